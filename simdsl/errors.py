@@ -1,0 +1,47 @@
+"""The errors that simdsl raises on purpose."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+Span = tuple[int, int]
+
+_EXCERPT = 60
+
+
+class SimdslError(Exception):
+    """The base of every error that names a fault in the input."""
+
+
+class FormulaError(SimdslError, ValueError):
+    """A formula that cannot be read, or has no meaning. Given a span, the message marks that place."""
+
+    def __init__(self, cause: str, text: str = "", span: Span | None = None) -> None:
+        super().__init__(cause, text, span)
+        self.cause, self.text, self.span = cause, text, span
+
+    def __str__(self) -> str:
+        return self.cause if self.span is None else f"{self.cause}\n{_underline(self.text, self.span)}"
+
+
+class DataError(SimdslError, ValueError):
+    """Data that cannot be read, or that the measure does not take."""
+
+
+class UndefinedValueError(SimdslError, ArithmeticError):
+    """A pair on which the formula has no value, not even as a limit."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message, or nothing if no known word is near."""
+    spelling = {name.lower(): name for name in known}
+    near = get_close_matches(word.lower(), spelling, n=1, cutoff=0.7)
+    return f" Did you mean '{spelling[near[0]]}'?" if near else ""
+
+
+def _underline(text: str, span: Span) -> str:
+    start, end = span[0], min(span[1], span[0] + _EXCERPT)
+    first, last = max(0, start - _EXCERPT), end + _EXCERPT
+    before = ("..." if first else "") + text[first:start]
+    line = before + text[start:last] + ("..." if last < len(text) else "")
+    shown = "".join(letter if letter.isprintable() else " " for letter in line)
+    return f"  {shown}\n  {' ' * len(before)}{'^' * max(1, end - start)}"
