@@ -1,0 +1,117 @@
+"""The namespace of entries: the built-in catalogue, and a user's own file on top of it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+from simdsl.entries.files import read_entries, read_toml
+from simdsl.errors import FormulaError, did_you_mean
+from simdsl.language.entry import Entry
+
+FOLDER = Path(__file__).parent
+SUBJECTS = (
+    "overlap",
+    "matching",
+    "association",
+    "fault_localisation",
+    "binary_distances",
+    "beta_diversity",
+    "distances",
+    "angles",
+    "abundance",
+    "divergences",
+    "kernels",
+    "transfer",
+)
+
+
+class UnknownEntryError(FormulaError, KeyError):
+    """A name that means no entry, or several."""
+
+
+class Library(Mapping[str, Entry]):
+    """Entries by name. Iteration gives main names; lookup also takes aliases, in any letter case."""
+
+    __slots__ = ("_ambiguous", "_entries", "_hash", "_names")
+
+    def __init__(self, entries: Iterable[Entry], ambiguous: Mapping[str, Iterable[str]]) -> None:
+        self._entries = tuple(entries)
+        self._ambiguous = {name: tuple(meanings) for name, meanings in ambiguous.items()}
+        self._names: dict[str, Entry] = {}
+        for entry in self._entries:
+            for name in map(str.lower, (entry.name, *entry.aliases)):
+                if name in self._names or name in self._ambiguous:
+                    taken = " or ".join(self._ambiguous.get(name) or [self._names[name].name])
+                    raise FormulaError(f"The name '{name}' already stands for {taken}. Choose another.")
+                self._names[name] = entry
+        self._hash = hash(self._entries)
+
+    @property
+    def names(self) -> Mapping[str, Entry]:
+        return MappingProxyType(self._names)
+
+    @property
+    def ambiguous(self) -> Mapping[str, tuple[str, ...]]:
+        return MappingProxyType(self._ambiguous)
+
+    def __getitem__(self, name: str) -> Entry:
+        key = str(name).lower()
+        if key in self._names:
+            return self._names[key]
+        if key in self._ambiguous:
+            raise UnknownEntryError(f"'{name}' has several meanings: {', '.join(self._ambiguous[key])}.")
+        raise UnknownEntryError(f"The catalogue has no '{name}'.{did_you_mean(key, self._names)}")
+
+    def __contains__(self, name: object) -> bool:
+        return str(name).lower() in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return (entry.name for entry in self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Library):
+            return NotImplemented
+        return self._entries == other._entries and self._ambiguous == other._ambiguous
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        # The catalogue travels by name, so that a pickled measure stays small.
+        return (builtin, ()) if self is builtin() else (Library, (self._entries, self._ambiguous))
+
+    def __repr__(self) -> str:
+        return f"<Library of {len(self)} entries>"
+
+
+@cache
+def builtin() -> Library:
+    entries = (entry for subject in SUBJECTS for entry in read_entries(FOLDER / f"{subject}.toml"))
+    return Library(entries, read_toml(FOLDER / "ambiguous.toml"))
+
+
+def load_library(source: str | os.PathLike[str] | Library | None) -> Library:
+    """The catalogue with the entries of a TOML file added. These can use the catalogue's, but not replace them."""
+    if source is None:
+        return builtin()
+    if isinstance(source, Library):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        raise FormulaError(f"library= takes the path of a TOML file, not a {type(source).__name__}.")
+    catalogue, own = builtin(), read_entries(Path(source))
+    parameters = {p.name.lower(): entry.name for entry in catalogue.values() for p in entry.parameters}
+    try:
+        for name in (name for entry in own for name in (entry.name, *entry.aliases)):
+            if owner := parameters.get(name.lower()):
+                raise FormulaError(f"The name '{name}' is a parameter of {owner}. Choose another.")
+        return Library([*catalogue.values(), *own], catalogue.ambiguous)
+    except FormulaError as error:
+        raise FormulaError(f"{source}: {error}") from None
