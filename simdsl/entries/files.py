@@ -59,7 +59,7 @@ def _entry(name: str, table: object) -> Entry:
 
 
 def _parameter(item: object) -> Parameter:
-    table = dict(item) if isinstance(item, dict) else {"name": item}
+    table: dict[str, Any] = dict(item) if isinstance(item, dict) else {"name": item}
     if type(table.get("default")) in (int, float):
         table["default"] = repr(table["default"])
     _check_fields(table, _PARAMETER_FIELDS, required="name")

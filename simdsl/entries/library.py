@@ -99,7 +99,7 @@ def builtin() -> Library:
 
 
 def load_library(source: str | os.PathLike[str] | Library | None) -> Library:
-    """The catalogue with the entries of a TOML file added. These can use the catalogue's, but not replace them."""
+    """The catalogue plus the entries of a TOML file, which may use its entries but not replace them."""
     if source is None:
         return builtin()
     if isinstance(source, Library):
