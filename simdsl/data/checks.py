@@ -1,0 +1,209 @@
+"""The one check of values: what an engine gets from here, it can trust."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simdsl.data.bits import Bits
+from simdsl.data.columns import EXACT_INTEGERS, TOO_LARGE, too_large
+from simdsl.data.dataset import Dataset, Sparse, row_blocks
+from simdsl.data.memory import require_memory
+from simdsl.errors import DataError
+
+_CellTest = Callable[[NDArray[Any]], NDArray[np.bool_]]
+
+_MISSING = (
+    "Fill it in, or compare only the positions that both rows have, with skip_missing(...) round the formula."
+)
+
+
+def is_binary(data: Dataset) -> bool:
+    """Whether every value is 0 or 1. Other data is usually told by its first row."""
+    if isinstance(data.values, Bits):
+        return True
+    if data.categories:
+        return False
+    cells = _stored(data)
+    return _ones(cells[:1]) is not None and all(
+        _ones(cells[rows]) is not None for rows in row_blocks(cells.shape)
+    )
+
+
+def require_bits(data: Dataset) -> Bits:
+    """The rows packed, if all are 0/1. Sparse rows are packed without being made dense first."""
+    values = data.values
+    if isinstance(values, Bits):
+        return values
+    _refuse_text(data)
+    if not isinstance(values, np.ndarray):
+        return _packed(require_sparse(data, binary=True))
+    packed = np.empty((len(data), -(-data.width // 8)), np.uint8)
+    for rows in row_blocks(data.shape):
+        ones = _ones(values[rows])
+        if ones is None:
+            raise _not_binary(data)
+        packed[rows] = np.packbits(ones, axis=1, bitorder="little")
+    return Bits(packed, data.width)
+
+
+def require_numbers(
+    data: Dataset, *, nonnegative: bool = False, allow_missing: bool = False
+) -> NDArray[np.float64]:
+    """The rows as finite, C-contiguous float64: the input's own array where it is that already."""
+    check_numbers(data, nonnegative=nonnegative, allow_missing=allow_missing)
+    values = data.values
+    if not isinstance(values, np.ndarray) or values.dtype != np.float64:
+        require_memory(8 * len(data) * data.width, f"A table of {len(data):,} x {data.width:,} floats")
+    return np.ascontiguousarray(data.to_dense(), np.float64)
+
+
+def require_sparse(
+    data: Dataset, *, binary: bool = False, nonnegative: bool = False, allow_missing: bool = False
+) -> Sparse:
+    """The rows as a sorted CSR array of float64 with no stored zeros. Sparse input is never made dense."""
+    from scipy.sparse import csr_array, vstack
+
+    if binary:
+        check_binary(data, allow_missing=allow_missing)
+    else:
+        check_numbers(data, nonnegative=nonnegative, allow_missing=allow_missing)
+    if not isinstance(data.values, np.ndarray | Bits):
+        return data.values.astype(np.float64, copy=False)
+    if not len(data):
+        return csr_array(data.shape, dtype=np.float64)
+    parts = [csr_array(np.asarray(data.values[rows], np.float64)) for rows in row_blocks(data.shape)]
+    return csr_array(vstack(parts, format="csr"))
+
+
+def require_width(data: Dataset) -> int:
+    """n, for a formula that needs it or d."""
+    if not data.width_known:
+        raise DataError(
+            "This formula needs d or n, so it needs the number of possible items, which sets do not tell. "
+            f"Give it as universe= (--universe); these sets hold {len(data.columns or ())} different items."
+        )
+    return data.width
+
+
+def check_binary(data: Dataset, *, allow_missing: bool = False) -> None:
+    """Raise unless every value is 0 or 1. Nothing is converted."""
+    _refuse_text(data)
+    if not is_binary(data) and (not allow_missing or _first(data, _not_flag)):
+        raise _not_binary(data)
+
+
+def check_numbers(data: Dataset, *, nonnegative: bool = False, allow_missing: bool = False) -> None:
+    """Raise unless every value is a finite number that float64 holds. Nothing is converted."""
+    if isinstance(data.values, Bits):
+        return
+    _refuse_text(data)
+    cells = _stored(data)
+    if not cells.size or cells.dtype == bool:
+        return
+    least, greatest = (np.fmin, np.fmax) if allow_missing else (np.minimum, np.maximum)
+    low, high = least.reduce(cells, axis=None), greatest.reduce(cells, axis=None)
+    if cells.dtype.kind != "f":
+        if max(int(high), -int(low)) > EXACT_INTEGERS:
+            _refuse(data, too_large, TOO_LARGE)
+    elif not (math.isfinite(low) and math.isfinite(high)):
+        if not allow_missing:
+            _refuse(data, np.isnan, _MISSING)
+        largest = np.finfo(np.float64).max
+        _refuse(
+            data, lambda block: abs(block) > largest, "Values must be finite: replace it, or drop the row."
+        )
+    if nonnegative and low < 0:
+        _refuse(
+            data,
+            lambda block: block < 0,
+            "This measure takes no negative values: shift or rescale the column.",
+        )
+
+
+def _stored(data: Dataset) -> NDArray[Any]:
+    """The values that may be other than 0, in rows; a sparse array's are one column."""
+    values: Any = data.values
+    return np.asarray(values if isinstance(values, np.ndarray) else values.data[:, None])
+
+
+def _ones(block: NDArray[Any]) -> NDArray[Any] | None:
+    """Where the block is 1, or None if it is not all 0/1."""
+    if block.dtype == bool:
+        return block
+    if block.dtype.itemsize == 1:
+        return block if block.view(np.uint8).max(initial=0) <= 1 else None
+    ones = block == 1
+    return ones if np.count_nonzero(ones) + np.count_nonzero(block == 0) == block.size else None
+
+
+def _not_flag(block: NDArray[Any]) -> Any:
+    return (block != 0) & (block != 1) & (block == block)
+
+
+def _packed(values: Sparse) -> Bits:
+    n_rows, width = values.shape
+    n_bytes = -(-width // 8)
+    require_memory(n_rows * n_bytes, f"A table of {n_rows:,} x {width:,} bits")
+    packed = np.zeros((n_rows, n_bytes), np.uint8)
+    rows = np.repeat(np.arange(n_rows), np.diff(values.indptr))
+    np.bitwise_or.at(packed, (rows, values.indices >> 3), (1 << (values.indices & 7)).astype(np.uint8))
+    return Bits(packed, width)
+
+
+def _first(data: Dataset, test: _CellTest) -> str | None:
+    """The first cell that meets the test, in words."""
+    cells = _stored(data)
+    for rows in row_blocks(cells.shape):
+        found = test(cells[rows])
+        if found.any():
+            row, column = divmod(int(found.argmax()), cells.shape[1])
+            row += rows.start
+            value = cells[row, column]
+            if not isinstance(data.values, np.ndarray | Bits):
+                row, column = (
+                    int(data.values.indptr.searchsorted(row, "right")) - 1,
+                    int(data.values.indices[row]),
+                )
+            shown = "a missing value (NaN)" if value != value else str(value).removesuffix(".0")
+            return f"Found {shown} at {data.place(row, column)}."
+    return None
+
+
+def _refuse(data: Dataset, test: _CellTest, remedy: str) -> None:
+    if found := _first(data, test):
+        raise DataError(f"{found} {remedy}")
+
+
+def _not_binary(data: Dataset) -> DataError:
+    found = _first(data, _not_flag)
+    if found is None:
+        return DataError(f"{_first(data, np.isnan)} {_MISSING}")
+    message = (
+        f"{found} A formula of the counts a, b, c, d takes only 0/1 or booleans. Put presence(...) "
+        "round it to count every value above 0 as present, or fuzzy(...) to use the amounts; or leave the "
+        "column out (--drop)."
+    )
+    if isinstance(data.values, np.ndarray) and data.values.dtype == np.uint8:
+        message += " If these bytes are packed bits, pass sd.Bits(packed, n_bits, bitorder=...)."
+    return DataError(message)
+
+
+def _refuse_text(data: Dataset) -> None:
+    if not data.categories:
+        return
+    column = min(data.categories)
+    codes = data.to_dense()[:, column]
+    row = int(np.argmax(codes == codes)) if len(codes) else None
+    found = f"Column {data.column_name(column)!r} holds text."
+    if row is not None and codes[row] == codes[row]:
+        found = f"Found the text {data.categories[column][int(codes[row])]!r} at {data.place(row, column)}."
+    others = [repr(data.column_name(j)) for j in sorted(data.categories)[1:6]]
+    if others:
+        found += f" There is also text in {', '.join(others)}."
+    raise DataError(
+        f"{found} Leave the column out (--drop), make it the labels (--labels, or a DataFrame's index), "
+        "choose columns with on(...), or compare categories with nominal(...)."
+    )
