@@ -7,6 +7,8 @@ from typing import Any
 
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.language.entry import Entry, Parameter
+from simdsl.language.expansion import is_reserved
+from simdsl.language.words import canonical
 
 _ENTRY_FIELDS: dict[str, type] = {
     "formula": str,
@@ -52,7 +54,7 @@ def _entry(name: str, table: object) -> Entry:
     parameters = tuple(map(_parameter, table.get("parameters", ())))
     entry = Entry(name, **{**table, "parameters": parameters, "aliases": tuple(table.get("aliases", ()))})
     _check_names([name, *entry.aliases])
-    _check_names([parameter.name for parameter in parameters])
+    _check_names([canonical(parameter.name) for parameter in parameters])
     if entry.kind == "transfer" and not parameters:
         raise FormulaError("A transfer function needs a parameter for the value that it transforms.")
     return entry
@@ -63,6 +65,10 @@ def _parameter(item: object) -> Parameter:
     if type(table.get("default")) in (int, float):
         table["default"] = repr(table["default"])
     _check_fields(table, _PARAMETER_FIELDS, required="name")
+    if is_reserved(canonical(table["name"])):
+        raise FormulaError(
+            f"A parameter cannot be called '{table['name']}', which is a word of the language."
+        )
     return Parameter(**table)
 
 

@@ -12,6 +12,8 @@ from typing import Any
 from simdsl.entries.files import read_entries, read_toml
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.language.entry import Entry
+from simdsl.language.expansion import is_reserved
+from simdsl.language.words import GREEK
 
 FOLDER = Path(__file__).parent
 SUBJECTS = (
@@ -107,11 +109,24 @@ def load_library(source: str | os.PathLike[str] | Library | None) -> Library:
     if not isinstance(source, str | os.PathLike):
         raise FormulaError(f"library= takes the path of a TOML file, not a {type(source).__name__}.")
     catalogue, own = builtin(), read_entries(Path(source))
-    parameters = {p.name.lower(): entry.name for entry in catalogue.values() for p in entry.parameters}
     try:
-        for name in (name for entry in own for name in (entry.name, *entry.aliases)):
-            if owner := parameters.get(name.lower()):
-                raise FormulaError(f"The name '{name}' is a parameter of {owner}. Choose another.")
-        return Library([*catalogue.values(), *own], catalogue.ambiguous)
+        library = Library([*catalogue.values(), *own], catalogue.ambiguous)
+        _refuse_captures([name for entry in own for name in (entry.name, *entry.aliases)])
     except FormulaError as error:
         raise FormulaError(f"{source}: {error}") from None
+    return library
+
+
+def _refuse_captures(names: list[str]) -> None:
+    """An entry must not take a name that formulas already use for something else."""
+    owners = {parameter.name: entry.name for entry in builtin().values() for parameter in entry.parameters}
+    for name in names:
+        key = name.lower()
+        if is_reserved(name) or is_reserved(key):
+            raise FormulaError(f"The name '{name}' is a word of the language. Choose another.")
+        if key in owners:
+            raise FormulaError(f"The name '{name}' is a parameter of {owners[key]}. Choose another.")
+        if key in GREEK.values() or not name.isascii():
+            raise FormulaError(
+                f"The name '{name}' is Greek or not ASCII. Such names are kept for parameters."
+            )

@@ -1,0 +1,325 @@
+"""The meaning of a tree, by brute force, to check the engines against.
+
+It shares nothing with them but the tree. It takes no symbolic limit: it puts tiny numbers of very different
+sizes in place of zeros, works with thousands of digits, and repeats with tinier ones until the value settles.
+"""
+
+import math
+import operator
+from collections import Counter
+from fractions import Fraction
+from functools import cache
+
+import mpmath
+
+from simdsl.language.tree import REDUCTIONS, uses_counts
+
+mp = mpmath.MPContext()
+mp.dps = 60
+
+# The last zero to fall becomes about 10^-digits; each earlier one is the next to the power `ratio`.
+ATTEMPTS = ((28, 5), (40, 7), (60, 10))
+MOST_ZEROS = 3
+
+
+class Undecided(Exception):
+    """The value moves too slowly to read off, or hangs on a choice that the rule leaves open."""
+
+
+class _Undefined(Exception):
+    pass
+
+
+class _Singular(_Undefined):
+    """A form that a limit may resolve."""
+
+
+def on_counts(tree, a, b, c, d):
+    """The float nearest to the exact value, or NaN where there is none."""
+    return _rounded(_Table(a=a, b=b, c=c, d=d), tree)
+
+
+def on_vectors(tree, x, y):
+    """The same for two vectors."""
+    pairs = Counter(zip(map(float, x), map(float, y), strict=True))
+    if uses_counts(tree):
+        return on_counts(tree, pairs[1, 1], pairs[1, 0], pairs[0, 1], pairs[0, 0])
+    return _rounded(_Pair([(mp.mpf(u), mp.mpf(v), times) for (u, v), times in pairs.items()]), tree)
+
+
+def _rounded(point, tree):
+    try:
+        return float(point.resolved(tree))
+    except _Undefined:
+        return math.nan
+
+
+def _total(*terms):
+    """A sum, without the dust that rounding leaves where terms cancel."""
+    total = mp.fsum(terms)
+    return mp.zero if total and mp.mag(total) < max(map(mp.mag, terms)) - mp.prec + 20 else total
+
+
+def _inside(u, low, high=mp.inf):
+    """A value that tends to the edge of a function's domain counts as inside it."""
+    if not low - 1e-13 <= u <= high + 1e-13:
+        raise _Undefined
+    return mp.mpf(min(max(u, low), high))
+
+
+def _nonzero(u):
+    if not u:
+        raise _Singular
+    return u
+
+
+def _log(u):
+    return mp.log(_nonzero(_inside(u, 0)))
+
+
+def _exp(u):
+    if mp.isfinite(u) and mp.mag(u) > 100_000:
+        raise Undecided
+    return mp.exp(u)
+
+
+def _power(base, exponent):
+    if exponent <= 0:
+        _nonzero(base)
+    return (base if mp.isint(exponent) else _inside(base, 0)) ** exponent
+
+
+def _comparison(holds):
+    return lambda u, v: holds(0, 0) if mp.isfinite(u - v) and abs(u - v) <= 1e-40 * abs(u) else holds(u, v)
+
+
+SMOOTH = {
+    "add": _total,
+    "mul": lambda *factors: mp.fprod(factors),
+    "div": lambda u, v: u / _nonzero(v),
+    "pow": _power,
+    "neg": operator.neg,
+    "abs": abs,
+    "min": min,
+    "max": max,
+    "sqrt": lambda u: mp.sqrt(_inside(u, 0)),
+    "exp": _exp,
+    "log": _log,
+    "log2": lambda u: _log(u) / mp.ln2,
+    "log10": lambda u: _log(u) / mp.ln10,
+    "asin": lambda u: mp.asin(_inside(u, -1, 1)),
+    "acos": lambda u: mp.acos(_inside(u, -1, 1)),
+    "tanh": lambda u: 1 - 2 / (_exp(2 * u) + 1),
+    **{name: getattr(mp, name) for name in ("sin", "cos", "tan", "atan")},
+    "pi": lambda: +mp.pi,
+    "inf": lambda: mp.inf,
+}
+STEPS = {
+    **{name: _comparison(getattr(operator, name)) for name in ("lt", "le", "gt", "ge", "eq", "ne")},
+    "sign": mp.sign,
+    "not": operator.not_,
+    "and": lambda *claims: all(claims),
+    "or": lambda *claims: any(claims),
+}
+
+
+class _Point:
+    """A place at which trees have values. Subclasses give the leaves, and how zeros are approached."""
+
+    def __init__(self):
+        self.known = {}
+
+    def resolved(self, node):
+        if node not in self.known:
+            try:
+                self.known[node] = self.evaluate(node, self.leaves(), limits=True)
+            except _Singular:
+                self.known[node] = self.limit(node)
+        return self.known[node]
+
+    def written(self, node):
+        return self.evaluate(node, self.leaves(), limits=False)
+
+    def evaluate(self, root, leaves, limits):
+        """With these leaves in place of the point's own, which still decide every condition."""
+        here, values = self.resolved if limits else self.written, {}
+
+        def value(node):
+            if node not in values:
+                values[node] = step(node)
+                if mp.isnan(values[node]):
+                    raise _Singular
+            return values[node]
+
+        def step(node):
+            if node.op == "number":
+                return mp.mpf(node.value.numerator) / node.value.denominator
+            if node.op == "nan":
+                raise _Undefined
+            if node.op == "variable" and node.value in leaves:
+                return leaves[node.value]
+            if node in leaves:
+                return leaves[node]
+            if (given := self.special(node, value, limits)) is not None:
+                return given
+            if node.op in STEPS:
+                return mp.mpf(STEPS[node.op](*map(here, node.args)))
+            if node.op == "if":
+                return value(node.args[1 if here(node.args[0]) else 2])
+            if node.op == "defined":
+                try:
+                    self.written(node.args[0])
+                except _Undefined:
+                    return value(node.args[1])
+                return value(node.args[0])
+            return SMOOTH[node.op](*map(value, node.args))
+
+        return value(root)
+
+    def special(self, node, value, limits):
+        return None
+
+    def limit(self, node):
+        zeros, values = self.zeros(node), []
+        if not zeros:
+            raise _Undefined
+        if zeros > MOST_ZEROS:
+            raise Undecided
+        for attempt, (digits, ratio) in enumerate(ATTEMPTS):
+            bits = [round(3.32 * digits) * ratio**place for place in reversed(range(zeros))]
+            with mp.workprec(3 * bits[0] + 200):
+                leaves = self.near(node, [mp.ldexp(1, -size) for size in bits], attempt)
+                values.append(self.evaluate(node, leaves, limits=True))
+            if attempt and (limit := _settled(*values)) is not None:
+                return limit
+        raise Undecided
+
+
+def _settled(*values):
+    *_, before, last = values = [+value for value in values]
+    if abs(before) > 1e13 and ((mp.isinf(last) and last == before) or last / before > 1e3):
+        return mp.sign(last) * mp.inf
+    stride, earlier = last - before, before - values[0]
+    if abs(stride) < 1e-12 or abs(stride) < min(1e-8, abs(earlier) / 100):
+        # A simple fraction is returned exactly, so that it can tie and cancel.
+        simple = Fraction(float(last)).limit_denominator(10**6)
+        simple = mp.mpf(simple.numerator) / simple.denominator
+        return simple if abs(simple - last) <= abs(stride) + 1e-50 else last
+    if earlier and stride / earlier > 1.2:
+        return mp.sign(stride) * mp.inf  # Its strides lengthen, as a logarithm's do.
+    return None
+
+
+class _Table(_Point):
+    def __init__(self, **counts):
+        super().__init__()
+        self.counts = {name: mp.mpf(int(count)) for name, count in counts.items()}
+
+    def leaves(self, **tiny):
+        counts = self.counts | tiny
+        return counts | {"n": mp.fsum(counts.values())}
+
+    def falling(self, node):
+        order = "abcd" if self.counts["b"] or self.counts["c"] else "bcad"
+        return [name for name in order if not self.counts[name] and node.reads & {name, "n"}]
+
+    def zeros(self, node):
+        return len(self.falling(node))
+
+    def near(self, node, tiny, attempt):
+        return self.leaves(**dict(zip(self.falling(node), tiny, strict=True)))
+
+
+class _Entry(_Point):
+    """One position of two vectors. Whatever does not vary along them is held fixed."""
+
+    def __init__(self, pair, x, y):
+        super().__init__()
+        self.pair, self.x, self.y = pair, x, y
+
+    def leaves(self):
+        return {"x": self.x, "y": self.y}
+
+    def special(self, node, value, limits):
+        if not node.is_vector:
+            return self.pair.resolved(node) if limits else self.pair.written(node)
+        if limits and node.op == "div" and self.pair.is_zero_over_its_size(*node.args):
+            return value(node.args[0])
+        return None
+
+    def zeros(self, node):
+        return (self.x == self.y) + (not self.x or not self.y)
+
+    def near(self, node, tiny, attempt):
+        x = self.x or tiny[-1]
+        return {"x": x, "y": x + tiny[0] if self.x == self.y else self.y or tiny[0]}
+
+
+class _Pair(_Point):
+    def __init__(self, positions):
+        super().__init__()
+        self.entries = [(_Entry(self, x, y), times) for x, y, times in positions]
+        self.identical = all(x == y for x, y, _ in positions)
+        self.reduced = {}
+
+    def leaves(self):
+        return {"n": mp.mpf(sum(times for _, times in self.entries))}
+
+    def special(self, node, value, limits):
+        if node.op not in REDUCTIONS:
+            return None
+        if (node, limits) not in self.reduced:
+            terms = [(entry.resolved if limits else entry.written)(node.args[0]) for entry, _ in self.entries]
+            if node.op == "sum":
+                result = _total(*(term * times for term, (_, times) in zip(terms, self.entries, strict=True)))
+            else:
+                result = max(terms) if node.op == "maximum" else min(terms)
+            if mp.isnan(result):
+                raise _Undefined
+            self.reduced[node, limits] = result
+        return self.reduced[node, limits]
+
+    def is_zero_over_its_size(self, vector, size):
+        if size.is_vector or size.reads - {"n"} != vector.reads - {"n"} or self.resolved(size):
+            return False
+        return not any(entry.resolved(vector) for entry, _ in self.entries)
+
+    def moving(self, node):
+        """The outermost reductions that a limit can move: those outside conditions and branches not taken."""
+        if node.op in REDUCTIONS:
+            return [node]
+        args = () if node.op in STEPS else node.args
+        if node.op == "if":
+            args = [args[1 if self.resolved(args[0]) else 2]]
+        return list(dict.fromkeys(part for arg in args for part in self.moving(arg)))
+
+    def falling(self, node):
+        """The reductions that fall to 0: first those that read both vectors."""
+        vanishes = _vanishes_on_equal_vectors if self.identical else lambda part: not self.resolved(part)
+        parts = [part for part in self.moving(node) if vanishes(part)]
+        both = [part for part in parts if part.reads >= {"x", "y"}]
+        return both, [part for part in parts if part not in both]
+
+    def zeros(self, node):
+        return sum(map(len, self.falling(node))) + self.identical
+
+    def near(self, node, tiny, attempt):
+        # What the rule leaves open changes with each attempt, so a value that depends on it never settles.
+        falling = [part for group in self.falling(node) for part in group[:: -1 if attempt % 2 else 1]]
+        leaves = self.leaves() | dict(zip(falling, tiny, strict=False))
+        if self.identical:
+            entries = [entry.x for entry, times in self.entries for _ in range(times)]
+            moved = [x + tiny[-1] * (1 + (place + 1) ** (attempt + 1)) for place, x in enumerate(entries)]
+            nearby = _Pair([(v, v, 1) for v in moved])
+            try:
+                leaves |= {part: nearby.written(part) for part in self.moving(node) if part not in leaves}
+            except _Singular:
+                raise Undecided from None
+        return leaves
+
+
+@cache
+def _vanishes_on_equal_vectors(reduction):
+    probes = ((0.37, 1.91, 0.02), (7.3, 0.6, 2.9, 11.1), (-1.3, -0.2, -4.7))
+    first, *others = (on_vectors(reduction, probe, probe) for probe in probes)
+    return first == 0 and all(value == 0 or math.isnan(value) for value in others)

@@ -1,0 +1,66 @@
+"""Seeded random formulas, as text. One seed always gives one formula.
+
+They are built as real measures are, from ratios of sums that can vanish, so most meet 0/0 somewhere.
+"""
+
+from random import Random
+
+COUNT_SUMS = ("a", "b", "c", "d", "n", "(a + b)", "(a + c)", "(b + c)", "(a + d)", "(b + d)", "(a + b + c)")
+WEIGHTS = ("2", "3", "0.5", "0.1", "(1/3)")
+COMPARISONS = ("<", "<=", "==", "!=", ">", ">=")
+
+# In a pattern, P is a part that is never negative, S a part of either sign, K a weight and C a condition.
+RATIONAL = {
+    "P": ("(P + P)", "(P + K*P)", "(P*P)", "(P/P)", "(P/(P + P))", "(P/(P + P))", "(P + K)", "(S^2)"),
+    "S": ("P", "P", "(P - P)", "(1 - P)", "(S/P)", "(S*P)", "(-S)"),
+}
+ALGEBRAIC = {
+    "P": (*RATIONAL["P"], "sqrt(P)", "(P/sqrt(P*P))", "abs(S)", "min(P, P)", "max(P, P)", "(P if C else P)"),
+    "S": (*RATIONAL["S"], "(S if C else S)", "max(S, S)", "(C*S)"),
+}
+TRANSCENDENTAL = {
+    "P": (*ALGEBRAIC["P"], "log(1 + P)", "exp(-P)", "atan(P)", "tanh(P)", "(P^1.5)", "acos(1/(1 + P))"),
+    "S": (*ALGEBRAIC["S"], "log(P)", "(P*log2(P))", "atan(S)", "cos(atan(P))", "sqrt(S)"),
+}
+FAMILIES = {"rational": RATIONAL, "algebraic": ALGEBRAIC, "transcendental": TRANSCENDENTAL}
+
+ENTRY_PARTS = ("x", "y", "(x + y)", "(x*y)", "abs(x - y)", "((x - y)^2)", "min(x, y)", "max(x, y)")
+NESTED_TERMS = ("abs(x/sum(x) - y/sum(y))", "((x - mean(x))^2)", "(x*y/(1 + max(x)))", "(y > mean(y))")
+
+
+def binary_formula(seed, family="transcendental", depth=3):
+    """A formula in the counts, from one of FAMILIES."""
+    random = Random(f"binary {seed}")
+    return _grow(random, FAMILIES[family], "S", depth, lambda: random.choice(COUNT_SUMS))
+
+
+def numeric_formula(seed, family="transcendental", depth=2):
+    """A formula in up to three reductions, for vectors without negative entries."""
+    random, patterns = Random(f"numeric {seed}"), FAMILIES[family]
+
+    def reduction():
+        if random.random() < 0.15:
+            return f"sum({random.choice(NESTED_TERMS)})"
+        term = _grow(random, patterns, "P", random.randrange(3), lambda: random.choice(ENTRY_PARTS))
+        return f"{random.choice(('sum', 'sum', 'sum', 'mean', 'max', 'min'))}({term})"
+
+    reductions = [reduction() for _ in range(3)]
+    return _grow(random, patterns, "S", depth, lambda: random.choice(reductions))
+
+
+def _grow(random, patterns, symbol, depth, leaf):
+    if symbol == "K":
+        return random.choice(WEIGHTS)
+    if symbol == "C":
+        return f"({leaf()} {random.choice(COMPARISONS)} {random.choice((leaf(), '0', '1'))})"
+    if depth == 0:
+        return leaf()
+    pattern = random.choice(patterns[symbol])
+    if pattern == "P":
+        return _grow(random, patterns, "P", depth, leaf)
+    return "".join(
+        _grow(random, patterns, letter, random.choice((depth - 1, depth // 2)), leaf)
+        if letter in "PSKC"
+        else letter
+        for letter in pattern
+    )
