@@ -145,6 +145,15 @@ def substitute(root: Node, replacements: Mapping[Node, Node]) -> Node:
     return fold(root, lambda node, args: replacements.get(node) or node.with_args(*args))
 
 
+def at_entry(term: Node, x: Node, y: Node) -> Node:
+    """A term with these values for its own x and y. Reductions inside it still read the whole vectors."""
+    results = {X: x, Y: y}
+    for node in walk(term, stop=lambda node: not node.is_vector):
+        if node.is_vector and node.args:
+            results[node] = node.with_args(*(results.get(arg, arg) for arg in node.args))
+    return results.get(term, term)
+
+
 def parameters_of(root: Node) -> list[str]:
     return [node.value for node in walk(root) if node.op == "parameter"]
 
@@ -153,8 +162,18 @@ def uses_counts(root: Node) -> bool:
     return not root.reads.isdisjoint(COUNTS)
 
 
+def uses_vectors(root: Node) -> bool:
+    return not root.reads.isdisjoint("xy")
+
+
+def swapped(root: Node) -> Node:
+    """The formula with the two objects exchanged."""
+    return substitute(root, {X: Y, Y: X, B: C, C: B})
+
+
 A, B, C, D, N, X, Y = map(variable, "abcdnxy")
 ZERO, ONE, TWO = map(number, range(3))
 PI, INF, NAN = Node("pi"), Node("inf"), Node("nan")
 DOT = Node("sum", X * Y)
 DIST = Node("sqrt", Node("sum", (X - Y) ** 2))
+IDENTICAL = Node("eq", Node("sum", Node("ne", X, Y)), ZERO)

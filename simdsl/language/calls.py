@@ -1,0 +1,63 @@
+"""The built-in calls, as trees."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from simdsl.errors import FormulaError
+from simdsl.language.tree import NAN, N, Node
+from simdsl.language.words import UNARY
+
+
+class Builtin(NamedTuple):
+    usage: str
+    counts: range
+    """How many arguments it takes."""
+    build: Callable[..., Node]
+
+
+def _reduce(op: str, term: Node) -> Node:
+    if not term.is_vector:
+        raise FormulaError("There is nothing to reduce: this needs a term in x or y, such as abs(x - y).")
+    return Node(op, term)
+
+
+def _extreme(op: str, reduction: str) -> Callable[..., Node]:
+    return lambda *args: Node(op, *args) if len(args) > 1 else _reduce(reduction, *args)
+
+
+def _norm(vector: Node) -> Node:
+    return Node("sqrt", _reduce("sum", vector**2))
+
+
+def _of_two_vectors(build: Callable[[Node, Node], Node]) -> Callable[[Node, Node], Node]:
+    def checked(u: Node, v: Node) -> Node:
+        if not (u.is_vector and v.is_vector):
+            raise FormulaError("Both arguments must be vectors, written with x or y.")
+        return build(u, v)
+
+    return checked
+
+
+def _defined(formula: Node, fill: Node = NAN) -> Node:
+    return Node("defined", formula, fill)
+
+
+def _unary(name: str, op: str) -> Builtin:
+    return Builtin(f"{name}(u)", _ONE, lambda u: Node(op, u))
+
+
+_ONE, _TWO, _MANY = range(1, 2), range(2, 3), 100_000
+
+BUILTINS = {name: _unary(name, op) for name, op in UNARY.items()} | {
+    "sum": Builtin("sum(term)", _ONE, lambda term: _reduce("sum", term)),
+    "mean": Builtin("mean(term)", _ONE, lambda term: _reduce("sum", term) / N),
+    "min": Builtin("min(term) or min(u, v, ...)", range(1, _MANY), _extreme("min", "minimum")),
+    "max": Builtin("max(term) or max(u, v, ...)", range(1, _MANY), _extreme("max", "maximum")),
+    "pmin": Builtin("pmin(u, v, ...)", range(2, _MANY), _extreme("min", "minimum")),
+    "pmax": Builtin("pmax(u, v, ...)", range(2, _MANY), _extreme("max", "maximum")),
+    "norm": Builtin("norm(u)", _ONE, _norm),
+    "dist": Builtin("dist or dist(u, v)", _TWO, _of_two_vectors(lambda u, v: _norm(u - v))),
+    "dot": Builtin("dot or dot(u, v)", _TWO, _of_two_vectors(lambda u, v: Node("sum", u * v))),
+    "defined": Builtin("defined(S) or defined(S, value)", range(1, 3), _defined),
+    "vegan": Builtin("vegan(S)", _ONE, lambda formula: formula),
+}

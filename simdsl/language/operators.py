@@ -1,0 +1,175 @@
+"""A syntax tree to a typed tree: operators, and products written without a sign."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Generic, NoReturn, TypeVar
+
+from simdsl.errors import FormulaError, Span
+from simdsl.language.constants import held, literal, rational_value
+from simdsl.language.limits import MAX_LEVELS, MAX_NODES, make_room_for
+from simdsl.language.syntax import Syntax, superscript_value
+from simdsl.language.tree import Node
+
+_COMPARISONS = {
+    "<": "lt",
+    "<=": "le",
+    "≤": "le",
+    ">": "gt",
+    ">=": "ge",
+    "≥": "ge",
+    "==": "eq",
+    "!=": "ne",
+    "≠": "ne",
+}
+_NESTING = {"group", "call", "signed", "negation", "root", "power", "conditional"}
+_TOO_DEEP = f"The formula is nested too deeply; the limit is {MAX_LEVELS} levels."
+
+ScopeT = TypeVar("ScopeT")
+Factors = list[tuple[Node, int]]
+"""Factors written side by side, each with the place where it starts."""
+
+
+class OperatorReader(ABC, Generic[ScopeT]):
+    """Reads everything but names, whose meaning a subclass gives."""
+
+    def __init__(self) -> None:
+        self._levels = 0
+
+    @abstractmethod
+    def named_factors(self, syntax: Syntax, scope: ScopeT) -> Factors:
+        """What a name, a call or a `where` stands for."""
+
+    @abstractmethod
+    def text_of(self, scope: ScopeT) -> str: ...
+
+    def read(self, syntax: Syntax, scope: ScopeT) -> Node:
+        nodes = [node for node, _ in self._factors(syntax, scope)]
+        with self.at(syntax.span, scope):
+            return self._joined("mul", nodes)
+
+    def fail(self, cause: str, span: Span, scope: ScopeT) -> NoReturn:
+        raise FormulaError(cause, self.text_of(scope), span)
+
+    @contextmanager
+    def at(self, span: Span, scope: ScopeT) -> Iterator[None]:
+        """Give a place to the errors that have none."""
+        try:
+            yield
+        except FormulaError as error:
+            if error.span is not None:
+                raise
+            raise FormulaError(error.cause, self.text_of(scope), span) from None
+
+    @contextmanager
+    def nested(self, levels: int = 1) -> Iterator[None]:
+        if self._levels + levels > MAX_LEVELS:
+            raise FormulaError(_TOO_DEEP)
+        self._levels += levels
+        make_room_for(self._levels)
+        try:
+            yield
+        finally:
+            self._levels -= levels
+
+    def checked(self, node: Node) -> Node:
+        if node.depth > MAX_LEVELS + 1:
+            raise FormulaError(_TOO_DEEP)
+        if node.size > MAX_NODES:
+            raise FormulaError(f"The formula is too large once expanded; the limit is {MAX_NODES:,} nodes.")
+        value = rational_value(node)
+        return node if value is None else held(value)
+
+    def _make(self, op: str, *args: Node) -> Node:
+        return self.checked(Node(op, *args))
+
+    def _joined(self, op: str, args: list[Node]) -> Node:
+        return args[0] if len(args) == 1 else self._make(op, *args)
+
+    def _factors(self, syntax: Syntax, scope: ScopeT) -> Factors:
+        with self.at(syntax.span, scope), self.nested(syntax.kind in _NESTING):
+            match syntax.kind:
+                case "name" | "call" | "where":
+                    return self.named_factors(syntax, scope)
+                case "product":
+                    return self._product(syntax, scope)
+                case "power":
+                    *others, (base, start) = self._factors(syntax.parts[0], scope)
+                    return [*others, (self._make("pow", base, self._exponent(syntax, scope)), start)]
+            return [(self._operation(syntax, scope), syntax.span[0])]
+
+    def _operation(self, syntax: Syntax, scope: ScopeT) -> Node:
+        parts = syntax.parts
+        match syntax.kind:
+            case "number":
+                return literal(parts[0].text)
+            case "group":
+                return self.read(parts[1], scope)
+            case "signed":
+                return self._signed(parts[0], self.read(parts[1], scope))
+            case "negation":
+                return self._make("not", self.read(parts[1], scope))
+            case "root":
+                return self._make("sqrt", self._one_factor(parts[1], syntax.span[0], scope))
+            case "conditional":
+                then, condition, otherwise = (self.read(part, scope) for part in parts)
+                return self._make("if", condition, then, otherwise)
+            case "conjunction" | "disjunction":
+                op = "and" if syntax.kind == "conjunction" else "or"
+                return self._make(op, *(self.read(part, scope) for part in parts))
+            case "comparison":
+                sides = [self.read(part, scope) for part in parts[::2]]
+                ops = [_COMPARISONS[part.text] for part in parts[1::2]]
+                return self._joined("and", list(map(self._make, ops, sides, sides[1:])))
+            case "sum":
+                first, *rest = (self.read(part, scope) for part in parts[::2])
+                return self._make("add", first, *map(self._signed, parts[1::2], rest))
+            case "term":
+                return self._term(syntax, scope)
+        raise FormulaError('Quoted text only names a column, as in on(jaccard, "hair").')
+
+    def _signed(self, sign: Syntax, operand: Node) -> Node:
+        return operand if sign.text == "+" else self._make("neg", operand)
+
+    def _term(self, syntax: Syntax, scope: ScopeT) -> Node:
+        factors = [self.read(syntax.parts[0], scope)]
+        for sign, operand in zip(syntax.parts[1::2], syntax.parts[2::2], strict=True):
+            if sign.kind == "TIMES":
+                factors.append(self.read(operand, scope))
+            else:
+                divisor = self._one_factor(operand, syntax.span[0], scope)
+                factors = [self._make("div", self._joined("mul", factors), divisor)]
+        return self._joined("mul", factors)
+
+    def _exponent(self, power: Syntax, scope: ScopeT) -> Node:
+        exponent = power.parts[1]
+        if exponent.kind == "SUPERSCRIPT":
+            return literal(superscript_value(exponent.text))
+        return self._one_factor(exponent, power.span[0], scope)
+
+    def _product(self, syntax: Syntax, scope: ScopeT) -> Factors:
+        text = self.text_of(scope)
+        for before, part in zip(syntax.parts, syntax.parts[1:], strict=False):
+            if before.kind == "root":
+                self._refuse_product(
+                    before.span[0], before.parts[1].span[0], part.span[0], syntax.span[1], scope
+                )
+            if text[part.span[0]] in "0123456789.":
+                self.fail("A number cannot follow a value directly. Put * or ^ before it.", part.span, scope)
+        return [factor for part in syntax.parts for factor in self._factors(part, scope)]
+
+    def _one_factor(self, syntax: Syntax, start: int, scope: ScopeT) -> Node:
+        """The operand of /, √ or ^, whose operation begins at `start`."""
+        if syntax.kind == "signed":
+            with self.nested():
+                return self._signed(syntax.parts[0], self._one_factor(syntax.parts[1], start, scope))
+        (node, first), *others = self._factors(syntax, scope)
+        if others:
+            self._refuse_product(start, first, others[0][1], syntax.span[1], scope)
+        return node
+
+    def _refuse_product(self, start: int, first: int, second: int, end: int, scope: ScopeT) -> NoReturn:
+        text = self.text_of(scope)
+        before, head, tail = text[start:first], text[first:second].strip(), text[second:end]
+        readings = f"{before}({head}*{tail}) or ({before}{head})*{tail}"
+        self.fail(f"This product has two readings. Write {readings}.", (first, end), scope)
