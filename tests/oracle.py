@@ -189,7 +189,10 @@ class _Point:
             bits = [round(3.32 * digits) * ratio**place for place in reversed(range(zeros))]
             with mp.workprec(3 * bits[0] + 200):
                 leaves = self.near(node, [mp.ldexp(1, -size) for size in bits], attempt)
-                values.append(self.evaluate(node, leaves, limits=True))
+                try:
+                    values.append(self.evaluate(node, leaves, limits=True))
+                except _Singular:
+                    raise _Undefined from None
             if attempt and (limit := _settled(*values)) is not None:
                 return limit
         raise Undecided

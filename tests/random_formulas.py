@@ -30,13 +30,13 @@ NESTED_TERMS = ("abs(x/sum(x) - y/sum(y))", "((x - mean(x))^2)", "(x*y/(1 + max(
 
 def binary_formula(seed, family="transcendental", depth=3):
     """A formula in the counts, from one of FAMILIES."""
-    random = Random(f"binary {seed}")
+    random = Random(f"binary {family} {seed}")
     return _grow(random, FAMILIES[family], "S", depth, lambda: random.choice(COUNT_SUMS))
 
 
 def numeric_formula(seed, family="transcendental", depth=2):
     """A formula in up to three reductions, for vectors without negative entries."""
-    random, patterns = Random(f"numeric {seed}"), FAMILIES[family]
+    random, patterns = Random(f"numeric {family} {seed}"), FAMILIES[family]
 
     def reduction():
         if random.random() < 0.15:
