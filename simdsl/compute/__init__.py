@@ -1,0 +1,1 @@
+"""Runs a program over data: engines, blocks and threads."""

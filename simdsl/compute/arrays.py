@@ -1,0 +1,33 @@
+"""Small things that every scorer uses."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simdsl.data.bits import Bits
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Side = Literal["x", "y"]
+
+_BYTES_AT_ONCE = 2**20
+
+
+def spans(start: int, stop: int, size: int) -> Iterator[slice]:
+    """Cut a range at the multiples of `size`, so that ranges that overlap share their pieces."""
+    for edge in range(start - start % size, stop, size) if start < stop else ():
+        yield slice(max(start, edge), min(stop, edge + size))
+
+
+def count_tables(x: Bits, x_indices: Indices, y: Bits, y_indices: Indices) -> Floats:
+    """A row of a, b, c and d for each pair."""
+    tables = np.empty((len(x_indices), 4))
+    for part in spans(0, len(tables), max(1, _BYTES_AT_ONCE // max(1, x.packed.shape[1]))):
+        u, v = x.packed[x_indices[part]], y.packed[y_indices[part]]
+        if u.shape[1] % 8 == 0:
+            u, v = u.view(np.uint64), v.view(np.uint64)
+        a, in_x, in_y = (np.bitwise_count(bits).sum(axis=1, dtype=np.int64) for bits in (u & v, u, v))
+        tables[part] = np.column_stack((a, in_x - a, in_y - a, x.n_bits - in_x - in_y + a))
+    return tables

@@ -1,0 +1,63 @@
+"""The array that a result goes into: a new one that fits in memory, or the caller's own."""
+
+import os
+from math import inf, prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from simdsl.errors import DataError
+
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+# Asking the system takes longer than computing a small result.
+_SURELY_FITS = 2**24
+
+
+def result_array(shape: tuple[int, ...], out: Any, dtype: DTypeLike | None, *inputs: Any) -> NDArray[Any]:
+    if out is None:
+        return _allocate(shape, _float_type(np.float64 if dtype is None else dtype, "dtype"))
+    if not isinstance(out, np.ndarray):
+        raise DataError(f"out must be a NumPy array or memory map, not {type(out).__name__}.")
+    _float_type(out.dtype, "out")
+    if dtype is not None and _float_type(dtype, "dtype") != out.dtype:
+        raise DataError(f"out is {out.dtype} but dtype is {np.dtype(dtype)}. Give only one of them.")
+    if out.shape != shape:
+        raise DataError(f"out has shape {out.shape}, but the result has shape {shape}.")
+    if not out.flags.writeable:
+        raise DataError("out is read-only.")
+    if any(isinstance(rows, np.ndarray) and np.shares_memory(out, rows) for rows in inputs):
+        raise DataError("out shares memory with the data, which it would overwrite.")
+    return out
+
+
+def _float_type(dtype: DTypeLike, name: str) -> np.dtype[Any]:
+    try:
+        found = np.dtype(dtype)
+    except TypeError:
+        raise DataError(f"{name} must be float64 or float32, not {dtype!r}.") from None
+    if found not in (np.float64, np.float32):
+        raise DataError(f"{name} must be float64 or float32, not {found}.")
+    return found
+
+
+def _allocate(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
+    size = prod(shape) * dtype.itemsize
+    # The system may grant more than it has, and end the process only when the array is being filled.
+    if size <= _SURELY_FITS or size <= _memory():
+        try:
+            return np.empty(shape, dtype)
+        except MemoryError:
+            pass
+    raise DataError(
+        f"The result of {' x '.join(f'{length:,}' for length in shape)} values needs {size / 1e9:,.1f} GB, "
+        "which does not fit in memory. Give a memory map as out=, or search for the best matches only."
+    )
+
+
+def _memory() -> float:
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else inf]
+    if _CONTAINER_LIMIT.exists() and (limit := _CONTAINER_LIMIT.read_text().strip()).isdigit():
+        limits.append(int(limit))
+    return min(limits)

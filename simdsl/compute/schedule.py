@@ -1,0 +1,70 @@
+"""Cuts work into blocks that are soon done, and runs them on threads."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from math import isqrt
+from numbers import Integral
+from typing import TypeVar
+
+from simdsl.errors import DataError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+# A kernel cannot be interrupted, so Ctrl-C waits for about this long.
+_BLOCK_NANOSECONDS = 3e7
+# Multiples of 48 fill whole tiles on every processor.
+_TILE, _MAX_ROWS, _MAX_PAIRS = 48, 240, 240 * 1920
+
+
+def thread_count(threads: int | None) -> int:
+    if threads is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if isinstance(threads, bool) or not isinstance(threads, Integral) or threads < 1:
+        raise DataError(
+            f"threads must be a whole number of at least 1, or None for every core, not {threads!r}."
+        )
+    return int(threads)
+
+
+def block_pairs(pair_cost: float) -> int:
+    return max(1, min(_MAX_PAIRS, int(_BLOCK_NANOSECONDS / pair_cost)))
+
+
+def block_shape(pair_cost: float, n_rows: int, n_columns: int) -> tuple[int, int]:
+    """It does not depend on the number of threads, so neither does any result."""
+    pairs = block_pairs(pair_cost)
+    rows = max(min(_MAX_ROWS, isqrt(pairs)), pairs // max(_TILE, n_columns) // 4)
+    rows = max(1, min(n_rows, _whole_tiles(rows)))
+    return rows, _whole_tiles(max(1, pairs // max(rows, min(_TILE, isqrt(pairs)))))
+
+
+def _whole_tiles(size: int) -> int:
+    return size - size % _TILE or size
+
+
+def in_order(
+    work: Callable[[Task], Result], tasks: Iterable[Task], threads: int
+) -> Generator[tuple[Task, Result], None, None]:
+    """Each task with its result. Threads run only a little ahead, so few results are held at once."""
+    tasks = iter(tasks)
+    first = list(islice(tasks, 2))
+    if threads == 1 or len(first) < 2:
+        yield from ((task, work(task)) for task in chain(first, tasks))
+        return
+    # The pool is not kept between calls, as its threads would not survive a fork.
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="simdsl")
+    running: deque[tuple[Task, Future[Result]]] = deque()
+    try:
+        for task in chain(first, tasks):
+            running.append((task, pool.submit(work, task)))
+            if len(running) > 2 * threads:
+                done, future = running.popleft()
+                yield done, future.result()
+        for done, future in running:
+            yield done, future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)

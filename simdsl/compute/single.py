@@ -1,0 +1,20 @@
+"""One pair at a time, with as little as possible between the caller and the kernel."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from simdsl.compute.scorer import is_count_program
+from simdsl.language.tree import Node
+
+
+@lru_cache
+def single_pair(program: Node) -> Callable[[Any, Any], float]:
+    """A function of any two objects, which rounds exactly as a native scorer's `pairs` does.
+
+    It takes two 1-D ndarrays of one length and one dtype: finite float64 or, for a count program, 0 and 1
+    as bool, uint8, int64 or float64. For anything else, as for an undefined value, it returns NaN.
+    """
+    from simdsl.native.single import compile_single  # Imports LLVM.
+
+    return compile_single(program, is_count_program(program))

@@ -1,0 +1,154 @@
+"""Splits a vector program into what is done once a row, for each entry of a pair, and once a pair."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from functools import reduce
+from typing import NamedTuple
+
+from simdsl.language.tree import (
+    COMPARISONS,
+    LOGIC,
+    REDUCTIONS,
+    TWO,
+    ZERO,
+    Node,
+    X,
+    Y,
+    fold,
+    number,
+    substitute,
+    walk,
+)
+from simdsl.native.emit import factors
+
+IDENTICAL = Node("eq", Node("sum", Node("ne", X, Y)), ZERO)
+WEIGHT = Node("weight", X)
+"""An arbitrary number for each position, which only a row kernel knows."""
+
+# A sum of squared differences that is this much smaller than the sums of squares may have lost more than
+# 1e-9 of itself in the expansion. One below the floor may have lost digits to underflow.
+_CANCELLED, _FLOOR = number(Fraction(1, 2**13)), number(Fraction(1, 2**960))
+# Doing these for each pair costs less than keeping a second copy of the rows.
+_TRIVIAL = COMPARISONS | LOGIC | {"neg", "abs"}
+
+
+class Features(NamedTuple):
+    """What the pairs need from each row of one side."""
+
+    scalars: tuple[Node, ...]
+    vectors: tuple[Node, ...]
+
+    def in_x(self) -> Features:
+        """The same in terms of x, so that two sides that are alike share a kernel."""
+        return Features(*(tuple(substitute(node, {Y: X}) for node in nodes) for nodes in self))
+
+
+class Plan(NamedTuple):
+    x: Features
+    y: Features
+    reductions: tuple[Node, ...]
+    """Those that read both rows, each after any that its term uses."""
+    products: frozenset[Node]
+    """Those of them that are a matrix product of one vector from each side."""
+    finish: Node
+    suspect: Node
+    """True for the pairs that `finish` may get wrong, which are left to the pair kernel."""
+
+
+def make_plan(program: Node, use_products: bool) -> Plan:
+    """Without `use_products`, every pair that is not suspect is rounded just as the program is written."""
+    finish, suspect = _common_path(program)
+    if use_products:
+        finish, suspect = _expand_squares(finish, suspect)
+    nodes = list(dict.fromkeys([*walk(finish, stop=_is_feature), *walk(suspect, stop=_is_feature)]))
+    reductions = tuple(node for node in nodes if node.op in REDUCTIONS and _is_paired(node))
+    features = [node for node in nodes if _is_feature(node)]
+    x = _sorted_features([node for node in features if "y" not in node.reads])
+    y = _sorted_features([node for node in features if "y" in node.reads])
+    products = frozenset(node for node in reductions if use_products and _is_product(node, x, y))
+    return Plan(x, y, reductions, products, finish, suspect)
+
+
+def _common_path(program: Node) -> tuple[Node, Node]:
+    """The program without the rare arms that take further passes over a pair, and when they are needed."""
+    reducing: set[Node] = set()
+
+    def step(node: Node, parts: list[tuple[Node, Node]]) -> tuple[Node, Node]:
+        if node.op in REDUCTIONS or not reducing.isdisjoint(node.args):
+            reducing.add(node)
+        if node is IDENTICAL:
+            return ZERO, _same_checksum()
+        args, suspects = [part[0] for part in parts], [part[1] for part in parts]
+        if node.op == "rare" and _is_paired(node) and node.args[1] in reducing and not args[0].is_vector:
+            return args[2], _either(suspects[0], args[0], suspects[2])
+        if node.op == "and" and IDENTICAL in node.args:
+            return ZERO, _same_checksum()
+        if node.op in ("if", "rare") and args[0] is ZERO:
+            return args[2], _either(suspects[0], suspects[2])
+        if node.op in ("add", "mul"):
+            # In twos, so that the 2x of 2xy is a part of its own.
+            return reduce(lambda left, right: Node(node.op, left, right), args), _either(*suspects)
+        return node.with_args(*args), _either(*suspects)
+
+    return fold(program, step)
+
+
+def _either(*conditions: Node) -> Node:
+    cases = [case for node in conditions for case in (node.args if node.op == "or" else [node])]
+    cases = [case for case in dict.fromkeys(cases) if case is not ZERO]
+    return Node("or", *cases) if len(cases) > 1 else cases[0] if cases else ZERO
+
+
+def _same_checksum() -> Node:
+    """True for identical rows, and for few others."""
+    first = Node("sum", X * WEIGHT)
+    second = substitute(first, {X: Y})
+    return Node("not", Node("gt", Node("abs", first + -second), ZERO))
+
+
+def _expand_squares(finish: Node, suspect: Node) -> tuple[Node, Node]:
+    """Write each sum((u - v)^2) as sum(u^2) + sum(v^2) - 2 sum(uv), and suspect the pairs that cancel."""
+    cancelled = []
+
+    def step(node: Node, args: list[Node]) -> Node:
+        node = node.with_args(*args)
+        pair = factors(args[0]) if node.op == "sum" else None
+        if pair is None or pair[0] is not pair[1]:
+            return node
+        base = pair[0].args[0] if pair[0].op == "abs" else pair[0]
+        if (
+            base.op != "add"
+            or not _is_paired(base)
+            or any(_is_paired(u) or not u.is_vector for u in base.args)
+        ):
+            return node
+        u, v = (arg.args[0] if arg.op == "neg" else arg for arg in base.args)
+        opposed = (base.args[0].op == "neg") != (base.args[1].op == "neg")
+        squares = Node("sum", u**TWO) + Node("sum", v**TWO)
+        total = squares + Node("sum", u * v) * (-2 if opposed else 2)
+        cancelled.append(Node("not", Node("gt", total, squares * _CANCELLED + _FLOOR)))
+        return total
+
+    finish, suspect = fold(Node("add", finish, suspect), step).args
+    return finish, _either(suspect, *cancelled)
+
+
+def _is_paired(node: Node) -> bool:
+    return "x" in node.reads and "y" in node.reads
+
+
+def _is_feature(node: Node) -> bool:
+    if _is_paired(node) or node.op in (_TRIVIAL if node.is_vector else ("neg",)):
+        return False
+    return node.op in REDUCTIONS or "x" in node.reads or "y" in node.reads
+
+
+def _sorted_features(nodes: list[Node]) -> Features:
+    nodes.sort(key=lambda node: (node.size, node.op))
+    return Features(*(tuple(node for node in nodes if node.is_vector == kind) for kind in (False, True)))
+
+
+def _is_product(reduction: Node, x: Features, y: Features) -> bool:
+    term = reduction.args[0]
+    return reduction.op == "sum" and term.op == "mul" and set(term.args) <= {*x.vectors, *y.vectors}

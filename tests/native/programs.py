@@ -1,0 +1,148 @@
+"""Programs built by hand, and a plain interpreter that says what they are worth."""
+
+from fractions import Fraction
+from functools import reduce
+
+import numpy as np
+
+from simdsl.data.bits import Bits
+from simdsl.language.functions import FUNCTIONS
+from simdsl.language.tree import DOT, INF, NAN, ONE, ZERO, A, B, C, D, N, Node, X, Y, fold, number
+from simdsl.native.plan import IDENTICAL
+
+_UFUNCS = {
+    **{name: getattr(np, row.numpy) for name, row in FUNCTIONS.items()},
+    "add": np.add,
+    "mul": np.multiply,
+    "div": np.divide,
+    "pow": np.power,
+    "neg": np.negative,
+    "min": np.minimum,
+    "max": np.maximum,
+    "abs": np.abs,
+    "sign": np.sign,
+    "lt": np.less,
+    "le": np.less_equal,
+    "gt": np.greater,
+    "ge": np.greater_equal,
+    "eq": np.equal,
+    "ne": np.not_equal,
+    "and": np.logical_and,
+    "or": np.logical_or,
+    "not": np.logical_not,
+}
+# Unlike `reduce`, `accumulate` adds from first to last.
+_RUNNING = {"sum": np.add.accumulate, "maximum": np.maximum.accumulate, "minimum": np.minimum.accumulate}
+
+
+def interpret(program, x, y):
+    """The program's value over the last axis, with the counts taken from x and y as 0/1."""
+    x, y = np.broadcast_arrays(np.asarray(x, float), np.asarray(y, float))
+    leaves = {"x": x, "y": y, "n": x.shape[-1], "pi": np.pi, "inf": np.inf, "nan": np.nan}
+
+    def step(node, args):
+        if node.op == "variable" and node.value in "abcd":
+            u, v = (x if node.value in "ab" else 1 - x), (y if node.value in "ac" else 1 - y)
+            return (u * v).sum(axis=-1, keepdims=True)
+        if not args:
+            return np.float64(node.value if node.op == "number" else leaves[node.value or node.op])
+        if node.op in _RUNNING:
+            return _RUNNING[node.op](np.broadcast_to(args[0], x.shape), axis=-1)[..., -1:]
+        if node.op in ("if", "rare"):
+            return np.where(args[0] != 0, *args[1:])
+        ufunc = _UFUNCS[node.op]
+        return (ufunc(args[0]) if len(args) == 1 else reduce(ufunc, args)).astype(float)
+
+    with np.errstate(all="ignore"):
+        return np.broadcast_to(fold(program, step), (*x.shape[:-1], 1))[..., 0]
+
+
+def interpret_matrix(program, x, y):
+    return interpret(program, x[:, None], y[None])
+
+
+def bits(dense):
+    return Bits(np.packbits(dense, axis=1, bitorder="little"), dense.shape[1])
+
+
+def total(term):
+    return Node("sum", term)
+
+
+def size(value):
+    return Node("abs", value)
+
+
+def root(value):
+    return Node("sqrt", value)
+
+
+def is_zero(value):
+    return Node("eq", value, ZERO)
+
+
+def ratio(top, bottom, otherwise=ZERO):
+    return Node("rare", is_zero(bottom), otherwise, top / bottom)
+
+
+_SQUARES, _LARGEST = total((X - Y) ** 2), Node("maximum", size(X - Y))
+_UNSAFE = Node("or", Node("lt", _SQUARES, number(Fraction(1, 10**290))), Node("eq", _SQUARES, INF))
+_RESCALED = Node("if", is_zero(_LARGEST), ZERO, _LARGEST * root(total(((X - Y) / _LARGEST) ** 2)))
+DISTANCE = Node("rare", _UNSAFE, _RESCALED, root(_SQUARES))
+
+_U, _V = (ratio(side, Node("maximum", size(side))) for side in (X, Y))
+_COSINE = ratio(total(_U * _V), root(total(_U**2) * total(_V**2)))
+COSINE = Node("rare", IDENTICAL, ONE, Node("max", -ONE, Node("min", ONE, _COSINE)))
+
+
+def _entropy(side):
+    return Node("rare", is_zero(side), ZERO, side * Node("log", side * 2 / (X + Y)))
+
+
+VECTOR_PROGRAMS = {
+    "distance": DISTANCE,
+    "cosine": COSINE,
+    "gaussian": Node("exp", -(DISTANCE**2) / 2),
+    "dot": DOT,
+    "manhattan": total(size(X - Y)),
+    "chebyshev": _LARGEST,
+    "bray_curtis": ratio(total(size(X - Y)), total(X + Y)),
+    "canberra": total(ratio(size(X - Y), size(X) + size(Y))),
+    "minkowski": total(size(X - Y) ** 3) ** number(Fraction(1, 3)),
+    "jensen_shannon": total(_entropy(X) + _entropy(Y)) / 2,
+    "nested": total((X - Y - total(X - Y) / N) ** 2),
+    "asymmetric": Node("minimum", X * 2 - root(Y)) + total(Node("mul", number(3), X, Y)) / (total(Y) + 1),
+    "sum_of_sides": total((X + root(Y)) ** 2),
+    "one_side": total(X) + total(N) + total(ONE),
+    "logic": total(Node("and", X, Node("not", Y)) + Node("sign", X - Y) * Node("ge", X, Y)),
+    "library": total(Node("sin", X * Y)),
+    "rare_term": total(Node("rare", is_zero(X), Node("exp", Y / (DOT + 1)), X)),
+    "identical_and": Node(
+        "rare", Node("and", IDENTICAL, Node("gt", DOT, ONE)), -ONE, total(Node("max", X, Y))
+    ),
+    "undefined": Node("rare", is_zero(total(X)), NAN, root(total(X - Y))),
+}
+
+JACCARD = ratio(A, Node("add", A, B, C), ONE)
+COUNT_PROGRAMS = {
+    "jaccard": JACCARD,
+    "phi": (A * D - B * C) / root(Node("mul", A + B, A + C, B + D, C + D)),
+    "each_count": A + B * 2**12 + C * 2**24 + D * 2**36 - N,
+    "constant": number(Fraction(1, 3)),
+    "branch": Node("rare", is_zero(A), Node("log", B + 1) / Node("atan", C + 1), Node("exp", -A / N)),
+}
+
+
+def numeric_rows(seed, n_rows, width):
+    """Rows with zeros, among them an empty one and one that every table of this width shares."""
+    rng = np.random.default_rng(seed)
+    rows = rng.random((n_rows, width)) * (rng.random((n_rows, width)) < 0.8)
+    rows[rng.integers(n_rows)] = 0
+    rows[rng.integers(n_rows)] = np.random.default_rng(width).random(width)
+    return rows
+
+
+def binary_rows(seed, n_rows, width):
+    """Rows from empty to full."""
+    rng = np.random.default_rng(seed)
+    return rng.random((n_rows, width)) < rng.permutation(np.linspace(0, 1, n_rows))[:, None]
