@@ -1,12 +1,13 @@
 """Giving two datasets the same columns."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from simdsl.data import cells
 from simdsl.data.columns import as_text
 from simdsl.data.dataset import Dataset, with_width
 from simdsl.errors import DataError
@@ -110,17 +111,22 @@ def _same_codes(x: Dataset, y: Dataset) -> tuple[Dataset, Dataset]:
         return x, y
     # A column that is text in one table is text in both, even if the other's cells all look like numbers.
     known: dict[int, dict[str, int]] = {j: {} for j in sorted({*x.categories, *y.categories})}
-    x_values = x.values if len(known) == len(x.categories) else _recoded(x, known)
+    x_values = x.values if len(known) == len(x.categories) else _recoded(x, known, y.categories)
     for j, texts in x.categories.items():
         known[j] = {text: code for code, text in enumerate(texts)}
-    y_values = _recoded(y, known)
+    y_values = _recoded(y, known, x.categories)
     categories = {j: tuple(codes) for j, codes in known.items()}
     return replace(x, values=x_values, categories=categories), replace(
         y, values=y_values, categories=categories
     )
 
 
-def _recoded(data: Dataset, known: dict[int, dict[str, int]]) -> Any:
+def _value(text: str) -> float | None:
+    """What a reader makes of this text in a column without other words."""
+    return cells.LETTERS.get(text.lower(), cells.number(text))
+
+
+def _recoded(data: Dataset, known: dict[int, dict[str, int]], other: Mapping[int, Sequence[str]]) -> Any:
     """The values with their text columns in the `known` codes, which grow by the texts that they lack."""
     values = data.to_dense().astype(np.float64)
     for j, codes in known.items():
@@ -129,6 +135,7 @@ def _recoded(data: Dataset, known: dict[int, dict[str, int]]) -> Any:
             texts, old = data.categories[j], values[present, j].astype(np.intp)
         else:
             numbers, old = np.unique(values[present, j], return_inverse=True)
-            texts = tuple(str(as_text(number)) for number in numbers.tolist())
+            spelt = {_value(text): text for text in other.get(j, ())}
+            texts = tuple(spelt.get(number) or str(as_text(number)) for number in numbers.tolist())
         values[present, j] = np.array([codes.setdefault(text, len(codes)) for text in texts])[old]
     return values

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.data.bits import Bits
+from simdsl.data.cells import kind
 from simdsl.data.columns import EXACT_INTEGERS, TOO_LARGE, too_large
 from simdsl.data.dataset import Dataset, Sparse, row_blocks
 from simdsl.data.memory import require_memory
@@ -16,7 +17,8 @@ from simdsl.errors import DataError
 _CellTest = Callable[[NDArray[Any]], NDArray[np.bool_]]
 
 _MISSING = (
-    "Fill it in, or compare only the positions that both rows have, with skip_missing(...) round the formula."
+    "Fill it in (--fill 0, if it means absent), or put skip_missing(...) round the formula to compare only "
+    "the positions that both rows have."
 )
 
 
@@ -195,11 +197,11 @@ def _refuse_text(data: Dataset) -> None:
     if not data.categories:
         return
     column = min(data.categories)
-    codes = data.to_dense()[:, column]
-    row = int(np.argmax(codes == codes)) if len(codes) else None
+    codes, texts = data.to_dense()[:, column], data.categories[column]
+    words = [code for code, text in enumerate(texts) if kind(text) != "value"]
     found = f"Column {data.column_name(column)!r} holds text."
-    if row is not None and codes[row] == codes[row]:
-        found = f"Found the text {data.categories[column][int(codes[row])]!r} at {data.place(row, column)}."
+    if (rows := np.flatnonzero(np.isin(codes, words))).size:
+        found = f"Found the text {texts[int(codes[rows[0]])][:40]!r} at {data.place(rows[0], column)}."
     others = [repr(data.column_name(j)) for j in sorted(data.categories)[1:6]]
     if others:
         found += f" There is also text in {', '.join(others)}."

@@ -16,6 +16,13 @@ def canonical(matrix: Any) -> Sparse:
     from scipy.sparse import csr_array
 
     require_real(matrix.dtype, "The sparse array")
+    if hasattr(matrix, "check_format"):
+        # Native code trusts the indices. The check may recast them, so it runs on a second wrapper.
+        try:
+            matrix = type(matrix)(matrix)
+            matrix.check_format(full_check=True)
+        except ValueError as error:
+            raise DataError(f"The sparse array is damaged: {error}.") from None
     if (
         matrix.dtype.kind in "iu"
         and matrix.dtype.itemsize < 8
@@ -23,11 +30,7 @@ def canonical(matrix: Any) -> Sparse:
     ):
         # Duplicates are summed, which would wrap. SciPy's astype sums them too, but only after converting.
         matrix = matrix.astype(np.float64)
-    try:
-        rows: Sparse = csr_array(matrix)
-        rows.check_format(full_check=True)
-    except ValueError as error:
-        raise DataError(f"The sparse array is damaged: {error}.") from None
+    rows: Sparse = csr_array(matrix)
     if not rows.has_canonical_format or not rows.data.all():
         rows = rows.copy()
         rows.sum_duplicates()

@@ -1,0 +1,52 @@
+"""Writing a file so that it is either complete or untouched."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from simdsl.errors import DataError
+
+
+@contextmanager
+def atomic_write(path: str | os.PathLike[str], *, size: int = 0) -> Iterator[BinaryIO]:
+    """A file that replaces `path` when the block ends, and is removed if it fails.
+
+    `size` is the least number of bytes to come; a disk without room for them is refused at once.
+    """
+    given = Path(path).expanduser()
+    try:
+        if given.exists() and not given.is_file():
+            # A device or a pipe must not be replaced, and a directory fails here.
+            with given.open("wb") as stream:
+                yield stream
+        else:
+            with _replacing(Path(os.path.realpath(given)), size) as stream:
+                yield stream
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise DataError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+@contextmanager
+def _replacing(target: Path, size: int) -> Iterator[BinaryIO]:
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError("it is read-only")
+    if size > (free := shutil.disk_usage(target.parent).free):
+        raise OSError(f"it needs {size / 1e9:,.1f} GB, and the disk has {free / 1e9:,.1f} GB free")
+    draft = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.part")
+    stream = draft.open("xb")
+    try:
+        with stream:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

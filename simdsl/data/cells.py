@@ -1,0 +1,65 @@
+"""What the text of one cell means."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Literal
+
+MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "?"])
+WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+LETTERS = {"t": 1.0, "f": 0.0, "y": 1.0, "n": 0.0}
+
+CellKind = Literal["missing", "value", "letter", "text"]
+
+
+def _number_pattern(mark: str, grouping: str) -> re.Pattern[str]:
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{grouping} '\xa0\u202f]\d{{3}})+"
+    return re.compile(
+        rf"[-+−]?(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?|[-+]?(?ai:inf(?:inity)?)"
+    )
+
+
+_NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_PLAIN = {
+    mark: str.maketrans({"−": "-", mark: ".", **dict.fromkeys(f"{grouping} '\xa0\u202f")})
+    for mark, grouping in (".,", ",.")
+}
+
+
+def tidy(text: str) -> str:
+    """One spelling for text that looks the same."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def number(cell: str, decimal: str = ".") -> float | None:
+    """The value of a number, with or without grouped thousands, or of true, false, yes or no."""
+    if _NUMBER[decimal].fullmatch(cell):
+        return float(cell.translate(_PLAIN[decimal]))
+    return WORDS.get(cell.lower())
+
+
+def kind(cell: str) -> CellKind:
+    """A letter is a flag only in a column of nothing else, which the cell alone cannot tell."""
+    if cell in MISSING:
+        return "missing"
+    if (
+        cell.isdecimal()
+        or _NUMBER["."].fullmatch(cell)
+        or _NUMBER[","].fullmatch(cell)
+        or cell.lower() in WORDS
+    ):
+        return "value"
+    return "letter" if cell.lower() in LETTERS else "text"
+
+
+def decimal_evidence(cells: Iterable[str]) -> tuple[str | None, str | None]:
+    """The decimal mark that most cells demand, if any do; and a cell such as 1,234 that either would fit."""
+    votes, doubtful = {".": 0, ",": 0}, None
+    for cell in cells:
+        if "." in cell or "," in cell:
+            marks = [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(cell)]
+            if len(marks) == 1:
+                votes[marks[0]] += 1
+            elif marks:
+                doubtful = doubtful or cell
+    return (max(votes, key=votes.__getitem__) if any(votes.values()) else None), doubtful

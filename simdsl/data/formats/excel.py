@@ -1,0 +1,79 @@
+"""Excel workbooks. A sheet is read as the text table that it would be saved as."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from simdsl.data.dataset import Dataset
+from simdsl.data.formats.content import import_extra, require_size
+from simdsl.data.formats.delimited import read_table
+from simdsl.data.formats.options import Options
+from simdsl.data.formats.records import join_cells
+from simdsl.errors import DataError, did_you_mean
+
+_MAX_ROWS = 1 << 20
+_MAX_CELLS = 50_000_000
+
+
+def read_excel(content: bytes, options: Options) -> Dataset:
+    openpyxl = import_extra("openpyxl", "excel")
+    try:
+        with warnings.catch_warnings():
+            # openpyxl warns of every style and extension that it does not keep.
+            warnings.simplefilter("ignore", UserWarning)
+            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            rows = [[_text(cell) for cell in row] for row in _rows(_sheet(book, options), options.name)]
+    except DataError:
+        raise
+    except (
+        Exception
+    ) as error:  # A damaged workbook fails in its zip, XML or schema layer, each in its own way.
+        raise DataError(f"{options.name} is not a readable Excel workbook: {error}.") from None
+    # A sheet does not store the empty cells at the end of a row.
+    width = max(map(len, rows), default=0)
+    require_size(width * len(rows), options.name)
+    text = "\n".join(join_cells(row, "\t") + "\t" * (width - len(row)) if row else "" for row in rows)
+    return read_table(text, replace(options, separator="\t"))
+
+
+def _sheet(book: Any, options: Options) -> Any:
+    sheets = {sheet.title: sheet for sheet in book.worksheets}
+    if options.sheet is not None:
+        if options.sheet not in sheets:
+            hint = did_you_mean(options.sheet, sheets) or f" It has {', '.join(map(repr, sheets))}."
+            raise DataError(f"{options.name} has no sheet {options.sheet!r}.{hint}")
+        return sheets[options.sheet]
+    used = [
+        title
+        for title, sheet in sheets.items()
+        if sheet.sheet_state == "visible" and any(_rows(sheet, options.name))
+    ]
+    if not used:
+        raise DataError(f"{options.name} is empty.")
+    if len(used) > 1:
+        raise DataError(
+            f"{options.name} has the sheets {', '.join(map(repr, used))}. Choose one with --sheet (sheet=)."
+        )
+    return sheets[used[0]]
+
+
+def _rows(sheet: Any, name: str) -> Iterator[tuple[Any, ...]]:
+    # The size that a sheet declares is often wrong, in either direction.
+    sheet.reset_dimensions()
+    count = 0
+    for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
+        count += len(row)
+        if number > _MAX_ROWS or count > _MAX_CELLS:
+            raise DataError(
+                f"{name} is past the limit of {_MAX_ROWS:,} rows or {_MAX_CELLS:,} cells in a sheet."
+            )
+        yield row[: next((j for j in range(len(row), 0, -1) if row[j - 1] is not None), 0)]
+
+
+def _text(cell: object) -> str:
+    if cell is None:
+        return ""
+    # One row stays one line, so that messages give the sheet's row numbers.
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else " ".join(str(cell).splitlines())

@@ -1,0 +1,200 @@
+"""Telling from its first rows how a table is laid out: the separator, any title, the header."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import dropwhile, islice, pairwise
+from typing import NamedTuple
+
+from simdsl.data import cells
+from simdsl.data.formats.content import excerpt
+from simdsl.data.formats.labels import is_identifier
+from simdsl.data.formats.options import Options
+from simdsl.data.formats.records import Record, records, split_cells
+from simdsl.errors import DataError
+
+_SAMPLE_ROWS, _LEAST_ROWS, _SAMPLE_CHARACTERS = 100, 20, 20_000
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    @property
+    def extent(self) -> int:
+        """The number of cells, less the empty ones at the end."""
+        return next((j for j in range(len(self.cells), 0, -1) if self.cells[j - 1]), 0)
+
+    @property
+    def filled(self) -> int:
+        return len(self.cells) - self.cells.count("")
+
+
+class Layout(NamedTuple):
+    separator: str
+    names: list[str] | None
+    first_line: int
+    """Where the rows of values begin."""
+    sample: list[list[str]]
+    """The cells of the first rows of values, column by column."""
+
+
+def find_layout(text: str, options: Options) -> Layout:
+    declared = re.match(r'"?sep=([,;|\t])"?[\r\n]', text)
+    separator = options.separator or (declared[1] if declared else _separator(text, options))
+    first = islice(records(text, separator, options), bool(declared), None)
+    rows = [Row(line, split_cells(record, separator)) for line, record, _ in _sample(first)]
+    if not any(row.filled for row in rows):
+        raise DataError(f"{options.name} is empty.")
+    rows = _without_title(rows, options)
+    header, body = None, rows
+    if _has_header(rows, options) if options.header is None else options.header:
+        header, body = rows[0], rows[1:]
+    if not body:
+        raise DataError(f"{options.name} has a header but no rows. If that line is data, pass --no-header.")
+    usual = _commonest(len(row.cells) for row in body)
+    width = max(row.extent for row in body if len(row.cells) == usual) or 1
+    names = None
+    if header:
+        names = [cells.tidy(name) for name in header.cells[: header.extent]]
+        # One name above "1,5" is likelier one column with decimal commas than R's header.
+        split_number = width == 2 and separator == "," and "".join(body[0].cells).isdecimal()
+        if (
+            len(header.cells) < usual
+            and len(names) == width - 1
+            and _has_row_names(body)
+            and not split_number
+        ):
+            names.insert(0, "")
+        elif len(header.cells) < width:
+            width = len(header.cells)
+        width = max(width, len(names))
+        names += [""] * (width - len(names))
+    columns = zip(*[row.cells[:width] + [""] * (width - len(row.cells)) for row in body], strict=True)
+    return Layout(separator, names, body[0].line, [list(column) for column in columns])
+
+
+def _sample(rows: Iterator[Record]) -> list[Record]:
+    taken, size = [], 0
+    for row in islice(rows, _SAMPLE_ROWS):
+        taken.append(row)
+        size += len(row[1])
+        if size > _SAMPLE_CHARACTERS and len(taken) >= _LEAST_ROWS:
+            break
+    return taken
+
+
+def _commonest(counts: Iterable[int]) -> int:
+    tally = Counter(counts)
+    return max(tally, key=lambda count: (tally[count], count))
+
+
+def _separator(text: str, options: Options) -> str:
+    """The one that gives the most rows the same number of cells, and then the most numbers."""
+    scores: dict[str, tuple[float, float]] = {}
+    faults: list[DataError] = []
+    for separator in "\t;,| ":
+        if separator == " " and (scores or faults):
+            break
+        try:
+            rows = _sample(records(text, separator, options))
+        except DataError as fault:
+            faults.append(fault)
+            continue
+        counts = [count for _, _, count in rows if count > 1]
+        if 2 * len(counts) >= len(rows) > 0:
+            last = split_cells(rows[-1][1], separator)
+            numbers = sum(cells.kind(cell) != "text" for cell in last) / len(last)
+            scores[separator] = counts.count(_commonest(counts)) / len(rows), numbers
+    if faults and not scores:
+        raise faults[0]
+    return max(scores, key=scores.__getitem__, default=",")
+
+
+def _without_title(rows: list[Row], options: Options) -> list[Row]:
+    """Drop the short lines above a header. Where no header follows them, only lone pieces of text go."""
+    width = max(row.filled for row in rows[len(rows) // 2 :])
+
+    def is_short(row: Row) -> bool:
+        lacks_corner = row.filled == width - 1 and row.extent >= width
+        return row.filled < width and row.filled <= max(2, width / 2) and not lacks_corner
+
+    def is_remark(row: Row) -> bool:
+        could_be_data = options.header is False and len(row.cells) >= width
+        return row.filled == 1 < width - 1 and cells.kind("".join(row.cells)) == "text" and not could_be_data
+
+    below = list(dropwhile(is_short, rows))
+    if 1 < len(below) < len(rows) and options.header is not False and _has_header(below, options):
+        return below
+    return list(dropwhile(is_remark, rows))
+
+
+def _misfits(rows: Sequence[Row]) -> tuple[list[str], list[str]]:
+    """The first row's cells above columns of values: those that are text, and those that are values too."""
+    first, body = rows[0].cells, rows[1:][-_LEAST_ROWS:]
+    texts: list[str] = []
+    values: list[str] = []
+    # R leaves out the name of the first column.
+    shift = int(all(len(row.cells) == len(first) + 1 and row.cells[-1] for row in body[-1:]))
+    for j, cell in enumerate(first, shift):
+        kinds = Counter(cells.kind(row.cells[j]) for row in body if j < len(row.cells))
+        del kinds["missing"]
+        usual = max(kinds, key=kinds.__getitem__, default="text")
+        if usual != "text" and cell not in cells.MISSING:
+            (values if cells.kind(cell) == usual else texts).append(cell)
+    return texts, values
+
+
+def _all_names(rows: Sequence[Row]) -> bool:
+    texts, values = _misfits(rows)
+    if texts or values:
+        return len(texts) > len(values)
+    # With no column of values to judge by, a header is a row whose cells do not come again below it.
+    first = rows[0].cells
+    again = [any(row.cells[j : j + 1] == [cell] for row in rows[1:]) for j, cell in enumerate(first) if cell]
+    return not any(again) and all(cells.kind(cell) != "value" for cell in first)
+
+
+def _has_header(rows: Sequence[Row], options: Options) -> bool:
+    first, body = rows[0], rows[1:]
+    texts, values = _misfits(rows)
+    if not values or len(texts) > len(values):
+        return _all_names(rows)
+    # Some columns may be named by numbers, such as years or another table's labels.
+    corner = first.cells[0]
+    if is_identifier(corner) and not any(is_identifier(row.cells[0]) for row in body):
+        return True
+    if not corner and len(set(values)) > 0.9 * len(values) and _has_row_names(body):
+        return True
+    if texts or (_is_series(values) and not _is_series(body[0].cells[-len(values) :])):
+        raise DataError(
+            f"Line {first.line} of {options.name} could be the header or a row of values: it holds "
+            f"{excerpt(', '.join([*texts[:1], *values[:4]]))}. Pass --header or --no-header (header=True or "
+            "False)."
+        )
+    return False
+
+
+def _has_row_names(body: Sequence[Row]) -> bool:
+    names = [row.cells[0] for row in body]
+    if not all(names):
+        return False
+    if all(cells.kind(name) == "value" for name in names):
+        return all(name.isdecimal() for name in names) and len(set(names)) == len(names)
+    return True
+
+
+def _is_series(row: Sequence[str]) -> bool:
+    """Whether these could be numbered columns: pandas' 0, 1, 2, years, or a long run of even steps."""
+    if not all(cell.isdecimal() and len(cell) < 10 for cell in row):
+        return False
+    numbers = [int(cell) for cell in row]
+    steps = {later - earlier for earlier, later in pairwise(numbers)}
+    if not steps or min(steps) <= 0:
+        return False
+    years = numbers[0] >= 1900 and numbers[-1] <= 2100
+    return (
+        years
+        or (len(steps) == 1 and len(numbers) >= 5)
+        or (len(numbers) >= 3 and numbers[-1] == len(numbers) - 1)
+    )

@@ -1,0 +1,66 @@
+"""From lines of delimited text to records, each with the number of its first line."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from simdsl.data.formats.content import split_lines
+from simdsl.data.formats.options import Options
+from simdsl.errors import DataError
+
+Record = tuple[int, str, int]
+"""The line number, the text and the number of cells."""
+
+
+def records(text: str, separator: str, options: Options) -> Iterator[Record]:
+    """The rows that are not blank. Irregular quoting is rewritten, so that all parsers agree on it."""
+    blank = separator + ' \t"\xa0\x1a'
+    lines = enumerate(split_lines(text), 1)
+    for number, line in lines:
+        if not line.strip(blank) or number in options.skip_lines:
+            continue
+        if separator != " " and ('"' not in line or _plainly_quoted(line, separator)):
+            yield number, line, line.count(separator) + 1
+            continue
+        following = (later for _, later in lines)
+        try:
+            cells = _parse(line.strip() if separator == " " else line, following, separator)
+        except csv.Error:
+            raise DataError(
+                f'Line {number} of {options.name} opens a quotation mark (") that is not closed at the end '
+                'of a cell. Inside a quoted cell, write it twice ("").'
+            ) from None
+        yield number, join_cells(cells, separator), len(cells)
+
+
+def split_cells(record: str, separator: str) -> list[str]:
+    """The cells of a record, without the spaces round them."""
+    cells = record.split(separator)
+    if '"' in record:
+        try:
+            cells = next(csv.reader([record], delimiter=separator, skipinitialspace=True))
+        except csv.Error as error:
+            raise DataError(f"A quoted cell cannot be read: {error}.") from None
+    return [cell.strip() for cell in cells]
+
+
+def join_cells(cells: Iterable[str], separator: str) -> str:
+    return separator.join(
+        '"' + cell.replace('"', '""') + '"' if separator in cell or '"' in cell or "\n" in cell else cell
+        for cell in cells
+    )
+
+
+def _plainly_quoted(line: str, separator: str) -> bool:
+    """Whether no separator or line end lies between a pair of quotation marks."""
+    parts = line.split('"')
+    return len(parts) % 2 == 1 and separator not in "".join(parts[1::2])
+
+
+def _parse(line: str, following: Iterator[str], separator: str) -> list[str]:
+    cells = next(csv.reader([line + "\n"], delimiter=separator, skipinitialspace=True), [])
+    if not cells or not cells[-1].endswith("\n"):
+        return cells
+    # The cell runs on. A stray quotation mark would swallow whole rows, so here nothing irregular passes.
+    lines = (part + "\n" for part in chain([line], following))
+    return next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
