@@ -1,0 +1,50 @@
+"""A language for similarity measures: write a formula, learn what it is, run it at native speed."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from simdsl.errors import DataError, FormulaError, SimdslError, UndefinedValueError
+
+if TYPE_CHECKING:
+    from simdsl.api.measure import Measure, measure
+    from simdsl.data.bits import Bits
+    from simdsl.data.dataset import Dataset
+    from simdsl.data.reading import read
+    from simdsl.entries.library import Library
+
+    catalog: Library
+
+# Each name is imported when it is first used, so that the command line starts at once.
+_MODULES = {
+    "Bits": "data.bits",
+    "Dataset": "data.dataset",
+    "Measure": "api.measure",
+    "measure": "api.measure",
+    "read": "data.reading",
+}
+
+__all__ = [
+    "Bits",
+    "DataError",
+    "Dataset",
+    "FormulaError",
+    "Measure",
+    "SimdslError",
+    "UndefinedValueError",
+    "catalog",
+    "measure",
+    "read",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "catalog":
+        return import_module("simdsl.entries.library").builtin()
+    if name not in _MODULES:
+        raise AttributeError(f"module 'simdsl' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"simdsl.{_MODULES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

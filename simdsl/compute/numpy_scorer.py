@@ -26,7 +26,7 @@ class NumpyScorer:
     def _function(self) -> Callable[..., Any]:
         from simdsl.symbolic.numpy_code import to_function  # Imports SymPy.
 
-        return to_function(self._program)
+        return to_function(self._program, self._on_counts)
 
     def prepare(self, rows: Any, side: Side) -> Any:
         return rows

@@ -1,0 +1,160 @@
+"""What a measure is: its text, the values of its parameters, and its options."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from decimal import Decimal
+from functools import cached_property
+from numbers import Number, Real
+from types import MappingProxyType
+from typing import Any, Literal, Self
+
+from simdsl.entries.library import Library, load_library
+from simdsl.errors import FormulaError, did_you_mean
+from simdsl.language.constants import approximate
+from simdsl.language.entry import Kind
+from simdsl.language.expansion import expand
+from simdsl.language.formula import Formula
+from simdsl.language.tree import NAN, Node
+from simdsl.language.words import canonical
+
+Undefined = float | Literal["raise"] | None
+LibrarySource = str | os.PathLike[str] | Library | None
+
+_KINDS = ("similarity", "distance")
+
+
+class Definition:
+    text: str
+    values: Mapping[str, Node]
+    """The values that the user gave to parameters."""
+    given_kind: Kind | None
+    undefined: Undefined
+    library: Library
+    formula: Formula
+    tree: Node
+    """The expanded formula, with `undefined=` written into it."""
+
+    def __init__(
+        self,
+        text: str,
+        values: Mapping[str, object],
+        kind: Kind | None = None,
+        undefined: Undefined = None,
+        library: LibrarySource = None,
+    ) -> None:
+        if kind not in (*_KINDS, None):
+            raise FormulaError(
+                f"kind must be 'similarity' or 'distance', not {kind!r}.{did_you_mean(str(kind), _KINDS)}"
+            )
+        if not (undefined is None or isinstance(undefined, Real) or undefined == "raise"):
+            raise FormulaError(f"undefined must be a number, NaN or 'raise', not {undefined!r}.")
+        entries = load_library(library)
+        trees = {canonical(name): value_tree(name, value, entries) for name, value in values.items()}
+        formula = expand(text, entries, trees)
+        tree = formula.tree
+        if undefined is not None:
+            is_number = undefined != "raise" and undefined == undefined
+            tree = Node("defined", tree, value_tree("undefined", undefined, entries) if is_number else NAN)
+        vars(self).update(text=text, values=MappingProxyType(trees), given_kind=kind, undefined=undefined)
+        vars(self).update(library=entries, formula=formula, tree=tree)
+
+    @property
+    def parameters(self) -> dict[str, float | str | None]:
+        """Each parameter's value, or None while it is free. A value that depends on the data is a formula."""
+        bound = {name: _plain(value) for name, value in self.formula.bound.items()}
+        return {**bound, **dict.fromkeys(self.formula.free)}
+
+    @property
+    def allows_nan(self) -> bool:
+        return self.undefined != self.undefined
+
+    @property
+    def stated_kind(self) -> Kind | None:
+        entry = self.formula.entry
+        return self.given_kind or (entry.kind if entry and entry.kind != "transfer" else None)
+
+    @cached_property
+    def kind(self) -> Kind | None:
+        """For like objects a "similarity" is high and a "distance" low. None if that is not clear."""
+        if self.stated_kind:
+            return self.stated_kind
+        from simdsl.symbolic.direction import infer_kind  # Imports SymPy.
+
+        return infer_kind(self.formula.tree, self.formula.ranges)
+
+    def require_kind(self) -> Kind:
+        if self.kind is None:
+            raise FormulaError(
+                f"It is not clear whether high or low values of {self} mean alike. "
+                'Say so with kind="similarity" or kind="distance" (--kind).'
+            )
+        return self.kind
+
+    def bind(self, /, **values: object) -> Self:
+        """The same measure with these values for its parameters.
+
+        >>> import simdsl as sd
+        >>> sd.measure("tversky").bind(alpha=1, beta=0).from_counts(a=1, b=3, c=9)
+        0.25
+        """
+        merged = {**self.values, **{canonical(name): value for name, value in values.items()}}
+        return type(self)(self.text, merged, self.given_kind, self.undefined, self.library)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("A measure cannot be changed. bind() makes a new one.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.text, dict(self.values), self.given_kind, self.undefined, self.library)
+
+    def __eq__(self, other: object) -> bool:
+        return self._identity() == other._identity() if isinstance(other, Definition) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self.tree)
+
+    def _identity(self) -> tuple[object, ...]:
+        return self.tree, self.allows_nan, self.kind
+
+    def __str__(self) -> str:
+        return with_values(self.text.strip(), self.values)
+
+    def __repr__(self) -> str:
+        options = {**{name: _plain(value) for name, value in self.values.items()}, "kind": self.given_kind}
+        options["undefined"] = self.undefined
+        shown = "".join(f", {name}={value!r}" for name, value in options.items() if value is not None)
+        return f"measure({self.text!r}{shown})"
+
+
+def value_tree(name: str, value: object, library: Library) -> Node:
+    """A number is read as its shortest decimal, and text as a formula."""
+    if isinstance(value, Node):
+        return value
+    is_scalar = getattr(value, "ndim", None) == 0 or getattr(value, "is_number", False)
+    if not (is_scalar or isinstance(value, str | Number)) or value != value:
+        raise FormulaError(
+            f"The value of {name} must be a number, or a formula such as 'pi/4', not {value!r:.60}."
+        )
+    text = {"True": "1", "False": "0", "Infinity": "inf"}.get(
+        written := str(Decimal(value) if type(value) is int else value), written
+    )
+    try:
+        formula = expand(text, library)
+        formula.require_values(library)
+    except FormulaError as error:
+        raise FormulaError(f"In the value of {name}: {error.cause}", error.text, error.span) from None
+    return formula.tree
+
+
+def with_values(text: str, values: Mapping[str, Node]) -> str:
+    """One formula that holds the values too."""
+    if not values:
+        return text
+    definitions = ", ".join(f"{name} = {value}" for name, value in values.items())
+    return f"({text}) where {definitions}" if "where" in text else f"{text} where {definitions}"
+
+
+def _plain(value: Node) -> float | str:
+    number = approximate(value)
+    return str(value) if number is None else number

@@ -1,0 +1,210 @@
+"""A measure's values on data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from math import nan
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from simdsl.api.definition import Definition
+from simdsl.compute import matrix
+from simdsl.compute.matrix import Progress
+from simdsl.compute.single import single_pair
+from simdsl.compute.task import Task, make_task, mend
+from simdsl.data.dataset import Dataset
+from simdsl.data.inputs import as_dataset, as_row
+from simdsl.errors import DataError
+from simdsl.language.tree import Node, uses_counts
+from simdsl.symbolic.numpy_code import to_function
+from simdsl.symbolic.program import to_program
+from simdsl.symbolic.symmetry import is_symmetric
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FIRST = np.zeros(1, np.intp)
+
+
+class Evaluation(Definition):
+    def __call__(self, x: object, y: object, *, universe: int | None = None) -> float:
+        """The value for one pair.
+
+        >>> import simdsl as sd
+        >>> sd.measure("a/(a+b+c)")([0, 0, 1, 1, 1], [0, 1, 1, 0, 1])
+        0.5
+        """
+        if type(x) is np.ndarray and x.ndim == 1 and x.size and universe is None:
+            # The kernels check their input, and answer NaN to anything that needs a closer look.
+            value = self._single_on_counts(x, y) if x.item(0) in (0, 1) else nan
+            if value != value:
+                value = self._single_on_vectors(x, y)
+            if value == value:
+                return value
+        rows = as_row(x, source="x", universe=universe), as_row(y, source="y", universe=universe)
+        task = self.task(*rows, engine="native", n_pairs=1)
+        prepared = task.scorer.prepare(task.x, "x"), task.scorer.prepare(task.y, "y")
+        value = float(task.scorer.pairs(prepared[0], _FIRST, prepared[1], _FIRST)[0])
+        return value if value == value or self.allows_nan else task.on_nan(0, 0)
+
+    @cached_property
+    def _single_on_counts(self) -> Callable[[object, object], float]:
+        return single_pair(self.program(counts=True))
+
+    @cached_property
+    def _single_on_vectors(self) -> Callable[[object, object], float]:
+        return (lambda x, y: nan) if uses_counts(self.tree) else single_pair(self.program(counts=False))
+
+    def from_counts(self, a: ArrayLike, b: ArrayLike, c: ArrayLike, d: ArrayLike | None = None) -> Any:
+        """The value for these counts: numbers, or arrays that broadcast. Leave d out if it does not matter.
+
+        >>> import simdsl as sd
+        >>> sd.measure("phi").from_counts(a=6, b=0, c=0, d=[0, 4]).tolist()
+        [1.0, 1.0]
+        """
+        program = self.program(counts=True)
+        if d is None and not program.reads.isdisjoint("dn"):
+            raise DataError("This formula needs d, the number of positions that neither object has.")
+        counts = [
+            _checked_count(name, count)
+            for name, count in zip("abcd", (a, b, c, 0 if d is None else d), strict=True)
+        ]
+        try:
+            counts = list(np.broadcast_arrays(*counts))
+        except ValueError:
+            raise DataError(
+                f"The counts have the shapes {', '.join(str(c.shape) for c in counts)}."
+            ) from None
+        values = np.array(to_function(program, counts=True)(*counts))
+        for place in () if self.allows_nan else map(tuple, np.argwhere(np.isnan(values))):
+            table = {name: float(count[place]) for name, count in zip("abcd", counts, strict=True)}
+            values[place] = mend(self.tree, {**table, "n": sum(table.values())}, str)
+        return values if values.ndim else float(values)
+
+    def pairwise(
+        self,
+        X: object,
+        Y: object = None,
+        *,
+        out: NDArray[Any] | None = None,
+        dtype: DTypeLike | None = None,
+        threads: int | None = None,
+        engine: str = "auto",
+        progress: Progress = None,
+        universe: int | None = None,
+    ) -> NDArray[Any] | pd.DataFrame:
+        """Every row of X against every row of Y, or of X. Labelled rows give a DataFrame, except with `out`.
+
+        >>> import simdsl as sd
+        >>> sd.measure("dist").pairwise([[0, 0], [3, 4]]).tolist()
+        [[0.0, 5.0], [5.0, 0.0]]
+        """
+        x, y = _tables(X, None if Y is X else Y, universe)
+        columns = x if y is None else y
+        task = self.task(x, y, engine=engine, n_pairs=len(x) * len(columns))
+        symmetric = y is None and self._is_symmetric
+        options = self._options(task, threads, progress)
+        result = matrix.pairwise(
+            task.scorer, task.x, task.y, symmetric=symmetric, out=out, dtype=dtype, **options
+        )
+        if out is not None or (x.labels is None and columns.labels is None):
+            return result
+        import pandas as pd
+
+        return pd.DataFrame(result, index=_index(x), columns=_index(columns), copy=False)
+
+    def bands(
+        self,
+        X: object,
+        Y: object = None,
+        *,
+        dtype: DTypeLike | None = None,
+        threads: int | None = None,
+        engine: str = "auto",
+        progress: Progress = None,
+        universe: int | None = None,
+    ) -> Iterator[NDArray[Any]]:
+        """The rows of `pairwise` from the top, a few at a time, so that the matrix is never held whole."""
+        x, y = _tables(X, Y, universe)
+        task = self.task(x, y, engine=engine, n_pairs=len(x) * len(x if y is None else y))
+        return matrix.bands(
+            task.scorer, task.x, task.y, dtype=dtype, **self._options(task, threads, progress)
+        )
+
+    def pdist(
+        self,
+        X: object,
+        *,
+        out: NDArray[Any] | None = None,
+        dtype: DTypeLike | None = None,
+        threads: int | None = None,
+        engine: str = "auto",
+        progress: Progress = None,
+        universe: int | None = None,
+    ) -> NDArray[Any]:
+        """Row i against row j for all i < j, in SciPy's condensed order."""
+        x, _ = _tables(X, None, universe)
+        task = self.task(x, None, engine=engine, n_pairs=len(x) ** 2 // 2)
+        return matrix.pdist(
+            task.scorer, task.x, out=out, dtype=dtype, **self._options(task, threads, progress)
+        )
+
+    def paired(
+        self,
+        X: object,
+        Y: object,
+        *,
+        out: NDArray[Any] | None = None,
+        dtype: DTypeLike | None = None,
+        threads: int | None = None,
+        engine: str = "auto",
+        progress: Progress = None,
+        universe: int | None = None,
+    ) -> NDArray[Any]:
+        """Each row of X against the row of Y at the same position."""
+        x, y = as_dataset(X, source="X", universe=universe), as_dataset(Y, source="Y", universe=universe)
+        task = self.task(x, y, engine=engine, n_pairs=len(x))
+        options = self._options(task, threads, progress)
+        return matrix.paired(task.scorer, task.x, task.y, out=out, dtype=dtype, **options)
+
+    def program(self, *, counts: bool) -> Node:
+        self.formula.require_values(self.library)
+        return to_program(self.tree, counts=counts)
+
+    def task(self, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task:
+        self.formula.require_values(self.library)
+        return make_task(self.tree, x, y, engine=engine, n_pairs=n_pairs)
+
+    @cached_property
+    def _is_symmetric(self) -> bool:
+        return is_symmetric(self.tree)
+
+    def _options(self, task: Task, threads: int | None, progress: Progress) -> dict[str, Any]:
+        return {"threads": threads, "progress": progress, "on_nan": None if self.allows_nan else task.on_nan}
+
+
+def _tables(X: object, Y: object, universe: int | None) -> tuple[Dataset, Dataset | None]:
+    if Y is None:
+        return as_dataset(X, universe=universe), None
+    return as_dataset(X, source="X", universe=universe), as_dataset(Y, source="Y", universe=universe)
+
+
+def _index(data: Dataset) -> pd.Index[Any] | None:
+    import pandas as pd
+
+    return None if data.labels is None else pd.Index(data.labels, name=data.label_name)
+
+
+def _checked_count(name: str, count: ArrayLike) -> NDArray[np.float64]:
+    try:
+        if np.iscomplexobj(count) or np.asarray(count).dtype.kind in "US":
+            raise TypeError
+        values = np.asarray(count, np.float64)
+    except (TypeError, ValueError, OverflowError):
+        raise DataError(f"{name} must be a number or an array of numbers, not {count!r:.60}.") from None
+    if (bad := ~(np.isfinite(values) & (values >= 0))).any():
+        raise DataError(f"A count must be finite and not negative, but {name} holds {values[bad][0]:g}.")
+    return values

@@ -1,0 +1,66 @@
+"""A measure in other languages: SymPy, LaTeX and NumPy."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import sympy
+from numpy.typing import ArrayLike
+
+from simdsl.api.evaluation import Evaluation
+from simdsl.compute.task import mend
+from simdsl.errors import DataError
+from simdsl.language.tree import uses_counts, uses_vectors
+from simdsl.symbolic.numpy_code import to_function
+from simdsl.symbolic.source import to_source
+from simdsl.symbolic.sympy_form import to_sympy
+
+
+class Exports(Evaluation):
+    def to_sympy(self) -> Any:
+        """The formula as written, over plain symbols. Its indeterminate forms are not resolved.
+
+        >>> import simdsl as sd
+        >>> sd.measure("tversky(alpha, 1/2)").to_sympy()
+        a/(a + alpha*b + c/2)
+        """
+        return to_sympy(self.tree)
+
+    def latex(self) -> str:
+        return str(sympy.latex(self.to_sympy()))
+
+    def _repr_latex_(self) -> str:
+        return f"$\\displaystyle {self.latex()}$"
+
+    def to_numpy(self) -> Callable[..., Any]:
+        """f(a, b, c, d), or f(x, y) over the last axis. Arguments broadcast, and forms are resolved."""
+        self.formula.require_values(self.library)
+        return self.from_counts if self._takes_counts else self._over_last_axis
+
+    def source(self) -> str:
+        """The text of a module that needs only NumPy, and defines the function of `to_numpy` as `measure`."""
+        program = self.program(counts=self._takes_counts)
+        return to_source(str(self), program, counts=self._takes_counts, allow_nan=self.allows_nan)
+
+    @property
+    def _takes_counts(self) -> bool:
+        return uses_counts(self.tree) or not uses_vectors(self.tree)
+
+    def _over_last_axis(self, x: ArrayLike, y: ArrayLike) -> Any:
+        u, v = (np.atleast_1d(np.asarray(vector, np.float64)) for vector in (x, y))
+        if u.shape[-1] != v.shape[-1] or not u.shape[-1]:
+            raise DataError(f"x has {u.shape[-1]} entries and y has {v.shape[-1]}.")
+        if not (np.isfinite(u).all() and np.isfinite(v).all()):
+            raise DataError("The entries must be finite.")
+        values = np.array(to_function(self.program(counts=False), counts=False)(u, v))
+        u, v = np.broadcast_arrays(u, v)
+        for place in () if self.allows_nan else map(tuple, np.argwhere(np.isnan(values)).tolist()):
+            pair: dict[str, Any] = {
+                "x": tuple(u[place].tolist()),
+                "y": tuple(v[place].tolist()),
+                "n": u.shape[-1],
+            }
+            values[place] = mend(self.tree, pair, f"the pair at {list(place)}".__str__)
+        return values[()]

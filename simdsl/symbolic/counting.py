@@ -1,0 +1,29 @@
+"""A numeric formula on 0/1 vectors, as a formula in the counts."""
+
+from simdsl.language.tree import INF, ONE, REDUCTIONS, ZERO, A, B, C, D, Node, at_entry, fold
+from simdsl.symbolic.facts import Facts
+from simdsl.symbolic.tidying import build, tidy
+
+_CELLS = ((A, ONE, ONE), (B, ONE, ZERO), (C, ZERO, ONE), (D, ZERO, ZERO))
+
+
+def on_counts(resolved: Node, facts: Facts) -> Node:
+    """Each reduction over the four kinds of entry. A kind that does not occur adds nothing."""
+
+    def step(node: Node, args: list[Node]) -> Node:
+        if node.op not in REDUCTIONS:
+            return build(node.op, *args, facts=facts) if args else node
+        values = [(count, tidy(at_entry(args[0], x, y), facts)) for count, x, y in _CELLS]
+        if node.op == "sum":
+            return build("add", *(_share(count, value, facts) for count, value in values), facts=facts)
+        absent = -INF if node.op == "maximum" else INF
+        return Node(
+            node.op[:3], *(Node("if", Node("eq", count, ZERO), absent, value) for count, value in values)
+        )
+
+    return fold(resolved, step)
+
+
+def _share(count: Node, value: Node, facts: Facts) -> Node:
+    total = build("mul", value, count, facts=facts)
+    return total if facts(value).is_finite else Node("if", Node("eq", count, ZERO), ZERO, total)

@@ -1,0 +1,53 @@
+"""Why a formula has no value on a pair."""
+
+from math import isnan
+
+from simdsl.language.functions import FUNCTIONS
+from simdsl.language.tree import NAN, REDUCTIONS, Node
+from simdsl.symbolic.facts import Facts
+from simdsl.symbolic.resolution import resolve
+from simdsl.symbolic.unbounded import Pair, evaluate
+
+
+def why_undefined(tree: Node, pair: Pair) -> str:
+    """A clause that names the smallest part of the formula that fails."""
+    node, entry, as_written = tree, 0, False
+
+    def value(part: Node, entry: int) -> float:
+        checked = Node("defined", part, NAN) if as_written else part
+        return evaluate(resolve(checked, Facts(), counts="a" in pair), pair, entry)
+
+    while True:
+        as_written |= node.op == "defined" and node.args[1] is NAN
+        if node.op in REDUCTIONS and "a" in pair:
+            return f"a term of {node} is undefined"
+        if node.op in REDUCTIONS:
+            parts = [(node.args[0], i) for i in range(int(pair["n"]))]  # type: ignore[arg-type]
+            term = resolve(Node("defined", node.args[0], NAN) if as_written else node.args[0], Facts())
+            failed = next(((part, i) for part, i in parts if isnan(evaluate(term, pair, i))), None)
+        else:
+            args = list(node.args)
+            if node.op == "if":
+                args = [args[0], args[1 if value(args[0], entry) else 2]]
+            failed = next(
+                ((part, entry) for part in args if part is not NAN and isnan(value(part, entry))), None
+            )
+        if failed is None:
+            break
+        node, entry = failed
+    if node.op in REDUCTIONS or not node.args:
+        return f"{node} has no value"
+    place = f" at entry {entry}" if node.is_vector else ""
+    return f"{node} {_describe(node, [value(arg, entry) for arg in node.args])}{place}"
+
+
+def _describe(node: Node, args: list[float]) -> str:
+    shown = [f"{arg + 0:.6g}" for arg in args]
+    if node.op in FUNCTIONS:
+        return f"is {node.op}({shown[0]})"
+    sign = {"add": " + ", "mul": " * ", "div": "/", "pow": "^"}.get(node.op)
+    return (
+        "is " + sign.join(f"({text})" if text[0] == "-" else text for text in shown)
+        if sign
+        else "has no value"
+    )

@@ -1,0 +1,53 @@
+"""Whether higher values mean more alike, for a formula that does not say."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simdsl.language.constants import approximate
+from simdsl.language.entry import Kind
+from simdsl.language.tree import Node, number, parameter, parameters_of, substitute, uses_counts
+from simdsl.symbolic.numpy_code import to_function
+from simdsl.symbolic.program import to_program
+
+_Trial = tuple[NDArray[np.float64], NDArray[np.float64]]
+"""The values before and after the two objects become more alike."""
+
+_TABLES = np.array(
+    list(product((1, 2, 5, 20, 300), (0, 1, 4, 20, 300), (0, 1, 4, 20, 300), (1, 2, 5, 300)))
+).T
+
+
+def infer_kind(tree: Node, ranges: Sequence[Node]) -> Kind | None:
+    """By trial: the value must move one way only, as the objects become more alike but keep their sizes."""
+    trial = _share_one_more if uses_counts(tree) else _unshuffle
+    rises: set[bool] = set()
+    for values in _trial_values(tree, ranges):
+        before, after = trial(substitute(tree, values))
+        moved = ~np.isclose(before, after, rtol=1e-9, atol=0) & ~np.isnan(before) & ~np.isnan(after)
+        rises.update((after > before)[moved].tolist())
+    return None if len(rises) != 1 else "similarity" if rises.pop() else "distance"
+
+
+def _trial_values(tree: Node, ranges: Sequence[Node]) -> Iterator[dict[Node, Node]]:
+    names = parameters_of(tree)
+    for size in (Fraction(1, 2), Fraction(1), Fraction(3)) if names else (Fraction(1),):
+        values = {parameter(name): number(size) for name in names}
+        if all(approximate(substitute(condition, values)) != 0 for condition in ranges):
+            yield values
+
+
+def _share_one_more(tree: Node) -> _Trial:
+    f = to_function(to_program(tree, counts=True), counts=True)
+    a, b, c, d = _TABLES
+    return f(a, b + 1, c + 1, d), f(a + 1, b, c, d + 1)
+
+
+def _unshuffle(tree: Node) -> _Trial:
+    f = to_function(to_program(tree, counts=False), counts=False)
+    random = np.random.default_rng(0)
+    x = random.random((120, 6)) * np.repeat([1e-3, 0.3, 1, 20, 1e3, 1e6], 20)[:, None]
+    return f(x, random.permuted(x, axis=1)), f(x, x)

@@ -1,0 +1,175 @@
+"""The order in which things fall to zero: the rule for indeterminate forms."""
+
+from collections.abc import Mapping, Sequence
+
+import sympy
+
+from simdsl.language.tree import (
+    IDENTICAL,
+    NAN,
+    ZERO,
+    A,
+    B,
+    C,
+    D,
+    Node,
+    X,
+    Y,
+    at_entry,
+    number,
+    substitute,
+    walk,
+)
+from simdsl.symbolic.approach import Approach, is_atom
+from simdsl.symbolic.cases import Case, Expr, choice
+from simdsl.symbolic.diagonal import Diagonal, degree
+from simdsl.symbolic.facts import NONZERO, POSITIVE, Facts
+from simdsl.symbolic.series import Scale, Scales
+from simdsl.symbolic.sympy_form import apply
+from simdsl.symbolic.tidying import tidy
+
+Paths = tuple[Mapping[Node, Expr], Scales]
+
+# Stand-ins for one entry, so that what is known of it does not reach the inner reductions.
+_X, _Y = Node("held", X), Node("held", Y)
+
+
+def falling_order(zeros: frozenset[Node]) -> list[Node]:
+    order = (B, C, A, D) if {B, C} <= zeros else (A, B, C, D)
+    return [count for count in order if count in zeros]
+
+
+def count_forms(written: Node, singular: Node, facts: Facts) -> Node:
+    """The value on each pattern of zero counts where `singular` can hold."""
+
+    def split(counts: Sequence[Node], zeros: frozenset[Node]) -> Node | None:
+        if counts:
+            first, *others = counts
+            return choice(Node("eq", first, ZERO), split(others, zeros | {first}), split(others, zeros))
+        approach = _Counts(facts, falling_order(zeros))
+        if approach.at_point(singular) is ZERO:
+            return None
+        return approach.limit(written) if zeros else NAN
+
+    return (
+        split([count for count in (A, B, C, D) if count.value in written.reads | {"b", "c"}], frozenset())
+        or NAN
+    )
+
+
+def term_forms(written: Node, singular: Node, facts: Facts) -> Node:
+    """The value of a term where an entry is zero, or both are equal."""
+
+    def at(x: Node, y: Node) -> Node | None:
+        approach = _Entries(facts, x, y)
+        if approach.at_point(singular) is ZERO:
+            return None
+        return NAN if (x, y) == (_X, _Y) else approach.limit(written)
+
+    x_zero, y_zero = Node("eq", X, ZERO), Node("eq", Y, ZERO)
+    if "y" not in _own_entries(written):
+        return choice(x_zero, at(ZERO, _Y), at(_X, _Y)) or NAN
+    if "x" not in _own_entries(written):
+        return choice(y_zero, at(_X, ZERO), at(_X, _Y)) or NAN
+    neither = choice(Node("eq", X, Y), at(_X, _X), at(_X, _Y))
+    return (
+        choice(x_zero, choice(y_zero, at(ZERO, ZERO), at(ZERO, _Y)), choice(y_zero, at(_X, ZERO), neither))
+        or NAN
+    )
+
+
+def _own_entries(term: Node) -> set[str]:
+    return {node.value for node in walk(term, stop=is_atom) if node in (X, Y)}
+
+
+def reduction_forms(written: Node, reductions: Mapping[Node, Node], facts: Facts) -> Node:
+    """The value outside the reductions. `reductions` maps each held one to the tree that the user wrote."""
+    zero_vector = Node("eq", Node("maximum", Node("abs", X)), ZERO)
+    zeros, others = (_Identical(facts, reductions, zero).limit(written) for zero in (True, False))
+    different = _Different(facts, reductions).limit(written)
+    return choice(IDENTICAL, choice(zero_vector, zeros, others), different) or NAN
+
+
+class _Counts(Approach):
+    def __init__(self, facts: Facts, falling: Sequence[Node]) -> None:
+        super().__init__(facts.given({count: POSITIVE for count in (A, B, C, D) if count not in falling}))
+        self._scales = {count: Scale() for count in falling}
+
+    def at_point(self, atom: Node) -> Node:
+        return tidy(substitute(atom, dict.fromkeys(self._scales, ZERO)), self.facts)
+
+    def paths(self, atoms: Sequence[Node], case: Case) -> Paths:
+        return {count: scale.symbol for count, scale in self._scales.items()}, tuple(self._scales.values())
+
+
+class _Entries(Approach):
+    """Equal entries take y -> x and then x -> 0, from above. Otherwise the zero entry falls."""
+
+    def __init__(self, facts: Facts, x: Node, y: Node) -> None:
+        super().__init__(facts.given({_X: NONZERO, _Y: NONZERO}))
+        self._x, self._y, self._scales = x, y, (Scale(), Scale())
+
+    def at_point(self, atom: Node) -> Node:
+        return tidy(at_entry(atom, self._x, self._y), self.facts)
+
+    def paths(self, atoms: Sequence[Node], case: Case) -> Paths:
+        first, second = (scale.symbol for scale in self._scales)
+        x = second if self._x is ZERO else self.symbol(_X)
+        y = x + first if self._y is self._x else first if self._y is ZERO else self.symbol(_Y)
+        return {X: x, Y: y}, self._scales
+
+
+class _Different(Approach):
+    """The reductions that are 0 fall one at a time, first those that read both vectors."""
+
+    def __init__(self, facts: Facts, reductions: Mapping[Node, Node]) -> None:
+        super().__init__(facts)
+        ordered = sorted(reductions, key=lambda atom: (not atom.reads >= {"x", "y"}, "x" not in atom.reads))
+        self._scales = {atom: Scale() for atom in ordered}
+
+    def at_point(self, atom: Node) -> Node:
+        return atom
+
+    def paths(self, atoms: Sequence[Node], case: Case) -> Paths:
+        zeros = [atom for atom in self._scales if atom in atoms and case.is_zero(self.symbol(atom))]
+        return {atom: self._scales[atom].symbol for atom in zeros}, tuple(
+            self._scales[atom] for atom in zeros
+        )
+
+
+class _Identical(Approach):
+    """The reductions that vanish on any identical vectors fall first, and then v approaches x in S(v, v)."""
+
+    def __init__(self, facts: Facts, reductions: Mapping[Node, Node], zero_vector: bool) -> None:
+        super().__init__(facts)
+        diagonal = Diagonal(positive=zero_vector)
+        self._shapes = {atom: diagonal(written).as_coeff_Mul() for atom, written in reductions.items()}
+        self._degrees = {atom: degree(written) for atom, written in reductions.items()}
+        self._vanishing = {atom: Scale() for atom, (size, _) in self._shapes.items() if size == 0}
+        self._last, self._zero_vector = Scale(), zero_vector
+
+    def _is_surely_zero(self, atom: Node) -> bool:
+        return atom in self._vanishing or (self._zero_vector and (self._degrees.get(atom) or 0) > 0)
+
+    def at_point(self, atom: Node) -> Node:
+        return ZERO if self._is_surely_zero(atom) else atom
+
+    def paths(self, atoms: Sequence[Node], case: Case) -> Paths:
+        paths = {atom: scale.symbol for atom, scale in self._vanishing.items()}
+        by_shape: dict[Expr, Expr] = {}
+        for atom in (atom for atom in atoms if atom in self._shapes and atom not in paths):
+            size, shape = self._shapes[atom]
+            if not size.is_Rational:
+                continue
+            if shape not in by_shape:
+                by_shape[shape] = self._shape_path(atom, size, case)
+            paths[atom] = size * by_shape[shape]
+        return paths, (*self._vanishing.values(), self._last)
+
+    def _shape_path(self, atom: Node, size: Expr, case: Case) -> Expr:
+        if not (self._is_surely_zero(atom) or case.is_zero(self.symbol(atom))):
+            return self.symbol(atom) / size
+        # This stands for the direction of v - x. It has no tree, so a limit that depends on it has no value.
+        direction = sympy.Dummy(positive=True)
+        speed = max(self._degrees[atom] or 0, 0) or 1
+        return direction * self._last.symbol ** apply(number(speed), [])

@@ -1,0 +1,84 @@
+"""The stages from a formula's tree to a program: a tree that engines evaluate as plain float64."""
+
+from fractions import Fraction
+from functools import lru_cache
+
+import sympy
+
+from simdsl.language.functions import FUNCTIONS
+from simdsl.language.limits import make_room_for
+from simdsl.language.tree import (
+    IDENTICAL,
+    REDUCTIONS,
+    ZERO,
+    A,
+    B,
+    C,
+    D,
+    N,
+    Node,
+    number,
+    substitute,
+    uses_counts,
+    uses_vectors,
+    walk,
+)
+from simdsl.symbolic.cases import Expr, is_small
+from simdsl.symbolic.diagonal import Diagonal
+from simdsl.symbolic.facts import Facts
+from simdsl.symbolic.norms import make_safe
+from simdsl.symbolic.one_fraction import as_one_fraction
+from simdsl.symbolic.resolution import resolve
+from simdsl.symbolic.rounding import clamp_arguments, pass_nan_on
+from simdsl.symbolic.symmetry import is_symmetric
+from simdsl.symbolic.sympy_form import to_sympy
+
+_ROUNDING_NOISE = number(Fraction(1, 10**6))
+
+
+@lru_cache(maxsize=512)
+def to_program(tree: Node, *, counts: bool) -> Node:
+    """With `counts`, a program over a, b, c, d and n; else over x and y. NaN stands for undefined."""
+    make_room_for(2 * tree.depth)
+    facts = Facts()
+    program = resolve(tree, facts, counts=counts)
+    rounded_once = False
+    if counts:
+        program, rounded_once = as_one_fraction(program)
+    else:
+        program = make_safe(program)
+    if not rounded_once:
+        program = _exact_on_identical(tree, clamp_arguments(program, facts), counts)
+    program = pass_nan_on(program, facts)
+    if counts and not rounded_once and is_symmetric(tree):
+        # The same operations in the same order, whichever object comes first.
+        program = substitute(program, {B: Node("min", B, C), C: Node("max", B, C)})
+    return program if program.op in ("number", "variable") else program + ZERO  # -0.0 + 0 is 0.0.
+
+
+def _exact_on_identical(tree: Node, program: Node, counts: bool) -> Node:
+    """Where algebra shows one value for all identical pairs, rounding does not move it."""
+    if uses_counts(tree) and uses_vectors(tree):
+        return program
+    if uses_vectors(tree):
+        diagonal = Diagonal()
+        outermost = (node for node in walk(tree, lambda node: node.op in REDUCTIONS) if node.op in REDUCTIONS)
+        if all(diagonal(node) == 0 for node in outermost):
+            return program
+        value = diagonal(tree)
+    elif any(node.op in FUNCTIONS or node.op == "pow" for node in walk(tree)):
+        identical = substitute(tree, {B: ZERO, C: ZERO, N: A + D})
+        value = to_sympy(identical, lambda name: sympy.Symbol(name, positive=True))
+    else:
+        return program
+    if (constant := _as_number(value)) is None:
+        return program
+    near = Node("le", Node("abs", program - constant), _ROUNDING_NOISE)
+    condition = Node("eq", B + C, ZERO) if counts else IDENTICAL
+    return Node("rare", condition, Node("if", near, constant, program), program)
+
+
+def _as_number(value: Expr) -> Node | None:
+    if not value.is_Rational and is_small(value):
+        value = sympy.expand(value)
+    return number(Fraction(value.p, value.q)) if value.is_Rational and abs(value) < 1e300 else None

@@ -1,0 +1,130 @@
+"""A formula with its indeterminate forms written out, so that plain arithmetic gives its value.
+
+In the resolved tree, nan and inf behave as in IEEE 754: `u != u` tests whether u is undefined, and
+other comparisons with nan are false. `min` and `max` pass nan on.
+"""
+
+from functools import cache
+
+from simdsl.language.tree import (
+    COMPARISONS,
+    LOGIC,
+    NAN,
+    ONE,
+    REDUCTIONS,
+    ZERO,
+    A,
+    B,
+    C,
+    D,
+    N,
+    Node,
+    fold,
+    substitute,
+    uses_counts,
+    uses_vectors,
+    walk,
+)
+from simdsl.symbolic.approach import is_atom
+from simdsl.symbolic.counting import on_counts
+from simdsl.symbolic.facts import Facts
+from simdsl.symbolic.forms import count_forms, reduction_forms, term_forms
+from simdsl.symbolic.singular import singularity
+from simdsl.symbolic.tidying import build, tidy
+
+_LENGTH = Node("add", A, B, C, D)
+
+
+def resolve(tree: Node, facts: Facts, *, counts: bool = False) -> Node:
+    """With `counts`, or if it reads any, the result is over a, b, c, d and n alone."""
+    if uses_counts(tree) or not uses_vectors(tree):
+        resolved = _Resolver(facts, limits=True).resolve(tree, of_counts=True)
+        return substitute(resolved, {_LENGTH: N})
+    resolved = _Resolver(facts, limits=True).resolve(tree, of_counts=False)
+    return on_counts(resolved, facts) if counts else resolved
+
+
+class _Resolver:
+    def __init__(self, facts: Facts, *, limits: bool) -> None:
+        self.facts, self.limits = facts, limits
+        self._reductions: dict[Node, Node] = {}
+        self._written = cache(self._write)
+        self._resolved = cache(self._resolve)
+
+    def resolve(self, tree: Node, *, of_counts: bool) -> Node:
+        return self._resolved(tree, of_counts)
+
+    def _resolve(self, tree: Node, of_counts: bool) -> Node:
+        written = self._written(tree, of_counts)
+        singular = singularity(written, self.facts)
+        if singular is not ZERO:
+            forms = self._forms(written, singular, of_counts) if self.limits else NAN
+            written = Node("rare", singular, forms, written)
+        unwrapped = fold(written, lambda node, args: args[0] if node.op == "held" else node.with_args(*args))
+        return tidy(unwrapped, self.facts)
+
+    def _forms(self, written: Node, singular: Node, of_counts: bool) -> Node:
+        if written.is_vector:
+            return term_forms(written, singular, self.facts)
+        if of_counts:
+            return count_forms(written, singular, self.facts)
+        atoms = [node for node in walk(written, stop=is_atom) if node in self._reductions]
+        return reduction_forms(written, {atom: self._reductions[atom] for atom in atoms}, self.facts)
+
+    def _write(self, node: Node, of_counts: bool) -> Node:
+        """The tree as written, in which the parts that take their own values are resolved and held."""
+        if of_counts and uses_vectors(node) and not node.is_vector:
+            if not uses_counts(node) or node.op in REDUCTIONS:
+                return on_counts(self._resolved(node, False), self.facts)
+        elif of_counts and node is N:
+            return _LENGTH
+        if not node.args:
+            return node
+        if node.op in REDUCTIONS:
+            held = self._hold(Node(node.op, self._resolved(node.args[0], False)))
+            self._reductions[held] = node
+            return held
+        if node.op == "defined":
+            inner = self if not self.limits else _Resolver(self.facts, limits=False)
+            value, fill = inner._resolved(node.args[0], of_counts), self._resolved(node.args[1], of_counts)
+            return self._hold(
+                value if fill is NAN else self._build("if", self._undefined(value), fill, value)
+            )
+        if node.op in COMPARISONS | LOGIC | {"sign"}:
+            operands = [self._resolved(arg, of_counts) for arg in node.args]
+            return self._hold(self._unless_undefined(operands, self._build(node.op, *operands)))
+        if node.op == "if":
+            condition = self._resolved(node.args[0], of_counts)
+            arms = (self._part(node, arm, of_counts) for arm in node.args[1:])
+            chosen = self._build("if", self._hold(condition), *arms)
+            return self._build("if", self._hold(self._undefined(condition)), NAN, chosen)
+        args = [self._part(node, arg, of_counts) for arg in node.args]
+        if node.op == "div" and node.is_vector and args[1].op == "held" and not args[1].is_vector:
+            args[1] = self._fixed_divisor(node.args[0], args[1].args[0])
+        return self._build(node.op, *args)
+
+    def _part(self, whole: Node, part: Node, of_counts: bool) -> Node:
+        is_fixed = whole.is_vector and not part.is_vector and part.reads
+        if is_fixed:
+            return self._hold(self._resolved(part, uses_counts(part)))
+        return self._written(part, of_counts)
+
+    def _fixed_divisor(self, vector: Node, divisor: Node) -> Node:
+        """No entry's limit can mend a zero here, but a zero vector divided by its own size stays zero."""
+        instead = NAN
+        if self.limits and vector.reads - {"n"} == divisor.reads - {"n"}:
+            largest = Node("maximum", Node("abs", self._resolved(vector, False)))
+            instead = Node("if", Node("eq", largest, ZERO), ONE, NAN)
+        return self._hold(self._build("if", self._build("eq", divisor, ZERO), instead, divisor))
+
+    def _unless_undefined(self, operands: list[Node], value: Node) -> Node:
+        return self._build("if", self._build("or", ZERO, *map(self._undefined, operands)), NAN, value)
+
+    def _undefined(self, value: Node) -> Node:
+        return self._build("ne", value, value)
+
+    def _hold(self, resolved: Node) -> Node:
+        return self._build("held", resolved)
+
+    def _build(self, op: str, *args: Node) -> Node:
+        return build(op, *args, facts=self.facts)
