@@ -1,0 +1,112 @@
+"""What makes a function a command: groups of options, formulas with a minus sign, and exit statuses."""
+
+import inspect
+import os
+import re
+import sys
+from collections.abc import Callable
+from dataclasses import is_dataclass
+from enum import IntEnum
+from typing import Any
+
+import typer
+from typer.core import TyperCommand, TyperOption
+
+from simdsl.errors import SimdslError
+
+
+class Status(IntEnum):
+    """A command returns one of these, or nothing when it is done."""
+
+    PROVED = 0
+    REFUTED = 1
+    BAD_INPUT = 2
+    UNKNOWN = 3
+    CONDITIONAL = 4
+    # Python and Typer would end these with 1, which a script would take for a refutation.
+    INTERNAL_ERROR = 70
+    INTERRUPTED = 130
+    CLOSED_PIPE = 141
+
+
+class Command(TyperCommand):
+    """Takes a word such as `-log(jaccard)` for an argument, as it is none of the options."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        known = [option for option in self.get_params(ctx) if isinstance(option, TyperOption)]
+        flags = {name for option in known if option.is_flag for name in option.opts + option.secondary_opts}
+        valued = {name for option in known if not option.is_flag for name in option.opts}
+        options: list[str] = []
+        arguments: list[str] = []
+        words = iter(args)
+        for word in words:
+            if word == "--":
+                arguments.extend(words)
+            elif word in valued:
+                value = next(words, None)
+                if value is None:
+                    return super().parse_args(ctx, [word])
+                options += [word, value]
+            elif (
+                word in flags
+                or re.match(r"--[A-Za-z]", word)
+                or (word[:2] in valued and _is_attached(word[2:]))
+            ):
+                options.append(word)
+            else:
+                arguments.append(word)
+        return super().parse_args(ctx, [*options, "--", *arguments])
+
+
+def _is_attached(rest: str) -> bool:
+    """Whether this is a short option's value (-k10, -palpha=1, -oout.csv), not the rest of a formula."""
+    return re.fullmatch(r"[0-9.]+|\w+=[^=]+|.*\.[a-z]{2,}", rest) is not None
+
+
+def as_command(function: Callable[..., Status | None]) -> Callable[..., None]:
+    """Wrap a function for Typer. A parameter whose type is a dataclass stands for that class's options."""
+    groups: dict[str, Any] = {}
+    parameters: list[inspect.Parameter] = []
+    for name, parameter in inspect.signature(function, eval_str=True).parameters.items():
+        if isinstance(parameter.annotation, type) and is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+        else:
+            parameters.append(parameter)
+    for group in groups.values():
+        parameters.extend(inspect.signature(group).parameters.values())
+
+    def run(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(
+                **{field: values.pop(field) for field in inspect.signature(group).parameters}
+            )
+        raise typer.Exit(int(_status(lambda: function(**values))))
+
+    run.__doc__ = function.__doc__
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in parameters])  # type: ignore[attr-defined]
+    return run
+
+
+def _status(work: Callable[[], Status | None]) -> int:
+    try:
+        status = work()
+        sys.stdout.flush()
+    except BrokenPipeError:
+        _discard_output()
+        return Status.CLOSED_PIPE
+    except KeyboardInterrupt:
+        return Status.INTERRUPTED
+    except (SimdslError, MemoryError, OSError) as error:
+        print(f"simdsl: {str(error) or 'Out of memory.'}", file=sys.stderr)
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _discard_output()
+        return Status.BAD_INPUT
+    return status or 0
+
+
+def _discard_output() -> None:
+    """Python flushes standard output once more as it exits, and would complain again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

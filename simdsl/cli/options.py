@@ -1,0 +1,201 @@
+"""The arguments and options that commands share.
+
+A command takes a whole group by naming its class: `def matrix(formula: Formula, reading: Reading, ...)`.
+"""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from simdsl.errors import DataError, FormulaError
+
+if TYPE_CHECKING:
+    from simdsl import Dataset, Measure
+
+Formula = Annotated[str, Argument(metavar="FORMULA", help="A formula, or a name from 'simdsl list'.")]
+Data = Annotated[
+    str,
+    Argument(
+        metavar="DATA",
+        help="A CSV, TSV, Excel, Parquet, NPY, NPZ, Matrix Market, FPS or basket file; - is standard input.",
+    ),
+]
+Output = Annotated[
+    str | None,
+    Option("-o", "--output", metavar="FILE", help="Write to .csv, .tsv, .json, .npy, .npz or .parquet."),
+]
+Threads = Annotated[
+    int | None, Option(min=1, metavar="N", help="Use this many threads; by default, all cores.")
+]
+Engine = Annotated[Literal["auto", "numpy", "native"], Option(help="What evaluates the formula.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Library = Annotated[str | None, Option(metavar="FILE", help="A TOML file of your own entries.")]
+
+_ReadingOption = partial(Option, rich_help_panel="Reading files")
+_DATA_FILE = re.compile(r".+\.(csv|tsv|txt|xlsx|parquet|npy|npz|mtx)(\.gz)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Measuring:
+    """The options of `sd.measure`."""
+
+    parameter: Annotated[
+        list[str] | None,
+        Option(
+            "-p",
+            "--parameter",
+            metavar="NAME=VALUE",
+            help="A number, a formula such as pi/4, or a file that holds a vector or matrix.",
+        ),
+    ] = None
+    kind: Annotated[
+        Literal["similarity", "distance"] | None, Option(help="The direction, where it cannot be inferred.")
+    ] = None
+    undefined: Annotated[
+        str | None,
+        Option(metavar="NUMBER|nan|raise", help="What 0/0 and the like give, in place of their limits."),
+    ] = None
+    library: Library = None
+
+    def measure(self, formula: str) -> "Measure":
+        import simdsl
+
+        return simdsl.measure(
+            formula, kind=self.kind, undefined=self._undefined(), library=self.library, **self.values()
+        )
+
+    def values(self) -> dict[str, Any]:
+        values: dict[str, Any] = {}
+        for binding in self.parameter or ():
+            name, _, value = (part.strip() for part in binding.partition("="))
+            if not name or not value:
+                raise FormulaError(f"-p takes NAME=VALUE, such as -p alpha=0.9, not {binding!r}.")
+            if name in ("kind", "undefined", "library"):
+                raise FormulaError(f"A parameter cannot be called '{name}'. Did you mean --{name} {value}?")
+            if name in values:
+                raise FormulaError(f"-p gives '{name}' twice.")
+            values[name] = _from_file(value) if _DATA_FILE.fullmatch(value) else value
+        return values
+
+    def _undefined(self) -> Any:
+        if self.undefined in (None, "raise"):
+            return self.undefined
+        try:
+            return float(str(self.undefined))
+        except ValueError:
+            raise FormulaError(f"--undefined takes a number, nan or raise, not {self.undefined!r}.") from None
+
+
+def _from_file(path: str) -> Any:
+    """A vector from one row or one column, else a matrix; as pandas objects where the entries are named."""
+    from simdsl.data.checks import require_numbers
+    from simdsl.data.reading import read
+
+    data = read(path)
+    if data.width == 1:
+        data = data.transposed() if not data.categories else data
+    numbers = require_numbers(data)
+    if data.columns is None:
+        return numbers[0] if len(data) == 1 else numbers
+    return data.to_frame().iloc[0] if len(data) == 1 else data.to_frame()
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The options of `sd.read`. They apply to every data file of a command."""
+
+    labels: Annotated[
+        str | None, _ReadingOption(metavar="COLUMN", help="The column that names the rows.")
+    ] = None
+    no_labels: Annotated[bool, _ReadingOption("--no-labels", help="No column names the rows.")] = False
+    drop: Annotated[
+        list[str] | None, _ReadingOption(metavar="COLUMN,...", help="Leave these columns out.")
+    ] = None
+    text: Annotated[
+        list[str] | None, _ReadingOption(metavar="COLUMN,...", help="Read these columns as categories.")
+    ] = None
+    transpose: Annotated[bool, _ReadingOption("--transpose", help="The objects are in the columns.")] = False
+    fill: Annotated[float | None, _ReadingOption(metavar="NUMBER", help="The value of empty cells.")] = None
+    universe: Annotated[
+        int | None, _ReadingOption(metavar="N", help="The number of possible items of baskets.")
+    ] = None
+    format: Annotated[
+        str | None,
+        _ReadingOption(
+            "--format", metavar="NAME", help="csv, tsv, excel, parquet, npy, npz, mtx, fps or basket."
+        ),
+    ] = None
+    header: Annotated[
+        bool | None, _ReadingOption("--header/--no-header", help="Whether the first row names the columns.")
+    ] = None
+    skip_lines: Annotated[
+        str | None, _ReadingOption(metavar="1-3,9", help="Ignore these lines of the file.")
+    ] = None
+    separator: Annotated[
+        str | None, _ReadingOption(metavar="CHARACTER", help="What separates cells; also tab or space.")
+    ] = None
+    decimal: Annotated[str | None, _ReadingOption(metavar=".|,", help="The decimal mark.")] = None
+    encoding: Annotated[
+        str | None, _ReadingOption(metavar="NAME", help="If not Unicode or Western Windows text.")
+    ] = None
+    sheet: Annotated[
+        str | None, _ReadingOption(metavar="NAME", help="The sheet of a workbook, or the array of an NPZ.")
+    ] = None
+
+    def read(self, path: str) -> "Dataset":
+        from simdsl.data.reading import read
+
+        if self.no_labels and self.labels is not None:
+            raise DataError("Give either --labels or --no-labels.")
+        return read(
+            path,
+            labels=False if self.no_labels else self.labels,
+            drop=_columns(self.drop),
+            text=_columns(self.text),
+            transpose=self.transpose,
+            fill=self.fill,
+            universe=self.universe,
+            format=self.format,
+            header=self.header,
+            skip_lines=_Lines(self.skip_lines) if self.skip_lines else (),
+            separator=self.separator,
+            decimal=self.decimal,
+            encoding=self.encoding,
+            sheet=self.sheet,
+        )
+
+
+def _columns(given: list[str] | None) -> list[str]:
+    """Names separated by commas; one that holds a comma is put in double quotes."""
+    import csv
+
+    rows = csv.reader((" ".join(names.splitlines()) for names in given or ()), skipinitialspace=True)
+    return [name for row in rows for name in row if name]
+
+
+class _Lines:
+    """Line numbers written as 1-3,9."""
+
+    def __init__(self, text: str) -> None:
+        runs = [re.fullmatch(r"\s*([0-9]{1,15})(?:-([0-9]{1,15}))?\s*", part) for part in text.split(",")]
+        self.runs = [range(int(run[1]), int(run[2] or run[1]) + 1) for run in runs if run]
+        if len(self.runs) < len(runs) or not all(self.runs):
+            raise DataError(f"--skip-lines takes line numbers such as 1-3,9, not {text!r}.")
+
+    def __contains__(self, line: object) -> bool:
+        return any(line in run for run in self.runs)
+
+
+def check_files(output: str | None, *inputs: str | None) -> None:
+    """Refuse, before any work, to read standard input twice or to write a result over its own data."""
+    if inputs.count("-") > 1:
+        raise DataError("Only one file can come from standard input.")
+    if output is None or not os.path.isfile(output):
+        return
+    for path in inputs:
+        if path and os.path.isfile(path) and os.path.samefile(path, output):
+            raise DataError(f"Writing to {output} would replace the input {path}. Choose another name.")
