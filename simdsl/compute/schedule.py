@@ -9,6 +9,7 @@ from math import isqrt
 from numbers import Integral
 from typing import TypeVar
 
+from simdsl.compute.blas import one_blas_thread
 from simdsl.errors import DataError
 
 Task = TypeVar("Task")
@@ -17,7 +18,7 @@ Result = TypeVar("Result")
 # A kernel cannot be interrupted, so Ctrl-C waits for about this long.
 _BLOCK_NANOSECONDS = 3e7
 # Multiples of 48 fill whole tiles on every processor.
-_TILE, _MAX_ROWS, _MAX_PAIRS = 48, 240, 240 * 1920
+_TILE, _MAX_ROWS, _MAX_PAIRS = 48, 384, 384 * 1920
 
 
 def thread_count(threads: int | None) -> int:
@@ -58,13 +59,14 @@ def in_order(
     # The pool is not kept between calls, as its threads would not survive a fork.
     pool = ThreadPoolExecutor(threads, thread_name_prefix="simdsl")
     running: deque[tuple[Task, Future[Result]]] = deque()
-    try:
-        for task in chain(first, tasks):
-            running.append((task, pool.submit(work, task)))
-            if len(running) > 2 * threads:
-                done, future = running.popleft()
+    with one_blas_thread:
+        try:
+            for task in chain(first, tasks):
+                running.append((task, pool.submit(work, task)))
+                if len(running) > 2 * threads:
+                    done, future = running.popleft()
+                    yield done, future.result()
+            for done, future in running:
                 yield done, future.result()
-        for done, future in running:
-            yield done, future.result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+        finally:
+            pool.shutdown(cancel_futures=True)

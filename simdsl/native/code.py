@@ -116,8 +116,21 @@ class Value:
     def load(self, element: Any = FLOAT, lanes: int = 1) -> Value:
         return Value(self.code, self.code.builder.load(self.ir, typ=vector(element, lanes), align=1))
 
+    def load_first(self, lanes: int, count: Value) -> Value:
+        """Load at most `count` floats. The other lanes are 0."""
+        code, zeros = self.code, self.code.constant(0, FLOAT, lanes)
+        name = f"llvm.masked.load.{_suffix(zeros.type)}.p0"
+        return code.call(
+            name, zeros.type, self, code.constant(1, INT32), code.first_lanes(count, lanes), zeros
+        )
+
     def store(self, value: Value) -> None:
         self.code.builder.store(value.ir, self.ir, align=1)
+
+    def prefetch(self) -> None:
+        """Start to fetch this address for writing. It need not be a valid one."""
+        write, keep, data = (self.code.constant(number, INT32) for number in (1, 3, 1))
+        self.code.call("llvm.prefetch.p0", VOID, self, write, keep, data)
 
     def store_first(self, value: Value, count: Value) -> None:
         """Store at most `count` lanes. A masked store is slow on some processors, so it is kept for edges."""

@@ -35,7 +35,7 @@ def count_kernel(program: Node, target: Target) -> Code:
     return code.finish()
 
 
-def row_kernel(features: Features, use_products: bool, target: Target) -> Code:
+def row_kernel(features: Features, rearranged: bool, target: Target) -> Code:
     """kernel(rows, count, width, panels, n_panels): features of x, in the layout that tiles.py describes.
 
     Lanes past the last row repeat it, so they take no rare path that it does not take.
@@ -44,7 +44,7 @@ def row_kernel(features: Features, use_products: bool, target: Target) -> Code:
     data, count, width, panels, n_panels = code.arguments
     # Squares round as the tiles' products do, so that dot(x, x) equals dot(x, y) where y is x.
     nodes = walk(Node("add", *features.scalars, *features.vectors))
-    squares = {node for node in nodes if use_products and node.op == "sum" and _is_square(node.args[0])}
+    squares = {node for node in nodes if rearranged and node.op == "sum" and _is_square(node.args[0])}
     with code.loop(n_panels) as index:
         rows = [data.at(place * width) for place in _places(index * lanes, count, lanes)]
         panel = panels.at(index * (width * len(features.vectors) + len(features.scalars)) * lanes)

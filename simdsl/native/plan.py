@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 from simdsl.language.tree import (
     COMPARISONS,
+    IDENTICAL,
     LOGIC,
     REDUCTIONS,
     TWO,
     ZERO,
+    N,
     Node,
     X,
     Y,
@@ -22,13 +24,12 @@ from simdsl.language.tree import (
 )
 from simdsl.native.emit import factors
 
-IDENTICAL = Node("eq", Node("sum", Node("ne", X, Y)), ZERO)
 WEIGHT = Node("weight", X)
 """An arbitrary number for each position, which only a row kernel knows."""
 
-# A sum of squared differences that is this much smaller than the sums of squares may have lost more than
-# 1e-9 of itself in the expansion. One below the floor may have lost digits to underflow.
-_CANCELLED, _FLOOR = number(Fraction(1, 2**13)), number(Fraction(1, 2**960))
+# An expanded sum of squared differences errs by at most n/2^52 of the sums of squares. So one that is more
+# than this share of them is right to 1e-9. One below the floor may have lost digits to underflow.
+_CANCELLED, _FLOOR = (N + 512) * number(Fraction(1, 2**22)), number(Fraction(1, 2**960))
 # Doing these for each pair costs less than keeping a second copy of the rows.
 _TRIVIAL = COMPARISONS | LOGIC | {"neg", "abs"}
 
@@ -55,18 +56,27 @@ class Plan(NamedTuple):
     suspect: Node
     """True for the pairs that `finish` may get wrong, which are left to the pair kernel."""
 
+    @property
+    def is_plain_product(self) -> bool:
+        """Whether all that is done for each entry of a pair is the product of the rows as they are."""
+        plain = (self.x.vectors, self.y.vectors) == ((X,), (Y,))
+        return plain and len(self.reductions) == len(self.products) == 1
 
-def make_plan(program: Node, use_products: bool) -> Plan:
-    """Without `use_products`, every pair that is not suspect is rounded just as the program is written."""
+    def without_vectors(self) -> Plan:
+        return self._replace(x=Features(self.x.scalars, ()), y=Features(self.y.scalars, ()))
+
+
+def make_plan(program: Node, rearranged: bool) -> Plan:
+    """Without `rearranged`, every pair that is not suspect is rounded just as the program is written."""
     finish, suspect = _common_path(program)
-    if use_products:
-        finish, suspect = _expand_squares(finish, suspect)
+    if rearranged:
+        finish, suspect = _split_logarithms(*_expand_squares(finish, suspect))
     nodes = list(dict.fromkeys([*walk(finish, stop=_is_feature), *walk(suspect, stop=_is_feature)]))
     reductions = tuple(node for node in nodes if node.op in REDUCTIONS and _is_paired(node))
     features = [node for node in nodes if _is_feature(node)]
     x = _sorted_features([node for node in features if "y" not in node.reads])
     y = _sorted_features([node for node in features if "y" in node.reads])
-    products = frozenset(node for node in reductions if use_products and _is_product(node, x, y))
+    products = frozenset(node for node in reductions if rearranged and _is_product(node, x, y))
     return Plan(x, y, reductions, products, finish, suspect)
 
 
@@ -132,6 +142,32 @@ def _expand_squares(finish: Node, suspect: Node) -> tuple[Node, Node]:
 
     finish, suspect = fold(Node("add", finish, suspect), step).args
     return finish, _either(suspect, *cancelled)
+
+
+def _split_logarithms(finish: Node, suspect: Node) -> tuple[Node, Node]:
+    """Write log(p/q) in a sum as log(p) - log(q), where one of the two is then taken only once a row.
+
+    That is NaN if both are negative, so it is done only where a NaN reaches the sum, which is then suspect.
+    """
+    undefined = []
+
+    def split(node: Node, args: list[Node]) -> Node:
+        if node.op in ("log", "log2", "log10") and (ratio := node.args[0]).op == "div":
+            if _is_paired(ratio) and ratio.is_vector and not all(map(_is_paired, ratio.args)):
+                return node.with_args(ratio.args[0]) - node.with_args(ratio.args[1])
+        elif node.op in ("if", "rare") and node.is_vector:
+            return node.with_args(node.args[0], *args[1:])
+        return node.with_args(*args) if node.op in ("add", "mul", "neg") else node
+
+    def step(node: Node, args: list[Node]) -> Node:
+        if node.op != "sum" or (term := fold(args[0], split)) is args[0]:
+            return node.with_args(*args)
+        total = Node("sum", term)
+        undefined.append(Node("ne", total, total))
+        return total
+
+    finish, suspect = fold(Node("add", finish, suspect), step).args
+    return finish, _either(suspect, *undefined)
 
 
 def _is_paired(node: Node) -> bool:

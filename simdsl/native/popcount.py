@@ -40,7 +40,8 @@ def pack_bits(rows: NDArray[np.uint8], panels: NDArray[np.float64], target: Targ
     words = words.reshape(n_panels, lanes, -1).transpose(0, 2, 1)
     if target.popcount == "nibbles":
         words = np.ascontiguousarray(words)
-        words = np.concatenate((words, words >> 4), axis=1) & np.uint64(_LOW_NIBBLES)
+        words = np.concatenate((words, words >> 4), axis=1)
+        words &= np.uint64(_LOW_NIBBLES)
     panels.view(np.uint64)[:, 1:] = words
 
 

@@ -58,9 +58,10 @@ class Strips:
         found = [self.code.constant(0, BIT)]
         with self.code.loop(self._rows, self.lanes, found) as first:
             x = self._panel(self._x, first, self.plan.x)
+            self._first, self._height = first, (self._rows - first).intrinsic("smin", self.lanes)
             fill_sums(x)
-            with self.code.loop((self._rows - first).intrinsic("smin", self.lanes), carry=found) as row:
-                has_nan = self._finish_row(x, row, self._out.at((first + row) * self._out_stride))
+            with self.code.loop(self._height, carry=found) as row:
+                has_nan = self._finish_row(x, row, self._out_row(row))
                 self._flags.at(first + row, BYTE).store(has_nan.cast("zext", BYTE))
                 found[0] |= has_nan
         return self.code.finish(found[0].cast("zext", INT))
@@ -69,6 +70,10 @@ class Strips:
     def tiles(self, breadth: int) -> Iterator[list[tuple[Value, Panel]]]:
         """Loop along the strip, giving the first column and the contents of `breadth` panels at a time."""
         with self.code.loop(self._columns, breadth * self.lanes) as first:
+            # The finish will write here, and would otherwise wait for memory.
+            for row in range(self.lanes):
+                for offset in range(0, breadth * self.lanes, 8):
+                    self._out_row(row).at(first + offset).prefetch()
             columns = [first + place * self.lanes for place in range(breadth)]
             yield [(column, self._panel(self._y, column, self.plan.y)) for column in columns]
 
@@ -84,6 +89,14 @@ class Strips:
         }
         known = {N: self.n, **x.scalars(row), **y.scalars(), **totals}
         return Emitter(self.code, self.lanes, known, fused=self.plan.products)
+
+    def copy_from_out(self, reduction: Node) -> None:
+        with self.code.loop(self._height) as row, self.code.loop(self._columns, self.lanes) as column:
+            given = self._out_row(row).at(column).load_first(self.lanes, self._columns - column)
+            self.total(reduction, row, column).store(given)
+
+    def _out_row(self, row: Value | int) -> Value:
+        return self._out.at((self._first + row) * self._out_stride)
 
     def _panel(self, panels: Value, first_row: Value, features: Features) -> Panel:
         length = self.width * len(features.vectors) + len(features.scalars)
@@ -110,6 +123,12 @@ def tile_kernel(plan: Plan, target: Target) -> Code:
             _fill(strips, x, reduction, target)
 
     return strips.emit(fill_sums)
+
+
+def finish_kernel(plan: Plan, target: Target) -> Code:
+    """The same for a plan with one reduction, whose totals something else has already put in `out`."""
+    strips = Strips(plan, target)
+    return strips.emit(lambda x: strips.copy_from_out(*plan.reductions))
 
 
 def term_steps(plan: Plan, reduction: Node) -> int:

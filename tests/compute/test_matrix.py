@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial import distance
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from simdsl.compute.matrix import bands, paired, pairwise, pdist
 from simdsl.compute.numpy_scorer import NumpyScorer
@@ -124,13 +125,22 @@ def test_bands_are_a_small_part_of_a_large_matrix():
     assert_array_equal(np.vstack(pieces), pairwise(scorer, x))
 
 
-@pytest.mark.parametrize("width", [5, 40, 600])
+@pytest.mark.parametrize("width", [5, 40, 1030])
 def test_distances_agree_with_scipy_on_any_number_of_threads(width):
     x, scorer = numeric_rows(1, 530, width), native(DISTANCE, width)
     square = pairwise(scorer, x, symmetric=True, threads=1)
     assert_allclose(distance.squareform(square), distance.pdist(x), rtol=1e-12)  # Checks symmetry and zeros.
     assert_array_equal(pairwise(scorer, x, symmetric=True, threads=3), square)
     assert_array_equal(pdist(scorer, x, threads=2), distance.squareform(square))
+
+
+def test_blas_gets_its_threads_back():
+    x = numeric_rows(1, 900, 1024)
+    with threadpool_limits(2, "blas"):
+        before = threadpool_info()
+        found = pairwise(native(DOT, 1024), x, threads=3)
+        assert threadpool_info() == before
+    assert_allclose(found, x @ x.T, rtol=1e-13)
 
 
 def test_the_diagonal_is_computed():

@@ -7,8 +7,7 @@ import numpy as np
 
 from simdsl.data.bits import Bits
 from simdsl.language.functions import FUNCTIONS
-from simdsl.language.tree import DOT, INF, NAN, ONE, ZERO, A, B, C, D, N, Node, X, Y, fold, number
-from simdsl.native.plan import IDENTICAL
+from simdsl.language.tree import DOT, IDENTICAL, INF, NAN, ONE, ZERO, A, B, C, D, N, Node, X, Y, fold, number
 
 _UFUNCS = {
     **{name: getattr(np, row.numpy) for name, row in FUNCTIONS.items()},

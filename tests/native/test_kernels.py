@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from simdsl.compute.matrix import paired, pairwise
 from simdsl.compute.scorer import choose_scorer
 from simdsl.compute.single import single_pair
-from simdsl.language.tree import DOT, ONE, A, B, Node, X, Y, number
-from simdsl.native.plan import IDENTICAL, make_plan
+from simdsl.language.tree import DOT, IDENTICAL, ONE, A, B, Node, X, Y, number
+from simdsl.native.plan import make_plan
 from tests.native.programs import (
     COSINE,
     COUNT_PROGRAMS,
@@ -38,7 +38,7 @@ def matrix(program, x, y):
 @pytest.mark.parametrize("name", VECTOR_PROGRAMS)
 def test_vector_programs_on_ragged_sizes(name):
     program = VECTOR_PROGRAMS[name]
-    for n_x, n_y, width in [(1, 1, 1), (5, 27, 3), (9, 500, 7), (7, 13, 33), (3, 53, 700)]:
+    for n_x, n_y, width in [(1, 1, 1), (5, 27, 3), (9, 500, 7), (7, 13, 33), (5, 53, 1030)]:
         x, y = numeric_rows(1, n_x, width), numeric_rows(2, n_y, width)
         assert_allclose(matrix(program, x, y), interpret_matrix(program, x, y), rtol=1e-11, atol=1e-14)
 
@@ -83,7 +83,7 @@ def test_random_programs_are_exact_on_small_integers(seed):
     assert_array_equal(matrix(program, rows, rows), interpret_matrix(program, rows, rows))
 
 
-@pytest.mark.parametrize("width", [1, 64])
+@pytest.mark.parametrize("width", [1, 64, 1024])
 def test_distances_neither_cancel_nor_overflow(width):
     def distance(u, v):
         return matrix(DISTANCE, [[u] * width], [[v] * width]).item() / width**0.5
@@ -109,6 +109,15 @@ def test_identical_rows_are_found_without_a_pass_over_each_pair():
     assert_array_equal(matrix(IDENTICAL, np.tile(rows, 30), np.tile(rows, 30)), expected)
 
 
+def test_logarithms_of_ratios_are_split_only_where_that_is_safe():
+    x, y = 0.1 + numeric_rows(1, 6, 40), 0.1 + numeric_rows(2, 6, 40)
+    x[:2, 0], y[:2, 0], x[2, 1], y[2, 1] = -1, -2, 0, 0
+    logarithm = Node("log", X / Y)
+    assert make_plan(total(logarithm), True).x.vectors == (Node("log", X),)
+    for term in (logarithm, Node("gt", logarithm, ONE), Node("if", Node("lt", logarithm, ONE), X, Y)):
+        assert_allclose(matrix(total(term), x, y), interpret_matrix(total(term), x, y), rtol=1e-12)
+
+
 def test_products_that_cancel_are_not_contracted():
     x = np.random.default_rng(0).random((6, 64))
     assert not matrix(total(X * Y - Y * X), x, x[::-1]).any()
@@ -124,7 +133,8 @@ def test_deep_programs_need_no_recursion():
 
 def test_rows_too_long_for_panels():
     x = numeric_rows(1, 3, 2**17 + 5)
-    assert_allclose(matrix(DISTANCE, x, x), interpret_matrix(DISTANCE, x, x), rtol=1e-14)
+    program = VECTOR_PROGRAMS["manhattan"]
+    assert_array_equal(matrix(program, x, x), interpret_matrix(program, x, x))
     x = np.array([[False], [True]]).repeat(2**23 + 70, axis=1)
     x[0, :1000] = True
     share = 1000 / x.shape[1]

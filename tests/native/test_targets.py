@@ -4,7 +4,7 @@ import llvmlite.binding as llvm
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from simdsl.compute import kernels, native_scorers
+from simdsl.compute import kernels, native_scorers, panels
 from simdsl.compute.matrix import pairwise
 from simdsl.compute.scorer import choose_scorer
 from simdsl.native.pairs import pair_kernel, row_kernel
@@ -68,8 +68,8 @@ def test_each_target_gets_its_own_vector_instructions(name, register, popcount, 
 @pytest.mark.parametrize("name", ["sse2", "vpopcnt", "neon"])
 def test_other_targets_layouts_give_the_same_values(name, monkeypatch):
     # Their IR names no instruction, so it can be compiled for this processor and run.
-    monkeypatch.setattr(native_scorers, "host", lambda: TARGETS[name])
-    monkeypatch.setattr(kernels, "host", lambda: TARGETS[name])
+    for module in (kernels, native_scorers, panels):
+        monkeypatch.setattr(module, "host", lambda: TARGETS[name])
     x, y, program = binary_rows(1, 11, 4100), binary_rows(2, 53, 4100), COUNT_PROGRAMS["each_count"]
     found = pairwise(choose_scorer(program, "native", 0, 4100), bits(x), bits(y))
     assert_array_equal(found, interpret_matrix(program, x, y))
