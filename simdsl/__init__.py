@@ -7,10 +7,12 @@ from simdsl.errors import DataError, FormulaError, SimdslError, UndefinedValueEr
 
 if TYPE_CHECKING:
     from simdsl.api.measure import Measure, measure
+    from simdsl.api.verdicts import equivalent, prove
     from simdsl.data.bits import Bits
     from simdsl.data.dataset import Dataset
     from simdsl.data.reading import read
     from simdsl.entries.library import Library
+    from simdsl.proofs.verdict import Verdict
 
     catalog: Library
 
@@ -19,7 +21,10 @@ _MODULES = {
     "Bits": "data.bits",
     "Dataset": "data.dataset",
     "Measure": "api.measure",
+    "Verdict": "proofs.verdict",
+    "equivalent": "api.verdicts",
     "measure": "api.measure",
+    "prove": "api.verdicts",
     "read": "data.reading",
 }
 
@@ -31,8 +36,11 @@ __all__ = [
     "Measure",
     "SimdslError",
     "UndefinedValueError",
+    "Verdict",
     "catalog",
+    "equivalent",
     "measure",
+    "prove",
     "read",
 ]
 

@@ -3,11 +3,12 @@
 from simdsl.api.algebra import Algebra
 from simdsl.api.definition import LibrarySource, Undefined
 from simdsl.api.exports import Exports
+from simdsl.api.verdicts import Verdicts
 from simdsl.errors import FormulaError
 from simdsl.language.entry import Entry, Kind
 
 
-class Measure(Algebra, Exports):
+class Measure(Algebra, Exports, Verdicts):
     """A formula with its parameters. It is immutable, hashable and picklable. `sd.measure` makes one."""
 
 

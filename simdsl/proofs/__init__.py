@@ -1,0 +1,1 @@
+"""Verdicts on formulas: proofs, replayed counterexamples, or an honest "unknown"."""

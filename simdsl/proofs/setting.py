@@ -1,0 +1,143 @@
+"""What a claim ranges over: the vectors, the parameters, and whether resolved forms count."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import get_args
+
+from simdsl.errors import FormulaError, did_you_mean
+from simdsl.language.constants import EXACT_OPERATIONS, approximate
+from simdsl.language.entry import Domain
+from simdsl.language.formula import Formula
+from simdsl.language.functions import FUNCTIONS
+from simdsl.language.limits import make_room_for
+from simdsl.language.tree import (
+    COMPARISONS,
+    NAN,
+    REDUCTIONS,
+    ZERO,
+    Node,
+    X,
+    Y,
+    parameter,
+    parameters_of,
+    uses_counts,
+    walk,
+)
+from simdsl.symbolic.facts import NONNEGATIVE, POSITIVE, Facts
+from simdsl.symbolic.resolution import resolve
+
+DOMAINS: tuple[Domain, ...] = get_args(Domain)
+
+_VECTORS = {"binary": "0/1 vectors", "nonnegative": "non-negative vectors", "real": "real vectors"}
+_LEAVES = {"number", "variable", "parameter", "pi", "inf", "nan"}
+_KNOWN_OPS = {*_LEAVES, *EXACT_OPERATIONS, *FUNCTIONS, *REDUCTIONS, "pow", "if", "rare", "defined"}
+
+
+@dataclass(frozen=True)
+class Setting:
+    domain: Domain = "binary"
+    defined_only: bool = False
+    positive: tuple[str, ...] = ()
+    """The free parameters that are positive. The others are any real numbers."""
+    conditions: tuple[Node, ...] = ()
+    """What else holds of the parameters: the catalogue's ranges, and what the user assumes."""
+    pair_conditions: tuple[Node, ...] = ()
+    """What the user assumes of the data. It holds for every pair that the claim speaks of."""
+
+    @property
+    def all_conditions(self) -> tuple[Node, ...]:
+        """All that is known of the parameters."""
+        return (*(Node("gt", parameter(name), ZERO) for name in self.positive), *self.conditions)
+
+    @property
+    def facts(self) -> Facts:
+        entries = {} if self.domain == "real" else {X: NONNEGATIVE, Y: NONNEGATIVE}
+        return Facts(entries | {parameter(name): POSITIVE for name in self.positive}, overflow=False)
+
+    def resolved(self, tree: Node) -> Node:
+        """The tree whose plain value the claim is about; in the counts, on the binary domain.
+
+        It is nan where the formula has no value, and with `defined_only` wherever it has none as written.
+        """
+        return _resolved(as_written(tree) if self.defined_only else tree, self.domain, self.positive)
+
+    def __str__(self) -> str:
+        conditions = [f"{name} > 0" for name in self.positive]
+        conditions += [str(node) for node in (*self.conditions, *self.pair_conditions)]
+        parts = [f"{_VECTORS[self.domain]} of every length", *conditions]
+        return ", ".join(parts + ["where defined as written"] * self.defined_only)
+
+
+def as_written(tree: Node) -> Node:
+    return Node("defined", tree, NAN)
+
+
+@lru_cache(maxsize=2048)
+def _resolved(tree: Node, domain: Domain, positive: tuple[str, ...]) -> Node:
+    make_room_for(2 * tree.depth)
+    return resolve(tree, Setting(domain, positive=positive).facts, counts=domain == "binary")
+
+
+def setting_for(
+    formulas: Sequence[Formula],
+    assumptions: Sequence[Formula] = (),
+    domain: Domain | None = None,
+    defined_only: bool = False,
+) -> Setting:
+    """Parameters are positive, but for one that an assumption compares with a constant of at most 0."""
+    everything = [*formulas, *assumptions]
+    assumed = [part for formula in assumptions for part in conjuncts(formula.tree)]
+    free = dict.fromkeys(name for formula in everything for name in formula.free)
+    positive = tuple(name for name in free if not any(_unsigns(part, name) for part in assumed))
+    ranges = [part for formula in everything for whole in formula.ranges for part in conjuncts(whole)]
+    setting = Setting(_domain(everything, domain), defined_only, positive)
+    conditions = [part for part in dict.fromkeys(ranges + assumed) if not _is_evident(part, positive)]
+    return Setting(
+        setting.domain,
+        defined_only,
+        positive,
+        tuple(part for part in conditions if not part.reads),
+        tuple(part for part in conditions if part.reads),
+    )
+
+
+def conjuncts(claim: Node) -> list[Node]:
+    return [part for arg in claim.args for part in conjuncts(arg)] if claim.op == "and" else [claim]
+
+
+def foreign_part(trees: Iterable[Node]) -> Node | None:
+    """A part that no analysis understands, such as a view."""
+    return next((node for tree in trees for node in walk(tree) if node.op not in _KNOWN_OPS), None)
+
+
+def free_parameters(trees: Iterable[Node]) -> list[str]:
+    return sorted({name for tree in trees for name in parameters_of(tree)})
+
+
+def _unsigns(assumption: Node, name: str) -> bool:
+    comparisons = (node.args for node in walk(assumption) if node.op in COMPARISONS)
+    others = (other for sides in comparisons for own, other in (sides, sides[::-1]) if own is parameter(name))
+    return any(value is not None and value <= 0 for value in map(approximate, others))
+
+
+def _is_evident(condition: Node, positive: Collection[str]) -> bool:
+    if condition.op not in ("lt", "le", "gt", "ge"):
+        return False
+    low, high = condition.args if condition.op in ("lt", "le") else condition.args[::-1]
+    return low is ZERO and high.op == "parameter" and high.value in positive
+
+
+def _domain(formulas: Sequence[Formula], asked: Domain | None) -> Domain:
+    if asked not in (*DOMAINS, None):
+        hint = did_you_mean(str(asked), DOMAINS)
+        raise FormulaError(f"domain must be 'binary', 'nonnegative' or 'real', not {asked!r}.{hint}")
+    counting = next((formula for formula in formulas if uses_counts(formula.tree)), None)
+    if counting and asked not in ("binary", None):
+        raise FormulaError(
+            f"{counting.text} reads counts, which only 0/1 vectors have, so its domain cannot be {asked}."
+        )
+    needed = {"binary"} if counting else {domain for formula in formulas for domain in formula.domains}
+    return asked or next((domain for domain in DOMAINS if domain in needed), "real")

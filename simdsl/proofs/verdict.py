@@ -1,0 +1,206 @@
+"""What an analysis answers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from html import escape
+from itertools import groupby
+from typing import Any, Literal
+
+from simdsl.errors import SimdslError
+
+Status = Literal["proved", "refuted", "conditional", "unknown"]
+Exact = int | Fraction
+Vector = tuple[Exact, ...]
+
+NAMES = "xyzt"
+_LONGEST_LISTED = 16
+_LONGEST_HELD = 10**7
+
+
+@dataclass(frozen=True)
+class Example:
+    """Vectors of one length, and values for the free parameters."""
+
+    runs: tuple[tuple[Vector, int], ...]
+    """The entries of all the vectors at one position, and how many positions in a row are like it."""
+    parameters: Mapping[str, Exact] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, *vectors: Sequence[Exact], parameters: Mapping[str, Exact] | None = None) -> Example:
+        runs = groupby(zip(*vectors, strict=True))
+        return cls(tuple((entries, len(list(run))) for entries, run in runs), parameters or {})
+
+    @property
+    def length(self) -> int:
+        return sum(times for _, times in self.runs)
+
+    @property
+    def vectors(self) -> tuple[Vector, ...]:
+        if self.length > _LONGEST_HELD:
+            raise SimdslError(f"Vectors of length {self.length:,} are too long to list. See .example.runs.")
+        places = range(len(self.runs[0][0]))
+        return tuple(sum(((_plain(entries[i]),) * times for entries, times in self.runs), ()) for i in places)
+
+    @property
+    def names(self) -> list[str]:
+        count = len(self.runs[0][0])
+        return list(NAMES[:count]) if count <= len(NAMES) else [f"x{i + 1}" for i in range(count)]
+
+    def assignments(self) -> list[str]:
+        """Python that makes the vectors."""
+        return [f"{name} = {self._list(i)}" for i, name in enumerate(self.names)]
+
+    def _list(self, place: int) -> str:
+        if self.length <= _LONGEST_LISTED:
+            return f"[{', '.join(map(str, self.vectors[place]))}]"
+        runs = groupby(self.runs, key=lambda run: run[0][place])
+        return " + ".join(f"[{entry}]*{sum(times for _, times in run)}" for entry, run in runs)
+
+
+def _plain(value: Exact) -> Exact:
+    return value.numerator if value.denominator == 1 else value
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict:
+    """The answer to a claim. `steps` is its argument, or what was tried."""
+
+    status: Status
+    steps: tuple[str, ...] = ()
+    example: Example | None = None
+    """Where the claim fails. It was replayed exactly."""
+    condition: Any = None
+    """A SymPy condition on the parameters. A conditional claim is true exactly when it holds."""
+    link: Any = None
+    """The second measure as a SymPy function of the first, `s`."""
+    reversed: bool = False
+    """Whether two measures are proved to rank in opposite orders."""
+    only_at_resolved_forms: bool = False
+    """Whether the claim is proved to hold wherever its formulas are defined as written."""
+    claim: str = ""
+    scope: str = ""
+    calls: tuple[str, ...] = ()
+    """Python that shows the failure, once the example's vectors are assigned."""
+
+    @property
+    def witness(self) -> tuple[Vector, ...] | None:
+        return self.example.vectors if self.example else None
+
+    @property
+    def is_decided(self) -> bool:
+        return self.status != "unknown"
+
+    def __bool__(self) -> bool:
+        if self.status == "conditional":
+            raise SimdslError(f"This is true exactly when {self._condition}. Test .status, or use assume=.")
+        if self.status == "unknown":
+            raise SimdslError("This verdict is unknown, so it is neither true nor false. Test .status.")
+        return self.status == "proved"
+
+    @property
+    def headline(self) -> str:
+        detail = ""
+        if self.status == "conditional":
+            detail = f", exactly when {self._condition}"
+        elif self.reversed:
+            detail = " (the orders are exactly opposite)"
+        elif self.only_at_resolved_forms:
+            detail = " (it fails only at resolved forms)"
+        return f"{self.status.capitalize()}: {self.claim}{detail}".removesuffix(": ")
+
+    @property
+    def _condition(self) -> str:
+        return readable(self.condition)
+
+    def _details(self) -> list[str]:
+        link = (
+            [] if self.link is None else [f"Link: where the first is s, the second is {readable(self.link)}."]
+        )
+        return [f"Scope: {self.scope}."] * bool(self.scope) + link
+
+    def _code(self) -> list[str]:
+        return [*self.example.assignments(), *self.calls] if self.example else []
+
+    def __repr__(self) -> str:
+        steps = [f"{place}. {step}" for place, step in enumerate(self.steps, 1)]
+        code = [f"  {line}" for line in self._code()]
+        return "\n  ".join([self.headline, *self._details(), *steps, *["Witness:"] * bool(code), *code])
+
+    def _repr_html_(self) -> str:
+        details = "".join(f"<br>{escape(line)}" for line in self._details())
+        steps = "".join(f"<li>{escape(step)}</li>" for step in self.steps)
+        code = escape("\n".join(self._code()))
+        witness = f"<pre>{code}</pre>" if code else ""
+        return f"<div><p><b>{escape(self.headline)}</b>{details}</p><ol>{steps}</ol>{witness}</div>"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The verdict as JSON holds it. Fractions and formulas are text."""
+        witness = None
+        if self.example:
+            runs = [{"entries": list(map(_json, entries)), "times": n} for entries, n in self.example.runs]
+            parameters = {name: _json(value) for name, value in self.example.parameters.items()}
+            witness = {"runs": runs, "parameters": parameters, "code": "\n".join(self._code())}
+        return {
+            "status": self.status,
+            "claim": self.claim,
+            "scope": self.scope,
+            "condition": None if self.condition is None else self._condition,
+            "link": None if self.link is None else readable(self.link),
+            "reversed": self.reversed,
+            "only_at_resolved_forms": self.only_at_resolved_forms,
+            "steps": list(self.steps),
+            "witness": witness,
+        }
+
+
+@dataclass(frozen=True, repr=False)
+class Range:
+    """Proved bounds on a measure, as SymPy numbers. It unpacks as `low, high`."""
+
+    low: Any
+    high: Any
+    tight: tuple[bool, bool] = (False, False)
+    """For each end, whether values are proved to come as near to it as one likes."""
+    attained: tuple[bool, bool] = (False, False)
+    """For each end, whether some pair is known to have that very value."""
+    steps: tuple[str, ...] = ()
+    scope: str = ""
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.low, self.high))
+
+    def __repr__(self) -> str:
+        low, high = readable(self.low), readable(self.high)
+        closed = [reached or not tight for reached, tight in zip(self.attained, self.tight, strict=True)]
+        interval = f"{'[' if closed[0] else '('}{low}, {high}{']' if closed[1] else ')'}"
+        return interval if all(self.tight) else f"within {interval}"
+
+    def to_dict(self) -> dict[str, Any]:
+        ends = {"low": readable(self.low), "high": readable(self.high)}
+        flags = {"tight": list(self.tight), "attained": list(self.attained)}
+        return {**ends, **flags, "scope": self.scope, "steps": list(self.steps)}
+
+
+def unknown(*steps: str) -> Verdict:
+    return Verdict("unknown", steps)
+
+
+def readable(expr: Any) -> str:
+    """A SymPy expression or condition, as the language writes it."""
+    name = type(expr).__name__
+    if name in ("And", "Or"):
+        parts = (f"({readable(arg)})" if type(arg).__name__ == "Or" else readable(arg) for arg in expr.args)
+        return f" {name.lower()} ".join(sorted(parts))
+    if getattr(expr, "is_Relational", False):
+        return f"{readable(expr.lhs)} {expr.rel_op} {readable(expr.rhs)}"
+    text = (
+        str(expr).replace("**", "^").replace("Abs(", "abs(").replace("Max(", "max(").replace("Min(", "min(")
+    )
+    return text.replace("oo", "inf") if text in ("oo", "-oo") else text
+
+
+def _json(value: Exact) -> int | str:
+    return value.numerator if value.denominator == 1 else str(value)

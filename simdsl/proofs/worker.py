@@ -1,0 +1,223 @@
+"""Run an analysis in a process that can be killed, and keep that process warm for the next.
+
+A worker is a fresh interpreter, so the caller's script is never imported again. It ends when its input
+closes, which the death of its parent does too, and by its own clock when a task outlives its timeout.
+"""
+
+from __future__ import annotations
+
+import atexit
+import faulthandler
+import io
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from numbers import Real
+from queue import Empty, SimpleQueue
+from typing import IO, Any, TypeVar
+
+from simdsl.errors import SimdslError
+
+T = TypeVar("T")
+
+DEFAULT_TIMEOUT = 10.0
+_LONGEST_TIMEOUT = 1e6
+_MOST_IDLE = 2
+_START = "import sys; sys.path[:] = sys.argv[1:]; from simdsl.proofs.worker import serve; serve()"
+
+
+class OutOfTime(Exception):
+    """The task did not end within its timeout, or exhausted its process."""
+
+
+def run(function: Callable[..., T], *args: Any, timeout: float) -> T:
+    """The result of a module-level function. Its exceptions are raised here, or else OutOfTime."""
+    [result] = stream(_once, function, *args, timeout=timeout)
+    return result  # type: ignore[no-any-return]
+
+
+def stream(function: Callable[..., Iterable[T]], *args: Any, timeout: float) -> Iterator[T]:
+    """What a generator yields, as it comes, so that results found before an OutOfTime are kept."""
+    deadline = time.monotonic() + checked_timeout(timeout)
+    if _is_worker:
+        yield from function(*args)
+        return
+    task = pickle.dumps((function, args))
+    worker = _take()
+    try:
+        yield from worker.results(task, deadline)
+    finally:
+        _give_back(worker)
+
+
+def checked_timeout(timeout: float) -> float:
+    if not isinstance(timeout, Real) or not timeout > 0:
+        raise SimdslError(f"timeout must be a positive number of seconds, not {timeout!r}.")
+    return min(float(timeout), _LONGEST_TIMEOUT)
+
+
+def _once(function: Callable[..., Any], *args: Any) -> Iterator[Any]:
+    yield function(*args)
+
+
+class _Worker:
+    def __init__(self) -> None:
+        # One hash seed gives one order of sets, and so the same verdict in every run.
+        environment = {**os.environ, "PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"}
+        command = [sys.executable, "-c", _START, *map(str, sys.path)]
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, env=environment)
+        self.is_ready = self.is_busy = False
+        self._replies: SimpleQueue[Any] = SimpleQueue()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        for reply in _messages(self.process.stdout):
+            self._replies.put(reply)
+        self._replies.put(("ended", b""))
+
+    def results(self, task: bytes, deadline: float) -> Iterator[Any]:
+        if not self.is_ready:
+            # One that is only slow to start stays alive, or short timeouts would never find a warm one.
+            if self._reply(deadline)[0] == "ended":
+                raise RuntimeError("The process for analyses failed to start; see its message above.")
+            self.is_ready = True
+        self.is_busy = True
+        with suppress(BrokenPipeError):
+            _send(self.process.stdin, (task, deadline - time.monotonic()))
+        while True:
+            kind, payload = self._reply(deadline)
+            if kind == "ended":
+                raise OutOfTime
+            self.is_busy = kind == "result"
+            if kind == "done":
+                return
+            if kind == "error":
+                raise pickle.loads(payload)
+            yield pickle.loads(payload)
+
+    def _reply(self, deadline: float) -> Any:
+        try:
+            return self._replies.get(timeout=max(deadline - time.monotonic(), 0))
+        except Empty:
+            raise OutOfTime from None
+
+    def close_pipes(self) -> None:
+        for pipe in filter(None, (self.process.stdin, self.process.stdout)):
+            pipe.close()
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.wait()
+        self.close_pipes()
+
+
+_is_worker = False
+_lock = threading.Lock()
+_workers: set[_Worker] = set()
+_idle: list[_Worker] = []
+
+
+def _take() -> _Worker:
+    with _lock:
+        while _idle:
+            if (worker := _idle.pop()).process.poll() is None:
+                return worker
+            _dismiss(worker)
+        _workers.add(worker := _Worker())
+        return worker
+
+
+def _give_back(worker: _Worker) -> None:
+    with _lock:
+        if worker.is_busy or len(_idle) >= _MOST_IDLE:
+            _dismiss(worker)
+        else:
+            _idle.append(worker)
+
+
+def _dismiss(worker: _Worker) -> None:
+    _workers.discard(worker)
+    worker.stop()
+
+
+@atexit.register
+def _stop_all() -> None:
+    for worker in list(_workers):
+        _dismiss(worker)
+
+
+def _forget_parents_workers() -> None:
+    global _lock
+    _lock = threading.Lock()
+    for worker in _workers:
+        worker.close_pipes()
+        worker.process.returncode = 0  # It is not this process's to wait for.
+    _workers.clear()
+    _idle.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_parents_workers)
+
+
+def _send(pipe: Any, message: object) -> None:
+    data = memoryview(pickle.dumps(message))
+    while data:
+        data = data[pipe.write(data) :]
+
+
+def _messages(pipe: Any) -> Iterator[Any]:
+    with suppress(EOFError, OSError, ValueError, pickle.UnpicklingError):
+        reader = io.BufferedReader(pipe)
+        while True:
+            yield pickle.load(reader)
+
+
+def serve() -> None:
+    """The worker's side."""
+    global _is_worker
+    _is_worker = True
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C too, and decides.
+    tasks: SimpleQueue[tuple[bytes, float]] = SimpleQueue()
+
+    def listen() -> None:
+        for task in _messages(io.FileIO(0)):
+            tasks.put(task)
+        os._exit(0)
+
+    with io.FileIO(os.dup(1), "w") as replies, open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+        threading.Thread(target=listen, daemon=True).start()
+        import sympy  # noqa: F401  # Every task needs it.
+
+        with suppress(BrokenPipeError):
+            _send(replies, ("ready", b""))
+            while True:
+                task, seconds = tasks.get()
+                # This clock needs no interpreter lock, so it also ends a library call that never returns.
+                faulthandler.dump_traceback_later(max(seconds, 0) + 1, exit=True, file=nowhere)
+                _perform(task, replies)
+                faulthandler.cancel_dump_traceback_later()
+
+
+def _perform(task: bytes, replies: IO[bytes]) -> None:
+    try:
+        function, args = pickle.loads(task)
+        for result in function(*args):
+            _send(replies, ("result", pickle.dumps(result)))
+    except (MemoryError, RecursionError):
+        _send(replies, ("ended", b""))
+    except Exception as error:
+        if not isinstance(error, SimdslError):
+            error = RuntimeError(f"An analysis failed:\n{traceback.format_exc()}")
+        _send(replies, ("error", pickle.dumps(error)))
+    else:
+        _send(replies, ("done", b""))
