@@ -32,7 +32,7 @@ def matrix(
     kind = output_format(output, "json" if json else "csv")
     measure = measuring.measure(formula)
     rows = reading.read(data)
-    second = None if other is None else reading.read(other)
+    second = None if other is None else reading.read(other, like=rows)
     columns = rows if second is None else second
     with progress_bar("Scoring", printing=output in (None, "-")) as progress:
         bands = measure.bands(rows, second, threads=threads, engine=engine, progress=progress)

@@ -146,7 +146,8 @@ class Reading:
         str | None, _ReadingOption(metavar="NAME", help="The sheet of a workbook, or the array of an NPZ.")
     ] = None
 
-    def read(self, path: str) -> "Dataset":
+    def read(self, path: str, like: "Dataset | None" = None) -> "Dataset":
+        """Pass the main data as `like` when reading the file that is compared with it."""
         from simdsl.data.reading import read
 
         if self.no_labels and self.labels is not None:
@@ -166,6 +167,7 @@ class Reading:
             decimal=self.decimal,
             encoding=self.encoding,
             sheet=self.sheet,
+            like=like,
         )
 
 

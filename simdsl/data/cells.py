@@ -28,7 +28,7 @@ _PLAIN = {
 
 def tidy(text: str) -> str:
     """One spelling for text that looks the same."""
-    return unicodedata.normalize("NFC", text.strip())
+    return unicodedata.normalize("NFC", text.strip().replace("\xa0", " "))
 
 
 def number(cell: str, decimal: str = ".") -> float | None:
@@ -50,6 +50,11 @@ def kind(cell: str) -> CellKind:
     ):
         return "value"
     return "letter" if cell.lower() in LETTERS else "text"
+
+
+def is_code(cell: str) -> bool:
+    """Digits with a leading zero, such as 007: a number among values, but a sign of labels."""
+    return len(cell) > 1 and cell[0] == "0" and cell.isdecimal()
 
 
 def decimal_evidence(cells: Iterable[str]) -> tuple[str | None, str | None]:

@@ -3,7 +3,8 @@
 import io
 import os
 import sys
-from collections.abc import Collection, Container, Iterable
+from codecs import BOM_UTF8
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from pathlib import PurePath
 from typing import IO, Any
@@ -16,7 +17,7 @@ from simdsl.data.formats import arrays
 from simdsl.data.formats.baskets import read_baskets
 from simdsl.data.formats.content import decode, read_bytes
 from simdsl.data.formats.fps import read_fps
-from simdsl.data.formats.labels import find_columns
+from simdsl.data.formats.labels import dropped_columns, find_columns
 from simdsl.data.formats.options import Options
 from simdsl.data.formats.parquet import read_parquet
 from simdsl.errors import DataError
@@ -57,6 +58,7 @@ def read(
     decimal: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    like: Dataset | None = None,
 ) -> Dataset:
     """Read a table, an array, fingerprints or baskets from a path, an open file or "-" (standard input).
 
@@ -74,13 +76,16 @@ def read(
     skip_lines: the numbers, from 1, of lines to ignore.
     separator, decimal, encoding: of a text file.
     sheet: the sheet of a workbook, or the array of an NPZ file.
+    like: the main data, if this file holds queries for it. Labels and categories are then found as there.
     """
     name, content = _content(path)
     separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator or "", separator)
     _check_arguments(format, separator, decimal, skip_lines)
     options = Options(
-        name, labels, _several(drop), _several(text), header, separator, decimal, skip_lines, sheet
+        name, labels, _several(drop), _several(text), header, separator, decimal, skip_lines, sheet, like
     )
+    if not content.removeprefix(BOM_UTF8):
+        raise DataError(f"{name} is empty.")
     kind = format or _format(content, name)
     if kind in ("excel", "parquet", "npy", "npz"):
         data = _from_binary(content, kind, options)
@@ -176,7 +181,7 @@ def _chosen(data: Dataset, options: Options) -> Dataset:
         raise DataError(
             f"--text is for tables. To compare the numbers of {options.name} as categories, use nominal(...)."
         )
-    dropped: Collection[int] = find_columns(options.drop, names, data.width, options.name)
+    dropped = dropped_columns(names, data.width, options)
     if options.labels is False:
         data = replace(data, labels=None)
     elif options.labels is not None and data.labels is None:

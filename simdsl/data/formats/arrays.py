@@ -37,7 +37,7 @@ def _array(content: bytes, name: str) -> NDArray[Any]:
         header = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
         shape, fortran, dtype = header(stream)
     except (ValueError, TypeError, SyntaxError, TokenError) as error:
-        raise DataError(f"{name} is not a readable NPY file: {error}") from None
+        raise DataError(f"{name} is not a readable NPY file: {error!s:.200}") from None
     if dtype.hasobject:
         raise DataError(
             f"{name} holds pickled objects, which could run code when loaded. Save it as numbers."
@@ -64,7 +64,7 @@ def open_zip(content: bytes, name: str) -> zipfile.ZipFile:
     try:
         archive = zipfile.ZipFile(io.BytesIO(content))
     except _ZIP_FAULTS as error:
-        raise DataError(f"{name} is damaged or incomplete: {error}.") from None
+        raise DataError(f"{name} is damaged or incomplete: {error!s:.200}.") from None
     require_size(sum(member.file_size for member in archive.infolist()), name)
     return archive
 
@@ -76,7 +76,7 @@ def read_npz(content: bytes, options: Options) -> Dataset:
     try:
         members = {member.removesuffix(".npy"): archive.read(member) for member in archive.namelist()}
     except _ZIP_FAULTS as error:
-        raise DataError(f"{name} is damaged or incomplete: {error}.") from None
+        raise DataError(f"{name} is damaged or incomplete: {error!s:.200}.") from None
     arrays = {key: _array(member, name) for key, member in members.items()}
     if {"format", "shape", "data"} <= arrays.keys():
         return _sparse(content, arrays["shape"], name)
@@ -99,7 +99,7 @@ def _sparse(content: bytes, shape: NDArray[Any], name: str) -> Dataset:
     except DataError:
         raise
     except (ValueError, KeyError, TypeError, NotImplementedError) as error:
-        raise DataError(f"{name} is not a readable SciPy sparse file: {error}") from None
+        raise DataError(f"{name} is not a readable SciPy sparse file: {error!s:.200}") from None
     return as_rows(matrix)
 
 
@@ -127,7 +127,7 @@ def read_matrix_market(text: str, options: Options) -> Dataset:
     except DataError:
         raise
     except (ValueError, OverflowError, RuntimeError) as error:
-        raise DataError(f"{name} is not a readable Matrix Market file: {error}") from None
+        raise DataError(f"{name} is not a readable Matrix Market file: {error!s:.200}") from None
     return as_rows(matrix)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from simdsl.data.cells import tidy
 from simdsl.data.dataset import Dataset
 from simdsl.data.formats.options import Options
-from simdsl.data.formats.records import records, split_cells
+from simdsl.data.formats.records import given_separator, records, split_cells
 from simdsl.data.sparse import from_sets
 from simdsl.errors import DataError
 
@@ -20,9 +20,12 @@ def read_baskets(text: str, options: Options) -> Dataset:
         raise DataError(
             f"{options.name} has no columns. If each line starts with its label, pass --labels 0."
         )
-    separator = options.separator or _separator(text, options.name)
+    separator, declarations = given_separator(text, options)
+    separator = separator or _separator(text, options.name)
     baskets, labels, lines = [], [], []
-    for line, record, _ in islice(records(text, separator, options), bool(options.header), None):
+    for line, record, _ in islice(
+        records(text, separator, options), declarations + bool(options.header), None
+    ):
         items = split_cells(record, separator)
         items = items if record.isascii() else [tidy(item) for item in items]
         if labelled:
@@ -32,7 +35,9 @@ def read_baskets(text: str, options: Options) -> Dataset:
     if not baskets:
         raise DataError(f"{options.name} is empty.")
     data = from_sets(baskets, labels if labelled else None)
-    return replace(data, source=options.name, lines=np.array(lines, np.intp)).drop(options.drop)
+    held = set(data.columns or ())
+    dropped = [str(item) for item in options.drop if options.like is None or str(item) in held]
+    return replace(data, source=options.name, lines=np.array(lines, np.intp)).drop(dropped)
 
 
 def _separator(text: str, name: str) -> str:

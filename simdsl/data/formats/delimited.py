@@ -1,12 +1,9 @@
 """CSV and its relatives. We find the layout and check each row's length; pandas parses the cells."""
 
 import io
-import math
 import re
 import warnings
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
-from itertools import chain
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -14,13 +11,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from simdsl.data import cells
-from simdsl.data.columns import EXACT_INTEGERS, TOO_LARGE, encode, too_large
 from simdsl.data.dataset import Dataset
 from simdsl.data.formats.content import excerpt
-from simdsl.data.formats.labels import find_columns, label_column
+from simdsl.data.formats.labels import dropped_columns, find_columns, label_column
 from simdsl.data.formats.layout import Layout, find_layout
 from simdsl.data.formats.options import Options
 from simdsl.data.formats.records import join_cells, records, split_cells
+from simdsl.data.formats.values import fill_values
 from simdsl.data.memory import require_memory
 from simdsl.errors import DataError
 
@@ -30,9 +27,12 @@ _TOTAL = re.compile(r"(grand )?(totals?|sums?|summe|gesamt)\b", re.IGNORECASE)
 def read_table(text: str, options: Options) -> Dataset:
     layout = find_layout(text, options)
     names, width = layout.names, len(layout.sample)
-    dropped = find_columns(options.drop, names, width, options.name)
+    dropped = dropped_columns(names, width, options)
     as_text = find_columns(options.text, names, width, options.name)
     label = label_column(names, layout.sample, dropped | as_text, options)
+    if options.like is not None and names:
+        known = {options.like.column_name(j) for j in options.like.categories}
+        as_text |= {j for j, name in enumerate(names) if name in known}
     kept = [j for j in range(width) if j != label and j not in dropped]
     numeric = [j for j in kept if j not in as_text]
 
@@ -55,7 +55,7 @@ def read_table(text: str, options: Options) -> Dataset:
         lines=np.array(rows.lines, np.intp),
     )
     forced = {new for new, j in enumerate(kept) if j in as_text}
-    table = _filled(table, [columns[j] for j in kept], forced, decimal, likely)
+    table = fill_values(table, [columns[j] for j in kept], forced, decimal, likely)
     _refuse_totals(table)
     return table
 
@@ -113,16 +113,19 @@ def _parse(
 ) -> list[NDArray[Any]]:
     """Each column as numbers, or as objects where pandas does not take every cell for one."""
     source: Any = rows
+    width = len(layout.sample)
+    missing: Any = list(cells.MISSING)
+    if label is not None:
+        missing = {j: missing for j in range(width) if j != label}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)
         frame = pd.read_csv(
             source,
             sep=layout.separator,
             header=None,
-            names=range(len(layout.sample)),
-            dtype={j: object for j in as_text if j != label} or None,
-            converters=None if label is None else {label: str},
-            na_values=list(cells.MISSING),
+            names=range(width),
+            dtype={j: object for j in (*as_text, label) if j is not None} or None,
+            na_values=missing,
             keep_default_na=False,
             decimal=decimal,
             skipinitialspace=layout.separator != " ",
@@ -141,89 +144,6 @@ def _without_margins(kept: list[int], names: list[str] | None, columns: list[NDA
     if names is None:
         blank = {j for j in blank if blank.issuperset(range(j))}
     return [j for j in kept if j not in blank]
-
-
-def _filled(
-    table: Dataset, columns: list[NDArray[Any]], as_text: Collection[int], decimal: str | None, likely: str
-) -> Dataset:
-    values, categories = table.to_dense(), {}
-    worded: dict[int, tuple[NDArray[np.intp], list[Any]]] = {}
-    for j, column in enumerate(columns):
-        if column.dtype == object:
-            codes, found = pd.factorize(column)
-            worded[j] = codes, [cells.tidy(cell) if isinstance(cell, str) else cell for cell in found]
-            continue
-        if column.dtype.kind in "iu" and max(int(column.max()), -int(column.min())) > EXACT_INTEGERS:
-            row = int(too_large(column).argmax())
-            raise DataError(f"Found {column[row]} at {table.place(row, j)}. {TOO_LARGE}")
-        values[:, j] = column
-    undecided = {j: distinct for j, (_, distinct) in worded.items() if j not in as_text}
-    if decimal is None and undecided:
-        decimal = _late_decimal(table, columns, chain.from_iterable(undecided.values()), likely)
-    for j, (codes, distinct) in worded.items():
-        numbers = None if j in as_text else _numbers(table, j, codes, distinct, decimal or likely)
-        if numbers is None:
-            numbers, categories[j] = encode(
-                [None if cell in cells.MISSING else str(cell) for cell in distinct]
-            )
-        values[:, j] = np.append(numbers, math.nan)[codes]
-    return replace(table, categories=categories)
-
-
-def _late_decimal(table: Dataset, columns: list[NDArray[Any]], rest: Iterable[Any], likely: str) -> str:
-    """The decimal mark, where the first rows did not show it and some cells are still to be read."""
-    rest = list(rest)
-    parsed = [
-        np.array([cell for cell in rest if isinstance(cell, float)]),
-        *(c for c in columns if c.dtype == float),
-    ]
-    if any((np.modf(column)[0] > 0).any() for column in map(np.abs, parsed)):
-        return likely
-    decimal, doubtful = cells.decimal_evidence(cell for cell in rest if isinstance(cell, str))
-    if decimal is None and doubtful and likely not in doubtful:
-        raise DataError(
-            f"In {table.source}, {doubtful!r} could be a decimal or have its thousands grouped. "
-            "Give the decimal mark: --decimal , or --decimal . (decimal=)."
-        )
-    return decimal or likely
-
-
-def _numbers(
-    table: Dataset, column: int, codes: NDArray[np.intp], distinct: list[Any], decimal: str
-) -> NDArray[np.float64] | None:
-    """The value of each distinct cell, or None for a column of text. Text among numbers is a bad cell."""
-    spelt = {str(cell).lower() for cell in distinct if cell not in cells.MISSING}
-    if spelt <= {"y", "n"} or spelt <= {"t", "f"}:
-        return np.array([cells.LETTERS.get(cell.lower(), math.nan) for cell in distinct])
-    if too_long := [
-        i for i, cell in enumerate(distinct) if isinstance(cell, int) and abs(cell) > EXACT_INTEGERS
-    ]:
-        row = int(np.argmax(codes == too_long[0]))
-        raise DataError(
-            f"Found {excerpt(str(distinct[too_long[0]]))} at {table.place(row, column)}. {TOO_LARGE}"
-        )
-    numbers = [
-        math.nan if cell in cells.MISSING else cells.number(cell, decimal) if isinstance(cell, str) else cell
-        for cell in distinct
-    ]
-    bad = np.array([number is None for number in numbers] + [False])[codes]
-    if not bad.any():
-        return np.array(numbers, np.float64)
-    # yes and no beside other words are categories, like them.
-    digits = [
-        n is not None and n == n and str(c).lower() not in cells.WORDS
-        for n, c in zip(numbers, distinct, strict=True)
-    ]
-    if np.array([*digits, False])[codes].sum() < bad.sum():
-        return None
-    row = int(bad.argmax())
-    assert table.lines is not None
-    raise DataError(
-        f"Found {excerpt(distinct[codes[row]])} at {table.place(row, column)}, among numbers"
-        f"{' with decimal commas' if decimal == ',' else ''}. Correct it, or empty it if it is missing; "
-        f"leave out the line (--skip-lines {table.lines[row]}) or the column (--drop); or read the column as "
-        "categories (--text)."
-    )
 
 
 def _refuse_totals(table: Dataset) -> None:

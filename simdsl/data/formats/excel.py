@@ -30,7 +30,7 @@ def read_excel(content: bytes, options: Options) -> Dataset:
     except (
         Exception
     ) as error:  # A damaged workbook fails in its zip, XML or schema layer, each in its own way.
-        raise DataError(f"{options.name} is not a readable Excel workbook: {error}.") from None
+        raise DataError(f"{options.name} is not a readable Excel workbook: {error!s:.200}.") from None
     # A sheet does not store the empty cells at the end of a row.
     width = max(map(len, rows), default=0)
     require_size(width * len(rows), options.name)
@@ -52,6 +52,10 @@ def _sheet(book: Any, options: Options) -> Any:
     ]
     if not used:
         raise DataError(f"{options.name} is empty.")
+    # A sheet of notes, with one cell a row, is no rival to a table.
+    used = [
+        title for title in used if any(len(row) > 1 for row in _rows(sheets[title], options.name))
+    ] or used
     if len(used) > 1:
         raise DataError(
             f"{options.name} has the sheets {', '.join(map(repr, used))}. Choose one with --sheet (sheet=)."

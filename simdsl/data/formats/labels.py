@@ -42,6 +42,18 @@ def find_columns(wanted: Iterable[str | int], names: Sequence[str] | None, width
     return found
 
 
+def dropped_columns(names: Sequence[str] | None, width: int, options: Options) -> set[int]:
+    found: set[int] = set()
+    for column in options.drop:
+        try:
+            found |= find_columns([column], names, width, options.name)
+        except DataError:
+            # Queries often lack a column, such as the class, that the main data had to drop.
+            if options.like is None:
+                raise
+    return found
+
+
 def label_column(
     names: Sequence[str] | None, sample: Sequence[Sequence[str]], taken: Collection[int], options: Options
 ) -> int | None:
@@ -55,9 +67,14 @@ def label_column(
         if len(places) > 1:
             raise DataError(f"{options.name} has several columns named {options.labels!r}. Give a position.")
         return places.pop()
+    if options.like is not None and names:
+        if options.like.label_name in names:
+            return names.index(options.like.label_name)
+        compared = set(options.like.columns or ())
+        taken = {*taken, *(j for j, name in enumerate(names) if name in compared)}
     used = [j for j, column in enumerate(sample) if any(column) or (names and names[j])]
     free = [j for j in used if j not in taken]
-    if len(free) < 2 and not (free and names and is_identifier(names[free[0]])):
+    if not free or len(used) < 2:
         return None
     first, chosen = free[0], None
     name = names[first] if names else None
@@ -69,19 +86,23 @@ def label_column(
             first == used[0] and names_rows(sample[first], other_text=other_text)
         ):
             chosen = first
-    elif is_identifier(name or "") or (first == used[0] and _counts_rows(sample[first], sample[free[1]])):
+    elif is_identifier(name or "") or (first == used[0] and _counts_rows(sample[first], sample[used[1]])):
         raise _ambiguous(name or first, sample[first], None, options)
     for j in free[1:]:
-        if names and is_identifier(names[j]) and not _is_text(sample[j]) and _distinct_integers(sample[j]):
+        if not names or not is_identifier(names[j]):
+            continue
+        if not _is_text(sample[j]) and _distinct_integers(sample[j]):
             raise _ambiguous(names[j], sample[j], chosen, options)
+        if chosen is None and _is_text(sample[j]) and names_rows(sample[j], other_text=True):
+            chosen = j
     return chosen
 
 
 def _is_text(column: Sequence[str]) -> bool:
     """Mostly words, or codes such as 007. One stray word among numbers is a bad cell instead."""
-    if any(re.fullmatch(r"0\d+", cell) for cell in column):
+    if any(map(cells.is_code, column)):
         return True
-    kinds = [cells.kind(cell) for cell in column]
+    kinds = [cells.kind(cell) for cell in column if cell.lower() not in cells.WORDS]
     if not kinds.count("text"):
         return False
     return kinds.count("text") + kinds.count("letter") >= kinds.count("value")

@@ -1,6 +1,5 @@
 """Telling from its first rows how a table is laid out: the separator, any title, the header."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import dropwhile, islice, pairwise
@@ -10,7 +9,7 @@ from simdsl.data import cells
 from simdsl.data.formats.content import excerpt
 from simdsl.data.formats.labels import is_identifier
 from simdsl.data.formats.options import Options
-from simdsl.data.formats.records import Record, records, split_cells
+from simdsl.data.formats.records import Record, given_separator, records, split_cells
 from simdsl.errors import DataError
 
 _SAMPLE_ROWS, _LEAST_ROWS, _SAMPLE_CHARACTERS = 100, 20, 20_000
@@ -40,9 +39,9 @@ class Layout(NamedTuple):
 
 
 def find_layout(text: str, options: Options) -> Layout:
-    declared = re.match(r'"?sep=([,;|\t])"?[\r\n]', text)
-    separator = options.separator or (declared[1] if declared else _separator(text, options))
-    first = islice(records(text, separator, options), bool(declared), None)
+    separator, declarations = given_separator(text, options)
+    separator = separator or _separator(text, options)
+    first = islice(records(text, separator, options), declarations, None)
     rows = [Row(line, split_cells(record, separator)) for line, record, _ in _sample(first)]
     if not any(row.filled for row in rows):
         raise DataError(f"{options.name} is empty.")
@@ -137,7 +136,10 @@ def _misfits(rows: Sequence[Row]) -> tuple[list[str], list[str]]:
     # R leaves out the name of the first column.
     shift = int(all(len(row.cells) == len(first) + 1 and row.cells[-1] for row in body[-1:]))
     for j, cell in enumerate(first, shift):
-        kinds = Counter(cells.kind(row.cells[j]) for row in body if j < len(row.cells))
+        below = [row.cells[j] for row in body if j < len(row.cells)]
+        if j == 0 and any(map(cells.is_code, below)):
+            continue
+        kinds = Counter(map(cells.kind, below))
         del kinds["missing"]
         usual = max(kinds, key=kinds.__getitem__, default="text")
         if usual != "text" and cell not in cells.MISSING:

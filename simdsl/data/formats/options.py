@@ -3,6 +3,8 @@
 from collections.abc import Container
 from dataclasses import dataclass
 
+from simdsl.data.dataset import Dataset
+
 
 @dataclass(frozen=True)
 class Options:
@@ -17,3 +19,4 @@ class Options:
     decimal: str | None = None
     skip_lines: Container[int] = ()
     sheet: str | None = None
+    like: Dataset | None = None

@@ -9,7 +9,7 @@ from simdsl.data.columns import from_columns
 from simdsl.data.dataset import Dataset
 from simdsl.data.foreign import arrow_column
 from simdsl.data.formats.content import import_extra, require_size
-from simdsl.data.formats.labels import find_columns, label_column
+from simdsl.data.formats.labels import dropped_columns, find_columns, label_column
 from simdsl.data.formats.options import Options
 from simdsl.errors import DataError
 
@@ -17,7 +17,7 @@ from simdsl.errors import DataError
 def read_parquet(content: bytes, options: Options) -> Dataset:
     table, index = _load(content, options.name)
     names, width = table.schema.names, table.num_columns
-    dropped = find_columns(options.drop, names, width, options.name)
+    dropped = dropped_columns(names, width, options)
     as_text = find_columns(options.text, names, width, options.name)
     if options.labels is None and index and index[0] not in dropped:
         label: int | None = index[0]
@@ -56,7 +56,7 @@ def _load(content: bytes, name: str) -> tuple[Any, list[int]]:
     except DataError:
         raise
     except (arrow.ArrowException, OSError, ValueError, KeyError) as error:
-        raise DataError(f"{name} is not a readable Parquet file: {error}") from None
+        raise DataError(f"{name} is not a readable Parquet file: {error!s:.200}") from None
     return table, index
 
 

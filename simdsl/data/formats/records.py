@@ -1,6 +1,7 @@
 """From lines of delimited text to records, each with the number of its first line."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -10,6 +11,12 @@ from simdsl.errors import DataError
 
 Record = tuple[int, str, int]
 """The line number, the text and the number of cells."""
+
+
+def given_separator(text: str, options: Options) -> tuple[str | None, int]:
+    """The separator from the user or a first line such as `sep=;`, and the number of such lines."""
+    declared = re.match(r'"?sep=([,;|\t])"?[\r\n]', text)
+    return options.separator or (declared[1] if declared else None), int(bool(declared))
 
 
 def records(text: str, separator: str, options: Options) -> Iterator[Record]:

@@ -1,0 +1,134 @@
+"""From the columns that pandas parsed to numbers and categories, with every bad cell named."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from simdsl.data import cells
+from simdsl.data.columns import EXACT_INTEGERS, TOO_LARGE, encode, too_large
+from simdsl.data.dataset import Dataset
+from simdsl.data.formats.content import excerpt
+from simdsl.errors import DataError
+
+_QUANTITY = re.compile(r"[-+−]?[$€£¥] ?[-−]?[\d.,]+|[-+−]?\d[\d.,]*(?: ?[%$€£°]\w?| [^\W\d]{1,3})")
+
+
+def fill_values(
+    table: Dataset, columns: list[NDArray[Any]], as_text: Collection[int], decimal: str | None, likely: str
+) -> Dataset:
+    """Fill the table's values. `likely` is the decimal mark that pandas used, `decimal` one that is sure."""
+    values, categories = table.to_dense(), {}
+    worded: dict[int, tuple[NDArray[np.intp], list[Any]]] = {}
+    for j, column in enumerate(columns):
+        if column.dtype == object:
+            codes, found = pd.factorize(column)
+            worded[j] = codes, [cells.tidy(cell) if isinstance(cell, str) else cell for cell in found]
+            continue
+        if column.dtype.kind in "iu" and max(int(column.max()), -int(column.min())) > EXACT_INTEGERS:
+            row = int(too_large(column).argmax())
+            raise DataError(f"Found {column[row]} at {table.place(row, j)}. {TOO_LARGE}")
+        values[:, j] = column
+    undecided = {j: distinct for j, (_, distinct) in worded.items() if j not in as_text}
+    if decimal is None and undecided:
+        decimal = _late_decimal(table, columns, chain.from_iterable(undecided.values()), likely)
+    for j, (codes, distinct) in worded.items():
+        numbers = None if j in as_text else _numbers(table, j, codes, distinct, decimal or likely)
+        if numbers is None:
+            numbers, categories[j] = encode(
+                [None if cell in cells.MISSING else str(cell) for cell in distinct]
+            )
+            if j not in as_text:
+                _refuse_false_categories(table, j, codes, distinct)
+        values[:, j] = np.append(numbers, math.nan)[codes]
+    return replace(table, categories=categories)
+
+
+def _late_decimal(table: Dataset, columns: list[NDArray[Any]], rest: Iterable[Any], likely: str) -> str:
+    """The decimal mark, where the first rows did not show it and some cells are still to be read."""
+    rest = list(rest)
+    parsed = [
+        np.array([cell for cell in rest if isinstance(cell, float)]),
+        *(c for c in columns if c.dtype == float),
+    ]
+    if any((np.modf(column)[0] > 0).any() for column in map(np.abs, parsed)):
+        return likely
+    decimal, doubtful = cells.decimal_evidence(cell for cell in rest if isinstance(cell, str))
+    if decimal is None and doubtful and likely not in doubtful:
+        raise DataError(
+            f"In {table.source}, {doubtful!r} could be a decimal or have its thousands grouped. "
+            "Give the decimal mark: --decimal , or --decimal . (decimal=)."
+        )
+    return decimal or likely
+
+
+def _numbers(
+    table: Dataset, column: int, codes: NDArray[np.intp], distinct: list[Any], decimal: str
+) -> NDArray[np.float64] | None:
+    """The value of each distinct cell, or None for a column of text. Text among numbers is a bad cell."""
+    spelt = {str(cell).lower() for cell in distinct if cell not in cells.MISSING}
+    if spelt <= {"y", "n"} or spelt <= {"t", "f"}:
+        return np.array([cells.LETTERS.get(cell.lower(), math.nan) for cell in distinct])
+    if too_long := [
+        i for i, cell in enumerate(distinct) if isinstance(cell, int) and abs(cell) > EXACT_INTEGERS
+    ]:
+        row = int(np.argmax(codes == too_long[0]))
+        raise DataError(
+            f"Found {excerpt(str(distinct[too_long[0]]))} at {table.place(row, column)}. {TOO_LARGE}"
+        )
+    numbers = [
+        math.nan if cell in cells.MISSING else cells.number(cell, decimal) if isinstance(cell, str) else cell
+        for cell in distinct
+    ]
+    bad = np.array([number is None for number in numbers] + [False])[codes]
+    if not bad.any():
+        return np.array(numbers, np.float64)
+    # Beside other words, yes, no and 007 are categories too.
+    digits = [
+        n is not None and n == n and str(c).lower() not in cells.WORDS and not cells.is_code(str(c))
+        for n, c in zip(numbers, distinct, strict=True)
+    ]
+    if np.array([*digits, False])[codes].sum() < bad.sum():
+        return None
+    row = int(bad.argmax())
+    assert table.lines is not None
+    raise DataError(
+        f"Found {excerpt(distinct[codes[row]])} at {table.place(row, column)}, among numbers"
+        f"{' with decimal commas' if decimal == ',' else ''}. Correct it, or empty it if it is missing; "
+        f"leave out the line (--skip-lines {table.lines[row]}) or the column (--drop); or read the column as "
+        "categories (--text)."
+    )
+
+
+def _refuse_false_categories(
+    table: Dataset, column: int, codes: NDArray[np.intp], distinct: list[Any]
+) -> None:
+    """As categories, 12 kg and 13 kg would be as unlike as any two, and so would Oak and oak."""
+
+    def refuse(i: int, cause: str) -> DataError:
+        place = table.place(int(np.argmax(codes == i)), column)
+        return DataError(
+            f"Found {excerpt(distinct[i])} at {place}, {cause}, leave the column out (--drop), or pass "
+            "--text to read it as categories just as it is."
+        )
+
+    texts = {
+        i: cell for i, cell in enumerate(distinct) if isinstance(cell, str) and cell not in cells.MISSING
+    }
+    if texts and all(map(_QUANTITY.fullmatch, texts.values())):
+        raise refuse(min(texts), "a number with its unit. Remove the units")
+    if 2 * len(texts) > len(codes):
+        return
+    first_spelling: dict[str, str] = {}
+    for i, text in texts.items():
+        key = unicodedata.normalize("NFKC", text).casefold().rstrip(".")
+        # In short codes, such as the genotypes Aa and aa, letter case has meaning.
+        if first_spelling.setdefault(key, text) != text and len(key) > 3 and any(map(str.isalpha, key)):
+            raise refuse(i, f"and {excerpt(first_spelling[key])} above it. Spell them alike")

@@ -1,0 +1,160 @@
+import gzip
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.spatial.distance import cdist
+
+from simdsl import catalog
+from simdsl.cli.options import Measuring
+
+EXAMPLES = Path(__file__).parents[2] / "examples" / "data"
+ZOO = EXAMPLES / "zoo.csv"
+PAIR = "name,p,q,r,s\nx,1,1,1,0\ny,1,0,0,0\n"
+
+
+def frame(result):
+    assert (result.exit_code, result.stderr) == (0, "")
+    return pd.read_csv(io.StringIO(result.stdout), index_col=0)
+
+
+@pytest.mark.parametrize("engine", ["numpy", "native"])
+def test_matrix_agrees_with_scipy(simdsl, engine):
+    zoo = pd.read_csv(ZOO, index_col=0).drop(columns=["legs", "type"])
+    ours = frame(
+        simdsl("matrix", "1 - a/(a+b+c)", ZOO, "--drop", "legs,type", "--engine", engine, "--threads", 2)
+    )
+    assert ours.index.tolist() == zoo.index.tolist()
+    assert_allclose(ours, cdist(zoo, zoo, "jaccard"), rtol=1e-14)
+
+
+def test_matrix_prints_labelled_csv_or_json(simdsl):
+    assert simdsl("matrix", "b", "-", stdin=PAIR).stdout == ",x,y\nx,0.0,2.0\ny,0.0,0.0\n"
+    printed = json.loads(simdsl("matrix", "b", "-", "--json", stdin=gzip.compress(PAIR.encode())).stdout)
+    assert printed == {"labels": ["x", "y"], "columns": ["x", "y"], "values": [[0, 2], [0, 0]]}
+
+
+def test_another_table_is_matched_by_name(simdsl, tmp_path):
+    (tmp_path / "main.csv").write_text("site,h,w,soil\n1,1,5,clay\n2,4,9,peat\n")
+    options = "--labels", "site", "--drop", "soil", "-o", tmp_path / "m.npy"
+    result = simdsl("matrix", "dist", tmp_path / "main.csv", "-", *options, stdin="w;h;site\n5;1;9\n")
+    assert (result.exit_code, result.stdout) == (0, "")
+    assert np.load(tmp_path / "m.npy").tolist() == [[0], [5]]
+
+
+@pytest.mark.parametrize(
+    "arguments, value",
+    [
+        (["-b", "-"], -2),
+        (["-tp/(tp+fp)", "-"], -1 / 3),
+        (["--threads", "1", "-(a + b)", "-"], -3),
+        (["-pi*a", "-"], -np.pi),
+        (["--", "--b", "-"], 2),
+        (["t*a", "-", "-p", "t=-0.5"], -0.5),
+        (["-t*a", "-pt=pi/4", "-"], -np.pi / 4),
+        (["tversky", "-", "-p", "α = 1/4", "--parameter=beta=1"], 2 / 3),
+        (["a/c", "-", "--undefined", "-1"], -1),
+        (["d", "-", "--skip-lines", "5-9,12", "--header", "--drop", "s", "--drop", "r"], 0),
+    ],
+)
+def test_formulas_and_parameters(simdsl, arguments, value):
+    assert frame(simdsl("matrix", *arguments, stdin=PAIR)).loc["x", "y"] == pytest.approx(value)
+
+
+def test_transpose(simdsl):
+    assert frame(simdsl("matrix", "a", "-", "--transpose", stdin=PAIR)).loc["p"].tolist() == [2, 1, 1, 0]
+
+
+def test_baskets_ask_for_their_universe(simdsl):
+    arguments, baskets = ["matrix", "d", "-", "--format", "basket"], "tea,jam\ntea\n"
+    assert "--universe" in simdsl(*arguments, stdin=baskets).stderr
+    assert frame(simdsl(*arguments, "--universe", 10, stdin=baskets)).to_numpy().tolist() == [[8, 8], [8, 9]]
+
+
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        (["matrix", "a/(a+", "-"], "^"),
+        (["matrix", "jacard", "-"], "jaccard"),
+        (["matrix", "[/b] :smile:", "-"], "[/b] :smile:"),
+        (["matrix", "a", "-", "--engine", "[/b]"], "[/b]"),
+        (["matrix", "a", "[red]absent.csv"], "[red]absent.csv"),
+        (["matrix", "jaccard", ZOO], "--drop"),
+        (["matrix", "jaccard", ZOO, "--drop", "type"], "'legs'"),
+        (["matrix", "a", EXAMPLES / "house_votes_84.csv"], "--labels member"),
+        (["matrix", "sqrt(c - b)", "-"], "sqrt"),
+        (["matrix", "a", "-", "-"], "one file"),
+        (["matrix", "a", "-", "-o", "m.xlsx"], ".csv"),
+        (["matrix", "a", "-", "-o"], "requires an argument"),
+        (["matrix", "a", "-", "--lables", "x"], "--labels"),
+        (["matrix", "a", "-", "--labels", "name", "--no-labels"], "either"),
+        (["matrix", "a", "-", "--threads", "0"], "--threads"),
+        (["matrix", "a", "-", "--skip-lines", "3-1"], "1-3,9"),
+        (["matrix", "a", "-", "--undefined", "zero"], "nan or raise"),
+        (["matrix", "t*a", "-", "-p", "t"], "NAME=VALUE"),
+        (["matrix", "t*a", "-", "-p", "t=1", "-p", "t=2"], "twice"),
+        (["matrix", "a", "-", "-p", "kind=distance"], "--kind"),
+        (["source", "a", "--library", "absent.toml"], "absent.toml"),
+        (["list", "jacard"], "Did you mean 'jaccard'"),
+    ],
+)
+def test_bad_input_exits_2_and_prints_no_result(simdsl, arguments, message):
+    result = simdsl(*arguments, stdin=PAIR)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert message in result.stderr
+
+
+def test_a_result_never_replaces_its_data(simdsl, tmp_path):
+    (path := tmp_path / "data.csv").write_text(PAIR)
+    assert simdsl("matrix", "a", path, "-o", tmp_path / "." / "data.csv").exit_code == 2
+    assert path.read_text() == PAIR
+
+
+@pytest.mark.parametrize(
+    "content, names, values",
+    [
+        ("p,q\n2,3\n", ["p", "q"], [2, 3]),
+        ("name,weight\np,2\nq,3\n", ["p", "q"], [2, 3]),
+        ("2\n3\n", None, [2, 3]),
+        ("2,1\n1,3\n", None, [[2, 1], [1, 3]]),
+        (",p,q\np,2,1\nq,1,3\n", ["p", "q"], [[2, 1], [1, 3]]),
+    ],
+)
+def test_a_parameter_from_a_file(tmp_path, content, names, values):
+    (tmp_path / "w.csv").write_text(content)
+    value = Measuring([f"w={tmp_path / 'w.csv'}"]).values()["w"]
+    assert np.asarray(value).tolist() == values
+    assert (list(value.index) if hasattr(value, "index") else None) == names
+
+
+def test_source_runs(simdsl, tmp_path):
+    arguments = "source", "tversky", "-p", "alpha=1", "-p", "beta=0.5"
+    code, module = simdsl(*arguments).stdout, {}
+    exec(code, module)
+    assert module["measure"](2, 1, 2, 9) == 0.5
+    simdsl(*arguments, "-o", tmp_path / "m.py")
+    assert (
+        (tmp_path / "m.py").read_text("utf-8")
+        == code
+        == json.loads(simdsl(*arguments, "--json").stdout)["source"]
+    )
+
+
+def test_list(simdsl):
+    assert len(simdsl("list").stdout.splitlines()) == len(catalog)
+    assert simdsl("list", "Tanimoto").stdout.startswith(
+        f"jaccard\n  formula   {catalog['jaccard'].formula}\n"
+    )
+    assert "sokal_sneath_2\tsimilarity\t" in simdsl("list", "Sokal-Sneath").stdout
+    first = json.loads(simdsl("list", "tversky", "--json").stdout)[0]
+    assert [parameter["name"] for parameter in first["parameters"]] == ["alpha", "beta"]
+
+
+def test_a_library_of_ones_own(simdsl, tmp_path):
+    (path := tmp_path / "own.toml").write_text('[mine]\nformula = "2*b"\nnote = "[b]ours"\n')
+    assert "[b]ours" in simdsl("list", "mine", "--library", path).stdout
+    assert frame(simdsl("matrix", "mine", "-", "--library", path, stdin=PAIR)).loc["x", "y"] == 4

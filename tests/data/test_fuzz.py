@@ -1,0 +1,96 @@
+"""Seeded fuzzing: a valid file reads back exactly, and a damaged one reads or raises DataError."""
+
+import csv
+import io
+import random
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import sparse
+
+from simdsl.data.reading import read
+from simdsl.errors import DataError
+
+PIECES = [
+    *'\n\r\t,; "#-.0159e\0\xa0é|',
+    "",
+    "NA",
+    "yes",
+    "1e999",
+    "9" * 30,
+    '""',
+    "\n\n",
+    "#num_bits=",
+    "\ufeff",
+    "²",
+]
+TEXTS = {
+    "csv": 'Title\nname,p,q,kind\n"a, b",1.5,yes,oak\nc,2,no,ash\nd,,no,oak\n',
+    "tsv": "1;2,5;3\n4;5;6,25\n7;8;9\n",
+    "fps": "#FPS1\n#num_bits=12\n0100\ta b\n000a\tc\n",
+    "basket": 'tea,"milk, whole"\njam\n1,2,3\n',
+    "mtx": "%%MatrixMarket matrix coordinate real general\n% note\n3 3 2\n1 1 1.5\n3 2 -2e3\n",
+}
+ROUNDS = 400
+
+
+def survives(content, **options):
+    try:
+        data = read(io.BytesIO(content), **options)
+    except DataError as error:
+        assert len(str(error)) < 1000
+        return False
+    assert data.width and (data.labels is None or len(data.labels) == len(data))
+    return True
+
+
+@pytest.mark.parametrize("kind", TEXTS)
+def test_damaged_text(kind):
+    rng, outcomes = random.Random(kind), set()
+    for _ in range(ROUNDS):
+        text = TEXTS[kind]
+        for _ in range(rng.randint(1, 4)):
+            start = rng.randint(0, len(text))
+            text = text[:start] + rng.choice(PIECES) + text[start + rng.choice([0, 0, 1, 2, 9]) :]
+        options = rng.choice([{}, {}, {"header": False}, {"header": True}, {"labels": 0}, {"separator": " "}])
+        outcomes.add(survives(text.encode(), format=kind, **options))
+    assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize(
+    "save", [np.save, lambda stream, rows: sparse.save_npz(stream, sparse.csr_array(rows))]
+)
+def test_damaged_arrays(save):
+    save(stream := io.BytesIO(), np.eye(3))
+    rng, outcomes = random.Random(0), set()
+    for _ in range(ROUNDS):
+        content = bytearray(stream.getvalue())
+        content[rng.randrange(6, len(content))] = rng.choice([rng.randrange(256), *b"09-(,'"])
+        outcomes.add(survives(bytes(content)))
+    assert outcomes == {True, False}
+
+
+def test_random_tables_read_back():
+    rng = random.Random(0)
+    for _ in range(ROUNDS):
+        separator, decimal = rng.choice([",.", ";.", ";,", "\t.", "\t,"])
+        width = rng.randint(1, 5)
+        labels = [
+            "k" + "".join(rng.choices('ab1 ,;"\t\né', k=rng.randint(0, 4))) + "z"
+            for _ in range(rng.randint(1, 8))
+        ]
+        values = [[rng.choice([0, 1, -7, 0.25, rng.random(), np.nan]) for _ in range(width)] for _ in labels]
+        rows = [["name", *(f"c{j}" for j in range(width))]]
+        for label, row in zip(labels, values, strict=True):
+            rows.append([label, *(repr(value).replace(".", decimal).replace("nan", "") for value in row)])
+        quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+        stream = io.StringIO()
+        csv.writer(
+            stream, delimiter=separator, quoting=quoting, lineterminator=rng.choice(["\n", "\r\n"])
+        ).writerows(rows)
+        data = read(
+            io.BytesIO(stream.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"])))
+        )
+        assert (data.labels, data.columns) == (tuple(labels), tuple(rows[0][1:])), stream.getvalue()
+        assert_array_equal(data.values, values)
