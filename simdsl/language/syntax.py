@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from functools import cache, lru_cache
 from pathlib import Path
@@ -124,13 +125,13 @@ def _misplaced(text: str, token: Token, accepted: set[str]) -> FormulaError:
 
 
 def _last_open_bracket(text: str) -> Span:
-    opened = []
-    for token in _parser().lex(plain_letters(text)):
-        if token.type in ("OPEN", "OPEN_SQUARE", "CALL"):
-            opened.append(token.end_pos or 0)
-        elif token.type in ("CLOSE", "CLOSE_SQUARE"):
-            opened.pop()
-    return opened[-1] - 1, opened[-1]
+    opened: list[Span] = []
+    for mark in re.finditer(r'"[^"]*"|[][()]', plain_letters(text)):
+        if mark[0] in "([":
+            opened.append(mark.span())
+        elif mark[0] in ")]":
+            del opened[-1:]
+    return opened[-1] if opened else (len(text) - 1, len(text))
 
 
 def superscript_value(text: str) -> str:

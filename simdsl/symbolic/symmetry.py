@@ -51,16 +51,17 @@ class _NormalForms:
         def step(node: Node, args: list[Polynomial]) -> Polynomial:
             forms[node] = self._form(node, args, forms)
             if node.op == "div":
-                is_in_term = node.args[0].is_vector and node.args[1].is_vector
-                partial.update(() if is_in_term else self._factors(node.args[1], forms))
+                partial.update(self._factors(node.args[1], forms))
             elif node.op in FUNCTIONS or (node.op == "pow" and not _is_natural(node.args[1])):
                 partial.add(_unsigned(forms[node])[1])
+                if node.op in FUNCTIONS and FUNCTIONS[node.op].pole_at_zero:
+                    partial.update(self._factors(node.args[0], forms))
             return forms[node]
 
         return fold(tree, step), partial
 
     def _factors(self, node: Node, forms: dict[Node, Polynomial]) -> list[Polynomial]:
-        if node.op == "mul":
+        if node.op in ("mul", "div"):
             return [factor for arg in node.args for factor in self._factors(arg, forms)]
         return [_unsigned(forms[node])[1]]
 

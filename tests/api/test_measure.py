@@ -1,0 +1,123 @@
+import pickle
+from fractions import Fraction
+from math import isnan, nan
+
+import numpy as np
+import pandas as pd
+import pytest
+import sympy
+
+import simdsl as sd
+
+TABLE = {"a": 3, "b": 1, "c": 2, "d": 10}
+
+
+def test_parameters_bind_without_changing_the_measure():
+    free = sd.measure("a/(a + αb + beta*c)", beta=0.1)
+    bound = free.bind(α=np.float32(0.9))
+    assert free.parameters == {"beta": 0.1, "alpha": None}
+    assert bound.from_counts(**TABLE) == float(Fraction(30, 41))
+    assert bound == pickle.loads(pickle.dumps(bound)) == sd.measure("tversky(0.9, 0.1)")
+    assert len({bound, free.bind(alpha="9/10"), free.bind(alpha=Fraction(9, 10))}) == 1
+    with pytest.raises(AttributeError):
+        free.text = "a"
+
+
+def test_a_given_value_hides_the_catalogue():
+    assert sd.measure("dice*a", dice=2).from_counts(**TABLE) == 6
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: sd.measure("jacard").from_counts(**TABLE), "Did you mean 'jaccard'"),
+        (lambda: sd.measure("tversky")([1], [1]), "'alpha' has no value"),
+        (lambda: sd.measure("tversky", alfa=1), "no parameter 'alfa'"),
+        (lambda: sd.measure("a/b", a=1), "no parameter 'a'"),
+        (lambda: sd.measure("k*a", k=nan), "must be a number"),
+        (lambda: sd.measure("k*a", k=10**5000), "too large"),
+        (lambda: sd.measure("a", kind="similar"), "Did you mean 'similarity'"),
+        (lambda: sd.measure("a", undefined="zero"), "a number, NaN or 'raise'"),
+        (lambda: sd.measure("(b - c)^2").require_kind(), "kind="),
+        (lambda: sd.measure("phi").from_counts(1, 2, 3), "needs d"),
+        (lambda: sd.measure("phi").from_counts(1, 2, -3, 4), "c holds -3"),
+        (lambda: sd.measure("a/(b - c)")([1, 1, 0], [1, 0, 1]), r"b = 1, c = 1.*a/\(b - c\) is 1/0"),
+        (lambda: sd.measure("1 + sum(log(x*y))")([2, 3], [2, -3]), r"log\(x\*y\) is log\(-9\) at entry 1"),
+        (lambda: (1 - sd.measure("fossum")).from_counts(0, 0, 1, 1), "undefined"),
+    ],
+)
+def test_errors_name_the_cause(make, message):
+    with pytest.raises(sd.SimdslError, match=message):
+        make()
+
+
+@pytest.mark.parametrize("engine", ["numpy", "native"])
+def test_undefined_replaces_the_limits(engine):
+    rows = pd.DataFrame([[1, 0], [0, 0]], index=["full", "empty"])
+    assert sd.measure("ochiai").pairwise(rows, engine=engine).values.tolist() == [[1, 0], [0, 1]]
+    assert sd.measure("ochiai", undefined=-1).pairwise(rows, engine=engine).values.tolist() == [
+        [1, -1],
+        [-1, -1],
+    ]
+    assert isnan(sd.measure("ochiai", undefined=nan).pairwise(rows, engine=engine).loc["full", "empty"])
+    with pytest.raises(sd.UndefinedValueError, match="row 'full' against row 'empty'"):
+        sd.measure("ochiai", undefined="raise").pairwise(rows, engine=engine)
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("a/(a+b+c)", "similarity"),
+        ("1 - jaccard", "distance"),
+        ("a/(a + alpha*b + beta*c)", "similarity"),
+        ("exp(-dist)", "similarity"),
+        ("sum(x*y)", "similarity"),
+        ("sum(x*log(x/y))", "distance"),
+        ("(ad - bc)^2", None),
+        ("1", None),
+    ],
+)
+def test_kind_is_inferred(text, kind):
+    assert sd.measure(text).kind == kind
+
+
+def test_algebra_is_the_language():
+    m, product = sd.measure("f1"), sd.measure("ab")
+    assert 1 - m == sd.measure("1 - dice")
+    assert (m + "ochiai") / 2 == sd.measure("(dice + ochiai)/2")
+    assert np.float64(-2) * m**2 == sd.measure("-2*dice^2")
+    assert (1 / product**2).from_counts(**TABLE) == 1 / 9
+    assert (2 - (m - 1)).from_counts(**TABLE) == 7 / 3
+    assert abs(-m).from_counts(**TABLE) == 2 / 3
+    assert sum([m] * 300).from_counts(**TABLE) == 200
+    assert (1 - sd.measure("chi_squared")).kind == "distance"
+    assert (sd.measure("jaccard", undefined=5) + m).from_counts(0, 0, 0) == 6
+
+
+def test_algebra_keeps_each_side_its_own_parameters():
+    m = sd.measure("k*a", k=2)
+    assert (1 - m).bind(k=3).from_counts(**TABLE) == -8
+    assert (m + m.bind(k=5)).from_counts(**TABLE) == 21
+    assert (m + sd.measure("k*b")).bind(k=7).from_counts(**TABLE) == 13
+    assert (sd.measure("phi*a", phi=2) + "phi").from_counts(1, 0, 0, 1) == 3
+
+
+def test_sympy_form_has_the_same_values():
+    a, b, gamma = sympy.symbols("a b gamma")
+    assert sd.measure("a/(a + gamma*b)").to_sympy() == a / (a + gamma * b)
+    assert sd.measure("√a/2").latex() == r"\frac{\sqrt{a}}{2}"
+    form = sd.measure("sum((x - mean(x))*y)").to_sympy().subs("n", 2).doit()
+    x, y = sympy.IndexedBase("x"), sympy.IndexedBase("y")
+    assert form.subs({x[1]: 1, x[2]: 5, y[1]: 2, y[2]: 7}) == 10
+
+
+def test_source_keeps_text_as_text():
+    module = {}
+    exec(sd.measure("np_ * e' +\n pi*a", **{"np_": 2, "e'": 3}).source(), module)
+    assert module["measure"](1, 0, 0, 0) == 6 + np.pi
+    assert module["measure"](np.zeros((2, 3)), 0, 0, 0).shape == (2, 3)
+
+
+def test_numpy_function_pickles_and_broadcasts():
+    f = pickle.loads(pickle.dumps(sd.measure("dist").to_numpy()))
+    assert f([[0, 0], [3, 8]], [3, 4]).tolist() == [5, 4]
