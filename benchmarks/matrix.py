@@ -69,6 +69,12 @@ X, Y = np.random.default_rng(0).random((2, {rows}, 128))
 X[::50] = Y[::50] = 0
 import simdsl as sd
 """
+TIMED = """
+import time
+start = time.perf_counter()
+{}
+print(time.perf_counter() - start)
+"""
 
 
 def matrix(formula: str, x: object, y: object, threads: int) -> Callable[[], np.ndarray]:
@@ -130,7 +136,7 @@ def latency(report: Report) -> None:
     ]
     for name, formula, data in cases + [(name, formula, NUMERIC_DATA) for name, formula, *_ in NUMERIC]:
         call = "sd.measure({!r}).pairwise(X, Y, engine='native', threads=1)"
-        timed = f"import time\nstart = time.perf_counter()\n{call.format(formula)}\nprint(time.perf_counter() - start)"
+        timed = TIMED.format(call.format(formula))
         cold, warm = (
             min(float(in_fresh_process(f"{data.format(rows=200)}{before}\n{timed}")) for _ in range(2))
             for before in ("", call.format("sum(x)/(1 + sum(y))"))

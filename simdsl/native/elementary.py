@@ -6,6 +6,7 @@ The polynomials are Chebyshev fits, made by `mpmath.chebyfit` on the ranges give
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from itertools import zip_longest
 from math import inf, log, nan, pi, sqrt
 
 from simdsl.native.code import FLOAT, INT, Value
@@ -32,13 +33,12 @@ _MAX_MULTIPLIED_POWER = 32
 
 
 def _polynomial(t: Value, coefficients: Sequence[float]) -> Value:
-    """Horner's rule in t^2 on pairs of terms, which halves the chain of dependent steps."""
-    square = t * t
-    pairs = [coefficients[i : i + 2] for i in range(0, len(coefficients), 2)]
-    *lower, result = (t.times_plus(pair[1], pair[0]) if len(pair) == 2 else t.like(pair[0]) for pair in pairs)
-    for term in reversed(lower):
-        result = result.times_plus(square, term)
-    return result
+    """Estrin's scheme. The longest chain of steps sets the speed, and Horner's rule has a longer one."""
+    terms = [t.like(coefficient) for coefficient in coefficients]
+    while len(terms) > 1:
+        pairs = zip_longest(terms[::2], terms[1::2])
+        terms, t = [low if high is None else t.times_plus(high, low) for low, high in pairs], t * t
+    return terms[0]
 
 
 def _split_exp(x: Value, rest: Value | None = None) -> tuple[Value, Value, Value]:
@@ -75,38 +75,40 @@ def _tanh(x: Value) -> Value:
 
 
 def _split_log(x: Value) -> tuple[Value, Value]:
-    """k and f such that x = 2^k (1 + f), with 1 + f between the roots of 1/2 and 2."""
+    """k and m such that x = 2^k m, with m between the roots of 1/2 and 2."""
     subnormal = x < 2.0**-1022
     bits = subnormal.select(x * 2.0**54, x).cast("bitcast", INT) + (_ONE_BITS - _ROOT_HALF_BITS)
     biased = ((bits >> 52) | _TWO_52_BITS).cast("bitcast", FLOAT)
     mantissa = ((bits & (2**52 - 1)) + _ROOT_HALF_BITS).cast("bitcast", FLOAT)
-    return biased - subnormal.select(2.0**52 + 1023 + 54, 2.0**52 + 1023), mantissa - 1
+    return biased - subnormal.select(2.0**52 + 1023 + 54, 2.0**52 + 1023), mantissa
 
 
-def _log_near_one(f: Value) -> Value:
-    s = f / (f + 2)
+def _log_near_one(m: Value, small: Value | None = None) -> Value:
+    """log(m) + small."""
+    f = m - 1
+    s = f / (m + 1)
     square = s * s
-    return s.times_plus(square.times_plus(_polynomial(square, _ATANH), -f), f)
+    return s.times_plus(square.times_plus(_polynomial(square, _ATANH), -f), f if small is None else f + small)
 
 
 def _log_edges(x: Value, result: Value) -> Value:
-    return (x > 0).select((x < inf).select(result, x), x.eq(0).select(-inf, nan))
+    return ((x > 0) & (x < inf)).select(result, x.eq(0).select(-inf, (x < 0).select(nan, x)))
 
 
 def _log(x: Value) -> Value:
-    k, f = _split_log(x)
-    return _log_edges(x, k.times_plus(_LOG_2, k.times_plus(_LOG_2_REST, _log_near_one(f))))
+    k, m = _split_log(x)
+    return _log_edges(x, k.times_plus(_LOG_2, _log_near_one(m, k * _LOG_2_REST)))
 
 
 def _log2(x: Value) -> Value:
-    k, f = _split_log(x)
-    return _log_edges(x, _log_near_one(f).times_plus(1 / log(2), k))
+    k, m = _split_log(x)
+    return _log_edges(x, _log_near_one(m).times_plus(1 / log(2), k))
 
 
 def _long_log(x: Value) -> tuple[Value, Value]:
     """The logarithm and its rounding error, which a power would magnify."""
-    k, f = _split_log(x)
-    reciprocal = 1 / (f + 2)
+    k, m = _split_log(x)
+    f, reciprocal = m - 1, 1 / (m + 1)
     s = f * reciprocal
     s_rest = (-s).intrinsic("fma", f, f - s * 2) * reciprocal
     square = s * s
@@ -147,16 +149,16 @@ def power(x: Value, y: Value) -> Value:
 
 
 def is_multiplied(exponent: Fraction) -> bool:
-    return exponent.denominator <= 2 and abs(exponent) <= _MAX_MULTIPLIED_POWER
+    return exponent.denominator in (1, 2, 4) and abs(exponent) <= _MAX_MULTIPLIED_POWER
 
 
 def multiplied_power(x: Value, exponent: Fraction) -> Value:
-    """A small whole or half power, by multiplications and a root."""
+    """A small power in whole quarters, by multiplications and square roots."""
     if exponent < 0:
         return 1 / multiplied_power(x, -exponent)
-    if exponent.denominator == 2:
-        root = x.intrinsic("sqrt")
-        return root if exponent < 1 else multiplied_power(x, exponent - Fraction(1, 2)) * root
+    if exponent.denominator > 1:
+        root = multiplied_power(x.intrinsic("sqrt"), exponent % 1 * 2)
+        return root if exponent < 1 else multiplied_power(x, exponent - exponent % 1) * root
     if exponent <= 1:
         return x if exponent else x.like(1)
     half = multiplied_power(x, Fraction(exponent // 2))

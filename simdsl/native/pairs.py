@@ -5,8 +5,9 @@ from math import pi
 
 from simdsl.language.tree import A, B, C, D, N, Node, X, Y, walk
 from simdsl.native.code import FLOAT, INT, POINTER, VOID, Code, Value
-from simdsl.native.emit import Bindings, Emitter, factors, scalars_in
+from simdsl.native.emit import Bindings, Emitter, scalars_in
 from simdsl.native.plan import WEIGHT, Features
+from simdsl.native.rearrange import square_base
 from simdsl.native.target import Target
 
 
@@ -44,7 +45,7 @@ def row_kernel(features: Features, rearranged: bool, target: Target) -> Code:
     data, count, width, panels, n_panels = code.arguments
     # Squares round as the tiles' products do, so that dot(x, x) equals dot(x, y) where y is x.
     nodes = walk(Node("add", *features.scalars, *features.vectors))
-    squares = {node for node in nodes if rearranged and node.op == "sum" and _is_square(node.args[0])}
+    squares = {node for node in nodes if rearranged and square_base(node)}
     with code.loop(n_panels) as index:
         rows = [data.at(place * width) for place in _places(index * lanes, count, lanes)]
         panel = panels.at(index * (width * len(features.vectors) + len(features.scalars)) * lanes)
@@ -63,11 +64,6 @@ def row_kernel(features: Features, rearranged: bool, target: Target) -> Code:
             with code.loop(width) as k:
                 start.at(k * lanes).store(emitter.within(entries(k)).number(node))
     return code.finish()
-
-
-def _is_square(term: Node) -> bool:
-    pair = factors(term)
-    return pair is not None and pair[0] is pair[1]
 
 
 def _emitter(code: Code, lanes: int, width: Value, entries: Callable[[Value], Bindings]) -> Emitter:

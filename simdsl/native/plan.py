@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
 
@@ -11,25 +10,19 @@ from simdsl.language.tree import (
     IDENTICAL,
     LOGIC,
     REDUCTIONS,
-    TWO,
     ZERO,
-    N,
     Node,
     X,
     Y,
     fold,
-    number,
     substitute,
     walk,
 )
-from simdsl.native.emit import factors
+from simdsl.native.rearrange import is_paired, rearrange
 
 WEIGHT = Node("weight", X)
 """An arbitrary number for each position, which only a row kernel knows."""
 
-# An expanded sum of squared differences errs by at most n/2^52 of the sums of squares. So one that is more
-# than this share of them is right to 1e-9. One below the floor may have lost digits to underflow.
-_CANCELLED, _FLOOR = (N + 512) * number(Fraction(1, 2**22)), number(Fraction(1, 2**960))
 # Doing these for each pair costs less than keeping a second copy of the rows.
 _TRIVIAL = COMPARISONS | LOGIC | {"neg", "abs"}
 
@@ -70,9 +63,10 @@ def make_plan(program: Node, rearranged: bool) -> Plan:
     """Without `rearranged`, every pair that is not suspect is rounded just as the program is written."""
     finish, suspect = _common_path(program)
     if rearranged:
-        finish, suspect = _split_logarithms(*_expand_squares(finish, suspect))
+        both, suspects = rearrange(Node("add", finish, suspect))
+        finish, suspect = both.args[0], _either(both.args[1], *suspects)
     nodes = list(dict.fromkeys([*walk(finish, stop=_is_feature), *walk(suspect, stop=_is_feature)]))
-    reductions = tuple(node for node in nodes if node.op in REDUCTIONS and _is_paired(node))
+    reductions = tuple(node for node in nodes if node.op in REDUCTIONS and is_paired(node))
     features = [node for node in nodes if _is_feature(node)]
     x = _sorted_features([node for node in features if "y" not in node.reads])
     y = _sorted_features([node for node in features if "y" in node.reads])
@@ -90,7 +84,7 @@ def _common_path(program: Node) -> tuple[Node, Node]:
         if node is IDENTICAL:
             return ZERO, _same_checksum()
         args, suspects = [part[0] for part in parts], [part[1] for part in parts]
-        if node.op == "rare" and _is_paired(node) and node.args[1] in reducing and not args[0].is_vector:
+        if node.op == "rare" and is_paired(node) and node.args[1] in reducing and not args[0].is_vector:
             return args[2], _either(suspects[0], args[0], suspects[2])
         if node.op == "and" and IDENTICAL in node.args:
             return ZERO, _same_checksum()
@@ -117,65 +111,8 @@ def _same_checksum() -> Node:
     return Node("not", Node("gt", Node("abs", first + -second), ZERO))
 
 
-def _expand_squares(finish: Node, suspect: Node) -> tuple[Node, Node]:
-    """Write each sum((u - v)^2) as sum(u^2) + sum(v^2) - 2 sum(uv), and suspect the pairs that cancel."""
-    cancelled = []
-
-    def step(node: Node, args: list[Node]) -> Node:
-        node = node.with_args(*args)
-        pair = factors(args[0]) if node.op == "sum" else None
-        if pair is None or pair[0] is not pair[1]:
-            return node
-        base = pair[0].args[0] if pair[0].op == "abs" else pair[0]
-        if (
-            base.op != "add"
-            or not _is_paired(base)
-            or any(_is_paired(u) or not u.is_vector for u in base.args)
-        ):
-            return node
-        u, v = (arg.args[0] if arg.op == "neg" else arg for arg in base.args)
-        opposed = (base.args[0].op == "neg") != (base.args[1].op == "neg")
-        squares = Node("sum", u**TWO) + Node("sum", v**TWO)
-        total = squares + Node("sum", u * v) * (-2 if opposed else 2)
-        cancelled.append(Node("not", Node("gt", total, squares * _CANCELLED + _FLOOR)))
-        return total
-
-    finish, suspect = fold(Node("add", finish, suspect), step).args
-    return finish, _either(suspect, *cancelled)
-
-
-def _split_logarithms(finish: Node, suspect: Node) -> tuple[Node, Node]:
-    """Write log(p/q) in a sum as log(p) - log(q), where one of the two is then taken only once a row.
-
-    That is NaN if both are negative, so it is done only where a NaN reaches the sum, which is then suspect.
-    """
-    undefined = []
-
-    def split(node: Node, args: list[Node]) -> Node:
-        if node.op in ("log", "log2", "log10") and (ratio := node.args[0]).op == "div":
-            if _is_paired(ratio) and ratio.is_vector and not all(map(_is_paired, ratio.args)):
-                return node.with_args(ratio.args[0]) - node.with_args(ratio.args[1])
-        elif node.op in ("if", "rare") and node.is_vector:
-            return node.with_args(node.args[0], *args[1:])
-        return node.with_args(*args) if node.op in ("add", "mul", "neg") else node
-
-    def step(node: Node, args: list[Node]) -> Node:
-        if node.op != "sum" or (term := fold(args[0], split)) is args[0]:
-            return node.with_args(*args)
-        total = Node("sum", term)
-        undefined.append(Node("ne", total, total))
-        return total
-
-    finish, suspect = fold(Node("add", finish, suspect), step).args
-    return finish, _either(suspect, *undefined)
-
-
-def _is_paired(node: Node) -> bool:
-    return "x" in node.reads and "y" in node.reads
-
-
 def _is_feature(node: Node) -> bool:
-    if _is_paired(node) or node.op in (_TRIVIAL if node.is_vector else ("neg",)):
+    if is_paired(node) or node.op in (_TRIVIAL if node.is_vector else ("neg",)):
         return False
     return node.op in REDUCTIONS or "x" in node.reads or "y" in node.reads
 

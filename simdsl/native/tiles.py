@@ -143,6 +143,7 @@ def _fill(strips: Strips, x: Panel, reduction: Node, target: Target) -> None:
     breadth = 3 if reduction in plan.products else 2 if term_steps(plan, reduction) <= 6 else 1
     # Some processors add and multiply in separate units. Where a term leaves the multipliers idle, they take
     # over the running sum as t*1 + total, which rounds the same. The 1 is an argument, or LLVM would fold it.
+    # A bare addition would leave them more to do than the adders, so there they take three sums in four.
     ops = {node.op for node in walk(term, stop=vectors.__contains__) if node not in vectors}
     multiplies = target.has_fma and reduction.op == "sum" and "add" in ops and ops.isdisjoint(("mul", "pow"))
     one = strips.one.splat(strips.lanes)
@@ -158,7 +159,7 @@ def _fill(strips: Strips, x: Panel, reduction: Node, target: Target) -> None:
             x_entries = [x.entries(index, row) for row in range(strips.lanes)]
             for place, (row, _, y) in enumerate(cells):
                 emitter = emitters[place].within({**x_entries[row], **y_entries[y]})
-                if multiplies:
+                if multiplies and (place % 4 or len(ops) > 1):
                     totals[place] = emitter.number(term).times_plus(one, totals[place])
                 else:
                     totals[place] = emitter.accumulate(reduction, totals[place])

@@ -65,7 +65,9 @@ def test_whole_results_are_exact():
     assert (run(A**B, x, y) == x**y).all()
 
 
-@pytest.mark.parametrize("exponent", ["0", "1", "2", "7", "-3", "1/2", "5/2", "-3/2", "1/3", "101"])
+@pytest.mark.parametrize(
+    "exponent", ["0", "1", "2", "7", "-3", "1/2", "5/2", "3/4", "-9/4", "-3/2", "1/3", "101"]
+)
 def test_constant_powers(exponent):
     x, exponent = np.array([0, 0.3, 1, 2.5, np.inf, -2]), Fraction(exponent)
     with np.errstate(all="ignore"):
