@@ -1,12 +1,16 @@
 """What the benchmarks share: timing against a peer in the same run, fresh processes, and the report."""
 
+import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from threadpoolctl import threadpool_limits
+
+_BYTECODE = TemporaryDirectory()
 
 
 def best_times(*runs: Callable[[], object], repeats: int = 5, threads: int = 1) -> list[float]:
@@ -28,8 +32,10 @@ def best_times(*runs: Callable[[], object], repeats: int = 5, threads: int = 1) 
 
 
 def in_fresh_process(source: str) -> str:
-    """The last line that a Python program prints."""
-    finished = subprocess.run([sys.executable, "-c", source], stdout=subprocess.PIPE, text=True, check=True)
+    """The last line that a Python program prints. Bytecode is cached between calls, as pip would have it."""
+    settings = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": _BYTECODE.name}
+    command = [sys.executable, "-c", source]
+    finished = subprocess.run(command, env=settings, stdout=subprocess.PIPE, text=True, check=True)
     return finished.stdout.splitlines()[-1]
 
 

@@ -38,7 +38,7 @@ def score_counts(program: Node, tables: Floats) -> Floats:
 class CountScorer:
     def __init__(self, program: Node, n_bits: int) -> None:
         self._program, self._n_bits, self._width = program, n_bits, packed_width(n_bits, host())
-        self._plan = _count_plan(program)
+        self.plan = _count_plan(program)
         self.pair_cost = 1 + n_bits / 500 + steps(program) / 30
 
     def prepare(self, rows: Bits, side: Side) -> Panels:
@@ -51,8 +51,8 @@ class CountScorer:
     def block(self, x: Panels, x_slice: slice, y: Panels, y_slice: slice, out: Floats) -> bool:
         if x.length > _MAX_PANEL_LENGTH:
             return _pair_by_pair(self, x, x_slice, y, y_slice, out)
-        tiles = kernel(popcount_kernel, self._plan)
-        i, _ = run_tiles(tiles, self._plan, self._width, self._n_bits, x, x_slice, y, y_slice, out)
+        tiles = kernel(popcount_kernel, self.plan)
+        i, _ = run_tiles(tiles, self.plan, self._width, self._n_bits, x, x_slice, y, y_slice, out)
         return len(i) > 0
 
     def pairs(self, x: Panels, x_indices: Indices, y: Panels, y_indices: Indices) -> Floats:
@@ -66,13 +66,13 @@ class VectorScorer:
         per_entry = sum(1 + term_steps(plan, reduction) for reduction in plan.reductions)
         self.pair_cost = 2 + width * per_entry / 40
         self._uses_blas = width >= _BLAS_WIDTH and plan.is_plain_product
-        self._plan = plan.without_vectors() if self._uses_blas else plan
+        self.plan = plan.without_vectors() if self._uses_blas else plan
 
     def prepare(self, rows: Floats, side: Side) -> Panels:
         rows = np.ascontiguousarray(rows, np.float64)
         if rows.ndim != 2 or rows.shape[1] != self._width:
             raise DataError(f"Expected rows of {self._width} values, not an array of shape {rows.shape}.")
-        features = self._plan.x if side == "x" else self._plan.y.in_x()
+        features = self.plan.x if side == "x" else self.plan.y.in_x()
 
         def pack(part: slice, panels: Floats) -> None:
             piece, run = rows[part], kernel(row_kernel, features, self._rearranged)
@@ -86,8 +86,8 @@ class VectorScorer:
         if self._uses_blas:
             with one_blas_thread, np.errstate(all="ignore"):
                 np.matmul(x.rows[x_slice], y.rows[y_slice].T, out=out)
-        tiles = kernel(finish_kernel if self._uses_blas else tile_kernel, self._plan)
-        i, j = run_tiles(tiles, self._plan, self._width, self._width, x, x_slice, y, y_slice, out)
+        tiles = kernel(finish_kernel if self._uses_blas else tile_kernel, self.plan)
+        i, j = run_tiles(tiles, self.plan, self._width, self._width, x, x_slice, y, y_slice, out)
         out[i, j] = values = self.pairs(x, i + x_slice.start, y, j + y_slice.start)
         return bool(np.isnan(values).any())
 

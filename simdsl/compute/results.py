@@ -1,13 +1,13 @@
 """The array that a result goes into: a new one that fits in memory, or the caller's own."""
 
-import os
-from math import inf, prod
+from math import prod
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from simdsl.data.memory import memory_limit
 from simdsl.errors import DataError
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
@@ -56,8 +56,7 @@ def _allocate(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
     )
 
 
-def _memory() -> float:
-    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else inf]
+def _memory() -> int:
     if _CONTAINER_LIMIT.exists() and (limit := _CONTAINER_LIMIT.read_text().strip()).isdigit():
-        limits.append(int(limit))
-    return min(limits)
+        return min(int(limit), memory_limit())
+    return memory_limit()
