@@ -11,7 +11,7 @@ from functools import cache
 import sympy
 
 from simdsl.language.functions import FUNCTIONS
-from simdsl.language.tree import INF, NAN, ZERO, Node, number, walk
+from simdsl.language.tree import COMPARISONS, INF, LOGIC, NAN, ZERO, Node, number, walk
 from simdsl.symbolic.cases import Case, Expr, NoValue, choice, explore
 from simdsl.symbolic.facts import Facts
 from simdsl.symbolic.series import Asymptotics, Scales
@@ -24,7 +24,7 @@ _SAFE_AT_INFINITY = ("min", "max", "abs", "neg")
 
 def is_atom(node: Node) -> bool:
     """`held` wraps a part that has its own value already, and that limits do not enter."""
-    return node.op in ("held", "variable", "parameter")
+    return node.op in ("held", "variable", "parameter", "part")
 
 
 class Approach(ABC):
@@ -88,7 +88,7 @@ class Approach(ABC):
             path = _Path(self, case, *self.paths(atoms, case), moving=True)
             result = from_sympy(path.asymptotics.limit(path.follow(node), path.scales), self.leaves)
             for fixed in path.doubtful:
-                result = choice(Node("ne", fixed, fixed), NAN, result) or NAN
+                result = choice(Node("lt", Node("abs", fixed), INF), result, NAN) or NAN
             return result
 
         return explore(run, lambda expr: from_sympy(expr, self.leaves))
@@ -103,11 +103,11 @@ class _Path:
         self.approach, self.paths, self.scales, self.moving = approach, paths, scales, moving
         self.asymptotics = Asymptotics(case)
         self.doubtful: list[Node] = []
-        """Fixed parts that may be undefined, which SymPy could cancel unseen."""
+        """Fixed parts that may be infinite or undefined, which SymPy could cancel unseen."""
         self.follow = cache(self._follow)
 
     def _follow(self, node: Node) -> Expr:
-        if is_atom(node) or node.op in ("eq", "ne", "gt", "le", "and", "or"):
+        if is_atom(node) or node.op in COMPARISONS | LOGIC | {"sign"}:
             return self._atom(node)
         if node.op in ("if", "rare"):
             holds = not self.asymptotics.is_zero(self.follow(node.args[0]), self.scales)
@@ -129,7 +129,7 @@ class _Path:
         if node in self.paths:
             return self.paths[node]
         fixed = self.approach.at_point(node) if self.moving else node
-        if Facts(self.approach.facts.known, overflow=False)(fixed).may_be_undefined:
+        if not Facts(self.approach.facts.known, overflow=False)(fixed).is_finite:
             self.doubtful.append(fixed)
         return self.approach.symbol(fixed)
 
@@ -154,4 +154,4 @@ class _Path:
 
 
 def _holds_infinity(limit: Node) -> bool:
-    return INF in walk(limit, stop=is_atom)
+    return INF in walk(limit, stop=lambda node: is_atom(node) or node.op in COMPARISONS)

@@ -17,7 +17,9 @@ class NoValue(Exception):
     """In this case the expression is undefined, has no limit, or defeats the method."""
 
 
-class _Fork(Exception):
+class Undecided(Exception):
+    """A question that this case leaves open."""
+
     def __init__(self, expr: Expr, question: str) -> None:
         self.expr, self.question = expr, question
 
@@ -48,7 +50,7 @@ class Case:
         if known is not None:
             return bool(known)
         if (expr, question) not in self._assumed:
-            raise _Fork(expr, question)
+            raise Undecided(expr, question)
         return self._assumed[expr, question]
 
 
@@ -92,7 +94,7 @@ def explore(run: Callable[[Case], Node | None], to_tree: Callable[[Expr], Node])
         try:
             try:
                 return NAN if next(budget, None) is None else run(Case(assumed))
-            except _Fork as fork:
+            except Undecided as fork:
                 key = fork.expr, fork.question
             condition = Node(key[1], to_tree(key[0]), ZERO)
         except NoValue:

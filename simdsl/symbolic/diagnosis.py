@@ -1,5 +1,6 @@
 """Why a formula has no value on a pair."""
 
+from functools import lru_cache
 from math import isnan
 
 from simdsl.language.functions import FUNCTIONS
@@ -15,7 +16,7 @@ def why_undefined(tree: Node, pair: Pair) -> str:
 
     def value(part: Node, entry: int) -> float:
         checked = Node("defined", part, NAN) if as_written else part
-        return evaluate(resolve(checked, Facts(), counts="a" in pair), pair, entry)
+        return evaluate(_resolved(checked, "a" in pair), pair, entry)
 
     while True:
         as_written |= node.op == "defined" and node.args[1] is NAN
@@ -23,7 +24,7 @@ def why_undefined(tree: Node, pair: Pair) -> str:
             return f"a term of {node} is undefined"
         if node.op in REDUCTIONS:
             parts = [(node.args[0], i) for i in range(int(pair["n"]))]  # type: ignore[arg-type]
-            term = resolve(Node("defined", node.args[0], NAN) if as_written else node.args[0], Facts())
+            term = _resolved(Node("defined", node.args[0], NAN) if as_written else node.args[0], False)
             failed = next(((part, i) for part, i in parts if isnan(evaluate(term, pair, i))), None)
         else:
             args = list(node.args)
@@ -39,6 +40,11 @@ def why_undefined(tree: Node, pair: Pair) -> str:
         return f"{node} has no value"
     place = f" at entry {entry}" if node.is_vector else ""
     return f"{node} {_describe(node, [value(arg, entry) for arg in node.args])}{place}"
+
+
+@lru_cache(maxsize=512)
+def _resolved(part: Node, counts: bool) -> Node:
+    return resolve(part, Facts(), counts=counts)
 
 
 def _describe(node: Node, args: list[float]) -> str:

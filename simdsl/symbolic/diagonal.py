@@ -5,8 +5,10 @@ from fractions import Fraction
 import sympy
 
 from simdsl.language.tree import REDUCTIONS, N, Node, fold
-from simdsl.symbolic.cases import Expr, is_small
-from simdsl.symbolic.sympy_form import apply
+from simdsl.symbolic.cases import Case, Expr, NoValue, Undecided, is_small
+from simdsl.symbolic.facts import ANY, POSITIVE
+from simdsl.symbolic.series import Asymptotics, Scale
+from simdsl.symbolic.sympy_form import apply, dummy
 
 
 class Diagonal:
@@ -24,7 +26,7 @@ class Diagonal:
         if node.op in ("variable", "parameter"):
             return self._length if node is N else self._entry if node.reads else sympy.Symbol(node.value)
         if node.op not in REDUCTIONS:
-            return apply(node, args)
+            return args[0] if node.op == "held" else apply(node, args)
         term = sympy.expand(args[0]) if is_small(args[0]) else args[0]
         if not term.has(self._entry):
             return term * self._length if node.op == "sum" else term
@@ -35,6 +37,55 @@ class Diagonal:
             positive = args[0].is_nonnegative and size > 0
             self._reductions[node.op, shape] = sympy.Dummy(**{"positive" if positive else "real": True})
         return size * self._reductions[node.op, shape]
+
+
+class NearZero:
+    """Reductions of x = y = tu as t falls to 0, in symbols that stand for the direction u."""
+
+    def __init__(self, scale: Scale, length: Expr) -> None:
+        self._scale, self._length, self._direction = scale, length, sympy.Dummy("u", positive=True)
+        self._symbols: dict[tuple[str, Expr], Expr] = {}
+
+    def __call__(self, reduction: Node) -> Expr | None:
+        """None if the entries have no series in common."""
+        try:
+            return fold(reduction, self._step)
+        except (NoValue, Undecided):
+            return None
+
+    def _step(self, node: Node, args: list[Expr]) -> Expr:
+        t = self._scale.symbol
+        if node.op == "variable":
+            return self._length if node is N else t * self._direction
+        if node.op == "parameter" or any(
+            arg.has(sympy.Min, sympy.Max, sympy.Piecewise, sympy.sign) for arg in args
+        ):
+            raise NoValue
+        if node.op not in REDUCTIONS:
+            return apply(node, args)
+        if args[0].has(sympy.nan, sympy.zoo, sympy.oo, -sympy.oo) or not is_small(args[0]):
+            raise NoValue
+        terms, order = Asymptotics(Case({})).series(args[0], self._scale)
+        if node.op != "sum" and len(terms) > 1:
+            terms, order = terms[:1], terms[1][0]
+        known = sum(
+            (t**power * self._reduced(node.op, coefficient) for power, coefficient in terms), sympy.S.Zero
+        )
+        return known if order is sympy.oo else known + t**order * sympy.Dummy(real=True)
+
+    def _reduced(self, op: str, term: Expr) -> Expr:
+        total = sympy.S.Zero
+        for part in sympy.Add.make_args(sympy.expand(term)) if op == "sum" else [term]:
+            size, shape = part.as_independent(self._direction, as_Add=False)
+            if shape == 1 or part == 0:
+                total += size * (self._length if op == "sum" else 1)
+                continue
+            if op != "sum" and not size.is_positive:
+                size, shape = 1, part
+            total += size * self._symbols.setdefault(
+                (op, shape), dummy(POSITIVE if shape.is_positive else ANY)
+            )
+        return total
 
 
 def degree(tree: Node) -> Fraction | None:

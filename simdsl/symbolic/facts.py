@@ -53,13 +53,15 @@ class Facts:
             condition, _, otherwise = node.args
             if condition.op == "eq" and condition.args == (otherwise, ZERO):
                 args[2] = args[2]._replace(signs=args[2].signs - NULL)
-            signs = [fact.signs for arm, fact in zip(node.args[1:], args[1:], strict=True) if arm is not NAN]
+            arms = [fact.signs for arm, fact in zip(node.args[1:], args[1:], strict=True) if arm is not NAN]
             infinite, undefined = (any(fact[field] for fact in args[1:]) for field in (1, 2))
-            return Fact(frozenset().union(*signs) or ANY, infinite, undefined)
+            return Fact(frozenset().union(*arms) or ANY, infinite, undefined)
         signs, infinite, undefined = _operation(node, args)
         grows = node.op in ("exp", "pow", "mul", "div") and (uses_vectors(node) or _outgrows_counts(node))
         infinite |= self.overflow and grows
-        if not node.reads and len(signs) > 1 and (value := approximate(node)) and 1e-9 < abs(value) < 1e6:
+        # A longer constant can round to the wrong sign, which only float64 itself may then rely on.
+        is_constant = not node.reads and len(signs) > 1 and (self.overflow or _is_simple(node))
+        if is_constant and (value := approximate(node)) and 1e-6 < abs(value) < 1e6:
             signs = frozenset({1 if value > 0 else -1})
         return Fact(signs, infinite, undefined or any(arg.may_be_undefined for arg in args))
 
@@ -70,9 +72,15 @@ def _leaf(node: Node) -> Fact:
             return Fact(frozenset({(node.value > 0) - (node.value < 0)}))
         case "variable" if node.value in COUNTS:
             return Fact(NONNEGATIVE)
+        case "part":
+            return Fact(ANY, may_be_infinite=True, may_be_undefined=True)
         case "variable" | "parameter":
             return Fact(POSITIVE if node.reads == {"n"} else ANY)
     return Fact(ANY, may_be_undefined=True) if node.op == "nan" else Fact(POSITIVE, node.op == "inf")
+
+
+def _is_simple(node: Node) -> bool:
+    return node.op in FUNCTIONS and node.args[0].op == "number" and abs(node.args[0].value) < 1e6
 
 
 def _outgrows_counts(node: Node) -> bool:

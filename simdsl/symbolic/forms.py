@@ -12,6 +12,7 @@ from simdsl.language.tree import (
     B,
     C,
     D,
+    N,
     Node,
     X,
     Y,
@@ -22,7 +23,7 @@ from simdsl.language.tree import (
 )
 from simdsl.symbolic.approach import Approach, is_atom
 from simdsl.symbolic.cases import Case, Expr, choice
-from simdsl.symbolic.diagonal import Diagonal, degree
+from simdsl.symbolic.diagonal import Diagonal, NearZero, degree
 from simdsl.symbolic.facts import NONZERO, POSITIVE, Facts
 from simdsl.symbolic.series import Scale, Scales
 from simdsl.symbolic.sympy_form import apply
@@ -90,9 +91,16 @@ def reduction_forms(written: Node, reductions: Mapping[Node, Node], facts: Facts
     return choice(IDENTICAL, choice(zero_vector, zeros, others), different) or NAN
 
 
+def part_forms(written: Node, facts: Facts) -> Node:
+    """The value of a formula over whole measures. Those that are 0 fall in the order of their numbers."""
+    parts = sorted((node for node in walk(written, stop=is_atom) if node.op == "part"), key=lambda p: p.value)
+    return _Different(facts, {part: part for part in parts}).limit(written)
+
+
 class _Counts(Approach):
     def __init__(self, facts: Facts, falling: Sequence[Node]) -> None:
-        super().__init__(facts.given({count: POSITIVE for count in (A, B, C, D) if count not in falling}))
+        others = (count for count in (A, B, C, D) if count not in falling)
+        super().__init__(facts.given({c: NONZERO if -1 in facts(c).signs else POSITIVE for c in others}))
         self._scales = {count: Scale() for count in falling}
 
     def at_point(self, atom: Node) -> Node:
@@ -142,34 +150,33 @@ class _Identical(Approach):
 
     def __init__(self, facts: Facts, reductions: Mapping[Node, Node], zero_vector: bool) -> None:
         super().__init__(facts)
-        diagonal = Diagonal(positive=zero_vector)
-        self._shapes = {atom: diagonal(written).as_coeff_Mul() for atom, written in reductions.items()}
-        self._degrees = {atom: degree(written) for atom, written in reductions.items()}
-        self._vanishing = {atom: Scale() for atom, (size, _) in self._shapes.items() if size == 0}
-        self._last, self._zero_vector = Scale(), zero_vector
-
-    def _is_surely_zero(self, atom: Node) -> bool:
-        return atom in self._vanishing or (self._zero_vector and (self._degrees.get(atom) or 0) > 0)
+        self._written, self._zero_vector, self._last = reductions, zero_vector, Scale()
+        diagonal, self._near_zero = Diagonal(positive=zero_vector), NearZero(self._last, self.symbol(N))
+        # A term that is 0/0 on equal entries is read in its resolved form.
+        forms = {atom: diagonal(written) for atom, written in reductions.items()}
+        self._forms = {atom: diagonal(atom) if form is sympy.nan else form for atom, form in forms.items()}
+        self._vanishing = {atom: Scale() for atom, form in self._forms.items() if form == 0}
 
     def at_point(self, atom: Node) -> Node:
-        return ZERO if self._is_surely_zero(atom) else atom
+        return ZERO if atom in self._vanishing else atom
 
     def paths(self, atoms: Sequence[Node], case: Case) -> Paths:
         paths = {atom: scale.symbol for atom, scale in self._vanishing.items()}
         by_shape: dict[Expr, Expr] = {}
-        for atom in (atom for atom in atoms if atom in self._shapes and atom not in paths):
-            size, shape = self._shapes[atom]
+        for atom in (atom for atom in atoms if atom in self._forms and atom not in paths):
+            size, shape = self._forms[atom].as_coeff_Mul()
             if not size.is_Rational:
                 continue
             if shape not in by_shape:
-                by_shape[shape] = self._shape_path(atom, size, case)
+                by_shape[shape] = self._path(atom, case) / size
             paths[atom] = size * by_shape[shape]
         return paths, (*self._vanishing.values(), self._last)
 
-    def _shape_path(self, atom: Node, size: Expr, case: Case) -> Expr:
-        if not (self._is_surely_zero(atom) or case.is_zero(self.symbol(atom))):
-            return self.symbol(atom) / size
-        # This stands for the direction of v - x. It has no tree, so a limit that depends on it has no value.
-        direction = sympy.Dummy(positive=True)
-        speed = max(self._degrees[atom] or 0, 0) or 1
-        return direction * self._last.symbol ** apply(number(speed), [])
+    def _path(self, atom: Node, case: Case) -> Expr:
+        """Symbols for the direction of v - x have no tree, so a limit that depends on them has no value."""
+        if self._zero_vector and (series := self._near_zero(self._written[atom])) is not None:
+            return series
+        if not case.is_zero(self.symbol(atom)):
+            return self.symbol(atom)
+        speed = max(degree(self._written[atom]) or 0, 0) or 1
+        return sympy.Dummy(positive=True) * self._last.symbol ** apply(number(speed), [])

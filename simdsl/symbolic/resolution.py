@@ -28,7 +28,7 @@ from simdsl.language.tree import (
 from simdsl.symbolic.approach import is_atom
 from simdsl.symbolic.counting import on_counts
 from simdsl.symbolic.facts import Facts
-from simdsl.symbolic.forms import count_forms, reduction_forms, term_forms
+from simdsl.symbolic.forms import count_forms, part_forms, reduction_forms, term_forms
 from simdsl.symbolic.singular import singularity
 from simdsl.symbolic.tidying import build, tidy
 
@@ -60,12 +60,16 @@ class _Resolver:
         if singular is not ZERO:
             forms = self._forms(written, singular, of_counts) if self.limits else NAN
             written = Node("rare", singular, forms, written)
-        unwrapped = fold(written, lambda node, args: args[0] if node.op == "held" else node.with_args(*args))
+        unwrapped: Node = fold(
+            written, lambda node, args: args[0] if node.op == "held" else node.with_args(*args)
+        )
         return tidy(unwrapped, self.facts)
 
     def _forms(self, written: Node, singular: Node, of_counts: bool) -> Node:
         if written.is_vector:
             return term_forms(written, singular, self.facts)
+        if any(node.op == "part" for node in walk(written)):
+            return part_forms(written, self.facts)
         if of_counts:
             return count_forms(written, singular, self.facts)
         atoms = [node for node in walk(written, stop=is_atom) if node in self._reductions]

@@ -9,7 +9,8 @@ slowly, and an exponential one that falls faster.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import cmp_to_key
+from functools import cmp_to_key, lru_cache
+from math import factorial
 from typing import NamedTuple
 
 import sympy
@@ -22,6 +23,7 @@ Term = tuple[Expr, Expr]
 
 _LENGTHS = (2, 4, 7)
 _MOST_STEPS = 4000
+_V = sympy.Dummy("v", real=True)
 
 
 class Scale:
@@ -78,6 +80,12 @@ class Asymptotics:
     def limit(self, expr: Expr, scales: Scales) -> Expr:
         return self._study(expr, scales, _Expansion.limit)
 
+    def series(self, expr: Expr, scale: Scale) -> Series:
+        try:
+            return _Expansion(self, (scale,), _LENGTHS[0]).of(expr)
+        except (_TooShort, _Faster):
+            raise NoValue from None
+
     def sign(self, expr: Expr, scales: Scales) -> int:
         return self.case.sign(self.lead(expr, scales))
 
@@ -88,6 +96,8 @@ class Asymptotics:
         """An expression free of the scales that has the sign which this one keeps in the end."""
         if expr.is_extended_positive or expr.is_extended_negative:
             return S.One if expr.is_extended_positive else S.NegativeOne
+        if expr.is_Mul and expr.is_finite:
+            return sympy.Mul(*(self.lead(factor, scales) for factor in expr.args))
         if (expr, scales) not in self._leads:
             self._leads[expr, scales] = self._study(expr, scales, _Expansion.lead)
         return self._leads[expr, scales]
@@ -184,13 +194,13 @@ class _Expansion:
         if diverging and function is sympy.atan:
             quarter_turn = self.asymptotics.sign(diverging[1], self.later) * sympy.pi / 2
             inverse = self._power(self.of(u), S.NegativeOne)
-            return self._sum([self.of(quarter_turn), self._taylor(lambda v: -sympy.atan(v), inverse)])
+            return self._sum([self.of(quarter_turn), self._taylor(-sympy.atan(_V), inverse)])
         if diverging:
             raise NoValue
         if function in (sympy.asin, sympy.acos) and self.asymptotics.is_zero(1 - constant**2, self.later):
             angle = 2 * sympy.atan(u / (1 + sympy.sqrt(1 - u**2)))
             return self.of(angle if function is sympy.asin else sympy.pi / 2 - angle)
-        return self._taylor(function, rest, constant)
+        return self._taylor(function(_V), rest, constant)
 
     def _exp(self, series: Series) -> Series:
         diverging, constant, rest = self._split(series)
@@ -203,7 +213,7 @@ class _Expansion:
             if ratio.is_infinite:
                 self._go_faster(constant, S.One)
             constant -= ratio * self.scale.minus_log
-        return self._product(Series([(-ratio, sympy.exp(constant))]), self._taylor(sympy.exp, rest))
+        return self._product(Series([(-ratio, sympy.exp(constant))]), self._taylor(sympy.exp(_V), rest))
 
     def _go_faster(self, coefficient: Expr, power: Expr) -> None:
         raise _Faster(Scale(self.asymptotics.sign(coefficient, self.later) * coefficient * power))
@@ -211,23 +221,23 @@ class _Expansion:
     def _log(self, series: Series) -> Series:
         exponent, coefficient, rest = self._factored(series, positive=True)
         constant = sympy.log(coefficient) - (exponent * self.scale.minus_log if exponent != 0 else 0)
-        return self._sum([self._series([(S.Zero, constant)]), self._taylor(sympy.log, rest, S.One)])
+        return self._sum([self._series([(S.Zero, constant)]), self._taylor(sympy.log(_V), rest, S.One)])
 
     def _power(self, series: Series, power: Expr) -> Series:
         if not self._trimmed(series).terms and self.asymptotics.case.sign(S(power)) > 0:
             return Series([])
         exponent, coefficient, rest = self._factored(series, positive=not S(power).is_integer)
         lead = Series([(exponent * power, coefficient**power)])
-        return self._product(lead, self._taylor(lambda v: v**power, rest, S.One))
+        return self._product(lead, self._taylor(_V**power, rest, S.One))
 
-    def _taylor(self, function: Callable[[Expr], Expr], small: Series, centre: Expr = S.Zero) -> Series:
-        v = sympy.Dummy("v", real=True)
-        derivative, power, parts = function(v), Series([(S.Zero, S.One)]), []
+    def _taylor(self, function: Expr, small: Series, centre: Expr = S.Zero) -> Series:
+        """The function, written in _V, at centre + small."""
+        power, parts = Series([(S.Zero, S.One)]), []
         for k in range(self.length):
-            coefficient = derivative.subs(v, centre) / sympy.factorial(k)
+            coefficient = _derivative(function, k).xreplace({_V: centre}) / factorial(k)
             parts.append(self._product(self._series([(S.Zero, coefficient)]), power))
-            derivative, power = derivative.diff(v), self._product(power, small)
-            if derivative == 0 or power.start is oo:
+            power = self._product(power, small)
+            if power.start is oo or _derivative(function, k + 1) == 0:
                 return self._sum(parts)
         return self._sum([*parts, Series([], power.start)])
 
@@ -292,3 +302,8 @@ class _Expansion:
 
 def _shifted(order: Expr, shift: Expr) -> Expr:
     return oo if order is oo or shift is oo else order + shift
+
+
+@lru_cache(maxsize=256)
+def _derivative(function: Expr, order: int) -> Expr:
+    return _derivative(function, order - 1).diff(_V) if order else function

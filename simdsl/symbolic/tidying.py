@@ -94,7 +94,7 @@ def _arithmetic(node: Node, facts: Facts) -> Node:
     return node
 
 
-def _without_neutral(node: Node, constant: Fraction, neutral: Node) -> Node:
+def _without_neutral(node: Node, constant: Fraction | int, neutral: Node) -> Node:
     numbers = [arg for arg in node.args if arg.op == "number" and arg is not neutral]
     kept = [arg for arg in node.args if arg is not neutral]
     if len(numbers) > 1 and (constant == 0 or 1e-308 < abs(constant) < 1e308):
@@ -119,4 +119,4 @@ def _function_of_number(node: Node) -> Node:
         return number(root) if root**2 == value else node
     # At 0 and 1 these functions are 0, 1 or irrational.
     result = approximate(node) if value in (0, 1) else None
-    return number(int(result)) if result in (0, 1) else node  # type: ignore[arg-type]
+    return number(int(result)) if result in (0, 1) else node
