@@ -60,8 +60,11 @@ class CountScorer:
 
 
 class VectorScorer:
-    def __init__(self, program: Node, width: int) -> None:
-        self._program, self._width, self._rearranged = program, width, width >= _REARRANGED_WIDTH
+    """With `as_written`, `block` rounds exactly as `pairs` does, at any width, and may be slower."""
+
+    def __init__(self, program: Node, width: int, *, as_written: bool = False) -> None:
+        self._program, self._width = program, width
+        self._rearranged = width >= _REARRANGED_WIDTH and not as_written
         plan = _vector_plan(program, self._rearranged)
         per_entry = sum(1 + term_steps(plan, reduction) for reduction in plan.reductions)
         self.pair_cost = 2 + width * per_entry / 40

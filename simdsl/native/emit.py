@@ -12,8 +12,9 @@ from fractions import Fraction
 from functools import reduce
 from math import inf, nan, pi
 
+from simdsl.language.constants import rational_value
 from simdsl.language.functions import FUNCTIONS
-from simdsl.language.tree import LOGIC, REDUCTIONS, TWO, Node, walk
+from simdsl.language.tree import LOGIC, REDUCTIONS, TWO, Node, fold, number, walk
 from simdsl.native import elementary
 from simdsl.native.code import BIT, FLOAT, Code, Value
 
@@ -66,10 +67,13 @@ def _own_steps(node: Node) -> int:
 
 
 def _small_exponent(power: Node) -> Fraction | None:
-    node, sign = power.args[1], 1
-    if node.op == "neg":
-        node, sign = node.args[0], -1
-    return sign * node.value if node.op == "number" and elementary.is_multiplied(node.value) else None
+    exponent = power.args[1] if power.args[1].reads else fold(power.args[1], _worked_out)
+    return exponent.value if exponent.op == "number" and elementary.is_multiplied(exponent.value) else None
+
+
+def _worked_out(node: Node, args: list[Node]) -> Node:
+    value = rational_value(node.with_args(*args))
+    return node if value is None else number(value)
 
 
 def factors(term: Node) -> tuple[Node, Node] | None:

@@ -57,6 +57,11 @@ def test_power_edges():
         assert_allclose(run(A**B, x, y), np.power(x, y), rtol=2e-14, atol=5e-324)
 
 
+def test_an_exponent_written_as_a_quotient_takes_roots():
+    x = np.random.default_rng(0).random(100)
+    assert (run(A ** (number(3) / 4), x) == np.sqrt(x) * np.sqrt(np.sqrt(x))).all()
+
+
 def test_whole_results_are_exact():
     k = np.arange(-1074.0, 1024)
     assert (run(Node("log2", A), 2**k) == k).all()

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from simdsl.compute.matrix import paired, pairwise
+from simdsl.compute.native_scorers import VectorScorer
 from simdsl.compute.scorer import choose_scorer
 from simdsl.compute.single import single_pair
 from simdsl.language.tree import DOT, IDENTICAL, ONE, A, B, Node, X, Y, number
@@ -44,10 +45,10 @@ def test_vector_programs_on_ragged_sizes(name):
 
 
 @pytest.mark.parametrize("name", VECTOR_PROGRAMS)
-def test_narrow_matrix_listed_pairs_and_single_pair_round_alike(name):
-    program, x, y = VECTOR_PROGRAMS[name], numeric_rows(1, 11, 19), numeric_rows(2, 11, 19)
-    expected = matrix(program, x, y)
-    assert_array_equal(paired(native(program, 19), x, y), expected.diagonal())
+def test_matrix_as_written_listed_pairs_and_single_pair_round_alike(name):
+    program, x, y = VECTOR_PROGRAMS[name], numeric_rows(1, 11, 45), numeric_rows(2, 11, 45)
+    expected = pairwise(VectorScorer(program, 45, as_written=True), x, y)
+    assert_array_equal(paired(native(program, 45), x, y), expected.diagonal())
     assert_array_equal([[single_pair(program)(u, v) for v in y] for u in x], expected)
 
 
