@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 from simdsl.errors import DataError, FormulaError, SimdslError, UndefinedValueError
 
 if TYPE_CHECKING:
+    from simdsl.api.hits import Hits
+    from simdsl.api.index import Index
     from simdsl.api.measure import Measure, measure
     from simdsl.api.verdicts import equivalent, prove
     from simdsl.data.bits import Bits
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
 _MODULES = {
     "Bits": "data.bits",
     "Dataset": "data.dataset",
+    "Hits": "api.hits",
+    "Index": "api.index",
     "Measure": "api.measure",
     "Verdict": "proofs.verdict",
     "equivalent": "api.verdicts",
@@ -33,6 +37,8 @@ __all__ = [
     "DataError",
     "Dataset",
     "FormulaError",
+    "Hits",
+    "Index",
     "Measure",
     "SimdslError",
     "UndefinedValueError",

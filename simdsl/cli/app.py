@@ -9,11 +9,13 @@ from typing import Annotated
 
 import typer
 
-from simdsl.cli import catalogue, matrix, source
+from simdsl.cli import catalogue, matrix, search, source
 from simdsl.cli.command import Command, Status, as_command
 
 COMMANDS: dict[str, Callable[..., Status | None]] = {
     "matrix": matrix.matrix,
+    "search": search.search,
+    "index": search.index,
     "source": source.source,
     "list": catalogue.list_entries,
 }

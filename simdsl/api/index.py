@@ -1,0 +1,208 @@
+"""The best matches in one table, by any formula."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simdsl.api.hits import Hits
+from simdsl.api.measure import Measure
+from simdsl.api.measure import measure as as_measure
+from simdsl.compute.matrix import Progress
+from simdsl.compute.search import saved
+from simdsl.compute.search.column_index import ColumnIndex
+from simdsl.compute.search.driver import find_hits
+from simdsl.compute.search.found import Found, Request, joined
+from simdsl.data.bits import Bits
+from simdsl.data.checks import is_binary, require_bits
+from simdsl.data.dataset import Dataset, Values
+from simdsl.data.inputs import align, as_dataset, as_rows
+from simdsl.data.memory import require_memory
+from simdsl.errors import DataError
+
+DEFAULT_K = 10
+
+# A query, a row and a score, held twice while the batches are joined.
+_HIT_BYTES = 48
+_SAMPLED_QUERIES, _SAMPLE_AFTER_HITS = 64, 2**22
+_TOO_MANY = (
+    "Ask for fewer with k= or a stricter threshold, or take them a batch at a time from Index.stream. "
+    "The command 'simdsl search' streams them to a file."
+)
+
+_from_text = lru_cache(as_measure)
+
+
+class Index:
+    """Rows to search. One index serves every formula, and every search is exact.
+
+    >>> import simdsl as sd
+    >>> index = sd.Index([[1, 1, 0, 0], [1, 1, 1, 0], [0, 0, 1, 1]])
+    >>> hits = index.search([1, 1, 1, 1], "jaccard", k=2)
+    >>> hits[0].indices.tolist(), hits[0].scores.tolist()
+    ([1, 0], [0.75, 0.5])
+    """
+
+    data: Dataset
+
+    def __init__(self, data: object, *, universe: int | None = None) -> None:
+        """It copies the data, unless that is read-only. `universe` counts the possible items of sets."""
+        table = as_dataset(data, source="the index", universe=universe)
+        is_packable = isinstance(table.values, np.ndarray) and is_binary(table)
+        values = require_bits(table) if is_packable else _unchanging(table.values)
+        has_columns = isinstance(values, Bits) and ColumnIndex.suits(values)
+        self._start(replace(table, values=values), ColumnIndex.build(values) if has_columns else None)  # type: ignore[arg-type]
+
+    def _start(self, data: Dataset, columns: ColumnIndex | None) -> None:
+        self.data, self._columns = data, columns
+        self._derived_columns: ColumnIndex | None = None
+
+    def search(
+        self,
+        queries: object,
+        measure: Measure | str,
+        *,
+        k: int | None = None,
+        threshold: float | None = None,
+        threads: int | None = None,
+        progress: Progress = None,
+    ) -> Hits:
+        """For each query, as x, the `k` best rows that reach the `threshold`. With neither, the 10 best."""
+        return self._collect(as_rows(queries, source="the queries"), measure, k, threshold, threads, progress)
+
+    def graph(
+        self,
+        measure: Measure | str,
+        *,
+        k: int | None = None,
+        threshold: float | None = None,
+        threads: int | None = None,
+        progress: Progress = None,
+    ) -> Hits:
+        """Search for every row among the others. A row leaves out itself, but not its duplicates."""
+        return self._collect(None, measure, k, threshold, threads, progress)
+
+    def stream(
+        self,
+        queries: object | None,
+        measure: Measure | str,
+        *,
+        k: int | None = None,
+        threshold: float | None = None,
+        threads: int | None = None,
+        progress: Progress = None,
+    ) -> Iterator[Found]:
+        """The hits of `search`, or of `graph` if `queries` is None, in batches that are never all in memory.
+
+        Each batch is three arrays: the positions of queries, the positions of rows, and the scores.
+        """
+        table = None if queries is None else as_rows(queries, source="the queries")
+        return self._find(table, *self._prepare(measure, k, threshold), threads, progress)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the index to one file. An earlier file of that name stays whole until this one is."""
+        saved.save(path, self.data, self._columns)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Check a saved index, and map it into memory."""
+        index = cls.__new__(cls)
+        index._start(*saved.load(path))
+        return index
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def __repr__(self) -> str:
+        return repr(self.data).replace("Dataset", "Index", 1).replace(" from the index>", ">")
+
+    def _prepare(
+        self, measure: Measure | str, k: int | None, threshold: float | None
+    ) -> tuple[Measure, Request]:
+        if k is not None and (isinstance(k, bool) or not isinstance(k, Integral) or k < 1):
+            raise DataError(f"k must be a whole number of at least 1, not {k!r}.")
+        if threshold is not None and (not isinstance(threshold, Real) or threshold != threshold):
+            raise DataError(f"threshold must be a number, not {threshold!r}.")
+        measure = _from_text(measure) if isinstance(measure, str) else as_measure(measure)
+        measure.formula.require_values(measure.library)
+        sign = -1.0 if measure.require_kind() == "similarity" else 1.0
+        if threshold is None:
+            return measure, Request(int(k or DEFAULT_K), None, sign)
+        return measure, Request(k and int(k), float(threshold), sign)
+
+    def _find(
+        self,
+        queries: Dataset | None,
+        measure: Measure,
+        request: Request,
+        threads: int | None,
+        progress: Progress,
+    ) -> Iterator[Found]:
+        rows, table = align(self.data, self.data if queries is None else queries)
+        options: dict[str, Any] = {"threads": threads, "progress": progress, "columns_of": self._columns_of}
+        return find_hits(measure, table, rows, request, first_own=0 if queries is None else None, **options)
+
+    def _collect(
+        self,
+        queries: Dataset | None,
+        measure: Measure | str,
+        k: int | None,
+        threshold: float | None,
+        threads: int | None,
+        progress: Progress,
+    ) -> Hits:
+        measure, request = self._prepare(measure, k, threshold)
+        table = self.data if queries is None else queries
+        if threshold is None:
+            _require_room(len(table) * min(request.k or 0, len(self)), "The")
+        parts, count, sampled = [], 0, threshold is None
+        for found in self._find(queries, measure, request, threads, progress):
+            parts.append(found)
+            count += len(found.rows)
+            _require_room(count, "The first")
+            if count > _SAMPLE_AFTER_HITS and not sampled:
+                # Refuse now what would fill the memory only after minutes.
+                sample, sampled = table[:: -(-len(table) // _SAMPLED_QUERIES)], True
+                in_sample = sum(
+                    len(part.rows) for part in self._find(sample, measure, request, threads, None)
+                )
+                _require_room(in_sample * len(table) // len(sample), "An estimated")
+        return Hits(joined(parts), (len(table), len(self)), table.labels, self.data.labels)
+
+    def _columns_of(self, bits: Bits) -> ColumnIndex:
+        """Those of the index's own bits, or of the last that were made from its data, as by `presence`."""
+        for columns in (self._columns, self._derived_columns):
+            if columns is not None and (columns.bits is bits or columns.bits == bits):
+                return columns
+        self._derived_columns = columns = ColumnIndex.build(bits)
+        return columns
+
+
+def _require_room(hits: int, words: str) -> None:
+    require_memory(hits * _HIT_BYTES, f"{words} {hits:,} hits", _TOO_MANY)
+
+
+def _unchanging(values: Values) -> Values:
+    """What the caller does to its own array later must not reach the index."""
+    if isinstance(values, Bits):
+        return values if _is_read_only(values.packed) else Bits(values.packed.copy(), values.n_bits)
+    if isinstance(values, np.ndarray):
+        return values if _is_read_only(values) else np.array(values, order="C")
+    return values.copy()
+
+
+def _is_read_only(array: NDArray[Any]) -> bool:
+    owner: Any = array
+    while isinstance(owner, np.ndarray) and owner.base is not None:
+        owner = owner.base
+    try:
+        return memoryview(owner).readonly
+    except (TypeError, ValueError):
+        return False

@@ -1,0 +1,88 @@
+"""`simdsl search` and `simdsl index`."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from simdsl.cli.display import progress_bar
+from simdsl.cli.options import Data, Formula, Json, Measuring, Output, Reading, Threads, check_files
+from simdsl.errors import DataError
+
+if TYPE_CHECKING:
+    from simdsl import Index
+
+
+def search(
+    formula: Formula,
+    data: Annotated[str, Argument(metavar="DATA", help="A data file, or an index from 'simdsl index'.")],
+    *,
+    queries: Annotated[
+        str | None, Option("-q", "--queries", metavar="FILE", help="Search for each row of this file.")
+    ] = None,
+    among_itself: Annotated[
+        bool, Option("--self", help="Search for each row of DATA among the others.")
+    ] = False,
+    k: Annotated[
+        int | None,
+        Option("-k", min=1, metavar="K", help="At most this many hits a query; 10 if there is no threshold."),
+    ] = None,
+    threshold: Annotated[
+        float | None,
+        Option("-t", "--threshold", metavar="SCORE", help="Only scores as good as this, or better."),
+    ] = None,
+    output: Output = None,
+    json: Json = False,
+    threads: Threads = None,
+    measuring: Measuring,
+    reading: Reading,
+) -> None:
+    """Find each query's best matches, and print them as TSV: query, target, score.
+
+    For example: simdsl search tanimoto molecules.fps -q queries.fps -k 5 -t 0.4
+    """
+    from simdsl.data.writing import output_format, write_hits
+
+    if among_itself == (queries is not None):
+        raise DataError("Give either -q QUERIES, or --self to search for each row of DATA among the others.")
+    check_files(output, data, queries)
+    kind = output_format(output, "json" if json else "tsv")
+    measure = measuring.measure(formula)
+    rows = _open(data, reading, has_queries=not among_itself)
+    table = None if queries is None else reading.read(queries, like=rows.data)
+    asking = rows.data if table is None else table
+    with progress_bar("Searching", printing=output in (None, "-")) as progress:
+        hits = rows.stream(table, measure, k=k, threshold=threshold, threads=threads, progress=progress)
+        write_hits(output, hits, (len(asking), len(rows)), asking.labels, rows.data.labels, default=kind)
+
+
+def index(
+    data: Data,
+    *,
+    output: Annotated[str, Option("-o", "--output", metavar="INDEX", help="The file to write.")],
+    reading: Reading,
+) -> None:
+    """Save an index of the data, which 'simdsl search' opens at once, for any formula.
+
+    For example: simdsl index molecules.fps.gz -o molecules.idx
+    """
+    if output == "-":
+        raise DataError("An index is opened by its file, so it cannot go to standard output. Give -o a name.")
+    check_files(output, data)
+    rows = _open(data, reading, has_queries=False)
+    rows.save(output)
+    print(f"Indexed {len(rows):,} rows in {output}.", file=sys.stderr)
+
+
+def _open(path: str, reading: Reading, has_queries: bool) -> "Index":
+    from simdsl import Index
+    from simdsl.compute.search.saved import is_index_file
+
+    if not is_index_file(path):
+        return Index(reading.read(path))
+    if not has_queries and reading != Reading():
+        raise DataError(
+            f"{path} is an index, so the options for reading files do not apply. Give them to 'simdsl "
+            "index', with the data."
+        )
+    return Index.load(path)

@@ -1,0 +1,1 @@
+"""The best matches of each query, without the matrix."""

@@ -1,0 +1,127 @@
+"""The search of a formula of one dot product or Euclidean distance, screened by native/screen.py.
+
+It keeps a few more candidates than are wanted, by the least that each can cost, and scores those exactly.
+Where a pair that it passed over might still beat a hit, the query is searched again with exact blocks.
+"""
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simdsl.compute.arrays import Floats, Indices, spans
+from simdsl.compute.blas import one_blas_thread
+from simdsl.compute.kernels import kernel
+from simdsl.compute.native_scorers import VectorScorer
+from simdsl.compute.panels import Panels
+from simdsl.compute.search.by_blocks import BlockSearch
+from simdsl.compute.search.collector import Collector, Overflow
+from simdsl.compute.search.found import Found, Request, joined, merge
+from simdsl.native.screen import MAX_WIDTH, Screen, make_screen, screen_kernel, single_kernel
+
+# Smaller jobs are done in less time than it takes to compile the screen, or to convert the rows.
+_MIN_WIDTH, _MIN_QUERIES, _MIN_ENTRIES = 16, 16, 2**28
+_BATCH, _BREADTH, _BATCH_ENTRIES = 1024, 240, 2**21
+# Scoring one listed pair takes about as long as this many pairs of an exact block.
+_LISTED_PAIR_COST = 32
+
+_screen = lru_cache(make_screen)
+
+
+def screen_for(scorer: VectorScorer, shape: tuple[int, int, int], request: Request) -> Screen | None:
+    """None if there is none, or it would not pay for this many queries, rows and columns."""
+    queries, rows, width = shape
+    is_large = queries >= _MIN_QUERIES and queries * rows * width >= _MIN_ENTRIES
+    if not (is_large and _MIN_WIDTH <= width <= MAX_WIDTH):
+        return None
+    has_few_hits = (
+        request.threshold is not None or _with_spares(request.k or rows) * _LISTED_PAIR_COST <= rows
+    )
+    return _screen(scorer.plan, request.sign) if has_few_hits else None
+
+
+def _with_spares(k: int) -> int:
+    return k + k // 8 + 4
+
+
+class _Side(NamedTuple):
+    panels: Floats
+    singles: NDArray[np.float32]
+    sizes: Floats
+    rows: int
+
+    def arguments(self) -> tuple[int, ...]:
+        return self.panels.ctypes.data, self.sizes.ctypes.data, self.rows, self.singles.shape[1]
+
+
+class ProductSearch:
+    def __init__(self, scorer: VectorScorer, x: Panels, y: Panels, screen: Screen) -> None:
+        self._scorer, self._x, self._y, self._screen = scorer, x, y, screen
+        self._width = width = x.rows.shape[1]
+        self.batch = min(_BATCH, _BATCH_ENTRIES // width)
+        self._centre = np.zeros(width)
+        if screen.subtracts:
+            # The error grows with the vectors' lengths, so they are measured from among the rows.
+            first = y.piece(slice(0, min(len(y), _BREADTH)))[:, -width:].transpose(1, 0, 2).reshape(width, -1)
+            self._centre = np.sort(first)[:, first.shape[1] // 2].copy()
+
+    def find(self, queries: slice, collector: Collector) -> tuple[Found, Found]:
+        request, own_rows = collector.request, collector.own_rows
+        wider = replace(request, k=request.k and _with_spares(request.k))
+        candidates = Collector(wider, own_rows, len(self._y), lists_nans=False)
+        try:
+            self._offer(queries, candidates)
+        except Overflow:
+            return self._exactly(np.arange(len(own_rows)), queries, collector)
+        pairs, _ = candidates.results()
+        scores = self._scorer.pairs(self._x, pairs.queries + queries.start, self._y, pairs.rows)
+        scored = pairs._replace(scores=scores)
+        hits, nans = merge([scored], request), scored.take(np.isnan(scores) & collector.lists_nans)
+        unsure = candidates.bars() <= _bars(hits, len(own_rows), request)
+        if not unsure.any():
+            return hits, nans
+        more_hits, more_nans = self._exactly(np.flatnonzero(unsure), queries, collector)
+        hits, nans = hits.take(~unsure[hits.queries]), nans.take(~unsure[nans.queries])
+        return merge([hits, more_hits], request), joined([nans, more_nans])
+
+    def _offer(self, queries: slice, candidates: Collector) -> None:
+        x, run = self._side(self._x, queries), kernel(screen_kernel, self._screen)
+        with one_blas_thread, np.errstate(all="ignore"):
+            for rows in spans(0, len(self._y), _BREADTH):
+                y = self._side(self._y, rows)
+                products = x.singles.T @ y.singles
+                run(
+                    candidates.address,
+                    products.ctypes.data,
+                    self._width,
+                    rows.start,
+                    *x.arguments(),
+                    *y.arguments(),
+                )
+                candidates.require_room()
+                if candidates.n_listed * _LISTED_PAIR_COST > x.rows * len(self._y):
+                    raise Overflow
+
+    def _side(self, side: Panels, rows: slice) -> _Side:
+        panels = side.piece(rows)
+        count, length, lanes = panels.shape
+        singles, sizes = np.empty((self._width, count * lanes), np.float32), np.empty((2, count * lanes))
+        results = self._centre.ctypes.data, singles.ctypes.data, sizes.ctypes.data
+        kernel(single_kernel)(panels[:, -self._width :].ctypes.data, count, length, self._width, *results)
+        return _Side(panels, singles, sizes, rows.stop - rows.start)
+
+    def _exactly(self, chosen: Indices, queries: slice, like: Collector) -> tuple[Found, Found]:
+        x = self._scorer.prepare(self._x.rows[queries][chosen], "x")
+        collector = Collector(like.request, like.own_rows[chosen], len(self._y), like.lists_nans)
+        hits, nans = BlockSearch(self._scorer, x, self._y).find(slice(0, len(chosen)), collector)
+        return hits._replace(queries=chosen[hits.queries]), nans._replace(queries=chosen[nans.queries])
+
+
+def _bars(hits: Found, n_queries: int, request: Request) -> Floats:
+    """What a further pair would have to cost, at most, to be a hit of each query."""
+    bars, counts = np.full(n_queries, request.bar), np.bincount(hits.queries, minlength=n_queries)
+    full = counts == request.k
+    bars[full] = hits.scores[counts.cumsum()[full] - 1] * request.sign
+    return bars

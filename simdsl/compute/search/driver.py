@@ -1,0 +1,81 @@
+"""The hits of some queries in some rows, batch by batch, on threads."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+
+import numpy as np
+
+from simdsl.compute.matrix import Progress
+from simdsl.compute.schedule import in_order, thread_count
+from simdsl.compute.search.collector import MAX_PAIRS, Collector, Overflow
+from simdsl.compute.search.column_index import ColumnIndex
+from simdsl.compute.search.found import Found, Request, merge
+from simdsl.compute.search.methods import Evaluator, OnNan, choose_method
+from simdsl.data.bits import Bits
+from simdsl.data.dataset import Dataset
+
+# Fewer pairs are not worth a thread of their own.
+_PAIRS_FOR_A_THREAD = 2**21
+
+
+def find_hits(
+    measure: Evaluator,
+    queries: Dataset,
+    rows: Dataset,
+    request: Request,
+    *,
+    offset: int = 0,
+    first_own: int | None = None,
+    threads: int | None = None,
+    progress: Progress = None,
+    columns_of: Callable[[Bits], ColumnIndex] = ColumnIndex.build,
+) -> Iterator[Found]:
+    """The hits, in order, a bounded number at a time. Those in several parts of a table join by `merge`.
+
+    The rows have the positions from `offset` on. With `first_own`, the queries are the rows from that
+    position on, and each leaves itself out. The measure must be fitted already.
+    """
+    method, on_nan = choose_method(measure, queries, rows, request, columns_of)
+    n_queries, n_rows, threads = len(queries), len(rows), thread_count(threads)
+    if not n_queries or not n_rows:
+        return
+    heap_size = request.k if request.k and request.k < n_rows else 1
+    share = max(-(-n_queries // threads), _PAIRS_FOR_A_THREAD // n_rows)
+    size = max(1, min(method.batch, share, MAX_PAIRS // heap_size))
+    shift = -n_queries if first_own is None else first_own - offset
+
+    def batches(start: int, stop: int) -> Iterator[slice]:
+        while start < stop:
+            batch = slice(start, start := min(stop, start + size))
+            yield batch
+
+    def work(batch: slice) -> tuple[Found, Found] | None:
+        own_rows = np.arange(batch.start + shift, batch.stop + shift, dtype=np.float64)
+        try:
+            return method.find(batch, Collector(request, own_rows, n_rows, not measure.allows_nan))
+        except Overflow:
+            return None
+
+    def run(start: int, stop: int) -> Iterator[Found]:
+        nonlocal size
+        with closing(in_order(work, batches(start, stop), threads)) as results:
+            for batch, result in results:
+                if result is None:
+                    size = max(1, min(size, (batch.stop - batch.start) // 4))
+                    yield from run(batch.start, batch.stop)
+                    continue
+                hits = _mended(*result, batch.start, on_nan, request)
+                yield Found(hits.queries + batch.start, hits.rows + offset, hits.scores)
+                if progress:
+                    progress(batch.stop, n_queries)
+
+    yield from run(0, n_queries)
+
+
+def _mended(hits: Found, nans: Found, first_query: int, on_nan: OnNan, request: Request) -> Found:
+    """A NaN is either an undefined pair, which raises, or hides a value that may be a hit."""
+    if not len(nans.rows):
+        return hits
+    nans = nans.take(np.lexsort((nans.rows, nans.queries)))
+    values = list(map(on_nan, (nans.queries + first_query).tolist(), nans.rows.tolist()))
+    return merge([hits, nans._replace(scores=np.array(values))], request)

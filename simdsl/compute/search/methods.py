@@ -1,0 +1,84 @@
+"""The choice of a search method. All of them give each pair the score of `m(x, y)`, bit for bit."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+
+from simdsl.compute.arrays import Indices
+from simdsl.compute.native_scorers import CountScorer, VectorScorer, _vector_plan
+from simdsl.compute.search.by_blocks import BlockSearch, OverlaidSearch
+from simdsl.compute.search.by_columns import ColumnSearch
+from simdsl.compute.search.by_products import ProductSearch, screen_for
+from simdsl.compute.search.collector import Collector
+from simdsl.compute.search.column_index import ColumnIndex
+from simdsl.compute.search.found import Found, Request
+from simdsl.compute.task import Task
+from simdsl.data.bits import Bits
+from simdsl.data.dataset import Dataset, row_blocks
+
+OnNan = Callable[[int, int], float]
+
+
+class Evaluator(Protocol):
+    """What a search needs from a measure."""
+
+    @property
+    def allows_nan(self) -> bool: ...
+
+    def task(self, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task: ...
+
+
+class Method(Protocol):
+    batch: int
+    """How many queries it likes to take at once."""
+
+    def find(self, queries: slice, collector: Collector) -> tuple[Found, Found]:
+        """The hits and the pairs that came out as NaN. Queries count from the start of the slice."""
+
+
+def choose_method(
+    measure: Evaluator, x: Dataset, y: Dataset, request: Request, columns_of: Callable[[Bits], ColumnIndex]
+) -> tuple[Method, OnNan]:
+    task = _exact_task(measure, x, y)
+    scorer = task.scorer
+    if isinstance(scorer, CountScorer) and ColumnIndex.suits(task.y):
+        by_columns = ColumnSearch(scorer._program, task.x, columns_of(task.y))
+        if by_columns.pays():
+            return by_columns, task.on_nan
+    blocks = _by_blocks(task)
+    if not isinstance(task.y, Bits) and len(i := _binary_rows(x)) and len(j := _binary_rows(y)):
+        # Two rows of 0/1 are scored by their counts, which rounds differently, whatever the other rows hold.
+        on_counts = _by_blocks(_exact_task(measure, x[i], y[j]))
+        return OverlaidSearch(blocks, on_counts, i, j), task.on_nan
+    if isinstance(scorer, VectorScorer) and (
+        screen := screen_for(scorer, (len(x), len(y), task.y.shape[1]), request)
+    ):
+        return ProductSearch(scorer, blocks.x, blocks.y, screen), task.on_nan
+    return blocks, task.on_nan
+
+
+def _exact_task(measure: Evaluator, x: Dataset, y: Dataset) -> Task:
+    task = measure.task(x, y, engine="native", n_pairs=len(x) * len(y))
+    if isinstance(scorer := task.scorer, VectorScorer):
+        scorer._rearranged = scorer._uses_blas = False
+        scorer.plan = _vector_plan(scorer._program, False)
+    return task
+
+
+def _by_blocks(task: Task) -> BlockSearch:
+    return BlockSearch(task.scorer, task.scorer.prepare(task.x, "x"), task.scorer.prepare(task.y, "y"))
+
+
+def _binary_rows(data: Dataset) -> Indices:
+    values = data.values
+    if isinstance(values, Bits):
+        return np.arange(len(data))
+    if isinstance(values, np.ndarray):
+        others = [_is_other(values[rows]).any(axis=1) for rows in row_blocks(data.shape)]
+        return np.flatnonzero(~np.concatenate(others))
+    return np.flatnonzero(np.diff(np.r_[0, _is_other(values.data).cumsum()][values.indptr]) == 0)
+
+
+def _is_other(values: Any) -> Any:
+    return (values != 0) & (values != 1)

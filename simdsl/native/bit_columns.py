@@ -1,0 +1,140 @@
+"""Counting by column: one row against 512, at a cost that grows with its 1s and not with its length.
+
+A *block* holds 64 bytes for each column, with a bit for each of its rows. A last column marks the rows that
+exist. A counter for each row is kept in *planes*: plane p holds bit p of all the counters. The other row
+comes as a *list* of where its columns lie in a block, padded with that last column to whole rounds.
+"""
+
+from llvmlite import ir
+
+from simdsl.language.tree import A, B, C, D, N, Node
+from simdsl.native.code import BIT, BYTE, FLOAT, INT, INT32, POINTER, VOID, Code, Value
+from simdsl.native.control import set_bits, while_
+from simdsl.native.emit import Emitter
+from simdsl.native.target import Target
+
+BLOCK_ROWS, COLUMN_BYTES, COLUMN_WORDS = 512, 64, 8
+ROUND = 8
+"""The columns that are added between two looks at the counters."""
+
+
+def planes_for(total: int) -> int:
+    """Enough to count that far. There are few sizes, as each is a kernel to compile."""
+    return next(planes for planes in (7, 11, 16, 32) if total < 2**planes)
+
+
+def list_kernel(target: Target) -> Code:
+    """kernel(rows, count, words, ranks, columns, padding, scratch, lists): the lists, one after another.
+
+    Column j comes at place ranks[j] in the order, and `columns` is the inverse. `scratch` is a row of 0s.
+    """
+    code = Code(VOID, POINTER, INT, INT, POINTER, POINTER, INT, POINTER, POINTER)
+    rows, count, words, ranks, columns, padding, scratch, lists = code.arguments
+    end = [code.integer(0)]
+
+    def append(column: Value) -> None:
+        lists.at(end[0], INT32).store((column * COLUMN_WORDS).cast("trunc", INT32))
+        end[0] += 1
+
+    with code.loop(count, carry=end) as row:
+        with code.loop(words) as word, set_bits(rows.at(row * words + word).load(INT)) as bit:
+            rank = ranks.at(word * 64 + bit).load(INT)
+            place = scratch.at(rank >> 6)
+            place.store(place.load(INT) | (code.integer(1) << (rank & 63)))
+        with code.loop(words, carry=end) as word:
+            with set_bits(scratch.at(word).load(INT), end) as bit:
+                append(columns.at(word * 64 + bit).load(INT))
+            scratch.at(word).store(code.integer(0))
+        with while_(code, end, lambda: (end[0] & (ROUND - 1)).ne(0)):
+            append(padding)
+    return code.finish()
+
+
+def count_down(
+    block: Value, columns: Value, total: Value, start: Value, n_planes: int, alive: Value
+) -> tuple[list[Value], Value]:
+    """Count down from `start`, by one for each listed column that a row lacks.
+
+    It returns the planes, and which of the rows that were `alive` never went below 0. It stops when none is.
+    """
+    code, lanes = block.code, alive.lanes
+    planes = [((start.splat(lanes) << 63 - p) < 0).cast("sext", INT) for p in range(n_planes)]
+    state = [code.integer(0), alive, *planes]
+    with while_(code, state, lambda: (state[0] < total) & any_bit(state[1])):
+        done, alive, *planes = state
+
+        def carry(plane: int, first: int) -> Value:
+            """Add 2^(plane + 1) columns. Full adders work alike on complements, so this adds the 0s."""
+            if plane < 0:
+                return block.at(columns.at(done + first, INT32).load(INT32).cast("zext", INT)).load(
+                    INT, lanes
+                )
+            u, v = carry(plane - 1, first), carry(plane - 1, first + 2**plane)
+            either, before = u ^ v, planes[plane]
+            planes[plane] = either ^ before
+            return (u & v) | (either & before)
+
+        added = ROUND.bit_length() - 1
+        borrow = ~carry(added - 1, 0)
+        for plane in range(added, n_planes):
+            planes[plane], borrow = planes[plane] ^ borrow, ~planes[plane] & borrow
+        state[:] = done + ROUND, alive & ~borrow, *planes
+    return state[2:], state[1]
+
+
+def any_bit(words: Value) -> Value:
+    return words.code.call(f"llvm.vector.reduce.or.v{words.lanes}i64", INT, words).ne(0)
+
+
+def score_of(program: Node, a: Value, x_total: Value, y_total: Value, n: Value) -> Value:
+    c = y_total - a
+    known = {A: a, B: x_total - a, C: c, D: n - x_total - c, N: n}
+    return Emitter(a.code, a.lanes, known).number(program)
+
+
+def column_matrix_kernel(program: Node, n_planes: int, target: Target) -> Code:
+    """kernel(lists, x_totals, rows, block, y_totals, first, count, n, out, out_stride) -> any is NaN.
+
+    It scores the rows of x against `count` rows of one block, from `first`. `y_totals` are padded.
+    """
+    code = Code(INT, POINTER, POINTER, INT, POINTER, POINTER, INT, INT, FLOAT, POINTER, INT)
+    lists, x_totals, rows, block, y_totals, first, count, n, out, out_stride = code.arguments
+    lanes, unit = target.lanes, BYTE if n_planes <= 8 else ir.IntType(16 if n_planes <= 16 else 32)
+    planes_room, counts_room = code.stack(n_planes * lanes), code.stack(BLOCK_ROWS)
+    # The finish reads whole vectors, so a little past the block.
+    counts_room.at(BLOCK_ROWS, unit).store(code.constant(0, unit, lanes))
+    state = [lists, code.constant(0, INT, lanes)]
+    with code.loop(rows, carry=state) as row:
+        total = x_totals.at(row).load(INT)
+        with code.loop(COLUMN_WORDS, lanes) as word:
+            everyone = code.constant(-1, INT, lanes)
+            planes, _ = count_down(block.at(word), state[0], total, total, n_planes, everyone)
+            for place, plane in enumerate(planes):
+                planes_room.at(place * lanes).store(plane)
+            _spread(planes_room, n_planes, lanes, counts_room.at(word * 64, unit), unit)
+        x_total, out_row, nans = total.cast("sitofp", FLOAT).splat(lanes), out.at(row * out_stride), state[1:]
+        with code.loop(count, lanes, nans) as column:
+            out_row.at(column + out_stride).prefetch()
+            a = (
+                counts_room.at(first + column, unit)
+                .load(unit, lanes)
+                .cast("zext", INT32)
+                .cast("sitofp", FLOAT)
+            )
+            y_total = y_totals.at(first + column).load(FLOAT, lanes)
+            value = score_of(program, a, x_total, y_total, n.splat(lanes))
+            nans[0] |= value.ne(value).cast("sext", INT)
+            out_row.at(column).store_first(value, count - column)
+        state[:] = state[0].at((total + ROUND - 1) & -ROUND, INT32), nans[0]
+    return code.finish(any_bit(state[1]).cast("zext", INT))
+
+
+def _spread(planes: Value, n_planes: int, words: int, counts: Value, unit: ir.IntType) -> None:
+    """From planes to one integer for each row."""
+    code, rows = planes.code, words * 64 // unit.width
+    with code.loop(words * 64, rows) as first:
+        total = code.constant(0, unit, rows)
+        for plane in reversed(range(n_planes)):
+            bits = planes.at(plane * words).at(first >> 3, BYTE).load(ir.IntType(rows))
+            total = total + total - bits.cast("bitcast", BIT, rows).cast("sext", unit)
+        counts.at(first, unit).store(total)
