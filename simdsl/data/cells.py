@@ -28,7 +28,8 @@ _PLAIN = {
 
 def tidy(text: str) -> str:
     """One spelling for text that looks the same."""
-    return unicodedata.normalize("NFC", text.strip().replace("\xa0", " "))
+    text = text.strip()
+    return text if text.isascii() else unicodedata.normalize("NFC", text.replace("\xa0", " "))
 
 
 def number(cell: str, decimal: str = ".") -> float | None:

@@ -116,7 +116,7 @@ def _content(path: Any) -> tuple[str, bytes]:
     name = os.fsdecode(path)
     try:
         with open(os.path.expanduser(name), "rb") as stream:
-            return name, read_bytes(stream, name)
+            return name, read_bytes(stream, name, os.fstat(stream.fileno()).st_size)
     except OSError as error:
         raise DataError(f"Cannot read {name}: {error.strerror}.") from None
 

@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
+from simdsl.data.formats import rows
 from simdsl.data.reading import read
 from simdsl.errors import DataError
 
@@ -59,7 +60,7 @@ def test_damaged_text(kind):
 
 
 @pytest.mark.parametrize(
-    "save", [np.save, lambda stream, rows: sparse.save_npz(stream, sparse.csr_array(rows))]
+    "save", [np.save, lambda stream, values: sparse.save_npz(stream, sparse.csr_array(values))]
 )
 def test_damaged_arrays(save):
     save(stream := io.BytesIO(), np.eye(3))
@@ -69,6 +70,24 @@ def test_damaged_arrays(save):
         content[rng.randrange(6, len(content))] = rng.choice([rng.randrange(256), *b"09-(,'"])
         outcomes.add(survives(bytes(content)))
     assert outcomes == {True, False}
+
+
+def test_whole_blocks_read_as_single_rows_do(monkeypatch):
+    def outcome(text, block):
+        monkeypatch.setattr(rows, "_BLOCK", block)
+        try:
+            data = read(io.BytesIO(text.encode()))
+        except DataError as error:
+            return str(error)
+        return data.labels, data.categories, data.lines.tolist(), data.values.tobytes()
+
+    rng = random.Random(0)
+    for _ in range(ROUNDS):
+        text = "Title\rname,p,q\r\n" + 'a,1,2\n"b",3.5,4\r\n' * 4
+        for _ in range(rng.randint(0, 2)):
+            start = rng.randint(16, len(text))
+            text = text[:start] + rng.choice([*PIECES, ",,\n", ' "', '"\n"', '","']) + text[start:]
+        assert outcome(text, rng.choice([1, 12])) == outcome(text, 1000), text
 
 
 def test_random_tables_read_back():
@@ -81,16 +100,16 @@ def test_random_tables_read_back():
             for _ in range(rng.randint(1, 8))
         ]
         values = [[rng.choice([0, 1, -7, 0.25, rng.random(), np.nan]) for _ in range(width)] for _ in labels]
-        rows = [["name", *(f"c{j}" for j in range(width))]]
+        lines = [["name", *(f"c{j}" for j in range(width))]]
         for label, row in zip(labels, values, strict=True):
-            rows.append([label, *(repr(value).replace(".", decimal).replace("nan", "") for value in row)])
+            lines.append([label, *(repr(value).replace(".", decimal).replace("nan", "") for value in row)])
         quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
         stream = io.StringIO()
         csv.writer(
             stream, delimiter=separator, quoting=quoting, lineterminator=rng.choice(["\n", "\r\n"])
-        ).writerows(rows)
+        ).writerows(lines)
         data = read(
             io.BytesIO(stream.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"])))
         )
-        assert (data.labels, data.columns) == (tuple(labels), tuple(rows[0][1:])), stream.getvalue()
+        assert (data.labels, data.columns) == (tuple(labels), tuple(lines[0][1:])), stream.getvalue()
         assert_array_equal(data.values, values)

@@ -12,40 +12,45 @@ from simdsl.errors import DataError, SimdslError
 
 MAX_LINE = 32 << 20
 _CHUNK = 1 << 20
-_BINARY = (b"\x93NUMPY", b"PK\x03\x04", b"PAR1")
+_GZIP = b"\x1f\x8b"
+_BINARY = (_GZIP, b"\x93NUMPY", b"PK\x03\x04", b"PAR1")
 
 
-def read_bytes(stream: IO[bytes], name: str) -> bytes:
-    """All of a stream, unzipped if it is gzip. It stops as soon as a limit is passed."""
-    start = stream.read(8)
-    if not start.startswith(b"\x1f\x8b"):
-        return _bounded(start, stream, name)
+def read_bytes(stream: IO[bytes], name: str, size: int = 0) -> bytes:
+    """All of a stream, unzipped if it is gzip. A known `size` saves copying it piece by piece."""
+    require_size(size, name)
+    content = _bounded(stream, name, size)
+    if not content.startswith(_GZIP):
+        return content
     try:
-        with gzip.GzipFile(fileobj=io.BytesIO(start + stream.read())) as unzipped:
-            return _bounded(unzipped.read(8), unzipped, name)
+        with gzip.GzipFile(fileobj=io.BytesIO(content)) as unzipped:
+            return _bounded(unzipped, name)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise DataError(f"{name} is a damaged or incomplete gzip file: {error}.") from None
 
 
-def _bounded(start: bytes, stream: IO[bytes] | gzip.GzipFile, name: str) -> bytes:
-    content, line_start = io.BytesIO(), 0
-    content.write(start)
-    while chunk := stream.read(_CHUNK):
-        end = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r") + 1
-        line_start = content.tell() + end if end else line_start
-        content.write(chunk)
-        if content.tell() - line_start > MAX_LINE and not start.startswith(_BINARY):
-            raise DataError(f"{name} has a line longer than the limit of {MAX_LINE >> 20} MiB.")
-        require_size(content.tell(), name)
-    return content.getvalue()
+def _bounded(stream: IO[bytes] | gzip.GzipFile, name: str, size: int = 0) -> bytes:
+    """It stops reading as soon as a limit is passed."""
+    pieces: list[bytes] = []
+    total = line_start = 0
+    while piece := stream.read(max(_CHUNK, size - total)):
+        pieces.append(piece)
+        require_size(total + len(piece), name)
+        for start in () if pieces[0].startswith(_BINARY) else range(0, len(piece), _CHUNK):
+            stop = min(start + _CHUNK, len(piece))
+            end = piece.rfind(b"\n", start, stop) + 1 or piece.rfind(b"\r", start, stop) + 1
+            line_start = total + end if end else line_start
+            if total + stop - line_start > MAX_LINE:
+                raise DataError(f"{name} has a line longer than the limit of {MAX_LINE >> 20} MiB.")
+        total += len(piece)
+    return b"".join(pieces)
 
 
 def require_size(n_bytes: int, name: str) -> None:
     limit = memory_limit() // 3
     if n_bytes > limit:
         raise DataError(
-            f"{name} unpacks to more than the limit of {limit / 1e9:.1f} GB, a third of this machine's "
-            "memory."
+            f"{name} holds more than the limit of {limit / 1e9:.1f} GB, a third of this machine's memory."
         )
 
 
@@ -72,9 +77,9 @@ def decode(content: bytes, name: str, encoding: str | None) -> str:
     return text
 
 
-def split_lines(text: str) -> Iterator[str]:
+def split_lines(text: str, start: int = 0) -> Iterator[str]:
     """The lines, ended by LF, CRLF or CR, without holding them all."""
-    start, size = 0, len(text)
+    size = len(text)
     while start < size:
         end = text.find("\n", start)
         end = size if end < 0 else end

@@ -1,9 +1,8 @@
 """CSV and its relatives. We find the layout and check each row's length; pandas parses the cells."""
 
-import io
 import re
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -12,11 +11,10 @@ from numpy.typing import NDArray
 
 from simdsl.data import cells
 from simdsl.data.dataset import Dataset
-from simdsl.data.formats.content import excerpt
 from simdsl.data.formats.labels import dropped_columns, find_columns, label_column
 from simdsl.data.formats.layout import Layout, find_layout
 from simdsl.data.formats.options import Options
-from simdsl.data.formats.records import join_cells, records, split_cells
+from simdsl.data.formats.rows import Rows
 from simdsl.data.formats.values import fill_values
 from simdsl.data.memory import require_memory
 from simdsl.errors import DataError
@@ -41,7 +39,7 @@ def read_table(text: str, options: Options) -> Dataset:
     )
     likely = decimal or ("," if layout.separator == ";" else ".")
     wordy = {j for j in numeric if any(cells.kind(cell) == "text" for cell in layout.sample[j][:5])}
-    rows = _Rows(text, layout, options)
+    rows = Rows(text, layout, options)
     columns = _parse(rows, layout, label, as_text | wordy | dropped, likely)
 
     kept = _without_margins(kept, names, columns)
@@ -60,56 +58,8 @@ def read_table(text: str, options: Options) -> Dataset:
     return table
 
 
-class _Rows(io.BufferedIOBase):
-    """The rows of values as a stream for pandas, which would pad short rows and shift long ones."""
-
-    def __init__(self, text: str, layout: Layout, options: Options) -> None:
-        self.lines: list[int] = []
-        self._batches = self._checked(text, layout, options)
-
-    def readable(self) -> bool:
-        return True
-
-    def read(self, size: int | None = -1) -> bytes:
-        return next(self._batches, b"")
-
-    read1 = read
-
-    def _checked(self, text: str, layout: Layout, options: Options) -> Iterator[bytes]:
-        separator, width = layout.separator, len(layout.sample)
-        batch, size = [], 0
-        for line, record, count in records(text, separator, options):
-            if line < layout.first_line:
-                continue
-            if count != width:
-                record = _trimmed(record, count, layout, f"Line {line} of {options.name}", line)
-            self.lines.append(line)
-            batch.append(record)
-            size += len(record)
-            if size > 1 << 18:
-                yield "\n".join([*batch, ""]).encode(errors="replace")
-                batch, size = [], 0
-        yield "\n".join([*batch, ""]).encode(errors="replace")
-
-
-def _trimmed(record: str, count: int, layout: Layout, where: str, line: int) -> str:
-    """A row without the empty cells beyond the last column."""
-    separator, width = layout.separator, len(layout.sample)
-    if count > width and record.endswith(separator * (count - width)):
-        return record[: width - count]
-    row = split_cells(record, separator)
-    if count > width and not any(row[width:]):
-        return join_cells(row[:width], separator)
-    cause = "Give every row all its cells" if count < width else "Quote any cell that holds the separator"
-    raise DataError(
-        f"{where} has {count} cells, but the {'table' if layout.names is None else 'header'} has {width}, "
-        f"separated by {separator!r}: {excerpt(record)}. {cause}, leave the line out with --skip-lines "
-        f"{line}, or give another --separator. If each line lists the items of a set, pass --format basket."
-    )
-
-
 def _parse(
-    rows: _Rows, layout: Layout, label: int | None, as_text: Collection[int], decimal: str
+    rows: Rows, layout: Layout, label: int | None, as_text: Collection[int], decimal: str
 ) -> list[NDArray[Any]]:
     """Each column as numbers, or as objects where pandas does not take every cell for one."""
     source: Any = rows
@@ -128,7 +78,8 @@ def _parse(
             na_values=missing,
             keep_default_na=False,
             decimal=decimal,
-            skipinitialspace=layout.separator != " ",
+            # It slows pandas by half, and serves only to find the marks of missing cells after a space.
+            skipinitialspace=layout.padded,
             skip_blank_lines=False,
         )
     return [column.to_numpy() for _, column in frame.items()]

@@ -36,6 +36,8 @@ class Layout(NamedTuple):
     """Where the rows of values begin."""
     sample: list[list[str]]
     """The cells of the first rows of values, column by column."""
+    padded: bool
+    """Whether spaces follow the separators."""
 
 
 def find_layout(text: str, options: Options) -> Layout:
@@ -70,7 +72,8 @@ def find_layout(text: str, options: Options) -> Layout:
         width = max(width, len(names))
         names += [""] * (width - len(names))
     columns = zip(*[row.cells[:width] + [""] * (width - len(row.cells)) for row in body], strict=True)
-    return Layout(separator, names, body[0].line, [list(column) for column in columns])
+    padded = separator != " " and f"{separator} " in text[:_SAMPLE_CHARACTERS]
+    return Layout(separator, names, body[0].line, [list(column) for column in columns], padded)
 
 
 def _sample(rows: Iterator[Record]) -> list[Record]:

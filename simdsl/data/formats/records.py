@@ -9,6 +9,9 @@ from simdsl.data.formats.content import split_lines
 from simdsl.data.formats.options import Options
 from simdsl.errors import DataError
 
+BLANK = ' \t"\xa0\x1a'
+"""A line of only these and separators is an empty row."""
+
 Record = tuple[int, str, int]
 """The line number, the text and the number of cells."""
 
@@ -19,10 +22,12 @@ def given_separator(text: str, options: Options) -> tuple[str | None, int]:
     return options.separator or (declared[1] if declared else None), int(bool(declared))
 
 
-def records(text: str, separator: str, options: Options) -> Iterator[Record]:
+def records(
+    text: str, separator: str, options: Options, start: int = 0, first_line: int = 1
+) -> Iterator[Record]:
     """The rows that are not blank. Irregular quoting is rewritten, so that all parsers agree on it."""
-    blank = separator + ' \t"\xa0\x1a'
-    lines = enumerate(split_lines(text), 1)
+    blank = separator + BLANK
+    lines = enumerate(split_lines(text, start), first_line)
     for number, line in lines:
         if not line.strip(blank) or number in options.skip_lines:
             continue
@@ -59,9 +64,10 @@ def join_cells(cells: Iterable[str], separator: str) -> str:
 
 
 def _plainly_quoted(line: str, separator: str) -> bool:
-    """Whether no separator or line end lies between a pair of quotation marks."""
-    parts = line.split('"')
-    return len(parts) % 2 == 1 and separator not in "".join(parts[1::2])
+    """Whether no separator or line end lies between a pair of quotation marks, and no space before one."""
+    quoted = line[: line.rindex('"') + 1]
+    parts = quoted.split('"')
+    return len(parts) % 2 == 1 and separator not in "".join(parts[1::2]) and ' "' not in quoted
 
 
 def _parse(line: str, following: Iterator[str], separator: str) -> list[str]:

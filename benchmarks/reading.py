@@ -1,0 +1,86 @@
+"""Reading files, against pandas and plain Python in the same run.
+
+    python benchmarks/reading.py [FINGERPRINTS.fps.gz] [--rows 100000]
+
+The exit status is 1 if a target is missed.
+"""
+
+import argparse
+import gzip
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from timing import Report, best_times
+
+import simdsl as sd
+
+COLUMNS = 200
+
+
+def tables(rows: int) -> Iterator[tuple[str, np.ndarray, str]]:
+    rng, shape = np.random.default_rng(0), (rows, COLUMNS)
+    yield "0/1", rng.integers(0, 2, shape), "r{}"
+    yield "0/1, labels in quotes", rng.integers(0, 2, shape), '"r{}"'
+    yield "counts", rng.poisson(20, shape), "r{}"
+    yield "4 decimals", rng.random(shape).round(4), "r{}"
+    yield "17 digits", rng.normal(size=shape), "r{}"
+
+
+def csv(report: Report, folder: Path, rows: int) -> None:
+    report.table(
+        f"CSV of {rows:,} x {COLUMNS}", "Cells", "MB", "simdsl, s", "pandas, s", "Time ratio", "Target"
+    )
+    path = folder / "table.csv"
+    for name, values, label in tables(rows):
+        with path.open("w") as file:
+            print("name", *(f"c{j}" for j in range(COLUMNS)), sep=",", file=file)
+            for i, row in enumerate(values):
+                print(label.format(i), ",".join(map(repr, row.tolist())), sep=",", file=file)
+        assert np.array_equal(sd.read(path).values, values)
+        # Like every benchmark here, this gives each side one thread. pandas would take several.
+        with pd.option_context("mode.max_threads", 1):
+            ours, theirs = best_times(
+                partial(sd.read, path), partial(pd.read_csv, path, index_col=0), repeats=3
+            )
+        ratio = ours / theirs
+        report.row(name, path.stat().st_size / 1e6, ours, theirs, ratio, report.at_most(name, ratio, 2))
+
+
+def plain_fps(path: Path) -> list[bytes]:
+    content = path.read_bytes()
+    lines = (gzip.decompress(content) if path.suffix == ".gz" else content).decode().splitlines()
+    return [bytes.fromhex(line.partition("\t")[0]) for line in lines if not line.startswith("#")]
+
+
+def fps(report: Report, folder: Path, rows: int, path: Path | None) -> None:
+    if path is None:
+        path, rng = folder / "random.fps.gz", np.random.default_rng(0)
+        with gzip.open(path, "wt", compresslevel=6) as file:
+            for i in range(rows):
+                print(np.packbits(rng.random(2048) < 0.02).tobytes().hex(), i, sep="\t", file=file)
+    data = sd.read(path)
+    assert data.values.packed.tobytes() == b"".join(plain_fps(path))
+    ours, theirs = best_times(partial(sd.read, path), partial(plain_fps, path))
+    report.table(f"FPS of {len(data):,} x {data.width:,}", "simdsl, s", "gunzip and hex, s", "Time ratio")
+    report.row(ours, theirs, ours / theirs)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument(
+        "fps", nargs="?", type=Path, help="an FPS file; by default, seeded random fingerprints"
+    )
+    parser.add_argument("--rows", type=int, default=100_000)
+    arguments, report = parser.parse_args(), Report()
+    with tempfile.TemporaryDirectory() as folder:
+        csv(report, Path(folder), arguments.rows)
+        fps(report, Path(folder), arguments.rows, arguments.fps)
+    return report.exit_status()
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
