@@ -60,10 +60,7 @@ class _Resolver:
         if singular is not ZERO:
             forms = self._forms(written, singular, of_counts) if self.limits else NAN
             written = Node("rare", singular, forms, written)
-        unwrapped: Node = fold(
-            written, lambda node, args: args[0] if node.op == "held" else node.with_args(*args)
-        )
-        return tidy(unwrapped, self.facts)
+        return tidy(fold(written, _unwrap), self.facts)
 
     def _forms(self, written: Node, singular: Node, of_counts: bool) -> Node:
         if written.is_vector:
@@ -132,3 +129,7 @@ class _Resolver:
 
     def _build(self, op: str, *args: Node) -> Node:
         return build(op, *args, facts=self.facts)
+
+
+def _unwrap(node: Node, args: list[Node]) -> Node:
+    return args[0] if node.op == "held" else node.with_args(*args)

@@ -17,7 +17,7 @@ def tidy(root: Node, facts: Facts) -> Node:
 def build(op: str, *args: Node, facts: Facts) -> Node:
     """One operation on tidy arguments."""
     node = Node(op, *args)
-    if (value := rational_value(node)) is not None and (value == 0 or 1e-308 < abs(value) < 1e308):
+    if (value := rational_value(node)) is not None and _is_in_range(value):
         return number(value)
     if op in COMPARISONS:
         return _compare(node, facts)
@@ -30,6 +30,10 @@ def build(op: str, *args: Node, facts: Facts) -> Node:
     if NAN in args and op != "defined":
         return NAN
     return _arithmetic(node, facts)
+
+
+def _is_in_range(value: Fraction | int) -> bool:
+    return value == 0 or 1e-308 < abs(Fraction(value)) < 1e308
 
 
 def _compare(node: Node, facts: Facts) -> Node:
@@ -97,7 +101,7 @@ def _arithmetic(node: Node, facts: Facts) -> Node:
 def _without_neutral(node: Node, constant: Fraction | int, neutral: Node) -> Node:
     numbers = [arg for arg in node.args if arg.op == "number" and arg is not neutral]
     kept = [arg for arg in node.args if arg is not neutral]
-    if len(numbers) > 1 and (constant == 0 or 1e-308 < abs(constant) < 1e308):
+    if len(numbers) > 1 and _is_in_range(constant):
         kept = [number(constant)] * (constant != neutral.value) + [arg for arg in kept if arg.op != "number"]
     return Node(node.op, *kept) if len(kept) > 1 else kept[0] if kept else neutral
 
