@@ -8,7 +8,7 @@ from simdsl.errors import DataError, FormulaError, SimdslError, UndefinedValueEr
 if TYPE_CHECKING:
     from simdsl.api.hits import Hits
     from simdsl.api.index import Index
-    from simdsl.api.measure import Measure, measure
+    from simdsl.api.measure import Measure, load, measure
     from simdsl.api.verdicts import equivalent, prove
     from simdsl.data.bits import Bits
     from simdsl.data.dataset import Dataset
@@ -27,6 +27,7 @@ _MODULES = {
     "Measure": "api.measure",
     "Verdict": "proofs.verdict",
     "equivalent": "api.verdicts",
+    "load": "api.measure",
     "measure": "api.measure",
     "prove": "api.verdicts",
     "read": "data.reading",
@@ -45,6 +46,7 @@ __all__ = [
     "Verdict",
     "catalog",
     "equivalent",
+    "load",
     "measure",
     "prove",
     "read",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import count, filterfalse
 from numbers import Number
 from typing import Self
 
@@ -58,7 +59,9 @@ class Algebra(Definition):
 
     def _applied(self, template: str, kind: Kind | None) -> Self:
         undefined = self.undefined if self.allows_nan else None
-        return type(self)(template.format(_text(self, {})), self.values, kind, undefined, self.library)
+        return type(self)(
+            template.format(_text(self, {})), self.values, kind, undefined, self.library, self.fits
+        )
 
     def _combine(self, first: Operand, sign: str, second: Operand) -> Self:
         if not all(isinstance(operand, Definition | str | Number) for operand in (first, second)):
@@ -76,13 +79,19 @@ class Algebra(Definition):
                 k: v for k, v in own.values.items() if k in elsewhere and other.values.get(k) is not v
             }
             values |= {name: value for name, value in own.values.items() if name not in clashing}
+            for name, value in clashing.items():
+                if value.op == "array":  # It has no text, so it takes a new name.
+                    taken = {*values, *own.parameters, *elsewhere}
+                    new = next(filterfalse(taken.__contains__, (f"w{k}" for k in count(1))))
+                    values[new] = clashing[name] = value_tree(new, value, own.library)
             texts.append(_text(own, clashing))
         if sign in "+-":
             text = f"{_bracketed(texts[0], (*_TERMS, 'sum'))} {sign} {_bracketed(texts[1], _TERMS)}"
         else:
             text = sign.join(map(_factor, (left, right), texts))
         undefined = float("nan") if left.allows_nan or right.allows_nan else None
-        return type(self)(text, values, _kind(left, sign, right), undefined, next(iter(libraries), None))
+        library, fits = next(iter(libraries), None), left.fits + right.fits
+        return type(self)(text, values, _kind(left, sign, right), undefined, library, fits)
 
     def _operand(self, operand: Operand) -> Definition:
         if isinstance(operand, Definition):

@@ -10,6 +10,7 @@ from numbers import Number, Real
 from types import MappingProxyType
 from typing import Any, Literal, Self
 
+from simdsl.api.arrays import as_array, is_array
 from simdsl.entries.library import Library, load_library
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.language.constants import approximate
@@ -17,7 +18,10 @@ from simdsl.language.entry import Kind
 from simdsl.language.expansion import expand
 from simdsl.language.formula import Formula
 from simdsl.language.tree import NAN, Node
+from simdsl.language.views import has_views
 from simdsl.language.words import canonical
+from simdsl.views.fits import Fits, fits_of, fits_that_hold, with_fits
+from simdsl.views.parts import plain_form
 
 Undefined = float | Literal["raise"] | None
 LibrarySource = str | os.PathLike[str] | Library | None
@@ -33,8 +37,12 @@ class Definition:
     undefined: Undefined
     library: Library
     formula: Formula
+    fits: Fits
+    """What each view has learnt from reference data, if anything."""
     tree: Node
-    """The expanded formula, with `undefined=` written into it."""
+    """The expanded formula, with the fits and `undefined=` written into it."""
+    is_composed: bool
+    """Whether the tree has views."""
 
     def __init__(
         self,
@@ -43,6 +51,7 @@ class Definition:
         kind: Kind | None = None,
         undefined: Undefined = None,
         library: LibrarySource = None,
+        fits: Fits = (),
     ) -> None:
         if kind not in (*_KINDS, None):
             raise FormulaError(
@@ -53,15 +62,19 @@ class Definition:
         entries = load_library(library)
         trees = {canonical(name): value_tree(name, value, entries) for name, value in values.items()}
         formula = expand(text, entries, trees)
-        tree = formula.tree
+        tree, is_composed = formula.tree, has_views(formula.tree)
+        if is_composed:
+            fitted = with_fits(tree, fits)
+            fits, tree = fits_of(fitted), plain_form(fitted)
+            is_composed = tree is fitted
         if undefined is not None:
             is_number = undefined != "raise" and undefined == undefined
             tree = Node("defined", tree, value_tree("undefined", undefined, entries) if is_number else NAN)
         vars(self).update(text=text, values=MappingProxyType(trees), given_kind=kind, undefined=undefined)
-        vars(self).update(library=entries, formula=formula, tree=tree)
+        vars(self).update(library=entries, formula=formula, fits=fits, tree=tree, is_composed=is_composed)
 
     @property
-    def parameters(self) -> dict[str, float | str | None]:
+    def parameters(self) -> dict[str, Any]:
         """Each parameter's value, or None while it is free. A value that depends on the data is a formula."""
         bound = {name: _plain(value) for name, value in self.formula.bound.items()}
         return {**bound, **dict.fromkeys(self.formula.free)}
@@ -81,8 +94,9 @@ class Definition:
         if self.stated_kind:
             return self.stated_kind
         from simdsl.symbolic.direction import infer_kind  # Imports SymPy.
+        from simdsl.views.traits import kind_under_views
 
-        return infer_kind(self.formula.tree, self.formula.ranges)
+        return (kind_under_views if self.fits else infer_kind)(self.formula.tree, self.formula.ranges)
 
     def require_kind(self) -> Kind:
         if self.kind is None:
@@ -93,20 +107,26 @@ class Definition:
         return self.kind
 
     def bind(self, /, **values: object) -> Self:
-        """The same measure with these values for its parameters.
+        """The same measure with these values for its parameters. It keeps the fits that they cannot affect.
 
         >>> import simdsl as sd
         >>> sd.measure("tversky").bind(alpha=1, beta=0).from_counts(a=1, b=3, c=9)
         0.25
         """
         merged = {**self.values, **{canonical(name): value for name, value in values.items()}}
-        return type(self)(self.text, merged, self.given_kind, self.undefined, self.library)
+        definition = self.text, merged, self.given_kind, self.undefined, self.library
+        bound = type(self)(*definition)
+        if not any(self.fits):
+            return bound
+        fitted = with_fits(self.formula.tree, self.fits)
+        return type(self)(*definition, fits_that_hold(fitted, bound.formula.tree))
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("A measure cannot be changed. bind() makes a new one.")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.text, dict(self.values), self.given_kind, self.undefined, self.library)
+        options = self.given_kind, self.undefined, self.library, self.fits
+        return type(self), (self.text, dict(self.values), *options)
 
     def __eq__(self, other: object) -> bool:
         return self._identity() == other._identity() if isinstance(other, Definition) else NotImplemented
@@ -121,16 +141,18 @@ class Definition:
         return with_values(self.text.strip(), self.values)
 
     def __repr__(self) -> str:
-        options = {**{name: _plain(value) for name, value in self.values.items()}, "kind": self.given_kind}
-        options["undefined"] = self.undefined
+        options = {name: v.value if v.op == "array" else _plain(v) for name, v in self.values.items()}
+        options |= {"kind": self.given_kind, "undefined": self.undefined}
         shown = "".join(f", {name}={value!r}" for name, value in options.items() if value is not None)
-        return f"measure({self.text!r}{shown})"
+        return f"measure({self.text!r}{shown})" + (".fit(...)" if any(self.fits) else "")
 
 
 def value_tree(name: str, value: object, library: Library) -> Node:
     """A number is read as its shortest decimal, and text as a formula."""
     if isinstance(value, Node):
-        return value
+        return value_tree(name, value.value, library) if value.op == "array" else value
+    if is_array(value):
+        return Node("array", value=as_array(canonical(name), value))
     is_scalar = getattr(value, "ndim", None) == 0 or getattr(value, "is_number", False)
     if not (is_scalar or isinstance(value, str | Number)) or value != value:
         raise FormulaError(
@@ -148,13 +170,16 @@ def value_tree(name: str, value: object, library: Library) -> Node:
 
 
 def with_values(text: str, values: Mapping[str, Node]) -> str:
-    """One formula that holds the values too."""
+    """One formula that holds the values too. An array has no text, and goes by its name."""
+    values = {name: value for name, value in values.items() if value.op != "array" or str(value) != name}
     if not values:
         return text
     definitions = ", ".join(f"{name} = {value}" for name, value in values.items())
     return f"({text}) where {definitions}" if "where" in text else f"{text} where {definitions}"
 
 
-def _plain(value: Node) -> float | str:
+def _plain(value: Node) -> Any:
+    if value.op == "array":
+        return value.value.numbers
     number = approximate(value)
     return str(value) if number is None else number

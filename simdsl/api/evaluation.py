@@ -12,16 +12,17 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from simdsl.api.definition import Definition
 from simdsl.compute import matrix
+from simdsl.compute.composed import composed_task
 from simdsl.compute.matrix import Progress
 from simdsl.compute.single import single_pair
 from simdsl.compute.task import Task, make_task, mend
 from simdsl.data.dataset import Dataset
 from simdsl.data.inputs import as_dataset, as_row
-from simdsl.errors import DataError
+from simdsl.errors import DataError, FormulaError
 from simdsl.language.tree import Node, uses_counts
 from simdsl.symbolic.numpy_code import to_function
 from simdsl.symbolic.program import to_program
-from simdsl.symbolic.symmetry import is_symmetric
+from simdsl.views.traits import is_symmetric_under_views
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,7 +38,7 @@ class Evaluation(Definition):
         >>> sd.measure("a/(a+b+c)")([0, 0, 1, 1, 1], [0, 1, 1, 0, 1])
         0.5
         """
-        if type(x) is np.ndarray and x.ndim == 1 and x.size and universe is None:
+        if type(x) is np.ndarray and x.ndim == 1 and x.size and universe is None and not self.is_composed:
             # The kernels check their input, and answer NaN to anything that needs a closer look.
             value = self._single_on_counts(x, y) if x.item(0) in (0, 1) else nan
             if value != value:
@@ -172,15 +173,19 @@ class Evaluation(Definition):
 
     def program(self, *, counts: bool) -> Node:
         self.formula.require_values(self.library)
+        if self.is_composed:
+            raise FormulaError(f"{self} has views, which need the rows themselves and not only their counts.")
         return to_program(self.tree, counts=counts)
 
     def task(self, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task:
         self.formula.require_values(self.library)
-        return make_task(self.tree, x, y, engine=engine, n_pairs=n_pairs)
+        return (composed_task if self.is_composed else make_task)(
+            self.tree, x, y, engine=engine, n_pairs=n_pairs
+        )
 
     @cached_property
     def _is_symmetric(self) -> bool:
-        return is_symmetric(self.tree)
+        return is_symmetric_under_views(self.tree)
 
     def _options(self, task: Task, threads: int | None, progress: Progress) -> dict[str, Any]:
         return {"threads": threads, "progress": progress, "on_nan": None if self.allows_nan else task.on_nan}

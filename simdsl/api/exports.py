@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from math import prod
 from typing import Any
 
 import numpy as np
 import sympy
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from simdsl.api.evaluation import Evaluation
 from simdsl.compute.task import mend
+from simdsl.data.inputs import as_dataset
 from simdsl.errors import DataError
 from simdsl.language.tree import uses_counts, uses_vectors
 from simdsl.symbolic.numpy_code import to_function
 from simdsl.symbolic.source import to_source
 from simdsl.symbolic.sympy_form import to_sympy
+from simdsl.views.source import composed_source
 
 
 class Exports(Evaluation):
@@ -37,16 +40,32 @@ class Exports(Evaluation):
     def to_numpy(self) -> Callable[..., Any]:
         """f(a, b, c, d), or f(x, y) over the last axis. Arguments broadcast, and forms are resolved."""
         self.formula.require_values(self.library)
+        if self.is_composed:
+            return self._through_views
         return self.from_counts if self._takes_counts else self._over_last_axis
 
     def source(self) -> str:
         """The text of a module that needs only NumPy, and defines the function of `to_numpy` as `measure`."""
+        if self.is_composed:
+            self.formula.require_values(self.library)
+            return composed_source(str(self), self.tree, allow_nan=self.allows_nan)
         program = self.program(counts=self._takes_counts)
         return to_source(str(self), program, counts=self._takes_counts, allow_nan=self.allows_nan)
 
     @property
     def _takes_counts(self) -> bool:
         return uses_counts(self.tree) or not uses_vectors(self.tree)
+
+    def _through_views(self, x: ArrayLike, y: ArrayLike) -> Any:
+        arrays = _cells(x), _cells(y)
+        i, j = np.broadcast_arrays(*(np.arange(prod(v.shape[:-1])).reshape(v.shape[:-1]) for v in arrays))
+        shape, i, j = i.shape, i.ravel(), j.ravel()
+        tables = (as_dataset(v.reshape(prod(v.shape[:-1]), v.shape[-1])) for v in arrays)
+        task = self.task(*tables, engine="numpy", n_pairs=len(i))
+        values = task.scorer.pairs(task.scorer.prepare(task.x, "x"), i, task.scorer.prepare(task.y, "y"), j)
+        for place in () if self.allows_nan else np.flatnonzero(np.isnan(values)):
+            values[place] = task.on_nan(int(i[place]), int(j[place]))
+        return values.reshape(shape)[()]
 
     def _over_last_axis(self, x: ArrayLike, y: ArrayLike) -> Any:
         u, v = (np.atleast_1d(np.asarray(vector, np.float64)) for vector in (x, y))
@@ -64,3 +83,9 @@ class Exports(Evaluation):
             }
             values[place] = mend(self.tree, pair, f"the pair at {list(place)}".__str__)
         return values[()]
+
+
+def _cells(rows: ArrayLike) -> NDArray[Any]:
+    """NumPy would turn the numbers beside a text into text."""
+    array = np.atleast_1d(rows)
+    return np.array(rows, object, ndmin=1) if array.dtype.kind in "US" else array

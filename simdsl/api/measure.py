@@ -1,14 +1,17 @@
 """The public face of a formula."""
 
-from simdsl.api.algebra import Algebra
+import os
+
+from simdsl.api.analysis import Analysis
 from simdsl.api.definition import LibrarySource, Undefined
 from simdsl.api.exports import Exports
-from simdsl.api.verdicts import Verdicts
+from simdsl.api.fitting import Fitting
+from simdsl.api.storage import Storage, read_measure
 from simdsl.errors import FormulaError
 from simdsl.language.entry import Entry, Kind
 
 
-class Measure(Algebra, Exports, Verdicts):
+class Measure(Analysis, Exports, Fitting, Storage):
     """A formula with its parameters. It is immutable, hashable and picklable. `sd.measure` makes one."""
 
 
@@ -39,6 +42,7 @@ def measure(
                 kind or formula.given_kind,
                 undefined,
                 library or formula.library,
+                formula.fits,
             )
         return formula.bind(**parameters) if parameters else formula
     if not isinstance(formula, str | Entry):
@@ -48,3 +52,8 @@ def measure(
     return Measure(
         formula if isinstance(formula, str) else formula.name, parameters, kind, undefined, library
     )
+
+
+def load(path: str | os.PathLike[str]) -> Measure:
+    """The measure that `Measure.save` wrote, with its parameters and fits."""
+    return read_measure(Measure, path)

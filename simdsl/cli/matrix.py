@@ -34,6 +34,7 @@ def matrix(
     rows = reading.read(data)
     second = None if other is None else reading.read(other, like=rows)
     columns = rows if second is None else second
+    measure = measure.fit(rows, refit=False, threads=threads)
     with progress_bar("Scoring", printing=output in (None, "-")) as progress:
         bands = measure.bands(rows, second, threads=threads, engine=engine, progress=progress)
         write_matrix(output, bands, (len(rows), len(columns)), rows.labels, columns.labels, default=kind)

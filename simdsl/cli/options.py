@@ -16,7 +16,9 @@ from simdsl.errors import DataError, FormulaError
 if TYPE_CHECKING:
     from simdsl import Dataset, Measure
 
-Formula = Annotated[str, Argument(metavar="FORMULA", help="A formula, or a name from 'simdsl list'.")]
+Formula = Annotated[
+    str, Argument(metavar="FORMULA", help="A formula, a name from 'simdsl list', or a saved measure (.json).")
+]
 Data = Annotated[
     str,
     Argument(
@@ -64,8 +66,9 @@ class Measuring:
     def measure(self, formula: str) -> "Measure":
         import simdsl
 
+        given = simdsl.load(formula) if formula.lower().endswith(".json") else formula
         return simdsl.measure(
-            formula, kind=self.kind, undefined=self._undefined(), library=self.library, **self.values()
+            given, kind=self.kind, undefined=self._undefined(), library=self.library, **self.values()
         )
 
     def values(self) -> dict[str, Any]:

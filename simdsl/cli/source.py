@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from simdsl.cli.options import Formula, Json, Measuring
+from simdsl.cli.options import Formula, Json, Measuring, Reading, check_files
 
 
 def source(
@@ -15,12 +15,16 @@ def source(
         str | None, Option("-o", "--output", metavar="FILE", help="Write to this file.")
     ] = None,
     json: Json = False,
+    fit: Annotated[str | None, Option(metavar="DATA", help="Fit the formula's views on this file.")] = None,
     measuring: Measuring,
+    reading: Reading,
 ) -> None:
     """Print a Python module that needs only NumPy and computes the formula."""
     from simdsl.data.atomic import atomic_write
 
-    code = measuring.measure(formula).source()
+    check_files(output, fit)
+    measure = measuring.measure(formula)
+    code = (measure if fit is None else measure.fit(reading.read(fit))).source()
     text = dumps({"formula": formula, "source": code}) + "\n" if json else code
     if output in (None, "-"):
         print(text, end="")

@@ -1,17 +1,18 @@
 """A formula and two tables, made ready for the drivers: checked rows, a scorer, and what to do about NaN."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import isnan
 from typing import Any
 
-from simdsl.compute.scorer import Scorer, choose_scorer
+from simdsl.compute.scorer import Scorer, choose_scorer, is_count_program
 from simdsl.data.alignment import align
+from simdsl.data.bits import Bits
 from simdsl.data.checks import is_binary, require_bits, require_numbers, require_width
 from simdsl.data.dataset import Dataset
 from simdsl.errors import UndefinedValueError
-from simdsl.language.tree import Node, uses_counts
+from simdsl.language.tree import ZERO, Node, X, uses_counts
 from simdsl.symbolic.diagnosis import why_undefined
 from simdsl.symbolic.program import to_program
 from simdsl.symbolic.unbounded import Pair, evaluate
@@ -27,22 +28,36 @@ class Task:
     """The value of a pair that the scorer left as NaN. It raises if there is none."""
 
 
+Mend = Callable[[Pair, Callable[[], str]], float]
+"""The value of one pair, given its variables and a way to name it. It raises if there is none."""
+
+
 def make_task(tree: Node, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task:
+    """For a formula without views."""
     tables = (x,) if y is None else align(x, y)
     counts = uses_counts(tree) or all(map(is_binary, tables))
+    return program_task(to_program(tree, counts=counts), tables, partial(mend, tree), counts, engine, n_pairs)
+
+
+def program_task(
+    program: Node, tables: Sequence[Dataset], mend: Mend, counts: bool, engine: str, n_pairs: int
+) -> Task:
+    """Every program on complete and unweighted rows gets its scorer here, those of views too."""
     rows = [require_bits(table) if counts else require_numbers(table) for table in tables]
-    program = to_program(tree, counts=counts)
+    if not counts and is_count_program(program):
+        program += Node("sum", X * ZERO)  # It reads only n, and the rows are not bits.
     if not program.reads.isdisjoint("dn"):
         require_width(tables[0])
-    width = tables[0].width
+    return pair_task(choose_scorer(program, engine, n_pairs, tables[0].width), rows, tables, mend)
 
+
+def pair_task(scorer: Scorer, rows: Sequence[Any], tables: Sequence[Dataset], mend: Mend) -> Task:
     def on_nan(i: int, j: int) -> float:
-        pair = {"n": width} | (_counts if counts else _vectors)(rows[0][i], rows[-1][j])
-        return mend(tree, pair, lambda: f"{tables[0].place(i)} against {tables[-1].place(j)}")
+        variables = _counts if isinstance(rows[0], Bits) else _vectors
+        pair = {"n": tables[0].width} | variables(rows[0][i], rows[-1][j])
+        return mend(pair, lambda: f"{tables[0].place(i)} against {tables[-1].place(j)}")
 
-    return Task(
-        choose_scorer(program, engine, n_pairs, width), rows[0], None if y is None else rows[1], on_nan
-    )
+    return Task(scorer, rows[0], rows[1] if len(rows) > 1 else None, on_nan)
 
 
 def mend(tree: Node, pair: Pair, where: Callable[[], str]) -> float:
@@ -51,11 +66,15 @@ def mend(tree: Node, pair: Pair, where: Callable[[], str]) -> float:
     if isnan(value):
         counts = ", ".join(f"{name} = {pair[name]:.15g}" for name in "abcd" if name in pair)
         place = " ".join(filter(None, [where(), counts and (f"({counts})" if where() else counts)]))
-        raise UndefinedValueError(
-            f"The formula is undefined for {place}: {why_undefined(tree, pair)}. "
-            "To give such pairs a value, use 'if' in the formula, or undefined= (--undefined)."
-        )
+        raise undefined(place, why_undefined(tree, pair))
     return value
+
+
+def undefined(place: str, cause: str) -> UndefinedValueError:
+    return UndefinedValueError(
+        f"The formula is undefined for {place}: {cause}. "
+        "To give such pairs a value, use 'if' in the formula, or undefined= (--undefined)."
+    )
 
 
 @lru_cache(maxsize=4096)

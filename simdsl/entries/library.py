@@ -29,6 +29,7 @@ SUBJECTS = (
     "divergences",
     "kernels",
     "transfer",
+    "composed",
 )
 
 

@@ -1,10 +1,12 @@
 """The built-in calls, as trees."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from simdsl.errors import FormulaError
 from simdsl.language.tree import NAN, N, Node
+from simdsl.language.views import USAGES, has_views, make_view
 from simdsl.language.words import UNARY
 
 
@@ -18,6 +20,8 @@ class Builtin(NamedTuple):
 def _reduce(op: str, term: Node) -> Node:
     if not term.is_vector:
         raise FormulaError("There is nothing to reduce: this needs a term in x or y, such as abs(x - y).")
+    if has_views(term):
+        raise FormulaError("A view gives one value for a pair, so it cannot stand inside a sum over entries.")
     return Node(op, term)
 
 
@@ -60,4 +64,9 @@ BUILTINS = {name: _unary(name, op) for name, op in UNARY.items()} | {
     "dot": Builtin("dot or dot(u, v)", _TWO, _of_two_vectors(lambda u, v: Node("sum", u * v))),
     "defined": Builtin("defined(S) or defined(S, value)", range(1, 3), _defined),
     "vegan": Builtin("vegan(S)", _ONE, lambda formula: formula),
+}
+_VIEW_COUNTS = {"weighted": _TWO, "bilinear": _TWO, "on": range(2, _MANY)}
+BUILTINS |= {
+    name: Builtin(usage, _VIEW_COUNTS.get(name, _ONE), partial(make_view, name))
+    for name, usage in USAGES.items()
 }

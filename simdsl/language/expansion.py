@@ -26,7 +26,7 @@ def expand(text: str, namespace: Namespace, values: Mapping[str, Node] | None = 
     syntax, scope = parse(text), _Scope(text, whole=text.strip())
     tree = reader.read(syntax, scope)
     with reader.at(syntax.span, scope):
-        if tree.is_vector:
+        if reader.checked(tree).is_vector:
             raise FormulaError(
                 "This has a value for each entry of x and y. Reduce them with sum, mean, max or min."
             )
@@ -175,12 +175,19 @@ class _Reader(OperatorReader[_Scope]):
                 raise FormulaError(f"Wrong arguments for '{word.text}'. Write {builtin.usage}.")
             if word.text == "vegan":
                 scope = replace(scope, variables=VARIABLES | VEGAN_VARIABLES)
-            return self.checked(builtin.build(*(self.read(part, scope) for part in arguments)))
+            read = self._column if word.text == "on" else self.read
+            first = self.checked(self.read(arguments[0], scope))
+            return self.checked(builtin.build(first, *(read(part, scope) for part in arguments[1:])))
         if entry := self._entry(word, scope):
             return self._instance(entry, self._arguments(entry, arguments, scope), word.span, scope)
         hint = did_you_mean(word.text, [*BUILTINS, *self.namespace.names])
         advice = hint or f" For a product, write {word.text}*(...)."
         raise FormulaError(f"There is no function '{word.text}'.{advice}", scope.text, word.span)
+
+    def _column(self, syntax: Syntax, scope: _Scope) -> Node:
+        if syntax.kind != "text":
+            return self.read(syntax, scope)
+        return Node("text", value=scope.text[syntax.span[0] + 1 : syntax.span[1] - 1])
 
     def _arguments(self, entry: Entry, arguments: tuple[Syntax, ...], scope: _Scope) -> dict[str, Node]:
         names = [canonical(row.name) for row in entry.parameters]

@@ -73,6 +73,9 @@ class OperatorReader(ABC, Generic[ScopeT]):
             self._levels -= levels
 
     def checked(self, node: Node) -> Node:
+        for array in (part.value for part in (node, *node.args) if part.op == "array"):
+            use = f"{'weighted' if array.numbers.ndim == 1 else 'bilinear'}(S, {array.name})"
+            raise FormulaError(f"The value of {array.name} must be a number here. An array goes in {use}.")
         if node.depth > MAX_LEVELS + 1:
             raise FormulaError(_TOO_DEEP)
         if node.size > MAX_NODES:

@@ -30,6 +30,10 @@ def _number(value: Fraction) -> Printed:
     return (f"{whole}", tightness) if divisor == 1 else (f"{whole}/{divisor}", _MUL)
 
 
+def _column(column: str | int) -> str:
+    return str(column) if isinstance(column, int) else f"'{column}'" if '"' in column else f'"{column}"'
+
+
 def _print(node: Node, args: list[Printed]) -> Printed:
     if node in (DIST, DOT):
         return "dist" if node is DIST else "dot", _ATOM
@@ -64,6 +68,12 @@ def _print(node: Node, args: list[Printed]) -> Printed:
             return f"not {_wrap(args[0], _NOT)}", _NOT
         case op if op in _SIGNS:
             return f"{_wrap(args[0], _ADD)} {_SIGNS[op]} {_wrap(args[1], _ADD)}", _COMPARE
+        case "array":
+            return node.value.name, _ATOM
+        case "view":
+            view = node.value
+            extras = [view.array.name] if view.array else map(_column, view.columns)
+            return f"{view.name}({', '.join([*(text for text, _ in args), *extras])})", _ATOM
         case "defined" if node.args[1] is NAN:
             args = args[:1]
     return f"{_CALLS.get(node.op, node.op)}({', '.join(text for text, _ in args)})", _ATOM

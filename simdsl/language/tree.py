@@ -13,6 +13,7 @@ Names, notations and `where` are gone here: `dist` is sqrt(sum((x - y)^2)) and `
 | rare | the same as `if`, but `then` is seldom needed, so engines skip it when they can |
 | sum, maximum, minimum | one term, reduced over the entries of x and y |
 | defined | a formula taken as written, without limits, and its value wherever it then has none |
+| view | a measure; `value` is a `View`, which says how it sees x and y |
 """
 
 from __future__ import annotations
@@ -43,7 +44,7 @@ class Node:
     args: tuple[Node, ...]
     value: Any
     reads: frozenset[str]
-    """The variables that occur in it."""
+    """The variables that occur in it. A view reads x and y, whatever it makes of them."""
     is_vector: bool
     """Whether it has a value for each entry: x or y occurs outside every reduction."""
     depth: int
@@ -55,9 +56,10 @@ class Node:
             if (node := _interned.get((op, args, value))) is None:
                 node = _interned[op, args, value] = super().__new__(cls)
                 node.op, node.args, node.value = op, args, value
-                own = {value} if op == "variable" else ()
-                node.reads = frozenset(own).union(*(arg.reads for arg in args))
-                has_vector = "x" in own or "y" in own or any(arg.is_vector for arg in args)
+                own = {value} if op == "variable" else set()
+                read = frozenset(own).union(*(arg.reads for arg in args))
+                node.reads = frozenset("xy") if op == "view" and read else read
+                has_vector = not own.isdisjoint("xyw") or any(arg.is_vector for arg in args)
                 node.is_vector = has_vector and op not in REDUCTIONS
                 node.depth = 1 + max((arg.depth for arg in args), default=0)
                 node.size = 1 + sum(arg.size for arg in args)
@@ -172,6 +174,8 @@ def swapped(root: Node) -> Node:
 
 
 A, B, C, D, N, X, Y = map(variable, "abcdnxy")
+W = variable("w")
+"""Each position's weight. It occurs only in the programs of weighted measures."""
 ZERO, ONE, TWO = map(number, range(3))
 PI, INF, NAN = Node("pi"), Node("inf"), Node("nan")
 DOT = Node("sum", X * Y)

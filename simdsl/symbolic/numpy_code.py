@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from sympy.printing.numpy import NumPyPrinter
 
 from simdsl.language.functions import FUNCTIONS
-from simdsl.language.tree import COMPARISONS, LOGIC, REDUCTIONS, A, B, C, D, N, Node, substitute
+from simdsl.language.tree import COMPARISONS, LOGIC, REDUCTIONS, A, B, C, D, N, Node, substitute, walk
 from simdsl.symbolic.cases import Expr
 
 Function = Callable[..., NDArray[np.float64]]
@@ -69,7 +69,7 @@ class _Module:
     """The lambdified functions of one program: one for the whole, and one for each costly rare arm."""
 
     def __init__(self, program: Node, counts: bool) -> None:
-        self.arguments = sympy.symbols("a b c d" if counts else "x y n")
+        self.arguments = sympy.symbols("parts," if _joins(program) else "a b c d" if counts else "x y n")
         self.functions: dict[str, Function] = {}
         self._names: dict[Node, str] = {}
         self.main = self._function(substitute(program, {N: Node("add", A, B, C, D)}) if counts else program)
@@ -121,6 +121,10 @@ class _Module:
         return lines, value(root)
 
 
+def _joins(program: Node) -> bool:
+    return any(node.op == "part" for node in walk(program))
+
+
 def _is_costly(node: Node) -> bool:
     return node.op == "rare" and node.args[1].size > 1
 
@@ -145,6 +149,8 @@ def _call(name: str, *args: Expr) -> Expr:
 def _operation(node: Node, args: list[Expr], named: Callable[[Expr], Expr]) -> Expr:
     if node.op == "number":
         return sympy.Symbol(repr(_to_float(node.value)).replace("inf", "np.inf"))
+    if node.op == "part":
+        return sympy.Symbol(f"parts[{node.value}]")
     if not args:
         return sympy.Symbol(node.value or f"np.{node.op}")
     if node.op in REDUCTIONS and not node.args[0].is_vector:
@@ -177,6 +183,11 @@ def _evaluate(x, y):
         values = _formula(x, y, np.float64(x.shape[-1]))
     return (np.zeros(np.broadcast(x[..., :1], y[..., :1]).shape) + values)[..., 0]
 """
+_OF_PARTS = """
+def _evaluate(*parts):
+    with np.errstate(all="ignore"):
+        return np.zeros(np.shape(parts[0])) + _formula(parts)
+"""
 
 
 @lru_cache(maxsize=512)
@@ -184,12 +195,17 @@ def to_code(program: Node, counts: bool) -> str:
     """Definitions that need `np`, the last being `_evaluate`, which gives NaN where there is no value."""
     functions = _Module(program, counts).functions
     texts = (inspect.getsource(f).replace(f.__name__, name, 1) for name, f in functions.items())
-    return "\n\n".join(texts) + "\n" + (_OF_COUNTS if counts else _OF_VECTORS)
+    entrance = _OF_PARTS if _joins(program) else _OF_COUNTS if counts else _OF_VECTORS
+    return "\n\n".join(texts) + "\n" + entrance
 
 
 @lru_cache(maxsize=512)
 def to_function(program: Node, counts: bool) -> Function:
-    """f(a, b, c, d), or f(x, y) over the last axis."""
-    namespace: dict[str, Any] = {"np": np}
-    exec(to_code(program, counts), namespace)  # Only our own names and numbers are in it.
+    """f(a, b, c, d), or f(x, y) over the last axis, or f(*parts) for a join."""
+    return define(to_code(program, counts))
+
+
+def define(code: str, **arrays: NDArray[np.float64]) -> Function:
+    namespace: dict[str, Any] = {"np": np, **arrays}
+    exec(code, namespace)  # Only our own names and numbers are in it.
     return namespace["_evaluate"]  # type: ignore[no-any-return]

@@ -58,9 +58,9 @@ class _Surd:
         return self.inside == _Ratio()
 
 
-def as_one_fraction(resolved: Node) -> tuple[Node, bool]:
+def as_one_fraction(resolved: Node, facts: Facts) -> tuple[Node, bool]:
     """The rewritten tree, and whether it is rounded only at the end. Zero divisors are guarded already."""
-    fractions = _Fractions()
+    fractions = _Fractions(facts)
     tree, _, rounded_once = fold(resolved, fractions.step)
     return tree, rounded_once
 
@@ -69,8 +69,8 @@ _Result = tuple[Node, _Surd | None, bool]
 
 
 class _Fractions:
-    def __init__(self) -> None:
-        self._facts = Facts()
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
         self._bits: dict[Node, float] = {}
 
     def step(self, node: Node, args: list[_Result]) -> _Result:

@@ -25,7 +25,7 @@ from simdsl.language.tree import (
 )
 from simdsl.symbolic.cases import Expr, is_small
 from simdsl.symbolic.diagonal import Diagonal
-from simdsl.symbolic.facts import Facts
+from simdsl.symbolic.facts import ANY, POSITIVE, Facts
 from simdsl.symbolic.norms import make_safe
 from simdsl.symbolic.one_fraction import as_one_fraction
 from simdsl.symbolic.resolution import resolve
@@ -44,7 +44,7 @@ def to_program(tree: Node, *, counts: bool) -> Node:
     program = resolve(tree, facts, counts=counts)
     rounded_once = False
     if counts:
-        program, rounded_once = as_one_fraction(program)
+        program, rounded_once = as_one_fraction(program, facts)
     else:
         program = make_safe(program)
     if not rounded_once:
@@ -56,7 +56,17 @@ def to_program(tree: Node, *, counts: bool) -> Node:
     return program if program.op in ("number", "variable") else program + ZERO  # -0.0 + 0 is 0.0.
 
 
-def _exact_on_identical(tree: Node, program: Node, counts: bool) -> Node:
+@lru_cache(maxsize=512)
+def to_real_program(tree: Node, *, signed: bool) -> Node:
+    """A program over counts that need not be whole numbers, and with `signed` may be negative."""
+    make_room_for(2 * tree.depth)
+    facts = Facts(dict.fromkeys((A, B, C, D), ANY) | {Node("add", A, B, C, D): POSITIVE} if signed else {})
+    program, _ = as_one_fraction(resolve(tree, facts, counts=True), facts)
+    program = _exact_on_identical(tree, clamp_arguments(program, facts, whole=False), True, whole=False)
+    return pass_nan_on(program, facts) + ZERO
+
+
+def _exact_on_identical(tree: Node, program: Node, counts: bool, whole: bool = True) -> Node:
     """Where algebra shows one value for all identical pairs, rounding does not move it."""
     if uses_counts(tree) and uses_vectors(tree):
         return program
@@ -66,7 +76,7 @@ def _exact_on_identical(tree: Node, program: Node, counts: bool) -> Node:
         if all(diagonal(node) == 0 for node in outermost):
             return program
         value = diagonal(tree)
-    elif any(node.op in FUNCTIONS or node.op == "pow" for node in walk(tree)):
+    elif not whole or any(node.op in FUNCTIONS or node.op == "pow" for node in walk(tree)):
         identical = substitute(tree, {B: ZERO, C: ZERO, N: A + D})
         value = to_sympy(identical, lambda name: sympy.Symbol(name, positive=True))
     else:

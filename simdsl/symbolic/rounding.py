@@ -11,14 +11,17 @@ from simdsl.symbolic.tidying import build, tidy
 _TOLERANCE = number(Fraction(1, 10**13))
 
 
-def clamp_arguments(tree: Node, facts: Facts) -> Node:
-    """An argument that only rounding has put outside its function's domain moves to the edge."""
+def clamp_arguments(tree: Node, facts: Facts, *, whole: bool = True) -> Node:
+    """An argument that only rounding has put outside its function's domain moves to the edge.
+
+    `whole` says that the variables other than x and y are whole numbers.
+    """
 
     def step(node: Node, args: list[Node]) -> Node:
         low, high = FUNCTIONS[node.op].domain if node.op in FUNCTIONS else (-inf, inf)
         if node.op == "pow" and not (args[1].op == "number" and args[1].value.denominator == 1):
             low = 0
-        if low > -inf and _may_cancel(node.args[0]):
+        if low > -inf and _may_cancel(node.args[0], whole):
             u, slack = args[0], _TOLERANCE * tidy(_magnitude(node.args[0]), facts)
             if high < inf:
                 edge = number(Fraction(high))
@@ -34,11 +37,11 @@ def clamp_arguments(tree: Node, facts: Facts) -> Node:
     return fold(tree, step)
 
 
-def _may_cancel(tree: Node) -> bool:
+def _may_cancel(tree: Node, whole: bool) -> bool:
     """Rounding cannot carry integer arithmetic, or a single step from the data, across an edge."""
     inner = [node for node in walk(tree) if node.args]
     integral = ("add", "mul", "neg", "abs", "min", "max")
-    is_whole = not tree.reads & {"x", "y"} and all(node.op in integral for node in inner)
+    is_whole = whole and not tree.reads & {"x", "y"} and all(node.op in integral for node in inner)
     return not is_whole and sum(node.op not in ("neg", "abs") for node in inner) > 1
 
 

@@ -57,6 +57,10 @@ def apply(node: Node, args: list[Expr]) -> Expr:
     """One operation, on SymPy's forms of its arguments. Reductions and symbols are the caller's."""
     if node.op == "number":
         return sympy.Rational(node.value.numerator, node.value.denominator)
+    if node.op == "view":
+        names = [node.value.array.name] if node.value.array else node.value.columns
+        extras = (sympy.Integer(name) if isinstance(name, int) else sympy.Symbol(name) for name in names)
+        return sympy.Function(node.value.name)(*args, *extras)
     try:
         if node.op in ("if", "rare"):
             return sympy.Piecewise((args[1], _as_claim(args[0])), (args[2], True))

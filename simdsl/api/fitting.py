@@ -1,0 +1,48 @@
+"""Measures that learn from reference data."""
+
+from __future__ import annotations
+
+from typing import Self
+
+from simdsl.api.definition import Definition
+from simdsl.compute.fitting import fit_views
+from simdsl.data.inputs import as_dataset
+from simdsl.language.tree import walk
+from simdsl.views.fits import fits_of, with_fits
+from simdsl.views.parts import decompose
+from simdsl.views.seeing import is_open_ended, lacks_fit
+
+
+class Fitting(Definition):
+    def fit(
+        self, X: object, *, refit: bool = True, threads: int | None = None, universe: int | None = None
+    ) -> Self:
+        """A new measure, whose views have learnt their scales, categories and columns from the rows of X.
+
+        With `refit=False`, only the views that have no fit yet learn. A measure without views stays as it is.
+
+        >>> import simdsl as sd
+        >>> m = sd.measure("ranged(manhattan)").fit([[0, 0], [10, 4]])
+        >>> m([0, 0], [5, 1])
+        0.75
+        """
+        if not self.is_composed:
+            return self
+        tree = with_fits(self.formula.tree, () if refit else self.fits)
+        views = [node for node in walk(tree) if node.op == "view"]
+        if any(node.value.name == "rescale" or len(node.args) > 1 for node in views):
+            self.formula.require_values(self.library)
+        fits = fits_of(fit_views(tree, as_dataset(X, universe=universe), threads))
+        return type(self)(self.text, self.values, self.given_kind, self.undefined, self.library, fits)
+
+    @property
+    def needs_fit(self) -> bool:
+        """Whether it has no values until `fit` has given it reference data."""
+        if not self.is_composed:
+            return False
+        join, parts = decompose(self.tree)
+        return any(node.op == "view" and node.value.fit is None for node in walk(join)) or any(
+            lacks_fit(view, is_open_ended(part, place))
+            for part in parts
+            for place, view in enumerate(part.views)
+        )

@@ -1,0 +1,176 @@
+"""A measure as a JSON file, which every later release can open.
+
+The file does not lean on the catalogue or on the shape of our trees. `formula` is written out in the language
+alone, and `views` has one record for each view in it, from left to right. docs/composing.md gives the format.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Hashable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from simdsl.api.arrays import as_array
+from simdsl.api.definition import Definition
+from simdsl.data.atomic import atomic_write
+from simdsl.entries.library import Library
+from simdsl.errors import DataError, FormulaError, SimdslError
+from simdsl.language.arrays import Fit, Names
+from simdsl.language.expansion import expand
+from simdsl.language.tree import Node, parameter, parameters_of
+from simdsl.language.views import has_views
+from simdsl.views.fits import occurrences
+
+FORMAT, VERSION = "simdsl measure", 1
+
+M = TypeVar("M", bound=Definition)
+Record = dict[str, Any]
+
+_NO_ENTRIES = Library((), {})
+_NUMBERS = {
+    "standardized": {"centre", "spread"},
+    "ranged": {"centre", "spread"},
+    "mixed": {"centre", "spread"},
+    "whitened": {"centre", "spread", "matrix"},
+    "rescale": {"ends"},
+}
+
+
+class Storage(Definition):
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the measure, with its parameters and fits, as JSON. `sd.load` gives the same values."""
+        record = _record(self)
+        try:
+            _measure(Definition, record)
+        except FormulaError as error:
+            raise FormulaError(
+                f"The measure cannot be saved, as written out in full: {error.cause}"
+            ) from None
+        text = json.dumps(record, indent=1, default=_refuse_name)
+        with atomic_write(path) as stream:
+            stream.write(text.encode() + b"\n")
+
+
+def read_measure(kind: type[M], path: str | os.PathLike[str]) -> M:
+    try:
+        record = json.loads(Path(path).expanduser().read_bytes())
+    except OSError as error:
+        raise DataError(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise DataError(f"{path} is not a saved measure, as it is not JSON: {error}") from None
+    if not isinstance(record, dict) or record.get("format") != FORMAT:
+        raise DataError(f"{path} is not a saved measure. For data, use sd.read; for an index, Index.load.")
+    if record.get("version") != VERSION:
+        version = record.get("version")
+        raise DataError(f"{path} has format version {version}, and this simdsl reads {VERSION}. Upgrade it.")
+    try:
+        return _measure(kind, record)
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        cause = error if isinstance(error, SimdslError) else f"{type(error).__name__}: {error}"
+        raise DataError(f"The saved measure {path} is damaged. {cause}") from None
+
+
+def _record(measure: Definition) -> Record:
+    # Numbers keep their names, so that they can be bound anew.
+    named = {name: v if v.reads or has_views(v) else parameter(name) for name, v in measure.values.items()}
+    tree = expand(measure.text, measure.library, named).tree
+    views = (node.value.name for node, _ in occurrences(tree))
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "text": measure.text,
+        "formula": str(tree),
+        "kind": measure.stated_kind,
+        "undefined": None if measure.undefined is None else str(measure.undefined),
+        "parameters": {name: _value_record(value) for name, value in measure.values.items()},
+        "views": [{"view": name} | _fit_record(fit) for name, fit in zip(views, measure.fits, strict=True)],
+    }
+
+
+def _value_record(value: Node) -> str | Record:
+    if value.op != "array":
+        return str(value)
+    return {"numbers": value.value.numbers.tolist(), "columns": value.value.columns}
+
+
+def _fit_record(fit: Fit | None) -> Record:
+    if fit is None:
+        return {}
+    numbers = {name: array.tolist() for name, array in fit.numbers.items()}
+    others = {name: value for name, value in (("levels", fit.levels), ("text", fit.text)) if value}
+    return {"width": fit.width, "columns": fit.columns} | numbers | others
+
+
+def _refuse_name(name: object) -> Any:
+    if isinstance(name, np.generic):
+        return name.item()
+    raise DataError(f"JSON cannot hold the column name {name!r}. Name the columns with text or numbers.")
+
+
+def _measure(kind: type[M], record: Record) -> M:
+    """With the text that its author wrote, unless today's catalogue gives that another meaning."""
+    values = {name: _value(name, value) for name, value in record["parameters"].items()}
+    used = parameters_of(expand(record["formula"], _NO_ENTRIES).tree)
+    own = {name: value for name, value in values.items() if name in used}
+    undefined = record["undefined"] if record["undefined"] in (None, "raise") else float(record["undefined"])
+    fits = tuple(map(_fit, record["views"]))
+    stored = kind(record["formula"], own, record["kind"], undefined, _NO_ENTRIES, fits)
+    if [node.value.name for node, _ in occurrences(stored.formula.tree)] != [
+        v["view"] for v in record["views"]
+    ]:
+        raise DataError("Its views are not those of its formula.")
+    for text, given in ((record["text"], values), (record["formula"], own)):
+        try:
+            measure = kind(text, given, record["kind"], undefined, None, fits)
+        except FormulaError:
+            continue
+        if _meaning(measure) == _meaning(stored):
+            return measure
+    return stored
+
+
+def _meaning(measure: Definition) -> str:
+    """Reading the text again removes differences that only brackets made."""
+    return str(expand(str(measure.formula.tree), _NO_ENTRIES).tree)
+
+
+def _value(name: str, record: str | Record) -> object:
+    if isinstance(record, str):
+        return expand(record, _NO_ENTRIES).tree
+    array = as_array(name, record["numbers"])
+    return type(array)(name, array.numbers, _names(record["columns"], len(array.numbers)))
+
+
+def _fit(record: Record) -> Fit | None:
+    if "width" not in record:
+        return None
+    width, name = record["width"], record["view"]
+    numbers = {field: np.array(record[field], np.float64) for field in _NUMBERS.get(name, ())}
+    levels, text = tuple(map(tuple, record.get("levels", ()))), tuple(record.get("text", ()))
+    if not all(_soundness(name, width, numbers, levels, text)):
+        raise DataError(f"The fitted values of {name}(...) do not belong together.")
+    return Fit(width, _names(record["columns"], width), numbers, levels, text)
+
+
+def _soundness(name: str, width: Any, numbers: Record, levels: Any, text: Any) -> Iterator[bool]:
+    shapes = {"centre": (width,), "spread": (width,), "matrix": (width, width), "ends": (2,)}
+    yield width is None or (type(width) is int and width > 0)
+    yield all(array.shape == shapes[field] and np.isfinite(array).all() for field, array in numbers.items())
+    yield "spread" not in numbers or numbers["spread"].min() >= 0
+    yield "ends" not in numbers or numbers["ends"][0] < numbers["ends"][1]
+    yield len(levels) == (width if name == "nominal" else 0)
+    yield all(isinstance(level, str | int | float) for column in levels for level in column)
+    yield all(type(column) is int and 0 <= column < width for column in text)
+
+
+def _names(names: list[Any] | None, width: int) -> Names:
+    def name(item: Any) -> Hashable:
+        return tuple(map(name, item)) if isinstance(item, list | tuple) else item
+
+    if names is not None and len(names) != width:
+        raise DataError(f"It has {len(names)} names for {width} columns.")
+    return None if names is None else tuple(map(name, names))

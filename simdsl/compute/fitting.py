@@ -1,0 +1,89 @@
+"""Fits the views of a tree on reference rows, from the outside in."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from functools import cache
+
+import numpy as np
+
+from simdsl.compute.arrays import spans
+from simdsl.compute.blas import one_blas_thread
+from simdsl.compute.composed import composed_task
+from simdsl.compute.schedule import block_shape, in_order, thread_count
+from simdsl.data.dataset import Dataset
+from simdsl.errors import DataError
+from simdsl.language.arrays import Fit
+from simdsl.language.tree import Node
+from simdsl.language.views import PAIRINGS, View, view_names
+from simdsl.views.columns import Sight
+from simdsl.views.fits import Outer, change_views
+from simdsl.views.learning import learn
+from simdsl.views.seeing import SCALES, through
+from simdsl.views.traits import is_symmetric_under_views
+
+_LEARNING = frozenset({"on", "weighted", "bilinear", "nominal", *SCALES})
+
+
+def fit_views(tree: Node, data: Dataset, threads: int | None) -> Node:
+    """Views that have a fit keep it."""
+    if not len(data):
+        raise DataError("There are no rows to fit on.")
+
+    @cache
+    def learnt(name: str, outer: Outer, allow_missing: bool) -> Fit:
+        sight = Sight((data,))
+        with one_blas_thread:
+            for view in outer:
+                sight = through(view, sight, allow_missing)
+            return learn(name, sight.tables[0], allow_missing=allow_missing)
+
+    @cache
+    def ends(z: Node) -> Fit:
+        return _ends(change_views(z, fitted), data, thread_count(threads))
+
+    def fitted(node: Node, around: Outer) -> View:
+        view: View = node.value
+        outer = tuple(other for other in around if other.name not in {"rescale", *PAIRINGS})
+        if view.fit is None and view.name == "rescale":
+            z = node.args[0]
+            for other in reversed(outer):
+                z = other.around(z)
+            return view._replace(fit=ends(z))
+        if view.fit is None and view.name in _LEARNING:
+            skips = "skip_missing" in {*view_names(node), *(other.name for other in outer)}
+            return view._replace(fit=learnt(view.name, outer, skips))
+        return view
+
+    return change_views(tree, fitted)
+
+
+def _ends(z: Node, data: Dataset, threads: int) -> Fit:
+    """The least and greatest z over the pairs of different rows on which it has a value."""
+    size, symmetric = len(data), is_symmetric_under_views(z)
+    task = composed_task(z, data, None, engine="auto", n_pairs=size**2)
+    x, y = task.scorer.prepare(task.x, "x"), task.scorer.prepare(task.x, "y")
+    height, breadth = block_shape(task.scorer.pair_cost, size, size)
+
+    def blocks() -> Iterator[tuple[slice, slice]]:
+        for rows in spans(0, size, height):
+            yield from ((rows, columns) for columns in spans(rows.start if symmetric else 0, size, breadth))
+
+    def extremes(block: tuple[slice, slice]) -> tuple[float, float]:
+        rows, columns = block
+        values = np.empty((rows.stop - rows.start, columns.stop - columns.start))
+        task.scorer.block(x, rows, y, columns, values)
+        diagonal = np.arange(max(rows.start, columns.start), min(rows.stop, columns.stop))
+        values[diagonal - rows.start, diagonal - columns.start] = np.nan
+        return np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+
+    least = greatest = np.nan
+    with closing(in_order(extremes, blocks(), threads)) as results:
+        for _, (low, high) in results:
+            least, greatest = np.fmin(least, low), np.fmax(greatest, high)
+    if not 0 < float(greatest) - float(least) < np.inf:
+        found = "has no value on any" if least != least else f"runs from {least:g} to {greatest:g} over the"
+        raise DataError(
+            f"rescale(z) needs a finite least and greatest z that differ, but {z} {found} pairs of different "
+            "rows. Fit it on more rows, or give the ends yourself with saturate(z, low, high)."
+        )
+    return Fit(numbers={"ends": np.array([least, greatest])})

@@ -1,0 +1,165 @@
+"""Views as nodes of the tree, and which nestings of them have a meaning."""
+
+from collections.abc import Collection, Iterator
+from fractions import Fraction
+from typing import NamedTuple
+
+from simdsl.errors import FormulaError
+from simdsl.language.arrays import Array, Fit
+from simdsl.language.tree import (
+    COUNTS,
+    ONE,
+    REDUCTIONS,
+    TWO,
+    ZERO,
+    Node,
+    X,
+    Y,
+    fold,
+    parameters_of,
+    substitute,
+    walk,
+)
+
+USAGES = {
+    name: f"{name}(S)"
+    for name in (
+        *("presence", "fuzzy", "quadratic", "nominal", "standardized", "whitened", "ranged", "mixed"),
+        *("skip_missing", "swap", "itself"),
+    )
+} | {
+    "weighted": "weighted(S, w)",
+    "bilinear": "bilinear(S, W)",
+    "on": 'on(S, "column", ...)',
+    "rescale": "rescale(z)",
+}
+
+REAL_COUNTS = frozenset({"fuzzy", "quadratic"})
+"""The views that say what a, b, c and d are for values other than 0 and 1."""
+PAIRINGS = frozenset({"swap", "itself"})
+"""The views that only change which object stands for x and which for y."""
+
+_MIXING = frozenset({"whitened", "bilinear"})
+_BINARY = frozenset({"presence", "nominal"})
+_DIFFERENCES = (X - Y, Y - X, *(Node(op, *pair) for op in ("eq", "ne") for pair in ((X, Y), (Y, X))))
+
+
+class View(NamedTuple):
+    """The value of a view's node. Its arguments are the inner measure and, while it is free, w or W."""
+
+    name: str
+    columns: tuple[str | int, ...] = ()
+    array: Array | None = None
+    fit: Fit | None = None
+
+    def around(self, inner: Node) -> Node:
+        return Node("view", inner, value=self)
+
+
+def has_views(tree: Node) -> bool:
+    return any(node.op == "view" for node in walk(tree))
+
+
+def view_names(tree: Node) -> set[str]:
+    return {node.value.name for node in walk(tree) if node.op == "view"}
+
+
+def make_view(name: str, inner: Node, *extras: Node) -> Node:
+    if inner.is_vector:
+        raise FormulaError(f"{name} goes round a whole measure, as in {name}(S), and not round x or y.")
+    if fault := next(_faults(name, inner), None):
+        raise FormulaError(f"{name}(...) has no meaning here: {fault}.")
+    if name == "on":
+        return View(name, _columns(extras)).around(inner)
+    if not extras or extras[0].op == "parameter":
+        return Node("view", inner, *extras, value=View(name))
+    return View(name, array=_array(name, extras[0])).around(inner)
+
+
+def _columns(extras: tuple[Node, ...]) -> tuple[str | int, ...]:
+    for node in extras:
+        if node.op != "text" and not (node.op == "number" and node.value >= 0 and node.value % 1 == 0):
+            raise FormulaError('A column is a name in quotes or a position from 0, as in on(S, "hair", 2).')
+    columns = tuple(node.value if node.op == "text" else int(node.value) for node in extras)
+    if len(set(columns)) < len(columns):
+        raise FormulaError("A column is named twice. To count it twice, use weighted(S, w).")
+    return columns
+
+
+def _array(name: str, node: Node) -> Array:
+    axes, wanted = (1, "a vector of weights") if name == "weighted" else (2, "a matrix")
+    if node.op != "array" or node.value.numbers.ndim != axes:
+        raise FormulaError(
+            f"The second argument of {USAGES[name]} must be a parameter whose value is {wanted}. "
+            "Give it an array in Python, or a file with -p."
+        )
+    array: Array = node.value
+    if name == "weighted" and (array.numbers.min() < 0 or not array.numbers.any()):
+        raise FormulaError(f"The weights {array.name} must not be negative, nor all 0.")
+    return array
+
+
+def _faults(name: str, inner: Node) -> Iterator[str]:
+    inside = view_names(inner)
+    if name == "rescale" and not inner.reads and not parameters_of(inner):
+        yield "a constant has no range"
+    if name in REAL_COUNTS:
+        counts = _counts(inner, REAL_COUNTS)
+        if not counts and inner.reads - {"n"}:
+            yield "it redefines the counts a, b, c and d, and none are left inside it"
+        if name == "quadratic" and "d" in counts:
+            yield "it defines a, b and c, but not d"
+        if any(node.op in REDUCTIONS and _counts(node, ()) for node in _seen(inner, REAL_COUNTS)):
+            yield "a count stands inside a sum over the entries"
+    if name in ("standardized", *_MIXING) and _counts(inner, {*_BINARY, "quadratic", "ranged"}):
+        yield "its values have signs, and counts need 0/1. Write the measure with dist or dot"
+    if (name == "skip_missing" and inside & _MIXING) or (name in _MIXING and "skip_missing" in inside):
+        yield "whitened and bilinear mix the columns, so they need every one. Use standardized or weighted"
+    if name == "weighted" and "bilinear" in inside:
+        yield "bilinear leaves no columns to weight. Put the weights into the matrix"
+    if name == "bilinear" and not _ignores_rotation(inner):
+        yield "the measure inside it must be made of dist, dot and norm alone"
+    if name == "mixed" and not _reads_differences(inner):
+        yield "categories have no size, so the measure inside it may read only x - y, as manhattan does"
+
+
+def _seen(tree: Node, hidden_by: Collection[str]) -> Iterator[Node]:
+    return walk(tree, stop=lambda node: node.op == "view" and node.value.name in hidden_by)
+
+
+def _counts(tree: Node, hidden_by: Collection[str]) -> set[str]:
+    return {node.value for node in _seen(tree, hidden_by) if node.op == "variable" and node.value in COUNTS}
+
+
+def _reads_differences(tree: Node) -> bool:
+    rest = walk(substitute(tree, dict.fromkeys(_DIFFERENCES, ZERO)))
+    keeps_columns = view_names(tree) <= {"skip_missing", "weighted", "on", "rescale", *PAIRINGS}
+    return keeps_columns and not any(node.op == "variable" and node.value != "n" for node in rest)
+
+
+def _ignores_rotation(tree: Node) -> bool:
+    """A sum does if its term is a quadratic form in x and y."""
+    reductions = (node for node in walk(tree) if node.op in REDUCTIONS)
+    return view_names(tree) <= {"quadratic", "whitened", "rescale", *PAIRINGS} and all(
+        node.op == "sum" and _polynomial_degree(node.args[0]) == 2 for node in reductions
+    )
+
+
+def _polynomial_degree(term: Node) -> Fraction | None:
+    """The degree in the entries of x and y, if the term is a homogeneous polynomial in them."""
+    degrees: dict[Node, Fraction | None] = {}
+
+    def step(node: Node, args: list[Fraction | None]) -> Fraction | None:
+        degrees[node] = own(node, args) if node.is_vector and node.args else Fraction(node.is_vector)
+        return degrees[node]
+
+    def own(node: Node, args: list[Fraction | None]) -> Fraction | None:
+        if node.op == "pow" and node.args[1] in (ONE, TWO):
+            base = node.args[0].args[0] if node.args[0].op == "abs" and node.args[1] is TWO else node.args[0]
+            return None if (degree := degrees[base]) is None else degree * node.args[1].value
+        known = [arg for arg in args if arg is not None]
+        if len(known) == len(args) and (node.op == "mul" or (node.op == "div" and not known[1])):
+            return sum(known, Fraction())
+        return args[0] if node.op in ("add", "neg") and len(set(args)) == 1 else None
+
+    return fold(term, step)

@@ -1,0 +1,53 @@
+"""The values that a part takes, once its views have done their work."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from simdsl.data.bits import Bits
+from simdsl.data.checks import check_binary, check_numbers, require_width
+from simdsl.data.dataset import Dataset, row_blocks
+from simdsl.errors import DataError
+from simdsl.language.tree import uses_counts, uses_vectors
+from simdsl.language.views import REAL_COUNTS
+from simdsl.views.parts import Part
+from simdsl.views.programs import needs_length
+
+
+def checked(part: Part, table: Dataset) -> Dataset:
+    allow_missing = part.has("skip_missing")
+    if not uses_counts(part.tree) and not uses_vectors(part.tree):
+        table = replace(table, categories={})  # It only counts the columns, so they may hold text.
+    if uses_counts(part.tree) and not part.has(*REAL_COUNTS):
+        check_binary(table, allow_missing=allow_missing)
+    else:
+        check_numbers(table, nonnegative=part.has("fuzzy"), allow_missing=allow_missing)
+    if part.has("fuzzy") and needs_length(part):
+        _refuse_above_one(table)
+    if not table.width_known and allow_missing and needs_length(part):
+        require_width(table)
+    return table
+
+
+def has_missing(table: Dataset) -> bool:
+    cells = _cells(table)
+    return cells.dtype.kind == "f" and bool(np.isnan(cells.max(initial=0)))
+
+
+def _cells(table: Dataset) -> Any:
+    values: Any = table.values
+    return values.packed[:0] if isinstance(values, Bits) else values.data if table.is_sparse else values
+
+
+def _refuse_above_one(table: Dataset) -> None:
+    cells = _cells(table)
+    if not cells.size or not np.fmax.reduce(cells, axis=None) > 1:
+        return
+    for block in row_blocks(table.shape):
+        values: Any = table.values[block]
+        for i, j in zip(*(values > 1).nonzero(), strict=True):
+            raise DataError(
+                f"Found {values[i, j]:g} at {table.place(block.start + i, j)}. With d or n in the formula, "
+                "fuzzy(...) takes only degrees from 0 to 1. Put ranged(...) round it, or scale the data."
+            )

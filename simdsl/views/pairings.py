@@ -1,0 +1,33 @@
+"""`swap` and `itself`, as substitutions."""
+
+from simdsl.language.tree import ZERO, A, B, C, D, Node, X, Y, substitute, swapped, uses_vectors, walk
+from simdsl.symbolic.facts import Facts
+from simdsl.symbolic.resolution import resolve
+from simdsl.symbolic.symmetry import is_symmetric
+from simdsl.symbolic.tidying import tidy
+
+_NO_DIFFERENCES = {B: ZERO, C: ZERO}
+
+
+def paired(name: str, tree: Node) -> Node:
+    """Exact for a program. In a formula it may also change the order in which zeros fall."""
+    return swapped(tree) if name == "swap" else substitute(tree, {Y: X, A: A + B, D: C + D} | _NO_DIFFERENCES)
+
+
+def written_out(name: str, tree: Node) -> Node | None:
+    """A formula that equals the view's value everywhere, limits included, if one is found."""
+    if uses_vectors(tree):
+        if name == "swap" and is_symmetric(tree):
+            return tree
+        has_limits = any(node.op == "rare" for node in walk(resolve(tree, Facts())))
+        return None if has_limits else paired(name, tree)
+    # The order of b and c matters only where both are 0.
+    changed = swapped(tree) if name == "swap" else substitute(tree, _NO_DIFFERENCES)
+    if _on_identical(changed) is _on_identical(tree):
+        return paired(name, tree)
+    return Node("if", Node("eq", B + C, ZERO), tree, changed) if name == "swap" else None
+
+
+def _on_identical(tree: Node) -> Node:
+    facts = Facts()
+    return tidy(substitute(resolve(tree, facts), _NO_DIFFERENCES), facts)

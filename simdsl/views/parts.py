@@ -1,0 +1,146 @@
+"""A tree with views as parts, each a plain formula under one list of views, and the formula that joins them.
+
+What stands under the same views becomes one part. It then runs in one kernel, and its 0/0 is resolved as a
+whole: `1 - presence(jaccard)` is `presence(1 - jaccard)`.
+"""
+
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from simdsl.language.limits import make_room_for
+from simdsl.language.tree import NAN, ONE, Node, X, Y, fold, substitute, uses_counts, uses_vectors, walk
+from simdsl.language.views import PAIRINGS, REAL_COUNTS, View, view_names
+from simdsl.views.pairings import written_out
+
+_GAP = Node("min", Node("abs", X - Y), ONE)
+
+
+class Part(NamedTuple):
+    tree: Node
+    views: tuple[View, ...] = ()
+    """The outermost first, which is the order in which they meet the data."""
+
+    def has(self, *names: str) -> bool:
+        return any(view.name in names for view in self.views)
+
+    def node(self) -> Node:
+        return Node("scoped", self.tree, value=self.views)
+
+    def __str__(self) -> str:
+        tree = self.tree.args[0] if _is_as_written(self.tree) else self.tree
+        for view in reversed(self.views):
+            tree = view.around(tree)
+        return str(tree)
+
+
+class Composition(NamedTuple):
+    join: Node
+    """A formula of `slot`s and of `rescale`, the only view that is not inside a part."""
+    parts: tuple[Part, ...]
+
+    @property
+    def is_one_part(self) -> bool:
+        return self.join.op == "part"
+
+
+def slot(place: int) -> Node:
+    """What stands for a part's value in the join."""
+    return Node("part", value=place)
+
+
+@lru_cache(maxsize=256)
+def decompose(tree: Node) -> Composition:
+    make_room_for(tree.depth)
+    whole = _merged(_scoped(tree, fold(tree, _distribute)))
+    nodes = _scoped_nodes(whole)
+    join = substitute(whole, {node: slot(place) for place, node in enumerate(nodes)})
+    return Composition(join, tuple(map(_part, nodes)))
+
+
+def plain_form(tree: Node) -> Node:
+    """The same measure without its views, if they are only swaps and the like. Otherwise the tree itself."""
+    if not view_names(tree) <= PAIRINGS:
+        return tree
+    composition = decompose(tree)
+    return composition.parts[0].tree if composition.is_one_part and not composition.parts[0].views else tree
+
+
+def _part(node: Node) -> Part:
+    return Part(node.args[0], node.value)
+
+
+def _scoped_nodes(tree: Node) -> list[Node]:
+    return [node for node in walk(tree, stop=lambda node: node.op == "scoped") if node.op == "scoped"]
+
+
+def _scoped(before: Node, after: Node) -> Node:
+    """What held no view, or reads no data, becomes a part under no views."""
+    return Part(after).node() if after is before or not _scoped_nodes(after) else after
+
+
+def _with_parts(tree: Node, change: Callable[[Part], Node]) -> Node:
+    return substitute(tree, {node: change(_part(node)) for node in _scoped_nodes(tree)})
+
+
+def _distribute(node: Node, args: list[Node]) -> Node:
+    if node.op != "view" and tuple(args) == node.args:
+        return node
+    args = [_scoped(old, new) if old.reads else new for old, new in zip(node.args, args, strict=True)]
+    if node.op != "view" or node.value.name == "rescale":
+        return node.with_args(*args)
+    return _with_parts(_merged(args[0]), lambda part: _under(node.value, part))
+
+
+def _under(view: View, part: Part) -> Node:
+    tree = part.tree
+    if view.name in REAL_COUNTS:
+        if part.has(*REAL_COUNTS) or not uses_counts(tree):
+            return part.node() if tree.reads else tree
+        if uses_vectors(tree):
+            return tree.with_args(*(_under(view, Part(arg, part.views)) for arg in tree.args))
+    elif view.name == "mixed":
+        tree = substitute(tree, {X - Y: _GAP, Y - X: -_GAP})
+    elif view.name in PAIRINGS and not part.has(*PAIRINGS):
+        # An object has more positions in common with itself than with the other.
+        commutes = view.name == "swap" or not part.has("skip_missing")
+        if commutes and (plain := written_out(view.name, tree)):
+            return Part(plain, part.views).node()
+    return Part(tree, (view, *part.views)).node()
+
+
+def _merged(tree: Node) -> Node:
+    @cache
+    def inside(node: Node) -> frozenset[Node]:
+        """The parts, and the nodes that no part can grow across."""
+        if node.op == "scoped":
+            return frozenset([node])
+        found = frozenset().union(*map(inside, node.args))
+        # A pair with no position left has no value, and `defined` must be outside the view to see that.
+        fills = node.op == "defined" and any(p.op == "scoped" and _part(p).has("skip_missing") for p in found)
+        return found | {node} if fills or node.op == "view" else found
+
+    @cache
+    def merge(node: Node) -> Node:
+        found = inside(node)
+        if node.op == "scoped" or not found:
+            return node
+        first = next(iter(found))
+        alike = all(part.op == "scoped" and part.value == first.value for part in found)
+        # Within a join, P and 2*P are better served by one part than by two.
+        if alike and (len(found) > 1 or node is tree):
+            return Part(substitute(node, {part: part.args[0] for part in found}), first.value).node()
+        args = list(map(merge, node.args))
+        if node.op == "defined":
+            args[0] = _with_parts(args[0], _as_written)
+        return node.with_args(*args)
+
+    return merge(tree)
+
+
+def _is_as_written(tree: Node) -> bool:
+    return tree.op == "defined" and tree.args[1] is NAN
+
+
+def _as_written(part: Part) -> Node:
+    return (part if _is_as_written(part.tree) else Part(Node("defined", part.tree, NAN), part.views)).node()

@@ -1,0 +1,184 @@
+"""A measure with views as a module that needs only NumPy. Its rows are plain arrays, in the fitted order."""
+
+from collections.abc import Iterator
+from textwrap import indent
+from typing import Any
+
+import numpy as np
+
+from simdsl.errors import FormulaError
+from simdsl.language.tree import Node, uses_counts, uses_vectors
+from simdsl.language.views import REAL_COUNTS, View
+from simdsl.symbolic.numpy_code import to_code
+from simdsl.symbolic.source import ending, header
+from simdsl.views.columns import array_layout, fitted_layout, weights_for
+from simdsl.views.parts import Part, decompose
+from simdsl.views.programs import join_program, needs_length, unfitted, vector_program
+from simdsl.views.scales import CATEGORY_SPREAD, root_of
+from simdsl.views.seeing import SCALES, is_open_ended, lacks_fit
+
+# Each takes and returns x, y and the columns' weights. A module holds those that it uses.
+_STEPS = {
+    "_width": """
+def _width(x, y, w, width):
+    if len(w) != width:
+        raise ValueError(f"Expected {width} columns, not {len(w)}.")
+    return x, y, w
+""",
+    "_on": """
+def _on(x, y, w, columns):
+    return x[..., columns], y[..., columns], w[columns]
+""",
+    "_weighted": """
+def _weighted(x, y, w, weights):
+    return x, y, w * weights
+""",
+    "_with_weight": """
+def _with_weight(x, y, w):
+    return x[..., w > 0], y[..., w > 0], w[w > 0]
+""",
+    "_numbers": """
+def _numbers(x, y, w, missing, low=-np.inf, high=np.inf, whole=False):
+    if any(isinstance(cell, str) for v in (x, y) if v.dtype == object for cell in v.flat):
+        raise ValueError("Expected numbers, but found text.")
+    x, y = (np.asarray(v, dtype=np.float64) for v in (x, y))
+    for v in (x, y):
+        fits = np.isfinite(v) & (v >= low) & (v <= high) & ((v == np.round(v)) | (not whole))
+        if not np.all(fits | (np.isnan(v) & missing)):
+            raise ValueError(f"Expected finite {'whole ' * whole}numbers from {low} to {high}.")
+    return x, y, w
+""",
+    "_presence": """
+def _presence(x, y, w):
+    return np.heaviside(x, 0), np.heaviside(y, 0), w
+""",
+    "_scaled": """
+def _scaled(x, y, w, centre, spread):
+    with np.errstate(all="ignore"):
+        return *(np.where(v == centre, 0, (v - centre) / spread) for v in (x, y)), w
+""",
+    "_times": """
+def _times(x, y, w, matrix):
+    return *(np.einsum("...j,kj->...k", v, matrix) for v in (x, y)), w
+""",
+    "_coded": """
+def _coded(x, y, w, columns):
+    codes = {None: np.nan}
+    code = np.frompyfunc(lambda cell: codes.setdefault(cell, len(codes)) if cell == cell else cell, 1, 1)
+    x, y = x.astype(object), y.astype(object)
+    for v in (x, y):
+        v[..., columns] = code(v[..., columns])
+    return x, y, w
+""",
+    "_nominal": """
+def _nominal(x, y, w, known, open_ended):
+    owners, levels = [], []
+    for j, values in enumerate(known or [()] * len(w)):
+        cells = (cell for v in (x, y) for cell in v[..., j].ravel().tolist())
+        found = dict.fromkeys([*values, *(cell for cell in cells if cell == cell and cell is not None)])
+        if len(found) > len(values) and not open_ended:
+            raise ValueError(f"Column {j} holds {list(found)[-1]!r}, which the fitted data does not have.")
+        owners += [j] * (len(found) or 1)
+        levels += found or [""]
+    levels = np.array(levels, dtype=object)
+    x, y = (v[..., owners].astype(object) for v in (x, y))
+    return *(np.where((v != v) | np.equal(v, None), np.nan, v == levels) for v in (x, y)), w[owners]
+""",
+}
+_MEASURE = '''
+def measure(x, y):
+    """The value for rows along the last axis. The other axes broadcast, and NaN or None is missing."""
+    x, y = (np.asarray(v, dtype=None if np.asarray(v).dtype.kind in "biuf" else object) for v in (x, y))
+    if x.shape[-1] != y.shape[-1]:
+        raise ValueError(f"x has {x.shape[-1]} entries and y has {y.shape[-1]}.")
+'''
+
+Step = tuple[Any, ...]
+"""The name of one of the steps, and its constants."""
+
+
+def composed_source(text: str, tree: Node, *, allow_nan: bool) -> str:
+    composition = decompose(tree)
+    constants: dict[str, str] = {}
+
+    def literal(value: Any) -> str:
+        if not isinstance(value, np.ndarray):
+            return ascii(value)
+        return constants.setdefault(f"np.array({value.tolist()})", f"_VALUES_{len(constants)}")
+
+    steps = [list(_steps(part)) for part in composition.parts]
+    functions = [
+        code for name, code in _STEPS.items() if any(step[0] == name for own in steps for step in own)
+    ]
+    for place, (part, own) in enumerate(zip(composition.parts, steps, strict=True)):
+        lines = [f"x, y, w = {name}({', '.join(['x, y, w', *map(literal, args)])})\n" for name, *args in own]
+        code = to_code(vector_program(part, masked=part.has("skip_missing")), False)
+        body = "".join(["w = np.ones(x.shape[-1])\n", *lines, "\n", code, "\nreturn _evaluate(x, y)\n"])
+        functions.append(f"\ndef _part_{place}(x, y):\n{indent(body, '    ')}")
+    values = ", ".join(f"_part_{place}(x, y)" for place in range(len(steps)))
+    if not composition.is_one_part:
+        functions.append("\n" + to_code(join_program(composition), False))
+        values = f"_evaluate({values})"
+    orders = {
+        view.fit.columns: None for part in composition.parts for view in _first_fitted(part) if view.fit
+    }
+    if len(orders) > 1:
+        raise FormulaError("The parts of this measure were fitted on different columns. Fit it as a whole.")
+    named = [f"COLUMNS = {list(map(str, names))!a}\n" for names in orders if names]
+    definitions = "".join([*named, *(f"{name} = {value}\n" for value, name in constants.items())])
+    body = "\n".join([definitions + "inf = np.inf\n", *functions, _MEASURE])
+    return f"{header(text)}{body}    values = {values}\n{ending(allow_nan)}"
+
+
+def _first_fitted(part: Part) -> list[View]:
+    return [view for view in part.views if view.fit and view.fit.width][:1]
+
+
+def _steps(part: Part) -> Iterator[Step]:
+    missing = part.has("skip_missing")
+    for place, view in enumerate(part.views):
+        open_ended = is_open_ended(part, place)
+        if lacks_fit(view, open_ended):
+            raise unfitted(view.name)
+        if view.fit and view.fit.width:
+            yield "_width", view.fit.width
+        yield from _view_steps(view, missing, open_ended)
+    if part.has("weighted"):
+        yield ("_with_weight",)
+    if not uses_counts(part.tree) and not uses_vectors(part.tree):
+        yield "_coded", slice(None)
+    if uses_counts(part.tree) and not part.has(*REAL_COUNTS):
+        yield "_numbers", missing, 0, 1, True
+    elif part.has("fuzzy"):
+        yield "_numbers", missing, 0, 1 if needs_length(part) else np.inf
+    else:
+        yield "_numbers", missing
+
+
+def _view_steps(view: View, missing: bool, open_ended: bool) -> Iterator[Step]:
+    fit, array = view.fit, view.array
+    if view.name == "on":
+        if not (fit and fit.width) and not all(isinstance(column, int) for column in view.columns):
+            raise FormulaError(
+                "Arrays have no column names, so on(...) must first learn where its columns are. "
+                "Use m.fit(X), or --fit DATA."
+            )
+        yield "_on", fitted_layout(fit).positions(view.columns) if fit and fit.width else list(view.columns)
+    elif view.name == "nominal":
+        yield "_nominal", fit.levels if fit else None, open_ended
+    elif view.name == "presence":
+        yield from [("_numbers", missing), ("_presence",)]
+    elif view.name == "weighted" and array:
+        weights = weights_for(array, fit.columns if fit else None)
+        yield from [("_width", len(weights)), ("_weighted", weights)]
+    elif array:
+        if fit and fit.columns and array.columns and set(fit.columns) == set(array.columns):
+            yield "_on", fitted_layout(fit).positions(array.columns)
+        yield from [("_width", array_layout(array).width), ("_numbers", False), ("_times", root_of(array))]
+    elif view.name in SCALES and fit:
+        spread = fit.numbers["spread"]
+        if view.name == "mixed":
+            spread = np.where(spread == 0, CATEGORY_SPREAD, spread)
+        yield from [("_coded", list(fit.text))] if fit.text else []
+        yield from [("_numbers", missing), ("_scaled", fit.numbers["centre"], spread)]
+        yield from [("_times", fit.numbers["matrix"])] if view.name == "whitened" else []
