@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sympy
 
@@ -12,13 +12,11 @@ from simdsl.api.definition import Definition, LibrarySource
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.language.entry import Domain, Entry
 from simdsl.language.expansion import expand
-from simdsl.language.tree import COMPARISONS, LOGIC, Node
-from simdsl.proofs.setting import Setting, foreign_part, setting_for
+from simdsl.language.syntax import parse
+from simdsl.language.tree import COMPARISONS, LOGIC, Node, walk
+from simdsl.proofs.setting import Fixed, Setting, foreign_part, setting_for
 from simdsl.proofs.verdict import Example, Range, Verdict, unknown
-from simdsl.proofs.worker import DEFAULT_TIMEOUT, OutOfTime, run
-
-if TYPE_CHECKING:
-    from simdsl.proofs.questions import Fixed
+from simdsl.proofs.worker import DEFAULT_TIMEOUT, OutOfTime, offer, run
 
 Assumptions = str | Sequence[str] | None
 MeasureLike = str | Definition | Entry
@@ -86,9 +84,9 @@ class Verdicts(Definition):
         found = Range(-sympy.oo, sympy.oo, steps=("No bound was proved.",))
         try:
             if not foreign_part([self.tree, *setting.pair_conditions]):
-                found = run(questions.bounds, self.tree, setting, timeout=timeout)
-        except OutOfTime:
-            found = replace(found, steps=(_out_of_time(timeout),))
+                found = run(questions.bounds, self.tree, setting, offer, timeout=timeout)
+        except OutOfTime as late:
+            found = late.offered or replace(found, steps=(_out_of_time(timeout),))
         return replace(found, scope=str(setting))
 
 
@@ -116,7 +114,19 @@ def prove(
         )
     setting = setting_of([whole], assume, domain, defined_only)
     verdict = _ask(questions.prove, whole.tree, setting=setting, timeout=timeout)
-    return _presented(verdict, str(whole), setting, {"claim": whole}, "xy")
+    return _presented(verdict, str(whole), setting, _sides(whole), "xy")
+
+
+def _sides(claim: Definition) -> dict[str, Definition]:
+    """The formulas that a plain comparison sets side by side; else the claim itself, worth 1 or 0."""
+    syntax = parse(claim.text)
+    if syntax.kind != "comparison" or claim.values or claim.undefined is not None:
+        return {"claim": claim}
+    texts = [claim.text[slice(*side.span)] for side in syntax.parts[::2] if side.kind != "number"]
+    sides = [Definition(text, {}, library=claim.library) for text in texts]
+    if not sides or any(side.tree not in walk(claim.tree) for side in sides):
+        return {"claim": claim}  # Alone, a short name such as l1 is an entry and no parameter.
+    return {f"m{place}": side for place, side in enumerate(sides, 1)}
 
 
 def equivalent(
@@ -190,9 +200,9 @@ def _ask(question: Callable[..., Verdict], *args: Any, setting: Setting, timeout
     if foreign_part([*(arg for arg in args if isinstance(arg, Node)), *setting.pair_conditions]):
         return unknown("The formula uses a view of the data, and no method reasons about those.")
     try:
-        return run(question, *args, setting, timeout=timeout)
-    except OutOfTime:
-        return unknown(_out_of_time(timeout))
+        return run(question, *args, setting, offer, timeout=timeout)
+    except OutOfTime as late:
+        return unknown(_out_of_time(timeout)) if late.offered is None else late.offered
 
 
 def _out_of_time(timeout: float) -> str:

@@ -9,13 +9,16 @@ from typing import Annotated
 
 import typer
 
-from simdsl.cli import catalogue, matrix, search, source
+from simdsl.cli import catalogue, explain, matrix, search, source, verdicts
 from simdsl.cli.command import Command, Status, as_command
 
 COMMANDS: dict[str, Callable[..., Status | None]] = {
     "matrix": matrix.matrix,
     "search": search.search,
     "index": search.index,
+    "explain": explain.explain,
+    "equivalent": verdicts.equivalent,
+    "prove": verdicts.prove,
     "source": source.source,
     "list": catalogue.list_entries,
 }

@@ -1,11 +1,12 @@
-"""Arithmetic that never rounds. Irrational numbers stay as trees, and balls of growing precision sign them."""
+"""Arithmetic that never rounds. Irrational numbers stay as trees, and ever finer intervals sign them."""
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache, reduce
+from itertools import combinations
 from typing import Any
 
 import sympy
@@ -42,13 +43,38 @@ def as_float(value: Value) -> float:
     return value if isinstance(value, float) else float(ball(as_tree(value), 256))
 
 
-def show(value: Value) -> str:
-    """Short rationals exactly, and other numbers to ten digits."""
+@lru_cache(maxsize=256)
+def multiple_of_pi(constant: Node) -> Node | None:
+    """The same number as a rational times pi, where SymPy knows it for one, as it does atan(1)."""
+    ratio = to_sympy(constant) / sympy.pi
+    return number(Fraction(ratio.p, ratio.q)) * PI if ratio.is_Rational else None
+
+
+def show_apart(values: Iterable[Value]) -> list[str]:
+    """With enough digits that unequal numbers look unequal, within reason."""
+    listed = list(values)
+    for digits in (10, 20, 40, 80):
+        texts = [show(value, digits) for value in listed]
+        alike = [
+            (u, v)
+            for (u, one), (v, other) in combinations(zip(listed, texts, strict=True), 2)
+            if one == other
+        ]
+        with suppress(Undecided):
+            if not any(compare(u, v) for u, v in alike):
+                break
+    return texts
+
+
+def show(value: Value, digits: int = 10) -> str:
+    """Short rationals exactly, and other numbers rounded."""
     if isinstance(value, Fraction) and bits(value) < 40:
         return str(value)
     if isinstance(value, float):
         return "undefined" if value != value else str(value)
-    return f"{as_float(value):.10g}"
+    if digits > 15:
+        return str(ball(as_tree(value), 1024).str(digits, radius=False))
+    return f"{as_float(value):.{digits}g}"
 
 
 def sign(value: Value) -> int:
@@ -195,6 +221,7 @@ def _power(base: Value, exponent: Value) -> Value:
     return as_tree(base) ** as_tree(exponent)
 
 
+@lru_cache(maxsize=1024, typed=True)
 def _function(name: str, u: Value) -> Value:
     row = FUNCTIONS[name]
     for end, side in zip(row.domain, (-1, 1), strict=True):

@@ -1,7 +1,6 @@
-"""The exact value of a formula on concrete vectors. Every witness passes through here before it is reported."""
+"""The exact value of a formula on concrete vectors. Every witness is checked here before it is reported."""
 
 import math
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
@@ -23,25 +22,23 @@ def value(tree: Node, setting: Setting, example: Example, pair: tuple[int, int] 
 
     Parameters take their values before forms are resolved, as in evaluation. It may raise `Undecided`.
     """
-    entries: Counter[tuple[Exact, Exact]] = Counter()
-    for column, times in example.runs:
-        entries[column[pair[0]], column[pair[1]]] += times
+    entries = example.entries(pair)
     bound = _bound(tree, tuple(example.parameters.items()))
-    leaves: dict[Node, Value] = {N: Fraction(example.length)}
+    leaves: dict[Node, Value] = {N: Fraction(entries.total())}
     if setting.domain == "binary":
         leaves |= {count: Fraction(entries[cell]) for count, cell in CELLS.items()}
     # Limits take time to derive, and most pairs need none.
-    result = evaluate(replace(setting, defined_only=True).resolved(bound), leaves, +entries)
+    result = evaluate(replace(setting, defined_only=True).resolved(bound), leaves, entries)
     if is_undefined(result) and not setting.defined_only:
-        return evaluate(setting.resolved(bound), leaves, +entries)
+        return evaluate(setting.resolved(bound), leaves, entries)
     return result
 
 
 def is_admitted(setting: Setting, example: Example, *pairs: tuple[int, int]) -> bool:
     """Whether the example's parameters, and these pairs of its vectors, are within the setting."""
-    entries = {entry for column, _ in example.runs for entry in column}
+    entries = {entry for column, _ in example.runs for entry in column if entry is not None}
     in_domain = {"binary": entries <= {0, 1}, "nonnegative": min(entries, default=0) >= 0, "real": True}
-    if not (example.length and in_domain[setting.domain]):
+    if not (example.length and all(map(example.entries, [(0, 0), *pairs])) and in_domain[setting.domain]):
         return False
     plain = Setting(setting.domain)
     claims = [(condition, (0, 0)) for condition in setting.all_conditions]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import get_args
+from typing import Literal, get_args
 
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.language.constants import EXACT_OPERATIONS, approximate
@@ -28,6 +28,9 @@ from simdsl.language.tree import (
 )
 from simdsl.symbolic.facts import NONNEGATIVE, POSITIVE, Facts
 from simdsl.symbolic.resolution import resolve
+
+Fixed = Literal["x", "y"] | None
+"""The object that two pairs share."""
 
 DOMAINS: tuple[Domain, ...] = get_args(Domain)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -22,10 +23,13 @@ _LONGEST_HELD = 10**7
 
 @dataclass(frozen=True)
 class Example:
-    """Vectors of one length, and values for the free parameters."""
+    """Vectors, and values for the free parameters."""
 
-    runs: tuple[tuple[Vector, int], ...]
-    """The entries of all the vectors at one position, and how many positions in a row are like it."""
+    runs: tuple[tuple[tuple[Any, ...], int], ...]
+    """The entries of all the vectors at one position, and how many positions in a row are like it.
+
+    An entry is None where a vector lacks the position, as when a claim is about adding one.
+    """
     parameters: Mapping[str, Exact] = field(default_factory=dict)
 
     @classmethod
@@ -41,8 +45,20 @@ class Example:
     def vectors(self) -> tuple[Vector, ...]:
         if self.length > _LONGEST_HELD:
             raise SimdslError(f"Vectors of length {self.length:,} are too long to list. See .example.runs.")
-        places = range(len(self.runs[0][0]))
-        return tuple(sum(((_plain(entries[i]),) * times for entries, times in self.runs), ()) for i in places)
+        places = range(len(self.names))
+        return tuple(sum(((_plain(entry),) * times for entry, times in self._runs(i)), ()) for i in places)
+
+    def entries(self, pair: tuple[int, int]) -> Counter[tuple[Exact, Exact]]:
+        """How often each pair of entries occurs in two of the vectors."""
+        found: Counter[tuple[Exact, Exact]] = Counter()
+        for column, times in self.runs:
+            if column[pair[0]] is not None:
+                found[column[pair[0]], column[pair[1]]] += times
+        return +found
+
+    def _runs(self, place: int) -> list[tuple[Exact, int]]:
+        runs = groupby((run for run in self.runs if run[0][place] is not None), key=lambda run: run[0][place])
+        return [(entry, sum(times for _, times in run)) for entry, run in runs]
 
     @property
     def names(self) -> list[str]:
@@ -56,8 +72,7 @@ class Example:
     def _list(self, place: int) -> str:
         if self.length <= _LONGEST_LISTED:
             return f"[{', '.join(map(str, self.vectors[place]))}]"
-        runs = groupby(self.runs, key=lambda run: run[0][place])
-        return " + ".join(f"[{entry}]*{sum(times for _, times in run)}" for entry, run in runs)
+        return " + ".join(f"[{entry}]*{times}" for entry, times in self._runs(place))
 
 
 def _plain(value: Exact) -> Exact:
@@ -202,5 +217,5 @@ def readable(expr: Any) -> str:
     return text.replace("oo", "inf") if text in ("oo", "-oo") else text
 
 
-def _json(value: Exact) -> int | str:
-    return value.numerator if value.denominator == 1 else str(value)
+def _json(value: Exact | None) -> int | str | None:
+    return None if value is None else value.numerator if value.denominator == 1 else str(value)

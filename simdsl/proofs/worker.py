@@ -26,6 +26,7 @@ from typing import IO, Any, TypeVar
 from simdsl.errors import SimdslError
 
 T = TypeVar("T")
+Offer = Callable[[Any], None]
 
 DEFAULT_TIMEOUT = 10.0
 _LONGEST_TIMEOUT = 1e6
@@ -35,6 +36,10 @@ _START = "import sys; sys.path[:] = sys.argv[1:]; from simdsl.proofs.worker impo
 
 class OutOfTime(Exception):
     """The task did not end within its timeout, or exhausted its process."""
+
+    def __init__(self, offered: Any = None) -> None:
+        self.offered = offered
+        """What the task last passed to `offer`."""
 
 
 def run(function: Callable[..., T], *args: Any, timeout: float) -> T:
@@ -46,7 +51,7 @@ def run(function: Callable[..., T], *args: Any, timeout: float) -> T:
 def stream(function: Callable[..., Iterable[T]], *args: Any, timeout: float) -> Iterator[T]:
     """What a generator yields, as it comes, so that results found before an OutOfTime are kept."""
     deadline = time.monotonic() + checked_timeout(timeout)
-    if _is_worker:
+    if _replies:
         yield from function(*args)
         return
     task = pickle.dumps((function, args))
@@ -55,6 +60,16 @@ def stream(function: Callable[..., Iterable[T]], *args: Any, timeout: float) -> 
         yield from worker.results(task, deadline)
     finally:
         _give_back(worker)
+
+
+def offer(result: object) -> None:
+    """Inside a task: a result to fall back on, should time run out before a better one."""
+    if _replies:
+        _send(_replies, ("offer", pickle.dumps(result)))
+
+
+def ignore(result: object) -> None:
+    """In place of `offer`, for an analysis that is only a step of the task."""
 
 
 def checked_timeout(timeout: float) -> float:
@@ -85,29 +100,33 @@ class _Worker:
 
     def results(self, task: bytes, deadline: float) -> Iterator[Any]:
         if not self.is_ready:
-            # One that is only slow to start stays alive, or short timeouts would never find a warm one.
-            if self._reply(deadline)[0] == "ended":
+            kind, _ = self._reply(deadline)
+            if kind == "late":
+                raise OutOfTime  # It stays alive, or short timeouts would never find a warm worker.
+            if kind == "ended":
                 raise RuntimeError("The process for analyses failed to start; see its message above.")
             self.is_ready = True
         self.is_busy = True
         with suppress(BrokenPipeError):
             _send(self.process.stdin, (task, deadline - time.monotonic()))
-        while True:
+        offered = None
+        while self.is_busy:
             kind, payload = self._reply(deadline)
-            if kind == "ended":
-                raise OutOfTime
-            self.is_busy = kind == "result"
-            if kind == "done":
-                return
+            if kind in ("ended", "late"):
+                raise OutOfTime(offered)
+            self.is_busy = kind in ("result", "offer")
             if kind == "error":
                 raise pickle.loads(payload)
-            yield pickle.loads(payload)
+            if kind == "offer":
+                offered = pickle.loads(payload)
+            if kind == "result":
+                yield pickle.loads(payload)
 
     def _reply(self, deadline: float) -> Any:
         try:
             return self._replies.get(timeout=max(deadline - time.monotonic(), 0))
         except Empty:
-            raise OutOfTime from None
+            return "late", b""
 
     def close_pipes(self) -> None:
         for pipe in filter(None, (self.process.stdin, self.process.stdout)):
@@ -119,7 +138,8 @@ class _Worker:
         self.close_pipes()
 
 
-_is_worker = False
+_replies: IO[bytes] | None = None
+"""Only a worker has this."""
 _lock = threading.Lock()
 _workers: set[_Worker] = set()
 _idle: list[_Worker] = []
@@ -183,8 +203,7 @@ def _messages(pipe: Any) -> Iterator[Any]:
 
 def serve() -> None:
     """The worker's side."""
-    global _is_worker
-    _is_worker = True
+    global _replies
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C too, and decides.
     tasks: SimpleQueue[tuple[bytes, float]] = SimpleQueue()
 
@@ -194,6 +213,7 @@ def serve() -> None:
         os._exit(0)
 
     with io.FileIO(os.dup(1), "w") as replies, open(os.devnull, "w") as nowhere:
+        _replies = replies
         os.dup2(nowhere.fileno(), 1)
         threading.Thread(target=listen, daemon=True).start()
         import sympy  # noqa: F401  # Every task needs it.

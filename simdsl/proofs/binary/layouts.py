@@ -1,0 +1,96 @@
+"""Several 0/1 vectors at once, as the number of positions at which each column of entries occurs."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+from simdsl.language.tree import ONE, ZERO, N, Node, variable
+from simdsl.proofs.replay import CELLS
+from simdsl.proofs.verdict import Exact, Example
+
+Column = tuple[int | None, ...]
+"""None where a vector is shorter than the others, and lacks this position."""
+Pair = tuple[int, int]
+
+XY, ZT = (0, 1), (2, 3)
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    cells: Mapping[Node, Column]
+    """Each count, or the number 1, and its column."""
+    legend: tuple[str, ...] = ()
+
+    @cached_property
+    def counts(self) -> tuple[Node, ...]:
+        return tuple(cell for cell in self.cells if cell is not ONE)
+
+    def table(self, pair: Pair) -> dict[Node, Node]:
+        """a, b, c, d and n for two of the vectors."""
+        entries = {cell: (column[pair[0]], column[pair[1]]) for cell, column in self.cells.items()}
+        table = {count: _total([c for c in entries if entries[c] == kind]) for count, kind in CELLS.items()}
+        return table | {N: _total(self._present(pair[0]))}
+
+    @cached_property
+    def nonempty(self) -> tuple[tuple[Node, ...], ...]:
+        """No vector has length 0."""
+        lengths = (self._present(place) for place in range(len(next(iter(self.cells.values())))))
+        return tuple(dict.fromkeys(tuple(cells) for cells in lengths if ONE not in cells))
+
+    def _present(self, place: int) -> list[Node]:
+        return [cell for cell, column in self.cells.items() if column[place] is not None]
+
+    def example(self, counts: Sequence[int], parameters: Mapping[str, Exact]) -> Example:
+        times = {ONE: 1, **dict(zip(self.counts, map(int, counts), strict=True))}
+        return Example(
+            tuple((col, times[cell]) for cell, col in self.cells.items() if times[cell]), parameters
+        )
+
+    def counts_in(self, example: Example) -> list[int]:
+        times = dict(example.runs)
+        return [times.get(self.cells[cell], 0) for cell in self.counts]
+
+    def joined(self, first: Sequence[int], second: Sequence[int]) -> list[int] | None:
+        """Counts that give (x, y) the first table and (z, t) the second, if there are any."""
+        left, right = (Counter(dict(zip(CELLS.values(), t, strict=True))) for t in (first, second))
+        counts = []
+        for x, y, z, t in self.cells.values():
+            counts.append(shared := min(left[x, y], right[z, t]))  # type: ignore[index]
+            left[x, y] -= shared  # type: ignore[index]
+            right[z, t] -= shared  # type: ignore[index]
+        return None if left.total() or right.total() else counts
+
+
+def _total(cells: list[Node]) -> Node:
+    return Node("add", *cells) if len(cells) > 1 else cells[0] if cells else ZERO
+
+
+def _free(names: str, column: Callable[..., Column]) -> Layout:
+    kinds = list(product((1, 0), repeat=len(names)))
+    cells = {variable("n" + "".join(map(str, kind))): column(*kind) for kind in kinds}
+    sample = ", ".join(f"{name} = {entry}" for name, entry in zip(names, kinds[1], strict=True))
+    return Layout(cells, (f"Let {list(cells)[1]} count the positions with {sample}, and so on.",))
+
+
+def one_more(count: Node) -> Layout:
+    """(z, t) is (x, y) with one more position, of this kind."""
+    return Layout({**{cell: kind * 2 for cell, kind in CELLS.items()}, ONE: (None, None, *CELLS[count])})
+
+
+PAIR = Layout(CELLS)
+TRIPLE = _free("xyz", lambda *entries: entries)
+SAME_LENGTH = {
+    None: _free("xyzt", lambda *entries: entries),
+    "x": _free("xyt", lambda x, y, t: (x, y, x, t)),
+    "y": _free("xyz", lambda x, y, z: (x, y, z, y)),
+}
+"""Two pairs, by the object that they share."""
+ANY_LENGTHS = Layout(
+    {count: (*kind, None, None) for count, kind in CELLS.items()}
+    | {variable(f"{count}2"): (None, None, *kind) for count, kind in CELLS.items()},
+    ("Let a, b, c, d be the counts of (x, y), and a2, b2, c2, d2 those of (z, t).",),
+)

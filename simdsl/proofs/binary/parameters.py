@@ -1,0 +1,170 @@
+"""Conditions on free parameters: values that meet them, and their shortest form."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from functools import lru_cache
+from itertools import permutations
+from random import Random
+from typing import Any
+
+import sympy
+
+from simdsl.language.tree import ONE, ZERO, Node, parameter, parameters_of, substitute
+from simdsl.proofs.exact import Undecided
+from simdsl.proofs.replay import evaluate, is_true
+from simdsl.proofs.setting import Setting, free_parameters
+from simdsl.proofs.signs.proof import Leaf, cases, implies, is_proved, is_rational
+from simdsl.proofs.signs.region import Unknowns
+from simdsl.proofs.signs.terms import TooHard, common_sign
+from simdsl.symbolic.facts import ANY, NULL, Signs
+from simdsl.symbolic.sympy_form import from_sympy, to_sympy
+
+Cube = dict[Node, Signs]
+"""The signs of some expressions in the parameters."""
+
+_PLAIN = tuple(map(Fraction, ("2", "1/2", "3", "1", "1/3", "5", "1/4", "3/2")))
+_EXTREME = (*_PLAIN[:4], *map(Fraction, ("1/1000", "1/20", "20", "1000")))
+_SAMPLES = 6
+_EFFORT = 400
+_MOST_CUBES = 60
+_LARGEST_ELIMINATED = 80
+_RELATIONS = {(-1,): "lt", (0,): "eq", (1,): "gt", (-1, 0): "le", (0, 1): "ge", (-1, 1): "ne"}
+
+
+def parameter_unknowns(setting: Setting, trees: Iterable[Node]) -> Unknowns:
+    names = free_parameters([*trees, *setting.conditions, *setting.pair_conditions])
+    return Unknowns(
+        positive=tuple(parameter(name) for name in names if name in setting.positive),
+        signed=tuple(parameter(name) for name in names if name not in setting.positive),
+    )
+
+
+def premise(condition: Node, setting: Setting) -> Node:
+    """True where an assumption has a value, and holds."""
+    resolved = Setting(positive=setting.positive).resolved(condition)
+    return Node("gt", resolved, ZERO)
+
+
+def premises(setting: Setting) -> list[Node]:
+    return [premise(condition, setting) for condition in setting.conditions]
+
+
+def every(claims: Iterable[Node]) -> Node:
+    parts = list(claims)
+    return Node("and", *parts) if len(parts) > 1 else parts[0] if parts else ONE
+
+
+@lru_cache(maxsize=256)
+def samples(setting: Setting, unknowns: Unknowns) -> Sequence[Mapping[str, Fraction]]:
+    """Some rational values that meet the conditions, plain ones first."""
+    if not unknowns.all:
+        return [{}]
+    allowed, random, regions = every(premises(setting)), Random(0), []
+    with suppress(TooHard):
+        for leaf in cases(allowed, unknowns, effort=_EFFORT):
+            regions += [leaf.case.region] * leaf.holds
+    found: list[Mapping[str, Fraction]] = []
+    for turn in range(10 * _SAMPLES * bool(regions)):
+        region = regions[turn % len(regions)]
+        sizes = [random.choice(_EXTREME if len(found) > 2 else _PLAIN) for _ in range(region.ring.nvars())]
+        values = {unknown: value.at(sizes) for unknown, value in region.values.items()}
+        sample = {unknown.value: value for unknown, value in values.items()}
+        with suppress(Undecided):
+            if len(found) < _SAMPLES and sample not in found and is_true(evaluate(allowed, values)):
+                found.append(sample)
+    return found
+
+
+def where_true(claim: Node, unknowns: Unknowns) -> list[Cube]:
+    """The parameters for which a claim holds, as alternatives. It may raise `TooHard`."""
+    return [_cube(leaf) for leaf in cases(claim, unknowns, may_split=False, effort=_EFFORT) if leaf.holds]
+
+
+def _cube(leaf: Leaf) -> Cube:
+    region = leaf.case.region
+    signs = {unknown: common_sign(region.values[unknown].top) for unknown in region.unknowns.signed}
+    names = dict(zip(region.values, region.names, strict=True))
+    original = {names[unknown]: -unknown for unknown, sign in signs.items() if sign < 0}
+    cube = {unknown: frozenset({sign}) for unknown, sign in signs.items()}
+    return cube | {
+        substitute(leaf.case.atoms.tree(poly), original): signs for poly, signs in leaf.assumptions
+    }
+
+
+def as_claim(cubes: Iterable[Cube]) -> Node:
+    parts = [every(_literal(expr, signs) for expr, signs in cube.items()) for cube in cubes]
+    return Node("or", *parts) if len(parts) > 1 else parts[0] if parts else ZERO
+
+
+def _literal(expr: Node, signs: Signs) -> Node:
+    return Node(_RELATIONS[tuple(sorted(signs))], expr, ZERO)
+
+
+def shortest(needed: Node, setting: Setting, unknowns: Unknowns) -> Node:
+    """A short condition that the needed one implies, and that implies it. It may raise `TooHard`."""
+    given = premises(setting)
+
+    def follows(cubes: list[Cube], conclusion: Node) -> bool:
+        return is_proved(implies([*given, as_claim(cubes)], conclusion), unknowns, _EFFORT)
+
+    cubes = where_true(needed, unknowns)
+    if len(cubes) > _MOST_CUBES:
+        raise TooHard
+    if not (cubes := [cube for cube in cubes if not follows([cube], ZERO)]):
+        return ZERO
+    exact = as_claim(cubes)
+
+    def hull_over(exprs: Iterable[Node]) -> Cube:
+        signs = {e: frozenset(s for s in ANY if not follows(cubes, _literal(e, ANY - {s}))) for e in exprs}
+        return {expr: possible for expr, possible in signs.items() if possible and possible != ANY}
+
+    hull = hull_over({expr: None for cube in cubes for expr in cube})
+    hull |= hull_over({expr: None for expr in _eliminated(hull) if expr not in hull})
+    hull = dict(sorted(hull.items(), key=lambda literal: (len(parameters_of(literal[0])), literal[0].size)))
+    if follows([hull], exact):
+        cubes = [hull]
+    for cube in cubes:
+        for expr in reversed(list(cube)):
+            wider = [{k: v for k, v in cube.items() if k is not expr}]
+            wider += [
+                {**cube, expr: cube[expr] | {sign}} for sign in (0, 1, -1) if cube[expr] | {sign} != ANY
+            ]
+            widest = next((one for one in wider if one != cube and follows([one], exact)), dict(cube))
+            cube.clear()
+            cube.update(widest)
+    for cube in reversed(list(cubes)):
+        if (others := [other for other in cubes if other is not cube]) and follows([cube], as_claim(others)):
+            cubes = others
+    return as_claim(cubes)
+
+
+def _eliminated(cube: Cube) -> Iterator[Node]:
+    """What its other polynomials come to, given each of its equations. These may say the same more simply."""
+    polys = {node: to_sympy(node) for node in cube if is_rational(node) and node.size < _LARGEST_ELIMINATED}
+    leaves = {symbol: parameter(symbol.name) for poly in polys.values() for symbol in poly.free_symbols}
+    for equation, other in permutations(polys, 2):
+        shared = sorted(polys[equation].free_symbols & polys[other].free_symbols, key=str)
+        if cube[equation] == NULL and shared:
+            resultant = sympy.resultant(polys[equation], polys[other], shared[-1])
+            yield from (from_sympy(factor, leaves) for factor, _ in sympy.factor_list(resultant)[1])
+
+
+def narrowed(setting: Setting, condition: Node) -> Setting:
+    return replace(setting, conditions=(*setting.conditions, condition))
+
+
+def as_sympy(condition: Node) -> Any:
+    """With positive terms on both sides of each comparison, or solved for its one parameter."""
+    if condition.op in ("and", "or"):
+        return getattr(sympy, condition.op.title())(*map(as_sympy, condition.args))
+    if not condition.args:
+        return sympy.true if condition.value else sympy.false
+    expr, relation = to_sympy(condition.args[0]), getattr(sympy, condition.op.title())
+    right = -sympy.Add(*(term for term in sympy.Add.make_args(expr) if term.could_extract_minus_sign()))
+    left = expr + right
+    if not left.free_symbols:
+        return relation(left, right, evaluate=False).reversed
+    scale = left.as_coeff_Mul()[0] if not right.free_symbols else 1
+    return relation(left / scale, right / scale, evaluate=False)

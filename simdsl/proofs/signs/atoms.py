@@ -1,0 +1,86 @@
+"""Roots and other functions, as further variables that are never negative."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from simdsl.language.tree import NAN, Node
+from simdsl.proofs.signs.region import Region
+from simdsl.proofs.signs.terms import Poly, Term, TooHard, members, poly_tree, term_tree, variables
+
+Landmark = tuple[Term | float, Term]
+"""An argument, which may be infinite, and the function's value there."""
+
+
+@dataclass(frozen=True, eq=False)
+class Atom:
+    function: str
+    """"root", "pi", or a row of the table of functions."""
+    argument: Term
+    tree: Node
+    """What the variable stands for."""
+    degree: int = 0
+    """Of a root, whose argument is an irreducible polynomial or a prime."""
+    scale: int = 1
+    shift: int = 0
+    """The function's value is `scale` times the variable, plus `shift`."""
+    slope: int = 0
+    """1 or -1, if the function is strictly monotone over all arguments that get this slope."""
+    landmarks: tuple[Landmark, ...] = ()
+
+
+class Atoms:
+    """The atoms of one region. All its cases share them, so that a polynomial means one thing in all."""
+
+    def __init__(self, region: Region) -> None:
+        self.region = region
+        self.by_index: dict[int, Atom] = {}
+        self.leaves = [NAN] * region.first_variable + region.names
+        self.mask = (1 << region.first_variable) - 1
+
+    def add(self, atom: Atom) -> int:
+        kind = atom.function, atom.degree, atom.scale, atom.slope, atom.argument.variables
+        for index, old in self.by_index.items():
+            same_kind = kind == (old.function, old.degree, old.scale, old.slope, old.argument.variables)
+            if same_kind and not self.reduced((old.argument - atom.argument).top):
+                return index
+        index = self.region.first_variable - 1 - len(self.by_index)
+        if index < 0:
+            raise TooHard
+        self.by_index[index], self.leaves[index] = atom, atom.tree
+        return index
+
+    def value(self, index: int) -> Term:
+        atom = self.by_index[index]
+        return self.region.variable(index) * atom.scale + Fraction(atom.shift)
+
+    def reduced(self, poly: Poly) -> Poly:
+        """With every root to a power below its degree."""
+        for index, atom in reversed(self.by_index.items()):
+            if atom.degree and poly.degrees()[index] >= atom.degree:
+                poly %= self.region.ring.gen(index) ** atom.degree - atom.argument.top
+        return poly
+
+    def simplified(self, term: Term) -> Term:
+        if not self.by_index:
+            return term
+        top, bottom = self.reduced(term.top), self.reduced(term.bottom)
+        if not bottom:
+            raise TooHard  # It was shown not to be 0, so the case is empty; but nothing here can say so.
+        return term if (top, bottom) == (term.top, term.bottom) else Term(top, bottom)
+
+    def inside(self, poly: Poly) -> int:
+        """Its variables and atoms, with those of its atoms' arguments."""
+        mask = variables(poly)
+        for index, atom in reversed(self.by_index.items()):
+            if mask >> index & 1:
+                mask |= atom.argument.variables
+        return mask
+
+    def within(self, poly: Poly) -> list[int]:
+        """Its own atoms, the latest first."""
+        return members(variables(poly) & self.mask) if self.by_index else []
+
+    def tree(self, value: Term | Poly) -> Node:
+        return term_tree(value, self.leaves) if isinstance(value, Term) else poly_tree(value, self.leaves)

@@ -1,0 +1,171 @@
+"""Go through the cases of a claim, and show that those in which it fails are empty."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Generic, NamedTuple, TypeVar
+
+from simdsl.language.functions import FUNCTIONS
+from simdsl.language.tree import ZERO, Node, walk
+from simdsl.proofs.exact import Undecided
+from simdsl.proofs.signs.atoms import Atoms
+from simdsl.proofs.signs.case import Assumption, Case, Fork, Split
+from simdsl.proofs.signs.certificates import parts_needed
+from simdsl.proofs.signs.region import Region, Unknowns, starting_regions
+from simdsl.proofs.signs.terms import TooHard, variables
+from simdsl.proofs.signs.values import Values
+from simdsl.symbolic.facts import NONNEGATIVE
+
+T = TypeVar("T")
+Point = Mapping[Node, Fraction]
+
+EFFORT = 6000
+"""How many times a claim may be evaluated."""
+_ATOMS = 24
+_MOST_GAPS = 3
+_MOST_IN_REGION = 600
+
+
+class Leaf(NamedTuple):
+    """A case, the values that were computed in it, and whether the claim holds there."""
+
+    case: Case
+    values: Values
+    holds: bool
+
+    @property
+    def assumptions(self) -> list[Assumption]:
+        case = self.case
+        return [
+            one for one in case.assumed.values() if not variables(one.poly) & case.atoms.mask & ~case.live
+        ]
+
+
+@dataclass
+class Attempt(Generic[T]):
+    is_proof: bool = False
+    counterexample: T | None = None
+    leaves: list[tuple[Leaf, str]] = field(default_factory=list)
+    """Each case; and where the claim would fail in it, why it is empty."""
+
+
+def cases(claim: Node, unknowns: Unknowns, *, may_split: bool = True, effort: int = EFFORT) -> Iterator[Leaf]:
+    """Cases that cover all values of the unknowns. Some may be empty. It may raise `TooHard`."""
+    regions = list(reversed(starting_regions(unknowns, 0 if is_rational(claim) else _ATOMS)))
+    budget = iter(range(effort))
+    while regions:
+        try:
+            yield from _region_cases(claim, regions.pop(), may_split, budget)
+        except Split as split:
+            regions.extend(reversed(split.regions))
+        except Undecided:
+            raise TooHard from None
+
+
+def is_rational(tree: Node) -> bool:
+    """Piece by piece, at least."""
+    return not any(map(_needs_atom, walk(tree)))
+
+
+def _needs_atom(node: Node) -> bool:
+    if node.op == "pow":
+        return node.args[1].op != "number" or node.args[1].value.denominator != 1
+    return node.op == "pi" or node.op in FUNCTIONS
+
+
+def _region_cases(claim: Node, region: Region, may_split: bool, budget: Iterator[int]) -> list[Leaf]:
+    atoms = Atoms(region)
+    leaves: list[Leaf] = []
+    pending: list[dict[str, Assumption]] = [{}]
+    while pending:
+        if next(budget, None) is None or len(leaves) > _MOST_IN_REGION:
+            raise TooHard
+        values = Values(case := Case(atoms, assumed := pending.pop(), may_split=may_split))
+        try:
+            leaves.append(Leaf(case, values, values.is_true(claim)))
+        except Fork as fork:
+            key = str(fork.poly)
+            pending.extend({**assumed, key: Assumption(fork.poly, signs)} for signs in reversed(fork.choices))
+    return leaves
+
+
+def attempt(
+    claim: Node, unknowns: Unknowns, confirm: Callable[[Point], T | None] | None = None, effort: int = EFFORT
+) -> Attempt[T]:
+    """Try to prove a resolved tree true. `confirm` makes a counterexample of a point where it may fail."""
+    result: Attempt[T] = Attempt()
+    closer = _Closer(confirm, result)
+    gaps = 0
+    try:
+        for leaf in cases(claim, unknowns, effort=effort):
+            reason = "" if leaf.holds else closer.why_empty(leaf)
+            if reason is None:
+                gaps += 1
+                if result.counterexample or confirm is None or gaps == _MOST_GAPS or closer.gave_up:
+                    break
+            else:
+                result.leaves.append((leaf, reason))
+    except (TooHard, Undecided):
+        gaps += 1
+    result.is_proof = not gaps
+    return result
+
+
+def is_proved(claim: Node, unknowns: Unknowns, effort: int = EFFORT) -> bool:
+    return attempt(claim, unknowns, effort=effort).is_proof
+
+
+def implies(premises: Sequence[Node], conclusion: Node) -> Node:
+    return Node("or", *(Node("not", premise) for premise in premises), conclusion, ZERO)
+
+
+class _Closer(Generic[T]):
+    def __init__(self, confirm: Callable[[Point], T | None] | None, result: Attempt[T]) -> None:
+        self.confirm, self.result, self.gave_up = confirm, result, False
+        self._certified: dict[tuple[object, ...], int | None] = {}
+
+    def why_empty(self, leaf: Leaf) -> str | None:
+        assumptions = leaf.assumptions
+        for assumption in reversed(assumptions):
+            if parts := self._excludes(assumption, leaf.case):
+                return (
+                    f"ordering the variables leaves {parts} parts, and in each the coefficients say otherwise"
+                )
+        return self._by_solver(leaf.case, assumptions)
+
+    def _excludes(self, assumption: Assumption, case: Case) -> int | None:
+        poly, signs = assumption
+        if case.atoms.within(poly):
+            return None
+        for side in (1, -1):
+            if side not in signs and not (signs == NONNEGATIVE and side == 1):
+                key = str(poly), side, 0 in signs, case.region.whole, case.region.groups
+                if key not in self._certified:
+                    self._certified[key] = parts_needed(poly * side, case.region, strict=0 in signs)
+                if self._certified[key]:
+                    return self._certified[key]
+        return None
+
+    def _by_solver(self, case: Case, assumptions: list[Assumption]) -> str | None:
+        from simdsl.proofs.signs.solver import Counts, find_point  # Most proofs need no Z3.
+
+        reasons: dict[Counts, str] = {
+            "real": "Z3 shows that no real numbers have these signs",
+            "gapped": "Z3 shows that this needs a count between 0 and 1",
+            "whole": "Z3 shows that no whole counts have these signs",
+        }
+        for counts, reason in reasons.items():
+            point = find_point(case, assumptions, counts)
+            if point is False:
+                return reason
+            if point is True:
+                self.gave_up = counts == "real"
+                return None
+            if self.confirm:
+                values = {unknown: value.at(point) for unknown, value in case.region.values.items()}
+                self.result.counterexample = self.confirm(values)
+            if self.result.counterexample or not case.region.unknowns.counts:
+                return None
+        return None

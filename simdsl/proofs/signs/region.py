@@ -1,0 +1,169 @@
+"""A set of counts and parameters, written in variables that are never negative.
+
+Every way to cut a region gives parts that together cover it, so what holds in all the parts holds in it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from flint import fmpq_mpoly_ctx
+
+from simdsl.language.tree import Node
+from simdsl.proofs.signs.terms import Term, mask_of, members, term_tree
+
+
+@dataclass(frozen=True)
+class Unknowns:
+    """What a claim is about."""
+
+    counts: tuple[Node, ...] = ()
+    """Whole numbers from 0 up."""
+    amounts: tuple[Node, ...] = ()
+    """Real numbers from 0 up."""
+    positive: tuple[Node, ...] = ()
+    """Parameters above 0."""
+    signed: tuple[Node, ...] = ()
+    """Parameters of any sign."""
+    nonempty: tuple[tuple[Node, ...], ...] = ()
+    """Sets of counts or amounts that are not all 0."""
+    large: Node | None = None
+    """A count that is larger than any bound that the other unknowns set."""
+
+    @property
+    def all(self) -> tuple[Node, ...]:
+        return (*self.counts, *self.amounts, *self.positive, *self.signed)
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    unknowns: Unknowns
+    ring: Any
+    """Its first variables are kept for atoms, the latest first. Then comes one for each unknown."""
+    values: Mapping[Node, Term]
+    """Each unknown, in the region's variables."""
+    whole: int
+    """The variables that take whole values."""
+    groups: frozenset[int]
+    """In each of these sets, some variable is positive."""
+
+    @property
+    def first_variable(self) -> int:
+        return int(self.ring.nvars()) - len(self.values)
+
+    def variable(self, index: int) -> Term:
+        return Term(self.ring.gen(index))
+
+    def mask(self, unknowns: Iterable[Node]) -> int:
+        return mask_of(self.first_variable + self.unknowns.all.index(unknown) for unknown in unknowns)
+
+    @cached_property
+    def parameters(self) -> int:
+        return self.mask((*self.unknowns.positive, *self.unknowns.signed))
+
+    @cached_property
+    def names(self) -> list[Node]:
+        """A variable that is no longer the unknown itself gets a prime."""
+        names = []
+        for index, (unknown, value) in enumerate(self.values.items(), self.first_variable):
+            is_itself = value.top == self.ring.gen(index) and value.bottom.is_one()
+            names.append(unknown if is_itself else Node(unknown.op, value=f"{unknown.value}'"))
+        return names
+
+    def __str__(self) -> str:
+        leaves = [Node("nan")] * self.first_variable + self.names
+        zeros = [str(unknown) for unknown, value in self.values.items() if not value.top]
+        parts = [" = ".join([*zeros, "0"])] * bool(zeros)
+        for name, (unknown, value) in zip(self.names, self.values.items(), strict=True):
+            if name is not unknown and value.top:
+                parts.append(f"{unknown} = {term_tree(value, leaves)}")
+        given = {self.mask(group) for group in self.unknowns.nonempty}
+        for group in sorted(self.groups - given):
+            if not group & self.parameters:
+                parts.append(" + ".join(str(leaves[index]) for index in members(group)) + " > 0")
+        return ", ".join(parts)
+
+    def zero_set(self, supports: Collection[int]) -> int | None:
+        """Variables that may all be 0 here, and that then make each of these monomials 0."""
+        least: list[int] = []
+        for support in sorted(supports, key=int.bit_count):
+            if not any(smaller & support == smaller for smaller in least):
+                least.append(support)
+
+        def extend(zeros: int, kept: int) -> int | None:
+            if any(group & zeros == group for group in self.groups):
+                return None
+            support = next((support for support in least if not support & zeros), None)
+            if support is None:
+                return zeros
+            for index in members(support & ~kept):
+                if (found := extend(zeros | 1 << index, kept)) is not None:
+                    return found
+                kept |= 1 << index
+            return None
+
+        found = extend(0, 0)
+        for index in members(found or 0):
+            if found and all(support & found & ~(1 << index) for support in least):
+                found &= ~(1 << index)
+        return found
+
+    def by_zeros(self, zeros: int) -> list[Region]:
+        """Some of these variables are positive, or all are 0."""
+        return [self._grouped([*self.groups, zeros]), *self._zeroed(zeros)]
+
+    def by_unit(self, index: int) -> list[Region]:
+        """A whole variable is one more than another, or is 0."""
+        raised = self._replaced(index, self.variable(index) + 1)
+        return [raised._grouped(g for g in self.groups if not g >> index & 1), *self._zeroed(1 << index)]
+
+    def by_order(self, first: int, second: int) -> list[Region]:
+        """The first variable is at least the second, or is below it."""
+        below = self._above(second, first)
+        return [self._above(first, second), below._grouped([*below.groups, 1 << second])]
+
+    def by_threshold(self, index: int, threshold: Term) -> list[Region]:
+        """A positive parameter is above, at or below a positive value that does not depend on it."""
+        own = self.variable(index)
+        return [self._replaced(index, to) for to in (threshold + own, threshold, threshold * own / (own + 1))]
+
+    def as_power(self, index: int, degree: int) -> list[Region]:
+        """A variable is a power of another, which need not be whole."""
+        return [
+            replace(self._replaced(index, self.variable(index) ** degree), whole=self.whole & ~(1 << index))
+        ]
+
+    def _above(self, larger: int, smaller: int) -> Region:
+        region = self._replaced(larger, self.variable(larger) + self.variable(smaller))
+        whole = self.whole if self.whole >> smaller & 1 else self.whole & ~(1 << larger)
+        groups = (group | 1 << smaller if group >> larger & 1 else group for group in self.groups)
+        return replace(region, whole=whole)._grouped(groups)
+
+    def _zeroed(self, zeros: int) -> list[Region]:
+        region = self._grouped(group & ~zeros for group in self.groups)
+        for index in members(zeros):
+            region = region._replaced(index, self.variable(index) * 0)
+        return [] if 0 in region.groups else [region]
+
+    def _replaced(self, index: int, to: Term) -> Region:
+        return replace(self, values={node: value.replaced(index, to) for node, value in self.values.items()})
+
+    def _grouped(self, groups: Iterable[int]) -> Region:
+        every = set(groups)
+        least = (group for group in every if not any(g != group and g & group == g for g in every))
+        return replace(self, groups=frozenset(least))
+
+
+def starting_regions(unknowns: Unknowns, atoms: int) -> Sequence[Region]:
+    """One for each choice of signs for the signed parameters."""
+    ring = fmpq_mpoly_ctx.get(("v", atoms + len(unknowns.all)), "lex")
+    values = {unknown: Term(ring.gen(index)) for index, unknown in enumerate(unknowns.all, atoms)}
+    region = Region(unknowns, ring, values, 0, frozenset())
+    groups = [*map(region.mask, unknowns.nonempty), *(1 << index for index in members(region.parameters))]
+    regions = [replace(region, whole=region.mask(unknowns.counts))._grouped(groups)]
+    for index in members(region.mask(unknowns.signed)):
+        regions = [part._replaced(index, part.variable(index) * k) for part in regions for k in (1, 0, -1)]
+    return regions
