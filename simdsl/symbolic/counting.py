@@ -1,7 +1,7 @@
 """A numeric formula on 0/1 vectors, as a formula in the counts."""
 
 from simdsl.language.tree import INF, ONE, REDUCTIONS, ZERO, A, B, C, D, Node, at_entry, fold
-from simdsl.symbolic.facts import Facts
+from simdsl.symbolic.facts import NONNEGATIVE, Facts
 from simdsl.symbolic.tidying import build, tidy
 
 _CELLS = ((A, ONE, ONE), (B, ONE, ZERO), (C, ZERO, ONE), (D, ZERO, ZERO))
@@ -17,9 +17,10 @@ def on_counts(resolved: Node, facts: Facts) -> Node:
         if node.op == "sum":
             return build("add", *(_share(count, value, facts) for count, value in values), facts=facts)
         absent = -INF if node.op == "maximum" else INF
-        return Node(
-            node.op[:3], *(Node("if", Node("eq", count, ZERO), absent, value) for count, value in values)
-        )
+        if node.op == "maximum" and facts(args[0]).signs <= NONNEGATIVE:
+            absent = ZERO  # So that a norm does not read d, which sets do not have.
+        cells = (build("if", Node("eq", count, ZERO), absent, value, facts=facts) for count, value in values)
+        return build(node.op[:3], *cells, facts=facts)
 
     return fold(resolved, step)
 

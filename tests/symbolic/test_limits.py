@@ -137,3 +137,8 @@ def test_symmetry(text, symmetric):
     from simdsl.symbolic.symmetry import is_symmetric
 
     assert is_symmetric(sd.measure(text).tree) is symmetric
+
+
+@pytest.mark.parametrize(("text", "value"), [("cosine", 0.5**0.5), ("chebyshev", 1), ("dist", 1)])
+def test_formulas_that_ignore_shared_zeros_take_sets(text, value):
+    assert sd.measure(text)({1, 2}, {2}) == value
