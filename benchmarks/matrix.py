@@ -1,6 +1,6 @@
 """Matrices, first results, single pairs and memory, from typed formulas, against peers in the same run.
 
-    python benchmarks/matrix.py [FINGERPRINTS.fps] [--only binary numeric latency memory]
+    python benchmarks/matrix.py [FINGERPRINTS.fps] [--only binary numeric first small memory]
 
 The exit status is 1 if a target is missed. It needs the `benchmark` extra.
 """
@@ -127,7 +127,7 @@ def numeric(report: Report) -> None:
         report.row(name, one, two, library, theirs, theirs / one, report.at_least(name, theirs / one, target))
 
 
-def latency(report: Report) -> None:
+def first_results(report: Report) -> None:
     title = "A new formula's first result on the native engine, with empty rows, in seconds"
     report.table(title, "Formula", "First in its process, with imports", "After another", "Target")
     cases = [
@@ -143,6 +143,8 @@ def latency(report: Report) -> None:
         )
         report.row(name, cold, warm, report.at_most(f"first {name}", cold, 1))
 
+
+def small_calls(report: Report) -> None:
     report.table(
         "A warm call on two rows of 100 entries, in µs", "Formula", "Ours", "SciPy", "Ratio", "Target"
     )
@@ -193,12 +195,13 @@ def memory(report: Report) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("fps", nargs="?", help="an FPS file; by default, seeded random fingerprints")
-    parser.add_argument("--only", nargs="+", choices=["binary", "numeric", "latency", "memory"])
+    parser.add_argument("--only", nargs="+", choices=["binary", "numeric", "first", "small", "memory"])
     arguments, report = parser.parse_args(), Report()
     parts = {
         "binary": partial(binary, path=arguments.fps),
         "numeric": numeric,
-        "latency": latency,
+        "first": first_results,
+        "small": small_calls,
         "memory": memory,
     }
     for name in arguments.only or parts:
