@@ -1,0 +1,148 @@
+"""Questions that are answered by a description: limits, discrimination, and what a measure is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from simdsl.api.algebra import Algebra
+from simdsl.api.definition import value_tree
+from simdsl.api.verdicts import Assumptions, Verdicts, setting_of
+from simdsl.errors import FormulaError, SimdslError
+from simdsl.language.entry import Domain
+from simdsl.language.tree import Node
+from simdsl.language.words import canonical
+from simdsl.proofs.setting import Setting, foreign_part
+from simdsl.proofs.worker import DEFAULT_TIMEOUT, OutOfTime, stream
+
+if TYPE_CHECKING:
+    from simdsl.proofs.calculus.discrimination import Discrimination
+    from simdsl.proofs.calculus.limit import Limit, Singularities
+    from simdsl.proofs.explaining.explanation import Explanation
+    from simdsl.proofs.explaining.identity import Identification
+
+T = TypeVar("T")
+
+
+class Analysis(Algebra, Verdicts):
+    """At the timeout each of these returns what it has found. With nothing, it raises SimdslError."""
+
+    def singularities(
+        self, *, assume: Assumptions = None, domain: Domain | None = None, timeout: float = DEFAULT_TIMEOUT
+    ) -> Singularities:
+        """A Limit for each place where the formula, as written, divides by 0 or takes the logarithm of 0.
+
+        >>> import simdsl as sd
+        >>> [(place.where, place.value, place.exists) for place in sd.measure("jaccard").singularities()]
+        [('a = b = c = 0', 1, False)]
+        """
+        from simdsl.proofs.calculus import limits
+
+        return _last_answer(
+            limits.singularities, self.tree, setting_of([self], assume, domain), timeout=timeout
+        )
+
+    def limit(
+        self,
+        /,
+        *,
+        assume: Assumptions = None,
+        domain: Domain | None = None,
+        timeout: float = DEFAULT_TIMEOUT,
+        **point: object,
+    ) -> Limit:
+        """The value where the named counts or parameters have these values, and how it behaves nearby.
+
+        A numeric formula takes x=0, y=0, or the variable of its `discrimination`, such as dist=sympy.oo.
+
+        >>> import simdsl as sd
+        >>> sd.measure("kulczynski_2").limit(a=0, b=0).bounds
+        (0, 1/2)
+        """
+        from simdsl.proofs.calculus import limits
+
+        if not point:
+            raise FormulaError("Name the point, as in limit(a=0, b=0) or limit(d=sympy.oo).")
+        ends = {canonical(name): self._constant(name, end) for name, end in point.items()}
+        return _last_answer(
+            limits.limit, self.tree, ends, setting_of([self], assume, domain), timeout=timeout
+        )
+
+    def discrimination(
+        self, *, assume: Assumptions = None, domain: Domain | None = None, timeout: float = DEFAULT_TIMEOUT
+    ) -> Discrimination:
+        """The gradient and, for a function of one angle, distance or dot product, where it is steepest.
+
+        >>> import simdsl as sd
+        >>> sd.measure("gaussian_kernel").discrimination().peaks
+        [sigma]
+        """
+        from simdsl.proofs.calculus.discrimination import discrimination
+
+        return _last_answer(discrimination, self.tree, setting_of([self], assume, domain), timeout=timeout)
+
+    def severity(
+        self, level: object = 0.5, *, assume: Assumptions = None, timeout: float = DEFAULT_TIMEOUT
+    ) -> Any:
+        """The least a/M that reaches the level when b = c, with M = (|X| + |Y|)/2, as a SymPy form.
+
+        A distance reaches a level from above. It is nan if no overlap is enough.
+
+        >>> import simdsl as sd
+        >>> sd.measure("jaccard").severity(), sd.measure("dice").severity()
+        (2/3, 1/2)
+        """
+        setting = setting_of([self], assume, "binary")
+        return _last_answer(
+            _severity, self.tree, self, self._constant("level", level), setting, timeout=timeout
+        )
+
+    def identify(
+        self, *, assume: Assumptions = None, domain: Domain | None = None, timeout: float = DEFAULT_TIMEOUT
+    ) -> Identification:
+        """The catalogue entries that are proved to equal this measure, or to rank alike or oppositely.
+
+        >>> import simdsl as sd
+        >>> sd.measure("a/(a + (b + c)/2)").identify()["jaccard"].link
+        s/(2 - s)
+        """
+        from simdsl.proofs.explaining.identity import identify
+
+        setting = setting_of([self], assume, domain)
+        return _last_answer(identify, self.tree, self.library, domain is None, setting, timeout=timeout)
+
+    def explain(
+        self, *, assume: Assumptions = None, domain: Domain | None = None, timeout: float = DEFAULT_TIMEOUT
+    ) -> Explanation:
+        """Every analysis at once, led by what follows for a user. The timeout is for all of them together."""
+        from simdsl.api.explaining import explain
+
+        return explain(self, assume, domain, timeout)
+
+    def _constant(self, name: str, value: object) -> Node:
+        tree = value_tree(name, {"oo": "inf", "-oo": "-inf"}.get(str(value), value), self.library)
+        if tree.reads:
+            raise FormulaError(f"{name} must be a number, not {value!r}.")
+        return tree
+
+
+def _severity(tree: Node, measure: Analysis, level: Node, setting: Setting) -> Iterable[Any]:
+    """Runs in the worker, as inferring the direction takes time too."""
+    from simdsl.proofs.calculus.severity import severity
+
+    return severity(tree, level, 1 if measure.require_kind() == "similarity" else -1, setting)
+
+
+def _last_answer(analysis: Callable[..., Iterable[T]], tree: Node, *args: Any, timeout: float) -> T:
+    conditions = [own for setting in args if isinstance(setting, Setting) for own in setting.pair_conditions]
+    if foreign_part([tree, *conditions]):
+        raise SimdslError(
+            "No analysis reasons about views of the data. Ask about the measure inside the view."
+        )
+    answers: list[T] = []
+    with suppress(OutOfTime):
+        answers.extend(stream(analysis, tree, *args, timeout=timeout))
+    if not answers:
+        raise SimdslError(f"No answer was found within the timeout of {float(timeout):g} s.")
+    return answers[-1]

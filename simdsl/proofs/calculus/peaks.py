@@ -1,0 +1,109 @@
+"""Where a function of one variable is steepest."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import zip_longest
+from typing import NamedTuple
+
+import numpy as np
+import sympy
+from sympy import nan, oo
+
+from simdsl.language.tree import Node
+from simdsl.proofs.calculus.branching import Branch, Outcome, cases, joined
+from simdsl.proofs.calculus.following import Follower, Leaves
+from simdsl.proofs.calculus.sweep import Stretch, factored, stretches
+from simdsl.symbolic.cases import Expr, NoValue
+from simdsl.symbolic.series import Asymptotics, Scale
+
+
+class Curve(NamedTuple):
+    """A tree whose leaves are functions of `variable`. With `is_tangent`, slopes are in its arctangent."""
+
+    tree: Node
+    leaves: Leaves
+    variable: Expr
+    ends: tuple[Expr, Expr]
+    is_tangent: bool
+
+    def slope(self, form: Expr) -> Expr:
+        return form.diff(self.variable) * (1 + self.variable**2 if self.is_tangent else 1)
+
+    def place(self, point: Expr) -> Expr:
+        if not self.is_tangent:
+            return point
+        return point.args[0] if point.func is sympy.tan else sympy.atan(point)
+
+
+class _Piece(NamedTuple):
+    start: Expr
+    end: Expr
+    form: Expr
+    steepness: Expr
+    trend: int
+    """Whether the steepness rises or falls."""
+
+
+def peaks(curve: Curve, given: Sequence[Expr]) -> list[Expr] | None:
+    """Each is a Piecewise where the parameters decide, and a float if it could only be found by search."""
+    with suppress(NoValue):
+        outcomes = cases(lambda branch: _steepest(curve, branch), given)
+        rows = list(zip_longest(*(found for _, found in outcomes), fillvalue=nan))
+        if any(nan in row for row in rows):
+            places = dict.fromkeys(place for _, found in outcomes for place in found)
+            rows = [tuple(place if place in found else nan for _, found in outcomes) for place in places]
+        return [joined(map(Outcome, (own for own, _ in outcomes), row), given) for row in rows]
+    return None
+
+
+def _steepest(curve: Curve, branch: Branch) -> list[Expr]:
+    def study(stretch: Stretch) -> tuple[Expr, Expr, int]:
+        form = Follower(curve.leaves, stretch.sign).follow(curve.tree)
+        if form is nan or (slope := factored(curve.slope(form), curve.variable)) == 0:
+            return form, sympy.S.Zero, 0
+        # The derivative of log(abs(slope)), in which constant factors drop out.
+        powers = (factor.as_base_exp() for factor in sympy.Mul.make_args(slope))
+        trend = sympy.Add(*((power * sympy.log(base)).diff(curve.variable) for base, power in powers))
+        return form, slope, stretch.sign(trend)
+
+    pieces = [
+        _Piece(own.start, own.end, *found)
+        for own, found in stretches(study, curve.variable, curve.ends, branch)
+    ]
+    candidates: list[tuple[Expr, Expr, Expr, int]] = []
+    for before, piece, after in zip([None, *pieces], pieces, [*pieces[1:], None], strict=False):
+        if piece.trend > 0 and not (after and after.form == piece.form and after.trend > 0):
+            candidates.append((curve.place(piece.end), piece.steepness, piece.end, -1))
+        elif piece.trend < 0 and not (before and before.form == piece.form):
+            candidates.append((curve.place(piece.start), piece.steepness, piece.start, 1))
+        elif piece.trend == 0 and piece.steepness != 0:
+            span = sympy.Interval(curve.place(piece.start), curve.place(piece.end))
+            candidates.append((span, piece.steepness, piece.start, 1))
+    if len(candidates) < 2:
+        return [place for place, *_ in candidates]
+    heights = [(own[0], _height(curve.variable, *own[1:], branch)) for own in candidates]
+    best = (own for own, top in heights if all(branch.compare(top, other) >= 0 for _, other in heights))
+    return list(dict.fromkeys(best))
+
+
+def _height(variable: Expr, slope: Expr, point: Expr, side: int, branch: Branch) -> Expr:
+    scale = Scale()
+    near = -side / scale.symbol if point.is_infinite else point + side * scale.symbol
+    value = Asymptotics(branch).limit(slope.subs(variable, near), (scale,))
+    return value * branch.sign(value)
+
+
+def searched_peak(curve: Curve, slope: Expr) -> list[Expr] | None:
+    """The steepest of many points, on ever finer grids. A slope with parameters has none."""
+    if slope.free_symbols != {curve.variable}:
+        return None
+    steepness = sympy.lambdify(curve.variable, sympy.Abs(slope), "numpy")
+    low, high = np.arctan(list(map(float, curve.ends)))
+    for _ in range(3):
+        angles = np.linspace(low, high, 4001)
+        with np.errstate(all="ignore"):
+            best = 1 + int(np.argmax(np.nan_to_num(steepness(np.tan(angles[1:-1])), nan=-1)))
+        low, high = angles[best - 1], angles[best + 1]
+    point = np.tan(angles[best])
+    place = round(float(angles[best] if curve.is_tangent else point), 7)
+    return [sympy.Float(place, 7) if abs(place) < 1e8 else np.sign(place) * oo]

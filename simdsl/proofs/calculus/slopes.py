@@ -1,0 +1,63 @@
+"""A binary formula's partial derivatives, and what they show."""
+
+from collections.abc import Mapping
+
+import sympy
+from sympy import S
+
+from simdsl.language.tree import COMPARISONS, A, B, C, D, N, Node, X, substitute, uses_vectors, walk
+from simdsl.proofs.calculus.following import Leaves, is_leaf, symbols
+from simdsl.proofs.calculus.sweep import factored, freeze
+from simdsl.proofs.setting import Setting
+from simdsl.symbolic.cases import Expr, is_small
+from simdsl.symbolic.diagonal import degree
+from simdsl.symbolic.facts import POSITIVE
+from simdsl.symbolic.sympy_form import apply
+from simdsl.symbolic.tidying import tidy
+
+_COUNTS = (A, B, C, D)
+
+
+def inside(tree: Node, setting: Setting) -> Node:
+    """The formula on tables without a zero count."""
+    facts = setting.facts.given(dict.fromkeys(_COUNTS, POSITIVE))
+    on_tables = setting.resolved(tree) if uses_vectors(tree) else tree
+    return tidy(substitute(on_tables, {N: Node("add", *_COUNTS)}), facts)
+
+
+def form_of(tree: Node, leaves: Leaves) -> Expr:
+    """With its kinks, where `Follower` would take a side."""
+    forms: dict[Node, Expr] = {}
+    for node in walk(tree, stop=is_leaf):
+        forms[node] = leaves(node) if is_leaf(node) else apply(node, [forms[arg] for arg in node.args])
+    return forms[tree]
+
+
+def gradient(tree: Node, setting: Setting) -> dict[Node, Expr]:
+    leaves = symbols(setting)
+    form = form_of(tree, leaves)
+    return {count: form.diff(leaves(count)) for count in _COUNTS}
+
+
+def neat(expr: Expr) -> Expr:
+    if not is_small(expr) or expr.has(sympy.Piecewise):
+        return expr
+    frozen, meanings = freeze(expr, S.Zero)
+    forms = (sympy.factor(frozen), sympy.cancel(frozen), frozen)
+    return min((form.xreplace(meanings) for form in forms), key=sympy.count_ops)
+
+
+def vanishes(expr: Expr) -> bool:
+    return bool(expr == 0 or (not expr.has(sympy.Piecewise) and factored(expr, S.Zero) == 0))
+
+
+def has_jumps(tree: Node) -> bool:
+    return any(node.op in COMPARISONS | {"sign", "if"} for node in walk(tree, stop=is_leaf))
+
+
+def ignores_scale(tree: Node, slopes: Mapping[Node, Expr], setting: Setting) -> bool:
+    """By its degree, or for a continuous formula by Euler's identity."""
+    if degree(substitute(tree, dict.fromkeys(_COUNTS, X))) == 0:
+        return True
+    leaves = symbols(setting)
+    return not has_jumps(tree) and vanishes(sum(leaves(count) * slope for count, slope in slopes.items()))

@@ -1,0 +1,60 @@
+"""A numeric measure as a function of one distance or dot product."""
+
+from typing import NamedTuple
+
+from simdsl.language.tree import (
+    DIST,
+    DOT,
+    ONE,
+    REDUCTIONS,
+    N,
+    Node,
+    parameter,
+    parameters_of,
+    substitute,
+    uses_counts,
+    uses_vectors,
+    walk,
+)
+
+
+class Transfer(NamedTuple):
+    variable: Node
+    """A parameter that stands for the core: dist, dot or z."""
+    core: Node
+    tree: Node
+    """The formula in that variable."""
+
+
+def as_transfer(tree: Node) -> Transfer | None:
+    """The core is the smallest part through which all the data passes. A bare function is taken in z."""
+    names = parameters_of(tree)
+    if not tree.reads and ("z" in names or len(names) == 1):
+        z = parameter("z" if "z" in names else names[0])
+        return Transfer(z, z, tree)
+    if uses_counts(tree) or not uses_vectors(tree):
+        return None
+    z = parameter(next(name for name in ("z" + "'" * i for i in range(len(names) + 1)) if name not in names))
+    outer = [node for node in walk(tree, stop=lambda node: node.op in REDUCTIONS) if uses_vectors(node)]
+    core, *wider = (node for node in outer if not uses_vectors(substitute(tree, {node: z})))
+    if core is DIST.args[0]:
+        dist = parameter("dist")
+        return Transfer(dist, DIST, substitute(substitute(tree, {DIST: dist}), {core: dist**2}))
+    if core is DOT:
+        return Transfer(parameter("dot"), DOT, substitute(tree, {DOT: parameter("dot")}))
+    for node in wider:
+        core = node if node.args[0] is core and _completes(node) else core
+    return Transfer(z, core, substitute(tree, {core: z}))
+
+
+def _completes(node: Node) -> bool:
+    """Whether it is the root of a norm, or the division of a mean."""
+    if node.op == "pow":
+        exponent = node.args[1]
+        is_inverse = exponent.op == "number" and exponent.value.numerator == 1
+        return is_inverse or (exponent.op == "div" and exponent.args[0] is ONE)
+    return node.op == "sqrt" or (node.op == "div" and node.args[1] is N)
+
+
+def outer_reductions(tree: Node) -> list[Node]:
+    return [node for node in walk(tree, stop=lambda node: node.op in REDUCTIONS) if node.op in REDUCTIONS]

@@ -1,0 +1,297 @@
+"""Where a numeric formula is indeterminate: in one term of a reduction, or on whole vectors."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import compress, product
+from typing import NamedTuple
+
+import numpy as np
+import sympy
+from sympy import S, nan
+
+from simdsl.language.tree import (
+    COMPARISONS,
+    LOGIC,
+    REDUCTIONS,
+    TWO,
+    ZERO,
+    N,
+    Node,
+    X,
+    Y,
+    at_entry,
+    fold,
+    number,
+    parameter,
+    parameters_of,
+    substitute,
+    walk,
+)
+from simdsl.proofs import questions
+from simdsl.proofs.calculus.branching import Branch, Outcome, cases, shortest
+from simdsl.proofs.calculus.following import Follower, as_claims, symbols
+from simdsl.proofs.calculus.limit import Limit, Question, question, settled
+from simdsl.proofs.calculus.orders import Move
+from simdsl.proofs.calculus.paths import Behaviour, Path, along, behaviour, confinement, is_between, judge
+from simdsl.proofs.calculus.satisfiable import satisfiable
+from simdsl.proofs.calculus.scalars import fault_of
+from simdsl.proofs.calculus.transfer import outer_reductions
+from simdsl.proofs.setting import Setting
+from simdsl.proofs.wording import said
+from simdsl.symbolic.cases import Expr
+from simdsl.symbolic.facts import NONNEGATIVE
+from simdsl.symbolic.numpy_code import to_function
+from simdsl.symbolic.series import Scale
+from simdsl.symbolic.tidying import tidy
+
+Vector = tuple[int, ...]
+
+_LEVEL = Node("variable", value="level")
+_STILL, _FLAT, _SOME, _OTHER = (0, 0, 0), (2, 2, 2), (1, 2, 4), (3, 1, 2)
+_DIRECTIONS = (_SOME, (1, 0, 0), (0, 0, 1), (-1, -2, -4), (2, -1, 0), _OTHER)
+
+
+class Situation(NamedTuple):
+    where: str
+    meaning: str
+    entries: Mapping[Node, Node]
+    """What x and y are there."""
+    example: tuple[Vector, Vector]
+
+
+SITUATIONS = {
+    "x": Situation("x = 0", "one zero vector", {X: ZERO}, (_STILL, _SOME)),
+    "y": Situation("y = 0", "one zero vector", {Y: ZERO}, (_SOME, _STILL)),
+    "xy": Situation("x = y = 0", "two zero vectors", {X: ZERO, Y: ZERO}, (_STILL, _STILL)),
+    "same": Situation("x = y", "identical", {Y: X}, (_SOME, _SOME)),
+    "flat x": Situation("x is constant", "", {X: _LEVEL}, (_FLAT, _SOME)),
+    "flat y": Situation("y is constant", "", {Y: _LEVEL}, (_SOME, _FLAT)),
+}
+
+
+def vector_places(tree: Node, setting: Setting) -> list[Question]:
+    given = as_claims(setting.conditions, symbols(setting))
+    reductions = [node for node in walk(tree) if node.op in REDUCTIONS]
+    terms = {node: list(_term_places(tree, node.args[0], setting, given)) for node in reductions}
+    # A term's own forms are listed once, and not again for each kind of vector.
+    mended = {node: node.with_args(setting.resolved(node.args[0])) for node in reductions if terms[node]}
+    written = substitute(tree, mended)
+    singular = (own for own in SITUATIONS.values() if _is_singular(written, own, setting, given))
+    return [
+        *(place for places in terms.values() for place in places),
+        *(vector_question(tree, situation, setting) for situation in singular),
+        *_reduction_places(tree, setting, given),
+    ]
+
+
+def _term_places(tree: Node, term: Node, setting: Setting, given: Sequence[Expr]) -> Iterator[Question]:
+    generic = symbols(setting)
+    x, y = generic(X), generic(Y)
+    points = {
+        "x = y = 0": {X: S.Zero, Y: S.Zero},
+        "x = 0": {X: S.Zero},
+        "y = 0": {Y: S.Zero},
+        "x = y": {Y: x},
+        **({"x = -y": {Y: -x}} if setting.domain == "real" else {}),
+    }
+    own = {node for node in walk(term, stop=lambda node: node.op in REDUCTIONS) if node in (X, Y)}
+    for where, point in points.items():
+        leaves = symbols(setting, point)
+        apart = [*given, *([sympy.Ne(x, y)] if "0" not in where and X in point else [])]
+        outcomes = cases(lambda branch: Follower(leaves, branch.sign).follow(term), apart)  # noqa: B023
+        if point.keys() <= own and all(result is nan for _, result in outcomes):
+            yield _term_question(tree, term, where, point, setting, given)
+
+
+def _term_question(
+    tree: Node, term: Node, where: str, point: Mapping[Node, Expr], setting: Setting, given: Sequence[Expr]
+) -> Question:
+    leaves, held = symbols(setting, point), symbols(setting)
+    resolved = setting.resolved(tree.with_args(term, tree.args[1]) if tree.op == "defined" else term)
+    one_sided = setting.domain != "real"
+    moves = {node: Move(end, (1,) if one_sided and end == 0 else (1, -1)) for node, end in point.items()}
+    order = (
+        "y tends to x, and then x to 0 from above" if len(point) == 2 else f"{where.replace('=', 'tends to')}"
+    )
+    reason = f"{fault_of(term, leaves, given)}, so the term takes its limit as {order}."
+    return question(
+        Limit(f"{where} in a term", meaning=str(term), reason=reason),
+        lambda branch: Follower(leaves, branch.sign).follow(resolved),
+        lambda branch: behaviour(term, moves, held, branch),
+        given,
+    )
+
+
+class _Reductions:
+    """The values of reductions in one situation. One that is not a constant is a symbol, and is not 0."""
+
+    def __init__(self, situation: Situation, setting: Setting, given: Sequence[Expr]) -> None:
+        self._entries, self._setting, self._given = situation.entries, setting, given
+        self._generic = symbols(setting)
+        self._symbols: dict[object, Expr] = {}
+        self.leaf = cache(self._leaf)
+
+    def _leaf(self, node: Node) -> Expr:
+        if node.op not in REDUCTIONS:
+            entry = self._entries.get(node, node)
+            if entry is _LEVEL:
+                return sympy.Symbol(
+                    "level", **{"nonzero" if self._setting.domain == "real" else "positive": True}
+                )
+            return S.Zero if entry is ZERO else self._generic(entry)
+        outcomes = cases(lambda branch: Follower(self.leaf, branch.sign).follow(node.args[0]), self._given)
+        terms = tuple(Outcome(conditions, sympy.expand(term)) for conditions, term in outcomes)
+        first = terms[0].result
+        if all(term == first for _, term in terms):
+            if not first.has(self._generic(X), self._generic(Y)):
+                return first * self._generic(N) if node.op == "sum" else first
+            terms = (Outcome((), first),)
+        shown = tidy(substitute(node, self._entries), self._setting.facts)
+        sign = "positive" if self._setting.facts(node).signs <= NONNEGATIVE else "nonzero"
+        return self._symbols.setdefault((node.op, terms), sympy.Symbol(str(shown), **{sign: True}))
+
+
+def _is_singular(written: Node, situation: Situation, setting: Setting, given: Sequence[Expr]) -> bool:
+    leaves = _Reductions(situation, setting, given).leaf
+    outcomes = cases(lambda branch: Follower(leaves, branch.sign).follow(written), given)
+    return all(result is nan for _, result in outcomes)
+
+
+def vector_question(tree: Node, situation: Situation, setting: Setting) -> Question:
+    """Concrete vectors give the paths. For the proof, each reduction moves on its own, which is freer."""
+    held = symbols(setting)
+    given = as_claims(setting.conditions, held)
+    leaves, resolved = _Reductions(situation, setting, given).leaf, setting.resolved(tree)
+
+    def value(branch: Branch) -> Expr:
+        return Follower(leaves, branch.sign).follow(resolved)
+
+    def near(branch: Branch) -> Behaviour:
+        moving = {node.value for node in situation.entries}
+        reductions = [node for node in outer_reductions(tree) if node.reads & moving]
+        if all(_is_continuous(node, setting) for node in reductions) and (end := value(branch)) is not nan:
+            moves = {node: _drift(node, leaves(node), setting) for node in reductions}
+            if confinement(tree, moves, leaves, branch)([end]):
+                return Behaviour(True, (end, end), {})
+        spelt = _on_entries(resolved, len(_STILL))
+        limits = (
+            (path.words, along(spelt, path, held, branch)) for path in _vector_paths(situation, setting)
+        )
+        return judge(
+            limits, lambda values: len(values) > 1 and _span_range(tree, values, setting, branch), branch
+        )
+
+    reason = "The formula is defined there as written."
+    if _is_singular(tree, situation, setting, given):
+        fault = fault_of(tree, leaves, given) or "A term is indeterminate"
+        reason = f"{fault}, so {_rule(tree)}."
+    return question(Limit(situation.where, meaning=situation.meaning, reason=reason), value, near, given)
+
+
+def _is_continuous(reduction: Node, setting: Setting) -> bool:
+    jumps = any(node.op in COMPARISONS | LOGIC | {"if", "sign"} for node in walk(reduction))
+    return setting.facts(reduction).is_finite and not jumps
+
+
+def _drift(reduction: Node, end: Expr, setting: Setting) -> Move:
+    return Move(end, (1, 0) if end == 0 and setting.facts(reduction).signs <= NONNEGATIVE else (1, -1, 0))
+
+
+def _span_range(tree: Node, values: Sequence[Expr], setting: Setting, branch: Branch) -> bool:
+    """No limit lies outside the range of the measure itself."""
+    ends = _range(tree, setting)
+    return all(end.is_number for end in ends) and is_between(
+        [Outcome((), end) for end in ends], values, branch
+    )
+
+
+@cache
+def _range(tree: Node, setting: Setting) -> tuple[Expr, ...]:
+    return tuple(questions.bounds(tree, setting))
+
+
+def _entry(vector: Node, place: int) -> Node:
+    return parameter(f"{vector.value}[{place}]")
+
+
+def _on_entries(resolved: Node, length: int) -> Node:
+    def step(node: Node, args: list[Node]) -> Node:
+        if node.op not in REDUCTIONS:
+            return number(length) if node is N else node.with_args(*args)
+        terms = (at_entry(args[0], _entry(X, place), _entry(Y, place)) for place in range(length))
+        return Node("add" if node.op == "sum" else node.op[:3], *terms)
+
+    return fold(resolved, step)
+
+
+def _vector_paths(situation: Situation, setting: Setting) -> Iterator[Path]:
+    scale = Scale()
+    directions = [own for own in _DIRECTIONS if setting.domain == "real" or min(own) >= 0]
+    if len(situation.entries) == 2:
+        steps = [(_SOME, own) for own in directions] + [((1, 0, 0), (0, 0, 1)), (_SOME, _STILL)]
+    else:
+        steps = [(own, _STILL) if X in situation.entries else (_STILL, own) for own in directions]
+    for pair in steps:
+        rows = list(zip((X, Y), situation.example, pair, strict=True))
+        values = {
+            _entry(vector, place): start[place] + step[place] * scale.symbol
+            for vector, start, step in rows
+            for place in range(len(start))
+        }
+        words = ", ".join(f"{vector} = {_ray(start, step)}" for vector, start, step in rows)
+        yield Path(f"{words} as t falls to 0", values, (scale,))
+
+
+def _ray(start: Vector, step: Vector) -> str:
+    return " + ".join([str(start)] * (any(start) or not any(step)) + [f"t*{step}"] * any(step))
+
+
+def _reduction_places(tree: Node, setting: Setting, given: Sequence[Expr]) -> Iterator[Question]:
+    """What is singular in other ways than the situations name."""
+    plain = setting.resolved(tree.args[0] if tree.op == "defined" else tree)
+    if plain.op != "rare":
+        return
+    singular, _, written = plain.args
+    for zeros in _zero_sets(outer_reductions(written), setting):
+        if not as_claims([singular], symbols(setting, dict.fromkeys(zeros, S.Zero))):
+            yield _reduction_question(tree, written, zeros, setting, given)
+    for further in as_claims([singular], symbols(setting)):
+        if satisfiable([further], given) is not False:
+            valued, _ = _reduction_question(tree, written, (), setting, [*given, further])
+            yield settled(replace(valued, where=said(shortest(further, given))))
+
+
+def _zero_sets(reductions: Sequence[Node], setting: Setting) -> list[tuple[Node, ...]]:
+    """The sets of reductions that are 0 together on some small vectors, different and not constant."""
+    entries = range(-2 if setting.domain == "real" else 0, 3)
+    vectors = np.array([own for own in product(entries, repeat=3) if len(set(own)) > 1], float)
+    x, y = (vectors[places] for places in np.nonzero(~np.eye(len(vectors), dtype=bool)))
+    trial = {parameter(name): TWO for node in reductions for name in parameters_of(node)}
+    is_zero = [to_function(substitute(node, trial), counts=False)(x, y) == 0 for node in reductions]
+    patterns = np.unique(np.column_stack(is_zero), axis=0)
+    return [tuple(compress(reductions, pattern)) for pattern in patterns if pattern.any()]
+
+
+def _reduction_question(
+    tree: Node, written: Node, zeros: Sequence[Node], setting: Setting, given: Sequence[Expr]
+) -> Question:
+    leaves = symbols(setting, dict.fromkeys(zeros, S.Zero))
+
+    def value(branch: Branch) -> Expr:
+        return Follower(leaves, branch.sign).follow(setting.resolved(tree))
+
+    def near(branch: Branch) -> Behaviour:
+        # Vectors may be unable to follow a path of the reductions, so two that differ would refute nothing.
+        moves = {node: _drift(node, S.Zero, setting) for node in zeros}
+        end = value(branch)
+        exists = end is not nan and confinement(written, moves, symbols(setting), branch)([end])
+        return Behaviour(True, (end, end), {}) if exists else Behaviour(None, None, {})
+
+    reason = f"{fault_of(written, leaves, given)}, so {_rule(tree)}."
+    return question(Limit(" = ".join([*map(str, zeros), "0"]), reason=reason), value, near, given)
+
+
+def _rule(tree: Node) -> str:
+    limit = "the value is its limit as the reductions that are 0 fall to 0"
+    return "undefined= decides" if tree.op == "defined" else limit

@@ -1,0 +1,58 @@
+"""All that is known of one measure, as a plain record."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from simdsl.language.entry import Domain, Entry, Kind
+from simdsl.proofs.calculus.discrimination import Discrimination
+from simdsl.proofs.calculus.limit import Limit, Singularities
+from simdsl.proofs.explaining.identity import Identification
+from simdsl.proofs.explaining.saturation import Saturation
+from simdsl.proofs.verdict import Range, Verdict
+from simdsl.proofs.wording import said
+
+
+@dataclass(frozen=True)
+class Findings:
+    """A part is None or empty where it does not apply, or was not found in time."""
+
+    text: str
+    """The measure as it was written."""
+    formula: str
+    """The same with its names written out."""
+    kind: Kind | None
+    domain: Domain
+    scope: str
+    entry: Entry | None = None
+    latex: str | None = None
+    identification: Identification | None = None
+    range: Range | None = None
+    properties: Mapping[str, Verdict] = field(default_factory=dict)
+    """By the names that `check` takes. "metric" and "triangle" are of `distance`."""
+    distance: str = "S"
+    """The distance that goes with the measure S, such as "1 - S". "root_metric" is of its square root."""
+    singularities: Singularities | None = None
+    far: Limit | None = None
+    """The limit as d, or the distance, grows."""
+    discrimination: Discrimination | None = None
+    severity: Any = None
+    """At the level 1/2."""
+    saturation: tuple[Saturation, ...] = ()
+    unfinished: tuple[str, ...] = ()
+    """The parts that gave no answer."""
+
+    def status(self, name: str) -> str | None:
+        return self.properties[name].status if name in self.properties else None
+
+    def to_dict(self) -> dict[str, Any]:
+        parts = ("identification", "range", "far", "discrimination")
+        return {
+            **vars(self),
+            **{name: None if (part := vars(self)[name]) is None else part.to_dict() for name in parts},
+            "entry": self.entry and asdict(self.entry),
+            "properties": {name: verdict.to_dict() for name, verdict in self.properties.items()},
+            "singularities": self.singularities and [place.to_dict() for place in self.singularities],
+            "severity": None if self.severity is None else said(self.severity),
+            "saturation": [{**own._asdict(), "value": repr(own.value)} for own in self.saturation],
+        }

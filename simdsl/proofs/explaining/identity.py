@@ -1,0 +1,144 @@
+"""The catalogue entries that equal a formula, or rank as it does."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from simdsl.entries.library import Library
+from simdsl.language.entry import Domain
+from simdsl.language.tree import Node
+from simdsl.proofs import questions
+from simdsl.proofs.explaining.screening import Candidate, Relation, candidates
+from simdsl.proofs.setting import Setting
+from simdsl.proofs.verdict import Verdict
+from simdsl.proofs.wording import Cell, html_table, listed, said, text_table
+
+_LONGEST_LINK = 50
+_DATA = {"binary": "on 0/1 data", "nonnegative": "on non-negative data", "real": "on real data"}
+
+
+@dataclass(frozen=True)
+class Match:
+    name: str
+    """A formula: an entry, with values for its parameters if it needs them."""
+    relation: Relation
+    verdict: Verdict
+    """The proof. For opposite orders it is refuted, with `reversed` true."""
+    domain: Domain
+    defined_only: bool
+    """Whether it is proved only where both formulas are defined as written."""
+
+    @property
+    def link(self) -> Any:
+        """The entry's value where the formula's is `s`, if it was found."""
+        return self.verdict.link
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Identification(Mapping[str, Match]):
+    """The proved matches, by name."""
+
+    matches: tuple[Match, ...] = ()
+    undecided: tuple[str, ...] = ()
+    """Entries that agree on a sample of pairs, without a proof either way."""
+    domain: Domain = "binary"
+
+    def __getitem__(self, name: str) -> Match:
+        return {match.name: match for match in self.matches}[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return (match.name for match in self.matches)
+
+    def __len__(self) -> int:
+        return len(self.matches)
+
+    @property
+    def equal(self) -> list[str]:
+        return [match.name for match in self.matches if match.relation == "equal"]
+
+    @property
+    def equivalent(self) -> list[str]:
+        """Those that rank alike without being equal."""
+        return [match.name for match in self.matches if match.relation == "equivalent"]
+
+    @property
+    def reversed(self) -> list[str]:
+        return [match.name for match in self.matches if match.relation == "reversed"]
+
+    def caveat(self, match: Match) -> str:
+        return ", ".join(
+            [_DATA[match.domain]] * (match.domain != self.domain) + ["but for 0/0"] * match.defined_only
+        )
+
+    @property
+    def rows(self) -> list[tuple[Cell, ...]]:
+        words = {"equal": "equal", "equivalent": "same order", "reversed": "opposite order"}
+        rows = [(own.name, words[own.relation], _brief(own.link), self.caveat(own)) for own in self.matches]
+        return [("entry", "relation", "its value, for s here", ""), *rows]
+
+    @property
+    def _remarks(self) -> list[str]:
+        remarks = [] if self.matches else ["No entry is proved to equal it or to rank as it does."]
+        return remarks + [f"Alike on a sample, but not proved: {listed(self.undecided)}."] * bool(
+            self.undecided
+        )
+
+    def __repr__(self) -> str:
+        return "\n".join(text_table(self.rows) * bool(self.matches) + self._remarks)
+
+    def _repr_html_(self) -> str:
+        return html_table(self.rows) * bool(self.matches) + "".join(
+            html_table([[own]]) for own in self._remarks
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        matches = [{**vars(match), "verdict": match.verdict.to_dict()} for match in self.matches]
+        return {"matches": matches, "undecided": list(self.undecided)}
+
+
+def _brief(link: Any) -> Cell:
+    return "" if link is None else link if len(said(link)) <= _LONGEST_LINK else "(a long formula)"
+
+
+def identify(tree: Node, library: Library, any_domain: bool, setting: Setting) -> Iterator[Identification]:
+    """Ever fuller answers. What is not reached before a timeout stays undecided."""
+    waiting = candidates(tree, setting, library, any_domain=any_domain)
+    found = Identification((), tuple(candidate.name for candidate in waiting), setting.domain)
+    yield found
+    # Equivalence is transitive, so the plainest match so far can stand in for a long formula.
+    stand_in: tuple[Node, Match] | None = None
+    for candidate in waiting:
+        scope = replace(setting, domain=candidate.domain)
+        match, is_decided = (stand_in and _through(*stand_in, candidate, scope)), True
+        if not match:
+            match, is_decided = _match(tree, candidate, scope)
+        is_plainer = 2 * candidate.tree.size < (stand_in[0] if stand_in else tree).size
+        if match and is_plainer and match.relation == "equivalent" and not found.caveat(match):
+            stand_in = candidate.tree, match
+        undecided = tuple(name for name in found.undecided if name != candidate.name or not is_decided)
+        found = replace(found, matches=(*found.matches, *filter(None, [match])), undecided=undecided)
+        yield found
+
+
+def _match(tree: Node, candidate: Candidate, setting: Setting) -> tuple[Match | None, bool]:
+    for scope in (setting, replace(setting, defined_only=True)):
+        if candidate.relation != "equal":
+            verdict = questions.equivalent(tree, candidate.tree, None, scope)
+        elif candidate.tree is tree:
+            verdict = Verdict("proved", ("The two formulas are the same.",))
+        else:
+            verdict = questions.prove(Node("eq", tree, candidate.tree), scope)
+        if verdict.reversed if candidate.relation == "reversed" else verdict.status == "proved":
+            claim = f"it {'equals' if candidate.relation == 'equal' else 'ranks like'} {candidate.name}"
+            proof = replace(verdict, claim=claim, scope=str(scope))
+            return Match(candidate.name, candidate.relation, proof, scope.domain, scope.defined_only), True
+    return None, verdict.is_decided
+
+
+def _through(stand_in: Node, first: Match, candidate: Candidate, setting: Setting) -> Match | None:
+    second, _ = _match(stand_in, candidate, setting)
+    if second is None or second.defined_only:
+        return None
+    link = None if None in (first.link, second.link) else second.link.subs("s", first.link)
+    steps = (f"It ranks like {first.name}, which is S1 in what follows.", *second.verdict.steps)
+    return replace(second, verdict=replace(second.verdict, link=link, steps=steps))
