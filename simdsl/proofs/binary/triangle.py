@@ -10,6 +10,7 @@ from simdsl.language.tree import ONE, ZERO, A, B, C, D, N, Node, substitute, var
 from simdsl.proofs.binary.layouts import PAIR
 from simdsl.proofs.binary.parameters import every, premises
 from simdsl.proofs.binary.statement import Outcome, Part, Statement
+from simdsl.proofs.kernels import triangle as closure
 from simdsl.proofs.setting import Setting
 from simdsl.proofs.signs.proof import implies, is_rational
 from simdsl.proofs.signs.steps import argument
@@ -22,8 +23,11 @@ _QUICK = 400
 class Triangle(Statement):
     def prove(self, setting: Setting) -> Outcome:
         if is_rational(self.parts[0].tree) and not self.parameters(setting).all:
-            return self.by_cases(setting) or self._through_a_metric(setting)
-        return self._through_a_metric(setting) or self.by_cases(setting)
+            return self.by_cases(setting) or self._through_a_metric(setting) or self._by_closure(setting)
+        return self._through_a_metric(setting) or self._by_closure(setting) or self.by_cases(setting)
+
+    def _by_closure(self, setting: Setting) -> Outcome:
+        return closure.prove(self.parts[0].tree, setting)
 
     def _through_a_metric(self, setting: Setting) -> Outcome:
         for metric in (metric for metric in _METRICS if self._is_function_of(metric, setting)):

@@ -1,0 +1,1 @@
+"""Kernels and metrics, by closure rules, on every domain."""

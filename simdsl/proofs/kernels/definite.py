@@ -1,0 +1,128 @@
+"""Whether a resolved formula is a psd or a cnd kernel, on all objects.
+
+An object is *degenerate* for a part of the formula if that part is indeterminate on the object and itself:
+a zero vector, an empty set. If the part minus a constant k is psd on the other objects, it stays so when it is
+set to k wherever an object is degenerate, as that adds rows of zeros. The formula must then equal this
+completed one, except that a psd kernel may be greater on identical objects: that adds a diagonal matrix.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from simdsl.language.tree import (
+    IDENTICAL,
+    REDUCTIONS,
+    ZERO,
+    B,
+    C,
+    Node,
+    X,
+    number,
+    substitute,
+    swapped,
+    uses_counts,
+    walk,
+)
+from simdsl.proofs.kernels.rules import Proof, Rules, first_of
+from simdsl.proofs.numeric.algebra import BOTH, Algebra
+from simdsl.proofs.numeric.argument import shown
+from simdsl.proofs.numeric.claims import eq, every, finite, le, no, on_identical, outside_reductions, some
+from simdsl.proofs.numeric.pairs import Pairs
+from simdsl.proofs.numeric.transforms import generic
+from simdsl.proofs.setting import Setting
+from simdsl.symbolic.cases import NoValue
+from simdsl.symbolic.singular import own_singularity
+from simdsl.symbolic.tidying import tidy
+
+_ZERO_VECTOR = eq(Node("maximum", Node("abs", X)), 0)
+_MOST_PARTS = 4
+
+
+def wider_settings(setting: Setting, tree: Node) -> Iterator[Setting]:
+    """This setting, and those before it in which a proof about sets of objects would cover it."""
+    whole = replace(setting, defined_only=False, pair_conditions=())
+    if setting.domain == "binary" and not uses_counts(tree):
+        yield replace(whole, domain="nonnegative")
+    yield from dict.fromkeys((whole, setting))
+
+
+def psd(value: Node, pairs: Pairs) -> Proof:
+    return _definite(value, pairs, 1)
+
+
+def cnd(value: Node, pairs: Pairs) -> Proof:
+    return _definite(value, pairs, -1)
+
+
+def _definite(value: Node, pairs: Pairs, side: int) -> Proof:
+    if not pairs.holds(finite(value)):
+        return None
+    with suppress(NoValue):
+        if (proof := _by_rules(value, Rules(Algebra(pairs.holds)), side)) is not None:
+            return proof
+    plain = generic(value, pairs.setting)
+
+    def is_singular(node: Node) -> bool:
+        return bool(node.args) and own_singularity(node, pairs.facts) is not ZERO
+
+    outermost = walk(plain, stop=lambda node: is_singular(node) or node.op in REDUCTIONS)
+    quotients = {node: node for node in outermost if is_singular(node)}
+    choices = [{plain: value}] + [quotients] * (0 < len(quotients) <= _MOST_PARTS and plain not in quotients)
+    return first_of(_completed(value, plain, parts, pairs, side) for parts in choices)
+
+
+def _by_rules(value: Node, rules: Rules, side: int) -> Proof:
+    return (rules.psd if side > 0 else rules.cnd)(rules.algebra(value))
+
+
+def _completed(value: Node, plain: Node, parts: dict[Node, Node], pairs: Pairs, side: int) -> Proof:
+    """`parts` maps each part to complete to the tree from which its constant is guessed."""
+    rules, completions, steps = Rules(Algebra(pairs.holds)), {}, []
+    for part, guide in parts.items():
+        degenerate = _degenerate(part, pairs)
+        special = some(degenerate, swapped(degenerate))
+        level = _level(guide, every(degenerate, no(swapped(degenerate))), pairs)
+        inner = Rules(Algebra(pairs.where(no(special)).holds))
+        for sign in (1, -1):
+            excess = tidy(number(sign) * (part - level), pairs.facts)
+            with suppress(NoValue):
+                if (proof := inner.psd(inner.algebra(excess))) is not None:
+                    break
+        else:
+            return None
+        kernel = Node("if", special, ZERO, excess)
+        rules.known[rules.algebra.atom(kernel, BOTH)] = []
+        completions[part] = level + number(sign) * kernel
+        steps += [
+            f"First leave out each x with {shown(degenerate)}.",
+            *proof,
+            f"So {shown(excess)} is psd on all objects, if it is taken as 0 on those left out.",
+        ]
+    completed = substitute(plain, completions)
+    identical = eq(B + C, 0) if pairs.setting.domain == "binary" else IDENTICAL
+    with suppress(NoValue):
+        proof = _by_rules(completed, rules, side)
+        if proof is not None and pairs.holds(
+            some(eq(value, completed), every(identical, le(*(completed, value)[::side])))
+        ):
+            closing = f"The resolved forms agree with this, or are {'greater' if side > 0 else 'less'} on identical objects, which does no harm."
+            return [*steps, *proof, closing]
+    return None
+
+
+def _degenerate(part: Node, pairs: Pairs) -> Node:
+    faults: Sequence[Node] = [
+        own_singularity(node, pairs.facts) for node in outside_reductions(part) if node.args
+    ]
+    found = tidy(on_identical(some(ZERO, *faults)), pairs.facts)
+    return found if found.reads or pairs.setting.domain == "binary" else _ZERO_VECTOR
+
+
+def _level(guide: Node, where: Node, pairs: Pairs) -> Node:
+    values = pairs.sample.column(guide)[pairs.sample.where(where)]
+    values = values[np.isfinite(values)]
+    return number(Fraction(values[0]).limit_denominator(1000)) if len(values) else ZERO

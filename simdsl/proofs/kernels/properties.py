@@ -1,0 +1,43 @@
+"""The verdicts on psd, triangle and metric."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from simdsl.language.tree import Node
+from simdsl.proofs.kernels import definite, gram, triangle
+from simdsl.proofs.kernels.rules import first_of
+from simdsl.proofs.numeric.claims import le
+from simdsl.proofs.numeric.deciding import Question, decide, proved
+from simdsl.proofs.numeric.laws import Law, hunt_among_vectors, slot, told
+from simdsl.proofs.numeric.pairs import Pairs
+from simdsl.proofs.numeric.properties import law_holds, separating, symmetric
+from simdsl.proofs.setting import Setting
+from simdsl.proofs.verdict import Verdict
+from simdsl.proofs.worker import Offer
+
+
+def check_psd(tree: Node, setting: Setting, offer: Offer) -> Verdict:
+    def prove(trees: Sequence[Node], setting: Setting) -> Verdict | None:
+        values = ((wider, wider.resolved(trees[0])) for wider in definite.wider_settings(setting, trees[0]))
+        return proved(first_of(definite.psd(value, Pairs.of(wider, value)) for wider, value in values))
+
+    return decide(Question([tree], prove, partial(gram.hunt, tree)), setting, offer)
+
+
+def check_triangle(tree: Node, setting: Setting, offer: Offer, *, metric: bool) -> Verdict:
+    def pair_laws(tree: Node) -> list[Law]:
+        return [separating(tree), symmetric(tree)] * metric
+
+    def prove(trees: Sequence[Node], setting: Setting) -> Verdict | None:
+        steps = triangle.prove(trees[0], setting)
+        if steps is None or any(law_holds(law, setting) is None for law in pair_laws(trees[0])):
+            return None
+        return proved(steps + ["Z3 shows that it is symmetric, and 0 exactly for x = y."] * metric)
+
+    inequality = Law(
+        tuple((tree, pair) for pair in ((0, 2), (0, 1), (1, 2))),
+        le(slot(0), slot(1) + slot(2)),
+        told("It is {0} from x to z, but {1} from x to y and {2} from y to z."),
+    )
+    hunt = partial(hunt_among_vectors, [*pair_laws(tree), inequality])
+    return decide(Question([tree], prove, hunt), setting, offer)

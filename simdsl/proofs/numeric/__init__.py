@@ -1,0 +1,1 @@
+"""Verdicts about formulas on non-negative or real vectors."""

@@ -1,0 +1,179 @@
+"""From a way to prove a claim and a way to look for failures, to a verdict for all values of the parameters.
+
+With free parameters, "refuted" needs one family of vectors that is proved to fail for every value. A
+condition is guessed from where the search finds failures; the claim is then proved under it and refuted
+under its opposite.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import combinations, islice
+from typing import NamedTuple
+
+import numpy as np
+import sympy
+
+from simdsl.language.tree import ONE, Node, number, parameter, substitute, walk
+from simdsl.proofs.numeric.claims import every
+from simdsl.proofs.numeric.laws import Failure, Hunt, breaks, failing_claim, replayed
+from simdsl.proofs.numeric.pairs import Pairs
+from simdsl.proofs.numeric.samples import Assignment, Sample, admitted, assignments, columns
+from simdsl.proofs.setting import Setting, conjuncts, free_parameters
+from simdsl.proofs.verdict import Example, Verdict, unknown
+from simdsl.proofs.worker import Offer
+from simdsl.symbolic.sympy_form import to_sympy
+from simdsl.symbolic.tidying import tidy
+
+_OPPOSITES = {"ge": "lt", "le": "gt", "eq": "ne", "gt": "le", "lt": "ge"}
+_MOST_REPLAYS = 24
+_MOST_FAMILIES = 4
+_MOST_CONDITIONS = 2
+_NO_RULE = unknown("No rule proves it, and a search of short vectors found no failure.")
+_AS_WRITTEN = "Wherever the formulas are defined as written, the claim is proved: pass defined_only=True."
+
+
+class Question(NamedTuple):
+    trees: Sequence[Node]
+    prove: Callable[[Sequence[Node], Setting], Verdict | None]
+    hunt: Callable[[Setting], Hunt]
+
+    def seems_false(self, assignment: Assignment, setting: Setting) -> bool:
+        return next(self.hunt(setting)(assignment, False), None) is not None
+
+    def refuted(self, assignment: Assignment, setting: Setting, *, thorough: bool = False) -> Verdict | None:
+        for failure in islice(self.hunt(setting)(assignment, thorough), _MOST_REPLAYS):
+            if found := replayed(failure, assignment, setting):
+                return Verdict("refuted", (found[1],), found[0])
+        return None
+
+
+def proved(steps: Sequence[str] | None) -> Verdict | None:
+    return None if steps is None else Verdict("proved", tuple(dict.fromkeys(steps)))
+
+
+def decide(question: Question, setting: Setting, offer: Offer) -> Verdict:
+    grid = assignments(setting, *question.trees)
+    attempts = (
+        _without_parameters(question, setting) if grid == [{}] else _with_parameters(question, grid, setting)
+    )
+    verdict = _NO_RULE
+    for verdict in (verdict for verdict in attempts if verdict is not None):
+        offer(verdict)
+        if verdict.is_decided:
+            break
+    written = replace(setting, defined_only=True)
+    has_forms = any(
+        setting.resolved(tree) is not written.resolved(tree)
+        or setting.facts(written.resolved(tree)).may_be_undefined
+        for tree in question.trees
+    )
+    if verdict.status in ("proved", "conditional") or setting.defined_only or not has_forms:
+        return verdict
+    if (
+        any(question.seems_false(row, written) for row in grid[:5])
+        or question.prove(question.trees, written) is None
+    ):
+        return verdict
+    return replace(verdict, steps=(*verdict.steps, _AS_WRITTEN), only_at_resolved_forms=verdict.is_decided)
+
+
+def _without_parameters(question: Question, setting: Setting) -> Iterator[Verdict | None]:
+    yield question.refuted({}, setting, thorough=True)
+    yield question.prove(question.trees, setting)
+
+
+def _with_parameters(
+    question: Question, grid: list[Assignment], setting: Setting
+) -> Iterator[Verdict | None]:
+    if not any(question.seems_false(row, setting) for row in grid[:5]):
+        yield question.prove(question.trees, setting)
+    failing = [row for row in grid if question.seems_false(row, setting)]
+    refutations = (question.refuted(row, setting) for row in failing[:3])
+    refutation = next((verdict for verdict in refutations if verdict is not None), None)
+    if refutation is None or (example := refutation.example) is None:
+        return
+    story = (
+        f"With {', '.join(f'{name} = {u}' for name, u in example.parameters.items())}: {refutation.steps[0]}"
+    )
+    yield Verdict("unknown", (story, "Whether it fails for all values was not settled."), example)
+    if len(failing) == len(grid) and (family := _always_fails(question, setting)):
+        yield Verdict("refuted", (story, f"For all values, {family}"), example)
+    for condition in islice(_conditions(grid, failing), _MOST_CONDITIONS):
+        if (verdict := _proved_when(question, condition, setting)) is None:
+            continue
+        unsettled = f"It is proved for {condition}. Whether it fails for all other values was not settled."
+        yield Verdict("unknown", (story, unsettled), example)
+        opposites = [Node(_OPPOSITES[part.op], *part.args) for part in conjuncts(condition)]
+        families = {part: _always_fails(question, _assuming(setting, part)) for part in opposites}
+        if all(families.values()):
+            converse = (f"Whenever {part}, {family}" for part, family in families.items())
+            steps = (f"Suppose {condition}.", *verdict.steps, *converse, story)
+            yield replace(
+                verdict, status="conditional", steps=steps, example=example, condition=_sympy(condition)
+            )
+        return
+
+
+def _assuming(setting: Setting, condition: Node) -> Setting:
+    return replace(setting, conditions=(*setting.conditions, *conjuncts(condition)))
+
+
+def _sympy(condition: Node) -> sympy.Basic:
+    return sympy.And(*(getattr(sympy, u.op.title())(*map(to_sympy, u.args)) for u in conjuncts(condition)))
+
+
+def _conditions(grid: list[Assignment], failing: list[Assignment]) -> Iterator[Node]:
+    """One or two comparisons that are true just where nothing failed. Closed and plain ones come first."""
+    passing, sample = np.array([row not in failing for row in grid]), Sample.at(columns(grid))
+    names = list(map(parameter, grid[0]))
+    values = dict.fromkeys(value for row in grid for value in row.values())
+    sides = [(name, number(value)) for value in values for name in names] + list(combinations(names, 2))
+    truths = {atom: sample.where(atom) for atom in (Node(op, *pair) for op in _OPPOSITES for pair in sides)}
+    atoms = [atom for atom, truth in truths.items() if passing.any() and truth[passing].all()]
+    for parts in (parts for size in (1, 2) for parts in combinations(atoms, size)):
+        if np.array_equal(np.all([truths[part] for part in parts], axis=0), passing):
+            yield every(*parts)
+
+
+def _proved_when(question: Question, condition: Node, setting: Setting) -> Verdict | None:
+    equal = {part.args[0]: part.args[1] for part in conjuncts(condition) if part.op == "eq"}
+    trees = [tidy(substitute(tree, equal), setting.facts) if equal else tree for tree in question.trees]
+    return question.prove(trees, _assuming(setting, condition))
+
+
+def _always_fails(question: Question, setting: Setting) -> str | None:
+    """Vectors, perhaps scaled by a parameter, that are proved to break the claim for all of the setting."""
+    probes = _probes(setting, question.trees)
+    spread = probes[:2] + probes[2 :: 1 + len(probes) // 6]
+    found = [failure for row in spread for failure in islice(question.hunt(setting)(row, False), 4)]
+    failures = {(failure.law.relation, failure.runs): failure for failure in found}.values()
+    names = [parameter(name) for name in free_parameters(question.trees) if name in setting.positive]
+    can_scale = setting.domain != "binary" and not any(
+        np.isnan(failure.entries).any() for failure in failures
+    )
+    sizes = [size for name in names for size in (name, Node("sqrt", name)) if can_scale]
+    known = columns(probes)
+
+    def share(failure: Failure, scale: Node) -> float:
+        factors = np.broadcast_to(Sample.at(known).column(scale), len(probes))
+        entries, times = failure.entries * factors[:, None, None], np.tile(failure.times, (len(probes), 1))
+        return float(breaks(failure.law, entries, times, known, setting, thorough=True).mean())
+
+    for scale in (ONE, *sizes, *(ONE / size for size in sizes)):
+        rated = sorted(((share(failure, scale), failure) for failure in failures), key=lambda row: -row[0])
+        for rate, failure in rated[:_MOST_FAMILIES]:
+            if rate > 0.8 and Pairs(setting).holds(failing_claim(failure, scale, setting)):
+                listed = ", ".join(Example(failure.runs).assignments())
+                return f"Z3 shows that it fails at {listed}{'' if scale is ONE else f', each times {scale}'}."
+    return None
+
+
+def _probes(setting: Setting, trees: Sequence[Node]) -> list[Assignment]:
+    """The usual values, those next to a threshold, and extreme ones."""
+    grid = assignments(setting, *trees)
+    limits = [node.value for part in setting.conditions for node in walk(part) if node.op == "number"]
+    values = [limit + step for limit in limits for step in (Fraction(1, 500), Fraction(-1, 500))]
+    values += [Fraction(1, 30), Fraction(30)]
+    moved = [{**row, name: value} for row in grid[:3] for name in row for value in values]
+    return grid[:1] + admitted(setting, moved) + grid[1:]

@@ -1,0 +1,47 @@
+"""The link between two measures that are functions of one core."""
+
+from contextlib import suppress
+from itertools import pairwise
+
+import sympy
+
+from simdsl.language.functions import FUNCTIONS
+from simdsl.language.tree import Node, parameters_of, substitute
+from simdsl.proofs.numeric.claims import eq, le
+from simdsl.proofs.numeric.pairs import Pairs
+from simdsl.proofs.numeric.transforms import Interval, S, applied, as_function, as_sympy, cores
+from simdsl.symbolic.cases import Expr, NoValue, is_small
+
+
+def link_between(first: Node, second: Node, interval: Interval, pairs: Pairs) -> Expr | None:
+    """The second function after the inverse of the first, which is undone one layer at a time."""
+    if (first.reads | second.reads) - {"n", S.value} or "s" in parameters_of(first + second):
+        return None
+    value = sympy.Dummy("s", real=True, positive=interval.has_always(le(0, first), pairs) or None)
+    inverse = value
+    for layer, inner in pairwise(cores(first, S.reads)):
+        if (inverse := _undone(layer, inner, inverse, interval, pairs)) is None:
+            return None
+    link = as_sympy(second, inverse, pairs.setting)
+    link = min(sympy.simplify(link) if is_small(link) else link, link, key=sympy.count_ops)
+    return link.xreplace({symbol: sympy.Symbol(symbol.name) for symbol in link.free_symbols})
+
+
+def _undone(layer: Node, inner: Node, value: Expr, interval: Interval, pairs: Pairs) -> Expr | None:
+    """The inner part, where the layer around it has this value."""
+    s, t = sympy.Dummy(real=True), sympy.Dummy(real=True)
+    step = as_sympy(substitute(layer, {inner: S}), s, pairs.setting)
+    if layer.op in FUNCTIONS and FUNCTIONS[layer.op].slope and step.is_Function:
+        return step.inverse()(value)
+    if step.is_Pow and step.base == s and not step.exp.is_Integer and not step.exp.has(s):
+        return value ** (1 / step.exp)
+    with suppress(NoValue, NotImplementedError):
+        solutions = sympy.solve(step - t, s, check=False) if is_small(step) else []
+        for solution in solutions:
+            if solution.has(sympy.I):
+                continue
+            if len(solutions) == 1 or interval.has_always(
+                eq(applied(as_function(solution, t), layer), inner), pairs
+            ):
+                return solution.subs(t, value)
+    return None

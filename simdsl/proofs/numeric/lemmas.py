@@ -1,0 +1,223 @@
+"""Facts about reductions, each of which follows from a fact about one entry.
+
+A lemma is offered when it is false in the solver's model and its premise is true in the sample. The caller
+proves the premise before using it.
+"""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from functools import cache
+from itertools import combinations, combinations_with_replacement, permutations, product
+from typing import NamedTuple
+
+import numpy as np
+
+from simdsl.language.tree import INF, ONE, TWO, ZERO, N, Node, number
+from simdsl.proofs.numeric.claims import (
+    defined,
+    eq,
+    every,
+    finite,
+    implies,
+    joined,
+    le,
+    lt,
+    no,
+    reductions_in,
+    some,
+)
+from simdsl.proofs.numeric.samples import Array, Sample, close
+from simdsl.symbolic.facts import ANY, NONNEGATIVE, POSITIVE, Facts, Signs
+
+_MOST_SUMMANDS = 14
+_MOST_PRODUCTS = 32
+
+
+class Lemma(NamedTuple):
+    premise: Node
+    """True of every entry."""
+    conclusion: Node
+    reason: str
+
+
+class Summand(NamedTuple):
+    term: Node
+    total: Node
+
+
+def candidates(
+    reductions: Sequence[Node],
+    facts: Facts,
+    finite_ones: set[Node],
+    sample: Sample,
+    rows: Array,
+    model: Sample,
+) -> Iterator[Lemma]:
+    sums = [Summand(node.args[0], node) for node in reductions if node.op == "sum"]
+    inner = finite_ones.intersection(reductions_in(*(node.args[0] for node in reductions)))
+    shares = [Summand(t / total, ONE) for t, total in sums if total in inner and 0 not in facts(total).signs]
+    summands = [Summand(ONE, N), *sums, *shares][:_MOST_SUMMANDS]
+
+    def offered(lemmas: Iterator[Lemma]) -> Iterator[Lemma]:
+        return (u for u in lemmas if not model.where(u.conclusion)[0] and sample.where(u.premise)[rows].all())
+
+    yield from offered(_plain(reductions, facts))
+    yield from _linear(summands, sample, rows, model)
+    yield from offered(_nonlinear(summands, reductions, facts))
+
+
+def signs(reduction: Node) -> Iterator[tuple[Signs, Lemma]]:
+    [term] = reduction.args
+    yield NONNEGATIVE, Lemma(le(0, term), le(0, reduction), "it holds entry by entry")
+    yield ANY - POSITIVE, Lemma(le(term, 0), le(reduction, 0), "it holds entry by entry")
+
+
+def _plain(reductions: Sequence[Node], facts: Facts) -> Iterator[Lemma]:
+    for node in reductions:
+        [term] = node.args
+        yield Lemma(lt(-INF, term), lt(-INF, node), "each term is above -inf")
+        yield Lemma(lt(term, INF), lt(node, INF), "each term is below inf")
+        if node.op != "sum":
+            yield Lemma(defined(term), defined(node), "each term is defined")
+        else:
+            yield Lemma(some(eq(term, 0), le(1, term)), some(eq(node, 0), le(1, node)), "it counts")
+    for first, second in permutations(reductions, 2):
+        if first.op == second.op:
+            yield Lemma(
+                eq(*first.args, *second.args), no(some(lt(first, second), lt(second, first))), "same terms"
+            )
+        if facts(first).signs <= NONNEGATIVE:
+            vanishes = eq(first, 0)
+            premise = implies(vanishes, eq(second.args[0], 0))
+            yield Lemma(premise, implies(vanishes, eq(second, 0)), "each term is then 0")
+
+
+def _linear(summands: Sequence[Summand], sample: Sample, rows: Array, model: Sample) -> Iterator[Lemma]:
+    """Inequalities add up. Where one holds at every entry, none of its terms is infinite the wrong way."""
+    is_entry = rows[:, None] & (sample.times > 0)
+    terms = np.array([np.broadcast_to(sample(term), is_entry.shape)[is_entry] for term, _ in summands])
+    terms = np.nan_to_num(terms, nan=0, posinf=1e100, neginf=-1e100)
+    terms /= np.abs(terms).max(axis=0)
+    totals = np.nan_to_num([model(total)[0, 0] for _, total in summands], nan=0, posinf=1e100, neginf=-1e100)
+    weights = np.vstack([*_identities(terms), *_ratios(terms), _small_weights(len(summands))])
+    weights = weights[weights @ totals < -1e-12 * (np.abs(weights) @ np.abs(totals))]
+    slack, margin = weights @ terms, 1e-9 * (np.abs(weights) @ np.abs(terms))
+    holds, ties = (slack >= -margin).all(axis=1), (slack <= margin).sum(axis=1)
+    # The more entries meet an inequality with equality, the more it says.
+    for place in sorted(np.flatnonzero(holds), key=lambda place: -ties[place])[:4]:
+        exact = [Fraction(weight).limit_denominator(1000) for weight in weights[place]]
+        (low, low_total), (high, high_total) = (_combined(summands, exact, side) for side in (-1, 1))
+        if ties[place] == terms.shape[1]:
+            differ = some(lt(low_total, high_total), lt(high_total, low_total))
+            yield Lemma(eq(low, high), no(differ), "it holds entry by entry")
+        yield Lemma(le(low, high), no(lt(high_total, low_total)), "it holds entry by entry")
+
+
+def _combined(summands: Sequence[Summand], weights: Sequence[Fraction], side: int) -> Summand:
+    chosen = [(abs(w), summand) for w, summand in zip(weights, summands, strict=True) if w * side > 0]
+    return Summand(
+        *(joined("add", [u[k] if w == 1 else number(w) * u[k] for w, u in chosen], ZERO) for k in (0, 1))
+    )
+
+
+def _identities(terms: Array) -> Iterator[Array]:
+    basis: list[int] = []
+    sizes = np.linalg.norm(terms, axis=1)
+    for place, term in enumerate(terms):
+        fit = np.linalg.lstsq(terms[basis].T, term)[0]
+        if np.linalg.norm(fit @ terms[basis] - term) > 1e-9 * sizes[place]:
+            basis.append(place)
+            continue
+        weights = np.zeros(len(terms))
+        weights[[*basis, place]] = *np.where(np.abs(fit) < 1e-7, 0, fit), -1
+        yield from (weights, -weights)
+
+
+def _ratios(terms: Array) -> Iterator[Array]:
+    for first, second in permutations(range(len(terms)), 2):
+        if (positive := terms[second] > 1e-200).any():
+            least = (terms[first][positive] / terms[second][positive]).min()
+            if abs(least) < 1e6 and close(least, float(Fraction(least).limit_denominator(100))):
+                weights = np.zeros(len(terms))
+                weights[[first, second]] = 1, -least
+                yield weights
+
+
+@cache
+def _small_weights(count: int) -> Array:
+    rows = []
+    for size in (1, 2, 3):
+        for places, weights in product(
+            combinations(range(count), size), product((1, -1, 2, -2), repeat=size)
+        ):
+            if 1 in weights or -1 in weights:
+                rows.append(np.bincount(places, weights, count))
+    return np.array(rows)
+
+
+def _nonlinear(summands: Sequence[Summand], reductions: Sequence[Node], facts: Facts) -> Iterator[Lemma]:
+    masses = [summand for summand in summands if facts(summand.total).signs <= NONNEGATIVE]
+    for (term, total), (first, second) in product(summands[1:], combinations_with_replacement(masses, 2)):
+        if total not in (first.total, second.total):
+            u, v = first.term, second.term
+            premise = every(le(0, u), le(0, v), finite(u), finite(v), le(term * term, u * v))
+            yield Lemma(premise, le(total * total, first.total * second.total), "Cauchy-Schwarz")
+    for first_sum, second_sum in permutations(masses[1:], 2):
+        if first_sum.term.op == "pow" and first_sum.total.op == second_sum.total.op == "sum":
+            yield from _norms(first_sum, second_sum)
+    factors = [form for node in reductions for form in (node, Node("sqrt", node), node * node)]
+    for (term, total), (other, other_total), factor in product(summands[1:], masses, factors):
+        premise = every(finite(term), finite(other * factor), le(term, other * factor))
+        yield Lemma(premise, le(total, other_total * factor), "it holds entry by entry")
+
+
+def _norms(first: Summand, second: Summand) -> Iterator[Lemma]:
+    size, p = Node("abs", first.term.args[0]), first.term.args[1]
+    q = second.term.args[1] if second.term.op == "pow" else ONE
+    premise = every(finite(size), lt(0, p), lt(0, q), eq(first.term, size**p), eq(second.term, size**q))
+    u, v = (
+        total if k is ONE else Node("sqrt", total) if k is TWO else total ** _inverse(k)
+        for total, k in ((first.total, p), (second.total, q))
+    )
+    conclusion = every(implies(le(p, q), le(v, u)), implies(le(q, p), le(u, v)))
+    yield Lemma(every(premise, finite(p), finite(q)), conclusion, "a p-norm falls as p grows")
+
+
+def _inverse(exponent: Node) -> Node:
+    return number(1 / exponent.value) if exponent.op == "number" and exponent.value else ONE / exponent
+
+
+def expansion(total: Node) -> Lemma | None:
+    """A sum as a combination of sums of products, with what is the same at every entry taken outside."""
+    products = _products(total.args[0]) if total.op == "sum" else []
+    if not 0 < len(products) <= _MOST_PRODUCTS:
+        return None
+    parts = [(weight, joined("mul", sorted(factors, key=str), ONE)) for weight, factors in products]
+    if len(parts) == 1 and parts[0][0] is ONE:
+        return None
+    terms = [weight * term for weight, term in parts]
+    totals = [weight * (N if term is ONE else Node("sum", term)) for weight, term in parts]
+    premise = every(*map(finite, terms), eq(total.args[0], joined("add", terms, ZERO)))
+    return Lemma(premise, eq(total, joined("add", totals, ZERO)), "sums are linear")
+
+
+def _products(term: Node) -> list[tuple[Node, list[Node]]]:
+    if not term.is_vector:
+        return [(term, [])]
+    if term.op == "add":
+        return [part for arg in term.args for part in _products(arg)]
+    if term.op == "neg":
+        return [(-weight, factors) for weight, factors in _products(term.args[0])]
+    if term.op == "div" and not term.args[1].is_vector:
+        return [(weight / term.args[1], factors) for weight, factors in _products(term.args[0])]
+    if term.op == "mul" or (term.op == "pow" and term.args[1] is TWO):
+        found: list[tuple[Node, list[Node]]] = [(ONE, [])]
+        for factor in term.args if term.op == "mul" else term.args[:1] * 2:
+            pairs = product(found, _products(factor))
+            found = [(v if u is ONE else u if v is ONE else u * v, us + vs) for (u, us), (v, vs) in pairs]
+            if len(found) > _MOST_PRODUCTS:
+                return [(ONE, [term])]
+        return found
+    if term.op in ("abs", "sqrt") and (inner := term.args[0]).op == "div" and not inner.args[1].is_vector:
+        return [(ONE / Node(term.op, inner.args[1]), [Node(term.op, inner.args[0])])]
+    return [(ONE, [term])]

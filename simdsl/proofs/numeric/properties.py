@@ -1,0 +1,76 @@
+"""Claims about one pair, and the properties that come down to such claims."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from simdsl.language.tree import IDENTICAL, Node, swapped
+from simdsl.proofs.exact import Value, show
+from simdsl.proofs.numeric import lengthening
+from simdsl.proofs.numeric.argument import Steps, argued
+from simdsl.proofs.numeric.claims import defined, eq, every, is_true, le, no, on_identical
+from simdsl.proofs.numeric.deciding import Question, decide, proved
+from simdsl.proofs.numeric.laws import Law, hunt_among_vectors, slot, told
+from simdsl.proofs.numeric.pairs import Pairs
+from simdsl.proofs.setting import Setting
+from simdsl.proofs.verdict import Verdict
+from simdsl.proofs.worker import Offer
+
+_U, _V = slot(0), slot(1)
+_XY, _YX, _XX = (0, 1), (1, 0), (0, 0)
+_MOVES: dict[tuple[int, int], Callable[[Node], Node]] = {_XY: lambda u: u, _YX: swapped, _XX: on_identical}
+
+
+def _true(claim: Node) -> Law:
+    return Law(((claim, _XY),), no(eq(_U, 0)), told("The claim is false at these x and y."))
+
+
+def symmetric(tree: Node) -> Law:
+    return Law(((tree, _XY), (tree, _YX)), eq(_U, _V), told("It is {0} at (x, y), but {1} at (y, x)."))
+
+
+def positive(tree: Node) -> Law:
+    return Law(((tree, _XY),), le(0, _U), told("It is {0} at (x, y)."))
+
+
+def normalized(tree: Node) -> Law:
+    return Law(((tree, _XY),), every(le(0, _U), le(_U, 1)), told("It is {0} at (x, y)."))
+
+
+def maximal(tree: Node) -> Law:
+    return Law(((tree, _XX), (tree, _XY)), le(_V, _U), told("It is {0} at (x, x), but {1} at (x, y)."))
+
+
+def separating(tree: Node) -> Law:
+    """0 for identical vectors, and for no others."""
+
+    def story(values: Sequence[Value]) -> str:
+        return f"It is {show(values[0])} at (x, y), though x and y {'are equal' if values[1] else 'differ'}."
+
+    return Law(((tree, _XY), (IDENTICAL, _XY)), eq(eq(_U, 0), _V), story)
+
+
+def prove(claim: Node, setting: Setting, offer: Offer) -> Verdict:
+    return _decide(_true, claim, setting, offer)
+
+
+def check(tree: Node, name: str, setting: Setting, offer: Offer) -> Verdict:
+    if name in lengthening.CHANGES:
+        return lengthening.check(tree, name, setting, offer)
+    laws = {law.__name__: law for law in (symmetric, positive, normalized, maximal)}
+    return _decide(laws[name], tree, setting, offer)
+
+
+def _decide(make_law: Callable[[Node], Law], tree: Node, setting: Setting, offer: Offer) -> Verdict:
+    def prove(trees: Sequence[Node], setting: Setting) -> Verdict | None:
+        return proved(law_holds(make_law(trees[0]), setting))
+
+    return decide(Question([tree], prove, partial(hunt_among_vectors, [make_law(tree)])), setting, offer)
+
+
+def law_holds(law: Law, setting: Setting) -> Steps | None:
+    """Prove a law on the pairs (x, y), (y, x) and (x, x)."""
+    values = [_MOVES[pair](setting.resolved(tree)) for tree, pair in law.uses]
+    conditions = [is_true(setting.resolved(part)) for part in setting.pair_conditions]
+    given = [_MOVES[pair](part) for part in conditions for _, pair in law.uses]
+    pairs = Pairs(setting, given + [defined(value) for value in values if setting.defined_only])
+    return argued(pairs, every(*map(defined, values), law.about(values)))

@@ -1,0 +1,60 @@
+"""Whether claims about a few numbers can hold together."""
+
+import math
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
+
+import z3
+
+from simdsl.language.tree import Node
+from simdsl.proofs.numeric.axioms import axioms
+from simdsl.proofs.numeric.encoding import Encoding, Extended
+from simdsl.symbolic.facts import Facts
+
+# Z3's tactics, and the units of work that each may spend.
+_ATTEMPTS = (("qfnra-nlsat", 150_000), ("smt", 150_000))
+# Z3 does not count its work on algebraic numbers.
+_MOST_MILLISECONDS = 2000
+_MOST_UNKNOWNS = 60
+
+
+class Answer(NamedTuple):
+    is_impossible: bool = False
+    model: dict[Node, float] | None = None
+    """Values of the unknowns that nothing stated rules out. They may be spurious."""
+
+
+def solve(claims: Iterable[Node], facts: Facts, finite: Collection[Node] = ()) -> Answer:
+    encoding = Encoding(facts, finite)
+    for claim in claims:
+        encoding.require(claim)
+    explained: list[Node] = []
+    while len(explained) < min(len(encoding.unknowns), _MOST_UNKNOWNS):
+        node = list(encoding.unknowns)[len(explained)]
+        for axiom in axioms(node, explained):
+            encoding.require(axiom)
+        explained.append(node)
+    text = "\n".join(encoding.lines)
+    for tactic, effort in _ATTEMPTS:
+        solver = z3.Tactic(tactic).solver()
+        solver.set(rlimit=effort, timeout=_MOST_MILLISECONDS)
+        solver.from_string(text)
+        outcome = solver.check()
+        if outcome == z3.unsat:
+            return Answer(is_impossible=True)
+        if outcome == z3.sat:
+            model = solver.model()
+            assigned = {declaration.name(): model[declaration] for declaration in model.decls()}
+            return Answer(model={node: _float(u, assigned) for node, u in encoding.unknowns.items()})
+    return Answer()
+
+
+def _float(u: Extended, assigned: dict[str, Any]) -> float:
+    if z3.is_true(assigned.get(u.undefined)):
+        return math.nan
+    real = assigned.get(u.real)
+    if not (z3.is_algebraic_value(real) or z3.is_rational_value(real)):
+        return 0.0  # Its value does not matter.
+    exact = (real.approx(20) if z3.is_algebraic_value(real) else real).as_fraction()
+    size = math.inf if z3.is_true(assigned.get(u.infinite)) or abs(exact) > 1e300 else float(abs(exact))
+    return -size if exact < 0 else size

@@ -1,0 +1,230 @@
+"""A formula as a function of one inner quantity, and what that function does on the quantity's range."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+import sympy
+
+from simdsl.language.functions import FUNCTIONS
+from simdsl.language.tree import (
+    INF,
+    ONE,
+    PI,
+    REDUCTIONS,
+    TWO,
+    ZERO,
+    N,
+    Node,
+    fold,
+    number,
+    parameter,
+    substitute,
+    uses_vectors,
+    variable,
+    walk,
+)
+from simdsl.proofs.numeric.claims import defined, eq, every, finite, implies, le, lt, no, unknown_number
+from simdsl.proofs.numeric.pairs import Pairs
+from simdsl.proofs.numeric.samples import Sample, close, typical
+from simdsl.proofs.setting import Setting
+from simdsl.symbolic.cases import Expr, NoValue
+from simdsl.symbolic.singular import singularity
+from simdsl.symbolic.sympy_form import from_sympy, to_sympy
+
+S = variable("t")
+"""The argument of an outer function."""
+DATA = frozenset("abcdxy")
+
+_POINT = unknown_number("s")
+_SMOOTH = {"add", "mul", "div", "neg", "pow", *FUNCTIONS}
+_ROUND_ENDS = (ZERO, number(Fraction(1, 2)), ONE, Node("sqrt", TWO), PI / 2, TWO, PI, number(4))
+
+
+def generic(tree: Node, setting: Setting) -> Node:
+    """The tree without the branches that only special pairs take. It is a guess, to be checked."""
+
+    def step(node: Node) -> Node:
+        if node.op in REDUCTIONS or not node.args:
+            return node
+        if node.op == "defined":
+            return results[node.args[0]]
+        if node.op in ("if", "rare") and node.args[0].reads and not node.is_vector:
+            taken = typical(setting).where(node.args[0])
+            if taken.all() or not taken.any():
+                return results[node.args[1 if taken.all() else 2]]
+        return node.with_args(*(results[arg] for arg in node.args))
+
+    results: dict[Node, Node] = {}
+    for node in walk(tree, stop=lambda node: node.op in REDUCTIONS):
+        results[node] = step(node)
+    return results[tree]
+
+
+def cores(tree: Node, moving: frozenset[str] = DATA) -> list[Node]:
+    """The tree, and each part through which alone it reads the moving variables, from the outside in."""
+    found, node = [tree], tree
+    while node.op not in REDUCTIONS and (inner := next((u for u in node.args if u.reads & moving), None)):
+        node = inner
+        if not substitute(tree, {node: ZERO}).reads & moving:
+            found.append(node)
+    return found
+
+
+def outer(tree: Node, core: Node, setting: Setting) -> Node:
+    """The function of S that gives the tree from its core."""
+
+    def step(node: Node, args: list[Node]) -> Node:
+        return args[0] if node.op == "defined" else node.with_args(*args)
+
+    function = substitute(tree, {core: S})
+    held = [
+        node for node in walk(function, lambda node: S.value not in node.reads) if S.value not in node.reads
+    ]
+    return fold(
+        substitute(function, {node: setting.resolved(node) for node in held if uses_vectors(node)}), step
+    )
+
+
+def applied(function: Node, value: Node) -> Node:
+    return substitute(function, {S: value})
+
+
+class Interval(NamedTuple):
+    low: Node = -INF
+    high: Node = INF
+    has_low: bool = True
+    has_high: bool = True
+
+    def contains(self, value: Node) -> Node:
+        return every(
+            (le if self.has_low else lt)(self.low, value), (le if self.has_high else lt)(value, self.high)
+        )
+
+    @property
+    def infinite_ends(self) -> list[Node]:
+        ends = ((self.low, self.has_low), (self.high, self.has_high))
+        return [end for end, has in ends if has and end in (INF, -INF)]
+
+    def point(self, name: str) -> Node:
+        """An unknown that can take every value of the interval."""
+        value = unknown_number(name)
+        value = Node("abs", value) if self.low is ZERO else value
+        for end in self.infinite_ends:
+            value = Node("if", unknown_number(f"{name} is not {end}"), value, end)
+        return value
+
+    def has_always(self, claim: Node, pairs: Pairs) -> bool:
+        """Whether a claim about S is proved at every point."""
+        return pairs.holds(applied(implies(self.contains(S), claim), self.point("s")))
+
+    def __str__(self) -> str:
+        return f"{'[' if self.has_low else '('}{self.low}, {self.high}{']' if self.has_high else ')'}"
+
+
+def enclosure(pairs: Pairs, value: Node) -> Interval:
+    """Proved round bounds on a resolved tree, wherever it is defined."""
+    (low, has_low), (high, has_high) = (_end(pairs, value, side) for side in (-1, 1))
+    return Interval(low, high, has_low, has_high)
+
+
+def _end(pairs: Pairs, value: Node, side: int) -> tuple[Node, bool]:
+    def holds(end: Node, strict: bool) -> bool:
+        bound = (lt if strict else le)(*(value, end)[::side])
+        return pairs.holds(implies(defined(value), bound))
+
+    signed = [*(-end for end in _ROUND_ENDS[:0:-1]), *_ROUND_ENDS][::side]
+    likely = [end for end in signed if pairs.seems(implies(defined(value), le(*(value, end)[::side])))]
+    for end in dict.fromkeys([*likely[:1], *(end for end in likely if end in (ZERO, ONE, -ONE))]):
+        if holds(end, strict=False):
+            return end, not holds(end, strict=True)
+    end = INF if side > 0 else -INF
+    return end, not holds(end, strict=True)
+
+
+def extended(function: Node) -> Node:
+    """With its likely limit at infinity where arithmetic gives nan, as it does for s/(1 + s)."""
+    for side, end in ((1, INF), (-1, -INF)):
+        at, near, nearer = np.broadcast_to(
+            Sample.at({S: side * np.array([np.inf, 1e30, 1e60])}).column(function), 3
+        )
+        if np.isnan(at) and np.isfinite(nearer) and close(near + 1, nearer + 1):
+            function = Node("if", eq(S, end), number(Fraction(nearer).limit_denominator(1000)), function)
+    return function
+
+
+def rank_alike(first: Node, second: Node, interval: Interval, pairs: Pairs) -> bool:
+    """Whether two functions of S are proved to order all points of the interval in the same way."""
+    for side in (1, -1):
+        if all(is_monotone(function, side, interval, pairs) for function in (first, second)):
+            return True
+    s, t = interval.point("s"), interval.point("t")
+    orders = [lt(applied(function, s), applied(function, t)) for function in (first, second)]
+    return pairs.holds(implies(every(interval.contains(s), interval.contains(t)), eq(*orders)))
+
+
+def is_monotone(function: Node, side: int, interval: Interval, pairs: Pairs) -> bool:
+    """Strictly: rising if `side` is 1, and falling if it is -1."""
+    s, t = interval.point("s"), interval.point("t")
+    ordered = lt(*(applied(function, s), applied(function, t))[::side])
+    claim = implies(every(interval.contains(s), interval.contains(t), lt(s, t)), ordered)
+    if not pairs.seems(claim):
+        return False
+    slopes = _derivatives(function, interval, pairs)
+    return pairs.holds(claim) or any(_inside(lt(*(ZERO, u)[::side]), interval, pairs) for u, _ in slopes)
+
+
+def is_subadditive(function: Node, interval: Interval, pairs: Pairs) -> bool:
+    """Whether r <= s + t gives f(r) <= f(s) + f(t) in the interval, so that f keeps the triangle inequality.
+
+    It is enough that f rises from f(0) >= 0, and is concave or has a falling f(s)/s.
+    """
+    if interval.low is not ZERO:
+        return False
+    r, s, t = points = [interval.point(name) for name in "rst"]
+    bound = le(applied(function, r), applied(function, s) + applied(function, t))
+    claim = implies(every(*map(interval.contains, points), le(r, s + t)), bound)
+    if not pairs.seems(claim):
+        return False
+    closed = interval._replace(has_low=True)
+    for slope, bend in _derivatives(function, closed, pairs):
+        shapes = (le(S * slope, function), every(finite(slope), le(bend, 0)))
+        rises = pairs.holds(le(0, applied(function, ZERO))) and _inside(le(0, slope), closed, pairs)
+        if rises and any(_inside(shape, closed, pairs) for shape in shapes):
+            return True
+    return pairs.holds(claim)
+
+
+def _inside(claim: Node, interval: Interval, pairs: Pairs) -> bool:
+    return interval._replace(has_low=False, has_high=False).has_always(claim, pairs)
+
+
+def _derivatives(function: Node, interval: Interval, pairs: Pairs) -> Iterator[tuple[Node, Node]]:
+    """The first two, if the function is built from analytic ones and is continuous on the whole interval."""
+    if interval.infinite_ends or function.reads - {"n", S.value}:
+        return
+    if any(node.args and node.op not in _SMOOTH for node in walk(function)):
+        return
+    regular = every(no(singularity(function, pairs.facts)), finite(function))
+    if not interval.has_always(regular, pairs):
+        return
+    s = sympy.Dummy(real=True, positive=interval.low is ZERO or None)
+    slope = as_sympy(function, s, pairs.setting).diff(s)
+    with suppress(NoValue):
+        yield as_function(slope, s), as_function(slope.diff(s), s)
+
+
+def as_sympy(function: Node, s: Expr, setting: Setting) -> Expr:
+    def symbol(name: str) -> Expr:
+        is_positive = name == "n" or name in setting.positive
+        return s if name == _POINT.value else sympy.Symbol(name, real=True, positive=is_positive or None)
+
+    return to_sympy(applied(function, _POINT), symbol)
+
+
+def as_function(expr: Expr, s: Expr) -> Node:
+    return from_sympy(
+        expr, {u: S if u == s else N if u.name == "n" else parameter(u.name) for u in expr.free_symbols}
+    )
