@@ -12,7 +12,7 @@ from functools import cache
 
 import mpmath
 
-from simdsl.language.tree import REDUCTIONS, uses_counts
+from simdsl.language.tree import REDUCTIONS, uses_counts, walk
 
 mp = mpmath.MPContext()
 mp.dps = 60
@@ -180,22 +180,36 @@ class _Point:
         return None
 
     def limit(self, node):
-        zeros, values = self.zeros(node), []
+        zeros = self.zeros(node)
         if not zeros:
             raise _Undefined
         if zeros > MOST_ZEROS:
             raise Undecided
+        # No size lets the logarithm of one tiny number outgrow a power of the next, as it does in the limit.
+        # So the later zeros are first held at modest sizes, to see whether the earlier ones reach infinity.
+        if any(part.op.startswith("log") for part in walk(node)):
+            for falling in range(1, zeros):
+                early = self.approach(node, falling, held=[2.0**-16, 2.0**-8][falling - zeros :])
+                if early is not None and mp.isinf(early):
+                    return early
+        if (limit := self.approach(node, zeros, held=[])) is None:
+            raise Undecided
+        return limit
+
+    def approach(self, node, falling, held):
+        values = []
         for attempt, (digits, ratio) in enumerate(ATTEMPTS):
-            bits = [round(3.32 * digits) * ratio**place for place in reversed(range(zeros))]
+            bits = [round(3.32 * digits) * ratio**place for place in reversed(range(falling))]
             with mp.workprec(3 * bits[0] + 200):
-                leaves = self.near(node, [mp.ldexp(1, -size) for size in bits], attempt)
+                sizes = [*(mp.ldexp(1, -size) for size in bits), *map(mp.mpf, held)]
+                leaves = self.near(node, sizes, attempt)
                 try:
                     values.append(self.evaluate(node, leaves, limits=True))
                 except _Singular:
                     raise _Undefined from None
             if attempt and (limit := _settled(*values)) is not None:
                 return limit
-        raise Undecided
+        return None
 
 
 def _settled(*values):
@@ -304,16 +318,23 @@ class _Pair(_Point):
         return both, [part for part in parts if part not in both]
 
     def zeros(self, node):
-        return sum(map(len, self.falling(node))) + self.identical
+        zeros = sum(map(len, self.falling(node))) + self.identical
+        if zeros and any(mp.isinf(self.resolved(part)) for part in self.moving(node)):
+            raise Undecided  # The rule does not say how a reduction approaches infinity.
+        return zeros
 
     def near(self, node, tiny, attempt):
         # What the rule leaves open changes with each attempt, so a value that depends on it never settles.
         falling = [part for group in self.falling(node) for part in group[:: -1 if attempt % 2 else 1]]
         leaves = self.leaves() | dict(zip(falling, tiny, strict=False))
         if self.identical:
-            entries = [entry.x for entry, times in self.entries for _ in range(times)]
-            moved = [x + tiny[-1] * (1 + (place + 1) ** (attempt + 1)) for place, x in enumerate(entries)]
-            nearby = _Pair([(v, v, 1) for v in moved])
+            # Each entry moves as two halves, so that even a vector of length 1 stops being constant.
+            entries = [entry.x for entry, times in self.entries for _ in range(2 * times)]
+            steps = [tiny[-1] * ((i + 1) / len(entries)) ** (1, 3, 0.3)[attempt] for i in range(len(entries))]
+            moved = [
+                x + (-1) ** attempt * step if x else step for x, step in zip(entries, steps, strict=True)
+            ]
+            nearby = _Pair([(v, v, 0.5) for v in moved])
             try:
                 leaves |= {part: nearby.written(part) for part in self.moving(node) if part not in leaves}
             except _Singular:
@@ -323,6 +344,4 @@ class _Pair(_Point):
 
 @cache
 def _vanishes_on_equal_vectors(reduction):
-    probes = ((0.37, 1.91, 0.02), (7.3, 0.6, 2.9, 11.1), (-1.3, -0.2, -4.7))
-    first, *others = (on_vectors(reduction, probe, probe) for probe in probes)
-    return first == 0 and all(value == 0 or math.isnan(value) for value in others)
+    return all(on_vectors(reduction, v, v) == 0 for v in ((0.37, 1.91, 0.02), (7.3, 0.6, 2.9, 11.1)))
