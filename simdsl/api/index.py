@@ -43,6 +43,8 @@ _from_text = lru_cache(as_measure)
 class Index:
     """Rows to search. One index serves every formula, and every search is exact.
 
+    A measure that needs fitting is fitted on these rows, and never on queries.
+
     >>> import simdsl as sd
     >>> index = sd.Index([[1, 1, 0, 0], [1, 1, 1, 0], [0, 0, 1, 1]])
     >>> hits = index.search([1, 1, 1, 1], "jaccard", k=2)
@@ -63,6 +65,7 @@ class Index:
     def _start(self, data: Dataset, columns: ColumnIndex | None) -> None:
         self.data, self._columns = data, columns
         self._derived_columns: ColumnIndex | None = None
+        self._last_fit: tuple[Measure, Measure] | None = None
 
     def search(
         self,
@@ -104,7 +107,7 @@ class Index:
         Each batch is three arrays: the positions of queries, the positions of rows, and the scores.
         """
         table = None if queries is None else as_rows(queries, source="the queries")
-        return self._find(table, *self._prepare(measure, k, threshold), threads, progress)
+        return self._find(table, *self._prepare(measure, k, threshold, threads), threads, progress)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the index to one file. An earlier file of that name stays whole until this one is."""
@@ -124,7 +127,7 @@ class Index:
         return repr(self.data).replace("Dataset", "Index", 1).replace(" from the index>", ">")
 
     def _prepare(
-        self, measure: Measure | str, k: int | None, threshold: float | None
+        self, measure: Measure | str, k: int | None, threshold: float | None, threads: int | None
     ) -> tuple[Measure, Request]:
         if k is not None and (isinstance(k, bool) or not isinstance(k, Integral) or k < 1):
             raise DataError(f"k must be a whole number of at least 1, not {k!r}.")
@@ -133,6 +136,11 @@ class Index:
         measure = _from_text(measure) if isinstance(measure, str) else as_measure(measure)
         measure.formula.require_values(measure.library)
         sign = -1.0 if measure.require_kind() == "similarity" else 1.0
+        if measure.needs_fit:
+            last = self._last_fit
+            if last is None or last[0] != measure:
+                last = self._last_fit = measure, measure.fit(self.data, refit=False, threads=threads)
+            measure = last[1]
         if threshold is None:
             return measure, Request(int(k or DEFAULT_K), None, sign)
         return measure, Request(k and int(k), float(threshold), sign)
@@ -158,7 +166,7 @@ class Index:
         threads: int | None,
         progress: Progress,
     ) -> Hits:
-        measure, request = self._prepare(measure, k, threshold)
+        measure, request = self._prepare(measure, k, threshold, threads)
         table = self.data if queries is None else queries
         if threshold is None:
             _require_room(len(table) * min(request.k or 0, len(self)), "The")

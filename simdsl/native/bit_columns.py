@@ -66,9 +66,7 @@ def count_down(
         def carry(plane: int, first: int) -> Value:
             """Add 2^(plane + 1) columns. Full adders work alike on complements, so this adds the 0s."""
             if plane < 0:
-                return block.at(columns.at(done + first, INT32).load(INT32).cast("zext", INT)).load(
-                    INT, lanes
-                )
+                return listed_column(block, columns, done + first).load(INT, lanes)
             u, v = carry(plane - 1, first), carry(plane - 1, first + 2**plane)
             either, before = u ^ v, planes[plane]
             planes[plane] = either ^ before
@@ -82,8 +80,12 @@ def count_down(
     return state[2:], state[1]
 
 
+def listed_column(block: Value, columns: Value, place: Value) -> Value:
+    return block.at(columns.at(place, INT32).load(INT32).cast("zext", INT))
+
+
 def any_bit(words: Value) -> Value:
-    return words.code.call(f"llvm.vector.reduce.or.v{words.lanes}i64", INT, words).ne(0)
+    return words.cast("bitcast", ir.IntType(64 * words.lanes), 1).ne(0)
 
 
 def score_of(program: Node, a: Value, x_total: Value, y_total: Value, n: Value) -> Value:

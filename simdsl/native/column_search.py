@@ -11,18 +11,41 @@ query has gets a table, with a line of total + 2 floats for each group and then 
 Floors never fall as misses grow, whatever the formula. So a bar allows some number of misses and no more.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from math import inf, nan
+from typing import NamedTuple
 
 from simdsl.language.tree import Node
-from simdsl.native.bit_columns import BLOCK_ROWS, COLUMN_WORDS, any_bit, count_down, score_of
+from simdsl.native.bit_columns import (
+    BLOCK_ROWS,
+    COLUMN_WORDS,
+    ROUND,
+    any_bit,
+    count_down,
+    listed_column,
+    score_of,
+)
 from simdsl.native.code import FLOAT, INT, INT32, POINTER, VOID, Code, Value
 from simdsl.native.control import set_bits, step_while, when
-from simdsl.native.selection import Selection, as_word, is_worse
+from simdsl.native.selection import Entry, Selection, as_word, is_worse
 from simdsl.native.target import Target
 
-QUERY_FIELDS = ("number", "total", "list", "table", "allowed")
+QUERY_FIELDS = ("allowed", "number", "total", "list", "table")
 """The words of a query. `allowed` starts at 0, and carries the allowed misses from block to block."""
 BLOCK_FIELDS = ("kind", "group", "least_row")
+"""The words of a block: its kind, its first group, and the least position of its rows in the data."""
+
+
+class Layout(NamedTuple):
+    """The words that describe an index. The first four are addresses."""
+
+    columns: int
+    blocks: int
+    group_ends: int
+    order: int
+    n_bits: int
+    groups: int
 
 
 def table_kernel(program: Node, target: Target) -> Code:
@@ -86,70 +109,94 @@ def _lesser_or_nan(u: Value, v: Value) -> Value:
     return u.ne(u).select(u, _lesser(u, v))
 
 
-def column_search_kernel(n_planes: int, target: Target) -> Code:
-    """kernel(state, visits, n_visits, queries, n_queries, lists, tables, *index): offer what may pass.
+def column_search_kernel(n_planes: int, are_few: bool, target: Target) -> Code:
+    """kernel(state, layout, visits, n_visits, queries, n_queries, lists, tables): offer what may pass.
 
-    The index is (columns, n_bits, blocks, groups, group_ends, order), and `visits` are numbers of blocks.
+    `visits` are numbers of blocks. While one is searched the next is fetched: all of it, or where the
+    queries `are_few`, the columns that they are likely to need.
     """
-    code = Code(
-        VOID,
-        POINTER,
-        POINTER,
-        INT,
-        POINTER,
-        INT,
-        POINTER,
-        POINTER,
-        POINTER,
-        INT,
-        POINTER,
-        INT,
-        *[POINTER] * 2,
-    )
-    state, visits, n_visits, queries, n_queries, lists, tables = code.arguments[:7]
-    columns, n_bits, blocks, groups, group_ends, order = code.arguments[7:]
-
-    selection, lanes = Selection(state), COLUMN_WORDS
-    room = code.stack((n_planes + 1) * lanes)
+    code = Code(VOID, POINTER, POINTER, POINTER, INT, POINTER, INT, POINTER, POINTER)
+    state, layout, visits, n_visits, queries, n_queries, lists, tables = code.arguments
+    columns, blocks, group_ends, order = (layout.at(place).load(POINTER) for place in range(4))
+    n_bits, groups = (layout.at(place).load(INT) for place in (4, 5))
+    selection = Selection(state)
+    share = Value(code, code.builder.udiv((n_bits + n_queries).ir, n_queries.ir)) * COLUMN_WORDS
     with code.loop(n_visits) as visit:
         number = visits.at(visit).load(INT)
-        block = columns.at(number * (n_bits + 1) * COLUMN_WORDS)
+        following = visits.at((visit + 1).intrinsic("smin", n_visits - 1)).load(INT)
+        block, next_block = (columns.at(n * (n_bits + 1) * COLUMN_WORDS) for n in (number, following))
         kind, first_group, least_row = _fields(blocks, number, BLOCK_FIELDS)
         least_row = least_row.cast("sitofp", FLOAT)
         with code.loop(n_queries) as place:
-            query, total, listed, table, before = _fields(queries, place, QUERY_FIELDS)
-            costs, bar = tables.at(table + 1), selection.bar(query)
+            before, query, total, listed, table = _fields(queries, place, QUERY_FIELDS)
+            costs, listed = tables.at(table + 1), lists.at(listed, INT32)
             floors = costs.at((groups + kind) * (total + 2))
-
-            def fails(misses: Value) -> Value:
-                return is_worse((floors.at(misses).load(), least_row), bar)
-
-            allowed = step_while(before, 1, lambda misses: (misses < total) & ~fails(misses + 1))
-            allowed = step_while(allowed, -1, fails)
-            queries.at((place + 1) * len(QUERY_FIELDS) - 1).store(allowed)
-            with when(allowed >= 0), code.loop(COLUMN_WORDS, lanes) as first:
-                exists = block.at(n_bits * COLUMN_WORDS + first).load(INT, lanes)
-                planes, alive = count_down(
-                    block.at(first), lists.at(listed, INT32), total, allowed, n_planes, exists
+            allowed = _allowed_misses(floors, total, before, least_row, selection.bar(query))
+            queries.at(place * len(QUERY_FIELDS)).store(allowed)
+            if are_few:
+                _fetch_listed(
+                    next_block, listed, (allowed + 2 * ROUND).intrinsic("smin", total), allowed >= 0
                 )
-                with when(any_bit(alive), likely=False):
-                    for plane, bits in enumerate([*planes, alive]):
-                        room.at(plane * lanes).store(bits)
-                    with (
-                        set_bits(as_word(alive.ne(0))) as word,
-                        set_bits(room.at(n_planes * lanes + word).load(INT)) as bit,
-                    ):
-                        misses = allowed
-                        for plane in range(n_planes):
-                            misses -= ((room.at(plane * lanes + word).load(INT) >> bit) & 1) << plane
-                        row = number * BLOCK_ROWS + (first + word) * 64 + bit
-                        group = step_while(
-                            first_group, 1, lambda group: group_ends.at(group).load(INT) <= row
-                        )
-                        selection.offer(
-                            query, order.at(row).load(INT), costs.at(group * (total + 2) + misses).load()
-                        )
+            else:
+                with code.loop(share, COLUMN_WORDS) as word:
+                    _fetch(next_block.at(place * share + word))
+            with when(allowed >= 0):
+                exists = block.at(n_bits * COLUMN_WORDS).load(INT, COLUMN_WORDS)
+                planes, alive = count_down(block, listed, total, allowed, n_planes, exists)
+                with _words_alive(planes, alive) as (word, survivors, counters):
+                    # The bar may have fallen since the last word, as it does fast in the first block.
+                    still = _allowed_misses(floors, total, allowed, least_row, selection.bar(query))
+                    with set_bits(survivors & _at_least(counters, allowed - still)) as bit:
+                        misses = allowed - _counter(counters, bit)
+                        row = number * BLOCK_ROWS + word * 64 + bit
+                        group = step_while(first_group, 1, lambda g: group_ends.at(g).load(INT) <= row)
+                        cost = costs.at(group * (total + 2) + misses).load()
+                        selection.offer(query, order.at(row).load(INT), cost)
     return code.finish()
+
+
+def _allowed_misses(floors: Value, total: Value, guess: Value, least_row: Value, bar: Entry) -> Value:
+    def fails(misses: Value) -> Value:
+        return is_worse((floors.at(misses).load(), least_row), bar)
+
+    return step_while(step_while(guess, 1, lambda misses: (misses < total) & ~fails(misses + 1)), -1, fails)
+
+
+@contextmanager
+def _words_alive(planes: list[Value], alive: Value) -> Iterator[tuple[Value, Value, list[Value]]]:
+    """Repeat the body for each word that has a row alive, with its place, those rows, and its planes."""
+    lanes = alive.lanes
+    room = alive.code.stack((len(planes) + 1) * lanes)
+    with when(any_bit(alive), likely=False):
+        for place, bits in enumerate([alive, *planes]):
+            room.at(place * lanes).store(bits)
+        with set_bits(as_word(alive.ne(0))) as word:
+            words = [room.at(place * lanes + word).load(INT) for place in range(len(planes) + 1)]
+            yield word, words[0], words[1:]
+
+
+def _at_least(planes: list[Value], least: Value) -> Value:
+    """Which counters are at least this, judged by as many of its bits as there are planes."""
+    result = least.like(-1)
+    for place, bits in enumerate(planes):
+        result = ((least >> place) & 1).ne(0).select(result & bits, result | bits)
+    return result
+
+
+def _counter(planes: list[Value], bit: Value) -> Value:
+    return sum((((bits >> bit) & 1) << place for place, bits in enumerate(planes)), bit.like(0))
+
+
+def _fetch_listed(block: Value, listed: Value, count: Value, is_needed: Value) -> None:
+    with when(is_needed & (count > 0)), block.code.loop(count, ROUND) as done:
+        for step in range(ROUND):
+            _fetch(listed_column(block, listed, done + step))
+
+
+def _fetch(address: Value) -> None:
+    """Into the second-level cache, for reading. The address need not be a valid one."""
+    read, keep, data = (address.code.constant(number, INT32) for number in (0, 2, 1))
+    address.code.call("llvm.prefetch.p0", VOID, address, read, keep, data)
 
 
 def _fields(records: Value, place: Value, names: tuple[str, ...]) -> list[Value]:

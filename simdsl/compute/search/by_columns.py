@@ -14,13 +14,16 @@ from simdsl.compute.search.found import Found
 from simdsl.data.bits import Bits
 from simdsl.language.tree import Node
 from simdsl.native.bit_columns import ROUND, planes_for
-from simdsl.native.column_search import QUERY_FIELDS, column_search_kernel, table_kernel
+from simdsl.native.column_search import column_search_kernel, table_kernel
 from simdsl.native.target import host
 
 _BATCH, _LISTED_AT_ONCE = 1024, 2**22
 _CELLS_AT_ONCE, _MAX_CELLS = 2**20, 2**24
 # A kernel cannot be interrupted, so one call takes at most this many queries times blocks.
 _VISITS_AT_ONCE = 2**15
+
+Record = tuple[int, int, int, int, int]
+"""A query, as in `QUERY_FIELDS`."""
 
 
 class ColumnSearch:
@@ -40,44 +43,37 @@ class ColumnSearch:
     def find(self, queries: slice, collector: Collector) -> tuple[Found, Found]:
         index, totals = self._index, self._totals[queries]
         lists, starts = index.rarest_first.lists(self._queries.packed[queries], totals)
-        search = kernel(column_search_kernel, planes_for(self._most))
-        layout: tuple[int, ...] = (
-            index.blocks.ctypes.data,
-            index.bits.n_bits,
-            index.records.ctypes.data,
-            len(index.totals),
-        )
-        layout += (index.ends.ctypes.data, index.order.ctypes.data)
-        for table_of, size in self._sharing_tables(totals):
-            tables = self._tables(np.array(list(table_of)), size, collector)
-            places = np.full(self._most + 1, -1)
-            places[list(table_of)] = list(table_of.values())
-            chosen = np.flatnonzero(places[totals] >= 0)
-            chosen = chosen[totals[chosen].argsort()]
-            records = np.zeros((len(chosen), len(QUERY_FIELDS)), np.int64)
-            records.T[:4] = chosen, totals[chosen], starts[chosen], places[totals[chosen]]
-            _, total, _, table, _ = records[len(records) // 2].tolist()
+        search = kernel(column_search_kernel, planes_for(self._most), len(lists) < 2 * index.bits.n_bits)
+        for group, distinct, size in self._sharing_tables(totals.tolist(), starts.tolist()):
+            records, tables = np.array(group, np.int64), self._tables(distinct, size, collector)
+            *_, total, _, table = group[len(group) // 2]
             visits = self._likeliest_first(tables[table:], total)
             batch = records.ctypes.data, len(records), lists.ctypes.data, tables.ctypes.data
             for part in spans(0, len(visits), max(1, _VISITS_AT_ONCE // len(records))):
-                search(collector.address, visits[part].ctypes.data, part.stop - part.start, *batch, *layout)
+                blocks = visits[part].ctypes.data, part.stop - part.start
+                search(collector.address, index.layout.ctypes.data, *blocks, *batch)
                 collector.require_room()
         return collector.results()
 
-    def _sharing_tables(self, totals: Integers) -> Iterator[tuple[dict[int, int], int]]:
-        """A few totals at a time: where the table of each starts, and where the last ends."""
-        table_of: dict[int, int] = {}
-        size = 0
-        for total in sorted(set(totals.tolist())):
-            if size > _CELLS_AT_ONCE:
-                yield table_of, size
-                table_of, size = {}, 0
-            table_of[total] = size
-            size += (total + 2) * self._index.table_lines
-        yield table_of, size
+    def _sharing_tables(
+        self, totals: list[int], starts: list[int]
+    ) -> Iterator[tuple[list[Record], list[int], int]]:
+        """As many queries at a time as memory allows, their distinct totals, and the size of the tables."""
+        group: list[Record] = []
+        distinct: list[int] = []
+        table = size = 0
+        for query in sorted(range(len(totals)), key=totals.__getitem__):
+            if [total := totals[query]] != distinct[-1:]:
+                if size > _CELLS_AT_ONCE:
+                    yield group, distinct, size
+                    group, distinct, size = [], [], 0
+                distinct.append(total)
+                table, size = size, size + (total + 2) * self._index.table_lines
+            group.append((0, query, total, starts[query], table))
+        yield group, distinct, size
 
-    def _tables(self, totals: Integers, size: int, collector: Collector) -> Floats:
-        index, tables = self._index, np.empty(size + host().lanes)
+    def _tables(self, distinct: list[int], size: int, collector: Collector) -> Floats:
+        index, totals, tables = self._index, np.array(distinct, np.int64), np.empty(size + host().lanes)
         kernel(table_kernel, self._program)(
             *(totals.ctypes.data, len(totals), index.totals.ctypes.data, len(index.totals)),
             *(index.kinds.ctypes.data, len(index.kinds), index.bits.n_bits, collector.request.sign),

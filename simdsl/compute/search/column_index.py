@@ -1,7 +1,7 @@
 """Rows of bits, sorted by their totals and stored by column, for the search of count formulas."""
 
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from simdsl.compute.columns import MAX_BITS, ColumnOrder, Integers, row_totals, to_blocks
 from simdsl.data.bits import Bits
 from simdsl.native.bit_columns import BLOCK_ROWS, COLUMN_BYTES
+from simdsl.native.column_search import Layout
 
 # Fewer rows are soon scored in full, and would leave much of their blocks empty.
 _MIN_ROWS = 4 * BLOCK_ROWS
@@ -29,6 +30,13 @@ class ColumnIndex:
         kinds, kind_of = np.unique(groups, axis=0, return_inverse=True)
         self.kinds = np.ascontiguousarray(kinds, np.int64)
         self.records = np.column_stack((kind_of.ravel(), groups[:, 0], np.minimum.reduceat(order, starts)))
+        self.table_lines = len(totals) + len(kinds)
+        addresses = blocks.ctypes.data, self.records.ctypes.data, ends.ctypes.data, order.ctypes.data
+        self.layout = np.array(Layout(*addresses, n_bits=bits.n_bits, groups=len(totals)), np.int64)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy lies at other addresses."""
+        return type(self), (self.bits, self.blocks, self.order, self.totals, self.ends)
 
     @staticmethod
     def suits(bits: Bits) -> bool:
@@ -67,7 +75,3 @@ class ColumnIndex:
         """Most rows lack a query's rare columns, so those rule them out soonest."""
         sample = self.blocks[:: -(-len(self.blocks) // _SAMPLED_BLOCKS), :-1]
         return ColumnOrder(np.argsort(np.bitwise_count(sample.view(np.uint64)).sum(axis=(0, 2))))
-
-    @property
-    def table_lines(self) -> int:
-        return len(self.totals) + len(self.kinds)

@@ -47,10 +47,10 @@ def choose_method(
         if by_columns.pays():
             return by_columns, task.on_nan
     blocks = _by_blocks(task)
-    if not isinstance(task.y, Bits) and len(i := _binary_rows(x)) and len(j := _binary_rows(y)):
+    if not isinstance(task.y, Bits) and (binary := _binary_among_others(x, y)):
         # Two rows of 0/1 are scored by their counts, which rounds differently, whatever the other rows hold.
-        on_counts = _by_blocks(_exact_task(measure, x[i], y[j]))
-        return OverlaidSearch(blocks, on_counts, i, j), task.on_nan
+        on_counts = _by_blocks(_exact_task(measure, x[binary[0]], y[binary[1]]))
+        return OverlaidSearch(blocks, on_counts, *binary), task.on_nan
     if isinstance(scorer, VectorScorer) and (
         screen := screen_for(scorer, (len(x), len(y), task.y.shape[1]), request)
     ):
@@ -70,13 +70,22 @@ def _by_blocks(task: Task) -> BlockSearch:
     return BlockSearch(task.scorer, task.scorer.prepare(task.x, "x"), task.scorer.prepare(task.y, "y"))
 
 
+def _binary_among_others(x: Dataset, y: Dataset) -> tuple[Indices, Indices] | None:
+    """The rows of 0/1 in each table, if both have some and there are other rows too."""
+    if x.categories or y.categories or not len(i := _binary_rows(x)) or not len(j := _binary_rows(y)):
+        return None
+    return (i, j) if len(i) + len(j) < len(x) + len(y) else None
+
+
 def _binary_rows(data: Dataset) -> Indices:
     values = data.values
     if isinstance(values, Bits):
         return np.arange(len(data))
     if isinstance(values, np.ndarray):
-        others = [_is_other(values[rows]).any(axis=1) for rows in row_blocks(data.shape)]
-        return np.flatnonzero(~np.concatenate(others))
+        others = np.empty(len(data), bool)
+        for rows in row_blocks(data.shape):
+            others[rows] = _is_other(values[rows]).any(axis=1)
+        return np.flatnonzero(~others)
     return np.flatnonzero(np.diff(np.r_[0, _is_other(values.data).cumsum()][values.indptr]) == 0)
 
 

@@ -1,0 +1,79 @@
+"""Blocks of a count program's matrix, counted by column. That is faster wherever rows of x have few 1s."""
+
+from functools import cached_property, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simdsl.compute.arrays import Floats, spans
+from simdsl.compute.columns import ColumnOrder, Integers, row_totals, to_blocks
+from simdsl.compute.kernels import kernel
+from simdsl.data.bits import Bits
+from simdsl.language.tree import Node
+from simdsl.native.bit_columns import BLOCK_ROWS, column_matrix_kernel, planes_for
+
+# With fewer rows, turning those of y into columns, or the empty part of a block, takes more than it saves.
+_MIN_X_ROWS, _MIN_Y_ROWS = 128, BLOCK_ROWS
+# In the time that one bit of a row takes when counted by row: a listed column, and the rest of a pair.
+_COLUMN_COST, _PAIR_COST = 4, 128
+_KEPT_BYTES, _MAX_BLOCK_BYTES = 2**26, 2**24
+
+
+class ColumnRows:
+    """One side of a matrix. The rows of x become lists and those of y blocks, as they are needed."""
+
+    def __init__(self, bits: Bits) -> None:
+        self._bits = bits
+        self._blocks: dict[int, tuple[NDArray[np.uint8], Floats]] = {}
+        self._last: tuple[slice, NDArray[np.uint32]] | None = None
+
+    @cached_property
+    def _totals(self) -> Integers:
+        return row_totals(self._bits.packed)
+
+    def pays_against(self, y: "ColumnRows") -> bool:
+        n_bits = self._bits.n_bits
+        if len(self._bits) < _MIN_X_ROWS or len(y._bits) < _MIN_Y_ROWS or n_bits > _MAX_BLOCK_BYTES // 64:
+            return False
+        return bool(self._totals.mean() * _COLUMN_COST + _PAIR_COST < n_bits)
+
+    def fill(self, program: Node, x_slice: slice, y: "ColumnRows", y_slice: slice, out: Floats) -> bool:
+        """As `Scorer.block`, with these rows as x."""
+        totals, lists, has_nan = self._totals[x_slice], self._lists(x_slice), False
+        run = kernel(column_matrix_kernel, program, planes_for(int(totals.max())))
+        for part in spans(y_slice.start, y_slice.stop, BLOCK_ROWS):
+            block, y_totals = y._block(part.start // BLOCK_ROWS)
+            has_nan |= run(
+                *(
+                    lists.ctypes.data,
+                    totals.ctypes.data,
+                    len(totals),
+                    block.ctypes.data,
+                    y_totals.ctypes.data,
+                ),
+                *(part.start % BLOCK_ROWS, part.stop - part.start, self._bits.n_bits),
+                *(out[:, part.start - y_slice.start :].ctypes.data, out.strides[0] // 8),
+            )
+        return bool(has_nan)
+
+    def _lists(self, rows: slice) -> NDArray[np.uint32]:
+        last = self._last
+        if last is None or last[0] != rows:
+            lists, _ = _as_they_lie(self._bits.n_bits).lists(self._bits.packed[rows], self._totals[rows])
+            last = self._last = rows, lists
+        return last[1]
+
+    def _block(self, number: int) -> tuple[NDArray[np.uint8], Floats]:
+        found = self._blocks.get(number)
+        if found is None:
+            rows = np.arange(number * BLOCK_ROWS, min(len(self._bits), (number + 1) * BLOCK_ROWS))
+            # The kernel reads whole vectors, so a little past the last row.
+            found = to_blocks(self._bits, rows), np.pad(self._totals[rows].astype(np.float64), (0, 8), "edge")
+            if len(self._blocks) * found[0].nbytes < _KEPT_BYTES:
+                self._blocks[number] = found
+        return found
+
+
+@lru_cache(maxsize=4)
+def _as_they_lie(n_bits: int) -> ColumnOrder:
+    return ColumnOrder(np.arange(n_bits))

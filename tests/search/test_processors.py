@@ -1,0 +1,45 @@
+"""The search kernels on processors other than this one."""
+
+import numpy as np
+import pytest
+
+import simdsl as sd
+from simdsl.compute import kernels, native_scorers, panels
+from simdsl.compute.search import by_columns, by_products
+from simdsl.native.bit_columns import column_matrix_kernel, list_kernel
+from simdsl.native.column_search import column_search_kernel, table_kernel
+from simdsl.native.plan import make_plan
+from simdsl.native.screen import make_screen, screen_kernel, single_kernel
+from simdsl.native.selection import sift_kernel
+from tests.native.test_targets import TARGETS, assembly
+from tests.search.reference import assert_search_sorts, fingerprints, measurements, pair_by_pair
+
+
+@pytest.mark.parametrize(("name", "vector"), [("vpopcnt", "zmm"), ("neon", ".2d")])
+def test_the_kernels_compile_to_vector_code(name, vector):
+    target, jaccard = TARGETS[name], sd.measure("jaccard").program(counts=True)
+    screen = make_screen(make_plan(sd.measure("dist").program(counts=False), False), 1)
+    assert assembly(list_kernel(target), target)
+    for code in [
+        column_search_kernel(7, name == "neon", target),
+        column_matrix_kernel(jaccard, 7, target),
+        table_kernel(jaccard, target),
+        sift_kernel(target),
+        single_kernel(target),
+        screen_kernel(screen, target),
+    ]:
+        assert any(vector in line for line in assembly(code, target))
+
+
+@pytest.mark.parametrize("name", ["vpopcnt", "neon"])
+def test_their_layouts_give_the_same_hits(name, monkeypatch):
+    # Their IR names no instruction, so it can be compiled for this processor and run.
+    for module in (kernels, native_scorers, panels, by_columns):
+        monkeypatch.setattr(module, "host", lambda: TARGETS[name])
+    monkeypatch.setattr(by_products, "_MIN_ENTRIES", 0)
+    rows, measure = fingerprints(0, 2101, 700, 0.03), sd.measure("jaccard")
+    scores = measure.pairwise(rows[:131], rows, engine="numpy")
+    assert np.array_equal(measure.pairwise(rows[:131], rows, engine="native"), scores)
+    assert_search_sorts(scores[:40], sd.Index(rows), rows[:40], measure)
+    rows, measure = measurements(0, 501, 17), sd.measure("dist")
+    assert_search_sorts(pair_by_pair(measure, rows[:19], rows), sd.Index(rows), rows[:19], measure)
