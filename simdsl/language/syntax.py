@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 import unicodedata
 from functools import cache, lru_cache
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken
+from lark.lexer import TerminalDef
 
 from simdsl.errors import FormulaError, Span
 from simdsl.language.limits import MAX_CHARACTERS
@@ -64,7 +66,14 @@ def grammar() -> str:
 
 @cache
 def _parser() -> Lark:
-    return Lark(grammar(), parser="lalr", lexer="basic", transformer=_ToSyntax())
+    ranks = count()
+
+    # Where interegular is installed, Lark spends 0.3 s looking for clashes between terminals of one
+    # priority. A test shows that there are none, so here each gets a priority of its own.
+    def rank(terminal: TerminalDef) -> None:
+        terminal.priority = 100 * terminal.priority + next(ranks)
+
+    return Lark(grammar(), parser="lalr", lexer="basic", transformer=_ToSyntax(), edit_terminals=rank)
 
 
 def plain_letters(text: str) -> str:
