@@ -5,7 +5,6 @@ import signal
 import sys
 import traceback
 from collections.abc import Callable
-from typing import Annotated
 
 import typer
 
@@ -24,20 +23,7 @@ COMMANDS: dict[str, Callable[..., Status | None]] = {
 }
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print("simdsl", version("simdsl"))
-        raise typer.Exit
-
-
-def _top(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
-    ] = False,
-) -> None:
+def _top() -> None:
     """Write a similarity measure as a formula, learn what it is, and run it at native speed.
 
     Exit status: 0 done or proved, 1 refuted, 2 bad input, 3 unknown, 4 conditional.

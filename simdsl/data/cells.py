@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal
 
 MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "?"])
@@ -39,6 +40,7 @@ def number(cell: str, decimal: str = ".") -> float | None:
     return WORDS.get(cell.lower())
 
 
+@lru_cache(maxsize=4096)
 def kind(cell: str) -> CellKind:
     """A letter is a flag only in a column of nothing else, which the cell alone cannot tell."""
     if cell in MISSING:
