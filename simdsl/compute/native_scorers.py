@@ -1,13 +1,15 @@
 """The native engine: tiles for the common path, and the pair kernel for the rest."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
 from simdsl.compute.arrays import Floats, Indices, Side, count_tables
 from simdsl.compute.blas import one_blas_thread
+from simdsl.compute.column_matrix import ColumnRows
 from simdsl.compute.kernels import kernel
-from simdsl.compute.panels import Panels, run_tiles
+from simdsl.compute.panels import Panels, checked_block, run_tiles
 from simdsl.data.bits import Bits
 from simdsl.errors import DataError
 from simdsl.language.tree import Node
@@ -35,28 +37,38 @@ def score_counts(program: Node, tables: Floats) -> Floats:
     return values
 
 
+class _BitPanels(Panels):
+    """Rows that can be counted either way."""
+
+    @cached_property
+    def columns(self) -> ColumnRows:
+        return ColumnRows(self.rows)
+
+
 class CountScorer:
     def __init__(self, program: Node, n_bits: int) -> None:
-        self._program, self._n_bits, self._width = program, n_bits, packed_width(n_bits, host())
+        self.program, self._n_bits, self._width = program, n_bits, packed_width(n_bits, host())
         self.plan = _count_plan(program)
-        self.pair_cost = 1 + n_bits / 500 + steps(program) / 30
+        self.pair_cost = 1 + n_bits / 500 + _steps(program) / 30
 
-    def prepare(self, rows: Bits, side: Side) -> Panels:
+    def prepare(self, rows: Bits, side: Side) -> _BitPanels:
         if rows.n_bits != self._n_bits:
             raise DataError(f"Expected rows of {self._n_bits} bits, not {rows.n_bits}.")
-        return Panels(
+        return _BitPanels(
             rows, side, 1 + self._width, lambda part, panels: pack_bits(rows.packed[part], panels, host())
         )
 
-    def block(self, x: Panels, x_slice: slice, y: Panels, y_slice: slice, out: Floats) -> bool:
+    def block(self, x: _BitPanels, x_slice: slice, y: _BitPanels, y_slice: slice, out: Floats) -> bool:
+        if all(checked_block(x, x_slice, y, y_slice, out)) and x.columns.pays_against(y.columns):
+            return x.columns.fill(self.program, x_slice, y.columns, y_slice, out)
         if x.length > _MAX_PANEL_LENGTH:
             return _pair_by_pair(self, x, x_slice, y, y_slice, out)
         tiles = kernel(popcount_kernel, self.plan)
         i, _ = run_tiles(tiles, self.plan, self._width, self._n_bits, x, x_slice, y, y_slice, out)
         return len(i) > 0
 
-    def pairs(self, x: Panels, x_indices: Indices, y: Panels, y_indices: Indices) -> Floats:
-        return score_counts(self._program, count_tables(x.rows, x_indices, y.rows, y_indices))
+    def pairs(self, x: _BitPanels, x_indices: Indices, y: _BitPanels, y_indices: Indices) -> Floats:
+        return score_counts(self.program, count_tables(x.rows, x_indices, y.rows, y_indices))
 
 
 class VectorScorer:
@@ -106,11 +118,11 @@ class VectorScorer:
 
 
 def _pair_by_pair(
-    scorer: CountScorer | VectorScorer, x: Panels, x_slice: slice, y: Panels, y_slice: slice, out: Floats
+    scorer: CountScorer | VectorScorer, x: Any, x_slice: slice, y: Any, y_slice: slice, out: Floats
 ) -> bool:
     i, j = np.mgrid[x_slice, y_slice].reshape(2, -1)
     out[...] = scorer.pairs(x, i, y, j).reshape(out.shape)
     return True
 
 
-_count_plan, _vector_plan = lru_cache(count_plan), lru_cache(make_plan)
+_count_plan, _vector_plan, _steps = lru_cache(count_plan), lru_cache(make_plan), lru_cache(steps)

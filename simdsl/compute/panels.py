@@ -54,6 +54,16 @@ def _aligned(size: int) -> Floats:
     return room[start : start + size]
 
 
+def checked_block(x: Panels, x_slice: slice, y: Panels, y_slice: slice, out: Floats) -> tuple[int, int]:
+    """Its shape. Kernels trust their arguments, so these are checked first."""
+    shape = (x_slice.stop - x_slice.start, y_slice.stop - y_slice.start)
+    if x_slice.stop > len(x) or y_slice.stop > len(y) or min(x_slice.start, y_slice.start) < 0:
+        raise ValueError("A block must lie within the rows.")
+    if out.shape != shape or out.dtype != np.float64 or (shape[1] > 1 and out.strides[1] != 8):
+        raise ValueError(f"A block must be float64, of shape {shape}, with contiguous rows.")
+    return shape
+
+
 def run_tiles(
     tiles: Any,
     plan: Plan,
@@ -66,11 +76,7 @@ def run_tiles(
     out: Floats,
 ) -> tuple[Indices, Indices]:
     """Fill `out` with a kernel made by `Strips`, and return the places in it that are NaN."""
-    shape = (x_slice.stop - x_slice.start, y_slice.stop - y_slice.start)
-    if x_slice.stop > len(x) or y_slice.stop > len(y) or min(x_slice.start, y_slice.start) < 0:
-        raise ValueError("A block must lie within the rows.")
-    if out.shape != shape or out.dtype != np.float64 or (shape[1] > 1 and out.strides[1] != 8):
-        raise ValueError(f"A block must be float64, of shape {shape}, with contiguous rows.")
+    shape = checked_block(x, x_slice, y, y_slice, out)
     sums = _aligned(len(plan.reductions) * host().lanes * y.piece_rows)
     flags = np.empty(shape[0], np.bool_)
     sums_at, flags_at, out_at, stride = sums.ctypes.data, flags.ctypes.data, out.ctypes.data, out.strides[0]

@@ -1,6 +1,7 @@
 """What the drivers need from an engine, and the choice of one."""
 
 from collections.abc import Sized
+from functools import lru_cache
 from typing import Any, Protocol
 from weakref import WeakSet
 
@@ -10,6 +11,8 @@ from simdsl.errors import DataError, did_you_mean
 from simdsl.language.tree import REDUCTIONS, Node, walk
 
 ENGINES = ("auto", "numpy", "native")
+AS_WRITTEN = "as written"
+"""The engine of a search: the native one, where `block` must round exactly as `pairs` does."""
 
 # Rough times in nanoseconds. Only their ratios matter.
 _COMPILE, _COMPILE_NODE = 6e7, 1e6
@@ -33,24 +36,27 @@ class Scorer(Protocol):
         """The value for each pair of positions, which does not depend on the other pairs."""
 
 
+@lru_cache
 def is_count_program(program: Node) -> bool:
     return program.reads.isdisjoint("xy") and not any(node.op in REDUCTIONS for node in walk(program))
 
 
 def choose_scorer(program: Node, engine: str, n_pairs: int, width: int) -> Scorer:
     """A scorer for `Bits` if this is a count program, else for C-contiguous float64 tables, of that width."""
-    if engine not in ENGINES:
+    if engine not in (*ENGINES, AS_WRITTEN):
         raise DataError(
             f"engine must be 'auto', 'numpy' or 'native', not {engine!r}.{did_you_mean(str(engine), ENGINES)}"
         )
     on_counts = is_count_program(program)
-    reference = NumpyScorer(program, on_counts, width)
     if engine == "numpy" or width == 0:
-        return reference
-    compile_cost = _COMPILE + _COMPILE_NODE * sum(1 for _ in walk(program))
-    if engine == "auto" and n_pairs * reference.pair_cost < compile_cost and program not in _compiled:
-        return reference
+        return NumpyScorer(program, on_counts, width)
+    if engine == "auto" and program not in _compiled:
+        reference = NumpyScorer(program, on_counts, width)
+        if n_pairs * reference.pair_cost < _COMPILE + _COMPILE_NODE * sum(1 for _ in walk(program)):
+            return reference
     from simdsl.compute.native_scorers import CountScorer, VectorScorer  # Imports LLVM.
 
     _compiled.add(program)
-    return CountScorer(program, width) if on_counts else VectorScorer(program, width)
+    if on_counts:
+        return CountScorer(program, width)
+    return VectorScorer(program, width, as_written=engine == AS_WRITTEN)

@@ -27,7 +27,7 @@ from simdsl.native.bit_columns import (
     score_of,
 )
 from simdsl.native.code import FLOAT, INT, INT32, POINTER, VOID, Code, Value
-from simdsl.native.control import set_bits, step_while, when
+from simdsl.native.control import greater, lesser, set_bits, step_while, when
 from simdsl.native.selection import Entry, Selection, as_word, is_worse
 from simdsl.native.target import Target
 
@@ -64,11 +64,11 @@ def table_kernel(program: Node, target: Target) -> Code:
         x_total, length = total.cast("sitofp", FLOAT).splat(lanes), total + 2
         with code.loop(groups, carry=line) as group:
             y_total = y_totals.at(group).load(INT).cast("sitofp", FLOAT).splat(lanes)
-            most, least = _lesser(x_total, y_total), _greater(x_total + y_total - n, n.like(0))
+            most, least = lesser(x_total, y_total), greater(x_total + y_total - n, n.like(0))
             a = [x_total - code.constants(range(lanes), INT).cast("sitofp", FLOAT)]
             with code.loop(total + 1, lanes, a) as misses:
                 # A count that cannot occur takes the value of the nearest that can.
-                score = score_of(program, _greater(_lesser(a[0], most), least), x_total, y_total, n)
+                score = score_of(program, greater(lesser(a[0], most), least), x_total, y_total, n)
                 line[0].at(misses + 1).store(score * sign.splat(lanes))
                 a[0] -= lanes
             line[0] = line[0].at(length)
@@ -97,16 +97,8 @@ def _floors(costs: Value, groups: Value, length: Value, nan_floor: Value, floors
         floor.store(least[0])
 
 
-def _lesser(u: Value, v: Value) -> Value:
-    return (u < v).select(u, v)
-
-
-def _greater(u: Value, v: Value) -> Value:
-    return (u > v).select(u, v)
-
-
 def _lesser_or_nan(u: Value, v: Value) -> Value:
-    return u.ne(u).select(u, _lesser(u, v))
+    return u.ne(u).select(u, lesser(u, v))
 
 
 def column_search_kernel(n_planes: int, are_few: bool, target: Target) -> Code:

@@ -9,6 +9,14 @@ from contextlib import contextmanager
 from simdsl.native.code import BIT, INT, Code, Value
 
 
+def lesser(u: Value, v: Value) -> Value:
+    return (u < v).select(u, v)
+
+
+def greater(u: Value, v: Value) -> Value:
+    return (u > v).select(u, v)
+
+
 @contextmanager
 def when(condition: Value, likely: bool | None = None) -> Iterator[None]:
     with condition.code.builder.if_then(condition.ir, likely=likely):

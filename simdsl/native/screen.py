@@ -7,6 +7,7 @@ to cover underflow, and count as infinite from 2^60, before anything can overflo
 """
 
 from fractions import Fraction
+from functools import reduce
 from math import inf
 from typing import NamedTuple
 
@@ -14,19 +15,19 @@ from llvmlite import ir
 
 from simdsl.language.tree import INF, N, Node, number, parameter
 from simdsl.native.code import FLOAT, INT, POINTER, VOID, Code, Value
+from simdsl.native.control import greater, lesser, when
 from simdsl.native.emit import Emitter, factors
 from simdsl.native.enclosure import either, enclose, truth
 from simdsl.native.plan import Plan
+from simdsl.native.rearrange import square_base
 from simdsl.native.selection import Selection
 from simdsl.native.target import Target
-from simdsl.native.tiles import Panel
+from simdsl.native.tiles import PANEL_MULTIPLE, Panel
 
 MAX_WIDTH = 2**14 - 1
-SIFTED_VECTORS = 2
-"""The panels of y must be padded to a multiple of this."""
 
 _SINGLE = ir.FloatType()
-_PRODUCT, _X_SQUARES, _Y_SQUARES, _X_LENGTH, _Y_LENGTH = map(parameter, ("uv", "uu", "vv", "|u|", "|v|"))
+_LEAST, _MOST, _X_LENGTH, _Y_LENGTH = map(parameter, ("least estimate", "greatest estimate", "|u|", "|v|"))
 _RELATIVE_ERROR = (N + 4) * number(Fraction(1, 2**23))
 
 
@@ -35,29 +36,27 @@ class Screen(NamedTuple):
     subtracts: bool
     """Whether the reduction is of differences, which stay the same if both sides are moved."""
     least_cost: Node
-    """No more than the pair's cost; minus infinity if the pair may be suspect or undefined."""
+    """No more than the cost of a pair with such an estimate; -inf if one may be suspect or undefined."""
 
 
 def make_screen(plan: Plan, sign: float) -> Screen | None:
     """For a plan that is not rearranged."""
-    if len(plan.reductions) != 1 or plan.reductions[0].op != "sum":
+    if [node.op for node in plan.reductions] != ["sum"] or not len(plan.x.vectors) == len(
+        plan.y.vectors
+    ) == 1:
         return None
-    reduction, sides = plan.reductions[0], {*plan.x.vectors, *plan.y.vectors}
-    first, second = factors(reduction.args[0]) or (None, None)
-    if len(sides) != 2 or first is None:
-        return None
-    (u,), (v,) = plan.x.vectors, plan.y.vectors
-    base = first.args[0] if first.op == "abs" else first
-    subtracts = first is second and base.op == "add" and set(base.args) in ({u, -v}, {v, -u})
+    (reduction,), (u,), (v,) = plan.reductions, plan.x.vectors, plan.y.vectors
+    base = square_base(reduction) or reduction
+    base = base.args[0] if base.op == "abs" else base
+    subtracts = base.op == "add" and set(base.args) in ({u, -v}, {v, -u})
     if subtracts:
-        estimate, reach = _X_SQUARES + _Y_SQUARES + _PRODUCT * -2, _X_LENGTH + _Y_LENGTH
-        error = reach * reach * (_RELATIVE_ERROR / 2)
-    elif {first, second} == sides:
-        estimate, error = _PRODUCT, _RELATIVE_ERROR * _X_LENGTH * _Y_LENGTH
+        error = (_X_LENGTH + _Y_LENGTH) ** 2 * (_RELATIVE_ERROR / 2)
+    elif set(factors(reduction.args[0]) or ()) == {u, v}:
+        error = _RELATIVE_ERROR * _X_LENGTH * _Y_LENGTH
     else:
         return None
     score, suspect = (
-        enclose(node, reduction, estimate - error, estimate + error) for node in (plan.finish, plan.suspect)
+        enclose(n, reduction, _LEAST - error, _MOST + error) for n in (plan.finish, plan.suspect)
     )
     if score is None or suspect is None:
         return None
@@ -77,9 +76,8 @@ def single_kernel(target: Target) -> Code:
     with code.loop(rows, lanes) as row:
         squares = [code.constant(0, FLOAT, lanes)]
         with code.loop(width, carry=squares) as k:
-            entry = vectors.at(row * panel_length + k * lanes).load(FLOAT, lanes) - centre.at(k).load().splat(
-                lanes
-            )
+            entry = vectors.at(row * panel_length + k * lanes).load(FLOAT, lanes)
+            entry -= centre.at(k).load().splat(lanes)
             singles.at(k * rows + row, _SINGLE).store(entry.cast("fptrunc", _SINGLE))
             squares[0] += entry * entry
         length = squares[0].intrinsic("sqrt") + 2.0**-50
@@ -94,26 +92,39 @@ def screen_kernel(screen: Screen, target: Target) -> Code:
     Each side is (panels, sizes, rows, padded rows). `products` has a row for each padded row of x.
     """
     code, lanes = Code(VOID, POINTER, POINTER, INT, INT, *[POINTER, POINTER, INT, INT] * 2), target.lanes
-    state, products, width, first_row, x, x_sizes, x_rows, x_padded, y, y_sizes, y_rows, y_padded = (
-        code.arguments
-    )
-    selection, plan = Selection(state), screen.plan
-    n = width.cast("sitofp", FLOAT).splat(lanes)
+    state, products, width, first_row = code.arguments[:4]
+    (x, x_sizes, x_rows, x_padded), (y, y_sizes, y_rows, y_padded) = code.arguments[4:8], code.arguments[8:]
+    selection, plan, stretch = Selection(state), screen.plan, PANEL_MULTIPLE * lanes
     with code.loop(x_rows) as query:
         panel = Panel(x.at((query & -lanes) * (width + len(plan.x.scalars))), plan.x, width, lanes)
-        known = {N: n, **panel.scalars(query & (lanes - 1))}
-        known[_X_SQUARES] = x_sizes.at(query).load().splat(lanes)
-        known[_X_LENGTH] = x_sizes.at(x_padded + query).load().splat(lanes)
-        of_query = Emitter(code, lanes, known)
+        x_squares, x_length = (x_sizes.at(place).load().splat(lanes) for place in (query, x_padded + query))
+        known = {N: width.cast("sitofp", FLOAT).splat(lanes), _X_LENGTH: x_length}
+        of_query = Emitter(code, lanes, {**known, **panel.scalars(query & (lanes - 1))})
         of_query.number(_RELATIVE_ERROR / 2)
-        start = products.at(query * y_padded, _SINGLE)
 
-        def least_costs(row: Value) -> Value:
-            known = dict(Panel(y.at(row * (width + len(plan.y.scalars))), plan.y, width, lanes).scalars())
-            known[_Y_SQUARES] = y_sizes.at(row).load(FLOAT, lanes)
-            known[_Y_LENGTH] = y_sizes.at(y_padded + row).load(FLOAT, lanes)
-            known[_PRODUCT] = start.at(row, _SINGLE).load(_SINGLE, lanes).cast("fpext", FLOAT)
-            return of_query.within(known).number(screen.least_cost)
+        def estimate(row: Value) -> Value:
+            product = products.at(query * y_padded + row, _SINGLE).load(_SINGLE, lanes).cast("fpext", FLOAT)
+            if not screen.subtracts:
+                return product
+            return product.times_plus(-2, x_squares + y_sizes.at(row).load(FLOAT, lanes))
 
-        selection.sift(query, first_row, y_rows, lanes, SIFTED_VECTORS, least_costs)
+        def least_cost(*rows: Value) -> Value:
+            """Of all these vectors of rows. A NaN estimate may be lost, but not its infinite length."""
+            estimates = list(map(estimate, rows))
+            lengths = [y_sizes.at(y_padded + row).load(FLOAT, lanes) for row in rows]
+            known = {_LEAST: reduce(lesser, estimates), _MOST: reduce(greater, estimates)}
+            known |= Panel(y.at(rows[0] * (width + len(plan.y.scalars))), plan.y, width, lanes).scalars()
+            return of_query.within({**known, _Y_LENGTH: reduce(greater, lengths)}).number(screen.least_cost)
+
+        if plan.y.scalars:
+            selection.sift(query, first_row, y_rows, lanes, 2, least_cost)
+        else:
+            # The formula knows a row only by the estimate, so one bound serves several rows.
+            with code.loop(y_rows, stretch) as first:
+                together = least_cost(*(first + place for place in range(0, stretch, lanes)))
+                with when((together <= selection.bar(query)[0].splat(lanes)).any(), likely=False):
+                    count = (y_rows - first).intrinsic("smin", stretch)
+                    selection.sift(
+                        query, first_row + first, count, lanes, 2, lambda row: least_cost(first + row)
+                    )
     return code.finish()

@@ -34,15 +34,24 @@ class BlockSearch:
         return collector.results()
 
 
+class PairSearch(BlockSearch):
+    """For so few queries that packing the rows into tiles would take longer than scoring them as they lie."""
+
+    def fill(self, queries: slice, rows: slice, out: Floats) -> None:
+        j = np.arange(rows.start, rows.stop)
+        for place, query in enumerate(range(queries.start, queries.stop)):
+            out[place] = self.scorer.pairs(self.x, np.full(len(j), query), self.y, j)
+
+
 class OverlaidSearch(BlockSearch):
     """Some queries against some rows, given by their rising positions, take the scores of another search."""
 
     def __init__(self, whole: BlockSearch, part: BlockSearch, queries: Indices, rows: Indices) -> None:
         super().__init__(whole.scorer, whole.x, whole.y)
-        self._part, self._queries, self._rows = part, queries, rows
+        self._whole, self._part, self._queries, self._rows = whole, part, queries, rows
 
     def fill(self, queries: slice, rows: slice, out: Floats) -> None:
-        super().fill(queries, rows, out)
+        self._whole.fill(queries, rows, out)
         (x_part, i), (y_part, j) = _within(self._queries, queries), _within(self._rows, rows)
         if len(i) and len(j):
             values = np.empty((len(i), len(j)))

@@ -6,8 +6,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from simdsl.compute.arrays import Indices
-from simdsl.compute.native_scorers import CountScorer, VectorScorer, _vector_plan
-from simdsl.compute.search.by_blocks import BlockSearch, OverlaidSearch
+from simdsl.compute.native_scorers import CountScorer, VectorScorer
+from simdsl.compute.scorer import AS_WRITTEN
+from simdsl.compute.search.by_blocks import BlockSearch, OverlaidSearch, PairSearch
 from simdsl.compute.search.by_columns import ColumnSearch
 from simdsl.compute.search.by_products import ProductSearch, screen_for
 from simdsl.compute.search.collector import Collector
@@ -18,6 +19,8 @@ from simdsl.data.bits import Bits
 from simdsl.data.dataset import Dataset, row_blocks
 
 OnNan = Callable[[int, int], float]
+
+_FEW_QUERIES = 3
 
 
 class Evaluator(Protocol):
@@ -43,7 +46,7 @@ def choose_method(
     task = _exact_task(measure, x, y)
     scorer = task.scorer
     if isinstance(scorer, CountScorer) and ColumnIndex.suits(task.y):
-        by_columns = ColumnSearch(scorer._program, task.x, columns_of(task.y))
+        by_columns = ColumnSearch(scorer.program, task.x, columns_of(task.y))
         if by_columns.pays():
             return by_columns, task.on_nan
     blocks = _by_blocks(task)
@@ -59,15 +62,14 @@ def choose_method(
 
 
 def _exact_task(measure: Evaluator, x: Dataset, y: Dataset) -> Task:
-    task = measure.task(x, y, engine="native", n_pairs=len(x) * len(y))
-    if isinstance(scorer := task.scorer, VectorScorer):
-        scorer._rearranged = scorer._uses_blas = False
-        scorer.plan = _vector_plan(scorer._program, False)
-    return task
+    return measure.task(x, y, engine=AS_WRITTEN, n_pairs=len(x) * len(y))
 
 
 def _by_blocks(task: Task) -> BlockSearch:
-    return BlockSearch(task.scorer, task.scorer.prepare(task.x, "x"), task.scorer.prepare(task.y, "y"))
+    few = isinstance(task.scorer, VectorScorer) and len(task.x) <= _FEW_QUERIES
+    return (PairSearch if few else BlockSearch)(
+        task.scorer, task.scorer.prepare(task.x, "x"), task.scorer.prepare(task.y, "y")
+    )
 
 
 def _binary_among_others(x: Dataset, y: Dataset) -> tuple[Indices, Indices] | None:
