@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from simdsl.language.tree import Node
+from simdsl.language.tree import Node, parameters_of
 from simdsl.proofs.binary import rankings
 from simdsl.proofs.binary.decision import decide
 from simdsl.proofs.binary.layouts import ANY_LENGTHS, SAME_LENGTH, XY, ZT
+from simdsl.proofs.binary.linked import BY_LINK, through_link
 from simdsl.proofs.binary.links import find_link
 from simdsl.proofs.binary.parameters import samples
 from simdsl.proofs.binary.search import Rows
@@ -19,6 +20,9 @@ from simdsl.proofs.binary.ties import gradient_needs, tie_needs
 from simdsl.proofs.setting import Fixed, Setting
 from simdsl.proofs.verdict import Example, Verdict
 from simdsl.proofs.worker import Offer, ignore
+from simdsl.symbolic.sympy_form import to_sympy
+
+_CHECKED = "The link was solved for on one family of tables, and checked numerically on others."
 
 
 def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer: Offer = ignore) -> Verdict:
@@ -36,7 +40,11 @@ def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer:
         return verdict
     offer(verdict)
     link = find_link(first, second, fixed, narrow, same.parameters(narrow))
-    return replace(verdict, link=link.function, steps=(*verdict.steps, link.reason)) if link else verdict
+    if link is None or not {"s", "size"}.isdisjoint(parameters_of(link)):
+        return verdict
+    notes = [f"In the link, size is the number of ones in {fixed}."] * ("size" in link.reads)
+    notes += [_CHECKED] * (not any(step.startswith(BY_LINK) for step in verdict.steps))
+    return replace(verdict, link=to_sympy(link), steps=(*verdict.steps, *notes))
 
 
 def same_order(first: Node, second: Node, fixed: Fixed, direction: int = 1) -> SameOrder:
@@ -59,16 +67,20 @@ class SameOrder(Statement):
     def trees(self) -> tuple[Node, Node]:
         return self.parts[0].tree, self.parts[2].tree
 
-    def candidates(self, setting: Setting, values: Parameters, *, large: bool) -> Iterator[Rows]:
+    def candidates(self, setting: Setting, values: Parameters, *, large: bool) -> Rows:
         stage = rankings.Stage(self.fixed, large)
-        for tables in rankings.disagreements(*self.trees, self.direction, stage, setting, values):
-            yield np.array(self.layout.joined(*tables))
+        return self.layout.joined(
+            *rankings.disagreements(*self.trees, self.direction, stage, setting, values)
+        )
 
     def prove(self, setting: Setting) -> Outcome:
-        """Most links hold across lengths too, and that wider claim has fewer unknowns."""
+        link = find_link(*self.trees, self.fixed, setting, self.parameters(setting))
+        if link and (steps := through_link(*self.trees, link, self.fixed, self.direction, setting)):
+            return steps
+        # Most equivalences hold across lengths too, and that wider claim has fewer unknowns.
         stage = rankings.Stage("nothing", large=False)
         for values in samples(setting, self.parameters(setting)):
-            if any(rankings.disagreements(*self.trees, self.direction, stage, setting, values)):
+            if len(rankings.disagreements(*self.trees, self.direction, stage, setting, values)[0]):
                 return self.by_cases(setting)
         return replace(self, layout=ANY_LENGTHS).by_cases(setting) or self.by_cases(setting)
 
@@ -76,13 +88,10 @@ class SameOrder(Statement):
         if self.layout is not ANY_LENGTHS:
             return super().confirmed(counts, values, setting)
         exact = replace(self, layout=SAME_LENGTH[self.fixed])
-        first, second = list(counts[:4]), list(counts[4:])
-        longest = max(sum(first), sum(second))
-        padded = [[*table[:3], longest - sum(table[:3])] for table in (first, second)]
-        scaled = [
-            [count * sum(other) for count in table] for table, other in ((first, second), (second, first))
-        ]
-        joined = filter(None, (exact.layout.joined(*tables) for tables in (padded, scaled)))
+        tables = np.array([int(count) for count in counts], object).reshape(2, 4)
+        lengths = tables.sum(axis=1, keepdims=True)
+        padded, scaled = tables + (lengths.max() - lengths) * [0, 0, 0, 1], tables * lengths[::-1]
+        joined = exact.layout.joined(*np.stack([padded, scaled], axis=1))
         return next(filter(None, (exact.confirmed(cells, values, setting) for cells in joined)), None)
 
     def needs(self, example: Example, setting: Setting, turn: int) -> Iterator[Need]:

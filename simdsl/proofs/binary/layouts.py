@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
+import numpy as np
+
 from simdsl.language.tree import ONE, ZERO, N, Node, variable
+from simdsl.proofs.binary.search import Rows
 from simdsl.proofs.replay import CELLS
 from simdsl.proofs.verdict import Exact, Example
 
@@ -54,15 +56,17 @@ class Layout:
         times = dict(example.runs)
         return [times.get(self.cells[cell], 0) for cell in self.counts]
 
-    def joined(self, first: Sequence[int], second: Sequence[int]) -> list[int] | None:
-        """Counts that give (x, y) the first table and (z, t) the second, if there are any."""
-        left, right = (Counter(dict(zip(CELLS.values(), t, strict=True))) for t in (first, second))
+    def joined(self, first: Rows, second: Rows) -> Rows:
+        """Row by row, counts that give (x, y) the first table and (z, t) the second, where there are any."""
+        left, right = first.copy(), second.copy()
+        places: dict[Column, int] = {kind: place for place, kind in enumerate(CELLS.values())}
         counts = []
-        for x, y, z, t in self.cells.values():
-            counts.append(shared := min(left[x, y], right[z, t]))  # type: ignore[index]
-            left[x, y] -= shared  # type: ignore[index]
-            right[z, t] -= shared  # type: ignore[index]
-        return None if left.total() or right.total() else counts
+        for column in self.cells.values():
+            one, other = left[:, places[column[:2]]], right[:, places[column[2:]]]
+            counts.append(shared := np.minimum(one, other))
+            one -= shared
+            other -= shared
+        return np.stack(counts, axis=1)[(left + right == 0).all(axis=1)]
 
 
 def _total(cells: list[Node]) -> Node:

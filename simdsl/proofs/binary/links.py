@@ -7,24 +7,23 @@ second. Each solution is held against both formulas on the standard tables.
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import sympy
 
-from simdsl.language.tree import INF, NAN, ZERO, A, B, C, D, N, Node, fold, parameter, substitute, variable
+from simdsl.language.functions import FUNCTIONS
+from simdsl.language.tree import NAN, A, B, C, D, N, Node, fold, parameter, substitute, variable, walk
 from simdsl.proofs.binary import rankings, search
-from simdsl.proofs.binary.layouts import PAIR
 from simdsl.proofs.binary.parameters import samples
-from simdsl.proofs.binary.statement import Part, Statement
 from simdsl.proofs.setting import Fixed, Setting, free_parameters
-from simdsl.proofs.signs.proof import implies, is_proved
 from simdsl.proofs.signs.region import Unknowns
 from simdsl.symbolic.cases import Expr, NoValue, is_small
 from simdsl.symbolic.sympy_form import from_sympy, to_sympy
 
-_S, _SIZE = variable("s"), variable("size")
-_EFFORT = 300
+S, SIZE = variable("s"), variable("size")
+_SHORT = 14
 _INVERSES = {
     getattr(sympy, name): getattr(sympy, inverse)
     for one, other in (("exp", "log"), ("sin", "asin"), ("cos", "acos"), ("tan", "atan"))
@@ -32,53 +31,57 @@ _INVERSES = {
 } | {sympy.tanh: lambda u: sympy.log((1 + u) / (1 - u)) / 2}
 
 
-class Link(NamedTuple):
-    function: Any
-    reason: str
+@lru_cache(maxsize=64)
+def find_link(first: Node, second: Node, fixed: Fixed, setting: Setting, given: Unknowns) -> Node | None:
+    """A tree in s, n and size, that seems to be the link."""
+    found: list[Node] = []
+    for link in _candidates(first, second, fixed, setting, given):
+        if all(link.size < old.size for old in found) and _fits(
+            on_table(link, fixed), first, second, setting, given
+        ):
+            found.append(link)
+        if found and (found[-1].size <= _SHORT or not _has_roots(found[-1])):
+            break
+    return found[-1] if found else None
 
 
-def find_link(first: Node, second: Node, fixed: Fixed, setting: Setting, given: Unknowns) -> Link | None:
-    if "s" in free_parameters([first, second]):
-        return None
-    size = A + (C if fixed == "y" else B)
-    for link in _candidates(first, second, fixed, setting):
-        if _fits(substitute(link, {_SIZE: size}), first, second, setting, given):
-            meaning = f", where size is the number of ones in {fixed}" * ("size" in link.reads)
-            is_identity = _is_identity(substitute(link, {_SIZE: size}), first, second, setting)
-            reason = (
-                "Putting S1 for s in the link gives S2 identically"
-                if is_identity
-                else "The link was solved for on one family of tables, and checked numerically on others"
-            )
-            return Link(to_sympy(link), f"{reason}{meaning}.")
-    return None
+def _has_roots(link: Node) -> bool:
+    """Then another curve may give it in a simpler form."""
+    return {node.op for node in walk(link)} & FUNCTIONS.keys() == {"sqrt"}
 
 
-def _candidates(first: Node, second: Node, fixed: Fixed, setting: Setting) -> Iterator[Node]:
-    if (direct := substitute(second, {first: _S})).reads <= {"s", "n"}:
-        yield direct
+def on_table(link: Node, fixed: Fixed) -> Node:
+    return substitute(link, {SIZE: A + (C if fixed == "y" else B)})
+
+
+def _candidates(first: Node, second: Node, fixed: Fixed, setting: Setting, given: Unknowns) -> Iterator[Node]:
+    """What SymPy assumes on the way may be false, which is harmless, as every link is checked."""
     written = replace(setting, defined_only=True)
-    leaves = {_symbol(node.value, setting): node for node in (_S, _SIZE, N)}
-    leaves |= {_symbol(name, setting): parameter(name) for name in free_parameters([first, second])}
-    plain = [
-        to_sympy(_generic(written.resolved(tree)), lambda name: _symbol(name, setting))
-        for tree in (first, second)
-    ]
-    t, s, n, size = sympy.Dummy(positive=True), *(_symbol(name, setting) for name in ("s", "n", "size"))
-    for table in _curves(t, n, size, fixed):
-        counts = dict(zip((_symbol(name, setting) for name in "abcdn"), (*table, sum(table)), strict=True))
-        one, other = (expr.xreplace({k: sympy.S(v) for k, v in counts.items()}) for expr in plain)
-        if one.has(sympy.nan, sympy.zoo) or other.has(sympy.nan, sympy.zoo):
-            continue
-        for solution in _solutions(one, s, t):
-            with suppress(NoValue):
-                yield from_sympy(_tidied(other.xreplace({t: solution})), leaves)
+    one, other = (_generic(written.resolved(tree)) for tree in (first, second))
+    if (direct := substitute(other, {one: S})).reads <= {"s", "n"}:
+        yield direct
+    if not {"s", "size"}.isdisjoint(free_parameters([first, second])):
+        return
+    scores = (
+        rankings.on_tables(first, rankings.standard_tables(), written, v) for v in samples(setting, given)
+    )
+    positive = {*setting.positive, "n", "size"} | (
+        {"s"} if not any((u < -1e-9).any() for u in scores) else set()
+    )
 
+    def symbol(name: str) -> Expr:
+        return sympy.Symbol(name, positive=True) if name in positive else sympy.Symbol(name, real=True)
 
-def _symbol(name: str, setting: Setting) -> Expr:
-    """What SymPy then assumes may be false, which is harmless, as every link is checked."""
-    is_positive = name in setting.positive or name in ("n", "size")
-    return sympy.Symbol(name, positive=True) if is_positive else sympy.Symbol(name, real=True)
+    leaves = {symbol(node.value): node for node in (S, SIZE, N, *given.all)}
+    plain, t = [to_sympy(tree, symbol) for tree in (one, other)], sympy.Dummy(positive=True)
+    for table in _curves(t, symbol("n"), symbol("size"), fixed):
+        counts = dict(zip(map(symbol, "abcdn"), map(sympy.S, (*table, sum(table))), strict=True))
+        source, target = (expr.xreplace(counts) for expr in plain)
+        if not any(expr.has(sympy.nan, sympy.zoo) for expr in (source, target)):
+            for solution in _solutions(source, symbol("s"), t):
+                for form in _forms(target.xreplace({t: solution}), symbol("s")):
+                    with suppress(NoValue):
+                        yield from_sympy(form, leaves)
 
 
 def _generic(written: Node) -> Node:
@@ -113,10 +116,8 @@ def _solutions(expr: Expr, target: Expr, t: Expr) -> Iterator[Expr]:
             core, unknown = cores.pop(), sympy.Dummy()
             for root in _roots(expr.xreplace({core: unknown}) - target, unknown):
                 yield from _solutions(core, root, t)
-        elif all(core == t or (core.is_Pow and core.exp.is_Rational and core.exp.q == 2) for core in cores):
-            squared = sympy.factor(expr) ** 2
-            if squared.is_rational_function(t):
-                yield from _roots(squared - target**2, t)
+        elif (square := _tidied(_tidied(expr) ** 2)).is_rational_function(t):
+            yield from _roots(square - target**2, t)
 
 
 def _cores(expr: Expr, t: Expr | None) -> set[Expr]:
@@ -156,15 +157,25 @@ def _tidied(expr: Expr) -> Expr:
         for name, part in names.items()
     }
     hidden, names = _hide_functions(hidden.xreplace(tidy))
-    forms = (sympy.factor(hidden), hidden) if is_small(hidden) else (hidden,)
-    return min((form.xreplace(names) for form in forms), key=sympy.count_ops)
+    forms = [hidden]
+    if is_small(hidden):
+        top, bottom = sympy.fraction(factored := sympy.factor(hidden))
+        forms += [factored, -top / sympy.expand(-bottom)]
+    return min((form.xreplace(names) for form in reversed(forms)), key=sympy.count_ops)
+
+
+def _forms(expr: Expr, s: Expr) -> list[Expr]:
+    """The shortest first. With roots, some under one root, which are right only for one sign."""
+    forms = [expr := _tidied(expr)]
+    if not expr.is_rational_function(s) and (square := _tidied(expr**2)).is_rational_function(s):
+        forms += [sympy.sqrt(square), s * sympy.sqrt(_tidied(square / s**2))]
+    return sorted(forms, key=sympy.count_ops)
 
 
 def _fits(link: Node, first: Node, second: Node, setting: Setting, given: Unknowns) -> bool:
     """To within what rounding the first value can do to it."""
-    rows = np.concatenate([rankings.tables(rankings.Stage(None, large))[0] for large in (False, True)])
+    rows = rankings.standard_tables()
     written = replace(setting, defined_only=True)
-    resolved = _generic(Setting(defined_only=True).resolved(link))
     for values in samples(setting, given)[:2]:
         one, other = (rankings.on_tables(tree, rows, written, values) for tree in (first, second))
         leaves: dict[Node, Any] = dict(zip((A, B, C, D, N), (*rows.T, rows.sum(axis=1)), strict=True))
@@ -173,7 +184,7 @@ def _fits(link: Node, first: Node, second: Node, setting: Setting, given: Unknow
             one + step * (1e-13 + np.abs(np.nan_to_num(one, posinf=0, neginf=0)) * 1e-11)
             for step in (-1, 0, 1)
         ]
-        linked = np.stack([search.approximate(resolved, {**leaves, _S: s}, len(rows)) for s in nearby])
+        linked = np.stack([search.approximate(link, {**leaves, S: s}, len(rows)) for s in nearby])
         defined = np.isfinite(one) & np.isfinite(other)
         linked, other = linked[:, defined], other[defined]
         checked = np.isfinite(linked).all(axis=0)
@@ -182,13 +193,3 @@ def _fits(link: Node, first: Node, second: Node, setting: Setting, given: Unknow
         if outside.any() or checked.sum() <= defined.sum() // 5:
             return False
     return True
-
-
-def _is_identity(link: Node, first: Node, second: Node, setting: Setting) -> bool:
-    one, other = Part("S1", first), Part("S2", second)
-    linked = substitute(
-        _generic(Setting(defined_only=True).resolved(link)), {_S: one.symbol, N: A + B + C + D}
-    )
-    relation = implies([Node("lt", Node("abs", linked), INF)], Node("eq", linked - other.symbol, ZERO))
-    statement, written = Statement(PAIR, (one, other), relation, ""), replace(setting, defined_only=True)
-    return is_proved(statement.claim(written), statement.unknowns(written), _EFFORT)

@@ -1,20 +1,22 @@
 """What one more position does to a formula, from the sign of its derivative.
 
-Fix which of the other counts are 0. If no condition in the formula then reads the moving count, and it is
-finite for all positive real values of that count, it is continuous in it. Its derivative, as `slopes` gives
-it, is right but for isolated points, so its sign settles every step but the first, from 0 to 1.
+Fix which of the other counts are 0, and let the moving count be real. If the formula is finite, and no
+condition in it that reads the moving count ever holds, it is continuous in that count. Its derivative, as
+`slopes` gives it, is right but for isolated points, so its sign settles every step. Where the formula is
+continuous only above 0, the step from 0 to 1 is settled by cases.
 """
 
 from dataclasses import dataclass, replace
 from itertools import product
 
-from simdsl.language.tree import COMPARISONS, INF, LOGIC, NAN, ZERO, A, Node, substitute, walk
+from simdsl.language.tree import COMPARISONS, INF, LOGIC, NAN, ONE, ZERO, A, Node, fold, substitute
 from simdsl.proofs.binary.layouts import PAIR, XY
-from simdsl.proofs.binary.parameters import premises
+from simdsl.proofs.binary.parameters import every, premises
 from simdsl.proofs.binary.slopes import derivative
 from simdsl.proofs.binary.statement import Outcome, Statement
 from simdsl.proofs.setting import Setting
-from simdsl.proofs.signs.proof import attempt, implies, is_rational
+from simdsl.proofs.signs.proof import implies, is_proved, is_rational
+from simdsl.proofs.signs.region import Unknowns
 from simdsl.proofs.signs.steps import argument
 from simdsl.symbolic.facts import POSITIVE
 from simdsl.symbolic.tidying import tidy
@@ -30,52 +32,58 @@ class OneMore(Statement):
         return self._by_slope(setting) or self.by_cases(setting)
 
     def _by_slope(self, setting: Setting) -> Outcome:
-        whole = substitute(setting.resolved(self.parts[0].tree), PAIR.table(XY))
         others = [count for count in PAIR.counts if count is not self.count]
         steps: list[str] = []
-        for pattern in product((True, False), repeat=len(others)):
-            present = tuple(count for count, is_present in zip(others, pattern, strict=True) if is_present)
-            facts = setting.facts.given(dict.fromkeys((*present, self.count), POSITIVE))
-            face = tidy(substitute(whole, {count: ZERO for count in others if count not in present}), facts)
-            if (shown := self._face(face, present, setting)) is None:
+        jumps = []
+        for pattern in product(("gt", "eq"), repeat=len(others)):
+            present = tuple(count for count, op in zip(others, pattern, strict=True) if op == "gt")
+            if (shown := self._has_right_slope(present, setting)) is None:
                 return None
             steps = steps or shown
-        is_first = Node("or", Node("eq", self.count, ZERO), ZERO)
-        first = replace(self, relation=implies([is_first], self.relation))
-        result = attempt(
-            first.claim(setting), self.unknowns(setting), lambda point: self.near(point, setting)
-        )
-        if not result.is_proof:
-            return result.counterexample
-        opening = f"To show: {self.goal}. Let {self.count} > 0 be real; S is then continuous in it."
-        closing = "So too where other counts are 0, and the step from 0 to 1 is settled by cases."
-        return [opening, *steps, closing]
+            if present and not self._is_continuous_at_zero(present, setting):
+                jumps.append(every(Node(op, count, ZERO) for count, op in zip(others, pattern, strict=True)))
+        at_a_jump = [Node("eq", self.count, ZERO), Node("or", ZERO, *jumps)]
+        first = replace(self, relation=implies(at_a_jump, self.relation))
+        if not isinstance(outcome := first.by_cases(setting), list):
+            return outcome
+        opening = f"To show: {self.goal}. For real {self.count} > 0, S is continuous in it."
+        closing = "Where S may jump at 0, the step from 0 to 1 is settled by cases." * bool(jumps)
+        return [opening, *steps, f"So too where other counts are 0. {closing}".strip()]
 
-    def _face(self, face: Node, present: tuple[Node, ...], setting: Setting) -> list[str] | None:
+    def _has_right_slope(self, present: tuple[Node, ...], setting: Setting) -> list[str] | None:
+        face, unknowns = self._face((*present, self.count), setting)
         if face is NAN or self.count.value not in face.reads:
             return []
-        unknowns = replace(
-            self.parameters(setting),
-            counts=present,
-            amounts=(self.count,),
-            nonempty=tuple((count,) for count in (*present, self.count)),
-        )
         slope = derivative(face, {self.count: 1})
-        claim = Node("and", *self._continuity(face), Node(self.relation.op, slope, ZERO))
+        claim = every([self._continuity(face), Node(self.relation.op, slope, ZERO)])
         return argument(implies(premises(setting), claim), unknowns, [(f"dS/d{self.count}", slope)])
 
-    def _continuity(self, face: Node) -> list[Node]:
-        """The value is finite, no condition that reads the moving count ever holds, and no divisor is 0."""
-        claims = [Node("lt", -INF, face), Node("lt", face, INF)]
+    def _is_continuous_at_zero(self, present: tuple[Node, ...], setting: Setting) -> bool:
+        face, unknowns = self._face(present, setting)
+        return is_proved(implies(premises(setting), self._continuity(face)), unknowns)
 
-        def is_settled(node: Node) -> bool:
-            return self.count.value not in node.reads
+    def _face(self, positive: tuple[Node, ...], setting: Setting) -> tuple[Node, Unknowns]:
+        """The formula where these counts are positive, and all others but the moving one are 0."""
+        whole = substitute(setting.resolved(self.parts[0].tree), PAIR.table(XY))
+        zeros = {count: ZERO for count in PAIR.counts if count not in (*positive, self.count)}
+        face = tidy(substitute(whole, zeros), setting.facts.given(dict.fromkeys(positive, POSITIVE)))
+        counts = tuple(count for count in positive if count is not self.count)
+        nonempty = tuple((count,) for count in positive)
+        return face, replace(
+            self.parameters(setting), counts=counts, amounts=(self.count,), nonempty=nonempty
+        )
 
-        for node in walk(face, stop=is_settled):
-            if is_settled(node):
-                continue
-            if node.op in ("if", "rare") and not is_settled(node.args[0]):
-                claims.append(Node("not", node.args[0]))
-            elif node.op in COMPARISONS | LOGIC | {"sign"}:
-                claims.append(Node("not", node))
-        return claims
+    def _continuity(self, face: Node) -> Node:
+        def step(node: Node, inner: list[Node]) -> Node:
+            if self.count.value not in node.reads:
+                return ONE
+            if node.op in COMPARISONS | LOGIC | {"sign"}:
+                return Node("not", node)
+            if node.op in ("if", "rare"):
+                condition = node.args[0]
+                return Node(
+                    "if", condition, ZERO if self.count.value in condition.reads else inner[1], inner[2]
+                )
+            return every(inner)
+
+        return every([Node("lt", -INF, face), Node("lt", face, INF), fold(face, step)])

@@ -128,9 +128,8 @@ def shortest(needed: Node, setting: Setting, unknowns: Unknowns) -> Node:
     for cube in cubes:
         for expr in reversed(list(cube)):
             wider = [{k: v for k, v in cube.items() if k is not expr}]
-            wider += [
-                {**cube, expr: cube[expr] | {sign}} for sign in (0, 1, -1) if cube[expr] | {sign} != ANY
-            ]
+            if len(cubes) > 1:
+                wider += [{**cube, expr: cube[expr] | {s}} for s in (0, 1, -1) if cube[expr] | {s} != ANY]
             widest = next((one for one in wider if one != cube and follows([one], exact)), dict(cube))
             cube.clear()
             cube.update(widest)
@@ -164,6 +163,8 @@ def as_sympy(condition: Node) -> Any:
     expr, relation = to_sympy(condition.args[0]), getattr(sympy, condition.op.title())
     right = -sympy.Add(*(term for term in sympy.Add.make_args(expr) if term.could_extract_minus_sign()))
     left = expr + right
+    if right == 0:
+        right, left = -left.as_coeff_Add()[0], left.as_coeff_Add()[1]
     if not left.free_symbols:
         return relation(left, right, evaluate=False).reversed
     scale = left.as_coeff_Mul()[0] if not right.free_symbols else 1

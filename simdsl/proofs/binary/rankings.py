@@ -1,6 +1,6 @@
 """How a formula ranks a standard set of tables. Kept, so that comparing two formulas costs one sort."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
@@ -17,7 +17,6 @@ from simdsl.proofs.setting import Fixed, Setting
 _LONGEST_SMALL = 8
 _LENGTHS = (12, 19, 30, 60, 200, 1000, 10**4, 10**6)
 _TABLES_OF_A_LENGTH = 600
-_FEW = 4
 
 
 class Stage(NamedTuple):
@@ -39,6 +38,10 @@ def tables(stage: Stage) -> tuple[Rows, Rows]:
         rows = np.unique(rows[:, [0, 2, 1, 3]] if stage.shared == "y" else rows, axis=0)
     size = {"x": rows[:, 0] + rows[:, 1], "y": rows[:, 0] + rows[:, 2]}.get(stage.shared or "", 0)
     return rows, (rows.sum(axis=1) * 2 * _LENGTHS[-1] + size) * (stage.shared != "nothing")
+
+
+def standard_tables() -> Rows:
+    return np.concatenate([tables(Stage(None, large))[0] for large in (False, True)])
 
 
 def _random_tables(length: int, with_few_sizes: bool) -> Rows:
@@ -79,15 +82,14 @@ def _ranks(tree: Node, stage: Stage, setting: Setting, values: tuple[tuple[str, 
 
 def disagreements(
     first: Node, second: Node, direction: int, stage: Stage, setting: Setting, values: Mapping[str, Fraction]
-) -> Iterator[tuple[list[int], list[int]]]:
-    """A few pairs of tables that seem to be ordered differently: inversions first, and then ties."""
+) -> tuple[Rows, Rows]:
+    """Pairs of tables that seem to be ordered differently: inversions first, and then ties."""
     rows, groups = tables(stage)
     one, other = (_ranks(tree, stage, setting, tuple(values.items())) for tree in (first, second))
     kept = np.flatnonzero((one > 0) & (other > 0))
     order = kept[np.lexsort((direction * other[kept], one[kept], groups[kept]))]
     is_comparable = np.diff(groups[order]) == 0
     steps = np.sign(np.diff(one[order])), np.sign(np.diff(direction * other[order]))
-    for differs in (steps[0] * steps[1] < 0, (steps[0] == 0) != (steps[1] == 0)):
-        places = np.flatnonzero(is_comparable & differs)
-        for place in (*places[:_FEW], *places[_FEW :: max(len(places) // _FEW, 1)]):
-            yield rows[order[place]].tolist(), rows[order[place + 1]].tolist()
+    inverted, untied = steps[0] * steps[1] < 0, (steps[0] == 0) != (steps[1] == 0)
+    places = np.concatenate([np.flatnonzero(is_comparable & differs) for differs in (inverted, untied)])
+    return rows[order[places]], rows[order[places + 1]]

@@ -1,6 +1,6 @@
 """Look for failures in float64, on many tables at once. What it finds must still be replayed."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, reduce
 from itertools import combinations_with_replacement, count
 from math import comb
@@ -98,11 +98,9 @@ def points_near_constants(tree: Node, cells: int) -> Rows:
     return np.random.default_rng(0).choice(choices or [0], (500 * bool(marks), cells))
 
 
-def likeliest(failures: Rows) -> Iterator[Rows]:
-    """The smallest few, and a few of the rest, in case rounding made those."""
-    ordered = failures[np.argsort(failures.sum(axis=1), kind="stable")]
-    yield from ordered[:_FEW]
-    yield from ordered[_FEW :: max(len(ordered) // _FEW, 1)]
+def likeliest(failures: Rows) -> Rows:
+    """The first few, and a few of the rest, in case rounding made those."""
+    return np.concatenate([failures[:_FEW], failures[_FEW :: max(len(failures) // _FEW, 1)]])
 
 
 def shrunk(counts: Rows, fails: Callable[[Rows], NDArray[np.bool_]]) -> Rows:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import product
 from math import lcm
 from typing import NamedTuple
 
@@ -65,28 +66,38 @@ class Statement:
     layout: Layout
     parts: tuple[Part, ...]
     relation: Node
-    """Over the parts' symbols. It is claimed wherever they all have values."""
+    """Over the parts' symbols, and perhaps the counts and parameters. It is claimed wherever they all have values."""
     goal: str
     """The relation in words."""
     shown: Shown = ()
 
     def find(self, setting: Setting) -> Example | None:
-        """A counterexample, if a quick search has one; if possible, where no form needs resolving."""
-        for narrow in dict.fromkeys((replace(setting, defined_only=True), setting)):
-            for large in (False, True):
-                for values in samples(setting, self.parameters(setting)):
-                    for counts in self.candidates(narrow, values, large=large):
-                        if example := self.confirmed(counts, values, narrow):
-                            return example
+        """A counterexample, if a quick search has one.
+
+        The best fails for all values of the parameters, and next best where no form needs resolving.
+        """
+        tried = samples(setting, self.parameters(setting))
+        settings = dict.fromkeys((replace(setting, defined_only=True), setting))
+        searches = [(setting, False, tried)] * (len(tried) > 1)
+        searches += product(settings, (False, True), ([values] for values in tried))
+        for narrow, large, (values, *others) in searches:
+            points = self.candidates(narrow, values, large=large)
+            for other in others:
+                points = points[self._seems_false(points, other, narrow)]
+            for counts in search.likeliest(points):
+                if example := self.confirmed(counts, values, narrow):
+                    return example
         return None
 
-    def candidates(self, setting: Setting, values: Parameters, *, large: bool) -> Iterator[Rows]:
+    def candidates(self, setting: Setting, values: Parameters, *, large: bool) -> Rows:
+        """Counts at which it seems to fail, the best first."""
         cells = len(self.layout.counts)
         points = search.small_points(cells)
         if large:
             near = search.points_near_constants(self.claim(setting), cells)
             points = np.concatenate([search.large_points(cells), near])
-        return search.likeliest(points[self._seems_false(points, values, setting) & points.any(axis=1)])
+        points = points[self._seems_false(points, values, setting) & points.any(axis=1)]
+        return points[np.argsort(points.sum(axis=1), kind="stable")]
 
     def prove(self, setting: Setting) -> Outcome:
         return self.by_cases(setting)
@@ -154,6 +165,9 @@ class Statement:
                 values = self.replayed(example, setting)
                 defined = not any(map(exact.is_undefined, values.values()))
                 values |= {parameter(name): Fraction(value) for name, value in example.parameters.items()}
+                values |= dict(
+                    zip(self.layout.counts, map(Fraction, self.layout.counts_in(example)), strict=True)
+                )
                 return defined and not replay.is_true(replay.evaluate(self.relation, values))
         return False
 

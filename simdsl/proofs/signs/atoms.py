@@ -37,6 +37,7 @@ class Atoms:
         self.region = region
         self.by_index: dict[int, Atom] = {}
         self.leaves = [NAN] * region.first_variable + region.names
+        self._relations: list[Poly] = []
         self.mask = (1 << region.first_variable) - 1
 
     def add(self, atom: Atom) -> int:
@@ -49,6 +50,8 @@ class Atoms:
         if index < 0:
             raise TooHard
         self.by_index[index], self.leaves[index] = atom, atom.tree
+        if atom.degree:
+            self._relations.append(self.region.ring.gen(index) ** atom.degree - atom.argument.top)
         return index
 
     def value(self, index: int) -> Term:
@@ -57,9 +60,8 @@ class Atoms:
 
     def reduced(self, poly: Poly) -> Poly:
         """With every root to a power below its degree."""
-        for index, atom in reversed(self.by_index.items()):
-            if atom.degree and poly.degrees()[index] >= atom.degree:
-                poly %= self.region.ring.gen(index) ** atom.degree - atom.argument.top
+        for relation in reversed(self._relations):
+            poly %= relation
         return poly
 
     def simplified(self, term: Term) -> Term:

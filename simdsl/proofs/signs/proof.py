@@ -128,6 +128,8 @@ class _Closer(Generic[T]):
 
     def why_empty(self, leaf: Leaf) -> str | None:
         assumptions = leaf.assumptions
+        if not (assumptions or self.confirm):
+            return None
         for assumption in reversed(assumptions):
             if parts := self._excludes(assumption, leaf.case):
                 return (

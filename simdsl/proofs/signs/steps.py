@@ -72,9 +72,8 @@ def _region(group: list[tuple[Leaf, str]], shown: Shown) -> Iterator[str]:
 
 def _has_branches(group: list[tuple[Leaf, str]], shown: Shown) -> bool:
     """Whether the values depend on the assumed signs, as with abs and min."""
-    parts = [node.args[0] if node.op == "add" else node for _, node in shown]
-    parts += [node.args[1].args[0] for _, node in shown if node.op == "add" and node.args[1].op == "neg"]
-    for part in parts:
+    sides = (side for _, node in shown for side in (node.args if node.op == "add" else [node]))
+    for part in (side.args[0] if side.op == "neg" else side for side in sides):
         values = [leaf.values.known[part] for leaf, _ in group if leaf.holds and part in leaf.values.known]
         if len({str((u.top, u.bottom) if isinstance(u, Term) else u) for u in values}) > 1:
             return True

@@ -1,0 +1,81 @@
+"""Equivalence from a link: S2 = f(S1) on every table, and f is strictly monotone wherever S1 can be.
+
+f may depend on n and on the fixed object's size, which the pairs that are compared share. This needs one
+table where the direct claim needs two.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from simdsl.language.tree import INF, ONE, ZERO, N, Node, substitute, variable
+from simdsl.proofs.binary import rankings
+from simdsl.proofs.binary.layouts import PAIR, XY
+from simdsl.proofs.binary.links import SIZE, S, on_table
+from simdsl.proofs.binary.parameters import every, premises, samples
+from simdsl.proofs.binary.statement import Part, Statement
+from simdsl.proofs.setting import Fixed, Setting
+from simdsl.proofs.signs.proof import implies, is_proved
+from simdsl.proofs.signs.region import Unknowns
+
+BY_LINK = "Let f(s) = "
+
+_RANGES = ((ZERO, ONE), (-ONE, ONE), (ZERO, N), (ZERO, INF), (-INF, INF))
+_EFFORT = 600
+
+
+def through_link(
+    first: Node, second: Node, link: Node, fixed: Fixed, direction: int, setting: Setting
+) -> list[str] | None:
+    one, other = Part("S1", first), Part("S2", second)
+    linked = substitute(substitute(on_table(link, fixed), PAIR.table(XY)), {S: one.symbol})
+    identity = Statement(PAIR, (one, other), Node("eq", other.symbol, linked), "")
+    given = identity.parameters(setting)
+    if (ends := _likely_range(first, setting, given)) is None:
+        return None
+    low, high = (substitute(end, PAIR.table(XY)) for end in ends)
+    inside = [
+        Node("le", low, one.symbol),
+        Node("le", one.symbol, high),
+        Node("lt", Node("abs", one.symbol), INF),
+    ]
+    claim = replace(identity, relation=every([identity.relation, *inside])).claim(setting)
+    if not (
+        _is_monotone(link, *ends, direction, setting, given)
+        and is_proved(claim, identity.unknowns(setting), _EFFORT)
+    ):
+        return None
+    forms = "" if setting.defined_only else ", resolved forms included"
+    span = f"{'(' if ends[0] is -INF else '['}{ends[0]}, {ends[1]}{')' if ends[1] is INF else ']'}"
+    return [
+        f"{BY_LINK}{link}, and S1 and S2 be the two formulas. Then S2 - f(S1) cancels to 0 on every table{forms}.",
+        f"S1 lies in {span}, and there f {'rises' if direction > 0 else 'falls'} strictly: "
+        "f(s2) - f(s) has that one sign for all s < s2.",
+    ]
+
+
+def _likely_range(tree: Node, setting: Setting, given: Unknowns) -> tuple[Node, Node] | None:
+    rows = rankings.standard_tables()
+    for values in samples(setting, given)[:1]:
+        scores = rankings.on_tables(tree, rows, setting, values)
+        for ends in _RANGES:
+            low, high = (rankings.on_tables(end, rows, Setting(), {}) for end in ends)
+            if not (np.isinf(scores) | (scores < low - 1e-9) | (scores > high + 1e-9)).any():
+                return ends
+    return None
+
+
+def _is_monotone(
+    link: Node, low: Node, high: Node, direction: int, setting: Setting, given: Unknowns
+) -> bool:
+    """Two points cut the range into lengths u, v > 0 and w."""
+    amounts = u, v, w = tuple(map(variable, "uvw"))
+    rest = variable("rest")
+    if high is INF:
+        points = [u - w, u + v - w] if low is -INF else [low + u, low + u + v]
+    else:
+        points = [low + (high - low) * part / (u + v + w) for part in (u, u + v)]
+    before, after = (substitute(substitute(link, {S: point}), {N: SIZE + rest}) for point in points)
+    unknowns = replace(given, counts=(SIZE, rest), amounts=amounts, nonempty=((v,), (SIZE, rest)))
+    claim = Node("lt" if direction > 0 else "gt", before, after)
+    return is_proved(implies(premises(setting), claim), unknowns, _EFFORT)
