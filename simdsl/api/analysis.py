@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from math import inf
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from simdsl.api.algebra import Algebra
@@ -107,10 +108,7 @@ class Analysis(Algebra, Verdicts):
         >>> sd.measure("a/(a + (b + c)/2)").identify()["jaccard"].link
         s/(2 - s)
         """
-        from simdsl.proofs.explaining.identity import identify
-
-        setting = setting_of([self], assume, domain)
-        return _last_answer(identify, self.tree, self.library, domain is None, setting, timeout=timeout)
+        return identify(self, inf, assume=assume, domain=domain, timeout=timeout)
 
     def explain(
         self, *, assume: Assumptions = None, domain: Domain | None = None, timeout: float = DEFAULT_TIMEOUT
@@ -122,9 +120,18 @@ class Analysis(Algebra, Verdicts):
 
     def _constant(self, name: str, value: object) -> Node:
         tree = value_tree(name, {"oo": "inf", "-oo": "-inf"}.get(str(value), value), self.library)
-        if tree.reads:
+        if tree.reads or foreign_part([tree]):
             raise FormulaError(f"{name} must be a number, not {value!r}.")
         return tree
+
+
+def identify(
+    measure: Analysis, patience: float, *, assume: Assumptions, domain: Domain | None, timeout: float
+) -> Identification:
+    from simdsl.proofs.explaining import identity
+
+    options = measure.library, domain is None, patience, setting_of([measure], assume, domain)
+    return _last_answer(identity.identify, measure.tree, *options, timeout=timeout)
 
 
 def _severity(tree: Node, measure: Analysis, level: Node, setting: Setting) -> Iterable[Any]:

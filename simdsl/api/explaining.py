@@ -7,37 +7,51 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sympy
 
+from simdsl.api.analysis import Analysis, identify
 from simdsl.api.verdicts import Assumptions, setting_of
 from simdsl.errors import SimdslError
 from simdsl.language.entry import Domain
+from simdsl.language.tree import ZERO, Node, substitute, walk
 from simdsl.proofs.explaining.explanation import Explanation
 from simdsl.proofs.explaining.saturation import saturation
 from simdsl.proofs.setting import foreign_part
 from simdsl.proofs.worker import OutOfTime, checked_timeout, run
 from simdsl.symbolic.sympy_form import to_sympy
 
-if TYPE_CHECKING:
-    from simdsl.api.analysis import Analysis
-
 _LEAST_SECONDS = 0.02
+_CATALOGUE_SHARE = 0.12
 
 
 def explain(measure: Analysis, assume: Assumptions, domain: Domain | None, timeout: float) -> Explanation:
     inquiry = _Inquiry(measure, assume, domain, timeout)
-    if foreign_part([measure.tree]):
-        inquiry.note(unfinished=("anything, as no analysis reasons about views; explain what is inside",))
-    else:
-        inquiry.ask_all()
-    return inquiry.found
+    if not foreign_part([measure.tree]):
+        return inquiry.ask_all()
+    inner, views = _without_views(measure.formula.tree)
+    if foreign_part([inner]):
+        return replace(inquiry.found, unfinished=("anything, as its parts see different views of the data",))
+    inside = type(measure)(str(inner), {}, measure.stated_kind, measure.undefined, measure.library)
+    return replace(explain(inside, assume, domain, timeout), viewed=(str(measure), *views))
+
+
+def _without_views(tree: Node) -> tuple[Node, list[str]]:
+    """The formula without those views through which all its data passes, and their names."""
+    names = []
+    while views := [node for node in walk(tree, lambda node: node.op == "view") if node.op == "view"]:
+        if substitute(tree, {views[0]: ZERO}).reads:
+            break
+        names.append(views[0].value.name)
+        tree = substitute(tree, {views[0]: views[0].args[0]})
+    return tree, names
 
 
 class _Inquiry:
     def __init__(self, measure: Analysis, assume: Assumptions, domain: Domain | None, timeout: float) -> None:
         self._deadline = time.monotonic() + checked_timeout(timeout)
+        self._patience = checked_timeout(timeout) * _CATALOGUE_SHARE
         self._measure, self._assume, self._domain = measure, assume, domain
         setting, formula = setting_of([measure], assume, domain), measure.formula
         self.found = Explanation(
@@ -47,17 +61,17 @@ class _Inquiry:
     def note(self, **parts: Any) -> None:
         self.found = replace(self.found, **parts)
 
-    def ask_all(self) -> None:
+    def ask_all(self) -> Explanation:
         measure = self._measure
         self.note(**self._timed("its direction", partial(run, _outline, measure)) or {})
         self.note(discrimination=(shape := self._ask("discrimination", measure.discrimination)))
         self.note(saturation=tuple(self._timed("saturation", partial(run, saturation, measure.tree)) or ()))
         in_angle = shape and shape.variable and self.found.domain == "binary"
-        if shape and shape.variable and not in_angle and shape.interval[1] is sympy.oo:
+        if shape and shape.profile != shape.variable and not in_angle and shape.interval[1] is sympy.oo:
             far: dict[str, Any] = {shape.variable.name: "inf"}
             self.note(far=self._ask("the far limit", partial(measure.limit, **far)))
         if not measure.tree.reads:
-            return
+            return self.found
         self.note(singularities=self._ask("indeterminate forms", measure.singularities))
         self.note(range=self._ask("the range", measure.range))
         self._check_all()
@@ -65,7 +79,14 @@ class _Inquiry:
             self.note(far=self._ask("the limit in d", partial(measure.limit, d="inf")))
         elif in_angle and self.found.kind == "similarity" and self.found.status("normalized") == "proved":
             self.note(severity=self._timed("severity", partial(measure.severity, assume=self._assume)))
-        self.note(identification=self._ask("the catalogue", measure.identify, share=1))
+        known = self._ask("the catalogue", partial(identify, measure, self._patience), share=1)
+        return replace(self.found, identification=known)
+
+    def ask_through_views(self) -> None:
+        self.note(unfinished=("its limits and shape, which belong to the formulas inside the views",))
+        self.note(**self._timed("its direction", partial(run, _outline, self._measure)) or {})
+        self.note(range=self._ask("the range", self._measure.range))
+        self._check_all()
 
     def _check_all(self) -> None:
         measure, is_distance = self._measure, self.found.kind == "distance"
@@ -77,9 +98,10 @@ class _Inquiry:
         if is_distance or (self.found.range and self.found.range.high == 1):
             distance = measure if is_distance else 1 - measure
             self.note(distance="S" if is_distance else "1 - S")
-            is_near_miss = self._check("metric", distance) == "refuted" != self.found.status("symmetric")
-            if is_near_miss and self._check("triangle", distance) == "refuted":
-                self._check("root_metric", distance**0.5)
+            names = ("metric", "triangle", "root_metric", "root_triangle")
+            for name in names[:1] if self.found.status("symmetric") == "refuted" else names:
+                if self._check(name, distance**0.5 if name.startswith("root_") else distance) != "refuted":
+                    break
         if not is_distance:
             self._check("psd", measure)
 

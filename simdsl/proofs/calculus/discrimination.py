@@ -78,7 +78,6 @@ def discrimination(tree: Node, setting: Setting) -> Iterator[Discrimination]:
     """Ever fuller answers, so that a timeout keeps what was found."""
     tree = tree.args[0] if tree.op == "defined" else tree
     transfer = as_transfer(tree)
-    curve: Curve | None
     if transfer and (setting.domain != "binary" or not tree.reads):
         found, curve = _in_core(tree, transfer, setting)
     else:
@@ -92,10 +91,11 @@ def discrimination(tree: Node, setting: Setting) -> Iterator[Discrimination]:
         yield replace(found, peaks=steepest)
 
 
-def _in_core(tree: Node, transfer: Transfer, setting: Setting) -> tuple[Discrimination, Curve]:
+def _in_core(tree: Node, transfer: Transfer, setting: Setting) -> tuple[Discrimination, Curve | None]:
     is_bare = transfer.core is transfer.variable
     ends = (S.Zero if is_bare or setting.facts(transfer.core).signs <= NONNEGATIVE else -oo, oo)
-    if len(outer_reductions(transfer.core)) > 1 and transfer.core is not tree:
+    is_compound = len(outer_reductions(transfer.core)) > 1
+    if is_compound and transfer.core is not tree:
         low, high = questions.bounds(transfer.core, setting)
         ends = (sympy.Max(low, ends[0]), high)
     z = sympy.Symbol(transfer.variable.value, **{"positive" if ends[0].is_nonnegative else "real": True})
@@ -103,6 +103,8 @@ def _in_core(tree: Node, transfer: Transfer, setting: Setting) -> tuple[Discrimi
     profile, whole = form_of(transfer.tree, leaves), form_of(tree, generic)
     parts = outer_reductions(tree) or [transfer.variable]
     slopes = {str(node): plain(neat(whole.diff(generic(node)))) for node in parts}
+    if is_compound and transfer.core is tree:
+        return Discrimination(slopes), None
     meaning = {"dist": "the Euclidean distance", "dot": "the dot product"}.get(z.name)
     meaning = meaning or ("its argument" if is_bare else str(transfer.core))
     found = Discrimination(slopes, plain(z), meaning, ends, plain(profile), plain(neat(profile.diff(z))))

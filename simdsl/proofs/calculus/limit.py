@@ -68,14 +68,16 @@ class Limit:
             lines.append(f"The limit exists exactly when {said(self.exists_when)}.")
         else:
             verdict = (
-                "No limit exists." if self.exists is False else "It is not known whether a limit exists."
+                "No limit exists, as paths disagree."
+                if self.exists is False
+                else "It is not known whether a limit exists."
             )
-            lines += [verdict, *(f"  {said(value)} along: {words}" for words, value in self.paths)]
+            lines += [verdict, *(f"  {words}: {said(value)}" for words, value in self.paths)]
             if self.bounds:
                 lines.append(f"Every path ends in [{said(self.bounds[0])}, {said(self.bounds[1])}].")
         if self.exceptions:
             lines.append(f"With other counts at 0, the value stays so exactly when {said(self.condition)}.")
-            lines += [f"  {said(value)} if {where}" for where, value in self.exceptions]
+            lines += [f"  {where}: {said(value)}" for where, value in self.exceptions]
         return lines
 
     def __repr__(self) -> str:

@@ -31,8 +31,12 @@ from simdsl.symbolic.sympy_form import to_sympy
 def singularities(tree: Node, setting: Setting) -> Iterator[Singularities]:
     if uses_counts(tree) or not uses_vectors(tree):
         return answers(count_places(tree, replace(setting, domain="binary")))
-    domain = "nonnegative" if setting.domain == "binary" else setting.domain
-    return answers(vector_places(tree, replace(setting, domain=domain)))
+    return answers(vector_places(tree, _numeric(setting)))
+
+
+def _numeric(setting: Setting) -> Setting:
+    """Paths leave the 0/1 vectors."""
+    return replace(setting, domain="nonnegative") if setting.domain == "binary" else setting
 
 
 def limit(tree: Node, point: Mapping[str, Node], setting: Setting) -> Iterator[Limit]:
@@ -43,7 +47,7 @@ def limit(tree: Node, point: Mapping[str, Node], setting: Setting) -> Iterator[L
     if uses_vectors(tree) and not uses_counts(tree) and ends.keys() <= {"x", "y"}:
         if any(end != 0 for end in ends.values()):
             raise FormulaError("A vector can only tend to 0, as in limit(x=0) or limit(x=0, y=0).")
-        valued, completed = vector_question(tree, SITUATIONS["".join(sorted(ends))], setting)
+        valued, completed = vector_question(tree, SITUATIONS["".join(sorted(ends))], _numeric(setting))
         yield valued
         yield completed()
         return

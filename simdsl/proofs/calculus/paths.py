@@ -13,6 +13,7 @@ from simdsl.proofs.calculus.branching import Branch, Outcome, plain
 from simdsl.proofs.calculus.following import Follower, Leaves
 from simdsl.proofs.calculus.orders import Move, tendencies
 from simdsl.proofs.calculus.satisfiable import satisfiable
+from simdsl.proofs.calculus.slopes import neat
 from simdsl.symbolic.cases import Expr, NoValue
 from simdsl.symbolic.series import Asymptotics, Scale, Scales
 
@@ -44,7 +45,7 @@ def along(tree: Node, path: Path, held: Leaves, branch: Branch) -> Expr:
         value = asymptotics.limit(form, path.scales)
     except NoValue:
         return nan
-    return sympy.factor(value) if value.is_rational_function() else value
+    return neat(value)
 
 
 def in_turn(moves: Mapping[Node, Move], sides: Sequence[int] | None = None) -> Path:
@@ -109,7 +110,9 @@ def is_between(outcomes: Sequence[Outcome[Expr]], values: Sequence[Expr], branch
         if result not in values
         for side in (1, -1)
     )
-    return all(satisfiable(claims, [*branch.claims, *conditions]) is False for conditions, claims in beyond)
+    return all(
+        sympy.false in claims or not branch.allows(*claims, *conditions) for conditions, claims in beyond
+    )
 
 
 def _exceeds(first: Expr, second: Expr) -> Expr:
@@ -123,13 +126,16 @@ def judge(
 ) -> Behaviour:
     """Takes paths until their limits are proved to span those of all paths."""
     reached: dict[Expr, str] = {}
-    bounds = None
     for words, value in limits:
         if value is not nan and value not in reached:
             reached[value] = words
-            if confined(values := list(reached)):
-                bounds = _extreme(values, -1, branch), _extreme(values, 1, branch)
+            if confined(list(reached)):
                 break
+    # It is asked again, as a later path may have narrowed the case.
+    values = list(reached)
+    bounds = (
+        (_extreme(values, -1, branch), _extreme(values, 1, branch)) if values and confined(values) else None
+    )
     if len(reached) > 2 and all(value.is_number for value in reached):
         reached = {value: reached[value] for value in (min(reached), max(reached))}
     if any(_differ(*pair, branch) for pair in combinations(reached, 2)):

@@ -1,6 +1,7 @@
 """Limits in counts and parameters, and the places where a binary formula is indeterminate."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
 
@@ -15,6 +16,7 @@ from simdsl.proofs.calculus.limit import Limit, Question, question, settled
 from simdsl.proofs.calculus.orders import Move
 from simdsl.proofs.calculus.paths import along, behaviour, in_turn
 from simdsl.proofs.calculus.satisfiable import satisfiable
+from simdsl.proofs.calculus.slopes import neat, vanishes
 from simdsl.proofs.setting import Setting, as_written
 from simdsl.proofs.wording import said
 from simdsl.symbolic.cases import Expr
@@ -116,7 +118,7 @@ def _question(tree: Node, targets: Targets, setting: Setting, further: Sequence[
         is_finite = all(move.target.is_finite for move in moves.values())
         found = Follower(finite, branch.sign).follow(resolved) if is_finite else nan
         if found is not nan or not unsettled:
-            return sympy.factor(found) if found.is_rational_function() else found
+            return neat(found)
         return along(resolved, in_turn(unsettled), counted, branch)
 
     zeros = "".join(count.value for count in _COUNTS if targets.get(count) == 0)
@@ -142,6 +144,8 @@ def _reason(tree: Node, targets: Targets, leaves: Leaves, given: Sequence[Expr])
     if far := [str(node) for node, target in targets.items() if target.is_infinite]:
         last = "last, " if len(far) < len(targets) else ""
         return f"The value is the limit in {', then '.join(far)}, {last}with the rest held."
+    if uses_vectors(tree) and not targets.keys().isdisjoint(_COUNTS):
+        return "The value is the numeric formula's, on such 0/1 vectors."
     if not (fault := fault_of(tree, leaves, given)):
         return "The formula is defined there as written."
     if tree.op == "defined":
@@ -173,11 +177,12 @@ def _exceptions(tree: Node, targets: Targets, setting: Setting, limit: Limit) ->
         narrower = {**targets, **dict.fromkeys(zeros, S.Zero)}
         leaves = symbols(setting, dict.fromkeys(zeros, S.Zero))
         excluded = satisfiable(as_claims(setting.pair_conditions, leaves)) is False
-        if excluded or all(narrower.get(count) == 0 for count in _COUNTS):
+        expected = _at_zeros(limit.value, zeros)
+        if excluded or expected is None or all(narrower.get(count) == 0 for count in _COUNTS):
             idle.append(row)
             continue
         value = _question(tree, narrower, setting)[0].value
-        if value == limit.value.subs({sympy.Symbol(count.value): 0 for count in zeros}):
+        if value == expected or (value is not None and vanishes(value - expected)):
             same.append(row)
         else:
             exceptions.append((_where(dict.fromkeys(zeros, S.Zero)), value))
@@ -188,3 +193,12 @@ def _exceptions(tree: Node, targets: Targets, setting: Setting, limit: Limit) ->
         {~name: sympy.Eq(name, 0) for name in names} | {name: name > 0 for name in names}
     )
     return replace(limit, condition=condition, exceptions=tuple(exceptions))
+
+
+def _at_zeros(value: Expr, zeros: Sequence[Node]) -> Expr | None:
+    """None if the expression is itself indeterminate there, and so promises nothing."""
+    with suppress(TypeError, ValueError):
+        found = value.xreplace({sympy.Symbol(count.value): S.Zero for count in zeros})
+        if value is nan or not found.has(nan, sympy.zoo, sympy.AccumBounds):
+            return found
+    return None

@@ -40,7 +40,7 @@ def gradient(tree: Node, setting: Setting) -> dict[Node, Expr]:
 
 
 def neat(expr: Expr) -> Expr:
-    if not is_small(expr) or expr.has(sympy.Piecewise):
+    if expr.is_Atom or not is_small(expr) or expr.has(sympy.Piecewise):
         return expr
     frozen, meanings = freeze(expr, S.Zero)
     forms = (sympy.factor(frozen), sympy.cancel(frozen), frozen)
@@ -48,7 +48,9 @@ def neat(expr: Expr) -> Expr:
 
 
 def vanishes(expr: Expr) -> bool:
-    return bool(expr == 0 or (not expr.has(sympy.Piecewise) and factored(expr, S.Zero) == 0))
+    return bool(
+        expr == 0 or (not expr.is_Atom and not expr.has(sympy.Piecewise) and factored(expr, S.Zero) == 0)
+    )
 
 
 def has_jumps(tree: Node) -> bool:

@@ -10,12 +10,12 @@ from simdsl.proofs.explaining.findings import Findings
 from simdsl.proofs.explaining.identity import Identification, Match
 from simdsl.proofs.wording import listed, said
 
-_MOST_NAMED = 3
+_MOST_NAMED, _LONGEST_QUOTED = 3, 40
 _THRESHOLD = sympy.Rational(4, 5)
 
 
 def conclusions(found: Findings) -> list[str]:
-    parts = (_identity, _ranking, _absences, _oddities, _metric, _kernel, _empty, _sensitivity)
+    parts = (_identity, _ranking, _absences, _oddities, _metric, _kernel, _empty, _sensitivity, _signs)
     return [sentence for part in parts for sentence in part(found)]
 
 
@@ -51,14 +51,18 @@ def _identity(found: Findings) -> Iterator[str]:
         yield "It seems to be new: no catalogue entry was found to equal it or to rank as it does."
 
 
+def _best_known(found: Findings) -> Match | None:
+    """The first in the catalogue of those that rank alike or oppositely, on the widest domain."""
+    known, matches = found.identification, _others(found, "equivalent", "reversed")
+    return min(matches, key=known.caveat) if known and matches else None
+
+
 def _ranking(found: Findings) -> Iterator[str]:
-    known = found.identification
-    matches = _others(found, "equivalent") or _others(found, "reversed")
-    if known and matches:
-        best = min(matches, key=known.caveat)
-        names = _names([own for own in matches if known.caveat(own) == known.caveat(best)], known)
+    if (known := found.identification) and (best := _best_known(found)):
+        fellows = [own for own in _others(found, best.relation) if known.caveat(own) == known.caveat(best)]
         ranks = "like" if best.relation == "equivalent" else "in the opposite order to"
-        yield f"It ranks {ranks} {names}, so nearest neighbours are the same.{_conversion(found, best)}"
+        sentence = f"It ranks {ranks} {_names(fellows, known)}, so nearest neighbours are the same."
+        yield sentence + _conversion(found, best)
 
 
 def _conversion(found: Findings, match: Match) -> str:
@@ -95,7 +99,7 @@ def _absences(found: Findings) -> Iterator[str]:
             and far.value is not sympy.nan
         ):
             condition = f" (if {said(far.condition)})" if far.exceptions else ""
-            sentence += f" On ever sparser data every pair tends to {said(far.value)}{condition}."
+            sentence += f" On ever sparser data it tends to {said(far.value)}{condition}."
         yield sentence
 
 
@@ -115,18 +119,21 @@ def _oddities(found: Findings) -> Iterator[str]:
 def _metric(found: Findings) -> Iterator[str]:
     subject = "It" if found.distance == "S" else found.distance
     root = "its square root" if found.distance == "S" else f"sqrt({found.distance})"
-    match found.status("metric"):
-        case "proved":
-            yield f"{subject} is a metric, so ball trees and other methods that need one are safe."
-        case "conditional":
-            yield f"{subject} is a metric exactly when {said(found.properties['metric'].condition)}."
-        case "refuted" if found.status("triangle") == "proved":
-            yield f"{subject} obeys the triangle inequality, but is not a metric."
-        case "refuted" if found.status("root_metric") == "proved":
-            yield f"{subject} is not a metric, but {root} is: use that where a method needs one."
-        case "refuted":
-            also = f", nor is {root}" if found.status("root_metric") == "refuted" else ""
-            yield f"{subject} is not a metric{also}, so a ball tree on it can miss neighbours."
+    if found.status("metric") == "proved":
+        yield f"{subject} is a metric, so ball trees and other methods that need one are safe."
+    elif found.status("metric") == "conditional":
+        yield f"{subject} is a metric exactly when {said(found.properties['metric'].condition)}."
+    elif found.status("triangle") == "proved":
+        yield f"{subject} obeys the triangle inequality, but is not a metric."
+    elif found.status("root_metric") == "proved":
+        yield f"{subject} is not a metric, but {root} is: use that where a method needs one."
+    elif found.status("root_triangle") == "proved":
+        yield f"{subject} is not a metric, but {root} obeys the triangle inequality: use that in a ball tree."
+    elif found.status("triangle") == "refuted":
+        also = f", and so does {root}" if found.status("root_triangle") == "refuted" else ""
+        yield f"{subject} breaks the triangle inequality{also}: a ball tree on it can miss neighbours."
+    elif found.status("metric") == "refuted":
+        yield f"{subject} is not a metric."
 
 
 def _kernel(found: Findings) -> Iterator[str]:
@@ -160,7 +167,9 @@ def _sensitivity(found: Findings) -> Iterator[str]:
             shape.variable if shape.variable.name != "z" or shape.meaning == "its argument" else shape.meaning
         )
         if finite := [short(peak) for peak in shape.peaks if not peak.has(sympy.oo, -sympy.oo, sympy.nan)]:
-            yield f"It tells pairs apart best where {name} is {listed(finite)}."
+            yield f"It is steepest, and so discriminates most, where {name} is {listed(finite)}."
+        if found.far and found.far.exists and found.far.value.is_finite:
+            yield f"As {name} grows it tends to {short(found.far.value)}."
     elif not any(peak.has(sympy.Piecewise) for peak in shape.peaks):
         share = "(a + d)/n" if "d" in shape.meaning else "a/(a + b + c)"
         ends = {0: "among near duplicates", sympy.pi / 2: "among very unlike pairs"}
@@ -170,14 +179,19 @@ def _sensitivity(found: Findings) -> Iterator[str]:
         yield f"Its discrimination power peaks {listed(places)}."
 
 
+def _signs(found: Findings) -> Iterator[str]:
+    examples = (own.example for own in found.properties.values() if own.example)
+    if any((entry or 0) < 0 for example in examples for entries, _ in example.runs for entry in entries):
+        yield "Some failures below use negative entries. If your data has none, set domain to nonnegative."
+
+
 def _saturation(found: Findings) -> Iterator[str]:
-    known = found.identification
-    alike = [own.name for own in _others(found, "equivalent", "reversed") if known and not known.caveat(own)]
+    best = _best_known(found)
     for own in found.saturation:
         variable = "Jaccard" if own.variable == "a/(a + b + c)" else own.variable
         is_exact = own.variable != "a/(a + b + c)" or bool(found.discrimination and _is_in_jaccard(found))
         pairs = f"every {variable}" if is_exact else f"pairs with b = c and a {variable}"
-        advice = f" To rank them, use {alike[0]}." if alike else ""
+        advice = f" To rank them, use {best.name}." if best else ""
         yield f"In float64 it is {own.value} for {pairs} {own.side} {own.edge:g}, so such pairs tie.{advice}"
 
 

@@ -11,12 +11,14 @@ from typing import Any, NamedTuple
 import sympy
 
 from simdsl.language.words import canonical
+from simdsl.proofs.calculus.discrimination import Discrimination
 from simdsl.proofs.explaining.conclusions import conclusions, warnings
 from simdsl.proofs.explaining.findings import Findings
-from simdsl.proofs.verdict import Verdict
+from simdsl.proofs.verdict import Range, Verdict
 from simdsl.proofs.wording import Cell, html_table, listed, said, text_table, written
 
 _LONGEST_SHOWN, _LONGEST_FORMULA = 12, 90
+_VIEWED = "All below is of the formula alone, and need not hold through the view."
 _ANSWERS = {"proved": "yes", "refuted": "no", "conditional": "depends", "unknown": "unknown"}
 _LABELS = {
     "positive": "never negative",
@@ -24,8 +26,9 @@ _LABELS = {
     "ignores_d": "ignores d",
     "psd": "valid kernel",
     "metric": "{} is a metric",
-    "triangle": "triangle inequality",
+    "triangle": "  triangle inequality",
     "root_metric": "sqrt({}) is a metric",
+    "root_triangle": "  triangle inequality",
 }
 _TEX = {
     "\\": r"\textbackslash{}",
@@ -62,29 +65,48 @@ class Explanation(Findings):
         what = (
             "A transfer function" if is_bare else f"A {kind} on {self.scope.replace(' of every length', '')}"
         )
-        span = f", with values {'in ' * all(self.range.tight)}{self.range}" if self.range else ""
+        span = (
+            f", with values {'in ' * all(self.range.tight)}{self.range}"
+            if self.range and _says_much(self.range)
+            else ""
+        )
         origin = f" From {self.entry.origin}." if self.entry and self.entry.origin else ""
         aliases = self.entry.aliases if self.entry else ()
-        return f"{what}{span}.{origin}" + f" Also called {listed(aliases)}." * bool(aliases)
+        inside = ""
+        if self.viewed:
+            whole, *views = self.viewed
+            inside = f"{whole} is this formula, seen through {listed(views)}. {_VIEWED} "
+        return f"{inside}{what}{span}.{origin}" + f" Also called {listed(aliases)}." * bool(aliases)
 
     def sections(self, *, steps: bool = False) -> list[Section]:
         """With `steps`, the argument for each verdict follows."""
         known, places, shape = self.identification, self.singularities, self.discrimination
         matches = (
-            [row for row in known.rows if not (self.entry and row[0] == self.entry.name)] if known else []
+            [row for row in known.rows if not (self.entry and row[0].split("(")[0] == self.entry.name)]
+            if known
+            else []
         )
         sections = [
             Section("What follows", self.conclusions),
             Section("Warnings", self.warnings),
             Section("Note", [self.entry.note] if self.entry and self.entry.note else []),
             Section("Properties", rows=list(self._property_rows())),
-            Section("Catalogue", rows=matches if matches[1:] else [], has_heading=True),
+            Section(
+                "Catalogue",
+                known.remarks if known and known.undecided else [],
+                matches if matches[1:] else [],
+                True,
+            ),
             Section("Indeterminate forms", rows=places.rows if places else [], has_heading=True),
-            Section("Discrimination", rows=shape.rows if shape else []),
+            Section("Discrimination", rows=shape.rows if shape and self._has_shape(shape) else []),
             Section("Not found", [f"No answer for: {listed(self.unfinished)}."] * bool(self.unfinished)),
             *(self._arguments() if steps else ()),
         ]
         return [section for section in sections if section.sentences or section.rows]
+
+    def _has_shape(self, shape: Discrimination) -> bool:
+        """A distance says nothing as a function of itself, nor do slopes in reductions that move together."""
+        return self.domain == "binary" or bool(shape.profile != shape.variable)
 
     def _label(self, name: str) -> str:
         return _LABELS.get(name, name).format(self.distance).removeprefix("S is a ")
@@ -115,8 +137,8 @@ class Explanation(Findings):
         lines = [*_wrapped(self.title, "", "    ", width), *_wrapped(self.summary, "  ", "  ", width)]
         for section in self.sections(steps=steps):
             lines += ["", *_wrapped(section.title, "", "    ", width)]
-            lines += [line for own in section.sentences for line in _wrapped(own, "  - ", "    ", width)]
             lines += [f"  {line}" for line in text_table(section.rows, width - 2)]
+            lines += [line for own in section.sentences for line in _wrapped(own, "  - ", "    ", width)]
         return "\n".join(lines)
 
     def __repr__(self) -> str:
@@ -157,6 +179,10 @@ class Explanation(Findings):
 
     def to_json(self) -> str:
         return dumps(self.to_dict(), indent=2, ensure_ascii=False)
+
+
+def _says_much(span: Range) -> bool:
+    return any(span.tight) or any(end.is_finite for end in span)
 
 
 def _detail(verdict: Verdict) -> str:

@@ -31,7 +31,7 @@ class Findings:
     properties: Mapping[str, Verdict] = field(default_factory=dict)
     """By the names that `check` takes. "metric" and "triangle" are of `distance`."""
     distance: str = "S"
-    """The distance that goes with the measure S, such as "1 - S". "root_metric" is of its square root."""
+    """The distance that goes with the measure S, such as "1 - S". Names with "root_" are of its root."""
     singularities: Singularities | None = None
     far: Limit | None = None
     """The limit as d, or the distance, grows."""
@@ -39,6 +39,8 @@ class Findings:
     severity: Any = None
     """At the level 1/2."""
     saturation: tuple[Saturation, ...] = ()
+    viewed: tuple[str, ...] = ()
+    """If these findings are of the measure inside some views: the whole measure, and then the views."""
     unfinished: tuple[str, ...] = ()
     """The parts that gave no answer."""
 

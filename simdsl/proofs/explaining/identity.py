@@ -1,7 +1,9 @@
 """The catalogue entries that equal a formula, or rank as it does."""
 
+import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 from simdsl.entries.library import Library
@@ -73,22 +75,23 @@ class Identification(Mapping[str, Match]):
     @property
     def rows(self) -> list[tuple[Cell, ...]]:
         words = {"equal": "equal", "equivalent": "same order", "reversed": "opposite order"}
-        rows = [(own.name, words[own.relation], _brief(own.link), self.caveat(own)) for own in self.matches]
+        ordered = sorted(self.matches, key=lambda own: list(words).index(own.relation))
+        rows = [(own.name, words[own.relation], _brief(own.link), self.caveat(own)) for own in ordered]
         return [("entry", "relation", "its value, for s here", ""), *rows]
 
     @property
-    def _remarks(self) -> list[str]:
+    def remarks(self) -> list[str]:
         remarks = [] if self.matches else ["No entry is proved to equal it or to rank as it does."]
-        return remarks + [f"Alike on a sample, but not proved: {listed(self.undecided)}."] * bool(
-            self.undecided
-        )
+        return remarks + [
+            f"Alike on a sample, but not proved in the time given: {listed(self.undecided)}."
+        ] * bool(self.undecided)
 
     def __repr__(self) -> str:
-        return "\n".join(text_table(self.rows) * bool(self.matches) + self._remarks)
+        return "\n".join(text_table(self.rows) * bool(self.matches) + self.remarks)
 
     def _repr_html_(self) -> str:
         return html_table(self.rows) * bool(self.matches) + "".join(
-            html_table([[own]]) for own in self._remarks
+            html_table([[own]]) for own in self.remarks
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -100,14 +103,17 @@ def _brief(link: Any) -> Cell:
     return "" if link is None else link if len(said(link)) <= _LONGEST_LINK else "(a long formula)"
 
 
-def identify(tree: Node, library: Library, any_domain: bool, setting: Setting) -> Iterator[Identification]:
-    """Ever fuller answers. What is not reached before a timeout stays undecided."""
+def identify(
+    tree: Node, library: Library, any_domain: bool, patience: float, setting: Setting
+) -> Iterator[Identification]:
+    """Ever fuller answers. No proof begins after `patience` seconds of work, and the rest stay undecided."""
     waiting = candidates(tree, setting, library, any_domain=any_domain)
     found = Identification((), tuple(candidate.name for candidate in waiting), setting.domain)
     yield found
     # Equivalence is transitive, so the plainest match so far can stand in for a long formula.
     stand_in: tuple[Node, Match] | None = None
-    for candidate in waiting:
+    started = time.process_time()
+    for candidate in takewhile(lambda _: time.process_time() - started < patience, waiting):
         scope = replace(setting, domain=candidate.domain)
         match, is_decided = (stand_in and _through(*stand_in, candidate, scope)), True
         if not match:

@@ -50,8 +50,7 @@ def candidates(tree: Node, setting: Setting, library: Library, *, any_domain: bo
             crosses = any_domain and domain == "binary" and not (is_binary and uses_counts(tree))
             if relation and (not crosses or (relation == "equal" and is_binary != uses_counts(tree))):
                 found[name] = Candidate(name, formula.tree, relation, domain)
-    order = ("equal", "equivalent", "reversed")
-    return sorted(found.values(), key=lambda candidate: order.index(candidate.relation))
+    return sorted(found.values(), key=lambda candidate: candidate.relation != "equal")
 
 
 def _trial_values(tree: Node, setting: Setting) -> dict[Node, float]:
@@ -130,7 +129,7 @@ def _call(entry: Entry, arguments: list[Node]) -> str:
 
 
 def _fit(family: Node, unknowns: list[Node], target: Array, domain: Domain) -> list[float]:
-    """Gauss-Newton steps, halved until they help. Nothing if the values do not come out the same."""
+    """Gauss-Newton steps to values of at least 0, halved until they help. Nothing if no values fit."""
     rows = np.isfinite(target)
 
     def misses(values: Array) -> Array:
@@ -146,7 +145,7 @@ def _fit(family: Node, unknowns: list[Node], target: Array, domain: Domain) -> l
             return list(values)
         slopes = np.transpose([misses(values + 1e-7 * unit) - miss for unit in np.eye(len(values))]) / 1e-7
         step = np.linalg.lstsq(slopes, miss)[0]
-        trials = (values - step / 2**halvings for halvings in range(8))
+        trials = (np.maximum(values - step / 2**halvings, 0) for halvings in range(8))
         if (
             better := next((own for own in trials if np.linalg.norm(misses(own)) < 0.99 * size), None)
         ) is None:
