@@ -78,13 +78,19 @@ class Verdicts(Definition):
         >>> sd.measure("phi").range()
         [-1, 1]
         """
-        from simdsl.proofs import questions
+        from simdsl.proofs import composed, questions
 
         setting = setting_of([self], assume, domain, defined_only)
         found = Range(-sympy.oo, sympy.oo, steps=("No bound was proved.",))
         try:
-            if not foreign_part([self.tree, *setting.pair_conditions]):
-                found = run(questions.bounds, self.tree, setting, offer, timeout=timeout)
+            if not foreign_part(setting.pair_conditions):
+                found = run(
+                    (composed if self.is_composed else questions).bounds,
+                    self.tree,
+                    setting,
+                    offer,
+                    timeout=timeout,
+                )
         except OutOfTime as late:
             found = late.offered or replace(found, steps=(_out_of_time(timeout),))
         return replace(found, scope=str(setting))
@@ -197,8 +203,12 @@ def _assumption(text: object, measures: Sequence[Definition]) -> Any:
 
 
 def _ask(question: Callable[..., Verdict], *args: Any, setting: Setting, timeout: float) -> Verdict:
-    if foreign_part([*(arg for arg in args if isinstance(arg, Node)), *setting.pair_conditions]):
-        return unknown("The formula uses a view of the data, and no method reasons about those.")
+    from simdsl.proofs import composed
+
+    if foreign_part(setting.pair_conditions):
+        return unknown("An assumption uses a view of the data, and no method reasons about those.")
+    if foreign_part(arg for arg in args if isinstance(arg, Node)):
+        question = getattr(composed, question.__name__)
     try:
         return run(question, *args, setting, offer, timeout=timeout)
     except OutOfTime as late:

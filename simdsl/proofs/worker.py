@@ -11,7 +11,6 @@ import faulthandler
 import io
 import os
 import pickle
-import signal
 import subprocess
 import sys
 import threading
@@ -19,6 +18,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from importlib import import_module
 from numbers import Real
 from queue import Empty, SimpleQueue
 from typing import IO, Any, TypeVar
@@ -31,7 +31,13 @@ Offer = Callable[[Any], None]
 DEFAULT_TIMEOUT = 10.0
 _LONGEST_TIMEOUT = 1e6
 _MOST_IDLE = 2
-_START = "import sys; sys.path[:] = sys.argv[1:]; from simdsl.proofs.worker import serve; serve()"
+_START = """
+import signal, sys
+signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C too, and decides.
+sys.path[:] = sys.argv[1:]
+from simdsl.proofs.worker import serve
+serve()
+"""
 
 
 class OutOfTime(Exception):
@@ -204,7 +210,6 @@ def _messages(pipe: Any) -> Iterator[Any]:
 def serve() -> None:
     """The worker's side."""
     global _replies
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C too, and decides.
     tasks: SimpleQueue[tuple[bytes, float]] = SimpleQueue()
 
     def listen() -> None:
@@ -216,7 +221,7 @@ def serve() -> None:
         _replies = replies
         os.dup2(nowhere.fileno(), 1)
         threading.Thread(target=listen, daemon=True).start()
-        import sympy  # noqa: F401  # Every task needs it.
+        import_module("simdsl.proofs.questions")  # Slow, and a task that timed out here would waste it.
 
         with suppress(BrokenPipeError):
             _send(replies, ("ready", b""))

@@ -77,12 +77,25 @@ class SameOrder(Statement):
         link = find_link(*self.trees, self.fixed, setting, self.parameters(setting))
         if link and (steps := through_link(*self.trees, link, self.fixed, self.direction, setting)):
             return steps
-        # Most equivalences hold across lengths too, and that wider claim has fewer unknowns.
+        if self._seems_true_across_lengths(setting) and (
+            outcome := replace(self, layout=ANY_LENGTHS).by_cases(setting)
+        ):
+            return outcome
+        proofs = []
+        for layout in self.layout.one_way_parts:
+            if not isinstance(outcome := replace(self, layout=layout).by_cases(setting), list):
+                return outcome
+            proofs.append(outcome)
+        ways = f"There are {len(proofs)} ways for the counts to rise and fall between the pairs, and all go alike."
+        return [*proofs[0], ways]
+
+    def _seems_true_across_lengths(self, setting: Setting) -> bool:
+        """Most equivalences do hold so widely, and that claim is the simpler."""
         stage = rankings.Stage("nothing", large=False)
-        for values in samples(setting, self.parameters(setting)):
-            if len(rankings.disagreements(*self.trees, self.direction, stage, setting, values)[0]):
-                return self.by_cases(setting)
-        return replace(self, layout=ANY_LENGTHS).by_cases(setting) or self.by_cases(setting)
+        tried = samples(setting, self.parameters(setting))
+        return not any(
+            len(rankings.disagreements(*self.trees, self.direction, stage, setting, v)[0]) for v in tried
+        )
 
     def confirmed(self, counts: Sequence[int] | Rows, values: Parameters, setting: Setting) -> Example | None:
         if self.layout is not ANY_LENGTHS:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 
@@ -67,6 +67,26 @@ class Layout:
             one -= shared
             other -= shared
         return np.stack(counts, axis=1)[(left + right == 0).all(axis=1)]
+
+    @cached_property
+    def one_way_parts(self) -> list[Layout]:
+        """Smaller layouts of two pairs, that give all their tables but for the order of the pairs.
+
+        From the first table to the second each count rises or falls. So no position need leave a kind that
+        rises, or enter one that falls; and a may be taken not to rise.
+        """
+        first, *others = CELLS.values()
+        choices = []
+        for falls in product((True, False), repeat=len(others)):
+            falling = {first, *compress(others, falls)}
+            kept = (
+                c
+                for c, u in self.cells.items()
+                if u[:2] == u[2:] or (u[:2] in falling and u[2:] not in falling)
+            )
+            choices.append(tuple(kept))
+        widest = (cells for cells in choices if not any(set(cells) < set(other) for other in choices))
+        return [Layout({cell: self.cells[cell] for cell in cells}, self.legend) for cells in widest]
 
 
 def _total(cells: list[Node]) -> Node:

@@ -169,6 +169,9 @@ def _forms(expr: Expr, s: Expr) -> list[Expr]:
     forms = [expr := _tidied(expr)]
     if not expr.is_rational_function(s) and (square := _tidied(expr**2)).is_rational_function(s):
         forms += [sympy.sqrt(square), s * sympy.sqrt(_tidied(square / s**2))]
+    if s.is_positive and expr.has(sympy.sqrt(s)):
+        root = sympy.Dummy(positive=True)
+        forms.append(_tidied(expr.xreplace({s: root**2})).xreplace({root: sympy.sqrt(s)}))
     return sorted(forms, key=sympy.count_ops)
 
 

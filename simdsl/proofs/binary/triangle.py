@@ -5,10 +5,14 @@ Then S obeys the triangle inequality. This has three unknowns where the direct c
 """
 
 from dataclasses import dataclass, replace
+from fractions import Fraction
 
-from simdsl.language.tree import ONE, ZERO, A, B, C, D, N, Node, substitute, variable
+import numpy as np
+
+from simdsl.language.tree import ONE, ZERO, A, B, C, D, N, Node, number, substitute, variable
 from simdsl.proofs.binary.layouts import PAIR
 from simdsl.proofs.binary.parameters import every, premises
+from simdsl.proofs.binary.rankings import on_tables, standard_tables
 from simdsl.proofs.binary.statement import Outcome, Part, Statement
 from simdsl.proofs.kernels import triangle as closure
 from simdsl.proofs.setting import Setting
@@ -22,9 +26,26 @@ _QUICK = 400
 @dataclass(frozen=True)
 class Triangle(Statement):
     def prove(self, setting: Setting) -> Outcome:
+        if steps := self._by_range(setting):
+            return steps
         if is_rational(self.parts[0].tree) and not self.parameters(setting).all:
             return self.by_cases(setting) or self._through_a_metric(setting) or self._by_closure(setting)
         return self._through_a_metric(setting) or self._by_closure(setting) or self.by_cases(setting)
+
+    def _by_range(self, setting: Setting) -> list[str] | None:
+        """Any formula whose greatest value is at most twice its least obeys it."""
+        own = Part("S", self.parts[0].tree)
+        if self.parameters(setting).all:
+            return None
+        scores = on_tables(own.tree, standard_tables(), setting, {})
+        least, most = np.fmin.reduce(scores), np.fmax.reduce(scores)
+        if not 0 < most <= 2.000001 * least < np.inf:
+            return None
+        low = number(Fraction(least / 2 + most / 4).limit_denominator(1000))
+        relation = every([Node("le", low, own.symbol), Node("le", own.symbol, number(2 * low.value))])
+        goal = f"{relation}, so that no value exceeds the sum of two others"
+        outcome = Statement(PAIR, (own,), relation, goal, [(str(own.symbol), own.symbol)]).by_cases(setting)
+        return outcome if isinstance(outcome, list) else None
 
     def _by_closure(self, setting: Setting) -> Outcome:
         return closure.prove(self.parts[0].tree, setting)

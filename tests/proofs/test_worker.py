@@ -1,0 +1,104 @@
+"""Timeouts, and the process that keeps them."""
+
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import simdsl as sd
+from simdsl.proofs import worker
+from tests.proofs import tasks
+from tests.proofs.asking import PATIENCE, prove
+
+ROOT = Path(__file__).parents[2]
+HARD = "sqrt(1 - phi) + " + " + ".join(f"sqrt(1 - tversky({k}, {k}))^0.3" for k in range(1, 30))
+
+
+def warm():
+    return worker.run(os.getpid, timeout=PATIENCE)
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
+    return state.strip()[:1] not in ("", "Z")
+
+
+def ends(pid):
+    deadline = time.monotonic() + 60
+    while is_running(pid) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return not is_running(pid)
+
+
+def script(path, text):
+    path.write_text(text)
+    environment = {**os.environ, "PYTHONPATH": str(ROOT)}
+    return subprocess.Popen([sys.executable, path], stdout=subprocess.PIPE, text=True, env=environment)
+
+
+def test_a_hard_question_is_unknown_in_time_and_the_next_one_works():
+    pid, start = warm(), time.monotonic()
+    verdict = sd.measure(HARD).check("triangle", timeout=0.05)
+    assert time.monotonic() - start < 20
+    assert verdict.status == "unknown" and "timeout of 0.05 s" in verdict.steps[0]
+    assert not is_running(pid)
+    assert prove("jaccard <= dice")
+
+
+def test_the_worker_stays_warm_and_outlives_errors():
+    pid = warm()
+    with pytest.raises(sd.FormulaError, match="Nothing meets"):
+        prove("a >= 0", assume="a < 0")
+    with pytest.raises(RuntimeError, match="ZeroDivisionError"):
+        worker.run(divmod, 1, 0, timeout=PATIENCE)
+    assert warm() == pid != os.getpid()
+
+
+def test_a_task_that_dies_leaves_what_it_offered():
+    with pytest.raises(worker.OutOfTime) as caught:
+        worker.run(tasks.offer_and_die, "so far", timeout=PATIENCE)
+    assert caught.value.offered == "so far"
+
+
+def test_threads_get_their_own_answers():
+    with ThreadPoolExecutor(2) as pool:
+        verdicts = list(pool.map(prove, [f"jaccard <= {k}/4" for k in range(8)]))
+    assert [verdict.status for verdict in verdicts] == ["refuted"] * 4 + ["proved"] * 4
+
+
+def test_a_script_needs_no_main_guard_and_may_fork(tmp_path):
+    process = script(
+        tmp_path / "plain.py",
+        f"""
+import os
+from simdsl.proofs import worker
+print(worker.run(os.getpid, timeout={PATIENCE}), flush=True)
+if child := os.fork():
+    os.waitpid(child, 0)
+print(worker.run(os.getpid, timeout={PATIENCE}), flush=True)
+""",
+    )
+    first, childs, last = map(int, process.communicate()[0].split())
+    assert process.returncode == 0 and first == last != childs
+    assert not is_running(first) and not is_running(childs)
+
+
+@pytest.mark.parametrize(("task", "timeout"), [("spin", PATIENCE), ("hold_the_interpreter", 3)])
+def test_a_killed_parent_leaves_no_worker(tmp_path, task, timeout):
+    with script(
+        tmp_path / "killed.py",
+        f"""
+from simdsl.proofs import worker
+from tests.proofs import tasks
+worker.run(int, timeout={PATIENCE})
+for pid in worker.stream(tasks.{task}, timeout={timeout}):
+    print(pid, flush=True)
+""",
+    ) as process:
+        pid = int(process.stdout.readline())
+        process.kill()
+    assert ends(pid)
