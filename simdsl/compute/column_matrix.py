@@ -10,13 +10,14 @@ from simdsl.compute.columns import ColumnOrder, Integers, row_totals, to_blocks
 from simdsl.compute.kernels import kernel
 from simdsl.data.bits import Bits
 from simdsl.language.tree import Node
-from simdsl.native.bit_columns import BLOCK_ROWS, column_matrix_kernel, planes_for
+from simdsl.native.bit_columns import BLOCK_ROWS, column_matrix_kernel, list_length, planes_for
 
 # With fewer rows, turning those of y into columns, or the empty part of a block, takes more than it saves.
 _MIN_X_ROWS, _MIN_Y_ROWS = 128, BLOCK_ROWS
 # In the time that one bit of a row takes when counted by row: a listed column, and the rest of a pair.
 _COLUMN_COST, _PAIR_COST = 4, 128
-_KEPT_BYTES, _MAX_BLOCK_BYTES = 2**26, 2**24
+# A block of the longest rows takes 16 MB.
+_KEPT_BYTES, _MAX_BITS = 2**26, 2**18
 
 
 class ColumnRows:
@@ -33,7 +34,7 @@ class ColumnRows:
 
     def pays_against(self, y: "ColumnRows") -> bool:
         n_bits = self._bits.n_bits
-        if len(self._bits) < _MIN_X_ROWS or len(y._bits) < _MIN_Y_ROWS or n_bits > _MAX_BLOCK_BYTES // 64:
+        if len(self._bits) < _MIN_X_ROWS or len(y._bits) < _MIN_Y_ROWS or n_bits > _MAX_BITS:
             return False
         return bool(self._totals.mean() * _COLUMN_COST + _PAIR_COST < n_bits)
 
@@ -43,24 +44,16 @@ class ColumnRows:
         run = kernel(column_matrix_kernel, program, planes_for(int(totals.max())))
         for part in spans(y_slice.start, y_slice.stop, BLOCK_ROWS):
             block, y_totals = y._block(part.start // BLOCK_ROWS)
-            has_nan |= run(
-                *(
-                    lists.ctypes.data,
-                    totals.ctypes.data,
-                    len(totals),
-                    block.ctypes.data,
-                    y_totals.ctypes.data,
-                ),
-                *(part.start % BLOCK_ROWS, part.stop - part.start, self._bits.n_bits),
-                *(out[:, part.start - y_slice.start :].ctypes.data, out.strides[0] // 8),
-            )
+            rows = block, y_totals, part.start % BLOCK_ROWS, part.stop - part.start
+            place = out[:, part.start - y_slice.start :], out.strides[0] // 8
+            has_nan |= run(lists, totals, len(totals), *rows, self._bits.n_bits, *place)
         return bool(has_nan)
 
     def _lists(self, rows: slice) -> NDArray[np.uint32]:
         last = self._last
         if last is None or last[0] != rows:
-            lists, _ = _as_they_lie(self._bits.n_bits).lists(self._bits.packed[rows], self._totals[rows])
-            last = self._last = rows, lists
+            length = list_length(self._totals[rows]).sum()
+            last = self._last = rows, _as_they_lie(self._bits.n_bits).lists(self._bits.packed[rows], length)
         return last[1]
 
     def _block(self, number: int) -> tuple[NDArray[np.uint8], Floats]:

@@ -5,31 +5,52 @@ exist. A counter for each row is kept in *planes*: plane p holds bit p of all th
 comes as a *list* of where its columns lie in a block, padded with that last column to whole rounds.
 """
 
+from typing import Any
+
 from llvmlite import ir
 
 from simdsl.language.tree import A, B, C, D, N, Node
-from simdsl.native.code import BIT, BYTE, FLOAT, INT, INT32, POINTER, VOID, Code, Value
+from simdsl.native.code import ARRAY, BIT, BYTE, FLOAT, INT, INT32, VOID, Code, Value
 from simdsl.native.control import set_bits, while_
 from simdsl.native.emit import Emitter
 from simdsl.native.target import Target
 
 BLOCK_ROWS, COLUMN_BYTES, COLUMN_WORDS = 512, 64, 8
+MAX_BITS = 2**24
+"""Longer rows are not counted by column, as one block of them would pass a gigabyte."""
 ROUND = 8
 """The columns that are added between two looks at the counters."""
 
 
 def planes_for(total: int) -> int:
     """Enough to count that far. There are few sizes, as each is a kernel to compile."""
-    return next(planes for planes in (7, 11, 16, 32) if total < 2**planes)
+    return 7 if total < 2**7 else 11 if total < 2**11 else 25
+
+
+def list_length(total: Any) -> Any:
+    """For an integer, an array of them, or one in a kernel."""
+    return (total + (ROUND - 1)) & -ROUND
+
+
+def total_kernel(target: Target) -> Code:
+    """kernel(rows, count, words, totals)"""
+    code = Code(VOID, ARRAY, INT, INT, ARRAY)
+    rows, count, words, totals = code.arguments
+    with code.loop(count) as row:
+        total = [code.integer(0)]
+        with code.loop(words, carry=total) as word:
+            total[0] += rows.at(row * words + word).load(INT).intrinsic("ctpop")
+        totals.at(row).store(total[0])
+    return code.finish()
 
 
 def list_kernel(target: Target) -> Code:
-    """kernel(rows, count, words, ranks, columns, padding, scratch, lists): the lists, one after another.
+    """kernel(rows, count, words, ranks, columns, n_bits, scratch, lists): the lists, one after another.
 
-    Column j comes at place ranks[j] in the order, and `columns` is the inverse. `scratch` is a row of 0s.
+    Column j comes at place ranks[j] in the order, and `columns` is the inverse. `scratch` is room for a row.
     """
-    code = Code(VOID, POINTER, INT, INT, POINTER, POINTER, INT, POINTER, POINTER)
-    rows, count, words, ranks, columns, padding, scratch, lists = code.arguments
+    code = Code(VOID, ARRAY, INT, INT, ARRAY, ARRAY, INT, ARRAY, ARRAY)
+    rows, count, words, ranks, columns, n_bits, scratch, lists = code.arguments
     end = [code.integer(0)]
 
     def append(column: Value) -> None:
@@ -37,16 +58,16 @@ def list_kernel(target: Target) -> Code:
         end[0] += 1
 
     with code.loop(count, carry=end) as row:
+        with code.loop(words) as word:
+            scratch.at(word).store(code.integer(0))
         with code.loop(words) as word, set_bits(rows.at(row * words + word).load(INT)) as bit:
             rank = ranks.at(word * 64 + bit).load(INT)
             place = scratch.at(rank >> 6)
             place.store(place.load(INT) | (code.integer(1) << (rank & 63)))
-        with code.loop(words, carry=end) as word:
-            with set_bits(scratch.at(word).load(INT), end) as bit:
-                append(columns.at(word * 64 + bit).load(INT))
-            scratch.at(word).store(code.integer(0))
+        with code.loop(words, carry=end) as word, set_bits(scratch.at(word).load(INT), end) as bit:
+            append(columns.at(word * 64 + bit).load(INT))
         with while_(code, end, lambda: (end[0] & (ROUND - 1)).ne(0)):
-            append(padding)
+            append(n_bits)
     return code.finish()
 
 
@@ -99,9 +120,9 @@ def column_matrix_kernel(program: Node, n_planes: int, target: Target) -> Code:
 
     It scores the rows of x against `count` rows of one block, from `first`. `y_totals` are padded.
     """
-    code = Code(INT, POINTER, POINTER, INT, POINTER, POINTER, INT, INT, FLOAT, POINTER, INT)
+    code = Code(INT, ARRAY, ARRAY, INT, ARRAY, ARRAY, INT, INT, FLOAT, ARRAY, INT)
     lists, x_totals, rows, block, y_totals, first, count, n, out, out_stride = code.arguments
-    lanes, unit = target.lanes, BYTE if n_planes <= 8 else ir.IntType(16 if n_planes <= 16 else 32)
+    lanes, unit = target.lanes, ir.IntType(1 << (n_planes - 1).bit_length())
     planes_room, counts_room = code.stack(n_planes * lanes), code.stack(BLOCK_ROWS)
     # The finish reads whole vectors, so a little past the block.
     counts_room.at(BLOCK_ROWS, unit).store(code.constant(0, unit, lanes))
@@ -127,7 +148,7 @@ def column_matrix_kernel(program: Node, n_planes: int, target: Target) -> Code:
             value = score_of(program, a, x_total, y_total, n.splat(lanes))
             nans[0] |= value.ne(value).cast("sext", INT)
             out_row.at(column).store_first(value, count - column)
-        state[:] = state[0].at((total + ROUND - 1) & -ROUND, INT32), nans[0]
+        state[:] = state[0].at(list_length(total), INT32), nans[0]
     return code.finish(any_bit(state[1]).cast("zext", INT))
 
 

@@ -14,8 +14,16 @@ from simdsl.native.target import load
 
 FLOAT, INT, INT32, BYTE, BIT = ir.DoubleType(), ir.IntType(64), ir.IntType(32), ir.IntType(8), ir.IntType(1)
 POINTER, VOID = ir.PointerType(), ir.VoidType()
+ARRAY = "ndarray"
+"""A parameter that takes an ndarray and stands for its data, which Python is slow to give the address of."""
 
-_C_TYPES = {FLOAT: ctypes.c_double, INT: ctypes.c_int64, POINTER: ctypes.c_void_p, VOID: None}
+_C_TYPES = {
+    FLOAT: ctypes.c_double,
+    INT: ctypes.c_int64,
+    POINTER: ctypes.c_void_p,
+    ARRAY: ctypes.py_object,
+    VOID: None,
+}
 
 
 def vector(element: Any, lanes: int) -> Any:
@@ -149,10 +157,17 @@ class Code:
     def __init__(self, result: Any, *parameters: Any) -> None:
         self.module = ir.Module()
         self.signature = (result, *parameters)
-        self.function = ir.Function(self.module, ir.FunctionType(result, parameters), "kernel")
+        kinds = [POINTER if kind is ARRAY else kind for kind in parameters]
+        self.function = ir.Function(self.module, ir.FunctionType(result, kinds), "kernel")
         self.function.attributes.add("nounwind")
         self.builder = ir.IRBuilder(self.function.append_basic_block())
-        self.arguments = [Value(self, argument) for argument in self.function.args]
+        # NumPy's binary interface puts the address of an array's data just after the object's head.
+        self.arguments = [
+            Value(self, given).at(object.__basicsize__, BYTE).load(POINTER)
+            if kind is ARRAY
+            else Value(self, given)
+            for kind, given in zip(parameters, self.function.args, strict=True)
+        ]
 
     def compile(self) -> Any:
         """The kernel as a function that releases the GIL. It takes addresses for its pointers."""

@@ -14,7 +14,6 @@ Floors never fall as misses grow, whatever the formula. So a bar allows some num
 from collections.abc import Iterator
 from contextlib import contextmanager
 from math import inf, nan
-from typing import NamedTuple
 
 from simdsl.language.tree import Node
 from simdsl.native.bit_columns import (
@@ -26,7 +25,7 @@ from simdsl.native.bit_columns import (
     listed_column,
     score_of,
 )
-from simdsl.native.code import FLOAT, INT, INT32, POINTER, VOID, Code, Value
+from simdsl.native.code import ARRAY, FLOAT, INT, INT32, VOID, Code, Value
 from simdsl.native.control import greater, lesser, set_bits, step_while, when
 from simdsl.native.selection import Entry, Selection, as_word, is_worse
 from simdsl.native.target import Target
@@ -37,24 +36,13 @@ BLOCK_FIELDS = ("kind", "group", "least_row")
 """The words of a block: its kind, its first group, and the least position of its rows in the data."""
 
 
-class Layout(NamedTuple):
-    """The words that describe an index. The first four are addresses."""
-
-    columns: int
-    blocks: int
-    group_ends: int
-    order: int
-    n_bits: int
-    groups: int
-
-
 def table_kernel(program: Node, target: Target) -> Code:
     """kernel(x_totals, count, y_totals, groups, kinds, n_kinds, n, sign, nan_floor, tables).
 
     `kinds` holds the first and the last group of each. The tables follow one another, with a vector to spare.
     """
     code, lanes = (
-        Code(VOID, POINTER, INT, POINTER, INT, POINTER, INT, FLOAT, FLOAT, FLOAT, POINTER),
+        Code(VOID, ARRAY, INT, ARRAY, INT, ARRAY, INT, FLOAT, FLOAT, FLOAT, ARRAY),
         target.lanes,
     )
     x_totals, count, y_totals, groups, kinds, n_kinds, n, sign, nan_floor, tables = code.arguments
@@ -102,15 +90,14 @@ def _lesser_or_nan(u: Value, v: Value) -> Value:
 
 
 def column_search_kernel(n_planes: int, are_few: bool, target: Target) -> Code:
-    """kernel(state, layout, visits, n_visits, queries, n_queries, lists, tables): offer what may pass.
+    """kernel(state, visits, n_visits, queries, n_queries, lists, tables, *index): offer what may pass.
 
-    `visits` are numbers of blocks. While one is searched the next is fetched: all of it, or where the
-    queries `are_few`, the columns that they are likely to need.
+    The index is (columns, blocks, group_ends, order, n_bits, groups), and `visits` are numbers of blocks.
+    While one is searched the next is fetched: all of it, or what the queries may need if they `are_few`.
     """
-    code = Code(VOID, POINTER, POINTER, POINTER, INT, POINTER, INT, POINTER, POINTER)
-    state, layout, visits, n_visits, queries, n_queries, lists, tables = code.arguments
-    columns, blocks, group_ends, order = (layout.at(place).load(POINTER) for place in range(4))
-    n_bits, groups = (layout.at(place).load(INT) for place in (4, 5))
+    code = Code(VOID, ARRAY, ARRAY, INT, ARRAY, INT, ARRAY, ARRAY, *[ARRAY] * 4, INT, INT)
+    state, visits, n_visits, queries, n_queries, lists, tables = code.arguments[:7]
+    columns, blocks, group_ends, order, n_bits, groups = code.arguments[7:]
     selection = Selection(state)
     share = Value(code, code.builder.udiv((n_bits + n_queries).ir, n_queries.ir)) * COLUMN_WORDS
     with code.loop(n_visits) as visit:

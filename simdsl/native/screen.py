@@ -14,7 +14,7 @@ from typing import NamedTuple
 from llvmlite import ir
 
 from simdsl.language.tree import INF, N, Node, number, parameter
-from simdsl.native.code import FLOAT, INT, POINTER, VOID, Code, Value
+from simdsl.native.code import ARRAY, FLOAT, INT, VOID, Code, Value
 from simdsl.native.control import greater, lesser, when
 from simdsl.native.emit import Emitter, factors
 from simdsl.native.enclosure import either, enclose, truth
@@ -70,7 +70,7 @@ def single_kernel(target: Target) -> Code:
     `vectors` is where the vector feature starts in the first panel. `singles` gets it less the centre, with a
     row for each entry. `sizes` gets the sums of its squares, and then its lengths.
     """
-    code, lanes = Code(VOID, POINTER, INT, INT, INT, POINTER, POINTER, POINTER), target.lanes
+    code, lanes = Code(VOID, ARRAY, INT, INT, INT, ARRAY, ARRAY, ARRAY), target.lanes
     vectors, n_panels, panel_length, width, centre, singles, sizes = code.arguments
     rows = n_panels * lanes
     with code.loop(rows, lanes) as row:
@@ -91,7 +91,7 @@ def screen_kernel(screen: Screen, target: Target) -> Code:
 
     Each side is (panels, sizes, rows, padded rows). `products` has a row for each padded row of x.
     """
-    code, lanes = Code(VOID, POINTER, POINTER, INT, INT, *[POINTER, POINTER, INT, INT] * 2), target.lanes
+    code, lanes = Code(VOID, ARRAY, ARRAY, INT, INT, *[ARRAY, ARRAY, INT, INT] * 2), target.lanes
     state, products, width, first_row = code.arguments[:4]
     (x, x_sizes, x_rows, x_padded), (y, y_sizes, y_rows, y_padded) = code.arguments[4:8], code.arguments[8:]
     selection, plan, stretch = Selection(state), screen.plan, PANEL_MULTIPLE * lanes

@@ -6,11 +6,13 @@ threshold beats. So the root is always the *bar* that a pair must pass.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import reduce
+from math import inf, nan
+from operator import or_
 
 from llvmlite import ir
 
-from simdsl.native.code import FLOAT, INT, POINTER, VOID, Code, Value
+from simdsl.native.code import ARRAY, FLOAT, INT, VOID, Code, Value
 from simdsl.native.control import set_bits, when, while_
 from simdsl.native.target import Target
 
@@ -20,43 +22,37 @@ OVERREAD = 32
 Entry = tuple[Value, Value]
 
 
-class State(NamedTuple):
-    """The words that a kernel is given the address of."""
+STATE_FIELDS = ("n_listed", "capacity", "lists_hits", "lists_nans", "k", "n_queries")
+"""The integers that start the one array in which a selection is kept.
 
-    n_listed: int
-    """How many pairs were listed. Those beyond the capacity are lost."""
-    capacity: int
-    listed: int
-    """The address of capacity + 1 rows of query, row and cost, as floats."""
-    lists_hits: int
-    """Whether what passes the bar is listed, and leaves the heap as it is."""
-    lists_nans: int
-    heaps: int
-    """The address of k + 1 entries for each query. The last one beats all, and stands for a missing child."""
-    k: int
-    own_rows: int
-    """The address of the row that each query leaves out, as a float."""
+Then come k + 1 entries for each query. The last stands for a missing child: its cost is NaN, and its row is
+the one that the query leaves out. Then comes the list, with room for capacity + 1 of (query, row, cost).
+It takes what passes the bar if `lists_hits`, which leaves the heaps as they are, and NaNs if `lists_nans`.
+"""
 
 
 class Selection:
     def __init__(self, state: Value) -> None:
         self._state, self.code = state, state.code
-        self._heaps, self._k = self._field("heaps", POINTER), self._field("k")
+        self.k = self._field("k")
+
+    def heap(self, query: Value) -> Value:
+        return self._state.at(query * (self.k + 1) * 2 + len(STATE_FIELDS))
 
     def bar(self, query: Value) -> Entry:
-        return _load(self._heap(query), 0)
+        return _load(self.heap(query), 0)
 
     def offer(self, query: Value, row: Value, cost: Value) -> None:
         entry = cost, row.cast("sitofp", FLOAT)
         with when(~is_worse(entry, self.bar(query))):
-            own, is_nan = self._field("own_rows", POINTER).at(query).load(), cost.ne(cost)
+            own, is_nan = _load(self.heap(query), self.k)[1], cost.ne(cost)
             with when(entry[1].ne(own) & (~is_nan | self._field("lists_nans").ne(0))):
                 listing = is_nan | self._field("lists_hits").ne(0)
                 with self.code.builder.if_else(listing.ir) as (listed, kept):
                     with listed:
                         self._list(query, entry)
                     with kept:
-                        self._replace_root(self._heap(query), entry)
+                        self.replace_root(self.heap(query), self.k, entry)
 
     def sift(
         self,
@@ -74,7 +70,7 @@ class Selection:
             values = [costs(first + place * lanes) for place in range(vectors)]
             bar, bar_row = self.bar(query)
             near = [~(value > bar.splat(lanes)) for value in values]
-            with when(_union(near).any(), likely=False):
+            with when(reduce(or_, near).any(), likely=False):
                 late = ((first_row + first).cast("sitofp", FLOAT) > bar_row).splat(lanes)
                 passed = code.integer(0)
                 for place, value in enumerate(values):
@@ -85,24 +81,13 @@ class Selection:
                 with set_bits(passed & within) as lane:
                     self.offer(query, first_row + first + lane, room.at(lane).load())
 
-    def _field(self, name: str, kind: object = INT) -> Value:
-        return self._state.at(State._fields.index(name)).load(kind)
-
-    def _heap(self, query: Value) -> Value:
-        return self._heaps.at(query * (self._k + 1) * 2)
-
-    def _list(self, query: Value, entry: Entry) -> None:
-        count = self._field("n_listed")
-        slot = self._field("listed", POINTER).at(count.intrinsic("smin", self._field("capacity")) * 3)
-        for place, value in enumerate((query.cast("sitofp", FLOAT), entry[1], entry[0])):
-            slot.at(place).store(value)
-        self._state.store(count + 1)
-
-    def _replace_root(self, heap: Value, entry: Entry) -> None:
+    def replace_root(self, heap: Value, size: Value, entry: Entry) -> None:
         hole, child = [self.code.integer(0)], []
 
         def child_is_worse() -> Value:
-            left, right = ((hole[0] * 2 + step).intrinsic("smin", self._k) for step in (1, 2))
+            left, right = (
+                (place < size).select(place, self.k) for place in (hole[0] * 2 + 1, hole[0] * 2 + 2)
+            )
             child.append(is_worse(_load(heap, right), _load(heap, left)).select(right, left))
             return is_worse(_load(heap, child[0]), entry)
 
@@ -110,6 +95,16 @@ class Selection:
             _store(heap, hole[0], _load(heap, child[0]))
             hole[0] = child[0]
         _store(heap, hole[0], entry)
+
+    def _field(self, name: str) -> Value:
+        return self._state.at(STATE_FIELDS.index(name)).load(INT)
+
+    def _list(self, query: Value, entry: Entry) -> None:
+        count = self._field("n_listed")
+        slot = self.heap(self._field("n_queries")).at(count.intrinsic("smin", self._field("capacity")) * 3)
+        for place, value in enumerate((query.cast("sitofp", FLOAT), entry[1], entry[0])):
+            slot.at(place).store(value)
+        self._state.store(count + 1)
 
 
 def is_worse(entry: Entry, other: Entry) -> Value:
@@ -122,19 +117,55 @@ def as_word(mask: Value) -> Value:
     return mask.cast("bitcast", ir.IntType(mask.lanes), 1).cast("zext", INT)
 
 
+def start_kernel(target: Target) -> Code:
+    """kernel(state, bar, first_own_row, *fields): start empty. The queries leave out successive rows."""
+    code = Code(VOID, ARRAY, FLOAT, INT, *[INT] * len(STATE_FIELDS))
+    state, bar, first_own_row, *fields = code.arguments
+    for number, field in enumerate(fields):
+        state.at(number).store(field)
+    selection = Selection(state)
+    with code.loop(fields[-1]) as query:
+        heap = selection.heap(query)
+        with code.loop(selection.k) as place:
+            _store(heap, place, (bar, code.constant(inf)))
+        _store(heap, selection.k, (code.constant(nan), (first_own_row + query).cast("sitofp", FLOAT)))
+    return code.finish()
+
+
+def drain_kernel(target: Target) -> Code:
+    """kernel(state, n_queries, sign, queries, rows, scores) -> count: sort each heap, and give its pairs."""
+    code = Code(INT, ARRAY, INT, FLOAT, ARRAY, ARRAY, ARRAY)
+    state, n_queries, sign, queries, rows, scores = code.arguments
+    selection, count = Selection(state), [code.integer(0)]
+    with code.loop(n_queries, carry=count) as query:
+        heap = selection.heap(query)
+        with code.loop(selection.k) as done:
+            last = selection.k - 1 - done
+            root, entry = _load(heap, 0), _load(heap, last)
+            selection.replace_root(heap, last, entry)
+            _store(heap, last, root)
+        with code.loop(selection.k, carry=count) as place:
+            cost, row = _load(heap, place)
+            with when(row < inf):
+                for array, value in (
+                    (queries, query),
+                    (rows, row.cast("fptosi", INT)),
+                    (scores, cost * sign),
+                ):
+                    array.at(count[0]).store(value)
+            count[0] += (row < inf).cast("zext", INT)
+    return code.finish(count[0])
+
+
 def sift_kernel(target: Target) -> Code:
     """kernel(state, scores, queries, first_row, rows, sign): offer a C-contiguous block of scores."""
-    code, lanes = Code(VOID, POINTER, POINTER, INT, INT, INT, FLOAT), target.lanes
+    code, lanes = Code(VOID, ARRAY, ARRAY, INT, INT, INT, FLOAT), target.lanes
     state, scores, queries, first_row, rows, sign = code.arguments
     selection, signs = Selection(state), sign.splat(lanes)
     with code.loop(queries) as query:
         start = scores.at(query * rows)
         selection.sift(query, first_row, rows, lanes, 4, lambda j: start.at(j).load(FLOAT, lanes) * signs)
     return code.finish()
-
-
-def _union(masks: list[Value]) -> Value:
-    return masks[0] if len(masks) == 1 else masks[0] | _union(masks[1:])
 
 
 def _load(heap: Value, place: Value | int) -> Entry:

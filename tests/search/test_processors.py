@@ -6,11 +6,11 @@ import pytest
 import simdsl as sd
 from simdsl.compute import kernels, native_scorers, panels
 from simdsl.compute.search import by_columns, by_products
-from simdsl.native.bit_columns import column_matrix_kernel, list_kernel
+from simdsl.native.bit_columns import column_matrix_kernel, list_kernel, total_kernel
 from simdsl.native.column_search import column_search_kernel, table_kernel
 from simdsl.native.plan import make_plan
 from simdsl.native.screen import make_screen, screen_kernel, single_kernel
-from simdsl.native.selection import sift_kernel
+from simdsl.native.selection import drain_kernel, sift_kernel, start_kernel
 from tests.native.test_targets import TARGETS, assembly
 from tests.search.reference import assert_search_sorts, fingerprints, measurements, pair_by_pair
 
@@ -19,7 +19,8 @@ from tests.search.reference import assert_search_sorts, fingerprints, measuremen
 def test_the_kernels_compile_to_vector_code(name, vector):
     target, jaccard = TARGETS[name], sd.measure("jaccard").program(counts=True)
     screen = make_screen(make_plan(sd.measure("dist").program(counts=False), False), 1)
-    assert assembly(list_kernel(target), target)
+    for write in (list_kernel, total_kernel, start_kernel, drain_kernel):
+        assert assembly(write(target), target)
     for code in [
         column_search_kernel(7, name == "neon", target),
         column_matrix_kernel(jaccard, 7, target),

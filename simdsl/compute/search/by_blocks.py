@@ -29,7 +29,7 @@ class BlockSearch:
         for rows in spans(0, n_rows, breadth):
             count = rows.stop - rows.start
             self.fill(queries, rows, room[: height * count].reshape(height, count))
-            sift(collector.address, room.ctypes.data, height, rows.start, count, collector.request.sign)
+            sift(collector.state, room, height, rows.start, count, collector.request.sign)
             collector.require_room()
         return collector.results()
 

@@ -6,7 +6,6 @@ Where a pair that it passed over might still beat a hit, the query is searched a
 
 from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,24 +35,13 @@ def screen_for(scorer: VectorScorer, shape: tuple[int, int, int], request: Reque
     is_large = queries >= _MIN_QUERIES and queries * rows * width >= _MIN_ENTRIES
     if not (is_large and _MIN_WIDTH <= width <= MAX_WIDTH):
         return None
-    has_few_hits = (
-        request.threshold is not None or _with_spares(request.k or rows) * _LISTED_PAIR_COST <= rows
-    )
-    return _screen(scorer.plan, request.sign) if has_few_hits else None
+    if request.threshold is None and _with_spares(request.k or rows) * _LISTED_PAIR_COST > rows:
+        return None
+    return _screen(scorer.plan, request.sign)
 
 
 def _with_spares(k: int) -> int:
     return k + k // 8 + 4
-
-
-class _Side(NamedTuple):
-    panels: Floats
-    singles: NDArray[np.float32]
-    sizes: Floats
-    rows: int
-
-    def arguments(self) -> tuple[int, ...]:
-        return self.panels.ctypes.data, self.sizes.ctypes.data, self.rows, self.singles.shape[1]
 
 
 class ProductSearch:
@@ -75,11 +63,11 @@ class ProductSearch:
             self._offer(queries, candidates)
         except Overflow:
             return self._exactly(np.arange(len(own_rows)), queries, collector)
-        pairs, _ = candidates.results()
+        passed_over, (pairs, _) = candidates.bars(), candidates.results()
         scores = self._scorer.pairs(self._x, pairs.queries + queries.start, self._y, pairs.rows)
         scored = pairs._replace(scores=scores)
         hits, nans = merge([scored], request), scored.take(np.isnan(scores) & collector.lists_nans)
-        unsure = candidates.bars() <= _bars(hits, len(own_rows), request)
+        unsure = passed_over <= _bars(hits, len(own_rows), request)
         if not unsure.any():
             return hits, nans
         more_hits, more_nans = self._exactly(np.flatnonzero(unsure), queries, collector)
@@ -87,35 +75,28 @@ class ProductSearch:
         return merge([hits, more_hits], request), joined([nans, more_nans])
 
     def _offer(self, queries: slice, candidates: Collector) -> None:
-        x, run = self._side(self._x, queries), kernel(screen_kernel, self._screen)
+        (x_singles, x), run = self._side(self._x, queries), kernel(screen_kernel, self._screen)
         with one_blas_thread, np.errstate(all="ignore"):
             for rows in spans(0, len(self._y), _BREADTH):
-                y = self._side(self._y, rows)
-                products = x.singles.T @ y.singles
-                run(
-                    candidates.address,
-                    products.ctypes.data,
-                    self._width,
-                    rows.start,
-                    *x.arguments(),
-                    *y.arguments(),
-                )
+                y_singles, y = self._side(self._y, rows)
+                run(candidates.state, x_singles.T @ y_singles, self._width, rows.start, *x, *y)
                 candidates.require_room()
-                if candidates.n_listed * _LISTED_PAIR_COST > x.rows * len(self._y):
+                if candidates.n_listed * _LISTED_PAIR_COST > len(candidates.own_rows) * len(self._y):
                     raise Overflow
 
-    def _side(self, side: Panels, rows: slice) -> _Side:
+    def _side(self, side: Panels, rows: slice) -> tuple[NDArray[np.float32], tuple[Floats, Floats, int, int]]:
+        """Its factor of the product, and its arguments of the screen."""
         panels = side.piece(rows)
         count, length, lanes = panels.shape
         singles, sizes = np.empty((self._width, count * lanes), np.float32), np.empty((2, count * lanes))
-        results = self._centre.ctypes.data, singles.ctypes.data, sizes.ctypes.data
-        kernel(single_kernel)(panels[:, -self._width :].ctypes.data, count, length, self._width, *results)
-        return _Side(panels, singles, sizes, rows.stop - rows.start)
+        kernel(single_kernel)(
+            panels[:, -self._width :], count, length, self._width, self._centre, singles, sizes
+        )
+        return singles, (panels, sizes, rows.stop - rows.start, count * lanes)
 
-    def _exactly(self, chosen: Indices, queries: slice, like: Collector) -> tuple[Found, Found]:
+    def _exactly(self, chosen: Indices, queries: slice, collector: Collector) -> tuple[Found, Found]:
         x = self._scorer.prepare(self._x.rows[queries][chosen], "x")
-        collector = Collector(like.request, like.own_rows[chosen], len(self._y), like.lists_nans)
-        hits, nans = BlockSearch(self._scorer, x, self._y).find(slice(0, len(chosen)), collector)
+        hits, nans = BlockSearch(self._scorer, x, self._y).find(slice(0, len(chosen)), collector.only(chosen))
         return hits._replace(queries=chosen[hits.queries]), nans._replace(queries=chosen[nans.queries])
 
 

@@ -1,15 +1,15 @@
 """Rows of bits, sorted by their totals and stored by column, for the search of count formulas."""
 
+from collections.abc import Hashable
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.compute.columns import MAX_BITS, ColumnOrder, Integers, row_totals, to_blocks
+from simdsl.compute.columns import ColumnOrder, Integers, row_totals, to_blocks
 from simdsl.data.bits import Bits
-from simdsl.native.bit_columns import BLOCK_ROWS, COLUMN_BYTES
-from simdsl.native.column_search import Layout
+from simdsl.native.bit_columns import BLOCK_ROWS, COLUMN_BYTES, MAX_BITS
 
 # Fewer rows are soon scored in full, and would leave much of their blocks empty.
 _MIN_ROWS = 4 * BLOCK_ROWS
@@ -31,12 +31,9 @@ class ColumnIndex:
         self.kinds = np.ascontiguousarray(kinds, np.int64)
         self.records = np.column_stack((kind_of.ravel(), groups[:, 0], np.minimum.reduceat(order, starts)))
         self.table_lines = len(totals) + len(kinds)
-        addresses = blocks.ctypes.data, self.records.ctypes.data, ends.ctypes.data, order.ctypes.data
-        self.layout = np.array(Layout(*addresses, n_bits=bits.n_bits, groups=len(totals)), np.int64)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A copy lies at other addresses."""
-        return type(self), (self.bits, self.blocks, self.order, self.totals, self.ends)
+        self.layout = blocks, self.records, ends, order, bits.n_bits, len(totals)
+        self.tables: dict[Hashable, Any] = {}
+        """What searches for one query at a time keep here between calls."""
 
     @staticmethod
     def suits(bits: Bits) -> bool:

@@ -44,32 +44,26 @@ def find_hits(
     size = max(1, min(method.batch, share, MAX_PAIRS // heap_size))
     shift = -n_queries if first_own is None else first_own - offset
 
-    def batches(start: int, stop: int) -> Iterator[slice]:
-        while start < stop:
-            batch = slice(start, start := min(stop, start + size))
-            yield batch
-
     def work(batch: slice) -> tuple[Found, Found] | None:
-        own_rows = np.arange(batch.start + shift, batch.stop + shift, dtype=np.float64)
+        own_rows = range(batch.start + shift, batch.stop + shift)
         try:
             return method.find(batch, Collector(request, own_rows, n_rows, not measure.allows_nan))
         except Overflow:
             return None
 
-    def run(start: int, stop: int) -> Iterator[Found]:
-        nonlocal size
-        with closing(in_order(work, batches(start, stop), threads)) as results:
+    done = 0
+    while done < n_queries:
+        batches = (slice(start, min(start + size, n_queries)) for start in range(done, n_queries, size))
+        with closing(in_order(work, batches, threads)) as results:
             for batch, result in results:
                 if result is None:
-                    size = max(1, min(size, (batch.stop - batch.start) // 4))
-                    yield from run(batch.start, batch.stop)
-                    continue
-                hits = _mended(*result, batch.start, on_nan, request)
-                yield Found(hits.queries + batch.start, hits.rows + offset, hits.scores)
+                    size = max(1, (batch.stop - batch.start) // 4)
+                    break
+                hits = _mended(*result, done, on_nan, request)
+                yield Found(hits.queries + done, hits.rows + offset, hits.scores) if done or offset else hits
+                done = batch.stop
                 if progress:
-                    progress(batch.stop, n_queries)
-
-    yield from run(0, n_queries)
+                    progress(done, n_queries)
 
 
 def _mended(hits: Found, nans: Found, first_query: int, on_nan: OnNan, request: Request) -> Found:
