@@ -1,4 +1,4 @@
-"""One test for every entry of the catalogue. Views, which the oracle does not know, have their own tests."""
+"""One test for every entry of the catalogue."""
 
 from zlib import crc32
 
