@@ -107,7 +107,7 @@ def _text(measure: Definition, inlined: dict[str, Node]) -> str:
     """Text that means the same inside a larger formula."""
     text, entry = measure.text.strip(), measure.formula.entry
     if entry and len(text) < 3:
-        text = entry.name
+        text = entry.name if len(entry.name) >= 3 else f"({entry.formula})"
     text = with_values(text, inlined)
     if measure.undefined is None or measure.allows_nan:
         return text

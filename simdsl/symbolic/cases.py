@@ -92,13 +92,16 @@ def explore(run: Callable[[Case], Node | None], to_tree: Callable[[Expr], Node])
 
     def branch(assumed: dict[tuple[Expr, str], bool]) -> Node | None:
         try:
-            try:
-                return NAN if next(budget, None) is None else run(Case(assumed))
-            except Undecided as fork:
-                key = fork.expr, fork.question
-            condition = Node(key[1], to_tree(key[0]), ZERO)
+            return NAN if next(budget, None) is None else run(Case(assumed))
+        except Undecided as fork:
+            key = fork.expr, fork.question
         except NoValue:
             return NAN
+        try:
+            condition = Node(key[1], to_tree(key[0]), ZERO)
+        except NoValue:
+            # It depends on the direction of approach. Almost no direction makes it 0, but its sign is open.
+            return branch({**assumed, key: False}) if key[1] == "eq" else NAN
         return choice(condition, branch({**assumed, key: True}), branch({**assumed, key: False}))
 
     return branch({})

@@ -84,6 +84,7 @@ def test_kind_is_inferred(text, kind):
 def test_algebra_is_the_language():
     m, product = sd.measure("f1"), sd.measure("ab")
     assert 1 - m == sd.measure("1 - dice")
+    assert 1 - sd.measure("m2") == sd.measure("1 - a/(a + d + 2(b + c))")
     assert (m + "ochiai") / 2 == sd.measure("(dice + ochiai)/2")
     assert np.float64(-2) * m**2 == sd.measure("-2*dice^2")
     assert (1 / product**2).from_counts(**TABLE) == 1 / 9
