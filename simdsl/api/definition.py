@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
 from numbers import Number, Real
@@ -22,6 +23,7 @@ from simdsl.language.views import has_views
 from simdsl.language.words import canonical
 from simdsl.views.fits import Fits, fits_of, fits_that_hold, with_fits
 from simdsl.views.parts import plain_form
+from simdsl.views.scales import check_matrices
 
 Undefined = float | Literal["raise"] | None
 LibrarySource = str | os.PathLike[str] | Library | None
@@ -67,6 +69,8 @@ class Definition:
             fitted = with_fits(tree, fits)
             fits, tree = fits_of(fitted), plain_form(fitted)
             is_composed = tree is fitted
+            formula = formula if is_composed else replace(formula, tree=tree)
+            check_matrices(tree)
         if undefined is not None:
             is_number = undefined != "raise" and undefined == undefined
             tree = Node("defined", tree, value_tree("undefined", undefined, entries) if is_number else NAN)
@@ -96,7 +100,7 @@ class Definition:
         from simdsl.symbolic.direction import infer_kind  # Imports SymPy.
         from simdsl.views.traits import kind_under_views
 
-        return (kind_under_views if self.fits else infer_kind)(self.formula.tree, self.formula.ranges)
+        return (kind_under_views if self.is_composed else infer_kind)(self.formula.tree, self.formula.ranges)
 
     def require_kind(self) -> Kind:
         if self.kind is None:

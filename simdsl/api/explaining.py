@@ -82,12 +82,6 @@ class _Inquiry:
         known = self._ask("the catalogue", partial(identify, measure, self._patience), share=1)
         return replace(self.found, identification=known)
 
-    def ask_through_views(self) -> None:
-        self.note(unfinished=("its limits and shape, which belong to the formulas inside the views",))
-        self.note(**self._timed("its direction", partial(run, _outline, self._measure)) or {})
-        self.note(range=self._ask("the range", self._measure.range))
-        self._check_all()
-
     def _check_all(self) -> None:
         measure, is_distance = self._measure, self.found.kind == "distance"
         for name in ("symmetric", "positive", "normalized", *["maximal"] * (not is_distance)):

@@ -4,6 +4,7 @@ import os
 
 from simdsl.api.analysis import Analysis
 from simdsl.api.definition import LibrarySource, Undefined
+from simdsl.api.distance import Distance
 from simdsl.api.exports import Exports
 from simdsl.api.fitting import Fitting
 from simdsl.api.storage import Storage, read_measure
@@ -11,7 +12,7 @@ from simdsl.errors import FormulaError
 from simdsl.language.entry import Entry, Kind
 
 
-class Measure(Analysis, Exports, Fitting, Storage):
+class Measure(Analysis, Distance, Exports, Fitting, Storage):
     """A formula with its parameters. It is immutable, hashable and picklable. `sd.measure` makes one."""
 
 

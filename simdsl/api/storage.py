@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,10 +19,11 @@ import numpy as np
 from simdsl.api.arrays import as_array
 from simdsl.api.definition import Definition
 from simdsl.data.atomic import atomic_write
-from simdsl.entries.library import Library
+from simdsl.entries.library import Library, builtin
 from simdsl.errors import DataError, FormulaError, SimdslError
 from simdsl.language.arrays import Fit, Names
 from simdsl.language.expansion import expand
+from simdsl.language.formula import Formula
 from simdsl.language.tree import Node, parameter, parameters_of
 from simdsl.language.views import has_views
 from simdsl.views.fits import occurrences
@@ -74,10 +77,14 @@ def read_measure(kind: type[M], path: str | os.PathLike[str]) -> M:
         raise DataError(f"The saved measure {path} is damaged. {cause}") from None
 
 
+def _written_out(text: str, values: Mapping[str, Node], library: Library) -> Formula:
+    """Numbers and arrays keep their names, so that they can be bound anew."""
+    named = {name: v if v.reads or has_views(v) else parameter(name) for name, v in values.items()}
+    return expand(text, library, named)
+
+
 def _record(measure: Definition) -> Record:
-    # Numbers keep their names, so that they can be bound anew.
-    named = {name: v if v.reads or has_views(v) else parameter(name) for name, v in measure.values.items()}
-    tree = expand(measure.text, measure.library, named).tree
+    tree = _written_out(measure.text, measure.values, measure.library).tree
     views = (node.value.name for node, _ in occurrences(tree))
     return {
         "format": FORMAT,
@@ -114,35 +121,27 @@ def _refuse_name(name: object) -> Any:
 def _measure(kind: type[M], record: Record) -> M:
     """With the text that its author wrote, unless today's catalogue gives that another meaning."""
     values = {name: _value(name, value) for name, value in record["parameters"].items()}
-    used = parameters_of(expand(record["formula"], _NO_ENTRIES).tree)
-    own = {name: value for name, value in values.items() if name in used}
+    written = expand(record["formula"], _NO_ENTRIES).tree
+    if [node.value.name for node, _ in occurrences(written)] != [view["view"] for view in record["views"]]:
+        raise DataError("Its views are not those of its formula.")
+    own = {name: value for name, value in values.items() if name in parameters_of(written)}
     undefined = record["undefined"] if record["undefined"] in (None, "raise") else float(record["undefined"])
     fits = tuple(map(_fit, record["views"]))
-    stored = kind(record["formula"], own, record["kind"], undefined, _NO_ENTRIES, fits)
-    if [node.value.name for node, _ in occurrences(stored.formula.tree)] != [
-        v["view"] for v in record["views"]
-    ]:
-        raise DataError("Its views are not those of its formula.")
     for text, given in ((record["text"], values), (record["formula"], own)):
-        try:
-            measure = kind(text, given, record["kind"], undefined, None, fits)
-        except FormulaError:
-            continue
-        if _meaning(measure) == _meaning(stored):
-            return measure
-    return stored
+        with suppress(FormulaError):
+            today = _written_out(text, given, builtin())
+            # Reading the text once more removes the differences that only brackets made.
+            if expand(str(today.tree), _NO_ENTRIES).tree is written:
+                is_stated = today.entry and today.entry.kind == record["kind"]
+                return kind(text, given, None if is_stated else record["kind"], undefined, None, fits)
+    return kind(record["formula"], own, record["kind"], undefined, _NO_ENTRIES, fits)
 
 
-def _meaning(measure: Definition) -> str:
-    """Reading the text again removes differences that only brackets made."""
-    return str(expand(str(measure.formula.tree), _NO_ENTRIES).tree)
-
-
-def _value(name: str, record: str | Record) -> object:
+def _value(name: str, record: str | Record) -> Node:
     if isinstance(record, str):
         return expand(record, _NO_ENTRIES).tree
     array = as_array(name, record["numbers"])
-    return type(array)(name, array.numbers, _names(record["columns"], len(array.numbers)))
+    return Node("array", value=replace(array, columns=_names(record["columns"], len(array.numbers))))
 
 
 def _fit(record: Record) -> Fit | None:

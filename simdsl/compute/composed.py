@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from simdsl.compute.arrays import Floats
-from simdsl.compute.blas import one_blas_thread
 from simdsl.compute.joined import JoinedScorer, PartRows
 from simdsl.compute.scorer import choose_scorer
 from simdsl.compute.task import Task, pair_task, program_task, undefined
@@ -39,11 +38,7 @@ def composed_task(tree: Node, x: Dataset, y: Dataset | None, *, engine: str, n_p
 
 
 def _part_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int) -> Task:
-    if part.has("bilinear"):
-        with one_blas_thread:
-            sight = seen_by(part, given)
-    else:
-        sight = seen_by(part, given)
+    sight = seen_by(part, given)
     tables, weights = [checked(part, table) for table in sight.tables], sight.weights
     masked = part.has("skip_missing") and any(map(has_missing, tables))
     binary = not masked and _may_count(part, given) and all(map(is_binary, tables))

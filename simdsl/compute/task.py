@@ -43,9 +43,13 @@ def program_task(
     program: Node, tables: Sequence[Dataset], mend: Mend, counts: bool, engine: str, n_pairs: int
 ) -> Task:
     """Every program on complete and unweighted rows gets its scorer here, those of views too."""
-    rows = [require_bits(table) if counts else require_numbers(table) for table in tables]
     if not counts and is_count_program(program):
         program += Node("sum", X * ZERO)  # It reads only n, and the rows are not bits.
+    if any(table.is_sparse for table in tables):
+        from simdsl.compute.sparse.task import sparse_task  # Imports SciPy.
+
+        return sparse_task(program, tables, mend, counts, engine, n_pairs)
+    rows = [require_bits(table) if counts else require_numbers(table) for table in tables]
     if not program.reads.isdisjoint("dn"):
         require_width(tables[0])
     return pair_task(choose_scorer(program, engine, n_pairs, tables[0].width), rows, tables, mend)

@@ -15,6 +15,7 @@ from simdsl.language.limits import make_room_for
 from simdsl.language.operators import Factors, OperatorReader
 from simdsl.language.syntax import Syntax, parse
 from simdsl.language.tree import NAN, Node, parameter, parameters_of
+from simdsl.language.views import domains_of
 from simdsl.language.words import VALUES, VARIABLES, VEGAN_VARIABLES, canonical, is_greek, is_product_word
 
 _SHORTEST_NAME = 3
@@ -36,9 +37,10 @@ def expand(text: str, namespace: Namespace, values: Mapping[str, Node] | None = 
         hint = did_you_mean(name, known) or (f" Its parameters are {', '.join(known)}." if known else "")
         raise FormulaError(f"The formula has no parameter '{name}'.{hint}")
     make_room_for(tree.depth)
-    free = {name: reader.free[name] for name in parameters_of(tree)}
+    free = {name: reader.free[name] for name in parameters_of(tree) if name in reader.free}
     entry = reader.entries.get(tree)
-    return Formula(text, tree, free, reader.bound, tuple(reader.ranges), frozenset(reader.domains), entry)
+    domains = frozenset(reader.domains | domains_of(tree))
+    return Formula(text, tree, free, reader.bound, tuple(reader.ranges), domains, entry)
 
 
 def is_reserved(name: str) -> bool:

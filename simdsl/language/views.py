@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from simdsl.errors import FormulaError
 from simdsl.language.arrays import Array, Fit
+from simdsl.language.entry import Domain
 from simdsl.language.tree import (
     COUNTS,
     ONE,
@@ -62,6 +63,16 @@ def has_views(tree: Node) -> bool:
 
 def view_names(tree: Node) -> set[str]:
     return {node.value.name for node in walk(tree) if node.op == "view"}
+
+
+def domains_of(tree: Node) -> set[Domain]:
+    """The data that the views and the counts inside them need."""
+    names = view_names(tree)
+    needs: dict[Domain, object] = {
+        "binary": names and _counts(tree, _BINARY | REAL_COUNTS),
+        "nonnegative": "fuzzy" in names,
+    }
+    return {domain for domain, is_needed in needs.items() if is_needed}
 
 
 def make_view(name: str, inner: Node, *extras: Node) -> Node:

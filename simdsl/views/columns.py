@@ -37,7 +37,7 @@ class Sight:
     def like(self, layout: Dataset) -> "Sight":
         """With the columns of another table, in its order."""
         tables = self.aligned().tables
-        moved = tuple(_named(align(layout, table)[1], layout.columns) for table in tables)
+        moved = tuple(_named(_like(layout, table), layout.columns) for table in tables)
         if self.weights is None:
             return Sight(moved)
         weights = Dataset(self.weights[None], columns=tables[0].columns)
@@ -106,6 +106,11 @@ def weights_for(array: Array, columns: Names) -> Floats:
         return array.numbers[layout.positions(columns or ())]
     except DataError as error:
         raise DataError(f"Every column needs a weight. {error}") from None
+
+
+def _like(layout: Dataset, table: Dataset) -> Dataset:
+    # A message about two tables names neither unless both have a source.
+    return replace(align(layout, replace(table, source=table.source or "the data"))[1], source=table.source)
 
 
 def _layout(width: int, columns: Names, source: str) -> Dataset:

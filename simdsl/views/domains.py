@@ -18,7 +18,7 @@ from simdsl.views.programs import needs_length
 def checked(part: Part, table: Dataset) -> Dataset:
     allow_missing = part.has("skip_missing")
     if not uses_counts(part.tree) and not uses_vectors(part.tree):
-        table = replace(table, categories={})  # It only counts the columns, so they may hold text.
+        table = _blank(table, keep_missing=allow_missing)
     if uses_counts(part.tree) and not part.has(*REAL_COUNTS):
         check_binary(table, allow_missing=allow_missing)
     else:
@@ -33,6 +33,14 @@ def checked(part: Part, table: Dataset) -> Dataset:
 def has_missing(table: Dataset) -> bool:
     cells = _cells(table)
     return cells.dtype.kind == "f" and bool(np.isnan(cells.max(initial=0)))
+
+
+def _blank(table: Dataset, *, keep_missing: bool) -> Dataset:
+    """For a part that only counts the columns, and so does not mind what they hold."""
+    values: Any = table.values
+    if not (keep_missing and has_missing(table)):
+        values = type(values)(table.shape) if table.is_sparse else np.broadcast_to(False, table.shape)
+    return replace(table, values=values, categories={})
 
 
 def _cells(table: Dataset) -> Any:

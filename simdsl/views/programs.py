@@ -64,8 +64,8 @@ def scaled_program(part: Part, weights: list[float], *, binary: bool) -> tuple[N
     That keeps zeros zero, and works if all terms have one degree in the entries, as counts do.
     """
     by_counts = uses_counts(part.tree) or (binary and not part.has(*REAL_COUNTS))
-    degrees = {2 if part.has("quadratic") else 1} if by_counts else set(map(_degree, _reductions(part.tree)))
-    if len(degrees) != 1 or (common := degrees.pop()) is None or common <= 0:
+    common = Fraction(2 if part.has("quadratic") else 1) if by_counts else entry_degree(part.tree)
+    if common is None:
         return None
     program = _in_pairs(part, _of_vectors(part, by_counts), masked=False)
     return substitute(program, {N: number(Fraction(fsum(weights)))}), float(1 / common)
@@ -80,6 +80,13 @@ def join_program(composition: Composition) -> Node:
     resolved = resolve(substitute(fold(composition.join, _rescaled), ranks), facts)
     program = pass_nan_on(clamp_arguments(resolved, facts, whole=False), facts)
     return substitute(program, {rank: place for place, rank in ranks.items()}) + ZERO
+
+
+def entry_degree(tree: Node) -> Fraction | None:
+    """p > 0, if all reductions are sums whose terms have the degree p in their own entries."""
+    degrees = set(map(_degree, _reductions(tree)))
+    common = degrees.pop() if len(degrees) == 1 else None
+    return common if common and common > 0 else None
 
 
 def needs_length(part: Part) -> bool:

@@ -10,6 +10,7 @@ from simdsl.data.checks import check_numbers, require_numbers
 from simdsl.data.dataset import Dataset, Values
 from simdsl.errors import DataError, FormulaError
 from simdsl.language.arrays import Array, Fit
+from simdsl.language.tree import Node, walk
 from simdsl.views.columns import Floats, dense
 
 CATEGORY_SPREAD = 1e-150
@@ -54,6 +55,12 @@ def scaled(table: Dataset, name: str, fit: Fit, *, allow_missing: bool) -> Datas
 def bilinear(table: Dataset, array: Array) -> Dataset:
     table = dense(table, "bilinear")
     return _seen(table, _times(require_numbers(table), root_of(array)), "bilinear")
+
+
+def check_matrices(tree: Node) -> None:
+    for node in walk(tree):
+        if node.op == "view" and node.value.name == "bilinear" and node.value.array:
+            root_of(node.value.array)
 
 
 @lru_cache(maxsize=16)

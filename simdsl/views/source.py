@@ -64,10 +64,11 @@ def _times(x, y, w, matrix):
     "_coded": """
 def _coded(x, y, w, columns):
     codes = {None: np.nan}
-    code = np.frompyfunc(lambda cell: codes.setdefault(cell, len(codes)) if cell == cell else cell, 1, 1)
     x, y = x.astype(object), y.astype(object)
     for v in (x, y):
-        v[..., columns] = code(v[..., columns])
+        cells = v[..., columns]
+        coded = [codes.setdefault(cell, len(codes)) if cell == cell else cell for cell in cells.flat]
+        v[..., columns] = np.reshape(coded, cells.shape)
     return x, y, w
 """,
     "_nominal": """
@@ -146,8 +147,8 @@ def _steps(part: Part) -> Iterator[Step]:
     if part.has("weighted"):
         yield ("_with_weight",)
     if not uses_counts(part.tree) and not uses_vectors(part.tree):
-        yield "_coded", slice(None)
-    if uses_counts(part.tree) and not part.has(*REAL_COUNTS):
+        yield from [("_coded", slice(None)), ("_numbers", True)]
+    elif uses_counts(part.tree) and not part.has(*REAL_COUNTS):
         yield "_numbers", missing, 0, 1, True
     elif part.has("fuzzy"):
         yield "_numbers", missing, 0, 1 if needs_length(part) else np.inf

@@ -1,0 +1,94 @@
+"""Verdicts through views: what carries back, and what must stay unknown."""
+
+import numpy as np
+import pytest
+
+import simdsl as sd
+from tests.proofs.asking import PATIENCE, check, equivalent, prove
+
+MIX = "0.7*presence(jaccard) + 0.3*standardized(gaussian_kernel(1))"
+
+
+@pytest.mark.parametrize(
+    ("formula", "name"),
+    [
+        ("mahalanobis", "metric"),
+        ("weighted(ranged(manhattan), w)", "metric"),
+        ("nominal(1 - jaccard)", "metric"),
+        ("1 - fuzzy(jaccard)", "metric"),
+        ("1 - presence(jaccard)", "triangle"),
+        ("on(dist, 0, 1) + 2*on(manhattan, 2)", "triangle"),
+        ("weighted(jaccard, w)", "normalized"),
+        ("swap(precision)", "normalized"),
+        (MIX, "normalized"),
+        (MIX, "psd"),
+    ],
+)
+def test_a_proof_carries_back(formula, name):
+    assert check(formula, name).status == "proved"
+
+
+def test_a_fitted_linear_view_keeps_a_metric_a_metric():
+    fitted = sd.measure("mahalanobis").fit(np.random.default_rng(0).random((9, 3)))
+    assert check(fitted, "metric").status == "proved"
+
+
+@pytest.mark.parametrize(
+    ("formula", "name", "values", "rows"),
+    [
+        ("skip_missing(dist)", "triangle", {}, ([0, 0], [np.nan, 0], [9, 0])),
+        ("on(dist, 0)", "metric", {}, ([1, 2], [1, 3], None)),
+        ("weighted(dist, w)", "metric", {"w": [1, 0]}, ([1, 2], [1, 3], None)),
+    ],
+)
+def test_a_view_that_breaks_a_metric_is_not_proved(formula, name, values, rows):
+    measure, (x, y, z) = sd.measure(formula, **values), rows
+    assert measure(x, y) == 0 if z is None else measure(x, z) > measure(x, y) + measure(y, z)
+    assert check(measure, name, defined_only=True).status == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("claim", "x", "w"),
+    [
+        ("fuzzy(a^2) >= fuzzy(a)", [0.5], None),
+        ("quadratic(b) >= 0", [1.0], None),
+        ("weighted(presence(sum(x^2) >= 1 or sum(x^2) == 0), w) == 1", [1.0], [0.5]),
+        ("standardized(sum(x)) >= 0", [0.0], None),
+    ],
+)
+def test_what_holds_only_for_whole_or_unsigned_values_is_not_proved(claim, x, w):
+    measure = sd.measure(claim, **({"w": w} if w else {}))
+    assert measure.fit([[0], [2]])(x, [2]) == 0
+    assert prove(measure, domain="nonnegative").status == "unknown"
+
+
+def test_a_witness_carries_back_only_through_views_that_leave_it_alone():
+    verdict = check("1 - fuzzy(dice)", "triangle")
+    measure, (x, y, z) = sd.measure("1 - fuzzy(dice)"), verdict.witness
+    assert measure(x, z) > measure(x, y) + measure(y, z)
+    # On one column Dice's distance is a metric.
+    assert check("on(1 - dice, 0)", "triangle").status == "unknown"
+
+
+def test_presence_is_a_metric_only_on_bits():
+    x, y = check("1 - presence(jaccard)", "metric").witness
+    assert x != y
+    assert sd.measure("1 - presence(jaccard)")(x, y) == 0
+    assert check("1 - presence(jaccard)", "metric", domain="binary").status == "proved"
+
+
+def test_skip_missing_can_raise_so_it_is_proved_only_where_defined():
+    assert check("gower", "symmetric").status == "unknown"
+    assert check("gower", "symmetric", defined_only=True).status == "proved"
+
+
+def test_comparisons_need_the_same_views_on_both_sides():
+    assert str(equivalent("fuzzy(jaccard)", "fuzzy(dice)").link) == "2*s/(s + 1)"
+    assert prove("presence(jaccard) <= presence(dice)").status == "proved"
+    assert equivalent("fuzzy(jaccard)", "presence(jaccard)").status == "unknown"
+    assert equivalent("mahalanobis", "dist").status == "unknown"
+
+
+def test_bounds_carry_back_but_are_tight_only_with_the_witnesses():
+    assert repr(sd.measure("presence(phi)").range(timeout=PATIENCE)) == "[-1, 1]"
+    assert repr(sd.measure("on(phi, 0)").range(timeout=PATIENCE)) == "within [-1, 1]"
