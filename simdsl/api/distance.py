@@ -1,0 +1,66 @@
+"""A similarity as a distance, for the methods that take nothing else."""
+
+from __future__ import annotations
+
+from itertools import count
+from typing import Self
+
+from simdsl.api.algebra import Algebra
+from simdsl.language.tree import ONE, Node, number, uses_vectors
+
+
+class Distance(Algebra):
+    def to_distance(self) -> Self:
+        """A distance that is never negative, and puts the same pairs first.
+
+        It is the first of these that algebra proves to be never negative: -S, 1 - S, 1/(1 + S), or else
+        1 - S up to S = 0 and 1/(1 + S) from there on. Of exp(u) it takes u, so that far pairs do not all
+        round to 1. A distance D is taken as S = -D, and so normally stays as it is.
+
+        >>> import simdsl as sd
+        >>> print(sd.measure("jaccard").to_distance())
+        1 - jaccard
+        >>> print(sd.measure("a/(b + c)").to_distance())
+        1/(1 + a/(b + c))
+        """
+        signed_data = self.formula.domains.isdisjoint({"binary", "nonnegative"})
+        if self.require_kind() == "similarity" and (exponent := _exponent(self.tree)):
+            arrays = {name: value for name, value in self.values.items() if value.op == "array"}
+            text = str(_negated(exponent))
+            distance = type(self)(text, arrays, "distance", None, self.library, self.fits)
+            return distance._as_distance(signed_data)
+        return self._as_distance(signed_data)
+
+    def _as_distance(self, signed_data: bool) -> Self:
+        from simdsl.views.bounds import is_nonnegative
+
+        is_distance = self.kind == "distance"
+        similarity = -self.tree if is_distance else self.tree
+        if is_nonnegative(-similarity, signed_data=signed_data):
+            return self if is_distance else self._applied("-({})", "distance")
+        if is_nonnegative(ONE - similarity, signed_data=signed_data):
+            complement = 1 + self if is_distance else 1 - self
+            # Sums of real numbers can round to just above the bound.
+            is_exact = not uses_vectors(self.tree)
+            return complement._applied("{}" if is_exact else "max({}, 0)", "distance")
+        if is_nonnegative(similarity, signed_data=signed_data):
+            return (1 / (1 - self if is_distance else 1 + self))._applied("{}", "distance")
+        s = next(name for k in count() if (name := f"s{k or ''}") not in self.parameters)
+        sign = "-" if is_distance else ""
+        both = self._applied(f"1 - {s} if {s} <= 0 else 1/(1 + {s}) where {s} = {sign}({{}})", "distance")
+        # Each of the three uses of a view has a fit of its own.
+        return type(self)(both.text, both.values, "distance", both.undefined, both.library, self.fits * 3)
+
+
+def _exponent(tree: Node) -> Node | None:
+    """The u of exp(u), under the same views."""
+    if tree.op == "view" and tree.value.name != "rescale" and (inner := _exponent(tree.args[0])):
+        return tree.with_args(inner, *tree.args[1:])
+    return tree.args[0] if tree.op == "exp" else None
+
+
+def _negated(tree: Node) -> Node:
+    """It cancels a leading minus sign, so that the text reads well."""
+    if tree.op in ("mul", "div") or (tree.op == "view" and tree.value.name != "rescale"):
+        return tree.with_args(_negated(tree.args[0]), *tree.args[1:])
+    return tree.args[0] if tree.op == "neg" else number(-tree.value) if tree.op == "number" else -tree
