@@ -17,6 +17,7 @@ from simdsl.api.measure import Measure
 from simdsl.api.measure import measure as as_measure
 from simdsl.compute.matrix import Progress
 from simdsl.compute.search import saved
+from simdsl.compute.search.cluster import find_on_cluster
 from simdsl.compute.search.column_index import ColumnIndex
 from simdsl.compute.search.driver import find_hits
 from simdsl.compute.search.found import Found, Request, joined
@@ -59,8 +60,10 @@ class Index:
         table = as_dataset(data, source="the index", universe=universe)
         is_packable = isinstance(table.values, np.ndarray) and is_binary(table)
         values = require_bits(table) if is_packable else _unchanging(table.values)
-        has_columns = isinstance(values, Bits) and ColumnIndex.suits(values)
-        self._start(replace(table, values=values), ColumnIndex.build(values) if has_columns else None)  # type: ignore[arg-type]
+        columns = (
+            ColumnIndex.build(values) if isinstance(values, Bits) and ColumnIndex.suits(values) else None
+        )
+        self._start(replace(table, values=values), columns)
 
     def _start(self, data: Dataset, columns: ColumnIndex | None) -> None:
         self.data, self._columns = data, columns
@@ -76,9 +79,14 @@ class Index:
         threshold: float | None = None,
         threads: int | None = None,
         progress: Progress = None,
+        client: Any = None,
     ) -> Hits:
-        """For each query, as x, the `k` best rows that reach the `threshold`. With neither, the 10 best."""
-        return self._collect(as_rows(queries, source="the queries"), measure, k, threshold, threads, progress)
+        """For each query, as x, the `k` best rows that reach the `threshold`. With neither, the 10 best.
+
+        With a Dask `client`, its workers share the rows, and find the same hits.
+        """
+        table = as_rows(queries, source="the queries")
+        return self._collect(table, measure, k, threshold, threads, progress, client)
 
     def graph(
         self,
@@ -88,9 +96,10 @@ class Index:
         threshold: float | None = None,
         threads: int | None = None,
         progress: Progress = None,
+        client: Any = None,
     ) -> Hits:
         """Search for every row among the others. A row leaves out itself, but not its duplicates."""
-        return self._collect(None, measure, k, threshold, threads, progress)
+        return self._collect(None, measure, k, threshold, threads, progress, client)
 
     def stream(
         self,
@@ -101,13 +110,14 @@ class Index:
         threshold: float | None = None,
         threads: int | None = None,
         progress: Progress = None,
+        client: Any = None,
     ) -> Iterator[Found]:
         """The hits of `search`, or of `graph` if `queries` is None, in batches that are never all in memory.
 
         Each batch is three arrays: the positions of queries, the positions of rows, and the scores.
         """
         table = None if queries is None else as_rows(queries, source="the queries")
-        return self._find(table, *self._prepare(measure, k, threshold, threads), threads, progress)
+        return self._find(table, *self._prepare(measure, k, threshold, threads), threads, progress, client)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the index to one file. An earlier file of that name stays whole until this one is."""
@@ -152,8 +162,15 @@ class Index:
         request: Request,
         threads: int | None,
         progress: Progress,
+        client: Any = None,
     ) -> Iterator[Found]:
-        rows, table = align(self.data, self.data if queries is None else queries)
+        rows, table = self.data, self.data if queries is None else queries
+        # The task would move the index's columns to the queries' order, which only sums of numbers depend on.
+        has_bits = isinstance(rows.values, Bits) and not measure.is_composed and is_binary(table)
+        if has_bits or (rows.sets and table.sets):
+            rows, table = align(rows, table)
+        if client is not None:
+            return find_on_cluster(client, measure, table, rows, request, queries is None, threads, progress)
         options: dict[str, Any] = {"threads": threads, "progress": progress, "columns_of": self._columns_of}
         return find_hits(measure, table, rows, request, first_own=0 if queries is None else None, **options)
 
@@ -165,13 +182,14 @@ class Index:
         threshold: float | None,
         threads: int | None,
         progress: Progress,
+        client: Any,
     ) -> Hits:
         measure, request = self._prepare(measure, k, threshold, threads)
         table = self.data if queries is None else queries
         if threshold is None:
             _require_room(len(table) * min(request.k or 0, len(self)), "The")
         parts, count, sampled = [], 0, threshold is None
-        for found in self._find(queries, measure, request, threads, progress):
+        for found in self._find(queries, measure, request, threads, progress, client):
             parts.append(found)
             count += len(found.rows)
             _require_room(count, "The first")

@@ -1,7 +1,8 @@
 """`simdsl search` and `simdsl index`."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -34,6 +35,9 @@ def search(
     output: Output = None,
     json: Json = False,
     threads: Threads = None,
+    scheduler: Annotated[
+        str | None, Option("--scheduler", metavar="ADDRESS", help="Search on this Dask scheduler's workers.")
+    ] = None,
     measuring: Measuring,
     reading: Reading,
 ) -> None:
@@ -51,8 +55,10 @@ def search(
     rows = _open(data, reading, has_queries=not among_itself)
     table = None if queries is None else reading.read(queries, like=rows.data)
     asking = rows.data if table is None else table
-    with progress_bar("Searching", printing=output in (None, "-")) as progress:
-        hits = rows.stream(table, measure, k=k, threshold=threshold, threads=threads, progress=progress)
+    with _connect(scheduler) as client, progress_bar("Searching", printing=output in (None, "-")) as progress:
+        hits = rows.stream(
+            table, measure, k=k, threshold=threshold, threads=threads, progress=progress, client=client
+        )
         write_hits(output, hits, (len(asking), len(rows)), asking.labels, rows.data.labels, default=kind)
 
 
@@ -72,6 +78,19 @@ def index(
     rows = _open(data, reading, has_queries=False)
     rows.save(output)
     print(f"Indexed {len(rows):,} rows in {output}.", file=sys.stderr)
+
+
+def _connect(address: str | None) -> Any:
+    if address is None:
+        return nullcontext()
+    try:
+        from distributed import Client
+    except ImportError:
+        raise DataError("--scheduler needs simdsl's 'dask' extra: pip install 'dask[distributed]'") from None
+    try:
+        return Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise DataError(f"No Dask scheduler was reached at {address!r}: {error}") from None
 
 
 def _open(path: str, reading: Reading, has_queries: bool) -> "Index":

@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from math import isqrt
 from numbers import Integral
+from threading import Event
 from typing import TypeVar
 
 from simdsl.compute.blas import one_blas_thread
@@ -48,9 +49,12 @@ def _whole_tiles(size: int) -> int:
 
 
 def in_order(
-    work: Callable[[Task], Result], tasks: Iterable[Task], threads: int
+    work: Callable[[Task], Result], tasks: Iterable[Task], threads: int, ending: Event | None = None
 ) -> Generator[tuple[Task, Result], None, None]:
-    """Each task with its result. Threads run only a little ahead, so few results are held at once."""
+    """Each task with its result. Threads run only a little ahead, so few results are held at once.
+
+    `ending` is set when no more results are wanted, so that long work can give up.
+    """
     tasks = iter(tasks)
     first = list(islice(tasks, 2))
     if threads == 1 or len(first) < 2:
@@ -69,4 +73,6 @@ def in_order(
             for done, future in running:
                 yield done, future.result()
         finally:
+            if ending:
+                ending.set()
             pool.shutdown(cancel_futures=True)

@@ -144,6 +144,34 @@ def test_a_copy_stands_alone(clone):
     assert listed(other.search(rows[:3], "jaccard")) == expected
 
 
+def test_columns_in_another_order_score_as_single_pairs():
+    rows = pd.DataFrame(measurements(0, 20, 9), columns=list("pqrstuvwz"))
+    queries, measure = rows.iloc[:4, ::-1] * 3, sd.measure("manhattan")
+    scores = pair_by_pair(measure, *([row for _, row in table.iterrows()] for table in (queries, rows)))
+    assert_search_sorts(scores, sd.Index(rows), queries, measure)
+
+
+def test_queries_need_only_the_columns_that_the_measure_reads():
+    hits = sd.Index(ANIMALS).search(pd.DataFrame({"wings": [1]}), 'on(b + c, "wings")', threshold=0)
+    assert hits[0].labels == ["hen"]
+
+
+def test_threads_give_up_their_batches_when_the_search_ends(monkeypatch):
+    waits, check = [], collector.Collector.check
+
+    def stalling(self):
+        if self.own_rows.start:
+            waits.append(self._ending.wait(20))
+        check(self)
+
+    monkeypatch.setattr(collector.Collector, "check", stalling)
+    batches = sd.Index(fingerprints(0, 2100, 70)).stream(None, "jaccard", threads=2)
+    next(batches)
+    batches.close()
+    assert all(waits)
+    assert waits
+
+
 def test_progress_counts_the_queries():
     steps = []
     sd.Index(fingerprints(0, 2100, 70)).graph("jaccard", threads=1, progress=lambda *step: steps.append(step))

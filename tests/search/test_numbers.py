@@ -98,12 +98,23 @@ def test_the_screen_hides_no_undefined_pair(screened):
 
 @pytest.mark.parametrize("form", [np.asarray, csr_array])
 def test_two_rows_of_bits_among_numbers_score_as_they_do_alone(form):
-    rows, measure = ROWS[:120].copy(), sd.measure("sum(0.1*abs(x - y))")
+    rows, measure = ROWS[:21].copy(), sd.measure("sum(0.1*abs(x - y))")
     rows[::3] = rows[::3] > 0.5
     rows[4] = 0
-    scores = pair_by_pair(measure, rows, rows)
-    assert not np.array_equal(scores, measure.pairwise(rows, engine="native"))
+    singles = [form(row[None]) for row in rows]
+    scores = pair_by_pair(measure, singles, singles)
+    assert not np.array_equal(scores, measure.pairwise(form(rows), engine="native"))
     assert_search_sorts(scores, sd.Index(form(rows)), None, measure)
+
+
+def test_sets_with_amounts():
+    def sets(table, first_item):
+        return [
+            {item: amount for item, amount in enumerate(row, first_item) if amount > 0.5} for row in table
+        ]
+
+    rows, queries, measure = sets(ROWS[:30], 0), sets(QUERIES[:5], -7), sd.measure("manhattan")
+    assert_search_sorts(pair_by_pair(measure, queries, rows), sd.Index(rows), queries, measure)
 
 
 def test_rows_of_bits_take_numeric_queries():

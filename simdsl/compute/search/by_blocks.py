@@ -30,7 +30,7 @@ class BlockSearch:
             count = rows.stop - rows.start
             self.fill(queries, rows, room[: height * count].reshape(height, count))
             sift(collector.state, room, height, rows.start, count, collector.request.sign)
-            collector.require_room()
+            collector.check()
         return collector.results()
 
 

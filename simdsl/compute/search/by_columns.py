@@ -54,7 +54,7 @@ class ColumnSearch:
             for start in range(0, len(visits), step):
                 blocks = visits[start : start + step]
                 search(collector.state, blocks, len(blocks), *batch, *index.layout)
-                collector.require_room()
+                collector.check()
         return collector.results()
 
     def _sharing_tables(self, totals: list[int], starts: list[int]) -> Iterator[list[Record]]:

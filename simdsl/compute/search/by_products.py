@@ -4,7 +4,6 @@ It keeps a few more candidates than are wanted, by the least that each can cost,
 Where a pair that it passed over might still beat a hit, the query is searched again with exact blocks.
 """
 
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -16,7 +15,7 @@ from simdsl.compute.kernels import kernel
 from simdsl.compute.native_scorers import VectorScorer
 from simdsl.compute.panels import Panels
 from simdsl.compute.search.by_blocks import BlockSearch
-from simdsl.compute.search.collector import Collector, Overflow
+from simdsl.compute.search.collector import Abandoned, Collector
 from simdsl.compute.search.found import Found, Request, joined, merge
 from simdsl.native.screen import MAX_WIDTH, Screen, make_screen, screen_kernel, single_kernel
 
@@ -57,11 +56,10 @@ class ProductSearch:
 
     def find(self, queries: slice, collector: Collector) -> tuple[Found, Found]:
         request, own_rows = collector.request, collector.own_rows
-        wider = replace(request, k=request.k and _with_spares(request.k))
-        candidates = Collector(wider, own_rows, len(self._y), lists_nans=False)
+        candidates = collector.with_k(request.k and _with_spares(request.k))
         try:
             self._offer(queries, candidates)
-        except Overflow:
+        except Abandoned:
             return self._exactly(np.arange(len(own_rows)), queries, collector)
         passed_over, (pairs, _) = candidates.bars(), candidates.results()
         scores = self._scorer.pairs(self._x, pairs.queries + queries.start, self._y, pairs.rows)
@@ -80,9 +78,9 @@ class ProductSearch:
             for rows in spans(0, len(self._y), _BREADTH):
                 y_singles, y = self._side(self._y, rows)
                 run(candidates.state, x_singles.T @ y_singles, self._width, rows.start, *x, *y)
-                candidates.require_room()
+                candidates.check()
                 if candidates.n_listed * _LISTED_PAIR_COST > len(candidates.own_rows) * len(self._y):
-                    raise Overflow
+                    raise Abandoned
 
     def _side(self, side: Panels, rows: slice) -> tuple[NDArray[np.float32], tuple[Floats, Floats, int, int]]:
         """Its factor of the product, and its arguments of the screen."""

@@ -1,5 +1,8 @@
 """The memory in which kernels keep the best pairs of a batch of queries. See native/selection.py."""
 
+from dataclasses import replace
+from threading import Event
+
 import numpy as np
 
 from simdsl.compute.arrays import Floats, Indices
@@ -11,14 +14,17 @@ MAX_PAIRS = 2**21
 """A batch holds no more pairs than this, unless it is one query."""
 
 
-class Overflow(Exception):
-    """The batch has too many hits to hold at once."""
+class Abandoned(Exception):
+    """The batch has too many hits to hold at once, or they are no longer wanted."""
 
 
 class Collector:
-    def __init__(self, request: Request, own_rows: range, n_rows: int, lists_nans: bool) -> None:
+    def __init__(
+        self, request: Request, own_rows: range, n_rows: int, lists_nans: bool, ending: Event
+    ) -> None:
         """`own_rows` has the row that each query leaves out, or a number that is no row."""
-        self.request, self.own_rows, self.n_rows, self.lists_nans = request, own_rows, n_rows, lists_nans
+        self.request, self.own_rows, self.lists_nans = request, own_rows, lists_nans
+        self._n_rows, self._ending = n_rows, ending
         self._lists_hits = request.k is None or request.k >= n_rows
         self._k = 1 if self._lists_hits else request.k or 1
         self._capacity = max(n_rows, min(len(own_rows) * n_rows, MAX_PAIRS))
@@ -27,9 +33,15 @@ class Collector:
         fields = 0, self._capacity, self._lists_hits, lists_nans, self._k, len(own_rows)
         kernel(start_kernel)(self.state, request.bar, own_rows.start, *fields)
 
+    def with_k(self, k: int | None) -> "Collector":
+        """An empty one for another number of hits."""
+        return Collector(
+            replace(self.request, k=k), self.own_rows, self._n_rows, self.lists_nans, self._ending
+        )
+
     def only(self, queries: Indices) -> "Collector":
         """An empty one for some of the queries."""
-        part = Collector(self.request, range(len(queries)), self.n_rows, self.lists_nans)
+        part = Collector(self.request, range(len(queries)), self._n_rows, self.lists_nans, self._ending)
         part._heaps()[:, -1, 1] = queries + self.own_rows.start
         return part
 
@@ -37,9 +49,10 @@ class Collector:
     def n_listed(self) -> int:
         return self.state.item(0)
 
-    def require_room(self) -> None:
-        if self.n_listed > self._capacity:
-            raise Overflow
+    def check(self) -> None:
+        """Call it after each kernel."""
+        if self.n_listed > self._capacity or self._ending.is_set():
+            raise Abandoned
 
     def bars(self) -> Floats:
         """No pair that was passed over costs less. NaN where all of those miss the threshold."""

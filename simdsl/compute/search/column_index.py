@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from simdsl.compute.columns import ColumnOrder, Integers, row_totals, to_blocks
 from simdsl.data.bits import Bits
+from simdsl.data.memory import memory_limit
 from simdsl.native.bit_columns import BLOCK_ROWS, COLUMN_BYTES, MAX_BITS
 
 # Fewer rows are soon scored in full, and would leave much of their blocks empty.
@@ -37,7 +38,8 @@ class ColumnIndex:
 
     @staticmethod
     def suits(bits: Bits) -> bool:
-        return len(bits) >= _MIN_ROWS and bits.n_bits <= MAX_BITS
+        """Not where the columns would crowd the memory, as beside a memory map that is larger than it."""
+        return len(bits) >= _MIN_ROWS and bits.n_bits <= MAX_BITS and 2 * bits.packed.nbytes < memory_limit()
 
     @classmethod
     def build(cls, bits: Bits) -> Self:

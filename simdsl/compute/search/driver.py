@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from threading import Event
 
 import numpy as np
 
 from simdsl.compute.matrix import Progress
 from simdsl.compute.schedule import in_order, thread_count
-from simdsl.compute.search.collector import MAX_PAIRS, Collector, Overflow
+from simdsl.compute.search.collector import MAX_PAIRS, Abandoned, Collector
 from simdsl.compute.search.column_index import ColumnIndex
 from simdsl.compute.search.found import Found, Request, merge
 from simdsl.compute.search.methods import Evaluator, OnNan, choose_method
@@ -47,14 +48,15 @@ def find_hits(
     def work(batch: slice) -> tuple[Found, Found] | None:
         own_rows = range(batch.start + shift, batch.stop + shift)
         try:
-            return method.find(batch, Collector(request, own_rows, n_rows, not measure.allows_nan))
-        except Overflow:
+            return method.find(batch, Collector(request, own_rows, n_rows, not measure.allows_nan, ending))
+        except Abandoned:
             return None
 
-    done = 0
+    done, ending = 0, Event()
     while done < n_queries:
+        ending.clear()
         batches = (slice(start, min(start + size, n_queries)) for start in range(done, n_queries, size))
-        with closing(in_order(work, batches, threads)) as results:
+        with closing(in_order(work, batches, threads, ending)) as results:
             for batch, result in results:
                 if result is None:
                     size = max(1, (batch.stop - batch.start) // 4)

@@ -46,12 +46,14 @@ def joined(parts: Sequence[Found]) -> Found:
 def merge(parts: Sequence[Found], request: Request) -> Found:
     """The hits among all these pairs, which may come in any order. No pair may come twice."""
     found = joined(parts)
-    costs = found.scores * request.sign
-    order = np.lexsort((found.rows, costs, found.queries))
-    order = order[costs[order] <= request.bar]
+    found = found.take(found.scores * request.sign <= request.bar)
+    if not len(found.rows):
+        return NOTHING
+    # Three sorts on one key each take a third of the time of np.lexsort. Narrow integers are sorted by radix.
+    _, ranks = np.unique(found.scores * request.sign, return_inverse=True)
+    order = np.argsort(ranks * (found.rows.max() + 1) + found.rows)
+    order = order[found.queries[order].astype(np.min_scalar_type(found.queries.max())).argsort(kind="stable")]
     if request.k is not None and request.k < len(order):
         queries = found.queries[order]
-        order = order[
-            np.concatenate((np.ones(request.k, bool), queries[request.k :] != queries[: -request.k]))
-        ]
+        order = order[np.r_[np.ones(request.k, bool), queries[request.k :] != queries[: -request.k]]]
     return found.take(order)
