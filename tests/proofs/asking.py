@@ -1,4 +1,4 @@
-"""The public questions with a timeout that a busy machine cannot reach, and an independent look at witnesses."""
+"""The public questions with a timeout that no busy machine reaches, and a second look at witnesses."""
 
 from fractions import Fraction
 from functools import partial

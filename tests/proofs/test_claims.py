@@ -95,6 +95,7 @@ def test_a_claim_that_fails_only_at_resolved_forms_says_so():
         ("k*a*b <= a^2 + b^2", None, k <= 2),
         ("t*a*b <= a^2 + b^2", "t > -5", t <= 2),
         ("t*t*a >= a", "t > -5", (t <= -1) | (t >= 1)),
+        ("jaccard^k <= jaccard", None, k >= 1),
         ("b <= t*b + 1", None, t >= 1),  # No table alone shows this one.
     ],
 )
@@ -122,6 +123,7 @@ def test_parameters_are_positive_unless_assumed_otherwise():
 def test_assumptions_on_counts():
     assert prove("precision == recall", assume="b == c")
     assert not check("precision", "symmetric", assume="b > c")
+    assert check("0*sqrt(b - c)", "symmetric", assume="b > c").status == "unknown"
 
 
 @pytest.mark.parametrize(

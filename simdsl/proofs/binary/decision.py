@@ -8,20 +8,26 @@ parameters meet them, the claim fails for all.
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from simdsl.language.tree import ONE, ZERO, Node
-from simdsl.proofs.binary.layouts import PAIR
+from simdsl.proofs.binary.layouts import PAIR, XY, Pair
 from simdsl.proofs.binary.parameters import as_sympy, every, narrowed, parameter_unknowns, premises, shortest
 from simdsl.proofs.binary.statement import Part, Statement
 from simdsl.proofs.setting import Setting
-from simdsl.proofs.signs.proof import attempt, implies, is_proved
+from simdsl.proofs.signs.proof import implies, is_proved
+from simdsl.proofs.signs.steps import PRIMES
 from simdsl.proofs.signs.terms import TooHard
 from simdsl.proofs.verdict import Example, Verdict, readable, unknown
 from simdsl.proofs.worker import Offer, ignore
 
 _MOST_TURNS = 8
 _NOT_FOUND = "No counterexample was found among small, large and lopsided tables"
+_MAY_RAISE = (
+    "The claim holds wherever its formulas have values. But one may have none on some pairs, not even as a "
+    "limit. Pass defined_only=True to leave those out."
+)
 _RESOLVED = (
     "A formula is indeterminate there as written, and takes its limit. "
     "Wherever all are defined as written, the claim is proved: pass defined_only=True."
@@ -67,26 +73,28 @@ def _try(statements: Sequence[Statement], setting: Setting) -> Verdict | _Failur
         unproved += [statement.goal] * (outcome is None)
     if unproved:
         return unknown(f"{_NOT_FOUND}, and no proof that {', or that '.join(unproved)}.")
-    trees = dict.fromkeys(part.tree for statement in statements for part in statement.parts)
-    for tree in () if setting.defined_only else trees:
-        if doubt := _may_raise(tree, setting):
-            return unknown(f"The claim holds wherever its formulas have values. {doubt}", *steps)
-    return Verdict("proved", tuple(steps))
+    if not setting.defined_only and any(_may_raise(statement, setting) for statement in statements):
+        return unknown(_MAY_RAISE, *steps)
+    said_once = (step for place, step in enumerate(steps) if step != PRIMES or steps.index(step) == place)
+    return Verdict("proved", tuple(said_once))
 
 
-def _may_raise(tree: Node, setting: Setting) -> str | None:
+def _may_raise(statement: Statement, setting: Setting) -> bool:
     """A formula that can raise is proved only with `defined_only`."""
-    if not setting.facts(setting.resolved(tree)).may_be_undefined:
-        return None
-    part = Part("S", tree)
-    alone = Statement(PAIR, (part,), ONE, "")
+    parts = [part for part in statement.parts if setting.facts(setting.resolved(part.tree)).may_be_undefined]
+    if not parts:
+        return False
+    # Each pair is under the assumptions, but for those that the same two vectors make.
+    pairs = [XY, *(part.pair for part in parts if statement.layout is PAIR and setting.pair_conditions)]
+    return not all(_has_value(part.tree, pair, setting) for part in parts for pair in pairs)
+
+
+@lru_cache(maxsize=256)
+def _has_value(tree: Node, pair: Pair, setting: Setting) -> bool:
+    part = Part("S", tree, pair)
+    alone = Statement(PAIR, (Part("1", ONE), part), ONE, "")
     value = alone.values(setting)[part.symbol]
-    claim = implies(alone.premises(setting), Node("eq", value, value))
-    if attempt(claim, alone.unknowns(setting)).is_proof:
-        return None
-    return (
-        "But one may have none on some pairs, not even as a limit. Pass defined_only=True to leave those out."
-    )
+    return is_proved(implies(alone.premises(setting), Node("eq", value, value)), alone.unknowns(setting))
 
 
 def _with_condition(

@@ -86,7 +86,7 @@ class SameOrder(Statement):
             if not isinstance(outcome := replace(self, layout=layout).by_cases(setting), list):
                 return outcome
             proofs.append(outcome)
-        ways = f"There are {len(proofs)} ways for the counts to rise and fall between the pairs, and all go alike."
+        ways = f"That is one of {len(proofs)} ways for the counts to differ. The others go alike."
         return [*proofs[0], ways]
 
     def _seems_true_across_lengths(self, setting: Setting) -> bool:
@@ -108,7 +108,12 @@ class SameOrder(Statement):
         return next(filter(None, (exact.confirmed(cells, values, setting) for cells in joined)), None)
 
     def needs(self, example: Example, setting: Setting, turn: int) -> Iterator[Need]:
+        given = self.parameters(setting)
+        at_example = super().needs(example, setting, turn - 1)
+        if all(
+            self.fails_on(replace(example, parameters=values), setting) for values in samples(setting, given)
+        ):
+            yield from at_example  # It may rule out all parameters at once.
         if not setting.pair_conditions and turn < 2:
-            derive = tie_needs if turn else gradient_needs
-            yield from derive(self.trees, self.fixed, setting, self.parameters(setting))
-        yield from super().needs(example, setting, turn - 1)
+            yield from (tie_needs if turn else gradient_needs)(self.trees, self.fixed, setting, given)
+        yield from at_example

@@ -48,8 +48,8 @@ def through_link(
     forms = "" if setting.defined_only else ", resolved forms included"
     span = f"{'(' if ends[0] is -INF else '['}{ends[0]}, {ends[1]}{')' if ends[1] is INF else ']'}"
     return [
-        f"{BY_LINK}{link}, and S1 and S2 be the two formulas. Then S2 - f(S1) cancels to 0 on every table{forms}.",
-        f"S1 lies in {span}, and there f {'rises' if direction > 0 else 'falls'} strictly: "
+        f"{BY_LINK}{link}. On every table{forms}, the second formula less f of the first cancels to 0.",
+        f"The first lies in {span}, and there f {'rises' if direction > 0 else 'falls'} strictly: "
         "f(s2) - f(s) has that one sign for all s < s2.",
     ]
 

@@ -136,7 +136,9 @@ def shortest(needed: Node, setting: Setting, unknowns: Unknowns) -> Node:
     for cube in reversed(list(cubes)):
         if (others := [other for other in cubes if other is not cube]) and follows([cube], as_claim(others)):
             cubes = others
-    return as_claim(cubes)
+    if not is_rational(condition := as_claim(cubes)) and not follows(cubes, premise(condition, setting)):
+        raise TooHard  # One alternative has no value where another holds, so it would not mean what it says.
+    return condition
 
 
 def _eliminated(cube: Cube) -> Iterator[Node]:

@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import combinations
+from itertools import chain, combinations
+
+import numpy as np
 
 from simdsl.language.tree import INF, ONE, ZERO, A, B, C, D, N, Node, number, substitute, variable
 from simdsl.proofs.binary.layouts import ANY_LENGTHS, PAIR, XY, ZT
-from simdsl.proofs.binary.parameters import every, premises
-from simdsl.proofs.binary.rankings import ordered_alike
+from simdsl.proofs.binary.parameters import every, premises, samples
+from simdsl.proofs.binary.rankings import on_tables, ordered_alike
+from simdsl.proofs.binary.search import small_points
 from simdsl.proofs.binary.slopes import derivative, kinks
 from simdsl.proofs.binary.statement import Need
 from simdsl.proofs.setting import Fixed, Setting
-from simdsl.proofs.signs.proof import cases, implies, is_proved
+from simdsl.proofs.signs.proof import cases, implies, is_proved, is_rational
 from simdsl.proofs.signs.region import Unknowns
 from simdsl.proofs.signs.terms import Poly, Term, TooHard, coefficients, members
 
@@ -32,12 +35,14 @@ def gradient_needs(
     denominators that are powers of 2, and doubling then makes them whole.
     """
     written = [_as_written(tree, setting) for tree in trees]
+    if any(_seems_to_mind_doubling(tree, setting, given) for tree in trees):
+        return
     if not all(_ignores_doubling(tree, setting, given) for tree in written):
         return
     slopes = [[derivative(tree, {up: 1, down: -1}) for tree in written] for up, down in _TRADES[fixed]]
     parallel = [Node("eq", u[0] * v[1], u[1] * v[0]) for u, v in combinations(slopes, 2)]
     sizes = [Node("abs", kink) for tree in written for kink in kinks(tree)]
-    smooth = [Node("lt", Node("abs", size), INF) for size in (*written, *sizes)]
+    smooth = [Node("lt", Node("abs", size), INF) for size in (*written, *sizes, *chain(*slopes))]
     claim = implies([*smooth, *(Node("gt", size, ZERO) for size in sizes)], every(parallel))
     for point in _POINTS:
         reason = (
@@ -49,6 +54,18 @@ def gradient_needs(
 
 def _as_written(tree: Node, setting: Setting) -> Node:
     return substitute(replace(setting, defined_only=True).resolved(tree), {N: Node("add", A, B, C, D)})
+
+
+def _seems_to_mind_doubling(tree: Node, setting: Setting, given: Unknowns) -> bool:
+    rows = small_points(4) + 1
+    for values in samples(setting, given)[:2]:
+        plain, doubled = (
+            on_tables(tree, rows * k, replace(setting, defined_only=True), values) for k in (1, 2)
+        )
+        ordered = doubled[np.argsort(plain)]
+        if (np.diff(ordered[np.isfinite(ordered)]) < -1e-6).any():
+            return True
+    return False
 
 
 def _ignores_doubling(written: Node, setting: Setting, given: Unknowns) -> bool:
@@ -70,7 +87,7 @@ def tie_needs(trees: tuple[Node, Node], fixed: Fixed, setting: Setting, given: U
     """
     unknowns = replace(given, amounts=(_SIZE, _RATIO), nonempty=((_SIZE,), (_RATIO,)))
     written = [_as_written(tree, setting) for tree in trees]
-    for up, down in _TRADES[fixed]:
+    for up, down in _TRADES[fixed] if all(map(is_rational, written)) else ():
         rest = [count for count in PAIR.counts if count not in (up, down)]
         for small, other in _RESTS:
             if fixed and sum(small) != sum(other):

@@ -26,11 +26,12 @@ _QUICK = 400
 @dataclass(frozen=True)
 class Triangle(Statement):
     def prove(self, setting: Setting) -> Outcome:
-        if steps := self._by_range(setting):
-            return steps
-        if is_rational(self.parts[0].tree) and not self.parameters(setting).all:
-            return self.by_cases(setting) or self._through_a_metric(setting) or self._by_closure(setting)
-        return self._through_a_metric(setting) or self._by_closure(setting) or self.by_cases(setting)
+        methods = [self._through_a_metric, self._by_closure]
+        if not is_rational(self.parts[0].tree):
+            methods.append(self.by_cases)
+        else:
+            methods.insert(bool(self.parameters(setting).all), self.by_cases)
+        return next(filter(None, (method(setting) for method in (self._by_range, *methods))), None)
 
     def _by_range(self, setting: Setting) -> list[str] | None:
         """Any formula whose greatest value is at most twice its least obeys it."""

@@ -179,9 +179,14 @@ class Case:
 
     def _known_values(self, index: int) -> list[Landmark]:
         atom = self.atoms.by_index[index]
-        others = ((i, self.atoms.by_index[i]) for i in members(self.live) if i != index)
-        alike = [(i, o) for i, o in others if (o.function, o.slope) == (atom.function, atom.slope)]
-        return [*atom.landmarks, *((other.argument, self.atoms.value(i)) for i, other in alike)]
+        known = list(atom.landmarks)
+        for other_index in members(self.live & ~(1 << index)):
+            other, value = self.atoms.by_index[other_index], self.atoms.value(other_index)
+            if (other.function, other.slope) == (atom.function, atom.slope):
+                known.append((other.argument, value))
+            elif (other.function, atom.function) == ("log", "exp"):
+                known += [(value * k, other.argument**k) for k in (1, -1, 2, -2)]
+        return known
 
     def _by_logs(self, poly: Poly, atoms: list[int], strict: bool) -> int | None:
         """A sum of multiples of logarithms is the logarithm of a product."""

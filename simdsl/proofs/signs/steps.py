@@ -1,5 +1,6 @@
 """A proof by cases, in sentences that a person can check."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -10,9 +11,12 @@ from simdsl.proofs.signs.case import Assumption, Fork, Split
 from simdsl.proofs.signs.proof import Attempt, Leaf, attempt
 from simdsl.proofs.signs.region import Unknowns
 from simdsl.proofs.signs.terms import Poly, Term, TooHard, common_sign
+from simdsl.proofs.signs.values import Value
 
 Shown = Sequence[tuple[str, Node]]
 """Quantities that the claim turns on, and what to call them."""
+
+PRIMES = "A primed letter is a new variable that is at least 0, or above 0 for a parameter."
 
 _MOST_REGIONS = 4
 _MOST_REMARKS = 3
@@ -31,63 +35,88 @@ def describe(leaves: Sequence[tuple[Leaf, str]], shown: Shown) -> list[str]:
     """The first few regions in which the claim has something to say, and the number of the others."""
     regions = [list(group) for _, group in groupby(leaves, key=lambda pair: pair[0].case.region)]
     relevant = [group for group in regions if any(_reached(leaf, shown) for leaf, _ in group)]
+    if len(relevant) > 1 and (
+        steps := _if_all_zero([leaf for group in relevant for leaf, _ in group], shown)
+    ):
+        return steps
     steps = [" ".join(_region(group, shown)) for group in relevant[:_MOST_REGIONS]]
-    if any("'" in step for step in steps):
-        steps.insert(0, "A primed letter is a new variable that is at least 0, or above 0 for a parameter.")
-    if others := len(relevant) - _MOST_REGIONS if len(relevant) > _MOST_REGIONS else 0:
-        steps.append(f"The same rules settle the remaining {others} case{'s' * (others > 1)}.")
-    return steps if relevant else ["No pair meets the conditions of the claim, so none can break it."]
+    if any(
+        name not in leaf.case.region.values
+        for (leaf, _), *_ in relevant[:_MOST_REGIONS]
+        for name in _used(leaf)
+    ):
+        steps.insert(0, PRIMES)
+    if (others := len(relevant) - _MOST_REGIONS) > 0:
+        steps.append(f"The same rules settle {others} more case{'s' * (others > 1)}.")
+    return steps or [
+        "No pair meets the assumptions and gives the formulas a value, so none breaks the claim."
+    ]
+
+
+def _if_all_zero(leaves: list[Leaf], shown: Shown) -> list[str]:
+    """An identity needs one sentence, however many cases it has."""
+    values = (_value(leaf, node) for leaf in leaves if _reached(leaf, shown) for _, node in shown)
+    if all(isinstance(value, Term) and not value.top for value in values):
+        return [f"In every case, {' and '.join(label for label, _ in shown)} cancels to 0."]
+    return []
+
+
+def _used(leaf: Leaf) -> Iterator[Node]:
+    region = leaf.case.region
+    return (name for name, value in zip(region.names, region.values.values(), strict=True) if value.variables)
+
+
+def _sides(node: Node) -> list[Node]:
+    """Of a difference, which a comparison takes without ever building it."""
+    return [
+        side.args[0] if side.op == "neg" else side for side in (node.args if node.op == "add" else [node])
+    ]
 
 
 def _reached(leaf: Leaf, shown: Shown) -> bool:
-    return any(part in leaf.values.known for _, node in shown for part in (node, *node.args[:1]))
+    values = ([leaf.values.known.get(side, math.nan) for side in _sides(node)] for _, node in shown)
+    return any(all(isinstance(value, Term) or not math.isnan(value) for value in sides) for sides in values)
 
 
 def _region(group: list[tuple[Leaf, str]], shown: Shown) -> Iterator[str]:
     leaf = next((leaf for leaf, _ in group if leaf.holds and _reached(leaf, shown)), group[0][0])
-    atoms, rules = leaf.case.atoms, list(leaf.case.rules)
-    values = [f"{label} {text}" for label, node in shown if (text := _value(leaf, node))]
+    atoms, rules = leaf.case.atoms, leaf.case.rules[-_MOST_REMARKS:]
+    values = [(label, value) for label, node in shown if (value := _value(leaf, node)) is not None]
     where = f"Where {atoms.region}" if str(atoms.region) else "In general"
     branch = f" (in the branch {_assumed(leaf)})" if _has_branches(group, shown) else ""
-    yield f"{where}{branch}: {'; '.join(values) or 'the claim is immediate'}."
-    remarks = (
-        f"By {reason}, {_text(poly, atoms)} has the sign of {_text(simpler, atoms)}."
-        for reason, poly, simpler in rules[-_MOST_REMARKS:]
-    )
-    yield from dict.fromkeys(remarks)
+    equations = "; ".join(f"{label} = {_text(value, atoms)}" for label, value in values)
+    yield f"{where}{branch}: {equations or 'the claim is immediate'}."
+    if any(isinstance(value, Term) and value.constant is None for _, value in values):
+        yield from dict.fromkeys(
+            f"By {reason}, {_text(poly, atoms)} has the sign of {_text(simpler, atoms)}."
+            for reason, poly, simpler in rules
+        )
+        if len(group) == 1 and not rules:
+            yield "The signs of the coefficients decide."
     closed = {f"The claim could fail only with {_assumed(one)}, but {why}." for one, why in group if why}
-    yield from sorted(closed, key=len)[:_MOST_REMARKS]
+    yield from sorted(closed, key=lambda text: (len(text), text))[:_MOST_REMARKS]
     if len(closed) > _MOST_REMARKS:
         yield f"So too for {len(closed) - _MOST_REMARKS} more choices of signs."
     if not closed and len(group) > 1:
         polys = dict.fromkeys(_text(poly, atoms) for one, _ in group for poly, _ in one.assumptions)
-        yield f"The claim holds for each sign of {' and of '.join(list(polys)[:_MOST_REMARKS])}."
-    elif (
-        not closed
-        and not rules
-        and any(letter.isalpha() for value in values for letter in value.split("=")[-1])
-    ):
-        yield "The signs of the coefficients decide."
+        yield f"The claim holds for each sign of {' and of '.join(list(polys)[-_MOST_REMARKS:])}."
 
 
 def _has_branches(group: list[tuple[Leaf, str]], shown: Shown) -> bool:
     """Whether the values depend on the assumed signs, as with abs and min."""
-    sides = (side for _, node in shown for side in (node.args if node.op == "add" else [node]))
-    for part in (side.args[0] if side.op == "neg" else side for side in sides):
-        values = [leaf.values.known[part] for leaf, _ in group if leaf.holds and part in leaf.values.known]
+    for side in (side for _, node in shown for side in _sides(node)):
+        values = [leaf.values.known[side] for leaf, _ in group if leaf.holds and side in leaf.values.known]
         if len({str((u.top, u.bottom) if isinstance(u, Term) else u) for u in values}) > 1:
             return True
     return False
 
 
-def _value(leaf: Leaf, node: Node) -> str | None:
+def _value(leaf: Leaf, node: Node) -> Value | None:
     try:
         value = leaf.values(node)
     except (Fork, Split, TooHard, Undecided):
         return None  # The proof did not need it.
-    if isinstance(value, float):
-        return f"= {value}" if value == value else None
-    return f"= {_text(value, leaf.case.atoms)}"
+    return value if value == value else None
 
 
 def _assumed(leaf: Leaf) -> str:
@@ -98,7 +127,9 @@ def _assumption(assumption: Assumption, atoms: Atoms) -> str:
     return f"{_text(assumption.poly, atoms)} {_SIGNS[tuple(sorted(assumption.signs))]}"
 
 
-def _text(value: Term | Poly, atoms: Atoms) -> str:
+def _text(value: Value | Poly, atoms: Atoms) -> str:
+    if isinstance(value, float):
+        return str(value)
     top = value.top if isinstance(value, Term) else value
     if len(top) <= _MOST_TERMS and len(text := str(atoms.tree(value))) <= _LONGEST:
         return text
