@@ -1,9 +1,9 @@
 """Whether a resolved formula is a psd or a cnd kernel, on all objects.
 
 An object is *degenerate* for a part of the formula if that part is indeterminate on the object and itself:
-a zero vector, an empty set. If the part minus a constant k is psd on the other objects, it stays so when it is
-set to k wherever an object is degenerate, as that adds rows of zeros. The formula must then equal this
-completed one, except that a psd kernel may be greater on identical objects: that adds a diagonal matrix.
+a zero vector, an empty set. If the part minus a constant k is psd on the other objects, it stays so when the
+part is set to k wherever an object is degenerate, as that adds rows of zeros. The formula must then equal
+this completed one, except that a psd kernel may be greater on identical objects: that adds a diagonal matrix.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,6 +12,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
+import sympy
 
 from simdsl.language.tree import (
     IDENTICAL,
@@ -28,7 +29,7 @@ from simdsl.language.tree import (
     walk,
 )
 from simdsl.proofs.kernels.rules import Proof, Rules, first_of
-from simdsl.proofs.numeric.algebra import BOTH, Algebra
+from simdsl.proofs.numeric.algebra import BOTH, Algebra, expanded
 from simdsl.proofs.numeric.argument import shown
 from simdsl.proofs.numeric.claims import eq, every, finite, le, no, on_identical, outside_reductions, some
 from simdsl.proofs.numeric.pairs import Pairs
@@ -61,22 +62,35 @@ def cnd(value: Node, pairs: Pairs) -> Proof:
 def _definite(value: Node, pairs: Pairs, side: int) -> Proof:
     if not pairs.holds(finite(value)):
         return None
-    with suppress(NoValue):
-        if (proof := _by_rules(value, Rules(Algebra(pairs.holds)), side)) is not None:
-            return proof
-    plain = generic(value, pairs.setting)
+    if (proof := _by_rules(value, Rules(Algebra(pairs.holds)), side)) is not None:
+        return proof
+    return first_of(_completed(value, *choice, pairs, side) for choice in _choices(value, pairs))
+
+
+def _choices(value: Node, pairs: Pairs) -> Iterator[tuple[Node, dict[Node, Node]]]:
+    """A form without guards, and the parts of it to complete: the whole, its quotients, or one fraction."""
 
     def is_singular(node: Node) -> bool:
         return bool(node.args) and own_singularity(node, pairs.facts) is not ZERO
 
+    plain = generic(value, pairs.setting)
+    yield plain, {plain: value}
     outermost = walk(plain, stop=lambda node: is_singular(node) or node.op in REDUCTIONS)
     quotients = {node: node for node in outermost if is_singular(node)}
-    choices = [{plain: value}] + [quotients] * (0 < len(quotients) <= _MOST_PARTS and plain not in quotients)
-    return first_of(_completed(value, plain, parts, pairs, side) for parts in choices)
+    if 0 < len(quotients) <= _MOST_PARTS and plain not in quotients:
+        yield plain, quotients
+    if sum(map(is_singular, outside_reductions(plain))) > 1:
+        with suppress(NoValue):
+            algebra = Algebra.guessing(pairs.setting)
+            fraction = algebra.tree(sympy.factor(expanded(algebra(value))))
+            yield fraction, {fraction: value}
 
 
 def _by_rules(value: Node, rules: Rules, side: int) -> Proof:
-    return (rules.psd if side > 0 else rules.cnd)(rules.algebra(value))
+    try:
+        return (rules.psd if side > 0 else rules.cnd)(rules.algebra(value))
+    except NoValue:
+        return None
 
 
 def _completed(value: Node, plain: Node, parts: dict[Node, Node], pairs: Pairs, side: int) -> Proof:
@@ -87,16 +101,13 @@ def _completed(value: Node, plain: Node, parts: dict[Node, Node], pairs: Pairs, 
         special = some(degenerate, swapped(degenerate))
         level = _level(guide, every(degenerate, no(swapped(degenerate))), pairs)
         inner = Rules(Algebra(pairs.where(no(special)).holds))
-        for sign in (1, -1):
-            excess = tidy(number(sign) * (part - level), pairs.facts)
-            with suppress(NoValue):
-                if (proof := inner.psd(inner.algebra(excess))) is not None:
-                    break
-        else:
+        above, below = tidy(part - level, pairs.facts), tidy(level - part, pairs.facts)
+        excess = above if _by_rules(above, inner, 1) is not None else below
+        if (proof := _by_rules(excess, inner, 1)) is None:
             return None
         kernel = Node("if", special, ZERO, excess)
         rules.known[rules.algebra.atom(kernel, BOTH)] = []
-        completions[part] = level + number(sign) * kernel
+        completions[part] = level + kernel if excess is above else level - kernel
         steps += [
             f"First leave out each x with {shown(degenerate)}.",
             *proof,
@@ -104,14 +115,15 @@ def _completed(value: Node, plain: Node, parts: dict[Node, Node], pairs: Pairs, 
         ]
     completed = substitute(plain, completions)
     identical = eq(B + C, 0) if pairs.setting.domain == "binary" else IDENTICAL
-    with suppress(NoValue):
-        proof = _by_rules(completed, rules, side)
-        if proof is not None and pairs.holds(
-            some(eq(value, completed), every(identical, le(*(completed, value)[::side])))
-        ):
-            closing = f"The resolved forms agree with this, or are {'greater' if side > 0 else 'less'} on identical objects, which does no harm."
-            return [*steps, *proof, closing]
-    return None
+    agrees = some(eq(value, completed), every(identical, le(*(completed, value)[::side])))
+    if (proof := _by_rules(completed, rules, side)) is None or not pairs.holds(agrees):
+        return None
+    beyond = "greater" if side > 0 else "less"
+    return [
+        *steps,
+        *proof,
+        f"The resolved forms agree, or are {beyond} on identical objects, which is harmless.",
+    ]
 
 
 def _degenerate(part: Node, pairs: Pairs) -> Node:

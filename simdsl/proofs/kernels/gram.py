@@ -7,15 +7,16 @@ from itertools import product
 import numpy as np
 
 from simdsl.language.entry import Domain
-from simdsl.language.tree import INF, Node, number
+from simdsl.language.tree import ZERO, Node, number
 from simdsl.proofs.exact import Value, apply, show
-from simdsl.proofs.numeric.claims import finite, joined, le, some
+from simdsl.proofs.numeric.claims import finite, joined, le
 from simdsl.proofs.numeric.laws import Failure, Hunt, Law, hunt_among_vectors, measured, slot, told
 from simdsl.proofs.numeric.properties import symmetric
 from simdsl.proofs.numeric.samples import Array, Assignment, Sample, columns, vectors
 from simdsl.proofs.setting import Setting
 
 _NEGATIVE = -1e-9
+_LOPSIDED = ((1, 1, 1, 1, 30), (1, 1, 2, 5, 12), (1, 1, 10, 10, 100), (1, 3, 30, 300, 3000))
 _RESOLUTIONS = (1, 2, 3, 4, 6, 10, 30, 100, 1000, 10**5)
 
 
@@ -34,22 +35,22 @@ def hunt(tree: Node, setting: Setting) -> Hunt:
             matrix = measured(tree, sample, setting, thorough=True).reshape(len(points), -1)
             if (weights := _negative_weights(matrix)) is not None:
                 yield Failure(
-                    _quadratic_form(tree, weights[weights != 0].tolist()), points[weights != 0], times
+                    quadratic_form(tree, weights[weights != 0].tolist()), points[weights != 0], times
                 )
 
     return find
 
 
-def _quadratic_form(tree: Node, weights: Sequence[int]) -> Law:
-    pairs = list(product(range(len(weights)), repeat=2))
+def quadratic_form(tree: Node, weights: Sequence[int]) -> Law:
+    pairs = list(product(range(len(weights)), range(len(weights))))
     products = [number(weights[i] * weights[j]) for i, j in pairs]
-    form = joined("add", [weight * slot(place) for place, weight in enumerate(products)], INF)
+    form = joined("add", [weight * slot(place) for place, weight in enumerate(products)], ZERO)
 
     def story(values: Sequence[Value]) -> str:
         total = apply("add", *(apply("mul", u.value, v) for u, v in zip(products, values, strict=True)))
         return f"With the weights w = {list(weights)}, the sum of w_i*w_j*S(x_i, x_j) is {show(total)}."
 
-    return Law(tuple((tree, pair) for pair in pairs), some(le(0, form)), story)
+    return Law(tuple((tree, pair) for pair in pairs), le(0, form), story)
 
 
 @cache
@@ -67,10 +68,7 @@ def _point_sets(domain: Domain, thorough: bool) -> list[tuple[Array, Array]]:
         grids += [_grid((0, 1, -1), 3), _grid(range(-2, 3), 2)] * (domain == "real")
         grids += [vectors(domain, 1, 60, False)[0][:, 0]]
     moves = [(1, 0), (0.1, 0), (0.01, 0)] + [(10, 0), (1, 1), (0.1, 1), (0.001, 0), (1, 10)] * thorough
-    return [(grid * scale + shift, np.ones(grid.shape[1])) for scale, shift in moves for grid in grids]
-
-
-_LOPSIDED = ((1, 1, 1, 1, 30), (1, 1, 2, 5, 12), (1, 1, 10, 10, 100), (1, 3, 30, 300, 3000))
+    return [(grid * scale + shift, np.ones(grid.shape[1])) for grid in grids for scale, shift in moves]
 
 
 def _grid(values: Sequence[float], length: int) -> Array:
@@ -93,7 +91,7 @@ def _negative_weights(matrix: Array) -> Array | None:
     value, direction = least(kept)
     if value > _NEGATIVE:
         return None
-    enough = max(min(_NEGATIVE, value / 1000), value)
+    enough = min(_NEGATIVE, value / 1000)
     for point in [kept[place] for place in np.argsort(np.abs(direction), kind="stable")]:
         fewer = [other for other in kept if other != point]
         if fewer and least(fewer)[0] <= enough:

@@ -3,25 +3,31 @@
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
+
 from simdsl.language.tree import Node
 from simdsl.proofs.kernels import definite, gram, triangle
 from simdsl.proofs.kernels.rules import first_of
 from simdsl.proofs.numeric.claims import le
 from simdsl.proofs.numeric.deciding import Question, decide, proved
-from simdsl.proofs.numeric.laws import Law, hunt_among_vectors, slot, told
+from simdsl.proofs.numeric.laws import Failure, Law, hunt_among_vectors, slot, told
 from simdsl.proofs.numeric.pairs import Pairs
 from simdsl.proofs.numeric.properties import law_holds, separating, symmetric
 from simdsl.proofs.setting import Setting
 from simdsl.proofs.verdict import Verdict
 from simdsl.proofs.worker import Offer
 
+_IN_A_ROW = np.array([[0], [1], [2]]), np.ones(1)
+
 
 def check_psd(tree: Node, setting: Setting, offer: Offer) -> Verdict:
     def prove(trees: Sequence[Node], setting: Setting) -> Verdict | None:
         values = ((wider, wider.resolved(trees[0])) for wider in definite.wider_settings(setting, trees[0]))
-        return proved(first_of(definite.psd(value, Pairs.of(wider, value)) for wider, value in values))
+        steps = first_of(definite.psd(value, Pairs.of(wider, value)) for wider, value in values)
+        return proved(None if steps is None else steps or ["It is constant, and not negative."])
 
-    return decide(Question([tree], prove, partial(gram.hunt, tree)), setting, offer)
+    local = Failure(gram.quadratic_form(tree, (1, -2, 1)), *_IN_A_ROW)
+    return decide(Question([tree], prove, partial(gram.hunt, tree), local), setting, offer)
 
 
 def check_triangle(tree: Node, setting: Setting, offer: Offer, *, metric: bool) -> Verdict:
@@ -40,4 +46,4 @@ def check_triangle(tree: Node, setting: Setting, offer: Offer, *, metric: bool) 
         told("It is {0} from x to z, but {1} from x to y and {2} from y to z."),
     )
     hunt = partial(hunt_among_vectors, [*pair_laws(tree), inequality])
-    return decide(Question([tree], prove, hunt), setting, offer)
+    return decide(Question([tree], prove, hunt, Failure(inequality, *_IN_A_ROW)), setting, offer)

@@ -6,17 +6,35 @@ those of Berg, Christensen and Ressel's Harmonic Analysis on Semigroups, chapter
 steps of a proof, or None.
 """
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import sympy
 
-from simdsl.language.tree import COMPARISONS, LOGIC, ZERO, A, B, N, Node, X, Y, at_entry, swapped, walk
+from simdsl.language.tree import (
+    COMPARISONS,
+    LOGIC,
+    ZERO,
+    A,
+    B,
+    N,
+    Node,
+    X,
+    Y,
+    at_entry,
+    swapped,
+    uses_counts,
+    walk,
+)
 from simdsl.proofs.numeric.algebra import BOTH, LEFT, NEITHER, RIGHT, Algebra, expanded
 from simdsl.proofs.numeric.argument import Steps, shown
-from simdsl.proofs.numeric.claims import every, implies, le, no, unknown_number
+from simdsl.proofs.numeric.claims import every, finite, implies, le, no, unknown_number
+from simdsl.proofs.verdict import readable
 from simdsl.symbolic.cases import Expr, NoValue
+from simdsl.symbolic.sympy_form import to_sympy
 
 Proof = Steps | None
 
@@ -49,7 +67,11 @@ class Rules:
         return self._goals.get((name, kernel))
 
     def _so(self, proof: Proof, kernel: Expr, conclusion: str) -> Proof:
-        return None if proof is None else [*proof, f"{shown(self.algebra.tree(kernel))} {conclusion}."]
+        return None if proof is None else [*proof, f"{self._shown(kernel)} {conclusion}."]
+
+    def _shown(self, kernel: Expr) -> str:
+        tree = self.algebra.tree(kernel)
+        return readable(to_sympy(tree)) if uses_counts(tree) else shown(tree)
 
     def _psd(self, kernel: Expr) -> Iterator[Proof]:
         algebra = self.algebra
@@ -144,11 +166,11 @@ class Rules:
             return proof
         return [
             *proof,
-            "That is for entries other than 0. At 0 the term is their limit, and limits keep the property.",
+            "That is for entries other than 0. At 0 the term is their limit, which keeps the property.",
         ]
 
-    def _away_from_zero(self, term: Node) -> tuple["Rules", Expr]:
-        """A continuous term, with each zero entry replaced by a small positive one, tends to its resolved form."""
+    def _away_from_zero(self, term: Node) -> tuple[Rules, Expr]:
+        """With a small positive entry for each 0, a continuous term tends to its resolved form."""
         written = term.args[2] if term.op == "rare" else term
         jumps = COMPARISONS | LOGIC | {"if", "rare", "sign"}
         if any(
@@ -160,7 +182,7 @@ class Rules:
         signs = [le(0, u), le(0, v)] if self.algebra.holds(le(0, X)) and self.algebra.holds(le(0, Y)) else []
         nonzero = every(*signs, no(Node("eq", u, ZERO)), no(Node("eq", v, ZERO)))
         algebra = Algebra(lambda claim: self.algebra.holds(implies(nonzero, at_entry(claim, u, v))))
-        if term.op == "rare" and not algebra.holds(no(term.args[0])):
+        if not algebra.holds(every(finite(written), no(term.args[0] if term.op == "rare" else ZERO))):
             raise NoValue
         return Rules(algebra), sympy.expand_log(algebra(written))
 
@@ -229,7 +251,7 @@ class Rules:
             yield _ONE, self._so([], factor, "is psd: it is the overlap of two intervals")
 
     def _sum(self, kernel: Expr, *, conditionally: bool) -> Proof:
-        """Whether it is psd, or -cnd: as a sum of products of kernels with quadratic forms in features of each object."""
+        """Whether it is psd, or -cnd, as a sum of kernels times quadratic forms in features of each object."""
         algebra = self.algebra
         forms: dict[Expr, dict[tuple[Expr, Expr], Expr]] = defaultdict(lambda: defaultdict(int))
         for term in sympy.Add.make_args(expanded(self._centred(kernel))):

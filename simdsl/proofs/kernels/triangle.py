@@ -1,42 +1,21 @@
 """Closure rules for the triangle inequality.
 
-It is kept by sums, maxima, p-norms and subadditive functions, and it holds for the root of a cnd kernel and for
-the angle of a psd one. A formula's terms are treated like formulas, at one position.
+Sums, maxima, p-norms and subadditive functions keep it. It holds for the root of a cnd kernel, and for the
+angle of a psd one. The terms of a reduction are treated like formulas, at one position.
 """
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from typing import NamedTuple
 
-from simdsl.language.tree import (
-    DIST,
-    ONE,
-    REDUCTIONS,
-    TWO,
-    ZERO,
-    N,
-    Node,
-    X,
-    Y,
-    number,
-    substitute,
-    swapped,
-    walk,
-)
+from simdsl.language.tree import DIST, ONE, REDUCTIONS, TWO, ZERO, N, Node, X, Y, substitute, swapped, walk
 from simdsl.proofs.kernels import definite
 from simdsl.proofs.kernels.rules import Proof, first_of
 from simdsl.proofs.numeric.argument import shown
-from simdsl.proofs.numeric.claims import (
-    eq,
-    every,
-    finite,
-    le,
-    on_identical,
-    reductions_in,
-    unknown_number,
-)
+from simdsl.proofs.numeric.claims import eq, every, finite, le, on_identical, reductions_in, unknown_number
 from simdsl.proofs.numeric.links import as_function_of
 from simdsl.proofs.numeric.pairs import Pairs
-from simdsl.proofs.numeric.samples import Sample, assignments, close, columns, vectors
+from simdsl.proofs.numeric.samples import Sample, assignments, close, columns, searches
 from simdsl.proofs.numeric.transforms import (
     Interval,
     S,
@@ -50,7 +29,15 @@ from simdsl.proofs.numeric.transforms import (
 from simdsl.proofs.setting import Setting
 
 _MANHATTAN = Node("sum", Node("abs", X - Y))
-_UNIT = Interval(ZERO, ONE)
+
+
+class _Composition(NamedTuple):
+    """A way to see a formula as a function of an inner one."""
+
+    function: Node
+    inner: Node
+    prove_inner: Callable[[Node], Proof]
+    interval: Interval | None = None
 
 
 def prove(tree: Node, setting: Setting) -> Proof:
@@ -67,142 +54,117 @@ def prove(tree: Node, setting: Setting) -> Proof:
     return steps and list(dict.fromkeys(steps))
 
 
+def _cited(reason: str, metric: Node) -> Proof:
+    return [f"{shown(metric)} is a metric: it is {reason}."]
+
+
 class _Triangles:
     def __init__(self, pairs: Pairs) -> None:
         self.pairs, self.setting, self.resolved = pairs, pairs.setting, pairs.setting.resolved
         self.proof = cache(self._proof)
 
     def _proof(self, tree: Node) -> Proof:
-        if not self._seems(tree):
-            return None
         if not tree.reads - {"n"}:
-            return [] if self.pairs.holds(le(0, self.resolved(tree))) else None
-        return first_of(self._attempts(tree))
+            is_nonnegative = self.pairs.holds(le(0, self.resolved(tree)))
+            return [f"{shown(tree)} is constant, and not negative."] if is_nonnegative else None
+        return first_of(self._attempts(tree)) if self._seems(tree) else None
+
+    def _seems(self, tree: Node) -> bool:
+        [(entries, times, _)] = searches(self.setting.domain, 3, thorough=False)
+        known, value = columns(assignments(self.setting)[:1]), self.resolved(tree)
+        samples = (Sample(entries[:, i], entries[:, j], times, known) for i, j in ((0, 2), (0, 1), (1, 2)))
+        xz, xy, yz = (sample(value) for sample in samples)
+        fails = (xz > xy + yz + 1e-7) & ~close(xz, xy + yz) & (times > 0)
+        return bool(self.setting.pair_conditions or not fails.any())
 
     def _attempts(self, tree: Node) -> Iterator[Proof]:
         plain = generic(tree, self.setting)
-        chain = cores(plain)
+        layers = [(core, outer(plain, core, self.setting)) for core in cores(plain)]
         yield self._from_parts(tree)
-        for core in chain[1:]:
-            function = outer(plain, core, self.setting)
-            yield self._transformed(tree, function, core, lambda core=core: self.proof(core))
-        yield self._norm(tree)
+        yield from (self._composed(tree, _Composition(f, core, self.proof)) for core, f in layers[1:])
         yield self._angle(tree)
-        yield self._at_one_position(tree) if tree.is_vector else self._root(tree)
-        for core in chain[::-1]:
-            for power in self._powers(core):
-                root = Node("sqrt", core) if power is TWO else core ** (ONE / power)
-                function = applied(outer(plain, core, self.setting), S**power)
-                if root is not tree:
-                    yield self._transformed(
-                        tree, function, root, lambda root=root: self._norm(root) or self._root(root)
-                    )
-        for metric, interval, reason in () if tree.is_vector else self._standard_metrics():
-            if step := as_function_of(metric, chain[-1], self.setting):
-                function = applied(outer(plain, chain[-1], self.setting), step)
-                yield self._transformed(
-                    tree,
-                    function,
-                    metric,
-                    lambda m=metric, r=reason: [f"{shown(m)} is a metric: {r}."],
-                    interval,
-                )
+        yield self._at_one_position(tree) if tree.is_vector else self._norm_or_root(tree)
+        if not tree.is_vector:
+            yield from (self._composed(tree, way) for way in self._hidden(layers) if way.inner is not tree)
 
-    def _seems(self, tree: Node) -> bool:
-        entries, times = vectors(self.setting.domain, 3, 900, False)
-        known, value = columns(assignments(self.setting)[:1]), self.resolved(tree)
-        xz, xy, yz = (
-            Sample(entries[:, i], entries[:, j], times, known)(value) for i, j in ((0, 2), (0, 1), (1, 2))
-        )
-        return (
-            bool(self.setting.pair_conditions)
-            or not ((xz > xy + yz + 1e-7) & ~close(xz, xy + yz) & (times > 0)).any()
-        )
+    def _hidden(self, layers: list[tuple[Node, Node]]) -> Iterator[_Composition]:
+        """Through metrics that the formula does not spell out: roots of its parts, and standard ones."""
+        core, function = layers[-1]
+        if core.op == "sum" and core.args[0].op == "pow" and (power := core.args[0].args[1]) is not TWO:
+            yield _Composition(applied(function, S**power), core ** (ONE / power), self._norm)
+        for part, around in reversed(layers):
+            yield _Composition(applied(around, S**2), Node("sqrt", part), self._norm_or_root)
+        standards: list[tuple[Node, str, Interval | None]] = []
+        standards += [(norm, "a norm of x - y", None) for norm in (_MANHATTAN / N, DIST)]
+        for norm in (_MANHATTAN, DIST):
+            perimeter = Node("add", norm, substitute(norm, {X - Y: X}), substitute(norm, {X - Y: Y}))
+            steinhaus = Node("if", eq(norm, 0), ZERO, TWO * norm / perimeter)
+            standards.append((steinhaus, "Steinhaus's transform of a norm", Interval(ZERO, ONE)))
+        for metric, reason, interval in standards:
+            if step := as_function_of(metric, core, self.setting):
+                yield _Composition(applied(function, step), metric, partial(_cited, reason), interval)
 
-    def _transformed(
-        self, tree: Node, function: Node, inner: Node, proof, interval: Interval | None = None
-    ) -> Proof:
-        value = self.resolved(inner)
-        identity = every(le(0, value), eq(self.resolved(tree), applied(function, value)))
-        if not (self._seems(inner) and self.pairs.seems(identity)):
+    def _composed(self, tree: Node, way: _Composition) -> Proof:
+        value = self.resolved(way.inner)
+        identity = every(le(0, value), eq(self.resolved(tree), applied(way.function, value)))
+        if not (self._seems(way.inner) and self.pairs.seems(identity)):
             return None
-        interval = (interval or enclosure(self.pairs, value))._replace(low=ZERO, has_low=True)
-        if not is_subadditive(function, interval, self.pairs) or not self.pairs.holds(identity):
+        interval = (way.interval or enclosure(self.pairs, value))._replace(low=ZERO, has_low=True)
+        if not is_subadditive(way.function, interval, self.pairs):
             return None
-        if (steps := proof()) is None:
+        if (steps := way.prove_inner(way.inner)) is None or not self.pairs.holds(identity):
             return None
-        how = f"f(t) = {shown(function)} has f(r) <= f(s) + f(t) whenever r <= s + t in {interval}"
-        return steps if function is S else [*steps, f"{how}, so the inequality holds for {shown(tree)} too."]
+        step = (
+            f"{shown(tree)} is f of that, for f(u) = {shown(way.function)}. "
+            f"In {interval}, r <= s + t gives f(r) <= f(s) + f(t), so f keeps the triangle inequality."
+        )
+        return steps if way.function is S else [*steps, step]
 
     def _from_parts(self, tree: Node) -> Proof:
         """A sum or maximum, of formulas or over the entries."""
+        value = self.resolved(tree)
         if tree.op == "neg" and tree.args[0].op == "minimum":
             tree = Node("maximum", -tree.args[0].args[0])
-        if tree.op not in ("add", "max", "sum", "maximum") or (
-            tree.op in REDUCTIONS and self.setting.domain == "binary"
-        ):
+        if tree.op not in ("add", "max", "sum", "maximum") or self._is_counted(tree):
             return None
-        steps = []
-        for part in tree.args:
-            if (proof := self.proof(part)) is None:
-                return None
-            steps += proof
-        value, parts = self.resolved(tree), tree.with_args(*map(self.resolved, tree.args))
-        if not self.pairs.holds(every(eq(value, parts), *map(finite, parts.args))):
+        if not all(map(self._seems, tree.args)) or any(self.proof(part) is None for part in tree.args):
             return None
-        return [*steps, f"{shown(tree)} is a sum or maximum of such terms, so it obeys the inequality too."]
+        whole = tree.with_args(*map(self.resolved, tree.args))
+        if not self.pairs.holds(every(eq(value, whole), *map(finite, whole.args))):
+            return None
+        steps = [step for part in tree.args for step in self.proof(part) or ()]
+        return [*steps, f"{shown(tree)} is a sum or maximum of such terms, which keeps the inequality."]
 
-    def _powers(self, core: Node) -> Iterator[Node]:
-        yield TWO
-        if core.op == "sum" and core.args[0].op == "pow" and core.args[0].args[1] is not TWO:
-            yield core.args[0].args[1]
+    def _is_counted(self, tree: Node) -> bool:
+        """Whether it is a reduction that is resolved into counts, and so has no terms."""
+        return tree.op in REDUCTIONS and self.setting.domain == "binary"
+
+    def _norm_or_root(self, tree: Node) -> Proof:
+        return self._norm(tree) or self._root(tree)
 
     def _norm(self, tree: Node) -> Proof:
         """Minkowski's inequality."""
-        if (
-            tree.op not in ("sqrt", "pow")
-            or (total := tree.args[0]).op != "sum"
-            or self.setting.domain == "binary"
-        ):
+        if tree.op not in ("sqrt", "pow") or (total := tree.args[0]).op != "sum" or self._is_counted(total):
             return None
-        [term] = total.args
-        power = TWO if tree.op == "sqrt" else term.args[1] if term.op == "pow" else ONE / tree.args[1]
-        size = (
-            Node("abs", term.args[0]) if term.op == "pow" and term.args[1] is power else term ** (ONE / power)
-        )
+        [term], inverse = total.args, ONE / TWO if tree.op == "sqrt" else tree.args[1]
+        power = TWO if tree.op == "sqrt" else term.args[1] if term.op == "pow" else ONE / inverse
+        is_power = term.op == "pow" and term.args[1] is power
+        size = Node("abs", term.args[0]) if is_power else term ** (ONE / power)
         value = self.resolved(size)
-        inverse = number(1) / TWO if tree.op == "sqrt" else tree.args[1]
-        claims = [
-            le(1, power),
-            eq(power * inverse, 1),
-            le(0, value),
-            finite(value),
-            eq(self.resolved(term), value**power),
-        ]
-        if (
-            power.reads - {"n"}
-            or inverse.reads - {"n"}
-            or not all(map(self.pairs.holds, claims))
-            or (steps := self.proof(size)) is None
-        ):
+        claims = [le(1, power), eq(power * inverse, 1), finite(value), eq(self.resolved(term), value**power)]
+        if (power * inverse).reads - {"n"} or not all(map(self.pairs.holds, [*claims, le(0, value)])):
             return None
-        return [
-            *steps,
-            f"{shown(tree)} is a p-norm of these, with p = {power}, so Minkowski's inequality applies.",
-        ]
+        steps = self.proof(size)
+        return steps and [*steps, f"{shown(tree)} is the p-norm of these for p = {power} (Minkowski)."]
 
     def _root(self, tree: Node) -> Proof:
-        """Schoenberg: a cnd kernel that is never negative is |u(x) - u(y)|^2 + g(x) + g(y), with g >= 0."""
+        """A cnd kernel that is never negative is |u(x) - u(y)|^2 + g(x) + g(y), with g >= 0."""
         value = self.resolved(tree)
         square = self.resolved(tree.args[0]) if tree.op == "sqrt" else value * value
-        if tree.is_vector or (steps := definite.cnd(square, self.pairs)) is None:
+        steps = definite.cnd(square, self.pairs)
+        if steps is None or not self.pairs.holds(eq(value, Node("sqrt", square))):
             return None
-        if not self.pairs.holds(eq(value, Node("sqrt", square))):
-            return None
-        return [
-            *steps,
-            f"So the square of {shown(tree)} is cnd, and it is a distance in a Euclidean space (Schoenberg).",
-        ]
+        return [*steps, f"The square of {shown(tree)} is cnd, so it is a Euclidean distance (Schoenberg)."]
 
     def _angle(self, tree: Node) -> Proof:
         """The angle between unit vectors, or half of it."""
@@ -210,24 +172,21 @@ class _Triangles:
             return None
         [inner] = tree.args
         top, bottom = (u**2 for u in (inner.args if inner.op == "div" else (inner, ONE)))
-        written = {"acos": inner, "asin": ONE - TWO * inner**2, "atan": (bottom - top) / (bottom + top)}[
-            tree.op
-        ]
-        cosine, u = self.resolved(written), self.resolved(inner)
+        doubled = ONE - TWO * inner**2 if tree.op == "asin" else (bottom - top) / (bottom + top)
+        cosine, u = self.resolved(inner if tree.op == "acos" else doubled), self.resolved(inner)
         is_cosine = {
             "acos": eq(u, cosine),
             "asin": every(le(0, u), eq(ONE - TWO * u * u, cosine)),
             "atan": every(le(0, u), eq(u * u, (ONE - cosine) / (ONE + cosine))),
         }[tree.op]
         claims = [eq(on_identical(cosine), 1), is_cosine, eq(self.resolved(tree), Node(tree.op, u))]
-        if not all(map(self.pairs.seems, claims)) or (steps := definite.psd(cosine, self.pairs)) is None:
+        steps = definite.psd(cosine, self.pairs) if all(map(self.pairs.seems, claims)) else None
+        if steps is None or not all(map(self.pairs.holds, claims)):
             return None
-        if not all(map(self.pairs.holds, claims)):
-            return None
-        angle = tree if tree.op == "acos" else TWO * tree
+        angle = shown(tree if tree.op == "acos" else TWO * tree)
         return [
             *steps,
-            f"That kernel is 1 on identical objects, so {shown(angle)} is an angle between unit vectors.",
+            f"That kernel is 1 on identical objects, so {angle} is an angle between unit vectors.",
         ]
 
     def _at_one_position(self, term: Node) -> Proof:
@@ -235,37 +194,25 @@ class _Triangles:
         value = self.resolved(term)
 
         def is_feature(node: Node) -> bool:
-            return len(node.reads & {"x", "y"}) == 1 and bool(reductions_in(node))
+            return node.op != "neg" and len(node.reads & {"x", "y"}) == 1 and bool(reductions_in(node))
+
+        def holds_of_both(claim: Node) -> bool:
+            return self.pairs.holds(every(claim, swapped(claim)))
 
         features = [node for node in walk(value, is_feature) if is_feature(node)] + [X, Y]
         of_x = {node: swapped(node) if "y" in node.reads else node for node in features}
         places = {feature: place for place, feature in enumerate(dict.fromkeys(of_x.values()))}
-        if not all(self.pairs.holds(every(finite(u), finite(swapped(u)))) for u in places):
+        if not all(holds_of_both(finite(feature)) for feature in places):
             return None
 
         def stand_in(feature: Node, name: str) -> Node:
-            free = unknown_number(f"{name}{places[feature]}")
-            return (
-                Node("abs", free)
-                if self.pairs.holds(every(le(0, feature), le(0, swapped(feature))))
-                else free
-            )
+            free = unknown_number(f"{name}{places[of_x[feature]]}")
+            return Node("abs", free) if holds_of_both(le(0, of_x[feature])) else free
 
         def between(first: str, second: str) -> Node:
-            return substitute(
-                value, {u: stand_in(of_x[u], second if "y" in u.reads else first) for u in features}
-            )
+            return substitute(value, {u: stand_in(u, second if "y" in u.reads else first) for u in features})
 
         xz, xy, yz = between("x", "z"), between("x", "y"), between("y", "z")
         if reductions_in(xz) or not self.pairs.holds(le(xz, xy + yz)):
             return None
         return [f"Z3 shows that {shown(term)} obeys the triangle inequality at each position."]
-
-    def _standard_metrics(self) -> Iterator[tuple[Node, Interval | None, str]]:
-        """The two usual norms, and their Steinhaus transforms about the zero vector."""
-        yield _MANHATTAN / N, None, "it is a norm of x - y"
-        yield DIST, None, "it is a norm of x - y"
-        for norm in (_MANHATTAN, DIST):
-            around = Node("add", norm, substitute(norm, {X - Y: X}), substitute(norm, {X - Y: Y}))
-            steinhaus = Node("if", eq(norm, 0), ZERO, TWO * norm / around)
-            yield steinhaus, _UNIT, "it is Steinhaus's transform of a norm"

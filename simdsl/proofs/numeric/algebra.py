@@ -7,6 +7,7 @@ is known, and a part that may be singular or infinite raises `NoValue`.
 
 from collections.abc import Callable
 from functools import cache, reduce
+from typing import Self
 
 import sympy
 
@@ -25,6 +26,8 @@ from simdsl.language.tree import (
     uses_counts,
 )
 from simdsl.proofs.numeric.claims import finite, le, lt, no
+from simdsl.proofs.numeric.samples import typical
+from simdsl.proofs.setting import Setting
 from simdsl.symbolic.cases import Expr, NoValue
 from simdsl.symbolic.facts import Facts
 from simdsl.symbolic.singular import own_singularity
@@ -57,6 +60,11 @@ class Algebra:
         self._sides: dict[Expr, Sides] = {}
         self._symbols: dict[Node, Expr] = {}
         self._convert = cache(self._conversion)
+
+    @classmethod
+    def guessing(cls, setting: Setting) -> Self:
+        """For pairs in general position, as floats see them. What it gives has to be checked."""
+        return cls(lambda claim: bool(typical(setting).where(claim).all()))
 
     def __call__(self, tree: Node) -> Expr:
         return self._convert(tree)

@@ -1,12 +1,15 @@
 """The steps of a proof, in words."""
 
-from simdsl.language.tree import NAN, Node, fold, walk
+from collections import defaultdict
+
+from simdsl.language.tree import IDENTICAL, NAN, Node, fold, walk
+from simdsl.proofs.numeric.claims import differ
 from simdsl.proofs.numeric.pairs import Pairs
 
 Steps = list[str]
 
 _LONGEST = 200
-_MOST_LEMMAS = 8
+_MOST_CASES = 4
 
 
 def shown(tree: Node) -> str:
@@ -21,14 +24,19 @@ def shown(tree: Node) -> str:
 
 
 def stated(claim: Node) -> str:
+    """In the words in which lemmas and guards are best read."""
     if claim.op == "or" and len(claim.args) == 2 and claim.args[0].op == "not":
         return f"if {stated(claim.args[0].args[0])} then {stated(claim.args[1])}"
     if claim.op == "and":
-        return "; ".join(map(stated, claim.args))
-    if claim.op == "not" and (denied := claim.args[0]).op in ("lt", "or"):
-        op, sides = ("ge", denied.args) if denied.op == "lt" else ("eq", denied.args[0].args)
-        return shown(Node(op, *sides))
-    return shown(claim)
+        return " and ".join(map(stated, claim.args))
+    if claim.op != "not":
+        return "x = y" if claim is IDENTICAL else shown(claim)
+    [denied] = claim.args
+    if denied.op == "lt":
+        return shown(Node("ge", *denied.args))
+    if denied.op == "or" and denied.args[0].op == "lt" and denied is differ(*denied.args[0].args):
+        return shown(Node("eq", *denied.args[0].args))
+    return f"not ({stated(denied)})"
 
 
 def argued(pairs: Pairs, *claims: Node) -> Steps | None:
@@ -36,10 +44,16 @@ def argued(pairs: Pairs, *claims: Node) -> Steps | None:
     before = len(pairs.used)
     if not all(map(pairs.holds, claims)):
         return None
-    lemmas = list(dict.fromkeys(f"{stated(u.conclusion)} ({u.reason})" for u in pairs.used[before:]))
-    steps = [f"Of the sums and extremes: {lemma}." for lemma in lemmas[:_MOST_LEMMAS]]
-    if len(lemmas) > _MOST_LEMMAS:
-        steps.append(f"{len(lemmas) - _MOST_LEMMAS} more such facts follow in the same ways.")
+    cases: dict[str, list[str]] = defaultdict(list)
+    for lemma, given in pairs.used[before:]:
+        conditions = dict.fromkeys(stated(part) for part in given[len(pairs.given) :] if part.reads)
+        cases[" and ".join(conditions)].append(f"{stated(lemma.conclusion)} ({lemma.reason})")
+    steps = [
+        f"{f'Where {case}' if case else 'For all pairs'}: {'; '.join(dict.fromkeys(facts))}."
+        for case, facts in list(cases.items())[:_MOST_CASES]
+    ]
+    if len(cases) > _MOST_CASES:
+        steps.append("The other cases have facts of the same kinds.")
     has_guards = any(node.op == "rare" for claim in claims for node in walk(claim))
     where = ", at the resolved forms or elsewhere" if has_guards and not pairs.setting.defined_only else ""
     return [*steps, f"With each sum or extreme as a number, Z3 finds no values that break the claim{where}."]

@@ -61,9 +61,14 @@ def implies(premise: Node, conclusion: Node) -> Node:
     return some(no(premise), conclusion)
 
 
+def differ(left: Node, right: Node) -> Node:
+    """Unlike !=, it is false if either is undefined."""
+    return some(lt(left, right), lt(right, left))
+
+
 def is_true(value: Node) -> Node:
     """That a resolved condition has a value, and that this is not 0."""
-    return value if value.op in COMPARISONS | LOGIC else some(lt(value, 0), lt(0, value))
+    return value if value.op in COMPARISONS | LOGIC else differ(value, ZERO)
 
 
 def defined(value: Node) -> Node:

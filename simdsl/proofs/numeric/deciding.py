@@ -15,10 +15,11 @@ import numpy as np
 import sympy
 
 from simdsl.language.tree import ONE, Node, number, parameter, substitute, walk
-from simdsl.proofs.numeric.claims import every
-from simdsl.proofs.numeric.laws import Failure, Hunt, breaks, failing_claim, replayed
+from simdsl.proofs.numeric.claims import every, lt, no
+from simdsl.proofs.numeric.laws import Failure, Hunt, breaks, on_vectors_of, replayed
 from simdsl.proofs.numeric.pairs import Pairs
 from simdsl.proofs.numeric.samples import Assignment, Sample, admitted, assignments, columns
+from simdsl.proofs.numeric.vanishing import T, for_small_t, limit
 from simdsl.proofs.setting import Setting, conjuncts, free_parameters
 from simdsl.proofs.verdict import Example, Verdict, unknown
 from simdsl.proofs.worker import Offer
@@ -37,6 +38,8 @@ class Question(NamedTuple):
     trees: Sequence[Node]
     prove: Callable[[Sequence[Node], Setting], Verdict | None]
     hunt: Callable[[Setting], Hunt]
+    local: Failure | None = None
+    """Vectors on which an inequality fails once they are small enough, if the formula is too flat at 0."""
 
     def seems_false(self, assignment: Assignment, setting: Setting) -> bool:
         return next(self.hunt(setting)(assignment, False), None) is not None
@@ -94,11 +97,11 @@ def _with_parameters(
     if refutation is None or (example := refutation.example) is None:
         return
     story = (
-        f"With {', '.join(f'{name} = {u}' for name, u in example.parameters.items())}: {refutation.steps[0]}"
+        f"For {', '.join(f'{name} = {u}' for name, u in example.parameters.items())}: {refutation.steps[0]}"
     )
     yield Verdict("unknown", (story, "Whether it fails for all values was not settled."), example)
     if len(failing) == len(grid) and (family := _always_fails(question, setting)):
-        yield Verdict("refuted", (story, f"For all values, {family}"), example)
+        yield Verdict("refuted", (story, f"For all values, {family}."), example)
     for condition in islice(_conditions(grid, failing), _MOST_CONDITIONS):
         if (verdict := _proved_when(question, condition, setting)) is None:
             continue
@@ -107,12 +110,11 @@ def _with_parameters(
         opposites = [Node(_OPPOSITES[part.op], *part.args) for part in conjuncts(condition)]
         families = {part: _always_fails(question, _assuming(setting, part)) for part in opposites}
         if all(families.values()):
-            converse = (f"Whenever {part}, {family}" for part, family in families.items())
+            converse = (f"Whenever {part}, {family}." for part, family in families.items())
             steps = (f"Suppose {condition}.", *verdict.steps, *converse, story)
             yield replace(
                 verdict, status="conditional", steps=steps, example=example, condition=_sympy(condition)
             )
-        return
 
 
 def _assuming(setting: Setting, condition: Node) -> Setting:
@@ -124,12 +126,14 @@ def _sympy(condition: Node) -> sympy.Basic:
 
 
 def _conditions(grid: list[Assignment], failing: list[Assignment]) -> Iterator[Node]:
-    """One or two comparisons that are true just where nothing failed. Closed and plain ones come first."""
+    """One or two comparisons that are true just where nothing failed. Plain thresholds come first."""
     passing, sample = np.array([row not in failing for row in grid]), Sample.at(columns(grid))
     names = list(map(parameter, grid[0]))
-    values = dict.fromkeys(value for row in grid for value in row.values())
-    sides = [(name, number(value)) for value in values for name in names] + list(combinations(names, 2))
-    truths = {atom: sample.where(atom) for atom in (Node(op, *pair) for op in _OPPOSITES for pair in sides)}
+    values = sorted(
+        {0, 1, *(u for row in grid for u in row.values())}, key=lambda u: (u.denominator, abs(u), u)
+    )
+    sides = [*combinations(names, 2), *((name, number(value)) for value in values for name in names)]
+    truths = {atom: sample.where(atom) for atom in (Node(op, *pair) for pair in sides for op in _OPPOSITES)}
     atoms = [atom for atom, truth in truths.items() if passing.any() and truth[passing].all()]
     for parts in (parts for size in (1, 2) for parts in combinations(atoms, size)):
         if np.array_equal(np.all([truths[part] for part in parts], axis=0), passing):
@@ -146,7 +150,7 @@ def _always_fails(question: Question, setting: Setting) -> str | None:
     """Vectors, perhaps scaled by a parameter, that are proved to break the claim for all of the setting."""
     probes = _probes(setting, question.trees)
     spread = probes[:2] + probes[2 :: 1 + len(probes) // 6]
-    found = [failure for row in spread for failure in islice(question.hunt(setting)(row, False), 4)]
+    found = [failure for row in spread for failure in islice(question.hunt(setting)(row, False), 0, 18, 3)]
     failures = {(failure.law.relation, failure.runs): failure for failure in found}.values()
     names = [parameter(name) for name in free_parameters(question.trees) if name in setting.positive]
     can_scale = setting.domain != "binary" and not any(
@@ -160,13 +164,37 @@ def _always_fails(question: Question, setting: Setting) -> str | None:
         entries, times = failure.entries * factors[:, None, None], np.tile(failure.times, (len(probes), 1))
         return float(breaks(failure.law, entries, times, known, setting, thorough=True).mean())
 
-    for scale in (ONE, *sizes, *(ONE / size for size in sizes)):
-        rated = sorted(((share(failure, scale), failure) for failure in failures), key=lambda row: -row[0])
-        for rate, failure in rated[:_MOST_FAMILIES]:
-            if rate > 0.8 and Pairs(setting).holds(failing_claim(failure, scale, setting)):
-                listed = ", ".join(Example(failure.runs).assignments())
-                return f"Z3 shows that it fails at {listed}{'' if scale is ONE else f', each times {scale}'}."
+    local = question.local if can_scale else None
+    if (
+        local
+        and share(local, number(Fraction(1, 1000))) > 0.5
+        and (family := _fails_near_zero(local, setting))
+    ):
+        return family
+    scales = (ONE, *sizes, *(ONE / size for size in sizes))
+    rated = [(share(failure, scale), failure, scale) for scale in scales for failure in failures]
+    for rate, failure, scale in sorted(rated, key=lambda row: -row[0])[:_MOST_FAMILIES]:
+        values, applies = on_vectors_of(failure, scale, setting)
+        if rate > 0.8 and Pairs(setting).holds(every(applies, no(failure.law.about(values)))):
+            return f"Z3 shows that it fails at {_listed(failure)}" + f", each times {scale}" * (
+                scale is not ONE
+            )
     return None
+
+
+def _fails_near_zero(failure: Failure, setting: Setting) -> str | None:
+    """The inequality's margin, divided by something positive, has a negative limit as the vectors shrink."""
+    values, applies = on_vectors_of(failure, T, setting)
+    low, high = failure.law.about(values).args
+    margin, unit = (for_small_t(u, setting, applies) for u in (high - low, values[1] - values[0]))
+    ratio = margin and unit and limit(margin / Node("abs", unit), setting)
+    if ratio is None or not Pairs(setting).holds(lt(ratio, 0)):
+        return None
+    return f"it fails at {_listed(failure)}, each times a small t: its relative margin tends to {ratio} < 0"
+
+
+def _listed(failure: Failure) -> str:
+    return ", ".join(Example(failure.runs).assignments())
 
 
 def _probes(setting: Setting, trees: Sequence[Node]) -> list[Assignment]:
@@ -175,5 +203,5 @@ def _probes(setting: Setting, trees: Sequence[Node]) -> list[Assignment]:
     limits = [node.value for part in setting.conditions for node in walk(part) if node.op == "number"]
     values = [limit + step for limit in limits for step in (Fraction(1, 500), Fraction(-1, 500))]
     values += [Fraction(1, 30), Fraction(30)]
-    moved = [{**row, name: value} for row in grid[:3] for name in row for value in values]
+    moved: list[Assignment] = [{**row, name: value} for row in grid[:3] for name in row for value in values]
     return grid[:1] + admitted(setting, moved) + grid[1:]

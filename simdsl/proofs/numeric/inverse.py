@@ -33,15 +33,18 @@ def _undone(layer: Node, inner: Node, value: Expr, interval: Interval, pairs: Pa
     step = as_sympy(substitute(layer, {inner: S}), s, pairs.setting)
     if layer.op in FUNCTIONS and FUNCTIONS[layer.op].slope and step.is_Function:
         return step.inverse()(value)
+    if step.is_Pow and not step.base.has(s):
+        return sympy.log(value) / sympy.log(step.base) if step.exp == s else None
     if step.is_Pow and step.base == s and not step.exp.is_Integer and not step.exp.has(s):
         return value ** (1 / step.exp)
-    with suppress(NoValue, NotImplementedError):
-        solutions = sympy.solve(step - t, s, check=False) if is_small(step) else []
-        for solution in solutions:
-            if solution.has(sympy.I):
-                continue
-            if len(solutions) == 1 or interval.has_always(
-                eq(applied(as_function(solution, t), layer), inner), pairs
-            ):
+    if not (step.is_algebraic_expr(s) and is_small(step)):
+        return None
+    line = sympy.numer(sympy.cancel(step - t)).as_poly(s)
+    if line is not None and line.degree() == 1:
+        return (-line.nth(0) / line.nth(1)).subs(t, value)
+    # With several branches, the one that holds on the interval has to be proved.
+    for solution in sympy.solve(step - t, s, check=False) if line is None or line.degree() < 4 else ():
+        with suppress(NoValue):
+            if interval.has_always(eq(applied(as_function(solution, t), layer), inner), pairs):
                 return solution.subs(t, value)
     return None

@@ -14,7 +14,7 @@ import numpy as np
 from simdsl.language.tree import REDUCTIONS, ZERO, N, Node, at_entry, fold, number, substitute
 from simdsl.proofs import replay
 from simdsl.proofs.exact import Undecided, Value, is_undefined, show
-from simdsl.proofs.numeric.claims import defined, every, is_true, joined, no, unknown_number
+from simdsl.proofs.numeric.claims import defined, every, is_true, joined, unknown_number
 from simdsl.proofs.numeric.samples import Array, Assignment, Sample, columns, searches
 from simdsl.proofs.setting import Setting
 from simdsl.proofs.verdict import Example
@@ -116,18 +116,17 @@ def replayed(failure: Failure, assignment: Assignment, setting: Setting) -> tupl
     return None
 
 
-def failing_claim(failure: Failure, scale: Node, setting: Setting) -> Node:
-    """That the failure's vectors, times `scale`, break its law: a claim about the parameters alone."""
+def on_vectors_of(failure: Failure, scale: Node, setting: Setting) -> tuple[list[Node], Node]:
+    """The law's values on the failure's vectors times `scale`, and the claim that the law speaks of them."""
 
     def on(tree: Node, i: int, j: int) -> Node:
         runs = [(run[i], run[j], times) for run, times in failure.runs if run[i] is not None]
         entries = [(scale * number(x), scale * number(y), number(times)) for x, y, times in runs]
         return unrolled(setting.resolved(tree), entries, setting)
 
-    law = failure.law
-    values = [on(tree, *pair) for tree, pair in law.uses]
-    admitted = [is_true(on(part, *pair)) for part in setting.pair_conditions for _, pair in law.uses]
-    return every(*map(defined, values), *admitted, no(law.about(values)))
+    values = [on(tree, *pair) for tree, pair in failure.law.uses]
+    admitted = [is_true(on(part, *pair)) for part in setting.pair_conditions for _, pair in failure.law.uses]
+    return values, every(*map(defined, values), *admitted)
 
 
 def unrolled(resolved: Node, entries: Sequence[Column], setting: Setting) -> Node:

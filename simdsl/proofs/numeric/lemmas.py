@@ -15,6 +15,7 @@ import numpy as np
 from simdsl.language.tree import INF, ONE, TWO, ZERO, N, Node, number
 from simdsl.proofs.numeric.claims import (
     defined,
+    differ,
     eq,
     every,
     finite,
@@ -83,13 +84,14 @@ def _plain(reductions: Sequence[Node], facts: Facts) -> Iterator[Lemma]:
             yield Lemma(some(eq(term, 0), le(1, term)), some(eq(node, 0), le(1, node)), "it counts")
     for first, second in permutations(reductions, 2):
         if first.op == second.op:
-            yield Lemma(
-                eq(*first.args, *second.args), no(some(lt(first, second), lt(second, first))), "same terms"
-            )
+            yield Lemma(eq(*first.args, *second.args), no(differ(first, second)), "same terms")
         if facts(first).signs <= NONNEGATIVE:
             vanishes = eq(first, 0)
-            premise = implies(vanishes, eq(second.args[0], 0))
-            yield Lemma(premise, implies(vanishes, eq(second, 0)), "each term is then 0")
+            conclusion, [term], [other] = implies(vanishes, eq(second, 0)), first.args, second.args
+            if first.op != "minimum":
+                premise = every(le(0, term), implies(eq(term, 0), eq(other, 0)))
+                yield Lemma(premise, conclusion, "each term is then 0")
+            yield Lemma(implies(vanishes, eq(other, 0)), conclusion, "each term is then 0")
 
 
 def _linear(summands: Sequence[Summand], sample: Sample, rows: Array, model: Sample) -> Iterator[Lemma]:
@@ -108,8 +110,7 @@ def _linear(summands: Sequence[Summand], sample: Sample, rows: Array, model: Sam
         exact = [Fraction(weight).limit_denominator(1000) for weight in weights[place]]
         (low, low_total), (high, high_total) = (_combined(summands, exact, side) for side in (-1, 1))
         if ties[place] == terms.shape[1]:
-            differ = some(lt(low_total, high_total), lt(high_total, low_total))
-            yield Lemma(eq(low, high), no(differ), "it holds entry by entry")
+            yield Lemma(eq(low, high), no(differ(low_total, high_total)), "it holds entry by entry")
         yield Lemma(le(low, high), no(lt(high_total, low_total)), "it holds entry by entry")
 
 
@@ -162,6 +163,10 @@ def _nonlinear(summands: Sequence[Summand], reductions: Sequence[Node], facts: F
             u, v = first.term, second.term
             premise = every(le(0, u), le(0, v), finite(u), finite(v), le(term * term, u * v))
             yield Lemma(premise, le(total * total, first.total * second.total), "Cauchy-Schwarz")
+    for low, high, (term, total) in permutations(summands[1:], 3):
+        u, v = low.term, high.term
+        premise = every(finite(u), finite(v), le(u, v), implies(eq(u, v), eq(term, 0)))
+        yield Lemma(premise, implies(eq(low.total, high.total), eq(total, 0)), "each term is then 0")
     for first_sum, second_sum in permutations(masses[1:], 2):
         if first_sum.term.op == "pow" and first_sum.total.op == second_sum.total.op == "sum":
             yield from _norms(first_sum, second_sum)

@@ -20,7 +20,7 @@ from simdsl.proofs.numeric.deciding import Question, decide
 from simdsl.proofs.numeric.inverse import link_between
 from simdsl.proofs.numeric.laws import Failure, Hunt, Law, measured, slot, told
 from simdsl.proofs.numeric.pairs import Pairs
-from simdsl.proofs.numeric.samples import Array, Assignment, Sample, close, columns, searches, typical
+from simdsl.proofs.numeric.samples import Array, Assignment, Sample, close, columns, searches
 from simdsl.proofs.numeric.transforms import (
     DATA,
     S,
@@ -50,7 +50,7 @@ def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer:
     verdict, mirrored = decide(question(second), setting, offer), question(-second)
     if verdict.status != "refuted" or verdict.example is None:
         return verdict
-    if mirrored.seems_false(verdict.example.parameters, setting):
+    if mirrored.refuted(verdict.example.parameters, setting) is not None:
         return verdict
     if (opposite := mirrored.prove(mirrored.trees, setting)) is None:
         return verdict
@@ -71,7 +71,7 @@ def _through_core(moving: frozenset[str], trees: Sequence[Node], setting: Settin
             continue
         if rank_alike(one, other, interval := enclosure(pairs, inner), pairs):
             steps = (
-                f"Let t = {shown(core)}, which lies in {interval}.",
+                f"Let u = {shown(core)}, which lies in {interval}.",
                 f"For every pair, the first is {shown(first)} and the second is {shown(second)}.",
                 "On that interval, one of these rises from one point to another just when the other does.",
             )
@@ -101,7 +101,7 @@ def as_function_of(
     source: Node, target: Node, setting: Setting, moving: frozenset[str] = DATA
 ) -> Node | None:
     """A guess at the algebraic function of S that gives the target from the source."""
-    algebra = Algebra(lambda claim: bool(typical(setting).where(claim).all()))
+    algebra = Algebra.guessing(setting)
     with suppress(NoValue):
         u, v = (algebra.with_minima(algebra(setting.resolved(tree))) for tree in (source, target))
         s = sympy.Dummy(positive=algebra.is_nonnegative(u) or None, real=True)

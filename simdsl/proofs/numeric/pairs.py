@@ -29,6 +29,7 @@ from simdsl.language.tree import (
     Y,
     at_entry,
     number,
+    parameter,
     substitute,
     uses_counts,
     walk,
@@ -49,12 +50,16 @@ from simdsl.proofs.numeric.claims import (
 )
 from simdsl.proofs.numeric.samples import Array, Sample, survey
 from simdsl.proofs.numeric.solver import Answer, solve
-from simdsl.proofs.setting import Setting
+from simdsl.proofs.setting import Setting, free_parameters
+from simdsl.proofs.signs.proof import is_proved
+from simdsl.proofs.signs.region import Unknowns
 from simdsl.symbolic.facts import ANY, NULL, Facts, Signs
 from simdsl.symbolic.tidying import build, tidy
 
 _MOST_ROUNDS = 30
+_MOST_INNER_ROUNDS = 3
 _MOST_TRIED = 8
+_SIGN_EFFORT = 400
 _MOST_SPLITS = 10
 _MOST_REFINEMENTS = 3
 _NONZERO_ENTRY = (unknown_number("u"), unknown_number("v"))
@@ -70,8 +75,8 @@ class Pairs:
         self._signs: dict[Node, Signs] = dict(parent._signs if parent else setting.facts.known)
         self._finite: set[Node] = set(parent._finite) if parent else set()
         self.facts = Facts(dict(self._signs), overflow=False)
-        self.used: list[lemmas.Lemma] = parent.used if parent else []
-        """The lemmas that were proved here or in a case of these pairs."""
+        self.used: list[tuple[lemmas.Lemma, tuple[Node, ...]]] = parent.used if parent else []
+        """The lemmas that were proved here or in a case of these pairs, each with what was given."""
         self._depth: int = parent._depth + 1 if parent else 0
         self._studied: set[Node] = set()
         self._answers: dict[Node, bool] = {}
@@ -103,8 +108,24 @@ class Pairs:
     def holds(self, claim: Node) -> bool:
         """Whether it is proved; a claim about x and y, at every entry. False may mean "not shown"."""
         if claim not in self._answers:
-            self._answers[claim] = self.seems(claim) and self._by_cases(tidy(claim, self.facts))
+            self._answers[claim] = self.seems(claim) and (
+                self._by_signs(claim) or self._by_cases(tidy(claim, self.facts))
+            )
         return self._answers[claim]
+
+    def _by_signs(self, claim: Node) -> bool:
+        """A claim about counts suits the prover that was made for them."""
+        if not uses_counts(claim):
+            return False
+        whole = implies(every(*self.given, *self.setting.all_conditions), claim)
+        positive = {name: name in self.setting.positive for name in free_parameters([whole])}
+        unknowns = Unknowns(
+            counts=(A, B, C, D),
+            positive=tuple(parameter(name) for name in positive if positive[name]),
+            signed=tuple(parameter(name) for name in positive if not positive[name]),
+            nonempty=((A, B, C, D),),
+        )
+        return is_proved(substitute(whole, {N: Node("add", A, B, C, D)}), unknowns, _SIGN_EFFORT)
 
     def _by_cases(self, claim: Node) -> bool:
         if claim.op == "number" and claim.value:
@@ -168,7 +189,7 @@ class Pairs:
 
     def _is_valid(self, lemma: lemmas.Lemma, reductions: list[Node]) -> bool:
         if is_valid := self._at_each_entry(lemma.premise, reductions):
-            self.used.append(lemma)
+            self.used.append((lemma, self.given))
         return is_valid
 
     def _at_each_entry(self, premise: Node, reductions: list[Node]) -> bool:
@@ -178,7 +199,15 @@ class Pairs:
         own = reductions_in(premise)
         if self._solve(premise, own, alone=True).is_impossible:
             return True
-        return bool(self.given or own) and self._solve(premise, reductions).is_impossible
+        inner = own if len(own) < len(reductions) else []
+        tried: set[lemmas.Lemma] = set()
+        for _ in range(_MOST_INNER_ROUNDS if self.given or own else 0):
+            answer = self._solve(premise, reductions)
+            if answer.model is None:
+                return answer.is_impossible
+            if not (inner and self._learn(inner, Sample.at(answer.model), tried)):
+                break
+        return False
 
     def _study(self, reductions: list[Node]) -> None:
         """Find which reductions are finite and what signs they can have, as this makes all else easier."""

@@ -46,7 +46,10 @@ def separating(tree: Node) -> Law:
     def story(values: Sequence[Value]) -> str:
         return f"It is {show(values[0])} at (x, y), though x and y {'are equal' if values[1] else 'differ'}."
 
-    return Law(((tree, _XY), (IDENTICAL, _XY)), eq(eq(_U, 0), _V), story)
+    return Law(((tree, _XY), (IDENTICAL, _XY)), Node("if", _V, eq(_U, 0), no(eq(_U, 0))), story)
+
+
+LAWS = {law.__name__: law for law in (symmetric, positive, normalized, maximal)}
 
 
 def prove(claim: Node, setting: Setting, offer: Offer) -> Verdict:
@@ -56,8 +59,7 @@ def prove(claim: Node, setting: Setting, offer: Offer) -> Verdict:
 def check(tree: Node, name: str, setting: Setting, offer: Offer) -> Verdict:
     if name in lengthening.CHANGES:
         return lengthening.check(tree, name, setting, offer)
-    laws = {law.__name__: law for law in (symmetric, positive, normalized, maximal)}
-    return _decide(laws[name], tree, setting, offer)
+    return _decide(LAWS[name], tree, setting, offer)
 
 
 def _decide(make_law: Callable[[Node], Law], tree: Node, setting: Setting, offer: Offer) -> Verdict:

@@ -75,7 +75,7 @@ class Sample:
 
     def where(self, claim: Node) -> Array:
         """The rows in which it is true, at every position."""
-        return np.all((self(claim) != 0) | (self.times == 0), axis=1)
+        return np.asarray(np.all((self(claim) != 0) | (self.times == 0), axis=1))
 
     def is_reliable(self, tree: Node) -> Array:
         """The rows in which no function is so near saturation that different values round to one."""
@@ -94,8 +94,9 @@ class Sample:
         if op in _ELEMENTWISE:
             return reduce(_ELEMENTWISE[op], args)
         if op in FUNCTIONS:
-            ends = np.clip(args[0], *FUNCTIONS[op].domain)
-            return getattr(np, FUNCTIONS[op].numpy)(np.where(close(ends, args[0]), ends, args[0]))
+            # Next to 1 or -1, several functions blow rounding up into a value of its own.
+            unit = np.sign(args[0])
+            return getattr(np, FUNCTIONS[op].numpy)(np.where(np.abs(args[0] - unit) < _DUST, unit, args[0]))
         if op in COMPARISONS:
             return getattr(operator, op)(np.where(close(*args), args[1], args[0]), args[1]).astype(float)
         match op:

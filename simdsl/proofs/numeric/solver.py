@@ -53,7 +53,7 @@ def _float(u: Extended, assigned: dict[str, Any]) -> float:
     if z3.is_true(assigned.get(u.undefined)):
         return math.nan
     real = assigned.get(u.real)
-    if not (z3.is_algebraic_value(real) or z3.is_rational_value(real)):
+    if real is None or not (z3.is_algebraic_value(real) or z3.is_rational_value(real)):
         return 0.0  # Its value does not matter.
     exact = (real.approx(20) if z3.is_algebraic_value(real) else real).as_fraction()
     size = math.inf if z3.is_true(assigned.get(u.infinite)) or abs(exact) > 1e300 else float(abs(exact))

@@ -34,7 +34,7 @@ from simdsl.symbolic.cases import Expr, NoValue
 from simdsl.symbolic.singular import singularity
 from simdsl.symbolic.sympy_form import from_sympy, to_sympy
 
-S = variable("t")
+S = variable("u")
 """The argument of an outer function."""
 DATA = frozenset("abcdxy")
 
