@@ -1,0 +1,156 @@
+"""The kernel for a block of sparse rows, whose plan reduces only over the positions that both rows hold.
+
+The entries of y lie in buckets by a hash of their column, so that no array is as long as the width. Each
+entry of x visits one bucket, and adds to the totals of the rows that it meets there. The entries of x come
+in order of column, so the totals round as in every other kernel.
+"""
+
+from math import nan
+from typing import NamedTuple
+
+from simdsl.language.tree import ZERO, N
+from simdsl.native.code import BIT, FLOAT, INT, POINTER, Code, Value
+from simdsl.native.control import when, while_
+from simdsl.native.emit import Bindings, Emitter, start_of
+from simdsl.native.plan import Plan
+from simdsl.native.target import Target
+from simdsl.native.zeros import IN_BOTH
+
+SCATTER = 0x61C8864680B583EB
+"""A column's bucket is the top bits of its product with this, which spreads any evenly spaced numbers."""
+_AHEAD = 128
+
+
+class Operands(NamedTuple):
+    """Addresses and sizes. Lines of scalars, kinds and room are padded, as the kernel takes whole vectors."""
+
+    x_rows: int
+    x_order: int
+    """The rows of x in the order to take them, with equal totals together."""
+    x_starts: int
+    x_columns: int
+    x_vectors: int
+    x_scalars: int
+    x_stride: int
+    y_rows: int
+    y_scalars: int
+    y_stride: int
+    shift: int
+    buckets: int
+    """Where each bucket starts in `postings`."""
+    postings: int
+    """For each entry of y, its column, its row and its vector features."""
+    n_kinds: int
+    kinds: int
+    """The distinct totals of the rows of y."""
+    kind_of: int
+    room: int
+    """A line as long as y for each reduction, and two more."""
+    out: int
+    out_stride: int
+
+
+def postings_kernel(plan: Plan, by_kind: bool, target: Target) -> Code:
+    """kernel(operands, n), which returns whether `out` holds a NaN. Suspect pairs come out as NaN.
+
+    With `by_kind`, for a count plan, rows that share nothing take their value from a table by their totals.
+    """
+    block = _Block(plan, target.lanes)
+    code, given = block.code, block.given
+    with code.loop(given["y_rows"], block.lanes) as column:
+        block.clear(column)
+    nans, tabulated = [code.constant(0, INT, block.lanes)], code.stack(1)
+    tabulated.store(code.constant(nan))
+    with code.loop(given["x_rows"], carry=nans) as turn:
+        row = given["x_order"].at(turn).load(INT)
+        x = {
+            node: given["x_scalars"].at(given["x_stride"] * place + row).load()
+            for place, node in enumerate(plan.x.scalars)
+        }
+        block.accumulate(row, x)
+        known = {node: value.splat(block.lanes) for node, value in {N: block.n, **x}.items()}
+        if by_kind:
+            with when((total := x[plan.x.scalars[0]]).ne(tabulated.load())):
+                tabulated.store(total)
+                block.tabulate(known)
+        with code.loop(given["y_rows"], block.lanes, nans) as column:
+            value = (block.look_up if by_kind else block.finish)(column, known)
+            out = given["out"].at(row * given["out_stride"] + column)
+            out.at(_AHEAD).prefetch()
+            out.store_first(value, given["y_rows"] - column)
+            nans[0] |= value.ne(value).cast("sext", INT)
+    return code.finish((nans[0] < 0).any().cast("zext", INT))
+
+
+class _Block:
+    def __init__(self, plan: Plan, lanes: int) -> None:
+        self.plan, self.lanes, self.code = plan, lanes, Code(INT, POINTER, FLOAT)
+        operands, self.n = self.code.arguments
+        sizes = ("rows", "stride", "shift", "n_kinds")
+        self.given = {
+            name: operands.at(place).load(INT if name.endswith(sizes) else POINTER)
+            for place, name in enumerate(Operands._fields)
+        }
+        self._breadth = (self.given["y_rows"] + lanes - 1) & -lanes
+        self._table, self._apart = (self._total(len(plan.reductions) + k, 0) for k in (0, 1))
+
+    def clear(self, column: Value) -> None:
+        for place, node in enumerate(self.plan.reductions):
+            self._total(place, column).store(self.code.constant(start_of(node), FLOAT, self.lanes))
+
+    def accumulate(self, row: Value, x_scalars: Bindings) -> None:
+        code, plan, given = self.code, self.plan, self.given
+        entry, last = [given["x_starts"].at(row).load(INT)], given["x_starts"].at(row + 1).load(INT)
+        with while_(code, entry, lambda: entry[0] < last):
+            column, x = given["x_columns"].at(entry[0]).load(INT), entry[0] * len(plan.x.vectors)
+            known = {N: self.n, IN_BOTH: code.constant(1, BIT), **x_scalars}
+            known |= {node: given["x_vectors"].at(x + k).load() for k, node in enumerate(plan.x.vectors)}
+            bucket = given["buckets"].at((column * SCATTER) >> given["shift"])
+            place, end = [bucket.load(INT)], bucket.at(1).load(INT)
+            with while_(code, place, lambda: place[0] < end):
+                posting = given["postings"].at(place[0] * (2 + len(plan.y.vectors)))
+                with when(posting.load(INT).eq(column), likely=True):
+                    other = posting.at(1).load(INT)
+                    y = {node: posting.at(2 + k).load() for k, node in enumerate(plan.y.vectors)}
+                    emitter = Emitter(code, 1, {**known, **y, **self._y_scalars(other, 1)})
+                    for k, reduction in enumerate(plan.reductions):
+                        total = self._total(k, other)
+                        total.store(emitter.accumulate(reduction, total.load()))
+                place[0] += 1
+            entry[0] += 1
+
+    def finish(self, column: Value, known: Bindings) -> Value:
+        """The values of a vector of pairs, whose totals are then cleared for the next row."""
+        plan = self.plan
+        totals = {
+            node: self._total(k, column).load(FLOAT, self.lanes) for k, node in enumerate(plan.reductions)
+        }
+        self.clear(column)
+        emitter = Emitter(self.code, self.lanes, {**known, **totals, **self._y_scalars(column, self.lanes)})
+        value = emitter.number(plan.finish)
+        return value if plan.suspect is ZERO else emitter.truth(plan.suspect).select(nan, value)
+
+    def tabulate(self, known: Bindings) -> None:
+        """The value of each row of y against a row of x that shares nothing with it."""
+        with self.code.loop(self.given["n_kinds"], self.lanes) as kind:
+            totals = self.given["kinds"].at(kind).load(FLOAT, self.lanes)
+            apart = {self.plan.y.scalars[0]: totals, self.plan.reductions[0]: totals.like(0)}
+            self._table.at(kind).store(
+                Emitter(self.code, self.lanes, {**known, **apart}).number(self.plan.finish)
+            )
+        with self.code.loop(self._breadth) as column:
+            self._apart.at(column).store(self._table.at(self.given["kind_of"].at(column).load(INT)).load())
+
+    def look_up(self, column: Value, known: Bindings) -> Value:
+        apart = self._apart.at(column).load(FLOAT, self.lanes)
+        shares = self._total(0, column).load(FLOAT, self.lanes) > 0
+        return self.code.seldom(shares, lambda: self.finish(column, known), apart)
+
+    def _total(self, reduction: int, column: Value | int) -> Value:
+        return self.given["room"].at(self._breadth * reduction + column)
+
+    def _y_scalars(self, row: Value, lanes: int) -> Bindings:
+        lines, stride = self.given["y_scalars"], self.given["y_stride"]
+        return {
+            node: lines.at(stride * k + row).load(FLOAT, lanes) for k, node in enumerate(self.plan.y.scalars)
+        }
