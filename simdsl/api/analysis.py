@@ -81,7 +81,8 @@ class Analysis(Algebra, Verdicts):
         """
         from simdsl.proofs.calculus.discrimination import discrimination
 
-        return _last_answer(discrimination, self.tree, setting_of([self], assume, domain), timeout=timeout)
+        setting = _of_parameters(setting_of([self], assume, domain))
+        return _last_answer(discrimination, self.tree, setting, timeout=timeout)
 
     def severity(
         self, level: object = 0.5, *, assume: Assumptions = None, timeout: float = DEFAULT_TIMEOUT
@@ -94,7 +95,7 @@ class Analysis(Algebra, Verdicts):
         >>> sd.measure("jaccard").severity(), sd.measure("dice").severity()
         (2/3, 1/2)
         """
-        setting = setting_of([self], assume, "binary")
+        setting = _of_parameters(setting_of([self], assume, "binary"))
         return _last_answer(
             _severity, self.tree, self, self._constant("level", level), setting, timeout=timeout
         )
@@ -142,14 +143,29 @@ def _severity(tree: Node, measure: Analysis, level: Node, setting: Setting) -> I
 
 
 def _last_answer(analysis: Callable[..., Iterable[T]], tree: Node, *args: Any, timeout: float) -> T:
-    conditions = [own for setting in args if isinstance(setting, Setting) for own in setting.pair_conditions]
-    if foreign_part([tree, *conditions]):
+    """The last argument is the setting."""
+    if foreign_part([tree, *args[-1].pair_conditions]):
         raise SimdslError(
             "No analysis reasons about views of the data. Ask about the measure inside the view."
         )
     answers: list[T] = []
     with suppress(OutOfTime):
-        answers.extend(stream(analysis, tree, *args, timeout=timeout))
+        answers.extend(stream(_answers, analysis, tree, *args, timeout=timeout))
     if not answers:
         raise SimdslError(f"No answer was found within the timeout of {float(timeout):g} s.")
     return answers[-1]
+
+
+def _answers(analysis: Callable[..., Iterable[T]], *args: Any) -> Iterable[T]:
+    from simdsl.proofs.binary.properties import require_possible
+
+    require_possible(args[-1])
+    return analysis(*args)
+
+
+def _of_parameters(setting: Setting) -> Setting:
+    if setting.pair_conditions:
+        raise FormulaError(
+            f"Here assume takes conditions on parameters only, not {setting.pair_conditions[0]}."
+        )
+    return setting

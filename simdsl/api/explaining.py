@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,7 +12,7 @@ import sympy
 
 from simdsl.api.analysis import Analysis, identify
 from simdsl.api.verdicts import Assumptions, setting_of
-from simdsl.errors import SimdslError
+from simdsl.errors import FormulaError, SimdslError
 from simdsl.language.entry import Domain
 from simdsl.language.tree import ZERO, Node, substitute, walk
 from simdsl.proofs.explaining.explanation import Explanation
@@ -54,6 +53,7 @@ class _Inquiry:
         self._patience = checked_timeout(timeout) * _CATALOGUE_SHARE
         self._measure, self._assume, self._domain = measure, assume, domain
         setting, formula = setting_of([measure], assume, domain), measure.formula
+        self._assumes_of_data = bool(setting.pair_conditions)
         self.found = Explanation(
             str(measure), str(formula.tree), measure.stated_kind, setting.domain, str(setting), formula.entry
         )
@@ -64,7 +64,8 @@ class _Inquiry:
     def ask_all(self) -> Explanation:
         measure = self._measure
         self.note(**self._timed("its direction", partial(run, _outline, measure)) or {})
-        self.note(discrimination=(shape := self._ask("discrimination", measure.discrimination)))
+        shape = None if self._assumes_of_data else self._ask("discrimination", measure.discrimination)
+        self.note(discrimination=shape)
         self.note(saturation=tuple(self._timed("saturation", partial(run, saturation, measure.tree)) or ()))
         in_angle = shape and shape.variable and self.found.domain == "binary"
         if shape and shape.profile != shape.variable and not in_angle and shape.interval[1] is sympy.oo:
@@ -110,9 +111,13 @@ class _Inquiry:
 
     def _timed(self, name: str, analysis: Callable[..., Any], share: float = 0.5) -> Any:
         """A part takes only a share of the time that is left, so that a hard one spares the rest."""
-        with suppress(SimdslError, OutOfTime):
+        try:
             if (left := self._deadline - time.monotonic()) > _LEAST_SECONDS:
                 return analysis(timeout=left * share)
+        except FormulaError:
+            raise
+        except (SimdslError, OutOfTime):
+            pass
         self.note(unfinished=(*self.found.unfinished, name))
         return None
 

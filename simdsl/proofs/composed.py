@@ -82,7 +82,9 @@ def bounds(tree: Node, setting: Setting, offer: Offer = ignore) -> Range:
         return _NO_BOUNDS
     found = questions.bounds(parts[0].tree, passage.setting)
     steps = (*passage.steps, *found.steps)
-    return replace(found, steps=steps) if passage.keeps_witnesses else Range(found.low, found.high, steps=steps)
+    return (
+        replace(found, steps=steps) if passage.keeps_witnesses else Range(found.low, found.high, steps=steps)
+    )
 
 
 def _ask(

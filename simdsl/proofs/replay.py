@@ -22,15 +22,20 @@ def value(tree: Node, setting: Setting, example: Example, pair: tuple[int, int] 
 
     Parameters take their values before forms are resolved, as in evaluation. It may raise `Undecided`.
     """
-    entries = example.entries(pair)
     bound = _bound(tree, tuple(example.parameters.items()))
-    leaves: dict[Node, Value] = {N: Fraction(entries.total())}
+    return _value(bound, setting, tuple(sorted(example.entries(pair).items())))
+
+
+@lru_cache(maxsize=8192)
+def _value(tree: Node, setting: Setting, runs: tuple[tuple[tuple[Exact, Exact], int], ...]) -> Value:
+    entries = dict(runs)
+    leaves: dict[Node, Value] = {N: Fraction(sum(entries.values()))}
     if setting.domain == "binary":
-        leaves |= {count: Fraction(entries[cell]) for count, cell in CELLS.items()}
+        leaves |= {count: Fraction(entries.get(cell, 0)) for count, cell in CELLS.items()}
     # Limits take time to derive, and most pairs need none.
-    result = evaluate(replace(setting, defined_only=True).resolved(bound), leaves, entries)
+    result = evaluate(replace(setting, defined_only=True).resolved(tree), leaves, entries)
     if is_undefined(result) and not setting.defined_only:
-        return evaluate(setting.resolved(bound), leaves, entries)
+        return evaluate(setting.resolved(tree), leaves, entries)
     return result
 
 

@@ -11,6 +11,7 @@ factors, squaring a root away, or the terms of its sums.
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
+from itertools import chain, count
 from math import inf, pi, prod
 from typing import Any
 
@@ -64,7 +65,7 @@ def is_never_negative(tree: Node, facts: Facts) -> bool:
     tree = substitute(tree, {N: Node("add", A, B, C, D)}) if uses_counts(tree) else tree
     entries = {entry: facts(X).signs for pair in _ENTRIES for entry in pair}
     try:
-        return _Argument(facts.given(entries)).holds(tree)
+        return _Argument(facts.given(entries), count()).holds(tree)
     except _TooLarge:
         return False
 
@@ -83,8 +84,8 @@ def _is_share(node: Node) -> bool:
 
 
 class _Argument:
-    def __init__(self, facts: Facts) -> None:
-        self._facts, self._steps, self._is_at_entries = facts, 0, False
+    def __init__(self, facts: Facts, steps: Iterator[int], is_at_entries: bool = False) -> None:
+        self._facts, self._steps, self._is_at_entries = facts, steps, is_at_entries
         self._ring = fmpq_mpoly_ctx.get(("u", _MOST_UNKNOWNS), "lex")
         self._one = self._ring.constant(1)
         self._ratios: dict[Node, Ratio] = {}
@@ -103,7 +104,7 @@ class _Argument:
             if node.op in ("if", "rare", "defined"):
                 then, otherwise = (substitute(tree, {node: arm}) for arm in node.args[-2:])
                 cases = [then] if node.op == "defined" else self._given(node.args[0], then)
-                return self.holds(otherwise) and all(map(self.holds, cases))
+                return all(self._afresh().holds(case) for case in chain([otherwise], cases))
         return _product(map(self._sign, self._ratio(tree))) in (0, 1)
 
     def _given(self, condition: Node, tree: Node) -> Iterator[Node]:
@@ -126,12 +127,14 @@ class _Argument:
         return [node, *(zero for part in parts for zero in self._vanishing(part))]
 
     def _holds_for_term(self, term: Node) -> bool:
-        return self.holds(at_entry(term, *_ENTRIES[0]))
+        return self._afresh().holds(at_entry(term, *_ENTRIES[0]))
 
     def _count_step(self) -> None:
-        self._steps += 1
-        if self._steps > _MOST_STEPS:
+        if next(self._steps) > _MOST_STEPS:
             raise _TooLarge
+
+    def _afresh(self, *, at_entries: bool = False) -> "_Argument":
+        return _Argument(self._facts, self._steps, self._is_at_entries or at_entries)
 
     def _unknown(self, *, signed: bool = False) -> tuple[int, Polynomial]:
         if not self._free_places:
@@ -286,10 +289,7 @@ class _Argument:
             for order in (places, places[::-1]):
                 factors = (at_entry(self._terms[k], *at) for k, at in zip(order, _ENTRIES, strict=False))
                 term += Node("mul", number(Fraction(int(coefficient.p), int(coefficient.q))), *factors)
-        self._is_at_entries = True
-        sign = 1 if self.holds(term) else -1 if self.holds(-term) else None
-        self._is_at_entries = False
-        return sign
+        return next((sign for sign in (1, -1) if self._afresh(at_entries=True).holds(term * sign)), None)
 
 
 def _product(signs: Iterator[int | None]) -> int | None:

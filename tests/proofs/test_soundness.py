@@ -14,6 +14,7 @@ from simdsl.proofs.binary.properties import comparison, statements
 from simdsl.proofs.setting import Setting
 from simdsl.proofs.verdict import Example
 from tests import oracle
+from tests.proofs.asking import prove
 from tests.random_formulas import FAMILIES, binary_formula
 
 SMALL = [table for table in product(range(4), repeat=4) if any(table)]
@@ -117,3 +118,20 @@ def test_replay_agrees_with_the_oracle(family):
 )
 def test_constants_are_signed_exactly(constant, sign):
     assert replay.evaluate(sd.measure(f"sign({constant})").tree, {}) == Fraction(sign)
+
+
+def test_conditions_agree_with_the_verdicts_at_single_values():
+    statuses = []
+    for seed in range(500, 512):
+        first, second, third = (binary_formula(seed + 100 * k, "rational", 1) for k in range(3))
+        claim = sd.measure(
+            f"t*{first} + {second} >= {third}" if seed % 2 else f"t*{first} <= {second} + {third}"
+        )
+        verdict = prove(claim, defined_only=True)
+        statuses.append(verdict.status)
+        for value in ("1/3", "1", "5/2") * verdict.is_decided:
+            holds = verdict.status == "proved"
+            if verdict.status == "conditional":
+                holds = bool(verdict.condition.subs("t", Fraction(value)))
+            assert bool(prove(claim.bind(t=value), defined_only=True)) == holds, (claim, value)
+    assert {"conditional", "refuted"} <= set(statuses)

@@ -77,9 +77,8 @@ class SameOrder(Statement):
         link = find_link(*self.trees, self.fixed, setting, self.parameters(setting))
         if link and (steps := through_link(*self.trees, link, self.fixed, self.direction, setting)):
             return steps
-        if self._seems_true_across_lengths(setting) and (
-            outcome := replace(self, layout=ANY_LENGTHS).by_cases(setting)
-        ):
+        wider = replace(self, layout=ANY_LENGTHS)
+        if self._seems_true_across_lengths(setting) and (outcome := wider.by_cases(setting)):
             return outcome
         proofs = []
         for layout in self.layout.one_way_parts:
@@ -93,11 +92,11 @@ class SameOrder(Statement):
         """Most equivalences do hold so widely, and that claim is the simpler."""
         stage = rankings.Stage("nothing", large=False)
         tried = samples(setting, self.parameters(setting))
-        return not any(
-            len(rankings.disagreements(*self.trees, self.direction, stage, setting, v)[0]) for v in tried
-        )
+        found = (rankings.disagreements(*self.trees, self.direction, stage, setting, one) for one in tried)
+        return not any(len(tables) for tables, _ in found)
 
     def confirmed(self, counts: Sequence[int] | Rows, values: Parameters, setting: Setting) -> Example | None:
+        """Tables of two lengths refute nothing, but they may once padded or scaled to one."""
         if self.layout is not ANY_LENGTHS:
             return super().confirmed(counts, values, setting)
         exact = replace(self, layout=SAME_LENGTH[self.fixed])
@@ -110,9 +109,7 @@ class SameOrder(Statement):
     def needs(self, example: Example, setting: Setting, turn: int) -> Iterator[Need]:
         given = self.parameters(setting)
         at_example = super().needs(example, setting, turn - 1)
-        if all(
-            self.fails_on(replace(example, parameters=values), setting) for values in samples(setting, given)
-        ):
+        if all(self.fails_on(replace(example, parameters=one), setting) for one in samples(setting, given)):
             yield from at_example  # It may rule out all parameters at once.
         if not setting.pair_conditions and turn < 2:
             yield from (tie_needs if turn else gradient_needs)(self.trees, self.fixed, setting, given)

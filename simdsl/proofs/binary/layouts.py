@@ -66,7 +66,7 @@ class Layout:
             counts.append(shared := np.minimum(one, other))
             one -= shared
             other -= shared
-        return np.stack(counts, axis=1)[(left + right == 0).all(axis=1)]
+        return np.compress((left + right == 0).all(axis=1), np.stack(counts, axis=1), axis=0)
 
     @cached_property
     def one_way_parts(self) -> list[Layout]:

@@ -24,6 +24,7 @@ from simdsl.symbolic.sympy_form import from_sympy, to_sympy
 
 S, SIZE = variable("s"), variable("size")
 _SHORT = 14
+_LARGEST = 600
 _INVERSES = {
     getattr(sympy, name): getattr(sympy, inverse)
     for one, other in (("exp", "log"), ("sin", "asin"), ("cos", "acos"), ("tan", "atan"))
@@ -34,15 +35,14 @@ _INVERSES = {
 @lru_cache(maxsize=64)
 def find_link(first: Node, second: Node, fixed: Fixed, setting: Setting, given: Unknowns) -> Node | None:
     """A tree in s, n and size, that seems to be the link."""
-    found: list[Node] = []
+    best = None
     for link in _candidates(first, second, fixed, setting, given):
-        if all(link.size < old.size for old in found) and _fits(
-            on_table(link, fixed), first, second, setting, given
-        ):
-            found.append(link)
-        if found and (found[-1].size <= _SHORT or not _has_roots(found[-1])):
-            break
-    return found[-1] if found else None
+        is_better = best is None or link.size < best.size
+        if is_better and _fits(on_table(link, fixed), first, second, setting, given):
+            best = link
+            if link.size <= _SHORT or not _has_roots(link):
+                break
+    return best
 
 
 def _has_roots(link: Node) -> bool:
@@ -60,14 +60,11 @@ def _candidates(first: Node, second: Node, fixed: Fixed, setting: Setting, given
     one, other = (_generic(written.resolved(tree)) for tree in (first, second))
     if (direct := substitute(other, {one: S})).reads <= {"s", "n"}:
         yield direct
-    if not {"s", "size"}.isdisjoint(free_parameters([first, second])):
+    if one.size + other.size > _LARGEST or not {"s", "size"}.isdisjoint(free_parameters([first, second])):
         return
-    scores = (
-        rankings.on_tables(first, rankings.standard_tables(), written, v) for v in samples(setting, given)
-    )
-    positive = {*setting.positive, "n", "size"} | (
-        {"s"} if not any((u < -1e-9).any() for u in scores) else set()
-    )
+    positive, rows = {*setting.positive, "n", "size"}, rankings.standard_tables()
+    if not any((rankings.on_tables(first, rows, written, v) < -1e-9).any() for v in samples(setting, given)):
+        positive.add("s")
 
     def symbol(name: str) -> Expr:
         return sympy.Symbol(name, positive=True) if name in positive else sympy.Symbol(name, real=True)
@@ -76,12 +73,13 @@ def _candidates(first: Node, second: Node, fixed: Fixed, setting: Setting, given
     plain, t = [to_sympy(tree, symbol) for tree in (one, other)], sympy.Dummy(positive=True)
     for table in _curves(t, symbol("n"), symbol("size"), fixed):
         counts = dict(zip(map(symbol, "abcdn"), map(sympy.S, (*table, sum(table))), strict=True))
-        source, target = (expr.xreplace(counts) for expr in plain)
-        if not any(expr.has(sympy.nan, sympy.zoo) for expr in (source, target)):
-            for solution in _solutions(source, symbol("s"), t):
+        # SymPy refuses to order or expand what the curve leaves without a value.
+        with suppress(TypeError, ValueError, sympy.polys.polyerrors.BasePolynomialError, NoValue):
+            source, target = (expr.xreplace(counts) for expr in plain)
+            is_defined = not any(expr.has(sympy.nan, sympy.zoo, sympy.oo) for expr in (source, target))
+            for solution in _solutions(source, symbol("s"), t) if is_defined else ():
                 for form in _forms(target.xreplace({t: solution}), symbol("s")):
-                    with suppress(NoValue):
-                        yield from_sympy(form, leaves)
+                    yield from_sympy(form, leaves)
 
 
 def _generic(written: Node) -> Node:
@@ -183,10 +181,8 @@ def _fits(link: Node, first: Node, second: Node, setting: Setting, given: Unknow
         one, other = (rankings.on_tables(tree, rows, written, values) for tree in (first, second))
         leaves: dict[Node, Any] = dict(zip((A, B, C, D, N), (*rows.T, rows.sum(axis=1)), strict=True))
         leaves |= {parameter(name): value for name, value in values.items()}
-        nearby = [
-            one + step * (1e-13 + np.abs(np.nan_to_num(one, posinf=0, neginf=0)) * 1e-11)
-            for step in (-1, 0, 1)
-        ]
+        noise = 1e-13 + 1e-11 * np.abs(np.nan_to_num(one, posinf=0, neginf=0))
+        nearby = (one - noise, one, one + noise)
         linked = np.stack([search.approximate(link, {**leaves, S: s}, len(rows)) for s in nearby])
         defined = np.isfinite(one) & np.isfinite(other)
         linked, other = linked[:, defined], other[defined]

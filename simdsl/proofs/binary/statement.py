@@ -66,7 +66,7 @@ class Statement:
     layout: Layout
     parts: tuple[Part, ...]
     relation: Node
-    """Over the parts' symbols, the counts and the parameters. It is claimed wherever all parts have values."""
+    """Over the parts' symbols, the counts and the parameters. It is claimed where all parts have values."""
     goal: str
     """The relation in words."""
     shown: Shown = ()

@@ -92,12 +92,7 @@ def _absences(found: Findings) -> Iterator[str]:
         yield "Shared absences do not count: a column that neither object has changes nothing."
     elif found.status("ignores_d") == "refuted":
         sentence = "Shared absences count, so the value depends on which columns the table has."
-        if (
-            (far := found.far)
-            and far.value is not None
-            and far.value.is_number
-            and far.value is not sympy.nan
-        ):
+        if (far := found.far) and far.exists and len(said(far.value)) <= _LONGEST_QUOTED:
             condition = f" (if {said(far.condition)})" if far.exceptions else ""
             sentence += f" On ever sparser data it tends to {said(far.value)}{condition}."
         yield sentence

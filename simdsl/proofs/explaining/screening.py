@@ -40,6 +40,8 @@ def candidates(tree: Node, setting: Setting, library: Library, *, any_domain: bo
     for domain in domains:
         sample = _sample(domain, trial)
         own = sample.column(tree)
+        for condition in setting.pair_conditions:
+            own = np.where(sample.where(condition), own, np.nan)
         for name, formula in (*_instances(library).items(), *_fitted(tree, own, domain, trial, library)):
             is_binary = uses_counts(formula.tree)
             needs = [DOMAINS.index(own) for own in formula.domains] + [0] * is_binary

@@ -251,7 +251,7 @@ class Rules:
             yield _ONE, self._so([], factor, "is psd: it is the overlap of two intervals")
 
     def _sum(self, kernel: Expr, *, conditionally: bool) -> Proof:
-        """Whether it is psd, or -cnd, as a sum of kernels times quadratic forms in features of each object."""
+        """Whether it is psd, or -cnd, as a sum of kernels times quadratic forms in one-object features."""
         algebra = self.algebra
         forms: dict[Expr, dict[tuple[Expr, Expr], Expr]] = defaultdict(lambda: defaultdict(int))
         for term in sympy.Add.make_args(expanded(self._centred(kernel))):

@@ -1,0 +1,169 @@
+import json
+import pickle
+import time
+from functools import cache
+
+import pytest
+import sympy
+from typer.testing import CliRunner
+
+import simdsl as sd
+from simdsl.cli.app import build
+from simdsl.proofs.explaining.saturation import saturation
+
+PATIENT = {"timeout": 300}
+s = sympy.Symbol("s")
+
+
+@cache
+def explain(formula):
+    return sd.measure(formula).explain(**PATIENT)
+
+
+def identify(formula, **options):
+    return sd.measure(formula).identify(**options, **PATIENT)
+
+
+def test_a_disguised_formula_is_placed_in_its_class():
+    found = explain("vegan(2*J/(A + B))").identification
+    assert {"dice", "tversky(0.5, 0.5)"} <= set(found.equal)
+    assert {"jaccard", "sokal_sneath_2", "fermi_dirac", "kulczynski_1"} <= set(found.equivalent)
+    assert {"jaccard_distance", "lance_williams"} <= set(found.reversed)
+    assert "ochiai" not in found
+    assert not found.undecided
+
+
+def test_each_link_converts_values():
+    """Most of these are composed, through a plainer entry."""
+    measure = sd.measure("jaccard^2/(jaccard^2 + (1 - jaccard)^2)")
+    found = measure.identify(**PATIENT)
+    assert len(found) > 10
+    for name, match in found.items():
+        converted = float(match.link.subs(s, measure.from_counts(3, 1, 4)))
+        assert converted == pytest.approx(sd.measure(name).from_counts(3, 1, 4))
+
+
+@pytest.mark.parametrize(
+    ("formula", "name"),
+    [
+        ("a/(a + 0.3b + 0.7c)", "tversky(0.3, 0.7)"),
+        ("a/(a + u*b + v*c)", "tversky(u, v)"),
+        ("precision", "tversky(1, 0)"),
+        ("exp(-dist^2/8)", "gaussian_kernel(2)"),
+    ],
+)
+def test_members_of_families_are_found(formula, name):
+    assert name in identify(formula).equal
+
+
+def test_a_match_says_where_it_holds():
+    found = identify("sum(abs(x - y))/sum(x + y)")
+    assert (found["bray_curtis"].domain, found["lance_williams"].domain) == ("nonnegative", "binary")
+    assert sd.measure("precision", undefined=0.5).identify(**PATIENT)["precision"].defined_only
+
+
+def test_agreement_on_small_tables_is_no_match():
+    assert "precision" not in identify("precision if a < 1000 else recall")
+
+
+def test_a_library_of_ones_own_is_searched(tmp_path):
+    (tmp_path / "own.toml").write_text('[mine]\nformula = "a/(a + b^2 + c)"\n')
+    found = sd.measure("a/(b^2 + c)", library=tmp_path / "own.toml").identify(**PATIENT)
+    assert list(found) == ["mine"]
+
+
+@pytest.mark.parametrize(
+    ("formula", "sentences"),
+    [
+        (
+            "vegan(2*J/(A + B))",
+            [
+                "it equals dice",
+                "ranks like jaccard",
+                "0.8 here is 2/3 in jaccard",
+                "Shared absences do not count",
+                "1 - S is not a metric, but sqrt(1 - S) is",
+                "It is a valid kernel",
+                "Two empty rows score 1",
+            ],
+        ),
+        ("tversky", ["symmetric exactly when alpha == beta"]),
+        ("a*d/(a*d + b*c + a)", ["seems to be new", "Shared absences count", "tends to 1 (if a > 0"]),
+        ("a/(b - c)", ["not symmetric", "no value where b == c", "infinite where b = c = 0"]),
+        ("exp(-dist^2/8)", ["opposite order to euclidean", "where dist is 2", "To rank them, use euclidean"]),
+        ("cauchy", ["sigma*((gamma - 1)/(gamma + 1))^(1/gamma) if gamma > 1"]),
+    ],
+)
+def test_an_explanation_leads_with_what_follows(formula, sentences):
+    explanation = explain(formula)
+    said = " ".join(explanation.conclusions + explanation.warnings)
+    assert [sentence for sentence in sentences if sentence not in said] == []
+    assert explanation.sections()[0].title == "What follows"
+    assert not explanation.unfinished
+
+
+def test_saturation_is_reported_where_floats_tie_and_exact_values_do_not():
+    steep = sd.measure("fermi_dirac", gamma=0.01)
+    assert saturation(steep.tree) == [("a/(a + b + c)", "above", 0.7, 1.0)]
+    assert steep.from_counts(71, 29, 0) == 1 > steep.from_counts(68, 32, 0)
+    assert saturation(sd.measure("tanh(dot)").tree) == [("dot", "above", 20, 1.0)]
+    for formula in ("jaccard", "fermi_dirac", "min(2*jaccard, 1)", "saturate(dist, 0, 4)", "1/(1 + dist)"):
+        assert saturation(sd.measure(formula).tree) == []
+
+
+def test_a_view_is_explained_by_the_formula_inside():
+    explanation = explain("whitened(1/(1 + chebyshev))")
+    assert explanation.viewed == ("whitened(1/(1 + chebyshev))", "whitened")
+    assert "need not hold through the view" in explanation.summary
+    mixed = explain("presence(jaccard) + whitened(dist)")
+    assert mixed.unfinished
+    assert not mixed.properties
+
+
+def test_every_format_holds_the_findings():
+    explanation = explain("a/(b - c)")
+    record = json.loads(explanation.to_json())
+    assert record["conclusions"] == explanation.conclusions
+    assert record["properties"]["symmetric"]["witness"]
+    assert max(map(len, explanation.to_text(width=72, steps=True).splitlines())) <= 72
+    assert explanation.properties["symmetric"].headline in explanation.to_text(steps=True)
+    assert "S(x, x) &gt;= S(x, y)" in explanation._repr_html_()
+    assert str(pickle.loads(pickle.dumps(explanation))) == str(explanation)
+    latex = explain("vegan(2*J/(A + B))").to_latex()
+    assert r"\frac{2 a}{2 a + b + c}" in latex
+    assert r"sokal\_sneath\_2" in latex
+    assert latex.count("{") == latex.count("}")
+
+
+HARD = " + ".join(
+    f"atan(sqrt(a^{k} + b*d)/(c^{k} + log(1 + a*d + {k}*b)))/(a + {k}*b*c)" for k in range(1, 30)
+)
+
+
+@pytest.mark.parametrize("analysis", ["explain", "singularities"])
+def test_a_timeout_is_kept_and_the_next_call_works(analysis):
+    measure, started = sd.measure(HARD), time.monotonic()
+    if analysis == "explain":
+        assert measure.explain(timeout=0.5).unfinished
+    else:
+        with pytest.raises(sd.SimdslError, match="timeout"):
+            measure.singularities(timeout=0.5)
+    assert time.monotonic() - started < 10
+    assert sd.measure("a/(a + b)").limit(a=0, **PATIENT).value == 0
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "printed"),
+    [
+        (["cauchy", "-p", "gamma=1"], 0, "steepest at  0"),
+        (["cauchy", "--assume", "gamma < 1", "--json"], 0, '"peaks": [\n      "0"'),
+        (["cauchy", "--latex"], 0, r"\subsection*{cauchy}"),
+        (["jacard"], 2, "Did you mean 'jaccard'"),
+        (["jaccard", "--domain", "real"], 2, "only 0/1 vectors"),
+        (["jaccard", "--assume", "a < 0"], 2, "assum"),
+        (["jaccard", "--json", "--latex"], 2, "either"),
+    ],
+)
+def test_the_command(words, status, printed):
+    result = CliRunner().invoke(build(), ["explain", *words, "--timeout", "300"])
+    assert (result.exit_code, printed in result.output) == (status, True)

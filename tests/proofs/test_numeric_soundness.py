@@ -1,0 +1,145 @@
+"""The provers on random formulas, with the search for counterexamples and the checks in floats switched off.
+
+Either would hide an unsound rule by stopping a false claim before it. What is proved is then held against the
+NumPy engine, on vectors with zeros, ties, negative entries and wild scales.
+"""
+
+from itertools import product
+from random import Random
+
+import numpy as np
+import pytest
+
+import simdsl as sd
+from simdsl.proofs.kernels import definite, triangle
+from simdsl.proofs.numeric.pairs import Pairs
+from simdsl.proofs.numeric.properties import LAWS, law_holds
+from simdsl.proofs.setting import Setting
+from tests.proofs.asking import check, values_on
+from tests.random_formulas import numeric_formula
+
+# In a pattern, K is likely to be a kernel and D to be a distance. Some are neither.
+PATTERNS = {
+    "K": (
+        "(K + K)",
+        "(K*K)",
+        "exp(-D)",
+        "(1/(1 + D))",
+        "(K - K)",
+        "exp(K)",
+        "sqrt(K)",
+        "(2 - D)",
+        "(K/(1 + D))",
+    ),
+    "D": (
+        "(D + D)",
+        "sqrt(D)",
+        "(D^2)",
+        "(D/(1 + D))",
+        "log(1 + D)",
+        "max(D, D)",
+        "min(D, D)",
+        "(1 - K)",
+        "(D*D)",
+    ),
+}
+LEAVES = {
+    "binary": {
+        "K": ("a", "d", "jaccard", "(a/n)", "min(a + b, a + c)", "(a*d - b*c)", "(a/(a + b))", "(b*c)"),
+        "D": ("(b + c)", "abs(b - c)", "max(b, c)", "min(b, c)", "(a + b + c)", "(1 - dice)"),
+    },
+    "real": {
+        "K": ("dot", "cosine", "sum(min(x, y))", "max(x*y)", "(sum(x)*sum(y))", "sum(x == y)", "sum(x*y*y)"),
+        "D": ("dist", "manhattan", "chebyshev", "squared_euclidean", "sum(abs(x - y)^3)", "min(abs(x - y))"),
+    },
+}
+
+
+def grown(random, symbol, domain, depth):
+    if depth == 0:
+        return random.choice(LEAVES[domain][symbol])
+    letters = random.choice(PATTERNS[symbol])
+    return "".join(grown(random, u, domain, random.randrange(depth)) if u in "KD" else u for u in letters)
+
+
+def tables(domain):
+    random = np.random.default_rng(0)
+    if domain == "binary":
+        yield from (np.array(list(product((0, 1), repeat=length))) for length in (1, 2, 5))
+        return
+    for length, scale in product((1, 2, 3, 7), (1, 0.125, 2.0**-12, 2.0**9)):
+        rows = random.integers(-3 if domain == "real" else 0, 4, (24, length)) * scale
+        rows[0], rows[1], rows[2], rows[3] = 0, rows[4], 2 * rows[4], scale
+        yield rows
+
+
+def matrices(formula, domain):
+    measure = sd.measure(formula)
+    return (measure.pairwise(rows, engine="numpy") for rows in tables(domain))
+
+
+@pytest.fixture
+def without_floats(monkeypatch):
+    monkeypatch.setattr(Pairs, "seems", lambda self, claim: True)
+    monkeypatch.setattr(triangle._Triangles, "_seems", lambda self, tree: True)
+
+
+@pytest.mark.parametrize("domain", LEAVES)
+def test_proved_kernels_have_no_negative_eigenvalue(domain):
+    setting, proofs = Setting(domain), 0
+    for seed in range(16):
+        formula = grown(Random(f"kernel {domain} {seed}"), "K", domain, 2)
+        if definite.psd(setting.resolved(sd.measure(formula).tree), Pairs(setting)) is not None:
+            proofs += 1
+            for matrix in (matrix for matrix in matrices(formula, domain) if np.abs(matrix).max() < 1e200):
+                assert matrix == pytest.approx(matrix.T), formula
+                assert np.linalg.eigvalsh(matrix)[0] >= -1e-9 * np.abs(matrix).max(), formula
+    assert 0 < proofs < 16
+
+
+@pytest.mark.usefixtures("without_floats")
+def test_proved_triangles_close():
+    proofs = 0
+    for seed in range(8):
+        formula = grown(Random(f"distance {seed}"), "D", "real", 1).replace("cosine", "dot")
+        if triangle.prove(sd.measure(formula).tree, Setting("real")) is not None:
+            proofs += 1
+            for matrix in matrices(formula, "real"):
+                detours = (matrix[:, :, None] + matrix[None]).min(axis=1)
+                assert np.all(matrix <= detours + 1e-9 * np.abs(matrix).max()), formula
+    assert 0 < proofs < 8
+
+
+def at_most(low, high):
+    return np.all((low <= high) | np.isclose(low, high))
+
+
+OBSERVED = {
+    "symmetric": lambda matrix: at_most(matrix, matrix.T),
+    "positive": lambda matrix: at_most(0, matrix),
+    "normalized": lambda matrix: at_most(0, matrix) and at_most(matrix, 1),
+    "maximal": lambda matrix: at_most(matrix, np.diag(matrix)[:, None]),
+}
+
+
+@pytest.mark.usefixtures("without_floats")
+@pytest.mark.parametrize("name", OBSERVED)
+def test_proved_properties_hold(name):
+    proofs = 0
+    for seed, domain in product(range(5), ("nonnegative", "real")):
+        formula = numeric_formula(f"{name} {seed}", "algebraic", depth=1)
+        if law_holds(LAWS[name](sd.measure(formula).tree), Setting(domain)) is not None:
+            proofs += 1
+            assert all(map(OBSERVED[name], matrices(formula, domain))), (formula, domain)
+    assert proofs < 10
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_witnesses_fail_for_the_oracle_too(seed):
+    formula = numeric_formula(seed, "algebraic", depth=1)
+    verdict = check(formula, "normalized", domain="nonnegative")
+    if verdict.status == "refuted":
+        [value] = values_on(verdict, formula, "xy")
+        assert value < 0 or value > 1
+    else:
+        assert all(map(OBSERVED["normalized"], matrices(f"defined({formula}, 0)", "nonnegative")))
