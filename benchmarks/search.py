@@ -117,7 +117,10 @@ def sparse(report: Report, rows: sd.Bits, folder: Path) -> None:
         for one, other in zip(ours(), theirs(), strict=False):
             np.testing.assert_allclose(one.scores, other["coeff"], rtol=1e-6)
     times = (
-        np.array(best_times(best, near, faiss_search(index, queries), one_at_a_time, top_k, similarity, repeats=3)) * 1e6
+        np.array(
+            best_times(best, near, faiss_search(index, queries), one_at_a_time, top_k, similarity, repeats=3)
+        )
+        * 1e6
     )
     (ours, ours_near, flat), (single, theirs, theirs_near) = (
         times[:3] / len(queries),

@@ -190,11 +190,9 @@ class _Point:
         if any(part.op.startswith("log") for part in walk(node)):
             for falling in range(1, zeros):
                 early = self.approach(node, falling, held=[2.0**-16, 2.0**-8][falling - zeros :])
-                if early is not None and mp.isinf(early):
+                if mp.isinf(early):
                     return early
-        if (limit := self.approach(node, zeros, held=[])) is None:
-            raise Undecided
-        return limit
+        return self.approach(node, zeros, held=[])
 
     def approach(self, node, falling, held):
         values = []
@@ -209,7 +207,7 @@ class _Point:
                     raise _Undefined from None
             if attempt and (limit := _settled(*values)) is not None:
                 return limit
-        return None
+        raise Undecided
 
 
 def _settled(*values):

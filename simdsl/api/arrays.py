@@ -32,9 +32,7 @@ def as_array(name: str, value: Any) -> Array:
         numbers = np.array(value)
     except ValueError:
         numbers = np.array(None)
-    is_shaped = (
-        numbers.size and (numbers.ndim == 1 or numbers.shape == (len(numbers),) * 2) if numbers.ndim else 0
-    )
+    is_shaped = numbers.size and numbers.ndim in (1, 2) and len(set(numbers.shape)) == 1
     if not (is_shaped and numbers.dtype.kind in "biuf" and np.isfinite(numbers).all()):
         raise FormulaError(
             f"The value of {name} must be a number, or a vector or square matrix of finite numbers, "

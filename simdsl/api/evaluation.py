@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from math import nan
@@ -17,6 +18,7 @@ from simdsl.compute.matrix import Progress
 from simdsl.compute.single import single_pair
 from simdsl.compute.task import Task, make_task, mend
 from simdsl.data.dataset import Dataset
+from simdsl.data.foreign import is_a
 from simdsl.data.inputs import as_dataset, as_row
 from simdsl.errors import DataError, FormulaError
 from simdsl.language.tree import Node, uses_counts
@@ -99,11 +101,23 @@ class Evaluation(Definition):
     ) -> NDArray[Any] | pd.DataFrame:
         """Every row of X against every row of Y, or of X. Labelled rows give a DataFrame, except with `out`.
 
+        If either is a Dask array, so is the result, and nothing is computed yet.
+
         >>> import simdsl as sd
         >>> sd.measure("dist").pairwise([[0, 0], [3, 4]]).tolist()
         [[0.0, 5.0], [5.0, 0.0]]
         """
-        x, y = _tables(X, None if Y is X else Y, universe)
+        Y = None if Y is X else Y
+        if is_a(X, "dask.array", "Array") or is_a(Y, "dask.array", "Array"):
+            from simdsl.api.lazy import lazy_pairwise
+
+            if out is not None or progress:
+                raise DataError(
+                    "A Dask result is lazy, so it takes no out= or progress=. Use dask.array.store."
+                )
+            how = {"dtype": dtype, "threads": threads, "engine": engine, "universe": universe}
+            return lazy_pairwise(self, X, Y, symmetric=Y is None and self._is_symmetric, **how)  # type: ignore[arg-type,no-any-return]
+        x, y = _tables(X, Y, universe)
         columns = x if y is None else y
         task = self.task(x, y, engine=engine, n_pairs=len(x) * len(columns))
         symmetric = y is None and self._is_symmetric
@@ -146,9 +160,18 @@ class Evaluation(Definition):
         progress: Progress = None,
         universe: int | None = None,
     ) -> NDArray[Any]:
-        """Row i against row j for all i < j, in SciPy's condensed order."""
+        """Row i against row j for all i < j, in SciPy's condensed order.
+
+        SciPy takes such a vector for distances, so a similarity warns. `to_distance()` gives what it needs.
+        """
         x, _ = _tables(X, None, universe)
         task = self.task(x, None, engine=engine, n_pairs=len(x) ** 2 // 2)
+        if self.kind == "similarity":
+            warnings.warn(
+                f"pdist returns the similarities of {self}, but linkage and the like take them for "
+                "distances. For those, call to_distance().pdist(X).",
+                stacklevel=2,
+            )
         return matrix.pdist(
             task.scorer, task.x, out=out, dtype=dtype, **self._options(task, threads, progress)
         )

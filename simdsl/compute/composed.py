@@ -54,8 +54,8 @@ def _part_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int) 
 
     if weights is None and not masked:
         return plain(count_program(part) if binary else vector_program(part, masked=False), tables, binary)
-    scalable = weights is not None and not masked and any(map(_should_stay_sparse, tables))
-    if scalable and weights is not None and (found := scaled_program(part, weights.tolist(), binary=binary)):
+    is_sparse = not masked and any(map(_should_stay_sparse, tables))
+    if weights is not None and is_sparse and (found := scaled_program(part, weights.sum(), binary=binary)):
         return plain(found[0], [_scaled(table, weights ** found[1]) for table in tables])
     name = "skip_missing" if masked else "weighted"
     rows = [require_numbers(dense(table, name), allow_missing=masked) for table in tables]

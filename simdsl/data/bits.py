@@ -71,6 +71,7 @@ class Bits:
 
     def __getitem__(self, rows: Rows) -> Self:
         """The chosen rows; one index gives a `Bits` of one row."""
+        rows = without_ellipsis(rows)
         if isinstance(rows, tuple):
             raise TypeError("Bits are indexed by row only. For columns, use to_dense().")
         return type(self)(self.packed[rows], self.n_bits)  # type: ignore[index]
@@ -87,6 +88,11 @@ class Bits:
 
     def __repr__(self) -> str:
         return f"<Bits: {len(self):,} x {self.n_bits:,}>"
+
+
+def without_ellipsis(rows: Any) -> Rows:
+    """scikit-learn takes rows as `X[rows, ...]`."""
+    return rows[0] if isinstance(rows, tuple) and len(rows) == 2 and rows[1] is ... else rows  # type: ignore[no-any-return]
 
 
 def rows_with_padding(packed: NDArray[np.uint8], n_bits: int) -> NDArray[np.intp]:

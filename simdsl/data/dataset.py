@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.data.bits import Bits, Rows
+from simdsl.data.bits import Bits, Rows, without_ellipsis
 from simdsl.data.memory import require_memory
 from simdsl.errors import DataError, did_you_mean
 
@@ -81,6 +81,7 @@ class Dataset:
 
     def __getitem__(self, rows: Rows) -> Dataset:
         """The chosen rows; one index gives a dataset of one row. A slice of dense rows copies nothing."""
+        rows = without_ellipsis(rows)
         chosen: Any = rows
         if not isinstance(rows, slice):
             if isinstance(rows, str | tuple):
@@ -95,6 +96,11 @@ class Dataset:
             labels = labels[rows] if isinstance(rows, slice) else tuple(labels[i] for i in chosen.tolist())
         lines = None if self.lines is None else self.lines[chosen]
         return replace(self, values=values, labels=labels, lines=lines)
+
+    def numbered(self) -> Dataset:
+        """With its positions as labels if it has no names, so that a slice names its rows as the whole does."""
+        is_named = self.labels is not None or self.lines is not None
+        return self if is_named else replace(self, labels=tuple(range(len(self))))
 
     def positions(self, columns: Iterable[Hashable]) -> list[int]:
         """Where these columns are. An integer that is not a column's name is a position, from 0."""

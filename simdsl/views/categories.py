@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.data import cells
+from simdsl.data.checks import require_width
 from simdsl.data.columns import as_text
 from simdsl.data.dataset import Dataset, Values
 from simdsl.data.memory import require_memory
 from simdsl.errors import DataError
 from simdsl.language.views import View
-from simdsl.views.columns import Sight, dense
+from simdsl.views.columns import Indices, Sight, dense
 
 Level = str | float
-Codes = NDArray[np.intp]
 
 # With more values than this to a column, on average, the result is kept sparse.
 _DENSE_LEVELS = 64
@@ -30,6 +30,7 @@ def levels_of(table: Dataset) -> tuple[tuple[Level, ...], ...]:
 def nominal(view: View, sight: Sight, *, open_ended: bool) -> Sight:
     """With `open_ended`, the measure does not mind further columns, so a new value simply gets one."""
     sight = sight.as_fitted(view.fit)
+    require_width(sight.tables[0])  # For sets, each item that both lack is a value in common.
     tables = [dense(table, "nominal") for table in sight.tables]
     first = tables[0]
     known = [list(levels) for levels in view.fit.levels] if view.fit else [[] for _ in range(first.width)]
@@ -47,7 +48,7 @@ def nominal(view: View, sight: Sight, *, open_ended: bool) -> Sight:
     return Sight(seen, None if sight.weights is None else sight.weights[owners])
 
 
-def _distinct(table: Dataset, values: NDArray[Any], column: int) -> tuple[list[Level], Codes]:
+def _distinct(table: Dataset, values: NDArray[Any], column: int) -> tuple[list[Level], Indices]:
     """A column's values, and each row's place among them, which is past their end for a missing one."""
     numbers, places = np.unique(values[:, column], return_inverse=True)
     found = (numbers[numbers == numbers] + 0).tolist()
@@ -55,7 +56,7 @@ def _distinct(table: Dataset, values: NDArray[Any], column: int) -> tuple[list[L
     return found if texts is None else [texts[int(code)] for code in found], places
 
 
-def _codes(table: Dataset, known: list[list[Level]], open_ended: bool) -> Codes:
+def _codes(table: Dataset, known: list[list[Level]], open_ended: bool) -> Indices:
     """Each cell's place among the known values of its column, which grow, or -1 if it is missing."""
     values = table.to_dense()
     codes = np.empty(table.shape, np.intp)
@@ -93,7 +94,7 @@ def _unseen(level: Level, place: str) -> DataError:
     )
 
 
-def _indicators(codes: Codes, owners: Codes) -> Values:
+def _indicators(codes: Indices, owners: Indices) -> Values:
     n_rows, width = codes.shape
     missing = codes < 0
     columns = codes.clip(0) + np.searchsorted(owners, np.arange(width))

@@ -14,6 +14,7 @@ from simdsl.language.arrays import Array, Fit, Names
 from simdsl.language.views import View
 
 Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
 
 # Sparse rows are made dense only where a view leaves no zeros, and only up to this many cells.
 MOST_DENSE_CELLS = 2**25

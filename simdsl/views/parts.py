@@ -101,12 +101,22 @@ def _under(view: View, part: Part) -> Node:
             return tree.with_args(*(_under(view, Part(arg, part.views)) for arg in tree.args))
     elif view.name == "mixed":
         tree = substitute(tree, {X - Y: _GAP, Y - X: -_GAP})
-    elif view.name in PAIRINGS and not part.has(*PAIRINGS):
-        # An object has more positions in common with itself than with the other.
-        commutes = view.name == "swap" or not part.has("skip_missing")
-        if commutes and (plain := written_out(view.name, tree)):
-            return Part(plain, part.views).node()
+    elif view.name in PAIRINGS and (paired := _paired(view.name, part)):
+        return paired.node()
     return Part(tree, (view, *part.views)).node()
+
+
+def _paired(name: str, part: Part) -> Part | None:
+    """The part under swap or itself, with as few of the two as will do."""
+    if part.has("skip_missing") and (name == "itself" or part.has(*PAIRINGS)):
+        return None  # An object has more positions in common with itself than with the other.
+    if not part.has(*PAIRINGS):
+        tree = written_out(name, part.tree)
+        return None if tree is None else Part(tree, part.views)
+    inner = {view.name for view in part.views} & PAIRINGS
+    names = {"itself"} if name == "itself" else inner ^ {"swap"}
+    others = (view for view in part.views if view.name not in PAIRINGS)
+    return Part(part.tree, (*map(View, sorted(names, reverse=True)), *others))
 
 
 def _merged(tree: Node) -> Node:

@@ -2,7 +2,6 @@
 
 from fractions import Fraction
 from functools import lru_cache
-from math import fsum
 
 from simdsl.errors import FormulaError
 from simdsl.language.tree import (
@@ -58,7 +57,7 @@ def vector_program(part: Part, *, masked: bool) -> Node:
     return _in_pairs(part, _weighted(program) if part.has("weighted") else program, masked)
 
 
-def scaled_program(part: Part, weights: list[float], *, binary: bool) -> tuple[Node, float] | None:
+def scaled_program(part: Part, total_weight: float, *, binary: bool) -> tuple[Node, float] | None:
     """A program, and p, such that multiplying each column by its weight to the power p does the weighting.
 
     That keeps zeros zero, and works if all terms have one degree in the entries, as counts do.
@@ -68,7 +67,7 @@ def scaled_program(part: Part, weights: list[float], *, binary: bool) -> tuple[N
     if common is None:
         return None
     program = _in_pairs(part, _of_vectors(part, by_counts), masked=False)
-    return substitute(program, {N: number(Fraction(fsum(weights)))}), float(1 / common)
+    return substitute(program, {N: number(Fraction(total_weight))}), float(1 / common)
 
 
 @lru_cache(maxsize=256)

@@ -11,7 +11,7 @@ from simdsl.data.dataset import Dataset, Values
 from simdsl.errors import DataError, FormulaError
 from simdsl.language.arrays import Array, Fit
 from simdsl.language.tree import Node, walk
-from simdsl.views.columns import Floats, dense
+from simdsl.views.columns import Floats, Indices, dense
 
 CATEGORY_SPREAD = 1e-150
 """Dividing by it puts any two different values more than 1 apart."""
@@ -39,13 +39,8 @@ def scaled(table: Dataset, name: str, fit: Fit, *, allow_missing: bool) -> Datas
     )
     rows = require_numbers(table, allow_missing=allow_missing)
     centre, spread = fit.numbers["centre"], fit.numbers["spread"]
-    constant = np.flatnonzero(spread == 0)
-    for i, k in np.argwhere(abs(rows[:, constant] - centre[constant]) > 0)[: name != "mixed"]:
-        j = constant[k]
-        raise DataError(
-            f"Found {rows[i, j]:.15g} at {table.place(i, j)}, but that column is always {centre[j]:.15g} in "
-            f"the fitted data, so {name}(...) has no scale for it. Leave it out, or fit on other data."
-        )
+    if name != "mixed":
+        _require_constant(table, rows, name, centre, np.flatnonzero(spread == 0))
     with np.errstate(over="ignore"):
         rows = rows - centre
         rows /= np.where(spread == 0, CATEGORY_SPREAD, spread)
@@ -77,9 +72,19 @@ def root_of(array: Array) -> Floats:
         raise FormulaError(f"The matrix {array.name} of bilinear(...) must be positive definite.") from None
 
 
+def _require_constant(table: Dataset, rows: Floats, name: str, centre: Floats, columns: Indices) -> None:
+    for i, k in np.argwhere(abs(rows[:, columns] - centre[columns]) > 0):
+        j = columns[k]
+        raise DataError(
+            f"Found {rows[i, j]:.15g} at {table.place(i, j)}, but that column is always {centre[j]:.15g} in "
+            f"the fitted data, so {name}(...) has no scale for it. Leave it out, or fit on other data."
+        )
+
+
 def _times(rows: Floats, matrix: Floats) -> Floats:
     # Unlike BLAS, einsum adds in an order that does not depend on the other rows.
     product: Floats = np.einsum("ij,kj->ik", rows, matrix, order="C")
+    product[np.isnan(product)] = np.inf  # Only overflow gives NaN here, and that is no missing value.
     return product
 
 

@@ -75,4 +75,6 @@ def test_it_admits_what_it_cannot_tell():
     with pytest.raises(oracle.Undecided):
         oracle.on_counts(tree_of("1/log(a)"), 0, 1, 1, 1)
     with pytest.raises(oracle.Undecided):
+        oracle.on_counts(tree_of("1/(c*log(b))"), 1, 0, 0, 1)
+    with pytest.raises(oracle.Undecided):
         oracle.on_vectors(tree_of("max(x)/sum(y)"), [0, 0], [0, 0])

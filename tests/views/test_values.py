@@ -43,6 +43,8 @@ X, Y = RANDOM.normal(size=(9, 4)) * [1, 10, 0.1, 3] + 2, RANDOM.normal(size=(3, 
         ("swap", "kullback_leibler"),
         ("swap presence", "b/(b + c)"),
         ("itself", "sum(x*y)/sum(x + y)"),
+        ("swap ranged itself swap", "sum(x*y)/sum(x + 2*y)"),
+        ("itself swap itself", "sum(x*y)/sum(x + 2*y)"),
     ],
 )
 def test_nested_views_mean_what_they_say(views, formula):
@@ -231,6 +233,8 @@ def test_sets_take_weights_and_columns_by_item():
     assert sd.measure("weighted(jaccard, w)", w=weights)({"tea", "milk"}, {"milk", "jam"}) == 2 / 7
     assert sd.measure("weighted(d, w)", w=weights)({"tea", "milk"}, {"milk", "jam"}) == 8
     assert sd.measure('on(simple_matching, "tea", "rye")')({"tea", "milk"}, {"jam"}) == 0.5
+    with pytest.raises(sd.DataError, match="universe"):
+        sd.measure("nominal(jaccard)")({"tea"}, {"tea", "jam"})
     with pytest.raises(sd.DataError, match="'oats'"):
         sd.measure("weighted(jaccard, w)", w=weights)({"oats"}, {"milk"})
 
