@@ -29,7 +29,7 @@ from simdsl.symbolic.facts import ANY, POSITIVE, Facts
 from simdsl.symbolic.norms import make_safe
 from simdsl.symbolic.one_fraction import as_one_fraction
 from simdsl.symbolic.resolution import resolve
-from simdsl.symbolic.rounding import clamp_arguments, pass_nan_on
+from simdsl.symbolic.rounding import clamp_arguments, fill_only_undefined, pass_nan_on
 from simdsl.symbolic.symmetry import is_symmetric
 from simdsl.symbolic.sympy_form import to_sympy
 
@@ -49,7 +49,7 @@ def to_program(tree: Node, *, counts: bool) -> Node:
         program = make_safe(program)
     if not rounded_once:
         program = _exact_on_identical(tree, clamp_arguments(program, facts), counts)
-    program = pass_nan_on(program, facts)
+    program = fill_only_undefined(pass_nan_on(program, facts))
     if counts and not rounded_once and is_symmetric(tree):
         # The same operations in the same order, whichever object comes first.
         program = substitute(program, {B: Node("min", B, C), C: Node("max", B, C)})
@@ -63,7 +63,7 @@ def to_real_program(tree: Node, *, signed: bool) -> Node:
     facts = Facts(dict.fromkeys((A, B, C, D), ANY) | {Node("add", A, B, C, D): POSITIVE} if signed else {})
     program, _ = as_one_fraction(resolve(tree, facts, counts=True), facts)
     program = _exact_on_identical(tree, clamp_arguments(program, facts, whole=False), True, whole=False)
-    return pass_nan_on(program, facts) + ZERO
+    return fill_only_undefined(pass_nan_on(program, facts)) + ZERO
 
 
 def _exact_on_identical(tree: Node, program: Node, counts: bool, whole: bool = True) -> Node:

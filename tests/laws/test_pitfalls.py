@@ -123,3 +123,19 @@ def test_one_table_gets_both_triangles_and_its_diagonal(matrix):
     a, b, c = X @ X.T, X @ (1 - X).T, (1 - X) @ X.T
     np.testing.assert_array_equal(matrix("tversky(0.9, 0.1)", X), 10 * a / (10 * a + 9 * b + c))
     np.testing.assert_array_equal(matrix("1 - russell_rao", X).diagonal(), (1 - X).sum(axis=1) / 20)
+
+
+@pytest.mark.parametrize("engine", ["numpy", "native"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "exp(a)/(exp(a) + exp(b))",
+        "exp(-b)/(exp(-a) + exp(-b))",
+        "sum(exp(x))/(sum(exp(x)) + sum(exp(y)))",
+    ],
+)
+def test_a_value_for_undefined_pairs_does_not_replace_one_that_overflow_hides(text, engine):
+    x, y = ([[800.0]], [[799.0]]) if "sum" in text else ([[1] * 1599], [[1] * 800 + [0] * 799])
+    measure = sd.measure(text, undefined=-1)
+    assert measure.pairwise(x, y, engine=engine)[0, 0] == pytest.approx(1 / (1 + np.exp(-1)), rel=1e-12)
+    assert sd.measure(f"{text} + sqrt(n - 2000)", undefined=-1).pairwise(x, y, engine=engine)[0, 0] == -1
