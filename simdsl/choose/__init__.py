@@ -1,0 +1,1 @@
+"""Compare measures, and select one, on data."""

@@ -1,0 +1,239 @@
+"""Measures in classes that are proved to put the same pairs first."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from itertools import combinations, permutations
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+import sympy
+
+from simdsl.api.measure import Measure
+from simdsl.api.verdicts import equivalent
+from simdsl.compute import matrix
+from simdsl.compute.arrays import Floats
+from simdsl.data.bits import Bits
+from simdsl.data.checks import is_binary
+from simdsl.data.dataset import Dataset
+from simdsl.errors import SimdslError
+from simdsl.language.entry import Domain
+from simdsl.proofs.verdict import Verdict, unknown
+from simdsl.proofs.worker import checked_timeout
+
+T = TypeVar("T")
+Kinship = Literal["neighbours", "defined", "opposite", "unknown"]
+
+_PROBE_ROWS = 24
+_BEYOND_ROUNDING = 1e-7
+_LEAST_SECONDS = 0.02
+
+
+@dataclass(frozen=True)
+class Member:
+    link: Any = None
+    """Its value as a SymPy function of `s`, the value of the first of its class; None if none was found."""
+    reversed: bool = False
+    """Whether its values fall as the first's rise, because one is a distance and the other a similarity."""
+    verdict: Verdict | None = None
+    """The proof that joined it to the class. The first has none."""
+
+
+@dataclass(frozen=True, repr=False)
+class EquivalenceClass(Mapping[str, Member]):
+    """Measures that are proved to put the same pairs first, by name."""
+
+    members: Mapping[str, Member]
+
+    def __getitem__(self, name: str) -> Member:
+        return self.members[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.members)
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+    @property
+    def first(self) -> str:
+        return next(iter(self))
+
+    def __repr__(self) -> str:
+        return f"{{{', '.join(self)}}}"
+
+
+@dataclass(frozen=True)
+class Relation:
+    """Two classes, each named by its first measure, that do not simply differ.
+
+    "neighbours": proved to rank the rows alike for each query, though not pairs with different queries.
+    "defined": proved to rank alike wherever both are defined as written, but not at their resolved forms.
+    "opposite": proved to rank in opposite orders, so that the nearest of one is the farthest of the other.
+    "unknown": alike on a sample, with no proof either way.
+    """
+
+    first: str
+    second: str
+    kind: Kinship
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Grouping:
+    classes: tuple[EquivalenceClass, ...]
+    relations: tuple[Relation, ...]
+    """Any two classes that are not named here have a counterexample."""
+
+
+class Clock:
+    """One timeout for many analyses. It runs only while they do."""
+
+    def __init__(self, timeout: float) -> None:
+        self.left = checked_timeout(timeout)
+
+    def ask(self, analysis: Callable[..., T]) -> T | None:
+        """None if there is no answer. Each has half the time left, so that a hard one spares the rest."""
+        started = time.monotonic()
+        try:
+            return analysis(timeout=self.left / 2) if self.left > _LEAST_SECONDS else None
+        except SimdslError:
+            return None
+        finally:
+            self.left -= time.monotonic() - started
+
+
+def domain_of(data: Dataset) -> Domain:
+    """The narrowest that holds the data."""
+    if isinstance(data.values, Bits) or is_binary(data):
+        return "binary"
+    cells = data.values if isinstance(data.values, np.ndarray) else data.values.data
+    return "real" if np.fmin.reduce(cells, axis=None) < 0 else "nonnegative"
+
+
+def group(
+    measures: Mapping[str, Measure],
+    domain: Domain,
+    clock: Clock,
+    *,
+    fixed: Literal["x"] | None = None,
+    data: Dataset | None = None,
+) -> Grouping:
+    """Classes in the order given. A distance joins the similarities whose nearest pairs are its own.
+
+    The measures need a kind and values for their parameters. With `fixed="x"`, a class need only give each
+    query the same neighbours. `data` helps to tell apart measures that take no other rows, as fitted ones.
+    """
+    prover = _Prover(measures, domain, clock, data)
+    place = {name: i for i, name in enumerate(measures)}
+    classes = {name: {name: Member(sympy.Symbol("s", real=True))} for name in measures}
+    first_of = {name: name for name in measures}
+    verdicts: dict[tuple[str, str], Verdict | None] = {}
+    # Where the first of a class gives no answer, its other members are asked.
+    for name, other in permutations(measures, 2):
+        first = first_of[name]
+        if other not in classes or place[first] >= place[other]:
+            continue
+        if (first, other) in verdicts and not _is_unknown(verdicts[first, other]):
+            continue
+        verdict = verdicts[first, other] = prover.ask(name, other, fixed)
+        if verdict is not None and verdict.status == "proved":
+            step = Member(verdict.link, measures[name].kind != measures[other].kind, verdict)
+            for joining, member in classes.pop(other).items():
+                classes[first][joining] = _chained(_chained(classes[first][name], step), member)
+                first_of[joining] = first
+    relations = (prover.relation(*pair, verdicts.get(pair), fixed) for pair in combinations(classes, 2))
+    ordered = ({name: own[name] for name in sorted(own, key=place.__getitem__)} for own in classes.values())
+    return Grouping(tuple(map(EquivalenceClass, ordered)), tuple(filter(None, relations)))
+
+
+def _is_unknown(verdict: Verdict | None) -> bool:
+    return verdict is not None and not verdict.is_decided
+
+
+def _chained(inner: Member, outer: Member) -> Member:
+    link = None
+    if inner.link is not None and outer.link is not None:
+        link = outer.link.xreplace({s: inner.link for s in outer.link.free_symbols if s.name == "s"})
+    return Member(link, inner.reversed != outer.reversed, outer.verdict or inner.verdict)
+
+
+class _Prover:
+    def __init__(
+        self, measures: Mapping[str, Measure], domain: Domain, clock: Clock, data: Dataset | None
+    ) -> None:
+        self.measures, self.domain, self.clock = measures, domain, clock
+        self.probes = [_probe(domain)]
+        if data is not None and any(measure.is_composed for measure in measures.values()):
+            self.probes.append(data[:: -(-len(data) // _PROBE_ROWS)])
+        self.nearness = {
+            name: [_nearness(measure, rows) for rows in self.probes] for name, measure in measures.items()
+        }
+
+    def ask(self, name: str, other: str, fixed: Literal["x"] | None, sign: int = 1) -> Verdict | None:
+        """Whether they put the same pairs first, or with a sign of -1 opposite ones. None if plainly not."""
+        samples = zip(self.nearness[name], self.nearness[other], strict=True)
+        if any(
+            _inverted(u, sign * v) if fixed else _inverted(u.ravel(), sign * v.ravel()) for u, v in samples
+        ):
+            return None
+        one, two = self.measures[name], self.measures[other]
+        if one == two and sign > 0:
+            return Verdict("proved", ("The two formulas are the same.",), link=sympy.Symbol("s", real=True))
+        negate = (one.kind != two.kind) == (sign > 0)
+        verdict = self.clock.ask(partial(equivalent, one, -two if negate else two, fixed, domain=self.domain))
+        if verdict is None:
+            return unknown("No answer was found within the timeout.")
+        return replace(verdict, link=-verdict.link) if negate and verdict.link is not None else verdict
+
+    def relation(
+        self, name: str, other: str, alike: Verdict | None, fixed: Literal["x"] | None
+    ) -> Relation | None:
+        if alike is not None and alike.only_at_resolved_forms:
+            return Relation(name, other, "defined", alike)
+        by_query = None if fixed else self.ask(name, other, "x")
+        if by_query is not None and by_query.status == "proved" and not _is_unknown(alike):
+            return Relation(name, other, "neighbours", by_query)
+        for verdict in (alike, by_query):
+            if verdict is not None and not verdict.is_decided:
+                return Relation(name, other, "unknown", verdict)
+        opposite = None if alike is not None else self.ask(name, other, fixed, -1)
+        if opposite is not None and opposite.status == "proved":
+            return Relation(name, other, "opposite", opposite)
+        return None
+
+
+@cache
+def _probe(domain: Domain) -> Dataset:
+    """Rows of many sizes. They only spare the prover the pairs of measures that plainly differ."""
+    random = np.random.default_rng(0)
+    if domain == "binary":
+        return Dataset(random.random((_PROBE_ROWS, 60)) < np.linspace(0.1, 0.9, _PROBE_ROWS)[:, None])
+    sizes = np.linspace(0.2, 1, _PROBE_ROWS)[:, None]
+    return Dataset(random.uniform(-1 if domain == "real" else 0, 1, (_PROBE_ROWS, 5)) * sizes)
+
+
+def _nearness(measure: Measure, rows: Dataset) -> Floats:
+    """High for like rows, and NaN where the measure has no finite value."""
+    try:
+        task = measure.task(rows, None, engine="numpy", n_pairs=len(rows) ** 2)
+        values = matrix.pairwise(task.scorer, task.x, threads=1)
+    except SimdslError:
+        return np.full((len(rows), len(rows)), np.nan)
+    return np.where(
+        np.isfinite(values), values if measure.require_kind() == "similarity" else -values, np.nan
+    )
+
+
+def _inverted(u: Floats, v: Floats) -> bool:
+    """Whether, along the last axis, u rises somewhere while v falls, both by far more than rounding."""
+    order = np.argsort(u, axis=-1)
+    u, v = np.take_along_axis(u, order, -1), np.take_along_axis(v, order, -1)
+    return bool((_rises(u) & _rises(-v)).any())
+
+
+def _rises(values: Floats) -> Any:
+    low, high = values[..., :-1] / 2, values[..., 1:] / 2
+    return high - low > _BEYOND_ROUNDING * np.maximum(abs(low) + abs(high), 1)
