@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING, Any
 from simdsl.errors import DataError, FormulaError, SimdslError, UndefinedValueError
 
 if TYPE_CHECKING:
+    from simdsl import plots
     from simdsl.api.hits import Hits
     from simdsl.api.index import Index
     from simdsl.api.measure import Measure, load, measure
     from simdsl.api.verdicts import equivalent, prove
+    from simdsl.choose.comparing import compare
+    from simdsl.choose.comparison import Comparison
     from simdsl.data.bits import Bits
     from simdsl.data.dataset import Dataset
     from simdsl.data.reading import read
@@ -21,11 +24,13 @@ if TYPE_CHECKING:
 # Each name is imported when it is first used, so that the command line starts at once.
 _MODULES = {
     "Bits": "data.bits",
+    "Comparison": "choose.comparison",
     "Dataset": "data.dataset",
     "Hits": "api.hits",
     "Index": "api.index",
     "Measure": "api.measure",
     "Verdict": "proofs.verdict",
+    "compare": "choose.comparing",
     "equivalent": "api.verdicts",
     "load": "api.measure",
     "measure": "api.measure",
@@ -35,6 +40,7 @@ _MODULES = {
 
 __all__ = [
     "Bits",
+    "Comparison",
     "DataError",
     "Dataset",
     "FormulaError",
@@ -45,9 +51,11 @@ __all__ = [
     "UndefinedValueError",
     "Verdict",
     "catalog",
+    "compare",
     "equivalent",
     "load",
     "measure",
+    "plots",
     "prove",
     "read",
 ]
@@ -56,6 +64,8 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name == "catalog":
         return import_module("simdsl.entries.library").builtin()
+    if name == "plots":
+        return import_module("simdsl.plots")
     if name not in _MODULES:
         raise AttributeError(f"module 'simdsl' has no attribute {name!r}")
     globals()[name] = getattr(import_module(f"simdsl.{_MODULES[name]}"), name)

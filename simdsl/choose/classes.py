@@ -25,7 +25,7 @@ from simdsl.proofs.verdict import Verdict, unknown
 from simdsl.proofs.worker import checked_timeout
 
 T = TypeVar("T")
-Kinship = Literal["neighbours", "defined", "opposite", "unknown"]
+Kinship = Literal["neighbours", "defined", "defined neighbours", "opposite", "unknown"]
 
 _PROBE_ROWS = 24
 _BEYOND_ROUNDING = 1e-7
@@ -71,6 +71,7 @@ class Relation:
 
     "neighbours": proved to rank the rows alike for each query, though not pairs with different queries.
     "defined": proved to rank alike wherever both are defined as written, but not at their resolved forms.
+    "defined neighbours": proved to rank alike for each query, wherever both are defined as written.
     "opposite": proved to rank in opposite orders, so that the nearest of one is the farthest of the other.
     "unknown": alike on a sample, with no proof either way.
     """
@@ -196,6 +197,8 @@ class _Prover:
         by_query = None if fixed else self.ask(name, other, "x")
         if by_query is not None and by_query.status == "proved" and not _is_unknown(alike):
             return Relation(name, other, "neighbours", by_query)
+        if by_query is not None and by_query.only_at_resolved_forms and not _is_unknown(alike):
+            return Relation(name, other, "defined neighbours", by_query)
         for verdict in (alike, by_query):
             if verdict is not None and not verdict.is_decided:
                 return Relation(name, other, "unknown", verdict)
@@ -212,7 +215,9 @@ def _probe(domain: Domain) -> Dataset:
     if domain == "binary":
         return Dataset(random.random((_PROBE_ROWS, 60)) < np.linspace(0.1, 0.9, _PROBE_ROWS)[:, None])
     sizes = np.linspace(0.2, 1, _PROBE_ROWS)[:, None]
-    return Dataset(random.uniform(-1 if domain == "real" else 0, 1, (_PROBE_ROWS, 5)) * sizes)
+    values = random.uniform(-1 if domain == "real" else 0, 1, (_PROBE_ROWS, 8)) * sizes
+    values[::2, 2:] *= random.random((_PROBE_ROWS // 2, 6)) < 0.5
+    return Dataset(values)
 
 
 def _nearness(measure: Measure, rows: Dataset) -> Floats:
@@ -229,7 +234,7 @@ def _nearness(measure: Measure, rows: Dataset) -> Floats:
 
 def _inverted(u: Floats, v: Floats) -> bool:
     """Whether, along the last axis, u rises somewhere while v falls, both by far more than rounding."""
-    order = np.argsort(u, axis=-1)
+    order = np.lexsort((v, u))
     u, v = np.take_along_axis(u, order, -1), np.take_along_axis(v, order, -1)
     return bool((_rises(u) & _rises(-v)).any())
 

@@ -4,20 +4,27 @@ from __future__ import annotations
 
 import os
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
+from json import dumps
+from math import isfinite
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
+import sympy
 
 from simdsl.api.measure import Measure
 from simdsl.choose.classes import EquivalenceClass, Relation
 from simdsl.language.entry import Domain
 from simdsl.proofs.verdict import Verdict
+from simdsl.proofs.wording import said
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from simdsl.choose.comparison_text import Section
+
+_NOT_PLAIN = ("measures", "classes", "scores")
 
 
 @dataclass(frozen=True)
@@ -26,9 +33,9 @@ class Severity:
 
     name: str
     mean: float
-    """Its mean over pairs of different rows."""
+    """Its mean over the queries against all other rows."""
     needed: Any
-    """`Measure.severity()`: the share that two sets of one size need in common to score 1/2; or None."""
+    """`Measure.severity()`: the share that two sets of one size need in common to score 1/2, if constant."""
     never_above: str | None
     """A milder measure that it is proved never to exceed."""
     verdict: Verdict | None
@@ -74,7 +81,7 @@ class Comparison:
     disagreements: tuple[Disagreement, ...]
     """The largest few for each two classes, in both directions; the largest first."""
     scores: pd.DataFrame
-    """A few thousand random pairs of different rows, with a column for each measure. Values may be infinite."""
+    """A few thousand random pairs of different rows, with a column for each measure. They may hold inf."""
     blurred: Mapping[str, float]
     """Measures whose rounded values lose the order of their class, and how well they still agree with it."""
     fitted: tuple[str, ...]
@@ -121,3 +128,45 @@ class Comparison:
         from simdsl import report
 
         return report.to_html(self, path)
+
+    def to_text(self, *, width: int = 100) -> str:
+        """Lines that are not indented are headings."""
+        from simdsl.choose.comparison_text import as_text
+
+        return as_text(self, width)
+
+    def __repr__(self) -> str:
+        return self.to_text()
+
+    def _repr_html_(self) -> str:
+        from simdsl.choose.comparison_text import as_html
+
+        return as_html(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """As JSON holds it, without `scores`. Formulas and infinite values are text."""
+        return {
+            "measures": {name: {"formula": str(m), "kind": m.kind} for name, m in self.measures.items()},
+            "conclusions": self.conclusions,
+            "classes": [[{"name": name, **_plain(own[name])} for name in own] for own in self.classes],
+            **{name: _plain(value) for name, value in vars(self).items() if name not in _NOT_PLAIN},
+            "is_exact": self.is_exact,
+        }
+
+    def to_json(self) -> str:
+        return dumps(self.to_dict(), indent=2, ensure_ascii=False, allow_nan=False)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Verdict | pd.DataFrame):
+        return value.to_dict()
+    if is_dataclass(value) or isinstance(value, Mapping):
+        return {name: _plain(part) for name, part in (vars(value) if is_dataclass(value) else value).items()}
+    if isinstance(value, tuple):
+        return list(map(_plain, value))
+    if isinstance(value, sympy.Basic):
+        return said(value)
+    if isinstance(value, np.number):
+        return _plain(value.item())
+    is_json = value is None or isinstance(value, str | int) or (isinstance(value, float) and isfinite(value))
+    return value if is_json else str(value)

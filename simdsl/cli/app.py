@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import typer
 
-from simdsl.cli import catalogue, explain, matrix, search, source, verdicts
+from simdsl.cli import catalogue, compare, explain, matrix, search, source, verdicts
 from simdsl.cli.command import Command, Status, as_command
 
 COMMANDS: dict[str, Callable[..., Status | None]] = {
@@ -18,6 +18,7 @@ COMMANDS: dict[str, Callable[..., Status | None]] = {
     "explain": explain.explain,
     "equivalent": verdicts.equivalent,
     "prove": verdicts.prove,
+    "compare": compare.compare,
     "source": source.source,
     "list": catalogue.list_entries,
 }

@@ -5,13 +5,13 @@ A command takes a whole group by naming its class: `def matrix(formula: Formula,
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from simdsl.errors import DataError, FormulaError
+from simdsl.errors import DataError, FormulaError, did_you_mean
 
 if TYPE_CHECKING:
     from simdsl import Dataset, Measure
@@ -70,6 +70,18 @@ class Measuring:
         return simdsl.measure(
             given, kind=self.kind, undefined=self._undefined(), library=self.library, **self.values()
         )
+
+    def measures(self, formulas: list[str]) -> list["Measure"]:
+        """Each value of -p goes to the formulas that have that parameter."""
+        from simdsl.language.words import canonical
+
+        values = {canonical(name): value for name, value in self.values().items()}
+        measures = [replace(self, parameter=None).measure(text) for text in formulas]
+        known = [name for measure in measures for name in measure.parameters]
+        for name in values.keys() - known:
+            none = "Neither" if len(formulas) == 2 else "No"
+            raise FormulaError(f"{none} formula has a parameter '{name}'.{did_you_mean(name, known)}")
+        return [m.bind(**{name: values[name] for name in m.parameters if name in values}) for m in measures]
 
     def values(self) -> dict[str, Any]:
         values: dict[str, Any] = {}

@@ -1,6 +1,6 @@
 """`simdsl prove` and `simdsl equivalent`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from json import dumps
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -8,10 +8,9 @@ from typer import Argument, Option
 
 from simdsl.cli.command import Status
 from simdsl.cli.options import Json, Measuring
-from simdsl.errors import FormulaError, did_you_mean
 
 if TYPE_CHECKING:
-    from simdsl import Measure, Verdict
+    from simdsl import Verdict
 
 
 @dataclass(frozen=True)
@@ -62,20 +61,8 @@ def equivalent(
     """Decide whether two formulas rank all pairs alike, and give the function that links them."""
     import simdsl
 
-    one, other = _both(first, second, measuring)
+    one, other = measuring.measures([first, second])
     return _report(simdsl.equivalent(one, other, fixed, **analysing.options()), json)
-
-
-def _both(first: str, second: str, measuring: Measuring) -> list["Measure"]:
-    """Each value of -p goes to the formulas that have that parameter."""
-    from simdsl.language.words import canonical
-
-    values = {canonical(name): value for name, value in measuring.values().items()}
-    measures = [replace(measuring, parameter=None).measure(text) for text in (first, second)]
-    known = [name for measure in measures for name in measure.parameters]
-    for name in values.keys() - known:
-        raise FormulaError(f"Neither formula has a parameter '{name}'.{did_you_mean(name, known)}")
-    return [m.bind(**{name: values[name] for name in m.parameters if name in values}) for m in measures]
 
 
 def _report(verdict: "Verdict", as_json: bool) -> Status:

@@ -1,0 +1,206 @@
+"""How alike measures rank the rows for each query. Only a few queries' scores are held at a time."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import numpy as np
+
+from simdsl.api.measure import Measure
+from simdsl.choose.agreement_kernel import degrees
+from simdsl.choose.comparison import Disagreement
+from simdsl.compute.arrays import Floats, Indices, spans
+from simdsl.compute.matrix import Progress
+from simdsl.compute.schedule import in_order
+from simdsl.data.dataset import Dataset
+from simdsl.errors import UndefinedValueError
+
+Pair = tuple[str, str]
+
+SAME_SCORE = 1e-12
+"""Scores that differ by at most this share are tied: rounding alone parts equal ones by less."""
+
+_SCORES_OF_ONE, _SCORES_OF_ALL = 2**17, 2**21
+_MOST_DISAGREEMENTS = 3
+
+
+@dataclass(frozen=True)
+class Queries:
+    data: Dataset
+    rows: Indices
+    weights: Floats
+    """How many queries each stands for."""
+
+    def label(self, row: int) -> Hashable:
+        return int(row) if self.data.labels is None else self.data.labels[row]
+
+
+class Scores:
+    """One measure's values for the queries against all rows."""
+
+    def __init__(self, measure: Measure, queries: Queries) -> None:
+        self._measure, self._queries, data = measure, queries, queries.data
+        sides = (data, None) if len(queries.rows) == len(data) else (data.numbered()[queries.rows], data)
+        self._task = task = measure.task(*sides, engine="auto", n_pairs=len(queries.rows) * len(data))
+        self._x = task.scorer.prepare(task.x, "x")
+        self._y = task.scorer.prepare(task.x if task.y is None else task.y, "y")
+        self._sign = -1 if measure.require_kind() == "similarity" else 1
+
+    def pairs(self, queries: Indices, rows: Indices) -> Floats:
+        values = self._task.scorer.pairs(self._x, queries, self._y, rows)
+        for place in np.flatnonzero(np.isnan(values)):
+            values[place] = self._mended(queries[place], rows[place])
+        return values
+
+    def ranking(self, band: slice, k: int) -> Ranking:
+        return Ranking(self._band(band), self._sign, self._queries.rows[band], k)
+
+    def unit_mean(self, threads: int) -> float | None:
+        """The mean over pairs of different rows, if all values lie in [0, 1]."""
+        queries, total = self._queries, 0.0
+        bands = spans(0, len(queries.rows), band_height(len(self._y), 1))
+        with closing(in_order(self._band, bands, threads)) as results:
+            for band, values in results:
+                if values.min() < 0 or values.max() > 1 + SAME_SCORE:
+                    return None
+                own = values[np.arange(len(values)), queries.rows[band]]
+                total += (values.sum(axis=1) - own) @ queries.weights[band]
+        return float(total / queries.weights.sum() / (len(self._y) - 1))
+
+    def _band(self, band: slice) -> Floats:
+        values = np.empty((band.stop - band.start, len(self._y)))
+        if self._task.scorer.block(self._x, band, self._y, slice(0, len(self._y)), values):
+            for i, j in np.argwhere(np.isnan(values)):
+                values[i, j] = self._mended(band.start + i, j)
+        return values
+
+    def _mended(self, query: int, row: int) -> float:
+        if not self._measure.allows_nan:
+            return self._task.on_nan(int(query), int(row))
+        data = self._queries.data
+        raise UndefinedValueError(
+            f"It gives NaN for {data.place(self._queries.rows[query])} against {data.place(row)}, and NaN "
+            "has no rank. Give undefined= a number."
+        )
+
+
+class Ranking:
+    """Each array has a line for each query, and a column for each row."""
+
+    def __init__(self, scores: Floats, sign: int, own_rows: Indices, k: int) -> None:
+        (n_queries, m), costs = scores.shape, sign * scores
+        lines = np.arange(n_queries)
+        self.scores = scores
+        self.order = np.argsort(costs, axis=1)
+        """The rows from the nearest on."""
+        flat_order = (self.order + m * lines[:, None]).ravel()
+        is_new = _starts_level(costs.ravel()[flat_order].reshape(n_queries, m))
+        # Levels are runs of tied rows. They are numbered through all the queries, to serve as indices.
+        level = np.empty((n_queries, m), np.intp)
+        level.ravel()[flat_order] = np.cumsum(is_new) - 1
+        query, nearer = np.divmod(starts := np.flatnonzero(is_new), m)
+        size = np.diff(starts, append=is_new.size)
+        self.n_levels = len(starts)
+        self.levels = level - np.flatnonzero(nearer == 0)[:, None]
+        """0 for the nearest rows, 1 for the next, and so on."""
+
+        own = level[lines, own_rows]
+        nearer -= np.arange(len(starts)) > own[query]
+        size[own] -= 1
+        self.ranks = (nearer + (size + 1) / 2)[level]
+        """Among the rows other than the query, whose own is 0. Tied rows have the mean of their ranks."""
+        self.shares = ((k - nearer) / np.maximum(size, 1)).clip(0, 1)[level]
+        """How much of a place each has among the k nearest. Rows that tie for the last places share them."""
+        self.ranks[lines, own_rows] = self.shares[lines, own_rows] = 0
+
+
+def _starts_level(ascending: Floats) -> np.ndarray[tuple[int, ...], np.dtype[np.bool_]]:
+    low, high = ascending[:, :-1], ascending[:, 1:]
+    is_new = np.ones(ascending.shape, bool)
+    with np.errstate(invalid="ignore", over="ignore", under="ignore"):
+        is_new[:, 1:] = (high - low > SAME_SCORE * abs(low)) | ((low == -np.inf) & (high > low))
+    return is_new
+
+
+def degree(one: Ranking, other: Ranking) -> Floats:
+    return degrees(one.order, one.levels, other.levels)
+
+
+@dataclass
+class Findings:
+    """Totals over queries."""
+
+    moments: dict[Pair, Floats] = field(default_factory=dict)
+    """The sums, and under them the sums of squares, of the degree and the overlap."""
+    disagreements: dict[Pair, list[Disagreement]] = field(default_factory=lambda: defaultdict(list))
+    undefined: dict[str, str] = field(default_factory=dict)
+
+    def add(self, other: Findings) -> None:
+        self.undefined = other.undefined | self.undefined
+        for pair, moments in other.moments.items():
+            self.moments[pair] = self.moments.get(pair, 0) + moments
+        for pair, found in other.disagreements.items():
+            self.disagreements[pair] = largest([*self.disagreements[pair], *found])[:_MOST_DISAGREEMENTS]
+
+
+def largest(disagreements: Sequence[Disagreement]) -> list[Disagreement]:
+    return sorted(disagreements, key=lambda own: own.near_rank - own.far_rank)
+
+
+def band_height(n_rows: int, n_measures: int) -> int:
+    return max(1, min(_SCORES_OF_ONE, _SCORES_OF_ALL // n_measures) // n_rows)
+
+
+def survey(
+    measures: Mapping[str, Scores], queries: Queries, k: int, threads: int, progress: Progress
+) -> Findings:
+    """Every two of the measures, on every query. One that proves undefined drops out."""
+    total = Findings()
+
+    def work(band: slice) -> Findings:
+        found, rankings = Findings(), {}
+        for name in (name for name in measures if name not in total.undefined):
+            try:
+                rankings[name] = measures[name].ranking(band, k)
+            except UndefinedValueError as error:
+                found.undefined[name] = str(error)
+        for pair in combinations(rankings, 2):
+            one, other = rankings[pair[0]], rankings[pair[1]]
+            values = np.array([degree(one, other), np.minimum(one.shares, other.shares).sum(axis=1) / k])
+            found.moments[pair] = (np.array([values, values**2]) * queries.weights[band]).sum(axis=2)
+            for near, far in (pair, pair[::-1]):
+                found.disagreements[near, far] = _disagreements(near, far, rankings, queries, band)
+        return found
+
+    bands = spans(0, len(queries.rows), band_height(len(queries.data), len(measures)))
+    with closing(in_order(work, bands, threads)) as results:
+        for band, found in results:
+            total.add(found)
+            if progress:
+                progress(band.stop, len(queries.rows))
+    return total
+
+
+def _disagreements(
+    near: str, far: str, rankings: Mapping[str, Ranking], queries: Queries, band: slice
+) -> list[Disagreement]:
+    """At most one for a query, so that they show different cases."""
+    one, other = rankings[near], rankings[far]
+    gaps = other.ranks - one.ranks
+    rows = gaps.argmax(axis=1)
+    widest = gaps[np.arange(len(rows)), rows]
+    places = [(i, rows[i]) for i in np.argsort(-widest, kind="stable")[:_MOST_DISAGREEMENTS] if widest[i] > 0]
+    return [
+        Disagreement(
+            near,
+            far,
+            queries.label(queries.rows[band][i]),
+            queries.label(j),
+            *(float(values[i, j]) for values in (one.ranks, other.ranks, one.scores, other.scores)),
+        )
+        for i, j in places
+    ]

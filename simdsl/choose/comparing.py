@@ -1,0 +1,252 @@
+"""`sd.compare`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
+from math import comb
+from numbers import Integral
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from simdsl.api.definition import LibrarySource
+from simdsl.api.measure import Measure, measure
+from simdsl.api.verdicts import setting_of
+from simdsl.choose.agreement import Findings, Queries, Scores, band_height, degree, largest, survey
+from simdsl.choose.classes import Clock, EquivalenceClass, domain_of, group
+from simdsl.choose.compare_severity import severities
+from simdsl.choose.comparison import Comparison
+from simdsl.compute.arrays import Floats, Indices
+from simdsl.compute.matrix import Progress
+from simdsl.compute.schedule import thread_count
+from simdsl.data.dataset import Dataset
+from simdsl.data.inputs import as_dataset
+from simdsl.errors import DataError, FormulaError, UndefinedValueError
+from simdsl.language.entry import Domain, Entry
+from simdsl.proofs.setting import DOMAINS
+from simdsl.proofs.worker import DEFAULT_TIMEOUT
+
+Given = str | Measure | Entry
+
+_STAND_IN_WIDTH = 10
+_MOST_EXACT_ROWS, _LEAST_QUERIES = 3000, 200
+_SAMPLED_PAIRS = 4000
+_BLURRED = 0.9995
+
+
+def compare(
+    measures: Iterable[Given] | Mapping[str, Given],
+    data: object = None,
+    *,
+    k: int | None = None,
+    queries: int | Literal["all"] | None = None,
+    seed: int = 0,
+    domain: Domain | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    threads: int | None = None,
+    progress: Progress = None,
+    universe: int | None = None,
+    library: LibrarySource = None,
+) -> Comparison:
+    """Which measures are proved to rank alike, and how far the others agree on the data.
+
+    `k` is the number of neighbours whose overlap is counted: 10, or half the other rows if that is less.
+    Every row is a query up to 3,000 rows; beyond, `queries` of them are drawn with `seed`. Without data, the
+    rows are all of {0,1}^10, or random points if the measures are for numbers. The timeout is for all the
+    proofs together.
+
+    >>> compare(["jaccard", "ochiai", "1 - dice"], timeout=60).classes
+    ({jaccard, 1 - dice}, {ochiai})
+    """
+    given, clock, n_threads = _named(measures, library), Clock(timeout), thread_count(threads)
+    random = np.random.default_rng(_whole("seed", seed, 0))
+    if data is None:
+        domain = setting_of(list(given.values()), domain=domain).domain
+        rows, source = _stand_in(domain, random)
+    else:
+        rows = as_dataset(data, universe=universe)
+        if len(rows) < 2:
+            raise DataError(f"A ranking needs at least 2 rows, but the data has {len(rows)}.")
+        domain, source = _holding(rows, domain), f"the {len(rows):,} rows of {rows.source or 'the data'}"
+    k = min(10, max(1, (len(rows) - 1) // 2)) if k is None else min(_whole("k", k, 1), len(rows) - 1)
+    asked = _queries(rows, queries, random)
+    is_cube = data is None and domain == "binary" and len(asked.rows) == len(rows)
+    if is_cube and not any(m.is_composed for m in given.values()):
+        asked = _one_of_each_size(rows)
+
+    pairs = _pairs(asked, random)
+    usable, scorers, samples, skipped = {}, {}, {}, {}
+    for name, own in given.items():
+        try:
+            own = own.fit(rows, refit=False, threads=threads)
+            scorer = Scores(own, asked)
+            scorer.ranking(_trial(asked), k)
+            usable[name], scorers[name], samples[name] = own, scorer, scorer.pairs(*pairs)
+        except (DataError, UndefinedValueError) as error:
+            skipped[name] = str(error)
+    _require_some(usable, skipped)
+
+    grouping = group(usable, domain, clock, data=rows)
+    blurred: dict[str, float] = {}
+    sharpest = {own.first: _sharpest(own, scorers, _trial(asked), blurred) for own in grouping.classes}
+    found = survey({name: scorers[name] for name in sharpest.values()}, asked, k, n_threads, progress)
+    stands_for = {name: sharpest[own.first] for own in grouping.classes for name in own}
+    skipped |= {name: found.undefined[own] for name, own in stands_for.items() if own in found.undefined}
+    usable = {name: own for name, own in usable.items() if name not in skipped}
+    _require_some(usable, skipped)
+
+    n_queries = int(asked.weights.sum())
+    agreement, overlap = _tables(found, {name: stands_for[name] for name in usable}, n_queries, len(rows))
+    scores = pd.DataFrame({name: samples[name] for name in usable})
+    means = {name: scorers[name].unit_mean(n_threads) for name in usable}
+    disagreements = [
+        one for pair, own in found.disagreements.items() if usable.keys() >= set(pair) for one in own
+    ]
+    return Comparison(
+        measures=usable,
+        skipped={name: skipped[name] for name in given if name in skipped},
+        domain=domain,
+        classes=tuple(own for own in grouping.classes if own.first in usable),
+        relations=tuple(own for own in grouping.relations if usable.keys() >= {own.first, own.second}),
+        agreement=agreement[0],
+        agreement_interval=(agreement[1], agreement[2]),
+        k=k,
+        overlap=overlap[0],
+        overlap_interval=(overlap[1], overlap[2]),
+        severity=tuple(severities(usable, means, scores, domain, clock)),
+        disagreements=tuple(largest(disagreements)),
+        scores=scores,
+        blurred=blurred,
+        fitted=tuple(name for name in usable if given[name].needs_fit),
+        source=source,
+        has_data=data is not None,
+        n_rows=len(rows),
+        n_queries=n_queries,
+        seed=int(seed),
+    )
+
+
+def _named(measures: Iterable[Given] | Mapping[str, Given], library: LibrarySource) -> dict[str, Measure]:
+    """A measure that is listed twice counts once. Different ones with one text are numbered."""
+    if isinstance(measures, str) or not isinstance(measures, Iterable):
+        raise FormulaError(
+            'compare takes a list of measures, such as ["jaccard", "dice"], or a dict of them.'
+        )
+    named: dict[str, Measure] = {}
+    entries = list(measures.items() if isinstance(measures, Mapping) else ((None, m) for m in measures))
+    for key, given in entries:
+        own = given if isinstance(given, Measure) else measure(given, library=library)
+        own.formula.require_values(own.library)
+        own.require_kind()
+        name = text = " ".join(str(own if key is None else key).split()) if not isinstance(key, str) else key
+        for number in range(2, len(named) + 2):
+            name = name if named.get(name, own) == own else f"{text} ({number})"
+        named[name] = own
+    if len(entries) < 2:
+        raise FormulaError(f"A comparison needs at least 2 measures, not {len(entries)}.")
+    return named
+
+
+def _whole(name: str, value: object, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise DataError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)
+
+
+def _holding(data: Dataset, asked: Domain | None) -> Domain:
+    own = domain_of(data)
+    if asked not in (None, *(wider := DOMAINS[DOMAINS.index(own) :])):
+        raise DataError(f"For this data, domain must be {' or '.join(map(repr, wider))}, not {asked!r}.")
+    return asked or own
+
+
+def _stand_in(domain: Domain, random: np.random.Generator) -> tuple[Dataset, str]:
+    """0/1 vectors would hide most of what tells measures of numbers apart."""
+    shape = 2**_STAND_IN_WIDTH, _STAND_IN_WIDTH
+    if domain == "binary":
+        points = np.array(list(product((0, 1), repeat=_STAND_IN_WIDTH)))
+        labels = tuple("".join(map(str, point)) for point in points)
+        return Dataset(points, labels), f"all {shape[0]:,} points of {{0,1}}^{shape[1]}"
+    if domain == "nonnegative":
+        return Dataset(random.random(shape)), f"{shape[0]:,} uniform random points of [0,1]^{shape[1]}"
+    return Dataset(random.normal(size=shape)), f"{shape[0]:,} standard normal points in {shape[1]} dimensions"
+
+
+def _queries(data: Dataset, wanted: int | str | None, random: np.random.Generator) -> Queries:
+    if wanted is None:
+        wanted = max(_LEAST_QUERIES, _MOST_EXACT_ROWS**2 // len(data))
+    count = len(data) if wanted == "all" else min(_whole("queries, unless 'all',", wanted, 2), len(data))
+    rows = np.arange(count) if count == len(data) else np.sort(random.choice(len(data), count, replace=False))
+    return Queries(data, rows, np.ones(count))
+
+
+def _one_of_each_size(cube: Dataset) -> Queries:
+    """A formula without views treats all columns alike, and so all points with the same number of ones."""
+    sizes = range(cube.width + 1)
+    return Queries(
+        cube, 2 ** np.array(sizes) - 1, np.array([comb(cube.width, size) for size in sizes], float)
+    )
+
+
+def _pairs(queries: Queries, random: np.random.Generator) -> tuple[Indices, Indices]:
+    """Places among the queries, and other rows: all such pairs if they are few."""
+    n_queries, n_others = len(queries.rows), len(queries.data) - 1
+    if n_queries * n_others <= _SAMPLED_PAIRS:
+        places, others = np.divmod(np.arange(n_queries * n_others), n_others)
+    else:
+        places = random.choice(n_queries, _SAMPLED_PAIRS, p=queries.weights / queries.weights.sum())
+        others = random.integers(n_others, size=_SAMPLED_PAIRS)
+    return places, others + (others >= queries.rows[places])
+
+
+def _trial(queries: Queries) -> slice:
+    return slice(0, min(len(queries.rows), band_height(len(queries.data), 1)))
+
+
+def _require_some(usable: Mapping[str, Measure], skipped: Mapping[str, str]) -> None:
+    if not usable:
+        reasons = {reason: name for name, reason in reversed(list(skipped.items()))}
+        lines = "".join(f"\n  {name}: {reason}" for reason, name in reversed(reasons.items()))
+        raise DataError(f"None of the measures has values on this data.{lines}")
+
+
+def _sharpest(
+    members: EquivalenceClass, scorers: Mapping[str, Scores], trial: slice, blurred: dict[str, float]
+) -> str:
+    """The member whose rounded values keep the class's order best. Those that lose it go into `blurred`."""
+    if len(members) == 1:
+        return members.first
+    levels = {name: scorers[name].ranking(trial, 1).n_levels for name in members}
+    best = next(name for name in members if levels[name] >= 0.99 * max(levels.values()))
+    ranking = scorers[best].ranking(trial, 1)
+    for name in (name for name in members if levels[name] < levels[best]):
+        if (kept := float(degree(ranking, scorers[name].ranking(trial, 1)).mean())) < _BLURRED:
+            blurred[name] = kept
+    return best
+
+
+def _tables(
+    found: Findings, stands_for: Mapping[str, str], n_queries: int, n_rows: int
+) -> Sequence[Sequence[pd.DataFrame]]:
+    """For the agreement and for the overlap: the mean, and the ends of its interval."""
+    names = list(stands_for)
+    moments = np.full((2, 2, len(names), len(names)), float(n_queries))
+    for (i, one), (j, other) in product(enumerate(stands_for.values()), repeat=2):
+        if (one, other) in found.moments:
+            moments[..., i, j] = moments[..., j, i] = found.moments[one, other]
+    mean, square = moments / n_queries
+    margin = _margin(np.maximum(square - mean**2, 0), n_queries, n_rows)
+    ends = np.stack([mean, mean - margin, mean + margin], axis=1).clip(0, 1)
+    return [[pd.DataFrame(table, names, names) for table in own] for own in ends]
+
+
+def _margin(variance: Floats, n_queries: int, n_rows: int) -> Floats:
+    """Half of Student's 95% interval, for queries drawn without replacement."""
+    if n_queries == n_rows:
+        return np.zeros_like(variance)
+    from scipy.special import stdtrit
+
+    error = np.sqrt(variance / (n_queries - 1) * (1 - n_queries / n_rows))
+    return np.asarray(stdtrit(n_queries - 1, 0.975) * error)
