@@ -1,16 +1,36 @@
 """`simdsl list`."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import asdict
 from json import dumps
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument
+from typer import Argument, Option
 
 from simdsl.cli.display import console
 from simdsl.cli.options import Json, Library
 from simdsl.errors import SimdslError, did_you_mean
 from simdsl.language.entry import Entry
+
+if TYPE_CHECKING:
+    from simdsl.api.measure import Measure
+
+Findings = dict[str, dict[str, Any]]
+"""By entry, what the prover adds to its row."""
+
+_REQUIRE = (
+    "Only entries proved to have it; repeat for several. One of symmetric, positive, normalized, maximal, "
+    "monotone, ignores_d, triangle, metric, root_metric (the square root is a metric) and psd. "
+    "For a similarity S, triangle and the metrics are of 1 - S. "
+    "For a distance D, maximal and monotone are of -D."
+)
+_DOUBTS = {
+    "where defined": "holds only where the formula is defined",
+    "conditional": "depends on the parameters",
+    "unknown": "is unknown",
+}
+_MOST_NAMED, _LONGEST_LINK = 6, 80
 
 
 def list_entries(
@@ -18,6 +38,11 @@ def list_entries(
         str, Argument(metavar="WORD", help="Only entries with this in their names, kind, origin or note.")
     ] = "",
     *,
+    like: Annotated[
+        str | None,
+        Option(metavar="FORMULA", help="Only entries proved to rank as this does, or in the reverse order."),
+    ] = None,
+    require: Annotated[list[str] | None, Option(metavar="PROPERTY", help=_REQUIRE)] = None,
     json: Json = False,
     library: Library = None,
 ) -> None:
@@ -33,15 +58,69 @@ def list_entries(
     )
     if not found:
         raise SimdslError(f"No entry mentions {word!r}.{did_you_mean(key, catalogue.names)}")
+    findings: Findings = {}
+    if like is not None or require:
+        from simdsl.api.atlas import entries
+
+        names = {entry.name for entry in found}
+        measures = [measure for measure in entries(catalogue) if measure.text in names]
+        findings = _selected(measures, like, require or [], catalogue)
+        found, named = [catalogue[name] for name in findings], None
     if json:
-        print(dumps([_record(entry) for entry in found], indent=2, ensure_ascii=False))
+        records = [_record(entry) | findings.get(entry.name, {}) for entry in found]
+        print(dumps(records, indent=2, ensure_ascii=False))
     elif named:
         print(_in_full(named))
         if found[1:]:
             print(f"\nOther entries that mention {word}:")
-            _print_table(found[1:])
+            _print_formulas(found[1:])
+    elif like is not None:
+        rows = [(_call(entry), entry.kind or "", *_relation(**findings[entry.name])) for entry in found]
+        _print_table(("name", "kind", "order", "its value, where yours is s"), rows)
     else:
-        _print_table(found)
+        _print_formulas(found)
+
+
+def _selected(measures: list["Measure"], like: str | None, require: list[str], catalogue: Any) -> Findings:
+    from simdsl.api.atlas import checked_properties, shipped
+    from simdsl.api.measure import measure
+    from simdsl.api.orders import domain_of
+    from simdsl.proofs.setting import Setting
+    from simdsl.proofs.wording import listed, said
+
+    atlas, require = shipped(), checked_properties(require)
+    findings: Findings = {own.text: {} for own in measures}
+    if like is not None:
+        model = measure(like, library=catalogue)
+        findings = {
+            name: {**own._asdict(), "link": None if own.link is None else said(own.link)}
+            for name, own in atlas.like(model).items()
+            if name in findings
+        }
+        proved = f"proved to rank as {model} does, or in reverse, on {Setting(domain_of(model))}"
+        _remark(f"Entries {proved}:" if findings else f"No entry is {proved}.")
+        if undecided := [own.text for own in atlas.undecided(model)]:
+            _remark(f"Alike on a sample, but not proved: {listed(undecided)}.")
+    for name in require:
+        answers = {own.text: atlas.answer(own, name).status for own in measures if own.text in findings}
+        findings = {own: findings[own] for own, status in answers.items() if status == "yes"}
+        subject = " (of 1 - S, for a similarity S)" * (name in ("triangle", "metric", "root_metric"))
+        _remark(f"{name}{subject}: proved for {len(findings)} of {len(answers)}.")
+        for status in ("where defined", "conditional", "unknown"):
+            if left_out := [own for own, answer in answers.items() if answer == status]:
+                _remark(f"  Left out, as it {_DOUBTS[status]}: {listed(left_out, _MOST_NAMED)}.")
+    return findings
+
+
+def _remark(sentence: str) -> None:
+    print(sentence, file=sys.stderr)
+
+
+def _relation(reversed: bool, defined_only: bool, link: str | None) -> tuple[str, str]:
+    formula = link or "(not found)"
+    is_long = sys.stdout.isatty() and len(formula) > _LONGEST_LINK
+    order = ("reversed" if reversed else "same") + ", where defined" * defined_only
+    return order, "(long: see --json)" if is_long else formula
 
 
 def _folded(text: str) -> str:
@@ -77,18 +156,23 @@ def _in_full(entry: Entry) -> str:
     )
 
 
-def _print_table(entries: list[Entry]) -> None:
+def _print_formulas(entries: list[Entry]) -> None:
     rows = [(_call(entry), entry.kind or "", " ".join(entry.formula.split())) for entry in entries]
-    if not sys.stdout.isatty():
+    _print_table(("name", "kind", "formula"), rows)
+
+
+def _print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    if not (rows and sys.stdout.isatty()):
         # One line an entry, for grep and cut.
-        print("\n".join(map("\t".join, rows)))
+        sys.stdout.writelines("\t".join(row) + "\n" for row in rows)
         return
     from rich.table import Column, Table
 
+    first, *middle, last = headings
     columns = (
-        Column("name", style="bold", overflow="fold"),
-        Column("kind", no_wrap=True),
-        Column("formula", overflow="fold"),
+        Column(first, style="bold", overflow="fold"),
+        *(Column(heading, no_wrap=True) for heading in middle),
+        Column(last, overflow="fold"),
     )
     table = Table(*columns, box=None, pad_edge=False)
     for row in rows:

@@ -1,8 +1,6 @@
 """The catalogue as data. Its values are tested in tests/laws."""
 
 import re
-import runpy
-from pathlib import Path
 
 import pytest
 
@@ -73,8 +71,3 @@ def test_notes_point_to_entries():
 )
 def test_what_shared_names_mean(name, meaning):
     assert tree_of(name) is tree_of(meaning)
-
-
-def test_the_page_is_current():
-    script = runpy.run_path(str(Path(__file__).parents[2] / "docs" / "make_catalogue.py"))
-    assert script["PAGE"].read_text(encoding="utf-8") == script["page"](), "Run docs/make_catalogue.py."

@@ -1,6 +1,6 @@
 """Which entries are worth a proof. Floats only choose the candidates, and decide nothing."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache
@@ -55,6 +55,17 @@ def candidates(tree: Node, setting: Setting, library: Library, *, any_domain: bo
     return sorted(found.values(), key=lambda candidate: candidate.relation != "equal")
 
 
+def alike(tree: Node, others: Sequence[Node], setting: Setting, *, fixed_x: bool = False) -> list[Node]:
+    """Those of the others that rank a sample of pairs as the tree does, or oppositely."""
+    trial = _trial_values(tree, setting)
+    samples = [_sample(setting.domain, trial)]
+    if fixed_x:
+        samples = [Sample(*_pairs_with_one_x(ones), trial) for ones in (23, 71)]
+    return [
+        other for other in others if all(_relation(own.column(tree), own.column(other)) for own in samples)
+    ]
+
+
 def _trial_values(tree: Node, setting: Setting) -> dict[Node, float]:
     """Values for the free parameters that bear no relation to each other, if the setting admits them."""
     names = sorted({*setting.positive, *free_parameters([tree, *setting.conditions])})
@@ -74,6 +85,13 @@ def _pairs(domain: Domain) -> tuple[Array, Array, Array]:
         0.2, 2, (_ROWS, 1)
     )
     return x, y, np.ones_like(x)
+
+
+@cache
+def _pairs_with_one_x(ones: int) -> tuple[Array, Array, Array]:
+    x, y, _ = _pairs("binary")
+    a, c = np.random.default_rng(0).integers(1, [[ones], [100 - ones]], (2, _ROWS))
+    return x, y, np.transpose([a, ones - a, c, 100 - ones - c]).astype(float)
 
 
 def _sample(domain: Domain, values: Mapping[Node, float]) -> Sample:

@@ -1,0 +1,178 @@
+"""The prover's answers about the catalogue, kept so that nobody waits for them twice.
+
+An answer is filed under a digest of the expanded formula, never under a name, and a formula that is not on
+file goes to the prover. `python docs/make_atlas.py` writes the file. The provers lie in a lower layer,
+and cannot read it.
+"""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from simdsl.api.measure import Measure
+from simdsl.api.orders import Orders, Relation, digest, domain_of
+from simdsl.entries.library import FOLDER, Library, builtin
+from simdsl.errors import FormulaError, did_you_mean
+from simdsl.language.entry import Domain
+from simdsl.proofs.setting import DOMAINS
+from simdsl.proofs.verdict import Verdict, readable
+from simdsl.proofs.worker import DEFAULT_TIMEOUT
+
+M = TypeVar("M", bound=Measure)
+
+FILE = FOLDER / "atlas.json"
+PROPERTIES = (
+    "symmetric",
+    "positive",
+    "normalized",
+    "maximal",
+    "monotone",
+    "ignores_d",
+    "triangle",
+    "metric",
+    "root_metric",
+    "psd",
+)
+_OF_COUNTS = ("monotone", "ignores_d")
+
+
+class Answer(NamedTuple):
+    status: Literal["yes", "no", "where defined", "conditional", "unknown"]
+    condition: str = ""
+    """On the parameters. A conditional property holds exactly then."""
+
+    def __str__(self) -> str:
+        return f"if {self.condition}" if self.condition else self.status
+
+    @classmethod
+    def read(cls, text: Any) -> Answer:
+        return cls("conditional", text[3:]) if text.startswith("if ") else cls(text)
+
+
+class Atlas:
+    def __init__(self, record: dict[str, Any] | None = None, timeout: float = DEFAULT_TIMEOUT) -> None:
+        self.record: dict[str, Any] = {"rows": {}, **(record or {})}
+        self.timeout = timeout
+        self._orders: dict[str, Orders] = {}
+
+    def answer(self, measure: Measure, name: str, domain: Domain | None = None) -> Answer:
+        """Whether the measure has a property, read in its direction: see `subject`.
+
+        A formula that is on file is judged on the domain that it is filed under. `domain` is for others.
+        """
+        [name] = checked_properties(name)
+        row = self.record["rows"].get(row_key(measure))
+        if row is not None and name in row:
+            return Answer.read(row[name])
+        return derive(measure, name, domain if row is None else None, self.timeout)
+
+    def meets(self, measure: Measure, require: str | Iterable[str], domain: Domain | None = None) -> bool:
+        """Whether all these properties are proved, resolved forms included."""
+        return all(self.answer(measure, name, domain).status == "yes" for name in checked_properties(require))
+
+    def range(self, measure: Measure) -> str:
+        row = self.record["rows"].get(row_key(measure), {})
+        return row.get("range") or str(measure.range(timeout=self.timeout))
+
+    def classes(
+        self, measures: Sequence[M], domain: Domain, *, fixed_x: bool = False, defined_only: bool = False
+    ) -> list[list[M]]:
+        """The measures in groups that are proved to give the same nearest neighbours, in the order given.
+
+        With `fixed_x` they need only agree for each query x; this joins more groups on 0/1 data alone.
+        With `defined_only` they may differ on pairs where a formula of the class meets 0/0.
+        """
+        groups: dict[object, list[M]] = {}
+        for measure in measures:
+            head, opposite = self.orders(domain).head(measure, defined_only)
+            if fixed_x and domain == "binary":
+                head, turned = self.orders(domain, fixed_x=True).head(head, defined_only)
+                opposite ^= turned
+            groups.setdefault((head.tree, opposite ^ (measure.kind == "distance")), []).append(measure)
+        return list(groups.values())
+
+    def like(self, measure: Measure) -> dict[str, Relation]:
+        """The entries of its library that rank as it does on its domain, or oppositely."""
+        if measure.is_composed:
+            raise FormulaError(f"{measure} has a view of the data. Ask about the measure inside the view.")
+        domain = domain_of(measure)
+        orders = self.orders(domain)
+        relations = {own.text: orders.relation(measure, own) for own in entries(measure.library, domain)}
+        return {name: relation for name, relation in relations.items() if relation}
+
+    def undecided(self, measure: Measure) -> list[Measure]:
+        """Heads of other classes that rank a sample as it does, with no proof either way."""
+        return self.orders(domain_of(measure)).undecided(measure)
+
+    def orders(self, domain: Domain, *, fixed_x: bool = False) -> Orders:
+        scope = f"{domain} classes" + ", x fixed" * fixed_x
+        if scope not in self._orders:
+            places = self.record.setdefault(scope, {})
+            self._orders[scope] = Orders(places, entries(builtin(), domain), domain, fixed_x, self.timeout)
+        return self._orders[scope]
+
+
+def shipped(timeout: float = DEFAULT_TIMEOUT) -> Atlas:
+    """The atlas that comes with the package. The timeout is for each question that it must pass on."""
+    return Atlas(json.loads(FILE.read_text(encoding="utf-8")), timeout)
+
+
+def entries(library: Library, domain: Domain = "binary") -> list[Measure]:
+    """The entries that are measures of this kind of data. Every measure takes 0/1 data."""
+    return [own for own in _measures(library) if DOMAINS.index(domain_of(own)) >= DOMAINS.index(domain)]
+
+
+@cache
+def _measures(library: Library) -> list[Measure]:
+    measures = (Measure(name, {}, library=library) for name in library)
+    return [measure for measure in measures if measure.tree.reads]
+
+
+def checked_properties(require: str | Iterable[str]) -> list[str]:
+    names = [require] if isinstance(require, str) else list(require)
+    for name in names:
+        if name not in PROPERTIES:
+            hint = did_you_mean(str(name), PROPERTIES) or f" Choose from {', '.join(PROPERTIES)}."
+            raise FormulaError(f"There is no property {name!r}.{hint}")
+    return names
+
+
+def row_key(measure: Measure) -> str:
+    return digest(measure, domain_of(measure), measure.kind)
+
+
+def subject(measure: Measure, name: str) -> Measure:
+    """Metrics are asked of 1 - S for a similarity, and maximality and monotony of -D for a distance."""
+    is_distance = measure.kind == "distance"
+    if name in ("maximal", "monotone"):
+        return -measure if is_distance else measure
+    if name in ("triangle", "metric", "root_metric"):
+        distance = 1 - measure if measure.kind == "similarity" else measure
+        return distance**0.5 if name == "root_metric" else distance
+    return measure
+
+
+def derive(measure: Measure, name: str, domain: Domain | None, timeout: float) -> Answer:
+    """Ask the prover. Monotony and shared absences are judged on 0/1 data."""
+    domain = "binary" if name in _OF_COUNTS or domain_of(measure) == "binary" else domain
+
+    def ask(defined_only: bool) -> Verdict:
+        question = name.removeprefix("root_")
+        return subject(measure, name).check(
+            question, domain=domain, defined_only=defined_only, timeout=timeout
+        )
+
+    started, verdict = time.monotonic(), ask(False)
+    if verdict.status == "conditional":
+        return Answer("conditional", readable(verdict.condition))
+    if verdict.status == "proved":
+        return Answer("yes")
+    # A formula that can raise is proved only where it is defined.
+    may_raise = verdict.status == "unknown" and time.monotonic() - started < timeout / 2
+    if verdict.only_at_resolved_forms or (may_raise and ask(True).status == "proved"):
+        return Answer("where defined")
+    return Answer("no" if verdict.status == "refuted" else "unknown")

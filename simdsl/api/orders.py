@@ -1,0 +1,161 @@
+"""Measures sorted into classes that rank alike, with one proof for each member instead of each pair."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+import sympy
+
+from simdsl.api.measure import Measure
+from simdsl.api.verdicts import equivalent, setting_of
+from simdsl.language.entry import Domain
+from simdsl.proofs.explaining.screening import alike
+from simdsl.proofs.setting import setting_for
+from simdsl.proofs.verdict import Verdict
+
+_S = sympy.Symbol("s")
+
+
+class Relation(NamedTuple):
+    reversed: bool
+    defined_only: bool
+    """Whether it is proved only where both, and the formulas that head their classes, are defined."""
+    link: Any
+    """The second measure as a SymPy function of the first, `s`, if it was found."""
+
+
+class _Place(NamedTuple):
+    parent: str | None = None
+    reversed: bool = False
+    defined_only: bool = False
+    up: str | None = None
+    down: str | None = None
+    """The links to the parent and from it."""
+    undecided: Sequence[str] = ()
+    """Earlier heads that rank a sample alike, with no proof either way."""
+
+
+class Orders:
+    """The first member of a class heads it, and has no parent. A class that agrees with an earlier one only
+    where both are defined keeps its own head, whose parent is the head of that one.
+
+    `places` holds what is known, by digest, and receives what is found.
+    """
+
+    def __init__(
+        self, places: dict[str, Any], known: Sequence[Measure], domain: Domain, fixed_x: bool, timeout: float
+    ) -> None:
+        self._places, self._domain, self._fixed_x, self._timeout = places, domain, fixed_x, timeout
+        self._measures = {digest(measure): measure for measure in reversed(known)}
+        # An edited formula takes with it all that was proved through it.
+        while stale := [key for key in places if not self._is_current(key)]:
+            for key in stale:
+                del places[key]
+
+    def _is_current(self, key: str) -> bool:
+        place = self._place(key)
+        return key in self._measures and self._places.keys() >= {place.parent or key, *place.undecided}
+
+    def _place(self, key: str) -> _Place:
+        return _Place(**self._places[key])
+
+    def undecided(self, measure: Measure) -> list[Measure]:
+        own = digest(self.head(measure, True)[0])
+        later = [key for key in self._places if own in self._place(key).undecided]
+        return [self._measures[key] for key in (*self._place(own).undecided, *later)]
+
+    def head(self, measure: Measure, defined_only: bool) -> tuple[Measure, bool]:
+        """The head of its class, and whether their orders are opposite."""
+        head, opposite = digest(measure), False
+        for place in self._path(measure):
+            if place.defined_only and not defined_only:
+                break
+            head, opposite = place.parent or head, opposite ^ place.reversed
+        return self._measures[head], opposite
+
+    def relation(self, first: Measure, second: Measure) -> Relation | None:
+        if self.head(first, True)[0] is not self.head(second, True)[0]:
+            return None
+        up, down = self._path(first), self._path(second)
+        is_exact = self.head(first, False)[0] is self.head(second, False)[0]
+        if is_exact:
+            up, down = ([place for place in path if not place.defined_only] for path in (up, down))
+        links = [place.up for place in up] + [place.down for place in reversed(down)]
+        link = _S if first.tree is second.tree else _composed(links)
+        return Relation(sum(place.reversed for place in up + down) % 2 == 1, not is_exact, link)
+
+    def _path(self, measure: Measure) -> list[_Place]:
+        key, path = digest(measure), []
+        self._measures.setdefault(key, measure)
+        if key not in self._places:
+            self._places[key] = {name: own for name, own in self._placed(measure)._asdict().items() if own}
+        while (place := self._place(key)).parent:
+            path.append(place)
+            key = place.parent
+        return path
+
+    def _placed(self, measure: Measure) -> _Place:
+        if measure.is_composed or not measure.tree.reads:
+            return _Place()
+        heads = {self._measures[key].tree: key for key in self._places if self._can_head(key)}
+        setting = setting_of([measure], domain=self._domain)
+        keys = [heads[tree] for tree in alike(measure.tree, list(heads), setting, fixed_x=self._fixed_x)]
+        trials = [(key, False) for key in keys] + [(key, True) for key in keys if not self._place(key).parent]
+        undecided = {}
+        for key, defined_only in trials:
+            head = self._measures[key]
+            up = self._compare(measure, head, defined_only)
+            if up.status == "proved" or up.reversed:
+                if self._fixed_x:
+                    return _Place(key, up.reversed, defined_only)
+                links = up.link, self._compare(head, measure, defined_only).link
+                to_head, from_head = (None if link is None else str(link) for link in links)
+                return _Place(key, up.reversed, defined_only, to_head, from_head)
+            # Orders that a sample shows as opposite are refuted at once, whether or not they are opposite.
+            undecided[key] = not up.is_decided or (defined_only and self._seems_opposite(measure, head))
+        return _Place(undecided=[key for key, is_open in undecided.items() if is_open])
+
+    def _seems_opposite(self, measure: Measure, head: Measure) -> bool:
+        return not self._compare(-measure, head, True).is_decided
+
+    def _can_head(self, key: str) -> bool:
+        place, measure = self._place(key), self._measures[key]
+        return (place.defined_only or not place.parent) and not (measure.formula.free or measure.is_composed)
+
+    def _compare(self, first: Measure, second: Measure, defined_only: bool) -> Verdict:
+        options: dict[str, Any] = {"domain": self._domain, "timeout": self._timeout}
+        return equivalent(first, second, "x" if self._fixed_x else None, defined_only=defined_only, **options)
+
+
+def digest(measure: Measure, *context: object) -> str:
+    """It changes with the expanded formula and the ranges of its parameters."""
+    # Arrays and fits are not in a formula's text, so a measure that has any shares its digest with no other.
+    has_data = any(measure.fits) or any(value.op == "array" for value in measure.values.values())
+    return _digest(measure.tree, *measure.formula.ranges, *context, *[id(measure.tree)] * has_data)
+
+
+@lru_cache(maxsize=4096)
+def _digest(*parts: object) -> str:
+    return sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def domain_of(measure: Measure) -> Domain:
+    return setting_for([measure.formula]).domain
+
+
+def _composed(links: Sequence[str | None]) -> Any:
+    if None in links:
+        return None
+    whole = _S
+    for link in links:
+        whole = _read(link).subs(_S, whole)
+    return whole
+
+
+@cache
+def _read(link: str) -> Any:
+    """The text is SymPy's own print of a link, never a user's."""
+    return sympy.parse_expr(link, {name: sympy.Symbol(name) for name in ("gamma", "beta")})
