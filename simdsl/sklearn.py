@@ -71,7 +71,7 @@ class _MeasureTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         measure = measure.fit(rows, threads=self._threads)
         measure.task(rows, None, engine="numpy", n_pairs=0)  # Checks the values.
         for name in ("n_features_in_", "feature_names_in_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if not rows.sets:
             self.n_features_in_ = rows.width
             if rows.columns and all(isinstance(name, str) for name in rows.columns):
@@ -122,8 +122,7 @@ class NeighborsTransformer(_MeasureTransformer):
             raise DataError(f"radius must be a distance of at least 0, not {radius!r}.")
         measure = as_measure(self.measure)
         measure.formula.require_values(measure.library)
-        distance = measure if measure.require_kind() == "distance" else measure.to_distance()
-        self.index_, self.distance_ = self._fit_rows(X, distance)
+        self.index_, self.distance_ = self._fit_rows(X, measure.to_distance())
         return self
 
     def transform(self, X: object) -> Sparse:
@@ -138,7 +137,8 @@ class NeighborsTransformer(_MeasureTransformer):
             raise DataError(
                 f"{self.distance_} is {graph.data[at]:.6g} for "
                 f"{queries.place(int(graph.indptr.searchsorted(at, 'right')) - 1)}, and scikit-learn takes "
-                "no negative distance. Check that the data suits the measure, or pass its to_distance()."
+                "no negative distance. Check that the data suits the measure, or pass the similarity "
+                f"-({self.distance_.text})."
             )
         graph.data = graph.data.clip(0, graph.data.max(initial=_FAR, where=np.isfinite(graph.data)))
         return graph
@@ -200,5 +200,5 @@ def _as_array(values: Any) -> NDArray[np.float64]:
     return values if isinstance(values, np.ndarray) else np.array(values, order="C")
 
 
-def _is_same(shown: object, value: object) -> bool:
+def _is_same(shown: object, value: Any) -> bool:
     return shown is value or (type(shown) is type(value) and np.ndim(value) == 0 and shown == value)

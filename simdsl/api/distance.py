@@ -11,11 +11,11 @@ from simdsl.language.tree import ONE, Node, number, uses_vectors
 
 class Distance(Algebra):
     def to_distance(self) -> Self:
-        """A distance that is never negative, and puts the same pairs first.
+        """A distance that puts the same pairs first. A distance stays as it is.
 
-        It is the first of these that algebra proves to be never negative: -S, 1 - S, 1/(1 + S), or else
-        1 - S up to S = 0 and 1/(1 + S) from there on. Of exp(u) it takes u, so that far pairs do not all
-        round to 1. A distance D is taken as S = -D, and so normally stays as it is.
+        For a similarity S it is the first of these that algebra proves to be never negative: -S, 1 - S,
+        1/(1 + S), or else 1 - S up to S = 0 and 1/(1 + S) from there on. Of exp(u) it takes u for S, so
+        that far pairs do not all round to 1.
 
         >>> import simdsl as sd
         >>> print(sd.measure("jaccard").to_distance())
@@ -23,8 +23,11 @@ class Distance(Algebra):
         >>> print(sd.measure("a/(b + c)").to_distance())
         1/(1 + a/(b + c))
         """
-        signed_data = self.formula.domains.isdisjoint({"binary", "nonnegative"})
-        if self.require_kind() == "similarity" and (exponent := _exponent(self.tree)):
+        if self.require_kind() == "distance":
+            return self
+        # Under a view, an entry's domain says nothing of the other columns or parts.
+        signed_data = self.is_composed or self.formula.domains.isdisjoint({"binary", "nonnegative"})
+        if exponent := _exponent(self.tree):
             arrays = {name: value for name, value in self.values.items() if value.op == "array"}
             text = str(_negated(exponent))
             distance = type(self)(text, arrays, "distance", None, self.library, self.fits)

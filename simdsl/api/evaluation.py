@@ -21,7 +21,9 @@ from simdsl.data.dataset import Dataset
 from simdsl.data.foreign import is_a
 from simdsl.data.inputs import as_dataset, as_row
 from simdsl.errors import DataError, FormulaError
+from simdsl.language.syntax import parse
 from simdsl.language.tree import Node, uses_counts
+from simdsl.language.views import USAGES
 from simdsl.symbolic.numpy_code import to_function
 from simdsl.symbolic.program import to_program
 from simdsl.views.traits import is_symmetric_under_views
@@ -162,14 +164,15 @@ class Evaluation(Definition):
     ) -> NDArray[Any]:
         """Row i against row j for all i < j, in SciPy's condensed order.
 
-        SciPy takes such a vector for distances, so a similarity warns. `to_distance()` gives what it needs.
+        SciPy takes such a vector for distances, and calls some distances by the names of our similarities.
+        So a similarity that is given only by name warns, unless `kind="similarity"` confirms it.
         """
         x, _ = _tables(X, None, universe)
         task = self.task(x, None, engine=engine, n_pairs=len(x) ** 2 // 2)
-        if self.kind == "similarity":
+        if self.given_kind is None and self._is_a_name and self.kind == "similarity":
             warnings.warn(
                 f"pdist returns the similarities of {self}, but linkage and the like take them for "
-                "distances. For those, call to_distance().pdist(X).",
+                'distances. For those, call to_distance().pdist(X); for these, give kind="similarity".',
                 stacklevel=2,
             )
         return matrix.pdist(
@@ -205,6 +208,14 @@ class Evaluation(Definition):
         return (composed_task if self.is_composed else make_task)(
             self.tree, x, y, engine=engine, n_pairs=n_pairs
         )
+
+    @cached_property
+    def _is_a_name(self) -> bool:
+        """Whether the text is one catalogue entry, under any views, and so does not show its direction."""
+        syntax = parse(self.text)
+        while syntax.kind == "call" and syntax.parts[0].text.lower() in USAGES:
+            syntax = syntax.parts[1]
+        return syntax.kind in ("name", "call") and syntax.parts[0].text.lower() in self.library.names
 
     @cached_property
     def _is_symmetric(self) -> bool:

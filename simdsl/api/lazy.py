@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
-import dask
 import dask.array as da
 import numpy as np
+from dask.delayed import delayed
 from numpy.typing import NDArray
 
 from simdsl.compute import matrix
@@ -64,7 +64,7 @@ def _side(table: Any, source: str | None, universe: int | None) -> _Side:
     if not isinstance(table, da.Array):
         data = as_dataset(table, source=source, universe=universe).numbered()
         positions = da.arange(len(data), chunks=_MOST_ROWS)
-        whole = dask.delayed(data, traverse=False)
+        whole = delayed(data, traverse=False)
         return _Side(positions.map_blocks(_taken, whole, meta=positions._meta), data[:0])
     if np.isnan(table.shape).any():
         raise DataError("The size of this Dask array is unknown. Call its compute_chunk_sizes() first.")

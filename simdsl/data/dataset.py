@@ -98,7 +98,7 @@ class Dataset:
         return replace(self, values=values, labels=labels, lines=lines)
 
     def numbered(self) -> Dataset:
-        """With its positions as labels if it has no names, so that a slice names its rows as the whole does."""
+        """Unnamed rows get their positions as labels, so that a slice names them as the whole does."""
         is_named = self.labels is not None or self.lines is not None
         return self if is_named else replace(self, labels=tuple(range(len(self))))
 

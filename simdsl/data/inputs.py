@@ -82,20 +82,24 @@ def _table(obj: Any) -> Dataset:
             f"Expected numbers, but got the text {str(obj)[:40]!r}. For a file, use sd.read(path); "
             "for a string of digits, [int(digit) for digit in text]."
         )
+    if foreign.is_sparse(obj):  # Before mappings, as a DOK array is one.
+        if obj.ndim != 2:
+            raise _OneVector if obj.ndim == 1 else _too_many_axes(obj.shape)
+        return Dataset(canonical(obj))
     if isinstance(obj, Mapping):
         return _from_mapping(obj)
     if isinstance(obj, Set) or foreign.is_rdkit_vector(obj):
         raise _OneVector
-    if foreign.is_sparse(obj):
-        if obj.ndim != 2:
-            raise _OneVector if obj.ndim == 1 else _too_many_axes(obj.shape)
-        return Dataset(canonical(obj))
     if is_a(obj, "pandas", "DataFrame"):
         return foreign.from_pandas(obj)
     if is_a(obj, "pandas", "Series"):
         return replace(
             _from_array(obj.to_numpy()), labels=tuple(obj.index.tolist()), label_name=obj.index.name
         )
+    if is_a(obj, "dask.dataframe", "DataFrame"):
+        return foreign.from_pandas(obj.compute())
+    if is_a(obj, "polars", "LazyFrame"):
+        return foreign.from_polars(obj.collect())
     if is_a(obj, "polars", "DataFrame"):
         return foreign.from_polars(obj)
     if is_a(obj, "pyarrow", "Table", "RecordBatch"):

@@ -5,6 +5,7 @@ from collections import Counter
 from decimal import Decimal
 from fractions import Fraction
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -47,6 +48,7 @@ def numbers(data):
         Dataset(np.array(TABLE, object)),
         Dataset(sparse.coo_matrix(TABLE)),
         *[make(TABLE) for make in (sparse.csr_matrix, sparse.coo_array, sparse.csc_array, sparse.lil_array)],
+        sparse.dok_array(TABLE),
         pd.DataFrame(COLUMNS),
         pd.DataFrame(COLUMNS).astype({"p": "Int8", "q": "boolean", "r": "Float64"}),
         pd.DataFrame(COLUMNS).astype(pd.SparseDtype(int, 0)),
@@ -160,7 +162,17 @@ def test_sparse_indices_out_of_bounds_are_refused():
         as_dataset(sparse.csr_array(([1.0], [9], [0, 1]), shape=(1, 3)))
 
 
-@pytest.mark.parametrize("convert", [lambda f: f, pa.table, lambda f: pl.from_pandas(f.reset_index())])
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda f: f,
+        pa.table,
+        lambda f: pa.table(f.reset_index()),
+        lambda f: pl.from_pandas(f.reset_index()),
+        lambda f: pl.from_pandas(f.reset_index()).lazy(),
+        lambda f: dd.from_pandas(f, 2),
+    ],
+)
 def test_labels_and_text_columns_are_kept(convert):
     frame = pd.DataFrame({"n": [1, 2, 3], "colour": ["red", None, "blue"]}, pd.Index(list("xyz"), name="id"))
     data = as_dataset(convert(frame))
@@ -186,6 +198,13 @@ def test_rdkit_bit_vectors():
     assert as_dataset(pd.Series(vectors, list("xyz"))).labels == ("x", "y", "z")
     with pytest.raises(DataError, match="Row 1 is None"):
         as_dataset([vectors[0], None])
+
+
+def test_rdkit_vectors_keep_their_names():
+    named = dict(zip("xyz", map(MACCSkeys.GenMACCSKeys, MOLECULES), strict=True))
+    for vectors in (named, pd.Series(named)):
+        data = as_dataset(vectors)
+        assert data.labels == ("x", "y", "z") and data.values == as_dataset([*named.values()]).values
 
 
 def test_rdkit_counts_and_unfolded_vectors():

@@ -44,10 +44,11 @@ class _Part:
         self._columns: ColumnIndex | None = None
 
     def columns_of(self, bits: Bits) -> ColumnIndex:
-        """One search makes the same bits of these rows for every batch."""
-        if self._columns is None:
-            self._columns = ColumnIndex.build(bits)
-        return self._columns
+        """Kept for the next batch, unless its queries bring other categories and so other bits."""
+        columns = self._columns
+        if columns is None or not (columns.bits is bits or columns.bits == bits):
+            self._columns = columns = ColumnIndex.build(bits)
+        return columns
 
     def __sizeof__(self) -> int:
         """By this the scheduler brings the queries to a shard, and a worker keeps to its memory limit."""
@@ -81,7 +82,7 @@ def find_on_cluster(
     question = send((measure, request, is_graph, threads))
     most_hits = max(1, MAX_PAIRS // len(shards))
     ahead = 1 + -(-_TASKS_A_THREAD * slots // len(shards))
-    size = min(_MOST_QUERIES, _rows_in_a_part(queries), max(1, most_hits // (request.k or 1)))
+    size = min(_MOST_QUERIES, _rows_in_a_part(queries), max(1, most_hits // min(request.k or 1, height)))
 
     def start(batch: slice) -> Any:
         asking = send(_Part(queries, batch))
