@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
+from simdsl.cli import pictures
 from simdsl.cli.display import console
 from simdsl.cli.options import Formula, Json, Measuring
 from simdsl.errors import SimdslError
@@ -25,12 +26,21 @@ def explain(
     steps: Annotated[bool, Option("--steps", help="Show the argument for each verdict.")] = False,
     latex: Annotated[bool, Option("--latex", help="Print a LaTeX fragment.")] = False,
     json: Json = False,
+    output: Annotated[
+        str | None,
+        Option(
+            "-o", "--output", metavar="FILE", help="Write a report (.html) or pictures (.png, .svg, .pdf)."
+        ),
+    ] = None,
     measuring: Measuring,
 ) -> None:
     """Say what a formula is, what it ranks like, and what follows for its users."""
     if json and latex:
         raise SimdslError("Give either --json or --latex.")
+    pictures.check_output(output)
     explanation = measuring.measure(formula).explain(assume=assume, domain=domain, timeout=timeout)
+    if output is not None:
+        pictures.save(explanation, output)
     if json or latex:
         print(explanation.to_json() if json else explanation.to_latex(steps=steps))
     elif not sys.stdout.isatty():

@@ -1,11 +1,20 @@
 """`simdsl matrix`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument
+from typer import Argument, Option
 
+from simdsl.cli import pictures
 from simdsl.cli.display import progress_bar
-from simdsl.cli.options import Data, Engine, Formula, Json, Measuring, Output, Reading, Threads, check_files
+from simdsl.cli.options import Data, Engine, Formula, Json, Measuring, Reading, Threads, check_files
+from simdsl.errors import DataError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from simdsl import Dataset, Measure
+
+_PICTURES = "For a heat map, use .png, .svg or .pdf."
 
 
 def matrix(
@@ -15,7 +24,15 @@ def matrix(
         str | None, Argument(metavar="OTHER", help="The objects of the columns; by default, those of DATA.")
     ] = None,
     *,
-    output: Output = None,
+    output: Annotated[
+        str | None,
+        Option(
+            "-o",
+            "--output",
+            metavar="FILE",
+            help=f"Write to .csv, .tsv, .json, .npy, .npz or .parquet. {_PICTURES}",
+        ),
+    ] = None,
     json: Json = False,
     threads: Threads = None,
     engine: Engine = "auto",
@@ -26,15 +43,44 @@ def matrix(
 
     For example: simdsl matrix "a/(a + b + c)" zoo.csv --drop legs,type
     """
-    from simdsl.data.writing import output_format, write_matrix
+    from simdsl.data.writing import write_matrix
 
     check_files(output, data, other)
-    kind = output_format(output, "json" if json else "csv")
+    kind = _format(output, json)
     measure = measuring.measure(formula)
     rows = reading.read(data)
     second = None if other is None else reading.read(other, like=rows)
     columns = rows if second is None else second
     measure = measure.fit(rows, refit=False, threads=threads)
     with progress_bar("Scoring", printing=output in (None, "-")) as progress:
-        bands = measure.bands(rows, second, threads=threads, engine=engine, progress=progress)
-        write_matrix(output, bands, (len(rows), len(columns)), rows.labels, columns.labels, default=kind)
+        how: dict[str, Any] = {"threads": threads, "engine": engine, "progress": progress}
+        shape = len(rows), len(columns)
+        if kind is None:
+            pictures.save_figure(lambda: _heat_map(measure, rows, second, shape, how), str(output))
+        else:
+            bands = measure.bands(rows, second, **how)
+            write_matrix(output, bands, shape, rows.labels, columns.labels, default=kind)
+
+
+def _format(output: str | None, json: bool) -> str | None:
+    """None for a picture."""
+    from simdsl.data.writing import output_format
+
+    if output and pictures.is_picture(output):
+        return None
+    try:
+        return output_format(output, "json" if json else "csv")
+    except DataError as error:
+        raise DataError(f"{error} {_PICTURES}") from None
+
+
+def _heat_map(
+    measure: "Measure", rows: "Dataset", second: "Dataset | None", shape: tuple[int, int], how: dict[str, Any]
+) -> "Figure":
+    from matplotlib.figure import Figure
+
+    from simdsl.plots import heat
+
+    figure = Figure(figsize=heat.size_for(shape), layout="constrained")
+    heat.matrix(measure, rows, second, ax=figure.add_subplot(), **how)
+    return figure
