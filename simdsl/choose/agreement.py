@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import combinations
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simdsl.api.measure import Measure
 from simdsl.choose.agreement_kernel import degrees
@@ -20,11 +22,15 @@ from simdsl.data.dataset import Dataset
 from simdsl.errors import UndefinedValueError
 
 Pair = tuple[str, str]
+Rank = TypeVar("Rank", float, Floats)
 
 SAME_SCORE = 1e-12
 """Scores that differ by at most this share are tied: rounding alone parts equal ones by less."""
+_DUST = 1e-15
 
-_SCORES_OF_ONE, _SCORES_OF_ALL = 2**17, 2**21
+# Each block of scores reads all the data, so it pays to score more queries at once than are ranked at once.
+_SCORED_AT_ONCE, _RANKED_AT_ONCE, _RANKED_BY_ONE = 2**22, 2**20, 2**16
+_ENOUGH_QUERIES = 48
 _MOST_DISAGREEMENTS = 3
 
 
@@ -37,6 +43,15 @@ class Queries:
 
     def label(self, row: int) -> Hashable:
         return int(row) if self.data.labels is None else self.data.labels[row]
+
+    def bands(self, n_measures: int) -> Iterator[slice]:
+        """Runs of queries to score at once."""
+        room = min(_ENOUGH_QUERIES, _SCORED_AT_ONCE // n_measures // len(self.data))
+        return spans(0, len(self.rows), max(room, self.ranked_at_once(n_measures)))
+
+    def ranked_at_once(self, n_measures: int) -> int:
+        room = min(_RANKED_BY_ONE, _RANKED_AT_ONCE // n_measures) // len(self.data)
+        return max(1, min(room, len(self.rows)))
 
 
 class Scores:
@@ -56,14 +71,13 @@ class Scores:
             values[place] = self._mended(queries[place], rows[place])
         return values
 
-    def ranking(self, band: slice, k: int) -> Ranking:
-        return Ranking(self._band(band), self._sign, self._queries.rows[band], k)
+    def ranking(self, band: slice, k: int, values: Floats | None = None) -> Ranking:
+        return Ranking(self.band(band) if values is None else values, self._sign, self._queries.rows[band], k)
 
     def unit_mean(self, threads: int) -> float | None:
         """The mean over pairs of different rows, if all values lie in [0, 1]."""
         queries, total = self._queries, 0.0
-        bands = spans(0, len(queries.rows), band_height(len(self._y), 1))
-        with closing(in_order(self._band, bands, threads)) as results:
+        with closing(in_order(self.band, queries.bands(1), threads)) as results:
             for band, values in results:
                 if values.min() < 0 or values.max() > 1 + SAME_SCORE:
                     return None
@@ -71,7 +85,7 @@ class Scores:
                 total += (values.sum(axis=1) - own) @ queries.weights[band]
         return float(total / queries.weights.sum() / (len(self._y) - 1))
 
-    def _band(self, band: slice) -> Floats:
+    def band(self, band: slice) -> Floats:
         values = np.empty((band.stop - band.start, len(self._y)))
         if self._task.scorer.block(self._x, band, self._y, slice(0, len(self._y)), values):
             for i, j in np.argwhere(np.isnan(values)):
@@ -118,7 +132,11 @@ class Ranking:
         self.ranks[lines, own_rows] = self.shares[lines, own_rows] = 0
 
 
-def _starts_level(ascending: Floats) -> np.ndarray[tuple[int, ...], np.dtype[np.bool_]]:
+def _starts_level(ascending: Floats) -> NDArray[np.bool_]:
+    # Scores of both signs come from terms that cancel, and those leave dust where they should leave 0.
+    for line in np.flatnonzero((ascending[:, 0] < 0) & (ascending[:, -1] > 0)):
+        sizes = abs(ascending[line])
+        ascending[line, sizes <= _DUST * sizes.max(where=sizes < np.inf, initial=0)] = 0
     low, high = ascending[:, :-1], ascending[:, 1:]
     is_new = np.ones(ascending.shape, bool)
     with np.errstate(invalid="ignore", over="ignore", under="ignore"):
@@ -134,6 +152,7 @@ def degree(one: Ranking, other: Ranking) -> Floats:
 class Findings:
     """Totals over queries."""
 
+    k: int
     moments: dict[Pair, Floats] = field(default_factory=dict)
     """The sums, and under them the sums of squares, of the degree and the overlap."""
     disagreements: dict[Pair, list[Disagreement]] = field(default_factory=lambda: defaultdict(list))
@@ -144,40 +163,39 @@ class Findings:
         for pair, moments in other.moments.items():
             self.moments[pair] = self.moments.get(pair, 0) + moments
         for pair, found in other.disagreements.items():
-            self.disagreements[pair] = largest([*self.disagreements[pair], *found])[:_MOST_DISAGREEMENTS]
+            both = sorted([*self.disagreements[pair], *found], key=self.mildness)
+            self.disagreements[pair] = both[:_MOST_DISAGREEMENTS]
+
+    def mildness(self, own: Disagreement) -> float:
+        return -_spread(own.near_rank, own.far_rank, self.k)
 
 
-def largest(disagreements: Sequence[Disagreement]) -> list[Disagreement]:
-    return sorted(disagreements, key=lambda own: own.near_rank - own.far_rank)
-
-
-def band_height(n_rows: int, n_measures: int) -> int:
-    return max(1, min(_SCORES_OF_ONE, _SCORES_OF_ALL // n_measures) // n_rows)
+def _spread(near: Rank, far: Rank, k: int) -> Rank:
+    """A ratio, as ranks 2 and 500 differ more for a user than 20,000 and 30,000. With k, 1 and 5 do not."""
+    return (far + k) / (near + k)
 
 
 def survey(
     measures: Mapping[str, Scores], queries: Queries, k: int, threads: int, progress: Progress
 ) -> Findings:
     """Every two of the measures, on every query. One that proves undefined drops out."""
-    total = Findings()
+    total = Findings(k)
 
     def work(band: slice) -> Findings:
-        found, rankings = Findings(), {}
+        found, values = Findings(k), {}
         for name in (name for name in measures if name not in total.undefined):
             try:
-                rankings[name] = measures[name].ranking(band, k)
+                values[name] = measures[name].band(band)
             except UndefinedValueError as error:
                 found.undefined[name] = str(error)
-        for pair in combinations(rankings, 2):
-            one, other = rankings[pair[0]], rankings[pair[1]]
-            values = np.array([degree(one, other), np.minimum(one.shares, other.shares).sum(axis=1) / k])
-            found.moments[pair] = (np.array([values, values**2]) * queries.weights[band]).sum(axis=2)
-            for near, far in (pair, pair[::-1]):
-                found.disagreements[near, far] = _disagreements(near, far, rankings, queries, band)
+        parts = spans(0, band.stop - band.start, queries.ranked_at_once(len(measures)))
+        for part in parts if len(values) > 1 else ():
+            places = slice(band.start + part.start, band.start + part.stop)
+            rankings = {name: measures[name].ranking(places, k, own[part]) for name, own in values.items()}
+            found.add(_compared(rankings, queries, places, k))
         return found
 
-    bands = spans(0, len(queries.rows), band_height(len(queries.data), len(measures)))
-    with closing(in_order(work, bands, threads)) as results:
+    with closing(in_order(work, queries.bands(len(measures)), threads)) as results:
         for band, found in results:
             total.add(found)
             if progress:
@@ -185,22 +203,29 @@ def survey(
     return total
 
 
-def _disagreements(
-    near: str, far: str, rankings: Mapping[str, Ranking], queries: Queries, band: slice
-) -> list[Disagreement]:
+def _compared(rankings: Mapping[str, Ranking], queries: Queries, band: slice, k: int) -> Findings:
+    found = Findings(k)
+    for pair in combinations(rankings, 2):
+        one, other = rankings[pair[0]], rankings[pair[1]]
+        values = np.array([degree(one, other), np.minimum(one.shares, other.shares).sum(axis=1) / k])
+        found.moments[pair] = (np.array([values, values**2]) * queries.weights[band]).sum(axis=2)
+        for near, far in (pair, pair[::-1]):
+            one, other = rankings[near], rankings[far]
+            found.disagreements[near, far] = [
+                Disagreement(
+                    near,
+                    far,
+                    queries.label(queries.rows[band][i]),
+                    queries.label(j),
+                    *(float(own[i, j]) for own in (one.ranks, other.ranks, one.scores, other.scores)),
+                )
+                for i, j in _widest(_spread(one.ranks, other.ranks, k))
+            ]
+    return found
+
+
+def _widest(spreads: Floats) -> list[tuple[int, int]]:
     """At most one for a query, so that they show different cases."""
-    one, other = rankings[near], rankings[far]
-    gaps = other.ranks - one.ranks
-    rows = gaps.argmax(axis=1)
-    widest = gaps[np.arange(len(rows)), rows]
-    places = [(i, rows[i]) for i in np.argsort(-widest, kind="stable")[:_MOST_DISAGREEMENTS] if widest[i] > 0]
-    return [
-        Disagreement(
-            near,
-            far,
-            queries.label(queries.rows[band][i]),
-            queries.label(j),
-            *(float(values[i, j]) for values in (one.ranks, other.ranks, one.scores, other.scores)),
-        )
-        for i, j in places
-    ]
+    rows = spreads.argmax(axis=1)
+    widest = spreads[np.arange(len(rows)), rows]
+    return [(i, rows[i]) for i in np.argsort(-widest, kind="stable")[:_MOST_DISAGREEMENTS] if widest[i] > 1]

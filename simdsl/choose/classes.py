@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, partial
 from itertools import combinations, permutations
 from typing import Any, Literal, TypeVar
@@ -27,8 +27,9 @@ from simdsl.proofs.worker import checked_timeout
 T = TypeVar("T")
 Kinship = Literal["neighbours", "defined", "defined neighbours", "opposite", "unknown"]
 
+_S = sympy.Symbol("s")
 _PROBE_ROWS = 24
-_BEYOND_ROUNDING = 1e-7
+_BEYOND_ROUNDING, _HUGE = 1e-7, 1e300
 _LEAST_SECONDS = 0.02
 
 
@@ -39,7 +40,7 @@ class Member:
     reversed: bool = False
     """Whether its values fall as the first's rise, because one is a distance and the other a similarity."""
     verdict: Verdict | None = None
-    """The proof that joined it to the class. The first has none."""
+    """The proof that it ranks like another member, negated if their kinds differ. The first has none."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -129,7 +130,7 @@ def group(
     """
     prover = _Prover(measures, domain, clock, data)
     place = {name: i for i, name in enumerate(measures)}
-    classes = {name: {name: Member(sympy.Symbol("s", real=True))} for name in measures}
+    classes = {name: {name: Member(_S)} for name in measures}
     first_of = {name: name for name in measures}
     verdicts: dict[tuple[str, str], Verdict | None] = {}
     # Where the first of a class gives no answer, its other members are asked.
@@ -141,7 +142,9 @@ def group(
             continue
         verdict = verdicts[first, other] = prover.ask(name, other, fixed)
         if verdict is not None and verdict.status == "proved":
-            step = Member(verdict.link, measures[name].kind != measures[other].kind, verdict)
+            is_reversed = measures[name].kind != measures[other].kind
+            link = -verdict.link if is_reversed and verdict.link is not None else verdict.link
+            step = Member(link, is_reversed, verdict)
             for joining, member in classes.pop(other).items():
                 classes[first][joining] = _chained(_chained(classes[first][name], step), member)
                 first_of[joining] = first
@@ -182,12 +185,10 @@ class _Prover:
             return None
         one, two = self.measures[name], self.measures[other]
         if one == two and sign > 0:
-            return Verdict("proved", ("The two formulas are the same.",), link=sympy.Symbol("s", real=True))
+            return Verdict("proved", ("The two formulas are the same.",), link=_S)
         negate = (one.kind != two.kind) == (sign > 0)
         verdict = self.clock.ask(partial(equivalent, one, -two if negate else two, fixed, domain=self.domain))
-        if verdict is None:
-            return unknown("No answer was found within the timeout.")
-        return replace(verdict, link=-verdict.link) if negate and verdict.link is not None else verdict
+        return unknown("No answer was found within the timeout.") if verdict is None else verdict
 
     def relation(
         self, name: str, other: str, alike: Verdict | None, fixed: Literal["x"] | None
@@ -221,15 +222,13 @@ def _probe(domain: Domain) -> Dataset:
 
 
 def _nearness(measure: Measure, rows: Dataset) -> Floats:
-    """High for like rows, and NaN where the measure has no finite value."""
+    """High for like rows, and NaN where the measure has no value."""
     try:
         task = measure.task(rows, None, engine="numpy", n_pairs=len(rows) ** 2)
         values = matrix.pairwise(task.scorer, task.x, threads=1)
     except SimdslError:
         return np.full((len(rows), len(rows)), np.nan)
-    return np.where(
-        np.isfinite(values), values if measure.require_kind() == "similarity" else -values, np.nan
-    )
+    return (values if measure.require_kind() == "similarity" else -values).clip(-_HUGE, _HUGE)
 
 
 def _inverted(u: Floats, v: Floats) -> bool:
@@ -240,5 +239,5 @@ def _inverted(u: Floats, v: Floats) -> bool:
 
 
 def _rises(values: Floats) -> Any:
-    low, high = values[..., :-1] / 2, values[..., 1:] / 2
+    low, high = values[..., :-1], values[..., 1:]
     return high - low > _BEYOND_ROUNDING * np.maximum(abs(low) + abs(high), 1)

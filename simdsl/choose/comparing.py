@@ -14,7 +14,7 @@ import pandas as pd
 from simdsl.api.definition import LibrarySource
 from simdsl.api.measure import Measure, measure
 from simdsl.api.verdicts import setting_of
-from simdsl.choose.agreement import Findings, Queries, Scores, band_height, degree, largest, survey
+from simdsl.choose.agreement import Findings, Queries, Scores, degree, survey
 from simdsl.choose.classes import Clock, EquivalenceClass, domain_of, group
 from simdsl.choose.compare_severity import severities
 from simdsl.choose.comparison import Comparison
@@ -76,21 +76,22 @@ def compare(
     if is_cube and not any(m.is_composed for m in given.values()):
         asked = _one_of_each_size(rows)
 
-    pairs = _pairs(asked, random)
+    pairs, trial = _pairs(asked, random), slice(0, asked.ranked_at_once(1))
     usable, scorers, samples, skipped = {}, {}, {}, {}
     for name, own in given.items():
         try:
             own = own.fit(rows, refit=False, threads=threads)
             scorer = Scores(own, asked)
-            scorer.ranking(_trial(asked), k)
+            scorer.band(trial)
             usable[name], scorers[name], samples[name] = own, scorer, scorer.pairs(*pairs)
         except (DataError, UndefinedValueError) as error:
             skipped[name] = str(error)
     _require_some(usable, skipped)
 
+    setting_of(list(usable.values()), domain=domain)  # It refuses a domain that a formula cannot have.
     grouping = group(usable, domain, clock, data=rows)
     blurred: dict[str, float] = {}
-    sharpest = {own.first: _sharpest(own, scorers, _trial(asked), blurred) for own in grouping.classes}
+    sharpest = {own.first: _sharpest(own, scorers, trial, blurred) for own in grouping.classes}
     found = survey({name: scorers[name] for name in sharpest.values()}, asked, k, n_threads, progress)
     stands_for = {name: sharpest[own.first] for own in grouping.classes for name in own}
     skipped |= {name: found.undefined[own] for name, own in stands_for.items() if own in found.undefined}
@@ -116,7 +117,7 @@ def compare(
         overlap=overlap[0],
         overlap_interval=(overlap[1], overlap[2]),
         severity=tuple(severities(usable, means, scores, domain, clock)),
-        disagreements=tuple(largest(disagreements)),
+        disagreements=tuple(sorted(disagreements, key=found.mildness)),
         scores=scores,
         blurred=blurred,
         fitted=tuple(name for name in usable if given[name].needs_fit),
@@ -199,10 +200,6 @@ def _pairs(queries: Queries, random: np.random.Generator) -> tuple[Indices, Indi
         places = random.choice(n_queries, _SAMPLED_PAIRS, p=queries.weights / queries.weights.sum())
         others = random.integers(n_others, size=_SAMPLED_PAIRS)
     return places, others + (others >= queries.rows[places])
-
-
-def _trial(queries: Queries) -> slice:
-    return slice(0, min(len(queries.rows), band_height(len(queries.data), 1)))
 
 
 def _require_some(usable: Mapping[str, Measure], skipped: Mapping[str, str]) -> None:

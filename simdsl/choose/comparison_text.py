@@ -5,9 +5,10 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterator, Sequence
 from html import escape
-from itertools import combinations
-from typing import NamedTuple
+from itertools import combinations, islice
+from typing import NamedTuple, cast
 
+import numpy as np
 import pandas as pd
 
 from simdsl.choose.comparison import Comparison, Disagreement, Severity
@@ -15,16 +16,32 @@ from simdsl.proofs.wording import Cell, html_table, listed, said, text_table
 
 _VECTORS = {"binary": "0/1", "nonnegative": "non-negative", "real": "real"}
 _RELATIONS = {
-    "neighbours": "{} and {} are proved to give each query the same neighbours. They can differ when pairs with "
-    "different queries are ranked, as in clustering or under one threshold.",
-    "defined": "{} and {} are proved to rank alike except where one meets 0/0 or the like, as on empty rows.",
-    "defined neighbours": "{} and {} are proved to give each query the same neighbours, except where one meets "
-    "0/0 or the like, as on empty rows.",
-    "opposite": "{} and {} are proved to rank in opposite orders: the nearest rows of one are the farthest of the "
-    "other. Check their kinds.",
-    "unknown": "It is unknown whether {} and {} are equivalent: there is no proof either way, so they stay apart.",
+    "neighbours": (
+        "same neighbours for each query",
+        "{} are proved to give each query the same neighbours. They differ when pairs with different queries "
+        "are ranked, as in clustering or under one threshold.",
+    ),
+    "defined": (
+        "same order but for 0/0",
+        "{} are proved to rank alike, except where one meets 0/0 or the like, as on empty rows.",
+    ),
+    "defined neighbours": (
+        "same neighbours but for 0/0",
+        "{} are proved to give each query the same neighbours, except where one meets 0/0 or the like, as on "
+        "empty rows.",
+    ),
+    "opposite": (
+        "opposite order",
+        "{} are proved to rank in opposite orders: the nearest rows of one are the farthest of the other. "
+        "Check their kinds.",
+    ),
+    "unknown": (
+        "unknown",
+        "It is unknown whether {} are equivalent: there is no proof either way, so they stay apart.",
+    ),
 }
 _MOST_NAMED, _MOST_RELATIONS, _MOST_DISAGREEMENTS, _LONGEST_LINK = 6, 8, 12, 60
+_MOST_CLASSES_WITH_MARGINS = 6
 _NEARLY_ALL = 0.95
 
 
@@ -36,26 +53,12 @@ class Section(NamedTuple):
 
 
 def conclusions(result: Comparison) -> list[str]:
-    sentences = [
-        f"{listed(list(own), _MOST_NAMED)} are proved to give the same neighbours on all "
-        f"{_VECTORS[result.domain]} data. Choosing among them changes only the values"
-        + (", and the direction: a distance is low where a similarity is high." if is_mixed else ".")
-        for own in result.classes
-        if len(own) > 1
-        for is_mixed in [any(member.reversed for member in own.values())]
-    ]
-    relations = sorted(result.relations, key=lambda own: own.kind != "unknown")
-    sentences += [_RELATIONS[own.kind].format(own.first, own.second) for own in relations[:_MOST_RELATIONS]]
-    if (more := len(relations) - _MOST_RELATIONS) > 0:
-        sentences.append(
-            f"{more} more pairs of classes are related or undecided; see the table of relations."
-        )
+    sentences = [*_on_proofs(result), *_on_agreement(result), *_on_severity(result.severity)]
     sentences += [
-        f"{name} rounds different pairs to one value here, so as computed it agrees only about {kept:.3f} with "
-        "its own class. Rescale it, or rank by another member."
+        f"{name} rounds different pairs to one value here, so as computed it agrees only about {kept:.3f} "
+        "with its own class. Rescale it, or rank by another member."
         for name, kept in result.blurred.items()
     ]
-    sentences += [*_on_agreement(result), *_on_severity(result.severity)]
     if result.skipped:
         sentences.append(f"Left out, for lack of values on these rows: {listed(list(result.skipped))}.")
     if not result.has_data:
@@ -63,31 +66,51 @@ def conclusions(result: Comparison) -> list[str]:
     return sentences
 
 
+def _on_proofs(result: Comparison) -> Iterator[str]:
+    data = f"{_VECTORS[result.domain]} data"
+    if len(result.classes) == len(result.measures) > 1 and not result.unknown:
+        yield f"No two of these measures are equivalent on {data}."
+    for own in (own for own in result.classes if len(own) > 1):
+        is_mixed = any(member.reversed for member in own.values())
+        yield (
+            f"{listed(list(own), _MOST_NAMED)} are proved to give the same neighbours on all {data}. "
+            "Choosing among them changes only the values"
+            + (", and the direction: a distance is low where a similarity is high." if is_mixed else ".")
+        )
+    relations = sorted(result.relations, key=lambda own: own.kind != "unknown")
+    for relation in relations[:_MOST_RELATIONS]:
+        yield _RELATIONS[relation.kind][1].format(listed([relation.first, relation.second]))
+    if len(relations) > _MOST_RELATIONS:
+        yield f"The table of relations has all {len(relations)} such pairs of classes."
+
+
 def _on_agreement(result: Comparison) -> Iterator[str]:
-    pairs = list(combinations((own.first for own in result.classes), 2))
     alike = {(own.first, own.second) for own in result.relations if own.kind not in ("unknown", "opposite")}
     pairs = sorted(
-        (pair for pair in pairs if pair not in alike),
-        key=lambda pair: (result.overlap.at[pair], result.agreement.at[pair]),
+        (pair for pair in combinations((own.first for own in result.classes), 2) if pair not in alike),
+        key=lambda pair: (_at(result.overlap, pair), _at(result.agreement, pair)),
     )
     if not pairs:
         return
-
-    def figures(pair: tuple[str, str]) -> str:
-        low, high = (end.at[pair] for end in result.overlap_interval)
-        interval = "" if result.is_exact else f" ({low:.0%} to {high:.0%})"
-        return (
-            f"share {_percent(result.overlap.at[pair])}{interval} of the {result.k} nearest neighbours, and agree "
-            f"{result.agreement.at[pair]:.4f} overall"
-        )
-
     least, most = pairs[0], pairs[-1]
-    if result.overlap_interval[0].at[least] >= _NEARLY_ALL:
-        yield f"For neighbours the choice matters little here. Even {listed(least)} {figures(least)}."
-    else:
-        yield f"The choice matters{' most' * (len(pairs) > 1)} between {listed(least)}: they {figures(least)}."
-        if len(pairs) > 1:
-            yield f"The closest classes are those of {listed(most)}: they {figures(most)}."
+    if _at(result.overlap_interval[0], least) >= _NEARLY_ALL:
+        yield f"For neighbours the choice matters little here: {listed(least)} {_figures(result, least)}."
+        return
+    matters = "matters most" if len(pairs) > 1 else "matters"
+    yield f"The choice {matters} between {listed(least)}: they {_figures(result, least)}."
+    if len(pairs) > 1:
+        yield f"It matters least between {listed(most)}: they {_figures(result, most)}."
+
+
+def _figures(result: Comparison, pair: tuple[str, str]) -> str:
+    share, low, high = (_percent(_at(table, pair)) for table in (result.overlap, *result.overlap_interval))
+    interval = "" if result.is_exact else f" ({low} to {high})"
+    neighbours = f"{result.k} nearest neighbours" if result.k > 1 else "nearest neighbours"
+    return f"share {share}{interval} of the {neighbours}, and agree {_at(result.agreement, pair):.4f} overall"
+
+
+def _at(table: pd.DataFrame, pair: tuple[str, str]) -> float:
+    return cast(float, table.at[pair])
 
 
 def _percent(share: float) -> str:
@@ -97,8 +120,8 @@ def _percent(share: float) -> str:
 def _on_severity(order: Sequence[Severity]) -> Iterator[str]:
     if order and order[-1].mean - order[0].mean >= 0.005:
         yield (
-            f"{order[0].name} is the most severe and {order[-1].name} the mildest: as similarities they average "
-            f"{order[0].mean:.3g} and {order[-1].mean:.3g}. A threshold for one does not suit the other."
+            f"{order[0].name} is the most severe and {order[-1].name} the mildest: as similarities they "
+            f"average {order[0].mean:.3g} and {order[-1].mean:.3g}. No one threshold suits both."
         )
 
 
@@ -119,16 +142,21 @@ def _headed(heading: Sequence[str], rows: Sequence[Sequence[Cell]]) -> list[Sequ
 
 
 def _classes(result: Comparison) -> Section:
+    has_links = len(result.classes) < len(result.measures)
     rows = [
-        (str(number) * (name == own.first), name, str(result.measures[name].kind), _brief(member.link))
+        (
+            str(number) * (name == own.first),
+            name,
+            str(result.measures[name].kind),
+            *[_brief(member.link) if len(own) > 1 else ""] * has_links,
+        )
         for number, own in enumerate(result.classes, 1)
         for name, member in own.items()
     ]
-    remarks = [f"Proved for {_VECTORS[result.domain]} vectors of every length."]
+    heading = ("class", "measure", "kind", *["value, where the first is s"] * has_links)
+    remarks = [f"Proved for {_VECTORS[result.domain]} vectors of every length."] * has_links
     remarks += [f"Fitted on these rows: {listed(result.fitted)}."] * bool(result.fitted)
-    return Section(
-        "Classes", _headed(("class", "measure", "kind", "value, where the first is s"), rows), remarks
-    )
+    return Section("Classes", _headed(heading, rows), remarks)
 
 
 def _brief(link: Cell) -> Cell:
@@ -136,72 +164,54 @@ def _brief(link: Cell) -> Cell:
 
 
 def _relations(result: Comparison) -> list[tuple[str, str, str]]:
-    words = {
-        "neighbours": "same neighbours for each query",
-        "defined": "same order but for 0/0",
-        "defined neighbours": "same neighbours but for 0/0",
-        "opposite": "opposite order",
-        "unknown": "unknown",
-    }
-    return [(own.first, own.second, words[own.kind]) for own in result.relations]
+    return [(own.first, own.second, _RELATIONS[own.kind][0]) for own in result.relations]
 
 
 def _on_data(result: Comparison) -> Iterator[Section]:
-    scale = (
-        "1 is the same order, 0 the opposite, and about 0.5 unrelated. A pair tied by just one costs half."
-    )
-    yield Section(
+    sampled = f"From {result.n_queries:,} random queries (seed {result.seed}), with 95% intervals."
+    yield _triangle(
+        result,
         "Agreement between classes",
-        _triangle(result, result.agreement, result.agreement_interval, 4),
-        [scale, _basis(result)],
+        (result.agreement, *result.agreement_interval),
+        "1 is the same order, 0 the opposite, and about 0.5 unrelated. A pair tied by just one costs half.",
+        "Exact: every row is a query." if result.is_exact else sampled,
     )
-    yield Section(
-        f"Overlap of the {result.k} nearest neighbours",
-        _triangle(result, result.overlap, result.overlap_interval, 3),
-        ["A query is not its own neighbour. Rows that tie for the last places share them equally."],
-    )
-    # One for each two measures, so that the pair that differs most does not fill the table.
-    each = {frozenset((own.near, own.far)): own for own in reversed(result.disagreements)}
-    shown = (
-        result.disagreements
-        if len(each) == 1
-        else [own for own in result.disagreements if own in each.values()]
+    yield _triangle(
+        result,
+        f"Overlap of the {result.k} nearest",
+        (result.overlap, *result.overlap_interval),
+        "A query is not its own neighbour. Rows that tie for the last places share them equally.",
     )
     heading = ("query", "row", "near for", "rank", "value", "far for", "rank", "value")
-    rows = list(map(_disagreement, shown[:_MOST_DISAGREEMENTS]))
+    rows = list(map(_disagreement, islice(_varied(result.disagreements), _MOST_DISAGREEMENTS)))
     remark = f"Ranks run from 1 to {result.n_rows - 1:,}. Tied rows have the mean of their ranks."
     yield Section("Largest disagreements", _headed(heading, rows), [remark] * bool(rows))
 
 
-def _basis(result: Comparison) -> str:
-    if result.is_exact:
-        return "Exact: every row is a query."
-    return (
-        f"From {result.n_queries:,} random queries (seed {result.seed}) against all rows, with 95% intervals."
-    )
-
-
-def _triangle(
-    result: Comparison, table: pd.DataFrame, interval: Sequence[pd.DataFrame], digits: int
-) -> list[Sequence[Cell]]:
+def _triangle(result: Comparison, title: str, tables: Sequence[pd.DataFrame], *remarks: str) -> Section:
     """Columns go by the number of their class, as formulas are too long to head them."""
     firsts = [own.first for own in result.classes]
-    margins = pd.concat([table - interval[0], interval[1] - table]).groupby(level=0).max()
+    mean, low, high = (table.loc[firsts, firsts].to_numpy() for table in tables)
+    margins = np.maximum(mean - low, high - mean)
+    has_margins = not result.is_exact and len(firsts) <= _MOST_CLASSES_WITH_MARGINS
+    if not (result.is_exact or has_margins):
+        remarks = (*remarks, f"The widest interval is ±{margins.max():.4f}.")
+    rows = []
+    for i, name in enumerate(firsts):
+        cells = [f"{mean[i, j]:.4f}" + f"±{margins[i, j]:.4f}" * has_margins for j in range(i)]
+        rows.append([str(i + 1), name, *cells, *[""] * (len(firsts) - 1 - i)])
+    return Section(title, _headed(("class", "measure", *map(str, range(1, len(firsts)))), rows), remarks)
 
-    def cell(one: str, other: str) -> str:
-        return f"{table.at[one, other]:.{digits}f}" + f"±{margins.at[one, other]:.{digits}f}" * (
-            not result.is_exact
-        )
 
-    rows = [
-        (
-            str(i + 1),
-            one,
-            *(cell(one, other) if j < i else "-" * (j == i) for j, other in enumerate(firsts[:-1])),
-        )
-        for i, one in enumerate(firsts)
-    ]
-    return _headed(("class", "measure", *map(str, range(1, len(firsts)))), rows)
+def _varied(disagreements: Sequence[Disagreement]) -> Iterator[Disagreement]:
+    """Each pair of rows once and, unless there are few measures, each order of two measures once."""
+    is_few = len(disagreements) <= _MOST_DISAGREEMENTS
+    seen: set[object] = set()
+    for own in disagreements:
+        marks = {frozenset((own.query, own.row)), *[(own.near, own.far)] * (not is_few)}
+        if seen.isdisjoint(marks):
+            seen |= marks
+            yield own
 
 
 def _disagreement(own: Disagreement) -> tuple[str, ...]:

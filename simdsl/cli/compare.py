@@ -1,5 +1,6 @@
 """`simdsl compare`."""
 
+import re
 import sys
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from simdsl import Comparison
 
 _WIDEST = 140
+_FILE_NAME = re.compile(r".+\.(csv|tsv|txt|xlsx|parquet|np[yz]|mtx|fps|basket|gz)", re.IGNORECASE)
 _OUTPUTS = (".html", ".png", ".svg", ".pdf", ".json", ".csv")
 
 
@@ -61,6 +63,8 @@ def compare(
     check_files(output, data, *formulas, measuring.library)
     if output is not None and not output.lower().endswith(_OUTPUTS):
         raise DataError(f"The name of the output must end in {', '.join(_OUTPUTS)}, and {output} does not.")
+    for path in (text for text in formulas if _FILE_NAME.fullmatch(text)):
+        raise DataError(f"{path} is no formula. If it is the data, give it as --data {path}.")
     if data is None and reading != Reading():
         raise DataError("The options for reading files need --data.")
     # One --kind cannot suit a list of both kinds, so it goes only to those that have none.
