@@ -13,8 +13,8 @@ from simdsl.errors import FormulaError, did_you_mean
 from simdsl.language.entry import Domain, Entry
 from simdsl.language.expansion import expand
 from simdsl.language.syntax import parse
-from simdsl.language.tree import COMPARISONS, LOGIC, Node, walk
-from simdsl.proofs.setting import Fixed, Setting, foreign_part, setting_for
+from simdsl.language.tree import COMPARISONS, LOGIC, Node, substitute, walk
+from simdsl.proofs.setting import Fixed, Setting, foreign_part, setting_for, sides
 from simdsl.proofs.verdict import Example, Range, Verdict, unknown
 from simdsl.proofs.worker import DEFAULT_TIMEOUT, OutOfTime, offer, run
 
@@ -119,20 +119,24 @@ def prove(
             f"A claim compares formulas, as in 'jaccard <= dice'. {whole} is not a comparison."
         )
     setting = setting_of([whole], assume, domain, defined_only)
-    verdict = _ask(questions.prove, whole.tree, setting=setting, timeout=timeout)
+    tree = whole.tree
+    if whole.undefined is not None:  # It stands in for the formulas' values, and not for the claim's truth.
+        tree, fill = tree.args
+        tree = substitute(tree, {side: Node("defined", side, fill) for side in sides(tree)})
+    verdict = _ask(questions.prove, tree, setting=setting, timeout=timeout)
     return _presented(verdict, str(whole), setting, _sides(whole), "xy")
 
 
 def _sides(claim: Definition) -> dict[str, Definition]:
     """The formulas that a plain comparison sets side by side; else the claim itself, worth 1 or 0."""
     syntax = parse(claim.text)
-    if syntax.kind != "comparison" or claim.values or claim.undefined is not None:
+    if syntax.kind != "comparison" or claim.values:
         return {"claim": claim}
     texts = [claim.text[slice(*side.span)] for side in syntax.parts[::2] if side.kind != "number"]
-    sides = [Definition(text, {}, library=claim.library) for text in texts]
-    if not sides or any(side.tree not in walk(claim.tree) for side in sides):
+    parts = [Definition(text, {}, undefined=claim.undefined, library=claim.library) for text in texts]
+    if not parts or any(part.formula.tree not in walk(claim.tree) for part in parts):
         return {"claim": claim}  # Alone, a short name such as l1 is an entry and no parameter.
-    return {f"m{place}": side for place, side in enumerate(sides, 1)}
+    return {f"m{place}": part for place, part in enumerate(parts, 1)}
 
 
 def equivalent(

@@ -15,6 +15,7 @@ from simdsl.language.functions import FUNCTIONS
 from simdsl.language.limits import make_room_for
 from simdsl.language.tree import (
     COMPARISONS,
+    LOGIC,
     NAN,
     REDUCTIONS,
     ZERO,
@@ -111,6 +112,13 @@ def conjuncts(claim: Node) -> list[Node]:
     return [part for arg in claim.args for part in conjuncts(arg)] if claim.op == "and" else [claim]
 
 
+def sides(claim: Node) -> list[Node]:
+    """The formulas that a claim compares or tests, but for plain numbers."""
+    tests = (node for node in walk(claim, stop=lambda node: node.op not in LOGIC) if node.op not in LOGIC)
+    found = (side for test in tests for side in (test.args if test.op in COMPARISONS else [test]))
+    return list(dict.fromkeys(side for side in found if side.op != "number"))
+
+
 def foreign_part(trees: Iterable[Node]) -> Node | None:
     """A part that no analysis understands, such as a view."""
     return next((node for tree in trees for node in walk(tree) if node.op not in _KNOWN_OPS), None)
@@ -122,7 +130,7 @@ def free_parameters(trees: Iterable[Node]) -> list[str]:
 
 def _unsigns(assumption: Node, name: str) -> bool:
     comparisons = (node.args for node in walk(assumption) if node.op in COMPARISONS)
-    others = (other for sides in comparisons for own, other in (sides, sides[::-1]) if own is parameter(name))
+    others = (other for pair in comparisons for own, other in (pair, pair[::-1]) if own is parameter(name))
     return any(value is not None and value <= 0 for value in map(approximate, others))
 
 

@@ -179,8 +179,8 @@ class Range:
     high: Any
     tight: tuple[bool, bool] = (False, False)
     """For each end, whether values are proved to come as near to it as one likes."""
-    attained: tuple[bool, bool] = (False, False)
-    """For each end, whether some pair is known to have that very value."""
+    attained: tuple[bool | None, bool | None] = (False, False)
+    """For each tight end, whether some pair has that very value; None if that is not known."""
     steps: tuple[str, ...] = ()
     scope: str = ""
 
@@ -189,8 +189,8 @@ class Range:
 
     def __repr__(self) -> str:
         low, high = readable(self.low), readable(self.high)
-        closed = [reached or not tight for reached, tight in zip(self.attained, self.tight, strict=True)]
-        interval = f"{'[' if closed[0] else '('}{low}, {high}{']' if closed[1] else ')'}"
+        is_open = [tight and met is False for met, tight in zip(self.attained, self.tight, strict=True)]
+        interval = f"{'(' if is_open[0] else '['}{low}, {high}{')' if is_open[1] else ']'}"
         return interval if all(self.tight) else f"within {interval}"
 
     def to_dict(self) -> dict[str, Any]:

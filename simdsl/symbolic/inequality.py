@@ -223,7 +223,9 @@ class _Argument:
             return low, high
         if node.op == "log":
             low = ONE - ONE / argument
-        marks = [(met.args[0], met) for met in self._ratios if (met.op, [*met.args[1:]]) == (node.op, rest)]
+        alike = [met for met in self._ratios if (met.op, [*met.args[1:]]) == (node.op, rest)]
+        # A power rises only from 0 up.
+        marks = [(met.args[0], met) for met in alike if node.op != "pow" or self.holds(met.args[0])]
         for point in (ZERO, ONE):
             if (value := build(node.op, point, *rest, facts=self._facts)).op == "number":
                 marks.append((point, value))

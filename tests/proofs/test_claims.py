@@ -96,6 +96,8 @@ def test_a_claim_that_fails_only_at_resolved_forms_says_so():
         ("t*a*b <= a^2 + b^2", "t > -5", t <= 2),
         ("t*t*a >= a", "t > -5", (t <= -1) | (t >= 1)),
         ("jaccard^k <= jaccard", None, k >= 1),
+        ("a*(2*t + 3) <= 0", "t > -5", t <= -sympy.Rational(3, 2)),
+        ("a*(t + t') >= 0", "t < 0", t + sympy.Symbol("t'") >= 0),
         ("b <= t*b + 1", None, t >= 1),  # No table alone shows this one.
     ],
 )
@@ -124,6 +126,18 @@ def test_assumptions_on_counts():
     assert prove("precision == recall", assume="b == c")
     assert not check("precision", "symmetric", assume="b > c")
     assert check("0*sqrt(b - c)", "symmetric", assume="b > c").status == "unknown"
+
+
+def test_assumptions_on_counts_also_narrow_the_diagonal():
+    distance = "1 - defined(jaccard, 0)"
+    assert "= (0, 0, 1, 0) for (x, y)" in str(check(distance, "metric"))
+    assert check(distance, "metric", assume="a + b > 0 and a + c > 0")
+
+
+def test_a_value_for_undefined_forms_goes_to_the_sides_of_a_claim():
+    assert prove(sd.measure("jaccard >= 0", undefined=0))
+    verdict = prove(sd.measure("jaccard <= 1", undefined=2))
+    assert verdict.witness == ((0,), (0,)) and "sd.measure('jaccard', undefined=2)" in str(verdict)
 
 
 @pytest.mark.parametrize(
@@ -168,6 +182,9 @@ def test_witnesses_of_properties_have_the_promised_shape():
         ("dispersion", (-sympy.S.One / 4, sympy.S.One / 4), "[-1/4, 1/4]"),
         ("k*dice", (0, k), "[0, k]"),
         ("acos(jaccard)", (0, sympy.pi / 2), "[0, pi/2]"),
+        # Only large tables reach these ends.
+        ("min(a/1000, 1)", (0, 1), "[0, 1]"),
+        ("max(1 - b/5000, 0)", (0, 1), "[0, 1]"),
     ],
 )
 def test_ranges(formula, ends, text):
@@ -178,6 +195,19 @@ def test_ranges(formula, ends, text):
 def test_a_range_that_is_not_the_best_says_so():
     found = sd.measure("sin(a)").range(timeout=PATIENCE)
     assert (tuple(found), found.tight, str(found)) == ((-1, 1), (False, False), "within [-1, 1]")
+
+
+def test_the_ends_of_a_range_hold_for_all_parameters():
+    # The least value is not real for k < 1, and no table has a = 0 under the assumption for k > 5.
+    assert sd.measure("sqrt(k - 1) + a").range(timeout=PATIENCE).low.subs(k, sympy.S.Half).is_extended_real
+    found = sd.measure("k*a").range(assume="a >= k - 5", timeout=PATIENCE)
+    assert (found.low, found.tight[0]) == (0, False)
+
+
+def test_tables_without_a_value_make_no_end_tight():
+    # It has none beyond a = 10^6, so it stays well above its limit of 0.
+    found = sd.measure("1/(1 + a) + sqrt((10^6 - a)/(1 + a)^3)").range(timeout=PATIENCE)
+    assert found.low > 0 or not found.tight[0]
 
 
 def test_only_a_plain_verdict_is_true_or_false():

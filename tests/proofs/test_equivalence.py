@@ -53,6 +53,13 @@ def test_links_through_functions_convert_scores(first, second):
         )
 
 
+@pytest.mark.parametrize("extra", ["n/1e18", "1e-15*atan(a + b + c + d)", "1e-20*abs(n - 5)"])
+def test_a_link_that_is_right_only_in_floats_is_not_given(extra):
+    verdict = equivalent("2*a", f"a + {extra}")
+    assert verdict.status == "proved"
+    assert verdict.link is None or n in verdict.link.free_symbols
+
+
 @pytest.mark.parametrize(
     ("first", "second", "fixed"),
     [

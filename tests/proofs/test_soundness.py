@@ -13,6 +13,7 @@ from simdsl.proofs.binary.equivalence import same_order
 from simdsl.proofs.binary.properties import comparison, statements
 from simdsl.proofs.setting import Setting
 from simdsl.proofs.verdict import Example
+from simdsl.symbolic.inequality import is_never_negative
 from tests import oracle
 from tests.proofs.asking import prove
 from tests.random_formulas import FAMILIES, binary_formula
@@ -118,6 +119,12 @@ def test_replay_agrees_with_the_oracle(family):
 )
 def test_constants_are_signed_exactly(constant, sign):
     assert replay.evaluate(sd.measure(f"sign({constant})").tree, {}) == Fraction(sign)
+
+
+def test_a_power_is_not_taken_to_rise_below_zero():
+    for text in ("a^20 - (a - b)^20", "-(a - b)^20 + a^20"):
+        assert not is_never_negative(sd.measure(text).tree, Setting().facts)
+    assert is_never_negative(sd.measure("-a^20 + (a + b)^20").tree, Setting().facts)
 
 
 def test_conditions_agree_with_the_verdicts_at_single_values():

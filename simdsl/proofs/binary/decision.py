@@ -92,7 +92,7 @@ def _may_raise(statement: Statement, setting: Setting) -> bool:
 @lru_cache(maxsize=256)
 def _has_value(tree: Node, pair: Pair, setting: Setting) -> bool:
     part = Part("S", tree, pair)
-    alone = Statement(PAIR, (Part("1", ONE), part), ONE, "")
+    alone = Statement(PAIR, (part,), ONE, "")
     value = alone.values(setting)[part.symbol]
     return is_proved(implies(alone.premises(setting), Node("eq", value, value)), alone.unknowns(setting))
 

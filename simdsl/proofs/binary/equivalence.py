@@ -11,7 +11,7 @@ from simdsl.language.tree import Node, parameters_of
 from simdsl.proofs.binary import rankings
 from simdsl.proofs.binary.decision import decide
 from simdsl.proofs.binary.layouts import ANY_LENGTHS, SAME_LENGTH, XY, ZT
-from simdsl.proofs.binary.linked import BY_LINK, through_link
+from simdsl.proofs.binary.linked import BY_LINK, support, through_link
 from simdsl.proofs.binary.links import find_link
 from simdsl.proofs.binary.parameters import samples
 from simdsl.proofs.binary.search import Rows
@@ -21,8 +21,6 @@ from simdsl.proofs.setting import Fixed, Setting
 from simdsl.proofs.verdict import Example, Verdict
 from simdsl.proofs.worker import Offer, ignore
 from simdsl.symbolic.sympy_form import to_sympy
-
-_CHECKED = "The link was solved for on one family of tables, and checked numerically on others."
 
 
 def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer: Offer = ignore) -> Verdict:
@@ -43,7 +41,10 @@ def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer:
     if link is None or not {"s", "size"}.isdisjoint(parameters_of(link)):
         return verdict
     notes = [f"In the link, size is the number of ones in {fixed}."] * ("size" in link.reads)
-    notes += [_CHECKED] * (not any(step.startswith(BY_LINK) for step in verdict.steps))
+    if not any(step.startswith(BY_LINK) for step in verdict.steps):
+        if (reason := support(first, second, link, fixed, narrow)) is None:
+            return verdict
+        notes.append(reason)
     return replace(verdict, link=to_sympy(link), steps=(*verdict.steps, *notes))
 
 

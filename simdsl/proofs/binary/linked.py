@@ -5,11 +5,25 @@ table where the direct claim needs two.
 """
 
 from dataclasses import replace
+from fractions import Fraction
+from itertools import product
 
 import numpy as np
 
-from simdsl.language.tree import INF, ONE, ZERO, N, Node, substitute, variable
-from simdsl.proofs.binary import rankings
+from simdsl.language.tree import (
+    COMPARISONS,
+    INF,
+    LOGIC,
+    ONE,
+    ZERO,
+    N,
+    Node,
+    number,
+    substitute,
+    variable,
+    walk,
+)
+from simdsl.proofs.binary import rankings, search
 from simdsl.proofs.binary.layouts import PAIR, XY
 from simdsl.proofs.binary.links import SIZE, S, on_table
 from simdsl.proofs.binary.parameters import every, premises, samples
@@ -22,15 +36,15 @@ BY_LINK = "Let f(s) = "
 
 _RANGES = ((ZERO, ONE), (-ONE, ONE), (ZERO, N), (ZERO, INF), (-INF, INF))
 _EFFORT = 600
+_BRANCHES = COMPARISONS | LOGIC | {"if", "defined", "abs", "sign", "min", "max"}
+_TOLERANCE = number(Fraction(1, 10**60))
 
 
 def through_link(
     first: Node, second: Node, link: Node, fixed: Fixed, direction: int, setting: Setting
 ) -> list[str] | None:
-    one, other = Part("S1", first), Part("S2", second)
-    linked = substitute(substitute(on_table(link, fixed), PAIR.table(XY)), {S: one.symbol})
-    identity = Statement(PAIR, (one, other), Node("eq", other.symbol, linked), "")
-    given = identity.parameters(setting)
+    identity = _identity(first, second, link, fixed)
+    one, given = identity.parts[0], identity.parameters(setting)
     if (ends := _likely_range(first, setting, given)) is None:
         return None
     low, high = (substitute(end, PAIR.table(XY)) for end in ends)
@@ -52,6 +66,31 @@ def through_link(
         f"The first lies in {span}, and there f {'rises' if direction > 0 else 'falls'} strictly: "
         "f(s2) - f(s) has that one sign for all s < s2.",
     ]
+
+
+def support(first: Node, second: Node, link: Node, fixed: Fixed, setting: Setting) -> str | None:
+    """Why to believe a link that the proof of equivalence did not use; None if it is in doubt."""
+    identity = _identity(first, second, link, fixed)
+    finite = [Node("lt", Node("abs", identity.parts[0].symbol), INF)]
+    exact = replace(identity, relation=implies(finite, identity.relation))
+    if isinstance(outcome := exact.by_cases(setting, _EFFORT), list):
+        return "The link is proved on every table where the first formula is finite."
+    if outcome or any(node.op in _BRANCHES for tree in (first, second) for node in walk(tree)):
+        return None
+    u, v = identity.relation.args
+    close = [Node("le", u, v + _TOLERANCE), Node("le", v, u + _TOLERANCE)]
+    near = replace(identity, relation=implies(finite, every(close)))
+    tables = [*search.small_points(4)[:34], *search.large_points(4)[::200]]
+    trials = product(tables, samples(setting, identity.parameters(setting))[:2])
+    if any(near.fails_on(PAIR.example(list(table), values), setting) for table, values in trials):
+        return None
+    return f"The link is not proved, but holds to 60 decimals on {len(tables)} small and large tables."
+
+
+def _identity(first: Node, second: Node, link: Node, fixed: Fixed) -> Statement:
+    one, other = Part("S1", first), Part("S2", second)
+    linked = substitute(substitute(on_table(link, fixed), PAIR.table(XY)), {S: one.symbol})
+    return Statement(PAIR, (one, other), Node("eq", other.symbol, linked), "")
 
 
 def _likely_range(tree: Node, setting: Setting, given: Unknowns) -> tuple[Node, Node] | None:

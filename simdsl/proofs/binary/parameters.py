@@ -11,7 +11,7 @@ from typing import Any
 
 import sympy
 
-from simdsl.language.tree import ONE, ZERO, Node, parameter, parameters_of, substitute
+from simdsl.language.tree import ONE, ZERO, Node, parameter, parameters_of, substitute, variable
 from simdsl.proofs.exact import Undecided
 from simdsl.proofs.replay import evaluate, is_true
 from simdsl.proofs.setting import Setting, free_parameters
@@ -23,6 +23,8 @@ from simdsl.symbolic.sympy_form import from_sympy, to_sympy
 
 Cube = dict[Node, Signs]
 """The signs of some expressions in the parameters."""
+
+LARGE = variable("m")
 
 _PLAIN = tuple(map(Fraction, ("2", "1/2", "3", "1", "1/3", "5", "1/4", "3/2")))
 _EXTREME = (*_PLAIN[:4], *map(Fraction, ("1/1000", "1/20", "20", "1000")))
@@ -39,6 +41,11 @@ def parameter_unknowns(setting: Setting, trees: Iterable[Node]) -> Unknowns:
         positive=tuple(parameter(name) for name in names if name in setting.positive),
         signed=tuple(parameter(name) for name in names if name not in setting.positive),
     )
+
+
+def with_large(unknowns: Unknowns) -> Unknowns:
+    """These parameters, and the count LARGE beyond any bound that they set."""
+    return replace(unknowns, counts=(LARGE,), nonempty=((LARGE,),), large=LARGE)
 
 
 def premise(condition: Node, setting: Setting) -> Node:
@@ -163,11 +170,13 @@ def as_sympy(condition: Node) -> Any:
     if not condition.args:
         return sympy.true if condition.value else sympy.false
     expr, relation = to_sympy(condition.args[0]), getattr(sympy, condition.op.title())
-    right = -sympy.Add(*(term for term in sympy.Add.make_args(expr) if term.could_extract_minus_sign()))
-    left = expr + right
-    if right == 0:
-        right, left = -left.as_coeff_Add()[0], left.as_coeff_Add()[1]
-    if not left.free_symbols:
-        return relation(left, right, evaluate=False).reversed
-    scale = left.as_coeff_Mul()[0] if not right.free_symbols else 1
-    return relation(left / scale, right / scale, evaluate=False)
+    constant, moving = expr.as_independent(*expr.free_symbols, as_Add=True)
+    falling = -sympy.Add(*(term for term in sympy.Add.make_args(moving) if term.could_extract_minus_sign()))
+    rising = moving + falling
+    if rising != 0 and falling != 0:
+        left, right = (rising, falling - constant) if constant < 0 else (rising + constant, falling)
+        return relation(left, right, evaluate=False)
+    scale, rest = moving.as_content_primitive()
+    if rising == 0:
+        return relation(constant / scale, -rest, evaluate=False).reversed
+    return relation(rest, -constant / scale, evaluate=False)

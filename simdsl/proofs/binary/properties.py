@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from simdsl.errors import FormulaError
-from simdsl.language.tree import COMPARISONS, LOGIC, ONE, ZERO, A, B, C, D, Node, substitute, walk
+from simdsl.language.tree import COMPARISONS, ONE, ZERO, A, B, C, D, Node, substitute, walk
 from simdsl.proofs.binary.decision import decide
 from simdsl.proofs.binary.layouts import PAIR, TRIPLE, ZT, one_more
 from simdsl.proofs.binary.monotone import OneMore
 from simdsl.proofs.binary.statement import Part, Statement
 from simdsl.proofs.binary.triangle import Triangle
-from simdsl.proofs.setting import Setting, conjuncts
+from simdsl.proofs.setting import Setting, conjuncts, sides
 from simdsl.proofs.signs.proof import is_proved
 from simdsl.proofs.verdict import Verdict
 from simdsl.proofs.worker import Offer, ignore
@@ -38,9 +38,7 @@ def require_possible(setting: Setting) -> None:
 
 def comparison(claim: Node) -> Statement:
     """The sides of its comparisons are the parts, as each is resolved on its own."""
-    tests = [node for node in walk(claim, stop=lambda node: node.op not in LOGIC) if node.op not in LOGIC]
-    sides = (side for test in tests for side in (test.args if test.op in COMPARISONS else [test]))
-    formulas = list(dict.fromkeys(side for side in sides if side.op != "number")) or [claim]
+    formulas = sides(claim) or [claim]
     parts = {
         side: Part(f"S{place}" if len(formulas) > 1 else "S", side) for place, side in enumerate(formulas, 1)
     }

@@ -5,8 +5,9 @@ then proved to be a bound. Failing that, round numbers are tried.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -26,17 +27,27 @@ from simdsl.language.tree import (
     N,
     Node,
     number,
+    parameters_of,
     substitute,
     walk,
 )
 from simdsl.proofs import exact, replay
 from simdsl.proofs.binary import search
 from simdsl.proofs.binary.layouts import PAIR, XY
-from simdsl.proofs.binary.parameters import parameter_unknowns, samples
+from simdsl.proofs.binary.parameters import (
+    LARGE,
+    every,
+    parameter_unknowns,
+    premise,
+    premises,
+    samples,
+    with_large,
+)
 from simdsl.proofs.binary.properties import comparison
 from simdsl.proofs.binary.rankings import on_tables
-from simdsl.proofs.binary.statement import Parameters
+from simdsl.proofs.binary.statement import Outcome, Parameters
 from simdsl.proofs.setting import Setting
+from simdsl.proofs.signs.proof import implies, is_proved
 from simdsl.proofs.verdict import Range
 from simdsl.proofs.worker import Offer, ignore
 from simdsl.symbolic.cases import is_small
@@ -47,32 +58,54 @@ from simdsl.symbolic.tidying import tidy
 _RAYS = sorted(product((None, 0, 1, 2), repeat=4), key=lambda ray: sum(filter(None, ray)))
 """Each count is 0, or a power of one large number."""
 _RAYS = [ray for ray in _RAYS if any(ray)]
-_LARGE = 10**5
+_FAR = 10**5
 
 
 class _End(NamedTuple):
     bound: Node
     reach: str = ""
     """How values come near it, if they are known to."""
-    is_attained: bool = False
+    is_attained: bool | None = False
     proof: tuple[str, ...] = ()
 
 
 def bounds(tree: Node, setting: Setting, offer: Offer = ignore) -> Range:
     ends = {-1: _End(-INF), 1: _End(INF)}
-    for values in samples(setting, parameter_unknowns(setting, [tree]))[:1]:
-        for side in ends:
-            for end in _guesses(tree, side, setting, values):
-                claim = comparison(Node("le" if side > 0 else "ge", tree, end.bound))
-                if end.bound in (INF, -INF):
-                    proof: object = [] if end.bound is ends[side].bound else None
-                else:
-                    proof = claim.find(setting) or claim.prove(setting)
-                if isinstance(proof, list):
-                    ends[side] = end._replace(proof=tuple(proof))
-                    offer(_as_range(*ends.values()))
-                    break
+    given = parameter_unknowns(setting, [tree])
+    for side, values in product(ends, samples(setting, given)[:1]):
+        for end in _guesses(tree, side, setting, values):
+            if end.bound in (INF, -INF):
+                proof: Outcome = [] if end.bound is ends[side].bound else None
+            else:
+                proof = _settled(Node("le" if side > 0 else "ge", tree, end.bound), setting)
+            if isinstance(proof, list):
+                ends[side] = end._replace(proof=tuple(proof))
+                offer(_as_range(*ends.values()))
+                break
+    for side, end in ends.items():
+        if end.is_attained is None:
+            strict = _settled(Node("lt" if side > 0 else "gt", tree, end.bound), setting)
+            if isinstance(strict, list):
+                ends[side] = end._replace(is_attained=False, reach=f"{end.reach} No table has that value.")
+            elif strict and not given.all:
+                ends[side] = end._replace(is_attained=True, reach=_at_table(PAIR.counts_in(strict)))
+            offer(_as_range(*ends.values()))
     return _as_range(*ends.values())
+
+
+def _settled(claim: Node, setting: Setting) -> Outcome:
+    statement = comparison(claim)
+    return statement.find(setting) or statement.prove(setting)
+
+
+def _at_table(counts: Sequence[int]) -> str:
+    return f"The table (a, b, c, d) = {tuple(counts)} has that value."
+
+
+def _always(claims: Iterable[Node], tree: Node, setting: Setting) -> bool:
+    """For all parameters, and for LARGE as it grows."""
+    unknowns = with_large(parameter_unknowns(setting, [tree]))
+    return is_proved(implies(premises(setting), every(claims)), unknowns)
 
 
 def _as_range(low: _End, high: _End) -> Range:
@@ -90,29 +123,28 @@ def _guesses(tree: Node, side: int, setting: Setting, values: Parameters) -> Ite
 
     small, large = search.small_points(4), search.large_points(4)
     near = search.points_near_constants(tree, 4)
-    rays = np.array([[0 if power is None else _LARGE**power for power in ray] for ray in _RAYS])
-    yield from _at_best(small, scores(small), tree, setting, values)
+    rays = np.array([[0 if power is None else _FAR**power for power in ray] for ray in _RAYS])
+    yield from _at_best(small, scores(small), tree, setting)
     if not setting.pair_conditions:
         found = scores(rays)
         for place in islice(np.argsort(-found.round(9), kind="stable"), 3):
             yield from _along(_RAYS[place], tree, setting)
     rows = np.concatenate([small, near, large])
     rows = rows[rows.any(axis=1)]
-    yield from _at_best(rows, scores(rows), tree, setting, values)
+    yield from _at_best(rows, scores(rows), tree, setting)
     if abs(best := float(scores(rows).max())) < 1000:
         yield from (_End(number(side * (math.ceil(best - 1e-9) + more))) for more in (0, 1))
 
 
-def _at_best(
-    rows: search.Rows, scores: search.Floats, tree: Node, setting: Setting, values: Parameters
-) -> Iterator[_End]:
+def _at_best(rows: search.Rows, scores: search.Floats, tree: Node, setting: Setting) -> Iterator[_End]:
     best = rows[search.is_near(scores, scores.max())]
     counts = best[np.argmin(best.sum(axis=1))].tolist()
     table = dict(zip((A, B, C, D, N), map(number, (*counts, sum(counts))), strict=True))
     value = tidy(substitute(setting.resolved(tree), table), setting.facts)
+    admitted = (substitute(premise(condition, setting), table) for condition in setting.pair_conditions)
     with suppress(exact.Undecided):
-        if replay.is_admitted(setting, PAIR.example(counts, values), XY) and (bound := _plain(value)):
-            yield _End(bound, f"The table (a, b, c, d) = {tuple(counts)} has that value.", is_attained=True)
+        if (bound := _plain(value, tree, setting)) and _always(admitted, tree, setting):
+            yield _End(bound, _at_table(counts), is_attained=True)
 
 
 def _along(ray: tuple[int | None, ...], tree: Node, setting: Setting) -> Iterator[_End]:
@@ -125,17 +157,23 @@ def _along(ray: tuple[int | None, ...], tree: Node, setting: Setting) -> Iterato
         return
     moving = substitute(face, {count: ONE / D**power if power else ONE for count, power in powers.items()})
     limit = substitute(Setting(positive=setting.positive).resolved(moving), {A: ONE, B: ONE, C: ONE, D: ZERO})
+    far = substitute(moving, {D: ONE / LARGE})
     with suppress(exact.Undecided):
-        if bound := _plain(tidy(limit, setting.facts)):
+        bound = _plain(tidy(limit, setting.facts), tree, setting)
+        if bound and (
+            not setting.facts.given({D: POSITIVE})(moving).may_be_undefined
+            or _always([Node("eq", far, far)], tree, setting)
+        ):
             table = ", ".join({None: "0", 0: "1", 1: "m"}.get(power, f"m^{power}") for power in ray)
-            yield _End(bound, f"The tables (a, b, c, d) = ({table}) tend to {bound} as m grows.")
+            yield _End(bound, f"The tables (a, b, c, d) = ({table}) tend to {bound} as m grows.", None)
 
 
-def _plain(value: Node) -> Node | None:
-    """A constant in its simplest form; or a formula in the parameters, if it has no conditions."""
-    if not any(node.op == "parameter" for node in walk(value)):
-        value = exact.as_tree(replay.evaluate(value, {}))
-    is_plain = value in (INF, -INF) or not any(
-        node in (NAN, INF) or node.op in COMPARISONS for node in walk(value)
-    )
-    return value if is_plain else None
+def _plain(value: Node, tree: Node, setting: Setting) -> Node | None:
+    """A constant in its simplest form, or a formula without conditions that always has a value."""
+    if not parameters_of(value):
+        constant = replay.evaluate(value, {})
+        return None if exact.is_undefined(constant) else exact.as_tree(constant)
+    if any(node in (NAN, INF) or node.op in COMPARISONS for node in walk(value)):
+        return None
+    written = replace(setting, defined_only=True).resolved(value)
+    return value if _always([Node("eq", written, written)], tree, setting) else None

@@ -18,12 +18,14 @@ from simdsl.proofs import exact, replay
 from simdsl.proofs.binary import search
 from simdsl.proofs.binary.layouts import XY, Layout, Pair
 from simdsl.proofs.binary.parameters import (
+    LARGE,
     as_claim,
     parameter_unknowns,
     premise,
     premises,
     samples,
     where_true,
+    with_large,
 )
 from simdsl.proofs.binary.search import Rows
 from simdsl.proofs.setting import Setting
@@ -38,7 +40,6 @@ Outcome = list[str] | Example | None
 """The steps of a proof, a replayed counterexample, or neither."""
 
 _WORTH_SHRINKING = 12
-_LARGE = variable("m")
 
 
 class Part(NamedTuple):
@@ -125,7 +126,7 @@ class Statement:
     @property
     def pairs(self) -> list[Pair]:
         """Those to which assumptions on the counts apply."""
-        return list(dict.fromkeys(part.pair for part in self.parts if part.pair[0] < part.pair[1]))
+        return list(dict.fromkeys([XY, *(part.pair for part in self.parts if part.pair[0] < part.pair[1])]))
 
     def premises(self, setting: Setting) -> list[Node]:
         assumed = (premise(condition, setting) for condition in setting.pair_conditions)
@@ -199,11 +200,11 @@ class Statement:
         fixed = {cell: number(times) for cell, times in counts.items()}
         yield Need(substitute(claim, fixed), f"with {listed} and no other positions")
         present = [cell for cell, times in counts.items() if times]
-        unknowns = replace(self.parameters(setting), counts=(_LARGE,), nonempty=((_LARGE,),), large=_LARGE)
+        unknowns = with_large(self.parameters(setting))
         for growing in [present, *([cell] for cell in present)] * (turn > 0):
             with suppress(TooHard):
                 cubes = where_true(
-                    substitute(claim, fixed | {c: fixed[c] * _LARGE for c in growing}), unknowns
+                    substitute(claim, fixed | {c: fixed[c] * LARGE for c in growing}), unknowns
                 )
                 yield Need(as_claim(cubes), f"from {listed}, as {' and '.join(map(str, growing))} grow(s)")
 

@@ -66,11 +66,14 @@ class Region:
 
     @cached_property
     def names(self) -> list[Node]:
-        """A variable that is no longer the unknown itself gets a prime."""
-        names = []
+        """A variable that is no longer the unknown itself gets primes, until its name is new."""
+        names: list[Node] = []
         for index, (unknown, value) in enumerate(self.values.items(), self.first_variable):
             is_itself = value.top == self.ring.gen(index) and value.bottom.is_one()
-            names.append(unknown if is_itself else Node(unknown.op, value=f"{unknown.value}'"))
+            name = unknown
+            while not is_itself and (name in self.values or name in names):
+                name = Node(name.op, value=f"{name.value}'")
+            names.append(name)
         return names
 
     def __str__(self) -> str:
