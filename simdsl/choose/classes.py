@@ -178,10 +178,7 @@ class _Prover:
 
     def ask(self, name: str, other: str, fixed: Literal["x"] | None, sign: int = 1) -> Verdict | None:
         """Whether they put the same pairs first, or with a sign of -1 opposite ones. None if plainly not."""
-        samples = zip(self.nearness[name], self.nearness[other], strict=True)
-        if any(
-            _inverted(u, sign * v) if fixed else _inverted(u.ravel(), sign * v.ravel()) for u, v in samples
-        ):
+        if any(_inverted(u, sign * v) for u, v in self._samples(name, other, fixed)):
             return None
         one, two = self.measures[name], self.measures[other]
         if one == two and sign > 0:
@@ -193,13 +190,14 @@ class _Prover:
     def relation(
         self, name: str, other: str, alike: Verdict | None, fixed: Literal["x"] | None
     ) -> Relation | None:
-        if alike is not None and alike.only_at_resolved_forms:
+        if alike is not None and alike.only_at_resolved_forms and self._tie_alike(name, other, fixed):
             return Relation(name, other, "defined", alike)
         by_query = None if fixed else self.ask(name, other, "x")
-        if by_query is not None and by_query.status == "proved" and not _is_unknown(alike):
-            return Relation(name, other, "neighbours", by_query)
-        if by_query is not None and by_query.only_at_resolved_forms and not _is_unknown(alike):
-            return Relation(name, other, "defined neighbours", by_query)
+        if by_query is not None and not _is_unknown(alike):
+            if by_query.status == "proved":
+                return Relation(name, other, "neighbours", by_query)
+            if by_query.only_at_resolved_forms and self._tie_alike(name, other, "x"):
+                return Relation(name, other, "defined neighbours", by_query)
         for verdict in (alike, by_query):
             if verdict is not None and not verdict.is_decided:
                 return Relation(name, other, "unknown", verdict)
@@ -207,6 +205,15 @@ class _Prover:
         if opposite is not None and opposite.status == "proved":
             return Relation(name, other, "opposite", opposite)
         return None
+
+    def _tie_alike(self, name: str, other: str, fixed: Literal["x"] | None) -> bool:
+        """A formula that is hardly ever defined as written ranks like any other there, which says nothing."""
+        samples = self._samples(name, other, fixed)
+        return not any(_merged(u, v) or _merged(v, u) for u, v in samples)
+
+    def _samples(self, name: str, other: str, fixed: Literal["x"] | None) -> list[tuple[Floats, Floats]]:
+        samples = zip(self.nearness[name], self.nearness[other], strict=True)
+        return [(u, v) if fixed else (u.ravel(), v.ravel()) for u, v in samples]
 
 
 @cache
@@ -233,9 +240,19 @@ def _nearness(measure: Measure, rows: Dataset) -> Floats:
 
 def _inverted(u: Floats, v: Floats) -> bool:
     """Whether, along the last axis, u rises somewhere while v falls, both by far more than rounding."""
-    order = np.lexsort((v, u))
-    u, v = np.take_along_axis(u, order, -1), np.take_along_axis(v, order, -1)
+    u, v = _sorted(u, v)
     return bool((_rises(u) & _rises(-v)).any())
+
+
+def _merged(u: Floats, v: Floats) -> bool:
+    """Whether u rises somewhere while v stays as it is."""
+    u, v = _sorted(u, v)
+    return bool((_rises(u) & (np.diff(v) == 0)).any())
+
+
+def _sorted(u: Floats, v: Floats) -> tuple[Floats, Floats]:
+    order = np.lexsort((v, u))
+    return np.take_along_axis(u, order, -1), np.take_along_axis(v, order, -1)
 
 
 def _rises(values: Floats) -> Any:

@@ -36,8 +36,8 @@ def severities(
         above = (own for own in order[place + 1 :] if (values[name] <= values[own] + SAME_SCORE).all())
         milder, verdict = next(above, None), None
         if milder is not None:
-            sides = (as_similarity(own, measures[own]) for own in (name, milder))
-            verdict = clock.ask(partial(_never_above, *sides, domain=domain))
+            severe, mild = (as_similarity(own, measures[own]) for own in (name, milder))
+            verdict = clock.ask(partial(_never_above, severe, mild, domain))
         if verdict is None or verdict.status != "proved":
             milder, verdict = None, None
         is_on_sets = domain == "binary" and measures[name].tree.reads.isdisjoint("dn")

@@ -204,8 +204,8 @@ def _pairs(queries: Queries, random: np.random.Generator) -> tuple[Indices, Indi
 
 def _require_some(usable: Mapping[str, Measure], skipped: Mapping[str, str]) -> None:
     if not usable:
-        reasons = {reason: name for name, reason in reversed(list(skipped.items()))}
-        lines = "".join(f"\n  {name}: {reason}" for reason, name in reversed(reasons.items()))
+        names = {reason: [name for name in skipped if skipped[name] == reason] for reason in skipped.values()}
+        lines = "".join(f"\n  {', '.join(own)}: {reason}" for reason, own in names.items())
         raise DataError(f"None of the measures has values on this data.{lines}")
 
 

@@ -37,12 +37,12 @@ _RELATIONS = {
     ),
     "unknown": (
         "unknown",
-        "It is unknown whether {} are equivalent: there is no proof either way, so they stay apart.",
+        "It is unknown whether {} rank alike: there is no proof either way, so they stay apart.",
     ),
 }
 _MOST_NAMED, _MOST_RELATIONS, _MOST_DISAGREEMENTS, _LONGEST_LINK = 6, 8, 12, 60
 _MOST_CLASSES_WITH_MARGINS = 6
-_NEARLY_ALL = 0.95
+_NEARLY_ALL, _ALIKE = 0.95, 0.9999
 
 
 class Section(NamedTuple):
@@ -85,7 +85,8 @@ def _on_proofs(result: Comparison) -> Iterator[str]:
 
 
 def _on_agreement(result: Comparison) -> Iterator[str]:
-    alike = {(own.first, own.second) for own in result.relations if own.kind not in ("unknown", "opposite")}
+    related = ((own.first, own.second) for own in result.relations)
+    alike = {pair for pair in related if _at(result.agreement, pair) >= _ALIKE}  # These have their sentence.
     pairs = sorted(
         (pair for pair in combinations((own.first for own in result.classes), 2) if pair not in alike),
         key=lambda pair: (_at(result.overlap, pair), _at(result.agreement, pair)),
@@ -118,10 +119,10 @@ def _percent(share: float) -> str:
 
 
 def _on_severity(order: Sequence[Severity]) -> Iterator[str]:
-    if order and order[-1].mean - order[0].mean >= 0.005:
+    if order and order[-1].mean - order[0].mean >= 0.02:
         yield (
             f"{order[0].name} is the most severe and {order[-1].name} the mildest: as similarities they "
-            f"average {order[0].mean:.3g} and {order[-1].mean:.3g}. No one threshold suits both."
+            f"average {order[0].mean:.3g} and {order[-1].mean:.3g}. Each needs its own threshold."
         )
 
 
@@ -178,7 +179,7 @@ def _on_data(result: Comparison) -> Iterator[Section]:
     )
     yield _triangle(
         result,
-        f"Overlap of the {result.k} nearest",
+        f"Overlap of the nearest neighbours, k = {result.k}",
         (result.overlap, *result.overlap_interval),
         "A query is not its own neighbour. Rows that tie for the last places share them equally.",
     )

@@ -136,6 +136,11 @@ def test_relations_between_classes(measures, kind, degree):
     assert result.agreement.iloc[0, 1] == degree and not result.unknown
 
 
+def test_agreeing_only_where_one_is_hardly_ever_defined_is_no_relation():
+    result = sd.compare(["jaccard", "jeffreys"], BITS, timeout=PATIENT)
+    assert len(result.classes) == 2 and not result.relations
+
+
 def test_without_a_proof_measures_stay_apart():
     result = sd.compare(["jaccard", "dice", "simple_matching"], BITS, timeout=NO_PROOFS)
     assert len(result.classes) == 3 and result.unknown == [("jaccard", "dice")]
