@@ -28,6 +28,7 @@ def tables(rows: int) -> Iterator[tuple[str, np.ndarray, str]]:
     yield "counts", rng.poisson(20, shape), "r{}"
     yield "4 decimals", rng.random(shape).round(4), "r{}"
     yield "17 digits", rng.normal(size=shape), "r{}"
+    yield "counts, but 100 x 20,000", rng.poisson(20, (100, 20_000)), "r{}"
 
 
 def csv(report: Report, folder: Path, rows: int) -> None:
@@ -37,17 +38,14 @@ def csv(report: Report, folder: Path, rows: int) -> None:
     path = folder / "table.csv"
     for name, values, label in tables(rows):
         with path.open("w") as file:
-            print("name", *(f"c{j}" for j in range(COLUMNS)), sep=",", file=file)
+            print("name", *(f"c{j}" for j in range(values.shape[1])), sep=",", file=file)
             for i, row in enumerate(values):
                 print(label.format(i), ",".join(map(repr, row.tolist())), sep=",", file=file)
         assert np.array_equal(sd.read(path).values, values)
-        # Like every benchmark here, this gives each side one thread. pandas would take several.
-        with pd.option_context("mode.max_threads", 1):
-            ours, theirs = best_times(
-                partial(sd.read, path), partial(pd.read_csv, path, index_col=0), repeats=3
-            )
-        ratio = ours / theirs
-        report.row(name, path.stat().st_size / 1e6, ours, theirs, ratio, report.at_most(name, ratio, 2))
+        # With its defaults pandas parses on several threads, and so does simdsl.
+        ours, theirs = best_times(partial(sd.read, path), partial(pd.read_csv, path), repeats=3)
+        target = report.at_most(name, ours / theirs, 2) if values.shape[1] == COLUMNS else ""
+        report.row(name, path.stat().st_size / 1e6, ours, theirs, ours / theirs, target)
 
 
 def plain_fps(path: Path) -> list[bytes]:

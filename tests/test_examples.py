@@ -10,7 +10,7 @@ import pytest
 from rdkit.DataStructs import BulkTanimotoSimilarity
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import StratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -43,13 +43,17 @@ def test_dendrogram(run):
 def test_tuned_knn(run):
     found = run("tuned_knn.py")
     rows, scores = found["X_train"].to_numpy(), found["search"].cv_results_["mean_test_score"]
+    kinds = found["y_train"].to_numpy()
     a, b, c = rows @ rows.T, rows @ (1 - rows).T, (1 - rows) @ rows.T
     model = KNeighborsClassifier(3, metric="precomputed", weights="distance")
     for t, score in zip([0, 0.25, 0.5, 0.75, 1], scores, strict=True):
-        # The last term breaks ties by position, as the index does.
-        distances = (t * b + (1 - t) * c) / (a + t * b + (1 - t) * c) + 1e-9 * np.arange(len(rows))
-        expected = cross_val_score(model, distances, found["y_train"], cv=3).mean()
-        assert score == pytest.approx(expected)
+        distances, folds = (t * b + (1 - t) * c) / (a + t * b + (1 - t) * c), []
+        for train, test in StratifiedKFold(3).split(rows, kinds):
+            to_train = distances[:, train]
+            # Only the three nearest stay near, with ties by position.
+            np.put_along_axis(to_train, to_train.argsort(kind="stable")[:, 3:], 9, axis=1)
+            folds.append(model.fit(to_train[train], kinds[train]).score(to_train[test], kinds[test]))
+        assert score == pytest.approx(np.mean(folds))
     assert len(set(scores)) > 1 and found["accuracy"] > 0.9
 
 

@@ -21,6 +21,7 @@ def _number_pattern(mark: str, grouping: str) -> re.Pattern[str]:
 
 
 _NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_PLAIN_COLUMN = re.compile(r"(?:-?+(?:0|[1-9][0-9]*+)(?:[.,][0-9]++)?+(?:e[-+][0-9]++)?+\0)++")
 _PLAIN = {
     mark: str.maketrans({"−": "-", mark: ".", **dict.fromkeys(f"{grouping} '\xa0\u202f")})
     for mark, grouping in (".,", ",.")
@@ -53,6 +54,11 @@ def kind(cell: str) -> CellKind:
     ):
         return "value"
     return "letter" if cell.lower() in LETTERS else "text"
+
+
+def are_plain(column: Iterable[str]) -> bool:
+    """A quick test that each cell is a value and none is a code, for tables with very many columns."""
+    return _PLAIN_COLUMN.fullmatch("\0".join(column) + "\0") is not None
 
 
 def is_code(cell: str) -> bool:

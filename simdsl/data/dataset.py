@@ -153,7 +153,9 @@ class Dataset:
         elif isinstance(self.values, np.ndarray):
             values = self.values.take(chosen, axis=1)
         else:
-            values = self.values[:, chosen].sorted_indices()
+            # SciPy takes memory for every column, and a universe may have billions of empty ones.
+            used = 1 + max(chosen.max(), self.values.indices.max(initial=0))
+            values = with_width(self.values, int(used))[:, chosen].sorted_indices()
         return replace(
             self,
             values=values,

@@ -170,6 +170,33 @@ def test_baskets(content, options):
     assert_array_equal(data.to_dense(), [[0, 0, 1, 1], [0, 1, 0, 0], [1, 0, 1, 0]])
 
 
+SHOP = "tea,milk\nmilk\njam,tea\n"
+
+
+@pytest.mark.parametrize(
+    "title, body, lines",
+    [
+        ("Sales in May\n", SHOP * 4, "1"),
+        ("Item 1,Item 2\n", SHOP * 4, "1"),
+        ("Sales\nMay, 2024\n", SHOP * 4, "1-2"),
+        ("Sales\n\n", SHOP, "1"),
+        ("# Sales\n", SHOP, "1"),
+        ("Sales, by number\n", "1 2\n3 4\n5\n6 7\n", "1"),
+    ],
+)
+def test_a_title_is_not_taken_for_a_basket(title, body, lines):
+    with pytest.raises(DataError, match=f"title .* --skip-lines {lines}, "):
+        parsed(title + body, format="basket")
+    clean = parsed(body, format="basket")
+    data = parsed(title + body, format="basket", skip_lines=range(1, int(lines[-1]) + 1))
+    assert data.columns == clean.columns and (data.values != clean.values).nnz == 0
+    assert len(parsed(title + body, format="basket", header=False)) == len(clean) + int(lines[-1])
+
+
+def test_rare_items_are_no_title_where_they_are_usual():
+    assert len(parsed("".join(f"rare {i}\n{SHOP}" for i in range(5)), format="basket")) == 20
+
+
 def test_baskets_of_numbers_and_their_transpose(tmp_path):
     (path := tmp_path / "shop.BASKET.gz").write_bytes(gzip.compress(b"1 2 \n2\n2  3\n"))
     assert read(path, universe=10).shape == (3, 10)

@@ -1,8 +1,11 @@
 """CSV and its relatives. We find the layout and check each row's length; pandas parses the cells."""
 
+import io
+import os
 import re
 import warnings
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -15,11 +18,15 @@ from simdsl.data.formats.labels import dropped_columns, find_columns, label_colu
 from simdsl.data.formats.layout import Layout, find_layout
 from simdsl.data.formats.options import Options
 from simdsl.data.formats.rows import Rows
-from simdsl.data.formats.values import fill_values
+from simdsl.data.formats.values import Pieces, fill_values
 from simdsl.data.memory import require_memory
 from simdsl.errors import DataError
 
 _TOTAL = re.compile(r"(grand )?(totals?|sums?|summe|gesamt)\b", re.IGNORECASE)
+_THREADS = min(4, os.cpu_count() or 1)
+# pandas has a fixed cost for each part, and for each of its columns.
+_PART_BYTES, _PART_BYTES_A_COLUMN = 2**21, 2**15
+_COLUMNS_FOR_DECIMAL = 1000
 
 
 def read_table(text: str, options: Options) -> Dataset:
@@ -34,11 +41,11 @@ def read_table(text: str, options: Options) -> Dataset:
     kept = [j for j in range(width) if j != label and j not in dropped]
     numeric = [j for j in kept if j not in as_text]
 
-    decimal = (
-        options.decimal or cells.decimal_evidence({cell for j in numeric for cell in layout.sample[j]})[0]
-    )
+    seen = {cell for j in numeric[:_COLUMNS_FOR_DECIMAL] for cell in layout.sample[j]}
+    decimal = options.decimal or cells.decimal_evidence(seen)[0]
     likely = decimal or ("," if layout.separator == ";" else ".")
-    wordy = {j for j in numeric if any(cells.kind(cell) == "text" for cell in layout.sample[j][:5])}
+    tops = {j: layout.sample[j][:5] for j in numeric}
+    wordy = {j for j, top in tops.items() if not cells.are_plain(top) and "text" in map(cells.kind, top)}
     rows = Rows(text, layout, options)
     columns = _parse(rows, layout, label, as_text | wordy | dropped, likely)
 
@@ -46,7 +53,7 @@ def read_table(text: str, options: Options) -> Dataset:
     require_memory(8 * len(rows.lines) * len(kept), f"The table in {options.name}")
     table = Dataset(
         np.empty((len(rows.lines), len(kept)), order="F"),
-        labels=None if label is None else tuple(map(cells.tidy, columns[label].tolist())),
+        labels=None if label is None else tuple(map(cells.tidy, np.concatenate(columns[label]).tolist())),
         columns=None if names is None else tuple(names[j] for j in kept),
         label_name=names[label] or None if names and label is not None else None,
         source=options.name,
@@ -60,37 +67,38 @@ def read_table(text: str, options: Options) -> Dataset:
 
 def _parse(
     rows: Rows, layout: Layout, label: int | None, as_text: Collection[int], decimal: str
-) -> list[NDArray[Any]]:
-    """Each column as numbers, or as objects where pandas does not take every cell for one."""
-    source: Any = rows
+) -> list[Pieces]:
+    """Parts of the table are parsed on threads, while the next are checked."""
     width = len(layout.sample)
-    missing: Any = list(cells.MISSING)
-    if label is not None:
-        missing = {j: missing for j in range(width) if j != label}
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+
+    def parse(part: bytes) -> list[NDArray[Any]]:
         frame = pd.read_csv(
-            source,
+            io.BytesIO(part),
             sep=layout.separator,
             header=None,
             names=range(width),
-            dtype={j: object for j in (*as_text, label) if j is not None} or None,
-            na_values=missing,
+            dtype={j: object for j in as_text if j != label} or None,
+            # The space keeps NA a label. Marks of missing cells for each column would cost far more.
+            converters=None if label is None else {label: " ".__add__},
+            na_values=cells.MISSING,
             keep_default_na=False,
             decimal=decimal,
             # It slows pandas by half, and serves only to find the marks of missing cells after a space.
             skipinitialspace=layout.padded,
             skip_blank_lines=False,
         )
-    return [column.to_numpy() for _, column in frame.items()]
+        return [column.to_numpy() for _, column in frame.items()]
+
+    with warnings.catch_warnings(), ThreadPoolExecutor(_THREADS) as pool:
+        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+        parts = pool.map(parse, rows.parts(max(_PART_BYTES, width * _PART_BYTES_A_COLUMN)))
+        return list(zip(*parts, strict=True))
 
 
-def _without_margins(kept: list[int], names: list[str] | None, columns: list[NDArray[Any]]) -> list[int]:
+def _without_margins(kept: list[int], names: list[str] | None, columns: list[Pieces]) -> list[int]:
     """Spreadsheets leave columns with neither name nor values. With no header, only leading ones go."""
     blank = {
-        j
-        for j in kept
-        if not (names and names[j]) and pd.isna(columns[j][:1]).all() and pd.isna(columns[j]).all()
+        j for j in kept if not (names and names[j]) and all(pd.isna(piece).all() for piece in columns[j])
     }
     if names is None:
         blank = {j for j in blank if blank.issuperset(range(j))}

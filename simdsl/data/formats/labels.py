@@ -100,6 +100,8 @@ def label_column(
 
 def _is_text(column: Sequence[str]) -> bool:
     """Mostly words, or codes such as 007. One stray word among numbers is a bad cell instead."""
+    if cells.are_plain(column):
+        return False
     if any(map(cells.is_code, column)):
         return True
     kinds = [cells.kind(cell) for cell in column if cell.lower() not in cells.WORDS]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import dropwhile, islice, pairwise
+from itertools import dropwhile, islice, pairwise, zip_longest
 from typing import NamedTuple
 
 from simdsl.data import cells
@@ -138,23 +138,24 @@ def _misfits(rows: Sequence[Row]) -> tuple[list[str], list[str]]:
     values: list[str] = []
     # R leaves out the name of the first column.
     shift = int(all(len(row.cells) == len(first) + 1 and row.cells[-1] for row in body[-1:]))
-    for j, cell in enumerate(first, shift):
-        below = [row.cells[j] for row in body if j < len(row.cells)]
+    columns = islice(zip_longest(*(row.cells for row in body), fillvalue=""), shift, None)
+    for j, (cell, below) in enumerate(zip(first, columns, strict=False), shift):
         if j == 0 and any(map(cells.is_code, below)):
             continue
-        kinds = Counter(map(cells.kind, below))
-        del kinds["missing"]
-        usual = max(kinds, key=kinds.__getitem__, default="text")
+        usual = "value" if cells.are_plain(below) else _usual_kind(below)
         if usual != "text" and cell not in cells.MISSING:
             (values if cells.kind(cell) == usual else texts).append(cell)
     return texts, values
 
 
+def _usual_kind(column: Sequence[str]) -> cells.CellKind:
+    kinds = Counter(map(cells.kind, column))
+    del kinds["missing"]
+    return max(kinds, key=kinds.__getitem__, default="text")
+
+
 def _all_names(rows: Sequence[Row]) -> bool:
-    texts, values = _misfits(rows)
-    if texts or values:
-        return len(texts) > len(values)
-    # With no column of values to judge by, a header is a row whose cells do not come again below it.
+    """With no column of values to judge by, a header is a row whose cells do not come again below it."""
     first = rows[0].cells
     again = [any(row.cells[j : j + 1] == [cell] for row in rows[1:]) for j, cell in enumerate(first) if cell]
     return not any(again) and all(cells.kind(cell) != "value" for cell in first)
@@ -163,7 +164,9 @@ def _all_names(rows: Sequence[Row]) -> bool:
 def _has_header(rows: Sequence[Row], options: Options) -> bool:
     first, body = rows[0], rows[1:]
     texts, values = _misfits(rows)
-    if not values or len(texts) > len(values):
+    if len(texts) > len(values):
+        return True
+    if not values:
         return _all_names(rows)
     # Some columns may be named by numbers, such as years or another table's labels.
     corner = first.cells[0]

@@ -1,6 +1,5 @@
-"""The rows of a table as a stream for pandas, which on its own would pad short rows and shift long ones."""
+"""The rows of a table in parts for pandas, which on its own would pad short rows and shift long ones."""
 
-import io
 import re
 from collections.abc import Iterator
 
@@ -16,21 +15,23 @@ from simdsl.errors import DataError
 _BLOCK = 1 << 19
 
 
-class Rows(io.BufferedIOBase):
+class Rows:
     """Only rows of values, each with all its cells. Once it is read, `lines` holds their line numbers."""
 
     def __init__(self, text: str, layout: Layout, options: Options) -> None:
         self.lines: list[int] = []
         self._text, self._layout, self._options = text, layout, options
-        self._blocks = self._all_blocks()
 
-    def readable(self) -> bool:
-        return True
-
-    def read(self, size: int | None = -1) -> bytes:
-        return next(self._blocks, b"")
-
-    read1 = read
+    def parts(self, size: int) -> Iterator[bytes]:
+        """Runs of whole rows, of about this many bytes."""
+        blocks: list[bytes] = []
+        for block in self._all_blocks():
+            blocks.append(block)
+            if sum(map(len, blocks)) >= size:
+                yield b"".join(blocks)
+                blocks = []
+        if any(blocks):
+            yield b"".join(blocks)
 
     def _all_blocks(self) -> Iterator[bytes]:
         """Whole blocks for as long as they need no repair, which is far quicker, and then row by row."""

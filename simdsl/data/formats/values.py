@@ -13,29 +13,29 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from simdsl.data import cells
-from simdsl.data.columns import EXACT_INTEGERS, TOO_LARGE, encode, too_large
+from simdsl.data.columns import EXACT_INTEGERS, TOO_LARGE, encode
 from simdsl.data.dataset import Dataset
 from simdsl.data.formats.content import excerpt
 from simdsl.errors import DataError
+
+Pieces = tuple[NDArray[Any], ...]
+"""A column in parts: each of numbers, or of objects where pandas does not take every cell for one."""
 
 _QUANTITY = re.compile(r"[-+−]?[$€£¥] ?[-−]?[\d.,]+|[-+−]?\d[\d.,]*(?: ?[%$€£°]\w?| [^\W\d]{1,3})")
 
 
 def fill_values(
-    table: Dataset, columns: list[NDArray[Any]], as_text: Collection[int], decimal: str | None, likely: str
+    table: Dataset, columns: list[Pieces], as_text: Collection[int], decimal: str | None, likely: str
 ) -> Dataset:
     """Fill the table's values. `likely` is the decimal mark that pandas used, `decimal` one that is sure."""
     values, categories = table.to_dense(), {}
     worded: dict[int, tuple[NDArray[np.intp], list[Any]]] = {}
-    for j, column in enumerate(columns):
-        if column.dtype == object:
-            codes, found = pd.factorize(column)
+    for j, pieces in enumerate(columns):
+        if any(piece.dtype == object or _is_inexact(piece) for piece in pieces):
+            codes, found = pd.factorize(np.concatenate(pieces, dtype=object))
             worded[j] = codes, [cells.tidy(cell) if isinstance(cell, str) else cell for cell in found]
-            continue
-        if column.dtype.kind in "iu" and max(int(column.max()), -int(column.min())) > EXACT_INTEGERS:
-            row = int(too_large(column).argmax())
-            raise DataError(f"Found {column[row]} at {table.place(row, j)}. {TOO_LARGE}")
-        values[:, j] = column
+        else:
+            np.concatenate(pieces, out=values[:, j])
     undecided = {j: distinct for j, (_, distinct) in worded.items() if j not in as_text}
     if decimal is None and undecided:
         decimal = _late_decimal(table, columns, chain.from_iterable(undecided.values()), likely)
@@ -51,12 +51,16 @@ def fill_values(
     return replace(table, categories=categories)
 
 
-def _late_decimal(table: Dataset, columns: list[NDArray[Any]], rest: Iterable[Any], likely: str) -> str:
+def _is_inexact(piece: NDArray[Any]) -> bool:
+    return piece.dtype.kind in "iu" and max(int(piece.max()), -int(piece.min())) > EXACT_INTEGERS
+
+
+def _late_decimal(table: Dataset, columns: list[Pieces], rest: Iterable[Any], likely: str) -> str:
     """The decimal mark, where the first rows did not show it and some cells are still to be read."""
     rest = list(rest)
     parsed = [
         np.array([cell for cell in rest if isinstance(cell, float)]),
-        *(c for c in columns if c.dtype == float),
+        *(c for c in chain(*columns) if c.dtype == float),
     ]
     if any((np.modf(column)[0] > 0).any() for column in map(np.abs, parsed)):
         return likely
