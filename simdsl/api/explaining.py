@@ -16,13 +16,14 @@ from simdsl.errors import FormulaError, SimdslError
 from simdsl.language.entry import Domain
 from simdsl.language.tree import ZERO, Node, substitute, walk
 from simdsl.proofs.explaining.explanation import Explanation
+from simdsl.proofs.explaining.gaps import gap
 from simdsl.proofs.explaining.saturation import saturation
-from simdsl.proofs.setting import foreign_part
+from simdsl.proofs.setting import foreign_part, setting_for
 from simdsl.proofs.worker import OutOfTime, checked_timeout, run
 from simdsl.symbolic.sympy_form import to_sympy
 
 _LEAST_SECONDS = 0.02
-_CATALOGUE_SHARE = 0.12
+_CATALOGUE_SHARE, _USUAL_SHARE = 0.12, 0.35
 
 
 def explain(measure: Analysis, assume: Assumptions, domain: Domain | None, timeout: float) -> Explanation:
@@ -30,10 +31,11 @@ def explain(measure: Analysis, assume: Assumptions, domain: Domain | None, timeo
     if not foreign_part([measure.tree]):
         return inquiry.ask_all()
     inner, views = _without_views(measure.formula.tree)
-    if foreign_part([inner]):
-        return replace(inquiry.found, unfinished=("anything, as its parts see different views of the data",))
-    inside = type(measure)(str(inner), {}, measure.stated_kind, measure.undefined, measure.library)
-    return replace(explain(inside, assume, domain, timeout), viewed=(str(measure), *views))
+    inquiry.ask_through_views()
+    if views and inner.reads and not foreign_part([inner]):
+        inside = type(measure)(str(inner), {}, measure.stated_kind, measure.undefined, measure.library)
+        inquiry.note(viewed=tuple(views), inside=inquiry.name(inside))
+    return inquiry.found
 
 
 def _without_views(tree: Node) -> tuple[Node, list[str]]:
@@ -50,21 +52,30 @@ def _without_views(tree: Node) -> tuple[Node, list[str]]:
 class _Inquiry:
     def __init__(self, measure: Analysis, assume: Assumptions, domain: Domain | None, timeout: float) -> None:
         self._deadline = time.monotonic() + checked_timeout(timeout)
-        self._patience = checked_timeout(timeout) * _CATALOGUE_SHARE
+        self._timeout = checked_timeout(timeout)
         self._measure, self._assume, self._domain = measure, assume, domain
         setting, formula = setting_of([measure], assume, domain), measure.formula
-        self._assumes_of_data = bool(setting.pair_conditions)
+        self._setting = setting
         self.found = Explanation(
             str(measure), str(formula.tree), measure.stated_kind, setting.domain, str(setting), formula.entry
         )
+        self.note(reads=measure.tree.reads)
+
+    @property
+    def _patience(self) -> float:
+        """For the catalogue: its own share of the timeout, or what quick analyses have left of theirs."""
+        spent = self._timeout - (self._deadline - time.monotonic())
+        return max(self._timeout * _CATALOGUE_SHARE, self._timeout * _USUAL_SHARE - spent)
 
     def note(self, **parts: Any) -> None:
         self.found = replace(self.found, **parts)
 
     def ask_all(self) -> Explanation:
         measure = self._measure
-        self.note(**self._timed("its direction", partial(run, _outline, measure)) or {})
-        shape = None if self._assumes_of_data else self._ask("discrimination", measure.discrimination)
+        self._outline()
+        if not (measure.tree.reads or measure.formula.free):
+            return self.found
+        shape = None if self._setting.pair_conditions else self._ask("discrimination", measure.discrimination)
         self.note(discrimination=shape)
         self.note(saturation=tuple(self._timed("saturation", partial(run, saturation, measure.tree)) or ()))
         in_angle = shape and shape.variable and self.found.domain == "binary"
@@ -74,6 +85,7 @@ class _Inquiry:
         if not measure.tree.reads:
             return self.found
         self.note(singularities=self._ask("indeterminate forms", measure.singularities))
+        self.note(gap=self._timed("undefined values", partial(run, gap, measure.tree, self._setting)))
         self.note(range=self._ask("the range", measure.range))
         self._check_all()
         if self.found.status("ignores_d") == "refuted":
@@ -83,10 +95,30 @@ class _Inquiry:
         known = self._ask("the catalogue", partial(identify, measure, self._patience), share=1)
         return replace(self.found, identification=known)
 
+    def ask_through_views(self) -> None:
+        """Only verdicts and ranges are carried through views."""
+        self._outline()
+        self.note(range=self._ask("the range", self._measure.range))
+        self._check_all()
+
+    def name(self, inside: Analysis) -> Explanation:
+        """Which known measure the formula inside the views is."""
+        setting, text = setting_for([inside.formula]), str(inside)
+        found = Explanation(
+            text, text, self.found.kind, setting.domain, str(setting), reads=inside.tree.reads
+        )
+        search = partial(identify, inside, self._patience, assume=None, domain=None)
+        is_bound = not inside.formula.free
+        return replace(found, identification=self._timed("the catalogue", search, 1) if is_bound else None)
+
+    def _outline(self) -> None:
+        self.note(**self._timed("its direction", partial(run, _outline, self._measure)) or {})
+
     def _check_all(self) -> None:
         measure, is_distance = self._measure, self.found.kind == "distance"
-        for name in ("symmetric", "positive", "normalized", *["maximal"] * (not is_distance)):
+        for name in ("symmetric", "positive", "normalized"):
             self._check(name, measure)
+        self._check("maximal", -measure if is_distance else measure)
         if self.found.domain == "binary":
             self._check("monotone", -measure if is_distance else measure)
             self._check("ignores_d", measure)
@@ -101,7 +133,14 @@ class _Inquiry:
             self._check("psd", measure)
 
     def _check(self, name: str, subject: Analysis) -> str | None:
-        verdict = self._ask(name.replace("_", " "), partial(subject.check, name.removeprefix("root_")))
+        label, check = name.replace("_", " "), partial(subject.check, name.removeprefix("root_"))
+        verdict = self._ask(label, check)
+        # A formula that can raise is proved only where it is defined.
+        if self.found.gap and verdict is not None and not verdict.is_decided:
+            narrower = self._ask(label, partial(check, defined_only=True))
+            if narrower is not None and narrower.status == "proved":
+                verdict = narrower
+                self.note(where_defined=(*self.found.where_defined, name))
         if verdict is not None:
             self.note(properties={**self.found.properties, name: verdict})
         return self.found.status(name)

@@ -12,6 +12,7 @@ import sympy
 from simdsl.api.measure import Measure
 from simdsl.api.verdicts import equivalent, setting_of
 from simdsl.language.entry import Domain
+from simdsl.proofs.explaining.identity import tidy
 from simdsl.proofs.explaining.screening import alike
 from simdsl.proofs.setting import setting_for
 from simdsl.proofs.verdict import Verdict
@@ -151,7 +152,7 @@ def _composed(links: Sequence[str | None]) -> Any:
         return None
     whole = _S
     for link in links:
-        whole = _read(link).subs(_S, whole)
+        whole = tidy(_read(link).xreplace({_S: whole}))
     return whole
 
 

@@ -2,8 +2,10 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from json import dumps
+from threading import Thread
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -60,6 +62,8 @@ def list_entries(
         raise SimdslError(f"No entry mentions {word!r}.{did_you_mean(key, catalogue.names)}")
     findings: Findings = {}
     if like is not None or require:
+        if like is not None and like not in catalogue:
+            Thread(target=_start_prover, daemon=True).start()
         from simdsl.api.atlas import entries
 
         names = {entry.name for entry in found}
@@ -79,6 +83,14 @@ def list_entries(
         _print_table(("name", "kind", "order", "its value, where yours is s"), rows)
     else:
         _print_formulas(found)
+
+
+def _start_prover() -> None:
+    """Its process loads while this one does."""
+    from simdsl.proofs.worker import DEFAULT_TIMEOUT, OutOfTime, ignore, run
+
+    with suppress(OutOfTime):
+        run(ignore, None, timeout=DEFAULT_TIMEOUT)
 
 
 def _selected(measures: list["Measure"], like: str | None, require: list[str], catalogue: Any) -> Findings:

@@ -87,8 +87,17 @@ def test_a_library_of_ones_own_is_searched(tmp_path):
                 "Two empty rows score 1",
             ],
         ),
+        ("sqrt(a - 2)", ["no value for some pairs, such as x=["]),
+        ("fossum", ["no value where a = b = 0"]),
+        ("sum(x)", ["never reads y"]),
+        ("0*a", ["It is 0 wherever it has a value"]),
+        ("kullback_leibler", ["need not be its own best match"]),
+        ("tanh(dot)", ["ranks like dot", "the same in exact arithmetic", "To rank them, use dot."]),
         ("tversky", ["symmetric exactly when alpha == beta"]),
-        ("a*d/(a*d + b*c + a)", ["seems to be new", "Shared absences count", "tends to 1 (if a > 0"]),
+        (
+            "a*d/(a*d + b*c + a)",
+            ["No catalogue entry was found", "Shared absences count", "tends to 1 (if a > 0"],
+        ),
         ("a/(b - c)", ["not symmetric", "no value where b == c", "infinite where b = c = 0"]),
         ("exp(-dist^2/8)", ["opposite order to euclidean", "where dist is 2", "To rank them, use euclidean"]),
         ("cauchy", ["sigma*((gamma - 1)/(gamma + 1))^(1/gamma) if gamma > 1"]),
@@ -111,13 +120,35 @@ def test_saturation_is_reported_where_floats_tie_and_exact_values_do_not():
         assert saturation(sd.measure(formula).tree) == []
 
 
-def test_a_view_is_explained_by_the_formula_inside():
-    explanation = explain("whitened(1/(1 + chebyshev))")
-    assert explanation.viewed == ("whitened(1/(1 + chebyshev))", "whitened")
-    assert "need not hold through the view" in explanation.summary
-    mixed = explain("presence(jaccard) + whitened(dist)")
-    assert mixed.unfinished
-    assert not mixed.properties
+def test_what_is_said_of_a_view_holds_through_it():
+    explanation = explain("whitened(chebyshev)")
+    assert explanation.conclusions[0] == "It is chebyshev, applied through whitened(...)."
+    assert explanation.status("metric") == "proved"
+    # Presence makes [1] and [2] equal, and rescaling makes the nearest rows so.
+    assert explain("presence(mismatches)").status("metric") == "refuted"
+    assert explain("rescale(chebyshev)").status("metric") != "proved"
+    assert explain("presence(jaccard) + whitened(dot)").status("psd") == "proved"
+
+
+def test_opposite_orders_give_the_same_neighbours_only_between_kinds():
+    wrong_way = sd.measure("a*d/(b*c)", kind="distance").explain(**PATIENT)
+    assert "nearest neighbours are the same" not in " ".join(wrong_way.conclusions)
+    assert "farthest pairs first" in " ".join(wrong_way.conclusions)
+
+
+def test_a_numeric_twin_of_a_binary_formula_is_one_on_bits_only():
+    assert explain("vegan(2*J/(A + B))").identification["dice"].caveat == ""
+    assert identify("jaccard_distance")["soergel"].caveat == "on 0/1 data"
+
+
+def test_a_formula_that_can_raise_is_judged_where_it_is_defined():
+    explanation = explain("fossum")
+    assert explanation.status("symmetric") == "proved"
+    assert "symmetric" in explanation.where_defined
+
+
+def test_no_member_is_fitted_to_a_trial_value():
+    assert not identify("exp(-manhattan/t)").undecided
 
 
 def test_every_format_holds_the_findings():

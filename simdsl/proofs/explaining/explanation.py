@@ -1,9 +1,10 @@
 """The findings and what follows from them, as text, HTML, LaTeX and JSON."""
 
+import os
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from json import dumps
 from typing import Any, NamedTuple
@@ -12,13 +13,12 @@ import sympy
 
 from simdsl.language.words import canonical
 from simdsl.proofs.calculus.discrimination import Discrimination
-from simdsl.proofs.explaining.conclusions import conclusions, warnings
+from simdsl.proofs.explaining.conclusions import conclusions, shown, warnings
 from simdsl.proofs.explaining.findings import Findings
 from simdsl.proofs.verdict import Range, Verdict
 from simdsl.proofs.wording import Cell, html_table, listed, said, text_table, written
 
-_LONGEST_SHOWN, _LONGEST_FORMULA = 12, 90
-_VIEWED = "All below is of the formula alone, and need not hold through the view."
+_LONGEST_FORMULA = 90
 _ANSWERS = {"proved": "yes", "refuted": "no", "conditional": "depends", "unknown": "unknown"}
 _LABELS = {
     "positive": "never negative",
@@ -61,31 +61,26 @@ class Explanation(Findings):
     @property
     def summary(self) -> str:
         is_bare = self.discrimination is not None and self.discrimination.meaning == "its argument"
-        kind = self.kind or "measure"
-        what = (
-            "A transfer function" if is_bare else f"A {kind} on {self.scope.replace(' of every length', '')}"
-        )
-        span = (
-            f", with values {'in ' * all(self.range.tight)}{self.range}"
-            if self.range and _says_much(self.range)
-            else ""
-        )
-        origin = f" From {self.entry.origin}." if self.entry and self.entry.origin else ""
-        aliases = self.entry.aliases if self.entry else ()
-        inside = ""
-        if self.viewed:
-            whole, *views = self.viewed
-            inside = f"{whole} is this formula, seen through {listed(views)}. {_VIEWED} "
-        return f"{inside}{what}{span}.{origin}" + f" Also called {listed(aliases)}." * bool(aliases)
+        data, _, conditions = self.scope.replace(" of every length", "").partition(", ")
+        what = "A transfer function" if is_bare else f"A {self.kind or 'measure'} on {data}"
+        if not (self.reads or self.discrimination):
+            what = "A constant" if not self.unfinished else "A formula that reads no data"
+        if self.range and _says_much(self.range):
+            what += f", with values {'in ' * all(self.range.tight)}{self.range}"
+        sentences = [what, conditions and f"All below assumes {conditions}"]
+        if self.entry:
+            aliases = listed(self.entry.aliases)
+            sentences += [
+                self.entry.origin and f"From {self.entry.origin}",
+                aliases and f"Also called {aliases}",
+            ]
+        return " ".join(f"{sentence}." for sentence in sentences if sentence)
 
     def sections(self, *, steps: bool = False) -> list[Section]:
         """With `steps`, the argument for each verdict follows."""
         known, places, shape = self.identification, self.singularities, self.discrimination
-        matches = (
-            [row for row in known.rows if not (self.entry and row[0].split("(")[0] == self.entry.name)]
-            if known
-            else []
-        )
+        if known:
+            known = replace(known, matches=tuple(own for own in known.matches if not self.is_itself(own)))
         sections = [
             Section("What follows", self.conclusions),
             Section("Warnings", self.warnings),
@@ -93,8 +88,8 @@ class Explanation(Findings):
             Section("Properties", rows=list(self._property_rows())),
             Section(
                 "Catalogue",
-                known.remarks if known and known.undecided else [],
-                matches if matches[1:] else [],
+                known.remarks if known is not None and known.undecided else [],
+                known.rows if known else [],
                 True,
             ),
             Section("Indeterminate forms", rows=places.rows if places else [], has_heading=True),
@@ -105,15 +100,25 @@ class Explanation(Findings):
         return [section for section in sections if section.sentences or section.rows]
 
     def _has_shape(self, shape: Discrimination) -> bool:
-        """A distance says nothing as a function of itself, nor do slopes in reductions that move together."""
+        """A distance says nothing as a function of itself, nor do slopes that are the same everywhere."""
+        if shape.interval is None and all(slope.is_number for slope in shape.gradient.values()):
+            return False
+        if any(slope.has(sympy.I, sympy.nan, sympy.zoo) for slope in shape.gradient.values()):
+            return False
         return self.domain == "binary" or bool(shape.profile != shape.variable)
 
     def _label(self, name: str) -> str:
+        if name == "maximal" and self.kind == "distance":
+            return "least at x = y"
         return _LABELS.get(name, name).format(self.distance).removeprefix("S is a ")
 
     def _property_rows(self) -> Iterator[tuple[str, str, str]]:
         for name, verdict in self.properties.items():
-            yield self._label(name), _ANSWERS[verdict.status], _detail(verdict)
+            yield (
+                self._label(name),
+                _ANSWERS[verdict.status],
+                "where defined" if name in self.where_defined else _detail(verdict),
+            )
 
     def _arguments(self) -> Iterator[Section]:
         matches = self.identification.matches if self.identification else ()
@@ -137,7 +142,8 @@ class Explanation(Findings):
         lines = [*_wrapped(self.title, "", "    ", width), *_wrapped(self.summary, "  ", "  ", width)]
         for section in self.sections(steps=steps):
             lines += ["", *_wrapped(section.title, "", "    ", width)]
-            lines += [f"  {line}" for line in text_table(section.rows, width - 2)]
+            rows = section.rows if steps else [list(map(_abridged, row)) for row in section.rows]
+            lines += [f"  {line}" for line in text_table(rows, width - 2)]
             lines += [line for own in section.sentences for line in _wrapped(own, "  - ", "    ", width)]
         return "\n".join(lines)
 
@@ -174,6 +180,18 @@ class Explanation(Findings):
                 lines += [rf"\begin{{tabular}}{{{columns}}}", *table, r"\end{tabular}"]
         return "\n".join(lines)
 
+    def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
+        """A report in one page, which is also written to `path`."""
+        from simdsl.report import to_html
+
+        return to_html(self, path)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Its profile; or, if it has none, its unit circle or its neighbourhood. It returns the axes."""
+        from simdsl.plots.gallery import pictures
+
+        return next(pictures(self)).draw(ax=ax)
+
     def to_dict(self) -> dict[str, Any]:
         return {"conclusions": self.conclusions, "warnings": self.warnings, **super().to_dict()}
 
@@ -182,7 +200,7 @@ class Explanation(Findings):
 
 
 def _says_much(span: Range) -> bool:
-    return any(span.tight) or any(end.is_finite for end in span)
+    return all(span.tight) or any(end.is_finite for end in span)
 
 
 def _detail(verdict: Verdict) -> str:
@@ -190,15 +208,16 @@ def _detail(verdict: Verdict) -> str:
         return f"exactly when {said(verdict.condition)}"
     if not (example := verdict.example):
         return ""
-    where = "fails only at 0/0:" if verdict.only_at_resolved_forms else "fails for"
-    if len(example.names) > 4 or example.length > _LONGEST_SHOWN:
-        return f"{where} {len(example.names)} vectors of length {example.length:,}"
-    is_binary = example.length > 1 and "0/1" in verdict.scope
-    vectors = (
-        "".join(map(str, own)) if is_binary else f"({','.join(map(str, own))})" for own in example.vectors
+    if verdict.status == "unknown":
+        return f"in general, but fails for {shown(example)}"
+    return (
+        f"{'fails only at 0/0, as for' if verdict.only_at_resolved_forms else 'fails for'} {shown(example)}"
     )
-    values = [*zip(example.names, vectors, strict=True), *example.parameters.items()]
-    return f"{where} {' '.join(f'{name}={value}' for name, value in values)}"
+
+
+def _abridged(cell: Cell) -> Cell:
+    is_long = not isinstance(cell, str) and len(said(cell)) > _LONGEST_FORMULA
+    return "(a long formula: see --steps)" if is_long else cell
 
 
 def _wrapped(text: str, first: str, rest: str, width: int) -> list[str]:

@@ -1,5 +1,7 @@
 """All that is known of one measure, as a plain record."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -7,9 +9,9 @@ from typing import Any
 from simdsl.language.entry import Domain, Entry, Kind
 from simdsl.proofs.calculus.discrimination import Discrimination
 from simdsl.proofs.calculus.limit import Limit, Singularities
-from simdsl.proofs.explaining.identity import Identification
+from simdsl.proofs.explaining.identity import Identification, Match
 from simdsl.proofs.explaining.saturation import Saturation
-from simdsl.proofs.verdict import Range, Verdict
+from simdsl.proofs.verdict import Example, Range, Verdict
 from simdsl.proofs.wording import said
 
 
@@ -30,6 +32,8 @@ class Findings:
     range: Range | None = None
     properties: Mapping[str, Verdict] = field(default_factory=dict)
     """By the names that `check` takes. "metric" and "triangle" are of `distance`."""
+    where_defined: tuple[str, ...] = ()
+    """The properties that are proved only where the formula is defined as written."""
     distance: str = "S"
     """The distance that goes with the measure S, such as "1 - S". Names with "root_" are of its root."""
     singularities: Singularities | None = None
@@ -39,22 +43,36 @@ class Findings:
     severity: Any = None
     """At the level 1/2."""
     saturation: tuple[Saturation, ...] = ()
+    gap: Example | None = None
+    """A pair on which it has no value."""
+    reads: frozenset[str] = frozenset()
+    """The variables that occur in it."""
     viewed: tuple[str, ...] = ()
-    """If these findings are of the measure inside some views: the whole measure, and then the views."""
+    """The views through which all its data passes."""
+    inside: Findings | None = None
+    """What the formula inside those views is. This need not hold through them."""
     unfinished: tuple[str, ...] = ()
     """The parts that gave no answer."""
 
     def status(self, name: str) -> str | None:
         return self.properties[name].status if name in self.properties else None
 
+    def is_itself(self, match: Match) -> bool:
+        return (
+            match.name.split("(")[0] in (self.text, self.entry and self.entry.name)
+            and match.relation == "equal"
+        )
+
     def to_dict(self) -> dict[str, Any]:
-        parts = ("identification", "range", "far", "discrimination")
+        parts = ("identification", "range", "far", "discrimination", "inside")
         return {
             **vars(self),
             **{name: None if (part := vars(self)[name]) is None else part.to_dict() for name in parts},
             "entry": self.entry and asdict(self.entry),
             "properties": {name: verdict.to_dict() for name, verdict in self.properties.items()},
             "singularities": self.singularities and [place.to_dict() for place in self.singularities],
+            "gap": self.gap and self.gap.assignments(),
+            "reads": sorted(self.reads),
             "severity": None if self.severity is None else said(self.severity),
             "saturation": [{**own._asdict(), "value": repr(own.value)} for own in self.saturation],
         }

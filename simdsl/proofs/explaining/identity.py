@@ -3,8 +3,10 @@
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import compress
 from typing import Any
+
+import sympy
 
 from simdsl.entries.library import Library
 from simdsl.language.entry import Domain
@@ -29,6 +31,16 @@ class Match:
     domain: Domain
     defined_only: bool
     """Whether it is proved only where both formulas are defined as written."""
+    is_narrowed: bool
+    """Whether one of the two also takes data outside that domain."""
+    kind: str | None
+    """The entry's."""
+
+    @property
+    def caveat(self) -> str:
+        return ", ".join(
+            [_DATA[self.domain]] * self.is_narrowed + ["where both are defined"] * self.defined_only
+        )
 
     @property
     def link(self) -> Any:
@@ -43,7 +55,6 @@ class Identification(Mapping[str, Match]):
     matches: tuple[Match, ...] = ()
     undecided: tuple[str, ...] = ()
     """Entries that agree on a sample of pairs, without a proof either way."""
-    domain: Domain = "binary"
 
     def __getitem__(self, name: str) -> Match:
         return {match.name: match for match in self.matches}[name]
@@ -67,24 +78,21 @@ class Identification(Mapping[str, Match]):
     def reversed(self) -> list[str]:
         return [match.name for match in self.matches if match.relation == "reversed"]
 
-    def caveat(self, match: Match) -> str:
-        return ", ".join(
-            [_DATA[match.domain]] * (match.domain != self.domain) + ["but for 0/0"] * match.defined_only
-        )
-
     @property
     def rows(self) -> list[tuple[Cell, ...]]:
         words = {"equal": "equal", "equivalent": "same order", "reversed": "opposite order"}
         ordered = sorted(self.matches, key=lambda own: list(words).index(own.relation))
-        rows = [(own.name, words[own.relation], _brief(own.link), self.caveat(own)) for own in ordered]
-        return [("entry", "relation", "its value, for s here", ""), *rows]
+        rows = [(own.name, words[own.relation], _brief(own.link), own.caveat) for own in ordered]
+        headed = [("entry", "relation", "its value, where this is s", "holds"), *rows]
+        used = [any(row[place] != "" for row in rows) for place in range(4)]
+        return [tuple(compress(row, used)) for row in headed]
 
     @property
     def remarks(self) -> list[str]:
         remarks = [] if self.matches else ["No entry is proved to equal it or to rank as it does."]
-        return remarks + [
-            f"Alike on a sample, but not proved in the time given: {listed(self.undecided)}."
-        ] * bool(self.undecided)
+        return remarks + [f"Alike on a sample, but not proved: {listed(self.undecided)}."] * bool(
+            self.undecided
+        )
 
     def __repr__(self) -> str:
         return "\n".join(text_table(self.rows) * bool(self.matches) + self.remarks)
@@ -99,6 +107,19 @@ class Identification(Mapping[str, Match]):
         return {"matches": matches, "undecided": list(self.undecided)}
 
 
+def tidy(link: Any) -> Any:
+    """Each fraction in a link as one, with a denominator that starts positive: (1 - s)/(1 + s)."""
+    if link is None or not link.args:
+        return link
+    if not (link.is_rational_function() and link.atoms(sympy.Function, sympy.NumberSymbol) == set()):
+        return link.func(*map(tidy, link.args))
+    if link.is_polynomial():
+        return min(link.expand(), link.factor(), key=lambda form: len(said(form)))
+    over, under = sympy.fraction(sympy.cancel(link))
+    sign = -1 if under.as_ordered_terms()[-1].could_extract_minus_sign() else 1
+    return (sign * over).expand() / (sign * under).expand()
+
+
 def _brief(link: Any) -> Cell:
     return "" if link is None else link if len(said(link)) <= _LONGEST_LINK else "(a long formula)"
 
@@ -106,20 +127,23 @@ def _brief(link: Any) -> Cell:
 def identify(
     tree: Node, library: Library, any_domain: bool, patience: float, setting: Setting
 ) -> Iterator[Identification]:
-    """Ever fuller answers. No proof begins after `patience` seconds of work, and the rest stay undecided."""
+    """Ever fuller answers. After about `patience` seconds of work, the rest stay undecided."""
     waiting = candidates(tree, setting, library, any_domain=any_domain)
-    found = Identification((), tuple(candidate.name for candidate in waiting), setting.domain)
+    found = Identification((), tuple(candidate.name for candidate in waiting))
     yield found
     # Equivalence is transitive, so the plainest match so far can stand in for a long formula.
     stand_in: tuple[Node, Match] | None = None
     started = time.process_time()
-    for candidate in takewhile(lambda _: time.process_time() - started < patience, waiting):
+    for candidate in waiting:
+        # Proofs through a stand-in are quick, and a class that is cut short misleads.
+        if time.process_time() - started > patience * (2 if stand_in else 1):
+            return
         scope = replace(setting, domain=candidate.domain)
         match, is_decided = (stand_in and _through(*stand_in, candidate, scope)), True
         if not match:
             match, is_decided = _match(tree, candidate, scope)
         is_plainer = 2 * candidate.tree.size < (stand_in[0] if stand_in else tree).size
-        if match and is_plainer and match.relation == "equivalent" and not found.caveat(match):
+        if match and is_plainer and match.relation == "equivalent" and not match.caveat:
             stand_in = candidate.tree, match
         undecided = tuple(name for name in found.undecided if name != candidate.name or not is_decided)
         found = replace(found, matches=(*found.matches, *filter(None, [match])), undecided=undecided)
@@ -136,8 +160,9 @@ def _match(tree: Node, candidate: Candidate, setting: Setting) -> tuple[Match | 
             verdict = questions.prove(Node("eq", tree, candidate.tree), scope)
         if verdict.reversed if candidate.relation == "reversed" else verdict.status == "proved":
             claim = f"it {'equals' if candidate.relation == 'equal' else 'ranks like'} {candidate.name}"
-            proof = replace(verdict, claim=claim, scope=str(scope))
-            return Match(candidate.name, candidate.relation, proof, scope.domain, scope.defined_only), True
+            proof = replace(verdict, claim=claim, scope=str(scope), link=tidy(verdict.link))
+            reach = scope.domain, scope.defined_only, candidate.is_narrowed
+            return Match(candidate.name, candidate.relation, proof, *reach, candidate.kind), True
     return None, verdict.is_decided
 
 
@@ -145,6 +170,6 @@ def _through(stand_in: Node, first: Match, candidate: Candidate, setting: Settin
     second, _ = _match(stand_in, candidate, setting)
     if second is None or second.defined_only:
         return None
-    link = None if None in (first.link, second.link) else second.link.subs("s", first.link)
+    link = None if None in (first.link, second.link) else tidy(second.link.subs("s", first.link))
     steps = (f"It ranks like {first.name}, which is S1 in what follows.", *second.verdict.steps)
     return replace(second, verdict=replace(second.verdict, link=link, steps=steps))

@@ -13,8 +13,8 @@ from simdsl.errors import FormulaError
 from simdsl.language.entry import Domain, Entry
 from simdsl.language.expansion import expand
 from simdsl.language.formula import Formula
-from simdsl.language.tree import PI, Node, number, parameter, uses_counts
-from simdsl.proofs.numeric.samples import Array, Sample, admitted, assignments, close
+from simdsl.language.tree import PI, Node, number, parameter, parameters_of, uses_counts
+from simdsl.proofs.numeric.samples import Array, Assignment, Sample, admitted, assignments, close
 from simdsl.proofs.replay import CELLS
 from simdsl.proofs.setting import DOMAINS, Setting, foreign_part, free_parameters
 
@@ -30,6 +30,9 @@ class Candidate(NamedTuple):
     tree: Node
     relation: Relation
     domain: Domain
+    is_narrowed: bool
+    """Whether one of the two also takes data outside that domain."""
+    kind: str | None
 
 
 def candidates(tree: Node, setting: Setting, library: Library, *, any_domain: bool) -> list[Candidate]:
@@ -51,7 +54,9 @@ def candidates(tree: Node, setting: Setting, library: Library, *, any_domain: bo
             # On 0/1 data dozens of numeric entries rank alike, so only twins cross that border unasked.
             crosses = any_domain and domain == "binary" and not (is_binary and uses_counts(tree))
             if relation and (not crosses or (relation == "equal" and is_binary != uses_counts(tree))):
-                found[name] = Candidate(name, formula.tree, relation, domain)
+                is_narrowed = domain != setting.domain or (uses_counts(tree) and not is_binary)
+                kind = library[name.partition("(")[0]].kind
+                found[name] = Candidate(name, formula.tree, relation, domain, is_narrowed, kind)
     return sorted(found.values(), key=lambda candidate: candidate.relation != "equal")
 
 
@@ -69,7 +74,9 @@ def alike(tree: Node, others: Sequence[Node], setting: Setting, *, fixed_x: bool
 def _trial_values(tree: Node, setting: Setting) -> dict[Node, float]:
     """Values for the free parameters that bear no relation to each other, if the setting admits them."""
     names = sorted({*setting.positive, *free_parameters([tree, *setting.conditions])})
-    odd = [{name: scale * Fraction(37 + 12 * i**2, 101) for i, name in enumerate(names)} for scale in (1, 5)]
+    odd: list[Assignment] = [
+        {name: scale * Fraction(37 + 12 * i**2, 101) for i, name in enumerate(names)} for scale in (1, 5)
+    ]
     values = [*admitted(setting, odd), *assignments(setting, tree)[::-1], odd[0]][0] if names else {}
     return {parameter(name): float(value) for name, value in values.items()}
 
@@ -140,7 +147,9 @@ def _fitted(
             values = [_recognised(value, trial) for value in _fit(family.tree, unknowns, own, domain)]
             member = _read(_call(entry, values), library) if values else None
             default = _instances(library).get(entry.name)
-            if member and not (default and default.tree is member.tree):
+            # A member that lacks a free parameter was fitted to its trial value.
+            is_general = member and set(parameters_of(tree)) <= member.free.keys()
+            if member and is_general and not (default and default.tree is member.tree):
                 yield member.text, member
 
 
