@@ -1,10 +1,19 @@
-"""Composed measures against their peers, on one thread: python benchmarks/composing.py"""
+"""Composed measures and sparse rows against their peers, on one thread.
 
+    python benchmarks/composing.py [--baskets FILE] [--only views baskets wide]
+
+The target for baskets was set on 15,729 of them, out of 936 items.
+Without a file, seeded random ones stand in.
+"""
+
+import argparse
 import sys
+from functools import partial
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
-from sklearn.metrics.pairwise import nan_euclidean_distances
+from sklearn.metrics.pairwise import cosine_similarity, nan_euclidean_distances
 from timing import Report, best_times, extra_megabytes
 
 import simdsl as sd
@@ -12,14 +21,31 @@ import simdsl as sd
 ROWS, WIDTH = 2000, 64
 # SciPy takes microseconds for each Mahalanobis pair, so it gets only this many rows of X.
 SLOW_ROWS = 100
+BINARY = ("ochiai", "jaccard", "tversky(0.9, 0.1)", "simple_matching", "phi", "yule_y", "fermi_dirac")
+WIDE = (
+    "cosine",
+    "dist",
+    "canberra",
+    "correlation",
+    "presence(phi)",
+    "fuzzy(jaccard)",
+    "standardized_euclidean",
+    "gower",
+)
+WIDE_ROWS = """
+import numpy as np, scipy.sparse, simdsl as sd
+random = np.random.default_rng(0)
+places = np.arange(100_000) // 50, random.integers(0, 10**6, 100_000)
+X = scipy.sparse.csr_array((random.random(100_000), places), shape=(2000, 10**6))
+"""
 
 
 def matrix(measure, X, Y):
     return lambda: measure.pairwise(X, Y, threads=1)
 
 
-def main():
-    random, report = np.random.default_rng(0), Report()
+def views(report):
+    random = np.random.default_rng(0)
     X, Y = random.random((2, ROWS, WIDTH))
     holed_x, holed_y = (np.where(random.random(rows.shape) < 0.1, np.nan, rows) for rows in (X, Y))
     w, inverse = random.random(WIDTH), np.linalg.inv(np.cov(X.T))
@@ -80,6 +106,49 @@ def main():
     )
     megabytes = extra_megabytes(setup, "m.fit(X, threads=1)")
     report.row(megabytes, 8 * 20_000**2 / 1e6, report.at_most("rescale's memory", megabytes, 100))
+
+
+def baskets(report, path):
+    random = np.random.default_rng(0)
+    sets = [{int(936 * u**2) for u in random.random(size)} for size in random.geometric(0.6, 15_729)]
+    data = sd.read(path).values if path else sd.Index(sets).data.values
+    X = csr_array(data, dtype=np.float64)
+    np.testing.assert_allclose(sd.measure("ochiai").pairwise(X[:500], X), cosine_similarity(X[:500], X))
+    title = f"The matrix of {X.shape[0]:,} baskets of {X.shape[1]:,} items, in seconds"
+    report.table(title, "Formula", "Ours", "scikit-learn's cosine", "Ratio", "Target")
+    for text in BINARY:
+        ours, theirs = best_times(matrix(sd.measure(text), X, None), partial(cosine_similarity, X), repeats=2)
+        report.row(f"`{text}`", ours, theirs, ours / theirs, report.at_most(text, ours / theirs, 1.5))
+
+
+def wide(report):
+    made = {}
+    exec(WIDE_ROWS, made)
+    X = made["X"]
+    title = "2,000 rows of a million columns, with 50 entries each"
+    report.table(
+        title, "Measure", "Seconds", "scikit-learn's cosine", "MB, with imports and result", "Target"
+    )
+    for text in WIDE:
+        ours, theirs = best_times(matrix(sd.measure(text).fit(X), X, None), partial(cosine_similarity, X))
+        megabytes = peak_megabytes(f"{WIDE_ROWS}sd.measure({text!r}).fit(X).pairwise(X, threads=1)")
+        report.row(f"`{text}`", ours, theirs, megabytes, report.at_most(f"{text}'s memory", megabytes, 500))
+
+
+def peak_megabytes(program):
+    """What it adds to a bare interpreter: the imports, the data, the work and the result."""
+    return extra_megabytes("", f"exec({program!r}, {{}})")
+
+
+def main():
+    names = ["views", "baskets", "wide"]
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--baskets", help="a basket file")
+    parser.add_argument("--only", nargs="+", choices=names, default=names)
+    arguments, report = parser.parse_args(), Report()
+    parts = {"views": views, "baskets": partial(baskets, path=arguments.baskets), "wide": wide}
+    for part in arguments.only:
+        parts[part](report)
     return report.exit_status()
 
 

@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from simdsl.compute.arrays import Floats, Indices, spans
 from simdsl.compute.results import result_array
-from simdsl.compute.schedule import block_pairs, block_shape, in_order, thread_count
+from simdsl.compute.schedule import block_pairs, block_shape, flat_shape, in_order, thread_count
 from simdsl.compute.scorer import Scorer
 from simdsl.errors import DataError
 
@@ -43,6 +43,8 @@ class _Job:
     def blocks(self, rows: slice, upper: bool) -> Iterator[Block]:
         """With `upper`, each band of rows starts with the square on the diagonal."""
         height, breadth = block_shape(self.scorer.pair_cost, rows.stop - rows.start, self.shape[1])
+        if getattr(self.scorer, "likes_long_rows", False) and not upper and breadth < self.shape[1]:
+            height, breadth = flat_shape(self.scorer.pair_cost)
         for band in spans(0, rows.stop - rows.start, height):
             band = slice(rows.start + band.start, rows.start + band.stop)
             if upper:

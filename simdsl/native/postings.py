@@ -45,23 +45,23 @@ class Operands(NamedTuple):
     """The distinct totals of the rows of y."""
     kind_of: int
     room: int
-    """A line as long as y for each reduction, and two more."""
+    """A line as long as y for each reduction, and three more."""
     out: int
     out_stride: int
 
 
 def postings_kernel(plan: Plan, by_kind: bool, target: Target) -> Code:
-    """kernel(operands, n), which returns whether `out` holds a NaN. Suspect pairs come out as NaN.
+    """kernel(operands, n), which returns whether `out` may hold a NaN. Suspect pairs come out as NaN.
 
     With `by_kind`, for a count plan, rows that share nothing take their value from a table by their totals.
     """
-    block = _Block(plan, target.lanes)
+    block = _Block(plan, by_kind, target.lanes)
     code, given = block.code, block.given
     with code.loop(given["y_rows"], block.lanes) as column:
         block.clear(column)
-    nans, tabulated = [code.constant(0, INT, block.lanes)], code.stack(1)
+    tabulated = code.stack(1)
     tabulated.store(code.constant(nan))
-    with code.loop(given["x_rows"], carry=nans) as turn:
+    with code.loop(given["x_rows"]) as turn:
         row = given["x_order"].at(turn).load(INT)
         x = {
             node: given["x_scalars"].at(given["x_stride"] * place + row).load()
@@ -69,22 +69,25 @@ def postings_kernel(plan: Plan, by_kind: bool, target: Target) -> Code:
         }
         block.accumulate(row, x)
         known = {node: value.splat(block.lanes) for node, value in {N: block.n, **x}.items()}
+        out = given["out"].at(row * given["out_stride"])
         if by_kind:
             with when((total := x[plan.x.scalars[0]]).ne(tabulated.load())):
                 tabulated.store(total)
                 block.tabulate(known)
-        with code.loop(given["y_rows"], block.lanes, nans) as column:
-            value = (block.look_up if by_kind else block.finish)(column, known)
-            out = given["out"].at(row * given["out_stride"] + column)
-            out.at(_AHEAD).prefetch()
-            out.store_first(value, given["y_rows"] - column)
-            nans[0] |= value.ne(value).cast("sext", INT)
-    return code.finish((nans[0] < 0).any().cast("zext", INT))
+        with code.loop(given["y_rows"], block.lanes) as column:
+            value = (
+                block.apart.at(column).load(FLOAT, block.lanes) if by_kind else block.finish(column, known)
+            )
+            out.at(column + _AHEAD).prefetch()
+            out.at(column).store_first(value, given["y_rows"] - column)
+        if by_kind:
+            block.finish_met(out, known)
+    return code.finish((block.nans.load(INT, block.lanes) < 0).any().cast("zext", INT))
 
 
 class _Block:
-    def __init__(self, plan: Plan, lanes: int) -> None:
-        self.plan, self.lanes, self.code = plan, lanes, Code(INT, POINTER, FLOAT)
+    def __init__(self, plan: Plan, by_kind: bool, lanes: int) -> None:
+        self.plan, self.by_kind, self.lanes, self.code = plan, by_kind, lanes, Code(INT, POINTER, FLOAT)
         operands, self.n = self.code.arguments
         sizes = ("rows", "stride", "shift", "n_kinds")
         self.given = {
@@ -92,7 +95,9 @@ class _Block:
             for place, name in enumerate(Operands._fields)
         }
         self._breadth = (self.given["y_rows"] + lanes - 1) & -lanes
-        self._table, self._apart = (self._total(len(plan.reductions) + k, 0) for k in (0, 1))
+        self._table, self.apart, self._met = (self._total(len(plan.reductions) + k, 0) for k in range(3))
+        self._n_met, self.nans = self.code.stack(1), self.code.stack(lanes)
+        self.nans.store(self.code.constant(0, INT, lanes))
 
     def clear(self, column: Value) -> None:
         for place, node in enumerate(self.plan.reductions):
@@ -101,6 +106,7 @@ class _Block:
     def accumulate(self, row: Value, x_scalars: Bindings) -> None:
         code, plan, given = self.code, self.plan, self.given
         entry, last = [given["x_starts"].at(row).load(INT)], given["x_starts"].at(row + 1).load(INT)
+        self._n_met.store(code.integer(0))
         with while_(code, entry, lambda: entry[0] < last):
             column, x = given["x_columns"].at(entry[0]).load(INT), entry[0] * len(plan.x.vectors)
             known = {N: self.n, IN_BOTH: code.constant(1, BIT), **x_scalars}
@@ -113,6 +119,10 @@ class _Block:
                     other = posting.at(1).load(INT)
                     y = {node: posting.at(2 + k).load() for k, node in enumerate(plan.y.vectors)}
                     emitter = Emitter(code, 1, {**known, **y, **self._y_scalars(other, 1)})
+                    if self.by_kind:
+                        count, is_new = self._n_met.load(INT), self._total(0, other).load().eq(0)
+                        self._met.at(count).store(other)
+                        self._n_met.store(count + is_new.cast("zext", INT))
                     for k, reduction in enumerate(plan.reductions):
                         total = self._total(k, other)
                         total.store(emitter.accumulate(reduction, total.load()))
@@ -128,23 +138,39 @@ class _Block:
         self.clear(column)
         emitter = Emitter(self.code, self.lanes, {**known, **totals, **self._y_scalars(column, self.lanes)})
         value = emitter.number(plan.finish)
-        return value if plan.suspect is ZERO else emitter.truth(plan.suspect).select(nan, value)
+        return self._noted(value if plan.suspect is ZERO else emitter.truth(plan.suspect).select(nan, value))
 
     def tabulate(self, known: Bindings) -> None:
         """The value of each row of y against a row of x that shares nothing with it."""
         with self.code.loop(self.given["n_kinds"], self.lanes) as kind:
             totals = self.given["kinds"].at(kind).load(FLOAT, self.lanes)
-            apart = {self.plan.y.scalars[0]: totals, self.plan.reductions[0]: totals.like(0)}
-            self._table.at(kind).store(
-                Emitter(self.code, self.lanes, {**known, **apart}).number(self.plan.finish)
-            )
+            self._table.at(kind).store(self._on_counts(totals.like(0), totals, known))
         with self.code.loop(self._breadth) as column:
-            self._apart.at(column).store(self._table.at(self.given["kind_of"].at(column).load(INT)).load())
+            self.apart.at(column).store(self._table.at(self.given["kind_of"].at(column).load(INT)).load())
 
-    def look_up(self, column: Value, known: Bindings) -> Value:
-        apart = self._apart.at(column).load(FLOAT, self.lanes)
-        shares = self._total(0, column).load(FLOAT, self.lanes) > 0
-        return self.code.seldom(shares, lambda: self.finish(column, known), apart)
+    def finish_met(self, out: Value, known: Bindings) -> None:
+        """The values against the rows of y that share something, a vector of them at a time."""
+        code, count = self.code, self._n_met.load(INT)
+        with when(count > 0), code.loop(count, self.lanes) as first:
+            rows = [
+                self._met.at((first + k).intrinsic("smin", count - 1)).load(INT) for k in range(self.lanes)
+            ]
+            a, totals = (
+                code.gather([line.at(row).load() for row in rows])
+                for line in (self._total(0, 0), self.given["y_scalars"])
+            )
+            values = self._on_counts(a, totals, known)
+            for lane, row in enumerate(rows):
+                out.at(row).store(values.lane(lane))
+                self._total(0, row).store(code.constant(0))
+
+    def _on_counts(self, a: Value, y_totals: Value, known: Bindings) -> Value:
+        counts = {self.plan.reductions[0]: a, self.plan.y.scalars[0]: y_totals}
+        return self._noted(Emitter(self.code, self.lanes, {**known, **counts}).number(self.plan.finish))
+
+    def _noted(self, value: Value) -> Value:
+        self.nans.store(self.nans.load(INT, self.lanes) | value.ne(value).cast("sext", INT))
+        return value
 
     def _total(self, reduction: int, column: Value | int) -> Value:
         return self.given["room"].at(self._breadth * reduction + column)

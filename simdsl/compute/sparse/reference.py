@@ -1,4 +1,4 @@
-"""The NumPy engine for sparse rows: each pair becomes two short vectors, without the zeros that they share."""
+"""The NumPy engine for sparse rows: a pair becomes two short vectors, without the zeros that they share."""
 
 from collections.abc import Sequence
 

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from simdsl.compute.arrays import Floats
 from simdsl.compute.kernels import kernel
-from simdsl.data.dataset import Sparse
+from simdsl.data.dataset import Sparse, with_width
 from simdsl.native.merge import feature_kernel
 from simdsl.native.plan import Features
 from simdsl.native.postings import SCATTER
@@ -71,8 +71,7 @@ class SparseRows:
 
     def dense(self, rows: slice, width: int) -> Floats:
         """The first `width` columns, which must hold every entry."""
-        part = self.table[rows]
-        return csr_array((part.data, part.indices, part.indptr), shape=(part.shape[0], width)).toarray()
+        return with_width(self.table[rows], width).toarray()
 
     def _invert(self, rows: slice) -> Postings:
         starts, vectors = self.starts[rows.start : rows.stop + 1], self.features[1]

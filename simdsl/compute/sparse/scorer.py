@@ -40,6 +40,8 @@ class SparseScorer:
             self.pair_cost = 1 + finish + entries / 100 + _shared_entries(tables) * (1 + work / 6)
         else:
             self.pair_cost = 10 + entries * (3 + work / 6)
+        self.likes_long_rows = self._on_counts
+        """Most of its time then goes to writing the result."""
         self._max_dense_width = 0 if self._on_counts else (self.pair_cost - 2) * 30 / max(1, work)
 
     def prepare(self, rows: Sparse, side: Side) -> SparseRows:
@@ -81,7 +83,7 @@ class SparseScorer:
         self, x: SparseRows, x_slice: slice, y: SparseRows, y_slice: slice, out: Floats
     ) -> bool:
         (x_scalars, x_vectors), (y_scalars, _), postings = x.features, y.features, y.postings(y_slice)
-        room = np.empty((len(self._plan.reductions) + 2, out.shape[1] + PADDING))
+        room = np.empty((len(self._plan.reductions) + 3, out.shape[1] + PADDING))
         order = np.diff(x.starts[x_slice.start : x_slice.stop + 1]).argsort().astype(np.int64)
         operands = Operands(
             x_rows=len(out),
