@@ -122,6 +122,11 @@ def test_parameters_are_positive_unless_assumed_otherwise():
     assert prove("weight*a >= 0", assume="weight > 1")
 
 
+def test_an_assumption_may_be_indeterminate_for_some_parameters():
+    assert prove("t*a >= a", assume="1/(t - 1) > 0")
+    assert prove("t*a >= a", assume="log(t) > 0 and t > -1")
+
+
 def test_assumptions_on_counts():
     assert prove("precision == recall", assume="b == c")
     assert not check("precision", "symmetric", assume="b > c")

@@ -70,6 +70,29 @@ def test_threads_get_their_own_answers():
     assert [verdict.status for verdict in verdicts] == ["refuted"] * 4 + ["proved"] * 4
 
 
+def test_threads_of_a_plain_script_time_out_and_go_on(tmp_path):
+    process = script(
+        tmp_path / "threads.py",
+        f"""
+import os
+from concurrent.futures import ThreadPoolExecutor
+import simdsl as sd
+from simdsl.proofs import worker
+
+def ask(_):
+    first = worker.run(os.getpid, timeout={PATIENCE})
+    late = sd.measure({HARD!r}).check("triangle", timeout=0.05)
+    return first, late.status, sd.prove("jaccard <= dice", timeout={PATIENCE}).status
+
+for answer in ThreadPoolExecutor(2).map(ask, range(2)):
+    print(*answer)
+""",
+    )
+    answers = [line.split() for line in process.communicate()[0].splitlines()]
+    assert [statuses for _, *statuses in answers] == [["unknown", "proved"]] * 2
+    assert not any(is_running(pid) for pid, *_ in answers)
+
+
 def test_a_script_needs_no_main_guard_and_may_fork(tmp_path):
     process = script(
         tmp_path / "plain.py",

@@ -11,9 +11,9 @@ from typing import Any
 
 import sympy
 
-from simdsl.language.tree import ONE, ZERO, Node, parameter, parameters_of, substitute, variable
+from simdsl.language.tree import ONE, ZERO, N, Node, number, parameter, parameters_of, substitute, variable
 from simdsl.proofs.exact import Undecided
-from simdsl.proofs.replay import evaluate, is_true
+from simdsl.proofs.replay import CELLS, evaluate, is_true
 from simdsl.proofs.setting import Setting, free_parameters
 from simdsl.proofs.signs.proof import Leaf, cases, implies, is_proved, is_rational
 from simdsl.proofs.signs.region import Unknowns
@@ -51,6 +51,8 @@ def with_large(unknowns: Unknowns) -> Unknowns:
 def premise(condition: Node, setting: Setting) -> Node:
     """True where an assumption has a value, and holds."""
     resolved = Setting(positive=setting.positive).resolved(condition)
+    if not condition.reads:  # The rule for forms asks which counts are 0, though none matters here.
+        resolved = substitute(resolved, dict.fromkeys(CELLS, ONE) | {N: number(len(CELLS))})
     return Node("gt", resolved, ZERO)
 
 
