@@ -1,13 +1,14 @@
 """Derives the claims of a survey of similarity measures from the formulas alone.
 
 M.-J. Lesot, M. Rifqi and H. Benhadda, "Similarity measures for binary and numerical data: a survey",
-Int. J. Knowledge Engineering and Soft Data Paradigms 1(1), 2009. The numbers are ours. Claims 11 (degrees of
-equivalence) and 15 (weights and covariances) need data, and are left out.
+Int. J. Knowledge Engineering and Soft Data Paradigms 1(1), 2009. The numbers are ours. Claims 11 and 15 are
+about data, so they are computed and not proved.
 """
 
 import re
 from itertools import combinations
 
+import numpy as np
 import sympy
 
 import simdsl as sd
@@ -92,6 +93,11 @@ print("10. Equivalence within a family")
 for family in ["tversky", "baulieu"]:
     show(sd.equivalent(f"{family}(alpha, beta)", f"{family}(alpha2, beta2)", **PATIENT).headline)
 
+print("11. Degrees of equivalence, over all points of {0,1}^10")
+degrees = sd.compare(["jaccard", "dice", "ochiai", "simple_matching"], **PATIENT).agreement["jaccard"]
+for name, degree in degrees.drop("jaccard").items():
+    show(f"jaccard and {name}: {degree:.2f}")
+
 print("12. Severity. Correction: the bound is on a, not on alpha")
 least = sd.measure("tversky(2^-k, 2^-k)").severity(assume="k >= -1", **PATIENT)
 show("tversky(2^-k, 2^-k) reaches 1/2 when a/M >=", least)
@@ -110,6 +116,13 @@ check("dot", "maximal")
 check("cosine", "maximal")
 prove("dot(x, k*x)/(norm(x)*norm(k*x)) == 1", defined_only=True)
 
+print("15. Weights are scales, and whitening uncorrelated columns is standardising them")
+rows, w = np.array([[u, v] for u in (0, 1, 5) for v in (-20, 30)]), np.array([4, 0.01])
+show("weighted:    ", sd.measure("weighted(dist, w)", w=w).pdist(rows)[:5])
+show("scaled:      ", sd.measure("dist").pdist(rows * np.sqrt(w))[:5])
+show("mahalanobis: ", sd.measure("mahalanobis").fit(rows).pdist(rows)[:5])
+show("standardized:", sd.measure("standardized(dist)").fit(rows).pdist(rows)[:5])
+
 print("16. Steepest points. Correction: those of cauchy and gaussian are not as printed")
 for name in ["fermi", "cauchy", "gaussian"]:
     show(f"{name}:", *sd.measure(name).discrimination(**PATIENT).peaks)
@@ -126,3 +139,4 @@ similarity, known = "gaussian(saturate(dist, low, high), sigma, gamma)", ["low >
 check(f"1 - {similarity}", "symmetric", assume=known)
 check(f"1 - {similarity}", "normalized", assume=known)
 check(similarity, "maximal", assume=known)
+check("gaussian(rescale(mahalanobis), sigma, gamma)", "maximal")

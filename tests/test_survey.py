@@ -52,6 +52,11 @@ def test_the_measures_of_the_table_are_normalised_similarities(formula):
     assert check(formula, "ignores_d").status == ("proved" if formula in TYPE_1 else "refuted")
 
 
+@pytest.mark.parametrize("formula", ["tversky", "precision", "recall", "1 - baulieu"])
+def test_the_families_and_asymmetric_measures_are_monotone_too(formula):
+    assert check(formula, "monotone").status == "proved"
+
+
 def test_inclusion_and_satisfiability_measures_ignore_one_count():
     assert sd.measure("precision").discrimination(**PATIENT).gradient["c"] == 0
     assert sd.measure("recall").discrimination(**PATIENT).gradient["b"] == 0
@@ -169,6 +174,13 @@ def test_10_two_members_are_equivalent_exactly_for_one_ratio_of_weights(family):
     assert is_equation(verdict.condition, alpha * beta2, alpha2 * beta)
 
 
+def test_11_the_degree_of_equivalence_is_1_only_within_a_class():
+    degrees = sd.compare(["jaccard", "dice", "ochiai", "simple_matching"], **PATIENT).agreement["jaccard"]
+    # Lesot and Rifqi (2010) give two decimals.
+    assert degrees["dice"] == 1
+    assert [round(degrees[name], 2) for name in ("ochiai", "simple_matching")] == [0.99, 0.87]
+
+
 def test_12_severity():
     least = sd.measure("tversky(2^-k, 2^-k)").severity(assume="k >= -1", **PATIENT)
     assert sympy.simplify(least - 1 / (1 + 2 ** (k - 1))) == 0
@@ -219,6 +231,14 @@ def test_15_mahalanobis_is_standardising_exactly_for_a_diagonal_covariance():
         assert np.allclose(whitened.pdist(rows), standardized.pdist(rows)) == agree
 
 
+def test_the_mahalanobis_dot_product_is_centred_in_the_text_and_not_in_the_table():
+    rows = np.random.default_rng(4).normal(3, 1, size=(9, 3))
+    inverse, centred = np.linalg.inv(np.cov(rows.T)), rows - rows.mean(axis=0)
+    text, table = sd.measure("whitened(dot)").fit(rows), sd.measure("bilinear(dot, W)", W=inverse)
+    np.testing.assert_allclose(text.pairwise(rows), centred @ inverse @ centred.T)
+    np.testing.assert_allclose(table.pairwise(rows), rows @ inverse @ rows.T)
+
+
 def test_16_steepest_points_with_their_corrections():
     def peak(name):
         [found] = sd.measure(name).discrimination(**PATIENT).peaks
@@ -255,6 +275,7 @@ def test_18_holds_for_fitted_distances_and_normalisations_too():
     for name in ("positive", "symmetric"):
         assert sd.measure(saturated).check(name, **PATIENT).status == "proved"
     assert sd.measure(saturated).kind == "distance"
+    assert check("1 - gaussian(rescale(mahalanobis), sigma, gamma)", "symmetric").status == "proved"
     rows = np.random.default_rng(18).normal(size=(12, 3))
     values = sd.measure("1 - gaussian(rescale(mahalanobis), 0.5, 2)").fit(rows).pairwise(rows).ravel()
     distances = sd.measure("mahalanobis").fit(rows).pairwise(rows).ravel()
@@ -280,11 +301,15 @@ def test_the_study_notes():
     assert check("cosine", "normalized").status == "refuted"
 
 
+def test_correction_the_mahalanobis_formula_of_the_study_notes_is_the_square():
+    rows = np.random.default_rng(5).normal(size=(9, 3))
+    gap = rows[0] - rows[1]
+    printed = gap @ np.linalg.inv(np.cov(rows.T)) @ gap
+    assert sd.measure("mahalanobis^2").fit(rows)(*rows[:2]) == pytest.approx(printed)
+
+
 def test_the_example_derives_every_claim(capsys):
     runpy.run_path(str(Path(__file__).parents[1] / "examples" / "survey.py"))
     printed = capsys.readouterr().out
     assert "unknown" not in printed.lower()
-    assert {int(number) for number in re.findall(r"^(\d+)\. ", printed, re.MULTILINE)} == {*range(1, 19)} - {
-        11,
-        15,
-    }
+    assert {int(number) for number in re.findall(r"^(\d+)\. ", printed, re.MULTILINE)} == {*range(1, 19)}

@@ -11,9 +11,23 @@ from fractions import Fraction
 import sympy
 
 from simdsl.language.entry import Domain
-from simdsl.language.tree import COUNTS, REDUCTIONS, N, Node, X, substitute, uses_counts, walk
-from simdsl.language.views import PAIRINGS, REAL_COUNTS, View
+from simdsl.language.tree import (
+    COUNTS,
+    ONE,
+    REDUCTIONS,
+    ZERO,
+    N,
+    Node,
+    X,
+    fold,
+    parameter,
+    substitute,
+    uses_counts,
+    walk,
+)
+from simdsl.language.views import PAIRINGS, REAL_COUNTS, View, view_names
 from simdsl.proofs import questions
+from simdsl.proofs.numeric.claims import unknown_number
 from simdsl.proofs.setting import Fixed, Setting
 from simdsl.proofs.verdict import Example, Range, Verdict, unknown
 from simdsl.proofs.worker import Offer, ignore
@@ -66,7 +80,7 @@ def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer:
 def check(tree: Node, name: str, setting: Setting, offer: Offer = ignore) -> Verdict:
     if terms := _terms(tree):
         return _check_sum(terms, name, setting)
-    if name == "metric" and setting.domain != "binary" and _view_names(tree) == {"presence"}:
+    if name == "metric" and setting.domain != "binary" and _shared_views(tree) == {"presence"}:
         return _presence_is_no_metric(tree, setting)
     return _ask([tree], name, setting, offer, lambda inner, *rest: questions.check(inner, name, *rest))
 
@@ -90,6 +104,8 @@ def bounds(tree: Node, setting: Setting, offer: Offer = ignore) -> Range:
 def _ask(
     trees: Sequence[Node], topic: str, setting: Setting, offer: Offer, question: Callable[..., Verdict]
 ) -> Verdict:
+    if any("rescale" in view_names(tree) for tree in trees):
+        return _ask_unfitted(trees, topic, setting, question)
     if not (parts := _parts(trees)):
         return _SEVERAL
     passage = _passage(parts, topic, setting)
@@ -101,6 +117,34 @@ def _ask(
     return passage.back(inner)
 
 
+def _ask_unfitted(
+    trees: Sequence[Node], topic: str, setting: Setting, question: Callable[..., Verdict]
+) -> Verdict:
+    """What holds wherever the ends of each rescale lie holds for those that a fit finds."""
+    spans: dict[Node, Node] = {}
+
+    def clipped(node: Node, args: list[Node]) -> Node:
+        if node.op != "view" or node.value.name != "rescale":
+            return node.with_args(*args)
+        span = spans.setdefault(node, unknown_number(f"span{len(spans) + 1}"))
+        least = parameter(span.value.replace("span", "least"))
+        return Node("min", Node("max", (args[0] - least) / span, ZERO), ONE)
+
+    plain, joins = ([fold(u, clipped) for u in own] for own in (trees, (decompose(u).join for u in trees)))
+    setting = replace(setting, positive=(*setting.positive, *(span.value for span in spans.values())))
+    if any(_has_forms(join, setting.facts) for join in joins):
+        return _SEVERAL  # No limit reaches inside a rescale, as it would inside the plain formula.
+    inner = _ask(plain, topic, setting, ignore, question)
+    if inner.status != "proved":
+        return unknown("It was not proved for all ends that rescale could be fitted to.")
+    step = "Whatever it is fitted on, rescale(z) is min(max((z - least)/span, 0), 1) with span > 0."
+    return Verdict("proved", (step, *inner.steps))
+
+
+def _has_forms(join: Node, facts: Facts) -> bool:
+    return any(node.op == "rare" for node in walk(resolve(join, facts)))
+
+
 def _parts(trees: Sequence[Node]) -> list[Part]:
     """One for each tree, if all stand under the same views."""
     compositions = list(map(decompose, trees))
@@ -108,7 +152,7 @@ def _parts(trees: Sequence[Node]) -> list[Part]:
     return parts if len(parts) == len(trees) and len({part.views for part in parts}) == 1 else []
 
 
-def _view_names(tree: Node) -> set[str]:
+def _shared_views(tree: Node) -> set[str]:
     return {view.name for part in _parts([tree]) for view in part.views}
 
 
@@ -195,7 +239,7 @@ def _terms(tree: Node) -> tuple[Node, ...]:
     join = decompose(tree).join
     if tree.op != "add" or join.op == "part" or any(node.op == "view" for node in walk(join)):
         return ()
-    return () if any(node.op == "rare" for node in walk(resolve(join, Facts()))) else tree.args
+    return () if _has_forms(join, Facts()) else tree.args
 
 
 def _check_sum(terms: Sequence[Node], name: str, setting: Setting) -> Verdict:

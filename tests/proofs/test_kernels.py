@@ -49,6 +49,12 @@ def test_a_refuted_kernel_has_a_negative_eigenvalue(formula):
     assert weights @ matrix @ weights < 0
 
 
+def test_a_sum_inside_a_term_still_reads_the_zero_entries():
+    measure = sd.measure("sum(x*y/(x + y)*sum(1 if x > 0 else 1 + 1e-12))")
+    assert measure([1, 0], [1, 1]) != measure([1, 1], [1, 0])
+    assert check(measure, "psd", domain="nonnegative").status != "proved"
+
+
 def test_an_empty_set_can_spoil_a_kernel():
     formula = "1 if a + b == 0 or a + c == 0 else ochiai"
     assert check(formula, "psd").status == "refuted"

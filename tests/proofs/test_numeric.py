@@ -126,6 +126,13 @@ def test_reversed_orders(first, second, link):
     assert sympy.simplify(verdict.link - link) == 0
 
 
+@pytest.mark.parametrize("formula", ["tan(dist/1e9)", "atan(tan(dist/1e9))"])
+def test_a_positive_slope_proves_nothing_across_a_pole(formula):
+    assert sd.measure(formula)([0], [2e9]) < 0
+    assert equivalent("dist", formula).status == "unknown"
+    assert equivalent("hamming", formula.replace("dist/1e9", "hamming")).status == "proved"
+
+
 def test_a_link_that_cannot_be_checked_is_left_out():
     verdict = equivalent("dist - log(1 + dist)", "dist")
     assert (verdict.status, verdict.link) == ("proved", None)

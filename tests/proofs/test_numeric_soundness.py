@@ -4,6 +4,7 @@ Either would hide an unsound rule by stopping a false claim before it. What is p
 NumPy engine, on vectors with zeros, ties, negative entries and wild scales.
 """
 
+import re
 from itertools import product
 from random import Random
 
@@ -35,7 +36,7 @@ PATTERNS = {
         "(D + D)",
         "sqrt(D)",
         "(D^2)",
-        "(D/(1 + D))",
+        "(1 - 1/(1 + D))",
         "log(1 + D)",
         "max(D, D)",
         "min(D, D)",
@@ -99,15 +100,19 @@ def test_proved_kernels_have_no_negative_eigenvalue(domain):
 
 @pytest.mark.usefixtures("without_floats")
 def test_proved_triangles_close():
-    proofs = 0
-    for seed in range(8):
-        formula = grown(Random(f"distance {seed}"), "D", "real", 1).replace("cosine", "dot")
+    """Each pattern is tried on a metric, and the first on something that is none."""
+    random, proofs = Random("distances"), 0
+    formulas = [
+        re.sub("D", lambda _: random.choice(LEAVES["real"]["D"][:3]), pattern).replace("K", "dot")
+        for pattern in PATTERNS["D"]
+    ]
+    for formula in [*formulas, "manhattan + min(abs(x - y))"]:
         if triangle.prove(sd.measure(formula).tree, Setting("real")) is not None:
             proofs += 1
             for matrix in matrices(formula, "real"):
                 detours = (matrix[:, :, None] + matrix[None]).min(axis=1)
                 assert np.all(matrix <= detours + 1e-9 * np.abs(matrix).max()), formula
-    assert 0 < proofs < 8
+    assert proofs == 5
 
 
 def at_most(low, high):

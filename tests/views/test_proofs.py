@@ -22,6 +22,8 @@ MIX = "0.7*presence(jaccard) + 0.3*standardized(gaussian_kernel(1))"
         ("swap(precision)", "normalized"),
         (MIX, "normalized"),
         (MIX, "psd"),
+        ("gaussian(rescale(mahalanobis), 0.5, 2)", "maximal"),
+        ("rescale(jaccard)", "monotone"),
     ],
 )
 def test_a_proof_carries_back(formula, name):
@@ -68,6 +70,12 @@ def test_a_witness_carries_back_only_through_views_that_leave_it_alone():
     assert measure(x, z) > measure(x, y) + measure(y, z)
     # On one column Dice's distance is a metric.
     assert check("on(1 - dice, 0)", "triangle").status == "unknown"
+
+
+def test_rescale_clips_and_so_keeps_neither_ranks_nor_triangles():
+    measure = sd.measure("rescale(dist)").fit([[0], [1], [2]])
+    assert measure([0], [0]) == measure([0], [1]) == measure([1], [2]) == 0 < measure([0], [2])
+    assert check(measure, "triangle").status == equivalent(measure, "dist").status == "unknown"
 
 
 def test_presence_is_a_metric_only_on_bits():

@@ -7,14 +7,7 @@ from typing import Any
 import sympy
 from sympy import S, oo
 
-from simdsl.language.tree import (
-    A,
-    B,
-    C,
-    D,
-    Node,
-    parameters_of,
-)
+from simdsl.language.tree import DIST, DOT, A, B, C, D, Node, parameters_of
 from simdsl.proofs import questions
 from simdsl.proofs.calculus.branching import plain
 from simdsl.proofs.calculus.following import as_claims, symbols
@@ -87,7 +80,7 @@ def discrimination(tree: Node, setting: Setting) -> Iterator[Discrimination]:
     if curve and not has_jumps(curve.tree):
         steepest = peaks(curve, as_claims(setting.conditions, symbols(setting)))
         if steepest is None:
-            steepest = searched_peak(curve, curve.slope(form_of(curve.tree, curve.leaves)))
+            steepest = searched_peak(curve, form_of(curve.tree, curve.leaves))
         yield replace(found, peaks=steepest)
 
 
@@ -95,9 +88,9 @@ def _in_core(tree: Node, transfer: Transfer, setting: Setting) -> tuple[Discrimi
     is_bare = transfer.core is transfer.variable
     ends = (S.Zero if is_bare or setting.facts(transfer.core).signs <= NONNEGATIVE else -oo, oo)
     is_compound = len(outer_reductions(transfer.core)) > 1
-    if is_compound and transfer.core is not tree:
+    if not (is_bare or transfer.core in (DIST, DOT) or (is_compound and transfer.core is tree)):
         low, high = questions.bounds(transfer.core, setting)
-        ends = (sympy.Max(low, ends[0]), high)
+        ends = (sympy.Max(low, ends[0]) if low.is_number else ends[0], high if high.is_number else oo)
     z = sympy.Symbol(transfer.variable.value, **{"positive" if ends[0].is_nonnegative else "real": True})
     leaves, generic = symbols(setting, {transfer.variable: z}), symbols(setting)
     profile, whole = form_of(transfer.tree, leaves), form_of(tree, generic)

@@ -70,7 +70,7 @@ def _paths(moves: Mapping[Node, Move]) -> Iterator[Path]:
     for order in permutations(moves):
         for sides in product(*(moves[node].sides for node in order)):
             yield in_turn({node: moves[node] for node in order}, sides)
-    if len(moves) == 1:
+    if len(moves) < 2:
         return
     scale, shown = Scale(), sympy.Symbol("t")
     t, choices = scale.symbol, sorted(product(range(1, _HIGHEST_SPEED + 1), repeat=len(moves)), key=sum)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import sympy
-from sympy import nan, oo
+from sympy import nan
 
 from simdsl.language.tree import Node
 from simdsl.proofs.calculus.branching import Branch, Outcome, cases, joined
@@ -15,6 +15,8 @@ from simdsl.proofs.calculus.following import Follower, Leaves
 from simdsl.proofs.calculus.sweep import Stretch, factored, stretches
 from simdsl.symbolic.cases import Expr, NoValue
 from simdsl.symbolic.series import Asymptotics, Scale
+
+_FAR = 1e12
 
 
 class Curve(NamedTuple):
@@ -93,17 +95,24 @@ def _height(variable: Expr, slope: Expr, point: Expr, side: int, branch: Branch)
     return value * branch.sign(value)
 
 
-def searched_peak(curve: Curve, slope: Expr) -> list[Expr] | None:
+def searched_peak(curve: Curve, form: Expr) -> list[Expr] | None:
     """The steepest of many points, on ever finer grids. A slope with parameters has none."""
-    if slope.free_symbols != {curve.variable}:
+    if (slope := curve.slope(form)).free_symbols != {curve.variable} or form.free_symbols != {curve.variable}:
         return None
-    steepness = sympy.lambdify(curve.variable, sympy.Abs(slope), "numpy")
-    low, high = np.arctan(list(map(float, curve.ends)))
-    for _ in range(3):
-        angles = np.linspace(low, high, 4001)
+    values = sympy.lambdify(curve.variable, (form, slope), "numpy")
+    spread, gathered = (np.tan, np.arctan) if curve.is_tangent else (np.sinh, np.arcsinh)
+    low, high = gathered(np.clip(list(map(float, curve.ends)), -_FAR, _FAR))
+    for is_first in (True, False, False):
+        grid = np.linspace(low, high, 4001)[1:-1]
+        places = grid if curve.is_tangent else spread(grid)
         with np.errstate(all="ignore"):
-            best = 1 + int(np.argmax(np.nan_to_num(steepness(np.tan(angles[1:-1])), nan=-1)))
-        low, high = angles[best - 1], angles[best + 1]
-    point = np.tan(angles[best])
-    place = round(float(angles[best] if curve.is_tangent else point), 7)
-    return [sympy.Float(place, 7) if abs(place) < 1e8 else np.sign(place) * oo]
+            heights, slopes = values(spread(grid))
+            # A narrow step can lie between two points, where only their difference shows it.
+            rises = np.gradient(heights, places) if is_first else 0
+            steepness = np.nan_to_num(np.fmax(abs(slopes), np.abs(rises)), nan=0)
+        best = int(np.argmax(steepness))
+        for end, point in zip((0, -1), curve.ends, strict=True):
+            if is_first and point.is_infinite and steepness[end] >= steepness[best] * (1 - 1e-6):
+                return [curve.place(point)]
+        low, high = grid[best] + (grid[1] - grid[0]) * np.array([-1, 1])
+    return [sympy.Float(round(float(places[best]), 7), 7)]

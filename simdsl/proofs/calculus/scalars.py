@@ -9,9 +9,23 @@ import sympy
 from sympy import S, nan
 
 from simdsl.errors import SimdslError
-from simdsl.language.tree import NAN, ZERO, A, B, C, D, N, Node, substitute, uses_vectors, walk
+from simdsl.language.tree import (
+    COMPARISONS,
+    NAN,
+    ZERO,
+    A,
+    B,
+    C,
+    D,
+    N,
+    Node,
+    number,
+    substitute,
+    uses_vectors,
+    walk,
+)
 from simdsl.proofs.calculus.branching import Branch, cases, shortest
-from simdsl.proofs.calculus.following import Follower, Leaves, as_claims, symbols
+from simdsl.proofs.calculus.following import Follower, Leaves, as_claims, is_leaf, symbols
 from simdsl.proofs.calculus.limit import Limit, Question, question, settled
 from simdsl.proofs.calculus.orders import Move
 from simdsl.proofs.calculus.paths import along, behaviour, in_turn
@@ -26,6 +40,7 @@ from simdsl.symbolic.singular import singularity
 Targets = Mapping[Node, Expr]
 
 _COUNTS = (A, B, C, D)
+_JUMPS = COMPARISONS | {"sign"}
 _MEANINGS = {
     "a": "nothing in common",
     "b": "x lies within y",
@@ -69,7 +84,8 @@ def count_places(tree: Node, setting: Setting) -> list[Question]:
         if len(zeros) == len(_COUNTS) or satisfiable([further, *given]) is False:
             continue
         if satisfiable([~further], given) is False:
-            found.append(_question(tree, targets, setting))
+            valued, completed = _question(tree, targets, setting)
+            found.append((valued, completed) if zeros else settled(replace(valued, where="every count > 0")))
             continue
         valued, _ = _question(tree, targets, setting, [further, *whole])
         if not any(fewer <= set(zeros) and rest == [further, valued.value] for fewer, *rest in seen):
@@ -108,7 +124,10 @@ def _question(tree: Node, targets: Targets, setting: Setting, further: Sequence[
     given = [*further, *as_claims((own for own in conditions if own not in guards), held)]
     if satisfiable(given) is False:
         raise SimdslError("The assumptions cannot hold while the counts that are not named are above 0.")
-    resolved = substitute(setting.resolved(tree), length)
+    # A parameter that is positive on the way need not be so at the end.
+    ends = {node.value for node, target in targets.items() if target == 0}
+    closed = replace(setting, positive=tuple(name for name in setting.positive if name not in ends))
+    resolved = substitute(closed.resolved(tree), length)
     guarded = Node("if", Node("and", *guards), resolved, NAN) if guards else resolved
     finite = symbols(setting, {node: target for node, target in targets.items() if target.is_finite})
     counted = symbols(setting, {node: targets[node] for node in _COUNTS if targets.get(node, nan).is_finite})
@@ -116,10 +135,15 @@ def _question(tree: Node, targets: Targets, setting: Setting, further: Sequence[
 
     def value(branch: Branch) -> Expr:
         is_finite = all(move.target.is_finite for move in moves.values())
-        found = Follower(finite, branch.sign).follow(resolved) if is_finite else nan
+        there = Follower(finite, branch.sign).follow
+        found = there(resolved) if is_finite else nan
         if found is not nan or not unsettled:
             return neat(found)
-        return along(resolved, in_turn(unsettled), counted, branch)
+        # Comparisons keep the values that they have at the point itself.
+        jumps = (node for node in walk(tree, stop=is_leaf) if is_finite and node.op in _JUMPS)
+        truths = {node: there(closed.resolved(node)) for node in jumps}
+        steady = substitute(tree, {node: number(int(u)) for node, u in truths.items() if u is not nan})
+        return along(substitute(setting.resolved(steady), length), in_turn(unsettled), counted, branch)
 
     zeros = "".join(count.value for count in _COUNTS if targets.get(count) == 0)
     meaning = _MEANINGS.get(zeros, "") if len(zeros) == len(targets) else ""

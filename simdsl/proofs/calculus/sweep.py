@@ -37,7 +37,7 @@ class Stretch:
             return self.branch.sign(expr)
         frozen, meanings = freeze(expr, self.variable)
         sides = sympy.together(frozen).as_numer_denom()
-        if any(side.is_Add and sympy.Poly(side).total_degree() > _HIGHEST_DEGREE for side in sides):
+        if any(u.is_Add and sympy.total_degree(u, *frozen.free_symbols) > _HIGHEST_DEGREE for u in sides):
             raise NoValue
         factors = [factor.as_base_exp() for factor in sympy.Mul.make_args(sympy.factor(frozen))]
         return int(prod(self._factor_sign(base, meanings) ** abs(power) for base, power in factors))

@@ -30,19 +30,21 @@ from simdsl.language.tree import (
 )
 from simdsl.proofs import questions
 from simdsl.proofs.calculus.branching import Branch, Outcome, cases, shortest
-from simdsl.proofs.calculus.following import Follower, as_claims, symbols
+from simdsl.proofs.calculus.following import Follower, Leaves, as_claims, symbols
 from simdsl.proofs.calculus.limit import Limit, Question, question, settled
 from simdsl.proofs.calculus.orders import Move
 from simdsl.proofs.calculus.paths import Behaviour, Path, along, behaviour, confinement, is_between, judge
 from simdsl.proofs.calculus.satisfiable import satisfiable
 from simdsl.proofs.calculus.scalars import fault_of
 from simdsl.proofs.calculus.transfer import outer_reductions
+from simdsl.proofs.numeric.argument import shown
 from simdsl.proofs.setting import Setting
 from simdsl.proofs.wording import said
 from simdsl.symbolic.cases import Expr
 from simdsl.symbolic.facts import NONNEGATIVE
 from simdsl.symbolic.numpy_code import to_function
 from simdsl.symbolic.series import Scale
+from simdsl.symbolic.singular import singularity
 from simdsl.symbolic.tidying import tidy
 
 Vector = tuple[int, ...]
@@ -96,12 +98,30 @@ def _term_places(tree: Node, term: Node, setting: Setting, given: Sequence[Expr]
         **({"x = -y": {Y: -x}} if setting.domain == "real" else {}),
     }
     own = {node for node in walk(term, stop=lambda node: node.op in REDUCTIONS) if node in (X, Y)}
-    for where, point in points.items():
-        leaves = symbols(setting, point)
-        apart = [*given, *([sympy.Ne(x, y)] if "0" not in where and X in point else [])]
-        outcomes = cases(lambda branch: Follower(leaves, branch.sign).follow(term), apart)  # noqa: B023
-        if point.keys() <= own and all(result is nan for _, result in outcomes):
+    elsewhere = list(given)
+    others: dict[str, Mapping[Node, Expr]] = {"": {}}
+    for where, point in ((where, point) for where, point in points.items() if point.keys() <= own):
+        if _has_no_value(term, symbols(setting, point), given):
             yield _term_question(tree, term, where, point, setting, given)
+            elsewhere += [sympy.Ne(y, point[Y])] if X not in point and point[Y] != 0 else []
+        elif set(point.values()) == {0}:
+            others[f"{where} and "] = point
+    # A term can also be singular on a condition of its own, as 1/(x - 2*y) is.
+    held = {node: Node("held", node) for node in outer_reductions(term)}
+    singular = substitute(singularity(substitute(term, held), setting.facts), {v: u for u, v in held.items()})
+    seen = set()
+    for where, point in others.items():
+        for further in set(as_claims([singular], symbols(setting, point))) - seen:
+            if satisfiable([further, *(given if point else elsewhere)]) is not False:
+                seen.add(further)
+                place = where + said(shortest(further, given))
+                valued, _ = _term_question(tree, term, place, point, setting, [*given, further])
+                yield settled(replace(valued, reason=f"{valued.reason.partition(', so ')[0]}."))
+
+
+def _has_no_value(tree: Node, leaves: Leaves, given: Sequence[Expr]) -> bool:
+    outcomes = cases(lambda branch: Follower(leaves, branch.sign).follow(tree), given)
+    return all(result is nan for _, result in outcomes)
 
 
 def _term_question(
@@ -147,15 +167,13 @@ class _Reductions:
             if not first.has(self._generic(X), self._generic(Y)):
                 return first * self._generic(N) if node.op == "sum" else first
             terms = (Outcome((), first),)
-        shown = tidy(substitute(node, self._entries), self._setting.facts)
+        name = shown(tidy(substitute(node, self._entries), self._setting.facts))
         sign = "positive" if self._setting.facts(node).signs <= NONNEGATIVE else "nonzero"
-        return self._symbols.setdefault((node.op, terms), sympy.Symbol(str(shown), **{sign: True}))
+        return self._symbols.setdefault((node.op, terms), sympy.Symbol(name, **{sign: True}))
 
 
 def _is_singular(written: Node, situation: Situation, setting: Setting, given: Sequence[Expr]) -> bool:
-    leaves = _Reductions(situation, setting, given).leaf
-    outcomes = cases(lambda branch: Follower(leaves, branch.sign).follow(written), given)
-    return all(result is nan for _, result in outcomes)
+    return _has_no_value(written, _Reductions(situation, setting, given).leaf, given)
 
 
 def vector_question(tree: Node, situation: Situation, setting: Setting) -> Question:
@@ -250,16 +268,19 @@ def _ray(start: Vector, step: Vector) -> str:
 def _reduction_places(tree: Node, setting: Setting, given: Sequence[Expr]) -> Iterator[Question]:
     """What is singular in other ways than the situations name."""
     plain = setting.resolved(tree.args[0] if tree.op == "defined" else tree)
-    if plain.op != "rare":
-        return
-    singular, _, written = plain.args
-    for zeros in _zero_sets(outer_reductions(written), setting):
-        if not as_claims([singular], symbols(setting, dict.fromkeys(zeros, S.Zero))):
-            yield _reduction_question(tree, written, zeros, setting, given)
-    for further in as_claims([singular], symbols(setting)):
-        if satisfiable([further], given) is not False:
-            valued, _ = _reduction_question(tree, written, (), setting, [*given, further])
-            yield settled(replace(valued, where=said(shortest(further, given))))
+    outermost = walk(plain, stop=lambda node: node.op == "rare" or node.op in REDUCTIONS)
+    for guarded in (node for node in outermost if node.op == "rare"):
+        singular, _, written = guarded.args
+        for zeros in _zero_sets(outer_reductions(written), setting):
+            if not as_claims([singular], symbols(setting, dict.fromkeys(zeros, S.Zero))):
+                found = _reduction_question(tree, written, zeros, setting, given)
+                yield (
+                    found if guarded is plain else settled(found[0])
+                )  # It is only a part, as of a comparison.
+        for further in as_claims([singular], symbols(setting)):
+            if satisfiable([further], given) is not False:
+                valued, _ = _reduction_question(tree, written, (), setting, [*given, further])
+                yield settled(replace(valued, where=said(shortest(further, given))))
 
 
 def _zero_sets(reductions: Sequence[Node], setting: Setting) -> list[tuple[Node, ...]]:
@@ -269,7 +290,7 @@ def _zero_sets(reductions: Sequence[Node], setting: Setting) -> list[tuple[Node,
     x, y = (vectors[places] for places in np.nonzero(~np.eye(len(vectors), dtype=bool)))
     trial = {parameter(name): TWO for node in reductions for name in parameters_of(node)}
     is_zero = [to_function(substitute(node, trial), counts=False)(x, y) == 0 for node in reductions]
-    patterns = np.unique(np.column_stack(is_zero), axis=0)
+    patterns = np.unique(np.column_stack(is_zero), axis=0) if reductions else ()
     return [tuple(compress(reductions, pattern)) for pattern in patterns if pattern.any()]
 
 

@@ -141,7 +141,7 @@ class Rules:
         algebra, node = self.algebra, self.algebra.nodes[atom]
         if algebra.sides(atom) != BOTH:
             return None
-        if node.op == "sum":
+        if node.op == "sum" and algebra.opens_sums:
             return self._so(self._each_term(atom, goal), atom, f"is {goal}, as a sum of such kernels")
         if goal == "cnd":
             return None
@@ -181,7 +181,9 @@ class Rules:
         u, v = unknown_number("u"), unknown_number("v")
         signs = [le(0, u), le(0, v)] if self.algebra.holds(le(0, X)) and self.algebra.holds(le(0, Y)) else []
         nonzero = every(*signs, no(Node("eq", u, ZERO)), no(Node("eq", v, ZERO)))
-        algebra = Algebra(lambda claim: self.algebra.holds(implies(nonzero, at_entry(claim, u, v))))
+        algebra = Algebra(
+            lambda claim: self.algebra.holds(implies(nonzero, at_entry(claim, u, v))), opens_sums=False
+        )
         if not algebra.holds(every(finite(written), no(term.args[0] if term.op == "rare" else ZERO))):
             raise NoValue
         return Rules(algebra), sympy.expand_log(algebra(written))

@@ -50,8 +50,9 @@ def _powers(expr: Expr) -> list[Expr]:
 
 
 class Algebra:
-    def __init__(self, holds: Callable[[Node], bool]) -> None:
-        self.holds = holds
+    def __init__(self, holds: Callable[[Node], bool], *, opens_sums: bool = True) -> None:
+        """Sums may be opened only if what `holds` says of x and y is true of every entry."""
+        self.holds, self.opens_sums = holds, opens_sums
         self.nodes: dict[Expr, Node] = {}
         self.terms: dict[Expr, Expr] = {}
         """For each sum that was multiplied out, its term."""
@@ -117,7 +118,7 @@ class Algebra:
             if node.reads >= BOTH or uses_counts(node):
                 raise NoValue
             return self._opaque(node)
-        if node.op == "sum":
+        if node.op == "sum" and self.opens_sums:
             return self._sum(node)
         if node.op in REDUCTIONS | COMPARISONS | LOGIC | {"sign"}:
             return self._indicator(node)

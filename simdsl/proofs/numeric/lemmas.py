@@ -73,6 +73,10 @@ def signs(reduction: Node) -> Iterator[tuple[Signs, Lemma]]:
     yield ANY - POSITIVE, Lemma(le(term, 0), le(reduction, 0), "it holds entry by entry")
 
 
+def same_terms(first: Node, second: Node) -> Lemma:
+    return Lemma(eq(*first.args, *second.args), no(differ(first, second)), "same terms")
+
+
 def _plain(reductions: Sequence[Node], facts: Facts) -> Iterator[Lemma]:
     for node in reductions:
         [term] = node.args
@@ -84,7 +88,7 @@ def _plain(reductions: Sequence[Node], facts: Facts) -> Iterator[Lemma]:
             yield Lemma(some(eq(term, 0), le(1, term)), some(eq(node, 0), le(1, node)), "it counts")
     for first, second in permutations(reductions, 2):
         if first.op == second.op:
-            yield Lemma(eq(*first.args, *second.args), no(differ(first, second)), "same terms")
+            yield same_terms(first, second)
         if facts(first).signs <= NONNEGATIVE:
             vanishes = eq(first, 0)
             conclusion, [term], [other] = implies(vanishes, eq(second, 0)), first.args, second.args
@@ -179,6 +183,8 @@ def _nonlinear(summands: Sequence[Summand], reductions: Sequence[Node], facts: F
 def _norms(first: Summand, second: Summand) -> Iterator[Lemma]:
     size, p = Node("abs", first.term.args[0]), first.term.args[1]
     q = second.term.args[1] if second.term.op == "pow" else ONE
+    if p.is_vector or q.is_vector:
+        return
     premise = every(finite(size), lt(0, p), lt(0, q), eq(first.term, size**p), eq(second.term, size**q))
     u, v = (
         total if k is ONE else Node("sqrt", total) if k is TWO else total ** _inverse(k)

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
-from itertools import islice, product
+from itertools import combinations, islice, product
 
 from simdsl.language.functions import FUNCTIONS
 from simdsl.language.tree import (
@@ -62,7 +62,7 @@ _MOST_TRIED = 8
 _SIGN_EFFORT = 400
 _MOST_SPLITS = 10
 _MOST_REFINEMENTS = 3
-_NONZERO_ENTRY = (unknown_number("u"), unknown_number("v"))
+_NONZERO_ENTRY = (unknown_number("nonzero x"), unknown_number("nonzero y"))
 _COUNTS = (eq(A + B + C + D, N), *(some(eq(count, 0), le(1, count)) for count in (A, B, C, D)))
 
 
@@ -109,9 +109,14 @@ class Pairs:
         """Whether it is proved; a claim about x and y, at every entry. False may mean "not shown"."""
         if claim not in self._answers:
             self._answers[claim] = self.seems(claim) and (
-                self._by_signs(claim) or self._by_cases(tidy(claim, self.facts))
+                self._by_signs(claim) or self._by_cases(self._tidied(claim))
             )
         return self._answers[claim]
+
+    def _tidied(self, claim: Node) -> Node:
+        """Also without the forms that the conditions on the parameters rule out."""
+        guards = (node.args[0] for node in walk(claim) if node.op == "rare" and not node.args[0].reads)
+        return tidy(substitute(claim, {guard: ZERO for guard in guards if self.holds(no(guard))}), self.facts)
 
     def _by_signs(self, claim: Node) -> bool:
         """A claim about counts suits the prover that was made for them."""
@@ -148,6 +153,10 @@ class Pairs:
         given = self.given if claim.reads else [part for part in self.given if not part.reads]
         reductions = reductions_in(claim, *given)
         self._study(reductions)
+        # One unknown for two spellings spares the solver from following both through every function.
+        for first, second in combinations(reductions_in(claim), 2):
+            if first.op == second.op and self._is_valid(lemmas.same_terms(first, second), reductions):
+                return self._by_lemmas(substitute(claim, {second: first}))
         stages = self._stages(reductions)
         extra: list[Node] = []
         tried: set[lemmas.Lemma] = set()
@@ -269,7 +278,7 @@ class Pairs:
         return self._signs[node] | NULL
 
     def _attained(self, extreme: Node, reductions: list[Node]) -> Node:
-        x, y = (unknown_number(f"{name}{reductions.index(extreme)}") for name in "xy")
+        x, y = (unknown_number(f"{name} at {extreme}") for name in "xy")
         reached = implies(defined(extreme), eq(at_entry(extreme.args[0], x, y), extreme))
         return every(reached, *self._at_entry(reductions, x, y))
 

@@ -207,7 +207,9 @@ def _derivatives(function: Node, interval: Interval, pairs: Pairs) -> Iterator[t
         return
     if any(node.args and node.op not in _SMOOTH for node in walk(function)):
         return
-    regular = every(no(singularity(function, pairs.facts)), finite(function))
+    # The solver takes tan to be finite everywhere, so it has to stay between two of its poles.
+    one_branch = (lt(Node("abs", *node.args), PI / 2) for node in walk(function) if node.op == "tan")
+    regular = every(no(singularity(function, pairs.facts)), finite(function), *one_branch)
     if not interval.has_always(regular, pairs):
         return
     s = sympy.Dummy(real=True, positive=interval.low is ZERO or None)
