@@ -75,4 +75,5 @@ def filled_contours(ax: Axes, x: Floats, y: Floats, values: Floats, colours: str
     beyond = ends[bool(np.nanmin(values) < low), bool(np.nanmax(values) > high)]
     levels = MaxNLocator(14, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high)
     filled = ax.contourf(x, y, values, levels, cmap=colours, extend=beyond)
+    filled.set(edgecolor="face", linewidth=0.3)  # Else SVG and PDF show seams between the bands.
     ax.figure.colorbar(filled, ax=ax, label="value")

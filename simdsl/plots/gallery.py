@@ -25,6 +25,7 @@ from simdsl.plots.plane import neighbourhood, unit_circle
 from simdsl.plots.profiles import profile, surface
 from simdsl.proofs.calculus.transfer import as_transfer
 from simdsl.proofs.explaining.explanation import Explanation
+from simdsl.proofs.explaining.findings import Findings
 
 if TYPE_CHECKING:
     from simdsl.choose.comparison import Comparison
@@ -72,13 +73,16 @@ def sheet(result: Explanation | Comparison) -> Figure:
     return figure
 
 
-def _of_explanation(found: Explanation) -> Iterator[Picture]:
-    examples = _examples(found)
+def _of_explanation(whole: Explanation) -> Iterator[Picture]:
+    found, examples = whole.inside or whole, {}
+    with suppress(SimdslError):  # An array in a view is not in the formula's text.
+        examples = _examples(found, whole.scope)
     if not examples:
         return
     name, typical = list(examples.items())[len(examples) // 2]
     name = f"{brief(found.text, 24)} at {name}" if typical.values else name
     aside = " The parameters' values are examples." * bool(typical.values)
+    aside += " This is the formula inside the view." * (found is not whole)
     is_binary = found.domain == "binary" and bool(typical.tree.reads)
     yield Picture(
         f"How the value changes as two objects part. Where it is steep, it tells pairs apart best.{aside}",
@@ -123,21 +127,21 @@ def _against(other: str, subject: Measure, name: str, ax: Axes | None) -> Axes:
     return ax
 
 
-def _yardstick(found: Explanation) -> str:
+def _yardstick(found: Findings) -> str:
     """A known measure that ranks as it does, or else the best known of all."""
     matches = found.identification.matches if found.identification else ()
     return next((own.name for own in matches if own.relation != "equal"), "jaccard")
 
 
-def _examples(found: Explanation) -> dict[str, Measure]:
+def _examples(found: Findings, scope: str) -> dict[str, Measure]:
     """The measure by its name; or, if it has free parameters, a few members of its family by their values."""
     subject = measure(found.formula, kind=found.kind)
     transfer = None if subject.tree.reads else as_transfer(subject.tree)
     free = [name for name in subject.formula.free if not (transfer and name == transfer.variable.value)]
     if not free:
-        return {found.formula if found.viewed else found.text: subject}
+        return {found.text: subject}
     # The scope lists the domain, and then the conditions on parameters and on the data.
-    conditions = measure(f"min({', '.join(['1', free[0], *found.scope.split(', ')[1:]])})").tree.args[2:]
+    conditions = measure(f"min({', '.join(['1', free[0], *scope.split(', ')[1:]])})").tree.args[2:]
     trials = islice(product(_TRIAL_VALUES, repeat=len(free)), _MOST_TRIALS)
     bindings = (dict(zip(free, values, strict=True)) for values in trials)
     allowed = islice((own for own in bindings if _meets(own, conditions)), _MOST_EXAMPLES)

@@ -21,7 +21,7 @@ from simdsl.data.inputs import as_dataset
 from simdsl.errors import DataError
 from simdsl.plots.blocks import Blocks, block_means
 from simdsl.plots.canvas import brief, new_axes, plain, set_title
-from simdsl.plots.sampling import Floats, MeasureLike
+from simdsl.plots.sampling import LARGEST, Floats, MeasureLike
 
 if TYPE_CHECKING:
     from simdsl.choose.comparison import Comparison
@@ -77,7 +77,7 @@ def agreement(comparison: Comparison, *, ax: Axes | None = None) -> Axes:
 
 def size_for(shape: tuple[int, ...]) -> tuple[float, float]:
     """A figure with room for every label, if there are not too many."""
-    rows, columns = (4 + min(4, 0.3 * n) + 0.035 * n if n <= _MOST_LABELLED else 7.5 for n in shape)
+    rows, columns = (3.2 + min(3.5, 0.22 * n) + 0.05 * n if n <= _MOST_LABELLED else 7.5 for n in shape)
     return columns + 1, rows
 
 
@@ -107,8 +107,8 @@ def _draw(
     means, (height, width), (down, across) = blocks
     known = means[np.isfinite(means)]
     low, high = limits or ((known.min(), known.max()) if known.size else (0, 1))
-    if max(-low, high) > 1e300:
-        raise DataError("Values beyond 1e300 cannot be coloured. Draw the logarithm of the measure.")
+    if max(-low, high) > LARGEST:
+        raise DataError(f"Values beyond {LARGEST:g} cannot be coloured. Draw the logarithm of the measure.")
     low, high = (low, high) if low < high else (low - max(1, abs(low)) / 2, high + max(1, abs(high)) / 2)
     odd = {"inf": means == np.inf, "-inf": means == -np.inf, "undefined": np.isnan(means)}
     scale = colormaps[colours].with_extremes(
@@ -129,8 +129,10 @@ def _draw(
         bar.ax.legend(
             handles=keys, loc="lower left", bbox_to_anchor=(-0.4, 1), frameon=False, fontsize="small"
         )
-    room = 0.8 * ax.bbox.size * 72 / ax.figure.dpi
-    _label(ax.xaxis, columns, width, room[0], rotation=90)
+    points = ax.bbox.size * 72 / ax.figure.dpi
+    room = np.maximum(points - 40, points / 2)  # The labels will take some.
+    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    _label(ax.xaxis, columns, width, room[0], **(slant if room[0] / width > 18 else {"rotation": 90}))
     _label(ax.yaxis, rows, height, room[1])
     if max(blocks.shape) <= _MOST_WRITTEN and (size := min(room[0] / width / 3.2, room[1] / height)) >= 5:
         for (i, j), value in np.ndenumerate(means):

@@ -9,7 +9,7 @@ from simdsl.api.measure import Measure, measure
 from simdsl.data.inputs import as_dataset
 from simdsl.errors import DataError, UndefinedValueError
 from simdsl.plots.canvas import brief, new_axes, plain, set_title
-from simdsl.plots.sampling import Floats, MeasureLike, on_counts, on_vectors
+from simdsl.plots.sampling import LARGEST, Floats, MeasureLike, on_counts, on_vectors
 
 _MOST_PAIRS, _LONGEST, _MOST_AS_SHAPES = 20_000, 64, 1000
 _PAIRS_AT_ONCE = 1000
@@ -35,7 +35,7 @@ def against(
 
 def scatter(points: Floats, names: tuple[object, object], title: str, *, ax: Axes | None) -> Axes:
     """`points` has a row for each of the two measures."""
-    shown = np.isfinite(points).all(axis=0)
+    shown = (np.abs(points) <= LARGEST).all(axis=0)
     if not shown.any():
         raise UndefinedValueError(f"{names[0]} and {names[1]} are not both finite on any pair.")
     x, y = np.unique(points[:, shown], axis=1)

@@ -12,11 +12,20 @@ from simdsl.api.measure import Measure, measure
 from simdsl.errors import DataError, FormulaError
 from simdsl.language.entry import Domain
 from simdsl.plots.canvas import add_legend, filled_contours, legend_label, new_axes, set_title
-from simdsl.plots.sampling import Floats, MeasureLike, Measures, by_name, domain_of, finite, on_vectors
+from simdsl.plots.sampling import (
+    LARGEST,
+    Floats,
+    MeasureLike,
+    Measures,
+    by_name,
+    domain_of,
+    finite,
+    on_vectors,
+)
 
 _GRID = 301
 # In two dimensions a correlation is only ever 1 or -1, so such measures get a third.
-_CENTRES = (2, 1), (2, 1, 3)
+_CENTRES = (3, 2), (3, 2, 4)
 _FEWEST_VALUES = 20
 _TAG = {"boxstyle": "round,pad=0.2", "fc": "white", "ec": "none", "alpha": 0.8}
 
@@ -31,7 +40,8 @@ def unit_circle(
 ) -> Axes:
     """For each measure, the points y at which S(centre, y) is `level`.
 
-    With domain="nonnegative" only that quadrant is drawn. If the centre has more than two entries, y differs from it only in the first two.
+    With domain="nonnegative" only that quadrant is drawn. If the centre has more than two entries, y
+    differs from it only in the first two.
     """
     named, x = by_name(measures), _checked(centre)
     if not (isinstance(level, Real) and np.isfinite(level)):
@@ -56,17 +66,22 @@ def neighbourhood(
     subject: MeasureLike,
     *,
     centre: Sequence[float] | None = None,
+    reach: float | None = None,
     domain: Domain | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Contours of S(centre, y), brighter where y is more alike. The centre is (2, 1) by default.
+    """Contours of S(centre, y), brighter where y is more alike. The centre is (3, 2) by default.
 
-    If it has more than two entries, y differs from it only in the first two.
+    If it has more than two entries, y differs from it only in the first two. `reach` is how far y goes in
+    each of them: by default, to the nearer axis.
     """
     subject = measure(subject)
+    if reach is not None and not (isinstance(reach, Real) and 0 < reach < LARGEST):
+        raise DataError(f"reach must be a positive number, not {reach!r}.")
     for x in map(_checked, _CENTRES if centre is None else [centre]):
-        u, v, values = _Plane(subject, x, _least(subject, domain)).around(1.5 * np.abs(x[:2]).max() or 3)
-        if subject.is_composed or len(np.unique(values.astype(np.float32))) > _FEWEST_VALUES:
+        plane = _Plane(subject, x, _least(subject, domain))
+        u, v, values = plane.around(reach or min(filter(None, np.abs(x[:2])), default=2))
+        if subject.is_composed or len(np.unique(np.frexp(values)[0].round(6))) > _FEWEST_VALUES:
             break
     values = finite(values, subject)
     ax = ax or new_axes()

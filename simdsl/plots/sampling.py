@@ -19,6 +19,9 @@ MeasureLike = str | Measure | Entry
 Measures = MeasureLike | Iterable[MeasureLike] | Mapping[Any, MeasureLike]
 """One measure, several, or several by the names that the legend is to give them."""
 
+LARGEST = 1e250
+"""Not far beyond this, Matplotlib's scales overflow."""
+
 
 def by_name(measures: Measures) -> dict[str, Measure]:
     if isinstance(measures, Mapping):
@@ -69,8 +72,8 @@ def on_vectors(subject: Measure, x: Floats, y: Floats) -> Floats:
 
 
 def finite(values: Floats, subject: object) -> Floats:
-    """With NaN for infinities too."""
-    if not (is_finite := np.isfinite(values)).any():
+    """With NaN for infinities too, and for values that are as good as infinite."""
+    if not (is_finite := np.abs(values) <= LARGEST).any():
         raise UndefinedValueError(f"{subject} has no finite value in this picture.")
     return np.where(is_finite, values, nan)
 

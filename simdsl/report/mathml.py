@@ -15,7 +15,7 @@ from simdsl.language.syntax import Syntax, parse, superscript_value
 from simdsl.language.words import GREEK, canonical, is_letter, is_product_word
 from simdsl.proofs.wording import said
 
-_LONGEST = 600
+_LONGEST = 240
 _LETTERS = {name: letter for letter, name in GREEK.items()} | {"inf": "∞", "Inf": "∞"}
 _SIGNS = {"-": "−", "–": "−", "<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
 _WORDS = {"conjunction": "and", "disjunction": "or"}
@@ -37,7 +37,11 @@ def mathml(formula: Any) -> Markup:
 def _form(expr: Any) -> Markup:
     if not isinstance(expr, sympy.Piecewise):
         return _typeset(parse(said(expr)))
-    arms = [(_form(value), None if claim is sympy.true else _form(claim)) for value, claim in expr.args]
+    arms = [
+        (_form(value), None if claim is sympy.true else _form(claim))
+        for value, claim in expr.args
+        if value is not sympy.nan
+    ]
     return _cases(arms)
 
 

@@ -21,11 +21,16 @@ from simdsl.report.mathml import mathml
 if TYPE_CHECKING:
     from simdsl.choose.comparison import Comparison
 
+_WIDEST_IN_A_COLUMN = 7
+
 
 def to_html(result: Explanation | Comparison, path: str | os.PathLike[str] | None = None) -> str:
     """The page's text, which is also written to `path`."""
     template = "explanation.html" if isinstance(result, Explanation) else "comparison.html"
-    figures = [(picture.caption, _address(figure)) for picture, figure in drawn(result)]
+    figures = [
+        (picture.caption, _address(figure), picture.size[0] > _WIDEST_IN_A_COLUMN)
+        for picture, figure in drawn(result)
+    ]
     text = _environment().get_template(template).render(result=result, figures=figures)
     if path is not None:
         with atomic_write(path) as stream:
