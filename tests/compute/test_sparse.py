@@ -91,7 +91,7 @@ def test_count_programs_match_dense_rows_bit_for_bit(text):
 @pytest.mark.parametrize("text", ["dist", "correlation", "phi"])
 def test_every_route_gives_a_pair_the_same_bits(text):
     X = sparse.csr_array(bits(1) if text == "phi" else table(3))
-    measure, size = sd.measure(text), X.shape[0]
+    measure, size = sd.measure(text, kind=sd.measure(text).kind), X.shape[0]
     whole = measure.pairwise(X, X.copy(), engine="native")
     np.testing.assert_array_equal(whole, whole.T)
     np.testing.assert_array_equal(whole.diagonal(), 0 if text == "dist" else 1)
