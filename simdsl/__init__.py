@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from simdsl.api.verdicts import equivalent, prove
     from simdsl.choose.comparing import compare
     from simdsl.choose.comparison import Comparison
+    from simdsl.choose.selecting import select
+    from simdsl.choose.selection import Selection
     from simdsl.data.bits import Bits
     from simdsl.data.dataset import Dataset
     from simdsl.data.reading import read
@@ -29,6 +31,7 @@ _MODULES = {
     "Hits": "api.hits",
     "Index": "api.index",
     "Measure": "api.measure",
+    "Selection": "choose.selection",
     "Verdict": "proofs.verdict",
     "compare": "choose.comparing",
     "equivalent": "api.verdicts",
@@ -36,6 +39,7 @@ _MODULES = {
     "measure": "api.measure",
     "prove": "api.verdicts",
     "read": "data.reading",
+    "select": "choose.selecting",
 }
 
 __all__ = [
@@ -47,6 +51,7 @@ __all__ = [
     "Hits",
     "Index",
     "Measure",
+    "Selection",
     "SimdslError",
     "UndefinedValueError",
     "Verdict",
@@ -58,6 +63,7 @@ __all__ = [
     "plots",
     "prove",
     "read",
+    "select",
 ]
 
 

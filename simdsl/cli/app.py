@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import typer
 
-from simdsl.cli import catalogue, compare, explain, matrix, search, source, verdicts
+from simdsl.cli import catalogue, compare, explain, matrix, search, select, source, verdicts
 from simdsl.cli.command import Command, Status, as_command
 
 COMMANDS: dict[str, Callable[..., Status | None]] = {
@@ -19,6 +19,7 @@ COMMANDS: dict[str, Callable[..., Status | None]] = {
     "equivalent": verdicts.equivalent,
     "prove": verdicts.prove,
     "compare": compare.compare,
+    "select": select.select,
     "source": source.source,
     "list": catalogue.list_entries,
 }

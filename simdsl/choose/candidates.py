@@ -1,0 +1,239 @@
+"""What to try on this data: one measure of each proved class, with the settings of its free parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simdsl.api import atlas
+from simdsl.api.definition import LibrarySource, value_tree
+from simdsl.api.index import Index
+from simdsl.api.measure import Measure, measure
+from simdsl.api.orders import domain_of as needed_domain
+from simdsl.choose.classes import Clock, domain_of, group
+from simdsl.data.dataset import Dataset
+from simdsl.entries.library import builtin, load_library
+from simdsl.errors import DataError, FormulaError, did_you_mean
+from simdsl.language.constants import approximate
+from simdsl.language.entry import Domain
+from simdsl.language.views import view_names
+from simdsl.language.words import canonical
+from simdsl.views.domains import has_missing
+
+Given = str | Measure | Iterable[str | Measure] | Mapping[str, str | Measure]
+Grid = Mapping[str, Iterable[Any]]
+
+# The values to try, by how many parameters need some. Of settings that score alike, the first wins.
+_LADDERS = {1: (1, 2, 0.5, 1.5, 0.75, 3, 0.25, 4, 0.1, 10), 2: (1, 2, 0.5, 4, 0.25), 3: (1, 2, 0.5)}
+_MOST_SETTINGS = 1000
+
+
+class Setting(NamedTuple):
+    choice: Mapping[str, Any]
+    """A value for each free parameter."""
+    measure: Measure
+    """As it runs on this data."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    written: Measure
+    """As the user or the catalogue has it."""
+    settings: Sequence[Setting]
+    equivalent: tuple[str, ...] = ()
+
+
+@dataclass
+class Field:
+    """The candidates, and the names of the measures that are none, with the reasons."""
+
+    candidates: list[Candidate] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)
+    excluded: dict[str, str] = field(default_factory=dict)
+
+
+class Table:
+    """What kind of data this is."""
+
+    def __init__(self, data: Dataset) -> None:
+        self.data, self.has_text, self.has_holes = data, bool(data.categories), has_missing(data)
+        known = data
+        self.has_strangers = False
+        if self.has_holes:
+            cells = data.to_dense()
+            known = replace(data, values=np.nan_to_num(cells, nan=0))
+            patterns = np.unique(cells == cells, axis=0)
+            fewest = Index(patterns).search(patterns, measure("a", kind="distance"), k=1)
+            self.has_strangers = any(hit.scores[0] == 0 for hit in fewest)
+        self.domain: Domain = "real" if self.has_text else domain_of(known)
+
+    @property
+    def is_plain(self) -> bool:
+        """Proofs are about complete vectors of numbers, so only on these do classes hold."""
+        return not (self.has_text or self.has_holes)
+
+    def is_counted(self, own: Measure) -> bool:
+        """Whether the measure sees these rows only through a, b, c and d."""
+        return self.domain == "binary" and self.is_plain and not own.is_composed
+
+    def adapted(self, own: Measure) -> Measure:
+        """Under the views that this data calls for. Rows with no value in common are the farthest apart."""
+        text = own.text if "where" not in own.text else f"({own.text})"
+        if self.has_text and not own.is_composed:
+            text = f"mixed({text})"
+        if self.has_holes and "skip_missing" not in view_names(own.tree):
+            text = f"skip_missing({text})"
+        if self.has_strangers and own.undefined is None:
+            text = f"defined({text}, {'inf' if own.kind == 'distance' else '-inf'})"
+        return own if self.is_plain else Measure(text, own.values, own.kind, own.undefined, own.library)
+
+    def __str__(self) -> str:
+        numbers = {"binary": "0/1", "nonnegative": "non-negative", "real": "real"}[self.domain]
+        return f"{'mixed' if self.has_text else numbers} data{' with missing cells' * self.has_holes}"
+
+
+def gather(
+    table: Table,
+    given: Given | None,
+    require: Sequence[str],
+    grid: Grid,
+    library: LibrarySource,
+    timeout: float,
+) -> Field:
+    known, found = atlas.shipped(timeout), Field()
+    values = {canonical(name): _values(name, own) for name, own in grid.items()}
+    measures = _catalogue(table, library) if given is None else _own(given, library, values)
+    free = {name for own in measures.values() for name in own.formula.free}
+    for name in values.keys() - free:
+        raise FormulaError(f"No candidate has a free parameter '{name}' to tune.{did_you_mean(name, free)}")
+    for name, own in measures.items():
+        answers = {quality: known.answer(own, quality, table.domain) for quality in require}
+        choices = [
+            choice for choice in _choices(own, values) if all(_holds(a, choice) for a in answers.values())
+        ]
+        if not choices:
+            found.excluded[name] = "; ".join(f"{q}: {a}" for q, a in answers.items() if a.status != "yes")
+            continue
+        try:
+            found.candidates.append(Candidate(name, own, _settings(own, choices, table)))
+        except FormulaError as error:
+            found.skipped[name] = error.cause
+        except DataError as error:
+            found.skipped[name] = str(error)
+    if table.is_plain:
+        classes = _stored if given is None else _proved
+        found.candidates = [_joined(members) for members in classes(found.candidates, table, known)]
+    return found
+
+
+def _catalogue(table: Table, library: LibrarySource) -> dict[str, Measure]:
+    def applies(own: Measure) -> bool:
+        parameters = own.library[own.text].parameters
+        if any(row.range is None and row.name in own.formula.free for row in parameters):
+            return False  # It is no number, as the weights of weighted_euclidean are.
+        if table.domain == "binary":
+            # With holes nothing is joined in classes, and the numeric formulas would mostly repeat the others.
+            return needed_domain(own) == "binary" if table.has_holes else not own.is_composed
+        try:
+            return bool(table.adapted(own))
+        except FormulaError:
+            return False
+
+    return {own.text: own for own in atlas.entries(load_library(library), table.domain) if applies(own)}
+
+
+def _own(given: Given, library: LibrarySource, grid: Grid) -> dict[str, Measure]:
+    listed = [given] if isinstance(given, str | Measure) else given
+    pairs = listed.items() if isinstance(listed, Mapping) else ((None, own) for own in listed)
+    measures = {}
+    for name, formula in pairs:
+        own = measure(formula, library=library)
+        own.formula.require_letters(own.library, grid)
+        if not own.formula.free:
+            own.require_kind()
+        name = str(own if name is None else name)
+        # A fit that came with it may have seen the rows that are to be held out.
+        own = Measure(own.text.strip(), own.values, own.given_kind, own.undefined, own.library)
+        if measures.setdefault(name, own) != own:
+            raise FormulaError(f"Two different candidates are written {name}. Name them in a dict.")
+    if not measures:
+        raise FormulaError("There are no candidates. Leave them out to try the catalogue.")
+    return measures
+
+
+def _values(name: str, values: Any) -> list[Any]:
+    if isinstance(values, str) or not isinstance(values, Iterable) or not (listed := list(values)):
+        raise FormulaError(f"The grid takes a list of values for '{name}', not {values!r}.")
+    for value in listed:
+        value_tree(name, value, builtin())
+    return listed
+
+
+def _choices(own: Measure, grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+    free = list(own.formula.free)
+    unlisted = [name for name in free if name not in grid]
+    if len(unlisted) > max(_LADDERS):
+        raise FormulaError(f"{own} has {len(unlisted)} free parameters. List their values in grid= (--grid).")
+    values = [grid.get(name) or _LADDERS[len(unlisted)] for name in free]
+    if (count := int(np.prod(list(map(len, values)), dtype=object))) > _MOST_SETTINGS:
+        raise FormulaError(f"The grid gives {own} {count:,} settings. The limit is {_MOST_SETTINGS:,}.")
+    return [dict(zip(free, choice, strict=True)) for choice in product(*values)]
+
+
+def _holds(answer: atlas.Answer, choice: Mapping[str, Any]) -> bool:
+    if answer.status != "conditional":
+        return answer.status == "yes"
+    condition = measure(answer.condition)
+    return approximate(condition.bind(**{name: choice[name] for name in condition.formula.free}).tree) == 1
+
+
+def _settings(own: Measure, choices: Sequence[Mapping[str, Any]], table: Table) -> list[Setting]:
+    """Those that are in range, have a direction and take this data. If none does, the first fault is raised."""
+    settings, faults = [], []
+    for choice in choices:
+        try:
+            setting = _bound(own, choice)
+            setting.require_kind()
+            setting = table.adapted(setting)
+            if not (setting.needs_fit or (table.is_counted(setting) and table.data.width_known)):
+                setting.task(table.data, None, engine="numpy", n_pairs=1)
+            settings.append(Setting(choice, setting))
+        except (FormulaError, DataError) as error:
+            faults.append(error)
+    if not settings:
+        raise faults[0]
+    return settings
+
+
+def _bound(own: Measure, choice: Mapping[str, Any]) -> Measure:
+    if not choice or own.values or own.text not in own.library:
+        return own.bind(**choice) if choice else own
+    call = ", ".join(f"{name}={value}" for name, value in choice.items())
+    return Measure(f"{own.text}({call})", {}, own.given_kind, own.undefined, own.library)
+
+
+def _stored(candidates: list[Candidate], table: Table, known: atlas.Atlas) -> list[list[Candidate]]:
+    by_name = {own.name: own for own in candidates}
+    classes = known.classes([own.written for own in candidates], table.domain, fixed_x=True)
+    return [[by_name[member.text] for member in members] for members in classes]
+
+
+def _proved(candidates: list[Candidate], table: Table, known: atlas.Atlas) -> list[list[Candidate]]:
+    """Measures that are tuned or fitted stand alone."""
+    by_name = {own.name: own for own in candidates}
+    fixed = {
+        own.name: own.written for own in candidates if not (own.written.formula.free or own.written.needs_fit)
+    }
+    grouping = group(fixed, table.domain, Clock(known.timeout), fixed="x", data=table.data)
+    classes = {members.first: [by_name[name] for name in members] for members in grouping.classes}
+    return [classes.get(name, [own]) for name, own in by_name.items() if name in classes or name not in fixed]
+
+
+def _joined(members: list[Candidate]) -> Candidate:
+    first = min(members, key=lambda own: bool(own.written.formula.free))
+    return replace(first, equivalent=tuple(own.name for own in members if own is not first))

@@ -1,0 +1,71 @@
+"""From the queries' credits to scores, tuned parameters and intervals."""
+
+from collections.abc import Sequence
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from simdsl.choose.folds import Folds
+from simdsl.choose.votes import Credits
+from simdsl.compute.arrays import Floats, Indices
+
+CONFIDENCE = 0.95
+# Rows that are each other's neighbours tend to be right or wrong together. Under shuffled labels, that
+# raises a score's variance by about this factor.
+_DEPENDENCE = 1.5
+
+
+def balanced(credits: Any, label: Indices) -> float:
+    """The mean over the classes of their mean credit. It is rounded, so that equal scores tie."""
+    sizes = np.bincount(label)
+    return (
+        round(float(np.mean(np.bincount(label, credits)[sizes > 0] / sizes[sizes > 0])), 12)
+        if len(label)
+        else 0
+    )
+
+
+def tune(settings: Sequence[Credits], folds: Folds) -> tuple[int, list[int], Credits]:
+    """The best setting on all rows; the best without each fold; and the credits that those earn on that fold."""
+    fold, label = folds.fold[folds.queries], folds.label[folds.queries]
+    if len(settings) == 1:
+        return 0, [0] * folds.count, settings[0][0]
+    chosen, credits = [], np.empty(len(fold), np.float32)
+    for held_out in range(folds.count):
+        others = np.flatnonzero(fold != held_out)
+        shifts = (held_out - fold[others]) % folds.count
+        chosen.append(int(np.argmax([balanced(own[shifts, others], label[others]) for own in settings])))
+        credits[fold == held_out] = settings[chosen[-1]][0, fold == held_out]
+    return int(np.argmax([balanced(own[0], label) for own in settings])), chosen, credits
+
+
+def score_interval(credits: Credits, label: Indices, scores: int = 1) -> tuple[float, float]:
+    """Wide enough for that many scores' intervals to hold at once."""
+    return _interval(credits.astype(np.float64), label, (0, 1), 2, scores)
+
+
+def gap_interval(best: Credits, credits: Credits, label: Indices, rivals: int) -> tuple[float, float]:
+    """Of how far it lies behind the best, query by query. The intervals of all rivals hold at once."""
+    return _interval(best.astype(np.float64) - credits, label, (-1, 1), 1, rivals)
+
+
+def _interval(
+    values: Floats, label: Indices, ends: tuple[int, int], imagined: int, comparisons: int
+) -> tuple[float, float]:
+    """A normal interval of the balanced mean.
+
+    A few imagined queries at each end, shared among the classes, keep a small class whose queries all
+    happen to agree from looking certain.
+    """
+    sizes = np.bincount(label)
+    extra = imagined / len(sizes)
+    weights = sizes + 2 * extra
+    means, squares = (
+        (np.bincount(label, values**power) + extra * sum(end**power for end in ends)) / weights
+        for power in (1, 2)
+    )
+    error = np.sqrt(_DEPENDENCE * np.sum((squares - means**2) / weights)) / len(sizes)
+    reach = NormalDist().inv_cdf(1 - (1 - CONFIDENCE) / 2 / comparisons) * error
+    centre, seen = means.mean(), balanced(values, label)
+    return float(max(ends[0], min(centre - reach, seen))), float(min(ends[1], max(centre + reach, seen)))

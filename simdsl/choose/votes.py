@@ -1,0 +1,127 @@
+"""The vote of a query's nearest rows, for any measure.
+
+A query's *credit* is 1 if its class wins the vote, a share if several classes win, and else 0. An engine gives
+each measure an array of credits, by shift and query, or the error that says why it has none.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simdsl.api.measure import Measure
+from simdsl.choose.folds import Folds
+from simdsl.compute.arrays import Floats, Indices, spans
+from simdsl.compute.schedule import block_pairs, in_order
+from simdsl.compute.task import Task
+from simdsl.errors import DataError, UndefinedValueError
+
+Credits = NDArray[np.float32]
+Outcome = Credits | DataError | UndefinedValueError
+Advance = Callable[[int], object]
+"""Told of each further number of queries that have had their votes under one measure."""
+
+_LEAST_QUERIES = 48
+
+
+def credit(nearer: Any, within: Any, sizes: Any, truth: Any, k: int) -> Floats:
+    """From the rows, by class along the first axis, that are nearer than the k-th, no farther, and there at all.
+
+    The rows that tie with the k-th share the places that are left. A class's votes are divided by its size.
+    """
+    tied = (within - nearer).astype(np.float64)
+    n_tied = tied.sum(axis=0)
+    places = np.minimum(k - nearer.sum(axis=0), n_tied)
+    # Whole numbers up to the one division, so that equal votes are equal floats.
+    votes = (nearer * np.maximum(n_tied, 1) + tied * places) / np.maximum(sizes, 1)
+    wins = votes == votes.max(axis=0)
+    return np.asarray(np.take_along_axis(wins, truth[None], axis=0)[0] / wins.sum(axis=0))
+
+
+def as_costs(values: Floats, measure: Measure) -> Floats:
+    """In place. Less is nearer, and a pair that `undefined=` leaves as NaN is the farthest."""
+    if measure.kind == "similarity":
+        np.negative(values, out=values)
+    return np.fmin(values, np.inf, out=values) if measure.allows_nan else values
+
+
+def by_blocks(
+    measure: Measure, shifts: int, folds: Folds, engine: str, threads: int, advance: Advance
+) -> Outcome:
+    """From blocks of the matrix. What the measure learns, it learns from the neighbours' folds alone."""
+    credits = np.empty((shifts, len(folds.queries)), np.float32)
+    passes = [[shift] for shift in range(shifts)] if measure.needs_fit else [list(range(shifts))]
+    try:
+        for fold in np.unique(folds.fold[folds.queries]).tolist():
+            chosen = np.flatnonzero(folds.fold[folds.queries] == fold)
+            queries = folds.queries[chosen]
+            for served in passes:
+                fitted = measure
+                if measure.needs_fit:
+                    fitted = measure.fit(folds.data[folds.training(fold, served[0])], threads=threads)
+                pairs = len(folds.queries) * len(folds.data)
+                task = fitted.task(folds.data[queries], folds.data, engine=engine, n_pairs=pairs)
+                report = advance if 0 in served else lambda _: None
+                credits[np.ix_(served, chosen)] = _vote(
+                    measure, task, queries, served, folds, threads, report
+                )
+    except (DataError, UndefinedValueError) as error:
+        return error
+    return credits
+
+
+def _vote(
+    measure: Measure,
+    task: Task,
+    queries: Indices,
+    shifts: Sequence[int],
+    folds: Folds,
+    threads: int,
+    advance: Advance,
+) -> Floats:
+    """The queries are of one fold."""
+    x, y = task.scorer.prepare(task.x, "x"), task.scorer.prepare(task.y, "y")
+    fold, n_rows, pairs = int(folds.fold[queries[0]]), len(folds.data), block_pairs(task.scorer.pair_cost)
+    training = [(folds.training(fold, shift), folds.training_sizes(fold, shift)) for shift in shifts]
+
+    def work(part: slice) -> Floats:
+        own = queries[part]
+        values = np.empty((len(own), n_rows))
+        may_hold_nan = task.scorer.block(x, part, y, slice(0, n_rows), values)
+        values[np.arange(len(own)), own] = 0
+        if may_hold_nan and not measure.allows_nan:
+            for i, j in np.argwhere(np.isnan(values)):
+                values[i, j] = task.on_nan(part.start + int(i), int(j))
+        costs = as_costs(values, measure)
+        return np.array(
+            [
+                credit(
+                    *_tallies(costs.take(rows, 1), folds.label[rows], folds),
+                    sizes[:, None],
+                    folds.label[own],
+                    folds.k,
+                )
+                for rows, sizes in training
+            ]
+        )
+
+    results = []
+    parts = spans(0, len(queries), max(_LEAST_QUERIES, pairs // n_rows))
+    with closing(in_order(work, parts, threads)) as done:
+        for part, credits in done:
+            results.append(credits)
+            advance(part.stop - part.start)
+    return np.hstack(results)
+
+
+def _tallies(costs: Floats, label: Indices, folds: Folds) -> tuple[Any, Any]:
+    shape, place = (len(folds.names), len(costs)), min(folds.k, len(label)) - 1
+    bar = np.partition(costs, place, axis=1)[:, place]
+    i, j = np.divmod(np.flatnonzero(costs <= bar[:, None]), len(label))
+    cells = label[j] * len(costs) + i
+    nearer, within = (
+        np.bincount(c, minlength=shape[0] * shape[1]) for c in (cells[costs[i, j] < bar[i]], cells)
+    )
+    return nearer.reshape(shape), within.reshape(shape)

@@ -1,0 +1,150 @@
+"""`simdsl select`."""
+
+from dataclasses import replace
+from json import dumps
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from simdsl.cli.display import progress_bar
+from simdsl.cli.options import Data, Json, Measuring, Reading, Threads, check_files
+from simdsl.errors import DataError, FormulaError, did_you_mean
+
+if TYPE_CHECKING:
+    from simdsl import Dataset, Measure
+
+
+def select(
+    data: Data,
+    formulas: Annotated[
+        list[str] | None,
+        Argument(metavar="[FORMULA]...", help="The candidates; by default, the catalogue's that apply."),
+    ] = None,
+    *,
+    target: Annotated[
+        str | None, Option(metavar="COLUMN", help="The column of classes, in DATA or in the --classes file.")
+    ] = None,
+    classes: Annotated[
+        str | None,
+        Option(
+            metavar="FILE", help="A table of classes: by label if DATA's rows have labels, else in order."
+        ),
+    ] = None,
+    key: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="The labels in the --classes file; by default, its first column."),
+    ] = None,
+    require: Annotated[
+        list[str] | None, Option(metavar="PROPERTY", help="Only measures proved to have it, such as metric.")
+    ] = None,
+    grid: Annotated[
+        list[str] | None, Option(metavar="NAME=VALUE,...", help="The values to try for a free parameter.")
+    ] = None,
+    k: Annotated[
+        int | None,
+        Option("-k", min=1, metavar="K", help="The neighbours that vote: 5, or fewer in small classes."),
+    ] = None,
+    folds: Annotated[int, Option(metavar="N", help="The folds of the cross-validation.")] = 5,
+    per_class: Annotated[
+        int | None, Option(metavar="N", help="Predict at most this many rows of each class, to save time.")
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", help="For dealing the rows into folds.")] = 0,
+    everything: Annotated[
+        bool, Option("--all", help="Print every result, and why measures were skipped.")
+    ] = False,
+    json: Json = False,
+    threads: Threads = None,
+    measuring: Measuring,
+    reading: Reading,
+) -> None:
+    """Rank measures by how well a row's nearest neighbours predict its class.
+
+    For example: simdsl select zoo.csv --target type
+    """
+    import simdsl
+
+    check_files(None, data, classes)
+    candidates, values = _candidates(formulas or [], measuring), _grid(grid or [])
+    if classes is not None:
+        table = reading.read(data)
+        labels = _classes(classes, target, key, table)
+    elif target is None or key is not None:
+        raise DataError("Give --target COLUMN; or --classes FILE, if the classes are in another file.")
+    else:
+        table = _with_target(data, target, reading)
+        labels = _column(table, target)
+    options: dict[str, Any] = {
+        "k": k,
+        "folds": folds,
+        "per_class": per_class,
+        "seed": seed,
+        "threads": threads,
+    }
+    with progress_bar("Voting") as progress:
+        selection = simdsl.select(
+            table,
+            labels,
+            candidates,
+            require=require or (),
+            grid=values,
+            library=measuring.library,
+            progress=progress,
+            **options,
+        )
+    print(dumps(selection.to_dict()) if json else selection.to_text(None) if everything else selection)
+
+
+def _candidates(formulas: list[str], measuring: Measuring) -> "list[Measure] | None":
+    """Each takes those of the -p values that it has parameters for."""
+    if not formulas:
+        if measuring != Measuring(library=measuring.library):
+            raise FormulaError("-p, --kind and --undefined apply to formulas that you name after DATA.")
+        return None
+    from simdsl.language.words import canonical
+
+    values = {canonical(name): value for name, value in measuring.values().items()}
+    measures = [replace(measuring, parameter=None).measure(formula) for formula in formulas]
+    known = {name for own in measures for name in own.parameters}
+    for name in values.keys() - known:
+        raise FormulaError(f"No candidate has a parameter '{name}'.{did_you_mean(name, known)}")
+    return [own.bind(**{name: values[name] for name in own.parameters if name in values}) for own in measures]
+
+
+def _grid(given: list[str]) -> dict[str, list[str]]:
+    grid: dict[str, list[str]] = {}
+    for binding in given:
+        name, _, values = (part.strip() for part in binding.partition("="))
+        if not name or not values:
+            raise FormulaError(f"--grid takes NAME=VALUE,..., such as --grid p=1,1.5,2, not {binding!r}.")
+        grid.setdefault(name, []).extend(value.strip() for value in values.split(","))
+    return grid
+
+
+def _with_target(path: str, target: str, reading: Reading) -> "Dataset":
+    table = reading.read(path)
+    if table.sets or (table.columns is None and not target.isdecimal()):
+        raise DataError(
+            f"{table.source} has no named columns. Give the classes in another file, with --classes FILE."
+        )
+    return table
+
+
+def _column(table: "Dataset", target: str) -> Any:
+    from simdsl.data.formats.labels import find_columns
+
+    if str(table.label_name).casefold() == target.casefold():
+        raise DataError(
+            f"Column {target!r} names the rows. Give --no-labels, or --labels with another column."
+        )
+    names = None if table.columns is None else list(map(str, table.columns))
+    return table.column_name(min(find_columns([target], names, table.width, str(table.source))))
+
+
+def _classes(path: str, target: str | None, key: str | None, rows: "Dataset") -> Any:
+    from simdsl import read
+
+    table = read(path, labels=key or (None if rows.labels is None else True))
+    if target is None and table.width > 1:
+        raise DataError(f"{path} has several columns. Name the one that holds the classes with --target.")
+    column = table.select([0 if target is None else _column(table, target)]).to_frame().iloc[:, 0]
+    return column.to_numpy() if rows.labels is None else column.set_axis(list(column.index))
