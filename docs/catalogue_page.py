@@ -1,5 +1,6 @@
 """The text of docs/catalogue.md. docs/make_atlas.py writes it."""
 
+import re
 from pathlib import Path
 
 from simdsl.api.atlas import entries
@@ -163,7 +164,8 @@ def _row(entry, atlas, classes):
         if entry.name in members or (head == entry.name and members)
     ]
     heads += [f"{_code(own.text)}?" for own in atlas.undecided(measure)]
-    span = atlas.range(measure).replace("inf", "∞").replace(", ", ",&nbsp;").replace("*", "\\*")
+    span = re.sub(r"within .-inf, inf.", "?", atlas.range(measure))
+    span = span.replace("inf", "∞").replace(", ", ",&nbsp;").replace("*", "\\*")
     return f"{_call(entry)}<br>{kind}", _code(entry.formula), span, *cells, ", ".join(heads)
 
 

@@ -18,7 +18,8 @@ from simdsl.api.orders import Orders, Relation, digest, domain_of
 from simdsl.entries.library import FOLDER, Library, builtin
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.language.entry import Domain
-from simdsl.proofs.setting import DOMAINS
+from simdsl.proofs.explaining.gaps import has_diagonal
+from simdsl.proofs.setting import DOMAINS, Setting
 from simdsl.proofs.verdict import Verdict, readable
 from simdsl.proofs.worker import DEFAULT_TIMEOUT
 
@@ -38,6 +39,8 @@ PROPERTIES = (
     "psd",
 )
 _OF_COUNTS = ("monotone", "ignores_d")
+_OF_DIAGONAL = ("maximal", "metric", "root_metric", "psd")
+"""Where S(x, x) is never defined as written, it says nothing that these hold where defined."""
 
 
 class Answer(NamedTuple):
@@ -173,6 +176,9 @@ def derive(measure: Measure, name: str, domain: Domain | None, timeout: float) -
         return Answer("yes")
     # A formula that can raise is proved only where it is defined.
     may_raise = verdict.status == "unknown" and time.monotonic() - started < timeout / 2
-    if verdict.only_at_resolved_forms or (may_raise and ask(True).status == "proved"):
+    is_empty = name in _OF_DIAGONAL and not (
+        measure.is_composed or has_diagonal(measure.tree, Setting(domain or domain_of(measure)))
+    )
+    if not is_empty and (verdict.only_at_resolved_forms or (may_raise and ask(True).status == "proved")):
         return Answer("where defined")
     return Answer("no" if verdict.status == "refuted" else "unknown")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from hashlib import sha256
@@ -159,4 +160,5 @@ def _composed(links: Sequence[str | None]) -> Any:
 @cache
 def _read(link: str) -> Any:
     """The text is SymPy's own print of a link, never a user's."""
-    return sympy.parse_expr(link, {name: sympy.Symbol(name) for name in ("gamma", "beta")})
+    names = set(re.findall(r"\b[^\W\d]\w*\b(?!\()", link)) - {"pi", "E", "oo", "True", "False"}
+    return sympy.parse_expr(link, {name: sympy.Symbol(name) for name in names})

@@ -56,6 +56,11 @@ def test_members_of_families_are_found(formula, name):
     assert name in identify(formula).equal
 
 
+def test_a_family_is_placed_through_an_entry_without_its_parameters():
+    found = sd.measure("jaccard^t/(1 + t + jaccard^t)").identify(assume="t <= 3", **PATIENT)
+    assert "lance_williams" in found.reversed
+
+
 def test_a_match_says_where_it_holds():
     found = identify("sum(abs(x - y))/sum(x + y)")
     assert (found["bray_curtis"].domain, found["lance_williams"].domain) == ("nonnegative", "binary")

@@ -180,7 +180,7 @@ def _metric(found: Findings) -> Iterator[str]:
     elif found.status("metric") == "conditional":
         yield f"{subject} is a metric exactly when {said(found.properties['metric'].condition)}."
     elif _is_borderline(found, "metric"):
-        yield f"{subject} is a metric, except on pairs where the formula meets 0/0."
+        yield f"{subject} is a metric, except on pairs where the formula is indeterminate."
     elif found.status("triangle") == "proved":
         is_refuted = found.status("metric") == "refuted"
         yield f"{subject} obeys the triangle inequality{', but is not a metric' * is_refuted}."
@@ -189,7 +189,7 @@ def _metric(found: Findings) -> Iterator[str]:
     elif found.status("root_triangle") == "proved":
         yield f"{subject} is not a metric, but {root} obeys the triangle inequality."
     elif _is_borderline(found, "triangle"):
-        yield f"{subject} is not a metric, but breaks the triangle inequality only where it meets 0/0."
+        yield f"{subject} is not a metric, but breaks the triangle inequality only where indeterminate."
     elif found.status("triangle") == "refuted":
         also = f", and so does {root}" if found.status("root_triangle") == "refuted" else ""
         yield f"{subject} breaks the triangle inequality{also}: a ball tree on it can miss neighbours."

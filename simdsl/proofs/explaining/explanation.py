@@ -20,6 +20,7 @@ from simdsl.proofs.wording import Cell, html_table, listed, said, text_table, wr
 
 _LONGEST_FORMULA = 90
 _ANSWERS = {"proved": "yes", "refuted": "no", "conditional": "depends", "unknown": "unknown"}
+_RELATIONS = {"equal": "equals", "equivalent": "ranks like", "reversed": "ranks in the opposite order to"}
 _LABELS = {
     "positive": "never negative",
     "normalized": "within [0, 1]",
@@ -122,9 +123,13 @@ class Explanation(Findings):
 
     def _arguments(self) -> Iterator[Section]:
         matches = self.identification.matches if self.identification else ()
-        for verdict in (*self.properties.values(), *(match.verdict for match in matches)):
+        headed = [(verdict.headline, verdict) for verdict in self.properties.values()]
+        for match in (own for own in matches if not self.is_itself(own)):
+            claim = f"Proved: it {_RELATIONS[match.relation]} {match.name}"
+            headed.append((claim + f" ({match.caveat})" * bool(match.caveat), match.verdict))
+        for headline, verdict in headed:
             witness = verdict.example.assignments() if verdict.example else []
-            yield Section(verdict.headline, [*verdict.steps, *["; ".join(witness)] * bool(witness)])
+            yield Section(headline, [*verdict.steps, *["; ".join(witness)] * bool(witness)])
         if self.range:
             yield Section(f"Range: {self.range}", self.range.steps)
         for place in (*(self.singularities or ()), *filter(None, [self.far])):
@@ -210,9 +215,7 @@ def _detail(verdict: Verdict) -> str:
         return ""
     if verdict.status == "unknown":
         return f"in general, but fails for {shown(example)}"
-    return (
-        f"{'fails only at 0/0, as for' if verdict.only_at_resolved_forms else 'fails for'} {shown(example)}"
-    )
+    return f"{'fails only at limits, as for' if verdict.only_at_resolved_forms else 'fails for'} {shown(example)}"
 
 
 def _abridged(cell: Cell) -> Cell:

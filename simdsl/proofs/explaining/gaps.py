@@ -1,4 +1,4 @@
-"""A pair on which a formula has no value, not even as a limit."""
+"""Where a formula has no value."""
 
 from contextlib import suppress
 from fractions import Fraction
@@ -16,7 +16,7 @@ _MOST_SETTINGS, _MOST_REPLAYED = 10, 3
 
 
 def gap(tree: Node, setting: Setting) -> Example | None:
-    """Floats suggest it, and exact arithmetic confirms it. None proves nothing."""
+    """A pair with none, not even as a limit. Floats suggest it, and exact arithmetic confirms it."""
     entries, times = vectors(setting.domain, 2, 900, False)
     for given in assignments(setting, tree)[:_MOST_SETTINGS]:
         known = {parameter(name): float(own) for name, own in given.items()}
@@ -29,3 +29,9 @@ def gap(tree: Node, setting: Setting) -> Example | None:
                 if is_admitted(setting, example, (0, 1)) and is_undefined(value(tree, setting, example)):
                     return example
     return None
+
+
+def has_diagonal(tree: Node, setting: Setting) -> bool:
+    """Whether, as written, it gives some vector of a sample a finite value against itself."""
+    entries, times = vectors(setting.domain, 2, 900, False)
+    return bool(np.isfinite(Sample(entries[:, 0], entries[:, 0], times, {}).column(tree)).any())

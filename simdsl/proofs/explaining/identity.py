@@ -13,7 +13,7 @@ from simdsl.language.entry import Domain
 from simdsl.language.tree import Node
 from simdsl.proofs import questions
 from simdsl.proofs.explaining.screening import Candidate, Relation, candidates
-from simdsl.proofs.setting import Setting
+from simdsl.proofs.setting import Setting, free_parameters
 from simdsl.proofs.verdict import Verdict
 from simdsl.proofs.wording import Cell, html_table, listed, said, text_table
 
@@ -167,6 +167,8 @@ def _match(tree: Node, candidate: Candidate, setting: Setting) -> tuple[Match | 
 
 
 def _through(stand_in: Node, first: Match, candidate: Candidate, setting: Setting) -> Match | None:
+    if not free_parameters([stand_in, candidate.tree, *setting.pair_conditions]):
+        setting = replace(setting, positive=(), conditions=())
     second, _ = _match(stand_in, candidate, setting)
     if second is None or second.defined_only:
         return None
