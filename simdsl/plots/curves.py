@@ -16,7 +16,7 @@ from simdsl.proofs.calculus.transfer import Transfer, as_transfer
 
 Span = tuple[float, float]
 
-POINTS = 2001
+_POINTS = 2001
 _USUAL_REACH = 5.0
 
 
@@ -63,7 +63,8 @@ def held(matters: set[str], n: int) -> list[str]:
 def in_angle(subjects: Sequence[Measure], span: Span | None, n: int) -> Curves:
     if span and not 0 <= span[0] < span[1] <= pi / 2:
         raise DataError(f"The angle runs from 0 to pi/2, so span cannot be {span}.")
-    phi = np.linspace(*span or (0, pi / 2), POINTS)
+    start, end = span or (0, pi / 2)
+    phi = np.linspace(start, end, _POINTS)
     values, each = zip(*(at_angles(own, phi, pi / 4, n) for own in subjects), strict=True)
     matters = set().union(*each)
     variable = f"{angle_name(matters)}, at {', '.join(['b = c', *held(matters, n)])}"
@@ -85,7 +86,7 @@ def in_core(subjects: Sequence[Measure], span: Span | None, n: int, domain: Doma
         ends = _bounds(core, domain)
         spans = [_where_it_changes(own, ends) for own in functions]
         span = min(low for low, _ in spans), max(high for _, high in spans)
-    z = np.linspace(*span, POINTS)
+    z = np.linspace(*span, _POINTS)
     uses_n = any("n" in own.tree.reads for own in transfers)
     return Curves(z, [_at(own, z) for own in functions], f"{core}" + f", at n = {n}" * uses_n)
 

@@ -68,9 +68,9 @@ def agreement(comparison: Comparison, *, ax: Axes | None = None) -> Axes:
     """The degree of equivalence of each two measures of `sd.compare`. It is 1 where they rank alike."""
     if not hasattr(comparison, "agreement"):
         raise DataError(f"agreement draws the result of sd.compare, not a {type(comparison).__name__}.")
-    blocks, *labels = _from_table(comparison.agreement)
+    blocks, rows, columns = _from_table(comparison.agreement)
     least = np.min(blocks.means, where=np.isfinite(blocks.means), initial=0.9)
-    ax = _draw(blocks, *labels, "viridis", ax, limits=(least, 1), digits="{:.3f}")
+    ax = _draw(blocks, rows, columns, "viridis", ax, limits=(least, 1), digits="{:.3f}")
     set_title(ax, "Degree of equivalence")
     return ax
 
@@ -90,8 +90,8 @@ def _from_table(values: Any) -> tuple[Blocks, Labels, Labels]:
     if table.ndim != 2 or table.dtype.kind not in "biuf":
         raise DataError("A heat map needs a dense 2-D table of real numbers.")
     bands: Iterable[Floats] = (table[rows].astype(np.float64) for rows in row_blocks(table.shape))
-    labels = (list(values.index), list(values.columns)) if is_frame else (None, None)
-    return block_means(bands, table.shape), *labels
+    names, columns = (list(values.index), list(values.columns)) if is_frame else (None, None)
+    return block_means(bands, table.shape), names, columns
 
 
 def _draw(
@@ -129,7 +129,7 @@ def _draw(
         bar.ax.legend(
             handles=keys, loc="lower left", bbox_to_anchor=(-0.4, 1), frameon=False, fontsize="small"
         )
-    points = ax.bbox.size * 72 / ax.figure.dpi
+    points = np.array(ax.bbox.size) * 72 / ax.figure.dpi
     room = np.maximum(points - 40, points / 2)  # The labels will take some.
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     _label(ax.xaxis, columns, width, room[0], **(slant if room[0] / width > 18 else {"rotation": 90}))
