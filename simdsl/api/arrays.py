@@ -23,6 +23,7 @@ def as_array(name: str, value: Any) -> Array:
     if is_a(value, "pandas", "DataFrame"):
         columns = _names(name, value.columns.tolist())
         rows = _names(name, value.index.tolist())
+        rows = None if rows == tuple(range(len(value))) and set(rows or ()) != set(columns or ()) else rows
         if rows and set(rows) != set(columns or ()):
             raise FormulaError(f"The rows and the columns of {name} must have the same names.")
         value = value.loc[list(columns)] if rows and columns else value
@@ -46,4 +47,4 @@ def as_array(name: str, value: Any) -> Array:
 def _names(name: str, labels: list[Any]) -> Names:
     if len(set(labels)) < len(labels):
         raise FormulaError(f"A column is named twice in {name}.")
-    return None if labels == list(range(len(labels))) else tuple(labels)
+    return tuple(labels)

@@ -111,6 +111,8 @@ def _from_file(path: str) -> Any:
     from simdsl.data.reading import read
 
     data = read(path)
+    if data.width == 2 and len(data) > 2 and data.labels is None:
+        data = read(path, labels=0)  # Numbered items, and their weights.
     if data.width == 1:
         data = data.transposed() if not data.categories else data
     numbers = require_numbers(data)

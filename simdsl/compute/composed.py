@@ -11,7 +11,7 @@ import numpy as np
 
 from simdsl.compute.arrays import Floats
 from simdsl.compute.joined import JoinedScorer, PartRows
-from simdsl.compute.scorer import choose_scorer
+from simdsl.compute.streamed import streamed_task
 from simdsl.compute.task import Task, pair_task, program_task, undefined
 from simdsl.compute.weighted import weighted_scorer
 from simdsl.data.bits import Bits
@@ -22,13 +22,15 @@ from simdsl.language.tree import INF, NAN, Node, number, substitute, uses_counts
 from simdsl.language.views import PAIRINGS, REAL_COUNTS
 from simdsl.symbolic.diagnosis import why_undefined
 from simdsl.symbolic.unbounded import Pair, evaluate
-from simdsl.views.columns import MOST_DENSE_CELLS, dense
+from simdsl.views.columns import TooDense, dense
 from simdsl.views.domains import checked, has_missing
 from simdsl.views.parts import Composition, Part, decompose, slot
 from simdsl.views.programs import count_program, join_program, scaled_program, vector_program
 from simdsl.views.seeing import seen_by
 
 _FIRST = np.zeros(1, np.intp)
+# More bits than this are weighted as sparse rows.
+_MOST_UNPACKED = 2**25
 
 
 def composed_task(tree: Node, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task:
@@ -38,6 +40,14 @@ def composed_task(tree: Node, x: Dataset, y: Dataset | None, *, engine: str, n_p
 
 
 def _part_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int) -> Task:
+    try:
+        return _whole_task(part, given, engine, n_pairs)
+    except TooDense as limit:
+        size = limit.most_rows
+    return streamed_task(lambda tables: _part_task(part, tables, engine, n_pairs), given, size)
+
+
+def _whole_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int) -> Task:
     sight = seen_by(part, given)
     tables, weights = [checked(part, table) for table in sight.tables], sight.weights
     masked = part.has("skip_missing") and any(map(has_missing, tables))
@@ -50,21 +60,16 @@ def _part_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int) 
         return value
 
     def plain(program: Node, tables: Sequence[Dataset], counts: bool = False) -> Task:
-        return program_task(program, tables, partial(mend, program), counts, engine, n_pairs)
+        return program_task(program, tables, partial(mend, program), counts, engine, n_pairs, masked)
 
-    if weights is None and not masked:
-        return plain(count_program(part) if binary else vector_program(part, masked=False), tables, binary)
-    is_sparse = not masked and any(map(_should_stay_sparse, tables))
-    if weights is not None and is_sparse and (found := scaled_program(part, weights.sum(), binary=binary)):
-        return plain(found[0], [_scaled(table, weights ** found[1]) for table in tables])
-    name = "skip_missing" if masked else "weighted"
-    rows = [require_numbers(dense(table, name), allow_missing=masked) for table in tables]
-    program = vector_program(part, masked=masked)
     if weights is None:
-        scorer = choose_scorer(program, engine, n_pairs, tables[0].width)
-    else:
-        scorer = weighted_scorer(program, weights, engine, n_pairs)
-    return pair_task(scorer, rows, tables, partial(mend, program))
+        return plain(count_program(part) if binary else vector_program(part, masked=masked), tables, binary)
+    is_sparse = not masked and any(map(_should_stay_sparse, tables))
+    if is_sparse and (found := _scaled(part, tables, weights, binary)):
+        return plain(*found)
+    rows = [require_numbers(dense(table), allow_missing=masked) for table in tables]
+    program = vector_program(part, masked=masked)
+    return pair_task(weighted_scorer(program, weights, engine, n_pairs), rows, tables, partial(mend, program))
 
 
 def _may_count(part: Part, given: Sequence[Dataset]) -> bool:
@@ -75,14 +80,23 @@ def _may_count(part: Part, given: Sequence[Dataset]) -> bool:
 
 
 def _should_stay_sparse(table: Dataset) -> bool:
-    return table.is_sparse or (isinstance(table.values, Bits) and len(table) * table.width > MOST_DENSE_CELLS)
+    return table.is_sparse or (isinstance(table.values, Bits) and len(table) * table.width > _MOST_UNPACKED)
 
 
-def _scaled(table: Dataset, factors: Floats) -> Dataset:
-    values = require_sparse(table).copy()
-    values.data *= factors[values.indices]
-    values.eliminate_zeros()
-    return replace(table, values=values)
+def _scaled(
+    part: Part, tables: Sequence[Dataset], weights: Floats, binary: bool
+) -> tuple[Node, list[Dataset]] | None:
+    """A program without weights and sparse tables that carry them, if floats can hold those."""
+    try:
+        with np.errstate(over="raise", under="raise"):
+            if not (found := scaled_program(part, weights.sum(), binary=binary)):
+                return None
+            scaled = [require_sparse(table).copy() for table in tables]
+            for values in scaled:
+                values.data *= weights[values.indices] ** found[1]
+    except FloatingPointError:
+        return None
+    return found[0], [replace(table, values=own) for table, own in zip(tables, scaled, strict=True)]
 
 
 def _why_undefined(part: Part, pair: Any) -> str:

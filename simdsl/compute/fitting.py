@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -10,18 +11,24 @@ from simdsl.compute.arrays import spans
 from simdsl.compute.blas import one_blas_thread
 from simdsl.compute.composed import composed_task
 from simdsl.compute.schedule import block_shape, in_order, thread_count
+from simdsl.data.checks import require_width
 from simdsl.data.dataset import Dataset
 from simdsl.errors import DataError
 from simdsl.language.arrays import Fit
-from simdsl.language.tree import Node
+from simdsl.language.tree import Node, number, parameter, parameters_of, substitute
 from simdsl.language.views import PAIRINGS, View, view_names
-from simdsl.views.columns import Sight
+from simdsl.native.zeros import needs_width
+from simdsl.views.columns import Sight, TooDense, as_table
 from simdsl.views.fits import Outer, change_views
 from simdsl.views.learning import learn
+from simdsl.views.parts import Part, decompose
+from simdsl.views.programs import count_program
 from simdsl.views.seeing import SCALES, through
 from simdsl.views.traits import is_symmetric_under_views
 
-_LEARNING = frozenset({"on", "weighted", "bilinear", "nominal", *SCALES})
+_ONLY_COLUMNS = frozenset({"on", "weighted", "bilinear"})
+_LEARNING = _ONLY_COLUMNS | SCALES | {"nominal"}
+_ANY_VALUE = number(3)
 
 
 def fit_views(tree: Node, data: Dataset, threads: int | None) -> Node:
@@ -31,11 +38,9 @@ def fit_views(tree: Node, data: Dataset, threads: int | None) -> Node:
 
     @cache
     def learnt(name: str, outer: Outer, allow_missing: bool) -> Fit:
-        sight = Sight((data,))
         with one_blas_thread:
-            for view in outer:
-                sight = through(view, sight, allow_missing)
-            return learn(name, sight.tables[0], allow_missing=allow_missing)
+            table = _seen(data[:1] if name in _ONLY_COLUMNS else data, outer, allow_missing)
+            return learn(name, table, allow_missing=allow_missing)
 
     @cache
     def ends(z: Node) -> Fit:
@@ -50,11 +55,33 @@ def fit_views(tree: Node, data: Dataset, threads: int | None) -> Node:
                 z = other.around(z)
             return view._replace(fit=ends(z))
         if view.fit is None and view.name in _LEARNING:
+            if view.name in SCALES and not data.width_known and _needs_universe(node, outer):
+                require_width(data)
             skips = "skip_missing" in {*view_names(node), *(other.name for other in outer)}
             return view._replace(fit=learnt(view.name, outer, skips))
         return view
 
     return change_views(tree, fitted)
+
+
+def _needs_universe(node: Node, outer: Outer) -> bool:
+    """A fit fixes the columns, so it must not take the items that it saw for all that there are."""
+    node = substitute(node, dict.fromkeys(map(parameter, parameters_of(node)), _ANY_VALUE))
+    parts = (Part(part.tree, (*outer, *part.views)) for part in decompose(node).parts)
+    return any(not part.has(*_ONLY_COLUMNS) and needs_width(count_program(part)) for part in parts)
+
+
+def _seen(data: Dataset, views: Outer, allow_missing: bool) -> Dataset:
+    sight = Sight((data,))
+    for view in views:
+        try:
+            sight = through(view, sight, allow_missing)
+        except TooDense:
+            # What the next view learns from has no zeros left, and it needs all the rows.
+            table = as_table(sight.tables[0])
+            sight = replace(sight, tables=(replace(table, values=table.to_dense()),))
+            sight = through(view, sight, allow_missing)
+    return sight.tables[0]
 
 
 def _ends(z: Node, data: Dataset, threads: int) -> Fit:

@@ -40,16 +40,24 @@ def make_task(tree: Node, x: Dataset, y: Dataset | None, *, engine: str, n_pairs
 
 
 def program_task(
-    program: Node, tables: Sequence[Dataset], mend: Mend, counts: bool, engine: str, n_pairs: int
+    program: Node,
+    tables: Sequence[Dataset],
+    mend: Mend,
+    counts: bool,
+    engine: str,
+    n_pairs: int,
+    masked: bool = False,
 ) -> Task:
-    """Every program on complete and unweighted rows gets its scorer here, those of views too."""
+    """Every program on unweighted rows gets its scorer here. With `masked`, it skips their NaNs."""
     if not counts and is_count_program(program):
         program += Node("sum", X * ZERO)  # It reads only n, and the rows are not bits.
     if any(table.is_sparse for table in tables):
         from simdsl.compute.sparse.task import sparse_task  # Imports SciPy.
 
-        return sparse_task(program, tables, mend, counts, engine, n_pairs)
-    rows = [require_bits(table) if counts else require_numbers(table) for table in tables]
+        return sparse_task(program, tables, mend, counts, engine, n_pairs, masked)
+    rows = [
+        require_bits(table) if counts else require_numbers(table, allow_missing=masked) for table in tables
+    ]
     if not program.reads.isdisjoint("dn"):
         require_width(tables[0])
     return pair_task(choose_scorer(program, engine, n_pairs, tables[0].width), rows, tables, mend)

@@ -130,7 +130,7 @@ def _faults(name: str, inner: Node) -> Iterator[str]:
         yield "bilinear leaves no columns to weight. Put the weights into the matrix"
     if name == "bilinear" and not _ignores_rotation(inner):
         yield "the measure inside it must be made of dist, dot and norm alone"
-    if name == "mixed" and not _reads_differences(inner):
+    if name == "mixed" and not reads_differences(inner):
         yield "categories have no size, so the measure inside it may read only x - y, as manhattan does"
 
 
@@ -142,7 +142,7 @@ def _counts(tree: Node, hidden_by: Collection[str]) -> set[str]:
     return {node.value for node in _seen(tree, hidden_by) if node.op == "variable" and node.value in COUNTS}
 
 
-def _reads_differences(tree: Node) -> bool:
+def reads_differences(tree: Node) -> bool:
     rest = walk(substitute(tree, dict.fromkeys(_DIFFERENCES, ZERO)))
     keeps_columns = view_names(tree) <= {"skip_missing", "weighted", "on", "rescale", *PAIRINGS}
     return keeps_columns and not any(node.op == "variable" and node.value != "n" for node in rest)

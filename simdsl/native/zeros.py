@@ -14,6 +14,8 @@ from simdsl.language.tree import (
     Y,
     at_entry,
     fold,
+    parameter,
+    substitute,
 )
 from simdsl.symbolic.facts import NONNEGATIVE, Facts
 from simdsl.symbolic.tidying import build, tidy
@@ -51,7 +53,7 @@ def skipping_zeros(program: Node, *, nonnegative: bool = False) -> Node:
         if not term.is_vector:
             return term * N if node.op == "sum" else term
         positions, count = _STORED[term.reads & {"x", "y"}]
-        at_zero, zeros = tidy(at_entry(term, ZERO, ZERO), facts), N - count
+        at_zero, zeros = _tidied(at_entry(term, ZERO, ZERO), facts), N - count
         stored, none_left = over(positions, node.op, term), Node("eq", zeros, ZERO)
         if node.op != "sum":
             has_floor = node.op == "maximum" and facts(node.args[0]).signs <= NONNEGATIVE
@@ -64,6 +66,12 @@ def skipping_zeros(program: Node, *, nonnegative: bool = False) -> Node:
         return stored + (Node("rare", Node("ne", at_zero, ZERO), share, ZERO) if is_seldom else share)
 
     return fold(program, step)
+
+
+def _tidied(node: Node, facts: Facts) -> Node:
+    """Tidying takes x == x for true, but under skip_missing it tests for NaN."""
+    hidden = {Node("eq", v, v): Node("eq", v, parameter("itself")) for v in (X, Y)}
+    return substitute(tidy(substitute(node, hidden), facts), {new: old for old, new in hidden.items()})
 
 
 @lru_cache(maxsize=256)

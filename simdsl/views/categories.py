@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.data import cells
-from simdsl.data.checks import require_width
+from simdsl.data.checks import require_sparse, require_width
 from simdsl.data.columns import as_text
 from simdsl.data.dataset import Dataset, Values
 from simdsl.data.memory import require_memory
@@ -23,15 +23,20 @@ _DENSE_LEVELS = 64
 
 
 def levels_of(table: Dataset) -> tuple[tuple[Level, ...], ...]:
-    values = dense(table, "nominal").to_dense()
-    return tuple(tuple(_distinct(table, values, j)[0]) for j in range(table.width))
+    if not table.is_sparse:
+        values = table.to_dense()
+        return tuple(tuple(_distinct(table, values, j)[0]) for j in range(table.width))
+    stored = require_sparse(table, allow_missing=True).tocsc()
+    columns = (column.tolist() for column in np.split(stored.data, stored.indptr[1:-1]))
+    found = ({*column, 0.0} if len(column) < len(table) else set(column) for column in columns)
+    return tuple(tuple(sorted(level for level in levels if level == level)) for levels in found)
 
 
 def nominal(view: View, sight: Sight, *, open_ended: bool) -> Sight:
     """With `open_ended`, the measure does not mind further columns, so a new value simply gets one."""
     sight = sight.as_fitted(view.fit)
     require_width(sight.tables[0])  # For sets, each item that both lack is a value in common.
-    tables = [dense(table, "nominal") for table in sight.tables]
+    tables = [dense(table) for table in sight.tables]
     first = tables[0]
     known = [list(levels) for levels in view.fit.levels] if view.fit else [[] for _ in range(first.width)]
     codes = [_codes(table, known, open_ended) for table in tables]

@@ -8,16 +8,25 @@ from numpy.typing import NDArray
 
 from simdsl.data.alignment import align
 from simdsl.data.dataset import Dataset
+from simdsl.data.memory import require_memory
 from simdsl.data.sparse import from_sets
-from simdsl.errors import DataError
+from simdsl.errors import DataError, did_you_mean
 from simdsl.language.arrays import Array, Fit, Names
 from simdsl.language.views import View
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
-# Sparse rows are made dense only where a view leaves no zeros, and only up to this many cells.
-MOST_DENSE_CELLS = 2**25
+# Sparse rows are made dense only where a view leaves no zeros, and only this many cells at a time.
+MOST_DENSE_CELLS = 2**22
+_COLUMN_BYTES = 64
+
+
+class TooDense(Exception):
+    """A view would fill in too many sparse rows at once. Its caller is to pass it fewer."""
+
+    def __init__(self, most_rows: int) -> None:
+        self.most_rows = most_rows
 
 
 @dataclass(frozen=True)
@@ -60,15 +69,21 @@ def array_layout(array: Array) -> Dataset:
     return _layout(len(array.numbers), array.columns, array.name)
 
 
-def dense(table: Dataset, name: str) -> Dataset:
+def dense(table: Dataset) -> Dataset:
     """The table, with a name for each column, if it is small enough or not sparse."""
-    if table.is_sparse and len(table) * table.width > MOST_DENSE_CELLS:
-        raise DataError(
-            f"{name}(...) cannot keep this data sparse, and {len(table):,} x {table.width:,} cells are more "
-            f"than the {MOST_DENSE_CELLS:,} that it makes dense by itself. Choose columns with on(...) "
-            "round it, or pass a dense array."
-        )
-    return table.take_columns(range(table.width)) if table.sets else table
+    if table.is_sparse and len(table) > (most_rows := max(1, MOST_DENSE_CELLS // max(1, table.width))):
+        raise TooDense(most_rows)
+    return as_table(table)
+
+
+def as_table(table: Dataset) -> Dataset:
+    """Sets become a table with a column for each item."""
+    require_memory(_COLUMN_BYTES * table.width, f"A record of each of {table.width:,} columns")
+    if not table.sets:
+        return table
+    items = table.columns or ()
+    others = (f"unnamed item {j}" for j in range(len(items), table.width))
+    return replace(table, columns=(*items, *others), sets=False, universe=None)
 
 
 def on(view: View, sight: Sight) -> Sight:
@@ -92,7 +107,7 @@ def weighted(view: View, sight: Sight) -> Sight:
     assert view.array
     sight = sight.as_fitted(view.fit)
     first = sight.tables[0]
-    if first.sets or not (view.array.columns and _has_names(first)):
+    if first.sets or not _go_by_name(view.array, first.columns):
         sight = sight.like(array_layout(view.array))
     weights = weights_for(view.array, sight.tables[0].columns)
     return Sight(sight.tables, weights if sight.weights is None else weights * sight.weights)
@@ -100,16 +115,28 @@ def weighted(view: View, sight: Sight) -> Sight:
 
 def weights_for(array: Array, columns: Names) -> Floats:
     """Named weights may name further columns, so that one Series serves inside `on` too."""
-    layout = array_layout(array)
-    if array.columns is None or array.columns == columns or not _are_names(columns):
+    if array.columns == columns or not _go_by_name(array, columns):
         return array.numbers
-    try:
-        return array.numbers[layout.positions(columns or ())]
-    except DataError as error:
-        raise DataError(f"Every column needs a weight. {error}") from None
+    place = {name: j for j, name in enumerate(array.columns or ())}
+    for name in (name for name in columns or () if name not in place):
+        hint = did_you_mean(str(name), map(str, place))
+        raise DataError(f"Every column needs a weight, and {array.name} has none for {name!r}.{hint}")
+    return array.numbers[[place[name] for name in columns or ()]]
+
+
+def _go_by_name(array: Array, columns: Names) -> bool:
+    """pandas' default 0, 1, 2... are no names, unless the columns' names are numbers too."""
+    if array.columns is None or not _are_names(columns):
+        return False
+    return _are_names(array.columns) or not all(isinstance(name, str) for name in columns or ())
 
 
 def _like(layout: Dataset, table: Dataset) -> Dataset:
+    if table.sets and _has_names(layout):
+        # An item that is a number must not be taken for a position.
+        known = set(layout.columns or ())
+        for item in (item for item in table.columns or () if item not in known):
+            raise DataError(f"The sets hold the item {item!r}, which {layout.source} does not have.")
     # A message about two tables names neither unless both have a source.
     return replace(align(layout, replace(table, source=table.source or "the data"))[1], source=table.source)
 

@@ -1,15 +1,18 @@
 """What each view of the data learns from reference rows."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from simdsl.data.checks import require_numbers
-from simdsl.data.dataset import Dataset, row_blocks
+from simdsl.data.checks import require_numbers, require_sparse, require_width
+from simdsl.data.dataset import Dataset, Sparse, row_blocks
 from simdsl.errors import DataError
 from simdsl.language.arrays import Fit
 from simdsl.views.categories import levels_of
-from simdsl.views.columns import Floats, dense
+from simdsl.views.columns import MOST_DENSE_CELLS, Floats, as_table
 from simdsl.views.seeing import SCALES
 
 # Below this ratio of its least to its greatest axis, a cloud of z-scores is flat. Data that was once held in
@@ -21,51 +24,78 @@ def learn(name: str, table: Dataset, *, allow_missing: bool) -> Fit:
     if name not in ("nominal", *SCALES):
         # These learn only what the columns are, so that plain arrays can follow. Sets name their own items.
         return Fit() if table.sets else Fit(table.width, table.columns)
-    table = dense(table, name)
+    if name == "nominal":
+        require_width(table)
+    table = as_table(table)
     if name == "nominal":
         return Fit(table.width, table.columns, levels=levels_of(table))
     text = tuple(sorted(table.categories)) if name == "mixed" else ()
-    rows = require_numbers(replace(table, categories={}) if text else table, allow_missing=allow_missing)
-    low, high = np.fmin.reduce(rows), np.fmax.reduce(rows)
+    require = require_sparse if table.is_sparse else require_numbers
+    rows = require(replace(table, categories={}) if text else table, allow_missing=allow_missing)
+    low, high = _extreme(np.fmin, rows), _extreme(np.fmax, rows)
     with np.errstate(over="ignore"):
         span = high - low
     if name == "mixed":
-        low, span = np.nan_to_num(low), np.where(np.isnan(span), 0, span)
-        low[list(text)] = span[list(text)] = 0
+        span[np.isnan(span)] = span[list(text)] = 0
+        low[span == 0] = 0
     for j in np.flatnonzero(~np.isfinite(span)).tolist():
         fault = "has no values" if np.isnan(span[j]) else "spans more than a float can hold"
         raise DataError(f"Column {table.column_name(j)!r} {fault}, so {name}(...) has no scale for it.")
     numbers = {"centre": low, "spread": span} if name in ("ranged", "mixed") else _moments(rows, low, span)
     if name == "whitened":
-        numbers["matrix"] = _whitening(table, rows, **numbers)
+        numbers["matrix"] = _whitening(table, **numbers)
     return Fit(table.width, table.columns, numbers, text=text)
 
 
-def _moments(rows: Floats, low: Floats, span: Floats) -> dict[str, Floats]:
+def _extreme(pick: np.ufunc, rows: "Floats | Sparse") -> Floats:
+    if isinstance(rows, np.ndarray):
+        return np.asarray(pick.reduce(rows))
+    found = np.where(_zeros(rows), 0, np.nan)
+    with np.errstate(invalid="ignore"):
+        pick.at(found, rows.indices, rows.data)
+    return found
+
+
+def _zeros(rows: Sparse) -> NDArray[np.intp]:
+    return rows.shape[0] - np.bincount(rows.indices, minlength=rows.shape[1])
+
+
+def _moments(rows: "Floats | Sparse", low: Floats, span: Floats) -> dict[str, Floats]:
     """Taken within [0, 1], where nothing overflows and a constant column has a spread of exactly 0."""
-    shares = (rows - low) / np.where(span == 0, 1, span)
-    counts = np.count_nonzero(shares == shares, axis=0)
-    mean = np.nansum(shares, axis=0) / counts
-    shares -= mean
-    variance = np.nansum(np.square(shares, out=shares), axis=0) / np.maximum(counts - 1, 1)
+    unit = np.where(span == 0, 1, span)
+
+    def total(term: Callable[[Floats, Any], Any]) -> Floats:
+        """Over each column, of a function of shares and their columns."""
+        if isinstance(rows, np.ndarray):
+            blocks = (term((rows[block] - low) / unit, ...) for block in row_blocks(rows.shape))
+            return np.asarray(sum(np.nansum(block, axis=0) for block in blocks))
+        j, zeros = rows.indices, _zeros(rows)
+        stored = np.nan_to_num(term((rows.data - low[j]) / unit[j], j))
+        at_zero: Floats = term(np.where(zeros, -low, 0) / unit, ...)
+        return np.bincount(j, stored, len(low)) + zeros * at_zero
+
+    counts = total(lambda shares, _: shares == shares)
+    mean = total(lambda shares, _: shares) / counts
+    variance = total(lambda shares, j: np.square(shares - mean[j])) / np.maximum(counts - 1, 1)
     return {"centre": low + span * mean, "spread": span * np.sqrt(variance)}
 
 
-def _whitening(table: Dataset, rows: Floats, centre: Floats, spread: Floats) -> Floats:
+def _whitening(table: Dataset, centre: Floats, spread: Floats) -> Floats:
     """What takes z-scores to centred rows times the symmetric inverse root of the covariance."""
     for j in np.flatnonzero(spread == 0).tolist():
         raise _singular(f"column {table.column_name(j)!r} is constant")
-    if len(rows) <= table.width:
+    if len(table) <= table.width:
         raise DataError(
-            f"The covariance is singular: whitened(...) needs more rows than columns, and has {len(rows):,} "
+            f"The covariance is singular: whitened(...) needs more rows than columns, and has {len(table):,} "
             f"rows for the {table.width:,} columns {_listed(table, list(range(table.width)))}."
         )
     # Working on the rows, and not on their covariance, loses half as many digits.
     triangle = np.empty((0, table.width))
-    for block in row_blocks((len(rows), min(table.width, 16))):
-        scores = (rows[block] - centre) / spread
+    height = max(4 * table.width, min(8192, MOST_DENSE_CELLS // table.width))
+    for start in range(0, len(table), height):
+        scores = (table[start : start + height].to_dense() - centre) / spread
         triangle = np.asarray(np.linalg.qr(np.vstack([triangle, scores]), mode="r"))
-    _, lengths, axes = np.linalg.svd(triangle / np.sqrt(len(rows) - 1))
+    _, lengths, axes = np.linalg.svd(triangle / np.sqrt(len(table) - 1))
     noise = 4 * np.finfo(float).eps * abs(centre / spread).max()
     if (flat := lengths < max(_FLAT * lengths[0], noise)).any():
         involved = np.flatnonzero(abs(axes[flat]).max(axis=0) > 1e-3).tolist()

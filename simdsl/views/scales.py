@@ -2,19 +2,21 @@
 
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simdsl.data.bits import Bits
-from simdsl.data.checks import check_numbers, require_numbers
-from simdsl.data.dataset import Dataset, Values
+from simdsl.data.checks import check_numbers, require_numbers, require_sparse
+from simdsl.data.dataset import Dataset, Sparse, Values
 from simdsl.errors import DataError, FormulaError
 from simdsl.language.arrays import Array, Fit
 from simdsl.language.tree import Node, walk
-from simdsl.views.columns import Floats, Indices, dense
+from simdsl.views.columns import Floats, as_table, dense
 
-CATEGORY_SPREAD = 1e-150
-"""Dividing by it puts any two different values more than 1 apart."""
+# A column whose centre is more than this many spreads from 0 has hardly any zeros to keep.
+_NEAR_ZERO, _FEW_COLUMNS = 4, 16
 
 
 def presence(table: Dataset, *, allow_missing: bool) -> Dataset:
@@ -31,24 +33,45 @@ def presence(table: Dataset, *, allow_missing: bool) -> Dataset:
     return replace(table, values=present)
 
 
-def scaled(table: Dataset, name: str, fit: Fit, *, allow_missing: bool) -> Dataset:
-    """`standardized`, `ranged`, `mixed` or `whitened`."""
-    table = dense(table, name)
+def scaled(table: Dataset, name: str, fit: Fit, *, allow_missing: bool, centred: bool) -> Dataset:
+    """`standardized`, `ranged`, `mixed` or `whitened`. Unless `centred`, columns near 0 are not moved."""
     table = replace(
-        table, categories={j: texts for j, texts in table.categories.items() if j not in fit.text}
+        as_table(table), categories={j: texts for j, texts in table.categories.items() if j not in fit.text}
     )
-    rows = require_numbers(table, allow_missing=allow_missing)
     centre, spread = fit.numbers["centre"], fit.numbers["spread"]
-    if name != "mixed":
-        _require_constant(table, rows, name, centre, np.flatnonzero(spread == 0))
+    if not centred:
+        centre = np.where(abs(centre) / _NEAR_ZERO <= spread, 0, centre)
+    rows: Any
+    if table.is_sparse and name != "whitened" and _stays_sparse(table, centre):
+        rows = _less(require_sparse(table, allow_missing=allow_missing), centre)
+        cells, columns = rows.data, rows.indices
+    else:
+        with np.errstate(over="ignore"):
+            rows = require_numbers(dense(table), allow_missing=allow_missing) - centre
+        cells, columns = rows, slice(None)
+    if name != "mixed" and (abs(cells[..., (spread == 0)[columns]]) > 0).any():
+        raise _no_scale(table, rows, name, centre, spread)
     with np.errstate(over="ignore"):
-        rows = rows - centre
-        rows /= np.where(spread == 0, CATEGORY_SPREAD, spread)
+        cells /= np.where(spread == 0, 1, spread)[columns]
+    if cells is not rows:
+        rows.eliminate_zeros()
     return _seen(table, _times(rows, fit.numbers["matrix"]) if name == "whitened" else rows, name)
 
 
+def set_apart(tables: list[Dataset], chosen: NDArray[np.bool_]) -> None:
+    """Number the values of the chosen columns in place, so that different ones are at least 1 apart."""
+    stored: list[Any] = [table.values for table in tables]
+    places = [
+        (v, (..., chosen)) if isinstance(v, np.ndarray) else (v.data, chosen[v.indices]) for v in stored
+    ]
+    levels = np.unique(np.concatenate([[0], *(cells[where].ravel() for cells, where in places)]))
+    for cells, where in places:
+        old = cells[where]
+        cells[where] = np.where(np.isnan(old), old, levels.searchsorted(old) - levels.searchsorted(0))
+
+
 def bilinear(table: Dataset, array: Array) -> Dataset:
-    table = dense(table, "bilinear")
+    table = dense(table)
     return _seen(table, _times(require_numbers(table), root_of(array)), "bilinear")
 
 
@@ -72,13 +95,25 @@ def root_of(array: Array) -> Floats:
         raise FormulaError(f"The matrix {array.name} of bilinear(...) must be positive definite.") from None
 
 
-def _require_constant(table: Dataset, rows: Floats, name: str, centre: Floats, columns: Indices) -> None:
-    for i, k in np.argwhere(abs(rows[:, columns] - centre[columns]) > 0):
-        j = columns[k]
-        raise DataError(
-            f"Found {rows[i, j]:.15g} at {table.place(i, j)}, but that column is always {centre[j]:.15g} in "
-            f"the fitted data, so {name}(...) has no scale for it. Leave it out, or fit on other data."
-        )
+def _stays_sparse(table: Dataset, centre: Floats) -> bool:
+    """Whether the columns that move are few, or nearly full already."""
+    stored: Any = table.values
+    return bool(np.count_nonzero(centre) * len(table) <= 2 * stored.nnz + _FEW_COLUMNS * len(table))
+
+
+def _less(rows: Sparse, centre: Floats) -> Any:
+    from scipy.sparse import csr_array
+
+    return (rows - csr_array(centre[None])[np.zeros(rows.shape[0], np.intp)]).sorted_indices()
+
+
+def _no_scale(table: Dataset, centred: Any, name: str, centre: Floats, spread: Floats) -> DataError:
+    i, j = min((i, j) for i, j in zip(*(abs(centred) > 0).nonzero(), strict=True) if not spread[j])
+    return DataError(
+        f"Found {table[int(i)].to_dense()[0, j]:.15g} at {table.place(i, j)}, but that column is always "
+        f"{centre[j]:.15g} in the fitted data, so {name}(...) has no scale for it. Leave it out, or fit on "
+        "other data."
+    )
 
 
 def _times(rows: Floats, matrix: Floats) -> Floats:

@@ -14,7 +14,7 @@ from simdsl.symbolic.source import ending, header
 from simdsl.views.columns import array_layout, fitted_layout, weights_for
 from simdsl.views.parts import Part, decompose
 from simdsl.views.programs import join_program, needs_length, unfitted, vector_program
-from simdsl.views.scales import CATEGORY_SPREAD, root_of
+from simdsl.views.scales import root_of
 from simdsl.views.seeing import SCALES, is_open_ended, lacks_fit
 
 # Each takes and returns x, y and the columns' weights. A module holds those that it uses.
@@ -178,8 +178,8 @@ def _view_steps(view: View, missing: bool, open_ended: bool) -> Iterator[Step]:
         yield from [("_width", array_layout(array).width), ("_numbers", False), ("_times", root_of(array))]
     elif view.name in SCALES and fit:
         spread = fit.numbers["spread"]
-        if view.name == "mixed":
-            spread = np.where(spread == 0, CATEGORY_SPREAD, spread)
-        yield from [("_coded", list(fit.text))] if fit.text else []
+        if view.name == "mixed" and not spread.all():
+            yield "_coded", np.flatnonzero(spread == 0).tolist()
+            spread = np.where(spread == 0, 1, spread)
         yield from [("_numbers", missing), ("_scaled", fit.numbers["centre"], spread)]
         yield from [("_times", fit.numbers["matrix"])] if view.name == "whitened" else []

@@ -64,6 +64,7 @@ def tables():
     }
 
 
+@pytest.mark.filterwarnings("ignore:pdist returns the similarities")
 @pytest.mark.parametrize(("table", "call"), EXPECTED)
 def test_agrees_with_r(tables, table, call):
     data = tables[table].iloc[:, [0, 2, 12, 16]] if "asymmetric" in call else tables[table]

@@ -115,3 +115,10 @@ def test_commands_fit_on_their_main_data_and_read_arrays(simdsl, tmp_path):  # n
     module = {}
     exec(simdsl("source", "ranged(manhattan)", "--fit", main).stdout, module)
     assert (module["COLUMNS"], module["measure"]([0, 0], [2, 2])) == (["h", "w"], 1.5)
+
+
+def test_a_file_gives_weights_to_numbered_items(simdsl, tmp_path):  # noqa: F811
+    (baskets := tmp_path / "a.basket").write_text("1,2\n2,3\n")
+    (weights := tmp_path / "w.csv").write_text("item,weight\n1,1\n2,2\n3,5\n")
+    printed = simdsl("matrix", "weighted(jaccard, w)", baskets, "-p", f"w={weights}").stdout
+    assert printed == ",0,1\n0,1.0,0.25\n1,0.25,1.0\n"

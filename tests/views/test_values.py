@@ -237,10 +237,3 @@ def test_sets_take_weights_and_columns_by_item():
         sd.measure("nominal(jaccard)")({"tea"}, {"tea", "jam"})
     with pytest.raises(sd.DataError, match="'oats'"):
         sd.measure("weighted(jaccard, w)", w=weights)({"oats"}, {"milk"})
-
-
-def test_a_view_that_fills_in_zeros_refuses_a_large_sparse_table():
-    rows = csr_array(([1.0, 2.0], ([0, 99], [5, 7])), shape=(100, 10**6))
-    with pytest.raises(sd.DataError, match=r"standardized\(...\) cannot keep this data sparse"):
-        sd.measure("standardized(dist)").fit(rows)
-    assert sd.measure("on(ranged(manhattan), 5, 7)").fit(rows).pairwise(rows)[0, 99] == 2

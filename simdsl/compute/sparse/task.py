@@ -30,17 +30,23 @@ _MAX_SHOWN_ZEROS = 1024
 
 
 def sparse_task(
-    program: Node, tables: Sequence[Dataset], mend: Mend, counts: bool, engine: str, n_pairs: int
+    program: Node,
+    tables: Sequence[Dataset],
+    mend: Mend,
+    counts: bool,
+    engine: str,
+    n_pairs: int,
+    masked: bool,
 ) -> Task:
     """As `program_task`."""
     if not tables[0].width_known:
-        tables = _with_some_universe(program, tables)
+        tables = _with_some_universe(program, tables, masked)
     if counts and _packs_well(tables):
         scorer = choose_scorer(program, engine, n_pairs, tables[0].width)
         return pair_task(scorer, [require_bits(table) for table in tables], tables, mend)
     if not counts and tables[0].sets and len(tables) > 1:
         tables = _with_sorted_items(tables)
-    rows = [require_sparse(table, binary=counts) for table in tables]
+    rows = [require_sparse(table, binary=counts, allow_missing=masked) for table in tables]
 
     def on_nan(i: int, j: int) -> float:
         u, v = rows[0][i : i + 1], rows[-1][j : j + 1]
@@ -56,10 +62,12 @@ def sparse_task(
     return Task(scorer, rows[0], rows[-1], on_nan)
 
 
-def _with_some_universe(program: Node, tables: Sequence[Dataset]) -> Sequence[Dataset]:
+def _with_some_universe(program: Node, tables: Sequence[Dataset], masked: bool) -> Sequence[Dataset]:
     """For sets, if the universe does not matter. It gets an item that no set holds, whatever the batch."""
     if not is_count_program(program):
-        nonnegative = all(require_sparse(table).data.min(initial=0) >= 0 for table in tables)
+        nonnegative = all(
+            require_sparse(table, allow_missing=masked).data.min(initial=0) >= 0 for table in tables
+        )
         program = skipping_zeros(program, nonnegative=nonnegative)
     if needs_width(program):
         require_width(tables[0])

@@ -1,0 +1,51 @@
+"""For sparse rows that a view fills in: it sees a few at a time, so that they are never all dense."""
+
+from collections.abc import Callable, Sequence
+from itertools import product
+
+import numpy as np
+
+from simdsl.compute.arrays import Floats, Indices, Side, spans
+from simdsl.compute.task import Task
+from simdsl.data.dataset import Dataset
+
+TaskOf = Callable[[Sequence[Dataset]], Task]
+
+
+def streamed_task(task_of: TaskOf, tables: Sequence[Dataset], size: int) -> Task:
+    """`task_of` is given at most `size` rows of each table."""
+    tables = [table.numbered() for table in tables]
+    # Bad values are found now, and not halfway through the result.
+    for table in tables:
+        for rows in spans(0, len(table), size):
+            task_of([table[rows]])
+    scorer = _StreamedScorer(task_of, size, task_of([table[:size] for table in tables]).scorer.pair_cost)
+
+    def on_nan(i: int, j: int) -> float:
+        return task_of([tables[0][i], tables[-1][j]]).on_nan(0, 0)
+
+    return Task(scorer, tables[0], tables[1] if len(tables) > 1 else None, on_nan)
+
+
+class _StreamedScorer:
+    def __init__(self, task_of: TaskOf, size: int, pair_cost: float) -> None:
+        self._task_of, self._size, self.pair_cost = task_of, size, pair_cost
+
+    def prepare(self, rows: Dataset, side: Side) -> Dataset:
+        return rows
+
+    def block(self, x: Dataset, x_slice: slice, y: Dataset, y_slice: slice, out: Floats) -> bool:
+        x, y, has_nan = x[x_slice], y[y_slice], False
+        for rows, columns in product(*(spans(0, length, self._size) for length in out.shape)):
+            task = self._task_of([x[rows], y[columns]])
+            u, v = task.scorer.prepare(task.x, "x"), task.scorer.prepare(task.y, "y")
+            has_nan |= task.scorer.block(u, slice(0, len(u)), v, slice(0, len(v)), out[rows, columns])
+        return has_nan
+
+    def pairs(self, x: Dataset, x_indices: Indices, y: Dataset, y_indices: Indices) -> Floats:
+        values = np.empty(len(x_indices))
+        for part in spans(0, len(values), self._size):
+            task = self._task_of([x[x_indices[part]], y[y_indices[part]]])
+            u, v = task.scorer.prepare(task.x, "x"), task.scorer.prepare(task.y, "y")
+            values[part] = task.scorer.pairs(u, np.arange(len(u)), v, np.arange(len(v)))
+        return values
