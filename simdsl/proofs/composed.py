@@ -32,7 +32,6 @@ from simdsl.proofs.setting import Fixed, Setting
 from simdsl.proofs.verdict import Example, Range, Verdict, unknown
 from simdsl.proofs.worker import Offer, ignore
 from simdsl.symbolic.diagonal import degree
-from simdsl.symbolic.facts import Facts
 from simdsl.symbolic.resolution import resolve
 from simdsl.views.parts import Part, decompose
 from simdsl.views.programs import entry_degree
@@ -78,7 +77,7 @@ def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer:
 
 
 def check(tree: Node, name: str, setting: Setting, offer: Offer = ignore) -> Verdict:
-    if terms := _terms(tree):
+    if terms := _terms(tree, setting):
         return _check_sum(terms, name, setting)
     if name == "metric" and setting.domain != "binary" and _shared_views(tree) == {"presence"}:
         return _presence_is_no_metric(tree, setting)
@@ -86,7 +85,7 @@ def check(tree: Node, name: str, setting: Setting, offer: Offer = ignore) -> Ver
 
 
 def bounds(tree: Node, setting: Setting, offer: Offer = ignore) -> Range:
-    if terms := _terms(tree):
+    if terms := _terms(tree, setting):
         ranges = [bounds(term, setting) for term in terms]
         low, high = sum(found.low for found in ranges), sum(found.high for found in ranges)
         step = f"The terms lie in {', '.join(repr(found).removeprefix('within ') for found in ranges)}."
@@ -106,15 +105,25 @@ def _ask(
 ) -> Verdict:
     if any("rescale" in view_names(tree) for tree in trees):
         return _ask_unfitted(trees, topic, setting, question)
-    if not (parts := _parts(trees)):
+    if parts := _parts(trees):
+        inside, passage = [part.tree for part in parts], _passage(parts, topic, setting)
+    elif all(view_names(u) <= _SAME_ON_BITS and not _has_forms(decompose(u).join, setting) for u in trees):
+        inside, passage = [fold(tree, _without_view) for tree in trees], _to_bits(setting)
+    else:
         return _SEVERAL
-    passage = _passage(parts, topic, setting)
     if passage.obstacle and not passage.keeps_witnesses:
         return unknown(passage.obstacle)
-    inner = question(
-        *(part.tree for part in parts), passage.setting, lambda early: offer(passage.back(early))
-    )
-    return passage.back(inner)
+    return passage.back(question(*inside, passage.setting, lambda early: offer(passage.back(early))))
+
+
+def _without_view(node: Node, args: list[Node]) -> Node:
+    return args[0] if node.op == "view" else node.with_args(*args)
+
+
+def _to_bits(setting: Setting) -> _Passage:
+    obstacle = None if setting.domain == "binary" else "Beyond 0/1 vectors the views differ."
+    steps = ("On 0/1 vectors these views change nothing.",)
+    return _Passage(replace(setting, domain="binary"), steps, obstacle, keeps_witnesses=True)
 
 
 def _ask_unfitted(
@@ -132,7 +141,7 @@ def _ask_unfitted(
 
     plain, joins = ([fold(u, clipped) for u in own] for own in (trees, (decompose(u).join for u in trees)))
     setting = replace(setting, positive=(*setting.positive, *(span.value for span in spans.values())))
-    if any(_has_forms(join, setting.facts) for join in joins):
+    if any(_has_forms(join, setting) for join in joins):
         return _SEVERAL  # No limit reaches inside a rescale, as it would inside the plain formula.
     inner = _ask(plain, topic, setting, ignore, question)
     if inner.status != "proved":
@@ -141,8 +150,8 @@ def _ask_unfitted(
     return Verdict("proved", (step, *inner.steps))
 
 
-def _has_forms(join: Node, facts: Facts) -> bool:
-    return any(node.op == "rare" for node in walk(resolve(join, facts)))
+def _has_forms(join: Node, setting: Setting) -> bool:
+    return any(node.op == "rare" for node in walk(resolve(join, setting.facts)))
 
 
 def _parts(trees: Sequence[Node]) -> list[Part]:
@@ -234,12 +243,12 @@ def _presence_is_no_metric(tree: Node, setting: Setting) -> Verdict:
     return Verdict("refuted", (step,), Example.of([1], [2]))
 
 
-def _terms(tree: Node) -> tuple[Node, ...]:
+def _terms(tree: Node, setting: Setting) -> tuple[Node, ...]:
     """Those of a sum under different views, unless a limit could tie them together."""
     join = decompose(tree).join
     if tree.op != "add" or join.op == "part" or any(node.op == "view" for node in walk(join)):
         return ()
-    return () if _has_forms(join, Facts()) else tree.args
+    return () if _has_forms(join, setting) else tree.args
 
 
 def _check_sum(terms: Sequence[Node], name: str, setting: Setting) -> Verdict:

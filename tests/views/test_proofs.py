@@ -97,6 +97,13 @@ def test_comparisons_need_the_same_views_on_both_sides():
     assert equivalent("mahalanobis", "dist").status == "unknown"
 
 
+def test_on_bits_presence_and_fuzzy_change_nothing():
+    assert str(equivalent("jaccard", "presence(dice)").link) == "2*s/(s + 1)"
+    first, second = sd.measure("fuzzy(jaccard)"), sd.measure("presence(ochiai)")
+    x, y, z, t = equivalent(first, second).witness
+    assert np.sign(first(x, y) - first(z, t)) != np.sign(second(x, y) - second(z, t))
+
+
 def test_bounds_carry_back_but_are_tight_only_with_the_witnesses():
     assert repr(sd.measure("presence(phi)").range(timeout=PATIENCE)) == "[-1, 1]"
     assert repr(sd.measure("on(phi, 0)").range(timeout=PATIENCE)) == "within [-1, 1]"

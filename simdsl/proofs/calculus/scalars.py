@@ -13,10 +13,8 @@ from simdsl.language.tree import (
     COMPARISONS,
     NAN,
     ZERO,
-    A,
     B,
     C,
-    D,
     N,
     Node,
     number,
@@ -31,6 +29,7 @@ from simdsl.proofs.calculus.orders import Move
 from simdsl.proofs.calculus.paths import along, behaviour, in_turn
 from simdsl.proofs.calculus.satisfiable import satisfiable
 from simdsl.proofs.calculus.slopes import neat, vanishes
+from simdsl.proofs.replay import CELLS
 from simdsl.proofs.setting import Setting, as_written
 from simdsl.proofs.wording import said
 from simdsl.symbolic.cases import Expr
@@ -39,8 +38,6 @@ from simdsl.symbolic.singular import singularity
 
 Targets = Mapping[Node, Expr]
 
-_COUNTS = (A, B, C, D)
-_JUMPS = COMPARISONS | {"sign"}
 _MEANINGS = {
     "a": "nothing in common",
     "b": "x lies within y",
@@ -81,7 +78,7 @@ def count_places(tree: Node, setting: Setting) -> list[Question]:
         whole = [leaves(count) >= 1 for count in counts if count not in zeros]
         given = [*whole, *as_claims((*setting.conditions, *setting.pair_conditions), leaves)]
         [further] = as_claims([singular], leaves) or [sympy.true]
-        if len(zeros) == len(_COUNTS) or satisfiable([further, *given]) is False:
+        if len(zeros) == len(CELLS) or satisfiable([further, *given]) is False:
             continue
         if satisfiable([~further], given) is False:
             valued, completed = _question(tree, targets, setting)
@@ -104,7 +101,7 @@ def _singularity(tree: Node, setting: Setting) -> Node:
 
 
 def _counts_of(resolved: Node) -> list[Node]:
-    return [count for count in _COUNTS if not resolved.reads.isdisjoint({count.value, "n"})]
+    return [count for count in CELLS if not resolved.reads.isdisjoint({count.value, "n"})]
 
 
 def _subsets(counts: Sequence[Node]) -> Iterator[tuple[Node, ...]]:
@@ -115,10 +112,10 @@ def _question(tree: Node, targets: Targets, setting: Setting, further: Sequence[
     moves = {
         node: Move(target, _sides(node, target, setting))
         for node, target in targets.items()
-        if node not in _COUNTS or target in (0, sympy.oo)
+        if node not in CELLS or target in (0, sympy.oo)
     }
     held = symbols(setting, {node: target for node, target in targets.items() if node not in moves})
-    length = {N: Node("add", *_COUNTS)} if setting.domain == "binary" else {}
+    length = {N: Node("add", *CELLS)} if setting.domain == "binary" else {}
     conditions = [substitute(own, length) for own in (*setting.conditions, *setting.pair_conditions)]
     guards = [own for own in conditions if not moves.keys().isdisjoint(walk(own))]
     given = [*further, *as_claims((own for own in conditions if own not in guards), held)]
@@ -130,8 +127,8 @@ def _question(tree: Node, targets: Targets, setting: Setting, further: Sequence[
     resolved = substitute(closed.resolved(tree), length)
     guarded = Node("if", Node("and", *guards), resolved, NAN) if guards else resolved
     finite = symbols(setting, {node: target for node, target in targets.items() if target.is_finite})
-    counted = symbols(setting, {node: targets[node] for node in _COUNTS if targets.get(node, nan).is_finite})
-    unsettled = {node: move for node, move in moves.items() if node not in _COUNTS or move.target != 0}
+    counted = symbols(setting, {node: targets[node] for node in CELLS if targets.get(node, nan).is_finite})
+    unsettled = {node: move for node, move in moves.items() if node not in CELLS or move.target != 0}
 
     def value(branch: Branch) -> Expr:
         is_finite = all(move.target.is_finite for move in moves.values())
@@ -140,12 +137,12 @@ def _question(tree: Node, targets: Targets, setting: Setting, further: Sequence[
         if found is not nan or not unsettled:
             return neat(found)
         # Comparisons keep the values that they have at the point itself.
-        jumps = (node for node in walk(tree, stop=is_leaf) if is_finite and node.op in _JUMPS)
+        jumps = (node for node in walk(tree, stop=is_leaf) if is_finite and node.op in COMPARISONS | {"sign"})
         truths = {node: there(closed.resolved(node)) for node in jumps}
         steady = substitute(tree, {node: number(int(u)) for node, u in truths.items() if u is not nan})
         return along(substitute(setting.resolved(steady), length), in_turn(unsettled), counted, branch)
 
-    zeros = "".join(count.value for count in _COUNTS if targets.get(count) == 0)
+    zeros = "".join(count.value for count in CELLS if targets.get(count) == 0)
     meaning = _MEANINGS.get(zeros, "") if len(zeros) == len(targets) else ""
     named = Limit(_where(targets), meaning=meaning, reason=_reason(tree, targets, finite, given))
     return question(named, value, lambda branch: behaviour(guarded, moves, held, branch), given)
@@ -168,14 +165,14 @@ def _reason(tree: Node, targets: Targets, leaves: Leaves, given: Sequence[Expr])
     if far := [str(node) for node, target in targets.items() if target.is_infinite]:
         last = "last, " if len(far) < len(targets) else ""
         return f"The value is the limit in {', then '.join(far)}, {last}with the rest held."
-    if uses_vectors(tree) and not targets.keys().isdisjoint(_COUNTS):
+    if uses_vectors(tree) and not targets.keys().isdisjoint(CELLS):
         return "The value is the numeric formula's, on such 0/1 vectors."
     if not (fault := fault_of(tree, leaves, given)):
         return "The formula is defined there as written."
     if tree.op == "defined":
         return f"{fault}, so undefined= decides." if tree.args[1] is not NAN else f"{fault}."
-    zeros = frozenset(count for count in _COUNTS if targets.get(count) == 0)
-    order = [*falling_order(zeros), *(node for node in targets if node not in _COUNTS)]
+    zeros = frozenset(count for count in CELLS if targets.get(count) == 0)
+    order = [*falling_order(zeros), *(node for node in targets if node not in CELLS)]
     whose = "identical" if {B, C} <= zeros else "different"
     rule = f", as is the rule for {whose} objects" if len(zeros) > 1 else ""
     return f"{fault}, so the value is its limit in {', then '.join(map(str, order))}{rule}."
@@ -202,7 +199,7 @@ def _exceptions(tree: Node, targets: Targets, setting: Setting, limit: Limit) ->
         leaves = symbols(setting, dict.fromkeys(zeros, S.Zero))
         excluded = satisfiable(as_claims(setting.pair_conditions, leaves)) is False
         expected = _at_zeros(limit.value, zeros)
-        if excluded or expected is None or all(narrower.get(count) == 0 for count in _COUNTS):
+        if excluded or expected is None or all(narrower.get(count) == 0 for count in CELLS):
             idle.append(row)
             continue
         value = _question(tree, narrower, setting)[0].value

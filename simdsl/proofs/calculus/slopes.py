@@ -5,9 +5,11 @@ from collections.abc import Mapping
 import sympy
 from sympy import S
 
-from simdsl.language.tree import COMPARISONS, A, B, C, D, N, Node, X, substitute, uses_vectors, walk
+from simdsl.language.tree import N, Node, X, substitute, uses_vectors, walk
 from simdsl.proofs.calculus.following import Leaves, is_leaf, symbols
 from simdsl.proofs.calculus.sweep import factored, freeze
+from simdsl.proofs.numeric.claims import JUMPS, outside_reductions
+from simdsl.proofs.replay import CELLS
 from simdsl.proofs.setting import Setting
 from simdsl.symbolic.cases import Expr, is_small
 from simdsl.symbolic.diagonal import degree
@@ -15,14 +17,12 @@ from simdsl.symbolic.facts import POSITIVE
 from simdsl.symbolic.sympy_form import apply
 from simdsl.symbolic.tidying import tidy
 
-_COUNTS = (A, B, C, D)
-
 
 def inside(tree: Node, setting: Setting) -> Node:
     """The formula on tables without a zero count."""
-    facts = setting.facts.given(dict.fromkeys(_COUNTS, POSITIVE))
+    facts = setting.facts.given(dict.fromkeys(CELLS, POSITIVE))
     on_tables = setting.resolved(tree) if uses_vectors(tree) else tree
-    return tidy(substitute(on_tables, {N: Node("add", *_COUNTS)}), facts)
+    return tidy(substitute(on_tables, {N: Node("add", *CELLS)}), facts)
 
 
 def form_of(tree: Node, leaves: Leaves) -> Expr:
@@ -36,7 +36,7 @@ def form_of(tree: Node, leaves: Leaves) -> Expr:
 def gradient(tree: Node, setting: Setting) -> dict[Node, Expr]:
     leaves = symbols(setting)
     form = form_of(tree, leaves)
-    return {count: form.diff(leaves(count)) for count in _COUNTS}
+    return {count: form.diff(leaves(count)) for count in CELLS}
 
 
 def neat(expr: Expr) -> Expr:
@@ -54,12 +54,12 @@ def vanishes(expr: Expr) -> bool:
 
 
 def has_jumps(tree: Node) -> bool:
-    return any(node.op in COMPARISONS | {"sign", "if"} for node in walk(tree, stop=is_leaf))
+    return any(node.op in JUMPS for node in outside_reductions(tree))
 
 
 def ignores_scale(tree: Node, slopes: Mapping[Node, Expr], setting: Setting) -> bool:
     """By its degree, or for a continuous formula by Euler's identity."""
-    if degree(substitute(tree, dict.fromkeys(_COUNTS, X))) == 0:
+    if degree(substitute(tree, dict.fromkeys(CELLS, X))) == 0:
         return True
     leaves = symbols(setting)
     return not has_jumps(tree) and vanishes(sum(leaves(count) * slope for count, slope in slopes.items()))

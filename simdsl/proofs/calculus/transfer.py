@@ -14,8 +14,9 @@ from simdsl.language.tree import (
     substitute,
     uses_counts,
     uses_vectors,
-    walk,
 )
+from simdsl.proofs.numeric.claims import outside_reductions
+from simdsl.proofs.numeric.transforms import cores
 
 
 class Transfer(NamedTuple):
@@ -35,8 +36,7 @@ def as_transfer(tree: Node) -> Transfer | None:
     if uses_counts(tree) or not uses_vectors(tree):
         return None
     z = parameter(next(name for name in ("z" + "'" * i for i in range(len(names) + 1)) if name not in names))
-    outer = [node for node in walk(tree, stop=lambda node: node.op in REDUCTIONS) if uses_vectors(node)]
-    core, *wider = (node for node in outer if not uses_vectors(substitute(tree, {node: z})))
+    core, *wider = reversed(cores(tree))
     if core is DIST.args[0]:
         dist = parameter("dist")
         return Transfer(dist, DIST, substitute(substitute(tree, {DIST: dist}), {core: dist**2}))
@@ -57,4 +57,4 @@ def _completes(node: Node) -> bool:
 
 
 def outer_reductions(tree: Node) -> list[Node]:
-    return [node for node in walk(tree, stop=lambda node: node.op in REDUCTIONS) if node.op in REDUCTIONS]
+    return [node for node in outside_reductions(tree) if node.op in REDUCTIONS]

@@ -11,8 +11,7 @@ import sympy
 from sympy import S, nan
 
 from simdsl.language.tree import (
-    COMPARISONS,
-    LOGIC,
+    ONE,
     REDUCTIONS,
     TWO,
     ZERO,
@@ -20,9 +19,6 @@ from simdsl.language.tree import (
     Node,
     X,
     Y,
-    at_entry,
-    fold,
-    number,
     parameter,
     parameters_of,
     substitute,
@@ -38,6 +34,8 @@ from simdsl.proofs.calculus.satisfiable import satisfiable
 from simdsl.proofs.calculus.scalars import fault_of
 from simdsl.proofs.calculus.transfer import outer_reductions
 from simdsl.proofs.numeric.argument import shown
+from simdsl.proofs.numeric.claims import JUMPS, outside_reductions, reductions_in
+from simdsl.proofs.numeric.laws import unrolled
 from simdsl.proofs.setting import Setting
 from simdsl.proofs.wording import said
 from simdsl.symbolic.cases import Expr
@@ -74,7 +72,7 @@ SITUATIONS = {
 
 def vector_places(tree: Node, setting: Setting) -> list[Question]:
     given = as_claims(setting.conditions, symbols(setting))
-    reductions = [node for node in walk(tree) if node.op in REDUCTIONS]
+    reductions = reductions_in(tree)
     terms = {node: list(_term_places(tree, node.args[0], setting, given)) for node in reductions}
     # A term's own forms are listed once, and not again for each kind of vector.
     mended = {node: node.with_args(setting.resolved(node.args[0])) for node in reductions if terms[node]}
@@ -97,7 +95,7 @@ def _term_places(tree: Node, term: Node, setting: Setting, given: Sequence[Expr]
         "x = y": {Y: x},
         **({"x = -y": {Y: -x}} if setting.domain == "real" else {}),
     }
-    own = {node for node in walk(term, stop=lambda node: node.op in REDUCTIONS) if node in (X, Y)}
+    own = {node for node in outside_reductions(term) if node in (X, Y)}
     elsewhere = list(given)
     others: dict[str, Mapping[Node, Expr]] = {"": {}}
     for where, point in ((where, point) for where, point in points.items() if point.keys() <= own):
@@ -192,7 +190,7 @@ def vector_question(tree: Node, situation: Situation, setting: Setting) -> Quest
             moves = {node: _drift(node, leaves(node), setting) for node in reductions}
             if confinement(tree, moves, leaves, branch)([end]):
                 return Behaviour(True, (end, end), {})
-        spelt = _on_entries(resolved, len(_STILL))
+        spelt = unrolled(resolved, [(_entry(X, k), _entry(Y, k), ONE) for k in range(len(_STILL))], setting)
         limits = (
             (path.words, along(spelt, path, held, branch)) for path in _vector_paths(situation, setting)
         )
@@ -208,8 +206,7 @@ def vector_question(tree: Node, situation: Situation, setting: Setting) -> Quest
 
 
 def _is_continuous(reduction: Node, setting: Setting) -> bool:
-    jumps = any(node.op in COMPARISONS | LOGIC | {"if", "sign"} for node in walk(reduction))
-    return setting.facts(reduction).is_finite and not jumps
+    return setting.facts(reduction).is_finite and not any(node.op in JUMPS for node in walk(reduction))
 
 
 def _drift(reduction: Node, end: Expr, setting: Setting) -> Move:
@@ -231,16 +228,6 @@ def _range(tree: Node, setting: Setting) -> tuple[Expr, ...]:
 
 def _entry(vector: Node, place: int) -> Node:
     return parameter(f"{vector.value}[{place}]")
-
-
-def _on_entries(resolved: Node, length: int) -> Node:
-    def step(node: Node, args: list[Node]) -> Node:
-        if node.op not in REDUCTIONS:
-            return number(length) if node is N else node.with_args(*args)
-        terms = (at_entry(args[0], _entry(X, place), _entry(Y, place)) for place in range(length))
-        return Node("add" if node.op == "sum" else node.op[:3], *terms)
-
-    return fold(resolved, step)
 
 
 def _vector_paths(situation: Situation, setting: Setting) -> Iterator[Path]:

@@ -14,24 +14,10 @@ from contextlib import suppress
 
 import sympy
 
-from simdsl.language.tree import (
-    COMPARISONS,
-    LOGIC,
-    ZERO,
-    A,
-    B,
-    N,
-    Node,
-    X,
-    Y,
-    at_entry,
-    swapped,
-    uses_counts,
-    walk,
-)
+from simdsl.language.tree import ZERO, A, B, N, Node, X, Y, at_entry, swapped, uses_counts, walk
 from simdsl.proofs.numeric.algebra import BOTH, LEFT, NEITHER, RIGHT, Algebra, expanded
 from simdsl.proofs.numeric.argument import Steps, shown
-from simdsl.proofs.numeric.claims import every, finite, implies, le, no, unknown_number
+from simdsl.proofs.numeric.claims import JUMPS, every, finite, implies, le, no, unknown_number
 from simdsl.proofs.verdict import readable
 from simdsl.symbolic.cases import Expr, NoValue
 from simdsl.symbolic.sympy_form import to_sympy
@@ -172,9 +158,8 @@ class Rules:
     def _away_from_zero(self, term: Node) -> tuple[Rules, Expr]:
         """With a small positive entry for each 0, a continuous term tends to its resolved form."""
         written = term.args[2] if term.op == "rare" else term
-        jumps = COMPARISONS | LOGIC | {"if", "rare", "sign"}
         if any(
-            node.op in jumps and node.is_vector for node in walk(written, lambda node: not node.is_vector)
+            node.op in JUMPS and node.is_vector for node in walk(written, lambda node: not node.is_vector)
         ):
             raise NoValue
         # Stand-ins, because the small entries are not those that the reductions inside the term have read.

@@ -8,7 +8,7 @@ from functools import cache
 import sympy
 
 from simdsl.language.functions import FUNCTIONS
-from simdsl.language.tree import INF, ONE, TWO, ZERO, Node, number, parameters_of
+from simdsl.language.tree import INF, ONE, PI, TWO, ZERO, Node, number, parameters_of
 from simdsl.proofs.exact import Undecided, as_tree, ball
 from simdsl.proofs.numeric.claims import defined, eq, every, finite, implies, le, lt, no, some
 from simdsl.proofs.replay import evaluate
@@ -73,6 +73,8 @@ def _function(node: Node, earlier: Sequence[Node]) -> Iterator[Node]:
         yield from (implies(every(finite(u), eq(u, v)), eq(node, fv)) for v, fv in known)
         if math.isfinite(row.image[1]):
             yield implies(finite(u), le(Node("abs", node), Fraction(row.image[1])))
+        if node.op == "tan":
+            yield implies(every(lt(0, u), lt(u, PI / 2)), lt(u, node))
         return
     low, high = (as_tree(end if math.isinf(end) else Fraction(end)) for end in row.domain)
     inside = every(le(low, u), le(u, high))

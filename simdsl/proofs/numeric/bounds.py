@@ -10,13 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import sympy
 
-from simdsl.language.tree import (
-    INF,
-    ONE,
-    Node,
-    number,
-    walk,
-)
+from simdsl.language.tree import INF, ONE, Node, number, walk
 from simdsl.proofs.numeric.argument import Steps, shown
 from simdsl.proofs.numeric.claims import defined, implies, is_true, le, lt
 from simdsl.proofs.numeric.laws import Column, unrolled

@@ -24,6 +24,9 @@ from simdsl.language.tree import (
 
 Operand = Node | Fraction | int
 
+JUMPS = COMPARISONS | LOGIC | {"if", "rare", "sign"}
+"""The operations that are not continuous."""
+
 
 def _compare(op: str, left: Operand, right: Operand) -> Node:
     return Node(op, *(side if isinstance(side, Node) else number(side) for side in (left, right)))

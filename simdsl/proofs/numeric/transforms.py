@@ -26,7 +26,18 @@ from simdsl.language.tree import (
     variable,
     walk,
 )
-from simdsl.proofs.numeric.claims import defined, eq, every, finite, implies, le, lt, no, unknown_number
+from simdsl.proofs.numeric.claims import (
+    defined,
+    eq,
+    every,
+    finite,
+    implies,
+    le,
+    lt,
+    no,
+    outside_reductions,
+    unknown_number,
+)
 from simdsl.proofs.numeric.pairs import Pairs
 from simdsl.proofs.numeric.samples import Sample, close, typical
 from simdsl.proofs.setting import Setting
@@ -58,7 +69,7 @@ def generic(tree: Node, setting: Setting) -> Node:
         return node.with_args(*(results[arg] for arg in node.args))
 
     results: dict[Node, Node] = {}
-    for node in walk(tree, stop=lambda node: node.op in REDUCTIONS):
+    for node in outside_reductions(tree):
         results[node] = step(node)
     return results[tree]
 
