@@ -132,3 +132,10 @@ def test_refusals(tmp_path, name, shape, message):
     with pytest.raises(DataError, match=message):
         write_matrix(tmp_path / name, bands(), shape)
     assert not os.listdir(tmp_path)
+
+
+@pytest.mark.parametrize("extension", ["csv", "npz", "parquet"])
+def test_labels_that_are_numbers_read_back(tmp_path, extension):
+    labels = tuple("12345")
+    write_matrix(path := tmp_path / f"m.{extension}", iter([np.eye(5)]), (5, 5), labels, labels)
+    assert read(path).labels == read(path).columns == labels

@@ -1,11 +1,9 @@
 """CSV and its relatives. We find the layout and check each row's length; pandas parses the cells."""
 
-import io
-import os
 import re
 import warnings
 from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 import numpy as np
@@ -18,12 +16,11 @@ from simdsl.data.formats.labels import dropped_columns, find_columns, label_colu
 from simdsl.data.formats.layout import Layout, find_layout
 from simdsl.data.formats.options import Options
 from simdsl.data.formats.rows import Rows
-from simdsl.data.formats.values import Pieces, fill_values
+from simdsl.data.formats.values import THREADS, Pieces, fill_values
 from simdsl.data.memory import require_memory
 from simdsl.errors import DataError
 
 _TOTAL = re.compile(r"(grand )?(totals?|sums?|summe|gesamt)\b", re.IGNORECASE)
-_THREADS = min(4, os.cpu_count() or 1)
 # pandas has a fixed cost for each part, and for each of its columns.
 _PART_BYTES, _PART_BYTES_A_COLUMN = 2**21, 2**15
 _COLUMNS_FOR_DECIMAL = 1000
@@ -71,9 +68,9 @@ def _parse(
     """Parts of the table are parsed on threads, while the next are checked."""
     width = len(layout.sample)
 
-    def parse(part: bytes) -> list[NDArray[Any]]:
+    def parse(part: Any) -> list[NDArray[Any]]:
         frame = pd.read_csv(
-            io.BytesIO(part),
+            part,
             sep=layout.separator,
             header=None,
             names=range(width),
@@ -89,10 +86,13 @@ def _parse(
         )
         return [column.to_numpy() for _, column in frame.items()]
 
-    with warnings.catch_warnings(), ThreadPoolExecutor(_THREADS) as pool:
+    with warnings.catch_warnings(), ThreadPoolExecutor(THREADS) as pool:
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-        parts = pool.map(parse, rows.parts(max(_PART_BYTES, width * _PART_BYTES_A_COLUMN)))
-        return list(zip(*parts, strict=True))
+        parsed = []
+        for part in rows.parts(max(_PART_BYTES, width * _PART_BYTES_A_COLUMN)):
+            parsed.append(pool.submit(parse, part))
+            wait(parsed[: -THREADS - 1][-1:])  # So that the text is not held a second time.
+        return list(zip(*(future.result() for future in parsed), strict=True))
 
 
 def _without_margins(kept: list[int], names: list[str] | None, columns: list[Pieces]) -> list[int]:

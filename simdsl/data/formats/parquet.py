@@ -9,7 +9,7 @@ from simdsl.data.columns import from_columns
 from simdsl.data.dataset import Dataset
 from simdsl.data.foreign import arrow_column
 from simdsl.data.formats.content import import_extra, require_size
-from simdsl.data.formats.labels import dropped_columns, find_columns, label_column
+from simdsl.data.formats.labels import dropped_columns, find_columns, is_identifier, label_column
 from simdsl.data.formats.options import Options
 from simdsl.errors import DataError
 
@@ -21,6 +21,8 @@ def read_parquet(content: bytes, options: Options) -> Dataset:
     as_text = find_columns(options.text, names, width, options.name)
     if options.labels is None and index and index[0] not in dropped:
         label: int | None = index[0]
+    elif options.labels is None and 0 not in dropped | as_text and _starts_with_names(table):
+        label = 0
     else:
         sample = [_texts(column) for column in table.slice(0, 100).columns]
         label = label_column(names, sample, dropped | as_text | set(index), options)
@@ -58,6 +60,13 @@ def _load(content: bytes, name: str) -> tuple[Any, list[int]]:
     except (arrow.ArrowException, OSError, ValueError, KeyError) as error:
         raise DataError(f"{name} is not a readable Parquet file: {error!s:.200}") from None
     return table, index
+
+
+def _starts_with_names(table: Any) -> bool:
+    """Parquet has types, so here a column such as `site` is text even if it holds 1, 2, 3."""
+    if table.num_columns < 2 or not len(table):
+        return False
+    return is_identifier(table.schema.names[0]) and isinstance(table[0][0].as_py(), str)
 
 
 def _texts(column: Any) -> list[str]:

@@ -15,6 +15,16 @@ from simdsl.errors import DataError
 _BLOCK = 1 << 19
 
 
+class Part:
+    """Blocks as a file. pandas would decode a BytesIO, only to encode it again."""
+
+    def __init__(self, blocks: list[bytes]) -> None:
+        self._blocks = blocks[::-1]
+
+    def read(self, size: int = -1) -> bytes:
+        return self._blocks.pop() if self._blocks else b""
+
+
 class Rows:
     """Only rows of values, each with all its cells. Once it is read, `lines` holds their line numbers."""
 
@@ -22,16 +32,16 @@ class Rows:
         self.lines: list[int] = []
         self._text, self._layout, self._options = text, layout, options
 
-    def parts(self, size: int) -> Iterator[bytes]:
+    def parts(self, size: int) -> Iterator[Part]:
         """Runs of whole rows, of about this many bytes."""
         blocks: list[bytes] = []
         for block in self._all_blocks():
             blocks.append(block)
             if sum(map(len, blocks)) >= size:
-                yield b"".join(blocks)
+                yield Part(blocks)
                 blocks = []
         if any(blocks):
-            yield b"".join(blocks)
+            yield Part(blocks)
 
     def _all_blocks(self) -> Iterator[bytes]:
         """Whole blocks for as long as they need no repair, which is far quicker, and then row by row."""

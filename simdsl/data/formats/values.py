@@ -1,9 +1,11 @@
 """From the columns that pandas parsed to numbers and categories, with every bad cell named."""
 
 import math
+import os
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -18,6 +20,9 @@ from simdsl.data.dataset import Dataset
 from simdsl.data.formats.content import excerpt
 from simdsl.errors import DataError
 
+THREADS = min(6, os.cpu_count() or 1)
+_ROWS_FOR_THREADS = 2**14
+
 Pieces = tuple[NDArray[Any], ...]
 """A column in parts: each of numbers, or of objects where pandas does not take every cell for one."""
 
@@ -30,12 +35,22 @@ def fill_values(
     """Fill the table's values. `likely` is the decimal mark that pandas used, `decimal` one that is sure."""
     values, categories = table.to_dense(), {}
     worded: dict[int, tuple[NDArray[np.intp], list[Any]]] = {}
-    for j, pieces in enumerate(columns):
-        if any(piece.dtype == object or _is_inexact(piece) for piece in pieces):
-            codes, found = pd.factorize(np.concatenate(pieces, dtype=object))
+
+    def copy_numbers(places: NDArray[np.intp]) -> list[int]:
+        """It returns the columns that hold something else."""
+        others = []
+        for j in places.tolist():
+            if any(piece.dtype == object or _is_inexact(piece) for piece in columns[j]):
+                others.append(j)
+            else:
+                np.concatenate(columns[j], out=values[:, j])
+        return others
+
+    shares = np.array_split(np.arange(len(columns)), THREADS if len(table) > _ROWS_FOR_THREADS else 1)
+    with ThreadPoolExecutor(THREADS) as pool:
+        for j in chain(*pool.map(copy_numbers, shares)):
+            codes, found = pd.factorize(np.concatenate(columns[j], dtype=object))
             worded[j] = codes, [cells.tidy(cell) if isinstance(cell, str) else cell for cell in found]
-        else:
-            np.concatenate(pieces, out=values[:, j])
     undecided = {j: distinct for j, (_, distinct) in worded.items() if j not in as_text}
     if decimal is None and undecided:
         decimal = _late_decimal(table, columns, chain.from_iterable(undecided.values()), likely)
