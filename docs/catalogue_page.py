@@ -163,7 +163,7 @@ def _row(entry, atlas, classes):
         for head, members in classes[domain].items()
         if entry.name in members or (head == entry.name and members)
     ]
-    heads += [f"{_code(own.text)}?" for own in atlas.undecided(measure)]
+    heads = heads or [f"{_code(own.text)}?" for own in atlas.undecided(measure)]
     span = re.sub(r"within .-inf, inf.", "?", atlas.range(measure))
     span = span.replace("inf", "∞").replace(", ", ",&nbsp;").replace("*", "\\*")
     return f"{_call(entry)}<br>{kind}", _code(entry.formula), span, *cells, ", ".join(heads)

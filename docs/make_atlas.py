@@ -1,6 +1,7 @@
 """Bring simdsl/entries/atlas.json and docs/catalogue.md up to date: python docs/make_atlas.py
 
-Only formulas that the atlas lacks go to the prover, and a run that is interrupted keeps what it has found.
+Only formulas that the atlas lacks go to the prover, and such a run keeps what it has found if interrupted.
+A run that asks again leaves the files as they are until it ends.
 """
 
 import argparse
@@ -85,7 +86,8 @@ def main():
     for steps in (sort_into_classes(atlas), fill_rows(atlas, options.jobs)):
         for step in steps:
             print(step, file=sys.stderr)
-            save(atlas)
+            if not (options.all or options.unknown):
+                save(atlas)
     save(atlas)
     PAGE.write_text(page(atlas), encoding="utf-8")
 

@@ -15,11 +15,12 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from simdsl.api.measure import Measure
 from simdsl.api.orders import Orders, Relation, digest, domain_of
+from simdsl.api.verdicts import setting_of
 from simdsl.entries.library import FOLDER, Library, builtin
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.language.entry import Domain
-from simdsl.proofs.explaining.gaps import has_diagonal
-from simdsl.proofs.setting import DOMAINS, Setting
+from simdsl.proofs.explaining.gaps import is_typically_defined
+from simdsl.proofs.setting import DOMAINS
 from simdsl.proofs.verdict import Verdict, readable
 from simdsl.proofs.worker import DEFAULT_TIMEOUT
 
@@ -65,17 +66,14 @@ class Atlas:
     def answer(self, measure: Measure, name: str, domain: Domain | None = None) -> Answer:
         """Whether the measure has a property, read in its direction: see `subject`.
 
-        A formula that is on file is judged on the domain that it is filed under. `domain` is for others.
+        A formula that is on file is judged on its own domain, unless `domain` is wider.
         """
         [name] = checked_properties(name)
-        row = self.record["rows"].get(row_key(measure))
-        if row is not None and name in row:
+        row = self.record["rows"].get(row_key(measure), {})
+        own = domain_of(measure)
+        if name in row and (own == "binary" or DOMAINS.index(domain or own) <= DOMAINS.index(own)):
             return Answer.read(row[name])
-        return derive(measure, name, domain if row is None else None, self.timeout)
-
-    def meets(self, measure: Measure, require: str | Iterable[str], domain: Domain | None = None) -> bool:
-        """Whether all these properties are proved, resolved forms included."""
-        return all(self.answer(measure, name, domain).status == "yes" for name in checked_properties(require))
+        return derive(measure, name, domain, self.timeout)
 
     def range(self, measure: Measure) -> str:
         row = self.record["rows"].get(row_key(measure), {})
@@ -176,9 +174,8 @@ def derive(measure: Measure, name: str, domain: Domain | None, timeout: float) -
         return Answer("yes")
     # A formula that can raise is proved only where it is defined.
     may_raise = verdict.status == "unknown" and time.monotonic() - started < timeout / 2
-    is_empty = name in _OF_DIAGONAL and not (
-        measure.is_composed or has_diagonal(measure.tree, Setting(domain or domain_of(measure)))
-    )
-    if not is_empty and (verdict.only_at_resolved_forms or (may_raise and ask(True).status == "proved")):
-        return Answer("where defined")
+    if verdict.only_at_resolved_forms or (may_raise and ask(True).status == "proved"):
+        setting, pair = setting_of([measure], domain=domain), (0, 0 if name in _OF_DIAGONAL else 1)
+        if measure.is_composed or is_typically_defined(measure.tree, setting, pair):
+            return Answer("where defined")
     return Answer("no" if verdict.status == "refuted" else "unknown")

@@ -13,6 +13,7 @@ import sympy
 from simdsl.api.measure import Measure
 from simdsl.api.verdicts import equivalent, setting_of
 from simdsl.language.entry import Domain
+from simdsl.proofs.explaining.gaps import is_typically_defined
 from simdsl.proofs.explaining.identity import tidy
 from simdsl.proofs.explaining.screening import alike
 from simdsl.proofs.setting import setting_for
@@ -109,6 +110,8 @@ class Orders:
         undecided = {}
         for key, defined_only in trials:
             head = self._measures[key]
+            if defined_only and not all(is_typically_defined(own.tree, setting) for own in (measure, head)):
+                continue
             up = self._compare(measure, head, defined_only)
             if up.status == "proved" or up.reversed:
                 if self._fixed_x:

@@ -77,7 +77,7 @@ def test_cells_agree_with_all_vectors_of_length_five(name):
         "triangle": (d[:, None, :] <= d[:, :, None] + d[None, :, :] + 1e-12).all(),
         "psd": (s == s.T).all() and np.linalg.eigvalsh(s)[0] > -1e-9,
     }
-    assert {own: atlas.meets(measure, own) for own in truth} == truth
+    assert {own: atlas.answer(measure, own).status == "yes" for own in truth} == truth
 
 
 def test_the_survey_has_these_classes(no_prover):
@@ -108,7 +108,15 @@ def test_classes_depend_on_the_domain_the_query_and_the_direction():
 def test_where_defined_is_never_said_of_nothing():
     """a/(b + c) is infinite for each vector against itself, so no matrix of it is defined as written."""
     assert derive(sd.measure("kulczynski_1"), "psd", None, PATIENCE).status == "no"
+    # Morisita's index divides by 0 on all 0/1 data.
+    vacuous = [sd.measure("binary_sbfl"), sd.measure("morisita")]
+    assert len(shipped().classes(vacuous, "binary", defined_only=True)) == 2
     assert derive(sd.measure("fossum"), "symmetric", None, PATIENCE).status == "where defined"
+
+
+def test_a_row_does_not_answer_for_wider_data():
+    atlas, measure = shipped(PATIENCE), sd.measure("intersection")
+    assert [atlas.answer(measure, "positive", domain).status for domain in (None, "real")] == ["yes", "no"]
 
 
 def test_an_edited_entry_is_not_answered_from_its_old_row():
@@ -119,7 +127,7 @@ def test_an_edited_entry_is_not_answered_from_its_old_row():
 
 
 def test_a_typed_twin_gets_the_row_of_its_entry(no_prover):
-    assert shipped().meets(sd.measure("a/(a+b+c)"), ["metric", "psd"])
+    assert shipped().answer(sd.measure("a/(a+b+c)"), "metric").status == "yes"
     assert str(shipped().answer(sd.measure("tversky"), "symmetric")) == "if alpha == beta"
 
 

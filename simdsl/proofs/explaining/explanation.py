@@ -215,7 +215,8 @@ def _detail(verdict: Verdict) -> str:
         return ""
     if verdict.status == "unknown":
         return f"in general, but fails for {shown(example)}"
-    return f"{'fails only at limits, as for' if verdict.only_at_resolved_forms else 'fails for'} {shown(example)}"
+    where = "fails only at limits, as for" if verdict.only_at_resolved_forms else "fails for"
+    return f"{where} {shown(example)}"
 
 
 def _abridged(cell: Cell) -> Cell:

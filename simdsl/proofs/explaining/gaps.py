@@ -1,18 +1,25 @@
 """Where a formula has no value."""
 
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
+from itertools import product
+from typing import Any
 
 import numpy as np
 
 from simdsl.language.tree import Node, parameter
 from simdsl.proofs.exact import Undecided, is_undefined
 from simdsl.proofs.numeric.samples import Sample, assignments, vectors
-from simdsl.proofs.replay import is_admitted, value
+from simdsl.proofs.replay import CELLS, is_admitted, value
 from simdsl.proofs.setting import Setting
 from simdsl.proofs.verdict import Example
 
 _MOST_SETTINGS, _MOST_REPLAYED = 10, 3
+_TYPICAL: dict[bool, list[Any]] = {
+    True: [tuple(zip(CELLS.values(), table, strict=True)) for table in ((5, 3, 2, 7), (2, 4, 7, 3))],
+    False: [(((2, 3), 1), ((4, 7), 1), ((5, 4), 1)), (((2, 9), 1), ((8, 3), 1), ((5, 4), 1))],
+}
 
 
 def gap(tree: Node, setting: Setting) -> Example | None:
@@ -31,7 +38,14 @@ def gap(tree: Node, setting: Setting) -> Example | None:
     return None
 
 
-def has_diagonal(tree: Node, setting: Setting) -> bool:
-    """Whether, as written, it gives some vector of a sample a finite value against itself."""
-    entries, times = vectors(setting.domain, 2, 900, False)
-    return bool(np.isfinite(Sample(entries[:, 0], entries[:, 0], times, {}).column(tree)).any())
+def is_typically_defined(tree: Node, setting: Setting, pair: tuple[int, int] = (0, 1)) -> bool:
+    """Whether it has a value, as written, on one of a few plain pairs; with (0, 0), on x against itself.
+
+    If not, a claim "where it is defined" may be about nothing.
+    """
+    written = replace(setting, defined_only=True)
+    for runs, given in product(_TYPICAL[setting.domain == "binary"], assignments(setting, tree)[:3]):
+        with suppress(Undecided):
+            if not is_undefined(value(tree, written, Example(runs, given), pair)):
+                return True
+    return False

@@ -12,6 +12,7 @@ from simdsl.entries.library import Library
 from simdsl.language.entry import Domain
 from simdsl.language.tree import Node
 from simdsl.proofs import questions
+from simdsl.proofs.explaining.gaps import is_typically_defined
 from simdsl.proofs.explaining.screening import Candidate, Relation, candidates
 from simdsl.proofs.setting import Setting, free_parameters
 from simdsl.proofs.verdict import Verdict
@@ -152,6 +153,8 @@ def identify(
 
 def _match(tree: Node, candidate: Candidate, setting: Setting) -> tuple[Match | None, bool]:
     for scope in (setting, replace(setting, defined_only=True)):
+        if scope.defined_only and not all(is_typically_defined(own, scope) for own in (tree, candidate.tree)):
+            return None, True
         if candidate.relation != "equal":
             verdict = questions.equivalent(tree, candidate.tree, None, scope)
         elif candidate.tree is tree:
