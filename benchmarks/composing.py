@@ -117,7 +117,7 @@ def baskets(report, path):
     title = f"The matrix of {X.shape[0]:,} baskets of {X.shape[1]:,} items, in seconds"
     report.table(title, "Formula", "Ours", "scikit-learn's cosine", "Ratio", "Target")
     for text in BINARY:
-        ours, theirs = best_times(matrix(sd.measure(text), X, None), partial(cosine_similarity, X), repeats=2)
+        ours, theirs = best_times(matrix(sd.measure(text), X, None), partial(cosine_similarity, X))
         report.row(f"`{text}`", ours, theirs, ours / theirs, report.at_most(text, ours / theirs, 1.5))
 
 
