@@ -29,6 +29,7 @@ alpha, beta, k, t = sympy.symbols("alpha beta k t")
         "a^(1/3) <= (a + b)^(1/3)",
         "kulczynski_1 <= inf",
         "1 < 2",
+        "exp(800)*(a - b)^2 + 1 > b - a",
         # These fail between the whole numbers.
         "a^2 >= a",
         "sqrt(a) <= a",

@@ -17,6 +17,7 @@ s, n, size, p, q, r, u = sympy.symbols("s n size p q r u")
         ("dice", "jaccard", None, s / (2 - s)),
         ("yule_y_unit", "yule_q_unit", None, s**2 / (2 * s**2 - 2 * s + 1)),
         ("ochiai", "sorgenfrei", None, s**2),
+        ("cramer_v", "phi_squared", None, s**2),
         ("jaccard", "a/(b + c)", None, s / (1 - s)),
         ("phi", "exp(phi)", None, sympy.exp(s)),
         ("matches", "simple_matching", None, s / n),

@@ -14,7 +14,21 @@ import numpy as np
 import sympy
 
 from simdsl.language.functions import FUNCTIONS
-from simdsl.language.tree import NAN, A, B, C, D, N, Node, fold, parameter, substitute, variable, walk
+from simdsl.language.tree import (
+    NAN,
+    A,
+    B,
+    C,
+    D,
+    N,
+    Node,
+    fold,
+    parameter,
+    parameters_of,
+    substitute,
+    variable,
+    walk,
+)
 from simdsl.proofs.binary import rankings, search
 from simdsl.proofs.binary.parameters import samples
 from simdsl.proofs.setting import Fixed, Setting, free_parameters
@@ -40,14 +54,15 @@ def find_link(first: Node, second: Node, fixed: Fixed, setting: Setting, given: 
         is_better = best is None or link.size < best.size
         if is_better and _fits(on_table(link, fixed), first, second, setting, given):
             best = link
-            if link.size <= _SHORT or not _has_roots(link):
+            if link.size <= _SHORT or not _may_simplify(link):
                 break
     return best
 
 
-def _has_roots(link: Node) -> bool:
-    """Then another curve may give it in a simpler form."""
-    return {node.op for node in walk(link)} & FUNCTIONS.keys() == {"sqrt"}
+def _may_simplify(link: Node) -> bool:
+    """Whether another curve may give it in a simpler form: it has roots, or is a long plain fraction."""
+    functions = {node.op for node in walk(link)} & FUNCTIONS.keys()
+    return functions == {"sqrt"} or not (functions or parameters_of(link))
 
 
 def on_table(link: Node, fixed: Fixed) -> Node:

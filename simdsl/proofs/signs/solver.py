@@ -89,7 +89,7 @@ def _atom_facts(case: Case, index: int) -> Iterator[str]:
         return
     if not case.atoms.inside(own) & ~case.atoms.mask:
         value = evaluate(atom.tree, {})
-        near = Fraction(exact.as_float(value)).limit_denominator(10**6)
+        near = Fraction(min(exact.as_float(value), 1e300)).limit_denominator(10**6)
         for bound, relation, side in (
             (near - Fraction(1, 10**6), ">", 1),
             (near + Fraction(1, 10**6), "<", -1),
