@@ -200,5 +200,7 @@ def _as_array(values: Any) -> NDArray[np.float64]:
     return values if isinstance(values, np.ndarray) else np.array(values, order="C")
 
 
-def _is_same(shown: object, value: Any) -> bool:
-    return shown is value or (type(shown) is type(value) and np.ndim(value) == 0 and shown == value)
+def _is_same(shown: object, value: object) -> bool:
+    return shown is value or (
+        type(shown) is type(value) and not isinstance(value, np.ndarray) and shown == value
+    )

@@ -80,7 +80,7 @@ def _over_union(x: Dataset, y: Dataset) -> tuple[Dataset, Dataset]:
     universe = x.universe or y.universe
     if items != x.columns:
         x = replace(x, values=with_width(x.values, width), columns=items, universe=None)
-    y = replace(y, values=_moved(y.values, moved, width), columns=items, universe=None)
+    y = replace(y, values=moved_columns(y.values, moved, width), columns=items, universe=None)
     return (x, y) if universe is None else (x.with_universe(universe), y.with_universe(universe))
 
 
@@ -89,17 +89,24 @@ def _into_table(sets: Dataset, table: Dataset) -> Dataset:
         raise DataError(
             f"The lengths differ: the universe has {sets.universe} items and the table {table.width} columns."
         )
+    names = set(table.columns or ())
+    strangers = [item for item in sets.columns or () if item not in names]
+    if strangers and any(isinstance(name, int) for name in names):
+        # An item is a position only where it cannot be meant as a name.
+        raise DataError(
+            f"Sets that are compared with a table must hold its columns, and it lacks {_listed(strangers)}."
+        )
     try:
         moved = table.positions(sets.columns or ())
     except DataError as error:
         raise DataError(f"Sets that are compared with a table must hold its columns. {error}") from None
     if len(set(moved)) < len(moved):
         raise DataError("The sets name a column of the table both by name and by position.")
-    values = _moved(sets.values, moved, table.width)
+    values = moved_columns(sets.values, moved, table.width)
     return replace(sets, values=values, columns=table.columns, sets=False, universe=None)
 
 
-def _moved(values: Any, positions: Sequence[int], width: int) -> Any:
+def moved_columns(values: Any, positions: Sequence[int], width: int) -> Any:
     from scipy.sparse import csr_array
 
     indices = np.asarray(positions, np.int64)[values.indices]

@@ -42,7 +42,7 @@ def from_sets(rows: Sequence[Collection[Hashable]], labels: Sequence[Hashable] |
     """Rows of distinct items, or mappings from items to amounts, with one column for each item."""
     from scipy.sparse import csr_array
 
-    items = _in_order(set(chain.from_iterable(rows)))
+    items = sorted_items(set(chain.from_iterable(rows)))
     if any(item is None or item != item for item in items):
         raise DataError("A set holds None or NaN, which is no item. Remove the missing items.")
     place = {item: j for j, item in enumerate(items)}
@@ -64,7 +64,7 @@ def _amounts(rows: Sequence[Collection[Hashable]]) -> Any:
     return column.to_dense()[:, 0]
 
 
-def _in_order(items: Iterable[Any]) -> tuple[Hashable, ...]:
+def sorted_items(items: Iterable[Any]) -> tuple[Hashable, ...]:
     """An order that does not depend on hashing, so that sums round the same way in every run."""
     return tuple(
         sorted(

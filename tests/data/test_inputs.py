@@ -288,6 +288,7 @@ def test_text_matches_by_spelling():
         (pd.Series({"h": 1, "w": 2}), pd.Series({"h": 1, "z": 2}), "has 'w'.*has 'z'"),
         (pd.Series([1, 2, 3], list("hhw")), pd.Series([1, 2, 3], list("whh")), "several are named 'h'"),
         ({"tea"}, pd.DataFrame(COLUMNS), "no column 'tea'"),
+        ({1}, pd.DataFrame(TABLE, columns=[5, 7, 9]), "lacks 1"),
     ],
 )
 def test_tables_that_do_not_match(x, y, cause):

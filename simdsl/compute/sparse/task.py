@@ -12,11 +12,11 @@ from simdsl.compute.numpy_scorer import NumpyScorer
 from simdsl.compute.scorer import Scorer, choose_scorer, is_count_program
 from simdsl.compute.sparse.reference import SparseNumpyScorer, of_stored_entries
 from simdsl.compute.task import Mend, Task, pair_task, undefined
-from simdsl.data.alignment import _moved
+from simdsl.data.alignment import moved_columns
 from simdsl.data.bits import Bits
 from simdsl.data.checks import require_bits, require_sparse, require_width
 from simdsl.data.dataset import Dataset, Sparse
-from simdsl.data.sparse import _in_order
+from simdsl.data.sparse import sorted_items
 from simdsl.errors import UndefinedValueError
 from simdsl.language.tree import Node
 from simdsl.native.zeros import needs_width, skipping_zeros
@@ -89,12 +89,13 @@ def _packs_well(tables: Sequence[Dataset]) -> bool:
 def _with_sorted_items(tables: Sequence[Dataset]) -> Sequence[Dataset]:
     """Aligning puts the items of x first. A sum must take a pair's items in one order in every batch."""
     held = tables[0].columns or ()
-    if (items := _in_order(held)) == held:
+    if (items := sorted_items(held)) == held:
         return tables
     place = {item: j for j, item in enumerate(items)}
     moved = [place[item] for item in held]
     return [
-        replace(table, values=_moved(table.values, moved, table.width), columns=items) for table in tables
+        replace(table, values=moved_columns(table.values, moved, table.width), columns=items)
+        for table in tables
     ]
 
 

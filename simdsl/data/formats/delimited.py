@@ -77,7 +77,7 @@ def _parse(
             dtype={j: object for j in as_text if j != label} or None,
             # The space keeps NA a label. Marks of missing cells for each column would cost far more.
             converters=None if label is None else {label: " ".__add__},
-            na_values=cells.MISSING,
+            na_values=list(cells.MISSING),
             keep_default_na=False,
             decimal=decimal,
             # It slows pandas by half, and serves only to find the marks of missing cells after a space.
