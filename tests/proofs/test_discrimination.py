@@ -74,6 +74,7 @@ def test_other_measures_have_no_single_variable(formula):
         ("dist^2", "dist", [oo]),
         ("max(dist*log2(dist), 1 - dist)", "dist", [oo]),
         ("dist^2/(dist + 2)", "dist", [oo]),
+        ("dist*cos(dist)", "dist", None),
         ("gaussian(hamming, 2, 2)", "z", [1]),
         ("fermi(dist, 20000, 1) + dist*log(1 + dist)/1e9", "dist", [pytest.approx(20000)]),
     ],

@@ -55,6 +55,13 @@ def test_a_sum_inside_a_term_still_reads_the_zero_entries():
     assert check(measure, "psd", domain="nonnegative").status != "proved"
 
 
+@pytest.mark.parametrize(
+    ("formula", "name"), [("1/dist", "psd"), ("1/(b + c)", "psd"), ("-1/dist", "maximal")]
+)
+def test_nothing_is_proved_of_a_diagonal_that_is_never_defined(formula, name):
+    assert check(formula, name, defined_only=True).status == "unknown"
+
+
 def test_an_empty_set_can_spoil_a_kernel():
     formula = "1 if a + b == 0 or a + c == 0 else ochiai"
     assert check(formula, "psd").status == "refuted"
@@ -89,7 +96,14 @@ def test_the_triangle_inequality_alone(formula):
 
 
 @pytest.mark.parametrize(
-    "formula", ["squared_euclidean", "bray_curtis", "1 - cosine", "1 - gaussian_kernel(sigma)"]
+    "formula",
+    [
+        "squared_euclidean",
+        "bray_curtis",
+        "1 - cosine",
+        "1 - gaussian_kernel(sigma)",
+        "sqrt(kulczynski_vegan)",
+    ],
 )
 def test_broken_triangles(formula):
     direct, first, second = values_on(check(formula, "triangle"), formula, "xz", "xy", "yz")

@@ -58,6 +58,9 @@ def places(formula, **options):
         # A distance is positive on the way, and 0 at the end.
         ("1 if dist == 0 else 0", {"dist": 0}, 1, True, (0, 0)),
         ("(manhattan > 0) + manhattan/manhattan", {"z": 0}, 1, True, (2, 2)),
+        # An end of the core's range has one side.
+        ("1/sum(-abs(x - y))", {"z": 0}, -oo, True, (-oo, -oo)),
+        ("1/(1 - cosine)", {"z": 1}, oo, True, (oo, oo)),
         ("sigmoid_kernel", {"dot": -oo}, -1, True, (-1, -1)),
         ("cauchy", {"z": oo}, 0, True, (0, 0)),
         ("cosine", {"x": 0}, 0, False, (-1, 1)),
@@ -77,6 +80,11 @@ def test_a_limit_that_fails_only_on_an_untried_path_is_not_claimed():
     found = limit("a^7*b/(a^14 + b^2)", a=0, b=0)
     assert found.exists is not True
     assert found.bounds in (None, (0, HALF))
+
+
+def test_paths_that_break_an_assumption_refute_nothing():
+    assert limit("dist/manhattan", x=0, y=0).exists is False
+    assert limit("dist/manhattan", x=0, y=0, assume="manhattan == dist").exists is None
 
 
 def test_parameters_can_decide_whether_a_limit_exists():
@@ -161,6 +169,7 @@ def test_values_and_bounds_of_random_formulas_agree_with_brute_force(family, see
         ("jaccard", {"a": [1, 2]}, "must be a number"),
         ("jaccard", {"a": 0, "assume": "b == 0"}, "cannot hold"),
         ("tversky", {"alpah": 0}, "Did you mean 'alpha'"),
+        ("1/(1 + hamming)", {"z": oo}, "lies from 0 to 1"),
         ("cosine", {"x": 1}, "only tend to 0"),
         ("renyi", {"alpha": 1}, "inside a reduction"),
         ("presence(jaccard)", {"a": 0}, "views"),

@@ -7,8 +7,7 @@ from typing import Any
 import sympy
 from sympy import S, oo
 
-from simdsl.language.tree import DIST, DOT, A, B, C, D, Node, parameters_of
-from simdsl.proofs import questions
+from simdsl.language.tree import A, B, C, D, Node, parameters_of
 from simdsl.proofs.calculus.branching import plain
 from simdsl.proofs.calculus.following import as_claims, symbols
 from simdsl.proofs.calculus.peaks import Curve, peaks, searched_peak
@@ -16,7 +15,6 @@ from simdsl.proofs.calculus.slopes import form_of, gradient, has_jumps, ignores_
 from simdsl.proofs.calculus.transfer import Transfer, as_transfer, outer_reductions
 from simdsl.proofs.setting import Setting
 from simdsl.proofs.wording import Cell, html_table, said, text_table
-from simdsl.symbolic.facts import NONNEGATIVE
 
 _TANGENT, _SPLIT = sympy.symbols(["tangent", "split"], positive=True)
 _ANGLES = (("phi", "theta", "first angle"), ("psi", "omega", "second angle"))
@@ -86,18 +84,16 @@ def discrimination(tree: Node, setting: Setting) -> Iterator[Discrimination]:
 
 def _in_core(tree: Node, transfer: Transfer, setting: Setting) -> tuple[Discrimination, Curve | None]:
     is_bare = transfer.core is transfer.variable
-    ends = (S.Zero if is_bare or setting.facts(transfer.core).signs <= NONNEGATIVE else -oo, oo)
-    is_compound = len(outer_reductions(transfer.core)) > 1
-    if not (is_bare or transfer.core in (DIST, DOT) or (is_compound and transfer.core is tree)):
-        low, high = questions.bounds(transfer.core, setting)
-        ends = (sympy.Max(low, ends[0]) if low.is_number else ends[0], high if high.is_number else oo)
-    z = sympy.Symbol(transfer.variable.value, **{"positive" if ends[0].is_nonnegative else "real": True})
-    leaves, generic = symbols(setting, {transfer.variable: z}), symbols(setting)
-    profile, whole = form_of(transfer.tree, leaves), form_of(tree, generic)
+    generic = symbols(setting)
+    whole = form_of(tree, generic)
     parts = outer_reductions(tree) or [transfer.variable]
     slopes = {str(node): plain(neat(whole.diff(generic(node)))) for node in parts}
-    if is_compound and transfer.core is tree:
+    if transfer.core is tree and len(parts) > 1:
         return Discrimination(slopes), None
+    ends = (S.Zero, oo) if is_bare else transfer.ends(setting)
+    z = sympy.Symbol(transfer.variable.value, **{"positive" if ends[0].is_nonnegative else "real": True})
+    leaves = symbols(setting, {transfer.variable: z})
+    profile = form_of(transfer.tree, leaves)
     meaning = {"dist": "the Euclidean distance", "dot": "the dot product"}.get(z.name)
     meaning = meaning or ("its argument" if is_bare else str(transfer.core))
     found = Discrimination(slopes, plain(z), meaning, ends, plain(profile), plain(neat(profile.diff(z))))

@@ -23,6 +23,7 @@ from simdsl.proofs.calculus.scalars import count_places, limit_at
 from simdsl.proofs.calculus.transfer import as_transfer
 from simdsl.proofs.calculus.vectors import SITUATIONS, vector_places, vector_question
 from simdsl.proofs.setting import Setting
+from simdsl.proofs.wording import said
 from simdsl.symbolic.cases import Expr
 from simdsl.symbolic.facts import NONNEGATIVE
 from simdsl.symbolic.sympy_form import to_sympy
@@ -31,7 +32,15 @@ from simdsl.symbolic.sympy_form import to_sympy
 def singularities(tree: Node, setting: Setting) -> Iterator[Singularities]:
     if uses_counts(tree) or not uses_vectors(tree):
         return answers(count_places(tree, replace(setting, domain="binary")))
-    return answers(vector_places(tree, _numeric(setting)))
+    found = answers(vector_places(tree, _numeric(setting)))
+    return (Singularities(_narrowed(place, setting) for place in places) for places in found)
+
+
+def _narrowed(limit: Limit, setting: Setting) -> Limit:
+    """Paths between vectors may break what is assumed of the data. Only what holds on all of them is kept."""
+    if limit.exists or not setting.pair_conditions:
+        return limit
+    return replace(limit, exists=None, exists_when=None, bounds=None, paths=())
 
 
 def _numeric(setting: Setting) -> Setting:
@@ -49,19 +58,29 @@ def limit(tree: Node, point: Mapping[str, Node], setting: Setting) -> Iterator[L
             raise FormulaError("A vector can only tend to 0, as in limit(x=0) or limit(x=0, y=0).")
         valued, completed = vector_question(tree, SITUATIONS["".join(sorted(ends))], _numeric(setting))
         yield valued
-        yield completed()
+        yield _narrowed(completed(), setting)
         return
+    sides = {}
     if not ends.keys().isdisjoint(COUNTS):
         setting = replace(setting, domain="binary")
     elif (transfer := as_transfer(tree)) and (name := transfer.variable.value) in ends:
-        positive = [name] * (setting.facts(transfer.core).signs <= NONNEGATIVE)
+        low, high = transfer.ends(setting)
+        if transfer.core.reads and ends[name].is_extended_real and ends[name].is_number:
+            if not low <= ends[name] <= high:
+                raise FormulaError(
+                    f"{transfer.core} lies from {said(low)} to {said(high)}, and so must {name}."
+                )
+            if ends[name] in (low, high) and ends[name].is_finite:
+                sides[transfer.variable] = 1 if ends[name] == low else -1
+        positive = [name] * bool(low >= 0)
         tree, setting = transfer.tree, replace(setting, positive=(*setting.positive, *positive))
     targets = {_moving(name, end, tree, setting): end for name, end in ends.items()}
     for node, end in targets.items():
         tree = _without_power_means(tree, node, setting) if end is sympy.oo else tree
         if setting.domain != "binary" and any(node in walk(own) for own in walk(tree) if own.is_vector):
             raise FormulaError(f"{node} stands inside a reduction, and limits are not taken there.")
-    yield from limit_at(tree, targets, setting)
+    for found in limit_at(tree, targets, setting, sides):
+        yield found if setting.domain == "binary" else _narrowed(found, setting)
 
 
 def _moving(name: str, end: Expr, tree: Node, setting: Setting) -> Node:

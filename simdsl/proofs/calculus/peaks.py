@@ -99,6 +99,12 @@ def searched_peak(curve: Curve, form: Expr) -> list[Expr] | None:
     """The steepest of many points, on ever finer grids. A slope with parameters has none."""
     if (slope := curve.slope(form)).free_symbols != {curve.variable} or form.free_symbols != {curve.variable}:
         return None
+    if (
+        not curve.is_tangent
+        and any(end.is_infinite for end in curve.ends)
+        and form.has(sympy.sin, sympy.cos, sympy.tan)
+    ):
+        return None  # No grid follows a wave for ever.
     values = sympy.lambdify(curve.variable, (form, slope), "numpy")
     spread, gathered = (np.tan, np.arctan) if curve.is_tangent else (np.sinh, np.arcsinh)
     low, high = gathered(np.clip(list(map(float, curve.ends)), -_FAR, _FAR))

@@ -56,9 +56,12 @@ _MEANINGS = {
 }
 
 
-def limit_at(tree: Node, targets: Targets, setting: Setting) -> Iterator[Limit]:
-    """Ever fuller answers. A count with a finite target other than 0 is held there."""
-    valued, completed = _question(tree, targets, setting)
+def limit_at(tree: Node, targets: Targets, setting: Setting, sides: Mapping[Node, int]) -> Iterator[Limit]:
+    """Ever fuller answers. `sides` has those that can come from only above (1) or below (-1).
+
+    A count with a finite target other than 0 is held there.
+    """
+    valued, completed = _question(tree, targets, setting, sides=sides)
     yield valued
     if setting.domain == "binary" and valued.value is not None:
         extra = _exceptions(tree, targets, setting, valued)
@@ -108,9 +111,15 @@ def _subsets(counts: Sequence[Node]) -> Iterator[tuple[Node, ...]]:
     return (subset for size in range(len(counts) + 1) for subset in combinations(counts, size))
 
 
-def _question(tree: Node, targets: Targets, setting: Setting, further: Sequence[Expr] = ()) -> Question:
+def _question(
+    tree: Node,
+    targets: Targets,
+    setting: Setting,
+    further: Sequence[Expr] = (),
+    sides: Mapping[Node, int] | None = None,
+) -> Question:
     moves = {
-        node: Move(target, _sides(node, target, setting))
+        node: Move(target, (sides[node],) if sides and node in sides else _sides(node, target, setting))
         for node, target in targets.items()
         if node not in CELLS or target in (0, sympy.oo)
     }

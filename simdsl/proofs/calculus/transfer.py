@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from sympy import S, oo
+
 from simdsl.language.tree import (
     DIST,
     DOT,
@@ -15,8 +17,12 @@ from simdsl.language.tree import (
     uses_counts,
     uses_vectors,
 )
+from simdsl.proofs import questions
 from simdsl.proofs.numeric.claims import outside_reductions
 from simdsl.proofs.numeric.transforms import cores
+from simdsl.proofs.setting import Setting
+from simdsl.symbolic.cases import Expr
+from simdsl.symbolic.facts import NONNEGATIVE
 
 
 class Transfer(NamedTuple):
@@ -25,6 +31,14 @@ class Transfer(NamedTuple):
     core: Node
     tree: Node
     """The formula in that variable."""
+
+    def ends(self, setting: Setting) -> tuple[Expr, Expr]:
+        """Numbers between which the core is proved to lie."""
+        floor = S.Zero if setting.facts(self.core).signs <= NONNEGATIVE else -oo
+        if self.core in (self.variable, DIST, DOT):
+            return floor, oo
+        low, high = questions.bounds(self.core, setting)
+        return max(low, floor) if low.is_number else floor, high if high.is_number else oo
 
 
 def as_transfer(tree: Node) -> Transfer | None:

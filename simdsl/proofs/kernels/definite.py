@@ -43,12 +43,14 @@ _ZERO_VECTOR = eq(Node("maximum", Node("abs", X)), 0)
 _MOST_PARTS = 4
 
 
-def wider_settings(setting: Setting, tree: Node) -> Iterator[Setting]:
-    """This setting, and those before it in which a proof about sets of objects would cover it."""
+def coverings(setting: Setting, tree: Node) -> Iterator[Pairs]:
+    """Pairs that include those of the setting. With (x, y) they have (y, x) and (x, x), as the rules need."""
     whole = replace(setting, defined_only=False, pair_conditions=())
-    if setting.domain == "binary" and not uses_counts(tree):
-        yield replace(whole, domain="nonnegative")
-    yield from dict.fromkeys((whole, setting))
+    numeric = [replace(whole, domain="nonnegative")] * (setting.domain == "binary" and not uses_counts(tree))
+    for wider in dict.fromkeys((*numeric, whole, setting)):
+        pairs = Pairs.of(wider, wider.resolved(tree))
+        if pairs.holds(every(swapped(given := every(*pairs.given)), on_identical(given))):
+            yield pairs
 
 
 def psd(value: Node, pairs: Pairs) -> Proof:

@@ -1,4 +1,4 @@
-"""Vectors and whole weights whose quadratic form is negative, which refutes psd."""
+"""Failures found in whole matrices: a quadratic form that is negative, or a detour that is shorter."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -30,15 +30,35 @@ def hunt(tree: Node, setting: Setting) -> Hunt:
     def find(assignment: Assignment, thorough: bool) -> Iterator[Failure]:
         yield from plain(assignment, False)
         for points, times in _point_sets(setting.domain, thorough):
-            i, j = np.indices((len(points),) * 2).reshape(2, -1)
-            sample = Sample(points[i], points[j], np.tile(times, (len(i), 1)), columns([assignment]))
-            matrix = measured(tree, sample, setting, thorough=True).reshape(len(points), -1)
-            if (weights := _negative_weights(matrix)) is not None:
+            if (weights := _negative_weights(_matrix(tree, points, times, assignment, setting))) is not None:
                 yield Failure(
                     quadratic_form(tree, weights[weights != 0].tolist()), points[weights != 0], times
                 )
 
     return find
+
+
+def hunt_detours(pair_laws: Sequence[Law], inequality: Law, setting: Setting) -> Hunt:
+    """One matrix holds half a million triangles, far more than are drawn at random."""
+    plain = hunt_among_vectors([*pair_laws, inequality], setting)
+
+    def find(assignment: Assignment, thorough: bool) -> Iterator[Failure]:
+        yield from plain(assignment, thorough)
+        for values in ((0, 1, 6), (0, 1, -3))[: thorough * (1 + (setting.domain == "real"))]:
+            points, times = _grid(values, 4), np.ones(4)
+            matrix = _matrix(inequality.uses[0][0], points, times, assignment, setting)
+            with np.errstate(invalid="ignore"):
+                gains = np.nan_to_num(matrix[:, None] - matrix[:, :, None] - matrix)
+            if gains.max() > -_NEGATIVE:
+                yield Failure(inequality, points[list(np.unravel_index(gains.argmax(), gains.shape))], times)
+
+    return find
+
+
+def _matrix(tree: Node, points: Array, times: Array, assignment: Assignment, setting: Setting) -> Array:
+    i, j = np.indices((len(points),) * 2).reshape(2, -1)
+    sample = Sample(points[i], points[j], np.tile(times, (len(i), 1)), columns([assignment]))
+    return measured(tree, sample, setting, thorough=True).reshape(len(points), -1)
 
 
 def quadratic_form(tree: Node, weights: Sequence[int]) -> Law:

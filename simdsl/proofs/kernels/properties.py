@@ -10,8 +10,7 @@ from simdsl.proofs.kernels import definite, gram, triangle
 from simdsl.proofs.kernels.rules import first_of
 from simdsl.proofs.numeric.claims import le
 from simdsl.proofs.numeric.deciding import Question, decide, proved
-from simdsl.proofs.numeric.laws import Failure, Law, hunt_among_vectors, slot, told
-from simdsl.proofs.numeric.pairs import Pairs
+from simdsl.proofs.numeric.laws import Failure, Law, slot, told
 from simdsl.proofs.numeric.properties import law_holds, separating, symmetric
 from simdsl.proofs.setting import Setting
 from simdsl.proofs.verdict import Verdict
@@ -22,8 +21,8 @@ _IN_A_ROW = np.array([[0], [1], [2]]), np.ones(1)
 
 def check_psd(tree: Node, setting: Setting, offer: Offer) -> Verdict:
     def prove(trees: Sequence[Node], setting: Setting) -> Verdict | None:
-        values = ((wider, wider.resolved(trees[0])) for wider in definite.wider_settings(setting, trees[0]))
-        steps = first_of(definite.psd(value, Pairs.of(wider, value)) for wider, value in values)
+        coverings = definite.coverings(setting, trees[0])
+        steps = first_of(definite.psd(pairs.setting.resolved(trees[0]), pairs) for pairs in coverings)
         return proved(None if steps is None else steps or ["It is constant, and not negative."])
 
     local = Failure(gram.quadratic_form(tree, (1, -2, 1)), *_IN_A_ROW)
@@ -45,5 +44,5 @@ def check_triangle(tree: Node, setting: Setting, offer: Offer, *, metric: bool) 
         le(slot(0), slot(1) + slot(2)),
         told("It is {0} from x to z, but {1} from x to y and {2} from y to z."),
     )
-    hunt = partial(hunt_among_vectors, [*pair_laws(tree), inequality])
+    hunt = partial(gram.hunt_detours, pair_laws(tree), inequality)
     return decide(Question([tree], prove, hunt, Failure(inequality, *_IN_A_ROW)), setting, offer)

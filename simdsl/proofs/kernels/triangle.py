@@ -42,15 +42,7 @@ class _Composition(NamedTuple):
 
 def prove(tree: Node, setting: Setting) -> Proof:
     """The steps of a proof that a formula, as written, obeys the triangle inequality."""
-
-    def within(setting: Setting) -> Proof:
-        pairs = Pairs.of(setting, setting.resolved(tree))
-        # The rules speak of all pairs among three objects, and the claim only of three of those pairs.
-        given = every(*pairs.given)
-        is_closed = pairs.holds(every(swapped(given), on_identical(given)))
-        return _Triangles(pairs).proof(tree) if is_closed else None
-
-    steps = first_of(map(within, definite.wider_settings(setting, tree)))
+    steps = first_of(_Triangles(pairs).proof(tree) for pairs in definite.coverings(setting, tree))
     return steps and list(dict.fromkeys(steps))
 
 

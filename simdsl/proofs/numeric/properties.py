@@ -75,4 +75,6 @@ def law_holds(law: Law, setting: Setting) -> Steps | None:
     conditions = [is_true(setting.resolved(part)) for part in setting.pair_conditions]
     given = [_MOVES[pair](part) for part in conditions for _, pair in law.uses]
     pairs = Pairs(setting, given + [defined(value) for value in values if setting.defined_only])
+    if pairs.given and Pairs(setting).holds(no(every(*pairs.given))):
+        return None  # It would be true of no pair at all, as "maximal" is of 1/dist where that is defined.
     return argued(pairs, every(*map(defined, values), law.about(values)))
