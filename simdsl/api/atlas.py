@@ -100,7 +100,9 @@ class Atlas:
         """The entries of its library that rank as it does on its domain, or oppositely."""
         if measure.is_composed:
             raise FormulaError(f"{measure} has a view of the data. Ask about the measure inside the view.")
-        domain = domain_of(measure)
+        domain = setting_of([measure]).domain
+        if not measure.tree.reads:
+            raise FormulaError(f"{measure} reads no data, so it ranks nothing.")
         orders = self.orders(domain)
         relations = {own.text: orders.relation(measure, own) for own in entries(measure.library, domain)}
         return {name: relation for name, relation in relations.items() if relation}

@@ -86,10 +86,10 @@ def list_entries(
 
 
 def _start_prover() -> None:
-    """Its process loads while this one does."""
+    """Its process loads while this one does. If it fails, the first question will say so."""
     from simdsl.proofs.worker import DEFAULT_TIMEOUT, OutOfTime, ignore, run
 
-    with suppress(OutOfTime):
+    with suppress(OutOfTime, RuntimeError):
         run(ignore, None, timeout=DEFAULT_TIMEOUT)
 
 
@@ -109,10 +109,10 @@ def _selected(measures: list["Measure"], like: str | None, require: list[str], c
             for name, own in atlas.like(model).items()
             if name in findings
         }
-        proved = f"proved to rank as {model} does, or in reverse, on {Setting(domain_of(model))}"
-        _remark(f"Entries {proved}:" if findings else f"No entry is {proved}.")
         if undecided := [own.text for own in atlas.undecided(model)]:
             _remark(f"Alike on a sample, but not proved: {listed(undecided)}.")
+        proved = f"proved to rank as {model} does, or in reverse, on {Setting(domain_of(model))}"
+        _remark(f"Entries {proved}:" if findings else f"No entry is {proved}.")
     for name in require:
         answers = {own.text: atlas.answer(own, name).status for own in measures if own.text in findings}
         findings = {own: findings[own] for own, status in answers.items() if status == "yes"}
