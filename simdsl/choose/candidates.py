@@ -83,7 +83,7 @@ class Table:
 
     def adapted(self, own: Measure) -> Measure:
         """Under the views that this data calls for. Rows with no value in common are the farthest apart."""
-        text = own.text if "where" not in own.text else f"({own.text})"
+        text = _as_operand(own)
         if self.has_text and not own.is_composed:
             text = f"mixed({text})"
         if self.has_holes and "skip_missing" not in view_names(own.tree):
@@ -137,7 +137,7 @@ def _catalogue(table: Table, library: LibrarySource) -> dict[str, Measure]:
         if any(row.range is None and row.name in own.formula.free for row in parameters):
             return False  # It is no number, as the weights of weighted_euclidean are.
         if table.domain == "binary":
-            # With holes nothing is joined in classes, and the numeric formulas would mostly repeat the others.
+            # With holes there are no classes, and the numeric formulas would mostly repeat the others.
             return needed_domain(own) == "binary" if table.has_holes else not own.is_composed
         try:
             return bool(table.adapted(own))
@@ -193,7 +193,7 @@ def _holds(answer: atlas.Answer, choice: Mapping[str, Any]) -> bool:
 
 
 def _settings(own: Measure, choices: Sequence[Mapping[str, Any]], table: Table) -> list[Setting]:
-    """Those that are in range, have a direction and take this data. If none does, the first fault is raised."""
+    """Those that are in range, have a direction and take this data. With none, it raises the first fault."""
     settings, faults = [], []
     for choice in choices:
         try:
@@ -214,7 +214,15 @@ def _bound(own: Measure, choice: Mapping[str, Any]) -> Measure:
     if not choice or own.values or own.text not in own.library:
         return own.bind(**choice) if choice else own
     call = ", ".join(f"{name}={value}" for name, value in choice.items())
-    return Measure(f"{own.text}({call})", {}, own.given_kind, own.undefined, own.library)
+    return Measure(f"{_as_operand(own)}({call})", {}, own.given_kind, own.undefined, own.library)
+
+
+def _as_operand(own: Measure) -> str:
+    """Its text, as it can stand inside a formula, where a name of under three characters would not count."""
+    if len(own.text) < 3 and own.text in own.library:
+        entry = own.library[own.text]
+        return next((name for name in (entry.name, *entry.aliases) if len(name) >= 3), f"({entry.formula})")
+    return f"({own.text})" if "where" in own.text else own.text
 
 
 def _stored(candidates: list[Candidate], table: Table, known: atlas.Atlas) -> list[list[Candidate]]:

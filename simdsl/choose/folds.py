@@ -72,7 +72,10 @@ def _for_rows(data: Dataset, values: Any, what: str) -> Any:
     if isinstance(values, Mapping):
         return _matched(data, pd.Series(dict(values)), what)
     if isinstance(values, pd.Series) and data.labels is not None and tuple(values.index) != data.labels:
-        if not values.index.equals(pd.RangeIndex(len(data))) or values.index.isin(data.labels).all():
+        is_unnamed = (
+            values.index.equals(pd.RangeIndex(len(data))) and not values.index.isin(data.labels).all()
+        )
+        if not is_unnamed:
             return _matched(data, values, what)
     column = np.asarray(values, object)
     column = column[:, 0] if column.shape[1:] == (1,) else column
@@ -112,7 +115,7 @@ def deal(data: Dataset, labels: Any, folds: Any, k: int | None, per_class: int |
     kept = by_class[spread[label[by_class]] > 1]
     if len(names) - len(rare) < 2 or 2 * len(kept) < len(by_class):
         raise DataError(
-            "Selection needs two classes or more with rows in different folds, and most rows in such classes. "
+            "Selection needs two classes or more that span two folds, and most rows in such classes. "
             f"Of {len(names):,} classes in {len(by_class):,} rows, {len(names) - len(rare):,} are such, with "
             f"{len(kept):,} rows. If the target is a measurement, cut it into ranges first."
         )
@@ -142,7 +145,8 @@ def _codes(values: Any) -> tuple[Indices, list[Hashable]]:
         codes, found = pd.factorize(np.asarray(values, object))
     except TypeError as error:
         raise DataError(f"Classes and folds are named by texts or numbers: {error}.") from None
-    names = [int(name) if isinstance(name, float) and name.is_integer() else name for name in found.tolist()]
+    names = [name.item() if isinstance(name, np.generic) else name for name in found]
+    names = [int(name) if isinstance(name, float) and name.is_integer() else name for name in names]
     order = np.argsort([str(name) for name in names], kind="stable")
     return np.append(np.argsort(order), -1)[codes], [names[place] for place in order]
 

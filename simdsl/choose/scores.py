@@ -27,7 +27,7 @@ def balanced(credits: Any, label: Indices) -> float:
 
 
 def tune(settings: Sequence[Credits], folds: Folds) -> tuple[int, list[int], Credits]:
-    """The best setting on all rows; the best without each fold; and the credits that those earn on that fold."""
+    """The best setting on all rows; the best without each fold; and the credits that these earn there."""
     fold, label = folds.fold[folds.queries], folds.label[folds.queries]
     if len(settings) == 1:
         return 0, [0] * folds.count, settings[0][0]

@@ -137,7 +137,8 @@ def _ranked(field: Field, outcomes: list[list[Outcome]], folds: Folds, n_rows: i
             continue
         final, chosen, credits = scores.tune([credits for _, credits in ran], folds)
         scored.append((own, ran[final][0], tuple(ran[place][0].measure for place in chosen), credits))
-    scored.sort(key=lambda row: -scores.balanced(row[-1], label))
+    # Of equal scores, one that needed no tuning comes first.
+    scored.sort(key=lambda row: (-scores.balanced(row[-1], label), len(row[0].settings) > 1))
 
     def by_row(credits: Credits) -> Credits:
         spread = np.full(n_rows, np.nan, np.float32)

@@ -154,11 +154,12 @@ class Selection:
         (head, *rows), (headline, *verdict) = self._rows(TOP), self._verdict()
         body = "".join(f"<tr>{tagged('td', row)}</tr>" for row in rows)
         causes = tagged("li", [f"{name}: {cause}" for name, cause in self.skipped.items()])
+        details = f"<details><summary>Why they were skipped</summary><ul>{causes}</ul></details>"
         return (
             f"<div><p><b>{escape(headline)}</b></p>{tagged('p', verdict)}"
             f"<table><thead><tr>{tagged('th', head)}</tr></thead><tbody>{body}</tbody></table>"
             f"{tagged('p', self._notes(TOP))}"
-            f"{causes and f'<details><summary>Why they were skipped</summary><ul>{causes}</ul></details>'}</div>"
+            f"{causes and details}</div>"
         )
 
     def _verdict(self) -> list[str]:
@@ -217,9 +218,7 @@ class Selection:
             notes += [f"Skipped {name}: {cause}" for name, cause in self.skipped.items()]
         elif self.skipped:
             names = _listed(list(self.skipped), None)
-            notes.append(
-                f"Skipped, as they have no value on this data: {names}. For the causes see skipped (--all)."
-            )
+            notes.append(f"Skipped, as undefined on this data: {names}. For the causes see skipped (--all).")
         return notes
 
 

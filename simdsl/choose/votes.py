@@ -1,7 +1,7 @@
 """The vote of a query's nearest rows, for any measure.
 
-A query's *credit* is 1 if its class wins the vote, a share if several classes win, and else 0. An engine gives
-each measure an array of credits, by shift and query, or the error that says why it has none.
+A query's *credit* is 1 if its class wins the vote, a share if several classes win, and else 0. An engine
+gives each measure an array of credits, by shift and query, or the error that says why it has none.
 """
 
 from collections.abc import Callable, Sequence
@@ -27,7 +27,7 @@ _LEAST_QUERIES = 48
 
 
 def credit(nearer: Any, within: Any, sizes: Any, truth: Any, k: int) -> Floats:
-    """From the rows, by class along the first axis, that are nearer than the k-th, no farther, and there at all.
+    """From the rows, by class on the first axis, that are nearer than the k-th, no farther, and in all.
 
     The rows that tie with the k-th share the places that are left. A class's votes are divided by its size.
     """

@@ -71,8 +71,8 @@ def select(
     elif target is None or key is not None:
         raise DataError("Give --target COLUMN; or --classes FILE, if the classes are in another file.")
     else:
-        table = _with_target(data, target, reading)
-        labels = _column(table, target)
+        table = reading.read(data)
+        labels = _column(table, target, bool(reading.drop))
     options: dict[str, Any] = {
         "k": k,
         "folds": folds,
@@ -120,23 +120,19 @@ def _grid(given: list[str]) -> dict[str, list[str]]:
     return grid
 
 
-def _with_target(path: str, target: str, reading: Reading) -> "Dataset":
-    table = reading.read(path)
-    if table.sets or (table.columns is None and not target.isdecimal()):
-        raise DataError(
-            f"{table.source} has no named columns. Give the classes in another file, with --classes FILE."
-        )
-    return table
-
-
-def _column(table: "Dataset", target: str) -> Any:
+def _column(table: "Dataset", target: str, has_dropped: bool = False) -> Any:
+    from simdsl import Bits
     from simdsl.data.formats.labels import find_columns
 
+    if table.sets or isinstance(table.values, Bits):
+        raise DataError(f"{table.source} has no columns. Give the classes in another file: --classes FILE.")
     if str(table.label_name).casefold() == target.casefold():
-        raise DataError(
-            f"Column {target!r} names the rows. Give --no-labels, or --labels with another column."
-        )
+        raise DataError(f"Column {target!r} names the rows. Give --no-labels, or --labels another column.")
     names = None if table.columns is None else list(map(str, table.columns))
+    if target.isdecimal() and target not in (names or ()) and (has_dropped or table.labels is not None):
+        raise DataError(
+            f"Position {target} is unclear, as {table.source} has labels or dropped columns. Name the column."
+        )
     return table.column_name(min(find_columns([target], names, table.width, str(table.source))))
 
 
@@ -147,4 +143,4 @@ def _classes(path: str, target: str | None, key: str | None, rows: "Dataset") ->
     if target is None and table.width > 1:
         raise DataError(f"{path} has several columns. Name the one that holds the classes with --target.")
     column = table.select([0 if target is None else _column(table, target)]).to_frame().iloc[:, 0]
-    return column.to_numpy() if rows.labels is None else column.set_axis(list(column.index))
+    return column.to_numpy() if rows.labels is None else column

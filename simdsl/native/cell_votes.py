@@ -1,7 +1,7 @@
 """Kernels that find a query's nearest rows under many count formulas from one count of `a`.
 
-Against one query, a count formula sees a row only through its *cell*: its total, and `a`. Rows of one fold and
-one class are a *run*. A query's rows are tallied once, into a linked list for each cell, with an *entry* for
+Against one query, a count formula sees a row only through its *cell*: its total, and `a`. Rows of one fold
+and class are a *run*. A query's rows are tallied once, into a linked list for each cell, with an *entry* for
 each run that has rows there. A formula is then just an order of the cells, which is walked from its start.
 """
 
@@ -46,9 +46,9 @@ def walk_kernel(target: Target) -> Code:
     """kernel(heads, queries, cells, entries, own_folds, run_folds, run_classes, orders, length, walks,
     n_walks, folds, k, classes, tallies).
 
-    An order is `length` pairs of a cell and its rank. A walk is a pair too: an order, and which fold it leaves
-    out besides the query's, counted from that. For each query and walk, `tallies` gets the rows of each class
-    that are nearer than the k-th, and then those that are no farther. It must be all 0.
+    An order is `length` pairs of a cell and its rank. A walk is a pair too: an order, and the fold that it
+    leaves out besides the query's, counted from that. For each query and walk, `tallies` gets the rows of
+    each class that are nearer than the k-th, and then those that are no farther. It must be all 0.
     """
     code = Code(VOID, ARRAY, INT, INT, *[ARRAY] * 5, INT, ARRAY, INT, INT, INT, INT, ARRAY)
     heads, queries, cells, entries, own_folds, run_folds, run_classes = code.arguments[:7]
