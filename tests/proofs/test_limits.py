@@ -136,6 +136,13 @@ def test_singularities(formula, values):
     assert {where: place.value for where, place in places(formula).items()} == values
 
 
+def test_a_sum_inside_a_term_can_be_0_for_a_vector_that_is_not():
+    found = places("max(x/sum(x))")
+    assert (found["sum(x) = 0 in a term"].value, found["x = 0"].value) == (nan, 0)
+    with pytest.raises(sd.UndefinedValueError):
+        sd.measure("max(x/sum(x))")([1, -1], [1, 2])
+
+
 def test_a_term_has_its_own_bounds():
     place = places("canberra")["x = y = 0 in a term"]
     assert (place.exists, place.bounds) == (False, (0, 1))

@@ -133,10 +133,11 @@ def test_proved_properties_hold(name):
     proofs = 0
     for seed, domain in product(range(5), ("nonnegative", "real")):
         formula = numeric_formula(f"{name} {seed}", "algebraic", depth=1)
+        formula = f"min({formula}, 1)" if name == "normalized" else formula  # Few are bounded by chance.
         if law_holds(LAWS[name](sd.measure(formula).tree), Setting(domain)) is not None:
             proofs += 1
             assert all(map(OBSERVED[name], matrices(formula, domain))), (formula, domain)
-    assert proofs < 10
+    assert 0 < proofs < 10
 
 
 @pytest.mark.parametrize("seed", range(8))

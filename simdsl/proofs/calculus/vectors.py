@@ -1,48 +1,32 @@
-"""Where a numeric formula is indeterminate: in one term of a reduction, or on whole vectors."""
+"""Where a numeric formula is indeterminate, and its limits on whole vectors."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import compress, product
 from typing import NamedTuple
 
-import numpy as np
 import sympy
 from sympy import S, nan
 
-from simdsl.language.tree import (
-    ONE,
-    REDUCTIONS,
-    TWO,
-    ZERO,
-    N,
-    Node,
-    X,
-    Y,
-    parameter,
-    parameters_of,
-    substitute,
-    walk,
-)
+from simdsl.language.tree import ONE, REDUCTIONS, ZERO, N, Node, X, Y, parameter, substitute, walk
 from simdsl.proofs import questions
 from simdsl.proofs.calculus.branching import Branch, Outcome, cases, shortest
-from simdsl.proofs.calculus.following import Follower, Leaves, as_claims, symbols
+from simdsl.proofs.calculus.following import Follower, as_claims, symbols
 from simdsl.proofs.calculus.limit import Limit, Question, question, settled
 from simdsl.proofs.calculus.orders import Move
-from simdsl.proofs.calculus.paths import Behaviour, Path, along, behaviour, confinement, is_between, judge
+from simdsl.proofs.calculus.paths import Behaviour, Path, along, confinement, is_between, judge
 from simdsl.proofs.calculus.satisfiable import satisfiable
 from simdsl.proofs.calculus.scalars import fault_of
+from simdsl.proofs.calculus.terms import has_no_value, singular_zeros, term_places
 from simdsl.proofs.calculus.transfer import outer_reductions
 from simdsl.proofs.numeric.argument import shown
-from simdsl.proofs.numeric.claims import JUMPS, outside_reductions, reductions_in
+from simdsl.proofs.numeric.claims import JUMPS, reductions_in
 from simdsl.proofs.numeric.laws import unrolled
 from simdsl.proofs.setting import Setting
 from simdsl.proofs.wording import said
 from simdsl.symbolic.cases import Expr
 from simdsl.symbolic.facts import NONNEGATIVE
-from simdsl.symbolic.numpy_code import to_function
 from simdsl.symbolic.series import Scale
-from simdsl.symbolic.singular import singularity
 from simdsl.symbolic.tidying import tidy
 
 Vector = tuple[int, ...]
@@ -73,72 +57,16 @@ SITUATIONS = {
 def vector_places(tree: Node, setting: Setting) -> list[Question]:
     given = as_claims(setting.conditions, symbols(setting))
     reductions = reductions_in(tree)
-    terms = {node: list(_term_places(tree, node.args[0], setting, given)) for node in reductions}
+    terms = {node: term_places(tree, node.args[0], setting, given) for node in reductions}
     # A term's own forms are listed once, and not again for each kind of vector.
-    mended = {node: node.with_args(setting.resolved(node.args[0])) for node in reductions if terms[node]}
+    mended = {node: node.with_args(setting.resolved(node.args[0])) for node in reductions if terms[node][0]}
     written = substitute(tree, mended)
     singular = (own for own in SITUATIONS.values() if _is_singular(written, own, setting, given))
     return [
-        *(place for places in terms.values() for place in places),
+        *(place for at_points, beyond in terms.values() for place in at_points + beyond),
         *(vector_question(tree, situation, setting) for situation in singular),
         *_reduction_places(tree, setting, given),
     ]
-
-
-def _term_places(tree: Node, term: Node, setting: Setting, given: Sequence[Expr]) -> Iterator[Question]:
-    generic = symbols(setting)
-    x, y = generic(X), generic(Y)
-    points = {
-        "x = y = 0": {X: S.Zero, Y: S.Zero},
-        "x = 0": {X: S.Zero},
-        "y = 0": {Y: S.Zero},
-        "x = y": {Y: x},
-        **({"x = -y": {Y: -x}} if setting.domain == "real" else {}),
-    }
-    own = {node for node in outside_reductions(term) if node in (X, Y)}
-    elsewhere = list(given)
-    others: dict[str, Mapping[Node, Expr]] = {"": {}}
-    for where, point in ((where, point) for where, point in points.items() if point.keys() <= own):
-        if _has_no_value(term, symbols(setting, point), given):
-            yield _term_question(tree, term, where, point, setting, given)
-            elsewhere += [sympy.Ne(y, point[Y])] if X not in point and point[Y] != 0 else []
-        elif set(point.values()) == {0}:
-            others[f"{where} and "] = point
-    # A term can also be singular on a condition of its own, as 1/(x - 2*y) is.
-    held = {node: Node("held", node) for node in outer_reductions(term)}
-    singular = substitute(singularity(substitute(term, held), setting.facts), {v: u for u, v in held.items()})
-    seen = set()
-    for where, point in others.items():
-        for further in set(as_claims([singular], symbols(setting, point))) - seen:
-            if satisfiable([further, *(given if point else elsewhere)]) is not False:
-                seen.add(further)
-                place = where + said(shortest(further, given))
-                valued, _ = _term_question(tree, term, place, point, setting, [*given, further])
-                yield settled(replace(valued, reason=f"{valued.reason.partition(', so ')[0]}."))
-
-
-def _has_no_value(tree: Node, leaves: Leaves, given: Sequence[Expr]) -> bool:
-    outcomes = cases(lambda branch: Follower(leaves, branch.sign).follow(tree), given)
-    return all(result is nan for _, result in outcomes)
-
-
-def _term_question(
-    tree: Node, term: Node, where: str, point: Mapping[Node, Expr], setting: Setting, given: Sequence[Expr]
-) -> Question:
-    leaves, held = symbols(setting, point), symbols(setting)
-    resolved = setting.resolved(tree.with_args(term, tree.args[1]) if tree.op == "defined" else term)
-    one_sided = setting.domain != "real"
-    moves = {node: Move(end, (1,) if one_sided and end == 0 else (1, -1)) for node, end in point.items()}
-    order = (
-        "y tends to x, and then x to 0 from above" if len(point) == 2 else f"{where.replace('=', 'tends to')}"
-    )
-    reason = f"{fault_of(term, leaves, given)}, so the term takes its limit as {order}."
-    return question(
-        Limit(f"{where} in a term", meaning=str(term), reason=reason),
-        lambda branch: Follower(leaves, branch.sign).follow(resolved),
-        lambda branch: behaviour(term, moves, held, branch),
-        given,
-    )
 
 
 class _Reductions:
@@ -171,7 +99,7 @@ class _Reductions:
 
 
 def _is_singular(written: Node, situation: Situation, setting: Setting, given: Sequence[Expr]) -> bool:
-    return _has_no_value(written, _Reductions(situation, setting, given).leaf, given)
+    return has_no_value(written, _Reductions(situation, setting, given).leaf, given)
 
 
 def vector_question(tree: Node, situation: Situation, setting: Setting) -> Question:
@@ -258,27 +186,13 @@ def _reduction_places(tree: Node, setting: Setting, given: Sequence[Expr]) -> It
     outermost = walk(plain, stop=lambda node: node.op == "rare" or node.op in REDUCTIONS)
     for guarded in (node for node in outermost if node.op == "rare"):
         singular, _, written = guarded.args
-        for zeros in _zero_sets(outer_reductions(written), setting):
-            if not as_claims([singular], symbols(setting, dict.fromkeys(zeros, S.Zero))):
-                found = _reduction_question(tree, written, zeros, setting, given)
-                yield (
-                    found if guarded is plain else settled(found[0])
-                )  # It is only a part, as of a comparison.
+        for zeros in singular_zeros(singular, outer_reductions(written), setting):
+            found = _reduction_question(tree, written, zeros, setting, given)
+            yield found if guarded is plain else settled(found[0])  # It is only a part, as of a comparison.
         for further in as_claims([singular], symbols(setting)):
             if satisfiable([further], given) is not False:
                 valued, _ = _reduction_question(tree, written, (), setting, [*given, further])
                 yield settled(replace(valued, where=said(shortest(further, given))))
-
-
-def _zero_sets(reductions: Sequence[Node], setting: Setting) -> list[tuple[Node, ...]]:
-    """The sets of reductions that are 0 together on some small vectors, different and not constant."""
-    entries = range(-2 if setting.domain == "real" else 0, 3)
-    vectors = np.array([own for own in product(entries, repeat=3) if len(set(own)) > 1], float)
-    x, y = (vectors[places] for places in np.nonzero(~np.eye(len(vectors), dtype=bool)))
-    trial = {parameter(name): TWO for node in reductions for name in parameters_of(node)}
-    is_zero = [to_function(substitute(node, trial), counts=False)(x, y) == 0 for node in reductions]
-    patterns = np.unique(np.column_stack(is_zero), axis=0) if reductions else ()
-    return [tuple(compress(reductions, pattern)) for pattern in patterns if pattern.any()]
 
 
 def _reduction_question(

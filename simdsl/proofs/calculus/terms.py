@@ -1,0 +1,109 @@
+"""Where one term of a reduction is indeterminate."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import compress, product
+
+import numpy as np
+import sympy
+from sympy import S, nan
+
+from simdsl.language.tree import TWO, ZERO, Node, X, Y, parameter, parameters_of, substitute
+from simdsl.proofs.calculus.branching import cases, shortest
+from simdsl.proofs.calculus.following import Follower, Leaves, as_claims, symbols
+from simdsl.proofs.calculus.limit import Limit, Question, question, settled
+from simdsl.proofs.calculus.orders import Move
+from simdsl.proofs.calculus.paths import behaviour
+from simdsl.proofs.calculus.satisfiable import satisfiable
+from simdsl.proofs.calculus.scalars import fault_of
+from simdsl.proofs.calculus.transfer import outer_reductions
+from simdsl.proofs.numeric.claims import outside_reductions
+from simdsl.proofs.setting import Setting
+from simdsl.proofs.wording import said
+from simdsl.symbolic.cases import Expr
+from simdsl.symbolic.numpy_code import to_function
+from simdsl.symbolic.singular import singularity
+
+
+def term_places(
+    tree: Node, term: Node, setting: Setting, given: Sequence[Expr]
+) -> tuple[list[Question], list[Question]]:
+    """Those at entries that are 0 or equal, and the others."""
+    generic = symbols(setting)
+    x, y = generic(X), generic(Y)
+    points = {
+        "x = y = 0": {X: S.Zero, Y: S.Zero},
+        "x = 0": {X: S.Zero},
+        "y = 0": {Y: S.Zero},
+        "x = y": {Y: x},
+        **({"x = -y": {Y: -x}} if setting.domain == "real" else {}),
+    }
+    own = {node for node in outside_reductions(term) if node in (X, Y)}
+    at_points, elsewhere, beyond = [], list(given), []
+    others: dict[str, Mapping[Node, Expr]] = {"": {}}
+    for where, point in ((where, point) for where, point in points.items() if point.keys() <= own):
+        if has_no_value(term, symbols(setting, point), given):
+            at_points.append(_term_question(tree, term, where, point, setting, given))
+            elsewhere += [sympy.Ne(y, point[Y])] if X not in point and point[Y] != 0 else []
+        elif set(point.values()) == {0}:
+            others[f"{where} and "] = point
+    for where, zeros, further in _further_places(term, others, setting, elsewhere):
+        valued, _ = _term_question(tree, term, where, zeros, setting, [*given, *further])
+        beyond.append(settled(replace(valued, reason=f"{valued.reason.partition(', so ')[0]}.")))
+    return at_points, beyond
+
+
+def _further_places(
+    term: Node, points: Mapping[str, Mapping[Node, Expr]], setting: Setting, given: Sequence[Expr]
+) -> Iterator[tuple[str, Mapping[Node, Expr], list[Expr]]]:
+    """Where a term is singular on a condition of its own, as 1/(x - 2*y) is, or as an inner sum is 0."""
+    held = {node: Node("held", node) for node in outer_reductions(term)}
+    singular = substitute(singularity(substitute(term, held), setting.facts), {v: u for u, v in held.items()})
+    seen: set[Expr] = set()
+    for where, point in points.items():
+        for further in set(as_claims([singular], symbols(setting, point))) - seen:
+            if satisfiable([further, *given]) is not False:
+                seen.add(further)
+                yield where + said(shortest(further, given)), point, [further]
+    for zeros in singular_zeros(singular, list(held), setting):
+        yield " = ".join([*map(str, zeros), "0"]), dict.fromkeys(zeros, S.Zero), []
+
+
+def has_no_value(tree: Node, leaves: Leaves, given: Sequence[Expr]) -> bool:
+    outcomes = cases(lambda branch: Follower(leaves, branch.sign).follow(tree), given)
+    return all(result is nan for _, result in outcomes)
+
+
+def _term_question(
+    tree: Node, term: Node, where: str, point: Mapping[Node, Expr], setting: Setting, given: Sequence[Expr]
+) -> Question:
+    leaves, held = symbols(setting, point), symbols(setting)
+    resolved = setting.resolved(tree.with_args(term, tree.args[1]) if tree.op == "defined" else term)
+    one_sided = setting.domain != "real"
+    moves = {node: Move(end, (1,) if one_sided and end == 0 else (1, -1)) for node, end in point.items()}
+    order = (
+        "y tends to x, and then x to 0 from above" if len(point) == 2 else f"{where.replace('=', 'tends to')}"
+    )
+    reason = f"{fault_of(term, leaves, given)}, so the term takes its limit as {order}."
+    return question(
+        Limit(f"{where} in a term", meaning=str(term), reason=reason),
+        lambda branch: Follower(leaves, branch.sign).follow(resolved),
+        lambda branch: behaviour(term, moves, held, branch),
+        given,
+    )
+
+
+def singular_zeros(singular: Node, reductions: Sequence[Node], setting: Setting) -> list[tuple[Node, ...]]:
+    """Reductions that are 0 together on some small vectors, different and not constant, and then singular."""
+    if not reductions or singular is ZERO:
+        return []
+    entries = range(-2 if setting.domain == "real" else 0, 3)
+    vectors = np.array([own for own in product(entries, repeat=3) if len(set(own)) > 1], float)
+    x, y = (vectors[places] for places in np.nonzero(~np.eye(len(vectors), dtype=bool)))
+    trial = {parameter(name): TWO for node in reductions for name in parameters_of(node)}
+    is_zero = [to_function(substitute(node, trial), counts=False)(x, y) == 0 for node in reductions]
+    patterns = np.unique(np.column_stack(is_zero), axis=0)
+    sets = (tuple(compress(reductions, pattern)) for pattern in patterns if pattern.any())
+    return [
+        zeros for zeros in sets if not as_claims([singular], symbols(setting, dict.fromkeys(zeros, S.Zero)))
+    ]
