@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import sympy
@@ -16,13 +16,14 @@ from simdsl.errors import FormulaError, SimdslError
 from simdsl.language.entry import Domain
 from simdsl.language.tree import ZERO, Node, substitute, walk
 from simdsl.proofs.explaining.explanation import Explanation
-from simdsl.proofs.explaining.gaps import gap
+from simdsl.proofs.explaining.gaps import gap, is_typically_defined
 from simdsl.proofs.explaining.saturation import saturation
 from simdsl.proofs.setting import foreign_part, setting_for
 from simdsl.proofs.worker import OutOfTime, checked_timeout, run
 from simdsl.symbolic.sympy_form import to_sympy
 
 _LEAST_SECONDS = 0.02
+_PROPERTY_SHARE = 0.3
 _CATALOGUE_SHARE, _USUAL_SHARE = 0.12, 0.35
 
 
@@ -63,9 +64,16 @@ class _Inquiry:
 
     @property
     def _patience(self) -> float:
-        """For the catalogue: its own share of the timeout, or what quick analyses have left of theirs."""
+        """For the catalogue: its own share of the timeout, or more if the other analyses were quick."""
         spent = self._timeout - (self._deadline - time.monotonic())
         return max(self._timeout * _CATALOGUE_SHARE, self._timeout * _USUAL_SHARE - spent)
+
+    @cached_property
+    def _has_values(self) -> bool:
+        asked = (
+            partial(run, is_typically_defined, self._measure.tree, self._setting, (0, y)) for y in (0, 1)
+        )
+        return all(self._timed("undefined values", question) for question in asked)
 
     def note(self, **parts: Any) -> None:
         self.found = replace(self.found, **parts)
@@ -134,10 +142,10 @@ class _Inquiry:
 
     def _check(self, name: str, subject: Analysis) -> str | None:
         label, check = name.replace("_", " "), partial(subject.check, name.removeprefix("root_"))
-        verdict = self._ask(label, check)
+        verdict = self._ask(label, check, _PROPERTY_SHARE)
         # A formula that can raise is proved only where it is defined.
-        if self.found.gap and verdict is not None and not verdict.is_decided:
-            narrower = self._ask(label, partial(check, defined_only=True))
+        if self.found.gap and verdict is not None and not verdict.is_decided and self._has_values:
+            narrower = self._ask(label, partial(check, defined_only=True), _PROPERTY_SHARE)
             if narrower is not None and narrower.status == "proved":
                 verdict = narrower
                 self.note(where_defined=(*self.found.where_defined, name))

@@ -150,6 +150,8 @@ def test_a_formula_that_can_raise_is_judged_where_it_is_defined():
     explanation = explain("fossum")
     assert explanation.status("symmetric") == "proved"
     assert "symmetric" in explanation.where_defined
+    assert "metric" not in " ".join(explanation.conclusions)
+    assert not explain("a/0").where_defined
 
 
 def test_no_member_is_fitted_to_a_trial_value():

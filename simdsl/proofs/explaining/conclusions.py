@@ -172,9 +172,12 @@ def _metric(found: Findings) -> Iterator[str]:
         return
     subject = "It" if found.distance == "S" else f"The distance {found.distance}"
     root = "its square root" if found.distance == "S" else f"sqrt({found.distance})"
-    if narrowed := [name for name in found.where_defined if name.endswith(("metric", "triangle"))]:
+    if narrowed := [
+        name for name in found.where_defined if name.removeprefix("root_") in ("metric", "triangle")
+    ]:
+        whole = "it" if found.distance == "S" else found.distance
         claim = "is a metric" if narrowed[0].endswith("metric") else "obeys the triangle inequality"
-        yield f"Where it is defined, {root if narrowed[0].startswith('root') else found.distance} {claim}."
+        yield f"Where it is defined, {root if narrowed[0].startswith('root') else whole} {claim}."
     elif found.status("metric") == "proved":
         yield f"{subject} is a metric, so ball trees and other methods that need one are safe."
     elif found.status("metric") == "conditional":

@@ -104,7 +104,8 @@ class Explanation(Findings):
         """A distance says nothing as a function of itself, nor do slopes that are the same everywhere."""
         if shape.interval is None and all(slope.is_number for slope in shape.gradient.values()):
             return False
-        if any(slope.has(sympy.I, sympy.nan, sympy.zoo) for slope in shape.gradient.values()):
+        forms = (*shape.gradient.values(), *[shape.profile] * bool(shape.interval))
+        if any(form.has(sympy.I, sympy.nan, sympy.zoo) for form in forms):
             return False
         return self.domain == "binary" or bool(shape.profile != shape.variable)
 
