@@ -20,6 +20,7 @@ from simdsl.entries.library import builtin, load_library
 from simdsl.errors import DataError, FormulaError, did_you_mean
 from simdsl.language.constants import approximate
 from simdsl.language.entry import Domain
+from simdsl.language.tree import walk
 from simdsl.language.views import view_names
 from simdsl.language.words import canonical
 from simdsl.views.domains import has_missing
@@ -150,7 +151,7 @@ def _catalogue(table: Table, library: LibrarySource) -> dict[str, Measure]:
 def _own(given: Given, library: LibrarySource, grid: Grid) -> dict[str, Measure]:
     listed = [given] if isinstance(given, str | Measure) else given
     pairs = listed.items() if isinstance(listed, Mapping) else ((None, own) for own in listed)
-    measures = {}
+    measures: dict[str, Measure] = {}
     for name, formula in pairs:
         own = measure(formula, library=library)
         own.formula.require_letters(own.library, grid)
@@ -232,14 +233,24 @@ def _stored(candidates: list[Candidate], table: Table, known: atlas.Atlas) -> li
 
 
 def _proved(candidates: list[Candidate], table: Table, known: atlas.Atlas) -> list[list[Candidate]]:
-    """Measures that are tuned or fitted stand alone."""
+    """Measures that are tuned or fitted stand alone.
+
+    The shortest formula of a class comes first, as a longer one, like exp(-dist), may round rows into ties.
+    """
     by_name = {own.name: own for own in candidates}
     fixed = {
         own.name: own.written for own in candidates if not (own.written.formula.free or own.written.needs_fit)
     }
     grouping = group(fixed, table.domain, Clock(known.timeout), fixed="x", data=table.data)
-    classes = {members.first: [by_name[name] for name in members] for members in grouping.classes}
+    classes = {
+        members.first: sorted((by_name[name] for name in members), key=_length)
+        for members in grouping.classes
+    }
     return [classes.get(name, [own]) for name, own in by_name.items() if name in classes or name not in fixed]
+
+
+def _length(own: Candidate) -> int:
+    return sum(1 for _ in walk(own.written.tree))
 
 
 def _joined(members: list[Candidate]) -> Candidate:

@@ -78,7 +78,7 @@ class _Tallier:
 
     def first_cells(self, total: int) -> Indices:
         """For each distinct total, and then the number of cells."""
-        return np.r_[0, np.cumsum(np.minimum(self.distinct, total) + 1)]
+        return np.append(0, np.cumsum(np.minimum(self.distinct, total) + 1))
 
     def batches(self) -> Iterator[slice]:
         totals, starts, counts = np.unique(self.totals[self.queries], return_index=True, return_counts=True)
@@ -102,11 +102,11 @@ class _Cells:
         room = np.empty((min(step, len(self.queries)), n_rows))
         for part in spans(0, len(self.queries), step):
             own = self.queries[part]
-            a = self._shared(slice(batch.start + part.start, batch.start + part.stop), room[: len(own)])
-            a[np.arange(len(own)), own] = starts[-1] - first_cells[own]
+            shared = self._shared(slice(batch.start + part.start, batch.start + part.stop), room[: len(own)])
+            shared[np.arange(len(own)), own] = starts[-1] - first_cells[own]
             runs = first_cells, tallier.run_ends, len(tallier.run_ends)
             lists = self.heads[part], self.heads.shape[1], self.entries, free
-            free = kernel(tally_kernel)(a, len(own), n_rows, *runs, *lists)
+            free = kernel(tally_kernel)(shared, len(own), n_rows, *runs, *lists)
 
         self.filled = np.flatnonzero(self.heads[:, :-1].any(axis=0))
         group = starts.searchsorted(self.filled, "right") - 1
@@ -123,7 +123,7 @@ class _Cells:
     def costs(self, own: Measure, function: Any) -> Floats:
         """Of the filled cells. It raises where one has none."""
         values = np.array(function(*self.counts), np.float64)
-        for place in () if own.allows_nan else np.flatnonzero(np.isnan(values)):
+        for place in () if own.allows_nan else np.flatnonzero(np.isnan(values)).tolist():
             values[place] = own.task(*self._pair_in(place), engine="numpy", n_pairs=1).on_nan(0, 0)
         return as_costs(values, own)
 
@@ -149,8 +149,9 @@ class _Cells:
         # The kernel reads one pair past the end of an order.
         pairs = np.zeros((len(orders) * len(self.filled) + 1, 2), np.int32)
         for place, ranks in zip(pairs[:-1].reshape(len(orders), -1, 2), orders, strict=True):
-            order = (own := np.frombuffer(ranks, np.int32)).argsort()
-            place[:, 0], place[:, 1] = self.filled[order], own[order]
+            by_cell = np.frombuffer(ranks, np.int32)
+            rising = by_cell.argsort()
+            place[:, 0], place[:, 1] = self.filled[rising], by_cell[rising]
         credits = self._walk(pairs, np.array(list(walks), np.int32))
         return [credits[own] for own in taken]
 

@@ -61,7 +61,7 @@ class Folds:
 
 def split_off(data: Dataset, labels: Any) -> tuple[Dataset, Any]:
     """The features, and a class for each row: from a column, matched by the rows' labels, or as they come."""
-    if isinstance(labels, str | Integral):
+    if isinstance(labels, str | int):
         return data.drop([labels]), data.select([labels]).to_frame().iloc[:, 0]
     return data, _for_rows(data, labels, "classes")
 

@@ -12,8 +12,8 @@ from simdsl.compute.arrays import Floats, Indices
 
 CONFIDENCE = 0.95
 # Rows that are each other's neighbours tend to be right or wrong together. Under shuffled labels, that
-# raises a score's variance by about this factor.
-_DEPENDENCE = 1.5
+# raises a score's variance by up to about this factor.
+_DEPENDENCE = 1.7
 
 
 def balanced(credits: Any, label: Indices) -> float:

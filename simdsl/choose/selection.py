@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import textwrap
+from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
@@ -202,10 +203,11 @@ class Selection:
         notes = []
         if top is not None and len(self) > top:
             notes.append(f"{len(self) - top} more are ranked: see to_frame() (--all).")
+        sample = f"{asked:,} of {rows:,}" if asked < rows else f"{rows:,}"
         notes.append(
-            f"The score is the balanced accuracy of the {self.k} nearest neighbours' vote, over "
-            f"{self.folds.max() + 1} folds of {f'{asked:,} of ' * (asked < rows)}{rows:,} rows of {self.data} "
-            f"in {len(self.classes):,} classes. Chance is {self.chance:.3f}."
+            f"The score is the balanced accuracy of a vote among the {self.k} nearest, over "
+            f"{self.folds.max() + 1} folds of {sample} rows of {self.data} in {len(self.classes):,} classes. "
+            f"Chance is {self.chance:.3f}."
         )
         if self.rare:
             names = _listed([repr(name) for name in self.rare], top)
@@ -217,8 +219,10 @@ class Selection:
         if self.skipped and top is None:
             notes += [f"Skipped {name}: {cause}" for name, cause in self.skipped.items()]
         elif self.skipped:
-            names = _listed(list(self.skipped), None)
-            notes.append(f"Skipped, as undefined on this data: {names}. For the causes see skipped (--all).")
+            [(cause, _)] = Counter(self.skipped.values()).most_common(1)
+            example = next(name for name in self.skipped if self.skipped[name] == cause)
+            notes.append(f"Skipped, with the causes in skipped (--all): {_listed(list(self.skipped), TOP)}.")
+            notes.append(f"For {example}: {cause}")
         return notes
 
 

@@ -64,7 +64,7 @@ def by_blocks(
                 pairs = len(folds.queries) * len(folds.data)
                 task = fitted.task(folds.data[queries], folds.data, engine=engine, n_pairs=pairs)
                 report = advance if 0 in served else lambda _: None
-                credits[np.ix_(served, chosen)] = _vote(
+                credits[np.array(served)[:, None], chosen] = _vote(
                     measure, task, queries, served, folds, threads, report
                 )
     except (DataError, UndefinedValueError) as error:

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from simdsl.cli.display import progress_bar
 from simdsl.cli.options import Data, Json, Measuring, Reading, Threads, check_files
-from simdsl.errors import DataError, FormulaError, did_you_mean
+from simdsl.errors import DataError, FormulaError
 
 if TYPE_CHECKING:
     from simdsl import Dataset, Measure
@@ -52,6 +52,7 @@ def select(
     everything: Annotated[
         bool, Option("--all", help="Print every result, and why measures were skipped.")
     ] = False,
+    timeout: Annotated[float, Option(metavar="SECONDS", help="For proofs about your own formulas.")] = 10,
     json: Json = False,
     threads: Threads = None,
     measuring: Measuring,
@@ -89,25 +90,20 @@ def select(
             grid=values,
             library=measuring.library,
             progress=progress,
+            timeout=timeout,
             **options,
         )
     print(dumps(selection.to_dict()) if json else selection.to_text(None) if everything else selection)
 
 
 def _candidates(formulas: list[str], measuring: Measuring) -> "list[Measure] | None":
-    """Each takes those of the -p values that it has parameters for."""
-    if not formulas:
-        if measuring != Measuring(library=measuring.library):
-            raise FormulaError("-p, --kind and --undefined apply to formulas that you name after DATA.")
-        return None
-    from simdsl.language.words import canonical
+    from simdsl import measure
 
-    values = {canonical(name): value for name, value in measuring.values().items()}
-    measures = [replace(measuring, parameter=None).measure(formula) for formula in formulas]
-    known = {name for own in measures for name in own.parameters}
-    for name in values.keys() - known:
-        raise FormulaError(f"No candidate has a parameter '{name}'.{did_you_mean(name, known)}")
-    return [own.bind(**{name: values[name] for name in own.parameters if name in values}) for own in measures]
+    if not formulas and measuring != Measuring(library=measuring.library):
+        raise FormulaError("-p, --kind and --undefined apply to formulas that you name after DATA.")
+    # One --kind cannot suit a list of both kinds, so it goes only to those that have none.
+    measures = replace(measuring, kind=None).measures(formulas) if formulas else []
+    return [own if own.kind else measure(own, kind=measuring.kind) for own in measures] or None
 
 
 def _grid(given: list[str]) -> dict[str, list[str]]:

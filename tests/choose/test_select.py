@@ -234,6 +234,13 @@ def test_one_member_of_a_class_runs():
     assert selection["tanimoto"] is selection["1 - 2a/(2a + b + c)"]
 
 
+def test_a_formula_that_underflows_does_not_speak_for_its_class():
+    rows, labels = blobs()
+    selection = sd.select(1000 * rows, labels, ["exp(-dist^2)", "dist"], timeout=120)
+    assert (selection.formula, selection[0].equivalent) == ("dist", ("exp(-dist^2)",))
+    assert selection[0].score == sd.select(rows, labels, "dist")[0].score
+
+
 def test_undefined_measures_are_skipped_with_the_cause():
     root = sd.measure("sqrt(a - 1)", kind="similarity")
     selection = sd.select(

@@ -81,7 +81,7 @@ def test_classes_of_rows_without_labels_go_in_order(simdsl, tmp_path, text):
         ([FPS, "--classes", ZOO], "several columns"),
         ([FPS, "--classes", ZOO, "--target", "type"], "No label of the rows"),
         ([ZOO, "--target", "type", "-p", "p=1"], "formulas that you name"),
-        ([ZOO, "--target", "type", "dist", "-p", "p=1"], "No candidate has a parameter"),
+        ([ZOO, "--target", "type", "dist", "-p", "p=1"], "parameter 'p'"),
         ([ZOO, "--target", "type", "minkowski", "--grid", "p"], "--grid takes"),
     ],
 )
