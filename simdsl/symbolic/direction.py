@@ -1,6 +1,6 @@
 """Whether higher values mean more alike, for a formula that does not say."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import product
 
@@ -23,13 +23,21 @@ _TABLES = np.array(
 
 def infer_kind(tree: Node, ranges: Sequence[Node]) -> Kind | None:
     """By trial: the value must move one way only, as the objects become more alike but keep their sizes."""
-    trial = _share_one_more if uses_counts(tree) else _unshuffle
+    trees = [substitute(tree, values) for values in _trial_values(tree, ranges)]
+    rises = _rises(map(_share_one_more if uses_counts(tree) else _unshuffle, trees))
+    # (b - c)^2/(b + c) rises as b and c fall together, and yet identical objects score least.
+    if len(rises) != 1 or (uses_counts(tree) and _rises(map(_copy, trees)) == {True, False} - rises):
+        return None
+    return "similarity" if rises.pop() else "distance"
+
+
+def _rises(trials: Iterable[_Trial]) -> set[bool]:
+    """For each value that moved, whether it rose."""
     rises: set[bool] = set()
-    for values in _trial_values(tree, ranges):
-        before, after = trial(substitute(tree, values))
+    for before, after in trials:
         moved = ~np.isclose(before, after, rtol=1e-9, atol=0) & ~np.isnan(before) & ~np.isnan(after)
         rises.update((after > before)[moved].tolist())
-    return None if len(rises) != 1 else "similarity" if rises.pop() else "distance"
+    return rises
 
 
 def _trial_values(tree: Node, ranges: Sequence[Node]) -> Iterator[dict[Node, Node]]:
@@ -44,6 +52,12 @@ def _share_one_more(tree: Node) -> _Trial:
     f = to_function(to_program(tree, counts=True), counts=True)
     a, b, c, d = _TABLES
     return f(a, b + 1, c + 1, d), f(a + 1, b, c, d + 1)
+
+
+def _copy(tree: Node) -> _Trial:
+    f = to_function(to_program(tree, counts=True), counts=True)
+    a, b, c, d = _TABLES
+    return f(a, b, c, d), f(a + b, 0 * b, 0 * c, c + d)
 
 
 def _unshuffle(tree: Node) -> _Trial:

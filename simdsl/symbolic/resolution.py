@@ -102,6 +102,8 @@ class _Resolver:
         args = [self._part(node, arg, of_counts) for arg in node.args]
         if node.op == "div" and node.is_vector and args[1].op == "held" and not args[1].is_vector:
             args[1] = self._fixed_divisor(node.args[0], args[1].args[0])
+        if node.op == "pow" and args[1] is ZERO and not self.limits:
+            return Node("pow", *args)  # Folding it to 1 would hide 0^0.
         return self._build(node.op, *args)
 
     def _part(self, whole: Node, part: Node, of_counts: bool) -> Node:

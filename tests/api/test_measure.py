@@ -74,6 +74,7 @@ def test_undefined_replaces_the_limits(engine):
         ("sum(x*y)", "similarity"),
         ("sum(x*log(x/y))", "distance"),
         ("(ad - bc)^2", None),
+        ("(b - c)^2/(b + c)", None),
         ("1", None),
     ],
 )
@@ -122,3 +123,14 @@ def test_source_keeps_text_as_text():
 def test_numpy_function_pickles_and_broadcasts():
     f = pickle.loads(pickle.dumps(sd.measure("dist").to_numpy()))
     assert f([[0, 0], [3, 8]], [3, 4]).tolist() == [5, 4]
+
+
+def test_zero_to_the_zero_is_indeterminate_however_the_exponent_is_given():
+    assert sd.measure("a^0").from_counts(0, 1, 1) == 1
+    for measure in (sd.measure("a^0", undefined=7), sd.measure("a^(b - c)", undefined=7)):
+        assert measure.from_counts([0, 2], 1, 1).tolist() == [7, 1]
+
+
+def test_an_extreme_over_one_entry_can_be_undefined():
+    with pytest.raises(sd.UndefinedValueError):
+        sd.measure("sqrt(min(x) - max(y))")([2.0], [3.0])
