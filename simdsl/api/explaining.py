@@ -24,7 +24,7 @@ from simdsl.symbolic.sympy_form import to_sympy
 
 _LEAST_SECONDS = 0.02
 _PROPERTY_SHARE = 0.3
-_CATALOGUE_SHARE, _USUAL_SHARE = 0.12, 0.35
+_CATALOGUE_SHARE, _USUAL_SHARE = 0.15, 0.4
 
 
 def explain(measure: Analysis, assume: Assumptions, domain: Domain | None, timeout: float) -> Explanation:
@@ -96,12 +96,12 @@ class _Inquiry:
         self.note(gap=self._timed("undefined values", partial(run, gap, measure.tree, self._setting)))
         self.note(range=self._ask("the range", measure.range))
         self._check_all()
+        self.note(identification=self._ask("the catalogue", partial(identify, measure, self._patience), 0.9))
         if self.found.status("ignores_d") == "refuted":
             self.note(far=self._ask("the limit in d", partial(measure.limit, d="inf")))
         elif in_angle and self.found.kind == "similarity" and self.found.status("normalized") == "proved":
             self.note(severity=self._timed("severity", partial(measure.severity, assume=self._assume)))
-        known = self._ask("the catalogue", partial(identify, measure, self._patience), share=1)
-        return replace(self.found, identification=known)
+        return self.found
 
     def ask_through_views(self) -> None:
         """Only verdicts and ranges are carried through views."""

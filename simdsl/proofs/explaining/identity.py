@@ -134,10 +134,11 @@ def identify(
     yield found
     # Equivalence is transitive, so the plainest match so far can stand in for a long formula.
     stand_in: tuple[Node, Match] | None = None
-    started = time.process_time()
+    started = last = time.process_time()
     for candidate in waiting:
-        # Proofs through a stand-in are quick, and a class that is cut short misleads.
-        if time.process_time() - started > patience * (2 if stand_in else 1):
+        # The next proof may take as long as the last; but those through a stand-in are quick.
+        took, last = (now := time.process_time()) - last, now
+        if now - started > (2 * patience if stand_in else patience - took):
             return
         scope = replace(setting, domain=candidate.domain)
         match, is_decided = (stand_in and _through(*stand_in, candidate, scope)), True
