@@ -24,7 +24,7 @@ from simdsl.symbolic.sympy_form import to_sympy
 
 _LEAST_SECONDS = 0.02
 _PROPERTY_SHARE = 0.3
-_CATALOGUE_SHARE, _USUAL_SHARE = 0.15, 0.4
+_CATALOGUE_SHARE, _USUAL_SHARE = 0.12, 0.3
 
 
 def explain(measure: Analysis, assume: Assumptions, domain: Domain | None, timeout: float) -> Explanation:
