@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from simdsl.api.definition import Definition
 from simdsl.compute import matrix
-from simdsl.compute.composed import composed_task
+from simdsl.compute.composed.task import composed_task
 from simdsl.compute.matrix import Progress
 from simdsl.compute.single import single_pair
 from simdsl.compute.task import Task, make_task, mend

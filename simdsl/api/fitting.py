@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Self
 
 from simdsl.api.definition import Definition
-from simdsl.compute.fitting import fit_views
+from simdsl.compute.composed.fitting import fit_views
 from simdsl.data.inputs import as_dataset
 from simdsl.language.tree import walk
 from simdsl.views.fits import fits_of, with_fits

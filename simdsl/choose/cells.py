@@ -1,6 +1,6 @@
 """The votes of many count formulas on 0/1 data, from one count of each pair.
 
-native/cell_votes.py explains cells and runs. Queries with one total are taken together, so each formula is
+native/search/cell_votes.py explains cells and runs. Queries with one total are taken together, so each formula is
 evaluated and sorted once for all of them, and only on the cells that they have rows in.
 """
 
@@ -18,7 +18,7 @@ from simdsl.compute.arrays import Floats, Indices, spans
 from simdsl.compute.kernels import kernel
 from simdsl.compute.schedule import in_order
 from simdsl.errors import UndefinedValueError
-from simdsl.native.cell_votes import ENTRY_FIELDS, tally_kernel, walk_kernel
+from simdsl.native.search.cell_votes import ENTRY_FIELDS, tally_kernel, walk_kernel
 from simdsl.symbolic.numpy_code import to_function
 
 Words = NDArray[np.int32]

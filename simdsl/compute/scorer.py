@@ -6,7 +6,7 @@ from typing import Any, Protocol
 from weakref import WeakSet
 
 from simdsl.compute.arrays import Floats, Indices, Side
-from simdsl.compute.numpy_scorer import NumpyScorer
+from simdsl.compute.dense.reference import NumpyScorer
 from simdsl.errors import DataError, did_you_mean
 from simdsl.language.tree import REDUCTIONS, Node, walk
 
@@ -54,7 +54,7 @@ def choose_scorer(program: Node, engine: str, n_pairs: int, width: int) -> Score
         reference = NumpyScorer(program, on_counts, width)
         if n_pairs * reference.pair_cost < _COMPILE + _COMPILE_NODE * sum(1 for _ in walk(program)):
             return reference
-    from simdsl.compute.native_scorers import CountScorer, VectorScorer  # Imports LLVM.
+    from simdsl.compute.dense.scorer import CountScorer, VectorScorer  # Imports LLVM.
 
     _compiled.add(program)
     if on_counts:

@@ -15,6 +15,6 @@ def single_pair(program: Node) -> Callable[[Any, Any], float]:
     It takes two 1-D ndarrays of one length and one dtype: finite float64 or, for a count program, 0 and 1
     as bool, uint8, int64 or float64. For anything else, as for an undefined value, it returns NaN.
     """
-    from simdsl.native.single import compile_single  # Imports LLVM.
+    from simdsl.native.dense.single import compile_single  # Imports LLVM.
 
     return compile_single(program, is_count_program(program))

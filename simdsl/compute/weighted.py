@@ -5,7 +5,7 @@ from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from simdsl.compute.arrays import Floats
-from simdsl.compute.numpy_scorer import NumpyScorer
+from simdsl.compute.dense.reference import NumpyScorer
 from simdsl.compute.scorer import Scorer, choose_scorer
 from simdsl.language.tree import Node, W, X, Y, substitute
 from simdsl.symbolic.numpy_code import define, to_code

@@ -6,16 +6,16 @@ from math import pi
 import numpy as np
 
 from simdsl.compute.arrays import Floats, Indices, Side
+from simdsl.compute.dense.panels import Panels, run_tiles
 from simdsl.compute.kernels import kernel
-from simdsl.compute.panels import Panels, run_tiles
 from simdsl.compute.weighted import X_WEIGHT, Y_WEIGHT
 from simdsl.language.tree import Node, X, Y
 from simdsl.native.code import FLOAT, INT, POINTER, VOID, Code, Value
+from simdsl.native.dense.pairs import _entries, _places
+from simdsl.native.dense.tiles import term_steps, tile_kernel
 from simdsl.native.emit import Bindings, Emitter, scalars_in
-from simdsl.native.pairs import _entries, _places
 from simdsl.native.plan import WEIGHT, Features, make_plan
 from simdsl.native.target import Target
-from simdsl.native.tiles import term_steps, tile_kernel
 
 # Panels of longer rows would take too much memory, so these go pair by pair.
 _MAX_PANEL_LENGTH = 2**17

@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial import distance
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from simdsl.compute.dense.reference import NumpyScorer
 from simdsl.compute.matrix import bands, paired, pairwise, pdist
-from simdsl.compute.numpy_scorer import NumpyScorer
 from simdsl.compute.scorer import choose_scorer
 from simdsl.errors import DataError
 from simdsl.language.tree import DOT, A, B, D, N, Node, X, Y

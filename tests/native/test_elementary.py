@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from simdsl.compute.native_scorers import score_counts
+from simdsl.compute.dense.scorer import score_counts
 from simdsl.language.functions import FUNCTIONS
 from simdsl.language.tree import A, B, Node, number
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from simdsl.compute.dense.scorer import VectorScorer
 from simdsl.compute.matrix import paired, pairwise
-from simdsl.compute.native_scorers import VectorScorer
 from simdsl.compute.scorer import choose_scorer
 from simdsl.compute.single import single_pair
 from simdsl.language.tree import DOT, IDENTICAL, ONE, A, B, Node, X, Y, number

@@ -4,14 +4,15 @@ import llvmlite.binding as llvm
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from simdsl.compute import kernels, native_scorers, panels
+from simdsl.compute import kernels
+from simdsl.compute.dense import panels, scorer
 from simdsl.compute.matrix import pairwise
 from simdsl.compute.scorer import choose_scorer
-from simdsl.native.pairs import pair_kernel, row_kernel
+from simdsl.native.dense.pairs import pair_kernel, row_kernel
+from simdsl.native.dense.popcount import count_plan, popcount_kernel
+from simdsl.native.dense.tiles import tile_kernel
 from simdsl.native.plan import make_plan
-from simdsl.native.popcount import count_plan, popcount_kernel
 from simdsl.native.target import Target
-from simdsl.native.tiles import tile_kernel
 from tests.native.programs import (
     COUNT_PROGRAMS,
     JACCARD,
@@ -68,7 +69,7 @@ def test_each_target_gets_its_own_vector_instructions(name, register, popcount, 
 @pytest.mark.parametrize("name", ["sse2", "vpopcnt", "neon"])
 def test_other_targets_layouts_give_the_same_values(name, monkeypatch):
     # Their IR names no instruction, so it can be compiled for this processor and run.
-    for module in (kernels, native_scorers, panels):
+    for module in (kernels, scorer, panels):
         monkeypatch.setattr(module, "host", lambda: TARGETS[name])
     x, y, program = binary_rows(1, 11, 4100), binary_rows(2, 53, 4100), COUNT_PROGRAMS["each_count"]
     found = pairwise(choose_scorer(program, "native", 0, 4100), bits(x), bits(y))

@@ -5,13 +5,13 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import simdsl as sd
-from simdsl.compute import column_matrix, native_scorers
+from simdsl.compute.dense import column_matrix, scorer
 from tests.search.reference import fingerprints
 
 
 @pytest.fixture(autouse=True)
 def no_counting_by_row(monkeypatch):
-    monkeypatch.delattr(native_scorers, "run_tiles")
+    monkeypatch.delattr(scorer, "run_tiles")
 
 
 def counts(x, y):

@@ -4,9 +4,9 @@ from random import Random
 
 import numpy as np
 
-from simdsl.compute.native_scorers import score_counts
+from simdsl.compute.dense.scorer import score_counts
 from simdsl.language.tree import INF, NAN, ZERO, A, B, C, D, Node, number
-from simdsl.native.enclosure import enclose
+from simdsl.native.search.enclosure import enclose
 
 UNARY = ("neg", "abs", "sign", "not", "sqrt", "exp", "log", "log2", "atan", "tanh", "acos", "asin")
 BINARY = ("add", "mul", "div", "pow", "min", "max", "lt", "le", "gt", "ge", "eq", "ne", "and", "or")

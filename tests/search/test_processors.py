@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 
 import simdsl as sd
-from simdsl.compute import kernels, native_scorers, panels
+from simdsl.compute import kernels
+from simdsl.compute.dense import panels, scorer
 from simdsl.compute.search import by_columns, by_products
-from simdsl.native.bit_columns import column_matrix_kernel, list_kernel, total_kernel
-from simdsl.native.column_search import column_search_kernel, table_kernel
+from simdsl.native.dense.bit_columns import column_matrix_kernel, list_kernel, total_kernel
 from simdsl.native.plan import make_plan
-from simdsl.native.screen import make_screen, screen_kernel, single_kernel
-from simdsl.native.selection import drain_kernel, sift_kernel, start_kernel
+from simdsl.native.search.column_search import column_search_kernel, table_kernel
+from simdsl.native.search.screen import make_screen, screen_kernel, single_kernel
+from simdsl.native.search.selection import drain_kernel, sift_kernel, start_kernel
 from tests.native.test_targets import TARGETS, assembly
 from tests.search.reference import assert_search_sorts, fingerprints, measurements, pair_by_pair
 
@@ -35,7 +36,7 @@ def test_the_kernels_compile_to_vector_code(name, vector):
 @pytest.mark.parametrize("name", ["vpopcnt", "neon"])
 def test_their_layouts_give_the_same_hits(name, monkeypatch):
     # Their IR names no instruction, so it can be compiled for this processor and run.
-    for module in (kernels, native_scorers, panels, by_columns):
+    for module in (kernels, scorer, panels, by_columns):
         monkeypatch.setattr(module, "host", lambda: TARGETS[name])
     monkeypatch.setattr(by_products, "_MIN_ENTRIES", 0)
     rows, measure = fingerprints(0, 2101, 700, 0.03), sd.measure("jaccard")

@@ -10,7 +10,7 @@ from simdsl.compute.schedule import block_shape
 from simdsl.compute.scorer import Scorer
 from simdsl.compute.search.collector import Collector
 from simdsl.compute.search.found import Found
-from simdsl.native.selection import OVERREAD, sift_kernel
+from simdsl.native.search.selection import OVERREAD, sift_kernel
 
 
 class BlockSearch:

@@ -7,15 +7,15 @@ from math import inf, nan
 import numpy as np
 
 from simdsl.compute.arrays import Floats
-from simdsl.compute.columns import Integers, row_totals
+from simdsl.compute.dense.bit_columns import Integers, row_totals
 from simdsl.compute.kernels import kernel
 from simdsl.compute.search.collector import Collector
 from simdsl.compute.search.column_index import ColumnIndex
 from simdsl.compute.search.found import Found
 from simdsl.data.bits import Bits
 from simdsl.language.tree import Node
-from simdsl.native.bit_columns import list_length, planes_for
-from simdsl.native.column_search import column_search_kernel, table_kernel
+from simdsl.native.dense.bit_columns import list_length, planes_for
+from simdsl.native.search.column_search import column_search_kernel, table_kernel
 from simdsl.native.target import host
 
 _BATCH, _LISTED_AT_ONCE = 1024, 2**22

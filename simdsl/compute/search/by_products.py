@@ -1,4 +1,4 @@
-"""The search of a formula of one dot product or Euclidean distance, screened by native/screen.py.
+"""The search of a formula of one dot product or Euclidean distance, screened by native/search/screen.py.
 
 It keeps a few more candidates than are wanted, by the least that each can cost, and scores those exactly.
 Where a pair that it passed over might still beat a hit, the query is searched again with exact blocks.
@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from simdsl.compute.arrays import Floats, Indices, spans
 from simdsl.compute.blas import one_blas_thread
+from simdsl.compute.dense.panels import Panels
+from simdsl.compute.dense.scorer import VectorScorer
 from simdsl.compute.kernels import kernel
-from simdsl.compute.native_scorers import VectorScorer
-from simdsl.compute.panels import Panels
 from simdsl.compute.search.by_blocks import BlockSearch
 from simdsl.compute.search.collector import Abandoned, Collector
 from simdsl.compute.search.found import Found, Request, joined, merge
-from simdsl.native.screen import MAX_WIDTH, Screen, make_screen, screen_kernel, single_kernel
+from simdsl.native.search.screen import MAX_WIDTH, Screen, make_screen, screen_kernel, single_kernel
 
 # Smaller jobs are done in less time than it takes to compile the screen, or to convert the rows.
 _MIN_WIDTH, _MIN_QUERIES, _MIN_ENTRIES = 16, 16, 2**28

@@ -1,4 +1,4 @@
-"""The memory in which kernels keep the best pairs of a batch of queries. See native/selection.py."""
+"""The memory in which kernels keep the best pairs of a batch of queries. See native/search/selection.py."""
 
 from dataclasses import replace
 from threading import Event
@@ -8,7 +8,7 @@ import numpy as np
 from simdsl.compute.arrays import Floats, Indices
 from simdsl.compute.kernels import kernel
 from simdsl.compute.search.found import NOTHING, Found, Request, merge
-from simdsl.native.selection import STATE_FIELDS, drain_kernel, start_kernel
+from simdsl.native.search.selection import STATE_FIELDS, drain_kernel, start_kernel
 
 MAX_PAIRS = 2**21
 """A batch holds no more pairs than this, unless it is one query."""

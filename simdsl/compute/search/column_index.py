@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.compute.columns import ColumnOrder, Integers, row_totals, to_blocks
+from simdsl.compute.dense.bit_columns import ColumnOrder, Integers, row_totals, to_blocks
 from simdsl.data.bits import Bits
 from simdsl.data.memory import memory_limit
-from simdsl.native.bit_columns import BLOCK_ROWS, COLUMN_BYTES, MAX_BITS
+from simdsl.native.dense.bit_columns import BLOCK_ROWS, COLUMN_BYTES, MAX_BITS
 
 # Fewer rows are soon scored in full, and would leave much of their blocks empty.
 _MIN_ROWS = 4 * BLOCK_ROWS
@@ -18,7 +18,7 @@ _SAMPLED_BLOCKS = 32
 
 
 class ColumnIndex:
-    """It knows no formula. native/column_search.py explains groups and kinds."""
+    """It knows no formula. native/search/column_search.py explains groups and kinds."""
 
     def __init__(
         self, bits: Bits, blocks: NDArray[np.uint8], order: Integers, totals: Integers, ends: Integers

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from simdsl.compute.arrays import Indices
-from simdsl.compute.native_scorers import CountScorer, VectorScorer
+from simdsl.compute.dense.scorer import CountScorer, VectorScorer
 from simdsl.compute.scorer import AS_WRITTEN
 from simdsl.compute.search.by_blocks import BlockSearch, OverlaidSearch, PairSearch
 from simdsl.compute.search.by_columns import ColumnSearch

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from simdsl.compute.arrays import Floats, Indices, Side, spans
-from simdsl.compute.numpy_scorer import NumpyScorer
+from simdsl.compute.dense.reference import NumpyScorer
 from simdsl.compute.scorer import is_count_program
 from simdsl.data.dataset import Dataset, Sparse
 from simdsl.language.tree import N, Node, number, substitute
-from simdsl.native.zeros import skipping_zeros
+from simdsl.native.sparse.zeros import skipping_zeros
 from simdsl.symbolic.numpy_code import to_function
 
 _ENTRIES_AT_ONCE = 2**18

@@ -10,9 +10,9 @@ from scipy.sparse import csr_array
 from simdsl.compute.arrays import Floats
 from simdsl.compute.kernels import kernel
 from simdsl.data.dataset import Sparse, with_width
-from simdsl.native.merge import feature_kernel
 from simdsl.native.plan import Features
-from simdsl.native.postings import SCATTER
+from simdsl.native.sparse.merge import feature_kernel
+from simdsl.native.sparse.postings import SCATTER
 
 Integers = NDArray[np.int64]
 
@@ -24,7 +24,7 @@ _KEPT_COPIES = 2
 
 
 class Postings(NamedTuple):
-    """Some rows by column, as native/postings.py describes."""
+    """Some rows by column, as native/sparse/postings.py describes."""
 
     shift: int
     buckets: Integers

@@ -7,21 +7,21 @@ from itertools import product
 import numpy as np
 
 from simdsl.compute.arrays import Floats, Indices, Side, spans
+from simdsl.compute.dense.scorer import VectorScorer
 from simdsl.compute.kernels import kernel
-from simdsl.compute.native_scorers import VectorScorer
 from simdsl.compute.scorer import is_count_program
 from simdsl.compute.sparse.rows import PADDING, SparseRows
 from simdsl.data.dataset import Sparse
 from simdsl.language.tree import N, Node, number, substitute
+from simdsl.native.dense.popcount import count_plan
+from simdsl.native.dense.tiles import term_steps
 from simdsl.native.emit import steps
-from simdsl.native.merge import merge_kernel
-from simdsl.native.overlap import by_overlap
 from simdsl.native.plan import Plan, make_plan
-from simdsl.native.popcount import count_plan
-from simdsl.native.postings import Operands, postings_kernel
+from simdsl.native.sparse.merge import merge_kernel
+from simdsl.native.sparse.overlap import by_overlap
+from simdsl.native.sparse.postings import Operands, postings_kernel
+from simdsl.native.sparse.zeros import skipping_zeros
 from simdsl.native.target import host
-from simdsl.native.tiles import term_steps
-from simdsl.native.zeros import skipping_zeros
 
 # Fewer rows of x do not repay making those of y dense.
 _MIN_DENSE_ROWS, _DENSE_CELLS = 16, 2**21

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from simdsl.compute.numpy_scorer import NumpyScorer
+from simdsl.compute.dense.reference import NumpyScorer
 from simdsl.compute.scorer import Scorer, choose_scorer, is_count_program
 from simdsl.compute.sparse.reference import SparseNumpyScorer, of_stored_entries
 from simdsl.compute.task import Mend, Task, pair_task, undefined
@@ -19,7 +19,7 @@ from simdsl.data.dataset import Dataset, Sparse
 from simdsl.data.sparse import sorted_items
 from simdsl.errors import UndefinedValueError
 from simdsl.language.tree import Node
-from simdsl.native.zeros import needs_width, skipping_zeros
+from simdsl.native.sparse.zeros import needs_width, skipping_zeros
 from simdsl.symbolic.unbounded import evaluate
 
 _ENTRY_BYTES = 12
@@ -117,7 +117,7 @@ def _mirrors_itself(scorer: Scorer, program: Node, rows: Sparse) -> bool:
     totals = np.unique(np.diff(rows.indptr))
     if len(totals) ** 2 * totals[-1] > rows.shape[0] ** 2 // 64:
         return False
-    from simdsl.compute.native_scorers import score_counts  # Imports LLVM.
+    from simdsl.compute.dense.scorer import score_counts  # Imports LLVM.
 
     in_x, in_y, a = np.meshgrid(totals, totals, np.arange(totals[-1] + 1))
     tables = np.stack((a, in_x - a, in_y - a, rows.shape[1] - (in_x + in_y - a)), axis=-1)

@@ -16,13 +16,13 @@ from llvmlite import ir
 from simdsl.language.tree import INF, N, Node, number, parameter
 from simdsl.native.code import ARRAY, FLOAT, INT, VOID, Code, Value
 from simdsl.native.control import greater, lesser, when
+from simdsl.native.dense.tiles import PANEL_MULTIPLE, Panel
 from simdsl.native.emit import Emitter, factors
-from simdsl.native.enclosure import either, enclose, truth
 from simdsl.native.plan import Plan
 from simdsl.native.rearrange import square_base
-from simdsl.native.selection import Selection
+from simdsl.native.search.enclosure import either, enclose, truth
+from simdsl.native.search.selection import Selection
 from simdsl.native.target import Target
-from simdsl.native.tiles import PANEL_MULTIPLE, Panel
 
 MAX_WIDTH = 2**14 - 1
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from simdsl.compute.arrays import Floats, Indices, Side, spans
+from simdsl.native.dense.tiles import PANEL_MULTIPLE
 from simdsl.native.plan import Plan
 from simdsl.native.target import host
-from simdsl.native.tiles import PANEL_MULTIPLE
 
 # The bytes of y that a kernel passes over again and again, of x that it takes at once, and of y that stay
 # packed between blocks.

@@ -9,7 +9,7 @@ import numpy as np
 
 from simdsl.compute.arrays import spans
 from simdsl.compute.blas import one_blas_thread
-from simdsl.compute.composed import composed_task
+from simdsl.compute.composed.task import composed_task
 from simdsl.compute.schedule import block_shape, in_order, thread_count
 from simdsl.data.checks import require_width
 from simdsl.data.dataset import Dataset
@@ -17,7 +17,7 @@ from simdsl.errors import DataError
 from simdsl.language.arrays import Fit
 from simdsl.language.tree import Node, number, parameter, parameters_of, substitute
 from simdsl.language.views import PAIRINGS, View, view_names
-from simdsl.native.zeros import needs_width
+from simdsl.native.sparse.zeros import needs_width
 from simdsl.views.columns import Sight, TooDense, as_table
 from simdsl.views.fits import Outer, change_views
 from simdsl.views.learning import learn

@@ -1,4 +1,4 @@
-"""Bits by column, in the layout that native/bit_columns.py describes."""
+"""Bits by column, in the layout that native/dense/bit_columns.py describes."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from simdsl.compute.arrays import spans
 from simdsl.compute.kernels import kernel
 from simdsl.data.bits import Bits
-from simdsl.native.bit_columns import BLOCK_ROWS, COLUMN_BYTES, COLUMN_WORDS, list_kernel, total_kernel
+from simdsl.native.dense.bit_columns import BLOCK_ROWS, COLUMN_BYTES, COLUMN_WORDS, list_kernel, total_kernel
 
 Integers = NDArray[np.int64]
 

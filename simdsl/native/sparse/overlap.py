@@ -24,7 +24,7 @@ from simdsl.language.tree import (
 )
 from simdsl.native.emit import scalars_in
 from simdsl.native.rearrange import is_paired
-from simdsl.native.zeros import (
+from simdsl.native.sparse.zeros import (
     IN_BOTH,
     IN_EITHER,
     IN_X,

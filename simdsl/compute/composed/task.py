@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from simdsl.compute.arrays import Floats
-from simdsl.compute.joined import JoinedScorer, PartRows
-from simdsl.compute.streamed import streamed_task
+from simdsl.compute.composed.joined import JoinedScorer, PartRows
+from simdsl.compute.composed.streamed import streamed_task
 from simdsl.compute.task import Task, pair_task, program_task, undefined
 from simdsl.compute.weighted import weighted_scorer
 from simdsl.data.bits import Bits

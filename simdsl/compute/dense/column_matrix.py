@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.compute.arrays import Floats, spans
-from simdsl.compute.columns import ColumnOrder, Integers, row_totals, to_blocks
+from simdsl.compute.dense.bit_columns import ColumnOrder, Integers, row_totals, to_blocks
 from simdsl.compute.kernels import kernel
 from simdsl.data.bits import Bits
 from simdsl.language.tree import Node
-from simdsl.native.bit_columns import BLOCK_ROWS, column_matrix_kernel, list_length, planes_for
+from simdsl.native.dense.bit_columns import BLOCK_ROWS, column_matrix_kernel, list_length, planes_for
 
 # With fewer rows, turning those of y into columns, or the empty part of a block, takes more than it saves.
 _MIN_X_ROWS, _MIN_Y_ROWS = 128, BLOCK_ROWS

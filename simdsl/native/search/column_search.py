@@ -16,7 +16,9 @@ from contextlib import contextmanager
 from math import inf, nan
 
 from simdsl.language.tree import Node
-from simdsl.native.bit_columns import (
+from simdsl.native.code import ARRAY, FLOAT, INT, INT32, VOID, Code, Value
+from simdsl.native.control import greater, lesser, set_bits, step_while, when
+from simdsl.native.dense.bit_columns import (
     BLOCK_ROWS,
     COLUMN_WORDS,
     ROUND,
@@ -25,9 +27,7 @@ from simdsl.native.bit_columns import (
     listed_column,
     score_of,
 )
-from simdsl.native.code import ARRAY, FLOAT, INT, INT32, VOID, Code, Value
-from simdsl.native.control import greater, lesser, set_bits, step_while, when
-from simdsl.native.selection import Entry, Selection, as_word, is_worse
+from simdsl.native.search.selection import Entry, Selection, as_word, is_worse
 from simdsl.native.target import Target
 
 QUERY_FIELDS = ("allowed", "number", "total", "list", "table")

@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from simdsl.language.tree import DOT, ZERO, A, B, C, D, N, Node, X, Y, substitute
 from simdsl.native.code import BYTE, FLOAT, INT, Code, Value
+from simdsl.native.dense.tiles import Panel, Strips
 from simdsl.native.plan import Features, Plan
 from simdsl.native.target import Target
-from simdsl.native.tiles import Panel, Strips
 
 _X_TOTAL, _Y_TOTAL = Node("sum", X), Node("sum", Y)
 _LOW_NIBBLES = 0x0F0F0F0F0F0F0F0F

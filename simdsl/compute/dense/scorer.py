@@ -7,18 +7,18 @@ import numpy as np
 
 from simdsl.compute.arrays import Floats, Indices, Side, count_tables
 from simdsl.compute.blas import one_blas_thread
-from simdsl.compute.column_matrix import ColumnRows
+from simdsl.compute.dense.column_matrix import ColumnRows
+from simdsl.compute.dense.panels import Panels, checked_block, run_tiles
 from simdsl.compute.kernels import kernel
-from simdsl.compute.panels import Panels, checked_block, run_tiles
 from simdsl.data.bits import Bits
 from simdsl.errors import DataError
 from simdsl.language.tree import Node
+from simdsl.native.dense.pairs import count_kernel, pair_kernel, row_kernel
+from simdsl.native.dense.popcount import count_plan, pack_bits, packed_width, popcount_kernel
+from simdsl.native.dense.tiles import finish_kernel, term_steps, tile_kernel
 from simdsl.native.emit import steps
-from simdsl.native.pairs import count_kernel, pair_kernel, row_kernel
 from simdsl.native.plan import make_plan
-from simdsl.native.popcount import count_plan, pack_bits, packed_width, popcount_kernel
 from simdsl.native.target import host
-from simdsl.native.tiles import finish_kernel, term_steps, tile_kernel
 
 # Narrower rows gain little from rearranging a sum, so they are rounded as the formula is written.
 _REARRANGED_WIDTH = 32

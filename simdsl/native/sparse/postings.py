@@ -13,8 +13,8 @@ from simdsl.native.code import BIT, FLOAT, INT, POINTER, Code, Value
 from simdsl.native.control import when, while_
 from simdsl.native.emit import Bindings, Emitter, start_of
 from simdsl.native.plan import Plan
+from simdsl.native.sparse.zeros import IN_BOTH
 from simdsl.native.target import Target
-from simdsl.native.zeros import IN_BOTH
 
 SCATTER = 0x61C8864680B583EB
 """A column's bucket is the top bits of its product with this, which spreads any evenly spaced numbers."""

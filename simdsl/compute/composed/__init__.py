@@ -1,0 +1,1 @@
+"""Runs and fits measures with views."""

@@ -1,0 +1,1 @@
+"""Scorers for rows that are held whole, as floats or as bits."""
