@@ -3,22 +3,34 @@
     python benchmarks/verdicts.py [GROUP ...] [--match REGEX] [--timeout SECONDS]
 
 The groups are the five properties, `triangle` (of 1 - S, for each S proved normalised), `pairs` (every
-pairwise equivalence), `classes` (the pairs inside known classes, where defined) and `range`.
+pairwise equivalence), `classes` (the pairs inside known classes, where defined), `range`, and `commands`
+(`explain` on the survey's measures, and `list`). The exit status is 1 if a target is missed.
 """
 
 import argparse
 import re
 import statistics
 import time
-from collections import Counter
 from functools import partial
 from itertools import combinations
+
+from timing import Report, in_fresh_process
 
 import simdsl as sd
 from simdsl.language.tree import uses_counts
 
 PROPERTIES = ("symmetric", "positive", "normalized", "maximal", "monotone")
-GROUPS = (*PROPERTIES, "triangle", "pairs", "classes", "range")
+# The percentage of each group that is to be decided.
+TARGETS = dict.fromkeys(PROPERTIES, 95) | {"triangle": 90, "pairs": 99, "classes": 95, "range": 0}
+GROUPS = (*TARGETS, "commands")
+
+SURVEY = (
+    "jaccard dice sorensen_4a anderberg_8a sokal_sneath_2 ochiai kulczynski_2 fermi_dirac"
+    " fermi_dirac(pi/4,0.01) tversky precision recall rogers_tanimoto simple_matching sokal_sneath_1"
+    " russell_rao yule_q_unit yule_y_unit baulieu dist dot mahalanobis minkowski manhattan chebyshev cosine"
+    " (cosine+1)/2 polynomial_kernel gaussian_kernel cauchy(dist) gaussian(dist) fermi(dist)"
+)
+LISTS = (("--like", "jaccard"), ("--like", "a/(a + 3b + 3c)"), ("--require", "metric"))
 
 # Measures that order all tables with positive cells alike, or exactly in reverse, at n = 12 and n = 19.
 CLASSES = (
@@ -68,12 +80,46 @@ def questions(group, measures, wanted):
     return {f"{u} ~ {v}": partial(ask, u, v) for u, v in pairs}
 
 
-def outcome(group, answer):
-    """What to count the answer as, and whether it meets the group's aim."""
+def is_settled(group, answer):
     if group == "range":
-        return ("exact", True) if all(answer.tight) else ("bounded", False)
-    label = "reversed" if answer.reversed else answer.status
-    return label, label in ("proved", "reversed") if group == "classes" else answer.is_decided
+        return all(answer.tight)
+    return answer.status == "proved" or answer.reversed if group == "classes" else answer.is_decided
+
+
+def shares(report, groups, wanted, timeout):
+    columns = "Group", "Questions", "Decided, %", "Target", "Median, s", "Target", "Undecided"
+    report.table(f"Verdicts on the binary catalogue, with a timeout of {timeout:g} s", *columns)
+    measures = binary_measures()
+    sd.prove("a >= 0", timeout=60)  # Starts the worker.
+    for group in groups:
+        times, undecided = [], []
+        for label, ask in questions(group, measures, wanted).items():
+            start = time.perf_counter()
+            undecided += [label] * (not is_settled(group, ask(timeout=timeout)))
+            times.append(time.perf_counter() - start)
+        if times:
+            share, median = 100 - 100 * len(undecided) / len(times), statistics.median(times)
+            enough = report.at_least(group, share, TARGETS[group]) if TARGETS[group] else ""
+            quick = report.at_most(f"time of {group}", median, 0.2)
+            report.row(group, f"{len(times):,}", share, enough, median, quick, ", ".join(undecided))
+
+
+def commands(report, wanted):
+    report.table("Commands, each in a fresh process", "Command", "Seconds", "Target")
+    runs = [(("list", *options), 2) for options in LISTS] + [
+        (("explain", text), 5) for text in SURVEY.split()
+    ]
+    seconds("explain", "a")  # Fills the bytecode cache.
+    for arguments, target in runs:
+        if wanted(name := " ".join(arguments)):
+            taken = seconds(*arguments)
+            report.row(f"`{name}`", taken, report.at_most(name, taken, target))
+
+
+def seconds(*arguments):
+    start = time.perf_counter()
+    in_fresh_process(f"import sys; from simdsl.cli import main; sys.argv[1:] = {arguments!r}; main()")
+    return time.perf_counter() - start
 
 
 def main():
@@ -81,31 +127,16 @@ def main():
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=", ".join(GROUPS))
     parser.add_argument("--match", default="", help="only measures (the first of a pair) whose name matches")
     parser.add_argument("--timeout", type=float, default=10)
-    options = parser.parse_args()
-    if unknown := set(options.groups) - set(GROUPS):
+    options, report = parser.parse_args(), Report()
+    groups, wanted = options.groups or GROUPS, re.compile(options.match).search
+    if unknown := set(groups) - set(GROUPS):
         parser.error(f"no such group: {', '.join(unknown)}")
-    measures = binary_measures()
-    sd.prove("a >= 0", timeout=60)  # Starts the worker.
-    for group in options.groups or GROUPS:
-        times, counts, missed = {}, Counter(), []
-        for label, ask in questions(group, measures, re.compile(options.match).search).items():
-            start = time.perf_counter()
-            kind, is_met = outcome(group, ask(timeout=options.timeout))
-            times[label] = time.perf_counter() - start
-            counts[kind] += 1
-            missed += [label] * (not is_met)
-        if times:
-            slowest = max(times, key=times.get)
-            print(
-                f"{group}: {len(times) - len(missed)} of {len(times)} ({1 - len(missed) / len(times):.1%}); "
-                f"{', '.join(f'{count} {kind}' for kind, count in counts.most_common())}; "
-                f"median {statistics.median(times.values()):.3f} s, total {sum(times.values()):.0f} s, "
-                f"slowest {times[slowest]:.1f} s ({slowest})"
-            )
-            print(
-                "".join(f"  missed: {label} ({times[label]:.1f} s)\n" for label in missed), end="", flush=True
-            )
+    if asked := [group for group in groups if group in TARGETS]:
+        shares(report, asked, wanted, options.timeout)
+    if "commands" in groups:
+        commands(report, wanted)
+    return report.exit_status()
 
 
 if __name__ == "__main__":
-    main()
+    raise SystemExit(main())
