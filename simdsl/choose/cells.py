@@ -1,7 +1,7 @@
 """The votes of many count formulas on 0/1 data, from one count of each pair.
 
-native/search/cell_votes.py explains cells and runs. Queries with one total are taken together, so each formula is
-evaluated and sorted once for all of them, and only on the cells that they have rows in.
+native/search/cell_votes.py explains cells and runs. Queries with one total are taken together, so each
+formula is evaluated and sorted once for all of them, and only on the cells that they have rows in.
 """
 
 from collections.abc import Iterator, Sequence

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, is_dataclass
-from json import dumps
 from math import isfinite
 from typing import TYPE_CHECKING, Any
 
@@ -152,9 +151,6 @@ class Comparison:
             **{name: _plain(value) for name, value in vars(self).items() if name not in _NOT_PLAIN},
             "is_exact": self.is_exact,
         }
-
-    def to_json(self) -> str:
-        return dumps(self.to_dict(), indent=2, ensure_ascii=False, allow_nan=False)
 
 
 def _plain(value: Any) -> Any:

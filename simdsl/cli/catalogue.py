@@ -4,7 +4,6 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
-from json import dumps
 from threading import Thread
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,6 +11,7 @@ from typer import Argument, Option
 
 from simdsl.cli.display import console
 from simdsl.cli.options import Json, Library
+from simdsl.cli.output import as_json
 from simdsl.errors import SimdslError, did_you_mean
 from simdsl.language.entry import Entry
 
@@ -72,7 +72,7 @@ def list_entries(
         found, named = [catalogue[name] for name in findings], None
     if json:
         records = [_record(entry) | findings.get(entry.name, {}) for entry in found]
-        print(dumps(records, indent=2, ensure_ascii=False))
+        print(as_json(records))
     elif named:
         print(_in_full(named))
         if found[1:]:

@@ -49,7 +49,7 @@ class Command(TyperCommand):
                 options += [word, value]
             elif (
                 word in flags
-                or re.match(r"--[A-Za-z]", word)
+                or re.match(r"--[A-Za-z]|-[e-mo-z]$", word)  # But -a is a formula.
                 or (word[:2] in valued and _is_attached(word[2:]))
             ):
                 options.append(word)

@@ -1,22 +1,12 @@
 """`simdsl compare`."""
 
-import re
-import sys
-from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
-from simdsl.cli.display import console, progress_bar
-from simdsl.cli.options import Json, Measuring, Reading, Threads, check_files
-from simdsl.errors import DataError
-
-if TYPE_CHECKING:
-    from simdsl import Comparison
-
-_WIDEST = 140
-_FILE_NAME = re.compile(r".+\.(csv|tsv|txt|xlsx|parquet|np[yz]|mtx|fps|basket|gz)", re.IGNORECASE)
-_OUTPUTS = (".html", ".png", ".svg", ".pdf", ".json", ".csv")
+from simdsl.cli.display import progress_bar
+from simdsl.cli.options import Domain, Json, Measuring, Reading, Seed, Threads, Timeout, output_option
+from simdsl.cli.output import PICTURES, as_json, check_files, extension, save, show
 
 
 def compare(
@@ -29,12 +19,7 @@ def compare(
     ] = None,
     output: Annotated[
         str | None,
-        Option(
-            "-o",
-            "--output",
-            metavar="FILE",
-            help="Write a report (.html), a picture (.png, .svg, .pdf), .json, or the agreement (.csv).",
-        ),
+        output_option("Also write a report (.html), .json, or the agreement (.csv, .png, .svg, .pdf)."),
     ] = None,
     k: Annotated[
         int | None, Option("-k", min=1, metavar="K", help="The neighbours whose overlap is counted; 10.")
@@ -43,12 +28,9 @@ def compare(
         str | None,
         Option(metavar="N|all", help="How many rows are queries; by default all, up to 3,000 rows."),
     ] = None,
-    seed: Annotated[int, Option(min=0, metavar="N", help="For drawing the queries.")] = 0,
-    domain: Annotated[
-        Literal["binary", "nonnegative", "real"] | None,
-        Option(help="The vectors that proofs are about; by default, the narrowest that hold the data."),
-    ] = None,
-    timeout: Annotated[float, Option(metavar="SECONDS", help="For all the proofs together.")] = 10,
+    seed: Seed = 0,
+    domain: Domain = None,
+    timeout: Timeout = 10,
     json: Json = False,
     threads: Threads = None,
     measuring: Measuring,
@@ -59,18 +41,12 @@ def compare(
     For example: simdsl compare jaccard dice ochiai --data zoo.csv --drop legs,type
     """
     import simdsl
+    from simdsl.data.writing import write_matrix
 
-    check_files(output, data, *formulas, measuring.library)
-    if output is not None and not output.lower().endswith(_OUTPUTS):
-        raise DataError(f"The name of the output must end in {', '.join(_OUTPUTS)}, and {output} does not.")
-    for path in (text for text in formulas if _FILE_NAME.fullmatch(text)):
-        raise DataError(f"{path} is no formula. If it is the data, give it as --data {path}.")
-    if data is None and reading != Reading():
-        raise DataError("The options for reading files need --data.")
-    # One --kind cannot suit a list of both kinds, so it goes only to those that have none.
-    measures = replace(measuring, kind=None).measures(formulas)
-    measures = [own if own.kind else simdsl.measure(own, kind=measuring.kind) for own in measures]
-    rows = None if data is None else reading.read(data)
+    check_files(output, data, *measuring.files(*formulas), formats=("html", *PICTURES, "json", "csv"))
+    reading.require_data(data, "--data")
+    measures = measuring.directed(formulas)
+    rows = None if data is None else reading.read(data, threads)
     with progress_bar("Ranking") as progress:
         result = simdsl.compare(
             measures,
@@ -84,28 +60,11 @@ def compare(
             progress=progress,
         )
     if json:
-        print(result.to_json())
-    elif not sys.stdout.isatty():
-        print(result.to_text(width=110))
+        print(as_json(result.to_dict()))
     else:
-        screen = console()
-        for line in result.to_text(width=min(screen.width, _WIDEST)).splitlines():
-            screen.print(line, style=None if line.startswith(" ") else "bold", soft_wrap=True)
-    if output is not None:
-        _save(result, output)
-
-
-def _save(result: "Comparison", path: str) -> None:
-    from simdsl.data.atomic import atomic_write
-    from simdsl.data.writing import write_matrix
-
-    if path.lower().endswith(".json"):
-        with atomic_write(path) as stream:
-            stream.write(result.to_json().encode())
-    elif path.lower().endswith(".csv"):
+        show(result.to_text)
+    if output and extension(output) == "csv":
         names = tuple(result.measures)
-        write_matrix(path, [result.agreement.to_numpy()], result.agreement.shape, names, names)
-    else:
-        from simdsl.cli import pictures
-
-        pictures.save(result, path)
+        write_matrix(output, [result.agreement.to_numpy()], result.agreement.shape, names, names)
+    elif output:
+        save(result, output)

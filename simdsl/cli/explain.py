@@ -1,51 +1,39 @@
 """`simdsl explain`."""
 
-import sys
-from typing import Annotated, Literal
+from functools import partial
+from typing import Annotated
 
 from typer import Option
 
-from simdsl.cli import pictures
-from simdsl.cli.display import console
-from simdsl.cli.options import Formula, Json, Measuring
+from simdsl.cli.options import Assume, Domain, Formula, Json, Measuring, Timeout, output_option
+from simdsl.cli.output import PICTURES, as_json, check_files, extension, save, save_text, show
 from simdsl.errors import SimdslError
-
-_WIDEST = 110
 
 
 def explain(
     formula: Formula,
     *,
-    assume: Annotated[
-        list[str] | None, Option(metavar="CONDITION", help="A condition on the parameters or the counts.")
-    ] = None,
-    domain: Annotated[
-        Literal["binary", "nonnegative", "real"] | None, Option(help="The kind of data to reason about.")
-    ] = None,
-    timeout: Annotated[float, Option(metavar="SECONDS", help="For all the analyses together.")] = 10,
+    assume: Assume = None,
+    domain: Domain = None,
+    timeout: Timeout = 10,
     steps: Annotated[bool, Option("--steps", help="Show the argument for each verdict.")] = False,
     latex: Annotated[bool, Option("--latex", help="Print a LaTeX fragment.")] = False,
     json: Json = False,
     output: Annotated[
-        str | None,
-        Option(
-            "-o", "--output", metavar="FILE", help="Write a report (.html) or pictures (.png, .svg, .pdf)."
-        ),
+        str | None, output_option("Also write a report (.html), pictures (.png, .svg, .pdf), .json or .tex.")
     ] = None,
     measuring: Measuring,
 ) -> None:
     """Say what a formula is, what it ranks like, and what follows for its users."""
     if json and latex:
         raise SimdslError("Give either --json or --latex.")
-    pictures.check_output(output)
+    check_files(output, *measuring.files(formula), formats=("html", *PICTURES, "json", "tex"))
     explanation = measuring.measure(formula).explain(assume=assume, domain=domain, timeout=timeout)
-    if output is not None:
-        pictures.save(explanation, output)
+    if output and extension(output) == "tex":
+        save_text(explanation.to_latex(steps=steps) + "\n", output)
+    elif output:
+        save(explanation, output)
     if json or latex:
-        print(explanation.to_json() if json else explanation.to_latex(steps=steps))
-    elif not sys.stdout.isatty():
-        print(explanation.to_text(steps=steps))
+        print(as_json(explanation.to_dict()) if json else explanation.to_latex(steps=steps))
     else:
-        screen = console()
-        for line in explanation.to_text(width=min(screen.width, _WIDEST), steps=steps).splitlines():
-            screen.print(line, style=None if line.startswith(" ") else "bold", soft_wrap=True)
+        show(partial(explanation.to_text, steps=steps))

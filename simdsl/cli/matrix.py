@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
-from simdsl.cli import pictures
 from simdsl.cli.display import progress_bar
-from simdsl.cli.options import Data, Engine, Formula, Json, Measuring, Reading, Threads, check_files
+from simdsl.cli.options import Data, Engine, Formula, Json, Measuring, Reading, Threads, output_option
+from simdsl.cli.output import PICTURES, check_files, extension, save_figure, table_format
 from simdsl.errors import DataError
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from simdsl import Dataset, Measure
 
-_PICTURES = "For a heat map, use .png, .svg or .pdf."
+_HEAT_MAP = "For a heat map, use .png, .svg or .pdf."
 
 
 def matrix(
@@ -25,13 +25,7 @@ def matrix(
     ] = None,
     *,
     output: Annotated[
-        str | None,
-        Option(
-            "-o",
-            "--output",
-            metavar="FILE",
-            help=f"Write to .csv, .tsv, .json, .npy, .npz or .parquet. {_PICTURES}",
-        ),
+        str | None, output_option(f"Write to .csv, .tsv, .json, .npy, .npz or .parquet. {_HEAT_MAP}")
     ] = None,
     json: Json = False,
     threads: Threads = None,
@@ -45,18 +39,18 @@ def matrix(
     """
     from simdsl.data.writing import write_matrix
 
-    check_files(output, data, other)
+    check_files(output, data, other, *measuring.files(formula))
     kind = _format(output, json)
     measure = measuring.measure(formula)
-    rows = reading.read(data)
-    second = None if other is None else reading.read(other, like=rows)
+    rows = reading.read(data, threads)
+    second = None if other is None else reading.read(other, threads, like=rows)
     columns = rows if second is None else second
     measure = measure.fit(rows, refit=False, threads=threads)
     with progress_bar("Scoring", printing=output in (None, "-")) as progress:
         how: dict[str, Any] = {"threads": threads, "engine": engine, "progress": progress}
         shape = len(rows), len(columns)
         if kind is None:
-            pictures.save_figure(lambda: _heat_map(measure, rows, second, shape, how), str(output))
+            save_figure(_heat_map(measure, rows, second, shape, how), str(output))
         else:
             bands = measure.bands(rows, second, **how)
             write_matrix(output, bands, shape, rows.labels, columns.labels, default=kind)
@@ -64,14 +58,12 @@ def matrix(
 
 def _format(output: str | None, json: bool) -> str | None:
     """None for a picture."""
-    from simdsl.data.writing import output_format
-
-    if output and pictures.is_picture(output):
+    if output and extension(output) in PICTURES:
         return None
     try:
-        return output_format(output, "json" if json else "csv")
+        return table_format(output, json, "csv")
     except DataError as error:
-        raise DataError(f"{error} {_PICTURES}") from None
+        raise DataError(f"{error} {_HEAT_MAP}") from None
 
 
 def _heat_map(

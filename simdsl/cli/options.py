@@ -3,7 +3,6 @@
 A command takes a whole group by naming its class: `def matrix(formula: Formula, reading: Reading, ...)`.
 """
 
-import os
 import re
 from dataclasses import dataclass, replace
 from functools import partial
@@ -26,19 +25,37 @@ Data = Annotated[
         help="A CSV, TSV, Excel, Parquet, NPY, NPZ, Matrix Market, FPS or basket file; - is standard input.",
     ),
 ]
-Output = Annotated[
-    str | None,
-    Option("-o", "--output", metavar="FILE", help="Write to .csv, .tsv, .json, .npy, .npz or .parquet."),
-]
 Threads = Annotated[
     int | None, Option(min=1, metavar="N", help="Use this many threads; by default, all cores.")
 ]
 Engine = Annotated[Literal["auto", "numpy", "native"], Option(help="What evaluates the formula.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Library = Annotated[str | None, Option(metavar="FILE", help="A TOML file of your own entries.")]
+Assume = Annotated[
+    list[str] | None,
+    Option(metavar="CONDITION", help="A condition on parameters or counts, such as 'alpha <= 1'."),
+]
+Domain = Annotated[
+    Literal["binary", "nonnegative", "real"] | None,
+    Option(help="The vectors that proofs are about; by default, the narrowest that suit formulas and data."),
+]
+Timeout = Annotated[
+    float, Option(metavar="SECONDS", help="For all the proofs together. What is left is 'unknown'.")
+]
+Seed = Annotated[int, Option(min=0, metavar="N", help="For drawing rows at random.")]
 
 _ReadingOption = partial(Option, rich_help_panel="Reading files")
-_DATA_FILE = re.compile(r".+\.(csv|tsv|txt|xlsx|parquet|npy|npz|mtx)(\.gz)?", re.IGNORECASE)
+_DATA_FILE = re.compile(
+    r".+\.(csv|tsv|txt|xls[xm]|parquet|pq|np[yz]|mtx|fps|baskets?|idx|smi|gz)", re.IGNORECASE
+)
+
+
+def output_option(help: str) -> Any:
+    return Option("-o", "--output", metavar="FILE", help=help)
+
+
+def _is_saved(formula: str) -> bool:
+    return formula.lower().endswith(".json")
 
 
 @dataclass(frozen=True)
@@ -66,7 +83,12 @@ class Measuring:
     def measure(self, formula: str) -> "Measure":
         import simdsl
 
-        given = simdsl.load(formula) if formula.lower().endswith(".json") else formula
+        if _DATA_FILE.fullmatch(formula):
+            raise FormulaError(
+                f"{formula} is a data file, where a formula is expected. Data goes after the formula, or "
+                f"in 'simdsl compare' as --data {formula}."
+            )
+        given = simdsl.load(formula) if _is_saved(formula) else formula
         return simdsl.measure(
             given, kind=self.kind, undefined=self._undefined(), library=self.library, **self.values()
         )
@@ -83,17 +105,35 @@ class Measuring:
             raise FormulaError(f"{none} formula has a parameter '{name}'.{did_you_mean(name, known)}")
         return [m.bind(**{name: values[name] for name in m.parameters if name in values}) for m in measures]
 
+    def directed(self, formulas: list[str]) -> list["Measure"]:
+        """As `measures`. One --kind cannot suit a list of both kinds, so it goes to those that have none."""
+        from simdsl import measure
+
+        measures = replace(self, kind=None).measures(formulas)
+        return [own if own.kind else measure(own, kind=self.kind) for own in measures]
+
+    def files(self, *formulas: str) -> list[str | None]:
+        """Those that are read to make the measures."""
+        values = self._texts().values()
+        return [self.library, *filter(_is_saved, formulas), *filter(_DATA_FILE.fullmatch, values)]
+
     def values(self) -> dict[str, Any]:
-        values: dict[str, Any] = {}
+        texts = self._texts().items()
+        return {name: _from_file(text) if _DATA_FILE.fullmatch(text) else text for name, text in texts}
+
+    def _texts(self) -> dict[str, str]:
+        values: dict[str, str] = {}
         for binding in self.parameter or ():
             name, _, value = (part.strip() for part in binding.partition("="))
             if not name or not value:
                 raise FormulaError(f"-p takes NAME=VALUE, such as -p alpha=0.9, not {binding!r}.")
+            if re.fullmatch(r"[\d./]+[,;\s]+\w+\s*=.*", value):
+                raise FormulaError(f"Give each parameter of {binding!r} its own -p.")
             if name in ("kind", "undefined", "library"):
                 raise FormulaError(f"A parameter cannot be called '{name}'. Did you mean --{name} {value}?")
             if name in values:
                 raise FormulaError(f"-p gives '{name}' twice.")
-            values[name] = _from_file(value) if _DATA_FILE.fullmatch(value) else value
+            values[name] = value
         return values
 
     def _undefined(self) -> Any:
@@ -163,10 +203,13 @@ class Reading:
         str | None, _ReadingOption(metavar="NAME", help="The sheet of a workbook, or the array of an NPZ.")
     ] = None
 
-    def read(self, path: str, like: "Dataset | None" = None) -> "Dataset":
+    def read(self, path: str, threads: int | None = None, like: "Dataset | None" = None) -> "Dataset":
         """Pass the main data as `like` when reading the file that is compared with it."""
+        from simdsl.compute.search.saved import is_index_file
         from simdsl.data.reading import read
 
+        if is_index_file(path):
+            raise DataError(f"{path} is an index, which only 'simdsl search' takes, as DATA. Give the data.")
         if self.no_labels and self.labels is not None:
             raise DataError("Give either --labels or --no-labels.")
         return read(
@@ -185,7 +228,12 @@ class Reading:
             encoding=self.encoding,
             sheet=self.sheet,
             like=like,
+            threads=threads,
         )
+
+    def require_data(self, path: str | None, option: str) -> None:
+        if path is None and self != Reading():
+            raise DataError(f"The options for reading files need {option}.")
 
 
 def _columns(given: list[str] | None) -> list[str]:
@@ -207,14 +255,3 @@ class _Lines:
 
     def __contains__(self, line: object) -> bool:
         return any(line in run for run in self.runs)
-
-
-def check_files(output: str | None, *inputs: str | None) -> None:
-    """Refuse, before any work, to read standard input twice or to write a result over its own data."""
-    if inputs.count("-") > 1:
-        raise DataError("Only one file can come from standard input.")
-    if output is None or not os.path.isfile(output):
-        return
-    for path in inputs:
-        if path and os.path.isfile(path) and os.path.samefile(path, output):
-            raise DataError(f"Writing to {output} would replace the input {path}. Choose another name.")

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from simdsl.cli.display import progress_bar
-from simdsl.cli.options import Data, Formula, Json, Measuring, Output, Reading, Threads, check_files
+from simdsl.cli.options import Data, Formula, Json, Measuring, Reading, Threads, output_option
+from simdsl.cli.output import as_json, check_files, table_format
 from simdsl.errors import DataError
 
 if TYPE_CHECKING:
@@ -32,7 +33,9 @@ def search(
         float | None,
         Option("-t", "--threshold", metavar="SCORE", help="Only scores as good as this, or better."),
     ] = None,
-    output: Output = None,
+    output: Annotated[
+        str | None, output_option("Write to .tsv, .csv, .json, .npy, .npz or .parquet.")
+    ] = None,
     json: Json = False,
     threads: Threads = None,
     scheduler: Annotated[
@@ -45,15 +48,15 @@ def search(
 
     For example: simdsl search tanimoto molecules.fps -q queries.fps -k 5 -t 0.4
     """
-    from simdsl.data.writing import output_format, write_hits
+    from simdsl.data.writing import write_hits
 
     if among_itself == (queries is not None):
         raise DataError("Give either -q QUERIES, or --self to search for each row of DATA among the others.")
-    check_files(output, data, queries)
-    kind = output_format(output, "json" if json else "tsv")
+    check_files(output, data, queries, *measuring.files(formula))
+    kind = table_format(output, json, "tsv")
     measure = measuring.measure(formula)
-    rows = _open(data, reading, has_queries=not among_itself)
-    table = None if queries is None else reading.read(queries, like=rows.data)
+    rows = _open(data, reading, threads, has_queries=not among_itself)
+    table = None if queries is None else reading.read(queries, threads, like=rows.data)
     asking = rows.data if table is None else table
     with _connect(scheduler) as client, progress_bar("Searching", printing=output in (None, "-")) as progress:
         hits = rows.stream(
@@ -66,6 +69,8 @@ def index(
     data: Data,
     *,
     output: Annotated[str, Option("-o", "--output", metavar="INDEX", help="The file to write.")],
+    json: Json = False,
+    threads: Threads = None,
     reading: Reading,
 ) -> None:
     """Save an index of the data, which 'simdsl search' opens at once, for any formula.
@@ -75,9 +80,12 @@ def index(
     if output == "-":
         raise DataError("An index is opened by its file, so it cannot go to standard output. Give -o a name.")
     check_files(output, data)
-    rows = _open(data, reading, has_queries=False)
+    rows = _open(data, reading, threads, has_queries=False)
     rows.save(output)
-    print(f"Indexed {len(rows):,} rows in {output}.", file=sys.stderr)
+    if json:
+        print(as_json({"index": output, "rows": len(rows), "columns": rows.data.width}))
+    else:
+        print(f"Indexed {len(rows):,} rows in {output}.", file=sys.stderr)
 
 
 def _connect(address: str | None) -> Any:
@@ -93,12 +101,12 @@ def _connect(address: str | None) -> Any:
         raise DataError(f"No Dask scheduler was reached at {address!r}: {error}") from None
 
 
-def _open(path: str, reading: Reading, has_queries: bool) -> "Index":
+def _open(path: str, reading: Reading, threads: int | None, has_queries: bool) -> "Index":
     from simdsl import Index
     from simdsl.compute.search.saved import is_index_file
 
     if not is_index_file(path):
-        return Index(reading.read(path))
+        return Index(reading.read(path, threads))
     if not has_queries and reading != Reading():
         raise DataError(
             f"{path} is an index, so the options for reading files do not apply. Give them to 'simdsl "

@@ -1,17 +1,16 @@
 """`simdsl select`."""
 
-from dataclasses import replace
-from json import dumps
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from simdsl.cli.display import progress_bar
-from simdsl.cli.options import Data, Json, Measuring, Reading, Threads, check_files
+from simdsl.cli.options import Data, Json, Measuring, Reading, Seed, Threads, Timeout, output_option
+from simdsl.cli.output import as_json, check_files, save
 from simdsl.errors import DataError, FormulaError
 
 if TYPE_CHECKING:
-    from simdsl import Dataset, Measure
+    from simdsl import Dataset
 
 
 def select(
@@ -48,11 +47,12 @@ def select(
     per_class: Annotated[
         int | None, Option(metavar="N", help="Predict at most this many rows of each class, to save time.")
     ] = None,
-    seed: Annotated[int, Option(metavar="N", help="For dealing the rows into folds.")] = 0,
+    seed: Seed = 0,
     everything: Annotated[
         bool, Option("--all", help="Print every result, and why measures were skipped.")
     ] = False,
-    timeout: Annotated[float, Option(metavar="SECONDS", help="For proofs about your own formulas.")] = 10,
+    timeout: Timeout = 10,
+    output: Annotated[str | None, output_option("Also write every result to .json.")] = None,
     json: Json = False,
     threads: Threads = None,
     measuring: Measuring,
@@ -64,23 +64,18 @@ def select(
     """
     import simdsl
 
-    check_files(None, data, classes)
-    candidates, values = _candidates(formulas or [], measuring), _grid(grid or [])
-    if classes is not None:
-        table = reading.read(data)
-        labels = _classes(classes, target, key, table)
-    elif target is None or key is not None:
+    formulas = formulas or []
+    check_files(output, data, classes, *measuring.files(*formulas), formats=("json",))
+    if not formulas and measuring != Measuring(library=measuring.library):
+        raise FormulaError("-p, --kind and --undefined apply to formulas that you name after DATA.")
+    if classes is None and (target is None or key is not None):
         raise DataError("Give --target COLUMN; or --classes FILE, if the classes are in another file.")
+    candidates, values = measuring.directed(formulas) or None, _grid(grid or [])
+    table = reading.read(data, threads)
+    if classes is None:
+        labels = _column(table, str(target), bool(reading.drop))
     else:
-        table = reading.read(data)
-        labels = _column(table, target, bool(reading.drop))
-    options: dict[str, Any] = {
-        "k": k,
-        "folds": folds,
-        "per_class": per_class,
-        "seed": seed,
-        "threads": threads,
-    }
+        labels = _classes(classes, target, key, table)
     with progress_bar("Voting") as progress:
         selection = simdsl.select(
             table,
@@ -88,22 +83,18 @@ def select(
             candidates,
             require=require or (),
             grid=values,
+            k=k,
+            folds=folds,
+            per_class=per_class,
+            seed=seed,
             library=measuring.library,
+            threads=threads,
             progress=progress,
             timeout=timeout,
-            **options,
         )
-    print(dumps(selection.to_dict()) if json else selection.to_text(None) if everything else selection)
-
-
-def _candidates(formulas: list[str], measuring: Measuring) -> "list[Measure] | None":
-    from simdsl import measure
-
-    if not formulas and measuring != Measuring(library=measuring.library):
-        raise FormulaError("-p, --kind and --undefined apply to formulas that you name after DATA.")
-    # One --kind cannot suit a list of both kinds, so it goes only to those that have none.
-    measures = replace(measuring, kind=None).measures(formulas) if formulas else []
-    return [own if own.kind else measure(own, kind=measuring.kind) for own in measures] or None
+    print(as_json(selection.to_dict()) if json else selection.to_text(None) if everything else selection)
+    if output:
+        save(selection, output)
 
 
 def _grid(given: list[str]) -> dict[str, list[str]]:

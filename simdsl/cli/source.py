@@ -1,33 +1,33 @@
 """`simdsl source`."""
 
-from json import dumps
 from typing import Annotated
 
 from typer import Option
 
-from simdsl.cli.options import Formula, Json, Measuring, Reading, check_files
+from simdsl.cli.options import Formula, Json, Measuring, Reading, output_option
+from simdsl.cli.output import as_json, check_files, save_text
+from simdsl.errors import FormulaError
 
 
 def source(
     formula: Formula,
     *,
-    output: Annotated[
-        str | None, Option("-o", "--output", metavar="FILE", help="Write to this file.")
-    ] = None,
+    output: Annotated[str | None, output_option("Write to this file.")] = None,
     json: Json = False,
     fit: Annotated[str | None, Option(metavar="DATA", help="Fit the formula's views on this file.")] = None,
     measuring: Measuring,
     reading: Reading,
 ) -> None:
     """Print a Python module that needs only NumPy and computes the formula."""
-    from simdsl.data.atomic import atomic_write
-
-    check_files(output, fit)
+    check_files(output, fit, *measuring.files(formula))
+    reading.require_data(fit, "--fit")
     measure = measuring.measure(formula)
-    code = (measure if fit is None else measure.fit(reading.read(fit))).source()
-    text = dumps({"formula": formula, "source": code}) + "\n" if json else code
-    if output in (None, "-"):
+    if fit is not None:
+        measure = measure.fit(reading.read(fit))
+    elif measure.needs_fit:
+        raise FormulaError(f"{measure} learns from reference data. Give it with --fit DATA.")
+    text = as_json({"formula": formula, "source": measure.source()}) + "\n" if json else measure.source()
+    if output is None or output == "-":
         print(text, end="")
     else:
-        with atomic_write(str(output)) as stream:
-            stream.write(text.encode())
+        save_text(text, output)

@@ -1,13 +1,13 @@
 """`simdsl prove` and `simdsl equivalent`."""
 
 from dataclasses import dataclass
-from json import dumps
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 from simdsl.cli.command import Status
-from simdsl.cli.options import Json, Measuring
+from simdsl.cli.options import Assume, Domain, Json, Measuring, Timeout
+from simdsl.cli.output import as_json
 
 if TYPE_CHECKING:
     from simdsl import Verdict
@@ -15,23 +15,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Analysing:
-    """The options that all analyses share."""
+    """The options of the commands that give a verdict."""
 
-    assume: Annotated[
-        list[str] | None,
-        Option(metavar="CONDITION", help="A condition on parameters or counts, such as 'alpha <= 1'."),
-    ] = None
-    domain: Annotated[
-        Literal["binary", "nonnegative", "real"] | None,
-        Option(help="The vectors; by default, the narrowest that the formulas need."),
-    ] = None
+    assume: Assume = None
+    domain: Domain = None
     defined_only: Annotated[
         bool, Option("--defined-only", help="Only where the formulas are defined as written.")
     ] = False
-    timeout: Annotated[float, Option(metavar="SECONDS", help="Answer 'unknown' after this long.")] = 10.0
-
-    def options(self) -> dict[str, Any]:
-        return dict(vars(self))
+    timeout: Timeout = 10
 
 
 def prove(
@@ -44,7 +35,7 @@ def prove(
     """Prove a comparison of formulas for all vectors, or refute it with a pair."""
     import simdsl
 
-    return _report(simdsl.prove(measuring.measure(claim), **analysing.options()), json)
+    return _report(simdsl.prove(measuring.measure(claim), **vars(analysing)), json)
 
 
 def equivalent(
@@ -62,9 +53,9 @@ def equivalent(
     import simdsl
 
     one, other = measuring.measures([first, second])
-    return _report(simdsl.equivalent(one, other, fixed, **analysing.options()), json)
+    return _report(simdsl.equivalent(one, other, fixed, **vars(analysing)), json)
 
 
-def _report(verdict: "Verdict", as_json: bool) -> Status:
-    print(dumps(verdict.to_dict()) if as_json else verdict)
+def _report(verdict: "Verdict", json: bool) -> Status:
+    print(as_json(verdict.to_dict()) if json else verdict)
     return Status[verdict.status.upper()]

@@ -17,10 +17,11 @@ def atomic_write(path: str | os.PathLike[str], *, size: int = 0) -> Iterator[Bin
 
     `size` is the least number of bytes to come; a disk without room for them is refused at once.
     """
+    require_writable(path)
     given = Path(path).expanduser()
     try:
         if given.exists() and not given.is_file():
-            # A device or a pipe must not be replaced, and a directory fails here.
+            # A device or a pipe must not be replaced.
             with given.open("wb") as stream:
                 yield stream
         else:
@@ -32,10 +33,26 @@ def atomic_write(path: str | os.PathLike[str], *, size: int = 0) -> Iterator[Bin
         raise DataError(f"Cannot write {path}: {error.strerror or error}.") from None
 
 
+def require_writable(path: str | os.PathLike[str]) -> None:
+    """Cheap enough to ask before long work."""
+    given = os.path.expanduser(path)
+    target = os.path.realpath(given)
+    if not given:
+        raise DataError("The name of the file to write is empty.")
+    if os.path.isdir(target) or not os.path.basename(given):
+        raise DataError(f"Cannot write {path}: it names a folder. Give the name of a file.")
+    if os.path.exists(given) and not os.access(given, os.W_OK):
+        raise DataError(f"Cannot write {path}: it is read-only.")
+    if os.path.exists(given) and not os.path.isfile(given):
+        return
+    if not os.path.isdir(folder := os.path.dirname(target)):
+        raise DataError(f"Cannot write {path}: there is no folder {folder}.")
+    if not os.access(folder, os.W_OK):
+        raise DataError(f"Cannot write {path}: its folder is read-only.")
+
+
 @contextmanager
 def _replacing(target: Path, size: int) -> Iterator[BinaryIO]:
-    if target.exists() and not os.access(target, os.W_OK):
-        raise PermissionError("it is read-only")
     if size > (free := shutil.disk_usage(target.parent).free):
         raise OSError(f"it needs {size / 1e9:,.1f} GB, and the disk has {free / 1e9:,.1f} GB free")
     draft = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.part")

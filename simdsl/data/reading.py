@@ -6,6 +6,7 @@ import sys
 from codecs import BOM_UTF8
 from collections.abc import Container, Iterable
 from dataclasses import replace
+from numbers import Integral, Real
 from pathlib import PurePath
 from typing import IO, Any
 
@@ -39,6 +40,8 @@ _UNSUPPORTED = {
     ("bz2", "xz", "zst", "7z"): "is compressed, but not with gzip. Unpack it first",
 }
 
+_MOST_THREADS = 6
+
 Column = str | int
 
 
@@ -59,6 +62,7 @@ def read(
     encoding: str | None = None,
     sheet: str | None = None,
     like: Dataset | None = None,
+    threads: int | None = None,
 ) -> Dataset:
     """Read a table, an array, fingerprints or baskets from a path, an open file or "-" (standard input).
 
@@ -77,13 +81,15 @@ def read(
     separator, decimal, encoding: of a text file.
     sheet: the sheet of a workbook, or the array of an NPZ file.
     like: the main data, if this file holds queries for it. Labels and categories are then found as there.
+    threads: the most that parse a table; by default, one a core, up to 6.
     """
     name, content = _content(path)
     separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator or "", separator)
     _check_arguments(format, separator, decimal, skip_lines)
-    options = Options(
-        name, labels, _several(drop), _several(text), header, separator, decimal, skip_lines, sheet, like
-    )
+    _check_numbers(fill, threads)
+    threads = min(threads or os.cpu_count() or 1, _MOST_THREADS)
+    drop, text = _several(drop), _several(text)
+    options = Options(name, labels, drop, text, header, separator, decimal, skip_lines, sheet, like, threads)
     if not content.removeprefix(BOM_UTF8):
         raise DataError(f"{name} is empty.")
     kind = format or _format(content, name)
@@ -121,8 +127,8 @@ def _content(path: Any) -> tuple[str, bytes]:
         raise DataError(f"Cannot read {name}: {error.strerror}.") from None
 
 
-def _several(columns: Column | Iterable[Column]) -> tuple[Column, ...]:
-    return (columns,) if isinstance(columns, str | int) else tuple(columns)
+def _several(columns: Column | Iterable[Column] | None) -> tuple[Column, ...]:
+    return (columns,) if isinstance(columns, str | int) else () if columns is None else tuple(columns)
 
 
 def _check_arguments(
@@ -136,6 +142,13 @@ def _check_arguments(
         raise DataError(f"The decimal mark is '.' or ',', not {decimal!r}.")
     if isinstance(skip_lines, str) or not isinstance(skip_lines, Container):
         raise DataError(f"skip_lines holds line numbers, such as [1, 2] or range(1, 4), not {skip_lines!r}.")
+
+
+def _check_numbers(fill: object, threads: object) -> None:
+    if not (fill is None or isinstance(fill, Real)):
+        raise DataError(f"fill is the number that missing cells get, not {fill!r}.")
+    if not (threads is None or (isinstance(threads, Integral) and int(threads) >= 1)):
+        raise DataError(f"threads must be a whole number of at least 1, not {threads!r}.")
 
 
 def _format(content: bytes, name: str) -> str | None:

@@ -99,7 +99,7 @@ def test_figures_match_brute_force(measures, data, monkeypatch):
     assert (worst.far_rank + k) / (worst.near_rank + k) == pytest.approx(max(spreads))
     assert ranks(worst.far)[worst.query, worst.row - (worst.row > worst.query)] == worst.far_rank
     assert abs(worst.near_score) == pytest.approx(abs(tables[worst.near][worst.query, worst.row]))
-    json.loads(result.to_json())
+    json.dumps(result.to_dict(), allow_nan=False)
 
 
 def test_figures_depend_on_neither_the_order_of_rows_nor_threads():
@@ -233,7 +233,7 @@ def test_it_prints_and_travels():
     assert "<b>J" not in result._repr_html_() and "&lt;b&gt;J" in result._repr_html_()
     assert f"{result.agreement.at['D', 'H']:.4f}" in repr(result)
     assert max(map(len, result.to_text(width=90).splitlines())) <= 90
-    assert json.loads(result.to_json())["agreement"]["D"]["H"] == result.agreement.at["D", "H"]
+    assert result.to_dict()["agreement"]["D"]["H"] == result.agreement.at["D", "H"]
     assert str(pickle.loads(pickle.dumps(result))) == str(result)
 
 

@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
-from simdsl import catalog
+from simdsl import catalog, measure
 from simdsl.cli.options import Measuring
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "data"
@@ -99,6 +100,14 @@ def test_baskets_ask_for_their_universe(simdsl):
         (["matrix", "t*a", "-", "-p", "t=1", "-p", "t=2"], "twice"),
         (["matrix", "a", "-", "-p", "kind=distance"], "--kind"),
         (["source", "a", "--library", "absent.toml"], "absent.toml"),
+        (["matrix", "t*a + u", "-", "-p", "t=1,u=2"], "its own -p"),
+        (["matrix", ZOO, "jaccard"], "is a data file"),
+        (["explain", "molecules.fps.gz"], "is a data file"),
+        (["matrix", "a", "-", "--json", "-o", "m.csv"], "different formats"),
+        (["search", "a", "-", "--self", "--json", "-o", "m.npy"], "different formats"),
+        (["compare", "jaccard", "dice", "-t", "0.5"], "No such option"),
+        (["source", "mahalanobis"], "--fit DATA"),
+        (["source", "a", "--drop", "legs"], "need --fit"),
         (["list", "jacard"], "Did you mean 'jaccard'"),
     ],
 )
@@ -108,10 +117,67 @@ def test_bad_input_exits_2_and_prints_no_result(simdsl, arguments, message):
     assert message in result.stderr
 
 
-def test_a_result_never_replaces_its_data(simdsl, tmp_path):
-    (path := tmp_path / "data.csv").write_text(PAIR)
-    assert simdsl("matrix", "a", path, "-o", tmp_path / "." / "data.csv").exit_code == 2
-    assert path.read_text() == PAIR
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    Path("data.csv").write_text(PAIR)
+    Path("w.csv").write_text("p,q,r,s\n1,2,3,4\n")
+    Path("own.toml").write_text('[mine]\nformula = "2*b"\n')
+    measure("jaccard").save("m.json")
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "matrix a data.csv -o ./data.csv",
+        "matrix a ~/data.csv -o data.csv",
+        "matrix a data.csv -o ~/data.csv",
+        "matrix m.json data.csv -o m.json",
+        "matrix weighted(a,w) data.csv -p w=w.csv -o w.csv",
+        "search m.json data.csv --self -o m.json",
+        "index data.csv -o data.csv",
+        "source mine --library own.toml -o own.toml",
+        "explain m.json -o m.json",
+        "compare dice ochiai --data data.csv -o data.csv",
+        "compare dice weighted(a,w) --data data.csv -p w=w.csv -o w.csv",
+        "select data.csv m.json --target p -o m.json",
+    ],
+)
+def test_a_result_never_replaces_an_input(simdsl, folder, command):
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    result = simdsl(*command.split())
+    assert result.exit_code == 2 and "would replace the input" in result.stderr
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+@pytest.mark.parametrize("command", ["matrix a -", "search a - --self", "index -", "source a", "explain a"])
+@pytest.mark.parametrize("output", ["absent/out.json", "out.json/", "taken.json", ""])
+def test_an_output_that_will_fail_is_refused_before_any_work(simdsl, folder, command, output):
+    Path("taken.json").mkdir()
+    result = simdsl(*command.split(), "-o", output, stdin="")
+    assert result.exit_code == 2 and re.search("folder|name of the", result.stderr)
+    assert not Path("out.json").exists()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["explain", "a", "--timeout", 120],
+        ["compare", "jaccard", "ochiai", "--timeout", 1e-9],
+        ["select", ZOO, "dist", "--target", "type"],
+    ],
+)
+def test_json_is_the_same_printed_and_saved(simdsl, folder, command):
+    printed = simdsl(*command, "--json", "-o", "out.json").stdout
+    assert json.loads(printed) and printed == Path("out.json").read_text("utf-8")
+
+
+def test_an_index_is_not_read_as_a_table(simdsl, folder):
+    made = simdsl("index", "data.csv", "-o", "rows", "--json", "--threads", 1)
+    assert json.loads(made.stdout) == {"index": "rows", "rows": 2, "columns": 4}
+    assert "is an index" in simdsl("matrix", "a", "rows").stderr
 
 
 @pytest.mark.parametrize(

@@ -44,9 +44,3 @@ def test_files(simdsl, tmp_path):
 def test_bad_input(simdsl, arguments, words):
     result = simdsl("compare", "jaccard", *arguments)
     assert result.exit_code == 2 and words in result.stderr
-
-
-def test_the_data_is_not_overwritten(simdsl, tmp_path):
-    (path := tmp_path / "rows.csv").write_text("p,q\n1,0\n1,1\n")
-    assert simdsl("compare", "jaccard", "dice", "--data", path, "-o", path).exit_code == 2
-    assert path.read_text() == "p,q\n1,0\n1,1\n"

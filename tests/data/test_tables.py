@@ -267,3 +267,10 @@ def test_an_endless_line_is_refused_at_the_limit():
 def test_unreadable_paths(tmp_path, name, message):
     with pytest.raises(DataError, match=message):
         read(tmp_path / name)
+
+
+@pytest.mark.parametrize("options", [{"fill": "0"}, {"fill": [0]}, {"threads": 0}, {"threads": "2"}])
+def test_arguments_that_are_no_numbers(tmp_path, options):
+    (path := tmp_path / "holes.csv").write_text("p,q\n1,\n,0\n")
+    with pytest.raises(DataError, match=next(iter(options))):
+        read(path, **options)

@@ -124,7 +124,7 @@ def test_links_and_permissions_are_kept(tmp_path):
     "name, shape, message",
     [
         ("m.xlsx", (3, 2), "Use .csv"),
-        ("absent/m.csv", (3, 2), "No such file"),
+        ("absent/m.csv", (3, 2), "there is no folder"),
         ("m.npy", (10**8, 10**8), "GB free"),
     ],
 )

@@ -129,4 +129,4 @@ def test_compare_writes_its_agreement(simdsl, tmp_path):
 
 def test_explain_refuses_an_unknown_extension_first(simdsl, tmp_path):
     result = simdsl("explain", "a +", "-o", tmp_path / "report.docx")
-    assert result.exit_code == 2 and ".html for a report" in result.stderr
+    assert result.exit_code == 2 and "must end in .html" in result.stderr

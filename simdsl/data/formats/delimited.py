@@ -16,7 +16,7 @@ from simdsl.data.formats.labels import dropped_columns, find_columns, label_colu
 from simdsl.data.formats.layout import Layout, find_layout
 from simdsl.data.formats.options import Options
 from simdsl.data.formats.rows import Rows
-from simdsl.data.formats.values import THREADS, Pieces, fill_values
+from simdsl.data.formats.values import Pieces, fill_values
 from simdsl.data.memory import require_memory
 from simdsl.errors import DataError
 
@@ -44,7 +44,7 @@ def read_table(text: str, options: Options) -> Dataset:
     tops = {j: layout.sample[j][:5] for j in numeric}
     wordy = {j for j, top in tops.items() if not cells.are_plain(top) and "text" in map(cells.kind, top)}
     rows = Rows(text, layout, options)
-    columns = _parse(rows, layout, label, as_text | wordy | dropped, likely)
+    columns = _parse(rows, layout, label, as_text | wordy | dropped, likely, options.threads)
 
     kept = _without_margins(kept, names, columns)
     require_memory(8 * len(rows.lines) * len(kept), f"The table in {options.name}")
@@ -57,13 +57,13 @@ def read_table(text: str, options: Options) -> Dataset:
         lines=np.array(rows.lines, np.intp),
     )
     forced = {new for new, j in enumerate(kept) if j in as_text}
-    table = fill_values(table, [columns[j] for j in kept], forced, decimal, likely)
+    table = fill_values(table, [columns[j] for j in kept], forced, decimal, likely, options.threads)
     _refuse_totals(table)
     return table
 
 
 def _parse(
-    rows: Rows, layout: Layout, label: int | None, as_text: Collection[int], decimal: str
+    rows: Rows, layout: Layout, label: int | None, as_text: Collection[int], decimal: str, threads: int
 ) -> list[Pieces]:
     """Parts of the table are parsed on threads, while the next are checked."""
     width = len(layout.sample)
@@ -86,12 +86,12 @@ def _parse(
         )
         return [column.to_numpy() for _, column in frame.items()]
 
-    with warnings.catch_warnings(), ThreadPoolExecutor(THREADS) as pool:
+    with warnings.catch_warnings(), ThreadPoolExecutor(threads) as pool:
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)
         parsed = []
         for part in rows.parts(max(_PART_BYTES, width * _PART_BYTES_A_COLUMN)):
             parsed.append(pool.submit(parse, part))
-            wait(parsed[: -THREADS - 1][-1:])  # So that the text is not held a second time.
+            wait(parsed[: -threads - 1][-1:])  # So that the text is not held a second time.
         return list(zip(*(future.result() for future in parsed), strict=True))
 
 

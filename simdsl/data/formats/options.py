@@ -20,3 +20,4 @@ class Options:
     skip_lines: Container[int] = ()
     sheet: str | None = None
     like: Dataset | None = None
+    threads: int = 1

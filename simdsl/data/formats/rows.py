@@ -118,7 +118,8 @@ def _trimmed(record: str, count: int, layout: Layout, where: str, line: int) -> 
         return join_cells(row[:width], separator)
     cause = "Give every row all its cells" if count < width else "Quote any cell that holds the separator"
     raise DataError(
-        f"{where} has {count} cells, but the {'table' if layout.names is None else 'header'} has {width}, "
+        f"{where} has {count} cell{'s' * (count != 1)}, but the "
+        f"{'table' if layout.names is None else 'header'} has {width}, "
         f"separated by {separator!r}: {excerpt(record)}. {cause}, leave the line out with --skip-lines "
         f"{line}, or give another --separator. If each line lists the items of a set, pass --format basket."
     )

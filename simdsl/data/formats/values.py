@@ -1,7 +1,6 @@
 """From the columns that pandas parsed to numbers and categories, with every bad cell named."""
 
 import math
-import os
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
@@ -20,7 +19,6 @@ from simdsl.data.dataset import Dataset
 from simdsl.data.formats.content import excerpt
 from simdsl.errors import DataError
 
-THREADS = min(6, os.cpu_count() or 1)
 _ROWS_FOR_THREADS = 2**14
 
 Pieces = tuple[NDArray[Any], ...]
@@ -30,7 +28,12 @@ _QUANTITY = re.compile(r"[-+−]?[$€£¥] ?[-−]?[\d.,]+|[-+−]?\d[\d.,]*(?:
 
 
 def fill_values(
-    table: Dataset, columns: list[Pieces], as_text: Collection[int], decimal: str | None, likely: str
+    table: Dataset,
+    columns: list[Pieces],
+    as_text: Collection[int],
+    decimal: str | None,
+    likely: str,
+    threads: int,
 ) -> Dataset:
     """Fill the table's values. `likely` is the decimal mark that pandas used, `decimal` one that is sure."""
     values, categories = table.to_dense(), {}
@@ -46,8 +49,8 @@ def fill_values(
                 np.concatenate(columns[j], out=values[:, j])
         return others
 
-    shares = np.array_split(np.arange(len(columns)), THREADS if len(table) > _ROWS_FOR_THREADS else 1)
-    with ThreadPoolExecutor(THREADS) as pool:
+    shares = np.array_split(np.arange(len(columns)), threads if len(table) > _ROWS_FOR_THREADS else 1)
+    with ThreadPoolExecutor(threads) as pool:
         for j in chain(*pool.map(copy_numbers, shares)):
             codes, found = pd.factorize(np.concatenate(columns[j], dtype=object))
             worded[j] = codes, [cells.tidy(cell) if isinstance(cell, str) else cell for cell in found]
