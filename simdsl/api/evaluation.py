@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from math import nan
 from typing import TYPE_CHECKING, Any
 
@@ -12,11 +13,11 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from simdsl.api.definition import Definition
-from simdsl.compute import matrix
 from simdsl.compute.composed.task import composed_task
-from simdsl.compute.matrix import Progress
+from simdsl.compute.matrix import Matrix, Progress
+from simdsl.compute.results import require_apart
 from simdsl.compute.single import single_pair
-from simdsl.compute.task import Task, make_task, mend
+from simdsl.compute.task import FIRST, Task, mend, plain_task
 from simdsl.data.dataset import Dataset
 from simdsl.data.foreign import is_a
 from simdsl.data.inputs import as_dataset, as_row
@@ -30,8 +31,6 @@ from simdsl.views.traits import is_symmetric_under_views
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_FIRST = np.zeros(1, np.intp)
 
 
 class Evaluation(Definition):
@@ -50,18 +49,15 @@ class Evaluation(Definition):
             if value == value:
                 return value
         rows = as_row(x, source="x", universe=universe), as_row(y, source="y", universe=universe)
-        task = self.task(*rows, engine="native", n_pairs=1)
-        prepared = task.scorer.prepare(task.x, "x"), task.scorer.prepare(task.y, "y")
-        value = float(task.scorer.pairs(prepared[0], _FIRST, prepared[1], _FIRST)[0])
-        return value if value == value or self.allows_nan else task.on_nan(0, 0)
+        return float(task_of(self, *rows, engine="native", n_pairs=1).mended_pairs(FIRST, FIRST)[0])
 
     @cached_property
     def _single_on_counts(self) -> Callable[[object, object], float]:
-        return single_pair(self.program(counts=True))
+        return single_pair(program_of(self, counts=True))
 
     @cached_property
     def _single_on_vectors(self) -> Callable[[object, object], float]:
-        return (lambda x, y: nan) if uses_counts(self.tree) else single_pair(self.program(counts=False))
+        return (lambda x, y: nan) if uses_counts(self.tree) else single_pair(program_of(self, counts=False))
 
     def from_counts(self, a: ArrayLike, b: ArrayLike, c: ArrayLike, d: ArrayLike | None = None) -> Any:
         """The value for these counts: numbers, or arrays that broadcast. Leave d out if it does not matter.
@@ -70,7 +66,7 @@ class Evaluation(Definition):
         >>> sd.measure("phi").from_counts(a=6, b=0, c=0, d=[0, 4]).tolist()
         [1.0, 1.0]
         """
-        program = self.program(counts=True)
+        program = program_of(self, counts=True)
         if d is None and not program.reads.isdisjoint("dn"):
             raise DataError("This formula needs d, the number of positions that neither object has.")
         counts = [
@@ -117,16 +113,14 @@ class Evaluation(Definition):
                 raise DataError(
                     "A Dask result is lazy, so it takes no out= or progress=. Use dask.array.store."
                 )
-            how = {"dtype": dtype, "threads": threads, "engine": engine, "universe": universe}
-            return lazy_pairwise(self, X, Y, symmetric=Y is None and self._is_symmetric, **how)  # type: ignore[arg-type,no-any-return]
+            symmetric = Y is None and self._is_symmetric
+            how: dict[str, Any] = {"dtype": dtype, "threads": threads, "engine": engine, "universe": universe}
+            return lazy_pairwise(partial(task_of, self), X, Y, symmetric=symmetric, **how)  # type: ignore[no-any-return]
         x, y = _tables(X, Y, universe)
+        require_apart(out, x, y)
         columns = x if y is None else y
-        task = self.task(x, y, engine=engine, n_pairs=len(x) * len(columns))
-        symmetric = y is None and self._is_symmetric
-        options = self._options(task, threads, progress)
-        result = matrix.pairwise(
-            task.scorer, task.x, task.y, symmetric=symmetric, out=out, dtype=dtype, **options
-        )
+        matrix = Matrix(task_of(self, x, y, engine=engine, n_pairs=len(x) * len(columns)), threads, progress)
+        result = matrix.pairwise(out, dtype, symmetric=y is None and self._is_symmetric)
         if out is not None or (x.labels is None and columns.labels is None):
             return result
         import pandas as pd
@@ -146,10 +140,8 @@ class Evaluation(Definition):
     ) -> Iterator[NDArray[Any]]:
         """The rows of `pairwise` from the top, a few at a time, so that the matrix is never held whole."""
         x, y = _tables(X, Y, universe)
-        task = self.task(x, y, engine=engine, n_pairs=len(x) * len(x if y is None else y))
-        return matrix.bands(
-            task.scorer, task.x, task.y, dtype=dtype, **self._options(task, threads, progress)
-        )
+        task = task_of(self, x, y, engine=engine, n_pairs=len(x) * len(x if y is None else y))
+        return Matrix(task, threads, progress).bands(dtype)
 
     def pdist(
         self,
@@ -167,17 +159,16 @@ class Evaluation(Definition):
         SciPy takes such a vector for distances, and calls some distances by the names of our similarities.
         So a similarity that is given only by name warns, unless `kind="similarity"` confirms it.
         """
-        x, _ = _tables(X, None, universe)
-        task = self.task(x, None, engine=engine, n_pairs=len(x) ** 2 // 2)
+        x = as_dataset(X, universe=universe)
+        require_apart(out, x)
+        task = task_of(self, x, None, engine=engine, n_pairs=len(x) ** 2 // 2)
         if self.given_kind is None and self._is_a_name and self.kind == "similarity":
             warnings.warn(
                 f"pdist returns the similarities of {self}, but linkage and the like take them for "
                 'distances. For those, call to_distance().pdist(X); for these, give kind="similarity".',
                 stacklevel=2,
             )
-        return matrix.pdist(
-            task.scorer, task.x, out=out, dtype=dtype, **self._options(task, threads, progress)
-        )
+        return Matrix(task, threads, progress).pdist(out, dtype)
 
     def paired(
         self,
@@ -193,21 +184,9 @@ class Evaluation(Definition):
     ) -> NDArray[Any]:
         """Each row of X against the row of Y at the same position."""
         x, y = as_dataset(X, source="X", universe=universe), as_dataset(Y, source="Y", universe=universe)
-        task = self.task(x, y, engine=engine, n_pairs=len(x))
-        options = self._options(task, threads, progress)
-        return matrix.paired(task.scorer, task.x, task.y, out=out, dtype=dtype, **options)
-
-    def program(self, *, counts: bool) -> Node:
-        self.formula.require_values(self.library)
-        if self.is_composed:
-            raise FormulaError(f"{self} has views, which need the rows themselves and not only their counts.")
-        return to_program(self.tree, counts=counts)
-
-    def task(self, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task:
-        self.formula.require_values(self.library)
-        return (composed_task if self.is_composed else make_task)(
-            self.tree, x, y, engine=engine, n_pairs=n_pairs
-        )
+        require_apart(out, x, y)
+        task = task_of(self, x, y, engine=engine, n_pairs=len(x))
+        return Matrix(task, threads, progress).paired(out, dtype)
 
     @cached_property
     def _is_a_name(self) -> bool:
@@ -221,8 +200,19 @@ class Evaluation(Definition):
     def _is_symmetric(self) -> bool:
         return is_symmetric_under_views(self.tree)
 
-    def _options(self, task: Task, threads: int | None, progress: Progress) -> dict[str, Any]:
-        return {"threads": threads, "progress": progress, "on_nan": None if self.allows_nan else task.on_nan}
+
+def program_of(measure: Definition, *, counts: bool) -> Node:
+    measure.formula.require_values(measure.library)
+    if measure.is_composed:
+        raise FormulaError(f"{measure} has views, which need the rows themselves and not only their counts.")
+    return to_program(measure.tree, counts=counts)
+
+
+def task_of(measure: Definition, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task:
+    measure.formula.require_values(measure.library)
+    make = composed_task if measure.is_composed else plain_task
+    task = make(measure.tree, x, y, engine=engine, n_pairs=n_pairs)
+    return replace(task, allows_nan=True) if measure.allows_nan else task
 
 
 def _tables(X: object, Y: object, universe: int | None) -> tuple[Dataset, Dataset | None]:

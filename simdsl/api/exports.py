@@ -10,7 +10,7 @@ import numpy as np
 import sympy
 from numpy.typing import ArrayLike, NDArray
 
-from simdsl.api.evaluation import Evaluation
+from simdsl.api.evaluation import Evaluation, program_of, task_of
 from simdsl.compute.task import mend
 from simdsl.data.inputs import as_dataset
 from simdsl.errors import DataError
@@ -49,7 +49,7 @@ class Exports(Evaluation):
         if self.is_composed:
             self.formula.require_values(self.library)
             return composed_source(str(self), self.tree, allow_nan=self.allows_nan)
-        program = self.program(counts=self._takes_counts)
+        program = program_of(self, counts=self._takes_counts)
         return to_source(str(self), program, counts=self._takes_counts, allow_nan=self.allows_nan)
 
     @property
@@ -61,11 +61,8 @@ class Exports(Evaluation):
         i, j = np.broadcast_arrays(*(np.arange(prod(v.shape[:-1])).reshape(v.shape[:-1]) for v in arrays))
         shape, i, j = i.shape, i.ravel(), j.ravel()
         tables = (as_dataset(v.reshape(prod(v.shape[:-1]), v.shape[-1])) for v in arrays)
-        task = self.task(*tables, engine="numpy", n_pairs=len(i))
-        values = task.scorer.pairs(task.scorer.prepare(task.x, "x"), i, task.scorer.prepare(task.y, "y"), j)
-        for place in () if self.allows_nan else np.flatnonzero(np.isnan(values)):
-            values[place] = task.on_nan(int(i[place]), int(j[place]))
-        return values.reshape(shape)[()]
+        task = task_of(self, *tables, engine="numpy", n_pairs=len(i))
+        return task.mended_pairs(i, j).reshape(shape)[()]
 
     def _over_last_axis(self, x: ArrayLike, y: ArrayLike) -> Any:
         u, v = (np.atleast_1d(np.asarray(vector, np.float64)) for vector in (x, y))
@@ -73,7 +70,7 @@ class Exports(Evaluation):
             raise DataError(f"x has {u.shape[-1]} entries and y has {v.shape[-1]}.")
         if not (np.isfinite(u).all() and np.isfinite(v).all()):
             raise DataError("The entries must be finite.")
-        values = np.array(to_function(self.program(counts=False), counts=False)(u, v))
+        values = np.array(to_function(program_of(self, counts=False), counts=False)(u, v))
         u, v = np.broadcast_arrays(u, v)
         for place in () if self.allows_nan else map(tuple, np.argwhere(np.isnan(values)).tolist()):
             pair: dict[str, Any] = {

@@ -5,22 +5,23 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from simdsl.api.evaluation import task_of
 from simdsl.api.hits import Hits
 from simdsl.api.measure import Measure
 from simdsl.api.measure import measure as as_measure
 from simdsl.compute.matrix import Progress
 from simdsl.compute.search import saved
 from simdsl.compute.search.cluster import find_on_cluster
-from simdsl.compute.search.column_index import ColumnIndex
+from simdsl.compute.search.column_index import ColumnCache, ColumnIndex
 from simdsl.compute.search.driver import find_hits
-from simdsl.compute.search.found import Found, Request, joined
+from simdsl.compute.search.found import Found, Request, concatenated
 from simdsl.data.bits import Bits
 from simdsl.data.checks import is_binary, require_bits
 from simdsl.data.dataset import Dataset, Values
@@ -66,8 +67,7 @@ class Index:
         self._start(replace(table, values=values), columns)
 
     def _start(self, data: Dataset, columns: ColumnIndex | None) -> None:
-        self.data, self._columns = data, columns
-        self._derived_columns: ColumnIndex | None = None
+        self.data, self._columns = data, ColumnCache(columns)
         self._last_fit: tuple[Measure, Measure] | None = None
 
     def search(
@@ -121,7 +121,7 @@ class Index:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the index to one file. An earlier file of that name stays whole until this one is."""
-        saved.save(path, self.data, self._columns)
+        saved.save(path, self.data, self._columns.own)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -165,14 +165,15 @@ class Index:
         client: Any = None,
     ) -> Iterator[Found]:
         rows, table = self.data, self.data if queries is None else queries
-        # The task would move the index's columns to the queries' order, which only sums of numbers depend on.
+        # Counts and sets do not depend on the order of columns, so those of the index can stay put.
         has_bits = isinstance(rows.values, Bits) and not measure.is_composed and is_binary(table)
         if has_bits or (rows.sets and table.sets):
             rows, table = align(rows, table)
+        make_task, is_graph = partial(task_of, measure), queries is None
         if client is not None:
-            return find_on_cluster(client, measure, table, rows, request, queries is None, threads, progress)
-        options: dict[str, Any] = {"threads": threads, "progress": progress, "columns_of": self._columns_of}
-        return find_hits(measure, table, rows, request, first_own=0 if queries is None else None, **options)
+            return find_on_cluster(client, make_task, table, rows, request, is_graph, threads, progress)
+        options: dict[str, Any] = {"threads": threads, "progress": progress, "columns": self._columns}
+        return find_hits(make_task, table, rows, request, first_own=0 if is_graph else None, **options)
 
     def _collect(
         self,
@@ -200,15 +201,7 @@ class Index:
                     len(part.rows) for part in self._find(sample, measure, request, threads, None)
                 )
                 _require_room(in_sample * len(table) // len(sample), "An estimated")
-        return Hits(joined(parts), (len(table), len(self)), table.labels, self.data.labels)
-
-    def _columns_of(self, bits: Bits) -> ColumnIndex:
-        """Those of the index's own bits, or of the last that were made from its data, as by `presence`."""
-        for columns in (self._columns, self._derived_columns):
-            if columns is not None and (columns.bits is bits or columns.bits == bits):
-                return columns
-        self._derived_columns = columns = ColumnIndex.build(bits)
-        return columns
+        return Hits(concatenated(parts), (len(table), len(self)), table.labels, self.data.labels)
 
 
 def _require_room(hits: int, words: str) -> None:

@@ -8,10 +8,10 @@ from typing import Any
 import dask.array as da
 import numpy as np
 from dask.delayed import delayed
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from simdsl.compute import matrix
-from simdsl.compute.search.methods import Evaluator
+from simdsl.compute.matrix import Matrix
+from simdsl.compute.task import TaskMaker
 from simdsl.data.dataset import Dataset
 from simdsl.data.inputs import as_dataset
 from simdsl.errors import DataError
@@ -28,24 +28,25 @@ class _Side:
 
 
 def lazy_pairwise(
-    measure: Evaluator, X: Any, Y: Any, *, symmetric: bool, universe: int | None, **options: Any
+    make_task: TaskMaker, X: Any, Y: Any, *, symmetric: bool, universe: int | None, **options: Any
 ) -> Any:
     """The options are `engine`, `dtype` and `threads`. What needs no values is checked at once."""
     x = _side(X, None if Y is None else "X", universe)
     y = x if Y is None else _side(Y, "Y", universe)
-    # "auto" goes by what a process has compiled, and a block must be the same on every worker.
-    options["engine"] = "native" if options["engine"] == "auto" else options["engine"]
-    options["threads"] = 1 if options["threads"] is None else options["threads"]
-    scoring = _Scoring(measure, symmetric, options)
+    scoring = _Scoring(make_task, symmetric, **options)
     meta = scoring.matrix(x.empty, y.empty)
     return da.blockwise(
         scoring, "ij", x.blocks, "i", y.blocks, "j", meta=meta, align_arrays=False, token="pairwise"
     )
 
 
+@dataclass(frozen=True)
 class _Scoring:
-    def __init__(self, measure: Evaluator, symmetric: bool, options: dict[str, Any]) -> None:
-        self.measure, self.symmetric, self.options = measure, symmetric, options
+    make_task: TaskMaker
+    symmetric: bool
+    engine: str
+    dtype: DTypeLike | None
+    threads: int | None
 
     def __call__(self, x: tuple[int, Dataset], y: tuple[int, Dataset]) -> NDArray[Any]:
         """Below the diagonal it repeats the work above, so that the two agree to the last bit."""
@@ -54,10 +55,11 @@ class _Scoring:
         return self.matrix(x[1], None) if x[0] == y[0] else self.matrix(y[1], x[1]).T
 
     def matrix(self, x: Dataset, y: Dataset | None) -> NDArray[Any]:
-        options = dict(self.options)
-        task = self.measure.task(x, y, engine=options.pop("engine"), n_pairs=len(x) ** 2)
-        on_nan = None if self.measure.allows_nan else task.on_nan
-        return matrix.pairwise(task.scorer, task.x, task.y, symmetric=y is None, on_nan=on_nan, **options)
+        # "auto" goes by what a process has compiled, and a block must be the same on every worker.
+        engine = "native" if self.engine == "auto" else self.engine
+        task = self.make_task(x, y, engine=engine, n_pairs=len(x) ** 2)
+        matrix = Matrix(task, 1 if self.threads is None else self.threads)
+        return matrix.pairwise(dtype=self.dtype, symmetric=y is None)
 
 
 def _side(table: Any, source: str | None, universe: int | None) -> _Side:

@@ -12,6 +12,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from simdsl.api.evaluation import task_of
 from simdsl.api.measure import Measure
 from simdsl.choose.agreement_kernel import degrees
 from simdsl.choose.comparison import Disagreement
@@ -60,13 +61,11 @@ class Scores:
     def __init__(self, measure: Measure, queries: Queries) -> None:
         self._measure, self._queries, data = measure, queries, queries.data
         sides = (data, None) if len(queries.rows) == len(data) else (data.numbered()[queries.rows], data)
-        self._task = task = measure.task(*sides, engine="auto", n_pairs=len(queries.rows) * len(data))
-        self._x = task.scorer.prepare(task.x, "x")
-        self._y = task.scorer.prepare(task.x if task.y is None else task.y, "y")
+        self._task = task_of(measure, *sides, engine="auto", n_pairs=len(queries.rows) * len(data))
         self._sign = -1 if measure.require_kind() == "similarity" else 1
 
     def pairs(self, queries: Indices, rows: Indices) -> Floats:
-        values = self._task.scorer.pairs(self._x, queries, self._y, rows)
+        values = self._task.pairs(queries, rows)
         for place in np.flatnonzero(np.isnan(values)):
             values[place] = self._mended(queries[place], rows[place])
         return values
@@ -83,11 +82,11 @@ class Scores:
                     return None
                 own = values[np.arange(len(values)), queries.rows[band]]
                 total += (values.sum(axis=1) - own) @ queries.weights[band]
-        return float(total / queries.weights.sum() / (len(self._y) - 1))
+        return float(total / queries.weights.sum() / (len(self._queries.data) - 1))
 
     def band(self, band: slice) -> Floats:
-        values = np.empty((band.stop - band.start, len(self._y)))
-        if self._task.scorer.block(self._x, band, self._y, slice(0, len(self._y)), values):
+        values = np.empty((band.stop - band.start, len(self._queries.data)))
+        if self._task.block(band, slice(0, len(self._queries.data)), values):
             for i, j in np.argwhere(np.isnan(values)):
                 values[i, j] = self._mended(band.start + i, j)
         return values

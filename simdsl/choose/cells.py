@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from simdsl.api.evaluation import program_of, task_of
 from simdsl.api.measure import Measure, measure
 from simdsl.choose.folds import Folds
 from simdsl.choose.votes import Advance, Credits, Outcome, as_costs, credit
@@ -32,7 +33,7 @@ def by_cells(
     """As `by_blocks`, for each of these measures. They have no views."""
     tallier = _Tallier(folds)
     outcomes: list[Outcome] = [np.empty((count, len(folds.queries)), np.float32) for count in shifts]
-    functions = [to_function(own.program(counts=True), counts=True) for own in measures]
+    functions = [to_function(program_of(own, counts=True), counts=True) for own in measures]
 
     def work(batch: slice) -> dict[int, Outcome]:
         cells = _Cells(tallier, batch)
@@ -68,9 +69,8 @@ class _Tallier:
         self.totals = both.paired(data, data, threads=1, engine="numpy").astype(np.intp)
         self.by_total = np.argsort(self.totals[folds.queries], kind="stable")
         self.queries = folds.queries[self.by_total]
-        task = both.task(data[self.queries], data, engine="auto", n_pairs=len(self.queries) * len(data))
-        self.scorer = task.scorer
-        self.x, self.y = task.scorer.prepare(task.x, "x"), task.scorer.prepare(task.y, "y")
+        n_pairs = len(self.queries) * len(data)
+        self.task = task_of(both, data[self.queries], data, engine="auto", n_pairs=n_pairs)
         self.distinct, self.group = np.unique(self.totals, return_inverse=True)
         fold, label = np.nonzero(folds.sizes)
         self.run_ends = folds.sizes[fold, label].cumsum()
@@ -117,14 +117,14 @@ class _Cells:
         self._first = batch.start
 
     def _shared(self, queries: slice, out: Floats) -> Floats:
-        self.tallier.scorer.block(self.tallier.x, queries, self.tallier.y, slice(0, out.shape[1]), out)
+        self.tallier.task.block(queries, slice(0, out.shape[1]), out)
         return out
 
     def costs(self, own: Measure, function: Any) -> Floats:
         """Of the filled cells. It raises where one has none."""
         values = np.array(function(*self.counts), np.float64)
         for place in () if own.allows_nan else np.flatnonzero(np.isnan(values)).tolist():
-            values[place] = own.task(*self._pair_in(place), engine="numpy", n_pairs=1).on_nan(0, 0)
+            values[place] = task_of(own, *self._pair_in(place), engine="numpy", n_pairs=1).on_nan(0, 0)
         return as_costs(values, own)
 
     def _pair_in(self, place: int) -> Any:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from simdsl.api.evaluation import task_of
 from simdsl.api.measure import Measure
 from simdsl.choose.folds import Folds
 from simdsl.compute.arrays import Floats, Indices, spans
@@ -62,7 +63,7 @@ def by_blocks(
                 if measure.needs_fit:
                     fitted = measure.fit(folds.data[folds.training(fold, served[0])], threads=threads)
                 pairs = len(folds.queries) * len(folds.data)
-                task = fitted.task(folds.data[queries], folds.data, engine=engine, n_pairs=pairs)
+                task = task_of(fitted, folds.data[queries], folds.data, engine=engine, n_pairs=pairs)
                 report = advance if 0 in served else lambda _: None
                 credits[np.array(served)[:, None], chosen] = _vote(
                     measure, task, queries, served, folds, threads, report
@@ -82,14 +83,13 @@ def _vote(
     advance: Advance,
 ) -> Floats:
     """The queries are of one fold."""
-    x, y = task.scorer.prepare(task.x, "x"), task.scorer.prepare(task.y, "y")
     fold, n_rows, pairs = int(folds.fold[queries[0]]), len(folds.data), block_pairs(task.scorer.pair_cost)
     training = [(folds.training(fold, shift), folds.training_sizes(fold, shift)) for shift in shifts]
 
     def work(part: slice) -> Floats:
         own = queries[part]
         values = np.empty((len(own), n_rows))
-        may_hold_nan = task.scorer.block(x, part, y, slice(0, n_rows), values)
+        may_hold_nan = task.block(part, slice(0, n_rows), values)
         values[np.arange(len(own)), own] = 0
         if may_hold_nan and not measure.allows_nan:
             for i, j in np.argwhere(np.isnan(values)):

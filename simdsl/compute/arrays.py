@@ -1,15 +1,17 @@
-"""Small things that every scorer uses."""
+"""Types and small functions on arrays that the whole package uses."""
 
 from collections.abc import Iterator
-from typing import Literal
+from math import prod
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from simdsl.data.bits import Bits
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
+Integers = NDArray[np.int64]
 Side = Literal["x", "y"]
 
 _BYTES_AT_ONCE = 2**20
@@ -19,6 +21,20 @@ def spans(start: int, stop: int, size: int) -> Iterator[slice]:
     """Cut a range at the multiples of `size`, so that ranges that overlap share their pieces."""
     for edge in range(start - start % size, stop, size) if start < stop else ():
         yield slice(max(start, edge), min(stop, edge + size))
+
+
+def length(span: slice) -> int:
+    return int(span.stop - span.start)
+
+
+def shifted(span: slice, offset: int) -> slice:
+    return slice(span.start + offset, span.stop + offset)
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    """An empty array that starts on a cache line."""
+    room = np.empty(prod(shape) * np.dtype(dtype).itemsize + 63, np.uint8)
+    return np.ndarray(shape, dtype, room, -room.ctypes.data % 64)
 
 
 def count_tables(x: Bits, x_indices: Indices, y: Bits, y_indices: Indices) -> Floats:

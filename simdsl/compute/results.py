@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from simdsl.data.dataset import Dataset
 from simdsl.data.memory import memory_limit
 from simdsl.errors import DataError
+from simdsl.views.domains import stored_values
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 # Asking the system takes longer than computing a small result.
 _SURELY_FITS = 2**24
 
 
-def result_array(shape: tuple[int, ...], out: Any, dtype: DTypeLike | None, *inputs: Any) -> NDArray[Any]:
+def result_array(shape: tuple[int, ...], out: Any, dtype: DTypeLike | None) -> NDArray[Any]:
     if out is None:
         return _allocate(shape, _float_type(np.float64 if dtype is None else dtype, "dtype"))
     if not isinstance(out, np.ndarray):
@@ -27,9 +29,14 @@ def result_array(shape: tuple[int, ...], out: Any, dtype: DTypeLike | None, *inp
         raise DataError(f"out has shape {out.shape}, but the result has shape {shape}.")
     if not out.flags.writeable:
         raise DataError("out is read-only.")
-    if any(isinstance(rows, np.ndarray) and np.shares_memory(out, rows) for rows in inputs):
-        raise DataError("out shares memory with the data, which it would overwrite.")
     return out
+
+
+def require_apart(out: Any, *tables: Dataset | None) -> None:
+    if isinstance(out, np.ndarray):
+        held = (stored_values(table) for table in tables if table is not None)
+        if any(np.shares_memory(out, values) for values in held):
+            raise DataError("out shares memory with the data, which it would overwrite.")
 
 
 def _float_type(dtype: DTypeLike, name: str) -> np.dtype[Any]:

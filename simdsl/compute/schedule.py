@@ -13,7 +13,7 @@ from typing import TypeVar
 from simdsl.compute.blas import one_blas_thread
 from simdsl.errors import DataError
 
-Task = TypeVar("Task")
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # A kernel cannot be interrupted, so Ctrl-C waits for about this long.
@@ -54,24 +54,24 @@ def _whole_tiles(size: int) -> int:
 
 
 def in_order(
-    work: Callable[[Task], Result], tasks: Iterable[Task], threads: int, ending: Event | None = None
-) -> Generator[tuple[Task, Result], None, None]:
-    """Each task with its result. Threads run only a little ahead, so few results are held at once.
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int, ending: Event | None = None
+) -> Generator[tuple[Item, Result], None, None]:
+    """Each item with its result. Threads run only a little ahead, so few results are held at once.
 
     `ending` is set when no more results are wanted, so that long work can give up.
     """
-    tasks = iter(tasks)
-    first = list(islice(tasks, 2))
+    items = iter(items)
+    first = list(islice(items, 2))
     if threads == 1 or len(first) < 2:
-        yield from ((task, work(task)) for task in chain(first, tasks))
+        yield from ((item, work(item)) for item in chain(first, items))
         return
     # The pool is not kept between calls, as its threads would not survive a fork.
     pool = ThreadPoolExecutor(threads, thread_name_prefix="simdsl")
-    running: deque[tuple[Task, Future[Result]]] = deque()
+    running: deque[tuple[Item, Future[Result]]] = deque()
     with one_blas_thread:
         try:
-            for task in chain(first, tasks):
-                running.append((task, pool.submit(work, task)))
+            for item in chain(first, items):
+                running.append((item, pool.submit(work, item)))
                 if len(running) > 2 * threads:
                     done, future = running.popleft()
                     yield done, future.result()

@@ -5,6 +5,8 @@ from functools import lru_cache
 from typing import Any, Protocol
 from weakref import WeakSet
 
+import numpy as np
+
 from simdsl.compute.arrays import Floats, Indices, Side
 from simdsl.compute.dense.reference import NumpyScorer
 from simdsl.errors import DataError, did_you_mean
@@ -36,27 +38,45 @@ class Scorer(Protocol):
         """The value for each pair of positions, which does not depend on the other pairs."""
 
 
+def block_by_pairs(
+    scorer: Scorer, x: Any, x_slice: slice, y: Any, y_slice: slice, out: Floats, places: Any = None
+) -> bool:
+    """As `block`, but pair by pair. Given `places`, as rows and columns, it fills only those cells."""
+    i, j = np.indices(out.shape).reshape(2, -1) if places is None else places
+    out[i, j] = values = scorer.pairs(x, i + x_slice.start, y, j + y_slice.start)
+    return bool(np.isnan(values).any())
+
+
 @lru_cache
 def is_count_program(program: Node) -> bool:
     return program.reads.isdisjoint("xy") and not any(node.op in REDUCTIONS for node in walk(program))
 
 
-def choose_scorer(program: Node, engine: str, n_pairs: int, width: int) -> Scorer:
-    """A scorer for `Bits` if this is a count program, else for C-contiguous float64 tables, of that width."""
+def goes_native(program: Node, engine: str, numpy_cost: float) -> bool:
+    """Whether to compile, given the nanoseconds that NumPy would take. A yes stands for later jobs too."""
     if engine not in (*ENGINES, AS_WRITTEN):
         raise DataError(
             f"engine must be 'auto', 'numpy' or 'native', not {engine!r}.{did_you_mean(str(engine), ENGINES)}"
         )
-    on_counts = is_count_program(program)
-    if engine == "numpy" or width == 0:
-        return NumpyScorer(program, on_counts, width)
-    if engine == "auto" and program not in _compiled:
-        reference = NumpyScorer(program, on_counts, width)
-        if n_pairs * reference.pair_cost < _COMPILE + _COMPILE_NODE * sum(1 for _ in walk(program)):
-            return reference
+    if engine == "numpy":
+        return False
+    is_open = engine == "auto" and program not in _compiled
+    if is_open and numpy_cost < _COMPILE + _COMPILE_NODE * sum(1 for _ in walk(program)):
+        return False
+    _compiled.add(program)
+    return True
+
+
+def choose_scorer(
+    program: Node, engine: str, n_pairs: int, width: int, weights: Floats | None = None
+) -> Scorer:
+    """For rows of that width: `Bits` if this is an unweighted count program, and else float64."""
+    on_counts = weights is None and is_count_program(program)
+    reference = NumpyScorer(program, on_counts, width, weights)
+    if not goes_native(program, engine, n_pairs * reference.pair_cost) or width == 0:
+        return reference
     from simdsl.compute.dense.scorer import CountScorer, VectorScorer  # Imports LLVM.
 
-    _compiled.add(program)
     if on_counts:
         return CountScorer(program, width)
-    return VectorScorer(program, width, as_written=engine == AS_WRITTEN)
+    return VectorScorer(program, width, weights, as_written=engine == AS_WRITTEN)

@@ -1,11 +1,14 @@
 """A formula and two tables, made ready for the drivers: checked rows, a scorer, and what to do about NaN."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from math import isnan
-from typing import Any
+from typing import Any, Protocol
 
+import numpy as np
+
+from simdsl.compute.arrays import Floats, Indices, count_tables
 from simdsl.compute.scorer import Scorer, choose_scorer, is_count_program
 from simdsl.data.alignment import align
 from simdsl.data.bits import Bits
@@ -17,6 +20,8 @@ from simdsl.symbolic.diagnosis import why_undefined
 from simdsl.symbolic.program import to_program
 from simdsl.symbolic.unbounded import Pair, evaluate
 
+FIRST = np.zeros(1, np.intp)
+
 
 @dataclass(frozen=True)
 class Task:
@@ -26,13 +31,43 @@ class Task:
     """None if x is compared with itself."""
     on_nan: Callable[[int, int], float]
     """The value of a pair that the scorer left as NaN. It raises if there is none."""
+    allows_nan: bool = False
+    """Whether such pairs stay NaN, so that drivers do not ask `on_nan`."""
+
+    @cached_property
+    def prepared(self) -> tuple[Sized, Sized]:
+        return self.scorer.prepare(self.x, "x"), self.scorer.prepare(
+            self.x if self.y is None else self.y, "y"
+        )
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.prepared[0]), len(self.prepared[1])
+
+    def block(self, rows: slice, columns: slice, out: Floats) -> bool:
+        return self.scorer.block(self.prepared[0], rows, self.prepared[1], columns, out)
+
+    def pairs(self, i: Indices, j: Indices) -> Floats:
+        return self.scorer.pairs(self.prepared[0], i, self.prepared[1], j)
+
+    def mended_pairs(self, i: Indices, j: Indices) -> Floats:
+        values = self.pairs(i, j)
+        for place in () if self.allows_nan else np.flatnonzero(np.isnan(values)):
+            values[place] = self.on_nan(int(i[place]), int(j[place]))
+        return values
+
+
+class TaskMaker(Protocol):
+    """All that searches and lazy matrices know of a measure. It can be pickled."""
+
+    def __call__(self, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task: ...
 
 
 Mend = Callable[[Pair, Callable[[], str]], float]
 """The value of one pair, given its variables and a way to name it. It raises if there is none."""
 
 
-def make_task(tree: Node, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task:
+def plain_task(tree: Node, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task:
     """For a formula without views."""
     tables = (x,) if y is None else align(x, y)
     counts = uses_counts(tree) or all(map(is_binary, tables))
@@ -60,16 +95,26 @@ def program_task(
     ]
     if not program.reads.isdisjoint("dn"):
         require_width(tables[0])
-    return pair_task(choose_scorer(program, engine, n_pairs, tables[0].width), rows, tables, mend)
+    return dense_task(choose_scorer(program, engine, n_pairs, tables[0].width), rows, tables, mend)
 
 
-def pair_task(scorer: Scorer, rows: Sequence[Any], tables: Sequence[Dataset], mend: Mend) -> Task:
+def dense_task(scorer: Scorer, rows: Sequence[Any], tables: Sequence[Dataset], mend: Mend) -> Task:
+    """For rows that are `Bits` or float64. The tables name them."""
+
     def on_nan(i: int, j: int) -> float:
-        variables = _counts if isinstance(rows[0], Bits) else _vectors
-        pair = {"n": tables[0].width} | variables(rows[0][i], rows[-1][j])
-        return mend(pair, lambda: f"{tables[0].place(i)} against {tables[-1].place(j)}")
+        x, y, n = rows[0], rows[-1], tables[0].width
+        if isinstance(x, Bits):
+            counts = map(int, count_tables(x, FIRST + i, y, FIRST + j)[0])
+            pair: dict[str, Any] = {"n": n, **dict(zip("abcd", counts, strict=True))}
+        else:
+            pair = {"n": n, "x": tuple(x[i].tolist()), "y": tuple(y[j].tolist())}
+        return mend(pair, partial(pair_name, tables, i, j))
 
     return Task(scorer, rows[0], rows[1] if len(rows) > 1 else None, on_nan)
+
+
+def pair_name(tables: Sequence[Dataset], i: int, j: int) -> str:
+    return f"{tables[0].place(i)} against {tables[-1].place(j)}"
 
 
 def mend(tree: Node, pair: Pair, where: Callable[[], str]) -> float:
@@ -93,13 +138,3 @@ def undefined(place: str, cause: str) -> UndefinedValueError:
 def _without_overflow(tree: Node, pair: tuple[tuple[str, Any], ...]) -> float:
     values = dict(pair)
     return evaluate(to_program(tree, counts="a" in values), values)
-
-
-def _counts(x: Any, y: Any) -> dict[str, Any]:
-    first, second = x.to_dense().ravel(), y.to_dense().ravel()
-    cells = {"a": first & second, "b": first > second, "c": first < second, "d": (first | second) == 0}
-    return {name: int(cell.sum()) for name, cell in cells.items()}
-
-
-def _vectors(x: Any, y: Any) -> dict[str, Any]:
-    return {"x": tuple(x.tolist()), "y": tuple(y.tolist())}

@@ -15,7 +15,7 @@ from simdsl.native.target import load
 FLOAT, INT, INT32, BYTE, BIT = ir.DoubleType(), ir.IntType(64), ir.IntType(32), ir.IntType(8), ir.IntType(1)
 POINTER, VOID = ir.PointerType(), ir.VoidType()
 ARRAY = "ndarray"
-"""A parameter that takes an ndarray and stands for its data, which Python is slow to give the address of."""
+"""A parameter that takes an ndarray. The kernel reads its address itself, as `.ctypes.data` is slow."""
 
 _C_TYPES = {
     FLOAT: ctypes.c_double,
@@ -88,13 +88,23 @@ class Value:
         """Choose by this mask. Two plain numbers are floats."""
         typed = [arm for arm in (then, otherwise) if isinstance(arm, Value)]
         model = typed[0] if typed else self.code.constant(0, FLOAT, self.lanes)
-        return Value(
-            self.code, self.code.builder.select(self.ir, model.like(then).ir, model.like(otherwise).ir)
-        )
+        arms = model.like(then).ir, model.like(otherwise).ir
+        return Value(self.code, self.code.builder.select(self.ir, *arms))
 
     def cast(self, how: str, element: Any, lanes: int | None = None) -> Value:
         build = getattr(self.code.builder, how)
         return Value(self.code, build(self.ir, vector(element, lanes or self.lanes)))
+
+    def to_float(self) -> Value:
+        return self.cast("sitofp", FLOAT)
+
+    def at_most(self, bound: Value | int) -> Value:
+        """For integers."""
+        return self.intrinsic("smin", bound)
+
+    def nan_mask(self) -> Value:
+        """-1 in each lane that is NaN, and 0 in the others."""
+        return self.ne(self).cast("sext", INT)
 
     def any(self) -> Value:
         return self if self.lanes == 1 else self.cast("bitcast", ir.IntType(self.lanes), 1).ne(0)
@@ -104,18 +114,13 @@ class Value:
             return self
         return Value(self.code, self.code.builder.extract_element(self.ir, INT32(index)))
 
-    def shuffle(self, lanes: Sequence[int], other: Value | None = None) -> Value:
-        """Pick lanes from this vector followed by the other."""
-        mask = ir.Constant(vector(INT32, len(lanes)), list(lanes))
-        return Value(self.code, self.code.builder.shuffle_vector(self.ir, (other or self).ir, mask))
-
     def splat(self, lanes: int) -> Value:
         if lanes == 1:
             return self
         undefined = ir.Constant(vector(self.type, lanes), ir.Undefined)
-        return Value(self.code, self.code.builder.insert_element(undefined, self.ir, INT32(0))).shuffle(
-            [0] * lanes
-        )
+        first = self.code.builder.insert_element(undefined, self.ir, INT32(0))
+        zeros = self.code.constants([0] * lanes, INT32).ir
+        return Value(self.code, self.code.builder.shuffle_vector(first, first, zeros))
 
     def at(self, offset: Value | int, unit: Any = FLOAT) -> Value:
         index = self.code.integer(offset).ir
@@ -127,18 +132,16 @@ class Value:
     def load_first(self, lanes: int, count: Value) -> Value:
         """Load at most `count` floats. The other lanes are 0."""
         code, zeros = self.code, self.code.constant(0, FLOAT, lanes)
-        name = f"llvm.masked.load.{_suffix(zeros.type)}.p0"
-        return code.call(
-            name, zeros.type, self, code.constant(1, INT32), code.first_lanes(count, lanes), zeros
-        )
+        name, alignment = f"llvm.masked.load.{_suffix(zeros.type)}.p0", code.constant(1, INT32)
+        return code.call(name, zeros.type, self, alignment, code.first_lanes(count, lanes), zeros)
 
     def store(self, value: Value) -> None:
         self.code.builder.store(value.ir, self.ir, align=1)
 
-    def prefetch(self) -> None:
-        """Start to fetch this address for writing. It need not be a valid one."""
-        write, keep, data = (self.code.constant(number, INT32) for number in (1, 3, 1))
-        self.code.call("llvm.prefetch.p0", VOID, self, write, keep, data)
+    def prefetch(self, *, to_write: bool) -> None:
+        """Start to fetch this address, which need not be valid. Reads go to the second-level cache."""
+        options = (1, 3, 1) if to_write else (0, 2, 1)
+        self.code.call("llvm.prefetch.p0", VOID, self, *(self.code.constant(k, INT32) for k in options))
 
     def store_first(self, value: Value, count: Value) -> None:
         """Store at most `count` lanes. A masked store is slow on some processors, so it is kept for edges."""
@@ -170,7 +173,7 @@ class Code:
         ]
 
     def compile(self) -> Any:
-        """The kernel as a function that releases the GIL. It takes addresses for its pointers."""
+        """The kernel as a function that releases the GIL. A `POINTER` is given as an address."""
         return load(str(self.module), ctypes.CFUNCTYPE(*(_C_TYPES[kind] for kind in self.signature)))  # type: ignore[arg-type]
 
     def constant(self, number: float, element: Any = FLOAT, lanes: int = 1) -> Value:
@@ -221,7 +224,9 @@ class Code:
         """
         carry = [] if carry is None else carry
         builder, before = self.builder, self.builder.block
-        body = self._enter_block()
+        body = builder.append_basic_block()
+        builder.branch(body)
+        builder.position_at_end(body)
         phis = [builder.phi(value.type) for value in (self.integer(0), *carry)]
         for phi, value in zip(phis, (self.integer(0), *carry), strict=True):
             phi.add_incoming(value.ir, before)
@@ -243,12 +248,6 @@ class Code:
         phi.add_incoming(otherwise.ir, before)
         phi.add_incoming(mended.ir, last)
         return Value(self, phi)
-
-    def _enter_block(self) -> Any:
-        block = self.builder.append_basic_block()
-        self.builder.branch(block)
-        self.builder.position_at_end(block)
-        return block
 
 
 def _suffix(kind: Any) -> str:

@@ -1,10 +1,12 @@
-"""Branches and loops for kernels whose path depends on the data.
+"""Branches, loops whose length depends on the data, and small helpers that kernels share.
 
 As in `Code.loop`, a body reads and replaces the items of `carry`, which end as their last values.
 """
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+from llvmlite import ir
 
 from simdsl.native.code import BIT, INT, Code, Value
 
@@ -15,6 +17,20 @@ def lesser(u: Value, v: Value) -> Value:
 
 def greater(u: Value, v: Value) -> Value:
     return (u > v).select(u, v)
+
+
+def as_word(mask: Value) -> Value:
+    """A bit for each lane."""
+    return mask.cast("bitcast", ir.IntType(mask.lanes), 1).cast("zext", INT)
+
+
+def any_bit(words: Value) -> Value:
+    return words.cast("bitcast", ir.IntType(64 * words.lanes), 1).ne(0)
+
+
+def lane_places(first: Value, count: Value, lanes: int) -> list[Value]:
+    """The position of each lane in a list of `count`. Lanes past its end repeat the last."""
+    return [(first + lane).at_most(count - 1) for lane in range(lanes)]
 
 
 @contextmanager

@@ -14,9 +14,10 @@ from math import inf, nan, pi
 
 from simdsl.language.constants import rational_value
 from simdsl.language.functions import FUNCTIONS
-from simdsl.language.tree import LOGIC, REDUCTIONS, TWO, Node, fold, number, walk
+from simdsl.language.tree import LOGIC, REDUCTIONS, TWO, A, B, C, D, N, Node, fold, number, walk
 from simdsl.native import elementary
 from simdsl.native.code import BIT, FLOAT, Code, Value
+from simdsl.native.control import greater, lesser
 
 Bindings = Mapping[Node, Value]
 
@@ -27,8 +28,8 @@ _FOLDS: dict[str, Callable[[Value, Value], Value]] = {
     "add": operator.add,
     "mul": operator.mul,
     "div": operator.truediv,
-    "min": lambda u, v: (u < v).select(u, v),
-    "max": lambda u, v: (u > v).select(u, v),
+    "min": lesser,
+    "max": greater,
     "lt": operator.lt,
     "le": operator.le,
     "gt": operator.gt,
@@ -53,12 +54,9 @@ def steps(root: Node, known: Collection[Node] = ()) -> int:
 
 def _own_steps(node: Node) -> int:
     if node.op == "pow":
-        exponent = _small_exponent(node)
-        return (
-            80
-            if exponent is None
-            else int(exponent).bit_length() + 12 * (exponent.denominator > 1 or exponent < 0)
-        )
+        if (exponent := _small_exponent(node)) is None:
+            return 80
+        return int(exponent).bit_length() + 12 * (exponent.denominator > 1 or exponent < 0)
     if node.op in ("div", "sqrt"):
         return 12
     if node.op in FUNCTIONS or node.op in REDUCTIONS:
@@ -128,6 +126,11 @@ class Emitter:
         value = self._value(node)
         return value if value.element == BIT else value.ne(0)
 
+    def hoist(self, term: Node, known: Collection[Node] = ()) -> None:
+        """Emit the parts of a term that are the same for every entry, ahead of the loop over them."""
+        for scalar in scalars_in(term, known):
+            self.number(scalar)
+
     def accumulate(self, reduction: Node, total: Value) -> Value:
         """Take one more entry into a reduction."""
         term = reduction.args[0]
@@ -155,9 +158,8 @@ class Emitter:
     def _emit(self, node: Node) -> Value:
         op, args = node.op, node.args
         if op == "number" or op in _NAMED:
-            return self.code.constant(
-                _to_float(node.value) if op == "number" else _NAMED[op], FLOAT, self.lanes
-            )
+            constant = _to_float(node.value) if op == "number" else _NAMED[op]
+            return self.code.constant(constant, FLOAT, self.lanes)
         if op in REDUCTIONS:
             return self._reduce(node)
         if op in ("if", "rare"):
@@ -169,12 +171,9 @@ class Emitter:
         if op in _FOLDS:
             return reduce(_FOLDS[op], values)
         if op == "pow":
-            exponent = _small_exponent(node)
-            return (
-                elementary.power(*values)
-                if exponent is None
-                else elementary.multiplied_power(values[0], exponent)
-            )
+            if (exponent := _small_exponent(node)) is None:
+                return elementary.power(*values)
+            return elementary.multiplied_power(values[0], exponent)
         if op in FUNCTIONS:
             return elementary.apply(op, values[0])
         if op == "neg":
@@ -202,3 +201,10 @@ class Emitter:
         with self.code.loop(width, carry=total) as index:
             total[0] = self.within(bind(index)).accumulate(reduction, total[0])
         return total[0]
+
+
+def score_from_totals(program: Node, a: Value, x_total: Value, y_total: Value, n: Value) -> Value:
+    """A count program's value, given a and the number of 1s in each row."""
+    c = y_total - a
+    known = {A: a, B: x_total - a, C: c, D: n - x_total - c, N: n}
+    return Emitter(a.code, a.lanes, known).number(program)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import reduce
+from functools import lru_cache, reduce
+from math import pi
 from typing import NamedTuple
 
 from simdsl.language.tree import (
@@ -12,16 +13,21 @@ from simdsl.language.tree import (
     REDUCTIONS,
     ZERO,
     Node,
+    W,
     X,
     Y,
     fold,
     substitute,
     walk,
 )
+from simdsl.native.code import Value
+from simdsl.native.emit import scalars_in, steps
 from simdsl.native.rearrange import is_paired, rearrange
 
-WEIGHT = Node("weight", X)
-"""An arbitrary number for each position, which only a row kernel knows."""
+X_WEIGHT, Y_WEIGHT = Node("weights", X), Node("weights", Y)
+"""The weight w, taken as part of one row or the other."""
+SALT = Node("salt", X)
+"""An arbitrary factor for each position, in the checksum of a row. Kernels bind it to `salt`."""
 
 # Doing these for each pair costs less than keeping a second copy of the rows.
 _TRIVIAL = COMPARISONS | LOGIC | {"neg", "abs"}
@@ -32,10 +38,6 @@ class Features(NamedTuple):
 
     scalars: tuple[Node, ...]
     vectors: tuple[Node, ...]
-
-    def in_x(self) -> Features:
-        """The same in terms of x, so that two sides that are alike share a kernel."""
-        return Features(*(tuple(substitute(node, {Y: X}) for node in nodes) for nodes in self))
 
 
 class Plan(NamedTuple):
@@ -58,13 +60,49 @@ class Plan(NamedTuple):
     def without_vectors(self) -> Plan:
         return self._replace(x=Features(self.x.scalars, ()), y=Features(self.y.scalars, ()))
 
+    def features(self, side: str) -> Features:
+        """Those of one side in terms of x, so that two sides that are alike share a kernel."""
+        if side == "x":
+            return self.x
+        return Features(*(tuple(substitute(node, {Y: X}) for node in nodes) for nodes in self.y))
 
+    def term_steps(self, reduction: Node) -> int:
+        term = reduction.args[0]
+        return steps(term, {*self.x.vectors, *self.y.vectors, *scalars_in(term)})
+
+    def entry_steps(self) -> int:
+        """Roughly the instructions for one entry of a pair."""
+        return sum(1 + self.term_steps(reduction) for reduction in self.reductions)
+
+
+def salt(position: Value) -> Value:
+    return 1 / (position.to_float() + pi)
+
+
+def either(*conditions: Node) -> Node:
+    cases = [case for case in dict.fromkeys(conditions) if case is not ZERO]
+    return Node("or", *cases) if len(cases) > 1 else cases[0] if cases else ZERO
+
+
+@lru_cache
+def with_row_weights(program: Node) -> Node:
+    """w as part of a row, so that what reads only one row is still done once a row."""
+    done: dict[Node, Node] = {}
+    for node in walk(program, stop=lambda node: not is_paired(node)):
+        if is_paired(node):
+            done[node] = node.with_args(*(done[arg] for arg in node.args))
+        else:
+            done[node] = substitute(node, {W: Y_WEIGHT if "y" in node.reads else X_WEIGHT})
+    return done[program]
+
+
+@lru_cache
 def make_plan(program: Node, rearranged: bool) -> Plan:
     """Without `rearranged`, every pair that is not suspect is rounded just as the program is written."""
     finish, suspect = _common_path(program)
     if rearranged:
         both, suspects = rearrange(Node("add", finish, suspect))
-        finish, suspect = both.args[0], _either(both.args[1], *suspects)
+        finish, suspect = both.args[0], _any_of(both.args[1], *suspects)
     nodes = list(dict.fromkeys([*walk(finish, stop=_is_feature), *walk(suspect, stop=_is_feature)]))
     reductions = tuple(node for node in nodes if node.op in REDUCTIONS and is_paired(node))
     features = [node for node in nodes if _is_feature(node)]
@@ -85,28 +123,26 @@ def _common_path(program: Node) -> tuple[Node, Node]:
             return ZERO, _same_checksum()
         args, suspects = [part[0] for part in parts], [part[1] for part in parts]
         if node.op == "rare" and is_paired(node) and node.args[1] in reducing and not args[0].is_vector:
-            return args[2], _either(suspects[0], args[0], suspects[2])
+            return args[2], _any_of(suspects[0], args[0], suspects[2])
         if node.op == "and" and IDENTICAL in node.args:
             return ZERO, _same_checksum()
         if node.op in ("if", "rare") and args[0] is ZERO:
-            return args[2], _either(suspects[0], suspects[2])
+            return args[2], _any_of(suspects[0], suspects[2])
         if node.op in ("add", "mul"):
             # In twos, so that the 2x of 2xy is a part of its own.
-            return reduce(lambda left, right: Node(node.op, left, right), args), _either(*suspects)
-        return node.with_args(*args), _either(*suspects)
+            return reduce(lambda left, right: Node(node.op, left, right), args), _any_of(*suspects)
+        return node.with_args(*args), _any_of(*suspects)
 
     return fold(program, step)
 
 
-def _either(*conditions: Node) -> Node:
-    cases = [case for node in conditions for case in (node.args if node.op == "or" else [node])]
-    cases = [case for case in dict.fromkeys(cases) if case is not ZERO]
-    return Node("or", *cases) if len(cases) > 1 else cases[0] if cases else ZERO
+def _any_of(*conditions: Node) -> Node:
+    return either(*(case for node in conditions for case in (node.args if node.op == "or" else [node])))
 
 
 def _same_checksum() -> Node:
     """True for identical rows, and for few others."""
-    first = Node("sum", X * WEIGHT)
+    first = Node("sum", X * SALT)
     second = substitute(first, {X: Y})
     return Node("not", Node("gt", Node("abs", first + -second), ZERO))
 

@@ -70,7 +70,7 @@ def array_layout(array: Array) -> Dataset:
 
 
 def dense(table: Dataset) -> Dataset:
-    """The table, with a name for each column, if it is small enough or not sparse."""
+    """For a table that is about to be made dense. It raises `TooDense` if that would take too much room."""
     if table.is_sparse and len(table) > (most_rows := max(1, MOST_DENSE_CELLS // max(1, table.width))):
         raise TooDense(most_rows)
     return as_table(table)
@@ -125,7 +125,7 @@ def weights_for(array: Array, columns: Names) -> Floats:
 
 
 def _go_by_name(array: Array, columns: Names) -> bool:
-    """pandas' default 0, 1, 2... are no names, unless the columns' names are numbers too."""
+    """Weights labelled 0, 1, 2... go by position, unless some columns have numbers for names."""
     if array.columns is None or not _are_names(columns):
         return False
     return _are_names(array.columns) or not all(isinstance(name, str) for name in columns or ())

@@ -51,7 +51,7 @@ def from_vectors(program: Node, part: Part) -> Node:
     if not part.has("weighted", *REAL_COUNTS):
         return result
     size = Node("maximum", Node("abs", X)) if quadratic else total
-    extreme = _leaves_range(size, fold(program, _degree) * (2 if quadratic else 1))
+    extreme = _leaves_range(size, fold(program, _count_degree) * (2 if quadratic else 1))
     return Node("rare", Node("or", extreme, swapped(extreme)), NAN, result)
 
 
@@ -65,7 +65,8 @@ def _leaves_range(size: Node, power: int) -> Node:
     return Node("or", Node("eq", product * _ABOVE, INF), vanishes)
 
 
-def _degree(node: Node, args: list[int]) -> int:
+def _count_degree(node: Node, args: list[int]) -> int:
+    """About the most counts that are multiplied together."""
     if node.op == "mul":
         return sum(args)
     if node.op == "pow" and node.args[1].op == "number":

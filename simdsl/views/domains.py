@@ -31,7 +31,7 @@ def checked(part: Part, table: Dataset) -> Dataset:
 
 
 def has_missing(table: Dataset) -> bool:
-    cells = _cells(table)
+    cells = stored_values(table)
     return cells.dtype.kind == "f" and bool(np.isnan(cells.max(initial=0)))
 
 
@@ -43,13 +43,14 @@ def _blank(table: Dataset, *, keep_missing: bool) -> Dataset:
     return replace(table, values=values, categories={})
 
 
-def _cells(table: Dataset) -> Any:
+def stored_values(table: Dataset) -> Any:
+    """The array that holds a table's numbers, which is empty for `Bits`."""
     values: Any = table.values
     return values.packed[:0] if isinstance(values, Bits) else values.data if table.is_sparse else values
 
 
 def _refuse_above_one(table: Dataset) -> None:
-    cells = _cells(table)
+    cells = stored_values(table)
     if not cells.size or not np.fmax.reduce(cells, axis=None) > 1:
         return
     for block in row_blocks(table.shape):

@@ -142,7 +142,7 @@ def _merged(tree: Node) -> Node:
             return Part(substitute(node, {part: part.args[0] for part in found}), first.value).node()
         args = list(map(merge, node.args))
         if node.op == "defined":
-            args[0] = _with_parts(args[0], _as_written)
+            args[0] = _with_parts(args[0], _without_limits)
         return node.with_args(*args)
 
     return merge(tree)
@@ -152,5 +152,5 @@ def _is_as_written(tree: Node) -> bool:
     return tree.op == "defined" and tree.args[1] is NAN
 
 
-def _as_written(part: Part) -> Node:
+def _without_limits(part: Part) -> Node:
     return (part if _is_as_written(part.tree) else Part(Node("defined", part.tree, NAN), part.views)).node()

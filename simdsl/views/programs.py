@@ -47,14 +47,14 @@ _AT_END = number(Fraction(1, 2**42))
 @lru_cache(maxsize=512)
 def count_program(part: Part) -> Node:
     """For complete and unweighted rows of 0/1."""
-    return _in_pairs(part, _of_counts(part), masked=False)
+    return _paired_and_masked(part, _of_counts(part), masked=False)
 
 
 @lru_cache(maxsize=512)
 def vector_program(part: Part, *, masked: bool) -> Node:
     """With `masked`, for rows that may hold NaN. If the part is weighted, it reads the variable w."""
     program = _of_vectors(part, uses_counts(part.tree))
-    return _in_pairs(part, _weighted(program) if part.has("weighted") else program, masked)
+    return _paired_and_masked(part, _weighted(program) if part.has("weighted") else program, masked)
 
 
 def scaled_program(part: Part, total_weight: float, *, binary: bool) -> tuple[Node, float] | None:
@@ -66,7 +66,7 @@ def scaled_program(part: Part, total_weight: float, *, binary: bool) -> tuple[No
     common = Fraction(2 if part.has("quadratic") else 1) if by_counts else entry_degree(part.tree)
     if common is None:
         return None
-    program = _in_pairs(part, _of_vectors(part, by_counts), masked=False)
+    program = _paired_and_masked(part, _of_vectors(part, by_counts), masked=False)
     return substitute(program, {N: number(Fraction(total_weight))}), float(1 / common)
 
 
@@ -83,7 +83,7 @@ def join_program(composition: Composition) -> Node:
 
 def entry_degree(tree: Node) -> Fraction | None:
     """p > 0, if all reductions are sums whose terms have the degree p in their own entries."""
-    degrees = set(map(_degree, _reductions(tree)))
+    degrees = set(map(_term_degree, _reductions(tree)))
     common = degrees.pop() if len(degrees) == 1 else None
     return common if common and common > 0 else None
 
@@ -109,7 +109,8 @@ def _of_vectors(part: Part, by_counts: bool) -> Node:
     return from_vectors(_of_counts(part), part) if by_counts else to_program(part.tree, counts=False)
 
 
-def _in_pairs(part: Part, program: Node, masked: bool) -> Node:
+def _paired_and_masked(part: Part, program: Node, masked: bool) -> Node:
+    """Apply swap, itself and skip_missing, from the inside out."""
     for view in reversed(part.views):
         if view.name in PAIRINGS:
             program = paired(view.name, program)
@@ -156,8 +157,8 @@ def _reductions(tree: Node) -> list[Node]:
     return [node for node in walk(tree) if node.op in REDUCTIONS]
 
 
-def _degree(reduction: Node) -> Fraction | None:
-    """Of a sum's term in its own entries."""
+def _term_degree(reduction: Node) -> Fraction | None:
+    """The degree of a sum's term in its own entries."""
     term = reduction.args[0]
     fixed = {node: N for node in walk(term) if not node.is_vector and node.reads}
     return degree(substitute(term, fixed)) if reduction.op == "sum" else None

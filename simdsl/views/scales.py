@@ -1,4 +1,4 @@
-"""The views that change values, row by row. A row gets the same bits whatever batch it is in."""
+"""The views that change values, row by row. A row is rounded alike whatever batch it is in."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -43,7 +43,7 @@ def scaled(table: Dataset, name: str, fit: Fit, *, allow_missing: bool, centred:
         centre = np.where(abs(centre) / _NEAR_ZERO <= spread, 0, centre)
     rows: Any
     if table.is_sparse and name != "whitened" and _stays_sparse(table, centre):
-        rows = _less(require_sparse(table, allow_missing=allow_missing), centre)
+        rows = _minus(require_sparse(table, allow_missing=allow_missing), centre)
         cells, columns = rows.data, rows.indices
     else:
         with np.errstate(over="ignore"):
@@ -55,7 +55,7 @@ def scaled(table: Dataset, name: str, fit: Fit, *, allow_missing: bool, centred:
         cells /= np.where(spread == 0, 1, spread)[columns]
     if cells is not rows:
         rows.eliminate_zeros()
-    return _seen(table, _times(rows, fit.numbers["matrix"]) if name == "whitened" else rows, name)
+    return _changed(table, _times(rows, fit.numbers["matrix"]) if name == "whitened" else rows, name)
 
 
 def set_apart(tables: list[Dataset], chosen: NDArray[np.bool_]) -> None:
@@ -72,7 +72,7 @@ def set_apart(tables: list[Dataset], chosen: NDArray[np.bool_]) -> None:
 
 def bilinear(table: Dataset, array: Array) -> Dataset:
     table = dense(table)
-    return _seen(table, _times(require_numbers(table), root_of(array)), "bilinear")
+    return _changed(table, _times(require_numbers(table), root_of(array)), "bilinear")
 
 
 def check_matrices(tree: Node) -> None:
@@ -101,7 +101,7 @@ def _stays_sparse(table: Dataset, centre: Floats) -> bool:
     return bool(np.count_nonzero(centre) * len(table) <= 2 * stored.nnz + _FEW_COLUMNS * len(table))
 
 
-def _less(rows: Sparse, centre: Floats) -> Any:
+def _minus(rows: Sparse, centre: Floats) -> Any:
     from scipy.sparse import csr_array
 
     return (rows - csr_array(centre[None])[np.zeros(rows.shape[0], np.intp)]).sorted_indices()
@@ -123,6 +123,6 @@ def _times(rows: Floats, matrix: Floats) -> Floats:
     return product
 
 
-def _seen(table: Dataset, values: Values, name: str) -> Dataset:
+def _changed(table: Dataset, values: Values, name: str) -> Dataset:
     """Later messages show the changed values, so they say so."""
     return replace(table, values=values, source=f"{table.source or 'the data'} after {name}(...)")

@@ -6,14 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array
 from scipy.spatial import distance
 from threadpoolctl import threadpool_info, threadpool_limits
 
+import simdsl as sd
 from simdsl.compute.dense.reference import NumpyScorer
-from simdsl.compute.matrix import bands, paired, pairwise, pdist
 from simdsl.compute.scorer import choose_scorer
 from simdsl.errors import DataError
 from simdsl.language.tree import DOT, A, B, D, N, Node, X, Y
+from tests.native.drivers import bands, native, paired, pairwise, pdist
 from tests.native.programs import (
     COSINE,
     DISTANCE,
@@ -61,10 +63,6 @@ DRIVERS = {
     "paired": (lambda s, **options: paired(s, ROWS, ROWS, **options), np.diagonal),
     "bands": (lambda s, **options: np.vstack(list(bands(s, ROWS, **options))), lambda m: m),
 }
-
-
-def native(program, width):
-    return choose_scorer(program, "native", 0, width)
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
@@ -187,10 +185,34 @@ def test_bad_options(options, message):
         pairwise(native(DISTANCE, 3), np.eye(3), **options)
 
 
+@pytest.mark.parametrize("text", ["dist", "jaccard", "dist + presence(jaccard)", "standardized(dist)"])
+@pytest.mark.parametrize("kind", ["float64", "float32", "transposed", "sparse"])
+def test_out_never_overwrites_the_data(text, kind):
+    cells = np.ones((3, 3), np.float32 if kind == "float32" else np.float64)
+    x = cells.T if kind == "transposed" else cells
+    if kind == "sparse":
+        x = csr_array((cells.ravel(), [0, 1, 2] * 3, [0, 3, 6, 9]))
+    measure, other = sd.measure(text, kind="distance").fit(np.eye(3)), np.eye(3)
+    for run in (
+        lambda: measure.pairwise(x, out=cells),
+        lambda: measure.pairwise(other, x, out=cells),
+        lambda: measure.pdist(x, out=cells[0]),
+        lambda: measure.paired(other, x, out=cells[0]),
+    ):
+        with pytest.raises(DataError, match="overwrite"):
+            run()
+    assert (cells == 1).all()
+
+
+@pytest.mark.parametrize("name", DRIVERS)
+def test_a_mended_value_beyond_float32_is_infinite_without_a_warning(name):
+    run, part = DRIVERS[name]
+    found = run(Positions(), dtype=np.float32, on_nan=lambda i, j: 1e300)
+    assert_array_equal(found, part(np.nan_to_num(FULL, nan=np.inf)))
+
+
 def test_other_refusals():
     scorer, x = native(DISTANCE, 3), np.eye(3)
-    with pytest.raises(DataError, match="overwrite"):
-        pairwise(scorer, x, out=x)
     with pytest.raises(DataError, match="3 and 2"):
         paired(scorer, x, x[:2])
     with pytest.raises(DataError, match="Did you mean 'native'"):

@@ -10,8 +10,9 @@ from scipy import sparse
 from scipy.spatial.distance import squareform
 
 import simdsl as sd
-from simdsl.compute import matrix
+from simdsl.api.evaluation import task_of
 from simdsl.data.inputs import as_dataset
+from tests.native.drivers import pairwise
 from tests.random_formulas import binary_formula, numeric_formula
 
 ENGINES = ["numpy", "native"]
@@ -39,10 +40,9 @@ def bits(seed, rows=23):
 
 def scores(measure, X, engine):
     """The matrix with its NaNs and both triangles, and the same pairs taken from a list."""
-    task = measure.task(as_dataset(X), None, engine=engine, n_pairs=1)
+    task = task_of(measure, as_dataset(X), None, engine=engine, n_pairs=1)
     i, j = np.indices((X.shape[0],) * 2).reshape(2, -1)
-    listed = task.scorer.pairs(task.scorer.prepare(task.x, "x"), i, task.scorer.prepare(task.x, "y"), j)
-    return matrix.pairwise(task.scorer, task.x), listed.reshape(X.shape[0], -1)
+    return pairwise(task.scorer, task.x), task.pairs(i, j).reshape(X.shape[0], -1)
 
 
 def check_against_dense(text, X):
@@ -231,3 +231,12 @@ def test_bad_values_are_named():
     X.data[1] = 2
     with pytest.raises(sd.DataError, match=r"Found 2 at row 1, column 900000.*presence"):
         sd.measure("jaccard").pairwise(X)
+
+
+def test_a_few_long_rows_among_short_ones_take_little_memory():
+    # 200^2 distinct pairs of totals, times the longest row, is past 2^31.
+    lengths = np.r_[np.arange(1, 200), 60_000, np.ones(1900, int)]
+    starts = np.r_[0, lengths.cumsum()].astype(np.int32)
+    columns = np.arange(starts[-1], dtype=np.int32)
+    X = sparse.csr_array((np.ones(len(columns)), columns, starts), shape=(len(lengths), 10**6))
+    np.testing.assert_array_equal(sd.measure("a").pairwise(X, engine="native"), np.diag(lengths))

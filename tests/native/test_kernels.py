@@ -7,11 +7,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from simdsl.compute.dense.scorer import VectorScorer
-from simdsl.compute.matrix import paired, pairwise
-from simdsl.compute.scorer import choose_scorer
 from simdsl.compute.single import single_pair
 from simdsl.language.tree import DOT, IDENTICAL, ONE, A, B, Node, X, Y, number
 from simdsl.native.plan import make_plan
+from tests.native.drivers import native, paired, pairwise
 from tests.native.programs import (
     COSINE,
     COUNT_PROGRAMS,
@@ -25,10 +24,6 @@ from tests.native.programs import (
     numeric_rows,
     total,
 )
-
-
-def native(program, width):
-    return choose_scorer(program, "native", 0, width)
 
 
 def matrix(program, x, y):

@@ -6,13 +6,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from simdsl.compute import kernels
 from simdsl.compute.dense import panels, scorer
-from simdsl.compute.matrix import pairwise
 from simdsl.compute.scorer import choose_scorer
 from simdsl.native.dense.pairs import pair_kernel, row_kernel
 from simdsl.native.dense.popcount import count_plan, popcount_kernel
 from simdsl.native.dense.tiles import tile_kernel
 from simdsl.native.plan import make_plan
 from simdsl.native.target import Target
+from tests.native.drivers import pairwise
 from tests.native.programs import (
     COUNT_PROGRAMS,
     JACCARD,

@@ -3,6 +3,7 @@
 import copy
 import doctest
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,10 @@ import pytest
 
 import simdsl as sd
 from simdsl.api import index as index_module
+from simdsl.api.evaluation import task_of
 from simdsl.compute.search import collector, methods
 from simdsl.compute.search.driver import find_hits
-from simdsl.compute.search.found import Request, joined, merge
+from simdsl.compute.search.found import Request, concatenated, merge
 from simdsl.data import memory
 from simdsl.data.inputs import as_dataset
 from tests.search.reference import (
@@ -140,7 +142,7 @@ def test_a_copy_stands_alone(clone):
     rows = fingerprints(0, 2100, 70)
     index = sd.Index(rows)
     expected, other = listed(index.search(rows[:3], "jaccard")), clone(index)
-    index._columns.blocks[:, :-1] = 0
+    index._columns.own.blocks[:, :-1] = 0
     assert listed(other.search(rows[:3], "jaccard")) == expected
 
 
@@ -188,9 +190,11 @@ def test_hits_in_parts_of_a_table_merge_to_those_in_the_whole(text, rows, option
     parts = [
         found
         for start, stop in [(60, 90), (0, 7), (7, 60)]
-        for found in find_hits(measure, data[20:70], data[start:stop], request, offset=start, first_own=20)
+        for found in find_hits(
+            partial(task_of, measure), data[20:70], data[start:stop], request, offset=start, first_own=20
+        )
     ]
-    whole = joined(list(sd.Index(rows).stream(None, measure, **options)))
+    whole = concatenated(list(sd.Index(rows).stream(None, measure, **options)))
     whole = whole.take((whole.queries >= 20) & (whole.queries < 70))
     np.testing.assert_array_equal(merge(parts, request), whole._replace(queries=whole.queries - 20))
 

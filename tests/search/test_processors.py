@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 
 import simdsl as sd
+from simdsl.api.evaluation import program_of
 from simdsl.compute import kernels
 from simdsl.compute.dense import panels, scorer
 from simdsl.compute.search import by_columns, by_products
 from simdsl.native.dense.bit_columns import column_matrix_kernel, list_kernel, total_kernel
 from simdsl.native.plan import make_plan
 from simdsl.native.search.column_search import column_search_kernel, table_kernel
-from simdsl.native.search.screen import make_screen, screen_kernel, single_kernel
+from simdsl.native.search.screen import float32_kernel, make_screen, screen_kernel
 from simdsl.native.search.selection import drain_kernel, sift_kernel, start_kernel
 from tests.native.test_targets import TARGETS, assembly
 from tests.search.reference import assert_search_sorts, fingerprints, measurements, pair_by_pair
@@ -18,8 +19,8 @@ from tests.search.reference import assert_search_sorts, fingerprints, measuremen
 
 @pytest.mark.parametrize(("name", "vector"), [("vpopcnt", "zmm"), ("neon", ".2d")])
 def test_the_kernels_compile_to_vector_code(name, vector):
-    target, jaccard = TARGETS[name], sd.measure("jaccard").program(counts=True)
-    screen = make_screen(make_plan(sd.measure("dist").program(counts=False), False), 1)
+    target, jaccard = TARGETS[name], program_of(sd.measure("jaccard"), counts=True)
+    screen = make_screen(make_plan(program_of(sd.measure("dist"), counts=False), False), 1)
     for write in (list_kernel, total_kernel, start_kernel, drain_kernel):
         assert assembly(write(target), target)
     for code in [
@@ -27,7 +28,7 @@ def test_the_kernels_compile_to_vector_code(name, vector):
         column_matrix_kernel(jaccard, 7, target),
         table_kernel(jaccard, target),
         sift_kernel(target),
-        single_kernel(target),
+        float32_kernel(target),
         screen_kernel(screen, target),
     ]:
         assert any(vector in line for line in assembly(code, target))

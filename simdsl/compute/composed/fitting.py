@@ -1,16 +1,16 @@
 """Fits the views of a tree on reference rows, from the outside in."""
 
-from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from simdsl.compute.arrays import spans
+from simdsl.compute.arrays import length
 from simdsl.compute.blas import one_blas_thread
 from simdsl.compute.composed.task import composed_task
-from simdsl.compute.schedule import block_shape, in_order, thread_count
+from simdsl.compute.matrix import Block, Matrix
+from simdsl.compute.schedule import in_order, thread_count
 from simdsl.data.checks import require_width
 from simdsl.data.dataset import Dataset
 from simdsl.errors import DataError
@@ -86,25 +86,19 @@ def _seen(data: Dataset, views: Outer, allow_missing: bool) -> Dataset:
 
 def _ends(z: Node, data: Dataset, threads: int) -> Fit:
     """The least and greatest z over the pairs of different rows on which it has a value."""
-    size, symmetric = len(data), is_symmetric_under_views(z)
-    task = composed_task(z, data, None, engine="auto", n_pairs=size**2)
-    x, y = task.scorer.prepare(task.x, "x"), task.scorer.prepare(task.x, "y")
-    height, breadth = block_shape(task.scorer.pair_cost, size, size)
+    task = composed_task(z, data, None, engine="auto", n_pairs=len(data) ** 2)
+    blocks = Matrix(task).blocks(slice(0, len(data)), upper=is_symmetric_under_views(z))
 
-    def blocks() -> Iterator[tuple[slice, slice]]:
-        for rows in spans(0, size, height):
-            yield from ((rows, columns) for columns in spans(rows.start if symmetric else 0, size, breadth))
-
-    def extremes(block: tuple[slice, slice]) -> tuple[float, float]:
+    def extremes(block: Block) -> tuple[float, float]:
         rows, columns = block
-        values = np.empty((rows.stop - rows.start, columns.stop - columns.start))
-        task.scorer.block(x, rows, y, columns, values)
+        values = np.empty((length(rows), length(columns)))
+        task.block(rows, columns, values)
         diagonal = np.arange(max(rows.start, columns.start), min(rows.stop, columns.stop))
         values[diagonal - rows.start, diagonal - columns.start] = np.nan
         return np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
 
     least = greatest = np.nan
-    with closing(in_order(extremes, blocks(), threads)) as results:
+    with closing(in_order(extremes, blocks, threads)) as results:
         for _, (low, high) in results:
             least, greatest = np.fmin(least, low), np.fmax(greatest, high)
     if not 0 < float(greatest) - float(least) < np.inf:

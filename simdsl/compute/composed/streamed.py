@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from simdsl.compute.arrays import Floats, Indices, Side, spans
+from simdsl.compute.arrays import Floats, Indices, Side, length, spans
 from simdsl.compute.task import Task
 from simdsl.data.dataset import Dataset
 
@@ -36,16 +36,14 @@ class _StreamedScorer:
 
     def block(self, x: Dataset, x_slice: slice, y: Dataset, y_slice: slice, out: Floats) -> bool:
         x, y, has_nan = x[x_slice], y[y_slice], False
-        for rows, columns in product(*(spans(0, length, self._size) for length in out.shape)):
+        for rows, columns in product(*(spans(0, size, self._size) for size in out.shape)):
             task = self._task_of([x[rows], y[columns]])
-            u, v = task.scorer.prepare(task.x, "x"), task.scorer.prepare(task.y, "y")
-            has_nan |= task.scorer.block(u, slice(0, len(u)), v, slice(0, len(v)), out[rows, columns])
+            has_nan |= task.block(slice(0, length(rows)), slice(0, length(columns)), out[rows, columns])
         return has_nan
 
     def pairs(self, x: Dataset, x_indices: Indices, y: Dataset, y_indices: Indices) -> Floats:
         values = np.empty(len(x_indices))
         for part in spans(0, len(values), self._size):
             task = self._task_of([x[x_indices[part]], y[y_indices[part]]])
-            u, v = task.scorer.prepare(task.x, "x"), task.scorer.prepare(task.y, "y")
-            values[part] = task.scorer.pairs(u, np.arange(len(u)), v, np.arange(len(v)))
+            values[part] = task.pairs(np.arange(length(part)), np.arange(length(part)))
         return values

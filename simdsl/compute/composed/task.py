@@ -2,33 +2,30 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from fractions import Fraction
-from functools import cache, partial
-from math import isfinite, isnan, nan
+from functools import partial
+from math import isnan
 from typing import Any
 
 import numpy as np
 
 from simdsl.compute.arrays import Floats
-from simdsl.compute.composed.joined import JoinedScorer, PartRows
+from simdsl.compute.composed.joined import joined_task
 from simdsl.compute.composed.streamed import streamed_task
-from simdsl.compute.task import Task, pair_task, program_task, undefined
-from simdsl.compute.weighted import weighted_scorer
+from simdsl.compute.scorer import choose_scorer
+from simdsl.compute.task import Task, dense_task, program_task, undefined
 from simdsl.data.bits import Bits
 from simdsl.data.checks import is_binary, require_numbers, require_sparse
 from simdsl.data.dataset import Dataset
-from simdsl.errors import UndefinedValueError
-from simdsl.language.tree import INF, NAN, Node, number, substitute, uses_counts, uses_vectors
+from simdsl.language.tree import Node, uses_counts, uses_vectors
 from simdsl.language.views import PAIRINGS, REAL_COUNTS
 from simdsl.symbolic.diagnosis import why_undefined
 from simdsl.symbolic.unbounded import Pair, evaluate
 from simdsl.views.columns import TooDense, dense
 from simdsl.views.domains import checked, has_missing
-from simdsl.views.parts import Composition, Part, decompose, slot
-from simdsl.views.programs import count_program, join_program, scaled_program, vector_program
+from simdsl.views.parts import Part, decompose
+from simdsl.views.programs import count_program, scaled_program, vector_program
 from simdsl.views.seeing import seen_by
 
-_FIRST = np.zeros(1, np.intp)
 # More bits than this are weighted as sparse rows.
 _MOST_UNPACKED = 2**25
 
@@ -36,7 +33,7 @@ _MOST_UNPACKED = 2**25
 def composed_task(tree: Node, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task:
     composition, tables = decompose(tree), (x,) if y is None else (x, y)
     tasks = [_part_task(part, tables, engine, n_pairs) for part in composition.parts]
-    return tasks[0] if composition.is_one_part else _joined_task(composition, tasks, tables)
+    return tasks[0] if composition.is_one_part else joined_task(composition, tasks, tables)
 
 
 def _part_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int) -> Task:
@@ -65,15 +62,16 @@ def _whole_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int)
     if weights is None:
         return plain(count_program(part) if binary else vector_program(part, masked=masked), tables, binary)
     is_sparse = not masked and any(map(_should_stay_sparse, tables))
-    if is_sparse and (found := _scaled(part, tables, weights, binary)):
+    if is_sparse and (found := _with_weights_in_rows(part, tables, weights, binary)):
         return plain(*found)
     rows = [require_numbers(dense(table), allow_missing=masked) for table in tables]
     program = vector_program(part, masked=masked)
-    return pair_task(weighted_scorer(program, weights, engine, n_pairs), rows, tables, partial(mend, program))
+    scorer = choose_scorer(program, engine, n_pairs, len(weights), weights)
+    return dense_task(scorer, rows, tables, partial(mend, program))
 
 
 def _may_count(part: Part, given: Sequence[Dataset]) -> bool:
-    """A numeric formula rounds differently on counts, so the choice must not hang on a batch's values."""
+    """A numeric formula rounds differently on counts, so it goes by the given rows, not the seen ones."""
     if uses_counts(part.tree) or not uses_vectors(part.tree):
         return True
     return not part.has("skip_missing") and (part.has("presence", "nominal") or all(map(is_binary, given)))
@@ -83,10 +81,10 @@ def _should_stay_sparse(table: Dataset) -> bool:
     return table.is_sparse or (isinstance(table.values, Bits) and len(table) * table.width > _MOST_UNPACKED)
 
 
-def _scaled(
+def _with_weights_in_rows(
     part: Part, tables: Sequence[Dataset], weights: Floats, binary: bool
 ) -> tuple[Node, list[Dataset]] | None:
-    """A program without weights and sparse tables that carry them, if floats can hold those."""
+    """A program without weights, and sparse tables multiplied by them. None where that does not work."""
     try:
         with np.errstate(over="raise", under="raise"):
             if not (found := scaled_program(part, weights.sum(), binary=binary)):
@@ -109,39 +107,3 @@ def _why_undefined(part: Part, pair: Any) -> str:
         pair = {"n": len(shared)} | dict(zip("xy", zip(*shared, strict=True), strict=True))
     exact = not part.has("weighted", *REAL_COUNTS, *PAIRINGS)
     return why_undefined(part.tree, pair) if exact else f"{part} has no value"
-
-
-def _joined_task(composition: Composition, tasks: list[Task], tables: Sequence[Dataset]) -> Task:
-    program = join_program(composition)
-
-    @cache
-    def prepared(place: int) -> tuple[Any, Any]:
-        task = tasks[place]
-        return task.scorer.prepare(task.x, "x"), task.scorer.prepare(
-            task.x if task.y is None else task.y, "y"
-        )
-
-    def on_nan(i: int, j: int) -> float:
-        values, errors = [], []
-        for place, task in enumerate(tasks):
-            x, y = prepared(place)
-            value = float(task.scorer.pairs(x, _FIRST + i, y, _FIRST + j)[0])
-            try:
-                values.append(task.on_nan(i, j) if isnan(value) else value)
-            except UndefinedValueError as error:
-                values.append(nan)
-                errors.append(error)
-        value = evaluate(substitute(program, {slot(k): _as_node(v) for k, v in enumerate(values)}), {})
-        if not isnan(value):
-            return value
-        shown = ", ".join(f"{part} = {v:.6g}" for part, v in zip(composition.parts, values, strict=True))
-        where = f"{tables[0].place(i)} against {tables[-1].place(j)}"
-        raise errors[0] if errors else undefined(where, f"it has no value where {shown}")
-
-    x = PartRows(tuple(task.x for task in tasks))
-    y = None if len(tables) == 1 else PartRows(tuple(task.y for task in tasks))
-    return Task(JoinedScorer(program, [task.scorer for task in tasks]), x, y, on_nan)
-
-
-def _as_node(value: float) -> Node:
-    return number(Fraction(value)) if isfinite(value) else NAN if isnan(value) else INF if value > 0 else -INF

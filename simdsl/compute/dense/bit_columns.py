@@ -3,12 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.compute.arrays import spans
+from simdsl.compute.arrays import Integers, aligned_empty, spans
 from simdsl.compute.kernels import kernel
 from simdsl.data.bits import Bits
 from simdsl.native.dense.bit_columns import BLOCK_ROWS, COLUMN_BYTES, COLUMN_WORDS, list_kernel, total_kernel
-
-Integers = NDArray[np.int64]
 
 _BYTES_AT_ONCE = 2**18
 
@@ -24,8 +22,7 @@ def row_totals(packed: NDArray[np.uint8]) -> Integers:
 def to_blocks(bits: Bits, order: Integers) -> NDArray[np.uint8]:
     """These rows, as an array of shape (blocks, n_bits + 1, 64) that starts on a cache line."""
     shape = (-(-len(order) // BLOCK_ROWS), bits.n_bits + 1, COLUMN_BYTES)
-    room = np.empty(shape[0] * shape[1] * COLUMN_BYTES + 63, np.uint8)
-    blocks = room[-room.ctypes.data % 64 :][: len(room) - 63].reshape(shape)
+    blocks = aligned_empty(shape, np.uint8)
     for part in spans(0, len(blocks), max(1, _BYTES_AT_ONCE // (shape[1] * COLUMN_BYTES))):
         rows = _whole_words(bits.packed[order[part.start * BLOCK_ROWS : part.stop * BLOCK_ROWS]]).view("<u8")
         count = part.stop - part.start

@@ -5,8 +5,8 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.compute.arrays import Floats, spans
-from simdsl.compute.dense.bit_columns import ColumnOrder, Integers, row_totals, to_blocks
+from simdsl.compute.arrays import Floats, Integers, spans
+from simdsl.compute.dense.bit_columns import ColumnOrder, row_totals, to_blocks
 from simdsl.compute.kernels import kernel
 from simdsl.data.bits import Bits
 from simdsl.language.tree import Node
@@ -14,7 +14,7 @@ from simdsl.native.dense.bit_columns import BLOCK_ROWS, column_matrix_kernel, li
 
 # With fewer rows, turning those of y into columns, or the empty part of a block, takes more than it saves.
 _MIN_X_ROWS, _MIN_Y_ROWS = 128, BLOCK_ROWS
-# In the time that one bit of a row takes when counted by row: a listed column, and the rest of a pair.
+# The cost of a listed column and of the rest of a pair. Counting one bit by row costs 1.
 _COLUMN_COST, _PAIR_COST = 4, 128
 # A block of the longest rows takes 16 MB.
 _KEPT_BYTES, _MAX_BITS = 2**26, 2**18
@@ -53,7 +53,7 @@ class ColumnRows:
         last = self._last
         if last is None or last[0] != rows:
             length = list_length(self._totals[rows]).sum()
-            last = self._last = rows, _as_they_lie(self._bits.n_bits).lists(self._bits.packed[rows], length)
+            last = self._last = rows, _natural_order(self._bits.n_bits).lists(self._bits.packed[rows], length)
         return last[1]
 
     def _block(self, number: int) -> tuple[NDArray[np.uint8], Floats]:
@@ -68,5 +68,5 @@ class ColumnRows:
 
 
 @lru_cache(maxsize=4)
-def _as_they_lie(n_bits: int) -> ColumnOrder:
+def _natural_order(n_bits: int) -> ColumnOrder:
     return ColumnOrder(np.arange(n_bits))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from simdsl.compute.arrays import Floats, Indices, Side, spans
+from simdsl.compute.arrays import Floats, Indices, Side, aligned_empty, length, shifted, spans
 from simdsl.native.dense.tiles import PANEL_MULTIPLE
 from simdsl.native.plan import Plan
 from simdsl.native.target import host
@@ -39,29 +39,12 @@ class Panels:
         if panels is None:
             lanes = host().lanes
             count = -(-(part.stop - part.start) // (lanes * self._multiple)) * self._multiple
-            panels = _aligned(count * self.length * lanes).reshape(count, self.length, lanes)
+            panels = aligned_empty((count, self.length, lanes))
             self._pack(part, panels)
             if self._side == "y" and self._kept_bytes + panels.nbytes <= _KEPT_BYTES:
                 self._kept_bytes += panels.nbytes
                 self._kept[part.start, part.stop] = panels
         return panels
-
-
-def _aligned(size: int) -> Floats:
-    """An empty array that starts on a cache line."""
-    room = np.empty(size + 7)
-    start = -room.ctypes.data % 64 // 8
-    return room[start : start + size]
-
-
-def checked_block(x: Panels, x_slice: slice, y: Panels, y_slice: slice, out: Floats) -> tuple[int, int]:
-    """Its shape. Kernels trust their arguments, so these are checked first."""
-    shape = (x_slice.stop - x_slice.start, y_slice.stop - y_slice.start)
-    if x_slice.stop > len(x) or y_slice.stop > len(y) or min(x_slice.start, y_slice.start) < 0:
-        raise ValueError("A block must lie within the rows.")
-    if out.shape != shape or out.dtype != np.float64 or (shape[1] > 1 and out.strides[1] != 8):
-        raise ValueError(f"A block must be float64, of shape {shape}, with contiguous rows.")
-    return shape
 
 
 def run_tiles(
@@ -75,18 +58,17 @@ def run_tiles(
     y_slice: slice,
     out: Floats,
 ) -> tuple[Indices, Indices]:
-    """Fill `out` with a kernel made by `Strips`, and return the places in it that are NaN."""
-    shape = checked_block(x, x_slice, y, y_slice, out)
-    sums = _aligned(len(plan.reductions) * host().lanes * y.piece_rows)
-    flags = np.empty(shape[0], np.bool_)
+    """Fill a checked block with a kernel made by `Strips`, and return the places in it that are NaN."""
+    sums = aligned_empty((len(plan.reductions), host().lanes, y.piece_rows))
+    flags = np.empty(len(out), np.bool_)
     sums_at, flags_at, out_at, stride = sums.ctypes.data, flags.ctypes.data, out.ctypes.data, out.strides[0]
     found = [np.empty((2, 0), np.intp)]
-    for rows in spans(0, shape[0], x.piece_rows):
-        top, height = rows.start, rows.stop - rows.start
-        x_panels = x.piece(slice(x_slice.start + top, x_slice.start + rows.stop))
+    for rows in spans(0, len(out), x.piece_rows):
+        top, height = rows.start, length(rows)
+        x_panels = x.piece(shifted(rows, x_slice.start))
         x_at = x_panels.ctypes.data
         for columns in spans(y_slice.start, y_slice.stop, y.piece_rows):
-            left, breadth = columns.start - y_slice.start, columns.stop - columns.start
+            left, breadth = columns.start - y_slice.start, length(columns)
             y_panels = y.piece(columns)
             operands = (x_at, height, y_panels.ctypes.data, breadth, width, n)
             if tiles(*operands, sums_at, out_at + top * stride + left * 8, stride // 8, flags_at, 1.0):

@@ -1,7 +1,7 @@
 """The reference engine: a program's NumPy function, on pieces of bounded size."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,19 +14,21 @@ _ENTRIES_IN_ALL, _ENTRIES_IN_ONE = 2**22, 2**16
 
 
 class NumpyScorer:
-    def __init__(self, program: Node, on_counts: bool, width: int) -> None:
-        self._program, self._on_counts = program, on_counts
-        nodes = list(walk(program))
-        entries = len(nodes) + width * sum(node.is_vector for node in nodes)
+    def __init__(self, program: Node, on_counts: bool, width: int, weights: Floats | None = None) -> None:
+        self._program, self._on_counts, self._weights = program, on_counts, weights
+        n_nodes, n_vectors = _node_counts(program)
+        entries = n_nodes + width * n_vectors
         self.pair_cost = float(entries + (40 + width / 16 if on_counts else 0))
         per_array = 1 if on_counts else max(1, width)
         self._pairs_at_once = max(1, min(_ENTRIES_IN_ALL // entries, _ENTRIES_IN_ONE // per_array))
 
     @cached_property
     def _function(self) -> Callable[..., Any]:
-        from simdsl.symbolic.numpy_code import to_function  # Imports SymPy.
+        from simdsl.symbolic.numpy_code import define, to_code, to_function  # Imports SymPy.
 
-        return to_function(self._program, self._on_counts)
+        if self._weights is None:
+            return to_function(self._program, self._on_counts)
+        return define(to_code(self._program, False), w=self._weights)
 
     def prepare(self, rows: Any, side: Side) -> Any:
         return rows
@@ -51,3 +53,10 @@ class NumpyScorer:
             arguments = count_tables(x, i, y, j).T if self._on_counts else (x[i], y[j])
             values[part] = self._function(*arguments)
         return values
+
+
+@lru_cache
+def _node_counts(program: Node) -> tuple[int, int]:
+    """All nodes, and those that have a value for each entry."""
+    nodes = list(walk(program))
+    return len(nodes), sum(node.is_vector for node in nodes)

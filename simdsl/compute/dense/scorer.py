@@ -1,23 +1,23 @@
 """The native engine: tiles for the common path, and the pair kernel for the rest."""
 
 from functools import cached_property, lru_cache
-from typing import Any
 
 import numpy as np
 
 from simdsl.compute.arrays import Floats, Indices, Side, count_tables
 from simdsl.compute.blas import one_blas_thread
 from simdsl.compute.dense.column_matrix import ColumnRows
-from simdsl.compute.dense.panels import Panels, checked_block, run_tiles
-from simdsl.compute.kernels import kernel
+from simdsl.compute.dense.panels import Panels, run_tiles
+from simdsl.compute.kernels import check_block, checked_pairs, kernel
+from simdsl.compute.scorer import block_by_pairs
 from simdsl.data.bits import Bits
 from simdsl.errors import DataError
 from simdsl.language.tree import Node
 from simdsl.native.dense.pairs import count_kernel, pair_kernel, row_kernel
 from simdsl.native.dense.popcount import count_plan, pack_bits, packed_width, popcount_kernel
-from simdsl.native.dense.tiles import finish_kernel, term_steps, tile_kernel
+from simdsl.native.dense.tiles import finish_kernel, tile_kernel
 from simdsl.native.emit import steps
-from simdsl.native.plan import make_plan
+from simdsl.native.plan import make_plan, with_row_weights
 from simdsl.native.target import host
 
 # Narrower rows gain little from rearranging a sum, so they are rounded as the formula is written.
@@ -27,13 +27,15 @@ _BLAS_WIDTH = 1024
 # Panels of longer rows would take too much memory, so these go pair by pair.
 _MAX_PANEL_LENGTH = 2**17
 
+_steps = lru_cache(steps)
+
 
 def score_counts(program: Node, tables: Floats) -> Floats:
     """A count program's value on each row of a, b, c and d, rounded just as in a matrix."""
     tables = np.ascontiguousarray(tables, np.float64).reshape(-1, 4)
     values = np.empty(len(tables))
     if len(values):
-        kernel(count_kernel, program)(tables.ctypes.data, len(values), values.ctypes.data)
+        kernel(count_kernel, program)(tables, len(values), values)
     return values
 
 
@@ -48,7 +50,7 @@ class _BitPanels(Panels):
 class CountScorer:
     def __init__(self, program: Node, n_bits: int) -> None:
         self.program, self._n_bits, self._width = program, n_bits, packed_width(n_bits, host())
-        self.plan = _count_plan(program)
+        self.plan = count_plan(program)
         self.pair_cost = 1 + n_bits / 500 + _steps(program) / 30
 
     def prepare(self, rows: Bits, side: Side) -> _BitPanels:
@@ -59,10 +61,11 @@ class CountScorer:
         )
 
     def block(self, x: _BitPanels, x_slice: slice, y: _BitPanels, y_slice: slice, out: Floats) -> bool:
-        if all(checked_block(x, x_slice, y, y_slice, out)) and x.columns.pays_against(y.columns):
+        check_block(x, x_slice, y, y_slice, out)
+        if out.size and x.columns.pays_against(y.columns):
             return x.columns.fill(self.program, x_slice, y.columns, y_slice, out)
         if x.length > _MAX_PANEL_LENGTH:
-            return _pair_by_pair(self, x, x_slice, y, y_slice, out)
+            return block_by_pairs(self, x, x_slice, y, y_slice, out)
         tiles = kernel(popcount_kernel, self.plan)
         i, _ = run_tiles(tiles, self.plan, self._width, self._n_bits, x, x_slice, y, y_slice, out)
         return len(i) > 0
@@ -74,12 +77,15 @@ class CountScorer:
 class VectorScorer:
     """With `as_written`, `block` rounds exactly as `pairs` does, at any width, and may be slower."""
 
-    def __init__(self, program: Node, width: int, *, as_written: bool = False) -> None:
-        self._program, self._width = program, width
-        self._rearranged = width >= _REARRANGED_WIDTH and not as_written
-        plan = _vector_plan(program, self._rearranged)
-        per_entry = sum(1 + term_steps(plan, reduction) for reduction in plan.reductions)
-        self.pair_cost = 2 + width * per_entry / 40
+    def __init__(
+        self, program: Node, width: int, weights: Floats | None = None, *, as_written: bool = False
+    ) -> None:
+        self._program, self._width = program if weights is None else with_row_weights(program), width
+        self._weights = np.ascontiguousarray(() if weights is None else weights, np.float64)
+        # With weights nothing is rearranged, so that sum(w*x) and sum(w*min(x, y)) round alike.
+        self._rearranged = width >= _REARRANGED_WIDTH and not as_written and weights is None
+        plan = make_plan(self._program, self._rearranged)
+        self.pair_cost = 2 + width * plan.entry_steps() / 40
         self._uses_blas = width >= _BLAS_WIDTH and plan.is_plain_product
         self.plan = plan.without_vectors() if self._uses_blas else plan
 
@@ -87,42 +93,29 @@ class VectorScorer:
         rows = np.ascontiguousarray(rows, np.float64)
         if rows.ndim != 2 or rows.shape[1] != self._width:
             raise DataError(f"Expected rows of {self._width} values, not an array of shape {rows.shape}.")
-        features = self.plan.x if side == "x" else self.plan.y.in_x()
+        features = self.plan.features(side)
 
         def pack(part: slice, panels: Floats) -> None:
-            piece, run = rows[part], kernel(row_kernel, features, self._rearranged)
-            run(piece.ctypes.data, len(piece), self._width, panels.ctypes.data, len(panels))
+            run = kernel(row_kernel, features, self._rearranged)
+            run(rows[part], len(rows[part]), self._width, self._weights, panels, len(panels))
 
         return Panels(rows, side, len(features.scalars) + self._width * len(features.vectors), pack)
 
     def block(self, x: Panels, x_slice: slice, y: Panels, y_slice: slice, out: Floats) -> bool:
+        check_block(x, x_slice, y, y_slice, out)
         if max(x.length, y.length) > _MAX_PANEL_LENGTH:
-            return _pair_by_pair(self, x, x_slice, y, y_slice, out)
+            return block_by_pairs(self, x, x_slice, y, y_slice, out)
         if self._uses_blas:
             with one_blas_thread, np.errstate(all="ignore"):
                 np.matmul(x.rows[x_slice], y.rows[y_slice].T, out=out)
         tiles = kernel(finish_kernel if self._uses_blas else tile_kernel, self.plan)
-        i, j = run_tiles(tiles, self.plan, self._width, self._width, x, x_slice, y, y_slice, out)
-        out[i, j] = values = self.pairs(x, i + x_slice.start, y, j + y_slice.start)
-        return bool(np.isnan(values).any())
+        nans = run_tiles(tiles, self.plan, self._width, self._width, x, x_slice, y, y_slice, out)
+        return block_by_pairs(self, x, x_slice, y, y_slice, out, nans)
 
     def pairs(self, x: Panels, x_indices: Indices, y: Panels, y_indices: Indices) -> Floats:
-        i, j = np.ascontiguousarray(x_indices, np.int64), np.ascontiguousarray(y_indices, np.int64)
+        i, j = checked_pairs(x, x_indices, y, y_indices)
         values = np.empty(len(i))
-        if len(values):
-            if len(i) != len(j) or min(i.min(), j.min()) < 0 or i.max() >= len(x) or j.max() >= len(y):
-                raise IndexError("The pairs must be two equally long lists of row positions.")
-            operands = (x.rows.ctypes.data, i.ctypes.data, y.rows.ctypes.data, j.ctypes.data)
-            kernel(pair_kernel, self._program)(*operands, len(values), self._width, values.ctypes.data)
+        if len(i):
+            run = kernel(pair_kernel, self._program)
+            run(x.rows, i, y.rows, j, len(i), self._width, self._weights, values)
         return values
-
-
-def _pair_by_pair(
-    scorer: CountScorer | VectorScorer, x: Any, x_slice: slice, y: Any, y_slice: slice, out: Floats
-) -> bool:
-    i, j = np.mgrid[x_slice, y_slice].reshape(2, -1)
-    out[...] = scorer.pairs(x, i, y, j).reshape(out.shape)
-    return True
-
-
-_count_plan, _vector_plan, _steps = lru_cache(count_plan), lru_cache(make_plan), lru_cache(steps)

@@ -1,33 +1,30 @@
 """The search that serves any scorer: score a block of the matrix, and keep what passes."""
 
-from typing import Any
-
 import numpy as np
 
-from simdsl.compute.arrays import Floats, Indices, spans
+from simdsl.compute.arrays import Floats, Indices, length, spans
 from simdsl.compute.kernels import kernel
 from simdsl.compute.schedule import block_shape
-from simdsl.compute.scorer import Scorer
 from simdsl.compute.search.collector import Collector
 from simdsl.compute.search.found import Found
+from simdsl.compute.task import Task
 from simdsl.native.search.selection import OVERREAD, sift_kernel
 
 
 class BlockSearch:
-    def __init__(self, scorer: Scorer, x: Any, y: Any) -> None:
-        """The rows are as the scorer prepared them."""
-        self.scorer, self.x, self.y = scorer, x, y
-        self.batch = block_shape(scorer.pair_cost, len(x), len(y))[0]
+    def __init__(self, task: Task) -> None:
+        self.task, self._cost = task, task.scorer.pair_cost
+        self.batch = block_shape(self._cost, *task.shape)[0]
 
     def fill(self, queries: slice, rows: slice, out: Floats) -> None:
-        self.scorer.block(self.x, queries, self.y, rows, out)
+        self.task.block(queries, rows, out)
 
     def find(self, queries: slice, collector: Collector) -> tuple[Found, Found]:
-        height, n_rows, sift = queries.stop - queries.start, len(self.y), kernel(sift_kernel)
-        breadth = min(n_rows, block_shape(self.scorer.pair_cost, height, n_rows)[1])
+        height, n_rows, sift = length(queries), self.task.shape[1], kernel(sift_kernel)
+        breadth = min(n_rows, block_shape(self._cost, height, n_rows)[1])
         room = np.empty(height * breadth + OVERREAD)
         for rows in spans(0, n_rows, breadth):
-            count = rows.stop - rows.start
+            count = length(rows)
             self.fill(queries, rows, room[: height * count].reshape(height, count))
             sift(collector.state, room, height, rows.start, count, collector.request.sign)
             collector.check()
@@ -40,14 +37,14 @@ class PairSearch(BlockSearch):
     def fill(self, queries: slice, rows: slice, out: Floats) -> None:
         j = np.arange(rows.start, rows.stop)
         for place, query in enumerate(range(queries.start, queries.stop)):
-            out[place] = self.scorer.pairs(self.x, np.full(len(j), query), self.y, j)
+            out[place] = self.task.pairs(np.full(len(j), query), j)
 
 
 class OverlaidSearch(BlockSearch):
     """Some queries against some rows, given by their rising positions, take the scores of another search."""
 
     def __init__(self, whole: BlockSearch, part: BlockSearch, queries: Indices, rows: Indices) -> None:
-        super().__init__(whole.scorer, whole.x, whole.y)
+        super().__init__(whole.task)
         self._whole, self._part, self._queries, self._rows = whole, part, queries, rows
 
     def fill(self, queries: slice, rows: slice, out: Floats) -> None:

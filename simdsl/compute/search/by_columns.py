@@ -6,8 +6,8 @@ from math import inf, nan
 
 import numpy as np
 
-from simdsl.compute.arrays import Floats
-from simdsl.compute.dense.bit_columns import Integers, row_totals
+from simdsl.compute.arrays import Floats, Integers
+from simdsl.compute.dense.bit_columns import row_totals
 from simdsl.compute.kernels import kernel
 from simdsl.compute.search.collector import Collector
 from simdsl.compute.search.column_index import ColumnIndex
@@ -83,7 +83,7 @@ class ColumnSearch:
         return found
 
     def _tables(self, group: list[Record], collector: Collector) -> tuple[Floats, Integers]:
-        """And the blocks, from the most promising for a typical query, so that bars fall early."""
+        """The tables, and the blocks from the most promising for a typical query, so that bars fall early."""
         index, totals = self._index, np.array(sorted({record[2] for record in group}), np.int64)
         tables = np.empty((totals + 2).sum() * index.table_lines + host().lanes)
         rows = index.totals, len(index.totals), index.kinds, len(index.kinds), index.bits.n_bits

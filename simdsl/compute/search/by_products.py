@@ -4,7 +4,8 @@ It keeps a few more candidates than are wanted, by the least that each can cost,
 Where a pair that it passed over might still beat a hit, the query is searched again with exact blocks.
 """
 
-from functools import lru_cache
+from dataclasses import replace
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,16 +17,15 @@ from simdsl.compute.dense.scorer import VectorScorer
 from simdsl.compute.kernels import kernel
 from simdsl.compute.search.by_blocks import BlockSearch
 from simdsl.compute.search.collector import Abandoned, Collector
-from simdsl.compute.search.found import Found, Request, joined, merge
-from simdsl.native.search.screen import MAX_WIDTH, Screen, make_screen, screen_kernel, single_kernel
+from simdsl.compute.search.found import Found, Request, concatenated, merge
+from simdsl.compute.task import Task
+from simdsl.native.search.screen import MAX_WIDTH, Screen, float32_kernel, make_screen, screen_kernel
 
 # Smaller jobs are done in less time than it takes to compile the screen, or to convert the rows.
 _MIN_WIDTH, _MIN_QUERIES, _MIN_ENTRIES = 16, 16, 2**28
 _BATCH, _BREADTH, _BATCH_ENTRIES = 1024, 240, 2**21
 # Scoring one listed pair takes about as long as this many pairs of an exact block.
 _LISTED_PAIR_COST = 32
-
-_screen = lru_cache(make_screen)
 
 
 def screen_for(scorer: VectorScorer, shape: tuple[int, int, int], request: Request) -> Screen | None:
@@ -36,7 +36,7 @@ def screen_for(scorer: VectorScorer, shape: tuple[int, int, int], request: Reque
         return None
     if request.threshold is None and _with_spares(request.k or rows) * _LISTED_PAIR_COST > rows:
         return None
-    return _screen(scorer.plan, request.sign)
+    return make_screen(scorer.plan, request.sign)
 
 
 def _with_spares(k: int) -> int:
@@ -44,14 +44,16 @@ def _with_spares(k: int) -> int:
 
 
 class ProductSearch:
-    def __init__(self, scorer: VectorScorer, x: Panels, y: Panels, screen: Screen) -> None:
-        self._scorer, self._x, self._y, self._screen = scorer, x, y, screen
-        self._width = width = x.rows.shape[1]
+    def __init__(self, task: Task, screen: Screen) -> None:
+        self._task, self._screen = task, screen
+        self._x, self._y = cast("tuple[Panels, Panels]", task.prepared)
+        self._width = width = task.x.shape[1]
         self.batch = min(_BATCH, _BATCH_ENTRIES // width)
         self._centre = np.zeros(width)
         if screen.subtracts:
             # The error grows with the vectors' lengths, so they are measured from among the rows.
-            first = y.piece(slice(0, min(len(y), _BREADTH)))[:, -width:].transpose(1, 0, 2).reshape(width, -1)
+            panels = self._y.piece(slice(0, min(len(self._y), _BREADTH)))
+            first = panels[:, -width:].transpose(1, 0, 2).reshape(width, -1)
             self._centre = np.sort(first)[:, first.shape[1] // 2].copy()
 
     def find(self, queries: slice, collector: Collector) -> tuple[Found, Found]:
@@ -62,7 +64,7 @@ class ProductSearch:
         except Abandoned:
             return self._exactly(np.arange(len(own_rows)), queries, collector)
         passed_over, (pairs, _) = candidates.bars(), candidates.results()
-        scores = self._scorer.pairs(self._x, pairs.queries + queries.start, self._y, pairs.rows)
+        scores = self._task.pairs(pairs.queries + queries.start, pairs.rows)
         scored = pairs._replace(scores=scores)
         hits, nans = merge([scored], request), scored.take(np.isnan(scores) & collector.lists_nans)
         unsure = passed_over <= _bars(hits, len(own_rows), request)
@@ -70,31 +72,31 @@ class ProductSearch:
             return hits, nans
         more_hits, more_nans = self._exactly(np.flatnonzero(unsure), queries, collector)
         hits, nans = hits.take(~unsure[hits.queries]), nans.take(~unsure[nans.queries])
-        return merge([hits, more_hits], request), joined([nans, more_nans])
+        return merge([hits, more_hits], request), concatenated([nans, more_nans])
 
     def _offer(self, queries: slice, candidates: Collector) -> None:
-        (x_singles, x), run = self._side(self._x, queries), kernel(screen_kernel, self._screen)
+        (x_floats, x), run = self._side(self._x, queries), kernel(screen_kernel, self._screen)
         with one_blas_thread, np.errstate(all="ignore"):
             for rows in spans(0, len(self._y), _BREADTH):
-                y_singles, y = self._side(self._y, rows)
-                run(candidates.state, x_singles.T @ y_singles, self._width, rows.start, *x, *y)
+                y_floats, y = self._side(self._y, rows)
+                run(candidates.state, x_floats.T @ y_floats, self._width, rows.start, *x, *y)
                 candidates.check()
                 if candidates.n_listed * _LISTED_PAIR_COST > len(candidates.own_rows) * len(self._y):
                     raise Abandoned
 
     def _side(self, side: Panels, rows: slice) -> tuple[NDArray[np.float32], tuple[Floats, Floats, int, int]]:
-        """Its factor of the product, and its arguments of the screen."""
+        """These rows as a float32 factor of the product, and as arguments of the screen."""
         panels = side.piece(rows)
         count, length, lanes = panels.shape
-        singles, sizes = np.empty((self._width, count * lanes), np.float32), np.empty((2, count * lanes))
-        kernel(single_kernel)(
-            panels[:, -self._width :], count, length, self._width, self._centre, singles, sizes
+        floats, sizes = np.empty((self._width, count * lanes), np.float32), np.empty((2, count * lanes))
+        kernel(float32_kernel)(
+            panels[:, -self._width :], count, length, self._width, self._centre, floats, sizes
         )
-        return singles, (panels, sizes, rows.stop - rows.start, count * lanes)
+        return floats, (panels, sizes, rows.stop - rows.start, count * lanes)
 
     def _exactly(self, chosen: Indices, queries: slice, collector: Collector) -> tuple[Found, Found]:
-        x = self._scorer.prepare(self._x.rows[queries][chosen], "x")
-        hits, nans = BlockSearch(self._scorer, x, self._y).find(slice(0, len(chosen)), collector.only(chosen))
+        search = BlockSearch(replace(self._task, x=self._task.x[queries][chosen]))
+        hits, nans = search.find(slice(0, len(chosen)), collector.only(chosen))
         return hits._replace(queries=chosen[hits.queries]), nans._replace(queries=chosen[nans.queries])
 
 

@@ -16,17 +16,17 @@ from simdsl.compute.matrix import Progress
 from simdsl.compute.schedule import thread_count
 from simdsl.compute.scorer import AS_WRITTEN
 from simdsl.compute.search.collector import MAX_PAIRS
-from simdsl.compute.search.column_index import ColumnIndex
+from simdsl.compute.search.column_index import ColumnCache
 from simdsl.compute.search.driver import find_hits
-from simdsl.compute.search.found import Found, Request, joined, merge
-from simdsl.compute.search.methods import Evaluator
+from simdsl.compute.search.found import Found, Request, concatenated, merge
+from simdsl.compute.task import TaskMaker
 from simdsl.data.bits import Bits
 from simdsl.data.dataset import Dataset
 from simdsl.data.foreign import is_a
 from simdsl.errors import DataError, UndefinedValueError
 
 # Dask warns of a task above 10 MB.
-_PART_BYTES = 2**23
+_SHARD_BYTES = 2**23
 # Bars rule out little among fewer rows, and a task's overhead would outweigh its work.
 _LEAST_SHARD_ROWS = 2**13
 _MOST_QUERIES = 2**12
@@ -36,19 +36,12 @@ Outcome = Found | type[OverflowError] | type[UndefinedValueError]
 """The hits of a batch, or why there are none. A raised error would fill the workers' logs."""
 
 
-class _Part:
-    """Rows from a position on. Their names stay with the client, which words every error."""
+class _Shard:
+    """Rows or queries from a position on. Their names stay with the client, which words every error."""
 
     def __init__(self, table: Dataset, rows: slice) -> None:
         self.start, self.table = rows.start, replace(table, labels=None, lines=None)[rows]
-        self._columns: ColumnIndex | None = None
-
-    def columns_of(self, bits: Bits) -> ColumnIndex:
-        """Kept for the next batch, unless its queries bring other categories and so other bits."""
-        columns = self._columns
-        if columns is None or not (columns.bits is bits or columns.bits == bits):
-            self._columns = columns = ColumnIndex.build(bits)
-        return columns
+        self.columns = ColumnCache()
 
     def __sizeof__(self) -> int:
         """By this the scheduler brings the queries to a shard, and a worker keeps to its memory limit."""
@@ -57,7 +50,7 @@ class _Part:
 
 def find_on_cluster(
     client: Any,
-    measure: Evaluator,
+    make_task: TaskMaker,
     queries: Dataset,
     rows: Dataset,
     request: Request,
@@ -69,7 +62,7 @@ def find_on_cluster(
     if not is_a(client, "distributed", "Client") or client.asynchronous:
         raise DataError(f"client must be a synchronous dask.distributed.Client, not {client!r:.60}.")
     threads = 1 if threads is None else thread_count(threads)
-    measure.task(queries, rows, engine=AS_WRITTEN, n_pairs=0)  # Names the first bad value of all shards.
+    make_task(queries, rows, engine=AS_WRITTEN, n_pairs=0)  # Names the first bad value of all shards.
     if not len(queries) or not len(rows):
         return
 
@@ -77,15 +70,15 @@ def find_on_cluster(
         return client.submit(pickle.loads, pickle.dumps(value), pure=False)
 
     slots = max(1, sum(client.nthreads().values()))
-    height = min(_rows_in_a_part(rows), max(_LEAST_SHARD_ROWS, -(-len(rows) // slots)))
-    shards = [send(_Part(rows, part)) for part in spans(0, len(rows), height)]
-    question = send((measure, request, is_graph, threads))
+    height = min(_most_rows(rows), max(_LEAST_SHARD_ROWS, -(-len(rows) // slots)))
+    shards = [send(_Shard(rows, part)) for part in spans(0, len(rows), height)]
+    question = send((make_task, request, is_graph, threads))
     most_hits = max(1, MAX_PAIRS // len(shards))
     ahead = 1 + -(-_TASKS_A_THREAD * slots // len(shards))
-    size = min(_MOST_QUERIES, _rows_in_a_part(queries), max(1, most_hits // min(request.k or 1, height)))
+    size = min(_MOST_QUERIES, _most_rows(queries), max(1, most_hits // min(request.k or 1, height)))
 
     def start(batch: slice) -> Any:
-        asking = send(_Part(queries, batch))
+        asking = send(_Shard(queries, batch))
         tiles = [client.submit(_search, question, asking, shard, most_hits, pure=False) for shard in shards]
         return client.submit(_merged, question, *tiles, pure=False, priority=-batch.start)
 
@@ -106,7 +99,7 @@ def find_on_cluster(
             if outcome is UndefinedValueError:
                 # Searched here, the batch raises for its first such pair, by the names of the rows.
                 asking, first_own = queries.numbered()[batch], batch.start if is_graph else None
-                outcome = joined(list(find_hits(measure, asking, rows, request, first_own=first_own)))
+                outcome = concatenated(list(find_hits(make_task, asking, rows, request, first_own=first_own)))
             yield outcome._replace(queries=outcome.queries + batch.start)
             done = batch.stop
             if progress:
@@ -117,13 +110,13 @@ def find_on_cluster(
             future.release()
 
 
-def _search(question: tuple[Any, ...], queries: _Part, shard: _Part, most_hits: int) -> Outcome:
-    measure, request, is_graph, threads = question
+def _search(question: tuple[Any, ...], queries: _Shard, shard: _Shard, most_hits: int) -> Outcome:
+    make_task, request, is_graph, threads = question
     options = {"offset": shard.start, "first_own": queries.start if is_graph else None, "threads": threads}
     parts, count = [], 0
     try:
         for found in find_hits(
-            measure, queries.table, shard.table, request, columns_of=shard.columns_of, **options
+            make_task, queries.table, shard.table, request, columns=shard.columns, **options
         ):
             parts.append(found)
             count += len(found.rows)
@@ -131,7 +124,7 @@ def _search(question: tuple[Any, ...], queries: _Part, shard: _Part, most_hits: 
                 return OverflowError
     except UndefinedValueError:
         return UndefinedValueError
-    return joined(parts)
+    return concatenated(parts)
 
 
 def _merged(question: tuple[Any, ...], *outcomes: Outcome) -> Outcome:
@@ -148,5 +141,5 @@ def _size(table: Dataset) -> int:
     return values.nbytes if isinstance(values, np.ndarray) else values.data.nbytes + values.indices.nbytes
 
 
-def _rows_in_a_part(table: Dataset) -> int:
-    return max(1, _PART_BYTES * len(table) // max(1, _size(table)))
+def _most_rows(table: Dataset) -> int:
+    return max(1, _SHARD_BYTES * len(table) // max(1, _size(table)))

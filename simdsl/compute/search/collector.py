@@ -50,7 +50,7 @@ class Collector:
         return self.state.item(0)
 
     def check(self) -> None:
-        """Call it after each kernel."""
+        """Call it after each kernel. It raises if the list has overflowed, or the search has ended."""
         if self.n_listed > self._capacity or self._ending.is_set():
             raise Abandoned
 
@@ -63,9 +63,8 @@ class Collector:
         """The hits, and the pairs that came out as NaN. The collector is then used up."""
         listed = nans = NOTHING
         if self.n_listed:
-            queries, rows, costs = (
-                self.state[self._list_start :].view(float).reshape(-1, 3)[: self.n_listed].T
-            )
+            records = self.state[self._list_start :].view(float).reshape(-1, 3)
+            queries, rows, costs = records[: self.n_listed].T
             listed = Found(queries.astype(np.intp), rows.astype(np.intp), costs * self.request.sign)
             nans = listed.take(np.isnan(costs))
         if self._lists_hits:

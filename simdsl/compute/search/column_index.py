@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.compute.dense.bit_columns import ColumnOrder, Integers, row_totals, to_blocks
+from simdsl.compute.arrays import Integers
+from simdsl.compute.dense.bit_columns import ColumnOrder, row_totals, to_blocks
 from simdsl.data.bits import Bits
 from simdsl.data.memory import memory_limit
 from simdsl.native.dense.bit_columns import BLOCK_ROWS, COLUMN_BYTES, MAX_BITS
@@ -18,7 +19,7 @@ _SAMPLED_BLOCKS = 32
 
 
 class ColumnIndex:
-    """It knows no formula. native/search/column_search.py explains groups and kinds."""
+    """It serves every formula. native/search/column_search.py explains groups and kinds."""
 
     def __init__(
         self, bits: Bits, blocks: NDArray[np.uint8], order: Integers, totals: Integers, ends: Integers
@@ -34,7 +35,7 @@ class ColumnIndex:
         self.table_lines = len(totals) + len(kinds)
         self.layout = blocks, self.records, ends, order, bits.n_bits, len(totals)
         self.tables: dict[Hashable, Any] = {}
-        """What searches for one query at a time keep here between calls."""
+        """Tables of costs, which searches for one query at a time keep here between calls."""
 
     @staticmethod
     def suits(bits: Bits) -> bool:
@@ -74,3 +75,18 @@ class ColumnIndex:
         """Most rows lack a query's rare columns, so those rule them out soonest."""
         sample = self.blocks[:: -(-len(self.blocks) // _SAMPLED_BLOCKS), :-1]
         return ColumnOrder(np.argsort(np.bitwise_count(sample.view(np.uint64)).sum(axis=(0, 2))))
+
+
+class ColumnCache:
+    """The columns of a table's own bits, if any, and of the last bits that a view made from the table."""
+
+    def __init__(self, own: ColumnIndex | None = None) -> None:
+        self.own = own
+        self._last: ColumnIndex | None = None
+
+    def of(self, bits: Bits) -> ColumnIndex:
+        for columns in (self.own, self._last):
+            if columns is not None and (columns.bits is bits or columns.bits == bits):
+                return columns
+        self._last = columns = ColumnIndex.build(bits)
+        return columns

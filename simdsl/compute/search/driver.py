@@ -1,6 +1,6 @@
 """The hits of some queries in some rows, batch by batch, on threads."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from threading import Event
 
@@ -9,10 +9,10 @@ import numpy as np
 from simdsl.compute.matrix import Progress
 from simdsl.compute.schedule import in_order, thread_count
 from simdsl.compute.search.collector import MAX_PAIRS, Abandoned, Collector
-from simdsl.compute.search.column_index import ColumnIndex
+from simdsl.compute.search.column_index import ColumnCache
 from simdsl.compute.search.found import Found, Request, merge
-from simdsl.compute.search.methods import Evaluator, OnNan, choose_method
-from simdsl.data.bits import Bits
+from simdsl.compute.search.methods import choose_method
+from simdsl.compute.task import Task, TaskMaker
 from simdsl.data.dataset import Dataset
 
 # Fewer pairs are not worth a thread of their own.
@@ -20,7 +20,7 @@ _PAIRS_FOR_A_THREAD = 2**21
 
 
 def find_hits(
-    measure: Evaluator,
+    make_task: TaskMaker,
     queries: Dataset,
     rows: Dataset,
     request: Request,
@@ -29,14 +29,14 @@ def find_hits(
     first_own: int | None = None,
     threads: int | None = None,
     progress: Progress = None,
-    columns_of: Callable[[Bits], ColumnIndex] = ColumnIndex.build,
+    columns: ColumnCache | None = None,
 ) -> Iterator[Found]:
     """The hits, in order, a bounded number at a time. Those in several parts of a table join by `merge`.
 
     The rows have the positions from `offset` on. With `first_own`, the queries are the rows from that
     position on, and each leaves itself out. The measure must be fitted already.
     """
-    method, on_nan = choose_method(measure, queries, rows, request, columns_of)
+    method, task = choose_method(make_task, queries, rows, request, columns or ColumnCache())
     n_queries, n_rows, threads = len(queries), len(rows), thread_count(threads)
     if not n_queries or not n_rows:
         return
@@ -48,7 +48,7 @@ def find_hits(
     def work(batch: slice) -> tuple[Found, Found] | None:
         own_rows = range(batch.start + shift, batch.stop + shift)
         try:
-            return method.find(batch, Collector(request, own_rows, n_rows, not measure.allows_nan, ending))
+            return method.find(batch, Collector(request, own_rows, n_rows, not task.allows_nan, ending))
         except Abandoned:
             return None
 
@@ -61,17 +61,17 @@ def find_hits(
                 if result is None:
                     size = max(1, (batch.stop - batch.start) // 4)
                     break
-                hits = _mended(*result, done, on_nan, request)
+                hits = _mended(*result, done, task, request)
                 yield Found(hits.queries + done, hits.rows + offset, hits.scores) if done or offset else hits
                 done = batch.stop
                 if progress:
                     progress(done, n_queries)
 
 
-def _mended(hits: Found, nans: Found, first_query: int, on_nan: OnNan, request: Request) -> Found:
+def _mended(hits: Found, nans: Found, first_query: int, task: Task, request: Request) -> Found:
     """A NaN is either an undefined pair, which raises, or hides a value that may be a hit."""
     if not len(nans.rows):
         return hits
     nans = nans.take(np.lexsort((nans.rows, nans.queries)))
-    values = list(map(on_nan, (nans.queries + first_query).tolist(), nans.rows.tolist()))
+    values = list(map(task.on_nan, (nans.queries + first_query).tolist(), nans.rows.tolist()))
     return merge([hits, nans._replace(scores=np.array(values))], request)

@@ -37,7 +37,7 @@ class Found(NamedTuple):
 NOTHING = Found(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))
 
 
-def joined(parts: Sequence[Found]) -> Found:
+def concatenated(parts: Sequence[Found]) -> Found:
     if len(parts) == 1:
         return parts[0]
     return Found(*map(np.concatenate, zip(NOTHING, *parts, strict=True)))
@@ -45,7 +45,7 @@ def joined(parts: Sequence[Found]) -> Found:
 
 def merge(parts: Sequence[Found], request: Request) -> Found:
     """The hits among all these pairs, which may come in any order. No pair may come twice."""
-    found = joined(parts)
+    found = concatenated(parts)
     found = found.take(found.scores * request.sign <= request.bar)
     if not len(found.rows):
         return NOTHING

@@ -1,6 +1,5 @@
 """The choice of a search method. All of them give each pair the score of `m(x, y)`, bit for bit."""
 
-from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,24 +11,13 @@ from simdsl.compute.search.by_blocks import BlockSearch, OverlaidSearch, PairSea
 from simdsl.compute.search.by_columns import ColumnSearch
 from simdsl.compute.search.by_products import ProductSearch, screen_for
 from simdsl.compute.search.collector import Collector
-from simdsl.compute.search.column_index import ColumnIndex
+from simdsl.compute.search.column_index import ColumnCache, ColumnIndex
 from simdsl.compute.search.found import Found, Request
-from simdsl.compute.task import Task
+from simdsl.compute.task import Task, TaskMaker
 from simdsl.data.bits import Bits
 from simdsl.data.dataset import Dataset, row_blocks
 
-OnNan = Callable[[int, int], float]
-
 _FEW_QUERIES = 3
-
-
-class Evaluator(Protocol):
-    """What a search needs from a measure."""
-
-    @property
-    def allows_nan(self) -> bool: ...
-
-    def task(self, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task: ...
 
 
 class Method(Protocol):
@@ -41,35 +29,33 @@ class Method(Protocol):
 
 
 def choose_method(
-    measure: Evaluator, x: Dataset, y: Dataset, request: Request, columns_of: Callable[[Bits], ColumnIndex]
-) -> tuple[Method, OnNan]:
-    task = _exact_task(measure, x, y)
+    make_task: TaskMaker, x: Dataset, y: Dataset, request: Request, columns: ColumnCache
+) -> tuple[Method, Task]:
+    task = _exact_task(make_task, x, y)
     scorer = task.scorer
     if isinstance(scorer, CountScorer) and ColumnIndex.suits(task.y):
-        by_columns = ColumnSearch(scorer.program, task.x, columns_of(task.y))
+        by_columns = ColumnSearch(scorer.program, task.x, columns.of(task.y))
         if by_columns.pays():
-            return by_columns, task.on_nan
+            return by_columns, task
     blocks = _by_blocks(task)
     if not isinstance(task.y, Bits) and (binary := _binary_among_others(x, y)):
         # Two rows of 0/1 are scored by their counts, which rounds differently, whatever the other rows hold.
-        on_counts = _by_blocks(_exact_task(measure, x[binary[0]], y[binary[1]]))
-        return OverlaidSearch(blocks, on_counts, *binary), task.on_nan
+        on_counts = _by_blocks(_exact_task(make_task, x[binary[0]], y[binary[1]]))
+        return OverlaidSearch(blocks, on_counts, *binary), task
     if isinstance(scorer, VectorScorer) and (
         screen := screen_for(scorer, (len(x), len(y), task.y.shape[1]), request)
     ):
-        return ProductSearch(scorer, blocks.x, blocks.y, screen), task.on_nan
-    return blocks, task.on_nan
+        return ProductSearch(task, screen), task
+    return blocks, task
 
 
-def _exact_task(measure: Evaluator, x: Dataset, y: Dataset) -> Task:
-    return measure.task(x, y, engine=AS_WRITTEN, n_pairs=len(x) * len(y))
+def _exact_task(make_task: TaskMaker, x: Dataset, y: Dataset) -> Task:
+    return make_task(x, y, engine=AS_WRITTEN, n_pairs=len(x) * len(y))
 
 
 def _by_blocks(task: Task) -> BlockSearch:
     few = isinstance(task.scorer, VectorScorer) and len(task.x) <= _FEW_QUERIES
-    return (PairSearch if few else BlockSearch)(
-        task.scorer, task.scorer.prepare(task.x, "x"), task.scorer.prepare(task.y, "y")
-    )
+    return PairSearch(task) if few else BlockSearch(task)
 
 
 def _binary_among_others(x: Dataset, y: Dataset) -> tuple[Indices, Indices] | None:

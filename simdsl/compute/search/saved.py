@@ -47,9 +47,9 @@ def save(path: Path, data: Dataset, columns: ColumnIndex | None) -> None:
         size = _aligned(size + array.size * _portable(array.dtype).itemsize)
     header = {
         "shape": list(map(int, data.shape)),
-        "labels": _written(data.labels),
+        "labels": _names_to_json(data.labels),
         "label_name": _to_json(data.label_name),
-        "columns": _written(data.columns),
+        "columns": _names_to_json(data.columns),
         "categories": {str(column): texts for column, texts in data.categories.items()},
         "sets": data.sets,
         "universe": data.universe,
@@ -136,8 +136,8 @@ def _restored(header: dict[str, Any], content: memoryview, source: str) -> tuple
         )
     data = Dataset(
         values,
-        _read(header["labels"]),
-        _read(header["columns"]),
+        _names_from_json(header["labels"]),
+        _names_from_json(header["columns"]),
         {int(column): tuple(texts) for column, texts in header["categories"].items()},
         header["sets"],
         header["universe"],
@@ -149,14 +149,14 @@ def _restored(header: dict[str, Any], content: memoryview, source: str) -> tuple
     return data, ColumnIndex.checked(values, *(arrays[name] for name in _COLUMN_ARRAYS))
 
 
-def _written(names: Sequence[Hashable] | None) -> list[Any] | None:
+def _names_to_json(names: Sequence[Hashable] | None) -> list[Any] | None:
     return None if names is None else [name if type(name) is str else _to_json(name) for name in names]
 
 
-def _read(names: list[Any] | None) -> tuple[Hashable, ...] | None:
-    return (
-        None if names is None else tuple([name if type(name) is str else _from_json(name) for name in names])
-    )
+def _names_from_json(names: list[Any] | None) -> tuple[Hashable, ...] | None:
+    if names is None:
+        return None
+    return tuple([name if type(name) is str else _from_json(name) for name in names])
 
 
 def _to_json(name: Any) -> Any:

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from simdsl.compute.arrays import Floats, Indices, Side, spans
 from simdsl.compute.dense.reference import NumpyScorer
-from simdsl.compute.scorer import is_count_program
+from simdsl.compute.scorer import block_by_pairs, is_count_program
 from simdsl.data.dataset import Dataset, Sparse
 from simdsl.language.tree import N, Node, number, substitute
 from simdsl.native.sparse.zeros import skipping_zeros
@@ -22,19 +22,15 @@ class SparseNumpyScorer:
     def __init__(self, program: Node, tables: Sequence[Sparse]) -> None:
         self._n, self._on_counts = tables[0].shape[1], is_count_program(program)
         self._program = program if self._on_counts else of_stored_entries(program, self._n)
-        self.length = 1 + sum(table.nnz // max(1, table.shape[0]) for table in (tables[0], tables[-1]))
-        if_dense = NumpyScorer(program, self._on_counts, self.length).pair_cost
-        self.slowdown = 3 + int(_MERGE_COST * self.length / if_dense)
-        """How many times longer a pair takes than one of dense rows of that length."""
-        self.pair_cost = if_dense * self.slowdown
+        entries = 1 + sum(table.nnz // max(1, table.shape[0]) for table in (tables[0], tables[-1]))
+        if_dense = NumpyScorer(program, self._on_counts, entries).pair_cost
+        self.pair_cost = if_dense * (3 + int(_MERGE_COST * entries / if_dense))
 
     def prepare(self, rows: Sparse, side: Side) -> Dataset:
         return Dataset(rows)
 
     def block(self, x: Dataset, x_slice: slice, y: Dataset, y_slice: slice, out: Floats) -> bool:
-        i, j = np.mgrid[x_slice, y_slice].reshape(2, -1)
-        out[...] = self.pairs(x, i, y, j).reshape(out.shape)
-        return True
+        return block_by_pairs(self, x, x_slice, y, y_slice, out)
 
     def pairs(self, x: Dataset, x_indices: Indices, y: Dataset, y_indices: Indices) -> Floats:
         first, second = csr_array(x.values), csr_array(y.values)

@@ -4,17 +4,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from simdsl.compute.arrays import Floats
+from simdsl.compute.arrays import Floats, Integers
 from simdsl.compute.kernels import kernel
 from simdsl.data.dataset import Sparse, with_width
 from simdsl.native.plan import Features
 from simdsl.native.sparse.merge import feature_kernel
 from simdsl.native.sparse.postings import SCATTER
-
-Integers = NDArray[np.int64]
 
 PADDING = 8
 """Kernels read whole vectors, so up to this far past the last row."""
@@ -41,7 +38,7 @@ class SparseRows:
         self.starts = np.ascontiguousarray(table.indptr, np.int64)
         self.columns = np.concatenate((table.indices, [0]), dtype=np.int64)
         self.values = np.concatenate((table.data, [0]), dtype=np.float64)
-        self.addresses = self.starts.ctypes.data, self.columns.ctypes.data, self.values.ctypes.data
+        self.arrays = self.starts, self.columns, self.values
         self.longest = int(np.diff(self.starts).max(initial=0))
         self.used_width = int(self.columns.max()) + 1
         self._kept: dict[tuple[int, int], Postings] = {}
@@ -55,8 +52,8 @@ class SparseRows:
         """A line for each scalar feature, and the vector features of each entry."""
         scalars = np.empty((len(self._features.scalars), len(self) + PADDING))
         vectors = np.empty((len(self.values), len(self._features.vectors)))
-        results = scalars.ctypes.data, scalars.shape[1], vectors.ctypes.data
-        kernel(feature_kernel, self._features)(*self.addresses, len(self), self.table.shape[1], *results)
+        results = scalars, scalars.shape[1], vectors
+        kernel(feature_kernel, self._features)(*self.arrays, len(self), self.table.shape[1], *results)
         scalars[:, len(self) :] = scalars[:, len(self) - 1, None]
         return scalars, vectors
 

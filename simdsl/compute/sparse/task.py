@@ -3,15 +3,15 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from math import isnan
 from typing import Any
 
 import numpy as np
 
-from simdsl.compute.dense.reference import NumpyScorer
-from simdsl.compute.scorer import Scorer, choose_scorer, is_count_program
+from simdsl.compute.scorer import Scorer, choose_scorer, goes_native, is_count_program
 from simdsl.compute.sparse.reference import SparseNumpyScorer, of_stored_entries
-from simdsl.compute.task import Mend, Task, pair_task, undefined
+from simdsl.compute.task import Mend, Task, dense_task, pair_name, undefined
 from simdsl.data.alignment import moved_columns
 from simdsl.data.bits import Bits
 from simdsl.data.checks import require_bits, require_sparse, require_width
@@ -43,27 +43,23 @@ def sparse_task(
         tables = _with_some_universe(program, tables, masked)
     if counts and _packs_well(tables):
         scorer = choose_scorer(program, engine, n_pairs, tables[0].width)
-        return pair_task(scorer, [require_bits(table) for table in tables], tables, mend)
+        return dense_task(scorer, [require_bits(table) for table in tables], tables, mend)
     if not counts and tables[0].sets and len(tables) > 1:
         tables = _with_sorted_items(tables)
     rows = [require_sparse(table, binary=counts, allow_missing=masked) for table in tables]
 
     def on_nan(i: int, j: int) -> float:
-        u, v = rows[0][i : i + 1], rows[-1][j : j + 1]
-
-        def where() -> str:
-            return f"{tables[0].place(i)} against {tables[-1].place(j)}"
-
+        u, v, where = rows[0][i : i + 1], rows[-1][j : j + 1], partial(pair_name, tables, i, j)
         return mend(_counts(u, v), where) if counts else _mend_vectors(program, u, v, mend, where, tables[0])
 
     scorer = _choose_scorer(program, rows, engine, n_pairs)
-    if len(rows) == 1 and not (counts and _mirrors_itself(scorer, program, rows[0])):
+    if len(rows) == 1 and not (counts and _takes_both_triangles(scorer, program, rows[0])):
         return Task(scorer, rows[0], None, on_nan)
     return Task(scorer, rows[0], rows[-1], on_nan)
 
 
 def _with_some_universe(program: Node, tables: Sequence[Dataset], masked: bool) -> Sequence[Dataset]:
-    """For sets, if the universe does not matter. It gets an item that no set holds, whatever the batch."""
+    """Sets get one more item, which none holds, so that d > 0 in any batch. It raises if d or n matters."""
     if not is_count_program(program):
         nonnegative = all(
             require_sparse(table, allow_missing=masked).data.min(initial=0) >= 0 for table in tables
@@ -101,20 +97,18 @@ def _with_sorted_items(tables: Sequence[Dataset]) -> Sequence[Dataset]:
 
 def _choose_scorer(program: Node, rows: Sequence[Sparse], engine: str, n_pairs: int) -> Scorer:
     reference = SparseNumpyScorer(program, rows)
-    if isinstance(
-        choose_scorer(program, engine, n_pairs * reference.slowdown, reference.length), NumpyScorer
-    ):
+    if not goes_native(program, engine, n_pairs * reference.pair_cost):
         return reference
     from simdsl.compute.sparse.scorer import SparseScorer  # Imports LLVM.
 
     return SparseScorer(program, rows)
 
 
-def _mirrors_itself(scorer: Scorer, program: Node, rows: Sparse) -> bool:
+def _takes_both_triangles(scorer: Scorer, program: Node, rows: Sparse) -> bool:
     """Whether to compute both triangles of a matrix: if that is quicker than a copy, and as symmetric."""
     if scorer.pair_cost > _COPY_COST or rows.shape[0] < _MIN_UNMIRRORED_ROWS:
         return False
-    totals = np.unique(np.diff(rows.indptr))
+    totals = np.unique(np.diff(rows.indptr)).astype(np.int64)
     if len(totals) ** 2 * totals[-1] > rows.shape[0] ** 2 // 64:
         return False
     from simdsl.compute.dense.scorer import score_counts  # Imports LLVM.

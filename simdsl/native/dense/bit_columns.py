@@ -9,10 +9,10 @@ from typing import Any
 
 from llvmlite import ir
 
-from simdsl.language.tree import A, B, C, D, N, Node
+from simdsl.language.tree import Node
 from simdsl.native.code import ARRAY, BIT, BYTE, FLOAT, INT, INT32, VOID, Code, Value
-from simdsl.native.control import set_bits, while_
-from simdsl.native.emit import Emitter
+from simdsl.native.control import any_bit, set_bits, while_
+from simdsl.native.emit import score_from_totals
 from simdsl.native.target import Target
 
 BLOCK_ROWS, COLUMN_BYTES, COLUMN_WORDS = 512, 64, 8
@@ -33,7 +33,7 @@ def list_length(total: Any) -> Any:
 
 
 def total_kernel(target: Target) -> Code:
-    """kernel(rows, count, words, totals)"""
+    """kernel(rows, count, words, totals): the number of 1s in each row."""
     code = Code(VOID, ARRAY, INT, INT, ARRAY)
     rows, count, words, totals = code.arguments
     with code.loop(count) as row:
@@ -105,16 +105,6 @@ def listed_column(block: Value, columns: Value, place: Value) -> Value:
     return block.at(columns.at(place, INT32).load(INT32).cast("zext", INT))
 
 
-def any_bit(words: Value) -> Value:
-    return words.cast("bitcast", ir.IntType(64 * words.lanes), 1).ne(0)
-
-
-def score_of(program: Node, a: Value, x_total: Value, y_total: Value, n: Value) -> Value:
-    c = y_total - a
-    known = {A: a, B: x_total - a, C: c, D: n - x_total - c, N: n}
-    return Emitter(a.code, a.lanes, known).number(program)
-
-
 def column_matrix_kernel(program: Node, n_planes: int, target: Target) -> Code:
     """kernel(lists, x_totals, rows, block, y_totals, first, count, n, out, out_stride) -> any is NaN.
 
@@ -135,18 +125,13 @@ def column_matrix_kernel(program: Node, n_planes: int, target: Target) -> Code:
             for place, plane in enumerate(planes):
                 planes_room.at(place * lanes).store(plane)
             _spread(planes_room, n_planes, lanes, counts_room.at(word * 64, unit), unit)
-        x_total, out_row, nans = total.cast("sitofp", FLOAT).splat(lanes), out.at(row * out_stride), state[1:]
+        x_total, out_row, nans = total.to_float().splat(lanes), out.at(row * out_stride), state[1:]
         with code.loop(count, lanes, nans) as column:
-            out_row.at(column + out_stride).prefetch()
-            a = (
-                counts_room.at(first + column, unit)
-                .load(unit, lanes)
-                .cast("zext", INT32)
-                .cast("sitofp", FLOAT)
-            )
+            out_row.at(column + out_stride).prefetch(to_write=True)
+            a = counts_room.at(first + column, unit).load(unit, lanes).cast("zext", INT32).to_float()
             y_total = y_totals.at(first + column).load(FLOAT, lanes)
-            value = score_of(program, a, x_total, y_total, n.splat(lanes))
-            nans[0] |= value.ne(value).cast("sext", INT)
+            value = score_from_totals(program, a, x_total, y_total, n.splat(lanes))
+            nans[0] |= value.nan_mask()
             out_row.at(column).store_first(value, count - column)
         state[:] = state[0].at(list_length(total), INT32), nans[0]
     return code.finish(any_bit(state[1]).cast("zext", INT))

@@ -1,5 +1,7 @@
 """The tile kernel for count programs. It counts only a; the rest follow from the rows' totals."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,6 +17,7 @@ _TWO_52_BITS = 0x4330000000000000
 _BREADTH = 2
 
 
+@lru_cache
 def count_plan(program: Node) -> Plan:
     c = _Y_TOTAL - DOT
     finish = substitute(program, {A: DOT, B: _X_TOTAL - DOT, C: c, D: N - _X_TOTAL - c})
@@ -60,16 +63,14 @@ def popcount_kernel(plan: Plan, target: Target) -> Code:
             totals = [code.constant(_TWO_52_BITS, INT, lanes)] * len(cells)
             with code.loop(strips.width, run, totals) as first:
                 counts = [code.constant(0, unit, units)] * len(cells)
-                with code.loop((strips.width - first).intrinsic("smin", run), carry=counts) as offset:
+                with code.loop((strips.width - first).at_most(run), carry=counts) as offset:
                     y_words = {y: y.entries(first + offset)[Y].cast("bitcast", INT) for _, y in tile}
                     x_words = [x.entries(first + offset, row)[X].cast("bitcast", INT) for row in range(lanes)]
                     for place, (row, _, y) in enumerate(cells):
-                        counts[place] += _popcount(
-                            (x_words[row] & y_words[y]).cast("bitcast", unit, units), target
-                        )
-                totals[:] = [
-                    total + _widen(count, target) for total, count in zip(totals, counts, strict=True)
-                ]
+                        both = (x_words[row] & y_words[y]).cast("bitcast", unit, units)
+                        counts[place] += _popcount(both, target)
+                for place, count in enumerate(counts):
+                    totals[place] += _widen(count, target)
             for (row, column, _), total in zip(cells, totals, strict=True):
                 strips.total(DOT, row, column).store(total.cast("bitcast", FLOAT) - 2.0**52)
 

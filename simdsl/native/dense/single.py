@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from simdsl.language.tree import A, B, C, D, N, Node, X, Y
+from simdsl.language.tree import N, Node, X, Y
 from simdsl.native.code import BIT, BYTE, FLOAT, INT, INT32, POINTER, Code, Value
-from simdsl.native.emit import Emitter
+from simdsl.native.control import when
+from simdsl.native.emit import Emitter, score_from_totals
 from simdsl.native.target import load
 
 # Offsets in bytes within PyObject and PyArrayObject, which are fixed by NumPy's binary interface.
@@ -41,29 +42,30 @@ def compile_single(program: Node, on_counts: bool) -> Callable[[Any, Any], float
     code = Code(FLOAT, POINTER, POINTER)
     x, y = map(_Array, code.arguments)
     _require(x.length.eq(y.length) & x.dtype.eq(y.dtype))
-    known = {N: x.length.cast("sitofp", FLOAT)}
+    n = x.length.to_float()
     if on_counts:
-        known |= _counts(x, y)
+        code.finish(score_from_totals(program, *_totals(x, y), n))
     else:
         _require(x.dtype.eq(id(np.dtype(np.float64))))
         finite = [code.constant(1, BIT)]
         with code.loop(x.length, carry=finite) as k:
             finite[0] &= (abs(x.entry(k)) < inf) & (abs(y.entry(k)) < inf)
         _require(finite[0])
-    emitter = Emitter(code, 1, known, (x.length, lambda k: {X: x.entry(k), Y: y.entry(k)}))
-    code.finish(emitter.number(program))
+        emitter = Emitter(code, 1, {N: n}, (x.length, lambda k: {X: x.entry(k), Y: y.entry(k)}))
+        code.finish(emitter.number(program))
     # This prototype holds the GIL, so the arrays cannot change shape meanwhile.
     prototype = ctypes.PYFUNCTYPE(ctypes.c_double, ctypes.py_object, ctypes.py_object)
     return load(str(code.module), prototype)  # type: ignore[no-any-return]
 
 
-def _counts(x: _Array, y: _Array) -> dict[Node, Value]:
+def _totals(x: _Array, y: _Array) -> tuple[Value, Value, Value]:
+    """The 1s in both, in x and in y."""
     code = x.length.code
-    # Both, in x, in y; the first stays negative unless one of the types fits and every entry is 0 or 1.
+    # The first stays negative unless one of the types fits.
     totals = code.stack(3)
     totals.store(code.integer(-1))
     for dtype, element in _BIT_TYPES:
-        with code.builder.if_then(x.dtype.eq(id(np.dtype(dtype))).ir):
+        with when(x.dtype.eq(id(np.dtype(dtype)))):
             counts = [code.integer(0)] * 3 + [code.constant(1, BIT)]
             with code.loop(x.length, carry=counts) as k:
                 u, v = x.entry(k, element), y.entry(k, element)
@@ -74,10 +76,10 @@ def _counts(x: _Array, y: _Array) -> dict[Node, Value]:
             for place in range(3):
                 totals.at(place).store(counts[place])
     _require(totals.load(INT) >= 0)
-    a, in_x, in_y = (totals.at(place).load(INT).cast("sitofp", FLOAT) for place in range(3))
-    return {A: a, B: in_x - a, C: in_y - a, D: x.length.cast("sitofp", FLOAT) - in_x - in_y + a}
+    a, in_x, in_y = (totals.at(place).load(INT).to_float() for place in range(3))
+    return a, in_x, in_y
 
 
 def _require(condition: Value) -> None:
-    with condition.code.builder.if_then((~condition).ir):
+    with when(~condition):
         condition.code.finish(condition.code.constant(nan))

@@ -14,7 +14,7 @@ from math import nan
 
 from simdsl.language.tree import ZERO, N, Node, walk
 from simdsl.native.code import BIT, BYTE, FLOAT, INT, POINTER, Code, Value
-from simdsl.native.emit import Bindings, Emitter, scalars_in, start_of, steps
+from simdsl.native.emit import Bindings, Emitter, start_of
 from simdsl.native.plan import Features, Plan
 from simdsl.native.target import Target
 
@@ -58,7 +58,7 @@ class Strips:
         found = [self.code.constant(0, BIT)]
         with self.code.loop(self._rows, self.lanes, found) as first:
             x = self._panel(self._x, first, self.plan.x)
-            self._first, self._height = first, (self._rows - first).intrinsic("smin", self.lanes)
+            self._first, self._height = first, (self._rows - first).at_most(self.lanes)
             fill_sums(x)
             with self.code.loop(self._height, carry=found) as row:
                 has_nan = self._finish_row(x, row, self._out_row(row))
@@ -73,7 +73,7 @@ class Strips:
             # The finish will write here, and would otherwise wait for memory.
             for row in range(self.lanes):
                 for offset in range(0, breadth * self.lanes, 8):
-                    self._out_row(row).at(first + offset).prefetch()
+                    self._out_row(row).at(first + offset).prefetch(to_write=True)
             columns = [first + place * self.lanes for place in range(breadth)]
             yield [(column, self._panel(self._y, column, self.plan.y)) for column in columns]
 
@@ -109,7 +109,7 @@ class Strips:
             value = emitter.number(self.plan.finish)
             if self.plan.suspect is not ZERO:
                 value = emitter.truth(self.plan.suspect).select(nan, value)
-            nans[0] |= value.ne(value).cast("sext", INT)
+            nans[0] |= value.nan_mask()
             out.at(column).store_first(value, self._columns - column)
         return (nans[0] < 0).any()
 
@@ -131,16 +131,11 @@ def finish_kernel(plan: Plan, target: Target) -> Code:
     return strips.emit(lambda x: strips.copy_from_out(*plan.reductions))
 
 
-def term_steps(plan: Plan, reduction: Node) -> int:
-    term = reduction.args[0]
-    return steps(term, {*plan.x.vectors, *plan.y.vectors, *scalars_in(term)})
-
-
 def _fill(strips: Strips, x: Panel, reduction: Node, target: Target) -> None:
     code, plan, term = strips.code, strips.plan, reduction.args[0]
     vectors = {*plan.x.vectors, *plan.y.vectors}
     # A product needs no register but its totals. A long term keeps the processor busy by itself.
-    breadth = 3 if reduction in plan.products else 2 if term_steps(plan, reduction) <= 6 else 1
+    breadth = 3 if reduction in plan.products else 2 if plan.term_steps(reduction) <= 6 else 1
     # Some processors add and multiply in separate units. Where a term leaves the multipliers idle, they take
     # over the running sum as t*1 + total, which rounds the same. The 1 is an argument, or LLVM would fold it.
     # A bare addition would leave them more to do than the adders, so there they take three sums in four.
@@ -151,8 +146,7 @@ def _fill(strips: Strips, x: Panel, reduction: Node, target: Target) -> None:
         cells = [(row, column, y) for row in range(strips.lanes) for column, y in tile]
         emitters = [strips.emitter(x, row, y, column) for row, column, y in cells]
         for emitter in emitters:
-            for scalar in scalars_in(term, vectors):
-                emitter.number(scalar)
+            emitter.hoist(term, vectors)
         totals = [one.like(start_of(reduction))] * len(cells)
         with code.loop(strips.width, carry=totals) as index:
             y_entries = {y: y.entries(index) for _, y in tile}

@@ -17,17 +17,10 @@ from math import inf, nan
 
 from simdsl.language.tree import Node
 from simdsl.native.code import ARRAY, FLOAT, INT, INT32, VOID, Code, Value
-from simdsl.native.control import greater, lesser, set_bits, step_while, when
-from simdsl.native.dense.bit_columns import (
-    BLOCK_ROWS,
-    COLUMN_WORDS,
-    ROUND,
-    any_bit,
-    count_down,
-    listed_column,
-    score_of,
-)
-from simdsl.native.search.selection import Entry, Selection, as_word, is_worse
+from simdsl.native.control import any_bit, as_word, greater, lesser, set_bits, step_while, when
+from simdsl.native.dense.bit_columns import BLOCK_ROWS, COLUMN_WORDS, ROUND, count_down, listed_column
+from simdsl.native.emit import score_from_totals
+from simdsl.native.search.selection import Entry, Selection, is_worse
 from simdsl.native.target import Target
 
 QUERY_FIELDS = ("allowed", "number", "total", "list", "table")
@@ -41,22 +34,19 @@ def table_kernel(program: Node, target: Target) -> Code:
 
     `kinds` holds the first and the last group of each. The tables follow one another, with a vector to spare.
     """
-    code, lanes = (
-        Code(VOID, ARRAY, INT, ARRAY, INT, ARRAY, INT, FLOAT, FLOAT, FLOAT, ARRAY),
-        target.lanes,
-    )
+    code, lanes = Code(VOID, ARRAY, INT, ARRAY, INT, ARRAY, INT, FLOAT, FLOAT, FLOAT, ARRAY), target.lanes
     x_totals, count, y_totals, groups, kinds, n_kinds, n, sign, nan_floor, tables = code.arguments
     line, n = [tables], n.splat(lanes)
     with code.loop(count, carry=line) as place:
         total, table = x_totals.at(place).load(INT), line[0]
-        x_total, length = total.cast("sitofp", FLOAT).splat(lanes), total + 2
+        x_total, length = total.to_float().splat(lanes), total + 2
         with code.loop(groups, carry=line) as group:
-            y_total = y_totals.at(group).load(INT).cast("sitofp", FLOAT).splat(lanes)
+            y_total = y_totals.at(group).load(INT).to_float().splat(lanes)
             most, least = lesser(x_total, y_total), greater(x_total + y_total - n, n.like(0))
-            a = [x_total - code.constants(range(lanes), INT).cast("sitofp", FLOAT)]
+            a = [x_total - code.constants(range(lanes), INT).to_float()]
             with code.loop(total + 1, lanes, a) as misses:
                 # A count that cannot occur takes the value of the nearest that can.
-                score = score_of(program, greater(lesser(a[0], most), least), x_total, y_total, n)
+                score = score_from_totals(program, greater(lesser(a[0], most), least), x_total, y_total, n)
                 line[0].at(misses + 1).store(score * sign.splat(lanes))
                 a[0] -= lanes
             line[0] = line[0].at(length)
@@ -102,10 +92,10 @@ def column_search_kernel(n_planes: int, are_few: bool, target: Target) -> Code:
     share = Value(code, code.builder.udiv((n_bits + n_queries).ir, n_queries.ir)) * COLUMN_WORDS
     with code.loop(n_visits) as visit:
         number = visits.at(visit).load(INT)
-        following = visits.at((visit + 1).intrinsic("smin", n_visits - 1)).load(INT)
+        following = visits.at((visit + 1).at_most(n_visits - 1)).load(INT)
         block, next_block = (columns.at(n * (n_bits + 1) * COLUMN_WORDS) for n in (number, following))
         kind, first_group, least_row = _fields(blocks, number, BLOCK_FIELDS)
-        least_row = least_row.cast("sitofp", FLOAT)
+        least_row = least_row.to_float()
         with code.loop(n_queries) as place:
             before, query, total, listed, table = _fields(queries, place, QUERY_FIELDS)
             costs, listed = tables.at(table + 1), lists.at(listed, INT32)
@@ -113,12 +103,10 @@ def column_search_kernel(n_planes: int, are_few: bool, target: Target) -> Code:
             allowed = _allowed_misses(floors, total, before, least_row, selection.bar(query))
             queries.at(place * len(QUERY_FIELDS)).store(allowed)
             if are_few:
-                _fetch_listed(
-                    next_block, listed, (allowed + 2 * ROUND).intrinsic("smin", total), allowed >= 0
-                )
+                _fetch_listed(next_block, listed, (allowed + 2 * ROUND).at_most(total), allowed >= 0)
             else:
                 with code.loop(share, COLUMN_WORDS) as word:
-                    _fetch(next_block.at(place * share + word))
+                    next_block.at(place * share + word).prefetch(to_write=False)
             with when(allowed >= 0):
                 exists = block.at(n_bits * COLUMN_WORDS).load(INT, COLUMN_WORDS)
                 planes, alive = count_down(block, listed, total, allowed, n_planes, exists)
@@ -169,13 +157,7 @@ def _counter(planes: list[Value], bit: Value) -> Value:
 def _fetch_listed(block: Value, listed: Value, count: Value, is_needed: Value) -> None:
     with when(is_needed & (count > 0)), block.code.loop(count, ROUND) as done:
         for step in range(ROUND):
-            _fetch(listed_column(block, listed, done + step))
-
-
-def _fetch(address: Value) -> None:
-    """Into the second-level cache, for reading. The address need not be a valid one."""
-    read, keep, data = (address.code.constant(number, INT32) for number in (0, 2, 1))
-    address.code.call("llvm.prefetch.p0", VOID, address, read, keep, data)
+            listed_column(block, listed, done + step).prefetch(to_write=False)
 
 
 def _fields(records: Value, place: Value, names: tuple[str, ...]) -> list[Value]:

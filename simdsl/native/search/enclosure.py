@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from simdsl.language.functions import FUNCTIONS
 from simdsl.language.tree import COMPARISONS, INF, LOGIC, ZERO, Node, fold, number
+from simdsl.native.plan import either
 
 _SLACK, _UNDERFLOW = number(Fraction(1, 2**40)), number(Fraction(1, 2**1000))
 
@@ -45,11 +46,6 @@ def enclose(root: Node, part: Node, low: Node, high: Node) -> Enclosure | None:
         return result and result._replace(doubt=either(result.doubt, *(arg.doubt for arg in known)))
 
     return fold(root, step)
-
-
-def either(*conditions: Node) -> Node:
-    cases = [case for case in dict.fromkeys(conditions) if case is not ZERO]
-    return Node("or", *cases) if len(cases) > 1 else cases[0] if cases else ZERO
 
 
 def truth(value: Enclosure) -> Enclosure:

@@ -7,7 +7,7 @@ to cover underflow, and count as infinite from 2^60, before anything can overflo
 """
 
 from fractions import Fraction
-from functools import reduce
+from functools import lru_cache, reduce
 from math import inf
 from typing import NamedTuple
 
@@ -18,15 +18,15 @@ from simdsl.native.code import ARRAY, FLOAT, INT, VOID, Code, Value
 from simdsl.native.control import greater, lesser, when
 from simdsl.native.dense.tiles import PANEL_MULTIPLE, Panel
 from simdsl.native.emit import Emitter, factors
-from simdsl.native.plan import Plan
+from simdsl.native.plan import Plan, either
 from simdsl.native.rearrange import square_base
-from simdsl.native.search.enclosure import either, enclose, truth
+from simdsl.native.search.enclosure import enclose, truth
 from simdsl.native.search.selection import Selection
 from simdsl.native.target import Target
 
 MAX_WIDTH = 2**14 - 1
 
-_SINGLE = ir.FloatType()
+_FLOAT32 = ir.FloatType()
 _LEAST, _MOST, _X_LENGTH, _Y_LENGTH = map(parameter, ("least estimate", "greatest estimate", "|u|", "|v|"))
 _RELATIVE_ERROR = (N + 4) * number(Fraction(1, 2**23))
 
@@ -39,11 +39,10 @@ class Screen(NamedTuple):
     """No more than the cost of a pair with such an estimate; -inf if one may be suspect or undefined."""
 
 
+@lru_cache
 def make_screen(plan: Plan, sign: float) -> Screen | None:
     """For a plan that is not rearranged."""
-    if [node.op for node in plan.reductions] != ["sum"] or not len(plan.x.vectors) == len(
-        plan.y.vectors
-    ) == 1:
+    if [node.op for node in plan.reductions] != ["sum"] or {len(plan.x.vectors), len(plan.y.vectors)} != {1}:
         return None
     (reduction,), (u,), (v,) = plan.reductions, plan.x.vectors, plan.y.vectors
     base = square_base(reduction) or reduction
@@ -64,21 +63,21 @@ def make_screen(plan: Plan, sign: float) -> Screen | None:
     return Screen(plan, subtracts, Node("if", doubt, -INF, score.low if sign > 0 else -score.high))
 
 
-def single_kernel(target: Target) -> Code:
-    """kernel(vectors, n_panels, panel_length, width, centre, singles, sizes): one side of the product.
+def float32_kernel(target: Target) -> Code:
+    """kernel(vectors, n_panels, panel_length, width, centre, floats, sizes): one side of the product.
 
-    `vectors` is where the vector feature starts in the first panel. `singles` gets it less the centre, with a
+    `vectors` is where the vector feature starts in the first panel. `floats` gets it less the centre, with a
     row for each entry. `sizes` gets the sums of its squares, and then its lengths.
     """
     code, lanes = Code(VOID, ARRAY, INT, INT, INT, ARRAY, ARRAY, ARRAY), target.lanes
-    vectors, n_panels, panel_length, width, centre, singles, sizes = code.arguments
+    vectors, n_panels, panel_length, width, centre, floats, sizes = code.arguments
     rows = n_panels * lanes
     with code.loop(rows, lanes) as row:
         squares = [code.constant(0, FLOAT, lanes)]
         with code.loop(width, carry=squares) as k:
             entry = vectors.at(row * panel_length + k * lanes).load(FLOAT, lanes)
             entry -= centre.at(k).load().splat(lanes)
-            singles.at(k * rows + row, _SINGLE).store(entry.cast("fptrunc", _SINGLE))
+            floats.at(k * rows + row, _FLOAT32).store(entry.cast("fptrunc", _FLOAT32))
             squares[0] += entry * entry
         length = squares[0].intrinsic("sqrt") + 2.0**-50
         sizes.at(row).store(squares[0])
@@ -98,12 +97,12 @@ def screen_kernel(screen: Screen, target: Target) -> Code:
     with code.loop(x_rows) as query:
         panel = Panel(x.at((query & -lanes) * (width + len(plan.x.scalars))), plan.x, width, lanes)
         x_squares, x_length = (x_sizes.at(place).load().splat(lanes) for place in (query, x_padded + query))
-        known = {N: width.cast("sitofp", FLOAT).splat(lanes), _X_LENGTH: x_length}
+        known = {N: width.to_float().splat(lanes), _X_LENGTH: x_length}
         of_query = Emitter(code, lanes, {**known, **panel.scalars(query & (lanes - 1))})
         of_query.number(_RELATIVE_ERROR / 2)
 
         def estimate(row: Value) -> Value:
-            product = products.at(query * y_padded + row, _SINGLE).load(_SINGLE, lanes).cast("fpext", FLOAT)
+            product = products.at(query * y_padded + row, _FLOAT32).load(_FLOAT32, lanes).cast("fpext", FLOAT)
             if not screen.subtracts:
                 return product
             return product.times_plus(-2, x_squares + y_sizes.at(row).load(FLOAT, lanes))
@@ -123,7 +122,7 @@ def screen_kernel(screen: Screen, target: Target) -> Code:
             with code.loop(y_rows, stretch) as first:
                 together = least_cost(*(first + place for place in range(0, stretch, lanes)))
                 with when((together <= selection.bar(query)[0].splat(lanes)).any(), likely=False):
-                    count = (y_rows - first).intrinsic("smin", stretch)
+                    count = (y_rows - first).at_most(stretch)
                     selection.sift(
                         query, first_row + first, count, lanes, 2, lambda row: least_cost(first + row)
                     )

@@ -10,10 +10,8 @@ from functools import reduce
 from math import inf, nan
 from operator import or_
 
-from llvmlite import ir
-
 from simdsl.native.code import ARRAY, FLOAT, INT, VOID, Code, Value
-from simdsl.native.control import set_bits, when, while_
+from simdsl.native.control import as_word, set_bits, when, while_
 from simdsl.native.target import Target
 
 OVERREAD = 32
@@ -43,7 +41,7 @@ class Selection:
         return _load(self.heap(query), 0)
 
     def offer(self, query: Value, row: Value, cost: Value) -> None:
-        entry = cost, row.cast("sitofp", FLOAT)
+        entry = cost, row.to_float()
         with when(~is_worse(entry, self.bar(query))):
             own, is_nan = _load(self.heap(query), self.k)[1], cost.ne(cost)
             with when(entry[1].ne(own) & (~is_nan | self._field("lists_nans").ne(0))):
@@ -71,13 +69,13 @@ class Selection:
             bar, bar_row = self.bar(query)
             near = [~(value > bar.splat(lanes)) for value in values]
             with when(reduce(or_, near).any(), likely=False):
-                late = ((first_row + first).cast("sitofp", FLOAT) > bar_row).splat(lanes)
+                late = ((first_row + first).to_float() > bar_row).splat(lanes)
                 passed = code.integer(0)
                 for place, value in enumerate(values):
                     room.at(place * lanes).store(value)
                     mask = near[place] & ~(value.eq(bar.splat(lanes)) & late)
                     passed |= as_word(mask) << place * lanes
-                within = (code.integer(1) << (count - first).intrinsic("smin", lanes * vectors)) - 1
+                within = (code.integer(1) << (count - first).at_most(lanes * vectors)) - 1
                 with set_bits(passed & within) as lane:
                     self.offer(query, first_row + first + lane, room.at(lane).load())
 
@@ -101,8 +99,8 @@ class Selection:
 
     def _list(self, query: Value, entry: Entry) -> None:
         count = self._field("n_listed")
-        slot = self.heap(self._field("n_queries")).at(count.intrinsic("smin", self._field("capacity")) * 3)
-        for place, value in enumerate((query.cast("sitofp", FLOAT), entry[1], entry[0])):
+        slot = self.heap(self._field("n_queries")).at(count.at_most(self._field("capacity")) * 3)
+        for place, value in enumerate((query.to_float(), entry[1], entry[0])):
             slot.at(place).store(value)
         self._state.store(count + 1)
 
@@ -110,11 +108,6 @@ class Selection:
 def is_worse(entry: Entry, other: Entry) -> Value:
     """False for a NaN, so that no undefined pair is passed over."""
     return (entry[0] > other[0]) | (entry[0].eq(other[0]) & (entry[1] > other[1]))
-
-
-def as_word(mask: Value) -> Value:
-    """A bit for each lane."""
-    return mask.cast("bitcast", ir.IntType(mask.lanes), 1).cast("zext", INT)
 
 
 def start_kernel(target: Target) -> Code:
@@ -128,7 +121,7 @@ def start_kernel(target: Target) -> Code:
         heap = selection.heap(query)
         with code.loop(selection.k) as place:
             _store(heap, place, (bar, code.constant(inf)))
-        _store(heap, selection.k, (code.constant(nan), (first_own_row + query).cast("sitofp", FLOAT)))
+        _store(heap, selection.k, (code.constant(nan), (first_own_row + query).to_float()))
     return code.finish()
 
 
@@ -147,12 +140,9 @@ def drain_kernel(target: Target) -> Code:
         with code.loop(selection.k, carry=count) as place:
             cost, row = _load(heap, place)
             with when(row < inf):
-                for array, value in (
-                    (queries, query),
-                    (rows, row.cast("fptosi", INT)),
-                    (scores, cost * sign),
-                ):
-                    array.at(count[0]).store(value)
+                queries.at(count[0]).store(query)
+                rows.at(count[0]).store(row.cast("fptosi", INT))
+                scores.at(count[0]).store(cost * sign)
             count[0] += (row < inf).cast("zext", INT)
     return code.finish(count[0])
 

@@ -6,13 +6,12 @@ at the end. The programs come from `skipping_zeros`, so a row may be padded with
 
 import operator
 from functools import reduce
-from math import pi
 
 from simdsl.language.tree import N, Node, X, Y
-from simdsl.native.code import FLOAT, INT, POINTER, VOID, Code, Value
-from simdsl.native.control import while_
-from simdsl.native.emit import Bindings, Emitter, scalars_in
-from simdsl.native.plan import WEIGHT, Features
+from simdsl.native.code import ARRAY, FLOAT, INT, VOID, Code, Value
+from simdsl.native.control import lane_places, while_
+from simdsl.native.emit import Bindings, Emitter
+from simdsl.native.plan import SALT, Features, salt
 from simdsl.native.target import Target
 
 _PAST_EVERY_COLUMN = 2**63 - 1
@@ -24,14 +23,11 @@ def merge_kernel(program: Node, target: Target) -> Code:
     Each lane lays its two rows side by side in `room`, which holds two vectors for each of their entries,
     and two more. The lanes advance together, since one merge alone would wait on its own loads.
     """
-    code, lanes = Code(VOID, *[POINTER] * 8, INT, FLOAT, POINTER, POINTER), target.lanes
+    code, lanes = Code(VOID, *[ARRAY] * 8, INT, FLOAT, ARRAY, ARRAY), target.lanes
     tables, (count, n, room, out) = (code.arguments[:4], code.arguments[4:8]), code.arguments[8:]
     with code.loop(count, lanes) as first:
-        starts = [
-            table[0].at(table[3].at((first + lane).intrinsic("smin", count - 1)).load(INT))
-            for lane in range(lanes)
-            for table in tables
-        ]
+        places = lane_places(first, count, lanes)
+        starts = [table[0].at(table[3].at(place).load(INT)) for place in places for table in tables]
         ends = [start.at(1).load(INT) for start in starts]
         state = [*(start.load(INT) for start in starts), code.integer(0)]
 
@@ -45,7 +41,7 @@ def merge_kernel(program: Node, target: Target) -> Code:
                     (state[k] < ends[k]).select(table[1].at(state[k]).load(INT), _PAST_EVERY_COLUMN)
                     for k, table in zip(cursors, tables, strict=True)
                 ]
-                least = columns[0].intrinsic("smin", columns[1]).intrinsic("smin", _PAST_EVERY_COLUMN - 1)
+                least = columns[0].at_most(columns[1]).at_most(_PAST_EVERY_COLUMN - 1)
                 for side, k in enumerate(cursors):
                     # A mask, as the processor would guess a branch wrong half the time.
                     taken = columns[side].eq(least).cast("sext", INT)
@@ -70,7 +66,7 @@ def feature_kernel(features: Features, target: Target) -> Code:
     `scalars` gets a line of `stride` values for each scalar feature. `vectors` gets the other features,
     entry by entry, and has room for one more entry.
     """
-    code = Code(VOID, POINTER, POINTER, POINTER, INT, FLOAT, POINTER, INT, POINTER)
+    code = Code(VOID, ARRAY, ARRAY, ARRAY, INT, FLOAT, ARRAY, INT, ARRAY)
     starts, columns, values, count, n, scalars, stride, vectors = code.arguments
     with code.loop(count) as row:
         start, end = starts.at(row).load(INT), starts.at(row + 1).load(INT)
@@ -78,15 +74,14 @@ def feature_kernel(features: Features, target: Target) -> Code:
         length = (end - start).intrinsic("smax", 1)
 
         def entries(k: Value) -> Bindings:
-            weight = 1 / (columns.at(start + k).load(INT).cast("sitofp", FLOAT) + pi)
-            return {X: (start < end).select(values.at(start + k).load(), 0), WEIGHT: weight}
+            entry = (start < end).select(values.at(start + k).load(), 0)
+            return {X: entry, SALT: salt(columns.at(start + k).load(INT))}
 
         emitter = Emitter(code, 1, {N: n}, (length, entries))
         for place, node in enumerate(features.scalars):
             scalars.at(stride * place + row).store(emitter.number(node))
         for place, node in enumerate(features.vectors):
-            for scalar in scalars_in(node):
-                emitter.number(scalar)
+            emitter.hoist(node)
             with code.loop(length) as k:
                 value = emitter.within(entries(k)).number(node)
                 vectors.at((start + k) * len(features.vectors) + place).store(value)

@@ -6,11 +6,13 @@ in order of column, so the totals round as in every other kernel.
 """
 
 from math import nan
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
 
 from simdsl.language.tree import ZERO, N
-from simdsl.native.code import BIT, FLOAT, INT, POINTER, Code, Value
-from simdsl.native.control import when, while_
+from simdsl.native.code import ARRAY, BIT, FLOAT, INT, Code, Value
+from simdsl.native.control import lane_places, when, while_
 from simdsl.native.emit import Bindings, Emitter, start_of
 from simdsl.native.plan import Plan
 from simdsl.native.sparse.zeros import IN_BOTH
@@ -22,36 +24,36 @@ _AHEAD = 128
 
 
 class Operands(NamedTuple):
-    """Addresses and sizes. Lines of scalars, kinds and room are padded, as the kernel takes whole vectors."""
+    """Lines of scalars, kinds and room are padded, as the kernel takes whole vectors."""
 
     x_rows: int
-    x_order: int
+    x_order: NDArray[Any]
     """The rows of x in the order to take them, with equal totals together."""
-    x_starts: int
-    x_columns: int
-    x_vectors: int
-    x_scalars: int
+    x_starts: NDArray[Any]
+    x_columns: NDArray[Any]
+    x_vectors: NDArray[Any]
+    x_scalars: NDArray[Any]
     x_stride: int
     y_rows: int
-    y_scalars: int
+    y_scalars: NDArray[Any]
     y_stride: int
     shift: int
-    buckets: int
+    buckets: NDArray[Any]
     """Where each bucket starts in `postings`."""
-    postings: int
+    postings: NDArray[Any]
     """For each entry of y, its column, its row and its vector features."""
     n_kinds: int
-    kinds: int
+    kinds: NDArray[Any]
     """The distinct totals of the rows of y."""
-    kind_of: int
-    room: int
+    kind_of: NDArray[Any]
+    room: NDArray[Any]
     """A line as long as y for each reduction, and three more."""
-    out: int
+    out: NDArray[Any]
     out_stride: int
 
 
 def postings_kernel(plan: Plan, by_kind: bool, target: Target) -> Code:
-    """kernel(operands, n), which returns whether `out` may hold a NaN. Suspect pairs come out as NaN.
+    """kernel(*operands, n), which returns whether `out` may hold a NaN. Suspect pairs come out as NaN.
 
     With `by_kind`, for a count plan, rows that share nothing take their value from a table by their totals.
     """
@@ -78,7 +80,7 @@ def postings_kernel(plan: Plan, by_kind: bool, target: Target) -> Code:
             value = (
                 block.apart.at(column).load(FLOAT, block.lanes) if by_kind else block.finish(column, known)
             )
-            out.at(column + _AHEAD).prefetch()
+            out.at(column + _AHEAD).prefetch(to_write=True)
             out.at(column).store_first(value, given["y_rows"] - column)
         if by_kind:
             block.finish_met(out, known)
@@ -87,13 +89,10 @@ def postings_kernel(plan: Plan, by_kind: bool, target: Target) -> Code:
 
 class _Block:
     def __init__(self, plan: Plan, by_kind: bool, lanes: int) -> None:
-        self.plan, self.by_kind, self.lanes, self.code = plan, by_kind, lanes, Code(INT, POINTER, FLOAT)
-        operands, self.n = self.code.arguments
-        sizes = ("rows", "stride", "shift", "n_kinds")
-        self.given = {
-            name: operands.at(place).load(INT if name.endswith(sizes) else POINTER)
-            for place, name in enumerate(Operands._fields)
-        }
+        kinds = (INT if kind is int else ARRAY for kind in Operands.__annotations__.values())
+        self.plan, self.by_kind, self.lanes, self.code = plan, by_kind, lanes, Code(INT, *kinds, FLOAT)
+        *operands, self.n = self.code.arguments
+        self.given = dict(zip(Operands._fields, operands, strict=True))
         self._breadth = (self.given["y_rows"] + lanes - 1) & -lanes
         self._table, self.apart, self._met = (self._total(len(plan.reductions) + k, 0) for k in range(3))
         self._n_met, self.nans = self.code.stack(1), self.code.stack(lanes)
@@ -152,9 +151,7 @@ class _Block:
         """The values against the rows of y that share something, a vector of them at a time."""
         code, count = self.code, self._n_met.load(INT)
         with when(count > 0), code.loop(count, self.lanes) as first:
-            rows = [
-                self._met.at((first + k).intrinsic("smin", count - 1)).load(INT) for k in range(self.lanes)
-            ]
+            rows = [self._met.at(place).load(INT) for place in lane_places(first, count, self.lanes)]
             a, totals = (
                 code.gather([line.at(row).load() for row in rows])
                 for line in (self._total(0, 0), self.given["y_scalars"])
@@ -169,7 +166,7 @@ class _Block:
         return self._noted(Emitter(self.code, self.lanes, {**known, **counts}).number(self.plan.finish))
 
     def _noted(self, value: Value) -> Value:
-        self.nans.store(self.nans.load(INT, self.lanes) | value.ne(value).cast("sext", INT))
+        self.nans.store(self.nans.load(INT, self.lanes) | value.nan_mask())
         return value
 
     def _total(self, reduction: int, column: Value | int) -> Value:
