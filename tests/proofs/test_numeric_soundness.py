@@ -16,7 +16,7 @@ from simdsl.proofs.kernels import definite, triangle
 from simdsl.proofs.numeric.pairs import Pairs
 from simdsl.proofs.numeric.properties import LAWS, law_holds
 from simdsl.proofs.setting import Setting
-from tests.proofs.asking import check, values_on
+from tests.proofs.asking import check, equivalent, values_on
 from tests.random_formulas import numeric_formula
 
 # In a pattern, K is likely to be a kernel and D to be a distance. Some are neither.
@@ -149,3 +149,37 @@ def test_witnesses_fail_for_the_oracle_too(seed):
         assert value < 0 or value > 1
     else:
         assert all(map(OBSERVED["normalized"], matrices(f"defined({formula}, 0)", "nonnegative")))
+
+
+# Each of these claims is false only where no search looks.
+
+
+def test_a_term_is_no_function_of_a_part_that_it_also_reduces():
+    measure = sd.measure("sum(abs(x - y) + (abs(x - y) > 1e9 + min(abs(x - y))))")
+    x, y, z = [0, 0], [1e9, 0], [2e9, 0]
+    assert measure(x, z) > measure(x, y) + measure(y, z)
+    assert check(measure, "triangle").status != "proved"
+
+
+def test_a_resolved_form_of_the_fixed_object_can_read_the_other():
+    measure = sd.measure("dist + 1e-12*sum(x)/sum(abs(x))")
+    assert measure([0], [0]) > measure([0], [1e-13])
+    assert equivalent(measure, "dist", fixed="x").status != "proved"
+
+
+def test_a_pole_has_one_sign_whatever_is_known_of_the_divisor():
+    core = " where u = -sum(abs(x - y - 777))"
+    first, second = sd.measure("1/u" + core), sd.measure("max(2/u, 3/(u - (u == 0)) - 1e6)" + core)
+    at, near = ([777], [0]), ([777 + 2**-30], [0])
+    assert first(*at) < first(*near) and second(*at) > second(*near)
+    assert equivalent(first, second).status != "proved"
+
+
+def test_a_link_holds_at_a_score_of_zero():
+    link = equivalent("dist", "dist + sign(dist)").link
+    assert [link.subs("s", score) for score in (0, 2)] == [0, 3]
+
+
+def test_a_sum_of_constants_is_no_constant():
+    assert check("1 + sum(x != x)", "psd").status == "proved"
+    assert check("sum(x == x)/1e9", "normalized").status != "proved"

@@ -24,6 +24,8 @@ MIX = "0.7*presence(jaccard) + 0.3*standardized(gaussian_kernel(1))"
         (MIX, "psd"),
         ("gaussian(rescale(mahalanobis), 0.5, 2)", "maximal"),
         ("rescale(jaccard)", "monotone"),
+        ("weighted(dist, w) + weighted(manhattan, v)", "metric"),
+        ("2*presence(a/(b + c)) + dist", "positive"),
     ],
 )
 def test_a_proof_carries_back(formula, name):
@@ -76,6 +78,49 @@ def test_rescale_clips_and_so_keeps_neither_ranks_nor_triangles():
     measure = sd.measure("rescale(dist)").fit([[0], [1], [2]])
     assert measure([0], [0]) == measure([0], [1]) == measure([1], [2]) == 0 < measure([0], [2])
     assert check(measure, "triangle").status == equivalent(measure, "dist").status == "unknown"
+
+
+def test_rescale_has_other_ends_under_other_views():
+    claim = "presence(rescale(manhattan)) == rescale(manhattan)"
+    assert sd.measure(claim).fit([[5, 0], [1, 1], [0, 9]])([1, 0], [0, 1]) == 0
+    assert prove(claim, domain="binary").status == "unknown"
+
+
+def test_rescale_leaves_no_stray_unknown_for_the_binary_prover():
+    assert check("rescale(jaccard)", "triangle").status == "unknown"
+
+
+@pytest.mark.parametrize("view", ["weighted", "bilinear"])
+def test_two_free_arrays_make_two_views(view):
+    assert prove(f"{view}(dist, w) == {view}(dist, v)").status == "unknown"
+    assert prove(f"{view}(dist, w) <= {view}(2*dist, w)").status == "proved"
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "presence(a/(b + c))*(b + c)",
+        "rescale(b + c)*(a/(b + c))",
+        "P*exp(-P) + dist where P = presence(a/(b + c))",
+    ],
+)
+def test_no_limit_mends_inf_times_zero_across_views(formula):
+    with pytest.raises(sd.UndefinedValueError):
+        sd.measure(formula).fit([[1, 0], [1, 1], [0, 1]])([1, 1], [1, 1])
+    assert check(formula, "positive").status == "unknown"
+
+
+def test_a_step_under_fuzzy_can_cross_a_pole():
+    measure = sd.measure("fuzzy(a/(b - a))")
+    assert measure([1.5, 1], [0.5, 1]) < measure([1.5], [0.5])
+    assert check("a/(b - a)", "monotone", defined_only=True).status == "proved"
+    assert check(measure, "monotone", defined_only=True).status == "unknown"
+
+
+def test_no_link_reads_a_length_that_a_view_has_changed():
+    verdict = equivalent("on(manhattan, 0, 1)", "on(mean_absolute, 0, 1)")
+    assert (verdict.status, verdict.link) == ("proved", None)
+    assert str(equivalent("ranged(manhattan)", "ranged(mean_absolute)").link) == "s/n"
 
 
 def test_presence_is_a_metric_only_on_bits():

@@ -10,7 +10,7 @@ import sympy
 from simdsl.language.functions import FUNCTIONS
 from simdsl.language.tree import INF, ONE, PI, TWO, ZERO, Node, number, parameters_of
 from simdsl.proofs.exact import Undecided, as_tree, ball
-from simdsl.proofs.numeric.claims import defined, eq, every, finite, implies, le, lt, no, some
+from simdsl.proofs.numeric.claims import defined, eq, every, finite, implies, le, lt, no, reductions_in, some
 from simdsl.proofs.replay import evaluate
 from simdsl.symbolic.sympy_form import from_sympy, to_sympy
 
@@ -20,7 +20,7 @@ _BASES = {"log2": TWO, "log10": number(10)}
 
 def axioms(node: Node, earlier: Sequence[Node]) -> Iterator[Node]:
     """About one unknown, and how it stands to those met before."""
-    if not node.reads and not parameters_of(node):
+    if not (node.reads or parameters_of(node) or reductions_in(node)):
         yield from _enclosure(node)
     if node.op == "pow":
         yield from _power(node, [other for other in earlier if other.op == "pow"])

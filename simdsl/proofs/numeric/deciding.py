@@ -24,7 +24,6 @@ from simdsl.proofs.setting import Setting, conjuncts, free_parameters
 from simdsl.proofs.verdict import Example, Verdict, unknown
 from simdsl.proofs.worker import Offer
 from simdsl.symbolic.sympy_form import to_sympy
-from simdsl.symbolic.tidying import tidy
 
 _OPPOSITES = {"ge": "lt", "le": "gt", "eq": "ne", "gt": "le", "lt": "ge"}
 _MOST_REPLAYS = 24
@@ -142,7 +141,7 @@ def _conditions(grid: list[Assignment], failing: list[Assignment]) -> Iterator[N
 
 def _proved_when(question: Question, condition: Node, setting: Setting) -> Verdict | None:
     equal = {part.args[0]: part.args[1] for part in conjuncts(condition) if part.op == "eq"}
-    trees = [tidy(substitute(tree, equal), setting.facts) if equal else tree for tree in question.trees]
+    trees = [substitute(tree, equal) for tree in question.trees]
     return question.prove(trees, _assuming(setting, condition))
 
 

@@ -185,8 +185,11 @@ class Encoding:
         if bottom.op == "number" and bottom.value:
             return u._replace(real=f"(* {_rational(1 / bottom.value)} {u.real})")
         ratio, pole = self._declare("Real"), self._can(bottom, 0)
-        # A divisor that is never positive reaches 0 from below, as the facts have it.
-        at_pole = u.real if 1 in self._facts(bottom).signs else f"(- {u.real})"
+        # u/0 has the sign of u. The facts give it the other for a divisor that is never positive, and a
+        # formula must not change its value with what is known of its parts, so there it may have either.
+        at_pole = u.real
+        if 1 not in self._facts(bottom).signs:
+            at_pole = _if(self._declare("Bool"), u.real, f"(- {u.real})")
         exact = _if(pole, f"(= {ratio} {at_pole})", f"(= (* {ratio} {v.real}) {u.real})")
         self._assert(_or(v.undefined, _if(v.infinite, f"(= {ratio} 0.0)", exact)))
         indeterminate = _or(_and(u.infinite, v.infinite), _and(pole, self._can(top, 0)))

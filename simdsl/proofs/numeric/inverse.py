@@ -7,7 +7,7 @@ import sympy
 
 from simdsl.language.functions import FUNCTIONS
 from simdsl.language.tree import Node, parameters_of, substitute
-from simdsl.proofs.numeric.claims import eq, le
+from simdsl.proofs.numeric.claims import eq, le, lt
 from simdsl.proofs.numeric.pairs import Pairs
 from simdsl.proofs.numeric.transforms import Interval, S, applied, as_function, as_sympy, cores
 from simdsl.symbolic.cases import Expr, NoValue, is_small
@@ -17,8 +17,9 @@ def link_between(first: Node, second: Node, interval: Interval, pairs: Pairs) ->
     """The second function after the inverse of the first, which is undone one layer at a time."""
     if (first.reads | second.reads) - {"n", S.value} or "s" in parameters_of(first + second):
         return None
-    value = sympy.Dummy("s", real=True, positive=interval.has_always(le(0, first), pairs) or None)
-    inverse = value
+    signs = {"positive": lt(0, first), "nonnegative": le(0, first)}
+    sign = next((sign for sign, claim in signs.items() if interval.has_always(claim, pairs)), "real")
+    inverse = sympy.Dummy("s", **{sign: True})
     for layer, inner in pairwise(cores(first, S.reads)):
         if (inverse := _undone(layer, inner, inverse, interval, pairs)) is None:
             return None

@@ -64,6 +64,8 @@ def _through_core(moving: frozenset[str], trees: Sequence[Node], setting: Settin
     values = [setting.resolved(tree) for tree in trees]
     pairs = Pairs.of(setting, *values)
     for core, (first, second) in _shared_cores(trees, moving, setting):
+        if (first.reads | second.reads) & moving:
+            continue  # A resolved form of the fixed object can depend on whether the other equals it.
         inner = setting.resolved(core)
         one, other = extended(first), extended(second)
         claims = [eq(values[0], applied(one, inner)), eq(values[1], applied(other, inner)), defined(inner)]

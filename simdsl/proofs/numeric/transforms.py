@@ -36,6 +36,7 @@ from simdsl.proofs.numeric.claims import (
     lt,
     no,
     outside_reductions,
+    reductions_in,
     unknown_number,
 )
 from simdsl.proofs.numeric.pairs import Pairs
@@ -75,11 +76,15 @@ def generic(tree: Node, setting: Setting) -> Node:
 
 
 def cores(tree: Node, moving: frozenset[str] = DATA) -> list[Node]:
-    """The tree, and each part through which alone it reads the moving variables, from the outside in."""
+    """The tree, and each part through which alone it reads the moving variables, from the outside in.
+
+    A term is no function of a part that it also reduces, as that reads the part at the other entries.
+    """
     found, node = [tree], tree
     while node.op not in REDUCTIONS and (inner := next((u for u in node.args if u.reads & moving), None)):
         node = inner
-        if not substitute(tree, {node: ZERO}).reads & moving:
+        rest = substitute(tree, {node: ZERO})
+        if not rest.reads & moving and not (node.is_vector and reductions_in(rest)):
             found.append(node)
     return found
 
