@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from simdsl.api.atlas import entries
-from simdsl.api.orders import domain_of
+from simdsl.api.orders import needed_domain
 from simdsl.entries.files import read_entries
 from simdsl.entries.library import FOLDER, SUBJECTS, builtin
 
@@ -20,11 +20,11 @@ Each of these {count} names stands for its formula, alone or inside another form
 The ranges, properties and classes are the prover's. `simdsl explain NAME --steps` shows its arguments and
 counterexamples, and [migrating.md](migrating.md) maps other libraries' names to these.
 
-```
-simdsl list WORD                            search names, origins and notes
-simdsl list --like jaccard                  what ranks alike or oppositely, and how values convert
-simdsl list --like "a/(a + 3*(b + c))"      the same for any formula
-simdsl list --require metric --require psd  what is proved to have these properties
+```sh
+simdsl list sokal                           # search names, origins and notes
+simdsl list --like jaccard                  # what ranks alike or oppositely, and how values convert
+simdsl list --like "a/(a + 3*(b + c))"      # the same for any formula
+simdsl list --require metric --require psd  # what is proved to have these properties
 ```
 
 ## Reading the tables
@@ -71,32 +71,11 @@ ORIGINS = """\
 
 The origins are pointers that have not been checked against the papers: look one up before you cite it.
 """
-OWN_ENTRIES = """\
-## Your own entries
+OTHER_FORMULAS = """\
+## Other formulas
 
-A TOML file adds entries. They may use the catalogue's, but cannot replace them.
-
-```toml
-[containment]
-formula = "tversky(weight, 1 - weight)"
-kind = "similarity"
-parameters = [{ name = "weight", default = 0.9, range = "0 <= weight <= 1" }]
-aliases = ["mostly_inside"]
-```
-
-Pass its path, as in `sd.measure("1 - containment", library="mine.toml")`. Only `formula` is required.
-
-| Field | Holds |
-|---|---|
-| `formula` | the text of the measure |
-| `kind` | `"similarity"`, `"distance"`, or `"transfer"` for a function of its first parameter |
-| `parameters` | names, or tables of a `name`, a `default` and a `range` |
-| `aliases` | other names |
-| `domain` | `"binary"`, `"nonnegative"` or `"real"`: the vectors that it is meant for |
-| `undefined` | `"raise"`, to make 0/0 an error instead of a limit |
-| `origin`, `note` | free text |
-
-`--like` and `--require` take `--library` too. The answers above are kept in `simdsl/entries/atlas.json`, each
+`--like` and `--require` also cover [your own entries](language.md#your-own-entries), with `--library`.
+The answers above are kept in `simdsl/entries/atlas.json`, each
 under a digest of the expanded formula, and any other formula goes to the prover. `python docs/make_atlas.py`
 adds what that file lacks and writes this page; with `--all` it derives everything again.
 """
@@ -137,7 +116,7 @@ def page(atlas):
     sections += [ORIGINS, _table(("Name", "Origin", "Notes"), filter(None, map(_notes, builtin().values())))]
     rows = [(_code(name), _names(meanings)) for name, meanings in sorted(builtin().ambiguous.items())]
     lead = "Each of these is an error that lists its meanings."
-    sections += [f"## Ambiguous names\n\n{lead}\n", _table(("Name", "Could mean"), rows), OWN_ENTRIES]
+    sections += [f"## Ambiguous names\n\n{lead}\n", _table(("Name", "Could mean"), rows), OTHER_FORMULAS]
     return "\n".join(sections)
 
 
@@ -154,7 +133,7 @@ def _classes(atlas, domain):
 
 def _row(entry, atlas, classes):
     measure = MEASURES[entry.name]
-    domain = domain_of(measure)
+    domain = needed_domain(measure)
     kind = entry.kind + f", {DATA[domain]}" * (domain != "binary")
     answers = [atlas.answer(measure, name) for name in HEADINGS]
     cells = [MARKS.get(own.status) or f"if {_code(own.condition)}" for own in answers]

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from catalogue_page import PAGE, page
 
 from simdsl.api.atlas import FILE, PROPERTIES, Atlas, derive, entries, row_key, shipped
-from simdsl.api.orders import domain_of
+from simdsl.api.orders import needed_domain
 from simdsl.entries.library import builtin
 from simdsl.proofs.setting import DOMAINS
 
@@ -35,7 +35,7 @@ def row(measure, known, timeout):
     for name in sorted(PROPERTIES, key=lambda name: name != "metric"):
         if name not in found:
             follows = name in ("triangle", "root_metric") and found["metric"] == "yes"
-            found[name] = "yes" if follows else str(derive(measure, name, domain_of(measure), timeout))
+            found[name] = "yes" if follows else str(derive(measure, name, needed_domain(measure), timeout))
     return {name: found[name] for name in ("name", "range", *PROPERTIES)}
 
 
@@ -64,7 +64,7 @@ def save(atlas):
     """One line a formula, so that a change reads well as a diff."""
     parts = (
         f"{json.dumps(scope)}: {{\n"
-        + ",\n".join(f"{json.dumps(key)}: {json.dumps(own)}" for key, own in records.items())
+        + ",\n".join(f"{json.dumps(key)}: {json.dumps(own, default=str)}" for key, own in records.items())
         + "\n}"
         for scope, records in atlas.record.items()
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from numbers import Integral
 
 Span = tuple[int, int]
 
@@ -36,6 +37,12 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     spelling = {name.lower(): name for name in known}
     near = get_close_matches(word.lower(), spelling, n=1, cutoff=0.7)
     return f" Did you mean '{spelling[near[0]]}'?" if near else ""
+
+
+def whole_number(name: str, value: object, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise DataError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)
 
 
 def _underline(text: str, span: Span) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -16,12 +16,13 @@ try:
 except ImportError as error:
     raise ImportError("simdsl.sklearn needs simdsl's 'sklearn' extra: pip install scikit-learn") from error
 
+from simdsl.api.evaluation import task_of
 from simdsl.api.index import Index
 from simdsl.api.measure import Measure
 from simdsl.api.measure import measure as as_measure
 from simdsl.data.dataset import Dataset, Sparse
 from simdsl.data.inputs import as_dataset
-from simdsl.errors import DataError, FormulaError, SimdslError
+from simdsl.errors import DataError, FormulaError, SimdslError, whole_number
 from simdsl.language.views import view_names
 
 __all__ = ["KernelTransformer", "NeighborsTransformer"]
@@ -69,7 +70,7 @@ class _MeasureTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         index = Index(_as_table(X, "the training data"))
         rows = index.data
         measure = measure.fit(rows, threads=self._threads)
-        measure.task(rows, None, engine="numpy", n_pairs=0)  # Checks the values.
+        task_of(measure, rows, None, engine="numpy", n_pairs=0)  # Checks the values.
         for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
         if not rows.sets:
@@ -116,8 +117,8 @@ class NeighborsTransformer(_MeasureTransformer):
 
     def fit(self, X: object, y: object = None) -> Self:
         k, radius = self.n_neighbors, self.radius
-        if k is not None and (isinstance(k, bool) or not isinstance(k, Integral) or k < 1):
-            raise DataError(f"n_neighbors must be a whole number of at least 1, not {k!r}.")
+        if k is not None:
+            whole_number("n_neighbors", k, 1)
         if radius is not None and not (isinstance(radius, Real) and radius >= 0):
             raise DataError(f"radius must be a distance of at least 0, not {radius!r}.")
         measure = as_measure(self.measure)

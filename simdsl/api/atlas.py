@@ -14,7 +14,7 @@ from functools import cache
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from simdsl.api.measure import Measure
-from simdsl.api.orders import Orders, Relation, digest, domain_of
+from simdsl.api.orders import Orders, Relation, digest, needed_domain
 from simdsl.api.verdicts import setting_of
 from simdsl.entries.library import FOLDER, Library, builtin
 from simdsl.errors import FormulaError, did_you_mean
@@ -70,7 +70,7 @@ class Atlas:
         """
         [name] = checked_properties(name)
         row = self.record["rows"].get(row_key(measure), {})
-        own = domain_of(measure)
+        own = needed_domain(measure)
         if name in row and (own == "binary" or DOMAINS.index(domain or own) <= DOMAINS.index(own)):
             return Answer.read(row[name])
         return derive(measure, name, domain, self.timeout)
@@ -109,7 +109,7 @@ class Atlas:
 
     def undecided(self, measure: Measure) -> list[Measure]:
         """Heads of other classes that rank a sample as it does, with no proof either way."""
-        return self.orders(domain_of(measure)).undecided(measure)
+        return self.orders(needed_domain(measure)).undecided(measure)
 
     def orders(self, domain: Domain, *, fixed_x: bool = False) -> Orders:
         scope = f"{domain} classes" + ", x fixed" * fixed_x
@@ -126,7 +126,7 @@ def shipped(timeout: float = DEFAULT_TIMEOUT) -> Atlas:
 
 def entries(library: Library, domain: Domain = "binary") -> list[Measure]:
     """The entries that are measures of this kind of data. Every measure takes 0/1 data."""
-    return [own for own in _measures(library) if DOMAINS.index(domain_of(own)) >= DOMAINS.index(domain)]
+    return [own for own in _measures(library) if DOMAINS.index(needed_domain(own)) >= DOMAINS.index(domain)]
 
 
 @cache
@@ -145,7 +145,7 @@ def checked_properties(require: str | Iterable[str]) -> list[str]:
 
 
 def row_key(measure: Measure) -> str:
-    return digest(measure, domain_of(measure), measure.kind)
+    return digest(measure, needed_domain(measure), measure.kind)
 
 
 def subject(measure: Measure, name: str) -> Measure:
@@ -161,7 +161,7 @@ def subject(measure: Measure, name: str) -> Measure:
 
 def derive(measure: Measure, name: str, domain: Domain | None, timeout: float) -> Answer:
     """Ask the prover. Monotony and shared absences are judged on 0/1 data."""
-    domain = "binary" if name in _OF_COUNTS or domain_of(measure) == "binary" else domain
+    domain = "binary" if name in _OF_COUNTS or needed_domain(measure) == "binary" else domain
 
     def ask(defined_only: bool) -> Verdict:
         question = name.removeprefix("root_")

@@ -89,8 +89,7 @@ class Definition:
 
     @property
     def stated_kind(self) -> Kind | None:
-        entry = self.formula.entry
-        return self.given_kind or (entry.kind if entry and entry.kind != "transfer" else None)
+        return self.given_kind or self.formula.kind
 
     @cached_property
     def kind(self) -> Kind | None:

@@ -34,9 +34,9 @@ class _Place(NamedTuple):
     parent: str | None = None
     reversed: bool = False
     defined_only: bool = False
-    up: str | None = None
-    down: str | None = None
-    """The links to the parent and from it."""
+    up: Any = None
+    down: Any = None
+    """The links to the parent and from it: SymPy forms, or their text if they come from the atlas's file."""
     undecided: Sequence[str] = ()
     """Earlier heads that rank a sample alike, with no proof either way."""
 
@@ -116,9 +116,8 @@ class Orders:
             if up.status == "proved" or up.reversed:
                 if self._fixed_x:
                     return _Place(key, up.reversed, defined_only)
-                links = up.link, self._compare(head, measure, defined_only).link
-                to_head, from_head = (None if link is None else str(link) for link in links)
-                return _Place(key, up.reversed, defined_only, to_head, from_head)
+                down = self._compare(head, measure, defined_only)
+                return _Place(key, up.reversed, defined_only, up.link, down.link)
             # Orders that a sample shows as opposite are refuted at once, whether or not they are opposite.
             undecided[key] = not up.is_decided or (defined_only and self._seems_opposite(measure, head))
         return _Place(undecided=[key for key, is_open in undecided.items() if is_open])
@@ -147,21 +146,23 @@ def _digest(*parts: object) -> str:
     return sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-def domain_of(measure: Measure) -> Domain:
+def needed_domain(measure: Measure) -> Domain:
     return setting_for([measure.formula]).domain
 
 
-def _composed(links: Sequence[str | None]) -> Any:
+def _composed(links: Sequence[Any]) -> Any:
     if None in links:
         return None
     whole = _S
     for link in links:
-        whole = tidy(_read(link).xreplace({_S: whole}))
+        form = _read(link) if isinstance(link, str) else link
+        plain = {own: whole if own.name == "s" else sympy.Symbol(own.name) for own in form.free_symbols}
+        whole = tidy(form.xreplace(plain))
     return whole
 
 
 @cache
 def _read(link: str) -> Any:
-    """The text is SymPy's own print of a link, never a user's."""
+    """The text is SymPy's own print of a link between built-in entries, never a user's."""
     names = set(re.findall(r"\b[^\W\d]\w*\b(?!\()", link)) - {"pi", "E", "oo", "True", "False"}
     return sympy.parse_expr(link, {name: sympy.Symbol(name) for name in names})

@@ -11,10 +11,12 @@ import numpy as np
 
 from simdsl.api import atlas
 from simdsl.api.definition import LibrarySource, value_tree
+from simdsl.api.evaluation import task_of
 from simdsl.api.index import Index
 from simdsl.api.measure import Measure, measure
-from simdsl.api.orders import domain_of as needed_domain
-from simdsl.choose.classes import Clock, domain_of, group
+from simdsl.api.naming import Measures, by_name
+from simdsl.api.orders import needed_domain
+from simdsl.choose.classes import Clock, data_domain, group
 from simdsl.data.dataset import Dataset
 from simdsl.entries.library import builtin, load_library
 from simdsl.errors import DataError, FormulaError, did_you_mean
@@ -25,12 +27,13 @@ from simdsl.language.views import view_names
 from simdsl.language.words import canonical
 from simdsl.views.domains import has_missing
 
-Given = str | Measure | Iterable[str | Measure] | Mapping[str, str | Measure]
 Grid = Mapping[str, Iterable[Any]]
 
 # The values to try, by how many parameters need some. Of settings that score alike, the first wins.
 _LADDERS = {1: (1, 2, 0.5, 1.5, 0.75, 3, 0.25, 4, 0.1, 10), 2: (1, 2, 0.5, 4, 0.25), 3: (1, 2, 0.5)}
 _MOST_SETTINGS = 1000
+_FEWEST_NAMES = 20
+_OF_COMPLETE_ROWS = frozenset({"triangle", "metric", "root_metric", "psd"})
 
 
 class Setting(NamedTuple):
@@ -63,15 +66,13 @@ class Table:
 
     def __init__(self, data: Dataset) -> None:
         self.data, self.has_text, self.has_holes = data, bool(data.categories), has_missing(data)
-        known = data
         self.has_strangers = False
         if self.has_holes:
             cells = data.to_dense()
-            known = replace(data, values=np.nan_to_num(cells, nan=0))
             patterns = np.unique(cells == cells, axis=0)
             fewest = Index(patterns).search(patterns, measure("a", kind="distance"), k=1)
             self.has_strangers = any(hit.scores[0] == 0 for hit in fewest)
-        self.domain: Domain = "real" if self.has_text else domain_of(known)
+        self.domain: Domain = "real" if self.has_text else data_domain(data)
 
     @property
     def is_plain(self) -> bool:
@@ -100,12 +101,21 @@ class Table:
 
 def gather(
     table: Table,
-    given: Given | None,
+    given: Measures | None,
     require: Sequence[str],
     grid: Grid,
     library: LibrarySource,
     timeout: float,
 ) -> Field:
+    if not isinstance(grid, Mapping):
+        raise FormulaError(
+            f"The grid is a dict of values by parameter, such as {{'p': [1, 2]}}, not {grid!r}."
+        )
+    for quality in _OF_COMPLETE_ROWS.intersection(require) if table.has_holes else ():
+        raise DataError(
+            f"With missing cells, each pair is compared on other columns, so no measure keeps {quality!r}. "
+            "Fill the cells in (--fill), leave their rows or columns out, or do not require it."
+        )
     known, found = atlas.shipped(timeout), Field()
     values = {canonical(name): _values(name, own) for name, own in grid.items()}
     measures = _catalogue(table, library) if given is None else _own(given, library, values)
@@ -145,23 +155,23 @@ def _catalogue(table: Table, library: LibrarySource) -> dict[str, Measure]:
         except FormulaError:
             return False
 
+    for j, texts in table.data.categories.items():
+        if len(texts) >= max(_FEWEST_NAMES, 0.9 * len(table.data)):
+            raise DataError(
+                f"Column {table.data.column_name(j)!r} holds names, which say nothing of a row's neighbours. "
+                "Leave it out (--drop), or make it the labels (--labels, or a DataFrame's index)."
+            )
     return {own.text: own for own in atlas.entries(load_library(library), table.domain) if applies(own)}
 
 
-def _own(given: Given, library: LibrarySource, grid: Grid) -> dict[str, Measure]:
-    listed = [given] if isinstance(given, str | Measure) else given
-    pairs = listed.items() if isinstance(listed, Mapping) else ((None, own) for own in listed)
-    measures: dict[str, Measure] = {}
-    for name, formula in pairs:
-        own = measure(formula, library=library)
+def _own(given: Measures, library: LibrarySource, grid: Grid) -> dict[str, Measure]:
+    measures = by_name(given, library)
+    for name, own in measures.items():
         own.formula.require_letters(own.library, grid)
         if not own.formula.free:
             own.require_kind()
-        name = str(own if name is None else name)
         # A fit that came with it may have seen the rows that are to be held out.
-        own = Measure(own.text.strip(), own.values, own.given_kind, own.undefined, own.library)
-        if measures.setdefault(name, own) != own:
-            raise FormulaError(f"Two different candidates are written {name}. Name them in a dict.")
+        measures[name] = Measure(own.text.strip(), own.values, own.given_kind, own.undefined, own.library)
     if not measures:
         raise FormulaError("There are no candidates. Leave them out to try the catalogue.")
     return measures
@@ -202,7 +212,7 @@ def _settings(own: Measure, choices: Sequence[Mapping[str, Any]], table: Table) 
             setting.require_kind()
             setting = table.adapted(setting)
             if not (setting.needs_fit or (table.is_counted(setting) and table.data.width_known)):
-                setting.task(table.data, None, engine="numpy", n_pairs=1)
+                task_of(setting, table.data, None, engine="numpy", n_pairs=1)
             settings.append(Setting(choice, setting))
         except (FormulaError, DataError) as error:
             faults.append(error)
@@ -227,9 +237,9 @@ def _as_operand(own: Measure) -> str:
 
 
 def _stored(candidates: list[Candidate], table: Table, known: atlas.Atlas) -> list[list[Candidate]]:
-    by_name = {own.name: own for own in candidates}
+    named = {own.name: own for own in candidates}
     classes = known.classes([own.written for own in candidates], table.domain, fixed_x=True)
-    return [[by_name[member.text] for member in members] for members in classes]
+    return [[named[member.text] for member in members] for members in classes]
 
 
 def _proved(candidates: list[Candidate], table: Table, known: atlas.Atlas) -> list[list[Candidate]]:
@@ -237,16 +247,15 @@ def _proved(candidates: list[Candidate], table: Table, known: atlas.Atlas) -> li
 
     The shortest formula of a class comes first, as a longer one, like exp(-dist), may round rows into ties.
     """
-    by_name = {own.name: own for own in candidates}
+    named = {own.name: own for own in candidates}
     fixed = {
         own.name: own.written for own in candidates if not (own.written.formula.free or own.written.needs_fit)
     }
     grouping = group(fixed, table.domain, Clock(known.timeout), fixed="x", data=table.data)
     classes = {
-        members.first: sorted((by_name[name] for name in members), key=_length)
-        for members in grouping.classes
+        members.first: sorted((named[name] for name in members), key=_length) for members in grouping.classes
     }
-    return [classes.get(name, [own]) for name, own in by_name.items() if name in classes or name not in fixed]
+    return [classes.get(name, [own]) for name, own in named.items() if name in classes or name not in fixed]
 
 
 def _length(own: Candidate) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import combinations, permutations
 from typing import Any, Literal, TypeVar
@@ -12,10 +12,11 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 import sympy
 
+from simdsl.api.evaluation import task_of
 from simdsl.api.measure import Measure
 from simdsl.api.verdicts import equivalent
-from simdsl.compute import matrix
 from simdsl.compute.arrays import Floats
+from simdsl.compute.matrix import Matrix
 from simdsl.data.bits import Bits
 from simdsl.data.checks import is_binary
 from simdsl.data.dataset import Dataset
@@ -23,6 +24,7 @@ from simdsl.errors import SimdslError
 from simdsl.language.entry import Domain
 from simdsl.proofs.verdict import Verdict, unknown
 from simdsl.proofs.worker import checked_timeout
+from simdsl.views.domains import has_missing
 
 T = TypeVar("T")
 Kinship = Literal["neighbours", "defined", "defined neighbours", "opposite", "unknown"]
@@ -107,11 +109,13 @@ class Clock:
             self.left -= time.monotonic() - started
 
 
-def domain_of(data: Dataset) -> Domain:
-    """The narrowest that holds the data."""
+def data_domain(data: Dataset) -> Domain:
+    """The narrowest that holds the cells that are not missing."""
     if isinstance(data.values, Bits) or is_binary(data):
         return "binary"
     cells = data.values if isinstance(data.values, np.ndarray) else data.values.data
+    if has_missing(data) and not data.categories and ((cells == 0) | (cells == 1) | np.isnan(cells)).all():
+        return "binary"
     return "real" if np.fmin.reduce(cells, axis=None) < 0 else "nonnegative"
 
 
@@ -231,8 +235,8 @@ def _probe(domain: Domain) -> Dataset:
 def _nearness(measure: Measure, rows: Dataset) -> Floats:
     """High for like rows, and NaN where the measure has no value."""
     try:
-        task = measure.task(rows, None, engine="numpy", n_pairs=len(rows) ** 2)
-        values = matrix.pairwise(task.scorer, task.x, threads=1)
+        task = task_of(measure, rows, None, engine="numpy", n_pairs=len(rows) ** 2)
+        values = Matrix(replace(task, allows_nan=True), threads=1).pairwise()
     except SimdslError:
         return np.full((len(rows), len(rows)), np.nan)
     return (values if measure.require_kind() == "similarity" else -values).clip(-_HUGE, _HUGE)

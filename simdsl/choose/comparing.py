@@ -5,30 +5,29 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from math import comb
-from numbers import Integral
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from simdsl.api.definition import LibrarySource
-from simdsl.api.measure import Measure, measure
+from simdsl.api.measure import Measure
+from simdsl.api.naming import Measures, by_name
 from simdsl.api.verdicts import setting_of
 from simdsl.choose.agreement import Findings, Queries, Scores, degree, survey
-from simdsl.choose.classes import Clock, EquivalenceClass, domain_of, group
+from simdsl.choose.classes import Clock, EquivalenceClass, data_domain, group
 from simdsl.choose.compare_severity import severities
 from simdsl.choose.comparison import Comparison
+from simdsl.choose.reasons import by_reason
 from simdsl.compute.arrays import Floats, Indices
 from simdsl.compute.matrix import Progress
 from simdsl.compute.schedule import thread_count
 from simdsl.data.dataset import Dataset
 from simdsl.data.inputs import as_dataset
-from simdsl.errors import DataError, FormulaError, UndefinedValueError
-from simdsl.language.entry import Domain, Entry
+from simdsl.errors import DataError, FormulaError, UndefinedValueError, whole_number
+from simdsl.language.entry import Domain
 from simdsl.proofs.setting import DOMAINS
 from simdsl.proofs.worker import DEFAULT_TIMEOUT
-
-Given = str | Measure | Entry
 
 _STAND_IN_WIDTH = 10
 _MOST_EXACT_ROWS, _LEAST_QUERIES = 3000, 200
@@ -37,7 +36,7 @@ _BLURRED = 0.9995
 
 
 def compare(
-    measures: Iterable[Given] | Mapping[str, Given],
+    measures: Measures,
     data: object = None,
     *,
     k: int | None = None,
@@ -61,7 +60,7 @@ def compare(
     ({jaccard, 1 - dice}, {ochiai})
     """
     given, clock, n_threads = _named(measures, library), Clock(timeout), thread_count(threads)
-    random = np.random.default_rng(_whole("seed", seed, 0))
+    random = np.random.default_rng(whole_number("seed", seed, 0))
     if data is None:
         domain = setting_of(list(given.values()), domain=domain).domain
         rows, source = _stand_in(domain, random)
@@ -70,7 +69,7 @@ def compare(
         if len(rows) < 2:
             raise DataError(f"A ranking needs at least 2 rows, but the data has {len(rows)}.")
         domain, source = _holding(rows, domain), f"the {len(rows):,} rows of {rows.source or 'the data'}"
-    k = min(10, max(1, (len(rows) - 1) // 2)) if k is None else min(_whole("k", k, 1), len(rows) - 1)
+    k = min(10, max(1, (len(rows) - 1) // 2)) if k is None else min(whole_number("k", k, 1), len(rows) - 1)
     asked = _queries(rows, queries, random)
     is_cube = data is None and domain == "binary" and len(asked.rows) == len(rows)
     if is_cube and not any(m.is_composed for m in given.values()):
@@ -129,35 +128,23 @@ def compare(
     )
 
 
-def _named(measures: Iterable[Given] | Mapping[str, Given], library: LibrarySource) -> dict[str, Measure]:
-    """A measure that is listed twice counts once. Different ones with one text are numbered."""
+def _named(measures: Measures, library: LibrarySource) -> dict[str, Measure]:
     if isinstance(measures, str) or not isinstance(measures, Iterable):
         raise FormulaError(
             'compare takes a list of measures, such as ["jaccard", "dice"], or a dict of them.'
         )
-    named: dict[str, Measure] = {}
-    entries = list(measures.items() if isinstance(measures, Mapping) else ((None, m) for m in measures))
-    for key, given in entries:
-        own = given if isinstance(given, Measure) else measure(given, library=library)
+    listed = measures if isinstance(measures, Mapping) else list(measures)
+    named = by_name(listed, library)
+    for own in named.values():
         own.formula.require_values(own.library)
         own.require_kind()
-        name = text = " ".join(str(own if key is None else key).split()) if not isinstance(key, str) else key
-        for number in range(2, len(named) + 2):
-            name = name if named.get(name, own) == own else f"{text} ({number})"
-        named[name] = own
-    if len(entries) < 2:
-        raise FormulaError(f"A comparison needs at least 2 measures, not {len(entries)}.")
+    if len(listed) < 2:
+        raise FormulaError(f"A comparison needs at least 2 measures, not {len(listed)}.")
     return named
 
 
-def _whole(name: str, value: object, least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise DataError(f"{name} must be a whole number of at least {least}, not {value!r}.")
-    return int(value)
-
-
 def _holding(data: Dataset, asked: Domain | None) -> Domain:
-    own = domain_of(data)
+    own = data_domain(data)
     if asked not in (None, *(wider := DOMAINS[DOMAINS.index(own) :])):
         raise DataError(f"For this data, domain must be {' or '.join(map(repr, wider))}, not {asked!r}.")
     return asked or own
@@ -178,7 +165,9 @@ def _stand_in(domain: Domain, random: np.random.Generator) -> tuple[Dataset, str
 def _queries(data: Dataset, wanted: int | str | None, random: np.random.Generator) -> Queries:
     if wanted is None:
         wanted = max(_LEAST_QUERIES, _MOST_EXACT_ROWS**2 // len(data))
-    count = len(data) if wanted == "all" else min(_whole("queries, unless 'all',", wanted, 2), len(data))
+    count = (
+        len(data) if wanted == "all" else min(whole_number("queries, unless 'all',", wanted, 2), len(data))
+    )
     rows = np.arange(count) if count == len(data) else np.sort(random.choice(len(data), count, replace=False))
     return Queries(data, rows, np.ones(count))
 
@@ -204,9 +193,7 @@ def _pairs(queries: Queries, random: np.random.Generator) -> tuple[Indices, Indi
 
 def _require_some(usable: Mapping[str, Measure], skipped: Mapping[str, str]) -> None:
     if not usable:
-        names = {reason: [name for name in skipped if skipped[name] == reason] for reason in skipped.values()}
-        lines = "".join(f"\n  {', '.join(own)}: {reason}" for reason, own in names.items())
-        raise DataError(f"None of the measures has values on this data.{lines}")
+        raise DataError(f"None of the measures has values on this data.{by_reason(skipped)}")
 
 
 def _sharpest(

@@ -13,7 +13,7 @@ import pandas as pd
 
 from simdsl.compute.arrays import Indices
 from simdsl.data.dataset import Dataset
-from simdsl.errors import DataError
+from simdsl.errors import DataError, whole_number
 
 DEFAULT_K = 5
 # Tuning needs a fold to test on, one to tune on and one of neighbours, and takes a pass for each.
@@ -63,7 +63,25 @@ def split_off(data: Dataset, labels: Any) -> tuple[Dataset, Any]:
     """The features, and a class for each row: from a column, matched by the rows' labels, or as they come."""
     if isinstance(labels, str | int):
         return data.drop([labels]), data.select([labels]).to_frame().iloc[:, 0]
-    return data, _for_rows(data, labels, "classes")
+    classes = _for_rows(data, labels, "classes")
+    copies = _copies(data, classes, labels)
+    return data.drop(copies) if copies else data, classes
+
+
+def _copies(data: Dataset, classes: Any, labels: Any) -> list[Any]:
+    """The columns that the classes were taken from, as in select(frame, frame["type"]).
+
+    They would give the answer away. One of numbers must also have their name, as a trait may equal them.
+    """
+    given = labels.columns[0] if isinstance(labels, pd.DataFrame) else getattr(labels, "name", None)
+    names = {data.column_name(j) for j in data.categories} | {given}.intersection(data.columns or ())
+    known = pd.notna(classes := np.asarray(classes, object))
+
+    def is_copy(name: Any) -> bool:
+        cells = data.select([name]).to_frame().iloc[:, 0].to_numpy(object)[known]
+        return bool(pd.notna(cells).all() and (cells == classes[known]).all())
+
+    return list(filter(is_copy, names))
 
 
 def _for_rows(data: Dataset, values: Any, what: str) -> Any:
@@ -99,13 +117,10 @@ def _matched(data: Dataset, values: pd.Series[Any], what: str) -> Any:
 
 
 def deal(data: Dataset, labels: Any, folds: Any, k: int | None, per_class: int | None, seed: int) -> Folds:
-    for name, value, least in (("k", k, 1), ("per_class", per_class, 2), ("seed", seed, 0)):
-        if value is not None and (
-            isinstance(value, bool) or not isinstance(value, Integral) or value < least
-        ):
-            raise DataError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    k = None if k is None else whole_number("k", k, 1)
+    per_class = None if per_class is None else whole_number("per_class", per_class, 2)
     label, names = _codes(labels)
-    shuffled = np.random.default_rng(seed).permutation(len(data))
+    shuffled = np.random.default_rng(whole_number("seed", seed, 0)).permutation(len(data))
     shuffled = shuffled[label[shuffled] >= 0]
     by_class = shuffled[np.argsort(label[shuffled], kind="stable")]
     fold = _folds(data, folds, by_class)
@@ -116,8 +131,8 @@ def deal(data: Dataset, labels: Any, folds: Any, k: int | None, per_class: int |
     if len(names) - len(rare) < 2 or 2 * len(kept) < len(by_class):
         raise DataError(
             "Selection needs two classes or more that span two folds, and most rows in such classes. "
-            f"Of {len(names):,} classes in {len(by_class):,} rows, {len(names) - len(rare):,} are such, with "
-            f"{len(kept):,} rows. If the target is a measurement, cut it into ranges first."
+            f"Here that holds for {len(names) - len(rare):,} of {len(names):,} classes, and {len(kept):,} of "
+            f"{len(by_class):,} rows. If the target is a measurement, cut it into ranges first."
         )
     if isinstance(folds, Integral):
         fold = _folds(data, folds, kept)

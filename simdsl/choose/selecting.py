@@ -8,10 +8,12 @@ import numpy as np
 
 from simdsl.api.atlas import checked_properties
 from simdsl.api.definition import LibrarySource
+from simdsl.api.naming import Measures
 from simdsl.choose import scores
-from simdsl.choose.candidates import Candidate, Field, Given, Grid, Table, gather
+from simdsl.choose.candidates import Candidate, Field, Grid, Table, gather
 from simdsl.choose.cells import by_cells
 from simdsl.choose.folds import Folds, deal, split_off
+from simdsl.choose.reasons import by_reason
 from simdsl.choose.selection import Result, Selection
 from simdsl.choose.votes import Credits, Outcome, by_blocks
 from simdsl.compute.matrix import Progress
@@ -23,13 +25,11 @@ from simdsl.data.memory import require_memory
 from simdsl.errors import DataError
 from simdsl.proofs.worker import DEFAULT_TIMEOUT, checked_timeout
 
-_REASONS_SHOWN = 3
-
 
 def select(
     data: object,
     labels: object,
-    candidates: Given | None = None,
+    candidates: Measures | None = None,
     *,
     require: str | Iterable[str] = (),
     grid: Grid | None = None,
@@ -65,11 +65,14 @@ def select(
         features = replace(features, values=require_bits(features))
     dealt = deal(features, classes, folds, k, per_class, seed)
     table = Table(dealt.data)
-    field = gather(table, candidates, require, grid or {}, library, timeout)
+    field = gather(table, candidates, require, {} if grid is None else grid, library, timeout)
     outcomes = _run(field.candidates, table, dealt, threads, progress)
     results = _ranked(field, outcomes, dealt, len(features))
     if not results:
-        raise _nothing_left(field)
+        raise DataError(
+            f"No measure is left: {len(field.skipped)} cannot run on this data, and {len(field.excluded)} "
+            f"lack a required property.{by_reason(field.skipped | field.excluded)}"
+        )
     row_folds = np.full(len(features), -1)
     row_folds[dealt.positions] = dealt.fold
     sizes = dict(zip(dealt.names, dealt.sizes.sum(axis=0).tolist(), strict=True))
@@ -160,12 +163,3 @@ def _ranked(field: Field, outcomes: list[list[Outcome]], folds: Folds, n_rows: i
         )
         for own, final, by_fold, credits in scored
     )
-
-
-def _nothing_left(field: Field) -> DataError:
-    reasons = [f"\n  {name}: {why}" for name, why in (field.skipped | field.excluded).items()]
-    more = f"\n  and {len(reasons) - _REASONS_SHOWN} more" * (len(reasons) > _REASONS_SHOWN)
-    counts = (
-        f"{len(field.skipped)} cannot run on this data, and {len(field.excluded)} lack a required property"
-    )
-    return DataError(f"No measure is left: {counts}.{''.join(reasons[:_REASONS_SHOWN])}{more}")

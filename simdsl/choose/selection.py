@@ -17,10 +17,11 @@ from simdsl.choose.scores import CONFIDENCE
 from simdsl.choose.votes import Credits
 from simdsl.compute.arrays import Indices
 from simdsl.errors import FormulaError, did_you_mean
+from simdsl.proofs.wording import html_table, listed
 
 TOP = 10
 
-_WIDTH, _NAMES_SHOWN = 100, 3
+_WIDTH, _MOST_EQUIVALENT = 100, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,14 +153,12 @@ class Selection:
         def tagged(tag: str, texts: Sequence[str]) -> str:
             return "".join(f'<{tag} style="text-align: left">{escape(text)}</{tag}>' for text in texts)
 
-        (head, *rows), (headline, *verdict) = self._rows(TOP), self._verdict()
-        body = "".join(f"<tr>{tagged('td', row)}</tr>" for row in rows)
+        headline, *verdict = self._verdict()
         causes = tagged("li", [f"{name}: {cause}" for name, cause in self.skipped.items()])
         details = f"<details><summary>Why they were skipped</summary><ul>{causes}</ul></details>"
         return (
             f"<div><p><b>{escape(headline)}</b></p>{tagged('p', verdict)}"
-            f"<table><thead><tr>{tagged('th', head)}</tr></thead><tbody>{body}</tbody></table>"
-            f"{tagged('p', self._notes(TOP))}"
+            f"{html_table(self._rows(TOP))}{tagged('p', self._notes(TOP))}"
             f"{causes and details}</div>"
         )
 
@@ -193,7 +192,7 @@ class Selection:
                     "{:.3f} to {:.3f}".format(*result.interval),
                     "" if is_best else "{:+.3f} to {:+.3f}".format(*result.behind),
                     "best" if is_best else "tie" if result.tied else "worse",
-                    _listed(result.equivalent, top and _NAMES_SHOWN - 1),
+                    _listed(result.equivalent, top and _MOST_EQUIVALENT),
                 ]
             )
         return rows
@@ -227,8 +226,7 @@ class Selection:
 
 
 def _listed(names: Sequence[str], most: int | None) -> str:
-    shown = names[:most]
-    return ", ".join(shown) + f" and {len(names) - len(shown):,} more" * (len(shown) < len(names))
+    return listed(names, most or len(names))
 
 
 def _record(result: Result) -> dict[str, Any]:

@@ -96,7 +96,7 @@ def _start_prover() -> None:
 def _selected(measures: list["Measure"], like: str | None, require: list[str], catalogue: Any) -> Findings:
     from simdsl.api.atlas import checked_properties, shipped
     from simdsl.api.measure import measure
-    from simdsl.api.orders import domain_of
+    from simdsl.api.orders import needed_domain
     from simdsl.proofs.setting import Setting
     from simdsl.proofs.wording import listed, said
 
@@ -111,7 +111,7 @@ def _selected(measures: list["Measure"], like: str | None, require: list[str], c
         }
         if undecided := [own.text for own in atlas.undecided(model)]:
             _remark(f"Alike on a sample, but not proved: {listed(undecided)}.")
-        proved = f"proved to rank as {model} does, or in reverse, on {Setting(domain_of(model))}"
+        proved = f"proved to rank as {model} does, or in reverse, on {Setting(needed_domain(model))}"
         _remark(f"Entries {proved}:" if findings else f"No entry is {proved}.")
     for name in require:
         answers = {own.text: atlas.answer(own, name).status for own in measures if own.text in findings}

@@ -1,6 +1,7 @@
 """Writing a file so that it is either complete or untouched."""
 
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -20,9 +21,8 @@ def atomic_write(path: str | os.PathLike[str], *, size: int = 0) -> Iterator[Bin
     require_writable(path)
     given = Path(path).expanduser()
     try:
-        if given.exists() and not given.is_file():
-            # A device or a pipe must not be replaced.
-            with given.open("wb") as stream:
+        if _is_stream(given):
+            with given.open("ab") as stream:
                 yield stream
         else:
             with _replacing(Path(os.path.realpath(given)), size) as stream:
@@ -43,12 +43,18 @@ def require_writable(path: str | os.PathLike[str]) -> None:
         raise DataError(f"Cannot write {path}: it names a folder. Give the name of a file.")
     if os.path.exists(given) and not os.access(given, os.W_OK):
         raise DataError(f"Cannot write {path}: it is read-only.")
-    if os.path.exists(given) and not os.path.isfile(given):
+    if _is_stream(Path(given)):
         return
     if not os.path.isdir(folder := os.path.dirname(target)):
         raise DataError(f"Cannot write {path}: there is no folder {folder}.")
     if not os.access(folder, os.W_OK):
         raise DataError(f"Cannot write {path}: its folder is read-only.")
+
+
+def _is_stream(path: Path) -> bool:
+    """A device or a pipe must not be replaced, nor the file that /dev/stdout leads to."""
+    is_descriptor = re.fullmatch(r"/dev/std(out|err)|/(dev|proc/\w+)/fd/\d+", os.path.abspath(path))
+    return bool(is_descriptor) or (os.path.exists(path) and not os.path.isfile(path))
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import sys
 from codecs import BOM_UTF8
 from collections.abc import Container, Iterable
 from dataclasses import replace
-from numbers import Integral, Real
+from numbers import Real
 from pathlib import PurePath
 from typing import IO, Any
 
@@ -21,7 +21,7 @@ from simdsl.data.formats.fps import read_fps
 from simdsl.data.formats.labels import dropped_columns, find_columns
 from simdsl.data.formats.options import Options
 from simdsl.data.formats.parquet import read_parquet
-from simdsl.errors import DataError
+from simdsl.errors import DataError, whole_number
 
 FORMATS = ("csv", "tsv", "excel", "parquet", "npy", "npz", "mtx", "fps", "basket")
 
@@ -86,8 +86,11 @@ def read(
     name, content = _content(path)
     separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator or "", separator)
     _check_arguments(format, separator, decimal, skip_lines)
-    _check_numbers(fill, threads)
-    threads = min(threads or os.cpu_count() or 1, _MOST_THREADS)
+    if not (fill is None or isinstance(fill, Real)):
+        raise DataError(f"fill is the number that missing cells get, not {fill!r}.")
+    threads = min(
+        (os.cpu_count() or 1) if threads is None else whole_number("threads", threads, 1), _MOST_THREADS
+    )
     drop, text = _several(drop), _several(text)
     options = Options(name, labels, drop, text, header, separator, decimal, skip_lines, sheet, like, threads)
     if not content.removeprefix(BOM_UTF8):
@@ -142,13 +145,6 @@ def _check_arguments(
         raise DataError(f"The decimal mark is '.' or ',', not {decimal!r}.")
     if isinstance(skip_lines, str) or not isinstance(skip_lines, Container):
         raise DataError(f"skip_lines holds line numbers, such as [1, 2] or range(1, 4), not {skip_lines!r}.")
-
-
-def _check_numbers(fill: object, threads: object) -> None:
-    if not (fill is None or isinstance(fill, Real)):
-        raise DataError(f"fill is the number that missing cells get, not {fill!r}.")
-    if not (threads is None or (isinstance(threads, Integral) and int(threads) >= 1)):
-        raise DataError(f"threads must be a whole number of at least 1, not {threads!r}.")
 
 
 def _format(content: bytes, name: str) -> str | None:

@@ -9,7 +9,7 @@ from functools import partial
 from simdsl.errors import FormulaError, Span, did_you_mean
 from simdsl.language.calls import BUILTINS
 from simdsl.language.constants import approximate, refuse_huge_powers
-from simdsl.language.entry import Domain, Entry, Namespace
+from simdsl.language.entry import Domain, Entry, Kind, Namespace
 from simdsl.language.formula import Formula
 from simdsl.language.limits import make_room_for
 from simdsl.language.operators import Factors, OperatorReader
@@ -40,7 +40,7 @@ def expand(text: str, namespace: Namespace, values: Mapping[str, Node] | None = 
     free = {name: reader.free[name] for name in parameters_of(tree) if name in reader.free}
     entry = reader.entries.get(tree)
     domains = frozenset(reader.domains | domains_of(tree))
-    return Formula(text, tree, free, reader.bound, tuple(reader.ranges), domains, entry)
+    return Formula(text, tree, free, reader.bound, tuple(reader.ranges), domains, entry, reader.kind_of(tree))
 
 
 def is_reserved(name: str) -> bool:
@@ -88,6 +88,13 @@ class _Reader(OperatorReader[_Scope]):
         self.domains: set[Domain] = set()
         self.entries: dict[Node, Entry] = {}
         self._expanded: dict[tuple[str, tuple[Node, ...]], Node] = {}
+
+    def kind_of(self, tree: Node) -> Kind | None:
+        while not (entry := self.entries.get(tree)):
+            if not (tree.op == "defined" or (tree.op == "view" and tree.value.name != "itself")):
+                return None
+            tree = tree.args[0]
+        return None if entry.kind == "transfer" else entry.kind
 
     def text_of(self, scope: _Scope) -> str:
         return scope.text

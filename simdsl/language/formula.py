@@ -1,11 +1,12 @@
 """A formula as read: its tree, and what its names told us on the way."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from simdsl.errors import FormulaError, Span, did_you_mean
 from simdsl.language.calls import BUILTINS
-from simdsl.language.entry import Domain, Entry, Namespace
+from simdsl.language.entry import Domain, Entry, Kind, Namespace
 from simdsl.language.tree import Node
 from simdsl.language.words import VALUES, is_letter
 
@@ -24,6 +25,8 @@ class Formula:
     """Those of the entries that it uses."""
     entry: Entry | None
     """The entry that the whole formula is, if any."""
+    kind: Kind | None
+    """That of the entry that it is, also under views and `defined`."""
 
     def require_values(self, namespace: Namespace) -> None:
         """Evaluation needs a value for every parameter."""
@@ -44,7 +47,19 @@ class Formula:
             hint = f" Inside a formula, that measure is written {namespace.names[name.lower()].name}."
         elif name in ("J", "A", "B", "P"):
             hint = " J, A, B and P are counts only inside vegan(...)."
+        elif is_letter(name):
+            hint = did_you_mean(name, self.bound)
         else:
-            words = [*namespace.names, *BUILTINS, *VALUES] if not is_letter(name) else []
-            hint = did_you_mean(name, [*self.bound, *words])
+            hint = self._nearest(name, [*namespace.names, *namespace.ambiguous])
         return FormulaError(f"{cause}{hint} {advice}", self.text, self.free[name])
+
+    def _nearest(self, name: str, measures: list[str]) -> str:
+        """The name may be cut short, or go on, as in "Bray-Curtis" and "simple matching"."""
+        phrase = re.split(r"[^\w\s–-]", self.text[self.free[name][0] :])[0]
+        joined = re.sub(r"[\s–-]+", "_", phrase.strip())
+        longer = [own for own in measures if own.startswith(f"{name.lower()}_")]
+        return (
+            did_you_mean(joined, longer if len(joined) > len(name) else ())
+            or did_you_mean(name, [*self.bound, *measures, *BUILTINS, *VALUES])
+            or (f" Did you mean '{longer[0]}'?" if longer else "")
+        )

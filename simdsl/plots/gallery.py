@@ -79,7 +79,8 @@ def _of_explanation(whole: Explanation) -> Iterator[Picture]:
         examples = _examples(found, whole.scope)
     if not examples:
         return
-    name, typical = list(examples.items())[len(examples) // 2]
+    # The first values, 1 and 1/2, are often special cases of the family.
+    *_, (name, typical) = examples.items()
     name = f"{brief(found.text, 24)} at {name}" if typical.values else name
     aside = " The parameters' values are examples." * bool(typical.values)
     aside += " This is the formula inside the view." * (found is not whole)

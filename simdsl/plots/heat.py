@@ -14,6 +14,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from simdsl.api.measure import measure
+from simdsl.api.naming import MeasureLike
 from simdsl.compute.matrix import Progress
 from simdsl.data.dataset import row_blocks
 from simdsl.data.foreign import is_a
@@ -21,7 +22,7 @@ from simdsl.data.inputs import as_dataset
 from simdsl.errors import DataError
 from simdsl.plots.blocks import Blocks, block_means
 from simdsl.plots.canvas import brief, new_axes, plain, set_title
-from simdsl.plots.sampling import LARGEST, Floats, MeasureLike
+from simdsl.plots.sampling import LARGEST, Floats
 
 if TYPE_CHECKING:
     from simdsl.choose.comparison import Comparison

@@ -6,10 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from simdsl.api.measure import Measure, measure
+from simdsl.api.naming import MeasureLike
 from simdsl.data.inputs import as_dataset
 from simdsl.errors import DataError, UndefinedValueError
 from simdsl.plots.canvas import brief, new_axes, plain, set_title
-from simdsl.plots.sampling import LARGEST, Floats, MeasureLike, on_counts, on_vectors
+from simdsl.plots.sampling import LARGEST, Floats, on_counts, on_vectors
 
 _MOST_PAIRS, _LONGEST, _MOST_AS_SHAPES = 20_000, 64, 1000
 _PAIRS_AT_ONCE = 1000

@@ -9,19 +9,12 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from simdsl.api.measure import Measure, measure
+from simdsl.api.naming import MeasureLike, Measures
+from simdsl.api.verdicts import setting_of
 from simdsl.errors import DataError, FormulaError
 from simdsl.language.entry import Domain
 from simdsl.plots.canvas import add_legend, filled_contours, legend_label, new_axes, set_title
-from simdsl.plots.sampling import (
-    LARGEST,
-    Floats,
-    MeasureLike,
-    Measures,
-    by_name,
-    domain_of,
-    finite,
-    on_vectors,
-)
+from simdsl.plots.sampling import LARGEST, Floats, finite, on_vectors, to_draw
 
 _GRID = 301
 # In two dimensions a correlation is only ever 1 or -1, so such measures get a third.
@@ -43,7 +36,7 @@ def unit_circle(
     With domain="nonnegative" only that quadrant is drawn. If the centre has more than two entries, y
     differs from it only in the first two.
     """
-    named, x = by_name(measures), _checked(centre)
+    named, x = to_draw(measures), _checked(centre)
     if not (isinstance(level, Real) and np.isfinite(level)):
         raise DataError(f"level must be a finite number, not {level!r}.")
     planes = [_Plane(own, x, _least(own, domain)) for own in named.values()]
@@ -107,7 +100,7 @@ def _written(x: Floats) -> str:
 
 
 def _least(subject: Measure, domain: Domain | None) -> float:
-    return -np.inf if domain_of([subject], domain) == "real" else 0
+    return -np.inf if setting_of([subject], domain=domain).domain == "real" else 0
 
 
 class _Plane(NamedTuple):

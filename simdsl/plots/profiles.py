@@ -7,6 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from simdsl.api.measure import measure
+from simdsl.api.naming import MeasureLike, Measures
+from simdsl.api.verdicts import setting_of
 from simdsl.errors import DataError
 from simdsl.language.entry import Domain
 from simdsl.plots.canvas import (
@@ -20,7 +22,7 @@ from simdsl.plots.canvas import (
     set_title,
 )
 from simdsl.plots.curves import Span, angle_name, at_angles, held, in_angle, in_core
-from simdsl.plots.sampling import Floats, MeasureLike, Measures, bulk, by_name, domain_of, finite
+from simdsl.plots.sampling import Floats, bulk, finite, to_draw
 
 _MOST_PEAKS = 4
 _SLOPES = "derivatives"
@@ -41,10 +43,10 @@ def profile(
     A numeric one is drawn over the distance or dot product that it transforms, and a bare function over z.
     `span` is the part of that variable to show. `n` is the vectors' length, for formulas that depend on it.
     """
-    named = by_name(measures)
+    named = to_draw(measures)
     _check_length(n)
     subjects, span = list(named.values()), _checked(span)
-    domain = domain_of(subjects, domain)
+    domain = setting_of(subjects, domain=domain).domain
     is_binary = domain == "binary" and any(own.tree.reads for own in subjects)
     curves = in_angle(subjects, span, n) if is_binary else in_core(subjects, span, n, domain)
     values = [finite(own, name) for name, own in zip(named, curves.values, strict=True)]

@@ -1,46 +1,27 @@
 """A measure's values at the points of a picture. Where it has none they are NaN, and leave a gap."""
 
-from collections.abc import Iterable, Mapping
 from math import nan
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from simdsl.api.evaluation import program_of
 from simdsl.api.measure import Measure, measure
+from simdsl.api.naming import Measures, by_name
 from simdsl.errors import FormulaError, UndefinedValueError
-from simdsl.language.entry import Domain, Entry
 from simdsl.language.tree import uses_counts
-from simdsl.proofs.setting import setting_for
 from simdsl.symbolic.numpy_code import to_function
 
 Floats = NDArray[np.float64]
-MeasureLike = str | Measure | Entry
-Measures = MeasureLike | Iterable[MeasureLike] | Mapping[Any, MeasureLike]
-"""One measure, several, or several by the names that the legend is to give them."""
-
 LARGEST = 1e250
 """Not far beyond this, Matplotlib's scales overflow."""
 
 
-def by_name(measures: Measures) -> dict[str, Measure]:
-    if isinstance(measures, Mapping):
-        named = {str(name): measure(own) for name, own in measures.items()}
-    else:
-        is_one = isinstance(measures, str) or not isinstance(measures, Iterable)
-        given: Any = [measures] if is_one else measures
-        named = {}
-        for own in map(measure, given):
-            # Measures that differ only in an array or a fit have one text.
-            named[f"{own} ({len(named) + 1})" if str(own) in named else str(own)] = own
-    if not named:
+def to_draw(measures: Measures) -> dict[str, Measure]:
+    if not (named := by_name(measures)):
         raise FormulaError("Give at least one measure to draw.")
     return named
-
-
-def domain_of(subjects: Iterable[Measure], domain: Domain | None) -> Domain:
-    """As in an analysis: the one that is given, or else the narrowest that the formulas need."""
-    return setting_for([own.formula for own in subjects], domain=domain).domain
 
 
 def on_counts(subject: Measure, *counts: Any) -> Floats:
@@ -50,7 +31,7 @@ def on_counts(subject: Measure, *counts: Any) -> Floats:
             "Draw the measure inside the view."
         )
     tables = np.broadcast_arrays(*(np.asarray(count, np.float64) for count in counts))
-    values = to_function(subject.program(counts=True), counts=True)(*tables)
+    values = to_function(program_of(subject, counts=True), counts=True)(*tables)
     return np.array(np.broadcast_to(values, tables[0].shape), np.float64)
 
 
@@ -67,7 +48,7 @@ def on_vectors(subject: Measure, x: Floats, y: Floats) -> Floats:
         raise FormulaError(
             f"{subject} takes only 0/1 data, so it has no values in the plane. Draw its profile or surface."
         )
-    values = to_function(subject.program(counts=False), counts=False)(x, y)
+    values = to_function(program_of(subject, counts=False), counts=False)(x, y)
     return np.array(np.broadcast_to(values, x.shape[:-1]), np.float64)
 
 

@@ -134,3 +134,27 @@ def test_zero_to_the_zero_is_indeterminate_however_the_exponent_is_given():
 def test_an_extreme_over_one_entry_can_be_undefined():
     with pytest.raises(sd.UndefinedValueError):
         sd.measure("sqrt(min(x) - max(y))")([2.0], [3.0])
+
+
+@pytest.mark.parametrize(
+    "text", ["presence(gp19)", "defined(skip_missing(chi_squared), -inf)", "swap(stiles)"]
+)
+def test_an_entry_keeps_its_kind_under_views(text):
+    assert sd.measure(text).kind == "similarity"
+
+
+@pytest.mark.parametrize(
+    "text, meant",
+    [
+        ("bray", "bray_curtis"),
+        ("Bray-Curtis", "bray_curtis"),
+        ("simple matching", "simple_matching"),
+        ("1 - russell-rao", "russell_rao"),
+        ("Sokal–Sneath", "sokal_sneath"),
+        ("Baroni-Urbani-Buser", "baroni_urbani_buser"),
+        ("jacard - 1", "jaccard"),
+    ],
+)
+def test_a_name_as_papers_spell_it_is_suggested(text, meant):
+    with pytest.raises(sd.FormulaError, match=f"Did you mean '{meant}'"):
+        sd.measure(text)([1], [1])

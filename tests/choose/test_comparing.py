@@ -258,3 +258,10 @@ def test_it_prints_and_travels():
 def test_bad_input(measures, options, words):
     with pytest.raises(sd.SimdslError, match=words):
         sd.compare(measures, **options)
+
+
+def test_missing_cells_leave_the_domain_as_it_is_and_merge_no_classes():
+    rows = np.where(np.random.default_rng(2).random(BITS.shape) < 0.2, np.nan, BITS)
+    # On complete rows, one is n times the other.
+    result = sd.compare(["skip_missing(a + d)", "skip_missing(simple_matching)"], rows, timeout=PATIENT)
+    assert result.domain == "binary" and len(result.classes) == 2 and result.agreement.iloc[0, 1] < 1

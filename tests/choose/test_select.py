@@ -371,3 +371,41 @@ def test_bad_input(options, message):
     rows, labels = bits()
     with pytest.raises(sd.SimdslError, match=message):
         sd.select(rows, **{"labels": labels, "candidates": "jaccard", **options})
+
+
+@pytest.mark.parametrize("labels", [ZOO["type"], ZOO[["type"]], ZOO["type"].to_numpy(), ZOO["milk"]])
+def test_the_column_that_the_classes_came_from_is_no_feature(labels):
+    name = getattr(labels, "name", "type")
+    left_in, left_out = (sd.select(rows, labels, "dist", k=1) for rows in (ZOO, ZOO.drop(columns=name)))
+    assert left_in.formula == left_out.formula
+    assert np.array_equal(left_in[0].credits, left_out[0].credits)
+
+
+def test_a_trait_that_equals_the_classes_stays():
+    rows = pd.DataFrame({"feathers": [0, 1] * 10, "noise": np.linspace(0, 0.1, 20)})
+    assert sd.select(rows, pd.Series([0, 1] * 10, name="bird"), "dist", k=1)[0].score == 1
+
+
+def test_a_column_of_names_does_not_turn_a_table_into_mixed_data():
+    with pytest.raises(sd.DataError, match="'animal' holds names"):
+        sd.select(ZOO.reset_index(), "type")
+
+
+def test_the_winner_keeps_its_direction_when_pasted():
+    votes = sd.read(DATA / "house_votes_84.csv", labels="member")
+    for result in sd.select(votes, "party", ["chi_squared", "betadiver_gl"]):
+        assert "skip_missing" in result.formula and sd.measure(result.formula) == result.measure
+
+
+@pytest.mark.parametrize("options", [{"candidates": 3}, {"grid": [1, 2]}, {"seed": None}])
+def test_arguments_of_another_type(options):
+    with pytest.raises(sd.SimdslError):
+        sd.select(TRAITS, ZOO["type"], **{"candidates": sd.catalog["jaccard"], **options})
+
+
+def test_no_metric_is_promised_where_cells_are_missing():
+    x, y, z = [0, 0], [0, np.nan], [0, 1]
+    seen = sd.measure("skip_missing(manhattan)")
+    assert seen(x, z) > seen(x, y) + seen(y, z)
+    with pytest.raises(sd.DataError, match="no measure keeps 'metric'"):
+        sd.select([x, y, z] * 4, list("AB") * 6, "manhattan", require="metric")

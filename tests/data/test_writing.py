@@ -139,3 +139,11 @@ def test_labels_that_are_numbers_read_back(tmp_path, extension):
     labels = tuple("12345")
     write_matrix(path := tmp_path / f"m.{extension}", iter([np.eye(5)]), (5, 5), labels, labels)
     assert read(path).labels == read(path).columns == labels
+
+
+def test_a_file_that_is_given_by_its_descriptor_is_added_to(tmp_path):
+    (path := tmp_path / "log").write_text("earlier\n")
+    with path.open("a") as log:
+        write_matrix(f"/dev/fd/{log.fileno()}", [np.ones((1, 1))], (1, 1))
+        log.write("later\n")
+    assert path.read_text() == "earlier\n,0\n0,1.0\nlater\n"

@@ -176,3 +176,11 @@ def test_entries_of_ones_own_are_analysed(tmp_path):
 def test_bad_input(words, message):
     result = CliRunner().invoke(build(), ["list", *words])
     assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("name", ["α'", "lambda", "E", "N"])
+def test_a_link_keeps_the_names_of_parameters(name):
+    model = sd.measure(f"a/(a + {name}*(b + c))")
+    link = shipped(PATIENCE).like(model)["jaccard"].link
+    values = {own: 0.25 if own.name == "s" else 3 for own in link.free_symbols}
+    assert len(values) == 2 and float(link.subs(values)) == pytest.approx(0.5)

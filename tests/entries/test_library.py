@@ -8,7 +8,7 @@ from simdsl.entries.library import builtin, load_library
 from simdsl.errors import FormulaError
 from simdsl.language.expansion import expand
 
-PAGE = Path(__file__).parents[2] / "docs" / "catalogue.md"
+PAGE = Path(__file__).parents[2] / "docs" / "language.md"
 EXAMPLE = re.search(r"```toml\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)[1]
 
 

@@ -1,0 +1,17 @@
+"""Why measures were left out."""
+
+from collections.abc import Mapping
+
+from simdsl.proofs.wording import listed
+
+_MOST_REASONS, _MOST_NAMED = 3, 4
+
+
+def by_reason(reasons: Mapping[str, str]) -> str:
+    """Lines to append to an error: the first few reasons, each with the measures that it holds for."""
+    names: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        names.setdefault(reason, []).append(name)
+    lines = [f"\n  {listed(own, _MOST_NAMED)}: {reason}" for reason, own in names.items()]
+    more = len(lines) - _MOST_REASONS
+    return "".join(lines[:_MOST_REASONS]) + f"\n  and {more} more" * (more > 0)
