@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from simdsl.cli.display import console
-from simdsl.cli.options import Json, Library
+from simdsl.cli.options import Json, Library, Measuring
 from simdsl.cli.output import as_json
 from simdsl.errors import SimdslError, did_you_mean
 from simdsl.language.entry import Entry
@@ -68,7 +68,8 @@ def list_entries(
 
         names = {entry.name for entry in found}
         measures = [measure for measure in entries(catalogue) if measure.text in names]
-        findings = _selected(measures, like, require or [], catalogue)
+        model = None if like is None else Measuring(library=library).measure(like)
+        findings = _selected(measures, model, require or [])
         found, named = [catalogue[name] for name in findings], None
     if json:
         records = [_record(entry) | findings.get(entry.name, {}) for entry in found]
@@ -93,17 +94,15 @@ def _start_prover() -> None:
         run(ignore, None, timeout=DEFAULT_TIMEOUT)
 
 
-def _selected(measures: list["Measure"], like: str | None, require: list[str], catalogue: Any) -> Findings:
+def _selected(measures: list["Measure"], model: "Measure | None", require: list[str]) -> Findings:
     from simdsl.api.atlas import checked_properties, shipped
-    from simdsl.api.measure import measure
     from simdsl.api.orders import needed_domain
     from simdsl.proofs.setting import Setting
     from simdsl.proofs.wording import listed, said
 
     atlas, require = shipped(), checked_properties(require)
     findings: Findings = {own.text: {} for own in measures}
-    if like is not None:
-        model = measure(like, library=catalogue)
+    if model is not None:
         findings = {
             name: {**own._asdict(), "link": None if own.link is None else said(own.link)}
             for name, own in atlas.like(model).items()

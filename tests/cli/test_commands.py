@@ -174,6 +174,10 @@ def test_json_is_the_same_printed_and_saved(simdsl, folder, command):
     assert json.loads(printed) and printed == Path("out.json").read_text("utf-8")
 
 
+def test_a_saved_measure_serves_as_the_model_of_a_list(simdsl, folder):
+    assert "dice\tsimilarity\tsame" in simdsl("list", "--like", "m.json").stdout
+
+
 def test_an_index_is_not_read_as_a_table(simdsl, folder):
     made = simdsl("index", "data.csv", "-o", "rows", "--json", "--threads", 1)
     assert json.loads(made.stdout) == {"index": "rows", "rows": 2, "columns": 4}
