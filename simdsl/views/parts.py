@@ -89,7 +89,9 @@ def _distribute(node: Node, args: list[Node]) -> Node:
     args = [_scoped(old, new) if old.reads else new for old, new in zip(node.args, args, strict=True)]
     if node.op != "view" or node.value.name == "rescale":
         return node.with_args(*args)
-    return _with_parts(_merged(args[0]), lambda part: _under(node.value, part))
+    # A free w or W is kept by name, so that views with different ones stay different.
+    view = node.value._replace(columns=(args[1].value,)) if len(args) > 1 else node.value
+    return _with_parts(_merged(args[0]), lambda part: _under(view, part))
 
 
 def _under(view: View, part: Part) -> Node:

@@ -114,3 +114,9 @@ def test_direction_is_inferred_through_views(text, kind):
 def test_counts_alone_do_not_suffice_for_a_view():
     with pytest.raises(sd.FormulaError, match="rows themselves"):
         sd.measure("on(jaccard, 0)").from_counts(1, 2, 3)
+
+
+@pytest.mark.parametrize(("view", "one"), [("weighted", np.ones(2)), ("bilinear", np.eye(2))])
+def test_two_free_arrays_do_not_cancel(view, one):
+    distance = sd.measure(f"{view}(dot, w) - {view}(dot, v)", kind="similarity").to_distance()
+    assert distance.bind(w=3 * one, v=one)([1, 2], [3, 4]) >= 0
