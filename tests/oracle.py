@@ -295,8 +295,11 @@ class _Pair(_Point):
         return self.reduced[node, limits]
 
     def is_zero_over_its_size(self, vector, size):
-        if size.is_vector or size.reads - {"n"} != vector.reads - {"n"} or self.resolved(size):
+        if size.is_vector or self.resolved(size):
             return False
+        if size.reads - {"n"} != vector.reads - {"n"}:
+            factors = {"mul": vector.args, "div": vector.args[:1], "neg": vector.args}.get(vector.op, ())
+            return any(self.is_zero_over_its_size(factor, size) for factor in factors)
         return not any(entry.resolved(vector) for entry, _ in self.entries)
 
     def moving(self, node):

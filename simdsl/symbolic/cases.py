@@ -1,6 +1,7 @@
 """Run a symbolic computation once for each sign that its questions can have, and join the results."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import sympy
@@ -11,6 +12,8 @@ Expr = Any
 
 _MOST_CASES = 400
 _MOST_OPERATIONS = 150
+_MOST_LOG_TIES = 1
+"""Most such ties cannot occur, and to suppose that one coefficient after another vanishes takes minutes."""
 
 
 class NoValue(Exception):
@@ -43,6 +46,18 @@ class Case:
         negatives = sum(1 for base, power in _factors(expr) if power % 2 and not self._ask(base, "gt"))
         return -1 if negatives % 2 else 1
 
+    def tied(self, expr: Expr) -> Expr:
+        """The same value, with one symbol fewer for each linear equation that this case assumes."""
+        equations = [key[0] for key, holds in self._assumed.items() if holds and key[1] == "eq"]
+        while equations:
+            zero = equations.pop()
+            for symbol in sympy.ordered(zero.free_symbols) if zero.is_polynomial() else ():
+                if (slope := zero.diff(symbol)).is_Rational and slope:
+                    solved = {symbol: sympy.expand(symbol - zero / slope)}
+                    expr, *equations = (each.xreplace(solved) for each in (expr, *equations))
+                    break
+        return expr
+
     def _ask(self, expr: Expr, question: str) -> bool:
         known = expr.is_zero if question == "eq" else expr.is_extended_nonnegative
         if known is None and question == "gt" and expr.is_extended_nonpositive:
@@ -69,21 +84,43 @@ def is_small(expr: Expr) -> bool:
 
 @sympy.cacheit  # type: ignore[untyped-decorator]
 def _factors(expr: Expr) -> list[tuple[Expr, int]]:
-    """Factors with whole powers, so that b - c and (c - b)(a + b) raise one question."""
+    """Whole powers whose product has its sign, so that b - c and (c - b)(a + b) raise one question."""
     if expr.is_Mul:
         return [factor for arg in expr.args for factor in _factors(arg)]
     if expr.is_Pow and expr.exp.is_Rational:
         scale = int(expr.exp) if expr.exp.is_Integer else 2 * int(sympy.sign(expr.exp))
         return [(base, power * scale) for base, power in _factors(expr.base)]
-    if expr.is_Add and is_small(expr):
-        factored = sympy.factor(sympy.expand_log(expr))
-        return [(factored, 1)] if factored.is_Add else _factors_of_product(factored)
-    return [(expr, 1)]
+    if expr.func is sympy.Abs:
+        return [(base, 2 * power) for base, power in _factors(expr.args[0])]
+    if (simpler := _of_same_sign(expr)) is not None:
+        return _factors(simpler)
+    if not (expr.is_Add and is_small(expr)):
+        return [(expr, 1)]
+    factored = sympy.factor(sympy.expand_log(expr))
+    found = []
+    for base, power in (factor.as_base_exp() for factor in sympy.Mul.make_args(factored)):
+        base, power = (base, int(power)) if power.is_Integer else (base**power, 1)
+        simpler = _of_same_sign(base)
+        found += [(own, k * power) for own, k in ([(base, 1)] if simpler is None else _factors(simpler))]
+    return found
 
 
-def _factors_of_product(product: Expr) -> list[tuple[Expr, int]]:
-    powers = (factor.as_base_exp() for factor in sympy.Mul.make_args(product))
-    return [(base, int(power)) if power.is_Integer else (base**power, 1) for base, power in powers]
+def _of_same_sign(expr: Expr) -> Expr | None:
+    """What has the sign of this logarithm or sum, without the rising functions in it."""
+    terms = [term.as_coeff_Mul() for term in sympy.Add.make_args(expr)]
+    if all(k.is_Integer and abs(k) < 9 and u.func is sympy.log and u.args[0].is_positive for k, u in terms):
+        return sympy.together(sympy.Mul(*(u.args[0] ** k for k, u in terms)) - 1)
+    if len(terms) == 2 and terms[0][0] == -terms[1][0]:
+        (u, p), (v, q) = (term.as_base_exp() for _, term in terms)
+        if u is v is sympy.E:
+            return terms[0][0] * (p - q)
+        if p == q and p.is_Rational and not p.is_Integer and u.is_positive and v.is_positive:
+            return terms[0][0] * p * (u - v)
+    if expr.is_Add and expr.has(sympy.log):
+        with suppress(Undecided):  # An entropy is a sum of terms of one sign.
+            signs = {Case({}).sign(term) for term in expr.args}
+            return sympy.Integer(signs.pop()) if len(signs) == 1 else None
+    return None
 
 
 def explore(run: Callable[[Case], Node | None], to_tree: Callable[[Expr], Node]) -> Node | None:
@@ -91,8 +128,9 @@ def explore(run: Callable[[Case], Node | None], to_tree: Callable[[Expr], Node])
     budget = iter(range(_MOST_CASES))
 
     def branch(assumed: dict[tuple[Expr, str], bool]) -> Node | None:
+        ties = sum(holds and kind == "eq" and _is_log_sum(expr) for (expr, kind), holds in assumed.items())
         try:
-            return NAN if next(budget, None) is None else run(Case(assumed))
+            return NAN if ties > _MOST_LOG_TIES or next(budget, None) is None else run(Case(assumed))
         except Undecided as fork:
             key = fork.expr, fork.question
         except NoValue:
@@ -105,6 +143,10 @@ def explore(run: Callable[[Case], Node | None], to_tree: Callable[[Expr], Node])
         return choice(condition, branch({**assumed, key: True}), branch({**assumed, key: False}))
 
     return branch({})
+
+
+def _is_log_sum(expr: Expr) -> bool:
+    return bool(expr.is_Add and expr.has(sympy.log))
 
 
 def choice(condition: Node, then: Node | None, otherwise: Node | None) -> Node | None:

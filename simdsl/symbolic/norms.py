@@ -4,6 +4,7 @@ from collections import Counter
 from fractions import Fraction
 
 from simdsl.language.tree import INF, NAN, ONE, TWO, ZERO, N, Node, fold, number, walk
+from simdsl.symbolic.facts import NONNEGATIVE, Facts
 
 _TINY_SUM = number(Fraction(1, 10**290))
 _TINY_ENTRY, _HUGE_ENTRY = number(Fraction(1, 10**60)), number(10**60)
@@ -67,12 +68,20 @@ def _factors(node: Node, power: Fraction, found: Counter[Node]) -> Counter[Node]
     elif node.op == "div":
         _factors(node.args[0], power, found)
         _factors(node.args[1], -power, found)
-    elif node.op == "sqrt" or (node.op == "pow" and node.args[1] is number(Fraction(1, 2))):
+    elif _is_root_of_unsigned_factors(node):
         _factors(node.args[0], power / 2, found)
     else:
         squared = _summed_power(node)
         found[Node("sum", squared[0] ** TWO) if squared and squared[1] == 2 else node] += power  # type: ignore[assignment]
     return found
+
+
+def _is_root_of_unsigned_factors(node: Node) -> bool:
+    """Only then is sqrt(uv) the same as sqrt(u) sqrt(v). A sample variance divides by n - 1."""
+    if node.op != "sqrt" and (node.op != "pow" or node.args[1] is not number(Fraction(1, 2))):
+        return False
+    factors, facts = _factors(node.args[0], Fraction(1), Counter()), Facts()
+    return all(facts(factor).signs <= NONNEGATIVE or factor is N + number(-1) for factor in factors)
 
 
 def _cosine(node: Node) -> Node:

@@ -1,14 +1,18 @@
 """The stages from a formula's tree to a program: a tree that engines evaluate as plain float64."""
 
+from collections import Counter
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache
 
+import numpy as np
 import sympy
 
 from simdsl.language.functions import FUNCTIONS
 from simdsl.language.limits import make_room_for
 from simdsl.language.tree import (
     IDENTICAL,
+    ONE,
     REDUCTIONS,
     ZERO,
     A,
@@ -18,6 +22,8 @@ from simdsl.language.tree import (
     N,
     Node,
     number,
+    parameter,
+    parameters_of,
     substitute,
     uses_counts,
     uses_vectors,
@@ -32,8 +38,19 @@ from simdsl.symbolic.resolution import resolve
 from simdsl.symbolic.rounding import clamp_arguments, fill_only_undefined, pass_nan_on
 from simdsl.symbolic.symmetry import is_symmetric
 from simdsl.symbolic.sympy_form import to_sympy
+from simdsl.symbolic.unbounded import evaluate
 
 _ROUNDING_NOISE = number(Fraction(1, 10**6))
+_DEGENERATE = (
+    ((0, 0, 0), (1, 2, 5)),
+    ((2, 2, 2), (3, 3, 3)),
+    ((2, 2, 2), (1, 2, 5)),
+    ((1, 2, 0, 0), (0, 0, 5, 0)),
+    ((1, 2, 3, 0), (1, 4, 7, 0)),
+    ((1, 1, 1, 0), (1, 0, 0, 0)),
+    ((1, -1, 0), (2, 3, -5)),
+)
+"""Pairs in which entries agree, or in which sums, minima, spreads or products vanish."""
 
 
 @lru_cache(maxsize=512)
@@ -50,7 +67,7 @@ def to_program(tree: Node, *, counts: bool) -> Node:
     if not rounded_once:
         program = _exact_on_identical(tree, clamp_arguments(program, facts), counts)
     program = fill_only_undefined(pass_nan_on(program, facts))
-    if counts and not rounded_once and is_symmetric(tree):
+    if counts and not rounded_once and not _is_mixed(tree) and mirrors(tree):
         # The same operations in the same order, whichever object comes first.
         program = substitute(program, {B: Node("min", B, C), C: Node("max", B, C)})
     return program if program.op in ("number", "variable") else program + ZERO  # -0.0 + 0 is 0.0.
@@ -66,9 +83,30 @@ def to_real_program(tree: Node, *, signed: bool) -> Node:
     return fill_only_undefined(pass_nan_on(program, facts)) + ZERO
 
 
+@lru_cache(maxsize=512)
+def mirrors(tree: Node) -> bool:
+    """Whether it is symmetric at its limits too. Over vectors these take x first, so they are tried."""
+    if not (is_symmetric(tree) and uses_vectors(tree)):
+        return is_symmetric(tree)
+    bound = substitute(tree, dict.fromkeys(map(parameter, parameters_of(tree)), ONE / 2))
+    program = to_program(bound, counts=uses_counts(tree))
+
+    def value(x: Sequence[int], y: Sequence[int]) -> float:
+        cells = Counter((u > 0, v > 0) for u, v in zip(x, y, strict=True))
+        counts = dict(zip("abcd", (cells[1, 1], cells[1, 0], cells[0, 1], cells[0, 0]), strict=True))
+        return evaluate(program, {"x": x, "y": y, "n": len(x), **counts})
+
+    there, back = zip(*((value(x, y), value(y, x)) for x, y in _DEGENERATE), strict=True)
+    return bool(np.allclose(there, back, atol=1e-6, equal_nan=True))
+
+
+def _is_mixed(tree: Node) -> bool:
+    return uses_counts(tree) and uses_vectors(tree)
+
+
 def _exact_on_identical(tree: Node, program: Node, counts: bool, whole: bool = True) -> Node:
     """Where algebra shows one value for all identical pairs, rounding does not move it."""
-    if uses_counts(tree) and uses_vectors(tree):
+    if _is_mixed(tree):
         return program
     if uses_vectors(tree):
         diagonal = Diagonal()

@@ -115,9 +115,9 @@ class _Resolver:
     def _fixed_divisor(self, vector: Node, divisor: Node) -> Node:
         """No entry's limit can mend a zero here, but a zero vector divided by its own size stays zero."""
         instead = NAN
-        if self.limits and vector.reads - {"n"} == divisor.reads - {"n"}:
-            largest = Node("maximum", Node("abs", self._resolved(vector, False)))
-            instead = Node("if", Node("eq", largest, ZERO), ONE, NAN)
+        for factor in _own_factors(vector, divisor.reads) if self.limits else ():
+            largest = Node("maximum", Node("abs", self._resolved(factor, False)))
+            instead = Node("if", Node("eq", largest, ZERO), ONE, instead)
         return self._hold(self._build("if", self._build("eq", divisor, ZERO), instead, divisor))
 
     def _unless_undefined(self, operands: list[Node], value: Node) -> Node:
@@ -131,6 +131,14 @@ class _Resolver:
 
     def _build(self, op: str, *args: Node) -> Node:
         return build(op, *args, facts=self.facts)
+
+
+def _own_factors(vector: Node, reads: frozenset[str]) -> list[Node]:
+    """The factors that a size of these vectors may belong to: y, for x/sum(x)*y over sum(y)."""
+    if vector.reads - {"n"} == reads - {"n"}:
+        return [vector]
+    factors = vector.args if vector.op == "mul" else vector.args[:1] if vector.op in ("div", "neg") else ()
+    return [own for factor in factors for own in _own_factors(factor, reads)]
 
 
 def _unwrap(node: Node, args: list[Node]) -> Node:

@@ -26,11 +26,11 @@ def clamp_arguments(tree: Node, facts: Facts, *, whole: bool = True) -> Node:
             if high < inf:
                 edge = number(Fraction(high))
                 args[0] = Node(
-                    "rare", Node("gt", u, edge), Node("if", Node("le", u, edge + slack), edge, u), u
+                    "rare", Node("gt", u, edge), Node("if", Node("lt", u, edge + slack), edge, u), u
                 )
             if not facts(node.args[0]).signs <= NONNEGATIVE:
                 edge = number(Fraction(low))
-                inside = Node("if", Node("ge", u, edge - slack), edge, u)
+                inside = Node("if", Node("gt", u, edge - slack), edge, u)
                 args[0] = Node("rare", Node("lt", u, edge), inside, args[0])
         return node.with_args(*args)
 
@@ -55,10 +55,10 @@ def _magnitude(tree: Node) -> Node:
                 return Node(node.op, *sizes)
             case "neg" | "abs":
                 return sizes[0]
-            case "min" | "max":
-                return Node("max", *sizes)
-            case "maximum" | "minimum":
-                return Node("maximum", *sizes)
+            case "min" | "max" | "maximum" | "minimum":
+                pairs = zip(node.args, sizes, strict=True)
+                chosen = (Node("if", Node("eq", arg, node), own, ZERO) for arg, own in pairs)
+                return Node("maximum" if node.op in REDUCTIONS else "max", *chosen)
             case "if" | "rare":
                 return Node("if", node.args[0], *sizes[1:])
             case "div":
@@ -67,6 +67,8 @@ def _magnitude(tree: Node) -> Node:
                 return sizes[0] ** node.args[1]
             case "exp":
                 return size * (ONE + sizes[0])
+            case "atan" | "tanh":
+                return size + sizes[0] / (ONE + node.args[0] ** 2)
             case op if op in FUNCTIONS:
                 return size + (
                     sizes[0] / Node("abs", node.args[0]) if FUNCTIONS[op].pole_at_zero else sizes[0]

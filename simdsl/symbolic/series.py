@@ -121,7 +121,8 @@ class Asymptotics:
                 return self._study(expr, (faster.scale, *scales), read)
             except _TooShort:
                 # No number of terms shows that a series is zero.
-                if length == _LENGTHS[0] and is_small(expr) and sympy.cancel(sympy.expand_log(expr)) == 0:
+                tied = self.case.tied(expr)
+                if is_small(tied) and sympy.cancel(sympy.expand_log(tied)) == 0:
                     return S.Zero
         raise NoValue
 

@@ -1,4 +1,4 @@
-"""Whether a formula stays the same when the two objects are exchanged. False may mean "not shown"."""
+"""Whether a formula, as written, stays the same with the objects exchanged. False may mean "not shown"."""
 
 from collections import defaultdict
 from collections.abc import Iterable

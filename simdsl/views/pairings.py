@@ -2,8 +2,8 @@
 
 from simdsl.language.tree import ZERO, A, B, C, D, Node, X, Y, substitute, swapped, uses_vectors, walk
 from simdsl.symbolic.facts import Facts
+from simdsl.symbolic.program import mirrors
 from simdsl.symbolic.resolution import resolve
-from simdsl.symbolic.symmetry import is_symmetric
 from simdsl.symbolic.tidying import tidy
 
 _NO_DIFFERENCES = {B: ZERO, C: ZERO}
@@ -17,7 +17,7 @@ def paired(name: str, tree: Node) -> Node:
 def written_out(name: str, tree: Node) -> Node | None:
     """A formula that equals the view's value everywhere, limits included, if one is found."""
     if uses_vectors(tree):
-        if name == "swap" and is_symmetric(tree):
+        if name == "swap" and mirrors(tree):
             return tree
         has_limits = any(node.op == "rare" for node in walk(resolve(tree, Facts())))
         return None if has_limits else paired(name, tree)

@@ -138,6 +138,11 @@ def test_severity_can_depend_on_the_sizes(formula):
     assert sd.measure(formula).from_counts(a, 10 - a, 10 - a, 3) == pytest.approx(0.5)
 
 
+@pytest.mark.parametrize(("formula", "least"), [("(1 - a)/n^2", 0), ("(5 - a)/n^2", 0), ("a/n^2", nan)])
+def test_severity_can_be_evaluated_where_a_root_of_another_case_is_not_real(formula, least):
+    assert severity(formula).subs({"M": 10, "d": 3}) == least
+
+
 def test_severity_without_an_answer_says_why():
     with pytest.raises(sd.SimdslError, match="No closed form"):
         severity("ct4")

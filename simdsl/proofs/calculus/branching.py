@@ -24,6 +24,7 @@ class Branch(Case):
     """One case. It takes the first possible answer to an open question, and leaves the others for later."""
 
     def __init__(self, claims: Sequence[Expr], signs: dict[Expr, int], pending: list["Branch"]) -> None:
+        super().__init__({})
         self.claims, self._signs, self._pending = list(claims), signs, pending
 
     def assume(self, *claims: Expr) -> None:
@@ -106,7 +107,17 @@ def shortest(condition: Expr, given: Sequence[Expr] = ()) -> Expr:
         if satisfiable([differences], given) is False:
             condition = candidate
             break
-    return plain(condition).replace(lambda part: part.is_Relational, _balanced)
+    return plain(_real_everywhere(condition, given)).replace(lambda part: part.is_Relational, _balanced)
+
+
+def _real_everywhere(condition: Expr, given: Sequence[Expr]) -> Expr:
+    """A root or a logarithm was taken in one case only, but a condition is evaluated in all."""
+
+    def may_fail(part: Expr) -> bool:
+        is_partial = isinstance(part, sympy.log) or (part.is_Pow and not part.exp.is_integer)
+        return is_partial and satisfiable([part.args[0] < 0], given) is not False
+
+    return condition.replace(may_fail, lambda part: part.func(abs(part.args[0]), *part.args[1:]))
 
 
 def plain(expr: Expr) -> Expr:

@@ -36,7 +36,7 @@ def severity(tree: Node, level: Node, direction: int, setting: Setting) -> Itera
                 return neat(stretch.start / (1 + stretch.start))
         return S.One if reaches({A: size.subs(odds, 0), B: S.Zero, C: S.Zero}, branch.sign) else nan
 
-    given = as_claims(setting.conditions, symbols(setting))
+    given = [*as_claims(setting.conditions, symbols(setting)), *[size >= 1] * size.is_Symbol]
     try:
         yield joined(cases(least, given), given)
     except NoValue:
