@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -27,7 +27,7 @@ from simdsl.data.checks import is_binary, require_bits
 from simdsl.data.dataset import Dataset, Values
 from simdsl.data.inputs import align, as_dataset, as_rows
 from simdsl.data.memory import require_memory
-from simdsl.errors import DataError
+from simdsl.errors import DataError, whole_number
 
 DEFAULT_K = 10
 
@@ -139,8 +139,7 @@ class Index:
     def _prepare(
         self, measure: Measure | str, k: int | None, threshold: float | None, threads: int | None
     ) -> tuple[Measure, Request]:
-        if k is not None and (isinstance(k, bool) or not isinstance(k, Integral) or k < 1):
-            raise DataError(f"k must be a whole number of at least 1, not {k!r}.")
+        k = None if k is None else whole_number("k", k, 1)
         if threshold is not None and (not isinstance(threshold, Real) or threshold != threshold):
             raise DataError(f"threshold must be a number, not {threshold!r}.")
         measure = _from_text(measure) if isinstance(measure, str) else as_measure(measure)
@@ -152,8 +151,8 @@ class Index:
                 last = self._last_fit = measure, measure.fit(self.data, refit=False, threads=threads)
             measure = last[1]
         if threshold is None:
-            return measure, Request(int(k or DEFAULT_K), None, sign)
-        return measure, Request(k and int(k), float(threshold), sign)
+            return measure, Request(k or DEFAULT_K, None, sign)
+        return measure, Request(k, float(threshold), sign)
 
     def _find(
         self,

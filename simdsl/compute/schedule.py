@@ -6,12 +6,11 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from math import isqrt
-from numbers import Integral
 from threading import Event
 from typing import TypeVar
 
 from simdsl.compute.blas import one_blas_thread
-from simdsl.errors import DataError
+from simdsl.errors import whole_number
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -25,11 +24,7 @@ _TILE, _MAX_ROWS, _MAX_PAIRS = 48, 384, 384 * 1920
 def thread_count(threads: int | None) -> int:
     if threads is None:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if isinstance(threads, bool) or not isinstance(threads, Integral) or threads < 1:
-        raise DataError(
-            f"threads must be a whole number of at least 1, or None for every core, not {threads!r}."
-        )
-    return int(threads)
+    return whole_number("threads", threads, 1)
 
 
 def block_pairs(pair_cost: float) -> int:
