@@ -201,8 +201,7 @@ def _send(pipe: Any, message: object) -> None:
 
 
 def _messages(pipe: Any) -> Iterator[Any]:
-    with suppress(EOFError, OSError, ValueError, pickle.UnpicklingError):
-        reader = io.BufferedReader(pipe)
+    with suppress(EOFError, OSError, ValueError, pickle.UnpicklingError), io.BufferedReader(pipe) as reader:
         while True:
             yield pickle.load(reader)
 
