@@ -155,7 +155,7 @@ def _classes(result: Comparison) -> Section:
         for name, member in own.items()
     ]
     heading = ("class", "measure", "kind", *["value, where the first is s"] * has_links)
-    remarks = [f"Proved for {_VECTORS[result.domain]} vectors of every length."] * has_links
+    remarks = [f"The classes are proved for {_VECTORS[result.domain]} vectors of every length."] * has_links
     remarks += [f"Fitted on these rows: {listed(result.fitted)}."] * bool(result.fitted)
     return Section("Classes", _headed(heading, rows), remarks)
 

@@ -17,6 +17,7 @@ Exact = int | Fraction
 Vector = tuple[Exact, ...]
 
 NAMES = "xyzt"
+UNPROVED_LINK = "The link is not proved"
 _LONGEST_LISTED = 16
 _LONGEST_HELD = 10**7
 
@@ -90,7 +91,7 @@ class Verdict:
     condition: Any = None
     """A SymPy condition on the parameters. A conditional claim is true exactly when it holds."""
     link: Any = None
-    """The second measure as a SymPy function of the first, `s`."""
+    """The second measure as a SymPy function of the first, `s`. The steps say whether it is proved."""
     reversed: bool = False
     """Whether two measures are proved to rank in opposite orders."""
     only_at_resolved_forms: bool = False
@@ -131,10 +132,9 @@ class Verdict:
         return readable(self.condition)
 
     def _details(self) -> list[str]:
-        link = (
-            [] if self.link is None else [f"Link: where the first is s, the second is {readable(self.link)}."]
-        )
-        return [f"Scope: {self.scope}."] * bool(self.scope) + link
+        label = "Link, not proved" if any(step.startswith(UNPROVED_LINK) for step in self.steps) else "Link"
+        link = f"{label}: where the first is s, the second is {readable(self.link)}."
+        return [f"Scope: {self.scope}."] * bool(self.scope) + [link] * (self.link is not None)
 
     def _code(self) -> list[str]:
         return [*self.example.assignments(), *self.calls] if self.example else []

@@ -130,3 +130,8 @@ def test_gradients_alone_prove_nothing_about_whole_counts():
 def test_orders_that_differ_only_at_resolved_forms():
     verdict = equivalent("precision", "defined(precision, 1/2)")
     assert (verdict.status, verdict.only_at_resolved_forms) == ("refuted", True)
+
+
+def test_a_link_that_was_only_checked_is_not_printed_as_proved():
+    assert "Link, not proved: " in str(equivalent("log(1 + jaccard)", "dice"))
+    assert "not proved" not in str(equivalent("jaccard", "dice"))

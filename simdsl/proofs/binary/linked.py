@@ -31,6 +31,7 @@ from simdsl.proofs.binary.statement import Part, Statement
 from simdsl.proofs.setting import Fixed, Setting
 from simdsl.proofs.signs.proof import implies, is_proved
 from simdsl.proofs.signs.region import Unknowns
+from simdsl.proofs.verdict import UNPROVED_LINK
 
 BY_LINK = "Let f(s) = "
 
@@ -84,7 +85,7 @@ def support(first: Node, second: Node, link: Node, fixed: Fixed, setting: Settin
     trials = product(tables, samples(setting, identity.parameters(setting))[:2])
     if any(near.fails_on(PAIR.example(list(table), values), setting) for table, values in trials):
         return None
-    return f"The link is not proved, but holds to 60 decimals on {len(tables)} small and large tables."
+    return f"{UNPROVED_LINK}, but holds to 60 decimals on {len(tables)} small and large tables."
 
 
 def _identity(first: Node, second: Node, link: Node, fixed: Fixed) -> Statement:
