@@ -19,12 +19,12 @@ from simdsl.proofs import questions
 from simdsl.proofs.numeric.claims import defined, eq, no, some, unknown_number
 from simdsl.proofs.numeric.pairs import Pairs
 from simdsl.proofs.passages import IGNORING_SCALE, SAME_ON_BITS, passage_to, to_bits
-from simdsl.proofs.setting import Fixed, Setting
+from simdsl.proofs.setting import Fixed, Setting, free_parameters
 from simdsl.proofs.verdict import Example, Range, Verdict, unknown
 from simdsl.proofs.worker import Offer, ignore
 from simdsl.symbolic.resolution import resolve
 from simdsl.views.fits import occurrences
-from simdsl.views.parts import Composition, Part, decompose, slot
+from simdsl.views.parts import Part, decompose, slot
 
 _RESIZING = frozenset({"on", "nominal", "weighted"})
 _NO_BOUNDS = Range(-sympy.oo, sympy.oo, steps=("No bound carries through these views.",))
@@ -62,7 +62,7 @@ def bounds(tree: Node, setting: Setting, offer: Offer = ignore) -> Range:
     parts = _parts([tree])
     if not parts or (passage := passage_to(parts, "range", setting)).obstacle:
         return _NO_BOUNDS
-    found = questions.bounds(parts[0].tree, passage.setting)
+    found = questions.bounds(parts[0].tree, _narrowed(passage.setting, [parts[0].tree]))
     steps = (*passage.steps, *found.steps)
     return (
         replace(found, steps=steps) if passage.keeps_witnesses else Range(found.low, found.high, steps=steps)
@@ -77,13 +77,20 @@ def _ask(
     on_bits = to_bits(setting)
     if parts := _parts(trees):
         inside, passage = [part.tree for part in parts], passage_to(parts, topic, setting)
-    elif all(view_names(u) <= SAME_ON_BITS and _merges(*_decomposed(u), on_bits.setting) for u in trees):
+    elif all(view_names(u) <= SAME_ON_BITS and _merges(*decompose(u), on_bits.setting) for u in trees):
         inside, passage = [fold(tree, _without_view) for tree in trees], on_bits
     else:
         return _SEVERAL
     if passage.obstacle and not passage.keeps_witnesses:
         return unknown(passage.obstacle)
-    return passage.back(question(*inside, passage.setting, lambda early: offer(passage.back(early))))
+    inner = _narrowed(passage.setting, inside)
+    return passage.back(question(*inside, inner, lambda early: offer(passage.back(early))))
+
+
+def _narrowed(setting: Setting, trees: Sequence[Node]) -> Setting:
+    """Without the parameters that only the views or other terms have."""
+    names = free_parameters([*trees, *setting.conditions, *setting.pair_conditions])
+    return replace(setting, positive=tuple(name for name in setting.positive if name in names))
 
 
 def _without_view(node: Node, args: list[Node]) -> Node:
@@ -103,18 +110,15 @@ def _ask_unfitted(
         least = parameter(span.value.replace("span", "least"))
         return Node("min", Node("max", (args[0] - least) / span, ZERO), ONE)
 
-    def spanned() -> Setting:
-        return replace(setting, positive=(*setting.positive, *(span.value for span in spans.values())))
-
     uses = {use for tree in trees for use in occurrences(tree) if use[0].value.name == "rescale"}
     if len(dict(uses)) < len(uses):
         return _SEVERAL  # Under other views, the same rescale has other ends.
     plain = [fold(tree, clipped) for tree in trees]
-    with_ends = spanned()
-    joins = [(fold(join, clipped), parts) for join, parts in map(_decomposed, trees)]
-    if not all(_merges(join, parts, spanned()) for join, parts in joins):
+    joins = [(fold(join, clipped), parts) for join, parts in map(decompose, trees)]
+    setting = replace(setting, positive=(*setting.positive, *(span.value for span in spans.values())))
+    if not all(_merges(join, parts, setting) for join, parts in joins):
         return _SEVERAL  # No limit reaches inside a rescale, as it would inside the plain formula.
-    inner = _ask(plain, topic, with_ends, ignore, question)
+    inner = _ask(plain, topic, setting, ignore, question)
     if inner.status != "proved":
         return unknown("It was not proved for all ends that rescale could be fitted to.")
     step = "Whatever it is fitted on, rescale(z) is min(max((z - least)/span, 0), 1) with span > 0."
@@ -138,28 +142,13 @@ def _merges(join: Node, parts: Sequence[Part], setting: Setting) -> bool:
     whole = inner.resolved(substitute(join, {key: part.tree for key, part in used.items()}))
     values = {key: inner.resolved(part.tree) for key, part in used.items()}
     apart = substitute(resolve(join, inner.facts), values)
-    return whole is apart or Pairs(inner).holds(
-        some(eq(whole, apart), no(some(*map(defined, (whole, apart)))))
-    )
-
-
-def _decomposed(tree: Node) -> Composition:
-    """Two free weight vectors or matrices make two views."""
-
-    def named(node: Node, args: list[Node]) -> Node:
-        is_free = node.op == "view" and len(args) > 1
-        return (
-            node.value._replace(columns=(args[1].value,)).around(args[0])
-            if is_free
-            else node.with_args(*args)
-        )
-
-    return decompose(fold(tree, named))
+    agree = some(eq(whole, apart), no(some(defined(whole), defined(apart))))
+    return whole is apart or Pairs(inner).holds(agree)
 
 
 def _parts(trees: Sequence[Node]) -> list[Part]:
     """One for each tree, if all stand under the same views."""
-    compositions = list(map(_decomposed, trees))
+    compositions = list(map(decompose, trees))
     parts = [composition.parts[0] for composition in compositions if composition.is_one_part]
     return parts if len(parts) == len(trees) and len({part.views for part in parts}) == 1 else []
 
@@ -182,7 +171,7 @@ def _presence_is_no_metric(tree: Node, setting: Setting) -> Verdict:
 
 def _terms(tree: Node, setting: Setting) -> tuple[Node, ...]:
     """Those of a sum under different views, unless a limit could tie them together."""
-    join, parts = _decomposed(tree)
+    join, parts = decompose(tree)
     if tree.op != "add" or join.op == "part" or any(node.op == "view" for node in walk(join)):
         return ()
     # Put on its own, a term that reads one part is merged with it.

@@ -175,7 +175,7 @@ class _Argument:
             case "sqrt":
                 top, bottom = self._ratio(args[0])
                 return self._root(top * bottom), self._size(bottom)
-            case "pow" if args[1].op == "number" and args[1].value * 2 in range(-16, 17):
+            case "pow" if self._is_algebraic(*args):
                 times, degree = args[1].value.as_integer_ratio()
                 top, bottom = self._ratio(args[0] if degree == 1 else Node("sqrt", args[0]))
                 if max(len(top), len(bottom)) ** min(abs(times), 3) > _MOST_TERMS * _HIGHEST_POWER:
@@ -190,6 +190,12 @@ class _Argument:
         if node.op == "sum" or node is N:
             self._terms[place] = args[0] if args else ONE
         return unknown, self._one
+
+    def _is_algebraic(self, base: Node, exponent: Node) -> bool:
+        """Whether it is a small power of the base or its root. Unlike sqrt, a power takes -inf to inf."""
+        if exponent.op != "number" or exponent.value * 2 not in range(-16, 17):
+            return False
+        return exponent.value % 1 == 0 or not self._facts(base).may_be_infinite or self.holds(base)
 
     def _size(self, polynomial: Polynomial) -> Polynomial:
         sign = self._sign(polynomial)

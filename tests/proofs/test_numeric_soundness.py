@@ -12,10 +12,12 @@ import numpy as np
 import pytest
 
 import simdsl as sd
+from simdsl.language.tree import ONE
 from simdsl.proofs.kernels import definite, triangle
 from simdsl.proofs.numeric.pairs import Pairs
 from simdsl.proofs.numeric.properties import LAWS, law_holds
 from simdsl.proofs.setting import Setting
+from simdsl.views.bounds import is_nonnegative
 from tests.proofs.asking import check, equivalent, values_on
 from tests.random_formulas import numeric_formula
 
@@ -183,3 +185,10 @@ def test_a_link_holds_at_a_score_of_zero():
 def test_a_sum_of_constants_is_no_constant():
     assert check("1 + sum(x != x)", "psd").status == "proved"
     assert check("sum(x == x)/1e9", "normalized").status != "proved"
+
+
+def test_a_power_of_minus_infinity_is_no_root():
+    measure = sd.measure("(-inf if a == 0 else 1)^1.5")
+    assert measure([0], [1]) == np.inf
+    assert not is_nonnegative(ONE - measure.tree, signed_data=False)
+    assert is_nonnegative(ONE - sd.measure("(1 - jaccard)^1.5").tree, signed_data=False)

@@ -86,8 +86,9 @@ def test_rescale_has_other_ends_under_other_views():
     assert prove(claim, domain="binary").status == "unknown"
 
 
-def test_rescale_leaves_no_stray_unknown_for_the_binary_prover():
-    assert check("rescale(jaccard)", "triangle").status == "unknown"
+@pytest.mark.parametrize("formula", ["weighted(precision, w)", "presence(precision) + p*fuzzy(jaccard)"])
+def test_a_parameter_that_the_inner_formula_lacks_does_no_harm(formula):
+    assert check(formula, "symmetric").status == "unknown"
 
 
 @pytest.mark.parametrize("view", ["weighted", "bilinear"])
