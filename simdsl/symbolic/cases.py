@@ -93,7 +93,7 @@ def _factors(expr: Expr) -> list[tuple[Expr, int]]:
     if expr.func is sympy.Abs:
         return [(base, 2 * power) for base, power in _factors(expr.args[0])]
     if (simpler := _of_same_sign(expr)) is not None:
-        return _factors(simpler)
+        return list(_factors(simpler))
     if not (expr.is_Add and is_small(expr)):
         return [(expr, 1)]
     factored = sympy.factor(sympy.expand_log(expr))

@@ -92,7 +92,7 @@ def mirrors(tree: Node) -> bool:
     program = to_program(bound, counts=uses_counts(tree))
 
     def value(x: Sequence[int], y: Sequence[int]) -> float:
-        cells = Counter((u > 0, v > 0) for u, v in zip(x, y, strict=True))
+        cells = Counter((int(u > 0), int(v > 0)) for u, v in zip(x, y, strict=True))
         counts = dict(zip("abcd", (cells[1, 1], cells[1, 0], cells[0, 1], cells[0, 0]), strict=True))
         return evaluate(program, {"x": x, "y": y, "n": len(x), **counts})
 

@@ -125,3 +125,23 @@ for pid in worker.stream(tasks.{task}, timeout={timeout}):
         pid = int(process.stdout.readline())
         process.kill()
     assert ends(pid)
+
+
+def test_a_worker_that_ran_out_of_time_leaves_no_open_pipe(tmp_path):
+    with script(
+        tmp_path / "pipes.py",
+        f"""
+import contextlib, threading, warnings
+from simdsl.proofs import worker
+from tests.proofs import tasks
+worker.run(int, timeout={PATIENCE})
+with warnings.catch_warnings(record=True) as seen:
+    warnings.simplefilter("always", ResourceWarning)
+    with contextlib.suppress(worker.OutOfTime):
+        list(worker.stream(tasks.spin, timeout=0.2))
+    for listener in threading.enumerate()[1:]:
+        listener.join()
+print(len(seen))
+""",
+    ) as process:
+        assert int(process.communicate()[0]) == 0
