@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import sympy
 
-from simdsl.language.tree import INF, ONE, Node, number, walk
+from simdsl.language.tree import INF, NAN, ONE, Node, number, parameters_of, walk
 from simdsl.proofs.numeric.argument import Steps, shown
 from simdsl.proofs.numeric.claims import defined, implies, is_true, le, lt
 from simdsl.proofs.numeric.laws import Column, unrolled
@@ -54,6 +54,8 @@ class End(NamedTuple):
 def bounds(tree: Node, setting: Setting, offer: Offer) -> Range:
     value = setting.resolved(tree)
     pairs = Pairs.of(setting, value)
+    if not setting.defined_only and _may_hide_values(value) and not pairs.holds(defined(value)):
+        return _range([End(-INF), End(INF)])
     interval = enclosure(pairs, value)
     ends = [End(interval.low), End(interval.high)]
     offer(_range(ends))
@@ -66,6 +68,13 @@ def bounds(tree: Node, setting: Setting, offer: Offer) -> Range:
                 offer(_range(ends))
                 break
     return _range(ends)
+
+
+def _may_hide_values(value: Node) -> bool:
+    """A form that has no limit for a free p may have one for some values, as (-dist)^p/dist^p has for 2."""
+    return any(
+        node.op == "rare" and parameters_of(node) and NAN in walk(node.args[1]) for node in walk(value)
+    )
 
 
 def _range(ends: Sequence[End]) -> Range:
