@@ -8,6 +8,7 @@ from typer import Option
 from simdsl.cli.options import Assume, Domain, Formula, Json, Measuring, Timeout, output_option
 from simdsl.cli.output import PICTURES, as_json, check_files, extension, save, save_text, show
 from simdsl.errors import SimdslError
+from simdsl.proofs import worker
 
 
 def explain(
@@ -28,6 +29,7 @@ def explain(
     if json and latex:
         raise SimdslError("Give either --json or --latex.")
     check_files(output, *measuring.files(formula), formats=("html", *PICTURES, "json", "tex"))
+    worker.start()
     explanation = measuring.measure(formula).explain(assume=assume, domain=domain, timeout=timeout)
     if output and extension(output) == "tex":
         save_text(explanation.to_latex(steps=steps) + "\n", output)

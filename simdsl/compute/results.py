@@ -1,7 +1,6 @@
 """The array that a result goes into: a new one that fits in memory, or the caller's own."""
 
 from math import prod
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,10 +10,6 @@ from simdsl.data.dataset import Dataset
 from simdsl.data.memory import memory_limit
 from simdsl.errors import DataError
 from simdsl.views.domains import stored_values
-
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
-# Asking the system takes longer than computing a small result.
-_SURELY_FITS = 2**24
 
 
 def result_array(shape: tuple[int, ...], out: Any, dtype: DTypeLike | None) -> NDArray[Any]:
@@ -52,7 +47,7 @@ def _float_type(dtype: DTypeLike, name: str) -> np.dtype[Any]:
 def _allocate(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
     size = prod(shape) * dtype.itemsize
     # The system may grant more than it has, and end the process only when the array is being filled.
-    if size <= _SURELY_FITS or size <= _memory():
+    if size <= memory_limit():
         try:
             return np.empty(shape, dtype)
         except MemoryError:
@@ -61,9 +56,3 @@ def _allocate(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
         f"The result of {' x '.join(f'{length:,}' for length in shape)} values needs {size / 1e9:,.1f} GB, "
         "which does not fit in memory. Give a memory map as out=, or search for the best matches only."
     )
-
-
-def _memory() -> int:
-    if _CONTAINER_LIMIT.exists() and (limit := _CONTAINER_LIMIT.read_text().strip()).isdigit():
-        return min(int(limit), memory_limit())
-    return memory_limit()

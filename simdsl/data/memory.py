@@ -3,16 +3,21 @@
 import os
 import sys
 from functools import cache
+from pathlib import Path
 
 from simdsl.errors import DataError
+
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 @cache
 def memory_limit() -> int:
-    """The machine's memory in bytes, where the system tells it."""
+    """The memory of the machine or of its container, in bytes, where the system tells it."""
     if not hasattr(os, "sysconf"):
         return sys.maxsize
-    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    machine = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else ""
+    return min(int(limit), machine) if limit.isdigit() else machine
 
 
 def require_memory(n_bytes: int, what: str, remedy: str = "") -> None:

@@ -68,6 +68,11 @@ def stream(function: Callable[..., Iterable[T]], *args: Any, timeout: float) -> 
         _give_back(worker)
 
 
+def start() -> None:
+    """Let a worker do its imports while the caller does its own."""
+    _give_back(_take())
+
+
 def offer(result: object) -> None:
     """Inside a task: a result to fall back on, should time run out before a better one."""
     if _replies:

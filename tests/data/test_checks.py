@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from simdsl.data import checks
+from simdsl.data import checks, memory
 from simdsl.data.inputs import as_dataset
 from simdsl.errors import DataError
 
@@ -99,3 +99,10 @@ def test_no_rows():
     data = as_dataset(np.zeros((0, 9)))
     for check in (checks.require_bits, checks.require_numbers, checks.require_sparse):
         assert check(data).shape == (0, 9)
+
+
+@pytest.mark.parametrize(("written", "is_limited"), [("1000000\n", True), ("max\n", False)])
+def test_a_containers_memory_is_the_limit(written, is_limited, tmp_path, monkeypatch):
+    (tmp_path / "memory.max").write_text(written)
+    monkeypatch.setattr(memory, "_CONTAINER_LIMIT", tmp_path / "memory.max")
+    assert (memory.memory_limit.__wrapped__() == 1_000_000) == is_limited

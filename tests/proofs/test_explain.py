@@ -160,7 +160,7 @@ def test_no_member_is_fitted_to_a_trial_value():
 
 def test_every_format_holds_the_findings():
     explanation = explain("a/(b - c)")
-    record = json.loads(explanation.to_json())
+    record = json.loads(json.dumps(explanation.to_dict()))
     assert record["conclusions"] == explanation.conclusions
     assert record["properties"]["symmetric"]["witness"]
     assert max(map(len, explanation.to_text(width=72, steps=True).splitlines())) <= 72

@@ -6,7 +6,6 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from html import escape
-from json import dumps
 from typing import Any, NamedTuple
 
 import sympy
@@ -200,9 +199,6 @@ class Explanation(Findings):
 
     def to_dict(self) -> dict[str, Any]:
         return {"conclusions": self.conclusions, "warnings": self.warnings, **super().to_dict()}
-
-    def to_json(self) -> str:
-        return dumps(self.to_dict(), indent=2, ensure_ascii=False)
 
 
 def _says_much(span: Range) -> bool:
