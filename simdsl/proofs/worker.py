@@ -105,8 +105,11 @@ class _Worker:
         threading.Thread(target=self._listen, daemon=True).start()
 
     def _listen(self) -> None:
-        for reply in _messages(self.process.stdout):
-            self._replies.put(reply)
+        # If another thread closed the pipe, a new worker could get its number, and lose replies to this.
+        assert self.process.stdout
+        with self.process.stdout as pipe:
+            for reply in _messages(pipe):
+                self._replies.put(reply)
         self._replies.put(("ended", b""))
 
     def results(self, task: bytes, deadline: float) -> Iterator[Any]:
@@ -146,7 +149,8 @@ class _Worker:
     def stop(self) -> None:
         self.process.kill()
         self.process.wait()
-        self.close_pipes()
+        assert self.process.stdin
+        self.process.stdin.close()
 
 
 _replies: IO[bytes] | None = None

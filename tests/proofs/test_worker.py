@@ -1,8 +1,10 @@
 """Timeouts, and the process that keeps them."""
 
 import os
+import queue
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -145,3 +147,17 @@ print(len(seen))
 """,
     ) as process:
         assert int(process.communicate()[0]) == 0
+
+
+def test_a_stopped_workers_pipe_stays_open_for_as_long_as_it_is_read(monkeypatch):
+    stopped, was_closed = threading.Event(), queue.SimpleQueue()
+
+    def late_messages(pipe):
+        stopped.wait()
+        was_closed.put(pipe.closed)
+        return ()
+
+    monkeypatch.setattr(worker, "_messages", late_messages)
+    worker._Worker().stop()
+    stopped.set()
+    assert was_closed.get(timeout=60) is False
