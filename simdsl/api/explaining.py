@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import cached_property, partial
+from threading import Thread
 from typing import Any
 
 import sympy
@@ -24,7 +26,7 @@ from simdsl.symbolic.sympy_form import to_sympy
 
 _LEAST_SECONDS = 0.02
 _PROPERTY_SHARE = 0.3
-_CATALOGUE_SHARE, _USUAL_SHARE = 0.12, 0.3
+_CATALOGUE_SHARE = 0.2
 
 
 def explain(measure: Analysis, assume: Assumptions, domain: Domain | None, timeout: float) -> Explanation:
@@ -54,6 +56,7 @@ class _Inquiry:
     def __init__(self, measure: Analysis, assume: Assumptions, domain: Domain | None, timeout: float) -> None:
         self._deadline = time.monotonic() + checked_timeout(timeout)
         self._timeout = checked_timeout(timeout)
+        self._patience = self._timeout * _CATALOGUE_SHARE
         self._measure, self._assume, self._domain = measure, assume, domain
         setting, formula = setting_of([measure], assume, domain), measure.formula
         self._setting = setting
@@ -61,12 +64,6 @@ class _Inquiry:
             str(measure), str(formula.tree), measure.stated_kind, setting.domain, str(setting), formula.entry
         )
         self.note(reads=measure.tree.reads)
-
-    @property
-    def _patience(self) -> float:
-        """For the catalogue: its own share of the timeout, or more if the other analyses were quick."""
-        spent = self._timeout - (self._deadline - time.monotonic())
-        return max(self._timeout * _CATALOGUE_SHARE, self._timeout * _USUAL_SHARE - spent)
 
     @cached_property
     def _has_values(self) -> bool:
@@ -80,6 +77,9 @@ class _Inquiry:
 
     def ask_all(self) -> Explanation:
         measure = self._measure
+        # The catalogue takes as long as all the rest, so a second worker goes through it meanwhile.
+        search = partial(identify, measure, self._patience, assume=self._assume, domain=self._domain)
+        known = _in_background(partial(search, timeout=0.9 * self._timeout)) if measure.tree.reads else None
         self._outline()
         if not (measure.tree.reads or measure.formula.free):
             return self.found
@@ -90,17 +90,17 @@ class _Inquiry:
         if shape and shape.profile != shape.variable and not in_angle and shape.interval[1] is sympy.oo:
             far: dict[str, Any] = {shape.variable.name: "inf"}
             self.note(far=self._ask("the far limit", partial(measure.limit, **far)))
-        if not measure.tree.reads:
+        if known is None:
             return self.found
         self.note(singularities=self._ask("indeterminate forms", measure.singularities))
         self.note(gap=self._timed("undefined values", partial(run, gap, measure.tree, self._setting)))
         self.note(range=self._ask("the range", measure.range))
         self._check_all()
-        self.note(identification=self._ask("the catalogue", partial(identify, measure, self._patience), 0.9))
         if self.found.status("ignores_d") == "refuted":
             self.note(far=self._ask("the limit in d", partial(measure.limit, d="inf")))
         elif in_angle and self.found.kind == "similarity" and self.found.status("normalized") == "proved":
             self.note(severity=self._timed("severity", partial(measure.severity, assume=self._assume)))
+        self.note(identification=self._answer("the catalogue", known.result))
         return self.found
 
     def ask_through_views(self) -> None:
@@ -158,15 +158,35 @@ class _Inquiry:
 
     def _timed(self, name: str, analysis: Callable[..., Any], share: float = 0.5) -> Any:
         """A part takes only a share of the time that is left, so that a hard one spares the rest."""
+        left = self._deadline - time.monotonic()
+        if left > _LEAST_SECONDS:
+            return self._answer(name, partial(analysis, timeout=left * share))
+        self.note(unfinished=(*self.found.unfinished, name))
+        return None
+
+    def _answer(self, name: str, analysis: Callable[[], Any]) -> Any:
         try:
-            if (left := self._deadline - time.monotonic()) > _LEAST_SECONDS:
-                return analysis(timeout=left * share)
+            return analysis()
         except FormulaError:
             raise
         except (SimdslError, OutOfTime):
             pass
         self.note(unfinished=(*self.found.unfinished, name))
         return None
+
+
+def _in_background(task: Callable[[], Any]) -> Future[Any]:
+    """On a daemon thread, because an executor's would hold up Ctrl-C."""
+    future: Future[Any] = Future()
+
+    def perform() -> None:
+        try:
+            future.set_result(task())
+        except Exception as error:
+            future.set_exception(error)
+
+    Thread(target=perform, daemon=True).start()
+    return future
 
 
 def _outline(measure: Analysis) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from simdsl.errors import DataError
 
 _TOTAL = re.compile(r"(grand )?(totals?|sums?|summe|gesamt)\b", re.IGNORECASE)
 # pandas has a fixed cost for each part, and for each of its columns.
-_PART_BYTES, _PART_BYTES_A_COLUMN = 2**21, 2**15
+_PART_BYTES, _PART_BYTES_A_COLUMN = 2**21, 2**16
 _COLUMNS_FOR_DECIMAL = 1000
 
 
