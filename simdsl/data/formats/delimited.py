@@ -89,7 +89,7 @@ def _parse(
     with warnings.catch_warnings(), ThreadPoolExecutor(threads) as pool:
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)
         parsed = []
-        for part in rows.parts(max(_PART_BYTES, width * _PART_BYTES_A_COLUMN)):
+        for part in rows.parts(max(_PART_BYTES, width * _PART_BYTES_A_COLUMN), threads):
             parsed.append(pool.submit(parse, part))
             wait(parsed[: -threads - 1][-1:])  # So that the text is not held a second time.
         return list(zip(*(future.result() for future in parsed), strict=True))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,8 +33,10 @@ class Rows:
         self.lines: list[int] = []
         self._text, self._layout, self._options = text, layout, options
 
-    def parts(self, size: int) -> Iterator[Part]:
-        """Runs of whole rows, of about this many bytes."""
+    def parts(self, size: int, threads: int) -> Iterator[Part]:
+        """Runs of whole rows, of up to about this many bytes, that the threads can share evenly."""
+        if len(self._text) > size:
+            size = len(self._text) // (threads * ceil(len(self._text) / (size * threads)))
         blocks: list[bytes] = []
         for block in self._all_blocks():
             blocks.append(block)
