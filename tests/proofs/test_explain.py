@@ -205,3 +205,8 @@ def test_a_timeout_is_kept_and_the_next_call_works(analysis):
 def test_the_command(words, status, printed):
     result = CliRunner().invoke(build(), ["explain", *words, "--timeout", "300"])
     assert (result.exit_code, printed in result.output) == (status, True)
+
+
+def test_a_threshold_converts_to_the_best_known_match_however_long_the_link():
+    # 0.8 is at the angle pi/4 - log(4)/100, where Jaccard is 1/(1 + tan(angle)).
+    assert "0.8 here is about 0.507 in jaccard." in explain("fermi_dirac(pi/4, 0.01)").conclusions[0]

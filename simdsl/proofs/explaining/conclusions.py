@@ -116,7 +116,7 @@ def _conversion(found: Findings, match: Match) -> str:
         return ""
     own = _THRESHOLD if found.kind != "distance" else 1 - _THRESHOLD
     other = match.link.subs("s", own)
-    if not (found.range.low < own < found.range.high and other.is_number and other.is_real):
+    if not (found.range.low < own < found.range.high and other.is_number and other.evalf().is_real):
         return ""
     value = f"{float(other):g}" if other.is_Rational and 1000 % other.q == 0 else short(other)
     return f" Thresholds convert: {float(own):g} here is {value} in {match.name}."
@@ -130,7 +130,7 @@ def _direction(found: Findings) -> Iterator[str]:
 def short(value: Any) -> str:
     """Exact where that is brief, and else to three digits."""
     text = said(value)
-    if len(text) <= 5 or not (value.is_number and value.is_finite):
+    if len(text) <= 5 or not (value.is_number and value.evalf().is_finite):
         return text
     return (
         f"{float(value):.3g}"
