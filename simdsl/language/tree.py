@@ -147,6 +147,15 @@ def substitute(root: Node, replacements: Mapping[Node, Node]) -> Node:
     return fold(root, lambda node, args: replacements.get(node) or node.with_args(*args))
 
 
+def without_defined(root: Node) -> Node:
+    """The formula with each `defined(S, ...)` replaced by S."""
+
+    def step(node: Node, args: list[Node]) -> Node:
+        return args[0] if node.op == "defined" else node.with_args(*args)
+
+    return fold(root, step)
+
+
 def at_entry(term: Node, x: Node, y: Node) -> Node:
     """A term with these values for its own x and y. Reductions inside it still read the whole vectors."""
     results = {X: x, Y: y}

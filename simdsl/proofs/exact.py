@@ -243,3 +243,9 @@ def _function(name: str, u: Value) -> Value:
     if name == "tan" and not ball(result, 1024).is_finite():
         raise Undecided
     return result
+
+
+def smt_number(value: Fraction) -> str:
+    """As Z3 reads it."""
+    size = f"(/ {abs(value.numerator)}.0 {value.denominator}.0)"
+    return f"(- {size})" if value < 0 else size

@@ -5,7 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from simdsl.language.entry import Kind
-from simdsl.language.tree import ONE, Node, X, fold, parameter, parameters_of, substitute, swapped, walk
+from simdsl.language.tree import (
+    ONE,
+    Node,
+    X,
+    fold,
+    parameter,
+    parameters_of,
+    substitute,
+    swapped,
+    walk,
+    without_defined,
+)
 from simdsl.symbolic.direction import infer_kind
 from simdsl.symbolic.numpy_code import to_function
 from simdsl.symbolic.program import mirrors
@@ -39,7 +50,7 @@ def kind_under_views(tree: Node, ranges: Sequence[Node]) -> Kind | None:
         return kind
     join = fold(composition.join, _without_view)
     join = substitute(join, dict.fromkeys(map(parameter, parameters_of(join)), ONE / 2))
-    function = to_function(fold(join, _as_written), False)
+    function = to_function(without_defined(join), False)
     values = np.random.default_rng(0).uniform(0.05, 0.9, (len(composition.parts), 50))
     before = function(*values)
     for place, part in enumerate(composition.parts):
@@ -54,7 +65,3 @@ def _without_view(node: Node, args: list[Node]) -> Node:
     if node.op != "view":
         return node.with_args(*args)
     return paired("itself", args[0]) if node.value.name == "itself" else args[0]
-
-
-def _as_written(node: Node, args: list[Node]) -> Node:
-    return args[0] if node.op == "defined" else node.with_args(*args)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from simdsl.language.functions import FUNCTIONS
 from simdsl.language.tree import COMPARISONS, LOGIC, ONE, REDUCTIONS, Node, number
+from simdsl.proofs.exact import smt_number
 from simdsl.symbolic.facts import ANY, Facts
 
 _TRUE, _FALSE = "true", "false"
@@ -48,11 +49,6 @@ def _if(condition: str, then: str, otherwise: str) -> str:
     if condition in (_TRUE, _FALSE) or then == otherwise:
         return then if condition == _TRUE else otherwise
     return f"(ite {condition} {then} {otherwise})"
-
-
-def _rational(value: Fraction) -> str:
-    size = f"(/ {abs(value.numerator)}.0 {value.denominator}.0)"
-    return f"(- {size})" if value < 0 else size
 
 
 def _less(u: Extended, v: Extended) -> str:
@@ -131,7 +127,7 @@ class Encoding:
     def _derive(self, node: Node) -> Extended:
         op = node.op
         if op == "number":
-            return Extended(_rational(node.value))
+            return Extended(smt_number(node.value))
         if op in ("inf", "nan"):
             return Extended("1.0", _TRUE, _TRUE if op == "nan" else _FALSE)
         if op in COMPARISONS | LOGIC:
@@ -183,7 +179,7 @@ class Encoding:
     def _quotient(self, top: Node, bottom: Node) -> Extended:
         u, v = self.value(top), self.value(bottom)
         if bottom.op == "number" and bottom.value:
-            return u._replace(real=f"(* {_rational(1 / bottom.value)} {u.real})")
+            return u._replace(real=f"(* {smt_number(1 / bottom.value)} {u.real})")
         ratio, pole = self._declare("Real"), self._can(bottom, 0)
         # u/0 has the sign of u. The facts give it the other for a divisor that is never positive, and a
         # formula must not change its value with what is known of its parts, so there it may have either.

@@ -18,13 +18,13 @@ from simdsl.language.tree import (
     ZERO,
     N,
     Node,
-    fold,
     number,
     parameter,
     substitute,
     uses_vectors,
     variable,
     walk,
+    without_defined,
 )
 from simdsl.proofs.numeric.claims import (
     defined,
@@ -91,16 +91,12 @@ def cores(tree: Node, moving: frozenset[str] = DATA) -> list[Node]:
 
 def outer(tree: Node, core: Node, setting: Setting) -> Node:
     """The function of S that gives the tree from its core."""
-
-    def step(node: Node, args: list[Node]) -> Node:
-        return args[0] if node.op == "defined" else node.with_args(*args)
-
     function = substitute(tree, {core: S})
     held = [
         node for node in walk(function, lambda node: S.value not in node.reads) if S.value not in node.reads
     ]
-    return fold(
-        substitute(function, {node: setting.resolved(node) for node in held if uses_vectors(node)}), step
+    return without_defined(
+        substitute(function, {node: setting.resolved(node) for node in held if uses_vectors(node)})
     )
 
 

@@ -14,6 +14,7 @@ from typing import Literal
 import z3
 
 from simdsl.proofs import exact
+from simdsl.proofs.exact import smt_number
 from simdsl.proofs.replay import evaluate
 from simdsl.proofs.signs.case import Assumption, Case
 from simdsl.proofs.signs.terms import Poly, Term, members, to_fraction
@@ -95,7 +96,7 @@ def _atom_facts(case: Case, index: int) -> Iterator[str]:
             (near + Fraction(1, 10**6), "<", -1),
         ):
             if exact.compare(value, bound) == side:
-                yield f"({relation} v{index} {_number(bound)})"
+                yield f"({relation} v{index} {smt_number(bound)})"
     yield f"(= (* u{index} {_text(atom.argument.bottom)}) {_text(atom.argument.top)})"
     result = case.atoms.value(index)
     yield f"(and true {_BOUNDS.get(atom.function, '').format(f=_text(result.top), u=f'u{index}')})"
@@ -115,14 +116,10 @@ def _has_signs(poly: Poly, signs: Signs) -> str:
     return f"({_RELATIONS[tuple(sorted(signs))]} {_text(poly)} 0)"
 
 
-def _number(value: Fraction) -> str:
-    size = f"(/ {abs(value.numerator)}.0 {value.denominator}.0)"
-    return f"(- {size})" if value < 0 else size
-
-
 def _text(poly: Poly) -> str:
     terms = (
-        f"(* 1.0 {_number(to_fraction(k))}{''.join(f' v{i}' * int(e) for i, e in enumerate(monomial) if e)})"
+        f"(* 1.0 {smt_number(to_fraction(k))}"
+        f"{''.join(f' v{i}' * int(e) for i, e in enumerate(monomial) if e)})"
         for monomial, k in poly.terms()
     )
     return f"(+ 0.0 0.0 {' '.join(terms)})"
