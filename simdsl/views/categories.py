@@ -17,12 +17,13 @@ from simdsl.language.views import View
 from simdsl.views.columns import Indices, Sight, dense
 
 Level = str | float
+Levels = tuple[tuple[Level, ...], ...]
 
 # With more values than this to a column, on average, the result is kept sparse.
 _DENSE_LEVELS = 64
 
 
-def levels_of(table: Dataset) -> tuple[tuple[Level, ...], ...]:
+def levels_of(table: Dataset) -> Levels:
     if not table.is_sparse:
         values = table.to_dense()
         return tuple(tuple(_distinct(table, values, j)[0]) for j in range(table.width))

@@ -1,8 +1,9 @@
 """What each view of the data learns from reference rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any
+from functools import reduce
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,16 +12,23 @@ from simdsl.data.checks import require_numbers, require_sparse, require_width
 from simdsl.data.dataset import Dataset, Sparse, row_blocks
 from simdsl.errors import DataError
 from simdsl.language.arrays import Fit
-from simdsl.views.categories import levels_of
+from simdsl.views.categories import Levels, levels_of
 from simdsl.views.columns import MOST_DENSE_CELLS, Floats, as_table
 from simdsl.views.seeing import SCALES
+
+Pieces = Callable[[], Iterable[Dataset]]
+"""Goes through the reference rows afresh, in one table or in several with the same columns."""
+Rows: TypeAlias = "Floats | Sparse"
+Term = Callable[[Floats, Any], Any]
+"""What to sum over each column, from shares and their columns."""
 
 # Below this ratio of its least to its greatest axis, a cloud of z-scores is flat. Data that was once held in
 # float32 has errors of a tenth of that.
 _FLAT = 1e-6
 
 
-def learn(name: str, table: Dataset, *, allow_missing: bool) -> Fit:
+def learn(name: str, pieces: Pieces, *, allow_missing: bool) -> Fit:
+    table = next(iter(pieces()))
     if name not in ("nominal", *SCALES):
         # These learn only what the columns are, so that plain arrays can follow. Sets name their own items.
         return Fit() if table.sets else Fit(table.width, table.columns)
@@ -28,11 +36,19 @@ def learn(name: str, table: Dataset, *, allow_missing: bool) -> Fit:
         require_width(table)
     table = as_table(table)
     if name == "nominal":
-        return Fit(table.width, table.columns, levels=levels_of(table))
+        return Fit(
+            table.width, table.columns, levels=reduce(_united, map(levels_of, map(as_table, pieces())))
+        )
     text = tuple(sorted(table.categories)) if name == "mixed" else ()
-    require = require_sparse if table.is_sparse else require_numbers
-    rows = require(replace(table, categories={}) if text else table, allow_missing=allow_missing)
-    low, high = _extreme(np.fmin, rows), _extreme(np.fmax, rows)
+
+    def rows() -> Iterator[Rows]:
+        for piece in map(as_table, pieces()):
+            require = require_sparse if piece.is_sparse else require_numbers
+            yield require(replace(piece, categories={}) if text else piece, allow_missing=allow_missing)
+
+    low, high = np.full((2, table.width), np.nan)
+    for part in rows():
+        low, high = np.fmin(low, _extreme(np.fmin, part)), np.fmax(high, _extreme(np.fmax, part))
     with np.errstate(over="ignore"):
         span = high - low
     if name == "mixed":
@@ -43,11 +59,15 @@ def learn(name: str, table: Dataset, *, allow_missing: bool) -> Fit:
         raise DataError(f"Column {table.column_name(j)!r} {fault}, so {name}(...) has no scale for it.")
     numbers = {"centre": low, "spread": span} if name in ("ranged", "mixed") else _moments(rows, low, span)
     if name == "whitened":
-        numbers["matrix"] = _whitening(table, **numbers)
+        numbers["matrix"] = _whitening(table, pieces, **numbers)
     return Fit(table.width, table.columns, numbers, text=text)
 
 
-def _extreme(pick: np.ufunc, rows: "Floats | Sparse") -> Floats:
+def _united(first: Levels, second: Levels) -> Levels:
+    return tuple(tuple(sorted({*some, *more})) for some, more in zip(first, second, strict=True))
+
+
+def _extreme(pick: np.ufunc, rows: Rows) -> Floats:
     if isinstance(rows, np.ndarray):
         return np.asarray(pick.reduce(rows))
     found = np.where(_zeros(rows), 0, np.nan)
@@ -60,12 +80,14 @@ def _zeros(rows: Sparse) -> NDArray[np.intp]:
     return rows.shape[0] - np.bincount(rows.indices, minlength=rows.shape[1])
 
 
-def _moments(rows: "Floats | Sparse", low: Floats, span: Floats) -> dict[str, Floats]:
+def _moments(parts: Callable[[], Iterable[Rows]], low: Floats, span: Floats) -> dict[str, Floats]:
     """Taken within [0, 1], where nothing overflows and a constant column has a spread of exactly 0."""
     unit = np.where(span == 0, 1, span)
 
-    def total(term: Callable[[Floats, Any], Any]) -> Floats:
-        """Over each column, of a function of shares and their columns."""
+    def total(term: Term) -> Floats:
+        return np.asarray(sum(subtotal(rows, term) for rows in parts()))
+
+    def subtotal(rows: Rows, term: Term) -> Floats:
         if isinstance(rows, np.ndarray):
             blocks = (term((rows[block] - low) / unit, ...) for block in row_blocks(rows.shape))
             return np.asarray(sum(np.nansum(block, axis=0) for block in blocks))
@@ -80,22 +102,23 @@ def _moments(rows: "Floats | Sparse", low: Floats, span: Floats) -> dict[str, Fl
     return {"centre": low + span * mean, "spread": span * np.sqrt(variance)}
 
 
-def _whitening(table: Dataset, centre: Floats, spread: Floats) -> Floats:
+def _whitening(table: Dataset, pieces: Pieces, centre: Floats, spread: Floats) -> Floats:
     """What takes z-scores to centred rows times the symmetric inverse root of the covariance."""
     for j in np.flatnonzero(spread == 0).tolist():
         raise _singular(f"column {table.column_name(j)!r} is constant")
-    if len(table) <= table.width:
+    if (n_rows := sum(map(len, pieces()))) <= table.width:
         raise DataError(
-            f"The covariance is singular: whitened(...) needs more rows than columns, and has {len(table):,} "
+            f"The covariance is singular: whitened(...) needs more rows than columns, and has {n_rows:,} "
             f"rows for the {table.width:,} columns {_listed(table, list(range(table.width)))}."
         )
     # Working on the rows, and not on their covariance, loses half as many digits.
     triangle = np.empty((0, table.width))
     height = max(4 * table.width, min(8192, MOST_DENSE_CELLS // table.width))
-    for start in range(0, len(table), height):
-        scores = (table[start : start + height].to_dense() - centre) / spread
-        triangle = np.asarray(np.linalg.qr(np.vstack([triangle, scores]), mode="r"))
-    _, lengths, axes = np.linalg.svd(triangle / np.sqrt(len(table) - 1))
+    for piece in pieces():
+        for start in range(0, len(piece), height):
+            scores = (piece[start : start + height].to_dense() - centre) / spread
+            triangle = np.asarray(np.linalg.qr(np.vstack([triangle, scores]), mode="r"))
+    _, lengths, axes = np.linalg.svd(triangle / np.sqrt(n_rows - 1))
     noise = 4 * np.finfo(float).eps * abs(centre / spread).max()
     if (flat := lengths < max(_FLAT * lengths[0], noise)).any():
         involved = np.flatnonzero(abs(axes[flat]).max(axis=0) > 1e-3).tolist()

@@ -30,6 +30,9 @@ WEIGHTS = np.arange(40) % 3
         ("ranged fuzzy", "phi"),
         ("standardized ranged", "dot"),
         ("standardized on", "dot"),
+        ("standardized nominal", "phi"),
+        ("nominal ranged", "dist"),
+        ("skip_missing standardized standardized", "dot"),
         ("skip_missing", "correlation"),
         ("skip_missing standardized", "chebyshev"),
         ("skip_missing presence", "simple_matching"),
@@ -64,10 +67,11 @@ def test_rows_that_go_a_few_at_a_time_keep_their_numbers(monkeypatch):
         sd.measure("nominal(phi)").fit(X[:4]).pairwise(X)
 
 
-def test_whitening_is_fitted_on_sparse_rows(monkeypatch):
+@pytest.mark.parametrize("text", ["mahalanobis", "standardized(mahalanobis)"])
+def test_whitening_is_fitted_on_sparse_rows(text, monkeypatch):
     monkeypatch.setattr(columns, "MOST_DENSE_CELLS", 30)
     rows = RANDOM.random((25, 3)) * (RANDOM.random((25, 3)) < 0.5)
-    found = sd.measure("mahalanobis").fit(csr_array(rows)).pairwise(csr_array(rows))
+    found = sd.measure(text).fit(csr_array(rows)).pairwise(csr_array(rows))
     np.testing.assert_allclose(found, cdist(rows, rows, "mahalanobis", VI=np.linalg.inv(np.cov(rows.T))))
 
 
@@ -78,6 +82,7 @@ def test_whitening_is_fitted_on_sparse_rows(monkeypatch):
         ("ranged(fuzzy(b + c))", 2),
         ("gower", 2e-5),
         ("standardized(dot)", -1),
+        ("standardized(ranged(dot + sum(x)))", 1),
     ],
 )
 def test_a_wide_table_is_never_dense(text, value):

@@ -1,12 +1,11 @@
 """Fits the views of a tree on reference rows, from the outside in."""
 
 from contextlib import closing
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from simdsl.compute.arrays import length
+from simdsl.compute.arrays import length, spans
 from simdsl.compute.blas import one_blas_thread
 from simdsl.compute.composed.task import composed_task
 from simdsl.compute.matrix import Block, Matrix
@@ -18,9 +17,9 @@ from simdsl.language.arrays import Fit
 from simdsl.language.tree import Node, number, parameter, parameters_of, substitute
 from simdsl.language.views import PAIRINGS, View, view_names
 from simdsl.native.sparse.zeros import needs_width
-from simdsl.views.columns import Sight, TooDense, as_table
+from simdsl.views.columns import Sight, TooDense
 from simdsl.views.fits import Outer, change_views
-from simdsl.views.learning import learn
+from simdsl.views.learning import Pieces, learn
 from simdsl.views.parts import Part, decompose
 from simdsl.views.programs import count_program
 from simdsl.views.seeing import SCALES, through
@@ -39,8 +38,8 @@ def fit_views(tree: Node, data: Dataset, threads: int | None) -> Node:
     @cache
     def learnt(name: str, outer: Outer, allow_missing: bool) -> Fit:
         with one_blas_thread:
-            table = _seen(data[:1] if name in _ONLY_COLUMNS else data, outer, allow_missing)
-            return learn(name, table, allow_missing=allow_missing)
+            pieces = _seen(data[:1] if name in _ONLY_COLUMNS else data, outer, allow_missing)
+            return learn(name, pieces, allow_missing=allow_missing)
 
     @cache
     def ends(z: Node) -> Fit:
@@ -71,17 +70,16 @@ def _needs_universe(node: Node, outer: Outer) -> bool:
     return any(not part.has(*_ONLY_COLUMNS) and needs_width(count_program(part)) for part in parts)
 
 
-def _seen(data: Dataset, views: Outer, allow_missing: bool) -> Dataset:
+def _seen(data: Dataset, views: Outer, allow_missing: bool) -> Pieces:
+    """Sparse rows that a view fills in go a few at a time, and none is kept."""
     sight = Sight((data,))
-    for view in views:
-        try:
+    try:
+        for view in views:
             sight = through(view, sight, allow_missing)
-        except TooDense:
-            # What the next view learns from has no zeros left, and it needs all the rows.
-            table = as_table(sight.tables[0])
-            sight = replace(sight, tables=(replace(table, values=table.to_dense()),))
-            sight = through(view, sight, allow_missing)
-    return sight.tables[0]
+    except TooDense as limit:
+        data, runs = data.numbered(), list(spans(0, len(data), limit.most_rows))
+        return lambda: (piece for rows in runs for piece in _seen(data[rows], views, allow_missing)())
+    return lambda: sight.tables
 
 
 def _ends(z: Node, data: Dataset, threads: int) -> Fit:
