@@ -28,6 +28,7 @@ class Relation(NamedTuple):
     """Whether it is proved only where both, and the formulas that head their classes, are defined."""
     link: Any
     """The second measure as a SymPy function of the first, `s`, if it was found."""
+    unproved_link: bool
 
 
 class _Place(NamedTuple):
@@ -37,6 +38,7 @@ class _Place(NamedTuple):
     up: Any = None
     down: Any = None
     """The links to the parent and from it: SymPy forms, or their text if they come from the atlas's file."""
+    unproved_link: bool = False
     undecided: Sequence[str] = ()
     """Earlier heads that rank a sample alike, with no proof either way."""
 
@@ -86,9 +88,12 @@ class Orders:
         is_exact = self.head(first, False)[0] is self.head(second, False)[0]
         if is_exact:
             up, down = ([place for place in path if not place.defined_only] for path in (up, down))
+        if first.tree is second.tree:
+            return Relation(False, False, _S, False)
         links = [place.up for place in up] + [place.down for place in reversed(down)]
-        link = _S if first.tree is second.tree else _composed(links)
-        return Relation(sum(place.reversed for place in up + down) % 2 == 1, not is_exact, link)
+        link = _composed(links)
+        is_unproved = link is not None and any(place.unproved_link for place in up + down)
+        return Relation(sum(place.reversed for place in up + down) % 2 == 1, not is_exact, link, is_unproved)
 
     def _path(self, measure: Measure) -> list[_Place]:
         key, path = digest(measure), []
@@ -117,7 +122,8 @@ class Orders:
                 if self._fixed_x:
                     return _Place(key, up.reversed, defined_only)
                 down = self._compare(head, measure, defined_only)
-                return _Place(key, up.reversed, defined_only, up.link, down.link)
+                is_unproved = up.unproved_link or down.unproved_link
+                return _Place(key, up.reversed, defined_only, up.link, down.link, is_unproved)
             # Orders that a sample shows as opposite are refuted at once, whether or not they are opposite.
             undecided[key] = not up.is_decided or (defined_only and self._seems_opposite(measure, head))
         return _Place(undecided=[key for key, is_open in undecided.items() if is_open])

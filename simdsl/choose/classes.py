@@ -43,6 +43,8 @@ class Member:
     """Whether its values fall as the first's rise, because one is a distance and the other a similarity."""
     verdict: Verdict | None = None
     """The proof that it ranks like another member, negated if their kinds differ. The first has none."""
+    unproved_link: bool = False
+    """Whether a part of the link was only checked on many tables."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -148,7 +150,7 @@ def group(
         if verdict is not None and verdict.status == "proved":
             is_reversed = measures[name].kind != measures[other].kind
             link = -verdict.link if is_reversed and verdict.link is not None else verdict.link
-            step = Member(link, is_reversed, verdict)
+            step = Member(link, is_reversed, verdict, verdict.unproved_link)
             for joining, member in classes.pop(other).items():
                 classes[first][joining] = _chained(_chained(classes[first][name], step), member)
                 first_of[joining] = first
@@ -165,7 +167,8 @@ def _chained(inner: Member, outer: Member) -> Member:
     link = None
     if inner.link is not None and outer.link is not None:
         link = outer.link.xreplace({s: inner.link for s in outer.link.free_symbols if s.name == "s"})
-    return Member(link, inner.reversed != outer.reversed, outer.verdict or inner.verdict)
+    is_unproved = link is not None and (inner.unproved_link or outer.unproved_link)
+    return Member(link, inner.reversed != outer.reversed, outer.verdict or inner.verdict, is_unproved)
 
 
 class _Prover:

@@ -156,6 +156,8 @@ def _classes(result: Comparison) -> Section:
     ]
     heading = ("class", "measure", "kind", *["value, where the first is s"] * has_links)
     remarks = [f"The classes are proved for {_VECTORS[result.domain]} vectors of every length."] * has_links
+    unproved = [name for own in result.classes for name in own if own[name].unproved_link]
+    remarks += [f"Links checked on many tables, but not proved: {listed(unproved)}."] * bool(unproved)
     remarks += [f"Fitted on these rows: {listed(result.fitted)}."] * bool(result.fitted)
     return Section("Classes", _headed(heading, rows), remarks)
 

@@ -127,11 +127,11 @@ def _remark(sentence: str) -> None:
     print(sentence, file=sys.stderr)
 
 
-def _relation(reversed: bool, defined_only: bool, link: str | None) -> tuple[str, str]:
+def _relation(reversed: bool, defined_only: bool, link: str | None, unproved_link: bool) -> tuple[str, str]:
     formula = link or "(not found)"
     is_long = sys.stdout.isatty() and len(formula) > _LONGEST_LINK
     order = ("reversed" if reversed else "same") + ", where defined" * defined_only
-    return order, "(long: see --json)" if is_long else formula
+    return order, ("(long: see --json)" if is_long else formula) + " (not proved)" * unproved_link
 
 
 def _folded(text: str) -> str:

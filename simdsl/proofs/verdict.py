@@ -91,7 +91,7 @@ class Verdict:
     condition: Any = None
     """A SymPy condition on the parameters. A conditional claim is true exactly when it holds."""
     link: Any = None
-    """The second measure as a SymPy function of the first, `s`. The steps say whether it is proved."""
+    """The second measure as a SymPy function of the first, `s`. See `unproved_link`."""
     reversed: bool = False
     """Whether two measures are proved to rank in opposite orders."""
     only_at_resolved_forms: bool = False
@@ -108,6 +108,11 @@ class Verdict:
     @property
     def is_decided(self) -> bool:
         return self.status != "unknown"
+
+    @property
+    def unproved_link(self) -> bool:
+        """Whether there is a link that was only checked on many tables. The status does not rest on it."""
+        return self.link is not None and any(step.startswith(UNPROVED_LINK) for step in self.steps)
 
     def __bool__(self) -> bool:
         if self.status == "conditional":
@@ -132,7 +137,7 @@ class Verdict:
         return readable(self.condition)
 
     def _details(self) -> list[str]:
-        label = "Link, not proved" if any(step.startswith(UNPROVED_LINK) for step in self.steps) else "Link"
+        label = "Link, not proved" if self.unproved_link else "Link"
         link = f"{label}: where the first is s, the second is {readable(self.link)}."
         return [f"Scope: {self.scope}."] * bool(self.scope) + [link] * (self.link is not None)
 
@@ -164,6 +169,7 @@ class Verdict:
             "scope": self.scope,
             "condition": None if self.condition is None else self._condition,
             "link": None if self.link is None else readable(self.link),
+            "unproved_link": self.unproved_link,
             "reversed": self.reversed,
             "only_at_resolved_forms": self.only_at_resolved_forms,
             "steps": list(self.steps),

@@ -15,7 +15,7 @@ from simdsl.proofs import questions
 from simdsl.proofs.explaining.gaps import is_typically_defined
 from simdsl.proofs.explaining.screening import Candidate, Relation, candidates
 from simdsl.proofs.setting import Setting, free_parameters
-from simdsl.proofs.verdict import Verdict
+from simdsl.proofs.verdict import UNPROVED_LINK, Verdict
 from simdsl.proofs.wording import Cell, html_table, listed, said, text_table
 
 _LONGEST_LINK = 50
@@ -83,7 +83,7 @@ class Identification(Mapping[str, Match]):
     def rows(self) -> list[tuple[Cell, ...]]:
         words = {"equal": "equal", "equivalent": "same order", "reversed": "opposite order"}
         ordered = sorted(self.matches, key=lambda own: list(words).index(own.relation))
-        rows = [(own.name, words[own.relation], _brief(own.link), own.caveat) for own in ordered]
+        rows = [(own.name, words[own.relation], _brief(own.link), _holds(own)) for own in ordered]
         headed = [("entry", "relation", "its value, where this is s", "holds"), *rows]
         used = [any(row[place] != "" for row in rows) for place in range(4)]
         return [tuple(compress(row, used)) for row in headed]
@@ -119,6 +119,10 @@ def tidy(link: Any) -> Any:
     over, under = sympy.fraction(sympy.cancel(link))
     sign = -1 if under.as_ordered_terms()[-1].could_extract_minus_sign() else 1
     return (sign * over).expand() / (sign * under).expand()
+
+
+def _holds(match: Match) -> str:
+    return "; ".join(filter(None, [match.caveat, "link not proved" * match.verdict.unproved_link]))
 
 
 def _brief(link: Any) -> Cell:
@@ -178,4 +182,5 @@ def _through(stand_in: Node, first: Match, candidate: Candidate, setting: Settin
         return None
     link = None if None in (first.link, second.link) else tidy(second.link.subs("s", first.link))
     steps = (f"It ranks like {first.name}, which is S1 in what follows.", *second.verdict.steps)
+    steps += (f"{UNPROVED_LINK}, as that to {first.name} is not.",) * first.verdict.unproved_link
     return replace(second, verdict=replace(second.verdict, link=link, steps=steps))
