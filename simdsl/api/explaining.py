@@ -22,6 +22,7 @@ from simdsl.proofs.explaining.gaps import gap, is_typically_defined
 from simdsl.proofs.explaining.saturation import saturation
 from simdsl.proofs.setting import foreign_part, setting_for
 from simdsl.proofs.worker import OutOfTime, checked_timeout, run
+from simdsl.symbolic.latex import latex_formula
 from simdsl.symbolic.sympy_form import to_sympy
 
 _LEAST_SECONDS = 0.02
@@ -192,6 +193,6 @@ def _in_background(task: Callable[[], Any]) -> Future[Any]:
 def _outline(measure: Analysis) -> dict[str, Any]:
     """Runs in the worker, as SymPy can hang on either."""
     return {
-        "latex": sympy.latex(to_sympy(measure.tree)),
+        "latex": latex_formula(to_sympy(measure.tree)),
         "kind": measure.kind if measure.tree.reads else None,
     }

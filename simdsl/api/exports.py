@@ -7,7 +7,6 @@ from math import prod
 from typing import Any
 
 import numpy as np
-import sympy
 from numpy.typing import ArrayLike, NDArray
 
 from simdsl.api.evaluation import Evaluation, program_of, task_of
@@ -15,6 +14,7 @@ from simdsl.compute.task import mend
 from simdsl.data.inputs import as_dataset
 from simdsl.errors import DataError
 from simdsl.language.tree import uses_counts, uses_vectors
+from simdsl.symbolic.latex import latex_formula
 from simdsl.symbolic.numpy_code import to_function
 from simdsl.symbolic.source import to_source
 from simdsl.symbolic.sympy_form import to_sympy
@@ -32,7 +32,7 @@ class Exports(Evaluation):
         return to_sympy(self.tree)
 
     def latex(self) -> str:
-        return str(sympy.latex(self.to_sympy()))
+        return latex_formula(self.to_sympy())
 
     def _repr_latex_(self) -> str:
         return f"$\\displaystyle {self.latex()}$"

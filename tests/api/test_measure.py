@@ -108,6 +108,21 @@ def test_sympy_form_has_the_same_values():
     a, b, gamma = sympy.symbols("a b gamma")
     assert sd.measure("a/(a + gamma*b)").to_sympy() == a / (a + gamma * b)
     assert sd.measure("√a/2").latex() == r"\frac{\sqrt{a}}{2}"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("α'*a", r"a \alpha'"),
+        ("α_1'*a", r"a \alpha_{1}'"),
+        ("k__b*a", r"a \text{k\_\_b}"),
+        ("kdot*a", r"a \text{kdot}"),
+        ("skip_missing(a)", r"\operatorname{skip\_missing}{\left(a \right)}"),
+        ('on(a, "50% {wet}")', r"\operatorname{on}{\left(a,\text{50\% \{wet\}} \right)}"),
+    ],
+)
+def test_names_stay_text_in_latex(text, expected):
+    assert sd.measure(text).latex() == expected
     form = sd.measure("sum((x - mean(x))*y)").to_sympy().subs("n", 2).doit()
     x, y = sympy.IndexedBase("x"), sympy.IndexedBase("y")
     assert form.subs({x[1]: 1, x[2]: 5, y[1]: 2, y[2]: 7}) == 10

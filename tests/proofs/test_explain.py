@@ -173,6 +173,12 @@ def test_every_format_holds_the_findings():
     assert latex.count("{") == latex.count("}")
 
 
+def test_a_pasted_formula_gives_latex_without_characters_that_pdflatex_lacks():
+    latex = explain("(a²·𝛼′ − b)\u200b ÷ √(n⁻¹ × 2) ≥ 0").to_latex(steps=True)
+    assert latex.isascii()
+    assert r"(a$^2$$\cdot$$\alpha$$'$ $-$ b)" in latex
+
+
 HARD = " + ".join(
     f"atan(sqrt(a^{k} + b*d)/(c^{k} + log(1 + a*d + {k}*b)))/(a + {k}*b*c)" for k in range(1, 30)
 )

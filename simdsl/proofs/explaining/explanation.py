@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import sympy
 
-from simdsl.language.words import canonical
 from simdsl.proofs.calculus.discrimination import Discrimination
 from simdsl.proofs.explaining.conclusions import conclusions, shown, warnings
 from simdsl.proofs.explaining.findings import Findings
 from simdsl.proofs.verdict import Range, Verdict
 from simdsl.proofs.wording import Cell, html_table, listed, said, text_table, written
+from simdsl.symbolic.latex import latex_formula, latex_text
 
 _LONGEST_FORMULA = 90
 _ANSWERS = {"proved": "yes", "refuted": "no", "conditional": "depends", "unknown": "unknown"}
@@ -29,13 +29,6 @@ _LABELS = {
     "triangle": "  triangle inequality",
     "root_metric": "sqrt({}) is a metric",
     "root_triangle": "  triangle inequality",
-}
-_TEX = {
-    "\\": r"\textbackslash{}",
-    "^": r"\textasciicircum{}",
-    "~": r"\textasciitilde{}",
-    "<": "$<$",
-    ">": "$>$",
 }
 
 
@@ -182,7 +175,8 @@ class Explanation(Findings):
                 table = ["  " + " & ".join(map(_tex, row)) + r" \tabularnewline" for row in rows]
                 table[1:1] = [r"  \hline"] * has_heading
                 columns = "l" * (len(rows[0]) - 1) + f"p{{{1.3 / len(rows[0]):.2f}\\linewidth}}"
-                lines += [rf"\begin{{tabular}}{{{columns}}}", *table, r"\end{tabular}"]
+                lines += [rf"{{\renewcommand{{\arraystretch}}{{1.3}}\noindent\begin{{tabular}}{{{columns}}}"]
+                lines += [*table, r"\end{tabular}}"]
         return "\n".join(lines)
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
@@ -226,7 +220,4 @@ def _wrapped(text: str, first: str, rest: str, width: int) -> list[str]:
 
 
 def _tex(cell: Cell) -> str:
-    if isinstance(cell, sympy.Basic):
-        return f"${sympy.latex(cell)}$"
-    text = re.sub(r"[\\^~<>{}$&#_%]", lambda found: _TEX.get(found[0], f"\\{found[0]}"), written(cell))
-    return re.sub("[α-ωΑ-Ω]", lambda found: f"${sympy.latex(sympy.Symbol(canonical(found[0])))}$", text)
+    return f"${latex_formula(cell)}$" if isinstance(cell, sympy.Basic) else latex_text(written(cell))
