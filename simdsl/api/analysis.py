@@ -15,6 +15,7 @@ from simdsl.language.entry import Domain
 from simdsl.language.tree import Node
 from simdsl.language.words import canonical
 from simdsl.proofs.setting import Setting, foreign_part
+from simdsl.proofs.verdict import Verdict
 from simdsl.proofs.worker import DEFAULT_TIMEOUT, OutOfTime, stream
 
 if TYPE_CHECKING:
@@ -124,6 +125,19 @@ class Analysis(Algebra, Verdicts):
         if tree.reads or foreign_part([tree]):
             raise FormulaError(f"{name} must be a number, not {value!r}.")
         return tree
+
+
+def check_directed(measure: Analysis, name: str, kind: str | None, **options: Any) -> Verdict:
+    """Metrics are asked of 1 - S for a similarity, and maximality and monotony of -D for a distance.
+
+    With `root_` before its name, a property is asked of the square root of that.
+    """
+    question = name.removeprefix("root_")
+    if question in ("maximal", "monotone") and kind == "distance":
+        measure = -measure
+    if question in ("triangle", "metric") and kind == "similarity":
+        measure = 1 - measure
+    return (measure if question == name else measure**0.5).check(question, **options)
 
 
 def identify(

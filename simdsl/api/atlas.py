@@ -13,6 +13,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, Literal, NamedTuple, TypeVar
 
+from simdsl.api.analysis import check_directed
 from simdsl.api.measure import Measure
 from simdsl.api.orders import Orders, Relation, digest, needed_domain
 from simdsl.api.verdicts import setting_of
@@ -64,7 +65,7 @@ class Atlas:
         self._orders: dict[str, Orders] = {}
 
     def answer(self, measure: Measure, name: str, domain: Domain | None = None) -> Answer:
-        """Whether the measure has a property, read in its direction: see `subject`.
+        """Whether the measure has a property, read in its direction: see `check_directed`.
 
         A formula that is on file is judged on its own domain, unless `domain` is wider.
         """
@@ -148,26 +149,13 @@ def row_key(measure: Measure) -> str:
     return digest(measure, needed_domain(measure), measure.kind)
 
 
-def subject(measure: Measure, name: str) -> Measure:
-    """Metrics are asked of 1 - S for a similarity, and maximality and monotony of -D for a distance."""
-    is_distance = measure.kind == "distance"
-    if name in ("maximal", "monotone"):
-        return -measure if is_distance else measure
-    if name in ("triangle", "metric", "root_metric"):
-        distance = 1 - measure if measure.kind == "similarity" else measure
-        return distance**0.5 if name == "root_metric" else distance
-    return measure
-
-
 def derive(measure: Measure, name: str, domain: Domain | None, timeout: float) -> Answer:
     """Ask the prover. Monotony and shared absences are judged on 0/1 data."""
     domain = "binary" if name in _OF_COUNTS or needed_domain(measure) == "binary" else domain
 
     def ask(defined_only: bool) -> Verdict:
-        question = name.removeprefix("root_")
-        return subject(measure, name).check(
-            question, domain=domain, defined_only=defined_only, timeout=timeout
-        )
+        options = {"domain": domain, "defined_only": defined_only, "timeout": timeout}
+        return check_directed(measure, name, measure.kind, **options)
 
     started, verdict = time.monotonic(), ask(False)
     if verdict.status == "conditional":

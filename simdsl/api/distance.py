@@ -15,7 +15,8 @@ class Distance(Algebra):
 
         For a similarity S it is the first of these that algebra proves to be never negative: -S, 1 - S,
         1/(1 + S), or else 1 - S up to S = 0 and 1/(1 + S) from there on. Of exp(u) it takes u for S, so
-        that far pairs do not all round to 1.
+        that far pairs do not all round to 1. For an entry whose domain is non-negative data, the bounds and
+        the order are those on such data.
 
         >>> import simdsl as sd
         >>> print(sd.measure("jaccard").to_distance())

@@ -12,7 +12,7 @@ from typing import Any
 
 import sympy
 
-from simdsl.api.analysis import Analysis, identify
+from simdsl.api.analysis import Analysis, check_directed, identify
 from simdsl.api.verdicts import Assumptions, setting_of
 from simdsl.errors import FormulaError, SimdslError
 from simdsl.language.entry import Domain
@@ -124,25 +124,22 @@ class _Inquiry:
         self.note(**self._timed("its direction", partial(run, _outline, self._measure)) or {})
 
     def _check_all(self) -> None:
-        measure, is_distance = self._measure, self.found.kind == "distance"
-        for name in ("symmetric", "positive", "normalized"):
-            self._check(name, measure)
-        self._check("maximal", -measure if is_distance else measure)
-        if self.found.domain == "binary":
-            self._check("monotone", -measure if is_distance else measure)
-            self._check("ignores_d", measure)
+        is_distance = self.found.kind == "distance"
+        of_counts = ("monotone", "ignores_d") if self.found.domain == "binary" else ()
+        for name in ("symmetric", "positive", "normalized", "maximal", *of_counts):
+            self._check(name)
         if is_distance or (self.found.range and self.found.range.high == 1):
-            distance = measure if is_distance else 1 - measure
             self.note(distance="S" if is_distance else "1 - S")
             names = ("metric", "triangle", "root_metric", "root_triangle")
             for name in names[:1] if self.found.status("symmetric") == "refuted" else names:
-                if self._check(name, distance**0.5 if name.startswith("root_") else distance) != "refuted":
+                if self._check(name) != "refuted":
                     break
         if not is_distance:
-            self._check("psd", measure)
+            self._check("psd")
 
-    def _check(self, name: str, subject: Analysis) -> str | None:
-        label, check = name.replace("_", " "), partial(subject.check, name.removeprefix("root_"))
+    def _check(self, name: str) -> str | None:
+        label = name.replace("_", " ")
+        check = partial(check_directed, self._measure, name, self.found.kind or "similarity")
         verdict = self._ask(label, check, _PROPERTY_SHARE)
         # A formula that can raise is proved only where it is defined.
         if self.found.gap and verdict is not None and not verdict.is_decided and self._has_values:
