@@ -15,6 +15,7 @@ from simdsl.proofs import questions
 from simdsl.proofs.explaining.gaps import is_typically_defined
 from simdsl.proofs.explaining.screening import Candidate, Relation, candidates
 from simdsl.proofs.setting import Setting, free_parameters
+from simdsl.proofs.signs.proof import is_rational
 from simdsl.proofs.verdict import UNPROVED_LINK, Verdict
 from simdsl.proofs.wording import Cell, html_table, listed, said, text_table
 
@@ -139,7 +140,9 @@ def identify(
     # Equivalence is transitive, so the plainest match so far can stand in for a long formula.
     stand_in: tuple[Node, Match] | None = None
     started = last = time.process_time()
-    for candidate in waiting:
+    place = {candidate.name: i for i, candidate in enumerate(waiting)}
+    # Rational formulas are far quicker to prove, and must not be cut off by one that is not.
+    for candidate in sorted(waiting, key=lambda own: (own.relation != "equal", not is_rational(own.tree))):
         # The next proof may take as long as the last; but those through a stand-in are quick.
         took, last = (now := time.process_time()) - last, now
         if now - started > (2 * patience if stand_in else patience - took):
@@ -152,7 +155,8 @@ def identify(
         if match and is_plainer and match.relation == "equivalent" and not match.caveat:
             stand_in = candidate.tree, match
         undecided = tuple(name for name in found.undecided if name != candidate.name or not is_decided)
-        found = replace(found, matches=(*found.matches, *filter(None, [match])), undecided=undecided)
+        matches = sorted([*found.matches, *filter(None, [match])], key=lambda own: place[own.name])
+        found = Identification(tuple(matches), undecided)
         yield found
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 from simdsl.language.tree import NAN, Node
 from simdsl.proofs.signs.region import Region
@@ -38,6 +39,9 @@ class Atoms:
         self.by_index: dict[int, Atom] = {}
         self.leaves = [NAN] * region.first_variable + region.names
         self._relations: list[Poly] = []
+        # A claim is evaluated afresh in each case, so the same polynomials keep coming back.
+        self._trees: dict[tuple[str, str], Node] = {}
+        self._factors: dict[str, Any] = {}
         self.mask = (1 << region.first_variable) - 1
 
     def add(self, atom: Atom) -> int:
@@ -85,4 +89,13 @@ class Atoms:
         return members(variables(poly) & self.mask) if self.by_index else []
 
     def tree(self, value: Term | Poly) -> Node:
-        return term_tree(value, self.leaves) if isinstance(value, Term) else poly_tree(value, self.leaves)
+        if not isinstance(value, Term):
+            return poly_tree(value, self.leaves)
+        if (key := (str(value.top), str(value.bottom))) not in self._trees:
+            self._trees[key] = term_tree(value, self.leaves)
+        return self._trees[key]
+
+    def factored(self, poly: Poly) -> Any:
+        if (key := str(poly)) not in self._factors:
+            self._factors[key] = poly.factor()
+        return self._factors[key]

@@ -83,7 +83,7 @@ class Case:
             return side if not strict or poly.is_constant() or self._is_nonzero(poly) else 0
         if len(poly) > _LARGEST_FACTORED:
             raise TooHard
-        scale, factors = poly.factor()
+        scale, factors = self.atoms.factored(poly)
         result = 1 if scale > 0 else -1
         for factor, exponent in sorted(factors, key=lambda pair: (not common_sign(pair[0]), len(pair[0]))):
             if result and (strict or exponent % 2):
