@@ -83,8 +83,13 @@ def _ask(
         return _SEVERAL
     if passage.obstacle and not passage.keeps_witnesses:
         return unknown(passage.obstacle)
-    inner = _narrowed(passage.setting, inside)
-    return passage.back(question(*inside, inner, lambda early: offer(passage.back(early))))
+    written = passage_to(parts, topic, replace(setting, defined_only=True)) if parts else passage
+
+    def back(inner: Verdict) -> Verdict:
+        # That it fails only at resolved forms is a proof about the formula as written.
+        return (written if inner.only_at_resolved_forms else passage).back(inner)
+
+    return back(question(*inside, _narrowed(passage.setting, inside), lambda early: offer(back(early))))
 
 
 def _narrowed(setting: Setting, trees: Sequence[Node]) -> Setting:
@@ -162,7 +167,7 @@ def _presence_is_no_metric(tree: Node, setting: Setting) -> Verdict:
     if setting.pair_conditions:
         return unknown("No rule applies under these assumptions.")
     if on_bits.status == "refuted":
-        return replace(on_bits, only_at_resolved_forms=False)
+        return to_bits(setting).back(on_bits)
     if on_bits.status != "proved" or setting.defined_only or setting.all_conditions:
         return unknown(f"On 0/1 vectors the claim is {on_bits.status}; other rows can be made equal.")
     step = "It is a metric on 0/1 vectors. So it is 0 for [1] and [2], which presence makes equal."

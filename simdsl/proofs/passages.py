@@ -43,14 +43,19 @@ class Passage:
 
     def back(self, inner: Verdict) -> Verdict:
         proofs, witnesses = self.obstacle is None, self.keeps_witnesses
-        carried = {"proved": proofs, "refuted": witnesses, "conditional": proofs and witnesses}
-        if inner.status == "unknown" or (carried[inner.status] and proofs):
+        needs_proofs = inner.status in ("proved", "conditional")
+        needs_witnesses = inner.status in ("refuted", "conditional") or inner.example is not None
+        if (needs_proofs and not proofs) or (needs_witnesses and not witnesses):
+            found = inner.status if inner.is_decided else "false for some values of the parameters"
+            cause = self.obstacle or "Its counterexamples need not be rows that the views can give."
+            return unknown(f"For the formula inside the views, the claim is {found}.", cause)
+        if proofs and inner.is_decided:
             return replace(inner, steps=(*self.steps, *inner.steps))
-        if carried[inner.status]:
-            steps = ("The views leave the witness as it is.", *inner.steps)
-            return replace(inner, steps=steps, reversed=False, link=None, only_at_resolved_forms=False)
-        cause = self.obstacle or "Its counterexamples need not be rows that the views can give."
-        return unknown(f"For the formula inside the views, the claim is {inner.status}.", cause)
+        # The steps may also prove a part of the claim, or its opposite, and that need not carry back.
+        steps = ["What follows is about the formula inside the views.", *inner.steps]
+        steps += ["The views leave the witness as it is."] * bool(inner.example)
+        steps += [self.obstacle] if self.obstacle else []
+        return replace(inner, steps=tuple(steps), reversed=False, link=None, only_at_resolved_forms=False)
 
 
 def to_bits(setting: Setting) -> Passage:

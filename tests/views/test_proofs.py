@@ -74,6 +74,19 @@ def test_a_witness_carries_back_only_through_views_that_leave_it_alone():
     assert check("on(1 - dice, 0)", "triangle").status == "unknown"
 
 
+def test_a_witness_for_some_parameters_does_not_carry_back_either():
+    formula = "sum(abs(x - y)^p)^q"
+    assert check(formula, "triangle").witness == check(f"skip_missing({formula})", "triangle").witness
+    verdict = check(f"ranged({formula})", "triangle")
+    assert (verdict.status, verdict.witness) == ("unknown", None)
+
+
+def test_what_a_refutation_proves_besides_stays_inside_the_views():
+    verdict = equivalent("quadratic(b)", "quadratic(-b^2)")
+    assert (verdict.status, verdict.reversed) == ("refuted", False)
+    assert "inside the views" in verdict.steps[0]
+
+
 def test_rescale_clips_and_so_keeps_neither_ranks_nor_triangles():
     measure = sd.measure("rescale(dist)").fit([[0], [1], [2]])
     assert measure([0], [0]) == measure([0], [1]) == measure([1], [2]) == 0 < measure([0], [2])
@@ -116,6 +129,9 @@ def test_a_step_under_fuzzy_can_cross_a_pole():
     assert measure([1.5, 1], [0.5, 1]) < measure([1.5], [0.5])
     assert check("a/(b - a)", "monotone", defined_only=True).status == "proved"
     assert check(measure, "monotone", defined_only=True).status == "unknown"
+    assert check("presence(a/(b - a))", "monotone").only_at_resolved_forms
+    verdict = check(measure, "monotone")
+    assert (verdict.status, verdict.only_at_resolved_forms) == ("refuted", False)
 
 
 def test_no_link_reads_a_length_that_a_view_has_changed():
