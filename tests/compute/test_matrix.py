@@ -1,4 +1,5 @@
 import _thread
+import signal
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -222,7 +223,10 @@ def test_other_refusals():
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-def test_ctrl_c_stops_the_work(threads):
+def test_ctrl_c_stops_the_work(threads, request):
+    # A job in the background of a script starts with Ctrl-C ignored.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     scorer, before = Positions(), threading.active_count()
     with pytest.raises(KeyboardInterrupt):
         pairwise(scorer, np.arange(500.0), threads=threads, progress=lambda *_: _thread.interrupt_main())
