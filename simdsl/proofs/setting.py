@@ -29,6 +29,7 @@ from simdsl.language.tree import (
 )
 from simdsl.symbolic.facts import NONNEGATIVE, POSITIVE, Facts
 from simdsl.symbolic.resolution import resolve
+from simdsl.symbolic.tidying import tidy
 
 Fixed = Literal["x", "y"] | None
 """The object that two pairs share."""
@@ -82,7 +83,9 @@ def as_written(tree: Node) -> Node:
 @lru_cache(maxsize=2048)
 def _resolved(tree: Node, domain: Domain, positive: tuple[str, ...]) -> Node:
     make_room_for(2 * tree.depth)
-    return resolve(tree, Setting(domain, positive=positive).facts, counts=domain == "binary")
+    # Evaluation knows no entry's sign, so sum(x) and sum(abs(x)) stay two sums that fall one at a time.
+    resolved = resolve(tree, Setting("real", positive=positive).facts, counts=domain == "binary")
+    return tidy(resolved, Setting(domain, positive=positive).facts)
 
 
 def setting_for(

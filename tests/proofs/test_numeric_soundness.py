@@ -18,7 +18,7 @@ from simdsl.proofs.numeric.pairs import Pairs
 from simdsl.proofs.numeric.properties import LAWS, law_holds
 from simdsl.proofs.setting import Setting
 from simdsl.views.bounds import is_nonnegative
-from tests.proofs.asking import PATIENCE, check, equivalent, values_on
+from tests.proofs.asking import PATIENCE, check, equivalent, prove, values_on
 from tests.random_formulas import numeric_formula
 
 # In a pattern, K is likely to be a kernel and D to be a distance. Some are neither.
@@ -193,8 +193,31 @@ def test_a_range_covers_forms_that_resolve_only_for_some_parameters():
     assert low <= measure.bind(p=2)([1], [1]) == 5 <= high
 
 
+@pytest.mark.parametrize("domain", ["binary", "nonnegative"])
+def test_sums_that_agree_only_on_the_domain_fall_one_at_a_time(domain):
+    measure = sd.measure("sum(x)/sum(abs(x))")
+    assert measure(*prove(f"{measure} == 1", domain=domain).witness) == 0
+    assert tuple(measure.range(domain=domain, timeout=PATIENCE)) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("claim", "p", "x"),
+    [
+        ("sum(abs(x)^p)^2/sum(abs(x)) == 0 or norm(x) > 0 or dist > 0", 0.25, [0]),
+        ("1/sum(-p*x) > 0 or sum(x) != 0", 1, [0]),
+        ("sum(abs(x - p*y)^2)/manhattan == inf or dist > 0 or norm(x) == 0", 1, [1]),
+    ],
+)
+def test_a_parameter_changes_how_its_sum_falls(claim, p, x):
+    assert sd.measure(claim, p=p)(x, x) == 0
+    assert prove(claim).status != "proved"
+
+
+def test_a_parameter_can_make_two_sums_one():
+    assert str(prove("sum(abs(x - y)^p)/manhattan == 1").condition) == "Eq(p, 1)"
+
+
 def test_a_power_of_minus_infinity_is_no_root():
-    """In IEEE 754 it is inf."""
     measure = sd.measure("(-inf if a == 0 else 1)^1.5")
     assert not is_nonnegative(ONE - measure.tree, signed_data=False)
     assert is_nonnegative(ONE - sd.measure("(1 - jaccard)^1.5").tree, signed_data=False)
