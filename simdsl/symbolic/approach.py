@@ -42,6 +42,13 @@ class Approach(ABC):
     def paths(self, atoms: Sequence[Node], case: Case) -> tuple[Mapping[Node, Expr], Scales]:
         """How the atoms that move do so, in variables that fall to zero in the order given."""
 
+    def presumes_value(self, atom: Node) -> bool:
+        """Whether the atom's path is right only if the atom is finite at the point."""
+        return False
+
+    def is_finite(self, node: Node) -> bool:
+        return Facts(self.facts.known, overflow=False)(node).is_finite
+
     def symbol(self, node: Node) -> Expr:
         """What stands for a value that stays fixed."""
         if node.op == "number":
@@ -127,9 +134,11 @@ class _Path:
 
     def _atom(self, node: Node) -> Expr:
         if node in self.paths:
+            if self.approach.presumes_value(node) and not self.approach.is_finite(node):
+                self.doubtful.append(node)
             return self.paths[node]
         fixed = self.approach.at_point(node) if self.moving else node
-        if not Facts(self.approach.facts.known, overflow=False)(fixed).is_finite:
+        if not self.approach.is_finite(fixed):
             self.doubtful.append(fixed)
         return self.approach.symbol(fixed)
 

@@ -158,7 +158,14 @@ class _Identical(Approach):
         self._vanishing = {atom: Scale() for atom, form in self._forms.items() if form == 0}
 
     def at_point(self, atom: Node) -> Node:
-        return ZERO if atom in self._vanishing else atom
+        if atom not in self._vanishing:
+            return atom
+        return ZERO if self.is_finite(atom) else ZERO * atom  # An undefined one stays so.
+
+    def presumes_value(self, atom: Node) -> bool:
+        return (
+            not self._zero_vector or atom in self._vanishing or self._near_zero(self._written[atom]) is None
+        )
 
     def paths(self, atoms: Sequence[Node], case: Case) -> Paths:
         paths = {atom: scale.symbol for atom, scale in self._vanishing.items()}

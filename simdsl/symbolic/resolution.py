@@ -6,8 +6,10 @@ other comparisons with nan are false. `min` and `max` pass nan on.
 
 from functools import cache
 
+from simdsl.language.constants import approximate
 from simdsl.language.tree import (
     COMPARISONS,
+    INF,
     LOGIC,
     NAN,
     ONE,
@@ -20,6 +22,8 @@ from simdsl.language.tree import (
     N,
     Node,
     fold,
+    number,
+    parameters_of,
     substitute,
     uses_counts,
     uses_vectors,
@@ -44,6 +48,22 @@ def resolve(tree: Node, facts: Facts, *, counts: bool = False) -> Node:
     return on_counts(resolved, facts) if counts else resolved
 
 
+def _with_real_powers(tree: Node, facts: Facts) -> Node:
+    """IEEE 754 takes (-inf)^1.5 for inf. Here it has no value, like that power of any negative number."""
+    exact = Facts(facts.known, overflow=False)
+
+    def step(node: Node, args: list[Node]) -> Node:
+        power = node.with_args(*args)
+        if node.op != "pow" or not ((base := exact(node.args[0])).may_be_infinite and -1 in base.signs):
+            return power
+        fails = Node("eq", args[0], -INF)
+        if (exponent := approximate(args[1])) is None:
+            fails = Node("and", fails, Node("ne", *[number(-1) ** args[1]] * 2))
+        return Node("if", fails, NAN, power) if exponent is None or exponent % 1 > 0 else power
+
+    return fold(tree, step)
+
+
 class _Resolver:
     def __init__(self, facts: Facts, *, limits: bool) -> None:
         self.facts, self.limits = facts, limits
@@ -52,7 +72,7 @@ class _Resolver:
         self._resolved = cache(self._resolve)
 
     def resolve(self, tree: Node, *, of_counts: bool) -> Node:
-        return self._resolved(tree, of_counts)
+        return _with_real_powers(self._resolved(tree, of_counts), self.facts)
 
     def _resolve(self, tree: Node, of_counts: bool) -> Node:
         written = self._written(tree, of_counts)
@@ -70,6 +90,9 @@ class _Resolver:
         if of_counts:
             return count_forms(written, singular, self.facts)
         atoms = [node for node in walk(written, stop=is_atom) if node in self._reductions]
+        # A parameter's value decides when and how fast its reduction falls, and from which side.
+        if any(map(parameters_of, atoms)) and (len(atoms) > 1 or -1 in self.facts(atoms[0]).signs):
+            return NAN
         return reduction_forms(written, {atom: self._reductions[atom] for atom in atoms}, self.facts)
 
     def _write(self, node: Node, of_counts: bool) -> Node:

@@ -139,3 +139,34 @@ def test_a_value_for_undefined_pairs_does_not_replace_one_that_overflow_hides(te
     measure = sd.measure(text, undefined=-1)
     assert measure.pairwise(x, y, engine=engine)[0, 0] == pytest.approx(1 / (1 + np.exp(-1)), rel=1e-12)
     assert sd.measure(f"{text} + sqrt(n - 2000)", undefined=-1).pairwise(x, y, engine=engine)[0, 0] == -1
+
+
+@pytest.mark.parametrize(
+    ("text", "x"),
+    [
+        ("sum(sqrt(x))*log(dist)", [-1]),
+        ("(1 + sum(sqrt(x)))/dist", [-1]),
+        ("dist*exp(sum(sqrt(x)))/sqrt(dist)", [-1]),
+        ("sum((x - y)^2*sqrt(x))/dist", [-1]),
+        ("sum((x - y)*sqrt(x)) + dist/dist", [-1]),
+        ("1/sum((x - y)^2*sqrt(x))", [-1]),
+        ("sum((x - y)^2*sqrt(x - 1))/dist", [0]),
+        ("exp(sum(sqrt(x - 1)))/dist", [0]),
+        ("exp(sum(log(x - 1)))/dot", [0]),
+        ("exp(sum(sqrt(-1 - x^2))^2)*dot/dot", [0]),
+    ],
+)
+def test_a_limit_at_identical_vectors_hides_no_undefined_sum(value, text, x):
+    with pytest.raises(sd.UndefinedValueError):
+        value(text, x, x)
+
+
+def test_an_undefined_sum_in_a_branch_not_taken_leaves_the_limit(value):
+    assert value("(sum(sqrt(x)) if min(x) > 0 else 2)*dist/dist", [-1], [-1]) == 2
+
+
+@pytest.mark.parametrize("power", ["0.5", "1.5", "1.3", "-0.25", "pi", "(sum(y)/2)"])
+def test_minus_infinity_has_only_whole_powers(value, power):
+    with pytest.raises(sd.UndefinedValueError):
+        value(f"min(log(x))^{power}", [0], [1])
+    assert value("min(log(x))^(3*sum(y))", [0], [1]) == -np.inf
