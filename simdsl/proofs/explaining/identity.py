@@ -141,8 +141,7 @@ def identify(
     stand_in: tuple[Node, Match] | None = None
     started = last = time.process_time()
     place = {candidate.name: i for i, candidate in enumerate(waiting)}
-    # Rational formulas are far quicker to prove, and must not be cut off by one that is not.
-    for candidate in sorted(waiting, key=lambda own: (own.relation != "equal", not is_rational(own.tree))):
+    for candidate in sorted(waiting, key=_difficulty):
         # The next proof may take as long as the last; but those through a stand-in are quick.
         took, last = (now := time.process_time()) - last, now
         if now - started > (2 * patience if stand_in else patience - took):
@@ -158,6 +157,11 @@ def identify(
         matches = sorted([*found.matches, *filter(None, [match])], key=lambda own: place[own.name])
         found = Identification(tuple(matches), undecided)
         yield found
+
+
+def _difficulty(candidate: Candidate) -> tuple[bool, int]:
+    """Quick proofs go first, so that a slow one does not cut them off."""
+    return candidate.relation != "equal", 0 if is_rational(candidate.tree) else candidate.tree.size
 
 
 def _match(tree: Node, candidate: Candidate, setting: Setting) -> tuple[Match | None, bool]:
