@@ -84,12 +84,12 @@ class Orders:
     def relation(self, first: Measure, second: Measure) -> Relation | None:
         if self.head(first, True)[0] is not self.head(second, True)[0]:
             return None
+        if first.tree is second.tree:
+            return Relation(False, False, _S, False)
         up, down = self._path(first), self._path(second)
         is_exact = self.head(first, False)[0] is self.head(second, False)[0]
         if is_exact:
             up, down = ([place for place in path if not place.defined_only] for path in (up, down))
-        if first.tree is second.tree:
-            return Relation(False, False, _S, False)
         links = [place.up for place in up] + [place.down for place in reversed(down)]
         link = _composed(links)
         is_unproved = link is not None and any(place.unproved_link for place in up + down)

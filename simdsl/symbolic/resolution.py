@@ -58,7 +58,8 @@ def _with_real_powers(tree: Node, facts: Facts) -> Node:
             return power
         fails = Node("eq", args[0], -INF)
         if (exponent := approximate(args[1])) is None:
-            fails = Node("and", fails, Node("ne", *[number(-1) ** args[1]] * 2))
+            probe = number(-1) ** args[1]  # It has a value only for a whole exponent.
+            fails = Node("and", fails, Node("ne", probe, probe))
         return Node("if", fails, NAN, power) if exponent is None or exponent % 1 > 0 else power
 
     return fold(tree, step)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import reduce
+from itertools import islice
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -41,13 +42,19 @@ def learn(name: str, pieces: Pieces, *, allow_missing: bool) -> Fit:
         )
     text = tuple(sorted(table.categories)) if name == "mixed" else ()
 
-    def rows() -> Iterator[Rows]:
-        for piece in map(as_table, pieces()):
-            require = require_sparse if piece.is_sparse else require_numbers
-            yield require(replace(piece, categories={}) if text else piece, allow_missing=allow_missing)
+    def checked(piece: Dataset) -> Rows:
+        require = require_sparse if piece.is_sparse else require_numbers
+        return require(replace(piece, categories={}) if text else piece, allow_missing=allow_missing)
 
-    low, high = np.full((2, table.width), np.nan)
+    first = checked(table)  # Mostly it is the only piece, and then no pass checks or converts it again.
+
+    def rows() -> Iterator[Rows]:
+        yield first
+        yield from (checked(as_table(piece)) for piece in islice(pieces(), 1, None))
+
+    n_rows, (low, high) = 0, np.full((2, table.width), np.nan)
     for part in rows():
+        n_rows += part.shape[0]
         low, high = np.fmin(low, _extreme(np.fmin, part)), np.fmax(high, _extreme(np.fmax, part))
     with np.errstate(over="ignore"):
         span = high - low
@@ -59,7 +66,7 @@ def learn(name: str, pieces: Pieces, *, allow_missing: bool) -> Fit:
         raise DataError(f"Column {table.column_name(j)!r} {fault}, so {name}(...) has no scale for it.")
     numbers = {"centre": low, "spread": span} if name in ("ranged", "mixed") else _moments(rows, low, span)
     if name == "whitened":
-        numbers["matrix"] = _whitening(table, pieces, **numbers)
+        numbers["matrix"] = _whitening(table, pieces, n_rows, **numbers)
     return Fit(table.width, table.columns, numbers, text=text)
 
 
@@ -102,11 +109,11 @@ def _moments(parts: Callable[[], Iterable[Rows]], low: Floats, span: Floats) -> 
     return {"centre": low + span * mean, "spread": span * np.sqrt(variance)}
 
 
-def _whitening(table: Dataset, pieces: Pieces, centre: Floats, spread: Floats) -> Floats:
+def _whitening(table: Dataset, pieces: Pieces, n_rows: int, centre: Floats, spread: Floats) -> Floats:
     """What takes z-scores to centred rows times the symmetric inverse root of the covariance."""
     for j in np.flatnonzero(spread == 0).tolist():
         raise _singular(f"column {table.column_name(j)!r} is constant")
-    if (n_rows := sum(map(len, pieces()))) <= table.width:
+    if n_rows <= table.width:
         raise DataError(
             f"The covariance is singular: whitened(...) needs more rows than columns, and has {n_rows:,} "
             f"rows for the {table.width:,} columns {_listed(table, list(range(table.width)))}."

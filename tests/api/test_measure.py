@@ -108,6 +108,9 @@ def test_sympy_form_has_the_same_values():
     a, b, gamma = sympy.symbols("a b gamma")
     assert sd.measure("a/(a + gamma*b)").to_sympy() == a / (a + gamma * b)
     assert sd.measure("√a/2").latex() == r"\frac{\sqrt{a}}{2}"
+    form = sd.measure("sum((x - mean(x))*y)").to_sympy().subs("n", 2).doit()
+    x, y = sympy.IndexedBase("x"), sympy.IndexedBase("y")
+    assert form.subs({x[1]: 1, x[2]: 5, y[1]: 2, y[2]: 7}) == 10
 
 
 @pytest.mark.parametrize(
@@ -123,9 +126,6 @@ def test_sympy_form_has_the_same_values():
 )
 def test_names_stay_text_in_latex(text, expected):
     assert sd.measure(text).latex() == expected
-    form = sd.measure("sum((x - mean(x))*y)").to_sympy().subs("n", 2).doit()
-    x, y = sympy.IndexedBase("x"), sympy.IndexedBase("y")
-    assert form.subs({x[1]: 1, x[2]: 5, y[1]: 2, y[2]: 7}) == 10
 
 
 def test_source_keeps_text_as_text():

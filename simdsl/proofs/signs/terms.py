@@ -119,7 +119,7 @@ def members(mask: int) -> list[int]:
 
 
 def variables(poly: Poly) -> int:
-    return sum([1 << index for index, degree in enumerate(poly.degrees()) if degree > 0])
+    return mask_of(index for index, degree in enumerate(poly.degrees()) if degree > 0)
 
 
 def supports(poly: Poly) -> set[int]:
