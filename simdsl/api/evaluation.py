@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 from math import nan
@@ -27,7 +27,7 @@ from simdsl.language.tree import Node, uses_counts
 from simdsl.language.views import USAGES
 from simdsl.symbolic.numpy_code import to_function
 from simdsl.symbolic.program import to_program
-from simdsl.views.traits import is_symmetric_under_views
+from simdsl.views.pairings import is_symmetric_under_views
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -206,6 +206,11 @@ def program_of(measure: Definition, *, counts: bool) -> Node:
     if measure.is_composed:
         raise FormulaError(f"{measure} has views, which need the rows themselves and not only their counts.")
     return to_program(measure.tree, counts=counts)
+
+
+def values_on_counts(measure: Definition, counts: Iterable[NDArray[np.float64]]) -> NDArray[np.float64]:
+    """For arrays of a, b, c and d that are checked and of one shape. NaN where there is no value."""
+    return np.array(to_function(program_of(measure, counts=True), counts=True)(*counts))
 
 
 def task_of(measure: Definition, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task:

@@ -59,15 +59,15 @@ class Scores:
     """One measure's values for the queries against all rows."""
 
     def __init__(self, measure: Measure, queries: Queries) -> None:
-        self._measure, self._queries, data = measure, queries, queries.data
+        self._queries, data = queries, queries.data
         sides = (data, None) if len(queries.rows) == len(data) else (data.numbered()[queries.rows], data)
         self._task = task_of(measure, *sides, engine="auto", n_pairs=len(queries.rows) * len(data))
         self._sign = -1 if measure.require_kind() == "similarity" else 1
 
     def pairs(self, queries: Indices, rows: Indices) -> Floats:
-        values = self._task.pairs(queries, rows)
+        values = self._task.mended_pairs(queries, rows)
         for place in np.flatnonzero(np.isnan(values)):
-            values[place] = self._mended(queries[place], rows[place])
+            raise self._unranked(queries[place], rows[place])
         return values
 
     def ranking(self, band: slice, k: int, values: Floats | None = None) -> Ranking:
@@ -86,16 +86,16 @@ class Scores:
 
     def band(self, band: slice) -> Floats:
         values = np.empty((band.stop - band.start, len(self._queries.data)))
-        if self._task.block(band, slice(0, len(self._queries.data)), values):
+        rows = slice(0, len(self._queries.data))
+        if self._task.block(band, rows, values):
+            self._task.mend_block(band, rows, values)
             for i, j in np.argwhere(np.isnan(values)):
-                values[i, j] = self._mended(band.start + i, j)
+                raise self._unranked(band.start + i, j)
         return values
 
-    def _mended(self, query: int, row: int) -> float:
-        if not self._measure.allows_nan:
-            return self._task.on_nan(int(query), int(row))
+    def _unranked(self, query: int, row: int) -> UndefinedValueError:
         data = self._queries.data
-        raise UndefinedValueError(
+        return UndefinedValueError(
             f"It gives NaN for {data.place(self._queries.rows[query])} against {data.place(row)}, and NaN "
             "has no rank. Give undefined= a number."
         )

@@ -11,16 +11,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.api.evaluation import program_of, task_of
+from simdsl.api.evaluation import task_of, values_on_counts
 from simdsl.api.measure import Measure, measure
 from simdsl.choose.folds import Folds
 from simdsl.choose.votes import Advance, Credits, Outcome, as_costs, credit
 from simdsl.compute.arrays import Floats, Indices, spans
 from simdsl.compute.kernels import kernel
 from simdsl.compute.schedule import in_order
+from simdsl.compute.task import FIRST
 from simdsl.errors import UndefinedValueError
 from simdsl.native.search.cell_votes import ENTRY_FIELDS, tally_kernel, walk_kernel
-from simdsl.symbolic.numpy_code import to_function
 
 Words = NDArray[np.int32]
 
@@ -33,7 +33,6 @@ def by_cells(
     """As `by_blocks`, for each of these measures. They have no views."""
     tallier = _Tallier(folds)
     outcomes: list[Outcome] = [np.empty((count, len(folds.queries)), np.float32) for count in shifts]
-    functions = [to_function(program_of(own, counts=True), counts=True) for own in measures]
 
     def work(batch: slice) -> dict[int, Outcome]:
         cells = _Cells(tallier, batch)
@@ -43,7 +42,7 @@ def by_cells(
             costs = {}
             for number in alive[group]:
                 try:
-                    costs[number] = cells.costs(measures[number], functions[number])
+                    costs[number] = cells.costs(measures[number])
                 except UndefinedValueError as error:
                     found[number] = error
             found |= zip(costs, cells.credits(list(costs.values()), [shifts[n] for n in costs]), strict=True)
@@ -120,11 +119,11 @@ class _Cells:
         self.tallier.task.block(queries, slice(0, out.shape[1]), out)
         return out
 
-    def costs(self, own: Measure, function: Any) -> Floats:
+    def costs(self, own: Measure) -> Floats:
         """Of the filled cells. It raises where one has none."""
-        values = np.array(function(*self.counts), np.float64)
+        values = values_on_counts(own, self.counts)
         for place in () if own.allows_nan else np.flatnonzero(np.isnan(values)).tolist():
-            values[place] = task_of(own, *self._pair_in(place), engine="numpy", n_pairs=1).on_nan(0, 0)
+            task_of(own, *self._pair_in(place), engine="numpy", n_pairs=1).mend(FIRST, FIRST)
         return as_costs(values, own)
 
     def _pair_in(self, place: int) -> Any:

@@ -91,9 +91,8 @@ def _vote(
         values = np.empty((len(own), n_rows))
         may_hold_nan = task.block(part, slice(0, n_rows), values)
         values[np.arange(len(own)), own] = 0
-        if may_hold_nan and not measure.allows_nan:
-            for i, j in np.argwhere(np.isnan(values)):
-                values[i, j] = task.on_nan(part.start + int(i), int(j))
+        if may_hold_nan:
+            task.mend_block(part, slice(0, n_rows), values)
         costs = as_costs(values, measure)
         return np.array(
             [

@@ -50,11 +50,25 @@ class Task:
     def pairs(self, i: Indices, j: Indices) -> Floats:
         return self.scorer.pairs(self.prepared[0], i, self.prepared[1], j)
 
+    @property
+    def mends(self) -> bool:
+        """Whether the pairs that the scorer leaves as NaN must go to `mend`."""
+        return not self.allows_nan
+
+    def mend(self, i: Indices, j: Indices) -> Floats:
+        """The values of such pairs. It raises for the first that has none, unless NaN is allowed."""
+        return np.array(list(map(self.on_nan, i.tolist(), j.tolist())), np.float64)
+
     def mended_pairs(self, i: Indices, j: Indices) -> Floats:
         values = self.pairs(i, j)
-        for place in () if self.allows_nan else np.flatnonzero(np.isnan(values)):
-            values[place] = self.on_nan(int(i[place]), int(j[place]))
+        if self.mends and len(places := np.flatnonzero(np.isnan(values))):
+            values[places] = self.mend(i[places], j[places])
         return values
+
+    def mend_block(self, rows: slice, columns: slice, values: Floats) -> None:
+        if self.mends:
+            i, j = np.nonzero(np.isnan(values))
+            values[i, j] = self.mend(i + rows.start, j + columns.start)
 
 
 class TaskMaker(Protocol):

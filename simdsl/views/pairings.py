@@ -1,9 +1,10 @@
 """`swap` and `itself`, as substitutions."""
 
-from simdsl.language.tree import ZERO, A, B, C, D, Node, X, Y, substitute, swapped, uses_vectors, walk
+from simdsl.language.tree import ZERO, A, B, C, D, Node, X, Y, fold, substitute, swapped, uses_vectors, walk
 from simdsl.symbolic.facts import Facts
 from simdsl.symbolic.program import mirrors
 from simdsl.symbolic.resolution import resolve
+from simdsl.symbolic.symmetry import is_symmetric
 from simdsl.symbolic.tidying import tidy
 
 _NO_DIFFERENCES = {B: ZERO, C: ZERO}
@@ -12,6 +13,23 @@ _NO_DIFFERENCES = {B: ZERO, C: ZERO}
 def paired(name: str, tree: Node) -> Node:
     """Exact for a program. In a formula it may also change the order in which zeros fall."""
     return swapped(tree) if name == "swap" else substitute(tree, {Y: X, A: A + B, D: C + D} | _NO_DIFFERENCES)
+
+
+def is_symmetric_under_views(tree: Node) -> bool:
+    """Views treat both objects alike, but for the two that say which is which."""
+
+    def step(node: Node, args: list[Node]) -> Node:
+        if node.op == "view" and node.value.name == "swap":
+            return swapped(args[0])
+        if node.op == "view" and node.value.name == "itself":
+            return Node("itself", paired("itself", args[0]), X)
+        return node.with_args(*args)
+
+    def is_plain(node: Node) -> bool:
+        return all(part.op != "view" for part in walk(node))
+
+    formulas = (node for node in walk(tree, stop=is_plain) if is_plain(node) and not node.is_vector)
+    return is_symmetric(fold(tree, step)) and all(map(mirrors, filter(is_symmetric, formulas)))
 
 
 def written_out(name: str, tree: Node) -> Node | None:

@@ -8,38 +8,16 @@ from simdsl.language.entry import Kind
 from simdsl.language.tree import (
     ONE,
     Node,
-    X,
     fold,
     parameter,
     parameters_of,
     substitute,
-    swapped,
-    walk,
     without_defined,
 )
 from simdsl.symbolic.direction import infer_kind
 from simdsl.symbolic.numpy_code import to_function
-from simdsl.symbolic.program import mirrors
-from simdsl.symbolic.symmetry import is_symmetric
 from simdsl.views.pairings import paired
 from simdsl.views.parts import decompose
-
-
-def is_symmetric_under_views(tree: Node) -> bool:
-    """Views treat both objects alike, but for the two that say which is which."""
-
-    def step(node: Node, args: list[Node]) -> Node:
-        if node.op == "view" and node.value.name == "swap":
-            return swapped(args[0])
-        if node.op == "view" and node.value.name == "itself":
-            return Node("itself", paired("itself", args[0]), X)
-        return node.with_args(*args)
-
-    def is_plain(node: Node) -> bool:
-        return all(part.op != "view" for part in walk(node))
-
-    formulas = (node for node in walk(tree, stop=is_plain) if is_plain(node) and not node.is_vector)
-    return is_symmetric(fold(tree, step)) and all(map(mirrors, filter(is_symmetric, formulas)))
 
 
 def kind_under_views(tree: Node, ranges: Sequence[Node]) -> Kind | None:

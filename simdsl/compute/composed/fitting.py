@@ -20,10 +20,10 @@ from simdsl.native.sparse.zeros import needs_width
 from simdsl.views.columns import Sight, TooDense
 from simdsl.views.fits import Outer, change_views
 from simdsl.views.learning import Pieces, learn
+from simdsl.views.pairings import is_symmetric_under_views
 from simdsl.views.parts import Part, decompose
 from simdsl.views.programs import count_program
 from simdsl.views.seeing import SCALES, through
-from simdsl.views.traits import is_symmetric_under_views
 
 _ONLY_COLUMNS = frozenset({"on", "weighted", "bilinear"})
 _LEARNING = _ONLY_COLUMNS | SCALES | {"nominal"}

@@ -48,7 +48,7 @@ def find_hits(
     def work(batch: slice) -> tuple[Found, Found] | None:
         own_rows = range(batch.start + shift, batch.stop + shift)
         try:
-            return method.find(batch, Collector(request, own_rows, n_rows, not task.allows_nan, ending))
+            return method.find(batch, Collector(request, own_rows, n_rows, task.mends, ending))
         except Abandoned:
             return None
 
@@ -73,5 +73,4 @@ def _mended(hits: Found, nans: Found, first_query: int, task: Task, request: Req
     if not len(nans.rows):
         return hits
     nans = nans.take(np.lexsort((nans.rows, nans.queries)))
-    values = list(map(task.on_nan, (nans.queries + first_query).tolist(), nans.rows.tolist()))
-    return merge([hits, nans._replace(scores=np.array(values))], request)
+    return merge([hits, nans._replace(scores=task.mend(nans.queries + first_query, nans.rows))], request)
