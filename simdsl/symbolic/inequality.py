@@ -11,8 +11,8 @@ factors, squaring a root away, or the terms of its sums.
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
-from itertools import chain, count
-from math import inf, pi, prod
+from itertools import chain
+from math import inf, nextafter, pi, prod
 from typing import Any
 
 from flint import fmpq, fmpq_mpoly_ctx
@@ -56,7 +56,7 @@ class _TooLarge(Exception):
     pass
 
 
-def is_never_negative(tree: Node, facts: Facts) -> bool:
+def is_never_negative(tree: Node, facts: Facts, most_steps: int = _MOST_STEPS) -> bool:
     """Wherever a tree without views has a value as written, or as a limit over positive counts.
 
     False means "not shown". The facts give the signs of x, y and the parameters.
@@ -65,7 +65,7 @@ def is_never_negative(tree: Node, facts: Facts) -> bool:
     tree = substitute(tree, {N: Node("add", A, B, C, D)}) if uses_counts(tree) else tree
     entries = {entry: facts(X).signs for pair in _ENTRIES for entry in pair}
     try:
-        return _Argument(facts.given(entries), count()).holds(tree)
+        return _Argument(facts.given(entries), iter(range(most_steps))).holds(tree)
     except _TooLarge:
         return False
 
@@ -130,7 +130,7 @@ class _Argument:
         return self._afresh().holds(at_entry(term, *_ENTRIES[0]))
 
     def _count_step(self) -> None:
-        if next(self._steps) > _MOST_STEPS:
+        if next(self._steps, None) is None:
             raise _TooLarge
 
     def _afresh(self, *, at_entries: bool = False) -> "_Argument":
@@ -224,7 +224,7 @@ class _Argument:
             rises = self._facts(rest[0]).signs == {1} and self.holds(argument)
             low, high = ZERO if rises or -1 not in self._facts(node).signs else None, None
         else:
-            rises, (low, high) = FUNCTIONS[node.op].slope == 1, map(_end, FUNCTIONS[node.op].image)
+            rises, (low, high) = FUNCTIONS[node.op].slope == 1, image_of(node.op)
         if not rises:
             return low, high
         if node.op == "log":
@@ -309,8 +309,16 @@ def _product(signs: Iterator[int | None]) -> int | None:
     return prod(known)
 
 
-def _end(value: float) -> Node | None:
-    """An end of a function's image: a whole number, a multiple of pi/2, or none."""
+def image_of(function: str) -> Bounds:
+    """Exact bounds on a function's values, where its row gives any."""
+    low, high = FUNCTIONS[function].image
+    return _end(low, -inf), _end(high, inf)
+
+
+def _end(value: float, outward: float) -> Node | None:
     if abs(value) == inf:
         return None
-    return number(int(value)) if value == int(value) else PI * round(2 * value / pi) / 2
+    if value == int(value):
+        return number(int(value))
+    quarters = round(2 * value / pi)
+    return PI * quarters / 2 if value == quarters * pi / 2 else number(Fraction(nextafter(value, outward)))

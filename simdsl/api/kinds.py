@@ -1,0 +1,49 @@
+"""The direction of a measure that states none."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from simdsl.data.dataset import Dataset
+from simdsl.errors import FormulaError
+from simdsl.language.tree import uses_vectors
+
+if TYPE_CHECKING:
+    from simdsl.api.definition import Definition
+    from simdsl.proofs.setting import Setting
+    from simdsl.symbolic.direction import Direction
+
+_has_negatives: WeakKeyDictionary[Dataset, bool] = WeakKeyDictionary()
+"""An index's rows are read once, and not for each query."""
+
+
+def inferred(measure: Definition, setting: Setting | None = None, *, signed_data: bool = False) -> Direction:
+    """For positive parameters, or for those that the setting admits."""
+    from simdsl.views.traits import direction_of  # Imports SymPy.
+
+    signed = tuple(name for name in measure.formula.free if setting and name not in setting.positive)
+    return direction_of(measure.formula.tree, signed_data=signed_data, signed=signed)
+
+
+def require_kind_on(measure: Definition, *tables: Dataset) -> None:
+    """A kind is inferred for data without negative values. With them, sum(abs(x - y))/sum(x + y) turns."""
+    kind = measure.require_kind()
+    if measure.stated_kind or not uses_vectors(measure.tree) or not any(map(_is_signed, tables)):
+        return
+    if inferred(measure, signed_data=True).kind != kind:
+        raise FormulaError(
+            "This data has negative values, and on such data it is not clear whether high or low values of "
+            f'{measure} mean alike. Shift the columns, or say so with kind="{kind}" (--kind).'
+        )
+
+
+def _is_signed(table: Dataset) -> bool:
+    if table not in _has_negatives:
+        values: Any = table.values
+        cells: Any = values.data if table.is_sparse else values
+        is_numeric = isinstance(cells, np.ndarray) and cells.dtype.kind in "fi"
+        _has_negatives[table] = bool(is_numeric and np.fmin.reduce(cells, axis=None, initial=0) < 0)
+    return _has_negatives[table]
