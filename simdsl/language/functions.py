@@ -6,7 +6,11 @@ from typing import Any, NamedTuple
 
 
 class Function(NamedTuple):
-    """A continuous function of one number. Its name is also its name in C's math library."""
+    """A function of one number, under its name in C's math library.
+
+    It is analytic inside its domain, and finite at the ends of that. The poles of tan and of the logarithms
+    are known to the provers by name. Nothing else is assumed, least of all how it behaves at infinity.
+    """
 
     name: str
     exact: Callable[[Any, Any], Any]
@@ -14,9 +18,11 @@ class Function(NamedTuple):
     numpy: str
     domain: tuple[float, float] = (-inf, inf)
     image: tuple[float, float] = (-inf, inf)
+    """Bounds on its values. A float that is next to a multiple of pi/2 stands for that."""
     slope: int = 0
     """1 if it rises strictly over its whole domain, -1 if it falls strictly, else 0."""
     pole_at_zero: bool = False
+    """Whether it is a logarithm."""
     aliases: tuple[str, ...] = ()
 
 

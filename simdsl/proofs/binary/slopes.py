@@ -1,6 +1,7 @@
 """Derivatives of resolved trees in the counts."""
 
 from collections.abc import Iterator, Mapping
+from fractions import Fraction
 from functools import cache
 from itertools import combinations
 from math import isfinite
@@ -67,7 +68,7 @@ def _edges(node: Node) -> list[Node]:
         exponent = node.args[1]
         is_smooth = exponent.op == "number" and exponent.value.denominator == 1 and exponent.value > 0
         return [] if is_smooth else [node.args[0]]
-    return [node.args[0] - int(end) for end in FUNCTIONS[node.op].domain if isfinite(end)]
+    return [node.args[0] - number(Fraction(end)) for end in FUNCTIONS[node.op].domain if isfinite(end)]
 
 
 def kinks(tree: Node) -> Iterator[Node]:

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterable, Mapping
+from fractions import Fraction
 from functools import cache
 from math import isfinite
 from typing import Any
@@ -82,7 +83,7 @@ class Follower:
             return "a division by 0"
         if row := FUNCTIONS.get(node.op):
             for end, side in zip(row.domain, (1, -1), strict=True):
-                place = side * self._compare(node.args[0], number(int(end))) if isfinite(end) else 1
+                place = side * self._compare(node.args[0], number(Fraction(end))) if isfinite(end) else 1
                 if place < row.pole_at_zero:
                     return "outside its domain" if place else f"{node.op}(0)"
         return ""

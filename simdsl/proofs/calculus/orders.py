@@ -11,6 +11,7 @@ the outcomes hold the limit of every subsequence, and perhaps more.
 from collections.abc import Mapping, Sequence
 from functools import reduce
 from itertools import count
+from math import inf, isfinite
 from typing import NamedTuple
 
 import sympy
@@ -21,7 +22,8 @@ from simdsl.language.tree import Node
 from simdsl.proofs.calculus.branching import Branch, Outcome, cases
 from simdsl.proofs.calculus.following import Follower, Leaves
 from simdsl.symbolic.cases import Expr, NoValue
-from simdsl.symbolic.sympy_form import apply
+from simdsl.symbolic.inequality import image_of
+from simdsl.symbolic.sympy_form import apply, to_sympy
 
 # A logarithm grows more slowly than any power, and so than this one. An exponential outgrows its inverse.
 _SLOW = sympy.Rational(1, 1000)
@@ -155,11 +157,13 @@ class _Germs:
             return Germ(S.Zero, value, S.Zero)
         if name in ("asin", "acos") and self.branch.is_zero(1 - point**2):
             return Germ(value, self._new(real=True), self._new(positive=True))
+        if any(isfinite(end) and self.branch.is_zero(point - sympy.Rational(end)) for end in row.domain):
+            raise NoValue  # It need have no derivative there.
         return Germ(value, row.exact(sympy, v).diff(v).subs(v, point) * u.size, u.speed)
 
     def _far(self, name: str, u: Germ, pace: int) -> Germ:
         """A function at infinity, or a logarithm at 0."""
-        if u.speed is None or pace == 0 or name in ("tan", "asin", "acos"):
+        if u.speed is None or pace == 0:
             raise NoValue
         side, size, speed = self._sure_sign(u.size), self._new(positive=True), self._new(positive=True)
         if name == "exp":
@@ -172,4 +176,9 @@ class _Germs:
             return Germ(side * sympy.pi / 2, -1 / u.size, -u.speed)
         if name == "tanh":
             return Germ(S(side), -side * size, speed)
-        return Germ(S.Zero, sympy.sin(self._new(real=True)), S.Zero)
+        low, high = image_of(name)
+        if low is None or high is None or FUNCTIONS[name].domain != (-inf, inf):
+            raise NoValue
+        # Of a bounded function, a subsequence tends to some value within the bounds.
+        self.branch.assume((value := self._new(real=True)) >= to_sympy(low), value <= to_sympy(high))
+        return Germ(S.Zero, value, S.Zero)

@@ -12,6 +12,7 @@ from simdsl.language.tree import INF, ONE, PI, TWO, ZERO, Node, number, paramete
 from simdsl.proofs.exact import Undecided, as_tree, ball
 from simdsl.proofs.numeric.claims import defined, eq, every, finite, implies, le, lt, no, reductions_in, some
 from simdsl.proofs.replay import evaluate
+from simdsl.symbolic.inequality import image_of
 from simdsl.symbolic.sympy_form import from_sympy, to_sympy
 
 _GRAIN = 10**12
@@ -59,9 +60,9 @@ def _landmarks(name: str) -> list[tuple[Node, Node]]:
     marks = []
     for point in map(as_tree, dict.fromkeys([*ends, Fraction(0), Fraction(1)])):
         value = row.exact(sympy, to_sympy(point))
-        if value is sympy.zoo:
+        if value is sympy.zoo and row.pole_at_zero:
             marks.append((point, -INF))
-        elif value.is_Rational or value.is_infinite or (value / sympy.pi).is_Rational:
+        elif value.is_Rational or value in (sympy.oo, -sympy.oo) or (value / sympy.pi).is_Rational:
             marks.append((point, from_sympy(value, {})))
     return marks
 
@@ -69,15 +70,15 @@ def _landmarks(name: str) -> list[tuple[Node, Node]]:
 def _function(node: Node, earlier: Sequence[Node]) -> Iterator[Node]:
     row, [u] = FUNCTIONS[node.op], node.args
     known = [(other.args[0], other) for other in earlier if other.op == node.op] + _landmarks(node.op)
+    low, high = (as_tree(end if math.isinf(end) else Fraction(end)) for end in row.domain)
+    inside = every(le(low, u), le(u, high))
     if not row.slope:
-        yield from (implies(every(finite(u), eq(u, v)), eq(node, fv)) for v, fv in known)
-        if math.isfinite(row.image[1]):
-            yield implies(finite(u), le(Node("abs", node), Fraction(row.image[1])))
+        regular, (least, most) = every(finite(u), inside), image_of(node.op)
+        yield from (implies(every(regular, eq(u, v)), eq(node, fv)) for v, fv in known)
+        yield implies(regular, every(le(least or -INF, node), le(node, most or INF)))
         if node.op == "tan":
             yield implies(every(lt(0, u), lt(u, PI / 2)), lt(u, node))
         return
-    low, high = (as_tree(end if math.isinf(end) else Fraction(end)) for end in row.domain)
-    inside = every(le(low, u), le(u, high))
     yield every(implies(inside, defined(node)), implies(defined(node), inside))
     for v, fv in known:
         ordered = _in_step(u, v, node, fv) if row.slope > 0 else _in_step(u, v, fv, node)
