@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from math import inf
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from simdsl.api.algebra import Algebra
 from simdsl.api.definition import value_tree
-from simdsl.api.verdicts import Assumptions, Verdicts, setting_of
+from simdsl.api.kinds import inferred
+from simdsl.api.verdicts import Assumptions, Verdicts, require_objects, setting_of
 from simdsl.errors import FormulaError, SimdslError
 from simdsl.language.entry import Domain
 from simdsl.language.tree import Node
 from simdsl.language.words import canonical
+from simdsl.proofs.clock import NoAnswerInTime, cut_short, no_answer, watched_stream
 from simdsl.proofs.setting import Setting, foreign_part
 from simdsl.proofs.verdict import Verdict
 from simdsl.proofs.worker import DEFAULT_TIMEOUT, OutOfTime, stream
@@ -28,7 +29,7 @@ T = TypeVar("T")
 
 
 class Analysis(Algebra, Verdicts):
-    """At the timeout each of these returns what it has found. With nothing, it raises SimdslError."""
+    """At the timeout these return what they have found, marked `timed_out`, or else raise SimdslError."""
 
     def singularities(
         self, *, assume: Assumptions = None, domain: Domain | None = None, timeout: float = DEFAULT_TIMEOUT
@@ -41,9 +42,9 @@ class Analysis(Algebra, Verdicts):
         """
         from simdsl.proofs.calculus import limits
 
-        return _last_answer(
-            limits.singularities, self.tree, setting_of([self], assume, domain), timeout=timeout
-        )
+        setting = setting_of([self], assume, domain)
+        require_objects(self, or_transfer=True)
+        return _last_answer(limits.singularities, self.tree, setting, timeout=timeout)
 
     def limit(
         self,
@@ -67,9 +68,10 @@ class Analysis(Algebra, Verdicts):
         if not point:
             raise FormulaError("Name the point, as in limit(a=0, b=0) or limit(d=sympy.oo).")
         ends = {canonical(name): self._constant(name, end) for name, end in point.items()}
-        return _last_answer(
-            limits.limit, self.tree, ends, setting_of([self], assume, domain), timeout=timeout
-        )
+        setting = setting_of([self], assume, domain)
+        if not ends.keys() <= self.formula.free.keys():
+            require_objects(self, or_transfer=True)
+        return _last_answer(limits.limit, self.tree, ends, setting, timeout=timeout)
 
     def discrimination(
         self, *, assume: Assumptions = None, domain: Domain | None = None, timeout: float = DEFAULT_TIMEOUT
@@ -83,6 +85,7 @@ class Analysis(Algebra, Verdicts):
         from simdsl.proofs.calculus.discrimination import discrimination
 
         setting = _of_parameters(setting_of([self], assume, domain))
+        require_objects(self, or_transfer=True)
         return _last_answer(discrimination, self.tree, setting, timeout=timeout)
 
     def severity(
@@ -90,13 +93,15 @@ class Analysis(Algebra, Verdicts):
     ) -> Any:
         """The least a/M that reaches the level when b = c, with M = (|X| + |Y|)/2, as a SymPy form.
 
-        A distance reaches a level from above. It is nan if no overlap is enough.
+        A distance reaches a level from above. It is nan if no overlap is enough. The direction is stated
+        or proved, for each value of the parameters, and never guessed.
 
         >>> import simdsl as sd
         >>> sd.measure("jaccard").severity(), sd.measure("dice").severity()
         (2/3, 1/2)
         """
         setting = _of_parameters(setting_of([self], assume, "binary"))
+        require_objects(self)
         return _last_answer(
             _severity, self.tree, self, self._constant("level", level), setting, timeout=timeout
         )
@@ -146,14 +151,26 @@ def identify(
     from simdsl.proofs.explaining import identity
 
     options = measure.library, domain is None, patience, setting_of([measure], assume, domain)
+    require_objects(measure)
     return _last_answer(identity.identify, measure.tree, *options, timeout=timeout)
 
 
 def _severity(tree: Node, measure: Analysis, level: Node, setting: Setting) -> Iterable[Any]:
     """Runs in the worker, as inferring the direction takes time too."""
-    from simdsl.proofs.calculus.severity import severity
+    from simdsl.proofs.calculus.severity import NoDirection, severity
 
-    return severity(tree, level, 1 if measure.require_kind() == "similarity" else -1, setting)
+    if measure.stated_kind:
+        direction: int | None = 1 if measure.stated_kind == "similarity" else -1
+    else:
+        found = inferred(measure, setting)
+        direction = None if found.is_guessed else found.trend
+    try:
+        yield from severity(tree, level, direction, setting)
+    except NoDirection:
+        raise FormulaError(
+            f"It is not proved whether high or low values of {measure} mean alike. "
+            'Say so with kind="similarity" or kind="distance" (--kind).'
+        ) from None
 
 
 def _last_answer(analysis: Callable[..., Iterable[T]], tree: Node, *args: Any, timeout: float) -> T:
@@ -163,10 +180,12 @@ def _last_answer(analysis: Callable[..., Iterable[T]], tree: Node, *args: Any, t
             "No analysis reasons about views of the data. Ask about the measure inside the view."
         )
     answers: list[T] = []
-    with suppress(OutOfTime):
-        answers.extend(stream(_answers, analysis, tree, *args, timeout=timeout))
-    if not answers:
-        raise SimdslError(f"No answer was found within the timeout of {float(timeout):g} s.")
+    try:
+        answers.extend(stream(watched_stream, _answers, analysis, tree, *args, timeout=timeout))
+    except OutOfTime:
+        if not answers:
+            raise NoAnswerInTime(no_answer(timeout)) from None
+        return cut_short(answers[-1])
     return answers[-1]
 
 

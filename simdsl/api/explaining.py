@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from threading import Thread
@@ -13,21 +14,25 @@ from typing import Any
 import sympy
 
 from simdsl.api.analysis import Analysis, check_directed, identify
-from simdsl.api.verdicts import Assumptions, setting_of
+from simdsl.api.kinds import inferred
+from simdsl.api.verdicts import Assumptions, require_objects, setting_of
 from simdsl.errors import FormulaError, SimdslError
 from simdsl.language.entry import Domain
 from simdsl.language.tree import ZERO, Node, substitute, walk
+from simdsl.proofs.clock import NoAnswerInTime
 from simdsl.proofs.explaining.explanation import Explanation
 from simdsl.proofs.explaining.gaps import gap, is_typically_defined
 from simdsl.proofs.explaining.saturation import saturation
-from simdsl.proofs.setting import foreign_part, setting_for
-from simdsl.proofs.worker import OutOfTime, checked_timeout, run
+from simdsl.proofs.setting import Setting, foreign_part, setting_for
+from simdsl.proofs.verdict import Verdict
+from simdsl.proofs.worker import OutOfTime, checked_timeout, ignore, run
 from simdsl.symbolic.latex import latex_formula
 from simdsl.symbolic.sympy_form import to_sympy
 
 _LEAST_SECONDS = 0.02
 _PROPERTY_SHARE = 0.3
 _CATALOGUE_SHARE = 0.2
+_LAST_SHARE = 0.9
 
 
 def explain(measure: Analysis, assume: Assumptions, domain: Domain | None, timeout: float) -> Explanation:
@@ -36,7 +41,7 @@ def explain(measure: Analysis, assume: Assumptions, domain: Domain | None, timeo
         return inquiry.ask_all()
     inner, views = _without_views(measure.formula.tree)
     inquiry.ask_through_views()
-    if views and inner.reads and not foreign_part([inner]):
+    if views and inner.reads - {"n"} and not foreign_part([inner]):
         inside = type(measure)(str(inner), {}, measure.stated_kind, measure.undefined, measure.library)
         inquiry.note(viewed=tuple(views), inside=inquiry.name(inside))
     return inquiry.found
@@ -60,6 +65,7 @@ class _Inquiry:
         self._patience = self._timeout * _CATALOGUE_SHARE
         self._measure, self._assume, self._domain = measure, assume, domain
         setting, formula = setting_of([measure], assume, domain), measure.formula
+        require_objects(measure, or_transfer=True)
         self._setting = setting
         self.found = Explanation(
             str(measure), str(formula.tree), measure.stated_kind, setting.domain, str(setting), formula.entry
@@ -80,10 +86,13 @@ class _Inquiry:
         measure = self._measure
         # The catalogue takes as long as all the rest, so a second worker goes through it meanwhile.
         search = partial(identify, measure, self._patience, assume=self._assume, domain=self._domain)
-        known = _in_background(partial(search, timeout=0.9 * self._timeout)) if measure.tree.reads else None
+        compares = measure.tree.reads - {"n"}
+        known = _in_background(partial(search, timeout=0.9 * self._timeout)) if compares else None
         self._outline()
-        if not (measure.tree.reads or measure.formula.free):
-            return self.found
+        # The quick questions come first, so that a busy machine still answers them.
+        if known:
+            self.note(gap=self._timed("undefined values", partial(run, gap, measure.tree, self._setting)))
+            self._check_pairs()
         shape = None if self._setting.pair_conditions else self._ask("discrimination", measure.discrimination)
         self.note(discrimination=shape)
         self.note(saturation=tuple(self._timed("saturation", partial(run, saturation, measure.tree)) or ()))
@@ -93,22 +102,21 @@ class _Inquiry:
             self.note(far=self._ask("the far limit", partial(measure.limit, **far)))
         if known is None:
             return self.found
-        self.note(singularities=self._ask("indeterminate forms", measure.singularities))
-        self.note(gap=self._timed("undefined values", partial(run, gap, measure.tree, self._setting)))
-        self.note(range=self._ask("the range", measure.range))
-        self._check_all()
+        self._check_matrices()
         if self.found.status("ignores_d") == "refuted":
             self.note(far=self._ask("the limit in d", partial(measure.limit, d="inf")))
         elif in_angle and self.found.kind == "similarity" and self.found.status("normalized") == "proved":
-            self.note(severity=self._timed("severity", partial(measure.severity, assume=self._assume)))
+            with suppress(FormulaError):  # A guessed kind is not enough for it.
+                self.note(severity=self._timed("severity", partial(measure.severity, assume=self._assume)))
+        self.note(singularities=self._ask("indeterminate forms", measure.singularities, _LAST_SHARE))
         self.note(identification=self._answer("the catalogue", known.result))
         return self.found
 
     def ask_through_views(self) -> None:
         """Only verdicts and ranges are carried through views."""
         self._outline()
-        self.note(range=self._ask("the range", self._measure.range))
-        self._check_all()
+        self._check_pairs()
+        self._check_matrices()
 
     def name(self, inside: Analysis) -> Explanation:
         """Which known measure the formula inside the views is."""
@@ -121,28 +129,33 @@ class _Inquiry:
         return replace(found, identification=self._timed("the catalogue", search, 1) if is_bound else None)
 
     def _outline(self) -> None:
-        self.note(**self._timed("its direction", partial(run, _outline, self._measure)) or {})
+        self.note(**self._timed("its direction", partial(run, _outline, self._measure, self._setting)) or {})
 
-    def _check_all(self) -> None:
-        is_distance = self.found.kind == "distance"
+    def _check_pairs(self) -> None:
         of_counts = ("monotone", "ignores_d") if self.found.domain == "binary" else ()
         for name in ("symmetric", "positive", "normalized", "maximal", *of_counts):
             self._check(name)
+
+    def _check_matrices(self) -> None:
+        """The range comes between, as it says whether 1 - S is the distance to ask about."""
+        is_distance = self.found.kind == "distance"
+        if not is_distance:
+            self._check("psd")
+        self.note(range=self._ask("the range", self._measure.range, _PROPERTY_SHARE))
         if is_distance or (self.found.range and self.found.range.high == 1):
             self.note(distance="S" if is_distance else "1 - S")
             names = ("metric", "triangle", "root_metric", "root_triangle")
             for name in names[:1] if self.found.status("symmetric") == "refuted" else names:
                 if self._check(name) != "refuted":
                     break
-        if not is_distance:
-            self._check("psd")
+        self.note(properties=dict(sorted(self.found.properties.items(), key=lambda row: row[0] == "psd")))
 
     def _check(self, name: str) -> str | None:
         label = name.replace("_", " ")
         check = partial(check_directed, self._measure, name, self.found.kind or "similarity")
         verdict = self._ask(label, check, _PROPERTY_SHARE)
         # A formula that can raise is proved only where it is defined.
-        if self.found.gap and verdict is not None and not verdict.is_decided and self._has_values:
+        if self.found.gap and verdict is not None and _is_open(verdict) and self._has_values:
             narrower = self._ask(label, partial(check, defined_only=True), _PROPERTY_SHARE)
             if narrower is not None and narrower.status == "proved":
                 verdict = narrower
@@ -156,21 +169,38 @@ class _Inquiry:
 
     def _timed(self, name: str, analysis: Callable[..., Any], share: float = 0.5) -> Any:
         """A part takes only a share of the time that is left, so that a hard one spares the rest."""
-        left = self._deadline - time.monotonic()
-        if left > _LEAST_SECONDS:
+        with suppress(OutOfTime):  # Starting a worker, as after a part that timed out, is not in its share.
+            run(ignore, None, timeout=max(self._left, _LEAST_SECONDS))
+        if (left := self._left) > _LEAST_SECONDS:
             return self._answer(name, partial(analysis, timeout=left * share))
-        self.note(unfinished=(*self.found.unfinished, name))
+        self.note(unfinished=(*self.found.unfinished, name), timed_out=(*self.found.timed_out, name))
         return None
 
+    @property
+    def _left(self) -> float:
+        return self._deadline - time.monotonic()
+
     def _answer(self, name: str, analysis: Callable[[], Any]) -> Any:
+        answer = None
         try:
-            return analysis()
+            answer = analysis()
+            is_late = any(getattr(own, "timed_out", False) for own in _items(answer))
         except FormulaError:
             raise
-        except (SimdslError, OutOfTime):
-            pass
-        self.note(unfinished=(*self.found.unfinished, name))
-        return None
+        except (SimdslError, OutOfTime) as error:
+            is_late = isinstance(error, OutOfTime | NoAnswerInTime)
+            self.note(unfinished=(*self.found.unfinished, name))
+        if is_late and name not in self.found.timed_out:
+            self.note(timed_out=(*self.found.timed_out, name))
+        return answer
+
+
+def _is_open(verdict: Verdict) -> bool:
+    return not (verdict.is_decided or verdict.timed_out)
+
+
+def _items(answer: object) -> tuple[object, ...]:
+    return answer if isinstance(answer, tuple) else (answer,)
 
 
 def _in_background(task: Callable[[], Any]) -> Future[Any]:
@@ -187,9 +217,10 @@ def _in_background(task: Callable[[], Any]) -> Future[Any]:
     return future
 
 
-def _outline(measure: Analysis) -> dict[str, Any]:
+def _outline(measure: Analysis, setting: Setting) -> dict[str, Any]:
     """Runs in the worker, as SymPy can hang on either."""
-    return {
-        "latex": latex_formula(to_sympy(measure.tree)),
-        "kind": measure.kind if measure.tree.reads else None,
-    }
+    found: dict[str, Any] = {"latex": latex_formula(to_sympy(measure.tree))}
+    if measure.tree.reads and not measure.stated_kind:
+        direction = inferred(measure, setting)
+        found |= {"kind": direction.kind, "kind_is_guessed": direction.is_guessed}
+    return found

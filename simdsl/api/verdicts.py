@@ -9,29 +9,33 @@ from typing import Any
 import sympy
 
 from simdsl.api.definition import Definition, LibrarySource
+from simdsl.api.witnesses import pasteable
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.language.entry import Domain, Entry
 from simdsl.language.expansion import expand
 from simdsl.language.syntax import parse
 from simdsl.language.tree import COMPARISONS, LOGIC, Node, substitute, walk
+from simdsl.proofs.clock import cut_short, no_answer, watched
 from simdsl.proofs.setting import Fixed, Setting, foreign_part, setting_for, sides
-from simdsl.proofs.verdict import Example, Range, Verdict, unknown
+from simdsl.proofs.verdict import Range, Verdict, unknown
+from simdsl.proofs.wording import listed
 from simdsl.proofs.worker import DEFAULT_TIMEOUT, OutOfTime, offer, run
 
 Assumptions = str | Sequence[str] | None
 MeasureLike = str | Definition | Entry
 
-# Each property's claim, and the calls that show it failing. "xy" stands for m(x, y).
+_DECLARE = " For a claim about parameters alone, name each in assume=."
+
 _PROPERTIES = {
-    "symmetric": ("is symmetric", "xy yx"),
-    "positive": ("is never negative", "xy"),
-    "normalized": ("lies in [0, 1]", "xy"),
-    "maximal": ("is maximal: S(x, x) >= S(x, y)", "xx xy"),
-    "monotone": ("is monotone: it never falls with a, nor rises with b or c", "xy zt"),
-    "ignores_d": ("ignores shared absences", "xy zt"),
-    "triangle": ("obeys the triangle inequality", "xz xy yz"),
-    "metric": ("is a metric", ""),
-    "psd": ("is positive semi-definite", ""),
+    "symmetric": "is symmetric",
+    "positive": "is never negative",
+    "normalized": "lies in [0, 1]",
+    "maximal": "is maximal: S(x, x) >= S(x, y)",
+    "monotone": "is monotone: it never falls with a, nor rises with b or c",
+    "ignores_d": "ignores shared absences",
+    "triangle": "obeys the triangle inequality",
+    "metric": "is a metric",
+    "psd": "is positive semi-definite",
 }
 
 
@@ -60,9 +64,9 @@ class Verdicts(Definition):
             hint = did_you_mean(str(name), _PROPERTIES) or f" Choose from {', '.join(_PROPERTIES)}."
             raise FormulaError(f"There is no property {name!r}.{hint}")
         setting = setting_of([self], assume, domain, defined_only)
+        require_objects(self, or_transfer=name in ("positive", "normalized"))
         verdict = _ask(questions.check, self.tree, name, setting=setting, timeout=timeout)
-        claim, pairs = _PROPERTIES[name]
-        return _presented(verdict, f"{self} {claim}", setting, {"m": self}, pairs)
+        return _presented(verdict, f"{self} {_PROPERTIES[name]}", setting, {"m": self})
 
     def range(
         self,
@@ -81,18 +85,15 @@ class Verdicts(Definition):
         from simdsl.proofs import composed, questions
 
         setting = setting_of([self], assume, domain, defined_only)
-        found = Range(-sympy.oo, sympy.oo, steps=("No bound was proved.",))
+        require_objects(self)
+        unbounded = Range(-sympy.oo, sympy.oo, steps=("No bound was proved.",), scope=str(setting))
+        if foreign_part(setting.pair_conditions):
+            return unbounded
+        bounds = (composed if self.is_composed else questions).bounds
         try:
-            if not foreign_part(setting.pair_conditions):
-                found = run(
-                    (composed if self.is_composed else questions).bounds,
-                    self.tree,
-                    setting,
-                    offer,
-                    timeout=timeout,
-                )
+            found: Range = run(watched, bounds, self.tree, setting, offer, timeout=timeout)
         except OutOfTime as late:
-            found = late.offered or replace(found, steps=(_out_of_time(timeout),))
+            found = cut_short(late.offered or replace(unbounded, steps=(no_answer(timeout),)))
         return replace(found, scope=str(setting))
 
 
@@ -119,12 +120,14 @@ def prove(
             f"A claim compares formulas, as in 'jaccard <= dice'. {whole} is not a comparison."
         )
     setting = setting_of([whole], assume, domain, defined_only)
+    if not _declares_all(whole, assume):
+        require_objects(whole, or_transfer=True, advice=_DECLARE)
     tree = whole.tree
     if whole.undefined is not None:  # It stands in for the formulas' values, and not for the claim's truth.
         tree, fill = tree.args
         tree = substitute(tree, {side: Node("defined", side, fill) for side in sides(tree)})
     verdict = _ask(questions.prove, tree, setting=setting, timeout=timeout)
-    return _presented(verdict, str(whole), setting, _sides(whole), "xy")
+    return _presented(verdict, str(whole), setting, _sides(whole))
 
 
 def _sides(claim: Definition) -> dict[str, Definition]:
@@ -162,9 +165,11 @@ def equivalent(
         raise FormulaError(f"fixed must be 'x', 'y' or None, not {fixed!r}.")
     m1, m2 = as_definition(first, library), as_definition(second, library)
     setting = setting_of([m1, m2], assume, domain, defined_only)
+    require_objects(m1)
+    require_objects(m2)
     verdict = _ask(questions.equivalent, m1.tree, m2.tree, fixed, setting=setting, timeout=timeout)
     claim = f"{m1} and {m2} rank alike" + (f" for each fixed {fixed}" if fixed else "")
-    return _presented(verdict, claim, setting, {"m1": m1, "m2": m2}, "xy zt")
+    return _presented(verdict, claim, setting, {"m1": m1, "m2": m2})
 
 
 def as_definition(measure: MeasureLike, library: LibrarySource = None) -> Definition:
@@ -182,12 +187,42 @@ def setting_of(
     defined_only: bool = False,
 ) -> Setting:
     """Check the options that all analyses share."""
-    texts = [] if assume is None else list(assume) if isinstance(assume, list | tuple) else [assume]
-    assumptions = [_assumption(text, measures) for text in texts]
+    assumptions = _assumptions(assume, measures)
     declared = {name for formula in assumptions for name in formula.free}
     for measure in measures:
         measure.formula.require_letters(measure.library, declared)
     return setting_for([measure.formula for measure in measures], assumptions, domain, bool(defined_only))
+
+
+def require_objects(measure: Definition, *, or_transfer: bool = False, advice: str = "") -> None:
+    """A formula in free parameters alone is most likely one whose counts are written in another notation."""
+    if measure.tree.reads - {"n"} or (or_transfer and _is_transfer(measure)):
+        return
+    free = list(measure.formula.free)
+    verb = "are free parameters" if free[1:] else "is a free parameter"
+    names = f", as {listed(free)} {verb}" if free else ""
+    transfer = " A transfer function is written in z." if or_transfer else ""
+    raise FormulaError(
+        f"{measure} reads neither object{names}, so it compares nothing. "
+        f"Write the counts as a, b, c and d, or the vectors as x and y.{transfer}{advice if free else ''}"
+    )
+
+
+def _is_transfer(measure: Definition) -> bool:
+    entry = measure.formula.entry
+    argument = entry.parameters[0].name if entry and entry.kind == "transfer" else "z"
+    return argument in measure.formula.free
+
+
+def _declares_all(claim: Definition, assume: Assumptions) -> bool:
+    """Whether each of its free parameters, if it has any, is named in an assumption."""
+    declared = {name for formula in _assumptions(assume, [claim]) for name in formula.free}
+    return declared >= claim.formula.free.keys()
+
+
+def _assumptions(assume: Assumptions, measures: Sequence[Definition]) -> list[Any]:
+    texts = [] if assume is None else list(assume) if isinstance(assume, list | tuple) else [assume]
+    return [_assumption(text, measures) for text in texts]
 
 
 def _assumption(text: object, measures: Sequence[Definition]) -> Any:
@@ -214,31 +249,13 @@ def _ask(question: Callable[..., Verdict], *args: Any, setting: Setting, timeout
     if foreign_part(arg for arg in args if isinstance(arg, Node)):
         question = getattr(composed, question.__name__)
     try:
-        return run(question, *args, setting, offer, timeout=timeout)
+        verdict: Verdict = run(watched, question, *args, setting, offer, timeout=timeout)
     except OutOfTime as late:
-        return unknown(_out_of_time(timeout)) if late.offered is None else late.offered
+        verdict = cut_short(unknown(no_answer(timeout)) if late.offered is None else late.offered)
+    return verdict
 
 
-def _out_of_time(timeout: float) -> str:
-    return f"No answer was found within the timeout of {float(timeout):g} s."
-
-
-def _presented(
-    verdict: Verdict, claim: str, setting: Setting, measures: dict[str, Definition], pairs: str
-) -> Verdict:
-    calls: list[str] = []
-    if example := verdict.example:
-        calls += [f"{name} = {_constructor(measure, example)}" for name, measure in measures.items()]
-        if pairs and set(pairs) - {" "} <= set(example.names):
-            calls += [", ".join(f"{name}({u}, {v})" for name in measures for u, v in pairs.split())]  # type: ignore[str-unpack]
-        else:
-            calls += [f"{name}.pairwise([{', '.join(example.names)}])" for name in measures]
-    return replace(verdict, claim=claim, scope=str(setting), calls=tuple(calls))
-
-
-def _constructor(measure: Definition, example: Example) -> str:
-    given = {name: value for name, value in example.parameters.items() if name in measure.formula.free}
-    values = {name: int(value) if value.denominator == 1 else str(value) for name, value in given.items()}
-    if not all(name.isidentifier() and name != "lambda" for name in values):
-        return f"sd.{measure!r}.bind(**{values})"
-    return f"sd.{measure!r}".removesuffix(")") + "".join(f", {k}={v!r}" for k, v in values.items()) + ")"
+def _presented(verdict: Verdict, claim: str, setting: Setting, measures: dict[str, Definition]) -> Verdict:
+    example, on_bits = verdict.example, setting.domain == "binary"
+    calls = pasteable(example, measures, on_bits=on_bits) if example else ()
+    return replace(verdict, claim=claim, scope=str(setting), calls=calls)

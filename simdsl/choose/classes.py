@@ -22,6 +22,7 @@ from simdsl.data.checks import is_binary
 from simdsl.data.dataset import Dataset
 from simdsl.errors import SimdslError
 from simdsl.language.entry import Domain
+from simdsl.proofs.clock import cut_short
 from simdsl.proofs.verdict import Verdict, unknown
 from simdsl.proofs.worker import checked_timeout
 from simdsl.views.domains import has_missing
@@ -43,8 +44,6 @@ class Member:
     """Whether its values fall as the first's rise, because one is a distance and the other a similarity."""
     verdict: Verdict | None = None
     """The proof that it ranks like another member, negated if their kinds differ. The first has none."""
-    unproved_link: bool = False
-    """Whether a part of the link was only checked on many tables."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -150,7 +149,7 @@ def group(
         if verdict is not None and verdict.status == "proved":
             is_reversed = measures[name].kind != measures[other].kind
             link = -verdict.link if is_reversed and verdict.link is not None else verdict.link
-            step = Member(link, is_reversed, verdict, verdict.unproved_link)
+            step = Member(link, is_reversed, verdict)
             for joining, member in classes.pop(other).items():
                 classes[first][joining] = _chained(_chained(classes[first][name], step), member)
                 first_of[joining] = first
@@ -167,8 +166,7 @@ def _chained(inner: Member, outer: Member) -> Member:
     link = None
     if inner.link is not None and outer.link is not None:
         link = outer.link.xreplace({s: inner.link for s in outer.link.free_symbols if s.name == "s"})
-    is_unproved = link is not None and (inner.unproved_link or outer.unproved_link)
-    return Member(link, inner.reversed != outer.reversed, outer.verdict or inner.verdict, is_unproved)
+    return Member(link, inner.reversed != outer.reversed, outer.verdict or inner.verdict)
 
 
 class _Prover:
@@ -192,7 +190,7 @@ class _Prover:
             return Verdict("proved", ("The two formulas are the same.",), link=_S)
         negate = (one.kind != two.kind) == (sign > 0)
         verdict = self.clock.ask(partial(equivalent, one, -two if negate else two, fixed, domain=self.domain))
-        return unknown("No answer was found within the timeout.") if verdict is None else verdict
+        return cut_short(unknown("No answer was found within the timeout.")) if verdict is None else verdict
 
     def relation(
         self, name: str, other: str, alike: Verdict | None, fixed: Literal["x"] | None

@@ -11,13 +11,13 @@ from itertools import groupby
 from typing import Any, Literal
 
 from simdsl.errors import SimdslError
+from simdsl.proofs.clock import OUT_OF_TIME
 
 Status = Literal["proved", "refuted", "conditional", "unknown"]
 Exact = int | Fraction
 Vector = tuple[Exact, ...]
 
 NAMES = "xyzt"
-UNPROVED_LINK = "The link is not proved"
 _LONGEST_LISTED = 16
 _LONGEST_HELD = 10**7
 
@@ -32,6 +32,10 @@ class Example:
     An entry is None where a vector lacks the position, as when a claim is about adding one.
     """
     parameters: Mapping[str, Exact] = field(default_factory=dict)
+    pairs: tuple[tuple[int, int], ...] = ((0, 1),)
+    """Those on which the claim's formulas are taken, as places among the vectors."""
+    shows_in_floats: bool = True
+    """False if evaluation rounds the failure away, and no example was found where it does not."""
 
     @classmethod
     def of(cls, *vectors: Sequence[Exact], parameters: Mapping[str, Exact] | None = None) -> Example:
@@ -91,7 +95,7 @@ class Verdict:
     condition: Any = None
     """A SymPy condition on the parameters. A conditional claim is true exactly when it holds."""
     link: Any = None
-    """The second measure as a SymPy function of the first, `s`. See `unproved_link`."""
+    """The second measure as a SymPy function of the first, `s`, if one is proved."""
     reversed: bool = False
     """Whether two measures are proved to rank in opposite orders."""
     only_at_resolved_forms: bool = False
@@ -99,7 +103,9 @@ class Verdict:
     claim: str = ""
     scope: str = ""
     calls: tuple[str, ...] = ()
-    """Python that shows the failure, once the example's vectors are assigned."""
+    """Python that shows the failure."""
+    timed_out: bool = False
+    """Whether the clock cut the work short. More time may then decide it, or add a link or a remark."""
 
     @property
     def witness(self) -> tuple[Vector, ...] | None:
@@ -108,11 +114,6 @@ class Verdict:
     @property
     def is_decided(self) -> bool:
         return self.status != "unknown"
-
-    @property
-    def unproved_link(self) -> bool:
-        """Whether there is a link that was only checked on many tables. The status does not rest on it."""
-        return self.link is not None and any(step.startswith(UNPROVED_LINK) for step in self.steps)
 
     def __bool__(self) -> bool:
         if self.status == "conditional":
@@ -126,6 +127,8 @@ class Verdict:
         detail = ""
         if self.status == "conditional":
             detail = f", exactly when {self._condition}"
+        elif self.timed_out and not self.is_decided:
+            detail = f" (it {OUT_OF_TIME})"
         elif self.reversed:
             detail = " (the orders are exactly opposite)"
         elif self.only_at_resolved_forms:
@@ -137,12 +140,11 @@ class Verdict:
         return readable(self.condition)
 
     def _details(self) -> list[str]:
-        label = "Link, not proved" if self.unproved_link else "Link"
-        link = f"{label}: where the first is s, the second is {readable(self.link)}."
+        link = f"Link: where the first is s, the second is {readable(self.link)}."
         return [f"Scope: {self.scope}."] * bool(self.scope) + [link] * (self.link is not None)
 
     def _code(self) -> list[str]:
-        return [*self.example.assignments(), *self.calls] if self.example else []
+        return list(self.calls or self.example.assignments()) if self.example else []
 
     def __repr__(self) -> str:
         steps = [f"{place}. {step}" for place, step in enumerate(self.steps, 1)]
@@ -158,18 +160,19 @@ class Verdict:
 
     def to_dict(self) -> dict[str, Any]:
         """The verdict as JSON holds it. Fractions and formulas are text."""
-        witness = None
+        witness: dict[str, Any] | None = None
         if self.example:
             runs = [{"entries": list(map(_json, entries)), "times": n} for entries, n in self.example.runs]
             parameters = {name: _json(value) for name, value in self.example.parameters.items()}
             witness = {"runs": runs, "parameters": parameters, "code": "\n".join(self._code())}
+            witness["shows_in_floats"] = self.example.shows_in_floats
         return {
             "status": self.status,
             "claim": self.claim,
             "scope": self.scope,
             "condition": None if self.condition is None else self._condition,
             "link": None if self.link is None else readable(self.link),
-            "unproved_link": self.unproved_link,
+            "timed_out": self.timed_out,
             "reversed": self.reversed,
             "only_at_resolved_forms": self.only_at_resolved_forms,
             "steps": list(self.steps),
@@ -189,6 +192,8 @@ class Range:
     """For each tight end, whether some pair has that very value; None if that is not known."""
     steps: tuple[str, ...] = ()
     scope: str = ""
+    timed_out: bool = False
+    """Whether the clock cut the search for better bounds short."""
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.low, self.high))
@@ -197,11 +202,13 @@ class Range:
         low, high = readable(self.low), readable(self.high)
         is_open = [tight and met is False for met, tight in zip(self.attained, self.tight, strict=True)]
         interval = f"{'(' if is_open[0] else '['}{low}, {high}{')' if is_open[1] else ']'}"
-        return interval if all(self.tight) else f"within {interval}"
+        if all(self.tight):
+            return interval
+        return f"within {interval} (it {OUT_OF_TIME})" if self.timed_out else f"within {interval}"
 
     def to_dict(self) -> dict[str, Any]:
         ends = {"low": readable(self.low), "high": readable(self.high)}
-        flags = {"tight": list(self.tight), "attained": list(self.attained)}
+        flags = {"tight": list(self.tight), "attained": list(self.attained), "timed_out": self.timed_out}
         return {**ends, **flags, "scope": self.scope, "steps": list(self.steps)}
 
 

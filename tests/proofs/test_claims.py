@@ -69,7 +69,7 @@ def test_floats_decide_nothing():
 
 def test_a_witness_too_long_to_list_is_still_reported():
     verdict = prove("a + 0*b < 10^12")
-    assert "x = [1]*1000000000000" in str(verdict)
+    assert "from_counts(1000000000000, 0, 0, 0)" in str(verdict)
     with pytest.raises(sd.SimdslError, match="too long"):
         _ = verdict.witness
 

@@ -133,14 +133,6 @@ def test_orders_that_differ_only_at_resolved_forms():
     assert (verdict.status, verdict.only_at_resolved_forms) == ("refuted", True)
 
 
-def test_a_link_that_was_only_checked_is_not_printed_as_proved():
-    assert "Link, not proved: " in str(equivalent("log(1 + jaccard)", "dice"))
-    assert "not proved" not in str(equivalent("jaccard", "dice"))
-
-
-def test_an_unproved_link_is_marked_wherever_it_is_shown():
-    assert "link not proved" in str(sd.measure("log(1 + jaccard)").identify(timeout=300))
-    assert shipped(300).like(sd.measure("log(1 + jaccard)"))["dice"].unproved_link
-    assert not shipped(300).like(sd.measure("jaccard"))["dice"].unproved_link
-    compared = sd.compare(["log(1 + jaccard)", "dice"], timeout=300)
-    assert "but not proved: dice." in str(compared)
+def test_a_link_is_undone_where_only_its_inverse_cancels():
+    assert str(shipped(300).like(sd.measure("log(1 + jaccard)"))["jaccard"].link) == "exp(s) - 1"
+    assert str(equivalent("austin_colwell", "simple_matching").link) == "sin(pi*s/2)**2"

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from simdsl.language.tree import Node, parameters_of
+from simdsl.language.tree import NAN, Node
 from simdsl.proofs.binary import rankings
 from simdsl.proofs.binary.decision import decide
 from simdsl.proofs.binary.layouts import ANY_LENGTHS, SAME_LENGTH, XY, ZT
-from simdsl.proofs.binary.linked import BY_LINK, support, through_link
+from simdsl.proofs.binary.linked import BY_LINK, proved_link, through_link
 from simdsl.proofs.binary.links import find_link
 from simdsl.proofs.binary.parameters import samples
 from simdsl.proofs.binary.search import Rows
@@ -37,15 +37,19 @@ def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer:
     if verdict.status == "unknown":
         return verdict
     offer(verdict)
-    link = find_link(first, second, fixed, narrow, same.parameters(narrow))
-    if link is None or not {"s", "size"}.isdisjoint(parameters_of(link)):
+    given = same.parameters(narrow)
+    if not {"s", "size"}.isdisjoint(unknown.value for unknown in given.all):
         return verdict
-    notes = [f"In the link, size is the number of ones in {fixed}."] * ("size" in link.reads)
-    if not any(step.startswith(BY_LINK) for step in verdict.steps):
-        if (reason := support(first, second, link, fixed, narrow)) is None:
-            return verdict
-        notes.append(reason)
-    return replace(verdict, link=to_sympy(link), steps=(*verdict.steps, *notes))
+    if any(step.startswith(BY_LINK) for step in verdict.steps):
+        link, notes = to_sympy(find_link(first, second, fixed, narrow, given) or NAN), []
+    else:
+        link = proved_link(first, second, fixed, narrow, given)
+        notes = ["The link is proved on every table where the first formula is finite."]
+    if link is None:
+        return verdict
+    if "size" in map(str, link.free_symbols):
+        notes.insert(0, f"In the link, size is the number of ones in {fixed}.")
+    return replace(verdict, link=link, steps=(*verdict.steps, *notes))
 
 
 def same_order(first: Node, second: Node, fixed: Fixed, direction: int = 1) -> SameOrder:

@@ -5,40 +5,38 @@ table where the direct claim needs two.
 """
 
 from dataclasses import replace
-from fractions import Fraction
-from itertools import product
 
 import numpy as np
 
 from simdsl.language.tree import (
-    COMPARISONS,
     INF,
-    LOGIC,
     ONE,
     ZERO,
     N,
     Node,
-    number,
     substitute,
     variable,
-    walk,
+    without_defined,
 )
-from simdsl.proofs.binary import rankings, search
+from simdsl.proofs.binary import rankings
 from simdsl.proofs.binary.layouts import PAIR, XY
-from simdsl.proofs.binary.links import SIZE, S, on_table
+from simdsl.proofs.binary.links import SIZE, S, find_link, on_table
 from simdsl.proofs.binary.parameters import every, premises, samples
 from simdsl.proofs.binary.statement import Part, Statement
+from simdsl.proofs.numeric.inverse import link_between
+from simdsl.proofs.numeric.pairs import Pairs
+from simdsl.proofs.numeric.transforms import S as CORE
+from simdsl.proofs.numeric.transforms import cores, enclosure
 from simdsl.proofs.setting import Fixed, Setting
 from simdsl.proofs.signs.proof import implies, is_proved
 from simdsl.proofs.signs.region import Unknowns
-from simdsl.proofs.verdict import UNPROVED_LINK
+from simdsl.symbolic.cases import Expr
+from simdsl.symbolic.sympy_form import to_sympy
 
 BY_LINK = "Let f(s) = "
 
 _RANGES = ((ZERO, ONE), (-ONE, ONE), (ZERO, N), (ZERO, INF), (-INF, INF))
 _EFFORT = 600
-_BRANCHES = COMPARISONS | LOGIC | {"if", "defined", "abs", "sign", "min", "max"}
-_TOLERANCE = number(Fraction(1, 10**60))
 
 
 def through_link(
@@ -69,23 +67,27 @@ def through_link(
     ]
 
 
-def support(first: Node, second: Node, link: Node, fixed: Fixed, setting: Setting) -> str | None:
-    """Why to believe a link that the proof of equivalence did not use; None if it is in doubt."""
-    identity = _identity(first, second, link, fixed)
-    finite = [Node("lt", Node("abs", identity.parts[0].symbol), INF)]
-    exact = replace(identity, relation=implies(finite, identity.relation))
-    if isinstance(outcome := exact.by_cases(setting, _EFFORT), list):
-        return "The link is proved on every table where the first formula is finite."
-    if outcome or any(node.op in _BRANCHES for tree in (first, second) for node in walk(tree)):
-        return None
-    u, v = identity.relation.args
-    close = [Node("le", u, v + _TOLERANCE), Node("le", v, u + _TOLERANCE)]
-    near = replace(identity, relation=implies(finite, every(close)))
-    tables = [*search.small_points(4)[:34], *search.large_points(4)[::200]]
-    trials = product(tables, samples(setting, identity.parameters(setting))[:2])
-    if any(near.fails_on(PAIR.example(list(table), values), setting) for table, values in trials):
-        return None
-    return f"{UNPROVED_LINK}, but holds to 60 decimals on {len(tables)} small and large tables."
+def proved_link(first: Node, second: Node, fixed: Fixed, setting: Setting, given: Unknowns) -> Expr | None:
+    """The second formula as a function of the first, wherever that is finite, if one is found and proved."""
+    link = find_link(first, second, fixed, setting, given)
+    if link and _holds(_identity(first, second, link, fixed), 0, setting):
+        return to_sympy(link)
+    # exp(log(1 + u)) does not cancel to 1 + u. But the first may be a function of the second, to be undone.
+    for core in dict.fromkeys([cores(first)[-1], first]):
+        inner = find_link(second, core, fixed, setting, given)
+        back = inner and without_defined(substitute(first, {core: inner}))
+        if back and _holds(_identity(second, first, back, fixed), 1, setting):
+            pairs = Pairs.of(setting, value := setting.resolved(second))
+            undone = link_between(substitute(back, {S: CORE}), CORE, enclosure(pairs, value), pairs)
+            if undone is not None:
+                return undone
+    return None
+
+
+def _holds(identity: Statement, finite_part: int, setting: Setting) -> bool:
+    finite = [Node("lt", Node("abs", identity.parts[finite_part].symbol), INF)]
+    claim = replace(identity, relation=implies(finite, identity.relation)).claim(setting)
+    return is_proved(claim, identity.unknowns(setting), _EFFORT)
 
 
 def _identity(first: Node, second: Node, link: Node, fixed: Fixed) -> Statement:

@@ -29,6 +29,7 @@ from simdsl.proofs.binary.parameters import (
 )
 from simdsl.proofs.binary.search import Rows
 from simdsl.proofs.setting import Setting
+from simdsl.proofs.showing import best, presentable
 from simdsl.proofs.signs.proof import EFFORT, Point, attempt, implies
 from simdsl.proofs.signs.region import Unknowns
 from simdsl.proofs.signs.steps import Shown, describe
@@ -77,6 +78,9 @@ class Statement:
 
         The best fails for all values of the parameters, and next best where no form needs resolving.
         """
+        return best(self._counterexamples(setting))
+
+    def _counterexamples(self, setting: Setting) -> Iterator[Example | None]:
         tried = samples(setting, self.parameters(setting))
         settings = dict.fromkeys((replace(setting, defined_only=True), setting))
         searches = [(setting, False, tried)] * (len(tried) > 1)
@@ -85,10 +89,7 @@ class Statement:
             points = self.candidates(narrow, values, large=large)
             for other in others:
                 points = points[self._seems_false(points, other, narrow)]
-            for counts in search.likeliest(points):
-                if example := self.confirmed(counts, values, narrow):
-                    return example
-        return None
+            yield from (self.confirmed(counts, values, narrow) for counts in search.likeliest(points))
 
     def candidates(self, setting: Setting, values: Parameters, *, large: bool) -> Rows:
         """Counts at which it seems to fail, the best first."""
@@ -157,8 +158,10 @@ class Statement:
         if _WORTH_SHRINKING < example.length < 2**62:
             fewer = search.shrunk(np.array(counts), lambda rows: self._seems_false(rows, values, setting))
             if self.fails_on(shorter := self.layout.example(list(fewer), values), setting):
-                return shorter
-        return example
+                example = shorter
+        uses = {part.symbol: (part.tree, part.pair) for part in self.parts}
+        cells = dict(zip(self.layout.counts, map(number, self.layout.counts_in(example)), strict=True))
+        return presentable(example, substitute(self.relation, cells), uses, setting)
 
     def fails_on(self, example: Example, setting: Setting) -> bool:
         with suppress(exact.Undecided):

@@ -13,6 +13,7 @@ from simdsl.proofs.calculus.following import as_claims, symbols
 from simdsl.proofs.calculus.peaks import Curve, peaks, searched_peak
 from simdsl.proofs.calculus.slopes import form_of, gradient, has_jumps, ignores_scale, inside, neat, vanishes
 from simdsl.proofs.calculus.transfer import Transfer, as_transfer, outer_reductions
+from simdsl.proofs.clock import OUT_OF_TIME
 from simdsl.proofs.setting import Setting
 from simdsl.proofs.wording import Cell, html_table, said, text_table
 
@@ -36,6 +37,9 @@ class Discrimination:
     """atan(c/b), where the profile depends on how b + c splits."""
     peaks: list[Any] | None = None
     """Where the profile is steepest, at b = c. None if that was not found."""
+    peaks_are_guessed: bool = False
+    """Whether the peaks are the steepest points of a grid, and are not proved."""
+    timed_out: bool = False
 
     @property
     def rows(self) -> list[tuple[Cell, Cell]]:
@@ -45,8 +49,10 @@ class Discrimination:
         if self.second_angle is not None:
             rows.append((self.second_angle, "atan(c/b), which is pi/4 for the peaks"))
         rows += [("profile", self.profile), ("derivative", self.derivative)]
-        peaks = [None] if self.peaks is None else self.peaks
-        return rows + [("and at" if place else "steepest at", peak) for place, peak in enumerate(peaks)]
+        unknown = f"unknown: it {OUT_OF_TIME}" if self.timed_out else None
+        peaks = [unknown] if self.peaks is None else self.peaks
+        first = "steepest on a grid at" if self.peaks_are_guessed else "steepest at"
+        return rows + [("and at" if place else first, peak) for place, peak in enumerate(peaks)]
 
     def __repr__(self) -> str:
         return "\n".join(text_table(self.rows))
@@ -61,6 +67,8 @@ class Discrimination:
             "meaning": self.meaning,
             "interval": self.interval and list(map(said, self.interval)),
             "peaks": self.peaks and list(map(said, self.peaks)),
+            "peaks_are_guessed": self.peaks_are_guessed,
+            "timed_out": self.timed_out,
             "gradient": {name: said(slope) for name, slope in self.gradient.items()},
         }
 
@@ -79,6 +87,7 @@ def discrimination(tree: Node, setting: Setting) -> Iterator[Discrimination]:
         steepest = peaks(curve, as_claims(setting.conditions, symbols(setting)))
         if steepest is None:
             steepest = searched_peak(curve, form_of(curve.tree, curve.leaves))
+            found = replace(found, peaks_are_guessed=steepest is not None)
         yield replace(found, peaks=steepest)
 
 

@@ -11,6 +11,7 @@ from sympy import nan
 from simdsl.proofs.calculus.branching import Branch, Outcome, cases, joined, plain, shortest
 from simdsl.proofs.calculus.paths import Behaviour, is_of_data
 from simdsl.proofs.calculus.satisfiable import satisfiable
+from simdsl.proofs.clock import OUT_OF_TIME
 from simdsl.proofs.wording import Cell, html_table, listed, said, text_table
 from simdsl.symbolic.cases import Expr, NoValue
 
@@ -38,6 +39,9 @@ class Limit:
     """Exactly when the value stays the same if held counts are 0 too."""
     exceptions: tuple[tuple[str, Any], ...] = ()
     """The zero counts that change the value, and what it then is."""
+    assumes: tuple[str, ...] = ()
+    """What is taken to hold of the vector that does not move, or of the rest of the pair."""
+    timed_out: bool = False
 
     @property
     def place(self) -> str:
@@ -57,11 +61,17 @@ class Limit:
         if self.exists is False:
             ends = listed([said(value) for _, value in self.paths[:2]])
             return f"no limit; {span or f'two paths give {ends}'}"
-        return span or "not known whether a limit exists"
+        return span or f"not known whether a limit exists{self._excuse}"
+
+    @property
+    def _excuse(self) -> str:
+        return f": it {OUT_OF_TIME}" if self.timed_out else ""
 
     @property
     def steps(self) -> list[str]:
         lines = [self.reason] * bool(self.reason)
+        if self.assumes:
+            lines.append(f"This assumes that {listed(self.assumes)}.")
         if self.exists and self.bounds:
             lines.append(f"The limit exists: every path tends to {said(self.bounds[0])}.")
         elif self.exists_when is not None:
@@ -70,7 +80,7 @@ class Limit:
             verdict = (
                 "No limit exists, as paths disagree."
                 if self.exists is False
-                else "It is not known whether a limit exists."
+                else f"It is not known whether a limit exists{self._excuse}."
             )
             lines += [verdict, *(f"  {words}: {said(value)}" for words, value in self.paths)]
             if self.bounds:
@@ -93,6 +103,8 @@ class Limit:
             "meaning": self.meaning,
             "value": said(self.value),
             "reason": self.reason,
+            "assumes": list(self.assumes),
+            "timed_out": self.timed_out,
             "exists": self.exists,
             "exists_when": None if self.exists_when is None else said(self.exists_when),
             "bounds": self.bounds and list(map(said, self.bounds)),

@@ -47,7 +47,7 @@ class _Piece(NamedTuple):
 
 
 def peaks(curve: Curve, given: Sequence[Expr]) -> list[Expr] | None:
-    """Each is a Piecewise where the parameters decide, and a float if it could only be found by search."""
+    """Each is a Piecewise where the parameters decide. None if they have no closed form."""
     with suppress(NoValue):
         outcomes = cases(lambda branch: _steepest(curve, branch), given)
         rows = list(zip_longest(*(found for _, found in outcomes), fillvalue=nan))

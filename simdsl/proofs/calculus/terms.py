@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import compress, product
+from itertools import combinations, compress, product
 
 import numpy as np
 import sympy
 from sympy import S, nan
 
-from simdsl.language.tree import TWO, ZERO, Node, X, Y, parameter, parameters_of, substitute
+from simdsl.language.tree import TWO, ZERO, Node, X, Y, parameter, parameters_of, substitute, walk
 from simdsl.proofs.calculus.branching import cases, shortest
 from simdsl.proofs.calculus.following import Follower, Leaves, as_claims, symbols
 from simdsl.proofs.calculus.limit import Limit, Question, question, settled
@@ -17,7 +17,8 @@ from simdsl.proofs.calculus.paths import behaviour
 from simdsl.proofs.calculus.satisfiable import satisfiable
 from simdsl.proofs.calculus.scalars import fault_of
 from simdsl.proofs.calculus.transfer import outer_reductions
-from simdsl.proofs.numeric.claims import outside_reductions
+from simdsl.proofs.numeric.claims import eq, every, implies, outside_reductions, some
+from simdsl.proofs.numeric.pairs import Pairs
 from simdsl.proofs.setting import Setting
 from simdsl.proofs.wording import said
 from simdsl.symbolic.cases import Expr
@@ -48,25 +49,39 @@ def term_places(
         elif set(point.values()) == {0}:
             others[f"{where} and "] = point
     for where, zeros, further in _further_places(term, others, setting, elsewhere):
-        valued, _ = _term_question(tree, term, where, zeros, setting, [*given, *further])
-        beyond.append(settled(replace(valued, reason=f"{valued.reason.partition(', so ')[0]}.")))
+        beyond.append(_without_limit(_term_question(tree, term, where, zeros, setting, [*given, *further])))
     return at_points, beyond
 
 
 def _further_places(
     term: Node, points: Mapping[str, Mapping[Node, Expr]], setting: Setting, given: Sequence[Expr]
 ) -> Iterator[tuple[str, Mapping[Node, Expr], list[Expr]]]:
-    """Where a term is singular on a condition of its own, as 1/(x - 2*y) is, or as an inner sum is 0."""
-    held = {node: Node("held", node) for node in outer_reductions(term)}
-    singular = substitute(singularity(substitute(term, held), setting.facts), {v: u for u, v in held.items()})
+    """Where a term is singular on a condition of its own, as 1/(x - 2*y) is."""
+    singular = _singularity(term, setting)
     seen: set[Expr] = set()
     for where, point in points.items():
         for further in set(as_claims([singular], symbols(setting, point))) - seen:
             if satisfiable([further, *given]) is not False:
                 seen.add(further)
                 yield where + said(shortest(further, given)), point, [further]
-    for zeros in singular_zeros(singular, list(held), setting):
-        yield " = ".join([*map(str, zeros), "0"]), dict.fromkeys(zeros, S.Zero), []
+
+
+def inner_places(
+    tree: Node, term: Node, listed: Node, setting: Setting, given: Sequence[Expr]
+) -> Iterator[Question]:
+    """Where a term is singular as a reduction inside it is 0, beyond the pairs that are `listed`."""
+    for zeros in singular_zeros(_singularity(term, setting), outer_reductions(term), listed, setting):
+        where = " = ".join([*map(str, zeros), "0"])
+        yield _without_limit(_term_question(tree, term, where, dict.fromkeys(zeros, S.Zero), setting, given))
+
+
+def _singularity(term: Node, setting: Setting) -> Node:
+    held = {node: Node("held", node) for node in outer_reductions(term)}
+    return substitute(singularity(substitute(term, held), setting.facts), {v: u for u, v in held.items()})
+
+
+def _without_limit(asked: Question) -> Question:
+    return settled(replace(asked[0], reason=f"{asked[0].reason.partition(', so ')[0]}."))
 
 
 def has_no_value(tree: Node, leaves: Leaves, given: Sequence[Expr]) -> bool:
@@ -93,17 +108,41 @@ def _term_question(
     )
 
 
-def singular_zeros(singular: Node, reductions: Sequence[Node], setting: Setting) -> list[tuple[Node, ...]]:
-    """Reductions that are 0 together on some small vectors, different and not constant, and then singular."""
+def singular_zeros(
+    singular: Node, reductions: Sequence[Node], listed: Node, setting: Setting
+) -> list[tuple[Node, ...]]:
+    """Sets of reductions at whose zeros it is singular. With the pairs that are `listed`, they miss none.
+
+    Small vectors show which are 0 together. Any other least set is left out only if that is proved harmless.
+    """
     if not reductions or singular is ZERO:
         return []
+
+    def is_singular(part: Node, zeros: Sequence[Node]) -> bool:
+        return not as_claims([part], symbols(setting, dict.fromkeys(zeros, S.Zero)))
+
+    def are_zero(zeros: Sequence[Node]) -> Node:
+        return every(*(eq(setting.resolved(node), 0) for node in zeros))
+
+    found = [zeros for zeros in _seen_zeros(reductions, setting) if is_singular(singular, zeros)]
+    for part in singular.args if singular.op == "or" else [singular]:
+        own = [node for node in reductions if node in walk(part)]
+        least: list[set[Node]] = []
+        for zeros in (zeros for size in range(len(own)) for zeros in combinations(own, size + 1)):
+            if not any(fewer <= set(zeros) for fewer in least) and is_singular(part, zeros):
+                least.append(set(zeros))
+                covered = implies(are_zero(zeros), some(listed, *map(are_zero, found)))
+                if zeros not in found and not Pairs(setting).holds(covered):
+                    found.append(zeros)
+    return found
+
+
+def _seen_zeros(reductions: Sequence[Node], setting: Setting) -> list[tuple[Node, ...]]:
+    """Reductions that are 0 together on some small vectors, which differ and are not constant."""
     entries = range(-2 if setting.domain == "real" else 0, 3)
     vectors = np.array([own for own in product(entries, repeat=3) if len(set(own)) > 1], float)
     x, y = (vectors[places] for places in np.nonzero(~np.eye(len(vectors), dtype=bool)))
     trial = {parameter(name): TWO for node in reductions for name in parameters_of(node)}
     is_zero = [to_function(substitute(node, trial), counts=False)(x, y) == 0 for node in reductions]
     patterns = np.unique(np.column_stack(is_zero), axis=0)
-    sets = (tuple(compress(reductions, pattern)) for pattern in patterns if pattern.any())
-    return [
-        zeros for zeros in sets if not as_claims([singular], symbols(setting, dict.fromkeys(zeros, S.Zero)))
-    ]
+    return [tuple(compress(reductions, pattern)) for pattern in patterns if pattern.any()]

@@ -1,9 +1,10 @@
 """Where a numeric formula is indeterminate, and its limits on whole vectors."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sympy
 from sympy import S, nan
@@ -11,20 +12,20 @@ from sympy import S, nan
 from simdsl.language.tree import ONE, REDUCTIONS, ZERO, N, Node, X, Y, parameter, substitute, walk
 from simdsl.proofs import questions
 from simdsl.proofs.calculus.branching import Branch, Outcome, cases, shortest
-from simdsl.proofs.calculus.following import Follower, as_claims, symbols
+from simdsl.proofs.calculus.following import Follower, Leaves, as_claims, symbols
 from simdsl.proofs.calculus.limit import Limit, Question, question, settled
 from simdsl.proofs.calculus.orders import Move
 from simdsl.proofs.calculus.paths import Behaviour, Path, along, confinement, is_between, judge
 from simdsl.proofs.calculus.satisfiable import satisfiable
 from simdsl.proofs.calculus.scalars import fault_of
-from simdsl.proofs.calculus.terms import has_no_value, singular_zeros, term_places
+from simdsl.proofs.calculus.terms import has_no_value, inner_places, singular_zeros, term_places
 from simdsl.proofs.calculus.transfer import outer_reductions
 from simdsl.proofs.numeric.argument import shown
-from simdsl.proofs.numeric.claims import JUMPS, reductions_in
+from simdsl.proofs.numeric.claims import JUMPS, defined, eq, every, reductions_in, some
 from simdsl.proofs.numeric.laws import unrolled
-from simdsl.proofs.setting import Setting
+from simdsl.proofs.setting import Setting, as_written
 from simdsl.proofs.wording import said
-from simdsl.symbolic.cases import Expr
+from simdsl.symbolic.cases import Expr, NoValue
 from simdsl.symbolic.facts import NONNEGATIVE
 from simdsl.symbolic.series import Scale
 from simdsl.symbolic.tidying import tidy
@@ -42,6 +43,18 @@ class Situation(NamedTuple):
     entries: Mapping[Node, Node]
     """What x and y are there."""
     example: tuple[Vector, Vector]
+
+    @property
+    def condition(self) -> Node:
+        """The same, as a claim about the pair."""
+        return every(
+            *(
+                eq(Node("maximum", vector), Node("minimum", vector))
+                if entry is _LEVEL
+                else eq(Node("maximum", Node("abs", vector - entry)), 0)
+                for vector, entry in self.entries.items()
+            )
+        )
 
 
 SITUATIONS = {
@@ -61,11 +74,16 @@ def vector_places(tree: Node, setting: Setting) -> list[Question]:
     # A term's own forms are listed once, and not again for each kind of vector.
     mended = {node: node.with_args(setting.resolved(node.args[0])) for node in reductions if terms[node][0]}
     written = substitute(tree, mended)
-    singular = (own for own in SITUATIONS.values() if _is_singular(written, own, setting, given))
+    singular = [own for own in SITUATIONS.values() if _is_singular(written, own, setting, given)]
+    # These pairs need no further place.
+    listed = some(
+        *(situation.condition for situation in singular), defined(setting.resolved(as_written(tree)))
+    )
     return [
         *(place for at_points, beyond in terms.values() for place in at_points + beyond),
+        *(place for node in reductions for place in inner_places(tree, node.args[0], listed, setting, given)),
         *(vector_question(tree, situation, setting) for situation in singular),
-        *_reduction_places(tree, setting, given),
+        *_reduction_places(tree, listed, setting, given),
     ]
 
 
@@ -76,7 +94,10 @@ class _Reductions:
         self._entries, self._setting, self._given = situation.entries, setting, given
         self._generic = symbols(setting)
         self._symbols: dict[object, Expr] = {}
+        self._free: Any = next((vector for vector in (X, Y) if vector not in self._entries), None)
         self.leaf = cache(self._leaf)
+        self.assumed: dict[str, None] = {}
+        """What the values so far take for granted, in words."""
 
     def _leaf(self, node: Node) -> Expr:
         if node.op not in REDUCTIONS:
@@ -86,16 +107,38 @@ class _Reductions:
                     "level", **{"nonzero" if self._setting.domain == "real" else "positive": True}
                 )
             return S.Zero if entry is ZERO else self._generic(entry)
-        outcomes = cases(lambda branch: Follower(self.leaf, branch.sign).follow(node.args[0]), self._given)
-        terms = tuple(Outcome(conditions, sympy.expand(term)) for conditions, term in outcomes)
+        terms = self._terms(node.args[0], self.leaf)
         first = terms[0].result
-        if all(term == first for _, term in terms):
-            if not first.has(self._generic(X), self._generic(Y)):
-                return first * self._generic(N) if node.op == "sum" else first
-            terms = (Outcome((), first),)
+        is_uniform = all(term == first for _, term in terms)
+        is_constant = is_uniform and not first.has(self._generic(X), self._generic(Y))
+        if at_zeros := self._free and self._at_zeros(node.args[0], terms):
+            other, *more = at_zeros
+            if is_constant and node.op == "sum" and not more and first.is_finite and other.is_finite:
+                nonzeros = sympy.Symbol(f"sum({self._free} != 0)", positive=True)
+                return first * nonzeros + other * (self._generic(N) - nonzeros)
+            self.assumed[f"no entry of {self._free} is 0"] = None
+        if is_constant:
+            return first * self._generic(N) if node.op == "sum" else first
+        terms = (Outcome((), first),) if is_uniform else terms
         name = shown(tidy(substitute(node, self._entries), self._setting.facts))
         sign = "positive" if self._setting.facts(node).signs <= NONNEGATIVE else "nonzero"
-        return self._symbols.setdefault((node.op, terms), sympy.Symbol(name, **{sign: True}))
+        symbol = self._symbols.setdefault((node.op, terms), sympy.Symbol(name, **{sign: True}))
+        self.assumed[f"{symbol} is not 0"] = None
+        return symbol
+
+    def _terms(self, term: Node, leaves: Leaves) -> tuple[Outcome[Expr], ...]:
+        outcomes = cases(lambda branch: Follower(leaves, branch.sign).follow(term), self._given)
+        return tuple(Outcome(conditions, sympy.expand(result)) for conditions, result in outcomes)
+
+    def _at_zeros(self, term: Node, general: tuple[Outcome[Expr], ...]) -> set[Expr]:
+        """The term's values at an entry 0 of the vector that is left free, unless its formula gives them."""
+
+        def leaf(node: Node) -> Expr:
+            return S.Zero if self._entries.get(node, node) is self._free else self.leaf(node)
+
+        values = {result for _, result in self._terms(term, leaf)}
+        expected = {result.subs(self._generic(self._free), 0) for _, result in general}
+        return set() if values == expected else values
 
 
 def _is_singular(written: Node, situation: Situation, setting: Setting, given: Sequence[Expr]) -> bool:
@@ -106,7 +149,8 @@ def vector_question(tree: Node, situation: Situation, setting: Setting) -> Quest
     """Concrete vectors give the paths. For the proof, each reduction moves on its own, which is freer."""
     held = symbols(setting)
     given = as_claims(setting.conditions, held)
-    leaves, resolved = _Reductions(situation, setting, given).leaf, setting.resolved(tree)
+    values, resolved = _Reductions(situation, setting, given), setting.resolved(tree)
+    leaves = values.leaf
 
     def value(branch: Branch) -> Expr:
         return Follower(leaves, branch.sign).follow(resolved)
@@ -126,11 +170,14 @@ def vector_question(tree: Node, situation: Situation, setting: Setting) -> Quest
             limits, lambda values: len(values) > 1 and _span_range(tree, values, setting, branch), branch
         )
 
+    with suppress(NoValue):
+        cases(value, given)  # Only what the value needs is said to be assumed.
+    named = Limit(situation.where, meaning=situation.meaning, assumes=tuple(values.assumed))
     reason = "The formula is defined there as written."
     if _is_singular(tree, situation, setting, given):
         fault = fault_of(tree, leaves, given) or "A term is indeterminate"
         reason = f"{fault}, so {_rule(tree)}."
-    return question(Limit(situation.where, meaning=situation.meaning, reason=reason), value, near, given)
+    return question(replace(named, reason=reason), value, near, given)
 
 
 def _is_continuous(reduction: Node, setting: Setting) -> bool:
@@ -180,13 +227,15 @@ def _ray(start: Vector, step: Vector) -> str:
     return " + ".join([str(start)] * (any(start) or not any(step)) + [f"t*{step}"] * any(step))
 
 
-def _reduction_places(tree: Node, setting: Setting, given: Sequence[Expr]) -> Iterator[Question]:
+def _reduction_places(
+    tree: Node, listed: Node, setting: Setting, given: Sequence[Expr]
+) -> Iterator[Question]:
     """What is singular in other ways than the situations name."""
     plain = setting.resolved(tree.args[0] if tree.op == "defined" else tree)
     outermost = walk(plain, stop=lambda node: node.op == "rare" or node.op in REDUCTIONS)
     for guarded in (node for node in outermost if node.op == "rare"):
         singular, _, written = guarded.args
-        for zeros in singular_zeros(singular, outer_reductions(written), setting):
+        for zeros in singular_zeros(singular, outer_reductions(written), listed, setting):
             found = _reduction_question(tree, written, zeros, setting, given)
             yield found if guarded is plain else settled(found[0])  # It is only a part, as of a comparison.
         for further in as_claims([singular], symbols(setting)):
@@ -207,7 +256,10 @@ def _reduction_question(
         # Vectors may be unable to follow a path of the reductions, so two that differ would refute nothing.
         moves = {node: _drift(node, S.Zero, setting) for node in zeros}
         end = value(branch)
-        exists = end is not nan and confinement(written, moves, symbols(setting), branch)([end])
+        is_continuous = all(_is_continuous(node, setting) for node in outer_reductions(written))
+        exists = (
+            is_continuous and end is not nan and confinement(written, moves, symbols(setting), branch)([end])
+        )
         return Behaviour(True, (end, end), {}) if exists else Behaviour(None, None, {})
 
     reason = f"{fault_of(written, leaves, given)}, so {_rule(tree)}."

@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy
 
+from simdsl.proofs.clock import OUT_OF_TIME
 from simdsl.proofs.explaining.findings import Findings
 from simdsl.proofs.explaining.identity import Match
 from simdsl.proofs.verdict import Example
@@ -48,7 +49,8 @@ def shown(example: Example) -> str:
         return f"{vectors} of length {example.length:,}"
     lists = (f"[{','.join(map(str, own))}]" for own in example.vectors)
     values = [*zip(example.names, lists, strict=True), *example.parameters.items()]
-    return " ".join(f"{name}={value}" for name, value in values)
+    text = " ".join(f"{name}={value}" for name, value in values)
+    return text if example.shows_in_floats else f"{text} in exact arithmetic"
 
 
 def _others(found: Findings, *relations: str) -> list[Match]:
@@ -82,7 +84,8 @@ def _identity(found: Findings) -> Iterator[str]:
         opening = "it equals" if found.entry or caveat else "it is a known measure: it equals"
         yield _sentence(caveat, f"{opening} {_names(twins)}")
     if known.undecided and not known.matches:
-        yield f"On a sample it ranks like {listed(known.undecided, _MOST_NAMED)}, but that is not proved."
+        outcome = f"the proof {OUT_OF_TIME}" if known.timed_out else "that is not proved"
+        yield f"On a sample it ranks like {listed(known.undecided, _MOST_NAMED)}, but {outcome}."
     elif not (known.matches or found.entry or found.gap):
         yield "No catalogue entry was found to equal it or to rank as it does."
 
@@ -125,6 +128,8 @@ def _conversion(found: Findings, match: Match) -> str:
 def _direction(found: Findings) -> Iterator[str]:
     if found.reads and found.kind is None and "its direction" not in found.unfinished:
         yield "It is not clear whether high or low values mean alike: give its kind to search with it."
+    elif found.kind_is_guessed:
+        yield f"It is taken for a {found.kind} by a trial, not a proof: give its kind if that is wrong."
 
 
 def short(value: Any) -> str:
@@ -230,18 +235,20 @@ def _sensitivity(found: Findings) -> Iterator[str]:
     if not (shape and shape.peaks and shape.interval) or isinstance(shape.peaks[0], sympy.Interval):
         return
     if shape.interval[1] != sympy.pi / 2:
+        seems = "seems on a grid to be" if shape.peaks_are_guessed else "is"
         name = (
             shape.variable if shape.variable.name != "z" or shape.meaning == "its argument" else shape.meaning
         )
         if finite := [short(peak) for peak in shape.peaks if not peak.has(sympy.oo, -sympy.oo, sympy.nan)]:
-            yield f"It is steepest, and so discriminates most, where {name} is {listed(finite)}."
+            yield f"It {seems} steepest, and so discriminates most, where {name} is {listed(finite)}."
         if found.far and found.far.exists and found.far.value.is_finite:
             yield f"As {name} grows it tends to {short(found.far.value)}."
     elif not any(peak.has(sympy.Piecewise) for peak in shape.peaks):
         # A peak at an end comes from the choice of the angle, as for any measure that is linear in the share.
         share = "(a + d)/n" if "d" in shape.meaning else "a/(a + b + c)"
         if inner := [short(1 / (1 + sympy.tan(own))) for own in shape.peaks if own not in shape.interval]:
-            yield f"It discriminates most where {share} is {listed(inner)}."
+            verb = "seems on a grid to discriminate" if shape.peaks_are_guessed else "discriminates"
+            yield f"It {verb} most where {share} is {listed(inner)}."
 
 
 def _signs(found: Findings) -> Iterator[str]:
@@ -255,7 +262,7 @@ def _saturation(found: Findings) -> Iterator[str]:
     for own in found.saturation:
         variable = "Jaccard" if own.variable == "a/(a + b + c)" else own.variable
         is_exact = own.variable != "a/(a + b + c)" or bool(found.discrimination and _is_in_jaccard(found))
-        pairs = f"every {variable}" if is_exact else f"pairs with b = c and a {variable}"
+        pairs = f"each {variable} tried" if is_exact else f"the pairs tried with b = c and a {variable}"
         advice = f" To rank them, use {best.name}." if best and _shares_neighbours(found, best) else ""
         yield f"In float64 it is {own.value} for {pairs} {own.side} {own.edge:g}, so such pairs tie.{advice}"
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import sympy
 
 from simdsl.proofs.calculus.discrimination import Discrimination
+from simdsl.proofs.clock import OUT_OF_TIME
 from simdsl.proofs.explaining.conclusions import conclusions, shown, warnings
 from simdsl.proofs.explaining.findings import Findings
 from simdsl.proofs.verdict import Range, Verdict
@@ -57,7 +58,7 @@ class Explanation(Findings):
         data, _, conditions = self.scope.replace(" of every length", "").partition(", ")
         what = "A transfer function" if is_bare else f"A {self.kind or 'measure'} on {data}"
         if not (self.reads or self.discrimination):
-            what = "A constant" if not self.unfinished else "A formula that reads no data"
+            what = "A transfer function"
         if self.range and _says_much(self.range):
             what += f", with values {'in ' * all(self.range.tight)}{self.range}"
         sentences = [what, conditions and f"All below assumes {conditions}"]
@@ -87,10 +88,16 @@ class Explanation(Findings):
             ),
             Section("Indeterminate forms", rows=places.rows if places else [], has_heading=True),
             Section("Discrimination", rows=shape.rows if shape and self._has_shape(shape) else []),
-            Section("Not found", [f"No answer for: {listed(self.unfinished)}."] * bool(self.unfinished)),
+            Section("Not found", list(self._omissions())),
             *(self._arguments() if steps else ()),
         ]
         return [section for section in sections if section.sentences or section.rows]
+
+    def _omissions(self) -> Iterator[str]:
+        if unanswered := [name for name in self.unfinished if name not in self.timed_out]:
+            yield f"No answer for: {listed(unanswered)}."
+        if self.timed_out:
+            yield f"It {OUT_OF_TIME} for: {listed(self.timed_out)}. A longer timeout may settle more."
 
     def _has_shape(self, shape: Discrimination) -> bool:
         """A distance says nothing as a function of itself, nor do slopes that are the same everywhere."""
@@ -202,10 +209,11 @@ def _says_much(span: Range) -> bool:
 def _detail(verdict: Verdict) -> str:
     if verdict.status == "conditional":
         return f"exactly when {said(verdict.condition)}"
+    late = OUT_OF_TIME if verdict.timed_out and not verdict.is_decided else ""
     if not (example := verdict.example):
-        return ""
+        return late
     if verdict.status == "unknown":
-        return f"in general, but fails for {shown(example)}"
+        return f"{late or 'in general'}, but fails for {shown(example)}"
     where = "fails only at limits, as for" if verdict.only_at_resolved_forms else "fails for"
     return f"{where} {shown(example)}"
 

@@ -53,6 +53,9 @@ class Findings:
     """What the formula inside those views is. This need not hold through them."""
     unfinished: tuple[str, ...] = ()
     """The parts that gave no answer."""
+    timed_out: tuple[str, ...] = ()
+    """The parts that the clock cut short, with or without an answer."""
+    kind_is_guessed: bool = False
 
     def status(self, name: str) -> str | None:
         return self.properties[name].status if name in self.properties else None

@@ -12,11 +12,12 @@ from simdsl.entries.library import Library
 from simdsl.language.entry import Domain
 from simdsl.language.tree import Node
 from simdsl.proofs import questions
+from simdsl.proofs.clock import OUT_OF_TIME, cut_short
 from simdsl.proofs.explaining.gaps import is_typically_defined
 from simdsl.proofs.explaining.screening import Candidate, Relation, candidates
 from simdsl.proofs.setting import Setting, free_parameters
 from simdsl.proofs.signs.proof import is_rational
-from simdsl.proofs.verdict import UNPROVED_LINK, Verdict
+from simdsl.proofs.verdict import Verdict
 from simdsl.proofs.wording import Cell, html_table, listed, said, text_table
 
 _LONGEST_LINK = 50
@@ -57,6 +58,8 @@ class Identification(Mapping[str, Match]):
     matches: tuple[Match, ...] = ()
     undecided: tuple[str, ...] = ()
     """Entries that agree on a sample of pairs, without a proof either way."""
+    timed_out: bool = False
+    """Whether the clock cut the proofs short."""
 
     def __getitem__(self, name: str) -> Match:
         return {match.name: match for match in self.matches}[name]
@@ -84,7 +87,7 @@ class Identification(Mapping[str, Match]):
     def rows(self) -> list[tuple[Cell, ...]]:
         words = {"equal": "equal", "equivalent": "same order", "reversed": "opposite order"}
         ordered = sorted(self.matches, key=lambda own: list(words).index(own.relation))
-        rows = [(own.name, words[own.relation], _brief(own.link), _holds(own)) for own in ordered]
+        rows = [(own.name, words[own.relation], _brief(own.link), own.caveat) for own in ordered]
         headed = [("entry", "relation", "its value, where this is s", "holds"), *rows]
         used = [any(row[place] != "" for row in rows) for place in range(4)]
         return [tuple(compress(row, used)) for row in headed]
@@ -92,9 +95,10 @@ class Identification(Mapping[str, Match]):
     @property
     def remarks(self) -> list[str]:
         remarks = [] if self.matches else ["No entry is proved to equal it or to rank as it does."]
-        return remarks + [f"Alike on a sample, but not proved: {listed(self.undecided)}."] * bool(
-            self.undecided
-        )
+        if self.undecided:
+            outcome = f"the proofs {OUT_OF_TIME}" if self.timed_out else "not proved"
+            remarks.append(f"Alike on a sample, but {outcome}: {listed(self.undecided)}.")
+        return remarks
 
     def __repr__(self) -> str:
         return "\n".join(text_table(self.rows) * bool(self.matches) + self.remarks)
@@ -106,7 +110,7 @@ class Identification(Mapping[str, Match]):
 
     def to_dict(self) -> dict[str, Any]:
         matches = [{**vars(match), "verdict": match.verdict.to_dict()} for match in self.matches]
-        return {"matches": matches, "undecided": list(self.undecided)}
+        return {"matches": matches, "undecided": list(self.undecided), "timed_out": self.timed_out}
 
 
 def tidy(link: Any) -> Any:
@@ -120,10 +124,6 @@ def tidy(link: Any) -> Any:
     over, under = sympy.fraction(sympy.cancel(link))
     sign = -1 if under.as_ordered_terms()[-1].could_extract_minus_sign() else 1
     return (sign * over).expand() / (sign * under).expand()
-
-
-def _holds(match: Match) -> str:
-    return "; ".join(filter(None, [match.caveat, "link not proved" * match.verdict.unproved_link]))
 
 
 def _brief(link: Any) -> Cell:
@@ -145,6 +145,7 @@ def identify(
         # The next proof may take as long as the last; but those through a stand-in are quick.
         took, last = (now := time.process_time()) - last, now
         if now - started > (2 * patience if stand_in else patience - took):
+            yield cut_short(found)
             return
         scope = replace(setting, domain=candidate.domain)
         match, is_decided = (stand_in and _through(*stand_in, candidate, scope)), True
@@ -190,5 +191,4 @@ def _through(stand_in: Node, first: Match, candidate: Candidate, setting: Settin
         return None
     link = None if None in (first.link, second.link) else tidy(second.link.subs("s", first.link))
     steps = (f"It ranks like {first.name}, which is S1 in what follows.", *second.verdict.steps)
-    steps += (f"{UNPROVED_LINK}, as that to {first.name} is not.",) * first.verdict.unproved_link
     return replace(second, verdict=replace(second.verdict, link=link, steps=steps))

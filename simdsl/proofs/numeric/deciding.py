@@ -44,10 +44,14 @@ class Question(NamedTuple):
         return next(self.hunt(setting)(assignment, False), None) is not None
 
     def refuted(self, assignment: Assignment, setting: Setting, *, thorough: bool = False) -> Verdict | None:
+        fallback = None
         for failure in islice(self.hunt(setting)(assignment, thorough), _MOST_REPLAYS):
             if found := replayed(failure, assignment, setting):
-                return Verdict("refuted", (found[1],), found[0])
-        return None
+                verdict = Verdict("refuted", (found[1],), found[0])
+                if found[0].shows_in_floats:
+                    return verdict
+                fallback = verdict if fallback is None else fallback
+        return fallback
 
 
 def proved(steps: Sequence[str] | None) -> Verdict | None:

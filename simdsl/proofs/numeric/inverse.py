@@ -6,8 +6,8 @@ from itertools import pairwise
 import sympy
 
 from simdsl.language.functions import FUNCTIONS
-from simdsl.language.tree import Node, parameters_of, substitute
-from simdsl.proofs.numeric.claims import eq, le, lt
+from simdsl.language.tree import PI, Node, parameters_of, substitute
+from simdsl.proofs.numeric.claims import eq, every, le, lt
 from simdsl.proofs.numeric.pairs import Pairs
 from simdsl.proofs.numeric.transforms import Interval, S, applied, as_function, as_sympy, cores
 from simdsl.symbolic.cases import Expr, NoValue, is_small
@@ -34,6 +34,8 @@ def _undone(layer: Node, inner: Node, value: Expr, interval: Interval, pairs: Pa
     step = as_sympy(substitute(layer, {inner: S}), s, pairs.setting)
     if layer.op in FUNCTIONS and FUNCTIONS[layer.op].slope and step.is_Function:
         return step.inverse()(value)
+    if layer.op == "cos" and interval.has_always(every(le(0, inner), le(inner, PI)), pairs):
+        return sympy.acos(value) if layer.args[0] is inner else None
     if step.is_Pow and not step.base.has(s):
         return sympy.log(value) / sympy.log(step.base) if step.exp == s else None
     if step.is_Pow and step.base == s and not step.exp.is_Integer and not step.exp.has(s):

@@ -17,6 +17,7 @@ from simdsl.proofs.exact import Undecided, Value, is_undefined, show
 from simdsl.proofs.numeric.claims import defined, every, is_true, joined, unknown_number
 from simdsl.proofs.numeric.samples import Array, Assignment, Sample, columns, searches
 from simdsl.proofs.setting import Setting
+from simdsl.proofs.showing import presentable
 from simdsl.proofs.verdict import Example
 from simdsl.symbolic.tidying import tidy
 
@@ -112,7 +113,8 @@ def replayed(failure: Failure, assignment: Assignment, setting: Setting) -> tupl
             values = [replay.value(tree, setting, example, pair) for tree, pair in law.uses]
             leaves = {slot(place): value for place, value in enumerate(values)}
             if not (any(map(is_undefined, values)) or replay.is_true(replay.evaluate(law.relation, leaves))):
-                return example, law.story(values)
+                uses = {slot(place): use for place, use in enumerate(law.uses)}
+                return presentable(example, law.relation, uses, setting), law.story(values)
     return None
 
 

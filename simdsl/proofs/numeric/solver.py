@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 import z3
 
 from simdsl.language.tree import Node
+from simdsl.proofs import clock
 from simdsl.proofs.numeric.axioms import axioms
 from simdsl.proofs.numeric.encoding import Encoding, Extended
 from simdsl.symbolic.facts import Facts
 
 # Z3's tactics, and the units of work that each may spend.
 _ATTEMPTS = (("qfnra-nlsat", 150_000), ("smt", 150_000))
-# Z3 does not count its work on algebraic numbers.
-_MOST_MILLISECONDS = 2000
 _MOST_UNKNOWNS = 60
 
 
@@ -37,9 +36,9 @@ def solve(claims: Iterable[Node], facts: Facts, finite: Collection[Node] = ()) -
     text = "\n".join(encoding.lines)
     for tactic, effort in _ATTEMPTS:
         solver = z3.Tactic(tactic).solver()
-        solver.set(rlimit=effort, timeout=_MOST_MILLISECONDS)
+        solver.set(rlimit=effort)
         solver.from_string(text)
-        outcome = solver.check()
+        outcome = clock.checked(solver)
         if outcome == z3.unsat:
             return Answer(is_impossible=True)
         if outcome == z3.sat:

@@ -13,7 +13,7 @@ from typing import Literal
 
 import z3
 
-from simdsl.proofs import exact
+from simdsl.proofs import clock, exact
 from simdsl.proofs.exact import smt_number
 from simdsl.proofs.replay import evaluate
 from simdsl.proofs.signs.case import Assumption, Case
@@ -24,7 +24,6 @@ Counts = Literal["real", "gapped", "whole"]
 """What Z3 is told of the counts: nothing; that none lies between 0 and 1; that they are whole."""
 
 _EFFORT = 1_500_000
-_MOST_MILLISECONDS = 3000  # Z3 does not count its work on algebraic numbers as effort.
 _MOST_TERMS = 1500
 _RELATIONS = {(-1,): "<", (0,): "=", (1,): ">", (0, 1): ">="}
 _BOUNDS = {
@@ -45,11 +44,11 @@ def find_point(case: Case, assumptions: list[Assumption], counts: Counts) -> lis
     declarations = "".join(f"(declare-const {kind}{i} Real)" for i in range(size) for kind in "vu")
     declarations += "".join(f"(declare-const k{i} Int)" for i in range(size))
     solver = z3.SolverFor("QF_NIRA") if counts == "whole" else z3.Tactic("qfnra-nlsat").solver()
-    solver.set(rlimit=_EFFORT // (10 if counts == "whole" else 1), timeout=_MOST_MILLISECONDS)
+    solver.set(rlimit=_EFFORT // (10 if counts == "whole" else 1))
     solver.from_string(
         declarations + "".join(f"(assert {fact})" for fact in _facts(case, assumptions, counts))
     )
-    answer = solver.check()
+    answer = clock.checked(solver)
     if answer != z3.sat:
         return bool(answer != z3.unsat)
     model = solver.model()
