@@ -77,7 +77,7 @@ OTHER_FORMULAS = """\
 `--like` and `--require` also cover [your own entries](language.md#your-own-entries), with `--library`.
 The answers above are kept in `simdsl/entries/atlas.json`, each
 under a digest of the expanded formula, and any other formula goes to the prover. `python docs/make_atlas.py`
-adds what that file lacks and writes this page; with `--all` it derives everything again.
+adds what that file lacks and writes this page. After a change to the provers it derives everything again.
 """
 HEADINGS = {
     "symmetric": "Sym",

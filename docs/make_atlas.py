@@ -1,73 +1,83 @@
 """Bring simdsl/entries/atlas.json and docs/catalogue.md up to date: python docs/make_atlas.py
 
-Only formulas that the atlas lacks go to the prover, and such a run keeps what it has found if interrupted.
-A run that asks again leaves the files as they are until it ends.
+After a change to the provers it starts afresh; otherwise it asks only what the atlas lacks. It keeps what it
+has found if interrupted. An answer that the clock cut short is never stored: the run fails, and names it.
 """
 
 import argparse
 import json
+import os
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import partial
 
 from catalogue_page import PAGE, page
+from fingerprint import fingerprint
 
 from simdsl.api.atlas import FILE, PROPERTIES, Atlas, derive, entries, row_key, shipped
 from simdsl.api.orders import needed_domain
 from simdsl.entries.library import builtin
 from simdsl.proofs.setting import DOMAINS
 
-MEASURES = entries(builtin())
+MEASURES = {row_key(measure): measure for measure in reversed(entries(builtin()))}
+
+# The questions on which the provers do not end. They are not asked, and so are unknown on every machine.
+# Each is an entry with a property, with "range", or with an earlier entry that it seems to rank like.
+LEFT_OUT = {
+    ("pearson_3", "range"),
+    ("polynomial_kernel", "monotone"),
+    ("stiles", "maximal"),
+    ("stiles", "range"),
+    ("stiles", "yates_chi_squared"),
+    ("tversky", "triangle"),
+}
 
 
-def sort_into_classes(atlas):
-    for domain in DOMAINS:
-        # A family cannot head a class, so it waits until the others have.
-        for measure in sorted(entries(builtin(), domain), key=lambda own: bool(own.formula.free)):
-            for defined_only in (False, True):
-                atlas.classes([measure], domain, fixed_x=True, defined_only=defined_only)
-            yield f"{domain} class of {measure}"
+def classes(domain, record, timeout):
+    """Its part of the atlas's record, and the questions that ran out of time."""
+    known = {scope: dict(own) for scope, own in record.items() if scope.startswith(domain)}
+    atlas, late = Atlas(known, timeout, LEFT_OUT), []
+    # A family cannot head a class, so it waits until the others have.
+    for measure in sorted(entries(builtin(), domain), key=lambda own: bool(own.formula.free)):
+        for defined_only in (False, True):
+            atlas.classes([measure], domain, fixed_x=True, defined_only=defined_only)
+    for fixed_x in {False, domain == "binary"}:
+        late += atlas.orders(domain, fixed_x=fixed_x).forget_late()
+    return {scope: own for scope, own in atlas.record.items() if scope != "rows"}, late
 
 
-def row(measure, known, timeout):
-    found = {"name": measure.text, **known}
-    found["range"] = found.get("range") or str(measure.range(timeout=timeout))
+def row(key, timeout):
+    """As `classes`, for one entry's properties and range."""
+    measure, found = MEASURES[key], {}
     # A metric obeys the triangle inequality, and its square root is a metric too.
     for name in sorted(PROPERTIES, key=lambda name: name != "metric"):
-        if name not in found:
-            follows = name in ("triangle", "root_metric") and found["metric"] == "yes"
-            found[name] = "yes" if follows else str(derive(measure, name, needed_domain(measure), timeout))
-    return {name: found[name] for name in ("name", "range", *PROPERTIES)}
+        if name in ("triangle", "root_metric") and found["metric"] == "yes":
+            found[name] = "yes"
+        elif (measure.text, name) in LEFT_OUT:
+            found[name] = "unknown"
+        else:
+            found[name] = str(derive(measure, name, needed_domain(measure), timeout))
+    late = [(measure.text, name) for name, answer in found.items() if answer == "out of time"]
+    if (measure.text, "range") in LEFT_OUT:
+        low = "0" if found["positive"] == "yes" else "-inf"
+        high = "1" if found["normalized"] == "yes" else "inf"
+        span = f"within [{low}, {high}]"
+    elif (span := measure.range(timeout=timeout)).timed_out:
+        late.append((measure.text, "range"))
+    cells = {"name": measure.text, "range": str(span), **{name: found[name] for name in PROPERTIES}}
+    return {"rows": {} if late else {key: cells}}, late
 
 
-def fill_rows(atlas, jobs):
-    wanted = {row_key(measure): measure for measure in reversed(MEASURES)}
-    rows = atlas.record["rows"] = {key: own for key, own in atlas.record["rows"].items() if key in wanted}
-    missing = [key for key in reversed(wanted) if not rows.get(key, {}).keys() >= {"range", *PROPERTIES}]
-    with ThreadPoolExecutor(jobs) as pool:
-        found = pool.map(lambda key: row(wanted[key], rows.get(key, {}), atlas.timeout), missing)
-        for key, own in zip(missing, found, strict=True):
-            rows[key] = own
-            yield f"properties of {own['name']}"
-
-
-def forget_unknowns(record):
-    for key, own in record["rows"].items():
-        record["rows"][key] = {
-            name: cell for name, cell in own.items() if cell != "unknown" and not cell.startswith("within")
-        }
-    for places in (record[scope] for scope in record if scope != "rows"):
-        for key in [key for key, place in places.items() if "undecided" in place]:
-            del places[key]
-
-
-def save(atlas):
-    """One line a formula, so that a change reads well as a diff."""
-    parts = (
+def save(record):
+    """One line a formula, in one order, so that a change reads well as a diff."""
+    rows = {key: record["rows"][key] for key in reversed(MEASURES) if key in record["rows"]}
+    scopes = {"rows": rows} | {scope: record[scope] for scope in sorted(record) if " classes" in scope}
+    parts = [f'"prover": "{record["prover"]}"'] + [
         f"{json.dumps(scope)}: {{\n"
         + ",\n".join(f"{json.dumps(key)}: {json.dumps(own, default=str)}" for key, own in records.items())
         + "\n}"
-        for scope, records in atlas.record.items()
-    )
+        for scope, records in scopes.items()
+    ]
     draft = FILE.with_suffix(".part")
     draft.write_text("{\n" + ",\n".join(parts) + "\n}\n", encoding="utf-8")
     draft.replace(FILE)
@@ -75,21 +85,31 @@ def save(atlas):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--all", action="store_true", help="start afresh, as after a change to a prover")
-    parser.add_argument("--unknown", action="store_true", help="ask again what is still unknown")
-    parser.add_argument("--timeout", type=float, default=10, help="seconds for each question")
-    parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--all", action="store_true", help="start afresh, as with a new SymPy or Z3")
+    parser.add_argument("--timeout", type=float, default=120, help="seconds for each question")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
     options = parser.parse_args()
-    atlas = Atlas(timeout=options.timeout) if options.all else shipped(options.timeout)
-    if options.unknown:
-        forget_unknowns(atlas.record)
-    for steps in (sort_into_classes(atlas), fill_rows(atlas, options.jobs)):
-        for step in steps:
-            print(step, file=sys.stderr)
-            if not (options.all or options.unknown):
-                save(atlas)
-    save(atlas)
-    PAGE.write_text(page(atlas), encoding="utf-8")
+    record, prover, late = shipped().record, fingerprint(), []
+    if options.all or record.get("prover") != prover:
+        record = {"prover": prover, "rows": {}}
+    tasks = {f"{domain} classes": partial(classes, domain, dict(record)) for domain in DOMAINS}
+    tasks |= {own.text: partial(row, key) for key, own in MEASURES.items() if key not in record["rows"]}
+    pool = ThreadPoolExecutor(options.jobs)
+    try:
+        names = {pool.submit(task, options.timeout): name for name, task in tasks.items()}
+        for done, future in enumerate(as_completed(names), 1):
+            found, cut_short = future.result()
+            record |= found | {"rows": record["rows"] | found.get("rows", {})}
+            late += cut_short
+            save(record)
+            print(f"{done}/{len(tasks)} {names[future]}", *cut_short, file=sys.stderr)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    if late:
+        sys.exit(
+            f"These ran out of time: {late}. Run again with a longer --timeout, or add them to LEFT_OUT."
+        )
+    PAGE.write_text(page(shipped()), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -1,22 +1,21 @@
 """The prover's answers about the catalogue, kept so that nobody waits for them twice.
 
 An answer is filed under a digest of the expanded formula, never under a name, and a formula that is not on
-file goes to the prover. `python docs/make_atlas.py` writes the file. The provers lie in a lower layer,
-and cannot read it.
+file goes to the prover. `python docs/make_atlas.py` writes the file, with a fingerprint of the provers that
+made it. They lie in a lower layer, and cannot read it.
 """
 
 from __future__ import annotations
 
 import json
-import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from simdsl.api.analysis import check_directed
 from simdsl.api.measure import Measure
 from simdsl.api.orders import Orders, Relation, digest, needed_domain
-from simdsl.api.verdicts import setting_of
+from simdsl.api.verdicts import require_objects, setting_of
 from simdsl.entries.library import FOLDER, Library, builtin
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.language.entry import Domain
@@ -46,7 +45,7 @@ _OF_DIAGONAL = ("maximal", "metric", "root_metric", "psd")
 
 
 class Answer(NamedTuple):
-    status: Literal["yes", "no", "where defined", "conditional", "unknown"]
+    status: Literal["yes", "no", "where defined", "conditional", "unknown", "out of time"]
     condition: str = ""
     """On the parameters. A conditional property holds exactly then."""
 
@@ -59,9 +58,14 @@ class Answer(NamedTuple):
 
 
 class Atlas:
-    def __init__(self, record: dict[str, Any] | None = None, timeout: float = DEFAULT_TIMEOUT) -> None:
+    def __init__(
+        self,
+        record: dict[str, Any] | None = None,
+        timeout: float = DEFAULT_TIMEOUT,
+        left_out: Collection[tuple[str, str]] = (),
+    ) -> None:
         self.record: dict[str, Any] = {"rows": {}, **(record or {})}
-        self.timeout = timeout
+        self.timeout, self._left_out = timeout, left_out
         self._orders: dict[str, Orders] = {}
 
     def answer(self, measure: Measure, name: str, domain: Domain | None = None) -> Answer:
@@ -102,8 +106,7 @@ class Atlas:
         if measure.is_composed:
             raise FormulaError(f"{measure} has a view of the data. Ask about the measure inside the view.")
         domain = setting_of([measure]).domain
-        if not measure.tree.reads:
-            raise FormulaError(f"{measure} reads no data, so it ranks nothing.")
+        require_objects(measure)
         orders = self.orders(domain)
         relations = {own.text: orders.relation(measure, own) for own in entries(measure.library, domain)}
         return {name: relation for name, relation in relations.items() if relation}
@@ -116,7 +119,9 @@ class Atlas:
         scope = f"{domain} classes" + ", x fixed" * fixed_x
         if scope not in self._orders:
             places = self.record.setdefault(scope, {})
-            self._orders[scope] = Orders(places, entries(builtin(), domain), domain, fixed_x, self.timeout)
+            self._orders[scope] = Orders(
+                places, entries(builtin(), domain), domain, fixed_x, self.timeout, self._left_out
+            )
         return self._orders[scope]
 
 
@@ -133,7 +138,7 @@ def entries(library: Library, domain: Domain = "binary") -> list[Measure]:
 @cache
 def _measures(library: Library) -> list[Measure]:
     measures = (Measure(name, {}, library=library) for name in library)
-    return [measure for measure in measures if measure.tree.reads]
+    return [measure for measure in measures if measure.tree.reads - {"n"}]
 
 
 def checked_properties(require: str | Iterable[str]) -> list[str]:
@@ -157,15 +162,19 @@ def derive(measure: Measure, name: str, domain: Domain | None, timeout: float) -
         options = {"domain": domain, "defined_only": defined_only, "timeout": timeout}
         return check_directed(measure, name, measure.kind, **options)
 
-    started, verdict = time.monotonic(), ask(False)
+    verdict = ask(False)
     if verdict.status == "conditional":
         return Answer("conditional", readable(verdict.condition))
     if verdict.status == "proved":
         return Answer("yes")
+    if verdict.timed_out and not verdict.is_decided:
+        return Answer("out of time")
     # A formula that can raise is proved only where it is defined.
-    may_raise = verdict.status == "unknown" and time.monotonic() - started < timeout / 2
-    if verdict.only_at_resolved_forms or (may_raise and ask(True).status == "proved"):
+    narrower = verdict if verdict.is_decided else ask(True)
+    if verdict.only_at_resolved_forms or narrower.status == "proved":
         setting, pair = setting_of([measure], domain=domain), (0, 0 if name in _OF_DIAGONAL else 1)
         if measure.is_composed or is_typically_defined(measure.tree, setting, pair):
             return Answer("where defined")
+    elif narrower.timed_out:
+        return Answer("out of time")
     return Answer("no" if verdict.status == "refuted" else "unknown")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache, lru_cache
 from hashlib import sha256
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ from simdsl.proofs.explaining.gaps import is_typically_defined
 from simdsl.proofs.explaining.identity import tidy
 from simdsl.proofs.explaining.screening import alike
 from simdsl.proofs.setting import setting_for
-from simdsl.proofs.verdict import Verdict
+from simdsl.proofs.verdict import Verdict, unknown
 
 _S = sympy.Symbol("s")
 
@@ -28,7 +28,6 @@ class Relation(NamedTuple):
     """Whether it is proved only where both, and the formulas that head their classes, are defined."""
     link: Any
     """The second measure as a SymPy function of the first, `s`, if it was found."""
-    unproved_link: bool
 
 
 class _Place(NamedTuple):
@@ -38,27 +37,50 @@ class _Place(NamedTuple):
     up: Any = None
     down: Any = None
     """The links to the parent and from it: SymPy forms, or their text if they come from the atlas's file."""
-    unproved_link: bool = False
     undecided: Sequence[str] = ()
     """Earlier heads that rank a sample alike, with no proof either way."""
+    late: Sequence[str] = ()
+    """Those with which a comparison ran out of time. The atlas's file never has any."""
 
 
 class Orders:
     """The first member of a class heads it, and has no parent. A class that agrees with an earlier one only
     where both are defined keeps its own head, whose parent is the head of that one.
 
-    `places` holds what is known, by digest, and receives what is found.
+    `places` holds what is known, by digest, and receives what is found. The pairs of texts in `left_out`
+    are not compared.
     """
 
     def __init__(
-        self, places: dict[str, Any], known: Sequence[Measure], domain: Domain, fixed_x: bool, timeout: float
+        self,
+        places: dict[str, Any],
+        known: Sequence[Measure],
+        domain: Domain,
+        fixed_x: bool,
+        timeout: float,
+        left_out: Collection[tuple[str, str]] = (),
     ) -> None:
         self._places, self._domain, self._fixed_x, self._timeout = places, domain, fixed_x, timeout
+        self._left_out = left_out
         self._measures = {digest(measure): measure for measure in reversed(known)}
-        # An edited formula takes with it all that was proved through it.
-        while stale := [key for key in places if not self._is_current(key)]:
+        self._forget_stale()
+
+    def _forget_stale(self) -> None:
+        """A formula that is edited or forgotten takes with it all that was proved through it."""
+        while stale := [key for key in self._places if not self._is_current(key)]:
             for key in stale:
-                del places[key]
+                del self._places[key]
+
+    def forget_late(self) -> list[tuple[str, str]]:
+        """Remove what the clock cut short, and name the pairs."""
+        late = [(key, other) for key in self._places for other in self._place(key).late]
+        for key, _ in late:
+            self._places.pop(key, None)
+        self._forget_stale()
+        return [(self._measures[key].text, self._measures[other].text) for key, other in late]
+
+    def ran_out_of_time(self, measure: Measure) -> bool:
+        return bool(self._place(digest(self.head(measure, True)[0])).late)
 
     def _is_current(self, key: str) -> bool:
         place = self._place(key)
@@ -85,15 +107,13 @@ class Orders:
         if self.head(first, True)[0] is not self.head(second, True)[0]:
             return None
         if first.tree is second.tree:
-            return Relation(False, False, _S, False)
+            return Relation(False, False, _S)
         up, down = self._path(first), self._path(second)
         is_exact = self.head(first, False)[0] is self.head(second, False)[0]
         if is_exact:
             up, down = ([place for place in path if not place.defined_only] for path in (up, down))
         links = [place.up for place in up] + [place.down for place in reversed(down)]
-        link = _composed(links)
-        is_unproved = link is not None and any(place.unproved_link for place in up + down)
-        return Relation(sum(place.reversed for place in up + down) % 2 == 1, not is_exact, link, is_unproved)
+        return Relation(sum(place.reversed for place in up + down) % 2 == 1, not is_exact, _composed(links))
 
     def _path(self, measure: Measure) -> list[_Place]:
         key, path = digest(measure), []
@@ -106,30 +126,37 @@ class Orders:
         return path
 
     def _placed(self, measure: Measure) -> _Place:
-        if measure.is_composed or not measure.tree.reads:
+        if measure.is_composed or not measure.tree.reads - {"n"}:
             return _Place()
         heads = {self._measures[key].tree: key for key in self._places if self._can_head(key)}
         setting = setting_of([measure], domain=self._domain)
         keys = [heads[tree] for tree in alike(measure.tree, list(heads), setting, fixed_x=self._fixed_x)]
         trials = [(key, False) for key in keys] + [(key, True) for key in keys if not self._place(key).parent]
-        undecided = {}
+        undecided: dict[str, bool] = {}
+        late: dict[str, None] = {}
+
+        def compare(key: str, first: Measure, second: Measure, defined_only: bool) -> Verdict:
+            if (measure.text, self._measures[key].text) in self._left_out:
+                return unknown()
+            if (verdict := self._compare(first, second, defined_only)).timed_out:
+                late[key] = None
+            return verdict
+
         for key, defined_only in trials:
             head = self._measures[key]
             if defined_only and not all(is_typically_defined(own.tree, setting) for own in (measure, head)):
                 continue
-            up = self._compare(measure, head, defined_only)
+            up = compare(key, measure, head, defined_only)
             if up.status == "proved" or up.reversed:
                 if self._fixed_x:
-                    return _Place(key, up.reversed, defined_only)
-                down = self._compare(head, measure, defined_only)
-                is_unproved = up.unproved_link or down.unproved_link
-                return _Place(key, up.reversed, defined_only, up.link, down.link, is_unproved)
+                    return _Place(key, up.reversed, defined_only, late=list(late))
+                down = compare(key, head, measure, defined_only)
+                return _Place(key, up.reversed, defined_only, up.link, down.link, late=list(late))
             # Orders that a sample shows as opposite are refuted at once, whether or not they are opposite.
-            undecided[key] = not up.is_decided or (defined_only and self._seems_opposite(measure, head))
-        return _Place(undecided=[key for key, is_open in undecided.items() if is_open])
-
-    def _seems_opposite(self, measure: Measure, head: Measure) -> bool:
-        return not self._compare(-measure, head, True).is_decided
+            undecided[key] = not up.is_decided or (
+                defined_only and not compare(key, -measure, head, True).is_decided
+            )
+        return _Place(undecided=[key for key, is_open in undecided.items() if is_open], late=list(late))
 
     def _can_head(self, key: str) -> bool:
         place, measure = self._place(key), self._measures[key]

@@ -31,6 +31,7 @@ _DOUBTS = {
     "where defined": "holds only where the formula is defined",
     "conditional": "depends on the parameters",
     "unknown": "is unknown",
+    "out of time": "is unknown, having run out of time",
 }
 _MOST_NAMED, _LONGEST_LINK = 6, 80
 
@@ -109,7 +110,9 @@ def _selected(measures: list["Measure"], model: "Measure | None", require: list[
             if name in findings
         }
         if undecided := [own.text for own in atlas.undecided(model)]:
-            _remark(f"Alike on a sample, but not proved: {listed(undecided)}.")
+            is_late = atlas.orders(needed_domain(model)).ran_out_of_time(model)
+            outcome = "the proofs ran out of time" if is_late else "not proved"
+            _remark(f"Alike on a sample, but {outcome}: {listed(undecided)}.")
         proved = f"proved to rank as {model} does, or in reverse, on {Setting(needed_domain(model))}"
         _remark(f"Entries {proved}:" if findings else f"No entry is {proved}.")
     for name in require:
@@ -117,7 +120,7 @@ def _selected(measures: list["Measure"], model: "Measure | None", require: list[
         findings = {own: findings[own] for own, status in answers.items() if status == "yes"}
         subject = " (of 1 - S, for a similarity S)" * (name in ("triangle", "metric", "root_metric"))
         _remark(f"{name}{subject}: proved for {len(findings)} of {len(answers)}.")
-        for status in ("where defined", "conditional", "unknown"):
+        for status in _DOUBTS:
             if left_out := [own for own, answer in answers.items() if answer == status]:
                 _remark(f"  Left out, as it {_DOUBTS[status]}: {listed(left_out, _MOST_NAMED)}.")
     return findings
@@ -127,11 +130,11 @@ def _remark(sentence: str) -> None:
     print(sentence, file=sys.stderr)
 
 
-def _relation(reversed: bool, defined_only: bool, link: str | None, unproved_link: bool) -> tuple[str, str]:
+def _relation(reversed: bool, defined_only: bool, link: str | None) -> tuple[str, str]:
     formula = link or "(not found)"
     is_long = sys.stdout.isatty() and len(formula) > _LONGEST_LINK
     order = ("reversed" if reversed else "same") + ", where defined" * defined_only
-    return order, ("(long: see --json)" if is_long else formula) + " (not proved)" * unproved_link
+    return order, ("(long: see --json)" if is_long else formula)
 
 
 def _folded(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import runpy
 from itertools import product
 from pathlib import Path
@@ -20,6 +21,7 @@ from simdsl.entries.library import Library
 from simdsl.language.entry import Entry
 
 REMEDY = "Run python docs/make_atlas.py."
+DOCS = Path(__file__).parents[2] / "docs"
 PATIENCE = 300
 MEASURES = entries(sd.catalog)
 
@@ -43,12 +45,39 @@ def names(groups):
     return [[measure.text for measure in group] for group in groups]
 
 
+def test_the_atlas_was_made_by_these_provers():
+    fingerprint = runpy.run_path(str(DOCS / "fingerprint.py"))["fingerprint"]
+    assert shipped().record.get("prover") == fingerprint(), f"The provers have changed. {REMEDY}"
+
+
+def test_the_fingerprint_changes_with_the_code_alone(tmp_path):
+    def fingerprint(source):
+        (tmp_path / "proofs" / "rule.py").write_bytes(source.encode())
+        return runpy.run_path(str(DOCS / "fingerprint.py"))["fingerprint"](tmp_path)
+
+    (tmp_path / "proofs").mkdir()
+    plain = "def holds(u):\n    return f'{u:>{u}} é' if u > 0 else None\n"
+    dressed = 'def holds(u,):\r\n  """Why."""\r\n  return (f"{u:>{u}} é" if u>0 else None)  # So.\r\n'
+    # The same digits on every version of Python, or CI could not check an atlas that was made on another.
+    assert fingerprint(plain) == fingerprint(dressed) == "f15c02a7803852ff"
+    assert fingerprint(plain.replace("> 0", ">= 0")) != fingerprint(plain)
+
+
+def test_what_ran_out_of_time_is_not_kept():
+    places, known = {}, [sd.measure("jaccard"), sd.measure("dice")]
+    hurried = orders.Orders(places, known, "binary", False, 1e-9)
+    assert hurried.relation(*known) is None and hurried.ran_out_of_time(known[1])
+    assert hurried.forget_late() == [("dice", "jaccard")]
+    assert orders.Orders(places, known, "binary", False, PATIENCE).relation(*known)
+    assert not re.search('out of time|"late"', module.FILE.read_text(encoding="utf-8"))
+
+
 def test_the_file_and_the_page_are_current(no_prover):
     atlas = shipped()
     assert set(atlas.record["rows"]) == set(map(row_key, MEASURES)), REMEDY
     for defined_only in (False, True):
         atlas.classes(MEASURES, "binary", fixed_x=True, defined_only=defined_only)
-    script = runpy.run_path(str(Path(__file__).parents[2] / "docs" / "catalogue_page.py"))
+    script = runpy.run_path(str(DOCS / "catalogue_page.py"))
     assert script["PAGE"].read_text(encoding="utf-8") == script["page"](atlas), REMEDY
 
 
