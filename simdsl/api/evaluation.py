@@ -13,21 +13,23 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from simdsl.api.definition import Definition
+from simdsl.compute.broadcast import on_counts
 from simdsl.compute.composed.task import composed_task
 from simdsl.compute.matrix import Matrix, Progress
 from simdsl.compute.results import require_apart
 from simdsl.compute.single import single_pair
-from simdsl.compute.task import FIRST, Task, mend, plain_task
+from simdsl.compute.task import FIRST, Task, plain_task, refusal
 from simdsl.data.dataset import Dataset
 from simdsl.data.foreign import is_a
 from simdsl.data.inputs import as_dataset, as_row
 from simdsl.errors import DataError, FormulaError
 from simdsl.language.syntax import parse
-from simdsl.language.tree import Node, uses_counts
+from simdsl.language.tree import NAN, Node, uses_counts
 from simdsl.language.views import USAGES
-from simdsl.symbolic.numpy_code import to_function
 from simdsl.symbolic.program import to_program
-from simdsl.views.pairings import is_symmetric_under_views
+from simdsl.symbolic.recomputing import count_pairs
+from simdsl.symbolic.resolution import AHEAD
+from simdsl.views.symmetry import is_symmetric_as_written, is_symmetric_at_limits
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -79,10 +81,9 @@ class Evaluation(Definition):
             raise DataError(
                 f"The counts have the shapes {', '.join(str(c.shape) for c in counts)}."
             ) from None
-        values = np.array(to_function(program, counts=True)(*counts))
-        for place in () if self.allows_nan else map(tuple, np.argwhere(np.isnan(values))):
-            table = {name: float(count[place]) for name, count in zip("abcd", counts, strict=True)}
-            values[place] = mend(self.tree, {**table, "n": sum(table.values())}, str)
+        values = values_on_counts(self, counts)
+        for place in () if self.allows_nan else map(tuple, np.argwhere(np.isnan(values))[:1]):
+            raise refusal(self.tree, count_pairs(*(count[place] for count in counts)), "")
         return values if values.ndim else float(values)
 
     def pairwise(
@@ -119,8 +120,17 @@ class Evaluation(Definition):
         x, y = _tables(X, Y, universe)
         require_apart(out, x, y)
         columns = x if y is None else y
-        matrix = Matrix(task_of(self, x, y, engine=engine, n_pairs=len(x) * len(columns)), threads, progress)
-        result = matrix.pairwise(out, dtype, symmetric=y is None and self._is_symmetric)
+        task = task_of(self, x, y, engine=engine, n_pairs=len(x) * len(columns))
+        symmetric = y is None and self._is_symmetric_as_written
+        both_ways = symmetric and not self._is_symmetric
+        if both_ways:
+            as_written = _maker(self)(
+                Node("defined", self.tree, NAN), x, y, engine=engine, n_pairs=len(x) ** 2
+            )
+            task = as_written.falling_back_on(task)
+        result = Matrix(task, threads, progress).pairwise(
+            out, dtype, symmetric=symmetric, mend_both_ways=both_ways
+        )
         if out is not None or (x.labels is None and columns.labels is None):
             return result
         import pandas as pd
@@ -198,26 +208,33 @@ class Evaluation(Definition):
 
     @cached_property
     def _is_symmetric(self) -> bool:
-        return is_symmetric_under_views(self.tree)
+        return is_symmetric_at_limits(self.tree)
+
+    @cached_property
+    def _is_symmetric_as_written(self) -> bool:
+        return is_symmetric_as_written(self.tree)
 
 
-def program_of(measure: Definition, *, counts: bool) -> Node:
+def program_of(measure: Definition, *, counts: bool, effort: int = AHEAD) -> Node:
     measure.formula.require_values(measure.library)
     if measure.is_composed:
         raise FormulaError(f"{measure} has views, which need the rows themselves and not only their counts.")
-    return to_program(measure.tree, counts=counts)
+    return to_program(measure.tree, counts=counts, effort=effort)
 
 
 def values_on_counts(measure: Definition, counts: Iterable[NDArray[np.float64]]) -> NDArray[np.float64]:
     """For arrays of a, b, c and d that are checked and of one shape. NaN where there is no value."""
-    return np.array(to_function(program_of(measure, counts=True), counts=True)(*counts))
+    return on_counts(program_of(measure, counts=True), list(counts))
 
 
 def task_of(measure: Definition, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task:
     measure.formula.require_values(measure.library)
-    make = composed_task if measure.is_composed else plain_task
-    task = make(measure.tree, x, y, engine=engine, n_pairs=n_pairs)
+    task = _maker(measure)(measure.tree, x, y, engine=engine, n_pairs=n_pairs)
     return replace(task, allows_nan=True) if measure.allows_nan else task
+
+
+def _maker(measure: Definition) -> Callable[..., Task]:
+    return composed_task if measure.is_composed else plain_task
 
 
 def _tables(X: object, Y: object, universe: int | None) -> tuple[Dataset, Dataset | None]:

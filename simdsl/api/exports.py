@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from simdsl.api.evaluation import Evaluation, program_of, task_of
-from simdsl.compute.task import mend
+from simdsl.compute.broadcast import on_vectors
+from simdsl.compute.task import refusal
 from simdsl.data.inputs import as_dataset
 from simdsl.errors import DataError
 from simdsl.language.tree import uses_counts, uses_vectors
 from simdsl.symbolic.latex import latex_formula
-from simdsl.symbolic.numpy_code import to_function
+from simdsl.symbolic.resolution import THOROUGH
 from simdsl.symbolic.source import to_source
 from simdsl.symbolic.sympy_form import to_sympy
 from simdsl.views.source import composed_source
@@ -49,7 +50,7 @@ class Exports(Evaluation):
         if self.is_composed:
             self.formula.require_values(self.library)
             return composed_source(str(self), self.tree, allow_nan=self.allows_nan)
-        program = program_of(self, counts=self._takes_counts)
+        program = program_of(self, counts=self._takes_counts, effort=THOROUGH)
         return to_source(str(self), program, counts=self._takes_counts, allow_nan=self.allows_nan)
 
     @property
@@ -70,15 +71,12 @@ class Exports(Evaluation):
             raise DataError(f"x has {u.shape[-1]} entries and y has {v.shape[-1]}.")
         if not (np.isfinite(u).all() and np.isfinite(v).all()):
             raise DataError("The entries must be finite.")
-        values = np.array(to_function(program_of(self, counts=False), counts=False)(u, v))
+        values = on_vectors(program_of(self, counts=False), u, v)
         u, v = np.broadcast_arrays(u, v)
-        for place in () if self.allows_nan else map(tuple, np.argwhere(np.isnan(values)).tolist()):
-            pair: dict[str, Any] = {
-                "x": tuple(u[place].tolist()),
-                "y": tuple(v[place].tolist()),
-                "n": u.shape[-1],
-            }
-            values[place] = mend(self.tree, pair, f"the pair at {list(place)}".__str__)
+        for place in () if self.allows_nan else map(tuple, np.argwhere(np.isnan(values))[:1].tolist()):
+            raise refusal(
+                self.tree, {"x": u[place], "y": v[place], "n": u.shape[-1]}, f"the pair at {list(place)}"
+            )
         return values[()]
 
 

@@ -24,7 +24,7 @@ _LISTED_PAIR_COST = 10
 class Matrix:
     """Makes one result of a task.
 
-    `task.on_nan` and `progress(done, total)` are called on the caller's thread, in an order that does not
+    `task.mend` and `progress(done, total)` are called on the caller's thread, in an order that does not
     depend on `threads`.
     """
 
@@ -33,11 +33,21 @@ class Matrix:
         self._shape, self._done = task.shape, 0
 
     def pairwise(
-        self, out: Any = None, dtype: DTypeLike | None = None, *, symmetric: bool = False
+        self,
+        out: Any = None,
+        dtype: DTypeLike | None = None,
+        *,
+        symmetric: bool = False,
+        mend_both_ways: bool = False,
     ) -> NDArray[Any]:
-        """Every row of x against every row of y. On one table, `symmetric` halves the work."""
+        """Every row of x against every row of y. On one table, `symmetric` halves the work.
+
+        With `mend_both_ways`, only the scorer's own values are mirrored.
+        """
         result = result_array(self._shape, out, dtype)
-        self._fill(np.asarray(result), slice(0, self._shape[0]), mirror=symmetric and self._task.y is None)
+        self._fill(
+            np.asarray(result), slice(0, self._shape[0]), symmetric and self._task.y is None, mend_both_ways
+        )
         return result
 
     def bands(self, dtype: DTypeLike | None = None) -> Iterator[NDArray[Any]]:
@@ -54,7 +64,7 @@ class Matrix:
         result = result_array((n * (n - 1) // 2,), out, dtype)
         flat = np.asarray(result)
 
-        def place(i: int, j: int) -> int:
+        def place(i: Any, j: Any) -> Any:
             return i * (2 * n - i - 3) // 2 + j - 1
 
         def work(block: Block) -> Any:
@@ -88,8 +98,8 @@ class Matrix:
         parts = spans(0, n, block_pairs(_LISTED_PAIR_COST * task.scorer.pair_cost))
         with closing(in_order(work, parts, self._threads)) as results:
             for part, nans in results:
-                if not task.allows_nan:
-                    mended = [task.on_nan(i, i) for i in nans.tolist()]
+                if task.mends:
+                    mended = task.mend(nans, nans)
                     with _narrowing():
                         result[nans] = mended
                 self._advance(length(part), n)
@@ -108,7 +118,7 @@ class Matrix:
             for columns in spans(band.stop if upper else 0, n_columns, breadth):
                 yield band, columns
 
-    def _fill(self, out: NDArray[Any], band: slice, mirror: bool) -> None:
+    def _fill(self, out: NDArray[Any], band: slice, mirror: bool, mend_both_ways: bool = False) -> None:
         """Put a band of rows into `out`."""
         in_place = out.dtype == np.float64 and out.flags.c_contiguous and out.flags.aligned
 
@@ -129,28 +139,34 @@ class Matrix:
             with _narrowing():
                 out[i - band.start, j] = value
                 if mirror:
-                    out[j, i] = value
+                    out[j, i] = self._mirrored(i, j, value) if mend_both_ways else value
+
+    def _mirrored(self, i: Indices, j: Indices, values: Floats) -> Floats:
+        """The values the other way round. Those that differ only by rounding stay exactly symmetric."""
+        others = self._task.mend(j, i)
+        with np.errstate(all="ignore"):
+            return np.where(np.isclose(others, values, rtol=1e-12, atol=0), values, others)
 
     def _score(self, block: Block, values: Floats | None = None) -> tuple[Floats, NDArray[np.bool_] | None]:
         """The block's values, and where they are NaN, if any is and must not stay so."""
         rows, columns = block
         values = np.empty((length(rows), length(columns))) if values is None else values
         may_hold_nan = self._task.block(rows, columns, values)
-        nans = np.isnan(values) if may_hold_nan and not self._task.allows_nan else None
+        nans = np.isnan(values) if may_hold_nan and self._task.mends else None
         return values, nans if nans is not None and nans.any() else None
 
     def _run(
         self, work: Callable[[Block], Any], band: slice, upper: bool
-    ) -> Iterator[tuple[int, int, float]]:
-        """Do the work, which returns a block's NaNs, and give the value that each of them is to have."""
+    ) -> Iterator[tuple[Indices, Indices, Floats]]:
+        """Do the work, which returns a block's NaNs, and give their places and their right values."""
         n_rows, n_columns = self._shape
         total = n_rows * (n_rows + 1) // 2 if upper else n_rows * n_columns
         with closing(in_order(work, self.blocks(band, upper=upper), self._threads)) as results:
             for (rows, columns), nans in results:
                 if nans is not None:
-                    for i, j in np.argwhere(nans) + (rows.start, columns.start):  # noqa: RUF005
-                        if j >= i or not upper:
-                            yield i, j, self._task.on_nan(int(i), int(j))
+                    i, j = np.nonzero(np.triu(nans) if upper and rows == columns else nans)
+                    i, j = i + rows.start, j + columns.start
+                    yield i, j, self._task.mend(i, j)
                 height = length(rows)
                 below = height * (height - 1) // 2 if upper and rows == columns else 0
                 self._advance(height * length(columns) - below, total)

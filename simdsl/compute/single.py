@@ -6,15 +6,19 @@ from typing import Any
 
 from simdsl.compute.scorer import is_count_program
 from simdsl.language.tree import Node
+from simdsl.symbolic.range_guards import SPANS, WHOLE, guard
+
+_SPAN = SPANS[1]
 
 
 @lru_cache
 def single_pair(program: Node) -> Callable[[Any, Any], float]:
     """A function of any two objects, which rounds exactly as a native scorer's `pairs` does.
 
-    It takes two 1-D ndarrays of one length and one dtype: finite float64 or, for a count program, 0 and 1
-    as bool, uint8, int64 or float64. For anything else, as for an undefined value, it returns NaN.
+    It takes two 1-D ndarrays of one length and one dtype: float64 of no extreme size or, for a count program,
+    0 and 1 as bool, uint8, int64 or float64. For anything else, as for an undefined value, it gives NaN.
     """
     from simdsl.native.dense.single import compile_single  # Imports LLVM.
 
-    return compile_single(program, is_count_program(program))
+    on_counts = is_count_program(program)
+    return compile_single(guard(program, WHOLE if on_counts else _SPAN).marking(), on_counts, _SPAN)

@@ -1,15 +1,15 @@
 """A formula and two tables, made ready for the drivers: checked rows, a scorer, and what to do about NaN."""
 
 from collections.abc import Callable, Sequence, Sized
-from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
-from math import isnan
-from typing import Any, Protocol
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from simdsl.compute.arrays import Floats, Indices, count_tables
+from simdsl.compute.arrays import Floats, Indices, count_tables, spans
 from simdsl.compute.scorer import Scorer, choose_scorer, is_count_program
+from simdsl.compute.spans import guard_on
 from simdsl.data.alignment import align
 from simdsl.data.bits import Bits
 from simdsl.data.checks import is_binary, require_bits, require_numbers, require_width
@@ -18,9 +18,22 @@ from simdsl.errors import UndefinedValueError
 from simdsl.language.tree import ZERO, Node, X, uses_counts
 from simdsl.symbolic.diagnosis import why_undefined
 from simdsl.symbolic.program import to_program
-from simdsl.symbolic.unbounded import Pair, evaluate
+from simdsl.symbolic.range_guards import WHOLE, Span, guard
+from simdsl.symbolic.recomputing import Pairs, count_pairs, pairs_at_once, recompute
+from simdsl.symbolic.wide_float import Wide, wide
 
 FIRST = np.zeros(1, np.intp)
+
+
+class Fallback(NamedTuple):
+    """For the pairs that a scorer leaves as NaN: undefined ones, and those that it could not work out."""
+
+    recompute: Callable[[Indices, Indices], Wide]
+    """A row for each pair, with NaN where there is no value."""
+    refusal: Callable[[int, int], UndefinedValueError]
+    at_once: int
+    span: Span
+    """That of the scorer's values."""
 
 
 @dataclass(frozen=True)
@@ -29,10 +42,9 @@ class Task:
     x: Any
     y: Any
     """None if x is compared with itself."""
-    on_nan: Callable[[int, int], float]
-    """The value of a pair that the scorer left as NaN. It raises if there is none."""
+    fallback: Fallback
     allows_nan: bool = False
-    """Whether such pairs stay NaN, so that drivers do not ask `on_nan`."""
+    """Whether undefined pairs stay NaN, and do not raise."""
 
     @cached_property
     def prepared(self) -> tuple[Sized, Sized]:
@@ -53,11 +65,16 @@ class Task:
     @property
     def mends(self) -> bool:
         """Whether the pairs that the scorer leaves as NaN must go to `mend`."""
-        return not self.allows_nan
+        return not self.allows_nan or self.fallback.span.may_hide
 
     def mend(self, i: Indices, j: Indices) -> Floats:
         """The values of such pairs. It raises for the first that has none, unless NaN is allowed."""
-        return np.array(list(map(self.on_nan, i.tolist(), j.tolist())), np.float64)
+        values = np.empty(len(i))
+        for part in spans(0, len(i), self.fallback.at_once):
+            values[part] = self.fallback.recompute(i[part], j[part]).floats()[:, 0]
+            for place in () if self.allows_nan else part.start + np.flatnonzero(np.isnan(values[part])):
+                raise self.fallback.refusal(int(i[place]), int(j[place]))
+        return values
 
     def mended_pairs(self, i: Indices, j: Indices) -> Floats:
         values = self.pairs(i, j)
@@ -70,6 +87,21 @@ class Task:
             i, j = np.nonzero(np.isnan(values))
             values[i, j] = self.mend(i + rows.start, j + columns.start)
 
+    def falling_back_on(self, other: "Task") -> "Task":
+        """Its own scorer, with the values of the other task wherever that gives NaN."""
+
+        def values(i: Indices, j: Indices) -> Wide:
+            return wide(other.mended_pairs(i, j)[:, None])
+
+        span = other.fallback.span._replace(may_hide=True)
+        return replace(
+            other,
+            scorer=self.scorer,
+            x=self.x,
+            y=self.y,
+            fallback=other.fallback._replace(recompute=values, span=span),
+        )
+
 
 class TaskMaker(Protocol):
     """All that searches and lazy matrices know of a measure. It can be pickled."""
@@ -77,21 +109,22 @@ class TaskMaker(Protocol):
     def __call__(self, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task: ...
 
 
-Mend = Callable[[Pair, Callable[[], str]], float]
-"""The value of one pair, given its variables and a way to name it. It raises if there is none."""
+Refusal = Callable[[Pairs, str], UndefinedValueError]
+"""The error for one undefined pair, given its variables and its name."""
 
 
 def plain_task(tree: Node, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task:
     """For a formula without views."""
     tables = (x,) if y is None else align(x, y)
     counts = uses_counts(tree) or all(map(is_binary, tables))
-    return program_task(to_program(tree, counts=counts), tables, partial(mend, tree), counts, engine, n_pairs)
+    program = to_program(tree, counts=counts)
+    return program_task(program, tables, partial(refusal, tree), counts, engine, n_pairs)
 
 
 def program_task(
     program: Node,
     tables: Sequence[Dataset],
-    mend: Mend,
+    refuse: Refusal,
     counts: bool,
     engine: str,
     n_pairs: int,
@@ -103,42 +136,51 @@ def program_task(
     if any(table.is_sparse for table in tables):
         from simdsl.compute.sparse.task import sparse_task  # Imports SciPy.
 
-        return sparse_task(program, tables, mend, counts, engine, n_pairs, masked)
+        return sparse_task(program, tables, refuse, counts, engine, n_pairs, masked)
     rows = [
         require_bits(table) if counts else require_numbers(table, allow_missing=masked) for table in tables
     ]
     if not program.reads.isdisjoint("dn"):
         require_width(tables[0])
-    return dense_task(choose_scorer(program, engine, n_pairs, tables[0].width), rows, tables, mend)
+    return dense_task(program, rows, tables, refuse, engine, n_pairs)
 
 
-def dense_task(scorer: Scorer, rows: Sequence[Any], tables: Sequence[Dataset], mend: Mend) -> Task:
+def dense_task(
+    program: Node,
+    rows: Sequence[Any],
+    tables: Sequence[Dataset],
+    refuse: Refusal,
+    engine: str,
+    n_pairs: int,
+    weights: Floats | None = None,
+) -> Task:
     """For rows that are `Bits` or float64. The tables name them."""
+    x, y, n, named = rows[0], rows[-1], tables[0].width, {} if weights is None else {"w": weights}
+    on_bits = isinstance(x, Bits)
+    guarded = guard(program, WHOLE) if on_bits else guard_on(program, [*rows, *named.values()])
 
-    def on_nan(i: int, j: int) -> float:
-        x, y, n = rows[0], rows[-1], tables[0].width
-        if isinstance(x, Bits):
-            counts = map(int, count_tables(x, FIRST + i, y, FIRST + j)[0])
-            pair: dict[str, Any] = {"n": n, **dict(zip("abcd", counts, strict=True))}
-        else:
-            pair = {"n": n, "x": tuple(x[i].tolist()), "y": tuple(y[j].tolist())}
-        return mend(pair, partial(pair_name, tables, i, j))
+    def pairs(i: Indices, j: Indices) -> Pairs:
+        if on_bits:
+            return count_pairs(*count_tables(x, i, y, j).T)
+        return {"x": x[i], "y": y[j], "n": n, **named}
 
-    return Task(scorer, rows[0], rows[1] if len(rows) > 1 else None, on_nan)
+    fallback = Fallback(
+        lambda i, j: recompute(program, pairs(i, j)),
+        lambda i, j: refuse(pairs(FIRST + i, FIRST + j), pair_name(tables, i, j)),
+        pairs_at_once(program, 1 if on_bits else n),
+        guarded.span,
+    )
+    scorer = choose_scorer(guarded.marking(), engine, n_pairs, n, weights)
+    return Task(scorer, x, y if len(rows) > 1 else None, fallback)
 
 
 def pair_name(tables: Sequence[Dataset], i: int, j: int) -> str:
     return f"{tables[0].place(i)} against {tables[-1].place(j)}"
 
 
-def mend(tree: Node, pair: Pair, where: Callable[[], str]) -> float:
-    """The value that overflow hid, or the error that says why there is none."""
-    value = _without_overflow(tree, tuple(pair.items()))
-    if isnan(value):
-        counts = ", ".join(f"{name} = {pair[name]:.15g}" for name in "abcd" if name in pair)
-        place = " ".join(filter(None, [where(), counts and (f"({counts})" if where() else counts)]))
-        raise undefined(place, why_undefined(tree, pair))
-    return value
+def refusal(tree: Node, pair: Pairs, name: str) -> UndefinedValueError:
+    counts = ", ".join(f"{count} = {np.ravel(pair[count])[0]:.15g}" for count in "abcd" if count in pair)
+    return undefined(f"{name} ({counts})" if name and counts else name or counts, why_undefined(tree, pair))
 
 
 def undefined(place: str, cause: str) -> UndefinedValueError:
@@ -146,9 +188,3 @@ def undefined(place: str, cause: str) -> UndefinedValueError:
         f"The formula is undefined for {place}: {cause}. "
         "To give such pairs a value, use 'if' in the formula, or undefined= (--undefined)."
     )
-
-
-@lru_cache(maxsize=4096)
-def _without_overflow(tree: Node, pair: tuple[tuple[str, Any], ...]) -> float:
-    values = dict(pair)
-    return evaluate(to_program(tree, counts="a" in values), values)

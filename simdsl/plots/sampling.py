@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from simdsl.api.evaluation import program_of
 from simdsl.api.measure import Measure, measure
 from simdsl.api.naming import Measures, by_name
+from simdsl.compute import broadcast
 from simdsl.errors import FormulaError, UndefinedValueError
 from simdsl.language.tree import uses_counts
-from simdsl.symbolic.numpy_code import to_function
 
 Floats = NDArray[np.float64]
 LARGEST = 1e250
@@ -31,7 +31,7 @@ def on_counts(subject: Measure, *counts: Any) -> Floats:
             "Draw the measure inside the view."
         )
     tables = np.broadcast_arrays(*(np.asarray(count, np.float64) for count in counts))
-    values = to_function(program_of(subject, counts=True), counts=True)(*tables)
+    values = broadcast.on_counts(program_of(subject, counts=True), tables)
     return np.array(np.broadcast_to(values, tables[0].shape), np.float64)
 
 
@@ -48,7 +48,7 @@ def on_vectors(subject: Measure, x: Floats, y: Floats) -> Floats:
         raise FormulaError(
             f"{subject} takes only 0/1 data, so it has no values in the plane. Draw its profile or surface."
         )
-    values = to_function(program_of(subject, counts=False), counts=False)(x, y)
+    values = broadcast.on_vectors(program_of(subject, counts=False), x, y)
     return np.array(np.broadcast_to(values, x.shape[:-1]), np.float64)
 
 

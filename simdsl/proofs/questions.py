@@ -1,16 +1,47 @@
 """Which method answers each question. These functions can hang, so they run in the worker."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import wraps
+from typing import Any
+
+import sympy
+
 from simdsl.language.tree import Node
 from simdsl.proofs.binary import equivalence, properties, ranges
 from simdsl.proofs.kernels import properties as kernels
 from simdsl.proofs.numeric import links
 from simdsl.proofs.numeric import properties as numeric
 from simdsl.proofs.numeric.bounds import bounds as numeric_range
-from simdsl.proofs.setting import Fixed, Setting
-from simdsl.proofs.verdict import Range, Verdict
+from simdsl.proofs.setting import Fixed, Setting, TooManyCases
+from simdsl.proofs.verdict import Range, Verdict, unknown
 from simdsl.proofs.worker import Offer, ignore
 
+AS_WRITTEN = "Wherever the formulas are defined as written, the claim is proved: pass defined_only=True."
 
+
+def _within_reach(question: Callable[..., Verdict]) -> Callable[..., Verdict]:
+    """Where the limits have too many cases, the pairs that take none can still refute a claim."""
+
+    @wraps(question)
+    def ask(*args: Any) -> Verdict:
+        try:
+            return question(*args)
+        except TooManyCases as gap:
+            cause = str(gap)
+        verdict = question(*(_as_written(arg) for arg in args if not callable(arg)))
+        if verdict.status == "refuted":
+            return verdict
+        return unknown(cause, AS_WRITTEN) if verdict.status == "proved" else unknown(cause)
+
+    return ask
+
+
+def _as_written(argument: object) -> object:
+    return replace(argument, defined_only=True) if isinstance(argument, Setting) else argument
+
+
+@_within_reach
 def prove(claim: Node, setting: Setting, offer: Offer = ignore) -> Verdict:
     properties.require_possible(setting)
     if setting.domain == "binary":
@@ -18,6 +49,7 @@ def prove(claim: Node, setting: Setting, offer: Offer = ignore) -> Verdict:
     return numeric.prove(claim, setting, offer)
 
 
+@_within_reach
 def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer: Offer = ignore) -> Verdict:
     properties.require_possible(setting)
     if setting.domain == "binary":
@@ -25,6 +57,7 @@ def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer:
     return links.equivalent(first, second, fixed, setting, offer)
 
 
+@_within_reach
 def check(tree: Node, name: str, setting: Setting, offer: Offer = ignore) -> Verdict:
     properties.require_possible(setting)
     if name == "psd":
@@ -38,6 +71,7 @@ def check(tree: Node, name: str, setting: Setting, offer: Offer = ignore) -> Ver
 
 def bounds(tree: Node, setting: Setting, offer: Offer = ignore) -> Range:
     properties.require_possible(setting)
-    if setting.domain == "binary":
-        return ranges.bounds(tree, setting, offer)
-    return numeric_range(tree, setting, offer)
+    try:
+        return (ranges.bounds if setting.domain == "binary" else numeric_range)(tree, setting, offer)
+    except TooManyCases as gap:
+        return Range(-sympy.oo, sympy.oo, steps=(str(gap),))

@@ -10,6 +10,7 @@ from simdsl.language.tree import REDUCTIONS, A, B, C, D, N, Node, X, Y, number, 
 from simdsl.proofs.exact import Value, apply, is_undefined, sign
 from simdsl.proofs.setting import Setting
 from simdsl.proofs.verdict import Exact, Example
+from simdsl.symbolic.deferral import force
 
 Entries = Mapping[tuple[Exact, Exact], int]
 """How often each pair of entries occurs."""
@@ -35,7 +36,7 @@ def _value(tree: Node, setting: Setting, runs: tuple[tuple[tuple[Exact, Exact], 
     # Limits take time to derive, and most pairs need none.
     result = evaluate(replace(setting, defined_only=True).resolved(tree), leaves, entries)
     if is_undefined(result) and not setting.defined_only:
-        return evaluate(setting.resolved(tree), leaves, entries)
+        return evaluate(setting.resolved_lazily(tree), leaves, entries)
     return result
 
 
@@ -73,6 +74,8 @@ def evaluate(resolved: Node, leaves: Mapping[Node, Value], entries: Entries | No
         if node.op in ("if", "rare"):
             condition = at(node.args[0])
             return at(node.args[1 if is_undefined(condition) or sign(condition) else 2])
+        if node.op == "deferred":
+            return at(force(node))
         if node.op in REDUCTIONS:
             return reduced(node)
         if node.args:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, get_args
 
-from simdsl.errors import FormulaError, did_you_mean
+from simdsl.errors import FormulaError, SimdslError, did_you_mean
 from simdsl.language.constants import EXACT_OPERATIONS, approximate
 from simdsl.language.entry import Domain
 from simdsl.language.formula import Formula
@@ -24,11 +24,13 @@ from simdsl.language.tree import (
     Y,
     parameter,
     parameters_of,
+    substitute,
     uses_counts,
     walk,
 )
+from simdsl.symbolic.deferral import has_deferred, when_deferred
 from simdsl.symbolic.facts import NONNEGATIVE, POSITIVE, Facts
-from simdsl.symbolic.resolution import resolve
+from simdsl.symbolic.resolution import AHEAD, THOROUGH, resolve
 from simdsl.symbolic.tidying import tidy
 
 Fixed = Literal["x", "y"] | None
@@ -39,6 +41,11 @@ DOMAINS: tuple[Domain, ...] = get_args(Domain)
 _VECTORS = {"binary": "0/1 vectors", "nonnegative": "non-negative vectors", "real": "real vectors"}
 _LEAVES = {"number", "variable", "parameter", "pi", "inf", "nan"}
 _KNOWN_OPS = {*_LEAVES, *EXACT_OPERATIONS, *FUNCTIONS, *REDUCTIONS, "pow", "if", "rare", "defined"}
+
+
+class TooManyCases(SimdslError):
+    def __str__(self) -> str:
+        return "Where the formula meets 0/0, it has too many cases to go through them all."
 
 
 @dataclass(frozen=True)
@@ -66,8 +73,16 @@ class Setting:
         """The tree whose plain value the claim is about; in the counts, on the binary domain.
 
         It is nan where the formula has no value, and with `defined_only` wherever it has none as written.
+        It raises `TooManyCases` if a pair might take a limit that is not worked out.
         """
-        return _resolved(as_written(tree) if self.defined_only else tree, self.domain, self.positive)
+        resolved = self.resolved_lazily(tree, THOROUGH)
+        if (complete := _without_deferred(resolved, self.domain, self.positive)) is None:
+            raise TooManyCases
+        return complete
+
+    def resolved_lazily(self, tree: Node, effort: int = AHEAD) -> Node:
+        """The same with deferred cases, for a caller that has a pair at hand."""
+        return _resolved(as_written(tree) if self.defined_only else tree, self.domain, self.positive, effort)
 
     def __str__(self) -> str:
         conditions = [f"{name} > 0" for name in self.positive]
@@ -81,11 +96,40 @@ def as_written(tree: Node) -> Node:
 
 
 @lru_cache(maxsize=2048)
-def _resolved(tree: Node, domain: Domain, positive: tuple[str, ...]) -> Node:
+def _resolved(tree: Node, domain: Domain, positive: tuple[str, ...], effort: int) -> Node:
     make_room_for(2 * tree.depth)
     # Evaluation knows no entry's sign, so sum(x) and sum(abs(x)) stay two sums that fall one at a time.
-    resolved = resolve(tree, Setting("real", positive=positive).facts, counts=domain == "binary")
+    resolved = resolve(
+        tree, Setting("real", positive=positive).facts, counts=domain == "binary", effort=effort
+    )
     return tidy(resolved, Setting(domain, positive=positive).facts)
+
+
+@lru_cache(maxsize=2048)
+def _without_deferred(resolved: Node, domain: Domain, positive: tuple[str, ...]) -> Node | None:
+    """None unless it is proved that no pair of the domain reaches a deferred case."""
+    if not has_deferred(resolved):
+        return resolved
+    from simdsl.proofs.numeric.pairs import Pairs  # It rests on this module.
+
+    setting = Setting(domain, positive=positive)
+    blanks = {node: NAN for node in walk(resolved) if node.op == "deferred"}
+    # The first deferred case that a pair meets has conditions that hang on no other.
+    complete, reached = (substitute(tree, blanks) for tree in (resolved, when_deferred(resolved)))
+    pairs = Pairs(setting)
+
+    def never(claim: Node) -> bool:
+        """It takes the claim apart first, as the prover's cases multiply."""
+        if claim.op in ("and", "or"):
+            return (any if claim.op == "and" else all)(map(never, claim.args))
+        if claim.op in ("if", "rare") and claim.args[2] is ZERO and never(claim.args[0]):
+            return True
+        return claim is ZERO or pairs.holds(Node("not", claim))
+
+    if not never(reached):
+        return None
+    is_clash = complete.op == "rare" and complete.args[0].op == "and" and never(complete.args[0])
+    return tidy(complete.args[2] if is_clash else complete, setting.facts)
 
 
 def setting_for(

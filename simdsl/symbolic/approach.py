@@ -6,13 +6,15 @@ indeterminate go to the series.
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from functools import cache
+from contextlib import suppress
+from functools import cache, lru_cache, partial
 
 import sympy
 
 from simdsl.language.functions import FUNCTIONS
 from simdsl.language.tree import COMPARISONS, INF, LOGIC, NAN, ZERO, Node, number, walk
-from simdsl.symbolic.cases import Case, Expr, NoValue, choice, explore
+from simdsl.symbolic.cases import Case, Expr, NoValue, choice
+from simdsl.symbolic.deferral import Budget, Cases, has_deferred
 from simdsl.symbolic.facts import Facts
 from simdsl.symbolic.series import Asymptotics, Scales
 from simdsl.symbolic.singular import own_singularity
@@ -20,6 +22,12 @@ from simdsl.symbolic.sympy_form import apply, dummy, from_sympy
 from simdsl.symbolic.tidying import build
 
 _SAFE_AT_INFINITY = ("min", "max", "abs", "neg")
+MOST_ATOMS = 6
+"""A core with more has too many cases to go through, even to rule out those that cannot occur."""
+_LEAST_STEPS = 2500
+"""With fewer to spend, no case of such a core is begun."""
+_MOST_NODES = 32
+"""SymPy takes cubic time to build a continued fraction, so the quotients of a longer core stay as written."""
 
 
 def is_atom(node: Node) -> bool:
@@ -28,8 +36,14 @@ def is_atom(node: Node) -> bool:
 
 
 class Approach(ABC):
-    def __init__(self, facts: Facts) -> None:
-        self.facts = facts
+    other_leaves: tuple[Node, ...] = ()
+    """What the paths read, beside the atoms."""
+
+    def __init__(self, facts: Facts, budget: Budget) -> None:
+        self.facts, self.budget = facts, budget
+        self._exact_facts = Facts(facts.known, overflow=False)
+        self.asymptotics = lru_cache(32)(Asymptotics)
+        """Shared, as the series of a core holds those of the cores inside it."""
         self.leaves: dict[Expr, Node] = {}
         self._symbols: dict[Node, Expr] = {}
         self._limits: dict[Node, Node] = {}
@@ -47,7 +61,7 @@ class Approach(ABC):
         return False
 
     def is_finite(self, node: Node) -> bool:
-        return Facts(self.facts.known, overflow=False)(node).is_finite
+        return self._exact_facts(node).is_finite
 
     def symbol(self, node: Node) -> Expr:
         """What stands for a value that stays fixed."""
@@ -71,34 +85,69 @@ class Approach(ABC):
         plain = build(node.op, *parts, facts=self.facts)
         if node.op in ("if", "rare") or plain is NAN:
             return plain
-        infinite = sum(map(_holds_infinity, parts))
-        if infinite > (node.op == "add") and node.op not in _SAFE_AT_INFINITY:
-            return self._by_series(node, ZERO) or plain
         if node.op == "tan" and self._by_series(node, Node("cos", *parts)):
             return self._by_series(node, ZERO) or plain
         pole = own_singularity(Node(node.op, *parts), self.facts)
+        if sum(map(holds_infinity, parts)) > (node.op == "add") and node.op not in _SAFE_AT_INFINITY:
+            return self._at_infinity(node, parts, plain, pole)
         if pole is ZERO:
             return plain
         resolved = self._by_series(node, parts[node.op == "div"])
         return plain if resolved is None else build("if", pole, resolved, plain, facts=self.facts)
 
+    def _at_infinity(self, node: Node, parts: list[Node], plain: Node, pole: Node) -> Node:
+        if len(_atoms(node)) <= MOST_ATOMS:
+            whole = self._by_series(node, ZERO) or plain
+            if not has_deferred(whole):
+                return whole
+        if not self._may_clash(node.op, parts):
+            return plain
+        if node.op == "add" and (finite := [part for part in parts if not holds_infinity(part)]):
+            clashing = Node("add", *(arg for arg in node.args if self._limits[arg] not in finite))
+            return build("add", self.limit(clashing), *finite, facts=self.facts)
+        # Arithmetic on infinities is right, unless it gives NaN or is 1^inf.
+        doubt = Node("eq", Node("abs", parts[-1]), INF) if node.op == "pow" else ZERO
+        doubt = build("or", pole, doubt, Node("ne", plain, plain), facts=self.facts)
+        return Node("if", doubt, self._cases(node, ZERO).deferred(), plain)
+
+    def _may_clash(self, op: str, parts: list[Node]) -> bool:
+        """Whether its infinite parts may give a form such as inf - inf or 0*inf."""
+        unbounded = [part for part in parts if holds_infinity(part)]
+        if op == "add":
+            return {-1, 1} <= {sign for part in unbounded for sign in self.facts(part).signs}
+        if len(unbounded) == 1 and (op == "mul" or (op == "div" and unbounded[0] is parts[0])):
+            return any(0 in self.facts(u).signs or not self.is_finite(u) for u in parts if u not in unbounded)
+        return True
+
     def _by_series(self, node: Node, vanishing: Node) -> Node | None:
         """The limit, for the cases in which `vanishing` is 0. None if there are none."""
+        n_atoms, reserve = len(_atoms(node)), self.budget.steps // 2  # For the cores that come later.
+        cases = self._cases(node, ZERO if n_atoms > MOST_ATOMS or has_deferred(vanishing) else vanishing)
+        if n_atoms > MOST_ATOMS and reserve < _LEAST_STEPS:
+            return cases.deferred()
+        return cases.explore(lambda: self.budget.steps > reserve > 0)
+
+    def _cases(self, node: Node, vanishing: Node) -> Cases:
+        atoms, size = _atoms(node), sum(1 for _ in walk(node, stop=is_atom))
 
         def run(case: Case) -> Node | None:
-            try:
+            self.budget.steps -= size
+            with suppress(NoValue):  # It is undefined on the point itself, which the path may yet avoid.
                 if not case.is_zero(_Path(self, case, {}, (), moving=False).follow(vanishing)):
                     return None
-            except NoValue:
-                pass  # It is undefined on the point itself, which the path may yet avoid.
-            atoms = [part for part in walk(node, stop=is_atom) if is_atom(part)]
             path = _Path(self, case, *self.paths(atoms, case), moving=True)
-            result = from_sympy(path.asymptotics.limit(path.follow(node), path.scales), self.leaves)
+            try:
+                result = from_sympy(path.asymptotics.limit(path.follow(node), path.scales), self.leaves)
+            finally:
+                self.budget.steps -= path.asymptotics.steps
             for fixed in path.doubtful:
                 result = choice(Node("lt", Node("abs", fixed), INF), result, NAN) or NAN
             return result
 
-        return explore(run, lambda expr: from_sympy(expr, self.leaves))
+        leaves = dict.fromkeys([*atoms, *map(self.at_point, atoms), *self.other_leaves])
+        return Cases(
+            run, partial(from_sympy, leaves=self.leaves), tuple(u for u in leaves if u.op != "number")
+        )
 
 
 class _Path:
@@ -108,7 +157,8 @@ class _Path:
         self, approach: Approach, case: Case, paths: Mapping[Node, Expr], scales: Scales, *, moving: bool
     ) -> None:
         self.approach, self.paths, self.scales, self.moving = approach, paths, scales, moving
-        self.asymptotics = Asymptotics(case)
+        self.asymptotics = approach.asymptotics(case)
+        self.asymptotics.steps = 0
         self.doubtful: list[Node] = []
         """Fixed parts that may be infinite or undefined, which SymPy could cancel unseen."""
         self.follow = cache(self._follow)
@@ -130,6 +180,8 @@ class _Path:
             return best
         if node is NAN or not self._in_domain(node, args):
             raise NoValue
+        if node.op == "div" and args[1].is_Add and self.follow.cache_info().currsize > _MOST_NODES:
+            return sympy.Mul(args[0], sympy.Pow(args[1], -1, evaluate=False), evaluate=False)
         return apply(node, args)
 
     def _atom(self, node: Node) -> Expr:
@@ -162,5 +214,10 @@ class _Path:
         return True
 
 
-def _holds_infinity(limit: Node) -> bool:
-    return INF in walk(limit, stop=lambda node: is_atom(node) or node.op in COMPARISONS)
+def _atoms(core: Node) -> list[Node]:
+    return list(filter(is_atom, walk(core, stop=is_atom)))
+
+
+def holds_infinity(limit: Node) -> bool:
+    nodes = walk(limit, stop=lambda node: is_atom(node) or node.op in COMPARISONS)
+    return any(node is INF or node.op == "deferred" for node in nodes)

@@ -1,19 +1,16 @@
-"""Run a symbolic computation once for each sign that its questions can have, and join the results."""
+"""One case of a symbolic computation: the signs that it assumes of what SymPy cannot decide."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 import sympy
 
-from simdsl.language.tree import NAN, ZERO, Node
+from simdsl.language.tree import Node
 
 Expr = Any
 
-_MOST_CASES = 400
 _MOST_OPERATIONS = 150
-_MOST_LOG_TIES = 1
-"""Most such ties cannot occur, and to suppose that one coefficient after another vanishes takes minutes."""
 
 
 class NoValue(Exception):
@@ -32,6 +29,12 @@ class Case:
 
     def __init__(self, assumed: Mapping[tuple[Expr, str], bool]) -> None:
         self._assumed = assumed
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Case) and self._assumed == other._assumed
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self._assumed.items()))
 
     def is_zero(self, expr: Expr) -> bool:
         if expr.is_zero is not None:
@@ -121,32 +124,6 @@ def _of_same_sign(expr: Expr) -> Expr | None:
             signs = {Case({}).sign(term) for term in expr.args}
             return sympy.Integer(signs.pop()) if len(signs) == 1 else None
     return None
-
-
-def explore(run: Callable[[Case], Node | None], to_tree: Callable[[Expr], Node]) -> Node | None:
-    """One tree of conditions over all cases. `run` gives None for a case that cannot occur."""
-    budget = iter(range(_MOST_CASES))
-
-    def branch(assumed: dict[tuple[Expr, str], bool]) -> Node | None:
-        ties = sum(holds and kind == "eq" and _is_log_sum(expr) for (expr, kind), holds in assumed.items())
-        try:
-            return NAN if ties > _MOST_LOG_TIES or next(budget, None) is None else run(Case(assumed))
-        except Undecided as fork:
-            key = fork.expr, fork.question
-        except NoValue:
-            return NAN
-        try:
-            condition = Node(key[1], to_tree(key[0]), ZERO)
-        except NoValue:
-            # It depends on the direction of approach. Almost no direction makes it 0, but its sign is open.
-            return branch({**assumed, key: False}) if key[1] == "eq" else NAN
-        return choice(condition, branch({**assumed, key: True}), branch({**assumed, key: False}))
-
-    return branch({})
-
-
-def _is_log_sum(expr: Expr) -> bool:
-    return bool(expr.is_Add and expr.has(sympy.log))
 
 
 def choice(condition: Node, then: Node | None, otherwise: Node | None) -> Node | None:

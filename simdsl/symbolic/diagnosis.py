@@ -3,29 +3,36 @@
 from functools import lru_cache
 from math import isnan
 
+import numpy as np
+from numpy.typing import NDArray
+
 from simdsl.language.functions import FUNCTIONS
 from simdsl.language.tree import NAN, REDUCTIONS, Node
 from simdsl.symbolic.facts import Facts
+from simdsl.symbolic.recomputing import Pairs, recompute
 from simdsl.symbolic.resolution import resolve
-from simdsl.symbolic.unbounded import Pair, evaluate
 
 
-def why_undefined(tree: Node, pair: Pair) -> str:
+def why_undefined(tree: Node, pair: Pairs) -> str:
     """A clause that names the smallest part of the formula that fails."""
     node, entry, as_written = tree, 0, False
 
-    def value(part: Node, entry: int) -> float:
+    def values(part: Node) -> NDArray[np.float64]:
         checked = Node("defined", part, NAN) if as_written else part
-        return evaluate(_resolved(checked, "a" in pair), pair, entry)
+        return recompute(_resolved(checked, "a" in pair), pair).floats()[0]  # type: ignore[no-any-return]
+
+    def value(part: Node, entry: int) -> float:
+        entries = values(part)
+        return float(entries[entry if len(entries) > 1 else 0])
 
     while True:
         as_written |= node.op == "defined" and node.args[1] is NAN
         if node.op in REDUCTIONS and "a" in pair:
             return f"a term of {node} is undefined"
         if node.op in REDUCTIONS:
-            parts = [(node.args[0], i) for i in range(int(pair["n"]))]  # type: ignore[arg-type]
-            term = _resolved(Node("defined", node.args[0], NAN) if as_written else node.args[0], False)
-            failed = next(((part, i) for part, i in parts if isnan(evaluate(term, pair, i))), None)
+            failed = next(
+                ((node.args[0], int(i)) for i in np.flatnonzero(np.isnan(values(node.args[0])))), None
+            )
         else:
             args = list(node.args)
             if node.op == "if":
@@ -44,7 +51,7 @@ def why_undefined(tree: Node, pair: Pair) -> str:
 
 @lru_cache(maxsize=512)
 def _resolved(part: Node, counts: bool) -> Node:
-    return resolve(part, Facts(), counts=counts)
+    return resolve(part, Facts(), counts=counts, effort=0)
 
 
 def _describe(node: Node, args: list[float]) -> str:

@@ -45,7 +45,7 @@ class Facts:
         return self._facts[root]
 
     def _derive(self, node: Node, args: list[Fact]) -> Fact:
-        if not args:
+        if not args or node.op == "deferred":
             return _leaf(node)
         if node.op in COMPARISONS | LOGIC:
             return Fact(NONNEGATIVE)
@@ -72,7 +72,7 @@ def _leaf(node: Node) -> Fact:
             return Fact(frozenset({(node.value > 0) - (node.value < 0)}))
         case "variable" if node.value in COUNTS:
             return Fact(NONNEGATIVE)
-        case "part":
+        case "part" | "deferred" | "cases":
             return Fact(ANY, may_be_infinite=True, may_be_undefined=True)
         case "variable" | "parameter":
             return Fact(POSITIVE if node.reads == {"n"} else ANY)

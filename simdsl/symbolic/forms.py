@@ -1,6 +1,7 @@
 """The order in which things fall to zero: the rule for indeterminate forms."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 import sympy
 
@@ -22,9 +23,11 @@ from simdsl.language.tree import (
     walk,
 )
 from simdsl.symbolic.approach import Approach, is_atom
-from simdsl.symbolic.cases import Case, Expr, choice
+from simdsl.symbolic.cases import Case, Expr, NoValue, choice
+from simdsl.symbolic.deferral import Budget, has_deferred
 from simdsl.symbolic.diagonal import Diagonal, NearZero, degree
 from simdsl.symbolic.facts import NONZERO, POSITIVE, Facts
+from simdsl.symbolic.leading_terms import by_leading_terms
 from simdsl.symbolic.series import Scale, Scales
 from simdsl.symbolic.sympy_form import apply
 from simdsl.symbolic.tidying import tidy
@@ -40,14 +43,14 @@ def falling_order(zeros: frozenset[Node]) -> list[Node]:
     return [count for count in order if count in zeros]
 
 
-def count_forms(written: Node, singular: Node, facts: Facts) -> Node:
+def count_forms(written: Node, singular: Node, facts: Facts, budget: Budget) -> Node:
     """The value on each pattern of zero counts where `singular` can hold."""
 
     def split(counts: Sequence[Node], zeros: frozenset[Node]) -> Node | None:
         if counts:
             first, *others = counts
             return choice(Node("eq", first, ZERO), split(others, zeros | {first}), split(others, zeros))
-        approach = _Counts(facts, falling_order(zeros))
+        approach = _Counts(facts, budget, falling_order(zeros))
         if approach.at_point(singular) is ZERO:
             return None
         return approach.limit(written) if zeros else NAN
@@ -58,11 +61,11 @@ def count_forms(written: Node, singular: Node, facts: Facts) -> Node:
     )
 
 
-def term_forms(written: Node, singular: Node, facts: Facts) -> Node:
+def term_forms(written: Node, singular: Node, facts: Facts, budget: Budget) -> Node:
     """The value of a term where an entry is zero, or both are equal."""
 
     def at(x: Node, y: Node) -> Node | None:
-        approach = _Entries(facts, x, y)
+        approach = _Entries(facts, budget, x, y)
         if approach.at_point(singular) is ZERO:
             return None
         return NAN if (x, y) == (_X, _Y) else approach.limit(written)
@@ -83,24 +86,26 @@ def _own_entries(term: Node) -> set[str]:
     return {node.value for node in walk(term, stop=is_atom) if node in (X, Y)}
 
 
-def reduction_forms(written: Node, reductions: Mapping[Node, Node], facts: Facts) -> Node:
+def reduction_forms(written: Node, reductions: Mapping[Node, Node], facts: Facts, budget: Budget) -> Node:
     """The value outside the reductions. `reductions` maps each held one to the tree that the user wrote."""
     zero_vector = Node("eq", Node("maximum", Node("abs", X)), ZERO)
-    zeros, others = (_Identical(facts, reductions, zero).limit(written) for zero in (True, False))
-    different = _Different(facts, reductions).limit(written)
+    different = _Different(facts, budget, reductions).whole_limit(written)
+    zeros, others = (_Identical(facts, budget, reductions, zero).limit(written) for zero in (True, False))
     return choice(IDENTICAL, choice(zero_vector, zeros, others), different) or NAN
 
 
-def part_forms(written: Node, facts: Facts) -> Node:
+def part_forms(written: Node, facts: Facts, budget: Budget) -> Node:
     """The value of a formula over whole measures. Those that are 0 fall in the order of their numbers."""
     parts = sorted((node for node in walk(written, stop=is_atom) if node.op == "part"), key=lambda p: p.value)
-    return _Different(facts, {part: part for part in parts}).limit(written)
+    return _Different(facts, budget, {part: part for part in parts}).whole_limit(written)
 
 
 class _Counts(Approach):
-    def __init__(self, facts: Facts, falling: Sequence[Node]) -> None:
+    def __init__(self, facts: Facts, budget: Budget, falling: Sequence[Node]) -> None:
         others = (count for count in (A, B, C, D) if count not in falling)
-        super().__init__(facts.given({c: NONZERO if -1 in facts(c).signs else POSITIVE for c in others}))
+        super().__init__(
+            facts.given({c: NONZERO if -1 in facts(c).signs else POSITIVE for c in others}), budget
+        )
         self._scales = {count: Scale() for count in falling}
 
     def at_point(self, atom: Node) -> Node:
@@ -113,8 +118,8 @@ class _Counts(Approach):
 class _Entries(Approach):
     """Equal entries take y -> x and then x -> 0, from above. Otherwise the zero entry falls."""
 
-    def __init__(self, facts: Facts, x: Node, y: Node) -> None:
-        super().__init__(facts.given({_X: NONZERO, _Y: NONZERO}))
+    def __init__(self, facts: Facts, budget: Budget, x: Node, y: Node) -> None:
+        super().__init__(facts.given({_X: NONZERO, _Y: NONZERO}), budget)
         self._x, self._y, self._scales = x, y, (Scale(), Scale())
 
     def at_point(self, atom: Node) -> Node:
@@ -130,10 +135,15 @@ class _Entries(Approach):
 class _Different(Approach):
     """The reductions that are 0 fall one at a time, first those that read both vectors."""
 
-    def __init__(self, facts: Facts, reductions: Mapping[Node, Node]) -> None:
-        super().__init__(facts)
+    def __init__(self, facts: Facts, budget: Budget, reductions: Mapping[Node, Node]) -> None:
+        super().__init__(facts, budget)
         ordered = sorted(reductions, key=lambda atom: (not atom.reads >= {"x", "y"}, "x" not in atom.reads))
         self._scales = {atom: Scale() for atom in ordered}
+
+    def whole_limit(self, written: Node) -> Node:
+        """Of the cases that are deferred, leading terms settle most."""
+        limit = self.limit(written)
+        return by_leading_terms(written, list(self._scales), limit) if has_deferred(limit) else limit
 
     def at_point(self, atom: Node) -> Node:
         return atom
@@ -148,14 +158,22 @@ class _Different(Approach):
 class _Identical(Approach):
     """The reductions that vanish on any identical vectors fall first, and then v approaches x in S(v, v)."""
 
-    def __init__(self, facts: Facts, reductions: Mapping[Node, Node], zero_vector: bool) -> None:
-        super().__init__(facts)
+    def __init__(
+        self, facts: Facts, budget: Budget, reductions: Mapping[Node, Node], zero_vector: bool
+    ) -> None:
+        super().__init__(facts, budget)
+        self.other_leaves = (N,) if zero_vector else ()
         self._written, self._zero_vector, self._last = reductions, zero_vector, Scale()
-        diagonal, self._near_zero = Diagonal(positive=zero_vector), NearZero(self._last, self.symbol(N))
+        diagonal, self._near_zero = (
+            Diagonal(positive=zero_vector),
+            cache(NearZero(self._last, self.symbol(N))),
+        )
         # A term that is 0/0 on equal entries is read in its resolved form.
         forms = {atom: diagonal(written) for atom, written in reductions.items()}
         self._forms = {atom: diagonal(atom) if form is sympy.nan else form for atom, form in forms.items()}
         self._vanishing = {atom: Scale() for atom, form in self._forms.items() if form == 0}
+        # A case is run again after each answer, and must then ask about the same symbols.
+        self._rates = {atom: sympy.Dummy(positive=True) for atom in reductions}
 
     def at_point(self, atom: Node) -> Node:
         if atom not in self._vanishing:
@@ -172,6 +190,8 @@ class _Identical(Approach):
         by_shape: dict[Expr, Expr] = {}
         for atom in (atom for atom in atoms if atom in self._forms and atom not in paths):
             size, shape = self._forms[atom].as_coeff_Mul()
+            if size is sympy.nan and has_deferred(atom):
+                raise NoValue  # Whether it vanishes on all identical vectors is not known.
             if not size.is_Rational:
                 continue
             if shape not in by_shape:
@@ -186,4 +206,4 @@ class _Identical(Approach):
         if not case.is_zero(self.symbol(atom)):
             return self.symbol(atom)
         speed = max(degree(self._written[atom]) or 0, 0) or 1
-        return sympy.Dummy(positive=True) * self._last.symbol ** apply(number(speed), [])
+        return self._rates[atom] * self._last.symbol ** apply(number(speed), [])

@@ -5,9 +5,10 @@ from fractions import Fraction
 
 from simdsl.language.tree import INF, NAN, ONE, TWO, ZERO, N, Node, fold, number, walk
 from simdsl.symbolic.facts import NONNEGATIVE, Facts
+from simdsl.symbolic.range_guards import UNDERFLOW
 
-_TINY_SUM = number(Fraction(1, 10**290))
-_TINY_ENTRY, _HUGE_ENTRY = number(Fraction(1, 10**60)), number(10**60)
+_TINY_SUM, _HUGE_SUM = number(Fraction(1, 10**280)), number(10**300)
+_TINY_ENTRY, _HUGE_ENTRY = number(Fraction(1, 10**70)), number(10**70)
 
 
 def make_safe(resolved: Node) -> Node:
@@ -51,7 +52,7 @@ def _norm(node: Node) -> Node:
     factor = largest if power * root == 1 else largest ** number(power * root)
     again = factor * node.with_args(shrunk / N if is_mean else shrunk, *node.args[1:])
     at_end = Node("or", Node("eq", largest, ZERO), Node("eq", largest, INF))
-    out_of_range = Node("or", Node("lt", total, _TINY_SUM), Node("eq", total, INF))
+    out_of_range = Node("or", Node("lt", total, _TINY_SUM, value=UNDERFLOW), Node("gt", total, _HUGE_SUM))
     return Node("rare", out_of_range, Node("if", at_end, largest, again), node)
 
 
@@ -115,7 +116,7 @@ def _cosine(node: Node) -> Node:
 
 def _of_moderate_size(vector: Node) -> Node:
     largest = _largest(vector)
-    is_tiny = Node("and", Node("gt", largest, ZERO), Node("lt", largest, _TINY_ENTRY))
+    is_tiny = Node("and", Node("gt", largest, ZERO), Node("lt", largest, _TINY_ENTRY, value=UNDERFLOW))
     return vector / Node("if", Node("or", Node("gt", largest, _HUGE_ENTRY), is_tiny), largest, ONE)
 
 

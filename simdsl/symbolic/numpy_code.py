@@ -72,7 +72,7 @@ class _Module:
         self.arguments = sympy.symbols("parts," if _joins(program) else "a b c d" if counts else "x y n")
         self.functions: dict[str, Function] = {}
         self._names: dict[Node, str] = {}
-        self.main = self._function(substitute(program, {N: Node("add", A, B, C, D)}) if counts else program)
+        self.main = self._function(with_length_summed(program) if counts else program)
 
     def _function(self, root: Node) -> str:
         if root not in self._names:
@@ -119,6 +119,12 @@ class _Module:
                 form, sizes[node] = named(form), 1
             forms[node] = form
         return lines, value(root)
+
+
+@lru_cache(maxsize=512)
+def with_length_summed(program: Node) -> Node:
+    """A count program that does not read n."""
+    return substitute(program, {N: Node("add", A, B, C, D)})
 
 
 def _joins(program: Node) -> bool:

@@ -1,18 +1,15 @@
 """The stages from a formula's tree to a program: a tree that engines evaluate as plain float64."""
 
-from collections import Counter
-from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache
 
-import numpy as np
 import sympy
 
 from simdsl.language.functions import FUNCTIONS
 from simdsl.language.limits import make_room_for
 from simdsl.language.tree import (
     IDENTICAL,
-    ONE,
+    NAN,
     REDUCTIONS,
     ZERO,
     A,
@@ -22,7 +19,6 @@ from simdsl.language.tree import (
     N,
     Node,
     number,
-    parameter,
     parameters_of,
     substitute,
     uses_counts,
@@ -30,35 +26,31 @@ from simdsl.language.tree import (
     walk,
 )
 from simdsl.symbolic.cases import Expr, is_small
+from simdsl.symbolic.counting import on_counts
 from simdsl.symbolic.diagonal import Diagonal
 from simdsl.symbolic.facts import ANY, POSITIVE, Facts
 from simdsl.symbolic.norms import make_safe
 from simdsl.symbolic.one_fraction import as_one_fraction
-from simdsl.symbolic.resolution import resolve
-from simdsl.symbolic.rounding import clamp_arguments, fill_only_undefined, pass_nan_on
-from simdsl.symbolic.symmetry import is_symmetric
+from simdsl.symbolic.resolution import AHEAD, resolve, resolve_plainly
+from simdsl.symbolic.rounding import clamp_arguments, pass_nan_on
+from simdsl.symbolic.symmetry import are_mirror_images, is_symmetric
 from simdsl.symbolic.sympy_form import to_sympy
-from simdsl.symbolic.unbounded import evaluate
 
 _ROUNDING_NOISE = number(Fraction(1, 10**6))
-_DEGENERATE = (
-    ((0, 0, 0), (1, 2, 5)),
-    ((2, 2, 2), (3, 3, 3)),
-    ((2, 2, 2), (1, 2, 5)),
-    ((1, 2, 0, 0), (0, 0, 5, 0)),
-    ((1, 2, 3, 0), (1, 4, 7, 0)),
-    ((1, 1, 1, 0), (1, 0, 0, 0)),
-    ((1, -1, 0), (2, 3, -5)),
-)
-"""Pairs in which entries agree, or in which sums, minima, spreads or products vanish."""
+
+
+def to_program(tree: Node, *, counts: bool, effort: int = AHEAD) -> Node:
+    """With `counts`, a program over a, b, c, d and n; else over x and y. NaN stands for undefined."""
+    return _program(tree, counts, effort)
 
 
 @lru_cache(maxsize=512)
-def to_program(tree: Node, *, counts: bool) -> Node:
-    """With `counts`, a program over a, b, c, d and n; else over x and y. NaN stands for undefined."""
+def _program(tree: Node, counts: bool, effort: int) -> Node:
     make_room_for(2 * tree.depth)
     facts = Facts()
-    program = resolve(tree, facts, counts=counts)
+    program = resolve_plainly(tree, effort)
+    if counts and uses_vectors(tree) and not uses_counts(tree):
+        program = on_counts(program, facts)
     rounded_once = False
     if counts:
         program, rounded_once = as_one_fraction(program, facts)
@@ -66,7 +58,7 @@ def to_program(tree: Node, *, counts: bool) -> Node:
         program = make_safe(program)
     if not rounded_once:
         program = _exact_on_identical(tree, clamp_arguments(program, facts), counts)
-    program = fill_only_undefined(pass_nan_on(program, facts))
+    program = pass_nan_on(program, facts)
     if counts and not rounded_once and not _is_mixed(tree) and mirrors(tree):
         # The same operations in the same order, whichever object comes first.
         program = substitute(program, {B: Node("min", B, C), C: Node("max", B, C)})
@@ -74,30 +66,27 @@ def to_program(tree: Node, *, counts: bool) -> Node:
 
 
 @lru_cache(maxsize=512)
-def to_real_program(tree: Node, *, signed: bool) -> Node:
+def to_real_program(tree: Node, *, signed: bool, effort: int = AHEAD) -> Node:
     """A program over counts that need not be whole numbers, and with `signed` may be negative."""
     make_room_for(2 * tree.depth)
     facts = Facts(dict.fromkeys((A, B, C, D), ANY) | {Node("add", A, B, C, D): POSITIVE} if signed else {})
-    program, _ = as_one_fraction(resolve(tree, facts, counts=True), facts)
+    program, _ = as_one_fraction(resolve(tree, facts, counts=True, effort=effort), facts)
     program = _exact_on_identical(tree, clamp_arguments(program, facts, whole=False), True, whole=False)
-    return fill_only_undefined(pass_nan_on(program, facts)) + ZERO
+    return pass_nan_on(program, facts) + ZERO
 
 
 @lru_cache(maxsize=512)
 def mirrors(tree: Node) -> bool:
-    """Whether it is symmetric at its limits too. Over vectors these take x first, so they are tried."""
+    """Whether it is shown to be symmetric at its limits too."""
     if not (is_symmetric(tree) and uses_vectors(tree)):
+        # Of the counts, b and c fall in the same place of the order, unless the objects are identical.
         return is_symmetric(tree)
-    bound = substitute(tree, dict.fromkeys(map(parameter, parameters_of(tree)), ONE / 2))
-    program = to_program(bound, counts=uses_counts(tree))
-
-    def value(x: Sequence[int], y: Sequence[int]) -> float:
-        cells = Counter((int(u > 0), int(v > 0)) for u, v in zip(x, y, strict=True))
-        counts = dict(zip("abcd", (cells[1, 1], cells[1, 0], cells[0, 1], cells[0, 0]), strict=True))
-        return evaluate(program, {"x": x, "y": y, "n": len(x), **counts})
-
-    there, back = zip(*((value(x, y), value(y, x)) for x, y in _DEGENERATE), strict=True)
-    return bool(np.allclose(there, back, atol=1e-6, equal_nan=True))
+    if tree.op == "defined" and not tree.args[1].reads:
+        return True  # It takes no limit.
+    resolved = resolve_plainly(tree, AHEAD)
+    # With a free parameter, a form may be left without the value that it has once that is bound.
+    is_open = parameters_of(tree) and any(node.op == "rare" and NAN in walk(node) for node in walk(resolved))
+    return not is_open and are_mirror_images(resolved, resolved)
 
 
 def _is_mixed(tree: Node) -> bool:

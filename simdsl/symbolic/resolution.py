@@ -4,9 +4,10 @@ In the resolved tree, nan and inf behave as in IEEE 754: `u != u` tests whether 
 other comparisons with nan are false. `min` and `max` pass nan on.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 
 from simdsl.language.constants import approximate
+from simdsl.language.limits import make_room_for
 from simdsl.language.tree import (
     COMPARISONS,
     INF,
@@ -29,22 +30,28 @@ from simdsl.language.tree import (
     uses_vectors,
     walk,
 )
-from simdsl.symbolic.approach import is_atom
+from simdsl.symbolic.approach import MOST_ATOMS, holds_infinity, is_atom
 from simdsl.symbolic.counting import on_counts
+from simdsl.symbolic.deferral import Budget
 from simdsl.symbolic.facts import Facts
 from simdsl.symbolic.forms import count_forms, part_forms, reduction_forms, term_forms
 from simdsl.symbolic.singular import singularity
 from simdsl.symbolic.tidying import build, tidy
 
+AHEAD = 4000
+"""The effort that goes into limits before any value, so that kernels hold those of a short formula."""
+THOROUGH = 40_000
+"""The effort for exports and provers, which cannot wait for the data to show the cases that it has."""
+
 _LENGTH = Node("add", A, B, C, D)
 
 
-def resolve(tree: Node, facts: Facts, *, counts: bool = False) -> Node:
+def resolve(tree: Node, facts: Facts, *, counts: bool = False, effort: int = AHEAD) -> Node:
     """With `counts`, or if it reads any, the result is over a, b, c, d and n alone."""
+    resolver = _Resolver(facts, Budget(effort), limits=True)
     if uses_counts(tree) or not uses_vectors(tree):
-        resolved = _Resolver(facts, limits=True).resolve(tree, of_counts=True)
-        return substitute(resolved, {_LENGTH: N})
-    resolved = _Resolver(facts, limits=True).resolve(tree, of_counts=False)
+        return substitute(resolver.resolve(tree, of_counts=True), {_LENGTH: N})
+    resolved = resolver.resolve(tree, of_counts=False)
     return on_counts(resolved, facts) if counts else resolved
 
 
@@ -65,9 +72,16 @@ def _with_real_powers(tree: Node, facts: Facts) -> Node:
     return fold(tree, step)
 
 
+@lru_cache(maxsize=512)
+def resolve_plainly(tree: Node, effort: int) -> Node:
+    """With nothing known of the data."""
+    make_room_for(2 * tree.depth)
+    return resolve(tree, Facts(), effort=effort)
+
+
 class _Resolver:
-    def __init__(self, facts: Facts, *, limits: bool) -> None:
-        self.facts, self.limits = facts, limits
+    def __init__(self, facts: Facts, budget: Budget, *, limits: bool, apart: bool = True) -> None:
+        self.facts, self.budget, self.limits, self._apart = facts, budget, limits, apart
         self._reductions: dict[Node, Node] = {}
         self._written = cache(self._write)
         self._resolved = cache(self._resolve)
@@ -76,6 +90,8 @@ class _Resolver:
         return _with_real_powers(self._resolved(tree, of_counts), self.facts)
 
     def _resolve(self, tree: Node, of_counts: bool) -> Node:
+        if self.limits and self._apart and not of_counts and (apart := self._term_by_term(tree)):
+            return apart
         written = self._written(tree, of_counts)
         singular = singularity(written, self.facts)
         if singular is not ZERO:
@@ -83,18 +99,45 @@ class _Resolver:
             written = Node("rare", singular, forms, written)
         return tidy(fold(written, _unwrap), self.facts)
 
+    def _term_by_term(self, tree: Node) -> Node | None:
+        """A long sum, whose terms take their limits each by itself unless they give inf - inf."""
+        reductions = [
+            node for node in walk(tree, stop=lambda node: node.op in REDUCTIONS) if node.op in REDUCTIONS
+        ]
+        if tree.is_vector or len(reductions) <= MOST_ATOMS:
+            return None
+        fixed = [arg for arg in tree.args if arg.op == "number" and arg is not ZERO]
+        is_multiple = (
+            tree.op in ("mul", "div")
+            and len(fixed) == len(tree.args) - 1
+            and (tree.op == "mul" or tree.args[1] in fixed)
+        )
+        if not (is_multiple or tree.op in ("add", "neg")):
+            return None
+        parts = [self._resolved(arg, False) for arg in tree.args]
+        total, unbounded = self._build(tree.op, *parts), list(filter(holds_infinity, parts))
+        if len(unbounded) < 2:
+            return total
+        ends = (
+            self._build("or", ZERO, *(self._build("eq", u, end) for u in unbounded)) for end in (INF, -INF)
+        )
+        whole = _Resolver(self.facts, Budget(0), limits=True, apart=False)._resolved(tree, False)
+        return self._build("rare", self._build("and", *ends), whole, total)
+
     def _forms(self, written: Node, singular: Node, of_counts: bool) -> Node:
         if written.is_vector:
-            return term_forms(written, singular, self.facts)
+            return term_forms(written, singular, self.facts, self.budget)
         if any(node.op == "part" for node in walk(written)):
-            return part_forms(written, self.facts)
+            return part_forms(written, self.facts, self.budget)
         if of_counts:
-            return count_forms(written, singular, self.facts)
+            return count_forms(written, singular, self.facts, self.budget)
         atoms = [node for node in walk(written, stop=is_atom) if node in self._reductions]
         # A parameter's value decides when and how fast its reduction falls, and from which side.
         if any(map(parameters_of, atoms)) and (len(atoms) > 1 or -1 in self.facts(atoms[0]).signs):
             return NAN
-        return reduction_forms(written, {atom: self._reductions[atom] for atom in atoms}, self.facts)
+        return reduction_forms(
+            written, {atom: self._reductions[atom] for atom in atoms}, self.facts, self.budget
+        )
 
     def _write(self, node: Node, of_counts: bool) -> Node:
         """The tree as written, in which the parts that take their own values are resolved and held."""
@@ -110,7 +153,7 @@ class _Resolver:
             self._reductions[held] = node
             return held
         if node.op == "defined":
-            inner = self if not self.limits else _Resolver(self.facts, limits=False)
+            inner = self if not self.limits else _Resolver(self.facts, self.budget, limits=False)
             value, fill = inner._resolved(node.args[0], of_counts), self._resolved(node.args[1], of_counts)
             return self._hold(
                 value if fill is NAN else self._build("if", self._undefined(value), fill, value)

@@ -4,7 +4,7 @@ from fractions import Fraction
 from math import inf
 
 from simdsl.language.functions import FUNCTIONS
-from simdsl.language.tree import INF, NAN, ONE, REDUCTIONS, ZERO, Node, fold, number, walk
+from simdsl.language.tree import NAN, ONE, REDUCTIONS, ZERO, Node, fold, number, walk
 from simdsl.symbolic.facts import NONNEGATIVE, NONZERO, Facts
 from simdsl.symbolic.tidying import build, tidy
 
@@ -97,27 +97,3 @@ def pass_nan_on(tree: Node, facts: Facts) -> Node:
         return build("if", build("or", ZERO, *failures, facts=facts), NAN, result, facts=facts)
 
     return fold(tree, step)
-
-
-def fill_only_undefined(tree: Node) -> Node:
-    """`undefined=` must not fill a NaN that overflow made. That stays NaN, and is computed again."""
-
-    def step(node: Node, args: list[Node]) -> Node:
-        fills = node.op == "if" and args[0] is Node("ne", args[2], args[2]) and args[1] is not NAN
-        lost = [_leaves_range(part) for part in walk(args[2]) if _is_exponential(part)] if fills else []
-        if not lost:
-            return node.with_args(*args)
-        return Node("rare", args[0], Node("if", Node("or", ZERO, *lost), NAN, args[1]), args[2])
-
-    return fold(tree, step)
-
-
-def _is_exponential(node: Node) -> bool:
-    is_low_power = node.op == "pow" and node.args[1].op == "number" and abs(node.args[1].value) <= 4
-    return node.op in ("exp", "pow") and bool(node.reads) and not is_low_power
-
-
-def _leaves_range(power: Node) -> Node:
-    ordinary = (Node("and", Node("ne", u, ZERO), Node("lt", Node("abs", u), INF)) for u in power.args)
-    lost = Node("and", Node("or", Node("eq", power, ZERO), Node("eq", Node("abs", power), INF)), *ordinary)
-    return Node("sum", lost) if power.is_vector else lost

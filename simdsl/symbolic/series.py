@@ -9,7 +9,7 @@ slowly, and an exponential one that falls faster.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import cmp_to_key, lru_cache
+from functools import cache, cmp_to_key, lru_cache, partial
 from math import factorial
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ from simdsl.symbolic.cases import Case, Expr, NoValue, is_small
 Term = tuple[Expr, Expr]
 """An exponent and its coefficient."""
 
-_LENGTHS = (2, 4, 7)
+_LENGTHS = (1, 2, 4, 7)
 _MOST_STEPS = 4000
 _V = sympy.Dummy("v", real=True)
 
@@ -74,15 +74,16 @@ class Asymptotics:
 
     def __init__(self, case: Case) -> None:
         self.case = case
-        self._steps = iter(range(_MOST_STEPS))
+        self.steps = 0
         self._leads: dict[tuple[Expr, Scales], Expr] = {}
+        self._expansion = cache(partial(_Expansion, self))
 
     def limit(self, expr: Expr, scales: Scales) -> Expr:
         return self._study(expr, scales, _Expansion.limit)
 
     def series(self, expr: Expr, scale: Scale) -> Series:
         try:
-            return _Expansion(self, (scale,), _LENGTHS[0]).of(expr)
+            return _Expansion(self, (scale,), 2).of(expr)
         except (_TooShort, _Faster):
             raise NoValue from None
 
@@ -94,6 +95,8 @@ class Asymptotics:
 
     def lead(self, expr: Expr, scales: Scales) -> Expr:
         """An expression free of the scales that has the sign which this one keeps in the end."""
+        if _is_plainly_positive(expr):
+            return S.One
         if expr.is_extended_positive or expr.is_extended_negative:
             return S.One if expr.is_extended_positive else S.NegativeOne
         if expr.is_Mul and expr.is_finite:
@@ -103,7 +106,8 @@ class Asymptotics:
         return self._leads[expr, scales]
 
     def step(self) -> None:
-        if next(self._steps, None) is None:
+        self.steps += 1
+        if self.steps > _MOST_STEPS:
             raise NoValue
 
     def _study(self, expr: Expr, scales: Scales, read: Callable[[_Expansion, Series], Expr]) -> Expr:
@@ -114,7 +118,7 @@ class Asymptotics:
         if not scales:
             return expr
         for length in _LENGTHS:
-            expansion = _Expansion(self, scales, length)
+            expansion = self._expansion(scales, length)
             try:
                 return read(expansion, expansion.of(expr))
             except _Faster as faster:
@@ -299,6 +303,16 @@ class _Expansion:
         if p.is_Rational and q.is_Rational:
             return int((p.p * q.q > q.p * p.q) - (p.p * q.q < q.p * p.q))
         return self.asymptotics.case.sign(p - q)
+
+
+@lru_cache(maxsize=4096)
+def _is_plainly_positive(expr: Expr) -> bool:
+    """SymPy's own test takes seconds on a deep fraction."""
+    if expr.is_Add or expr.is_Mul:
+        return all(map(_is_plainly_positive, expr.args))
+    if expr.is_Pow:
+        return bool(expr.exp.is_Rational) and _is_plainly_positive(expr.base)
+    return bool(expr.is_Atom and expr.is_positive)
 
 
 def _shifted(order: Expr, shift: Expr) -> Expr:

@@ -40,6 +40,7 @@ _OPERATIONS: dict[str, Callable[..., Expr]] = {
     "min": sympy.Min,
     "max": sympy.Max,
     "defined": lambda formula, fill: formula,
+    **dict.fromkeys(("deferred", "cases"), lambda *leaves: sympy.nan),
     **{name: (lambda u, row=row: row.exact(sympy, u)) for name, row in FUNCTIONS.items()},
 }
 _CLAIMS = {name: getattr(sympy, name.title()) for name in COMPARISONS | LOGIC}

@@ -27,7 +27,7 @@ def build(op: str, *args: Node, facts: Facts) -> Node:
         return then if then is otherwise or 0 not in signs else otherwise if signs == {0} else node
     if op in LOGIC:
         return _logic(node, facts)
-    if NAN in args and op != "defined":
+    if NAN in args and op not in ("defined", "deferred"):
         return NAN
     return _arithmetic(node, facts)
 

@@ -6,8 +6,6 @@ from fractions import Fraction
 from simdsl.language.tree import (
     DIST,
     DOT,
-    INF,
-    NAN,
     ZERO,
     A,
     B,
@@ -22,14 +20,11 @@ from simdsl.language.tree import (
     substitute,
     swapped,
 )
-from simdsl.language.views import REAL_COUNTS
-from simdsl.symbolic.symmetry import is_symmetric
+from simdsl.symbolic.program import mirrors
 from simdsl.views.parts import Part
 
 # d is what is left of n, so below this share of n it is only rounding.
 _NOISE = number(Fraction(1, 2**40))
-# Room for the constants of a program, and for counts far smaller than a row's total.
-_ABOVE, _BELOW = number(2**200), number(Fraction(1, 2**270))
 
 _Linear = dict[Node, Fraction] | None
 
@@ -40,38 +35,14 @@ def from_vectors(program: Node, part: Part) -> Node:
     both, total = (DOT, Node("sum", X * X)) if quadratic else (Node("sum", Node("min", X, Y)), Node("sum", X))
     in_x, in_y = total, swapped(total)
     rest = N - (in_x + in_y - both)
-    if is_symmetric(part.tree):
+    if mirrors(part.tree):
         # The same operations in the same order, whichever object comes first.
         in_x, in_y = Node("min", in_x, in_y), Node("max", in_x, in_y)
     sums = {A: both, B: in_x - both, C: in_y - both}
     sums[D] = Node("if", Node("le", Node("abs", rest), N * _NOISE), ZERO, rest)
     if quadratic:
         sums |= _without_cancelling(program, in_x, in_y)
-    result = substitute(program, sums)
-    if not part.has("weighted", *REAL_COUNTS):
-        return result
-    size = Node("maximum", Node("abs", X)) if quadratic else total
-    extreme = _leaves_range(size, fold(program, _count_degree) * (2 if quadratic else 1))
-    return Node("rare", Node("or", extreme, swapped(extreme)), NAN, result)
-
-
-def _leaves_range(size: Node, power: int) -> Node:
-    """Whether products of such counts could overflow or underflow.
-
-    The NaN that follows sends a pair to arithmetic of unlimited range, in which this is never true.
-    """
-    product = size ** max(power, 1)
-    vanishes = Node("and", Node("gt", size, ZERO), Node("eq", product * _BELOW, ZERO))
-    return Node("or", Node("eq", product * _ABOVE, INF), vanishes)
-
-
-def _count_degree(node: Node, args: list[int]) -> int:
-    """About the most counts that are multiplied together."""
-    if node.op == "mul":
-        return sum(args)
-    if node.op == "pow" and node.args[1].op == "number":
-        return args[0] * min(32, max(1, int(abs(node.args[1].value))))
-    return max(args, default=int(node in (A, B, C, D)))
+    return substitute(program, sums)
 
 
 def _without_cancelling(program: Node, in_x: Node, in_y: Node) -> dict[Node, Node]:

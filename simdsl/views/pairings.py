@@ -1,10 +1,9 @@
 """`swap` and `itself`, as substitutions."""
 
-from simdsl.language.tree import ZERO, A, B, C, D, Node, X, Y, fold, substitute, swapped, uses_vectors, walk
+from simdsl.language.tree import ZERO, A, B, C, D, Node, X, Y, substitute, swapped, uses_vectors, walk
 from simdsl.symbolic.facts import Facts
 from simdsl.symbolic.program import mirrors
-from simdsl.symbolic.resolution import resolve
-from simdsl.symbolic.symmetry import is_symmetric
+from simdsl.symbolic.resolution import AHEAD, resolve_plainly
 from simdsl.symbolic.tidying import tidy
 
 _NO_DIFFERENCES = {B: ZERO, C: ZERO}
@@ -15,29 +14,12 @@ def paired(name: str, tree: Node) -> Node:
     return swapped(tree) if name == "swap" else substitute(tree, {Y: X, A: A + B, D: C + D} | _NO_DIFFERENCES)
 
 
-def is_symmetric_under_views(tree: Node) -> bool:
-    """Views treat both objects alike, but for the two that say which is which."""
-
-    def step(node: Node, args: list[Node]) -> Node:
-        if node.op == "view" and node.value.name == "swap":
-            return swapped(args[0])
-        if node.op == "view" and node.value.name == "itself":
-            return Node("itself", paired("itself", args[0]), X)
-        return node.with_args(*args)
-
-    def is_plain(node: Node) -> bool:
-        return all(part.op != "view" for part in walk(node))
-
-    formulas = (node for node in walk(tree, stop=is_plain) if is_plain(node) and not node.is_vector)
-    return is_symmetric(fold(tree, step)) and all(map(mirrors, filter(is_symmetric, formulas)))
-
-
 def written_out(name: str, tree: Node) -> Node | None:
     """A formula that equals the view's value everywhere, limits included, if one is found."""
     if uses_vectors(tree):
         if name == "swap" and mirrors(tree):
             return tree
-        has_limits = any(node.op == "rare" for node in walk(resolve(tree, Facts())))
+        has_limits = any(node.op == "rare" for node in walk(resolve_plainly(tree, AHEAD)))
         return None if has_limits else paired(name, tree)
     # The order of b and c matters only where both are 0.
     changed = swapped(tree) if name == "swap" else substitute(tree, _NO_DIFFERENCES)
@@ -48,4 +30,4 @@ def written_out(name: str, tree: Node) -> Node | None:
 
 def _on_identical(tree: Node) -> Node:
     facts = Facts()
-    return tidy(substitute(resolve(tree, facts), _NO_DIFFERENCES), facts)
+    return tidy(substitute(resolve_plainly(tree, AHEAD), _NO_DIFFERENCES), facts)

@@ -31,7 +31,7 @@ from simdsl.language.views import PAIRINGS, REAL_COUNTS
 from simdsl.symbolic.diagonal import Diagonal, degree
 from simdsl.symbolic.facts import POSITIVE, Facts
 from simdsl.symbolic.program import to_program, to_real_program
-from simdsl.symbolic.resolution import resolve
+from simdsl.symbolic.resolution import AHEAD, resolve
 from simdsl.symbolic.rounding import clamp_arguments, pass_nan_on
 from simdsl.symbolic.tidying import tidy
 from simdsl.views.counts import from_vectors
@@ -51,9 +51,9 @@ def count_program(part: Part) -> Node:
 
 
 @lru_cache(maxsize=512)
-def vector_program(part: Part, *, masked: bool) -> Node:
+def vector_program(part: Part, *, masked: bool, effort: int = AHEAD) -> Node:
     """With `masked`, for rows that may hold NaN. If the part is weighted, it reads the variable w."""
-    program = _of_vectors(part, uses_counts(part.tree))
+    program = _of_vectors(part, uses_counts(part.tree), effort)
     return _paired_and_masked(part, _weighted(program) if part.has("weighted") else program, masked)
 
 
@@ -71,12 +71,12 @@ def scaled_program(part: Part, total_weight: float, *, binary: bool) -> tuple[No
 
 
 @lru_cache(maxsize=256)
-def join_program(composition: Composition) -> Node:
+def join_program(composition: Composition, effort: int = AHEAD) -> Node:
     """Parts that are 0 fall one at a time, as reductions do: first those that are 0 for identical rows."""
     places = sorted(range(len(composition.parts)), key=lambda i: not _vanishes(composition.parts[i].tree))
     ranks = {slot(place): slot(rank) for rank, place in enumerate(places)}
     facts = Facts()
-    resolved = resolve(substitute(fold(composition.join, _rescaled), ranks), facts)
+    resolved = resolve(substitute(fold(composition.join, _rescaled), ranks), facts, effort=effort)
     program = pass_nan_on(clamp_arguments(resolved, facts, whole=False), facts)
     return substitute(program, {rank: place for place, rank in ranks.items()}) + ZERO
 
@@ -99,14 +99,18 @@ def unfitted(name: str) -> FormulaError:
     )
 
 
-def _of_counts(part: Part) -> Node:
+def _of_counts(part: Part, effort: int = AHEAD) -> Node:
     if part.has("weighted", *REAL_COUNTS):
-        return to_real_program(part.tree, signed=part.has("quadratic"))
-    return to_program(part.tree, counts=True)
+        return to_real_program(part.tree, signed=part.has("quadratic"), effort=effort)
+    return to_program(part.tree, counts=True, effort=effort)
 
 
-def _of_vectors(part: Part, by_counts: bool) -> Node:
-    return from_vectors(_of_counts(part), part) if by_counts else to_program(part.tree, counts=False)
+def _of_vectors(part: Part, by_counts: bool, effort: int = AHEAD) -> Node:
+    return (
+        from_vectors(_of_counts(part, effort), part)
+        if by_counts
+        else to_program(part.tree, counts=False, effort=effort)
+    )
 
 
 def _paired_and_masked(part: Part, program: Node, masked: bool) -> Node:

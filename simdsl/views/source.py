@@ -9,8 +9,8 @@ import numpy as np
 from simdsl.errors import FormulaError
 from simdsl.language.tree import Node, uses_counts, uses_vectors
 from simdsl.language.views import REAL_COUNTS, View
-from simdsl.symbolic.numpy_code import to_code
-from simdsl.symbolic.source import ending, header
+from simdsl.symbolic.resolution import THOROUGH
+from simdsl.symbolic.source import codes_of_parts, ending, header
 from simdsl.views.columns import array_layout, fitted_layout, weights_for
 from simdsl.views.parts import Part, decompose
 from simdsl.views.programs import join_program, needs_length, unfitted, vector_program
@@ -111,14 +111,15 @@ def composed_source(text: str, tree: Node, *, allow_nan: bool) -> str:
     functions = [
         code for name, code in _STEPS.items() if any(step[0] == name for own in steps for step in own)
     ]
-    for place, (part, own) in enumerate(zip(composition.parts, steps, strict=True)):
+    programs = [vector_program(p, masked=p.has("skip_missing"), effort=THOROUGH) for p in composition.parts]
+    codes = codes_of_parts(programs, None if composition.is_one_part else join_program(composition, THOROUGH))
+    for place, (code, own) in enumerate(zip(codes, steps, strict=False)):
         lines = [f"x, y, w = {name}({', '.join(['x, y, w', *map(literal, args)])})\n" for name, *args in own]
-        code = to_code(vector_program(part, masked=part.has("skip_missing")), False)
         body = "".join(["w = np.ones(x.shape[-1])\n", *lines, "\n", code, "\nreturn _evaluate(x, y)\n"])
         functions.append(f"\ndef _part_{place}(x, y):\n{indent(body, '    ')}")
     values = ", ".join(f"_part_{place}(x, y)" for place in range(len(steps)))
     if not composition.is_one_part:
-        functions.append("\n" + to_code(join_program(composition), False))
+        functions.append("\n" + codes[-1])
         values = f"_evaluate({values})"
     orders = {
         view.fit.columns: None for part in composition.parts for view in _first_fitted(part) if view.fit

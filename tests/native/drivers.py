@@ -2,7 +2,9 @@
 
 from simdsl.compute.matrix import Matrix
 from simdsl.compute.scorer import choose_scorer
-from simdsl.compute.task import Task
+from simdsl.compute.task import Fallback, Task
+from simdsl.symbolic.range_guards import ANY_SIZE
+from simdsl.symbolic.wide_float import wide
 
 
 def native(program, width):
@@ -11,7 +13,10 @@ def native(program, width):
 
 def _driver(method):
     def run(scorer, x, y=None, *, threads=None, progress=None, on_nan=None, **options):
-        task = Task(scorer, x, y, on_nan, allows_nan=on_nan is None)
+        def recompute(i, j):
+            return wide([[on_nan(u, v)] for u, v in zip(i.tolist(), j.tolist(), strict=True)])
+
+        task = Task(scorer, x, y, Fallback(recompute, None, 100, ANY_SIZE), allows_nan=on_nan is None)
         return method(Matrix(task, threads, progress), **options)
 
     return run

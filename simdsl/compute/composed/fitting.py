@@ -1,6 +1,7 @@
 """Fits the views of a tree on reference rows, from the outside in."""
 
 from contextlib import closing
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -20,10 +21,10 @@ from simdsl.native.sparse.zeros import needs_width
 from simdsl.views.columns import Sight, TooDense
 from simdsl.views.fits import Outer, change_views
 from simdsl.views.learning import Pieces, learn
-from simdsl.views.pairings import is_symmetric_under_views
 from simdsl.views.parts import Part, decompose
 from simdsl.views.programs import count_program
 from simdsl.views.seeing import SCALES, through
+from simdsl.views.symmetry import is_symmetric_at_limits
 
 _ONLY_COLUMNS = frozenset({"on", "weighted", "bilinear"})
 _LEARNING = _ONLY_COLUMNS | SCALES | {"nominal"}
@@ -84,13 +85,14 @@ def _seen(data: Dataset, views: Outer, allow_missing: bool) -> Pieces:
 
 def _ends(z: Node, data: Dataset, threads: int) -> Fit:
     """The least and greatest z over the pairs of different rows on which it has a value."""
-    task = composed_task(z, data, None, engine="auto", n_pairs=len(data) ** 2)
-    blocks = Matrix(task).blocks(slice(0, len(data)), upper=is_symmetric_under_views(z))
+    task = replace(composed_task(z, data, None, engine="auto", n_pairs=len(data) ** 2), allows_nan=True)
+    blocks = Matrix(task).blocks(slice(0, len(data)), upper=is_symmetric_at_limits(z))
 
     def extremes(block: Block) -> tuple[float, float]:
         rows, columns = block
         values = np.empty((length(rows), length(columns)))
-        task.block(rows, columns, values)
+        if task.block(rows, columns, values):
+            task.mend_block(rows, columns, values)
         diagonal = np.arange(max(rows.start, columns.start), min(rows.stop, columns.stop))
         values[diagonal - rows.start, diagonal - columns.start] = np.nan
         return np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)

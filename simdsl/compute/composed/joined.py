@@ -2,50 +2,45 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
-from math import isfinite, isnan, nan
+from math import isnan
 from typing import Any
 
 import numpy as np
 
 from simdsl.compute.arrays import Floats, Indices, Side, spans
 from simdsl.compute.scorer import Scorer
-from simdsl.compute.task import FIRST, Task, pair_name, undefined
+from simdsl.compute.task import FIRST, Fallback, Task, pair_name, undefined
 from simdsl.data.dataset import Dataset
 from simdsl.errors import UndefinedValueError
-from simdsl.language.tree import INF, NAN, Node, number, substitute, walk
+from simdsl.language.tree import Node, walk
 from simdsl.symbolic.numpy_code import to_function
-from simdsl.symbolic.unbounded import evaluate
-from simdsl.views.parts import Composition, slot
+from simdsl.symbolic.range_guards import guard
+from simdsl.symbolic.recomputing import recompute
+from simdsl.symbolic.wide_float import Wide
+from simdsl.views.parts import Composition
 from simdsl.views.programs import join_program
 
 _VALUES_IN_CACHE = 2**14
 
 
 def joined_task(composition: Composition, tasks: Sequence[Task], tables: Sequence[Dataset]) -> Task:
-    program = join_program(composition)
+    program, fallbacks = join_program(composition), [task.fallback for task in tasks]
+    guarded = guard(program, tuple(own.span for own in fallbacks))
 
-    def on_nan(i: int, j: int) -> float:
-        values, errors = [], []
-        for task in tasks:
-            try:
-                values.append(float(task.mended_pairs(FIRST + i, FIRST + j)[0]))
-            except UndefinedValueError as error:
-                values.append(nan)
-                errors.append(error)
-        value = evaluate(substitute(program, {slot(k): _as_node(v) for k, v in enumerate(values)}), {})
-        if not isnan(value):
-            return value
+    def values(i: Indices, j: Indices) -> Wide:
+        return recompute(program, {place: own.recompute(i, j) for place, own in enumerate(fallbacks)})
+
+    def refusal(i: int, j: int) -> UndefinedValueError:
+        values = [own.recompute(FIRST + i, FIRST + j).floats().item() for own in fallbacks]
+        if failed := [own for own, value in zip(fallbacks, values, strict=True) if isnan(value)]:
+            return failed[0].refusal(i, j)
         shown = ", ".join(f"{part} = {v:.6g}" for part, v in zip(composition.parts, values, strict=True))
-        raise errors[0] if errors else undefined(pair_name(tables, i, j), f"it has no value where {shown}")
+        return undefined(pair_name(tables, i, j), f"it has no value where {shown}")
 
     x = _PartRows(tuple(task.x for task in tasks))
     y = None if len(tables) == 1 else _PartRows(tuple(task.y for task in tasks))
-    return Task(_JoinedScorer(program, [task.scorer for task in tasks]), x, y, on_nan)
-
-
-def _as_node(value: float) -> Node:
-    return number(Fraction(value)) if isfinite(value) else NAN if isnan(value) else INF if value > 0 else -INF
+    fallback = Fallback(values, refusal, min(own.at_once for own in fallbacks), guarded.span)
+    return Task(_JoinedScorer(guarded.marking(), [task.scorer for task in tasks]), x, y, fallback)
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,11 @@ from itertools import product
 import numpy as np
 
 from simdsl.compute.arrays import Floats, Indices, Side, length, spans
-from simdsl.compute.task import Task
+from simdsl.compute.task import Fallback, Task
 from simdsl.data.dataset import Dataset
+from simdsl.errors import UndefinedValueError
+from simdsl.symbolic.range_guards import hull
+from simdsl.symbolic.wide_float import Wide
 
 TaskOf = Callable[[Sequence[Dataset]], Task]
 
@@ -16,15 +19,20 @@ def streamed_task(task_of: TaskOf, tables: Sequence[Dataset], size: int) -> Task
     """`task_of` is given at most `size` rows of each table."""
     tables = [table.numbered() for table in tables]
     # Bad values are found now, and not halfway through the result.
-    for table in tables:
-        for rows in spans(0, len(table), size):
-            task_of([table[rows]])
-    scorer = _StreamedScorer(task_of, size, task_of([table[:size] for table in tables]).scorer.pair_cost)
+    found = [task_of([table[rows]]).fallback.span for table in tables for rows in spans(0, len(table), size)]
+    first = task_of([table[:size] for table in tables])
+    span = hull([first.fallback.span, *found])
 
-    def on_nan(i: int, j: int) -> float:
-        return task_of([tables[0][i], tables[-1][j]]).on_nan(0, 0)
+    def values(i: Indices, j: Indices) -> Wide:
+        places = np.arange(len(i))
+        return task_of([tables[0][i], tables[-1][j]]).fallback.recompute(places, places)
 
-    return Task(scorer, tables[0], tables[1] if len(tables) > 1 else None, on_nan)
+    def refusal(i: int, j: int) -> UndefinedValueError:
+        return task_of([tables[0][i], tables[-1][j]]).fallback.refusal(0, 0)
+
+    fallback = Fallback(values, refusal, min(size, first.fallback.at_once), span)
+    scorer = _StreamedScorer(task_of, size, first.scorer.pair_cost)
+    return Task(scorer, tables[0], tables[1] if len(tables) > 1 else None, fallback)
 
 
 class _StreamedScorer:

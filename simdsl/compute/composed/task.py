@@ -1,25 +1,22 @@
 """The task of a measure with views: one for each part, and a join where there are several."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from math import isnan
-from typing import Any
 
 import numpy as np
 
 from simdsl.compute.arrays import Floats
 from simdsl.compute.composed.joined import joined_task
 from simdsl.compute.composed.streamed import streamed_task
-from simdsl.compute.scorer import choose_scorer
 from simdsl.compute.task import Task, dense_task, program_task, undefined
 from simdsl.data.bits import Bits
 from simdsl.data.checks import is_binary, require_numbers, require_sparse
 from simdsl.data.dataset import Dataset
+from simdsl.errors import UndefinedValueError
 from simdsl.language.tree import Node, uses_counts, uses_vectors
 from simdsl.language.views import PAIRINGS, REAL_COUNTS
 from simdsl.symbolic.diagnosis import why_undefined
-from simdsl.symbolic.unbounded import Pair, evaluate
+from simdsl.symbolic.recomputing import Pairs
 from simdsl.views.columns import TooDense, dense
 from simdsl.views.domains import checked, has_missing
 from simdsl.views.parts import Part, decompose
@@ -50,14 +47,11 @@ def _whole_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int)
     masked = part.has("skip_missing") and any(map(has_missing, tables))
     binary = not masked and _may_count(part, given) and all(map(is_binary, tables))
 
-    def mend(program: Node, pair: Pair, where: Callable[[], str]) -> float:
-        value = evaluate(program, pair if weights is None else {**pair, "w": weights.tolist()})
-        if isnan(value):
-            raise undefined(where(), _why_undefined(part, pair))
-        return value
+    def refuse(pair: Pairs, name: str) -> UndefinedValueError:
+        return undefined(name, _why_undefined(part, pair))
 
     def plain(program: Node, tables: Sequence[Dataset], counts: bool = False) -> Task:
-        return program_task(program, tables, partial(mend, program), counts, engine, n_pairs, masked)
+        return program_task(program, tables, refuse, counts, engine, n_pairs, masked)
 
     if weights is None:
         return plain(count_program(part) if binary else vector_program(part, masked=masked), tables, binary)
@@ -65,9 +59,7 @@ def _whole_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int)
     if is_sparse and (found := _with_weights_in_rows(part, tables, weights, binary)):
         return plain(*found)
     rows = [require_numbers(dense(table), allow_missing=masked) for table in tables]
-    program = vector_program(part, masked=masked)
-    scorer = choose_scorer(program, engine, n_pairs, len(weights), weights)
-    return dense_task(scorer, rows, tables, partial(mend, program))
+    return dense_task(vector_program(part, masked=masked), rows, tables, refuse, engine, n_pairs, weights)
 
 
 def _may_count(part: Part, given: Sequence[Dataset]) -> bool:
@@ -97,13 +89,14 @@ def _with_weights_in_rows(
     return found[0], [replace(table, values=own) for table, own in zip(tables, scaled, strict=True)]
 
 
-def _why_undefined(part: Part, pair: Any) -> str:
+def _why_undefined(part: Part, pair: Pairs) -> str:
     if "x" in pair:
-        shared = [(u, v) for u, v in zip(pair["x"], pair["y"], strict=True) if not (isnan(u) or isnan(v))]
-        if not shared and part.has("skip_missing"):
+        x, y = np.ravel(pair["x"]), np.ravel(pair["y"])
+        shared = ~np.isnan(x) & ~np.isnan(y)
+        if not shared.any() and part.has("skip_missing"):
             return "the two rows have no position at which both have a value"
-        if uses_counts(part.tree) or not shared:
+        if uses_counts(part.tree) or not shared.any():
             return f"{part} has no value"
-        pair = {"n": len(shared)} | dict(zip("xy", zip(*shared, strict=True), strict=True))
+        pair = {"x": x[shared], "y": y[shared], "n": shared.sum()}
     exact = not part.has("weighted", *REAL_COUNTS, *PAIRINGS)
     return why_undefined(part.tree, pair) if exact else f"{part} has no value"

@@ -1,6 +1,7 @@
 """The NumPy engine for sparse rows: a pair becomes two short vectors, without the zeros that they share."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -41,18 +42,23 @@ class SparseNumpyScorer:
             chosen = np.flatnonzero(powers == power)
             for part in spans(0, len(chosen), max(1, _ENTRIES_AT_ONCE >> power)):
                 pairs = chosen[part]
-                u, v = _side_by_side(first[x_indices[pairs]], second[y_indices[pairs]], 2**power)
+                u, v = side_by_side(first[x_indices[pairs]], second[y_indices[pairs]], 2**power)
                 values[pairs] = self._values(u, v)
         return values
 
     def _values(self, u: Floats, v: Floats) -> Floats:
         if self._on_counts:
-            a, in_x, in_y = (u * v).sum(axis=1), u.sum(axis=1), v.sum(axis=1)
-            return to_function(self._program, True)(a, in_x - a, in_y - a, self._n - (in_x + in_y - a))
+            return to_function(self._program, True)(*counts_of(u, v, self._n))
         rows = np.arange(len(u))
         return NumpyScorer(self._program, False, u.shape[1]).pairs(u, rows, v, rows)
 
 
+def counts_of(u: Floats, v: Floats, n: int) -> tuple[Floats, ...]:
+    a, in_x, in_y = (u * v).sum(axis=1), u.sum(axis=1), v.sum(axis=1)
+    return a, in_x - a, in_y - a, n - (in_x + in_y - a)
+
+
+@lru_cache
 def of_stored_entries(program: Node, n: int) -> Node:
     """A vector program for rows of length n, from which any of the zeros that they share are left out."""
     return substitute(skipping_zeros(program), {N: number(n)})
@@ -62,7 +68,7 @@ def _lengths(table: Sparse, rows: Indices) -> Indices:
     return (table.indptr[rows + 1] - table.indptr[rows]).astype(np.intp)
 
 
-def _side_by_side(u: Sparse, v: Sparse, length: int) -> tuple[Floats, Floats]:
+def side_by_side(u: Sparse, v: Sparse, length: int) -> tuple[Floats, Floats]:
     """SciPy merges the rows, when those of v are made imaginary and added to those of u."""
     imaginary = np.zeros(v.nnz, complex)
     imaginary.imag = v.data

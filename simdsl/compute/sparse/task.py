@@ -1,17 +1,17 @@
 """The task of a program on tables of which at least one is sparse."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from math import isnan
 from typing import Any
 
 import numpy as np
 
-from simdsl.compute.scorer import Scorer, choose_scorer, goes_native, is_count_program
-from simdsl.compute.sparse.reference import SparseNumpyScorer, of_stored_entries
-from simdsl.compute.task import Mend, Task, dense_task, pair_name, undefined
+from simdsl.compute.arrays import Indices
+from simdsl.compute.scorer import Scorer, goes_native, is_count_program
+from simdsl.compute.spans import guard_on
+from simdsl.compute.sparse.reference import SparseNumpyScorer, counts_of, of_stored_entries, side_by_side
+from simdsl.compute.task import FIRST, Fallback, Refusal, Task, dense_task, pair_name, undefined
 from simdsl.data.alignment import moved_columns
 from simdsl.data.bits import Bits
 from simdsl.data.checks import require_bits, require_sparse, require_width
@@ -20,19 +20,21 @@ from simdsl.data.sparse import sorted_items
 from simdsl.errors import UndefinedValueError
 from simdsl.language.tree import Node
 from simdsl.native.sparse.zeros import needs_width, skipping_zeros
-from simdsl.symbolic.unbounded import evaluate
+from simdsl.symbolic.range_guards import WHOLE, Span, guard
+from simdsl.symbolic.recomputing import Pairs, count_pairs, pairs_at_once, recompute
+from simdsl.symbolic.wide_float import Wide
 
 _ENTRY_BYTES = 12
 # The nanoseconds that it takes to copy a value across the diagonal, in a matrix too large for the cache.
 _COPY_COST, _MIN_UNMIRRORED_ROWS = 2.5, 2000
-# The search for the cause of an undefined value takes every entry in turn, in slow arithmetic.
+# The cause of an undefined value is sought on dense vectors, which must stay short.
 _MAX_SHOWN_ZEROS = 1024
 
 
 def sparse_task(
     program: Node,
     tables: Sequence[Dataset],
-    mend: Mend,
+    refuse: Refusal,
     counts: bool,
     engine: str,
     n_pairs: int,
@@ -42,20 +44,16 @@ def sparse_task(
     if not tables[0].width_known:
         tables = _with_some_universe(program, tables, masked)
     if counts and _packs_well(tables):
-        scorer = choose_scorer(program, engine, n_pairs, tables[0].width)
-        return dense_task(scorer, [require_bits(table) for table in tables], tables, mend)
+        return dense_task(program, [require_bits(table) for table in tables], tables, refuse, engine, n_pairs)
     if not counts and tables[0].sets and len(tables) > 1:
         tables = _with_sorted_items(tables)
     rows = [require_sparse(table, binary=counts, allow_missing=masked) for table in tables]
-
-    def on_nan(i: int, j: int) -> float:
-        u, v, where = rows[0][i : i + 1], rows[-1][j : j + 1], partial(pair_name, tables, i, j)
-        return mend(_counts(u, v), where) if counts else _mend_vectors(program, u, v, mend, where, tables[0])
-
-    scorer = _choose_scorer(program, rows, engine, n_pairs)
-    if len(rows) == 1 and not (counts and _takes_both_triangles(scorer, program, rows[0])):
-        return Task(scorer, rows[0], None, on_nan)
-    return Task(scorer, rows[0], rows[-1], on_nan)
+    guarded = guard(program, WHOLE) if counts else guard_on(program, (own.data for own in rows))
+    scorer = _choose_scorer(guarded.marking(), rows, engine, n_pairs)
+    fallback = _fallback(program, rows, tables, refuse, guarded.span)
+    if len(rows) == 1 and not (counts and _takes_both_triangles(scorer, guarded.marking(), rows[0])):
+        return Task(scorer, rows[0], None, fallback)
+    return Task(scorer, rows[0], rows[-1], fallback)
 
 
 def _with_some_universe(program: Node, tables: Sequence[Dataset], masked: bool) -> Sequence[Dataset]:
@@ -120,35 +118,44 @@ def _takes_both_triangles(scorer: Scorer, program: Node, rows: Sparse) -> bool:
     return np.array_equal(values, swapped, equal_nan=True)
 
 
-def _counts(u: Sparse, v: Sparse) -> dict[str, int]:
-    a, n = len(np.intersect1d(u.indices, v.indices)), u.shape[1]
-    return {"a": a, "b": u.nnz - a, "c": v.nnz - a, "d": n - u.nnz - v.nnz + a, "n": n}
+def _fallback(
+    program: Node, rows: Sequence[Sparse], tables: Sequence[Dataset], refuse: Refusal, span: Span
+) -> Fallback:
+    n, on_counts = tables[0].width, is_count_program(program)
+    width = 1 + sum(int(np.diff(own.indptr).max(initial=0)) for own in (rows[0], rows[-1]))
+
+    def pairs(i: Indices, j: Indices) -> Pairs:
+        u, v = rows[0][i], rows[-1][j]
+        x, y = side_by_side(u, v, 1 + (np.diff(u.indptr) + np.diff(v.indptr)).max())
+        return count_pairs(*counts_of(x, y, n)) if on_counts else {"x": x, "y": y}
+
+    def values(i: Indices, j: Indices) -> Wide:
+        return recompute(program if on_counts else of_stored_entries(program, n), pairs(i, j))
+
+    def refusal(i: int, j: int) -> UndefinedValueError:
+        name = pair_name(tables, i, j)
+        if on_counts:
+            return refuse(pairs(FIRST + i, FIRST + j), name)
+        return _refuse_vectors(program, rows[0][i : i + 1], rows[-1][j : j + 1], refuse, name, tables[0])
+
+    return Fallback(values, refusal, pairs_at_once(program, width), span)
 
 
-def _mend_vectors(
-    program: Node, u: Sparse, v: Sparse, mend: Mend, where: Callable[[], str], table: Dataset
-) -> float:
-    """`mend` takes whole vectors, so it only words the error, from the stored entries and a few zeros."""
+def _refuse_vectors(
+    program: Node, u: Sparse, v: Sparse, refuse: Refusal, name: str, table: Dataset
+) -> UndefinedValueError:
+    """`refuse` takes whole vectors, so it is given the stored entries and a few zeros."""
     n, stored = table.width, np.union1d(u.indices, v.indices)
-
-    def pair(n_zeros: int) -> tuple[Any, dict[str, Any]]:
-        zeros = np.setdiff1d(np.arange(min(n, len(stored) + n_zeros)), stored)[:n_zeros]
-        columns = np.union1d(stored, zeros)
-        vectors = np.zeros((2, len(columns)))
-        for vector, row in zip(vectors, (u, v), strict=True):
-            vector[columns.searchsorted(row.indices)] = row.data
-        return columns, {"n": len(columns), "x": tuple(vectors[0].tolist()), "y": tuple(vectors[1].tolist())}
-
-    value = evaluate(of_stored_entries(program, n), pair(1)[1])
-    if not isnan(value):
-        return value
     every_zero_counts = needs_width(skipping_zeros(program))
-    columns, shown = pair(_MAX_SHOWN_ZEROS if every_zero_counts else 1)
-    try:
-        if len(columns) == n or not every_zero_counts:
-            mend(shown, where)
-    except UndefinedValueError as error:
-        head, found, tail = re.split(r"(?<= at entry )(\d+)(?=\. To give)|$", str(error), maxsplit=1)
-        column = repr(table.column_name(int(columns[int(found)]))) if found else ""
-        raise UndefinedValueError(head + column + tail) from None
-    raise undefined(where(), "it has no value there")
+    n_zeros = _MAX_SHOWN_ZEROS if every_zero_counts else 1
+    columns = np.union1d(stored, np.setdiff1d(np.arange(min(n, len(stored) + n_zeros)), stored)[:n_zeros])
+    if every_zero_counts and len(columns) < n:
+        return undefined(name, "it has no value there")
+    x, y = vectors = np.zeros((2, len(columns)))
+    for vector, row in zip(vectors, (u, v), strict=True):
+        vector[columns.searchsorted(row.indices)] = row.data
+    message = str(refuse({"x": x, "y": y, "n": len(columns)}, name))
+    head, found, tail = re.split(r"(?<= at entry )(\d+)(?=\. To give)|$", message, maxsplit=1)
+    return UndefinedValueError(
+        head + (repr(table.column_name(int(columns[int(found)]))) if found else "") + tail
+    )

@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Callable
-from math import inf, nan
+from math import nan
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from simdsl.native.code import BIT, BYTE, FLOAT, INT, INT32, POINTER, Code, Valu
 from simdsl.native.control import when
 from simdsl.native.emit import Emitter, score_from_totals
 from simdsl.native.target import load
+from simdsl.symbolic.range_guards import Span
 
 # Offsets in bytes within PyObject and PyArrayObject, which are fixed by NumPy's binary interface.
 _HEAD = object.__basicsize__
@@ -38,7 +39,7 @@ class _Array:
         return self._address.at(offset, BYTE).load(kind)
 
 
-def compile_single(program: Node, on_counts: bool) -> Callable[[Any, Any], float]:
+def compile_single(program: Node, on_counts: bool, span: Span) -> Callable[[Any, Any], float]:
     code = Code(FLOAT, POINTER, POINTER)
     x, y = map(_Array, code.arguments)
     _require(x.length.eq(y.length) & x.dtype.eq(y.dtype))
@@ -47,10 +48,11 @@ def compile_single(program: Node, on_counts: bool) -> Callable[[Any, Any], float
         code.finish(score_from_totals(program, *_totals(x, y), n))
     else:
         _require(x.dtype.eq(id(np.dtype(np.float64))))
-        finite = [code.constant(1, BIT)]
-        with code.loop(x.length, carry=finite) as k:
-            finite[0] &= (abs(x.entry(k)) < inf) & (abs(y.entry(k)) < inf)
-        _require(finite[0])
+        within = [code.constant(1, BIT)]
+        with code.loop(x.length, carry=within) as k:
+            for size in (abs(x.entry(k)), abs(y.entry(k))):
+                within[0] &= (size <= 2.0**span.high) & ((size >= 2.0**span.low) | size.eq(0))
+        _require(within[0])
         emitter = Emitter(code, 1, {N: n}, (x.length, lambda k: {X: x.entry(k), Y: y.entry(k)}))
         code.finish(emitter.number(program))
     # This prototype holds the GIL, so the arrays cannot change shape meanwhile.

@@ -13,8 +13,8 @@ from simdsl.proofs.calculus.transfer import as_transfer, outer_reductions
 from simdsl.proofs.exact import Undecided, compare, is_undefined
 from simdsl.proofs.replay import evaluate
 from simdsl.proofs.setting import Setting
-from simdsl.symbolic.numpy_code import to_function
 from simdsl.symbolic.program import to_program
+from simdsl.symbolic.recomputing import count_pairs, recompute
 
 _STEPS = 1000
 _SHORTEST_RUN = 5
@@ -46,7 +46,9 @@ def saturation(tree: Node) -> list[Saturation]:
 def _flat_ends(tree: Node, variable: str, ladder: Any, tables: list[Any]) -> list[Saturation]:
     if parameters_of(tree):
         return []
-    values = to_function(to_program(tree, counts=True), counts=True)(*tables)
+    values = (
+        recompute(to_program(tree, counts=True), count_pairs(*tables)).floats().reshape(np.shape(tables[0]))
+    )
 
     def exact(step: int) -> Any:
         counts = {count: Fraction(column[step]) for count, column in zip((A, B, C, D), tables, strict=True)}
