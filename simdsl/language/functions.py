@@ -25,6 +25,12 @@ class Function(NamedTuple):
     """Whether it is a logarithm."""
     aliases: tuple[str, ...] = ()
 
+    @property
+    def may_overflow(self) -> bool:
+        """At a finite argument. Only a bounded image, or being known by name, rules it out."""
+        is_bounded = self.image[0] > -inf and self.image[1] < inf
+        return not (is_bounded or self.pole_at_zero or self.name in ("sqrt", "tan"))
+
 
 _ROWS = (
     Function("sqrt", lambda m, u: m.sqrt(u), "sqrt", (0, inf), (0, inf), slope=1),

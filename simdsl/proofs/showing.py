@@ -12,8 +12,7 @@ from simdsl.language.tree import Node, number, parameter, substitute
 from simdsl.proofs import exact, replay
 from simdsl.proofs.setting import Setting, as_written
 from simdsl.proofs.verdict import Example
-from simdsl.symbolic.numpy_code import to_function
-from simdsl.symbolic.program import to_program
+from simdsl.symbolic.direction import in_floats
 
 Use = tuple[Node, tuple[int, int]]
 """A formula, on two of the vectors."""
@@ -23,7 +22,7 @@ def presentable(example: Example, relation: Node, uses: Mapping[Node, Use], sett
     """The example with the pairs that it turns on. `uses` has the meaning of each symbol of the relation."""
     given = {parameter(name): number(value) for name, value in example.parameters.items()}
     values = {
-        symbol: _in_floats(substitute(tree, given), example, pair, setting)
+        symbol: _evaluated(substitute(tree, given), example, pair, setting)
         for symbol, (tree, pair) in uses.items()
     }
     leaves = {symbol: exact.as_tree(Fraction(u) if isfinite(u) else u) for symbol, u in values.items()}
@@ -43,7 +42,7 @@ def best(examples: Iterable[Example | None]) -> Example | None:
     return fallback
 
 
-def _in_floats(tree: Node, example: Example, pair: tuple[int, int], setting: Setting) -> float:
+def _evaluated(tree: Node, example: Example, pair: tuple[int, int], setting: Setting) -> float:
     """As evaluation computes it. A limit, or what overflows on the way, is the exact value rounded."""
     entries, counts = example.entries(pair), setting.domain == "binary"
     if counts:
@@ -52,5 +51,5 @@ def _in_floats(tree: Node, example: Example, pair: tuple[int, int], setting: Set
         runs = [(column, times) for column, times in example.runs if column[pair[0]] is not None]
         columns = np.array([[float(column[place]) for column, _ in runs] for place in pair])
         arguments = np.repeat(columns, [times for _, times in runs], axis=1)[:, None]
-    value = to_function(to_program(as_written(tree), counts=counts), counts=counts)(*arguments).item()
+    value = in_floats(as_written(tree), counts=counts)(*arguments).item()
     return exact.as_float(replay.value(tree, setting, example, pair)) if isnan(value) else float(value)

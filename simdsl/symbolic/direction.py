@@ -27,8 +27,9 @@ from simdsl.language.tree import (
     without_defined,
 )
 from simdsl.symbolic.facts import ANY, NONNEGATIVE, POSITIVE, Facts
-from simdsl.symbolic.numpy_code import to_function
+from simdsl.symbolic.numpy_code import Function, to_function
 from simdsl.symbolic.program import to_program
+from simdsl.symbolic.range_guards import MODERATE, guard
 from simdsl.symbolic.trend import Trend, Trends
 
 _Trial = tuple[NDArray[np.float64], NDArray[np.float64]]
@@ -109,21 +110,26 @@ def _moves(trials: Iterable[_Trial]) -> set[int]:
     return moves
 
 
+def in_floats(tree: Node, *, counts: bool) -> Function:
+    """The formula as evaluation first computes it: NaN where a pair would be computed again."""
+    return to_function(guard(to_program(tree, counts=counts), MODERATE).marking(), counts=counts)
+
+
 def _share_more(tree: Node) -> Iterator[_Trial]:
-    f = to_function(to_program(tree, counts=True), counts=True)
+    f = in_floats(tree, counts=True)
     for size in _SIZES:
         a, b, c, d = _TABLES * size
         yield f(a, b + size, c + size, d), f(a + size, b, c, d + size)
 
 
 def _copy(tree: Node) -> Iterator[_Trial]:
-    f = to_function(to_program(tree, counts=True), counts=True)
+    f = in_floats(tree, counts=True)
     a, b, c, d = _TABLES
     yield f(a, b, c, d), f(a + b, 0 * b, 0 * c, c + d)
 
 
 def _unshuffle(tree: Node, signed_data: bool) -> Iterator[_Trial]:
-    f = to_function(to_program(tree, counts=False), counts=False)
+    f = in_floats(tree, counts=False)
     random = np.random.default_rng(0)
     for repeats, length in ((20, 6), (1, 2000)):
         sizes = np.repeat([1e-3, 0.3, 1, 20, 1e3, 1e6, 1e12], repeats)[:, None]

@@ -158,6 +158,7 @@ for formula in ("b*sinh(a/b)", "b*cosh(a/b)"):
     assert sd.measure(formula).limit(a=0, b=0, **options).exists is not True
 assert sd.measure("sinh(a*b)/a").limit(a=0, b=0, **options).exists
 assert sd.prove("sinh(jaccard) <= sinh(dice)", **options) and sd.prove("cosh(dot) >= 1", **options)
+assert math.isclose(sd.measure("sinh(a)/(sinh(a) + cosh(b))").from_counts(710, 711, 0), 1 / (1 + math.e))
 assert sd.measure("cosh(a - 400)").kind is None
 """
 
