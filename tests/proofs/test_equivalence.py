@@ -133,6 +133,12 @@ def test_orders_that_differ_only_at_resolved_forms():
     assert (verdict.status, verdict.only_at_resolved_forms) == ("refuted", True)
 
 
+def test_links_with_cases_or_functions_as_written():
+    assert sd.measure("jaccard + (n == 1)*jaccard").identify(timeout=300)["jaccard"].link is not None
+    link = equivalent("dice", "fermi_dirac").link
+    assert float(link.subs("s", 0.6)) == pytest.approx(sd.measure("fermi_dirac").from_counts(3, 2, 2))
+
+
 def test_a_link_is_undone_where_only_its_inverse_cancels():
     assert str(shipped(300).like(sd.measure("log(1 + jaccard)"))["jaccard"].link) == "exp(s) - 1"
     assert str(equivalent("austin_colwell", "simple_matching").link) == "sin(pi*s/2)**2"

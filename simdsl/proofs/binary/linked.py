@@ -4,6 +4,7 @@ f may depend on n and on the fixed object's size, which the pairs that are compa
 table where the direct claim needs two.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -69,19 +70,25 @@ def through_link(
 
 def proved_link(first: Node, second: Node, fixed: Fixed, setting: Setting, given: Unknowns) -> Expr | None:
     """The second formula as a function of the first, wherever that is finite, if one is found and proved."""
-    link = find_link(first, second, fixed, setting, given)
-    if link and _holds(_identity(first, second, link, fixed), 0, setting):
-        return to_sympy(link)
+    for link in _guesses(first, second, fixed, setting, given):
+        if _holds(_identity(first, second, link, fixed), 0, setting):
+            return to_sympy(link)
     # exp(log(1 + u)) does not cancel to 1 + u. But the first may be a function of the second, to be undone.
-    for core in dict.fromkeys([cores(first)[-1], first]):
-        inner = find_link(second, core, fixed, setting, given)
-        back = inner and without_defined(substitute(first, {core: inner}))
-        if back and _holds(_identity(second, first, back, fixed), 1, setting):
+    for back in _guesses(second, first, fixed, setting, given):
+        if _holds(_identity(second, first, back, fixed), 1, setting):
             pairs = Pairs.of(setting, value := setting.resolved(second))
             undone = link_between(substitute(back, {S: CORE}), CORE, enclosure(pairs, value), pairs)
             if undone is not None:
                 return undone
     return None
+
+
+def _guesses(first: Node, second: Node, fixed: Fixed, setting: Setting, given: Unknowns) -> Iterator[Node]:
+    """The second guess keeps the second formula's functions as written, so that they cancel in a proof."""
+    if link := find_link(first, second, fixed, setting, given):
+        yield link
+    if (core := cores(second)[-1]) is not second and (inner := find_link(first, core, fixed, setting, given)):
+        yield without_defined(substitute(second, {core: inner}))
 
 
 def _holds(identity: Statement, finite_part: int, setting: Setting) -> bool:

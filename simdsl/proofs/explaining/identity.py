@@ -115,7 +115,7 @@ class Identification(Mapping[str, Match]):
 
 def tidy(link: Any) -> Any:
     """Each fraction in a link as one, with a denominator that starts positive: (1 - s)/(1 + s)."""
-    if link is None or not link.args:
+    if link is None or not link.args or link.is_Piecewise:
         return link
     if not (link.is_rational_function() and link.atoms(sympy.Function, sympy.NumberSymbol) == set()):
         return link.func(*map(tidy, link.args))
@@ -148,9 +148,13 @@ def identify(
             yield cut_short(found)
             return
         scope = replace(setting, domain=candidate.domain)
-        match, is_decided = (stand_in and _through(*stand_in, candidate, scope)), True
+        match, is_decided = None, True
+        if stand_in and candidate.relation != "equal":
+            match = _through(*stand_in, candidate, scope)
         if not match:
             match, is_decided = _match(tree, candidate, scope)
+        if not match and is_decided and candidate.relation == "equal":  # Only the sample was equal.
+            match, is_decided = _match(tree, candidate._replace(relation="equivalent"), scope)
         is_plainer = 2 * candidate.tree.size < (stand_in[0] if stand_in else tree).size
         if match and is_plainer and match.relation == "equivalent" and not match.caveat:
             stand_in = candidate.tree, match
