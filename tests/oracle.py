@@ -47,6 +47,31 @@ def on_vectors(tree, x, y):
     return _rounded(_Pair([(mp.mpf(u), mp.mpf(v), times) for (u, v), times in pairs.items()]), tree)
 
 
+def at_any_size(tree, x, y):
+    """The value as written, for entries of any size. It gives up where 53 bits could not tell it."""
+
+    def value(bits):
+        with mp.workprec(bits):
+            entries = [(mp.mpf(u), mp.mpf(v), 1) for u, v in zip(x, y, strict=True)]
+            point = _Pair(entries)
+            try:
+                for part in walk(tree):
+                    if part.op in ("sqrt", "log", "log2", "pow"):
+                        places = [entry for entry, _ in point.entries] if part.is_vector else [point]
+                        if any(-1e-13 <= place.written(part.args[0]) < 0 for place in places):
+                            raise Undecided  # `_inside` would take it for 0.
+                return point.written(tree)
+            except _Singular:
+                raise Undecided from None
+            except _Undefined:
+                return mp.nan
+
+    exact, rounded = value(9000), value(53)
+    if not (abs(exact - rounded) <= 1e-12 * abs(exact) or (mp.isnan(exact) and mp.isnan(rounded))):
+        raise Undecided
+    return float(exact)
+
+
 def _rounded(point, tree):
     try:
         return float(point.resolved(tree))
@@ -204,7 +229,13 @@ class _Point:
                 try:
                     values.append(self.evaluate(node, leaves, limits=True))
                 except _Singular:
-                    raise _Undefined from None
+                    # The rule has a reduction fall even if it stays 0 as v moves, and does not say how fast.
+                    stays = any(
+                        part.op in REDUCTIONS and not leaves[part]
+                        for part in leaves
+                        if not isinstance(part, str)
+                    )
+                    raise (Undecided if stays else _Undefined) from None
             if attempt and (limit := _settled(*values)) is not None:
                 return limit
         raise Undecided
@@ -345,4 +376,6 @@ class _Pair(_Point):
 
 @cache
 def _vanishes_on_equal_vectors(reduction):
-    return all(on_vectors(reduction, v, v) == 0 for v in ((0.37, 1.91, 0.02), (7.3, 0.6, 2.9, 11.1)))
+    constants = [float(part.value) for part in walk(reduction) if part.op == "number"]
+    vectors = (0.37, 1.91, 0.02), (7.3, 0.6, 2.9, 11.1), (0.37, *constants)
+    return all(on_vectors(reduction, v, v) == 0 for v in vectors)

@@ -22,6 +22,24 @@ TRANSCENDENTAL = {
     "P": (*ALGEBRAIC["P"], "log(1 + P)", "exp(-P)", "atan(P)", "tanh(P)", "(P^1.5)", "acos(1/(1 + P))"),
     "S": (*ALGEBRAIC["S"], "log(P)", "(P*log2(P))", "atan(S)", "cos(atan(P))", "sqrt(S)"),
 }
+STEEP = {
+    "P": (
+        "(P + P)",
+        "(P*P)",
+        "(P/(P + P))",
+        "(P/P)",
+        "sqrt(P)",
+        "(P^3)",
+        "(P^0.3)",
+        "exp(S)",
+        "exp(-P)",
+        "log(1 + P)",
+        "max(P, P)",
+        "(1/(1 + P))",
+    ),
+    "S": ("P", "P", "P", "log(P)", "(P - P)", "(S/P)", "(S*P)", "(P if P < P else S)", "atan(S)"),
+}
+CONSTANTS = (1, 4, 7)
 FAMILIES = {"rational": RATIONAL, "algebraic": ALGEBRAIC, "transcendental": TRANSCENDENTAL}
 
 ENTRY_PARTS = ("x", "y", "(x + y)", "(x*y)", "abs(x - y)", "((x - y)^2)", "min(x, y)", "max(x, y)")
@@ -46,6 +64,38 @@ def numeric_formula(seed, family="transcendental", depth=2):
 
     reductions = [reduction() for _ in range(3)]
     return _grow(random, patterns, "S", depth, lambda: random.choice(reductions))
+
+
+def formula_with_constants(seed):
+    """A ratio or two of sums that vanish at the formula's own constants. Every other one is symmetric."""
+    random = Random(f"constants {seed}")
+    terms = (
+        "abs(x - K)",
+        "(x > K)",
+        "(x < K)",
+        "(x == K)",
+        "max(x - K, 0)",
+        "(x - K)^2",
+        "abs(x)/(abs(x - K) + x)",
+    )
+    p, q = (f"sum({random.choice(terms).replace('K', str(random.choice(CONSTANTS)))})" for _ in range(2))
+    r, s = (part.replace("x", "y").replace("may", "max") for part in (p, q))
+    shapes = ("p*r/(p*r + q*s)", "p/(p + s) + r/(r + q)", "(p + r)/(p + r + q*s)", "(p*s + r*q)/(p + r)")
+    others = ("p/(p + s)", "(p - r)/(q + s)", "q*log(1 + p/(r + s))")
+    shape = random.choice(shapes if seed % 2 else others)
+    return "".join({"p": p, "q": q, "r": r, "s": s}.get(letter, letter) for letter in shape)
+
+
+def steep_formula(seed):
+    """A formula whose parts soon leave float64's range, though its value need not."""
+    random = Random(f"steep {seed}")
+
+    def reduction():
+        term = _grow(random, STEEP, "P", random.randrange(3), lambda: random.choice(ENTRY_PARTS))
+        return f"{random.choice(('sum', 'sum', 'mean', 'max', 'min'))}({term})"
+
+    reductions = [reduction() for _ in range(2)]
+    return _grow(random, STEEP, "S", 3, lambda: random.choice(reductions))
 
 
 def _grow(random, patterns, symbol, depth, leaf):

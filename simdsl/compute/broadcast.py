@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from simdsl.compute.arrays import Floats, Indices, spans
-from simdsl.compute.spans import guard_on
 from simdsl.language.tree import Node
+from simdsl.symbolic.extremes import guard_on
 from simdsl.symbolic.numpy_code import to_function, with_length_summed
 from simdsl.symbolic.recomputing import Pairs, count_pairs, pairs_at_once, recompute
 

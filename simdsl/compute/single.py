@@ -6,9 +6,8 @@ from typing import Any
 
 from simdsl.compute.scorer import is_count_program
 from simdsl.language.tree import Node
-from simdsl.symbolic.range_guards import SPANS, WHOLE, guard
-
-_SPAN = SPANS[1]
+from simdsl.symbolic.extremes import ordinary_span
+from simdsl.symbolic.range_guards import WHOLE, guard
 
 
 @lru_cache
@@ -21,4 +20,5 @@ def single_pair(program: Node) -> Callable[[Any, Any], float]:
     from simdsl.native.dense.single import compile_single  # Imports LLVM.
 
     on_counts = is_count_program(program)
-    return compile_single(guard(program, WHOLE if on_counts else _SPAN).marking(), on_counts, _SPAN)
+    span = WHOLE if on_counts else ordinary_span(program)
+    return compile_single(guard(program, span).marking(), on_counts, span)

@@ -9,7 +9,6 @@ import numpy as np
 
 from simdsl.compute.arrays import Floats, Indices, count_tables, spans
 from simdsl.compute.scorer import Scorer, choose_scorer, is_count_program
-from simdsl.compute.spans import guard_on
 from simdsl.data.alignment import align
 from simdsl.data.bits import Bits
 from simdsl.data.checks import is_binary, require_bits, require_numbers, require_width
@@ -17,6 +16,7 @@ from simdsl.data.dataset import Dataset
 from simdsl.errors import UndefinedValueError
 from simdsl.language.tree import ZERO, Node, X, uses_counts
 from simdsl.symbolic.diagnosis import why_undefined
+from simdsl.symbolic.extremes import guard_on
 from simdsl.symbolic.program import to_program
 from simdsl.symbolic.range_guards import WHOLE, Span, guard
 from simdsl.symbolic.recomputing import Pairs, count_pairs, pairs_at_once, recompute

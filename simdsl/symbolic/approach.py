@@ -97,7 +97,7 @@ class Approach(ABC):
 
     def _at_infinity(self, node: Node, parts: list[Node], plain: Node, pole: Node) -> Node:
         if len(_atoms(node)) <= MOST_ATOMS:
-            whole = self._by_series(node, ZERO) or plain
+            whole = self._by_series(node, ZERO, plain if node.op in ("add", "mul") else NAN) or plain
             if not has_deferred(whole):
                 return whole
         if not self._may_clash(node.op, parts):
@@ -119,15 +119,18 @@ class Approach(ABC):
             return any(0 in self.facts(u).signs or not self.is_finite(u) for u in parts if u not in unbounded)
         return True
 
-    def _by_series(self, node: Node, vanishing: Node) -> Node | None:
+    def _by_series(self, node: Node, vanishing: Node, unless_finite: Node = NAN) -> Node | None:
         """The limit, for the cases in which `vanishing` is 0. None if there are none."""
         n_atoms, reserve = len(_atoms(node)), self.budget.steps // 2  # For the cores that come later.
-        cases = self._cases(node, ZERO if n_atoms > MOST_ATOMS or has_deferred(vanishing) else vanishing)
+        cases = self._cases(
+            node, ZERO if n_atoms > MOST_ATOMS or has_deferred(vanishing) else vanishing, unless_finite
+        )
         if n_atoms > MOST_ATOMS and reserve < _LEAST_STEPS:
             return cases.deferred()
         return cases.explore(lambda: self.budget.steps > reserve > 0)
 
-    def _cases(self, node: Node, vanishing: Node) -> Cases:
+    def _cases(self, node: Node, vanishing: Node, unless_finite: Node = NAN) -> Cases:
+        """The series takes what stays fixed to be finite. `unless_finite` is the value where it is not."""
         atoms, size = _atoms(node), sum(1 for _ in walk(node, stop=is_atom))
 
         def run(case: Case) -> Node | None:
@@ -141,7 +144,7 @@ class Approach(ABC):
             finally:
                 self.budget.steps -= path.asymptotics.steps
             for fixed in path.doubtful:
-                result = choice(Node("lt", Node("abs", fixed), INF), result, NAN) or NAN
+                result = choice(Node("lt", Node("abs", fixed), INF), result, unless_finite) or NAN
             return result
 
         leaves = dict.fromkeys([*atoms, *map(self.at_point, atoms), *self.other_leaves])

@@ -4,11 +4,24 @@ from fractions import Fraction
 
 import sympy
 
-from simdsl.language.tree import REDUCTIONS, N, Node, fold
+from simdsl.language.tree import (
+    COMPARISONS,
+    LOGIC,
+    REDUCTIONS,
+    N,
+    Node,
+    X,
+    Y,
+    fold,
+    substitute,
+    uses_vectors,
+    walk,
+)
 from simdsl.symbolic.cases import Case, Expr, NoValue, Undecided, is_small
-from simdsl.symbolic.facts import ANY, POSITIVE
+from simdsl.symbolic.facts import ANY, POSITIVE, Facts
 from simdsl.symbolic.series import Asymptotics, Scale
 from simdsl.symbolic.sympy_form import apply, dummy
+from simdsl.symbolic.tidying import tidy
 
 
 class Diagonal:
@@ -86,6 +99,32 @@ class NearZero:
                 (op, shape), dummy(POSITIVE if shape.is_positive else ANY)
             )
         return total
+
+
+def is_stepwise(reduction: Node) -> bool:
+    """Whether it reads the entries only through comparisons."""
+    parts = walk(reduction, stop=lambda node: node.op in COMPARISONS | LOGIC | {"sign"})
+    return {X, Y}.isdisjoint(parts)
+
+
+def order_of_zero(reduction: Node) -> Fraction | None:
+    """k, if wherever it is 0 on identical vectors it grows as t^k when they move by t in most directions."""
+    term, power = tidy(substitute(reduction.args[0], {Y: X}), Facts()), Fraction(1)
+    if term.op == "mul" and len(term.args) == 2 and term.args[0] is term.args[1]:
+        term = term.args[0] ** 2
+    if term.op == "pow" and term.args[1].op == "number":
+        term, power = term.args[0], term.args[1].value
+        if term.op != "abs" and power % 2:
+            return None  # Its terms can cancel.
+    return power if _is_affine(term.args[0] if term.op == "abs" else term) else None
+
+
+def _is_affine(node: Node) -> bool:
+    moving = [arg for arg in node.args if uses_vectors(arg)]
+    is_scaling = len(moving) == 1 and (
+        node.op == "mul" or (node.op == "div" and moving[0] is not node.args[1])
+    )
+    return not moving or ((is_scaling or node.op in ("add", "neg", "sum")) and all(map(_is_affine, moving)))
 
 
 def degree(tree: Node) -> Fraction | None:

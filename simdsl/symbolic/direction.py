@@ -12,7 +12,7 @@ from simdsl.language.entry import Kind
 from simdsl.language.tree import Node, number, parameter, parameters_of, substitute, uses_counts
 from simdsl.symbolic.numpy_code import to_function
 from simdsl.symbolic.program import to_program
-from simdsl.symbolic.range_guards import MODERATE, guard
+from simdsl.symbolic.range_guards import WHOLE, guard
 
 _Trial = tuple[NDArray[np.float64], NDArray[np.float64]]
 """The values before and after the two objects become more alike."""
@@ -50,19 +50,19 @@ def _trial_values(tree: Node, ranges: Sequence[Node]) -> Iterator[dict[Node, Nod
 
 
 def _share_one_more(tree: Node) -> _Trial:
-    f = to_function(guard(to_program(tree, counts=True), MODERATE).marking(), counts=True)
+    f = to_function(guard(to_program(tree, counts=True), WHOLE).marking(), counts=True)
     a, b, c, d = _TABLES
     return f(a, b + 1, c + 1, d), f(a + 1, b, c, d + 1)
 
 
 def _copy(tree: Node) -> _Trial:
-    f = to_function(guard(to_program(tree, counts=True), MODERATE).marking(), counts=True)
+    f = to_function(guard(to_program(tree, counts=True), WHOLE).marking(), counts=True)
     a, b, c, d = _TABLES
     return f(a, b, c, d), f(a + b, 0 * b, 0 * c, c + d)
 
 
 def _unshuffle(tree: Node) -> _Trial:
-    f = to_function(guard(to_program(tree, counts=False), MODERATE).marking(), counts=False)
+    f = to_function(guard(to_program(tree, counts=False), WHOLE).marking(), counts=False)
     random = np.random.default_rng(0)
     x = random.random((120, 6)) * np.repeat([1e-3, 0.3, 1, 20, 1e3, 1e6], 20)[:, None]
     return f(x, random.permuted(x, axis=1)), f(x, x)

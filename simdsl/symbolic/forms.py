@@ -25,7 +25,7 @@ from simdsl.language.tree import (
 from simdsl.symbolic.approach import Approach, is_atom
 from simdsl.symbolic.cases import Case, Expr, NoValue, choice
 from simdsl.symbolic.deferral import Budget, has_deferred
-from simdsl.symbolic.diagonal import Diagonal, NearZero, degree
+from simdsl.symbolic.diagonal import Diagonal, NearZero, degree, is_stepwise, order_of_zero
 from simdsl.symbolic.facts import NONZERO, POSITIVE, Facts
 from simdsl.symbolic.leading_terms import by_leading_terms
 from simdsl.symbolic.series import Scale, Scales
@@ -173,7 +173,10 @@ class _Identical(Approach):
         self._forms = {atom: diagonal(atom) if form is sympy.nan else form for atom, form in forms.items()}
         self._vanishing = {atom: Scale() for atom, form in self._forms.items() if form == 0}
         # A case is run again after each answer, and must then ask about the same symbols.
-        self._rates = {atom: sympy.Dummy(positive=True) for atom in reductions}
+        self._rates, self._speeds = (
+            {atom: sympy.Dummy(positive=True) for atom in reductions} for _ in range(2)
+        )
+        self._sooner = Scale()
 
     def at_point(self, atom: Node) -> Node:
         if atom not in self._vanishing:
@@ -197,7 +200,7 @@ class _Identical(Approach):
             if shape not in by_shape:
                 by_shape[shape] = self._path(atom, case) / size
             paths[atom] = size * by_shape[shape]
-        return paths, (*self._vanishing.values(), self._last)
+        return paths, (*self._vanishing.values(), self._sooner, self._last)
 
     def _path(self, atom: Node, case: Case) -> Expr:
         """Symbols for the direction of v - x have no tree, so a limit that depends on them has no value."""
@@ -205,5 +208,9 @@ class _Identical(Approach):
             return series
         if not case.is_zero(self.symbol(atom)):
             return self.symbol(atom)
-        speed = max(degree(self._written[atom]) or 0, 0) or 1
-        return self._rates[atom] * self._last.symbol ** apply(number(speed), [])
+        written = self._written[atom]
+        if is_stepwise(written):  # It stays 0 as v moves, so it must fall before that.
+            return self._rates[atom] * self._sooner.symbol
+        speed = (self._zero_vector and degree(written)) or order_of_zero(written)
+        power = apply(number(speed), []) if speed and speed > 0 else self._speeds[atom]
+        return self._rates[atom] * self._last.symbol**power

@@ -50,7 +50,7 @@ def _orders_taken(atom: Node, nodes: Sequence[Node]) -> int:
     for node in nodes:
         if not is_atom(node) and (args := [arg for arg in node.args if arg in degrees]):
             combine = sum if node.op in ("mul", "div") else max
-            degrees[node] = combine([degrees[arg] for arg in args]) * ceil(abs(_exponent(node) or 1))
+            degrees[node] = combine([degrees[arg] for arg in args]) * ceil(abs(float(_exponent(node) or 1)))
             roots[node] = max(roots[arg] for arg in args) + (node.op == "sqrt")
     return (2 * max(degrees.values()) << max(roots.values())) + 1
 

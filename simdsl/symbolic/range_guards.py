@@ -54,9 +54,7 @@ class Span(NamedTuple):
     """Whether NaN may stand for a value that is lost."""
 
 
-WHOLE, MODERATE, ANY_SIZE = Span(0, 40), Span(-64, 64), Span(_LEAST, _MOST)
-SPANS = (MODERATE, Span(-150, 150), ANY_SIZE)
-"""Data is put in the first of these that holds it, so that few kernels serve all."""
+WHOLE, ANY_SIZE = Span(0, 40), Span(_LEAST, _MOST)
 
 
 def hull(spans: Iterable[Span]) -> Span:

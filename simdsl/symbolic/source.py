@@ -1,11 +1,11 @@
 """A measure as a module that needs only NumPy."""
 
 from collections.abc import Sequence
-from fractions import Fraction
 
-from simdsl.language.tree import ONE, ZERO, Node, fold, number, uses_vectors, variable, walk
+from simdsl.language.tree import ONE, ZERO, Node, fold, uses_vectors, walk
+from simdsl.symbolic.extremes import guard_anywhere, ordinary_span
 from simdsl.symbolic.numpy_code import to_code, with_length_summed
-from simdsl.symbolic.range_guards import ANY_SIZE, SPANS, Span, any_of, guard
+from simdsl.symbolic.range_guards import ANY_SIZE, Span, guard
 
 _OF_COUNTS = '''
 def measure(a, b, c, d):
@@ -23,7 +23,6 @@ def measure(x, y):
         raise ValueError("The entries must be finite.")
     values = _evaluate(x, y)
 '''
-_USUAL = SPANS[1]
 _GIVE_UP = Node("_give_up", ZERO)
 _GIVING_UP = """\
 def _give_up(_):
@@ -50,7 +49,7 @@ def codes_of_parts(parts: Sequence[Node], join: Node | None) -> list[str]:
     """As `to_code`, for each part and then for the join. A part gives up on what the join does not expect."""
     if join is None:
         return [_code(_giving_up(parts[0]), False)]
-    usual = (guard(part, _USUAL).span for part in parts)
+    usual = (guard(part, ordinary_span(part)).span for part in parts)
     spans = tuple(ANY_SIZE._replace(high=max(span.high, ANY_SIZE.high), error=span.error) for span in usual)
     marked = [*map(_giving_up, parts, spans), guard(join, spans).marking(_GIVE_UP)]
     return [_code(program, False) for program in marked]
@@ -59,25 +58,14 @@ def codes_of_parts(parts: Sequence[Node], join: Node | None) -> list[str]:
 def _giving_up(program: Node, tolerated: Span | None = None) -> Node:
     """Without wide floats or SymPy, a pair that is lost cannot be computed again.
 
-    The tests that only extreme entries need go into one function, which other data never calls. Extreme
-    counts are not worth that.
+    The tests for extreme entries go into one function. Extreme counts are not worth any.
     """
-    anywhere, usual = guard(program, ANY_SIZE, tolerated), guard(program, _USUAL, tolerated)
-    if anywhere.lost is not usual.lost:
-        tests = fold(anywhere.lost, _eager) if uses_vectors(program) else ONE
-        extremes = [_is_extreme(variable(name)) for name in sorted(program.reads - {"n"})]
-        anywhere = anywhere._replace(lost=Node("rare", any_of(extremes), tests, usual.lost))
-    return anywhere.marking(_GIVE_UP)
+    rewrite = (lambda tests: fold(tests, _eager)) if uses_vectors(program) else lambda tests: ONE
+    return guard_anywhere(program, tolerated, rewrite).marking(_GIVE_UP)
 
 
 def _eager(node: Node, args: list[Node]) -> Node:
     return Node("if", *args) if node.op == "rare" else node.with_args(*args)
-
-
-def _is_extreme(value: Node) -> Node:
-    size, least, most = Node("abs", value), *(number(Fraction(2) ** int(end)) for end in _USUAL[:2])
-    test = Node("or", Node("gt", size, most), Node("and", Node("lt", size, least), Node("ne", value, ZERO)))
-    return Node("maximum", test) if value.is_vector else test
 
 
 def _code(program: Node, counts: bool) -> str:

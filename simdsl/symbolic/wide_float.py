@@ -21,6 +21,7 @@ from simdsl.language.functions import FUNCTIONS
 from simdsl.language.tree import COMPARISONS
 
 _mp = mpmath.MPContext()
+_mp.prec = 200  # A power magnifies the rounding of its logarithm.
 _LEAST_NORMAL = np.finfo(np.float64).smallest_normal
 # The first part has 32 bits, so that its product with an exponent below 2^20 is exact.
 _LOG_2, _LOG_2_REST = float.fromhex("0x1.62e42feep-1"), 1.9082149292705877e-10

@@ -9,7 +9,6 @@ import numpy as np
 
 from simdsl.compute.arrays import Indices
 from simdsl.compute.scorer import Scorer, goes_native, is_count_program
-from simdsl.compute.spans import guard_on
 from simdsl.compute.sparse.reference import SparseNumpyScorer, counts_of, of_stored_entries, side_by_side
 from simdsl.compute.task import FIRST, Fallback, Refusal, Task, dense_task, pair_name, undefined
 from simdsl.data.alignment import moved_columns
@@ -20,6 +19,7 @@ from simdsl.data.sparse import sorted_items
 from simdsl.errors import UndefinedValueError
 from simdsl.language.tree import Node
 from simdsl.native.sparse.zeros import needs_width, skipping_zeros
+from simdsl.symbolic.extremes import guard_on
 from simdsl.symbolic.range_guards import WHOLE, Span, guard
 from simdsl.symbolic.recomputing import Pairs, count_pairs, pairs_at_once, recompute
 from simdsl.symbolic.wide_float import Wide

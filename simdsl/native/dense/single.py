@@ -51,7 +51,7 @@ def compile_single(program: Node, on_counts: bool, span: Span) -> Callable[[Any,
         within = [code.constant(1, BIT)]
         with code.loop(x.length, carry=within) as k:
             for size in (abs(x.entry(k)), abs(y.entry(k))):
-                within[0] &= (size <= 2.0**span.high) & ((size >= 2.0**span.low) | size.eq(0))
+                within[0] &= (size <= 2.0 ** min(span.high, 1023)) & ((size >= 2.0**span.low) | size.eq(0))
         _require(within[0])
         emitter = Emitter(code, 1, {N: n}, (x.length, lambda k: {X: x.entry(k), Y: y.entry(k)}))
         code.finish(emitter.number(program))
