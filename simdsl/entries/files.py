@@ -8,6 +8,7 @@ from typing import Any
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.language.entry import Entry, Parameter
 from simdsl.language.expansion import is_reserved
+from simdsl.language.needs import ENTRY_DOMAINS
 from simdsl.language.words import canonical
 
 _ENTRY_FIELDS: dict[str, type] = {
@@ -23,7 +24,7 @@ _ENTRY_FIELDS: dict[str, type] = {
 _PARAMETER_FIELDS: dict[str, type] = dict.fromkeys(Parameter._fields, str)
 _CHOICES = {
     "kind": ("similarity", "distance", "transfer"),
-    "domain": ("binary", "nonnegative", "real"),
+    "domain": ENTRY_DOMAINS,
     "undefined": ("raise",),
 }
 

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from simdsl.errors import FormulaError
+from simdsl.language.needs import make_requires
 from simdsl.language.tree import NAN, N, Node
 from simdsl.language.views import USAGES, has_views, make_view
 from simdsl.language.words import UNARY
@@ -63,6 +64,7 @@ BUILTINS = {name: _unary(name, op) for name, op in UNARY.items()} | {
     "dist": Builtin("dist or dist(u, v)", _TWO, _of_two_vectors(lambda u, v: _norm(u - v))),
     "dot": Builtin("dot or dot(u, v)", _TWO, _of_two_vectors(lambda u, v: Node("sum", u * v))),
     "defined": Builtin("defined(S) or defined(S, value)", range(1, 3), _defined),
+    "requires": Builtin('requires(S, "domain")', _TWO, make_requires),
     "vegan": Builtin("vegan(S)", _ONE, lambda formula: formula),
 }
 _VIEW_COUNTS = {"weighted": _TWO, "bilinear": _TWO, "on": range(2, _MANY)}

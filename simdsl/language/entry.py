@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple, Protocol
 
 Kind = Literal["similarity", "distance"]
 Domain = Literal["binary", "nonnegative", "real"]
+"""What an analysis ranges over. Each holds the one before it."""
+EntryDomain = Literal["binary", "proportions", "counts", "nonnegative", "real"]
 
 
 class Parameter(NamedTuple):
@@ -25,7 +27,7 @@ class Entry:
     kind: Kind | Literal["transfer"] | None = None
     parameters: tuple[Parameter, ...] = ()
     aliases: tuple[str, ...] = ()
-    domain: Domain | None = None
+    domain: EntryDomain | None = None
     undefined: Literal["raise"] | None = None
     origin: str = ""
     note: str = ""

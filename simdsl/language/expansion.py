@@ -12,20 +12,25 @@ from simdsl.language.constants import approximate, refuse_huge_powers
 from simdsl.language.entry import Domain, Entry, Kind, Namespace
 from simdsl.language.formula import Formula
 from simdsl.language.limits import make_room_for
+from simdsl.language.needs import Need, needs_of, requiring, without_needs
 from simdsl.language.operators import Factors, OperatorReader
+from simdsl.language.redefinitions import Redefinitions
 from simdsl.language.syntax import Syntax, parse
-from simdsl.language.tree import NAN, Node, parameter, parameters_of
+from simdsl.language.tree import NAN, N, Node, parameter, parameters_of
 from simdsl.language.views import domains_of
 from simdsl.language.words import VALUES, VARIABLES, VEGAN_VARIABLES, canonical, is_greek, is_product_word
 
 _SHORTEST_NAME = 3
 
 
-def expand(text: str, namespace: Namespace, values: Mapping[str, Node] | None = None) -> Formula:
-    """Read a formula, with these values for its parameters."""
-    reader = _Reader(namespace, values or {})
+def expand(
+    text: str, namespace: Namespace, values: Mapping[str, Node] | None = None, *, is_printed: bool = False
+) -> Formula:
+    """Read a formula, with these values for its parameters. Where a program printed it, u^2/3 divides."""
+    reader = _Reader(namespace, values or {}, is_printed)
     syntax, scope = parse(text), _Scope(text, whole=text.strip())
-    tree = reader.read(syntax, scope)
+    guarded = reader.read(syntax, scope)
+    tree = without_needs(guarded)
     with reader.at(syntax.span, scope):
         if reader.checked(tree).is_vector:
             raise FormulaError(
@@ -38,9 +43,9 @@ def expand(text: str, namespace: Namespace, values: Mapping[str, Node] | None = 
         raise FormulaError(f"The formula has no parameter '{name}'.{hint}")
     make_room_for(tree.depth)
     free = {name: reader.free[name] for name in parameters_of(tree) if name in reader.free}
-    entry = reader.entries.get(tree)
-    domains = frozenset(reader.domains | domains_of(tree))
-    return Formula(text, tree, free, reader.bound, tuple(reader.ranges), domains, entry, reader.kind_of(tree))
+    domains = frozenset(reader.domains | domains_of(tree) | {need.enclosing for need in needs_of(guarded)})
+    entry, kind = reader.entries.get(guarded), reader.kind_of(guarded)
+    return Formula(text, tree, guarded, free, reader.bound, tuple(reader.ranges), domains, entry, kind)
 
 
 def is_reserved(name: str) -> bool:
@@ -52,10 +57,12 @@ def is_reserved(name: str) -> bool:
 class _Definition:
     """A name defined by `where`, read when first used so that definitions come in any order."""
 
-    def __init__(self, read: Callable[[], Node]) -> None:
-        self.read, self.node, self.used = read, None, False
+    def __init__(self, read: Callable[[], Node], level: int = 0) -> None:
+        self.read, self.node, self.used, self.level = read, None, False, level
 
     node: Node | None
+    level: int
+    """How many redefinitions were in force where it was written."""
 
     def value(self) -> Node:
         if self.node is None:
@@ -76,11 +83,13 @@ class _Scope:
     """The entries being expanded, outermost first. Inside one, the user's values are out of sight."""
     origin: Span | None = None
     """Where the user's text calls the outermost of them."""
+    redefinitions: tuple[Redefinitions, ...] = ()
+    """One for each enclosing `where` that gives a variable's name to something else."""
 
 
 class _Reader(OperatorReader[_Scope]):
-    def __init__(self, namespace: Namespace, values: Mapping[str, Node]) -> None:
-        super().__init__()
+    def __init__(self, namespace: Namespace, values: Mapping[str, Node], is_printed: bool = False) -> None:
+        super().__init__(is_printed)
         self.namespace, self.values = namespace, values
         self.bound: dict[str, Node] = {}
         self.free: dict[str, Span] = {}
@@ -91,7 +100,7 @@ class _Reader(OperatorReader[_Scope]):
 
     def kind_of(self, tree: Node) -> Kind | None:
         while not (entry := self.entries.get(tree)):
-            if not (tree.op == "defined" or (tree.op == "view" and tree.value.name != "itself")):
+            if tree.op not in ("defined", "requires") and (tree.op != "view" or tree.value.name == "itself"):
                 return None
             tree = tree.args[0]
         return None if entry.kind == "transfer" else entry.kind
@@ -113,31 +122,52 @@ class _Reader(OperatorReader[_Scope]):
 
     def _where(self, syntax: Syntax, scope: _Scope) -> Node:
         definitions = dict(scope.definitions)
-        inner = replace(scope, definitions=definitions)
-        places: dict[str, Span] = {}
-        for word, formula in (binding.parts for binding in syntax.parts[1:]):
-            name = canonical(word.text)
-            if name in places:
+        bindings: dict[str, Syntax] = {}
+        for binding in syntax.parts[1:]:
+            word = binding.parts[0]
+            if bindings.setdefault(canonical(word.text), binding) is not binding:
                 self.fail(f"'{word.text}' is defined twice.", word.span, scope)
-            places[name] = word.span
-            definitions[name] = _Definition(partial(self.read, formula, inner))
+        hidden = {name: scope.variables[name] for name in bindings if name in scope.variables}
+        own = Redefinitions(hidden, lambda name: definitions[name].used and definitions[name].node is None)
+        levels = (*scope.redefinitions, own) if hidden else scope.redefinitions
+        inner = replace(scope, definitions=definitions, redefinitions=levels)
+        for name, binding in bindings.items():
+            definitions[name] = _Definition(partial(self.read, binding.parts[1], inner), len(levels))
         node = self.read(syntax.parts[0], inner)
-        for name, span in places.items():
-            # Unnoticed, a misspelt name would leave a default in force.
-            if not definitions[name].used and name not in VARIABLES:
-                hint = did_you_mean(name, [*self.free, *self.bound])
-                self.fail(f"'{name}' is defined but never used.{hint}", span, scope)
+        unused = [name for name in bindings if not definitions[name].used]
+        if clash := own.clash(unused):
+            before = {name: definition for name, definition in definitions.items() if name not in hidden}
+            new = self._as_substitution(hidden, bindings, replace(scope, definitions=before))
+            self.fail(clash.both_readings(new), bindings[clash.redefined].span, scope)
+        # Unnoticed, a misspelt name would leave a default in force.
+        for name in (name for name in unused if not own.completes_table(name, unused)):
+            hint = did_you_mean(name, [*self.free, *self.bound])
+            self.fail(f"'{name}' is defined but never used.{hint}", bindings[name].parts[0].span, scope)
         return node
 
+    def _as_substitution(
+        self, hidden: Mapping[str, Node], bindings: Mapping[str, Syntax], scope: _Scope
+    ) -> dict[Node, Node]:
+        """What the variables would become if all changed at once. Nothing, if that has no meaning."""
+        try:
+            return {old: self.read(bindings[name].parts[1], scope) for name, old in hidden.items()}
+        except FormulaError:
+            return {}
+
     def _known(self, name: str, scope: _Scope) -> Node | None:
+        watching = scope.redefinitions
         if name in scope.definitions:
             with self.nested():
-                return scope.definitions[name].value()
-        if name in scope.variables or name in VALUES:
-            return scope.variables.get(name) or VALUES[name]
-        if name in self.values and not scope.entries and not is_reserved(name):
-            return self.bound.setdefault(name, self.values[name])
-        return None
+                node, watching = scope.definitions[name].value(), watching[scope.definitions[name].level :]
+        elif name in scope.variables or name in VALUES:
+            node = scope.variables.get(name) or VALUES[name]
+        elif name in self.values and not scope.entries and not is_reserved(name):
+            node = self.bound.setdefault(name, self.values[name])
+        else:
+            return None
+        for redefinitions in watching:
+            redefinitions.note(name, node, node, is_variable=name in scope.variables)
+        return node
 
     def _word(self, word: Syntax, scope: _Scope) -> Factors:
         name, start = canonical(word.text), word.span[0]
@@ -184,9 +214,12 @@ class _Reader(OperatorReader[_Scope]):
                 raise FormulaError(f"Wrong arguments for '{word.text}'. Write {builtin.usage}.")
             if word.text == "vegan":
                 scope = replace(scope, variables=VARIABLES | VEGAN_VARIABLES)
-            read = self._column if word.text == "on" else self.read
+            read = self._column if word.text in ("on", "requires") else self.read
             first = self.checked(self.read(arguments[0], scope))
-            return self.checked(builtin.build(first, *(read(part, scope) for part in arguments[1:])))
+            node = self.checked(builtin.build(first, *(read(part, scope) for part in arguments[1:])))
+            for redefinitions in scope.redefinitions if word.text == "mean" else ():
+                redefinitions.note("mean", node, N)
+            return node
         if entry := self._entry(word, scope):
             return self._instance(entry, self._arguments(entry, arguments, scope), word.span, scope)
         hint = did_you_mean(word.text, [*BUILTINS, *self.namespace.names])
@@ -222,9 +255,11 @@ class _Reader(OperatorReader[_Scope]):
             raise FormulaError(f"The entry '{entry.name}' is defined in terms of itself.")
         definitions: dict[str, _Definition] = {}
         inner = _Scope("", "", definitions, VARIABLES, (*scope.entries, entry.name), scope.origin or span)
+        stand_ins: dict[str, Node] = {}
         for row in entry.parameters:
             name = canonical(row.name)
-            node = given.get(name) or self._known(name, scope)
+            if node := given.get(name) or self._known(name, scope):
+                stand_ins[name] = parameter(name) if node.reads else node
             if node is None and row.default is not None:
                 node = self._inside(entry, row.default, inner)
                 if not scope.entries:
@@ -236,8 +271,14 @@ class _Reader(OperatorReader[_Scope]):
         key = entry.name, tuple(definition.value() for definition in definitions.values())
         if key not in self._expanded:
             self._expanded[key] = self._body(entry, inner)
-        self.entries[self._expanded[key]] = entry
-        return self._expanded[key]
+        whole = self._expanded[key]
+        self.entries[whole] = entry
+        if scope.redefinitions:
+            # Its arguments were read in the caller's scope, so they do see the new definitions.
+            own = _Reader(self.namespace, {})._instance(entry, stand_ins, span, _Scope("", ""))
+            for redefinitions in scope.redefinitions:
+                redefinitions.note(entry.name, whole, own)
+        return whole
 
     def _body(self, entry: Entry, scope: _Scope) -> Node:
         for text in (row.range for row in entry.parameters if row.range):
@@ -246,10 +287,13 @@ class _Reader(OperatorReader[_Scope]):
                 raise FormulaError(f"'{entry.name}' needs {text}.")
             if parameters_of(condition) and not condition.reads:
                 self.ranges[condition] = None
-        if entry.domain:
-            self.domains.add(entry.domain)
         node = self._inside(entry, entry.formula, scope)
-        return Node("defined", node, NAN) if entry.undefined == "raise" else node
+        node = Node("defined", node, NAN) if entry.undefined == "raise" else node
+        if entry.domain is None:
+            return node
+        need = Need(entry.domain, entry.name)
+        self.domains.add(need.enclosing)
+        return requiring(node, need)
 
     def _inside(self, entry: Entry, text: str, scope: _Scope) -> Node:
         """Read a text of an entry. Its faults are shown at the place that calls it."""

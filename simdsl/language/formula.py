@@ -3,11 +3,14 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from simdsl.errors import FormulaError, Span, did_you_mean
 from simdsl.language.calls import BUILTINS
 from simdsl.language.entry import Domain, Entry, Kind, Namespace
+from simdsl.language.needs import Need, needs_of
 from simdsl.language.tree import Node
+from simdsl.language.views import view_names
 from simdsl.language.words import VALUES, is_letter
 
 
@@ -15,6 +18,8 @@ from simdsl.language.words import VALUES, is_letter
 class Formula:
     text: str
     tree: Node
+    guarded: Node
+    """The tree with `requires` round each part that takes only some data. Later stages never meet it."""
     free: Mapping[str, Span]
     """The parameters without a value, and where each is first written."""
     bound: Mapping[str, Node]
@@ -27,6 +32,18 @@ class Formula:
     """The entry that the whole formula is, if any."""
     kind: Kind | None
     """That of the entry that it is, also under views and `defined`."""
+
+    @cached_property
+    def needs(self) -> tuple[Need, ...]:
+        """Their views have no fits."""
+        return needs_of(self.guarded)
+
+    @property
+    def narrower(self) -> frozenset[str]:
+        """What the rows must be beyond non-negative: proportions, counts, or amounts that have a total."""
+        unchanged = (need for need in self.needs if all(view.name == "presence" for view in need.views))
+        amounts = ["amounts"] if "proportions" in view_names(self.tree) else []
+        return frozenset([*amounts, *(need.domain for need in unchanged if need.domain != need.enclosing)])
 
     def require_values(self, namespace: Namespace) -> None:
         """Evaluation needs a value for every parameter."""

@@ -8,6 +8,7 @@ from typing import Generic, NoReturn, TypeVar
 from simdsl.errors import FormulaError, Span
 from simdsl.language.constants import held, literal, rational_value
 from simdsl.language.limits import MAX_LEVELS, MAX_NODES, make_room_for
+from simdsl.language.powers import looks_like_fraction
 from simdsl.language.syntax import Syntax, superscript_value
 from simdsl.language.tree import Node
 
@@ -24,6 +25,7 @@ _COMPARISONS = {
 }
 _NESTING = {"group", "call", "signed", "negation", "root", "power", "conditional"}
 _TOO_DEEP = f"The formula is nested too deeply; the limit is {MAX_LEVELS} levels."
+_LONGEST_QUOTED = 80
 
 ScopeT = TypeVar("ScopeT")
 Factors = list[tuple[Node, int]]
@@ -33,8 +35,8 @@ Factors = list[tuple[Node, int]]
 class OperatorReader(ABC, Generic[ScopeT]):
     """Reads everything but names, whose meaning a subclass gives."""
 
-    def __init__(self) -> None:
-        self._levels = 0
+    def __init__(self, is_printed: bool) -> None:
+        self._levels, self._is_printed = 0, is_printed
 
     @abstractmethod
     def named_factors(self, syntax: Syntax, scope: ScopeT) -> Factors:
@@ -136,13 +138,31 @@ class OperatorReader(ABC, Generic[ScopeT]):
 
     def _term(self, syntax: Syntax, scope: ScopeT) -> Node:
         factors = [self.read(syntax.parts[0], scope)]
-        for sign, operand in zip(syntax.parts[1::2], syntax.parts[2::2], strict=True):
+        for before, sign, operand in zip(*(syntax.parts[k::2] for k in range(3)), strict=False):
             if sign.kind == "TIMES":
                 factors.append(self.read(operand, scope))
             else:
                 divisor = self._one_factor(operand, syntax.span[0], scope)
+                if not self._is_printed:
+                    self._refuse_fraction(before, operand, scope)
                 factors = [self._make("div", self._joined("mul", factors), divisor)]
         return self._joined("mul", factors)
+
+    def _refuse_fraction(self, before: Syntax, divisor: Syntax, scope: ScopeT) -> None:
+        """For a division that may follow a power, as in u^1/2."""
+        power = None
+        while before.kind in ("signed", "product", "root", "power"):
+            power, before = before if before.kind == "power" else power, before.parts[-1]
+        if power is None or before.kind != "number" or _unsigned(power.parts[1]) != before:
+            return
+        bare = _unsigned(divisor)
+        value = literal(bare.parts[0].text).value if bare.kind == "number" else None
+        if looks_like_fraction(literal(before.parts[0].text).value, value):
+            text, (start, end) = self.text_of(scope), power.parts[1].span
+            base, top, bottom = text[power.span[0] : start], text[start:end], text[slice(*divisor.span)]
+            base = base if len(base) <= _LONGEST_QUOTED else "(...)^"
+            readings = f"{base}({top}/{bottom}) or ({base}{top})/{bottom}"
+            self.fail(f"This power has two readings. Write {readings}.", (start, divisor.span[1]), scope)
 
     def _exponent(self, power: Syntax, scope: ScopeT) -> Node:
         exponent = power.parts[1]
@@ -176,3 +196,9 @@ class OperatorReader(ABC, Generic[ScopeT]):
         before, head, tail = text[start:first], text[first:second].strip(), text[second:end]
         readings = f"{before}({head}*{tail}) or ({before}{head})*{tail}"
         self.fail(f"This product has two readings. Write {readings}.", (first, end), scope)
+
+
+def _unsigned(syntax: Syntax) -> Syntax:
+    while syntax.kind == "signed":
+        syntax = syntax.parts[1]
+    return syntax

@@ -1,8 +1,10 @@
 """A tree back to text."""
 
+import re
 from decimal import Decimal
 from fractions import Fraction
 
+from simdsl.language.powers import looks_like_fraction
 from simdsl.language.tree import DIST, DOT, NAN, N, Node, fold
 
 _IF, _OR, _AND, _NOT, _COMPARE, _ADD, _MUL, _NEG, _POW, _ATOM = range(10)
@@ -30,6 +32,13 @@ def _number(value: Fraction) -> Printed:
     return (f"{whole}", tightness) if divisor == 1 else (f"{whole}/{divisor}", _MUL)
 
 
+def _quotient(top: str, bottom: str, divisor: Node) -> str:
+    exponent = re.search(r"\^([0-9.]+(e[-+]?[0-9]+)?)$", top)
+    value = divisor.value if divisor.op == "number" else None
+    is_unclear = exponent and looks_like_fraction(Fraction(Decimal(exponent[1])), value)
+    return f"({top})/{bottom}" if is_unclear else f"{top}/{bottom}"
+
+
 def _column(column: str | int) -> str:
     return str(column) if isinstance(column, int) else f"'{column}'" if '"' in column else f'"{column}"'
 
@@ -53,7 +62,7 @@ def _print(node: Node, args: list[Printed]) -> Printed:
         case "div" if node.args[0].op == "sum" and node.args[1] is N and node.args[0] is not DOT:
             return "mean" + args[0][0].removeprefix("sum"), _ATOM
         case "div":
-            return f"{_wrap(args[0], _MUL)}/{_wrap(args[1], _POW)}", _MUL
+            return _quotient(_wrap(args[0], _MUL), _wrap(args[1], _POW), node.args[1]), _MUL
         case "neg":
             operand = args[0][0] if args[0][1] == _MUL and args[0][0][0] != "-" else _wrap(args[0], _POW)
             return f"-{operand}", _MUL if args[0][1] == _MUL else _NEG
@@ -74,6 +83,8 @@ def _print(node: Node, args: list[Printed]) -> Printed:
             view = node.value
             extras = [view.array.name] if view.array else map(_column, view.columns)
             return f"{view.name}({', '.join([*(text for text, _ in args), *extras])})", _ATOM
+        case "requires":
+            return f'requires({args[0][0]}, "{node.value.domain}")', _ATOM
         case "defined" if node.args[1] is NAN:
             args = args[:1]
     return f"{_CALLS.get(node.op, node.op)}({', '.join(text for text, _ in args)})", _ATOM

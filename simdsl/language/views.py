@@ -7,6 +7,7 @@ from typing import NamedTuple
 from simdsl.errors import FormulaError
 from simdsl.language.arrays import Array, Fit
 from simdsl.language.entry import Domain
+from simdsl.language.needs import Need
 from simdsl.language.tree import (
     COUNTS,
     ONE,
@@ -26,7 +27,7 @@ USAGES = {
     name: f"{name}(S)"
     for name in (
         *("presence", "fuzzy", "quadratic", "nominal", "standardized", "whitened", "ranged", "mixed"),
-        *("skip_missing", "swap", "itself"),
+        *("proportions", "skip_missing", "swap", "itself"),
     )
 } | {
     "weighted": "weighted(S, w)",
@@ -39,6 +40,9 @@ REAL_COUNTS = frozenset({"fuzzy", "quadratic"})
 """The views that say what a, b, c and d are for values other than 0 and 1."""
 PAIRINGS = frozenset({"swap", "itself"})
 """The views that only change which object stands for x and which for y."""
+CHANGING_VALUES = frozenset(
+    {"presence", "nominal", "proportions", "standardized", "whitened", "ranged", "mixed", "bilinear"}
+)
 
 _MIXING = frozenset({"whitened", "bilinear"})
 _BINARY = frozenset({"presence", "nominal"})
@@ -70,7 +74,7 @@ def domains_of(tree: Node) -> set[Domain]:
     names = view_names(tree)
     needs: dict[Domain, object] = {
         "binary": names and _counts(tree, _BINARY | REAL_COUNTS),
-        "nonnegative": "fuzzy" in names,
+        "nonnegative": names & {"fuzzy", "proportions"},
     }
     return {domain for domain, is_needed in needs.items() if is_needed}
 
@@ -124,6 +128,15 @@ def _faults(name: str, inner: Node) -> Iterator[str]:
             yield "a count stands inside a sum over the entries"
     if name in ("standardized", *_MIXING) and _counts(inner, {*_BINARY, "quadratic", "ranged"}):
         yield "its values have signs, and counts need 0/1. Write the measure with dist or dot"
+    if name == "proportions" and _counts(inner, _BINARY | REAL_COUNTS):
+        yield "it gives fractions, and counts need 0/1. Put fuzzy(...) round the measure inside it"
+    if name in ("standardized", *_MIXING):
+        seen = reversed(list(_seen(inner, CHANGING_VALUES)))
+        for node in (node for node in seen if node.op == "requires" or _is_view(node, "proportions")):
+            need = node.value if node.op == "requires" else Need("nonnegative", "proportions(...)")
+            yield f"its values have signs, and {need}. Scale with ranged(...), or use manhattan or dist"
+    if {name, *inside} >= {"skip_missing", "proportions"} and name in ("skip_missing", "proportions"):
+        yield "a row with a missing cell has no total. Write x/sum(x) and y/sum(y) inside skip_missing"
     if (name == "skip_missing" and inside & _MIXING) or (name in _MIXING and "skip_missing" in inside):
         yield "whitened and bilinear mix the columns, so they need every one. Use standardized or weighted"
     if name == "weighted" and "bilinear" in inside:
@@ -134,8 +147,12 @@ def _faults(name: str, inner: Node) -> Iterator[str]:
         yield "categories have no size, so the measure inside it may read only x - y, as manhattan does"
 
 
+def _is_view(node: Node, *names: str) -> bool:
+    return node.op == "view" and node.value.name in names
+
+
 def _seen(tree: Node, hidden_by: Collection[str]) -> Iterator[Node]:
-    return walk(tree, stop=lambda node: node.op == "view" and node.value.name in hidden_by)
+    return walk(tree, stop=lambda node: _is_view(node, *hidden_by))
 
 
 def _counts(tree: Node, hidden_by: Collection[str]) -> set[str]:

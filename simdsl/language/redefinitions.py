@@ -1,0 +1,57 @@
+"""A `where` that redefines a count, n, x or y, beside a name that reads it. That has two readings."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import NamedTuple
+
+from simdsl.language.needs import without_needs
+from simdsl.language.tree import COUNTS, Node, substitute, walk
+
+_LONGEST_QUOTED = 200
+
+
+class Clash(NamedTuple):
+    redefined: str
+    reader: str
+    formula: Node
+    """What the reader stands for."""
+    is_variable: bool
+    """Whether the reader is itself a count or a vector, as tp is beside a new a."""
+
+    def both_readings(self, substitution: Mapping[Node, Node]) -> str:
+        old = without_needs(self.formula)
+        new = without_needs(substitute(old, substitution))
+        is_quotable = new is not old and new.size < _LONGEST_QUOTED and len(str(new)) < _LONGEST_QUOTED
+        return (
+            f"This has two readings: {self.reader} could read the new {self.redefined} or the original one. "
+            f"For the new, write {new if is_quotable else 'its formula'} in place of {self.reader}. "
+            "For the original, give this definition a fresh name, or leave it out."
+        )
+
+
+class Redefinitions:
+    """Those of one `where`, and the names in its scope that read what they hide."""
+
+    def __init__(self, hidden: Mapping[str, Node], is_being_read: Callable[[str], bool]) -> None:
+        self._hidden, self._is_being_read = hidden, is_being_read
+        self._clashes: dict[Clash, None] = {}
+
+    def note(self, reader: str, formula: Node, own: Node, *, is_variable: bool = False) -> None:
+        """`own` is the part of the reader's formula that no `where` reaches."""
+        read = {node.value for node in walk(own) if node.op == "variable"}
+        if "n" in read and not read.isdisjoint(COUNTS):
+            read.update(COUNTS)
+        within = set(filter(self._is_being_read, self._hidden))
+        for name, variable in self._hidden.items():
+            # In `exp(-x) where x = dist`, the other reading would be circular.
+            is_plain = name in within or (within and (is_variable or variable.is_vector))
+            if variable.reads <= read and not is_plain:
+                self._clashes[Clash(name, reader, formula, is_variable)] = None
+
+    def clash(self, unused: Collection[str]) -> Clash | None:
+        """Beside another notation, a name in use is a coefficient: `tp/(tp + a*fp) where a = 2`."""
+        return next((own for own in self._clashes if not own.is_variable or own.redefined in unused), None)
+
+    def completes_table(self, name: str, unused: Collection[str]) -> bool:
+        """Whether it is one of several redefined counts, of which the formula uses others."""
+        counts = {own for own, variable in self._hidden.items() if not variable.is_vector}
+        return name in counts and not counts.issubset(unused)
