@@ -6,7 +6,7 @@ from itertools import count, filterfalse
 from numbers import Number
 from typing import Self
 
-from simdsl.api.definition import Definition, value_tree, with_values
+from simdsl.api.definition import Definition, implied, value_tree, with_values
 from simdsl.entries.library import builtin
 from simdsl.errors import FormulaError
 from simdsl.language.constants import approximate
@@ -60,7 +60,7 @@ class Algebra(Definition):
     def _applied(self, template: str, kind: Kind | None) -> Self:
         undefined = self.undefined if self.allows_nan else None
         return type(self)(
-            template.format(_text(self, {})), self.values, kind, undefined, self.library, self.fits
+            template.format(_text(self, {})), self.values, implied(kind), undefined, self.library, self.fits
         )
 
     def _combine(self, first: Operand, sign: str, second: Operand) -> Self:
@@ -91,7 +91,7 @@ class Algebra(Definition):
             text = sign.join(map(_factor, (left, right), texts))
         undefined = float("nan") if left.allows_nan or right.allows_nan else None
         library, fits = next(iter(libraries), None), left.fits + right.fits
-        return type(self)(text, values, _kind(left, sign, right), undefined, library, fits)
+        return type(self)(text, values, implied(_kind(left, sign, right)), undefined, library, fits)
 
     def _operand(self, operand: Operand) -> Definition:
         if isinstance(operand, Definition):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from simdsl.data.checks import refuse_masked
 from simdsl.data.foreign import is_a
 from simdsl.errors import FormulaError
 from simdsl.language.arrays import Array, Names
@@ -29,6 +30,7 @@ def as_array(name: str, value: Any) -> Array:
         value = value.loc[list(columns)] if rows and columns else value
     elif isinstance(value, Mapping) or is_a(value, "pandas", "Series"):
         columns, value = _names(name, list(value.keys())), [number for _, number in value.items()]
+    refuse_masked(f"The value of {name}", value, FormulaError)
     try:
         numbers = np.array(value)
     except ValueError:

@@ -9,15 +9,17 @@ from decimal import Decimal
 from functools import cached_property
 from numbers import Number, Real
 from types import MappingProxyType
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 from simdsl.api.arrays import as_array, is_array
+from simdsl.data.checks import refuse_masked
 from simdsl.entries.library import Library, load_library
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.language.constants import approximate
 from simdsl.language.entry import Kind
 from simdsl.language.expansion import expand
 from simdsl.language.formula import Formula
+from simdsl.language.needs import Need, needs_of
 from simdsl.language.tree import NAN, Node
 from simdsl.language.views import has_views
 from simdsl.language.words import canonical
@@ -29,6 +31,14 @@ Undefined = float | Literal["raise"] | None
 LibrarySource = str | os.PathLike[str] | Library | None
 
 _KINDS = ("similarity", "distance")
+
+
+class _Implied(str):
+    """A kind that was worked out, as from the operands of a sum. It does not count as the user's word."""
+
+
+def implied(kind: Kind | None) -> Kind | None:
+    return kind and cast(Kind, _Implied(kind))
 
 
 class Definition:
@@ -45,6 +55,8 @@ class Definition:
     """The expanded formula, with the fits and `undefined=` written into it."""
     is_composed: bool
     """Whether the tree has views."""
+    needs: tuple[Need, ...]
+    """The domains of its entries, each with the fitted views that the entry sees the rows through."""
 
     def __init__(
         self,
@@ -65,6 +77,7 @@ class Definition:
         trees = {canonical(name): value_tree(name, value, entries) for name, value in values.items()}
         formula = expand(text, entries, trees)
         tree, is_composed = formula.tree, has_views(formula.tree)
+        needs = needs_of(with_fits(formula.guarded, fits)) if is_composed else formula.needs
         if is_composed:
             fitted = with_fits(tree, fits)
             fits, tree = fits_of(fitted), plain_form(fitted)
@@ -76,6 +89,7 @@ class Definition:
             tree = Node("defined", tree, value_tree("undefined", undefined, entries) if is_number else NAN)
         vars(self).update(text=text, values=MappingProxyType(trees), given_kind=kind, undefined=undefined)
         vars(self).update(library=entries, formula=formula, fits=fits, tree=tree, is_composed=is_composed)
+        vars(self).update(needs=needs)
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -109,6 +123,22 @@ class Definition:
             )
         return self.kind
 
+    @property
+    def is_kind_confirmed(self) -> bool:
+        return self.given_kind is not None and not isinstance(self.given_kind, _Implied)
+
+    def require_distances(self, kind: Kind | None = None) -> None:
+        """For a result that others take for distances, unless `kind` or the user's own confirms it."""
+        self.formula.require_values(self.library)
+        if kind is not None and (kind not in _KINDS or self.kind not in (kind, None)):
+            raise FormulaError(f"kind={kind!r} does not describe {self}, whose kind is {self.kind!r}.")
+        if kind is None and not self.is_kind_confirmed and self.kind == "similarity":
+            raise FormulaError(
+                f"{self} is a similarity, but linkage and the like take what pdist returns for distances, "
+                "and would join the least alike rows first. For distances, call to_distance().pdist(X). "
+                'For the similarities themselves, give kind="similarity".'
+            )
+
     def bind(self, /, **values: object) -> Self:
         """The same measure with these values for its parameters. It keeps the fits that they cannot affect.
 
@@ -138,7 +168,7 @@ class Definition:
         return hash(self.tree)
 
     def _identity(self) -> tuple[object, ...]:
-        return self.tree, self.allows_nan, self.kind
+        return self.tree, self.allows_nan, self.kind, {(need.domain, need.views) for need in self.needs}
 
     def __str__(self) -> str:
         return with_values(self.text.strip(), self.values)
@@ -156,6 +186,7 @@ def value_tree(name: str, value: object, library: Library) -> Node:
         return value_tree(name, value.value, library) if value.op == "array" else value
     if is_array(value):
         return Node("array", value=as_array(canonical(name), value))
+    refuse_masked(f"The value of {name}", value, FormulaError)
     is_scalar = getattr(value, "ndim", None) == 0 or getattr(value, "is_number", False)
     if not (is_scalar or isinstance(value, str | Number)) or value != value:
         raise FormulaError(
@@ -165,11 +196,11 @@ def value_tree(name: str, value: object, library: Library) -> Node:
         written := str(Decimal(value) if type(value) is int else value), written
     )
     try:
-        formula = expand(text, library)
+        formula = expand(text, library, is_printed=not isinstance(value, str))
         formula.require_values(library)
     except FormulaError as error:
         raise FormulaError(f"In the value of {name}: {error.cause}", error.text, error.span) from None
-    return formula.tree
+    return formula.guarded
 
 
 def with_values(text: str, values: Mapping[str, Node]) -> str:

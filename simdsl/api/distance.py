@@ -6,6 +6,7 @@ from itertools import count
 from typing import Self
 
 from simdsl.api.algebra import Algebra
+from simdsl.language.needs import needs_of
 from simdsl.language.tree import ONE, Node, number, uses_vectors
 
 
@@ -15,7 +16,7 @@ class Distance(Algebra):
 
         For a similarity S it is the first of these that algebra proves to be never negative: -S, 1 - S,
         1/(1 + S), or else 1 - S up to S = 0 and 1/(1 + S) from there on. Of exp(u) it takes u for S, so
-        that far pairs do not all round to 1. For an entry whose domain is non-negative data, the bounds and
+        that far pairs do not all round to 1. For an entry that takes only non-negative data, the bounds and
         the order are those on such data.
 
         >>> import simdsl as sd
@@ -28,7 +29,7 @@ class Distance(Algebra):
             return self
         # Under a view, an entry's domain says nothing of the other columns or parts.
         signed_data = self.is_composed or self.formula.domains.isdisjoint({"binary", "nonnegative"})
-        if exponent := _exponent(self.tree):
+        if self.undefined is None and (exponent := _exponent(self.formula.guarded)):
             arrays = {name: value for name, value in self.values.items() if value.op == "array"}
             text = str(_negated(exponent))
             distance = type(self)(text, arrays, "distance", None, self.library, self.fits)
@@ -58,13 +59,22 @@ class Distance(Algebra):
 
 def _exponent(tree: Node) -> Node | None:
     """The u of exp(u), under the same views."""
-    if tree.op == "view" and tree.value.name != "rescale" and (inner := _exponent(tree.args[0])):
-        return tree.with_args(inner, *tree.args[1:])
+    if _keeps_value(tree) and (inner := _exponent(tree.args[0])):
+        is_said_again = tree.op == "requires" and tree.value.domain in _domains(inner)
+        return inner if is_said_again else tree.with_args(inner, *tree.args[1:])
     return tree.args[0] if tree.op == "exp" else None
+
+
+def _domains(tree: Node) -> list[str]:
+    return [need.domain for need in needs_of(tree) if not need.views]
+
+
+def _keeps_value(tree: Node) -> bool:
+    return tree.op == "requires" or (tree.op == "view" and tree.value.name != "rescale")
 
 
 def _negated(tree: Node) -> Node:
     """It cancels a leading minus sign, so that the text reads well."""
-    if tree.op in ("mul", "div") or (tree.op == "view" and tree.value.name != "rescale"):
+    if tree.op in ("mul", "div") or _keeps_value(tree):
         return tree.with_args(_negated(tree.args[0]), *tree.args[1:])
     return tree.args[0] if tree.op == "neg" else number(-tree.value) if tree.op == "number" else -tree

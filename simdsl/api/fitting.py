@@ -9,6 +9,7 @@ from simdsl.compute.composed.fitting import fit_views
 from simdsl.data.inputs import as_dataset
 from simdsl.language.tree import walk
 from simdsl.views.fits import fits_of, with_fits
+from simdsl.views.needs import check_needs
 from simdsl.views.parts import decompose
 from simdsl.views.seeing import is_open_ended, lacks_fit
 
@@ -30,10 +31,15 @@ class Fitting(Definition):
             return self
         tree = with_fits(self.formula.tree, () if refit else self.fits)
         views = [node for node in walk(tree) if node.op == "view"]
-        if any(node.value.name == "rescale" or len(node.args) > 1 for node in views):
+        scores_pairs = any(node.value.name == "rescale" for node in views)
+        if scores_pairs or any(len(node.args) > 1 for node in views):
             self.formula.require_values(self.library)
-        fits = fits_of(fit_views(tree, as_dataset(X, universe=universe), threads))
-        return type(self)(self.text, self.values, self.given_kind, self.undefined, self.library, fits)
+        data = as_dataset(X, universe=universe)
+        fits = fits_of(fit_views(tree, data, threads))
+        fitted = type(self)(self.text, self.values, self.given_kind, self.undefined, self.library, fits)
+        if scores_pairs:
+            check_needs(fitted.needs, data)
+        return fitted
 
     @property
     def needs_fit(self) -> bool:

@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from simdsl.api.arrays import as_array
-from simdsl.api.definition import Definition
+from simdsl.api.definition import Definition, implied
 from simdsl.data.atomic import atomic_write
 from simdsl.entries.library import Library, builtin
 from simdsl.errors import DataError, FormulaError, SimdslError
@@ -84,7 +84,7 @@ def _written_out(text: str, values: Mapping[str, Node], library: Library) -> For
 
 
 def _record(measure: Definition) -> Record:
-    tree = _written_out(measure.text, measure.values, measure.library).tree
+    tree = _written_out(measure.text, measure.values, measure.library).guarded
     views = (node.value.name for node, _ in occurrences(tree))
     return {
         "format": FORMAT,
@@ -92,6 +92,7 @@ def _record(measure: Definition) -> Record:
         "text": measure.text,
         "formula": str(tree),
         "kind": measure.stated_kind,
+        "kind_confirmed": measure.is_kind_confirmed,
         "undefined": None if measure.undefined is None else str(measure.undefined),
         "parameters": {name: _value_record(value) for name, value in measure.values.items()},
         "views": [{"view": name} | _fit_record(fit) for name, fit in zip(views, measure.fits, strict=True)],
@@ -121,25 +122,29 @@ def _refuse_name(name: object) -> Any:
 def _measure(kind: type[M], record: Record) -> M:
     """With the text that its author wrote, unless today's catalogue gives that another meaning."""
     values = {name: _value(name, value) for name, value in record["parameters"].items()}
-    written = expand(record["formula"], _NO_ENTRIES).tree
+    saved = expand(record["formula"], _NO_ENTRIES, is_printed=True)
+    written = saved.tree
     if [node.value.name for node, _ in occurrences(written)] != [view["view"] for view in record["views"]]:
         raise DataError("Its views are not those of its formula.")
     own = {name: value for name, value in values.items() if name in parameters_of(written)}
     undefined = record["undefined"] if record["undefined"] in (None, "raise") else float(record["undefined"])
     fits = tuple(map(_fit, record["views"]))
-    for text, given in ((record["text"], values), (record["formula"], own)):
+    stated = record["kind"] if record.get("kind_confirmed") else implied(record["kind"])
+    # Printed anew, as a file may hold u^2/3 for a division.
+    formula = str(saved.guarded)
+    for text, given in ((record["text"], values), (formula, own)):
         with suppress(FormulaError):
             today = _written_out(text, given, builtin())
             # Reading the text once more removes the differences that only brackets made.
             if expand(str(today.tree), _NO_ENTRIES).tree is written:
-                is_stated = today.entry and today.entry.kind == record["kind"]
-                return kind(text, given, None if is_stated else record["kind"], undefined, None, fits)
-    return kind(record["formula"], own, record["kind"], undefined, _NO_ENTRIES, fits)
+                is_stated = today.entry and today.entry.kind == stated and not record.get("kind_confirmed")
+                return kind(text, given, None if is_stated else stated, undefined, None, fits)
+    return kind(formula, own, stated, undefined, _NO_ENTRIES, fits)
 
 
 def _value(name: str, record: str | Record) -> Node:
     if isinstance(record, str):
-        return expand(record, _NO_ENTRIES).tree
+        return expand(record, _NO_ENTRIES, is_printed=True).guarded
     array = as_array(name, record["numbers"])
     return Node("array", value=replace(array, columns=_names(record["columns"], len(array.numbers))))
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simdsl.api import atlas
-from simdsl.api.definition import LibrarySource, value_tree
+from simdsl.api.definition import LibrarySource, implied, value_tree
 from simdsl.api.evaluation import task_of
 from simdsl.api.index import Index
 from simdsl.api.measure import Measure, measure
@@ -22,10 +22,13 @@ from simdsl.entries.library import builtin, load_library
 from simdsl.errors import DataError, FormulaError, did_you_mean
 from simdsl.language.constants import approximate
 from simdsl.language.entry import Domain
+from simdsl.language.expansion import expand
 from simdsl.language.tree import walk
 from simdsl.language.views import view_names
 from simdsl.language.words import canonical
+from simdsl.proofs.setting import DOMAINS
 from simdsl.views.domains import has_missing
+from simdsl.views.needs import check_needs
 
 Grid = Mapping[str, Iterable[Any]]
 
@@ -92,7 +95,9 @@ class Table:
             text = f"skip_missing({text})"
         if self.has_strangers and own.undefined is None:
             text = f"defined({text}, {'inf' if own.kind == 'distance' else '-inf'})"
-        return own if self.is_plain else Measure(text, own.values, own.kind, own.undefined, own.library)
+        return (
+            own if self.is_plain else Measure(text, own.values, implied(own.kind), own.undefined, own.library)
+        )
 
     def __str__(self) -> str:
         numbers = {"binary": "0/1", "nonnegative": "non-negative", "real": "real"}[self.domain]
@@ -123,7 +128,7 @@ def gather(
     for name in values.keys() - free:
         raise FormulaError(f"No candidate has a free parameter '{name}' to tune.{did_you_mean(name, free)}")
     for name, own in measures.items():
-        answers = {quality: known.answer(own, quality, table.domain) for quality in require}
+        answers = {quality: known.answer(own, quality, _domain(own, table)) for quality in require}
         choices = [
             choice for choice in _choices(own, values) if all(_holds(a, choice) for a in answers.values())
         ]
@@ -140,6 +145,12 @@ def gather(
         classes = _stored if given is None else _proved
         found.candidates = [_joined(members) for members in classes(found.candidates, table, known)]
     return found
+
+
+def _domain(own: Measure, table: Table) -> Domain:
+    """That of the data, as far as the measure takes it."""
+    taken = (need.enclosing for need in own.needs if not need.views)
+    return min(table.domain, *taken, "real", key=DOMAINS.index)
 
 
 def _catalogue(table: Table, library: LibrarySource) -> dict[str, Measure]:
@@ -199,7 +210,7 @@ def _choices(own: Measure, grid: Mapping[str, Sequence[Any]]) -> list[dict[str, 
 def _holds(answer: atlas.Answer, choice: Mapping[str, Any]) -> bool:
     if answer.status != "conditional":
         return answer.status == "yes"
-    condition = measure(answer.condition)
+    condition = measure(str(expand(answer.condition, builtin(), is_printed=True).tree))
     return approximate(condition.bind(**{name: choice[name] for name in condition.formula.free}).tree) == 1
 
 
@@ -213,6 +224,8 @@ def _settings(own: Measure, choices: Sequence[Mapping[str, Any]], table: Table) 
             setting = table.adapted(setting)
             if not (setting.needs_fit or (table.is_counted(setting) and table.data.width_known)):
                 task_of(setting, table.data, None, engine="numpy", n_pairs=1)
+            elif not setting.needs_fit:
+                check_needs(setting.needs, table.data)
             settings.append(Setting(choice, setting))
         except (FormulaError, DataError) as error:
             faults.append(error)

@@ -34,6 +34,16 @@ def is_binary(data: Dataset) -> bool:
     )
 
 
+def is_read_only(array: NDArray[Any]) -> bool:
+    owner: Any = array
+    while isinstance(owner, np.ndarray) and owner.base is not None:
+        owner = owner.base
+    try:
+        return memoryview(owner).readonly
+    except (TypeError, ValueError):
+        return False
+
+
 def require_bits(data: Dataset) -> Bits:
     """The rows packed, if all are 0/1. Sparse rows are packed without being made dense first."""
     values = data.values
@@ -109,20 +119,33 @@ def check_numbers(data: Dataset, *, nonnegative: bool = False, allow_missing: bo
     low, high = least.reduce(cells, axis=None), greatest.reduce(cells, axis=None)
     if cells.dtype.kind != "f":
         if max(int(high), -int(low)) > EXACT_INTEGERS:
-            _refuse(data, too_large, TOO_LARGE)
+            refuse_cells(data, too_large, TOO_LARGE)
     elif not (math.isfinite(low) and math.isfinite(high)):
         if not allow_missing:
-            _refuse(data, np.isnan, _MISSING)
+            refuse_cells(data, np.isnan, _MISSING)
         largest = np.finfo(np.float64).max
-        _refuse(
+        refuse_cells(
             data, lambda block: abs(block) > largest, "Values must be finite: replace it, or drop the row."
         )
     if nonnegative and low < 0:
-        _refuse(
-            data,
-            lambda block: block < 0,
-            "This measure takes no negative values: shift or rescale the column.",
-        )
+        refuse_negative(data, "This measure takes no negative values: shift or rescale the column.")
+
+
+def refuse_negative(data: Dataset, remedy: str) -> None:
+    if isinstance(data.values, Bits) or (cells := _stored(data)).dtype.kind in "bu":
+        return
+    # A missing cell makes the least one NaN.
+    if not cells.min(initial=0) >= 0:
+        refuse_cells(data, lambda block: block < 0, remedy)
+
+
+def refuse_masked(name: str, value: object, error: type[Exception] = DataError) -> None:
+    """For arguments that have no missing values. NumPy would use the number under the mask."""
+    if isinstance(value, list | tuple) and not set(map(type, value)) <= {int, float}:
+        for item in value:
+            refuse_masked(name, item, error)
+    elif np.ma.is_masked(value):
+        raise error(f"{name} has a masked cell. Give it a value, as with numpy.ma.filled.")
 
 
 def _stored(data: Dataset) -> NDArray[Any]:
@@ -174,8 +197,9 @@ def _first(data: Dataset, test: _CellTest) -> str | None:
     return None
 
 
-def _refuse(data: Dataset, test: _CellTest, remedy: str) -> None:
-    if found := _first(data, test):
+def refuse_cells(data: Dataset, test: _CellTest, remedy: str) -> None:
+    """Raise for the first cell that meets a test, which 0 and 1 must not meet."""
+    if not isinstance(data.values, Bits) and (found := _first(data, test)):
         raise DataError(f"{found} {remedy}")
 
 

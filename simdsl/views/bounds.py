@@ -50,7 +50,9 @@ def _stand_in(part: Part, place: int, signed_data: bool) -> Node:
 
 def _holds(part: Part, signed_data: bool) -> bool:
     tree = part.tree
-    signed_data = part.has(*_SIGNING) or (signed_data and not part.has("presence", "nominal", "fuzzy"))
+    signed_data = part.has(*_SIGNING) or (
+        signed_data and not part.has("presence", "nominal", "fuzzy", "proportions")
+    )
     signs = {parameter(name): POSITIVE for name in parameters_of(tree) if isinstance(name, str)}
     signs |= dict.fromkeys((X, Y), ANY if signed_data else NONNEGATIVE)
     if part.has("quadratic"):

@@ -15,6 +15,7 @@ from simdsl.errors import DataError
 from simdsl.language.arrays import Fit
 from simdsl.views.categories import Levels, levels_of
 from simdsl.views.columns import MOST_DENSE_CELLS, Floats, as_table
+from simdsl.views.noise import is_noise
 from simdsl.views.seeing import SCALES
 
 Pieces = Callable[[], Iterable[Dataset]]
@@ -26,6 +27,8 @@ Term = Callable[[Floats, Any], Any]
 # Below this ratio of its least to its greatest axis, a cloud of z-scores is flat. Data that was once held in
 # float32 has errors of a tenth of that.
 _FLAT = 1e-6
+# Subnormal numbers below this have fewer than 11 digits.
+_LEAST_SPREAD = 1e-312
 
 
 def learn(name: str, pieces: Pieces, *, allow_missing: bool) -> Fit:
@@ -58,13 +61,19 @@ def learn(name: str, pieces: Pieces, *, allow_missing: bool) -> Fit:
         low, high = np.fmin(low, _extreme(np.fmin, part)), np.fmax(high, _extreme(np.fmax, part))
     with np.errstate(over="ignore"):
         span = high - low
+    span[is_noise(high, low, getattr(table.values, "dtype", None)) & np.isfinite(span)] = 0
     if name == "mixed":
-        span[np.isnan(span)] = span[list(text)] = 0
-        low[span == 0] = 0
+        unscaled = [*np.flatnonzero(np.isnan(span)), *text]
+        span[unscaled] = low[unscaled] = 0
     for j in np.flatnonzero(~np.isfinite(span)).tolist():
         fault = "has no values" if np.isnan(span[j]) else "spans more than a float can hold"
         raise DataError(f"Column {table.column_name(j)!r} {fault}, so {name}(...) has no scale for it.")
     numbers = {"centre": low, "spread": span} if name in ("ranged", "mixed") else _moments(rows, low, span)
+    for j in np.flatnonzero((span > 0) & (numbers["spread"] < _LEAST_SPREAD)).tolist():
+        raise DataError(
+            f"Column {table.column_name(j)!r} varies by only {span[j]:.3g}, which a float holds with too few "
+            f"digits for {name}(...) to scale it. Measure it in smaller units."
+        )
     if name == "whitened":
         numbers["matrix"] = _whitening(table, pieces, n_rows, **numbers)
     return Fit(table.width, table.columns, numbers, text=text)

@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.data.bits import Bits
-from simdsl.data.checks import check_numbers, require_numbers, require_sparse
+from simdsl.data.checks import check_numbers, refuse_negative, require_numbers, require_sparse
 from simdsl.data.dataset import Dataset, Sparse, Values
+from simdsl.data.totals import row_totals
 from simdsl.errors import DataError, FormulaError
 from simdsl.language.arrays import Array, Fit
 from simdsl.language.tree import Node, walk
 from simdsl.views.columns import Floats, as_table, dense
+from simdsl.views.noise import is_noise
 
 # A column whose centre is more than this many spreads from 0 has hardly any zeros to keep.
 _NEAR_ZERO, _FEW_COLUMNS = 4, 16
@@ -33,12 +35,36 @@ def presence(table: Dataset, *, allow_missing: bool) -> Dataset:
     return replace(table, values=present)
 
 
+def proportions(table: Dataset, weights: Floats | None) -> Dataset:
+    """Each row over its total, in which a column counts as often as its weight says."""
+    check_numbers(table)
+    refuse_negative(
+        table, "proportions(...) takes no negative values. Use the amounts as they were measured."
+    )
+    rows: Any = require_sparse(table) if table.is_sparse else require_numbers(table)
+    totals = row_totals(replace(table, values=rows), weights)
+    for row in np.flatnonzero((totals == 0) | (totals == np.inf))[:1]:
+        fault = "more than a float can hold" if totals[row] else "0"
+        raise DataError(
+            f"The total of {table.place(row)} is {fault}, so it has no proportions. Leave it out."
+        )
+    if not table.is_sparse:
+        return _changed(table, rows / totals[:, None], "proportions")
+    rows = rows.copy()
+    rows.data /= np.repeat(totals, np.diff(rows.indptr))
+    rows.eliminate_zeros()
+    return _changed(table, rows, "proportions")
+
+
 def scaled(table: Dataset, name: str, fit: Fit, *, allow_missing: bool, centred: bool) -> Dataset:
     """`standardized`, `ranged`, `mixed` or `whitened`. Unless `centred`, columns near 0 are not moved."""
     table = replace(
         as_table(table), categories={j: texts for j, texts in table.categories.items() if j not in fit.text}
     )
     centre, spread = fit.numbers["centre"], fit.numbers["spread"]
+    constants = np.where(spread == 0, centre, 0)
+    if name == "mixed":  # It tells the other values of such a column apart, so they keep every digit.
+        centre = centre - constants
     if not centred:
         centre = np.where(abs(centre) / _NEAR_ZERO <= spread, 0, centre)
     rows: Any
@@ -49,6 +75,10 @@ def scaled(table: Dataset, name: str, fit: Fit, *, allow_missing: bool, centred:
         with np.errstate(over="ignore"):
             rows = require_numbers(dense(table), allow_missing=allow_missing) - centre
         cells, columns = rows, slice(None)
+    if (noisy := (constants != 0)[columns]).any():
+        found, fitted, shift = cells[..., noisy], constants[columns][noisy], centre[columns][noisy]
+        is_same = is_noise(found + shift, fitted, getattr(table.values, "dtype", None))
+        cells[..., noisy] = np.where(is_same, fitted - shift, found)
     if name != "mixed" and (abs(cells[..., (spread == 0)[columns]]) > 0).any():
         raise _no_scale(table, rows, name, centre, spread)
     with np.errstate(over="ignore"):

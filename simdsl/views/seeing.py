@@ -59,6 +59,8 @@ def through(
             return nominal(view, sight, open_ended=open_ended)
         case "presence":
             tables = [scales.presence(table, allow_missing=allow_missing) for table in sight.tables]
+        case "proportions":
+            tables = [scales.proportions(table, sight.weights) for table in sight.tables]
         case "bilinear" if view.array:
             sight = sight.as_fitted(view.fit).like(array_layout(view.array))
             tables = [scales.bilinear(table, view.array) for table in sight.tables]

@@ -1,17 +1,21 @@
 """A measure with views as a module that needs only NumPy. Its rows are plain arrays, in the fitted order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from textwrap import indent
 from typing import Any
 
 import numpy as np
 
+from simdsl.data.totals import ALWAYS_ALLOWED, ROUNDING
 from simdsl.errors import FormulaError
+from simdsl.language.needs import Need
 from simdsl.language.tree import Node, uses_counts, uses_vectors
 from simdsl.language.views import REAL_COUNTS, View
 from simdsl.symbolic.numpy_code import to_code
 from simdsl.symbolic.source import ending, header
 from simdsl.views.columns import array_layout, fitted_layout, weights_for
+from simdsl.views.needs import is_met_by_views
+from simdsl.views.noise import NOISE, SINGLE_NOISE
 from simdsl.views.parts import Part, decompose
 from simdsl.views.programs import join_program, needs_length, unfitted, vector_program
 from simdsl.views.scales import root_of
@@ -52,6 +56,49 @@ def _numbers(x, y, w, missing, low=-np.inf, high=np.inf, whole=False):
 def _presence(x, y, w):
     return np.heaviside(x, 0), np.heaviside(y, 0), w
 """,
+    "_proportions": """
+def _proportions(x, y, w):
+    with np.errstate(over="ignore"):
+        totals = [np.sum(v * w, axis=-1, keepdims=True) for v in (x, y)]
+    if not all(np.all((total > 0) & (total < np.inf)) for total in totals):
+        raise ValueError("A row has proportions only if its total is finite and above 0.")
+    return x / totals[0], y / totals[1], w
+""",
+    "_constant": f"""
+def _constant(x, y, w, columns, centres):
+    share = {SINGLE_NOISE} if np.float32 in (x.dtype, y.dtype) else {NOISE}
+
+    def without_noise(cell, centre):
+        is_near = isinstance(cell, float) and abs(cell - centre) <= share * abs(centre)
+        return centre if is_near and (cell % 1 or centre % 1 or abs(centre) > 2**53) else cell
+
+    x, y = x.astype(object), y.astype(object)
+    for v in (x, y):
+        with np.errstate(all="ignore"):
+            v[..., columns] = np.frompyfunc(without_noise, 2, 1)(v[..., columns], centres)
+    return x, y, w
+""",
+    "_require": f"""
+def _require(x, y, w, domain, message):
+    for v in (np.asarray(v[..., w > 0], dtype=np.float64) for v in (x, y)):
+        fails = (v < 0) | (v > (1 if domain == "binary" else np.inf))
+        if domain in ("binary", "counts"):
+            fails |= v > np.floor(v)
+        for place in np.argwhere(fails)[:1].tolist():
+            raise ValueError(f"{{message}}, but found {{v[tuple(place)]:g}} at {{place}}.")
+        if domain == "proportions":
+            totals = np.asarray(np.sum(v * w[w > 0], axis=-1))
+            # Each cell may have been rounded to four decimals.
+            cells = np.where(totals < 1, v.shape[-1], np.count_nonzero(v, axis=-1))
+            fits = abs(totals - 1) <= {ROUNDING} * np.minimum(cells, {ALWAYS_ALLOWED})
+            if not np.all(fits):
+                is_printed = np.isclose(v, v.round(4), rtol=1e-6, atol=0).all(axis=-1)
+                fits |= is_printed & (abs(totals - 1) < np.minimum({ROUNDING} * cells, 0.5))
+            for place in np.argwhere(~np.atleast_1d(fits))[:1].tolist():
+                total = np.atleast_1d(totals)[tuple(place)]
+                raise ValueError(f"{{message}}, but row {{place}} sums to {{total:g}}. Divide by that.")
+    return x, y, w
+""",
     "_scaled": """
 def _scaled(x, y, w, centre, spread):
     with np.errstate(all="ignore"):
@@ -89,7 +136,8 @@ def _nominal(x, y, w, known, open_ended):
 _MEASURE = '''
 def measure(x, y):
     """The value for rows along the last axis. The other axes broadcast, and NaN or None is missing."""
-    x, y = (np.asarray(v, dtype=None if np.asarray(v).dtype.kind in "biuf" else object) for v in (x, y))
+    x, y = (np.ma.asarray(v, dtype=None if np.asarray(v).dtype.kind in "biuf" else object) for v in (x, y))
+    x, y = (np.where(v.mask, np.nan, v.data) if np.ma.is_masked(v) else np.asarray(v.data) for v in (x, y))
     if x.shape[-1] != y.shape[-1]:
         raise ValueError(f"x has {x.shape[-1]} entries and y has {y.shape[-1]}.")
 '''
@@ -98,7 +146,14 @@ Step = tuple[Any, ...]
 """The name of one of the steps, and its constants."""
 
 
-def composed_source(text: str, tree: Node, *, allow_nan: bool) -> str:
+def domain_checks(needs: Sequence[Need]) -> tuple[str, str]:
+    """For a measure without views: the function that its module needs, and the lines that call it."""
+    rows = "np.asarray(x), np.asarray(y), np.ones(np.shape(x)[-1])"
+    calls = "".join(f"    _require({rows}, {need.domain!a}, {str(need)!a})\n" for need in needs)
+    return "\n" + _STEPS["_require"] if needs else "", calls
+
+
+def composed_source(text: str, tree: Node, needs: Sequence[Need], *, allow_nan: bool) -> str:
     composition = decompose(tree)
     constants: dict[str, str] = {}
 
@@ -108,14 +163,20 @@ def composed_source(text: str, tree: Node, *, allow_nan: bool) -> str:
         return constants.setdefault(f"np.array({value.tolist()})", f"_VALUES_{len(constants)}")
 
     steps = [list(_steps(part)) for part in composition.parts]
-    functions = [
-        code for name, code in _STEPS.items() if any(step[0] == name for own in steps for step in own)
-    ]
-    for place, (part, own) in enumerate(zip(composition.parts, steps, strict=True)):
+    checks = [list(_check_steps(need)) for need in needs if not is_met_by_views(need)]
+    used = {step[0] for own in (*steps, *checks) for step in own}
+    functions = [code for name, code in _STEPS.items() if name in used]
+
+    def define(function: str, own: list[Step], end: str = "") -> None:
         lines = [f"x, y, w = {name}({', '.join(['x, y, w', *map(literal, args)])})\n" for name, *args in own]
+        body = "".join(["w = np.ones(x.shape[-1])\n", *lines, end])
+        functions.append(f"\ndef {function}(x, y):\n{indent(body, '    ')}")
+
+    for place, own in enumerate(checks):
+        define(f"_check_{place}", own)
+    for place, (part, own) in enumerate(zip(composition.parts, steps, strict=True)):
         code = to_code(vector_program(part, masked=part.has("skip_missing")), False)
-        body = "".join(["w = np.ones(x.shape[-1])\n", *lines, "\n", code, "\nreturn _evaluate(x, y)\n"])
-        functions.append(f"\ndef _part_{place}(x, y):\n{indent(body, '    ')}")
+        define(f"_part_{place}", own, f"\n{code}\nreturn _evaluate(x, y)\n")
     values = ", ".join(f"_part_{place}(x, y)" for place in range(len(steps)))
     if not composition.is_one_part:
         functions.append("\n" + to_code(join_program(composition), False))
@@ -128,11 +189,20 @@ def composed_source(text: str, tree: Node, *, allow_nan: bool) -> str:
     named = [f"COLUMNS = {list(map(str, names))!a}\n" for names in orders if names]
     definitions = "".join([*named, *(f"{name} = {value}\n" for value, name in constants.items())])
     body = "\n".join([definitions + "inf = np.inf\n", *functions, _MEASURE])
+    body += "".join(f"    _check_{place}(x, y)\n" for place in range(len(checks)))
     return f"{header(text)}{body}    values = {values}\n{ending(allow_nan)}"
 
 
 def _first_fitted(part: Part) -> list[View]:
     return [view for view in part.views if view.fit and view.fit.width][:1]
+
+
+def _check_steps(need: Need) -> Iterator[Step]:
+    for view in need.views:
+        if view.fit and view.fit.width:
+            yield "_width", view.fit.width
+        yield from _view_steps(view, missing=True, open_ended=True)
+    yield from [("_with_weight",), ("_numbers", True), ("_require", need.domain, str(need))]
 
 
 def _steps(part: Part) -> Iterator[Step]:
@@ -169,6 +239,8 @@ def _view_steps(view: View, missing: bool, open_ended: bool) -> Iterator[Step]:
         yield "_nominal", fit.levels if fit else None, open_ended
     elif view.name == "presence":
         yield from [("_numbers", missing), ("_presence",)]
+    elif view.name == "proportions":
+        yield from [("_numbers", False, 0), ("_proportions",)]
     elif view.name == "weighted" and array:
         weights = weights_for(array, fit.columns if fit else None)
         yield from [("_width", len(weights)), ("_weighted", weights)]
@@ -177,9 +249,12 @@ def _view_steps(view: View, missing: bool, open_ended: bool) -> Iterator[Step]:
             yield "_on", fitted_layout(fit).positions(array.columns)
         yield from [("_width", array_layout(array).width), ("_numbers", False), ("_times", root_of(array))]
     elif view.name in SCALES and fit:
-        spread = fit.numbers["spread"]
+        centre, spread = fit.numbers["centre"], fit.numbers["spread"]
+        if noisy := np.flatnonzero((spread == 0) & (centre != 0)).tolist():
+            yield "_constant", noisy, centre[noisy]
         if view.name == "mixed" and not spread.all():
             yield "_coded", np.flatnonzero(spread == 0).tolist()
+            centre = np.where(spread == 0, 0, centre)
             spread = np.where(spread == 0, 1, spread)
-        yield from [("_numbers", missing), ("_scaled", fit.numbers["centre"], spread)]
+        yield from [("_numbers", missing), ("_scaled", centre, spread)]
         yield from [("_times", fit.numbers["matrix"])] if view.name == "whitened" else []

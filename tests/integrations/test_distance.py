@@ -1,6 +1,6 @@
 """to_distance() keeps the order and is never negative, and pdist does not pass a similarity off."""
 
-import warnings
+import pickle
 
 import numpy as np
 import pytest
@@ -74,15 +74,30 @@ def test_an_unclear_direction_is_asked_for():
         sd.measure("b - c").to_distance()
 
 
-@pytest.mark.parametrize("text", ["jaccard", "cosine", "tversky(1, 2)", "presence(swap(Dice))"])
-def test_pdist_warns_of_a_name_that_hides_a_similarity(text):
-    with pytest.warns(UserWarning, match="to_distance"):
-        values = sd.measure(text).pdist(BITS)
-    with warnings.catch_warnings(action="error"):
-        assert np.array_equal(sd.measure(text, kind="similarity").pdist(BITS), values)
+@pytest.mark.parametrize("text", ["jaccard", "presence(swap(Dice))", "a/(a+b+c)", "1 - (dist + manhattan)/3"])
+def test_pdist_of_a_similarity_must_be_confirmed(text):
+    with pytest.raises(sd.FormulaError, match=r"to_distance\(\)"):
+        sd.measure(text).pdist(BITS)
+    expected = sd.measure(text).pairwise(BITS)[np.triu_indices(len(BITS), 1)]
+    np.testing.assert_allclose(sd.measure(text, kind="similarity").pdist(BITS), expected)
+    np.testing.assert_allclose(sd.measure(text).pdist(BITS, kind="similarity"), expected)
 
 
-@pytest.mark.parametrize("text", ["a/(a+b+c)", "1 - (dist + manhattan)/3", "presence(1 - dice)", "soergel"])
-def test_pdist_is_silent_where_the_formula_shows_its_direction(text):
-    with warnings.catch_warnings(action="error"):
-        assert len(sd.measure(text).pdist(BITS)) == 17 * 8
+def test_only_the_user_confirms_a_similarity(tmp_path):
+    def copies(measure):
+        measure.save(tmp_path / "m.json")
+        return measure, measure.bind(), pickle.loads(pickle.dumps(measure)), sd.load(tmp_path / "m.json")
+
+    for measure in (2 * sd.measure("jaccard"), -sd.measure("euclidean"), sd.measure("presence(dice)")):
+        for copy in copies(measure):
+            with pytest.raises(sd.FormulaError, match="to_distance"):
+                copy.pdist(BITS)
+    for copy in copies(sd.measure("jaccard", kind="similarity")):
+        assert len(copy.pdist(BITS)) == 17 * 8
+    with pytest.raises(sd.FormulaError, match="does not describe"):
+        sd.measure("jaccard").pdist(BITS, kind="distance")
+
+
+@pytest.mark.parametrize("text", ["(b+c)/(a+b+c)", "presence(1 - dice)", "soergel", "b - c"])
+def test_pdist_takes_what_is_no_similarity(text):
+    assert len(sd.measure(text).pdist(BITS)) == 17 * 8

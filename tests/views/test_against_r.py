@@ -64,9 +64,10 @@ def tables():
     }
 
 
-@pytest.mark.filterwarnings("ignore:pdist returns the similarities")
 @pytest.mark.parametrize(("table", "call"), EXPECTED)
 def test_agrees_with_r(tables, table, call):
     data = tables[table].iloc[:, [0, 2, 12, 16]] if "asymmetric" in call else tables[table]
     measure = sd.measure(FORMULAS[call], **({"w": np.arange(1, 18)} if "weights" in call else {}))
-    np.testing.assert_allclose(measure.fit(data).pdist(data), EXPECTED[table, call], rtol=1e-11, atol=1e-13)
+    np.testing.assert_allclose(
+        measure.fit(data).pdist(data, kind=measure.kind), EXPECTED[table, call], rtol=1e-11, atol=1e-13
+    )

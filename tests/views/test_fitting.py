@@ -123,7 +123,9 @@ def test_categories_match_by_spelling_whatever_the_batch_holds():
 def test_many_categories_stay_sparse_and_can_be_chosen():
     names = np.arange(300)[:, None] % 200
     np.testing.assert_array_equal(sd.measure("nominal(a)").pairwise(names), names == names.T)
-    assert sd.measure('nominal(on(a, "coat=fur"))').fit(PETS[:3]).pdist(PETS[:3]).tolist() == [0, 1, 0]
+    assert sd.measure('nominal(on(a, "coat=fur"))').fit(PETS[:3]).pdist(
+        PETS[:3], kind="similarity"
+    ).tolist() == [0, 1, 0]
 
 
 def test_gower_stays_within_one_beyond_the_fitted_range():
@@ -178,8 +180,12 @@ def test_algebra_keeps_each_operands_fit_and_weights():
     first = sd.measure("weighted(standardized(dist), w)", w=[1, 2, 3]).fit(FRAME)
     second = first.bind(w=[5, 0, 1]).fit(FRAME[:5])
     p, q = first.pdist(FRAME), second.pdist(FRAME)
-    np.testing.assert_allclose((1 - (first + 2 * second) / 3).pdist(FRAME), 1 - (p + 2 * q) / 3)
-    np.testing.assert_allclose((-second + (second - first)).pdist(FRAME), -p)
+    np.testing.assert_allclose(
+        (1 - (first + 2 * second) / 3).pdist(FRAME, kind="similarity"), 1 - (p + 2 * q) / 3
+    )
+    np.testing.assert_allclose(
+        (-second + (second - first)).pairwise(FRAME).to_numpy()[np.triu_indices(len(FRAME), 1)], -p
+    )
     both = (first + "ranged(dist)").fit(FRAME[:5], refit=False)
     np.testing.assert_allclose(both.pdist(FRAME), p + sd.measure("ranged(dist)").fit(FRAME[:5]).pdist(FRAME))
 
