@@ -11,8 +11,8 @@ from simdsl.errors import FormulaError
 from simdsl.language.needs import Need
 from simdsl.language.tree import Node, uses_counts, uses_vectors
 from simdsl.language.views import REAL_COUNTS, View
-from simdsl.symbolic.numpy_code import to_code
-from simdsl.symbolic.source import ending, header
+from simdsl.symbolic.resolution import THOROUGH
+from simdsl.symbolic.source import codes_of_parts, ending, header
 from simdsl.views.columns import array_layout, fitted_layout, weights_for
 from simdsl.views.needs import is_met_by_views
 from simdsl.views.noise import NOISE, SINGLE_NOISE
@@ -174,12 +174,13 @@ def composed_source(text: str, tree: Node, needs: Sequence[Need], *, allow_nan: 
 
     for place, own in enumerate(checks):
         define(f"_check_{place}", own)
-    for place, (part, own) in enumerate(zip(composition.parts, steps, strict=True)):
-        code = to_code(vector_program(part, masked=part.has("skip_missing")), False)
+    programs = [vector_program(p, masked=p.has("skip_missing"), effort=THOROUGH) for p in composition.parts]
+    codes = codes_of_parts(programs, None if composition.is_one_part else join_program(composition, THOROUGH))
+    for place, (code, own) in enumerate(zip(codes, steps, strict=False)):
         define(f"_part_{place}", own, f"\n{code}\nreturn _evaluate(x, y)\n")
     values = ", ".join(f"_part_{place}(x, y)" for place in range(len(steps)))
     if not composition.is_one_part:
-        functions.append("\n" + to_code(join_program(composition), False))
+        functions.append("\n" + codes[-1])
         values = f"_evaluate({values})"
     orders = {
         view.fit.columns: None for part in composition.parts for view in _first_fitted(part) if view.fit
