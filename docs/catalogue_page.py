@@ -134,7 +134,8 @@ def _classes(atlas, domain):
 def _row(entry, atlas, classes):
     measure = MEASURES[entry.name]
     domain = needed_domain(measure)
-    kind = entry.kind + f", {DATA[domain]}" * (domain != "binary")
+    data = entry.domain if measure.formula.narrower else DATA[domain]
+    kind = entry.kind if domain == "binary" else f"{entry.kind}, {data}"
     answers = [atlas.answer(measure, name) for name in HEADINGS]
     cells = [MARKS.get(own.status) or f"if {_code(own.condition)}" for own in answers]
     heads = [

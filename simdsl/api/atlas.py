@@ -125,9 +125,11 @@ def shipped(timeout: float = DEFAULT_TIMEOUT) -> Atlas:
     return Atlas(json.loads(FILE.read_text(encoding="utf-8")), timeout)
 
 
-def entries(library: Library, domain: Domain = "binary") -> list[Measure]:
-    """The entries that are measures of this kind of data. Every measure takes 0/1 data."""
-    return [own for own in _measures(library) if DOMAINS.index(needed_domain(own)) >= DOMAINS.index(domain)]
+def entries(library: Library, domain: Domain | None = None) -> list[Measure]:
+    """The entries that are measures, or those of this kind of data. Rows of 0/1 are not proportions."""
+    least = DOMAINS.index(domain or "binary")
+    found = [own for own in _measures(library) if DOMAINS.index(needed_domain(own)) >= least]
+    return [own for own in found if domain != "binary" or "proportions" not in own.formula.narrower]
 
 
 @cache
@@ -146,7 +148,7 @@ def checked_properties(require: str | Iterable[str]) -> list[str]:
 
 
 def row_key(measure: Measure) -> str:
-    return digest(measure, needed_domain(measure), measure.kind)
+    return digest(measure, needed_domain(measure), measure.kind, *sorted(measure.formula.narrower))
 
 
 def derive(measure: Measure, name: str, domain: Domain | None, timeout: float) -> Answer:

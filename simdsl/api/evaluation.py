@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
@@ -19,16 +18,17 @@ from simdsl.compute.matrix import Matrix, Progress
 from simdsl.compute.results import require_apart
 from simdsl.compute.single import single_pair
 from simdsl.compute.task import FIRST, Task, plain_task, refusal
+from simdsl.data.checks import refuse_masked
 from simdsl.data.dataset import Dataset
 from simdsl.data.foreign import is_a
 from simdsl.data.inputs import as_dataset, as_row
 from simdsl.errors import DataError, FormulaError
-from simdsl.language.syntax import parse
+from simdsl.language.entry import Kind
 from simdsl.language.tree import NAN, Node, uses_counts
-from simdsl.language.views import USAGES
 from simdsl.symbolic.program import to_program
 from simdsl.symbolic.recomputing import count_pairs
 from simdsl.symbolic.resolution import AHEAD
+from simdsl.views.needs import check_counts, check_needs, if_plainly_met
 from simdsl.views.symmetry import is_symmetric_as_written, is_symmetric_at_limits
 
 if TYPE_CHECKING:
@@ -55,11 +55,13 @@ class Evaluation(Definition):
 
     @cached_property
     def _single_on_counts(self) -> Callable[[object, object], float]:
-        return single_pair(program_of(self, counts=True))
+        return single_pair(if_plainly_met(program_of(self, counts=True), self.needs, counts=True))
 
     @cached_property
     def _single_on_vectors(self) -> Callable[[object, object], float]:
-        return (lambda x, y: nan) if uses_counts(self.tree) else single_pair(program_of(self, counts=False))
+        if uses_counts(self.tree):
+            return lambda x, y: nan
+        return single_pair(if_plainly_met(program_of(self, counts=False), self.needs, counts=False))
 
     def from_counts(self, a: ArrayLike, b: ArrayLike, c: ArrayLike, d: ArrayLike | None = None) -> Any:
         """The value for these counts: numbers, or arrays that broadcast. Leave d out if it does not matter.
@@ -81,6 +83,7 @@ class Evaluation(Definition):
             raise DataError(
                 f"The counts have the shapes {', '.join(str(c.shape) for c in counts)}."
             ) from None
+        check_counts(self.needs, *counts[:3])
         values = values_on_counts(self, counts)
         for place in () if self.allows_nan else map(tuple, np.argwhere(np.isnan(values))[:1]):
             raise refusal(self.tree, count_pairs(*(count[place] for count in counts)), "")
@@ -163,21 +166,17 @@ class Evaluation(Definition):
         engine: str = "auto",
         progress: Progress = None,
         universe: int | None = None,
+        kind: Kind | None = None,
     ) -> NDArray[Any]:
         """Row i against row j for all i < j, in SciPy's condensed order.
 
         SciPy takes such a vector for distances, and calls some distances by the names of our similarities.
-        So a similarity that is given only by name warns, unless `kind="similarity"` confirms it.
+        So a similarity is an error, unless `kind="similarity"` confirms it, here or in `sd.measure`.
         """
+        self.require_distances(kind)
         x = as_dataset(X, universe=universe)
         require_apart(out, x)
         task = task_of(self, x, None, engine=engine, n_pairs=len(x) ** 2 // 2)
-        if self.given_kind is None and self._is_a_name and self.kind == "similarity":
-            warnings.warn(
-                f"pdist returns the similarities of {self}, but linkage and the like take them for "
-                'distances. For those, call to_distance().pdist(X); for these, give kind="similarity".',
-                stacklevel=2,
-            )
         return Matrix(task, threads, progress).pdist(out, dtype)
 
     def paired(
@@ -197,14 +196,6 @@ class Evaluation(Definition):
         require_apart(out, x, y)
         task = task_of(self, x, y, engine=engine, n_pairs=len(x))
         return Matrix(task, threads, progress).paired(out, dtype)
-
-    @cached_property
-    def _is_a_name(self) -> bool:
-        """Whether the text is one catalogue entry, under any views, and so does not show its direction."""
-        syntax = parse(self.text)
-        while syntax.kind == "call" and syntax.parts[0].text.lower() in USAGES:
-            syntax = syntax.parts[1]
-        return syntax.kind in ("name", "call") and syntax.parts[0].text.lower() in self.library.names
 
     @cached_property
     def _is_symmetric(self) -> bool:
@@ -230,6 +221,7 @@ def values_on_counts(measure: Definition, counts: Iterable[NDArray[np.float64]])
 def task_of(measure: Definition, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task:
     measure.formula.require_values(measure.library)
     task = _maker(measure)(measure.tree, x, y, engine=engine, n_pairs=n_pairs)
+    check_needs(measure.needs, x, y)
     return replace(task, allows_nan=True) if measure.allows_nan else task
 
 
@@ -250,6 +242,7 @@ def _index(data: Dataset) -> pd.Index[Any] | None:
 
 
 def _checked_count(name: str, count: ArrayLike) -> NDArray[np.float64]:
+    refuse_masked(name, count)
     try:
         if np.iscomplexobj(count) or np.asarray(count).dtype.kind in "US":
             raise TypeError

@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 from simdsl.api.evaluation import Evaluation, program_of, task_of
 from simdsl.compute.broadcast import on_vectors
 from simdsl.compute.task import refusal
+from simdsl.data.checks import refuse_masked
+from simdsl.data.dataset import Dataset
 from simdsl.data.inputs import as_dataset
 from simdsl.errors import DataError
 from simdsl.language.tree import uses_counts, uses_vectors
@@ -19,7 +21,8 @@ from simdsl.symbolic.latex import latex_formula
 from simdsl.symbolic.resolution import THOROUGH
 from simdsl.symbolic.source import to_source
 from simdsl.symbolic.sympy_form import to_sympy
-from simdsl.views.source import composed_source
+from simdsl.views.needs import check_needs
+from simdsl.views.source import composed_source, domain_checks
 
 
 class Exports(Evaluation):
@@ -49,9 +52,12 @@ class Exports(Evaluation):
         """The text of a module that needs only NumPy, and defines the function of `to_numpy` as `measure`."""
         if self.is_composed:
             self.formula.require_values(self.library)
-            return composed_source(str(self), self.tree, allow_nan=self.allows_nan)
+            return composed_source(str(self), self.tree, self.needs, allow_nan=self.allows_nan)
         program = program_of(self, counts=self._takes_counts, effort=THOROUGH)
-        return to_source(str(self), program, counts=self._takes_counts, allow_nan=self.allows_nan)
+        checks = domain_checks(self.needs)
+        return to_source(
+            str(self), program, counts=self._takes_counts, allow_nan=self.allows_nan, checks=checks
+        )
 
     @property
     def _takes_counts(self) -> bool:
@@ -66,11 +72,16 @@ class Exports(Evaluation):
         return task.mended_pairs(i, j).reshape(shape)[()]
 
     def _over_last_axis(self, x: ArrayLike, y: ArrayLike) -> Any:
+        refuse_masked("x", x)
+        refuse_masked("y", y)
         u, v = (np.atleast_1d(np.asarray(vector, np.float64)) for vector in (x, y))
         if u.shape[-1] != v.shape[-1] or not u.shape[-1]:
             raise DataError(f"x has {u.shape[-1]} entries and y has {v.shape[-1]}.")
         if not (np.isfinite(u).all() and np.isfinite(v).all()):
             raise DataError("The entries must be finite.")
+        check_needs(
+            self.needs, *(Dataset(w.reshape(-1, w.shape[-1]), source=s) for w, s in ((u, "x"), (v, "y")))
+        )
         values = on_vectors(program_of(self, counts=False), u, v)
         u, v = np.broadcast_arrays(u, v)
         for place in () if self.allows_nan else map(tuple, np.argwhere(np.isnan(values))[:1].tolist()):
@@ -82,5 +93,5 @@ class Exports(Evaluation):
 
 def _cells(rows: ArrayLike) -> NDArray[Any]:
     """NumPy would turn the numbers beside a text into text."""
-    array = np.atleast_1d(rows)
-    return np.array(rows, object, ndmin=1) if array.dtype.kind in "US" else array
+    array: NDArray[Any] = np.atleast_1d(np.ma.asarray(rows))
+    return np.ma.array(rows, object, ndmin=1) if array.dtype.kind in "US" else array

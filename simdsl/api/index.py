@@ -10,7 +10,6 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from simdsl.api.evaluation import task_of
 from simdsl.api.hits import Hits
@@ -23,7 +22,7 @@ from simdsl.compute.search.column_index import ColumnCache, ColumnIndex
 from simdsl.compute.search.driver import find_hits
 from simdsl.compute.search.found import Found, Request, concatenated
 from simdsl.data.bits import Bits
-from simdsl.data.checks import is_binary, require_bits
+from simdsl.data.checks import is_binary, is_read_only, require_bits
 from simdsl.data.dataset import Dataset, Values
 from simdsl.data.inputs import align, as_dataset, as_rows
 from simdsl.data.memory import require_memory
@@ -210,17 +209,9 @@ def _require_room(hits: int, words: str) -> None:
 def _unchanging(values: Values) -> Values:
     """What the caller does to its own array later must not reach the index."""
     if isinstance(values, Bits):
-        return values if _is_read_only(values.packed) else Bits(values.packed.copy(), values.n_bits)
+        return values if is_read_only(values.packed) else Bits(values.packed.copy(), values.n_bits)
     if isinstance(values, np.ndarray):
-        return values if _is_read_only(values) else np.array(values, order="C")
+        values = values if is_read_only(values) else np.array(values, order="C")
+        values.flags.writeable = False
+        return values
     return values.copy()
-
-
-def _is_read_only(array: NDArray[Any]) -> bool:
-    owner: Any = array
-    while isinstance(owner, np.ndarray) and owner.base is not None:
-        owner = owner.base
-    try:
-        return memoryview(owner).readonly
-    except (TypeError, ValueError):
-        return False

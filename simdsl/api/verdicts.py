@@ -14,6 +14,7 @@ from simdsl.language.entry import Domain, Entry
 from simdsl.language.expansion import expand
 from simdsl.language.syntax import parse
 from simdsl.language.tree import COMPARISONS, LOGIC, Node, substitute, walk
+from simdsl.proofs.narrowing import range_within, verdict_within
 from simdsl.proofs.setting import Fixed, Setting, foreign_part, setting_for, sides
 from simdsl.proofs.verdict import Example, Range, Verdict, unknown
 from simdsl.proofs.worker import DEFAULT_TIMEOUT, OutOfTime, offer, run
@@ -93,6 +94,7 @@ class Verdicts(Definition):
                 )
         except OutOfTime as late:
             found = late.offered or replace(found, steps=(_out_of_time(timeout),))
+        found = range_within(setting.narrower, found) if setting.domain == "binary" else found
         return replace(found, scope=str(setting))
 
 
@@ -226,6 +228,7 @@ def _out_of_time(timeout: float) -> str:
 def _presented(
     verdict: Verdict, claim: str, setting: Setting, measures: dict[str, Definition], pairs: str
 ) -> Verdict:
+    verdict = verdict_within(setting.narrower, verdict)
     calls: list[str] = []
     if example := verdict.example:
         calls += [f"{name} = {_constructor(measure, example)}" for name, measure in measures.items()]

@@ -177,7 +177,7 @@ class _Prover:
     ) -> None:
         self.measures, self.domain, self.clock = measures, domain, clock
         self.probes = [_probe(domain)]
-        if data is not None and any(measure.is_composed for measure in measures.values()):
+        if data is not None and any(own.is_composed or own.formula.narrower for own in measures.values()):
             self.probes.append(data[:: -(-len(data) // _PROBE_ROWS)])
         self.nearness = {
             name: [_nearness(measure, rows) for rows in self.probes] for name, measure in measures.items()

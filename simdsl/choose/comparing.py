@@ -62,8 +62,9 @@ def compare(
     given, clock, n_threads = _named(measures, library), Clock(timeout), thread_count(threads)
     random = np.random.default_rng(whole_number("seed", seed, 0))
     if data is None:
-        domain = setting_of(list(given.values()), domain=domain).domain
-        rows, source = _stand_in(domain, random)
+        setting = setting_of(list(given.values()), domain=domain)
+        domain = setting.domain
+        rows, source = _stand_in(domain, setting.narrower, random)
     else:
         rows = as_dataset(data, universe=universe)
         if len(rows) < 2:
@@ -150,13 +151,17 @@ def _holding(data: Dataset, asked: Domain | None) -> Domain:
     return asked or own
 
 
-def _stand_in(domain: Domain, random: np.random.Generator) -> tuple[Dataset, str]:
+def _stand_in(domain: Domain, narrower: frozenset[str], random: np.random.Generator) -> tuple[Dataset, str]:
     """0/1 vectors would hide most of what tells measures of numbers apart."""
     shape = 2**_STAND_IN_WIDTH, _STAND_IN_WIDTH
     if domain == "binary":
         points = np.array(list(product((0, 1), repeat=_STAND_IN_WIDTH)))
         labels = tuple("".join(map(str, point)) for point in points)
         return Dataset(points, labels), f"all {shape[0]:,} points of {{0,1}}^{shape[1]}"
+    if "proportions" in narrower:
+        return Dataset(random.dirichlet([1] * shape[1], shape[0])), f"{shape[0]:,} random rows of proportions"
+    if "counts" in narrower:
+        return Dataset(random.integers(0, 10, shape)), f"{shape[0]:,} random rows of counts from 0 to 9"
     if domain == "nonnegative":
         return Dataset(random.random(shape)), f"{shape[0]:,} uniform random points of [0,1]^{shape[1]}"
     return Dataset(random.normal(size=shape)), f"{shape[0]:,} standard normal points in {shape[1]} dimensions"

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from simdsl.compute.arrays import Indices
+from simdsl.data.checks import refuse_masked
 from simdsl.data.dataset import Dataset
 from simdsl.errors import DataError, whole_number
 
@@ -95,6 +96,7 @@ def _for_rows(data: Dataset, values: Any, what: str) -> Any:
         )
         if not is_unnamed:
             return _matched(data, values, what)
+    refuse_masked(f"The list of {what}", values)
     column = np.asarray(values, object)
     column = column[:, 0] if column.shape[1:] == (1,) else column
     if column.shape != (len(data),):

@@ -33,6 +33,8 @@ class Bits:
             raise DataError(f"bitorder is 'little' or 'big', not {bitorder!r}.")
         if not isinstance(n_bits, int | np.integer) or n_bits < 1:
             raise DataError(f"n_bits must be a whole number above 0, not {n_bits!r}.")
+        if np.ma.is_masked(packed):
+            raise DataError("The packed bytes have a masked cell, and bits cannot be missing.")
         n_bits = int(n_bits)
         rows = _as_bytes(packed, n_bits)
         if bitorder == "big":

@@ -68,8 +68,17 @@ def rational_value(node: Node) -> Fraction | None:
 
 
 def approximate(root: Node) -> float | None:
-    """The value in float64, or None if it reads data or a parameter, or is undefined."""
-    return fold(root, _approximate)
+    """The value in float64. None if it reads data or a parameter, is undefined, or leaves the range."""
+
+    def step(node: Node, args: list[float | None]) -> float | None:
+        value = _approximate(node, args)
+        if value is None or node.op not in ("add", "mul", "div", "pow", "exp"):
+            return value
+        is_lost = math.isinf(value) or (node.op != "add" and abs(value) < sys.float_info.min)
+        is_explained = math.inf in map(abs, filter(None, args)) or (node.op != "add" and 0 in args)
+        return None if is_lost and not is_explained else value
+
+    return fold(root, step)
 
 
 def _approximate(node: Node, args: list[float | None]) -> float | None:

@@ -83,6 +83,11 @@ def passage_to(parts: Sequence[Part], topic: str, setting: Setting) -> Passage:
     if setting.pair_conditions and not unchanged:
         obstacles.append("What is assumed of the data need not hold after the views.")
     keeps = names <= {*SAME_ON_BITS, "skip_missing"} and (unchanged or not setting.pair_conditions)
+    if names - {"fuzzy", "quadratic"}:
+        setting = replace(setting, narrower=frozenset())  # It speaks of the rows before the views.
+    if names == {"proportions"} and not setting.pair_conditions and setting.domain != "binary":
+        # It leaves a witness that sums to 1 as it is.
+        setting, keeps = replace(setting, narrower=frozenset({"proportions"})), True
     return Passage(replace(setting, domain=domain), tuple(steps), next(iter(obstacles), None), keeps)
 
 
@@ -91,7 +96,7 @@ def _through(
 ) -> tuple[Domain, str, bool]:
     """The rows that one view gives, why a proof carries back through it or does not, and which of the two."""
     name = view.name
-    drops = name == "on" or (name == "presence" and domain != "binary")
+    drops = name in ("on", "proportions") or (name == "presence" and domain != "binary")
     if topic == "metric" and (drops or (name == "weighted" and view.array and not view.array.numbers.all())):
         return domain, f"{name} can make different rows equal. Ask for the triangle inequality alone.", False
     if name in PAIRINGS or (name == "quadratic" and domain != "binary"):
@@ -115,6 +120,7 @@ def _through(
             return domain, f"No rule carries this proof through {name}.", False
         return domain, f"{name} repeats positions, in units small enough for any rational numbers.", True
     after: Domain = domain if name == "on" else "binary" if name in ("presence", "nominal") else "real"
+    after = "nonnegative" if name == "proportions" else after
     return after, f"{name} turns each row into another row, whatever it was given or fitted on.", True
 
 

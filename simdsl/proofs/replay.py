@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from simdsl.language.tree import REDUCTIONS, A, B, C, D, N, Node, X, Y, number, parameter, substitute, walk
 from simdsl.proofs.exact import Value, apply, is_undefined, sign
+from simdsl.proofs.narrowing import is_within
 from simdsl.proofs.setting import Setting
 from simdsl.proofs.verdict import Exact, Example
 from simdsl.symbolic.deferral import force
@@ -45,6 +46,8 @@ def is_admitted(setting: Setting, example: Example, *pairs: tuple[int, int]) -> 
     entries = {entry for column, _ in example.runs for entry in column if entry is not None}
     in_domain = {"binary": entries <= {0, 1}, "nonnegative": min(entries, default=0) >= 0, "real": True}
     if not (example.length and all(map(example.entries, [(0, 0), *pairs])) and in_domain[setting.domain]):
+        return False
+    if setting.domain != "binary" and not is_within(setting.narrower, example):
         return False
     plain = Setting(setting.domain)
     claims = [(condition, (0, 0)) for condition in setting.all_conditions]

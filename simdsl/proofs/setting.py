@@ -39,6 +39,7 @@ Fixed = Literal["x", "y"] | None
 DOMAINS: tuple[Domain, ...] = get_args(Domain)
 
 _VECTORS = {"binary": "0/1 vectors", "nonnegative": "non-negative vectors", "real": "real vectors"}
+_NARROWER = {"proportions": "rows that sum to 1", "counts": "whole counts", "amounts": "no empty rows"}
 _LEAVES = {"number", "variable", "parameter", "pi", "inf", "nan"}
 _KNOWN_OPS = {*_LEAVES, *EXACT_OPERATIONS, *FUNCTIONS, *REDUCTIONS, "pow", "if", "rare", "defined"}
 
@@ -58,6 +59,8 @@ class Setting:
     """What else holds of the parameters: the catalogue's ranges, and what the user assumes."""
     pair_conditions: tuple[Node, ...] = ()
     """What the user assumes of the data. It holds for every pair that the claim speaks of."""
+    narrower: frozenset[str] = frozenset()
+    """What else the measures ask of their rows. Witnesses obey it."""
 
     @property
     def all_conditions(self) -> tuple[Node, ...]:
@@ -87,7 +90,11 @@ class Setting:
     def __str__(self) -> str:
         conditions = [f"{name} > 0" for name in self.positive]
         conditions += [str(node) for node in (*self.conditions, *self.pair_conditions)]
-        parts = [f"{_VECTORS[self.domain]} of every length", *conditions]
+        parts = [
+            f"{_VECTORS[self.domain]} of every length",
+            *map(_NARROWER.__getitem__, sorted(self.narrower)),
+        ]
+        parts += conditions
         return ", ".join(parts + ["where defined as written"] * self.defined_only)
 
 
@@ -152,6 +159,7 @@ def setting_for(
         positive,
         tuple(part for part in conditions if not part.reads),
         tuple(part for part in conditions if part.reads),
+        frozenset().union(*(formula.narrower for formula in formulas)),
     )
 
 
@@ -197,5 +205,8 @@ def _domain(formulas: Sequence[Formula], asked: Domain | None) -> Domain:
         raise FormulaError(
             f"{counting.text} reads counts, which only 0/1 vectors have, so its domain cannot be {asked}."
         )
+    for need in (need for formula in formulas for need in formula.needs if not need.views):
+        if asked and DOMAINS.index(asked) > DOMAINS.index(need.enclosing):
+            raise FormulaError(f"{need}, so its domain cannot be {asked}. Ask about its formula, typed out.")
     needed = {"binary"} if counting else {domain for formula in formulas for domain in formula.domains}
     return asked or next((domain for domain in DOMAINS if domain in needed), "real")

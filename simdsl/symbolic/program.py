@@ -25,6 +25,7 @@ from simdsl.language.tree import (
     uses_vectors,
     walk,
 )
+from simdsl.symbolic.cancellation import avoid_cancellation
 from simdsl.symbolic.cases import Expr, is_small
 from simdsl.symbolic.counting import on_counts
 from simdsl.symbolic.diagonal import Diagonal
@@ -55,7 +56,7 @@ def _program(tree: Node, counts: bool, effort: int) -> Node:
     if counts:
         program, rounded_once = as_one_fraction(program, facts)
     else:
-        program = make_safe(program)
+        program = make_safe(avoid_cancellation(program))
     if not rounded_once:
         program = _exact_on_identical(tree, clamp_arguments(program, facts), counts)
     program = pass_nan_on(program, facts)

@@ -178,7 +178,7 @@ class _Analysis:
             ends = [float(exponent) * end for end in u.span[:2]] if exponent else [0]
             span = Span(min(ends), max(ends))
         else:
-            most = max(-u.span.low, u.span.high, 1) * 2 ** min(args[1].span.high, 64)
+            most = max(-u.span.low, u.span.high, 1) * 2.0 ** min(args[1].span.high, 64)
             span = Span(-most, most)
         result = self._rounded(node, span, args)
         if node.op == "pow" and exponent is not None and exponent >= 1:

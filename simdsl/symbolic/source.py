@@ -10,6 +10,8 @@ from simdsl.symbolic.range_guards import ANY_SIZE, Span, guard
 _OF_COUNTS = '''
 def measure(a, b, c, d):
     """The value for these counts: a in both, b in x only, c in y only, d in neither."""
+    if any(np.ma.is_masked(np.ma.asarray(count)) for count in (a, b, c, d)):
+        raise ValueError("A count is masked.")
     if not all(np.all(np.isfinite(count) & (np.asarray(count) >= 0)) for count in (a, b, c, d)):
         raise ValueError("Counts must be finite and not negative.")
     values = _evaluate(a, b, c, d)
@@ -19,9 +21,10 @@ def measure(x, y):
     """The value for vectors along the last axis. The other axes broadcast."""
     if np.shape(x)[-1] != np.shape(y)[-1]:
         raise ValueError(f"x has {np.shape(x)[-1]} entries and y has {np.shape(y)[-1]}.")
+    if any(np.ma.is_masked(np.ma.asarray(v)) for v in (x, y)):
+        raise ValueError("An entry is masked.")
     if not (np.all(np.isfinite(x)) and np.all(np.isfinite(y))):
         raise ValueError("The entries must be finite.")
-    values = _evaluate(x, y)
 '''
 _GIVE_UP = Node("_give_up", ZERO)
 _GIVING_UP = """\
@@ -39,10 +42,13 @@ _REFUSE_NAN = """\
 """
 
 
-def to_source(text: str, program: Node, *, counts: bool, allow_nan: bool) -> str:
-    function = (_OF_COUNTS if counts else _OF_VECTORS) + ending(allow_nan)
+def to_source(
+    text: str, program: Node, *, counts: bool, allow_nan: bool, checks: tuple[str, str] = ("", "")
+) -> str:
+    """`checks` are further functions, and the lines that call them on x and y."""
+    function = _OF_COUNTS if counts else f"{_OF_VECTORS}{checks[1]}    values = _evaluate(x, y)\n"
     marked = _giving_up(with_length_summed(program) if counts else program)
-    return f"{header(text)}\n\n{_code(marked, counts)}\n{function}"
+    return f"{header(text)}{checks[0]}\n\n{_code(marked, counts)}\n{function}{ending(allow_nan)}"
 
 
 def codes_of_parts(parts: Sequence[Node], join: Node | None) -> list[str]:

@@ -72,7 +72,7 @@ def test_the_kernel_counts_as_brute_force_does(m, levels):
     [
         (["jaccard", "russell_rao", "hamming", "tversky(1, 0.2)"], BITS),
         (["a/(b + c)", "log(a/n)", "yule_y_unit"], np.vstack([BITS, BITS[:5]])),
-        (["manhattan", "cosine", "kullback_leibler", "presence(jaccard)", "standardized(dist)"], AMOUNTS),
+        (["manhattan", "cosine", "generalized_kl", "presence(jaccard)", "standardized(dist)"], AMOUNTS),
         (["manhattan", "chebyshev"], AMOUNTS / 10 + 0.7),
         (["bray_curtis", "cosine"], scipy.sparse.csr_array(AMOUNTS)),
         (["jaccard", "simpson"], [set(np.flatnonzero(row).tolist()) for row in BITS]),
@@ -137,7 +137,9 @@ def test_relations_between_classes(measures, kind, degree):
 
 
 def test_agreeing_only_where_one_is_hardly_ever_defined_is_no_relation():
-    result = sd.compare(["jaccard", "jeffreys"], BITS, timeout=PATIENT)
+    result = sd.compare(
+        ["jaccard", sd.measure("sum((x - y)*(log(x) - log(y)))", kind="distance")], BITS, timeout=PATIENT
+    )
     assert len(result.classes) == 2 and not result.relations
 
 

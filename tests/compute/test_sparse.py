@@ -60,7 +60,7 @@ def check_against_dense(text, X):
     [
         "dist",
         "correlation",
-        "ruzicka",
+        "sum(min(x, y))/sum(max(x, y))",
         "max(x - y) - min(x*y)",
         "sum(exp(-abs(x - 2y)))",
         "sum((x - y - mean(x - y))^2)",

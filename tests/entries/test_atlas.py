@@ -47,7 +47,7 @@ def test_the_file_and_the_page_are_current(no_prover):
     atlas = shipped()
     assert set(atlas.record["rows"]) == set(map(row_key, MEASURES)), REMEDY
     for defined_only in (False, True):
-        atlas.classes(MEASURES, "binary", fixed_x=True, defined_only=defined_only)
+        atlas.classes(entries(sd.catalog, "binary"), "binary", fixed_x=True, defined_only=defined_only)
     script = runpy.run_path(str(Path(__file__).parents[2] / "docs" / "catalogue_page.py"))
     assert script["PAGE"].read_text(encoding="utf-8") == script["page"](atlas), REMEDY
 
@@ -116,7 +116,9 @@ def test_where_defined_is_never_said_of_nothing():
 
 def test_a_row_does_not_answer_for_wider_data():
     atlas, measure = shipped(PATIENCE), sd.measure("intersection")
-    assert [atlas.answer(measure, "positive", domain).status for domain in (None, "real")] == ["yes", "no"]
+    assert atlas.answer(measure, "positive").status == "yes"
+    with pytest.raises(sd.FormulaError, match="cannot be real"):
+        atlas.answer(measure, "positive", "real")
 
 
 def test_an_edited_entry_is_not_answered_from_its_old_row():

@@ -36,7 +36,9 @@ def random_rows(entry, random):
 @pytest.mark.parametrize("name", PLAIN)
 def test_laws(name):
     entry, random = CATALOGUE[name], np.random.default_rng(crc32(name.encode()))
-    laws = Laws(sd.measure(with_values(entry)))
+    measure = sd.measure(with_values(entry))
+    # Typed out, a formula takes the rows below, which are neither proportions nor counts.
+    laws = Laws(sd.measure(str(measure.tree)) if measure.formula.narrower else measure)
     for X, Y in every_table(6):
         laws.agree(X, Y)
     if entry.domain or entry.kind == "transfer":

@@ -96,7 +96,7 @@ def test_a_library_of_ones_own_is_searched(tmp_path):
         ("fossum", ["no value where a = b = 0"]),
         ("sum(x)", ["never reads y"]),
         ("0*a", ["It is 0 wherever it has a value"]),
-        ("kullback_leibler", ["need not be its own best match"]),
+        ("requires(sum(x*log(x/y)), 'nonnegative')", ["need not be its own best match"]),
         ("tanh(dot)", ["ranks like dot", "the same in exact arithmetic", "To rank them, use dot."]),
         ("tversky", ["symmetric exactly when alpha == beta"]),
         (

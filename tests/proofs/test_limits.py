@@ -120,7 +120,10 @@ def test_undefined_changes_the_value_and_not_the_paths(undefined, value):
         ("a/(b - c)", {"b == c": nan, "b = c = 0": -oo, "a = b = c = 0": -oo}),
         ("1 if precision > 1/2 else 0", {"a = b = 0": 0, "a = b = c = 0": 1}),
         ("canberra", {"x = y = 0 in a term": 0}),
-        ("kullback_leibler", {"x = y = 0 in a term": 0, "x = 0 in a term": 0, "y = 0 in a term": oo}),
+        (
+            "requires(sum(x*log(x/y)), 'nonnegative')",
+            {"x = y = 0 in a term": 0, "x = 0 in a term": 0, "y = 0 in a term": oo},
+        ),
         ("cosine", {"x = 0": 0, "y = 0": 0, "x = y = 0": 1}),
         ("bray_curtis", {"x = y = 0": 0, "sum(abs(x + y)) = 0": oo}),
         ("a/0", {"every count > 0": nan}),

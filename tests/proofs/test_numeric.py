@@ -34,7 +34,7 @@ def test_true_claims(claim):
     [
         "manhattan <= dist",
         "cosine >= 0",
-        "kullback_leibler >= 0",
+        "requires(sum(x*log(x/y)), 'nonnegative') >= 0",
         "canberra <= 100",
         "dist >= 0.001 or dist == 0",
     ],
@@ -166,7 +166,7 @@ def test_conditions_on_parameters():
         ("motyka", 0.5, 1, (True, True)),
         ("k*exp(-dist)", 0, sympy.Symbol("k"), (False, True)),
         ("canberra", 0, math.inf, (True, False)),
-        ("kullback_leibler", -math.inf, math.inf, (False, True)),
+        ("requires(sum(x*log(x/y)), 'nonnegative')", -math.inf, math.inf, (False, True)),
     ],
 )
 def test_ranges(formula, low, high, attained):

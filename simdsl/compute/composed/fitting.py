@@ -21,6 +21,7 @@ from simdsl.native.sparse.zeros import needs_width
 from simdsl.views.columns import Sight, TooDense
 from simdsl.views.fits import Outer, change_views
 from simdsl.views.learning import Pieces, learn
+from simdsl.views.noise import is_noise
 from simdsl.views.parts import Part, decompose
 from simdsl.views.programs import count_program
 from simdsl.views.seeing import SCALES, through
@@ -101,7 +102,7 @@ def _ends(z: Node, data: Dataset, threads: int) -> Fit:
     with closing(in_order(extremes, blocks, threads)) as results:
         for _, (low, high) in results:
             least, greatest = np.fmin(least, low), np.fmax(greatest, high)
-    if not 0 < float(greatest) - float(least) < np.inf:
+    if not 0 < float(greatest) - float(least) < np.inf or is_noise(least, greatest):
         found = "has no value on any" if least != least else f"runs from {least:g} to {greatest:g} over the"
         raise DataError(
             f"rescale(z) needs a finite least and greatest z that differ, but {z} {found} pairs of different "

@@ -37,12 +37,13 @@ class Match:
     """Whether one of the two also takes data outside that domain."""
     kind: str | None
     """The entry's."""
+    narrower: frozenset[str] = frozenset()
+    """What only the entry asks of the rows."""
 
     @property
     def caveat(self) -> str:
-        return ", ".join(
-            [_DATA[self.domain]] * self.is_narrowed + ["where both are defined"] * self.defined_only
-        )
+        data = [f"on {name}" for name in sorted(self.narrower)] or [_DATA[self.domain]] * self.is_narrowed
+        return ", ".join(data + ["where both are defined"] * self.defined_only)
 
     @property
     def link(self) -> Any:
@@ -146,7 +147,7 @@ def identify(
         took, last = (now := time.process_time()) - last, now
         if now - started > (2 * patience if stand_in else patience - took):
             return
-        scope = replace(setting, domain=candidate.domain)
+        scope = replace(setting, domain=candidate.domain, narrower=setting.narrower | candidate.narrower)
         match, is_decided = (stand_in and _through(*stand_in, candidate, scope)), True
         if not match:
             match, is_decided = _match(tree, candidate, scope)
@@ -178,7 +179,9 @@ def _match(tree: Node, candidate: Candidate, setting: Setting) -> tuple[Match | 
             claim = f"it {'equals' if candidate.relation == 'equal' else 'ranks like'} {candidate.name}"
             proof = replace(verdict, claim=claim, scope=str(scope), link=tidy(verdict.link))
             reach = scope.domain, scope.defined_only, candidate.is_narrowed
-            return Match(candidate.name, candidate.relation, proof, *reach, candidate.kind), True
+            return Match(
+                candidate.name, candidate.relation, proof, *reach, candidate.kind, candidate.narrower
+            ), True
     return None, verdict.is_decided
 
 

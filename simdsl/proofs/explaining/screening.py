@@ -33,6 +33,7 @@ class Candidate(NamedTuple):
     is_narrowed: bool
     """Whether one of the two also takes data outside that domain."""
     kind: str | None
+    narrower: frozenset[str]
 
 
 def candidates(tree: Node, setting: Setting, library: Library, *, any_domain: bool) -> list[Candidate]:
@@ -50,13 +51,17 @@ def candidates(tree: Node, setting: Setting, library: Library, *, any_domain: bo
             needs = [DOMAINS.index(own) for own in formula.domains] + [0] * is_binary
             if name in found or DOMAINS.index(domain) > min(needs, default=len(DOMAINS)):
                 continue
+            if domain == "binary" and "proportions" in formula.narrower:
+                continue
             relation = _relation(own, sample.column(formula.tree))
             # On 0/1 data dozens of numeric entries rank alike, so only twins cross that border unasked.
             crosses = any_domain and domain == "binary" and not (is_binary and uses_counts(tree))
             if relation and (not crosses or (relation == "equal" and is_binary != uses_counts(tree))):
                 is_narrowed = domain != setting.domain or (uses_counts(tree) and not is_binary)
                 kind = library[name.partition("(")[0]].kind
-                found[name] = Candidate(name, formula.tree, relation, domain, is_narrowed, kind)
+                narrower = formula.narrower - setting.narrower
+                is_narrowed |= bool(narrower)
+                found[name] = Candidate(name, formula.tree, relation, domain, is_narrowed, kind, narrower)
     return sorted(found.values(), key=lambda candidate: candidate.relation != "equal")
 
 

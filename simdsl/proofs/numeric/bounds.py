@@ -5,12 +5,14 @@ family of pairs: vectors that grow, shrink or close in on each other, or ever mo
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import compress, product
 from typing import NamedTuple
 
 import numpy as np
 import sympy
 
 from simdsl.language.tree import INF, NAN, ONE, Node, number, parameters_of, walk
+from simdsl.proofs.narrowing import is_within
 from simdsl.proofs.numeric.argument import Steps, shown
 from simdsl.proofs.numeric.claims import defined, implies, is_true, le, lt
 from simdsl.proofs.numeric.laws import Column, unrolled
@@ -19,7 +21,7 @@ from simdsl.proofs.numeric.samples import Sample, assignments, columns
 from simdsl.proofs.numeric.transforms import enclosure
 from simdsl.proofs.numeric.vanishing import T, for_small_t, limit
 from simdsl.proofs.setting import Setting
-from simdsl.proofs.verdict import Range
+from simdsl.proofs.verdict import Example, Range
 from simdsl.proofs.worker import Offer
 from simdsl.symbolic.sympy_form import to_sympy
 from simdsl.symbolic.tidying import tidy
@@ -93,6 +95,13 @@ def _families(setting: Setting) -> Iterator[list[Column]]:
     pairs = [pair for pair in _PAIRS if setting.domain == "real" or np.min(pair) >= 0]
     bases = [[(number(x), number(y)) for x, y in pair] for pair in pairs]
     large = ONE / T
+    if setting.narrower:
+        taken = (is_within(setting.narrower, Example(tuple((u, 1) for u in pair))) for pair in pairs)
+        for base, times in product(
+            compress(bases, taken), [ONE] if "proportions" in setting.narrower else [ONE, large]
+        ):
+            yield [(x, y, times) for x, y in base]
+        return
     for u, v in ((ONE, ONE), (large, large), (T, T), (ONE, T), (T, ONE), (ONE, large), (large, ONE)):
         yield from ([(u * x, v * y, ONE) for x, y in base] for base in bases)
     yield from ([(x, y, large) for x, y in base] for base in bases)

@@ -15,6 +15,7 @@ import numpy as np
 import sympy
 
 from simdsl.language.tree import ONE, Node, number, parameter, substitute, walk
+from simdsl.proofs.narrowing import floats_within, is_within
 from simdsl.proofs.numeric.claims import every, lt, no
 from simdsl.proofs.numeric.laws import Failure, Hunt, breaks, on_vectors_of, replayed
 from simdsl.proofs.numeric.pairs import Pairs
@@ -150,9 +151,12 @@ def _always_fails(question: Question, setting: Setting) -> str | None:
     probes = _probes(setting, question.trees)
     spread = probes[:2] + probes[2 :: 1 + len(probes) // 6]
     found = [failure for row in spread for failure in islice(question.hunt(setting)(row, False), 0, 18, 3)]
+    if setting.narrower:
+        found = [f._replace(entries=floats_within(setting.narrower, f.entries, f.times[None])) for f in found]
+        found = [failure for failure in found if is_within(setting.narrower, Example(failure.runs))]
     failures = {(failure.law.relation, failure.runs): failure for failure in found}.values()
     names = [parameter(name) for name in free_parameters(question.trees) if name in setting.positive]
-    can_scale = setting.domain != "binary" and not any(
+    can_scale = not (setting.domain == "binary" or setting.narrower) and not any(
         np.isnan(failure.entries).any() for failure in failures
     )
     sizes = [size for name in names for size in (name, Node("sqrt", name)) if can_scale]

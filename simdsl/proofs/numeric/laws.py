@@ -14,6 +14,7 @@ import numpy as np
 from simdsl.language.tree import REDUCTIONS, ZERO, N, Node, at_entry, fold, number, substitute
 from simdsl.proofs import replay
 from simdsl.proofs.exact import Undecided, Value, is_undefined, show
+from simdsl.proofs.narrowing import example_within
 from simdsl.proofs.numeric.claims import defined, every, is_true, joined, unknown_number
 from simdsl.proofs.numeric.samples import Array, Assignment, Sample, columns, searches
 from simdsl.proofs.setting import Setting
@@ -70,6 +71,7 @@ def told(template: str) -> Callable[[Sequence[Value]], str]:
 def measured(tree: Node, sample: Sample, setting: Setting, *, thorough: bool) -> Array:
     """The values in floats, and nan for the pairs that are to be left out."""
     value = setting.resolved(tree)
+    sample = sample.within(setting.narrower) if setting.narrower and setting.domain != "binary" else sample
     keep = sample.where(every(*map(setting.resolved, setting.pair_conditions)))
     return np.where(keep & (thorough or sample.is_reliable(value)), sample.column(value), np.nan)
 
@@ -107,6 +109,7 @@ def hunt_among_vectors(laws: Sequence[Law], setting: Setting) -> Hunt:
 def replayed(failure: Failure, assignment: Assignment, setting: Setting) -> tuple[Example, str] | None:
     """The example and its story, if the failure is real."""
     law, example = failure.law, Example(failure.runs, assignment)
+    example = example if setting.domain == "binary" else example_within(setting.narrower, example)
     with suppress(Undecided):
         if replay.is_admitted(setting, example, *(pair for _, pair in law.uses)):
             values = [replay.value(tree, setting, example, pair) for tree, pair in law.uses]

@@ -5,6 +5,7 @@ from functools import partial
 
 from simdsl.language.tree import IDENTICAL, Node, swapped
 from simdsl.proofs.exact import Value, show
+from simdsl.proofs.narrowing import UNIT_TOTALS
 from simdsl.proofs.numeric import lengthening
 from simdsl.proofs.numeric.argument import Steps, argued
 from simdsl.proofs.numeric.claims import defined, eq, every, is_true, le, no, on_identical
@@ -73,6 +74,7 @@ def law_holds(law: Law, setting: Setting) -> Steps | None:
     """Prove a law on the pairs (x, y), (y, x) and (x, x)."""
     values = [_MOVES[pair](setting.resolved(tree)) for tree, pair in law.uses]
     conditions = [is_true(setting.resolved(part)) for part in setting.pair_conditions]
+    conditions += UNIT_TOTALS if "proportions" in setting.narrower else ()
     given = [_MOVES[pair](part) for part in conditions for _, pair in law.uses]
     pairs = Pairs(setting, given + [defined(value) for value in values if setting.defined_only])
     if pairs.given and Pairs(setting).holds(no(every(*pairs.given))):

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from simdsl.language.entry import Domain
 from simdsl.language.functions import FUNCTIONS
 from simdsl.language.tree import COMPARISONS, COUNTS, N, Node, X, Y, parameter, walk
+from simdsl.proofs.narrowing import Narrower, floats_within
 from simdsl.proofs.replay import CELLS
 from simdsl.proofs.setting import Setting, free_parameters
 
@@ -52,7 +53,7 @@ class Sample:
     """A row for each pair. `times` says how often each position occurs, and is 0 past the pair's length."""
 
     def __init__(self, x: Array, y: Array, times: Array, known: Mapping[Node, Any]) -> None:
-        self.times = times
+        self.times, self._known = times, known
         self._values: dict[Node, Array] = {X: x, Y: y, N: times.sum(axis=1, keepdims=True)}
         self._values |= {node: np.reshape(np.asarray(u, float), (-1, 1)) for node, u in known.items()}
 
@@ -60,6 +61,10 @@ class Sample:
     def at(cls, known: Mapping[Node, Any]) -> "Sample":
         """Numbers alone, without vectors."""
         return cls(np.ones((1, 1)), np.ones((1, 1)), np.ones((1, 1)), known)
+
+    def within(self, narrower: Narrower) -> "Sample":
+        x, y = (floats_within(narrower, self._values[v], self.times) for v in (X, Y))
+        return Sample(x, y, self.times, self._known)
 
     def __call__(self, tree: Node) -> Array:
         """One column, or one for each position if the tree is a term."""
