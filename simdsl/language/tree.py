@@ -13,6 +13,7 @@ Names, notations and `where` are gone here: `dist` is sqrt(sum((x - y)^2)) and `
 | rare | the same as `if`, but `then` is seldom needed, so engines skip it when they can |
 | sum, maximum, minimum | one term, reduced over the entries of x and y |
 | defined | a formula taken as written, without limits, and its value wherever it then has none |
+| deferred | a limit that is not worked out yet: its cases, and what they read (symbolic/deferral.py) |
 | view | a measure; `value` is a `View`, which says how it sees x and y |
 """
 

@@ -22,6 +22,7 @@ from simdsl.language.tree import (
     X,
     Y,
     at_entry,
+    fold,
     substitute,
     swapped,
     walk,
@@ -67,7 +68,7 @@ def are_mirror_images(first: Node, second: Node) -> bool:
 def are_equal(first: Node, second: Node) -> bool:
     """For resolved trees. Where their forms differ, it splits cases on a condition."""
     make_room_for(max(first.depth, second.depth))
-    atoms = _Atoms()
+    atoms, first, second = _Atoms(), fold(first, _without_root), fold(second, _without_root)
     cases: list[dict[Polynomial, bool]] = [{}]
     while cases:
         normal = _NormalForms(atoms, assumed := cases.pop())
@@ -76,6 +77,13 @@ def are_equal(first: Node, second: Node) -> bool:
                 return False
             cases += ({**assumed, normal.open_condition: holds} for holds in (True, False))
     return True
+
+
+def _without_root(node: Node, args: list[Node]) -> Node:
+    """So that a norm and its sum are 0 in the same cases."""
+    if node.op == "eq" and args[0].op == "sqrt" and args[1] is ZERO:
+        args[0] = args[0].args[0]
+    return node.with_args(*args)
 
 
 def _polynomial(terms: Iterable[tuple[Monomial, Fraction]]) -> Polynomial:
