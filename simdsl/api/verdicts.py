@@ -16,6 +16,7 @@ from simdsl.language.expansion import expand
 from simdsl.language.syntax import parse
 from simdsl.language.tree import COMPARISONS, LOGIC, Node, substitute, walk
 from simdsl.proofs.clock import cut_short, no_answer, watched
+from simdsl.proofs.narrowing import range_within, verdict_within
 from simdsl.proofs.setting import Fixed, Setting, foreign_part, setting_for, sides
 from simdsl.proofs.verdict import Range, Verdict, unknown
 from simdsl.proofs.wording import listed
@@ -94,6 +95,7 @@ class Verdicts(Definition):
             found: Range = run(watched, bounds, self.tree, setting, offer, timeout=timeout)
         except OutOfTime as late:
             found = cut_short(late.offered or replace(unbounded, steps=(no_answer(timeout),)))
+        found = range_within(setting.narrower, found) if setting.domain == "binary" else found
         return replace(found, scope=str(setting))
 
 
@@ -256,6 +258,7 @@ def _ask(question: Callable[..., Verdict], *args: Any, setting: Setting, timeout
 
 
 def _presented(verdict: Verdict, claim: str, setting: Setting, measures: dict[str, Definition]) -> Verdict:
+    verdict = verdict_within(setting.narrower, verdict)
     example, on_bits = verdict.example, setting.domain == "binary"
     calls = pasteable(example, measures, on_bits=on_bits) if example else ()
     return replace(verdict, claim=claim, scope=str(setting), calls=calls)
