@@ -258,7 +258,7 @@ def _ask(question: Callable[..., Verdict], *args: Any, setting: Setting, timeout
 
 
 def _presented(verdict: Verdict, claim: str, setting: Setting, measures: dict[str, Definition]) -> Verdict:
-    verdict = verdict_within(setting.narrower, verdict)
+    verdict = replace(verdict_within(setting.narrower, verdict), timed_out=verdict.timed_out)
     example, on_bits = verdict.example, setting.domain == "binary"
     calls = pasteable(example, measures, on_bits=on_bits) if example else ()
     return replace(verdict, claim=claim, scope=str(setting), calls=calls)

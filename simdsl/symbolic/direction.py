@@ -29,7 +29,7 @@ from simdsl.language.tree import (
 from simdsl.symbolic.facts import ANY, NONNEGATIVE, POSITIVE, Facts
 from simdsl.symbolic.numpy_code import Function, to_function
 from simdsl.symbolic.program import to_program
-from simdsl.symbolic.range_guards import MODERATE, guard
+from simdsl.symbolic.range_guards import ANY_SIZE, guard
 from simdsl.symbolic.trend import Trend, Trends
 
 _Trial = tuple[NDArray[np.float64], NDArray[np.float64]]
@@ -112,7 +112,7 @@ def _moves(trials: Iterable[_Trial]) -> set[int]:
 
 def in_floats(tree: Node, *, counts: bool) -> Function:
     """The formula as evaluation first computes it: NaN where a pair would be computed again."""
-    return to_function(guard(to_program(tree, counts=counts), MODERATE).marking(), counts=counts)
+    return to_function(guard(to_program(tree, counts=counts), ANY_SIZE).marking(), counts=counts)
 
 
 def _share_more(tree: Node) -> Iterator[_Trial]:
