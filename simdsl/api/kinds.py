@@ -31,7 +31,9 @@ def inferred(measure: Definition, setting: Setting | None = None, *, signed_data
 def require_kind_on(measure: Definition, *tables: Dataset) -> None:
     """A kind is inferred for data without negative values. With them, sum(abs(x - y))/sum(x + y) turns."""
     kind = measure.require_kind()
-    if measure.stated_kind or not uses_vectors(measure.tree) or not any(map(_is_signed, tables)):
+    # An entry that takes no negative values refuses them itself, in the columns that it reads.
+    takes_negatives = uses_vectors(measure.tree) and "nonnegative" not in measure.formula.domains
+    if measure.stated_kind or not takes_negatives or not any(map(_is_signed, tables)):
         return
     if inferred(measure, signed_data=True).kind != kind:
         raise FormulaError(
