@@ -23,7 +23,7 @@ _SHOWN = 10
 
 @dataclass(frozen=True, eq=False)
 class QueryHits:
-    """The hits of one query, from the best. Equal scores are in the order of the rows."""
+    """The hits of one query, from the best. True ties are in the order of the rows."""
 
     indices: Indices
     """Positions in the indexed data."""

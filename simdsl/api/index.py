@@ -16,6 +16,7 @@ from simdsl.api.evaluation import task_of
 from simdsl.api.hits import Hits
 from simdsl.api.measure import Measure
 from simdsl.api.measure import measure as as_measure
+from simdsl.api.ties import tie_break_of
 from simdsl.compute.matrix import Progress
 from simdsl.compute.search import saved
 from simdsl.compute.search.cluster import find_on_cluster
@@ -169,10 +170,11 @@ class Index:
         if has_bits or (rows.sets and table.sets):
             rows, table = align(rows, table)
         make_task, is_graph = partial(task_of, measure), queries is None
+        search, tie_break = (make_task, table, rows, request), tie_break_of(measure, rows.width)
         if client is not None:
-            return find_on_cluster(client, make_task, table, rows, request, is_graph, threads, progress)
+            return find_on_cluster(client, *search, tie_break, is_graph, threads, progress)
         options: dict[str, Any] = {"threads": threads, "progress": progress, "columns": self._columns}
-        return find_hits(make_task, table, rows, request, first_own=0 if is_graph else None, **options)
+        return find_hits(*search, tie_break=tie_break, first_own=0 if is_graph else None, **options)
 
     def _collect(
         self,

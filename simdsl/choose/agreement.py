@@ -3,25 +3,29 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import cache, partial
 from itertools import combinations
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.api.evaluation import task_of
 from simdsl.api.measure import Measure
+from simdsl.api.ties import tie_break_of
 from simdsl.choose.agreement_kernel import degrees
 from simdsl.choose.comparison import Disagreement
 from simdsl.compute.arrays import Floats, Indices, spans
 from simdsl.compute.matrix import Progress
+from simdsl.compute.pieces import listed_pairs, mended_rows
 from simdsl.compute.schedule import in_order
 from simdsl.data.dataset import Dataset
 from simdsl.errors import UndefinedValueError
 
+Flags = NDArray[np.bool_]
 Pair = tuple[str, str]
 Rank = TypeVar("Rank", float, Floats)
 
@@ -61,17 +65,26 @@ class Scores:
     def __init__(self, measure: Measure, queries: Queries) -> None:
         self._queries, data = queries, queries.data
         sides = (data, None) if len(queries.rows) == len(data) else (data.numbered()[queries.rows], data)
-        self._task = task_of(measure, *sides, engine="auto", n_pairs=len(queries.rows) * len(data))
+        how: dict[str, Any] = {"engine": "auto", "n_pairs": len(queries.rows) * len(data)}
+        self._task, self._tie_break = task_of(measure, *sides, **how), tie_break_of(measure, data.width)
+        if self._tie_break:
+            self._inner_task = cache(partial(self._tie_break.make_task, *sides, **how))
         self._sign = -1 if measure.require_kind() == "similarity" else 1
 
     def pairs(self, queries: Indices, rows: Indices) -> Floats:
-        values = self._task.mended_pairs(queries, rows)
+        values = listed_pairs(self._task, queries, rows)
         for place in np.flatnonzero(np.isnan(values)):
             raise self._unranked(queries[place], rows[place])
         return values
 
     def ranking(self, band: slice, k: int, values: Floats | None = None) -> Ranking:
-        return Ranking(self.band(band) if values is None else values, self._sign, self._queries.rows[band], k)
+        values = self.band(band) if values is None else values
+        order, is_new = _sorted(self._sign * values)
+        if self._tie_break and not is_new.all():
+            inner = self._tie_break.rounded(mended_rows(self._inner_task(), band))
+            finer = _levels(*_sorted(self._tie_break.as_costs(inner)))
+            order, is_new = _sorted((_levels(order, is_new) * values.shape[1] + finer), _differs)
+        return Ranking(values, order, is_new, self._queries.rows[band], k)
 
     def unit_mean(self, threads: int) -> float | None:
         """The mean over pairs of different rows, if all values lie in [0, 1]."""
@@ -85,12 +98,10 @@ class Scores:
         return float(total / queries.weights.sum() / (len(self._queries.data) - 1))
 
     def band(self, band: slice) -> Floats:
-        values = np.empty((band.stop - band.start, len(self._queries.data)))
-        rows = slice(0, len(self._queries.data))
-        if self._task.block(band, rows, values):
-            self._task.mend_block(band, rows, values)
-            for i, j in np.argwhere(np.isnan(values)):
-                raise self._unranked(band.start + i, j)
+        values = mended_rows(self._task, band)
+        if np.isnan(values.min()):
+            i, j = np.argwhere(np.isnan(values))[0]
+            raise self._unranked(band.start + i, j)
         return values
 
     def _unranked(self, query: int, row: int) -> UndefinedValueError:
@@ -104,14 +115,14 @@ class Scores:
 class Ranking:
     """Each array has a line for each query, and a column for each row."""
 
-    def __init__(self, scores: Floats, sign: int, own_rows: Indices, k: int) -> None:
-        (n_queries, m), costs = scores.shape, sign * scores
+    def __init__(self, scores: Floats, order: Indices, is_new: Flags, own_rows: Indices, k: int) -> None:
+        """`is_new` tells which places of the order start a level."""
+        n_queries, m = scores.shape
         lines = np.arange(n_queries)
         self.scores = scores
-        self.order = np.argsort(costs, axis=1)
+        self.order = order
         """The rows from the nearest on."""
         flat_order = (self.order + m * lines[:, None]).ravel()
-        is_new = _starts_level(costs.ravel()[flat_order].reshape(n_queries, m))
         # Levels are runs of tied rows. They are numbered through all the queries, to serve as indices.
         level = np.empty((n_queries, m), np.intp)
         level.ravel()[flat_order] = np.cumsum(is_new) - 1
@@ -131,7 +142,7 @@ class Ranking:
         self.ranks[lines, own_rows] = self.shares[lines, own_rows] = 0
 
 
-def _starts_level(ascending: Floats) -> NDArray[np.bool_]:
+def _starts_level(ascending: Floats) -> Flags:
     # Scores of both signs come from terms that cancel, and those leave dust where they should leave 0.
     for line in np.flatnonzero((ascending[:, 0] < 0) & (ascending[:, -1] > 0)):
         sizes = abs(ascending[line])
@@ -141,6 +152,22 @@ def _starts_level(ascending: Floats) -> NDArray[np.bool_]:
     with np.errstate(invalid="ignore", over="ignore", under="ignore"):
         is_new[:, 1:] = (high - low > SAME_SCORE * abs(low)) | ((low == -np.inf) & (high > low))
     return is_new
+
+
+def _differs(ascending: Indices) -> Flags:
+    return np.asarray(np.diff(ascending, prepend=-1) > 0)
+
+
+def _sorted(costs: Any, starts_level: Callable[[Any], Flags] = _starts_level) -> tuple[Indices, Flags]:
+    order = np.argsort(costs, axis=1)
+    flat_order = order + costs.shape[1] * np.arange(len(costs))[:, None]
+    return order, starts_level(costs.ravel()[flat_order])
+
+
+def _levels(order: Indices, is_new: Flags) -> Indices:
+    levels = np.empty_like(order)
+    np.put_along_axis(levels, order, is_new.cumsum(axis=1) - 1, axis=1)
+    return levels
 
 
 def degree(one: Ranking, other: Ranking) -> Floats:

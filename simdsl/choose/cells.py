@@ -11,8 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from simdsl.api.definition import Definition
 from simdsl.api.evaluation import task_of, values_on_counts
 from simdsl.api.measure import Measure, measure
+from simdsl.api.ties import inner_measure, tie_break_of
 from simdsl.choose.folds import Folds
 from simdsl.choose.votes import Advance, Credits, Outcome, as_costs, credit
 from simdsl.compute.arrays import Floats, Indices, spans
@@ -121,10 +123,20 @@ class _Cells:
 
     def costs(self, own: Measure) -> Floats:
         """Of the filled cells. It raises where one has none."""
+        costs, width = as_costs(self._values(own), own), self.folds.data.width
+        if not (tie_break := tie_break_of(own, width)):
+            return costs
+        keys = tie_break.keys(self._values(inner_measure(own, width)))
+        return np.asarray(_ranks(costs) * float(len(costs)) + _ranks(keys))
+
+    def _values(self, own: Definition) -> Floats:
         values = values_on_counts(own, self.counts)
-        for place in () if own.allows_nan else np.flatnonzero(np.isnan(values)).tolist():
-            task_of(own, *self._pair_in(place), engine="numpy", n_pairs=1).mend(FIRST, FIRST)
-        return as_costs(values, own)
+        for place in np.flatnonzero(np.isnan(values)).tolist():
+            task = task_of(own, *self._pair_in(place), engine="numpy", n_pairs=1)
+            if not task.mends:
+                break
+            values[place] = task.mend(FIRST, FIRST)[0]
+        return values
 
     def _pair_in(self, place: int) -> Any:
         number, totals = int(self.heads[:, self.filled[place]].argmax()), self.tallier.totals

@@ -6,6 +6,7 @@ gives each measure an array of credits, by shift and query, or the error that sa
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -13,16 +14,21 @@ from numpy.typing import NDArray
 
 from simdsl.api.evaluation import task_of
 from simdsl.api.measure import Measure
+from simdsl.api.ties import tie_break_of
 from simdsl.choose.folds import Folds
 from simdsl.compute.arrays import Floats, Indices, spans
+from simdsl.compute.pieces import fill_rows, listed_pairs
 from simdsl.compute.schedule import block_pairs, in_order
 from simdsl.compute.task import Task
+from simdsl.data.dataset import Dataset
 from simdsl.errors import DataError, UndefinedValueError
 
 Credits = NDArray[np.float32]
 Outcome = Credits | DataError | UndefinedValueError
 Advance = Callable[[int], object]
 """Told of each further number of queries that have had their votes under one measure."""
+Keys = Callable[[slice, Indices, Indices], Floats]
+"""What orders equal scores, for pairs of a query, counted within a run of them, and a row."""
 
 _LEAST_QUERIES = 48
 
@@ -63,19 +69,29 @@ def by_blocks(
                 if measure.needs_fit:
                     fitted = measure.fit(folds.data[folds.training(fold, served[0])], threads=threads)
                 pairs = len(folds.queries) * len(folds.data)
-                task = task_of(fitted, folds.data[queries], folds.data, engine=engine, n_pairs=pairs)
+                sides = folds.data[queries], folds.data
+                task = task_of(fitted, *sides, engine=engine, n_pairs=pairs)
+                keys = _tie_keys(fitted, sides, engine, pairs)
                 report = advance if 0 in served else lambda _: None
                 credits[np.array(served)[:, None], chosen] = _vote(
-                    measure, task, queries, served, folds, threads, report
+                    measure, task, keys, queries, served, folds, threads, report
                 )
     except (DataError, UndefinedValueError) as error:
         return error
     return credits
 
 
+def _tie_keys(measure: Measure, sides: tuple[Dataset, Dataset], engine: str, n_pairs: int) -> Keys | None:
+    if not (tie_break := tie_break_of(measure, sides[1].width)):
+        return None
+    task = cache(partial(tie_break.make_task, *sides, engine=engine, n_pairs=n_pairs))
+    return lambda part, i, j: tie_break.keys(listed_pairs(task(), i + part.start, j))
+
+
 def _vote(
     measure: Measure,
     task: Task,
+    keys: Keys | None,
     queries: Indices,
     shifts: Sequence[int],
     folds: Folds,
@@ -89,7 +105,7 @@ def _vote(
     def work(part: slice) -> Floats:
         own = queries[part]
         values = np.empty((len(own), n_rows))
-        may_hold_nan = task.block(part, slice(0, n_rows), values)
+        may_hold_nan = fill_rows(task, part, values)
         values[np.arange(len(own)), own] = 0
         if may_hold_nan:
             task.mend_block(part, slice(0, n_rows), values)
@@ -97,7 +113,7 @@ def _vote(
         return np.array(
             [
                 credit(
-                    *_tallies(costs.take(rows, 1), folds.label[rows], folds),
+                    *_tallies(costs, rows, folds, partial(keys, part) if keys else None),
                     sizes[:, None],
                     folds.label[own],
                     folds.k,
@@ -115,12 +131,25 @@ def _vote(
     return np.hstack(results)
 
 
-def _tallies(costs: Floats, label: Indices, folds: Folds) -> tuple[Any, Any]:
-    shape, place = (len(folds.names), len(costs)), min(folds.k, len(label)) - 1
-    bar = np.partition(costs, place, axis=1)[:, place]
-    i, j = np.divmod(np.flatnonzero(costs <= bar[:, None]), len(label))
-    cells = label[j] * len(costs) + i
+def _tallies(
+    costs: Floats, rows: Indices, folds: Folds, keys: Callable[[Indices, Indices], Floats] | None
+) -> tuple[Any, Any]:
+    costs, shape, k = costs.take(rows, 1), (len(folds.names), len(costs)), min(folds.k, len(rows))
+    bar, i, j = _up_to_kth(costs, k)
+    if keys and len(i) > k * len(costs):
+        is_tied, finer = costs[i, j] == bar[i], np.full(costs.shape, np.inf)
+        finer[i, j] = -np.inf
+        finer[i[is_tied], j[is_tied]] = keys(i[is_tied], rows[j[is_tied]])
+        bar, i, j = _up_to_kth(costs := finer, k)
+    cells = folds.label[rows[j]] * len(costs) + i
     nearer, within = (
         np.bincount(c, minlength=shape[0] * shape[1]) for c in (cells[costs[i, j] < bar[i]], cells)
     )
     return nearer.reshape(shape), within.reshape(shape)
+
+
+def _up_to_kth(costs: Floats, k: int) -> tuple[Floats, Indices, Indices]:
+    """The k-th least cost of each line, and the places of those that are no greater."""
+    bar = np.partition(costs, k - 1, axis=1)[:, k - 1]
+    i, j = np.divmod(np.flatnonzero(costs <= bar[:, None]), costs.shape[1])
+    return bar, i, j

@@ -164,8 +164,12 @@ def test_the_domain_is_that_of_the_data():
 def test_a_member_that_underflows_neither_speaks_for_its_class_nor_goes_unmentioned():
     result = sd.compare(["gaussian_kernel(0.03)", "euclidean", "manhattan"], AMOUNTS, timeout=PATIENT)
     plain = sd.compare(["euclidean", "manhattan"], AMOUNTS, timeout=NO_PROOFS)
+    assert result.agreement.iloc[0, 2] == pytest.approx(plain.agreement.iloc[0, 1]) and not result.blurred
+    # With a second way to the data, it has no inner quantity to be ranked by.
+    hidden = sd.measure("gaussian_kernel(0.03) + 0*sum(x)", kind="similarity")
+    result = sd.compare({"hidden": hidden, "euclidean": "dist", "l1": "manhattan"}, AMOUNTS, timeout=PATIENT)
     assert result.agreement.iloc[0, 2] == pytest.approx(plain.agreement.iloc[0, 1])
-    assert list(result.blurred) == ["gaussian_kernel(0.03)"] and result.blurred["gaussian_kernel(0.03)"] < 0.7
+    assert list(result.blurred) == ["hidden"] and result.blurred["hidden"] < 0.7
 
 
 def test_severity():

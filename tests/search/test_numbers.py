@@ -53,7 +53,7 @@ def test_formulas_that_the_matrix_rearranges(text):
         ("exp(-dist^2/4)", "similarity"),
         ("1/(dot - 6)", "similarity"),
         ("(dist - 3)^2 if dot(x, x) > dist^2*1.2 else -dist", "distance"),
-        ("(dot + 1e9) - 1e9", "similarity"),
+        ("min(dot + 1e9, 1e99) - 1e9", "similarity"),
     ],
 )
 def test_the_screen_loses_no_hit(text, kind, screened):

@@ -26,7 +26,14 @@ class BlockSearch:
         for rows in spans(0, n_rows, breadth):
             count = length(rows)
             self.fill(queries, rows, room[: height * count].reshape(height, count))
-            sift(collector.state, room, height, rows.start, count, collector.request.sign)
+            sift(
+                collector.state,
+                collector.request.rounded(room),
+                height,
+                rows.start,
+                count,
+                collector.request.sign,
+            )
             collector.check()
         return collector.results()
 

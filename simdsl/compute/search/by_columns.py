@@ -75,7 +75,7 @@ class ColumnSearch:
         kept, total = self._index.tables, group[0][2]
         if total != group[-1][2] or total * self._index.table_lines > _KEPT_CELLS:
             return self._tables(group, collector)
-        key = self._program, total, collector.request.sign, collector.lists_nans
+        key = self._program, total, collector.request.sign, collector.request.rounding, collector.lists_nans
         if (found := kept.get(key)) is None:
             if len(kept) >= _KEPT_TABLES:
                 kept.clear()
@@ -89,6 +89,7 @@ class ColumnSearch:
         rows = index.totals, len(index.totals), index.kinds, len(index.kinds), index.bits.n_bits
         costs = collector.request.sign, nan if collector.lists_nans else inf
         kernel(table_kernel, self._program)(totals, len(totals), *rows, *costs, tables)
+        tables = collector.request.rounded(tables)
         *_, total, _, table = group[len(group) // 2]
         floors = tables[table + 1 :: total + 2][len(index.totals) :]
         return tables, floors[index.records[:, 0]].argsort(kind="stable")

@@ -15,6 +15,7 @@ from simdsl.compute.blas import one_blas_thread
 from simdsl.compute.dense.panels import Panels
 from simdsl.compute.dense.scorer import VectorScorer
 from simdsl.compute.kernels import kernel
+from simdsl.compute.pieces import listed_pairs
 from simdsl.compute.search.by_blocks import BlockSearch
 from simdsl.compute.search.collector import Abandoned, Collector
 from simdsl.compute.search.found import Found, Request, concatenated, merge
@@ -64,10 +65,12 @@ class ProductSearch:
         except Abandoned:
             return self._exactly(np.arange(len(own_rows)), queries, collector)
         passed_over, (pairs, _) = candidates.bars(), candidates.results()
-        scores = self._task.pairs(pairs.queries + queries.start, pairs.rows)
+        scores = request.rounded(
+            listed_pairs(self._task, pairs.queries + queries.start, pairs.rows, mended=False)
+        )
         scored = pairs._replace(scores=scores)
         hits, nans = merge([scored], request), scored.take(np.isnan(scores) & collector.lists_nans)
-        unsure = passed_over <= _bars(hits, len(own_rows), request)
+        unsure = request.rounded(passed_over) <= _bars(hits, len(own_rows), request)
         if not unsure.any():
             return hits, nans
         more_hits, more_nans = self._exactly(np.flatnonzero(unsure), queries, collector)

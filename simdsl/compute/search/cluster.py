@@ -11,14 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from simdsl.compute.arrays import spans
+from simdsl.compute.arrays import Floats, spans
 from simdsl.compute.matrix import Progress
 from simdsl.compute.schedule import thread_count
 from simdsl.compute.scorer import AS_WRITTEN
 from simdsl.compute.search.collector import MAX_PAIRS
 from simdsl.compute.search.column_index import ColumnCache
 from simdsl.compute.search.driver import find_hits
-from simdsl.compute.search.found import Found, Request, concatenated, merge
+from simdsl.compute.search.found import Found, Request, concatenated, merge, merge_by_keys
+from simdsl.compute.search.methods import score_pairs
+from simdsl.compute.search.ties import TieBreak
 from simdsl.compute.task import TaskMaker
 from simdsl.data.bits import Bits
 from simdsl.data.dataset import Dataset
@@ -32,8 +34,10 @@ _LEAST_SHARD_ROWS = 2**13
 _MOST_QUERIES = 2**12
 _TASKS_A_THREAD = 3
 
-Outcome = Found | type[OverflowError] | type[UndefinedValueError]
-"""The hits of a batch, or why there are none. A raised error would fill the workers' logs."""
+Failure = type[OverflowError] | type[UndefinedValueError]
+"""Why a batch has no hits. A raised error would fill the workers' logs."""
+Keyed = tuple[Found, Floats | None]
+"""The hits in one shard, with the keys that break their ties with those of other shards."""
 
 
 class _Shard:
@@ -54,6 +58,7 @@ def find_on_cluster(
     queries: Dataset,
     rows: Dataset,
     request: Request,
+    tie_break: TieBreak | None,
     is_graph: bool,
     threads: int | None,
     progress: Progress,
@@ -72,7 +77,7 @@ def find_on_cluster(
     slots = max(1, sum(client.nthreads().values()))
     height = min(_most_rows(rows), max(_LEAST_SHARD_ROWS, -(-len(rows) // slots)))
     shards = [send(_Shard(rows, part)) for part in spans(0, len(rows), height)]
-    question = send((make_task, request, is_graph, threads))
+    question = send((make_task, request, tie_break, is_graph, threads))
     most_hits = max(1, MAX_PAIRS // len(shards))
     ahead = 1 + -(-_TASKS_A_THREAD * slots // len(shards))
     size = min(_MOST_QUERIES, _most_rows(queries), max(1, most_hits // min(request.k or 1, height)))
@@ -99,7 +104,8 @@ def find_on_cluster(
             if outcome is UndefinedValueError:
                 # Searched here, the batch raises for its first such pair, by the names of the rows.
                 asking, first_own = queries.numbered()[batch], batch.start if is_graph else None
-                outcome = concatenated(list(find_hits(make_task, asking, rows, request, first_own=first_own)))
+                parts = find_hits(make_task, asking, rows, request, tie_break=tie_break, first_own=first_own)
+                outcome = concatenated(list(parts))
             yield outcome._replace(queries=outcome.queries + batch.start)
             done = batch.stop
             if progress:
@@ -110,13 +116,19 @@ def find_on_cluster(
             future.release()
 
 
-def _search(question: tuple[Any, ...], queries: _Shard, shard: _Shard, most_hits: int) -> Outcome:
-    make_task, request, is_graph, threads = question
+def _search(question: tuple[Any, ...], queries: _Shard, shard: _Shard, most_hits: int) -> Keyed | Failure:
+    make_task, request, tie_break, is_graph, threads = question
     options = {"offset": shard.start, "first_own": queries.start if is_graph else None, "threads": threads}
     parts, count = [], 0
     try:
         for found in find_hits(
-            make_task, queries.table, shard.table, request, columns=shard.columns, **options
+            make_task,
+            queries.table,
+            shard.table,
+            request,
+            tie_break=tie_break,
+            columns=shard.columns,
+            **options,
         ):
             parts.append(found)
             count += len(found.rows)
@@ -124,14 +136,20 @@ def _search(question: tuple[Any, ...], queries: _Shard, shard: _Shard, most_hits
                 return OverflowError
     except UndefinedValueError:
         return UndefinedValueError
-    return concatenated(parts)
+    hits = concatenated(parts)
+    if not tie_break:
+        return hits, None
+    pairs = queries.table, hits.queries, shard.table, hits.rows - shard.start
+    return hits, tie_break.keys(score_pairs(tie_break.make_task, *pairs))
 
 
-def _merged(question: tuple[Any, ...], *outcomes: Outcome) -> Outcome:
-    parts = [outcome for outcome in outcomes if isinstance(outcome, Found)]
-    if len(parts) == len(outcomes):
+def _merged(question: tuple[Any, ...], *outcomes: Keyed | Failure) -> Found | Failure:
+    if failures := [outcome for outcome in outcomes if not isinstance(outcome, tuple)]:
+        return failures[0]
+    parts, keys = zip(*outcomes, strict=True)
+    if keys[0] is None:
         return merge(parts, question[1])
-    return next(outcome for outcome in outcomes if not isinstance(outcome, Found))
+    return merge_by_keys(concatenated(parts), np.concatenate(keys), question[1])
 
 
 def _size(table: Dataset) -> int:

@@ -1,9 +1,9 @@
 """What a search asks for, what it finds, and how partial results are merged."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,11 @@ class Request:
     threshold: float | None
     sign: float
     """-1 for a similarity and 1 for a distance. A score times this is a cost, of which less is better."""
+    rounding: Callable[[Floats], Floats] | None = None
+    """What is done to each score before it is ranked. It must keep the order, and treat both signs alike."""
+
+    def rounded(self, scores: Floats) -> Floats:
+        return self.rounding(scores) if self.rounding else scores
 
     @property
     def bar(self) -> float:
@@ -53,7 +58,22 @@ def merge(parts: Sequence[Found], request: Request) -> Found:
     _, ranks = np.unique(found.scores * request.sign, return_inverse=True)
     order = np.argsort(ranks * (found.rows.max() + 1) + found.rows)
     order = order[found.queries[order].astype(np.min_scalar_type(found.queries.max())).argsort(kind="stable")]
-    if request.k is not None and request.k < len(order):
-        queries = found.queries[order]
-        order = order[np.r_[np.ones(request.k, bool), queries[request.k :] != queries[: -request.k]]]
-    return found.take(order)
+    return found.take(order[_among_first(found.queries[order], request.k)])
+
+
+def merge_by_keys(found: Found, keys: Floats, request: Request) -> Found:
+    """As `merge`, for pairs that reach the threshold. Equal scores go by these keys before their rows."""
+    order = np.lexsort((found.rows, keys, found.scores * request.sign, found.queries))
+    return found.take(order[_among_first(found.queries[order], request.k)])
+
+
+def first(hits: Found, k: int | None) -> Found:
+    return hits.take(_among_first(hits.queries, k))
+
+
+def _among_first(queries: Indices, k: int | None) -> Any:
+    return (
+        slice(None)
+        if k is None or k >= len(queries)
+        else np.r_[np.ones(k, bool), queries[k:] != queries[:-k]]
+    )

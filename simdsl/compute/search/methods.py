@@ -4,8 +4,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from simdsl.compute.arrays import Indices
+from simdsl.compute.arrays import Floats, Indices, spans
 from simdsl.compute.dense.scorer import CountScorer, VectorScorer
+from simdsl.compute.pieces import listed_pairs
 from simdsl.compute.scorer import AS_WRITTEN
 from simdsl.compute.search.by_blocks import BlockSearch, OverlaidSearch, PairSearch
 from simdsl.compute.search.by_columns import ColumnSearch
@@ -18,6 +19,7 @@ from simdsl.data.bits import Bits
 from simdsl.data.dataset import Dataset, row_blocks
 
 _FEW_QUERIES = 3
+_LISTED_AT_ONCE = 2**14
 
 
 class Method(Protocol):
@@ -47,6 +49,20 @@ def choose_method(
     ):
         return ProductSearch(task, screen), task
     return blocks, task
+
+
+def score_pairs(make_task: TaskMaker, x: Dataset, i: Indices, y: Dataset, j: Indices) -> Floats:
+    """The scores of these pairs. Only their own rows are prepared."""
+    scores = np.empty(len(i))
+    for part in spans(0, len(i), _LISTED_AT_ONCE):
+        (x_rows, i_own), (y_rows, j_own) = (np.unique(own[part], return_inverse=True) for own in (i, j))
+        u, v = x[x_rows], y[y_rows]
+        scores[part] = listed_pairs(_exact_task(make_task, u, v), i_own, j_own)
+        if binary := _binary_among_others(u, v):
+            both = np.isin(i_own, binary[0]) & np.isin(j_own, binary[1])
+            places = binary[0].searchsorted(i_own[both]), binary[1].searchsorted(j_own[both])
+            scores[part][both] = listed_pairs(_exact_task(make_task, u[binary[0]], v[binary[1]]), *places)
+    return scores
 
 
 def _exact_task(make_task: TaskMaker, x: Dataset, y: Dataset) -> Task:
