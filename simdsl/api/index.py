@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import mmap
 import os
 from collections.abc import Iterator
 from dataclasses import replace
@@ -58,7 +59,7 @@ class Index:
     data: Dataset
 
     def __init__(self, data: object, *, universe: int | None = None) -> None:
-        """It copies the data, unless that is read-only. `universe` counts the possible items of sets."""
+        """It copies the data, unless that cannot change. `universe` counts the possible items of sets."""
         table = as_dataset(data, source="the index", universe=universe)
         is_packable = isinstance(table.values, np.ndarray) and is_binary(table)
         values = require_bits(table) if is_packable else _unchanging(table.values)
@@ -126,7 +127,7 @@ class Index:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Check a saved index, and map it into memory."""
+        """Check a saved index, and read it. Only one that would take over half the memory is mapped."""
         index = cls.__new__(cls)
         index._start(*saved.load(path))
         return index
@@ -212,17 +213,19 @@ def _require_room(hits: int, words: str) -> None:
 def _unchanging(values: Values) -> Values:
     """What the caller does to its own array later must not reach the index."""
     if isinstance(values, Bits):
-        return values if _is_read_only(values.packed) else Bits(values.packed.copy(), values.n_bits)
+        return values if _can_stay(values.packed) else Bits(values.packed.copy(), values.n_bits)
     if isinstance(values, np.ndarray):
-        return values if _is_read_only(values) else np.array(values, order="C")
+        return values if _can_stay(values) else np.array(values, order="C")
     return values.copy()
 
 
-def _is_read_only(array: NDArray[Any]) -> bool:
+def _can_stay(array: NDArray[Any]) -> bool:
+    """If it is read-only. A map of a file still changes with that file, and stays only if it must."""
     owner: Any = array
     while isinstance(owner, np.ndarray) and owner.base is not None:
         owner = owner.base
     try:
-        return memoryview(owner).readonly
+        view = memoryview(owner)
     except (TypeError, ValueError):
         return False
+    return view.readonly and (not isinstance(view.obj, mmap.mmap) or saved.is_too_large_to_read(array.nbytes))

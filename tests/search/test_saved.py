@@ -90,7 +90,25 @@ def test_labels_keep_their_types():
     assert list(map(type, labels[:-1])) == list(map(type, NAMES))
 
 
-def test_the_arrays_are_mapped_and_survive_the_files_replacement(tmp_path):
+@pytest.mark.parametrize("name", VERSION_1_DATA)
+def test_a_loaded_index_does_not_change_with_its_file(tmp_path, name):
+    path = tmp_path / "index"
+    path.write_bytes((VERSION_1 / f"{name}.idx").read_bytes())
+    index = sd.Index.load(path)
+    for content in (bytes(path.stat().st_size), b""):
+        path.write_bytes(content)  # In place, as cp does.
+        assert_same(index, sd.Index.load(VERSION_1 / f"{name}.idx"))
+
+
+def test_nor_does_an_index_of_a_memory_map(tmp_path):
+    np.save(path := tmp_path / "rows.npy", np.arange(6.0).reshape(3, 2))
+    index = sd.Index(np.load(path, mmap_mode="r"))
+    np.save(path, np.full((3, 2), 7.0))
+    assert index.search([4, 5], "manhattan", k=2)[0].scores.tolist() == [0, 4]
+
+
+def test_an_index_too_large_to_read_is_mapped_and_survives_the_files_replacement(tmp_path, monkeypatch):
+    monkeypatch.setattr(saved, "memory_limit", lambda: 1000)
     path, bits = tmp_path / "index", VERSION_1_DATA["bits"]
     sd.Index(bits).save(path)
     index = sd.Index.load(path)

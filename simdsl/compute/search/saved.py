@@ -8,15 +8,17 @@ import zlib
 from collections.abc import Hashable, Iterator, Sequence
 from datetime import date, datetime
 from math import prod
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
+from simdsl.compute.arrays import spans
 from simdsl.compute.search.column_index import ColumnIndex
 from simdsl.data.atomic import atomic_write
 from simdsl.data.bits import Bits
 from simdsl.data.dataset import Dataset, Values, row_blocks
+from simdsl.data.memory import memory_limit
 from simdsl.data.sparse import canonical
 from simdsl.errors import DataError
 
@@ -26,6 +28,8 @@ _MAGIC, _VERSION = b"\x89SIMDSL\n", 1
 _START, _CHECKSUM = struct.Struct("<8sQQ"), struct.Struct("<I")
 _ALIGNMENT = 64
 _COLUMN_ARRAYS = ("blocks", "order", "totals", "ends")
+# Ctrl-C is heard between two pieces.
+_PIECE_BYTES = 2**24
 
 
 def is_index_file(path: Path) -> bool:
@@ -72,11 +76,13 @@ def load(path: Path) -> tuple[Dataset, ColumnIndex | None]:
                 raise DataError(
                     f"{name} is not a saved index, or its start is damaged. To index data, use sd.Index."
                 )
-            content = memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
+            content = _content(stream)
     except OSError as error:
         raise DataError(f"Cannot read {name}: {error.strerror}.") from None
-    body = content[: -_CHECKSUM.size]
-    if len(body) < _START.size or _CHECKSUM.pack(zlib.crc32(body)) != content[len(body) :]:
+    body, checksum = content[: -_CHECKSUM.size], 0
+    for piece in spans(0, len(body), _PIECE_BYTES):
+        checksum = zlib.crc32(body[piece], checksum)
+    if len(body) < _START.size or _CHECKSUM.pack(checksum) != content[len(body) :]:
         raise DataError(
             f"{name} is a damaged or incomplete index: its checksum is wrong. Make it again from the data."
         )
@@ -88,6 +94,22 @@ def load(path: Path) -> tuple[Dataset, ColumnIndex | None]:
         return _restored(header, body[_aligned(_START.size + length) :], name)
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
         raise DataError(f"{name} does not follow the index format: {error}") from None
+
+
+def is_too_large_to_read(n_bytes: int) -> bool:
+    """Only then is a file left mapped, as a map changes with its file, and locks it on Windows."""
+    return 2 * n_bytes > memory_limit()
+
+
+def _content(stream: BinaryIO) -> memoryview:
+    size = stream.seek(0, os.SEEK_END)
+    if is_too_large_to_read(size):
+        return memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
+    room = np.empty(size + _ALIGNMENT, np.uint8)
+    content = room[-room.ctypes.data % _ALIGNMENT :].data
+    stream.seek(0)
+    length = sum(stream.readinto(content[piece]) for piece in spans(0, size, _PIECE_BYTES))  # type: ignore[attr-defined]
+    return content[:length].toreadonly()
 
 
 def _value_arrays(values: Values) -> dict[str, NDArray[Any]]:
