@@ -1,8 +1,19 @@
 """A language for similarity measures: write a formula, learn what it is, run it at native speed."""
 
+import sys
+
+# `python -m simdsl` puts the current folder first on the path, where a user's enum.py would hide Python's.
+if (
+    sys.argv[:1] == ["-m"]
+    and sys.orig_argv[-len(sys.argv)] in ("simdsl", "-msimdsl")
+    and not sys.flags.safe_path
+):
+    del sys.path[0]
+
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from simdsl import processes  # noqa: F401 (It must watch forks before anything is imported late.)
 from simdsl.errors import DataError, FormulaError, SimdslError, UndefinedValueError
 
 if TYPE_CHECKING:
@@ -22,6 +33,8 @@ if TYPE_CHECKING:
     from simdsl.proofs.verdict import Verdict
 
     catalog: Library
+
+__version__ = "0.1.0"
 
 # Each name is imported when it is first used, so that the command line starts at once.
 _MODULES = {

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Sized
 from functools import lru_cache
-from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,9 @@ import numpy as np
 from simdsl.compute.arrays import Floats, Indices, Integers, length
 from simdsl.native.code import Code
 from simdsl.native.target import host
+from simdsl.processes import fork_safe_lock
 
-_compiling = Lock()
+_compiling = fork_safe_lock()
 
 
 def kernel(write: Callable[..., Code], *arguments: Hashable) -> Any:

@@ -20,9 +20,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
-from threading import Lock
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
+
+from simdsl.processes import fork_safe_lock
 
 T = TypeVar("T")
 
@@ -32,7 +33,7 @@ COMPARISONS = frozenset({"lt", "le", "gt", "ge", "eq", "ne"})
 LOGIC = frozenset({"and", "or", "not"})
 
 _interned: WeakValueDictionary[tuple[Any, ...], Node] = WeakValueDictionary()
-_interning = Lock()
+_interning = fork_safe_lock()
 
 
 class Node:
@@ -54,7 +55,7 @@ class Node:
     def __new__(cls, op: str, *args: Node, value: Any = None) -> Node:
         with _interning:
             if (node := _interned.get((op, args, value))) is None:
-                node = _interned[op, args, value] = super().__new__(cls)
+                node = super().__new__(cls)
                 node.op, node.args, node.value = op, args, value
                 own = {value} if op == "variable" else set()
                 read = frozenset(own).union(*(arg.reads for arg in args))
@@ -63,6 +64,7 @@ class Node:
                 node.is_vector = has_vector and op not in REDUCTIONS
                 node.depth = 1 + max((arg.depth for arg in args), default=0)
                 node.size = 1 + sum(arg.size for arg in args)
+                _interned[op, args, value] = node  # Last, as a fork or Ctrl-C may come at any step.
             return node
 
     def __reduce__(self) -> tuple[Any, ...]:

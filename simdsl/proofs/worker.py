@@ -12,7 +12,6 @@ import io
 import os
 import pickle
 import subprocess
-import sys
 import threading
 import time
 import traceback
@@ -24,6 +23,7 @@ from queue import Empty, SimpleQueue
 from typing import IO, Any, TypeVar
 
 from simdsl.errors import SimdslError
+from simdsl.processes import command_for, fork_safe_lock
 
 T = TypeVar("T")
 Offer = Callable[[Any], None]
@@ -31,13 +31,6 @@ Offer = Callable[[Any], None]
 DEFAULT_TIMEOUT = 10.0
 _LONGEST_TIMEOUT = 1e6
 _MOST_IDLE = 2
-_START = """
-import signal, sys
-signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C too, and decides.
-sys.path[:] = sys.argv[1:]
-from simdsl.proofs.worker import serve
-serve()
-"""
 
 
 class OutOfTime(Exception):
@@ -97,7 +90,7 @@ class _Worker:
     def __init__(self) -> None:
         # One hash seed gives one order of sets, and so the same verdict in every run.
         environment = {**os.environ, "PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"}
-        command = [sys.executable, "-c", _START, *map(str, sys.path)]
+        command = command_for(__name__, "serve")
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, env=environment)
         self.is_ready = self.is_busy = False
@@ -121,7 +114,7 @@ class _Worker:
                 raise RuntimeError("The process for analyses failed to start; see its message above.")
             self.is_ready = True
         self.is_busy = True
-        with suppress(BrokenPipeError):
+        with suppress(OSError):  # It has ended. On Windows, that is EINVAL and not a BrokenPipeError.
             _send(self.process.stdin, (task, deadline - time.monotonic()))
         offered = None
         while self.is_busy:
@@ -155,7 +148,7 @@ class _Worker:
 
 _replies: IO[bytes] | None = None
 """Only a worker has this."""
-_lock = threading.Lock()
+_lock = fork_safe_lock()
 _workers: set[_Worker] = set()
 _idle: list[_Worker] = []
 
@@ -190,8 +183,6 @@ def _stop_all() -> None:
 
 
 def _forget_parents_workers() -> None:
-    global _lock
-    _lock = threading.Lock()
     for worker in _workers:
         worker.close_pipes()
         worker.process.returncode = 0  # It is not this process's to wait for.
@@ -220,18 +211,23 @@ def serve() -> None:
     global _replies
     tasks: SimpleQueue[tuple[bytes, float]] = SimpleQueue()
 
+    # On Windows, loading NumPy's or SciPy's libraries hangs while a thread waits on a piped standard input:
+    # https://github.com/numpy/numpy/issues/24290. So the tasks are read through another descriptor.
+    requests = io.FileIO(os.dup(0))
+
     def listen() -> None:
-        for task in _messages(io.FileIO(0)):
+        for task in _messages(requests):
             tasks.put(task)
         os._exit(0)
 
-    with io.FileIO(os.dup(1), "w") as replies, open(os.devnull, "w") as nowhere:
+    with io.FileIO(os.dup(1), "w") as replies, open(os.devnull, "r+") as nowhere:
         _replies = replies
+        os.dup2(nowhere.fileno(), 0)
         os.dup2(nowhere.fileno(), 1)
         threading.Thread(target=listen, daemon=True).start()
         import_module("simdsl.proofs.questions")  # Slow, and a task that timed out here would waste it.
 
-        with suppress(BrokenPipeError):
+        with suppress(OSError):
             _send(replies, ("ready", b""))
             while True:
                 task, seconds = tasks.get()

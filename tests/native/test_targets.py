@@ -1,5 +1,7 @@
 """Code for processors other than this one."""
 
+import re
+
 import llvmlite.binding as llvm
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -11,7 +13,7 @@ from simdsl.native.dense.pairs import pair_kernel, row_kernel
 from simdsl.native.dense.popcount import count_plan, popcount_kernel
 from simdsl.native.dense.tiles import tile_kernel
 from simdsl.native.plan import make_plan
-from simdsl.native.target import Target
+from simdsl.native.target import Target, host
 from tests.native.drivers import pairwise
 from tests.native.programs import (
     COUNT_PROGRAMS,
@@ -78,3 +80,16 @@ def test_other_targets_layouts_give_the_same_values(name, monkeypatch):
     for program in map(VECTOR_PROGRAMS.get, ["cosine", "nested", "jensen_shannon"]):
         found = pairwise(choose_scorer(program, "native", 0, 40), x, y)
         assert_allclose(found, interpret_matrix(program, x, y), rtol=1e-12)
+
+
+def test_features_that_a_virtual_machine_hides_are_not_used(monkeypatch):
+    hidden = dict.fromkeys(_AVX512, False) | {"avx2": True, "fma": True}
+    monkeypatch.setattr(llvm, "get_process_triple", lambda: _X86)
+    monkeypatch.setattr(llvm, "get_host_cpu_name", lambda: "skylake-avx512")
+    monkeypatch.setattr(llvm, "get_host_cpu_features", lambda: hidden)
+    target = host.__wrapped__()
+    # Only AVX-512 has masks, broadcast operands and more than 16 vector registers.
+    newer = re.compile(r"zmm|%k\d|\{1to|mm(1[6-9]|[23]\d)")
+    code = tile_kernel(make_plan(VECTOR_PROGRAMS["gaussian"], True), target)
+    assert not any(map(newer.search, assembly(code, target)))
+    assert any(map(newer.search, assembly(code, target._replace(lacks=frozenset()))))

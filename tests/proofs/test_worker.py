@@ -161,3 +161,8 @@ def test_a_stopped_workers_pipe_stays_open_for_as_long_as_it_is_read(monkeypatch
     worker._Worker().stop()
     stopped.set()
     assert was_closed.get(timeout=60) is False
+
+
+def test_nothing_waits_on_the_workers_standard_input():
+    # On Windows, that would hang the import of NumPy.
+    assert os.path.samestat(worker.run(os.fstat, 0, timeout=PATIENCE), os.stat(os.devnull))
