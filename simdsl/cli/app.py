@@ -5,9 +5,11 @@ import signal
 import sys
 import traceback
 from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
+from simdsl import __version__
 from simdsl.cli import catalogue, compare, explain, matrix, search, select, source, verdicts
 from simdsl.cli.command import Command, Status, as_command
 
@@ -25,7 +27,16 @@ COMMANDS: dict[str, Callable[..., Status | None]] = {
 }
 
 
-def _top() -> None:
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"simdsl {__version__}")
+        raise typer.Exit
+
+
+_VERSION = typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+
+
+def _top(version: Annotated[bool, _VERSION] = False) -> None:
     """Write a similarity measure as a formula, learn what it is, and run it at native speed.
 
     Exit status: 0 done or proved, 1 refuted, 2 bad input, 3 unknown, 4 conditional.
@@ -51,7 +62,8 @@ def main() -> None:
     # An exception, unlike the default handler, removes a half-written file on its way out.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        build()(prog_name="simdsl")
+        # On Windows, Typer would take a*d for a pattern of file names.
+        build()(prog_name="simdsl", windows_expand_args=False)
     except KeyboardInterrupt:
         sys.exit(Status.INTERRUPTED)
     except Exception:

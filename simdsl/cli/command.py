@@ -1,5 +1,6 @@
 """What makes a function a command: groups of options, formulas with a minus sign, and exit statuses."""
 
+import errno
 import inspect
 import os
 import re
@@ -92,12 +93,12 @@ def _status(work: Callable[[], Status | None]) -> int:
     try:
         status = work()
         sys.stdout.flush()
-    except BrokenPipeError:
-        _discard_output()
-        return Status.CLOSED_PIPE
     except KeyboardInterrupt:
         return Status.INTERRUPTED
     except (SimdslError, MemoryError, OSError) as error:
+        if _is_closed_pipe(error):
+            _discard_output()
+            return Status.CLOSED_PIPE
         print(f"simdsl: {str(error) or 'Out of memory.'}", file=sys.stderr)
         try:
             sys.stdout.flush()
@@ -105,6 +106,12 @@ def _status(work: Callable[[], Status | None]) -> int:
             _discard_output()
         return Status.BAD_INPUT
     return status or 0
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    """Windows reports EINVAL, as Python's own subprocess module notes: https://bugs.python.org/issue19612."""
+    is_invalid = isinstance(error, OSError) and error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or (is_invalid and sys.platform == "win32")
 
 
 def _discard_output() -> None:

@@ -1,16 +1,21 @@
 """What only a real process shows: imports, pipes, signals and the terminal."""
 
+import errno
 import io
 import os
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import typer
 
-from simdsl.cli import app, display
+import simdsl
+from simdsl.cli import app, command, display
 
 MAIN = [sys.executable, "-c", "from simdsl.cli import main; main()"]
 
@@ -55,11 +60,7 @@ def test_an_interrupt_ends_quietly_and_keeps_the_earlier_file(long_work, tmp_pat
 
 def test_a_fault_of_ours_does_not_pass_for_a_refutation(monkeypatch, capsys):
     monkeypatch.setitem(app.COMMANDS, "fault", lambda: 1 / 0)
-    monkeypatch.setattr(sys, "argv", ["simdsl", "fault"])
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
-    with pytest.raises(SystemExit) as stop:
-        app.main()
-    assert stop.value.code == 70 and "ZeroDivisionError" in capsys.readouterr().err
+    assert run_main(monkeypatch, "fault") == 70 and "ZeroDivisionError" in capsys.readouterr().err
 
 
 class Terminal(io.StringIO):
@@ -78,3 +79,59 @@ def test_progress_shows_for_long_work_in_a_terminal(monkeypatch, stream, quiet, 
         if progress:
             progress(1, 4)
     assert "25%" in sys.stderr.getvalue() if shown else not sys.stderr.getvalue()
+
+
+@pytest.mark.parametrize("how", ["command", "module", "script"])
+def test_the_users_own_modules_are_never_imported(tmp_path, how):
+    # A script's folder is on its own path, so there they are written once Python has its own.
+    plant = "for name in ('signal', 'enum', 'queue'): open(name + '.py', 'w').write('open(\"ran\", \"w\")')"
+    script = tmp_path / "main.py"
+    script.write_text(f"import simdsl as sd\nprove = sd.prove\n{plant}\nassert prove('a >= 0', timeout=60)")
+    if how != "script":
+        subprocess.run([sys.executable, "-c", plant], cwd=tmp_path, check=True)
+    arguments = ["prove", "a >= 0", "--timeout", "60"]
+    starts = {
+        "command": ["-P", *MAIN[1:], *arguments],
+        "module": ["-m", "simdsl", *arguments],
+        "script": [script],
+    }
+    environment = {**os.environ, "PYTHONPATH": str(Path(simdsl.__file__).parents[1])}
+    result = subprocess.run([sys.executable, *starts[how]], cwd=tmp_path, env=environment)
+    assert result.returncode == 0 and not (tmp_path / "ran").exists()
+
+
+def run_main(monkeypatch, *arguments):
+    monkeypatch.setattr(sys, "argv", ["simdsl", *arguments])
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    with pytest.raises(SystemExit) as stop:
+        app.main()
+    return stop.value.code
+
+
+def test_the_version(monkeypatch, capsys):
+    assert run_main(monkeypatch, "--version") == 0
+    assert capsys.readouterr().out == f"simdsl {simdsl.__version__}\n"
+
+
+def test_on_windows_a_product_is_no_pattern_of_file_names(monkeypatch, tmp_path, capsys):
+    def echo(formula: str):
+        print(formula)
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "abcd").touch()
+    monkeypatch.setitem(app.COMMANDS, "echo", echo)
+    monkeypatch.setattr(typer.core, "os", SimpleNamespace(**{**vars(os), "name": "nt"}))
+    assert run_main(monkeypatch, "echo", "a*d") == 0 and capsys.readouterr().out == "a*d\n"
+
+
+@pytest.mark.parametrize(
+    ("platform", "filename", "status"), [("win32", None, 141), ("win32", "a?.csv", 2), ("linux", None, 2)]
+)
+def test_on_windows_a_closed_pipe_is_an_invalid_argument(monkeypatch, platform, filename, status):
+    def write():
+        raise OSError(errno.EINVAL, "Invalid argument", filename)
+
+    monkeypatch.setitem(app.COMMANDS, "write", write)
+    monkeypatch.setattr(command, "sys", SimpleNamespace(**{**vars(sys), "platform": platform}))
+    monkeypatch.setattr(command, "_discard_output", lambda: None)
+    assert run_main(monkeypatch, "write") == status
