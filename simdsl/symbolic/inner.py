@@ -25,6 +25,7 @@ from simdsl.language.tree import (
     NAN,
     ONE,
     REDUCTIONS,
+    ZERO,
     N,
     Node,
     X,
@@ -37,9 +38,9 @@ from simdsl.language.tree import (
     variable,
     walk,
 )
-from simdsl.language.views import view_names
+from simdsl.language.views import PAIRINGS, REAL_COUNTS, view_names
 from simdsl.symbolic.cases import is_small
-from simdsl.symbolic.diagonal import degree
+from simdsl.symbolic.diagonal import Diagonal, degree
 from simdsl.symbolic.facts import ANY, Facts
 from simdsl.symbolic.sympy_form import apply
 
@@ -48,10 +49,10 @@ Interval = tuple[float, float]
 _U = parameter("u")
 _UFUNCS = {name: getattr(np, row.numpy) for name, row in FUNCTIONS.items() if row.slope}
 _UFUNCS |= {"neg": np.negative, "add": np.add, "mul": np.multiply, "div": np.divide, "pow": np.power}
-_SMOOTH = frozenset(_UFUNCS)
 _UFUNCS |= {"abs": np.abs, "min": np.minimum, "max": np.maximum}
 # Limits on what SymPy is given, which keep it quick.
 _MOST_NODES, _MOST_POWER, _MOST_BITS = 40, 6, 128
+_KEEP_WIDTH = {"presence", "standardized", "ranged", "rescale", *PAIRINGS, *REAL_COUNTS}
 _INFINITY_BITS = 0x7FF << 52
 
 
@@ -80,8 +81,8 @@ def inner_quantity(tree: Node, width: int) -> Inner | None:
     """For rows of that width. None if there is none, or if f cannot lose the order."""
     if _is_one_fraction(tree):
         return None
-    # Views change the number of positions, and so n is then one more thing that varies.
-    constants = {} if view_names(tree) else {N: number(width)}
+    # Under a view that changes the number of positions, n is one more thing that varies.
+    constants = {N: number(width)} if view_names(tree) <= _KEEP_WIDTH else {}
     chain = _post_dominators(fold(tree, _rearranged), constants)
     has_fill = any(node.op == "defined" and node.args[1] is not NAN for node in chain)
     signed = dict.fromkeys(map(variable, COUNTS), ANY) if "quadratic" in view_names(tree) else {}
@@ -134,12 +135,20 @@ def _is_one_fraction(tree: Node) -> bool:
 def _rearranged(node: Node, args: list[Node]) -> Node:
     """An equal node in which several operands that read the data have become one."""
     node, varying = node.with_args(*args), [arg for arg in args if arg.reads]
+    if node.op in REDUCTIONS and _is_always_zero(node):
+        return ZERO
     if node.is_vector or node.op not in ("add", "mul", "div") or len(set(varying)) < 2:
         return node
     if len(varying) < len(args):
         together = _rearranged(node, varying)
         return node.with_args(*(arg for arg in args if not arg.reads), together)
     return _as_one_exponential(node) or node
+
+
+def _is_always_zero(reduction: Node) -> bool:
+    """As is the distance of an object from itself, which `itself` writes out."""
+    cancels = not {X - X, Y - Y}.isdisjoint(walk(reduction))
+    return cancels and not reduction.reads >= {"x", "y"} and bool(Diagonal()(reduction) == 0)
 
 
 def _as_one_exponential(node: Node) -> Node | None:
@@ -272,13 +281,18 @@ def _by_derivative(outer: Node, reach: Interval) -> tuple[int, Interval]:
     """SymPy calls an expression positive only if it is finite too, which rules out poles."""
     if outer.size > _MOST_NODES or not all(map(_suits_sympy, walk(outer))):
         return 0, reach
-    side = (reach[0] >= 0) - (reach[1] <= 0)
-    t = sympy.Dummy(positive=True) if side else sympy.Dummy(real=True)
-    expr = fold(outer, lambda node, args: (side or 1) * t if node is _U else apply(node, args))
+    if reach[0] < 0 < reach[1]:
+        (left, lower), (right, upper) = (
+            _by_derivative(outer, half) for half in ((reach[0], 0), (0, reach[1]))
+        )
+        is_continuous = all(isfinite(_evaluated(node, 0.0)) for node in walk(outer))
+        return left if left == right and is_continuous else 0, (min(*lower, *upper), max(*lower, *upper))
+    side, t = 1 if reach[0] >= 0 else -1, sympy.Dummy(positive=True)
+    expr = fold(outer, lambda node, args: side * t if node is _U else apply(node, args))
     top, bottom = expr.diff(t).as_numer_denom()
     slope = sympy.factor_terms(sympy.expand(top) if is_small(top) else top) / bottom
-    sign = (side or 1) * (1 if slope.is_positive else -1 if slope.is_negative else 0)
-    if not (sign and side and expr.is_rational_function(t)):
+    sign = side * (1 if slope.is_positive else -1 if slope.is_negative else 0)
+    if not (sign and expr.is_rational_function(t)):
         return sign, (0.0 if expr.is_nonnegative else -inf, 0.0 if expr.is_nonpositive else inf)
     low, high = sorted(float(sympy.limit(expr, t, abs(end))) for end in reach)
     return sign, (low, high)
@@ -289,7 +303,7 @@ def _suits_sympy(node: Node) -> bool:
         return bits(node.value) <= _MOST_BITS
     if node.op == "pow":
         return node.args[1].op == "number" and abs(node.args[1].value) <= _MOST_POWER
-    return node.op in _SMOOTH or node.op == "pi" or node is _U
+    return node.op not in ("min", "max", "inf", "abs") or node is Node("abs", _U)
 
 
 def _is_root(outer: Node) -> bool:

@@ -133,7 +133,7 @@ class _Ties:
         is_new = ~np.isin(self._numbers(i, j), self._numbers(known.queries, known.rows))
         if self.own_start is not None:
             is_new &= j != i + self.own_start
-        places, i, j, values = (own[is_new] for own in (places, i, j, values))
+        places, i, j, values = places[is_new], i[is_new], j[is_new], values[is_new]
         scores = score_pairs(self.make_task, self.queries, i, self.rows, j)
         is_tied = scores == last.scores[places]
         return Found(i, j, scores).take(is_tied), values[is_tied]
