@@ -131,11 +131,8 @@ class _Cells:
 
     def _values(self, own: Definition) -> Floats:
         values = values_on_counts(own, self.counts)
-        for place in np.flatnonzero(np.isnan(values)).tolist():
-            task = task_of(own, *self._pair_in(place), engine="numpy", n_pairs=1)
-            if not task.mends:
-                break
-            values[place] = task.mend(FIRST, FIRST)[0]
+        for place in () if own.allows_nan else np.flatnonzero(np.isnan(values)).tolist():
+            task_of(own, *self._pair_in(place), engine="numpy", n_pairs=1).mend(FIRST, FIRST)
         return values
 
     def _pair_in(self, place: int) -> Any:
