@@ -25,6 +25,7 @@ from simdsl.language.tree import (
     NAN,
     ONE,
     REDUCTIONS,
+    TWO,
     ZERO,
     N,
     Node,
@@ -106,6 +107,8 @@ def inner_quantity(tree: Node, width: int) -> Inner | None:
 def _joined(inner: Node, layers: list[_Layer], reach: Interval) -> Inner:
     is_signed, plain = reach[0] < 0 < reach[1] and uses_vectors(inner), _without_views(inner)
     found = Inner(inner, _U, 1, is_signed and all(degree(substitute(plain, {v: N})) == 0 for v in (X, Y)))
+    if inner.op == "sum" and inner.args[0].op == "pow" and inner.args[0].args[1] is TWO:
+        found = found._replace(tree=Node("sqrt", inner), outer=_U**2)  # The norm has twice the range.
     for node, outer, slope in layers:
         tree = found.tree
         if node.op == "view":

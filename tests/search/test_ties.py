@@ -43,15 +43,15 @@ def found(hits):
         ("(exp(dot) - exp(-dot))/(exp(dot) + exp(-dot))", "dot", 1),
         ("log(1 + exp(dot))", "dot", 1),
         ("dot/(1 + abs(dot))", "dot", 1),
-        ("kernel_distance(rbf_kernel)", "sum((x - y)^2)", 1),
+        ("kernel_distance(rbf_kernel)", "dist", 1),
         ("standardized(exp(-dist^2)/n)", "standardized(dist)", -1),
         ("exp(dot - 1/dot)", "dot - 1/dot", 1),
         ("dot^301", "dot", 1),
         ("(1 + sqrt(3)*dist)*exp(-sqrt(3)*dist)", "dist", -1),
         ("exp(-dist) + exp(-dist^2)", "dist", -1),
         ("exp(-dist^2/2)/(2*pi)^(n/2)", "dist", -1),
-        ("gaussian_kernel(2)", "sum((x - y)^2)", -1),
-        ("rbf_kernel", "sum((x - y)^2)", -1),
+        ("gaussian_kernel(2)", "dist", -1),
+        ("rbf_kernel", "dist", -1),
         ("sigmoid_kernel", "dot", 1),
         ("cauchy(dist, 2, 3)", "dist", -1),
         ("fermi(dist, 2, 3)", "dist", -1),
@@ -128,6 +128,11 @@ def test_hits_follow_the_inner_quantity_and_keep_their_scores(measure, costs):
             ]
             hits = index.search(ROWS[[0, 80]], measure, k=k, threshold=threshold)
             assert listed(hits) == [(order, own[order].tolist()) for order, own in kept]
+
+
+@pytest.mark.parametrize("scale", [2.0**-600, 2.0**600])
+def test_at_the_ends_of_float64(scale):
+    assert found(sd.Index(ROWS * scale).graph("gaussian_kernel(1)", k=5)) == nearest(SQUARES, 5, graph=True)
 
 
 def test_the_screen_and_the_bit_columns_follow_it_too(monkeypatch):
