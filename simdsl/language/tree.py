@@ -21,7 +21,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any, TypeVar
-from weakref import WeakValueDictionary
+from weakref import ref
 
 from simdsl.processes import fork_safe_lock
 
@@ -32,8 +32,29 @@ REDUCTIONS = frozenset({"sum", "maximum", "minimum"})
 COMPARISONS = frozenset({"lt", "le", "gt", "ge", "eq", "ne"})
 LOGIC = frozenset({"and", "or", "not"})
 
-_interned: WeakValueDictionary[tuple[Any, ...], Node] = WeakValueDictionary()
-_interning = fork_safe_lock()
+
+class _Interned:
+    """The living nodes. A WeakValueDictionary would run a callback for each death, and lose Ctrl-C in it."""
+
+    def __init__(self) -> None:
+        self._nodes: dict[tuple[Any, ...], ref[Node]] = {}
+        self._sweep_at = 0
+
+    def get(self, key: tuple[Any, ...]) -> Node | None:
+        return found() if (found := self._nodes.get(key)) else None
+
+    def add(self, node: Node) -> None:
+        self._nodes[node.op, node.args, node.value] = ref(node)
+        if len(self._nodes) > self._sweep_at:
+            entries = list(self._nodes.items())
+            while entries:  # From the last, since a dead node's key keeps its arguments alive.
+                key, own = entries.pop()
+                if own() is None:
+                    del self._nodes[key]
+            self._sweep_at = 2 * len(self._nodes)
+
+
+_interned, _interning = _Interned(), fork_safe_lock()
 
 
 class Node:
@@ -64,7 +85,7 @@ class Node:
                 node.is_vector = has_vector and op not in REDUCTIONS
                 node.depth = 1 + max((arg.depth for arg in args), default=0)
                 node.size = 1 + sum(arg.size for arg in args)
-                _interned[op, args, value] = node  # Last, as a fork or Ctrl-C may come at any step.
+                _interned.add(node)  # Last, as a fork or Ctrl-C may come at any step.
             return node
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+import weakref
 from contextlib import closing, suppress
 from pathlib import Path
 from types import SimpleNamespace
@@ -15,6 +16,7 @@ import pytest
 import simdsl as sd
 from simdsl.compute import blas
 from simdsl.compute.schedule import in_order
+from simdsl.language.tree import number
 from simdsl.native import target
 
 ROWS = np.random.default_rng(0).random((30, 7))
@@ -104,3 +106,14 @@ def test_accelerate_is_limited_on_each_thread_and_then_restored(monkeypatch):
     for threads in (1, 2):
         assert [seen for _, seen in in_order(work, range(4), threads)] == [(1, 0)] * 4
     assert accelerate.BLASGetThreading() == 0
+
+
+def test_no_python_code_runs_when_a_tree_dies_and_its_parts_are_freed_later():
+    # Python would drop a KeyboardInterrupt that came in such code.
+    tree, calls = number(10**40 + 1) + 7, []
+    part = weakref.ref(tree.args[0])
+    sys.setprofile(lambda frame, event, _: calls.append(frame) if event == "call" else None)
+    del tree
+    sys.setprofile(None)
+    assert not calls
+    assert any(number(10**41 + i) and part() is None for i in range(10**7))
