@@ -25,7 +25,7 @@ from simdsl.compute.search.column_index import ColumnCache, ColumnIndex
 from simdsl.compute.search.driver import find_hits
 from simdsl.compute.search.found import Found, Request, concatenated
 from simdsl.data.bits import Bits
-from simdsl.data.checks import is_binary, require_bits
+from simdsl.data.checks import is_binary, is_read_only, require_bits
 from simdsl.data.dataset import Dataset, Values
 from simdsl.data.inputs import align, as_dataset, as_rows
 from simdsl.data.memory import require_memory
@@ -215,17 +215,17 @@ def _unchanging(values: Values) -> Values:
     if isinstance(values, Bits):
         return values if _can_stay(values.packed) else Bits(values.packed.copy(), values.n_bits)
     if isinstance(values, np.ndarray):
-        return values if _can_stay(values) else np.array(values, order="C")
+        values = values if _can_stay(values) else np.array(values, order="C")
+        values.flags.writeable = False
+        return values
     return values.copy()
 
 
 def _can_stay(array: NDArray[Any]) -> bool:
-    """If it is read-only. A map of a file still changes with that file, and stays only if it must."""
+    """A read-only map still changes with its file, and so stays only if it must."""
     owner: Any = array
-    while isinstance(owner, np.ndarray) and owner.base is not None:
-        owner = owner.base
-    try:
-        view = memoryview(owner)
-    except (TypeError, ValueError):
-        return False
-    return view.readonly and (not isinstance(view.obj, mmap.mmap) or saved.is_too_large_to_read(array.nbytes))
+    while isinstance(owner, np.ndarray | memoryview):
+        owner = owner.base if isinstance(owner, np.ndarray) else owner.obj
+    return is_read_only(array) and (
+        not isinstance(owner, mmap.mmap) or saved.is_too_large_to_read(array.nbytes)
+    )

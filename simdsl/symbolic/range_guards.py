@@ -54,9 +54,7 @@ class Span(NamedTuple):
     """Whether NaN may stand for a value that is lost."""
 
 
-WHOLE, MODERATE, ANY_SIZE = Span(0, 40), Span(-64, 64), Span(_LEAST, _MOST)
-SPANS = (MODERATE, Span(-150, 150), ANY_SIZE)
-"""Data is put in the first of these that holds it, so that few kernels serve all."""
+WHOLE, ANY_SIZE = Span(0, 40), Span(_LEAST, _MOST)
 
 
 def hull(spans: Iterable[Span]) -> Span:
@@ -180,7 +178,7 @@ class _Analysis:
             ends = [float(exponent) * end for end in u.span[:2]] if exponent else [0]
             span = Span(min(ends), max(ends))
         else:
-            most = max(-u.span.low, u.span.high, 1) * 2 ** min(args[1].span.high, 64)
+            most = max(-u.span.low, u.span.high, 1) * 2.0 ** min(args[1].span.high, 64)
             span = Span(-most, most)
         result = self._rounded(node, span, args)
         if node.op == "pow" and exponent is not None and exponent >= 1:
