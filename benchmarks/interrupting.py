@@ -17,9 +17,9 @@ MOMENTS, LIMIT = (1.5, 3, 5, 10), 1.0
 # A shell's background jobs ignore Ctrl-C, and would pass that on.
 START = "import signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
 PYTHON = """
-import numpy as np, simdsl as sd
-m, rows = sd.measure(sys.argv[2], kind="distance"), np.load(sys.argv[3])
 try:
+    import numpy as np, simdsl as sd
+    m, rows = sd.measure(sys.argv[2], kind="distance"), np.load(sys.argv[3])
     {}
 except KeyboardInterrupt:
     sys.exit(130)

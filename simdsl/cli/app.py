@@ -1,5 +1,7 @@
 """The list of commands, and the entry point."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -61,6 +63,7 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     # An exception, unlike the default handler, removes a half-written file on its way out.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    atexit.register(gc.freeze)  # Our files are closed by then, and collecting the rest only delays the end.
     try:
         # On Windows, Typer would take a*d for a pattern of file names.
         build()(prog_name="simdsl", windows_expand_args=False)
