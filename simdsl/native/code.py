@@ -10,6 +10,7 @@ from typing import Any
 
 from llvmlite import ir
 
+from simdsl.native.builder import TextBuilder
 from simdsl.native.target import load
 
 FLOAT, INT, INT32, BYTE, BIT = ir.DoubleType(), ir.IntType(64), ir.IntType(32), ir.IntType(8), ir.IntType(1)
@@ -163,7 +164,7 @@ class Code:
         kinds = [POINTER if kind is ARRAY else kind for kind in parameters]
         self.function = ir.Function(self.module, ir.FunctionType(result, kinds), "kernel")
         self.function.attributes.add("nounwind")
-        self.builder = ir.IRBuilder(self.function.append_basic_block())
+        self.builder = TextBuilder(self.function.append_basic_block())
         # NumPy's binary interface puts the address of an array's data just after the object's head.
         self.arguments = [
             Value(self, given).at(object.__basicsize__, BYTE).load(POINTER)

@@ -162,7 +162,7 @@ def _operation(node: Node, args: list[Expr], named: Callable[[Expr], Expr]) -> E
     if node.op in REDUCTIONS and not node.args[0].is_vector:
         return _call("mul", args[0], sympy.Symbol("n")) if node.op == "sum" else args[0]
     if node.op == "div" and not node.args[1].reads and node.args[1].op != "number":
-        args[1] = _call("np.float64", args[1])  # Python's own floats raise on division by zero.
+        args[1] = _call("np.asarray", args[1])  # Python's own floats raise on division by zero.
     if node.op == "div" and args[1] == sympy.Symbol("0.0"):
         args[1] = _call("np.float64", args[1])
     # NumPy's functions take two operands, and Python's compiler overflows on a very long sum.

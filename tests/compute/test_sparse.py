@@ -214,7 +214,7 @@ def test_tables_without_rows_or_entries(engine):
 @pytest.mark.parametrize("engine", ENGINES)
 def test_one_long_row_does_not_pad_the_others(engine):
     long = sparse.csr_array(np.full((1, 50_000), 2.0))
-    X, measure = sparse.vstack([long, 3 * sparse.eye_array(60, 50_000)]), sd.measure("dist")
+    X, measure = sparse.vstack([long, 3 * sparse.eye_array(60, 50_000)], "csr"), sd.measure("dist")
     measure.pairwise(X[:2], engine=engine)
     tracemalloc.start()
     found = measure.pairwise(X[:1], X, engine=engine)

@@ -42,6 +42,17 @@ def small_parts(monkeypatch):
     monkeypatch.setattr(lazy, "_MOST_ROWS", 90)
 
 
+def test_shards_agree_on_the_order_of_scores_that_underflow(client):
+    rows = np.random.default_rng(0).integers(0, 200, (150, 3))
+    rows[100:] = rows[:50]
+    squares, index = ((rows[:, None] - rows) ** 2).sum(axis=2), sd.Index(rows)
+    for k, threshold in [(4, None), (None, 0)]:
+        hits = index.graph("exp(-dist^2)", k=k, threshold=threshold, client=client)
+        assert [rows for rows, _ in listed(hits)] == [
+            rows for rows, _ in sorted_hits(squares, "distance", k, graph=True)
+        ]
+
+
 @pytest.mark.parametrize(
     "text, rows",
     [("tversky(0.9, 0.1)", BITS), ("phi", BITS), ("cosine", NUMBERS), ("standardized(manhattan)", NUMBERS)],

@@ -49,6 +49,8 @@ def interpret(program, x, y):
             return _RUNNING[node.op](np.broadcast_to(args[0], x.shape), axis=-1)[..., -1:]
         if node.op in ("if", "rare"):
             return np.where(args[0] != 0, *args[1:])
+        if node.op == "pow" and node.args[1].value == 2:
+            return args[0] * args[0]  # NumPy 2.0's power does not round a square correctly.
         ufunc = _UFUNCS[node.op]
         return (ufunc(args[0]) if len(args) == 1 else reduce(ufunc, args)).astype(float)
 

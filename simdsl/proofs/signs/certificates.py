@@ -11,7 +11,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from simdsl.proofs.signs.region import Region
-from simdsl.proofs.signs.terms import Poly, common_sign, members, supports, variables
+from simdsl.proofs.signs.terms import Poly, common_sign, members, supports, to_fraction, variables
 
 _EFFORT = 400_000
 """Terms looked at, for one polynomial."""
@@ -88,7 +88,7 @@ def _badness(poly: Poly) -> float:
     """The share of the coefficients' weight that is negative, and a price for having any."""
     values = poly.coeffs()
     negative = [value for value in values if value < 0]
-    return 0.02 + float(-sum(negative) / sum(map(abs, values))) if negative else 0.0
+    return 0.02 + float(to_fraction(-sum(negative) / sum(map(abs, values)))) if negative else 0.0
 
 
 def _is_negative_somewhere(poly: Poly, region: Region) -> bool:
