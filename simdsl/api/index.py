@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import mmap
 import os
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,11 +11,13 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simdsl.api.evaluation import task_of
 from simdsl.api.hits import Hits
 from simdsl.api.measure import Measure
 from simdsl.api.measure import measure as as_measure
+from simdsl.api.ties import tie_break_of
 from simdsl.compute.matrix import Progress
 from simdsl.compute.search import saved
 from simdsl.compute.search.cluster import find_on_cluster
@@ -56,7 +59,7 @@ class Index:
     data: Dataset
 
     def __init__(self, data: object, *, universe: int | None = None) -> None:
-        """It copies the data, unless that is read-only. `universe` counts the possible items of sets."""
+        """It copies the data, unless that cannot change. `universe` counts the possible items of sets."""
         table = as_dataset(data, source="the index", universe=universe)
         is_packable = isinstance(table.values, np.ndarray) and is_binary(table)
         values = require_bits(table) if is_packable else _unchanging(table.values)
@@ -124,7 +127,7 @@ class Index:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Check a saved index, and map it into memory."""
+        """Check a saved index, and read it. Only one that would take over half the memory is mapped."""
         index = cls.__new__(cls)
         index._start(*saved.load(path))
         return index
@@ -168,10 +171,11 @@ class Index:
         if has_bits or (rows.sets and table.sets):
             rows, table = align(rows, table)
         make_task, is_graph = partial(task_of, measure), queries is None
+        search, tie_break = (make_task, table, rows, request), tie_break_of(measure, rows.width)
         if client is not None:
-            return find_on_cluster(client, make_task, table, rows, request, is_graph, threads, progress)
+            return find_on_cluster(client, *search, tie_break, is_graph, threads, progress)
         options: dict[str, Any] = {"threads": threads, "progress": progress, "columns": self._columns}
-        return find_hits(make_task, table, rows, request, first_own=0 if is_graph else None, **options)
+        return find_hits(*search, tie_break=tie_break, first_own=0 if is_graph else None, **options)
 
     def _collect(
         self,
@@ -209,9 +213,19 @@ def _require_room(hits: int, words: str) -> None:
 def _unchanging(values: Values) -> Values:
     """What the caller does to its own array later must not reach the index."""
     if isinstance(values, Bits):
-        return values if is_read_only(values.packed) else Bits(values.packed.copy(), values.n_bits)
+        return values if _can_stay(values.packed) else Bits(values.packed.copy(), values.n_bits)
     if isinstance(values, np.ndarray):
-        values = values if is_read_only(values) else np.array(values, order="C")
+        values = values if _can_stay(values) else np.array(values, order="C")
         values.flags.writeable = False
         return values
     return values.copy()
+
+
+def _can_stay(array: NDArray[Any]) -> bool:
+    """A read-only map still changes with its file, and so stays only if it must."""
+    owner: Any = array
+    while isinstance(owner, np.ndarray | memoryview):
+        owner = owner.base if isinstance(owner, np.ndarray) else owner.obj
+    return is_read_only(array) and (
+        not isinstance(owner, mmap.mmap) or saved.is_too_large_to_read(array.nbytes)
+    )
