@@ -108,12 +108,16 @@ class Definition:
     @cached_property
     def kind(self) -> Kind | None:
         """For like objects a "similarity" is high and a "distance" low. None if that is not clear."""
-        if self.stated_kind:
-            return self.stated_kind
-        from simdsl.symbolic.direction import infer_kind  # Imports SymPy.
-        from simdsl.views.traits import kind_under_views
+        from simdsl.api.kinds import inferred
 
-        return (kind_under_views if self.is_composed else infer_kind)(self.formula.tree, self.formula.ranges)
+        return self.stated_kind or inferred(self).kind
+
+    @property
+    def kind_is_guessed(self) -> bool:
+        """Whether `kind` rests on a trial of the formula, being neither stated nor proved."""
+        from simdsl.api.kinds import inferred
+
+        return not self.stated_kind and inferred(self).is_guessed
 
     def require_kind(self) -> Kind:
         if self.kind is None:

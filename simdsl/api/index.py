@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from simdsl.api.evaluation import task_of
 from simdsl.api.hits import Hits
+from simdsl.api.kinds import require_kind_on
 from simdsl.api.measure import Measure
 from simdsl.api.measure import measure as as_measure
 from simdsl.api.ties import tie_break_of
@@ -166,6 +167,7 @@ class Index:
         client: Any = None,
     ) -> Iterator[Found]:
         rows, table = self.data, self.data if queries is None else queries
+        require_kind_on(measure, rows, table)
         # Counts and sets do not depend on the order of columns, so those of the index can stay put.
         has_bits = isinstance(rows.values, Bits) and not measure.is_composed and is_binary(table)
         if has_bits or (rows.sets and table.sets):

@@ -13,6 +13,7 @@ from simdsl.api import atlas
 from simdsl.api.definition import LibrarySource, implied, value_tree
 from simdsl.api.evaluation import task_of
 from simdsl.api.index import Index
+from simdsl.api.kinds import require_kind_on
 from simdsl.api.measure import Measure, measure
 from simdsl.api.naming import Measures, by_name
 from simdsl.api.orders import needed_domain
@@ -220,7 +221,7 @@ def _settings(own: Measure, choices: Sequence[Mapping[str, Any]], table: Table) 
     for choice in choices:
         try:
             setting = _bound(own, choice)
-            setting.require_kind()
+            require_kind_on(setting, table.data)
             setting = table.adapted(setting)
             if not (setting.needs_fit or (table.is_counted(setting) and table.data.width_known)):
                 task_of(setting, table.data, None, engine="numpy", n_pairs=1)

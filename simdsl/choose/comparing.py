@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from simdsl.api.definition import LibrarySource
+from simdsl.api.kinds import require_kind_on
 from simdsl.api.measure import Measure
 from simdsl.api.naming import Measures, by_name
 from simdsl.api.verdicts import setting_of
@@ -81,6 +82,8 @@ def compare(
     for name, own in given.items():
         try:
             own = own.fit(rows, refit=False, threads=threads)
+            if data is not None:
+                require_kind_on(own, rows)
             scorer = Scores(own, asked)
             scorer.band(trial)
             usable[name], scorers[name], samples[name] = own, scorer, scorer.pairs(*pairs)

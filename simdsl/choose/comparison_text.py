@@ -11,10 +11,15 @@ from typing import NamedTuple, cast
 import numpy as np
 import pandas as pd
 
+from simdsl.choose.classes import Relation
 from simdsl.choose.comparison import Comparison, Disagreement, Severity
 from simdsl.proofs.wording import Cell, html_table, listed, said, text_table
 
 _VECTORS = {"binary": "0/1", "nonnegative": "non-negative", "real": "real"}
+_OUT_OF_TIME = (
+    "unknown: it ran out of time",
+    "It is unknown whether {} rank alike: the proof ran out of time, so they stay apart.",
+)
 _RELATIONS = {
     "neighbours": (
         "same neighbours for each query",
@@ -79,7 +84,7 @@ def _on_proofs(result: Comparison) -> Iterator[str]:
         )
     relations = sorted(result.relations, key=lambda own: own.kind != "unknown")
     for relation in relations[:_MOST_RELATIONS]:
-        yield _RELATIONS[relation.kind][1].format(listed([relation.first, relation.second]))
+        yield _words(relation)[1].format(listed([relation.first, relation.second]))
     if len(relations) > _MOST_RELATIONS:
         yield f"The table of relations has all {len(relations)} such pairs of classes."
 
@@ -156,10 +161,13 @@ def _classes(result: Comparison) -> Section:
     ]
     heading = ("class", "measure", "kind", *["value, where the first is s"] * has_links)
     remarks = [f"The classes are proved for {_VECTORS[result.domain]} vectors of every length."] * has_links
-    unproved = [name for own in result.classes for name in own if own[name].unproved_link]
-    remarks += [f"Links checked on many tables, but not proved: {listed(unproved)}."] * bool(unproved)
     remarks += [f"Fitted on these rows: {listed(result.fitted)}."] * bool(result.fitted)
     return Section("Classes", _headed(heading, rows), remarks)
+
+
+def _words(relation: Relation) -> tuple[str, str]:
+    is_late = relation.kind == "unknown" and relation.verdict.timed_out
+    return _OUT_OF_TIME if is_late else _RELATIONS[relation.kind]
 
 
 def _brief(link: Cell) -> Cell:
@@ -167,7 +175,7 @@ def _brief(link: Cell) -> Cell:
 
 
 def _relations(result: Comparison) -> list[tuple[str, str, str]]:
-    return [(own.first, own.second, _RELATIONS[own.kind][0]) for own in result.relations]
+    return [(own.first, own.second, _words(own)[0]) for own in result.relations]
 
 
 def _on_data(result: Comparison) -> Iterator[Section]:

@@ -57,7 +57,10 @@ class Facts:
             infinite, undefined = (any(fact[field] for fact in args[1:]) for field in (1, 2))
             return Fact(frozenset().union(*arms) or ANY, infinite, undefined)
         signs, infinite, undefined = _operation(node, args)
-        grows = node.op in ("exp", "pow", "mul", "div") and (uses_vectors(node) or _outgrows_counts(node))
+        is_steep = node.op in FUNCTIONS and FUNCTIONS[node.op].may_overflow
+        grows = is_steep or (
+            node.op in ("pow", "mul", "div") and (uses_vectors(node) or _outgrows_counts(node))
+        )
         infinite |= self.overflow and grows
         # A longer constant can round to the wrong sign, which only float64 itself may then rely on.
         is_constant = not node.reads and len(signs) > 1 and (self.overflow or _is_simple(node))
@@ -84,9 +87,7 @@ def _is_simple(node: Node) -> bool:
 
 
 def _outgrows_counts(node: Node) -> bool:
-    if node.op != "pow":
-        return node.op == "exp"
-    return node.args[1].op != "number" or abs(node.args[1].value) > 8
+    return node.op == "pow" and (node.args[1].op != "number" or abs(node.args[1].value) > 8)
 
 
 def _sum_signs(u: Signs, v: Signs) -> Signs:

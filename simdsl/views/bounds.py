@@ -20,7 +20,7 @@ from simdsl.symbolic.inequality import between, is_never_negative, share
 from simdsl.symbolic.resolution import resolve
 from simdsl.views.parts import Part, decompose, slot
 
-_SIGNING = ("standardized", "whitened", "ranged", "mixed", "bilinear")
+SIGNING = ("standardized", "whitened", "ranged", "mixed", "bilinear")
 
 
 def is_nonnegative(tree: Node, *, signed_data: bool) -> bool:
@@ -50,7 +50,7 @@ def _stand_in(part: Part, place: int, signed_data: bool) -> Node:
 
 def _holds(part: Part, signed_data: bool) -> bool:
     tree = part.tree
-    signed_data = part.has(*_SIGNING) or (
+    signed_data = part.has(*SIGNING) or (
         signed_data and not part.has("presence", "nominal", "fuzzy", "proportions")
     )
     signs = {parameter(name): POSITIVE for name in parameters_of(tree) if isinstance(name, str)}
