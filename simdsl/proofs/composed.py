@@ -11,12 +11,15 @@ from simdsl.language.tree import (
     Node,
     fold,
     parameter,
+    parameters_of,
     substitute,
     walk,
 )
-from simdsl.language.views import view_names
+from simdsl.language.views import PAIRINGS, view_names
 from simdsl.proofs import questions
-from simdsl.proofs.numeric.claims import defined, eq, no, some, unknown_number
+from simdsl.proofs.numeric import laws
+from simdsl.proofs.numeric.claims import defined, eq, is_true, no, some, unknown_number
+from simdsl.proofs.numeric.laws import Law
 from simdsl.proofs.numeric.pairs import Pairs
 from simdsl.proofs.passages import IGNORING_SCALE, SAME_ON_BITS, passage_to, to_bits
 from simdsl.proofs.setting import Fixed, Setting, free_parameters
@@ -32,7 +35,27 @@ _SEVERAL = unknown("The formula joins measures under different views, and no rul
 
 
 def prove(claim: Node, setting: Setting, offer: Offer = ignore) -> Verdict:
+    if law := _about_pairings(claim, setting):
+        return questions.decide_law(law, setting, offer)
     return _ask([claim], "claim", setting, offer, questions.prove)
+
+
+def _about_pairings(claim: Node, setting: Setting) -> Law | None:
+    """A claim whose only views are swap and itself compares plain formulas on (x, y), (y, x) and the like."""
+    if not view_names(claim) <= PAIRINGS or setting.pair_conditions or setting.domain == "binary":
+        return None
+    join, parts = decompose(claim)
+    if len(parts) < 2 or parameters_of(join) or _has_forms(join, setting):
+        return None
+    uses = []
+    for part in parts:
+        x, y = 0, 1
+        for view in part.views:
+            x, y = (y, x) if view.name == "swap" else (x, x)
+        uses.append((part.tree, (x, y)))
+    values = {slot(place): laws.slot(place) for place in range(len(parts))}
+    relation = is_true(substitute(resolve(join, setting.facts), values))
+    return Law(tuple(uses), relation, laws.told("The claim is false at these x and y."))
 
 
 def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer: Offer = ignore) -> Verdict:

@@ -13,11 +13,11 @@ from simdsl.proofs.kernels import properties as kernels
 from simdsl.proofs.numeric import links
 from simdsl.proofs.numeric import properties as numeric
 from simdsl.proofs.numeric.bounds import bounds as numeric_range
+from simdsl.proofs.numeric.deciding import AS_WRITTEN
+from simdsl.proofs.numeric.laws import Law
 from simdsl.proofs.setting import Fixed, Setting, TooManyCases
 from simdsl.proofs.verdict import Range, Verdict, unknown
 from simdsl.proofs.worker import Offer, ignore
-
-AS_WRITTEN = "Wherever the formulas are defined as written, the claim is proved: pass defined_only=True."
 
 
 def _within_reach(question: Callable[..., Verdict]) -> Callable[..., Verdict]:
@@ -67,6 +67,12 @@ def check(tree: Node, name: str, setting: Setting, offer: Offer = ignore) -> Ver
     if name in ("triangle", "metric"):
         return kernels.check_triangle(tree, setting, offer, metric=name == "metric")
     return numeric.check(tree, name, setting, offer)
+
+
+@_within_reach
+def decide_law(law: Law, setting: Setting, offer: Offer = ignore) -> Verdict:
+    properties.require_possible(setting)
+    return numeric.decide_law(law, setting, offer)
 
 
 def bounds(tree: Node, setting: Setting, offer: Offer = ignore) -> Range:

@@ -135,8 +135,9 @@ def _without_deferred(resolved: Node, domain: Domain, positive: tuple[str, ...])
 
     if not never(reached):
         return None
-    is_clash = complete.op == "rare" and complete.args[0].op == "and" and never(complete.args[0])
-    return tidy(complete.args[2] if is_clash else complete, setting.facts)
+    # These are the tests of long sums for inf - inf.
+    clashes = (node.args[0] for node in walk(complete) if node.op == "rare" and node.args[0].op == "and")
+    return tidy(substitute(complete, dict.fromkeys(filter(never, clashes), ZERO)), setting.facts)
 
 
 def setting_for(

@@ -112,3 +112,10 @@ def test_provers_refute_what_they_cannot_go_through():
     verdict = sd.prove(f"({CHAO}) <= 1/2", domain="nonnegative", timeout=120)
     assert verdict.status == "refuted"
     assert sd.measure(CHAO)(*verdict.witness) > 1 / 2
+
+
+def test_a_long_sum_is_proved_term_by_term():
+    total = " + ".join(EIGHT_ENTRIES)
+    assert sd.measure(total).check("symmetric", timeout=120).status == "proved"
+    assert sd.prove(f"{total} >= 0", timeout=120).status == "proved"
+    assert sd.prove(f"{total} - sum(x > 500) >= 0", timeout=120).status == "refuted"

@@ -57,3 +57,12 @@ def test_the_symmetric_entries_keep_the_shortcut():
     trees = {sd.measure(entry).tree: entry.name for entry in entries}
     plain = [tree for tree in trees if not parameters_of(tree) and "x" in tree.reads and tree.op != "view"]
     assert [trees[tree] for tree in plain if is_symmetric(tree) and not is_symmetric_at_limits(tree)] == []
+
+
+def test_provers_see_that_a_limit_takes_sides():
+    m = sd.measure(SEVEN_NINE)
+    for verdict in (sd.prove(f"swap(S) == S where S = ({SEVEN_NINE})"), m.check("symmetric")):
+        assert verdict.status == "refuted"
+        assert {m(*verdict.witness), m(*verdict.witness[::-1])} == {0, 1}
+    assert sd.equivalent(f"swap({SEVEN_NINE})", m).status != "proved"
+    assert sd.prove("swap(S) == 1 - S where S = sum(x)/sum(x + y)", domain="nonnegative").status == "proved"

@@ -31,7 +31,7 @@ _MOST_REPLAYS = 24
 _MOST_FAMILIES = 4
 _MOST_CONDITIONS = 2
 _NO_RULE = unknown("No rule proves it, and a search of short vectors found no failure.")
-_AS_WRITTEN = "Wherever the formulas are defined as written, the claim is proved: pass defined_only=True."
+AS_WRITTEN = "Wherever the formulas are defined as written, the claim is proved: pass defined_only=True."
 
 
 class Question(NamedTuple):
@@ -82,7 +82,7 @@ def decide(question: Question, setting: Setting, offer: Offer) -> Verdict:
         or question.prove(question.trees, written) is None
     ):
         return verdict
-    return replace(verdict, steps=(*verdict.steps, _AS_WRITTEN), only_at_resolved_forms=verdict.is_decided)
+    return replace(verdict, steps=(*verdict.steps, AS_WRITTEN), only_at_resolved_forms=verdict.is_decided)
 
 
 def _without_parameters(question: Question, setting: Setting) -> Iterator[Verdict | None]:

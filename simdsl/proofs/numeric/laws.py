@@ -16,7 +16,7 @@ from simdsl.proofs import replay
 from simdsl.proofs.exact import Undecided, Value, is_undefined, show
 from simdsl.proofs.narrowing import example_within
 from simdsl.proofs.numeric.claims import defined, every, is_true, joined, unknown_number
-from simdsl.proofs.numeric.samples import Array, Assignment, Sample, columns, searches
+from simdsl.proofs.numeric.samples import Array, Assignment, Sample, at_constants, columns, searches
 from simdsl.proofs.setting import Setting
 from simdsl.proofs.showing import presentable
 from simdsl.proofs.verdict import Example
@@ -103,6 +103,8 @@ def hunt_among_vectors(laws: Sequence[Law], setting: Setting) -> Hunt:
             count = 1 + max(max(pair) for _, pair in law.uses)
             for entries, times, wild in searches(setting.domain, count, thorough):
                 yield from failures(law, entries, times, assignment, setting, thorough=wild)
+            if thorough and (found := at_constants([tree for tree, _ in law.uses], setting.domain, count)):
+                yield from failures(law, *found, assignment, setting, thorough=False)
 
     return hunt
 

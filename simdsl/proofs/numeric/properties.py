@@ -12,13 +12,19 @@ from simdsl.proofs.numeric.claims import defined, eq, every, is_true, le, no, on
 from simdsl.proofs.numeric.deciding import Question, decide, proved
 from simdsl.proofs.numeric.laws import Law, hunt_among_vectors, slot, told
 from simdsl.proofs.numeric.pairs import Pairs
+from simdsl.proofs.numeric.summands import by_summands
 from simdsl.proofs.setting import Setting
 from simdsl.proofs.verdict import Verdict
 from simdsl.proofs.worker import Offer
 
 _U, _V = slot(0), slot(1)
-_XY, _YX, _XX = (0, 1), (1, 0), (0, 0)
-_MOVES: dict[tuple[int, int], Callable[[Node], Node]] = {_XY: lambda u: u, _YX: swapped, _XX: on_identical}
+_XY, _YX, _XX, _YY = (0, 1), (1, 0), (0, 0), (1, 1)
+_MOVES: dict[tuple[int, int], Callable[[Node], Node]] = {
+    _XY: lambda u: u,
+    _YX: swapped,
+    _XX: on_identical,
+    _YY: lambda u: swapped(on_identical(u)),
+}
 
 
 def _true(claim: Node) -> Law:
@@ -63,6 +69,12 @@ def check(tree: Node, name: str, setting: Setting, offer: Offer) -> Verdict:
     return _decide(LAWS[name], tree, setting, offer)
 
 
+def decide_law(law: Law, setting: Setting, offer: Offer) -> Verdict:
+    trees = list(dict.fromkeys(tree for tree, _ in law.uses))
+    question = Question(trees, lambda _, own: proved(law_holds(law, own)), partial(hunt_among_vectors, [law]))
+    return decide(question, setting, offer)
+
+
 def _decide(make_law: Callable[[Node], Law], tree: Node, setting: Setting, offer: Offer) -> Verdict:
     def prove(trees: Sequence[Node], setting: Setting) -> Verdict | None:
         return proved(law_holds(make_law(trees[0]), setting))
@@ -79,4 +91,5 @@ def law_holds(law: Law, setting: Setting) -> Steps | None:
     pairs = Pairs(setting, given + [defined(value) for value in values if setting.defined_only])
     if pairs.given and Pairs(setting).holds(no(every(*pairs.given))):
         return None  # It would be true of no pair at all, as "maximal" is of 1/dist where that is defined.
-    return argued(pairs, every(*map(defined, values), law.about(values)))
+    claim = every(*map(defined, values), law.about(values))
+    return by_summands(pairs, claim) or argued(pairs, claim)

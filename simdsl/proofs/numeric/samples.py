@@ -1,7 +1,7 @@
 """Trees on many pairs at once, in floats. This guides searches, and never decides."""
 
 import operator
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cache, lru_cache, reduce
 from itertools import product
@@ -151,6 +151,18 @@ def searches(domain: Domain, count: int, thorough: bool) -> Iterator[tuple[Array
     """Vectors to try, and whether their scales are so wild that floats may mislead."""
     for rows, wild in ((900, False), (4000, True))[: 1 + thorough]:
         yield *vectors(domain, count, rows, wild), wild
+
+
+def at_constants(trees: Sequence[Node], domain: Domain, count: int) -> tuple[Array, Array] | None:
+    """Short vectors of the numbers in the formulas' terms, where their zeros and jumps are likely to lie."""
+    terms = (node for tree in trees for node in walk(tree) if node.is_vector and node.op != "pow")
+    sizes = sorted({float(abs(arg.value)) for term in terms for arg in term.args if arg.op == "number"} - {0})
+    if not sizes or domain == "binary":
+        return None
+    signed = [-size for size in sizes] if domain == "real" else []
+    palette = [0, *sizes, *sizes, *signed, *(size + 1 for size in sizes)]
+    times = np.repeat(np.tri(WIDTH)[:3], 300, axis=0)
+    return np.random.default_rng(count).choice(palette, (len(times), count, WIDTH)) * times[:, None], times
 
 
 @cache
