@@ -42,8 +42,8 @@ def matrix(
     check_files(output, data, other, *measuring.files(formula))
     kind = _format(output, json)
     measure = measuring.measure(formula)
-    rows = reading.read(data, threads)
-    second = None if other is None else reading.read(other, threads, like=rows)
+    rows = reading.read(data, threads, other=other)
+    second = None if other is None else reading.read(other, threads, like=rows, other=data)
     columns = rows if second is None else second
     measure = measure.fit(rows, refit=False, threads=threads)
     with progress_bar("Scoring", printing=output in (None, "-")) as progress:

@@ -4,6 +4,7 @@ A command takes a whole group by naming its class: `def matrix(formula: Formula,
 """
 
 import re
+import sys
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -22,7 +23,7 @@ Data = Annotated[
     str,
     Argument(
         metavar="DATA",
-        help="A CSV, TSV, Excel, Parquet, NPY, NPZ, Matrix Market, FPS or basket file; - is standard input.",
+        help="A table, an array, fingerprints or baskets, in any --format; - is standard input.",
     ),
 ]
 Threads = Annotated[
@@ -46,7 +47,8 @@ Seed = Annotated[int, Option(min=0, metavar="N", help="For drawing rows at rando
 
 _ReadingOption = partial(Option, rich_help_panel="Reading files")
 _DATA_FILE = re.compile(
-    r".+\.(csv|tsv|txt|xls[xm]|parquet|pq|np[yz]|mtx|fps|baskets?|idx|smi|gz)", re.IGNORECASE
+    r".+\.(csv|tsv|txt|dat|xls[xm]|parquet|pq|np[yz]|mtx|fps|baskets?|arff|biom|shared|libsvm|svm|idx|smi|gz)",
+    re.IGNORECASE,
 )
 
 
@@ -145,14 +147,27 @@ class Measuring:
             raise FormulaError(f"--undefined takes a number, nan or raise, not {self.undefined!r}.") from None
 
 
+def without_options(error: DataError, option: str) -> DataError:
+    """For a file that the options for reading do not reach."""
+    cause, *advice = re.split(r"(?<=[.])\s(?=[^.]*--[a-z])", str(error), maxsplit=1)
+    if not advice:
+        return error
+    return DataError(
+        f"{cause} The file of {option} takes no options: save it as plain CSV, with words in its header."
+    )
+
+
 def _from_file(path: str) -> Any:
     """A vector from one row or one column, else a matrix; as pandas objects where the entries are named."""
     from simdsl.data.checks import require_numbers
     from simdsl.data.reading import read
 
-    data = read(path)
-    if data.width == 2 and len(data) > 2 and data.labels is None:
-        data = read(path, labels=0)  # Numbered items, and their weights.
+    try:
+        data = read(path, keep=True)
+        if data.width == 2 and len(data) > 2 and data.labels is None:
+            data = read(path, labels=0, keep=True)  # Numbered items, and their weights.
+    except DataError as error:
+        raise without_options(error, "-p") from None
     if data.width == 1:
         data = data.transposed() if not data.categories else data
     numbers = require_numbers(data)
@@ -172,8 +187,21 @@ class Reading:
     drop: Annotated[
         list[str] | None, _ReadingOption(metavar="COLUMN,...", help="Leave these columns out.")
     ] = None
+    keep: Annotated[
+        list[str] | None,
+        _ReadingOption(metavar="COLUMN,...", help="These columns are data, not totals or identifiers."),
+    ] = None
     text: Annotated[
         list[str] | None, _ReadingOption(metavar="COLUMN,...", help="Read these columns as categories.")
+    ] = None
+    ones: Annotated[
+        list[str] | None, _ReadingOption(metavar="WORD,...", help="What means 1 in columns of two words.")
+    ] = None
+    long: Annotated[
+        str | None, _ReadingOption(metavar="OBJECT,ITEM[,AMOUNT]", help="The columns of a long table.")
+    ] = None
+    repeats: Annotated[
+        Literal["sum", "mean", "max"] | None, _ReadingOption(help="For pairs that a long table repeats.")
     ] = None
     transpose: Annotated[bool, _ReadingOption("--transpose", help="The objects are in the columns.")] = False
     fill: Annotated[float | None, _ReadingOption(metavar="NUMBER", help="The value of empty cells.")] = None
@@ -183,14 +211,19 @@ class Reading:
     format: Annotated[
         str | None,
         _ReadingOption(
-            "--format", metavar="NAME", help="csv, tsv, excel, parquet, npy, npz, mtx, fps or basket."
+            "--format",
+            metavar="NAME",
+            help="csv, tsv, excel, parquet, npy, npz, biom, mtx, fps, basket, fimi, libsvm, arff or mothur.",
         ),
     ] = None
     header: Annotated[
         bool | None, _ReadingOption("--header/--no-header", help="Whether the first row names the columns.")
     ] = None
     skip_lines: Annotated[
-        str | None, _ReadingOption(metavar="1-3,9", help="Ignore these lines of the file.")
+        list[str] | None, _ReadingOption(metavar="[FILE:]1-3,9", help="Ignore these lines.")
+    ] = None
+    keep_lines: Annotated[
+        list[str] | None, _ReadingOption(metavar="[FILE:]1-3,9", help="These rows are data, not totals.")
     ] = None
     separator: Annotated[
         str | None, _ReadingOption(metavar="CHARACTER", help="What separates cells; also tab or space.")
@@ -200,11 +233,14 @@ class Reading:
         str | None, _ReadingOption(metavar="NAME", help="If not Unicode or Western Windows text.")
     ] = None
     sheet: Annotated[
-        str | None, _ReadingOption(metavar="NAME", help="The sheet of a workbook, or the array of an NPZ.")
+        str | None,
+        _ReadingOption(metavar="NAME", help="A workbook's sheet, an NPZ's array or mothur's label."),
     ] = None
 
-    def read(self, path: str, threads: int | None = None, like: "Dataset | None" = None) -> "Dataset":
-        """Pass the main data as `like` when reading the file that is compared with it."""
+    def read(
+        self, path: str, threads: int | None = None, like: "Dataset | None" = None, other: str | None = None
+    ) -> "Dataset":
+        """`other` is the command's other file. Pass the main data as `like` when reading the second."""
         from simdsl.compute.search.saved import is_index_file
         from simdsl.data.reading import read
 
@@ -212,24 +248,55 @@ class Reading:
             raise DataError(f"{path} is an index, which only 'simdsl search' takes, as DATA. Give the data.")
         if self.no_labels and self.labels is not None:
             raise DataError("Give either --labels or --no-labels.")
-        return read(
-            path,
-            labels=False if self.no_labels else self.labels,
-            drop=_columns(self.drop),
-            text=_columns(self.text),
-            transpose=self.transpose,
-            fill=self.fill,
-            universe=self.universe,
-            format=self.format,
-            header=self.header,
-            skip_lines=_Lines(self.skip_lines) if self.skip_lines else (),
-            separator=self.separator,
-            decimal=self.decimal,
-            encoding=self.encoding,
-            sheet=self.sheet,
-            like=like,
-            threads=threads,
-        )
+        try:
+            data = read(
+                path,
+                labels=False if self.no_labels else self.labels,
+                drop=_columns(_own(self.drop, path, other)),
+                keep=_columns(self.keep),
+                text=_columns(self.text),
+                ones=_columns(self.ones),
+                long=_columns([self.long or ""]),
+                repeats=self.repeats,
+                transpose=self.transpose,
+                fill=self.fill,
+                universe=self.universe,
+                format=self.format,
+                header=self.header,
+                skip_lines=_lines("--skip-lines", _own(self.skip_lines, path, other)),
+                keep_lines=_lines("--keep-lines", _own(self.keep_lines, path, other)),
+                separator=self.separator,
+                decimal=self.decimal,
+                encoding=self.encoding,
+                sheet=self.sheet,
+                like=like,
+                threads=threads,
+            )
+        except DataError as error:
+            if other in (None, path):
+                raise
+            raise DataError(_for_one_file(str(error), path, is_second=like is not None)) from None
+        if sys.stderr.isatty():
+            print(self._summary(data), file=sys.stderr)
+        return data
+
+    def _summary(self, data: "Dataset") -> str:
+        from simdsl.data.bits import Bits
+
+        are_bits = isinstance(data.values, Bits)
+        width = len(data.columns or ()) if data.sets else data.width
+        if data.labels is None:
+            labels = "no labels, so rows are numbered from 0"
+        elif self.transpose:
+            labels = "labels from the names of its columns or items"
+        elif data.label_name is not None:
+            labels = f"labels from column {data.label_name!r}"
+        elif self.labels is not None:
+            labels = f"labels from column {self.labels}"
+        else:
+            labels = f"labels from {'its identifiers' if are_bits else 'its first column or index'}"
+        noun = "items" if data.sets else "bits" if are_bits else "columns"
+        return f"Read {len(data):,} rows x {width:,} {noun} from {data.source}; {labels}."
 
     def require_data(self, path: str | None, option: str) -> None:
         if path is None and self != Reading():
@@ -244,14 +311,40 @@ def _columns(given: list[str] | None) -> list[str]:
     return [name for row in rows for name in row if name]
 
 
+def _own(given: list[str] | None, path: str, other: str | None) -> list[str]:
+    """The values for this file: those with no file's name before a colon, and those with its own."""
+    return [
+        value.removeprefix(f"{path}:")
+        for value in given or ()
+        if value.startswith(f"{path}:") or other is None or not value.startswith(f"{other}:")
+    ]
+
+
+def _for_one_file(message: str, path: str, is_second: bool) -> str:
+    """Advice on one file must not remove the same lines from the other, or ask for a column that it lacks."""
+
+    def named(found: re.Match[str]) -> str:
+        value = path + ":" + found[2].strip('"')
+        return f'{found[1]} "{value}"' if re.search(r"[^\w.,:/@-]", value) else f"{found[1]} {value}"
+
+    options = "skip-lines|keep-lines|drop" if is_second else "skip-lines|keep-lines"
+    return re.sub(rf'(--(?:{options})) ("[^"]*"|[\w@][^\s)]*(?<![.,;]))', named, message)
+
+
+def _lines(option: str, given: list[str]) -> "_Lines | tuple[()]":
+    return _Lines(option, ",".join(given)) if given else ()
+
+
 class _Lines:
     """Line numbers written as 1-3,9."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, option: str, text: str) -> None:
         runs = [re.fullmatch(r"\s*([0-9]{1,15})(?:-([0-9]{1,15}))?\s*", part) for part in text.split(",")]
         self.runs = [range(int(run[1]), int(run[2] or run[1]) + 1) for run in runs if run]
         if len(self.runs) < len(runs) or not all(self.runs):
-            raise DataError(f"--skip-lines takes line numbers such as 1-3,9, not {text!r}.")
+            raise DataError(
+                f"{option} takes line numbers such as 1-3,9, alone or after a file's name and a colon, not {text!r}."
+            )
 
     def __contains__(self, line: object) -> bool:
         return any(line in run for run in self.runs)

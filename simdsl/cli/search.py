@@ -55,8 +55,8 @@ def search(
     check_files(output, data, queries, *measuring.files(formula))
     kind = table_format(output, json, "tsv")
     measure = measuring.measure(formula)
-    rows = _open(data, reading, threads, has_queries=not among_itself)
-    table = None if queries is None else reading.read(queries, threads, like=rows.data)
+    rows = _open(data, reading, threads, queries)
+    table = None if queries is None else reading.read(queries, threads, like=rows.data, other=data)
     asking = rows.data if table is None else table
     with _connect(scheduler) as client, progress_bar("Searching", printing=output in (None, "-")) as progress:
         hits = rows.stream(
@@ -80,7 +80,7 @@ def index(
     if output == "-":
         raise DataError("An index is opened by its file, so it cannot go to standard output. Give -o a name.")
     check_files(output, data)
-    rows = _open(data, reading, threads, has_queries=False)
+    rows = _open(data, reading, threads, None)
     rows.save(output)
     if json:
         print(as_json({"index": output, "rows": len(rows), "columns": rows.data.width}))
@@ -101,13 +101,13 @@ def _connect(address: str | None) -> Any:
         raise DataError(f"No Dask scheduler was reached at {address!r}: {error}") from None
 
 
-def _open(path: str, reading: Reading, threads: int | None, has_queries: bool) -> "Index":
+def _open(path: str, reading: Reading, threads: int | None, queries: str | None) -> "Index":
     from simdsl import Index
     from simdsl.compute.search.saved import is_index_file
 
     if not is_index_file(path):
-        return Index(reading.read(path, threads))
-    if not has_queries and reading != Reading():
+        return Index(reading.read(path, threads, other=queries))
+    if queries is None and reading != Reading():
         raise DataError(
             f"{path} is an index, so the options for reading files do not apply. Give them to 'simdsl "
             "index', with the data."

@@ -1,11 +1,22 @@
 """`simdsl select`."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from simdsl.cli.display import progress_bar
-from simdsl.cli.options import Data, Json, Measuring, Reading, Seed, Threads, Timeout, output_option
+from simdsl.cli.options import (
+    Data,
+    Json,
+    Measuring,
+    Reading,
+    Seed,
+    Threads,
+    Timeout,
+    output_option,
+    without_options,
+)
 from simdsl.cli.output import as_json, check_files, save
 from simdsl.errors import DataError, FormulaError
 
@@ -71,10 +82,11 @@ def select(
     if classes is None and (target is None or key is not None):
         raise DataError("Give --target COLUMN; or --classes FILE, if the classes are in another file.")
     candidates, values = measuring.directed(formulas) or None, _grid(grid or [])
-    table = reading.read(data, threads)
     if classes is None:
-        labels = _column(table, str(target), bool(reading.drop))
+        table = replace(reading, keep=[*(reading.keep or ()), f'"{target}"']).read(data, threads)
+        labels = _target(table, str(target), bool(reading.drop))
     else:
+        table = reading.read(data, threads)
         labels = _classes(classes, target, key, table)
     with progress_bar("Voting") as progress:
         selection = simdsl.select(
@@ -107,6 +119,14 @@ def _grid(given: list[str]) -> dict[str, list[str]]:
     return grid
 
 
+def _target(table: "Dataset", target: str, has_dropped: bool) -> Any:
+    """In libsvm, the labels are the classes."""
+    are_classes = table.is_sparse and len(set(table.labels or ())) < len(table)
+    if are_classes and str(table.label_name).casefold() == target.casefold():
+        return list(table.labels or ())
+    return _column(table, target, has_dropped)
+
+
 def _column(table: "Dataset", target: str, has_dropped: bool = False) -> Any:
     from simdsl import Bits
     from simdsl.data.formats.labels import find_columns
@@ -126,7 +146,10 @@ def _column(table: "Dataset", target: str, has_dropped: bool = False) -> Any:
 def _classes(path: str, target: str | None, key: str | None, rows: "Dataset") -> Any:
     from simdsl import read
 
-    table = read(path, labels=key or (None if rows.labels is None else True))
+    try:
+        table = read(path, labels=key or (None if rows.labels is None else True), keep=True)
+    except DataError as error:
+        raise without_options(error, "--classes") from None
     if target is None and table.width > 1:
         raise DataError(f"{path} has several columns. Name the one that holds the classes with --target.")
     column = table.select([0 if target is None else _column(table, target)]).to_frame().iloc[:, 0]

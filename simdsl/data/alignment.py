@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from simdsl.data import cells
+from simdsl.data.bits import Bits
 from simdsl.data.columns import as_text
-from simdsl.data.dataset import Dataset, with_width
+from simdsl.data.dataset import FOLDED, UNFOLDED, Dataset, with_width
 from simdsl.errors import DataError
 
 
@@ -18,22 +19,49 @@ def align(x: Dataset, y: Dataset) -> tuple[Dataset, Dataset]:
 
     Named columns are matched by name, sets by item and text by spelling. What x has stays in place: new
     items and texts come after its own, so pass the indexed or fitted data first. The exception is sets
-    against a table, which take the table's columns.
+    against a table, which take the table's columns, as an open-ended table does.
     """
     if x is y:
         return x, y
+    _require_like_fingerprints(x, y)
     if x.sets and y.sets:
         return _over_union(x, y)
+    if _is_open(x) and _is_open(y):
+        is_table = not (x.sets or y.sets)
+        x, y = _over_union(replace(x, sets=True), replace(y, sets=True))
+        return replace(x, sets=not is_table), replace(y, sets=not is_table)
+    if x.columns is not None and y.columns is not None and x.columns != y.columns:
+        x, y = (replace(data, sets=True) if _is_open(data) else data for data in (x, y))
     if x.sets or y.sets:
         return (_into_table(x, y), y) if x.sets else (x, _into_table(y, x))
     if x.columns is not None and y.columns is not None and x.columns != y.columns and _both_named(x, y):
         y = y.take_columns(_matching(x, y))
     if x.width != y.width:
         first, second = _names(x, y)
+        has_text = any(
+            a.categories and (b.fingerprint or isinstance(b.values, Bits)) for a, b in ((x, y), (y, x))
+        )
         raise DataError(
             f"The lengths differ: {first} has {x.width} entries a row and {second} has {y.width}."
+            + (" If the text is SMILES, make fingerprints of it first." if has_text else "")
         )
     return _same_codes(x, y) if x.categories or y.categories else (x, y)
+
+
+def _is_open(data: Dataset) -> bool:
+    return data.sets or (data.open_ended and data.is_sparse)
+
+
+def _require_like_fingerprints(x: Dataset, y: Dataset) -> None:
+    kinds = {x.fingerprint, y.fingerprint}
+    # RDKit's folded vectors do not say how they were made, so they may be of any file's type.
+    if len(kinds) == 1 or None in kinds or (FOLDED in kinds and UNFOLDED not in kinds):
+        return
+    first, second = _names(x, y)
+    raise DataError(
+        f"The fingerprints are of different types: {first} has {x.fingerprint!r:.200} and {second} has "
+        f"{y.fingerprint!r:.200}. Their positions mean different things, so make both in the same way."
+    )
 
 
 def _names(x: Dataset, y: Dataset) -> tuple[str, str]:

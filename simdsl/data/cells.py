@@ -9,6 +9,7 @@ from typing import Literal
 MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "?"])
 WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 LETTERS = {"t": 1.0, "f": 0.0, "y": 1.0, "n": 0.0}
+SIGNS = frozenset("+-")
 
 CellKind = Literal["missing", "value", "letter", "text"]
 
@@ -53,7 +54,7 @@ def kind(cell: str) -> CellKind:
         or cell.lower() in WORDS
     ):
         return "value"
-    return "letter" if cell.lower() in LETTERS else "text"
+    return "letter" if cell.lower() in LETTERS or cell in SIGNS else "text"
 
 
 def are_plain(column: Iterable[str]) -> bool:

@@ -1,6 +1,7 @@
 """Columns of mixed types to one array of numbers, with text as codes."""
 
 import math
+import re
 import sys
 from collections.abc import Hashable, Sequence
 from decimal import Decimal
@@ -17,6 +18,13 @@ EXACT_INTEGERS = 2**53
 TOO_LARGE = (
     "Whole numbers beyond 2^53 would be rounded. Subtract an offset, convert them to floats yourself, "
     "or drop the column if it holds identifiers."
+)
+PACKED = "For packed fingerprints, pass sd.Bits(np.array([list(row) for row in rows], np.uint8), n_bits)."
+
+_IDENTIFIER = re.compile(
+    r"(?i:#?\s*(?:id|name|label|row|rownames?|index|key|nr|code|site|plot|station|quadrat|stand|relev[eé]|sample"
+    r"|specimen|member|case|subject|patient|cid|unnamed: 0(?:\.\d)?)s?|.*[ _.-](?:id|no|nr)\.?"
+    r"|(?:site|plot|sample|user|item|customer|patient)id)|.*[a-z]I[dD]"
 )
 
 
@@ -81,6 +89,23 @@ def as_text(cell: str | float) -> str | None:
     return None if math.isnan(cell) else repr(cell).removesuffix(".0")
 
 
+def is_identifier(name: str) -> bool:
+    """Whether a column's name says that it identifies the rows."""
+    return _IDENTIFIER.fullmatch(name) is not None
+
+
+def id_column(names: Sequence[Hashable], samples: Sequence[Sequence[object]]) -> int | None:
+    """Which of the columns beside a column of vectors names the rows, by their first cells."""
+    unique = [
+        j
+        for j, cells in enumerate(samples)
+        if all(isinstance(cell, str | int) for cell in cells) and len(set(cells)) >= 0.9 * len(cells)
+    ]
+    named = [j for j in unique if is_identifier(str(names[j]))]
+    texts = [j for j in unique if len(names) == 1 or all(isinstance(cell, str) for cell in samples[j])]
+    return next(iter(named + texts), None)
+
+
 def names_rows(texts: Sequence[str | None], *, other_text: bool) -> bool:
     """Whether a leading text column, in a table that cannot mark its labels, is names and not a category.
 
@@ -98,6 +123,8 @@ def _cell(cell: object, table: Dataset, row: int, column: int) -> str | float:
         raise DataError(f"Found {Decimal(int(cell)):.20g} at {table.place(row, column)}. {TOO_LARGE}")
     if isinstance(cell, Real | Decimal | np.bool_):
         return float(cell)
+    if isinstance(cell, bytes):
+        raise DataError(f"Found bytes at {table.place(row, column)}. {PACKED}")
     raise DataError(
         f"Found a value of type {type(cell).__name__} at {table.place(row, column)}. A cell is a real "
         "number, a boolean, text or missing: convert the column, or drop it."

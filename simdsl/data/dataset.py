@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.data.bits import Bits, Rows, without_ellipsis
+from simdsl.data.bits import Bits, Rows, rows_with_padding, without_ellipsis
 from simdsl.data.memory import require_memory
 from simdsl.errors import DataError, did_you_mean
 
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 Sparse: TypeAlias = "csr_array[Any, tuple[int, int]]"
 Values: TypeAlias = "NDArray[Any] | Bits | Sparse"
+
+FOLDED, UNFOLDED = "RDKit, folded", "RDKit, unfolded"
 
 _BLOCK_CELLS = 1 << 17
 _MAX_UNIVERSE = 2**53
@@ -45,6 +47,10 @@ class Dataset:
     """The file or argument that the rows came from, for messages."""
     lines: NDArray[np.intp] | None = None
     """Each row's line in that file."""
+    open_ended: bool = False
+    """Whether the source left the width open: it names only the columns that occur, or packs bits in bytes."""
+    fingerprint: str | None = None
+    """How the bits or counts were made, where the source says so."""
 
     def __post_init__(self) -> None:
         if len(getattr(self.values, "shape", ())) != 2:
@@ -69,7 +75,9 @@ class Dataset:
 
     @property
     def width_known(self) -> bool:
-        """False for sets without a universe, where d and n have no value."""
+        """False for sets, and bytes that may be padded, without a universe. There d and n have no value."""
+        if isinstance(self.values, Bits):
+            return not self.open_ended
         return not self.sets or self.universe is not None
 
     @property
@@ -134,7 +142,8 @@ class Dataset:
         if not dropped:
             return self
         if not self.sets:
-            return self.take_columns([j for j in range(self.width) if j not in dropped])
+            rest = self.take_columns([j for j in range(self.width) if j not in dropped])
+            return replace(rest, open_ended=self.open_ended and self.is_sparse)
         rest = self.take_columns([j for j in range(len(self.columns or ())) if j not in dropped])
         rest = replace(rest, sets=True)
         return rest if self.universe is None else rest.with_universe(self.universe - len(dropped))
@@ -163,12 +172,22 @@ class Dataset:
             categories={new: self.categories[j] for new, j in enumerate(positions) if j in self.categories},
             sets=False,
             universe=None,
+            open_ended=False,
         )
 
     def with_universe(self, size: int) -> Dataset:
         """The same sets, out of `size` possible items."""
         if not isinstance(size, int | np.integer) or not 1 <= size <= _MAX_UNIVERSE:
             raise DataError(f"universe is the number of possible items, from 1 to 2^53, not {size!r}.")
+        if isinstance(self.values, Bits) and self.width % 8 == 0 and 0 <= self.width - size < 8:
+            # Padding is at one end of the last byte, which tells the order of the bits.
+            is_big = rows_with_padding(self.values.packed, size).size > 0
+            bits = Bits(self.values.packed, size, bitorder="big" if is_big else "little")
+            if np.bitwise_count(bits.packed[:, -1]).sum() < np.bitwise_count(self.values.packed[:, -1]).sum():
+                raise DataError(f"The fingerprints have bits set beyond universe={size}.")
+            return replace(self, values=bits, open_ended=False)
+        if self.open_ended and self.is_sparse and size != self.width:
+            return replace(self, sets=True, open_ended=False).with_universe(size)
         if not self.sets:
             if size != self.width:
                 raise DataError(f"universe={size} is for sets, but this is a table of {self.width} columns.")
@@ -191,7 +210,9 @@ class Dataset:
             values = self.values.T
         else:
             values = with_width(self.values, len(self.columns or ()) if self.sets else self.width).T.tocsr()
-        return Dataset(values, self.columns, self.labels, source=self.source)
+        # Objects and items of a long table are alike: each is listed only where it occurs.
+        is_open = self.open_ended and self.is_sparse and len(set(self.labels or ())) == len(self)
+        return Dataset(values, self.columns, self.labels, source=self.source, open_ended=is_open)
 
     def to_dense(self) -> NDArray[Any]:
         """The values as an array, unchecked. Text columns hold their codes."""
@@ -241,7 +262,7 @@ class Dataset:
 
     def __repr__(self) -> str:
         noun = "items" if self.sets else "bits" if isinstance(self.values, Bits) else "columns"
-        width = len(self.columns or ()) if not self.width_known else self.width
+        width = len(self.columns or ()) if self.sets and self.universe is None else self.width
         return (
             f"<Dataset: {len(self):,} rows x {width:,} {noun}{f' from {self.source}' if self.source else ''}>"
         )

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.data import foreign
+from simdsl.data import foreign, vectors
 from simdsl.data.alignment import align
 from simdsl.data.bits import Bits
-from simdsl.data.columns import EXACT_INTEGERS, from_columns, require_real
+from simdsl.data.columns import EXACT_INTEGERS, PACKED, from_columns, require_real
 from simdsl.data.dataset import Dataset
 from simdsl.data.foreign import is_a
 from simdsl.data.sparse import canonical, from_sets
@@ -20,19 +20,29 @@ from simdsl.errors import DataError
 __all__ = ["align", "as_dataset", "as_row", "as_rows"]
 
 
-class _OneVector(DataError):
+class _OneVector(Exception):
     """A single vector, where a table was expected."""
-
-    def __str__(self) -> str:
-        return (
-            "Expected a table with one row for each object, but got a single vector. "
-            "For one object, pass [x]; for one column, pass np.reshape(x, (-1, 1))."
-        )
 
 
 def as_dataset(obj: object, *, source: str | None = None, universe: int | None = None) -> Dataset:
     """A table of objects. `source` names it in messages; `universe` counts the possible items of sets."""
-    data = _table(obj)
+    try:
+        data = _table(obj)
+    except _OneVector:
+        raise _no_table(obj) from None
+    return _checked(data, source, universe)
+
+
+def as_rows(obj: object, *, source: str | None = None, universe: int | None = None) -> Dataset:
+    """A table of objects, or a single vector as a table of one row."""
+    try:
+        data = _table(obj)
+    except _OneVector:
+        data = _vector(obj)
+    return _checked(data, source, universe)
+
+
+def _checked(data: Dataset, source: str | None, universe: int | None) -> Dataset:
     if data.width == 0:
         raise DataError(f"{source or 'The data'} has no columns to compare.")
     if source and not data.source:
@@ -40,12 +50,21 @@ def as_dataset(obj: object, *, source: str | None = None, universe: int | None =
     return data if universe is None else data.with_universe(universe)
 
 
-def as_rows(obj: object, *, source: str | None = None, universe: int | None = None) -> Dataset:
-    """A table of objects, or a single vector as a table of one row."""
-    try:
-        return as_dataset(obj, source=source, universe=universe)
-    except _OneVector:
-        return as_dataset(_vector(obj), source=source, universe=universe)
+def _no_table(vector: Any) -> DataError:
+    cells = vector.values() if isinstance(vector, Mapping) else vector if isinstance(vector, Iterable) else ()
+    first = None if foreign.is_sparse(vector) else next(iter(cells), None)
+    first = first.as_py() if hasattr(first, "as_py") else first  # type: ignore[union-attr]
+    if isinstance(first, bytes):
+        return DataError(f"Expected a table, but got bytes for each object. {PACKED}")
+    if isinstance(first, str) and not isinstance(vector, Set):
+        return DataError(
+            f"Expected a table, but got a text for each object, such as {first[:40]!r}. For SMILES, make "
+            "fingerprints first, with RDKit, and pass those. For other text, pass sets of its words or n-grams."
+        )
+    return DataError(
+        "Expected a table with one row for each object, but got a single vector. "
+        "For one object, pass [x]; for one column, pass np.reshape(x, (-1, 1))."
+    )
 
 
 def as_row(obj: object, *, source: str | None = None, universe: int | None = None) -> Dataset:
@@ -104,6 +123,10 @@ def _table(obj: Any) -> Dataset:
         return foreign.from_polars(obj)
     if is_a(obj, "pyarrow", "Table", "RecordBatch"):
         return foreign.from_arrow(obj)
+    if is_a(obj, "polars", "Series") and vectors.is_polars_vector(obj.dtype):
+        return vectors.polars_vectors(obj, obj.name)
+    if is_a(obj, "pyarrow", "Array", "ChunkedArray") and vectors.is_arrow_vector(obj.type):
+        return vectors.arrow_vectors(obj, 0)
     if hasattr(obj, "__array__"):
         return _from_array(_foreign_array(obj))
     if isinstance(obj, Sequence | Iterable):

@@ -7,7 +7,6 @@ from codecs import BOM_UTF8
 from collections.abc import Container, Iterable
 from dataclasses import replace
 from numbers import Real
-from pathlib import PurePath
 from typing import IO, Any
 
 import numpy as np
@@ -16,33 +15,17 @@ from simdsl.data.columns import as_text
 from simdsl.data.dataset import Dataset
 from simdsl.data.formats import arrays
 from simdsl.data.formats.baskets import read_baskets
+from simdsl.data.formats.biom import read_biom
 from simdsl.data.formats.content import decode, read_bytes
 from simdsl.data.formats.fps import read_fps
 from simdsl.data.formats.labels import dropped_columns, find_columns
-from simdsl.data.formats.options import Options
-from simdsl.data.formats.parquet import read_parquet
+from simdsl.data.formats.libsvm import read_libsvm
+from simdsl.data.formats.options import Column, Options
+from simdsl.data.formats.signatures import BINARY, FORMATS, binary_format, signed_format, text_format
+from simdsl.data.sparse import canonical
 from simdsl.errors import DataError, whole_number
 
-FORMATS = ("csv", "tsv", "excel", "parquet", "npy", "npz", "mtx", "fps", "basket")
-
-_EXTENSIONS = {
-    "xlsx": "excel",
-    "xlsm": "excel",
-    "pq": "parquet",
-    "baskets": "basket",
-    **{f: f for f in FORMATS},
-}
-_SIGNATURES = {b"\x93NUMPY": "npy", b"PAR1\x15": "parquet"}
-_FIRST_WORDS = {"%%MatrixMarket": "mtx", "#FPS1": "fps", "#num_bits=": "fps"}
-_UNSUPPORTED = {
-    ("smi", "smiles", "sdf"): "holds molecules. Make fingerprints of them first, with RDKit, as an FPS file",
-    ("xls", "ods"): "is a kind of workbook that simdsl does not read. Save it as .xlsx or CSV",
-    ("bz2", "xz", "zst", "7z"): "is compressed, but not with gzip. Unpack it first",
-}
-
 _MOST_THREADS = 6
-
-Column = str | int
 
 
 def read(
@@ -50,13 +33,18 @@ def read(
     *,
     labels: Column | bool | None = None,
     drop: Column | Iterable[Column] = (),
+    keep: Column | Iterable[Column] | bool = (),
     text: Column | Iterable[Column] = (),
+    ones: str | Iterable[str] = (),
+    long: Iterable[Column] = (),
+    repeats: str | None = None,
     transpose: bool = False,
     fill: float | None = None,
     universe: int | None = None,
     format: str | None = None,
     header: bool | None = None,
     skip_lines: Container[int] = (),
+    keep_lines: Container[int] = (),
     separator: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
@@ -71,37 +59,61 @@ def read(
 
     labels: the column that names the rows, or False if none does.
     drop: columns to leave out.
+    keep: columns that are data, although they look like totals or identifiers. True asks about none, nor rows.
     text: columns to read as categories, although they hold numbers.
+    ones: the word that means 1 in columns of two words, such as "+" or "present".
+    long: the columns of a long table: objects, items and, unless the records are to be counted, amounts.
+    repeats: "sum", "mean" or "max", for the amounts of a pair that a long table has more than once.
     transpose: whether the objects are in the columns.
     fill: the value of missing numbers, which otherwise stay NaN.
     universe: for baskets, the number of possible items.
-    format: csv, tsv, excel, parquet, npy, npz, mtx, fps or basket. Any of them may be gzipped.
+    format: csv, tsv, excel, parquet, npy, npz, biom, mtx, fps, basket, fimi, libsvm, arff or mothur.
     header: whether the first row names the columns.
     skip_lines: the numbers, from 1, of lines to ignore.
+    keep_lines: those of rows that are data, although they look like totals.
     separator, decimal, encoding: of a text file.
-    sheet: the sheet of a workbook, or the array of an NPZ file.
+    sheet: the sheet of a workbook, the array of an NPZ file, or the label of a shared file.
     like: the main data, if this file holds queries for it. Labels and categories are then found as there.
     threads: the most that parse a table; by default, one a core, up to 6.
     """
     name, content = _content(path)
     separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator or "", separator)
-    _check_arguments(format, separator, decimal, skip_lines)
     if not (fill is None or isinstance(fill, Real)):
         raise DataError(f"fill is the number that missing cells get, not {fill!r}.")
     threads = min(
         (os.cpu_count() or 1) if threads is None else whole_number("threads", threads, 1), _MOST_THREADS
     )
-    drop, text = _several(drop), _several(text)
-    options = Options(name, labels, drop, text, header, separator, decimal, skip_lines, sheet, like, threads)
+    long = _several(long)
+    options = Options(
+        name,
+        labels=labels,
+        drop=_several(drop),
+        keep=() if isinstance(keep, bool) else _several(keep),
+        keep_all=keep is True,
+        text=_several(text),
+        ones=tuple(map(str, _several(ones))),
+        long=long,
+        repeats=repeats,
+        fill=fill,
+        header=True if header is None and any(map(_is_name, long)) else header,
+        separator=separator,
+        decimal=decimal,
+        skip_lines=skip_lines,
+        keep_lines=keep_lines,
+        sheet=sheet,
+        like=like,
+        threads=threads,
+    )
+    _check_arguments(format, options)
     if not content.removeprefix(BOM_UTF8):
         raise DataError(f"{name} is empty.")
-    kind = format or _format(content, name)
-    if kind in ("excel", "parquet", "npy", "npz"):
+    kind = format or binary_format(content, name)
+    if kind in BINARY:
         data = _from_binary(content, kind, options)
     else:
         decoded = decode(content, name, encoding)
         del content
-        data = _from_text(decoded, kind, options)
+        data = _from_text(decoded, signed_format(decoded) or kind or text_format(decoded, options), options)
     if not data.width:
         raise DataError(f"{name} has no columns of values left to compare.")
     data = replace(data, source=name)
@@ -134,57 +146,70 @@ def _several(columns: Column | Iterable[Column] | None) -> tuple[Column, ...]:
     return (columns,) if isinstance(columns, str | int) else () if columns is None else tuple(columns)
 
 
-def _check_arguments(
-    format: str | None, separator: str | None, decimal: str | None, skip_lines: object
-) -> None:
+def _is_name(column: Column) -> bool:
+    return not str(column).removeprefix("@").isdecimal()
+
+
+def _check_arguments(format: str | None, options: Options) -> None:
+    separator = options.separator
     if format is not None and format not in FORMATS:
         raise DataError(f"The format is one of {', '.join(FORMATS)}, not {format!r}.")
     if separator is not None and (len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0'):
         raise DataError(f"The separator is one ASCII character, 'tab' or 'space', not {separator!r}.")
-    if decimal not in (None, ".", ","):
-        raise DataError(f"The decimal mark is '.' or ',', not {decimal!r}.")
-    if isinstance(skip_lines, str) or not isinstance(skip_lines, Container):
-        raise DataError(f"skip_lines holds line numbers, such as [1, 2] or range(1, 4), not {skip_lines!r}.")
+    if options.decimal not in (None, ".", ","):
+        raise DataError(f"The decimal mark is '.' or ',', not {options.decimal!r}.")
+    for name, lines in (("skip_lines", options.skip_lines), ("keep_lines", options.keep_lines)):
+        if isinstance(lines, str) or not isinstance(lines, Container):
+            raise DataError(f"{name} holds line numbers, such as [1, 2] or range(1, 4), not {lines!r}.")
+    if len(options.long) not in (0, 2, 3):
+        raise DataError(
+            "--long (long=) takes the columns of the objects, the items and, if there are any, the amounts, such "
+            f"as site,species,count, not {options.long!r}."
+        )
+    if options.long and (options.labels is not None or options.text):
+        raise DataError(
+            "--long takes the labels from its first column, so it goes without --labels and --text."
+        )
+    if options.repeats not in (None, "sum", "mean", "max") or (options.repeats and not options.long):
+        raise DataError(f"--repeats goes with --long, and is sum, mean or max. It is {options.repeats!r}.")
 
 
-def _format(content: bytes, name: str) -> str | None:
-    """By signature, else by extension. None is text of a kind that is still open."""
-    if content.startswith(b"PK\x03\x04"):
-        return "excel" if "xl/workbook.xml" in arrays.open_zip(content, name).namelist() else "npz"
-    for signature, kind in _SIGNATURES.items():
-        if content.startswith(signature):
-            return kind
-    extension = PurePath(name.lower().removesuffix(".gz")).suffix[1:]
-    for extensions, reason in _UNSUPPORTED.items():
-        if extension in extensions:
-            raise DataError(f"{name} {reason}.")
-    return _EXTENSIONS.get(extension)
-
-
-def _from_binary(content: bytes, kind: str, options: Options) -> Dataset:
+def _from_binary(content: bytes, kind: str | None, options: Options) -> Dataset:
+    # The readers of tables import pandas, which the others do without.
     if kind == "excel":
         from simdsl.data.formats.excel import read_excel
 
         arrays.open_zip(content, options.name)
         return read_excel(content, options)
     if kind == "parquet":
+        from simdsl.data.formats.parquet import read_parquet
+
         return read_parquet(content, options)
-    return _chosen((arrays.read_npy if kind == "npy" else arrays.read_npz)(content, options), options)
+    reader = {"npy": arrays.read_npy, "npz": arrays.read_npz, "biom": read_biom}[str(kind)]
+    return _chosen(reader(content, options), options)
 
 
-def _from_text(text: str, kind: str | None, options: Options) -> Dataset:
-    kind = next((known for word, known in _FIRST_WORDS.items() if text.startswith(word)), kind)
-    if kind == "basket":
-        return read_baskets(text, options)
-    if kind in ("fps", "mtx"):
-        return _chosen((read_fps if kind == "fps" else arrays.read_matrix_market)(text, options), options)
+def _from_text(text: str, kind: str, options: Options) -> Dataset:
+    if kind in ("basket", "fimi") and not options.long:
+        separator = options.separator or (" " if kind == "fimi" and "\t" not in text else None)
+        return read_baskets(text, replace(options, separator=separator))
+    if reader := {"fps": read_fps, "mtx": arrays.read_matrix_market, "libsvm": read_libsvm}.get(kind):
+        return _chosen(reader(text, options), options)
+    from simdsl.data.formats.arff import read_arff
     from simdsl.data.formats.delimited import read_table
+    from simdsl.data.formats.mothur import read_mothur
 
-    return read_table(text, options)
+    if kind in ("basket", "fimi") and options.header is None:
+        options = replace(options, header=False)
+    return {"arff": read_arff, "mothur": read_mothur}.get(kind, read_table)(text, options)
 
 
 def _chosen(data: Dataset, options: Options) -> Dataset:
     """Apply the options about columns to a format that has no label column of its own."""
+    if options.long or options.ones:
+        raise DataError(
+            f"--long and --ones are for tables with columns of text, which {options.name} is not."
+        )
     names = None if data.columns is None else [str(name) for name in data.columns]
     if options.text:
         raise DataError(
@@ -192,7 +217,7 @@ def _chosen(data: Dataset, options: Options) -> Dataset:
         )
     dropped = dropped_columns(names, data.width, options)
     if options.labels is False:
-        data = replace(data, labels=None)
+        data = replace(data, labels=None, label_name=None)
     elif options.labels is not None and data.labels is None:
         label = min(
             find_columns([0 if options.labels is True else options.labels], names, data.width, options.name)
@@ -201,10 +226,18 @@ def _chosen(data: Dataset, options: Options) -> Dataset:
         numbers, texts = column.to_dense()[:, 0].astype(float).tolist(), column.categories.get(0)
         labels = tuple(texts[int(n)] if texts and n == n else as_text(n) or "" for n in numbers)
         data, dropped = replace(data, labels=labels), {*dropped, label}
-    return data.take_columns(np.delete(np.arange(data.width), list(dropped)).tolist()) if dropped else data
+    if not dropped:
+        return data
+    rest = data.take_columns(np.delete(np.arange(data.width), list(dropped)).tolist())
+    return replace(rest, sets=data.sets, open_ended=data.open_ended)
 
 
 def _filled(data: Dataset, fill: float) -> Dataset:
+    values: Any = data.values
+    if data.is_sparse and np.isnan(values.data).any():
+        values = values.copy()
+        values.data[np.isnan(values.data)] = fill
+        return replace(data, values=canonical(values))
     if not isinstance(data.values, np.ndarray) or data.values.dtype.kind != "f":
         return data
     holes = np.isnan(data.values)

@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import scipy.io
 from numpy.testing import assert_array_equal
@@ -92,6 +94,51 @@ def test_parquet_asks_about_numbered_sites():
     ):
         assert (data.labels, data.categories) == (("1", "2", "3"), {1: ("clay", "peat")})
         assert_array_equal(data.values, [[1, 0], [np.nan, 1], [0, np.nan]])
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.RangeIndex(10, 14, name="plot"),
+        pd.Index(list("wxyz"), name="plot"),
+        pd.MultiIndex.from_product([["north", "south"], [1, 2]]),
+    ],
+    ids=["range", "text", "levels"],
+)
+@pytest.mark.parametrize(
+    "change",
+    [lambda t: t, lambda t: t.take([1, 3]), lambda t: t.select(["p", "q"])],
+    ids=["whole", "rows", "values"],
+)
+def test_parquet_has_the_labels_that_pandas_gives(index, change):
+    table = change(pa.Table.from_pandas(pd.DataFrame({"p": [1, 0, 5, 0], "q": [2.5, 1, 0, 1]}, index)))
+    content = saved(lambda stream: pq.write_table(table, stream))
+    ours, theirs = parsed(content), pd.read_parquet(io.BytesIO(content))
+    assert list(map(str, ours.labels or range(len(ours)))) == list(map(str, theirs.index))
+    assert_array_equal(ours.values, theirs)
+
+
+@pytest.mark.filterwarnings("ignore:Stored array in format 3.0")
+def test_npy_with_a_field_in_greek():
+    assert parsed(saved(lambda stream: np.save(stream, np.ones(2, [("α", float)])))).columns == ("α",)
+
+
+def test_a_triangle_of_single_digits():
+    lower = np.tril(np.random.default_rng(0).integers(1, 10, (60, 60)), -1)
+    digits = "".join(f"{digit}\n" for digit in lower.T[lower.T > 0])
+    data = parsed(f"%%MatrixMarket matrix array integer skew-symmetric\n60 60\n{digits}")
+    assert_array_equal(data.values, lower - lower.T)
+
+
+def test_typed_numbers_are_never_read_again_as_text():
+    data = parsed(workbook(cover=[["k", 400.5], ["a", 1.234], ["b", "2,5"], ["c", 3.456]]), header=True)
+    assert (data.columns, data.values.tolist()) == (("400.5",), [[1.234], [2.5], [3.456]])
+    assert parsed(workbook(cover=[["3", "1"], [2, 4], [5, 0]])).columns == ("3", "1")
+
+
+def test_an_empty_row_of_a_sheet_keeps_its_place():
+    data = parsed(workbook(cover=[["p", "q"], [1, None], [], [None, 1]]), fill=0)
+    assert data.values.tolist() == [[1, 0], [0, 0], [0, 1]]
 
 
 def test_excel():

@@ -14,7 +14,7 @@ from simdsl.data.reading import read
 from simdsl.errors import DataError
 
 PIECES = [
-    *'\n\r\t,; "#-.0159e\0\xa0é|',
+    *"\n\r\t,; \"#-.0159e\0\xa0é|:{}%@+\\'",
     "",
     "NA",
     "yes",
@@ -32,6 +32,12 @@ TEXTS = {
     "fps": "#FPS1\n#num_bits=12\n0100\ta b\n000a\tc\n",
     "basket": 'tea,"milk, whole"\njam\n1,2,3\n',
     "mtx": "%%MatrixMarket matrix coordinate real general\n% note\n3 3 2\n1 1 1.5\n3 2 -2e3\n",
+    "fimi": "1 2 3\n2 4\n1 4 5 \n",
+    "libsvm": "# note\n+1 1:0.5 3:2 # a\n-1 qid:2 2:1e3\n1,2 4:1\n",
+    "arff": "@relation r\n@attribute 'p q' real\n@attribute k {'a b',c}\n@data\n1.5,'a b' % note\n?,c\n2,c\n",
+    "sparse arff": "@relation r\n@attribute p real\n@attribute k {0,1}\n@data\n{0 1.5, 1 1}\n{}\n{0 ?}\n2,0\n",
+    "mothur": "label\tGroup\tnumOtus\tA\tB\n0.03\tx\t2\t1\t0\n0.03\ty\t2\t4\t2\n",
+    "long": "site,sp,n\na,x,1\na,y,2\nb,x,0\nb,z,\n",
 }
 ROUNDS = 400
 
@@ -55,7 +61,11 @@ def test_damaged_text(kind):
             start = rng.randint(0, len(text))
             text = text[:start] + rng.choice(PIECES) + text[start + rng.choice([0, 0, 1, 2, 9]) :]
         options = rng.choice([{}, {}, {"header": False}, {"header": True}, {"labels": 0}, {"separator": " "}])
-        outcomes.add(survives(text.encode(), format=kind, **options))
+        if kind == "long":
+            options = rng.choice([{}, {"long": (0, 1)}, {"long": ("site", "sp", "n"), "repeats": "sum"}])
+        elif rng.random() < 0.8:
+            options["format"] = kind.split()[-1]
+        outcomes.add(survives(text.encode(), **options))
     assert outcomes == {True, False}
 
 
@@ -115,3 +125,23 @@ def test_random_tables_read_back():
         )
         assert (data.labels, data.columns) == (tuple(labels), tuple(lines[0][1:])), stream.getvalue()
         assert_array_equal(data.values, values)
+
+
+def test_random_sparse_rows_read_back():
+    rng = np.random.default_rng(0)
+    for _ in range(50):
+        values = rng.normal(size=rng.integers(1, 6, 2)) * 10.0 ** rng.integers(-20, 20)
+        values[1:][rng.random(values[1:].shape) < 0.5] = 0
+        entries = [[(j, value) for j, value in enumerate(row) if value] for row in values.tolist()]
+        head = (
+            "@relation r\n"
+            + "".join(f"@attribute 'c {j}' real\n" for j in range(values.shape[1]))
+            + "@data\n"
+        )
+        texts = {
+            "libsvm": ["1 " + " ".join(f"{j + 1}:{value!r}" for j, value in row) for row in entries],
+            "arff": [head, *("{" + ", ".join(f"{j} {value!r}" for j, value in row) + "}" for row in entries)],
+        }
+        for kind, lines in texts.items():
+            content = rng.choice(["\n", "\r\n", "\r"]).join(lines).encode(rng.choice(["utf-8-sig", "utf-16"]))
+            assert_array_equal(read(io.BytesIO(content), format=kind).to_dense(), values)

@@ -33,9 +33,12 @@ def _array(content: bytes, name: str) -> NDArray[Any]:
     """np.load would allocate whatever the header declares before finding the file too short."""
     stream = io.BytesIO(content)
     try:
-        old = np.lib.format.read_magic(stream) == (1, 0)
-        header = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
+        version, _ = np.lib.format.read_magic(stream)
+        header = np.lib.format.read_array_header_1_0 if version == 1 else np.lib.format.read_array_header_2_0
         shape, fortran, dtype = header(stream)
+        if version == 3 and dtype.names:
+            # Version 3 is version 2 in UTF-8, and NumPy has no public reader for its header.
+            dtype.names = tuple(field.encode("latin-1").decode() for field in dtype.names)
     except (ValueError, TypeError, SyntaxError, TokenError) as error:
         raise DataError(f"{name} is not a readable NPY file: {error!s:.200}") from None
     if dtype.hasobject:
@@ -85,7 +88,10 @@ def read_npz(content: bytes, options: Options) -> Dataset:
     )
     chosen = options.sheet or (next(iter(arrays)) if len(arrays) == 1 else None)
     if chosen not in arrays:
-        raise DataError(f"{name} holds the arrays {sorted(arrays)}. Choose one with --sheet (sheet=).")
+        largest = max(arrays, key=lambda key: arrays[key].size, default="NAME")
+        raise DataError(
+            f"{name} holds the arrays {sorted(arrays)}. Choose one, as with --sheet {largest} (sheet=)."
+        )
     data = as_rows(arrays[chosen])
     return replace(data, labels=labels, columns=columns or data.columns)
 
@@ -103,7 +109,7 @@ def _sparse(content: bytes, shape: NDArray[Any], name: str) -> Dataset:
     return as_rows(matrix)
 
 
-_REAL = r"[-+]?+(?:(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+|(?ai:nan|inf(?:inity)?+))"
+REAL = r"[-+]?+(?:(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+|(?ai:nan|inf(?:inity)?+))"
 _INTEGER = r"[-+]?+[0-9]++"
 
 
@@ -116,7 +122,8 @@ def read_matrix_market(text: str, options: Options) -> Dataset:
     try:
         rows, width, entries, layout, field, symmetry = mminfo(io.BytesIO(content))
         _require_shape((rows, width), name)
-        if entries > len(content):
+        # A symmetric array holds only a triangle, and each entry takes two bytes or more.
+        if entries - rows > len(content):
             raise DataError(f"{name} declares {entries:,} entries, but has only {len(content):,} bytes.")
         if field == "complex" or not rows or not width or (symmetry != "general" and rows != width):
             raise DataError(
@@ -135,7 +142,7 @@ def _check_entries(text: str, layout: str, field: str, name: str) -> None:
     """SciPy stops reading a line where its number stops, so it would take 1,5 for 1."""
     parts = [_INTEGER, _INTEGER] if layout == "coordinate" else []
     if field != "pattern":
-        parts.append(_INTEGER if "integer" in field else _REAL)
+        parts.append(_INTEGER if "integer" in field else REAL)
     entry = r"[ \t]++".join(parts)
     valid = re.match(rf"(?:[ \t]*+(?:%.*+)?\n)*+.*+\n(?:[ \t]*+(?:{entry}[ \t]*+)?+\n)*+", text)
     if valid and valid.end() < len(text):

@@ -1,55 +1,268 @@
 """Basket files: one set a line."""
 
+import math
 import re
 from collections import Counter
+from collections.abc import Collection, Hashable
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 import numpy as np
 
-from simdsl.data.cells import tidy
+from simdsl.data.cells import MISSING, tidy
 from simdsl.data.dataset import Dataset
 from simdsl.data.formats.content import excerpt, split_lines
+from simdsl.data.formats.labels import as_option
 from simdsl.data.formats.options import Options
 from simdsl.data.formats.records import given_separator, records, split_cells
 from simdsl.data.sparse import from_sets
 from simdsl.errors import DataError
 
 _TITLE_LINES, _ENOUGH_BASKETS, _FEW_LONELY = 5, 10, 0.05
+_SAMPLE_LINES, _ENOUGH_ENTRIES, _RARE = 2000, 100, 0.002
+_SEPARATORS, _OTHER_SEPARATORS = ",;\t|", " /:+&~^*"
+
+Baskets = list[list[str]]
 
 
 def read_baskets(text: str, options: Options) -> Dataset:
-    labelled = options.labels is not None and options.labels is not False
-    if labelled and options.labels is not True and str(options.labels) != "0":
-        raise DataError(
-            f"{options.name} has no columns. If each line starts with its label, pass --labels 0."
-        )
+    label = _label_place(options)
+    # Sets and lists, as R and Python print them.
+    text = (
+        re.sub(r"(?m)^[\[{](.*)[\]}](?=\r?$)", r"\1", text) if re.search(r"(?m)^[\[{]", text[:4096]) else text
+    )
     separator, declarations = given_separator(text, options)
-    separator = separator or _separator(text, options)
-    baskets, labels, lines = [], [], []
-    for line, record, _ in islice(
-        records(text, separator, options), declarations + bool(options.header), None
-    ):
-        items = split_cells(record, separator)
-        items = items if record.isascii() else [tidy(item) for item in items]
-        if labelled:
-            labels.append(items.pop(0))
-        baskets.append({*items} - {""})
-        lines.append(line)
-    if not baskets:
-        raise DataError(f"{options.name} is empty.")
-    data = from_sets(baskets, labels if labelled else None)
-    if options.header is None:
-        _refuse_title(text, baskets, lines, options)
+    lines = _first_lines(text, options, declarations)
+    is_given, separator = separator is not None, separator or _separator(lines, options)
+    if mark := _label_mark(lines, separator):
+        pattern = rf"(?:^|(?<=[\r\n]))([^\r\n{re.escape(mark + separator)}]*+){re.escape(mark)}"
+        text = re.sub(pattern, lambda start: start[1].strip() + separator, text)
+    rows, numbers = _rows(text, separator, declarations, label is not None, options)
+    labels = None if label is None else [row.pop(label) for row in rows]
+    if labels is not None and max(map(len, rows)) == 1:
+        # The items may stand together in one quoted cell.
+        rows = [
+            [item.strip() for cell in row for item in cell.strip("[]{}").split(separator)] for row in rows
+        ]
+    places = [int(str(item)[1:]) for item in options.drop if re.fullmatch(r"@-?[0-9]{1,9}", str(item))]
+    if places:
+        shift = int(label == 0)
+        rows = [
+            [c for j, c in enumerate(row) if j + shift not in places and j - len(row) not in places]
+            for row in rows
+        ]
+    known = getattr(options.like, "columns", None) or ()
+    padding = _padding(rows, options)
+    baskets = [set(row) - padding for row in rows]
+    if not options.keep_all:
+        uses = Counter(chain(*baskets, known))
+        if not is_given:
+            _refuse_joined(baskets, separator, uses, options)
+        if options.header is None:
+            _refuse_title(text, baskets, numbers, uses, options)
+        if options.labels is not False:
+            _refuse_identifiers(rows, padding, uses, label, options)
+        if not is_given and not known:
+            _refuse_strangers(uses, separator, options)
+    data = from_sets(baskets, labels)
     held = set(data.columns or ())
-    dropped = [str(item) for item in options.drop if options.like is None or str(item) in held]
-    return replace(data, source=options.name, lines=np.array(lines, np.intp)).drop(dropped)
+    dropped = [str(item) for item in options.drop if not re.fullmatch(r"@-?[0-9]{1,9}", str(item))]
+    dropped = [item for item in dropped if item in held or (options.like is None and item not in padding)]
+    return replace(data, source=options.name, lines=np.array(numbers, np.intp)).drop(dropped)
 
 
-def _refuse_title(text: str, baskets: list[set[str]], lines: list[int], options: Options) -> None:
+def _label_place(options: Options) -> int | None:
+    if options.labels is None or options.labels is False:
+        return None
+    if options.labels is not True and str(options.labels) not in ("0", "-1"):
+        raise DataError(
+            f"{options.name} has no columns. If each line starts with its label, pass --labels 0; if it ends "
+            "with it, --labels -1."
+        )
+    return -1 if str(options.labels) == "-1" else 0
+
+
+def _first_lines(text: str, options: Options, declarations: int) -> list[str]:
+    """Without what they quote."""
+    lines = (line for at, line in enumerate(split_lines(text), 1) if at not in options.skip_lines)
+    first = islice(filter(str.strip, lines), declarations + bool(options.header), None)
+    return [re.sub(r'"[^"]*"', "", line) if '"' in line else line for line in first]
+
+
+def _separator(lines: list[str], options: Options) -> str:
+    below_title = "\n".join(lines[min(_TITLE_LINES, len(lines) // 2) :])
+    # Numbered items are by custom separated by spaces; named ones may hold spaces.
+    if re.fullmatch(r"[0-9 \n]*", below_title) and re.search(r"\d +\d", below_title):
+        return " "
+    whole = "\n".join(lines)
+    counts = {separator: whole.count(separator) for separator in _SEPARATORS}
+    best, second, *_ = sorted(counts, key=counts.__getitem__, reverse=True)
+    if not counts[best]:
+        return " " if re.fullmatch(r"[0-9\s]*", whole) else ","
+    if 10 * counts[second] <= counts[best] or _label_mark(lines, best) == second:
+        return best
+    if _label_mark(lines, second) == best:
+        return second
+    raise DataError(
+        f"The items of {options.name} could be separated by {best!r} or {second!r}. Pass --separator "
+        f"{_typed(best)} or --separator {_typed(second)}."
+    )
+
+
+def _typed(separator: str) -> str:
+    return {"\t": "tab", " ": "space", ",": ","}.get(separator, f'"{separator}"')
+
+
+def _label_mark(lines: list[str], separator: str) -> str | None:
+    """What ends a label of its own in every line, as in `T1: tea, jam`."""
+    for mark in (_SEPARATORS + ":").replace(separator, ""):
+        if len(lines) > 2 and all(line.count(mark) == 1 for line in lines):
+            starts = {line.partition(mark)[0] for line in lines}
+            if len(starts) == len(lines) and not any(separator in start for start in starts):
+                return mark
+    return None
+
+
+def _rows(
+    text: str, separator: str, declarations: int, is_labelled: bool, options: Options
+) -> tuple[Baskets, list[int]]:
+    """A record of empty cells between the others is an empty basket, but an empty line is nothing."""
+    rows: Baskets = []
+    lines, above = [], declarations + bool(options.header)
+    for line, record, count in records(text, separator, options, blanks=not is_labelled):
+        if record and above:
+            above -= 1
+        elif record or (rows and count > 1):
+            items = split_cells(record, separator)
+            rows.append(items if record.isascii() else [tidy(item) for item in items])
+            lines.append(line)
+    while rows and rows[-1] == [""]:
+        del rows[-1], lines[-1]
+    if not rows:
+        raise DataError(f"{options.name} is empty.")
+    return rows, lines
+
+
+def _padding(rows: Baskets, options: Options) -> set[str]:
+    """What fills short baskets out to the width of a table."""
+    vouched = {*map(str, options.keep + options.drop)}
+    if (
+        len({len(row) for row in rows if row != [""]}) > 1
+        or len(rows[0]) < 2
+        or any(row[-1] == "" for row in rows)
+    ):
+        return {""}
+    runs = {row[-1] for row in rows if row[-1] == row[-2]}
+    inner = {item for row in rows for item, after in pairwise(row) if item != after}
+    marks = MISSING.intersection(chain(*rows)) - {""} - vouched
+    padding = {mark for mark in marks if mark not in inner or any(row.count(mark) > 1 for row in rows)}
+    doubted = sorted((marks | (runs - inner)) - padding - vouched)
+    if doubted and not options.keep_all:
+        raise DataError(
+            f"All lines of {options.name} have {len(rows[0])} cells, so {excerpt(doubted[0])} could stand for no item. "
+            f"If it does, pass --drop {as_option(doubted[:1])}. If it is an item, pass --keep {as_option(doubted[:1])}."
+        )
+    return {"", *padding}
+
+
+def _refuse_joined(
+    baskets: list[set[str]], separator: str, uses: Counter[Hashable], options: Options
+) -> None:
+    """Where no line is split, its pieces may recur far more than the whole lines do."""
+    if any(len(basket) > 1 for basket in baskets[_TITLE_LINES:] or baskets[1:] or baskets):
+        return
+    known = getattr(options.like, "columns", None) or ()
+    items = (
+        list(islice((str(item) for item in uses if item not in known), _SAMPLE_LINES))
+        if len(known) < 10**4
+        else []
+    )
+    for other in _OTHER_SEPARATORS:
+        split = [{piece.strip() for piece in item.split(other)} for item in items]
+        pieces = Counter(chain(*split, known))
+        recurring = sum(pieces[piece] > 1 for row in split for piece in row)
+        if 3 * sum(len(row) > 1 for row in split) > len(items) and recurring > 0.6 * sum(map(len, split)):
+            joined = next(item for item in items if other in item)
+            raise DataError(
+                f"Each line of {options.name} is one item, such as {excerpt(joined)}, but its parts recur. If "
+                f"those are the items, pass --separator {_typed(other)}. To keep the lines whole, pass "
+                f"--separator {_typed(separator)}."
+            )
+
+
+def _refuse_strangers(uses: Counter[Hashable], separator: str, options: Options) -> None:
+    if uses.total() >= _ENOUGH_ENTRIES and len(uses) >= 0.995 * uses.total():
+        raise DataError(
+            f"The items of {options.name} hardly ever recur: there are {len(uses):,} different ones among "
+            f"{uses.total():,}, such as {excerpt(str(min(uses, key=str)))}. Give the --separator that parts them; "
+            f"if they are right as they are, that is --separator {_typed(separator)}."
+        )
+
+
+def _refuse_identifiers(
+    rows: Baskets, padding: Collection[str], uses: Counter[Hashable], label: int | None, options: Options
+) -> None:
+    """One place in each line may name the basket, or count its items."""
+    rows = [
+        row for row in ([item for item in row if item not in padding] for row in rows[:_SAMPLE_LINES]) if row
+    ]
+    if len(rows) < 3 or max(map(len, rows)) < 2:
+        return
+    shift = int(label == 0)
+    if label is None and _are_pairs(rows):
+        raise DataError(
+            f"Each line of {options.name} holds two cells, and the first is never a second, as in a long table of "
+            "baskets and items. To read it so, pass --long 0,1 (long=(0, 1)). If each line is a basket, pass "
+            "--no-labels (labels=False)."
+        )
+    for place in (0, -1):
+        name = f"@{place + shift if place == 0 else place}"
+        if name in options.keep or (place == -1 and min(map(len, rows)) < 2):
+            continue
+        own = [row[place] for row in rows]
+        rest = [item for row in rows for item in (row[1:] if place == 0 else row[:-1])]
+        is_count = len(set(own)) > 1 and own == [str(len(row) - 1) for row in rows] and len(rows) > 4
+        if is_count or _are_names(own, rest, uses):
+            can_label = label is None and not is_count
+            raise DataError(
+                f"The lines of {options.name} {'end' if place else 'start'} with {excerpt(', '.join(own[:3]))}, ..., "
+                f"which could {'count the items' if is_count else 'name the baskets'}. If they are no items, pass "
+                + (f"--labels {place} (labels={place})" if can_label else f"--drop {name} (drop={name!r})")
+                + f". To compare them with the rest, pass --keep {name} (keep={name!r})."
+            )
+
+
+def _are_pairs(rows: Baskets) -> bool:
+    if len(rows) < 5 or any(len(row) != 2 for row in rows):
+        return False
+    first, second = ({row[j] for row in rows[1:]} for j in (0, 1))
+    runs = 1 + sum(one[0] != other[0] for one, other in pairwise(rows[1:]))
+    return (
+        1 < len(first) < len(rows) - 1 and first.isdisjoint(second) and (runs == len(first) or len(rows) > 20)
+    )
+
+
+def _are_names(own: list[str], rest: list[str], uses: Counter[Hashable]) -> bool:
+    """Whether these count the lines, or occur nowhere else although other items do."""
+    if len(set(own)) < len(own):
+        return False
+    serial = [re.fullmatch(r"(\D*)([0-9]{1,15})", item) for item in own]
+    numbers = [int(found[2]) for found in serial if found]
+    if len(numbers) == len(own) > 3 and all(b - a == 1 for a, b in pairwise(numbers)):
+        return len(own) > 5 or all(uses[item] == 1 for item in own)
+    if any(uses[item] > 1 for item in own):
+        return False
+    if len(numbers) == len(own) and not any(map(str.isdigit, "".join(rest))):
+        return True
+    lonely = (sum(uses[item] == 1 for item in rest) + 1) / (len(rest) + 1)
+    return len(own) * math.log(lonely) < math.log(_RARE)
+
+
+def _refuse_title(
+    text: str, baskets: list[set[str]], lines: list[int], uses: Counter[Hashable], options: Options
+) -> None:
     """A title looks like a basket of items that occur nowhere else, so it takes one more sign."""
-    uses = Counter(chain(*baskets, getattr(options.like, "columns", None) or ()))
-    lonely = [all(uses[item] == 1 for item in basket) for basket in baskets]
+    lonely = [bool(basket) and all(uses[item] == 1 for item in basket) for basket in baskets]
     for count in range(min(_TITLE_LINES, len(baskets) - 1), 0, -1):
         if not all(lonely[:count]):
             continue
@@ -68,22 +281,3 @@ def _refuse_title(text: str, baskets: list[set[str]], lines: list[int], options:
                 f"items of {excerpt(first)}. Leave it out with --skip-lines {lines[0]}{last}, or keep it "
                 "with --no-header (header=False)."
             )
-
-
-def _separator(text: str, options: Options) -> str:
-    lines = [line for at, line in enumerate(split_lines(text), 1) if at not in options.skip_lines]
-    lines = list(filter(str.strip, lines))[bool(options.header) :]
-    below_title = "\n".join(lines[min(_TITLE_LINES, len(lines) // 2) :])
-    # Numbered items are by custom separated by spaces; named ones may hold spaces.
-    if re.fullmatch(r"[0-9 \n]*", below_title) and re.search(r"\d +\d", below_title):
-        return " "
-    unquoted, name = re.sub(r'"[^"\n]*"', "", "\n".join(lines)), options.name
-    counts = {separator: unquoted.count(separator) for separator in ",;\t"}
-    best, second, _ = sorted(counts, key=counts.__getitem__, reverse=True)
-    if not counts[best]:
-        return " " if re.fullmatch(r"[0-9\s]*", unquoted) else ","
-    if 10 * counts[second] > counts[best]:
-        raise DataError(
-            f"The items of {name} could be separated by {best!r} or {second!r}. Give the --separator."
-        )
-    return best

@@ -13,7 +13,7 @@ from simdsl.errors import DataError, SimdslError
 MAX_LINE = 32 << 20
 _CHUNK = 1 << 20
 _GZIP = b"\x1f\x8b"
-_BINARY = (_GZIP, b"\x93NUMPY", b"PK\x03\x04", b"PAR1")
+_BINARY = (_GZIP, b"\x93NUMPY", b"PK\x03\x04", b"PAR1", b"\x89HDF")
 
 
 def read_bytes(stream: IO[bytes], name: str, size: int = 0) -> bytes:
@@ -95,11 +95,11 @@ def excerpt(text: str) -> str:
     return repr(text if len(text) <= 40 else text[:37] + "...")
 
 
-def import_extra(module: str, extra: str) -> Any:
+def import_extra(module: str, extra: str, files: str = "", package: str = "") -> Any:
     try:
         return import_module(module)
     except ImportError:
-        package = module.partition(".")[0]
+        package = package or module.partition(".")[0]
         raise SimdslError(
-            f"{extra.title()} files need {package}, from simdsl's '{extra}' extra: pip install {package}"
+            f"{files or extra.title()} files need {package}, from simdsl's '{extra}' extra: pip install {package}"
         ) from None

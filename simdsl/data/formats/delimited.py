@@ -1,9 +1,9 @@
 """CSV and its relatives. We find the layout and check each row's length; pandas parses the cells."""
 
-import re
 import warnings
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,54 +12,54 @@ from numpy.typing import NDArray
 
 from simdsl.data import cells
 from simdsl.data.dataset import Dataset
-from simdsl.data.formats.labels import dropped_columns, find_columns, label_column
+from simdsl.data.formats.labels import as_option, find_roles
 from simdsl.data.formats.layout import Layout, find_layout
 from simdsl.data.formats.options import Options
+from simdsl.data.formats.records import records
 from simdsl.data.formats.rows import Rows
-from simdsl.data.formats.values import Pieces, fill_values
+from simdsl.data.formats.table import finish_table
+from simdsl.data.formats.values import NO_MARK, Pieces, fill_values
 from simdsl.data.memory import require_memory
 from simdsl.errors import DataError
 
-_TOTAL = re.compile(r"(grand )?(totals?|sums?|summe|gesamt)\b", re.IGNORECASE)
 # pandas has a fixed cost for each part, and for each of its columns.
 _PART_BYTES, _PART_BYTES_A_COLUMN = 2**21, 2**16
 _COLUMNS_FOR_DECIMAL = 1000
+# Before 3.1, pandas' default parser may miss the nearest float.
+_EXACT_FLOATS: dict[str, Any] = (
+    {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
+)
 
 
 def read_table(text: str, options: Options) -> Dataset:
     layout = find_layout(text, options)
-    names, width = layout.names, len(layout.sample)
-    dropped = dropped_columns(names, width, options)
-    as_text = find_columns(options.text, names, width, options.name)
-    label = label_column(names, layout.sample, dropped | as_text, options)
-    if options.like is not None and names:
-        known = {options.like.column_name(j) for j in options.like.categories}
-        as_text |= {j for j, name in enumerate(names) if name in known}
-    kept = [j for j in range(width) if j != label and j not in dropped]
+    roles = find_roles(layout.names, layout.sample, options)
+    names, width, label, kept, as_text = roles
     numeric = [j for j in kept if j not in as_text]
 
     seen = {cell for j in numeric[:_COLUMNS_FOR_DECIMAL] for cell in layout.sample[j]}
     decimal = options.decimal or cells.decimal_evidence(seen)[0]
-    likely = decimal or ("," if layout.separator == ";" else ".")
+    # Semicolons come with either mark.
+    likely = decimal or (NO_MARK if layout.separator == ";" else ".")
     tops = {j: layout.sample[j][:5] for j in numeric}
     wordy = {j for j, top in tops.items() if not cells.are_plain(top) and "text" in map(cells.kind, top)}
     rows = Rows(text, layout, options)
-    columns = _parse(rows, layout, label, as_text | wordy | dropped, likely, options.threads)
+    columns = _parse(rows, layout, label, {*range(width)} - {*numeric} | wordy, likely, options.threads)
 
-    kept = _without_margins(kept, names, columns)
-    require_memory(8 * len(rows.lines) * len(kept), f"The table in {options.name}")
+    if not options.long:
+        roles = roles._replace(kept=_without_margins(kept, layout.names, columns))
+    require_memory(8 * len(rows.lines) * len(roles.kept), f"The table in {options.name}")
     table = Dataset(
-        np.empty((len(rows.lines), len(kept)), order="F"),
+        np.empty((len(rows.lines), len(roles.kept)), order="F"),
         labels=None if label is None else tuple(map(cells.tidy, np.concatenate(columns[label]).tolist())),
-        columns=None if names is None else tuple(names[j] for j in kept),
+        columns=None if names is None else tuple(names[j] for j in roles.kept),
         label_name=names[label] or None if names and label is not None else None,
         source=options.name,
         lines=np.array(rows.lines, np.intp),
     )
-    forced = {new for new, j in enumerate(kept) if j in as_text}
-    table = fill_values(table, [columns[j] for j in kept], forced, decimal, likely, options.threads)
-    _refuse_totals(table)
-    return table
+    table = fill_values(table, [columns[j] for j in roles.kept], roles, decimal, likely, options.threads)
+    table = finish_table(table, roles, options)
+    return _with_blank_rows(table, text, layout, options) if table.labels is None else table
 
 
 def _parse(
@@ -83,6 +83,7 @@ def _parse(
             # It slows pandas by half, and serves only to find the marks of missing cells after a space.
             skipinitialspace=layout.padded,
             skip_blank_lines=False,
+            **_EXACT_FLOATS,
         )
         return [column.to_numpy() for _, column in frame.items()]
 
@@ -105,20 +106,29 @@ def _without_margins(kept: list[int], names: list[str] | None, columns: list[Pie
     return [j for j in kept if j not in blank]
 
 
-def _refuse_totals(table: Dataset) -> None:
-    if (
-        table.labels is None
-        or table.lines is None
-        or len(table) < 3
-        or not _TOTAL.match(str(table.labels[-1]))
-    ):
-        return
-    values = np.delete(table.to_dense(), list(table.categories), axis=1)
-    given = np.isfinite(values[-1])
-    with np.errstate(all="ignore"):
-        sums = np.nansum(values[:-1, given], axis=0)
-        if np.allclose(sums, values[-1, given], rtol=0.01):
-            raise DataError(
-                f"The last row, {table.place(len(table) - 1)}, holds the totals of the others. Leave it out "
-                f"with --skip-lines {table.lines[-1]}, or rename it if it is an object like them."
-            )
+def _with_blank_rows(table: Dataset, text: str, layout: Layout, options: Options) -> Dataset:
+    """Rows without labels are known by their places, so a record of empty cells keeps its own."""
+    assert table.lines is not None
+    start, end = layout.header_line or table.lines[0] - 1, table.lines[-1]
+    if end - start == len(table) and options.fill is None and not options.keep_lines:
+        return table
+    everything = records(text, layout.separator, options, blanks=True)
+    width = len(layout.sample)
+    blank = [
+        line
+        for line, record, count in everything
+        if not record and count >= width and line > layout.header_line
+    ]
+    kept = [line for line in blank if start < line < end or line in options.keep_lines]
+    # Spreadsheets leave such records round a table, but with --fill they could also be empty sites.
+    if options.fill is not None and width > 1 and (outer := sorted({*blank} - {*kept})):
+        is_run = outer[-1] - outer[0] == len(outer) - 1 > 0
+        lines = f"{outer[0]}-{outer[-1]}" if is_run else as_option(outer[:50])
+        raise DataError(
+            f"Line {outer[0]} of {options.name} has only empty cells, at the edge of the table. If that is not "
+            f"data, pass --skip-lines {lines}. To fill it in as a row, pass --keep-lines {lines}."
+        )
+    require_memory(8 * (len(table) + len(kept)) * table.width, f"The table in {options.name}")
+    places = table.lines.searchsorted(kept)
+    values = np.insert(table.to_dense(), places, np.nan, axis=0) if kept else table.values
+    return replace(table, values=values, lines=np.insert(table.lines, places, kept))

@@ -1,4 +1,4 @@
-"""Excel workbooks. A sheet is read as the text table that it would be saved as."""
+"""Excel workbooks. A sheet is read as a text table, in which its typed numbers can mean only themselves."""
 
 import io
 import warnings
@@ -6,11 +6,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from simdsl.data import cells
 from simdsl.data.dataset import Dataset
 from simdsl.data.formats.content import import_extra, require_size
 from simdsl.data.formats.delimited import read_table
+from simdsl.data.formats.labels import as_option
 from simdsl.data.formats.options import Options
 from simdsl.data.formats.records import join_cells
+from simdsl.data.formats.values import unknown_decimal
 from simdsl.errors import DataError, did_you_mean
 
 _MAX_ROWS = 1 << 20
@@ -24,7 +27,7 @@ def read_excel(content: bytes, options: Options) -> Dataset:
             # openpyxl warns of every style and extension that it does not keep.
             warnings.simplefilter("ignore", UserWarning)
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            rows = [[_text(cell) for cell in row] for row in _rows(_sheet(book, options), options.name)]
+            rows = list(_rows(_sheet(book, options), options.name))
     except DataError:
         raise
     except (
@@ -34,8 +37,39 @@ def read_excel(content: bytes, options: Options) -> Dataset:
     # A sheet does not store the empty cells at the end of a row.
     width = max(map(len, rows), default=0)
     require_size(width * len(rows), options.name)
-    text = "\n".join(join_cells(row, "\t") + "\t" * (width - len(row)) if row else "" for row in rows)
-    return read_table(text, replace(options, separator="\t"))
+    decimal = options.decimal or _decimal_of_texts(rows, options)
+    text = "\n".join(
+        join_cells([_text(cell, decimal) for cell in row] or [""], "\t") + "\t" * (width - max(1, len(row)))
+        for row in rows
+    )
+    header = _is_typed_header(rows, width) or None if options.header is None else options.header
+    return read_table(text, replace(options, separator="\t", decimal=".", header=header))
+
+
+def _decimal_of_texts(rows: list[tuple[Any, ...]], options: Options) -> str:
+    """Of the numbers that are stored as text. Typed numbers have none."""
+    texts = (
+        cell.strip()
+        for line, row in enumerate(rows, 1)
+        if line not in options.skip_lines
+        for cell in row
+        if isinstance(cell, str)
+    )
+    decimal, doubtful = cells.decimal_evidence(texts)
+    if decimal is None and doubtful and "," in doubtful:
+        raise unknown_decimal(doubtful, options.name)
+    return decimal or "."
+
+
+def _is_typed_header(rows: list[tuple[Any, ...]], width: int) -> bool:
+    """Whether a full first row of text, even of digits, stands above typed numbers."""
+    if len(rows) < 2 or len(rows[0]) < width or not all(isinstance(cell, str) for cell in rows[0]):
+        return False
+    return (
+        width > 1
+        and len(set(rows[0])) == width
+        and all(type(row[-1]) in (int, float) for row in rows[1:] if row)
+    )
 
 
 def _sheet(book: Any, options: Options) -> Any:
@@ -58,7 +92,8 @@ def _sheet(book: Any, options: Options) -> Any:
     ] or used
     if len(used) > 1:
         raise DataError(
-            f"{options.name} has the sheets {', '.join(map(repr, used))}. Choose one with --sheet (sheet=)."
+            f"{options.name} has the sheets {', '.join(map(repr, used))}. Choose one, as with "
+            f"--sheet {as_option(used[:1])} (sheet=)."
         )
     return sheets[used[0]]
 
@@ -76,8 +111,12 @@ def _rows(sheet: Any, name: str) -> Iterator[tuple[Any, ...]]:
         yield row[: next((j for j in range(len(row), 0, -1) if row[j - 1] is not None), 0)]
 
 
-def _text(cell: object) -> str:
+def _text(cell: object, decimal: str) -> str:
+    """With a decimal point, whichever mark the sheet's texts have."""
     if cell is None:
         return ""
+    if decimal == "," and isinstance(cell, str) and ("," in cell or "." in cell):
+        number = cells.number(cell.strip(), ",")
+        cell = cell if number is None else number
     # One row stays one line, so that messages give the sheet's row numbers.
     return repr(cell).removesuffix(".0") if isinstance(cell, float) else " ".join(str(cell).splitlines())

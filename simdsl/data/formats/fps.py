@@ -14,7 +14,7 @@ from simdsl.errors import DataError
 
 def read_fps(text: str, options: Options) -> Dataset:
     name, n_bits, n_digits = options.name, 0, -1
-    packed, labels, lines = bytearray(), [], []
+    packed, labels, lines, kind = bytearray(), [], [], None
     for number, line in enumerate(split_lines(text), 1):
         digits, tab, rest = line.partition("\t")
         if len(digits) != n_digits or not tab or digits[0] == "#" or number in options.skip_lines:
@@ -22,6 +22,7 @@ def read_fps(text: str, options: Options) -> Dataset:
                 continue
             if line.startswith("#"):
                 n_bits = _declared_bits(line, n_bits, f"Line {number} of {name}")
+                kind = _declared_type(line, kind, f"Line {number} of {name}")
                 continue
             n_bits = n_bits or 4 * len(digits)
             n_digits = 2 * -(-n_bits // 8)
@@ -40,7 +41,23 @@ def read_fps(text: str, options: Options) -> Dataset:
         raise DataError(
             f"Line {lines[padded[0]]} of {name} has a bit set beyond the header's num_bits={n_bits}."
         )
-    return Dataset(Bits(rows, n_bits), tuple(labels), source=name, lines=np.array(lines, np.intp))
+    places = np.array(lines, np.intp)
+    return Dataset(Bits(rows, n_bits), tuple(labels), source=name, lines=places, fingerprint=kind)
+
+
+def _declared_type(line: str, so_far: str | None, where: str) -> str | None:
+    """The name, and then the parameters in a fixed order."""
+    key, _, value = line[1:].partition("=")
+    if key.strip() != "type" or not value.strip():
+        return so_far
+    name, *parameters = value.split()
+    kind = " ".join([name, *sorted(parameters)])
+    if so_far not in (None, kind):
+        raise DataError(
+            f"{where} says type={kind:.200}, but what comes before has type={so_far:.200}. Their bits mean "
+            "different things: make all the fingerprints in one way."
+        )
+    return kind
 
 
 def _declared_bits(line: str, so_far: int, where: str) -> int:

@@ -1,36 +1,80 @@
-"""Which column of a table holds the labels."""
+"""What each column of a table is for: labels, values, categories or nothing."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from itertools import pairwise
+from contextlib import suppress
+from typing import NamedTuple
 
 from simdsl.data import cells
-from simdsl.data.columns import names_rows
-from simdsl.data.formats.options import Options
+from simdsl.data.columns import is_identifier, names_rows
+from simdsl.data.dataset import Dataset
+from simdsl.data.formats.options import Column, Options
 from simdsl.errors import DataError, did_you_mean
 
-_IDENTIFIER = re.compile(
-    r"(?i:#?\s*(?:id|name|label|row|rownames?|index|key|nr|code|site|plot|station|quadrat|stand|relev[eé]|sample"
-    r"|specimen|member|case|subject|patient|cid|unnamed: 0)s?|.*[ _.-](?:id|no|nr)\.?|(?:site|plot|sample)id)"
-    r"|.*[a-z]I[dD]"
-)
+
+class Roles(NamedTuple):
+    """Columns by their positions in the file."""
+
+    names: Sequence[str] | None
+    width: int
+    label: int | None
+    kept: list[int]
+    as_text: set[int]
+
+    def word(self, column: int) -> Column:
+        """What names this column in an option."""
+        names = self.names or ()
+        if names and re.fullmatch(r"\w[\w .:-]{0,60}", names[column]) and names.count(names[column]) == 1:
+            return names[column]
+        return f"@{column}" if str(column) in names else column
 
 
-def is_identifier(name: str) -> bool:
-    """Whether a column's name says that it identifies the rows."""
-    return _IDENTIFIER.fullmatch(name) is not None
+def as_option(columns: Iterable[Column]) -> str:
+    """As it is typed in a shell."""
+    text = ",".join(map(str, columns))
+    return f'"{text}"' if " " in text else text
 
 
-def find_columns(wanted: Iterable[str | int], names: Sequence[str] | None, width: int, file: str) -> set[int]:
-    """The positions of columns given by name, in any letter case, or else by position from 0."""
+def find_roles(
+    names: Sequence[str] | None,
+    sample: Sequence[Sequence[str]],
+    options: Options,
+    index: Collection[int] = (),
+) -> Roles:
+    """`sample` holds the first cells of each column. The columns of an `index` are no values."""
+    width = len(sample)
+    if options.long:
+        label, *kept = (_one_column(column, names, width, options) for column in options.long)
+        if len({label, *kept}) < len(options.long):
+            raise DataError(f"--long names one column of {options.name} twice.")
+        return Roles(names, width, label, kept, {kept[0]})
+    dropped = dropped_columns(names, width, options)
+    as_text = find_columns(options.text, names, width, options.name)
+    if options.labels is None:
+        flags = {j for j, column in enumerate(sample) if any(one in column for one in options.ones)}
+        found = None if index else _label_column(names, sample, dropped | as_text | flags, options.like)
+    elif options.labels is False:
+        found = None
+    else:
+        found = _one_column(0 if options.labels is True else options.labels, names, width, options)
+    if options.like is not None and names:
+        known = {options.like.column_name(j) for j in options.like.categories}
+        as_text |= {j for j, name in enumerate(names) if name in known}
+    kept = [j for j in range(width) if j != found and j not in dropped and j not in index]
+    return Roles(names, width, found, kept, as_text)
+
+
+def find_columns(wanted: Iterable[Column], names: Sequence[str] | None, width: int, file: str) -> set[int]:
+    """The positions of columns given by name, in any letter case, or else by position from 0, as 3 or @3."""
     found: set[int] = set()
     for column in wanted:
         key = cells.tidy(column) if isinstance(column, str) else None
         places = [j for j, name in enumerate(names or ()) if name == key]
         if key and not places:
             places = [j for j, name in enumerate(names or ()) if name.casefold() == key.casefold()]
-        if not places and re.fullmatch(r"[0-9]{1,9}", str(column)) and int(column) < width:
-            places = [int(column)]
+        position = re.fullmatch(r"@?([0-9]{1,9})", str(column))
+        if not places and position and int(position[1]) < width:
+            places = [int(position[1])]
         if not places:
             hint = did_you_mean(str(column), names or ())
             if names is None:
@@ -43,59 +87,60 @@ def find_columns(wanted: Iterable[str | int], names: Sequence[str] | None, width
 
 
 def dropped_columns(names: Sequence[str] | None, width: int, options: Options) -> set[int]:
+    if options.like is None:
+        return find_columns(options.drop, names, width, options.name)
+    # Queries often lack a column, such as the class, that the main data had to drop.
+    return present_columns(options.drop, names, width)
+
+
+def present_columns(wanted: Iterable[Column], names: Sequence[str] | None, width: int) -> set[int]:
     found: set[int] = set()
-    for column in options.drop:
-        try:
-            found |= find_columns([column], names, width, options.name)
-        except DataError:
-            # Queries often lack a column, such as the class, that the main data had to drop.
-            if options.like is None:
-                raise
+    for column in wanted:
+        with suppress(DataError):
+            found |= find_columns([column], names, width, "")
     return found
 
 
-def label_column(
-    names: Sequence[str] | None, sample: Sequence[Sequence[str]], taken: Collection[int], options: Options
-) -> int | None:
-    """The position of the labels, judged by the first cells of the columns that are not `taken`."""
-    if options.labels is False:
-        return None
-    if options.labels is not None:
-        places = find_columns(
-            [0 if options.labels is True else options.labels], names, len(sample), options.name
+def _one_column(column: Column, names: Sequence[str] | None, width: int, options: Options) -> int:
+    places = find_columns([column], names, width, options.name)
+    if len(places) > 1:
+        raise DataError(
+            f"{options.name} has several columns named {column!r}. Give a position, such as @{min(places)}."
         )
-        if len(places) > 1:
-            raise DataError(f"{options.name} has several columns named {options.labels!r}. Give a position.")
-        return places.pop()
-    if options.like is not None and names:
-        if options.like.label_name in names:
-            return names.index(options.like.label_name)
-        compared = set(options.like.columns or ())
+    return places.pop()
+
+
+def _label_column(
+    names: Sequence[str] | None, sample: Sequence[Sequence[str]], taken: Collection[int], like: Dataset | None
+) -> int | None:
+    """Judged by the first cells of the columns that are not `taken`. Numbers are never guessed to be labels."""
+    if like is not None and names:
+        if like.label_name in names:
+            return names.index(like.label_name)
+        compared = set(like.columns or ())
         taken = {*taken, *(j for j, name in enumerate(names) if name in compared)}
     used = [j for j, column in enumerate(sample) if any(column) or (names and names[j])]
     free = [j for j in used if j not in taken]
     if not free or len(used) < 2:
         return None
-    first, chosen = free[0], None
+    first = free[0]
     name = names[first] if names else None
     if first == used[0] and name == "":
-        chosen = first
-    elif _is_text(sample[first]):
-        other_text = any(_is_text(sample[j]) for j in free[1:])
-        if is_identifier(name or "") or (
-            first == used[0] and names_rows(sample[first], other_text=other_text)
+        return first
+    if is_identifier(name or "") and (_is_text(sample[first]) or "text" in map(cells.kind, sample[first])):
+        return first
+    if first == used[0] and _is_text(sample[first]):
+        if names_rows(sample[first], other_text=any(_is_text(sample[j]) for j in free[1:])):
+            return first
+    for j in free[1:] if names else ():
+        if (
+            names
+            and is_identifier(names[j])
+            and _is_text(sample[j])
+            and names_rows(sample[j], other_text=True)
         ):
-            chosen = first
-    elif is_identifier(name or "") or (first == used[0] and _counts_rows(sample[first], sample[used[1]])):
-        raise _ambiguous(name or first, sample[first], None, options)
-    for j in free[1:]:
-        if not names or not is_identifier(names[j]):
-            continue
-        if not _is_text(sample[j]) and _distinct_integers(sample[j]):
-            raise _ambiguous(names[j], sample[j], chosen, options)
-        if chosen is None and _is_text(sample[j]) and names_rows(sample[j], other_text=True):
-            chosen = j
-    return chosen
+            return j
+    return None
 
 
 def _is_text(column: Sequence[str]) -> bool:
@@ -108,28 +153,3 @@ def _is_text(column: Sequence[str]) -> bool:
     if not kinds.count("text"):
         return False
     return kinds.count("text") + kinds.count("letter") >= kinds.count("value")
-
-
-def _distinct_integers(column: Sequence[str]) -> list[float]:
-    """The column's numbers if they are whole and all differ, else none."""
-    numbers = [value for value in map(cells.number, column) if value is not None]
-    whole = all(value.is_integer() and value >= 0 for value in numbers)
-    return numbers if whole and len(set(numbers)) == len(numbers) and numbers not in ([0, 1], [1, 0]) else []
-
-
-def _counts_rows(column: Sequence[str], neighbour: Sequence[str]) -> bool:
-    """Whether numbers look like identifiers: a count of the rows, or many that alone never repeat."""
-    numbers = _distinct_integers(column)
-    if len(numbers) >= 4 and all(later - earlier == 1 for earlier, later in pairwise(numbers)):
-        return True
-    return len(numbers) >= 10 and not _distinct_integers(neighbour)
-
-
-def _ambiguous(column: str | int, sample: Sequence[str], chosen: int | None, options: Options) -> DataError:
-    shown = f'"{column}"' if " " in str(column) else column
-    keep = "--no-labels (labels=False)" if chosen is None else f"--labels {chosen} (labels={chosen})"
-    return DataError(
-        f"Column {column!r} of {options.name} holds {', '.join(sample[:3])}, ..., which could name the rows "
-        f"or be values. For names, pass --labels {shown} (labels={column!r}); to leave it out, --drop "
-        f"{shown}; to compare it with the other values, {keep}."
-    )

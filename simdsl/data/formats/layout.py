@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import dropwhile, islice, pairwise, zip_longest
+from itertools import dropwhile, islice, zip_longest
 from typing import NamedTuple
 
 from simdsl.data import cells
-from simdsl.data.formats.content import excerpt
-from simdsl.data.formats.labels import is_identifier
+from simdsl.data.columns import is_identifier
+from simdsl.data.formats.content import excerpt, split_lines
+from simdsl.data.formats.header import could_be_names
 from simdsl.data.formats.options import Options
 from simdsl.data.formats.records import Record, given_separator, records, split_cells
 from simdsl.errors import DataError
@@ -18,6 +19,8 @@ _SAMPLE_ROWS, _LEAST_ROWS, _SAMPLE_CHARACTERS = 100, 20, 20_000
 class Row(NamedTuple):
     line: int
     cells: list[str]
+    is_quoted: bool
+    """Whether its last cell is."""
 
     @property
     def extent(self) -> int:
@@ -32,6 +35,8 @@ class Row(NamedTuple):
 class Layout(NamedTuple):
     separator: str
     names: list[str] | None
+    header_line: int
+    """Or 0."""
     first_line: int
     """Where the rows of values begin."""
     sample: list[list[str]]
@@ -44,7 +49,10 @@ def find_layout(text: str, options: Options) -> Layout:
     separator, declarations = given_separator(text, options)
     separator = separator or _separator(text, options)
     first = islice(records(text, separator, options), declarations, None)
-    rows = [Row(line, split_cells(record, separator)) for line, record, _ in _sample(first)]
+    sample = _sample(first)
+    lines = enumerate(islice(split_lines(text), sample[-1][0] if sample else 0), 1)
+    quoted = {number for number, line in lines if line.rstrip().endswith('"')}
+    rows = [Row(line, split_cells(record, separator), line in quoted) for line, record, _ in sample]
     if not any(row.filled for row in rows):
         raise DataError(f"{options.name} is empty.")
     rows = _without_title(rows, options)
@@ -73,7 +81,8 @@ def find_layout(text: str, options: Options) -> Layout:
         names += [""] * (width - len(names))
     columns = zip(*[row.cells[:width] + [""] * (width - len(row.cells)) for row in body], strict=True)
     padded = separator != " " and f"{separator} " in text[:_SAMPLE_CHARACTERS]
-    return Layout(separator, names, body[0].line, [list(column) for column in columns], padded)
+    header_line = header.line if header else 0
+    return Layout(separator, names, header_line, body[0].line, list(map(list, columns)), padded)
 
 
 def _sample(rows: Iterator[Record]) -> list[Record]:
@@ -131,21 +140,31 @@ def _without_title(rows: list[Row], options: Options) -> list[Row]:
     return list(dropwhile(is_remark, rows))
 
 
-def _misfits(rows: Sequence[Row]) -> tuple[list[str], list[str]]:
-    """The first row's cells above columns of values: those that are text, and those that are values too."""
+def _misfits(rows: Sequence[Row]) -> tuple[list[str], list[str], list[Sequence[str]]]:
+    """The first row's cells above columns of values: the texts, the values, and the columns under those."""
     first, body = rows[0].cells, rows[1:][-_LEAST_ROWS:]
     texts: list[str] = []
     values: list[str] = []
-    # R leaves out the name of the first column.
-    shift = int(all(len(row.cells) == len(first) + 1 and row.cells[-1] for row in body[-1:]))
+    under: list[Sequence[str]] = []
+    shift = int(_lacks_corner(rows[0], body[-1:]))
     columns = islice(zip_longest(*(row.cells for row in body), fillvalue=""), shift, None)
     for j, (cell, below) in enumerate(zip(first, columns, strict=False), shift):
         if j == 0 and any(map(cells.is_code, below)):
             continue
         usual = "value" if cells.are_plain(below) else _usual_kind(below)
-        if usual != "text" and cell not in cells.MISSING:
-            (values if cells.kind(cell) == usual else texts).append(cell)
-    return texts, values
+        if usual == "text" or cell in cells.MISSING:
+            continue
+        if cells.kind(cell) == usual:
+            values.append(cell)
+            under.append(below)
+        else:
+            texts.append(cell)
+    return texts, values, under
+
+
+def _lacks_corner(first: Row, body: Sequence[Row]) -> bool:
+    """R leaves out the name of the first column."""
+    return all(len(row.cells) == len(first.cells) + 1 and row.cells[-1] for row in body)
 
 
 def _usual_kind(column: Sequence[str]) -> cells.CellKind:
@@ -163,24 +182,35 @@ def _all_names(rows: Sequence[Row]) -> bool:
 
 def _has_header(rows: Sequence[Row], options: Options) -> bool:
     first, body = rows[0], rows[1:]
-    texts, values = _misfits(rows)
+    texts, values, under = _misfits(rows)
     if len(texts) > len(values):
         return True
     if not values:
         return _all_names(rows)
     # Some columns may be named by numbers, such as years or another table's labels.
-    corner = first.cells[0]
-    if is_identifier(corner) and not any(is_identifier(row.cells[0]) for row in body):
+    corner, labels = first.cells[0], [row.cells[0] for row in body]
+    if is_identifier(corner) and not any(map(is_identifier, labels)):
         return True
-    if not corner and len(set(values)) > 0.9 * len(values) and _has_row_names(body):
-        return True
-    if texts or (_is_series(values) and not _is_series(body[0].cells[-len(values) :])):
+    has_labels = _usual_kind(labels) == "text"
+    if len(set(values)) > 0.9 * len(values):
+        is_quoted = first.is_quoted and cells.kind(first.cells[-1]) == "value"
+        if is_quoted and not any(row.is_quoted for row in body):
+            return True
+        is_shifted = _lacks_corner(first, body) and has_labels and cells.kind(corner) == "value"
+        if is_shifted or (not corner and _has_row_names(body)):
+            return True
+    if options.like is not None and options.like.columns and set(values) <= set(options.like.columns):
+        if len(set(values)) == len(values) >= len(options.like.columns) - len(texts):
+            return True
+    if not texts and not could_be_names(values, under, [corner, *labels] if has_labels else []):
+        return False
+    if options.header is None:
         raise DataError(
             f"Line {first.line} of {options.name} could be the header or a row of values: it holds "
-            f"{excerpt(', '.join([*texts[:1], *values[:4]]))}. Pass --header or --no-header (header=True or "
-            "False)."
+            f"{excerpt(', '.join([*texts[:1], *values[:4]]))}, unlike the rows below. Pass --header or "
+            "--no-header (header=True or False)."
         )
-    return False
+    return options.header
 
 
 def _has_row_names(body: Sequence[Row]) -> bool:
@@ -190,19 +220,3 @@ def _has_row_names(body: Sequence[Row]) -> bool:
     if all(cells.kind(name) == "value" for name in names):
         return all(name.isdecimal() for name in names) and len(set(names)) == len(names)
     return True
-
-
-def _is_series(row: Sequence[str]) -> bool:
-    """Whether these could be numbered columns: pandas' 0, 1, 2, years, or a long run of even steps."""
-    if not all(cell.isdecimal() and len(cell) < 10 for cell in row):
-        return False
-    numbers = [int(cell) for cell in row]
-    steps = {later - earlier for earlier, later in pairwise(numbers)}
-    if not steps or min(steps) <= 0:
-        return False
-    years = numbers[0] >= 1900 and numbers[-1] <= 2100
-    return (
-        years
-        or (len(steps) == 1 and len(numbers) >= 5)
-        or (len(numbers) >= 3 and numbers[-1] == len(numbers) - 1)
-    )

@@ -23,14 +23,20 @@ def given_separator(text: str, options: Options) -> tuple[str | None, int]:
 
 
 def records(
-    text: str, separator: str, options: Options, start: int = 0, first_line: int = 1
+    text: str, separator: str, options: Options, start: int = 0, first_line: int = 1, *, blanks: bool = False
 ) -> Iterator[Record]:
-    """The rows that are not blank. Irregular quoting is rewritten, so that all parsers agree on it."""
+    """The rows; blank ones only on request, with no text. Irregular quoting is rewritten, for all parsers."""
     blank = separator + BLANK
     lines = enumerate(split_lines(text, start), first_line)
     for number, line in lines:
-        if not line.strip(blank) or number in options.skip_lines:
+        if number in options.skip_lines:
             continue
+        if not line.strip(blank):
+            if blanks:
+                yield number, "", 1 if separator == " " else line.count(separator) + 1
+            continue
+        if '\\"' in line and not _is_strict(line, separator):
+            line = line.replace('\\"', '""')  # As R's write.table escapes it.
         if separator != " " and ('"' not in line or _plainly_quoted(line, separator)):
             yield number, line, line.count(separator) + 1
             continue
@@ -68,6 +74,13 @@ def _plainly_quoted(line: str, separator: str) -> bool:
     quoted = line[: line.rindex('"') + 1]
     parts = quoted.split('"')
     return len(parts) % 2 == 1 and separator not in "".join(parts[1::2]) and ' "' not in quoted
+
+
+def _is_strict(line: str, separator: str) -> bool:
+    """Whether quotation marks stand only round cells, or doubled inside them."""
+    mark = re.escape(separator)
+    cell = rf' *+(?:"(?:[^"]|"")*+"|[^"{mark}]*+)'
+    return re.fullmatch(rf"{cell}(?: ?{mark}{cell})*+\s*", line) is not None
 
 
 def _parse(line: str, following: Iterator[str], separator: str) -> list[str]:

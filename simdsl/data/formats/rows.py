@@ -7,6 +7,7 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 
+from simdsl.data import cells
 from simdsl.data.formats.content import excerpt
 from simdsl.data.formats.layout import Layout
 from simdsl.data.formats.options import Options
@@ -90,7 +91,7 @@ def _regular_rows(block: bytes, layout: Layout) -> int:
     at_ends, at_quotes = separators[: len(ends)], separators[len(ends) :]
     if (at_ends != (len(layout.sample) - 1) * np.arange(1, len(ends) + 1)).any():
         return 0
-    if (codes[returns + 1] != ord("\n")).any() or (codes[quotes - 1] == ord(" ")).any():
+    if (codes[returns + 1] != ord("\n")).any() or np.isin(codes[quotes - 1], list(b" \\")).any():
         return 0
     for marks in (at_quotes, ends.searchsorted(quotes)):
         if not np.array_equal(marks[::2], marks[1::2]):
@@ -120,9 +121,12 @@ def _trimmed(record: str, count: int, layout: Layout, where: str, line: int) -> 
     if count > width and not any(row[width:]):
         return join_cells(row[:width], separator)
     cause = "Give every row all its cells" if count < width else "Quote any cell that holds the separator"
+    # A basket holds an item once.
+    could_be_set = len(set(row) - cells.MISSING) == sum(cell not in cells.MISSING for cell in row)
     raise DataError(
-        f"{where} has {count} cell{'s' * (count != 1)}, but the "
+        f"{where} has {count} {'cell' if count == 1 else 'cells'}, but the "
         f"{'table' if layout.names is None else 'header'} has {width}, "
         f"separated by {separator!r}: {excerpt(record)}. {cause}, leave the line out with --skip-lines "
-        f"{line}, or give another --separator. If each line lists the items of a set, pass --format basket."
+        f"{line}, or give another --separator."
+        + (" If each line lists the items of a set, pass --format basket." if could_be_set else "")
     )

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain
@@ -17,9 +17,12 @@ from simdsl.data import cells
 from simdsl.data.columns import EXACT_INTEGERS, TOO_LARGE, encode
 from simdsl.data.dataset import Dataset
 from simdsl.data.formats.content import excerpt
+from simdsl.data.formats.labels import Roles, as_option
 from simdsl.errors import DataError
 
 _ROWS_FOR_THREADS = 2**14
+NO_MARK = "\x01"
+"""A decimal mark for pandas that leaves every fraction as text, until the true one is known."""
 
 Pieces = tuple[NDArray[Any], ...]
 """A column in parts: each of numbers, or of objects where pandas does not take every cell for one."""
@@ -30,13 +33,14 @@ _QUANTITY = re.compile(r"[-+−]?[$€£¥] ?[-−]?[\d.,]+|[-+−]?\d[\d.,]*(?:
 def fill_values(
     table: Dataset,
     columns: list[Pieces],
-    as_text: Collection[int],
+    roles: Roles,
     decimal: str | None,
     likely: str,
     threads: int,
 ) -> Dataset:
     """Fill the table's values. `likely` is the decimal mark that pandas used, `decimal` one that is sure."""
     values, categories = table.to_dense(), {}
+    as_text = {new for new, j in enumerate(roles.kept) if j in roles.as_text}
     worded: dict[int, tuple[NDArray[np.intp], list[Any]]] = {}
 
     def copy_numbers(places: NDArray[np.intp]) -> list[int]:
@@ -58,13 +62,14 @@ def fill_values(
     if decimal is None and undecided:
         decimal = _late_decimal(table, columns, chain.from_iterable(undecided.values()), likely)
     for j, (codes, distinct) in worded.items():
-        numbers = None if j in as_text else _numbers(table, j, codes, distinct, decimal or likely)
+        word = as_option([roles.word(roles.kept[j])])
+        numbers = None if j in as_text else _numbers(table, j, word, codes, distinct, decimal or ".")
         if numbers is None:
             numbers, categories[j] = encode(
                 [None if cell in cells.MISSING else str(cell) for cell in distinct]
             )
             if j not in as_text:
-                _refuse_false_categories(table, j, codes, distinct)
+                _refuse_false_categories(table, j, word, codes, distinct)
         values[:, j] = np.append(numbers, math.nan)[codes]
     return replace(table, categories=categories)
 
@@ -73,26 +78,30 @@ def _is_inexact(piece: NDArray[Any]) -> bool:
     return piece.dtype.kind in "iu" and max(int(piece.max()), -int(piece.min())) > EXACT_INTEGERS
 
 
-def _late_decimal(table: Dataset, columns: list[Pieces], rest: Iterable[Any], likely: str) -> str:
+def _late_decimal(table: Dataset, columns: list[Pieces], rest: Iterable[Any], likely: str) -> str | None:
     """The decimal mark, where the first rows did not show it and some cells are still to be read."""
     rest = list(rest)
     parsed = [
         np.array([cell for cell in rest if isinstance(cell, float)]),
         *(c for c in chain(*columns) if c.dtype == float),
     ]
-    if any((np.modf(column)[0] > 0).any() for column in map(np.abs, parsed)):
+    if likely != NO_MARK and any((np.modf(column)[0] > 0).any() for column in map(np.abs, parsed)):
         return likely
     decimal, doubtful = cells.decimal_evidence(cell for cell in rest if isinstance(cell, str))
     if decimal is None and doubtful and likely not in doubtful:
-        raise DataError(
-            f"In {table.source}, {doubtful!r} could be a decimal or have its thousands grouped. "
-            "Give the decimal mark: --decimal , or --decimal . (decimal=)."
-        )
-    return decimal or likely
+        raise unknown_decimal(doubtful, table.source)
+    return decimal
+
+
+def unknown_decimal(cell: str, file: str | None) -> DataError:
+    return DataError(
+        f"In {file}, {cell!r} could be a decimal or have its thousands grouped. "
+        "Give the decimal mark: --decimal , or --decimal . (decimal=)."
+    )
 
 
 def _numbers(
-    table: Dataset, column: int, codes: NDArray[np.intp], distinct: list[Any], decimal: str
+    table: Dataset, column: int, word: str, codes: NDArray[np.intp], distinct: list[Any], decimal: str
 ) -> NDArray[np.float64] | None:
     """The value of each distinct cell, or None for a column of text. Text among numbers is a bad cell."""
     spelt = {str(cell).lower() for cell in distinct if cell not in cells.MISSING}
@@ -103,7 +112,8 @@ def _numbers(
     ]:
         row = int(np.argmax(codes == too_long[0]))
         raise DataError(
-            f"Found {excerpt(str(distinct[too_long[0]]))} at {table.place(row, column)}. {TOO_LARGE}"
+            f"Found {excerpt(str(distinct[too_long[0]]))} at {table.place(row, column)}. {TOO_LARGE} "
+            f"For that, pass --drop {word} or --labels {word}."
         )
     numbers = [
         math.nan if cell in cells.MISSING else cells.number(cell, decimal) if isinstance(cell, str) else cell
@@ -124,21 +134,21 @@ def _numbers(
     raise DataError(
         f"Found {excerpt(distinct[codes[row]])} at {table.place(row, column)}, among numbers"
         f"{' with decimal commas' if decimal == ',' else ''}. Correct it, or empty it if it is missing; "
-        f"leave out the line (--skip-lines {table.lines[row]}) or the column (--drop); or read the column as "
-        "categories (--text)."
+        f"leave out the line (--skip-lines {table.lines[row]}) or the column (--drop {word}); or read the "
+        f"column as categories (--text {word})."
     )
 
 
 def _refuse_false_categories(
-    table: Dataset, column: int, codes: NDArray[np.intp], distinct: list[Any]
+    table: Dataset, column: int, word: str, codes: NDArray[np.intp], distinct: list[Any]
 ) -> None:
     """As categories, 12 kg and 13 kg would be as unlike as any two, and so would Oak and oak."""
 
     def refuse(i: int, cause: str) -> DataError:
         place = table.place(int(np.argmax(codes == i)), column)
         return DataError(
-            f"Found {excerpt(distinct[i])} at {place}, {cause}, leave the column out (--drop), or pass "
-            "--text to read it as categories just as it is."
+            f"Found {excerpt(distinct[i])} at {place}, {cause}, leave the column out (--drop {word}), or "
+            f"pass --text {word} to read it as categories just as it is."
         )
 
     texts = {

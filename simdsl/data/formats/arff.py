@@ -1,0 +1,228 @@
+"""Weka's ARFF. SciPy's reader takes neither sparse rows, string attributes nor accents, so this one is ours."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from simdsl.data import cells
+from simdsl.data.dataset import Dataset
+from simdsl.data.formats.content import excerpt, require_size, split_lines
+from simdsl.data.formats.delimited import read_table
+from simdsl.data.formats.labels import find_roles
+from simdsl.data.formats.options import Options
+from simdsl.data.formats.records import join_cells
+from simdsl.data.sparse import canonical
+from simdsl.errors import DataError
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_ATTRIBUTE = re.compile(rf"@attribute\s++({_QUOTED}|[^\s{{]++)\s*+(?:\{{(.*)\}}|([a-z]++))", re.IGNORECASE)
+_BEFORE_COMMENT = re.compile(rf"""(?:(?<![^\s,{{])(?:{_QUOTED})|[^%])*+""")
+_VALUE = re.compile(rf"""\s*+({_QUOTED}|(?!['"])[^,\t]*+) *+(?:\t*+,|\t|$)""")
+_ENTRY = re.compile(rf"""\s*+([0-9]{{1,10}})\s++({_QUOTED}|(?!['"])[^,]++)\s*+(?:,|$)""")
+_NUMERIC, _TEXT = ("numeric", "real", "integer"), ("string", "date")
+
+
+class _Attribute(NamedTuple):
+    name: str
+    kind: str
+    """numeric; flag or nominal, with their `values`; or text."""
+    values: tuple[str, ...] = ()
+
+
+Lines = list[tuple[int, str]]
+
+
+def read_arff(text: str, options: Options) -> Dataset:
+    lines = _statements(text, options)
+    attributes = _attributes(lines, options)
+    rows = list(lines)
+    if not rows or not attributes:
+        raise DataError(
+            f"{options.name} has no {'rows after its @data line' if attributes else '@attribute'}."
+        )
+    if not any(row.startswith("{") for _, row in rows):
+        return _dense(attributes, rows, options)
+    entries = [_entries(row, attributes, f"Line {line} of {options.name}") for line, row in rows]
+    names = [attribute.name for attribute in attributes]
+    roles = find_roles(names, [["0"]] * len(names), options)
+    if options.long or any(
+        attributes[j].kind in ("nominal", "text") or j in roles.as_text for j in roles.kept
+    ):
+        # Categories cannot be held sparse.
+        require_size(8 * len(rows) * len(attributes), options.name)
+        omitted = [(*attribute.values, "0")[0] for attribute in attributes]
+        full = ([row.get(j, cell) for j, cell in enumerate(omitted)] for row in entries)
+        return _table(
+            attributes,
+            [(line, join_cells(row, ",")) for (line, _), row in zip(rows, full, strict=True)],
+            options,
+        )
+    data = _sparse(attributes, rows, entries, roles.kept, options)
+    if roles.label is None:
+        return data
+    labels = tuple(row.get(roles.label, (*attributes[roles.label].values, "0")[0]) for row in entries)
+    return replace(data, labels=labels, label_name=names[roles.label])
+
+
+def _statements(text: str, options: Options) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(split_lines(text), 1):
+        if "%" in line and (before := _BEFORE_COMMENT.match(line)):
+            line = before[0]
+        if line.strip(" \t\xa0\x1a") and number not in options.skip_lines:
+            yield number, line.strip()
+
+
+def _attributes(lines: Iterator[tuple[int, str]], options: Options) -> list[_Attribute]:
+    attributes = []
+    for number, line in lines:
+        where = f"Line {number} of {options.name}"
+        if line.lower() == "@data":
+            return attributes
+        if line.lower().startswith("@relation"):
+            continue
+        if not (found := _ATTRIBUTE.match(line)):
+            raise DataError(
+                f"{where} is no @relation, @attribute or @data line: {excerpt(line)}. Correct it, or leave it "
+                f"out with --skip-lines {number}."
+            )
+        name, kind = cells.tidy(_unquoted(found[1])), (found[3] or "").lower()
+        if found[2] is not None:
+            values = tuple(_values(found[2].strip(), where))
+            attributes.append(_Attribute(name, "flag" if _are_flags(values) else "nominal", values))
+        elif kind in _NUMERIC + _TEXT:
+            attributes.append(_Attribute(name, "numeric" if kind in _NUMERIC else "text"))
+        else:
+            raise DataError(
+                f"{where} has the type {excerpt(kind)}. simdsl reads numeric, nominal, string and date."
+            )
+    raise DataError(f"{options.name} has no @data line.")
+
+
+def _are_flags(values: tuple[str, ...]) -> bool:
+    spelt = {value.lower() for value in values}
+    return any(spelt <= words for words in ({"0", "1", *cells.WORDS}, {"y", "n"}, {"t", "f"}))
+
+
+def _unquoted(cell: str) -> str:
+    return re.sub(r"""\\(['"\\%])""", r"\1", cell[1:-1]) if cell[:1] in ("'", '"') else cell.strip()
+
+
+def _split(pattern: re.Pattern[str], text: str, where: str) -> Iterator[re.Match[str]]:
+    start = 0
+    while start < len(text):
+        if not (found := pattern.match(text, start)):
+            raise DataError(
+                f"{where} cannot be read from {excerpt(text[start:])}. Check its quotes and commas."
+            )
+        yield found
+        start = found.end()
+
+
+def _values(text: str, where: str) -> list[str]:
+    return [cells.tidy(_unquoted(found[1])) for found in _split(_VALUE, text, where)]
+
+
+def _entries(row: str, attributes: list[_Attribute], where: str) -> dict[int, str]:
+    if not row.startswith("{"):
+        values = _values(row, where)
+        if len(values) != len(attributes):
+            raise DataError(f"{where} has {len(values)} values for {len(attributes)} attributes.")
+        return dict(enumerate(values))
+    if not row.endswith("}") or re.search(r"\}\s*,\s*\{[^{}]*\}$", row):
+        raise DataError(f"{where} is no sparse row in one pair of braces. Weights of rows are not read.")
+    pairs = [
+        (int(found[1]), cells.tidy(_unquoted(found[2]))) for found in _split(_ENTRY, row[1:-1].strip(), where)
+    ]
+    entries = dict(pairs)
+    if len(entries) < len(pairs) or max(entries, default=0) >= len(attributes):
+        raise DataError(f"{where} has an index twice, or one past the last attribute, {len(attributes) - 1}.")
+    return entries
+
+
+def _dense(attributes: list[_Attribute], rows: Lines, options: Options) -> Dataset:
+    def as_csv(line: int, row: str) -> str:
+        is_plain = not any(mark in row for mark in "'\"\t")
+        return row if is_plain else join_cells(_values(row, f"Line {line} of {options.name}"), ",")
+
+    return _table(attributes, [(line, as_csv(line, row)) for line, row in rows], options)
+
+
+def _table(attributes: list[_Attribute], rows: Lines, options: Options) -> Dataset:
+    """As CSV with the same line numbers, and the header where @data stood."""
+    lines = [""] * rows[-1][0]
+    for line, row in rows:
+        lines[line - 1] = row
+    # A header of one cell over rows of several would be taken for a title.
+    for line, row in rows[:100]:
+        if '"' not in row and row.rstrip(",").count(",") + 1 != len(attributes):
+            raise DataError(
+                f"Line {line} of {options.name} has {row.count(',') + 1} values for {len(attributes)} attributes. "
+                f"Correct it, or leave it out with --skip-lines {line}."
+            )
+    lines[rows[0][0] - 2] = join_cells([attribute.name or "?" for attribute in attributes], ",")
+    nominal = [
+        j for j, a in enumerate(attributes) if a.kind == "nominal" and {*options.ones}.isdisjoint(a.values)
+    ]
+    settled = replace(
+        options, header=True, separator=",", decimal=".", skip_lines=(), text=(*options.text, *nominal)
+    )
+    data = read_table("\n".join(lines), settled)
+    declared = {attribute.name: attribute for attribute in attributes}
+    for j, texts in data.categories.items():
+        attribute = declared.get(str(data.column_name(j)), _Attribute("", "text"))
+        strays = [
+            code
+            for code, text in enumerate(texts)
+            if (cells.kind(text) != "value" if attribute.kind == "numeric" else text not in attribute.values)
+        ]
+        if strays and attribute.kind != "text":
+            row = int(np.argmax(data.to_dense()[:, j] == strays[0]))
+            raise _undeclared(texts[strays[0]], data.place(row, j))
+    return data
+
+
+def _undeclared(cell: str, place: str) -> DataError:
+    return DataError(
+        f"Found {excerpt(cell)} at {place}, which its @attribute line does not allow. Correct either."
+    )
+
+
+def _sparse(
+    attributes: list[_Attribute],
+    rows: Lines,
+    entries: list[dict[int, str]],
+    kept: list[int],
+    options: Options,
+) -> Dataset:
+    from scipy.sparse import csr_array
+
+    place = {j: new for new, j in enumerate(kept)}
+    # An omitted nominal value is the first that is declared, which may be the one that means 1.
+    omitted = {
+        j: attributes[j].values[0] for j in kept if attributes[j].values and _number(attributes[j].values[0])
+    }
+    require_size(12 * len(omitted) * len(rows), options.name)
+    numbers, indices, starts = [], [], [0]
+    for (line, _), row in zip(rows, entries, strict=True):
+        for j, cell in (omitted | row).items():
+            if j not in place:
+                continue
+            number = math.nan if cell == "?" else _number(cell) if cell in attributes[j].values else None
+            if number is None and attributes[j].kind == "numeric":
+                number = cells.number(cell)
+            if number is None:
+                raise _undeclared(cell, f"line {line} of {options.name}, column {attributes[j].name!r}")
+            numbers.append(number)
+            indices.append(place[j])
+        starts.append(len(indices))
+    values = csr_array((np.array(numbers, np.float64), indices, starts), (len(rows), len(kept)))
+    lines = np.array([line for line, _ in rows], np.intp)
+    return Dataset(canonical(values), columns=tuple(attributes[j].name for j in kept), lines=lines)
+
+
+def _number(flag: str) -> float | None:
+    return cells.LETTERS.get(flag.lower(), cells.number(flag))

@@ -1,0 +1,159 @@
+"""Long tables, with a record for each object and item, such as site, species, count."""
+
+import math
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from simdsl.data.columns import is_identifier
+from simdsl.data.dataset import Dataset
+from simdsl.data.formats.bookkeeping import summary_word
+from simdsl.data.formats.labels import Roles, as_option, present_columns
+from simdsl.data.formats.options import Options
+from simdsl.data.formats.totals import find_summaries
+from simdsl.data.sparse import canonical
+from simdsl.errors import DataError, did_you_mean
+
+_MOST_COLUMNS, _SAMPLE_ROWS, _CELLS_FOR_TOTALS = 8, 20_000, 1 << 22
+
+
+def pivot(records: Dataset, options: Options) -> Dataset:
+    """The labels are the objects, the first column holds the items, and the second, if any, the amounts."""
+    from scipy.sparse import coo_array
+
+    cells, items = records.to_dense(), np.array(records.categories.get(0, ()), object)
+    objects = np.array(records.labels, object)
+    if (nameless := np.flatnonzero(np.isnan(cells[:, 0]) | (objects == ""))).size:
+        lines = nameless + 1 if records.lines is None else records.lines[nameless]
+        raise DataError(
+            f"The object or the item is missing at {records.place(nameless[0])}. Fill it in, or leave the "
+            f"record out with --skip-lines {as_option(lines[:50])}."
+        )
+    if 1 in records.categories:
+        raise DataError(
+            f"The amounts, in column {records.column_name(1)!r} of {options.name}, are text. --long takes the "
+            "columns of the objects, the items and the amounts, in that order; without the last, it counts "
+            "the records."
+        )
+    codes = cells[:, 0].astype(np.intp)
+    kept = np.flatnonzero(~_dropped(objects, items, codes, options))
+    rows, labels = pd.factorize(objects[kept])
+    used, columns = np.unique(codes[kept], return_inverse=True)
+    if not len(kept):
+        raise DataError(f"{options.name} has no records left to compare.")
+    amounts = np.ones(len(kept)) if records.width == 1 else cells[kept, 1]
+    if options.fill is not None:
+        amounts = np.where(np.isnan(amounts), options.fill, amounts)
+    pairs = rows * len(used) + columns
+    if records.width > 1 and (again := np.flatnonzero(pd.Index(pairs).duplicated())).size:
+        if options.repeats is None:
+            raise DataError(
+                f"The item {items[codes[kept[again[0]]]]!r} comes a second time at {records.place(kept[again[0]])}."
+                " Say how to combine the amounts: --repeats sum, --repeats mean or --repeats max (repeats=)."
+            )
+        missing = pd.Series(np.isnan(amounts)).groupby(pairs).any()
+        combined = pd.Series(amounts).groupby(pairs).agg(options.repeats).mask(missing)
+        amounts, (rows, columns) = combined.to_numpy(), np.divmod(combined.index.to_numpy(), len(used))
+    values = canonical(coo_array((amounts, (rows, columns)), shape=(len(labels), len(used))))
+    table = Dataset(values, tuple(labels), tuple(items[used]), label_name=records.label_name, open_ended=True)
+    _refuse_totals(table, options)
+    return table
+
+
+def _dropped(objects: NDArray[Any], items: NDArray[Any], codes: NDArray[np.intp], options: Options) -> Any:
+    dropped = np.zeros(len(objects), bool)
+    for name in map(str, options.drop):
+        found = (items == name)[codes] if name in items else objects == name
+        if not found.any() and options.like is None:
+            raise DataError(f"{options.name} has no item or object {name!r}.{did_you_mean(name, items)}")
+        dropped |= found
+    return dropped
+
+
+def _refuse_totals(table: Dataset, options: Options) -> None:
+    if options.keep_all or len(table) * table.width > _CELLS_FOR_TOTALS:
+        return
+    values, vouched = (
+        table.to_dense(),
+        {*map(str, options.keep), *(getattr(options.like, "columns", ()) or ())},
+    )
+    found = {
+        str(names[summary.line]): summary_word(summary)
+        for side, names in ((values, table.columns or ()), (values.T, table.labels or ()))
+        for summary in find_summaries(side, np.arange(len(side)), np.arange(len(names)), names.__getitem__)
+        if names[summary.line] not in vouched
+    }
+    if found:
+        causes = " and ".join(
+            f"the records of {name!r} hold the {what} of others" for name, what in found.items()
+        )
+        raise DataError(
+            f"In {options.name}, {causes}. If that is not data, pass --drop {as_option(found)}. To compare it "
+            f"with the rest, pass --keep {as_option(found)}."
+        )
+
+
+def refuse_long(table: Dataset, roles: Roles, options: Options) -> None:
+    """A long table has two columns of keys that each repeat, while their pairs do not."""
+    if options.keep_all or options.labels is not None or not 4 <= len(table) or table.width > _MOST_COLUMNS:
+        return
+    sample = table[:_SAMPLE_ROWS]
+    columns: dict[int, NDArray[Any]] = dict(zip(roles.kept, sample.to_dense().T, strict=True))
+    texts = {roles.kept[j] for j in table.categories}
+    if roles.label is not None:
+        columns[roles.label] = np.fromiter(sample.labels or (), object)
+        texts.add(roles.label)
+    vouched = present_columns(options.keep + options.text, roles.names, roles.width)
+    known = getattr(options.like, "columns", None) or ()
+    vouched |= {j for j, name in enumerate(roles.names or ()) if name in known}
+    keys = {j: pd.factorize(columns[j])[0] for j in sorted(columns) if j in texts or _are_codes(columns[j])}
+    named = {j for j in keys if roles.names and is_identifier(roles.names[j])}
+    for pair in sorted(combinations(keys, 2), key=lambda pair: -len(texts.intersection(pair))):
+        rest = [j for j in sorted(columns) if j not in pair]
+        amounts = [j for j in rest if j not in texts]
+        is_named = not named.isdisjoint(pair)
+        is_narrow = (
+            len(rest) <= 1 or (is_named and len(amounts) <= 1) or (named >= {*pair} and len(rest) == 2)
+        )
+        # Numbers are taken for keys only where they come before the amounts.
+        is_placed = all(j in texts or j in named or (amounts and j < amounts[0]) for j in pair)
+        if not is_narrow or not is_placed or not vouched.isdisjoint(pair):
+            continue
+        if _is_keyed(keys[pair[0]], keys[pair[1]], len((texts | named).intersection(pair)), is_named):
+            if pair[1] in named and pair[0] not in named:
+                pair = pair[1], pair[0]
+            words = [roles.word(j) for j in (*pair, *amounts[:1])]
+            raise DataError(
+                f"{options.name} looks like a long table, with a record for each pair of {words[0]!r} and "
+                f"{words[1]!r}. To compare the first by the second, pass --long {as_option(words)} "
+                f"(long={tuple(words)!r}). To compare the records themselves, pass --keep "
+                f"{as_option(words[1:2])} (keep={words[1]!r})."
+            )
+
+
+def _are_codes(numbers: NDArray[Any]) -> bool:
+    return bool(np.isfinite(numbers).all() and (numbers % 1 == 0).all() and numbers.max() > 1)
+
+
+def _is_keyed(first: NDArray[np.intp], second: NDArray[np.intp], n_names: int, is_named: bool) -> bool:
+    """`n_names` of the two are text or have an identifier's name."""
+    count = len(first)
+    sizes = [np.unique(key, return_counts=True)[1] for key in (first, second)]
+    if min(map(len, sizes)) < 2 or min(map(len, sizes)) > 0.7 * count or max(map(len, sizes)) == count:
+        return False
+    repeats = count - len(np.unique(first * (count + 1) + second))
+    if is_named and n_names == 2:
+        return repeats <= count / 3
+    # The logarithms of the chances that no pair repeats, and that the records of a key stand together.
+    chance = -math.prod(float(size @ (size - 1)) for size in sizes) / (2 * count * (count - 1)) + 3 * repeats
+    chance += min(
+        math.lgamma(len(size) + 1) + sum(map(math.lgamma, size + 1)) - math.lgamma(count + 1)
+        if np.count_nonzero(np.diff(key)) < len(size) and (n_names == 2 or chance < -2)
+        else 0
+        for key, size in zip((first, second), sizes, strict=True)
+    )
+    return repeats <= count / 50 and chance < math.log(0.05 if n_names == 2 else 1e-4)

@@ -1,0 +1,83 @@
+"""Finding the columns that number the rows."""
+
+import math
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simdsl.data.columns import is_identifier
+
+_RARE = 0.005
+_TOP_ROWS, _TOP_COLUMNS = 100, 200
+
+
+def find_numbering(
+    values: NDArray[Any],
+    rows: NDArray[np.intp],
+    columns: NDArray[np.intp],
+    names: Sequence[str],
+    could_be_labels: Collection[int],
+) -> list[int]:
+    """Which of these columns do. Those that stand where labels do need less to be doubted."""
+    top = values[np.ix_(rows[:_TOP_ROWS], columns)].astype(np.float64)
+    with np.errstate(invalid="ignore"):
+        is_whole = (np.isnan(top) | ((top >= 0) & (top % 1 == 0))).all(axis=0)
+        repeats = (np.diff(np.sort(top, axis=0), axis=0) == 0).sum(axis=0)
+    found, by_order = [], []
+    for place in np.flatnonzero((is_whole & (repeats <= len(top) // 50)) | (columns == columns[0])).tolist():
+        j = int(columns[place])
+        numbers = values[rows, j].astype(np.float64)
+        numbers = numbers[np.isfinite(numbers)]
+        is_named, is_first = is_identifier(names[j]), j in could_be_labels
+        if is_named and is_first:
+            found.append(j)
+            continue
+        distinct = np.unique(numbers)
+        if (
+            not is_whole[place]
+            or 50 * (len(numbers) - len(distinct)) > len(numbers)
+            or distinct.max(initial=0) < 2
+        ):
+            continue
+        if is_named or (is_first and _alone_never_repeats(len(distinct), top, is_whole, place)):
+            found.append(j)
+        elif _coincidence(numbers, distinct) + math.log(len(columns) if place else 1) < math.log(_RARE):
+            by_order.append(j)
+    # Ranks, and tables of even steps, are like that throughout.
+    if len(by_order) + len(found) == len(columns) or len(by_order) > max(3, len(columns) / 2):
+        by_order = []
+    return sorted(found + by_order)
+
+
+def _coincidence(numbers: NDArray[np.float64], distinct: NDArray[np.float64]) -> float:
+    """The logarithm of the chance that measurements would be so distinct, so close and so well ordered."""
+    count, extent = len(distinct), distinct[-1] - distinct[0]
+    if count < 3 or distinct[-1] > 2**53:
+        return 0
+    steps = np.diff(numbers)
+    is_sorted = bool((steps >= 0).all() or (steps <= 0).all())
+    is_even = count > 4 and bool((steps == steps[0]).all())
+    places = count if is_even else extent + 1
+    chance = float(np.log1p(-np.arange(count) / places).sum())
+    # Being sorted proves little alone, as people sort tables by their values.
+    if is_sorted and (places <= 2 * count or distinct[0] >= max(1000, 2 * extent)):
+        chance -= math.lgamma(count + 1) - math.log(1 if steps.sum() > 0 else 10)
+    elif places > count:
+        chance /= 2
+    # Counts scatter by at least their square root, and serial numbers need not.
+    if places <= 2 * count:
+        chance += (count - 1) * math.log(min(1, 2 * extent / math.sqrt(distinct[-1])))
+    return chance
+
+
+def _alone_never_repeats(
+    count: int, top: NDArray[np.float64], is_whole: NDArray[np.bool_], place: int
+) -> bool:
+    """Whether all other columns hold fractions, or repeat far too often for this one to be like them."""
+    if count < 10:
+        return False
+    others = [j for j in np.flatnonzero(is_whole)[:_TOP_COLUMNS] if j != place]
+    ties = [(top[:, j, None] == top[:, j]).sum() / 2 - np.isfinite(top[:, j]).sum() / 2 for j in others]
+    return not ties or (min(ties) >= 4 and np.mean(ties) >= 8)

@@ -1,0 +1,52 @@
+"""The last steps for any table with columns of its own, whatever its format."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from simdsl.data.cells import SIGNS
+from simdsl.data.dataset import Dataset
+from simdsl.data.formats.bookkeeping import refuse_bookkeeping
+from simdsl.data.formats.labels import Roles, as_option, present_columns
+from simdsl.data.formats.long import pivot, refuse_long
+from simdsl.data.formats.options import Options
+from simdsl.errors import DataError
+
+
+def finish_table(table: Dataset, roles: Roles, options: Options) -> Dataset:
+    if options.long:
+        return pivot(table, options)
+    if not table.width:
+        return table
+    table = _with_flags(table, roles, options)
+    refuse_long(table, roles, options)
+    refuse_bookkeeping(table, roles, options)
+    return table
+
+
+def _with_flags(table: Dataset, roles: Roles, options: Options) -> Dataset:
+    """Columns of two words as 0/1. Signs are not guessed: in a test matrix, - marks the tests that count."""
+    free = {j: texts for j, texts in table.categories.items() if roles.kept[j] not in roles.as_text}
+    if not options.ones:
+        vouched = present_columns(options.keep, roles.names, roles.width)
+        signs = [roles.word(roles.kept[j]) for j, texts in free.items() if SIGNS.issuperset(texts)]
+        if signs and len(signs) == len(table.categories) and not options.keep_all:
+            if vouched.isdisjoint(roles.kept[j] for j in free):
+                raise DataError(
+                    f"Column {signs[0]!r} of {options.name} holds only + and -. To read it as 0/1, give the sign "
+                    "that means 1: --ones + or --ones - (ones=). To read it as categories, pass --text "
+                    f"{as_option(signs[:50])}."
+                )
+        return table
+    marked = {j: set(texts).difference(options.ones) for j, texts in free.items()}
+    zeros = {word for j, rest in marked.items() if len(rest) == 1 < len(free[j]) for word in rest}
+    flags = [j for j, rest in marked.items() if rest <= zeros and len(rest) <= 1]
+    if not flags and options.like is None:
+        raise DataError(
+            f"No column of {options.name} holds only {' or '.join(map(repr, options.ones))} and one other word."
+        )
+    values = table.to_dense()
+    for j in flags:
+        numbers = np.array([*(text in options.ones for text in free[j]), np.nan])
+        values[:, j] = numbers[np.nan_to_num(values[:, j], nan=-1).astype(np.intp)]
+    return replace(table, categories={j: texts for j, texts in table.categories.items() if j not in flags})
