@@ -96,10 +96,10 @@ def part_of_baskets(lines: list[str], rng: Random) -> str:
 def with_bookkeeping(kind: str, size: str, rng: Random) -> str:
     """Nothing is named Total or id."""
     cells = rng.choice(["Counts", "Abundances", "Measurements", "Fractions"])
-    values = CELLS[cells](rng, tuple(rng.integers(*SIZES[size]) + (1, 1))).astype(float)
+    values = CELLS[cells](rng, tuple(rng.integers(*SIZES[size]) + 1)).astype(float)
     if kind == "Header of numbers":
         names = np.sort(rng.choice(60, values.shape[1], replace=False)) + rng.choice([1, 100, 1980])
-        return f"kind,{','.join(map(str, names))}\n{as_csv(values, False, True)}"
+        return f"k0,{','.join(map(str, names))}\n{as_csv(values, False, True)}"
     axis = int("column" in kind)
     if kind.startswith("Serial"):
         extra = rng.choice([1, 1001]) + np.arange(len(values))

@@ -343,7 +343,8 @@ class _Lines:
         self.runs = [range(int(run[1]), int(run[2] or run[1]) + 1) for run in runs if run]
         if len(self.runs) < len(runs) or not all(self.runs):
             raise DataError(
-                f"{option} takes line numbers such as 1-3,9, alone or after a file's name and a colon, not {text!r}."
+                f"{option} takes line numbers such as 1-3,9, alone or after a file's name and a colon, not "
+                f"{text!r}."
             )
 
     def __contains__(self, line: object) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Literal
 
@@ -33,6 +33,19 @@ def tidy(text: str) -> str:
     """One spelling for text that looks the same."""
     text = text.strip()
     return text if text.isascii() else unicodedata.normalize("NFC", text.replace("\xa0", " "))
+
+
+def misspelt(texts: Iterable[str], code_length: int) -> Iterator[tuple[str, str]]:
+    """Pairs such as Oak and oak. In short codes, such as the genotypes Aa and aa, case has meaning."""
+    first_spelling: dict[str, str] = {}
+    for text in texts:
+        key = unicodedata.normalize("NFKC", text).casefold().rstrip(".")
+        if (
+            first_spelling.setdefault(key, text) != text
+            and len(key) > code_length
+            and any(map(str.isalpha, key))
+        ):
+            yield first_spelling[key], text
 
 
 def number(cell: str, decimal: str = ".") -> float | None:

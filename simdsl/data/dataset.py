@@ -48,7 +48,7 @@ class Dataset:
     lines: NDArray[np.intp] | None = None
     """Each row's line in that file."""
     open_ended: bool = False
-    """Whether the source left the width open: it names only the columns that occur, or packs bits in bytes."""
+    """Whether the source left the width open: it names only the columns that occur, or pads its bytes."""
     fingerprint: str | None = None
     """How the bits or counts were made, where the source says so."""
 

@@ -79,8 +79,8 @@ def _beside_vectors(
     label = None if found is None else free[found]
     if others := [names[j] for j in range(len(columns)) if j not in (held[0], label)]:
         raise DataError(
-            f"The table has vectors in column {names[held[0]]!r}, and beside them {others[:8]!r:.300}. Pass only "
-            "the column of vectors and that of their names."
+            f"The table has vectors in column {names[held[0]]!r}, and beside them {others[:8]!r:.300}. Pass "
+            "only the column of vectors and that of their names."
         )
     data = read(columns[held[0]], names[held[0]])
     return (

@@ -59,7 +59,8 @@ def _no_table(vector: Any) -> DataError:
     if isinstance(first, str) and not isinstance(vector, Set):
         return DataError(
             f"Expected a table, but got a text for each object, such as {first[:40]!r}. For SMILES, make "
-            "fingerprints first, with RDKit, and pass those. For other text, pass sets of its words or n-grams."
+            "fingerprints first, with RDKit, and pass those. For other text, pass sets of its words or "
+            "n-grams."
         )
     return DataError(
         "Expected a table with one row for each object, but got a single vector. "

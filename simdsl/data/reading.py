@@ -59,7 +59,7 @@ def read(
 
     labels: the column that names the rows, or False if none does.
     drop: columns to leave out.
-    keep: columns that are data, although they look like totals or identifiers. True asks about none, nor rows.
+    keep: columns that are data, although they look like totals or identifiers. True keeps all rows too.
     text: columns to read as categories, although they hold numbers.
     ones: the word that means 1 in columns of two words, such as "+" or "present".
     long: the columns of a long table: objects, items and, unless the records are to be counted, amounts.
@@ -163,8 +163,8 @@ def _check_arguments(format: str | None, options: Options) -> None:
             raise DataError(f"{name} holds line numbers, such as [1, 2] or range(1, 4), not {lines!r}.")
     if len(options.long) not in (0, 2, 3):
         raise DataError(
-            "--long (long=) takes the columns of the objects, the items and, if there are any, the amounts, such "
-            f"as site,species,count, not {options.long!r}."
+            "--long (long=) takes the columns of the objects, the items and, if there are any, the amounts, "
+            f"such as site,species,count, not {options.long!r}."
         )
     if options.long and (options.labels is not None or options.text):
         raise DataError(

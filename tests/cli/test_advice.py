@@ -75,7 +75,8 @@ CLEAN, SETS = Table(COUNTS), Table(HELD, None)
 UNNAMED = "".join(line.partition(",")[2] + "\n" for line in PONDS.splitlines())
 NUMBERED = beside("transect", range(1, 6), 0, UNNAMED)
 EMBEDDED = saved(pd.DataFrame({"id": NAMES, "year": [1, 0, 1, 1, 0], "vector": COUNTS}).to_parquet)
-SHARED = "label\tGroup\tnumOtus\tA\tB\tC\n0.01\tx\t3\t1\t0\t2\n0.01\ty\t3\t0\t5\t1\n0.03\tx\t2\t1\t2\n0.03\ty\t2\t5\t1\n"
+SHARED = "label\tGroup\tnumOtus\tA\tB\tC\n0.01\tx\t3\t1\t0\t2\n0.01\ty\t3\t0\t5\t1\n"
+SHARED += "0.03\tx\t2\t1\t2\n0.03\ty\t2\t5\t1\n"
 ARFF = "@relation r\n@attribute p real\n@attribute q real\n@data\n1,2\n3,5\n"
 
 # The file's extension and content, the advice of each step, and the table that it leads to.
@@ -230,6 +231,24 @@ CASES = [
         Table(HELD, tuple("012345")),
     ),
     ("basket", "# Bags\n" + bags(lambda i, bag: ",".join(bag)), ["--skip-lines 1"], SETS),
+    (
+        "basket",
+        "id,items\n" + bags(lambda i, bag: ",".join([str(i), *bag])),
+        ["--skip-lines 1", "--labels 0"],
+        Table(HELD, tuple("012345")),
+    ),
+    (
+        "basket",
+        pd.DataFrame([[*bag, None, None][:3] for bag in BAGS]).to_csv(na_rep="NaN"),
+        ["--skip-lines 1", "--labels 0"],
+        Table(HELD, tuple("012345")),
+    ),
+    (
+        "csv",
+        "site,sp\na,Oak\na,oak\nb,oak\nb,Oak\n",
+        ["--long site,sp", "--keep oak"],
+        Table([[1, 1], [1, 1]], ("a", "b")),
+    ),
     ("libsvm", "1 1:2\n0 2:x\n1 2:3\n", ["--skip-lines 2"], Table([[2, 0], [0, 3]], ("1", "1"))),
     ("arff", "Ponds\n" + ARFF, ["--skip-lines 1"], Table([[1, 2], [3, 5]], None)),
     ("arff", ARFF + "4\n", ["--skip-lines 7"], Table([[1, 2], [3, 5]], None)),

@@ -63,7 +63,11 @@ def test_totals_among_other_columns():
     values, depth = rng.poisson(5, (16, 6)), rng.random((16, 2)).round(2)
     total = values.sum(axis=1)
     assert doubted(np.c_[depth, values, total]) == ([8], [])
-    assert doubted(np.c_[values, (values > 0).sum(axis=1) - rng.integers(0, 3, 16), total]) == ([7], [])
+    assert doubted(np.c_[values, depth[:, 0], total]) == ([7], [])
+    few = values * (values > 4)
+    assert doubted(np.c_[few, (few > 0).sum(axis=1), few.sum(axis=1)]) == ([6, 7], [])
+    assert doubted(np.vstack([values, values.mean(axis=0), values.std(axis=0)])) == ([], [16, 17])
+    assert doubted(np.vstack([[2019] * 3 + [2020] * 3, values])) == ([], [0])
     assert doubted(
         np.c_[values[:, :3], values[:, :3].sum(axis=1), values[:, 3:], values[:, 3:].sum(axis=1), total]
     ) == ([3, 7, 8], [])
@@ -85,6 +89,7 @@ def test_a_row_named_total_may_hold_a_mean():
         np.random.default_rng(0).permutation(12) + 1,
         np.delete(np.arange(1, 17), [2, 3, 9, 13]),
         np.sort(np.random.default_rng(0).choice(900, 12, replace=False)) + 40_000,
+        np.random.default_rng(0).integers(10**6, 10**7, 12),
     ],
 )
 @pytest.mark.parametrize("place", [0, 2, 5])
@@ -101,6 +106,7 @@ def test_serial_numbers_in_any_place(numbers, place):
         ([31, 27, 40, 52], 1),
         ([2004, 1998, 2011, 2007], 1),
         ([1, 2, 3, 4], 300),
+        ([1, 2, 3, 4], 1),
         ([400.5, 401.2, 402.7, 403.1], 0.01),
         ([3, 1, 7, 4], 1.01),
     ],

@@ -132,6 +132,12 @@ def test_arff_strings_and_flags():
     assert (data.labels, data.values.tolist()) == (("l'étang, 5%", "B"), [[1, 1], [0, 2]])
 
 
+def test_only_a_question_mark_is_missing_in_arff():
+    data = parsed("@relation r\n@attribute region {NA,EU}\n@data\nNA\n% a note\n\n?\nEU\n")
+    assert data.categories == {0: ("EU", "NA")}
+    assert_array_equal(data.values, [[1], [NAN], [0]])
+
+
 def test_sparse_arff():
     text = HEAD + "{0 2.5, 2 y}\n{}\n{0 ?,1 1}\n"
     assert parsed(text).to_frame()["s"].tolist() == ["y", "x", "x"]

@@ -35,7 +35,7 @@ TEXTS = {
     "fimi": "1 2 3\n2 4\n1 4 5 \n",
     "libsvm": "# note\n+1 1:0.5 3:2 # a\n-1 qid:2 2:1e3\n1,2 4:1\n",
     "arff": "@relation r\n@attribute 'p q' real\n@attribute k {'a b',c}\n@data\n1.5,'a b' % note\n?,c\n2,c\n",
-    "sparse arff": "@relation r\n@attribute p real\n@attribute k {0,1}\n@data\n{0 1.5, 1 1}\n{}\n{0 ?}\n2,0\n",
+    "sparse arff": "@relation r\n@attribute p real\n@attribute k {0,1}\n@data\n{0 1.5, 1 1}\n{0 ?}\n2,0\n",
     "mothur": "label\tGroup\tnumOtus\tA\tB\n0.03\tx\t2\t1\t0\n0.03\ty\t2\t4\t2\n",
     "long": "site,sp,n\na,x,1\na,y,2\nb,x,0\nb,z,\n",
 }

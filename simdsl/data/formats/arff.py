@@ -1,9 +1,10 @@
-"""Weka's ARFF. SciPy's reader takes neither sparse rows, string attributes nor accents, so this one is ours."""
+"""Weka's ARFF. SciPy's reader takes neither sparse rows nor string attributes, so this one is ours."""
 
 import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ _ATTRIBUTE = re.compile(rf"@attribute\s++({_QUOTED}|[^\s{{]++)\s*+(?:\{{(.*)\}}|
 _BEFORE_COMMENT = re.compile(rf"""(?:(?<![^\s,{{])(?:{_QUOTED})|[^%])*+""")
 _VALUE = re.compile(rf"""\s*+({_QUOTED}|(?!['"])[^,\t]*+) *+(?:\t*+,|\t|$)""")
 _ENTRY = re.compile(rf"""\s*+([0-9]{{1,10}})\s++({_QUOTED}|(?!['"])[^,]++)\s*+(?:,|$)""")
+_MARK = "\u2060"
 _NUMERIC, _TEXT = ("numeric", "real", "integer"), ("string", "date")
 
 
@@ -58,7 +60,7 @@ def read_arff(text: str, options: Options) -> Dataset:
         full = ([row.get(j, cell) for j, cell in enumerate(omitted)] for row in entries)
         return _table(
             attributes,
-            [(line, join_cells(row, ",")) for (line, _), row in zip(rows, full, strict=True)],
+            [(line, _joined(row, attributes)) for (line, _), row in zip(rows, full, strict=True)],
             options,
         )
     data = _sparse(attributes, rows, entries, roles.kept, options)
@@ -77,7 +79,7 @@ def _statements(text: str, options: Options) -> Iterator[tuple[int, str]]:
 
 
 def _attributes(lines: Iterator[tuple[int, str]], options: Options) -> list[_Attribute]:
-    attributes = []
+    attributes: list[_Attribute] = []
     for number, line in lines:
         where = f"Line {number} of {options.name}"
         if line.lower() == "@data":
@@ -86,8 +88,8 @@ def _attributes(lines: Iterator[tuple[int, str]], options: Options) -> list[_Att
             continue
         if not (found := _ATTRIBUTE.match(line)):
             raise DataError(
-                f"{where} is no @relation, @attribute or @data line: {excerpt(line)}. Correct it, or leave it "
-                f"out with --skip-lines {number}."
+                f"{where} is no @relation, @attribute or @data line: {excerpt(line)}. Correct it, or leave "
+                f"it out with --skip-lines {number}."
             )
         name, kind = cells.tidy(_unquoted(found[1])), (found[3] or "").lower()
         if found[2] is not None:
@@ -144,11 +146,26 @@ def _entries(row: str, attributes: list[_Attribute], where: str) -> dict[int, st
 
 
 def _dense(attributes: list[_Attribute], rows: Lines, options: Options) -> Dataset:
+    has_marks = any(cells.MISSING.intersection(attribute.values) for attribute in attributes)
+
     def as_csv(line: int, row: str) -> str:
-        is_plain = not any(mark in row for mark in "'\"\t")
-        return row if is_plain else join_cells(_values(row, f"Line {line} of {options.name}"), ",")
+        is_plain = not has_marks and not any(mark in row for mark in "'\"\t")
+        return row if is_plain else _joined(_values(row, f"Line {line} of {options.name}"), attributes)
 
     return _table(attributes, [(line, as_csv(line, row)) for line, row in rows], options)
+
+
+def _joined(row: list[str], attributes: list[_Attribute]) -> str:
+    """A declared value such as NA is marked, as a table would take it for missing."""
+    return join_cells(
+        (
+            cell + _MARK
+            if cell in cells.MISSING and cell != "?" and attribute and cell in attribute.values
+            else cell
+            for cell, attribute in zip_longest(row, attributes[: len(row)])
+        ),
+        ",",
+    )
 
 
 def _table(attributes: list[_Attribute], rows: Lines, options: Options) -> Dataset:
@@ -156,21 +173,25 @@ def _table(attributes: list[_Attribute], rows: Lines, options: Options) -> Datas
     lines = [""] * rows[-1][0]
     for line, row in rows:
         lines[line - 1] = row
-    # A header of one cell over rows of several would be taken for a title.
+    # The first rows set a table's layout, so they must fit the attributes.
     for line, row in rows[:100]:
         if '"' not in row and row.rstrip(",").count(",") + 1 != len(attributes):
             raise DataError(
-                f"Line {line} of {options.name} has {row.count(',') + 1} values for {len(attributes)} attributes. "
-                f"Correct it, or leave it out with --skip-lines {line}."
+                f"Line {line} of {options.name} has {row.count(',') + 1} values for {len(attributes)} "
+                f"attributes. Correct it, or leave it out with --skip-lines {line}."
             )
     lines[rows[0][0] - 2] = join_cells([attribute.name or "?" for attribute in attributes], ",")
     nominal = [
         j for j, a in enumerate(attributes) if a.kind == "nominal" and {*options.ones}.isdisjoint(a.values)
     ]
+    # Under a single column, a table would take an empty line for a missing value.
+    gaps = {at for at, row in enumerate(lines, 1) if not row} if len(attributes) == 1 else ()
     settled = replace(
-        options, header=True, separator=",", decimal=".", skip_lines=(), text=(*options.text, *nominal)
+        options, header=True, separator=",", decimal=".", skip_lines=gaps, text=(*options.text, *nominal)
     )
     data = read_table("\n".join(lines), settled)
+    unmarked = {j: tuple(text.removesuffix(_MARK) for text in texts) for j, texts in data.categories.items()}
+    data = replace(data, categories=unmarked)
     declared = {attribute.name: attribute for attribute in attributes}
     for j, texts in data.categories.items():
         attribute = declared.get(str(data.column_name(j)), _Attribute("", "text"))
@@ -180,8 +201,8 @@ def _table(attributes: list[_Attribute], rows: Lines, options: Options) -> Datas
             if (cells.kind(text) != "value" if attribute.kind == "numeric" else text not in attribute.values)
         ]
         if strays and attribute.kind != "text":
-            row = int(np.argmax(data.to_dense()[:, j] == strays[0]))
-            raise _undeclared(texts[strays[0]], data.place(row, j))
+            first = int(np.argmax(data.to_dense()[:, j] == strays[0]))
+            raise _undeclared(texts[strays[0]], data.place(first, j))
     return data
 
 

@@ -6,10 +6,12 @@ from collections import Counter
 from collections.abc import Collection, Hashable
 from dataclasses import replace
 from itertools import chain, islice, pairwise
+from string import punctuation
 
 import numpy as np
 
 from simdsl.data.cells import MISSING, tidy
+from simdsl.data.columns import is_identifier
 from simdsl.data.dataset import Dataset
 from simdsl.data.formats.content import excerpt, split_lines
 from simdsl.data.formats.labels import as_option
@@ -20,7 +22,8 @@ from simdsl.errors import DataError
 
 _TITLE_LINES, _ENOUGH_BASKETS, _FEW_LONELY = 5, 10, 0.05
 _SAMPLE_LINES, _ENOUGH_ENTRIES, _RARE = 2000, 100, 0.002
-_SEPARATORS, _OTHER_SEPARATORS = ",;\t|", " /:+&~^*"
+_SEPARATORS = ",;\t|"
+_PLACE = re.compile(r"@-?[0-9]{1,9}")
 
 Baskets = list[list[str]]
 
@@ -44,7 +47,7 @@ def read_baskets(text: str, options: Options) -> Dataset:
         rows = [
             [item.strip() for cell in row for item in cell.strip("[]{}").split(separator)] for row in rows
         ]
-    places = [int(str(item)[1:]) for item in options.drop if re.fullmatch(r"@-?[0-9]{1,9}", str(item))]
+    places = [int(str(item)[1:]) for item in options.drop if _PLACE.fullmatch(str(item))]
     if places:
         shift = int(label == 0)
         rows = [
@@ -59,14 +62,14 @@ def read_baskets(text: str, options: Options) -> Dataset:
         if not is_given:
             _refuse_joined(baskets, separator, uses, options)
         if options.header is None:
-            _refuse_title(text, baskets, numbers, uses, options)
+            _refuse_title(text, baskets, numbers, uses, _is_header(rows, labels), options)
         if options.labels is not False:
             _refuse_identifiers(rows, padding, uses, label, options)
         if not is_given and not known:
             _refuse_strangers(uses, separator, options)
     data = from_sets(baskets, labels)
     held = set(data.columns or ())
-    dropped = [str(item) for item in options.drop if not re.fullmatch(r"@-?[0-9]{1,9}", str(item))]
+    dropped = [str(item) for item in options.drop if not _PLACE.fullmatch(str(item))]
     dropped = [item for item in dropped if item in held or (options.like is None and item not in padding)]
     return replace(data, source=options.name, lines=np.array(numbers, np.intp)).drop(dropped)
 
@@ -159,8 +162,9 @@ def _padding(rows: Baskets, options: Options) -> set[str]:
     doubted = sorted((marks | (runs - inner)) - padding - vouched)
     if doubted and not options.keep_all:
         raise DataError(
-            f"All lines of {options.name} have {len(rows[0])} cells, so {excerpt(doubted[0])} could stand for no item. "
-            f"If it does, pass --drop {as_option(doubted[:1])}. If it is an item, pass --keep {as_option(doubted[:1])}."
+            f"All lines of {options.name} have {len(rows[0])} cells, so {excerpt(doubted[0])} could stand "
+            f"for no item. If it does, pass --drop {as_option(doubted[:1])}. If it is an item, pass --keep "
+            f"{as_option(doubted[:1])}."
         )
     return {"", *padding}
 
@@ -168,34 +172,34 @@ def _padding(rows: Baskets, options: Options) -> set[str]:
 def _refuse_joined(
     baskets: list[set[str]], separator: str, uses: Counter[Hashable], options: Options
 ) -> None:
-    """Where no line is split, its pieces may recur far more than the whole lines do."""
-    if any(len(basket) > 1 for basket in baskets[_TITLE_LINES:] or baskets[1:] or baskets):
+    """Where lines are hardly ever split, their pieces may recur far more than they do."""
+    if 10 * sum(len(basket) > 1 for basket in baskets) > len(baskets):
         return
-    known = getattr(options.like, "columns", None) or ()
-    items = (
-        list(islice((str(item) for item in uses if item not in known), _SAMPLE_LINES))
-        if len(known) < 10**4
-        else []
-    )
-    for other in _OTHER_SEPARATORS:
+    known = {*map(str, getattr(options.like, "columns", None) or ())}
+    items = list(islice((str(item) for item in uses if item not in known), _SAMPLE_LINES))
+    n_pieces = {}
+    for other in sorted({*"".join(items)}.intersection(f" {punctuation}") - {separator, '"'}):
         split = [{piece.strip() for piece in item.split(other)} for item in items]
-        pieces = Counter(chain(*split, known))
-        recurring = sum(pieces[piece] > 1 for row in split for piece in row)
-        if 3 * sum(len(row) > 1 for row in split) > len(items) and recurring > 0.6 * sum(map(len, split)):
-            joined = next(item for item in items if other in item)
-            raise DataError(
-                f"Each line of {options.name} is one item, such as {excerpt(joined)}, but its parts recur. If "
-                f"those are the items, pass --separator {_typed(other)}. To keep the lines whole, pass "
-                f"--separator {_typed(separator)}."
-            )
+        pieces = Counter(chain(*split))
+        recurring = sum(pieces[piece] > 1 or piece in known for row in split for piece in row)
+        if 3 * sum(len(row) > 1 for row in split) > len(items) and recurring > 0.6 * pieces.total():
+            n_pieces[other] = len(pieces)
+    if n_pieces:
+        # Spaces also stand inside items, and round other separators.
+        other = min(n_pieces, key=lambda mark: n_pieces[mark] * (2 if mark == " " else 1))
+        raise DataError(
+            f"Each line of {options.name} is one item, such as {excerpt(max(items, key=len))}, but its parts "
+            f"recur. If those are the items, pass --separator {_typed(other)}. To keep the lines whole, pass "
+            f"--separator {_typed(separator)}."
+        )
 
 
 def _refuse_strangers(uses: Counter[Hashable], separator: str, options: Options) -> None:
     if uses.total() >= _ENOUGH_ENTRIES and len(uses) >= 0.995 * uses.total():
         raise DataError(
             f"The items of {options.name} hardly ever recur: there are {len(uses):,} different ones among "
-            f"{uses.total():,}, such as {excerpt(str(min(uses, key=str)))}. Give the --separator that parts them; "
-            f"if they are right as they are, that is --separator {_typed(separator)}."
+            f"{uses.total():,}, such as {excerpt(str(min(uses, key=str)))}. Give the --separator that parts "
+            f"them; if they are right as they are, that is --separator {_typed(separator)}."
         )
 
 
@@ -211,9 +215,9 @@ def _refuse_identifiers(
     shift = int(label == 0)
     if label is None and _are_pairs(rows):
         raise DataError(
-            f"Each line of {options.name} holds two cells, and the first is never a second, as in a long table of "
-            "baskets and items. To read it so, pass --long 0,1 (long=(0, 1)). If each line is a basket, pass "
-            "--no-labels (labels=False)."
+            f"Each line of {options.name} holds two cells, and the first is never a second, as in a long "
+            "table of baskets and items. To read it so, pass --long 0,1 (long=(0, 1)). If each line is a "
+            "basket, pass --no-labels (labels=False)."
         )
     for place in (0, -1):
         name = f"@{place + shift if place == 0 else place}"
@@ -225,8 +229,9 @@ def _refuse_identifiers(
         if is_count or _are_names(own, rest, uses):
             can_label = label is None and not is_count
             raise DataError(
-                f"The lines of {options.name} {'end' if place else 'start'} with {excerpt(', '.join(own[:3]))}, ..., "
-                f"which could {'count the items' if is_count else 'name the baskets'}. If they are no items, pass "
+                f"The lines of {options.name} {'end' if place else 'start'} with "
+                f"{excerpt(', '.join(own[:3]))}, ..., which could "
+                f"{'count the items' if is_count else 'name the baskets'}. If they are no items, pass "
                 + (f"--labels {place} (labels={place})" if can_label else f"--drop {name} (drop={name!r})")
                 + f". To compare them with the rest, pass --keep {name} (keep={name!r})."
             )
@@ -243,9 +248,12 @@ def _are_pairs(rows: Baskets) -> bool:
 
 
 def _are_names(own: list[str], rest: list[str], uses: Counter[Hashable]) -> bool:
-    """Whether these count the lines, or occur nowhere else although other items do."""
-    if len(set(own)) < len(own):
-        return False
+    """Whether these count the lines, or occur in no other place although other items do."""
+    lonely = (sum(uses[item] == 1 for item in rest) + 1) / (len(rest) + 1)
+    if (distinct := len({*own})) < len(own):
+        # A customer comes again.
+        is_many = distinct >= max(_ENOUGH_BASKETS, len(own) / 10) and {*own}.isdisjoint(rest)
+        return is_many and distinct * math.log(lonely) < 2 * math.log(_RARE)
     serial = [re.fullmatch(r"(\D*)([0-9]{1,15})", item) for item in own]
     numbers = [int(found[2]) for found in serial if found]
     if len(numbers) == len(own) > 3 and all(b - a == 1 for a, b in pairwise(numbers)):
@@ -254,15 +262,47 @@ def _are_names(own: list[str], rest: list[str], uses: Counter[Hashable]) -> bool
         return False
     if len(numbers) == len(own) and not any(map(str.isdigit, "".join(rest))):
         return True
-    lonely = (sum(uses[item] == 1 for item in rest) + 1) / (len(rest) + 1)
     return len(own) * math.log(lonely) < math.log(_RARE)
 
 
+def _is_header(rows: Baskets, labels: list[str] | None) -> bool:
+    """Whether the first line names the labels, or numbers the cells of the longest line, as V1, V2, V3."""
+    first = list(filter(None, rows[0]))
+    if len(rows) < 2 or not first:
+        return False
+    if is_identifier(labels[0] if labels else first[0]):
+        return {*first}.isdisjoint(chain(*rows[1:_SAMPLE_LINES]))
+    numbered = [re.fullmatch(r"(\D*)([0-9]{1,9})", cell) for cell in first]
+    steps = {(found[1], int(found[2]) - j) if found else None for j, found in enumerate(numbered)}
+    if len(steps) > 1 or None in steps or len(rows[0]) < max(3, *map(len, rows)):
+        return False
+    return not all(
+        re.fullmatch(r"\D*[0-9]+", row[min(1, len(row) - 1)] or "0") for row in rows[1:_SAMPLE_LINES] if row
+    )
+
+
+def _stands_out(first: list[set[str]], uses: Counter[Hashable]) -> bool:
+    """Whether so many unique items are unlikely, or few others have their capitals, digits or spaces."""
+    items = {*chain(*first)}
+    others = {str(item): count for item, count in uses.items() if item not in items}
+    unique = sum(count == 1 for count in others.values()) / max(1, sum(others.values()))
+    return unique ** len(items) < 5 * _RARE or any(
+        any(map(mark.search, items)) and 5 * sum(bool(mark.search(item)) for item in others) < len(others)
+        for mark in map(re.compile, ("[A-Z]", "[0-9]", " "))
+    )
+
+
 def _refuse_title(
-    text: str, baskets: list[set[str]], lines: list[int], uses: Counter[Hashable], options: Options
+    text: str,
+    baskets: list[set[str]],
+    lines: list[int],
+    uses: Counter[Hashable],
+    is_header: bool,
+    options: Options,
 ) -> None:
     """A title looks like a basket of items that occur nowhere else, so it takes one more sign."""
     lonely = [bool(basket) and all(uses[item] == 1 for item in basket) for basket in baskets]
+    lonely[0] |= is_header
     for count in range(min(_TITLE_LINES, len(baskets) - 1), 0, -1):
         if not all(lonely[:count]):
             continue
@@ -270,9 +310,14 @@ def _refuse_title(
         rest = len(baskets) - count
         are_words = all(not all(map(str.isdecimal, basket)) for basket in baskets[:count])
         if (
-            (rest >= _ENOUGH_BASKETS and sum(lonely[count:]) <= rest * _FEW_LONELY)
+            (
+                rest >= _ENOUGH_BASKETS
+                and sum(lonely[count:]) <= rest * _FEW_LONELY
+                and _stands_out(baskets[:count], uses)
+            )
             or (rest > 1 and lines[count] > lines[count - 1] + 1 and lines[-1] - lines[count] == rest - 1)
             or (are_words and all(map(str.isdecimal, chain(*baskets[count:]))))
+            or (count == 1 and is_header)
             or (count == 1 and first.startswith("#") and not first[1:2].isalnum())
         ):
             last = "" if count == 1 else f"-{lines[count - 1]}"

@@ -15,8 +15,8 @@ from simdsl.data.formats.options import Column, Options
 from simdsl.data.formats.totals import Summary, find_summaries
 from simdsl.errors import DataError
 
-_MOST_SHOWN = 3
-_SAVED_ROW_NAMES = re.compile(r"X(\.\d+)?|\.\.\.\d+|")
+_MOST_SHOWN, _MOST_FOOTERS, _FAR = 3, 6, 30
+_SAVED_ROW_NAMES = re.compile(r"X(\.\d+)?|\.\.\.\d+")
 """What R and readr call the row names of a file that they read and save again."""
 
 
@@ -24,40 +24,68 @@ def refuse_bookkeeping(table: Dataset, roles: Roles, options: Options) -> None:
     """One error names all that is doubted, so that one step settles it."""
     if options.keep_all:
         return
-    values, names = table.to_dense(), [str(name) for name in table.columns or [None] * table.width]
-    if roles.names and roles.label == 0 and not roles.names[0]:
-        names = [
-            "row" if name and _SAVED_ROW_NAMES.fullmatch(name) and "Y" not in names else name
-            for name in names
-        ]
-    lines = np.arange(1, len(table) + 1) if table.lines is None else table.lines
+    values, names = table.to_dense(), _names(table, roles)
+    assert table.lines is not None
     # What follows an identifier that the user has dropped is not likely to be another.
     is_open = table.labels is None and 0 not in present_columns(options.drop, roles.names, roles.width)
-    could_be_labels = [0] if is_open else []
-    vouched = _vouched_columns(table, roles, options)
-    columns = np.setdiff1d(np.arange(table.width), list(table.categories))
-    rows = np.arange(len(table))
+    columns, rows = np.setdiff1d(np.arange(table.width), list(table.categories)), np.arange(len(table))
     serial: list[int] = []
-    summary_columns: list[Summary] = []
-    summary_rows: list[Summary] = []
+    across: list[Summary] = []
+    down: list[Summary] = []
     # Each kind can hide another, so a find calls for a second look.
     for _ in range(2):
-        numbered = []
+        before = len(across) + len(down)
         if len(columns) and roles.width > 1:
-            numbered = find_numbering(values, rows, columns, names, could_be_labels)
-        columns = np.setdiff1d(columns, numbered, assume_unique=True)
-        across = find_summaries(values, rows, columns, names.__getitem__)
-        columns = np.setdiff1d(columns, [found.line for found in across], assume_unique=True)
-        down = find_summaries(values.T, columns, rows, lambda i: table.labels and table.labels[i])
-        rows = np.setdiff1d(rows, [found.line for found in down], assume_unique=True)
-        serial += numbered
-        summary_columns += [found for found in across if found.line not in vouched]
-        summary_rows += [found for found in down if int(lines[found.line]) not in options.keep_lines]
-        if not (across or down):
+            serial += find_numbering(values, rows, columns, names, [0] if is_open else [])
+        columns = _without(columns, serial)
+        across += find_summaries(values, rows, columns, names.__getitem__)
+        columns = _without(columns, [found.line for found in across])
+        down += find_summaries(values.T, columns, rows, lambda i: table.labels and table.labels[i])
+        rows = _without(rows, [found.line for found in down])
+        if len(across) + len(down) == before:
             break
+    vouched = _vouched_columns(table, roles, options)
     serial = [j for j in sorted(serial)[options.labels is False :] if j not in vouched]
-    if serial or summary_columns or summary_rows:
-        raise _doubts(table, roles, lines, serial, sorted(summary_columns), sorted(summary_rows))
+    column_causes = {j: f"holds {_start(table, j)}, ..., which could name the rows" for j in serial}
+    for summary in sorted(found for found in across if found.line not in vouched):
+        first, last = (_shown(table, roles, j) for j in (summary.first, summary.last))
+        column_causes[summary.line] = f"holds the {summary.kind} of the columns {first} to {last}"
+    row_causes = {
+        i: cause
+        for i, cause in sorted(_row_causes(table, down, columns).items())
+        if int(table.lines[i]) not in options.keep_lines
+    }
+    if column_causes or row_causes:
+        # Labels that are all the same would name nothing.
+        can_label = serial and table.labels is None and len(np.unique(values[:, serial[0]])) > 1
+        raise _doubts(table, roles, column_causes, row_causes, serial[0] if can_label else None)
+
+
+def _names(table: Dataset, roles: Roles) -> list[str]:
+    names = [str(name) for name in table.columns or [None] * table.width]
+    if roles.names and roles.label == 0 and not roles.names[0] and "Y" not in names:
+        return ["row" if _SAVED_ROW_NAMES.fullmatch(name) else name for name in names]
+    return names
+
+
+def _without(positions: NDArray[np.intp], found: list[int]) -> NDArray[np.intp]:
+    return positions[~np.isin(positions, found)] if found else positions
+
+
+def _row_causes(table: Dataset, summaries: list[Summary], columns: NDArray[np.intp]) -> dict[int, str]:
+    lines: Any = table.lines
+    causes = {s.line: f"holds the {s.kind} of lines {lines[s.first]} to {lines[s.last]}" for s in summaries}
+    # Standard deviations and the like follow the totals.
+    end = max((s.last for s in summaries), default=len(table)) + 1
+    if len(table) - end <= min(_MOST_FOOTERS, end) and any(s.line >= end for s in summaries):
+        causes = dict.fromkeys(range(end, len(table)), "stands with those, below the rest") | causes
+    # A second header, of years or codes.
+    if len(table) > 3 and len(columns) > 1 and table.columns and 0 not in causes:
+        values = table.to_dense()
+        first = values[0, columns].min()
+        if first >= 100 and first > _FAR * np.fmax.reduce(abs(values[1:100, columns]), None, initial=1):
+            causes[0] = "holds numbers far above those of the rows below it"
+    return causes
 
 
 def _vouched_columns(table: Dataset, roles: Roles, options: Options) -> set[int]:
@@ -74,45 +102,32 @@ def _vouched_columns(table: Dataset, roles: Roles, options: Options) -> set[int]
 
 
 def _doubts(
-    table: Dataset,
-    roles: Roles,
-    lines: NDArray[Any],
-    serial: list[int],
-    columns: list[Summary],
-    rows: list[Summary],
+    table: Dataset, roles: Roles, columns: dict[int, str], rows: dict[int, str], label: int | None
 ) -> DataError:
-    def word(j: int) -> Column:
-        return roles.word(roles.kept[j])
-
-    def shown(j: int) -> str:
-        return f"{table.columns[j]!r:.60}" if table.columns and table.columns[j] else str(roles.kept[j])
-
-    noun = "row" if table.lines is None else "line"
-    causes = [f"column {shown(j)} holds {_start(table, j)}, ..., which could name the rows" for j in serial]
-    causes += [
-        f"column {shown(s.line)} holds the {summary_word(s)} of the columns {shown(s.first)} to {shown(s.last)}"
-        for s in columns
-    ]
-    for s in rows:
-        label = f" ({table.labels[s.line]!r:.60})" if table.labels and table.labels[s.line] else ""
-        causes.append(
-            f"{noun} {lines[s.line]}{label} holds the {summary_word(s)} of {noun}s {lines[s.first]} to {lines[s.last]}"
-        )
-    label = word(serial[0]) if serial and table.labels is None else None
-    doubted = [word(j) for j in serial[label is not None :] + [s.line for s in columns]]
-    numbers = [int(lines[s.line]) for s in rows]
-    leave = _advice({"labels": label, "drop": doubted, "skip_lines": numbers})
-    keep = _advice({"labels": None if label is None else False, "keep": doubted, "keep_lines": numbers})
+    lines: Any = table.lines
+    causes = [f"column {_shown(table, roles, j)} {cause}" for j, cause in columns.items()]
+    for i, cause in rows.items():
+        name = f" ({table.labels[i]!r:.60})" if table.labels and table.labels[i] else ""
+        causes.append(f"line {lines[i]}{name} {cause}")
     more = f"; and {len(causes) - _MOST_SHOWN} more are like these" if len(causes) > _MOST_SHOWN else ""
-    unnamed = "" if label is None else f" For rows without names, use --drop {as_option([label])} instead."
+    word = None if label is None else roles.word(roles.kept[label])
+    doubted = [roles.word(roles.kept[j]) for j in columns if j != label]
+    numbers = [int(lines[i]) for i in rows]
+    leave = _advice({"labels": word, "drop": doubted, "skip_lines": numbers})
+    keep = _advice({"labels": None if word is None else False, "keep": doubted, "keep_lines": numbers})
+    unnamed = "" if word is None else f" For rows without names, use --drop {as_option([word])} for --labels."
     return DataError(
         f"In {table.source}, {'; '.join(causes[:_MOST_SHOWN])}{more}. If that is not data, pass {leave}."
         f"{unnamed} To compare it with the rest, pass {keep}."
     )
 
 
-def summary_word(summary: Summary) -> str:
-    return "means" if summary.is_mean else "totals"
+def _shown(table: Dataset, roles: Roles, column: int) -> str:
+    return (
+        f"{table.columns[column]!r:.60}"
+        if table.columns and table.columns[column]
+        else str(roles.kept[column])
+    )
 
 
 def _start(table: Dataset, column: int) -> str:

@@ -101,5 +101,6 @@ def import_extra(module: str, extra: str, files: str = "", package: str = "") ->
     except ImportError:
         package = package or module.partition(".")[0]
         raise SimdslError(
-            f"{files or extra.title()} files need {package}, from simdsl's '{extra}' extra: pip install {package}"
+            f"{files or extra.title()} files need {package}, from simdsl's '{extra}' extra: pip install "
+            f"{package}"
         ) from None

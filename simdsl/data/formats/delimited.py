@@ -125,8 +125,8 @@ def _with_blank_rows(table: Dataset, text: str, layout: Layout, options: Options
         is_run = outer[-1] - outer[0] == len(outer) - 1 > 0
         lines = f"{outer[0]}-{outer[-1]}" if is_run else as_option(outer[:50])
         raise DataError(
-            f"Line {outer[0]} of {options.name} has only empty cells, at the edge of the table. If that is not "
-            f"data, pass --skip-lines {lines}. To fill it in as a row, pass --keep-lines {lines}."
+            f"Line {outer[0]} of {options.name} has only empty cells, at the edge of the table. If that is "
+            f"not data, pass --skip-lines {lines}. To fill it in as a row, pass --keep-lines {lines}."
         )
     require_memory(8 * (len(table) + len(kept)) * table.width, f"The table in {options.name}")
     places = table.lines.searchsorted(kept)

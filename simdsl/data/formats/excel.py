@@ -34,6 +34,8 @@ def read_excel(content: bytes, options: Options) -> Dataset:
         Exception
     ) as error:  # A damaged workbook fails in its zip, XML or schema layer, each in its own way.
         raise DataError(f"{options.name} is not a readable Excel workbook: {error!s:.200}.") from None
+    while rows and not rows[-1]:
+        rows.pop()
     # A sheet does not store the empty cells at the end of a row.
     width = max(map(len, rows), default=0)
     require_size(width * len(rows), options.name)

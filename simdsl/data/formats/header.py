@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from simdsl.data import cells
 
-_RARE = 0.004
+_RARE, _FAR = 0.005, 10
 _MOST_COLUMNS = 200
 _KIND_OF_ROW = re.compile(
     r"#?\s*(species|sp{1,2}\.?|tax(on|a)|otu|asv|genes?|features?|items?)", re.IGNORECASE
@@ -21,6 +21,8 @@ def could_be_names(first: Sequence[str], below: Sequence[Sequence[str]], labels:
     """`below` holds the cells under each of `first`. `labels` is the first column, if that is text."""
     if _is_series(first) and not _is_series([column[0] for column in below]):
         return True
+    if 2 * sum(map(cells.is_code, first)) > len(first) and not any(cells.is_code(c[0]) for c in below):
+        return True
     top = _numbers([first[:_MOST_COLUMNS]])[0]
     body = _numbers(below[:_MOST_COLUMNS]).T
     body = np.nan_to_num(body[np.isfinite(body).any(axis=1)], nan=0, posinf=0, neginf=0)
@@ -29,19 +31,26 @@ def could_be_names(first: Sequence[str], below: Sequence[Sequence[str]], labels:
     is_whole, direction = (top % 1 == 0).all() and top.min() >= 0, _direction(top[None])[0]
     if not is_whole and not (direction and len(top) > 2):
         return False
+    is_counting = top[0] == 1 and (np.diff(top) == 1).all() and len(top) + bool(labels) > 3
+    if is_counting and not _direction(body).all():
+        return True
+    if top.min() > _FAR * max(1, body.max()) or (
+        (top > 1).sum() > 1 and np.isin(body, (0, 1)).all() and body.size > 8
+    ):
+        return True
     # Each sign is the logarithm of the chance that a row of values would show it.
-    signs = [_outlying(top, body)]
-    if direction and (_direction(body) != direction).all():
-        signs.append(min(0, math.log(2) - math.lgamma(len(top) + 1)))
+    repeats = (np.diff(np.sort(body, axis=1), axis=1) == 0).sum(axis=1)
+    # A rich site is both larger than the rest and free of repeats, so these are one sign.
+    signs = [min(_outlying(top, body), -float(repeats.min() + repeats.mean()) / 2)]
+    if direction and (_direction(body) == direction).mean() < 0.3:
+        signs.append(min(0, math.log(1 if direction > 0 else 4) - math.lgamma(len(top) + 1)))
     if is_whole:
         fractions = (body % 1 != 0).sum(axis=0) / ((body != 0).sum(axis=0) + 1)
         signs.append(float(np.log1p(-fractions[top != 0]).sum()))
-    repeats = (np.diff(np.sort(body, axis=1), axis=1) == 0).sum(axis=1)
-    signs.append(-float(repeats.min() + repeats.mean()) / 2)
     if labels and _heads(labels[0], labels[1:]):
-        signs.append(math.log(_RARE / 2))
-    # The more signs are asked, the more each may show by chance.
-    return min(signs) + (sum(signs) - min(signs)) / 2 < math.log(_RARE)
+        return True
+    # Of several signs, some show by chance. Whoever names the rows mostly names the columns too.
+    return min(signs) + (sum(signs) - min(signs)) / 2 < math.log(_RARE * (3 if labels and is_whole else 1))
 
 
 def _numbers(rows: Sequence[Sequence[str]]) -> NDArray[np.float64]:

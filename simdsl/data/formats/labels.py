@@ -113,7 +113,7 @@ def _one_column(column: Column, names: Sequence[str] | None, width: int, options
 def _label_column(
     names: Sequence[str] | None, sample: Sequence[Sequence[str]], taken: Collection[int], like: Dataset | None
 ) -> int | None:
-    """Judged by the first cells of the columns that are not `taken`. Numbers are never guessed to be labels."""
+    """Judged by the first cells of the columns that are not `taken`. Numbers are never taken for labels."""
     if like is not None and names:
         if like.label_name in names:
             return names.index(like.label_name)
@@ -129,18 +129,11 @@ def _label_column(
         return first
     if is_identifier(name or "") and (_is_text(sample[first]) or "text" in map(cells.kind, sample[first])):
         return first
-    if first == used[0] and _is_text(sample[first]):
-        if names_rows(sample[first], other_text=any(_is_text(sample[j]) for j in free[1:])):
-            return first
-    for j in free[1:] if names else ():
-        if (
-            names
-            and is_identifier(names[j])
-            and _is_text(sample[j])
-            and names_rows(sample[j], other_text=True)
-        ):
-            return j
-    return None
+    other_text = (_is_text(sample[j]) for j in free[1:])
+    if first == used[0] and _is_text(sample[first]) and names_rows(sample[first], other_text=any(other_text)):
+        return first
+    named = (j for j in free[1:] if names and is_identifier(names[j]) and _is_text(sample[j]))
+    return next((j for j in named if names_rows(sample[j], other_text=True)), None)
 
 
 def _is_text(column: Sequence[str]) -> bool:

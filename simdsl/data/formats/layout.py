@@ -199,9 +199,9 @@ def _has_header(rows: Sequence[Row], options: Options) -> bool:
         is_shifted = _lacks_corner(first, body) and has_labels and cells.kind(corner) == "value"
         if is_shifted or (not corner and _has_row_names(body)):
             return True
-    if options.like is not None and options.like.columns and set(values) <= set(options.like.columns):
-        if len(set(values)) == len(values) >= len(options.like.columns) - len(texts):
-            return True
+    known = set(getattr(options.like, "columns", None) or ())
+    if known.issuperset(values) and len(set(values)) == len(values) >= len(known) - len(texts):
+        return True
     if not texts and not could_be_names(values, under, [corner, *labels] if has_labels else []):
         return False
     if options.header is None:

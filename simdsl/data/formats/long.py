@@ -1,7 +1,6 @@
 """Long tables, with a record for each object and item, such as site, species, count."""
 
 import math
-from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -9,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from simdsl.data.cells import misspelt
 from simdsl.data.columns import is_identifier
 from simdsl.data.dataset import Dataset
-from simdsl.data.formats.bookkeeping import summary_word
 from simdsl.data.formats.labels import Roles, as_option, present_columns
 from simdsl.data.formats.options import Options
 from simdsl.data.formats.totals import find_summaries
@@ -35,9 +34,9 @@ def pivot(records: Dataset, options: Options) -> Dataset:
         )
     if 1 in records.categories:
         raise DataError(
-            f"The amounts, in column {records.column_name(1)!r} of {options.name}, are text. --long takes the "
-            "columns of the objects, the items and the amounts, in that order; without the last, it counts "
-            "the records."
+            f"The amounts, in column {records.column_name(1)!r} of {options.name}, are text. --long takes "
+            "the columns of the objects, the items and the amounts, in that order; without the last, it "
+            "counts the records."
         )
     codes = cells[:, 0].astype(np.intp)
     kept = np.flatnonzero(~_dropped(objects, items, codes, options))
@@ -52,14 +51,16 @@ def pivot(records: Dataset, options: Options) -> Dataset:
     if records.width > 1 and (again := np.flatnonzero(pd.Index(pairs).duplicated())).size:
         if options.repeats is None:
             raise DataError(
-                f"The item {items[codes[kept[again[0]]]]!r} comes a second time at {records.place(kept[again[0]])}."
-                " Say how to combine the amounts: --repeats sum, --repeats mean or --repeats max (repeats=)."
+                f"The item {items[codes[kept[again[0]]]]!r} comes a second time at "
+                f"{records.place(kept[again[0]])}. Say how to combine the amounts: --repeats sum, --repeats "
+                "mean or --repeats max (repeats=)."
             )
         missing = pd.Series(np.isnan(amounts)).groupby(pairs).any()
         combined = pd.Series(amounts).groupby(pairs).agg(options.repeats).mask(missing)
         amounts, (rows, columns) = combined.to_numpy(), np.divmod(combined.index.to_numpy(), len(used))
     values = canonical(coo_array((amounts, (rows, columns)), shape=(len(labels), len(used))))
     table = Dataset(values, tuple(labels), tuple(items[used]), label_name=records.label_name, open_ended=True)
+    _refuse_misspelt(table, options)
     _refuse_totals(table, options)
     return table
 
@@ -74,6 +75,16 @@ def _dropped(objects: NDArray[Any], items: NDArray[Any], codes: NDArray[np.intp]
     return dropped
 
 
+def _refuse_misspelt(table: Dataset, options: Options) -> None:
+    for names in () if options.keep_all else (table.columns, table.labels):
+        pairs = [pair for pair in misspelt(map(str, names or ()), 2) if set(options.keep).isdisjoint(pair)]
+        if pairs:
+            raise DataError(
+                f"{options.name} has both {pairs[0][0]!r:.60} and {pairs[0][1]!r:.60}. Spell them alike; or, "
+                f"if they differ, pass --keep {as_option(later for _, later in pairs[:50])}."
+            )
+
+
 def _refuse_totals(table: Dataset, options: Options) -> None:
     if options.keep_all or len(table) * table.width > _CELLS_FOR_TOTALS:
         return
@@ -82,7 +93,7 @@ def _refuse_totals(table: Dataset, options: Options) -> None:
         {*map(str, options.keep), *(getattr(options.like, "columns", ()) or ())},
     )
     found = {
-        str(names[summary.line]): summary_word(summary)
+        str(names[summary.line]): summary.kind
         for side, names in ((values, table.columns or ()), (values.T, table.labels or ()))
         for summary in find_summaries(side, np.arange(len(side)), np.arange(len(names)), names.__getitem__)
         if names[summary.line] not in vouched
@@ -92,14 +103,14 @@ def _refuse_totals(table: Dataset, options: Options) -> None:
             f"the records of {name!r} hold the {what} of others" for name, what in found.items()
         )
         raise DataError(
-            f"In {options.name}, {causes}. If that is not data, pass --drop {as_option(found)}. To compare it "
-            f"with the rest, pass --keep {as_option(found)}."
+            f"In {options.name}, {causes}. If that is not data, pass --drop {as_option(found)}. To compare "
+            f"it with the rest, pass --keep {as_option(found)}."
         )
 
 
 def refuse_long(table: Dataset, roles: Roles, options: Options) -> None:
     """A long table has two columns of keys that each repeat, while their pairs do not."""
-    if options.keep_all or options.labels is not None or not 4 <= len(table) or table.width > _MOST_COLUMNS:
+    if options.keep_all or options.labels is False or len(table) < 4 or table.width > _MOST_COLUMNS:
         return
     sample = table[:_SAMPLE_ROWS]
     columns: dict[int, NDArray[Any]] = dict(zip(roles.kept, sample.to_dense().T, strict=True))
@@ -112,6 +123,7 @@ def refuse_long(table: Dataset, roles: Roles, options: Options) -> None:
     vouched |= {j for j, name in enumerate(roles.names or ()) if name in known}
     keys = {j: pd.factorize(columns[j])[0] for j in sorted(columns) if j in texts or _are_codes(columns[j])}
     named = {j for j in keys if roles.names and is_identifier(roles.names[j])}
+    counted = {j for j in [*keys][:1] if j not in texts and set(np.diff(columns[j])) == {0, 1}}
     for pair in sorted(combinations(keys, 2), key=lambda pair: -len(texts.intersection(pair))):
         rest = [j for j in sorted(columns) if j not in pair]
         amounts = [j for j in rest if j not in texts]
@@ -120,10 +132,13 @@ def refuse_long(table: Dataset, roles: Roles, options: Options) -> None:
             len(rest) <= 1 or (is_named and len(amounts) <= 1) or (named >= {*pair} and len(rest) == 2)
         )
         # Numbers are taken for keys only where they come before the amounts.
-        is_placed = all(j in texts or j in named or (amounts and j < amounts[0]) for j in pair)
+        end = max([*amounts[:1], *texts.intersection(pair)], default=0)
+        is_placed = all(j in texts or j in named or j < end for j in pair)
         if not is_narrow or not is_placed or not vouched.isdisjoint(pair):
             continue
-        if _is_keyed(keys[pair[0]], keys[pair[1]], len((texts | named).intersection(pair)), is_named):
+        if _is_keyed(
+            keys[pair[0]], keys[pair[1]], len((texts | named | counted).intersection(pair)), is_named
+        ):
             if pair[1] in named and pair[0] not in named:
                 pair = pair[1], pair[0]
             words = [roles.word(j) for j in (*pair, *amounts[:1])]
@@ -140,7 +155,7 @@ def _are_codes(numbers: NDArray[Any]) -> bool:
 
 
 def _is_keyed(first: NDArray[np.intp], second: NDArray[np.intp], n_names: int, is_named: bool) -> bool:
-    """`n_names` of the two are text or have an identifier's name."""
+    """`n_names` of the two are text, have an identifier's name, or count the objects."""
     count = len(first)
     sizes = [np.unique(key, return_counts=True)[1] for key in (first, second)]
     if min(map(len, sizes)) < 2 or min(map(len, sizes)) > 0.7 * count or max(map(len, sizes)) == count:

@@ -29,8 +29,8 @@ def read_mothur(text: str, options: Options) -> Dataset:
     if chosen not in cutoffs:
         shown = [cutoff[:40] for cutoff in list(cutoffs)[:10]]
         raise DataError(
-            f"{options.name} holds a table for each of the labels {', '.join(map(repr, shown))}. Choose one, as "
-            f"with --sheet {as_option(shown[:1])} (sheet=)."
+            f"{options.name} holds a table for each of the labels {', '.join(map(repr, shown))}. Choose one, "
+            f"as with --sheet {as_option(shown[:1])} (sheet=)."
         )
     kept = {i: lines[i] for i in cutoffs[chosen]}
     first = cutoffs[chosen][0]
@@ -44,8 +44,8 @@ def read_mothur(text: str, options: Options) -> Dataset:
         )
     elif not count or int(count[1]) != len(lines[first].rstrip().split("\t")) - 3:
         raise DataError(
-            f"Line {first + 1} of {options.name} does not start with a label, a group and the number of OTUs, "
-            "as in mothur's shared file. For an ordinary table, pass --format csv."
+            f"Line {first + 1} of {options.name} does not start with a label, a group and the number of "
+            "OTUs, as in mothur's shared file. For an ordinary table, pass --format csv."
         )
     table = "\n".join(kept.get(i, "") for i in range(max(kept) + 1))
     labels = 1 if options.labels is None else options.labels

@@ -25,8 +25,18 @@ def find_numbering(
     with np.errstate(invalid="ignore"):
         is_whole = (np.isnan(top) | ((top >= 0) & (top % 1 == 0))).all(axis=0)
         repeats = (np.diff(np.sort(top, axis=0), axis=0) == 0).sum(axis=0)
+    tops = np.fmax.reduce(abs(top), axis=0, initial=0)
+    largest = np.sort(tops) if len(tops) > 1 else np.array([np.inf, tops[0]])
+    places = np.flatnonzero((is_whole & (repeats <= len(top) // 50)) | (columns == columns[0])).tolist()
+    if len(places) > _TOP_COLUMNS:
+        # Where so many columns never repeat, an identifier stands at the edge or has its name.
+        places = [
+            *places[:10],
+            *(p for p in places[10:-10] if is_identifier(names[columns[p]])),
+            *places[-10:],
+        ]
     found, by_order = [], []
-    for place in np.flatnonzero((is_whole & (repeats <= len(top) // 50)) | (columns == columns[0])).tolist():
+    for place in places:
         j = int(columns[place])
         numbers = values[rows, j].astype(np.float64)
         numbers = numbers[np.isfinite(numbers)]
@@ -41,14 +51,30 @@ def find_numbering(
             or distinct.max(initial=0) < 2
         ):
             continue
-        if is_named or (is_first and _alone_never_repeats(len(distinct), top, is_whole, place)):
+        others = largest[-2] if tops[place] == largest[-1] else largest[-1]
+        is_numbered = _is_serial_number(distinct, others, names[j])
+        if (
+            is_named
+            or is_numbered
+            or (is_first and _alone_never_repeats(len(distinct), top, is_whole, place))
+        ):
             found.append(j)
-        elif _coincidence(numbers, distinct) + math.log(len(columns) if place else 1) < math.log(_RARE):
+            continue
+        is_from_one = distinct[0] == 1 and distinct[-1] == len(distinct)
+        tried = 1 if not place or (is_from_one and len(columns) < 6) else len(columns)
+        if _coincidence(numbers, distinct) + math.log(tried / (10 if others <= 1 else 1)) < math.log(_RARE):
             by_order.append(j)
     # Ranks, and tables of even steps, are like that throughout.
     if len(by_order) + len(found) == len(columns) or len(by_order) > max(3, len(columns) / 2):
         by_order = []
     return sorted(found + by_order)
+
+
+def _is_serial_number(distinct: NDArray[np.float64], others: float, name: str) -> bool:
+    """Accession numbers are in no order, but have one length, and are not of the size of any other column."""
+    is_even = len(distinct) > 2 and len(str(int(distinct[0]))) == len(str(int(distinct[-1]))) >= 4
+    is_apart = name.endswith("ID") or (distinct[0] > 1000 * others >= 1000 and len(distinct) > 4)
+    return bool(is_even and is_apart and (distinct % 10).any())
 
 
 def _coincidence(numbers: NDArray[np.float64], distinct: NDArray[np.float64]) -> float:

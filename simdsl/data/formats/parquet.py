@@ -105,8 +105,8 @@ def _vectors(table: Any, vectors: set[int], roles: Roles, options: Options) -> D
     if doubted := rivals + [j for j in others if j not in vouched and not options.keep_all]:
         words = as_option(map(roles.word, doubted))
         raise DataError(
-            f"{options.name} has vectors in column {names[first]!r}, and other columns beside them. To compare "
-            f"only those vectors, pass --drop {words}."
+            f"{options.name} has vectors in column {names[first]!r}, and other columns beside them. To "
+            f"compare only those vectors, pass --drop {words}."
             + ("" if rivals else f" To join the other columns to them, pass --keep {words}.")
         )
     data = arrow_vectors(table[first], names[first])
@@ -114,7 +114,8 @@ def _vectors(table: Any, vectors: set[int], roles: Roles, options: Options) -> D
         return data
     if data.sets:
         raise DataError(
-            f"The sets of {options.name} take no other column. Pass --drop {as_option(map(roles.word, others))}."
+            f"The sets of {options.name} take no other column. Pass --drop "
+            f"{as_option(map(roles.word, others))}."
         )
     require_memory(8 * len(data) * (data.width + len(others)), f"The table in {options.name}")
     beside = _scalars(table, roles, others)

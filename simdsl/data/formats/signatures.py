@@ -12,7 +12,7 @@ from simdsl.errors import DataError
 
 BINARY = ("excel", "parquet", "npy", "npz", "biom")
 FORMATS = ("csv", "tsv", *BINARY, "mtx", "fps", "basket", "fimi", "libsvm", "arff", "mothur")
-MOTHUR_HEADER = re.compile(r'\W*+label\W++group\W++num[a-z]++(?![^\s,;|"])', re.IGNORECASE)
+MOTHUR_HEADER = re.compile(r'\W*+label\W++group\W++num[ _]?+[a-z]++(?![^\s,;|"])', re.IGNORECASE)
 
 _EXTENSIONS = {
     **dict.fromkeys(["xlsx", "xlsm"], "excel"),
@@ -116,7 +116,7 @@ def text_format(text: str, options: Options) -> str:
 
 
 def _are_numbered_items(lines: list[str], options: Options) -> bool:
-    """FIMI's baskets of equal length look like a table, except that a line's numbers differ and mostly rise."""
+    """FIMI's baskets may look like a table, except that a line's numbers differ and mostly rise."""
     is_dat = extension(options.name) == "dat"
     numeric = [
         line for line in lines if re.fullmatch(r"[0-9 \t\x1a]++", line) and not re.search(r"\d{19}", line)
@@ -137,14 +137,14 @@ def _are_numbered_items(lines: list[str], options: Options) -> bool:
     is_dense = 2 * len(items) > max(items) and len(items) < entries
     orders = math.lgamma(lengths[0] + 1) if is_rising else 0
     unrepeated = math.comb(lengths[0], 2) / len(items)
-    is_unusual = len(rows) * (orders + unrepeated) > math.log(1000)
+    surprise, do_recur = len(rows) * (orders + unrepeated), lengths[0] < len(items) <= 0.7 * entries
+    is_unusual = surprise > math.log(1000)
     if is_dat and is_rising and is_dense and is_unusual:
         return True
-    if (is_rising and is_dat and len(rows) > 1) or (
-        is_unusual and (is_dense or is_dat) and len(items) > lengths[0]
-    ):
+    is_likely_dat = is_dat and len(rows) > 1 and (is_rising or (is_dense and do_recur and surprise > 1.5))
+    if is_likely_dat or (is_unusual and do_recur):
         raise DataError(
-            f"No line of {options.name} repeats a number, so each could list the items of a basket, or be a row "
-            "of a table. Pass --format fimi for baskets, or --format csv for a table (format=)."
+            f"No line of {options.name} repeats a number, so each could list the items of a basket, or be a "
+            "row of a table. Pass --format fimi for baskets, or --format csv for a table (format=)."
         )
     return False

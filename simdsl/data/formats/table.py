@@ -18,32 +18,38 @@ def finish_table(table: Dataset, roles: Roles, options: Options) -> Dataset:
         return pivot(table, options)
     if not table.width:
         return table
-    table = _with_flags(table, roles, options)
+    if options.ones:
+        table = _with_flags(table, roles, options)
+    _refuse_signs(table, roles, options)
     refuse_long(table, roles, options)
     refuse_bookkeeping(table, roles, options)
     return table
 
 
+def _refuse_signs(table: Dataset, roles: Roles, options: Options) -> None:
+    """Which sign means 1 is not guessed: in a matrix of tests, - marks the failures, which count."""
+    columns = [roles.kept[j] for j in table.categories]
+    vouched = roles.as_text | present_columns(options.keep, roles.names, roles.width)
+    are_signs = columns and all(map(SIGNS.issuperset, table.categories.values()))
+    if are_signs and vouched.isdisjoint(columns) and not options.keep_all:
+        words = list(map(roles.word, columns))
+        raise DataError(
+            f"Column {words[0]!r} of {options.name} holds only + and -. To read it as 0/1, give the sign "
+            "that means 1: --ones + or --ones - (ones=). To read it as categories, pass --text "
+            f"{as_option(words)}."
+        )
+
+
 def _with_flags(table: Dataset, roles: Roles, options: Options) -> Dataset:
-    """Columns of two words as 0/1. Signs are not guessed: in a test matrix, - marks the tests that count."""
+    """Columns that hold a word for 1, and at most one other word, as 0/1."""
     free = {j: texts for j, texts in table.categories.items() if roles.kept[j] not in roles.as_text}
-    if not options.ones:
-        vouched = present_columns(options.keep, roles.names, roles.width)
-        signs = [roles.word(roles.kept[j]) for j, texts in free.items() if SIGNS.issuperset(texts)]
-        if signs and len(signs) == len(table.categories) and not options.keep_all:
-            if vouched.isdisjoint(roles.kept[j] for j in free):
-                raise DataError(
-                    f"Column {signs[0]!r} of {options.name} holds only + and -. To read it as 0/1, give the sign "
-                    "that means 1: --ones + or --ones - (ones=). To read it as categories, pass --text "
-                    f"{as_option(signs[:50])}."
-                )
-        return table
     marked = {j: set(texts).difference(options.ones) for j, texts in free.items()}
     zeros = {word for j, rest in marked.items() if len(rest) == 1 < len(free[j]) for word in rest}
     flags = [j for j, rest in marked.items() if rest <= zeros and len(rest) <= 1]
     if not flags and options.like is None:
         raise DataError(
-            f"No column of {options.name} holds only {' or '.join(map(repr, options.ones))} and one other word."
+            f"No column of {options.name} holds only {' or '.join(map(repr, options.ones))} and one other "
+            "word."
         )
     values = table.to_dense()
     for j in flags:

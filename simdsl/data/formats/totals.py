@@ -1,4 +1,4 @@
-"""Finding the rows or columns that are totals or means of others.
+"""Finding the rows or columns that are totals or means of others, or count what those hold.
 
 A *line* is a row or a column under suspicion, and the *witnesses* lie across it. A line that fits counts only
 if such a fit would be a rare coincidence among all those that were tried.
@@ -19,12 +19,16 @@ _SHORTLIST, _MOST_FOUND = 6, 40
 _THREE_DIGITS = 0.005
 _NAME = re.compile(r"(grand )?(totals?|sums?|means?|averages?|avg|summe|gesamt)\b|all$", re.IGNORECASE)
 
+_TOTAL, _COUNT, _MEAN, _MEAN_OF_ALL = range(4)
+"""The last takes empty cells for 0."""
+_KINDS = ("totals", "numbers of non-zero cells", "means", "means")
+
 Floats = NDArray[np.float64]
 
 
 class Summary(NamedTuple):
     line: int
-    is_mean: bool
+    kind: str
     first: int
     last: int
     """The run of lines that it sums up."""
@@ -41,9 +45,7 @@ def find_summaries(
     with np.errstate(all="ignore"):
         # A total hides the mean beside it, and subtotals hide the grand total.
         while len(lines) > 2 and len(found) < _MOST_FOUND and (best := _best(cells, lines, name)):
-            found.append(
-                Summary(int(lines[best.line]), best.is_mean, *lines[[best.first, best.last]].tolist())
-            )
+            found.append(Summary(int(lines[best.line]), best.kind, *lines[[best.first, best.last]].tolist()))
             cells, lines = np.delete(cells, best.line, axis=1), np.delete(lines, best.line)
     return found
 
@@ -81,7 +83,6 @@ class _Guesses(NamedTuple):
     start: NDArray[np.intp]
     stop: NDArray[np.intp]
     kind: NDArray[np.intp]
-    """0 for a total, 1 for the mean of the cells that are given, 2 for a mean with empty cells as 0."""
 
     def only(self, chosen: NDArray[Any]) -> "_Guesses":
         return _Guesses(*(field[chosen] for field in self))
@@ -118,7 +119,8 @@ def _predict(cells: Floats, guesses: _Guesses) -> tuple[Floats, Floats]:
 
     given, size = ~np.isnan(cells), stop - start - is_inside
     count = size if given.all() else over_runs(given)
-    total, divisor = over_runs(np.where(given, cells, 0)), np.choose(kind, [1, np.maximum(count, 1), size])
+    total = over_runs(np.where(given, cells, 0))
+    divisor = np.choose(kind, [1, 1, np.maximum(count, 1), size])
     some = cells[:, _spaced(np.arange(cells.shape[1]), 2 * _MARGIN)]
     steps = np.sort(np.where(abs(some) > 0, _resolution(some), 2), axis=1)
     step = steps[np.arange(len(steps)), (steps < 2).sum(axis=1) // 2, None]
@@ -127,13 +129,19 @@ def _predict(cells: Floats, guesses: _Guesses) -> tuple[Floats, Floats]:
     slack = np.where(step < 1, slack, np.minimum(slack, abs(total) / 10))
     suspects, which = np.unique(line, return_inverse=True)
     rounding = _resolution(cells[:, suspects])[:, which] / 2
-    return total / divisor, rounding + (slack + _THREE_DIGITS * abs(total)) / divisor
+    tolerance = rounding + (slack + _THREE_DIGITS * abs(total)) / divisor
+    if (is_count := kind == _COUNT).any():
+        total, tolerance = (
+            np.where(is_count, over_runs(abs(cells) > 0), total),
+            np.where(is_count, 1e-9, tolerance),
+        )
+    return total / divisor, tolerance
 
 
 def _best(cells: Floats, lines: NDArray[np.intp], name: Callable[[int], object]) -> Summary | None:
     given, width = ~np.isnan(cells), cells.shape[1]
     filled = np.where(given, cells, 0)
-    guesses = _guesses(filled, 2 if given.all() else 3)
+    guesses = _guesses(filled, _MEAN_OF_ALL if given.all() else len(_KINDS))
     suspects, which = np.unique(guesses.line, return_inverse=True)
     names = [name(int(lines[j])) for j in suspects]
     doubt = np.array([1e-3 if _NAME.match(str(text)) else 0.05 if text == "" else 1 for text in names])
@@ -158,16 +166,16 @@ def _best(cells: Floats, lines: NDArray[np.intp], name: Callable[[int], object])
     prior = np.log(tried * doubt[which[kept]])
     closeness = np.log((abs(own - expected) + tolerance / 100) / (abs(own) + tolerance))
     best, least = None, np.log(_RARE)
-    for is_mean in (False, True):
-        order = np.argsort(prior + np.nansum(np.minimum(closeness, 0), axis=0), kind="stable")
-        for g in order[(kind[order] > 0) == is_mean][:_SHORTLIST].tolist():
+    order = np.argsort(prior + np.nansum(np.minimum(closeness, 0), axis=0), kind="stable")
+    for each in range(len(_KINDS)):
+        for g in order[kind[order] == each][:_SHORTLIST].tolist():
             members = np.setdiff1d(np.arange(start[g], stop[g]), line[g], assume_unique=True)
-            if is_mean and start[g] < line[g] < stop[g] - 1 and _is_in_series(cells, line[g]):
+            if each >= _MEAN and start[g] < line[g] < stop[g] - 1 and _is_in_series(cells, line[g]):
                 continue
             others = cells[:, _spaced(members, 4 * _POOL)]
-            chance = prior[g] + _coincidence(own[:, g], others, expected[:, g], tolerance[:, g], is_mean)
+            chance = prior[g] + _coincidence(own[:, g], others, expected[:, g], tolerance[:, g], each)
             if chance < least:
-                best, least = Summary(int(line[g]), is_mean, int(members[0]), int(members[-1])), chance
+                best, least = Summary(int(line[g]), _KINDS[each], int(members[0]), int(members[-1])), chance
     return best
 
 
@@ -178,7 +186,7 @@ def _is_in_series(cells: Floats, line: int) -> bool:
     )
 
 
-def _coincidence(own: Floats, others: Floats, expected: Floats, tolerance: Floats, is_mean: bool) -> float:
+def _coincidence(own: Floats, others: Floats, expected: Floats, tolerance: Floats, kind: int) -> float:
     """The logarithm of the chance that a line like the others would fit so well."""
     misfit, step = abs(own - expected), _resolution(own)
     fits = misfit <= tolerance
@@ -188,7 +196,9 @@ def _coincidence(own: Floats, others: Floats, expected: Floats, tolerance: Float
     distances = abs(others - expected[:, None])
     alike = (distances <= window[:, None]).mean(axis=1)
     spread = np.fmax(own, np.fmax.reduce(others, axis=1)) - np.fmin(own, np.fmin.reduce(others, axis=1))
-    if is_mean:
+    if kind == _COUNT:
+        spread = np.minimum(spread, others.shape[1])
+    if kind != _TOTAL:
         chances = np.maximum(alike, 4 * window / (spread + step)) * 1.5
         # Where all witnesses have one mean, any line that is constant may hit it.
         is_new = np.tril(own[:, None] == own).sum(axis=1) <= 2

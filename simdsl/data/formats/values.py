@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -111,6 +110,11 @@ def _numbers(
         i for i, cell in enumerate(distinct) if isinstance(cell, int) and abs(cell) > EXACT_INTEGERS
     ]:
         row = int(np.argmax(codes == too_long[0]))
+        if re.fullmatch("(?=.*0)(?=.+1)[01]{32,}", str(distinct[too_long[0]])):
+            raise DataError(
+                f"Found a string of bits at {table.place(row, column)}. Give each bit a column of its own, "
+                "or save the fingerprints as FPS."
+            )
         raise DataError(
             f"Found {excerpt(str(distinct[too_long[0]]))} at {table.place(row, column)}. {TOO_LARGE} "
             f"For that, pass --drop {word} or --labels {word}."
@@ -158,9 +162,5 @@ def _refuse_false_categories(
         raise refuse(min(texts), "a number with its unit. Remove the units")
     if 2 * len(texts) > len(codes):
         return
-    first_spelling: dict[str, str] = {}
-    for i, text in texts.items():
-        key = unicodedata.normalize("NFKC", text).casefold().rstrip(".")
-        # In short codes, such as the genotypes Aa and aa, letter case has meaning.
-        if first_spelling.setdefault(key, text) != text and len(key) > 3 and any(map(str.isalpha, key)):
-            raise refuse(i, f"and {excerpt(first_spelling[key])} above it. Spell them alike")
+    for earlier, later in cells.misspelt(texts.values(), 3):
+        raise refuse(distinct.index(later), f"and {excerpt(earlier)} above it. Spell them alike")
