@@ -14,6 +14,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from scipy import sparse
+from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 from timing import Report, best_times
 
 import simdsl as sd
@@ -67,6 +71,34 @@ def fps(report: Report, folder: Path, rows: int, path: Path | None) -> None:
     report.row(ours, theirs, ours / theirs)
 
 
+def others(report: Report, folder: Path, rows: int) -> None:
+    rng, vectors, records, pairs = (
+        np.random.default_rng(0),
+        folder / "v.parquet",
+        folder / "l.csv",
+        folder / "p",
+    )
+    cells = pa.FixedSizeListArray.from_arrays(rng.random(rows * COLUMNS, np.float32), COLUMNS)
+    pq.write_table(pa.table({"id": np.arange(rows), "vector": cells}), vectors)
+    counts = sparse.random_array((rows, 5000), density=0.002, rng=rng, format="csr")
+    pd.DataFrame(dict(zip(("site", "species", "cover"), sparse.find(counts), strict=True))).to_csv(
+        records, index=False
+    )
+    dump_svmlight_file(counts, np.ones(rows), str(pairs))
+    report.table(f"Other files of {rows:,} rows", "File", "Peer", "simdsl, s", "Peer, s", "Time ratio")
+    for name, read, peer in (
+        ("Parquet, a column of vectors", partial(sd.read, vectors), partial(pq.read_table, vectors)),
+        (
+            "Long CSV",
+            partial(sd.read, records, long=("site", "species", "cover")),
+            partial(pd.read_csv, records),
+        ),
+        ("libsvm", partial(sd.read, pairs), partial(load_svmlight_file, str(pairs))),
+    ):
+        ours, theirs = best_times(read, peer, repeats=3)
+        report.row(name, peer.func.__name__, ours, theirs, ours / theirs)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument(
@@ -77,6 +109,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         csv(report, Path(folder), arguments.rows)
         fps(report, Path(folder), arguments.rows, arguments.fps)
+        others(report, Path(folder), arguments.rows)
     return report.exit_status()
 
 

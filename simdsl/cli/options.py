@@ -181,7 +181,7 @@ class Reading:
     """The options of `sd.read`. They apply to every data file of a command."""
 
     labels: Annotated[
-        str | None, _ReadingOption(metavar="COLUMN", help="The column that names the rows.")
+        list[str] | None, _ReadingOption(metavar="COLUMN", help="The column that names the rows.")
     ] = None
     no_labels: Annotated[bool, _ReadingOption("--no-labels", help="No column names the rows.")] = False
     drop: Annotated[
@@ -246,12 +246,13 @@ class Reading:
 
         if is_index_file(path):
             raise DataError(f"{path} is an index, which only 'simdsl search' takes, as DATA. Give the data.")
-        if self.no_labels and self.labels is not None:
+        label = next(reversed(_own(self.labels, path, other)), None)
+        if self.no_labels and label is not None:
             raise DataError("Give either --labels or --no-labels.")
         try:
             data = read(
                 path,
-                labels=False if self.no_labels else self.labels,
+                labels=False if self.no_labels else label,
                 drop=_columns(_own(self.drop, path, other)),
                 keep=_columns(self.keep),
                 text=_columns(self.text),
@@ -277,10 +278,10 @@ class Reading:
                 raise
             raise DataError(_for_one_file(str(error), path, is_second=like is not None)) from None
         if sys.stderr.isatty():
-            print(self._summary(data), file=sys.stderr)
+            print(self._summary(data, label), file=sys.stderr)
         return data
 
-    def _summary(self, data: "Dataset") -> str:
+    def _summary(self, data: "Dataset", label: str | None) -> str:
         from simdsl.data.bits import Bits
 
         are_bits = isinstance(data.values, Bits)
@@ -291,8 +292,8 @@ class Reading:
             labels = "labels from the names of its columns or items"
         elif data.label_name is not None:
             labels = f"labels from column {data.label_name!r}"
-        elif self.labels is not None:
-            labels = f"labels from column {self.labels}"
+        elif label is not None:
+            labels = f"labels from column {label}"
         else:
             labels = f"labels from {'its identifiers' if are_bits else 'its first column or index'}"
         noun = "items" if data.sets else "bits" if are_bits else "columns"
@@ -321,14 +322,14 @@ def _own(given: list[str] | None, path: str, other: str | None) -> list[str]:
 
 
 def _for_one_file(message: str, path: str, is_second: bool) -> str:
-    """Advice on one file must not remove the same lines from the other, or ask for a column that it lacks."""
+    """Advice on one file must not remove lines or items from the other, or ask for a column that it lacks."""
 
     def named(found: re.Match[str]) -> str:
         value = path + ":" + found[2].strip('"')
         return f'{found[1]} "{value}"' if re.search(r"[^\w.,:/@-]", value) else f"{found[1]} {value}"
 
-    options = "skip-lines|keep-lines|drop" if is_second else "skip-lines|keep-lines"
-    return re.sub(rf'(--(?:{options})) ("[^"]*"|[\w@][^\s)]*(?<![.,;]))', named, message)
+    options = rf"skip-lines|keep-lines|labels(?= -?\d)|drop{'' if is_second else '(?= @)'}"
+    return re.sub(rf'(--(?:{options})) ("[^"]*"|-?[\w@][^\s)]*(?<![.,;]))', named, message)
 
 
 def _lines(option: str, given: list[str]) -> "_Lines | tuple[()]":

@@ -75,6 +75,11 @@ def are_plain(column: Iterable[str]) -> bool:
     return _PLAIN_COLUMN.fullmatch("\0".join(column) + "\0") is not None
 
 
+def is_too_large(cell: str) -> bool:
+    """Whether this is a whole number that float64 would round."""
+    return len(cell) > 15 and cell.isdecimal() and (len(cell) > 400 or int(cell) > 2**53)
+
+
 def is_code(cell: str) -> bool:
     """Digits with a leading zero, such as 007: a number among values, but a sign of labels."""
     return len(cell) > 1 and cell[0] == "0" and cell.isdecimal()

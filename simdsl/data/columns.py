@@ -99,7 +99,7 @@ def id_column(names: Sequence[Hashable], samples: Sequence[Sequence[object]]) ->
     unique = [
         j
         for j, cells in enumerate(samples)
-        if all(isinstance(cell, str | int) for cell in cells) and len(set(cells)) >= 0.9 * len(cells)
+        if all(isinstance(cell, str | int | bytes) for cell in cells) and len(set(cells)) >= 0.9 * len(cells)
     ]
     named = [j for j in unique if is_identifier(str(names[j]))]
     texts = [j for j in unique if len(names) == 1 or all(isinstance(cell, str) for cell in samples[j])]

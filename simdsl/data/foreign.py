@@ -40,7 +40,8 @@ def from_pandas(frame: Any) -> Dataset:
     if types and all(is_a(dtype, "pandas", "SparseDtype") and dtype.fill_value == 0 for dtype in types):
         return Dataset(canonical(frame.sparse.to_coo()), labels, names, label_name=frame.index.name)
     columns = [column for _, column in frame.items()]
-    if held := [j for j, column in enumerate(columns) if _holds_vectors(column)]:
+    held = [j for j, column in enumerate(columns) if _holds_vectors(column)]
+    if held := vectors.without_identifiers(held, names):
         # A filtered frame keeps its default index, with gaps.
         has_index = frame.index.name is not None or frame.index.dtype.kind != "i" or len(columns) == 1
         data = _beside_vectors(
@@ -117,7 +118,8 @@ def arrow_column(column: Any) -> NDArray[Any]:
 
 def from_polars(frame: Any) -> Dataset:
     columns = frame.get_columns()
-    if held := [j for j, column in enumerate(columns) if vectors.is_polars_vector(column.dtype)]:
+    held = [j for j, column in enumerate(columns) if vectors.is_polars_vector(column.dtype)]
+    if held := vectors.without_identifiers(held, frame.columns):
         return _beside_vectors(
             columns, frame.columns, held, vectors.polars_vectors, lambda column: column.to_list()
         )
@@ -128,7 +130,8 @@ def from_arrow(table: Any) -> Dataset:
     if with_pandas_index(table)[1]:
         return from_pandas(table.to_pandas())
     columns, names = table.columns, table.schema.names
-    if held := [j for j, column in enumerate(columns) if vectors.is_arrow_vector(column.type)]:
+    held = [j for j, column in enumerate(columns) if vectors.is_arrow_vector(column.type)]
+    if held := vectors.without_identifiers(held, names):
         return _beside_vectors(columns, names, held, vectors.arrow_vectors, lambda column: column.to_pylist())
     return _without_index(list(map(arrow_column, columns)), names)
 

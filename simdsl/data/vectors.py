@@ -8,11 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.data.bits import Bits, rows_with_padding
+from simdsl.data.columns import is_identifier
 from simdsl.data.dataset import Dataset
 from simdsl.data.sparse import from_sets
 from simdsl.errors import DataError
 
 _RDKIT_PICKLE = b"\xe0\xff\xff\xff"
+
+
+def without_identifiers(held: list[int], names: Sequence[object]) -> list[int]:
+    """Of the columns that could hold vectors. A UUID is bytes too."""
+    return [j for j in held if len(names) == 1 or not is_identifier(str(names[j]))]
 
 
 def is_arrow_vector(kind: Any) -> bool:
@@ -78,7 +84,8 @@ def object_vectors(rows: Sequence[Any], name: object) -> Dataset:
         return _packed(np.frombuffer(b"".join(rows), np.uint8).reshape(-1, width), name)
     try:
         values = np.array(rows)
-        return _numbers(values.astype(np.float64) if values.dtype == object else values, name)
+        # None is a missing number.
+        return _numbers(np.array(values.tolist(), np.float64) if values.dtype == object else values, name)
     except (TypeError, ValueError):
         raise DataError(f"The vectors of column {name!r} must hold numbers.") from None
 

@@ -326,6 +326,14 @@ def test_advice_on_one_file_leaves_the_other_whole(simdsl, here, command, advice
     assert followed.exit_code == 0 and followed.stdout == simdsl(*shlex.split(clean)).stdout
 
 
+def test_labels_of_one_basket_file_take_no_items_from_the_other(simdsl, here):
+    (here / "named.basket").write_text(bags(lambda i, bag: ",".join([str(i), *bag])))
+    (here / "plain.basket").write_text(bags(lambda i, bag: ",".join(bag)))
+    command, advice = ["matrix", "jaccard", "named.basket", "plain.basket"], "--labels named.basket:0"
+    assert advice in simdsl(*command).stderr
+    assert simdsl(*command, *advice.split()).stdout == simdsl("matrix", "jaccard", "plain.basket").stdout
+
+
 def test_files_that_take_no_options_are_not_told_to_use_them(simdsl, here):
     (here / "classes.csv").write_text("pond,kind,plot_id\nMere,a,1\nTarn,a,2\nLoch,b,3\nPool,b,4\nDub,a,5\n")
     command = ["select", "clean.csv", "dist", "--classes", "classes.csv", "--target", "kind", "--folds", 3]
@@ -354,7 +362,7 @@ def test_the_classes_of_libsvm_can_be_the_target(simdsl, here):
         ("#FPS1\n01\ta\n02\tb\n", {}, "2 rows x 8 bits from data; labels from its identifiers."),
         (
             "a,x\nb,x,y\n",
-            {"format": "basket", "labels": "0"},
+            {"format": "basket", "labels": ["0"]},
             "2 rows x 2 items from data; labels from column 0.",
         ),
     ],

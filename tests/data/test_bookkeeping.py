@@ -119,6 +119,11 @@ def test_a_header_of_numbers(names, scale, labelled):
     assert_array_equal(table(values, False, labelled, header=True).values, values[1:])
 
 
+def test_serial_numbers_beside_categories():
+    with pytest.raises(DataError, match="--labels transect"):
+        read(io.BytesIO(b"transect,soil\n1,clay\n2,peat\n3,clay\n4,clay\n"))
+
+
 def test_clean_tables_are_seldom_asked_about():
     rng, asked = np.random.default_rng(0), 0
     for _ in range(400):

@@ -48,6 +48,7 @@ def test_embeddings(load, kind):
     assert (data.labels, data.label_name, data.values.dtype) == (NAMES, "word", np.float32)
     assert_array_equal(data.values, VECTORS)
     assert list(map(str, load(pa.table({"id": [7, 3, 9], "vector": column[1:]})).labels)) == ["7", "3", "9"]
+    assert load(pa.table({"id": [b"a", b"b", b"c"], "vector": column[1:]})).shape == (3, 5)
 
 
 @each_form

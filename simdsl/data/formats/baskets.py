@@ -31,15 +31,12 @@ Baskets = list[list[str]]
 def read_baskets(text: str, options: Options) -> Dataset:
     label = _label_place(options)
     # Sets and lists, as R and Python print them.
-    text = (
-        re.sub(r"(?m)^[\[{](.*)[\]}](?=\r?$)", r"\1", text) if re.search(r"(?m)^[\[{]", text[:4096]) else text
-    )
+    if re.search(r"(?m)^[\[{]", text[:4096]):
+        text = re.sub(r"(?m)^[\[{]([^\[\]{}\n]*+)[\]}](?=\r?$)", r"\1", text)
     separator, declarations = given_separator(text, options)
     lines = _first_lines(text, options, declarations)
     is_given, separator = separator is not None, separator or _separator(lines, options)
-    if mark := _label_mark(lines, separator):
-        pattern = rf"(?:^|(?<=[\r\n]))([^\r\n{re.escape(mark + separator)}]*+){re.escape(mark)}"
-        text = re.sub(pattern, lambda start: start[1].strip() + separator, text)
+    text = _with_label_cells(text, lines, separator, options)
     rows, numbers = _rows(text, separator, declarations, label is not None, options)
     labels = None if label is None else [row.pop(label) for row in rows]
     if labels is not None and max(map(len, rows)) == 1:
@@ -124,6 +121,20 @@ def _label_mark(lines: list[str], separator: str) -> str | None:
             if len(starts) == len(lines) and not any(separator in start for start in starts):
                 return mark
     return None
+
+
+def _with_label_cells(text: str, lines: list[str], separator: str, options: Options) -> str:
+    """Labels that end with a mark of their own become first cells."""
+    mark, is_labelled = _label_mark(lines, separator), _label_place(options) == 0
+    if mark and not (is_labelled or options.labels is False or options.keep_all or "@0" in options.keep):
+        raise DataError(
+            f"Each line of {options.name} has one {mark!r}, as after a label in {excerpt(lines[0])}. If "
+            "those are labels, pass --labels 0 (labels=0). If they are items, pass --keep @0 (keep='@0')."
+        )
+    if not mark or (mark == ":" and not is_labelled):
+        return text
+    pattern = rf"(?:^|(?<=[\r\n]))([^\r\n{re.escape(mark + separator)}]*+){re.escape(mark)}"
+    return re.sub(pattern, lambda start: start[1].strip() + separator, text)
 
 
 def _rows(

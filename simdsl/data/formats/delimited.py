@@ -43,6 +43,9 @@ def read_table(text: str, options: Options) -> Dataset:
     likely = decimal or (NO_MARK if layout.separator == ";" else ".")
     tops = {j: layout.sample[j][:5] for j in numeric}
     wordy = {j for j, top in tops.items() if not cells.are_plain(top) and "text" in map(cells.kind, top)}
+    # Older pandas reads whole numbers past 64 bits as floats.
+    if any(map(cells.is_too_large, seen)):
+        wordy |= {j for j in numeric if any(map(cells.is_too_large, layout.sample[j]))}
     rows = Rows(text, layout, options)
     columns = _parse(rows, layout, label, {*range(width)} - {*numeric} | wordy, likely, options.threads)
 

@@ -17,6 +17,7 @@ _KIND_OF_ROW = re.compile(
 )
 
 
+@np.errstate(all="ignore")
 def could_be_names(first: Sequence[str], below: Sequence[Sequence[str]], labels: Sequence[str]) -> bool:
     """`below` holds the cells under each of `first`. `labels` is the first column, if that is text."""
     if _is_series(first) and not _is_series([column[0] for column in below]):

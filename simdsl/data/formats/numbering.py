@@ -13,6 +13,7 @@ _RARE = 0.005
 _TOP_ROWS, _TOP_COLUMNS = 100, 200
 
 
+@np.errstate(all="ignore")
 def find_numbering(
     values: NDArray[Any],
     rows: NDArray[np.intp],
@@ -22,9 +23,8 @@ def find_numbering(
 ) -> list[int]:
     """Which of these columns do. Those that stand where labels do need less to be doubted."""
     top = values[np.ix_(rows[:_TOP_ROWS], columns)].astype(np.float64)
-    with np.errstate(invalid="ignore"):
-        is_whole = (np.isnan(top) | ((top >= 0) & (top % 1 == 0))).all(axis=0)
-        repeats = (np.diff(np.sort(top, axis=0), axis=0) == 0).sum(axis=0)
+    is_whole = (np.isnan(top) | ((top >= 0) & (top % 1 == 0))).all(axis=0)
+    repeats = (np.diff(np.sort(top, axis=0), axis=0) == 0).sum(axis=0)
     tops = np.fmax.reduce(abs(top), axis=0, initial=0)
     largest = np.sort(tops) if len(tops) > 1 else np.array([np.inf, tops[0]])
     places = np.flatnonzero((is_whole & (repeats <= len(top) // 50)) | (columns == columns[0])).tolist()
@@ -65,7 +65,7 @@ def find_numbering(
         if _coincidence(numbers, distinct) + math.log(tried / (10 if others <= 1 else 1)) < math.log(_RARE):
             by_order.append(j)
     # Ranks, and tables of even steps, are like that throughout.
-    if len(by_order) + len(found) == len(columns) or len(by_order) > max(3, len(columns) / 2):
+    if len(by_order) == len(columns) > 1 or len(by_order) > max(3, len(columns) / 2):
         by_order = []
     return sorted(found + by_order)
 

@@ -14,7 +14,7 @@ from simdsl.data.formats.labels import Roles, as_option, find_roles, present_col
 from simdsl.data.formats.options import Options
 from simdsl.data.formats.table import finish_table
 from simdsl.data.memory import require_memory
-from simdsl.data.vectors import arrow_vectors, is_arrow_vector
+from simdsl.data.vectors import arrow_vectors, is_arrow_vector, without_identifiers
 from simdsl.errors import DataError
 
 _SAMPLE_ROWS = 100
@@ -27,7 +27,8 @@ def read_parquet(content: bytes, options: Options) -> Dataset:
     if options.skip_lines:
         numbers = numbers[[number not in options.skip_lines for number in numbers.tolist()]]
         table = table.take(numbers - 1)
-    vectors = {j for j, field in enumerate(table.schema) if is_arrow_vector(field.type)}
+    held = [j for j, field in enumerate(table.schema) if is_arrow_vector(field.type)]
+    vectors = set(without_identifiers(held, names))
     top = table.slice(0, _SAMPLE_ROWS)
     sample = [["0"] if j in vectors else _texts(column) for j, column in enumerate(top.columns)]
     unused = present_columns(options.drop + options.text, names, len(names))

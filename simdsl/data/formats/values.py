@@ -106,9 +106,7 @@ def _numbers(
     spelt = {str(cell).lower() for cell in distinct if cell not in cells.MISSING}
     if spelt <= {"y", "n"} or spelt <= {"t", "f"}:
         return np.array([cells.LETTERS.get(cell.lower(), math.nan) for cell in distinct])
-    if too_long := [
-        i for i, cell in enumerate(distinct) if isinstance(cell, int) and abs(cell) > EXACT_INTEGERS
-    ]:
+    if too_long := [i for i, cell in enumerate(distinct) if cells.is_too_large(str(cell).lstrip("-"))]:
         row = int(np.argmax(codes == too_long[0]))
         if re.fullmatch("(?=.*0)(?=.+1)[01]{32,}", str(distinct[too_long[0]])):
             raise DataError(
