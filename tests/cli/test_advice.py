@@ -104,6 +104,7 @@ CASES = [
         Table(COUNTS, tuple("12345")),
     ),
     ("csv", NUMBERED, ["--drop transect"], Table(COUNTS, None)),
+    ("csv", beside("numOtus", [3] * 5, 1), ["--drop numOtus"], CLEAN),
     ("csv", NUMBERED, ["--no-labels"], Table(np.c_[1:6, COUNTS], None)),
     ("csv", beside("KEY2", range(501, 506), 3), ["--drop KEY2"], CLEAN),
     ("csv", beside("KEY2", range(501, 506)), ["--keep KEY2"], Table(np.c_[COUNTS, 501:506])),

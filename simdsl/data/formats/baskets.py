@@ -249,7 +249,7 @@ def _refuse_identifiers(
 
 
 def _are_pairs(rows: Baskets) -> bool:
-    if len(rows) < 5 or any(len(row) != 2 for row in rows):
+    if len(rows) < 5 or any(len(row) != 2 for row in rows) or len({*map(tuple, rows)}) < 0.8 * len(rows):
         return False
     first, second = ({row[j] for row in rows[1:]} for j in (0, 1))
     runs = 1 + sum(one[0] != other[0] for one, other in pairwise(rows[1:]))

@@ -47,6 +47,8 @@ def refuse_bookkeeping(table: Dataset, roles: Roles, options: Options) -> None:
     vouched = _vouched_columns(table, roles, options)
     serial = [j for j in sorted(serial)[options.labels is False :] if j not in vouched]
     column_causes = {j: f"holds {_start(table, j)}, ..., which could name the rows" for j in serial}
+    for j in sorted({*_widths(values, columns, names)} - vouched):
+        column_causes[j] = "holds only the number of columns after it"
     for summary in sorted(found for found in across if found.line not in vouched):
         first, last = (_shown(table, roles, j) for j in (summary.first, summary.last))
         column_causes[summary.line] = f"holds the {summary.kind} of the columns {first} to {last}"
@@ -70,6 +72,17 @@ def _names(table: Dataset, roles: Roles) -> list[str]:
 
 def _without(positions: NDArray[np.intp], found: list[int]) -> NDArray[np.intp]:
     return positions[~np.isin(positions, found)] if found else positions
+
+
+def _widths(values: NDArray[Any], columns: NDArray[np.intp], names: list[str]) -> list[int]:
+    """Such as mothur's numOtus, in a table that was made from a shared file."""
+    return [
+        j
+        for place, j in enumerate(columns[:3].tolist())
+        if (after := len(columns) - place - 1) > 2
+        and (len(values) > 7 or names[j].lower().startswith("num"))
+        and (values[:, j] == after).all()
+    ]
 
 
 def _row_causes(table: Dataset, summaries: list[Summary], columns: NDArray[np.intp]) -> dict[int, str]:

@@ -27,7 +27,8 @@ def find_numbering(
     repeats = (np.diff(np.sort(top, axis=0), axis=0) == 0).sum(axis=0)
     tops = np.fmax.reduce(abs(top), axis=0, initial=0)
     largest = np.sort(tops) if len(tops) > 1 else np.array([np.inf, tops[0]])
-    places = np.flatnonzero((is_whole & (repeats <= len(top) // 50)) | (columns == columns[0])).tolist()
+    named = [int(j) for j in columns[:1] if j in could_be_labels and is_identifier(names[j])]
+    places = np.flatnonzero(is_whole & (repeats <= len(top) // 50) & ~np.isin(columns, named)).tolist()
     if len(places) > _TOP_COLUMNS:
         # Where so many columns never repeat, an identifier stands at the edge or has its name.
         places = [
@@ -35,21 +36,14 @@ def find_numbering(
             *(p for p in places[10:-10] if is_identifier(names[columns[p]])),
             *places[-10:],
         ]
-    found, by_order = [], []
+    found, by_order = named, []
     for place in places:
         j = int(columns[place])
         numbers = values[rows, j].astype(np.float64)
         numbers = numbers[np.isfinite(numbers)]
         is_named, is_first = is_identifier(names[j]), j in could_be_labels
-        if is_named and is_first:
-            found.append(j)
-            continue
         distinct = np.unique(numbers)
-        if (
-            not is_whole[place]
-            or 50 * (len(numbers) - len(distinct)) > len(numbers)
-            or distinct.max(initial=0) < 2
-        ):
+        if 50 * (len(numbers) - len(distinct)) > len(numbers) or distinct.max(initial=0) < 2:
             continue
         others = largest[-2] if tops[place] == largest[-1] else largest[-1]
         is_numbered = _is_serial_number(distinct, others, names[j])

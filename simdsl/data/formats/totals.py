@@ -62,7 +62,8 @@ def _sample(values: NDArray[Any], witnesses: NDArray[np.intp], lines: NDArray[np
         filled = (abs(values[np.ix_(pool, _spaced(lines, _POOL))].astype(float)) > 0).sum(axis=1)
         fullest = pool[np.argsort(-filled, kind="stable")[: count // 2]]
         witnesses = np.append(fullest, _spaced(witnesses, count // 2))
-    cells = np.array(list({values[i].tobytes(): values[i][lines] for i in witnesses}.values()), np.float64)
+    rows = (values[i][lines] for i in witnesses)
+    cells = np.array(list({row.tobytes(): row for row in rows}.values()), np.float64)
     cells[np.isinf(cells)] = np.nan
     return cells
 
@@ -114,7 +115,8 @@ def _predict(cells: Floats, guesses: _Guesses) -> tuple[Floats, Floats]:
     is_inside = (start <= line) & (line < stop)
 
     def over_runs(addends: NDArray[Any]) -> Any:
-        running = np.pad(addends.cumsum(axis=1), ((0, 0), (1, 0)))
+        running = np.zeros((len(addends), addends.shape[1] + 1))
+        np.cumsum(addends, axis=1, out=running[:, 1:])
         return running[:, stop] - running[:, start] - is_inside * addends[:, line]
 
     given, size = ~np.isnan(cells), stop - start - is_inside
@@ -151,10 +153,11 @@ def _best(cells: Floats, lines: NDArray[np.intp], name: Callable[[int], object])
     # Totals that were typed in may hold a slip, and a row of totals may give a mean for one column.
     slips = np.where(doubt < 0.01, len(cells) // 2, len(cells) // 8)
     kept = np.flatnonzero(is_possible[which])
-    for count in sorted({min(8, len(cells)), len(cells)}):
+    # Nearly all guesses fail on the first few witnesses.
+    for count in sorted({min(2 if len(cells) < 8 else 3, len(cells)), len(cells)}):
         own = cells[:count, guesses.line[kept]]
         expected, tolerance = _predict(cells[:count], guesses.only(kept))
-        fits = (abs(own - expected) > tolerance).sum(axis=0) <= slips[which[kept]]
+        fits = (abs(own - expected) > tolerance).sum(axis=0) <= np.minimum(slips[which[kept]], count // 2)
         kept, own, expected, tolerance = kept[fits], own[:, fits], expected[:, fits], tolerance[:, fits]
         if not len(kept):
             return None
