@@ -23,7 +23,7 @@ def find_numbering(
 ) -> list[int]:
     """Which of these columns do. Those that stand where labels do need less to be doubted."""
     top = values[np.ix_(rows[:_TOP_ROWS], columns)].astype(np.float64)
-    is_whole = (np.isnan(top) | ((top >= 0) & (top % 1 == 0))).all(axis=0)
+    is_whole = (np.isnan(top) | ((top >= 0) & (top == np.floor(top)) & (top < np.inf))).all(axis=0)
     repeats = (np.diff(np.sort(top, axis=0), axis=0) == 0).sum(axis=0)
     tops = np.fmax.reduce(abs(top), axis=0, initial=0)
     largest = np.sort(tops) if len(tops) > 1 else np.array([np.inf, tops[0]])

@@ -62,7 +62,7 @@ def _sample(values: NDArray[Any], witnesses: NDArray[np.intp], lines: NDArray[np
         filled = (abs(values[np.ix_(pool, _spaced(lines, _POOL))].astype(float)) > 0).sum(axis=1)
         fullest = pool[np.argsort(-filled, kind="stable")[: count // 2]]
         witnesses = np.append(fullest, _spaced(witnesses, count // 2))
-    rows = (values[i][lines] for i in witnesses)
+    rows = (values[i] if len(lines) == values.shape[1] else values[i][lines] for i in witnesses)
     cells = np.array(list({row.tobytes(): row for row in rows}.values()), np.float64)
     cells[np.isinf(cells)] = np.nan
     return cells
