@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Literal
 
 MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "?"])
 WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 LETTERS = {"t": 1.0, "f": 0.0, "y": 1.0, "n": 0.0}
+SIGNS = frozenset("+-")
 
 CellKind = Literal["missing", "value", "letter", "text"]
 
@@ -34,6 +35,19 @@ def tidy(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFC", text.replace("\xa0", " "))
 
 
+def misspelt(texts: Iterable[str], code_length: int) -> Iterator[tuple[str, str]]:
+    """Pairs such as Oak and oak. In short codes, such as the genotypes Aa and aa, case has meaning."""
+    first_spelling: dict[str, str] = {}
+    for text in texts:
+        key = unicodedata.normalize("NFKC", text).casefold().rstrip(".")
+        if (
+            first_spelling.setdefault(key, text) != text
+            and len(key) > code_length
+            and any(map(str.isalpha, key))
+        ):
+            yield first_spelling[key], text
+
+
 def number(cell: str, decimal: str = ".") -> float | None:
     """The value of a number, with or without grouped thousands, or of true, false, yes or no."""
     if _NUMBER[decimal].fullmatch(cell):
@@ -53,12 +67,17 @@ def kind(cell: str) -> CellKind:
         or cell.lower() in WORDS
     ):
         return "value"
-    return "letter" if cell.lower() in LETTERS else "text"
+    return "letter" if cell.lower() in LETTERS or cell in SIGNS else "text"
 
 
 def are_plain(column: Iterable[str]) -> bool:
     """A quick test that each cell is a value and none is a code, for tables with very many columns."""
     return _PLAIN_COLUMN.fullmatch("\0".join(column) + "\0") is not None
+
+
+def is_too_large(cell: str) -> bool:
+    """Whether this is a whole number that float64 would round."""
+    return len(cell) > 15 and cell.isdecimal() and (len(cell) > 400 or int(cell) > 2**53)
 
 
 def is_code(cell: str) -> bool:

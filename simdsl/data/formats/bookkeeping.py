@@ -1,0 +1,159 @@
+"""Refusing a table that holds totals, means or serial numbers, until the user says what they are."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simdsl.data.columns import as_text
+from simdsl.data.dataset import Dataset
+from simdsl.data.formats.labels import Roles, as_option, present_columns
+from simdsl.data.formats.numbering import find_numbering
+from simdsl.data.formats.options import Column, Options
+from simdsl.data.formats.totals import Summary, find_summaries
+from simdsl.errors import DataError
+
+_MOST_SHOWN, _MOST_FOOTERS, _FAR = 3, 6, 30
+_SAVED_ROW_NAMES = re.compile(r"X(\.\d+)?|\.\.\.\d+")
+"""What R and readr call the row names of a file that they read and save again."""
+
+
+def refuse_bookkeeping(table: Dataset, roles: Roles, options: Options) -> None:
+    """One error names all that is doubted, so that one step settles it."""
+    if options.keep_all:
+        return
+    values, names = table.to_dense(), _names(table, roles)
+    assert table.lines is not None
+    # What follows an identifier that the user has dropped is not likely to be another.
+    is_open = table.labels is None and 0 not in present_columns(options.drop, roles.names, roles.width)
+    columns, rows = np.setdiff1d(np.arange(table.width), list(table.categories)), np.arange(len(table))
+    serial: list[int] = []
+    across: list[Summary] = []
+    down: list[Summary] = []
+    # Each kind can hide another, so a find calls for a second look.
+    for _ in range(2):
+        before = len(across) + len(down)
+        if len(columns) and roles.width > 1:
+            serial += find_numbering(values, rows, columns, names, [0] if is_open else [])
+        columns = _without(columns, serial)
+        across += find_summaries(values, rows, columns, names.__getitem__)
+        columns = _without(columns, [found.line for found in across])
+        down += find_summaries(values.T, columns, rows, lambda i: table.labels and table.labels[i])
+        rows = _without(rows, [found.line for found in down])
+        if len(across) + len(down) == before:
+            break
+    vouched = _vouched_columns(table, roles, options)
+    serial = [j for j in sorted(serial)[options.labels is False :] if j not in vouched]
+    column_causes = {j: f"holds {_start(table, j)}, ..., which could name the rows" for j in serial}
+    for j in sorted({*_widths(values, columns, names)} - vouched):
+        column_causes[j] = "holds only the number of columns after it"
+    for summary in sorted(found for found in across if found.line not in vouched):
+        first, last = (_shown(table, roles, j) for j in (summary.first, summary.last))
+        column_causes[summary.line] = f"holds the {summary.kind} of the columns {first} to {last}"
+    row_causes = {
+        i: cause
+        for i, cause in sorted(_row_causes(table, down, columns).items())
+        if int(table.lines[i]) not in options.keep_lines
+    }
+    if column_causes or row_causes:
+        # Labels that are all the same would name nothing.
+        can_label = serial and table.labels is None and len(np.unique(values[:, serial[0]])) > 1
+        raise _doubts(table, roles, column_causes, row_causes, serial[0] if can_label else None)
+
+
+def _names(table: Dataset, roles: Roles) -> list[str]:
+    names = [str(name) for name in table.columns or [None] * table.width]
+    if roles.names and roles.label == 0 and not roles.names[0] and "Y" not in names:
+        return ["row" if _SAVED_ROW_NAMES.fullmatch(name) else name for name in names]
+    return names
+
+
+def _without(positions: NDArray[np.intp], found: list[int]) -> NDArray[np.intp]:
+    return positions[~np.isin(positions, found)] if found else positions
+
+
+def _widths(values: NDArray[Any], columns: NDArray[np.intp], names: list[str]) -> list[int]:
+    """Such as mothur's numOtus, in a table that was made from a shared file."""
+    return [
+        j
+        for place, j in enumerate(columns[:3].tolist())
+        if (after := len(columns) - place - 1) > 2
+        and (len(values) > 7 or names[j].lower().startswith("num"))
+        and (values[:, j] == after).all()
+    ]
+
+
+def _row_causes(table: Dataset, summaries: list[Summary], columns: NDArray[np.intp]) -> dict[int, str]:
+    lines: Any = table.lines
+    causes = {s.line: f"holds the {s.kind} of lines {lines[s.first]} to {lines[s.last]}" for s in summaries}
+    # Standard deviations and the like follow the totals.
+    end = max((s.last for s in summaries), default=len(table)) + 1
+    if len(table) - end <= min(_MOST_FOOTERS, end) and any(s.line >= end for s in summaries):
+        causes = dict.fromkeys(range(end, len(table)), "stands with those, below the rest") | causes
+    # A second header, of years or codes.
+    if len(table) > 3 and len(columns) > 1 and table.columns and 0 not in causes:
+        values = table.to_dense()
+        first = values[0, columns].min()
+        if first >= 100 and first > _FAR * np.fmax.reduce(abs(values[1:100, columns]), None, initial=1):
+            causes[0] = "holds numbers far above those of the rows below it"
+    return causes
+
+
+def _vouched_columns(table: Dataset, roles: Roles, options: Options) -> set[int]:
+    """Those that the user keeps, or that the main data has too."""
+    kept = present_columns(options.keep, roles.names, roles.width)
+    vouched = {new for new, j in enumerate(roles.kept) if j in kept}
+    like = options.like
+    if like is None:
+        return vouched
+    if like.columns is None or table.columns is None:
+        return set(range(table.width)) if like.width == table.width else vouched
+    known = set(like.columns)
+    return vouched | {j for j, name in enumerate(table.columns) if name in known}
+
+
+def _doubts(
+    table: Dataset, roles: Roles, columns: dict[int, str], rows: dict[int, str], label: int | None
+) -> DataError:
+    lines: Any = table.lines
+    causes = [f"column {_shown(table, roles, j)} {cause}" for j, cause in columns.items()]
+    for i, cause in rows.items():
+        name = f" ({table.labels[i]!r:.60})" if table.labels and table.labels[i] else ""
+        causes.append(f"line {lines[i]}{name} {cause}")
+    more = f"; and {len(causes) - _MOST_SHOWN} more are like these" if len(causes) > _MOST_SHOWN else ""
+    word = None if label is None else roles.word(roles.kept[label])
+    doubted = [roles.word(roles.kept[j]) for j in columns if j != label]
+    numbers = [int(lines[i]) for i in rows]
+    leave = _advice({"labels": word, "drop": doubted, "skip_lines": numbers})
+    keep = _advice({"labels": None if word is None else False, "keep": doubted, "keep_lines": numbers})
+    unnamed = "" if word is None else f" For rows without names, use --drop {as_option([word])} for --labels."
+    return DataError(
+        f"In {table.source}, {'; '.join(causes[:_MOST_SHOWN])}{more}. If that is not data, pass {leave}."
+        f"{unnamed} To compare it with the rest, pass {keep}."
+    )
+
+
+def _shown(table: Dataset, roles: Roles, column: int) -> str:
+    return (
+        f"{table.columns[column]!r:.60}"
+        if table.columns and table.columns[column]
+        else str(roles.kept[column])
+    )
+
+
+def _start(table: Dataset, column: int) -> str:
+    return ", ".join(as_text(float(number)) or "nothing" for number in table.to_dense()[:3, column])
+
+
+def _advice(arguments: dict[str, Column | Sequence[Column] | None]) -> str:
+    """Options as a command takes them, and as `read` does."""
+    given = {key: value for key, value in arguments.items() if value is not None and value != []}
+    options = [
+        f"--no-{key}"
+        if value is False
+        else f"--{key.replace('_', '-')} {as_option([value] if isinstance(value, str | int) else value)}"
+        for key, value in given.items()
+    ]
+    return f"{' '.join(options)} ({', '.join(f'{key}={value!r}' for key, value in given.items())})"
