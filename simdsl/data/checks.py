@@ -92,6 +92,11 @@ def require_sparse(
 
 def require_width(data: Dataset) -> int:
     """n, for a formula that needs it or d."""
+    if not data.width_known and isinstance(data.values, Bits):
+        raise DataError(
+            "This formula needs d or n, so it needs the number of bits, which packed bytes do not tell. "
+            f"Give it as universe= (--universe): from {data.width - 7} to {data.width}."
+        )
     if not data.width_known:
         raise DataError(
             "This formula needs d or n, so it needs the number of possible items, which sets do not tell. "

@@ -57,6 +57,8 @@ def save(path: Path, data: Dataset, columns: ColumnIndex | None) -> None:
         "categories": {str(column): texts for column, texts in data.categories.items()},
         "sets": data.sets,
         "universe": data.universe,
+        "open_ended": data.open_ended,
+        "fingerprint": data.fingerprint,
         "arrays": places,
     }
     text, checksum = json.dumps(header, separators=(",", ":")).encode(), 0
@@ -165,6 +167,8 @@ def _restored(header: dict[str, Any], content: memoryview, source: str) -> tuple
         header["universe"],
         _from_json(header["label_name"]),
         source,
+        open_ended=bool(header.get("open_ended")),
+        fingerprint=str(header["fingerprint"]) if header.get("fingerprint") else None,
     )
     if "blocks" not in arrays or not isinstance(values, Bits):
         return data, None
