@@ -82,7 +82,7 @@ def assert_every_way(text, find, X, *, atol, source_may_raise):
 @pytest.mark.parametrize("seed", range(10))
 def test_on_the_formulas_own_constants(seed):
     random, values = Random(seed), (0, 0.5, *CONSTANTS, 9)
-    X = np.array([[k, k] for k in (0, *CONSTANTS)] + [random.sample(values, 2) for _ in range(2)], float)
+    X = np.array([[k, k] for k in (0, *CONSTANTS)] + [[7, 9], [9, 0.5], random.sample(values, 2)], float)
     text = formula_with_constants(seed)
     assert (
         assert_every_way(text, oracle.on_vectors, X[seed % 3 > 0 :], atol=1e-11, source_may_raise=False) > 8

@@ -110,7 +110,10 @@ class Identification(Mapping[str, Match]):
         )
 
     def to_dict(self) -> dict[str, Any]:
-        matches = [{**vars(match), "verdict": match.verdict.to_dict()} for match in self.matches]
+        matches = [
+            {**vars(match), "verdict": match.verdict.to_dict(), "narrower": sorted(match.narrower)}
+            for match in self.matches
+        ]
         return {"matches": matches, "undecided": list(self.undecided), "timed_out": self.timed_out}
 
 
