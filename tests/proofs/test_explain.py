@@ -216,3 +216,16 @@ def test_the_command(words, status, printed):
 def test_a_threshold_converts_to_the_best_known_match_however_long_the_link():
     # 0.8 is at the angle pi/4 - log(4)/100, where Jaccard is 1/(1 + tan(angle)).
     assert "0.8 here is about 0.507 in jaccard." in explain("fermi_dirac(pi/4, 0.01)").conclusions[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("sum(x*log(x/y))", "kullback_leibler"),
+        ("sum(sqrt(x*y))", "fidelity"),
+        ("1 - sum(min(x, y))", "non_intersection"),
+    ],
+)
+def test_a_textbook_form_is_known_as_its_entry_on_proportions(text, name):
+    match = sd.measure(text).identify(timeout=120)[name]
+    assert (match.relation, match.caveat.split(",")[0]) == ("equal", "on proportions")

@@ -54,6 +54,12 @@ def candidates(tree: Node, setting: Setting, library: Library, *, any_domain: bo
             if domain == "binary" and "proportions" in formula.narrower:
                 continue
             relation = _relation(own, sample.column(formula.tree))
+            if not relation and "proportions" in formula.narrower and not setting.pair_conditions:
+                # Such an entry may be written in a form that has the textbook's values only there.
+                within = sample.within(formula.narrower)
+                relation = (
+                    "equal" if _relation(*map(within.column, (tree, formula.tree))) == "equal" else None
+                )
             # On 0/1 data dozens of numeric entries rank alike, so only twins cross that border unasked.
             crosses = any_domain and domain == "binary" and not (is_binary and uses_counts(tree))
             if relation and (not crosses or (relation == "equal" and is_binary != uses_counts(tree))):
