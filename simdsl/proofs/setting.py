@@ -87,6 +87,10 @@ class Setting:
         """The same with deferred cases, for a caller that has a pair at hand."""
         return _resolved(as_written(tree) if self.defined_only else tree, self.domain, self.positive, effort)
 
+    def resolved_in_part(self, tree: Node) -> Node:
+        """The same with nan for deferred cases. A search for failures need not wait for a proof about those."""
+        return _blanked(self.resolved_lazily(tree, THOROUGH))
+
     def __str__(self) -> str:
         conditions = [f"{name} > 0" for name in self.positive]
         conditions += [str(node) for node in (*self.conditions, *self.pair_conditions)]
@@ -113,6 +117,11 @@ def _resolved(tree: Node, domain: Domain, positive: tuple[str, ...], effort: int
 
 
 @lru_cache(maxsize=2048)
+def _blanked(resolved: Node) -> Node:
+    return substitute(resolved, {node: NAN for node in walk(resolved) if node.op == "deferred"})
+
+
+@lru_cache(maxsize=2048)
 def _without_deferred(resolved: Node, domain: Domain, positive: tuple[str, ...]) -> Node | None:
     """None unless it is proved that no pair of the domain reaches a deferred case."""
     if not has_deferred(resolved):
@@ -120,9 +129,8 @@ def _without_deferred(resolved: Node, domain: Domain, positive: tuple[str, ...])
     from simdsl.proofs.numeric.pairs import Pairs  # It rests on this module.
 
     setting = Setting(domain, positive=positive)
-    blanks = {node: NAN for node in walk(resolved) if node.op == "deferred"}
     # The first deferred case that a pair meets has conditions that hang on no other.
-    complete, reached = (substitute(tree, blanks) for tree in (resolved, when_deferred(resolved)))
+    complete, reached = _blanked(resolved), _blanked(when_deferred(resolved))
     pairs = Pairs(setting)
 
     def never(claim: Node) -> bool:

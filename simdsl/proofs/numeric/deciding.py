@@ -71,7 +71,7 @@ def decide(question: Question, setting: Setting, offer: Offer) -> Verdict:
             break
     written = replace(setting, defined_only=True)
     has_forms = any(
-        setting.resolved(tree) is not written.resolved(tree)
+        setting.resolved_in_part(tree) is not written.resolved(tree)
         or setting.facts(written.resolved(tree)).may_be_undefined
         for tree in question.trees
     )

@@ -71,7 +71,7 @@ def told(template: str) -> Callable[[Sequence[Value]], str]:
 
 def measured(tree: Node, sample: Sample, setting: Setting, *, thorough: bool) -> Array:
     """The values in floats, and nan for the pairs that are to be left out."""
-    value = setting.resolved(tree)
+    value = setting.resolved_in_part(tree)
     sample = sample.within(setting.narrower) if setting.narrower and setting.domain != "binary" else sample
     keep = sample.where(every(*map(setting.resolved, setting.pair_conditions)))
     return np.where(keep & (thorough or sample.is_reliable(value)), sample.column(value), np.nan)
