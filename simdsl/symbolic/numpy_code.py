@@ -49,6 +49,7 @@ _CALLS = {name: row.numpy for name, row in FUNCTIONS.items()} | {
 }
 _LONGEST_LINE = 12
 """In nodes."""
+_DEEPEST_ARM = 32
 
 
 class _Printer(NumPyPrinter):  # type: ignore[misc]
@@ -132,7 +133,9 @@ def _joins(program: Node) -> bool:
 
 
 def _is_costly(node: Node) -> bool:
-    return node.op == "rare" and node.args[1].size > 1
+    """Whether its arm gets a function. That repeats all below it, which is quadratic in a deep nest."""
+    is_deep = all(arg.depth > _DEEPEST_ARM for arg in node.args)
+    return node.op == "rare" and node.args[1].size > 1 and not is_deep
 
 
 def _without_costly_arms(root: Node) -> list[Node]:

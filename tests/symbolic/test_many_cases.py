@@ -8,6 +8,11 @@ import pytest
 from scipy.sparse import csr_array
 
 import simdsl as sd
+from simdsl.language.tree import A, B, Node
+from simdsl.proofs import questions
+from simdsl.proofs.numeric.pairs import Pairs
+from simdsl.proofs.setting import Setting
+from simdsl.symbolic.numpy_code import to_code, to_function
 from tests import oracle
 from tests.laws.laws import ENGINES
 from tests.long_formulas import CHAO, EIGHT_ENTRIES, continued_fraction, sum_of_ratios
@@ -119,3 +124,23 @@ def test_a_long_sum_is_proved_term_by_term():
     assert sd.measure(total).check("symmetric", timeout=120).status == "proved"
     assert sd.prove(f"{total} >= 0", timeout=120).status == "proved"
     assert sd.prove(f"{total} - sum(x > 500) >= 0", timeout=120).status == "refuted"
+
+
+def test_a_counterexample_does_not_wait_for_a_proof_about_all_cases(monkeypatch):
+    monkeypatch.setattr(Pairs, "holds", lambda pairs, claim: False)
+    m = sd.measure("cosine + correlation + sum(min(x, y))/sum(x) + dist/norm(x)")
+    claim = sd.measure(f"{m} < inf")  # It fails only where it takes a limit.
+    verdict = questions.prove(claim.tree, Setting("real"))
+    assert verdict.status == "refuted"
+    assert m(*verdict.witness) == np.inf
+
+
+def test_the_code_of_a_deep_nest_is_not_quadratic():
+    def nest(depth):
+        value = A
+        for _ in range(depth):
+            value = Node("rare", Node("gt", value, B), value - B, value + 1)
+        return value
+
+    assert len(to_code(nest(120), True)) < 2 * len(to_code(nest(60), True))
+    assert to_function(nest(120), True)(0, 6, 0, 0) == 1  # It counts from 1 to 7, over and over.
