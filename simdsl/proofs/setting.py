@@ -88,7 +88,7 @@ class Setting:
         return _resolved(as_written(tree) if self.defined_only else tree, self.domain, self.positive, effort)
 
     def resolved_in_part(self, tree: Node) -> Node:
-        """The same with nan for deferred cases. A search for failures need not wait for a proof about those."""
+        """The same with nan for deferred cases, as a search for failures needs no proof about those."""
         return _blanked(self.resolved_lazily(tree, THOROUGH))
 
     def __str__(self) -> str:

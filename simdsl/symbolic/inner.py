@@ -93,6 +93,9 @@ def inner_quantity(tree: Node, width: int) -> Inner | None:
     for below, node in pairwise(reversed(chain)):
         outer = _as_function(node, below, constants)
         slope, reach = _monotone(outer, reach, is_total=has_fill) if outer else (0, reach)
+        if outer and not slope and _is_high_even_power(outer):
+            slope, reach = _monotone(outer, (0.0, inf), is_total=has_fill)
+            inner, layers = Node("abs", below), []
         if not (outer and slope):
             inner, reach, layers = node, _by_signs(node, facts), []
         elif not layers and _is_root(outer):
@@ -312,6 +315,12 @@ def _suits_sympy(node: Node) -> bool:
 def _is_root(outer: Node) -> bool:
     is_power = outer.op == "pow" and outer.args[0] is _U
     return outer.op == "sqrt" or (is_power and 0 < abs(approximate(outer.args[1]) or 0) < 1)
+
+
+def _is_high_even_power(outer: Node) -> bool:
+    """It goes by the size of its base, and leaves float64's range long before that does."""
+    power = approximate(outer.args[1]) if outer.op == "pow" and outer.args[0] is _U else None
+    return power is not None and abs(power) > 2 and power % 2 == 0
 
 
 def _keeps_precision(outer: Node) -> bool:

@@ -60,6 +60,8 @@ def found(hits):
         ("exp(-dist)*exp(-manhattan)", "-dist + -manhattan", 1),
         # Each of these turns or has a pole, so the search for u must stop above it.
         ("exp(-dot^2)", "dot^2", -1),
+        ("(dot + 1)^200", "abs(dot + 1)", 1),
+        ("dot^-200", "abs(dot)", -1),
         ("exp(-1/(1 + dot))", "-1/(1 + dot)", 1),
         ("exp(dot/(1 + dot))", "dot/(1 + dot)", 1),
         ("exp(dist*exp(-dist))", "dist*exp(-dist)", 1),
@@ -108,6 +110,7 @@ def test_what_is_called_monotone_is_so_in_many_digits():
         (sd.measure("1 - exp(-dist^2)", undefined=0), SQUARES),
         (sd.measure("1/(1 + dist/1e30)", kind="similarity"), SQUARES),
         (sd.measure("tanh(dot)", kind="similarity"), -DOTS),
+        (sd.measure("(dot + 1)^200", kind="similarity"), -DOTS),
         (sd.measure("weighted(rbf_kernel(3), w)", w=[2] * 6), SQUARES),
     ],
     ids=lambda value: str(value)[:25],
