@@ -54,8 +54,8 @@ def _about_pairings(claim: Node, setting: Setting) -> Law | None:
             x, y = (y, x) if view.name == "swap" else (x, x)
         uses.append((part.tree, (x, y)))
     values = {slot(place): laws.slot(place) for place in range(len(parts))}
-    relation = is_true(substitute(resolve(join, setting.facts), values))
-    return Law(tuple(uses), relation, laws.told("The claim is false at these x and y."))
+    truth = substitute(resolve(join, setting.facts), values)
+    return Law(tuple(uses), is_true(truth), laws.told("The claim is false at these x and y."), defined(truth))
 
 
 def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer: Offer = ignore) -> Verdict:

@@ -119,3 +119,11 @@ def test_a_failure_that_no_float_shows_says_so():
     verdict = check("tanh(20 + b)", "monotone")
     assert (verdict.status, verdict.example.shows_in_floats) == ("refuted", False)
     assert "# Float64 rounds this failure away" in str(verdict)
+
+
+def test_a_pair_on_which_the_claim_has_no_value_is_no_witness():
+    """Its two parts have values there, which are both infinite."""
+    claim = "S - swap(S) <= inf where S = sum(x^2/y^2)"
+    with pytest.raises(sd.UndefinedValueError):
+        sd.measure(claim)([1, 0], [0, 1])
+    assert prove(claim).status == "unknown"

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simdsl.language.tree import REDUCTIONS, ZERO, N, Node, at_entry, fold, number, substitute
+from simdsl.language.tree import ONE, REDUCTIONS, ZERO, N, Node, at_entry, fold, number, substitute
 from simdsl.proofs import replay
 from simdsl.proofs.exact import Undecided, Value, is_undefined, show
 from simdsl.proofs.narrowing import example_within
-from simdsl.proofs.numeric.claims import defined, every, is_true, joined, unknown_number
+from simdsl.proofs.numeric.claims import defined, every, is_true, joined, no, unknown_number
 from simdsl.proofs.numeric.samples import Array, Assignment, Sample, at_constants, columns, searches
 from simdsl.proofs.setting import Setting
 from simdsl.proofs.showing import presentable
@@ -35,6 +35,8 @@ class Law(NamedTuple):
     """What must hold of their values, `slot(0)`, `slot(1)` and so on."""
     story: Callable[[Sequence[Value]], str]
     """How these values break it."""
+    applies: Node = ONE
+    """Where this is false of the values, the claim has no value, and so they are no counterexample."""
 
     def about(self, values: Sequence[Node]) -> Node:
         return substitute(self.relation, {slot(place): value for place, value in enumerate(values)})
@@ -86,8 +88,8 @@ def breaks(
         for _, (i, j) in law.uses
     }
     values = [measured(tree, samples[pair], setting, thorough=thorough) for tree, pair in law.uses]
-    holds = Sample.at({slot(place): u for place, u in enumerate(values)}).where(law.relation)
-    return np.asarray(~holds & ~np.isnan(values).any(axis=0))
+    found = Sample.at({slot(place): u for place, u in enumerate(values)})
+    return np.asarray(found.where(law.applies) & ~found.where(law.relation) & ~np.isnan(values).any(axis=0))
 
 
 def failures(
@@ -117,7 +119,8 @@ def replayed(failure: Failure, assignment: Assignment, setting: Setting) -> tupl
         if replay.is_admitted(setting, example, *(pair for _, pair in law.uses)):
             values = [replay.value(tree, setting, example, pair) for tree, pair in law.uses]
             leaves = {slot(place): value for place, value in enumerate(values)}
-            if not (any(map(is_undefined, values)) or replay.is_true(replay.evaluate(law.relation, leaves))):
+            fails = every(law.applies, no(law.relation))
+            if not any(map(is_undefined, values)) and replay.is_true(replay.evaluate(fails, leaves)):
                 uses = {slot(place): use for place, use in enumerate(law.uses)}
                 return presentable(example, law.relation, uses, setting), law.story(values)
     return None
@@ -133,7 +136,8 @@ def on_vectors_of(failure: Failure, scale: Node, setting: Setting) -> tuple[list
 
     values = [on(tree, *pair) for tree, pair in failure.law.uses]
     admitted = [is_true(on(part, *pair)) for part in setting.pair_conditions for _, pair in failure.law.uses]
-    return values, every(*map(defined, values), *admitted)
+    applies = substitute(failure.law.applies, {slot(place): value for place, value in enumerate(values)})
+    return values, every(*map(defined, values), applies, *admitted)
 
 
 def unrolled(resolved: Node, entries: Sequence[Column], setting: Setting) -> Node:
