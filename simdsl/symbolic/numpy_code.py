@@ -49,7 +49,8 @@ _CALLS = {name: row.numpy for name, row in FUNCTIONS.items()} | {
 }
 _LONGEST_LINE = 12
 """In nodes."""
-_DEEPEST_ARM = 32
+_DEEPEST_ARM = 64
+"""Twice that of the catalogue's deepest."""
 
 
 class _Printer(NumPyPrinter):  # type: ignore[misc]

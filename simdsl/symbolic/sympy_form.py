@@ -43,6 +43,8 @@ _OPERATIONS: dict[str, Callable[..., Expr]] = {
     **dict.fromkeys(("deferred", "cases"), lambda *leaves: sympy.nan),
     **{name: (lambda u, row=row: row.exact(sympy, u)) for name, row in FUNCTIONS.items()},
 }
+_MOST_INNER_ROOTS = 4
+"""SymPy takes time exponential in their depth to simplify roots of roots."""
 _CLAIMS = {name: getattr(sympy, name.title()) for name in COMPARISONS | LOGIC}
 _ASSUMPTIONS = {ANY: "real", POSITIVE: "positive", NONNEGATIVE: "nonnegative", NONZERO: "nonzero"}
 _FUNCTION_OPS = {getattr(sympy, name): name for name in FUNCTIONS if hasattr(sympy, name)} | {
@@ -62,6 +64,8 @@ def apply(node: Node, args: list[Expr]) -> Expr:
         names = [node.value.array.name] if node.value.array else node.value.columns
         extras = (sympy.Integer(name) if isinstance(name, int) else sympy.Symbol(name) for name in names)
         return sympy.Function(node.value.name)(*args, *extras)
+    if node.op == "sqrt" and _count_roots(args[0]) > _MOST_INNER_ROOTS:
+        return sympy.Pow(args[0], sympy.S.Half, evaluate=False)
     try:
         if node.op in ("if", "rare"):
             return sympy.Piecewise((args[1], _as_claim(args[0])), (args[2], True))
@@ -71,6 +75,10 @@ def apply(node: Node, args: list[Expr]) -> Expr:
         return _OPERATIONS[node.op](*args)
     except (TypeError, ValueError):  # SymPy refuses to order what is not real.
         return sympy.nan
+
+
+def _count_roots(expr: Expr) -> int:
+    return sum(not (power.exp.is_Integer or power.base.is_Atom) for power in expr.atoms(sympy.Pow))
 
 
 def _as_claim(expr: Expr) -> Expr:

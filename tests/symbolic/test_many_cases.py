@@ -144,3 +144,10 @@ def test_the_code_of_a_deep_nest_is_not_quadratic():
 
     assert len(to_code(nest(120), True)) < 2 * len(to_code(nest(60), True))
     assert to_function(nest(120), True)(0, 6, 0, 0) == 1  # It counts from 1 to 7, over and over.
+
+
+def test_a_deep_nest_of_roots():
+    m, value = sd.measure("sqrt(a/(b + " * 24 + "c" + "))" * 24), 5
+    for _ in range(24):
+        value = (2 / (3 + value)) ** 0.5
+    assert m.from_counts([2, 0, 2], [3, 3, 0], 5) == pytest.approx([value, 0, 2 ** (1 / 3)])
