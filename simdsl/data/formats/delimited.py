@@ -25,10 +25,9 @@ from simdsl.errors import DataError
 # pandas has a fixed cost for each part, and for each of its columns.
 _PART_BYTES, _PART_BYTES_A_COLUMN = 2**21, 2**16
 _COLUMNS_FOR_DECIMAL = 1000
-# Before 3.1, pandas' default parser may miss the nearest float.
-_EXACT_FLOATS: dict[str, Any] = (
-    {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
-)
+_IS_OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+# Its default parser may miss the nearest float.
+_EXACT_FLOATS: dict[str, Any] = {"float_precision": "round_trip"} if _IS_OLD_PANDAS else {}
 
 
 def read_table(text: str, options: Options) -> Dataset:
@@ -43,33 +42,52 @@ def read_table(text: str, options: Options) -> Dataset:
     likely = decimal or (NO_MARK if layout.separator == ";" else ".")
     tops = {j: layout.sample[j][:5] for j in numeric}
     wordy = {j for j, top in tops.items() if not cells.are_plain(top) and "text" in map(cells.kind, top)}
-    # Older pandas reads whole numbers past 64 bits as floats.
     if any(map(cells.is_too_large, seen)):
         wordy |= {j for j in numeric if any(map(cells.is_too_large, layout.sample[j]))}
-    rows = Rows(text, layout, options)
-    columns = _parse(rows, layout, label, {*range(width)} - {*numeric} | wordy, likely, options.threads)
+    rows, as_words = Rows(text, layout, options), {*range(width)} - {*numeric} | wordy
+    columns = _parse(rows, layout, label, as_words, likely, options)
+    if _IS_OLD_PANDAS and (huge := {j for j in numeric if any(map(_is_past_64_bits, columns[j]))}):
+        rows = Rows(text, layout, options)
+        columns = _parse(rows, layout, label, as_words | huge, likely, options)
+    lines = rows.lines()
 
     if not options.long:
         roles = roles._replace(kept=_without_margins(kept, layout.names, columns))
-    require_memory(8 * len(rows.lines) * len(roles.kept), f"The table in {options.name}")
+    require_memory(8 * len(lines) * len(roles.kept), f"The table in {options.name}")
     table = Dataset(
-        np.empty((len(rows.lines), len(roles.kept)), order="F"),
-        labels=None if label is None else tuple(map(cells.tidy, np.concatenate(columns[label]).tolist())),
+        np.empty((len(lines), len(roles.kept)), order="F"),
+        labels=None if label is None else _labels(np.concatenate(columns[label]), options),
         columns=None if names is None else tuple(names[j] for j in roles.kept),
         label_name=names[label] or None if names and label is not None else None,
         source=options.name,
-        lines=np.array(rows.lines, np.intp),
+        lines=lines,
     )
     table = fill_values(table, [columns[j] for j in roles.kept], roles, decimal, likely, options.threads)
     table = finish_table(table, roles, options)
     return _with_blank_rows(table, text, layout, options) if table.labels is None else table
 
 
+def _is_past_64_bits(piece: NDArray[Any]) -> bool:
+    """Older pandas reads such whole numbers as floats."""
+    return piece.dtype == float and bool(np.fmax.reduce(abs(piece), initial=0) >= 2**63)
+
+
+def _labels(texts: NDArray[Any], options: Options) -> tuple[str, ...]:
+    if not options.long:
+        return tuple(map(cells.tidy, texts.tolist()))
+    codes, distinct = pd.factorize(texts)
+    return tuple(np.array([*map(cells.tidy, distinct)], object)[codes].tolist())
+
+
 def _parse(
-    rows: Rows, layout: Layout, label: int | None, as_text: Collection[int], decimal: str, threads: int
+    rows: Rows, layout: Layout, label: int | None, as_text: Collection[int], decimal: str, options: Options
 ) -> list[Pieces]:
     """Parts of the table are parsed on threads, while the next are checked."""
-    width = len(layout.sample)
+    width, threads = len(layout.sample), options.threads
+    missing: Any = list(cells.MISSING)
+    # NA stays a label. A space before it costs a call for each row, and marks of its own one for each column.
+    if options.long:
+        missing, label = {j: missing for j in range(width) if j != label}, None
 
     def parse(part: Any) -> list[NDArray[Any]]:
         frame = pd.read_csv(
@@ -78,9 +96,8 @@ def _parse(
             header=None,
             names=range(width),
             dtype={j: object for j in as_text if j != label} or None,
-            # The space keeps NA a label. Marks of missing cells for each column would cost far more.
             converters=None if label is None else {label: " ".__add__},
-            na_values=list(cells.MISSING),
+            na_values=missing,
             keep_default_na=False,
             decimal=decimal,
             # It slows pandas by half, and serves only to find the marks of missing cells after a space.

@@ -25,8 +25,8 @@ def pivot(records: Dataset, options: Options) -> Dataset:
     from scipy.sparse import coo_array
 
     cells, items = records.to_dense(), np.array(records.categories.get(0, ()), object)
-    objects = np.array(records.labels, object)
-    if (nameless := np.flatnonzero(np.isnan(cells[:, 0]) | (objects == ""))).size:
+    rows, objects = pd.factorize(np.fromiter(records.labels or (), object, len(records)))
+    if (nameless := np.flatnonzero(np.isnan(cells[:, 0]) | (objects == "")[rows])).size:
         lines = nameless + 1 if records.lines is None else records.lines[nameless]
         raise DataError(
             f"The object or the item is missing at {records.place(nameless[0])}. Fill it in, or leave the "
@@ -39,17 +39,19 @@ def pivot(records: Dataset, options: Options) -> Dataset:
             "counts the records."
         )
     codes = cells[:, 0].astype(np.intp)
-    kept = np.flatnonzero(~_dropped(objects, items, codes, options))
-    rows, labels = pd.factorize(objects[kept])
-    used, columns = np.unique(codes[kept], return_inverse=True)
+    kept = np.flatnonzero(~_dropped(objects, rows, items, codes, options))
+    (labels, rows), (used, columns) = _in_use(rows[kept]), _in_use(codes[kept])
     if not len(kept):
         raise DataError(f"{options.name} has no records left to compare.")
     amounts = np.ones(len(kept)) if records.width == 1 else cells[kept, 1]
     if options.fill is not None:
         amounts = np.where(np.isnan(amounts), options.fill, amounts)
-    pairs = rows * len(used) + columns
-    if records.width > 1 and (again := np.flatnonzero(pd.Index(pairs).duplicated())).size:
+    shape = len(labels), len(used)
+    values = coo_array((amounts, (rows, columns)), shape=shape).tocsr()
+    if records.width > 1 and values.nnz < len(kept):
+        pairs = rows * len(used) + columns
         if options.repeats is None:
+            again = np.flatnonzero(pd.Index(pairs).duplicated())
             raise DataError(
                 f"The item {items[codes[kept[again[0]]]]!r} comes a second time at "
                 f"{records.place(kept[again[0]])}. Say how to combine the amounts: --repeats sum, --repeats "
@@ -57,18 +59,32 @@ def pivot(records: Dataset, options: Options) -> Dataset:
             )
         missing = pd.Series(np.isnan(amounts)).groupby(pairs).any()
         combined = pd.Series(amounts).groupby(pairs).agg(options.repeats).mask(missing)
-        amounts, (rows, columns) = combined.to_numpy(), np.divmod(combined.index.to_numpy(), len(used))
-    values = canonical(coo_array((amounts, (rows, columns)), shape=(len(labels), len(used))))
-    table = Dataset(values, tuple(labels), tuple(items[used]), label_name=records.label_name, open_ended=True)
+        places = np.divmod(combined.index.to_numpy(), len(used))
+        values = coo_array((combined.to_numpy(), places), shape=shape).tocsr()
+    table = Dataset(
+        canonical(values),
+        tuple(objects[labels]),
+        tuple(items[used]),
+        label_name=records.label_name,
+        open_ended=True,
+    )
     _refuse_misspelt(table, options)
     _refuse_totals(table, options)
     return table
 
 
-def _dropped(objects: NDArray[Any], items: NDArray[Any], codes: NDArray[np.intp], options: Options) -> Any:
-    dropped = np.zeros(len(objects), bool)
+def _in_use(codes: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """As np.unique with its inverse, without sorting."""
+    occurs = np.bincount(codes) > 0
+    return np.flatnonzero(occurs), codes if occurs.all() else (occurs.cumsum() - 1)[codes]
+
+
+def _dropped(
+    objects: NDArray[Any], rows: NDArray[np.intp], items: NDArray[Any], codes: NDArray[np.intp], options: Options
+) -> Any:
+    dropped = np.zeros(len(rows), bool)
     for name in map(str, options.drop):
-        found = (items == name)[codes] if name in items else objects == name
+        found = (items == name)[codes] if name in items else (objects == name)[rows]
         if not found.any() and options.like is None:
             raise DataError(f"{options.name} has no item or object {name!r}.{did_you_mean(name, items)}")
         dropped |= found

@@ -28,11 +28,15 @@ class Part:
 
 
 class Rows:
-    """Only rows of values, each with all its cells. Once it is read, `lines` holds their line numbers."""
+    """Only rows of values, each with all its cells. Once it is read, `lines()` gives their numbers."""
 
     def __init__(self, text: str, layout: Layout, options: Options) -> None:
-        self.lines: list[int] = []
+        self._regular, self._others = range(0), list[int]()
         self._text, self._layout, self._options = text, layout, options
+
+    def lines(self) -> NDArray[np.intp]:
+        regular = np.arange(self._regular.start, self._regular.stop, dtype=np.intp)
+        return np.append(regular, self._others) if self._others else regular
 
     def parts(self, size: int, threads: int) -> Iterator[Part]:
         """Runs of whole rows, of up to about this many bytes, that the threads can share evenly."""
@@ -52,12 +56,14 @@ class Rows:
         text, line = self._text, self._layout.first_line
         above = re.match(rf"(?:[^\r\n]*+(?>\r\n?|\n)){{{line - 1}}}+", text)
         start = above.end() if above else 0
-        while not self._options.skip_lines and (end := text.find("\n", start + _BLOCK) + 1):
+        last = text.rfind("\n")
+        while not self._options.skip_lines and start <= last:
+            end = text.find("\n", min(start + _BLOCK, last)) + 1
             block = text[start:end].encode(errors="replace")
             count = _regular_rows(block, self._layout)
             if not count:
                 break
-            self.lines.extend(range(line, line + count))
+            self._regular = range(self._layout.first_line, line + count)
             yield block
             start, line = end, line + count
         yield from self._repaired(start, line)
@@ -68,7 +74,7 @@ class Rows:
         for line, record, count in records(self._text, layout.separator, options, start, first_line):
             if count != len(layout.sample):
                 record = _trimmed(record, count, layout, f"Line {line} of {options.name}", line)
-            self.lines.append(line)
+            self._others.append(line)
             batch.append(record)
             size += len(record)
             if size > _BLOCK:

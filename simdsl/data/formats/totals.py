@@ -6,6 +6,7 @@ if such a fit would be a rare coincidence among all those that were tried.
 
 import re
 from collections.abc import Callable
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ _RARE = 0.01
 _MARGIN, _GAPS = 24, 3
 """Lines this near an edge may sum up any run of lines that begins within `_GAPS` of them."""
 _WITNESSES, _POOL, _SAMPLE_CELLS = 32, 256, 1 << 18
-_SHORTLIST, _MOST_FOUND = 6, 40
+_SHORTLIST, _MOST_FOUND, _BLOCK_CELLS = 6, 40, 1 << 15
 _THREE_DIGITS = 0.005
 _NAME = re.compile(r"(grand )?(totals?|sums?|means?|averages?|avg|summe|gesamt)\b|all$", re.IGNORECASE)
 
@@ -50,7 +51,7 @@ def find_summaries(
     return found
 
 
-def _spaced(items: NDArray[np.intp], count: int) -> NDArray[np.intp]:
+def _spaced(items: NDArray[Any], count: int) -> NDArray[Any]:
     return items[:: -(-len(items) // count)]
 
 
@@ -62,8 +63,13 @@ def _sample(values: NDArray[Any], witnesses: NDArray[np.intp], lines: NDArray[np
         filled = (abs(values[np.ix_(pool, _spaced(lines, _POOL))].astype(float)) > 0).sum(axis=1)
         fullest = pool[np.argsort(-filled, kind="stable")[: count // 2]]
         witnesses = np.append(fullest, _spaced(witnesses, count // 2))
-    rows = (values[i] if len(lines) == values.shape[1] else values[i][lines] for i in witnesses)
-    cells = np.array(list({row.tobytes(): row for row in rows}.values()), np.float64)
+    rows = [values[i] if len(lines) == values.shape[1] else values[i][lines] for i in witnesses]
+    distinct: dict[bytes, list[NDArray[Any]]] = {}
+    for row in rows:
+        twins = distinct.setdefault(_spaced(row, _POOL).tobytes(), [])
+        if not any(np.array_equal(row, twin, equal_nan=True) for twin in twins):
+            twins.append(row)
+    cells = np.array(list(chain(*distinct.values())), np.float64)
     cells[np.isinf(cells)] = np.nan
     return cells
 
@@ -78,107 +84,147 @@ def _resolution(cells: Floats) -> Floats:
 
 
 class _Guesses(NamedTuple):
-    """For each, a line and the run of lines from `start` to before `stop`, less the line itself."""
+    """For each, a suspect and the run of lines between two cuts, less the suspect itself."""
 
-    line: NDArray[np.intp]
+    suspect: NDArray[np.intp]
     start: NDArray[np.intp]
     stop: NDArray[np.intp]
-    kind: NDArray[np.intp]
 
     def only(self, chosen: NDArray[Any]) -> "_Guesses":
         return _Guesses(*(field[chosen] for field in self))
 
 
-def _guesses(filled: Floats, kinds: int) -> _Guesses:
-    width = filled.shape[1]
-    ends = np.union1d(np.arange(min(_MARGIN, width) + 1), np.arange(max(0, width - _MARGIN), width + 1))
-    suspects = ends[:-1]
-    line, gap, end = (grid.ravel() for grid in np.meshgrid(suspects, np.arange(_GAPS), ends))
-    start, stop = np.where(end < line, end, line + 1 + gap), np.where(end < line, line - gap, end)
-    is_part = (stop - start >= 2) & (stop - start < width - 1)
-    if width > 2 * _MARGIN:
-        whole = filled.sum(axis=1, keepdims=True)
-        for aim in (whole / 2, whole / width):
-            suspects = np.union1d(suspects, np.argpartition(abs(filled - aim).sum(axis=0), 4)[:4])
-    runs = (
-        np.append(suspects, line[is_part]),
-        np.append(np.zeros_like(suspects), start[is_part]),
-        np.append(np.full_like(suspects, width), stop[is_part]),
-    )
-    line, start, stop = (np.tile(field, kinds) for field in runs)
-    return _Guesses(line, start, stop, np.repeat(np.arange(kinds), len(runs[0])))
+class _Sums:
+    """What the guesses need of the witnesses, in a size that does not grow with the number of lines."""
 
+    def __init__(self, cells: Floats) -> None:
+        width, reach = cells.shape[1], _MARGIN + _GAPS
+        holes = np.isnan(cells)
+        self.has_holes = bool(holes.any())
+        filled = np.where(holes, 0, cells) if self.has_holes else cells
+        self.cuts = cuts = _near_edges(width, reach)
 
-def _predict(cells: Floats, guesses: _Guesses) -> tuple[Floats, Floats]:
-    """What each guess expects in each witness, and how far rounding could have moved that."""
-    line, start, stop, kind = guesses
-    is_inside = (start <= line) & (line < stop)
+        def running(addends: NDArray[Any]) -> Floats:
+            sums = addends[:, cuts[:-1]].astype(np.float64)
+            if width > 2 * reach:
+                middle = addends[:, reach:-reach]
+                sums[:, reach] = [*map(np.count_nonzero if middle.dtype == bool else np.sum, middle)]
+            return np.hstack([np.zeros((len(sums), 1)), sums.cumsum(axis=1)])
 
-    def over_runs(addends: NDArray[Any]) -> Any:
-        running = np.zeros((len(addends), addends.shape[1] + 1))
-        np.cumsum(addends, axis=1, out=running[:, 1:])
-        return running[:, stop] - running[:, start] - is_inside * addends[:, line]
+        self.totals, self.present, self.holes = running(filled), running(filled != 0), running(holes)
+        self.suspects = _near_edges(width, _MARGIN)[:-1]
+        if width > 2 * _MARGIN:
+            for aim in (self.totals[:, -1] / 2, self.totals[:, -1] / width):
+                self.suspects = np.union1d(self.suspects, _nearest(filled, aim))
+        self.own, self.filled = cells[:, self.suspects], filled[:, self.suspects]
+        self.rounding = _resolution(self.own) / 2
+        some = _spaced(cells.T, 2 * _MARGIN).T
+        steps = np.sort(np.where(abs(some) > 0, _resolution(some), 2), axis=1)
+        self.step = steps[np.arange(len(steps)), (steps < 2).sum(axis=1) // 2, None]
 
-    given, size = ~np.isnan(cells), stop - start - is_inside
-    count = size if given.all() else over_runs(given)
-    total = over_runs(np.where(given, cells, 0))
-    divisor = np.choose(kind, [1, 1, np.maximum(count, 1), size])
-    some = cells[:, _spaced(np.arange(cells.shape[1]), 2 * _MARGIN)]
-    steps = np.sort(np.where(abs(some) > 0, _resolution(some), 2), axis=1)
-    step = steps[np.arange(len(steps)), (steps < 2).sum(axis=1) // 2, None]
-    slack = np.minimum(count / 2, 1.5 * np.sqrt(count)) * step
-    # Small whole numbers are counts, which nobody rounded.
-    slack = np.where(step < 1, slack, np.minimum(slack, abs(total) / 10))
-    suspects, which = np.unique(line, return_inverse=True)
-    rounding = _resolution(cells[:, suspects])[:, which] / 2
-    tolerance = rounding + (slack + _THREE_DIGITS * abs(total)) / divisor
-    if (is_count := kind == _COUNT).any():
-        total, tolerance = (
-            np.where(is_count, over_runs(abs(cells) > 0), total),
-            np.where(is_count, 1e-9, tolerance),
+    def guesses(self, chosen: NDArray[np.intp]) -> _Guesses:
+        """About these suspects. The first for each takes all the other lines."""
+        width = self.cuts[-1]
+        ends = _near_edges(width, _MARGIN)
+        near = chosen[np.isin(self.suspects[chosen], ends)]
+        suspect, gap, end = (grid.ravel() for grid in np.meshgrid(near, np.arange(_GAPS), ends))
+        line = self.suspects[suspect]
+        start, stop = np.where(end < line, end, line + 1 + gap), np.where(end < line, line - gap, end)
+        is_part = (stop - start >= 2) & (stop - start < width - 1)
+        skipped = width + 1 - len(self.cuts)
+        start, stop = (cut - skipped * (cut > _MARGIN + _GAPS) for cut in (start[is_part], stop[is_part]))
+        return _Guesses(
+            np.append(chosen, suspect[is_part]),
+            np.append(np.zeros_like(chosen), start),
+            np.append(np.full_like(chosen, len(self.cuts) - 1), stop),
         )
-    return total / divisor, tolerance
+
+    def predict(self, witnesses: slice, guesses: _Guesses, kind: int) -> tuple[Floats, Floats]:
+        """What each guess expects in each witness, and how far rounding could have moved that."""
+        suspect, start, stop = guesses
+        is_inside = stop - start == len(self.cuts) - 1
+
+        def over_runs(running: Floats, own: NDArray[Any]) -> Any:
+            running = running[witnesses]
+            sums = running.take(stop, axis=1) - running.take(start, axis=1)
+            sums[:, is_inside] -= own[witnesses, suspect[is_inside]]
+            return sums
+
+        if kind == _COUNT:
+            present = over_runs(self.present, self.filled != 0)
+            return present, np.full_like(present, 1e-9)
+        size, step = self.cuts[stop] - self.cuts[start] - is_inside, self.step[witnesses]
+        count = size - over_runs(self.holes, np.isnan(self.own)) if self.has_holes else size
+        total = over_runs(self.totals, self.filled)
+        divisor = 1 if kind == _TOTAL else np.maximum(count, 1) if kind == _MEAN else size
+        slack = np.minimum(count / 2, 1.5 * np.sqrt(count)) * step
+        # Small whole numbers are counts, which nobody rounded.
+        slack = np.where(step < 1, slack, np.minimum(slack, abs(total) / 10))
+        rounding = self.rounding[witnesses].take(suspect, axis=1)
+        return total / divisor, rounding + (slack + _THREE_DIGITS * abs(total)) / divisor
+
+    def fitting(self, guesses: _Guesses, kind: int, slips: NDArray[np.intp]) -> _Guesses:
+        """Nearly all fail on the first few witnesses, so the others are asked only about the rest."""
+        misses, done, count = np.zeros(len(guesses.suspect), np.intp), 0, len(self.own)
+        for upto in sorted({min(step, count) for step in (2 if count < 8 else 3, 8, count)}):
+            if not len(misses):
+                break
+            expected, tolerance = self.predict(slice(done, upto), guesses, kind)
+            misses += (abs(self.own[done:upto].take(guesses.suspect, axis=1) - expected) > tolerance).sum(axis=0)
+            fits = np.flatnonzero(misses <= np.minimum(slips[guesses.suspect], upto // 2))
+            guesses, misses, done = guesses.only(fits), misses[fits], upto
+        return guesses
+
+
+def _near_edges(width: int, reach: int) -> NDArray[np.intp]:
+    return np.array(sorted({*range(min(reach, width) + 1), *range(max(0, width - reach), width + 1)}), np.intp)
+
+
+def _nearest(filled: Floats, aim: Floats) -> list[int]:
+    """The few lines that are most like this one, found in blocks that fit the cache."""
+    distances, step = np.empty(filled.shape[1]), max(1, _BLOCK_CELLS // len(filled))
+    for start in range(0, len(distances), step):
+        block = filled[:, start : start + step] - aim[:, None]
+        np.abs(block, out=block).sum(axis=0, out=distances[start : start + step])
+    nearest = []
+    for _ in range(4):
+        nearest.append(int(distances.argmin()))
+        distances[nearest[-1]] = np.inf
+    return nearest
 
 
 def _best(cells: Floats, lines: NDArray[np.intp], name: Callable[[int], object]) -> Summary | None:
-    given, width = ~np.isnan(cells), cells.shape[1]
-    filled = np.where(given, cells, 0)
-    guesses = _guesses(filled, _MEAN_OF_ALL if given.all() else len(_KINDS))
-    suspects, which = np.unique(guesses.line, return_inverse=True)
-    names = [name(int(lines[j])) for j in suspects]
+    sums, width = _Sums(cells), cells.shape[1]
+    names = [name(int(lines[j])) for j in sums.suspects]
     doubt = np.array([1e-3 if _NAME.match(str(text)) else 0.05 if text == "" else 1 for text in names])
-    is_flags = ((filled == 0) | (filled == 1)).all()
-    is_possible = (doubt < 0.01) | (not is_flags) & (3 * (filled[:, suspects] != 0).sum(axis=0) >= len(cells))
+    is_flags = np.isin(sums.filled, (0, 1)).all() and not ((cells != 1) & (abs(cells) > 0)).any()
+    is_possible = (doubt < 0.01) | (not is_flags) & (3 * (sums.filled != 0).sum(axis=0) >= len(cells))
     is_possible &= (doubt < 1) | (len(cells) > 1)
     # Totals that were typed in may hold a slip, and a row of totals may give a mean for one column.
     slips = np.where(doubt < 0.01, len(cells) // 2, len(cells) // 8)
-    kept = np.flatnonzero(is_possible[which])
-    # Nearly all guesses fail on the first few witnesses.
-    for count in sorted({min(2 if len(cells) < 8 else 3, len(cells)), len(cells)}):
-        own = cells[:count, guesses.line[kept]]
-        expected, tolerance = _predict(cells[:count], guesses.only(kept))
-        fits = (abs(own - expected) > tolerance).sum(axis=0) <= np.minimum(slips[which[kept]], count // 2)
-        kept, own, expected, tolerance = kept[fits], own[:, fits], expected[:, fits], tolerance[:, fits]
-        if not len(kept):
-            return None
-    line, start, stop, kind = guesses.only(kept)
-    is_edge = (line == 0) | (line == width - 1)
-    tried = np.where(
-        stop - start == width, np.where(is_edge, 1, width), np.where(is_edge, 10, 10 * width) * width
-    )
-    prior = np.log(tried * doubt[which[kept]])
-    closeness = np.log((abs(own - expected) + tolerance / 100) / (abs(own) + tolerance))
+    everything = sums.guesses(np.flatnonzero(is_possible))
     best, least = None, np.log(_RARE)
-    order = np.argsort(prior + np.nansum(np.minimum(closeness, 0), axis=0), kind="stable")
-    for each in range(len(_KINDS)):
-        for g in order[kind[order] == each][:_SHORTLIST].tolist():
-            members = np.setdiff1d(np.arange(start[g], stop[g]), line[g], assume_unique=True)
-            if each >= _MEAN and start[g] < line[g] < stop[g] - 1 and _is_in_series(cells, line[g]):
+    for kind in range(len(_KINDS) if sums.has_holes else _MEAN_OF_ALL):
+        guesses = sums.fitting(everything, kind, slips)
+        if not len(guesses.suspect):
+            continue
+        own, (expected, tolerance) = sums.own[:, guesses.suspect], sums.predict(slice(None), guesses, kind)
+        line, start, stop = sums.suspects[guesses.suspect], sums.cuts[guesses.start], sums.cuts[guesses.stop]
+        is_edge, is_whole = (line == 0) | (line == width - 1), stop - start == width
+        tried = np.where(is_whole, np.where(is_edge, 1, width), np.where(is_edge, 10, 10 * width) * width)
+        prior = np.log(tried * doubt[guesses.suspect])
+        closeness = np.log((abs(own - expected) + tolerance / 100) / (abs(own) + tolerance))
+        order = np.argsort(prior + np.nansum(np.minimum(closeness, 0), axis=0), kind="stable")
+        # Of many runs, some come closer to a coarsely rounded mean than the true one does.
+        for g in dict.fromkeys([*order[:_SHORTLIST], *order[is_whole[order]][:2]]):
+            if kind >= _MEAN and start[g] < line[g] < stop[g] - 1 and _is_in_series(cells, line[g]):
                 continue
-            others = cells[:, _spaced(members, 4 * _POOL)]
-            chance = prior[g] + _coincidence(own[:, g], others, expected[:, g], tolerance[:, g], each)
+            first, last = int(start[g] + (line[g] == start[g])), int(stop[g] - 1 - (line[g] == stop[g] - 1))
+            members = np.arange(first, last + 1, -(-(last + 1 - first) // (4 * _POOL)))
+            others = cells[:, members[members != line[g]]]
+            chance = prior[g] + _coincidence(own[:, g], others, expected[:, g], tolerance[:, g], kind)
             if chance < least:
-                best, least = Summary(int(line[g]), _KINDS[each], int(members[0]), int(members[-1])), chance
+                best, least = Summary(int(line[g]), _KINDS[kind], first, last), chance
     return best
 
 
@@ -205,8 +251,10 @@ def _coincidence(own: Floats, others: Floats, expected: Floats, tolerance: Float
         chances = np.maximum(alike, 4 * window / (spread + step)) * 1.5
         # Where all witnesses have one mean, any line that is constant may hit it.
         is_new = np.tril(own[:, None] == own).sum(axis=1) <= 2
+        shuffled = (abs(own - expected[:, None]) <= window[:, None]).mean(axis=1)
+        is_telling, chances = chances < 0.6, np.where(is_new, chances, np.maximum(chances, shuffled))
         has_rival = (distances[fits] <= 2 * window[fits, None]).all(axis=0).any()
-        telling = is_new & (chances < 0.6) & (not has_rival)
+        telling = is_telling & (not has_rival)
     else:
         # A line that copies another, beside empty ones, has added nothing up.
         chances, telling = np.minimum(1, 2 * window / (2 * spread + step)), alike == 0
