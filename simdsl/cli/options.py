@@ -213,7 +213,8 @@ class Reading:
         _ReadingOption(
             "--format",
             metavar="NAME",
-            help="csv, tsv, excel, parquet, npy, npz, biom, mtx, fps, basket, fimi, libsvm, arff or mothur.",
+            help="csv, tsv, excel, parquet, npy, npz, biom, mtx, fps, basket, counts, fimi, libsvm, arff or "
+            "mothur.",
         ),
     ] = None
     header: Annotated[

@@ -234,6 +234,11 @@ def _refuse_text(data: Dataset) -> None:
     others = [repr(data.column_name(j)) for j in sorted(data.categories)[1:6]]
     if others:
         found += f" There is also text in {', '.join(others)}."
+    if data.lines is not None and data.labels and 2 * len(set(data.labels)) <= len(data):
+        found += (
+            " The labels repeat, so if this is a long table, pass --long with the columns of the objects, "
+            "the items and the amounts."
+        )
     raise DataError(
         f"{found} Leave the column out (--drop), make it the labels (--labels, or a DataFrame's index), "
         "choose columns with on(...), or compare categories with nominal(...)."

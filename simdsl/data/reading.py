@@ -17,6 +17,7 @@ from simdsl.data.formats import arrays
 from simdsl.data.formats.baskets import read_baskets
 from simdsl.data.formats.biom import read_biom
 from simdsl.data.formats.content import decode, read_bytes
+from simdsl.data.formats.counts import read_counts, refuse_counts
 from simdsl.data.formats.fps import read_fps
 from simdsl.data.formats.labels import dropped_columns, find_columns
 from simdsl.data.formats.libsvm import read_libsvm
@@ -67,7 +68,7 @@ def read(
     transpose: whether the objects are in the columns.
     fill: the value of missing numbers, which otherwise stay NaN.
     universe: for baskets, the number of possible items.
-    format: csv, tsv, excel, parquet, npy, npz, biom, mtx, fps, basket, fimi, libsvm, arff or mothur.
+    format: csv, tsv, excel, parquet, npy, npz, biom, mtx, fps, basket, counts, fimi, libsvm, arff or mothur.
     header: whether the first row names the columns.
     skip_lines: the numbers, from 1, of lines to ignore.
     keep_lines: those of rows that are data, although they look like totals.
@@ -190,6 +191,10 @@ def _from_binary(content: bytes, kind: str | None, options: Options) -> Dataset:
 
 
 def _from_text(text: str, kind: str, options: Options) -> Dataset:
+    if kind == "counts":
+        return _chosen(read_counts(text, options), replace(options, drop=()))
+    if kind in ("basket", "fimi", "csv", "tsv") and not (options.long or options.text):
+        refuse_counts(text, options)
     if kind in ("basket", "fimi") and not options.long:
         separator = options.separator or (" " if kind == "fimi" and "\t" not in text else None)
         return read_baskets(text, replace(options, separator=separator))

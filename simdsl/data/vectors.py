@@ -13,6 +13,7 @@ from simdsl.data.dataset import Dataset
 from simdsl.data.sparse import from_sets
 from simdsl.errors import DataError
 
+_SAMPLE_ROWS, _ENOUGH_SIGNS = 100, 12
 _RDKIT_PICKLE = b"\xe0\xff\xff\xff"
 
 
@@ -45,7 +46,8 @@ def arrow_vectors(column: Any, name: object) -> Dataset:
         packed = np.frombuffer(flat.buffers()[1], np.uint8, len(flat) * width, flat.offset * width)
         return _packed(packed.reshape(-1, width), name)
     cells = compute.list_flatten(column)
-    if arrow.types.is_string(cells.type) or arrow.types.is_large_string(cells.type):
+    kind = cells.type.value_type if arrow.types.is_dictionary(cells.type) else cells.type
+    if arrow.types.is_string(kind) or arrow.types.is_large_string(kind):
         return from_sets(list(map(set, column.to_pylist())))
     width = _width(np.asarray(compute.list_value_length(column)), name)
     cells = cells.cast(arrow.float64()) if cells.null_count and arrow.types.is_boolean(cells.type) else cells
@@ -61,7 +63,11 @@ def polars_vectors(column: Any, name: object) -> Dataset:
     polars = sys.modules["polars"]
     if column.null_count():
         raise _absent(column.is_null().arg_max(), name)
-    if column.dtype == polars.Binary or column.dtype.inner == polars.String:
+    if column.dtype == polars.Binary or column.dtype.inner in (
+        polars.String,
+        polars.Categorical,
+        polars.Enum,
+    ):
         return object_vectors(column.to_list(), name)
     if column.dtype == polars.List:
         column = column.list.to_array(_width(column.list.len().to_numpy(), name))
@@ -69,13 +75,15 @@ def polars_vectors(column: Any, name: object) -> Dataset:
 
 
 def is_vector(cell: object) -> bool:
-    return isinstance(cell, bytes | list | tuple | Set) or (isinstance(cell, np.ndarray) and cell.ndim == 1)
+    return isinstance(cell, bytes | bytearray | list | tuple | Set) or (
+        isinstance(cell, np.ndarray) and cell.ndim == 1
+    )
 
 
 def object_vectors(rows: Sequence[Any], name: object) -> Dataset:
-    are_bytes = isinstance(rows[0], bytes)
+    are_bytes = isinstance(rows[0], bytes | bytearray)
     for i, row in enumerate(rows):
-        if not is_vector(row) or isinstance(row, bytes) != are_bytes:
+        if not is_vector(row) or isinstance(row, bytes | bytearray) != are_bytes:
             raise _absent(i, name)
     if isinstance(rows[0], Set) or isinstance(next((row[0] for row in rows if len(row)), None), str):
         return from_sets(list(map(set, rows)))
@@ -115,8 +123,29 @@ def _numbers(values: NDArray[Any], name: object) -> Dataset:
 def _packed(rows: NDArray[np.uint8], name: object) -> Dataset:
     if rows[0, :4].tobytes() == _RDKIT_PICKLE and (rows[:, :4] == rows[0, :4]).all():
         raise DataError(f"Column {name!r} holds RDKit's ToBinary(). Store BitVectToBinaryText() instead.")
+    _refuse_other_bytes(np.ascontiguousarray(rows[:_SAMPLE_ROWS]), name)
     width = 8 * rows.shape[1]
     # Keys such as MACCS and PubChem leave padding, which must not count as d. Hashed fingerprints fill words.
     is_round = width % 64 == 0 or width in (8, 16, 32)
     is_full = rows_with_padding(rows, width - 1).size > 0 and bool((rows[:, -1] & 1).any())
     return Dataset(Bits(rows, width), open_ended=not (is_round or is_full))
+
+
+def _refuse_other_bytes(rows: NDArray[np.uint8], name: object) -> None:
+    """Bits would hardly ever spell only text, or only floats of an everyday size."""
+    otherwise = "If they are packed bits after all, pass sd.Bits(packed, n_bits)."
+    if rows.size >= _ENOUGH_SIGNS and ((rows >= ord(" ")) & (rows <= ord("~"))).all():
+        raise DataError(
+            f"The bytes of column {name!r} are text, such as {rows[0, :20].tobytes().decode()!r}. Store the "
+            f"bits themselves, as bytes.fromhex or np.packbits gives them. {otherwise}"
+        )
+    for kind in map(np.dtype, ("<f4", "<f8")):
+        if rows.shape[1] % kind.itemsize == 0:
+            with np.errstate(invalid="ignore"):
+                sizes = abs(rows.view(kind)[rows.view(kind) != 0])
+                are_floats = len(sizes) >= _ENOUGH_SIGNS and ((sizes > 1e-12) & (sizes < 1e6)).all()
+            if are_floats:
+                raise DataError(
+                    f"The bytes of column {name!r} are {kind.name} numbers. Store each vector as a list, as "
+                    f"np.frombuffer(cell, np.{kind.name}) gives it. {otherwise}"
+                )

@@ -64,6 +64,8 @@ class Fit(_ByContent):
     """For `nominal`, the values of each column."""
     text: tuple[int, ...] = ()
     """For `mixed`, the columns that hold categories."""
+    fingerprint: str | None = None
+    """How the reference data's bits or counts were made, where it said so."""
 
     def _content(self) -> tuple[Hashable, Mapping[str, NDArray[np.float64]]]:
-        return (self.width, self.columns, self.levels, self.text), self.numbers
+        return (self.width, self.columns, self.levels, self.text, self.fingerprint), self.numbers

@@ -77,6 +77,11 @@ NUMBERED = beside("transect", range(1, 6), 0, UNNAMED)
 EMBEDDED = saved(pd.DataFrame({"id": NAMES, "year": [1, 0, 1, 1, 0], "vector": COUNTS}).to_parquet)
 SHARED = "label\tGroup\tnumOtus\tA\tB\tC\n0.01\tx\t3\t1\t0\t2\n0.01\ty\t3\t0\t5\t1\n"
 SHARED += "0.03\tx\t2\t1\t2\n0.03\ty\t2\t5\t1\n"
+NUMBERED_RECORDS = "1,1,3\n1,2,5\n2,1,4\n2,3,1\n3,2,2\n3,3,7\n"
+LONG = pd.read_csv(io.StringIO("site,animal,n\n" + RECORDS))
+NOTED = LONG.assign(year=2020, depth=LONG.site.str.len() / 2, tail=LONG.animal == "newt", by="me")[
+    ["site", "year", "depth", "animal", "tail", "n", "by"]
+]
 ARFF = "@relation r\n@attribute p real\n@attribute q real\n@data\n1,2\n3,5\n"
 
 # The file's extension and content, the advice of each step, and the table that it leads to.
@@ -249,6 +254,26 @@ CASES = [
         "site,sp\na,Oak\na,oak\nb,oak\nb,Oak\n",
         ["--long site,sp", "--keep oak"],
         Table([[1, 1], [1, 1]], ("a", "b")),
+    ),
+    ("basket", "tea:2, jam:1\ntea:1\n", ["--format counts"], Table([[1, 2], [0, 1]], None)),
+    ("txt", "u tea:2 jam:1\nv tea:1 jam:4\n", ["--format counts"], Table([[1, 2], [4, 1]], ("u", "v"))),
+    ("basket", "age:2,sex:1\nage:3,sex:1\n", ["--keep :"], Table([[1, 0, 1], [0, 1, 1]], None)),
+    ("dat", "2 5:2 1:1\n1 1:3\n", ["--format counts"], Table([[1, 2], [3, 0]], ("2", "1"))),
+    *(
+        (
+            "csv",
+            head + NUMBERED_RECORDS,
+            [f"--long {columns}"],
+            Table([[3, 5, 0], [4, 0, 1], [0, 2, 7]], tuple("123")),
+        )
+        for head, columns in (("site,sp,n\n", "site,sp,n"), ("user,film,n\n", "user,film,n"), ("", "0,1,2"))
+    ),
+    ("csv", NOTED.to_csv(index=False), ["--long site,animal,n"], Table(BY_NAME)),
+    (
+        "parquet",
+        saved(LONG.set_index(["site", "animal"]).to_parquet),
+        ["--long site,animal,n"],
+        Table(BY_NAME),
     ),
     ("libsvm", "1 1:2\n0 2:x\n1 2:3\n", ["--skip-lines 2"], Table([[2, 0], [0, 3]], ("1", "1"))),
     ("arff", "Ponds\n" + ARFF, ["--skip-lines 1"], Table([[1, 2], [3, 5]], None)),

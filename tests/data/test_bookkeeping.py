@@ -163,3 +163,85 @@ def test_a_word_for_one():
     assert data.categories == {2: ("clay", "peat")}
     with pytest.raises(DataError, match="No column"):
         read(io.BytesIO(content), ones="sen")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_means_of_small_counts_rounded_to_whole_numbers(seed):
+    values = np.random.default_rng(seed).poisson(3, (30, 8))
+    assert doubted(np.c_[values, values.mean(axis=1).round()]) == ([8], [])
+
+
+def test_a_named_mean_that_is_rounded_to_one_value():
+    rng = np.random.default_rng(0)
+    values = rng.poisson(rng.lognormal(-0.5, 1.6, 225), (50, 225))
+    frame = pd.DataFrame(values).add_prefix("c").join(pd.Series(values.mean(axis=1).round(), name="Mean"))
+    with pytest.raises(DataError, match="--drop Mean "):
+        read(io.BytesIO(frame.to_csv(index=False).encode()))
+
+
+@pytest.mark.parametrize("is_above", [False, True])
+@pytest.mark.parametrize("sizes", [(20, 20, 20, 20), (100, 7, 300), (5,) * 30])
+def test_subtotals_far_from_the_edges(sizes, is_above):
+    rng, rows, places = np.random.default_rng(0), [], []
+    for size in sizes:
+        group = rng.poisson(6, (size, 7))
+        places.append(len(rows) + (0 if is_above else size))
+        rows += [group.sum(axis=0), *group] if is_above else [*group, group.sum(axis=0)]
+    assert doubted(np.array(rows)) == ([], places)
+
+
+def test_serial_numbers_of_two_files_that_were_joined():
+    values = np.random.default_rng(0).poisson(3, (300, 5))
+    assert doubted(np.insert(values, 2, np.r_[1:151, 1:151], axis=1)) == ([2], [])
+
+
+def test_one_name_that_comes_twice_makes_no_long_table():
+    rows = "".join(f"n{min(i, 18)},{'xyz'[i % 3]},{i * i % 7}\n" for i in range(20))
+    assert read(io.StringIO("name,kind,score\n" + rows)).shape == (20, 2)
+
+
+def test_a_late_number_past_64_bits_is_not_rounded():
+    with pytest.raises(DataError, match="line 202"):
+        read(io.StringIO("p,q\n" + "3,1\n" * 200 + f"{10**20 + 1},1\n"))
+
+
+@pytest.mark.parametrize("summary", [np.sum, np.mean])
+@pytest.mark.parametrize("is_parquet", [False, True])
+def test_leaving_out_a_part_does_not_hide_its_total(summary, is_parquet):
+    values = np.random.default_rng(0).poisson([9, 400, 5, 20, 7, 3], (12, 6))
+    whole = np.c_[values, summary(values, axis=1).round(2)]
+
+    def saved(cells):
+        frame = pd.DataFrame(cells).add_prefix("c")
+        return io.BytesIO(frame.to_parquet() if is_parquet else frame.to_csv(index=False).encode())
+
+    with pytest.raises(DataError, match="--drop c6 "):
+        read(saved(whole), drop="c1")
+    assert read(saved(whole), drop=["c1", "c6"]).shape == (12, 5)
+    first = 1 if is_parquet else 2
+    with pytest.raises(DataError, match=f"--skip-lines {first + 6} "):
+        read(saved(whole.T), skip_lines=[first + 1])
+    assert read(saved(whole.T), skip_lines=[first + 1, first + 6]).shape == (5, 12)
+
+
+def test_a_total_is_data_once_its_parts_are_dropped():
+    values = np.random.default_rng(0).poisson(9, (12, 6))
+    assert table(np.c_[values, values[:, 3:].sum(axis=1)], drop=["c3", "c4", "c5"]).shape == (12, 4)
+
+
+def test_a_named_total_of_more_than_the_table_holds():
+    text = "k,p,q,r,{}\na,1,0,6,31\nb,0,2,7,12\nc,4,1,5,58\nd,2,2,0,9\n"
+    with pytest.raises(DataError, match="--drop Total "):
+        read(io.StringIO(text.format("Total")))
+    assert read(io.StringIO(text.format("Total nitrogen"))).shape == (4, 4)
+
+
+def test_the_mean_of_very_small_numbers():
+    values = np.random.default_rng(0).poisson(20, (12, 6)) * 1e-9
+    assert doubted(np.c_[values, values.mean(axis=1)]) == ([6], [])
+
+
+def test_ranks_with_ties_are_data():
+    rng = np.random.default_rng(0)
+    ranks = pd.DataFrame(np.c_[rng.poisson(1, (24, 8)), rng.random((24, 2))]).rank().to_numpy()
+    assert_array_equal(table(ranks).values, ranks)

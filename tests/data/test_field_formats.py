@@ -295,3 +295,57 @@ def feather():
 def test_a_format_that_is_not_read_is_named(content, name, called):
     with pytest.raises(sd.DataError, match=f"{called}.*does not read"):
         parsed(content, name)
+
+
+@pytest.mark.parametrize(
+    "save", [{}, {"sep": "\t"}, {"quoting": 2}, {"sep": " ", "index_label": False, "quoting": 2}]
+)
+def test_a_shared_file_that_was_saved_with_row_names(save):
+    frame = pd.read_csv(io.StringIO(SHARED + ROWS), sep="\t", keep_default_na=False)
+    data = parsed(frame.to_csv(**save))
+    assert data.labels == SAMPLES and data.columns == OTUS
+    assert_array_equal(data.values, COUNTS)
+
+
+@pytest.mark.parametrize(
+    "content, labels",
+    [
+        ("tea:2,jam:0.5\ntea:1\n", None),
+        ("tea: 2; jam: .5;\r\n\r\ntea: 1\r\n", None),
+        ("# Bags\ntea:2 jam:5e-1\ntea:1 jam:0", None),
+        ('u,"tea:2","jam:0.5"\nv,"tea:1"\n', ("u", "v")),
+        ("u\ttea:2|jam:0.5\nv\ttea:1\n", ("u", "v")),
+        ("u\ttea:2\tjam:0.5\nv\ttea:1\n", ("u", "v")),
+        ("u: tea:2, jam:0.5\nv: tea:1\n", ("u", "v")),
+        ("1 tea:2  jam:0.5\n0 tea:1\n", ("1", "0")),
+    ],
+)
+def test_items_with_counts(content, labels):
+    data = parsed(content, format="counts")
+    assert (data.labels, data.columns) == (labels, ("jam", "tea"))
+    assert_array_equal(data.to_dense(), [[0.5, 2], [0, 1]])
+    assert parsed(content, format="counts", drop="jam", labels=False).to_dense().tolist() == [[2], [1]]
+    with pytest.raises(sd.DataError, match="--format counts"):
+        parsed(content, "bags.basket")
+
+
+@pytest.mark.parametrize(
+    "items", [("GO:0008150", "GO:0003674"), ("chr1:120", "chr1:75"), ("10:30", "11:45"), ("CID:2244", "tea")]
+)
+def test_a_colon_in_an_item_is_no_count(items):
+    assert parsed("{0},{1}\n{0}\n{1},{0}\n".format(*items), "bags.basket").columns == tuple(sorted(items))
+
+
+def test_counts_of_one_item_add_up():
+    assert parsed("tea:1 jam:2 tea:3\n", format="counts").to_dense().tolist() == [[2, 4]]
+
+
+def test_an_item_without_its_count_is_named():
+    with pytest.raises(sd.DataError, match=r"line 2 .*'jam' is no item:count"):
+        parsed("tea:1,jam:2\ntea:3,jam\n", format="counts")
+
+
+def test_text_beside_labels_that_repeat_offers_a_long_table():
+    data = parsed("site,year,sp,n\na,1,x,3\na,2,x,5\na,1,y,1\nb,1,x,2\nb,2,x,2\n", keep=True)
+    with pytest.raises(sd.DataError, match="--long"):
+        sd.measure("dist").pairwise(data)

@@ -33,6 +33,7 @@ TEXTS = {
     "basket": 'tea,"milk, whole"\njam\n1,2,3\n',
     "mtx": "%%MatrixMarket matrix coordinate real general\n% note\n3 3 2\n1 1 1.5\n3 2 -2e3\n",
     "fimi": "1 2 3\n2 4\n1 4 5 \n",
+    "counts": 'T1\ttea:2,"milk, whole:0.5"\nT2: jam:1, tea:1e2\nT3\n',
     "libsvm": "# note\n+1 1:0.5 3:2 # a\n-1 qid:2 2:1e3\n1,2 4:1\n",
     "arff": "@relation r\n@attribute 'p q' real\n@attribute k {'a b',c}\n@data\n1.5,'a b' % note\n?,c\n2,c\n",
     "sparse arff": "@relation r\n@attribute p real\n@attribute k {0,1}\n@data\n{0 1.5, 1 1}\n{0 ?}\n2,0\n",

@@ -163,3 +163,25 @@ def test_like_fingerprints_are_compared(tmp_path):
     assert sd.measure("jaccard")(first[0], DataStructs.CreateFromBitString("11" + "0" * 14)) == 0.5
     with pytest.raises(sd.DataError, match=r"Line 4 .*type=B"):
         fps("#type=A\n#type=B", tmp_path / "joined.fps")
+
+
+@pytest.mark.parametrize(
+    "spell, cause",
+    [
+        (lambda row: row.astype("f4").tobytes(), "float32"),
+        (lambda row: row.tobytes(), "float64"),
+        (lambda row: row.tobytes().hex().encode(), "text"),
+        (lambda row: bytes(ord("0") + int(value > 0) for value in row), "text"),
+    ],
+)
+def test_bytes_that_are_no_bits(spell, cause):
+    cells = [*map(spell, np.random.default_rng(0).normal(size=(3, 8)))]
+    with pytest.raises(sd.DataError, match=cause):
+        sd.measure("cosine").pairwise(pd.DataFrame({"id": list("abc"), "vector": cells}))
+
+
+def test_bytearrays_and_categorical_items():
+    polars, jaccard = pytest.importorskip("polars"), sd.measure("jaccard")
+    items = polars.DataFrame({"tags": [["x", "y"], ["x"]]}).cast({"tags": polars.List(polars.Categorical)})
+    for frame in (pd.DataFrame({"fp": [bytearray([3]), bytearray([1])]}), items, items.to_arrow()):
+        assert np.asarray(jaccard.pairwise(frame))[0, 1] == 0.5

@@ -1,8 +1,8 @@
 """Refusing a table that holds totals, means or serial numbers, until the user says what they are."""
 
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,19 @@ _SAVED_ROW_NAMES = re.compile(r"X(\.\d+)?|\.\.\.\d+")
 """What R and readr call the row names of a file that they read and save again."""
 
 
-def refuse_bookkeeping(table: Dataset, roles: Roles, options: Options) -> None:
+TOP_ROWS = 256
+
+
+class LeftOut(NamedTuple):
+    """The numbers that --drop and --skip-lines took from a table, which its totals still include."""
+
+    columns: Mapping[int, Sequence[float]] = {}
+    """By position in the file, for the `TOP_ROWS`."""
+    rows: Mapping[int, Sequence[float]] = {}
+    """By line, for the table's columns."""
+
+
+def refuse_bookkeeping(table: Dataset, roles: Roles, options: Options, left_out: LeftOut) -> None:
     """One error names all that is doubted, so that one step settles it."""
     if options.keep_all:
         return
@@ -29,6 +41,10 @@ def refuse_bookkeeping(table: Dataset, roles: Roles, options: Options) -> None:
     # What follows an identifier that the user has dropped is not likely to be another.
     is_open = table.labels is None and 0 not in present_columns(options.drop, roles.names, roles.width)
     columns, rows = np.setdiff1d(np.arange(table.width), list(table.categories)), np.arange(len(table))
+
+    def label(row: int) -> object:
+        return table.labels and table.labels[row]
+
     serial: list[int] = []
     across: list[Summary] = []
     down: list[Summary] = []
@@ -40,10 +56,13 @@ def refuse_bookkeeping(table: Dataset, roles: Roles, options: Options) -> None:
         columns = _without(columns, serial)
         across += find_summaries(values, rows, columns, names.__getitem__)
         columns = _without(columns, [found.line for found in across])
-        down += find_summaries(values.T, columns, rows, lambda i: table.labels and table.labels[i])
+        down += find_summaries(values.T, columns, rows, label)
         rows = _without(rows, [found.line for found in down])
         if len(across) + len(down) == before:
             break
+    top, places = rows[rows < TOP_ROWS] if left_out.columns else rows[:0], np.array(roles.kept)
+    across += _with_left_out(values, top, columns, places, left_out.columns, names.__getitem__)
+    down += _with_left_out(values.T, columns[:TOP_ROWS], rows, table.lines, left_out.rows, label)
     vouched = _vouched_columns(table, roles, options)
     serial = [j for j in sorted(serial)[options.labels is False :] if j not in vouched]
     column_causes = {j: f"holds {_start(table, j)}, ..., which could name the rows" for j in serial}
@@ -61,6 +80,37 @@ def refuse_bookkeeping(table: Dataset, roles: Roles, options: Options) -> None:
         # Labels that are all the same would name nothing.
         can_label = serial and table.labels is None and len(np.unique(values[:, serial[0]])) > 1
         raise _doubts(table, roles, column_causes, row_causes, serial[0] if can_label else None)
+
+
+def _with_left_out(
+    values: NDArray[Any],
+    witnesses: NDArray[np.intp],
+    lines: NDArray[np.intp],
+    places: NDArray[np.intp],
+    left_out: Mapping[int, Sequence[float]],
+    name: Callable[[int], object],
+) -> list[Summary]:
+    """The summaries that show once these are back. One whose parts are mostly gone is data."""
+    spare = {place: np.array(cells, np.float64)[witnesses] for place, cells in sorted(left_out.items())}
+    spare = {place: cells for place, cells in spare.items() if np.isfinite(cells).any()}
+    if not spare or len(lines) < 3:
+        return []
+    gaps = places[lines].searchsorted([*spare])
+    whole = np.insert(
+        values[np.ix_(witnesses, lines)].astype(float), gaps, np.transpose([*spare.values()]), axis=1
+    )
+    owners, found = np.insert(lines, gaps, -1), []
+    for line, kind, first, last in find_summaries(
+        whole,
+        np.arange(len(whole)),
+        np.arange(len(owners)),
+        lambda j: None if owners[j] < 0 else name(int(owners[j])),
+    ):
+        run = owners[first : last + 1]
+        parts = run[(run >= 0) & (run != owners[line])]
+        if owners[line] >= 0 and len(parts) > 1 and 2 * len(parts) >= len(run):
+            found.append(Summary(int(owners[line]), kind, int(parts[0]), int(parts[-1])))
+    return found
 
 
 def _names(table: Dataset, roles: Roles) -> list[str]:

@@ -1,9 +1,10 @@
 """CSV and its relatives. We find the layout and check each row's length; pandas parses the cells."""
 
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,9 @@ from numpy.typing import NDArray
 
 from simdsl.data import cells
 from simdsl.data.dataset import Dataset
-from simdsl.data.formats.labels import as_option, find_roles
+from simdsl.data.formats.bookkeeping import TOP_ROWS, LeftOut
+from simdsl.data.formats.content import split_lines
+from simdsl.data.formats.labels import Roles, as_option, find_roles
 from simdsl.data.formats.layout import Layout, find_layout
 from simdsl.data.formats.options import Options
 from simdsl.data.formats.records import records
@@ -24,7 +27,7 @@ from simdsl.errors import DataError
 
 # pandas has a fixed cost for each part, and for each of its columns.
 _PART_BYTES, _PART_BYTES_A_COLUMN = 2**21, 2**16
-_COLUMNS_FOR_DECIMAL = 1000
+_COLUMNS_FOR_DECIMAL, _MOST_LEFT_OUT = 1000, 100
 _IS_OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
 # Its default parser may miss the nearest float.
 _EXACT_FLOATS: dict[str, Any] = {"float_precision": "round_trip"} if _IS_OLD_PANDAS else {}
@@ -33,7 +36,7 @@ _EXACT_FLOATS: dict[str, Any] = {"float_precision": "round_trip"} if _IS_OLD_PAN
 def read_table(text: str, options: Options) -> Dataset:
     layout = find_layout(text, options)
     roles = find_roles(layout.names, layout.sample, options)
-    names, width, label, kept, as_text = roles
+    names, width, label, kept, as_text, _ = roles
     numeric = [j for j in kept if j not in as_text]
 
     seen = {cell for j in numeric[:_COLUMNS_FOR_DECIMAL] for cell in layout.sample[j]}
@@ -63,7 +66,8 @@ def read_table(text: str, options: Options) -> Dataset:
         lines=lines,
     )
     table = fill_values(table, [columns[j] for j in roles.kept], roles, decimal, likely, options.threads)
-    table = finish_table(table, roles, options)
+    left_out = _left_out(text, layout, columns, roles, decimal or ".", options)
+    table = finish_table(table, roles, options, left_out)
     return _with_blank_rows(table, text, layout, options) if table.labels is None else table
 
 
@@ -114,6 +118,25 @@ def _parse(
             parsed.append(pool.submit(parse, part))
             wait(parsed[: -threads - 1][-1:])  # So that the text is not held a second time.
         return list(zip(*(future.result() for future in parsed), strict=True))
+
+
+def _left_out(
+    text: str, layout: Layout, columns: list[Pieces], roles: Roles, decimal: str, options: Options
+) -> LeftOut:
+    if options.long:
+        return LeftOut()
+
+    def numbers(texts: Iterable[object]) -> list[Any]:
+        return [cells.number(str(cell).strip(' "'), decimal) for cell in texts]
+
+    dropped = sorted({*range(roles.width)} - {*roles.kept, roles.label})[:_MOST_LEFT_OUT]
+    lines = enumerate(split_lines(text) if options.skip_lines else (), 1)
+    skipped = islice(((at, line) for at, line in lines if at in options.skip_lines), _MOST_LEFT_OUT)
+    rows = {at: line.split(layout.separator.strip(" ") or None) for at, line in skipped}
+    return LeftOut(
+        {j: numbers(islice(chain(*columns[j]), TOP_ROWS)) for j in dropped},
+        {at: numbers(row[j] for j in roles.kept) for at, row in rows.items() if len(row) == roles.width},
+    )
 
 
 def _without_margins(kept: list[int], names: list[str] | None, columns: list[Pieces]) -> list[int]:

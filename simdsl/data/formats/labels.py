@@ -20,6 +20,8 @@ class Roles(NamedTuple):
     label: int | None
     kept: list[int]
     as_text: set[int]
+    levels: Sequence[int] = ()
+    """The columns of labels that are tuples."""
 
     def word(self, column: int) -> Column:
         """What names this column in an option."""

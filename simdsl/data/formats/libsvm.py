@@ -68,7 +68,10 @@ def _cause(rows: list[str], lines: list[int], options: Options) -> DataError | N
             if int(pair[1]) > MAX_COLUMNS:
                 return _bad_line(word, number, f"is past the limit of {MAX_COLUMNS:,} columns", options)
             if int(pair[1]) <= last:
-                return _bad_line(word, number, "is out of order: in libsvm, a line's indices rise", options)
+                return DataError(
+                    f"On line {number} of {options.name}, {excerpt(word)} is out of order: in libsvm, a "
+                    "line's indices rise. To read pairs in any order, pass --format counts (format='counts')."
+                )
             last = int(pair[1])
     return None
 

@@ -17,7 +17,8 @@ from simdsl.data.formats.totals import find_summaries
 from simdsl.data.sparse import canonical
 from simdsl.errors import DataError, did_you_mean
 
-_MOST_COLUMNS, _SAMPLE_ROWS, _CELLS_FOR_TOTALS = 8, 20_000, 1 << 22
+_MOST_COLUMNS, _MOST_FOR_CODES = 40, 8
+_SAMPLE_ROWS, _CELLS_FOR_TOTALS, _MANY_KEYS = 20_000, 1 << 22, 10
 
 
 def pivot(records: Dataset, options: Options) -> Dataset:
@@ -80,7 +81,11 @@ def _in_use(codes: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.intp]
 
 
 def _dropped(
-    objects: NDArray[Any], rows: NDArray[np.intp], items: NDArray[Any], codes: NDArray[np.intp], options: Options
+    objects: NDArray[Any],
+    rows: NDArray[np.intp],
+    items: NDArray[Any],
+    codes: NDArray[np.intp],
+    options: Options,
 ) -> Any:
     dropped = np.zeros(len(rows), bool)
     for name in map(str, options.drop):
@@ -131,30 +136,48 @@ def refuse_long(table: Dataset, roles: Roles, options: Options) -> None:
     sample = table[:_SAMPLE_ROWS]
     columns: dict[int, NDArray[Any]] = dict(zip(roles.kept, sample.to_dense().T, strict=True))
     texts = {roles.kept[j] for j in table.categories}
-    if roles.label is not None:
+    if roles.levels:
+        levels = zip(roles.levels, zip(*sample.labels or (), strict=True), strict=True)
+        columns |= {j: np.array([*map(str, level)], object) for j, level in levels}
+        texts.update(roles.levels)
+    elif roles.label is not None:
         columns[roles.label] = np.fromiter(sample.labels or (), object)
         texts.add(roles.label)
     vouched = present_columns(options.keep + options.text, roles.names, roles.width)
     known = getattr(options.like, "columns", None) or ()
     vouched |= {j for j, name in enumerate(roles.names or ()) if name in known}
-    keys = {j: pd.factorize(columns[j])[0] for j in sorted(columns) if j in texts or _are_codes(columns[j])}
-    named = {j for j in keys if roles.names and is_identifier(roles.names[j])}
+    named = {j for j in columns if roles.names and is_identifier(roles.names[j])}
+    possible = columns if table.width <= _MOST_FOR_CODES else texts | named
+    keys = {j: pd.factorize(columns[j])[0] for j in sorted(possible) if j in texts or _are_codes(columns[j])}
+    named, sizes = named.intersection(keys), {j: int(key.max()) + 1 for j, key in keys.items()}
     counted = {j for j in [*keys][:1] if j not in texts and set(np.diff(columns[j])) == {0, 1}}
     for pair in sorted(combinations(keys, 2), key=lambda pair: -len(texts.intersection(pair))):
+        cells = sizes[pair[0]] * sizes[pair[1]]
+        if 3 * cells < 2 * len(sample) or not vouched.isdisjoint(pair):
+            continue
         rest = [j for j in sorted(columns) if j not in pair]
+        if len(rest) > 1 and texts | named >= {*pair} and min(sizes[j] for j in pair) > 2:
+            rest = _without_notes(rest, columns, [keys[j] for j in pair if 2 * sizes[j] <= len(sample)])
         amounts = [j for j in rest if j not in texts]
         is_named = not named.isdisjoint(pair)
+        # Unlike the grid of a map or of an experiment, a long table lacks most pairs.
+        is_sparse = min(sizes[j] for j in pair) >= _MANY_KEYS and cells > 2 * len(sample)
         is_narrow = (
-            len(rest) <= 1 or (is_named and len(amounts) <= 1) or (named >= {*pair} and len(rest) == 2)
+            len(rest) <= 1
+            or (is_named and len(amounts) <= 1)
+            or ((named >= {*pair} or is_sparse) and len(rest) == 2)
         )
         # Numbers are taken for keys only where they come before the amounts.
         end = max([*amounts[:1], *texts.intersection(pair)], default=0)
-        is_placed = all(j in texts or j in named or j < end for j in pair)
-        if not is_narrow or not is_placed or not vouched.isdisjoint(pair):
+        if not is_narrow or not all(j in texts or j in named or j < end for j in pair):
             continue
-        if _is_keyed(
-            keys[pair[0]], keys[pair[1]], len((texts | named | counted).intersection(pair)), is_named
-        ):
+        n_names = len((texts | named | counted).intersection(pair))
+        is_listed = len(rest) == 1 and texts.isdisjoint(pair) and _rise(*(columns[j] for j in pair))
+        # A first column of numbers under such a name is asked about in any case.
+        if len(rest) == 1 and pair[0] == 0 and 0 in named - texts:
+            do_repeat = len(np.unique(keys[0] * len(sample) + keys[pair[1]])) < len(sample)
+            n_names = n_names if do_repeat else 2
+        if _is_keyed(keys[pair[0]], keys[pair[1]], n_names, is_named, is_listed):
             if pair[1] in named and pair[0] not in named:
                 pair = pair[1], pair[0]
             words = [roles.word(j) for j in (*pair, *amounts[:1])]
@@ -170,17 +193,35 @@ def _are_codes(numbers: NDArray[Any]) -> bool:
     return bool(np.isfinite(numbers).all() and (numbers % 1 == 0).all() and numbers.max() > 1)
 
 
-def _is_keyed(first: NDArray[np.intp], second: NDArray[np.intp], n_names: int, is_named: bool) -> bool:
-    """`n_names` of the two are text, have an identifier's name, or count the objects."""
+def _without_notes(
+    rest: list[int], columns: dict[int, NDArray[Any]], keys: list[NDArray[np.intp]]
+) -> list[int]:
+    """A site's depth and a species' family follow from one key, and so are no amounts."""
+    firsts = [np.unique(key, return_index=True, return_inverse=True)[1:] for key in keys]
+    codes = {j: pd.factorize(columns[j])[0] for j in rest}
+    return [j for j in rest if not any((codes[j][first][key] == codes[j]).all() for first, key in firsts)]
+
+
+def _rise(first: NDArray[Any], second: NDArray[Any]) -> bool:
+    steps = np.diff(first)
+    return bool((np.where(steps == 0, np.diff(second), steps) > 0).all())
+
+
+def _is_keyed(
+    first: NDArray[np.intp], second: NDArray[np.intp], n_names: int, is_named: bool, is_listed: bool
+) -> bool:
+    """`n_names` of the two are text, have an identifier's name, or count the objects. Listed pairs rise."""
     count = len(first)
     sizes = [np.unique(key, return_counts=True)[1] for key in (first, second)]
-    if min(map(len, sizes)) < 2 or min(map(len, sizes)) > 0.7 * count or max(map(len, sizes)) == count:
+    if min(map(len, sizes)) < 2 or min(map(len, sizes)) > 0.7 * count or max(map(len, sizes)) > 0.9 * count:
         return False
     repeats = count - len(np.unique(first * (count + 1) + second))
     if is_named and n_names == 2:
         return repeats <= count / 3
     # The logarithms of the chances that no pair repeats, and that the records of a key stand together.
     chance = -math.prod(float(size @ (size - 1)) for size in sizes) / (2 * count * (count - 1)) + 3 * repeats
+    if is_listed and chance - math.lgamma(count + 1) < math.log(0.005):
+        return True
     chance += min(
         math.lgamma(len(size) + 1) + sum(map(math.lgamma, size + 1)) - math.lgamma(count + 1)
         if np.count_nonzero(np.diff(key)) < len(size) and (n_names == 2 or chance < -2)

@@ -12,6 +12,7 @@ from simdsl.data.formats.signatures import MOTHUR_HEADER
 from simdsl.errors import DataError
 
 _START = re.compile(r'[\s,;]*+"?([^\s;|"]++(?=[\s;|"])|[^,]++)')
+_ROW_NAME = re.compile(r'^"?[0-9]*+"?[\t ,;]')
 _COUNT = re.compile(r"[^\t]*+\t[^\t]*+\t([0-9]{1,9})\t")
 
 
@@ -19,6 +20,8 @@ def read_mothur(text: str, options: Options) -> Dataset:
     lines = ["" if at in options.skip_lines else line for at, line in enumerate(split_lines(text), 1)]
     headers = [i for i, line in enumerate(lines) if MOTHUR_HEADER.match(line)]
     top = headers[0] if headers else 0
+    if headers and _has_row_names(lines[top:]):
+        lines[top:] = (_ROW_NAME.sub("", line, count=1) for line in lines[top:])
     cutoffs: dict[str, list[int]] = {}
     for i in sorted({*range(top, len(lines))} - {*headers}):
         if lines[i].strip(' \t,;"\x1a') and (start := _START.match(lines[i])):
@@ -51,3 +54,14 @@ def read_mothur(text: str, options: Options) -> Dataset:
     labels = 1 if options.labels is None else options.labels
     drop = (0, 2, *options.drop) if labels is not False else (0, 1, 2, *options.drop)
     return read_table(table, replace(options, labels=labels, drop=drop, header=bool(headers)))
+
+
+def _has_row_names(lines: list[str]) -> bool:
+    """R and pandas add them when they save the table again, under an empty name or none."""
+    header, first = lines[0], next(filter(str.strip, lines[1:]), "")
+    if not _ROW_NAME.match(first):
+        return False
+    if _ROW_NAME.match(header):
+        return not _ROW_NAME.match(first, 0, 1)
+    mark = next((mark for mark in "\t;," if mark in header), None)
+    return len(first.rstrip("\t ;,").split(mark)) == len(header.rstrip("\t ;,").split(mark)) + 1

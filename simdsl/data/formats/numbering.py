@@ -39,6 +39,10 @@ def find_numbering(
     found, by_order = named, []
     for place in places:
         j = int(columns[place])
+        if len(top) == _TOP_ROWS and (np.diff(top[:, place]) == 1).all() and len(places) <= 3:
+            # The count may start again further down, where files were joined.
+            by_order.append(j)
+            continue
         numbers = values[rows, j].astype(np.float64)
         numbers = numbers[np.isfinite(numbers)]
         is_named, is_first = is_identifier(names[j]), j in could_be_labels
@@ -59,7 +63,8 @@ def find_numbering(
         if _coincidence(numbers, distinct) + math.log(tried / (10 if others <= 1 else 1)) < math.log(_RARE):
             by_order.append(j)
     # Ranks, and tables of even steps, are like that throughout.
-    if len(by_order) == len(columns) > 1 or len(by_order) > max(3, len(columns) / 2):
+    are_ranks = len(columns) > 2 and np.ptp(top.sum(axis=0)) == 0
+    if are_ranks or len(by_order) == len(columns) > 1 or len(by_order) > max(3, len(columns) / 2):
         by_order = []
     return sorted(found + by_order)
 

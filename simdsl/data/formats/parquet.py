@@ -9,6 +9,7 @@ import numpy as np
 from simdsl.data.columns import from_columns, id_column, is_identifier
 from simdsl.data.dataset import Dataset
 from simdsl.data.foreign import arrow_column, with_pandas_index
+from simdsl.data.formats.bookkeeping import TOP_ROWS, LeftOut
 from simdsl.data.formats.content import import_extra, require_size
 from simdsl.data.formats.labels import Roles, as_option, find_roles, present_columns
 from simdsl.data.formats.options import Options
@@ -23,9 +24,11 @@ _SAMPLE_ROWS = 100
 def read_parquet(content: bytes, options: Options) -> Dataset:
     table, index = _load(content, options.name)
     names = table.schema.names
-    numbers = np.arange(1, len(table) + 1)
+    numbers, skipped = np.arange(1, len(table) + 1), {}
     if options.skip_lines:
-        numbers = numbers[[number not in options.skip_lines for number in numbers.tolist()]]
+        is_kept = np.array([number not in options.skip_lines for number in numbers.tolist()], bool)
+        skipped = {number: table.slice(number - 1, 1) for number in numbers[~is_kept][:_SAMPLE_ROWS].tolist()}
+        numbers = numbers[is_kept]
         table = table.take(numbers - 1)
     held = [j for j, field in enumerate(table.schema) if is_arrow_vector(field.type)]
     vectors = set(without_identifiers(held, names))
@@ -46,16 +49,20 @@ def read_parquet(content: bytes, options: Options) -> Dataset:
             levels = [0]
         kept = sorted({*roles.kept, *([] if roles.label is None else [roles.label])} - {*levels})
         roles = roles._replace(label=levels[0] if levels else None, kept=kept)
+        roles = roles._replace(levels=levels) if len(levels) > 1 else roles
     labels = _labels(table, levels)
     is_named = len(levels) == 1 and not names[levels[0]].startswith("__index_level_")
     label_name = names[levels[0]] if is_named else None
     if vectors.intersection(roles.kept):
         return replace(_vectors(table, vectors, roles, options), labels=labels, label_name=label_name)
     data = replace(_scalars(table, roles, roles.kept), labels=labels, label_name=label_name)
-    # Its rows are counted from 1 only for the options that name lines.
-    return replace(
-        finish_table(replace(data, source=options.name, lines=numbers), roles, options), lines=None
+    left_out = LeftOut(
+        {j: _numbers(table[j][:TOP_ROWS]) for j in sorted(unused - {*roles.kept} - vectors)[:_SAMPLE_ROWS]},
+        {number: [_numbers(row[j])[0] for j in roles.kept] for number, row in skipped.items()},
     )
+    # Its rows are counted from 1 only for the options that name lines.
+    data = finish_table(replace(data, source=options.name, lines=numbers), roles, options, left_out)
+    return replace(data, lines=None)
 
 
 def _load(content: bytes, name: str) -> tuple[Any, list[int]]:
@@ -132,6 +139,10 @@ def _starts_with_names(table: Any) -> bool:
     if table.num_columns < 2 or not len(table):
         return False
     return is_identifier(table.schema.names[0]) and isinstance(table[0][0].as_py(), str)
+
+
+def _numbers(column: Any) -> list[float]:
+    return [cell if isinstance(cell, int | float) else np.nan for cell in column.to_pylist()]
 
 
 def _texts(column: Any) -> list[str]:

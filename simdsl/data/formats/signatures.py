@@ -11,7 +11,7 @@ from simdsl.data.formats.options import Options
 from simdsl.errors import DataError
 
 BINARY = ("excel", "parquet", "npy", "npz", "biom")
-FORMATS = ("csv", "tsv", *BINARY, "mtx", "fps", "basket", "fimi", "libsvm", "arff", "mothur")
+FORMATS = ("csv", "tsv", *BINARY, "mtx", "fps", "basket", "counts", "fimi", "libsvm", "arff", "mothur")
 MOTHUR_HEADER = re.compile(r'\W*+label\W++group\W++num[ _]?+[a-z]++(?![^\s,;|"])', re.IGNORECASE)
 
 _EXTENSIONS = {
@@ -20,7 +20,7 @@ _EXTENSIONS = {
     **dict.fromkeys(["shared", "relabund"], "mothur"),
     "pq": "parquet",
     "baskets": "basket",
-    **{kind: kind for kind in FORMATS if kind != "biom"},
+    **{kind: kind for kind in FORMATS if kind not in ("biom", "counts")},
 }
 _SIGNATURES = {
     rb"\x93NUMPY": "npy",

@@ -6,14 +6,14 @@ import numpy as np
 
 from simdsl.data.cells import SIGNS
 from simdsl.data.dataset import Dataset
-from simdsl.data.formats.bookkeeping import refuse_bookkeeping
+from simdsl.data.formats.bookkeeping import LeftOut, refuse_bookkeeping
 from simdsl.data.formats.labels import Roles, as_option, present_columns
 from simdsl.data.formats.long import pivot, refuse_long
 from simdsl.data.formats.options import Options
 from simdsl.errors import DataError
 
 
-def finish_table(table: Dataset, roles: Roles, options: Options) -> Dataset:
+def finish_table(table: Dataset, roles: Roles, options: Options, left_out: LeftOut | None = None) -> Dataset:
     if options.long:
         return pivot(table, options)
     if not table.width:
@@ -22,7 +22,7 @@ def finish_table(table: Dataset, roles: Roles, options: Options) -> Dataset:
         table = _with_flags(table, roles, options)
     _refuse_signs(table, roles, options)
     refuse_long(table, roles, options)
-    refuse_bookkeeping(table, roles, options)
+    refuse_bookkeeping(table, roles, options, left_out or LeftOut())
     return table
 
 

@@ -45,7 +45,11 @@ def find_summaries(
     cells = _sample(values, witnesses, lines)
     with np.errstate(all="ignore"):
         # A total hides the mean beside it, and subtotals hide the grand total.
-        while len(lines) > 2 and len(found) < _MOST_FOUND and (best := _best(cells, lines, name)):
+        while len(lines) > 2 and len(found) < _MOST_FOUND:
+            if not (
+                best := _best(cells, lines, name) or _subtotal(cells) or _stale_total(cells, lines, name)
+            ):
+                break
             found.append(Summary(int(lines[best.line]), best.kind, *lines[[best.first, best.last]].tolist()))
             cells, lines = np.delete(cells, best.line, axis=1), np.delete(lines, best.line)
     return found
@@ -71,7 +75,9 @@ def _sample(values: NDArray[Any], witnesses: NDArray[np.intp], lines: NDArray[np
             twins.append(row)
     cells = np.array(list(chain(*distinct.values())), np.float64)
     cells[np.isinf(cells)] = np.nan
-    return cells
+    # Such as molar concentrations, whose digits lie past the places that `_resolution` tries.
+    largest = np.fmax.reduce(abs(_spaced(cells.T, _POOL)), axis=None, initial=0)
+    return cells * 10 ** -np.ceil(np.log10(largest)) if 1e-300 < largest < 1e-3 else cells
 
 
 def _resolution(cells: Floats) -> Floats:
@@ -107,8 +113,8 @@ class _Sums:
         def running(addends: NDArray[Any]) -> Floats:
             sums = addends[:, cuts[:-1]].astype(np.float64)
             if width > 2 * reach:
-                middle = addends[:, reach:-reach]
-                sums[:, reach] = [*map(np.count_nonzero if middle.dtype == bool else np.sum, middle)]
+                total: Any = np.count_nonzero if addends.dtype == bool else np.sum
+                sums[:, reach] = [total(middle) for middle in addends[:, reach:-reach]]
             return np.hstack([np.zeros((len(sums), 1)), sums.cumsum(axis=1)])
 
         self.totals, self.present, self.holes = running(filled), running(filled != 0), running(holes)
@@ -170,14 +176,18 @@ class _Sums:
             if not len(misses):
                 break
             expected, tolerance = self.predict(slice(done, upto), guesses, kind)
-            misses += (abs(self.own[done:upto].take(guesses.suspect, axis=1) - expected) > tolerance).sum(axis=0)
+            misses += (abs(self.own[done:upto].take(guesses.suspect, axis=1) - expected) > tolerance).sum(
+                axis=0
+            )
             fits = np.flatnonzero(misses <= np.minimum(slips[guesses.suspect], upto // 2))
             guesses, misses, done = guesses.only(fits), misses[fits], upto
         return guesses
 
 
 def _near_edges(width: int, reach: int) -> NDArray[np.intp]:
-    return np.array(sorted({*range(min(reach, width) + 1), *range(max(0, width - reach), width + 1)}), np.intp)
+    return np.array(
+        sorted({*range(min(reach, width) + 1), *range(max(0, width - reach), width + 1)}), np.intp
+    )
 
 
 def _nearest(filled: Floats, aim: Floats) -> list[int]:
@@ -226,6 +236,47 @@ def _best(cells: Floats, lines: NDArray[np.intp], name: Callable[[int], object])
             if chance < least:
                 best, least = Summary(int(line[g]), _KINDS[kind], first, last), chance
     return best
+
+
+def _subtotal(cells: Floats) -> Summary | None:
+    """Far from the edges, a large line may be the total of a run that lies next to it."""
+    width = cells.shape[1]
+    if width <= _MARGIN or len(cells) < 3:
+        return None
+    sizes = cells.sum(axis=0)
+    if np.isnan(sizes).any():
+        sizes = np.nansum(cells, axis=0)
+    large = np.flatnonzero(sizes > 1.5 * sizes.mean())
+    if not len(large) or sizes.min() < 0:
+        return None
+    large = large[np.argpartition(-sizes[large], min(_MOST_FOUND, len(large) - 1))[:_MOST_FOUND]]
+    running = np.append(0, sizes.cumsum())
+    for side, near in ((-1, large), (1, large + 1)):
+        aims = running[near] + side * sizes[large]
+        far = running.searchsorted(aims).clip(1, width)
+        far -= aims - running[far - 1] < running[far] - aims
+        is_close = (abs(running[far] - aims) <= _THREE_DIGITS * sizes[large]) & (abs(far - near) > 1)
+        for line, start, stop in np.c_[large, np.minimum(near, far), np.maximum(near, far)][
+            is_close
+        ].tolist():
+            own, expected = cells[:, line], np.nansum(cells[:, start:stop], axis=1)
+            tolerance = _resolution(own) / 2 + _THREE_DIGITS * abs(expected)
+            if (abs(own - expected) > tolerance).any():
+                continue
+            chance = _coincidence(own, _spaced(cells.T[start:stop], _POOL).T, expected, tolerance, _TOTAL)
+            if chance + np.log(10 * width * width) < np.log(_RARE):
+                return Summary(line, _KINDS[_TOTAL], start, stop - 1)
+    return None
+
+
+def _stale_total(cells: Floats, lines: NDArray[np.intp], name: Callable[[int], object]) -> Summary | None:
+    """A total outlives the lines that were deleted. Only its name tells it from a large line."""
+    for line in (0, len(lines) - 1):
+        if len(cells) > 1 and _NAME.fullmatch(str(name(int(lines[line])))):
+            sums = np.nansum(abs(cells), axis=1)
+            if sums.any() and not (2 * cells[:, line] < sums * (1 - _THREE_DIGITS)).any():
+                return Summary(line, "totals, or more,", int(line == 0), len(lines) - 1 - (line > 0))
+    return None
 
 
 def _is_in_series(cells: Floats, line: int) -> bool:
