@@ -257,6 +257,12 @@ CASES = [
     ),
     ("basket", "tea:2, jam:1\ntea:1\n", ["--format counts"], Table([[1, 2], [0, 1]], None)),
     ("txt", "u tea:2 jam:1\nv tea:1 jam:4\n", ["--format counts"], Table([[1, 2], [4, 1]], ("u", "v"))),
+    (
+        "basket",
+        "Bags\nu,tea:2,jam:1\nv,tea:1\n",
+        ["--format counts", "--skip-lines 1"],
+        Table([[1, 2], [0, 1]], ("u", "v")),
+    ),
     ("basket", "age:2,sex:1\nage:3,sex:1\n", ["--keep :"], Table([[1, 0, 1], [0, 1, 1]], None)),
     ("dat", "2 5:2 1:1\n1 1:3\n", ["--format counts"], Table([[1, 2], [3, 0]], ("2", "1"))),
     *(

@@ -25,9 +25,8 @@ _SAMPLE_LINES, _SAMPLE_CHARACTERS = 20, 1 << 16
 def read_counts(text: str, options: Options) -> Dataset:
     separator = options.separator or _separator(text[:_SAMPLE_CHARACTERS])
     labels, baskets, lines = [], [], []
-    for line, record, _ in records(text, separator, options):
-        if record.lstrip().startswith("# "):
-            continue
+    rows = (row for row in records(text, separator, options) if not row[1].lstrip().startswith("# "))
+    for line, record, _ in islice(rows, bool(options.header), None):
         label, items = _split(record, separator)
         basket: dict[str, float] = {}
         for item in items:
@@ -42,6 +41,11 @@ def read_counts(text: str, options: Options) -> Dataset:
         lines.append(line)
     if not any(baskets):
         raise DataError(f"{options.name} holds no item:count pairs.")
+    if not baskets[0] and options.header is None:
+        raise DataError(
+            f"Line {lines[0]} of {options.name} could be a title or an empty basket. Leave it out with "
+            f"--skip-lines {lines[0]}, or keep it with --no-header (header=False)."
+        )
     if any(labels) and not all(labels):
         odd = lines[[*map(bool, labels)].index(2 * labels.count("") > len(labels))]
         raise DataError(
