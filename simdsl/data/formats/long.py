@@ -17,7 +17,8 @@ from simdsl.data.formats.totals import find_summaries
 from simdsl.data.sparse import canonical
 from simdsl.errors import DataError, did_you_mean
 
-_MOST_COLUMNS, _SAMPLE_ROWS, _CELLS_FOR_TOTALS = 8, 20_000, 1 << 22
+_MOST_COLUMNS, _MOST_FOR_CODES = 40, 8
+_SAMPLE_ROWS, _CELLS_FOR_TOTALS, _MANY_KEYS = 20_000, 1 << 22, 10
 
 
 def pivot(records: Dataset, options: Options) -> Dataset:
@@ -25,8 +26,8 @@ def pivot(records: Dataset, options: Options) -> Dataset:
     from scipy.sparse import coo_array
 
     cells, items = records.to_dense(), np.array(records.categories.get(0, ()), object)
-    objects = np.array(records.labels, object)
-    if (nameless := np.flatnonzero(np.isnan(cells[:, 0]) | (objects == ""))).size:
+    rows, objects = pd.factorize(np.fromiter(records.labels or (), object, len(records)))
+    if (nameless := np.flatnonzero(np.isnan(cells[:, 0]) | (objects == "")[rows])).size:
         lines = nameless + 1 if records.lines is None else records.lines[nameless]
         raise DataError(
             f"The object or the item is missing at {records.place(nameless[0])}. Fill it in, or leave the "
@@ -39,17 +40,19 @@ def pivot(records: Dataset, options: Options) -> Dataset:
             "counts the records."
         )
     codes = cells[:, 0].astype(np.intp)
-    kept = np.flatnonzero(~_dropped(objects, items, codes, options))
-    rows, labels = pd.factorize(objects[kept])
-    used, columns = np.unique(codes[kept], return_inverse=True)
+    kept = np.flatnonzero(~_dropped(objects, rows, items, codes, options))
+    (labels, rows), (used, columns) = _in_use(rows[kept]), _in_use(codes[kept])
     if not len(kept):
         raise DataError(f"{options.name} has no records left to compare.")
     amounts = np.ones(len(kept)) if records.width == 1 else cells[kept, 1]
     if options.fill is not None:
         amounts = np.where(np.isnan(amounts), options.fill, amounts)
-    pairs = rows * len(used) + columns
-    if records.width > 1 and (again := np.flatnonzero(pd.Index(pairs).duplicated())).size:
+    shape = len(labels), len(used)
+    values = coo_array((amounts, (rows, columns)), shape=shape).tocsr()
+    if records.width > 1 and values.nnz < len(kept):
+        pairs = rows * len(used) + columns
         if options.repeats is None:
+            again = np.flatnonzero(pd.Index(pairs).duplicated())
             raise DataError(
                 f"The item {items[codes[kept[again[0]]]]!r} comes a second time at "
                 f"{records.place(kept[again[0]])}. Say how to combine the amounts: --repeats sum, --repeats "
@@ -57,18 +60,36 @@ def pivot(records: Dataset, options: Options) -> Dataset:
             )
         missing = pd.Series(np.isnan(amounts)).groupby(pairs).any()
         combined = pd.Series(amounts).groupby(pairs).agg(options.repeats).mask(missing)
-        amounts, (rows, columns) = combined.to_numpy(), np.divmod(combined.index.to_numpy(), len(used))
-    values = canonical(coo_array((amounts, (rows, columns)), shape=(len(labels), len(used))))
-    table = Dataset(values, tuple(labels), tuple(items[used]), label_name=records.label_name, open_ended=True)
+        places = np.divmod(combined.index.to_numpy(), len(used))
+        values = coo_array((combined.to_numpy(), places), shape=shape).tocsr()
+    table = Dataset(
+        canonical(values),
+        tuple(objects[labels]),
+        tuple(items[used]),
+        label_name=records.label_name,
+        open_ended=True,
+    )
     _refuse_misspelt(table, options)
     _refuse_totals(table, options)
     return table
 
 
-def _dropped(objects: NDArray[Any], items: NDArray[Any], codes: NDArray[np.intp], options: Options) -> Any:
-    dropped = np.zeros(len(objects), bool)
+def _in_use(codes: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """As np.unique with its inverse, without sorting."""
+    occurs = np.bincount(codes) > 0
+    return np.flatnonzero(occurs), codes if occurs.all() else (occurs.cumsum() - 1)[codes]
+
+
+def _dropped(
+    objects: NDArray[Any],
+    rows: NDArray[np.intp],
+    items: NDArray[Any],
+    codes: NDArray[np.intp],
+    options: Options,
+) -> Any:
+    dropped = np.zeros(len(rows), bool)
     for name in map(str, options.drop):
-        found = (items == name)[codes] if name in items else objects == name
+        found = (items == name)[codes] if name in items else (objects == name)[rows]
         if not found.any() and options.like is None:
             raise DataError(f"{options.name} has no item or object {name!r}.{did_you_mean(name, items)}")
         dropped |= found
@@ -115,30 +136,48 @@ def refuse_long(table: Dataset, roles: Roles, options: Options) -> None:
     sample = table[:_SAMPLE_ROWS]
     columns: dict[int, NDArray[Any]] = dict(zip(roles.kept, sample.to_dense().T, strict=True))
     texts = {roles.kept[j] for j in table.categories}
-    if roles.label is not None:
+    if roles.levels:
+        levels = zip(roles.levels, zip(*sample.labels or (), strict=True), strict=True)
+        columns |= {j: np.array([*map(str, level)], object) for j, level in levels}
+        texts.update(roles.levels)
+    elif roles.label is not None:
         columns[roles.label] = np.fromiter(sample.labels or (), object)
         texts.add(roles.label)
     vouched = present_columns(options.keep + options.text, roles.names, roles.width)
     known = getattr(options.like, "columns", None) or ()
     vouched |= {j for j, name in enumerate(roles.names or ()) if name in known}
-    keys = {j: pd.factorize(columns[j])[0] for j in sorted(columns) if j in texts or _are_codes(columns[j])}
-    named = {j for j in keys if roles.names and is_identifier(roles.names[j])}
+    named = {j for j in columns if roles.names and is_identifier(roles.names[j])}
+    possible = columns if table.width <= _MOST_FOR_CODES else texts | named
+    keys = {j: pd.factorize(columns[j])[0] for j in sorted(possible) if j in texts or _are_codes(columns[j])}
+    named, sizes = named.intersection(keys), {j: int(key.max()) + 1 for j, key in keys.items()}
     counted = {j for j in [*keys][:1] if j not in texts and set(np.diff(columns[j])) == {0, 1}}
     for pair in sorted(combinations(keys, 2), key=lambda pair: -len(texts.intersection(pair))):
+        cells = sizes[pair[0]] * sizes[pair[1]]
+        if 3 * cells < 2 * len(sample) or not vouched.isdisjoint(pair):
+            continue
         rest = [j for j in sorted(columns) if j not in pair]
+        if len(rest) > 1 and texts | named >= {*pair} and min(sizes[j] for j in pair) > 2:
+            rest = _without_notes(rest, columns, [keys[j] for j in pair if 2 * sizes[j] <= len(sample)])
         amounts = [j for j in rest if j not in texts]
         is_named = not named.isdisjoint(pair)
+        # Unlike the grid of a map or of an experiment, a long table lacks most pairs.
+        is_sparse = min(sizes[j] for j in pair) >= _MANY_KEYS and cells > 2 * len(sample)
         is_narrow = (
-            len(rest) <= 1 or (is_named and len(amounts) <= 1) or (named >= {*pair} and len(rest) == 2)
+            len(rest) <= 1
+            or (is_named and len(amounts) <= 1)
+            or ((named >= {*pair} or is_sparse) and len(rest) == 2)
         )
         # Numbers are taken for keys only where they come before the amounts.
         end = max([*amounts[:1], *texts.intersection(pair)], default=0)
-        is_placed = all(j in texts or j in named or j < end for j in pair)
-        if not is_narrow or not is_placed or not vouched.isdisjoint(pair):
+        if not is_narrow or not all(j in texts or j in named or j < end for j in pair):
             continue
-        if _is_keyed(
-            keys[pair[0]], keys[pair[1]], len((texts | named | counted).intersection(pair)), is_named
-        ):
+        n_names = len((texts | named | counted).intersection(pair))
+        is_listed = len(rest) == 1 and texts.isdisjoint(pair) and _rise(*(columns[j] for j in pair))
+        # A first column of numbers under such a name is asked about in any case.
+        if len(rest) == 1 and pair[0] == 0 and 0 in named - texts:
+            do_repeat = len(np.unique(keys[0] * len(sample) + keys[pair[1]])) < len(sample)
+            n_names = n_names if do_repeat else 2
+        if _is_keyed(keys[pair[0]], keys[pair[1]], n_names, is_named, is_listed):
             if pair[1] in named and pair[0] not in named:
                 pair = pair[1], pair[0]
             words = [roles.word(j) for j in (*pair, *amounts[:1])]
@@ -154,17 +193,35 @@ def _are_codes(numbers: NDArray[Any]) -> bool:
     return bool(np.isfinite(numbers).all() and (numbers % 1 == 0).all() and numbers.max() > 1)
 
 
-def _is_keyed(first: NDArray[np.intp], second: NDArray[np.intp], n_names: int, is_named: bool) -> bool:
-    """`n_names` of the two are text, have an identifier's name, or count the objects."""
+def _without_notes(
+    rest: list[int], columns: dict[int, NDArray[Any]], keys: list[NDArray[np.intp]]
+) -> list[int]:
+    """A site's depth and a species' family follow from one key, and so are no amounts."""
+    firsts = [np.unique(key, return_index=True, return_inverse=True)[1:] for key in keys]
+    codes = {j: pd.factorize(columns[j])[0] for j in rest}
+    return [j for j in rest if not any((codes[j][first][key] == codes[j]).all() for first, key in firsts)]
+
+
+def _rise(first: NDArray[Any], second: NDArray[Any]) -> bool:
+    steps = np.diff(first)
+    return bool((np.where(steps == 0, np.diff(second), steps) > 0).all())
+
+
+def _is_keyed(
+    first: NDArray[np.intp], second: NDArray[np.intp], n_names: int, is_named: bool, is_listed: bool
+) -> bool:
+    """`n_names` of the two are text, have an identifier's name, or count the objects. Listed pairs rise."""
     count = len(first)
     sizes = [np.unique(key, return_counts=True)[1] for key in (first, second)]
-    if min(map(len, sizes)) < 2 or min(map(len, sizes)) > 0.7 * count or max(map(len, sizes)) == count:
+    if min(map(len, sizes)) < 2 or min(map(len, sizes)) > 0.7 * count or max(map(len, sizes)) > 0.9 * count:
         return False
     repeats = count - len(np.unique(first * (count + 1) + second))
     if is_named and n_names == 2:
         return repeats <= count / 3
     # The logarithms of the chances that no pair repeats, and that the records of a key stand together.
     chance = -math.prod(float(size @ (size - 1)) for size in sizes) / (2 * count * (count - 1)) + 3 * repeats
+    if is_listed and chance - math.lgamma(count + 1) < math.log(0.005):
+        return True
     chance += min(
         math.lgamma(len(size) + 1) + sum(map(math.lgamma, size + 1)) - math.lgamma(count + 1)
         if np.count_nonzero(np.diff(key)) < len(size) and (n_names == 2 or chance < -2)
