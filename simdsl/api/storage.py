@@ -109,7 +109,7 @@ def _fit_record(fit: Fit | None) -> Record:
     if fit is None:
         return {}
     numbers = {name: array.tolist() for name, array in fit.numbers.items()}
-    others = {name: value for name, value in (("levels", fit.levels), ("text", fit.text)) if value}
+    others = {name: value for name in ("levels", "text", "fingerprint") if (value := getattr(fit, name))}
     return {"width": fit.width, "columns": fit.columns} | numbers | others
 
 
@@ -157,7 +157,8 @@ def _fit(record: Record) -> Fit | None:
     levels, text = tuple(map(tuple, record.get("levels", ()))), tuple(record.get("text", ()))
     if not all(_soundness(name, width, numbers, levels, text)):
         raise DataError(f"The fitted values of {name}(...) do not belong together.")
-    return Fit(width, _names(record["columns"], width), numbers, levels, text)
+    fingerprint = str(record["fingerprint"]) if record.get("fingerprint") else None
+    return Fit(width, _names(record["columns"], width), numbers, levels, text, fingerprint)
 
 
 def _soundness(name: str, width: Any, numbers: Record, levels: Any, text: Any) -> Iterator[bool]:

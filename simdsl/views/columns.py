@@ -62,7 +62,7 @@ class Sight:
 
 
 def fitted_layout(fit: Fit) -> Dataset:
-    return _layout(fit.width or 0, fit.columns, "the fitted data")
+    return replace(_layout(fit.width or 0, fit.columns, "the fitted data"), fingerprint=fit.fingerprint)
 
 
 def array_layout(array: Array) -> Dataset:

@@ -41,7 +41,7 @@ def fit_views(tree: Node, data: Dataset, threads: int | None) -> Node:
     def learnt(name: str, outer: Outer, allow_missing: bool) -> Fit:
         with one_blas_thread:
             pieces = _seen(data[:1] if name in _ONLY_COLUMNS else data, outer, allow_missing)
-            return learn(name, pieces, allow_missing=allow_missing)
+            return replace(learn(name, pieces, allow_missing=allow_missing), fingerprint=data.fingerprint)
 
     @cache
     def ends(z: Node) -> Fit:
