@@ -31,6 +31,8 @@ def on_vectors(program: Node, x: Floats, y: Floats) -> Floats:
 def _mended(
     program: Node, values: Floats, width: int, pairs: Callable[[tuple[Indices, ...]], Pairs]
 ) -> Floats:
+    if not np.isnan(values).any():
+        return np.asarray(values)
     mended = np.array(values, ndmin=1)
     nans = np.nonzero(np.isnan(mended))
     for part in spans(0, len(nans[0]), pairs_at_once(program, width)):

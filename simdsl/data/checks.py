@@ -212,6 +212,14 @@ def _not_binary(data: Dataset) -> DataError:
     found = _first(data, _not_flag)
     if found is None:
         return DataError(f"{_first(data, np.isnan)} {_MISSING}")
+    cells = data.values
+    if (
+        isinstance(cells, np.ndarray)
+        and cells.dtype.kind in "iu"
+        and min(cells.shape) > 1
+        and (cells[:, 1:] > cells[:, :-1]).all()
+    ):
+        found += " Each row rises. If it lists the positions of its 1s, pass it as a set. Otherwise:"
     message = (
         f"{found} A formula of the counts a, b, c, d takes only 0/1 or booleans. Put presence(...) "
         "round it to count every value above 0 as present, or fuzzy(...) to use the amounts; or leave the "

@@ -6,7 +6,7 @@ budget lasts. Each of the rest stands in the tree as `deferred`, and is worked o
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -76,6 +76,15 @@ def force(deferred: Node) -> Node:
 @lru_cache(maxsize=2**16)
 def _one_step(cases: Cases) -> Node:
     return cases._step(Cases.deferred) or NAN
+
+
+def defer(work_out: Callable[[], Node], formula: Node, others: Sequence[Node]) -> Node:
+    """A whole tree as one deferred case. It reads the formula's reductions and leaves, and the others."""
+    parts = walk(formula, stop=lambda node: node.op in REDUCTIONS)
+    leaves = [node for node in parts if node.op in (*REDUCTIONS, "variable", "parameter", "part")]
+    return Cases(
+        lambda case: work_out(), lambda expr: NAN, tuple(dict.fromkeys([*leaves, *others]))
+    ).deferred()
 
 
 def has_deferred(tree: Node) -> bool:

@@ -12,7 +12,7 @@ from simdsl.symbolic.range_guards import ANY_SIZE, Guarded, Span, any_of, guard
 
 _MODERATE = Span(-64, 64)
 _WIDER = (ANY_SIZE, *(Span(-bits, bits) for bits in (440, 220, 150)))
-_ENTRIES_IN_CACHE = 2**15
+_ENTRIES_IN_CACHE = 2**14
 
 
 @lru_cache(maxsize=1024)
@@ -25,7 +25,7 @@ def ordinary_span(program: Node) -> Span:
 def guard_on(program: Node, arrays: Iterable[NDArray[np.float64]]) -> Guarded:
     """For variables that take these values. They are not read if they cannot matter."""
     span = ordinary_span(program)
-    if span == ANY_SIZE or all(_is_within(values, span) for values in arrays):
+    if span == ANY_SIZE or _are_within(arrays, span):
         return guard(program, span)
     return guard_anywhere(program)
 
@@ -51,16 +51,16 @@ def _is_extreme(value: Node, span: Span) -> Node:
     return Node("ne", Node("sum", test), ZERO) if value.is_vector else test
 
 
-def _is_within(values: NDArray[np.float64], span: Span) -> bool:
-    """NaN does not count."""
-    flat = np.ravel(values)
-    for start in range(0, len(flat), _ENTRIES_IN_CACHE):
-        sizes = abs(flat[start : start + _ENTRIES_IN_CACHE])
-        if np.fmax.reduce(sizes) > 2.0**span.high:
-            return False
-        # Floats are in the order of their bits, and 0 wraps round to the end.
-        bits = sizes.view(np.uint64)
-        bits -= np.uint64(1)
-        if bits.min(keepdims=True).view(np.float64)[0] < 2.0**span.low:
-            return False
+def _are_within(arrays: Iterable[NDArray[np.float64]], span: Span) -> bool:
+    """The processor's flags tell in two products. The last bit of the factor makes a tiny product inexact."""
+    factors = 2.0 ** (1024 - span.high), (1 + 2.0**-52) * 2.0 ** (-1022 - span.low)
+    try:
+        with np.errstate(over="raise", under="raise", invalid="ignore"):
+            for flat in map(np.ravel, arrays):
+                for start in range(0, len(flat), _ENTRIES_IN_CACHE):
+                    piece = flat[start : start + _ENTRIES_IN_CACHE]
+                    for factor in factors:
+                        piece * factor
+    except FloatingPointError:
+        return False
     return True

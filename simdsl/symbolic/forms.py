@@ -34,6 +34,7 @@ from simdsl.symbolic.tidying import tidy
 
 Paths = tuple[Mapping[Node, Expr], Scales]
 
+LARGEST_OF_X = Node("maximum", Node("abs", X))
 # Stand-ins for one entry, so that what is known of it does not reach the inner reductions.
 _X, _Y = Node("held", X), Node("held", Y)
 
@@ -88,7 +89,7 @@ def _own_entries(term: Node) -> set[str]:
 
 def reduction_forms(written: Node, reductions: Mapping[Node, Node], facts: Facts, budget: Budget) -> Node:
     """The value outside the reductions. `reductions` maps each held one to the tree that the user wrote."""
-    zero_vector = Node("eq", Node("maximum", Node("abs", X)), ZERO)
+    zero_vector = Node("eq", LARGEST_OF_X, ZERO)
     different = _Different(facts, budget, reductions).whole_limit(written)
     zeros, others = (_Identical(facts, budget, reductions, zero).limit(written) for zero in (True, False))
     return choice(IDENTICAL, choice(zero_vector, zeros, others), different) or NAN

@@ -121,12 +121,12 @@ def _of_moderate_size(vector: Node) -> Node:
 
 
 def _centring(node: Node) -> Node:
-    """x - mean(x) must be exactly 0 for a constant x, though a sum of equal numbers rounds."""
+    """The rounding of the mean of x would swamp a small spread. That of the mean of x - min(x) does not."""
     if node.op != "add" or len(node.args) != 2 or not node.is_vector or node.reads >= {"x", "y"}:
         return node
     vector = node.args[0]
     mean = Node("sum", vector) / N
     if node.args[1] is not -mean or NAN in walk(vector):
         return node
-    least = Node("minimum", vector)
-    return vector - Node("if", Node("eq", least, Node("maximum", vector)), least, mean)
+    shifted = vector - Node("minimum", vector)
+    return shifted - Node("sum", shifted) / N

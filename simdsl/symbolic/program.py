@@ -38,6 +38,7 @@ from simdsl.symbolic.symmetry import are_mirror_images, is_symmetric
 from simdsl.symbolic.sympy_form import to_sympy
 
 _ROUNDING_NOISE = number(Fraction(1, 10**6))
+_DEEPEST_FOR_ALGEBRA = 32
 
 
 def to_program(tree: Node, *, counts: bool, effort: int = AHEAD) -> Node:
@@ -96,7 +97,7 @@ def _is_mixed(tree: Node) -> bool:
 
 def _exact_on_identical(tree: Node, program: Node, counts: bool, whole: bool = True) -> Node:
     """Where algebra shows one value for all identical pairs, rounding does not move it."""
-    if _is_mixed(tree):
+    if _is_mixed(tree) or tree.depth > _DEEPEST_FOR_ALGEBRA:
         return program
     if uses_vectors(tree):
         diagonal = Diagonal()

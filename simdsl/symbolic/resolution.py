@@ -4,12 +4,14 @@ In the resolved tree, nan and inf behave as in IEEE 754: `u != u` tests whether 
 other comparisons with nan are false. `min` and `max` pass nan on.
 """
 
+from copy import copy
 from functools import cache, lru_cache
 
 from simdsl.language.constants import approximate
 from simdsl.language.limits import make_room_for
 from simdsl.language.tree import (
     COMPARISONS,
+    IDENTICAL,
     INF,
     LOGIC,
     NAN,
@@ -32,10 +34,10 @@ from simdsl.language.tree import (
 )
 from simdsl.symbolic.approach import MOST_ATOMS, holds_infinity, is_atom
 from simdsl.symbolic.counting import on_counts
-from simdsl.symbolic.deferral import Budget
+from simdsl.symbolic.deferral import Budget, defer
 from simdsl.symbolic.facts import Facts
-from simdsl.symbolic.forms import count_forms, part_forms, reduction_forms, term_forms
-from simdsl.symbolic.singular import singularity
+from simdsl.symbolic.forms import LARGEST_OF_X, count_forms, part_forms, reduction_forms, term_forms
+from simdsl.symbolic.singular import nesting, singularity
 from simdsl.symbolic.tidying import build, tidy
 
 AHEAD = 4000
@@ -43,6 +45,8 @@ AHEAD = 4000
 THOROUGH = 40_000
 """The effort for exports and provers, which cannot wait for the data to show the cases that it has."""
 
+_MOST_NESTING = 3
+"""With more divisions or logarithms inside one another, one step can take seconds, so none is taken ahead."""
 _LENGTH = Node("add", A, B, C, D)
 
 
@@ -125,6 +129,18 @@ class _Resolver:
         return self._build("rare", self._build("and", *ends), whole, total)
 
     def _forms(self, written: Node, singular: Node, of_counts: bool) -> Node:
+        if self.budget.steps > AHEAD or nesting(written, self.facts) <= _MOST_NESTING:
+            return self._forms_now(written, singular, of_counts)
+        later = copy(self)
+        later.budget = Budget(0)
+        tests = (B, C) if of_counts else () if written.is_vector else (IDENTICAL, LARGEST_OF_X, N)
+        return defer(
+            lambda: fold(later._forms_now(written, singular, of_counts), _unwrap),
+            fold(written, _unwrap),
+            tests,
+        )
+
+    def _forms_now(self, written: Node, singular: Node, of_counts: bool) -> Node:
         if written.is_vector:
             return term_forms(written, singular, self.facts, self.budget)
         if any(node.op == "part" for node in walk(written)):

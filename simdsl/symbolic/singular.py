@@ -18,6 +18,15 @@ def singularity(root: Node, facts: Facts) -> Node:
     return found[root]
 
 
+def nesting(root: Node, facts: Facts) -> int:
+    """The most operations with a singularity that lie inside one another, outside `held` parts."""
+    depths: dict[Node, int] = {}
+    for node in walk(root, stop=lambda node: node.op == "held"):
+        inner = 0 if node.op == "held" else max((depths[arg] for arg in node.args), default=0)
+        depths[node] = inner + (own_singularity(node, facts) is not ZERO)
+    return depths[root]
+
+
 def own_singularity(node: Node, facts: Facts) -> Node:
     if node.op == "div":
         return is_zero(node.args[1], facts)

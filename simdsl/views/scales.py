@@ -48,12 +48,17 @@ def proportions(table: Dataset, weights: Floats | None) -> Dataset:
         raise DataError(
             f"The total of {table.place(row)} is {fault}, so it has no proportions. Leave it out."
         )
-    if not table.is_sparse:
-        return _changed(table, rows / totals[:, None], "proportions")
-    rows = rows.copy()
-    rows.data /= np.repeat(totals, np.diff(rows.indptr))
-    rows.eliminate_zeros()
-    return _changed(table, rows, "proportions")
+    cells = rows.data if table.is_sparse else rows
+    shares = cells / (np.repeat(totals, np.diff(rows.indptr)) if table.is_sparse else totals[:, None])
+    if np.count_nonzero(shares) < np.count_nonzero(cells):
+        place = np.argwhere((shares == 0) & (cells != 0))[0, 0]
+        row = rows.indptr.searchsorted(place, "right") - 1 if table.is_sparse else place
+        raise DataError(
+            f"An amount in {table.place(row)} is too small a share of the total for a float to hold. "
+            "Set it to 0, or leave the row out."
+        )
+    values = type(rows)((shares, rows.indices, rows.indptr), rows.shape) if table.is_sparse else shares
+    return _changed(table, values, "proportions")
 
 
 def scaled(table: Dataset, name: str, fit: Fit, *, allow_missing: bool, centred: bool) -> Dataset:

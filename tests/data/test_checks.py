@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
+import simdsl as sd
 from simdsl.data import checks, memory
 from simdsl.data.inputs import as_dataset
 from simdsl.errors import DataError
@@ -106,3 +107,9 @@ def test_a_containers_memory_is_the_limit(written, is_limited, tmp_path, monkeyp
     (tmp_path / "memory.max").write_text(written)
     monkeypatch.setattr(memory, "_CONTAINER_LIMIT", tmp_path / "memory.max")
     assert (memory.memory_limit.__wrapped__() == 1_000_000) == is_limited
+
+
+def test_lists_of_positions_are_told_from_amounts():
+    with pytest.raises(sd.DataError, match="pass it as a set"):
+        sd.measure("jaccard").pairwise([[1, 5, 9], [2, 5, 7]])
+    assert sd.measure("jaccard")({1, 5, 9}, {2, 5, 7}) == 1 / 5

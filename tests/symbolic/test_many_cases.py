@@ -151,3 +151,13 @@ def test_a_deep_nest_of_roots():
     for _ in range(24):
         value = (2 / (3 + value)) ** 0.5
     assert m.from_counts([2, 0, 2], [3, 3, 0], 5) == pytest.approx([value, 0, 2 ** (1 / 3)])
+
+
+@pytest.mark.parametrize("view", ["{}", "weighted({}, w)", "skip_missing({})", "swap(swap({}))"])
+def test_a_nest_whose_limits_all_wait_for_the_data(view):
+    text = "sum(x/(y + x/(y + x/(y + x/(y + x)))))/(dot + min(x)/(max(y) + dot/(sum(x) + dot/sum(y))))"
+    m = sd.measure(view.format(text), **({"w": [2, 1]} if "w)" in view else {}))
+    for x, y in (([1, 2], [0, 3]), ([1, 2], [0, 0]), ([2, 2], [1, 3])):
+        repeated = ([row[0], *row] if "w)" in view else row for row in (x, y))
+        padded = ([*row, np.nan] if "skip" in view else row for row in (x, y))
+        assert m.to_numpy()(*padded) == pytest.approx(oracle.on_vectors(sd.measure(text).tree, *repeated))
