@@ -60,7 +60,8 @@ def _with_series(total: Node, series: _Series, u: Node, v: Node) -> Node:
         near = number(coefficient) if near is ZERO else near * t + number(coefficient)
     near = near * t * t * ((u + v) / 2 if series.degree else ONE)
     careful = Node("sum", Node("if", Node("lt", Node("abs", u - v) * _NEAR, u + v), near, total.args[0]))
-    first, second = (Node("sum", Node("abs", w) if series.degree else Node("ne", w, ZERO)) for w in (u, v))
+    sizes = (Node("abs", u), Node("abs", v)) if series.degree else (Node("ne", X, ZERO), Node("ne", Y, ZERO))
+    first, second = (Node("sum", size) for size in sizes)
     return Node("rare", Node("lt", Node("abs", total), (first + second) * _TINY), careful, total)
 
 

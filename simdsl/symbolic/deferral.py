@@ -12,7 +12,7 @@ from functools import lru_cache
 
 import sympy
 
-from simdsl.language.tree import NAN, ONE, REDUCTIONS, ZERO, Node, fold, substitute, walk
+from simdsl.language.tree import NAN, ONE, REDUCTIONS, ZERO, N, Node, fold, substitute, walk
 from simdsl.symbolic.cases import Case, Expr, NoValue, Undecided, choice
 
 _MOST_QUESTIONS = 200
@@ -85,6 +85,16 @@ def defer(work_out: Callable[[], Node], formula: Node, others: Sequence[Node]) -
     return Cases(
         lambda case: work_out(), lambda expr: NAN, tuple(dict.fromkeys([*leaves, *others]))
     ).deferred()
+
+
+@lru_cache(maxsize=256)
+def without_length(tree: Node) -> Node:
+    """For rows whose length is not known: a deferred case that turns out to need it has no value."""
+
+    def step(node: Node, args: list[Node]) -> Node:
+        return node.with_args(*(NAN if node.op == "deferred" and arg is N else arg for arg in args))
+
+    return fold(tree, step)
 
 
 def has_deferred(tree: Node) -> bool:

@@ -12,7 +12,7 @@ from simdsl.symbolic.range_guards import ANY_SIZE, Guarded, Span, any_of, guard
 
 _MODERATE = Span(-64, 64)
 _WIDER = (ANY_SIZE, *(Span(-bits, bits) for bits in (440, 220, 150)))
-_ENTRIES_IN_CACHE = 2**14
+_ENTRIES_IN_CACHE = 2**15
 
 
 @lru_cache(maxsize=1024)

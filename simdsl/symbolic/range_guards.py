@@ -72,6 +72,8 @@ class _Value:
     """True where it is infinite only by overflow."""
     lost: Node = ZERO
     """True where it may be anything."""
+    is_multiple: bool = False
+    """Whether it is a whole multiple of 2^low, as a difference is."""
 
 
 class Guarded(NamedTuple):
@@ -207,7 +209,7 @@ class _Analysis:
         low, high, error, _ = hull(u.span for u in args)
         high, error = high + growth, error + growth
         if cancels:
-            low -= _DIGITS + 1
+            low = min(u.span.low - (0 if u.is_multiple else _DIGITS + 1) for u in args)
         elif node.op == "add":
             low = max([low, *(u.span.low for u, own in zip(args, signs, strict=True) if 0 not in own)])
 
@@ -230,7 +232,7 @@ class _Analysis:
                 huge, lost = ZERO, any_of([lost, *over])
             else:
                 huge = any_of(over)
-        return _Value(node, Span(low, high, -inf if tiny is ZERO else error), tiny, huge, lost)
+        return _Value(node, Span(low, high, -inf if tiny is ZERO else error), tiny, huge, lost, cancels)
 
     def _comparison(self, node: Node, u: _Value, v: _Value) -> _Value:
         faults = [u.lost, v.lost]

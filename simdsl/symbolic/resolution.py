@@ -4,8 +4,7 @@ In the resolved tree, nan and inf behave as in IEEE 754: `u != u` tests whether 
 other comparisons with nan are false. `min` and `max` pass nan on.
 """
 
-from copy import copy
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 from simdsl.language.constants import approximate
 from simdsl.language.limits import make_room_for
@@ -84,8 +83,8 @@ def resolve_plainly(tree: Node, effort: int) -> Node:
 
 
 class _Resolver:
-    def __init__(self, facts: Facts, budget: Budget, *, limits: bool, apart: bool = True) -> None:
-        self.facts, self.budget, self.limits, self._apart = facts, budget, limits, apart
+    def __init__(self, facts: Facts, budget: Budget, *, limits: bool) -> None:
+        self.facts, self.budget, self.limits = facts, budget, limits
         self._reductions: dict[Node, Node] = {}
         self._written = cache(self._write)
         self._resolved = cache(self._resolve)
@@ -94,7 +93,7 @@ class _Resolver:
         return _with_real_powers(self._resolved(tree, of_counts), self.facts)
 
     def _resolve(self, tree: Node, of_counts: bool) -> Node:
-        if self.limits and self._apart and not of_counts and (apart := self._term_by_term(tree)):
+        if self.limits and not of_counts and (apart := self._term_by_term(tree)):
             return apart
         written = self._written(tree, of_counts)
         singular = singularity(written, self.facts)
@@ -125,35 +124,31 @@ class _Resolver:
         ends = (
             self._build("or", ZERO, *(self._build("eq", u, end) for u in unbounded)) for end in (INF, -INF)
         )
-        whole = _Resolver(self.facts, Budget(0), limits=True, apart=False)._resolved(tree, False)
+        whole = tidy(self._forms_later(self._written(tree, False), ONE, False), self.facts)
         return self._build("rare", self._build("and", *ends), whole, total)
 
     def _forms(self, written: Node, singular: Node, of_counts: bool) -> Node:
         if self.budget.steps > AHEAD or nesting(written, self.facts) <= _MOST_NESTING:
-            return self._forms_now(written, singular, of_counts)
-        later = copy(self)
-        later.budget = Budget(0)
+            return self._forms_within(self.budget, written, singular, of_counts)
         tests = (B, C) if of_counts else () if written.is_vector else (IDENTICAL, LARGEST_OF_X, N)
-        return defer(
-            lambda: fold(later._forms_now(written, singular, of_counts), _unwrap),
-            fold(written, _unwrap),
-            tests,
-        )
+        return defer(partial(self._forms_later, written, singular, of_counts), fold(written, _unwrap), tests)
 
-    def _forms_now(self, written: Node, singular: Node, of_counts: bool) -> Node:
+    def _forms_later(self, written: Node, singular: Node, of_counts: bool) -> Node:
+        """With every case that takes a series deferred."""
+        return fold(self._forms_within(Budget(0), written, singular, of_counts), _unwrap)
+
+    def _forms_within(self, budget: Budget, written: Node, singular: Node, of_counts: bool) -> Node:
         if written.is_vector:
-            return term_forms(written, singular, self.facts, self.budget)
+            return term_forms(written, singular, self.facts, budget)
         if any(node.op == "part" for node in walk(written)):
-            return part_forms(written, self.facts, self.budget)
+            return part_forms(written, self.facts, budget)
         if of_counts:
-            return count_forms(written, singular, self.facts, self.budget)
+            return count_forms(written, singular, self.facts, budget)
         atoms = [node for node in walk(written, stop=is_atom) if node in self._reductions]
         # A parameter's value decides when and how fast its reduction falls, and from which side.
         if any(map(parameters_of, atoms)) and (len(atoms) > 1 or -1 in self.facts(atoms[0]).signs):
             return NAN
-        return reduction_forms(
-            written, {atom: self._reductions[atom] for atom in atoms}, self.facts, self.budget
-        )
+        return reduction_forms(written, {atom: self._reductions[atom] for atom in atoms}, self.facts, budget)
 
     def _write(self, node: Node, of_counts: bool) -> Node:
         """The tree as written, in which the parts that take their own values are resolved and held."""

@@ -1,5 +1,6 @@
 """Formulas with too many cases of 0/0 to work out ahead. Their times are in benchmarks/stalls.py."""
 
+from collections import Counter
 from fractions import Fraction
 from itertools import product
 
@@ -19,6 +20,7 @@ from tests.long_formulas import CHAO, EIGHT_ENTRIES, continued_fraction, sum_of_
 
 SITES = np.array([[1, 2, 0, 0, 5], [0, 0, 3, 1, 0], [1, 1, 2, 0, 9], [0, 0, 0, 1, 0], [4, 0, 0, 0, 0]], float)
 WITH_EMPTY = np.vstack([SITES, np.zeros(5)])
+BAGS = [Counter({k: amount for k, amount in enumerate(row) if amount}) for row in SITES]
 
 
 def from_source(m):
@@ -47,6 +49,7 @@ def test_chaos_index():
         np.testing.assert_allclose(m.pairwise(WITH_EMPTY, SITES, engine=engine), expected, atol=1e-14)
     np.testing.assert_allclose(m.pairwise(SITES), expected[:-1], atol=1e-14)
     np.testing.assert_allclose(m.pairwise(csr_array(WITH_EMPTY), SITES), expected, atol=1e-14)
+    np.testing.assert_allclose(m.pairwise(BAGS), expected[:-1], atol=1e-14)
     np.testing.assert_allclose(from_source(m)(WITH_EMPTY[:, None], SITES), expected, atol=1e-14)
 
 
@@ -56,6 +59,7 @@ def test_parts_that_have_values_have_a_sum():
     m = sd.measure(" + ".join(EIGHT_ENTRIES))
     expected = sum(sd.measure(name).pairwise(WITH_EMPTY) for name in EIGHT_ENTRIES)
     np.testing.assert_allclose(m.pairwise(WITH_EMPTY), expected, atol=1e-14)
+    np.testing.assert_allclose(m.pairwise(BAGS), expected[:-1, :-1], atol=1e-14)
     np.testing.assert_allclose(from_source(m)(WITH_EMPTY[:, None], WITH_EMPTY), expected, atol=1e-14)
 
 

@@ -19,6 +19,7 @@ from simdsl.data.sparse import sorted_items
 from simdsl.errors import UndefinedValueError
 from simdsl.language.tree import Node
 from simdsl.native.sparse.zeros import needs_width, skipping_zeros
+from simdsl.symbolic.deferral import without_length
 from simdsl.symbolic.extremes import guard_on
 from simdsl.symbolic.range_guards import WHOLE, Span, guard
 from simdsl.symbolic.recomputing import Pairs, count_pairs, pairs_at_once, recompute
@@ -42,6 +43,7 @@ def sparse_task(
 ) -> Task:
     """As `program_task`."""
     if not tables[0].width_known:
+        program = without_length(program)
         tables = _with_some_universe(program, tables, masked)
     if counts and _packs_well(tables):
         return dense_task(program, [require_bits(table) for table in tables], tables, refuse, engine, n_pairs)
