@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from simdsl.api.definition import Definition
 from simdsl.compute.broadcast import on_counts
 from simdsl.compute.composed.task import composed_task
-from simdsl.compute.matrix import Matrix, Progress
+from simdsl.compute.matrix import Matrix, Progress, even_out
 from simdsl.compute.results import require_apart
 from simdsl.compute.single import single_pair
 from simdsl.compute.task import FIRST, Task, plain_task, refusal
@@ -24,7 +24,7 @@ from simdsl.data.foreign import is_a
 from simdsl.data.inputs import as_dataset, as_row
 from simdsl.errors import DataError, FormulaError
 from simdsl.language.entry import Kind
-from simdsl.language.tree import NAN, Node, uses_counts
+from simdsl.language.tree import Node, uses_counts
 from simdsl.symbolic.program import to_program
 from simdsl.symbolic.recomputing import count_pairs
 from simdsl.symbolic.resolution import AHEAD
@@ -123,17 +123,10 @@ class Evaluation(Definition):
         x, y = _tables(X, Y, universe)
         require_apart(out, x, y)
         columns = x if y is None else y
-        task = task_of(self, x, y, engine=engine, n_pairs=len(x) * len(columns))
-        symmetric = y is None and self._is_symmetric_as_written
-        both_ways = symmetric and not self._is_symmetric
-        if both_ways:
-            as_written = _maker(self)(
-                Node("defined", self.tree, NAN), x, y, engine=engine, n_pairs=len(x) ** 2
-            )
-            task = as_written.falling_back_on(task)
-        result = Matrix(task, threads, progress).pairwise(
-            out, dtype, symmetric=symmetric, mend_both_ways=both_ways
-        )
+        matrix = Matrix(task_of(self, x, y, engine=engine, n_pairs=len(x) * len(columns)), threads, progress)
+        result = matrix.pairwise(out, dtype, symmetric=y is None and self._is_symmetric)
+        if y is None and not self._is_symmetric and is_symmetric_as_written(self.tree):
+            even_out(np.asarray(result))  # Its limits may take sides, so every pair was computed both ways.
         if out is not None or (x.labels is None and columns.labels is None):
             return result
         import pandas as pd
@@ -201,10 +194,6 @@ class Evaluation(Definition):
     def _is_symmetric(self) -> bool:
         return is_symmetric_at_limits(self.tree)
 
-    @cached_property
-    def _is_symmetric_as_written(self) -> bool:
-        return is_symmetric_as_written(self.tree)
-
 
 def program_of(measure: Definition, *, counts: bool, effort: int = AHEAD) -> Node:
     measure.formula.require_values(measure.library)
@@ -220,13 +209,10 @@ def values_on_counts(measure: Definition, counts: Iterable[NDArray[np.float64]])
 
 def task_of(measure: Definition, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task:
     measure.formula.require_values(measure.library)
-    task = _maker(measure)(measure.tree, x, y, engine=engine, n_pairs=n_pairs)
+    make = composed_task if measure.is_composed else plain_task
+    task = make(measure.tree, x, y, engine=engine, n_pairs=n_pairs)
     check_needs(measure.needs, x, y)
     return replace(task, allows_nan=True) if measure.allows_nan else task
-
-
-def _maker(measure: Definition) -> Callable[..., Task]:
-    return composed_task if measure.is_composed else plain_task
 
 
 def _tables(X: object, Y: object, universe: int | None) -> tuple[Dataset, Dataset | None]:

@@ -16,7 +16,8 @@ from simdsl.errors import DataError
 Progress = Callable[[int, int], object] | None
 Block = tuple[slice, slice]
 
-_BAND_VALUES = 2**22
+_BAND_VALUES, _SQUARE = 2**22, 128
+_ROUNDING = 1e-10
 # Listed pairs share no work, and are read from all over memory.
 _LISTED_PAIR_COST = 10
 
@@ -33,21 +34,11 @@ class Matrix:
         self._shape, self._done = task.shape, 0
 
     def pairwise(
-        self,
-        out: Any = None,
-        dtype: DTypeLike | None = None,
-        *,
-        symmetric: bool = False,
-        mend_both_ways: bool = False,
+        self, out: Any = None, dtype: DTypeLike | None = None, *, symmetric: bool = False
     ) -> NDArray[Any]:
-        """Every row of x against every row of y. On one table, `symmetric` halves the work.
-
-        With `mend_both_ways`, only the scorer's own values are mirrored.
-        """
+        """Every row of x against every row of y. On one table, `symmetric` halves the work."""
         result = result_array(self._shape, out, dtype)
-        self._fill(
-            np.asarray(result), slice(0, self._shape[0]), symmetric and self._task.y is None, mend_both_ways
-        )
+        self._fill(np.asarray(result), slice(0, self._shape[0]), mirror=symmetric and self._task.y is None)
         return result
 
     def bands(self, dtype: DTypeLike | None = None) -> Iterator[NDArray[Any]]:
@@ -118,7 +109,7 @@ class Matrix:
             for columns in spans(band.stop if upper else 0, n_columns, breadth):
                 yield band, columns
 
-    def _fill(self, out: NDArray[Any], band: slice, mirror: bool, mend_both_ways: bool = False) -> None:
+    def _fill(self, out: NDArray[Any], band: slice, mirror: bool) -> None:
         """Put a band of rows into `out`."""
         in_place = out.dtype == np.float64 and out.flags.c_contiguous and out.flags.aligned
 
@@ -139,13 +130,7 @@ class Matrix:
             with _narrowing():
                 out[i - band.start, j] = value
                 if mirror:
-                    out[j, i] = self._mirrored(i, j, value) if mend_both_ways else value
-
-    def _mirrored(self, i: Indices, j: Indices, values: Floats) -> Floats:
-        """The values the other way round. Those that differ only by rounding stay exactly symmetric."""
-        others = self._task.mend(j, i)
-        with np.errstate(all="ignore"):
-            return np.where(np.isclose(others, values, rtol=1e-12, atol=0), values, others)
+                    out[j, i] = value
 
     def _score(self, block: Block, values: Floats | None = None) -> tuple[Floats, NDArray[np.bool_] | None]:
         """The block's values, and where they are NaN, if any is and must not stay so."""
@@ -175,6 +160,17 @@ class Matrix:
         self._done += pairs
         if self._progress:
             self._progress(self._done, total)
+
+
+def even_out(matrix: NDArray[Any]) -> None:
+    """Mirror the values that differ from their mirror images only by rounding."""
+    tolerance = max(_ROUNDING, 2 * float(np.finfo(matrix.dtype).eps))
+    for rows in spans(0, len(matrix), _SQUARE):
+        for columns in spans(0, rows.stop, _SQUARE):
+            lower, upper = matrix[rows, columns], matrix[columns, rows].T.copy()
+            with np.errstate(all="ignore"):
+                agree = abs(lower - upper) <= tolerance * np.minimum(abs(lower), abs(upper))
+            np.copyto(lower, upper, where=np.tril(agree) if rows == columns else agree)
 
 
 def _narrowing() -> np.errstate:

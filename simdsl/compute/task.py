@@ -1,7 +1,7 @@
 """A formula and two tables, made ready for the drivers: checked rows, a scorer, and what to do about NaN."""
 
 from collections.abc import Callable, Sequence, Sized
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, NamedTuple, Protocol
 
@@ -20,7 +20,7 @@ from simdsl.symbolic.extremes import guard_on
 from simdsl.symbolic.program import to_program
 from simdsl.symbolic.range_guards import WHOLE, Span, guard
 from simdsl.symbolic.recomputing import Pairs, count_pairs, pairs_at_once, recompute
-from simdsl.symbolic.wide_float import Wide, wide
+from simdsl.symbolic.wide_float import Wide
 
 FIRST = np.zeros(1, np.intp)
 
@@ -86,21 +86,6 @@ class Task:
         if self.mends:
             i, j = np.nonzero(np.isnan(values))
             values[i, j] = self.mend(i + rows.start, j + columns.start)
-
-    def falling_back_on(self, other: "Task") -> "Task":
-        """Its own scorer, with the values of the other task wherever that gives NaN."""
-
-        def values(i: Indices, j: Indices) -> Wide:
-            return wide(other.mended_pairs(i, j)[:, None])
-
-        span = other.fallback.span._replace(may_hide=True)
-        return replace(
-            other,
-            scorer=self.scorer,
-            x=self.x,
-            y=self.y,
-            fallback=other.fallback._replace(recompute=values, span=span),
-        )
 
 
 class TaskMaker(Protocol):

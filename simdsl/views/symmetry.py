@@ -1,5 +1,7 @@
 """Whether a measure, with views or without, is shown to stay the same with the objects exchanged."""
 
+from functools import lru_cache
+
 from simdsl.language.tree import Node, X, fold, substitute, swapped
 from simdsl.language.views import PAIRINGS, View, has_views
 from simdsl.symbolic.program import mirrors
@@ -10,6 +12,7 @@ from simdsl.views.parts import Part, decompose, slot
 from simdsl.views.programs import join_program
 
 
+@lru_cache(maxsize=256)
 def is_symmetric_as_written(tree: Node) -> bool:
     """On the pairs that take no limit. Views treat both objects alike, but for `swap` and `itself`."""
 
