@@ -7,6 +7,7 @@ has a limit in processor time, which leaves time for other methods.
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import is_dataclass, replace
+from functools import cache
 from typing import Any, TypeVar
 
 from simdsl.errors import SimdslError
@@ -22,6 +23,14 @@ _stops = 0
 
 class NoAnswerInTime(SimdslError):
     """An analysis that describes a formula had found nothing at its timeout."""
+
+
+@cache
+def z3_context() -> Any:
+    """One for each question, as what Z3 finds within its steps hangs on all that a context has seen."""
+    import z3
+
+    return z3.Context()
 
 
 def checked(solver: Any) -> Any:
@@ -42,11 +51,13 @@ def checked(solver: Any) -> Any:
 
 def watched(question: Callable[..., T], *args: Any) -> T:
     """Runs in the worker."""
+    z3_context.cache_clear()
     before, answer = _stops, question(*args)
     return cut_short(answer) if _stops > before else answer
 
 
 def watched_stream(analysis: Callable[..., Iterable[T]], *args: Any) -> Iterator[T]:
+    z3_context.cache_clear()
     before = _stops
     for answer in analysis(*args):
         yield cut_short(answer) if _stops > before else answer

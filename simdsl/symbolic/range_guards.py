@@ -54,7 +54,7 @@ class Span(NamedTuple):
     """Whether NaN may stand for a value that is lost."""
 
 
-WHOLE, ANY_SIZE = Span(0, 40), Span(_LEAST, _MOST)
+WHOLE, ANY_SIZE = Span(0, 53), Span(_LEAST, _MOST)
 
 
 def hull(spans: Iterable[Span]) -> Span:

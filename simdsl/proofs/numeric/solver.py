@@ -35,7 +35,7 @@ def solve(claims: Iterable[Node], facts: Facts, finite: Collection[Node] = ()) -
         explained.append(node)
     text = "\n".join(encoding.lines)
     for tactic, effort in _ATTEMPTS:
-        solver = z3.Tactic(tactic).solver()
+        solver = z3.Tactic(tactic, clock.z3_context()).solver()
         solver.set(rlimit=effort)
         solver.from_string(text)
         outcome = clock.checked(solver)

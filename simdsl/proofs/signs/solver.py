@@ -43,7 +43,10 @@ def find_point(case: Case, assumptions: list[Assumption], counts: Counts) -> lis
     size = case.region.ring.nvars()
     declarations = "".join(f"(declare-const {kind}{i} Real)" for i in range(size) for kind in "vu")
     declarations += "".join(f"(declare-const k{i} Int)" for i in range(size))
-    solver = z3.SolverFor("QF_NIRA") if counts == "whole" else z3.Tactic("qfnra-nlsat").solver()
+    context = clock.z3_context()
+    solver = (
+        z3.SolverFor("QF_NIRA", context) if counts == "whole" else z3.Tactic("qfnra-nlsat", context).solver()
+    )
     solver.set(rlimit=_EFFORT // (10 if counts == "whole" else 1))
     solver.from_string(
         declarations + "".join(f"(assert {fact})" for fact in _facts(case, assumptions, counts))
@@ -52,7 +55,7 @@ def find_point(case: Case, assumptions: list[Assumption], counts: Counts) -> lis
     if answer != z3.sat:
         return bool(answer != z3.unsat)
     model = solver.model()
-    values = (model.eval(z3.Real(f"v{i}"), model_completion=True) for i in range(size))
+    values = (model.eval(z3.Real(f"v{i}", context), model_completion=True) for i in range(size))
     return [(v.approx(12) if z3.is_algebraic_value(v) else v).as_fraction() for v in values]
 
 
