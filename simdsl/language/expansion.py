@@ -21,6 +21,8 @@ from simdsl.language.views import domains_of
 from simdsl.language.words import VALUES, VARIABLES, VEGAN_VARIABLES, canonical, is_greek, is_product_word
 
 _SHORTEST_NAME = 3
+# These two are functions only where they are called, as saved measures may hold parameters of these names.
+_FUNCTIONS = BUILTINS.keys() - {"proportions", "requires"}
 
 
 def expand(
@@ -51,7 +53,7 @@ def expand(
 def is_reserved(name: str) -> bool:
     """Whether the language has its own meaning for this name."""
     keywords = ("where", "if", "else", "and", "or", "not", "nan")
-    return any(name in words for words in (BUILTINS, VALUES, VARIABLES, keywords)) or is_product_word(name)
+    return any(name in words for words in (_FUNCTIONS, VALUES, VARIABLES, keywords)) or is_product_word(name)
 
 
 class _Definition:
@@ -178,7 +180,7 @@ class _Reader(OperatorReader[_Scope]):
         if is_product_word(name):
             letters = (self._known(letter, scope) for letter in name)
             return [(node, start + i) for i, node in enumerate(letters) if node]
-        if name in BUILTINS:
+        if name in _FUNCTIONS:
             raise FormulaError(f"'{name}' is a function. Write {BUILTINS[name].usage}.")
         if entry := self._entry(word, scope):
             return [(self._instance(entry, {}, word.span, scope), start)]

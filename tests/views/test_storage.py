@@ -45,6 +45,12 @@ def test_a_saved_measure_comes_back_equal(tmp_path):
         )
 
 
+@pytest.mark.parametrize("name", ["proportions", "requires"])
+def test_version_1_may_hold_a_parameter_that_is_now_also_a_function(tmp_path, name):
+    fields = {"text": f"{name}*dist", "formula": f"{name}*dist", "parameters": {name: "2"}, "views": []}
+    assert sd.load(rewritten(tmp_path / "m.json", **fields, undefined=None))([0, 0], [3, 4]) == 10
+
+
 def test_version_1_opens_with_its_values():
     numbers = ROWS[["h", "w"]].to_numpy()
     h, w = numbers.T
