@@ -29,6 +29,10 @@ EXACT_OPERATIONS: dict[str, Callable[..., Any]] = {
 }
 """The operations that keep rational numbers rational."""
 
+NAMED = {"pi": math.pi, "inf": math.inf, "nan": math.nan}
+# The first part has 32 bits, so that its product with an exponent below 2^20 is exact.
+LOG_2, LOG_2_REST = float.fromhex("0x1.62e42feep-1"), 1.9082149292705877e-10
+
 _TOO_LARGE = (
     "This constant is too large or too fine to hold: the limits are 1e308, 1e-308 and "
     f"{MAX_CONSTANT_BITS:,} bits."

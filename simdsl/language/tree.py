@@ -19,7 +19,7 @@ Names, notations and `where` are gone here: `dist` is sqrt(sum((x - y)^2)) and `
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any, TypeVar
 from weakref import ref
@@ -187,6 +187,21 @@ def at_entry(term: Node, x: Node, y: Node) -> Node:
         if node.is_vector and node.args:
             results[node] = node.with_args(*(results.get(arg, arg) for arg in node.args))
     return results.get(term, term)
+
+
+def any_of(claims: Iterable[Node]) -> Node:
+    return _joined("or", claims, ZERO, ONE)
+
+
+def all_of(claims: Iterable[Node]) -> Node:
+    return _joined("and", claims, ONE, ZERO)
+
+
+def _joined(op: str, claims: Iterable[Node], neutral: Node, decisive: Node) -> Node:
+    kept = [claim for claim in dict.fromkeys(claims) if claim is not neutral]
+    if decisive in kept or len(kept) < 2:
+        return decisive if decisive in kept else kept[0] if kept else neutral
+    return Node(op, *kept)
 
 
 def parameters_of(root: Node) -> list[str]:

@@ -9,6 +9,7 @@ from fractions import Fraction
 from itertools import zip_longest
 from math import inf, log, nan, pi, sqrt
 
+from simdsl.language.constants import LOG_2, LOG_2_REST
 from simdsl.native.code import FLOAT, INT, Value
 
 # fmt: off
@@ -25,8 +26,6 @@ _ATAN = (-0.3333333333333333, 0.19999999999995519, -0.14285714284666184, 0.11111
          -0.050854323376990765, 0.0392311556198723, -0.01917627151752634)
 # fmt: on
 
-# The first part has 32 bits, so that its product with an exponent is exact.
-_LOG_2, _LOG_2_REST = float.fromhex("0x1.62e42feep-1"), 1.9082149292705877e-10
 _QUARTER_PI_REST = 3.061616997868383e-17
 _ONE_BITS, _ROOT_HALF_BITS, _TWO_52_BITS = 0x3FF0000000000000, 0x3FE6A09E667F3BCD, 0x4330000000000000
 _MAX_MULTIPLIED_POWER = 32
@@ -49,8 +48,8 @@ def _split_exp(x: Value, rest: Value | None = None) -> tuple[Value, Value, Value
     rounder = 1.5 * 2**52 + 2046
     shifted = x.times_plus(1 / log(2), rounder)
     k = shifted - rounder
-    r = k.times_plus(-_LOG_2, x)
-    r = k.times_plus(-_LOG_2_REST, r) if rest is None else r + k.times_plus(-_LOG_2_REST, rest)
+    r = k.times_plus(-LOG_2, x)
+    r = k.times_plus(-LOG_2_REST, r) if rest is None else r + k.times_plus(-LOG_2_REST, rest)
     exponents = shifted.cast("bitcast", INT)
     first = (exponents >> 1) << 52
     second = (exponents << 52) - first
@@ -97,7 +96,7 @@ def _log_edges(x: Value, result: Value) -> Value:
 
 def _log(x: Value) -> Value:
     k, m = _split_log(x)
-    return _log_edges(x, k.times_plus(_LOG_2, _log_near_one(m, k * _LOG_2_REST)))
+    return _log_edges(x, k.times_plus(LOG_2, _log_near_one(m, k * LOG_2_REST)))
 
 
 def _log2(x: Value) -> Value:
@@ -113,8 +112,8 @@ def _long_log(x: Value) -> tuple[Value, Value]:
     s_rest = (-s).intrinsic("fma", f, f - s * 2) * reciprocal
     square = s * s
     small = (s * square).times_plus(_polynomial(square, _ATANH), s_rest * square.times_plus(2, 2))
-    head, rest = _exact_sum(k * _LOG_2, s * 2)
-    head, rest = _exact_sum(head, k.times_plus(_LOG_2_REST, small) + rest)
+    head, rest = _exact_sum(k * LOG_2, s * 2)
+    head, rest = _exact_sum(head, k.times_plus(LOG_2_REST, small) + rest)
     return _log_edges(x, head), rest
 
 

@@ -10,9 +10,9 @@ import operator
 from collections.abc import Callable, Collection, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
-from math import inf, nan, pi
+from math import inf
 
-from simdsl.language.constants import rational_value
+from simdsl.language.constants import NAMED, rational_value
 from simdsl.language.functions import FUNCTIONS
 from simdsl.language.tree import LOGIC, REDUCTIONS, TWO, A, B, C, D, N, Node, fold, number, walk
 from simdsl.native import elementary
@@ -23,7 +23,6 @@ Bindings = Mapping[Node, Value]
 
 # A `rare` arm that takes no more steps than this costs less to compute than to branch round.
 _CHEAP_ARM = 10
-_NAMED = {"pi": pi, "inf": inf, "nan": nan}
 _FOLDS: dict[str, Callable[[Value, Value], Value]] = {
     "add": operator.add,
     "mul": operator.mul,
@@ -157,8 +156,8 @@ class Emitter:
 
     def _emit(self, node: Node) -> Value:
         op, args = node.op, node.args
-        if op == "number" or op in _NAMED:
-            constant = _to_float(node.value) if op == "number" else _NAMED[op]
+        if op == "number" or op in NAMED:
+            constant = _to_float(node.value) if op == "number" else NAMED[op]
             return self.code.constant(constant, FLOAT, self.lanes)
         if op in REDUCTIONS:
             return self._reduce(node)

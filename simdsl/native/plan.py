@@ -16,6 +16,7 @@ from simdsl.language.tree import (
     W,
     X,
     Y,
+    any_of,
     fold,
     substitute,
     walk,
@@ -79,11 +80,6 @@ def salt(position: Value) -> Value:
     return 1 / (position.to_float() + pi)
 
 
-def either(*conditions: Node) -> Node:
-    cases = [case for case in dict.fromkeys(conditions) if case is not ZERO]
-    return Node("or", *cases) if len(cases) > 1 else cases[0] if cases else ZERO
-
-
 @lru_cache
 def with_row_weights(program: Node) -> Node:
     """w as part of a row, so that what reads only one row is still done once a row."""
@@ -102,7 +98,7 @@ def make_plan(program: Node, rearranged: bool) -> Plan:
     finish, suspect = _common_path(program)
     if rearranged:
         both, suspects = rearrange(Node("add", finish, suspect))
-        finish, suspect = both.args[0], _any_of(both.args[1], *suspects)
+        finish, suspect = both.args[0], _flat_or(both.args[1], *suspects)
     nodes = list(dict.fromkeys([*walk(finish, stop=_is_feature), *walk(suspect, stop=_is_feature)]))
     reductions = tuple(node for node in nodes if node.op in REDUCTIONS and is_paired(node))
     features = [node for node in nodes if _is_feature(node)]
@@ -123,21 +119,21 @@ def _common_path(program: Node) -> tuple[Node, Node]:
             return ZERO, _same_checksum()
         args, suspects = [part[0] for part in parts], [part[1] for part in parts]
         if node.op == "rare" and is_paired(node) and node.args[1] in reducing and not args[0].is_vector:
-            return args[2], _any_of(suspects[0], args[0], suspects[2])
+            return args[2], _flat_or(suspects[0], args[0], suspects[2])
         if node.op == "and" and IDENTICAL in node.args:
             return ZERO, _same_checksum()
         if node.op in ("if", "rare") and args[0] is ZERO:
-            return args[2], _any_of(suspects[0], suspects[2])
+            return args[2], _flat_or(suspects[0], suspects[2])
         if node.op in ("add", "mul"):
             # In twos, so that the 2x of 2xy is a part of its own.
-            return reduce(lambda left, right: Node(node.op, left, right), args), _any_of(*suspects)
-        return node.with_args(*args), _any_of(*suspects)
+            return reduce(lambda left, right: Node(node.op, left, right), args), _flat_or(*suspects)
+        return node.with_args(*args), _flat_or(*suspects)
 
     return fold(program, step)
 
 
-def _any_of(*conditions: Node) -> Node:
-    return either(*(case for node in conditions for case in (node.args if node.op == "or" else [node])))
+def _flat_or(*conditions: Node) -> Node:
+    return any_of(case for node in conditions for case in (node.args if node.op == "or" else [node]))
 
 
 def _same_checksum() -> Node:

@@ -12,7 +12,7 @@ from functools import lru_cache
 
 import sympy
 
-from simdsl.language.tree import NAN, ONE, REDUCTIONS, ZERO, N, Node, fold, substitute, walk
+from simdsl.language.tree import NAN, ONE, REDUCTIONS, ZERO, N, Node, any_of, fold, substitute, walk
 from simdsl.symbolic.cases import Case, Expr, NoValue, Undecided, choice
 
 _MOST_QUESTIONS = 200
@@ -109,8 +109,7 @@ def when_deferred(tree: Node) -> Node:
             return ONE
         if node.op in ("if", "rare"):
             args = [args[0], choice(node.args[0], *args[1:]) or ZERO]
-        claims = [claim for claim in dict.fromkeys(args) if claim is not ZERO]
-        claim = Node("or", *claims) if len(claims) > 1 else claims[0] if claims else ZERO
+        claim = any_of(args)
         return Node("maximum", claim) if node.op in REDUCTIONS and claim.is_vector else claim
 
     return fold(tree, step)

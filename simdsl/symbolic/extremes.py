@@ -7,8 +7,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.language.tree import ZERO, Node, number, variable
-from simdsl.symbolic.range_guards import ANY_SIZE, Guarded, Span, any_of, guard
+from simdsl.language.tree import ZERO, Node, any_of, number, variable
+from simdsl.symbolic.range_guards import ANY_SIZE, Guarded, Span, guard
 
 _MODERATE = Span(-64, 64)
 _WIDER = (ANY_SIZE, *(Span(-bits, bits) for bits in (440, 220, 150)))

@@ -28,6 +28,8 @@ from simdsl.language.tree import (
     Node,
     W,
     X,
+    all_of,
+    any_of,
     fold,
     number,
     uses_vectors,
@@ -308,18 +310,3 @@ def _is_infinite(node: Node) -> Node:
 
 def _negated(claim: Node) -> Node:
     return ONE if claim is ZERO else ZERO if claim is ONE else Node("not", claim)
-
-
-def any_of(claims: Iterable[Node]) -> Node:
-    return _joined("or", claims, ZERO, ONE)
-
-
-def all_of(claims: Iterable[Node]) -> Node:
-    return _joined("and", claims, ONE, ZERO)
-
-
-def _joined(op: str, claims: Iterable[Node], neutral: Node, decisive: Node) -> Node:
-    kept = [claim for claim in dict.fromkeys(claims) if claim is not neutral]
-    if decisive in kept or len(kept) < 2:
-        return decisive if decisive in kept else kept[0] if kept else neutral
-    return Node(op, *kept)

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from math import inf, nan, pi
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from simdsl.language.constants import NAMED
 from simdsl.language.limits import make_room_for
 from simdsl.language.tree import COUNTS, REDUCTIONS, Node, X, Y, walk
 from simdsl.symbolic import wide_float
@@ -19,7 +19,6 @@ Pairs = Mapping[Any, Any]
 Mask = NDArray[np.bool_]
 
 _ENTRIES_IN_ALL, _ENTRIES_IN_ONE = 2**21, 2**16
-_NAMED = {"pi": pi, "inf": inf, "nan": nan}
 _ALL = np.ones((1, 1), np.bool_)
 
 
@@ -82,7 +81,7 @@ class _Interpreter:
         if node.op == "number":
             return wide_float.constant(node.value), True
         if not node.args:
-            return wide(_NAMED[node.op]), True
+            return wide(NAMED[node.op]), True
         args = [self.value(arg, needed) for arg in node.args]
         if node.op in REDUCTIONS:
             terms = wide_float.select(np.ones((1, self._width), np.bool_), args[0], args[0])

@@ -17,14 +17,13 @@ import mpmath
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from simdsl.language.constants import LOG_2, LOG_2_REST
 from simdsl.language.functions import FUNCTIONS
 from simdsl.language.tree import COMPARISONS
 
 _mp = mpmath.MPContext()
 _mp.prec = 200  # A power magnifies the rounding of its logarithm.
 _LEAST_NORMAL = np.finfo(np.float64).smallest_normal
-# The first part has 32 bits, so that its product with an exponent below 2^20 is exact.
-_LOG_2, _LOG_2_REST = float.fromhex("0x1.62e42feep-1"), 1.9082149292705877e-10
 _LONGEST_INT64 = 2**40
 """Larger exponents are Python's integers, which leaves room to multiply the others."""
 _MOST_EXPONENT = 4096
@@ -185,7 +184,7 @@ def _exp(u: Wide) -> Wide:
     x = u.floats()
     fits = abs(x) < 2**19
     k = np.rint(np.where(fits, x, 0) / log(2))
-    return Wide(np.where(fits, np.exp(x - k * _LOG_2 - k * _LOG_2_REST), np.nan), k.astype(np.int64))
+    return Wide(np.where(fits, np.exp(x - k * LOG_2 - k * LOG_2_REST), np.nan), k.astype(np.int64))
 
 
 def _sqrt(u: Wide) -> Wide:

@@ -9,8 +9,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from simdsl.language.functions import FUNCTIONS
-from simdsl.language.tree import COMPARISONS, INF, LOGIC, ZERO, Node, fold, number
-from simdsl.native.plan import either
+from simdsl.language.tree import COMPARISONS, INF, LOGIC, ZERO, Node, any_of, fold, number
 
 _SLACK, _UNDERFLOW = number(Fraction(1, 2**40)), number(Fraction(1, 2**1000))
 
@@ -43,7 +42,7 @@ def enclose(root: Node, part: Node, low: Node, high: Node) -> Enclosure | None:
         if node.op in COMPARISONS and node.args[1] is INF:
             known[1] = Enclosure(INF, INF)  # The guard against overflow is no cause for doubt.
         result = _apply(node, known)
-        return result and result._replace(doubt=either(result.doubt, *(arg.doubt for arg in known)))
+        return result and result._replace(doubt=any_of(own.doubt for own in (result, *known)))
 
     return fold(root, step)
 
@@ -112,7 +111,7 @@ def _widened(u: Enclosure) -> Enclosure:
 
 
 def _finite(low: Node, high: Node, doubt: Node = ZERO) -> Enclosure:
-    return Enclosure(low, high, either(doubt, _not_below(high - low, INF)))
+    return Enclosure(low, high, any_of([doubt, _not_below(high - low, INF)]))
 
 
 def _not_below(u: Node, v: Node) -> Node:
@@ -146,5 +145,5 @@ def _choice(condition: Enclosure, then: Enclosure, otherwise: Enclosure) -> Encl
     def within(taken: Node, arm: Enclosure) -> Node:
         return ZERO if arm.doubt is ZERO else Node("and", taken, arm.doubt)
 
-    doubt = either(doubt, within(maybe, then), within(Node("not", surely), otherwise))
+    doubt = any_of([doubt, within(maybe, then), within(Node("not", surely), otherwise)])
     return Enclosure(end("min", then.low, otherwise.low), end("max", then.high, otherwise.high), doubt)

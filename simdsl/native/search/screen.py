@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 from llvmlite import ir
 
-from simdsl.language.tree import INF, N, Node, number, parameter
+from simdsl.language.tree import INF, N, Node, any_of, number, parameter
 from simdsl.native.code import ARRAY, FLOAT, INT, VOID, Code, Value
 from simdsl.native.control import greater, lesser, when
 from simdsl.native.dense.tiles import PANEL_MULTIPLE, Panel
 from simdsl.native.emit import Emitter, factors
-from simdsl.native.plan import Plan, either
+from simdsl.native.plan import Plan
 from simdsl.native.rearrange import square_base
 from simdsl.native.search.enclosure import enclose, truth
 from simdsl.native.search.selection import Selection
@@ -59,7 +59,7 @@ def make_screen(plan: Plan, sign: float) -> Screen | None:
     )
     if score is None or suspect is None:
         return None
-    doubt = either(score.doubt, suspect.doubt, truth(suspect).high)
+    doubt = any_of([score.doubt, suspect.doubt, truth(suspect).high])
     return Screen(plan, subtracts, Node("if", doubt, -INF, score.low if sign > 0 else -score.high))
 
 
