@@ -19,6 +19,9 @@ from simdsl.views.noise import is_noise
 
 # A column whose centre is more than this many spreads from 0 has hardly any zeros to keep.
 _NEAR_ZERO, _FEW_COLUMNS = 4, 16
+NINE_DIGITS = 2.0**-1044
+"""The least size at which a float has the accuracy that the manual states."""
+_LEAST_NORMAL, _LEAST = 2.0**-1022, 2.0**-1074
 
 
 def presence(table: Dataset, *, allow_missing: bool) -> Dataset:
@@ -43,22 +46,16 @@ def proportions(table: Dataset, weights: Floats | None) -> Dataset:
     )
     rows: Any = require_sparse(table) if table.is_sparse else require_numbers(table)
     totals = row_totals(replace(table, values=rows), weights)
-    for row in np.flatnonzero((totals == 0) | (totals == np.inf))[:1]:
-        fault = "more than a float can hold" if totals[row] else "0"
+    least = _LEAST if weights is None else NINE_DIGITS  # Products underflow, and plain sums do not.
+    for row in np.flatnonzero((totals < least) | (totals == np.inf))[:1]:
+        fault = "more than a float can hold" if totals[row] > 1 else "0 or too near it"
         raise DataError(
             f"The total of {table.place(row)} is {fault}, so it has no proportions. Leave it out."
         )
-    cells = rows.data if table.is_sparse else rows
-    shares = cells / (np.repeat(totals, np.diff(rows.indptr)) if table.is_sparse else totals[:, None])
-    if np.count_nonzero(shares) < np.count_nonzero(cells):
-        place = np.argwhere((shares == 0) & (cells != 0))[0, 0]
-        row = rows.indptr.searchsorted(place, "right") - 1 if table.is_sparse else place
-        raise DataError(
-            f"An amount in {table.place(row)} is too small a share of the total for a float to hold. "
-            "Set it to 0, or leave the row out."
-        )
-    values = type(rows)((shares, rows.indices, rows.indptr), rows.shape) if table.is_sparse else shares
-    return _changed(table, values, "proportions")
+    rows = rows.copy()
+    divisors = np.repeat(totals, np.diff(rows.indptr)) if table.is_sparse else totals[:, None]
+    _divide(table, rows, divisors, "proportions")
+    return _changed(table, rows, "proportions")
 
 
 def scaled(table: Dataset, name: str, fit: Fit, *, allow_missing: bool, centred: bool) -> Dataset:
@@ -86,8 +83,7 @@ def scaled(table: Dataset, name: str, fit: Fit, *, allow_missing: bool, centred:
         cells[..., noisy] = np.where(is_same, fitted - shift, found)
     if name != "mixed" and (abs(cells[..., (spread == 0)[columns]]) > 0).any():
         raise _no_scale(table, rows, name, centre, spread)
-    with np.errstate(over="ignore"):
-        cells /= np.where(spread == 0, 1, spread)[columns]
+    _divide(table, rows, np.where(spread == 0, 1, spread)[columns], name)
     if cells is not rows:
         rows.eliminate_zeros()
     return _changed(table, _times(rows, fit.numbers["matrix"]) if name == "whitened" else rows, name)
@@ -107,7 +103,13 @@ def set_apart(tables: list[Dataset], chosen: NDArray[np.bool_]) -> None:
 
 def bilinear(table: Dataset, array: Array) -> Dataset:
     table = dense(table)
-    return _changed(table, _times(require_numbers(table), root_of(array)), "bilinear")
+    rows = require_numbers(table)
+    product = _times(rows, root_of(array))
+    # Its formulas ignore rotation, so only a row's largest entries need their digits.
+    tiny = np.flatnonzero(abs(product).max(axis=1, initial=0) < NINE_DIGITS)
+    for row in tiny[rows[tiny].any(axis=1)][:1]:
+        raise _underflow(table.place(row), "bilinear")
+    return _changed(table, product, "bilinear")
 
 
 def check_matrices(tree: Node) -> None:
@@ -148,6 +150,27 @@ def _no_scale(table: Dataset, centred: Any, name: str, centre: Floats, spread: F
         f"Found {table[int(i)].to_dense()[0, j]:.15g} at {table.place(i, j)}, but that column is always "
         f"{centre[j]:.15g} in the fitted data, so {name}(...) has no scale for it. Leave it out, or fit on "
         "other data."
+    )
+
+
+def _divide(table: Dataset, rows: Any, divisors: Floats, name: str) -> None:
+    """In place. A cell that was subnormal already may stay so, but none may become 0."""
+    cells = rows if isinstance(rows, np.ndarray) else rows.data
+    lost = cells != 0
+    with np.errstate(over="ignore", under="ignore"):
+        cells /= divisors
+    least = np.where(divisors > _LEAST_NORMAL / NINE_DIGITS, NINE_DIGITS, _LEAST)
+    lost &= (-least < cells) & (cells < least)
+    if lost.any():
+        place = np.argwhere(lost)[0]
+        if cells is not rows:
+            place = rows.indptr.searchsorted(place[0], "right") - 1, rows.indices[place[0]]
+        raise _underflow(f"the value at {table.place(*map(int, place))}", name)
+
+
+def _underflow(what: str, name: str) -> DataError:
+    return DataError(
+        f"{name}(...) makes {what} too small for a float to hold. Set it to 0, or leave the row out."
     )
 
 

@@ -18,7 +18,7 @@ from simdsl.views.needs import is_met_by_views
 from simdsl.views.noise import NOISE, SINGLE_NOISE
 from simdsl.views.parts import Part, decompose
 from simdsl.views.programs import join_program, needs_length, unfitted, vector_program
-from simdsl.views.scales import root_of
+from simdsl.views.scales import NINE_DIGITS, root_of
 from simdsl.views.seeing import SCALES, is_open_ended, lacks_fit
 
 # Each takes and returns x, y and the columns' weights. A module holds those that it uses.
@@ -58,11 +58,12 @@ def _presence(x, y, w):
 """,
     "_proportions": """
 def _proportions(x, y, w):
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", under="raise"):
         totals = [np.sum(v * w, axis=-1, keepdims=True) for v in (x, y)]
     if not all(np.all((total > 0) & (total < np.inf)) for total in totals):
         raise ValueError("A row has proportions only if its total is finite and above 0.")
-    return x / totals[0], y / totals[1], w
+    with np.errstate(under="raise"):
+        return x / totals[0], y / totals[1], w
 """,
     "_constant": f"""
 def _constant(x, y, w, columns, centres):
@@ -101,12 +102,16 @@ def _require(x, y, w, domain, message):
 """,
     "_scaled": """
 def _scaled(x, y, w, centre, spread):
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore", under="raise"):
         return *(np.where(v == centre, 0, (v - centre) / spread) for v in (x, y)), w
 """,
-    "_times": """
+    "_times": f"""
 def _times(x, y, w, matrix):
-    return *(np.einsum("...j,kj->...k", v, matrix) for v in (x, y)), w
+    products = [np.einsum("...j,kj->...k", v, matrix) for v in (x, y)]
+    for v, product in zip((x, y), products):
+        if np.any(v.any(axis=-1) & (abs(product).max(axis=-1) < {NINE_DIGITS})):
+            raise ArithmeticError("The matrix makes a row too small for a float to hold.")
+    return *products, w
 """,
     "_coded": """
 def _coded(x, y, w, columns):

@@ -139,9 +139,3 @@ def test_wide_floats_against_mpmath(op):
 
 def test_a_tiny_spread_is_not_swamped_by_the_rounding_of_the_mean():
     assert sd.measure("correlation")([0.1 + 0.2, 0.3, 0.3], [1, 2, 3]) == pytest.approx(-(3**0.5) / 2)
-
-
-@pytest.mark.parametrize("as_rows", [np.array, csr_array])
-def test_a_proportion_that_underflows_is_refused(as_rows):
-    with pytest.raises(sd.DataError, match=r"row 1 .* too small a share"):
-        sd.measure("proportions(kullback_leibler)").pairwise(as_rows([[1, 1], [1e300, 1e-300]]))

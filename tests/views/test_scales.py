@@ -77,6 +77,52 @@ def test_columns_at_the_ends_of_float64_are_right_or_refused(view):
             measure.fit(rows * [scale, 1])
 
 
+WIDE = 1e100 * np.array([[1, 1], [-1, -1], [1, -1], [-1, 1], [0, 0]])
+SHRINKING = {
+    "standardized": lambda: sd.measure("standardized(cosine)").fit(WIDE),
+    "whitened": lambda: sd.measure("whitened(cosine)").fit(WIDE),
+    "ranged": lambda: sd.measure("ranged(cosine)").fit(abs(WIDE)),
+    "bilinear": lambda: sd.measure("bilinear(cosine, W)", W=1e-200 * np.eye(2)),
+}
+
+
+@pytest.mark.parametrize("view", SHRINKING)
+def test_rows_that_a_view_shrinks_are_right_or_refused(view):
+    measure, rows = SHRINKING[view](), np.array([[3, 1.1], [1, 2.3]])
+    assert_every_way(measure, rows * 1e-200, 1 - cdist(rows, rows, "cosine"))
+    for scale in (1e-222, 1e-300, 1e-320):
+        tiny = rows * [[1], [scale]]
+        for table in (tiny, csr_array(tiny)):
+            with pytest.raises(sd.DataError, match=rf"{view}.* row 1.* too small"):
+                measure.pairwise(table)
+        with pytest.raises(ArithmeticError):
+            from_source(measure)(*tiny)
+
+
+@pytest.mark.parametrize("row", [[1e300, 1e-300], [1e22, 1e-300], [3, 5e-324]])
+def test_a_proportion_that_underflows_is_refused(row):
+    measure, rows = sd.measure("proportions(sum(log(x/y)))"), np.array([[1, 1], row])
+    for table in (rows, csr_array(rows)):
+        with pytest.raises(sd.DataError, match=r"row 1.* column 1 too small"):
+            measure.pairwise(table)
+    with pytest.raises(ArithmeticError):
+        from_source(measure)(*rows)
+
+
+def test_a_weighted_total_that_underflows_is_refused():
+    measure, rows = sd.measure("weighted(proportions(dist), w)", w=[1e-200] * 2), [[1, 1], [1e-122, 2e-122]]
+    with pytest.raises(sd.DataError, match="row 1 is 0 or too near"):
+        measure.pairwise(rows)
+    with pytest.raises(ArithmeticError):
+        from_source(measure)(*rows)
+
+
+@pytest.mark.parametrize("view", ["proportions", "ranged"])
+def test_likelihoods_that_are_subnormal_already_pass(view):
+    rows = np.array([[3, 1e-320], [0, 3]])
+    assert sd.measure(f"{view}(manhattan)").fit(rows).pdist(rows).tolist() == [2]
+
+
 MASKED = np.ma.array([1.0, 1.0, 0.0], mask=[0, 1, 0])
 PLAIN = np.array([1.0, 0.0, 1.0])
 USES = {
