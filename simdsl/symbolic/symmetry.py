@@ -32,7 +32,8 @@ from simdsl.symbolic.tidying import tidy
 
 Monomial = tuple[int, ...]
 """Numbered atoms, sorted, with repeats."""
-Polynomial = tuple[tuple[Monomial, Fraction], ...]
+Term = tuple[Monomial, Fraction | int]
+Polynomial = tuple[Term, ...]
 
 _MOST_TERMS = 256
 _MOST_STEPS = 20_000
@@ -86,21 +87,22 @@ def _without_root(node: Node, args: list[Node]) -> Node:
     return node.with_args(*args)
 
 
-def _polynomial(terms: Iterable[tuple[Monomial, Fraction]]) -> Polynomial:
-    total: dict[Monomial, Fraction] = defaultdict(Fraction)
+def _polynomial(terms: Iterable[Term]) -> Polynomial:
+    """Whole coefficients are ints, since polynomials are keys and a Fraction is slow to hash."""
+    total: dict[Monomial, Fraction | int] = defaultdict(int)
     for monomial, coefficient in terms:
         total[monomial] += coefficient
-    return tuple(sorted(term for term in total.items() if term[1]))
+    return tuple(sorted((m, c.numerator if c.denominator == 1 else c) for m, c in total.items() if c))
 
 
 def _constant(value: Fraction | int) -> Polynomial:
-    return _polynomial([((), Fraction(value))])
+    return _polynomial([((), value)])
 
 
 def _value_of(form: _Form) -> Fraction | None:
     if form.partial or any(monomial for monomial, _ in form.value):
         return None
-    return form.value[0][1] if form.value else Fraction()
+    return Fraction(form.value[0][1] if form.value else 0)
 
 
 def _scaled(u: Polynomial, factor: Fraction | int) -> Polynomial:
@@ -121,7 +123,7 @@ class _Atoms:
         atom = self.numbers.setdefault(key, len(self.numbers))
         if vector:
             self.vectors.add(atom)
-        return (((atom,), Fraction(1)),)
+        return (((atom,), 1),)
 
 
 class _NormalForms:
@@ -249,7 +251,7 @@ class _NormalForms:
             result = _polynomial((tuple(sorted(m + k)), c * d) for m, c in result for k, d in factor)
         return result
 
-    def _summed(self, monomial: Monomial, coefficient: Fraction) -> tuple[Monomial, Fraction]:
+    def _summed(self, monomial: Monomial, coefficient: Fraction | int) -> Term:
         vectors = self._atom.vectors
         (((total,), _),) = self._atom("sum", tuple(atom for atom in monomial if atom in vectors))
         return tuple(sorted([total, *(atom for atom in monomial if atom not in vectors)])), coefficient
