@@ -14,10 +14,10 @@ from functools import partial
 from catalogue_page import PAGE, page
 from fingerprint import fingerprint
 
-from simdsl.api.atlas import FILE, PROPERTIES, Atlas, derive, entries, row_key, shipped
-from simdsl.api.orders import needed_domain
+from simdsl.analysis.atlas import FILE, PROPERTIES, Atlas, derive, entries, row_key, shipped
+from simdsl.analysis.rank_classes import needed_domain
+from simdsl.checker.setting import DOMAINS
 from simdsl.entries.library import builtin
-from simdsl.proofs.setting import DOMAINS
 
 MEASURES = {row_key(measure): measure for measure in reversed(entries(builtin()))}
 

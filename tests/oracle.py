@@ -12,7 +12,7 @@ from functools import cache
 
 import mpmath
 
-from simdsl.language.tree import REDUCTIONS, uses_counts, walk
+from simdsl.ir.tree import REDUCTIONS, uses_counts, walk
 
 mp = mpmath.MPContext()
 mp.dps = 60

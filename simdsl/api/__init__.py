@@ -1,0 +1,1 @@
+"""The public objects. They check arguments and dress results."""

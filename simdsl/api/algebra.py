@@ -9,10 +9,10 @@ from typing import Self
 from simdsl.api.definition import Definition, implied, value_tree, with_values
 from simdsl.entries.library import builtin
 from simdsl.errors import FormulaError
-from simdsl.language.constants import approximate
+from simdsl.ir.constants import approximate
+from simdsl.ir.tree import NAN, Node
 from simdsl.language.entry import Kind
 from simdsl.language.syntax import parse
-from simdsl.language.tree import NAN, Node
 
 _TERMS = ("number", "group", "name", "call", "power", "product", "term")
 _OPPOSITE: dict[Kind | None, Kind] = {"similarity": "distance", "distance": "similarity"}

@@ -6,24 +6,24 @@ from collections.abc import Callable, Iterable
 from math import inf
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from simdsl.analysis.worker import DEFAULT_TIMEOUT, OutOfTime, stream
 from simdsl.api.algebra import Algebra
 from simdsl.api.definition import value_tree
 from simdsl.api.kinds import inferred
 from simdsl.api.verdicts import Assumptions, Verdicts, require_objects, setting_of
+from simdsl.checker.setting import Setting, foreign_part
 from simdsl.errors import FormulaError, SimdslError
+from simdsl.ir.tree import Node
 from simdsl.language.entry import Domain
-from simdsl.language.tree import Node
 from simdsl.language.words import canonical
 from simdsl.proofs.clock import NoAnswerInTime, cut_short, no_answer, watched_stream
-from simdsl.proofs.setting import Setting, foreign_part
 from simdsl.proofs.verdict import Verdict
-from simdsl.proofs.worker import DEFAULT_TIMEOUT, OutOfTime, stream
 
 if TYPE_CHECKING:
-    from simdsl.proofs.calculus.discrimination import Discrimination
-    from simdsl.proofs.calculus.limit import Limit, Singularities
-    from simdsl.proofs.explaining.explanation import Explanation
-    from simdsl.proofs.explaining.identity import Identification
+    from simdsl.analysis.calculus.discrimination import Discrimination
+    from simdsl.analysis.calculus.point_behaviour import Limit, Singularities
+    from simdsl.analysis.explain.identity import Identification
+    from simdsl.present.explanation import Explanation
 
 T = TypeVar("T")
 
@@ -40,7 +40,7 @@ class Analysis(Algebra, Verdicts):
         >>> [(place.where, place.value, place.exists) for place in sd.measure("jaccard").singularities()]
         [('a = b = c = 0', 1, False)]
         """
-        from simdsl.proofs.calculus import limits
+        from simdsl.analysis.calculus import singularities as limits
 
         setting = setting_of([self], assume, domain)
         require_objects(self, or_transfer=True)
@@ -63,7 +63,7 @@ class Analysis(Algebra, Verdicts):
         >>> sd.measure("kulczynski_2").limit(a=0, b=0).bounds
         (0, 1/2)
         """
-        from simdsl.proofs.calculus import limits
+        from simdsl.analysis.calculus import singularities as limits
 
         if not point:
             raise FormulaError("Name the point, as in limit(a=0, b=0) or limit(d=sympy.oo).")
@@ -82,7 +82,7 @@ class Analysis(Algebra, Verdicts):
         >>> sd.measure("gaussian_kernel").discrimination().peaks
         [sigma]
         """
-        from simdsl.proofs.calculus.discrimination import discrimination
+        from simdsl.analysis.calculus.discrimination import discrimination
 
         setting = _of_parameters(setting_of([self], assume, domain))
         require_objects(self, or_transfer=True)
@@ -121,7 +121,7 @@ class Analysis(Algebra, Verdicts):
         self, *, assume: Assumptions = None, domain: Domain | None = None, timeout: float = DEFAULT_TIMEOUT
     ) -> Explanation:
         """Every analysis at once, led by what follows for a user. The timeout is for all of them together."""
-        from simdsl.api.explaining import explain
+        from simdsl.analysis.explain.gathering import explain
 
         return explain(self, assume, domain, timeout)
 
@@ -148,7 +148,7 @@ def check_directed(measure: Analysis, name: str, kind: str | None, **options: An
 def identify(
     measure: Analysis, patience: float, *, assume: Assumptions, domain: Domain | None, timeout: float
 ) -> Identification:
-    from simdsl.proofs.explaining import identity
+    from simdsl.analysis.explain import identity
 
     options = measure.library, domain is None, patience, setting_of([measure], assume, domain)
     require_objects(measure)
@@ -157,7 +157,7 @@ def identify(
 
 def _severity(tree: Node, measure: Analysis, level: Node, setting: Setting) -> Iterable[Any]:
     """Runs in the worker, as inferring the direction takes time too."""
-    from simdsl.proofs.calculus.severity import NoDirection, severity
+    from simdsl.analysis.calculus.severity import NoDirection, severity
 
     if measure.stated_kind:
         direction: int | None = 1 if measure.stated_kind == "similarity" else -1
@@ -190,7 +190,7 @@ def _last_answer(analysis: Callable[..., Iterable[T]], tree: Node, *args: Any, t
 
 
 def _answers(analysis: Callable[..., Iterable[T]], *args: Any) -> Iterable[T]:
-    from simdsl.proofs.binary.properties import require_possible
+    from simdsl.proofs.binary.count_claims import require_possible
 
     require_possible(args[-1])
     return analysis(*args)

@@ -11,16 +11,16 @@ from numbers import Number, Real
 from types import MappingProxyType
 from typing import Any, Literal, Self, cast
 
-from simdsl.api.arrays import as_array, is_array
+from simdsl.api.array_parameters import as_array, is_array
 from simdsl.data.checks import refuse_masked
 from simdsl.entries.library import Library, load_library
 from simdsl.errors import FormulaError, did_you_mean
-from simdsl.language.constants import approximate
+from simdsl.ir.constants import approximate
+from simdsl.ir.tree import NAN, Node
 from simdsl.language.entry import Kind
 from simdsl.language.expansion import expand
 from simdsl.language.formula import Formula
-from simdsl.language.needs import Need, needs_of
-from simdsl.language.tree import NAN, Node
+from simdsl.language.requirements import Need, needs_of
 from simdsl.language.views import has_views
 from simdsl.language.words import canonical
 from simdsl.views.fits import Fits, fits_of, fits_that_hold, with_fits

@@ -6,8 +6,8 @@ from itertools import count
 from typing import Self
 
 from simdsl.api.algebra import Algebra
-from simdsl.language.needs import needs_of
-from simdsl.language.tree import ONE, Node, number, uses_vectors
+from simdsl.ir.tree import ONE, Node, number, uses_vectors
+from simdsl.language.requirements import needs_of
 
 
 class Distance(Algebra):
@@ -37,7 +37,7 @@ class Distance(Algebra):
         return self._as_distance(signed_data)
 
     def _as_distance(self, signed_data: bool) -> Self:
-        from simdsl.views.bounds import is_nonnegative
+        from simdsl.analysis.algebraic_bounds import is_nonnegative
 
         is_distance = self.kind == "distance"
         similarity = -self.tree if is_distance else self.tree

@@ -12,24 +12,24 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from simdsl.api.definition import Definition
-from simdsl.compute.broadcast import on_counts
-from simdsl.compute.composed.task import composed_task
-from simdsl.compute.matrix import Matrix, Progress, even_out
-from simdsl.compute.results import require_apart
-from simdsl.compute.single import single_pair
-from simdsl.compute.task import FIRST, Task, plain_task, refusal
 from simdsl.data.checks import refuse_masked
 from simdsl.data.dataset import Dataset
 from simdsl.data.foreign import is_a
 from simdsl.data.inputs import as_dataset, as_row
 from simdsl.errors import DataError, FormulaError
+from simdsl.ir.tree import Node, uses_counts
 from simdsl.language.entry import Kind
-from simdsl.language.tree import Node, uses_counts
-from simdsl.symbolic.program import to_program
-from simdsl.symbolic.recomputing import count_pairs
-from simdsl.symbolic.resolution import AHEAD
-from simdsl.views.needs import check_counts, check_needs, if_plainly_met
-from simdsl.views.symmetry import is_symmetric_as_written, is_symmetric_at_limits
+from simdsl.limits.resolution import AHEAD
+from simdsl.lower.program import to_program
+from simdsl.lower.view_symmetry import is_symmetric_as_written, is_symmetric_at_limits
+from simdsl.runtime.broadcast import on_counts
+from simdsl.runtime.composed.view_task import composed_task
+from simdsl.runtime.matrix import Matrix, Progress, even_out
+from simdsl.runtime.recomputing import count_pairs
+from simdsl.runtime.result_array import require_apart
+from simdsl.runtime.single import single_pair
+from simdsl.runtime.task import FIRST, Task, plain_task, refusal
+from simdsl.views.entry_domains import check_counts, check_needs, if_plainly_met
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -111,7 +111,7 @@ class Evaluation(Definition):
         """
         Y = None if Y is X else Y
         if is_a(X, "dask.array", "Array") or is_a(Y, "dask.array", "Array"):
-            from simdsl.api.lazy import lazy_pairwise
+            from simdsl.runtime.dask_matrix import lazy_pairwise
 
             if out is not None or progress:
                 raise DataError(

@@ -10,19 +10,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from simdsl.api.evaluation import Evaluation, program_of, task_of
-from simdsl.compute.broadcast import on_vectors
-from simdsl.compute.task import refusal
+from simdsl.backends.array_code.module_source import to_source
+from simdsl.backends.array_code.view_source import composed_source, domain_checks
 from simdsl.data.checks import refuse_masked
 from simdsl.data.dataset import Dataset
 from simdsl.data.inputs import as_dataset
 from simdsl.errors import DataError
-from simdsl.language.tree import uses_counts, uses_vectors
-from simdsl.symbolic.latex import latex_formula
-from simdsl.symbolic.resolution import THOROUGH
-from simdsl.symbolic.source import to_source
-from simdsl.symbolic.sympy_form import to_sympy
-from simdsl.views.needs import check_needs
-from simdsl.views.source import composed_source, domain_checks
+from simdsl.ir.sympy_form import to_sympy
+from simdsl.ir.tree import uses_counts, uses_vectors
+from simdsl.limits.resolution import THOROUGH
+from simdsl.present.latex import latex_formula
+from simdsl.runtime.broadcast import on_vectors
+from simdsl.runtime.task import refusal
+from simdsl.views.entry_domains import check_needs
 
 
 class Exports(Evaluation):

@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Self
 
 from simdsl.api.definition import Definition
-from simdsl.compute.composed.fitting import fit_views
 from simdsl.data.inputs import as_dataset
-from simdsl.language.tree import walk
+from simdsl.ir.tree import walk
+from simdsl.runtime.composed.fitting import fit_views
+from simdsl.views.apply import is_open_ended, lacks_fit
+from simdsl.views.entry_domains import check_needs
 from simdsl.views.fits import fits_of, with_fits
-from simdsl.views.needs import check_needs
 from simdsl.views.parts import decompose
-from simdsl.views.seeing import is_open_ended, lacks_fit
 
 
 class Fitting(Definition):

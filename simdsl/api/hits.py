@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simdsl.compute.arrays import Floats, Indices
-from simdsl.compute.search.found import Found
 from simdsl.data.dataset import Sparse
+from simdsl.runtime.array_types import Floats, Indices
+from simdsl.runtime.search.found import Found
 
 if TYPE_CHECKING:
     import pandas as pd

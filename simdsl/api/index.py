@@ -19,18 +19,18 @@ from simdsl.api.kinds import require_kind_on
 from simdsl.api.measure import Measure
 from simdsl.api.measure import measure as as_measure
 from simdsl.api.ties import tie_break_of
-from simdsl.compute.matrix import Progress
-from simdsl.compute.search import saved
-from simdsl.compute.search.cluster import find_on_cluster
-from simdsl.compute.search.column_index import ColumnCache, ColumnIndex
-from simdsl.compute.search.driver import find_hits
-from simdsl.compute.search.found import Found, Request, concatenated
 from simdsl.data.bits import Bits
 from simdsl.data.checks import is_binary, is_read_only, require_bits
 from simdsl.data.dataset import Dataset, Values
 from simdsl.data.inputs import align, as_dataset, as_rows
 from simdsl.data.memory import require_memory
 from simdsl.errors import DataError, whole_number
+from simdsl.runtime.matrix import Progress
+from simdsl.runtime.search import saved
+from simdsl.runtime.search.cluster import find_on_cluster
+from simdsl.runtime.search.column_index import ColumnCache, ColumnIndex
+from simdsl.runtime.search.driver import find_hits
+from simdsl.runtime.search.found import Found, Request, concatenated
 
 DEFAULT_K = 10
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from simdsl.data.dataset import Dataset
 from simdsl.errors import FormulaError
-from simdsl.language.tree import uses_vectors
+from simdsl.ir.tree import uses_vectors
 
 if TYPE_CHECKING:
+    from simdsl.analysis.direction import Direction
     from simdsl.api.definition import Definition
-    from simdsl.proofs.setting import Setting
-    from simdsl.symbolic.direction import Direction
+    from simdsl.checker.setting import Setting
 
 _has_negatives: WeakKeyDictionary[Dataset, bool] = WeakKeyDictionary()
 """An index's rows are read once, and not for each query."""
@@ -22,7 +22,7 @@ _has_negatives: WeakKeyDictionary[Dataset, bool] = WeakKeyDictionary()
 
 def inferred(measure: Definition, setting: Setting | None = None, *, signed_data: bool = False) -> Direction:
     """For positive parameters, or for those that the setting admits."""
-    from simdsl.views.traits import direction_of  # Imports SymPy.
+    from simdsl.analysis.view_direction import direction_of  # Imports SymPy.
 
     signed = tuple(name for name in measure.formula.free if setting and name not in setting.positive)
     return direction_of(measure.formula.tree, signed_data=signed_data, signed=signed)

@@ -16,15 +16,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from simdsl.api.arrays import as_array
+from simdsl.api.array_parameters import as_array
 from simdsl.api.definition import Definition, implied
 from simdsl.data.atomic import atomic_write
 from simdsl.entries.library import Library, builtin
 from simdsl.errors import DataError, FormulaError, SimdslError
+from simdsl.ir.tree import Node, parameter, parameters_of
 from simdsl.language.arrays import Fit, Names
 from simdsl.language.expansion import expand
 from simdsl.language.formula import Formula
-from simdsl.language.tree import Node, parameter, parameters_of
 from simdsl.language.views import has_views
 from simdsl.views.fits import occurrences
 

@@ -5,10 +5,10 @@ from math import nan
 
 from simdsl.api.definition import Definition
 from simdsl.api.evaluation import task_of
-from simdsl.compute.search.ties import TieBreak
-from simdsl.compute.task import Task
 from simdsl.data.dataset import Dataset
-from simdsl.symbolic.inner import inner_quantity
+from simdsl.lower.inner_quantity import inner_quantity
+from simdsl.runtime.search.ties import TieBreak
+from simdsl.runtime.task import Task
 
 
 def tie_break_of(measure: Definition, width: int) -> TieBreak | None:

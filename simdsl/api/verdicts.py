@@ -8,19 +8,19 @@ from typing import Any
 
 import sympy
 
+from simdsl.analysis.worker import DEFAULT_TIMEOUT, OutOfTime, offer, run
 from simdsl.api.definition import Definition, LibrarySource
 from simdsl.api.witnesses import pasteable
+from simdsl.checker.narrowing import range_within, verdict_within
+from simdsl.checker.setting import Fixed, Setting, foreign_part, setting_for, sides
 from simdsl.errors import FormulaError, did_you_mean
+from simdsl.ir.tree import COMPARISONS, LOGIC, Node, substitute, walk
 from simdsl.language.entry import Domain, Entry
 from simdsl.language.expansion import expand
 from simdsl.language.syntax import parse
-from simdsl.language.tree import COMPARISONS, LOGIC, Node, substitute, walk
+from simdsl.present.wording import listed
 from simdsl.proofs.clock import cut_short, no_answer, watched
-from simdsl.proofs.narrowing import range_within, verdict_within
-from simdsl.proofs.setting import Fixed, Setting, foreign_part, setting_for, sides
 from simdsl.proofs.verdict import Range, Verdict, unknown
-from simdsl.proofs.wording import listed
-from simdsl.proofs.worker import DEFAULT_TIMEOUT, OutOfTime, offer, run
 
 Assumptions = str | Sequence[str] | None
 MeasureLike = str | Definition | Entry

@@ -5,9 +5,9 @@ from keyword import iskeyword
 from math import isfinite
 
 from simdsl.api.definition import Definition
+from simdsl.checker.replay import CELLS
 from simdsl.entries.library import builtin
-from simdsl.language.tree import Node, number
-from simdsl.proofs.replay import CELLS
+from simdsl.ir.tree import Node, number
 from simdsl.proofs.verdict import Example
 
 _LONGEST_BUILT = 10**6

@@ -16,14 +16,14 @@ from numpy.typing import NDArray
 from simdsl.api.evaluation import task_of
 from simdsl.api.measure import Measure
 from simdsl.api.ties import tie_break_of
-from simdsl.choose.agreement_kernel import degrees
+from simdsl.backends.llvm.rank_agreement import degrees
 from simdsl.choose.comparison import Disagreement
-from simdsl.compute.arrays import Floats, Indices, spans
-from simdsl.compute.matrix import Progress
-from simdsl.compute.pieces import listed_pairs, mended_rows
-from simdsl.compute.schedule import in_order
 from simdsl.data.dataset import Dataset
 from simdsl.errors import UndefinedValueError
+from simdsl.runtime.array_types import Floats, Indices, spans
+from simdsl.runtime.matrix import Progress
+from simdsl.runtime.pieces import listed_pairs, mended_rows
+from simdsl.runtime.schedule import in_order
 
 Flags = NDArray[np.bool_]
 Pair = tuple[str, str]

@@ -9,27 +9,27 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simdsl.api import atlas
+from simdsl.analysis import atlas
+from simdsl.analysis.rank_classes import needed_domain
 from simdsl.api.definition import LibrarySource, implied, value_tree
 from simdsl.api.evaluation import task_of
 from simdsl.api.index import Index
 from simdsl.api.kinds import require_kind_on
 from simdsl.api.measure import Measure, measure
 from simdsl.api.naming import Measures, by_name
-from simdsl.api.orders import needed_domain
+from simdsl.checker.setting import DOMAINS
 from simdsl.choose.classes import Clock, data_domain, group
 from simdsl.data.dataset import Dataset
 from simdsl.entries.library import builtin, load_library
 from simdsl.errors import DataError, FormulaError, did_you_mean
-from simdsl.language.constants import approximate
+from simdsl.ir.constants import approximate
+from simdsl.ir.tree import walk
 from simdsl.language.entry import Domain
 from simdsl.language.expansion import expand
-from simdsl.language.tree import walk
 from simdsl.language.views import view_names
 from simdsl.language.words import canonical
-from simdsl.proofs.setting import DOMAINS
-from simdsl.views.domains import has_missing
-from simdsl.views.needs import check_needs
+from simdsl.views.entry_domains import check_needs
+from simdsl.views.part_domains import has_missing
 
 Grid = Mapping[str, Iterable[Any]]
 

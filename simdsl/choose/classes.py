@@ -12,11 +12,10 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 import sympy
 
+from simdsl.analysis.worker import checked_timeout
 from simdsl.api.evaluation import task_of
 from simdsl.api.measure import Measure
 from simdsl.api.verdicts import equivalent
-from simdsl.compute.arrays import Floats
-from simdsl.compute.matrix import Matrix
 from simdsl.data.bits import Bits
 from simdsl.data.checks import is_binary
 from simdsl.data.dataset import Dataset
@@ -24,8 +23,9 @@ from simdsl.errors import SimdslError
 from simdsl.language.entry import Domain
 from simdsl.proofs.clock import cut_short
 from simdsl.proofs.verdict import Verdict, unknown
-from simdsl.proofs.worker import checked_timeout
-from simdsl.views.domains import has_missing
+from simdsl.runtime.array_types import Floats
+from simdsl.runtime.matrix import Matrix
+from simdsl.views.part_domains import has_missing
 
 T = TypeVar("T")
 Kinship = Literal["neighbours", "defined", "defined neighbours", "opposite", "unknown"]

@@ -10,25 +10,25 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from simdsl.analysis.worker import DEFAULT_TIMEOUT
 from simdsl.api.definition import LibrarySource
 from simdsl.api.kinds import require_kind_on
 from simdsl.api.measure import Measure
 from simdsl.api.naming import Measures, by_name
 from simdsl.api.verdicts import setting_of
+from simdsl.checker.setting import DOMAINS
 from simdsl.choose.agreement import Findings, Queries, Scores, degree, survey
 from simdsl.choose.classes import Clock, EquivalenceClass, data_domain, group
 from simdsl.choose.compare_severity import severities
 from simdsl.choose.comparison import Comparison
 from simdsl.choose.reasons import by_reason
-from simdsl.compute.arrays import Floats, Indices
-from simdsl.compute.matrix import Progress
-from simdsl.compute.schedule import thread_count
 from simdsl.data.dataset import Dataset
 from simdsl.data.inputs import as_dataset
 from simdsl.errors import DataError, FormulaError, UndefinedValueError, whole_number
 from simdsl.language.entry import Domain
-from simdsl.proofs.setting import DOMAINS
-from simdsl.proofs.worker import DEFAULT_TIMEOUT
+from simdsl.runtime.array_types import Floats, Indices
+from simdsl.runtime.matrix import Progress
+from simdsl.runtime.schedule import thread_count
 
 _STAND_IN_WIDTH = 10
 _MOST_EXACT_ROWS, _LEAST_QUERIES = 3000, 200

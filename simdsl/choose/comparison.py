@@ -15,13 +15,13 @@ import sympy
 from simdsl.api.measure import Measure
 from simdsl.choose.classes import EquivalenceClass, Relation
 from simdsl.language.entry import Domain
+from simdsl.present.wording import said
 from simdsl.proofs.verdict import Verdict
-from simdsl.proofs.wording import said
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from simdsl.choose.comparison_text import Section
+    from simdsl.present.comparison_text import Section
 
 _NOT_PLAIN = ("measures", "classes", "scores")
 
@@ -105,14 +105,14 @@ class Comparison:
     @property
     def conclusions(self) -> list[str]:
         """What follows for the user, in plain sentences."""
-        from simdsl.choose.comparison_text import conclusions
+        from simdsl.present.comparison_text import conclusions
 
         return conclusions(self)
 
     @property
     def sections(self) -> list[Section]:
         """All that it prints: each has a `title`, `rows` of cells under a heading row, and `remarks`."""
-        from simdsl.choose.comparison_text import sections
+        from simdsl.present.comparison_text import sections
 
         return sections(self)
 
@@ -130,7 +130,7 @@ class Comparison:
 
     def to_text(self, *, width: int = 100) -> str:
         """Lines that are not indented are headings."""
-        from simdsl.choose.comparison_text import as_text
+        from simdsl.present.comparison_text import as_text
 
         return as_text(self, width)
 
@@ -138,7 +138,7 @@ class Comparison:
         return self.to_text()
 
     def _repr_html_(self) -> str:
-        from simdsl.choose.comparison_text import as_html
+        from simdsl.present.comparison_text import as_html
 
         return as_html(self)
 

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simdsl.compute.arrays import Indices
 from simdsl.data.checks import refuse_masked
 from simdsl.data.dataset import Dataset
 from simdsl.errors import DataError, whole_number
+from simdsl.runtime.array_types import Indices
 
 DEFAULT_K = 5
 # Tuning needs a fold to test on, one to tune on and one of neighbours, and takes a pass for each.

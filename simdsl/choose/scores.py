@@ -8,7 +8,7 @@ import numpy as np
 
 from simdsl.choose.folds import Folds
 from simdsl.choose.votes import Credits
-from simdsl.compute.arrays import Floats, Indices
+from simdsl.runtime.array_types import Floats, Indices
 
 CONFIDENCE = 0.95
 # Rows that are each other's neighbours tend to be right or wrong together. Under shuffled labels, that

@@ -6,24 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from simdsl.api.atlas import checked_properties
+from simdsl.analysis.atlas import checked_properties
+from simdsl.analysis.worker import DEFAULT_TIMEOUT, checked_timeout
 from simdsl.api.definition import LibrarySource
 from simdsl.api.naming import Measures
 from simdsl.choose import scores
 from simdsl.choose.candidates import Candidate, Field, Grid, Table, gather
-from simdsl.choose.cells import by_cells
+from simdsl.choose.count_votes import by_cells
 from simdsl.choose.folds import Folds, deal, split_off
 from simdsl.choose.reasons import by_reason
 from simdsl.choose.selection import Result, Selection
 from simdsl.choose.votes import Credits, Outcome, by_blocks
-from simdsl.compute.matrix import Progress
-from simdsl.compute.schedule import thread_count
-from simdsl.compute.scorer import AS_WRITTEN
 from simdsl.data.checks import is_binary, require_bits
 from simdsl.data.inputs import as_dataset
 from simdsl.data.memory import require_memory
 from simdsl.errors import DataError
-from simdsl.proofs.worker import DEFAULT_TIMEOUT, checked_timeout
+from simdsl.runtime.matrix import Progress
+from simdsl.runtime.schedule import thread_count
+from simdsl.runtime.scorer import AS_WRITTEN
 
 
 def select(

@@ -15,9 +15,9 @@ import pandas as pd
 from simdsl.api.measure import Measure
 from simdsl.choose.scores import CONFIDENCE
 from simdsl.choose.votes import Credits
-from simdsl.compute.arrays import Indices
 from simdsl.errors import FormulaError, did_you_mean
-from simdsl.proofs.wording import html_table, listed
+from simdsl.present.wording import html_table, listed
+from simdsl.runtime.array_types import Indices
 
 TOP = 10
 

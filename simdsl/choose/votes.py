@@ -16,12 +16,12 @@ from simdsl.api.evaluation import task_of
 from simdsl.api.measure import Measure
 from simdsl.api.ties import tie_break_of
 from simdsl.choose.folds import Folds
-from simdsl.compute.arrays import Floats, Indices, spans
-from simdsl.compute.pieces import fill_rows, listed_pairs
-from simdsl.compute.schedule import block_pairs, in_order
-from simdsl.compute.task import Task
 from simdsl.data.dataset import Dataset
 from simdsl.errors import DataError, UndefinedValueError
+from simdsl.runtime.array_types import Floats, Indices, spans
+from simdsl.runtime.pieces import fill_rows, listed_pairs
+from simdsl.runtime.schedule import block_pairs, in_order
+from simdsl.runtime.task import Task
 
 Credits = NDArray[np.float32]
 Outcome = Credits | DataError | UndefinedValueError

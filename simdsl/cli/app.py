@@ -12,7 +12,9 @@ from typing import Annotated
 import typer
 
 from simdsl import __version__
-from simdsl.cli import catalogue, compare, explain, matrix, search, select, source, verdicts
+from simdsl.cli import catalogue, compare, explain, search, select, source
+from simdsl.cli import matrix_command as matrix
+from simdsl.cli import prove as verdicts
 from simdsl.cli.command import Command, Status, as_command
 
 COMMANDS: dict[str, Callable[..., Status | None]] = {

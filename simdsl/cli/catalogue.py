@@ -65,7 +65,7 @@ def list_entries(
     if like is not None or require:
         if like is not None and like not in catalogue:
             Thread(target=_start_prover, daemon=True).start()
-        from simdsl.api.atlas import entries
+        from simdsl.analysis.atlas import entries
 
         names = {entry.name for entry in found}
         measures = [measure for measure in entries(catalogue) if measure.text in names]
@@ -89,17 +89,17 @@ def list_entries(
 
 def _start_prover() -> None:
     """Its process loads while this one does. If it fails, the first question will say so."""
-    from simdsl.proofs.worker import DEFAULT_TIMEOUT, OutOfTime, ignore, run
+    from simdsl.analysis.worker import DEFAULT_TIMEOUT, OutOfTime, ignore, run
 
     with suppress(OutOfTime, RuntimeError):
         run(ignore, None, timeout=DEFAULT_TIMEOUT)
 
 
 def _selected(measures: list["Measure"], model: "Measure | None", require: list[str]) -> Findings:
-    from simdsl.api.atlas import checked_properties, shipped
-    from simdsl.api.orders import needed_domain
-    from simdsl.proofs.setting import Setting
-    from simdsl.proofs.wording import listed, said
+    from simdsl.analysis.atlas import checked_properties, shipped
+    from simdsl.analysis.rank_classes import needed_domain
+    from simdsl.checker.setting import Setting
+    from simdsl.present.wording import listed, said
 
     atlas, require = shipped(), checked_properties(require)
     findings: Findings = {own.text: {} for own in measures}

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Option
 
+from simdsl.analysis import worker
 from simdsl.cli.options import Assume, Domain, Formula, Json, Measuring, Timeout, output_option
 from simdsl.cli.output import PICTURES, as_json, check_files, extension, save, save_text, show
 from simdsl.errors import SimdslError
-from simdsl.proofs import worker
 
 
 def explain(

@@ -242,8 +242,8 @@ class Reading:
         self, path: str, threads: int | None = None, like: "Dataset | None" = None, other: str | None = None
     ) -> "Dataset":
         """`other` is the command's other file. Pass the main data as `like` when reading the second."""
-        from simdsl.compute.search.saved import is_index_file
         from simdsl.data.reading import read
+        from simdsl.runtime.search.saved import is_index_file
 
         if is_index_file(path):
             raise DataError(f"{path} is an index, which only 'simdsl search' takes, as DATA. Give the data.")

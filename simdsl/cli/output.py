@@ -65,7 +65,7 @@ def show(to_text: Callable[..., str]) -> None:
 def save(result: Any, path: str) -> None:
     """A picture, a report or JSON, as the extension says."""
     if extension(path) in PICTURES:
-        from simdsl.plots.gallery import sheet
+        from simdsl.present.plots.gallery import sheet
 
         save_figure(sheet(result), path)
     else:
@@ -78,7 +78,7 @@ def save_text(text: str, path: str) -> None:
 
 
 def save_figure(figure: "Figure", path: str) -> None:
-    from simdsl.plots.files import write_figure
+    from simdsl.present.plots.picture_files import write_figure
 
     with atomic_write(path) as stream:
         write_figure(figure, stream, extension(path))

@@ -103,7 +103,7 @@ def _connect(address: str | None) -> Any:
 
 def _open(path: str, reading: Reading, threads: int | None, queries: str | None) -> "Index":
     from simdsl import Index
-    from simdsl.compute.search.saved import is_index_file
+    from simdsl.runtime.search.saved import is_index_file
 
     if not is_index_file(path):
         return Index(reading.read(path, threads, other=queries))

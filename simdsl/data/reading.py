@@ -13,7 +13,7 @@ import numpy as np
 
 from simdsl.data.columns import as_text
 from simdsl.data.dataset import Dataset
-from simdsl.data.formats import arrays
+from simdsl.data.formats import npy as arrays
 from simdsl.data.formats.baskets import read_baskets
 from simdsl.data.formats.biom import read_biom
 from simdsl.data.formats.content import decode, read_bytes
@@ -21,7 +21,7 @@ from simdsl.data.formats.counts import read_counts, refuse_counts
 from simdsl.data.formats.fps import read_fps
 from simdsl.data.formats.labels import dropped_columns, find_columns
 from simdsl.data.formats.libsvm import read_libsvm
-from simdsl.data.formats.options import Column, Options
+from simdsl.data.formats.read_options import Column, Options
 from simdsl.data.formats.signatures import BINARY, FORMATS, binary_format, signed_format, text_format
 from simdsl.data.sparse import canonical
 from simdsl.errors import DataError, whole_number

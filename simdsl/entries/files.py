@@ -8,7 +8,7 @@ from typing import Any
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.language.entry import Entry, Parameter
 from simdsl.language.expansion import is_reserved
-from simdsl.language.needs import ENTRY_DOMAINS
+from simdsl.language.requirements import ENTRY_DOMAINS
 from simdsl.language.words import canonical
 
 _ENTRY_FIELDS: dict[str, type] = {

@@ -5,8 +5,8 @@ from functools import partial
 from typing import NamedTuple
 
 from simdsl.errors import FormulaError
-from simdsl.language.needs import make_requires
-from simdsl.language.tree import NAN, N, Node
+from simdsl.ir.tree import NAN, N, Node
+from simdsl.language.requirements import make_requires
 from simdsl.language.views import USAGES, has_views, make_view
 from simdsl.language.words import UNARY
 

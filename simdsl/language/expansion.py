@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from simdsl.errors import FormulaError, Span, did_you_mean
+from simdsl.ir.constants import approximate, refuse_huge_powers
+from simdsl.ir.size_limits import make_room_for
+from simdsl.ir.tree import NAN, N, Node, parameter, parameters_of
 from simdsl.language.calls import BUILTINS
-from simdsl.language.constants import approximate, refuse_huge_powers
 from simdsl.language.entry import Domain, Entry, Kind, Namespace
 from simdsl.language.formula import Formula
-from simdsl.language.limits import make_room_for
-from simdsl.language.needs import Need, needs_of, requiring, without_needs
 from simdsl.language.operators import Factors, OperatorReader
 from simdsl.language.redefinitions import Redefinitions
+from simdsl.language.requirements import Need, needs_of, requiring, without_needs
 from simdsl.language.syntax import Syntax, parse
-from simdsl.language.tree import NAN, N, Node, parameter, parameters_of
 from simdsl.language.views import domains_of
 from simdsl.language.words import VALUES, VARIABLES, VEGAN_VARIABLES, canonical, is_greek, is_product_word
 

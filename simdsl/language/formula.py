@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from simdsl.errors import FormulaError, Span, did_you_mean
+from simdsl.ir.tree import Node
 from simdsl.language.calls import BUILTINS
 from simdsl.language.entry import Domain, Entry, Kind, Namespace
-from simdsl.language.needs import Need, needs_of
-from simdsl.language.tree import Node
+from simdsl.language.requirements import Need, needs_of
 from simdsl.language.views import view_names
 from simdsl.language.words import VALUES, is_letter
 

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from typing import Generic, NoReturn, TypeVar
 
 from simdsl.errors import FormulaError, Span
-from simdsl.language.constants import held, literal, rational_value
-from simdsl.language.limits import MAX_LEVELS, MAX_NODES, make_room_for
-from simdsl.language.powers import looks_like_fraction
+from simdsl.ir.constants import held, literal, rational_value
+from simdsl.ir.powers import looks_like_fraction
+from simdsl.ir.size_limits import MAX_LEVELS, MAX_NODES, make_room_for
+from simdsl.ir.tree import Node
 from simdsl.language.syntax import Syntax, superscript_value
-from simdsl.language.tree import Node
 
 _COMPARISONS = {
     "<": "lt",

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
-from simdsl.language.needs import without_needs
-from simdsl.language.tree import COUNTS, Node, substitute, walk
+from simdsl.ir.tree import COUNTS, Node, substitute, walk
+from simdsl.language.requirements import without_needs
 
 _LONGEST_QUOTED = 200
 

@@ -13,7 +13,7 @@ from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken
 from lark.lexer import TerminalDef
 
 from simdsl.errors import FormulaError, Span
-from simdsl.language.limits import MAX_CHARACTERS
+from simdsl.ir.size_limits import MAX_CHARACTERS
 
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 

@@ -5,10 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from simdsl.errors import FormulaError
-from simdsl.language.arrays import Array, Fit
-from simdsl.language.entry import Domain
-from simdsl.language.needs import Need
-from simdsl.language.tree import (
+from simdsl.ir.tree import (
     COUNTS,
     ONE,
     REDUCTIONS,
@@ -22,6 +19,9 @@ from simdsl.language.tree import (
     substitute,
     walk,
 )
+from simdsl.language.arrays import Array, Fit
+from simdsl.language.entry import Domain
+from simdsl.language.requirements import Need
 
 USAGES = {
     name: f"{name}(S)"

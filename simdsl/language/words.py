@@ -2,9 +2,9 @@
 
 import re
 
-from simdsl.language.functions import FUNCTIONS
+from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.tree import DIST, DOT, INF, PI, A, B, C, D, N, X, Y
 from simdsl.language.syntax import plain_letters
-from simdsl.language.tree import DIST, DOT, INF, PI, A, B, C, D, N, X, Y
 
 _SPELT = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma tau"

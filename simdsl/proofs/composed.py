@@ -5,7 +5,10 @@ from dataclasses import replace
 
 import sympy
 
-from simdsl.language.tree import (
+from simdsl.analysis.worker import Offer, ignore
+from simdsl.checker.setting import Fixed, Setting, free_parameters
+from simdsl.ir.logic import defined, eq, is_true, no, some, unknown_number
+from simdsl.ir.tree import (
     ONE,
     ZERO,
     Node,
@@ -16,16 +19,13 @@ from simdsl.language.tree import (
     walk,
 )
 from simdsl.language.views import PAIRINGS, view_names
+from simdsl.limits.resolution import resolve
 from simdsl.proofs import questions
 from simdsl.proofs.numeric import laws
-from simdsl.proofs.numeric.claims import defined, eq, is_true, no, some, unknown_number
 from simdsl.proofs.numeric.laws import Law
-from simdsl.proofs.numeric.pairs import Pairs
-from simdsl.proofs.passages import IGNORING_SCALE, SAME_ON_BITS, passage_to, to_bits
-from simdsl.proofs.setting import Fixed, Setting, free_parameters
+from simdsl.proofs.numeric.lemma_prover import Pairs
+from simdsl.proofs.through_views import IGNORING_SCALE, SAME_ON_BITS, passage_to, to_bits
 from simdsl.proofs.verdict import Example, Range, Verdict, unknown
-from simdsl.proofs.worker import Offer, ignore
-from simdsl.symbolic.resolution import resolve
 from simdsl.views.fits import occurrences
 from simdsl.views.parts import Part, decompose, slot
 

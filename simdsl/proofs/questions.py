@@ -7,17 +7,18 @@ from typing import Any
 
 import sympy
 
-from simdsl.language.tree import Node
-from simdsl.proofs.binary import equivalence, properties, ranges
-from simdsl.proofs.kernels import properties as kernels
-from simdsl.proofs.numeric import links
-from simdsl.proofs.numeric import properties as numeric
+from simdsl.analysis.worker import Offer, ignore
+from simdsl.checker.setting import Fixed, Setting, TooManyCases
+from simdsl.ir.tree import Node
+from simdsl.proofs.binary import count_claims as properties
+from simdsl.proofs.binary import equivalence, ranges
+from simdsl.proofs.numeric import common_core as links
+from simdsl.proofs.numeric import pair_claims as numeric
 from simdsl.proofs.numeric.bounds import bounds as numeric_range
 from simdsl.proofs.numeric.deciding import AS_WRITTEN
 from simdsl.proofs.numeric.laws import Law
-from simdsl.proofs.setting import Fixed, Setting, TooManyCases
+from simdsl.proofs.psd import matrix_claims as kernels
 from simdsl.proofs.verdict import Range, Verdict, unknown
-from simdsl.proofs.worker import Offer, ignore
 
 
 def _within_reach(question: Callable[..., Verdict]) -> Callable[..., Verdict]:

@@ -7,12 +7,12 @@ from math import isfinite, isnan
 
 import numpy as np
 
-from simdsl.language.constants import approximate
-from simdsl.language.tree import Node, number, parameter, substitute
-from simdsl.proofs import exact, replay
-from simdsl.proofs.setting import Setting, as_written
+from simdsl.analysis.direction import in_floats
+from simdsl.checker import exact, replay
+from simdsl.checker.setting import Setting, as_written
+from simdsl.ir.constants import approximate
+from simdsl.ir.tree import Node, number, parameter, substitute
 from simdsl.proofs.verdict import Example
-from simdsl.symbolic.direction import in_floats
 
 Use = tuple[Node, tuple[int, int]]
 """A formula, on two of the vectors."""

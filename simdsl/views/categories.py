@@ -14,7 +14,7 @@ from simdsl.data.dataset import Dataset, Values
 from simdsl.data.memory import require_memory
 from simdsl.errors import DataError
 from simdsl.language.views import View
-from simdsl.views.columns import Indices, Sight, dense
+from simdsl.views.column_views import Indices, Sight, dense
 
 Level = str | float
 Levels = tuple[tuple[Level, ...], ...]

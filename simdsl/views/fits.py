@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
+from simdsl.ir.size_limits import make_room_for
+from simdsl.ir.tree import Node, fold, walk
 from simdsl.language.arrays import Fit
-from simdsl.language.limits import make_room_for
-from simdsl.language.tree import Node, fold, walk
 from simdsl.language.views import View
 
 Fits = tuple[Fit | None, ...]

@@ -13,10 +13,10 @@ from simdsl.data.checks import require_numbers, require_sparse, require_width
 from simdsl.data.dataset import Dataset, Sparse, row_blocks
 from simdsl.errors import DataError
 from simdsl.language.arrays import Fit
+from simdsl.views.apply import SCALES
 from simdsl.views.categories import Levels, levels_of
-from simdsl.views.columns import MOST_DENSE_CELLS, Floats, as_table
+from simdsl.views.column_views import MOST_DENSE_CELLS, Floats, as_table
 from simdsl.views.noise import is_noise
-from simdsl.views.seeing import SCALES
 
 Pieces = Callable[[], Iterable[Dataset]]
 """Goes through the reference rows afresh, in one table or in several with the same columns."""

@@ -1,10 +1,10 @@
 """`swap` and `itself`, as substitutions."""
 
-from simdsl.language.tree import ZERO, A, B, C, D, Node, X, Y, substitute, swapped, uses_vectors, walk
-from simdsl.symbolic.facts import Facts
-from simdsl.symbolic.program import mirrors
-from simdsl.symbolic.resolution import AHEAD, resolve_plainly
-from simdsl.symbolic.tidying import tidy
+from simdsl.ir.facts import Facts
+from simdsl.ir.simplify import tidy
+from simdsl.ir.tree import ZERO, A, B, C, D, Node, X, Y, substitute, swapped, uses_vectors, walk
+from simdsl.limits.resolution import AHEAD, resolve_plainly
+from simdsl.lower.program import mirrors
 
 _NO_DIFFERENCES = {B: ZERO, C: ZERO}
 

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from simdsl.language.limits import make_room_for
-from simdsl.language.tree import NAN, ONE, Node, X, Y, fold, substitute, uses_counts, uses_vectors, walk
+from simdsl.ir.size_limits import make_room_for
+from simdsl.ir.tree import NAN, ONE, Node, X, Y, fold, substitute, uses_counts, uses_vectors, walk
 from simdsl.language.views import PAIRINGS, REAL_COUNTS, View, view_names
 from simdsl.views.pairings import written_out
 

@@ -12,9 +12,9 @@ from simdsl.data.checks import check_numbers, refuse_negative, require_numbers, 
 from simdsl.data.dataset import Dataset, Sparse, Values
 from simdsl.data.totals import row_totals
 from simdsl.errors import DataError, FormulaError
+from simdsl.ir.tree import Node, walk
 from simdsl.language.arrays import Array, Fit
-from simdsl.language.tree import Node, walk
-from simdsl.views.columns import Floats, as_table, dense
+from simdsl.views.column_views import Floats, as_table, dense
 from simdsl.views.noise import is_noise
 
 # A column whose centre is more than this many spreads from 0 has hardly any zeros to keep.

@@ -14,8 +14,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import simdsl as sd
-from simdsl.api.atlas import shipped
-from simdsl.choose import cells, scores
+from simdsl.analysis.atlas import shipped
+from simdsl.choose import count_votes as cells
+from simdsl.choose import scores
 
 DATA = Path(__file__).parents[2] / "examples" / "data"
 ZOO = pd.read_csv(DATA / "zoo.csv", index_col="animal")

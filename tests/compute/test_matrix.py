@@ -12,10 +12,10 @@ from scipy.spatial import distance
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import simdsl as sd
-from simdsl.compute.dense.reference import NumpyScorer
-from simdsl.compute.scorer import choose_scorer
 from simdsl.errors import DataError
-from simdsl.language.tree import DOT, A, B, D, N, Node, X, Y
+from simdsl.ir.tree import DOT, A, B, D, N, Node, X, Y
+from simdsl.runtime.dense.numpy_scorer import NumpyScorer
+from simdsl.runtime.scorer import choose_scorer
 from tests.native.drivers import bands, native, paired, pairwise, pdist
 from tests.native.programs import (
     COSINE,

@@ -14,10 +14,10 @@ import numpy as np
 import pytest
 
 import simdsl as sd
-from simdsl.compute import blas
-from simdsl.compute.schedule import in_order
-from simdsl.language.tree import number
-from simdsl.native import target
+from simdsl.backends.llvm import target
+from simdsl.ir.tree import number
+from simdsl.runtime import blas
+from simdsl.runtime.schedule import in_order
 
 ROWS = np.random.default_rng(0).random((30, 7))
 FORKS = """

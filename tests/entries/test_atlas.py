@@ -13,9 +13,9 @@ import sympy
 from typer.testing import CliRunner
 
 import simdsl as sd
-from simdsl.api import atlas as module
-from simdsl.api import orders
-from simdsl.api.atlas import PROPERTIES, derive, entries, row_key, shipped
+from simdsl.analysis import atlas as module
+from simdsl.analysis import rank_classes as orders
+from simdsl.analysis.atlas import PROPERTIES, derive, entries, row_key, shipped
 from simdsl.cli.app import build
 from simdsl.entries.library import Library
 from simdsl.language.entry import Entry

@@ -14,9 +14,9 @@ from scipy import sparse
 from typer.testing import CliRunner
 
 import simdsl as sd
-from simdsl.api import lazy
 from simdsl.cli.app import build
-from simdsl.compute.search import cluster
+from simdsl.runtime import dask_matrix as lazy
+from simdsl.runtime.search import cluster
 from tests.search.reference import fingerprints, listed, measurements, sorted_hits
 
 BITS, NUMBERS = fingerprints(0, 300, 64), measurements(1, 300, 7)

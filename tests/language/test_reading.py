@@ -5,9 +5,9 @@ import pytest
 from lark import Lark
 
 import simdsl as sd
+from simdsl.ir.sympy_form import to_sympy
 from simdsl.language.expansion import expand
 from simdsl.language.syntax import grammar
-from simdsl.symbolic.sympy_form import to_sympy
 
 
 def tree(text):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import simdsl as sd
-from simdsl.language.tree import uses_counts, walk
+from simdsl.ir.tree import uses_counts, walk
 from tests import oracle
 
 ENGINES = ("numpy", "native")

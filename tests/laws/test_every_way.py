@@ -8,8 +8,8 @@ import pytest
 from scipy.sparse import csr_array
 
 import simdsl as sd
-from simdsl.symbolic.program import to_program
-from simdsl.symbolic.recomputing import count_pairs, recompute
+from simdsl.lower.program import to_program
+from simdsl.runtime.recomputing import count_pairs, recompute
 from tests import oracle
 from tests.laws.laws import WITH_ZEROS
 from tests.random_formulas import (

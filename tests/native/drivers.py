@@ -1,10 +1,10 @@
 """Results from a bare scorer and its rows. Without `on_nan`, NaNs stay."""
 
-from simdsl.compute.matrix import Matrix
-from simdsl.compute.scorer import choose_scorer
-from simdsl.compute.task import Fallback, Task
-from simdsl.symbolic.range_guards import ANY_SIZE
-from simdsl.symbolic.wide_float import wide
+from simdsl.lower.range_guards import ANY_SIZE
+from simdsl.runtime.matrix import Matrix
+from simdsl.runtime.scorer import choose_scorer
+from simdsl.runtime.task import Fallback, Task
+from simdsl.runtime.wide_float import wide
 
 
 def native(program, width):

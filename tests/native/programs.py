@@ -6,8 +6,8 @@ from functools import reduce
 import numpy as np
 
 from simdsl.data.bits import Bits
-from simdsl.language.functions import FUNCTIONS
-from simdsl.language.tree import DOT, IDENTICAL, INF, NAN, ONE, ZERO, A, B, C, D, N, Node, X, Y, fold, number
+from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.tree import DOT, IDENTICAL, INF, NAN, ONE, ZERO, A, B, C, D, N, Node, X, Y, fold, number
 
 _UFUNCS = {
     **{name: getattr(np, row.numpy) for name, row in FUNCTIONS.items()},

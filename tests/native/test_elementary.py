@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from simdsl.compute.dense.scorer import score_counts
-from simdsl.language.functions import FUNCTIONS
-from simdsl.language.tree import A, B, Node, number
+from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.tree import A, B, Node, number
+from simdsl.runtime.dense.tile_scorer import score_counts
 
 EDGES = np.array([0, 5e-324, 1e-310, 0.5, 1, 2, 3, 709.7, 710, 745, 746, 1e300, 1.7e308, np.inf, np.nan])
 EDGES = np.concatenate([EDGES, -EDGES[1:]])

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from simdsl.compute.dense.scorer import VectorScorer
-from simdsl.compute.single import single_pair
-from simdsl.language.tree import DOT, IDENTICAL, ONE, A, B, Node, X, Y, number
-from simdsl.native.plan import make_plan
+from simdsl.ir.tree import DOT, IDENTICAL, ONE, A, B, Node, X, Y, number
+from simdsl.lower.plan import make_plan
+from simdsl.runtime.dense.tile_scorer import VectorScorer
+from simdsl.runtime.single import single_pair
 from tests.native.drivers import native, paired, pairwise
 from tests.native.programs import (
     COSINE,

@@ -6,14 +6,15 @@ import llvmlite.binding as llvm
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from simdsl.compute import kernels
-from simdsl.compute.dense import panels, scorer
-from simdsl.compute.scorer import choose_scorer
-from simdsl.native.dense.pairs import pair_kernel, row_kernel
-from simdsl.native.dense.popcount import count_plan, popcount_kernel
-from simdsl.native.dense.tiles import tile_kernel
-from simdsl.native.plan import make_plan
-from simdsl.native.target import Target, host
+from simdsl.backends.llvm.dense.listed_pairs import pair_kernel, row_kernel
+from simdsl.backends.llvm.dense.popcount import count_plan, popcount_kernel
+from simdsl.backends.llvm.dense.tiles import tile_kernel
+from simdsl.backends.llvm.target import Target, host
+from simdsl.lower.plan import make_plan
+from simdsl.runtime import kernel_cache as kernels
+from simdsl.runtime.dense import panels
+from simdsl.runtime.dense import tile_scorer as scorer
+from simdsl.runtime.scorer import choose_scorer
 from tests.native.drivers import pairwise
 from tests.native.programs import (
     COUNT_PROGRAMS,

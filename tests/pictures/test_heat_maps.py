@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from scipy.spatial.distance import cdist
 
 from simdsl import plots
-from simdsl.plots.blocks import block_means
-from simdsl.plots.heat import size_for
+from simdsl.present.plots.blocks import block_means
+from simdsl.present.plots.heat import size_for
 
 
 def ticks(axis):

@@ -8,8 +8,8 @@ from bs4 import BeautifulSoup
 from matplotlib.image import imread
 
 import simdsl as sd
-from simdsl.proofs.explaining.explanation import Explanation
-from simdsl.report.mathml import mathml
+from simdsl.present.explanation import Explanation
+from simdsl.present.report.mathml import mathml
 from tests.pictures.marked_up import NAME, NOTE, TAGS
 
 

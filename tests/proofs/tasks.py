@@ -3,7 +3,7 @@
 import os
 import re
 
-from simdsl.proofs import worker
+from simdsl.analysis import worker
 
 
 def spin():

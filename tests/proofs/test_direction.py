@@ -7,11 +7,11 @@ import pytest
 import sympy
 
 import simdsl as sd
-from simdsl.api import explaining
-from simdsl.proofs.explaining.explanation import Explanation
-from simdsl.proofs.setting import Setting
-from simdsl.symbolic.direction import facts_for
-from simdsl.symbolic.trend import Trends
+from simdsl.analysis.direction import facts_for
+from simdsl.analysis.explain import gathering as explaining
+from simdsl.analysis.trend import Trends
+from simdsl.checker.setting import Setting
+from simdsl.present.explanation import Explanation
 from tests.proofs.asking import PATIENCE
 from tests.proofs.brute_force import exceeds
 from tests.random_formulas import FAMILIES, binary_formula, numeric_formula

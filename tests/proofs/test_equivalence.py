@@ -5,7 +5,7 @@ import pytest
 import sympy
 
 import simdsl as sd
-from simdsl.api.atlas import shipped
+from simdsl.analysis.atlas import shipped
 from tests.proofs.asking import equivalent, values_on
 
 s, n, size, p, q, r, u = sympy.symbols("s n size p q r u")

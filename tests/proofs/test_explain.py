@@ -8,8 +8,8 @@ import sympy
 from typer.testing import CliRunner
 
 import simdsl as sd
+from simdsl.analysis.explain.saturation import saturation
 from simdsl.cli.app import build
-from simdsl.proofs.explaining.saturation import saturation
 
 PATIENT = {"timeout": 300}
 s = sympy.Symbol("s")

@@ -12,16 +12,17 @@ import sympy
 from typer.testing import CliRunner
 
 import simdsl as sd
-from simdsl.api import analysis, explaining, verdicts
-from simdsl.api.atlas import Atlas
+from simdsl.analysis.atlas import Atlas
+from simdsl.analysis.explain import gathering as explaining
+from simdsl.analysis.worker import OutOfTime
+from simdsl.api import analysis, verdicts
+from simdsl.checker.setting import Setting
 from simdsl.cli.app import build
-from simdsl.language.functions import FUNCTIONS
+from simdsl.ir.functions import FUNCTIONS
 from simdsl.proofs import clock
-from simdsl.proofs.numeric.solver import solve
-from simdsl.proofs.setting import Setting
+from simdsl.proofs.signs.inequality import is_never_negative
+from simdsl.proofs.smt.solver import solve
 from simdsl.proofs.verdict import unknown
-from simdsl.proofs.worker import OutOfTime
-from simdsl.symbolic.inequality import is_never_negative
 from tests.proofs.asking import PATIENCE, equivalent, prove
 
 ROOT = Path(__file__).parents[2]
@@ -170,7 +171,7 @@ def test_new_functions_get_only_what_their_rows_state(tmp_path):
     rows = re.findall(
         r'^Function\("\w+h".*', (ROOT / "docs/architecture.md").read_text("utf-8"), re.MULTILINE
     )
-    table = tmp_path / "simdsl/language/functions.py"
+    table = tmp_path / "simdsl/ir/functions.py"
     table.write_text(table.read_text("utf-8").replace("_ROWS = (", "\n".join(["_ROWS = (", *rows])), "utf-8")
     result = subprocess.run(
         [sys.executable, "-c", WITH_NEW_FUNCTIONS], cwd=tmp_path, capture_output=True, text=True

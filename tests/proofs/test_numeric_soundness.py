@@ -12,12 +12,12 @@ import numpy as np
 import pytest
 
 import simdsl as sd
-from simdsl.language.tree import ONE
-from simdsl.proofs.kernels import definite, triangle
-from simdsl.proofs.numeric.pairs import Pairs
-from simdsl.proofs.numeric.properties import LAWS, law_holds
-from simdsl.proofs.setting import Setting
-from simdsl.views.bounds import is_nonnegative
+from simdsl.analysis.algebraic_bounds import is_nonnegative
+from simdsl.checker.setting import Setting
+from simdsl.ir.tree import ONE
+from simdsl.proofs.numeric.lemma_prover import Pairs
+from simdsl.proofs.numeric.pair_claims import LAWS, law_holds
+from simdsl.proofs.psd import definite, triangle
 from tests.proofs.asking import PATIENCE, check, equivalent, prove, values_on
 from tests.random_formulas import numeric_formula
 

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 import simdsl as sd
-from simdsl.proofs import exact, replay
+from simdsl.checker import exact, replay
+from simdsl.checker.setting import Setting
+from simdsl.proofs.binary.count_claims import comparison, statements
 from simdsl.proofs.binary.equivalence import same_order
-from simdsl.proofs.binary.properties import comparison, statements
-from simdsl.proofs.setting import Setting
+from simdsl.proofs.signs.inequality import is_never_negative
 from simdsl.proofs.verdict import Example
-from simdsl.symbolic.inequality import is_never_negative
 from tests import oracle
 from tests.proofs.asking import prove
 from tests.random_formulas import FAMILIES, binary_formula

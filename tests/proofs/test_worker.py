@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import simdsl as sd
-from simdsl.proofs import worker
+from simdsl.analysis import worker
 from tests.proofs import tasks
 from tests.proofs.asking import PATIENCE, prove
 

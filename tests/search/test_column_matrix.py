@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import simdsl as sd
-from simdsl.compute.dense import column_matrix, scorer
+from simdsl.runtime.dense import column_matrix
+from simdsl.runtime.dense import tile_scorer as scorer
 from tests.search.reference import fingerprints
 
 

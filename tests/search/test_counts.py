@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import simdsl as sd
-from simdsl.compute.search import by_columns, collector
-from simdsl.compute.search.by_columns import ColumnSearch
-from simdsl.compute.search.column_index import ColumnIndex
+from simdsl.runtime.search import by_columns, collector
+from simdsl.runtime.search.by_columns import ColumnSearch
+from simdsl.runtime.search.column_index import ColumnIndex
 from tests.random_formulas import FAMILIES, binary_formula
 from tests.search.reference import assert_search_sorts, fingerprints, listed, sorted_hits
 

@@ -4,9 +4,9 @@ from random import Random
 
 import numpy as np
 
-from simdsl.compute.dense.scorer import score_counts
-from simdsl.language.tree import INF, NAN, ZERO, A, B, C, D, Node, number
-from simdsl.native.search.enclosure import enclose
+from simdsl.ir.tree import INF, NAN, ZERO, A, B, C, D, Node, number
+from simdsl.lower.enclosure import enclose
+from simdsl.runtime.dense.tile_scorer import score_counts
 
 UNARY = ("neg", "abs", "sign", "not", "sqrt", "exp", "log", "log2", "atan", "tanh", "acos", "asin")
 BINARY = ("add", "mul", "div", "pow", "min", "max", "lt", "le", "gt", "ge", "eq", "ne", "and", "or")

@@ -12,11 +12,11 @@ import pytest
 import simdsl as sd
 from simdsl.api import index as index_module
 from simdsl.api.evaluation import task_of
-from simdsl.compute.search import collector, methods
-from simdsl.compute.search.driver import find_hits
-from simdsl.compute.search.found import Request, concatenated, merge
 from simdsl.data import memory
 from simdsl.data.inputs import as_dataset
+from simdsl.runtime.search import collector, methods
+from simdsl.runtime.search.driver import find_hits
+from simdsl.runtime.search.found import Request, concatenated, merge
 from tests.search.reference import (
     assert_search_sorts,
     fingerprints,

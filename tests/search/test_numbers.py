@@ -7,8 +7,8 @@ import pytest
 from scipy.sparse import csr_array
 
 import simdsl as sd
-from simdsl.compute.search import by_products
-from simdsl.compute.search.by_products import ProductSearch
+from simdsl.runtime.search import by_products
+from simdsl.runtime.search.by_products import ProductSearch
 from tests.random_formulas import FAMILIES, numeric_formula
 from tests.search.reference import assert_search_sorts, listed, measurements, pair_by_pair, sorted_hits
 

@@ -5,14 +5,15 @@ import pytest
 
 import simdsl as sd
 from simdsl.api.evaluation import program_of
-from simdsl.compute import kernels
-from simdsl.compute.dense import panels, scorer
-from simdsl.compute.search import by_columns, by_products
-from simdsl.native.dense.bit_columns import column_matrix_kernel, list_kernel, total_kernel
-from simdsl.native.plan import make_plan
-from simdsl.native.search.column_search import column_search_kernel, table_kernel
-from simdsl.native.search.screen import float32_kernel, make_screen, screen_kernel
-from simdsl.native.search.selection import drain_kernel, sift_kernel, start_kernel
+from simdsl.backends.llvm.dense.column_counts import column_matrix_kernel, list_kernel, total_kernel
+from simdsl.backends.llvm.search.column_search import column_search_kernel, table_kernel
+from simdsl.backends.llvm.search.screen import float32_kernel, make_screen, screen_kernel
+from simdsl.backends.llvm.search.top_pairs import drain_kernel, sift_kernel, start_kernel
+from simdsl.lower.plan import make_plan
+from simdsl.runtime import kernel_cache as kernels
+from simdsl.runtime.dense import panels
+from simdsl.runtime.dense import tile_scorer as scorer
+from simdsl.runtime.search import by_columns, by_products
 from tests.native.test_targets import TARGETS, assembly
 from tests.search.reference import assert_search_sorts, fingerprints, measurements, pair_by_pair
 

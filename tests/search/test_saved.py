@@ -15,7 +15,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import simdsl as sd
-from simdsl.compute.search import saved
+from simdsl.runtime.search import saved
 from tests.search.reference import fingerprints, listed, measurements, sorted_hits
 
 VERSION_1 = Path(__file__).parent / "version_1"

@@ -6,9 +6,9 @@ import pytest
 from scipy import sparse
 
 import simdsl as sd
-from simdsl.compute.search import by_products
+from simdsl.lower.inner_quantity import inner_quantity
+from simdsl.runtime.search import by_products
 from simdsl.sklearn import NeighborsTransformer
-from simdsl.symbolic.inner import inner_quantity
 from tests.search.reference import fingerprints, listed, pair_by_pair
 
 RANDOM = np.random.default_rng(0)

@@ -134,7 +134,7 @@ def test_vectors(text, x, y, expected):
     ],
 )
 def test_symmetry(text, symmetric):
-    from simdsl.symbolic.symmetry import is_symmetric
+    from simdsl.limits.symmetry import is_symmetric
 
     assert is_symmetric(sd.measure(text).tree) is symmetric
 

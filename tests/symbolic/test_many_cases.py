@@ -9,11 +9,11 @@ import pytest
 from scipy.sparse import csr_array
 
 import simdsl as sd
-from simdsl.language.tree import A, B, Node
+from simdsl.backends.array_code.lambdified import to_code, to_function
+from simdsl.checker.setting import Setting
+from simdsl.ir.tree import A, B, Node
 from simdsl.proofs import questions
-from simdsl.proofs.numeric.pairs import Pairs
-from simdsl.proofs.setting import Setting
-from simdsl.symbolic.numpy_code import to_code, to_function
+from simdsl.proofs.numeric.lemma_prover import Pairs
 from tests import oracle
 from tests.laws.laws import ENGINES
 from tests.long_formulas import CHAO, EIGHT_ENTRIES, continued_fraction, sum_of_ratios

@@ -8,7 +8,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import simdsl as sd
-from simdsl.symbolic import wide_float
+from simdsl.runtime import wide_float
 from tests.laws.laws import ENGINES
 
 LOGISTIC = 1 / (1 + exp(1))

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import simdsl as sd
-from simdsl.language.tree import parameters_of
-from simdsl.symbolic.symmetry import is_symmetric
-from simdsl.views.symmetry import is_symmetric_at_limits
+from simdsl.ir.tree import parameters_of
+from simdsl.limits.symmetry import is_symmetric
+from simdsl.lower.view_symmetry import is_symmetric_at_limits
 from tests.laws.laws import ENGINES
 
 SEVEN_NINE = "p/(p+q) where p = sum(abs(x-7))*sum(abs(y-7)), q = sum(abs(x-9))*sum(abs(y-9))"

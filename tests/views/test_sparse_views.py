@@ -9,7 +9,7 @@ from scipy.sparse import csr_array, eye_array
 from scipy.spatial.distance import cdist
 
 import simdsl as sd
-from simdsl.views import columns
+from simdsl.views import column_views as columns
 from tests.views.reference import ENGINES, assert_every_way, literal, written
 
 RANDOM = np.random.default_rng(0)

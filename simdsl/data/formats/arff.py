@@ -14,7 +14,7 @@ from simdsl.data.dataset import Dataset
 from simdsl.data.formats.content import excerpt, require_size, split_lines
 from simdsl.data.formats.delimited import read_table
 from simdsl.data.formats.labels import find_roles
-from simdsl.data.formats.options import Options
+from simdsl.data.formats.read_options import Options
 from simdsl.data.formats.records import join_cells
 from simdsl.data.sparse import canonical
 from simdsl.errors import DataError

@@ -15,7 +15,7 @@ from simdsl.data.columns import is_identifier
 from simdsl.data.dataset import Dataset
 from simdsl.data.formats.content import excerpt, split_lines
 from simdsl.data.formats.labels import as_option
-from simdsl.data.formats.options import Options
+from simdsl.data.formats.read_options import Options
 from simdsl.data.formats.records import given_separator, records, split_cells
 from simdsl.data.sparse import from_sets
 from simdsl.errors import DataError

@@ -6,7 +6,7 @@ from typing import Any
 
 from simdsl.data.dataset import Dataset
 from simdsl.data.formats.content import import_extra, require_size
-from simdsl.data.formats.options import Options
+from simdsl.data.formats.read_options import Options
 from simdsl.data.sparse import canonical
 from simdsl.errors import DataError
 

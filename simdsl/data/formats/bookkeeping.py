@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from simdsl.data.columns import as_text
 from simdsl.data.dataset import Dataset
 from simdsl.data.formats.labels import Roles, as_option, present_columns
+from simdsl.data.formats.margins import Summary, find_summaries
 from simdsl.data.formats.numbering import find_numbering
-from simdsl.data.formats.options import Column, Options
-from simdsl.data.formats.totals import Summary, find_summaries
+from simdsl.data.formats.read_options import Column, Options
 from simdsl.errors import DataError
 
 _MOST_SHOWN, _MOST_FOOTERS, _FAR = 3, 6, 30

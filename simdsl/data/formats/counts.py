@@ -9,9 +9,9 @@ import numpy as np
 
 from simdsl.data.cells import tidy
 from simdsl.data.dataset import Dataset
-from simdsl.data.formats.arrays import REAL
 from simdsl.data.formats.content import excerpt, split_lines
-from simdsl.data.formats.options import Options
+from simdsl.data.formats.npy import REAL
+from simdsl.data.formats.read_options import Options
 from simdsl.data.formats.records import records, split_cells
 from simdsl.data.sparse import from_sets
 from simdsl.errors import DataError

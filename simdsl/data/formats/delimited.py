@@ -17,7 +17,7 @@ from simdsl.data.formats.bookkeeping import TOP_ROWS, LeftOut
 from simdsl.data.formats.content import split_lines
 from simdsl.data.formats.labels import Roles, as_option, find_roles
 from simdsl.data.formats.layout import Layout, find_layout
-from simdsl.data.formats.options import Options
+from simdsl.data.formats.read_options import Options
 from simdsl.data.formats.records import records
 from simdsl.data.formats.rows import Rows
 from simdsl.data.formats.table import finish_table

@@ -11,7 +11,7 @@ from simdsl.data.dataset import Dataset
 from simdsl.data.formats.content import import_extra, require_size
 from simdsl.data.formats.delimited import read_table
 from simdsl.data.formats.labels import as_option
-from simdsl.data.formats.options import Options
+from simdsl.data.formats.read_options import Options
 from simdsl.data.formats.records import join_cells
 from simdsl.data.formats.values import unknown_decimal
 from simdsl.errors import DataError, did_you_mean

@@ -8,7 +8,7 @@ import numpy as np
 from simdsl.data.bits import Bits, rows_with_padding
 from simdsl.data.dataset import Dataset
 from simdsl.data.formats.content import excerpt, split_lines
-from simdsl.data.formats.options import Options
+from simdsl.data.formats.read_options import Options
 from simdsl.errors import DataError
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from simdsl.data import cells
 from simdsl.data.columns import is_identifier, names_rows
 from simdsl.data.dataset import Dataset
-from simdsl.data.formats.options import Column, Options
+from simdsl.data.formats.read_options import Column, Options
 from simdsl.errors import DataError, did_you_mean
 
 

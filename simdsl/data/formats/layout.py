@@ -9,7 +9,7 @@ from simdsl.data import cells
 from simdsl.data.columns import is_identifier
 from simdsl.data.formats.content import excerpt, split_lines
 from simdsl.data.formats.header import could_be_names
-from simdsl.data.formats.options import Options
+from simdsl.data.formats.read_options import Options
 from simdsl.data.formats.records import Record, given_separator, records, split_cells
 from simdsl.errors import DataError
 

@@ -6,9 +6,9 @@ import re
 import numpy as np
 
 from simdsl.data.dataset import Dataset
-from simdsl.data.formats.arrays import MAX_COLUMNS, REAL
 from simdsl.data.formats.content import excerpt, import_extra, split_lines
-from simdsl.data.formats.options import Options
+from simdsl.data.formats.npy import MAX_COLUMNS, REAL
+from simdsl.data.formats.read_options import Options
 from simdsl.data.sparse import canonical
 from simdsl.errors import DataError
 

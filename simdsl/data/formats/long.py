@@ -12,8 +12,8 @@ from simdsl.data.cells import misspelt
 from simdsl.data.columns import is_identifier
 from simdsl.data.dataset import Dataset
 from simdsl.data.formats.labels import Roles, as_option, present_columns
-from simdsl.data.formats.options import Options
-from simdsl.data.formats.totals import find_summaries
+from simdsl.data.formats.margins import find_summaries
+from simdsl.data.formats.read_options import Options
 from simdsl.data.sparse import canonical
 from simdsl.errors import DataError, did_you_mean
 

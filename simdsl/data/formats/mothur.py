@@ -7,7 +7,7 @@ from simdsl.data.dataset import Dataset
 from simdsl.data.formats.content import split_lines
 from simdsl.data.formats.delimited import read_table
 from simdsl.data.formats.labels import as_option
-from simdsl.data.formats.options import Options
+from simdsl.data.formats.read_options import Options
 from simdsl.data.formats.signatures import MOTHUR_HEADER
 from simdsl.errors import DataError
 

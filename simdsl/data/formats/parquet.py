@@ -12,7 +12,7 @@ from simdsl.data.foreign import arrow_column, with_pandas_index
 from simdsl.data.formats.bookkeeping import TOP_ROWS, LeftOut
 from simdsl.data.formats.content import import_extra, require_size
 from simdsl.data.formats.labels import Roles, as_option, find_roles, present_columns
-from simdsl.data.formats.options import Options
+from simdsl.data.formats.read_options import Options
 from simdsl.data.formats.table import finish_table
 from simdsl.data.memory import require_memory
 from simdsl.data.vectors import arrow_vectors, is_arrow_vector, without_identifiers

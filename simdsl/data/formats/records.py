@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from simdsl.data.formats.content import split_lines
-from simdsl.data.formats.options import Options
+from simdsl.data.formats.read_options import Options
 from simdsl.errors import DataError
 
 BLANK = ' \t"\xa0\x1a'

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from simdsl.data import cells
 from simdsl.data.formats.content import excerpt
 from simdsl.data.formats.layout import Layout
-from simdsl.data.formats.options import Options
+from simdsl.data.formats.read_options import Options
 from simdsl.data.formats.records import BLANK, join_cells, records, split_cells
 from simdsl.errors import DataError
 

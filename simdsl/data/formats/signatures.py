@@ -5,9 +5,9 @@ import re
 from itertools import chain, islice, pairwise
 from pathlib import PurePath
 
-from simdsl.data.formats.arrays import open_zip
 from simdsl.data.formats.content import split_lines
-from simdsl.data.formats.options import Options
+from simdsl.data.formats.npy import open_zip
+from simdsl.data.formats.read_options import Options
 from simdsl.errors import DataError
 
 BINARY = ("excel", "parquet", "npy", "npz", "biom")

@@ -9,7 +9,7 @@ from simdsl.data.dataset import Dataset
 from simdsl.data.formats.bookkeeping import LeftOut, refuse_bookkeeping
 from simdsl.data.formats.labels import Roles, as_option, present_columns
 from simdsl.data.formats.long import pivot, refuse_long
-from simdsl.data.formats.options import Options
+from simdsl.data.formats.read_options import Options
 from simdsl.errors import DataError
 
 

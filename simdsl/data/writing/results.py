@@ -14,7 +14,9 @@ from numpy.typing import NDArray
 
 from simdsl.data.atomic import atomic_write
 from simdsl.data.dataset import row_blocks
-from simdsl.data.writing import arrays, parquet, text
+from simdsl.data.writing import to_npy as arrays
+from simdsl.data.writing import to_parquet as parquet
+from simdsl.data.writing import to_text as text
 from simdsl.errors import DataError
 
 Target = str | os.PathLike[str] | None

@@ -11,16 +11,16 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from simdsl.language.tree import ONE, ZERO, Node
+from simdsl.analysis.worker import Offer, ignore
+from simdsl.checker.setting import Setting
+from simdsl.ir.polynomials import TooHard
+from simdsl.ir.tree import ONE, ZERO, Node
 from simdsl.proofs.binary.layouts import PAIR, XY, Pair
 from simdsl.proofs.binary.parameters import as_sympy, every, narrowed, parameter_unknowns, premises, shortest
 from simdsl.proofs.binary.statement import Part, Statement
-from simdsl.proofs.setting import Setting
 from simdsl.proofs.signs.proof import implies, is_proved
 from simdsl.proofs.signs.steps import PRIMES
-from simdsl.proofs.signs.terms import TooHard
 from simdsl.proofs.verdict import Example, Verdict, readable, unknown
-from simdsl.proofs.worker import Offer, ignore
 
 _MOST_TURNS = 8
 _NOT_FOUND = "No counterexample was found among small, large and lopsided tables"

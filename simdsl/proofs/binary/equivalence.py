@@ -7,20 +7,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from simdsl.language.tree import NAN, Node
+from simdsl.analysis.worker import Offer, ignore
+from simdsl.checker.setting import Fixed, Setting
+from simdsl.ir.sympy_form import to_sympy
+from simdsl.ir.tree import NAN, Node
 from simdsl.proofs.binary import rankings
 from simdsl.proofs.binary.decision import decide
+from simdsl.proofs.binary.forced_ties import gradient_needs, tie_needs
 from simdsl.proofs.binary.layouts import ANY_LENGTHS, SAME_LENGTH, XY, ZT
 from simdsl.proofs.binary.linked import BY_LINK, proved_link, through_link
 from simdsl.proofs.binary.links import find_link
 from simdsl.proofs.binary.parameters import samples
-from simdsl.proofs.binary.search import Rows
+from simdsl.proofs.binary.points import Rows
 from simdsl.proofs.binary.statement import Need, Outcome, Parameters, Part, Statement
-from simdsl.proofs.binary.ties import gradient_needs, tie_needs
-from simdsl.proofs.setting import Fixed, Setting
 from simdsl.proofs.verdict import Example, Verdict
-from simdsl.proofs.worker import Offer, ignore
-from simdsl.symbolic.sympy_form import to_sympy
 
 
 def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer: Offer = ignore) -> Verdict:

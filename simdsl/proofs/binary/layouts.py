@@ -9,9 +9,9 @@ from itertools import compress, product
 
 import numpy as np
 
-from simdsl.language.tree import ONE, ZERO, N, Node, variable
-from simdsl.proofs.binary.search import Rows
-from simdsl.proofs.replay import CELLS
+from simdsl.checker.replay import CELLS
+from simdsl.ir.tree import ONE, ZERO, N, Node, variable
+from simdsl.proofs.binary.points import Rows
 from simdsl.proofs.verdict import Exact, Example
 
 Column = tuple[int | None, ...]

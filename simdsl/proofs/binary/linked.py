@@ -9,7 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from simdsl.language.tree import (
+from simdsl.checker.setting import Fixed, Setting
+from simdsl.ir.sympy_form import to_sympy
+from simdsl.ir.tree import (
     INF,
     ONE,
     ZERO,
@@ -19,20 +21,18 @@ from simdsl.language.tree import (
     variable,
     without_defined,
 )
+from simdsl.limits.cases import Expr
 from simdsl.proofs.binary import rankings
 from simdsl.proofs.binary.layouts import PAIR, XY
 from simdsl.proofs.binary.links import SIZE, S, find_link, on_table
 from simdsl.proofs.binary.parameters import every, premises, samples
 from simdsl.proofs.binary.statement import Part, Statement
 from simdsl.proofs.numeric.inverse import link_between
-from simdsl.proofs.numeric.pairs import Pairs
+from simdsl.proofs.numeric.lemma_prover import Pairs
 from simdsl.proofs.numeric.transforms import S as CORE
 from simdsl.proofs.numeric.transforms import cores, enclosure
-from simdsl.proofs.setting import Fixed, Setting
 from simdsl.proofs.signs.proof import implies, is_proved
 from simdsl.proofs.signs.region import Unknowns
-from simdsl.symbolic.cases import Expr
-from simdsl.symbolic.sympy_form import to_sympy
 
 BY_LINK = "Let f(s) = "
 

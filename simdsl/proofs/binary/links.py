@@ -13,8 +13,10 @@ from typing import Any
 import numpy as np
 import sympy
 
-from simdsl.language.functions import FUNCTIONS
-from simdsl.language.tree import (
+from simdsl.checker.setting import Fixed, Setting, free_parameters
+from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.sympy_form import from_sympy, to_sympy
+from simdsl.ir.tree import (
     NAN,
     A,
     B,
@@ -29,12 +31,11 @@ from simdsl.language.tree import (
     variable,
     walk,
 )
-from simdsl.proofs.binary import rankings, search
+from simdsl.limits.cases import Expr, NoValue, is_small
+from simdsl.proofs.binary import points as search
+from simdsl.proofs.binary import rankings
 from simdsl.proofs.binary.parameters import samples
-from simdsl.proofs.setting import Fixed, Setting, free_parameters
 from simdsl.proofs.signs.region import Unknowns
-from simdsl.symbolic.cases import Expr, NoValue, is_small
-from simdsl.symbolic.sympy_form import from_sympy, to_sympy
 
 S, SIZE = variable("s"), variable("size")
 _SHORT = 14

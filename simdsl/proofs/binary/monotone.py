@@ -9,17 +9,17 @@ continuous only above 0, the step from 0 to 1 is settled by cases.
 from dataclasses import dataclass, replace
 from itertools import product
 
-from simdsl.language.tree import COMPARISONS, INF, LOGIC, NAN, ONE, ZERO, A, Node, fold, substitute
+from simdsl.checker.setting import Setting
+from simdsl.ir.facts import POSITIVE
+from simdsl.ir.simplify import tidy
+from simdsl.ir.tree import COMPARISONS, INF, LOGIC, NAN, ONE, ZERO, A, Node, fold, substitute
+from simdsl.proofs.binary.derivatives import derivative
 from simdsl.proofs.binary.layouts import PAIR, XY
 from simdsl.proofs.binary.parameters import every, premises
-from simdsl.proofs.binary.slopes import derivative
 from simdsl.proofs.binary.statement import Outcome, Statement
-from simdsl.proofs.setting import Setting
 from simdsl.proofs.signs.proof import implies, is_proved, is_rational
 from simdsl.proofs.signs.region import Unknowns
 from simdsl.proofs.signs.steps import argument
-from simdsl.symbolic.facts import POSITIVE
-from simdsl.symbolic.tidying import tidy
 
 
 @dataclass(frozen=True)

@@ -11,15 +11,15 @@ from typing import Any
 
 import sympy
 
-from simdsl.language.tree import ONE, ZERO, N, Node, number, parameter, parameters_of, substitute, variable
-from simdsl.proofs.exact import Undecided
-from simdsl.proofs.replay import CELLS, evaluate, is_true
-from simdsl.proofs.setting import Setting, free_parameters
+from simdsl.checker.exact import Undecided
+from simdsl.checker.replay import CELLS, evaluate, is_true
+from simdsl.checker.setting import Setting, free_parameters
+from simdsl.ir.facts import ANY, NULL, Signs
+from simdsl.ir.polynomials import TooHard, common_sign
+from simdsl.ir.sympy_form import from_sympy, to_sympy
+from simdsl.ir.tree import ONE, ZERO, N, Node, number, parameter, parameters_of, substitute, variable
 from simdsl.proofs.signs.proof import Leaf, cases, implies, is_proved, is_rational
 from simdsl.proofs.signs.region import Unknowns
-from simdsl.proofs.signs.terms import TooHard, common_sign
-from simdsl.symbolic.facts import ANY, NULL, Signs
-from simdsl.symbolic.sympy_form import from_sympy, to_sympy
 
 Cube = dict[Node, Signs]
 """The signs of some expressions in the parameters."""

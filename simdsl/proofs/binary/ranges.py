@@ -14,7 +14,13 @@ from typing import NamedTuple
 import numpy as np
 import sympy
 
-from simdsl.language.tree import (
+from simdsl.analysis.worker import Offer, ignore
+from simdsl.checker import exact, replay
+from simdsl.checker.setting import Setting
+from simdsl.ir.facts import POSITIVE
+from simdsl.ir.simplify import tidy
+from simdsl.ir.sympy_form import to_sympy
+from simdsl.ir.tree import (
     COMPARISONS,
     INF,
     NAN,
@@ -31,8 +37,9 @@ from simdsl.language.tree import (
     substitute,
     walk,
 )
-from simdsl.proofs import exact, replay
-from simdsl.proofs.binary import search
+from simdsl.limits.cases import is_small
+from simdsl.proofs.binary import points as search
+from simdsl.proofs.binary.count_claims import comparison
 from simdsl.proofs.binary.layouts import PAIR, XY
 from simdsl.proofs.binary.parameters import (
     LARGE,
@@ -43,17 +50,10 @@ from simdsl.proofs.binary.parameters import (
     samples,
     with_large,
 )
-from simdsl.proofs.binary.properties import comparison
 from simdsl.proofs.binary.rankings import on_tables
 from simdsl.proofs.binary.statement import Outcome, Parameters
-from simdsl.proofs.setting import Setting
 from simdsl.proofs.signs.proof import implies, is_proved
 from simdsl.proofs.verdict import Range
-from simdsl.proofs.worker import Offer, ignore
-from simdsl.symbolic.cases import is_small
-from simdsl.symbolic.facts import POSITIVE
-from simdsl.symbolic.sympy_form import to_sympy
-from simdsl.symbolic.tidying import tidy
 
 _RAYS = sorted(product((None, 0, 1, 2), repeat=4), key=lambda ray: sum(filter(None, ray)))
 """Each count is 0, or a power of one large number."""

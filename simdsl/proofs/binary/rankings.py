@@ -7,12 +7,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from simdsl.language.tree import N, Node, parameter
-from simdsl.proofs.binary import search
+from simdsl.checker.setting import Fixed, Setting
+from simdsl.ir.tree import N, Node, parameter
+from simdsl.proofs.binary import points as search
 from simdsl.proofs.binary.layouts import PAIR
 from simdsl.proofs.binary.parameters import premise
-from simdsl.proofs.binary.search import Floats, Rows
-from simdsl.proofs.setting import Fixed, Setting
+from simdsl.proofs.binary.points import Floats, Rows
 
 _LONGEST_SMALL = 8
 _LENGTHS = (12, 19, 30, 60, 200, 1000, 10**4, 10**6)

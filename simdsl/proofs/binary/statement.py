@@ -13,9 +13,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.language.tree import Node, number, parameter, substitute, variable
-from simdsl.proofs import exact, replay
-from simdsl.proofs.binary import search
+from simdsl.checker import exact, replay
+from simdsl.checker.setting import Setting
+from simdsl.ir.polynomials import TooHard
+from simdsl.ir.tree import Node, number, parameter, substitute, variable
+from simdsl.proofs.binary import points as search
 from simdsl.proofs.binary.layouts import XY, Layout, Pair
 from simdsl.proofs.binary.parameters import (
     LARGE,
@@ -27,13 +29,11 @@ from simdsl.proofs.binary.parameters import (
     where_true,
     with_large,
 )
-from simdsl.proofs.binary.search import Rows
-from simdsl.proofs.setting import Setting
+from simdsl.proofs.binary.points import Rows
 from simdsl.proofs.showing import best, presentable
 from simdsl.proofs.signs.proof import EFFORT, Point, attempt, implies
 from simdsl.proofs.signs.region import Unknowns
 from simdsl.proofs.signs.steps import Shown, describe
-from simdsl.proofs.signs.terms import TooHard
 from simdsl.proofs.verdict import NAMES, Example
 
 Parameters = Mapping[str, Fraction]

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from simdsl.language.tree import IDENTICAL, NAN, Node, fold, walk
-from simdsl.proofs.numeric.claims import differ
-from simdsl.proofs.numeric.pairs import Pairs
+from simdsl.ir.logic import differ
+from simdsl.ir.tree import IDENTICAL, NAN, Node, fold, walk
+from simdsl.proofs.numeric.lemma_prover import Pairs
 
 Steps = list[str]
 

@@ -11,20 +11,20 @@ from typing import NamedTuple
 import numpy as np
 import sympy
 
-from simdsl.language.tree import INF, NAN, ONE, Node, number, parameters_of, walk
-from simdsl.proofs.narrowing import is_within
+from simdsl.analysis.worker import Offer
+from simdsl.checker.narrowing import is_within
+from simdsl.checker.setting import Setting
+from simdsl.ir.logic import defined, implies, is_true, le, lt
+from simdsl.ir.simplify import tidy
+from simdsl.ir.sympy_form import to_sympy
+from simdsl.ir.tree import INF, NAN, ONE, Node, number, parameters_of, walk
 from simdsl.proofs.numeric.argument import Steps, shown
-from simdsl.proofs.numeric.claims import defined, implies, is_true, le, lt
 from simdsl.proofs.numeric.laws import Column, unrolled
-from simdsl.proofs.numeric.pairs import Pairs
-from simdsl.proofs.numeric.samples import Sample, assignments, columns
+from simdsl.proofs.numeric.lemma_prover import Pairs
+from simdsl.proofs.numeric.small_parameter import T, for_small_t, limit
 from simdsl.proofs.numeric.transforms import enclosure
-from simdsl.proofs.numeric.vanishing import T, for_small_t, limit
-from simdsl.proofs.setting import Setting
+from simdsl.proofs.samples import Sample, assignments, columns
 from simdsl.proofs.verdict import Example, Range
-from simdsl.proofs.worker import Offer
-from simdsl.symbolic.sympy_form import to_sympy
-from simdsl.symbolic.tidying import tidy
 
 _SMALL = (1e-3, 1e-6)
 _GROWING = 1e300

@@ -14,17 +14,17 @@ from typing import NamedTuple
 import numpy as np
 import sympy
 
-from simdsl.language.tree import ONE, Node, number, parameter, substitute, walk
-from simdsl.proofs.narrowing import floats_within, is_within
-from simdsl.proofs.numeric.claims import every, lt, no
+from simdsl.analysis.worker import Offer
+from simdsl.checker.narrowing import floats_within, is_within
+from simdsl.checker.setting import Setting, conjuncts, free_parameters
+from simdsl.ir.logic import every, lt, no
+from simdsl.ir.sympy_form import to_sympy
+from simdsl.ir.tree import ONE, Node, number, parameter, substitute, walk
 from simdsl.proofs.numeric.laws import Failure, Hunt, breaks, on_vectors_of, replayed
-from simdsl.proofs.numeric.pairs import Pairs
-from simdsl.proofs.numeric.samples import Assignment, Sample, admitted, assignments, columns
-from simdsl.proofs.numeric.vanishing import T, for_small_t, limit
-from simdsl.proofs.setting import Setting, conjuncts, free_parameters
+from simdsl.proofs.numeric.lemma_prover import Pairs
+from simdsl.proofs.numeric.small_parameter import T, for_small_t, limit
+from simdsl.proofs.samples import Assignment, Sample, admitted, assignments, columns
 from simdsl.proofs.verdict import Example, Verdict, unknown
-from simdsl.proofs.worker import Offer
-from simdsl.symbolic.sympy_form import to_sympy
 
 _OPPOSITES = {"ge": "lt", "le": "gt", "eq": "ne", "gt": "le", "lt": "ge"}
 _MOST_REPLAYS = 24

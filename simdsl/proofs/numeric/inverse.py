@@ -5,12 +5,12 @@ from itertools import pairwise
 
 import sympy
 
-from simdsl.language.functions import FUNCTIONS
-from simdsl.language.tree import PI, Node, parameters_of, substitute
-from simdsl.proofs.numeric.claims import eq, every, le, lt
-from simdsl.proofs.numeric.pairs import Pairs
+from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.logic import eq, every, le, lt
+from simdsl.ir.tree import PI, Node, parameters_of, substitute
+from simdsl.limits.cases import Expr, NoValue, is_small
+from simdsl.proofs.numeric.lemma_prover import Pairs
 from simdsl.proofs.numeric.transforms import Interval, S, applied, as_function, as_sympy, cores
-from simdsl.symbolic.cases import Expr, NoValue, is_small
 
 
 def link_between(first: Node, second: Node, interval: Interval, pairs: Pairs) -> Expr | None:

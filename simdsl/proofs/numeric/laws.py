@@ -11,16 +11,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simdsl.language.tree import ONE, REDUCTIONS, ZERO, N, Node, at_entry, fold, number, substitute
-from simdsl.proofs import replay
-from simdsl.proofs.exact import Undecided, Value, is_undefined, show
-from simdsl.proofs.narrowing import example_within
-from simdsl.proofs.numeric.claims import defined, every, is_true, joined, no, unknown_number
-from simdsl.proofs.numeric.samples import Array, Assignment, Sample, at_constants, columns, searches
-from simdsl.proofs.setting import Setting
+from simdsl.checker import replay
+from simdsl.checker.exact import Undecided, Value, is_undefined, show
+from simdsl.checker.narrowing import example_within
+from simdsl.checker.setting import Setting
+from simdsl.ir.logic import defined, every, is_true, joined, no, unknown_number
+from simdsl.ir.simplify import tidy
+from simdsl.ir.tree import ONE, REDUCTIONS, ZERO, N, Node, at_entry, fold, number, substitute
+from simdsl.proofs.samples import Array, Assignment, Sample, at_constants, columns, searches
 from simdsl.proofs.showing import presentable
 from simdsl.proofs.verdict import Example
-from simdsl.symbolic.tidying import tidy
 
 Column = tuple[Node, Node, Node]
 """An entry of x, the entry of y, and how often they occur."""

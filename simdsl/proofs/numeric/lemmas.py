@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simdsl.language.tree import INF, ONE, TWO, ZERO, N, Node, number
-from simdsl.proofs.numeric.claims import (
+from simdsl.ir.facts import ANY, NONNEGATIVE, POSITIVE, Facts, Signs
+from simdsl.ir.logic import (
     defined,
     differ,
     eq,
@@ -27,8 +27,8 @@ from simdsl.proofs.numeric.claims import (
     reductions_in,
     some,
 )
-from simdsl.proofs.numeric.samples import Array, Sample, close
-from simdsl.symbolic.facts import ANY, NONNEGATIVE, POSITIVE, Facts, Signs
+from simdsl.ir.tree import INF, ONE, TWO, ZERO, N, Node, number
+from simdsl.proofs.samples import Array, Sample, close
 
 _MOST_SUMMANDS = 14
 _MOST_PRODUCTS = 32

@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from simdsl.language.tree import INF, REDUCTIONS, Node, substitute, walk
-from simdsl.proofs.numeric.argument import Steps
-from simdsl.proofs.numeric.claims import (
+from simdsl.ir.logic import (
     eq,
     every,
     finite,
@@ -15,8 +13,10 @@ from simdsl.proofs.numeric.claims import (
     outside_reductions,
     unknown_number,
 )
-from simdsl.proofs.numeric.pairs import Pairs
-from simdsl.symbolic.approach import MOST_ATOMS
+from simdsl.ir.tree import INF, REDUCTIONS, Node, substitute, walk
+from simdsl.limits.approach import MOST_ATOMS
+from simdsl.proofs.numeric.argument import Steps
+from simdsl.proofs.numeric.lemma_prover import Pairs
 
 _BOUNDS = (1, 2)
 

@@ -8,8 +8,23 @@ from typing import NamedTuple
 import numpy as np
 import sympy
 
-from simdsl.language.functions import FUNCTIONS
-from simdsl.language.tree import (
+from simdsl.checker.setting import Setting
+from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.logic import (
+    defined,
+    eq,
+    every,
+    finite,
+    implies,
+    le,
+    lt,
+    no,
+    outside_reductions,
+    reductions_in,
+    unknown_number,
+)
+from simdsl.ir.sympy_form import from_sympy, to_sympy
+from simdsl.ir.tree import (
     INF,
     ONE,
     PI,
@@ -26,25 +41,10 @@ from simdsl.language.tree import (
     walk,
     without_defined,
 )
-from simdsl.proofs.numeric.claims import (
-    defined,
-    eq,
-    every,
-    finite,
-    implies,
-    le,
-    lt,
-    no,
-    outside_reductions,
-    reductions_in,
-    unknown_number,
-)
-from simdsl.proofs.numeric.pairs import Pairs
-from simdsl.proofs.numeric.samples import Sample, close, typical
-from simdsl.proofs.setting import Setting
-from simdsl.symbolic.cases import Expr, NoValue
-from simdsl.symbolic.singular import singularity
-from simdsl.symbolic.sympy_form import from_sympy, to_sympy
+from simdsl.limits.cases import Expr, NoValue
+from simdsl.limits.singular import singularity
+from simdsl.proofs.numeric.lemma_prover import Pairs
+from simdsl.proofs.samples import Sample, close, typical
 
 S = variable("u")
 """The argument of an outer function."""

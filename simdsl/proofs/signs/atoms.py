@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from simdsl.language.tree import NAN, Node
+from simdsl.ir.polynomials import Poly, Term, TooHard, members, poly_tree, term_tree, variables
+from simdsl.ir.tree import NAN, Node
 from simdsl.proofs.signs.region import Region
-from simdsl.proofs.signs.terms import Poly, Term, TooHard, members, poly_tree, term_tree, variables
 
 Landmark = tuple[Term | float, Term]
 """An argument, which may be infinite, and the function's value there."""

@@ -12,11 +12,10 @@ from functools import reduce
 from math import lcm, prod
 from typing import NamedTuple
 
-from simdsl.proofs import exact
-from simdsl.proofs.replay import evaluate
-from simdsl.proofs.signs.atoms import Atoms, Landmark
-from simdsl.proofs.signs.region import Region
-from simdsl.proofs.signs.terms import (
+from simdsl.checker import exact
+from simdsl.checker.replay import evaluate
+from simdsl.ir.facts import ANY, NONNEGATIVE, Signs
+from simdsl.ir.polynomials import (
     Poly,
     Term,
     TooHard,
@@ -29,7 +28,8 @@ from simdsl.proofs.signs.terms import (
     to_fraction,
     variables,
 )
-from simdsl.symbolic.facts import ANY, NONNEGATIVE, Signs
+from simdsl.proofs.signs.atoms import Atoms, Landmark
+from simdsl.proofs.signs.region import Region
 
 _LARGEST_FACTORED = 20_000
 _MOST_STEPS = 12

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Generic, NamedTuple, TypeVar
 
-from simdsl.language.functions import FUNCTIONS
-from simdsl.language.tree import ZERO, Node, walk
-from simdsl.proofs.exact import Undecided
+from simdsl.checker.exact import Undecided
+from simdsl.ir.facts import NONNEGATIVE
+from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.polynomials import TooHard, variables
+from simdsl.ir.tree import ZERO, Node, walk
 from simdsl.proofs.signs.atoms import Atoms
 from simdsl.proofs.signs.case import Assumption, Case, Fork, Split
-from simdsl.proofs.signs.certificates import parts_needed
+from simdsl.proofs.signs.case_values import Values
 from simdsl.proofs.signs.region import Region, Unknowns, starting_regions
-from simdsl.proofs.signs.terms import TooHard, variables
-from simdsl.proofs.signs.values import Values
-from simdsl.symbolic.facts import NONNEGATIVE
+from simdsl.proofs.signs.subdivision import parts_needed
 
 T = TypeVar("T")
 Point = Mapping[Node, Fraction]
@@ -151,7 +151,7 @@ class _Closer(Generic[T]):
         return None
 
     def _by_solver(self, case: Case, assumptions: list[Assumption]) -> str | None:
-        from simdsl.proofs.signs.solver import Counts, find_point  # Most proofs need no Z3.
+        from simdsl.proofs.signs.case_query import Counts, find_point  # Most proofs need no Z3.
 
         reasons: dict[Counts, str] = {
             "real": "Z3 shows that no real numbers have these signs",

@@ -12,8 +12,8 @@ from typing import Any
 
 from flint import fmpq_mpoly_ctx
 
-from simdsl.language.tree import Node
-from simdsl.proofs.signs.terms import Term, mask_of, members, term_tree
+from simdsl.ir.polynomials import Term, mask_of, members, term_tree
+from simdsl.ir.tree import Node
 
 
 @dataclass(frozen=True)

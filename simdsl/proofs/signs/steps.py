@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from simdsl.language.tree import Node
-from simdsl.proofs.exact import Undecided
+from simdsl.checker.exact import Undecided
+from simdsl.ir.polynomials import Poly, Term, TooHard, common_sign
+from simdsl.ir.tree import Node
 from simdsl.proofs.signs.atoms import Atoms
 from simdsl.proofs.signs.case import Assumption, Fork, Split
+from simdsl.proofs.signs.case_values import Value
 from simdsl.proofs.signs.proof import Attempt, Leaf, attempt
 from simdsl.proofs.signs.region import Unknowns
-from simdsl.proofs.signs.terms import Poly, Term, TooHard, common_sign
-from simdsl.proofs.signs.values import Value
 
 Shown = Sequence[tuple[str, Node]]
 """Quantities that the claim turns on, and what to call them."""

@@ -1,0 +1,1 @@
+"""What a measure is: its limits, direction, discrimination and rank class."""

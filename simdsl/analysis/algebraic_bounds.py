@@ -1,0 +1,62 @@
+"""Bounds on any measure, with views or without, that algebra alone proves."""
+
+from simdsl.ir.facts import ANY, NONNEGATIVE, POSITIVE, Facts
+from simdsl.ir.tree import (
+    COUNTS,
+    ONE,
+    ZERO,
+    Node,
+    X,
+    Y,
+    parameter,
+    parameters_of,
+    substitute,
+    uses_vectors,
+    variable,
+    walk,
+)
+from simdsl.language.views import has_views
+from simdsl.limits.resolution import resolve
+from simdsl.proofs.signs.inequality import between, is_never_negative, share
+from simdsl.views.parts import Part, decompose, slot
+
+SIGNING = ("standardized", "whitened", "ranged", "mixed", "bilinear")
+
+
+def is_nonnegative(tree: Node, *, signed_data: bool) -> bool:
+    """For positive values of the free parameters. False means "not shown"."""
+    if not has_views(tree):
+        return _holds(Part(tree), signed_data)
+    join, parts = decompose(tree)
+    if join.op == "part":
+        return _holds(parts[0], signed_data)
+    bounded = {slot(place): _stand_in(part, place, signed_data) for place, part in enumerate(parts)}
+    rescaled = (node for node in walk(join) if node.op == "view")
+    bounded |= {node: between(ZERO, ONE, node) for node in rescaled}
+    return _holds(Part(substitute(join, bounded)), signed_data)
+
+
+def _stand_in(part: Part, place: int, signed_data: bool) -> Node:
+    """Any value within the part's bounds."""
+
+    def holds(tree: Node) -> bool:
+        return _holds(part._replace(tree=tree), signed_data)
+
+    low = next((low for low in (ZERO, -ONE) if holds(part.tree - low)), None)
+    if holds(ONE - part.tree):
+        return ONE - share(place) if low is None else between(low, ONE, place)
+    return slot(place) if low is None else low + share(place)
+
+
+def _holds(part: Part, signed_data: bool) -> bool:
+    tree = part.tree
+    signed_data = part.has(*SIGNING) or (
+        signed_data and not part.has("presence", "nominal", "fuzzy", "proportions")
+    )
+    signs = {parameter(name): POSITIVE for name in parameters_of(tree) if isinstance(name, str)}
+    signs |= dict.fromkeys((X, Y), ANY if signed_data else NONNEGATIVE)
+    if part.has("quadratic"):
+        signs |= dict.fromkeys(map(variable, COUNTS), ANY)
+    facts = Facts(signs, overflow=False)
+    # A limit over counts keeps a bound. One over reductions may not, so its values are written out.
+    return is_never_negative(resolve(tree, facts) if uses_vectors(tree) else tree, facts)

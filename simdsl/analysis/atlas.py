@@ -1,0 +1,182 @@
+"""The prover's answers about the catalogue, kept so that nobody waits for them twice.
+
+An answer is filed under a digest of the expanded formula, never under a name, and a formula that is not on
+file goes to the prover. `python docs/make_atlas.py` writes the file, with a fingerprint of the provers that
+made it. They lie in a lower layer, and cannot read it.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from simdsl.analysis.explain.gaps import is_typically_defined
+from simdsl.analysis.rank_classes import Orders, Relation, digest, needed_domain
+from simdsl.analysis.worker import DEFAULT_TIMEOUT
+from simdsl.api.analysis import check_directed
+from simdsl.api.measure import Measure
+from simdsl.api.verdicts import require_objects, setting_of
+from simdsl.checker.setting import DOMAINS
+from simdsl.entries.library import FOLDER, Library, builtin
+from simdsl.errors import FormulaError, did_you_mean
+from simdsl.language.entry import Domain
+from simdsl.proofs.verdict import Verdict, readable
+
+M = TypeVar("M", bound=Measure)
+
+FILE = FOLDER / "atlas.json"
+PROPERTIES = (
+    "symmetric",
+    "positive",
+    "normalized",
+    "maximal",
+    "monotone",
+    "ignores_d",
+    "triangle",
+    "metric",
+    "root_metric",
+    "psd",
+)
+_OF_COUNTS = ("monotone", "ignores_d")
+_OF_DIAGONAL = ("maximal", "metric", "root_metric", "psd")
+"""Where S(x, x) is never defined as written, it says nothing that these hold where defined."""
+
+
+class Answer(NamedTuple):
+    status: Literal["yes", "no", "where defined", "conditional", "unknown", "out of time"]
+    condition: str = ""
+    """On the parameters. A conditional property holds exactly then."""
+
+    def __str__(self) -> str:
+        return f"if {self.condition}" if self.condition else self.status
+
+    @classmethod
+    def read(cls, text: Any) -> Answer:
+        return cls("conditional", text[3:]) if text.startswith("if ") else cls(text)
+
+
+class Atlas:
+    def __init__(
+        self,
+        record: dict[str, Any] | None = None,
+        timeout: float = DEFAULT_TIMEOUT,
+        left_out: Collection[tuple[str, str]] = (),
+    ) -> None:
+        self.record: dict[str, Any] = {"rows": {}, **(record or {})}
+        self.timeout, self._left_out = timeout, left_out
+        self._orders: dict[str, Orders] = {}
+
+    def answer(self, measure: Measure, name: str, domain: Domain | None = None) -> Answer:
+        """Whether the measure has a property, read in its direction: see `check_directed`.
+
+        A formula that is on file is judged on its own domain, unless `domain` is wider.
+        """
+        [name] = checked_properties(name)
+        row = self.record["rows"].get(row_key(measure), {})
+        own = needed_domain(measure)
+        if name in row and (own == "binary" or DOMAINS.index(domain or own) <= DOMAINS.index(own)):
+            return Answer.read(row[name])
+        return derive(measure, name, domain, self.timeout)
+
+    def range(self, measure: Measure) -> str:
+        row = self.record["rows"].get(row_key(measure), {})
+        return row.get("range") or str(measure.range(timeout=self.timeout))
+
+    def classes(
+        self, measures: Sequence[M], domain: Domain, *, fixed_x: bool = False, defined_only: bool = False
+    ) -> list[list[M]]:
+        """The measures in groups that are proved to give the same nearest neighbours, in the order given.
+
+        With `fixed_x` they need only agree for each query x; this joins more groups on 0/1 data alone.
+        With `defined_only` they may differ on pairs where a formula of the class meets 0/0.
+        """
+        groups: dict[object, list[M]] = {}
+        for measure in measures:
+            head, opposite = self.orders(domain).head(measure, defined_only)
+            if fixed_x and domain == "binary":
+                head, turned = self.orders(domain, fixed_x=True).head(head, defined_only)
+                opposite ^= turned
+            groups.setdefault((head.tree, opposite ^ (measure.kind == "distance")), []).append(measure)
+        return list(groups.values())
+
+    def like(self, measure: Measure) -> dict[str, Relation]:
+        """The entries of its library that rank as it does on its domain, or oppositely."""
+        if measure.is_composed:
+            raise FormulaError(f"{measure} has a view of the data. Ask about the measure inside the view.")
+        domain = setting_of([measure]).domain
+        require_objects(measure)
+        orders = self.orders(domain)
+        relations = {own.text: orders.relation(measure, own) for own in entries(measure.library, domain)}
+        return {name: relation for name, relation in relations.items() if relation}
+
+    def undecided(self, measure: Measure) -> list[Measure]:
+        """Heads of other classes that rank a sample as it does, with no proof either way."""
+        return self.orders(needed_domain(measure)).undecided(measure)
+
+    def orders(self, domain: Domain, *, fixed_x: bool = False) -> Orders:
+        scope = f"{domain} classes" + ", x fixed" * fixed_x
+        if scope not in self._orders:
+            places = self.record.setdefault(scope, {})
+            self._orders[scope] = Orders(
+                places, entries(builtin(), domain), domain, fixed_x, self.timeout, self._left_out
+            )
+        return self._orders[scope]
+
+
+def shipped(timeout: float = DEFAULT_TIMEOUT) -> Atlas:
+    """The atlas that comes with the package. The timeout is for each question that it must pass on."""
+    return Atlas(json.loads(FILE.read_text(encoding="utf-8")), timeout)
+
+
+def entries(library: Library, domain: Domain | None = None) -> list[Measure]:
+    """The entries that are measures, or those of this kind of data. Rows of 0/1 are not proportions."""
+    least = DOMAINS.index(domain or "binary")
+    found = [own for own in _measures(library) if DOMAINS.index(needed_domain(own)) >= least]
+    return [own for own in found if domain != "binary" or "proportions" not in own.formula.narrower]
+
+
+@cache
+def _measures(library: Library) -> list[Measure]:
+    measures = (Measure(name, {}, library=library) for name in library)
+    return [measure for measure in measures if measure.tree.reads - {"n"}]
+
+
+def checked_properties(require: str | Iterable[str]) -> list[str]:
+    names = [require] if isinstance(require, str) else list(require)
+    for name in names:
+        if name not in PROPERTIES:
+            hint = did_you_mean(str(name), PROPERTIES) or f" Choose from {', '.join(PROPERTIES)}."
+            raise FormulaError(f"There is no property {name!r}.{hint}")
+    return names
+
+
+def row_key(measure: Measure) -> str:
+    return digest(measure, needed_domain(measure), measure.kind, *sorted(measure.formula.narrower))
+
+
+def derive(measure: Measure, name: str, domain: Domain | None, timeout: float) -> Answer:
+    """Ask the prover. Monotony and shared absences are judged on 0/1 data."""
+    domain = "binary" if name in _OF_COUNTS or needed_domain(measure) == "binary" else domain
+
+    def ask(defined_only: bool) -> Verdict:
+        options = {"domain": domain, "defined_only": defined_only, "timeout": timeout}
+        return check_directed(measure, name, measure.kind, **options)
+
+    verdict = ask(False)
+    if verdict.status == "conditional":
+        return Answer("conditional", readable(verdict.condition))
+    if verdict.status == "proved":
+        return Answer("yes")
+    if verdict.timed_out and not verdict.is_decided:
+        return Answer("out of time")
+    # A formula that can raise is proved only where it is defined.
+    narrower = verdict if verdict.is_decided else ask(True)
+    if verdict.only_at_resolved_forms or narrower.status == "proved":
+        setting, pair = setting_of([measure], domain=domain), (0, 0 if name in _OF_DIAGONAL else 1)
+        if measure.is_composed or is_typically_defined(measure.tree, setting, pair):
+            return Answer("where defined")
+    elif narrower.timed_out:
+        return Answer("out of time")
+    return Answer("no" if verdict.status == "refuted" else "unknown")

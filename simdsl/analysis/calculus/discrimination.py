@@ -1,0 +1,149 @@
+"""Where a measure tells pairs apart best."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sympy
+from sympy import S, oo
+
+from simdsl.analysis.calculus.branching import plain
+from simdsl.analysis.calculus.following import as_claims, symbols
+from simdsl.analysis.calculus.peaks import Curve, peaks, searched_peak
+from simdsl.analysis.calculus.slopes import (
+    form_of,
+    gradient,
+    has_jumps,
+    ignores_scale,
+    inside,
+    neat,
+    vanishes,
+)
+from simdsl.analysis.calculus.transfer import Transfer, as_transfer, outer_reductions
+from simdsl.checker.setting import Setting
+from simdsl.ir.tree import A, B, C, D, Node, parameters_of
+from simdsl.present.wording import Cell, html_table, said, text_table
+from simdsl.proofs.clock import OUT_OF_TIME
+
+_TANGENT, _SPLIT = sympy.symbols(["tangent", "split"], positive=True)
+_ANGLES = (("phi", "theta", "first angle"), ("psi", "omega", "second angle"))
+
+
+@dataclass(frozen=True, repr=False)
+class Discrimination:
+    """SymPy forms over plain symbols. A measure that is no function of one variable has only a gradient."""
+
+    gradient: Mapping[str, Any]
+    """The partial derivative in each count, or in each reduction."""
+    variable: Any = None
+    meaning: str = ""
+    """What the variable stands for."""
+    interval: tuple[Any, Any] | None = None
+    profile: Any = None
+    derivative: Any = None
+    second_angle: Any = None
+    """atan(c/b), where the profile depends on how b + c splits."""
+    peaks: list[Any] | None = None
+    """Where the profile is steepest, at b = c. None if that was not found."""
+    peaks_are_guessed: bool = False
+    """Whether the peaks are the steepest points of a grid, and are not proved."""
+    timed_out: bool = False
+
+    @property
+    def rows(self) -> list[tuple[Cell, Cell]]:
+        if self.interval is None:
+            return [(f"slope in {name}", slope) for name, slope in self.gradient.items()]
+        rows = [(self.variable, f"{self.meaning}, from {said(self.interval[0])} to {said(self.interval[1])}")]
+        if self.second_angle is not None:
+            rows.append((self.second_angle, "atan(c/b), which is pi/4 for the peaks"))
+        rows += [("profile", self.profile), ("derivative", self.derivative)]
+        unknown = f"unknown: it {OUT_OF_TIME}" if self.timed_out else None
+        peaks = [unknown] if self.peaks is None else self.peaks
+        first = "steepest on a grid at" if self.peaks_are_guessed else "steepest at"
+        return rows + [("and at" if place else first, peak) for place, peak in enumerate(peaks)]
+
+    def __repr__(self) -> str:
+        return "\n".join(text_table(self.rows))
+
+    def _repr_html_(self) -> str:
+        return html_table(self.rows, has_heading=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        forms = {name: getattr(self, name) for name in ("variable", "profile", "derivative", "second_angle")}
+        return {
+            **{name: None if form is None else said(form) for name, form in forms.items()},
+            "meaning": self.meaning,
+            "interval": self.interval and list(map(said, self.interval)),
+            "peaks": self.peaks and list(map(said, self.peaks)),
+            "peaks_are_guessed": self.peaks_are_guessed,
+            "timed_out": self.timed_out,
+            "gradient": {name: said(slope) for name, slope in self.gradient.items()},
+        }
+
+
+def discrimination(tree: Node, setting: Setting) -> Iterator[Discrimination]:
+    """Ever fuller answers, so that a timeout keeps what was found."""
+    tree = tree.args[0] if tree.op == "defined" else tree
+    transfer = as_transfer(tree)
+    if transfer and (setting.domain != "binary" or not tree.reads):
+        found, curve = _in_core(tree, transfer, setting)
+    else:
+        setting = replace(setting, domain="binary")
+        found, curve = _in_counts(inside(tree, setting), setting)
+    yield found
+    if curve and not has_jumps(curve.tree):
+        steepest = peaks(curve, as_claims(setting.conditions, symbols(setting)))
+        if steepest is None:
+            steepest = searched_peak(curve, form_of(curve.tree, curve.leaves))
+            found = replace(found, peaks_are_guessed=steepest is not None)
+        yield replace(found, peaks=steepest)
+
+
+def _in_core(tree: Node, transfer: Transfer, setting: Setting) -> tuple[Discrimination, Curve | None]:
+    is_bare = transfer.core is transfer.variable
+    generic = symbols(setting)
+    whole = form_of(tree, generic)
+    parts = outer_reductions(tree) or [transfer.variable]
+    slopes = {str(node): plain(neat(whole.diff(generic(node)))) for node in parts}
+    if transfer.core is tree and len(parts) > 1:
+        return Discrimination(slopes), None
+    ends = (S.Zero, oo) if is_bare else transfer.ends(setting)
+    z = sympy.Symbol(transfer.variable.value, **{"positive" if ends[0].is_nonnegative else "real": True})
+    leaves = symbols(setting, {transfer.variable: z})
+    profile = form_of(transfer.tree, leaves)
+    meaning = {"dist": "the Euclidean distance", "dot": "the dot product"}.get(z.name)
+    meaning = meaning or ("its argument" if is_bare else str(transfer.core))
+    found = Discrimination(slopes, plain(z), meaning, ends, plain(profile), plain(neat(profile.diff(z))))
+    return found, Curve(transfer.tree, leaves, z, ends, is_tangent=False)
+
+
+def _in_counts(tree: Node, setting: Setting) -> tuple[Discrimination, Curve | None]:
+    slopes = gradient(tree, setting)
+    found = Discrimination({count.value: plain(neat(slope)) for count, slope in slopes.items()})
+    ignores_d = "d" not in tree.reads or (vanishes(slopes[D]) and not has_jumps(tree))
+    pools = ignores_d or (vanishes(slopes[A] - slopes[D]) and not has_jumps(tree))
+    if not (ignores_scale(tree, slopes, setting) and pools):
+        return found, None
+    taken = parameters_of(tree)
+    angle, second = (sympy.Symbol(next(name for name in names if name not in taken)) for names in _ANGLES)
+    agreeing = {A: S.One, D: S.One} if ignores_d else {A: S.Half, D: S.Half}
+    even = symbols(setting, {**agreeing, B: _TANGENT / 2, C: _TANGENT / 2})
+    curve = Curve(tree, even, _TANGENT, (S.Zero, oo), is_tangent=True)
+    splits = has_jumps(tree) or not vanishes(slopes[B] - slopes[C])
+    shares = {B: _TANGENT / (1 + _SPLIT), C: _TANGENT * _SPLIT / (1 + _SPLIT)}
+    profile = form_of(tree, symbols(setting, {**agreeing, **shares}) if splits else even)
+    angles = {sympy.atan(_TANGENT): angle, _TANGENT: sympy.tan(angle), _SPLIT: sympy.tan(second)}
+    derivative = neat(profile.xreplace(angles).diff(angle))
+    if profile.is_rational_function(_TANGENT) and not splits:
+        # In sines and cosines it is finite at pi/2.
+        slope = profile.diff(_TANGENT).subs(_TANGENT, sympy.sin(angle) / sympy.cos(angle))
+        derivative = sympy.factor(slope / sympy.cos(angle) ** 2)
+    return replace(
+        found,
+        variable=angle,
+        meaning=f"atan((b + c)/{'a' if ignores_d else '(a + d)'})",
+        interval=(S.Zero, sympy.pi / 2),
+        profile=plain(profile.xreplace(angles)),
+        derivative=plain(derivative),
+        second_angle=second if splits else None,
+    ), curve

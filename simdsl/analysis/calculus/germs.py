@@ -1,0 +1,184 @@
+"""Every value that a formula can tend to as several variables move at once, in any way.
+
+Take any sequence of points that tends to the limit. It has a subsequence on which each ratio of two
+monomials in the moving variables tends to 0, to infinity, or to a positive number. There each variable is
+(k + o(1)) * t^w, for a size k > 0 and a speed w > 0, where t falls to 0: finitely many linear comparisons of
+speeds that hold in an ordered group also hold for some real speeds. Arithmetic on leading terms then asks
+only for signs of expressions in the sizes and speeds, and `cases` tries every answer that is possible. So
+the outcomes hold the limit of every subsequence, and perhaps more.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from itertools import count
+from math import inf, isfinite
+from typing import NamedTuple
+
+import sympy
+from sympy import S, nan, oo
+
+from simdsl.analysis.calculus.branching import Branch, Outcome, cases
+from simdsl.analysis.calculus.following import Follower, Leaves
+from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.sympy_form import apply, to_sympy
+from simdsl.ir.tree import Node
+from simdsl.limits.cases import Expr, NoValue
+from simdsl.proofs.signs.inequality import image_of
+
+# A logarithm grows more slowly than any power, and so than this one. An exponential outgrows its inverse.
+_SLOW = sympy.Rational(1, 1000)
+
+
+class Move(NamedTuple):
+    target: Expr
+    sides: tuple[int, ...] = (1,)
+    """1 from above, -1 from below, 0 staying on the target. An infinite target has the side of its sign."""
+
+
+class Germ(NamedTuple):
+    """fixed + (size + o(1)) * t^speed, or just `fixed` if there is no speed."""
+
+    fixed: Expr
+    size: Expr = S.Zero
+    speed: Expr | None = None
+
+
+def speed_of(place: int) -> Expr:
+    return sympy.Symbol(f"speed {place}", positive=True)
+
+
+def tendencies(
+    tree: Node, moves: Mapping[Node, Move], held: Leaves, given: Sequence[Expr]
+) -> list[Outcome[Expr]]:
+    """Raises NoValue where leading terms cancel and the rest matters."""
+
+    def run(branch: Branch) -> Expr:
+        algebra = _Germs(branch)
+        germs = {node: algebra.moving(move, place) for place, (node, move) in enumerate(moves.items())}
+        follower = Follower(lambda node: germs.get(node) or Germ(held(node)), algebra.sign, algebra.apply)
+        result = follower.follow(tree)
+        return nan if result is nan else algebra.limit(result)
+
+    return [outcome for outcome in cases(run, given) if outcome.result is not nan]
+
+
+class _Germs:
+    def __init__(self, branch: Branch) -> None:
+        self.branch, self._numbers = branch, count()
+
+    def moving(self, move: Move, place: int) -> Germ:
+        side = move.sides[0]
+        for other in move.sides[1:]:
+            side = other if self.branch.is_zero(self._new(nonnegative=True)) else side
+        size = side * sympy.Symbol(f"size {place}", positive=True)
+        if move.target.is_infinite:
+            return Germ(S.Zero, size, -speed_of(place))
+        return Germ(move.target, size, speed_of(place) if side else None)
+
+    def limit(self, u: Germ) -> Expr:
+        pace = 1 if u.speed is None else self.branch.sign(u.speed)
+        return u.fixed if pace > 0 else u.fixed + u.size if pace == 0 else self._sure_sign(u.size) * oo
+
+    def sign(self, u: Germ) -> int:
+        if u.speed is not None and self.branch.is_zero(u.fixed):
+            leading = u.size
+        else:
+            leading = self._total(S.Zero, [(u.fixed, S.Zero), (u.size, u.speed)]).size
+        return self.branch.sign(leading) or (0 if u.speed is None else self.branch.sign(self._new(real=True)))
+
+    def apply(self, node: Node, args: list[Germ]) -> Germ:
+        if all(arg.speed is None for arg in args):
+            return Germ(apply(node, [arg.fixed for arg in args]))
+        if any(arg.fixed.is_infinite for arg in args):
+            raise NoValue
+        match node.op:
+            case "add":
+                return self._total(sum(arg.fixed for arg in args), [(arg.size, arg.speed) for arg in args])
+            case "neg":
+                return self._product(Germ(S.NegativeOne), args[0])
+            case "mul":
+                return reduce(self._product, args)
+            case "div":
+                return self._product(args[0], self._power(args[1], S.NegativeOne))
+            case "pow" if args[1].speed is None:
+                return self._power(args[0], args[1].fixed)
+            case "pow":
+                return self._function("exp", self._product(args[1], self._function("log", args[0])))
+            case "sqrt":
+                return self._power(args[0], S.Half)
+        return self._function(node.op, args[0])
+
+    def _new(self, **assumptions: bool) -> Expr:
+        """An unknown. Each run of a case names its unknowns alike."""
+        return sympy.Symbol(f"unknown {next(self._numbers)}", **assumptions)
+
+    def _sure_sign(self, size: Expr) -> int:
+        if self.branch.is_zero(size):
+            raise NoValue
+        return self.branch.sign(size)
+
+    def _total(self, fixed: Expr, terms: list[tuple[Expr, Expr | None]]) -> Germ:
+        result = Germ(fixed)
+        for size, speed in terms:
+            if speed is not None:
+                order = -1 if result.speed is None else self.branch.sign(speed - result.speed)
+                result = (
+                    result if order > 0 else Germ(fixed, size + (result.size if order == 0 else 0), speed)
+                )
+        return result
+
+    def _product(self, u: Germ, v: Germ) -> Germ:
+        terms = [(p.fixed * q.size, q.speed) for p, q in ((u, v), (v, u)) if p.fixed != 0]
+        if u.speed is not None and v.speed is not None:
+            terms.append((u.size * v.size, u.speed + v.speed))
+        return self._total(u.fixed * v.fixed, terms)
+
+    def _power(self, u: Germ, power: Expr) -> Germ:
+        if u.speed is None:
+            return Germ(u.fixed**power)
+        pace = self.branch.sign(u.speed)
+        if pace > 0 and not self.branch.is_zero(u.fixed):
+            return Germ(u.fixed**power, power * u.fixed ** (power - 1) * u.size, u.speed)
+        size = u.size + (u.fixed if pace == 0 else 0)
+        if self.branch.sign(power) <= 0:
+            self._sure_sign(size)
+        return Germ(S.Zero, size**power, sympy.expand(u.speed * power))
+
+    def _function(self, name: str, u: Germ) -> Germ:
+        row, v = FUNCTIONS[name], sympy.Dummy(real=True)
+        pace = 1 if u.speed is None else self.branch.sign(u.speed)
+        point = u.fixed + (u.size if pace == 0 else 0)
+        if pace < 0 or (row.pole_at_zero and self.branch.is_zero(point)):
+            return self._far(name, u, pace)
+        if name == "tan":
+            self._sure_sign(sympy.cos(point))
+        value = row.exact(sympy, point)
+        if pace == 0:
+            return Germ(S.Zero, value, S.Zero)
+        if name in ("asin", "acos") and self.branch.is_zero(1 - point**2):
+            return Germ(value, self._new(real=True), self._new(positive=True))
+        if any(isfinite(end) and self.branch.is_zero(point - sympy.Rational(end)) for end in row.domain):
+            raise NoValue  # It need have no derivative there.
+        return Germ(value, row.exact(sympy, v).diff(v).subs(v, point) * u.size, u.speed)
+
+    def _far(self, name: str, u: Germ, pace: int) -> Germ:
+        """A function at infinity, or a logarithm at 0."""
+        if u.speed is None or pace == 0:
+            raise NoValue
+        side, size, speed = self._sure_sign(u.size), self._new(positive=True), self._new(positive=True)
+        if name == "exp":
+            self.branch.assume(speed * _SLOW > -u.speed)
+            return Germ(S.Zero, size, -side * speed)
+        if FUNCTIONS[name].pole_at_zero:
+            self.branch.assume(speed < pace * u.speed * _SLOW)
+            return Germ(S.Zero, -pace * size, -speed)
+        if name == "atan":
+            return Germ(side * sympy.pi / 2, -1 / u.size, -u.speed)
+        if name == "tanh":
+            return Germ(S(side), -side * size, speed)
+        low, high = image_of(name)
+        if low is None or high is None or FUNCTIONS[name].domain != (-inf, inf):
+            raise NoValue
+        # Of a bounded function, a subsequence tends to some value within the bounds.
+        self.branch.assume((value := self._new(real=True)) >= to_sympy(low), value <= to_sympy(high))
+        return Germ(S.Zero, value, S.Zero)

@@ -1,0 +1,191 @@
+"""What is known of a formula at one point, and near it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from html import escape
+from typing import Any
+
+import sympy
+from sympy import nan
+
+from simdsl.analysis.calculus.branching import Branch, Outcome, cases, joined, plain, shortest
+from simdsl.analysis.calculus.paths import Behaviour, is_of_data
+from simdsl.analysis.calculus.satisfiable import satisfiable
+from simdsl.limits.cases import Expr, NoValue
+from simdsl.present.wording import Cell, html_table, listed, said, text_table
+from simdsl.proofs.clock import OUT_OF_TIME
+
+
+@dataclass(frozen=True, repr=False)
+class Limit:
+    """Whatever `where` does not name is held, and is not 0. Values are SymPy's, with nan for undefined."""
+
+    where: str
+    value: Any = None
+    """What evaluation gives there. None if it was not found in time."""
+    exists: bool | None = None
+    """True with a proof that all paths agree, False with two paths that do not, else None."""
+    exists_when: Any = None
+    """Where free parameters decide that: the limit exists exactly when this holds."""
+    bounds: tuple[Any, Any] | None = None
+    """The least and the greatest limit over all paths, where both are proved."""
+    reason: str = ""
+    """Why evaluation gives that value."""
+    meaning: str = ""
+    """The place in words, such as "x is empty"."""
+    paths: tuple[tuple[str, Any], ...] = ()
+    """Some paths, and the limit along each."""
+    condition: Any = True
+    """Exactly when the value stays the same if held counts are 0 too."""
+    exceptions: tuple[tuple[str, Any], ...] = ()
+    """The zero counts that change the value, and what it then is."""
+    assumes: tuple[str, ...] = ()
+    """What is taken to hold of the vector that does not move, or of the rest of the pair."""
+    timed_out: bool = False
+
+    @property
+    def place(self) -> str:
+        return f"{self.where} ({self.meaning})" if self.meaning else self.where
+
+    @property
+    def nearby(self) -> str:
+        """What happens near the point, in a few words."""
+        if self.exists:
+            assert self.bounds is not None
+            return (
+                "the true limit" if self.bounds[0] == self.value else f"the limit is {said(self.bounds[0])}"
+            )
+        if self.exists_when is not None:
+            return f"a limit exists exactly when {said(self.exists_when)}"
+        span = f"paths give [{said(self.bounds[0])}, {said(self.bounds[1])}]" if self.bounds else ""
+        if self.exists is False:
+            ends = listed([said(value) for _, value in self.paths[:2]])
+            return f"no limit; {span or f'two paths give {ends}'}"
+        return span or f"not known whether a limit exists{self._excuse}"
+
+    @property
+    def _excuse(self) -> str:
+        return f": it {OUT_OF_TIME}" if self.timed_out else ""
+
+    @property
+    def steps(self) -> list[str]:
+        lines = [self.reason] * bool(self.reason)
+        if self.assumes:
+            lines.append(f"This assumes that {listed(self.assumes)}.")
+        if self.exists and self.bounds:
+            lines.append(f"The limit exists: every path tends to {said(self.bounds[0])}.")
+        elif self.exists_when is not None:
+            lines.append(f"The limit exists exactly when {said(self.exists_when)}.")
+        else:
+            verdict = (
+                "No limit exists, as paths disagree."
+                if self.exists is False
+                else f"It is not known whether a limit exists{self._excuse}."
+            )
+            lines += [verdict, *(f"  {words}: {said(value)}" for words, value in self.paths)]
+            if self.bounds:
+                lines.append(f"Every path ends in [{said(self.bounds[0])}, {said(self.bounds[1])}].")
+        if self.exceptions:
+            lines.append(f"With other counts at 0, the value stays so exactly when {said(self.condition)}.")
+            lines += [f"  {where}: {said(value)}" for where, value in self.exceptions]
+        return lines
+
+    def __repr__(self) -> str:
+        return "\n  ".join([f"At {self.place}: {said(self.value)}", *self.steps])
+
+    def _repr_html_(self) -> str:
+        lines = "".join(f"<br>{escape(line).replace('  ', '&emsp;')}" for line in self.steps)
+        return f"<p><b>At {escape(self.place)}: {escape(said(self.value))}</b>{lines}</p>"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "where": self.where,
+            "meaning": self.meaning,
+            "value": said(self.value),
+            "reason": self.reason,
+            "assumes": list(self.assumes),
+            "timed_out": self.timed_out,
+            "exists": self.exists,
+            "exists_when": None if self.exists_when is None else said(self.exists_when),
+            "bounds": self.bounds and list(map(said, self.bounds)),
+            "paths": [{"path": words, "limit": said(value)} for words, value in self.paths],
+            "condition": said(self.condition),
+            "exceptions": [{"where": where, "value": said(value)} for where, value in self.exceptions],
+        }
+
+
+class Singularities(tuple[Limit, ...]):
+    """The places where a formula, as written, divides by 0 or takes the logarithm of 0."""
+
+    NONE = "It never divides by 0 or takes the logarithm of 0."
+
+    @property
+    def rows(self) -> list[tuple[Cell, ...]]:
+        return [("where", "value", "nearby"), *((own.place, own.value, own.nearby) for own in self)]
+
+    def __repr__(self) -> str:
+        return "\n".join(text_table(self.rows)) if self else self.NONE
+
+    def _repr_html_(self) -> str:
+        return html_table(self.rows) if self else f"<p>{self.NONE}</p>"
+
+
+Question = tuple[Limit, Callable[[], Limit]]
+"""The value, which is quick to find, and a function that adds what happens nearby."""
+
+
+def question(
+    named: Limit, value: Callable[[Branch], Expr], near: Callable[[Branch], Behaviour], given: Sequence[Expr]
+) -> Question:
+    try:
+        valued = replace(named, value=joined(cases(value, given), given))
+    except NoValue:
+        valued = named
+    if valued.value is nan:
+        valued = replace(
+            valued, reason=f"{named.reason.partition(', so ')[0].rstrip('.')}, and has no value."
+        )
+
+    def completed() -> Limit:
+        try:
+            return _with_behaviour(valued, cases(near, given), given)
+        except NoValue:
+            return valued
+
+    return valued, completed
+
+
+def settled(limit: Limit) -> Question:
+    """For a place that is not a point, where no limit is sought."""
+    return limit, lambda: limit
+
+
+def answers(questions: Sequence[Question]) -> Iterator[Singularities]:
+    """Ever fuller answers, so that a timeout keeps what was found."""
+    found = [valued for valued, _ in questions]
+    yield Singularities(found)
+    for place, (_, completed) in enumerate(questions):
+        found[place] = completed()
+        yield Singularities(found)
+
+
+def _with_behaviour(limit: Limit, outcomes: list[Outcome[Behaviour]], given: Sequence[Expr]) -> Limit:
+    """The limit exists if it does in every case. It does not if that is so for all parameters."""
+    verdicts = {behaviour.exists for _, behaviour in outcomes}
+    exists = next(iter(verdicts)) if len(verdicts) == 1 else None
+    shown = outcomes[0].result
+    for conditions, behaviour in outcomes:
+        if behaviour.exists is False and all(map(is_of_data, conditions)) and satisfiable(conditions, given):
+            exists, shown = False, behaviour
+            break
+    if exists is None and verdicts == {True, False}:
+        when = sympy.Or(*(sympy.And(*own) for own, behaviour in outcomes if behaviour.exists))
+        limit = replace(limit, exists_when=shortest(when, given))
+    bounds = None
+    if all(behaviour.bounds for _, behaviour in outcomes):
+        ends = ([Outcome(own, behaviour.bounds[end]) for own, behaviour in outcomes] for end in (0, 1))  # type: ignore[index]
+        bounds = joined(next(ends), given), joined(next(ends), given)
+    paths = tuple((words, plain(value)) for value, words in shown.reached.items())
+    return replace(
+        limit, exists=exists, bounds=bounds, paths=paths if exists is False or not outcomes[1:] else ()
+    )

@@ -1,0 +1,110 @@
+"""`limit` and `singularities`, for any formula. These can hang, so they run in the worker."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import sympy
+
+from simdsl.analysis.calculus.point_behaviour import Limit, Singularities, answers
+from simdsl.analysis.calculus.scalar_limits import count_places, limit_at
+from simdsl.analysis.calculus.transfer import as_transfer
+from simdsl.analysis.calculus.vector_limits import SITUATIONS, vector_places, vector_question
+from simdsl.checker.setting import Setting
+from simdsl.errors import FormulaError, did_you_mean
+from simdsl.ir.facts import NONNEGATIVE
+from simdsl.ir.sympy_form import to_sympy
+from simdsl.ir.tree import (
+    COUNTS,
+    ONE,
+    Node,
+    parameter,
+    parameters_of,
+    uses_counts,
+    uses_vectors,
+    variable,
+    walk,
+)
+from simdsl.language.words import VARIABLES
+from simdsl.limits.cases import Expr
+from simdsl.present.wording import said
+
+
+def singularities(tree: Node, setting: Setting) -> Iterator[Singularities]:
+    if uses_counts(tree) or not uses_vectors(tree):
+        return answers(count_places(tree, replace(setting, domain="binary")))
+    found = answers(vector_places(tree, _numeric(setting)))
+    return (Singularities(_narrowed(place, setting) for place in places) for places in found)
+
+
+def _narrowed(limit: Limit, setting: Setting) -> Limit:
+    """Paths between vectors may break what is assumed of the data. Only what holds on all of them is kept."""
+    if limit.exists or not setting.pair_conditions:
+        return limit
+    return replace(limit, exists=None, exists_when=None, bounds=None, paths=())
+
+
+def _numeric(setting: Setting) -> Setting:
+    """Paths leave the 0/1 vectors."""
+    return replace(setting, domain="nonnegative") if setting.domain == "binary" else setting
+
+
+def limit(tree: Node, point: Mapping[str, Node], setting: Setting) -> Iterator[Limit]:
+    """Ever fuller answers, so that a timeout keeps what was found."""
+    ends = {
+        VARIABLES[name].value if name in VARIABLES else name: to_sympy(end) for name, end in point.items()
+    }
+    if uses_vectors(tree) and not uses_counts(tree) and ends.keys() <= {"x", "y"}:
+        if any(end != 0 for end in ends.values()):
+            raise FormulaError("A vector can only tend to 0, as in limit(x=0) or limit(x=0, y=0).")
+        valued, completed = vector_question(tree, SITUATIONS["".join(sorted(ends))], _numeric(setting))
+        yield valued
+        yield _narrowed(completed(), setting)
+        return
+    sides = {}
+    if not ends.keys().isdisjoint(COUNTS):
+        setting = replace(setting, domain="binary")
+    elif (transfer := as_transfer(tree)) and (name := transfer.variable.value) in ends:
+        low, high = transfer.ends(setting)
+        if transfer.core.reads and ends[name].is_extended_real and ends[name].is_number:
+            if not low <= ends[name] <= high:
+                raise FormulaError(
+                    f"{transfer.core} lies from {said(low)} to {said(high)}, and so must {name}."
+                )
+            if ends[name] in (low, high) and ends[name].is_finite:
+                sides[transfer.variable] = 1 if ends[name] == low else -1
+        positive = [name] * bool(low >= 0)
+        tree, setting = transfer.tree, replace(setting, positive=(*setting.positive, *positive))
+    targets = {_moving(name, end, tree, setting): end for name, end in ends.items()}
+    for node, end in targets.items():
+        tree = _without_power_means(tree, node, setting) if end is sympy.oo else tree
+        if setting.domain != "binary" and any(node in walk(own) for own in walk(tree) if own.is_vector):
+            raise FormulaError(f"{node} stands inside a reduction, and limits are not taken there.")
+    for found in limit_at(tree, targets, setting, sides):
+        yield found if setting.domain == "binary" else _narrowed(found, setting)
+
+
+def _moving(name: str, end: Expr, tree: Node, setting: Setting) -> Node:
+    transfer = as_transfer(tree)
+    known = [*COUNTS, *parameters_of(tree), *([transfer.variable.value] if transfer else [])]
+    if name not in (*COUNTS, *parameters_of(tree)):
+        hint = " To lengthen the vectors, let d grow." if name == "n" else did_you_mean(name, known)
+        names = ", ".join(dict.fromkeys(known + ["x or y alone"] * (setting.domain != "binary")))
+        raise FormulaError(f"A limit cannot be taken in '{name}'.{hint} This formula has {names}.")
+    node = variable(name) if name in COUNTS else parameter(name)
+    if not (end.is_number and end.is_extended_real):
+        raise FormulaError(f"{name} must tend to a number or to infinity.")
+    if end < 0 and setting.facts(node).signs <= NONNEGATIVE:
+        advice = "" if name in COUNTS else f' If it can be, say assume="{name} < 0".'
+        raise FormulaError(f"{name} is not negative, so it cannot tend to {end}.{advice}")
+    return node
+
+
+def _without_power_means(tree: Node, power: Node, setting: Setting) -> Node:
+    """sum(u^p)^(1/p) lies between max(u) and n^(1/p) max(u), so it tends to max(u) as p grows."""
+    if not (tree.op == "pow" and tree.args[1] is ONE / power and tree.args[0].op == "sum"):
+        return tree
+    term = tree.args[0].args[0]
+    if term.op != "pow" or term.args[1] is not power or power in walk(base := term.args[0]):
+        return tree
+    fact = setting.facts(base)
+    return Node("maximum", base) if fact.signs <= NONNEGATIVE and fact.is_finite else tree

@@ -1,0 +1,65 @@
+"""A binary formula's partial derivatives, and what they show."""
+
+from collections.abc import Mapping
+
+import sympy
+from sympy import S
+
+from simdsl.analysis.calculus.following import Leaves, is_leaf, symbols
+from simdsl.analysis.calculus.sweep import factored, freeze
+from simdsl.checker.replay import CELLS
+from simdsl.checker.setting import Setting
+from simdsl.ir.facts import POSITIVE
+from simdsl.ir.logic import JUMPS, outside_reductions
+from simdsl.ir.simplify import tidy
+from simdsl.ir.sympy_form import apply
+from simdsl.ir.tree import N, Node, X, substitute, uses_vectors, walk
+from simdsl.limits.cases import Expr, is_small
+from simdsl.limits.diagonal import degree
+
+
+def inside(tree: Node, setting: Setting) -> Node:
+    """The formula on tables without a zero count."""
+    facts = setting.facts.given(dict.fromkeys(CELLS, POSITIVE))
+    on_tables = setting.resolved(tree) if uses_vectors(tree) else tree
+    return tidy(substitute(on_tables, {N: Node("add", *CELLS)}), facts)
+
+
+def form_of(tree: Node, leaves: Leaves) -> Expr:
+    """With its kinks, where `Follower` would take a side."""
+    forms: dict[Node, Expr] = {}
+    for node in walk(tree, stop=is_leaf):
+        forms[node] = leaves(node) if is_leaf(node) else apply(node, [forms[arg] for arg in node.args])
+    return forms[tree]
+
+
+def gradient(tree: Node, setting: Setting) -> dict[Node, Expr]:
+    leaves = symbols(setting)
+    form = form_of(tree, leaves)
+    return {count: form.diff(leaves(count)) for count in CELLS}
+
+
+def neat(expr: Expr) -> Expr:
+    if expr.is_Atom or not is_small(expr) or expr.has(sympy.Piecewise):
+        return expr
+    frozen, meanings = freeze(expr, S.Zero)
+    forms = (sympy.factor(frozen), sympy.cancel(frozen), frozen)
+    return min((form.xreplace(meanings) for form in forms), key=sympy.count_ops)
+
+
+def vanishes(expr: Expr) -> bool:
+    return bool(
+        expr == 0 or (not expr.is_Atom and not expr.has(sympy.Piecewise) and factored(expr, S.Zero) == 0)
+    )
+
+
+def has_jumps(tree: Node) -> bool:
+    return any(node.op in JUMPS for node in outside_reductions(tree))
+
+
+def ignores_scale(tree: Node, slopes: Mapping[Node, Expr], setting: Setting) -> bool:
+    """By its degree, or for a continuous formula by Euler's identity."""
+    if degree(substitute(tree, dict.fromkeys(CELLS, X))) == 0:
+        return True
+    leaves = symbols(setting)
+    return not has_jumps(tree) and vanishes(sum(leaves(count) * slope for count, slope in slopes.items()))

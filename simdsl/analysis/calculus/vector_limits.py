@@ -1,0 +1,271 @@
+"""Where a numeric formula is indeterminate, and its limits on whole vectors."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from typing import Any, NamedTuple
+
+import sympy
+from sympy import S, nan
+
+from simdsl.analysis.calculus.branching import Branch, Outcome, cases, shortest
+from simdsl.analysis.calculus.following import Follower, Leaves, as_claims, symbols
+from simdsl.analysis.calculus.germs import Move
+from simdsl.analysis.calculus.paths import Behaviour, Path, along, confinement, is_between, judge
+from simdsl.analysis.calculus.point_behaviour import Limit, Question, question, settled
+from simdsl.analysis.calculus.satisfiable import satisfiable
+from simdsl.analysis.calculus.scalar_limits import fault_of
+from simdsl.analysis.calculus.term_limits import has_no_value, inner_places, singular_zeros, term_places
+from simdsl.analysis.calculus.transfer import outer_reductions
+from simdsl.checker.setting import Setting, as_written
+from simdsl.ir.facts import NONNEGATIVE
+from simdsl.ir.logic import JUMPS, defined, eq, every, reductions_in, some
+from simdsl.ir.simplify import tidy
+from simdsl.ir.tree import ONE, REDUCTIONS, ZERO, N, Node, X, Y, parameter, substitute, walk
+from simdsl.limits.cases import Expr, NoValue
+from simdsl.limits.series import Scale
+from simdsl.present.wording import said
+from simdsl.proofs import questions
+from simdsl.proofs.numeric.argument import shown
+from simdsl.proofs.numeric.laws import unrolled
+
+Vector = tuple[int, ...]
+
+_LEVEL = Node("variable", value="level")
+_STILL, _FLAT, _SOME, _OTHER = (0, 0, 0), (2, 2, 2), (1, 2, 4), (3, 1, 2)
+_DIRECTIONS = (_SOME, (1, 0, 0), (0, 0, 1), (-1, -2, -4), (2, -1, 0), _OTHER)
+
+
+class Situation(NamedTuple):
+    where: str
+    meaning: str
+    entries: Mapping[Node, Node]
+    """What x and y are there."""
+    example: tuple[Vector, Vector]
+
+    @property
+    def condition(self) -> Node:
+        """The same, as a claim about the pair."""
+        return every(
+            *(
+                eq(Node("maximum", vector), Node("minimum", vector))
+                if entry is _LEVEL
+                else eq(Node("maximum", Node("abs", vector - entry)), 0)
+                for vector, entry in self.entries.items()
+            )
+        )
+
+
+SITUATIONS = {
+    "x": Situation("x = 0", "one zero vector", {X: ZERO}, (_STILL, _SOME)),
+    "y": Situation("y = 0", "one zero vector", {Y: ZERO}, (_SOME, _STILL)),
+    "xy": Situation("x = y = 0", "two zero vectors", {X: ZERO, Y: ZERO}, (_STILL, _STILL)),
+    "same": Situation("x = y", "identical", {Y: X}, (_SOME, _SOME)),
+    "flat x": Situation("x is constant", "", {X: _LEVEL}, (_FLAT, _SOME)),
+    "flat y": Situation("y is constant", "", {Y: _LEVEL}, (_SOME, _FLAT)),
+}
+
+
+def vector_places(tree: Node, setting: Setting) -> list[Question]:
+    given = as_claims(setting.conditions, symbols(setting))
+    reductions = reductions_in(tree)
+    terms = {node: term_places(tree, node.args[0], setting, given) for node in reductions}
+    # A term's own forms are listed once, and not again for each kind of vector.
+    mended = {node: node.with_args(setting.resolved(node.args[0])) for node in reductions if terms[node][0]}
+    written = substitute(tree, mended)
+    singular = [own for own in SITUATIONS.values() if _is_singular(written, own, setting, given)]
+    # These pairs need no further place.
+    listed = some(
+        *(situation.condition for situation in singular), defined(setting.resolved(as_written(tree)))
+    )
+    return [
+        *(place for at_points, beyond in terms.values() for place in at_points + beyond),
+        *(place for node in reductions for place in inner_places(tree, node.args[0], listed, setting, given)),
+        *(vector_question(tree, situation, setting) for situation in singular),
+        *_reduction_places(tree, listed, setting, given),
+    ]
+
+
+class _Reductions:
+    """The values of reductions in one situation. One that is not a constant is a symbol, and is not 0."""
+
+    def __init__(self, situation: Situation, setting: Setting, given: Sequence[Expr]) -> None:
+        self._entries, self._setting, self._given = situation.entries, setting, given
+        self._generic = symbols(setting)
+        self._symbols: dict[object, Expr] = {}
+        self._free: Any = next((vector for vector in (X, Y) if vector not in self._entries), None)
+        self.leaf = cache(self._leaf)
+        self.assumed: dict[str, None] = {}
+        """What the values so far take for granted, in words."""
+
+    def _leaf(self, node: Node) -> Expr:
+        if node.op not in REDUCTIONS:
+            entry = self._entries.get(node, node)
+            if entry is _LEVEL:
+                return sympy.Symbol(
+                    "level", **{"nonzero" if self._setting.domain == "real" else "positive": True}
+                )
+            return S.Zero if entry is ZERO else self._generic(entry)
+        terms = self._terms(node.args[0], self.leaf)
+        first = terms[0].result
+        is_uniform = all(term == first for _, term in terms)
+        is_constant = is_uniform and not first.has(self._generic(X), self._generic(Y))
+        if at_zeros := self._free and self._at_zeros(node.args[0], terms):
+            other, *more = at_zeros
+            if is_constant and node.op == "sum" and not more and first.is_finite and other.is_finite:
+                nonzeros = sympy.Symbol(f"sum({self._free} != 0)", positive=True)
+                return first * nonzeros + other * (self._generic(N) - nonzeros)
+            self.assumed[f"no entry of {self._free} is 0"] = None
+        if is_constant:
+            return first * self._generic(N) if node.op == "sum" else first
+        terms = (Outcome((), first),) if is_uniform else terms
+        name = shown(tidy(substitute(node, self._entries), self._setting.facts))
+        sign = "positive" if self._setting.facts(node).signs <= NONNEGATIVE else "nonzero"
+        symbol = self._symbols.setdefault((node.op, terms), sympy.Symbol(name, **{sign: True}))
+        self.assumed[f"{symbol} is not 0"] = None
+        return symbol
+
+    def _terms(self, term: Node, leaves: Leaves) -> tuple[Outcome[Expr], ...]:
+        outcomes = cases(lambda branch: Follower(leaves, branch.sign).follow(term), self._given)
+        return tuple(Outcome(conditions, sympy.expand(result)) for conditions, result in outcomes)
+
+    def _at_zeros(self, term: Node, general: tuple[Outcome[Expr], ...]) -> set[Expr]:
+        """The term's values at an entry 0 of the vector that is left free, unless its formula gives them."""
+
+        def leaf(node: Node) -> Expr:
+            return S.Zero if self._entries.get(node, node) is self._free else self.leaf(node)
+
+        values = {result for _, result in self._terms(term, leaf)}
+        expected = {result.subs(self._generic(self._free), 0) for _, result in general}
+        return set() if values == expected else values
+
+
+def _is_singular(written: Node, situation: Situation, setting: Setting, given: Sequence[Expr]) -> bool:
+    return has_no_value(written, _Reductions(situation, setting, given).leaf, given)
+
+
+def vector_question(tree: Node, situation: Situation, setting: Setting) -> Question:
+    """Concrete vectors give the paths. For the proof, each reduction moves on its own, which is freer."""
+    held = symbols(setting)
+    given = as_claims(setting.conditions, held)
+    values, resolved = _Reductions(situation, setting, given), setting.resolved(tree)
+    leaves = values.leaf
+
+    def value(branch: Branch) -> Expr:
+        return Follower(leaves, branch.sign).follow(resolved)
+
+    def near(branch: Branch) -> Behaviour:
+        moving = {node.value for node in situation.entries}
+        reductions = [node for node in outer_reductions(tree) if node.reads & moving]
+        if all(_is_continuous(node, setting) for node in reductions) and (end := value(branch)) is not nan:
+            moves = {node: _drift(node, leaves(node), setting) for node in reductions}
+            if confinement(tree, moves, leaves, branch)([end]):
+                return Behaviour(True, (end, end), {})
+        spelt = unrolled(resolved, [(_entry(X, k), _entry(Y, k), ONE) for k in range(len(_STILL))], setting)
+        limits = (
+            (path.words, along(spelt, path, held, branch)) for path in _vector_paths(situation, setting)
+        )
+        return judge(
+            limits, lambda values: len(values) > 1 and _span_range(tree, values, setting, branch), branch
+        )
+
+    with suppress(NoValue):
+        cases(value, given)  # Only what the value needs is said to be assumed.
+    named = Limit(situation.where, meaning=situation.meaning, assumes=tuple(values.assumed))
+    reason = "The formula is defined there as written."
+    if _is_singular(tree, situation, setting, given):
+        fault = fault_of(tree, leaves, given) or "A term is indeterminate"
+        reason = f"{fault}, so {_rule(tree)}."
+    return question(replace(named, reason=reason), value, near, given)
+
+
+def _is_continuous(reduction: Node, setting: Setting) -> bool:
+    return setting.facts(reduction).is_finite and not any(node.op in JUMPS for node in walk(reduction))
+
+
+def _drift(reduction: Node, end: Expr, setting: Setting) -> Move:
+    return Move(end, (1, 0) if end == 0 and setting.facts(reduction).signs <= NONNEGATIVE else (1, -1, 0))
+
+
+def _span_range(tree: Node, values: Sequence[Expr], setting: Setting, branch: Branch) -> bool:
+    """No limit lies outside the range of the measure itself."""
+    ends = _range(tree, setting)
+    return all(end.is_number for end in ends) and is_between(
+        [Outcome((), end) for end in ends], values, branch
+    )
+
+
+@cache
+def _range(tree: Node, setting: Setting) -> tuple[Expr, ...]:
+    return tuple(questions.bounds(tree, setting))
+
+
+def _entry(vector: Node, place: int) -> Node:
+    return parameter(f"{vector.value}[{place}]")
+
+
+def _vector_paths(situation: Situation, setting: Setting) -> Iterator[Path]:
+    scale = Scale()
+    directions = [own for own in _DIRECTIONS if setting.domain == "real" or min(own) >= 0]
+    if len(situation.entries) == 2:
+        steps = [(_SOME, own) for own in directions] + [((1, 0, 0), (0, 0, 1)), (_SOME, _STILL)]
+    else:
+        steps = [(own, _STILL) if X in situation.entries else (_STILL, own) for own in directions]
+    for pair in steps:
+        rows = list(zip((X, Y), situation.example, pair, strict=True))
+        values = {
+            _entry(vector, place): start[place] + step[place] * scale.symbol
+            for vector, start, step in rows
+            for place in range(len(start))
+        }
+        words = ", ".join(f"{vector} = {_ray(start, step)}" for vector, start, step in rows)
+        yield Path(f"{words} as t falls to 0", values, (scale,))
+
+
+def _ray(start: Vector, step: Vector) -> str:
+    return " + ".join([str(start)] * (any(start) or not any(step)) + [f"t*{step}"] * any(step))
+
+
+def _reduction_places(
+    tree: Node, listed: Node, setting: Setting, given: Sequence[Expr]
+) -> Iterator[Question]:
+    """What is singular in other ways than the situations name."""
+    plain = setting.resolved(tree.args[0] if tree.op == "defined" else tree)
+    outermost = walk(plain, stop=lambda node: node.op == "rare" or node.op in REDUCTIONS)
+    for guarded in (node for node in outermost if node.op == "rare"):
+        singular, _, written = guarded.args
+        for zeros in singular_zeros(singular, outer_reductions(written), listed, setting):
+            found = _reduction_question(tree, written, zeros, setting, given)
+            yield found if guarded is plain else settled(found[0])  # It is only a part, as of a comparison.
+        for further in as_claims([singular], symbols(setting)):
+            if satisfiable([further], given) is not False:
+                valued, _ = _reduction_question(tree, written, (), setting, [*given, further])
+                yield settled(replace(valued, where=said(shortest(further, given))))
+
+
+def _reduction_question(
+    tree: Node, written: Node, zeros: Sequence[Node], setting: Setting, given: Sequence[Expr]
+) -> Question:
+    leaves = symbols(setting, dict.fromkeys(zeros, S.Zero))
+
+    def value(branch: Branch) -> Expr:
+        return Follower(leaves, branch.sign).follow(setting.resolved(tree))
+
+    def near(branch: Branch) -> Behaviour:
+        # Vectors may be unable to follow a path of the reductions, so two that differ would refute nothing.
+        moves = {node: _drift(node, S.Zero, setting) for node in zeros}
+        end = value(branch)
+        is_continuous = all(_is_continuous(node, setting) for node in outer_reductions(written))
+        exists = (
+            is_continuous and end is not nan and confinement(written, moves, symbols(setting), branch)([end])
+        )
+        return Behaviour(True, (end, end), {}) if exists else Behaviour(None, None, {})
+
+    reason = f"{fault_of(written, leaves, given)}, so {_rule(tree)}."
+    return question(Limit(" = ".join([*map(str, zeros), "0"]), reason=reason), value, near, given)
+
+
+def _rule(tree: Node) -> str:
+    limit = "the value is its limit as the reductions that are 0 fall to 0"
+    return "undefined= decides" if tree.op == "defined" else limit

@@ -1,0 +1,81 @@
+"""All that is known of one measure, as a plain record."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from simdsl.analysis.calculus.discrimination import Discrimination
+from simdsl.analysis.calculus.point_behaviour import Limit, Singularities
+from simdsl.analysis.explain.identity import Identification, Match
+from simdsl.analysis.explain.saturation import Saturation
+from simdsl.language.entry import Domain, Entry, Kind
+from simdsl.present.wording import said
+from simdsl.proofs.verdict import Example, Range, Verdict
+
+
+@dataclass(frozen=True)
+class Findings:
+    """A part is None or empty where it does not apply, or was not found in time."""
+
+    text: str
+    """The measure as it was written."""
+    formula: str
+    """The same with its names written out."""
+    kind: Kind | None
+    domain: Domain
+    scope: str
+    entry: Entry | None = None
+    latex: str | None = None
+    identification: Identification | None = None
+    range: Range | None = None
+    properties: Mapping[str, Verdict] = field(default_factory=dict)
+    """By the names that `check` takes. "metric" and "triangle" are of `distance`."""
+    where_defined: tuple[str, ...] = ()
+    """The properties that are proved only where the formula is defined as written."""
+    distance: str = "S"
+    """The distance that goes with the measure S, such as "1 - S". Names with "root_" are of its root."""
+    singularities: Singularities | None = None
+    far: Limit | None = None
+    """The limit as d, or the distance, grows."""
+    discrimination: Discrimination | None = None
+    severity: Any = None
+    """At the level 1/2."""
+    saturation: tuple[Saturation, ...] = ()
+    gap: Example | None = None
+    """A pair on which it has no value."""
+    reads: frozenset[str] = frozenset()
+    """The variables that occur in it."""
+    viewed: tuple[str, ...] = ()
+    """The views through which all its data passes."""
+    inside: Findings | None = None
+    """What the formula inside those views is. This need not hold through them."""
+    unfinished: tuple[str, ...] = ()
+    """The parts that gave no answer."""
+    timed_out: tuple[str, ...] = ()
+    """The parts that the clock cut short, with or without an answer."""
+    kind_is_guessed: bool = False
+
+    def status(self, name: str) -> str | None:
+        return self.properties[name].status if name in self.properties else None
+
+    def is_itself(self, match: Match) -> bool:
+        return (
+            match.name.split("(")[0] in (self.text, self.entry and self.entry.name)
+            and match.relation == "equal"
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        parts = ("identification", "range", "far", "discrimination", "inside")
+        return {
+            **vars(self),
+            **{name: None if (part := vars(self)[name]) is None else part.to_dict() for name in parts},
+            "entry": self.entry and asdict(self.entry),
+            "properties": {name: verdict.to_dict() for name, verdict in self.properties.items()},
+            "singularities": self.singularities and [place.to_dict() for place in self.singularities],
+            "gap": self.gap and self.gap.assignments(),
+            "reads": sorted(self.reads),
+            "severity": None if self.severity is None else said(self.severity),
+            "saturation": [{**own._asdict(), "value": repr(own.value)} for own in self.saturation],
+        }

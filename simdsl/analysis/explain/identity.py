@@ -1,0 +1,204 @@
+"""The catalogue entries that equal a formula, or rank as it does."""
+
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Any
+
+import sympy
+
+from simdsl.analysis.explain.gaps import is_typically_defined
+from simdsl.analysis.explain.screening import Candidate, Relation, candidates
+from simdsl.checker.setting import Setting, free_parameters
+from simdsl.entries.library import Library
+from simdsl.ir.tree import Node
+from simdsl.language.entry import Domain
+from simdsl.present.wording import Cell, html_table, listed, said, text_table
+from simdsl.proofs import questions
+from simdsl.proofs.clock import OUT_OF_TIME, cut_short
+from simdsl.proofs.signs.proof import is_rational
+from simdsl.proofs.verdict import Verdict
+
+_LONGEST_LINK = 50
+_DATA = {"binary": "on 0/1 data", "nonnegative": "on non-negative data", "real": "on real data"}
+
+
+@dataclass(frozen=True)
+class Match:
+    name: str
+    """A formula: an entry, with values for its parameters if it needs them."""
+    relation: Relation
+    verdict: Verdict
+    """The proof. For opposite orders it is refuted, with `reversed` true."""
+    domain: Domain
+    defined_only: bool
+    """Whether it is proved only where both formulas are defined as written."""
+    is_narrowed: bool
+    """Whether one of the two also takes data outside that domain."""
+    kind: str | None
+    """The entry's."""
+    narrower: frozenset[str] = frozenset()
+    """What only the entry asks of the rows."""
+
+    @property
+    def caveat(self) -> str:
+        data = [f"on {name}" for name in sorted(self.narrower)] or [_DATA[self.domain]] * self.is_narrowed
+        return ", ".join(data + ["where both are defined"] * self.defined_only)
+
+    @property
+    def link(self) -> Any:
+        """The entry's value where the formula's is `s`, if it was found."""
+        return self.verdict.link
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Identification(Mapping[str, Match]):
+    """The proved matches, by name."""
+
+    matches: tuple[Match, ...] = ()
+    undecided: tuple[str, ...] = ()
+    """Entries that agree on a sample of pairs, without a proof either way."""
+    timed_out: bool = False
+    """Whether the clock cut the proofs short."""
+
+    def __getitem__(self, name: str) -> Match:
+        return {match.name: match for match in self.matches}[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return (match.name for match in self.matches)
+
+    def __len__(self) -> int:
+        return len(self.matches)
+
+    @property
+    def equal(self) -> list[str]:
+        return [match.name for match in self.matches if match.relation == "equal"]
+
+    @property
+    def equivalent(self) -> list[str]:
+        """Those that rank alike without being equal."""
+        return [match.name for match in self.matches if match.relation == "equivalent"]
+
+    @property
+    def reversed(self) -> list[str]:
+        return [match.name for match in self.matches if match.relation == "reversed"]
+
+    @property
+    def rows(self) -> list[tuple[Cell, ...]]:
+        words = {"equal": "equal", "equivalent": "same order", "reversed": "opposite order"}
+        ordered = sorted(self.matches, key=lambda own: list(words).index(own.relation))
+        rows = [(own.name, words[own.relation], _brief(own.link), own.caveat) for own in ordered]
+        headed = [("entry", "relation", "its value, where this is s", "holds"), *rows]
+        used = [any(row[place] != "" for row in rows) for place in range(4)]
+        return [tuple(compress(row, used)) for row in headed]
+
+    @property
+    def remarks(self) -> list[str]:
+        remarks = [] if self.matches else ["No entry is proved to equal it or to rank as it does."]
+        if self.undecided:
+            outcome = f"the proofs {OUT_OF_TIME}" if self.timed_out else "not proved"
+            remarks.append(f"Alike on a sample, but {outcome}: {listed(self.undecided)}.")
+        return remarks
+
+    def __repr__(self) -> str:
+        return "\n".join(text_table(self.rows) * bool(self.matches) + self.remarks)
+
+    def _repr_html_(self) -> str:
+        return html_table(self.rows) * bool(self.matches) + "".join(
+            html_table([[own]]) for own in self.remarks
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        matches = [
+            {**vars(match), "verdict": match.verdict.to_dict(), "narrower": sorted(match.narrower)}
+            for match in self.matches
+        ]
+        return {"matches": matches, "undecided": list(self.undecided), "timed_out": self.timed_out}
+
+
+def tidy(link: Any) -> Any:
+    """Each fraction in a link as one, with a denominator that starts positive: (1 - s)/(1 + s)."""
+    if link is None or not link.args or link.is_Piecewise:
+        return link
+    if not (link.is_rational_function() and link.atoms(sympy.Function, sympy.NumberSymbol) == set()):
+        return link.func(*map(tidy, link.args))
+    if link.is_polynomial():
+        return min(link.expand(), link.factor(), key=lambda form: len(said(form)))
+    over, under = sympy.fraction(sympy.cancel(link))
+    sign = -1 if under.as_ordered_terms()[-1].could_extract_minus_sign() else 1
+    return (sign * over).expand() / (sign * under).expand()
+
+
+def _brief(link: Any) -> Cell:
+    return "" if link is None else link if len(said(link)) <= _LONGEST_LINK else "(a long formula)"
+
+
+def identify(
+    tree: Node, library: Library, any_domain: bool, patience: float, setting: Setting
+) -> Iterator[Identification]:
+    """Ever fuller answers. After about `patience` seconds of work, the rest stay undecided."""
+    waiting = candidates(tree, setting, library, any_domain=any_domain)
+    found = Identification((), tuple(candidate.name for candidate in waiting))
+    yield found
+    # Equivalence is transitive, so the plainest match so far can stand in for a long formula.
+    stand_in: tuple[Node, Match] | None = None
+    started = last = time.process_time()
+    place = {candidate.name: i for i, candidate in enumerate(waiting)}
+    for candidate in sorted(waiting, key=_difficulty):
+        # The next proof may take as long as the last; but those through a stand-in are quick.
+        took, last = (now := time.process_time()) - last, now
+        if now - started > (2 * patience if stand_in else patience - took):
+            yield cut_short(found)
+            return
+        scope = replace(setting, domain=candidate.domain, narrower=setting.narrower | candidate.narrower)
+        match, is_decided = None, True
+        if stand_in and candidate.relation != "equal":
+            match = _through(*stand_in, candidate, scope)
+        if not match:
+            match, is_decided = _match(tree, candidate, scope)
+        if not match and is_decided and candidate.relation == "equal":  # Only the sample was equal.
+            match, is_decided = _match(tree, candidate._replace(relation="equivalent"), scope)
+        is_plainer = 2 * candidate.tree.size < (stand_in[0] if stand_in else tree).size
+        if match and is_plainer and match.relation == "equivalent" and not match.caveat:
+            stand_in = candidate.tree, match
+        undecided = tuple(name for name in found.undecided if name != candidate.name or not is_decided)
+        matches = sorted([*found.matches, *filter(None, [match])], key=lambda own: place[own.name])
+        found = Identification(tuple(matches), undecided)
+        yield found
+
+
+def _difficulty(candidate: Candidate) -> tuple[bool, int]:
+    """Quick proofs go first, so that a slow one does not cut them off."""
+    return candidate.relation != "equal", 0 if is_rational(candidate.tree) else candidate.tree.size
+
+
+def _match(tree: Node, candidate: Candidate, setting: Setting) -> tuple[Match | None, bool]:
+    for scope in (setting, replace(setting, defined_only=True)):
+        if scope.defined_only and not all(is_typically_defined(own, scope) for own in (tree, candidate.tree)):
+            return None, True
+        if candidate.relation != "equal":
+            verdict = questions.equivalent(tree, candidate.tree, None, scope)
+        elif candidate.tree is tree:
+            verdict = Verdict("proved", ("The two formulas are the same.",))
+        else:
+            verdict = questions.prove(Node("eq", tree, candidate.tree), scope)
+        if verdict.reversed if candidate.relation == "reversed" else verdict.status == "proved":
+            claim = f"it {'equals' if candidate.relation == 'equal' else 'ranks like'} {candidate.name}"
+            proof = replace(verdict, claim=claim, scope=str(scope), link=tidy(verdict.link))
+            reach = scope.domain, scope.defined_only, candidate.is_narrowed
+            return Match(
+                candidate.name, candidate.relation, proof, *reach, candidate.kind, candidate.narrower
+            ), True
+    return None, verdict.is_decided
+
+
+def _through(stand_in: Node, first: Match, candidate: Candidate, setting: Setting) -> Match | None:
+    if not free_parameters([stand_in, candidate.tree, *setting.pair_conditions]):
+        setting = replace(setting, positive=(), conditions=())
+    second, _ = _match(stand_in, candidate, setting)
+    if second is None or second.defined_only:
+        return None
+    link = None if None in (first.link, second.link) else tidy(second.link.subs("s", first.link))
+    steps = (f"It ranks like {first.name}, which is S1 in what follows.", *second.verdict.steps)
+    return replace(second, verdict=replace(second.verdict, link=link, steps=steps))

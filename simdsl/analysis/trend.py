@@ -1,0 +1,179 @@
+"""Which way a formula moves as two objects of fixed sizes become more alike, by abstract interpretation.
+
+Over counts, the objects share one more feature: (a, b + 1, c + 1, d) becomes (a + 1, b, c, d + 1). Over
+vectors, y is any permutation of x, and becomes x. The formula is taken as written, so pairs at 0/0 play no
+part. Where the rules of monotone composition fail, algebra may show the sign of the difference.
+"""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+from itertools import filterfalse
+
+from simdsl.ir.facts import NULL, Facts
+from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.tree import (
+    COMPARISONS,
+    LOGIC,
+    ONE,
+    REDUCTIONS,
+    A,
+    B,
+    C,
+    D,
+    N,
+    Node,
+    X,
+    Y,
+    at_entry,
+    parameter,
+    substitute,
+    swapped,
+    uses_counts,
+    uses_vectors,
+    walk,
+)
+
+Trend = int | None
+"""1 if it never falls, -1 if it never rises, 0 if it is constant, and None if none of these is shown."""
+
+_MOST_QUESTIONS, _MOST_STEPS, _LARGEST_ASKED = 100, 60, 120
+_U, _V = parameter("one entry"), parameter("another entry")
+
+
+class Trends:
+    """The facts give the signs of x, y and the parameters, and `known` the trends of some parts."""
+
+    def __init__(self, facts: Facts, known: Mapping[Node, Trend] | None = None) -> None:
+        self._facts = facts.given(dict.fromkeys((_U, _V), facts(X).signs))
+        self._trends = dict(known or {})
+        self._questions = iter(range(_MOST_QUESTIONS))
+        self._side = cache(self._find_side)
+
+    def __call__(self, tree: Node) -> Trend:
+        for node in walk(tree, stop=self._trends.__contains__):
+            if node not in self._trends:
+                trend = self._by_rules(node, [self._trends[arg] for arg in node.args])
+                for method in (self._by_difference, self._as_fraction):
+                    trend = method(node) if trend is None and node.size <= _LARGEST_ASKED else trend
+                self._trends[node] = trend
+        return self._trends[tree]
+
+    def _by_rules(self, node: Node, trends: list[Trend]) -> Trend:
+        if not node.args:
+            return {A: 1, B: -1, C: -1, D: 1, Y: None}.get(node, 0)
+        if node.op in REDUCTIONS and not node.reads >= {"x", "y"} and not uses_counts(node):
+            return 0
+        if all(trend == 0 for trend in trends):
+            return 0
+        args, first = node.args, trends[0]
+        match node.op:
+            case "add" | "min" | "max" | "sum" | "minimum" | "maximum" | "sign":
+                return _agreed(trends)
+            case "defined":
+                return first
+            case "neg":
+                return _product(first, -1)
+            case "abs":
+                return self._scaled(first, args[0])
+            case "mul":
+                return _agreed(self._scaled(own, *args[:i], *args[i + 1 :]) for i, own in enumerate(trends))
+            case "div":
+                by_divisor = self._scaled(trends[1], -args[0], args[1], args[1])
+                return _agreed([self._scaled(first, args[1]), by_divisor])
+            case "pow":
+                return self._of_power(args[0], args[1], first, trends[1])
+            case "gt" | "ge":
+                return _agreed([first, _product(trends[1], -1)])
+            case "lt" | "le":
+                return _agreed([_product(first, -1), trends[1]])
+            case "and" | "or" | "not" if all(arg.op in COMPARISONS | LOGIC for arg in args):
+                return _product(_agreed(trends), -1 if node.op == "not" else 1)
+            case "if" if first == 0 or args[0].op in COMPARISONS | LOGIC:
+                return _agreed([self._scaled(first, args[1] - args[2]), *trends[1:]])
+            case op if op in FUNCTIONS:
+                return _product(first, FUNCTIONS[op].slope or None)
+        return None
+
+    def _of_power(self, base: Node, exponent: Node, by_base: Trend, by_exponent: Trend) -> Trend:
+        if exponent.op == "number":
+            if exponent.value % 2 == 1 and exponent.value > 0:
+                return by_base
+            if exponent.value.denominator == 1:
+                return self._scaled(by_base, exponent, *[base] * (1 + exponent.value.numerator % 2))
+            return self._scaled(by_base, exponent)  # It has no value for a negative base.
+        if self._side(base) != 1:
+            return None
+        return _agreed([self._scaled(by_base, exponent), self._scaled(by_exponent, base - ONE)])
+
+    def _by_difference(self, node: Node) -> Trend:
+        if uses_counts(node) == uses_vectors(node):
+            return None
+        if uses_counts(node):
+            tree = substitute(node, {N: Node("add", A, B, C, D)})
+            return self._side(substitute(tree, {A: A + 1, D: D + 1}) - substitute(tree, {B: B + 1, C: C + 1}))
+        term = node.args[0] if node.op == "sum" else node
+        inner = [part for part in walk(term, lambda part: part.op in REDUCTIONS) if part.op in REDUCTIONS]
+        if not term.is_vector or any(part.reads >= {"x", "y"} for part in inner):
+            return None
+        # A reduction of y is that of x, as their entries are the same.
+        term = substitute(term, {part: swapped(part) for part in inner if "y" in part.reads})
+        gain = at_entry(term, _U, _U) - at_entry(term, _U, _V)
+        if node.op == "sum":  # Each value occurs as often in y as in x.
+            gain += at_entry(term, _V, _V) - at_entry(term, _U, _V)
+        return self._side(gain)
+
+    def _as_fraction(self, node: Node) -> Trend:
+        """A rational function of parts that move each its own way, as u/(1 + u) is."""
+        before, after = {}, {}
+        for place, part in enumerate(filterfalse(_is_rational, walk(node, lambda u: not _is_rational(u)))):
+            if (trend := self._trends.get(part)) is None:
+                return None
+            if trend:
+                low = parameter(f"part {place}")
+                low = Node("abs", low) if self._side(part) == 1 else low
+                before[part], after[part] = (low, low + Node("abs", parameter(f"step {place}")))[::trend]
+        return self._side(_replaced(node, after) - _replaced(node, before))
+
+    def _scaled(self, trend: Trend, *factors: Node) -> Trend:
+        """The trend times the signs of the factors."""
+        if trend == 0:
+            return 0
+        for factor in factors:
+            trend = _product(trend, self._side(factor))
+        return trend
+
+    def _find_side(self, tree: Node) -> int | None:
+        """1 if it is never negative, -1 if never positive, and 0 if both."""
+        if len(signs := self._facts(tree).signs - NULL) < 2:
+            return sum(signs)
+        if tree.size > 4 * _LARGEST_ASKED or next(self._questions, None) is None:
+            return None
+        from simdsl.proofs.signs.inequality import is_never_negative  # Imports FLINT.
+
+        above, below = (is_never_negative(side, self._facts, _MOST_STEPS) for side in (tree, -tree))
+        return above - below if above or below else None
+
+
+def _is_rational(node: Node) -> bool:
+    if node.op == "pow":
+        return bool(node.args[1].op == "number" and node.args[1].value.denominator == 1)
+    return node.op in ("add", "mul", "div", "neg")
+
+
+def _replaced(fraction: Node, parts: Mapping[Node, Node]) -> Node:
+    """Unlike `substitute`, it leaves a part alone where that occurs inside another."""
+    results = dict(parts)
+    for node in filter(_is_rational, walk(fraction, lambda u: not _is_rational(u))):
+        results[node] = node.with_args(*(results.get(arg, arg) for arg in node.args))
+    return results[fraction]
+
+
+def _product(first: int | None, second: int | None) -> int | None:
+    if 0 in (first, second):
+        return 0
+    return None if first is None or second is None else first * second
+
+
+def _agreed(trends: Iterable[Trend]) -> Trend:
+    moving = set(trends) - {0}
+    return None if len(moving) > 1 else next(iter(moving), 0)

@@ -1,0 +1,1 @@
+"""A program to array code, or to machine code."""

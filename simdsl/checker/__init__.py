@@ -1,0 +1,1 @@
+"""Exact replay, which shares no arithmetic with the search for proofs."""

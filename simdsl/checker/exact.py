@@ -1,0 +1,251 @@
+"""Arithmetic that never rounds. Irrational numbers stay as trees, and ever finer intervals sign them."""
+
+import math
+import operator
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from fractions import Fraction
+from functools import lru_cache, reduce
+from itertools import combinations
+from typing import Any
+
+import sympy
+from flint import arb, ctx, fmpq, fmpz
+
+from simdsl.ir.constants import bits
+from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.size_limits import MAX_CONSTANT_BITS
+from simdsl.ir.sympy_form import to_sympy
+from simdsl.ir.tree import COMPARISONS, INF, PI, Node, fold, number
+
+Value = Fraction | Node | float
+"""A rational, a tree for a finite real number, or one of the floats inf, -inf and nan."""
+
+_ZERO, _ONE = Fraction(0), Fraction(1)
+_LARGEST_SIMPLIFIED = 400
+
+
+class Undecided(Exception):
+    """A number is too near zero to sign, and algebra does not show that it is zero."""
+
+
+def is_undefined(value: Value) -> bool:
+    return isinstance(value, float) and value != value
+
+
+def as_tree(value: Value) -> Node:
+    if isinstance(value, float):
+        return Node("nan") if value != value else INF if value > 0 else -INF
+    return value if isinstance(value, Node) else number(value)
+
+
+def as_float(value: Value) -> float:
+    return value if isinstance(value, float) else float(ball(as_tree(value), 256))
+
+
+@lru_cache(maxsize=256)
+def multiple_of_pi(constant: Node) -> Node | None:
+    """The same number as a rational times pi, where SymPy knows it for one, as it does atan(1)."""
+    ratio = to_sympy(constant) / sympy.pi
+    return number(Fraction(ratio.p, ratio.q)) * PI if ratio.is_Rational else None
+
+
+def show_apart(values: Iterable[Value]) -> list[str]:
+    """With enough digits that unequal numbers look unequal, within reason."""
+    listed = list(values)
+    for digits in (10, 20, 40, 80):
+        texts = [show(value, digits) for value in listed]
+        alike = [
+            (u, v)
+            for (u, one), (v, other) in combinations(zip(listed, texts, strict=True), 2)
+            if one == other
+        ]
+        with suppress(Undecided):
+            if not any(compare(u, v) for u, v in alike):
+                break
+    return texts
+
+
+def show(value: Value, digits: int = 10) -> str:
+    """Short rationals exactly, and other numbers rounded."""
+    if isinstance(value, Fraction) and bits(value) < 40:
+        return str(value)
+    if isinstance(value, float):
+        return "undefined" if value != value else str(value)
+    if digits > 15:
+        return str(ball(as_tree(value), 1024).str(digits, radius=False))
+    return f"{as_float(value):.{digits}g}"
+
+
+def sign(value: Value) -> int:
+    if not isinstance(value, Node):
+        return (value > 0) - (value < 0)
+    return _sign(value)
+
+
+def compare(left: Value, right: Value) -> int:
+    """The sign of left - right, where both have a value. An infinity equals itself."""
+    return 0 if left == right else sign(apply("add", left, apply("neg", right)))
+
+
+@lru_cache(maxsize=4096)
+def _sign(constant: Node) -> int:
+    for precision in (96, 1024, 20_000):
+        enclosure = ball(constant, precision)
+        if enclosure > 0 or enclosure < 0:
+            return 1 if enclosure > 0 else -1
+        if precision == 1024 and (enclosure.is_zero() or _is_zero(constant)):
+            return 0
+    raise Undecided
+
+
+def _is_zero(constant: Node) -> bool:
+    """Every part is a real number inside its function's domain, so SymPy's identities hold for it."""
+    if constant.size > _LARGEST_SIMPLIFIED:
+        return False
+    expr = to_sympy(constant)
+    if expr == 0 or sympy.expand(sympy.expand_log(expr.as_numer_denom()[0], factor=True)) == 0:
+        return True
+    with suppress(sympy.polys.polyerrors.BasePolynomialError, NotImplementedError):
+        return bool(expr.is_algebraic and sympy.minimal_polynomial(expr).is_Symbol)
+    return False
+
+
+def ball(constant: Node, precision: int) -> Any:
+    """An interval that is sure to hold the number."""
+    with ctx.workprec(precision):
+        return fold(constant, _ball)
+
+
+def _ball(node: Node, args: list[Any]) -> Any:
+    match node.op:
+        case "number":
+            return arb(fmpq(node.value.numerator, node.value.denominator))
+        case "pi":
+            return arb.pi()
+        case "add" | "mul":
+            return reduce(getattr(operator, node.op), args)
+        case "neg":
+            return -args[0]
+        case "div":
+            return args[0] / args[1]
+        case "pow":
+            return args[0] ** args[1]
+    return FUNCTIONS[node.op].exact(_Balls(), args[0])
+
+
+class _Balls:
+    """Spells functions as the table of functions expects."""
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        method = getattr(arb, name)
+        return lambda u, base=None: method(u) / method(arb(base)) if base else method(u)
+
+
+def apply(op: str, *args: Value) -> Value:
+    """One operation of a resolved tree. Infinities and nan behave as in IEEE 754."""
+    if op in COMPARISONS:
+        undefined = any(map(is_undefined, args))
+        return Fraction(op == "ne" if undefined else getattr(operator, op)(compare(*args), 0))
+    if op in ("and", "or", "not"):
+        truths = [is_undefined(arg) or sign(arg) != 0 for arg in args]
+        return Fraction(all(truths) if op == "and" else any(truths) if op == "or" else not truths[0])
+    if any(map(is_undefined, args)):
+        return math.nan
+    match op:
+        case "add" | "mul":
+            return reduce(_add if op == "add" else _multiply, args)
+        case "neg":
+            return -args[0]
+        case "abs":
+            return -args[0] if sign(args[0]) < 0 else args[0]
+        case "sign":
+            return Fraction(sign(args[0]))
+        case "min" | "max":
+            return reduce(lambda u, v: u if (compare(u, v) < 0) == (op == "min") else v, args)
+        case "div":
+            return _divide(*args)
+        case "pow":
+            return _power(*args)
+    return _function(op, args[0])
+
+
+def _add(u: Value, v: Value) -> Value:
+    if isinstance(u, float) or isinstance(v, float):
+        return sum(term for term in (u, v) if isinstance(term, float))
+    if isinstance(u, Fraction) and isinstance(v, Fraction):
+        return u + v
+    return v if u == 0 else u if v == 0 else as_tree(u) + as_tree(v)
+
+
+def _multiply(u: Value, v: Value) -> Value:
+    if isinstance(u, float) or isinstance(v, float):
+        return math.nan if is_undefined(u) or is_undefined(v) else sign(u) * sign(v) * math.inf
+    if isinstance(u, Fraction) and isinstance(v, Fraction):
+        return u * v
+    return _ZERO if 0 in (u, v) else v if u == 1 else u if v == 1 else as_tree(u) * as_tree(v)
+
+
+def _divide(u: Value, v: Value) -> Value:
+    if isinstance(v, float):
+        return math.nan if isinstance(u, float) else _ZERO
+    if sign(v) == 0:
+        return sign(u) * math.inf
+    if isinstance(u, float) or isinstance(v, Fraction):
+        return _multiply(u, 1 / v if isinstance(v, Fraction) else v)
+    return _ZERO if u == 0 else _ONE if u is v else as_tree(u) / v
+
+
+def _power(base: Value, exponent: Value) -> Value:
+    if sign(exponent) == 0 or base == 1:
+        return _ONE
+    if isinstance(exponent, float):
+        growth = compare(apply("abs", base), _ONE) * sign(exponent)
+        return math.inf if growth > 0 else _ZERO if growth < 0 else _ONE
+    is_whole = isinstance(exponent, Fraction) and exponent.denominator == 1
+    if sign(base) < 0:
+        if isinstance(exponent, Node) and ball(exponent, 256).contains_integer():
+            raise Undecided
+        if not (is_whole or isinstance(base, float)):
+            return math.nan
+        size = _power(-base, exponent)
+        return -size if isinstance(exponent, Fraction) and exponent % 2 == 1 else size
+    if isinstance(base, float) or sign(base) == 0:
+        return math.inf if (sign(exponent) > 0) == isinstance(base, float) else _ZERO
+    is_small = isinstance(exponent, Fraction) and exponent.denominator < 100
+    if isinstance(base, Fraction) and isinstance(exponent, Fraction) and is_small:
+        degree = exponent.denominator
+        root = Fraction(*(int(fmpz(part).root(degree)) for part in base.as_integer_ratio()))
+        if root**degree == base and bits(root) * abs(exponent.numerator) < MAX_CONSTANT_BITS:
+            return root**exponent.numerator
+    return as_tree(base) ** as_tree(exponent)
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _function(name: str, u: Value) -> Value:
+    row = FUNCTIONS[name]
+    for end, side in zip(row.domain, (-1, 1), strict=True):
+        if math.isfinite(end) and (place := compare(u, Fraction(end))) != -side:
+            if place:
+                return math.nan
+            u = Fraction(end)
+    if name == "sqrt":
+        return _power(u, Fraction(1, 2))
+    if isinstance(u, float) or u in (0, 1):
+        special = row.exact(sympy, to_sympy(as_tree(u)))
+        if special.is_Rational:
+            return Fraction(special.p, special.q)
+        if special.is_infinite:
+            return math.inf if special is sympy.oo else -math.inf
+        if isinstance(u, float):
+            return number(Fraction(str(special / sympy.pi))) * PI if row.slope else math.nan
+    result = Node(name, as_tree(u))
+    if name == "tan" and not ball(result, 1024).is_finite():
+        raise Undecided
+    return result
+
+
+def smt_number(value: Fraction) -> str:
+    """As Z3 reads it."""
+    size = f"(/ {abs(value.numerator)}.0 {value.denominator}.0)"
+    return f"(- {size})" if value < 0 else size

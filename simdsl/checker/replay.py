@@ -1,0 +1,102 @@
+"""The exact value of a formula on concrete vectors. Every witness is checked here before it is reported."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from fractions import Fraction
+from functools import lru_cache
+
+from simdsl.checker.exact import Value, apply, is_undefined, sign
+from simdsl.checker.narrowing import is_within
+from simdsl.checker.setting import Setting
+from simdsl.ir.tree import REDUCTIONS, A, B, C, D, N, Node, X, Y, number, parameter, substitute, walk
+from simdsl.limits.deferral import force
+from simdsl.proofs.verdict import Exact, Example
+
+Entries = Mapping[tuple[Exact, Exact], int]
+"""How often each pair of entries occurs."""
+
+CELLS = {A: (1, 1), B: (1, 0), C: (0, 1), D: (0, 0)}
+
+
+def value(tree: Node, setting: Setting, example: Example, pair: tuple[int, int] = (0, 1)) -> Value:
+    """The formula on two of the example's vectors: nan where the setting gives it no value.
+
+    Parameters take their values before forms are resolved, as in evaluation. It may raise `Undecided`.
+    """
+    bound = _bound(tree, tuple(example.parameters.items()))
+    return _value(bound, setting, tuple(sorted(example.entries(pair).items())))
+
+
+@lru_cache(maxsize=8192)
+def _value(tree: Node, setting: Setting, runs: tuple[tuple[tuple[Exact, Exact], int], ...]) -> Value:
+    entries = dict(runs)
+    leaves: dict[Node, Value] = {N: Fraction(sum(entries.values()))}
+    if setting.domain == "binary":
+        leaves |= {count: Fraction(entries.get(cell, 0)) for count, cell in CELLS.items()}
+    # Limits take time to derive, and most pairs need none.
+    result = evaluate(replace(setting, defined_only=True).resolved(tree), leaves, entries)
+    if is_undefined(result) and not setting.defined_only:
+        return evaluate(setting.resolved_lazily(tree), leaves, entries)
+    return result
+
+
+def is_admitted(setting: Setting, example: Example, *pairs: tuple[int, int]) -> bool:
+    """Whether the example's parameters, and these pairs of its vectors, are within the setting."""
+    entries = {entry for column, _ in example.runs for entry in column if entry is not None}
+    in_domain = {"binary": entries <= {0, 1}, "nonnegative": min(entries, default=0) >= 0, "real": True}
+    if not (example.length and all(map(example.entries, [(0, 0), *pairs])) and in_domain[setting.domain]):
+        return False
+    if setting.domain != "binary" and not is_within(setting.narrower, example):
+        return False
+    plain = Setting(setting.domain)
+    claims = [(condition, (0, 0)) for condition in setting.all_conditions]
+    claims += [(condition, pair) for condition in setting.pair_conditions for pair in pairs]
+    return all(is_true(value(condition, plain, example, pair)) for condition, pair in claims)
+
+
+def is_true(truth: Value) -> bool:
+    return not is_undefined(truth) and sign(truth) != 0
+
+
+@lru_cache(maxsize=1024)
+def _bound(tree: Node, parameters: tuple[tuple[str, Exact], ...]) -> Node:
+    return substitute(tree, {parameter(name): number(given) for name, given in parameters})
+
+
+def evaluate(resolved: Node, leaves: Mapping[Node, Value], entries: Entries | None = None) -> Value:
+    """A resolved tree, given its variables and parameters. Only the branches that are taken are computed."""
+    known = dict(leaves)
+
+    def at(node: Node) -> Value:
+        if node not in known:
+            known[node] = step(node)
+        return known[node]
+
+    def step(node: Node) -> Value:
+        if node.op in ("if", "rare"):
+            condition = at(node.args[0])
+            return at(node.args[1 if is_undefined(condition) or sign(condition) else 2])
+        if node.op == "deferred":
+            return at(force(node))
+        if node.op in REDUCTIONS:
+            return reduced(node)
+        if node.args:
+            return apply(node.op, *map(at, node.args))
+        constants: dict[str, Value] = {"number": node.value, "pi": node, "inf": math.inf, "nan": math.nan}
+        return constants[node.op]
+
+    def reduced(node: Node) -> Value:
+        assert entries is not None
+        term = node.args[0]
+        for part in walk(term, stop=lambda part: part.op in REDUCTIONS):
+            if part.op in REDUCTIONS:
+                at(part)
+        fixed = {part: result for part, result in known.items() if not part.is_vector}
+        terms = [evaluate(term, fixed | {X: Fraction(x), Y: Fraction(y)}, entries) for x, y in entries]
+        if node.op != "sum":
+            return apply(node.op[:3], *terms)
+        shares = (apply("mul", Fraction(times), u) for u, times in zip(terms, entries.values(), strict=True))
+        return apply("add", *shares)
+
+    return at(resolved)

@@ -1,0 +1,185 @@
+"""The votes of many count formulas on 0/1 data, from one count of each pair.
+
+backends/llvm/search/cell_votes.py explains cells and runs. Queries with one total are taken together, so each
+formula is evaluated and sorted once for all of them, and only on the cells that they have rows in.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simdsl.api.definition import Definition
+from simdsl.api.evaluation import task_of, values_on_counts
+from simdsl.api.measure import Measure, measure
+from simdsl.api.ties import inner_measure, tie_break_of
+from simdsl.backends.llvm.search.cell_votes import ENTRY_FIELDS, tally_kernel, walk_kernel
+from simdsl.choose.folds import Folds
+from simdsl.choose.votes import Advance, Credits, Outcome, as_costs, credit
+from simdsl.errors import UndefinedValueError
+from simdsl.runtime.array_types import Floats, Indices, spans
+from simdsl.runtime.kernel_cache import kernel
+from simdsl.runtime.schedule import in_order
+from simdsl.runtime.task import FIRST
+
+Words = NDArray[np.int32]
+
+_PAIRS_IN_BATCH, _PAIRS_IN_CACHE, _TALLIES_AT_ONCE, _ORDERED_AT_ONCE = 2**24, 2**21, 2**17, 2**22
+
+
+def by_cells(
+    measures: Sequence[Measure], shifts: Sequence[int], folds: Folds, threads: int, advance: Advance
+) -> list[Outcome]:
+    """As `by_blocks`, for each of these measures. They have no views."""
+    tallier = _Tallier(folds)
+    outcomes: list[Outcome] = [np.empty((count, len(folds.queries)), np.float32) for count in shifts]
+
+    def work(batch: slice) -> dict[int, Outcome]:
+        cells = _Cells(tallier, batch)
+        found: dict[int, Outcome] = {}
+        alive = [number for number, own in enumerate(outcomes) if isinstance(own, np.ndarray)]
+        for group in spans(0, len(alive), max(1, _ORDERED_AT_ONCE // len(cells.filled))):
+            costs = {}
+            for number in alive[group]:
+                try:
+                    costs[number] = cells.costs(measures[number])
+                except UndefinedValueError as error:
+                    found[number] = error
+            found |= zip(costs, cells.credits(list(costs.values()), [shifts[n] for n in costs]), strict=True)
+        return found
+
+    with closing(in_order(work, tallier.batches(), threads)) as results:
+        for batch, found in results:
+            for number, outcome in found.items():
+                if isinstance(credits := outcomes[number], np.ndarray):
+                    if isinstance(outcome, np.ndarray):
+                        credits[:, tallier.by_total[batch]] = outcome
+                    else:
+                        outcomes[number] = outcome
+            advance((batch.stop - batch.start) * len(measures))
+    return outcomes
+
+
+class _Tallier:
+    """What all batches share."""
+
+    def __init__(self, folds: Folds) -> None:
+        self.folds, data, both = folds, folds.data, measure("a")
+        self.totals = both.paired(data, data, threads=1, engine="numpy").astype(np.intp)
+        self.by_total = np.argsort(self.totals[folds.queries], kind="stable")
+        self.queries = folds.queries[self.by_total]
+        n_pairs = len(self.queries) * len(data)
+        self.task = task_of(both, data[self.queries], data, engine="auto", n_pairs=n_pairs)
+        self.distinct, self.group = np.unique(self.totals, return_inverse=True)
+        fold, label = np.nonzero(folds.sizes)
+        self.run_ends = folds.sizes[fold, label].cumsum()
+        self.runs = fold.astype(np.int32), label.astype(np.int32)
+
+    def first_cells(self, total: int) -> Indices:
+        """For each distinct total, and then the number of cells."""
+        return np.append(0, np.cumsum(np.minimum(self.distinct, total) + 1))
+
+    def batches(self) -> Iterator[slice]:
+        totals, starts, counts = np.unique(self.totals[self.queries], return_index=True, return_counts=True)
+        for total, start, count in zip(totals, starts.tolist(), counts.tolist(), strict=True):
+            most = max(1, _PAIRS_IN_BATCH // max(len(self.totals), int(self.first_cells(total)[-1])))
+            yield from (slice(start + part.start, start + part.stop) for part in spans(0, count, most))
+
+
+class _Cells:
+    """The rows in each cell, for some queries with one total."""
+
+    def __init__(self, tallier: _Tallier, batch: slice) -> None:
+        self.tallier, self.folds, self.queries = tallier, tallier.folds, tallier.queries[batch]
+        total, n_rows = tallier.totals[self.queries[0]], len(tallier.totals)
+        starts = tallier.first_cells(total)
+        first_cells = starts[tallier.group].astype(np.int32)
+        # A last cell, which no order holds, takes the query itself.
+        self.heads = np.zeros((len(self.queries), starts[-1] + 1), np.int32)
+        self.entries = np.empty((len(self.queries) * n_rows + 1, len(ENTRY_FIELDS)), np.int32)
+        free, step = 1, max(1, _PAIRS_IN_CACHE // n_rows)
+        room = np.empty((min(step, len(self.queries)), n_rows))
+        for part in spans(0, len(self.queries), step):
+            own = self.queries[part]
+            shared = self._shared(slice(batch.start + part.start, batch.start + part.stop), room[: len(own)])
+            shared[np.arange(len(own)), own] = starts[-1] - first_cells[own]
+            runs = first_cells, tallier.run_ends, len(tallier.run_ends)
+            lists = self.heads[part], self.heads.shape[1], self.entries, free
+            free = kernel(tally_kernel)(shared, len(own), n_rows, *runs, *lists)
+
+        self.filled = np.flatnonzero(self.heads[:, :-1].any(axis=0))
+        group = starts.searchsorted(self.filled, "right") - 1
+        a, others = self.filled - starts[group], tallier.distinct[group]
+        # No measure that is left depends on how many items sets without a universe lack.
+        width = self.folds.data.width + (not self.folds.data.width_known)
+        self.counts = np.array([a, total - a, others - a, width - total - others + a], np.float64)
+        self._first = batch.start
+
+    def _shared(self, queries: slice, out: Floats) -> Floats:
+        self.tallier.task.block(queries, slice(0, out.shape[1]), out)
+        return out
+
+    def costs(self, own: Measure) -> Floats:
+        """Of the filled cells. It raises where one has none."""
+        costs, width = as_costs(self._values(own), own), self.folds.data.width
+        if not (tie_break := tie_break_of(own, width)):
+            return costs
+        keys = tie_break.keys(self._values(inner_measure(own, width)))
+        return np.asarray(_ranks(costs) * float(len(costs)) + _ranks(keys))
+
+    def _values(self, own: Definition) -> Floats:
+        values = values_on_counts(own, self.counts)
+        for place in () if own.allows_nan else np.flatnonzero(np.isnan(values)).tolist():
+            task_of(own, *self._pair_in(place), engine="numpy", n_pairs=1).mend(FIRST, FIRST)
+        return values
+
+    def _pair_in(self, place: int) -> Any:
+        number, totals = int(self.heads[:, self.filled[place]].argmax()), self.tallier.totals
+        shared = self._shared(
+            slice(self._first + number, self._first + number + 1), np.empty((1, len(totals)))
+        )
+        a, _, c, _ = self.counts[:, place]
+        rows = np.flatnonzero((shared[0] == a) & (totals == a + c))
+        return self.folds.data[self.queries[number]], self.folds.data[rows[rows != self.queries[number]][0]]
+
+    def credits(self, costs: Sequence[Floats], shifts: Sequence[int]) -> list[Credits]:
+        """Measures that put these cells in one order share their walks."""
+        orders: dict[bytes, int] = {}
+        walks: dict[tuple[int, int], int] = {}
+        taken = []
+        for own, count in zip(costs, shifts, strict=True):
+            order = orders.setdefault(_ranks(own).tobytes(), len(orders))
+            taken.append([walks.setdefault((order, shift), len(walks)) for shift in range(count)])
+        if not walks:
+            return []
+        # The kernel reads one pair past the end of an order.
+        pairs = np.zeros((len(orders) * len(self.filled) + 1, 2), np.int32)
+        for place, ranks in zip(pairs[:-1].reshape(len(orders), -1, 2), orders, strict=True):
+            by_cell = np.frombuffer(ranks, np.int32)
+            rising = by_cell.argsort()
+            place[:, 0], place[:, 1] = self.filled[rising], by_cell[rising]
+        credits = self._walk(pairs, np.array(list(walks), np.int32))
+        return [credits[own] for own in taken]
+
+    def _walk(self, orders: Words, walks: Words) -> Credits:
+        folds, classes = self.folds, len(self.folds.names)
+        credits = np.empty((len(walks), len(self.queries)), np.float32)
+        for part in spans(0, len(self.queries), max(1, _TALLIES_AT_ONCE // (len(walks) * classes))):
+            fold, truth = folds.fold[self.queries[part]], folds.label[self.queries[part]]
+            tallies = np.zeros((len(fold), len(walks), 2, classes), np.int32)
+            lists = self.heads[part], len(fold), self.heads.shape[1], self.entries
+            kernel(walk_kernel)(
+                *(*lists, fold.astype(np.int32), *self.tallier.runs),
+                *(orders, len(self.filled), walks, len(walks)),
+                *(folds.count, folds.k, classes, tallies),
+            )
+            nearer, within = np.ascontiguousarray(tallies.transpose(2, 3, 1, 0))
+            sizes = np.moveaxis(folds.training_sizes(fold, np.arange(folds.count)[:, None]), 2, 0)
+            credits[:, part] = credit(nearer, within, sizes[:, walks[:, 1]], truth[None], folds.k)
+        return credits
+
+
+def _ranks(costs: Floats) -> Words:
+    return np.unique(costs, return_inverse=True)[1].astype(np.int32)

@@ -1,0 +1,1 @@
+"""The tree, its operations and functions, one interpreter and one rewriter."""

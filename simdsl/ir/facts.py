@@ -1,0 +1,164 @@
+"""What can be told of a tree without its data: its possible signs, and whether it is finite."""
+
+from collections.abc import Mapping
+from functools import reduce
+from itertools import product
+from math import inf
+from typing import NamedTuple
+
+from simdsl.ir.constants import approximate
+from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.tree import COMPARISONS, COUNTS, LOGIC, NAN, REDUCTIONS, ZERO, Node, uses_vectors, walk
+
+Signs = frozenset[int]
+ANY, POSITIVE, NONNEGATIVE, NONZERO = map(frozenset, ({-1, 0, 1}, {1}, {0, 1}, {-1, 1}))
+NULL = frozenset({0})
+
+
+class Fact(NamedTuple):
+    signs: Signs
+    """The signs that the exact value can have, where it has one."""
+    may_be_infinite: bool = False
+    may_be_undefined: bool = False
+
+    @property
+    def is_finite(self) -> bool:
+        return not (self.may_be_infinite or self.may_be_undefined)
+
+
+class Facts:
+    """Facts about any tree, given the signs of some of its parts. With `overflow`, as float64 computes it."""
+
+    def __init__(self, known: Mapping[Node, Signs] | None = None, *, overflow: bool = True) -> None:
+        self.known, self.overflow = known or {}, overflow
+        self._facts: dict[Node, Fact] = {}
+
+    def given(self, known: Mapping[Node, Signs]) -> "Facts":
+        return Facts({**self.known, **known}, overflow=self.overflow)
+
+    def __call__(self, root: Node) -> Fact:
+        if root not in self._facts:
+            for node in walk(root, stop=self._facts.__contains__):
+                if node not in self._facts:
+                    fact = self._derive(node, [self._facts[arg] for arg in node.args])
+                    self._facts[node] = fact._replace(signs=self.known.get(node, fact.signs))
+        return self._facts[root]
+
+    def _derive(self, node: Node, args: list[Fact]) -> Fact:
+        if not args or node.op == "deferred":
+            return _leaf(node)
+        if node.op in COMPARISONS | LOGIC:
+            return Fact(NONNEGATIVE)
+        if node.op in ("if", "rare"):
+            condition, _, otherwise = node.args
+            if condition.op == "eq" and condition.args == (otherwise, ZERO):
+                args[2] = args[2]._replace(signs=args[2].signs - NULL)
+            arms = [fact.signs for arm, fact in zip(node.args[1:], args[1:], strict=True) if arm is not NAN]
+            infinite, undefined = (any(fact[field] for fact in args[1:]) for field in (1, 2))
+            return Fact(frozenset().union(*arms) or ANY, infinite, undefined)
+        signs, infinite, undefined = _operation(node, args)
+        is_steep = node.op in FUNCTIONS and FUNCTIONS[node.op].may_overflow
+        grows = is_steep or (
+            node.op in ("pow", "mul", "div") and (uses_vectors(node) or _outgrows_counts(node))
+        )
+        infinite |= self.overflow and grows
+        # A longer constant can round to the wrong sign, which only float64 itself may then rely on.
+        is_constant = not node.reads and len(signs) > 1 and (self.overflow or _is_simple(node))
+        if is_constant and (value := approximate(node)) and 1e-6 < abs(value) < 1e6:
+            signs = frozenset({1 if value > 0 else -1})
+        return Fact(signs, infinite, undefined or any(arg.may_be_undefined for arg in args))
+
+
+def _leaf(node: Node) -> Fact:
+    match node.op:
+        case "number":
+            return Fact(frozenset({(node.value > 0) - (node.value < 0)}))
+        case "variable" if node.value in COUNTS:
+            return Fact(NONNEGATIVE)
+        case "part" | "deferred" | "cases":
+            return Fact(ANY, may_be_infinite=True, may_be_undefined=True)
+        case "variable" | "parameter":
+            return Fact(POSITIVE if node.reads == {"n"} else ANY)
+    return Fact(ANY, may_be_undefined=True) if node.op == "nan" else Fact(POSITIVE, node.op == "inf")
+
+
+def _is_simple(node: Node) -> bool:
+    return node.op in FUNCTIONS and node.args[0].op == "number" and abs(node.args[0].value) < 1e6
+
+
+def _outgrows_counts(node: Node) -> bool:
+    return node.op == "pow" and (node.args[1].op != "number" or abs(node.args[1].value) > 8)
+
+
+def _sum_signs(u: Signs, v: Signs) -> Signs:
+    pairs = list(product(u, v))
+    return ANY if any(p * q < 0 for p, q in pairs) else frozenset(p or q for p, q in pairs)
+
+
+def _operation(node: Node, args: list[Fact]) -> Fact:
+    """The faults that the operation itself can add."""
+    signs = [arg.signs for arg in args]
+    unbounded = [arg for arg in args if arg.may_be_infinite]
+    infinite = bool(unbounded)
+    clashing = frozenset().union(*(arg.signs for arg in unbounded)) >= NONZERO
+    match node.op:
+        case "add":
+            return Fact(reduce(_sum_signs, signs), infinite, clashing and len(unbounded) > 1)
+        case "sum":
+            return Fact(reduce(_sum_signs, signs * 2), infinite, clashing)
+        case "mul":
+            times = reduce(lambda u, v: frozenset(p * q for p, q in product(u, v)), signs)
+            pairs = (
+                (u, v) for i, u in enumerate(args) if u.may_be_infinite for v in args[:i] + args[i + 1 :]
+            )
+            return Fact(times, infinite, any(0 in v.signs for _, v in pairs))
+        case "div":
+            top, bottom = args
+            over = frozenset(p * q for p, q in product(top.signs, bottom.signs) if q) or ANY
+            over |= NULL if bottom.may_be_infinite else frozenset()
+            return Fact(
+                over, top.may_be_infinite or 0 in bottom.signs, 0 in bottom.signs or len(unbounded) > 1
+            )
+        case "pow":
+            return _power(node, *args)
+        case "neg" | "abs":
+            return Fact(frozenset(-p if node.op == "neg" else abs(p) for p in signs[0]), infinite)
+        case "min" | "max":
+            choose = min if node.op == "min" else max
+            chosen = reduce(lambda u, v: frozenset(choose(p, q) for p, q in product(u, v)), signs)
+            return Fact(chosen, infinite)
+        case "sign":
+            return Fact(signs[0])
+        case op if op in FUNCTIONS:
+            return _function(op, args[0])
+    assert node.op in REDUCTIONS | {"defined", "held"}, node.op
+    return Fact(frozenset().union(*signs), infinite, node.op == "defined")
+
+
+def _power(node: Node, base: Fact, exponent: Fact) -> Fact:
+    constant = node.args[1].value if node.args[1].op == "number" else None
+    whole = constant is not None and constant.denominator == 1
+    odd = whole and node.args[1].value % 2 == 1
+    signs = base.signs if odd else frozenset(map(abs, base.signs))
+    if -1 in base.signs and constant is None:
+        signs |= NONZERO
+    infinite = base.may_be_infinite or exponent.may_be_infinite
+    if exponent.signs != POSITIVE or exponent.may_be_infinite:
+        signs |= NONNEGATIVE if infinite else POSITIVE
+    pole = 0 in base.signs and -1 in exponent.signs
+    return Fact(signs, infinite or pole, pole or (-1 in base.signs and not whole))
+
+
+def _function(name: str, arg: Fact) -> Fact:
+    row = FUNCTIONS[name]
+    low, high = row.domain
+    outside = high < inf or (low > -inf and (low != 0 or -1 in arg.signs))
+    pole = row.pole_at_zero and 0 in arg.signs
+    signs = NONNEGATIVE if row.image[0] >= 0 else ANY
+    if row.slope == 1 and approximate(Node(name, ZERO)) == 0:
+        signs &= arg.signs
+    elif row.slope == 1 and row.image[0] >= 0 and low == -inf and not arg.may_be_infinite:
+        signs = POSITIVE
+    bounded = row.image[0] > -inf and row.image[1] < inf
+    endless = arg.may_be_infinite and not row.slope
+    return Fact(signs or ANY, not bounded and (arg.may_be_infinite or pole), outside or pole or endless)

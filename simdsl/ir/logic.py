@@ -1,0 +1,102 @@
+"""Short ways to write claims as trees."""
+
+from fractions import Fraction
+
+from simdsl.ir.tree import (
+    COMPARISONS,
+    INF,
+    LOGIC,
+    ONE,
+    REDUCTIONS,
+    ZERO,
+    A,
+    B,
+    C,
+    D,
+    Node,
+    X,
+    Y,
+    number,
+    parameter,
+    substitute,
+    walk,
+)
+
+Operand = Node | Fraction | int
+
+JUMPS = COMPARISONS | LOGIC | {"if", "rare", "sign"}
+"""The operations that are not continuous."""
+
+
+def _compare(op: str, left: Operand, right: Operand) -> Node:
+    return Node(op, *(side if isinstance(side, Node) else number(side) for side in (left, right)))
+
+
+def lt(left: Operand, right: Operand) -> Node:
+    return _compare("lt", left, right)
+
+
+def le(left: Operand, right: Operand) -> Node:
+    return _compare("le", left, right)
+
+
+def eq(left: Operand, right: Operand) -> Node:
+    return _compare("eq", left, right)
+
+
+def joined(op: str, parts: list[Node], empty: Node) -> Node:
+    return Node(op, *parts) if len(parts) > 1 else parts[0] if parts else empty
+
+
+def every(*claims: Node) -> Node:
+    return joined("and", list(claims), ONE)
+
+
+def some(*claims: Node) -> Node:
+    return joined("or", list(claims), ZERO)
+
+
+def no(claim: Node) -> Node:
+    return Node("not", claim)
+
+
+def implies(premise: Node, conclusion: Node) -> Node:
+    return some(no(premise), conclusion)
+
+
+def differ(left: Node, right: Node) -> Node:
+    """Unlike !=, it is false if either is undefined."""
+    return some(lt(left, right), lt(right, left))
+
+
+def is_true(value: Node) -> Node:
+    """That a resolved condition has a value, and that this is not 0."""
+    return value if value.op in COMPARISONS | LOGIC else differ(value, ZERO)
+
+
+def defined(value: Node) -> Node:
+    return eq(value, value)
+
+
+def finite(value: Node) -> Node:
+    return every(lt(-INF, value), lt(value, INF))
+
+
+def unknown_number(name: str) -> Node:
+    """A parameter that no user can write."""
+    return parameter(f"{name}·")
+
+
+def on_identical(tree: Node) -> Node:
+    """The tree at (x, x)."""
+    return substitute(tree, {Y: X, A: A + B, B: ZERO, C: ZERO, D: C + D})
+
+
+def reductions_in(*trees: Node) -> list[Node]:
+    """Inner ones first."""
+    return list(dict.fromkeys(node for tree in trees for node in walk(tree) if node.op in REDUCTIONS))
+
+
+def outside_reductions(tree: Node) -> list[Node]:
+    """The tree's nodes, leaves first, with each reduction as a leaf."""
+    return list(walk(tree, stop=lambda node: node.op in REDUCTIONS))

@@ -1,0 +1,1 @@
+"""The rule for 0/0: a tree to its resolved form."""

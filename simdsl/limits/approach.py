@@ -1,0 +1,226 @@
+"""The limit of a tree on one approach to a point, taken from the inside out.
+
+Whatever is continuous at the point keeps its own form. Only the small cores that are truly
+indeterminate go to the series.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cache, lru_cache, partial
+
+import sympy
+
+from simdsl.ir.facts import Facts
+from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.simplify import build
+from simdsl.ir.sympy_form import apply, dummy, from_sympy
+from simdsl.ir.tree import COMPARISONS, INF, LOGIC, NAN, ZERO, Node, number, walk
+from simdsl.limits.cases import Case, Expr, NoValue, choice
+from simdsl.limits.deferral import Budget, Cases, has_deferred
+from simdsl.limits.series import Asymptotics, Scales
+from simdsl.limits.singular import own_singularity
+
+_SAFE_AT_INFINITY = ("min", "max", "abs", "neg")
+MOST_ATOMS = 6
+"""A core with more has too many cases to go through, even to rule out those that cannot occur."""
+_LEAST_STEPS = 2500
+"""With fewer to spend, no case of such a core is begun."""
+_MOST_NODES = 32
+"""SymPy takes cubic time to build a continued fraction, so the quotients of a longer core stay as written."""
+
+
+def is_atom(node: Node) -> bool:
+    """`held` wraps a part that has its own value already, and that limits do not enter."""
+    return node.op in ("held", "variable", "parameter", "part")
+
+
+class Approach(ABC):
+    other_leaves: tuple[Node, ...] = ()
+    """What the paths read, beside the atoms."""
+
+    def __init__(self, facts: Facts, budget: Budget) -> None:
+        self.facts, self.budget = facts, budget
+        self._exact_facts = Facts(facts.known, overflow=False)
+        self.asymptotics = lru_cache(32)(Asymptotics)
+        """Shared, as the series of a core holds those of the cores inside it."""
+        self.leaves: dict[Expr, Node] = {}
+        self._symbols: dict[Node, Expr] = {}
+        self._limits: dict[Node, Node] = {}
+
+    @abstractmethod
+    def at_point(self, atom: Node) -> Node:
+        """The atom's value at the point itself."""
+
+    @abstractmethod
+    def paths(self, atoms: Sequence[Node], case: Case) -> tuple[Mapping[Node, Expr], Scales]:
+        """How the atoms that move do so, in variables that fall to zero in the order given."""
+
+    def presumes_value(self, atom: Node) -> bool:
+        """Whether the atom's path is right only if the atom is finite at the point."""
+        return False
+
+    def is_finite(self, node: Node) -> bool:
+        return self._exact_facts(node).is_finite
+
+    def symbol(self, node: Node) -> Expr:
+        """What stands for a value that stays fixed."""
+        if node.op == "number":
+            return apply(node, [])
+        if node not in self._symbols:
+            self._symbols[node] = dummy(self.facts(node).signs)
+            self.leaves[self._symbols[node]] = node
+        return self._symbols[node]
+
+    def limit(self, root: Node) -> Node:
+        for node in walk(root, stop=is_atom):
+            if node not in self._limits:
+                self._limits[node] = self._limit(node)
+        return self._limits[root]
+
+    def _limit(self, node: Node) -> Node:
+        if is_atom(node) or not node.args:
+            return self.at_point(node) if is_atom(node) else node
+        parts = [self._limits[arg] for arg in node.args]
+        plain = build(node.op, *parts, facts=self.facts)
+        if node.op in ("if", "rare") or plain is NAN:
+            return plain
+        if node.op == "tan" and self._by_series(node, Node("cos", *parts)):
+            return self._by_series(node, ZERO) or plain
+        pole = own_singularity(Node(node.op, *parts), self.facts)
+        if sum(map(holds_infinity, parts)) > (node.op == "add") and node.op not in _SAFE_AT_INFINITY:
+            return self._at_infinity(node, parts, plain, pole)
+        if pole is ZERO:
+            return plain
+        resolved = self._by_series(node, parts[node.op == "div"])
+        return plain if resolved is None else build("if", pole, resolved, plain, facts=self.facts)
+
+    def _at_infinity(self, node: Node, parts: list[Node], plain: Node, pole: Node) -> Node:
+        if len(_atoms(node)) <= MOST_ATOMS:
+            whole = self._by_series(node, ZERO, plain if node.op in ("add", "mul") else NAN) or plain
+            if not has_deferred(whole):
+                return whole
+        if not self._may_clash(node.op, parts):
+            return plain
+        if node.op == "add" and (finite := [part for part in parts if not holds_infinity(part)]):
+            clashing = Node("add", *(arg for arg in node.args if self._limits[arg] not in finite))
+            return build("add", self.limit(clashing), *finite, facts=self.facts)
+        # Arithmetic on infinities is right, unless it gives NaN or is 1^inf.
+        doubt = Node("eq", Node("abs", parts[-1]), INF) if node.op == "pow" else ZERO
+        doubt = build("or", pole, doubt, Node("ne", plain, plain), facts=self.facts)
+        return Node("if", doubt, self._cases(node, ZERO).deferred(), plain)
+
+    def _may_clash(self, op: str, parts: list[Node]) -> bool:
+        """Whether its infinite parts may give a form such as inf - inf or 0*inf."""
+        unbounded = [part for part in parts if holds_infinity(part)]
+        if op == "add":
+            return {-1, 1} <= {sign for part in unbounded for sign in self.facts(part).signs}
+        if len(unbounded) == 1 and (op == "mul" or (op == "div" and unbounded[0] is parts[0])):
+            return any(0 in self.facts(u).signs or not self.is_finite(u) for u in parts if u not in unbounded)
+        return True
+
+    def _by_series(self, node: Node, vanishing: Node, unless_finite: Node = NAN) -> Node | None:
+        """The limit, for the cases in which `vanishing` is 0. None if there are none."""
+        n_atoms, reserve = len(_atoms(node)), self.budget.steps // 2  # For the cores that come later.
+        cases = self._cases(
+            node, ZERO if n_atoms > MOST_ATOMS or has_deferred(vanishing) else vanishing, unless_finite
+        )
+        if n_atoms > MOST_ATOMS and reserve < _LEAST_STEPS:
+            return cases.deferred()
+        return cases.explore(lambda: self.budget.steps > reserve > 0)
+
+    def _cases(self, node: Node, vanishing: Node, unless_finite: Node = NAN) -> Cases:
+        """The series takes what stays fixed to be finite. `unless_finite` is the value where it is not."""
+        atoms, size = _atoms(node), sum(1 for _ in walk(node, stop=is_atom))
+
+        def run(case: Case) -> Node | None:
+            self.budget.steps -= size
+            with suppress(NoValue):  # It is undefined on the point itself, which the path may yet avoid.
+                if not case.is_zero(_Path(self, case, {}, (), moving=False).follow(vanishing)):
+                    return None
+            path = _Path(self, case, *self.paths(atoms, case), moving=True)
+            try:
+                result = from_sympy(path.asymptotics.limit(path.follow(node), path.scales), self.leaves)
+            finally:
+                self.budget.steps -= path.asymptotics.steps
+            for fixed in path.doubtful:
+                result = choice(Node("lt", Node("abs", fixed), INF), result, unless_finite) or NAN
+            return result
+
+        leaves = dict.fromkeys([*atoms, *map(self.at_point, atoms), *self.other_leaves])
+        return Cases(
+            run, partial(from_sympy, leaves=self.leaves), tuple(u for u in leaves if u.op != "number")
+        )
+
+
+class _Path:
+    """A tree along the approach, as a smooth SymPy form: each kink and condition has taken its side."""
+
+    def __init__(
+        self, approach: Approach, case: Case, paths: Mapping[Node, Expr], scales: Scales, *, moving: bool
+    ) -> None:
+        self.approach, self.paths, self.scales, self.moving = approach, paths, scales, moving
+        self.asymptotics = approach.asymptotics(case)
+        self.asymptotics.steps = 0
+        self.doubtful: list[Node] = []
+        """Fixed parts that may be infinite or undefined, which SymPy could cancel unseen."""
+        self.follow = cache(self._follow)
+
+    def _follow(self, node: Node) -> Expr:
+        if is_atom(node) or node.op in COMPARISONS | LOGIC | {"sign"}:
+            return self._atom(node)
+        if node.op in ("if", "rare"):
+            holds = not self.asymptotics.is_zero(self.follow(node.args[0]), self.scales)
+            return self.follow(node.args[1 if holds else 2])
+        args = [self.follow(arg) for arg in node.args]
+        if node.op == "abs":
+            return args[0] * self._sign(args[0])
+        if node.op in ("min", "max"):
+            best = args[0]
+            for other in args[1:]:
+                if other != best and self._sign(other - best) == (1 if node.op == "max" else -1):
+                    best = other
+            return best
+        if node is NAN or not self._in_domain(node, args):
+            raise NoValue
+        if node.op == "div" and args[1].is_Add and self.follow.cache_info().currsize > _MOST_NODES:
+            return sympy.Mul(args[0], sympy.Pow(args[1], -1, evaluate=False), evaluate=False)
+        return apply(node, args)
+
+    def _atom(self, node: Node) -> Expr:
+        if node in self.paths:
+            if self.approach.presumes_value(node) and not self.approach.is_finite(node):
+                self.doubtful.append(node)
+            return self.paths[node]
+        fixed = self.approach.at_point(node) if self.moving else node
+        if not self.approach.is_finite(fixed):
+            self.doubtful.append(fixed)
+        return self.approach.symbol(fixed)
+
+    def _sign(self, expr: Expr) -> int:
+        return self.asymptotics.sign(expr, self.scales)
+
+    def _in_domain(self, node: Node, args: list[Expr]) -> bool:
+        if node.op == "div":
+            return not self.asymptotics.is_zero(args[1], self.scales)
+        if node.op == "pow":
+            base, exponent = args
+            if not exponent.is_positive and self.asymptotics.is_zero(base, self.scales):
+                return bool(exponent == 0) or self._sign(exponent) > 0
+            return bool(exponent.is_integer or base.is_nonnegative) or self._sign(base) >= 0
+        if row := FUNCTIONS.get(node.op):
+            ends = [(end, side) for end, side in zip(row.domain, (1, -1), strict=True) if abs(end) < sympy.oo]
+            least = int(row.pole_at_zero)
+            return all(
+                side * self._sign(args[0] - apply(number(int(end)), [])) >= least for end, side in ends
+            )
+        return True
+
+
+def _atoms(core: Node) -> list[Node]:
+    return list(filter(is_atom, walk(core, stop=is_atom)))
+
+
+def holds_infinity(limit: Node) -> bool:
+    nodes = walk(limit, stop=lambda node: is_atom(node) or node.op in COMPARISONS)
+    return any(node is INF or node.op == "deferred" for node in nodes)

@@ -1,0 +1,132 @@
+"""One case of a symbolic computation: the signs that it assumes of what SymPy cannot decide."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import sympy
+
+from simdsl.ir.tree import Node
+
+Expr = Any
+
+_MOST_OPERATIONS = 150
+
+
+class NoValue(Exception):
+    """In this case the expression is undefined, has no limit, or defeats the method."""
+
+
+class Undecided(Exception):
+    """A question that this case leaves open."""
+
+    def __init__(self, expr: Expr, question: str) -> None:
+        self.expr, self.question = expr, question
+
+
+class Case:
+    """Answers `expr == 0` and `expr > 0` from SymPy's knowledge, or else from what this case assumes."""
+
+    def __init__(self, assumed: Mapping[tuple[Expr, str], bool]) -> None:
+        self._assumed = assumed
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Case) and self._assumed == other._assumed
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self._assumed.items()))
+
+    def is_zero(self, expr: Expr) -> bool:
+        if expr.is_zero is not None:
+            return bool(expr.is_zero)
+        return any(power > 0 and self._ask(base, "eq") for base, power in _factors(expr))
+
+    def sign(self, expr: Expr) -> int:
+        if self.is_zero(expr):
+            return 0
+        if expr.is_extended_positive or expr.is_extended_negative:
+            return 1 if expr.is_extended_positive else -1
+        negatives = sum(1 for base, power in _factors(expr) if power % 2 and not self._ask(base, "gt"))
+        return -1 if negatives % 2 else 1
+
+    def tied(self, expr: Expr) -> Expr:
+        """The same value, with one symbol fewer for each linear equation that this case assumes."""
+        equations = [key[0] for key, holds in self._assumed.items() if holds and key[1] == "eq"]
+        while equations:
+            zero = equations.pop()
+            for symbol in sympy.ordered(zero.free_symbols) if zero.is_polynomial() else ():
+                if (slope := zero.diff(symbol)).is_Rational and slope:
+                    solved = {symbol: sympy.expand(symbol - zero / slope)}
+                    expr, *equations = (each.xreplace(solved) for each in (expr, *equations))
+                    break
+        return expr
+
+    def _ask(self, expr: Expr, question: str) -> bool:
+        known = expr.is_zero if question == "eq" else expr.is_extended_nonnegative
+        if known is None and question == "gt" and expr.is_extended_nonpositive:
+            known = False
+        if known is not None:
+            return bool(known)
+        if (expr, question) not in self._assumed:
+            raise Undecided(expr, question)
+        return self._assumed[expr, question]
+
+
+def is_small(expr: Expr) -> bool:
+    """Whether multiplying it out is sure to be quick."""
+
+    def terms(part: Expr) -> float:
+        counts = [terms(arg) for arg in part.args]
+        if part.is_Pow and part.exp.is_Rational:
+            return float(min(counts[0], 1e3) ** min(max(abs(part.exp.p) // part.exp.q, 1), 50))
+        return float(sympy.prod(counts) if part.is_Mul else sum(counts) or 1)
+
+    small_powers = all(abs(power.exp.p) <= 24 for power in expr.atoms(sympy.Pow) if power.exp.is_Rational)
+    return bool(small_powers and sympy.count_ops(expr) <= _MOST_OPERATIONS and terms(expr) <= 2000)
+
+
+@sympy.cacheit  # type: ignore[untyped-decorator]
+def _factors(expr: Expr) -> list[tuple[Expr, int]]:
+    """Whole powers whose product has its sign, so that b - c and (c - b)(a + b) raise one question."""
+    if expr.is_Mul:
+        return [factor for arg in expr.args for factor in _factors(arg)]
+    if expr.is_Pow and expr.exp.is_Rational:
+        scale = int(expr.exp) if expr.exp.is_Integer else 2 * int(sympy.sign(expr.exp))
+        return [(base, power * scale) for base, power in _factors(expr.base)]
+    if expr.func is sympy.Abs:
+        return [(base, 2 * power) for base, power in _factors(expr.args[0])]
+    if (simpler := _of_same_sign(expr)) is not None:
+        return list(_factors(simpler))
+    if not (expr.is_Add and is_small(expr)):
+        return [(expr, 1)]
+    factored = sympy.factor(sympy.expand_log(expr))
+    found = []
+    for base, power in (factor.as_base_exp() for factor in sympy.Mul.make_args(factored)):
+        base, power = (base, int(power)) if power.is_Integer else (base**power, 1)
+        simpler = _of_same_sign(base)
+        found += [(own, k * power) for own, k in ([(base, 1)] if simpler is None else _factors(simpler))]
+    return found
+
+
+def _of_same_sign(expr: Expr) -> Expr | None:
+    """What has the sign of this logarithm or sum, without the rising functions in it."""
+    terms = [term.as_coeff_Mul() for term in sympy.Add.make_args(expr)]
+    if all(k.is_Integer and abs(k) < 9 and u.func is sympy.log and u.args[0].is_positive for k, u in terms):
+        return sympy.together(sympy.Mul(*(u.args[0] ** k for k, u in terms)) - 1)
+    if len(terms) == 2 and terms[0][0] == -terms[1][0]:
+        (u, p), (v, q) = (term.as_base_exp() for _, term in terms)
+        if u is v is sympy.E:
+            return terms[0][0] * (p - q)
+        if p == q and p.is_Rational and not p.is_Integer and u.is_positive and v.is_positive:
+            return terms[0][0] * p * (u - v)
+    if expr.is_Add and expr.has(sympy.log):
+        with suppress(Undecided):  # An entropy is a sum of terms of one sign.
+            signs = {Case({}).sign(term) for term in expr.args}
+            return sympy.Integer(signs.pop()) if len(signs) == 1 else None
+    return None
+
+
+def choice(condition: Node, then: Node | None, otherwise: Node | None) -> Node | None:
+    if then is None or otherwise is None or then is otherwise:
+        return then or otherwise
+    return Node("if", condition, then, otherwise)

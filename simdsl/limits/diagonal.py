@@ -1,0 +1,150 @@
+"""A numeric formula on identical vectors."""
+
+from fractions import Fraction
+
+import sympy
+
+from simdsl.ir.facts import ANY, POSITIVE, Facts
+from simdsl.ir.simplify import tidy
+from simdsl.ir.sympy_form import apply, dummy
+from simdsl.ir.tree import (
+    COMPARISONS,
+    LOGIC,
+    REDUCTIONS,
+    N,
+    Node,
+    X,
+    Y,
+    fold,
+    substitute,
+    uses_vectors,
+    walk,
+)
+from simdsl.limits.cases import Case, Expr, NoValue, Undecided, is_small
+from simdsl.limits.series import Asymptotics, Scale
+
+
+class Diagonal:
+    """SymPy forms with y = x, in which reductions that then agree are one symbol."""
+
+    def __init__(self, *, positive: bool = False) -> None:
+        self._entry = sympy.Dummy("v", positive=True) if positive else sympy.Dummy("v", real=True)
+        self._length = sympy.Dummy("n", positive=True)
+        self._reductions: dict[tuple[str, Expr], Expr] = {}
+
+    def __call__(self, tree: Node) -> Expr:
+        return fold(tree, self._step)
+
+    def _step(self, node: Node, args: list[Expr]) -> Expr:
+        if node.op in ("variable", "parameter"):
+            return self._length if node is N else self._entry if node.reads else sympy.Symbol(node.value)
+        if node.op not in REDUCTIONS:
+            return args[0] if node.op == "held" else apply(node, args)
+        term = sympy.expand(args[0]) if is_small(args[0]) else args[0]
+        if not term.has(self._entry):
+            return term * self._length if node.op == "sum" else term
+        size, shape = term.as_content_primitive()
+        if node.op == "sum" and shape.could_extract_minus_sign():
+            size, shape = -size, -shape
+        if (node.op, shape) not in self._reductions:
+            positive = args[0].is_nonnegative and size > 0
+            self._reductions[node.op, shape] = sympy.Dummy(**{"positive" if positive else "real": True})
+        return size * self._reductions[node.op, shape]
+
+
+class NearZero:
+    """Reductions of x = y = tu as t falls to 0, in symbols that stand for the direction u."""
+
+    def __init__(self, scale: Scale, length: Expr) -> None:
+        self._scale, self._length, self._direction = scale, length, sympy.Dummy("u", positive=True)
+        self._symbols: dict[tuple[str, Expr], Expr] = {}
+
+    def __call__(self, reduction: Node) -> Expr | None:
+        """None if the entries have no series in common."""
+        try:
+            return fold(reduction, self._step)
+        except (NoValue, Undecided):
+            return None
+
+    def _step(self, node: Node, args: list[Expr]) -> Expr:
+        t = self._scale.symbol
+        if node.op == "variable":
+            return self._length if node is N else t * self._direction
+        if node.op == "parameter" or any(
+            arg.has(sympy.Min, sympy.Max, sympy.Piecewise, sympy.sign) for arg in args
+        ):
+            raise NoValue
+        if node.op not in REDUCTIONS:
+            return apply(node, args)
+        if args[0].has(sympy.nan, sympy.zoo, sympy.oo, -sympy.oo) or not is_small(args[0]):
+            raise NoValue
+        terms, order = Asymptotics(Case({})).series(args[0], self._scale)
+        if node.op != "sum" and len(terms) > 1:
+            terms, order = terms[:1], terms[1][0]
+        known = sum(
+            (t**power * self._reduced(node.op, coefficient) for power, coefficient in terms), sympy.S.Zero
+        )
+        return known if order is sympy.oo else known + t**order * sympy.Dummy(real=True)
+
+    def _reduced(self, op: str, term: Expr) -> Expr:
+        total = sympy.S.Zero
+        for part in sympy.Add.make_args(sympy.expand(term)) if op == "sum" else [term]:
+            size, shape = part.as_independent(self._direction, as_Add=False)
+            if shape == 1 or part == 0:
+                total += size * (self._length if op == "sum" else 1)
+                continue
+            if op != "sum" and not size.is_positive:
+                size, shape = 1, part
+            total += size * self._symbols.setdefault(
+                (op, shape), dummy(POSITIVE if shape.is_positive else ANY)
+            )
+        return total
+
+
+def is_stepwise(reduction: Node) -> bool:
+    """Whether it reads the entries only through comparisons."""
+    parts = walk(reduction, stop=lambda node: node.op in COMPARISONS | LOGIC | {"sign"})
+    return {X, Y}.isdisjoint(parts)
+
+
+def order_of_zero(reduction: Node) -> Fraction | None:
+    """k, if wherever it is 0 on identical vectors it grows as t^k when they move by t in most directions."""
+    term, power = tidy(substitute(reduction.args[0], {Y: X}), Facts()), Fraction(1)
+    if term.op == "mul" and len(term.args) == 2 and term.args[0] is term.args[1]:
+        term = term.args[0] ** 2
+    if term.op == "pow" and term.args[1].op == "number":
+        term, power = term.args[0], term.args[1].value
+        if term.op != "abs" and power % 2:
+            return None  # Its terms can cancel.
+    return power if _is_affine(term.args[0] if term.op == "abs" else term) else None
+
+
+def _is_affine(node: Node) -> bool:
+    moving = [arg for arg in node.args if uses_vectors(arg)]
+    is_scaling = len(moving) == 1 and (
+        node.op == "mul" or (node.op == "div" and moving[0] is not node.args[1])
+    )
+    return not moving or ((is_scaling or node.op in ("add", "neg", "sum")) and all(map(_is_affine, moving)))
+
+
+def degree(tree: Node) -> Fraction | None:
+    """k, if scaling both vectors by t scales the tree by t^k."""
+
+    def step(node: Node, args: list[Fraction | None]) -> Fraction | None:
+        known = [arg for arg in args if arg is not None]
+        if not args:
+            return Fraction(node.is_vector)
+        if len(known) < len(args):
+            return None
+        match node.op:
+            case "mul" | "div":
+                return sum(known, Fraction()) if node.op == "mul" else known[0] - known[1]
+            case "sqrt":
+                return known[0] / 2
+            case "pow" if node.args[1].op == "number":
+                return known[0] * Fraction(node.args[1].value)
+            case "add" | "neg" | "abs" | "min" | "max" | "sum" | "maximum" | "minimum":
+                return known[0] if len(set(known)) == 1 else None
+        return None if any(known) else Fraction()
+
+    return fold(tree, step)

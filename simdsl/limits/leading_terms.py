@@ -1,0 +1,115 @@
+"""All cases of an iterated limit in one tree of linear size, wherever no leading terms cancel.
+
+An atom that is 0 stands for t^weight, with weights so far apart that each falls before the next. Every part
+is then c*t^order and higher terms, and c and the order follow from those of its operands.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import reduce
+from math import ceil
+from typing import NamedTuple
+
+from simdsl.ir.tree import INF, ONE, ZERO, Node, number, walk
+from simdsl.limits.approach import is_atom
+
+_EXACT_ORDERS = 2**52
+
+
+class _Term(NamedTuple):
+    coefficient: Node
+    order: Node
+    """Infinite for what is exactly 0."""
+    moves: Node
+    """True if an atom in it is 0."""
+    doubt: Node
+    """True where it takes more than leading terms."""
+
+
+def by_leading_terms(written: Node, falling: Sequence[Node], otherwise: Node) -> Node:
+    """The limit as the atoms that are 0 fall in this order, or `otherwise` where that is in doubt."""
+    nodes = list(walk(written, stop=is_atom))
+    weights, weight = {}, 1
+    for atom in reversed(falling):
+        weights[atom] = number(weight)
+        weight *= _orders_taken(atom, nodes)
+    if weight > _EXACT_ORDERS:
+        return otherwise
+    terms: dict[Node, _Term] = {}
+    for node in nodes:
+        is_leaf = is_atom(node) or not node.args
+        terms[node] = (
+            _leaf(node, weights.get(node)) if is_leaf else _step(node, [terms[u] for u in node.args])
+        )
+    return _if(terms[written].doubt, otherwise, _limit(terms[written]))
+
+
+def _orders_taken(atom: Node, nodes: Sequence[Node]) -> int:
+    """At least the number of powers of the atom that parts can have, from the least to the greatest."""
+    degrees, roots = {atom: 1}, {atom: 0}
+    for node in nodes:
+        if not is_atom(node) and (args := [arg for arg in node.args if arg in degrees]):
+            combine = sum if node.op in ("mul", "div") else max
+            degrees[node] = combine([degrees[arg] for arg in args]) * ceil(abs(float(_exponent(node) or 1)))
+            roots[node] = max(roots[arg] for arg in args) + (node.op == "sqrt")
+    return (2 * max(degrees.values()) << max(roots.values())) + 1
+
+
+def _exponent(node: Node) -> Fraction | None:
+    if node.op == "pow" and node.args[1].op == "number" and node.args[1].value.denominator == 1:
+        return node.args[1].value or None
+    return Fraction(1, 2) if node.op == "sqrt" else None
+
+
+def _leaf(node: Node, weight: Node | None) -> _Term:
+    is_zero, doubt = Node("eq", node, ZERO), Node("not", _is_finite(node))
+    if weight is None:
+        return _Term(node, _if(is_zero, INF, ZERO), ZERO, doubt)
+    return _Term(_if(is_zero, ONE, node), _if(is_zero, weight, ZERO), is_zero, doubt)
+
+
+def _step(node: Node, args: list[_Term]) -> _Term:
+    if node.op == "if":
+        return _chosen(node.args[0], *args[1:])
+    if node.op in ("min", "max"):
+        return reduce(lambda u, v: _extreme(node.op, u, v), args)
+    coefficients, orders, moving, doubts = zip(*args, strict=True)
+    coefficient, moves, doubt = node.with_args(*coefficients), Node("or", ZERO, *moving), ZERO
+    if node.op == "add":
+        least = Node("min", *orders)
+        coefficient = Node("add", *(_if(Node("eq", u.order, least), u.coefficient, ZERO) for u in args))
+        cancels = Node("eq", coefficient, ZERO)
+        order, doubt = _if(cancels, INF, least), Node("and", cancels, moves, Node("lt", least, INF))
+    elif node.op in ("neg", "abs", "mul", "div"):
+        order = orders[0] - orders[1] if node.op == "div" else reduce(Node.__add__, orders)
+    elif exponent := _exponent(node):
+        coefficient, order = node.with_args(coefficients[0], *node.args[1:]), orders[0] * number(exponent)
+    else:
+        limits = list(map(_limit, args))
+        coefficient, order = node.with_args(*limits), ZERO
+        doubt = Node("not", Node("and", Node("ne", coefficient, ZERO), *map(_is_finite, limits)))
+    return _Term(coefficient, order, moves, Node("or", doubt, Node("not", _is_finite(coefficient)), *doubts))
+
+
+def _extreme(op: str, u: _Term, v: _Term) -> _Term:
+    """Where leading terms tie, either will do."""
+    first, second = (_if(Node("le", p.order, q.order), p.coefficient, ZERO) for p, q in ((u, v), (v, u)))
+    chosen = _chosen(Node("lt" if op == "min" else "gt", first, second), u, v)
+    return chosen._replace(moves=Node("or", u.moves, v.moves), doubt=Node("or", u.doubt, v.doubt))
+
+
+def _chosen(condition: Node, then: _Term, otherwise: _Term) -> _Term:
+    return _Term(*(_if(condition, u, v) for u, v in zip(then, otherwise, strict=True)))
+
+
+def _limit(term: _Term) -> Node:
+    pole = _if(Node("gt", term.coefficient, ZERO), INF, -INF)
+    return _if(Node("gt", term.order, ZERO), ZERO, _if(Node("lt", term.order, ZERO), pole, term.coefficient))
+
+
+def _is_finite(node: Node) -> Node:
+    return Node("lt", Node("abs", node), INF)
+
+
+def _if(condition: Node, then: Node, otherwise: Node) -> Node:
+    return Node("if", condition, then, otherwise)

@@ -1,0 +1,217 @@
+"""The order in which things fall to zero: the rule for indeterminate forms."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+import sympy
+
+from simdsl.ir.facts import NONZERO, POSITIVE, Facts
+from simdsl.ir.simplify import tidy
+from simdsl.ir.sympy_form import apply
+from simdsl.ir.tree import (
+    IDENTICAL,
+    NAN,
+    ZERO,
+    A,
+    B,
+    C,
+    D,
+    N,
+    Node,
+    X,
+    Y,
+    at_entry,
+    number,
+    substitute,
+    walk,
+)
+from simdsl.limits.approach import Approach, is_atom
+from simdsl.limits.cases import Case, Expr, NoValue, choice
+from simdsl.limits.deferral import Budget, has_deferred
+from simdsl.limits.diagonal import Diagonal, NearZero, degree, is_stepwise, order_of_zero
+from simdsl.limits.leading_terms import by_leading_terms
+from simdsl.limits.series import Scale, Scales
+
+Paths = tuple[Mapping[Node, Expr], Scales]
+
+LARGEST_OF_X = Node("maximum", Node("abs", X))
+# Stand-ins for one entry, so that what is known of it does not reach the inner reductions.
+_X, _Y = Node("held", X), Node("held", Y)
+
+
+def falling_order(zeros: frozenset[Node]) -> list[Node]:
+    order = (B, C, A, D) if {B, C} <= zeros else (A, B, C, D)
+    return [count for count in order if count in zeros]
+
+
+def count_forms(written: Node, singular: Node, facts: Facts, budget: Budget) -> Node:
+    """The value on each pattern of zero counts where `singular` can hold."""
+
+    def split(counts: Sequence[Node], zeros: frozenset[Node]) -> Node | None:
+        if counts:
+            first, *others = counts
+            return choice(Node("eq", first, ZERO), split(others, zeros | {first}), split(others, zeros))
+        approach = _Counts(facts, budget, falling_order(zeros))
+        if approach.at_point(singular) is ZERO:
+            return None
+        return approach.limit(written) if zeros else NAN
+
+    return (
+        split([count for count in (A, B, C, D) if count.value in written.reads | {"b", "c"}], frozenset())
+        or NAN
+    )
+
+
+def term_forms(written: Node, singular: Node, facts: Facts, budget: Budget) -> Node:
+    """The value of a term where an entry is zero, or both are equal."""
+
+    def at(x: Node, y: Node) -> Node | None:
+        approach = _Entries(facts, budget, x, y)
+        if approach.at_point(singular) is ZERO:
+            return None
+        return NAN if (x, y) == (_X, _Y) else approach.limit(written)
+
+    x_zero, y_zero = Node("eq", X, ZERO), Node("eq", Y, ZERO)
+    if "y" not in _own_entries(written):
+        return choice(x_zero, at(ZERO, _Y), at(_X, _Y)) or NAN
+    if "x" not in _own_entries(written):
+        return choice(y_zero, at(_X, ZERO), at(_X, _Y)) or NAN
+    neither = choice(Node("eq", X, Y), at(_X, _X), at(_X, _Y))
+    return (
+        choice(x_zero, choice(y_zero, at(ZERO, ZERO), at(ZERO, _Y)), choice(y_zero, at(_X, ZERO), neither))
+        or NAN
+    )
+
+
+def _own_entries(term: Node) -> set[str]:
+    return {node.value for node in walk(term, stop=is_atom) if node in (X, Y)}
+
+
+def reduction_forms(written: Node, reductions: Mapping[Node, Node], facts: Facts, budget: Budget) -> Node:
+    """The value outside the reductions. `reductions` maps each held one to the tree that the user wrote."""
+    zero_vector = Node("eq", LARGEST_OF_X, ZERO)
+    different = _Different(facts, budget, reductions).whole_limit(written)
+    zeros, others = (_Identical(facts, budget, reductions, zero).limit(written) for zero in (True, False))
+    return choice(IDENTICAL, choice(zero_vector, zeros, others), different) or NAN
+
+
+def part_forms(written: Node, facts: Facts, budget: Budget) -> Node:
+    """The value of a formula over whole measures. Those that are 0 fall in the order of their numbers."""
+    parts = sorted((node for node in walk(written, stop=is_atom) if node.op == "part"), key=lambda p: p.value)
+    return _Different(facts, budget, {part: part for part in parts}).whole_limit(written)
+
+
+class _Counts(Approach):
+    def __init__(self, facts: Facts, budget: Budget, falling: Sequence[Node]) -> None:
+        others = (count for count in (A, B, C, D) if count not in falling)
+        super().__init__(
+            facts.given({c: NONZERO if -1 in facts(c).signs else POSITIVE for c in others}), budget
+        )
+        self._scales = {count: Scale() for count in falling}
+
+    def at_point(self, atom: Node) -> Node:
+        return tidy(substitute(atom, dict.fromkeys(self._scales, ZERO)), self.facts)
+
+    def paths(self, atoms: Sequence[Node], case: Case) -> Paths:
+        return {count: scale.symbol for count, scale in self._scales.items()}, tuple(self._scales.values())
+
+
+class _Entries(Approach):
+    """Equal entries take y -> x and then x -> 0, from above. Otherwise the zero entry falls."""
+
+    def __init__(self, facts: Facts, budget: Budget, x: Node, y: Node) -> None:
+        super().__init__(facts.given({_X: NONZERO, _Y: NONZERO}), budget)
+        self._x, self._y, self._scales = x, y, (Scale(), Scale())
+
+    def at_point(self, atom: Node) -> Node:
+        return tidy(at_entry(atom, self._x, self._y), self.facts)
+
+    def paths(self, atoms: Sequence[Node], case: Case) -> Paths:
+        first, second = (scale.symbol for scale in self._scales)
+        x = second if self._x is ZERO else self.symbol(_X)
+        y = x + first if self._y is self._x else first if self._y is ZERO else self.symbol(_Y)
+        return {X: x, Y: y}, self._scales
+
+
+class _Different(Approach):
+    """The reductions that are 0 fall one at a time, first those that read both vectors."""
+
+    def __init__(self, facts: Facts, budget: Budget, reductions: Mapping[Node, Node]) -> None:
+        super().__init__(facts, budget)
+        ordered = sorted(reductions, key=lambda atom: (not atom.reads >= {"x", "y"}, "x" not in atom.reads))
+        self._scales = {atom: Scale() for atom in ordered}
+
+    def whole_limit(self, written: Node) -> Node:
+        """Of the cases that are deferred, leading terms settle most."""
+        limit = self.limit(written)
+        return by_leading_terms(written, list(self._scales), limit) if has_deferred(limit) else limit
+
+    def at_point(self, atom: Node) -> Node:
+        return atom
+
+    def paths(self, atoms: Sequence[Node], case: Case) -> Paths:
+        zeros = [atom for atom in self._scales if atom in atoms and case.is_zero(self.symbol(atom))]
+        return {atom: self._scales[atom].symbol for atom in zeros}, tuple(
+            self._scales[atom] for atom in zeros
+        )
+
+
+class _Identical(Approach):
+    """The reductions that vanish on any identical vectors fall first, and then v approaches x in S(v, v)."""
+
+    def __init__(
+        self, facts: Facts, budget: Budget, reductions: Mapping[Node, Node], zero_vector: bool
+    ) -> None:
+        super().__init__(facts, budget)
+        self.other_leaves = (N,) if zero_vector else ()
+        self._written, self._zero_vector, self._last = reductions, zero_vector, Scale()
+        diagonal, self._near_zero = (
+            Diagonal(positive=zero_vector),
+            cache(NearZero(self._last, self.symbol(N))),
+        )
+        # A term that is 0/0 on equal entries is read in its resolved form.
+        forms = {atom: diagonal(written) for atom, written in reductions.items()}
+        self._forms = {atom: diagonal(atom) if form is sympy.nan else form for atom, form in forms.items()}
+        self._vanishing = {atom: Scale() for atom, form in self._forms.items() if form == 0}
+        # A case is run again after each answer, and must then ask about the same symbols.
+        self._rates, self._speeds = (
+            {atom: sympy.Dummy(positive=True) for atom in reductions} for _ in range(2)
+        )
+        self._sooner = Scale()
+
+    def at_point(self, atom: Node) -> Node:
+        if atom not in self._vanishing:
+            return atom
+        return ZERO if self.is_finite(atom) else ZERO * atom  # An undefined one stays so.
+
+    def presumes_value(self, atom: Node) -> bool:
+        return (
+            not self._zero_vector or atom in self._vanishing or self._near_zero(self._written[atom]) is None
+        )
+
+    def paths(self, atoms: Sequence[Node], case: Case) -> Paths:
+        paths = {atom: scale.symbol for atom, scale in self._vanishing.items()}
+        by_shape: dict[Expr, Expr] = {}
+        for atom in (atom for atom in atoms if atom in self._forms and atom not in paths):
+            size, shape = self._forms[atom].as_coeff_Mul()
+            if size is sympy.nan and has_deferred(atom):
+                raise NoValue  # Whether it vanishes on all identical vectors is not known.
+            if not size.is_Rational:
+                continue
+            if shape not in by_shape:
+                by_shape[shape] = self._path(atom, case) / size
+            paths[atom] = size * by_shape[shape]
+        return paths, (*self._vanishing.values(), self._sooner, self._last)
+
+    def _path(self, atom: Node, case: Case) -> Expr:
+        """Symbols for the direction of v - x have no tree, so a limit that depends on them has no value."""
+        if self._zero_vector and (series := self._near_zero(self._written[atom])) is not None:
+            return series
+        if not case.is_zero(self.symbol(atom)):
+            return self.symbol(atom)
+        written = self._written[atom]
+        if is_stepwise(written):  # It stays 0 as v moves, so it must fall before that.
+            return self._rates[atom] * self._sooner.symbol
+        speed = (self._zero_vector and degree(written)) or order_of_zero(written)
+        power = apply(number(speed), []) if speed and speed > 0 else self._speeds[atom]
+        return self._rates[atom] * self._last.symbol**power

@@ -1,0 +1,223 @@
+"""A formula with its indeterminate forms written out, so that plain arithmetic gives its value.
+
+In the resolved tree, nan and inf behave as in IEEE 754: `u != u` tests whether u is undefined, and
+other comparisons with nan are false. `min` and `max` pass nan on.
+"""
+
+from functools import cache, lru_cache, partial
+
+from simdsl.ir.constants import approximate
+from simdsl.ir.facts import Facts
+from simdsl.ir.simplify import build, tidy
+from simdsl.ir.size_limits import make_room_for
+from simdsl.ir.tree import (
+    COMPARISONS,
+    IDENTICAL,
+    INF,
+    LOGIC,
+    NAN,
+    ONE,
+    REDUCTIONS,
+    ZERO,
+    A,
+    B,
+    C,
+    D,
+    N,
+    Node,
+    fold,
+    number,
+    parameters_of,
+    substitute,
+    uses_counts,
+    uses_vectors,
+    walk,
+)
+from simdsl.limits.approach import MOST_ATOMS, holds_infinity, is_atom
+from simdsl.limits.counting import on_counts
+from simdsl.limits.deferral import Budget, defer
+from simdsl.limits.limit_order import LARGEST_OF_X, count_forms, part_forms, reduction_forms, term_forms
+from simdsl.limits.singular import nesting, singularity
+
+AHEAD = 4000
+"""The effort that goes into limits before any value, so that kernels hold those of a short formula."""
+THOROUGH = 40_000
+"""The effort for exports and provers, which cannot wait for the data to show the cases that it has."""
+
+_MOST_NESTING = 3
+"""With more divisions or logarithms inside one another, one step can take seconds, so none is taken ahead."""
+_LENGTH = Node("add", A, B, C, D)
+
+
+def resolve(tree: Node, facts: Facts, *, counts: bool = False, effort: int = AHEAD) -> Node:
+    """With `counts`, or if it reads any, the result is over a, b, c, d and n alone."""
+    resolver = _Resolver(facts, Budget(effort), limits=True)
+    if uses_counts(tree) or not uses_vectors(tree):
+        return substitute(resolver.resolve(tree, of_counts=True), {_LENGTH: N})
+    resolved = resolver.resolve(tree, of_counts=False)
+    return on_counts(resolved, facts) if counts else resolved
+
+
+def _with_real_powers(tree: Node, facts: Facts) -> Node:
+    """IEEE 754 takes (-inf)^1.5 for inf. Here it has no value, like that power of any negative number."""
+    exact = Facts(facts.known, overflow=False)
+
+    def step(node: Node, args: list[Node]) -> Node:
+        power = node.with_args(*args)
+        if node.op != "pow" or not ((base := exact(node.args[0])).may_be_infinite and -1 in base.signs):
+            return power
+        fails = Node("eq", args[0], -INF)
+        if (exponent := approximate(args[1])) is None:
+            probe = number(-1) ** args[1]  # It has a value only for a whole exponent.
+            fails = Node("and", fails, Node("ne", probe, probe))
+        return Node("if", fails, NAN, power) if exponent is None or exponent % 1 > 0 else power
+
+    return fold(tree, step)
+
+
+@lru_cache(maxsize=512)
+def resolve_plainly(tree: Node, effort: int) -> Node:
+    """With nothing known of the data."""
+    make_room_for(2 * tree.depth)
+    return resolve(tree, Facts(), effort=effort)
+
+
+class _Resolver:
+    def __init__(self, facts: Facts, budget: Budget, *, limits: bool) -> None:
+        self.facts, self.budget, self.limits = facts, budget, limits
+        self._reductions: dict[Node, Node] = {}
+        self._written = cache(self._write)
+        self._resolved = cache(self._resolve)
+
+    def resolve(self, tree: Node, *, of_counts: bool) -> Node:
+        return _with_real_powers(self._resolved(tree, of_counts), self.facts)
+
+    def _resolve(self, tree: Node, of_counts: bool) -> Node:
+        if self.limits and not of_counts and (apart := self._term_by_term(tree)):
+            return apart
+        written = self._written(tree, of_counts)
+        singular = singularity(written, self.facts)
+        if singular is not ZERO:
+            forms = self._forms(written, singular, of_counts) if self.limits else NAN
+            written = Node("rare", singular, forms, written)
+        return tidy(fold(written, _unwrap), self.facts)
+
+    def _term_by_term(self, tree: Node) -> Node | None:
+        """A long sum, whose terms take their limits each by itself unless they give inf - inf."""
+        reductions = [
+            node for node in walk(tree, stop=lambda node: node.op in REDUCTIONS) if node.op in REDUCTIONS
+        ]
+        if tree.is_vector or len(reductions) <= MOST_ATOMS:
+            return None
+        fixed = [arg for arg in tree.args if arg.op == "number" and arg is not ZERO]
+        is_multiple = (
+            tree.op in ("mul", "div")
+            and len(fixed) == len(tree.args) - 1
+            and (tree.op == "mul" or tree.args[1] in fixed)
+        )
+        if not (is_multiple or tree.op in ("add", "neg")):
+            return None
+        parts = [self._resolved(arg, False) for arg in tree.args]
+        total, unbounded = self._build(tree.op, *parts), list(filter(holds_infinity, parts))
+        if len(unbounded) < 2:
+            return total
+        ends = (
+            self._build("or", ZERO, *(self._build("eq", u, end) for u in unbounded)) for end in (INF, -INF)
+        )
+        whole = tidy(self._forms_later(self._written(tree, False), ONE, False), self.facts)
+        return self._build("rare", self._build("and", *ends), whole, total)
+
+    def _forms(self, written: Node, singular: Node, of_counts: bool) -> Node:
+        if self.budget.steps > AHEAD or nesting(written, self.facts) <= _MOST_NESTING:
+            return self._forms_within(self.budget, written, singular, of_counts)
+        tests = (B, C) if of_counts else () if written.is_vector else (IDENTICAL, LARGEST_OF_X, N)
+        return defer(partial(self._forms_later, written, singular, of_counts), fold(written, _unwrap), tests)
+
+    def _forms_later(self, written: Node, singular: Node, of_counts: bool) -> Node:
+        """With every case that takes a series deferred."""
+        return fold(self._forms_within(Budget(0), written, singular, of_counts), _unwrap)
+
+    def _forms_within(self, budget: Budget, written: Node, singular: Node, of_counts: bool) -> Node:
+        if written.is_vector:
+            return term_forms(written, singular, self.facts, budget)
+        if any(node.op == "part" for node in walk(written)):
+            return part_forms(written, self.facts, budget)
+        if of_counts:
+            return count_forms(written, singular, self.facts, budget)
+        atoms = [node for node in walk(written, stop=is_atom) if node in self._reductions]
+        # A parameter's value decides when and how fast its reduction falls, and from which side.
+        if any(map(parameters_of, atoms)) and (len(atoms) > 1 or -1 in self.facts(atoms[0]).signs):
+            return NAN
+        return reduction_forms(written, {atom: self._reductions[atom] for atom in atoms}, self.facts, budget)
+
+    def _write(self, node: Node, of_counts: bool) -> Node:
+        """The tree as written, in which the parts that take their own values are resolved and held."""
+        if of_counts and uses_vectors(node) and not node.is_vector:
+            if not uses_counts(node) or node.op in REDUCTIONS:
+                return on_counts(self._resolved(node, False), self.facts)
+        elif of_counts and node is N:
+            return _LENGTH
+        if not node.args:
+            return node
+        if node.op in REDUCTIONS:
+            held = self._hold(Node(node.op, self._resolved(node.args[0], False)))
+            self._reductions[held] = node
+            return held
+        if node.op == "defined":
+            inner = self if not self.limits else _Resolver(self.facts, self.budget, limits=False)
+            value, fill = inner._resolved(node.args[0], of_counts), self._resolved(node.args[1], of_counts)
+            return self._hold(
+                value if fill is NAN else self._build("if", self._undefined(value), fill, value)
+            )
+        if node.op in COMPARISONS | LOGIC | {"sign"}:
+            operands = [self._resolved(arg, of_counts) for arg in node.args]
+            return self._hold(self._unless_undefined(operands, self._build(node.op, *operands)))
+        if node.op == "if":
+            condition = self._resolved(node.args[0], of_counts)
+            arms = (self._part(node, arm, of_counts) for arm in node.args[1:])
+            chosen = self._build("if", self._hold(condition), *arms)
+            return self._build("if", self._hold(self._undefined(condition)), NAN, chosen)
+        args = [self._part(node, arg, of_counts) for arg in node.args]
+        if node.op == "div" and node.is_vector and args[1].op == "held" and not args[1].is_vector:
+            args[1] = self._fixed_divisor(node.args[0], args[1].args[0])
+        if node.op == "pow" and args[1] is ZERO and not self.limits:
+            return Node("pow", *args)  # Folding it to 1 would hide 0^0.
+        return self._build(node.op, *args)
+
+    def _part(self, whole: Node, part: Node, of_counts: bool) -> Node:
+        is_fixed = whole.is_vector and not part.is_vector and part.reads
+        if is_fixed:
+            return self._hold(self._resolved(part, uses_counts(part)))
+        return self._written(part, of_counts)
+
+    def _fixed_divisor(self, vector: Node, divisor: Node) -> Node:
+        """No entry's limit can mend a zero here, but a zero vector divided by its own size stays zero."""
+        instead = NAN
+        for factor in _own_factors(vector, divisor.reads) if self.limits else ():
+            largest = Node("maximum", Node("abs", self._resolved(factor, False)))
+            instead = Node("if", Node("eq", largest, ZERO), ONE, instead)
+        return self._hold(self._build("if", self._build("eq", divisor, ZERO), instead, divisor))
+
+    def _unless_undefined(self, operands: list[Node], value: Node) -> Node:
+        return self._build("if", self._build("or", ZERO, *map(self._undefined, operands)), NAN, value)
+
+    def _undefined(self, value: Node) -> Node:
+        return self._build("ne", value, value)
+
+    def _hold(self, resolved: Node) -> Node:
+        return self._build("held", resolved)
+
+    def _build(self, op: str, *args: Node) -> Node:
+        return build(op, *args, facts=self.facts)
+
+
+def _own_factors(vector: Node, reads: frozenset[str]) -> list[Node]:
+    """The factors that a size of these vectors may belong to: y, for x/sum(x)*y over sum(y)."""
+    if vector.reads - {"n"} == reads - {"n"}:
+        return [vector]
+    factors = vector.args if vector.op == "mul" else vector.args[:1] if vector.op in ("div", "neg") else ()
+    return [own for factor in factors for own in _own_factors(factor, reads)]
+
+
+def _unwrap(node: Node, args: list[Node]) -> Node:
+    return args[0] if node.op == "held" else node.with_args(*args)

@@ -1,0 +1,1 @@
+"""The passes that make a resolved tree safe and fast in floats."""

@@ -1,0 +1,125 @@
+"""Sums of logarithms that cancel where x is near y, as the terms of a divergence do.
+
+With x = m(1 + t) and y = m(1 - t), such a term is m^k times a power series in t that starts at t^2, while
+its parts are of the order t. A sum that comes out tiny is taken again, with that series for the near entries.
+"""
+
+from fractions import Fraction
+from functools import lru_cache
+from typing import NamedTuple
+
+from simdsl.ir.tree import ONE, ZERO, Node, X, Y, fold, number, substitute, walk
+
+# Within |t| < 1/64, the powers that are left out are below 1e-17 of the first.
+_NEAR, _ORDER = 64, 12
+# Above this share of the rows' totals, the sum as written is right to about 1e-9.
+_TINY = number(Fraction(1, 2**20))
+_LARGEST_TERM = 64
+
+Coefficients = list[Fraction]
+
+
+class _Series(NamedTuple):
+    degree: Fraction
+    coefficients: Coefficients
+    is_zero_free: bool
+    """Whether it is a product of powers of px + qy with p, q >= 0, and so has no zero within |t| < 1."""
+
+
+class _NoSeries(Exception):
+    pass
+
+
+def avoid_cancellation(resolved: Node) -> Node:
+    def step(node: Node, args: list[Node]) -> Node:
+        node = node.with_args(*args)
+        return _summed_with_care(node) if node.op == "sum" and node.reads >= {"x", "y"} else node
+
+    return fold(resolved, step)
+
+
+@lru_cache(maxsize=256)
+def _summed_with_care(total: Node) -> Node:
+    term = total.args[0]
+    # The other arm holds limits, at entries that are 0 or that the series covers.
+    generic = term.args[2] if term.op == "rare" else term
+    parts = [node for node in walk(generic, stop=lambda node: not node.is_vector) if node.is_vector]
+    if not any(node.op == "log" for node in parts):
+        return total
+    # The two entries may be any one function of each row, such as x/sum(x).
+    for u in (node for node in parts[:_LARGEST_TERM] if node.reads - {"n"} == {"x"}):
+        v = substitute(u, {X: Y})
+        if series := _series(generic, u, v):
+            return _with_series(total, series, u, v)
+    return total
+
+
+def _with_series(total: Node, series: _Series, u: Node, v: Node) -> Node:
+    t, near = (u - v) / (u + v), ZERO
+    for coefficient in reversed(series.coefficients[2:]):
+        near = number(coefficient) if near is ZERO else near * t + number(coefficient)
+    near = near * t * t * ((u + v) / 2 if series.degree else ONE)
+    careful = Node("sum", Node("if", Node("lt", Node("abs", u - v) * _NEAR, u + v), near, total.args[0]))
+    sizes = (Node("abs", u), Node("abs", v)) if series.degree else (Node("ne", X, ZERO), Node("ne", Y, ZERO))
+    first, second = (Node("sum", size) for size in sizes)
+    return Node("rare", Node("lt", Node("abs", total), (first + second) * _TINY), careful, total)
+
+
+def _series(term: Node, u: Node, v: Node) -> _Series | None:
+    """None unless the term is homogeneous of degree 0 or 1 in u and v, and has a double zero at u = v."""
+    term = substitute(term, {Node("log", u) - Node("log", v): Node("log", u / v)})
+    known = {u: _polynomial(1, 1, 1), v: _polynomial(1, 1, -1)}
+    nodes = list(walk(term, stop=known.__contains__))
+    try:
+        for node in (node for node in nodes[:_LARGEST_TERM] if node not in known):
+            known[node] = _step(node, [known[arg] for arg in node.args])
+    except _NoSeries:
+        return None
+    if (found := known.get(term)) is None or found.degree not in (0, 1):
+        return None
+    return found if not any(found.coefficients[:2]) and found.coefficients[2] else None
+
+
+def _polynomial(degree: int, *coefficients: Fraction | int) -> _Series:
+    padded = [*coefficients, *[0] * (_ORDER - len(coefficients))]
+    return _Series(Fraction(degree), list(map(Fraction, padded)), coefficients[0] > 0)
+
+
+def _step(node: Node, args: list[_Series]) -> _Series:
+    match node.op, args:
+        case "number", []:
+            return _polynomial(0, node.value)
+        case "neg", [only]:
+            return _Series(only.degree, [-c for c in only.coefficients], False)
+        case "add", _ if len({arg.degree for arg in args}) == 1:
+            sums = [sum(column, Fraction()) for column in zip(*(a.coefficients for a in args), strict=True)]
+            is_linear = all(arg.is_zero_free and not any(arg.coefficients[2:]) for arg in args)
+            return _Series(args[0].degree, sums, is_linear and sums[0] >= abs(sums[1]))
+        case "mul", [first, *others]:
+            for other in others:
+                first = _product(first, other)
+            return first
+        case "div", [top, bottom] if bottom.is_zero_free:
+            scale = _polynomial(0, 1 / bottom.coefficients[0])
+            return _product(_product(top, scale), _power(_product(bottom, scale), Fraction(-1)))
+        case "sqrt", [only] if only.is_zero_free and only.coefficients[0] == 1:
+            return _power(only, Fraction(1, 2))
+        case "log", [only] if only.is_zero_free and only.coefficients[0] == 1 and not only.degree:
+            slope = _polynomial(0, *(k * c for k, c in enumerate(only.coefficients) if k))
+            ratio = _product(slope, _power(only, Fraction(-1))).coefficients
+            return _polynomial(0, 0, *(c / k for k, c in enumerate(ratio[:-1], 1)))
+    raise _NoSeries
+
+
+def _product(first: _Series, second: _Series) -> _Series:
+    p, q = first.coefficients, second.coefficients
+    terms = [sum((p[j] * q[k - j] for j in range(k + 1)), Fraction()) for k in range(_ORDER)]
+    return _Series(first.degree + second.degree, terms, first.is_zero_free and second.is_zero_free)
+
+
+def _power(base: _Series, exponent: Fraction) -> _Series:
+    """Of a series that starts with 1, by Miller's recurrence."""
+    p, q = base.coefficients, [Fraction(1)]
+    for k in range(1, _ORDER):
+        q.append(sum(((exponent * j - (k - j)) * p[j] * q[k - j] for j in range(1, k + 1)), Fraction()) / k)
+    return _Series(base.degree * exponent, q, True)

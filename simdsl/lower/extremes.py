@@ -1,0 +1,66 @@
+"""Keeps the tests for extreme numbers away from ordinary data."""
+
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simdsl.ir.tree import ZERO, Node, any_of, number, variable
+from simdsl.lower.range_guards import ANY_SIZE, Guarded, Span, guard
+
+_MODERATE = Span(-64, 64)
+_WIDER = (ANY_SIZE, *(Span(-bits, bits) for bits in (440, 220, 150)))
+_ENTRIES_IN_CACHE = 2**15
+
+
+@lru_cache(maxsize=1024)
+def ordinary_span(program: Node) -> Span:
+    """The widest span of data that needs no more tests than numbers of moderate size do."""
+    tests = guard(program, _MODERATE)[:2]
+    return next((span for span in _WIDER if guard(program, span)[:2] == tests), _MODERATE)
+
+
+def guard_on(program: Node, arrays: Iterable[NDArray[np.float64]]) -> Guarded:
+    """For variables that take these values. They are not read if they cannot matter."""
+    span = ordinary_span(program)
+    if span == ANY_SIZE or _are_within(arrays, span):
+        return guard(program, span)
+    return guard_anywhere(program)
+
+
+def guard_anywhere(
+    program: Node, tolerated: Span | None = None, rewrite: Callable[[Node], Node] = lambda tests: tests
+) -> Guarded:
+    """For any data. Only a pair with an extreme number takes the further tests, which `rewrite` is given."""
+    span = ordinary_span(program) if tolerated is None else _MODERATE
+    extreme = any_of(_is_extreme(variable(name), span) for name in sorted(program.reads - {"n"}))
+    ordinary, anywhere = guard(program, span, tolerated), guard(program, ANY_SIZE, tolerated)
+    value, lost = anywhere.program, anywhere.lost
+    if value is not ordinary.program:
+        value = Node("rare", extreme, value, ordinary.program)
+    if lost is not ordinary.lost:
+        lost = Node("rare", extreme, rewrite(lost), ordinary.lost)
+    return Guarded(value, lost, anywhere.span._replace(may_hide=lost is not ZERO))
+
+
+def _is_extreme(value: Node, span: Span) -> Node:
+    size, least, most = Node("abs", value), *(number(Fraction(2) ** int(end)) for end in span[:2])
+    test = Node("or", Node("gt", size, most), Node("and", Node("lt", size, least), Node("ne", value, ZERO)))
+    return Node("ne", Node("sum", test), ZERO) if value.is_vector else test
+
+
+def _are_within(arrays: Iterable[NDArray[np.float64]], span: Span) -> bool:
+    """The processor's flags tell in two products. The last bit of the factor makes a tiny product inexact."""
+    factors = 2.0 ** (1024 - span.high), (1 + 2.0**-52) * 2.0 ** (-1022 - span.low)
+    try:
+        with np.errstate(over="raise", under="raise", invalid="ignore"):
+            for flat in map(np.ravel, arrays):
+                for start in range(0, len(flat), _ENTRIES_IN_CACHE):
+                    piece = flat[start : start + _ENTRIES_IN_CACHE]
+                    for factor in factors:
+                        piece * factor
+    except FloatingPointError:
+        return False
+    return True

@@ -1,0 +1,360 @@
+"""The inner quantity of a formula: the deepest u for which it is f(u), with f strictly monotone.
+
+In float64 such an f can send many values of u to one score, as exp(-u) sends all from 746 on to 0. The order
+of u is then the formula's true order. The candidates for u are the tree's post-dominators, the nodes that lie
+on every path to the data. Each layer between two of them is shown to rise or fall on the interval that the
+layer below can reach: one operation by its rule, and anything else by the sign of its derivative.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import lru_cache, reduce
+from itertools import pairwise
+from math import inf, isfinite, prod
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy
+
+from simdsl.ir.constants import approximate, bits
+from simdsl.ir.facts import ANY, Facts
+from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.sympy_form import apply
+from simdsl.ir.tree import (
+    COUNTS,
+    INF,
+    NAN,
+    ONE,
+    REDUCTIONS,
+    TWO,
+    ZERO,
+    N,
+    Node,
+    X,
+    Y,
+    fold,
+    number,
+    parameter,
+    substitute,
+    uses_vectors,
+    variable,
+    walk,
+)
+from simdsl.language.views import PAIRINGS, REAL_COUNTS, view_names
+from simdsl.limits.cases import is_small
+from simdsl.limits.diagonal import Diagonal, degree
+
+Interval = tuple[float, float]
+
+_U = parameter("u")
+_UFUNCS = {name: getattr(np, row.numpy) for name, row in FUNCTIONS.items() if row.slope}
+_UFUNCS |= {"neg": np.negative, "add": np.add, "mul": np.multiply, "div": np.divide, "pow": np.power}
+_UFUNCS |= {"abs": np.abs, "min": np.minimum, "max": np.maximum}
+# Limits on what SymPy is given, which keep it quick.
+_MOST_NODES, _MOST_POWER, _MOST_BITS = 40, 6, 128
+_KEEP_WIDTH = {"presence", "standardized", "ranged", "rescale", *PAIRINGS, *REAL_COUNTS}
+_INFINITY_BITS = 0x7FF << 52
+
+
+class Inner(NamedTuple):
+    tree: Node
+    """u, under the formula's own views. Where `defined` fills in a value, u is what f would send there."""
+    outer: Node
+    slope: int
+    """1 if f rises, and -1 if it falls."""
+    has_absolute_error: bool
+    """Whether u has both signs and ignores the scale of each object, as a cosine does, whose 0 is inexact."""
+
+    def f(self, u: Any) -> Any:
+        return _evaluated(self.outer, u)
+
+
+class _Layer(NamedTuple):
+    node: Node
+    outer: Node
+    """The node as a function of `_U`, the layer below."""
+    slope: int
+
+
+@lru_cache(maxsize=512)
+def inner_quantity(tree: Node, width: int) -> Inner | None:
+    """For rows of that width. None if there is none, or if f cannot lose the order."""
+    if _is_one_fraction(tree):
+        return None
+    # Under a view that changes the number of positions, n is one more thing that varies.
+    constants = {N: number(width)} if view_names(tree) <= _KEEP_WIDTH else {}
+    chain = _post_dominators(fold(tree, _rearranged), constants)
+    has_fill = any(node.op == "defined" and node.args[1] is not NAN for node in chain)
+    signed = dict.fromkeys(map(variable, COUNTS), ANY) if "quadratic" in view_names(tree) else {}
+    facts = Facts(signed, overflow=False)
+    layers: list[_Layer] = []
+    inner, reach = chain[-1], _by_signs(chain[-1], facts)
+    for below, node in pairwise(reversed(chain)):
+        outer = _as_function(node, below, constants)
+        slope, reach = _monotone(outer, reach, is_total=has_fill) if outer else (0, reach)
+        if outer and not slope and _is_high_even_power(outer):
+            slope, reach = _monotone(outer, (0.0, inf), is_total=has_fill)
+            inner, layers = Node("abs", below), []
+        if not (outer and slope):
+            inner, reach, layers = node, _by_signs(node, facts), []
+        elif not layers and _is_root(outer):
+            inner = node  # A norm is computed without the overflow of its sum.
+        else:
+            layers.append(_Layer(node, outer, slope))
+    if all(_keeps_precision(layer.outer) for layer in layers):
+        return None
+    return _joined(inner, layers, _by_signs(inner, facts))
+
+
+def _joined(inner: Node, layers: list[_Layer], reach: Interval) -> Inner:
+    is_signed, plain = reach[0] < 0 < reach[1] and uses_vectors(inner), _without_views(inner)
+    found = Inner(inner, _U, 1, is_signed and all(degree(substitute(plain, {v: N})) == 0 for v in (X, Y)))
+    if inner.op == "sum" and inner.args[0].op == "pow" and inner.args[0].args[1] is TWO:
+        found = found._replace(tree=Node("sqrt", inner), outer=_U**2)  # The norm has twice the range.
+    for node, outer, slope in layers:
+        tree = found.tree
+        if node.op == "view":
+            tree = node.with_args(tree, *node.args[1:])
+        elif node.op == "defined":
+            fill = approximate(node.args[1])
+            tree = node.with_args(tree, NAN if fill is None else _preimage(found, fill, reach))
+        found = found._replace(
+            tree=tree, outer=substitute(outer, {_U: found.outer}), slope=found.slope * slope
+        )
+    return found
+
+
+def _is_one_fraction(tree: Node) -> bool:
+    """A small fraction of whole counts, or its root, is rounded only once, and so keeps its order."""
+
+    def is_small_step(node: Node) -> bool:
+        if node.op == "pow":
+            return node.args[1].op == "number" and abs(node.args[1].value) <= 2
+        if node.op == "view":
+            return bool(node.value.name == "presence")
+        return bits(node.value) <= 20 if node.op == "number" else node.op not in FUNCTIONS.keys() - {"sqrt"}
+
+    return not any(node.is_vector for node in walk(tree)) and all(map(is_small_step, walk(tree)))
+
+
+def _rearranged(node: Node, args: list[Node]) -> Node:
+    """An equal node in which several operands that read the data have become one."""
+    node, varying = node.with_args(*args), [arg for arg in args if arg.reads]
+    if node.op in REDUCTIONS and _is_always_zero(node):
+        return ZERO
+    if node.is_vector or node.op not in ("add", "mul", "div") or len(set(varying)) < 2:
+        return node
+    if len(varying) < len(args):
+        together = _rearranged(node, varying)
+        return node.with_args(*(arg for arg in args if not arg.reads), together)
+    return _as_one_exponential(node) or node
+
+
+def _is_always_zero(reduction: Node) -> bool:
+    """As is the distance of an object from itself, which `itself` writes out."""
+    cancels = not {X - X, Y - Y}.isdisjoint(walk(reduction))
+    return cancels and not reduction.reads >= {"x", "y"} and bool(Diagonal()(reduction) == 0)
+
+
+def _as_one_exponential(node: Node) -> Node | None:
+    """exp(u) exp(v) is exp(u + v), and exp(u)/(exp(u) + exp(v)) is 1/(1 + exp(v - u))."""
+    args = node.args
+    if exponent := _logarithm(node):
+        return Node("exp", exponent)
+    if node.op == "div" and args[1].op == "add" and len(args[1].args) == 2 and args[0] in args[1].args:
+        other = args[1].args[args[1].args[0] is args[0]]
+        if other.reads and (exponent := _logarithm(other / args[0])):
+            return ONE / (ONE + Node("exp", exponent))
+    return None
+
+
+def _logarithm(node: Node) -> Node | None:
+    """Of a product of exponentials and positive constants."""
+    if not node.reads:
+        return Node("log", node) if (approximate(node) or 0) > 0 else None
+    if node.op == "exp":
+        return node.args[0]
+    if node.op == "pow" and (approximate(node.args[0]) or 0) > 0:
+        return node.args[1] * Node("log", node.args[0])
+    if not (node.op in ("mul", "div", "sqrt", "pow") or _is_plain_view(node)):
+        return None
+    if not (first := _logarithm(node.args[0])):
+        return None
+    if node.op == "view":
+        return node.with_args(first, *node.args[1:])
+    if node.op in ("sqrt", "pow"):
+        return first / 2 if node.op == "sqrt" else first * node.args[1]
+    others = [own for own in map(_logarithm, node.args[1:]) if own]
+    if len(others) < len(node.args) - 1:
+        return None
+    return Node("add", first, *others) if node.op == "mul" else first - others[0]
+
+
+def _is_plain_view(node: Node) -> bool:
+    """All but `rescale` change only the data, and so commute with f."""
+    return node.op == "view" and node.value.name != "rescale"
+
+
+def _post_dominators(root: Node, constants: dict[Node, Node]) -> list[Node]:
+    """From the root down."""
+    nearest: dict[Node, Node | None] = {}
+
+    def chain(node: Node | None) -> Iterator[Node]:
+        while node:
+            yield node
+            node = nearest[node]
+
+    def common(u: Node | None, v: Node | None) -> Node | None:
+        return next(filter(set(chain(u)).__contains__, chain(v)), None)
+
+    for node in walk(root, stop=lambda node: node.op in REDUCTIONS):
+        varying: list[Node | None] = [arg for arg in node.args if arg in nearest]
+        if node.op in REDUCTIONS or (node.op == "variable" and node not in constants):
+            nearest[node] = None
+        elif varying:
+            nearest[node] = reduce(common, varying)
+    return list(chain(root)) if root in nearest else [root]
+
+
+def _as_function(node: Node, below: Node, constants: dict[Node, Node]) -> Node | None:
+    if _is_plain_view(node) or (node.op == "defined" and not node.args[1].reads):
+        return _U
+    outer = substitute(node, {**constants, below: _U})
+    is_numeric = all(own.op in (*_UFUNCS, "number", "pi", "inf") or own is _U for own in walk(outer))
+    return outer if is_numeric else None
+
+
+def _without_views(tree: Node) -> Node:
+    def step(node: Node, args: list[Node]) -> Node:
+        if node.op != "view":
+            return node.with_args(*args)
+        return args[0] if _is_plain_view(node) else Node("abs", Node("sin", args[0]))  # Anything in [0, 1].
+
+    return fold(tree, step)
+
+
+def _by_signs(node: Node, facts: Facts) -> Interval:
+    signs = facts(_without_views(node)).signs
+    return -inf if -1 in signs else 0.0, inf if 1 in signs else 0.0
+
+
+def _monotone(outer: Node, reach: Interval, *, is_total: bool) -> tuple[int, Interval]:
+    """The slope, or 0 if none is shown, and the image. With `is_total`, it must have a value throughout."""
+    if outer is _U:
+        return 1, reach
+    if outer.args.count(_U) != 1 or sum(_U in walk(arg) for arg in outer.args) != 1:
+        return _by_derivative(outer, reach)
+    others = [float(_evaluated(arg, 0)) for arg in outer.args if arg is not _U]
+    low, high = FUNCTIONS[outer.op].domain if outer.op in FUNCTIONS else (-inf, inf)
+    if outer.op == "pow" and outer.args[0] is _U and others[0] % 1:
+        low = 0
+    inside = max(low, reach[0]), min(high, reach[1])
+    # A pole at 0 is approached from inside the interval.
+    ends = _evaluated(outer, np.array([inside[0] or 0.0, inside[1] or -0.0]))
+    has_pole = any(end == 0 and not isfinite(value) for end, value in zip(inside, ends, strict=True))
+    if (is_total and (has_pole or inside != reach)) or np.isnan(ends).any() or not all(map(isfinite, others)):
+        return 0, reach
+    return _slope(outer, others, *inside), (float(ends.min()), float(ends.max()))
+
+
+def _slope(outer: Node, others: list[float], low: float, high: float) -> int:
+    """Of one operation, whose other operands are these constants."""
+    side, sign = (low >= 0) - (high <= 0), prod((own > 0) - (own < 0) for own in others)
+    match outer.op:
+        case "add":
+            return 1
+        case "neg":
+            return -1
+        case "abs":
+            return side
+        case "min":
+            return int(high <= min(others))
+        case "max":
+            return int(low >= max(others))
+        case "mul" | "div":
+            return -sign * abs(side) if outer.op == "div" and outer.args[1] is _U else sign
+        case "pow" if outer.args[1] is _U:
+            return (others[0] > 1) - (0 < others[0] < 1)
+        case "pow" if others[0] % 2 == 1:
+            return 1 if sign > 0 else -abs(side)
+        case "pow":
+            return sign * side
+    return FUNCTIONS[outer.op].slope
+
+
+def _by_derivative(outer: Node, reach: Interval) -> tuple[int, Interval]:
+    """SymPy calls an expression positive only if it is finite too, which rules out poles."""
+    if outer.size > _MOST_NODES or not all(map(_suits_sympy, walk(outer))):
+        return 0, reach
+    if reach[0] < 0 < reach[1]:
+        (left, lower), (right, upper) = (
+            _by_derivative(outer, half) for half in ((reach[0], 0), (0, reach[1]))
+        )
+        is_continuous = all(isfinite(_evaluated(node, 0.0)) for node in walk(outer))
+        return left if left == right and is_continuous else 0, (min(*lower, *upper), max(*lower, *upper))
+    side, t = 1 if reach[0] >= 0 else -1, sympy.Dummy(positive=True)
+    expr = fold(outer, lambda node, args: side * t if node is _U else apply(node, args))
+    top, bottom = expr.diff(t).as_numer_denom()
+    slope = sympy.factor_terms(sympy.expand(top) if is_small(top) else top) / bottom
+    sign = side * (1 if slope.is_positive else -1 if slope.is_negative else 0)
+    if not (sign and expr.is_rational_function(t)):
+        return sign, (0.0 if expr.is_nonnegative else -inf, 0.0 if expr.is_nonpositive else inf)
+    low, high = sorted(float(sympy.limit(expr, t, abs(end))) for end in reach)
+    return sign, (low, high)
+
+
+def _suits_sympy(node: Node) -> bool:
+    if node.op == "number":
+        return bits(node.value) <= _MOST_BITS
+    if node.op == "pow":
+        return node.args[1].op == "number" and abs(node.args[1].value) <= _MOST_POWER
+    return node.op not in ("min", "max", "inf", "abs") or node is Node("abs", _U)
+
+
+def _is_root(outer: Node) -> bool:
+    is_power = outer.op == "pow" and outer.args[0] is _U
+    return outer.op == "sqrt" or (is_power and 0 < abs(approximate(outer.args[1]) or 0) < 1)
+
+
+def _is_high_even_power(outer: Node) -> bool:
+    """It goes by the size of its base, and leaves float64's range long before that does."""
+    power = approximate(outer.args[1]) if outer.op == "pow" and outer.args[0] is _U else None
+    return power is not None and abs(power) > 2 and power % 2 == 0
+
+
+def _keeps_precision(outer: Node) -> bool:
+    """Whether it merges only floats that are next to each other."""
+    if outer.op in ("mul", "div"):
+        return all(arg is _U or 1e-20 < abs(approximate(arg) or 0) < 1e20 for arg in outer.args)
+    return outer is _U or outer is -_U or _is_root(outer)
+
+
+def _preimage(inner: Inner, value: float, reach: Interval) -> Node:
+    """The u that f sends to the value. It is infinite if f only tends there, or stays short of it."""
+    start = float(inner.f(0.0))
+    if value == start:
+        return number(0)
+    side = 1 if inner.slope * (value - start) > 0 else -1
+
+    def beyond(size: float) -> float:
+        return side * inner.slope * (float(inner.f(side * size)) - value)
+
+    def as_float(pattern: int) -> float:
+        return float(np.int64(pattern).view(np.float64))
+
+    # Positive floats are in the order of their bit patterns.
+    size = as_float(bisect_left(range(_INFINITY_BITS), True, key=lambda i: not beyond(as_float(i)) < 0))
+    if reach[side > 0] and isfinite(size) and beyond(2 * size) > 0:
+        return number(Fraction(side * size))
+    return INF if side > 0 else -INF
+
+
+def _evaluated(outer: Node, u: Any) -> Any:
+    def step(node: Node, args: list[Any]) -> Any:
+        if not args:
+            return u if node is _U else approximate(node)
+        return reduce(_UFUNCS[node.op], args) if len(args) > 1 else _UFUNCS[node.op](args[0])
+
+    with np.errstate(all="ignore"):
+        return fold(outer, step)

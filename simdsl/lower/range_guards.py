@@ -1,0 +1,312 @@
+"""Finds the pairs on which an overflow or underflow on the way would change a program's value.
+
+An interval analysis of exponents shows that most steps cannot leave float64's range on the data at hand, and
+those get no test. Nor is every loss a fault: exp(-1000) may be 0 in a sum with 1, and so may 1/exp(1000).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import lru_cache, reduce
+from math import inf, log2
+from typing import NamedTuple
+
+import numpy as np
+
+from simdsl.ir.facts import POSITIVE, Facts
+from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.tree import (
+    COMPARISONS,
+    INF,
+    LOGIC,
+    NAN,
+    ONE,
+    REDUCTIONS,
+    ZERO,
+    N,
+    Node,
+    W,
+    X,
+    all_of,
+    any_of,
+    fold,
+    number,
+    uses_vectors,
+)
+
+_LEAST, _LEAST_NORMAL, _MOST = -1074, -1022, 1024
+_DIGITS, _LENGTH_BITS = 52, 32
+_FACTOR_BITS = 16
+"""What is lost to underflow stays negligible under a factor of up to this many bits."""
+
+UNDERFLOW = "underflow"
+"""The value of a test `u < tiny` that may as well be false where u is truly 0."""
+
+
+class Span(NamedTuple):
+    """Bounds on the binary logarithm of a value's size, where it is neither 0 nor infinite."""
+
+    low: float
+    high: float
+    error: float = -inf
+    """The same of the absolute error that underflow may have left in it."""
+    may_hide: bool = False
+    """Whether NaN may stand for a value that is lost."""
+
+
+WHOLE, ANY_SIZE = Span(0, 53), Span(_LEAST, _MOST)
+
+
+def hull(spans: Iterable[Span]) -> Span:
+    lows, highs, errors, hidings = zip(*spans, strict=True)
+    return Span(min(lows), max(highs), max(errors), any(hidings))
+
+
+@dataclass(frozen=True)
+class _Value:
+    node: Node
+    span: Span
+    tiny: Node = ZERO
+    """True where underflow has left it only an absolute accuracy."""
+    huge: Node = ZERO
+    """True where it is infinite only by overflow."""
+    lost: Node = ZERO
+    """True where it may be anything."""
+    is_multiple: bool = False
+    """Whether it is a whole multiple of 2^low, as a difference is."""
+
+
+class Guarded(NamedTuple):
+    program: Node
+    """The same, without the branches that such data cannot take."""
+    lost: Node
+    """True for the pairs whose value cannot be trusted."""
+    span: Span
+
+    def marking(self, mark: Node = NAN) -> Node:
+        return self.program if self.lost is ZERO else Node("rare", self.lost, mark, self.program)
+
+
+@lru_cache(maxsize=1024)
+def guard(program: Node, data: Span | tuple[Span, ...], tolerated: Span | None = None) -> Guarded:
+    """`data` bounds the variables, or each part of a join. A deferred case counts as lost.
+
+    A result that is itself beyond float64 is 0 or infinite. With `tolerated`, that must be within this span.
+    """
+    analysis = _Analysis(data)
+    value = fold(program, analysis.step)
+    if uses_vectors(program) and not uses_vectors(value.node):
+        value = replace(value, node=value.node + Node("sum", X * ZERO))  # Engines go by what it reads.
+    most_error = _LEAST_NORMAL if tolerated is None else min(tolerated.error, _LEAST_NORMAL)
+    tiny = value.tiny if value.span.error > most_error else ZERO
+    huge = value.huge if tolerated and tolerated.high <= _MOST else ZERO
+    high = min(value.span.high, _MOST) if value.huge is ZERO else inf
+    error, lost = -inf if value.tiny is tiny else value.span.error, any_of([value.lost, tiny, huge])
+    return Guarded(value.node, lost, Span(max(value.span.low, _LEAST), high, error, lost is not ZERO))
+
+
+class _Analysis:
+    def __init__(self, data: Span | tuple[Span, ...]) -> None:
+        self._data, self._facts = data, Facts({W: POSITIVE}, overflow=False)
+
+    def step(self, node: Node, args: list[_Value]) -> _Value:
+        if node.op == "deferred":
+            return _Value(NAN, Span(0, 0), lost=ONE)
+        if not args:
+            return self._leaf(node)
+        if node.op in ("if", "rare"):
+            return _choice(node.op, *args)
+        if node.op == "mul":
+            return reduce(self._product, args)
+        node = node.with_args(*(arg.node for arg in args))
+        if node.op == "div":
+            return args[0] if node.args[1] is ONE else self._quotient(node, *args)
+        if node.op in ("neg", "abs"):
+            return replace(args[0], node=node)
+        if node.op in ("add", "min", "max", *REDUCTIONS):
+            return self._combined(node, args)
+        if node.op in COMPARISONS:
+            return self._comparison(node, *args)
+        if node.op in LOGIC or node.op == "sign":
+            if (node.op == "and" and ZERO in node.args) or (node.op == "or" and set(node.args) == {ZERO}):
+                node = ZERO
+            return _Value(
+                node, Span(0, 0), lost=any_of(part for arg in args for part in (arg.lost, arg.tiny))
+            )
+        return self._elementary(node, args)
+
+    def _leaf(self, node: Node) -> _Value:
+        if node.op == "number" and node.value:
+            size = log2(abs(node.value.numerator)) - log2(node.value.denominator)
+            return _Value(node, Span(size, size), lost=number(not _LEAST_NORMAL - 2 < size <= _MOST))
+        if node.op not in ("variable", "part"):
+            return _Value(node, Span(0, 2))
+        if node is N:  # Where counts need not be whole, it is written as their sum.
+            return _Value(node, WHOLE)
+        if isinstance(self._data, Span):
+            return _Value(node, self._data)
+        span = self._data[node.value]
+        huge = _is_infinite(node) if span.high > _MOST else ZERO
+        return _Value(
+            node, span, _is_below(node, span.error), huge, Node("ne", node, node) if span.may_hide else ZERO
+        )
+
+    def _product(self, u: _Value, v: _Value) -> _Value:
+        node = u.node * v.node
+        span = Span(u.span.low + v.span.low, u.span.high + v.span.high)
+        result = self._rounded(node, span, [u, v])
+        for own, other in ((u, v), (v, u)):
+            result = _scaled_tiny(result, own, other.span.high, Node("abs", other.node))
+            # A factor of at least 1 keeps it beyond the range.
+            shrinks = Node("not", Node("ge", Node("abs", other.node), ONE))
+            if other.node.op == "number" and abs(other.node.value) >= 1:
+                shrinks = ZERO
+            lost = any_of([result.lost, all_of([own.huge, shrinks])])
+            result = replace(result, huge=any_of([result.huge, own.huge]), lost=lost)
+        return result
+
+    def _quotient(self, node: Node, u: _Value, v: _Value) -> _Value:
+        result = self._rounded(node, Span(u.span.low - v.span.high, u.span.high - v.span.low), [u, v])
+        result = _scaled_tiny(result, u, -v.span.low, ONE / Node("abs", v.node))
+        reciprocal = _Value(ZERO, Span(0, 0, -_MOST), tiny=v.huge)
+        result = _scaled_tiny(result, reciprocal, u.span.high, Node("abs", u.node))
+        return replace(result, lost=any_of([result.lost, u.huge, v.tiny]))
+
+    def _elementary(self, node: Node, args: list[_Value]) -> _Value:
+        u, exponent = args[0], node.args[-1].value if node.args[-1].op == "number" else None
+        if node.op in FUNCTIONS:
+            span = _function_span(node.op, u.span, self._facts(u.node).signs)
+        elif exponent is not None:
+            ends = [float(exponent) * end for end in u.span[:2]] if exponent else [0]
+            span = Span(min(ends), max(ends))
+        else:
+            most = max(-u.span.low, u.span.high, 1) * 2.0 ** min(args[1].span.high, 64)
+            span = Span(-most, most)
+        result = self._rounded(node, span, args)
+        if node.op == "pow" and exponent is not None and exponent >= 1:
+            result, u = _scaled_tiny(result, u, 0, ZERO), replace(u, tiny=ZERO)
+        elif node.op == "exp":
+            u = replace(u, tiny=ZERO)
+        faults = (fault for arg in (u, *args[1:]) for fault in (arg.tiny, arg.huge))
+        return replace(result, lost=any_of([result.lost, *faults]))
+
+    def _rounded(self, node: Node, span: Span, args: list[_Value]) -> _Value:
+        """One step on right operands, which leaves the range unless a zero or an infinity explains it."""
+        zeros_matter = node.op not in FUNCTIONS or FUNCTIONS[node.op].pole_at_zero
+        nonzero = [Node("ne", u.node, ZERO) for u in args if zeros_matter and 0 in self._facts(u.node).signs]
+        ordinary = [*nonzero, *map(self._is_finite, args)]
+        tiny = all_of([*ordinary, _is_below(node, _LEAST)]) if span.low < _LEAST_NORMAL else ZERO
+        huge = all_of([*ordinary, _is_infinite(node)]) if span.high > _MOST else ZERO
+        span = span._replace(error=-inf if tiny is ZERO else _LEAST)
+        return _Value(node, span, tiny, huge, any_of(arg.lost for arg in args))
+
+    def _combined(self, node: Node, args: list[_Value]) -> _Value:
+        """A sum or an extreme, which may absorb what is tiny. Further passes over a pair are made seldom."""
+        signs = [self._facts(arg.node).signs for arg in args]
+        adds = node.op in ("add", "sum")
+        cancels = adds and {-1, 1} <= frozenset().union(*signs)
+        growth = 0 if not adds else _LENGTH_BITS if node.op == "sum" else log2(len(args))
+        low, high, error, _ = hull(u.span for u in args)
+        high, error = high + growth, error + growth
+        if cancels:
+            low = min(u.span.low - (0 if u.is_multiple else _DIGITS + 1) for u in args)
+        elif node.op == "add":
+            low = max([low, *(u.span.low for u, own in zip(args, signs, strict=True) if 0 not in own)])
+
+        def some(claims: Iterable[Node], when: Node = ONE) -> Node:
+            claim = any_of(claims)
+            if node.op not in REDUCTIONS or not claim.is_vector:
+                return all_of([when, claim])
+            found = Node("ne", Node("sum", claim), ZERO)
+            return found if when is ONE else Node("rare", when, found, ZERO)
+
+        is_absorbed = low > error + _DIGITS and 0 not in self._facts(node).signs
+        tiny = ZERO if is_absorbed else some((u.tiny for u in args), _is_below(node, error))
+        huge, lost = some((u.huge for u in args), _is_infinite(node)), some(u.lost for u in args)
+        if adds and high > _MOST:
+            beyond = Node("not", Node("lt", Node("abs", node), INF))
+            truly = (all_of([_negated(self._is_finite(u)), _negated(u.huge)]) for u in args)
+            over = some((u.huge for u in args), beyond), all_of([beyond, _negated(some(truly, beyond))])
+            large = [u for u in args if u.span.high > _MOST - 64 or self._is_finite(u) is not ONE]
+            if cancels and (node.op == "sum" or len(large) > 1):
+                huge, lost = ZERO, any_of([lost, *over])
+            else:
+                huge = any_of(over)
+        return _Value(node, Span(low, high, -inf if tiny is ZERO else error), tiny, huge, lost, cancels)
+
+    def _comparison(self, node: Node, u: _Value, v: _Value) -> _Value:
+        faults = [u.lost, v.lost]
+        for own, other in ((u, v), (v, u)) if u.node is not v.node else ():
+            is_number = other.node.op == "number"
+            is_apart = is_number and other.node is not ZERO and other.span.low > own.span.error + _DIGITS
+            faults += [ZERO if is_apart else own.tiny, ZERO if is_number else own.huge]
+        if node.op in ("lt", "gt") and v.node.op == "number" and v.node.value > 0:
+            is_large = node.value == UNDERFLOW and u.span.low > v.span.high
+            is_small = u.span.high < v.span.low and not self._facts(u.node).may_be_infinite
+            node = ZERO if (is_large if node.op == "lt" else is_small) else node
+        return _Value(node, Span(0, 0), lost=any_of(faults))
+
+    def _is_finite(self, value: _Value) -> Node:
+        if value.huge is ZERO and self._facts(value.node).is_finite:
+            return ONE
+        return Node("lt", Node("abs", value.node), INF)
+
+
+def _choice(op: str, condition: _Value, then: _Value, otherwise: _Value) -> _Value:
+    unsure = any_of([condition.lost, condition.tiny])
+    if condition.node is ZERO:
+        return replace(otherwise, lost=any_of([unsure, otherwise.lost]))
+
+    def chosen(first: Node, second: Node) -> Node:
+        return first if first is second else Node(op, condition.node, first, second)
+
+    span = hull([then.span, otherwise.span])
+    tiny, huge = chosen(then.tiny, otherwise.tiny), chosen(then.huge, otherwise.huge)
+    lost = any_of([unsure, chosen(then.lost, otherwise.lost)])
+    return _Value(chosen(then.node, otherwise.node), span, tiny, huge, lost)
+
+
+def _scaled_tiny(result: _Value, part: _Value, most: float, factor: Node) -> _Value:
+    """The result, which is a part that may be tiny times a factor of at most 2^most."""
+    if part.tiny is ZERO:
+        return result
+    error = max(result.span.error, part.span.error + min(max(most, 0), _FACTOR_BITS))
+    is_large = Node("not", Node("le", factor, number(2**_FACTOR_BITS))) if most > _FACTOR_BITS else ZERO
+    tiny = any_of([result.tiny, all_of([part.tiny, _is_below(result.node, error)])])
+    lost = any_of([result.lost, all_of([part.tiny, is_large])])
+    return replace(result, span=result.span._replace(error=error), tiny=tiny, lost=lost)
+
+
+def _function_span(name: str, argument: Span, signs: frozenset[int]) -> Span:
+    row = FUNCTIONS[name]
+    if name == "sqrt":
+        return Span(argument.low / 2, argument.high / 2)
+    with np.errstate(all="ignore"):
+        sizes = np.exp2(np.clip(argument[:2], _LEAST, _MOST - 1e-9))
+        ends = np.clip([sign * size for sign in signs for size in sizes], *row.domain)
+        values = (
+            getattr(np, row.numpy)(ends[ends != 0] if row.pole_at_zero else ends) if row.slope else row.image
+        )
+        bounds = np.log2(np.abs(values)) if len(values) else np.zeros(1)
+    high = float(np.max(bounds)) + 1e-9
+    if row.slope and row.image[0] >= 0 and row.domain[0] == -inf:  # It has no zero.
+        return Span(float(np.min(bounds)) - 1e-9, high)
+    # Near a zero it is no flatter than its argument is fine, and loses nothing to underflow.
+    return Span(max(min(argument.low, 0) - 64, _LEAST_NORMAL), high)
+
+
+def _is_below(node: Node, error: float) -> Node:
+    """Whether it is too small to have float64's relative accuracy beside such an error."""
+    if error == -inf:
+        return ZERO
+    return Node("lt", Node("abs", node), number(Fraction(2) ** int(min(error + _DIGITS, 0))))
+
+
+def _is_infinite(node: Node) -> Node:
+    return Node("eq", Node("abs", node), INF)
+
+
+def _negated(claim: Node) -> Node:
+    return ONE if claim is ZERO else ZERO if claim is ONE else Node("not", claim)

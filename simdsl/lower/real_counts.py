@@ -1,0 +1,77 @@
+"""A program over a, b, c and d as one over x and y, with the counts written as sums."""
+
+from collections import Counter
+from fractions import Fraction
+
+from simdsl.ir.tree import (
+    DIST,
+    DOT,
+    ZERO,
+    A,
+    B,
+    C,
+    D,
+    N,
+    Node,
+    X,
+    Y,
+    fold,
+    number,
+    substitute,
+    swapped,
+)
+from simdsl.lower.program import mirrors
+from simdsl.views.parts import Part
+
+# d is what is left of n, so below this share of n it is only rounding.
+_NOISE = number(Fraction(1, 2**40))
+
+_Linear = dict[Node, Fraction] | None
+
+
+def from_vectors(program: Node, part: Part) -> Node:
+    """On 0/1 data the fuzzy counts are the plain ones, so those need no sums of their own."""
+    quadratic = part.has("quadratic")
+    both, total = (DOT, Node("sum", X * X)) if quadratic else (Node("sum", Node("min", X, Y)), Node("sum", X))
+    in_x, in_y = total, swapped(total)
+    rest = N - (in_x + in_y - both)
+    if mirrors(part.tree):
+        # The same operations in the same order, whichever object comes first.
+        in_x, in_y = Node("min", in_x, in_y), Node("max", in_x, in_y)
+    sums = {A: both, B: in_x - both, C: in_y - both}
+    sums[D] = Node("if", Node("le", Node("abs", rest), N * _NOISE), ZERO, rest)
+    if quadratic:
+        sums |= _without_cancelling(program, in_x, in_y)
+    return substitute(program, sums)
+
+
+def _without_cancelling(program: Node, in_x: Node, in_y: Node) -> dict[Node, Node]:
+    """Quadratic counts have signs. Their sums are taken from the vectors: b + c is the squared distance."""
+    forms: dict[Node, Node] = {}
+
+    def step(node: Node, args: list[_Linear]) -> _Linear:
+        linear = _linear(node, args)
+        if linear and node.op == "add":
+            a, b, c = (linear.get(count, Fraction()) for count in (A, B, C))
+            shares = {DIST.args[0]: b} if a == 0 and b == c else {DOT: a - b - c, in_x: b, in_y: c}
+            terms = [total if k == 1 else number(k) * total for total, k in shares.items() if k]
+            forms[node] = Node("add", *terms) if len(terms) > 1 else terms[0] if terms else ZERO
+        return linear
+
+    fold(program, step)
+    return forms
+
+
+def _linear(node: Node, args: list[_Linear]) -> _Linear:
+    """The coefficients of a, b and c, if the node is a sum of multiples of them."""
+    if node in (A, B, C):
+        return {node: Fraction(1)}
+    if node.op == "add" and None not in args:
+        total: Counter[Node] = Counter()
+        for arg in args:
+            total.update(arg)
+        return dict(total)  # type: ignore[arg-type]
+    is_multiple = node.op == "mul" and len(args) == 2 and node.args[0].op == "number"
+    if (node.op == "neg" or is_multiple) and (last := args[-1]):
+        return {count: k * (node.args[0].value if is_multiple else -1) for count, k in last.items()}
+    return None

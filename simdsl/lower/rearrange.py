@@ -1,0 +1,89 @@
+"""Rewrites that move work from the pairs to the rows, and change the rounding.
+
+A rule takes a node whose arguments are already rewritten. It returns the new node, and a condition that is
+true for the pairs that must then be computed as they were written.
+"""
+
+from fractions import Fraction
+
+from simdsl.backends.llvm.emit import factors
+from simdsl.ir.tree import ONE, TWO, ZERO, N, Node, fold, number
+
+# An expanded sum of squared differences errs by at most n/2^52 of the sums of squares. So one that is more
+# than this share of them is right to 1e-9. One below the floor may have lost digits to underflow.
+_CANCELLED, _FLOOR = (N + 512) * number(Fraction(1, 2**22)), number(Fraction(1, 2**960))
+
+
+def is_paired(node: Node) -> bool:
+    return "x" in node.reads and "y" in node.reads
+
+
+def rearrange(root: Node) -> tuple[Node, list[Node]]:
+    """The new tree, and the conditions under which it is not to be trusted."""
+    suspects = []
+
+    def step(node: Node, args: list[Node]) -> Node:
+        node = node.with_args(*args)
+        for rule in (_expand_square, _split_logarithms, _split_root):
+            if is_paired(node) and (found := rule(node)):
+                suspects.append(found[1])
+                return found[0]
+        return node
+
+    return fold(root, step), suspects
+
+
+def square_base(node: Node) -> Node | None:
+    """u, if the node is sum(u^2)."""
+    pair = factors(node.args[0]) if node.op == "sum" else None
+    return pair[0] if pair and pair[0] is pair[1] else None
+
+
+def _expand_square(node: Node) -> tuple[Node, Node] | None:
+    """sum((u - v)^2) is sum(u^2) + sum(v^2) - 2 sum(uv), unless that cancels."""
+    base = square_base(node)
+    base = base.args[0] if base and base.op == "abs" else base
+    if base is None or base.op != "add" or any(is_paired(u) or not u.is_vector for u in base.args):
+        return None
+    u, v = (arg.args[0] if arg.op == "neg" else arg for arg in base.args)
+    opposed = (base.args[0].op == "neg") != (base.args[1].op == "neg")
+    squares = Node("sum", u**TWO) + Node("sum", v**TWO)
+    total = squares + Node("sum", u * v) * (-2 if opposed else 2)
+    return total, Node("not", Node("gt", total, squares * _CANCELLED + _FLOOR))
+
+
+def _split_root(node: Node) -> tuple[Node, Node] | None:
+    """A division by sqrt(sum(u^2) sum(v^2)) is a product with two reciprocal norms."""
+    if node.op != "div" or node.args[1].op != "sqrt" or (product := node.args[1].args[0]).op != "mul":
+        return None
+    if any(is_paired(squares) or not square_base(squares) for squares in product.args):
+        return None
+    first, second = (ONE / Node("sqrt", squares) for squares in product.args)
+    return node.args[0] * (first * second), ZERO
+
+
+def _split_logarithms(node: Node) -> tuple[Node, Node] | None:
+    """In a sum, log(p/q) is log(p) - log(q), where one of the two is then taken only once a row.
+
+    That is NaN if either is negative, so it is done only where a NaN would reach the sum and be seen.
+    """
+
+    def split(part: Node, args: list[Node]) -> Node:
+        if not part.is_vector:
+            return part
+        if part.op in ("log", "log2", "log10"):
+            ratio = _where_not_negative(part.args[0])
+            if ratio.op == "div" and is_paired(ratio) and not all(map(is_paired, ratio.args)):
+                return part.with_args(ratio.args[0]) - part.with_args(ratio.args[1])
+        if part.op in ("if", "rare"):
+            return part.with_args(part.args[0], *args[1:])
+        return part.with_args(*args) if part.op in ("add", "mul", "neg") else part
+
+    if node.op != "sum" or (total := Node("sum", fold(node.args[0], split))) is node:
+        return None
+    return total, Node("ne", total, total)
+
+
+def _where_not_negative(node: Node) -> Node:
+    is_clamp = node.op in ("if", "rare") and node.args[0] is Node("lt", node.args[2], ZERO)
+    return node.args[2] if is_clamp else node

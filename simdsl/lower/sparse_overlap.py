@@ -1,0 +1,126 @@
+"""Rewrites a program so that a pair takes work only at the positions that both rows hold.
+
+Where only x is stored, a term is f(x, 0). Its total there is its total over the row, which is found once,
+less its total over the shared positions. A pair for which that is not exact enough takes the term as written.
+"""
+
+from fractions import Fraction
+from functools import lru_cache, reduce
+from typing import NamedTuple
+
+from simdsl.backends.llvm.emit import scalars_in
+from simdsl.ir.facts import NONNEGATIVE, POSITIVE, Facts
+from simdsl.ir.tree import (
+    IDENTICAL,
+    INF,
+    ONE,
+    REDUCTIONS,
+    ZERO,
+    Node,
+    X,
+    Y,
+    at_entry,
+    number,
+    substitute,
+    walk,
+)
+from simdsl.lower.rearrange import is_paired
+from simdsl.lower.sparse_zeros import (
+    IN_BOTH,
+    IN_EITHER,
+    IN_X,
+    IN_Y,
+    SHARED_COUNT,
+    X_COUNT,
+    Y_COUNT,
+    over,
+    where_defined,
+)
+
+# Subtracting two totals of k terms errs by at most k/2^52 of their size. So a sum that is at least this
+# share of that size is right to 1e-9.
+_CANCELLED = (X_COUNT + Y_COUNT + 512) * number(Fraction(1, 2**22))
+
+
+class _Alone(NamedTuple):
+    """A term at the positions that only one row holds: a factor times a part that reads only that row."""
+
+    positions: Node
+    factor: Node
+    own: Node
+    doubts: list[Node]
+    """True for the pairs on which that is not the term."""
+
+
+@lru_cache(maxsize=256)
+def by_overlap(program: Node) -> Node | None:
+    """For a program from `skipping_zeros`. None unless every reduction that is not rare can be split."""
+    forms = {}
+    for reduction in _common_reductions(program):
+        term = reduction.args[0]
+        term = term.args[1] if term.op == "if" and term.args[0] is IN_EITHER else term
+        if any(node.op in REDUCTIONS and is_paired(node) for node in walk(term)):
+            return None
+        x, y = _alone(at_entry(term, X, ZERO), IN_X), _alone(at_entry(term, ZERO, Y), IN_Y)
+        if x is None or y is None or (reduction.op != "sum" and {x.factor, y.factor} != {ONE}):
+            return None
+        value, doubts = (_sum if reduction.op == "sum" else _extreme)(over(IN_BOTH, reduction.op, term), x, y)
+        doubts += x.doubts + y.doubts
+        forms[reduction] = Node("rare", Node("or", ZERO, *doubts), reduction, value)
+    return substitute(program, forms)
+
+
+def _common_reductions(program: Node) -> list[Node]:
+    """The outermost ones that read both rows. The plan has a test of its own for identical rows."""
+    found, seen, stack = [], {IDENTICAL, SHARED_COUNT}, [program]
+    while stack:
+        node = stack.pop()
+        if node not in seen and is_paired(node):
+            seen.add(node)
+            if node.op in REDUCTIONS:
+                found.append(node)
+            else:
+                stack.extend(node.args[::2] if node.op == "rare" else node.args)
+    return found
+
+
+def _alone(term: Node, positions: Node) -> _Alone | None:
+    facts = Facts()
+    vanishing = [node for node in scalars_in(term) if node.reads and where_defined(node, facts) is ZERO]
+    doubts = [Node("ne", node, ZERO) for node in vanishing]
+    term = substitute(term, dict.fromkeys(vanishing, ZERO))
+    if term.reads <= {"n", *positions.reads}:
+        return _Alone(positions, ONE, term, doubts)
+    parts = term.args if term.op == "mul" else (term,)
+    factor, own = (
+        reduce(Node.__mul__, [part for part in parts if part.is_vector == kind] or [ONE])
+        for kind in (False, True)
+    )
+    return None if is_paired(own) else _Alone(positions, factor, own, doubts)
+
+
+def _sum(shared: Node, *sides: _Alone) -> tuple[Node, list[Node]]:
+    rests, sizes, doubts, facts = [], [], [], Facts()
+    for positions, factor, own, _ in sides:
+        # Most sparse data is positive, and then min(x, 0) needs no total. Other rows take the slow way.
+        if where_defined(own, Facts({X: POSITIVE, Y: POSITIVE})) is ZERO and factor is ONE:
+            doubts.append(Node("ne", over(positions, "sum", Node("ne", own, ZERO)), ZERO))
+            continue
+        taken = over(IN_BOTH, "sum", own)
+        rests.append(factor * (over(positions, "sum", own) - taken))
+        size = taken if facts(own).signs <= NONNEGATIVE else over(positions, "sum", Node("abs", own))
+        sizes.append(Node("abs", factor) * size)
+    if not rests:
+        return shared, doubts
+    # The two sides are added first, so that a symmetric term gives the same bits either way round.
+    total = shared + reduce(Node.__add__, rests)
+    floor, size = reduce(Node.__add__, sizes) * _CANCELLED, Node("abs", total)
+    return total, [*doubts, Node("not", Node("and", Node("ge", size, floor), Node("lt", size, INF)))]
+
+
+def _extreme(shared: Node, *sides: _Alone) -> tuple[Node, list[Node]]:
+    """A row's own extreme counts, unless it lies at a shared position."""
+    op = shared.op
+    total = Node(op[:3], shared, *(over(side.positions, op, side.own) for side in sides))
+    taken = Node(op[:3], *(over(IN_BOTH, op, side.own) for side in sides))
+    return total, [Node("and", Node("eq", taken, total), Node("ne", shared, total))]

@@ -1,0 +1,61 @@
+"""Whether a measure, with views or without, is shown to stay the same with the objects exchanged."""
+
+from functools import lru_cache
+
+from simdsl.ir.tree import Node, X, fold, substitute, swapped
+from simdsl.language.views import PAIRINGS, View, has_views
+from simdsl.limits.resolution import AHEAD, resolve_plainly
+from simdsl.limits.symmetry import are_equal, are_mirror_images, is_symmetric
+from simdsl.lower.program import mirrors
+from simdsl.lower.view_programs import join_program
+from simdsl.views.pairings import paired
+from simdsl.views.parts import Part, decompose, slot
+
+
+@lru_cache(maxsize=256)
+def is_symmetric_as_written(tree: Node) -> bool:
+    """On the pairs that take no limit. Views treat both objects alike, but for `swap` and `itself`."""
+
+    def step(node: Node, args: list[Node]) -> Node:
+        if node.op == "view" and node.value.name == "swap":
+            return swapped(args[0])
+        if node.op == "view" and node.value.name == "itself":
+            return Node("itself", paired("itself", args[0]), X)
+        return node.with_args(*args)
+
+    return is_symmetric(fold(tree, step))
+
+
+def is_symmetric_at_limits(tree: Node) -> bool:
+    """On all pairs: exchanging the objects exchanges the parts, in a way that the join does not notice."""
+    if not has_views(tree):
+        return mirrors(tree)
+    if not is_symmetric_as_written(tree):
+        return False
+    composition, images = decompose(tree), {}
+    for place, part in enumerate(composition.parts):
+        found = (k for k, other in enumerate(composition.parts) if _are_mirror_images(part, other))
+        if (image := next(found, None)) is None:
+            return False
+        images[slot(place)] = slot(image)
+    join = join_program(composition)
+    return are_equal(join, substitute(join, images))
+
+
+def _are_mirror_images(first: Part, second: Part) -> bool:
+    if first == second and not first.has("itself") and mirrors(first.tree):
+        return True
+    # Quadratic counts have signs, and so other limits.
+    alike = _without_swap(first) == _without_swap(second) and not first.has("quadratic")
+    return alike and are_mirror_images(_resolved(first), _resolved(second))
+
+
+def _without_swap(part: Part) -> list[View]:
+    return [view for view in part.views if view.name != "swap"]
+
+
+def _resolved(part: Part) -> Node:
+    tree = resolve_plainly(part.tree, AHEAD)
+    for view in reversed(part.views):
+        tree = paired(view.name, tree) if view.name in PAIRINGS else tree
+    return tree

@@ -1,0 +1,286 @@
+"""What follows from the findings for someone who uses the measure."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import Any
+
+import sympy
+
+from simdsl.analysis.explain.findings import Findings
+from simdsl.analysis.explain.identity import Match
+from simdsl.present.wording import listed, said
+from simdsl.proofs.clock import OUT_OF_TIME
+from simdsl.proofs.verdict import Example
+
+_MOST_NAMED, _LONGEST_QUOTED, _LONGEST_SHOWN = 3, 40, 12
+_RAISES = "Evaluation raises an error there, unless undefined= gives a value."
+_THRESHOLD = sympy.Rational(4, 5)
+
+
+def conclusions(found: Findings) -> list[str]:
+    if found.reads and not (found.reads >= set("xy") or found.reads & set("abcd")):
+        unread = listed(sorted(set("xy") - found.reads)).replace("and", "or")
+        return [f"It never reads {unread}, so it does not compare two objects."]
+    if found.range and found.range.low == found.range.high:
+        return [f"It is {said(found.range.low)} wherever it has a value, so it tells no pairs apart."]
+    parts = (
+        _views,
+        _identity,
+        _ranking,
+        _direction,
+        _absences,
+        _oddities,
+        _metric,
+        _kernel,
+        _empty,
+        _sensitivity,
+        _signs,
+    )
+    return [sentence for part in parts for sentence in part(found)]
+
+
+def warnings(found: Findings) -> list[str]:
+    return [*_saturation(found), *_failures(found)]
+
+
+def shown(example: Example) -> str:
+    if len(example.names) > 4 or example.length > _LONGEST_SHOWN:
+        vectors = f"{len(example.names)} vectors" if example.names[1:] else "a vector"
+        return f"{vectors} of length {example.length:,}"
+    lists = (f"[{','.join(map(str, own))}]" for own in example.vectors)
+    values = [*zip(example.names, lists, strict=True), *example.parameters.items()]
+    text = " ".join(f"{name}={value}" for name, value in values)
+    return text if example.shows_in_floats else f"{text} in exact arithmetic"
+
+
+def _others(found: Findings, *relations: str) -> list[Match]:
+    """Those that hold most widely come first, and otherwise the catalogue's order stays."""
+    matches = found.identification.matches if found.identification else ()
+    others = (match for match in matches if match.relation in relations and not found.is_itself(match))
+    return sorted(others, key=lambda own: (own.is_narrowed, own.domain == "binary", own.defined_only))
+
+
+def _names(matches: Iterable[Match]) -> str:
+    return listed([match.name for match in matches], _MOST_NAMED)
+
+
+def _sentence(caveat: str, clause: str) -> str:
+    text = f"{caveat}{',' * (',' in caveat or caveat.startswith('where'))} {clause}".strip()
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def _views(found: Findings) -> Iterator[str]:
+    if found.inside:
+        twins = [match.name for match in _others(found.inside, "equal") if not match.caveat]
+        name = next(iter(twins), found.inside.text)
+        yield f"It is {name}, applied through {listed([f'{view}(...)' for view in found.viewed])}."
+
+
+def _identity(found: Findings) -> Iterator[str]:
+    known = found.identification
+    if known is None:
+        return
+    for caveat, twins in groupby(_others(found, "equal"), key=lambda match: match.caveat):
+        opening = "it equals" if found.entry or caveat else "it is a known measure: it equals"
+        yield _sentence(caveat, f"{opening} {_names(twins)}")
+    if known.undecided and not known.matches:
+        outcome = f"the proof {OUT_OF_TIME}" if known.timed_out else "that is not proved"
+        yield f"On a sample it ranks like {listed(known.undecided, _MOST_NAMED)}, but {outcome}."
+    elif not (known.matches or found.entry or found.gap):
+        yield "No catalogue entry was found to equal it or to rank as it does."
+
+
+def _shares_neighbours(found: Findings, match: Match) -> bool:
+    return bool(found.kind and match.kind) and (found.kind == match.kind) == (match.relation == "equivalent")
+
+
+def _best_known(found: Findings) -> Match | None:
+    """The first in the catalogue of those that find the same neighbours, on the widest domain."""
+    matches = _others(found, "equivalent", "reversed")
+    return next((own for own in matches if _shares_neighbours(found, own)), next(iter(matches), None))
+
+
+def _ranking(found: Findings) -> Iterator[str]:
+    if best := _best_known(found):
+        kin = best.caveat, best.kind
+        fellows = [own for own in _others(found, best.relation) if (own.caveat, own.kind) == kin]
+        ranks = "like" if best.relation == "equivalent" else "in the opposite order to"
+        clause = f"it ranks {ranks} {_names(fellows)}"
+        if _shares_neighbours(found, best):
+            clause += ", so nearest neighbours are the same" + " in exact arithmetic" * bool(found.saturation)
+        elif found.kind and best.kind:
+            clause += f", so as a {found.kind} it puts their farthest pairs first"
+        conversions = filter(None, (_conversion(found, own) for own in fellows))
+        yield _sentence(best.caveat, clause) + next(conversions, "")
+
+
+def _conversion(found: Findings, match: Match) -> str:
+    if match.link is None or not found.range or not all(end.is_number for end in found.range):
+        return ""
+    own = _THRESHOLD if found.kind != "distance" else 1 - _THRESHOLD
+    other = match.link.subs("s", own)
+    if not (found.range.low < own < found.range.high and other.is_number and other.evalf().is_real):
+        return ""
+    value = f"{float(other):g}" if other.is_Rational and 1000 % other.q == 0 else short(other)
+    return f" Thresholds convert: {float(own):g} here is {value} in {match.name}."
+
+
+def _direction(found: Findings) -> Iterator[str]:
+    if found.reads and found.kind is None and "its direction" not in found.unfinished:
+        yield "It is not clear whether high or low values mean alike: give its kind to search with it."
+    elif found.kind_is_guessed:
+        yield f"It is taken for a {found.kind} by a trial, not a proof: give its kind if that is wrong."
+
+
+def short(value: Any) -> str:
+    """Exact where that is brief, and else to three digits."""
+    text = said(value)
+    if len(text) <= 5 or not (value.is_number and value.evalf().is_finite):
+        return text
+    return (
+        f"{float(value):.3g}"
+        if value == sympy.Rational(f"{float(value):.3g}")
+        else f"about {float(value):.3g}"
+    )
+
+
+def _absences(found: Findings) -> Iterator[str]:
+    if found.status("ignores_d") == "proved":
+        yield "Shared absences do not count: a column that neither object has changes nothing."
+    elif found.status("ignores_d") == "refuted":
+        sentence = "Shared absences count, so the value depends on which columns the table has."
+        if (far := found.far) and far.exists and len(said(far.value)) <= _LONGEST_QUOTED:
+            condition = f" (if {said(far.condition)})" if far.exceptions else ""
+            sentence += f" As they grow it tends to {said(far.value)}{condition}."
+        yield sentence
+
+
+def _oddities(found: Findings) -> Iterator[str]:
+    if found.status("symmetric") == "refuted":
+        yield "It is not symmetric: it matters which object is the query x, and it is no metric or kernel."
+    elif found.status("symmetric") == "conditional":
+        yield f"It is symmetric exactly when {said(found.properties['symmetric'].condition)}."
+    for name, sentence in (
+        ("maximal", "An object need not be its own best match."),
+        ("monotone", "Sharing one more feature, or differing in one fewer, can make a pair less alike."),
+    ):
+        if found.kind and found.status(name) == "refuted" and not _is_borderline(found, name):
+            yield sentence
+
+
+def _is_borderline(found: Findings, name: str) -> bool:
+    return name in found.properties and found.properties[name].only_at_resolved_forms
+
+
+def _metric(found: Findings) -> Iterator[str]:
+    if found.status("symmetric") == "refuted":
+        return
+    subject = "It" if found.distance == "S" else f"The distance {found.distance}"
+    root = "its square root" if found.distance == "S" else f"sqrt({found.distance})"
+    if narrowed := [
+        name for name in found.where_defined if name.removeprefix("root_") in ("metric", "triangle")
+    ]:
+        whole = "it" if found.distance == "S" else found.distance
+        claim = "is a metric" if narrowed[0].endswith("metric") else "obeys the triangle inequality"
+        yield f"Where it is defined, {root if narrowed[0].startswith('root') else whole} {claim}."
+    elif found.status("metric") == "proved":
+        yield f"{subject} is a metric, so ball trees and other methods that need one are safe."
+    elif found.status("metric") == "conditional":
+        yield f"{subject} is a metric exactly when {said(found.properties['metric'].condition)}."
+    elif _is_borderline(found, "metric"):
+        yield f"{subject} is a metric, except on pairs where the formula is indeterminate."
+    elif found.status("triangle") == "proved":
+        is_refuted = found.status("metric") == "refuted"
+        yield f"{subject} obeys the triangle inequality{', but is not a metric' * is_refuted}."
+    elif found.status("root_metric") == "proved":
+        yield f"{subject} is not a metric, but {root} is: use that where a method needs one."
+    elif found.status("root_triangle") == "proved":
+        yield f"{subject} is not a metric, but {root} obeys the triangle inequality."
+    elif _is_borderline(found, "triangle"):
+        yield f"{subject} is not a metric, but breaks the triangle inequality only where indeterminate."
+    elif found.status("triangle") == "refuted":
+        also = f", and so does {root}" if found.status("root_triangle") == "refuted" else ""
+        yield f"{subject} breaks the triangle inequality{also}: a ball tree on it can miss neighbours."
+    elif found.status("metric") == "refuted":
+        yield f"{subject} is not a metric."
+
+
+def _kernel(found: Findings) -> Iterator[str]:
+    match found.status("psd"):
+        case "proved" if "psd" in found.where_defined:
+            yield "On rows for which it is always defined, it is a valid kernel."
+        case "proved":
+            yield "It is a valid kernel, for support vector machines and Gaussian processes."
+        case "conditional":
+            yield f"It is a valid kernel exactly when {said(found.properties['psd'].condition)}."
+        case "refuted" if found.status("symmetric") != "refuted":
+            yield "It is not a valid kernel: its matrices can have negative eigenvalues."
+
+
+def _empty(found: Findings) -> Iterator[str]:
+    places = {place.meaning: place for place in found.singularities or ()}
+    for meaning, subject in (("both empty", "Two empty rows"), ("two zero vectors", "Two zero vectors")):
+        place = places.get(meaning)
+        if place and place.exists is False and place.value not in (None, sympy.nan):
+            yield f"{subject} score {said(place.value)}, by convention: the formula has no limit there."
+
+
+def _sensitivity(found: Findings) -> Iterator[str]:
+    shape = found.discrimination
+    if found.severity not in (None, 0, sympy.nan) and found.severity.free_symbols.isdisjoint(
+        sympy.symbols("M d")
+    ):
+        share = short(found.severity) if found.severity.is_number else f"a fraction {said(found.severity)}"
+        yield f"Two sets of one size reach a score of 1/2 once they share {share} of their features."
+    if not (shape and shape.peaks and shape.interval) or isinstance(shape.peaks[0], sympy.Interval):
+        return
+    if shape.interval[1] != sympy.pi / 2:
+        seems = "seems on a grid to be" if shape.peaks_are_guessed else "is"
+        name = (
+            shape.variable if shape.variable.name != "z" or shape.meaning == "its argument" else shape.meaning
+        )
+        if finite := [short(peak) for peak in shape.peaks if not peak.has(sympy.oo, -sympy.oo, sympy.nan)]:
+            yield f"It {seems} steepest, and so discriminates most, where {name} is {listed(finite)}."
+        if found.far and found.far.exists and found.far.value.is_finite:
+            yield f"As {name} grows it tends to {short(found.far.value)}."
+    elif not any(peak.has(sympy.Piecewise) for peak in shape.peaks):
+        # A peak at an end comes from the choice of the angle, as for any measure that is linear in the share.
+        share = "(a + d)/n" if "d" in shape.meaning else "a/(a + b + c)"
+        if inner := [short(1 / (1 + sympy.tan(own))) for own in shape.peaks if own not in shape.interval]:
+            verb = "seems on a grid to discriminate" if shape.peaks_are_guessed else "discriminates"
+            yield f"It {verb} most where {share} is {listed(inner)}."
+
+
+def _signs(found: Findings) -> Iterator[str]:
+    examples = (own.example for own in found.properties.values() if own.example)
+    if any((entry or 0) < 0 for example in examples for entries, _ in example.runs for entry in entries):
+        yield "Some counterexamples have negative entries. If your data has none, set domain to nonnegative."
+
+
+def _saturation(found: Findings) -> Iterator[str]:
+    best = _best_known(found)
+    for own in found.saturation:
+        variable = "Jaccard" if own.variable == "a/(a + b + c)" else own.variable
+        is_exact = own.variable != "a/(a + b + c)" or bool(found.discrimination and _is_in_jaccard(found))
+        pairs = f"each {variable} tried" if is_exact else f"the pairs tried with b = c and a {variable}"
+        advice = f" To rank them, use {best.name}." if best and _shares_neighbours(found, best) else ""
+        yield f"In float64 it is {own.value} for {pairs} {own.side} {own.edge:g}, so such pairs tie.{advice}"
+
+
+def _is_in_jaccard(found: Findings) -> bool:
+    shape = found.discrimination
+    return bool(shape and shape.meaning == "atan((b + c)/a)" and shape.second_angle is None)
+
+
+def _failures(found: Findings) -> Iterator[str]:
+    places = found.singularities or ()
+    if infinite := [own.place for own in places if own.value in (sympy.oo, -sympy.oo)]:
+        yield f"It is infinite where {infinite[0]}{_more(infinite)}."
+    if undefined := [own.place for own in places if own.value is sympy.nan]:
+        yield f"It has no value where {undefined[0]}{_more(undefined)}. {_RAISES}"
+    elif found.gap:
+        yield f"It has no value for some pairs, such as {shown(found.gap)}. {_RAISES}"
+
+
+def _more(places: list[str]) -> str:
+    return f", and in {len(places) - 1} more of the places below" * (len(places) > 1)

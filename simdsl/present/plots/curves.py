@@ -1,0 +1,135 @@
+"""A measure as a function of one variable: an angle of the counts, or the distance that it transforms."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf, pi
+from typing import Any
+
+import numpy as np
+
+from simdsl.analysis.calculus.transfer import Transfer, as_transfer
+from simdsl.api.measure import Measure, measure
+from simdsl.errors import DataError, FormulaError
+from simdsl.ir.tree import DIST, N, Node, X, number, substitute
+from simdsl.language.entry import Domain
+from simdsl.present.plots.sampling import Floats, are_close, on_counts, on_vectors
+
+Span = tuple[float, float]
+
+_POINTS = 2001
+_USUAL_REACH = 5.0
+
+
+@dataclass(frozen=True)
+class Curves:
+    x: Floats
+    values: list[Floats]
+    variable: str
+    """What x is, and what is held."""
+    is_angle: bool = False
+
+
+def at_angles(subject: Measure, phi: Floats, psi: Any, n: int) -> tuple[Floats, set[str]]:
+    """The values at phi = atan((b + c)/(a + d)) and psi = atan(c/b), and which of d and n matter to them.
+
+    As in `discrimination`, d is 0 for a measure that ignores it, and else equal to a.
+    """
+
+    def share(angle: Any) -> Any:
+        return np.sin(angle) / (np.sin(angle) + np.sin(pi / 2 - angle))
+
+    differing, alike = n * share(phi), n * (1 - share(phi))
+    b, c = differing * (1 - share(psi)), differing * share(psi)
+    tables = alike, b, c, 0 * alike
+    counts_d = not are_close(on_counts(subject, *tables), on_counts(subject, alike, b, c, n))
+    tables = (alike / 2, b, c, alike / 2) if counts_d else tables
+    values = on_counts(subject, *tables)
+    scaled = on_counts(subject, *(4 * count for count in tables))
+    with np.errstate(invalid="ignore"):
+        size = np.median(np.abs(values[np.isfinite(values)]).tolist() or 0)
+        counts_n = not np.allclose(values, scaled, rtol=1e-6, atol=1e-9 * size, equal_nan=True)
+    return values, set("d" * counts_d + "n" * counts_n)
+
+
+def angle_name(matters: set[str]) -> str:
+    return f"atan((b + c)/{'(a + d)' if 'd' in matters else 'a'})"
+
+
+def held(matters: set[str], n: int) -> list[str]:
+    size = "n" if "d" in matters else "a + b + c"
+    return ["a = d"] * ("d" in matters) + [f"{size} = {n}"] * ("n" in matters)
+
+
+def in_angle(subjects: Sequence[Measure], span: Span | None, n: int) -> Curves:
+    if span and not 0 <= span[0] < span[1] <= pi / 2:
+        raise DataError(f"The angle runs from 0 to pi/2, so span cannot be {span}.")
+    start, end = span or (0, pi / 2)
+    phi = np.linspace(start, end, _POINTS)
+    values, each = zip(*(at_angles(own, phi, pi / 4, n) for own in subjects), strict=True)
+    matters = set().union(*each)
+    variable = f"{angle_name(matters)}, at {', '.join(['b = c', *held(matters, n)])}"
+    is_mixed = len({"d" in own for own in each}) > 1
+    return Curves(phi, list(values), variable + "\n(d = 0 for a measure that ignores it)" * is_mixed, True)
+
+
+def in_core(subjects: Sequence[Measure], span: Span | None, n: int, domain: Domain) -> Curves:
+    transfers = list(map(_transfer, subjects))
+    cores = {own.core for own in transfers}
+    if len(cores) > 1:
+        names = " and ".join(sorted(map(str, cores)))
+        raise FormulaError(f"These are functions of different things, {names}. Draw each on its own axes.")
+    # The variable becomes the only entry of x, so that it can be negative.
+    trees = (substitute(own.tree, {own.variable: Node("maximum", X), N: number(n)}) for own in transfers)
+    functions = [measure(str(tree)) for tree in trees]
+    (core,) = cores
+    if span is None:
+        ends = _bounds(core, domain)
+        spans = [_where_it_changes(own, ends) for own in functions]
+        span = min(low for low, _ in spans), max(high for _, high in spans)
+    z = np.linspace(*span, _POINTS)
+    uses_n = any("n" in own.tree.reads for own in transfers)
+    return Curves(z, [_at(own, z) for own in functions], f"{core}" + f", at n = {n}" * uses_n)
+
+
+def _transfer(subject: Measure) -> Transfer:
+    if subject.is_composed:
+        raise FormulaError(f"{subject} sees the data through a view. Draw the measure inside the view.")
+    transfer = as_transfer(subject.formula.tree)
+    if transfer is None or subject.formula.free.keys() - {transfer.variable.value}:
+        subject.formula.require_values(subject.library)
+    if transfer is None or (transfer.tree is transfer.variable and subject.tree.reads):
+        raise FormulaError(
+            f"{subject} is no function of a simpler distance or dot product, so it has no profile. "
+            'Draw its neighbourhood or unit_circle, or its profile on 0/1 data with domain="binary".'
+        )
+    return transfer
+
+
+def _at(function: Measure, z: Floats) -> Floats:
+    return on_vectors(function, z[:, None], z[:, None])
+
+
+def _bounds(core: Node, domain: Domain) -> Span:
+    if core is DIST or not core.reads:
+        return 0, inf
+    low, high = measure(str(core)).range(domain=domain)
+    return float(low) if low.is_number else -inf, float(high) if high.is_number else inf
+
+
+def _where_it_changes(function: Measure, ends: Span) -> Span:
+    """An end that is open is put a little past most of the change, if the function levels off."""
+    start = next(filter(np.isfinite, ends), 0.0)
+    steps = np.geomspace(1e-12, 1e12, 961)
+
+    def reach(end: float) -> float:
+        if np.isfinite(end):
+            return end
+        with np.errstate(all="ignore"):
+            change = np.abs(np.diff(_at(function, start + np.sign(end) * steps)))
+            share = np.cumsum(np.where(np.isnan(change), 0, change)) / np.nansum(change)
+        if not (share[40] < 0.01 and share[-40] > 0.99):
+            return float(start + np.sign(end) * _USUAL_REACH)
+        half, most = steps[1 + np.searchsorted(share, [0.5, 0.9])]
+        return float(start + np.sign(end) * min(1.5 * most, 6 * half))
+
+    return reach(ends[0]), reach(ends[1])

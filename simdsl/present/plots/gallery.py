@@ -1,0 +1,177 @@
+"""The pictures that go with an explanation or a comparison."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+from functools import partial
+from itertools import islice, product
+from math import ceil
+from typing import TYPE_CHECKING, NamedTuple
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+from simdsl.analysis.calculus.transfer import as_transfer
+from simdsl.analysis.explain.findings import Findings
+from simdsl.api.measure import Measure, measure
+from simdsl.errors import SimdslError
+from simdsl.ir.constants import approximate
+from simdsl.ir.tree import Node, number, parameter, substitute
+from simdsl.present.explanation import Explanation
+from simdsl.present.plots.canvas import SIZE, brief, plain, private_axes, set_title
+from simdsl.present.plots.heat import agreement, heat_map, size_for
+from simdsl.present.plots.plane import neighbourhood, unit_circle
+from simdsl.present.plots.profiles import profile, surface
+from simdsl.present.plots.scatter import against, scatter
+
+if TYPE_CHECKING:
+    from simdsl.choose.comparison import Comparison
+
+_TRIAL_VALUES = ("1", "0.5", "2", "0.1", "0.25", "0.75", "3", "10", "-1", "-0.5", "-2", "0", "100", "0.01")
+_MOST_TRIALS, _MOST_EXAMPLES, _MOST_SCATTERS = 3000, 3, 4
+
+
+class Picture(NamedTuple):
+    caption: str
+    draw: Callable[..., Axes]
+    """It takes `ax=`."""
+    size: tuple[float, float] = SIZE
+
+
+def drawn(result: Explanation | Comparison) -> Iterator[tuple[Picture, Figure]]:
+    """Each picture that applies, on a figure of its own. The most telling comes first."""
+    for picture in _of_explanation(result) if isinstance(result, Explanation) else _of_comparison(result):
+        ax = private_axes(picture.size)
+        with suppress(SimdslError):
+            picture.draw(ax=ax)
+            yield picture, ax.figure  # type: ignore[misc]
+
+
+def pictures(result: Explanation | Comparison) -> Iterator[Picture]:
+    """As `drawn`, but it is an error if none applies."""
+    found = (picture for picture, _ in drawn(result))
+    if (first := next(found, None)) is None:
+        raise SimdslError(
+            "No picture applies to this formula: its parts see different views of the data, it has no finite "
+            "values, or no example was found for its free parameters. Give them values, or draw its matrix."
+        )
+    yield first
+    yield from found
+
+
+def sheet(result: Explanation | Comparison) -> Figure:
+    """An explanation's pictures side by side, or a comparison's agreement."""
+    shown = list(islice(pictures(result), None if isinstance(result, Explanation) else 1))
+    width, height = shown[0].size
+    columns = ceil(len(shown) / (rows := ceil(len(shown) / 3)))
+    figure = Figure(figsize=(width * columns, height * rows), layout=ConstrainedLayoutEngine(wspace=0.06))
+    for place, picture in enumerate(shown, 1):
+        picture.draw(ax=figure.add_subplot(rows, columns, place))
+    return figure
+
+
+def _of_explanation(whole: Explanation) -> Iterator[Picture]:
+    found, examples = whole.inside or whole, {}
+    with suppress(SimdslError):  # An array in a view is not in the formula's text.
+        examples = _examples(found, whole.scope)
+    if not examples:
+        return
+    # The first values, 1 and 1/2, are often special cases of the family.
+    *_, (name, typical) = examples.items()
+    name = f"{brief(found.text, 24)} at {name}" if typical.values else name
+    aside = " The parameters' values are examples." * bool(typical.values)
+    aside += " This is the formula inside the view." * (found is not whole)
+    is_binary = found.domain == "binary" and bool(typical.tree.reads)
+    yield Picture(
+        f"How the value changes as two objects part. Where it is steep, it tells pairs apart best.{aside}",
+        partial(profile, examples, domain=found.domain),
+    )
+    if is_binary:
+        yield Picture(
+            "Across, the objects differ more. Upwards, the difference moves from what only x has to what "
+            f"only y has. Upright bands mean that this split does not matter.{aside}",
+            _titled(partial(surface, typical), name),
+        )
+        other = _yardstick(found)
+        yield Picture(
+            f"Against {other}. One curve means that the two rank pairs alike or oppositely, and a cloud "
+            f"that they do not.{aside}",
+            partial(_against, other, typical, name),
+        )
+    elif typical.tree.reads:
+        if found.kind == "distance":
+            yield Picture(
+                f"The points at distance 1 from the origin.{aside}",
+                partial(unit_circle, examples, domain=found.domain),
+            )
+        yield Picture(
+            f"The value for one x and each y of a plane. The points of a band are equally like x.{aside}",
+            _titled(partial(neighbourhood, typical, domain=found.domain), name),
+        )
+
+
+def _titled(draw: Callable[..., Axes], title: str) -> Callable[..., Axes]:
+    def titled(ax: Axes | None) -> Axes:
+        ax = draw(ax=ax)
+        set_title(ax, title)
+        return ax
+
+    return titled
+
+
+def _against(other: str, subject: Measure, name: str, ax: Axes | None) -> Axes:
+    ax = against(other, subject, ax=ax)
+    ax.set_ylabel(brief(name), **plain())
+    return ax
+
+
+def _yardstick(found: Findings) -> str:
+    """A known measure that ranks as it does, or else the best known of all."""
+    matches = found.identification.matches if found.identification else ()
+    return next((own.name for own in matches if own.relation != "equal"), "jaccard")
+
+
+def _examples(found: Findings, scope: str) -> dict[str, Measure]:
+    """The measure by its name; or, if it has free parameters, a few members of its family by their values."""
+    subject = measure(found.formula, kind=found.kind)
+    transfer = None if subject.tree.reads else as_transfer(subject.tree)
+    free = [name for name in subject.formula.free if not (transfer and name == transfer.variable.value)]
+    if not free:
+        return {found.text: subject}
+    # The scope lists the domain, and then the conditions on parameters and on the data.
+    conditions = measure(f"min({', '.join(['1', free[0], *scope.split(', ')[1:]])})").tree.args[2:]
+    trials = islice(product(_TRIAL_VALUES, repeat=len(free)), _MOST_TRIALS)
+    bindings = (dict(zip(free, values, strict=True)) for values in trials)
+    allowed = islice((own for own in bindings if _meets(own, conditions)), _MOST_EXAMPLES)
+    return {
+        ", ".join(f"{name} = {value}" for name, value in own.items()): subject.bind(**own) for own in allowed
+    }
+
+
+def _meets(values: dict[str, str], conditions: tuple[Node, ...]) -> bool:
+    numbers = {parameter(name): number(Fraction(value)) for name, value in values.items()}
+    return all(approximate(substitute(own, numbers)) != 0 for own in conditions)
+
+
+def _of_comparison(found: Comparison) -> Iterator[Picture]:
+    size = size_for(found.agreement.shape)
+    yield Picture(
+        "How often two measures put two rows in the same order for a query: 1 is always, and 0 never.",
+        partial(agreement, found),
+        size,
+    )
+    yield Picture(
+        f"The share of a query's {found.k} nearest rows that two measures have in common.",
+        _titled(partial(heat_map, found.overlap), f"Overlap of the {found.k} nearest"),
+        size,
+    )
+    first, *others = dict.fromkeys([*(own.first for own in found.classes), *found.measures])
+    for other in others[:_MOST_SCATTERS]:
+        points = found.scores[[first, other]].to_numpy(float).T
+        yield Picture(
+            f"{other} against {first}. The wider the cloud, the more they disagree.",
+            partial(scatter, points, (first, other), f"{points.shape[1]:,} pairs of rows"),
+        )

@@ -1,0 +1,157 @@
+"""Matrices as heat maps."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+from math import ceil
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from simdsl.api.measure import measure
+from simdsl.api.naming import MeasureLike
+from simdsl.data.dataset import row_blocks
+from simdsl.data.foreign import is_a
+from simdsl.data.inputs import as_dataset
+from simdsl.errors import DataError
+from simdsl.present.plots.blocks import Blocks, block_means
+from simdsl.present.plots.canvas import brief, new_axes, plain, set_title
+from simdsl.present.plots.sampling import LARGEST, Floats
+from simdsl.runtime.matrix import Progress
+
+if TYPE_CHECKING:
+    from simdsl.choose.comparison import Comparison
+
+Labels = Sequence[Hashable] | None
+
+_ODD_COLOURS = {"inf": "#d7301f", "-inf": "#f4a6d7", "undefined": "#c8c8c8"}
+_LEAST_TYPE, _USUAL_TYPE, _LONGEST_LABEL, _MOST_WRITTEN = 5.0, 9.0, 28, 16
+_MOST_LABELLED = 130
+
+
+def matrix(
+    subject: MeasureLike,
+    X: object,
+    Y: object = None,
+    *,
+    threads: int | None = None,
+    engine: str = "auto",
+    progress: Progress = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Every row of X against every row of Y, or of X, brighter where they are more alike.
+
+    The matrix is never held whole: past 600 rows or columns, a cell is the mean of a block of pairs.
+    """
+    subject = measure(subject)
+    rows = as_dataset(X)
+    second = None if Y is None else as_dataset(Y, source="Y")
+    columns = rows if second is None else second
+    bands = subject.bands(rows, second, threads=threads, engine=engine, progress=progress)
+    blocks = block_means(bands, (len(rows), len(columns)))
+    colours = "viridis_r" if subject.kind == "distance" else "viridis"
+    ax = _draw(blocks, rows.labels, columns.labels, colours, ax)
+    set_title(ax, subject)
+    return ax
+
+
+def heat_map(values: Any, *, ax: Axes | None = None) -> Axes:
+    """A matrix that is already computed: an array, a memory map, or a DataFrame with its labels."""
+    return _draw(*_from_table(values), "viridis", ax)
+
+
+def agreement(comparison: Comparison, *, ax: Axes | None = None) -> Axes:
+    """The degree of equivalence of each two measures of `sd.compare`. It is 1 where they rank alike."""
+    if not hasattr(comparison, "agreement"):
+        raise DataError(f"agreement draws the result of sd.compare, not a {type(comparison).__name__}.")
+    blocks, rows, columns = _from_table(comparison.agreement)
+    least = np.min(blocks.means, where=np.isfinite(blocks.means), initial=0.9)
+    ax = _draw(blocks, rows, columns, "viridis", ax, limits=(least, 1), digits="{:.3f}")
+    set_title(ax, "Degree of equivalence")
+    return ax
+
+
+def size_for(shape: tuple[int, ...]) -> tuple[float, float]:
+    """A figure with room for every label, if there are not too many."""
+    rows, columns = (3.2 + min(3.5, 0.22 * n) + 0.05 * n if n <= _MOST_LABELLED else 7.5 for n in shape)
+    return columns + 1, rows
+
+
+def _from_table(values: Any) -> tuple[Blocks, Labels, Labels]:
+    is_frame = is_a(values, "pandas", "DataFrame")
+    try:
+        table = np.asarray(values)
+    except ValueError:
+        table = np.empty(0)
+    if table.ndim != 2 or table.dtype.kind not in "biuf":
+        raise DataError("A heat map needs a dense 2-D table of real numbers.")
+    bands: Iterable[Floats] = (table[rows].astype(np.float64) for rows in row_blocks(table.shape))
+    names, columns = (list(values.index), list(values.columns)) if is_frame else (None, None)
+    return block_means(bands, table.shape), names, columns
+
+
+def _draw(
+    blocks: Blocks,
+    rows: Labels,
+    columns: Labels,
+    colours: str,
+    ax: Axes | None,
+    *,
+    limits: tuple[float, float] | None = None,
+    digits: str = "{:.3g}",
+) -> Axes:
+    means, (height, width), (down, across) = blocks
+    known = means[np.isfinite(means)]
+    low, high = limits or ((known.min(), known.max()) if known.size else (0, 1))
+    if max(-low, high) > LARGEST:
+        raise DataError(f"Values beyond {LARGEST:g} cannot be coloured. Draw the logarithm of the measure.")
+    low, high = (low, high) if low < high else (low - max(1, abs(low)) / 2, high + max(1, abs(high)) / 2)
+    odd = {"inf": means == np.inf, "-inf": means == -np.inf, "undefined": np.isnan(means)}
+    scale = colormaps[colours].with_extremes(
+        over=_ODD_COLOURS["inf"], under=_ODD_COLOURS["-inf"], bad=_ODD_COLOURS["undefined"]
+    )
+    # Matplotlib takes an infinite value for a missing one.
+    cells = np.select([odd["inf"], odd["-inf"]], [2 * high - low, 2 * low - high], means)
+    ax = ax or new_axes(size_for(blocks.shape))
+    extent = -0.5, means.shape[1] * across - 0.5, means.shape[0] * down - 0.5, -0.5
+    image = ax.imshow(
+        cells, scale, vmin=low, vmax=high, extent=extent, aspect="auto", interpolation="nearest"
+    )
+    ax.set(xlim=(-0.5, width - 0.5), ylim=(height - 0.5, -0.5))
+    bar = ax.figure.colorbar(image, ax=ax, fraction=0.04, aspect=30, pad=0.02)
+    if down * across > 1:
+        bar.set_label(f"mean of the finite values in blocks of {down:,} × {across:,} pairs")
+    if keys := [Patch(color=_ODD_COLOURS[name], label=name) for name in odd if odd[name].any()]:
+        bar.ax.legend(
+            handles=keys, loc="lower left", bbox_to_anchor=(-0.4, 1), frameon=False, fontsize="small"
+        )
+    points = np.array(ax.bbox.size) * 72 / ax.figure.dpi
+    room = np.maximum(points - 40, points / 2)  # The labels will take some.
+    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    _label(ax.xaxis, columns, width, room[0], **(slant if room[0] / width > 18 else {"rotation": 90}))
+    _label(ax.yaxis, rows, height, room[1])
+    if max(blocks.shape) <= _MOST_WRITTEN and (size := min(room[0] / width / 3.2, room[1] / height)) >= 5:
+        for (i, j), value in np.ndenumerate(means):
+            is_light = np.dot(image.to_rgba(cells[i, j])[:3], (0.3, 0.6, 0.1)) > 0.55
+            style = {"color": "black" if is_light else "white", "size": min(size, _USUAL_TYPE)}
+            ax.text(j, i, "" if np.isnan(value) else digits.format(value), style, ha="center", va="center")
+    return ax
+
+
+def _label(axis: Axis, labels: Labels, count: int, room: float, **style: Any) -> None:
+    """Every label if they fit into this many points, and else some at even steps."""
+    if labels is None:
+        axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        return
+    step = 1 if room / count >= _LEAST_TYPE else ceil(count * 1.6 * _USUAL_TYPE / room)
+    places = range(0, count, step)
+    size = min(_USUAL_TYPE, room / len(places))
+    axis.set_ticks(places, [brief(labels[i], _LONGEST_LABEL) for i in places], size=size, **style, **plain())
+    axis.set_tick_params(length=2)
+    if step > 1:
+        axis.set_label_text(f"{count:,} in all; one in {step:,} is named", size="small")

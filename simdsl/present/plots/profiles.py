@@ -1,0 +1,160 @@
+"""How a measure falls as two objects part, and where it falls fastest."""
+
+from math import pi
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from simdsl.api.measure import measure
+from simdsl.api.naming import MeasureLike, Measures
+from simdsl.api.verdicts import setting_of
+from simdsl.errors import DataError
+from simdsl.language.entry import Domain
+from simdsl.present.plots.canvas import (
+    add_legend,
+    brief,
+    filled_contours,
+    legend_label,
+    mark_angles,
+    new_axes,
+    plain,
+    set_title,
+)
+from simdsl.present.plots.curves import Span, angle_name, at_angles, held, in_angle, in_core
+from simdsl.present.plots.sampling import Floats, bulk, finite, to_draw
+
+_MOST_PEAKS = 4
+_SLOPES = "derivatives"
+
+
+def profile(
+    measures: Measures,
+    *,
+    derivative: bool = True,
+    span: Span | None = None,
+    domain: Domain | None = None,
+    n: int = 100,
+    ax: Axes | None = None,
+) -> Axes:
+    """Each measure as a curve, with a dot where it is steepest, and its derivative dashed on a second axis.
+
+    A binary formula is drawn over the angle atan((b + c)/a), and so is any other with domain="binary".
+    A numeric one is drawn over the distance or dot product that it transforms, and a bare function over z.
+    `span` is the part of that variable to show. `n` is the vectors' length, for formulas that depend on it.
+    """
+    named = to_draw(measures)
+    _check_length(n)
+    subjects, span = list(named.values()), _checked(span)
+    domain = setting_of(subjects, domain=domain).domain
+    is_binary = domain == "binary" and any(own.tree.reads for own in subjects)
+    curves = in_angle(subjects, span, n) if is_binary else in_core(subjects, span, n, domain)
+    values = [finite(own, name) for name, own in zip(named, curves.values, strict=True)]
+    with np.errstate(all="ignore"):
+        slopes = [np.gradient(own, curves.x) for own in values]
+    ax = ax or new_axes()
+    twin = _twin(ax) if derivative else None
+    for name, own, slope in zip(named, values, slopes, strict=True):
+        (line,) = ax.plot(curves.x, own, label=legend_label(name), lw=2)
+        peaks = _peaks(slope)
+        ax.plot(curves.x[peaks], own[peaks], "o", color=line.get_color(), mec="white", zorder=3)
+        if twin:
+            twin.plot(curves.x, slope, "--", color=line.get_color(), lw=1.1, alpha=0.8)
+    for axes in filter(None, (ax, twin)):
+        _leave_out_poles(axes)
+    if curves.is_angle:
+        mark_angles(ax.xaxis)
+    margin = (curves.x[-1] - curves.x[0]) / 40
+    ax.set_xlim(curves.x[0] - margin, curves.x[-1] + margin)
+    ax.set_xlabel("\n".join(brief(line, 64) for line in curves.variable.splitlines()), **plain())
+    ax.set_ylabel("value (dot: steepest)")
+    ax.grid(alpha=0.25)
+    if len(ax.get_legend_handles_labels()[0]) == 1:
+        set_title(ax, *named)
+    else:
+        ax.set_title("")
+        # Between values and derivatives there is seldom room for it.
+        above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 2}
+        add_legend(ax, **(above if twin else {}))
+    return ax
+
+
+def surface(subject: MeasureLike, *, n: int = 100, ax: Axes | None = None) -> Axes:
+    """The value on 0/1 data over two angles: how much the objects differ, and how that splits into b and c.
+
+    On flat axes it is drawn as contours. `n` is the vectors' length, for formulas that depend on it.
+    """
+    subject = measure(subject)
+    _check_length(n)
+    phi, psi = np.meshgrid(np.linspace(0, pi / 2, 121), np.linspace(0, pi / 2, 41))
+    values, matters = at_angles(subject, phi, psi, n)
+    has_pole, values = np.isinf(values).any(), finite(values, subject)
+    low, high = bulk(values) if has_pole else (-np.inf, np.inf)
+    drawn: Any = ax or new_axes(projection="3d")
+    if drawn.name == "3d":
+        heights = np.where((low <= values) & (values <= high), values, np.nan)
+        drawn.plot_surface(phi, psi, heights, cmap="viridis", rstride=2, cstride=1, lw=0, antialiased=False)
+        drawn.view_init(elev=24, azim=-62)
+        drawn.set_box_aspect(None, zoom=0.95)
+    else:
+        filled_contours(drawn, phi, psi, values)
+    for axis in (drawn.xaxis, drawn.yaxis):
+        mark_angles(axis, step=2 if drawn.name == "3d" else 1)
+    drawn.set_xlabel(", at ".join(filter(None, [angle_name(matters), ", ".join(held(matters, n))])))
+    drawn.set_ylabel("atan(c/b)")
+    set_title(drawn, subject)
+    return drawn  # type: ignore[no-any-return]
+
+
+def _check_length(n: int) -> None:
+    if not (isinstance(n, int | np.integer) and 1 <= n <= 2**53):
+        raise DataError(f"n is the length of the vectors, so it cannot be {n!r}.")
+
+
+def _checked(span: Any) -> Span | None:
+    if span is None:
+        return None
+    try:
+        low, high = map(float, span)
+    except (TypeError, ValueError):
+        low = high = np.nan
+    if not -np.inf < low < high < np.inf:
+        raise DataError(f"span must be two finite numbers, the lesser first, not {span!r}.")
+    return low, high
+
+
+def _twin(ax: Axes) -> Axes:
+    """A second call on the same axes draws its derivatives to the same scale."""
+    for other in ax.get_shared_x_axes().get_siblings(ax):
+        if other.get_label() == _SLOPES and other.get_subplotspec() == ax.get_subplotspec():
+            return other  # type: ignore[no-any-return]
+    twin = ax.twinx()
+    twin.set_label(_SLOPES)
+    twin.set_ylabel("derivative (dashed)")
+    return twin
+
+
+def _peaks(slope: Floats) -> list[int]:
+    """Where the slope is steepest. A straight stretch has no one such place."""
+    steepness = np.where(np.isfinite(slope), np.abs(slope), 0)
+    (top,) = np.nonzero(steepness >= steepness.max() * (1 - 1e-7))
+    runs = np.split(top, 1 + np.flatnonzero(np.diff(top) > 1))
+    is_spread = len(runs) > _MOST_PEAKS or len(top) > len(slope) / 50
+    return [] if is_spread else [int(run[len(run) // 2]) for run in runs]
+
+
+def _leave_out_poles(ax: Axes) -> None:
+    curves = [
+        np.asarray(line.get_ydata(), float) for line in ax.get_lines() if line.get_linestyle() != "None"
+    ]
+    ends = [_shown_range(own) for own in curves if np.isfinite(own).any()]
+    if ends and (low := min(low for low, _ in ends)) < (high := max(high for _, high in ends)):
+        ax.set_ylim(low - (high - low) / 20, high + (high - low) / 20)
+
+
+def _shown_range(values: Floats) -> Span:
+    """A sharp peak is kept whole. A pole differs from one in that it towers over its next neighbours."""
+    values = values[np.isfinite(values)]
+    sizes = np.sort(np.abs(values))
+    is_pole = len(sizes) > 8 and sizes[-1] > 1.5 * sizes[-8]
+    return bulk(values) if is_pole else (float(values.min()), float(values.max()))

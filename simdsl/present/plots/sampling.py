@@ -1,0 +1,70 @@
+"""A measure's values at the points of a picture. Where it has none they are NaN, and leave a gap."""
+
+from math import nan
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simdsl.api.evaluation import program_of
+from simdsl.api.measure import Measure, measure
+from simdsl.api.naming import Measures, by_name
+from simdsl.errors import FormulaError, UndefinedValueError
+from simdsl.ir.tree import uses_counts
+from simdsl.runtime import broadcast
+
+Floats = NDArray[np.float64]
+LARGEST = 1e250
+"""Not far beyond this, Matplotlib's scales overflow."""
+
+
+def to_draw(measures: Measures) -> dict[str, Measure]:
+    if not (named := by_name(measures)):
+        raise FormulaError("Give at least one measure to draw.")
+    return named
+
+
+def on_counts(subject: Measure, *counts: Any) -> Floats:
+    if subject.is_composed:
+        raise FormulaError(
+            f"{subject} sees the data through a view, so it is no function of the counts. "
+            "Draw the measure inside the view."
+        )
+    tables = np.broadcast_arrays(*(np.asarray(count, np.float64) for count in counts))
+    values = broadcast.on_counts(program_of(subject, counts=True), tables)
+    return np.array(np.broadcast_to(values, tables[0].shape), np.float64)
+
+
+def on_vectors(subject: Measure, x: Floats, y: Floats) -> Floats:
+    """Over the last axis."""
+    x, y = np.broadcast_arrays(x, y)
+    if subject.is_composed:
+        rows = x.reshape(-1, x.shape[-1]), y.reshape(-1, y.shape[-1])
+        try:
+            return subject.paired(*rows).reshape(x.shape[:-1])
+        except UndefinedValueError:
+            return measure(subject, undefined=nan).paired(*rows).reshape(x.shape[:-1])
+    if uses_counts(subject.tree):
+        raise FormulaError(
+            f"{subject} takes only 0/1 data, so it has no values in the plane. Draw its profile or surface."
+        )
+    values = broadcast.on_vectors(program_of(subject, counts=False), x, y)
+    return np.array(np.broadcast_to(values, x.shape[:-1]), np.float64)
+
+
+def finite(values: Floats, subject: object) -> Floats:
+    """With NaN for infinities too, and for values that are as good as infinite."""
+    if not (is_finite := np.abs(values) <= LARGEST).any():
+        raise UndefinedValueError(f"{subject} has no finite value in this picture.")
+    return np.where(is_finite, values, nan)
+
+
+def are_close(first: Floats, second: Floats) -> bool:
+    return bool(np.allclose(first, second, rtol=1e-9, atol=0, equal_nan=True))
+
+
+def bulk(values: Floats) -> tuple[float, float]:
+    """The least and the greatest value, but without a pole that would flatten all the rest."""
+    least, low, high, most = map(float, np.nanquantile(values, [0, 0.04, 0.96, 1]))
+    room = 3 * (high - low) or np.inf
+    return least if low - least <= room else low, most if most - high <= room else high

@@ -1,0 +1,187 @@
+"""A resolved tree as a SymPy expression in a common basis, so that spellings of one formula meet.
+
+Sums are multiplied out, min and max go through abs, and counts are written in a, a + b, a + c and n. The
+expression equals the tree wherever the answers of `holds` are true: a branch is taken only if its condition
+is known, and a part that may be singular or infinite raises `NoValue`.
+"""
+
+from collections.abc import Callable
+from functools import cache, reduce
+from typing import Self
+
+import sympy
+
+from simdsl.checker.setting import Setting
+from simdsl.ir.facts import Facts
+from simdsl.ir.logic import finite, le, lt, no
+from simdsl.ir.sympy_form import apply, from_sympy
+from simdsl.ir.tree import (
+    COMPARISONS,
+    LOGIC,
+    REDUCTIONS,
+    ZERO,
+    A,
+    B,
+    C,
+    D,
+    N,
+    Node,
+    swapped,
+    uses_counts,
+)
+from simdsl.limits.cases import Expr, NoValue
+from simdsl.limits.singular import own_singularity
+from simdsl.proofs.samples import typical
+
+Sides = frozenset[str]
+NEITHER, LEFT, RIGHT, BOTH = map(frozenset, ("", "x", "y", "xy"))
+
+_LARGEST = 400
+
+
+def expanded(expr: Expr) -> Expr:
+    if sympy.count_ops(expr) > _LARGEST or any(u.exp.is_Rational and abs(u.exp) > 8 for u in _powers(expr)):
+        raise NoValue
+    return sympy.expand(expr, power_exp=False, power_base=False, log=False)
+
+
+def _powers(expr: Expr) -> list[Expr]:
+    return [power for power in expr.atoms(sympy.Pow) if not power.base.is_Atom]
+
+
+class Algebra:
+    def __init__(self, holds: Callable[[Node], bool], *, opens_sums: bool = True) -> None:
+        """Sums may be opened only if what `holds` says of x and y is true of every entry."""
+        self.holds, self.opens_sums = holds, opens_sums
+        self.nodes: dict[Expr, Node] = {}
+        self.terms: dict[Expr, Expr] = {}
+        """For each sum that was multiplied out, its term."""
+        self.minima: dict[Expr, Expr] = {}
+        """For each min(u(x), u(y)), its u(x)."""
+        self._sides: dict[Expr, Sides] = {}
+        self._symbols: dict[Node, Expr] = {}
+        self._convert = cache(self._conversion)
+
+    @classmethod
+    def guessing(cls, setting: Setting) -> Self:
+        """For pairs in general position, as floats see them. What it gives has to be checked."""
+        return cls(lambda claim: bool(typical(setting).where(claim).all()))
+
+    def __call__(self, tree: Node) -> Expr:
+        return self._convert(tree)
+
+    def tree(self, expr: Expr) -> Node:
+        return from_sympy(expr, self.nodes)
+
+    def sides(self, expr: Expr) -> Sides:
+        """Which of the two objects it depends on."""
+        return NEITHER.union(*(self._sides[symbol] for symbol in expr.free_symbols))
+
+    def mirror(self, expr: Expr) -> Expr:
+        return expr.xreplace({symbol: self(swapped(self.nodes[symbol])) for symbol in expr.free_symbols})
+
+    def split(self, parts: tuple[Expr, ...], combine: Callable[..., Expr]) -> dict[Sides, Expr]:
+        return {
+            key: combine(*(u for u in parts if self.sides(u) == key)) for key in (NEITHER, LEFT, RIGHT, BOTH)
+        }
+
+    def is_nonnegative(self, expr: Expr) -> bool:
+        return bool(expr.is_nonnegative) or self.holds(le(0, self.tree(expr)))
+
+    def is_positive(self, expr: Expr) -> bool:
+        return bool(expr.is_positive) or self.holds(lt(0, self.tree(expr)))
+
+    def atom(self, node: Node, sides: Sides | None = None) -> Expr:
+        """A symbol for a finite quantity."""
+        if node not in self._symbols:
+            if sides is None:
+                sides = BOTH if uses_counts(node) else BOTH & node.reads
+            is_nonnegative = self.holds(le(0, node))
+            is_positive = is_nonnegative and sides != BOTH and self.holds(lt(0, node))
+            sign = "positive" if is_positive else "nonnegative" if is_nonnegative else "real"
+            symbol = self._symbols[node] = sympy.Symbol(f"u{len(self._symbols):03}", **{sign: True})
+            self.nodes[symbol], self._sides[symbol] = node, sides
+        return self._symbols[node]
+
+    def _conversion(self, node: Node) -> Expr:
+        if node in (A, B, C, D):
+            both, left, right = self.atom(A), self.atom(A + B, LEFT), self.atom(A + C, RIGHT)
+            return {A: both, B: left - both, C: right - both, D: self(N) - left - right + both}[node]
+        if node in self._symbols or node.op in ("variable", "parameter"):
+            return self.atom(node)
+        if node.op in ("inf", "nan"):
+            raise NoValue
+        if node.op in ("if", "rare"):
+            for condition, arm in ((no(node.args[0]), node.args[2]), (node.args[0], node.args[1])):
+                if self.holds(condition):
+                    return self(arm)
+            if node.reads >= BOTH or uses_counts(node):
+                raise NoValue
+            return self._opaque(node)
+        if node.op == "sum" and self.opens_sums:
+            return self._sum(node)
+        if node.op in REDUCTIONS | COMPARISONS | LOGIC | {"sign"}:
+            return self._indicator(node)
+        singular = own_singularity(node, Facts(overflow=False)) if node.args else ZERO
+        if singular is not ZERO and not self.holds(no(singular)):
+            raise NoValue
+        args = [self(arg) for arg in node.args]
+        if node.op in ("min", "max"):
+            side = 1 if node.op == "max" else -1
+            return reduce(lambda u, v: (u + v + side * self.size(u - v)) / 2, args)
+        return self.size(args[0]) if node.op == "abs" else apply(node, args)
+
+    def size(self, expr: Expr) -> Expr:
+        expr = expanded(expr)
+        signed = (u for u in (expr, -expr) if self.is_nonnegative(u))
+        return next(signed, sympy.Abs(sympy.factor_terms(expr)))
+
+    def _opaque(self, node: Node) -> Expr:
+        if not self.holds(finite(node)):
+            raise NoValue
+        return self.atom(node)
+
+    def _indicator(self, node: Node) -> Expr:
+        return 1 - self.atom(Node("eq", *node.args)) if node.op == "ne" else self._opaque(node)
+
+    def _sum(self, node: Node) -> Expr:
+        try:
+            term = self(node.args[0])
+            entries = [symbol for symbol in term.free_symbols if self.nodes[symbol].is_vector]
+            divisor = sympy.denom(sympy.together(term)).as_independent(*entries, as_Add=False)[1]
+            parts = [term] if entries and self.sides(divisor) == BOTH else self._multiplied_out(term)
+        except NoValue:
+            return self._opaque(node)
+        total = sympy.S.Zero
+        for part in parts:
+            entries = [symbol for symbol in part.free_symbols if self.nodes[symbol].is_vector]
+            weight, product = part.as_independent(*entries, as_Add=False) if entries else (part, 1)
+            total += weight * (self(N) if product == 1 else self.total(product))
+        return total
+
+    def _multiplied_out(self, term: Expr) -> tuple[Expr, ...]:
+        term = expanded(term)
+        sizes = {u for part in sympy.Add.make_args(term) for u in sympy.Mul.make_args(part)}
+        for size in (u for u in sizes if isinstance(u, sympy.Abs)):
+            weight = term.coeff(size)
+            term = expanded(term - weight * size + weight * self.with_minima(size))
+        return tuple(sympy.Add.make_args(term))
+
+    def total(self, term: Expr) -> Expr:
+        symbol = self.atom(Node("sum", self.tree(term)), self.sides(term))
+        self.terms[symbol] = term
+        return symbol
+
+    def with_minima(self, expr: Expr) -> Expr:
+        """With u(x) + u(y) - 2 min(u(x), u(y)) in place of each |u(x) - u(y)|."""
+
+        def rewritten(size: Expr) -> Expr:
+            parts = self.split(sympy.Add.make_args(expanded(size.args[0])), sympy.Add)
+            left = -parts[LEFT] if parts[LEFT].could_extract_minus_sign() else parts[LEFT]
+            if expanded(sum(parts.values()) - parts[LEFT] + self.mirror(parts[LEFT])) != 0:
+                return size
+            least = self.atom(Node("min", self.tree(left), self.tree(self.mirror(left))), BOTH)
+            self.minima[least] = left
+            return left + self.mirror(left) - 2 * least
+
+        return expr.xreplace({size: rewritten(size) for size in expr.atoms(sympy.Abs)})

@@ -1,0 +1,317 @@
+"""Proofs that a claim holds for every pair of vectors, of every length.
+
+Each reduction is an unknown number to the solver. While it finds a model, we look for a lemma that the model
+breaks, prove the lemma's premise for one arbitrary entry, and add its conclusion. Guards split the pairs into
+cases first. Every statement that the solver gets is true of every pair, so "no model" is a proof.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from functools import cached_property
+from itertools import combinations, islice, product
+
+from simdsl.checker.setting import Setting, free_parameters
+from simdsl.ir.facts import ANY, NULL, Facts, Signs
+from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.logic import (
+    defined,
+    eq,
+    every,
+    finite,
+    implies,
+    is_true,
+    le,
+    no,
+    reductions_in,
+    some,
+    unknown_number,
+)
+from simdsl.ir.simplify import build, tidy
+from simdsl.ir.tree import (
+    COMPARISONS,
+    IDENTICAL,
+    LOGIC,
+    ONE,
+    ZERO,
+    A,
+    B,
+    C,
+    D,
+    N,
+    Node,
+    X,
+    Y,
+    at_entry,
+    number,
+    parameter,
+    substitute,
+    uses_counts,
+    walk,
+)
+from simdsl.proofs.numeric import lemmas
+from simdsl.proofs.samples import Array, Sample, survey
+from simdsl.proofs.signs.proof import is_proved
+from simdsl.proofs.signs.region import Unknowns
+from simdsl.proofs.smt.solver import Answer, solve
+
+_MOST_ROUNDS = 30
+_MOST_INNER_ROUNDS = 3
+_MOST_TRIED = 8
+_SIGN_EFFORT = 400
+_MOST_SPLITS = 10
+_MOST_REFINEMENTS = 3
+_NONZERO_ENTRY = (unknown_number("nonzero x"), unknown_number("nonzero y"))
+_COUNTS = (eq(A + B + C + D, N), *(some(eq(count, 0), le(1, count)) for count in (A, B, C, D)))
+
+
+class Pairs:
+    """The pairs of a setting that meet some conditions. All trees here are resolved."""
+
+    def __init__(self, setting: Setting, given: Sequence[Node] = (), parent: Pairs | None = None) -> None:
+        self.setting, self.given = setting, tuple(given)
+        self._known: list[Node] = list(parent._known) if parent else []
+        self._signs: dict[Node, Signs] = dict(parent._signs if parent else setting.facts.known)
+        self._finite: set[Node] = set(parent._finite) if parent else set()
+        self.facts = Facts(dict(self._signs), overflow=False)
+        self.used: list[tuple[lemmas.Lemma, tuple[Node, ...]]] = parent.used if parent else []
+        """The lemmas that were proved here or in a case of these pairs, each with what was given."""
+        self._depth: int = parent._depth + 1 if parent else 0
+        self._studied: set[Node] = set()
+        self._answers: dict[Node, bool] = {}
+        self._cases: dict[Node, Pairs] = {}
+
+    @classmethod
+    def of(cls, setting: Setting, *values: Node) -> Pairs:
+        """The pairs that a claim about these values speaks of."""
+        given = [is_true(setting.resolved(condition)) for condition in setting.pair_conditions]
+        return cls(setting, given + [defined(value) for value in values if setting.defined_only])
+
+    def where(self, condition: Node) -> Pairs:
+        if condition not in self._cases:
+            self._cases[condition] = Pairs(self.setting, (*self.given, condition), self)
+        return self._cases[condition]
+
+    @cached_property
+    def rows(self) -> Array:
+        """Which pairs of the survey are among these."""
+        return self.sample.where(every(*self.given, *self.setting.all_conditions))
+
+    @property
+    def sample(self) -> Sample:
+        return survey(self.setting)
+
+    def seems(self, claim: Node) -> bool:
+        return bool(self.sample.where(claim)[self.rows & self.sample.is_reliable(claim)].all())
+
+    def holds(self, claim: Node) -> bool:
+        """Whether it is proved; a claim about x and y, at every entry. False may mean "not shown"."""
+        if claim not in self._answers:
+            self._answers[claim] = self.seems(claim) and (
+                self._by_signs(claim) or self._by_cases(self._tidied(claim))
+            )
+        return self._answers[claim]
+
+    def _tidied(self, claim: Node) -> Node:
+        """Also without the forms that the conditions on the parameters rule out."""
+        guards = (node.args[0] for node in walk(claim) if node.op == "rare" and not node.args[0].reads)
+        return tidy(substitute(claim, {guard: ZERO for guard in guards if self.holds(no(guard))}), self.facts)
+
+    def _by_signs(self, claim: Node) -> bool:
+        """A claim about counts suits the prover that was made for them."""
+        if not uses_counts(claim):
+            return False
+        whole = implies(every(*self.given, *self.setting.all_conditions), claim)
+        positive = {name: name in self.setting.positive for name in free_parameters([whole])}
+        unknowns = Unknowns(
+            counts=(A, B, C, D),
+            positive=tuple(parameter(name) for name in positive if positive[name]),
+            signed=tuple(parameter(name) for name in positive if not positive[name]),
+            nonempty=((A, B, C, D),),
+        )
+        return is_proved(substitute(whole, {N: Node("add", A, B, C, D)}), unknowns, _SIGN_EFFORT)
+
+    def _by_cases(self, claim: Node) -> bool:
+        if claim.op == "number" and claim.value:
+            return True
+        guard = _first_guard(claim) if self._depth < _MOST_SPLITS else None
+        if guard is None:
+            parts = claim.args if claim.op == "and" else [claim]
+            return all(self._by_lemmas(part) for part in parts)
+        for condition, truth in ((no(guard), ZERO), (guard, ONE)):
+            case, rest = self.where(condition), substitute(claim, {guard: truth})
+            if condition is IDENTICAL:
+                rest = substitute(rest, {Y: X})
+                case = case.where(substitute(every(*self.given), {Y: X}))
+            is_empty = not case.rows.any() and self._by_lemmas(no(condition))
+            if not (is_empty or case.holds(rest)):
+                return False
+        return True
+
+    def _by_lemmas(self, claim: Node) -> bool:
+        given = self.given if claim.reads else [part for part in self.given if not part.reads]
+        reductions = reductions_in(claim, *given)
+        self._study(reductions)
+        # One unknown for two spellings spares the solver from following both through every function.
+        for first, second in combinations(reductions_in(claim), 2):
+            if first.op == second.op and self._is_valid(lemmas.same_terms(first, second), reductions):
+                return self._by_lemmas(substitute(claim, {second: first}))
+        stages = self._stages(reductions)
+        extra: list[Node] = []
+        tried: set[lemmas.Lemma] = set()
+        refinements = 0
+        for _ in range(_MOST_ROUNDS):
+            answer = self._solve(claim, reductions, extra)
+            if answer.model is None:
+                return answer.is_impossible
+            model = Sample.at(answer.model)
+            if reductions and self._learn(reductions, model, tried):
+                continue
+            if (more := next(stages, None)) is not None:
+                extra += more
+            elif refinements < _MOST_REFINEMENTS and (marks := _landmarks(answer.model, model, claim)):
+                extra, refinements = extra + marks, refinements + 1
+            else:
+                break
+        return False
+
+    def _stages(self, reductions: list[Node]) -> Iterator[list[Node]]:
+        """Further truths that cost the solver more. The sums of an expansion join `reductions`."""
+        if attained := [self._attained(node, reductions) for node in reductions if node.op != "sum"]:
+            yield attained
+        expansions = [lemma for lemma in map(lemmas.expansion, reductions) if lemma]
+        if proved := [lemma.conclusion for lemma in expansions if self._is_valid(lemma, reductions)]:
+            reductions += [node for node in reductions_in(*proved) if node not in reductions]
+            self._study(reductions)
+            yield proved
+
+    def _learn(self, reductions: list[Node], model: Sample, tried: set[lemmas.Lemma]) -> bool:
+        rows = self.rows if self.rows.sum() > 2 else self.rows | True
+        offered = lemmas.candidates(reductions, self.facts, self._finite, self.sample, rows, model)
+        for lemma in islice((lemma for lemma in offered if lemma not in tried), _MOST_TRIED):
+            tried.add(lemma)
+            if lemma.conclusion not in self._known and self._is_valid(lemma, reductions):
+                self._known.append(lemma.conclusion)
+                return True
+        return False
+
+    def _is_valid(self, lemma: lemmas.Lemma, reductions: list[Node]) -> bool:
+        if is_valid := self._at_each_entry(lemma.premise, reductions):
+            self.used.append((lemma, self.given))
+        return is_valid
+
+    def _at_each_entry(self, premise: Node, reductions: list[Node]) -> bool:
+        if not self.seems(premise):
+            return False
+        # Most premises need nothing of the other reductions, and the solver is much quicker without them.
+        own = reductions_in(premise)
+        if self._solve(premise, own, alone=True).is_impossible:
+            return True
+        inner = own if len(own) < len(reductions) else []
+        tried: set[lemmas.Lemma] = set()
+        for _ in range(_MOST_INNER_ROUNDS if self.given or own else 0):
+            answer = self._solve(premise, reductions)
+            if answer.model is None:
+                return answer.is_impossible
+            if not (inner and self._learn(inner, Sample.at(answer.model), tried)):
+                break
+        return False
+
+    def _study(self, reductions: list[Node]) -> None:
+        """Find which reductions are finite and what signs they can have, as this makes all else easier."""
+        for node in (node for node in reductions if node not in self._studied):
+            self._studied.add(node)
+            [term], fact = node.args, self.facts(node)
+            if fact.is_finite or node in self._finite or self._at_each_entry(finite(term), reductions):
+                self._finite.add(node)
+            signs = fact.signs
+            for allowed, lemma in lemmas.signs(node):
+                if signs == ANY and self._is_valid(lemma, reductions):
+                    signs = allowed
+                    self._known.append(lemma.conclusion)
+            if self.given and self.seems(no(eq(node, 0))) and self._solve(no(eq(node, 0)), []).is_impossible:
+                signs -= NULL
+            if signs and signs != fact.signs:
+                self._signs[node] = signs
+                self.facts = Facts(dict(self._signs), overflow=False)
+
+    def _solve(
+        self, claim: Node, reductions: list[Node], extra: Sequence[Node] = (), *, alone: bool = False
+    ) -> Answer:
+        """Look for a model in which the claim fails."""
+        given = [part for part in self.given if not part.reads or (claim.reads and not alone)]
+        parts = [no(claim), *extra, *given, *self.setting.all_conditions, le(1, N)]
+        if not alone:
+            present = {*reductions, *reductions_in(claim)}
+            parts += [known for known in self._known if present.issuperset(reductions_in(known))]
+        if claim.is_vector:
+            parts += self._at_entry(reductions, X, Y)
+        if any(map(uses_counts, parts)):
+            parts += _COUNTS
+        if not any(node.op == "rare" and node.args[0].is_vector for node in walk(claim, _is_scalar)):
+            return solve(parts, self.facts, self._finite)
+        # Terms have their guards at zero entries, so these cases are far easier one by one.
+        facts = self.facts.given(dict.fromkeys(_NONZERO_ENTRY, self.facts(X).signs - NULL))
+        for x, y in product(*((ZERO, entry) for entry in _NONZERO_ENTRY)):
+            at_point = [_tidy_term(part, x, y, facts) for part in parts]
+            if not (answer := solve(at_point, facts, self._finite)).is_impossible:
+                break
+        return answer
+
+    def _at_entry(self, reductions: list[Node], x: Node, y: Node) -> list[Node]:
+        """What any one entry of the pair has to do with the reductions."""
+        found = [le(0, x), le(0, y)] if self.setting.domain != "real" else []
+        for node in reductions:
+            term, signs = at_entry(node.args[0], x, y), self.facts(node.args[0]).signs
+            signs = signs if node not in self._signs else signs & self._term_signs(node)
+            bounds = [finite(term) if node in self._finite and node.op == "sum" else defined(term)]
+            if node.op == "maximum" or (node.op == "sum" and -1 not in signs):
+                bounds.append(le(term, node))
+            if node.op == "minimum" or (node.op == "sum" and 1 not in signs):
+                bounds.append(le(node, term))
+            found.append(implies(defined(node), every(*bounds)))
+        return found
+
+    def _term_signs(self, node: Node) -> Signs:
+        """`_study` takes a sign from a reduction only if no term has it, but for 0."""
+        return self._signs[node] | NULL
+
+    def _attained(self, extreme: Node, reductions: list[Node]) -> Node:
+        x, y = (unknown_number(f"{name} at {extreme}") for name in "xy")
+        reached = implies(defined(extreme), eq(at_entry(extreme.args[0], x, y), extreme))
+        return every(reached, *self._at_entry(reductions, x, y))
+
+
+def _is_scalar(node: Node) -> bool:
+    return not node.is_vector
+
+
+def _tidy_term(term: Node, x: Node, y: Node, facts: Facts) -> Node:
+    """The term at one entry, tidied but for its reductions, which must stay recognisable."""
+    results = {X: x, Y: y}
+    for node in walk(term, _is_scalar):
+        if node.is_vector and node.args:
+            results[node] = build(node.op, *(results.get(arg, arg) for arg in node.args), facts=facts)
+    return results.get(term, term)
+
+
+def _first_guard(claim: Node) -> Node | None:
+    """The outermost condition on the whole pair that chooses a branch, or one that this depends on."""
+    guards = [node.args[0] for node in walk(claim) if node.op in ("if", "rare")]
+    guard = next((guard for guard in reversed(guards) if guard.reads and not guard.is_vector), None)
+    if guard is None:
+        return None
+    return _first_guard(guard) or (guard if guard.op in COMPARISONS | LOGIC else None)
+
+
+def _landmarks(unknowns: dict[Node, float], model: Sample, claim: Node) -> list[Node]:
+    """Tautologies that bring in each function at the model's arguments, where its value can be enclosed."""
+    found = []
+    for node in walk(claim):
+        if node in unknowns and (node.op in FUNCTIONS or node.op == "pow"):
+            values = [model(arg)[0, 0] for arg in node.args]
+            if all(abs(value) < 50 for value in values):
+                mark = node.with_args(*(number(Fraction(value).limit_denominator(1000)) for value in values))
+                found += [some(defined(mark), no(defined(mark)))] * (mark is not node)
+    return found

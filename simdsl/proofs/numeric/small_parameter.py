@@ -1,0 +1,48 @@
+"""The limit of a formula in one small number, as along a family of pairs."""
+
+from contextlib import suppress
+from fractions import Fraction
+
+import sympy
+
+from simdsl.checker.exact import Undecided, as_tree
+from simdsl.checker.replay import evaluate
+from simdsl.checker.setting import Setting, free_parameters
+from simdsl.ir.logic import defined, every, lt, no, unknown_number
+from simdsl.ir.simplify import tidy
+from simdsl.ir.tree import COMPARISONS, LOGIC, ONE, ZERO, A, B, C, D, Node, substitute, walk
+from simdsl.limits.cases import NoValue, is_small
+from simdsl.proofs.numeric.lemma_prover import Pairs
+from simdsl.proofs.numeric.transforms import as_function, as_sympy
+
+T = unknown_number("t")
+"""It falls to 0."""
+
+
+def for_small_t(value: Node, setting: Setting, *claims: Node) -> Node | None:
+    """The value without conditions, if for small T they are settled, it is defined and the claims hold."""
+    near = Pairs(setting, [lt(0, T), lt(T, Fraction(1, 1000))])
+    if not near.holds(every(*claims, defined(value))):
+        return None
+    value = tidy(value, near.facts)
+    while test := next((node for node in walk(value) if node.op in COMPARISONS | LOGIC), None):
+        truth = next((truth for truth, claim in ((ZERO, no(test)), (ONE, test)) if near.holds(claim)), None)
+        if truth is None:
+            return None
+        value = tidy(substitute(value, {test: truth}), near.facts)
+    has_jumps = any(node.op in ("if", "rare", "sign") and T in walk(node) for node in walk(value))
+    return None if has_jumps else value
+
+
+def limit(value: Node, setting: Setting) -> Node | None:
+    """Of a tree without conditions. The rule for indeterminate forms takes it, with T as a count."""
+    resolved = Setting(positive=setting.positive).resolved(substitute(value, {T: A}))
+    found = for_small_t(substitute(resolved, {A: ZERO, B: ONE, C: ONE, D: ONE}), setting)
+    if found is None:
+        return None
+    with suppress(Undecided, NoValue):
+        if not free_parameters([found]):
+            return as_tree(evaluate(found, {}))
+        if is_small(expr := as_sympy(found, s := sympy.Dummy(), setting)):
+            return as_function(min(sympy.expand(expr), expr, key=sympy.count_ops), s)
+    return found

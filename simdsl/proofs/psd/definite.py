@@ -1,0 +1,142 @@
+"""Whether a resolved formula is a psd or a cnd kernel, on all objects.
+
+An object is *degenerate* for a part of the formula if that part is indeterminate on the object and itself:
+a zero vector, an empty set. If the part minus a constant k is psd on the other objects, it stays so when the
+part is set to k wherever an object is degenerate, as that adds rows of zeros. The formula must then equal
+this completed one, except that a psd kernel may be greater on identical objects: that adds a diagonal matrix.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+import sympy
+
+from simdsl.checker.setting import Setting
+from simdsl.ir.logic import eq, every, finite, le, no, on_identical, outside_reductions, some
+from simdsl.ir.simplify import tidy
+from simdsl.ir.tree import (
+    IDENTICAL,
+    REDUCTIONS,
+    ZERO,
+    B,
+    C,
+    Node,
+    X,
+    number,
+    substitute,
+    swapped,
+    uses_counts,
+    walk,
+)
+from simdsl.limits.cases import NoValue
+from simdsl.limits.singular import own_singularity
+from simdsl.proofs.numeric.argument import shown
+from simdsl.proofs.numeric.common_basis import BOTH, Algebra, expanded
+from simdsl.proofs.numeric.lemma_prover import Pairs
+from simdsl.proofs.numeric.transforms import generic
+from simdsl.proofs.psd.rules import Proof, Rules, first_of
+
+_ZERO_VECTOR = eq(Node("maximum", Node("abs", X)), 0)
+_MOST_PARTS = 4
+
+
+def coverings(setting: Setting, tree: Node) -> Iterator[Pairs]:
+    """Pairs that include those of the setting. With (x, y) they have (y, x) and (x, x), as the rules need."""
+    whole = replace(setting, defined_only=False, pair_conditions=())
+    numeric = [replace(whole, domain="nonnegative")] * (setting.domain == "binary" and not uses_counts(tree))
+    for wider in dict.fromkeys((*numeric, whole, setting)):
+        pairs = Pairs.of(wider, wider.resolved(tree))
+        if pairs.holds(every(swapped(given := every(*pairs.given)), on_identical(given))):
+            yield pairs
+
+
+def psd(value: Node, pairs: Pairs) -> Proof:
+    return _definite(value, pairs, 1)
+
+
+def cnd(value: Node, pairs: Pairs) -> Proof:
+    return _definite(value, pairs, -1)
+
+
+def _definite(value: Node, pairs: Pairs, side: int) -> Proof:
+    if not pairs.holds(finite(value)):
+        return None
+    if (proof := _by_rules(value, Rules(Algebra(pairs.holds)), side)) is not None:
+        return proof
+    return first_of(_completed(value, *choice, pairs, side) for choice in _choices(value, pairs))
+
+
+def _choices(value: Node, pairs: Pairs) -> Iterator[tuple[Node, dict[Node, Node]]]:
+    """A form without guards, and the parts of it to complete: the whole, its quotients, or one fraction."""
+
+    def is_singular(node: Node) -> bool:
+        return bool(node.args) and own_singularity(node, pairs.facts) is not ZERO
+
+    plain = generic(value, pairs.setting)
+    yield plain, {plain: value}
+    outermost = walk(plain, stop=lambda node: is_singular(node) or node.op in REDUCTIONS)
+    quotients = {node: node for node in outermost if is_singular(node)}
+    if 0 < len(quotients) <= _MOST_PARTS and plain not in quotients:
+        yield plain, quotients
+    if sum(map(is_singular, outside_reductions(plain))) > 1:
+        with suppress(NoValue):
+            algebra = Algebra.guessing(pairs.setting)
+            fraction = algebra.tree(sympy.factor(expanded(algebra(value))))
+            yield fraction, {fraction: value}
+
+
+def _by_rules(value: Node, rules: Rules, side: int) -> Proof:
+    try:
+        return (rules.psd if side > 0 else rules.cnd)(rules.algebra(value))
+    except NoValue:
+        return None
+
+
+def _completed(value: Node, plain: Node, parts: dict[Node, Node], pairs: Pairs, side: int) -> Proof:
+    """`parts` maps each part to complete to the tree from which its constant is guessed."""
+    rules, completions, steps = Rules(Algebra(pairs.holds)), {}, []
+    for part, guide in parts.items():
+        degenerate = _degenerate(part, pairs)
+        special = some(degenerate, swapped(degenerate))
+        level = _level(guide, every(degenerate, no(swapped(degenerate))), pairs)
+        inner = Rules(Algebra(pairs.where(no(special)).holds))
+        above, below = tidy(part - level, pairs.facts), tidy(level - part, pairs.facts)
+        excess = above if _by_rules(above, inner, 1) is not None else below
+        if (proof := _by_rules(excess, inner, 1)) is None:
+            return None
+        kernel = Node("if", special, ZERO, excess)
+        rules.known[rules.algebra.atom(kernel, BOTH)] = []
+        completions[part] = level + kernel if excess is above else level - kernel
+        steps += [
+            f"First leave out each x with {shown(degenerate)}.",
+            *proof,
+            f"So {shown(excess)} is psd on all objects, if it is taken as 0 on those left out.",
+        ]
+    completed = substitute(plain, completions)
+    identical = eq(B + C, 0) if pairs.setting.domain == "binary" else IDENTICAL
+    agrees = some(eq(value, completed), every(identical, le(*(completed, value)[::side])))
+    if (proof := _by_rules(completed, rules, side)) is None or not pairs.holds(agrees):
+        return None
+    beyond = "greater" if side > 0 else "less"
+    return [
+        *steps,
+        *proof,
+        f"The resolved forms agree, or are {beyond} on identical objects, which is harmless.",
+    ]
+
+
+def _degenerate(part: Node, pairs: Pairs) -> Node:
+    faults: Sequence[Node] = [
+        own_singularity(node, pairs.facts) for node in outside_reductions(part) if node.args
+    ]
+    found = tidy(on_identical(some(ZERO, *faults)), pairs.facts)
+    return found if found.reads or pairs.setting.domain == "binary" else _ZERO_VECTOR
+
+
+def _level(guide: Node, where: Node, pairs: Pairs) -> Node:
+    values = pairs.sample.column(guide)[pairs.sample.where(where)]
+    values = values[np.isfinite(values)]
+    return number(Fraction(values[0]).limit_denominator(1000)) if len(values) else ZERO

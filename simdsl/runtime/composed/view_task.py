@@ -1,0 +1,102 @@
+"""The task of a measure with views: one for each part, and a join where there are several."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from simdsl.data.bits import Bits
+from simdsl.data.checks import is_binary, require_numbers, require_sparse
+from simdsl.data.dataset import Dataset
+from simdsl.errors import UndefinedValueError
+from simdsl.ir.tree import Node, uses_counts, uses_vectors
+from simdsl.language.views import PAIRINGS, REAL_COUNTS
+from simdsl.lower.view_programs import count_program, scaled_program, vector_program
+from simdsl.runtime.array_types import Floats
+from simdsl.runtime.composed.joined import joined_task
+from simdsl.runtime.composed.streamed import streamed_task
+from simdsl.runtime.diagnosis import why_undefined
+from simdsl.runtime.recomputing import Pairs
+from simdsl.runtime.task import Task, dense_task, program_task, undefined
+from simdsl.views.apply import seen_by
+from simdsl.views.column_views import TooDense, dense
+from simdsl.views.part_domains import checked, has_missing
+from simdsl.views.parts import Part, decompose
+
+# More bits than this are weighted as sparse rows.
+_MOST_UNPACKED = 2**25
+
+
+def composed_task(tree: Node, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task:
+    composition, tables = decompose(tree), (x,) if y is None else (x, y)
+    tasks = [_part_task(part, tables, engine, n_pairs) for part in composition.parts]
+    return tasks[0] if composition.is_one_part else joined_task(composition, tasks, tables)
+
+
+def _part_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int) -> Task:
+    try:
+        return _whole_task(part, given, engine, n_pairs)
+    except TooDense as limit:
+        size = limit.most_rows
+    return streamed_task(lambda tables: _part_task(part, tables, engine, n_pairs), given, size)
+
+
+def _whole_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int) -> Task:
+    sight = seen_by(part, given)
+    tables, weights = [checked(part, table) for table in sight.tables], sight.weights
+    masked = part.has("skip_missing") and any(map(has_missing, tables))
+    binary = not masked and _may_count(part, given) and all(map(is_binary, tables))
+
+    def refuse(pair: Pairs, name: str) -> UndefinedValueError:
+        return undefined(name, _why_undefined(part, pair))
+
+    def plain(program: Node, tables: Sequence[Dataset], counts: bool = False) -> Task:
+        return program_task(program, tables, refuse, counts, engine, n_pairs, masked)
+
+    if weights is None:
+        return plain(count_program(part) if binary else vector_program(part, masked=masked), tables, binary)
+    is_sparse = not masked and any(map(_should_stay_sparse, tables))
+    if is_sparse and (found := _with_weights_in_rows(part, tables, weights, binary)):
+        return plain(*found)
+    rows = [require_numbers(dense(table), allow_missing=masked) for table in tables]
+    return dense_task(vector_program(part, masked=masked), rows, tables, refuse, engine, n_pairs, weights)
+
+
+def _may_count(part: Part, given: Sequence[Dataset]) -> bool:
+    """A numeric formula rounds differently on counts, so it goes by the given rows, not the seen ones."""
+    if uses_counts(part.tree) or not uses_vectors(part.tree):
+        return True
+    return not part.has("skip_missing") and (part.has("presence", "nominal") or all(map(is_binary, given)))
+
+
+def _should_stay_sparse(table: Dataset) -> bool:
+    return table.is_sparse or (isinstance(table.values, Bits) and len(table) * table.width > _MOST_UNPACKED)
+
+
+def _with_weights_in_rows(
+    part: Part, tables: Sequence[Dataset], weights: Floats, binary: bool
+) -> tuple[Node, list[Dataset]] | None:
+    """A program without weights, and sparse tables multiplied by them. None where that does not work."""
+    try:
+        with np.errstate(over="raise", under="raise"):
+            if not (found := scaled_program(part, weights.sum(), binary=binary)):
+                return None
+            scaled = [require_sparse(table).copy() for table in tables]
+            for values in scaled:
+                values.data *= weights[values.indices] ** found[1]
+    except FloatingPointError:
+        return None
+    return found[0], [replace(table, values=own) for table, own in zip(tables, scaled, strict=True)]
+
+
+def _why_undefined(part: Part, pair: Pairs) -> str:
+    if "x" in pair:
+        x, y = np.ravel(pair["x"]), np.ravel(pair["y"])
+        shared = ~np.isnan(x) & ~np.isnan(y)
+        if not shared.any() and part.has("skip_missing"):
+            return "the two rows have no position at which both have a value"
+        if uses_counts(part.tree) or not shared.any():
+            return f"{part} has no value"
+        pair = {"x": x[shared], "y": y[shared], "n": shared.sum()}
+    exact = not part.has("weighted", *REAL_COUNTS, *PAIRINGS)
+    return why_undefined(part.tree, pair) if exact else f"{part} has no value"

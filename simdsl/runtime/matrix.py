@@ -1,0 +1,178 @@
+"""Whole results from a task: a matrix, its upper triangle, its bands, or row against row."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from simdsl.errors import DataError
+from simdsl.runtime.array_types import Floats, Indices, length, shifted, spans
+from simdsl.runtime.result_array import result_array
+from simdsl.runtime.schedule import block_pairs, block_shape, flat_shape, in_order, thread_count
+from simdsl.runtime.task import Task
+
+Progress = Callable[[int, int], object] | None
+Block = tuple[slice, slice]
+
+_BAND_VALUES, _SQUARE = 2**22, 128
+_ROUNDING = 1e-10
+# Listed pairs share no work, and are read from all over memory.
+_LISTED_PAIR_COST = 10
+
+
+class Matrix:
+    """Makes one result of a task.
+
+    `task.mend` and `progress(done, total)` are called on the caller's thread, in an order that does not
+    depend on `threads`.
+    """
+
+    def __init__(self, task: Task, threads: int | None = None, progress: Progress = None) -> None:
+        self._task, self._threads, self._progress = task, thread_count(threads), progress
+        self._shape, self._done = task.shape, 0
+
+    def pairwise(
+        self, out: Any = None, dtype: DTypeLike | None = None, *, symmetric: bool = False
+    ) -> NDArray[Any]:
+        """Every row of x against every row of y. On one table, `symmetric` halves the work."""
+        result = result_array(self._shape, out, dtype)
+        self._fill(np.asarray(result), slice(0, self._shape[0]), mirror=symmetric and self._task.y is None)
+        return result
+
+    def bands(self, dtype: DTypeLike | None = None) -> Iterator[NDArray[Any]]:
+        """The rows of the matrix from the top, a few at a time, so that it is never held whole."""
+        n_rows, n_columns = self._shape
+        for band in spans(0, n_rows, max(1, _BAND_VALUES // max(1, n_columns))):
+            result = result_array((length(band), n_columns), None, dtype)
+            self._fill(result, band, mirror=False)
+            yield result
+
+    def pdist(self, out: Any = None, dtype: DTypeLike | None = None) -> NDArray[Any]:
+        """The pairs i < j in SciPy's order."""
+        n = self._shape[0]
+        result = result_array((n * (n - 1) // 2,), out, dtype)
+        flat = np.asarray(result)
+
+        def place(i: Any, j: Any) -> Any:
+            return i * (2 * n - i - 3) // 2 + j - 1
+
+        def work(block: Block) -> Any:
+            rows, columns = block
+            values, nans = self._score(block)
+            with _narrowing():
+                for i, row in zip(range(rows.start, columns.stop - 1), values, strict=False):
+                    first = max(i + 1, columns.start)
+                    flat[place(i, first) : place(i, columns.stop)] = row[first - columns.start :]
+            return None if nans is None else np.triu(nans, rows.start - columns.start + 1)
+
+        for i, j, value in self._run(work, slice(0, n), upper=True):
+            with _narrowing():
+                flat[place(i, j)] = value
+        return result
+
+    def paired(self, out: Any = None, dtype: DTypeLike | None = None) -> NDArray[Any]:
+        """Each row of x against the row of y at the same position."""
+        task, (n, others) = self._task, self._shape
+        if n != others:
+            raise DataError(f"Paired tables must have equally many rows, not {n:,} and {others:,}.")
+        result = result_array((n,), out, dtype)
+
+        def work(part: slice) -> Indices:
+            rows = np.arange(part.start, part.stop)
+            values = task.pairs(rows, rows)
+            with _narrowing():
+                result[part] = values
+            return rows[np.isnan(values)]
+
+        parts = spans(0, n, block_pairs(_LISTED_PAIR_COST * task.scorer.pair_cost))
+        with closing(in_order(work, parts, self._threads)) as results:
+            for part, nans in results:
+                if task.mends:
+                    mended = task.mend(nans, nans)
+                    with _narrowing():
+                        result[nans] = mended
+                self._advance(length(part), n)
+        return result
+
+    def blocks(self, rows: slice, *, upper: bool) -> Iterator[Block]:
+        """With `upper`, each band of rows starts with the square on the diagonal."""
+        scorer, n_columns = self._task.scorer, self._shape[1]
+        height, breadth = block_shape(scorer.pair_cost, length(rows), n_columns)
+        if getattr(scorer, "likes_long_rows", False) and not upper and breadth < n_columns:
+            height, breadth = flat_shape(scorer.pair_cost)
+        for part in spans(0, length(rows), height):
+            band = shifted(part, rows.start)
+            if upper:
+                yield band, band
+            for columns in spans(band.stop if upper else 0, n_columns, breadth):
+                yield band, columns
+
+    def _fill(self, out: NDArray[Any], band: slice, mirror: bool) -> None:
+        """Put a band of rows into `out`."""
+        in_place = out.dtype == np.float64 and out.flags.c_contiguous and out.flags.aligned
+
+        def work(block: Block) -> Any:
+            rows, columns = block
+            place = out[shifted(rows, -band.start), columns]
+            values, nans = self._score(block, place if in_place else None)
+            with _narrowing():
+                if not in_place:
+                    place[...] = values
+                if mirror and rows == columns:
+                    np.copyto(place, values.T.copy(), where=np.tri(len(place), k=-1, dtype=bool))
+                elif mirror:
+                    out[columns, rows] = values.T
+            return nans
+
+        for i, j, value in self._run(work, band, upper=mirror):
+            with _narrowing():
+                out[i - band.start, j] = value
+                if mirror:
+                    out[j, i] = value
+
+    def _score(self, block: Block, values: Floats | None = None) -> tuple[Floats, NDArray[np.bool_] | None]:
+        """The block's values, and where they are NaN, if any is and must not stay so."""
+        rows, columns = block
+        values = np.empty((length(rows), length(columns))) if values is None else values
+        may_hold_nan = self._task.block(rows, columns, values)
+        nans = np.isnan(values) if may_hold_nan and self._task.mends else None
+        return values, nans if nans is not None and nans.any() else None
+
+    def _run(
+        self, work: Callable[[Block], Any], band: slice, upper: bool
+    ) -> Iterator[tuple[Indices, Indices, Floats]]:
+        """Do the work, which returns a block's NaNs, and give their places and their right values."""
+        n_rows, n_columns = self._shape
+        total = n_rows * (n_rows + 1) // 2 if upper else n_rows * n_columns
+        with closing(in_order(work, self.blocks(band, upper=upper), self._threads)) as results:
+            for (rows, columns), nans in results:
+                if nans is not None:
+                    i, j = np.nonzero(np.triu(nans) if upper and rows == columns else nans)
+                    i, j = i + rows.start, j + columns.start
+                    yield i, j, self._task.mend(i, j)
+                height = length(rows)
+                below = height * (height - 1) // 2 if upper and rows == columns else 0
+                self._advance(height * length(columns) - below, total)
+
+    def _advance(self, pairs: int, total: int) -> None:
+        self._done += pairs
+        if self._progress:
+            self._progress(self._done, total)
+
+
+def even_out(matrix: NDArray[Any]) -> None:
+    """Mirror the values that differ from their mirror images only by rounding."""
+    tolerance = max(_ROUNDING, 2 * float(np.finfo(matrix.dtype).eps))
+    for rows in spans(0, len(matrix), _SQUARE):
+        for columns in spans(0, rows.stop, _SQUARE):
+            lower, upper = matrix[rows, columns], matrix[columns, rows].T.copy()
+            with np.errstate(all="ignore"):
+                agree = abs(lower - upper) <= tolerance * np.minimum(abs(lower), abs(upper))
+            np.copyto(lower, upper, where=np.tril(agree) if rows == columns else agree)
+
+
+def _narrowing() -> np.errstate:
+    """In a float32 result, a value out of range rounds to infinity or 0, with no warning."""
+    return np.errstate(over="ignore", under="ignore")

@@ -1,0 +1,82 @@
+"""What the drivers need from an engine, and the choice of one."""
+
+from collections.abc import Sized
+from functools import lru_cache
+from typing import Any, Protocol
+from weakref import WeakSet
+
+import numpy as np
+
+from simdsl.errors import DataError, did_you_mean
+from simdsl.ir.tree import REDUCTIONS, Node, walk
+from simdsl.runtime.array_types import Floats, Indices, Side
+from simdsl.runtime.dense.numpy_scorer import NumpyScorer
+
+ENGINES = ("auto", "numpy", "native")
+AS_WRITTEN = "as written"
+"""The engine of a search: the native one, where `block` must round exactly as `pairs` does."""
+
+# Rough times in nanoseconds. Only their ratios matter.
+_COMPILE, _COMPILE_NODE = 6e7, 1e6
+# The kernel cache keeps a program alive for as long as it keeps its kernels.
+_compiled: WeakSet[Node] = WeakSet()
+
+
+class Scorer(Protocol):
+    """Evaluates one measure, with NaN where it is undefined. Threads may call it at the same time."""
+
+    pair_cost: float
+    """Roughly the nanoseconds that a pair takes. Blocks are sized by it, so that each is soon done."""
+
+    def prepare(self, rows: Any, side: Side) -> Sized:
+        """Checked data in the form that the other methods take. Its length is the number of rows."""
+
+    def block(self, x: Any, x_slice: slice, y: Any, y_slice: slice, out: Floats) -> bool:
+        """Fill `out`, whose rows are each contiguous. Return False only if it then holds no NaN."""
+
+    def pairs(self, x: Any, x_indices: Indices, y: Any, y_indices: Indices) -> Floats:
+        """The value for each pair of positions, which does not depend on the other pairs."""
+
+
+def block_by_pairs(
+    scorer: Scorer, x: Any, x_slice: slice, y: Any, y_slice: slice, out: Floats, places: Any = None
+) -> bool:
+    """As `block`, but pair by pair. Given `places`, as rows and columns, it fills only those cells."""
+    i, j = np.indices(out.shape).reshape(2, -1) if places is None else places
+    out[i, j] = values = scorer.pairs(x, i + x_slice.start, y, j + y_slice.start)
+    return bool(np.isnan(values).any())
+
+
+@lru_cache
+def is_count_program(program: Node) -> bool:
+    return program.reads.isdisjoint("xy") and not any(node.op in REDUCTIONS for node in walk(program))
+
+
+def goes_native(program: Node, engine: str, numpy_cost: float) -> bool:
+    """Whether to compile, given the nanoseconds that NumPy would take. A yes stands for later jobs too."""
+    if engine not in (*ENGINES, AS_WRITTEN):
+        raise DataError(
+            f"engine must be 'auto', 'numpy' or 'native', not {engine!r}.{did_you_mean(str(engine), ENGINES)}"
+        )
+    if engine == "numpy":
+        return False
+    is_open = engine == "auto" and program not in _compiled
+    if is_open and numpy_cost < _COMPILE + _COMPILE_NODE * sum(1 for _ in walk(program)):
+        return False
+    _compiled.add(program)
+    return True
+
+
+def choose_scorer(
+    program: Node, engine: str, n_pairs: int, width: int, weights: Floats | None = None
+) -> Scorer:
+    """For rows of that width: `Bits` if this is an unweighted count program, and else float64."""
+    on_counts = weights is None and is_count_program(program)
+    reference = NumpyScorer(program, on_counts, width, weights)
+    if not goes_native(program, engine, n_pairs * reference.pair_cost) or width == 0:
+        return reference
+    from simdsl.runtime.dense.tile_scorer import CountScorer, VectorScorer  # Imports LLVM.
+
+    if on_counts:
+        return CountScorer(program, width)
+    return VectorScorer(program, width, weights, as_written=engine == AS_WRITTEN)

@@ -1,0 +1,97 @@
+"""The choice of a search method. All of them give each pair the score of `m(x, y)`, bit for bit."""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+from simdsl.data.bits import Bits
+from simdsl.data.dataset import Dataset, row_blocks
+from simdsl.runtime.array_types import Floats, Indices, spans
+from simdsl.runtime.dense.tile_scorer import CountScorer, VectorScorer
+from simdsl.runtime.pieces import listed_pairs
+from simdsl.runtime.scorer import AS_WRITTEN
+from simdsl.runtime.search.by_blocks import BlockSearch, OverlaidSearch, PairSearch
+from simdsl.runtime.search.by_columns import ColumnSearch
+from simdsl.runtime.search.by_products import ProductSearch, screen_for
+from simdsl.runtime.search.collector import Collector
+from simdsl.runtime.search.column_index import ColumnCache, ColumnIndex
+from simdsl.runtime.search.found import Found, Request
+from simdsl.runtime.task import Task, TaskMaker
+
+_FEW_QUERIES = 3
+_LISTED_AT_ONCE = 2**14
+
+
+class Method(Protocol):
+    batch: int
+    """How many queries it likes to take at once."""
+
+    def find(self, queries: slice, collector: Collector) -> tuple[Found, Found]:
+        """The hits and the pairs that came out as NaN. Queries count from the start of the slice."""
+
+
+def choose_method(
+    make_task: TaskMaker, x: Dataset, y: Dataset, request: Request, columns: ColumnCache
+) -> tuple[Method, Task]:
+    task = _exact_task(make_task, x, y)
+    scorer = task.scorer
+    if isinstance(scorer, CountScorer) and ColumnIndex.suits(task.y):
+        by_columns = ColumnSearch(scorer.program, task.x, columns.of(task.y))
+        if by_columns.pays():
+            return by_columns, task
+    blocks = _by_blocks(task)
+    if not isinstance(task.y, Bits) and (binary := _binary_among_others(x, y)):
+        # Two rows of 0/1 are scored by their counts, which rounds differently, whatever the other rows hold.
+        on_counts = _by_blocks(_exact_task(make_task, x[binary[0]], y[binary[1]]))
+        return OverlaidSearch(blocks, on_counts, *binary), task
+    if isinstance(scorer, VectorScorer) and (
+        screen := screen_for(scorer, (len(x), len(y), task.y.shape[1]), request)
+    ):
+        return ProductSearch(task, screen), task
+    return blocks, task
+
+
+def score_pairs(make_task: TaskMaker, x: Dataset, i: Indices, y: Dataset, j: Indices) -> Floats:
+    """The scores of these pairs. Only their own rows are prepared."""
+    scores = np.empty(len(i))
+    for part in spans(0, len(i), _LISTED_AT_ONCE):
+        (x_rows, i_own), (y_rows, j_own) = (np.unique(own[part], return_inverse=True) for own in (i, j))
+        u, v = x[x_rows], y[y_rows]
+        scores[part] = listed_pairs(_exact_task(make_task, u, v), i_own, j_own)
+        if binary := _binary_among_others(u, v):
+            both = np.isin(i_own, binary[0]) & np.isin(j_own, binary[1])
+            places = binary[0].searchsorted(i_own[both]), binary[1].searchsorted(j_own[both])
+            scores[part][both] = listed_pairs(_exact_task(make_task, u[binary[0]], v[binary[1]]), *places)
+    return scores
+
+
+def _exact_task(make_task: TaskMaker, x: Dataset, y: Dataset) -> Task:
+    return make_task(x, y, engine=AS_WRITTEN, n_pairs=len(x) * len(y))
+
+
+def _by_blocks(task: Task) -> BlockSearch:
+    few = isinstance(task.scorer, VectorScorer) and len(task.x) <= _FEW_QUERIES
+    return PairSearch(task) if few else BlockSearch(task)
+
+
+def _binary_among_others(x: Dataset, y: Dataset) -> tuple[Indices, Indices] | None:
+    """The rows of 0/1 in each table, if both have some and there are other rows too."""
+    if x.categories or y.categories or not len(i := _binary_rows(x)) or not len(j := _binary_rows(y)):
+        return None
+    return (i, j) if len(i) + len(j) < len(x) + len(y) else None
+
+
+def _binary_rows(data: Dataset) -> Indices:
+    values = data.values
+    if isinstance(values, Bits):
+        return np.arange(len(data))
+    if isinstance(values, np.ndarray):
+        others = np.empty(len(data), bool)
+        for rows in row_blocks(data.shape):
+            others[rows] = _is_other(values[rows]).any(axis=1)
+        return np.flatnonzero(~others)
+    return np.flatnonzero(np.diff(np.r_[0, _is_other(values.data).cumsum()][values.indptr]) == 0)
+
+
+def _is_other(values: Any) -> Any:
+    return (values != 0) & (values != 1)

@@ -1,0 +1,223 @@
+"""Arrays of floats with float64's precision and an exponent of any size, so that nothing overflows.
+
+Zeros, infinities and NaN behave as in IEEE 754. A result that float64 itself gets right has the same bits.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from contextlib import suppress
+from fractions import Fraction
+from functools import reduce
+from math import log, log2, log10
+from typing import Any, NamedTuple
+
+import mpmath
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from simdsl.ir.constants import LOG_2, LOG_2_REST
+from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.tree import COMPARISONS
+
+_mp = mpmath.MPContext()
+_mp.prec = 200  # A power magnifies the rounding of its logarithm.
+_LEAST_NORMAL = np.finfo(np.float64).smallest_normal
+_LONGEST_INT64 = 2**40
+"""Larger exponents are Python's integers, which leaves room to multiply the others."""
+_MOST_EXPONENT = 4096
+"""An argument of exp or sin with a larger exponent counts as infinite, as its result would take too long."""
+
+
+class Wide(NamedTuple):
+    """mantissa * 2^exponent. Without an exponent, it is the mantissa itself."""
+
+    mantissa: NDArray[np.float64]
+    exponent: Any = None
+
+    def floats(self) -> NDArray[np.float64]:
+        return self.mantissa if self.exponent is None else _scaled(self.mantissa, self.exponent)
+
+    def normal(self) -> Wide:
+        """With a mantissa from 1/2 to 1 in size."""
+        mantissa, shift = np.frexp(self.mantissa)
+        exponent = shift.astype(np.int64) + (0 if self.exponent is None else self.exponent)
+        is_long = abs(exponent).max(initial=0) > _LONGEST_INT64
+        return Wide(mantissa, exponent.astype(object if is_long else np.int64, copy=False))
+
+
+def wide(values: ArrayLike) -> Wide:
+    return Wide(np.array(values, np.float64, ndmin=2, copy=None))
+
+
+def constant(value: Fraction) -> Wide:
+    if not value or _LEAST_NORMAL <= abs(value) < 2**1023:
+        return wide(float(value))
+    exponent = value.numerator.bit_length() - value.denominator.bit_length()
+    return Wide(wide(float(value / Fraction(2) ** exponent)).mantissa, np.array([[exponent]]))
+
+
+def select(condition: NDArray[np.bool_], then: Wide, otherwise: Wide) -> Wide:
+    if then.exponent is None and otherwise.exponent is None:
+        return Wide(np.where(condition, then.mantissa, otherwise.mantissa))
+    return Wide(*(np.where(condition, u, v) for u, v in zip(then.normal(), otherwise.normal(), strict=True)))
+
+
+def apply(op: str, *args: Wide) -> Wide:
+    """One operation of a program. Call it with NumPy's warnings off."""
+    if op in ("add", "mul", "div", "min", "max"):
+        return reduce(lambda u, v: _arithmetic(op, u, v), args)
+    if op in ("neg", "abs"):
+        return args[0]._replace(mantissa=getattr(operator, op)(args[0].mantissa))
+    if op in COMPARISONS:
+        return wide(getattr(operator, op)(*_aligned(*args)[:2]))
+    if op == "sign":
+        return Wide(np.sign(args[0].mantissa))
+    if op in ("and", "or", "not"):
+        truths = [arg.mantissa != 0 for arg in args]
+        return wide(~truths[0] if op == "not" else reduce(getattr(operator, f"{op}_"), truths))
+    return _elementary(op, *args)
+
+
+def reduced(op: str, terms: Wide) -> Wide:
+    """Over the last axis, from the first entry to the last, so that zeros at the end change no bit."""
+    if op != "sum":
+        return _extreme(op[:3], terms)
+    if terms.exponent is None:
+        with suppress(FloatingPointError), np.errstate(over="raise"):
+            return Wide(terms.mantissa.cumsum(axis=-1)[:, -1:])
+    mantissa, exponent = terms.normal()
+    top = np.where(_is_ordinary(mantissa), exponent, exponent.min()).max(axis=-1, keepdims=True)
+    return Wide(_scaled(mantissa, exponent - top).cumsum(axis=-1)[:, -1:], top)
+
+
+def _extreme(op: str, terms: Wide) -> Wide:
+    if terms.exponent is None:
+        return Wide(getattr(np, op)(terms.mantissa, axis=-1, keepdims=True))
+    while (width := terms.mantissa.shape[-1]) > 1:
+        halves = (slice(-(-width // 2)), slice(width // 2, None))
+        terms = _arithmetic(op, *(Wide(*(part[:, half] for part in terms.normal())) for half in halves))
+    return terms
+
+
+def _arithmetic(op: str, u: Wide, v: Wide) -> Wide:
+    if op in ("min", "max"):
+        first, second, _ = _aligned(u, v)
+        return select((first <= second if op == "min" else first >= second) | np.isnan(first), u, v)
+    plain = {"add": np.add, "mul": np.multiply, "div": np.divide}[op]
+    if u.exponent is None and v.exponent is None:
+        with suppress(FloatingPointError), np.errstate(over="raise", under="raise"):
+            return Wide(plain(u.mantissa, v.mantissa))
+    u, v = u.normal(), v.normal()
+    if op == "add":
+        first, second, exponent = _aligned(u, v)
+        return Wide(first + second, exponent)
+    return Wide(plain(u.mantissa, v.mantissa), u.exponent + (v.exponent if op == "mul" else -v.exponent))
+
+
+def _aligned(u: Wide, v: Wide) -> tuple[NDArray[np.float64], NDArray[np.float64], Any]:
+    """Two mantissas for one exponent."""
+    if u.exponent is None and v.exponent is None:
+        return u.mantissa, v.mantissa, None
+    u, v = u.normal(), v.normal()
+    is_first = _is_ordinary(u.mantissa) & ((u.exponent > v.exponent) | ~_is_ordinary(v.mantissa))
+    top = np.where(is_first, u.exponent, v.exponent)
+    return _scaled(u.mantissa, u.exponent - top), _scaled(v.mantissa, v.exponent - top), top
+
+
+def _scaled(mantissa: NDArray[np.float64], exponent: Any) -> NDArray[np.float64]:
+    with np.errstate(all="ignore"):
+        return np.asarray(np.ldexp(mantissa, np.clip(exponent, -2200, 2200).astype(np.int32)))
+
+
+def _is_ordinary(values: NDArray[np.float64]) -> NDArray[np.bool_]:
+    return np.asarray(np.isfinite(values) & (values != 0))
+
+
+def _is_normal(values: NDArray[np.float64]) -> NDArray[np.bool_]:
+    return np.isfinite(values) & (abs(values) >= _LEAST_NORMAL)
+
+
+def _elementary(op: str, *args: Wide) -> Wide:
+    """A power or a function: in float64 where that holds it, else by a formula for arrays, else singly."""
+    floats = np.broadcast_arrays(*map(Wide.floats, args))
+    result = np.power(*floats) if op == "pow" else getattr(np, FUNCTIONS[op].numpy)(*floats)
+    result = np.where(reduce(operator.or_, map(np.isnan, floats)), np.nan, result)
+    unheld = (_is_ordinary(u.mantissa) & ~_is_normal(v) for u, v in zip(args, floats, strict=True))
+    ordinary = reduce(operator.and_, (_is_ordinary(u.mantissa) for u in args))
+    todo = reduce(operator.or_, unheld, ordinary & ~_is_normal(result) & ~np.isnan(result))
+    if not todo.any():
+        return Wide(result)
+    rest = [Wide(*(np.broadcast_to(part, todo.shape)[todo] for part in u.normal())) for u in args]
+    formula: Callable[..., Wide] = _ON_ARRAYS.get(op, _no_formula)
+    mantissa, exponent = formula(*rest)
+    for k in np.flatnonzero(np.isnan(mantissa)):
+        exponent = exponent.astype(object, copy=False)
+        mantissa[k], exponent[k] = _singly(op, *((u.mantissa[k], u.exponent[k]) for u in rest))
+    whole = Wide(result, np.zeros(todo.shape, exponent.dtype))
+    whole.mantissa[todo], whole.exponent[todo] = mantissa, exponent
+    return whole.normal()
+
+
+def _singly(op: str, *args: tuple[float, int]) -> tuple[float, int]:
+    values = [_mp.ldexp(mantissa, int(exponent)) for mantissa, exponent in args]
+    if op == "pow" or FUNCTIONS[op].domain[0] == -_mp.inf:
+        mantissa, exponent = args[-1]
+        values[-1] = values[-1] * _mp.inf if mantissa and exponent > _MOST_EXPONENT else values[-1]
+    if op == "pow" and not all(value and _mp.isfinite(value) for value in values):
+        # Only the signs matter then, and on which side of 1 the base lies.
+        base, power = (_mp.sign(u) * min(max(abs(u), 0.5), 2) if _mp.isfinite(u) else u for u in values)
+        return np.power(float(base), float(power)), 0
+    result = values[0] ** values[1] if op == "pow" else FUNCTIONS[op].exact(_mp, *values)
+    if isinstance(result, _mp.mpc) or not _mp.isfinite(result):
+        return np.nan if isinstance(result, _mp.mpc) else float(result), 0
+    mantissa, exponent = _mp.frexp(result)
+    return float(mantissa), exponent
+
+
+def _no_formula(u: Wide, *others: Wide) -> Wide:
+    return Wide(np.full(len(u.mantissa), np.nan), u.exponent)
+
+
+def _exp(u: Wide) -> Wide:
+    x = u.floats()
+    fits = abs(x) < 2**19
+    k = np.rint(np.where(fits, x, 0) / log(2))
+    return Wide(np.where(fits, np.exp(x - k * LOG_2 - k * LOG_2_REST), np.nan), k.astype(np.int64))
+
+
+def _sqrt(u: Wide) -> Wide:
+    return Wide(np.sqrt(_scaled(u.mantissa, u.exponent % 2)), u.exponent // 2)
+
+
+def _power(base: Wide, power: Wide) -> Wide:
+    p = power.floats()
+    if base.exponent.dtype == object:
+        return _no_formula(base)
+    # The product with the exponent must be exact, or too small for its rounding to matter.
+    product = base.exponent * p
+    fits = (abs(p) <= 512) & ((4 * p % 1 == 0) | (abs(product) < 2**12)) & _is_normal(p)
+    whole = np.floor(np.where(fits, product, 0))
+    mantissa = np.power(base.mantissa, p) * np.exp2(product - whole)
+    return Wide(np.where(fits, mantissa, np.nan), whole.astype(np.int64))
+
+
+def _logarithm(of_array: np.ufunc, of_two: float) -> Callable[[Wide], Wide]:
+    def take(u: Wide) -> Wide:
+        if u.exponent.dtype == object:
+            return _no_formula(u)
+        return Wide(of_array(u.mantissa) + u.exponent * of_two, np.zeros_like(u.exponent))
+
+    return take
+
+
+_ON_ARRAYS: dict[str, Callable[..., Wide]] = {
+    "exp": _exp,
+    "sqrt": _sqrt,
+    "pow": _power,
+    "log": _logarithm(np.log, log(2)),
+    "log2": _logarithm(np.log2, log2(2)),
+    "log10": _logarithm(np.log10, log10(2)),
+}
+"""Each takes normal operands, and gives NaN where it does not apply."""

@@ -1,0 +1,117 @@
+"""Each entry's domain, checked on the rows that it sees through its views."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from simdsl.data.checks import is_read_only, refuse_cells, refuse_negative
+from simdsl.data.dataset import Dataset
+from simdsl.data.totals import ALWAYS_ALLOWED, ROUNDING, first_not_proportions
+from simdsl.errors import DataError
+from simdsl.ir.tree import NAN, ONE, ZERO, A, B, C, Node, X, Y, number
+from simdsl.language.requirements import Need
+from simdsl.language.views import CHANGING_VALUES
+from simdsl.views.apply import through
+from simdsl.views.column_views import Floats, Sight, TooDense
+
+_WHOLE = ("binary", "counts", "nonnegative")
+_GIVES = {"presence": _WHOLE, "nominal": _WHOLE, "proportions": ("nonnegative",)}
+# Adding and then subtracting this rounds a smaller number to a whole one.
+_ROUNDER = number(2**52)
+# Rows that cannot change, as those of an index, are checked once and not for every query.
+_PASSED: WeakKeyDictionary[Dataset, set[Need]] = WeakKeyDictionary()
+
+
+def check_needs(needs: Sequence[Need], *tables: Dataset | None) -> None:
+    """For tables whose cells are known to be numbers, wherever the measure reads them."""
+    for need in (need for need in needs if not is_met_by_views(need)):
+        for table in (table for table in tables if table is not None):
+            if not (isinstance(table.values, np.ndarray) and is_read_only(table.values)):
+                _check_through_views(need, table)
+            elif need not in (passed := _PASSED.setdefault(table, set())):
+                _check_through_views(need, table)
+                passed.add(need)
+
+
+def is_met_by_views(need: Need) -> bool:
+    names = [view.name for view in need.views]
+    if need.domain == "proportions":
+        return names[-1:] == ["proportions"]
+    last = next((name for name in reversed(names) if name in CHANGING_VALUES), "")
+    return need.domain in _GIVES.get(last, ())
+
+
+def check_counts(needs: Sequence[Need], a: Floats, b: Floats, c: Floats) -> None:
+    """Counts stand for rows of 0/1, which lie in every domain but one."""
+    for need in (need for need in needs if need.domain == "proportions"):
+        for name, totals in (("a + b", a + b), ("a + c", a + c)):
+            if (others := totals[totals != 1]).size:
+                raise DataError(f"{need}, but these counts are of a row that sums to {name} = {others[0]:g}.")
+
+
+def if_plainly_met(program: Node, needs: Sequence[Need], *, counts: bool) -> Node:
+    """For one pair and no views: NaN wherever `check_needs` might object."""
+    if counts:
+        is_narrow = any(need.domain == "proportions" for need in needs)
+        faults = [Node("ne", A + other, ONE) for other in (B, C)] if is_narrow else []
+    else:
+        faults = [fault for need in needs for fault in _faults(need)]
+    return Node("if", Node("or", ZERO, *faults), NAN, program) if faults else program
+
+
+def _faults(need: Need) -> list[Node]:
+    cells = [Node("lt", v, ZERO) for v in (X, Y)]
+    if need.domain == "binary":
+        cells += [Node("ne", v * v, v) for v in (X, Y)]
+    if need.domain == "counts":
+        cells += [Node("ne", v + _ROUNDER - _ROUNDER, v) for v in (X, Y)]
+    faults = [Node("sum", Node("or", *cells))]
+    for v in (X, Y) if need.domain == "proportions" else ():
+        rounded = Node("min", Node("sum", Node("ne", v, ZERO)), number(ALWAYS_ALLOWED))
+        faults.append(Node("gt", Node("abs", Node("sum", v) - 1), rounded * number(Fraction(ROUNDING))))
+    return faults
+
+
+def _check_through_views(need: Need, table: Dataset) -> None:
+    sight = Sight((table,))
+    places: Sequence[int] = range(table.width)
+    try:
+        for view in need.views:
+            sight = through(view, sight, allow_missing=True, open_ended=True)
+            if view.name == "on" and sight.tables[0].columns is None:
+                places = [places[int(j)] for j in view.columns]
+    except TooDense as limit:
+        table = table.numbered()
+        for start in range(0, len(table), limit.most_rows):
+            _check_through_views(need, table[start : start + limit.most_rows])
+        return
+    if sight.tables[0].columns is None and (isinstance(places, list) or sight.weights is not None):
+        # Messages name a column by its position in the user's table.
+        sight = replace(sight, tables=(replace(sight.tables[0], columns=tuple(places)),))
+    if sight.weights is not None and not sight.weights.all():
+        sight = sight.take(np.flatnonzero(sight.weights).tolist())
+    _check(need, sight.tables[0], sight.weights)
+
+
+def _check(need: Need, table: Dataset, weights: Floats | None) -> None:
+    inner = f"({need.owner})" if need.owner.isidentifier() else "(...)"
+    if need.domain == "binary":
+        remedy = f"{need}. presence{inner} counts every value above 0 as present."
+        refuse_cells(table, lambda cells: (cells != 0) & (cells != 1) & (cells == cells), remedy)
+        return
+    refuse_negative(table, f"{need}. Use the amounts as they were measured, or a measure such as manhattan.")
+    if need.domain == "counts":
+        refuse_cells(table, _is_fraction, f"{need}. Use the counts themselves, or a measure for amounts.")
+    if need.domain == "proportions" and (found := first_not_proportions(table, weights)):
+        refuse_cells(table, np.isnan, f"{need}, so it needs every cell. Fill it in (--fill).")
+        weighted = "" if weights is None else ", with its weights,"
+        remedy = f"proportions{inner} divides each row by its total." if found[1] else "Leave the row out."
+        raise DataError(f"{need}, but {table.place(found[0])}{weighted} sums to {found[1]:.6g}. {remedy}")
+
+
+def _is_fraction(cells: Any) -> Any:
+    return cells > np.floor(cells) if cells.dtype.kind == "f" else np.False_
