@@ -6,12 +6,9 @@ from hashlib import sha256
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "simdsl"
-SOURCES = (
-    "language/**/*.py",
-    "symbolic/**/*.py",
-    "views/**/*.py",
-    "proofs/**/*.py",
-    *(f"api/{name}.py" for name in ("algebra", "analysis", "atlas", "definition", "orders", "verdicts")),
+SOURCES = tuple(
+    f"{package}/**/*.py"
+    for package in ("ir", "language", "limits", "views", "lower", "checker", "proofs", "analysis")
 )
 
 

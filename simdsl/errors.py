@@ -1,6 +1,6 @@
 """The errors that simdsl raises on purpose."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from numbers import Integral
 
@@ -52,3 +52,9 @@ def _underline(text: str, span: Span) -> str:
     line = before + text[start:last] + ("..." if last < len(text) else "")
     shown = "".join(letter if letter.isprintable() else " " for letter in line)
     return f"  {shown}\n  {' ' * len(before)}{'^' * max(1, end - start)}"
+
+
+def listed(words: Sequence[str], most: int = 100) -> str:
+    """As in "a, b and c", or "a, b and 4 more"."""
+    shown = list(words) if len(words) <= most + 1 else [*words[:most], f"{len(words) - most} more"]
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))

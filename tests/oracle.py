@@ -12,7 +12,8 @@ from functools import cache
 
 import mpmath
 
-from simdsl.ir.tree import REDUCTIONS, uses_counts, walk
+from simdsl.ir.ops import REDUCTIONS
+from simdsl.ir.tree import uses_counts, walk
 
 mp = mpmath.MPContext()
 mp.dps = 60
@@ -56,7 +57,7 @@ def at_any_size(tree, x, y):
             point = _Pair(entries)
             try:
                 for part in walk(tree):
-                    if part.op in ("sqrt", "log", "log2", "pow"):
+                    if str(part.op) in ("sqrt", "log", "log2", "pow"):
                         places = [entry for entry, _ in point.entries] if part.is_vector else [point]
                         if any(-1e-13 <= place.written(part.args[0]) < 0 for place in places):
                             raise Undecided  # `_inside` would take it for 0.
@@ -177,27 +178,27 @@ class _Point:
             return values[node]
 
         def step(node):
-            if node.op == "number":
+            if str(node.op) == "number":
                 return mp.mpf(node.value.numerator) / node.value.denominator
-            if node.op == "nan":
+            if str(node.op) == "nan":
                 raise _Undefined
-            if node.op == "variable" and node.value in leaves:
+            if str(node.op) == "variable" and node.value in leaves:
                 return leaves[node.value]
             if node in leaves:
                 return leaves[node]
             if (given := self.special(node, value, limits)) is not None:
                 return given
-            if node.op in STEPS:
-                return mp.mpf(STEPS[node.op](*map(here, node.args)))
-            if node.op == "if":
+            if str(node.op) in STEPS:
+                return mp.mpf(STEPS[str(node.op)](*map(here, node.args)))
+            if str(node.op) == "if":
                 return value(node.args[1 if here(node.args[0]) else 2])
-            if node.op == "defined":
+            if str(node.op) == "defined":
                 try:
                     self.written(node.args[0])
                 except _Undefined:
                     return value(node.args[1])
                 return value(node.args[0])
-            return SMOOTH[node.op](*map(value, node.args))
+            return SMOOTH[str(node.op)](*map(value, node.args))
 
         return value(root)
 
@@ -212,7 +213,7 @@ class _Point:
             raise Undecided
         # No size lets the logarithm of one tiny number outgrow a power of the next, as it does in the limit.
         # So the later zeros are first held at modest sizes, to see whether the earlier ones reach infinity.
-        if any(part.op.startswith("log") for part in walk(node)):
+        if any(str(part.op).startswith("log") for part in walk(node)):
             for falling in range(1, zeros):
                 early = self.approach(node, falling, held=[2.0**-16, 2.0**-8][falling - zeros :])
                 if mp.isinf(early):
@@ -289,7 +290,7 @@ class _Entry(_Point):
     def special(self, node, value, limits):
         if not node.is_vector:
             return self.pair.resolved(node) if limits else self.pair.written(node)
-        if limits and node.op == "div" and self.pair.is_zero_over_its_size(*node.args):
+        if limits and str(node.op) == "div" and self.pair.is_zero_over_its_size(*node.args):
             return value(node.args[0])
         return None
 
@@ -316,10 +317,10 @@ class _Pair(_Point):
             return None
         if (node, limits) not in self.reduced:
             terms = [(entry.resolved if limits else entry.written)(node.args[0]) for entry, _ in self.entries]
-            if node.op == "sum":
+            if str(node.op) == "sum":
                 result = _total(*(term * times for term, (_, times) in zip(terms, self.entries, strict=True)))
             else:
-                result = max(terms) if node.op == "maximum" else min(terms)
+                result = max(terms) if str(node.op) == "maximum" else min(terms)
             if mp.isnan(result):
                 raise _Undefined
             self.reduced[node, limits] = result
@@ -337,8 +338,8 @@ class _Pair(_Point):
         """The outermost reductions that a limit can move: those outside conditions and branches not taken."""
         if node.op in REDUCTIONS:
             return [node]
-        args = () if node.op in STEPS else node.args
-        if node.op == "if":
+        args = () if str(node.op) in STEPS else node.args
+        if str(node.op) == "if":
             args = [args[1 if self.resolved(args[0]) else 2]]
         return list(dict.fromkeys(part for arg in args for part in self.moving(arg)))
 
@@ -376,6 +377,6 @@ class _Pair(_Point):
 
 @cache
 def _vanishes_on_equal_vectors(reduction):
-    constants = [float(part.value) for part in walk(reduction) if part.op == "number"]
+    constants = [float(part.value) for part in walk(reduction) if str(part.op) == "number"]
     vectors = (0.37, 1.91, 0.02), (7.3, 0.6, 2.9, 11.1), (0.37, *constants)
     return all(on_vectors(reduction, v, v) == 0 for v in vectors)

@@ -1,6 +1,7 @@
 """Bounds on any measure, with views or without, that algebra alone proves."""
 
 from simdsl.ir.facts import ANY, NONNEGATIVE, POSITIVE, Facts
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import (
     COUNTS,
     ONE,
@@ -28,10 +29,10 @@ def is_nonnegative(tree: Node, *, signed_data: bool) -> bool:
     if not has_views(tree):
         return _holds(Part(tree), signed_data)
     join, parts = decompose(tree)
-    if join.op == "part":
+    if join.op is Op.PART:
         return _holds(parts[0], signed_data)
     bounded = {slot(place): _stand_in(part, place, signed_data) for place, part in enumerate(parts)}
-    rescaled = (node for node in walk(join) if node.op == "view")
+    rescaled = (node for node in walk(join) if node.op is Op.VIEW)
     bounded |= {node: between(ZERO, ONE, node) for node in rescaled}
     return _holds(Part(substitute(join, bounded)), signed_data)
 

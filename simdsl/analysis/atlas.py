@@ -21,8 +21,9 @@ from simdsl.api.verdicts import require_objects, setting_of
 from simdsl.checker.setting import DOMAINS
 from simdsl.entries.library import FOLDER, Library, builtin
 from simdsl.errors import FormulaError, did_you_mean
+from simdsl.ir.sympy_text import format_plain
 from simdsl.language.entry import Domain
-from simdsl.proofs.verdict import Verdict, readable
+from simdsl.proofs.verdict import Verdict
 
 M = TypeVar("M", bound=Measure)
 
@@ -166,7 +167,7 @@ def derive(measure: Measure, name: str, domain: Domain | None, timeout: float) -
 
     verdict = ask(False)
     if verdict.status == "conditional":
-        return Answer("conditional", readable(verdict.condition))
+        return Answer("conditional", format_plain(verdict.condition))
     if verdict.status == "proved":
         return Answer("yes")
     if verdict.timed_out and not verdict.is_decided:

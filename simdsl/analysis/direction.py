@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.analysis.trend import Trend, Trends
-from simdsl.backends.array_code.lambdified import Function, to_function
+from simdsl.backends.array_code.lambdified import in_floats
 from simdsl.ir.constants import approximate
 from simdsl.ir.facts import ANY, NONNEGATIVE, POSITIVE, Facts
 from simdsl.ir.tree import (
@@ -29,8 +29,6 @@ from simdsl.ir.tree import (
     without_defined,
 )
 from simdsl.language.entry import Kind
-from simdsl.lower.program import to_program
-from simdsl.lower.range_guards import ANY_SIZE, guard
 
 _Trial = tuple[NDArray[np.float64], NDArray[np.float64]]
 """The values before and after the two objects become more alike."""
@@ -108,11 +106,6 @@ def _moves(trials: Iterable[_Trial]) -> set[int]:
         moved = ~np.isclose(before, after, rtol=1e-9, atol=0) & ~np.isnan(before) & ~np.isnan(after)
         moves.update(np.where(after > before, 1, -1)[moved].tolist())
     return moves
-
-
-def in_floats(tree: Node, *, counts: bool) -> Function:
-    """The formula as evaluation first computes it: NaN where a pair would be computed again."""
-    return to_function(guard(to_program(tree, counts=counts), ANY_SIZE).marking(), counts=counts)
 
 
 def _share_more(tree: Node) -> Iterator[_Trial]:

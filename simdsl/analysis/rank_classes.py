@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 import sympy
 
 from simdsl.analysis.explain.gaps import is_typically_defined
-from simdsl.analysis.explain.identity import tidy
+from simdsl.analysis.explain.identity import simplify
 from simdsl.analysis.explain.screening import alike
 from simdsl.api.measure import Measure
 from simdsl.api.verdicts import equivalent, setting_of
 from simdsl.checker.setting import setting_for
+from simdsl.ir.ops import Op
 from simdsl.language.entry import Domain
 from simdsl.proofs.verdict import Verdict, unknown
 
@@ -170,7 +171,7 @@ class Orders:
 def digest(measure: Measure, *context: object) -> str:
     """It changes with the expanded formula and the ranges of its parameters."""
     # Arrays and fits are not in a formula's text, so a measure that has any shares its digest with no other.
-    has_data = any(measure.fits) or any(value.op == "array" for value in measure.values.values())
+    has_data = any(measure.fits) or any(value.op is Op.ARRAY for value in measure.values.values())
     return _digest(measure.tree, *measure.formula.ranges, *context, *[id(measure.tree)] * has_data)
 
 
@@ -190,7 +191,7 @@ def _composed(links: Sequence[Any]) -> Any:
     for link in links:
         form = _read(link) if isinstance(link, str) else link
         plain = {own: whole if own.name == "s" else sympy.Symbol(own.name) for own in form.free_symbols}
-        whole = tidy(form.xreplace(plain))
+        whole = simplify(form.xreplace(plain))
     return whole
 
 

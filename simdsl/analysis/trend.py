@@ -10,12 +10,10 @@ from functools import cache
 from itertools import filterfalse
 
 from simdsl.ir.facts import NULL, Facts
-from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.functions import Function
+from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
 from simdsl.ir.tree import (
-    COMPARISONS,
-    LOGIC,
     ONE,
-    REDUCTIONS,
     A,
     B,
     C,
@@ -67,35 +65,35 @@ class Trends:
             return 0
         args, first = node.args, trends[0]
         match node.op:
-            case "add" | "min" | "max" | "sum" | "minimum" | "maximum" | "sign":
+            case Op.ADD | Op.MIN | Op.MAX | Op.SUM | Op.MINIMUM | Op.MAXIMUM | Op.SIGN:
                 return _agreed(trends)
-            case "defined":
+            case Op.DEFINED:
                 return first
-            case "neg":
+            case Op.NEG:
                 return _product(first, -1)
-            case "abs":
+            case Op.ABS:
                 return self._scaled(first, args[0])
-            case "mul":
+            case Op.MUL:
                 return _agreed(self._scaled(own, *args[:i], *args[i + 1 :]) for i, own in enumerate(trends))
-            case "div":
+            case Op.DIV:
                 by_divisor = self._scaled(trends[1], -args[0], args[1], args[1])
                 return _agreed([self._scaled(first, args[1]), by_divisor])
-            case "pow":
+            case Op.POW:
                 return self._of_power(args[0], args[1], first, trends[1])
-            case "gt" | "ge":
+            case Op.GT | Op.GE:
                 return _agreed([first, _product(trends[1], -1)])
-            case "lt" | "le":
+            case Op.LT | Op.LE:
                 return _agreed([_product(first, -1), trends[1]])
-            case "and" | "or" | "not" if all(arg.op in COMPARISONS | LOGIC for arg in args):
-                return _product(_agreed(trends), -1 if node.op == "not" else 1)
-            case "if" if first == 0 or args[0].op in COMPARISONS | LOGIC:
+            case Op.AND | Op.OR | Op.NOT if all(arg.op in TRUTHS for arg in args):
+                return _product(_agreed(trends), -1 if node.op is Op.NOT else 1)
+            case Op.IF if first == 0 or args[0].op in TRUTHS:
                 return _agreed([self._scaled(first, args[1] - args[2]), *trends[1:]])
-            case op if op in FUNCTIONS:
-                return _product(first, FUNCTIONS[op].slope or None)
+            case Function() as op:
+                return _product(first, op.slope or None)
         return None
 
     def _of_power(self, base: Node, exponent: Node, by_base: Trend, by_exponent: Trend) -> Trend:
-        if exponent.op == "number":
+        if exponent.op is Op.NUMBER:
             if exponent.value % 2 == 1 and exponent.value > 0:
                 return by_base
             if exponent.value.denominator == 1:
@@ -109,16 +107,16 @@ class Trends:
         if uses_counts(node) == uses_vectors(node):
             return None
         if uses_counts(node):
-            tree = substitute(node, {N: Node("add", A, B, C, D)})
+            tree = substitute(node, {N: Node(Op.ADD, A, B, C, D)})
             return self._side(substitute(tree, {A: A + 1, D: D + 1}) - substitute(tree, {B: B + 1, C: C + 1}))
-        term = node.args[0] if node.op == "sum" else node
+        term = node.args[0] if node.op is Op.SUM else node
         inner = [part for part in walk(term, lambda part: part.op in REDUCTIONS) if part.op in REDUCTIONS]
         if not term.is_vector or any(part.reads >= {"x", "y"} for part in inner):
             return None
         # A reduction of y is that of x, as their entries are the same.
         term = substitute(term, {part: swapped(part) for part in inner if "y" in part.reads})
         gain = at_entry(term, _U, _U) - at_entry(term, _U, _V)
-        if node.op == "sum":  # Each value occurs as often in y as in x.
+        if node.op is Op.SUM:  # Each value occurs as often in y as in x.
             gain += at_entry(term, _V, _V) - at_entry(term, _U, _V)
         return self._side(gain)
 
@@ -130,8 +128,8 @@ class Trends:
                 return None
             if trend:
                 low = parameter(f"part {place}")
-                low = Node("abs", low) if self._side(part) == 1 else low
-                before[part], after[part] = (low, low + Node("abs", parameter(f"step {place}")))[::trend]
+                low = Node(Op.ABS, low) if self._side(part) == 1 else low
+                before[part], after[part] = (low, low + Node(Op.ABS, parameter(f"step {place}")))[::trend]
         return self._side(_replaced(node, after) - _replaced(node, before))
 
     def _scaled(self, trend: Trend, *factors: Node) -> Trend:
@@ -155,9 +153,9 @@ class Trends:
 
 
 def _is_rational(node: Node) -> bool:
-    if node.op == "pow":
-        return bool(node.args[1].op == "number" and node.args[1].value.denominator == 1)
-    return node.op in ("add", "mul", "div", "neg")
+    if node.op is Op.POW:
+        return bool(node.args[1].op is Op.NUMBER and node.args[1].value.denominator == 1)
+    return node.op in (Op.ADD, Op.MUL, Op.DIV, Op.NEG)
 
 
 def _replaced(fraction: Node, parts: Mapping[Node, Node]) -> Node:

@@ -10,6 +10,7 @@ from simdsl.analysis.direction import Direction, direction, facts_for
 from simdsl.analysis.trend import Trend, Trends
 from simdsl.backends.array_code.lambdified import to_function
 from simdsl.ir.facts import NONNEGATIVE
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import ONE, ZERO, Node, fold, parameter, parameters_of, without_defined
 from simdsl.language.views import has_views
 from simdsl.views.parts import Part, decompose, slot
@@ -25,7 +26,7 @@ def direction_of(tree: Node, *, signed_data: bool = False, signed: tuple[str, ..
         return direction(tree, signed_data=signed_data, signed=signed)
     join, parts = decompose(tree)
     found = [_of_part(part, signed_data, signed) for part in parts]
-    if join.op == "part":
+    if join.op is Op.PART:
         return found[0]
     trends = {slot(place): own.trend for place, own in enumerate(found)}
     unsigned = (key for key, part in zip(trends, parts, strict=True) if _is_nonnegative(part, signed_data))
@@ -51,13 +52,13 @@ def _is_nonnegative(part: Part, signed_data: bool) -> bool:
 
 def _for_any_fit(node: Node, args: list[Node]) -> Node:
     """The only view in a join is rescale, which rises from 0 to 1."""
-    if node.op != "view":
+    if node.op is not Op.VIEW:
         return node.with_args(*args)
-    return Node("min", Node("max", args[0] - parameter(_LEAST), ZERO), ONE)
+    return Node(Op.MIN, Node(Op.MAX, args[0] - parameter(_LEAST), ZERO), ONE)
 
 
 def _without_view(node: Node, args: list[Node]) -> Node:
-    return args[0] if node.op == "view" else node.with_args(*args)
+    return args[0] if node.op is Op.VIEW else node.with_args(*args)
 
 
 def _guess(join: Node, trends: Sequence[Trend]) -> Trend:

@@ -26,7 +26,6 @@ from simdsl.errors import SimdslError
 from simdsl.processes import command_for, fork_safe_lock
 
 T = TypeVar("T")
-Offer = Callable[[Any], None]
 
 DEFAULT_TIMEOUT = 10.0
 _LONGEST_TIMEOUT = 1e6
@@ -70,10 +69,6 @@ def offer(result: object) -> None:
     """Inside a task: a result to fall back on, should time run out before a better one."""
     if _replies:
         _send(_replies, ("offer", pickle.dumps(result)))
-
-
-def ignore(result: object) -> None:
-    """In place of `offer`, for an analysis that is only a step of the task."""
 
 
 def checked_timeout(timeout: float) -> float:

@@ -10,6 +10,7 @@ from simdsl.api.definition import Definition, implied, value_tree, with_values
 from simdsl.entries.library import builtin
 from simdsl.errors import FormulaError
 from simdsl.ir.constants import approximate
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import NAN, Node
 from simdsl.language.entry import Kind
 from simdsl.language.syntax import parse
@@ -80,13 +81,13 @@ class Algebra(Definition):
             }
             values |= {name: value for name, value in own.values.items() if name not in clashing}
             for name, value in clashing.items():
-                if value.op == "array":  # It has no text, so it takes a new name.
+                if value.op is Op.ARRAY:  # It has no text, so it takes a new name.
                     taken = {*values, *own.parameters, *elsewhere}
                     new = next(filterfalse(taken.__contains__, (f"w{k}" for k in count(1))))
                     values[new] = clashing[name] = value_tree(new, value, own.library)
             texts.append(_text(own, clashing))
         if sign in "+-":
-            text = f"{_bracketed(texts[0], (*_TERMS, 'sum'))} {sign} {_bracketed(texts[1], _TERMS)}"
+            text = f"{_bracketed(texts[0], (*_TERMS, Op.SUM))} {sign} {_bracketed(texts[1], _TERMS)}"
         else:
             text = sign.join(map(_factor, (left, right), texts))
         undefined = float("nan") if left.allows_nan or right.allows_nan else None

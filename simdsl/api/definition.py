@@ -16,6 +16,7 @@ from simdsl.data.checks import refuse_masked
 from simdsl.entries.library import Library, load_library
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.ir.constants import approximate
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import NAN, Node
 from simdsl.language.entry import Kind
 from simdsl.language.expansion import expand
@@ -86,7 +87,7 @@ class Definition:
             check_matrices(tree)
         if undefined is not None:
             is_number = undefined != "raise" and undefined == undefined
-            tree = Node("defined", tree, value_tree("undefined", undefined, entries) if is_number else NAN)
+            tree = Node(Op.DEFINED, tree, value_tree("undefined", undefined, entries) if is_number else NAN)
         vars(self).update(text=text, values=MappingProxyType(trees), given_kind=kind, undefined=undefined)
         vars(self).update(library=entries, formula=formula, fits=fits, tree=tree, is_composed=is_composed)
         vars(self).update(needs=needs)
@@ -178,7 +179,7 @@ class Definition:
         return with_values(self.text.strip(), self.values)
 
     def __repr__(self) -> str:
-        options = {name: v.value if v.op == "array" else _plain(v) for name, v in self.values.items()}
+        options = {name: v.value if v.op is Op.ARRAY else _plain(v) for name, v in self.values.items()}
         options |= {"kind": self.given_kind, "undefined": self.undefined}
         shown = "".join(f", {name}={value!r}" for name, value in options.items() if value is not None)
         return f"measure({self.text!r}{shown})" + (".fit(...)" if any(self.fits) else "")
@@ -187,9 +188,9 @@ class Definition:
 def value_tree(name: str, value: object, library: Library) -> Node:
     """A number is read as its shortest decimal, and text as a formula."""
     if isinstance(value, Node):
-        return value_tree(name, value.value, library) if value.op == "array" else value
+        return value_tree(name, value.value, library) if value.op is Op.ARRAY else value
     if is_array(value):
-        return Node("array", value=as_array(canonical(name), value))
+        return Node(Op.ARRAY, value=as_array(canonical(name), value))
     refuse_masked(f"The value of {name}", value, FormulaError)
     is_scalar = getattr(value, "ndim", None) == 0 or getattr(value, "is_number", False)
     if not (is_scalar or isinstance(value, str | Number)) or value != value:
@@ -209,7 +210,7 @@ def value_tree(name: str, value: object, library: Library) -> Node:
 
 def with_values(text: str, values: Mapping[str, Node]) -> str:
     """One formula that holds the values too. An array has no text, and goes by its name."""
-    values = {name: value for name, value in values.items() if value.op != "array" or str(value) != name}
+    values = {name: value for name, value in values.items() if value.op is not Op.ARRAY or str(value) != name}
     if not values:
         return text
     definitions = ", ".join(f"{name} = {value}" for name, value in values.items())
@@ -217,7 +218,7 @@ def with_values(text: str, values: Mapping[str, Node]) -> str:
 
 
 def _plain(value: Node) -> Any:
-    if value.op == "array":
+    if value.op is Op.ARRAY:
         return value.value.numbers
     number = approximate(value)
     return str(value) if number is None else number

@@ -6,6 +6,8 @@ from itertools import count
 from typing import Self
 
 from simdsl.api.algebra import Algebra
+from simdsl.ir.functions import EXP
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import ONE, Node, number, uses_vectors
 from simdsl.language.requirements import needs_of
 
@@ -30,7 +32,7 @@ class Distance(Algebra):
         # Under a view, an entry's domain says nothing of the other columns or parts.
         signed_data = self.is_composed or self.formula.domains.isdisjoint({"binary", "nonnegative"})
         if self.undefined is None and (exponent := _exponent(self.formula.guarded)):
-            arrays = {name: value for name, value in self.values.items() if value.op == "array"}
+            arrays = {name: value for name, value in self.values.items() if value.op is Op.ARRAY}
             text = str(_negated(exponent))
             distance = type(self)(text, arrays, "distance", None, self.library, self.fits)
             return distance._as_distance(signed_data)
@@ -60,9 +62,9 @@ class Distance(Algebra):
 def _exponent(tree: Node) -> Node | None:
     """The u of exp(u), under the same views."""
     if _keeps_value(tree) and (inner := _exponent(tree.args[0])):
-        is_said_again = tree.op == "requires" and tree.value.domain in _domains(inner)
+        is_said_again = tree.op is Op.REQUIRES and tree.value.domain in _domains(inner)
         return inner if is_said_again else tree.with_args(inner, *tree.args[1:])
-    return tree.args[0] if tree.op == "exp" else None
+    return tree.args[0] if tree.op is EXP else None
 
 
 def _domains(tree: Node) -> list[str]:
@@ -70,11 +72,11 @@ def _domains(tree: Node) -> list[str]:
 
 
 def _keeps_value(tree: Node) -> bool:
-    return tree.op == "requires" or (tree.op == "view" and tree.value.name != "rescale")
+    return tree.op is Op.REQUIRES or (tree.op is Op.VIEW and tree.value.name != "rescale")
 
 
 def _negated(tree: Node) -> Node:
     """It cancels a leading minus sign, so that the text reads well."""
-    if tree.op in ("mul", "div") or _keeps_value(tree):
+    if tree.op in (Op.MUL, Op.DIV) or _keeps_value(tree):
         return tree.with_args(_negated(tree.args[0]), *tree.args[1:])
-    return tree.args[0] if tree.op == "neg" else number(-tree.value) if tree.op == "number" else -tree
+    return tree.args[0] if tree.op is Op.NEG else number(-tree.value) if tree.op is Op.NUMBER else -tree

@@ -6,8 +6,9 @@ from typing import Self
 
 from simdsl.api.definition import Definition
 from simdsl.data.inputs import as_dataset
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import walk
-from simdsl.runtime.composed.fitting import fit_views
+from simdsl.runtime.composed.view_fitting import fit_views
 from simdsl.views.apply import is_open_ended, lacks_fit
 from simdsl.views.entry_domains import check_needs
 from simdsl.views.fits import fits_of, with_fits
@@ -30,7 +31,7 @@ class Fitting(Definition):
         if not self.is_composed:
             return self
         tree = with_fits(self.formula.tree, () if refit else self.fits)
-        views = [node for node in walk(tree) if node.op == "view"]
+        views = [node for node in walk(tree) if node.op is Op.VIEW]
         scores_pairs = any(node.value.name == "rescale" for node in views)
         if scores_pairs or any(len(node.args) > 1 for node in views):
             self.formula.require_values(self.library)
@@ -47,7 +48,7 @@ class Fitting(Definition):
         if not self.is_composed:
             return False
         join, parts = decompose(self.tree)
-        return any(node.op == "view" and node.value.fit is None for node in walk(join)) or any(
+        return any(node.op is Op.VIEW and node.value.fit is None for node in walk(join)) or any(
             lacks_fit(view, is_open_ended(part, place))
             for part in parts
             for place, view in enumerate(part.views)

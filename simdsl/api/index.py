@@ -18,11 +18,12 @@ from simdsl.api.hits import Hits
 from simdsl.api.kinds import require_kind_on
 from simdsl.api.measure import Measure
 from simdsl.api.measure import measure as as_measure
-from simdsl.api.ties import tie_break_of
+from simdsl.api.tie_breaking import tie_break_of
+from simdsl.data.alignment import align
 from simdsl.data.bits import Bits
 from simdsl.data.checks import is_binary, is_read_only, require_bits
 from simdsl.data.dataset import Dataset, Values
-from simdsl.data.inputs import align, as_dataset, as_rows
+from simdsl.data.inputs import as_dataset, as_rows
 from simdsl.data.memory import require_memory
 from simdsl.errors import DataError, whole_number
 from simdsl.runtime.matrix import Progress

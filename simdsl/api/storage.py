@@ -21,6 +21,7 @@ from simdsl.api.definition import Definition, implied
 from simdsl.data.atomic import atomic_write
 from simdsl.entries.library import Library, builtin
 from simdsl.errors import DataError, FormulaError, SimdslError
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node, parameter, parameters_of
 from simdsl.language.arrays import Fit, Names
 from simdsl.language.expansion import expand
@@ -100,7 +101,7 @@ def _record(measure: Definition) -> Record:
 
 
 def _value_record(value: Node) -> str | Record:
-    if value.op != "array":
+    if value.op is not Op.ARRAY:
         return str(value)
     return {"numbers": value.value.numbers.tolist(), "columns": value.value.columns}
 
@@ -146,7 +147,7 @@ def _value(name: str, record: str | Record) -> Node:
     if isinstance(record, str):
         return expand(record, _NO_ENTRIES, is_printed=True).guarded
     array = as_array(name, record["numbers"])
-    return Node("array", value=replace(array, columns=_names(record["columns"], len(array.numbers))))
+    return Node(Op.ARRAY, value=replace(array, columns=_names(record["columns"], len(array.numbers))))
 
 
 def _fit(record: Record) -> Fit | None:

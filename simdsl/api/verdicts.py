@@ -13,12 +13,12 @@ from simdsl.api.definition import Definition, LibrarySource
 from simdsl.api.witnesses import pasteable
 from simdsl.checker.narrowing import range_within, verdict_within
 from simdsl.checker.setting import Fixed, Setting, foreign_part, setting_for, sides
-from simdsl.errors import FormulaError, did_you_mean
-from simdsl.ir.tree import COMPARISONS, LOGIC, Node, substitute, walk
+from simdsl.errors import FormulaError, did_you_mean, listed
+from simdsl.ir.ops import TRUTHS, Op
+from simdsl.ir.tree import Node, substitute, walk
 from simdsl.language.entry import Domain, Entry
 from simdsl.language.expansion import expand
 from simdsl.language.syntax import parse
-from simdsl.present.wording import listed
 from simdsl.proofs.clock import cut_short, no_answer, watched
 from simdsl.proofs.verdict import Range, Verdict, unknown
 
@@ -117,7 +117,7 @@ def prove(
     from simdsl.proofs import questions
 
     whole = as_definition(claim, library)
-    if whole.formula.tree.op not in COMPARISONS | LOGIC and whole.formula.tree.op != "number":
+    if whole.formula.tree.op not in TRUTHS and whole.formula.tree.op is not Op.NUMBER:
         raise FormulaError(
             f"A claim compares formulas, as in 'jaccard <= dice'. {whole} is not a comparison."
         )
@@ -127,7 +127,7 @@ def prove(
     tree = whole.tree
     if whole.undefined is not None:  # It stands in for the formulas' values, and not for the claim's truth.
         tree, fill = tree.args
-        tree = substitute(tree, {side: Node("defined", side, fill) for side in sides(tree)})
+        tree = substitute(tree, {side: Node(Op.DEFINED, side, fill) for side in sides(tree)})
     verdict = _ask(questions.prove, tree, setting=setting, timeout=timeout)
     return _presented(verdict, str(whole), setting, _sides(whole))
 
@@ -235,7 +235,7 @@ def _assumption(text: object, measures: Sequence[Definition]) -> Any:
     formula = expand(text, library)
     if given := {name: values[name] for name in formula.free if name in values and name not in free}:
         formula = expand(text, library, given)
-    if formula.tree.op not in COMPARISONS | LOGIC | {"number"}:
+    if formula.tree.op not in TRUTHS | {Op.NUMBER}:
         raise FormulaError(f"An assumption is a condition, such as 'alpha <= 1'. {text} is not.")
     for name in formula.free.keys() - free:
         cause = f"The assumption names '{name}', which is not a free parameter.{did_you_mean(name, free)}"

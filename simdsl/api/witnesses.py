@@ -5,10 +5,11 @@ from keyword import iskeyword
 from math import isfinite
 
 from simdsl.api.definition import Definition
+from simdsl.checker.example import Example
 from simdsl.checker.replay import CELLS
 from simdsl.entries.library import builtin
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node, number
-from simdsl.proofs.verdict import Example
 
 _LONGEST_BUILT = 10**6
 _ONLY_EXACT = "# Float64 rounds this failure away. It is one of the exact values."
@@ -51,7 +52,7 @@ def _constructor(measure: Definition, example: Example) -> str:
 
 def _literal(value: Node) -> int | str:
     """Text keeps a fraction exact."""
-    return int(value.value) if value.op == "number" and value.value.denominator == 1 else str(value)
+    return int(value.value) if value.op is Op.NUMBER and value.value.denominator == 1 else str(value)
 
 
 def _is_keyword_argument(name: str) -> bool:

@@ -13,10 +13,11 @@ import sympy
 from flint import arb, ctx, fmpq, fmpz
 
 from simdsl.ir.constants import bits
-from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.functions import SQRT, Function
+from simdsl.ir.ops import COMPARISONS, Op
 from simdsl.ir.size_limits import MAX_CONSTANT_BITS
 from simdsl.ir.sympy_form import to_sympy
-from simdsl.ir.tree import COMPARISONS, INF, PI, Node, fold, number
+from simdsl.ir.tree import INF, PI, Node, Operation, fold, number
 
 Value = Fraction | Node | float
 """A rational, a tree for a finite real number, or one of the floats inf, -inf and nan."""
@@ -35,7 +36,7 @@ def is_undefined(value: Value) -> bool:
 
 def as_tree(value: Value) -> Node:
     if isinstance(value, float):
-        return Node("nan") if value != value else INF if value > 0 else -INF
+        return Node(Op.NAN) if value != value else INF if value > 0 else -INF
     return value if isinstance(value, Node) else number(value)
 
 
@@ -85,7 +86,7 @@ def sign(value: Value) -> int:
 
 def compare(left: Value, right: Value) -> int:
     """The sign of left - right, where both have a value. An infinity equals itself."""
-    return 0 if left == right else sign(apply("add", left, apply("neg", right)))
+    return 0 if left == right else sign(apply(Op.ADD, left, apply(Op.NEG, right)))
 
 
 @lru_cache(maxsize=4096)
@@ -119,54 +120,55 @@ def ball(constant: Node, precision: int) -> Any:
 
 def _ball(node: Node, args: list[Any]) -> Any:
     match node.op:
-        case "number":
+        case Op.NUMBER:
             return arb(fmpq(node.value.numerator, node.value.denominator))
-        case "pi":
+        case Op.PI:
             return arb.pi()
-        case "add" | "mul":
+        case Op.ADD | Op.MUL:
             return reduce(getattr(operator, node.op), args)
-        case "neg":
+        case Op.NEG:
             return -args[0]
-        case "div":
+        case Op.DIV:
             return args[0] / args[1]
-        case "pow":
+        case Op.POW:
             return args[0] ** args[1]
-    return FUNCTIONS[node.op].exact(_Balls(), args[0])
+    return node.function.apply(_Balls(), args[0])
 
 
 class _Balls:
     """Spells functions as the table of functions expects."""
 
-    def __getattr__(self, name: str) -> Callable[..., Any]:
+    def __getattr__(self, name: str) -> Callable[[Any], Any]:
         method = getattr(arb, name)
-        return lambda u, base=None: method(u) / method(arb(base)) if base else method(u)
+        return lambda u: method(arb(u))
 
 
-def apply(op: str, *args: Value) -> Value:
+def apply(op: Operation, *args: Value) -> Value:
     """One operation of a resolved tree. Infinities and nan behave as in IEEE 754."""
     if op in COMPARISONS:
         undefined = any(map(is_undefined, args))
-        return Fraction(op == "ne" if undefined else getattr(operator, op)(compare(*args), 0))
-    if op in ("and", "or", "not"):
+        return Fraction(op is Op.NE if undefined else getattr(operator, op)(compare(*args), 0))
+    if op in (Op.AND, Op.OR, Op.NOT):
         truths = [is_undefined(arg) or sign(arg) != 0 for arg in args]
-        return Fraction(all(truths) if op == "and" else any(truths) if op == "or" else not truths[0])
+        return Fraction(all(truths) if op is Op.AND else any(truths) if op is Op.OR else not truths[0])
     if any(map(is_undefined, args)):
         return math.nan
     match op:
-        case "add" | "mul":
-            return reduce(_add if op == "add" else _multiply, args)
-        case "neg":
+        case Op.ADD | Op.MUL:
+            return reduce(_add if op is Op.ADD else _multiply, args)
+        case Op.NEG:
             return -args[0]
-        case "abs":
+        case Op.ABS:
             return -args[0] if sign(args[0]) < 0 else args[0]
-        case "sign":
+        case Op.SIGN:
             return Fraction(sign(args[0]))
-        case "min" | "max":
-            return reduce(lambda u, v: u if (compare(u, v) < 0) == (op == "min") else v, args)
-        case "div":
+        case Op.MIN | Op.MAX:
+            return reduce(lambda u, v: u if (compare(u, v) < 0) == (op is Op.MIN) else v, args)
+        case Op.DIV:
             return _divide(*args)
-        case "pow":
+        case Op.POW:
             return _power(*args)
+    assert isinstance(op, Function), op
     return _function(op, args[0])
 
 
@@ -200,7 +202,7 @@ def _power(base: Value, exponent: Value) -> Value:
     if sign(exponent) == 0 or base == 1:
         return _ONE
     if isinstance(exponent, float):
-        growth = compare(apply("abs", base), _ONE) * sign(exponent)
+        growth = compare(apply(Op.ABS, base), _ONE) * sign(exponent)
         return math.inf if growth > 0 else _ZERO if growth < 0 else _ONE
     is_whole = isinstance(exponent, Fraction) and exponent.denominator == 1
     if sign(base) < 0:
@@ -222,25 +224,24 @@ def _power(base: Value, exponent: Value) -> Value:
 
 
 @lru_cache(maxsize=1024, typed=True)
-def _function(name: str, u: Value) -> Value:
-    row = FUNCTIONS[name]
+def _function(row: Function, u: Value) -> Value:
     for end, side in zip(row.domain, (-1, 1), strict=True):
         if math.isfinite(end) and (place := compare(u, Fraction(end))) != -side:
             if place:
                 return math.nan
             u = Fraction(end)
-    if name == "sqrt":
+    if row is SQRT:
         return _power(u, Fraction(1, 2))
     if isinstance(u, float) or u in (0, 1):
-        special = row.exact(sympy, to_sympy(as_tree(u)))
+        special = row.apply(sympy, to_sympy(as_tree(u)))
         if special.is_Rational:
             return Fraction(special.p, special.q)
         if special.is_infinite:
             return math.inf if special is sympy.oo else -math.inf
         if isinstance(u, float):
             return number(Fraction(str(special / sympy.pi))) * PI if row.slope else math.nan
-    result = Node(name, as_tree(u))
-    if name == "tan" and not ball(result, 1024).is_finite():
+    result = Node(row, as_tree(u))
+    if row.inner_poles and not ball(result, 1024).is_finite():
         raise Undecided
     return result
 

@@ -12,12 +12,14 @@ from typing import Any
 
 import numpy as np
 
+from simdsl.checker.example import Example
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import ONE, Node, X, Y
-from simdsl.proofs.verdict import Example, Range, Verdict, unknown
+from simdsl.proofs.verdict import Range, Verdict, unknown
 
 Narrower = Collection[str]
 
-UNIT_TOTALS = tuple(Node("eq", Node("sum", v), ONE) for v in (X, Y))
+UNIT_TOTALS = tuple(Node(Op.EQ, Node(Op.SUM, v), ONE) for v in (X, Y))
 """What a proof about one pair may assume of proportions."""
 
 

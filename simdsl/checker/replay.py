@@ -7,11 +7,12 @@ from fractions import Fraction
 from functools import lru_cache
 
 from simdsl.checker.exact import Value, apply, is_undefined, sign
+from simdsl.checker.example import Exact, Example
 from simdsl.checker.narrowing import is_within
 from simdsl.checker.setting import Setting
-from simdsl.ir.tree import REDUCTIONS, A, B, C, D, N, Node, X, Y, number, parameter, substitute, walk
+from simdsl.ir.ops import CHOICES, REDUCTIONS, Op
+from simdsl.ir.tree import A, B, C, D, N, Node, X, Y, number, parameter, substitute, walk
 from simdsl.limits.deferral import force
-from simdsl.proofs.verdict import Exact, Example
 
 Entries = Mapping[tuple[Exact, Exact], int]
 """How often each pair of entries occurs."""
@@ -74,16 +75,21 @@ def evaluate(resolved: Node, leaves: Mapping[Node, Value], entries: Entries | No
         return known[node]
 
     def step(node: Node) -> Value:
-        if node.op in ("if", "rare"):
+        if node.op in CHOICES:
             condition = at(node.args[0])
             return at(node.args[1 if is_undefined(condition) or sign(condition) else 2])
-        if node.op == "deferred":
+        if node.op is Op.DEFERRED:
             return at(force(node))
         if node.op in REDUCTIONS:
             return reduced(node)
         if node.args:
             return apply(node.op, *map(at, node.args))
-        constants: dict[str, Value] = {"number": node.value, "pi": node, "inf": math.inf, "nan": math.nan}
+        constants: dict[object, Value] = {
+            Op.NUMBER: node.value,
+            Op.PI: node,
+            Op.INF: math.inf,
+            Op.NAN: math.nan,
+        }
         return constants[node.op]
 
     def reduced(node: Node) -> Value:
@@ -94,9 +100,9 @@ def evaluate(resolved: Node, leaves: Mapping[Node, Value], entries: Entries | No
                 at(part)
         fixed = {part: result for part, result in known.items() if not part.is_vector}
         terms = [evaluate(term, fixed | {X: Fraction(x), Y: Fraction(y)}, entries) for x, y in entries]
-        if node.op != "sum":
-            return apply(node.op[:3], *terms)
-        shares = (apply("mul", Fraction(times), u) for u, times in zip(terms, entries.values(), strict=True))
-        return apply("add", *shares)
+        if node.op is not Op.SUM:
+            return apply(REDUCTIONS[node.op], *terms)
+        shares = (apply(Op.MUL, Fraction(times), u) for u, times in zip(terms, entries.values(), strict=True))
+        return apply(Op.ADD, *shares)
 
     return at(resolved)

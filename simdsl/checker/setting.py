@@ -8,26 +8,13 @@ from functools import lru_cache
 from typing import Literal, get_args
 
 from simdsl.errors import FormulaError, SimdslError, did_you_mean
-from simdsl.ir.constants import EXACT_OPERATIONS, approximate
+from simdsl.ir.constants import approximate
+from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import NONNEGATIVE, POSITIVE, Facts
-from simdsl.ir.functions import FUNCTIONS
-from simdsl.ir.simplify import tidy
+from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, Op
+from simdsl.ir.simplify import simplify
 from simdsl.ir.size_limits import make_room_for
-from simdsl.ir.tree import (
-    COMPARISONS,
-    LOGIC,
-    NAN,
-    REDUCTIONS,
-    ZERO,
-    Node,
-    X,
-    Y,
-    parameter,
-    parameters_of,
-    substitute,
-    uses_counts,
-    walk,
-)
+from simdsl.ir.tree import NAN, ZERO, Node, X, Y, parameter, parameters_of, substitute, uses_counts, walk
 from simdsl.language.entry import Domain
 from simdsl.language.formula import Formula
 from simdsl.limits.deferral import has_deferred, when_deferred
@@ -40,8 +27,7 @@ DOMAINS: tuple[Domain, ...] = get_args(Domain)
 
 _VECTORS = {"binary": "0/1 vectors", "nonnegative": "non-negative vectors", "real": "real vectors"}
 _NARROWER = {"proportions": "rows that sum to 1", "counts": "whole counts", "amounts": "no empty rows"}
-_LEAVES = {"number", "variable", "parameter", "pi", "inf", "nan"}
-_KNOWN_OPS = {*_LEAVES, *EXACT_OPERATIONS, *FUNCTIONS, *REDUCTIONS, "pow", "if", "rare", "defined"}
+_KNOWN_OPS = Dialect.CLAIM.value | {Op.DEFINED}
 
 
 class TooManyCases(SimdslError):
@@ -65,7 +51,7 @@ class Setting:
     @property
     def all_conditions(self) -> tuple[Node, ...]:
         """All that is known of the parameters."""
-        return (*(Node("gt", parameter(name), ZERO) for name in self.positive), *self.conditions)
+        return (*(Node(Op.GT, parameter(name), ZERO) for name in self.positive), *self.conditions)
 
     @property
     def facts(self) -> Facts:
@@ -103,7 +89,7 @@ class Setting:
 
 
 def as_written(tree: Node) -> Node:
-    return Node("defined", tree, NAN)
+    return Node(Op.DEFINED, tree, NAN)
 
 
 @lru_cache(maxsize=2048)
@@ -113,12 +99,12 @@ def _resolved(tree: Node, domain: Domain, positive: tuple[str, ...], effort: int
     resolved = resolve(
         tree, Setting("real", positive=positive).facts, counts=domain == "binary", effort=effort
     )
-    return tidy(resolved, Setting(domain, positive=positive).facts)
+    return simplify(resolved, Setting(domain, positive=positive).facts)
 
 
 @lru_cache(maxsize=2048)
 def _blanked(resolved: Node) -> Node:
-    return substitute(resolved, {node: NAN for node in walk(resolved) if node.op == "deferred"})
+    return substitute(resolved, {node: NAN for node in walk(resolved) if node.op is Op.DEFERRED})
 
 
 @lru_cache(maxsize=2048)
@@ -126,26 +112,26 @@ def _without_deferred(resolved: Node, domain: Domain, positive: tuple[str, ...])
     """None unless it is proved that no pair of the domain reaches a deferred case."""
     if not has_deferred(resolved):
         return resolved
-    from simdsl.proofs.numeric.lemma_prover import Pairs  # It rests on this module.
+    from simdsl.proofs.numeric.lemma_prover import LemmaProver  # It rests on this module.
 
     setting = Setting(domain, positive=positive)
     # The first deferred case that a pair meets has conditions that hang on no other.
     complete, reached = _blanked(resolved), _blanked(when_deferred(resolved))
-    pairs = Pairs(setting)
+    pairs = LemmaProver(setting)
 
     def never(claim: Node) -> bool:
         """It takes the claim apart first, as the prover's cases multiply."""
-        if claim.op in ("and", "or"):
-            return (any if claim.op == "and" else all)(map(never, claim.args))
-        if claim.op in ("if", "rare") and claim.args[2] is ZERO and never(claim.args[0]):
+        if claim.op in (Op.AND, Op.OR):
+            return (any if claim.op is Op.AND else all)(map(never, claim.args))
+        if claim.op in CHOICES and claim.args[2] is ZERO and never(claim.args[0]):
             return True
-        return claim is ZERO or pairs.holds(Node("not", claim))
+        return claim is ZERO or pairs.holds(Node(Op.NOT, claim))
 
     if not never(reached):
         return None
     # These are the tests of long sums for inf - inf.
-    clashes = (node.args[0] for node in walk(complete) if node.op == "rare" and node.args[0].op == "and")
-    return tidy(substitute(complete, dict.fromkeys(filter(never, clashes), ZERO)), setting.facts)
+    clashes = (node.args[0] for node in walk(complete) if node.op is Op.RARE and node.args[0].op is Op.AND)
+    return simplify(substitute(complete, dict.fromkeys(filter(never, clashes), ZERO)), setting.facts)
 
 
 def setting_for(
@@ -173,19 +159,20 @@ def setting_for(
 
 
 def conjuncts(claim: Node) -> list[Node]:
-    return [part for arg in claim.args for part in conjuncts(arg)] if claim.op == "and" else [claim]
+    return [part for arg in claim.args for part in conjuncts(arg)] if claim.op is Op.AND else [claim]
 
 
 def sides(claim: Node) -> list[Node]:
     """The formulas that a claim compares or tests, but for plain numbers."""
     tests = (node for node in walk(claim, stop=lambda node: node.op not in LOGIC) if node.op not in LOGIC)
     found = (side for test in tests for side in (test.args if test.op in COMPARISONS else [test]))
-    return list(dict.fromkeys(side for side in found if side.op != "number"))
+    return list(dict.fromkeys(side for side in found if side.op is not Op.NUMBER))
 
 
 def foreign_part(trees: Iterable[Node]) -> Node | None:
     """A part that no analysis understands, such as a view."""
-    return next((node for tree in trees for node in walk(tree) if node.op not in _KNOWN_OPS), None)
+    nodes = (node for tree in trees for node in walk(tree))
+    return next((node for node in nodes if isinstance(node.op, Op) and node.op not in _KNOWN_OPS), None)
 
 
 def free_parameters(trees: Iterable[Node]) -> list[str]:
@@ -199,10 +186,10 @@ def _unsigns(assumption: Node, name: str) -> bool:
 
 
 def _is_evident(condition: Node, positive: Collection[str]) -> bool:
-    if condition.op not in ("lt", "le", "gt", "ge"):
+    if condition.op not in (Op.LT, Op.LE, Op.GT, Op.GE):
         return False
-    low, high = condition.args if condition.op in ("lt", "le") else condition.args[::-1]
-    return low is ZERO and high.op == "parameter" and high.value in positive
+    low, high = condition.args if condition.op in (Op.LT, Op.LE) else condition.args[::-1]
+    return low is ZERO and high.op is Op.PARAMETER and high.value in positive
 
 
 def _domain(formulas: Sequence[Formula], asked: Domain | None) -> Domain:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from simdsl.api.evaluation import task_of
 from simdsl.api.measure import Measure
-from simdsl.api.ties import tie_break_of
+from simdsl.api.tie_breaking import tie_break_of
 from simdsl.backends.llvm.rank_agreement import degrees
 from simdsl.choose.comparison import Disagreement
 from simdsl.data.dataset import Dataset

@@ -14,8 +14,8 @@ import sympy
 
 from simdsl.api.measure import Measure
 from simdsl.choose.classes import EquivalenceClass, Relation
+from simdsl.ir.sympy_text import format_expr
 from simdsl.language.entry import Domain
-from simdsl.present.wording import said
 from simdsl.proofs.verdict import Verdict
 
 if TYPE_CHECKING:
@@ -124,7 +124,7 @@ class Comparison:
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
         """A report in one page, which is also written to `path`."""
-        from simdsl import report
+        from simdsl.present import report
 
         return report.to_html(self, path)
 
@@ -161,7 +161,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, tuple):
         return list(map(_plain, value))
     if isinstance(value, sympy.Basic):
-        return said(value)
+        return format_expr(value)
     if isinstance(value, np.number):
         return _plain(value.item())
     is_json = value is None or isinstance(value, str | int) or (isinstance(value, float) and isfinite(value))

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from simdsl.api.definition import Definition
 from simdsl.api.evaluation import task_of, values_on_counts
 from simdsl.api.measure import Measure, measure
-from simdsl.api.ties import inner_measure, tie_break_of
+from simdsl.api.tie_breaking import inner_measure, tie_break_of
 from simdsl.backends.llvm.search.cell_votes import ENTRY_FIELDS, tally_kernel, walk_kernel
 from simdsl.choose.folds import Folds
 from simdsl.choose.votes import Advance, Credits, Outcome, as_costs, credit

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from simdsl.present.wording import listed
+from simdsl.errors import listed
 
 _MOST_REASONS, _MOST_NAMED = 3, 4
 

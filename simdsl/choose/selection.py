@@ -15,8 +15,8 @@ import pandas as pd
 from simdsl.api.measure import Measure
 from simdsl.choose.scores import CONFIDENCE
 from simdsl.choose.votes import Credits
-from simdsl.errors import FormulaError, did_you_mean
-from simdsl.present.wording import html_table, listed
+from simdsl.errors import FormulaError, did_you_mean, listed
+from simdsl.present.wording import html_table
 from simdsl.runtime.array_types import Indices
 
 TOP = 10

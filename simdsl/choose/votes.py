@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from simdsl.api.evaluation import task_of
 from simdsl.api.measure import Measure
-from simdsl.api.ties import tie_break_of
+from simdsl.api.tie_breaking import tie_break_of
 from simdsl.choose.folds import Folds
 from simdsl.data.dataset import Dataset
 from simdsl.errors import DataError, UndefinedValueError

@@ -89,7 +89,8 @@ def list_entries(
 
 def _start_prover() -> None:
     """Its process loads while this one does. If it fails, the first question will say so."""
-    from simdsl.analysis.worker import DEFAULT_TIMEOUT, OutOfTime, ignore, run
+    from simdsl.analysis.worker import DEFAULT_TIMEOUT, OutOfTime, run
+    from simdsl.proofs.verdict import ignore
 
     with suppress(OutOfTime, RuntimeError):
         run(ignore, None, timeout=DEFAULT_TIMEOUT)
@@ -99,13 +100,14 @@ def _selected(measures: list["Measure"], model: "Measure | None", require: list[
     from simdsl.analysis.atlas import checked_properties, shipped
     from simdsl.analysis.rank_classes import needed_domain
     from simdsl.checker.setting import Setting
-    from simdsl.present.wording import listed, said
+    from simdsl.errors import listed
+    from simdsl.ir.sympy_text import format_expr
 
     atlas, require = shipped(), checked_properties(require)
     findings: Findings = {own.text: {} for own in measures}
     if model is not None:
         findings = {
-            name: {**own._asdict(), "link": None if own.link is None else said(own.link)}
+            name: {**own._asdict(), "link": None if own.link is None else format_expr(own.link)}
             for name, own in atlas.like(model).items()
             if name in findings
         }

@@ -7,8 +7,9 @@ from math import inf
 from typing import NamedTuple
 
 from simdsl.ir.constants import approximate
-from simdsl.ir.functions import FUNCTIONS
-from simdsl.ir.tree import COMPARISONS, COUNTS, LOGIC, NAN, REDUCTIONS, ZERO, Node, uses_vectors, walk
+from simdsl.ir.functions import Function
+from simdsl.ir.ops import CHOICES, REDUCTIONS, TRUTHS, Op
+from simdsl.ir.tree import COUNTS, NAN, ZERO, Node, uses_vectors, walk
 
 Signs = frozenset[int]
 ANY, POSITIVE, NONNEGATIVE, NONZERO = map(frozenset, ({-1, 0, 1}, {1}, {0, 1}, {-1, 1}))
@@ -45,21 +46,21 @@ class Facts:
         return self._facts[root]
 
     def _derive(self, node: Node, args: list[Fact]) -> Fact:
-        if not args or node.op == "deferred":
+        if not args or node.op is Op.DEFERRED:
             return _leaf(node)
-        if node.op in COMPARISONS | LOGIC:
+        if node.op in TRUTHS:
             return Fact(NONNEGATIVE)
-        if node.op in ("if", "rare"):
+        if node.op in CHOICES:
             condition, _, otherwise = node.args
-            if condition.op == "eq" and condition.args == (otherwise, ZERO):
+            if condition.op is Op.EQ and condition.args == (otherwise, ZERO):
                 args[2] = args[2]._replace(signs=args[2].signs - NULL)
             arms = [fact.signs for arm, fact in zip(node.args[1:], args[1:], strict=True) if arm is not NAN]
             infinite, undefined = (any(fact[field] for fact in args[1:]) for field in (1, 2))
             return Fact(frozenset().union(*arms) or ANY, infinite, undefined)
         signs, infinite, undefined = _operation(node, args)
-        is_steep = node.op in FUNCTIONS and FUNCTIONS[node.op].may_overflow
+        is_steep = isinstance(node.op, Function) and node.op.may_overflow
         grows = is_steep or (
-            node.op in ("pow", "mul", "div") and (uses_vectors(node) or _outgrows_counts(node))
+            node.op in (Op.POW, Op.MUL, Op.DIV) and (uses_vectors(node) or _outgrows_counts(node))
         )
         infinite |= self.overflow and grows
         # A longer constant can round to the wrong sign, which only float64 itself may then rely on.
@@ -71,23 +72,23 @@ class Facts:
 
 def _leaf(node: Node) -> Fact:
     match node.op:
-        case "number":
+        case Op.NUMBER:
             return Fact(frozenset({(node.value > 0) - (node.value < 0)}))
-        case "variable" if node.value in COUNTS:
+        case Op.VARIABLE if node.value in COUNTS:
             return Fact(NONNEGATIVE)
-        case "part" | "deferred" | "cases":
+        case Op.PART | Op.DEFERRED | Op.CASES:
             return Fact(ANY, may_be_infinite=True, may_be_undefined=True)
-        case "variable" | "parameter":
+        case Op.VARIABLE | Op.PARAMETER:
             return Fact(POSITIVE if node.reads == {"n"} else ANY)
-    return Fact(ANY, may_be_undefined=True) if node.op == "nan" else Fact(POSITIVE, node.op == "inf")
+    return Fact(ANY, may_be_undefined=True) if node.op is Op.NAN else Fact(POSITIVE, node.op is Op.INF)
 
 
 def _is_simple(node: Node) -> bool:
-    return node.op in FUNCTIONS and node.args[0].op == "number" and abs(node.args[0].value) < 1e6
+    return isinstance(node.op, Function) and node.args[0].op is Op.NUMBER and abs(node.args[0].value) < 1e6
 
 
 def _outgrows_counts(node: Node) -> bool:
-    return node.op == "pow" and (node.args[1].op != "number" or abs(node.args[1].value) > 8)
+    return node.op is Op.POW and (node.args[1].op is not Op.NUMBER or abs(node.args[1].value) > 8)
 
 
 def _sum_signs(u: Signs, v: Signs) -> Signs:
@@ -102,41 +103,41 @@ def _operation(node: Node, args: list[Fact]) -> Fact:
     infinite = bool(unbounded)
     clashing = frozenset().union(*(arg.signs for arg in unbounded)) >= NONZERO
     match node.op:
-        case "add":
+        case Op.ADD:
             return Fact(reduce(_sum_signs, signs), infinite, clashing and len(unbounded) > 1)
-        case "sum":
+        case Op.SUM:
             return Fact(reduce(_sum_signs, signs * 2), infinite, clashing)
-        case "mul":
+        case Op.MUL:
             times = reduce(lambda u, v: frozenset(p * q for p, q in product(u, v)), signs)
             pairs = (
                 (u, v) for i, u in enumerate(args) if u.may_be_infinite for v in args[:i] + args[i + 1 :]
             )
             return Fact(times, infinite, any(0 in v.signs for _, v in pairs))
-        case "div":
+        case Op.DIV:
             top, bottom = args
             over = frozenset(p * q for p, q in product(top.signs, bottom.signs) if q) or ANY
             over |= NULL if bottom.may_be_infinite else frozenset()
             return Fact(
                 over, top.may_be_infinite or 0 in bottom.signs, 0 in bottom.signs or len(unbounded) > 1
             )
-        case "pow":
+        case Op.POW:
             return _power(node, *args)
-        case "neg" | "abs":
-            return Fact(frozenset(-p if node.op == "neg" else abs(p) for p in signs[0]), infinite)
-        case "min" | "max":
-            choose = min if node.op == "min" else max
+        case Op.NEG | Op.ABS:
+            return Fact(frozenset(-p if node.op is Op.NEG else abs(p) for p in signs[0]), infinite)
+        case Op.MIN | Op.MAX:
+            choose = min if node.op is Op.MIN else max
             chosen = reduce(lambda u, v: frozenset(choose(p, q) for p, q in product(u, v)), signs)
             return Fact(chosen, infinite)
-        case "sign":
+        case Op.SIGN:
             return Fact(signs[0])
-        case op if op in FUNCTIONS:
+        case Function() as op:
             return _function(op, args[0])
-    assert node.op in REDUCTIONS | {"defined", "held"}, node.op
-    return Fact(frozenset().union(*signs), infinite, node.op == "defined")
+    assert node.op in (*REDUCTIONS, Op.DEFINED, Op.HELD), node.op
+    return Fact(frozenset().union(*signs), infinite, node.op is Op.DEFINED)
 
 
 def _power(node: Node, base: Fact, exponent: Fact) -> Fact:
-    constant = node.args[1].value if node.args[1].op == "number" else None
+    constant = node.args[1].value if node.args[1].op is Op.NUMBER else None
     whole = constant is not None and constant.denominator == 1
     odd = whole and node.args[1].value % 2 == 1
     signs = base.signs if odd else frozenset(map(abs, base.signs))
@@ -149,13 +150,12 @@ def _power(node: Node, base: Fact, exponent: Fact) -> Fact:
     return Fact(signs, infinite or pole, pole or (-1 in base.signs and not whole))
 
 
-def _function(name: str, arg: Fact) -> Fact:
-    row = FUNCTIONS[name]
+def _function(row: Function, arg: Fact) -> Fact:
     low, high = row.domain
     outside = high < inf or (low > -inf and (low != 0 or -1 in arg.signs))
     pole = row.pole_at_zero and 0 in arg.signs
     signs = NONNEGATIVE if row.image[0] >= 0 else ANY
-    if row.slope == 1 and approximate(Node(name, ZERO)) == 0:
+    if row.slope == 1 and approximate(Node(row, ZERO)) == 0:
         signs &= arg.signs
     elif row.slope == 1 and row.image[0] >= 0 and low == -inf and not arg.may_be_infinite:
         signs = POSITIVE

@@ -1,50 +1,225 @@
-"""The table of functions: one row serves the checker, SymPy, NumPy, the kernels and the prover."""
+"""The table of functions of one number. A row holds all that any engine or prover assumes of its function.
 
+What a row does not state, nothing assumes. Its formulas are written `lambda m, u`, where m is a module of
+functions such as SymPy or mpmath, so that one formula serves every kind of number.
+"""
+
+import math
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from math import inf, pi
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+Identity = Callable[[Any, Any], Any]
 
 
-class Function(NamedTuple):
-    """A function of one number, under its name in C's math library.
+class Tail(NamedTuple):
+    """How a function behaves as its argument u tends to an infinity."""
 
-    It is analytic inside its domain, and finite at the ends of that. The poles of tan and of the logarithms
-    are known to the provers by name. Nothing else is assumed, least of all how it behaves at infinity.
+    limit: float
+    pace: float | Literal["exponential", "logarithmic"]
+    """Of its distance from a finite limit, or else of its size. A number k says that this is asymptotic to
+    |u|^k. An exponential pace is faster than every power of u, and a logarithmic one is slower.
     """
 
+    @property
+    def is_slow(self) -> bool:
+        """Whether the function grows no faster than its argument."""
+        if isinstance(self.pace, str):
+            return self.pace == "logarithmic" or math.isfinite(self.limit)
+        return self.pace <= 1
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    """But for its poles, it is analytic inside its domain and continuous at the ends of that."""
+
     name: str
-    exact: Callable[[Any, Any], Any]
-    """Applies it within a module that spells functions as SymPy and mpmath do."""
-    numpy: str
+    """As C's math library has it."""
+    numpy: str | None
+    _: KW_ONLY
     domain: tuple[float, float] = (-inf, inf)
+    poles: tuple[float, ...] = ()
+    """The ends of the domain at which it is infinite, as a logarithm is at 0."""
+    inner_poles: Identity | None = None
+    """What is 0 at the poles inside the domain."""
     image: tuple[float, float] = (-inf, inf)
-    """Bounds on its values. A float that is next to a multiple of pi/2 stands for that."""
-    slope: int = 0
-    """1 if it rises strictly over its whole domain, -1 if it falls strictly, else 0."""
-    pole_at_zero: bool = False
-    """Whether it is a logarithm."""
+    """Bounds on its values. The float that is nearest to a multiple of pi/2 stands for that multiple."""
+    slope: Literal[-1, 0, 1] = 0
+    """1 if it rises strictly over its whole domain, and -1 if it falls strictly."""
+    parity: Literal["odd", "even"] | None = None
+    inverse: Identity | None = None
+    """On the whole image if it has a slope. Otherwise it gives one of the arguments with that value."""
+    definition: Identity | None = None
+    """In earlier rows, wherever it is finite."""
+    bounds: Callable[[Any, Any], list[tuple[Any, Any]]] | None = None
+    """Of u and the value f: pairs of polynomials, the first at most the second wherever f is finite."""
+    tails: tuple[Tail | None, Tail | None] = (None, None)
+    """At -inf and at inf."""
     aliases: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return self.name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _named, (self.name,)
+
+    def apply(self, module: Any, u: Any) -> Any:
+        """By the module's function of this name, or else by the definition."""
+        if self.definition is None or hasattr(module, self.name):
+            return getattr(module, self.name)(u)
+        return self.definition(module, u)
+
+    @cached_property
+    def on_arrays(self) -> Callable[[Any], Any]:
+        import numpy as np
+
+        if self.numpy is None:
+            return np.vectorize(getattr(math, self.name), otypes=[float])
+        return getattr(np, self.numpy)  # type: ignore[no-any-return]
+
+    @property
+    def is_bounded(self) -> bool:
+        return self.image[0] > -inf and self.image[1] < inf
 
     @property
     def may_overflow(self) -> bool:
-        """At a finite argument. Only a bounded image, or being known by name, rules it out."""
-        is_bounded = self.image[0] > -inf and self.image[1] < inf
-        return not (is_bounded or self.pole_at_zero or self.name in ("sqrt", "tan"))
+        """At a finite argument that is no pole. Only a bounded image or slow tails rule it out."""
+        tails = (tail for tail, end in zip(self.tails, self.domain, strict=True) if math.isinf(end))
+        return not (self.is_bounded or all(tail and tail.is_slow for tail in tails))
+
+    @property
+    def pole_at_zero(self) -> bool:  # TEMPORARY: read `poles`.
+        return 0 in self.poles
 
 
-_ROWS = (
-    Function("sqrt", lambda m, u: m.sqrt(u), "sqrt", (0, inf), (0, inf), slope=1),
-    Function("exp", lambda m, u: m.exp(u), "exp", image=(0, inf), slope=1),
-    Function("log", lambda m, u: m.log(u), "log", (0, inf), slope=1, pole_at_zero=True, aliases=("ln",)),
-    Function("log2", lambda m, u: m.log(u, 2), "log2", (0, inf), slope=1, pole_at_zero=True),
-    Function("log10", lambda m, u: m.log(u, 10), "log10", (0, inf), slope=1, pole_at_zero=True),
-    Function("sin", lambda m, u: m.sin(u), "sin", image=(-1, 1)),
-    Function("cos", lambda m, u: m.cos(u), "cos", image=(-1, 1)),
-    Function("tan", lambda m, u: m.tan(u), "tan"),
-    Function("asin", lambda m, u: m.asin(u), "arcsin", (-1, 1), (-pi / 2, pi / 2), 1, aliases=("arcsin",)),
-    Function("acos", lambda m, u: m.acos(u), "arccos", (-1, 1), (0, pi), -1, aliases=("arccos",)),
-    Function("atan", lambda m, u: m.atan(u), "arctan", image=(-pi / 2, pi / 2), slope=1, aliases=("arctan",)),
-    Function("tanh", lambda m, u: m.tanh(u), "tanh", image=(-1, 1), slope=1),
-)
+FUNCTIONS: dict[str, Function] = {}
 
-FUNCTIONS = {row.name: row for row in _ROWS}
+
+def define(row: Function) -> Function:
+    FUNCTIONS[row.name] = row
+    return row
+
+
+def _named(name: str) -> Function:
+    return FUNCTIONS[name]
+
+
+_GROWS, _FALLS = Tail(inf, "exponential"), Tail(-inf, "exponential")
+_CREEPS = Tail(inf, "logarithmic")
+_LEVELS_OFF = Tail(-1, "exponential"), Tail(1, "exponential")
+
+# fmt: off
+# Powers are made of the first three, and waves of the next two. So algebra may know these five by name.
+SQRT = define(Function(
+    "sqrt", "sqrt", domain=(0, inf), image=(0, inf), slope=1, tails=(None, Tail(inf, 0.5)),
+    inverse=lambda m, v: v**2,
+))
+EXP = define(Function(
+    "exp", "exp", image=(0, inf), slope=1, tails=(Tail(0, "exponential"), _GROWS),
+    inverse=lambda m, v: m.log(v),
+    bounds=lambda u, f: [(1 + u, f), (f * (1 - u), 1)],
+))
+LOG = define(Function(
+    "log", "log", aliases=("ln",), domain=(0, inf), poles=(0,), slope=1, tails=(None, _CREEPS),
+    inverse=lambda m, v: m.exp(v),
+    bounds=lambda u, f: [(f, u - 1), (u - 1, f * u)],
+))
+SIN = define(Function(
+    "sin", "sin", image=(-1, 1), parity="odd",
+    inverse=lambda m, v: m.asin(v),
+))
+COS = define(Function(
+    "cos", "cos", image=(-1, 1), parity="even",
+    inverse=lambda m, v: m.acos(v),
+    bounds=lambda u, f: [(2 - u * u, 2 * f)],
+))
+
+LOG2 = define(Function(
+    "log2", "log2", domain=(0, inf), poles=(0,), slope=1, tails=(None, _CREEPS),
+    inverse=lambda m, v: 2**v,
+    definition=lambda m, u: m.log(u) / m.log(2),
+))
+LOG10 = define(Function(
+    "log10", "log10", domain=(0, inf), poles=(0,), slope=1, tails=(None, _CREEPS),
+    inverse=lambda m, v: 10**v,
+    definition=lambda m, u: m.log(u) / m.log(10),
+))
+TAN = define(Function(
+    "tan", "tan", parity="odd",
+    inner_poles=lambda m, u: m.cos(u),
+    inverse=lambda m, v: m.atan(v),
+    definition=lambda m, u: m.sin(u) / m.cos(u),
+))
+ATAN = define(Function(
+    "atan", "arctan", aliases=("arctan",), image=(-pi / 2, pi / 2), slope=1, parity="odd",
+    tails=(Tail(-pi / 2, -1), Tail(pi / 2, -1)),
+    inverse=lambda m, v: m.tan(v),
+    bounds=lambda u, f: [(f * f, u * u), (u * u, f * f * (1 + u * u))],
+))
+ASIN = define(Function(
+    "asin", "arcsin", aliases=("arcsin",), domain=(-1, 1), image=(-pi / 2, pi / 2), slope=1, parity="odd",
+    inverse=lambda m, v: m.sin(v),
+    definition=lambda m, u: 2 * m.atan(u / (1 + m.sqrt(1 - u**2))),
+    bounds=lambda u, f: [(u * u, f * f)],
+))
+ACOS = define(Function(
+    "acos", "arccos", aliases=("arccos",), domain=(-1, 1), image=(0, pi), slope=-1,
+    inverse=lambda m, v: m.cos(v),
+    definition=lambda m, u: m.pi / 2 - m.asin(u),
+))
+TANH = define(Function(
+    "tanh", "tanh", image=(-1, 1), slope=1, parity="odd", tails=_LEVELS_OFF,
+    inverse=lambda m, v: m.log((1 + v) / (1 - v)) / 2,
+    definition=lambda m, u: 1 - 2 / (m.exp(2 * u) + 1),
+    bounds=lambda u, f: [(f * f, u * u)],
+))
+define(Function(
+    "sinh", "sinh", slope=1, parity="odd", tails=(_FALLS, _GROWS),
+    inverse=lambda m, v: m.asinh(v),
+    definition=lambda m, u: (m.exp(u) - m.exp(-u)) / 2,
+    bounds=lambda u, f: [(u * u, f * f)],
+))
+define(Function(
+    "cosh", "cosh", image=(1, inf), parity="even", tails=(_GROWS, _GROWS),
+    inverse=lambda m, v: m.acosh(v),
+    definition=lambda m, u: (m.exp(u) + m.exp(-u)) / 2,
+    bounds=lambda u, f: [(2 + u * u, 2 * f)],
+))
+define(Function(
+    "asinh", "arcsinh", aliases=("arcsinh",), slope=1, parity="odd",
+    tails=(Tail(-inf, "logarithmic"), _CREEPS),
+    inverse=lambda m, v: m.sinh(v),
+    definition=lambda m, u: m.log(u + m.sqrt(u**2 + 1)),
+    bounds=lambda u, f: [(f * f, u * u)],
+))
+define(Function(
+    "acosh", "arccosh", aliases=("arccosh",), domain=(1, inf), image=(0, inf), slope=1, tails=(None, _CREEPS),
+    inverse=lambda m, v: m.cosh(v),
+    definition=lambda m, u: m.log(u + m.sqrt(u**2 - 1)),
+    bounds=lambda u, f: [(f * f, 2 * (u - 1))],
+))
+define(Function(
+    "atanh", "arctanh", aliases=("arctanh",), domain=(-1, 1), poles=(-1, 1), slope=1, parity="odd",
+    inverse=lambda m, v: m.tanh(v),
+    definition=lambda m, u: (m.log(1 + u) - m.log(1 - u)) / 2,
+    bounds=lambda u, f: [(u * u, f * f)],
+))
+define(Function(
+    "log1p", "log1p", domain=(-1, inf), poles=(-1,), slope=1, tails=(None, _CREEPS),
+    inverse=lambda m, v: m.exp(v) - 1,
+    definition=lambda m, u: m.log(1 + u),
+    bounds=lambda u, f: [(f, u), (u, f * (1 + u))],
+))
+define(Function(
+    "expm1", "expm1", image=(-1, inf), slope=1, tails=(Tail(-1, "exponential"), _GROWS),
+    inverse=lambda m, v: m.log(1 + v),
+    definition=lambda m, u: m.exp(u) - 1,
+    bounds=lambda u, f: [(u, f), (f * (1 - u), u)],
+))
+define(Function(
+    "erf", None, image=(-1, 1), slope=1, parity="odd", tails=_LEVELS_OFF,
+    bounds=lambda u, f: [(3 * f * f, 4 * u * u)],
+))
+# fmt: on

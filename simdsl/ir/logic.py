@@ -2,18 +2,17 @@
 
 from fractions import Fraction
 
+from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
 from simdsl.ir.tree import (
-    COMPARISONS,
     INF,
-    LOGIC,
     ONE,
-    REDUCTIONS,
     ZERO,
     A,
     B,
     C,
     D,
     Node,
+    Operation,
     X,
     Y,
     number,
@@ -24,40 +23,49 @@ from simdsl.ir.tree import (
 
 Operand = Node | Fraction | int
 
-JUMPS = COMPARISONS | LOGIC | {"if", "rare", "sign"}
-"""The operations that are not continuous."""
 
-
-def _compare(op: str, left: Operand, right: Operand) -> Node:
+def _compare(op: Operation, left: Operand, right: Operand) -> Node:
     return Node(op, *(side if isinstance(side, Node) else number(side) for side in (left, right)))
 
 
 def lt(left: Operand, right: Operand) -> Node:
-    return _compare("lt", left, right)
+    return _compare(Op.LT, left, right)
 
 
 def le(left: Operand, right: Operand) -> Node:
-    return _compare("le", left, right)
+    return _compare(Op.LE, left, right)
 
 
 def eq(left: Operand, right: Operand) -> Node:
-    return _compare("eq", left, right)
+    return _compare(Op.EQ, left, right)
 
 
-def joined(op: str, parts: list[Node], empty: Node) -> Node:
+def ne(left: Operand, right: Operand) -> Node:
+    return _compare(Op.NE, left, right)
+
+
+def gt(left: Operand, right: Operand) -> Node:
+    return _compare(Op.GT, left, right)
+
+
+def ge(left: Operand, right: Operand) -> Node:
+    return _compare(Op.GE, left, right)
+
+
+def joined(op: Operation, parts: list[Node], empty: Node) -> Node:
     return Node(op, *parts) if len(parts) > 1 else parts[0] if parts else empty
 
 
 def every(*claims: Node) -> Node:
-    return joined("and", list(claims), ONE)
+    return joined(Op.AND, list(claims), ONE)
 
 
 def some(*claims: Node) -> Node:
-    return joined("or", list(claims), ZERO)
+    return joined(Op.OR, list(claims), ZERO)
 
 
 def no(claim: Node) -> Node:
-    return Node("not", claim)
+    return Node(Op.NOT, claim)
 
 
 def implies(premise: Node, conclusion: Node) -> Node:
@@ -71,7 +79,7 @@ def differ(left: Node, right: Node) -> Node:
 
 def is_true(value: Node) -> Node:
     """That a resolved condition has a value, and that this is not 0."""
-    return value if value.op in COMPARISONS | LOGIC else differ(value, ZERO)
+    return value if value.op in TRUTHS else differ(value, ZERO)
 
 
 def defined(value: Node) -> Node:

@@ -8,6 +8,7 @@ from typing import Any
 
 from flint import fmpq
 
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import ONE, ZERO, Node, number
 
 Poly = Any
@@ -155,7 +156,7 @@ def poly_tree(poly: Poly, leaves: Sequence[Node]) -> Node:
         order = coefficient < 0, not factors, [_reading_order(f) for f in factors if f.reads]
         terms.append((order, -term if coefficient < 0 else term))
     ordered = [term for _, term in sorted(terms, key=lambda pair: pair[0])]
-    return Node("add", *ordered) if len(ordered) > 1 else ordered[0] if ordered else ZERO
+    return Node(Op.ADD, *ordered) if len(ordered) > 1 else ordered[0] if ordered else ZERO
 
 
 def term_tree(term: Term, leaves: Sequence[Node]) -> Node:
@@ -173,7 +174,7 @@ def term_tree(term: Term, leaves: Sequence[Node]) -> Node:
 
 
 def _reading_order(factor: Node) -> tuple[bool, bool, str]:
-    return factor.op == "add", bool(factor.reads), str(factor) if factor.size < 30 else "~"
+    return factor.op is Op.ADD, bool(factor.reads), str(factor) if factor.size < 30 else "~"
 
 
 def _raised(base: Node, exponent: int) -> Node:
@@ -182,4 +183,4 @@ def _raised(base: Node, exponent: int) -> Node:
 
 def _product(size: Fraction | int, factors: list[Node]) -> Node:
     factors = [number(size)] * (size != 1) + factors
-    return Node("mul", *factors) if len(factors) > 1 else factors[0] if factors else ONE
+    return Node(Op.MUL, *factors) if len(factors) > 1 else factors[0] if factors else ONE

@@ -1,22 +1,43 @@
-"""A tree back to text."""
+"""A tree back to text, one node at a time."""
 
 import re
+from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
+from math import gcd
+from typing import Any, Protocol
 
-from simdsl.ir.powers import looks_like_fraction
-from simdsl.ir.tree import DIST, DOT, NAN, N, Node, fold
+from simdsl.ir.functions import SQRT, Function
+from simdsl.ir.ops import COMPARISONS, Op
 
 _IF, _OR, _AND, _NOT, _COMPARE, _ADD, _MUL, _NEG, _POW, _ATOM = range(10)
-_SIGNS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
-_CALLS = {"maximum": "max", "minimum": "min"}
+_NAMES: dict[object, str] = {Op.MAXIMUM: "max", Op.MINIMUM: "min", Op.NAN: "undefined"}
+_ABBREVIATIONS = {(SQRT, "sum((x - y)^2)"): "dist", (Op.SUM, "x*y"): "dot"}
 
 Printed = tuple[str, int]
 """Text, and how tightly it binds."""
 
 
-def to_text(tree: Node) -> str:
-    return fold(tree, _print)[0]
+class _Node(Protocol):
+    """As `tree.Node`, which prints itself by this module."""
+
+    op: Op | Function
+    value: Any
+
+    @property
+    def args(self) -> Sequence["_Node"]: ...
+
+
+def looks_like_fraction(exponent: Fraction, divisor: Fraction | None) -> bool:
+    """Whether u^p/q could be meant as u^(p/q), given the number p and the value of q if it is a number.
+
+    Nobody raises to the power 1, and nobody writes a fraction such as 2/2 or 2/4.
+    """
+    if abs(exponent) == 1:
+        return True
+    if divisor is None or exponent % 1 or divisor % 1:
+        return False
+    return divisor > 1 and gcd(int(exponent), int(divisor)) == 1
 
 
 def _wrap(printed: Printed, least: int) -> str:
@@ -32,9 +53,9 @@ def _number(value: Fraction) -> Printed:
     return (f"{whole}", tightness) if divisor == 1 else (f"{whole}/{divisor}", _MUL)
 
 
-def _quotient(top: str, bottom: str, divisor: Node) -> str:
+def _quotient(top: str, bottom: str, divisor: _Node) -> str:
     exponent = re.search(r"\^([0-9.]+(e[-+]?[0-9]+)?)$", top)
-    value = divisor.value if divisor.op == "number" else None
+    value = divisor.value if divisor.op is Op.NUMBER else None
     is_unclear = exponent and looks_like_fraction(Fraction(Decimal(exponent[1])), value)
     return f"({top})/{bottom}" if is_unclear else f"{top}/{bottom}"
 
@@ -43,48 +64,48 @@ def _column(column: str | int) -> str:
     return str(column) if isinstance(column, int) else f"'{column}'" if '"' in column else f'"{column}"'
 
 
-def _print(node: Node, args: list[Printed]) -> Printed:
-    if node in (DIST, DOT):
-        return "dist" if node is DIST else "dot", _ATOM
+def printed(node: _Node, args: list[Printed]) -> Printed:
+    if args and (abbreviation := _ABBREVIATIONS.get((node.op, args[0][0]))):
+        return abbreviation, _ATOM
     match node.op:
-        case "number":
+        case Op.NUMBER:
             return _number(node.value)
-        case "variable" | "parameter":
+        case Op.VARIABLE | Op.PARAMETER:
             return "φ" if node.value == "phi" else node.value, _ATOM
-        case "pi" | "inf" | "nan":
-            return "undefined" if node is NAN else node.op, _ATOM
-        case "add":
+        case Op.PI | Op.INF | Op.NAN:
+            return _NAMES.get(node.op, node.op), _ATOM
+        case Op.ADD:
             terms = (_wrap(arg, _MUL) for arg in args[1:])
             signed = (f" - {term[1:]}" if term.startswith("-") else f" + {term}" for term in terms)
             return _wrap(args[0], _ADD) + "".join(signed), _ADD
-        case "mul":
+        case Op.MUL:
             return "*".join([_wrap(args[0], _MUL), *(_wrap(arg, _POW) for arg in args[1:])]), _MUL
-        case "div" if node.args[0].op == "sum" and node.args[1] is N and node.args[0] is not DOT:
+        case Op.DIV if node.args[0].op is Op.SUM and args[1][0] == "n" and args[0][0] != "dot":
             return "mean" + args[0][0].removeprefix("sum"), _ATOM
-        case "div":
+        case Op.DIV:
             return _quotient(_wrap(args[0], _MUL), _wrap(args[1], _POW), node.args[1]), _MUL
-        case "neg":
+        case Op.NEG:
             operand = args[0][0] if args[0][1] == _MUL and args[0][0][0] != "-" else _wrap(args[0], _POW)
             return f"-{operand}", _MUL if args[0][1] == _MUL else _NEG
-        case "pow":
+        case Op.POW:
             return f"{_wrap(args[0], _ATOM)}^{_wrap(args[1], _POW)}", _POW
-        case "if" | "rare":
+        case Op.IF | Op.RARE:
             return f"{_wrap(args[1], _OR)} if {_wrap(args[0], _OR)} else {args[2][0]}", _IF
-        case "and" | "or":
-            tightness = _AND if node.op == "and" else _OR
+        case Op.AND | Op.OR:
+            tightness = _AND if node.op is Op.AND else _OR
             return f" {node.op} ".join(_wrap(arg, tightness + 1) for arg in args), tightness
-        case "not":
+        case Op.NOT:
             return f"not {_wrap(args[0], _NOT)}", _NOT
-        case op if op in _SIGNS:
-            return f"{_wrap(args[0], _ADD)} {_SIGNS[op]} {_wrap(args[1], _ADD)}", _COMPARE
-        case "array":
+        case Op() as op if op in COMPARISONS:
+            return f"{_wrap(args[0], _ADD)} {op.infix} {_wrap(args[1], _ADD)}", _COMPARE
+        case Op.ARRAY:
             return node.value.name, _ATOM
-        case "view":
+        case Op.VIEW:
             view = node.value
             extras = [view.array.name] if view.array else map(_column, view.columns)
             return f"{view.name}({', '.join([*(text for text, _ in args), *extras])})", _ATOM
-        case "requires":
+        case Op.REQUIRES:
             return f'requires({args[0][0]}, "{node.value.domain}")', _ATOM
-        case "defined" if node.args[1] is NAN:
+        case Op.DEFINED if node.args[1].op is Op.NAN:
             args = args[:1]
-    return f"{_CALLS.get(node.op, node.op)}({', '.join(text for text, _ in args)})", _ATOM
+    return f"{_NAMES.get(node.op, node.op)}({', '.join(text for text, _ in args)})", _ATOM

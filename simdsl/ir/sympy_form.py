@@ -7,49 +7,38 @@ from typing import Any
 import sympy
 
 from simdsl.ir.facts import ANY, NONNEGATIVE, NONZERO, POSITIVE, Signs
-from simdsl.ir.functions import FUNCTIONS
-from simdsl.ir.tree import (
-    COMPARISONS,
-    INF,
-    LOGIC,
-    NAN,
-    ONE,
-    PI,
-    REDUCTIONS,
-    ZERO,
-    N,
-    Node,
-    at_entry,
-    fold,
-    number,
-    walk,
-)
-from simdsl.limits.cases import Expr, NoValue
+from simdsl.ir.functions import EXP, FUNCTIONS, SQRT, TAN, Function
+from simdsl.ir.ops import CHOICES, LOGIC, REDUCTIONS, TRUTHS, Op
+from simdsl.ir.tree import INF, NAN, ONE, PI, ZERO, N, Node, Operation, at_entry, fold, number, walk
 
-_OPERATIONS: dict[str, Callable[..., Expr]] = {
-    "pi": lambda: sympy.pi,
-    "inf": lambda: sympy.oo,
-    "nan": lambda: sympy.nan,
-    "add": sympy.Add,
-    "mul": sympy.Mul,
-    "neg": lambda u: -u,
-    "div": lambda u, v: u / v,
-    "pow": sympy.Pow,
-    "abs": sympy.Abs,
-    "sign": sympy.sign,
-    "min": sympy.Min,
-    "max": sympy.Max,
-    "defined": lambda formula, fill: formula,
-    **dict.fromkeys(("deferred", "cases"), lambda *leaves: sympy.nan),
-    **{name: (lambda u, row=row: row.exact(sympy, u)) for name, row in FUNCTIONS.items()},
+Expr = Any
+
+_MOST_OPERATIONS = 150
+_OPERATIONS: dict[Operation, Callable[..., Expr]] = {
+    Op.PI: lambda: sympy.pi,
+    Op.INF: lambda: sympy.oo,
+    Op.NAN: lambda: sympy.nan,
+    Op.ADD: sympy.Add,
+    Op.MUL: sympy.Mul,
+    Op.NEG: lambda u: -u,
+    Op.DIV: lambda u, v: u / v,
+    Op.POW: sympy.Pow,
+    Op.ABS: sympy.Abs,
+    Op.SIGN: sympy.sign,
+    Op.MIN: sympy.Min,
+    Op.MAX: sympy.Max,
+    Op.DEFINED: lambda formula, fill: formula,
+    **dict.fromkeys((Op.DEFERRED, Op.CASES), lambda *leaves: sympy.nan),
 }
 _MOST_INNER_ROOTS = 4
 """SymPy takes time exponential in their depth to simplify roots of roots."""
-_CLAIMS = {name: getattr(sympy, name.title()) for name in COMPARISONS | LOGIC}
+_CLAIMS = {name: getattr(sympy, name.title()) for name in TRUTHS}
 _ASSUMPTIONS = {ANY: "real", POSITIVE: "positive", NONNEGATIVE: "nonnegative", NONZERO: "nonzero"}
-_FUNCTION_OPS = {getattr(sympy, name): name for name in FUNCTIONS if hasattr(sympy, name)} | {
-    sympy.Abs: "abs"
-}
+
+
+def row_of(expr: Expr) -> Function | None:
+    """The function that SymPy applies here, if the table has it."""
+    return FUNCTIONS.get(expr.func.__name__) if expr.is_Function else None
 
 
 def dummy(signs: Signs) -> Expr:
@@ -58,21 +47,21 @@ def dummy(signs: Signs) -> Expr:
 
 def apply(node: Node, args: list[Expr]) -> Expr:
     """One operation, on SymPy's forms of its arguments. Reductions and symbols are the caller's."""
-    if node.op == "number":
+    if node.op is Op.NUMBER:
         return sympy.Rational(node.value.numerator, node.value.denominator)
-    if node.op == "view":
+    if node.op is Op.VIEW:
         names = [node.value.array.name] if node.value.array else node.value.columns
         extras = (sympy.Integer(name) if isinstance(name, int) else sympy.Symbol(name) for name in names)
         return sympy.Function(node.value.name)(*args, *extras)
-    if node.op == "sqrt" and _count_roots(args[0]) > _MOST_INNER_ROOTS:
+    if node.op is SQRT and _count_roots(args[0]) > _MOST_INNER_ROOTS:
         return sympy.Pow(args[0], sympy.S.Half, evaluate=False)
     try:
-        if node.op in ("if", "rare"):
+        if node.op in CHOICES:
             return sympy.Piecewise((args[1], _as_claim(args[0])), (args[2], True))
         if node.op in _CLAIMS:
             claim = _CLAIMS[node.op](*(map(_as_claim, args) if node.op in LOGIC else args))
             return sympy.Piecewise((1, claim), (0, True))
-        return _OPERATIONS[node.op](*args)
+        return node.op.apply(sympy, *args) if isinstance(node.op, Function) else _OPERATIONS[node.op](*args)
     except (TypeError, ValueError):  # SymPy refuses to order what is not real.
         return sympy.nan
 
@@ -98,7 +87,7 @@ def to_sympy(tree: Node, symbol: Callable[[str], Expr] = sympy.Symbol) -> Expr:
                 results[node] = reduction(node)
             elif node in indices:
                 results[node] = indices[node]
-            elif node.op in ("variable", "parameter"):
+            elif node.op in (Op.VARIABLE, Op.PARAMETER):
                 results[node] = symbol(node.value)
             else:
                 results[node] = apply(node, [results[arg] for arg in node.args])
@@ -107,12 +96,12 @@ def to_sympy(tree: Node, symbol: Callable[[str], Expr] = sympy.Symbol) -> Expr:
     def reduction(node: Node) -> Expr:
         nesting = fold(node, lambda part, depths: max(depths, default=0) + (part.op in REDUCTIONS))
         index = sympy.Symbol("ijk"[nesting - 1] if nesting <= 3 else f"i{nesting}", integer=True)
-        entries = [Node("parameter", value=(name, nesting)) for name in "xy"]
+        entries = [Node(Op.PARAMETER, value=(name, nesting)) for name in "xy"]
         indices.update({entry: sympy.IndexedBase(entry.value[0])[index] for entry in entries})
         term = convert(at_entry(node.args[0], *entries))
-        if node.op == "sum":
+        if node.op is Op.SUM:
             return sympy.Sum(term, (index, 1, convert(N)))
-        return sympy.Function(f"{node.op[:3]}_{index}", real=True)(term)
+        return sympy.Function(f"{REDUCTIONS[node.op]}_{index}", real=True)(term)
 
     return convert(tree)
 
@@ -126,19 +115,19 @@ def from_sympy(expr: Expr, leaves: Mapping[Any, Node]) -> Node:
         if part.is_Rational:
             return number(Fraction(part.p, part.q))
         if part.is_Add:
-            return Node("add", *map(convert, part.as_ordered_terms()))
+            return Node(Op.ADD, *map(convert, part.as_ordered_terms()))
         if part.is_Mul or (part.is_Pow and part.exp.is_negative):
             return quotient(part)
         if part.is_Pow:
             return (
-                Node("sqrt", convert(part.base))
+                Node(SQRT, convert(part.base))
                 if part.exp is sympy.S.Half
-                else Node("pow", *map(convert, part.args))
+                else Node(Op.POW, *map(convert, part.args))
             )
-        if part.func in _FUNCTION_OPS:
-            return Node(_FUNCTION_OPS[part.func], convert(part.args[0]))
+        if op := Op.ABS if part.func is sympy.Abs else row_of(part):
+            return Node(op, convert(part.args[0]))
         if part.func is sympy.cot:
-            return ONE / Node("tan", convert(part.args[0]))
+            return ONE / Node(TAN, convert(part.args[0]))
         if part not in constants:
             raise NoValue
         return constants[part]
@@ -152,7 +141,7 @@ def from_sympy(expr: Expr, leaves: Mapping[Any, Node]) -> Node:
                 bottom.append(convert(1 / factor))
             else:
                 top.append(convert(factor))
-        above, below = (Node("mul", *side) if len(side) > 1 else [*side, ONE][0] for side in (top, bottom))
+        above, below = (Node(Op.MUL, *side) if len(side) > 1 else [*side, ONE][0] for side in (top, bottom))
         return above / below if bottom else above
 
     constants = {
@@ -160,7 +149,24 @@ def from_sympy(expr: Expr, leaves: Mapping[Any, Node]) -> Node:
         sympy.oo: INF,
         -sympy.oo: -INF,
         sympy.nan: NAN,
-        sympy.E: Node("exp", ONE),
+        sympy.E: Node(EXP, ONE),
         0: ZERO,
     }
     return convert(expr)
+
+
+class NoValue(Exception):
+    """In this case the expression is undefined, has no limit, or defeats the method."""
+
+
+def is_small(expr: Expr) -> bool:
+    """Whether multiplying it out is sure to be quick."""
+
+    def terms(part: Expr) -> float:
+        counts = [terms(arg) for arg in part.args]
+        if part.is_Pow and part.exp.is_Rational:
+            return float(min(counts[0], 1e3) ** min(max(abs(part.exp.p) // part.exp.q, 1), 50))
+        return float(sympy.prod(counts) if part.is_Mul else sum(counts) or 1)
+
+    small_powers = all(abs(power.exp.p) <= 24 for power in expr.atoms(sympy.Pow) if power.exp.is_Rational)
+    return bool(small_powers and sympy.count_ops(expr) <= _MOST_OPERATIONS and terms(expr) <= 2000)

@@ -1,20 +1,6 @@
-"""The typed tree that every later stage reads.
+"""The tree that every stage reads. `ops` lists its operations, and `dialects` says where each may occur.
 
 Names, notations and `where` are gone here: `dist` is sqrt(sum((x - y)^2)) and `mean(u)` is sum(u)/n.
-
-| op | args |
-|---|---|
-| number, variable, parameter | none; `value` is a Fraction, one of a b c d n x y, or a name |
-| pi, inf, nan | none; nan stands for "undefined" and users cannot write it |
-| add, mul, min, max, and, or | two or more |
-| div, pow, lt, le, gt, ge, eq, ne | two; comparisons and logic are worth 1 or 0, and all but 0 is true |
-| neg, abs, sign, not, and the rows of FUNCTIONS | one |
-| if | condition, then, else |
-| rare | the same as `if`, but `then` is seldom needed, so engines skip it when they can |
-| sum, maximum, minimum | one term, reduced over the entries of x and y |
-| defined | a formula taken as written, without limits, and its value wherever it then has none |
-| deferred | a limit that is not worked out yet: its cases, and what they read (limits/deferral.py) |
-| view | a measure; `value` is a `View`, which says how it sees x and y |
 """
 
 from __future__ import annotations
@@ -24,14 +10,15 @@ from fractions import Fraction
 from typing import Any, TypeVar
 from weakref import ref
 
+from simdsl.ir.functions import SQRT, Function
+from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.printing import printed
 from simdsl.processes import fork_safe_lock
 
 T = TypeVar("T")
+Operation = Op | Function
 
 COUNTS = ("a", "b", "c", "d")
-REDUCTIONS = frozenset({"sum", "maximum", "minimum"})
-COMPARISONS = frozenset({"lt", "le", "gt", "ge", "eq", "ne"})
-LOGIC = frozenset({"and", "or", "not"})
 
 
 class _Interned:
@@ -63,7 +50,7 @@ class Node:
 
     __slots__ = ("__weakref__", "args", "depth", "is_vector", "op", "reads", "size", "value")
 
-    op: str
+    op: Operation
     args: tuple[Node, ...]
     value: Any
     reads: frozenset[str]
@@ -74,14 +61,14 @@ class Node:
     size: int
     """The number of nodes, counting a shared part each time it occurs."""
 
-    def __new__(cls, op: str, *args: Node, value: Any = None) -> Node:
+    def __new__(cls, op: Operation, *args: Node, value: Any = None) -> Node:
         with _interning:
             if (node := _interned.get((op, args, value))) is None:
                 node = super().__new__(cls)
                 node.op, node.args, node.value = op, args, value
-                own = {value} if op == "variable" else set()
+                own = {value} if op is Op.VARIABLE else set()
                 read = frozenset(own).union(*(arg.reads for arg in args))
-                node.reads = frozenset("xy") if op == "view" and read else read
+                node.reads = frozenset("xy") if op is Op.VIEW and read else read
                 has_vector = not own.isdisjoint("xyw") or any(arg.is_vector for arg in args)
                 node.is_vector = has_vector and op not in REDUCTIONS
                 node.depth = 1 + max((arg.depth for arg in args), default=0)
@@ -95,49 +82,71 @@ class Node:
         return _unflatten, ([(node.op, [place[arg] for arg in node.args], node.value) for node in place],)
 
     def __repr__(self) -> str:
-        from simdsl.ir.printing import to_text
+        return fold(self, printed)[0]
 
-        return to_text(self)
+    @property
+    def function(self) -> Function:
+        """The operation of a node that is known to apply a function."""
+        assert isinstance(self.op, Function), self.op
+        return self.op
 
     def with_args(self, *args: Node) -> Node:
         return Node(self.op, *args, value=self.value)
 
     def __add__(self, other: Node | int) -> Node:
-        return Node("add", self, _as_node(other))
+        return Node(Op.ADD, self, _as_node(other))
 
     def __sub__(self, other: Node | int) -> Node:
-        return Node("add", self, -_as_node(other))
+        return Node(Op.ADD, self, -_as_node(other))
 
     def __mul__(self, other: Node | int) -> Node:
-        return Node("mul", self, _as_node(other))
+        return Node(Op.MUL, self, _as_node(other))
 
     def __truediv__(self, other: Node | int) -> Node:
-        return Node("div", self, _as_node(other))
+        return Node(Op.DIV, self, _as_node(other))
 
     def __pow__(self, other: Node | int) -> Node:
-        return Node("pow", self, _as_node(other))
+        return Node(Op.POW, self, _as_node(other))
 
     def __neg__(self) -> Node:
-        return Node("neg", self)
+        return Node(Op.NEG, self)
+
+    def __abs__(self) -> Node:
+        return Node(Op.ABS, self)
+
+    def __radd__(self, other: int) -> Node:
+        return number(other) + self
+
+    def __rsub__(self, other: int) -> Node:
+        return number(other) - self
+
+    def __rmul__(self, other: int) -> Node:
+        return number(other) * self
+
+    def __rtruediv__(self, other: int) -> Node:
+        return number(other) / self
+
+    def __rpow__(self, other: int) -> Node:
+        return number(other) ** self
 
 
 def number(value: Fraction | int) -> Node:
-    return Node("number", value=Fraction(value))
+    return Node(Op.NUMBER, value=Fraction(value))
 
 
 def variable(name: str) -> Node:
-    return Node("variable", value=name)
+    return Node(Op.VARIABLE, value=name)
 
 
 def parameter(name: str) -> Node:
-    return Node("parameter", value=name)
+    return Node(Op.PARAMETER, value=name)
 
 
 def _as_node(value: Node | int) -> Node:
     return value if isinstance(value, Node) else number(value)
 
 
-def _unflatten(rows: list[tuple[str, list[int], Any]]) -> Node:
+def _unflatten(rows: list[tuple[Operation, list[int], Any]]) -> Node:
     nodes: list[Node] = []
     for op, args, value in rows:
         nodes.append(Node(op, *(nodes[i] for i in args), value=value))
@@ -175,7 +184,7 @@ def without_defined(root: Node) -> Node:
     """The formula with each `defined(S, ...)` replaced by S."""
 
     def step(node: Node, args: list[Node]) -> Node:
-        return args[0] if node.op == "defined" else node.with_args(*args)
+        return args[0] if node.op is Op.DEFINED else node.with_args(*args)
 
     return fold(root, step)
 
@@ -190,14 +199,14 @@ def at_entry(term: Node, x: Node, y: Node) -> Node:
 
 
 def any_of(claims: Iterable[Node]) -> Node:
-    return _joined("or", claims, ZERO, ONE)
+    return _joined(Op.OR, claims, ZERO, ONE)
 
 
 def all_of(claims: Iterable[Node]) -> Node:
-    return _joined("and", claims, ONE, ZERO)
+    return _joined(Op.AND, claims, ONE, ZERO)
 
 
-def _joined(op: str, claims: Iterable[Node], neutral: Node, decisive: Node) -> Node:
+def _joined(op: Operation, claims: Iterable[Node], neutral: Node, decisive: Node) -> Node:
     kept = [claim for claim in dict.fromkeys(claims) if claim is not neutral]
     if decisive in kept or len(kept) < 2:
         return decisive if decisive in kept else kept[0] if kept else neutral
@@ -205,7 +214,7 @@ def _joined(op: str, claims: Iterable[Node], neutral: Node, decisive: Node) -> N
 
 
 def parameters_of(root: Node) -> list[str]:
-    return [node.value for node in walk(root) if node.op == "parameter"]
+    return [node.value for node in walk(root) if node.op is Op.PARAMETER]
 
 
 def uses_counts(root: Node) -> bool:
@@ -225,7 +234,7 @@ A, B, C, D, N, X, Y = map(variable, "abcdnxy")
 W = variable("w")
 """Each position's weight. It occurs only in the programs of weighted measures."""
 ZERO, ONE, TWO = map(number, range(3))
-PI, INF, NAN = Node("pi"), Node("inf"), Node("nan")
-DOT = Node("sum", X * Y)
-DIST = Node("sqrt", Node("sum", (X - Y) ** 2))
-IDENTICAL = Node("eq", Node("sum", Node("ne", X, Y)), ZERO)
+PI, INF, NAN = Node(Op.PI), Node(Op.INF), Node(Op.NAN)
+DOT = Node(Op.SUM, X * Y)
+DIST = Node(SQRT, Node(Op.SUM, (X - Y) ** 2))
+IDENTICAL = Node(Op.EQ, Node(Op.SUM, Node(Op.NE, X, Y)), ZERO)

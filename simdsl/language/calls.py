@@ -5,7 +5,9 @@ from functools import partial
 from typing import NamedTuple
 
 from simdsl.errors import FormulaError
-from simdsl.ir.tree import NAN, N, Node
+from simdsl.ir.functions import SQRT
+from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.tree import NAN, N, Node, Operation
 from simdsl.language.requirements import make_requires
 from simdsl.language.views import USAGES, has_views, make_view
 from simdsl.language.words import UNARY
@@ -18,7 +20,7 @@ class Builtin(NamedTuple):
     build: Callable[..., Node]
 
 
-def _reduce(op: str, term: Node) -> Node:
+def _reduce(op: Operation, term: Node) -> Node:
     if not term.is_vector:
         raise FormulaError("There is nothing to reduce: this needs a term in x or y, such as abs(x - y).")
     if has_views(term):
@@ -26,12 +28,12 @@ def _reduce(op: str, term: Node) -> Node:
     return Node(op, term)
 
 
-def _extreme(op: str, reduction: str) -> Callable[..., Node]:
-    return lambda *args: Node(op, *args) if len(args) > 1 else _reduce(reduction, *args)
+def _extreme(reduction: Op) -> Callable[..., Node]:
+    return lambda *args: Node(REDUCTIONS[reduction], *args) if len(args) > 1 else _reduce(reduction, *args)
 
 
 def _norm(vector: Node) -> Node:
-    return Node("sqrt", _reduce("sum", vector**2))
+    return Node(SQRT, _reduce(Op.SUM, vector**2))
 
 
 def _of_two_vectors(build: Callable[[Node, Node], Node]) -> Callable[[Node, Node], Node]:
@@ -44,25 +46,25 @@ def _of_two_vectors(build: Callable[[Node, Node], Node]) -> Callable[[Node, Node
 
 
 def _defined(formula: Node, fill: Node = NAN) -> Node:
-    return Node("defined", formula, fill)
+    return Node(Op.DEFINED, formula, fill)
 
 
-def _unary(name: str, op: str) -> Builtin:
+def _unary(name: str, op: Operation) -> Builtin:
     return Builtin(f"{name}(u)", _ONE, lambda u: Node(op, u))
 
 
 _ONE, _TWO, _MANY = range(1, 2), range(2, 3), 100_000
 
 BUILTINS = {name: _unary(name, op) for name, op in UNARY.items()} | {
-    "sum": Builtin("sum(term)", _ONE, lambda term: _reduce("sum", term)),
-    "mean": Builtin("mean(term)", _ONE, lambda term: _reduce("sum", term) / N),
-    "min": Builtin("min(term) or min(u, v, ...)", range(1, _MANY), _extreme("min", "minimum")),
-    "max": Builtin("max(term) or max(u, v, ...)", range(1, _MANY), _extreme("max", "maximum")),
-    "pmin": Builtin("pmin(u, v, ...)", range(2, _MANY), _extreme("min", "minimum")),
-    "pmax": Builtin("pmax(u, v, ...)", range(2, _MANY), _extreme("max", "maximum")),
+    "sum": Builtin("sum(term)", _ONE, lambda term: _reduce(Op.SUM, term)),
+    "mean": Builtin("mean(term)", _ONE, lambda term: _reduce(Op.SUM, term) / N),
+    "min": Builtin("min(term) or min(u, v, ...)", range(1, _MANY), _extreme(Op.MINIMUM)),
+    "max": Builtin("max(term) or max(u, v, ...)", range(1, _MANY), _extreme(Op.MAXIMUM)),
+    "pmin": Builtin("pmin(u, v, ...)", range(2, _MANY), _extreme(Op.MINIMUM)),
+    "pmax": Builtin("pmax(u, v, ...)", range(2, _MANY), _extreme(Op.MAXIMUM)),
     "norm": Builtin("norm(u)", _ONE, _norm),
     "dist": Builtin("dist or dist(u, v)", _TWO, _of_two_vectors(lambda u, v: _norm(u - v))),
-    "dot": Builtin("dot or dot(u, v)", _TWO, _of_two_vectors(lambda u, v: Node("sum", u * v))),
+    "dot": Builtin("dot or dot(u, v)", _TWO, _of_two_vectors(lambda u, v: Node(Op.SUM, u * v))),
     "defined": Builtin("defined(S) or defined(S, value)", range(1, 3), _defined),
     "requires": Builtin('requires(S, "domain")', _TWO, make_requires),
     "vegan": Builtin("vegan(S)", _ONE, lambda formula: formula),

@@ -8,6 +8,7 @@ from functools import partial
 
 from simdsl.errors import FormulaError, Span, did_you_mean
 from simdsl.ir.constants import approximate, refuse_huge_powers
+from simdsl.ir.ops import Op
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.tree import NAN, N, Node, parameter, parameters_of
 from simdsl.language.calls import BUILTINS
@@ -102,7 +103,9 @@ class _Reader(OperatorReader[_Scope]):
 
     def kind_of(self, tree: Node) -> Kind | None:
         while not (entry := self.entries.get(tree)):
-            if tree.op not in ("defined", "requires") and (tree.op != "view" or tree.value.name == "itself"):
+            if tree.op not in (Op.DEFINED, Op.REQUIRES) and (
+                tree.op is not Op.VIEW or tree.value.name == "itself"
+            ):
                 return None
             tree = tree.args[0]
         return None if entry.kind == "transfer" else entry.kind
@@ -231,7 +234,7 @@ class _Reader(OperatorReader[_Scope]):
     def _column(self, syntax: Syntax, scope: _Scope) -> Node:
         if syntax.kind != "text":
             return self.read(syntax, scope)
-        return Node("text", value=scope.text[syntax.span[0] + 1 : syntax.span[1] - 1])
+        return Node(Op.TEXT, value=scope.text[syntax.span[0] + 1 : syntax.span[1] - 1])
 
     def _arguments(self, entry: Entry, arguments: tuple[Syntax, ...], scope: _Scope) -> dict[str, Node]:
         names = [canonical(row.name) for row in entry.parameters]
@@ -290,7 +293,7 @@ class _Reader(OperatorReader[_Scope]):
             if parameters_of(condition) and not condition.reads:
                 self.ranges[condition] = None
         node = self._inside(entry, entry.formula, scope)
-        node = Node("defined", node, NAN) if entry.undefined == "raise" else node
+        node = Node(Op.DEFINED, node, NAN) if entry.undefined == "raise" else node
         if entry.domain is None:
             return node
         need = Need(entry.domain, entry.name)

@@ -7,21 +7,23 @@ from typing import Generic, NoReturn, TypeVar
 
 from simdsl.errors import FormulaError, Span
 from simdsl.ir.constants import held, literal, rational_value
-from simdsl.ir.powers import looks_like_fraction
+from simdsl.ir.functions import SQRT
+from simdsl.ir.ops import Op
+from simdsl.ir.printing import looks_like_fraction
 from simdsl.ir.size_limits import MAX_LEVELS, MAX_NODES, make_room_for
-from simdsl.ir.tree import Node
+from simdsl.ir.tree import Node, Operation
 from simdsl.language.syntax import Syntax, superscript_value
 
 _COMPARISONS = {
-    "<": "lt",
-    "<=": "le",
-    "≤": "le",
-    ">": "gt",
-    ">=": "ge",
-    "≥": "ge",
-    "==": "eq",
-    "!=": "ne",
-    "≠": "ne",
+    "<": Op.LT,
+    "<=": Op.LE,
+    "≤": Op.LE,
+    ">": Op.GT,
+    ">=": Op.GE,
+    "≥": Op.GE,
+    "==": Op.EQ,
+    "!=": Op.NE,
+    "≠": Op.NE,
 }
 _NESTING = {"group", "call", "signed", "negation", "root", "power", "conditional"}
 _TOO_DEEP = f"The formula is nested too deeply; the limit is {MAX_LEVELS} levels."
@@ -48,7 +50,7 @@ class OperatorReader(ABC, Generic[ScopeT]):
     def read(self, syntax: Syntax, scope: ScopeT) -> Node:
         nodes = [node for node, _ in self._factors(syntax, scope)]
         with self.at(syntax.span, scope):
-            return self._joined("mul", nodes)
+            return self._joined(Op.MUL, nodes)
 
     def fail(self, cause: str, span: Span, scope: ScopeT) -> NoReturn:
         raise FormulaError(cause, self.text_of(scope), span)
@@ -75,7 +77,7 @@ class OperatorReader(ABC, Generic[ScopeT]):
             self._levels -= levels
 
     def checked(self, node: Node) -> Node:
-        for array in (part.value for part in (node, *node.args) if part.op == "array"):
+        for array in (part.value for part in (node, *node.args) if part.op is Op.ARRAY):
             use = f"{'weighted' if array.numbers.ndim == 1 else 'bilinear'}(S, {array.name})"
             raise FormulaError(f"The value of {array.name} must be a number here. An array goes in {use}.")
         if node.depth > MAX_LEVELS + 1:
@@ -85,10 +87,10 @@ class OperatorReader(ABC, Generic[ScopeT]):
         value = rational_value(node)
         return node if value is None else held(value)
 
-    def _make(self, op: str, *args: Node) -> Node:
+    def _make(self, op: Operation, *args: Node) -> Node:
         return self.checked(Node(op, *args))
 
-    def _joined(self, op: str, args: list[Node]) -> Node:
+    def _joined(self, op: Operation, args: list[Node]) -> Node:
         return args[0] if len(args) == 1 else self._make(op, *args)
 
     def _factors(self, syntax: Syntax, scope: ScopeT) -> Factors:
@@ -100,7 +102,7 @@ class OperatorReader(ABC, Generic[ScopeT]):
                     return self._product(syntax, scope)
                 case "power":
                     *others, (base, start) = self._factors(syntax.parts[0], scope)
-                    return [*others, (self._make("pow", base, self._exponent(syntax, scope)), start)]
+                    return [*others, (self._make(Op.POW, base, self._exponent(syntax, scope)), start)]
             return [(self._operation(syntax, scope), syntax.span[0])]
 
     def _operation(self, syntax: Syntax, scope: ScopeT) -> Node:
@@ -113,28 +115,28 @@ class OperatorReader(ABC, Generic[ScopeT]):
             case "signed":
                 return self._signed(parts[0], self.read(parts[1], scope))
             case "negation":
-                return self._make("not", self.read(parts[1], scope))
+                return self._make(Op.NOT, self.read(parts[1], scope))
             case "root":
-                return self._make("sqrt", self._one_factor(parts[1], syntax.span[0], scope))
+                return self._make(SQRT, self._one_factor(parts[1], syntax.span[0], scope))
             case "conditional":
                 then, condition, otherwise = (self.read(part, scope) for part in parts)
-                return self._make("if", condition, then, otherwise)
+                return self._make(Op.IF, condition, then, otherwise)
             case "conjunction" | "disjunction":
-                op = "and" if syntax.kind == "conjunction" else "or"
+                op = Op.AND if syntax.kind == "conjunction" else Op.OR
                 return self._make(op, *(self.read(part, scope) for part in parts))
             case "comparison":
                 sides = [self.read(part, scope) for part in parts[::2]]
                 ops = [_COMPARISONS[part.text] for part in parts[1::2]]
-                return self._joined("and", list(map(self._make, ops, sides, sides[1:])))
+                return self._joined(Op.AND, list(map(self._make, ops, sides, sides[1:])))
             case "sum":
                 first, *rest = (self.read(part, scope) for part in parts[::2])
-                return self._make("add", first, *map(self._signed, parts[1::2], rest))
+                return self._make(Op.ADD, first, *map(self._signed, parts[1::2], rest))
             case "term":
                 return self._term(syntax, scope)
         raise FormulaError('Quoted text only names a column, as in on(jaccard, "hair").')
 
     def _signed(self, sign: Syntax, operand: Node) -> Node:
-        return operand if sign.text == "+" else self._make("neg", operand)
+        return operand if sign.text == "+" else self._make(Op.NEG, operand)
 
     def _term(self, syntax: Syntax, scope: ScopeT) -> Node:
         factors = [self.read(syntax.parts[0], scope)]
@@ -145,8 +147,8 @@ class OperatorReader(ABC, Generic[ScopeT]):
                 divisor = self._one_factor(operand, syntax.span[0], scope)
                 if not self._is_printed:
                     self._refuse_fraction(before, operand, scope)
-                factors = [self._make("div", self._joined("mul", factors), divisor)]
-        return self._joined("mul", factors)
+                factors = [self._make(Op.DIV, self._joined(Op.MUL, factors), divisor)]
+        return self._joined(Op.MUL, factors)
 
     def _refuse_fraction(self, before: Syntax, divisor: Syntax, scope: ScopeT) -> None:
         """For a division that may follow a power, as in u^1/2."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import COUNTS, Node, substitute, walk
 from simdsl.language.requirements import without_needs
 
@@ -37,7 +38,7 @@ class Redefinitions:
 
     def note(self, reader: str, formula: Node, own: Node, *, is_variable: bool = False) -> None:
         """`own` is the part of the reader's formula that no `where` reaches."""
-        read = {node.value for node in walk(own) if node.op == "variable"}
+        read = {node.value for node in walk(own) if node.op is Op.VARIABLE}
         if "n" in read and not read.isdisjoint(COUNTS):
             read.update(COUNTS)
         within = set(filter(self._is_being_read, self._hidden))

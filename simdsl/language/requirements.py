@@ -6,6 +6,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from simdsl.errors import FormulaError, did_you_mean
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node, fold, uses_counts
 from simdsl.language.entry import Domain, EntryDomain
 
@@ -44,11 +45,11 @@ def requiring(inner: Node, need: Need) -> Node:
     # Counts check their own input, and views such as fuzzy widen it.
     if need.domain == "real" or not inner.reads or (need.domain == "binary" and uses_counts(inner)):
         return inner
-    return Node("requires", inner, value=need)
+    return Node(Op.REQUIRES, inner, value=need)
 
 
 def make_requires(inner: Node, domain: Node) -> Node:
-    if domain.op != "text" or domain.value not in ENTRY_DOMAINS:
+    if domain.op is not Op.TEXT or domain.value not in ENTRY_DOMAINS:
         choices = ", ".join(f'"{name}"' for name in ENTRY_DOMAINS)
         hint = did_you_mean(str(domain.value), ENTRY_DOMAINS)
         raise FormulaError(f"The domain is one of {choices}, in quotes.{hint}")
@@ -62,9 +63,9 @@ def needs_of(guarded: Node) -> tuple[Need, ...]:
 
     def step(node: Node, inner: list[tuple[Need, ...]]) -> tuple[Need, ...]:
         found: dict[object, Need] = {}
-        for need in chain([node.value] if node.op == "requires" else [], *inner):
+        for need in chain([node.value] if node.op is Op.REQUIRES else [], *inner):
             found.setdefault((need.domain, need.views), need)
-        if node.op == "view" and node.value.name not in _KEEPING_ROWS:
+        if node.op is Op.VIEW and node.value.name not in _KEEPING_ROWS:
             return tuple(need._replace(views=(node.value, *need.views)) for need in found.values())
         return tuple(found.values())
 
@@ -75,6 +76,6 @@ def needs_of(guarded: Node) -> tuple[Need, ...]:
 
 def without_needs(tree: Node) -> Node:
     def step(node: Node, args: list[Node]) -> Node:
-        return args[0] if node.op == "requires" else node.with_args(*args)
+        return args[0] if node.op is Op.REQUIRES else node.with_args(*args)
 
     return fold(tree, step)

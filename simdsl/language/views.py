@@ -5,20 +5,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from simdsl.errors import FormulaError
-from simdsl.ir.tree import (
-    COUNTS,
-    ONE,
-    REDUCTIONS,
-    TWO,
-    ZERO,
-    Node,
-    X,
-    Y,
-    fold,
-    parameters_of,
-    substitute,
-    walk,
-)
+from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.tree import COUNTS, ONE, TWO, ZERO, Node, X, Y, fold, parameters_of, substitute, walk
 from simdsl.language.arrays import Array, Fit
 from simdsl.language.entry import Domain
 from simdsl.language.requirements import Need
@@ -46,7 +34,7 @@ CHANGING_VALUES = frozenset(
 
 _MIXING = frozenset({"whitened", "bilinear"})
 _BINARY = frozenset({"presence", "nominal"})
-_DIFFERENCES = (X - Y, Y - X, *(Node(op, *pair) for op in ("eq", "ne") for pair in ((X, Y), (Y, X))))
+_DIFFERENCES = (X - Y, Y - X, *(Node(op, *pair) for op in (Op.EQ, Op.NE) for pair in ((X, Y), (Y, X))))
 
 
 class View(NamedTuple):
@@ -58,15 +46,15 @@ class View(NamedTuple):
     fit: Fit | None = None
 
     def around(self, inner: Node) -> Node:
-        return Node("view", inner, value=self)
+        return Node(Op.VIEW, inner, value=self)
 
 
 def has_views(tree: Node) -> bool:
-    return any(node.op == "view" for node in walk(tree))
+    return any(node.op is Op.VIEW for node in walk(tree))
 
 
 def view_names(tree: Node) -> set[str]:
-    return {node.value.name for node in walk(tree) if node.op == "view"}
+    return {node.value.name for node in walk(tree) if node.op is Op.VIEW}
 
 
 def domains_of(tree: Node) -> set[Domain]:
@@ -86,16 +74,16 @@ def make_view(name: str, inner: Node, *extras: Node) -> Node:
         raise FormulaError(f"{name}(...) has no meaning here: {fault}.")
     if name == "on":
         return View(name, _columns(extras)).around(inner)
-    if not extras or extras[0].op == "parameter":
-        return Node("view", inner, *extras, value=View(name))
+    if not extras or extras[0].op is Op.PARAMETER:
+        return Node(Op.VIEW, inner, *extras, value=View(name))
     return View(name, array=_array(name, extras[0])).around(inner)
 
 
 def _columns(extras: tuple[Node, ...]) -> tuple[str | int, ...]:
     for node in extras:
-        if node.op != "text" and not (node.op == "number" and node.value >= 0 and node.value % 1 == 0):
+        if node.op is not Op.TEXT and not (node.op is Op.NUMBER and node.value >= 0 and node.value % 1 == 0):
             raise FormulaError('A column is a name in quotes or a position from 0, as in on(S, "hair", 2).')
-    columns = tuple(node.value if node.op == "text" else int(node.value) for node in extras)
+    columns = tuple(node.value if node.op is Op.TEXT else int(node.value) for node in extras)
     if len(set(columns)) < len(columns):
         raise FormulaError("A column is named twice. To count it twice, use weighted(S, w).")
     return columns
@@ -103,7 +91,7 @@ def _columns(extras: tuple[Node, ...]) -> tuple[str | int, ...]:
 
 def _array(name: str, node: Node) -> Array:
     axes, wanted = (1, "a vector of weights") if name == "weighted" else (2, "a matrix")
-    if node.op != "array" or node.value.numbers.ndim != axes:
+    if node.op is not Op.ARRAY or node.value.numbers.ndim != axes:
         raise FormulaError(
             f"The second argument of {USAGES[name]} must be a parameter whose value is {wanted}. "
             "Give it an array in Python, or a file with -p."
@@ -132,8 +120,8 @@ def _faults(name: str, inner: Node) -> Iterator[str]:
         yield "it gives fractions, and counts need 0/1. Put fuzzy(...) round the measure inside it"
     if name in ("standardized", *_MIXING):
         seen = reversed(list(_seen(inner, CHANGING_VALUES)))
-        for node in (node for node in seen if node.op == "requires" or _is_view(node, "proportions")):
-            need = node.value if node.op == "requires" else Need("nonnegative", "proportions(...)")
+        for node in (node for node in seen if node.op is Op.REQUIRES or _is_view(node, "proportions")):
+            need = node.value if node.op is Op.REQUIRES else Need("nonnegative", "proportions(...)")
             yield f"its values have signs, and {need}. Scale with ranged(...), or use manhattan or dist"
     if {name, *inside} >= {"skip_missing", "proportions"} and name in ("skip_missing", "proportions"):
         yield "a row with a missing cell has no total. Write x/sum(x) and y/sum(y) inside skip_missing"
@@ -148,7 +136,7 @@ def _faults(name: str, inner: Node) -> Iterator[str]:
 
 
 def _is_view(node: Node, *names: str) -> bool:
-    return node.op == "view" and node.value.name in names
+    return node.op is Op.VIEW and node.value.name in names
 
 
 def _seen(tree: Node, hidden_by: Collection[str]) -> Iterator[Node]:
@@ -156,20 +144,20 @@ def _seen(tree: Node, hidden_by: Collection[str]) -> Iterator[Node]:
 
 
 def _counts(tree: Node, hidden_by: Collection[str]) -> set[str]:
-    return {node.value for node in _seen(tree, hidden_by) if node.op == "variable" and node.value in COUNTS}
+    return {node.value for node in _seen(tree, hidden_by) if node.op is Op.VARIABLE and node.value in COUNTS}
 
 
 def reads_differences(tree: Node) -> bool:
     rest = walk(substitute(tree, dict.fromkeys(_DIFFERENCES, ZERO)))
     keeps_columns = view_names(tree) <= {"skip_missing", "weighted", "on", "rescale", *PAIRINGS}
-    return keeps_columns and not any(node.op == "variable" and node.value != "n" for node in rest)
+    return keeps_columns and not any(node.op is Op.VARIABLE and node.value != "n" for node in rest)
 
 
 def _ignores_rotation(tree: Node) -> bool:
     """A sum does if its term is a quadratic form in x and y."""
     reductions = (node for node in walk(tree) if node.op in REDUCTIONS)
     return view_names(tree) <= {"quadratic", "whitened", "rescale", *PAIRINGS} and all(
-        node.op == "sum" and _polynomial_degree(node.args[0]) == 2 for node in reductions
+        node.op is Op.SUM and _polynomial_degree(node.args[0]) == 2 for node in reductions
     )
 
 
@@ -182,12 +170,12 @@ def _polynomial_degree(term: Node) -> Fraction | None:
         return degrees[node]
 
     def own(node: Node, args: list[Fraction | None]) -> Fraction | None:
-        if node.op == "pow" and node.args[1] in (ONE, TWO):
-            base = node.args[0].args[0] if node.args[0].op == "abs" and node.args[1] is TWO else node.args[0]
+        if node.op is Op.POW and node.args[1] in (ONE, TWO):
+            base = node.args[0].args[0] if node.args[0].op is Op.ABS and node.args[1] is TWO else node.args[0]
             return None if (degree := degrees[base]) is None else degree * node.args[1].value
         known = [arg for arg in args if arg is not None]
-        if len(known) == len(args) and (node.op == "mul" or (node.op == "div" and not known[1])):
+        if len(known) == len(args) and (node.op is Op.MUL or (node.op is Op.DIV and not known[1])):
             return sum(known, Fraction())
-        return args[0] if node.op in ("add", "neg") and len(set(args)) == 1 else None
+        return args[0] if node.op in (Op.ADD, Op.NEG) and len(set(args)) == 1 else None
 
     return fold(term, step)

@@ -3,7 +3,8 @@
 import re
 
 from simdsl.ir.functions import FUNCTIONS
-from simdsl.ir.tree import DIST, DOT, INF, PI, A, B, C, D, N, X, Y
+from simdsl.ir.ops import Op
+from simdsl.ir.tree import DIST, DOT, INF, PI, A, B, C, D, N, Operation, X, Y
 from simdsl.language.syntax import plain_letters
 
 _SPELT = (
@@ -20,8 +21,8 @@ VARIABLES = {"n": N, "x": X, "y": Y} | {
 VEGAN_VARIABLES = {"J": A, "A": A + B, "B": A + C, "P": N}
 VALUES = {"pi": PI, "inf": INF, "Inf": INF, "dist": DIST, "dot": DOT}
 
-UNARY = {name: row.name for row in FUNCTIONS.values() for name in (row.name, *row.aliases)}
-UNARY |= {"abs": "abs", "sign": "sign"}
+UNARY: dict[str, Operation] = {name: row for row in FUNCTIONS.values() for name in (row.name, *row.aliases)}
+UNARY |= {"abs": Op.ABS, "sign": Op.SIGN}
 
 _GREEK_NAME = "|".join(GREEK.values())
 _SUFFIX = r"([0-9]*|_[A-Za-z0-9]+)'*"

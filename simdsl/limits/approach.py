@@ -12,16 +12,17 @@ from functools import cache, lru_cache, partial
 import sympy
 
 from simdsl.ir.facts import Facts
-from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.functions import COS, TAN, Function
+from simdsl.ir.ops import CHOICES, COMPARISONS, TRUTHS, Op
 from simdsl.ir.simplify import build
-from simdsl.ir.sympy_form import apply, dummy, from_sympy
-from simdsl.ir.tree import COMPARISONS, INF, LOGIC, NAN, ZERO, Node, number, walk
-from simdsl.limits.cases import Case, Expr, NoValue, choice
+from simdsl.ir.sympy_form import Expr, NoValue, apply, dummy, from_sympy
+from simdsl.ir.tree import INF, NAN, ZERO, Node, Operation, number, walk
+from simdsl.limits.cases import Case, choice
 from simdsl.limits.deferral import Budget, Cases, has_deferred
 from simdsl.limits.series import Asymptotics, Scales
 from simdsl.limits.singular import own_singularity
 
-_SAFE_AT_INFINITY = ("min", "max", "abs", "neg")
+_SAFE_AT_INFINITY = (Op.MIN, Op.MAX, Op.ABS, Op.NEG)
 MOST_ATOMS = 6
 """A core with more has too many cases to go through, even to rule out those that cannot occur."""
 _LEAST_STEPS = 2500
@@ -32,7 +33,7 @@ _MOST_NODES = 32
 
 def is_atom(node: Node) -> bool:
     """`held` wraps a part that has its own value already, and that limits do not enter."""
-    return node.op in ("held", "variable", "parameter", "part")
+    return node.op in (Op.HELD, Op.VARIABLE, Op.PARAMETER, Op.PART)
 
 
 class Approach(ABC):
@@ -65,7 +66,7 @@ class Approach(ABC):
 
     def symbol(self, node: Node) -> Expr:
         """What stands for a value that stays fixed."""
-        if node.op == "number":
+        if node.op is Op.NUMBER:
             return apply(node, [])
         if node not in self._symbols:
             self._symbols[node] = dummy(self.facts(node).signs)
@@ -83,39 +84,39 @@ class Approach(ABC):
             return self.at_point(node) if is_atom(node) else node
         parts = [self._limits[arg] for arg in node.args]
         plain = build(node.op, *parts, facts=self.facts)
-        if node.op in ("if", "rare") or plain is NAN:
+        if node.op in CHOICES or plain is NAN:
             return plain
-        if node.op == "tan" and self._by_series(node, Node("cos", *parts)):
+        if node.op is TAN and self._by_series(node, Node(COS, *parts)):
             return self._by_series(node, ZERO) or plain
         pole = own_singularity(Node(node.op, *parts), self.facts)
-        if sum(map(holds_infinity, parts)) > (node.op == "add") and node.op not in _SAFE_AT_INFINITY:
+        if sum(map(holds_infinity, parts)) > (node.op is Op.ADD) and node.op not in _SAFE_AT_INFINITY:
             return self._at_infinity(node, parts, plain, pole)
         if pole is ZERO:
             return plain
-        resolved = self._by_series(node, parts[node.op == "div"])
-        return plain if resolved is None else build("if", pole, resolved, plain, facts=self.facts)
+        resolved = self._by_series(node, parts[node.op is Op.DIV])
+        return plain if resolved is None else build(Op.IF, pole, resolved, plain, facts=self.facts)
 
     def _at_infinity(self, node: Node, parts: list[Node], plain: Node, pole: Node) -> Node:
         if len(_atoms(node)) <= MOST_ATOMS:
-            whole = self._by_series(node, ZERO, plain if node.op in ("add", "mul") else NAN) or plain
+            whole = self._by_series(node, ZERO, plain if node.op in (Op.ADD, Op.MUL) else NAN) or plain
             if not has_deferred(whole):
                 return whole
         if not self._may_clash(node.op, parts):
             return plain
-        if node.op == "add" and (finite := [part for part in parts if not holds_infinity(part)]):
-            clashing = Node("add", *(arg for arg in node.args if self._limits[arg] not in finite))
-            return build("add", self.limit(clashing), *finite, facts=self.facts)
+        if node.op is Op.ADD and (finite := [part for part in parts if not holds_infinity(part)]):
+            clashing = Node(Op.ADD, *(arg for arg in node.args if self._limits[arg] not in finite))
+            return build(Op.ADD, self.limit(clashing), *finite, facts=self.facts)
         # Arithmetic on infinities is right, unless it gives NaN or is 1^inf.
-        doubt = Node("eq", Node("abs", parts[-1]), INF) if node.op == "pow" else ZERO
-        doubt = build("or", pole, doubt, Node("ne", plain, plain), facts=self.facts)
-        return Node("if", doubt, self._cases(node, ZERO).deferred(), plain)
+        doubt = Node(Op.EQ, Node(Op.ABS, parts[-1]), INF) if node.op is Op.POW else ZERO
+        doubt = build(Op.OR, pole, doubt, Node(Op.NE, plain, plain), facts=self.facts)
+        return Node(Op.IF, doubt, self._cases(node, ZERO).deferred(), plain)
 
-    def _may_clash(self, op: str, parts: list[Node]) -> bool:
+    def _may_clash(self, op: Operation, parts: list[Node]) -> bool:
         """Whether its infinite parts may give a form such as inf - inf or 0*inf."""
         unbounded = [part for part in parts if holds_infinity(part)]
-        if op == "add":
+        if op is Op.ADD:
             return {-1, 1} <= {sign for part in unbounded for sign in self.facts(part).signs}
-        if len(unbounded) == 1 and (op == "mul" or (op == "div" and unbounded[0] is parts[0])):
+        if len(unbounded) == 1 and (op is Op.MUL or (op is Op.DIV and unbounded[0] is parts[0])):
             return any(0 in self.facts(u).signs or not self.is_finite(u) for u in parts if u not in unbounded)
         return True
 
@@ -144,12 +145,12 @@ class Approach(ABC):
             finally:
                 self.budget.steps -= path.asymptotics.steps
             for fixed in path.doubtful:
-                result = choice(Node("lt", Node("abs", fixed), INF), result, unless_finite) or NAN
+                result = choice(Node(Op.LT, Node(Op.ABS, fixed), INF), result, unless_finite) or NAN
             return result
 
         leaves = dict.fromkeys([*atoms, *map(self.at_point, atoms), *self.other_leaves])
         return Cases(
-            run, partial(from_sympy, leaves=self.leaves), tuple(u for u in leaves if u.op != "number")
+            run, partial(from_sympy, leaves=self.leaves), tuple(u for u in leaves if u.op is not Op.NUMBER)
         )
 
 
@@ -167,23 +168,23 @@ class _Path:
         self.follow = cache(self._follow)
 
     def _follow(self, node: Node) -> Expr:
-        if is_atom(node) or node.op in COMPARISONS | LOGIC | {"sign"}:
+        if is_atom(node) or node.op in TRUTHS | {Op.SIGN}:
             return self._atom(node)
-        if node.op in ("if", "rare"):
+        if node.op in CHOICES:
             holds = not self.asymptotics.is_zero(self.follow(node.args[0]), self.scales)
             return self.follow(node.args[1 if holds else 2])
         args = [self.follow(arg) for arg in node.args]
-        if node.op == "abs":
+        if node.op is Op.ABS:
             return args[0] * self._sign(args[0])
-        if node.op in ("min", "max"):
+        if node.op in (Op.MIN, Op.MAX):
             best = args[0]
             for other in args[1:]:
-                if other != best and self._sign(other - best) == (1 if node.op == "max" else -1):
+                if other != best and self._sign(other - best) == (1 if node.op is Op.MAX else -1):
                     best = other
             return best
         if node is NAN or not self._in_domain(node, args):
             raise NoValue
-        if node.op == "div" and args[1].is_Add and self.follow.cache_info().currsize > _MOST_NODES:
+        if node.op is Op.DIV and args[1].is_Add and self.follow.cache_info().currsize > _MOST_NODES:
             return sympy.Mul(args[0], sympy.Pow(args[1], -1, evaluate=False), evaluate=False)
         return apply(node, args)
 
@@ -201,14 +202,14 @@ class _Path:
         return self.asymptotics.sign(expr, self.scales)
 
     def _in_domain(self, node: Node, args: list[Expr]) -> bool:
-        if node.op == "div":
+        if node.op is Op.DIV:
             return not self.asymptotics.is_zero(args[1], self.scales)
-        if node.op == "pow":
+        if node.op is Op.POW:
             base, exponent = args
             if not exponent.is_positive and self.asymptotics.is_zero(base, self.scales):
                 return bool(exponent == 0) or self._sign(exponent) > 0
             return bool(exponent.is_integer or base.is_nonnegative) or self._sign(base) >= 0
-        if row := FUNCTIONS.get(node.op):
+        if isinstance(row := node.op, Function):
             ends = [(end, side) for end, side in zip(row.domain, (1, -1), strict=True) if abs(end) < sympy.oo]
             least = int(row.pole_at_zero)
             return all(
@@ -223,4 +224,4 @@ def _atoms(core: Node) -> list[Node]:
 
 def holds_infinity(limit: Node) -> bool:
     nodes = walk(limit, stop=lambda node: is_atom(node) or node.op in COMPARISONS)
-    return any(node is INF or node.op == "deferred" for node in nodes)
+    return any(node is INF or node.op is Op.DEFERRED for node in nodes)

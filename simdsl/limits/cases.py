@@ -2,32 +2,25 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
 
 import sympy
 
+from simdsl.ir.ops import Op
+from simdsl.ir.sympy_form import Expr, is_small
 from simdsl.ir.tree import Node
-
-Expr = Any
-
-_MOST_OPERATIONS = 150
-
-
-class NoValue(Exception):
-    """In this case the expression is undefined, has no limit, or defeats the method."""
 
 
 class Undecided(Exception):
     """A question that this case leaves open."""
 
-    def __init__(self, expr: Expr, question: str) -> None:
+    def __init__(self, expr: Expr, question: Op) -> None:
         self.expr, self.question = expr, question
 
 
 class Case:
     """Answers `expr == 0` and `expr > 0` from SymPy's knowledge, or else from what this case assumes."""
 
-    def __init__(self, assumed: Mapping[tuple[Expr, str], bool]) -> None:
+    def __init__(self, assumed: Mapping[tuple[Expr, Op], bool]) -> None:
         self._assumed = assumed
 
     def __eq__(self, other: object) -> bool:
@@ -39,19 +32,19 @@ class Case:
     def is_zero(self, expr: Expr) -> bool:
         if expr.is_zero is not None:
             return bool(expr.is_zero)
-        return any(power > 0 and self._ask(base, "eq") for base, power in _factors(expr))
+        return any(power > 0 and self._ask(base, Op.EQ) for base, power in _factors(expr))
 
     def sign(self, expr: Expr) -> int:
         if self.is_zero(expr):
             return 0
         if expr.is_extended_positive or expr.is_extended_negative:
             return 1 if expr.is_extended_positive else -1
-        negatives = sum(1 for base, power in _factors(expr) if power % 2 and not self._ask(base, "gt"))
+        negatives = sum(1 for base, power in _factors(expr) if power % 2 and not self._ask(base, Op.GT))
         return -1 if negatives % 2 else 1
 
     def tied(self, expr: Expr) -> Expr:
         """The same value, with one symbol fewer for each linear equation that this case assumes."""
-        equations = [key[0] for key, holds in self._assumed.items() if holds and key[1] == "eq"]
+        equations = [key[0] for key, holds in self._assumed.items() if holds and key[1] == Op.EQ]
         while equations:
             zero = equations.pop()
             for symbol in sympy.ordered(zero.free_symbols) if zero.is_polynomial() else ():
@@ -61,28 +54,15 @@ class Case:
                     break
         return expr
 
-    def _ask(self, expr: Expr, question: str) -> bool:
-        known = expr.is_zero if question == "eq" else expr.is_extended_nonnegative
-        if known is None and question == "gt" and expr.is_extended_nonpositive:
+    def _ask(self, expr: Expr, question: Op) -> bool:
+        known = expr.is_zero if question == Op.EQ else expr.is_extended_nonnegative
+        if known is None and question == Op.GT and expr.is_extended_nonpositive:
             known = False
         if known is not None:
             return bool(known)
         if (expr, question) not in self._assumed:
             raise Undecided(expr, question)
         return self._assumed[expr, question]
-
-
-def is_small(expr: Expr) -> bool:
-    """Whether multiplying it out is sure to be quick."""
-
-    def terms(part: Expr) -> float:
-        counts = [terms(arg) for arg in part.args]
-        if part.is_Pow and part.exp.is_Rational:
-            return float(min(counts[0], 1e3) ** min(max(abs(part.exp.p) // part.exp.q, 1), 50))
-        return float(sympy.prod(counts) if part.is_Mul else sum(counts) or 1)
-
-    small_powers = all(abs(power.exp.p) <= 24 for power in expr.atoms(sympy.Pow) if power.exp.is_Rational)
-    return bool(small_powers and sympy.count_ops(expr) <= _MOST_OPERATIONS and terms(expr) <= 2000)
 
 
 @sympy.cacheit  # type: ignore[untyped-decorator]
@@ -129,4 +109,4 @@ def _of_same_sign(expr: Expr) -> Expr | None:
 def choice(condition: Node, then: Node | None, otherwise: Node | None) -> Node | None:
     if then is None or otherwise is None or then is otherwise:
         return then or otherwise
-    return Node("if", condition, then, otherwise)
+    return Node(Op.IF, condition, then, otherwise)

@@ -12,8 +12,10 @@ from functools import lru_cache
 
 import sympy
 
-from simdsl.ir.tree import NAN, ONE, REDUCTIONS, ZERO, N, Node, any_of, fold, substitute, walk
-from simdsl.limits.cases import Case, Expr, NoValue, Undecided, choice
+from simdsl.ir.ops import CHOICES, REDUCTIONS, Op
+from simdsl.ir.sympy_form import Expr, NoValue
+from simdsl.ir.tree import NAN, ONE, ZERO, N, Node, any_of, fold, substitute, walk
+from simdsl.limits.cases import Case, Undecided, choice
 
 _MOST_QUESTIONS = 200
 """In one case, beside whether each leaf is 0."""
@@ -35,7 +37,7 @@ class Cases:
     to_tree: Callable[[Expr], Node]
     leaves: tuple[Node, ...]
     """All that the conditions and the results are made of."""
-    assumed: Mapping[tuple[Expr, str], bool] = field(default_factory=dict)
+    assumed: Mapping[tuple[Expr, Op], bool] = field(default_factory=dict)
 
     def explore(self, may_go_on: Callable[[], bool]) -> Node | None:
         """One tree of conditions. Cases with more zeros come first, as data meets those most."""
@@ -45,10 +47,10 @@ class Cases:
 
     def deferred(self) -> Node:
         """Later passes rewrite the leaves as they do any argument, and `force` follows them."""
-        return Node("deferred", Node("cases", value=self), *self.leaves)
+        return Node(Op.DEFERRED, Node(Op.CASES, value=self), *self.leaves)
 
     def _step(self, then: Callable[[Cases], Node | None]) -> Node | None:
-        ties = sum(holds and kind == "eq" and _is_log_sum(u) for (u, kind), holds in self.assumed.items())
+        ties = sum(holds and kind == Op.EQ and _is_log_sum(u) for (u, kind), holds in self.assumed.items())
         if ties > _MOST_LOG_TIES or len(self.assumed) > len(self.leaves) + _MOST_QUESTIONS:
             return NAN
         try:
@@ -62,7 +64,7 @@ class Cases:
             condition = Node(key[1], self.to_tree(key[0]), ZERO)
         except NoValue:
             # It depends on the direction of approach. Almost no direction makes it 0, but its sign is open.
-            return then(no) if key[1] == "eq" else NAN
+            return then(no) if key[1] == Op.EQ else NAN
         return choice(condition, then(yes), then(no))
 
 
@@ -81,7 +83,7 @@ def _one_step(cases: Cases) -> Node:
 def defer(work_out: Callable[[], Node], formula: Node, others: Sequence[Node]) -> Node:
     """A whole tree as one deferred case. It reads the formula's reductions and leaves, and the others."""
     parts = walk(formula, stop=lambda node: node.op in REDUCTIONS)
-    leaves = [node for node in parts if node.op in (*REDUCTIONS, "variable", "parameter", "part")]
+    leaves = [node for node in parts if node.op in (*REDUCTIONS, Op.VARIABLE, Op.PARAMETER, Op.PART)]
     return Cases(
         lambda case: work_out(), lambda expr: NAN, tuple(dict.fromkeys([*leaves, *others]))
     ).deferred()
@@ -92,25 +94,25 @@ def without_length(tree: Node) -> Node:
     """For rows whose length is not known: a deferred case that turns out to need it has no value."""
 
     def step(node: Node, args: list[Node]) -> Node:
-        return node.with_args(*(NAN if node.op == "deferred" and arg is N else arg for arg in args))
+        return node.with_args(*(NAN if node.op is Op.DEFERRED and arg is N else arg for arg in args))
 
     return fold(tree, step)
 
 
 def has_deferred(tree: Node) -> bool:
-    return any(node.op == "deferred" for node in walk(tree))
+    return any(node.op is Op.DEFERRED for node in walk(tree))
 
 
 def when_deferred(tree: Node) -> Node:
     """True for the pairs whose value hangs on a deferred case."""
 
     def step(node: Node, args: list[Node]) -> Node:
-        if node.op == "deferred":
+        if node.op is Op.DEFERRED:
             return ONE
-        if node.op in ("if", "rare"):
+        if node.op in CHOICES:
             args = [args[0], choice(node.args[0], *args[1:]) or ZERO]
         claim = any_of(args)
-        return Node("maximum", claim) if node.op in REDUCTIONS and claim.is_vector else claim
+        return Node(Op.MAXIMUM, claim) if node.op in REDUCTIONS and claim.is_vector else claim
 
     return fold(tree, step)
 

@@ -4,23 +4,13 @@ from fractions import Fraction
 
 import sympy
 
+from simdsl.ir import functions
 from simdsl.ir.facts import ANY, POSITIVE, Facts
-from simdsl.ir.simplify import tidy
-from simdsl.ir.sympy_form import apply, dummy
-from simdsl.ir.tree import (
-    COMPARISONS,
-    LOGIC,
-    REDUCTIONS,
-    N,
-    Node,
-    X,
-    Y,
-    fold,
-    substitute,
-    uses_vectors,
-    walk,
-)
-from simdsl.limits.cases import Case, Expr, NoValue, Undecided, is_small
+from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
+from simdsl.ir.simplify import simplify
+from simdsl.ir.sympy_form import Expr, NoValue, apply, dummy, is_small
+from simdsl.ir.tree import N, Node, Operation, X, Y, fold, substitute, uses_vectors, walk
+from simdsl.limits.cases import Case, Undecided
 from simdsl.limits.series import Asymptotics, Scale
 
 
@@ -30,21 +20,21 @@ class Diagonal:
     def __init__(self, *, positive: bool = False) -> None:
         self._entry = sympy.Dummy("v", positive=True) if positive else sympy.Dummy("v", real=True)
         self._length = sympy.Dummy("n", positive=True)
-        self._reductions: dict[tuple[str, Expr], Expr] = {}
+        self._reductions: dict[tuple[Operation, Expr], Expr] = {}
 
     def __call__(self, tree: Node) -> Expr:
         return fold(tree, self._step)
 
     def _step(self, node: Node, args: list[Expr]) -> Expr:
-        if node.op in ("variable", "parameter"):
+        if node.op in (Op.VARIABLE, Op.PARAMETER):
             return self._length if node is N else self._entry if node.reads else sympy.Symbol(node.value)
         if node.op not in REDUCTIONS:
-            return args[0] if node.op == "held" else apply(node, args)
+            return args[0] if node.op is Op.HELD else apply(node, args)
         term = sympy.expand(args[0]) if is_small(args[0]) else args[0]
         if not term.has(self._entry):
-            return term * self._length if node.op == "sum" else term
+            return term * self._length if node.op is Op.SUM else term
         size, shape = term.as_content_primitive()
-        if node.op == "sum" and shape.could_extract_minus_sign():
+        if node.op is Op.SUM and shape.could_extract_minus_sign():
             size, shape = -size, -shape
         if (node.op, shape) not in self._reductions:
             positive = args[0].is_nonnegative and size > 0
@@ -57,7 +47,7 @@ class NearZero:
 
     def __init__(self, scale: Scale, length: Expr) -> None:
         self._scale, self._length, self._direction = scale, length, sympy.Dummy("u", positive=True)
-        self._symbols: dict[tuple[str, Expr], Expr] = {}
+        self._symbols: dict[tuple[Operation, Expr], Expr] = {}
 
     def __call__(self, reduction: Node) -> Expr | None:
         """None if the entries have no series in common."""
@@ -68,9 +58,9 @@ class NearZero:
 
     def _step(self, node: Node, args: list[Expr]) -> Expr:
         t = self._scale.symbol
-        if node.op == "variable":
+        if node.op is Op.VARIABLE:
             return self._length if node is N else t * self._direction
-        if node.op == "parameter" or any(
+        if node.op is Op.PARAMETER or any(
             arg.has(sympy.Min, sympy.Max, sympy.Piecewise, sympy.sign) for arg in args
         ):
             raise NoValue
@@ -79,21 +69,21 @@ class NearZero:
         if args[0].has(sympy.nan, sympy.zoo, sympy.oo, -sympy.oo) or not is_small(args[0]):
             raise NoValue
         terms, order = Asymptotics(Case({})).series(args[0], self._scale)
-        if node.op != "sum" and len(terms) > 1:
+        if node.op is not Op.SUM and len(terms) > 1:
             terms, order = terms[:1], terms[1][0]
         known = sum(
             (t**power * self._reduced(node.op, coefficient) for power, coefficient in terms), sympy.S.Zero
         )
         return known if order is sympy.oo else known + t**order * sympy.Dummy(real=True)
 
-    def _reduced(self, op: str, term: Expr) -> Expr:
+    def _reduced(self, op: Operation, term: Expr) -> Expr:
         total = sympy.S.Zero
-        for part in sympy.Add.make_args(sympy.expand(term)) if op == "sum" else [term]:
+        for part in sympy.Add.make_args(sympy.expand(term)) if op is Op.SUM else [term]:
             size, shape = part.as_independent(self._direction, as_Add=False)
             if shape == 1 or part == 0:
-                total += size * (self._length if op == "sum" else 1)
+                total += size * (self._length if op is Op.SUM else 1)
                 continue
-            if op != "sum" and not size.is_positive:
+            if op is not Op.SUM and not size.is_positive:
                 size, shape = 1, part
             total += size * self._symbols.setdefault(
                 (op, shape), dummy(POSITIVE if shape.is_positive else ANY)
@@ -103,28 +93,30 @@ class NearZero:
 
 def is_stepwise(reduction: Node) -> bool:
     """Whether it reads the entries only through comparisons."""
-    parts = walk(reduction, stop=lambda node: node.op in COMPARISONS | LOGIC | {"sign"})
+    parts = walk(reduction, stop=lambda node: node.op in TRUTHS | {Op.SIGN})
     return {X, Y}.isdisjoint(parts)
 
 
 def order_of_zero(reduction: Node) -> Fraction | None:
     """k, if wherever it is 0 on identical vectors it grows as t^k when they move by t in most directions."""
-    term, power = tidy(substitute(reduction.args[0], {Y: X}), Facts()), Fraction(1)
-    if term.op == "mul" and len(term.args) == 2 and term.args[0] is term.args[1]:
+    term, power = simplify(substitute(reduction.args[0], {Y: X}), Facts()), Fraction(1)
+    if term.op is Op.MUL and len(term.args) == 2 and term.args[0] is term.args[1]:
         term = term.args[0] ** 2
-    if term.op == "pow" and term.args[1].op == "number":
+    if term.op is Op.POW and term.args[1].op is Op.NUMBER:
         term, power = term.args[0], term.args[1].value
-        if term.op != "abs" and power % 2:
+        if term.op is not Op.ABS and power % 2:
             return None  # Its terms can cancel.
-    return power if _is_affine(term.args[0] if term.op == "abs" else term) else None
+    return power if _is_affine(term.args[0] if term.op is Op.ABS else term) else None
 
 
 def _is_affine(node: Node) -> bool:
     moving = [arg for arg in node.args if uses_vectors(arg)]
     is_scaling = len(moving) == 1 and (
-        node.op == "mul" or (node.op == "div" and moving[0] is not node.args[1])
+        node.op is Op.MUL or (node.op is Op.DIV and moving[0] is not node.args[1])
     )
-    return not moving or ((is_scaling or node.op in ("add", "neg", "sum")) and all(map(_is_affine, moving)))
+    return not moving or (
+        (is_scaling or node.op in (Op.ADD, Op.NEG, Op.SUM)) and all(map(_is_affine, moving))
+    )
 
 
 def degree(tree: Node) -> Fraction | None:
@@ -137,13 +129,13 @@ def degree(tree: Node) -> Fraction | None:
         if len(known) < len(args):
             return None
         match node.op:
-            case "mul" | "div":
-                return sum(known, Fraction()) if node.op == "mul" else known[0] - known[1]
-            case "sqrt":
+            case Op.MUL | Op.DIV:
+                return sum(known, Fraction()) if node.op is Op.MUL else known[0] - known[1]
+            case functions.SQRT:
                 return known[0] / 2
-            case "pow" if node.args[1].op == "number":
+            case Op.POW if node.args[1].op is Op.NUMBER:
                 return known[0] * Fraction(node.args[1].value)
-            case "add" | "neg" | "abs" | "min" | "max" | "sum" | "maximum" | "minimum":
+            case Op.ADD | Op.NEG | Op.ABS | Op.MIN | Op.MAX | Op.SUM | Op.MAXIMUM | Op.MINIMUM:
                 return known[0] if len(set(known)) == 1 else None
         return None if any(known) else Fraction()
 

@@ -10,7 +10,9 @@ from functools import reduce
 from math import ceil
 from typing import NamedTuple
 
-from simdsl.ir.tree import INF, ONE, ZERO, Node, number, walk
+from simdsl.ir.functions import SQRT
+from simdsl.ir.ops import Op
+from simdsl.ir.tree import INF, ONE, ZERO, Node, Operation, number, walk
 from simdsl.limits.approach import is_atom
 
 _EXACT_ORDERS = 2**52
@@ -49,53 +51,55 @@ def _orders_taken(atom: Node, nodes: Sequence[Node]) -> int:
     degrees, roots = {atom: 1}, {atom: 0}
     for node in nodes:
         if not is_atom(node) and (args := [arg for arg in node.args if arg in degrees]):
-            combine = sum if node.op in ("mul", "div") else max
+            combine = sum if node.op in (Op.MUL, Op.DIV) else max
             degrees[node] = combine([degrees[arg] for arg in args]) * ceil(abs(float(_exponent(node) or 1)))
-            roots[node] = max(roots[arg] for arg in args) + (node.op == "sqrt")
+            roots[node] = max(roots[arg] for arg in args) + (node.op is SQRT)
     return (2 * max(degrees.values()) << max(roots.values())) + 1
 
 
 def _exponent(node: Node) -> Fraction | None:
-    if node.op == "pow" and node.args[1].op == "number" and node.args[1].value.denominator == 1:
+    if node.op is Op.POW and node.args[1].op is Op.NUMBER and node.args[1].value.denominator == 1:
         return node.args[1].value or None
-    return Fraction(1, 2) if node.op == "sqrt" else None
+    return Fraction(1, 2) if node.op is SQRT else None
 
 
 def _leaf(node: Node, weight: Node | None) -> _Term:
-    is_zero, doubt = Node("eq", node, ZERO), Node("not", _is_finite(node))
+    is_zero, doubt = Node(Op.EQ, node, ZERO), Node(Op.NOT, _is_finite(node))
     if weight is None:
         return _Term(node, _if(is_zero, INF, ZERO), ZERO, doubt)
     return _Term(_if(is_zero, ONE, node), _if(is_zero, weight, ZERO), is_zero, doubt)
 
 
 def _step(node: Node, args: list[_Term]) -> _Term:
-    if node.op == "if":
+    if node.op is Op.IF:
         return _chosen(node.args[0], *args[1:])
-    if node.op in ("min", "max"):
+    if node.op in (Op.MIN, Op.MAX):
         return reduce(lambda u, v: _extreme(node.op, u, v), args)
     coefficients, orders, moving, doubts = zip(*args, strict=True)
-    coefficient, moves, doubt = node.with_args(*coefficients), Node("or", ZERO, *moving), ZERO
-    if node.op == "add":
-        least = Node("min", *orders)
-        coefficient = Node("add", *(_if(Node("eq", u.order, least), u.coefficient, ZERO) for u in args))
-        cancels = Node("eq", coefficient, ZERO)
-        order, doubt = _if(cancels, INF, least), Node("and", cancels, moves, Node("lt", least, INF))
-    elif node.op in ("neg", "abs", "mul", "div"):
-        order = orders[0] - orders[1] if node.op == "div" else reduce(Node.__add__, orders)
+    coefficient, moves, doubt = node.with_args(*coefficients), Node(Op.OR, ZERO, *moving), ZERO
+    if node.op is Op.ADD:
+        least = Node(Op.MIN, *orders)
+        coefficient = Node(Op.ADD, *(_if(Node(Op.EQ, u.order, least), u.coefficient, ZERO) for u in args))
+        cancels = Node(Op.EQ, coefficient, ZERO)
+        order, doubt = _if(cancels, INF, least), Node(Op.AND, cancels, moves, Node(Op.LT, least, INF))
+    elif node.op in (Op.NEG, Op.ABS, Op.MUL, Op.DIV):
+        order = orders[0] - orders[1] if node.op is Op.DIV else reduce(Node.__add__, orders)
     elif exponent := _exponent(node):
         coefficient, order = node.with_args(coefficients[0], *node.args[1:]), orders[0] * number(exponent)
     else:
         limits = list(map(_limit, args))
         coefficient, order = node.with_args(*limits), ZERO
-        doubt = Node("not", Node("and", Node("ne", coefficient, ZERO), *map(_is_finite, limits)))
-    return _Term(coefficient, order, moves, Node("or", doubt, Node("not", _is_finite(coefficient)), *doubts))
+        doubt = Node(Op.NOT, Node(Op.AND, Node(Op.NE, coefficient, ZERO), *map(_is_finite, limits)))
+    return _Term(
+        coefficient, order, moves, Node(Op.OR, doubt, Node(Op.NOT, _is_finite(coefficient)), *doubts)
+    )
 
 
-def _extreme(op: str, u: _Term, v: _Term) -> _Term:
+def _extreme(op: Operation, u: _Term, v: _Term) -> _Term:
     """Where leading terms tie, either will do."""
-    first, second = (_if(Node("le", p.order, q.order), p.coefficient, ZERO) for p, q in ((u, v), (v, u)))
-    chosen = _chosen(Node("lt" if op == "min" else "gt", first, second), u, v)
-    return chosen._replace(moves=Node("or", u.moves, v.moves), doubt=Node("or", u.doubt, v.doubt))
+    first, second = (_if(Node(Op.LE, p.order, q.order), p.coefficient, ZERO) for p, q in ((u, v), (v, u)))
+    chosen = _chosen(Node(Op.LT if op is Op.MIN else Op.GT, first, second), u, v)
+    return chosen._replace(moves=Node(Op.OR, u.moves, v.moves), doubt=Node(Op.OR, u.doubt, v.doubt))
 
 
 def _chosen(condition: Node, then: _Term, otherwise: _Term) -> _Term:
@@ -103,13 +107,15 @@ def _chosen(condition: Node, then: _Term, otherwise: _Term) -> _Term:
 
 
 def _limit(term: _Term) -> Node:
-    pole = _if(Node("gt", term.coefficient, ZERO), INF, -INF)
-    return _if(Node("gt", term.order, ZERO), ZERO, _if(Node("lt", term.order, ZERO), pole, term.coefficient))
+    pole = _if(Node(Op.GT, term.coefficient, ZERO), INF, -INF)
+    return _if(
+        Node(Op.GT, term.order, ZERO), ZERO, _if(Node(Op.LT, term.order, ZERO), pole, term.coefficient)
+    )
 
 
 def _is_finite(node: Node) -> Node:
-    return Node("lt", Node("abs", node), INF)
+    return Node(Op.LT, Node(Op.ABS, node), INF)
 
 
 def _if(condition: Node, then: Node, otherwise: Node) -> Node:
-    return Node("if", condition, then, otherwise)
+    return Node(Op.IF, condition, then, otherwise)

@@ -6,8 +6,9 @@ from functools import cache
 import sympy
 
 from simdsl.ir.facts import NONZERO, POSITIVE, Facts
-from simdsl.ir.simplify import tidy
-from simdsl.ir.sympy_form import apply
+from simdsl.ir.ops import Op
+from simdsl.ir.simplify import simplify
+from simdsl.ir.sympy_form import Expr, NoValue, apply
 from simdsl.ir.tree import (
     IDENTICAL,
     NAN,
@@ -26,7 +27,7 @@ from simdsl.ir.tree import (
     walk,
 )
 from simdsl.limits.approach import Approach, is_atom
-from simdsl.limits.cases import Case, Expr, NoValue, choice
+from simdsl.limits.cases import Case, choice
 from simdsl.limits.deferral import Budget, has_deferred
 from simdsl.limits.diagonal import Diagonal, NearZero, degree, is_stepwise, order_of_zero
 from simdsl.limits.leading_terms import by_leading_terms
@@ -34,9 +35,9 @@ from simdsl.limits.series import Scale, Scales
 
 Paths = tuple[Mapping[Node, Expr], Scales]
 
-LARGEST_OF_X = Node("maximum", Node("abs", X))
+LARGEST_OF_X = Node(Op.MAXIMUM, Node(Op.ABS, X))
 # Stand-ins for one entry, so that what is known of it does not reach the inner reductions.
-_X, _Y = Node("held", X), Node("held", Y)
+_X, _Y = Node(Op.HELD, X), Node(Op.HELD, Y)
 
 
 def falling_order(zeros: frozenset[Node]) -> list[Node]:
@@ -50,7 +51,7 @@ def count_forms(written: Node, singular: Node, facts: Facts, budget: Budget) -> 
     def split(counts: Sequence[Node], zeros: frozenset[Node]) -> Node | None:
         if counts:
             first, *others = counts
-            return choice(Node("eq", first, ZERO), split(others, zeros | {first}), split(others, zeros))
+            return choice(Node(Op.EQ, first, ZERO), split(others, zeros | {first}), split(others, zeros))
         approach = _Counts(facts, budget, falling_order(zeros))
         if approach.at_point(singular) is ZERO:
             return None
@@ -71,12 +72,12 @@ def term_forms(written: Node, singular: Node, facts: Facts, budget: Budget) -> N
             return None
         return NAN if (x, y) == (_X, _Y) else approach.limit(written)
 
-    x_zero, y_zero = Node("eq", X, ZERO), Node("eq", Y, ZERO)
+    x_zero, y_zero = Node(Op.EQ, X, ZERO), Node(Op.EQ, Y, ZERO)
     if "y" not in _own_entries(written):
         return choice(x_zero, at(ZERO, _Y), at(_X, _Y)) or NAN
     if "x" not in _own_entries(written):
         return choice(y_zero, at(_X, ZERO), at(_X, _Y)) or NAN
-    neither = choice(Node("eq", X, Y), at(_X, _X), at(_X, _Y))
+    neither = choice(Node(Op.EQ, X, Y), at(_X, _X), at(_X, _Y))
     return (
         choice(x_zero, choice(y_zero, at(ZERO, ZERO), at(ZERO, _Y)), choice(y_zero, at(_X, ZERO), neither))
         or NAN
@@ -89,7 +90,7 @@ def _own_entries(term: Node) -> set[str]:
 
 def reduction_forms(written: Node, reductions: Mapping[Node, Node], facts: Facts, budget: Budget) -> Node:
     """The value outside the reductions. `reductions` maps each held one to the tree that the user wrote."""
-    zero_vector = Node("eq", LARGEST_OF_X, ZERO)
+    zero_vector = Node(Op.EQ, LARGEST_OF_X, ZERO)
     different = _Different(facts, budget, reductions).whole_limit(written)
     zeros, others = (_Identical(facts, budget, reductions, zero).limit(written) for zero in (True, False))
     return choice(IDENTICAL, choice(zero_vector, zeros, others), different) or NAN
@@ -97,7 +98,9 @@ def reduction_forms(written: Node, reductions: Mapping[Node, Node], facts: Facts
 
 def part_forms(written: Node, facts: Facts, budget: Budget) -> Node:
     """The value of a formula over whole measures. Those that are 0 fall in the order of their numbers."""
-    parts = sorted((node for node in walk(written, stop=is_atom) if node.op == "part"), key=lambda p: p.value)
+    parts = sorted(
+        (node for node in walk(written, stop=is_atom) if node.op is Op.PART), key=lambda p: p.value
+    )
     return _Different(facts, budget, {part: part for part in parts}).whole_limit(written)
 
 
@@ -110,7 +113,7 @@ class _Counts(Approach):
         self._scales = {count: Scale() for count in falling}
 
     def at_point(self, atom: Node) -> Node:
-        return tidy(substitute(atom, dict.fromkeys(self._scales, ZERO)), self.facts)
+        return simplify(substitute(atom, dict.fromkeys(self._scales, ZERO)), self.facts)
 
     def paths(self, atoms: Sequence[Node], case: Case) -> Paths:
         return {count: scale.symbol for count, scale in self._scales.items()}, tuple(self._scales.values())
@@ -124,7 +127,7 @@ class _Entries(Approach):
         self._x, self._y, self._scales = x, y, (Scale(), Scale())
 
     def at_point(self, atom: Node) -> Node:
-        return tidy(at_entry(atom, self._x, self._y), self.facts)
+        return simplify(at_entry(atom, self._x, self._y), self.facts)
 
     def paths(self, atoms: Sequence[Node], case: Case) -> Paths:
         first, second = (scale.symbol for scale in self._scales)

@@ -8,16 +8,14 @@ from functools import cache, lru_cache, partial
 
 from simdsl.ir.constants import approximate
 from simdsl.ir.facts import Facts
-from simdsl.ir.simplify import build, tidy
+from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
+from simdsl.ir.simplify import build, simplify
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.tree import (
-    COMPARISONS,
     IDENTICAL,
     INF,
-    LOGIC,
     NAN,
     ONE,
-    REDUCTIONS,
     ZERO,
     A,
     B,
@@ -25,6 +23,7 @@ from simdsl.ir.tree import (
     D,
     N,
     Node,
+    Operation,
     fold,
     number,
     parameters_of,
@@ -46,7 +45,7 @@ THOROUGH = 40_000
 
 _MOST_NESTING = 3
 """With more divisions or logarithms inside one another, one step can take seconds, so none is taken ahead."""
-_LENGTH = Node("add", A, B, C, D)
+_LENGTH = Node(Op.ADD, A, B, C, D)
 
 
 def resolve(tree: Node, facts: Facts, *, counts: bool = False, effort: int = AHEAD) -> Node:
@@ -64,13 +63,13 @@ def _with_real_powers(tree: Node, facts: Facts) -> Node:
 
     def step(node: Node, args: list[Node]) -> Node:
         power = node.with_args(*args)
-        if node.op != "pow" or not ((base := exact(node.args[0])).may_be_infinite and -1 in base.signs):
+        if node.op is not Op.POW or not ((base := exact(node.args[0])).may_be_infinite and -1 in base.signs):
             return power
-        fails = Node("eq", args[0], -INF)
+        fails = Node(Op.EQ, args[0], -INF)
         if (exponent := approximate(args[1])) is None:
             probe = number(-1) ** args[1]  # It has a value only for a whole exponent.
-            fails = Node("and", fails, Node("ne", probe, probe))
-        return Node("if", fails, NAN, power) if exponent is None or exponent % 1 > 0 else power
+            fails = Node(Op.AND, fails, Node(Op.NE, probe, probe))
+        return Node(Op.IF, fails, NAN, power) if exponent is None or exponent % 1 > 0 else power
 
     return fold(tree, step)
 
@@ -99,8 +98,8 @@ class _Resolver:
         singular = singularity(written, self.facts)
         if singular is not ZERO:
             forms = self._forms(written, singular, of_counts) if self.limits else NAN
-            written = Node("rare", singular, forms, written)
-        return tidy(fold(written, _unwrap), self.facts)
+            written = Node(Op.RARE, singular, forms, written)
+        return simplify(fold(written, _unwrap), self.facts)
 
     def _term_by_term(self, tree: Node) -> Node | None:
         """A long sum, whose terms take their limits each by itself unless they give inf - inf."""
@@ -109,23 +108,23 @@ class _Resolver:
         ]
         if tree.is_vector or len(reductions) <= MOST_ATOMS:
             return None
-        fixed = [arg for arg in tree.args if arg.op == "number" and arg is not ZERO]
+        fixed = [arg for arg in tree.args if arg.op is Op.NUMBER and arg is not ZERO]
         is_multiple = (
-            tree.op in ("mul", "div")
+            tree.op in (Op.MUL, Op.DIV)
             and len(fixed) == len(tree.args) - 1
-            and (tree.op == "mul" or tree.args[1] in fixed)
+            and (tree.op is Op.MUL or tree.args[1] in fixed)
         )
-        if not (is_multiple or tree.op in ("add", "neg")):
+        if not (is_multiple or tree.op in (Op.ADD, Op.NEG)):
             return None
         parts = [self._resolved(arg, False) for arg in tree.args]
         total, unbounded = self._build(tree.op, *parts), list(filter(holds_infinity, parts))
         if len(unbounded) < 2:
             return total
         ends = (
-            self._build("or", ZERO, *(self._build("eq", u, end) for u in unbounded)) for end in (INF, -INF)
+            self._build(Op.OR, ZERO, *(self._build(Op.EQ, u, end) for u in unbounded)) for end in (INF, -INF)
         )
-        whole = tidy(self._forms_later(self._written(tree, False), ONE, False), self.facts)
-        return self._build("rare", self._build("and", *ends), whole, total)
+        whole = simplify(self._forms_later(self._written(tree, False), ONE, False), self.facts)
+        return self._build(Op.RARE, self._build(Op.AND, *ends), whole, total)
 
     def _forms(self, written: Node, singular: Node, of_counts: bool) -> Node:
         if self.budget.steps > AHEAD or nesting(written, self.facts) <= _MOST_NESTING:
@@ -140,7 +139,7 @@ class _Resolver:
     def _forms_within(self, budget: Budget, written: Node, singular: Node, of_counts: bool) -> Node:
         if written.is_vector:
             return term_forms(written, singular, self.facts, budget)
-        if any(node.op == "part" for node in walk(written)):
+        if any(node.op is Op.PART for node in walk(written)):
             return part_forms(written, self.facts, budget)
         if of_counts:
             return count_forms(written, singular, self.facts, budget)
@@ -163,25 +162,25 @@ class _Resolver:
             held = self._hold(Node(node.op, self._resolved(node.args[0], False)))
             self._reductions[held] = node
             return held
-        if node.op == "defined":
+        if node.op is Op.DEFINED:
             inner = self if not self.limits else _Resolver(self.facts, self.budget, limits=False)
             value, fill = inner._resolved(node.args[0], of_counts), self._resolved(node.args[1], of_counts)
             return self._hold(
-                value if fill is NAN else self._build("if", self._undefined(value), fill, value)
+                value if fill is NAN else self._build(Op.IF, self._undefined(value), fill, value)
             )
-        if node.op in COMPARISONS | LOGIC | {"sign"}:
+        if node.op in TRUTHS | {Op.SIGN}:
             operands = [self._resolved(arg, of_counts) for arg in node.args]
             return self._hold(self._unless_undefined(operands, self._build(node.op, *operands)))
-        if node.op == "if":
+        if node.op is Op.IF:
             condition = self._resolved(node.args[0], of_counts)
             arms = (self._part(node, arm, of_counts) for arm in node.args[1:])
-            chosen = self._build("if", self._hold(condition), *arms)
-            return self._build("if", self._hold(self._undefined(condition)), NAN, chosen)
+            chosen = self._build(Op.IF, self._hold(condition), *arms)
+            return self._build(Op.IF, self._hold(self._undefined(condition)), NAN, chosen)
         args = [self._part(node, arg, of_counts) for arg in node.args]
-        if node.op == "div" and node.is_vector and args[1].op == "held" and not args[1].is_vector:
+        if node.op is Op.DIV and node.is_vector and args[1].op is Op.HELD and not args[1].is_vector:
             args[1] = self._fixed_divisor(node.args[0], args[1].args[0])
-        if node.op == "pow" and args[1] is ZERO and not self.limits:
-            return Node("pow", *args)  # Folding it to 1 would hide 0^0.
+        if node.op is Op.POW and args[1] is ZERO and not self.limits:
+            return Node(Op.POW, *args)  # Folding it to 1 would hide 0^0.
         return self._build(node.op, *args)
 
     def _part(self, whole: Node, part: Node, of_counts: bool) -> Node:
@@ -194,20 +193,20 @@ class _Resolver:
         """No entry's limit can mend a zero here, but a zero vector divided by its own size stays zero."""
         instead = NAN
         for factor in _own_factors(vector, divisor.reads) if self.limits else ():
-            largest = Node("maximum", Node("abs", self._resolved(factor, False)))
-            instead = Node("if", Node("eq", largest, ZERO), ONE, instead)
-        return self._hold(self._build("if", self._build("eq", divisor, ZERO), instead, divisor))
+            largest = Node(Op.MAXIMUM, Node(Op.ABS, self._resolved(factor, False)))
+            instead = Node(Op.IF, Node(Op.EQ, largest, ZERO), ONE, instead)
+        return self._hold(self._build(Op.IF, self._build(Op.EQ, divisor, ZERO), instead, divisor))
 
     def _unless_undefined(self, operands: list[Node], value: Node) -> Node:
-        return self._build("if", self._build("or", ZERO, *map(self._undefined, operands)), NAN, value)
+        return self._build(Op.IF, self._build(Op.OR, ZERO, *map(self._undefined, operands)), NAN, value)
 
     def _undefined(self, value: Node) -> Node:
-        return self._build("ne", value, value)
+        return self._build(Op.NE, value, value)
 
     def _hold(self, resolved: Node) -> Node:
-        return self._build("held", resolved)
+        return self._build(Op.HELD, resolved)
 
-    def _build(self, op: str, *args: Node) -> Node:
+    def _build(self, op: Operation, *args: Node) -> Node:
         return build(op, *args, facts=self.facts)
 
 
@@ -215,9 +214,9 @@ def _own_factors(vector: Node, reads: frozenset[str]) -> list[Node]:
     """The factors that a size of these vectors may belong to: y, for x/sum(x)*y over sum(y)."""
     if vector.reads - {"n"} == reads - {"n"}:
         return [vector]
-    factors = vector.args if vector.op == "mul" else vector.args[:1] if vector.op in ("div", "neg") else ()
+    factors = vector.args if vector.op is Op.MUL else vector.args[:1] if vector.op in (Op.DIV, Op.NEG) else ()
     return [own for factor in factors for own in _own_factors(factor, reads)]
 
 
 def _unwrap(node: Node, args: list[Node]) -> Node:
-    return args[0] if node.op == "held" else node.with_args(*args)
+    return args[0] if node.op is Op.HELD else node.with_args(*args)

@@ -16,7 +16,8 @@ from typing import NamedTuple
 import sympy
 from sympy import S, oo
 
-from simdsl.limits.cases import Case, Expr, NoValue, is_small
+from simdsl.ir.sympy_form import Expr, NoValue, is_small
+from simdsl.limits.cases import Case
 
 Term = tuple[Expr, Expr]
 """An exponent and its coefficient."""

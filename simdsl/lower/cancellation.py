@@ -8,6 +8,9 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
+from simdsl.ir import functions
+from simdsl.ir.functions import LOG
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import ONE, ZERO, Node, X, Y, fold, number, substitute, walk
 
 # Within |t| < 1/64, the powers that are left out are below 1e-17 of the first.
@@ -33,7 +36,7 @@ class _NoSeries(Exception):
 def avoid_cancellation(resolved: Node) -> Node:
     def step(node: Node, args: list[Node]) -> Node:
         node = node.with_args(*args)
-        return _summed_with_care(node) if node.op == "sum" and node.reads >= {"x", "y"} else node
+        return _summed_with_care(node) if node.op is Op.SUM and node.reads >= {"x", "y"} else node
 
     return fold(resolved, step)
 
@@ -42,9 +45,9 @@ def avoid_cancellation(resolved: Node) -> Node:
 def _summed_with_care(total: Node) -> Node:
     term = total.args[0]
     # The other arm holds limits, at entries that are 0 or that the series covers.
-    generic = term.args[2] if term.op == "rare" else term
+    generic = term.args[2] if term.op is Op.RARE else term
     parts = [node for node in walk(generic, stop=lambda node: not node.is_vector) if node.is_vector]
-    if not any(node.op == "log" for node in parts):
+    if not any(node.op is LOG for node in parts):
         return total
     # The two entries may be any one function of each row, such as x/sum(x).
     for u in (node for node in parts[:_LARGEST_TERM] if node.reads - {"n"} == {"x"}):
@@ -59,15 +62,17 @@ def _with_series(total: Node, series: _Series, u: Node, v: Node) -> Node:
     for coefficient in reversed(series.coefficients[2:]):
         near = number(coefficient) if near is ZERO else near * t + number(coefficient)
     near = near * t * t * ((u + v) / 2 if series.degree else ONE)
-    careful = Node("sum", Node("if", Node("lt", Node("abs", u - v) * _NEAR, u + v), near, total.args[0]))
-    sizes = (Node("abs", u), Node("abs", v)) if series.degree else (Node("ne", X, ZERO), Node("ne", Y, ZERO))
-    first, second = (Node("sum", size) for size in sizes)
-    return Node("rare", Node("lt", Node("abs", total), (first + second) * _TINY), careful, total)
+    careful = Node(Op.SUM, Node(Op.IF, Node(Op.LT, Node(Op.ABS, u - v) * _NEAR, u + v), near, total.args[0]))
+    sizes = (
+        (Node(Op.ABS, u), Node(Op.ABS, v)) if series.degree else (Node(Op.NE, X, ZERO), Node(Op.NE, Y, ZERO))
+    )
+    first, second = (Node(Op.SUM, size) for size in sizes)
+    return Node(Op.RARE, Node(Op.LT, Node(Op.ABS, total), (first + second) * _TINY), careful, total)
 
 
 def _series(term: Node, u: Node, v: Node) -> _Series | None:
     """None unless the term is homogeneous of degree 0 or 1 in u and v, and has a double zero at u = v."""
-    term = substitute(term, {Node("log", u) - Node("log", v): Node("log", u / v)})
+    term = substitute(term, {Node(LOG, u) - Node(LOG, v): Node(LOG, u / v)})
     known = {u: _polynomial(1, 1, 1), v: _polynomial(1, 1, -1)}
     nodes = list(walk(term, stop=known.__contains__))
     try:
@@ -87,24 +92,24 @@ def _polynomial(degree: int, *coefficients: Fraction | int) -> _Series:
 
 def _step(node: Node, args: list[_Series]) -> _Series:
     match node.op, args:
-        case "number", []:
+        case Op.NUMBER, []:
             return _polynomial(0, node.value)
-        case "neg", [only]:
+        case Op.NEG, [only]:
             return _Series(only.degree, [-c for c in only.coefficients], False)
-        case "add", _ if len({arg.degree for arg in args}) == 1:
+        case Op.ADD, _ if len({arg.degree for arg in args}) == 1:
             sums = [sum(column, Fraction()) for column in zip(*(a.coefficients for a in args), strict=True)]
             is_linear = all(arg.is_zero_free and not any(arg.coefficients[2:]) for arg in args)
             return _Series(args[0].degree, sums, is_linear and sums[0] >= abs(sums[1]))
-        case "mul", [first, *others]:
+        case Op.MUL, [first, *others]:
             for other in others:
                 first = _product(first, other)
             return first
-        case "div", [top, bottom] if bottom.is_zero_free:
+        case Op.DIV, [top, bottom] if bottom.is_zero_free:
             scale = _polynomial(0, 1 / bottom.coefficients[0])
             return _product(_product(top, scale), _power(_product(bottom, scale), Fraction(-1)))
-        case "sqrt", [only] if only.is_zero_free and only.coefficients[0] == 1:
+        case functions.SQRT, [only] if only.is_zero_free and only.coefficients[0] == 1:
             return _power(only, Fraction(1, 2))
-        case "log", [only] if only.is_zero_free and only.coefficients[0] == 1 and not only.degree:
+        case functions.LOG, [only] if only.is_zero_free and only.coefficients[0] == 1 and not only.degree:
             slope = _polynomial(0, *(k * c for k, c in enumerate(only.coefficients) if k))
             ratio = _product(slope, _power(only, Fraction(-1))).coefficients
             return _polynomial(0, 0, *(c / k for k, c in enumerate(ratio[:-1], 1)))

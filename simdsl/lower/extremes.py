@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import ZERO, Node, any_of, number, variable
 from simdsl.lower.range_guards import ANY_SIZE, Guarded, Span, guard
 
@@ -39,16 +40,18 @@ def guard_anywhere(
     ordinary, anywhere = guard(program, span, tolerated), guard(program, ANY_SIZE, tolerated)
     value, lost = anywhere.program, anywhere.lost
     if value is not ordinary.program:
-        value = Node("rare", extreme, value, ordinary.program)
+        value = Node(Op.RARE, extreme, value, ordinary.program)
     if lost is not ordinary.lost:
-        lost = Node("rare", extreme, rewrite(lost), ordinary.lost)
+        lost = Node(Op.RARE, extreme, rewrite(lost), ordinary.lost)
     return Guarded(value, lost, anywhere.span._replace(may_hide=lost is not ZERO))
 
 
 def _is_extreme(value: Node, span: Span) -> Node:
-    size, least, most = Node("abs", value), *(number(Fraction(2) ** int(end)) for end in span[:2])
-    test = Node("or", Node("gt", size, most), Node("and", Node("lt", size, least), Node("ne", value, ZERO)))
-    return Node("ne", Node("sum", test), ZERO) if value.is_vector else test
+    size, least, most = Node(Op.ABS, value), *(number(Fraction(2) ** int(end)) for end in span[:2])
+    test = Node(
+        Op.OR, Node(Op.GT, size, most), Node(Op.AND, Node(Op.LT, size, least), Node(Op.NE, value, ZERO))
+    )
+    return Node(Op.NE, Node(Op.SUM, test), ZERO) if value.is_vector else test
 
 
 def _are_within(arrays: Iterable[NDArray[np.float64]], span: Span) -> bool:

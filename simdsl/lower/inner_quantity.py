@@ -19,14 +19,14 @@ import sympy
 
 from simdsl.ir.constants import approximate, bits
 from simdsl.ir.facts import ANY, Facts
-from simdsl.ir.functions import FUNCTIONS
-from simdsl.ir.sympy_form import apply
+from simdsl.ir.functions import EXP, FUNCTIONS, LOG, SIN, SQRT, Function
+from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.sympy_form import apply, is_small
 from simdsl.ir.tree import (
     COUNTS,
     INF,
     NAN,
     ONE,
-    REDUCTIONS,
     TWO,
     ZERO,
     N,
@@ -42,15 +42,14 @@ from simdsl.ir.tree import (
     walk,
 )
 from simdsl.language.views import PAIRINGS, REAL_COUNTS, view_names
-from simdsl.limits.cases import is_small
 from simdsl.limits.diagonal import Diagonal, degree
 
 Interval = tuple[float, float]
 
 _U = parameter("u")
-_UFUNCS = {name: getattr(np, row.numpy) for name, row in FUNCTIONS.items() if row.slope}
-_UFUNCS |= {"neg": np.negative, "add": np.add, "mul": np.multiply, "div": np.divide, "pow": np.power}
-_UFUNCS |= {"abs": np.abs, "min": np.minimum, "max": np.maximum}
+_UFUNCS: dict[object, Any] = {row: row.on_arrays for row in FUNCTIONS.values() if row.slope}
+_UFUNCS |= {Op.NEG: np.negative, Op.ADD: np.add, Op.MUL: np.multiply, Op.DIV: np.divide, Op.POW: np.power}
+_UFUNCS |= {Op.ABS: np.abs, Op.MIN: np.minimum, Op.MAX: np.maximum}
 # Limits on what SymPy is given, which keep it quick.
 _MOST_NODES, _MOST_POWER, _MOST_BITS = 40, 6, 128
 _KEEP_WIDTH = {"presence", "standardized", "ranged", "rescale", *PAIRINGS, *REAL_COUNTS}
@@ -85,7 +84,7 @@ def inner_quantity(tree: Node, width: int) -> Inner | None:
     # Under a view that changes the number of positions, n is one more thing that varies.
     constants = {N: number(width)} if view_names(tree) <= _KEEP_WIDTH else {}
     chain = _post_dominators(fold(tree, _rearranged), constants)
-    has_fill = any(node.op == "defined" and node.args[1] is not NAN for node in chain)
+    has_fill = any(node.op is Op.DEFINED and node.args[1] is not NAN for node in chain)
     signed = dict.fromkeys(map(variable, COUNTS), ANY) if "quadratic" in view_names(tree) else {}
     facts = Facts(signed, overflow=False)
     layers: list[_Layer] = []
@@ -95,7 +94,7 @@ def inner_quantity(tree: Node, width: int) -> Inner | None:
         slope, reach = _monotone(outer, reach, is_total=has_fill) if outer else (0, reach)
         if outer and not slope and _is_high_even_power(outer):
             slope, reach = _monotone(outer, (0.0, inf), is_total=has_fill)
-            inner, layers = Node("abs", below), []
+            inner, layers = Node(Op.ABS, below), []
         if not (outer and slope):
             inner, reach, layers = node, _by_signs(node, facts), []
         elif not layers and _is_root(outer):
@@ -110,13 +109,13 @@ def inner_quantity(tree: Node, width: int) -> Inner | None:
 def _joined(inner: Node, layers: list[_Layer], reach: Interval) -> Inner:
     is_signed, plain = reach[0] < 0 < reach[1] and uses_vectors(inner), _without_views(inner)
     found = Inner(inner, _U, 1, is_signed and all(degree(substitute(plain, {v: N})) == 0 for v in (X, Y)))
-    if inner.op == "sum" and inner.args[0].op == "pow" and inner.args[0].args[1] is TWO:
-        found = found._replace(tree=Node("sqrt", inner), outer=_U**2)  # The norm has twice the range.
+    if inner.op is Op.SUM and inner.args[0].op is Op.POW and inner.args[0].args[1] is TWO:
+        found = found._replace(tree=Node(SQRT, inner), outer=_U**2)  # The norm has twice the range.
     for node, outer, slope in layers:
         tree = found.tree
-        if node.op == "view":
+        if node.op is Op.VIEW:
             tree = node.with_args(tree, *node.args[1:])
-        elif node.op == "defined":
+        elif node.op is Op.DEFINED:
             fill = approximate(node.args[1])
             tree = node.with_args(tree, NAN if fill is None else _preimage(found, fill, reach))
         found = found._replace(
@@ -129,11 +128,13 @@ def _is_one_fraction(tree: Node) -> bool:
     """A small fraction of whole counts, or its root, is rounded only once, and so keeps its order."""
 
     def is_small_step(node: Node) -> bool:
-        if node.op == "pow":
-            return node.args[1].op == "number" and abs(node.args[1].value) <= 2
-        if node.op == "view":
+        if node.op is Op.POW:
+            return node.args[1].op is Op.NUMBER and abs(node.args[1].value) <= 2
+        if node.op is Op.VIEW:
             return bool(node.value.name == "presence")
-        return bits(node.value) <= 20 if node.op == "number" else node.op not in FUNCTIONS.keys() - {"sqrt"}
+        return (
+            bits(node.value) <= 20 if node.op is Op.NUMBER else node.op not in {*FUNCTIONS.values()} - {SQRT}
+        )
 
     return not any(node.is_vector for node in walk(tree)) and all(map(is_small_step, walk(tree)))
 
@@ -143,7 +144,7 @@ def _rearranged(node: Node, args: list[Node]) -> Node:
     node, varying = node.with_args(*args), [arg for arg in args if arg.reads]
     if node.op in REDUCTIONS and _is_always_zero(node):
         return ZERO
-    if node.is_vector or node.op not in ("add", "mul", "div") or len(set(varying)) < 2:
+    if node.is_vector or node.op not in (Op.ADD, Op.MUL, Op.DIV) or len(set(varying)) < 2:
         return node
     if len(varying) < len(args):
         together = _rearranged(node, varying)
@@ -161,39 +162,39 @@ def _as_one_exponential(node: Node) -> Node | None:
     """exp(u) exp(v) is exp(u + v), and exp(u)/(exp(u) + exp(v)) is 1/(1 + exp(v - u))."""
     args = node.args
     if exponent := _logarithm(node):
-        return Node("exp", exponent)
-    if node.op == "div" and args[1].op == "add" and len(args[1].args) == 2 and args[0] in args[1].args:
+        return Node(EXP, exponent)
+    if node.op is Op.DIV and args[1].op is Op.ADD and len(args[1].args) == 2 and args[0] in args[1].args:
         other = args[1].args[args[1].args[0] is args[0]]
         if other.reads and (exponent := _logarithm(other / args[0])):
-            return ONE / (ONE + Node("exp", exponent))
+            return ONE / (ONE + Node(EXP, exponent))
     return None
 
 
 def _logarithm(node: Node) -> Node | None:
     """Of a product of exponentials and positive constants."""
     if not node.reads:
-        return Node("log", node) if (approximate(node) or 0) > 0 else None
-    if node.op == "exp":
+        return Node(LOG, node) if (approximate(node) or 0) > 0 else None
+    if node.op is EXP:
         return node.args[0]
-    if node.op == "pow" and (approximate(node.args[0]) or 0) > 0:
-        return node.args[1] * Node("log", node.args[0])
-    if not (node.op in ("mul", "div", "sqrt", "pow") or _is_plain_view(node)):
+    if node.op is Op.POW and (approximate(node.args[0]) or 0) > 0:
+        return node.args[1] * Node(LOG, node.args[0])
+    if not (node.op in (Op.MUL, Op.DIV, SQRT, Op.POW) or _is_plain_view(node)):
         return None
     if not (first := _logarithm(node.args[0])):
         return None
-    if node.op == "view":
+    if node.op is Op.VIEW:
         return node.with_args(first, *node.args[1:])
-    if node.op in ("sqrt", "pow"):
-        return first / 2 if node.op == "sqrt" else first * node.args[1]
+    if node.op in (SQRT, Op.POW):
+        return first / 2 if node.op is SQRT else first * node.args[1]
     others = [own for own in map(_logarithm, node.args[1:]) if own]
     if len(others) < len(node.args) - 1:
         return None
-    return Node("add", first, *others) if node.op == "mul" else first - others[0]
+    return Node(Op.ADD, first, *others) if node.op is Op.MUL else first - others[0]
 
 
 def _is_plain_view(node: Node) -> bool:
     """All but `rescale` change only the data, and so commute with f."""
-    return node.op == "view" and node.value.name != "rescale"
+    return node.op is Op.VIEW and node.value.name != "rescale"
 
 
 def _post_dominators(root: Node, constants: dict[Node, Node]) -> list[Node]:
@@ -210,7 +211,7 @@ def _post_dominators(root: Node, constants: dict[Node, Node]) -> list[Node]:
 
     for node in walk(root, stop=lambda node: node.op in REDUCTIONS):
         varying: list[Node | None] = [arg for arg in node.args if arg in nearest]
-        if node.op in REDUCTIONS or (node.op == "variable" and node not in constants):
+        if node.op in REDUCTIONS or (node.op is Op.VARIABLE and node not in constants):
             nearest[node] = None
         elif varying:
             nearest[node] = reduce(common, varying)
@@ -218,18 +219,18 @@ def _post_dominators(root: Node, constants: dict[Node, Node]) -> list[Node]:
 
 
 def _as_function(node: Node, below: Node, constants: dict[Node, Node]) -> Node | None:
-    if _is_plain_view(node) or (node.op == "defined" and not node.args[1].reads):
+    if _is_plain_view(node) or (node.op is Op.DEFINED and not node.args[1].reads):
         return _U
     outer = substitute(node, {**constants, below: _U})
-    is_numeric = all(own.op in (*_UFUNCS, "number", "pi", "inf") or own is _U for own in walk(outer))
+    is_numeric = all(own.op in (*_UFUNCS, Op.NUMBER, Op.PI, Op.INF) or own is _U for own in walk(outer))
     return outer if is_numeric else None
 
 
 def _without_views(tree: Node) -> Node:
     def step(node: Node, args: list[Node]) -> Node:
-        if node.op != "view":
+        if node.op is not Op.VIEW:
             return node.with_args(*args)
-        return args[0] if _is_plain_view(node) else Node("abs", Node("sin", args[0]))  # Anything in [0, 1].
+        return args[0] if _is_plain_view(node) else Node(Op.ABS, Node(SIN, args[0]))  # Anything in [0, 1].
 
     return fold(tree, step)
 
@@ -246,8 +247,8 @@ def _monotone(outer: Node, reach: Interval, *, is_total: bool) -> tuple[int, Int
     if outer.args.count(_U) != 1 or sum(_U in walk(arg) for arg in outer.args) != 1:
         return _by_derivative(outer, reach)
     others = [float(_evaluated(arg, 0)) for arg in outer.args if arg is not _U]
-    low, high = FUNCTIONS[outer.op].domain if outer.op in FUNCTIONS else (-inf, inf)
-    if outer.op == "pow" and outer.args[0] is _U and others[0] % 1:
+    low, high = outer.op.domain if isinstance(outer.op, Function) else (-inf, inf)
+    if outer.op is Op.POW and outer.args[0] is _U and others[0] % 1:
         low = 0
     inside = max(low, reach[0]), min(high, reach[1])
     # A pole at 0 is approached from inside the interval.
@@ -262,25 +263,25 @@ def _slope(outer: Node, others: list[float], low: float, high: float) -> int:
     """Of one operation, whose other operands are these constants."""
     side, sign = (low >= 0) - (high <= 0), prod((own > 0) - (own < 0) for own in others)
     match outer.op:
-        case "add":
+        case Op.ADD:
             return 1
-        case "neg":
+        case Op.NEG:
             return -1
-        case "abs":
+        case Op.ABS:
             return side
-        case "min":
+        case Op.MIN:
             return int(high <= min(others))
-        case "max":
+        case Op.MAX:
             return int(low >= max(others))
-        case "mul" | "div":
-            return -sign * abs(side) if outer.op == "div" and outer.args[1] is _U else sign
-        case "pow" if outer.args[1] is _U:
+        case Op.MUL | Op.DIV:
+            return -sign * abs(side) if outer.op is Op.DIV and outer.args[1] is _U else sign
+        case Op.POW if outer.args[1] is _U:
             return (others[0] > 1) - (0 < others[0] < 1)
-        case "pow" if others[0] % 2 == 1:
+        case Op.POW if others[0] % 2 == 1:
             return 1 if sign > 0 else -abs(side)
-        case "pow":
+        case Op.POW:
             return sign * side
-    return FUNCTIONS[outer.op].slope
+    return outer.function.slope
 
 
 def _by_derivative(outer: Node, reach: Interval) -> tuple[int, Interval]:
@@ -305,27 +306,27 @@ def _by_derivative(outer: Node, reach: Interval) -> tuple[int, Interval]:
 
 
 def _suits_sympy(node: Node) -> bool:
-    if node.op == "number":
+    if node.op is Op.NUMBER:
         return bits(node.value) <= _MOST_BITS
-    if node.op == "pow":
-        return node.args[1].op == "number" and abs(node.args[1].value) <= _MOST_POWER
-    return node.op not in ("min", "max", "inf", "abs") or node is Node("abs", _U)
+    if node.op is Op.POW:
+        return node.args[1].op is Op.NUMBER and abs(node.args[1].value) <= _MOST_POWER
+    return node.op not in (Op.MIN, Op.MAX, Op.INF, Op.ABS) or node is Node(Op.ABS, _U)
 
 
 def _is_root(outer: Node) -> bool:
-    is_power = outer.op == "pow" and outer.args[0] is _U
-    return outer.op == "sqrt" or (is_power and 0 < abs(approximate(outer.args[1]) or 0) < 1)
+    is_power = outer.op is Op.POW and outer.args[0] is _U
+    return outer.op is SQRT or (is_power and 0 < abs(approximate(outer.args[1]) or 0) < 1)
 
 
 def _is_high_even_power(outer: Node) -> bool:
     """It goes by the size of its base, and leaves float64's range long before that does."""
-    power = approximate(outer.args[1]) if outer.op == "pow" and outer.args[0] is _U else None
+    power = approximate(outer.args[1]) if outer.op is Op.POW and outer.args[0] is _U else None
     return power is not None and abs(power) > 2 and power % 2 == 0
 
 
 def _keeps_precision(outer: Node) -> bool:
     """Whether it merges only floats that are next to each other."""
-    if outer.op in ("mul", "div"):
+    if outer.op in (Op.MUL, Op.DIV):
         return all(arg is _U or 1e-20 < abs(approximate(arg) or 0) < 1e20 for arg in outer.args)
     return outer is _U or outer is -_U or _is_root(outer)
 

@@ -8,9 +8,12 @@ from fractions import Fraction
 from functools import reduce
 from math import gcd, lcm
 
+from simdsl.ir import functions
 from simdsl.ir.facts import NONNEGATIVE, Facts
+from simdsl.ir.functions import SQRT
+from simdsl.ir.ops import COMPARISONS, TRUTHS, Op
 from simdsl.ir.simplify import build
-from simdsl.ir.tree import COMPARISONS, LOGIC, ONE, ZERO, Node, fold, number
+from simdsl.ir.tree import ONE, ZERO, Node, Operation, fold, number
 
 _COUNT_BITS = 40
 _MOST_BITS = 1000
@@ -36,7 +39,7 @@ class _Ratio:
         size = abs(self.constant.numerator)
         if size != 1 or not factors:
             factors.insert(0, number(size))
-        product = ZERO if size == 0 else Node("mul", *factors) if len(factors) > 1 else factors[0]
+        product = ZERO if size == 0 else Node(Op.MUL, *factors) if len(factors) > 1 else factors[0]
         return -product if self.constant < 0 else product
 
     def denominator(self) -> Node:
@@ -76,53 +79,53 @@ class _Fractions:
     def step(self, node: Node, args: list[_Result]) -> _Result:
         trees, surds = [arg[0] for arg in args], [arg[1] for arg in args if arg[1]]
         exact = len(surds) == len(args)
-        if node.op in COMPARISONS | LOGIC:
+        if node.op in TRUTHS:
             if exact and node.op in COMPARISONS and not all(surd.is_rational for surd in surds):
                 squares = [self._signed_square(surd) for surd in surds]
                 trees = [square.tree() for square in squares] if all(map(self._fits, squares)) else trees
             claim = node.with_args(*trees)
             return claim, _Surd(self._integer(claim, 1)), all(arg[2] for arg in args)
-        surd = self._combine(node, surds, trees) if exact or node.op == "if" else None
+        surd = self._combine(node, surds, trees) if exact or node.op is Op.IF else None
         if surd and self._fits(surd.outside if surd.is_rational else surd.outside**2 * surd.inside):
             return self._tree(surd), surd, True
-        selects = node.op in ("if", "rare", "neg", "inf", "nan")
+        selects = node.op in (Op.IF, Op.RARE, Op.NEG, Op.INF, Op.NAN)
         return node.with_args(*trees), None, selects and all(arg[2] for arg in args)
 
     def _combine(self, node: Node, args: list[_Surd], trees: list[Node]) -> _Surd | None:
         ratios = [arg.outside for arg in args]
         rational = all(arg.is_rational for arg in args)
         match node.op:
-            case "number":
+            case Op.NUMBER:
                 return _Surd(_Ratio(node.value))
-            case "variable":
+            case Op.VARIABLE:
                 return _Surd(self._integer(node, _COUNT_BITS))
-            case "neg":
+            case Op.NEG:
                 return _Surd(ratios[0] * _Ratio(Fraction(-1)), args[0].inside)
-            case "mul":
+            case Op.MUL:
                 return reduce(_times, args)
-            case "div" if ratios[1].constant:
+            case Op.DIV if ratios[1].constant:
                 return _times(args[0], _power(args[1], -1))
-            case "pow" if (
-                node.args[1].op == "number" and abs(node.args[1].value) <= 32 and ratios[0].constant
+            case Op.POW if (
+                node.args[1].op is Op.NUMBER and abs(node.args[1].value) <= 32 and ratios[0].constant
             ):
                 twice = 2 * node.args[1].value
                 base = args[0] if twice % 2 == 0 else self._root(node.args[0], args[0])
                 power = twice / 2 if twice % 2 == 0 else twice
                 return _power(base, int(power)) if base and twice.denominator == 1 else None
-            case "sqrt":
+            case functions.SQRT:
                 return self._root(node.args[0], args[0])
-            case "abs":
+            case Op.ABS:
                 return _Surd(self._absolute(ratios[0]), args[0].inside)
-            case "sign":
-                return _Surd(self._integer(Node("sign", trees[0]), 1))
-            case "add" if all(arg.inside == args[0].inside for arg in args):
-                return _Surd(self._over_common_denominator("add", ratios), args[0].inside)
-            case "min" | "max" if rational:
+            case Op.SIGN:
+                return _Surd(self._integer(Node(Op.SIGN, trees[0]), 1))
+            case Op.ADD if all(arg.inside == args[0].inside for arg in args):
+                return _Surd(self._over_common_denominator(Op.ADD, ratios), args[0].inside)
+            case Op.MIN | Op.MAX if rational:
                 signed = [
                     f for ratio in ratios for f, p in ratio.powers.items() if p < 0 and self._has_sign(f)
                 ]
                 return None if signed else _Surd(self._over_common_denominator(node.op, ratios))
-            case "if" if rational and len(args) == 3:
+            case Op.IF if rational and len(args) == 3:
                 return _Surd(self._selected(trees[0], *ratios[1:]))
         return None
 
@@ -131,10 +134,10 @@ class _Fractions:
             return None
         return _Surd(_Ratio(), surd.outside)
 
-    def _over_common_denominator(self, op: str, ratios: list[_Ratio]) -> _Ratio:
+    def _over_common_denominator(self, op: Operation, ratios: list[_Ratio]) -> _Ratio:
         factors = dict.fromkeys(f for ratio in ratios for f in ratio.powers)
         lowest = {f: min(ratio.powers.get(f, 0) for ratio in ratios) for f in factors}
-        shared = {f: p for f, p in lowest.items() if p < 0 or (p > 0 and op == "add")}
+        shared = {f: p for f, p in lowest.items() if p < 0 or (p > 0 and op is Op.ADD)}
         top = gcd(*(ratio.constant.numerator for ratio in ratios)) or 1
         common = _Ratio(Fraction(top, lcm(*(ratio.constant.denominator for ratio in ratios))), shared)
         parts = [ratio * common**-1 for ratio in ratios]
@@ -143,12 +146,12 @@ class _Fractions:
 
     def _selected(self, condition: Node, then: _Ratio, otherwise: _Ratio) -> _Ratio:
         bits = max(self._size(then), self._size(otherwise))
-        top = build("if", condition, then.numerator(), otherwise.numerator(), facts=self._facts)
-        bottom = build("if", condition, then.denominator(), otherwise.denominator(), facts=self._facts)
+        top = build(Op.IF, condition, then.numerator(), otherwise.numerator(), facts=self._facts)
+        bottom = build(Op.IF, condition, then.denominator(), otherwise.denominator(), facts=self._facts)
         return self._integer(top, bits) * self._integer(bottom, bits) ** (-1 if bottom is not ZERO else 1)
 
     def _integer(self, tree: Node, bits: float) -> _Ratio:
-        if tree.op == "number":
+        if tree.op is Op.NUMBER:
             return _Ratio(tree.value)
         self._bits[tree] = bits
         return _Ratio(powers={tree: 1})
@@ -162,9 +165,9 @@ class _Fractions:
     def _absolute(self, ratio: _Ratio) -> _Ratio:
         result = _Ratio(abs(ratio.constant), ratio.powers)
         for f in self._signed_factors(ratio):
-            result *= (self._integer(Node("abs", f), self._bits[f]) * _Ratio(powers={f: -1})) ** ratio.powers[
-                f
-            ]
+            result *= (
+                self._integer(Node(Op.ABS, f), self._bits[f]) * _Ratio(powers={f: -1})
+            ) ** ratio.powers[f]
         return result
 
     def _signed_square(self, surd: _Surd) -> _Ratio:
@@ -173,9 +176,9 @@ class _Fractions:
     def _tree(self, surd: _Surd) -> Node:
         if surd.is_rational or not surd.outside.constant:
             return surd.outside.tree()
-        root = Node("sqrt", (surd.outside**2 * surd.inside).tree())
-        signs = [Node("sign", f) for f in self._signed_factors(surd.outside)]
-        signed = Node("mul", *signs, root) if signs else root
+        root = Node(SQRT, (surd.outside**2 * surd.inside).tree())
+        signs = [Node(Op.SIGN, f) for f in self._signed_factors(surd.outside)]
+        signed = Node(Op.MUL, *signs, root) if signs else root
         return -signed if surd.outside.constant < 0 else signed
 
     def _size(self, ratio: _Ratio) -> float:

@@ -8,30 +8,17 @@ from typing import NamedTuple
 
 from simdsl.backends.llvm.code import Value
 from simdsl.backends.llvm.emit import scalars_in, steps
-from simdsl.ir.tree import (
-    COMPARISONS,
-    IDENTICAL,
-    LOGIC,
-    REDUCTIONS,
-    ZERO,
-    Node,
-    W,
-    X,
-    Y,
-    any_of,
-    fold,
-    substitute,
-    walk,
-)
+from simdsl.ir.ops import CHOICES, REDUCTIONS, TRUTHS, Op
+from simdsl.ir.tree import IDENTICAL, ZERO, Node, W, X, Y, any_of, fold, substitute, walk
 from simdsl.lower.rearrange import is_paired, rearrange
 
-X_WEIGHT, Y_WEIGHT = Node("weights", X), Node("weights", Y)
+X_WEIGHT, Y_WEIGHT = Node(Op.WEIGHTS, X), Node(Op.WEIGHTS, Y)
 """The weight w, taken as part of one row or the other."""
-SALT = Node("salt", X)
+SALT = Node(Op.SALT, X)
 """An arbitrary factor for each position, in the checksum of a row. Kernels bind it to `salt`."""
 
 # Doing these for each pair costs less than keeping a second copy of the rows.
-_TRIVIAL = COMPARISONS | LOGIC | {"neg", "abs"}
+_TRIVIAL = TRUTHS | {Op.NEG, Op.ABS}
 
 
 class Features(NamedTuple):
@@ -97,7 +84,7 @@ def make_plan(program: Node, rearranged: bool) -> Plan:
     """Without `rearranged`, every pair that is not suspect is rounded just as the program is written."""
     finish, suspect = _common_path(program)
     if rearranged:
-        both, suspects = rearrange(Node("add", finish, suspect))
+        both, suspects = rearrange(Node(Op.ADD, finish, suspect))
         finish, suspect = both.args[0], _flat_or(both.args[1], *suspects)
     nodes = list(dict.fromkeys([*walk(finish, stop=_is_feature), *walk(suspect, stop=_is_feature)]))
     reductions = tuple(node for node in nodes if node.op in REDUCTIONS and is_paired(node))
@@ -118,13 +105,13 @@ def _common_path(program: Node) -> tuple[Node, Node]:
         if node is IDENTICAL:
             return ZERO, _same_checksum()
         args, suspects = [part[0] for part in parts], [part[1] for part in parts]
-        if node.op == "rare" and is_paired(node) and node.args[1] in reducing and not args[0].is_vector:
+        if node.op is Op.RARE and is_paired(node) and node.args[1] in reducing and not args[0].is_vector:
             return args[2], _flat_or(suspects[0], args[0], suspects[2])
-        if node.op == "and" and IDENTICAL in node.args:
+        if node.op is Op.AND and IDENTICAL in node.args:
             return ZERO, _same_checksum()
-        if node.op in ("if", "rare") and args[0] is ZERO:
+        if node.op in CHOICES and args[0] is ZERO:
             return args[2], _flat_or(suspects[0], suspects[2])
-        if node.op in ("add", "mul"):
+        if node.op in (Op.ADD, Op.MUL):
             # In twos, so that the 2x of 2xy is a part of its own.
             return reduce(lambda left, right: Node(node.op, left, right), args), _flat_or(*suspects)
         return node.with_args(*args), _flat_or(*suspects)
@@ -133,18 +120,18 @@ def _common_path(program: Node) -> tuple[Node, Node]:
 
 
 def _flat_or(*conditions: Node) -> Node:
-    return any_of(case for node in conditions for case in (node.args if node.op == "or" else [node]))
+    return any_of(case for node in conditions for case in (node.args if node.op is Op.OR else [node]))
 
 
 def _same_checksum() -> Node:
     """True for identical rows, and for few others."""
-    first = Node("sum", X * SALT)
+    first = Node(Op.SUM, X * SALT)
     second = substitute(first, {X: Y})
-    return Node("not", Node("gt", Node("abs", first + -second), ZERO))
+    return Node(Op.NOT, Node(Op.GT, Node(Op.ABS, first + -second), ZERO))
 
 
 def _is_feature(node: Node) -> bool:
-    if is_paired(node) or node.op in (_TRIVIAL if node.is_vector else ("neg",)):
+    if is_paired(node) or node.op in (_TRIVIAL if node.is_vector else (Op.NEG,)):
         return False
     return node.op in REDUCTIONS or "x" in node.reads or "y" in node.reads
 
@@ -156,4 +143,4 @@ def _sorted_features(nodes: list[Node]) -> Features:
 
 def _is_product(reduction: Node, x: Features, y: Features) -> bool:
     term = reduction.args[0]
-    return reduction.op == "sum" and term.op == "mul" and set(term.args) <= {*x.vectors, *y.vectors}
+    return reduction.op is Op.SUM and term.op is Op.MUL and set(term.args) <= {*x.vectors, *y.vectors}

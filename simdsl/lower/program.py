@@ -6,13 +6,12 @@ from functools import lru_cache
 import sympy
 
 from simdsl.ir.facts import ANY, POSITIVE, Facts
-from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.functions import Function
+from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.size_limits import make_room_for
-from simdsl.ir.sympy_form import to_sympy
+from simdsl.ir.sympy_form import Expr, is_small, to_sympy
 from simdsl.ir.tree import (
     IDENTICAL,
-    NAN,
-    REDUCTIONS,
     ZERO,
     A,
     B,
@@ -21,17 +20,15 @@ from simdsl.ir.tree import (
     N,
     Node,
     number,
-    parameters_of,
     substitute,
     uses_counts,
     uses_vectors,
     walk,
 )
-from simdsl.limits.cases import Expr, is_small
 from simdsl.limits.counting import on_counts
 from simdsl.limits.diagonal import Diagonal
 from simdsl.limits.resolution import AHEAD, resolve, resolve_plainly
-from simdsl.limits.symmetry import are_mirror_images, is_symmetric
+from simdsl.limits.symmetry import mirrors
 from simdsl.lower.cancellation import avoid_cancellation
 from simdsl.lower.norms import make_safe
 from simdsl.lower.one_fraction import as_one_fraction
@@ -63,32 +60,18 @@ def _program(tree: Node, counts: bool, effort: int) -> Node:
     program = pass_nan_on(program, facts)
     if counts and not rounded_once and not _is_mixed(tree) and mirrors(tree):
         # The same operations in the same order, whichever object comes first.
-        program = substitute(program, {B: Node("min", B, C), C: Node("max", B, C)})
-    return program if program.op in ("number", "variable") else program + ZERO  # -0.0 + 0 is 0.0.
+        program = substitute(program, {B: Node(Op.MIN, B, C), C: Node(Op.MAX, B, C)})
+    return program if program.op in (Op.NUMBER, Op.VARIABLE) else program + ZERO  # -0.0 + 0 is 0.0.
 
 
 @lru_cache(maxsize=512)
 def to_real_program(tree: Node, *, signed: bool, effort: int = AHEAD) -> Node:
     """A program over counts that need not be whole numbers, and with `signed` may be negative."""
     make_room_for(2 * tree.depth)
-    facts = Facts(dict.fromkeys((A, B, C, D), ANY) | {Node("add", A, B, C, D): POSITIVE} if signed else {})
+    facts = Facts(dict.fromkeys((A, B, C, D), ANY) | {Node(Op.ADD, A, B, C, D): POSITIVE} if signed else {})
     program, _ = as_one_fraction(resolve(tree, facts, counts=True, effort=effort), facts)
     program = _exact_on_identical(tree, clamp_arguments(program, facts, whole=False), True, whole=False)
     return pass_nan_on(program, facts) + ZERO
-
-
-@lru_cache(maxsize=512)
-def mirrors(tree: Node) -> bool:
-    """Whether it is shown to be symmetric at its limits too."""
-    if not (is_symmetric(tree) and uses_vectors(tree)):
-        # Of the counts, b and c fall in the same place of the order, unless the objects are identical.
-        return is_symmetric(tree)
-    if tree.op == "defined" and not tree.args[1].reads:
-        return True  # It takes no limit.
-    resolved = resolve_plainly(tree, AHEAD)
-    # With a free parameter, a form may be left without the value that it has once that is bound.
-    is_open = parameters_of(tree) and any(node.op == "rare" and NAN in walk(node) for node in walk(resolved))
-    return not is_open and are_mirror_images(resolved, resolved)
 
 
 def _is_mixed(tree: Node) -> bool:
@@ -105,16 +88,16 @@ def _exact_on_identical(tree: Node, program: Node, counts: bool, whole: bool = T
         if all(diagonal(node) == 0 for node in outermost):
             return program
         value = diagonal(tree)
-    elif not whole or any(node.op in FUNCTIONS or node.op == "pow" for node in walk(tree)):
+    elif not whole or any(isinstance(node.op, Function) or node.op is Op.POW for node in walk(tree)):
         identical = substitute(tree, {B: ZERO, C: ZERO, N: A + D})
         value = to_sympy(identical, lambda name: sympy.Symbol(name, positive=True))
     else:
         return program
     if (constant := _as_number(value)) is None:
         return program
-    near = Node("le", Node("abs", program - constant), _ROUNDING_NOISE)
-    condition = Node("eq", B + C, ZERO) if counts else IDENTICAL
-    return Node("rare", condition, Node("if", near, constant, program), program)
+    near = Node(Op.LE, Node(Op.ABS, program - constant), _ROUNDING_NOISE)
+    condition = Node(Op.EQ, B + C, ZERO) if counts else IDENTICAL
+    return Node(Op.RARE, condition, Node(Op.IF, near, constant, program), program)
 
 
 def _as_number(value: Expr) -> Node | None:

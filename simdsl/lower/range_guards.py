@@ -16,17 +16,16 @@ from typing import NamedTuple
 import numpy as np
 
 from simdsl.ir.facts import POSITIVE, Facts
-from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.functions import EXP, SQRT, Function
+from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, REDUCTIONS, Op
 from simdsl.ir.tree import (
-    COMPARISONS,
     INF,
-    LOGIC,
     NAN,
     ONE,
-    REDUCTIONS,
     ZERO,
     N,
     Node,
+    Operation,
     W,
     X,
     all_of,
@@ -86,7 +85,7 @@ class Guarded(NamedTuple):
     span: Span
 
     def marking(self, mark: Node = NAN) -> Node:
-        return self.program if self.lost is ZERO else Node("rare", self.lost, mark, self.program)
+        return self.program if self.lost is ZERO else Node(Op.RARE, self.lost, mark, self.program)
 
 
 @lru_cache(maxsize=1024)
@@ -98,7 +97,7 @@ def guard(program: Node, data: Span | tuple[Span, ...], tolerated: Span | None =
     analysis = _Analysis(data)
     value = fold(program, analysis.step)
     if uses_vectors(program) and not uses_vectors(value.node):
-        value = replace(value, node=value.node + Node("sum", X * ZERO))  # Engines go by what it reads.
+        value = replace(value, node=value.node + Node(Op.SUM, X * ZERO))  # Engines go by what it reads.
     most_error = _LEAST_NORMAL if tolerated is None else min(tolerated.error, _LEAST_NORMAL)
     tiny = value.tiny if value.span.error > most_error else ZERO
     huge = value.huge if tolerated and tolerated.high <= _MOST else ZERO
@@ -112,25 +111,25 @@ class _Analysis:
         self._data, self._facts = data, Facts({W: POSITIVE}, overflow=False)
 
     def step(self, node: Node, args: list[_Value]) -> _Value:
-        if node.op == "deferred":
+        if node.op is Op.DEFERRED:
             return _Value(NAN, Span(0, 0), lost=ONE)
         if not args:
             return self._leaf(node)
-        if node.op in ("if", "rare"):
+        if node.op in CHOICES:
             return _choice(node.op, *args)
-        if node.op == "mul":
+        if node.op is Op.MUL:
             return reduce(self._product, args)
         node = node.with_args(*(arg.node for arg in args))
-        if node.op == "div":
+        if node.op is Op.DIV:
             return args[0] if node.args[1] is ONE else self._quotient(node, *args)
-        if node.op in ("neg", "abs"):
+        if node.op in (Op.NEG, Op.ABS):
             return replace(args[0], node=node)
-        if node.op in ("add", "min", "max", *REDUCTIONS):
+        if node.op in (Op.ADD, Op.MIN, Op.MAX, *REDUCTIONS):
             return self._combined(node, args)
         if node.op in COMPARISONS:
             return self._comparison(node, *args)
-        if node.op in LOGIC or node.op == "sign":
-            if (node.op == "and" and ZERO in node.args) or (node.op == "or" and set(node.args) == {ZERO}):
+        if node.op in LOGIC or node.op is Op.SIGN:
+            if (node.op is Op.AND and ZERO in node.args) or (node.op is Op.OR and set(node.args) == {ZERO}):
                 node = ZERO
             return _Value(
                 node, Span(0, 0), lost=any_of(part for arg in args for part in (arg.lost, arg.tiny))
@@ -138,10 +137,10 @@ class _Analysis:
         return self._elementary(node, args)
 
     def _leaf(self, node: Node) -> _Value:
-        if node.op == "number" and node.value:
+        if node.op is Op.NUMBER and node.value:
             size = log2(abs(node.value.numerator)) - log2(node.value.denominator)
             return _Value(node, Span(size, size), lost=number(not _LEAST_NORMAL - 2 < size <= _MOST))
-        if node.op not in ("variable", "part"):
+        if node.op not in (Op.VARIABLE, Op.PART):
             return _Value(node, Span(0, 2))
         if node is N:  # Where counts need not be whole, it is written as their sum.
             return _Value(node, WHOLE)
@@ -150,7 +149,7 @@ class _Analysis:
         span = self._data[node.value]
         huge = _is_infinite(node) if span.high > _MOST else ZERO
         return _Value(
-            node, span, _is_below(node, span.error), huge, Node("ne", node, node) if span.may_hide else ZERO
+            node, span, _is_below(node, span.error), huge, Node(Op.NE, node, node) if span.may_hide else ZERO
         )
 
     def _product(self, u: _Value, v: _Value) -> _Value:
@@ -158,10 +157,10 @@ class _Analysis:
         span = Span(u.span.low + v.span.low, u.span.high + v.span.high)
         result = self._rounded(node, span, [u, v])
         for own, other in ((u, v), (v, u)):
-            result = _scaled_tiny(result, own, other.span.high, Node("abs", other.node))
+            result = _scaled_tiny(result, own, other.span.high, Node(Op.ABS, other.node))
             # A factor of at least 1 keeps it beyond the range.
-            shrinks = Node("not", Node("ge", Node("abs", other.node), ONE))
-            if other.node.op == "number" and abs(other.node.value) >= 1:
+            shrinks = Node(Op.NOT, Node(Op.GE, Node(Op.ABS, other.node), ONE))
+            if other.node.op is Op.NUMBER and abs(other.node.value) >= 1:
                 shrinks = ZERO
             lost = any_of([result.lost, all_of([own.huge, shrinks])])
             result = replace(result, huge=any_of([result.huge, own.huge]), lost=lost)
@@ -169,14 +168,14 @@ class _Analysis:
 
     def _quotient(self, node: Node, u: _Value, v: _Value) -> _Value:
         result = self._rounded(node, Span(u.span.low - v.span.high, u.span.high - v.span.low), [u, v])
-        result = _scaled_tiny(result, u, -v.span.low, ONE / Node("abs", v.node))
+        result = _scaled_tiny(result, u, -v.span.low, ONE / Node(Op.ABS, v.node))
         reciprocal = _Value(ZERO, Span(0, 0, -_MOST), tiny=v.huge)
-        result = _scaled_tiny(result, reciprocal, u.span.high, Node("abs", u.node))
+        result = _scaled_tiny(result, reciprocal, u.span.high, Node(Op.ABS, u.node))
         return replace(result, lost=any_of([result.lost, u.huge, v.tiny]))
 
     def _elementary(self, node: Node, args: list[_Value]) -> _Value:
-        u, exponent = args[0], node.args[-1].value if node.args[-1].op == "number" else None
-        if node.op in FUNCTIONS:
+        u, exponent = args[0], node.args[-1].value if node.args[-1].op is Op.NUMBER else None
+        if isinstance(node.op, Function):
             span = _function_span(node.op, u.span, self._facts(u.node).signs)
         elif exponent is not None:
             ends = [float(exponent) * end for end in u.span[:2]] if exponent else [0]
@@ -185,17 +184,17 @@ class _Analysis:
             most = max(-u.span.low, u.span.high, 1) * 2.0 ** min(args[1].span.high, 64)
             span = Span(-most, most)
         result = self._rounded(node, span, args)
-        if node.op == "pow" and exponent is not None and exponent >= 1:
+        if node.op is Op.POW and exponent is not None and exponent >= 1:
             result, u = _scaled_tiny(result, u, 0, ZERO), replace(u, tiny=ZERO)
-        elif node.op == "exp":
+        elif node.op is EXP:
             u = replace(u, tiny=ZERO)
         faults = (fault for arg in (u, *args[1:]) for fault in (arg.tiny, arg.huge))
         return replace(result, lost=any_of([result.lost, *faults]))
 
     def _rounded(self, node: Node, span: Span, args: list[_Value]) -> _Value:
         """One step on right operands, which leaves the range unless a zero or an infinity explains it."""
-        zeros_matter = node.op not in FUNCTIONS or FUNCTIONS[node.op].pole_at_zero
-        nonzero = [Node("ne", u.node, ZERO) for u in args if zeros_matter and 0 in self._facts(u.node).signs]
+        zeros_matter = not isinstance(node.op, Function) or node.op.pole_at_zero
+        nonzero = [Node(Op.NE, u.node, ZERO) for u in args if zeros_matter and 0 in self._facts(u.node).signs]
         ordinary = [*nonzero, *map(self._is_finite, args)]
         tiny = all_of([*ordinary, _is_below(node, _LEAST)]) if span.low < _LEAST_NORMAL else ZERO
         huge = all_of([*ordinary, _is_infinite(node)]) if span.high > _MOST else ZERO
@@ -205,32 +204,32 @@ class _Analysis:
     def _combined(self, node: Node, args: list[_Value]) -> _Value:
         """A sum or an extreme, which may absorb what is tiny. Further passes over a pair are made seldom."""
         signs = [self._facts(arg.node).signs for arg in args]
-        adds = node.op in ("add", "sum")
+        adds = node.op in (Op.ADD, Op.SUM)
         cancels = adds and {-1, 1} <= frozenset().union(*signs)
-        growth = 0 if not adds else _LENGTH_BITS if node.op == "sum" else log2(len(args))
+        growth = 0 if not adds else _LENGTH_BITS if node.op is Op.SUM else log2(len(args))
         low, high, error, _ = hull(u.span for u in args)
         high, error = high + growth, error + growth
         if cancels:
             low = min(u.span.low - (0 if u.is_multiple else _DIGITS + 1) for u in args)
-        elif node.op == "add":
+        elif node.op is Op.ADD:
             low = max([low, *(u.span.low for u, own in zip(args, signs, strict=True) if 0 not in own)])
 
         def some(claims: Iterable[Node], when: Node = ONE) -> Node:
             claim = any_of(claims)
             if node.op not in REDUCTIONS or not claim.is_vector:
                 return all_of([when, claim])
-            found = Node("ne", Node("sum", claim), ZERO)
-            return found if when is ONE else Node("rare", when, found, ZERO)
+            found = Node(Op.NE, Node(Op.SUM, claim), ZERO)
+            return found if when is ONE else Node(Op.RARE, when, found, ZERO)
 
         is_absorbed = low > error + _DIGITS and 0 not in self._facts(node).signs
         tiny = ZERO if is_absorbed else some((u.tiny for u in args), _is_below(node, error))
         huge, lost = some((u.huge for u in args), _is_infinite(node)), some(u.lost for u in args)
         if adds and high > _MOST:
-            beyond = Node("not", Node("lt", Node("abs", node), INF))
+            beyond = Node(Op.NOT, Node(Op.LT, Node(Op.ABS, node), INF))
             truly = (all_of([_negated(self._is_finite(u)), _negated(u.huge)]) for u in args)
             over = some((u.huge for u in args), beyond), all_of([beyond, _negated(some(truly, beyond))])
             large = [u for u in args if u.span.high > _MOST - 64 or self._is_finite(u) is not ONE]
-            if cancels and (node.op == "sum" or len(large) > 1):
+            if cancels and (node.op is Op.SUM or len(large) > 1):
                 huge, lost = ZERO, any_of([lost, *over])
             else:
                 huge = any_of(over)
@@ -239,22 +238,22 @@ class _Analysis:
     def _comparison(self, node: Node, u: _Value, v: _Value) -> _Value:
         faults = [u.lost, v.lost]
         for own, other in ((u, v), (v, u)) if u.node is not v.node else ():
-            is_number = other.node.op == "number"
+            is_number = other.node.op is Op.NUMBER
             is_apart = is_number and other.node is not ZERO and other.span.low > own.span.error + _DIGITS
             faults += [ZERO if is_apart else own.tiny, ZERO if is_number else own.huge]
-        if node.op in ("lt", "gt") and v.node.op == "number" and v.node.value > 0:
+        if node.op in (Op.LT, Op.GT) and v.node.op is Op.NUMBER and v.node.value > 0:
             is_large = node.value == UNDERFLOW and u.span.low > v.span.high
             is_small = u.span.high < v.span.low and not self._facts(u.node).may_be_infinite
-            node = ZERO if (is_large if node.op == "lt" else is_small) else node
+            node = ZERO if (is_large if node.op is Op.LT else is_small) else node
         return _Value(node, Span(0, 0), lost=any_of(faults))
 
     def _is_finite(self, value: _Value) -> Node:
         if value.huge is ZERO and self._facts(value.node).is_finite:
             return ONE
-        return Node("lt", Node("abs", value.node), INF)
+        return Node(Op.LT, Node(Op.ABS, value.node), INF)
 
 
-def _choice(op: str, condition: _Value, then: _Value, otherwise: _Value) -> _Value:
+def _choice(op: Operation, condition: _Value, then: _Value, otherwise: _Value) -> _Value:
     unsure = any_of([condition.lost, condition.tiny])
     if condition.node is ZERO:
         return replace(otherwise, lost=any_of([unsure, otherwise.lost]))
@@ -273,22 +272,19 @@ def _scaled_tiny(result: _Value, part: _Value, most: float, factor: Node) -> _Va
     if part.tiny is ZERO:
         return result
     error = max(result.span.error, part.span.error + min(max(most, 0), _FACTOR_BITS))
-    is_large = Node("not", Node("le", factor, number(2**_FACTOR_BITS))) if most > _FACTOR_BITS else ZERO
+    is_large = Node(Op.NOT, Node(Op.LE, factor, number(2**_FACTOR_BITS))) if most > _FACTOR_BITS else ZERO
     tiny = any_of([result.tiny, all_of([part.tiny, _is_below(result.node, error)])])
     lost = any_of([result.lost, all_of([part.tiny, is_large])])
     return replace(result, span=result.span._replace(error=error), tiny=tiny, lost=lost)
 
 
-def _function_span(name: str, argument: Span, signs: frozenset[int]) -> Span:
-    row = FUNCTIONS[name]
-    if name == "sqrt":
+def _function_span(row: Function, argument: Span, signs: frozenset[int]) -> Span:
+    if row is SQRT:
         return Span(argument.low / 2, argument.high / 2)
     with np.errstate(all="ignore"):
         sizes = np.exp2(np.clip(argument[:2], _LEAST, _MOST - 1e-9))
         ends = np.clip([sign * size for sign in signs for size in sizes], *row.domain)
-        values = (
-            getattr(np, row.numpy)(ends[ends != 0] if row.pole_at_zero else ends) if row.slope else row.image
-        )
+        values = row.on_arrays(ends[ends != 0] if row.pole_at_zero else ends) if row.slope else row.image
         bounds = np.log2(np.abs(values)) if len(values) else np.zeros(1)
     high = float(np.max(bounds)) + 1e-9
     if row.slope and row.image[0] >= 0 and row.domain[0] == -inf:  # It has no zero.
@@ -301,12 +297,12 @@ def _is_below(node: Node, error: float) -> Node:
     """Whether it is too small to have float64's relative accuracy beside such an error."""
     if error == -inf:
         return ZERO
-    return Node("lt", Node("abs", node), number(Fraction(2) ** int(min(error + _DIGITS, 0))))
+    return Node(Op.LT, Node(Op.ABS, node), number(Fraction(2) ** int(min(error + _DIGITS, 0))))
 
 
 def _is_infinite(node: Node) -> Node:
-    return Node("eq", Node("abs", node), INF)
+    return Node(Op.EQ, Node(Op.ABS, node), INF)
 
 
 def _negated(claim: Node) -> Node:
-    return ONE if claim is ZERO else ZERO if claim is ONE else Node("not", claim)
+    return ONE if claim is ZERO else ZERO if claim is ONE else Node(Op.NOT, claim)

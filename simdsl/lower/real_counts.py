@@ -3,6 +3,7 @@
 from collections import Counter
 from fractions import Fraction
 
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import (
     DIST,
     DOT,
@@ -20,7 +21,7 @@ from simdsl.ir.tree import (
     substitute,
     swapped,
 )
-from simdsl.lower.program import mirrors
+from simdsl.limits.symmetry import mirrors
 from simdsl.views.parts import Part
 
 # d is what is left of n, so below this share of n it is only rounding.
@@ -32,14 +33,16 @@ _Linear = dict[Node, Fraction] | None
 def from_vectors(program: Node, part: Part) -> Node:
     """On 0/1 data the fuzzy counts are the plain ones, so those need no sums of their own."""
     quadratic = part.has("quadratic")
-    both, total = (DOT, Node("sum", X * X)) if quadratic else (Node("sum", Node("min", X, Y)), Node("sum", X))
+    both, total = (
+        (DOT, Node(Op.SUM, X * X)) if quadratic else (Node(Op.SUM, Node(Op.MIN, X, Y)), Node(Op.SUM, X))
+    )
     in_x, in_y = total, swapped(total)
     rest = N - (in_x + in_y - both)
     if mirrors(part.tree):
         # The same operations in the same order, whichever object comes first.
-        in_x, in_y = Node("min", in_x, in_y), Node("max", in_x, in_y)
+        in_x, in_y = Node(Op.MIN, in_x, in_y), Node(Op.MAX, in_x, in_y)
     sums = {A: both, B: in_x - both, C: in_y - both}
-    sums[D] = Node("if", Node("le", Node("abs", rest), N * _NOISE), ZERO, rest)
+    sums[D] = Node(Op.IF, Node(Op.LE, Node(Op.ABS, rest), N * _NOISE), ZERO, rest)
     if quadratic:
         sums |= _without_cancelling(program, in_x, in_y)
     return substitute(program, sums)
@@ -51,11 +54,11 @@ def _without_cancelling(program: Node, in_x: Node, in_y: Node) -> dict[Node, Nod
 
     def step(node: Node, args: list[_Linear]) -> _Linear:
         linear = _linear(node, args)
-        if linear and node.op == "add":
+        if linear and node.op is Op.ADD:
             a, b, c = (linear.get(count, Fraction()) for count in (A, B, C))
             shares = {DIST.args[0]: b} if a == 0 and b == c else {DOT: a - b - c, in_x: b, in_y: c}
             terms = [total if k == 1 else number(k) * total for total, k in shares.items() if k]
-            forms[node] = Node("add", *terms) if len(terms) > 1 else terms[0] if terms else ZERO
+            forms[node] = Node(Op.ADD, *terms) if len(terms) > 1 else terms[0] if terms else ZERO
         return linear
 
     fold(program, step)
@@ -66,12 +69,12 @@ def _linear(node: Node, args: list[_Linear]) -> _Linear:
     """The coefficients of a, b and c, if the node is a sum of multiples of them."""
     if node in (A, B, C):
         return {node: Fraction(1)}
-    if node.op == "add" and None not in args:
+    if node.op is Op.ADD and None not in args:
         total: Counter[Node] = Counter()
         for arg in args:
             total.update(arg)
         return dict(total)  # type: ignore[arg-type]
-    is_multiple = node.op == "mul" and len(args) == 2 and node.args[0].op == "number"
-    if (node.op == "neg" or is_multiple) and (last := args[-1]):
+    is_multiple = node.op is Op.MUL and len(args) == 2 and node.args[0].op is Op.NUMBER
+    if (node.op is Op.NEG or is_multiple) and (last := args[-1]):
         return {count: k * (node.args[0].value if is_multiple else -1) for count, k in last.items()}
     return None

@@ -7,6 +7,8 @@ true for the pairs that must then be computed as they were written.
 from fractions import Fraction
 
 from simdsl.backends.llvm.emit import factors
+from simdsl.ir.functions import LOG, LOG2, LOG10, SQRT
+from simdsl.ir.ops import CHOICES, Op
 from simdsl.ir.tree import ONE, TWO, ZERO, N, Node, fold, number
 
 # An expanded sum of squared differences errs by at most n/2^52 of the sums of squares. So one that is more
@@ -35,30 +37,34 @@ def rearrange(root: Node) -> tuple[Node, list[Node]]:
 
 def square_base(node: Node) -> Node | None:
     """u, if the node is sum(u^2)."""
-    pair = factors(node.args[0]) if node.op == "sum" else None
+    pair = factors(node.args[0]) if node.op is Op.SUM else None
     return pair[0] if pair and pair[0] is pair[1] else None
 
 
 def _expand_square(node: Node) -> tuple[Node, Node] | None:
     """sum((u - v)^2) is sum(u^2) + sum(v^2) - 2 sum(uv), unless that cancels."""
     base = square_base(node)
-    base = base.args[0] if base and base.op == "abs" else base
-    if base is None or base.op != "add" or any(is_paired(u) or not u.is_vector for u in base.args):
+    base = base.args[0] if base and base.op is Op.ABS else base
+    if base is None or base.op is not Op.ADD or any(is_paired(u) or not u.is_vector for u in base.args):
         return None
-    u, v = (arg.args[0] if arg.op == "neg" else arg for arg in base.args)
-    opposed = (base.args[0].op == "neg") != (base.args[1].op == "neg")
-    squares = Node("sum", u**TWO) + Node("sum", v**TWO)
-    total = squares + Node("sum", u * v) * (-2 if opposed else 2)
-    return total, Node("not", Node("gt", total, squares * _CANCELLED + _FLOOR))
+    u, v = (arg.args[0] if arg.op is Op.NEG else arg for arg in base.args)
+    opposed = (base.args[0].op is Op.NEG) != (base.args[1].op is Op.NEG)
+    squares = Node(Op.SUM, u**TWO) + Node(Op.SUM, v**TWO)
+    total = squares + Node(Op.SUM, u * v) * (-2 if opposed else 2)
+    return total, Node(Op.NOT, Node(Op.GT, total, squares * _CANCELLED + _FLOOR))
 
 
 def _split_root(node: Node) -> tuple[Node, Node] | None:
     """A division by sqrt(sum(u^2) sum(v^2)) is a product with two reciprocal norms."""
-    if node.op != "div" or node.args[1].op != "sqrt" or (product := node.args[1].args[0]).op != "mul":
+    if (
+        node.op is not Op.DIV
+        or node.args[1].op is not SQRT
+        or (product := node.args[1].args[0]).op is not Op.MUL
+    ):
         return None
     if any(is_paired(squares) or not square_base(squares) for squares in product.args):
         return None
-    first, second = (ONE / Node("sqrt", squares) for squares in product.args)
+    first, second = (ONE / Node(SQRT, squares) for squares in product.args)
     return node.args[0] * (first * second), ZERO
 
 
@@ -71,19 +77,19 @@ def _split_logarithms(node: Node) -> tuple[Node, Node] | None:
     def split(part: Node, args: list[Node]) -> Node:
         if not part.is_vector:
             return part
-        if part.op in ("log", "log2", "log10"):
+        if part.op in (LOG, LOG2, LOG10):
             ratio = _where_not_negative(part.args[0])
-            if ratio.op == "div" and is_paired(ratio) and not all(map(is_paired, ratio.args)):
+            if ratio.op is Op.DIV and is_paired(ratio) and not all(map(is_paired, ratio.args)):
                 return part.with_args(ratio.args[0]) - part.with_args(ratio.args[1])
-        if part.op in ("if", "rare"):
+        if part.op in CHOICES:
             return part.with_args(part.args[0], *args[1:])
-        return part.with_args(*args) if part.op in ("add", "mul", "neg") else part
+        return part.with_args(*args) if part.op in (Op.ADD, Op.MUL, Op.NEG) else part
 
-    if node.op != "sum" or (total := Node("sum", fold(node.args[0], split))) is node:
+    if node.op is not Op.SUM or (total := Node(Op.SUM, fold(node.args[0], split))) is node:
         return None
-    return total, Node("ne", total, total)
+    return total, Node(Op.NE, total, total)
 
 
 def _where_not_negative(node: Node) -> Node:
-    is_clamp = node.op in ("if", "rare") and node.args[0] is Node("lt", node.args[2], ZERO)
+    is_clamp = node.op in CHOICES and node.args[0] is Node(Op.LT, node.args[2], ZERO)
     return node.args[2] if is_clamp else node

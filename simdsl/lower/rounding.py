@@ -3,10 +3,12 @@
 from fractions import Fraction
 from math import inf
 
+from simdsl.ir import functions
 from simdsl.ir.facts import NONNEGATIVE, NONZERO, Facts
-from simdsl.ir.functions import FUNCTIONS
-from simdsl.ir.simplify import build, tidy
-from simdsl.ir.tree import NAN, ONE, REDUCTIONS, ZERO, Node, fold, number, walk
+from simdsl.ir.functions import Function
+from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.simplify import build, simplify
+from simdsl.ir.tree import NAN, ONE, ZERO, Node, fold, number, walk
 
 _TOLERANCE = number(Fraction(1, 10**13))
 
@@ -18,20 +20,20 @@ def clamp_arguments(tree: Node, facts: Facts, *, whole: bool = True) -> Node:
     """
 
     def step(node: Node, args: list[Node]) -> Node:
-        low, high = FUNCTIONS[node.op].domain if node.op in FUNCTIONS else (-inf, inf)
-        if node.op == "pow" and not (args[1].op == "number" and args[1].value.denominator == 1):
+        low, high = node.op.domain if isinstance(node.op, Function) else (-inf, inf)
+        if node.op is Op.POW and not (args[1].op is Op.NUMBER and args[1].value.denominator == 1):
             low = 0
         if low > -inf and _may_cancel(node.args[0], whole):
-            u, slack = args[0], _TOLERANCE * tidy(_magnitude(node.args[0]), facts)
+            u, slack = args[0], _TOLERANCE * simplify(_magnitude(node.args[0]), facts)
             if high < inf:
                 edge = number(Fraction(high))
                 args[0] = Node(
-                    "rare", Node("gt", u, edge), Node("if", Node("lt", u, edge + slack), edge, u), u
+                    Op.RARE, Node(Op.GT, u, edge), Node(Op.IF, Node(Op.LT, u, edge + slack), edge, u), u
                 )
             if not facts(node.args[0]).signs <= NONNEGATIVE:
                 edge = number(Fraction(low))
-                inside = Node("if", Node("gt", u, edge - slack), edge, u)
-                args[0] = Node("rare", Node("lt", u, edge), inside, args[0])
+                inside = Node(Op.IF, Node(Op.GT, u, edge - slack), edge, u)
+                args[0] = Node(Op.RARE, Node(Op.LT, u, edge), inside, args[0])
         return node.with_args(*args)
 
     return fold(tree, step)
@@ -40,39 +42,37 @@ def clamp_arguments(tree: Node, facts: Facts, *, whole: bool = True) -> Node:
 def _may_cancel(tree: Node, whole: bool) -> bool:
     """Rounding cannot carry integer arithmetic, or a single step from the data, across an edge."""
     inner = [node for node in walk(tree) if node.args]
-    integral = ("add", "mul", "neg", "abs", "min", "max")
+    integral = (Op.ADD, Op.MUL, Op.NEG, Op.ABS, Op.MIN, Op.MAX)
     is_whole = whole and not tree.reads & {"x", "y"} and all(node.op in integral for node in inner)
-    return not is_whole and sum(node.op not in ("neg", "abs") for node in inner) > 1
+    return not is_whole and sum(node.op not in (Op.NEG, Op.ABS) for node in inner) > 1
 
 
 def _magnitude(tree: Node) -> Node:
     """The size of the terms that cancel, which the rounding error is proportional to."""
 
     def step(node: Node, sizes: list[Node]) -> Node:
-        size = Node("abs", node)
+        size = Node(Op.ABS, node)
         match node.op:
-            case "add" | "mul" | "sum" | "sqrt":
+            case Op.ADD | Op.MUL | Op.SUM | functions.SQRT:
                 return Node(node.op, *sizes)
-            case "neg" | "abs":
+            case Op.NEG | Op.ABS:
                 return sizes[0]
-            case "min" | "max" | "maximum" | "minimum":
+            case Op.MIN | Op.MAX | Op.MAXIMUM | Op.MINIMUM:
                 pairs = zip(node.args, sizes, strict=True)
-                chosen = (Node("if", Node("eq", arg, node), own, ZERO) for arg, own in pairs)
-                return Node("maximum" if node.op in REDUCTIONS else "max", *chosen)
-            case "if" | "rare":
-                return Node("if", node.args[0], *sizes[1:])
-            case "div":
-                return sizes[0] / Node("abs", node.args[1])
-            case "pow" if node.args[1].op == "number" and node.args[1].value > 0:
+                chosen = (Node(Op.IF, Node(Op.EQ, arg, node), own, ZERO) for arg, own in pairs)
+                return Node(Op.MAXIMUM if node.op in REDUCTIONS else Op.MAX, *chosen)
+            case Op.IF | Op.RARE:
+                return Node(Op.IF, node.args[0], *sizes[1:])
+            case Op.DIV:
+                return sizes[0] / Node(Op.ABS, node.args[1])
+            case Op.POW if node.args[1].op is Op.NUMBER and node.args[1].value > 0:
                 return sizes[0] ** node.args[1]
-            case "exp":
+            case functions.EXP:
                 return size * (ONE + sizes[0])
-            case "atan" | "tanh":
+            case functions.ATAN | functions.TANH:
                 return size + sizes[0] / (ONE + node.args[0] ** 2)
-            case op if op in FUNCTIONS:
-                return size + (
-                    sizes[0] / Node("abs", node.args[0]) if FUNCTIONS[op].pole_at_zero else sizes[0]
-                )
+            case Function() as op:
+                return size + (sizes[0] / Node(Op.ABS, node.args[0]) if op.pole_at_zero else sizes[0])
         return size
 
     return fold(tree, step)
@@ -83,17 +83,17 @@ def pass_nan_on(tree: Node, facts: Facts) -> Node:
 
     def step(node: Node, args: list[Node]) -> Node:
         result = node.with_args(*args)
-        if node.op not in ("min", "max", "maximum", "minimum", "sign", "pow"):
+        if node.op not in (Op.MIN, Op.MAX, Op.MAXIMUM, Op.MINIMUM, Op.SIGN, Op.POW):
             return result
-        if node.op == "pow" and not node.args[1].reads and facts(node.args[1]).signs <= NONZERO:
+        if node.op is Op.POW and not node.args[1].reads and facts(node.args[1]).signs <= NONZERO:
             return result
         failures = [
-            Node("ne", new, new)
+            Node(Op.NE, new, new)
             for old, new in zip(node.args, args, strict=True)
             if facts(old).may_be_undefined
         ]
         if failures and node.op in REDUCTIONS:
-            failures = [Node("sum", failures[0])]
-        return build("if", build("or", ZERO, *failures, facts=facts), NAN, result, facts=facts)
+            failures = [Node(Op.SUM, failures[0])]
+        return build(Op.IF, build(Op.OR, ZERO, *failures, facts=facts), NAN, result, facts=facts)
 
     return fold(tree, step)

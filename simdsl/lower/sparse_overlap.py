@@ -10,20 +10,8 @@ from typing import NamedTuple
 
 from simdsl.backends.llvm.emit import scalars_in
 from simdsl.ir.facts import NONNEGATIVE, POSITIVE, Facts
-from simdsl.ir.tree import (
-    IDENTICAL,
-    INF,
-    ONE,
-    REDUCTIONS,
-    ZERO,
-    Node,
-    X,
-    Y,
-    at_entry,
-    number,
-    substitute,
-    walk,
-)
+from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.tree import IDENTICAL, INF, ONE, ZERO, Node, X, Y, at_entry, number, substitute, walk
 from simdsl.lower.rearrange import is_paired
 from simdsl.lower.sparse_zeros import (
     IN_BOTH,
@@ -58,15 +46,17 @@ def by_overlap(program: Node) -> Node | None:
     forms = {}
     for reduction in _common_reductions(program):
         term = reduction.args[0]
-        term = term.args[1] if term.op == "if" and term.args[0] is IN_EITHER else term
+        term = term.args[1] if term.op is Op.IF and term.args[0] is IN_EITHER else term
         if any(node.op in REDUCTIONS and is_paired(node) for node in walk(term)):
             return None
         x, y = _alone(at_entry(term, X, ZERO), IN_X), _alone(at_entry(term, ZERO, Y), IN_Y)
-        if x is None or y is None or (reduction.op != "sum" and {x.factor, y.factor} != {ONE}):
+        if x is None or y is None or (reduction.op is not Op.SUM and {x.factor, y.factor} != {ONE}):
             return None
-        value, doubts = (_sum if reduction.op == "sum" else _extreme)(over(IN_BOTH, reduction.op, term), x, y)
+        value, doubts = (_sum if reduction.op is Op.SUM else _extreme)(
+            over(IN_BOTH, reduction.op, term), x, y
+        )
         doubts += x.doubts + y.doubts
-        forms[reduction] = Node("rare", Node("or", ZERO, *doubts), reduction, value)
+        forms[reduction] = Node(Op.RARE, Node(Op.OR, ZERO, *doubts), reduction, value)
     return substitute(program, forms)
 
 
@@ -80,18 +70,18 @@ def _common_reductions(program: Node) -> list[Node]:
             if node.op in REDUCTIONS:
                 found.append(node)
             else:
-                stack.extend(node.args[::2] if node.op == "rare" else node.args)
+                stack.extend(node.args[::2] if node.op is Op.RARE else node.args)
     return found
 
 
 def _alone(term: Node, positions: Node) -> _Alone | None:
     facts = Facts()
     vanishing = [node for node in scalars_in(term) if node.reads and where_defined(node, facts) is ZERO]
-    doubts = [Node("ne", node, ZERO) for node in vanishing]
+    doubts = [Node(Op.NE, node, ZERO) for node in vanishing]
     term = substitute(term, dict.fromkeys(vanishing, ZERO))
     if term.reads <= {"n", *positions.reads}:
         return _Alone(positions, ONE, term, doubts)
-    parts = term.args if term.op == "mul" else (term,)
+    parts = term.args if term.op is Op.MUL else (term,)
     factor, own = (
         reduce(Node.__mul__, [part for part in parts if part.is_vector == kind] or [ONE])
         for kind in (False, True)
@@ -104,23 +94,23 @@ def _sum(shared: Node, *sides: _Alone) -> tuple[Node, list[Node]]:
     for positions, factor, own, _ in sides:
         # Most sparse data is positive, and then min(x, 0) needs no total. Other rows take the slow way.
         if where_defined(own, Facts({X: POSITIVE, Y: POSITIVE})) is ZERO and factor is ONE:
-            doubts.append(Node("ne", over(positions, "sum", Node("ne", own, ZERO)), ZERO))
+            doubts.append(Node(Op.NE, over(positions, Op.SUM, Node(Op.NE, own, ZERO)), ZERO))
             continue
-        taken = over(IN_BOTH, "sum", own)
-        rests.append(factor * (over(positions, "sum", own) - taken))
-        size = taken if facts(own).signs <= NONNEGATIVE else over(positions, "sum", Node("abs", own))
-        sizes.append(Node("abs", factor) * size)
+        taken = over(IN_BOTH, Op.SUM, own)
+        rests.append(factor * (over(positions, Op.SUM, own) - taken))
+        size = taken if facts(own).signs <= NONNEGATIVE else over(positions, Op.SUM, Node(Op.ABS, own))
+        sizes.append(Node(Op.ABS, factor) * size)
     if not rests:
         return shared, doubts
     # The two sides are added first, so that a symmetric term gives the same bits either way round.
     total = shared + reduce(Node.__add__, rests)
-    floor, size = reduce(Node.__add__, sizes) * _CANCELLED, Node("abs", total)
-    return total, [*doubts, Node("not", Node("and", Node("ge", size, floor), Node("lt", size, INF)))]
+    floor, size = reduce(Node.__add__, sizes) * _CANCELLED, Node(Op.ABS, total)
+    return total, [*doubts, Node(Op.NOT, Node(Op.AND, Node(Op.GE, size, floor), Node(Op.LT, size, INF)))]
 
 
 def _extreme(shared: Node, *sides: _Alone) -> tuple[Node, list[Node]]:
     """A row's own extreme counts, unless it lies at a shared position."""
     op = shared.op
-    total = Node(op[:3], shared, *(over(side.positions, op, side.own) for side in sides))
-    taken = Node(op[:3], *(over(IN_BOTH, op, side.own) for side in sides))
-    return total, [Node("and", Node("eq", taken, total), Node("ne", shared, total))]
+    total = Node(REDUCTIONS[op], shared, *(over(side.positions, op, side.own) for side in sides))
+    taken = Node(REDUCTIONS[op], *(over(IN_BOTH, op, side.own) for side in sides))
+    return total, [Node(Op.AND, Node(Op.EQ, taken, total), Node(Op.NE, shared, total))]

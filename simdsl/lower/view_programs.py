@@ -5,13 +5,13 @@ from functools import lru_cache
 
 from simdsl.errors import FormulaError
 from simdsl.ir.facts import POSITIVE, Facts
-from simdsl.ir.simplify import tidy
+from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.simplify import simplify
 from simdsl.ir.tree import (
     IDENTICAL,
     INF,
     NAN,
     ONE,
-    REDUCTIONS,
     ZERO,
     A,
     B,
@@ -19,6 +19,7 @@ from simdsl.ir.tree import (
     D,
     N,
     Node,
+    Operation,
     W,
     X,
     Y,
@@ -38,8 +39,8 @@ from simdsl.lower.rounding import clamp_arguments, pass_nan_on
 from simdsl.views.pairings import paired
 from simdsl.views.parts import Composition, Part, slot
 
-_PRESENT = Node("and", Node("eq", X, X), Node("eq", Y, Y))
-_NEUTRAL = {"sum": ZERO, "maximum": -INF, "minimum": INF}
+_PRESENT = Node(Op.AND, Node(Op.EQ, X, X), Node(Op.EQ, Y, Y))
+_NEUTRAL: dict[Operation, Node] = {Op.SUM: ZERO, Op.MAXIMUM: -INF, Op.MINIMUM: INF}
 # Engines round differently, yet the pairs that gave `rescale` its ends must get exactly 0 and 1.
 _AT_END = number(Fraction(1, 2**42))
 
@@ -128,33 +129,33 @@ def _weighted(program: Node) -> Node:
         if node is IDENTICAL:  # Columns of weight 0 are dropped from the data.
             return node
         if node is N:
-            return Node("sum", W)
-        return Node("sum", W * args[0]) if node.op == "sum" else node.with_args(*args)
+            return Node(Op.SUM, W)
+        return Node(Op.SUM, W * args[0]) if node.op is Op.SUM else node.with_args(*args)
 
     return fold(program, step)
 
 
 def _masked(program: Node) -> Node:
-    shared = Node("sum", _PRESENT)
+    shared = Node(Op.SUM, _PRESENT)
 
     def step(node: Node, args: list[Node]) -> Node:
         if node.op in REDUCTIONS:
-            return Node(node.op, Node("if", _PRESENT, args[0], _NEUTRAL[node.op]))
+            return Node(node.op, Node(Op.IF, _PRESENT, args[0], _NEUTRAL[node.op]))
         return shared if node is N else node.with_args(*args)
 
     masked = fold(program, step)
     # Counting the shared positions takes a pass, which a pair needs only if no reduction has moved.
     common = fold(masked, _without_rare_arm)
     needed = set(_reductions(common)).intersection(_reductions(masked))
-    unmoved = [Node("eq", node, _NEUTRAL[node.op]) for node in _reductions(masked) if node in needed]
-    checked = Node("if", Node("eq", shared, ZERO), NAN, masked)
+    unmoved = [Node(Op.EQ, node, _NEUTRAL[node.op]) for node in _reductions(masked) if node in needed]
+    checked = Node(Op.IF, Node(Op.EQ, shared, ZERO), NAN, masked)
     if not unmoved or shared in needed:
         return checked
-    return Node("rare", Node("and", *unmoved) if len(unmoved) > 1 else unmoved[0], checked, masked)
+    return Node(Op.RARE, Node(Op.AND, *unmoved) if len(unmoved) > 1 else unmoved[0], checked, masked)
 
 
 def _without_rare_arm(node: Node, args: list[Node]) -> Node:
-    return args[2] if node.op == "rare" else node.with_args(*args)
+    return args[2] if node.op is Op.RARE else node.with_args(*args)
 
 
 def _reductions(tree: Node) -> list[Node]:
@@ -165,21 +166,21 @@ def _term_degree(reduction: Node) -> Fraction | None:
     """The degree of a sum's term in its own entries."""
     term = reduction.args[0]
     fixed = {node: N for node in walk(term) if not node.is_vector and node.reads}
-    return degree(substitute(term, fixed)) if reduction.op == "sum" else None
+    return degree(substitute(term, fixed)) if reduction.op is Op.SUM else None
 
 
 def _vanishes(tree: Node) -> bool:
     if uses_vectors(tree):
         return not uses_counts(tree) and bool(Diagonal()(tree) == 0)
-    return tidy(substitute(tree, {B: ZERO, C: ZERO}), Facts({A: POSITIVE, D: POSITIVE})) is ZERO
+    return simplify(substitute(tree, {B: ZERO, C: ZERO}), Facts({A: POSITIVE, D: POSITIVE})) is ZERO
 
 
 def _rescaled(node: Node, args: list[Node]) -> Node:
-    if node.op != "view":
+    if node.op is not Op.VIEW:
         return node.with_args(*args)
     if node.value.fit is None:
         raise unfitted("rescale")
     least, greatest = map(Fraction, node.value.fit.numbers["ends"].tolist())
     share = (args[0] - number(least)) / number(greatest - least)
-    top = Node("if", Node("gt", share, ONE - _AT_END), ONE, share)
-    return Node("if", Node("lt", share, _AT_END), ZERO, top)
+    top = Node(Op.IF, Node(Op.GT, share, ONE - _AT_END), ONE, share)
+    return Node(Op.IF, Node(Op.LT, share, _AT_END), ZERO, top)

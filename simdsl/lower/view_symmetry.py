@@ -2,11 +2,11 @@
 
 from functools import lru_cache
 
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node, X, fold, substitute, swapped
 from simdsl.language.views import PAIRINGS, View, has_views
 from simdsl.limits.resolution import AHEAD, resolve_plainly
-from simdsl.limits.symmetry import are_equal, are_mirror_images, is_symmetric
-from simdsl.lower.program import mirrors
+from simdsl.limits.symmetry import are_equal, are_mirror_images, is_symmetric, mirrors
 from simdsl.lower.view_programs import join_program
 from simdsl.views.pairings import paired
 from simdsl.views.parts import Part, decompose, slot
@@ -17,10 +17,10 @@ def is_symmetric_as_written(tree: Node) -> bool:
     """On the pairs that take no limit. Views treat both objects alike, but for `swap` and `itself`."""
 
     def step(node: Node, args: list[Node]) -> Node:
-        if node.op == "view" and node.value.name == "swap":
+        if node.op is Op.VIEW and node.value.name == "swap":
             return swapped(args[0])
-        if node.op == "view" and node.value.name == "itself":
-            return Node("itself", paired("itself", args[0]), X)
+        if node.op is Op.VIEW and node.value.name == "itself":
+            return Node(Op.ITSELF, paired("itself", args[0]), X)
         return node.with_args(*args)
 
     return is_symmetric(fold(tree, step))

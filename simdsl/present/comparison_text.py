@@ -13,7 +13,9 @@ import pandas as pd
 
 from simdsl.choose.classes import Relation
 from simdsl.choose.comparison import Comparison, Disagreement, Severity
-from simdsl.present.wording import Cell, html_table, listed, said, text_table
+from simdsl.errors import listed
+from simdsl.ir.sympy_text import format_expr
+from simdsl.present.wording import Cell, html_table, text_table
 
 _VECTORS = {"binary": "0/1", "nonnegative": "non-negative", "real": "real"}
 _OUT_OF_TIME = (
@@ -171,7 +173,13 @@ def _words(relation: Relation) -> tuple[str, str]:
 
 
 def _brief(link: Cell) -> Cell:
-    return "(not found)" if link is None else link if len(said(link)) <= _LONGEST_LINK else "(a long formula)"
+    return (
+        "(not found)"
+        if link is None
+        else link
+        if len(format_expr(link)) <= _LONGEST_LINK
+        else "(a long formula)"
+    )
 
 
 def _relations(result: Comparison) -> list[tuple[str, str, str]]:

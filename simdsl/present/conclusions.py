@@ -8,9 +8,10 @@ import sympy
 
 from simdsl.analysis.explain.findings import Findings
 from simdsl.analysis.explain.identity import Match
-from simdsl.present.wording import listed, said
+from simdsl.checker.example import Example
+from simdsl.errors import listed
+from simdsl.ir.sympy_text import format_expr
 from simdsl.proofs.clock import OUT_OF_TIME
-from simdsl.proofs.verdict import Example
 
 _MOST_NAMED, _LONGEST_QUOTED, _LONGEST_SHOWN = 3, 40, 12
 _RAISES = "Evaluation raises an error there, unless undefined= gives a value."
@@ -22,7 +23,7 @@ def conclusions(found: Findings) -> list[str]:
         unread = listed(sorted(set("xy") - found.reads)).replace("and", "or")
         return [f"It never reads {unread}, so it does not compare two objects."]
     if found.range and found.range.low == found.range.high:
-        return [f"It is {said(found.range.low)} wherever it has a value, so it tells no pairs apart."]
+        return [f"It is {format_expr(found.range.low)} wherever it has a value, so it tells no pairs apart."]
     parts = (
         _views,
         _identity,
@@ -134,7 +135,7 @@ def _direction(found: Findings) -> Iterator[str]:
 
 def short(value: Any) -> str:
     """Exact where that is brief, and else to three digits."""
-    text = said(value)
+    text = format_expr(value)
     if len(text) <= 5 or not (value.is_number and value.evalf().is_finite):
         return text
     return (
@@ -149,9 +150,9 @@ def _absences(found: Findings) -> Iterator[str]:
         yield "Shared absences do not count: a column that neither object has changes nothing."
     elif found.status("ignores_d") == "refuted":
         sentence = "Shared absences count, so the value depends on which columns the table has."
-        if (far := found.far) and far.exists and len(said(far.value)) <= _LONGEST_QUOTED:
-            condition = f" (if {said(far.condition)})" if far.exceptions else ""
-            sentence += f" As they grow it tends to {said(far.value)}{condition}."
+        if (far := found.far) and far.exists and len(format_expr(far.value)) <= _LONGEST_QUOTED:
+            condition = f" (if {format_expr(far.condition)})" if far.exceptions else ""
+            sentence += f" As they grow it tends to {format_expr(far.value)}{condition}."
         yield sentence
 
 
@@ -159,7 +160,7 @@ def _oddities(found: Findings) -> Iterator[str]:
     if found.status("symmetric") == "refuted":
         yield "It is not symmetric: it matters which object is the query x, and it is no metric or kernel."
     elif found.status("symmetric") == "conditional":
-        yield f"It is symmetric exactly when {said(found.properties['symmetric'].condition)}."
+        yield f"It is symmetric exactly when {format_expr(found.properties['symmetric'].condition)}."
     for name, sentence in (
         ("maximal", "An object need not be its own best match."),
         ("monotone", "Sharing one more feature, or differing in one fewer, can make a pair less alike."),
@@ -186,7 +187,7 @@ def _metric(found: Findings) -> Iterator[str]:
     elif found.status("metric") == "proved":
         yield f"{subject} is a metric, so ball trees and other methods that need one are safe."
     elif found.status("metric") == "conditional":
-        yield f"{subject} is a metric exactly when {said(found.properties['metric'].condition)}."
+        yield f"{subject} is a metric exactly when {format_expr(found.properties['metric'].condition)}."
     elif _is_borderline(found, "metric"):
         yield f"{subject} is a metric, except on pairs where the formula is indeterminate."
     elif found.status("triangle") == "proved":
@@ -212,7 +213,7 @@ def _kernel(found: Findings) -> Iterator[str]:
         case "proved":
             yield "It is a valid kernel, for support vector machines and Gaussian processes."
         case "conditional":
-            yield f"It is a valid kernel exactly when {said(found.properties['psd'].condition)}."
+            yield f"It is a valid kernel exactly when {format_expr(found.properties['psd'].condition)}."
         case "refuted" if found.status("symmetric") != "refuted":
             yield "It is not a valid kernel: its matrices can have negative eigenvalues."
 
@@ -222,7 +223,8 @@ def _empty(found: Findings) -> Iterator[str]:
     for meaning, subject in (("both empty", "Two empty rows"), ("two zero vectors", "Two zero vectors")):
         place = places.get(meaning)
         if place and place.exists is False and place.value not in (None, sympy.nan):
-            yield f"{subject} score {said(place.value)}, by convention: the formula has no limit there."
+            value = format_expr(place.value)
+            yield f"{subject} score {value}, by convention: the formula has no limit there."
 
 
 def _sensitivity(found: Findings) -> Iterator[str]:
@@ -230,7 +232,9 @@ def _sensitivity(found: Findings) -> Iterator[str]:
     if found.severity not in (None, 0, sympy.nan) and found.severity.free_symbols.isdisjoint(
         sympy.symbols("M d")
     ):
-        share = short(found.severity) if found.severity.is_number else f"a fraction {said(found.severity)}"
+        share = (
+            short(found.severity) if found.severity.is_number else f"a fraction {format_expr(found.severity)}"
+        )
         yield f"Two sets of one size reach a score of 1/2 once they share {share} of their features."
     if not (shape and shape.peaks and shape.interval) or isinstance(shape.peaks[0], sympy.Interval):
         return

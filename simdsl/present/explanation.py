@@ -12,9 +12,11 @@ import sympy
 
 from simdsl.analysis.calculus.discrimination import Discrimination
 from simdsl.analysis.explain.findings import Findings
+from simdsl.errors import listed
+from simdsl.ir.sympy_text import format_expr
 from simdsl.present.conclusions import conclusions, shown, warnings
 from simdsl.present.latex import latex_formula, latex_text
-from simdsl.present.wording import Cell, html_table, listed, said, text_table, written
+from simdsl.present.wording import Cell, html_table, text_table, written
 from simdsl.proofs.clock import OUT_OF_TIME
 from simdsl.proofs.verdict import Range, Verdict
 
@@ -133,7 +135,9 @@ class Explanation(Findings):
         if self.range:
             yield Section(f"Range: {self.range}", self.range.steps)
         for place in (*(self.singularities or ()), *filter(None, [self.far])):
-            yield Section(f"At {place.place}: {said(place.value)}", [line.strip() for line in place.steps])
+            yield Section(
+                f"At {place.place}: {format_expr(place.value)}", [line.strip() for line in place.steps]
+            )
 
     @property
     def title(self) -> str:
@@ -208,7 +212,7 @@ def _says_much(span: Range) -> bool:
 
 def _detail(verdict: Verdict) -> str:
     if verdict.status == "conditional":
-        return f"exactly when {said(verdict.condition)}"
+        return f"exactly when {format_expr(verdict.condition)}"
     late = OUT_OF_TIME if verdict.timed_out and not verdict.is_decided else ""
     if not (example := verdict.example):
         return late
@@ -219,7 +223,7 @@ def _detail(verdict: Verdict) -> str:
 
 
 def _abridged(cell: Cell) -> Cell:
-    is_long = not isinstance(cell, str) and len(said(cell)) > _LONGEST_FORMULA
+    is_long = not isinstance(cell, str) and len(format_expr(cell)) > _LONGEST_FORMULA
     return "(a long formula: see --steps)" if is_long else cell
 
 

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import sympy
 
-from simdsl.analysis.worker import Offer, ignore
+from simdsl.checker.example import Example
 from simdsl.checker.setting import Fixed, Setting, free_parameters
 from simdsl.ir.logic import defined, eq, is_true, no, some, unknown_number
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import (
     ONE,
     ZERO,
@@ -23,9 +24,9 @@ from simdsl.limits.resolution import resolve
 from simdsl.proofs import questions
 from simdsl.proofs.numeric import laws
 from simdsl.proofs.numeric.laws import Law
-from simdsl.proofs.numeric.lemma_prover import Pairs
+from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.through_views import IGNORING_SCALE, SAME_ON_BITS, passage_to, to_bits
-from simdsl.proofs.verdict import Example, Range, Verdict, unknown
+from simdsl.proofs.verdict import Offer, Range, Verdict, ignore, unknown
 from simdsl.views.fits import occurrences
 from simdsl.views.parts import Part, decompose, slot
 
@@ -122,7 +123,7 @@ def _narrowed(setting: Setting, trees: Sequence[Node]) -> Setting:
 
 
 def _without_view(node: Node, args: list[Node]) -> Node:
-    return args[0] if node.op == "view" else node.with_args(*args)
+    return args[0] if node.op is Op.VIEW else node.with_args(*args)
 
 
 def _ask_unfitted(
@@ -132,11 +133,11 @@ def _ask_unfitted(
     spans: dict[Node, Node] = {}
 
     def clipped(node: Node, args: list[Node]) -> Node:
-        if node.op != "view" or node.value.name != "rescale":
+        if node.op is not Op.VIEW or node.value.name != "rescale":
             return node.with_args(*args)
         span = spans.setdefault(node, unknown_number(f"span{len(spans) + 1}"))
         least = parameter(span.value.replace("span", "least"))
-        return Node("min", Node("max", (args[0] - least) / span, ZERO), ONE)
+        return Node(Op.MIN, Node(Op.MAX, (args[0] - least) / span, ZERO), ONE)
 
     uses = {use for tree in trees for use in occurrences(tree) if use[0].value.name == "rescale"}
     if len(dict(uses)) < len(uses):
@@ -154,7 +155,7 @@ def _ask_unfitted(
 
 
 def _has_forms(join: Node, setting: Setting) -> bool:
-    return any(node.op == "rare" for node in walk(resolve(join, setting.facts)))
+    return any(node.op is Op.RARE for node in walk(resolve(join, setting.facts)))
 
 
 def _merges(join: Node, parts: Sequence[Part], setting: Setting) -> bool:
@@ -171,7 +172,7 @@ def _merges(join: Node, parts: Sequence[Part], setting: Setting) -> bool:
     values = {key: inner.resolved(part.tree) for key, part in used.items()}
     apart = substitute(resolve(join, inner.facts), values)
     agree = some(eq(whole, apart), no(some(defined(whole), defined(apart))))
-    return whole is apart or Pairs(inner).holds(agree)
+    return whole is apart or LemmaProver(inner).holds(agree)
 
 
 def _parts(trees: Sequence[Node]) -> list[Part]:
@@ -200,10 +201,10 @@ def _presence_is_no_metric(tree: Node, setting: Setting) -> Verdict:
 def _terms(tree: Node, setting: Setting) -> tuple[Node, ...]:
     """Those of a sum under different views, unless a limit could tie them together."""
     join, parts = decompose(tree)
-    if tree.op != "add" or join.op == "part" or any(node.op == "view" for node in walk(join)):
+    if tree.op is not Op.ADD or join.op is Op.PART or any(node.op is Op.VIEW for node in walk(join)):
         return ()
     # Put on its own, a term that reads one part is merged with it.
-    lone = (term for term in join.args if sum(node.op == "part" for node in walk(term)) == 1)
+    lone = (term for term in join.args if sum(node.op is Op.PART for node in walk(term)) == 1)
     is_plain = not _has_forms(join, setting) and all(_merges(term, parts, setting) for term in lone)
     return tree.args if is_plain else ()
 
@@ -221,7 +222,7 @@ def _check_sum(terms: Sequence[Node], name: str, setting: Setting) -> Verdict:
                 )
     steps: tuple[str, ...] = (f"Each term is proved to have the properties {', '.join(needed)}.",)
     if name == "normalized":
-        found = bounds(Node("add", *terms), setting)
+        found = bounds(Node(Op.ADD, *terms), setting)
         steps += found.steps
         if (found.high <= 1) is not sympy.true:
             return unknown(*steps)

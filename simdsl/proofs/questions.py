@@ -7,7 +7,6 @@ from typing import Any
 
 import sympy
 
-from simdsl.analysis.worker import Offer, ignore
 from simdsl.checker.setting import Fixed, Setting, TooManyCases
 from simdsl.ir.tree import Node
 from simdsl.proofs.binary import count_claims as properties
@@ -18,7 +17,7 @@ from simdsl.proofs.numeric.bounds import bounds as numeric_range
 from simdsl.proofs.numeric.deciding import AS_WRITTEN
 from simdsl.proofs.numeric.laws import Law
 from simdsl.proofs.psd import matrix_claims as kernels
-from simdsl.proofs.verdict import Range, Verdict, unknown
+from simdsl.proofs.verdict import Offer, Range, Verdict, ignore, unknown
 
 
 def _within_reach(question: Callable[..., Verdict]) -> Callable[..., Verdict]:

@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from simdsl.checker.narrowing import Narrower, floats_within
 from simdsl.checker.replay import CELLS
 from simdsl.checker.setting import Setting, free_parameters
-from simdsl.ir.functions import FUNCTIONS
-from simdsl.ir.tree import COMPARISONS, COUNTS, N, Node, X, Y, parameter, walk
+from simdsl.ir.functions import EXP, TANH, Function
+from simdsl.ir.ops import COMPARISONS, REDUCTIONS, Op
+from simdsl.ir.tree import COUNTS, N, Node, X, Y, parameter, walk
 from simdsl.language.entry import Domain
 
 Array = NDArray[Any]
@@ -41,11 +42,11 @@ _PARAMETER_VALUES = tuple(map(Fraction, ("1", "2", "1/2", "3", "1/4", "3/2", "3/
 _OTHER_SIGNS = tuple(map(Fraction, ("0", "-1", "-1/2", "-3")))
 _MOST_ASSIGNMENTS = 90
 _ELEMENTWISE: dict[str, Any] = {
-    "mul": np.multiply,
-    "div": np.divide,
-    "pow": np.power,
-    "min": np.minimum,
-    "max": np.maximum,
+    Op.MUL: np.multiply,
+    Op.DIV: np.divide,
+    Op.POW: np.power,
+    Op.MIN: np.minimum,
+    Op.MAX: np.maximum,
 }
 
 
@@ -86,9 +87,9 @@ class Sample:
         """The rows in which no function is so near saturation that different values round to one."""
         reliable = np.ones(len(self.times), bool)
         for node in walk(tree):
-            if node.op in ("exp", "tanh") or (node.op == "pow" and node.args[1].op != "number"):
+            if node.op in (EXP, TANH) or (node.op is Op.POW and node.args[1].op is not Op.NUMBER):
                 with np.errstate(all="ignore"):
-                    size = np.abs(np.log(self(node)) if node.op == "pow" else self(node.args[0]))
+                    size = np.abs(np.log(self(node)) if node.op is Op.POW else self(node.args[0]))
                 reliable &= ~np.any((size > 6) & (size < np.inf), axis=1)
         return reliable
 
@@ -98,44 +99,44 @@ class Sample:
             return self._leaf(node)
         if op in _ELEMENTWISE:
             return reduce(_ELEMENTWISE[op], args)
-        if op in FUNCTIONS:
+        if isinstance(op, Function):
             # Next to 1 or -1, several functions blow rounding up into a value of its own.
             unit = np.sign(args[0])
-            return getattr(np, FUNCTIONS[op].numpy)(np.where(np.abs(args[0] - unit) < _DUST, unit, args[0]))
+            return op.on_arrays(np.where(np.abs(args[0] - unit) < _DUST, unit, args[0]))
         if op in COMPARISONS:
             return getattr(operator, op)(np.where(close(*args), args[1], args[0]), args[1]).astype(float)
         match op:
-            case "add":
+            case Op.ADD:
                 return _without_dust(sum(args), sum(map(np.abs, args)))
-            case "sum":
+            case Op.SUM:
                 shares = np.where(self.times > 0, args[0] * self.times, 0)
                 return _without_dust(shares.sum(axis=1), np.abs(shares).sum(axis=1))[:, None]
-            case "maximum" | "minimum":
+            case Op.MAXIMUM | Op.MINIMUM:
                 terms = np.where(self.times > 0, args[0], args[0][:, :1])
-                return getattr(terms, op[:3])(axis=1, keepdims=True)
-            case "if" | "rare":
+                return getattr(terms, REDUCTIONS[op])(axis=1, keepdims=True)
+            case Op.IF | Op.RARE:
                 return np.where(args[0] != 0, *args[1:])
-            case "and" | "or":
+            case Op.AND | Op.OR:
                 return reduce(getattr(np, f"logical_{op}"), args).astype(float)
-            case "not":
+            case Op.NOT:
                 return (args[0] == 0).astype(float)
-            case "neg":
+            case Op.NEG:
                 return 0.0 - args[0]
-            case "defined":
+            case Op.DEFINED:
                 return args[0]
         return getattr(np, op)(args[0])
 
     def _leaf(self, node: Node) -> Array:
-        if node.value in COUNTS and node.op == "variable":
+        if node.value in COUNTS and node.op is Op.VARIABLE:
             x, y = CELLS[node]
             is_cell = (self._values[X] == x) & (self._values[Y] == y)
             return np.asarray((self.times * is_cell).sum(axis=1, keepdims=True))
-        if node.op == "parameter":
+        if node.op is Op.PARAMETER:
             random = np.random.default_rng(crc32(str(node.value).encode()))
             return random.choice(
                 [-2, -0.5, 0, 0.05, 0.1, 0.25, 0.4, 0.5, 0.6, 0.9, 1, 2, 3, 10], (len(self.times), 1)
             )
-        return np.full((1, 1), float(node.value) if node.op == "number" else getattr(np, node.op))
+        return np.full((1, 1), float(node.value) if node.op is Op.NUMBER else getattr(np, str(node.op)))
 
 
 def close(u: Any, v: Any) -> Any:
@@ -155,8 +156,10 @@ def searches(domain: Domain, count: int, thorough: bool) -> Iterator[tuple[Array
 
 def at_constants(trees: Sequence[Node], domain: Domain, count: int) -> tuple[Array, Array] | None:
     """Short vectors of the numbers in the formulas' terms, where their zeros and jumps are likely to lie."""
-    terms = (node for tree in trees for node in walk(tree) if node.is_vector and node.op != "pow")
-    sizes = sorted({float(abs(arg.value)) for term in terms for arg in term.args if arg.op == "number"} - {0})
+    terms = (node for tree in trees for node in walk(tree) if node.is_vector and node.op is not Op.POW)
+    sizes = sorted(
+        {float(abs(arg.value)) for term in terms for arg in term.args if arg.op is Op.NUMBER} - {0}
+    )
     if not sizes or domain == "binary":
         return None
     signed = [-size for size in sizes] if domain == "real" else []
@@ -208,7 +211,7 @@ def assignments(setting: Setting, *trees: Node) -> list[Assignment]:
     names = sorted(
         {*setting.positive, *free_parameters([*trees, *setting.conditions, *setting.pair_conditions])}
     )
-    stated = [node.value for part in setting.conditions for node in walk(part) if node.op == "number"]
+    stated = [node.value for part in setting.conditions for node in walk(part) if node.op is Op.NUMBER]
     near = [value * factor for value in stated for factor in (1, 2, Fraction(1, 2))]
     values = list(dict.fromkeys([*_PARAMETER_VALUES, *near, *_OTHER_SIGNS]))
     places = np.random.default_rng(0).integers(0, len(values), (4000, len(names)))

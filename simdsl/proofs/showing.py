@@ -7,12 +7,12 @@ from math import isfinite, isnan
 
 import numpy as np
 
-from simdsl.analysis.direction import in_floats
+from simdsl.backends.array_code.lambdified import in_floats
 from simdsl.checker import exact, replay
+from simdsl.checker.example import Example
 from simdsl.checker.setting import Setting, as_written
 from simdsl.ir.constants import approximate
 from simdsl.ir.tree import Node, number, parameter, substitute
-from simdsl.proofs.verdict import Example
 
 Use = tuple[Node, tuple[int, int]]
 """A formula, on two of the vectors."""

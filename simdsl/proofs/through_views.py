@@ -9,16 +9,8 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from simdsl.checker.setting import Setting
-from simdsl.ir.tree import (
-    COUNTS,
-    REDUCTIONS,
-    N,
-    Node,
-    X,
-    substitute,
-    uses_counts,
-    walk,
-)
+from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.tree import COUNTS, N, Node, X, substitute, uses_counts, walk
 from simdsl.language.entry import Domain
 from simdsl.language.views import PAIRINGS, REAL_COUNTS, View
 from simdsl.limits.diagonal import degree
@@ -132,9 +124,9 @@ def _degree_in_repeats(tree: Node) -> Fraction | None:
     """k, if repeating every position t times multiplies the value by t^k."""
     reductions = [node for node in walk(tree) if node.op in REDUCTIONS]
     inner = (part for node in reductions for part in walk(node.args[0]))
-    if any(part.op == "sum" or part is N or uses_counts(part) for part in inner):
+    if any(part.op is Op.SUM or part is N or uses_counts(part) for part in inner):
         return None
-    sizes = [node for node in walk(tree) if node.op == "variable" and node.value in (*COUNTS, "n")]
+    sizes = [node for node in walk(tree) if node.op is Op.VARIABLE and node.value in (*COUNTS, "n")]
     return degree(
-        substitute(tree, dict.fromkeys(sizes, X) | {r: X if r.op == "sum" else N for r in reductions})
+        substitute(tree, dict.fromkeys(sizes, X) | {r: X if r.op is Op.SUM else N for r in reductions})
     )

@@ -2,86 +2,17 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from fractions import Fraction
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from html import escape
-from itertools import groupby
 from typing import Any, Literal
 
+from simdsl.checker.example import Exact, Example, Vector
 from simdsl.errors import SimdslError
+from simdsl.ir.sympy_text import format_plain
 from simdsl.proofs.clock import OUT_OF_TIME
 
 Status = Literal["proved", "refuted", "conditional", "unknown"]
-Exact = int | Fraction
-Vector = tuple[Exact, ...]
-
-NAMES = "xyzt"
-_LONGEST_LISTED = 16
-_LONGEST_HELD = 10**7
-
-
-@dataclass(frozen=True)
-class Example:
-    """Vectors, and values for the free parameters."""
-
-    runs: tuple[tuple[tuple[Any, ...], int], ...]
-    """The entries of all the vectors at one position, and how many positions in a row are like it.
-
-    An entry is None where a vector lacks the position, as when a claim is about adding one.
-    """
-    parameters: Mapping[str, Exact] = field(default_factory=dict)
-    pairs: tuple[tuple[int, int], ...] = ((0, 1),)
-    """Those on which the claim's formulas are taken, as places among the vectors."""
-    shows_in_floats: bool = True
-    """False if evaluation rounds the failure away, and no example was found where it does not."""
-
-    @classmethod
-    def of(cls, *vectors: Sequence[Exact], parameters: Mapping[str, Exact] | None = None) -> Example:
-        runs = groupby(zip(*vectors, strict=True))
-        return cls(tuple((entries, len(list(run))) for entries, run in runs), parameters or {})
-
-    @property
-    def length(self) -> int:
-        return sum(times for _, times in self.runs)
-
-    @property
-    def vectors(self) -> tuple[Vector, ...]:
-        if self.length > _LONGEST_HELD:
-            raise SimdslError(f"Vectors of length {self.length:,} are too long to list. See .example.runs.")
-        places = range(len(self.names))
-        return tuple(sum(((_plain(entry),) * times for entry, times in self._runs(i)), ()) for i in places)
-
-    def entries(self, pair: tuple[int, int]) -> Counter[tuple[Exact, Exact]]:
-        """How often each pair of entries occurs in two of the vectors."""
-        found: Counter[tuple[Exact, Exact]] = Counter()
-        for column, times in self.runs:
-            if column[pair[0]] is not None:
-                found[column[pair[0]], column[pair[1]]] += times
-        return +found
-
-    def _runs(self, place: int) -> list[tuple[Exact, int]]:
-        runs = groupby((run for run in self.runs if run[0][place] is not None), key=lambda run: run[0][place])
-        return [(entry, sum(times for _, times in run)) for entry, run in runs]
-
-    @property
-    def names(self) -> list[str]:
-        count = len(self.runs[0][0])
-        return list(NAMES[:count]) if count <= len(NAMES) else [f"x{i + 1}" for i in range(count)]
-
-    def assignments(self) -> list[str]:
-        """Python that makes the vectors."""
-        return [f"{name} = {self._list(i)}" for i, name in enumerate(self.names)]
-
-    def _list(self, place: int) -> str:
-        if self.length <= _LONGEST_LISTED:
-            return f"[{', '.join(map(str, self.vectors[place]))}]"
-        return " + ".join(f"[{entry}]*{times}" for entry, times in self._runs(place))
-
-
-def _plain(value: Exact) -> Exact:
-    return value.numerator if value.denominator == 1 else value
 
 
 @dataclass(frozen=True, repr=False)
@@ -137,10 +68,10 @@ class Verdict:
 
     @property
     def _condition(self) -> str:
-        return readable(self.condition)
+        return format_plain(self.condition)
 
     def _details(self) -> list[str]:
-        link = f"Link: where the first is s, the second is {readable(self.link)}."
+        link = f"Link: where the first is s, the second is {format_plain(self.link)}."
         return [f"Scope: {self.scope}."] * bool(self.scope) + [link] * (self.link is not None)
 
     def _code(self) -> list[str]:
@@ -171,7 +102,7 @@ class Verdict:
             "claim": self.claim,
             "scope": self.scope,
             "condition": None if self.condition is None else self._condition,
-            "link": None if self.link is None else readable(self.link),
+            "link": None if self.link is None else format_plain(self.link),
             "timed_out": self.timed_out,
             "reversed": self.reversed,
             "only_at_resolved_forms": self.only_at_resolved_forms,
@@ -199,7 +130,7 @@ class Range:
         return iter((self.low, self.high))
 
     def __repr__(self) -> str:
-        low, high = readable(self.low), readable(self.high)
+        low, high = format_plain(self.low), format_plain(self.high)
         is_open = [tight and met is False for met, tight in zip(self.attained, self.tight, strict=True)]
         interval = f"{'(' if is_open[0] else '['}{low}, {high}{')' if is_open[1] else ']'}"
         if all(self.tight):
@@ -207,7 +138,7 @@ class Range:
         return f"within {interval} (it {OUT_OF_TIME})" if self.timed_out else f"within {interval}"
 
     def to_dict(self) -> dict[str, Any]:
-        ends = {"low": readable(self.low), "high": readable(self.high)}
+        ends = {"low": format_plain(self.low), "high": format_plain(self.high)}
         flags = {"tight": list(self.tight), "attained": list(self.attained), "timed_out": self.timed_out}
         return {**ends, **flags, "scope": self.scope, "steps": list(self.steps)}
 
@@ -216,19 +147,12 @@ def unknown(*steps: str) -> Verdict:
     return Verdict("unknown", steps)
 
 
-def readable(expr: Any) -> str:
-    """A SymPy expression or condition, as the language writes it."""
-    name = type(expr).__name__
-    if name in ("And", "Or"):
-        parts = (f"({readable(arg)})" if type(arg).__name__ == "Or" else readable(arg) for arg in expr.args)
-        return f" {name.lower()} ".join(sorted(parts))
-    if getattr(expr, "is_Relational", False):
-        return f"{readable(expr.lhs)} {expr.rel_op} {readable(expr.rhs)}"
-    text = (
-        str(expr).replace("**", "^").replace("Abs(", "abs(").replace("Max(", "max(").replace("Min(", "min(")
-    )
-    return text.replace("oo", "inf") if text in ("oo", "-oo") else text
-
-
 def _json(value: Exact | None) -> int | str | None:
     return None if value is None else value.numerator if value.denominator == 1 else str(value)
+
+
+Offer = Callable[[Any], None]
+
+
+def ignore(result: object) -> None:
+    """In place of `offer`, for an analysis that is only a step of the task."""

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.ir.facts import Facts
-from simdsl.ir.functions import FUNCTIONS
-from simdsl.ir.tree import NAN, REDUCTIONS, Node
+from simdsl.ir.functions import Function
+from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.tree import NAN, Node
 from simdsl.limits.resolution import resolve
 from simdsl.runtime.recomputing import Pairs, recompute
 
@@ -18,7 +19,7 @@ def why_undefined(tree: Node, pair: Pairs) -> str:
     node, entry, as_written = tree, 0, False
 
     def values(part: Node) -> NDArray[np.float64]:
-        checked = Node("defined", part, NAN) if as_written else part
+        checked = Node(Op.DEFINED, part, NAN) if as_written else part
         return recompute(_resolved(checked, "a" in pair), pair).floats()[0]  # type: ignore[no-any-return]
 
     def value(part: Node, entry: int) -> float:
@@ -26,7 +27,7 @@ def why_undefined(tree: Node, pair: Pairs) -> str:
         return float(entries[entry if len(entries) > 1 else 0])
 
     while True:
-        as_written |= node.op == "defined" and node.args[1] is NAN
+        as_written |= node.op is Op.DEFINED and node.args[1] is NAN
         if node.op in REDUCTIONS and "a" in pair:
             return f"a term of {node} is undefined"
         if node.op in REDUCTIONS:
@@ -35,7 +36,7 @@ def why_undefined(tree: Node, pair: Pairs) -> str:
             )
         else:
             args = list(node.args)
-            if node.op == "if":
+            if node.op is Op.IF:
                 args = [args[0], args[1 if value(args[0], entry) else 2]]
             failed = next(
                 ((part, entry) for part in args if part is not NAN and isnan(value(part, entry))), None
@@ -56,9 +57,9 @@ def _resolved(part: Node, counts: bool) -> Node:
 
 def _describe(node: Node, args: list[float]) -> str:
     shown = [f"{arg + 0:.6g}" for arg in args]
-    if node.op in FUNCTIONS:
+    if isinstance(node.op, Function):
         return f"is {node.op}({shown[0]})"
-    sign = {"add": " + ", "mul": " * ", "div": "/", "pow": "^"}.get(node.op)
+    sign = {Op.ADD: " + ", Op.MUL: " * ", Op.DIV: "/", Op.POW: "^"}.get(node.op)
     return (
         "is " + sign.join(f"({text})" if text[0] == "-" else text for text in shown)
         if sign

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from simdsl.ir.constants import NAMED
+from simdsl.ir.ops import CHOICES, REDUCTIONS, Op
 from simdsl.ir.size_limits import make_room_for
-from simdsl.ir.tree import COUNTS, REDUCTIONS, Node, X, Y, walk
+from simdsl.ir.tree import COUNTS, Node, X, Y, walk
 from simdsl.limits.deferral import force
 from simdsl.runtime import wide_float
 from simdsl.runtime.wide_float import Wide, wide
@@ -25,7 +26,9 @@ _ALL = np.ones((1, 1), np.bool_)
 def recompute(program: Node, pairs: Pairs) -> Wide:
     """A row for each pair, with NaN where it is undefined. No pair's value depends on the others."""
     leaves = {
-        Node("variable" if isinstance(key, str) else "part", value=key): u if isinstance(u, Wide) else wide(u)
+        Node(Op.VARIABLE if isinstance(key, str) else Op.PART, value=key): u
+        if isinstance(u, Wide)
+        else wide(u)
         for key, u in pairs.items()
     }
     make_room_for(program.depth)
@@ -38,7 +41,7 @@ def recompute(program: Node, pairs: Pairs) -> Wide:
 def count_pairs(*counts: ArrayLike) -> Pairs:
     columns = {name: np.reshape(count, (-1, 1)) for name, count in zip(COUNTS, counts, strict=True)}
     with np.errstate(all="ignore"):
-        return {**columns, "n": wide_float.apply("add", *map(wide, columns.values()))}
+        return {**columns, "n": wide_float.apply(Op.ADD, *map(wide, columns.values()))}
 
 
 @lru_cache(maxsize=512)
@@ -71,14 +74,14 @@ class _Interpreter:
 
     def _compute(self, node: Node, needed: Mask) -> tuple[Wide, bool]:
         """The value, and whether that holds beyond `needed` if the arguments' values do."""
-        if node.op == "deferred":
+        if node.op is Op.DEFERRED:
             return self.value(force(node), needed), False
-        if node.op in ("if", "rare"):
+        if node.op in CHOICES:
             holds = self.value(node.args[0], needed).mantissa != 0
             arms = [(arm, needed & taken) for arm, taken in zip(node.args[1:], (holds, ~holds), strict=True)]
             values = [self.value(arm, takers) for arm, takers in arms if takers.any()]
             return (values[0], False) if len(values) == 1 else (wide_float.select(holds, *values), True)
-        if node.op == "number":
+        if node.op is Op.NUMBER:
             return wide_float.constant(node.value), True
         if not node.args:
             return wide(NAMED[node.op]), True

@@ -8,7 +8,8 @@ from weakref import WeakSet
 import numpy as np
 
 from simdsl.errors import DataError, did_you_mean
-from simdsl.ir.tree import REDUCTIONS, Node, walk
+from simdsl.ir.ops import REDUCTIONS
+from simdsl.ir.tree import Node, walk
 from simdsl.runtime.array_types import Floats, Indices, Side
 from simdsl.runtime.dense.numpy_scorer import NumpyScorer
 

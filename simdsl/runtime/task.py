@@ -12,6 +12,7 @@ from simdsl.data.bits import Bits
 from simdsl.data.checks import is_binary, require_bits, require_numbers, require_width
 from simdsl.data.dataset import Dataset
 from simdsl.errors import UndefinedValueError
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import ZERO, Node, X, uses_counts
 from simdsl.lower.extremes import guard_on
 from simdsl.lower.program import to_program
@@ -117,7 +118,7 @@ def program_task(
 ) -> Task:
     """Every program on unweighted rows gets its scorer here. With `masked`, it skips their NaNs."""
     if not counts and is_count_program(program):
-        program += Node("sum", X * ZERO)  # It reads only n, and the rows are not bits.
+        program += Node(Op.SUM, X * ZERO)  # It reads only n, and the rows are not bits.
     if any(table.is_sparse for table in tables):
         from simdsl.runtime.sparse.sparse_task import sparse_task  # Imports SciPy.
 

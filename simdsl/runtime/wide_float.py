@@ -18,8 +18,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from simdsl.ir.constants import LOG_2, LOG_2_REST
-from simdsl.ir.functions import FUNCTIONS
-from simdsl.ir.tree import COMPARISONS
+from simdsl.ir.functions import EXP, LOG, LOG2, LOG10, SQRT, Function
+from simdsl.ir.ops import COMPARISONS, REDUCTIONS, Op
+from simdsl.ir.tree import Operation
 
 _mp = mpmath.MPContext()
 _mp.prec = 200  # A power magnifies the rounding of its logarithm.
@@ -64,26 +65,26 @@ def select(condition: NDArray[np.bool_], then: Wide, otherwise: Wide) -> Wide:
     return Wide(*(np.where(condition, u, v) for u, v in zip(then.normal(), otherwise.normal(), strict=True)))
 
 
-def apply(op: str, *args: Wide) -> Wide:
+def apply(op: Operation, *args: Wide) -> Wide:
     """One operation of a program. Call it with NumPy's warnings off."""
-    if op in ("add", "mul", "div", "min", "max"):
+    if op in (Op.ADD, Op.MUL, Op.DIV, Op.MIN, Op.MAX):
         return reduce(lambda u, v: _arithmetic(op, u, v), args)
-    if op in ("neg", "abs"):
+    if op in (Op.NEG, Op.ABS):
         return args[0]._replace(mantissa=getattr(operator, op)(args[0].mantissa))
     if op in COMPARISONS:
         return wide(getattr(operator, op)(*_aligned(*args)[:2]))
-    if op == "sign":
+    if op is Op.SIGN:
         return Wide(np.sign(args[0].mantissa))
-    if op in ("and", "or", "not"):
+    if op in (Op.AND, Op.OR, Op.NOT):
         truths = [arg.mantissa != 0 for arg in args]
-        return wide(~truths[0] if op == "not" else reduce(getattr(operator, f"{op}_"), truths))
+        return wide(~truths[0] if op is Op.NOT else reduce(getattr(operator, f"{op}_"), truths))
     return _elementary(op, *args)
 
 
-def reduced(op: str, terms: Wide) -> Wide:
+def reduced(op: Operation, terms: Wide) -> Wide:
     """Over the last axis, from the first entry to the last, so that zeros at the end change no bit."""
-    if op != "sum":
-        return _extreme(op[:3], terms)
+    if op is not Op.SUM:
+        return _extreme(REDUCTIONS[op], terms)
     if terms.exponent is None:
         with suppress(FloatingPointError), np.errstate(over="raise"):
             return Wide(terms.mantissa.cumsum(axis=-1)[:, -1:])
@@ -92,28 +93,28 @@ def reduced(op: str, terms: Wide) -> Wide:
     return Wide(_scaled(mantissa, exponent - top).cumsum(axis=-1)[:, -1:], top)
 
 
-def _extreme(op: str, terms: Wide) -> Wide:
+def _extreme(op: Operation, terms: Wide) -> Wide:
     if terms.exponent is None:
-        return Wide(getattr(np, op)(terms.mantissa, axis=-1, keepdims=True))
+        return Wide(getattr(np, str(op))(terms.mantissa, axis=-1, keepdims=True))
     while (width := terms.mantissa.shape[-1]) > 1:
         halves = (slice(-(-width // 2)), slice(width // 2, None))
         terms = _arithmetic(op, *(Wide(*(part[:, half] for part in terms.normal())) for half in halves))
     return terms
 
 
-def _arithmetic(op: str, u: Wide, v: Wide) -> Wide:
-    if op in ("min", "max"):
+def _arithmetic(op: Operation, u: Wide, v: Wide) -> Wide:
+    if op in (Op.MIN, Op.MAX):
         first, second, _ = _aligned(u, v)
-        return select((first <= second if op == "min" else first >= second) | np.isnan(first), u, v)
-    plain = {"add": np.add, "mul": np.multiply, "div": np.divide}[op]
+        return select((first <= second if op is Op.MIN else first >= second) | np.isnan(first), u, v)
+    plain = getattr(np, str(op.numpy))
     if u.exponent is None and v.exponent is None:
         with suppress(FloatingPointError), np.errstate(over="raise", under="raise"):
             return Wide(plain(u.mantissa, v.mantissa))
     u, v = u.normal(), v.normal()
-    if op == "add":
+    if op is Op.ADD:
         first, second, exponent = _aligned(u, v)
         return Wide(first + second, exponent)
-    return Wide(plain(u.mantissa, v.mantissa), u.exponent + (v.exponent if op == "mul" else -v.exponent))
+    return Wide(plain(u.mantissa, v.mantissa), u.exponent + (v.exponent if op is Op.MUL else -v.exponent))
 
 
 def _aligned(u: Wide, v: Wide) -> tuple[NDArray[np.float64], NDArray[np.float64], Any]:
@@ -139,10 +140,10 @@ def _is_normal(values: NDArray[np.float64]) -> NDArray[np.bool_]:
     return np.isfinite(values) & (abs(values) >= _LEAST_NORMAL)
 
 
-def _elementary(op: str, *args: Wide) -> Wide:
+def _elementary(op: Operation, *args: Wide) -> Wide:
     """A power or a function: in float64 where that holds it, else by a formula for arrays, else singly."""
     floats = np.broadcast_arrays(*map(Wide.floats, args))
-    result = np.power(*floats) if op == "pow" else getattr(np, FUNCTIONS[op].numpy)(*floats)
+    result = op.on_arrays(*floats) if isinstance(op, Function) else np.power(*floats)
     result = np.where(reduce(operator.or_, map(np.isnan, floats)), np.nan, result)
     unheld = (_is_ordinary(u.mantissa) & ~_is_normal(v) for u, v in zip(args, floats, strict=True))
     ordinary = reduce(operator.and_, (_is_ordinary(u.mantissa) for u in args))
@@ -160,16 +161,16 @@ def _elementary(op: str, *args: Wide) -> Wide:
     return whole.normal()
 
 
-def _singly(op: str, *args: tuple[float, int]) -> tuple[float, int]:
+def _singly(op: Operation, *args: tuple[float, int]) -> tuple[float, int]:
     values = [_mp.ldexp(mantissa, int(exponent)) for mantissa, exponent in args]
-    if op == "pow" or FUNCTIONS[op].domain[0] == -_mp.inf:
+    if not isinstance(op, Function) or op.domain[0] == -_mp.inf:
         mantissa, exponent = args[-1]
         values[-1] = values[-1] * _mp.inf if mantissa and exponent > _MOST_EXPONENT else values[-1]
-    if op == "pow" and not all(value and _mp.isfinite(value) for value in values):
+    if op is Op.POW and not all(value and _mp.isfinite(value) for value in values):
         # Only the signs matter then, and on which side of 1 the base lies.
         base, power = (_mp.sign(u) * min(max(abs(u), 0.5), 2) if _mp.isfinite(u) else u for u in values)
         return np.power(float(base), float(power)), 0
-    result = values[0] ** values[1] if op == "pow" else FUNCTIONS[op].exact(_mp, *values)
+    result = op.apply(_mp, *values) if isinstance(op, Function) else values[0] ** values[1]
     if isinstance(result, _mp.mpc) or not _mp.isfinite(result):
         return np.nan if isinstance(result, _mp.mpc) else float(result), 0
     mantissa, exponent = _mp.frexp(result)
@@ -212,12 +213,12 @@ def _logarithm(of_array: np.ufunc, of_two: float) -> Callable[[Wide], Wide]:
     return take
 
 
-_ON_ARRAYS: dict[str, Callable[..., Wide]] = {
-    "exp": _exp,
-    "sqrt": _sqrt,
-    "pow": _power,
-    "log": _logarithm(np.log, log(2)),
-    "log2": _logarithm(np.log2, log2(2)),
-    "log10": _logarithm(np.log10, log10(2)),
+_ON_ARRAYS: dict[Operation, Callable[..., Wide]] = {
+    EXP: _exp,
+    SQRT: _sqrt,
+    Op.POW: _power,
+    LOG: _logarithm(np.log, log(2)),
+    LOG2: _logarithm(np.log2, log2(2)),
+    LOG10: _logarithm(np.log10, log10(2)),
 }
 """Each takes normal operands, and gives NaN where it does not apply."""

@@ -11,16 +11,16 @@ from simdsl.lower.view_programs import needs_length, unfitted
 from simdsl.views import column_views as columns
 from simdsl.views import scales
 from simdsl.views.categories import nominal
-from simdsl.views.column_views import Sight, array_layout
+from simdsl.views.column_views import ViewedTables, array_layout
 from simdsl.views.parts import Part
 
 SCALES = frozenset({"standardized", "ranged", "mixed", "whitened"})
 _IGNORING_COLUMNS = frozenset({"presence", "skip_missing", *REAL_COUNTS, *PAIRINGS})
 
 
-def seen_by(part: Part, tables: Sequence[Dataset]) -> Sight:
+def seen_by(part: Part, tables: Sequence[Dataset]) -> ViewedTables:
     """Aligned tables, without the columns whose weight is 0."""
-    sight = Sight(tuple(tables))
+    sight = ViewedTables(tuple(tables))
     for place, view in enumerate(part.views):
         uncentred = any(table.is_sparse for table in sight.tables) and _ignores_centre(part, place)
         sight = through(view, sight, part.has("skip_missing"), is_open_ended(part, place), not uncentred)
@@ -47,8 +47,8 @@ def lacks_fit(view: View, open_ended: bool) -> bool:
 
 
 def through(
-    view: View, sight: Sight, allow_missing: bool, open_ended: bool = False, centred: bool = True
-) -> Sight:
+    view: View, sight: ViewedTables, allow_missing: bool, open_ended: bool = False, centred: bool = True
+) -> ViewedTables:
     if lacks_fit(view, open_ended):
         raise unfitted(view.name)
     match view.name:

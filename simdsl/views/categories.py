@@ -14,7 +14,7 @@ from simdsl.data.dataset import Dataset, Values
 from simdsl.data.memory import require_memory
 from simdsl.errors import DataError
 from simdsl.language.views import View
-from simdsl.views.column_views import Indices, Sight, dense
+from simdsl.views.column_views import Indices, ViewedTables, dense
 
 Level = str | float
 Levels = tuple[tuple[Level, ...], ...]
@@ -33,7 +33,7 @@ def levels_of(table: Dataset) -> Levels:
     return tuple(tuple(sorted(level for level in levels if level == level)) for levels in found)
 
 
-def nominal(view: View, sight: Sight, *, open_ended: bool) -> Sight:
+def nominal(view: View, sight: ViewedTables, *, open_ended: bool) -> ViewedTables:
     """With `open_ended`, the measure does not mind further columns, so a new value simply gets one."""
     sight = sight.as_fitted(view.fit)
     require_width(sight.tables[0])  # For sets, each item that both lack is a value in common.
@@ -51,7 +51,7 @@ def nominal(view: View, sight: Sight, *, open_ended: bool) -> Sight:
         replace(table, values=_indicators(own, owners), columns=names, categories={})
         for table, own in zip(tables, codes, strict=True)
     )
-    return Sight(seen, None if sight.weights is None else sight.weights[owners])
+    return ViewedTables(seen, None if sight.weights is None else sight.weights[owners])
 
 
 def _distinct(table: Dataset, values: NDArray[Any], column: int) -> tuple[list[Level], Indices]:

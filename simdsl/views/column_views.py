@@ -30,35 +30,35 @@ class TooDense(Exception):
 
 
 @dataclass(frozen=True)
-class Sight:
+class ViewedTables:
     """One table or two, as a measure sees them."""
 
     tables: tuple[Dataset, ...]
     weights: Floats | None = None
     """One for each column. The tables are then aligned."""
 
-    def aligned(self) -> "Sight":
+    def aligned(self) -> "ViewedTables":
         if len(self.tables) == 1:
             return self
         x, y = align(*self.tables)
         names = x.columns if _has_names(x) else y.columns
         return replace(self, tables=(_named(x, names), _named(y, names)))
 
-    def like(self, layout: Dataset) -> "Sight":
+    def like(self, layout: Dataset) -> "ViewedTables":
         """With the columns of another table, in its order."""
         tables = self.aligned().tables
         moved = tuple(_named(_like(layout, table), layout.columns) for table in tables)
         if self.weights is None:
-            return Sight(moved)
+            return ViewedTables(moved)
         weights = Dataset(self.weights[None], columns=tables[0].columns)
-        return Sight(moved, align(layout, weights)[1].to_dense()[0])
+        return ViewedTables(moved, align(layout, weights)[1].to_dense()[0])
 
-    def as_fitted(self, fit: Fit | None) -> "Sight":
+    def as_fitted(self, fit: Fit | None) -> "ViewedTables":
         return self.aligned() if fit is None or fit.width is None else self.like(fitted_layout(fit))
 
-    def take(self, positions: Sequence[int]) -> "Sight":
+    def take(self, positions: Sequence[int]) -> "ViewedTables":
         weights = None if self.weights is None else self.weights[list(positions)]
-        return Sight(tuple(table.take_columns(positions) for table in self.tables), weights)
+        return ViewedTables(tuple(table.take_columns(positions) for table in self.tables), weights)
 
 
 def fitted_layout(fit: Fit) -> Dataset:
@@ -86,7 +86,7 @@ def as_table(table: Dataset) -> Dataset:
     return replace(table, columns=(*items, *others), sets=False, universe=None)
 
 
-def on(view: View, sight: Sight) -> Sight:
+def on(view: View, sight: ViewedTables) -> ViewedTables:
     """Tables with names need only have the chosen columns."""
     wanted: Sequence[Hashable] = view.columns
     if view.fit and view.fit.width:
@@ -100,17 +100,17 @@ def on(view: View, sight: Sight) -> Sight:
         return sight.take(tables[0].positions(wanted))
     # An item that no set of a batch holds is still an item.
     tables = tuple(align(from_sets([wanted]), table)[1] if table.sets else table for table in tables)
-    return Sight(tuple(table.select(wanted) for table in tables))
+    return ViewedTables(tuple(table.select(wanted) for table in tables))
 
 
-def weighted(view: View, sight: Sight) -> Sight:
+def weighted(view: View, sight: ViewedTables) -> ViewedTables:
     assert view.array
     sight = sight.as_fitted(view.fit)
     first = sight.tables[0]
     if first.sets or not _go_by_name(view.array, first.columns):
         sight = sight.like(array_layout(view.array))
     weights = weights_for(view.array, sight.tables[0].columns)
-    return Sight(sight.tables, weights if sight.weights is None else weights * sight.weights)
+    return ViewedTables(sight.tables, weights if sight.weights is None else weights * sight.weights)
 
 
 def weights_for(array: Array, columns: Names) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from simdsl.ir.ops import Op
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.tree import Node, fold, walk
 from simdsl.language.arrays import Fit
@@ -16,16 +17,16 @@ def change_views(tree: Node, change: Callable[[Node, Outer], View]) -> Node:
     make_room_for(tree.depth)
     holding: set[Node] = set()
     for node in walk(tree):
-        if node.op == "view" or not holding.isdisjoint(node.args):
+        if node.op is Op.VIEW or not holding.isdisjoint(node.args):
             holding.add(node)
 
     def visit(node: Node, outer: Outer) -> Node:
         if node not in holding:
             return node
-        if node.op == "view":
+        if node.op is Op.VIEW:
             view = change(node, outer)
-            return Node("view", visit(node.args[0], (*outer, view)), *node.args[1:], value=view)
-        order = (1, 0, 2) if node.op == "if" else range(len(node.args))
+            return Node(Op.VIEW, visit(node.args[0], (*outer, view)), *node.args[1:], value=view)
+        order = (1, 0, 2) if node.op is Op.IF else range(len(node.args))
         args = {place: visit(node.args[place], outer) for place in order}
         return node.with_args(*(args[place] for place in sorted(args)))
 
@@ -70,4 +71,4 @@ def _basis(node: Node, outer: Outer) -> object:
 
 
 def _without_fit(node: Node, args: list[Node]) -> Node:
-    return Node(node.op, *args, value=node.value._replace(fit=None) if node.op == "view" else node.value)
+    return Node(node.op, *args, value=node.value._replace(fit=None) if node.op is Op.VIEW else node.value)

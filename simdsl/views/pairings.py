@@ -1,10 +1,11 @@
 """`swap` and `itself`, as substitutions."""
 
 from simdsl.ir.facts import Facts
-from simdsl.ir.simplify import tidy
+from simdsl.ir.ops import Op
+from simdsl.ir.simplify import simplify
 from simdsl.ir.tree import ZERO, A, B, C, D, Node, X, Y, substitute, swapped, uses_vectors, walk
 from simdsl.limits.resolution import AHEAD, resolve_plainly
-from simdsl.lower.program import mirrors
+from simdsl.limits.symmetry import mirrors
 
 _NO_DIFFERENCES = {B: ZERO, C: ZERO}
 
@@ -19,15 +20,15 @@ def written_out(name: str, tree: Node) -> Node | None:
     if uses_vectors(tree):
         if name == "swap" and mirrors(tree):
             return tree
-        has_limits = any(node.op == "rare" for node in walk(resolve_plainly(tree, AHEAD)))
+        has_limits = any(node.op is Op.RARE for node in walk(resolve_plainly(tree, AHEAD)))
         return None if has_limits else paired(name, tree)
     # The order of b and c matters only where both are 0.
     changed = swapped(tree) if name == "swap" else substitute(tree, _NO_DIFFERENCES)
     if _on_identical(changed) is _on_identical(tree):
         return paired(name, tree)
-    return Node("if", Node("eq", B + C, ZERO), tree, changed) if name == "swap" else None
+    return Node(Op.IF, Node(Op.EQ, B + C, ZERO), tree, changed) if name == "swap" else None
 
 
 def _on_identical(tree: Node) -> Node:
     facts = Facts()
-    return tidy(substitute(resolve_plainly(tree, AHEAD), _NO_DIFFERENCES), facts)
+    return simplify(substitute(resolve_plainly(tree, AHEAD), _NO_DIFFERENCES), facts)

@@ -8,12 +8,13 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from simdsl.ir.ops import Op
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.tree import NAN, ONE, Node, X, Y, fold, substitute, uses_counts, uses_vectors, walk
 from simdsl.language.views import PAIRINGS, REAL_COUNTS, View, view_names
 from simdsl.views.pairings import written_out
 
-_GAP = Node("min", Node("abs", X - Y), ONE)
+_GAP = Node(Op.MIN, Node(Op.ABS, X - Y), ONE)
 
 
 class Part(NamedTuple):
@@ -25,7 +26,7 @@ class Part(NamedTuple):
         return any(view.name in names for view in self.views)
 
     def node(self) -> Node:
-        return Node("scoped", self.tree, value=self.views)
+        return Node(Op.SCOPED, self.tree, value=self.views)
 
     def __str__(self) -> str:
         tree = self.tree.args[0] if _is_as_written(self.tree) else self.tree
@@ -41,12 +42,12 @@ class Composition(NamedTuple):
 
     @property
     def is_one_part(self) -> bool:
-        return self.join.op == "part"
+        return self.join.op is Op.PART
 
 
 def slot(place: int) -> Node:
     """What stands for a part's value in the join."""
-    return Node("part", value=place)
+    return Node(Op.PART, value=place)
 
 
 @lru_cache(maxsize=256)
@@ -71,7 +72,7 @@ def _part(node: Node) -> Part:
 
 
 def _scoped_nodes(tree: Node) -> list[Node]:
-    return [node for node in walk(tree, stop=lambda node: node.op == "scoped") if node.op == "scoped"]
+    return [node for node in walk(tree, stop=lambda node: node.op is Op.SCOPED) if node.op is Op.SCOPED]
 
 
 def _scoped(before: Node, after: Node) -> Node:
@@ -84,10 +85,10 @@ def _with_parts(tree: Node, change: Callable[[Part], Node]) -> Node:
 
 
 def _distribute(node: Node, args: list[Node]) -> Node:
-    if node.op != "view" and tuple(args) == node.args:
+    if node.op is not Op.VIEW and tuple(args) == node.args:
         return node
     args = [_scoped(old, new) if old.reads else new for old, new in zip(node.args, args, strict=True)]
-    if node.op != "view" or node.value.name == "rescale":
+    if node.op is not Op.VIEW or node.value.name == "rescale":
         return node.with_args(*args)
     # A free w or W is kept by name, so that views with different ones stay different.
     view = node.value._replace(columns=(args[1].value,)) if len(args) > 1 else node.value
@@ -125,25 +126,27 @@ def _merged(tree: Node) -> Node:
     @cache
     def inside(node: Node) -> frozenset[Node]:
         """The parts, and the nodes that no part can grow across."""
-        if node.op == "scoped":
+        if node.op is Op.SCOPED:
             return frozenset([node])
         found = frozenset().union(*map(inside, node.args))
         # A pair with no position left has no value, and `defined` must be outside the view to see that.
-        fills = node.op == "defined" and any(p.op == "scoped" and _part(p).has("skip_missing") for p in found)
-        return found | {node} if fills or node.op == "view" else found
+        fills = node.op is Op.DEFINED and any(
+            p.op is Op.SCOPED and _part(p).has("skip_missing") for p in found
+        )
+        return found | {node} if fills or node.op is Op.VIEW else found
 
     @cache
     def merge(node: Node) -> Node:
         found = inside(node)
-        if node.op == "scoped" or not found:
+        if node.op is Op.SCOPED or not found:
             return node
         first = next(iter(found))
-        alike = all(part.op == "scoped" and part.value == first.value for part in found)
+        alike = all(part.op is Op.SCOPED and part.value == first.value for part in found)
         # Within a join, P and 2*P are better served by one part than by two.
         if alike and (len(found) > 1 or node is tree):
             return Part(substitute(node, {part: part.args[0] for part in found}), first.value).node()
         args = list(map(merge, node.args))
-        if node.op == "defined":
+        if node.op is Op.DEFINED:
             args[0] = _with_parts(args[0], _without_limits)
         return node.with_args(*args)
 
@@ -151,8 +154,8 @@ def _merged(tree: Node) -> Node:
 
 
 def _is_as_written(tree: Node) -> bool:
-    return tree.op == "defined" and tree.args[1] is NAN
+    return tree.op is Op.DEFINED and tree.args[1] is NAN
 
 
 def _without_limits(part: Part) -> Node:
-    return (part if _is_as_written(part.tree) else Part(Node("defined", part.tree, NAN), part.views)).node()
+    return (part if _is_as_written(part.tree) else Part(Node(Op.DEFINED, part.tree, NAN), part.views)).node()

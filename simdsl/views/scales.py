@@ -12,6 +12,7 @@ from simdsl.data.checks import check_numbers, refuse_negative, require_numbers, 
 from simdsl.data.dataset import Dataset, Sparse, Values
 from simdsl.data.totals import row_totals
 from simdsl.errors import DataError, FormulaError
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node, walk
 from simdsl.language.arrays import Array, Fit
 from simdsl.views.column_views import Floats, as_table, dense
@@ -114,7 +115,7 @@ def bilinear(table: Dataset, array: Array) -> Dataset:
 
 def check_matrices(tree: Node) -> None:
     for node in walk(tree):
-        if node.op == "view" and node.value.name == "bilinear" and node.value.array:
+        if node.op is Op.VIEW and node.value.name == "bilinear" and node.value.array:
             root_of(node.value.array)
 
 

@@ -16,10 +16,11 @@ from rdkit import Chem
 from rdkit.Chem import MACCSkeys, rdFingerprintGenerator
 from scipy import sparse
 
+from simdsl.data.alignment import align
 from simdsl.data.bits import Bits
 from simdsl.data.checks import require_numbers
 from simdsl.data.dataset import Dataset
-from simdsl.data.inputs import align, as_dataset, as_row, as_rows
+from simdsl.data.inputs import as_dataset, as_row, as_rows
 from simdsl.errors import DataError
 
 NAN = np.nan

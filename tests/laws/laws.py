@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import simdsl as sd
+from simdsl.ir.functions import SQRT
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import uses_counts, walk
 from tests import oracle
 
@@ -27,15 +29,15 @@ def every_table(longest):
 
 def is_rational(tree):
     def is_whole_power(node):
-        return node.op == "pow" and node.args[1].op == "number" and node.args[1].value.denominator == 1
+        return node.op == Op.POW and node.args[1].op == Op.NUMBER and node.args[1].value.denominator == 1
 
     return uses_counts(tree) and all(node.op in _RATIONAL or is_whole_power(node) for node in walk(tree))
 
 
 def has_rational_square(tree):
-    if tree.op in ("mul", "div", "neg"):
+    if tree.op in (Op.MUL, Op.DIV, Op.NEG):
         return all(map(has_rational_square, tree.args))
-    return is_rational(tree.args[0] if tree.op == "sqrt" else tree)
+    return is_rational(tree.args[0] if tree.op == SQRT else tree)
 
 
 def _key(x, y):

@@ -15,7 +15,7 @@ import simdsl as sd
 from simdsl.analysis.algebraic_bounds import is_nonnegative
 from simdsl.checker.setting import Setting
 from simdsl.ir.tree import ONE
-from simdsl.proofs.numeric.lemma_prover import Pairs
+from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.pair_claims import LAWS, law_holds
 from simdsl.proofs.psd import definite, triangle
 from tests.proofs.asking import PATIENCE, check, equivalent, prove, values_on
@@ -83,7 +83,7 @@ def matrices(formula, domain):
 
 @pytest.fixture
 def without_floats(monkeypatch):
-    monkeypatch.setattr(Pairs, "seems", lambda self, claim: True)
+    monkeypatch.setattr(LemmaProver, "seems", lambda self, claim: True)
     monkeypatch.setattr(triangle._Triangles, "_seems", lambda self, tree: True)
 
 
@@ -92,7 +92,7 @@ def test_proved_kernels_have_no_negative_eigenvalue(domain):
     setting, proofs = Setting(domain), 0
     for seed in range(16):
         formula = grown(Random(f"kernel {domain} {seed}"), "K", domain, 2)
-        if definite.psd(setting.resolved(sd.measure(formula).tree), Pairs(setting)) is not None:
+        if definite.psd(setting.resolved(sd.measure(formula).tree), LemmaProver(setting)) is not None:
             proofs += 1
             for matrix in (matrix for matrix in matrices(formula, domain) if np.abs(matrix).max() < 1e200):
                 assert matrix == pytest.approx(matrix.T), formula

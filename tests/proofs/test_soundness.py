@@ -9,11 +9,11 @@ import pytest
 
 import simdsl as sd
 from simdsl.checker import exact, replay
+from simdsl.checker.example import Example
 from simdsl.checker.setting import Setting
 from simdsl.proofs.binary.count_claims import comparison, statements
 from simdsl.proofs.binary.equivalence import same_order
 from simdsl.proofs.signs.inequality import is_never_negative
-from simdsl.proofs.verdict import Example
 from tests import oracle
 from tests.proofs.asking import prove
 from tests.random_formulas import FAMILIES, binary_formula

@@ -7,7 +7,8 @@ from typing import Generic, NamedTuple, TypeVar
 import sympy
 
 from simdsl.analysis.calculus.satisfiable import satisfiable
-from simdsl.limits.cases import Case, Expr, NoValue, is_small
+from simdsl.ir.sympy_form import Expr, NoValue, is_small
+from simdsl.limits.cases import Case
 
 T = TypeVar("T")
 

@@ -21,8 +21,10 @@ from simdsl.analysis.calculus.slopes import (
 )
 from simdsl.analysis.calculus.transfer import Transfer, as_transfer, outer_reductions
 from simdsl.checker.setting import Setting
+from simdsl.ir.ops import Op
+from simdsl.ir.sympy_text import format_expr
 from simdsl.ir.tree import A, B, C, D, Node, parameters_of
-from simdsl.present.wording import Cell, html_table, said, text_table
+from simdsl.present.wording import Cell, html_table, text_table
 from simdsl.proofs.clock import OUT_OF_TIME
 
 _TANGENT, _SPLIT = sympy.symbols(["tangent", "split"], positive=True)
@@ -53,7 +55,12 @@ class Discrimination:
     def rows(self) -> list[tuple[Cell, Cell]]:
         if self.interval is None:
             return [(f"slope in {name}", slope) for name, slope in self.gradient.items()]
-        rows = [(self.variable, f"{self.meaning}, from {said(self.interval[0])} to {said(self.interval[1])}")]
+        rows = [
+            (
+                self.variable,
+                f"{self.meaning}, from {format_expr(self.interval[0])} to {format_expr(self.interval[1])}",
+            )
+        ]
         if self.second_angle is not None:
             rows.append((self.second_angle, "atan(c/b), which is pi/4 for the peaks"))
         rows += [("profile", self.profile), ("derivative", self.derivative)]
@@ -71,19 +78,19 @@ class Discrimination:
     def to_dict(self) -> dict[str, Any]:
         forms = {name: getattr(self, name) for name in ("variable", "profile", "derivative", "second_angle")}
         return {
-            **{name: None if form is None else said(form) for name, form in forms.items()},
+            **{name: None if form is None else format_expr(form) for name, form in forms.items()},
             "meaning": self.meaning,
-            "interval": self.interval and list(map(said, self.interval)),
-            "peaks": self.peaks and list(map(said, self.peaks)),
+            "interval": self.interval and list(map(format_expr, self.interval)),
+            "peaks": self.peaks and list(map(format_expr, self.peaks)),
             "peaks_are_guessed": self.peaks_are_guessed,
             "timed_out": self.timed_out,
-            "gradient": {name: said(slope) for name, slope in self.gradient.items()},
+            "gradient": {name: format_expr(slope) for name, slope in self.gradient.items()},
         }
 
 
 def discrimination(tree: Node, setting: Setting) -> Iterator[Discrimination]:
     """Ever fuller answers, so that a timeout keeps what was found."""
-    tree = tree.args[0] if tree.op == "defined" else tree
+    tree = tree.args[0] if tree.op is Op.DEFINED else tree
     transfer = as_transfer(tree)
     if transfer and (setting.domain != "binary" or not tree.reads):
         found, curve = _in_core(tree, transfer, setting)

@@ -19,11 +19,12 @@ from sympy import S, nan, oo
 
 from simdsl.analysis.calculus.branching import Branch, Outcome, cases
 from simdsl.analysis.calculus.following import Follower, Leaves
-from simdsl.ir.functions import FUNCTIONS
-from simdsl.ir.sympy_form import apply, to_sympy
+from simdsl.ir import functions
+from simdsl.ir.function_trees import image_of
+from simdsl.ir.functions import ACOS, ASIN, ATAN, EXP, LOG, TAN, TANH, Function
+from simdsl.ir.ops import Op
+from simdsl.ir.sympy_form import Expr, NoValue, apply, to_sympy
 from simdsl.ir.tree import Node
-from simdsl.limits.cases import Expr, NoValue
-from simdsl.proofs.signs.inequality import image_of
 
 # A logarithm grows more slowly than any power, and so than this one. An exponential outgrows its inverse.
 _SLOW = sympy.Rational(1, 1000)
@@ -92,21 +93,21 @@ class _Germs:
         if any(arg.fixed.is_infinite for arg in args):
             raise NoValue
         match node.op:
-            case "add":
+            case Op.ADD:
                 return self._total(sum(arg.fixed for arg in args), [(arg.size, arg.speed) for arg in args])
-            case "neg":
+            case Op.NEG:
                 return self._product(Germ(S.NegativeOne), args[0])
-            case "mul":
+            case Op.MUL:
                 return reduce(self._product, args)
-            case "div":
+            case Op.DIV:
                 return self._product(args[0], self._power(args[1], S.NegativeOne))
-            case "pow" if args[1].speed is None:
+            case Op.POW if args[1].speed is None:
                 return self._power(args[0], args[1].fixed)
-            case "pow":
-                return self._function("exp", self._product(args[1], self._function("log", args[0])))
-            case "sqrt":
+            case Op.POW:
+                return self._function(EXP, self._product(args[1], self._function(LOG, args[0])))
+            case functions.SQRT:
                 return self._power(args[0], S.Half)
-        return self._function(node.op, args[0])
+        return self._function(node.function, args[0])
 
     def _new(self, **assumptions: bool) -> Expr:
         """An unknown. Each run of a case names its unknowns alike."""
@@ -144,40 +145,40 @@ class _Germs:
             self._sure_sign(size)
         return Germ(S.Zero, size**power, sympy.expand(u.speed * power))
 
-    def _function(self, name: str, u: Germ) -> Germ:
-        row, v = FUNCTIONS[name], sympy.Dummy(real=True)
+    def _function(self, row: Function, u: Germ) -> Germ:
+        v = sympy.Dummy(real=True)
         pace = 1 if u.speed is None else self.branch.sign(u.speed)
         point = u.fixed + (u.size if pace == 0 else 0)
         if pace < 0 or (row.pole_at_zero and self.branch.is_zero(point)):
-            return self._far(name, u, pace)
-        if name == "tan":
+            return self._far(row, u, pace)
+        if row is TAN:
             self._sure_sign(sympy.cos(point))
-        value = row.exact(sympy, point)
+        value = row.apply(sympy, point)
         if pace == 0:
             return Germ(S.Zero, value, S.Zero)
-        if name in ("asin", "acos") and self.branch.is_zero(1 - point**2):
+        if row in (ASIN, ACOS) and self.branch.is_zero(1 - point**2):
             return Germ(value, self._new(real=True), self._new(positive=True))
         if any(isfinite(end) and self.branch.is_zero(point - sympy.Rational(end)) for end in row.domain):
             raise NoValue  # It need have no derivative there.
-        return Germ(value, row.exact(sympy, v).diff(v).subs(v, point) * u.size, u.speed)
+        return Germ(value, row.apply(sympy, v).diff(v).subs(v, point) * u.size, u.speed)
 
-    def _far(self, name: str, u: Germ, pace: int) -> Germ:
+    def _far(self, row: Function, u: Germ, pace: int) -> Germ:
         """A function at infinity, or a logarithm at 0."""
         if u.speed is None or pace == 0:
             raise NoValue
         side, size, speed = self._sure_sign(u.size), self._new(positive=True), self._new(positive=True)
-        if name == "exp":
+        if row is EXP:
             self.branch.assume(speed * _SLOW > -u.speed)
             return Germ(S.Zero, size, -side * speed)
-        if FUNCTIONS[name].pole_at_zero:
+        if row.pole_at_zero:
             self.branch.assume(speed < pace * u.speed * _SLOW)
             return Germ(S.Zero, -pace * size, -speed)
-        if name == "atan":
+        if row is ATAN:
             return Germ(side * sympy.pi / 2, -1 / u.size, -u.speed)
-        if name == "tanh":
+        if row is TANH:
             return Germ(S(side), -side * size, speed)
-        low, high = image_of(name)
-        if low is None or high is None or FUNCTIONS[name].domain != (-inf, inf):
+        low, high = image_of(row)
+        if low is None or high is None or row.domain != (-inf, inf):
             raise NoValue
         # Of a bounded function, a subsequence tends to some value within the bounds.
         self.branch.assume((value := self._new(real=True)) >= to_sympy(low), value <= to_sympy(high))

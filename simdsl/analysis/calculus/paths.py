@@ -13,8 +13,8 @@ from simdsl.analysis.calculus.following import Follower, Leaves
 from simdsl.analysis.calculus.germs import Move, tendencies
 from simdsl.analysis.calculus.satisfiable import satisfiable
 from simdsl.analysis.calculus.slopes import neat
+from simdsl.ir.sympy_form import Expr, NoValue
 from simdsl.ir.tree import Node
-from simdsl.limits.cases import Expr, NoValue
 from simdsl.limits.series import Asymptotics, Scale, Scales
 
 _HIGHEST_SPEED = 3

@@ -12,8 +12,8 @@ from sympy import nan
 from simdsl.analysis.calculus.branching import Branch, Outcome, cases, joined
 from simdsl.analysis.calculus.following import Follower, Leaves
 from simdsl.analysis.calculus.sweep import Stretch, factored, stretches
+from simdsl.ir.sympy_form import Expr, NoValue
 from simdsl.ir.tree import Node
-from simdsl.limits.cases import Expr, NoValue
 from simdsl.limits.series import Asymptotics, Scale
 
 _FAR = 1e12

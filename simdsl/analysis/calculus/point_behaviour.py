@@ -11,8 +11,10 @@ from sympy import nan
 from simdsl.analysis.calculus.branching import Branch, Outcome, cases, joined, plain, shortest
 from simdsl.analysis.calculus.paths import Behaviour, is_of_data
 from simdsl.analysis.calculus.satisfiable import satisfiable
-from simdsl.limits.cases import Expr, NoValue
-from simdsl.present.wording import Cell, html_table, listed, said, text_table
+from simdsl.errors import listed
+from simdsl.ir.sympy_form import Expr, NoValue
+from simdsl.ir.sympy_text import format_expr
+from simdsl.present.wording import Cell, html_table, text_table
 from simdsl.proofs.clock import OUT_OF_TIME
 
 
@@ -53,13 +55,19 @@ class Limit:
         if self.exists:
             assert self.bounds is not None
             return (
-                "the true limit" if self.bounds[0] == self.value else f"the limit is {said(self.bounds[0])}"
+                "the true limit"
+                if self.bounds[0] == self.value
+                else f"the limit is {format_expr(self.bounds[0])}"
             )
         if self.exists_when is not None:
-            return f"a limit exists exactly when {said(self.exists_when)}"
-        span = f"paths give [{said(self.bounds[0])}, {said(self.bounds[1])}]" if self.bounds else ""
+            return f"a limit exists exactly when {format_expr(self.exists_when)}"
+        span = (
+            f"paths give [{format_expr(self.bounds[0])}, {format_expr(self.bounds[1])}]"
+            if self.bounds
+            else ""
+        )
         if self.exists is False:
-            ends = listed([said(value) for _, value in self.paths[:2]])
+            ends = listed([format_expr(value) for _, value in self.paths[:2]])
             return f"no limit; {span or f'two paths give {ends}'}"
         return span or f"not known whether a limit exists{self._excuse}"
 
@@ -73,44 +81,48 @@ class Limit:
         if self.assumes:
             lines.append(f"This assumes that {listed(self.assumes)}.")
         if self.exists and self.bounds:
-            lines.append(f"The limit exists: every path tends to {said(self.bounds[0])}.")
+            lines.append(f"The limit exists: every path tends to {format_expr(self.bounds[0])}.")
         elif self.exists_when is not None:
-            lines.append(f"The limit exists exactly when {said(self.exists_when)}.")
+            lines.append(f"The limit exists exactly when {format_expr(self.exists_when)}.")
         else:
             verdict = (
                 "No limit exists, as paths disagree."
                 if self.exists is False
                 else f"It is not known whether a limit exists{self._excuse}."
             )
-            lines += [verdict, *(f"  {words}: {said(value)}" for words, value in self.paths)]
+            lines += [verdict, *(f"  {words}: {format_expr(value)}" for words, value in self.paths)]
             if self.bounds:
-                lines.append(f"Every path ends in [{said(self.bounds[0])}, {said(self.bounds[1])}].")
+                lines.append(
+                    f"Every path ends in [{format_expr(self.bounds[0])}, {format_expr(self.bounds[1])}]."
+                )
         if self.exceptions:
-            lines.append(f"With other counts at 0, the value stays so exactly when {said(self.condition)}.")
-            lines += [f"  {where}: {said(value)}" for where, value in self.exceptions]
+            lines.append(
+                f"With other counts at 0, the value stays so exactly when {format_expr(self.condition)}."
+            )
+            lines += [f"  {where}: {format_expr(value)}" for where, value in self.exceptions]
         return lines
 
     def __repr__(self) -> str:
-        return "\n  ".join([f"At {self.place}: {said(self.value)}", *self.steps])
+        return "\n  ".join([f"At {self.place}: {format_expr(self.value)}", *self.steps])
 
     def _repr_html_(self) -> str:
         lines = "".join(f"<br>{escape(line).replace('  ', '&emsp;')}" for line in self.steps)
-        return f"<p><b>At {escape(self.place)}: {escape(said(self.value))}</b>{lines}</p>"
+        return f"<p><b>At {escape(self.place)}: {escape(format_expr(self.value))}</b>{lines}</p>"
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "where": self.where,
             "meaning": self.meaning,
-            "value": said(self.value),
+            "value": format_expr(self.value),
             "reason": self.reason,
             "assumes": list(self.assumes),
             "timed_out": self.timed_out,
             "exists": self.exists,
-            "exists_when": None if self.exists_when is None else said(self.exists_when),
-            "bounds": self.bounds and list(map(said, self.bounds)),
-            "paths": [{"path": words, "limit": said(value)} for words, value in self.paths],
-            "condition": said(self.condition),
-            "exceptions": [{"where": where, "value": said(value)} for where, value in self.exceptions],
+            "exists_when": None if self.exists_when is None else format_expr(self.exists_when),
+            "bounds": self.bounds and list(map(format_expr, self.bounds)),
+            "paths": [{"path": words, "limit": format_expr(value)} for words, value in self.paths],
+            "condition": format_expr(self.condition),
+            "exceptions": [{"where": where, "value": format_expr(value)} for where, value in self.exceptions],
         }
 
 

@@ -12,12 +12,12 @@ import sympy
 from simdsl.ir.facts import ANY, Facts
 from simdsl.ir.functions import FUNCTIONS
 from simdsl.ir.logic import differ, unknown_number
-from simdsl.ir.sympy_form import from_sympy
+from simdsl.ir.ops import Op
+from simdsl.ir.sympy_form import Expr, from_sympy
 from simdsl.ir.tree import Node
-from simdsl.limits.cases import Expr
 from simdsl.proofs.smt.solver import solve
 
-_RELATIONS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "==": "eq"}
+_RELATIONS = {"<": Op.LT, "<=": Op.LE, ">": Op.GT, ">=": Op.GE, "==": Op.EQ}
 
 
 def satisfiable(claims: Iterable[Expr], given: Iterable[Expr] = ()) -> bool | None:
@@ -45,7 +45,7 @@ def _solve(claims: frozenset[Expr]) -> bool | None:
 
     def tree(claim: Expr) -> Node:
         if not claim.is_Relational:
-            return Node(type(claim).__name__.lower(), *map(tree, claim.args))
+            return Node(Op(type(claim).__name__.lower()), *map(tree, claim.args))
         name_leaves(claim.lhs)
         name_leaves(claim.rhs)
         sides = (from_sympy(side, leaves) for side in claim.args)

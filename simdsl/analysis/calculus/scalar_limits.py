@@ -18,23 +18,12 @@ from simdsl.analysis.calculus.slopes import neat, vanishes
 from simdsl.checker.replay import CELLS
 from simdsl.checker.setting import Setting, as_written
 from simdsl.errors import SimdslError
-from simdsl.ir.tree import (
-    COMPARISONS,
-    NAN,
-    ZERO,
-    B,
-    C,
-    N,
-    Node,
-    number,
-    substitute,
-    uses_vectors,
-    walk,
-)
-from simdsl.limits.cases import Expr
+from simdsl.ir.ops import COMPARISONS, Op
+from simdsl.ir.sympy_form import Expr
+from simdsl.ir.sympy_text import format_expr
+from simdsl.ir.tree import NAN, ZERO, B, C, N, Node, number, substitute, uses_vectors, walk
 from simdsl.limits.limit_order import falling_order
 from simdsl.limits.singular import singularity
-from simdsl.present.wording import said
 
 Targets = Mapping[Node, Expr]
 
@@ -90,7 +79,7 @@ def count_places(tree: Node, setting: Setting) -> list[Question]:
         valued, _ = _question(tree, targets, setting, [further, *whole])
         if not any(fewer <= set(zeros) and rest == [further, valued.value] for fewer, *rest in seen):
             seen.append((set(zeros), further, valued.value))
-            where = " and ".join(filter(None, (valued.where, said(shortest(further, given)))))
+            where = " and ".join(filter(None, (valued.where, format_expr(shortest(further, given)))))
             found.append(settled(replace(valued, where=where, meaning="")))
     return found
 
@@ -98,9 +87,9 @@ def count_places(tree: Node, setting: Setting) -> list[Question]:
 def _singularity(tree: Node, setting: Setting) -> Node:
     if uses_vectors(tree):
         written = setting.resolved(as_written(tree))
-        return Node("ne", written, written)
-    parts = [tree, *(node.args[0] for node in walk(tree) if node.op == "if")]
-    return Node("or", ZERO, *(singularity(part, setting.facts) for part in parts))
+        return Node(Op.NE, written, written)
+    parts = [tree, *(node.args[0] for node in walk(tree) if node.op is Op.IF)]
+    return Node(Op.OR, ZERO, *(singularity(part, setting.facts) for part in parts))
 
 
 def _counts_of(resolved: Node) -> list[Node]:
@@ -124,7 +113,7 @@ def _question(
         if node not in CELLS or target in (0, sympy.oo)
     }
     held = symbols(setting, {node: target for node, target in targets.items() if node not in moves})
-    length = {N: Node("add", *CELLS)} if setting.domain == "binary" else {}
+    length = {N: Node(Op.ADD, *CELLS)} if setting.domain == "binary" else {}
     conditions = [substitute(own, length) for own in (*setting.conditions, *setting.pair_conditions)]
     guards = [own for own in conditions if not moves.keys().isdisjoint(walk(own))]
     given = [*further, *as_claims((own for own in conditions if own not in guards), held)]
@@ -134,7 +123,7 @@ def _question(
     ends = {node.value for node, target in targets.items() if target == 0}
     closed = replace(setting, positive=tuple(name for name in setting.positive if name not in ends))
     resolved = substitute(closed.resolved(tree), length)
-    guarded = Node("if", Node("and", *guards), resolved, NAN) if guards else resolved
+    guarded = Node(Op.IF, Node(Op.AND, *guards), resolved, NAN) if guards else resolved
     finite = symbols(setting, {node: target for node, target in targets.items() if target.is_finite})
     counted = symbols(setting, {node: targets[node] for node in CELLS if targets.get(node, nan).is_finite})
     unsettled = {node: move for node, move in moves.items() if node not in CELLS or move.target != 0}
@@ -146,7 +135,9 @@ def _question(
         if found is not nan or not unsettled:
             return neat(found)
         # Comparisons keep the values that they have at the point itself.
-        jumps = (node for node in walk(tree, stop=is_leaf) if is_finite and node.op in COMPARISONS | {"sign"})
+        jumps = (
+            node for node in walk(tree, stop=is_leaf) if is_finite and node.op in COMPARISONS | {Op.SIGN}
+        )
         truths = {node: there(closed.resolved(node)) for node in jumps}
         steady = substitute(tree, {node: number(int(u)) for node, u in truths.items() if u is not nan})
         return along(substitute(setting.resolved(steady), length), in_turn(unsettled), counted, branch)
@@ -167,7 +158,7 @@ def _where(targets: Targets) -> str:
     groups: dict[Expr, list[str]] = {}
     for node, target in targets.items():
         groups.setdefault(target, []).append(str(node))
-    return ", ".join(" = ".join([*names, said(target)]) for target, names in groups.items())
+    return ", ".join(" = ".join([*names, format_expr(target)]) for target, names in groups.items())
 
 
 def _reason(tree: Node, targets: Targets, leaves: Leaves, given: Sequence[Expr]) -> str:
@@ -178,7 +169,7 @@ def _reason(tree: Node, targets: Targets, leaves: Leaves, given: Sequence[Expr])
         return "The value is the numeric formula's, on such 0/1 vectors."
     if not (fault := fault_of(tree, leaves, given)):
         return "The formula is defined there as written."
-    if tree.op == "defined":
+    if tree.op is Op.DEFINED:
         return f"{fault}, so undefined= decides." if tree.args[1] is not NAN else f"{fault}."
     zeros = frozenset(count for count in CELLS if targets.get(count) == 0)
     order = [*falling_order(zeros), *(node for node in targets if node not in CELLS)]

@@ -12,9 +12,9 @@ from simdsl.analysis.calculus.slopes import gradient, has_jumps, ignores_scale, 
 from simdsl.analysis.calculus.sweep import Stretch, stretches
 from simdsl.checker.setting import Setting
 from simdsl.errors import SimdslError
-from simdsl.ir.sympy_form import to_sympy
+from simdsl.ir.ops import Op
+from simdsl.ir.sympy_form import Expr, NoValue, to_sympy
 from simdsl.ir.tree import A, B, C, D, Node, parameters_of
-from simdsl.limits.cases import Expr, NoValue
 
 _ODDS = sympy.Symbol("the odds", positive=True)
 """a/b, where b = c."""
@@ -29,7 +29,7 @@ def severity(tree: Node, level: Node, direction: int | None, setting: Setting) -
 
     Without a direction, that of the slope is taken, in each case of the parameters.
     """
-    smooth = inside(tree.args[0] if tree.op == "defined" else tree, setting)
+    smooth = inside(tree.args[0] if tree.op is Op.DEFINED else tree, setting)
     size = sympy.Symbol("M" if "M" not in parameters_of(tree) else "mean size", positive=True)
     if "d" not in smooth.reads and ignores_scale(smooth, gradient(smooth, setting), setting):
         size = 1 + _ODDS

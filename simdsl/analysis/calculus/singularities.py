@@ -12,7 +12,9 @@ from simdsl.analysis.calculus.vector_limits import SITUATIONS, vector_places, ve
 from simdsl.checker.setting import Setting
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.ir.facts import NONNEGATIVE
-from simdsl.ir.sympy_form import to_sympy
+from simdsl.ir.ops import Op
+from simdsl.ir.sympy_form import Expr, to_sympy
+from simdsl.ir.sympy_text import format_expr
 from simdsl.ir.tree import (
     COUNTS,
     ONE,
@@ -25,8 +27,6 @@ from simdsl.ir.tree import (
     walk,
 )
 from simdsl.language.words import VARIABLES
-from simdsl.limits.cases import Expr
-from simdsl.present.wording import said
 
 
 def singularities(tree: Node, setting: Setting) -> Iterator[Singularities]:
@@ -68,7 +68,8 @@ def limit(tree: Node, point: Mapping[str, Node], setting: Setting) -> Iterator[L
         if transfer.core.reads and ends[name].is_extended_real and ends[name].is_number:
             if not low <= ends[name] <= high:
                 raise FormulaError(
-                    f"{transfer.core} lies from {said(low)} to {said(high)}, and so must {name}."
+                    f"{transfer.core} lies from {format_expr(low)} to {format_expr(high)}, "
+                    f"and so must {name}."
                 )
             if ends[name] in (low, high) and ends[name].is_finite:
                 sides[transfer.variable] = 1 if ends[name] == low else -1
@@ -101,10 +102,10 @@ def _moving(name: str, end: Expr, tree: Node, setting: Setting) -> Node:
 
 def _without_power_means(tree: Node, power: Node, setting: Setting) -> Node:
     """sum(u^p)^(1/p) lies between max(u) and n^(1/p) max(u), so it tends to max(u) as p grows."""
-    if not (tree.op == "pow" and tree.args[1] is ONE / power and tree.args[0].op == "sum"):
+    if not (tree.op is Op.POW and tree.args[1] is ONE / power and tree.args[0].op is Op.SUM):
         return tree
     term = tree.args[0].args[0]
-    if term.op != "pow" or term.args[1] is not power or power in walk(base := term.args[0]):
+    if term.op is not Op.POW or term.args[1] is not power or power in walk(base := term.args[0]):
         return tree
     fact = setting.facts(base)
-    return Node("maximum", base) if fact.signs <= NONNEGATIVE and fact.is_finite else tree
+    return Node(Op.MAXIMUM, base) if fact.signs <= NONNEGATIVE and fact.is_finite else tree

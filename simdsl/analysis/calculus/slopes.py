@@ -10,11 +10,11 @@ from simdsl.analysis.calculus.sweep import factored, freeze
 from simdsl.checker.replay import CELLS
 from simdsl.checker.setting import Setting
 from simdsl.ir.facts import POSITIVE
-from simdsl.ir.logic import JUMPS, outside_reductions
-from simdsl.ir.simplify import tidy
-from simdsl.ir.sympy_form import apply
+from simdsl.ir.logic import outside_reductions
+from simdsl.ir.ops import JUMPS, Op
+from simdsl.ir.simplify import simplify
+from simdsl.ir.sympy_form import Expr, apply, is_small
 from simdsl.ir.tree import N, Node, X, substitute, uses_vectors, walk
-from simdsl.limits.cases import Expr, is_small
 from simdsl.limits.diagonal import degree
 
 
@@ -22,7 +22,7 @@ def inside(tree: Node, setting: Setting) -> Node:
     """The formula on tables without a zero count."""
     facts = setting.facts.given(dict.fromkeys(CELLS, POSITIVE))
     on_tables = setting.resolved(tree) if uses_vectors(tree) else tree
-    return tidy(substitute(on_tables, {N: Node("add", *CELLS)}), facts)
+    return simplify(substitute(on_tables, {N: Node(Op.ADD, *CELLS)}), facts)
 
 
 def form_of(tree: Node, leaves: Leaves) -> Expr:

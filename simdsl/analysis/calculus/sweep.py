@@ -9,7 +9,7 @@ import sympy
 from sympy import oo
 
 from simdsl.analysis.calculus.branching import Branch
-from simdsl.limits.cases import Expr, NoValue
+from simdsl.ir.sympy_form import Expr, NoValue
 
 T = TypeVar("T")
 

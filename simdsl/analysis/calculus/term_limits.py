@@ -19,11 +19,12 @@ from simdsl.analysis.calculus.transfer import outer_reductions
 from simdsl.backends.array_code.lambdified import to_function
 from simdsl.checker.setting import Setting
 from simdsl.ir.logic import eq, every, implies, outside_reductions, some
+from simdsl.ir.ops import Op
+from simdsl.ir.sympy_form import Expr
+from simdsl.ir.sympy_text import format_expr
 from simdsl.ir.tree import TWO, ZERO, Node, X, Y, parameter, parameters_of, substitute, walk
-from simdsl.limits.cases import Expr
 from simdsl.limits.singular import singularity
-from simdsl.present.wording import said
-from simdsl.proofs.numeric.lemma_prover import Pairs
+from simdsl.proofs.numeric.lemma_prover import LemmaProver
 
 
 def term_places(
@@ -63,7 +64,7 @@ def _further_places(
         for further in set(as_claims([singular], symbols(setting, point))) - seen:
             if satisfiable([further, *given]) is not False:
                 seen.add(further)
-                yield where + said(shortest(further, given)), point, [further]
+                yield where + format_expr(shortest(further, given)), point, [further]
 
 
 def inner_places(
@@ -76,7 +77,7 @@ def inner_places(
 
 
 def _singularity(term: Node, setting: Setting) -> Node:
-    held = {node: Node("held", node) for node in outer_reductions(term)}
+    held = {node: Node(Op.HELD, node) for node in outer_reductions(term)}
     return substitute(singularity(substitute(term, held), setting.facts), {v: u for u, v in held.items()})
 
 
@@ -93,7 +94,7 @@ def _term_question(
     tree: Node, term: Node, where: str, point: Mapping[Node, Expr], setting: Setting, given: Sequence[Expr]
 ) -> Question:
     leaves, held = symbols(setting, point), symbols(setting)
-    resolved = setting.resolved(tree.with_args(term, tree.args[1]) if tree.op == "defined" else term)
+    resolved = setting.resolved(tree.with_args(term, tree.args[1]) if tree.op is Op.DEFINED else term)
     one_sided = setting.domain != "real"
     moves = {node: Move(end, (1,) if one_sided and end == 0 else (1, -1)) for node, end in point.items()}
     order = (
@@ -125,14 +126,14 @@ def singular_zeros(
         return every(*(eq(setting.resolved(node), 0) for node in zeros))
 
     found = [zeros for zeros in _seen_zeros(reductions, setting) if is_singular(singular, zeros)]
-    for part in singular.args if singular.op == "or" else [singular]:
+    for part in singular.args if singular.op is Op.OR else [singular]:
         own = [node for node in reductions if node in walk(part)]
         least: list[set[Node]] = []
         for zeros in (zeros for size in range(len(own)) for zeros in combinations(own, size + 1)):
             if not any(fewer <= set(zeros) for fewer in least) and is_singular(part, zeros):
                 least.append(set(zeros))
                 covered = implies(are_zero(zeros), some(listed, *map(are_zero, found)))
-                if zeros not in found and not Pairs(setting).holds(covered):
+                if zeros not in found and not LemmaProver(setting).holds(covered):
                     found.append(zeros)
     return found
 

@@ -6,12 +6,14 @@ from sympy import S, oo
 
 from simdsl.checker.setting import Setting
 from simdsl.ir.facts import NONNEGATIVE
+from simdsl.ir.functions import SQRT
 from simdsl.ir.logic import outside_reductions
+from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.sympy_form import Expr
 from simdsl.ir.tree import (
     DIST,
     DOT,
     ONE,
-    REDUCTIONS,
     N,
     Node,
     parameter,
@@ -20,7 +22,6 @@ from simdsl.ir.tree import (
     uses_counts,
     uses_vectors,
 )
-from simdsl.limits.cases import Expr
 from simdsl.proofs import questions
 from simdsl.proofs.numeric.transforms import cores
 
@@ -63,11 +64,11 @@ def as_transfer(tree: Node) -> Transfer | None:
 
 def _completes(node: Node) -> bool:
     """Whether it is the root of a norm, or the division of a mean."""
-    if node.op == "pow":
+    if node.op is Op.POW:
         exponent = node.args[1]
-        is_inverse = exponent.op == "number" and exponent.value.numerator == 1
-        return is_inverse or (exponent.op == "div" and exponent.args[0] is ONE)
-    return node.op == "sqrt" or (node.op == "div" and node.args[1] is N)
+        is_inverse = exponent.op is Op.NUMBER and exponent.value.numerator == 1
+        return is_inverse or (exponent.op is Op.DIV and exponent.args[0] is ONE)
+    return node.op is SQRT or (node.op is Op.DIV and node.args[1] is N)
 
 
 def outer_reductions(tree: Node) -> list[Node]:

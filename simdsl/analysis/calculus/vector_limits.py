@@ -20,19 +20,20 @@ from simdsl.analysis.calculus.term_limits import has_no_value, inner_places, sin
 from simdsl.analysis.calculus.transfer import outer_reductions
 from simdsl.checker.setting import Setting, as_written
 from simdsl.ir.facts import NONNEGATIVE
-from simdsl.ir.logic import JUMPS, defined, eq, every, reductions_in, some
-from simdsl.ir.simplify import tidy
-from simdsl.ir.tree import ONE, REDUCTIONS, ZERO, N, Node, X, Y, parameter, substitute, walk
-from simdsl.limits.cases import Expr, NoValue
+from simdsl.ir.logic import defined, eq, every, reductions_in, some
+from simdsl.ir.ops import JUMPS, REDUCTIONS, Op
+from simdsl.ir.simplify import simplify
+from simdsl.ir.sympy_form import Expr, NoValue
+from simdsl.ir.sympy_text import format_expr
+from simdsl.ir.tree import ONE, ZERO, N, Node, X, Y, parameter, substitute, walk
 from simdsl.limits.series import Scale
-from simdsl.present.wording import said
 from simdsl.proofs import questions
 from simdsl.proofs.numeric.argument import shown
 from simdsl.proofs.numeric.laws import unrolled
 
 Vector = tuple[int, ...]
 
-_LEVEL = Node("variable", value="level")
+_LEVEL = Node(Op.VARIABLE, value="level")
 _STILL, _FLAT, _SOME, _OTHER = (0, 0, 0), (2, 2, 2), (1, 2, 4), (3, 1, 2)
 _DIRECTIONS = (_SOME, (1, 0, 0), (0, 0, 1), (-1, -2, -4), (2, -1, 0), _OTHER)
 
@@ -49,9 +50,9 @@ class Situation(NamedTuple):
         """The same, as a claim about the pair."""
         return every(
             *(
-                eq(Node("maximum", vector), Node("minimum", vector))
+                eq(Node(Op.MAXIMUM, vector), Node(Op.MINIMUM, vector))
                 if entry is _LEVEL
-                else eq(Node("maximum", Node("abs", vector - entry)), 0)
+                else eq(Node(Op.MAXIMUM, Node(Op.ABS, vector - entry)), 0)
                 for vector, entry in self.entries.items()
             )
         )
@@ -113,14 +114,14 @@ class _Reductions:
         is_constant = is_uniform and not first.has(self._generic(X), self._generic(Y))
         if at_zeros := self._free and self._at_zeros(node.args[0], terms):
             other, *more = at_zeros
-            if is_constant and node.op == "sum" and not more and first.is_finite and other.is_finite:
+            if is_constant and node.op is Op.SUM and not more and first.is_finite and other.is_finite:
                 nonzeros = sympy.Symbol(f"sum({self._free} != 0)", positive=True)
                 return first * nonzeros + other * (self._generic(N) - nonzeros)
             self.assumed[f"no entry of {self._free} is 0"] = None
         if is_constant:
-            return first * self._generic(N) if node.op == "sum" else first
+            return first * self._generic(N) if node.op is Op.SUM else first
         terms = (Outcome((), first),) if is_uniform else terms
-        name = shown(tidy(substitute(node, self._entries), self._setting.facts))
+        name = shown(simplify(substitute(node, self._entries), self._setting.facts))
         sign = "positive" if self._setting.facts(node).signs <= NONNEGATIVE else "nonzero"
         symbol = self._symbols.setdefault((node.op, terms), sympy.Symbol(name, **{sign: True}))
         self.assumed[f"{symbol} is not 0"] = None
@@ -231,9 +232,9 @@ def _reduction_places(
     tree: Node, listed: Node, setting: Setting, given: Sequence[Expr]
 ) -> Iterator[Question]:
     """What is singular in other ways than the situations name."""
-    plain = setting.resolved(tree.args[0] if tree.op == "defined" else tree)
-    outermost = walk(plain, stop=lambda node: node.op == "rare" or node.op in REDUCTIONS)
-    for guarded in (node for node in outermost if node.op == "rare"):
+    plain = setting.resolved(tree.args[0] if tree.op is Op.DEFINED else tree)
+    outermost = walk(plain, stop=lambda node: node.op is Op.RARE or node.op in REDUCTIONS)
+    for guarded in (node for node in outermost if node.op is Op.RARE):
         singular, _, written = guarded.args
         for zeros in singular_zeros(singular, outer_reductions(written), listed, setting):
             found = _reduction_question(tree, written, zeros, setting, given)
@@ -241,7 +242,7 @@ def _reduction_places(
         for further in as_claims([singular], symbols(setting)):
             if satisfiable([further], given) is not False:
                 valued, _ = _reduction_question(tree, written, (), setting, [*given, further])
-                yield settled(replace(valued, where=said(shortest(further, given))))
+                yield settled(replace(valued, where=format_expr(shortest(further, given))))
 
 
 def _reduction_question(
@@ -268,4 +269,4 @@ def _reduction_question(
 
 def _rule(tree: Node) -> str:
     limit = "the value is its limit as the reductions that are 0 fall to 0"
-    return "undefined= decides" if tree.op == "defined" else limit
+    return "undefined= decides" if tree.op is Op.DEFINED else limit

@@ -10,9 +10,10 @@ from simdsl.analysis.calculus.discrimination import Discrimination
 from simdsl.analysis.calculus.point_behaviour import Limit, Singularities
 from simdsl.analysis.explain.identity import Identification, Match
 from simdsl.analysis.explain.saturation import Saturation
+from simdsl.checker.example import Example
+from simdsl.ir.sympy_text import format_expr
 from simdsl.language.entry import Domain, Entry, Kind
-from simdsl.present.wording import said
-from simdsl.proofs.verdict import Example, Range, Verdict
+from simdsl.proofs.verdict import Range, Verdict
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,6 @@ class Findings:
             "singularities": self.singularities and [place.to_dict() for place in self.singularities],
             "gap": self.gap and self.gap.assignments(),
             "reads": sorted(self.reads),
-            "severity": None if self.severity is None else said(self.severity),
+            "severity": None if self.severity is None else format_expr(self.severity),
             "saturation": [{**own._asdict(), "value": repr(own.value)} for own in self.saturation],
         }

@@ -15,19 +15,20 @@ import sympy
 
 from simdsl.analysis.explain.gaps import gap, is_typically_defined
 from simdsl.analysis.explain.saturation import saturation
-from simdsl.analysis.worker import OutOfTime, checked_timeout, ignore, run
+from simdsl.analysis.worker import OutOfTime, checked_timeout, run
 from simdsl.api.analysis import Analysis, check_directed, identify
 from simdsl.api.kinds import inferred
 from simdsl.api.verdicts import Assumptions, require_objects, setting_of
 from simdsl.checker.setting import Setting, foreign_part, setting_for
 from simdsl.errors import FormulaError, SimdslError
+from simdsl.ir.ops import Op
 from simdsl.ir.sympy_form import to_sympy
 from simdsl.ir.tree import ZERO, Node, substitute, walk
 from simdsl.language.entry import Domain
 from simdsl.present.explanation import Explanation
 from simdsl.present.latex import latex_formula
 from simdsl.proofs.clock import NoAnswerInTime
-from simdsl.proofs.verdict import Verdict
+from simdsl.proofs.verdict import Verdict, ignore
 
 _LEAST_SECONDS = 0.02
 _PROPERTY_SHARE = 0.3
@@ -50,7 +51,7 @@ def explain(measure: Analysis, assume: Assumptions, domain: Domain | None, timeo
 def _without_views(tree: Node) -> tuple[Node, list[str]]:
     """The formula without those views through which all its data passes, and their names."""
     names = []
-    while views := [node for node in walk(tree, lambda node: node.op == "view") if node.op == "view"]:
+    while views := [node for node in walk(tree, lambda node: node.op is Op.VIEW) if node.op is Op.VIEW]:
         if substitute(tree, {views[0]: ZERO}).reads:
             break
         names.append(views[0].value.name)

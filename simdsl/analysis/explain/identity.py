@@ -12,9 +12,12 @@ from simdsl.analysis.explain.gaps import is_typically_defined
 from simdsl.analysis.explain.screening import Candidate, Relation, candidates
 from simdsl.checker.setting import Setting, free_parameters
 from simdsl.entries.library import Library
+from simdsl.errors import listed
+from simdsl.ir.ops import Op
+from simdsl.ir.sympy_text import format_expr
 from simdsl.ir.tree import Node
 from simdsl.language.entry import Domain
-from simdsl.present.wording import Cell, html_table, listed, said, text_table
+from simdsl.present.wording import Cell, html_table, text_table
 from simdsl.proofs import questions
 from simdsl.proofs.clock import OUT_OF_TIME, cut_short
 from simdsl.proofs.signs.proof import is_rational
@@ -117,21 +120,21 @@ class Identification(Mapping[str, Match]):
         return {"matches": matches, "undecided": list(self.undecided), "timed_out": self.timed_out}
 
 
-def tidy(link: Any) -> Any:
+def _shortened(link: Any) -> Any:
     """Each fraction in a link as one, with a denominator that starts positive: (1 - s)/(1 + s)."""
     if link is None or not link.args or link.is_Piecewise:
         return link
     if not (link.is_rational_function() and link.atoms(sympy.Function, sympy.NumberSymbol) == set()):
-        return link.func(*map(tidy, link.args))
+        return link.func(*map(_shortened, link.args))
     if link.is_polynomial():
-        return min(link.expand(), link.factor(), key=lambda form: len(said(form)))
+        return min(link.expand(), link.factor(), key=lambda form: len(format_expr(form)))
     over, under = sympy.fraction(sympy.cancel(link))
     sign = -1 if under.as_ordered_terms()[-1].could_extract_minus_sign() else 1
     return (sign * over).expand() / (sign * under).expand()
 
 
 def _brief(link: Any) -> Cell:
-    return "" if link is None else link if len(said(link)) <= _LONGEST_LINK else "(a long formula)"
+    return "" if link is None else link if len(format_expr(link)) <= _LONGEST_LINK else "(a long formula)"
 
 
 def identify(
@@ -182,10 +185,10 @@ def _match(tree: Node, candidate: Candidate, setting: Setting) -> tuple[Match | 
         elif candidate.tree is tree:
             verdict = Verdict("proved", ("The two formulas are the same.",))
         else:
-            verdict = questions.prove(Node("eq", tree, candidate.tree), scope)
+            verdict = questions.prove(Node(Op.EQ, tree, candidate.tree), scope)
         if verdict.reversed if candidate.relation == "reversed" else verdict.status == "proved":
             claim = f"it {'equals' if candidate.relation == 'equal' else 'ranks like'} {candidate.name}"
-            proof = replace(verdict, claim=claim, scope=str(scope), link=tidy(verdict.link))
+            proof = replace(verdict, claim=claim, scope=str(scope), link=simplify(verdict.link))
             reach = scope.domain, scope.defined_only, candidate.is_narrowed
             return Match(
                 candidate.name, candidate.relation, proof, *reach, candidate.kind, candidate.narrower
@@ -199,6 +202,6 @@ def _through(stand_in: Node, first: Match, candidate: Candidate, setting: Settin
     second, _ = _match(stand_in, candidate, setting)
     if second is None or second.defined_only:
         return None
-    link = None if None in (first.link, second.link) else tidy(second.link.subs("s", first.link))
+    link = None if None in (first.link, second.link) else simplify(second.link.subs("s", first.link))
     steps = (f"It ranks like {first.name}, which is S1 in what follows.", *second.verdict.steps)
     return replace(second, verdict=replace(second.verdict, link=link, steps=steps))

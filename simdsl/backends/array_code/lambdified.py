@@ -16,36 +16,39 @@ from numpy.typing import NDArray
 from sympy.printing.numpy import NumPyPrinter
 
 from simdsl.ir.functions import FUNCTIONS
-from simdsl.ir.tree import COMPARISONS, LOGIC, REDUCTIONS, A, B, C, D, N, Node, substitute, walk
-from simdsl.limits.cases import Expr
+from simdsl.ir.ops import CHOICES, LOGIC, REDUCTIONS, TRUTHS, Op
+from simdsl.ir.sympy_form import Expr
+from simdsl.ir.tree import A, B, C, D, N, Node, substitute, walk
+from simdsl.lower.program import to_program
+from simdsl.lower.range_guards import ANY_SIZE, guard
 
-Function = Callable[..., NDArray[np.float64]]
+ArrayFunction = Callable[..., NDArray[np.float64]]
 
 _INFIX = {
-    "add": "+",
-    "mul": "*",
-    "div": "/",
-    "lt": "<",
-    "le": "<=",
-    "gt": ">",
-    "ge": ">=",
-    "eq": "==",
-    "ne": "!=",
+    Op.ADD: "+",
+    Op.MUL: "*",
+    Op.DIV: "/",
+    Op.LT: "<",
+    Op.LE: "<=",
+    Op.GT: ">",
+    Op.GE: ">=",
+    Op.EQ: "==",
+    Op.NE: "!=",
 }
-_CALLS = {name: row.numpy for name, row in FUNCTIONS.items()} | {
-    "abs": "abs",
-    "sign": "sign",
-    "pow": "power",
-    "min": "minimum",
-    "max": "maximum",
-    "if": "where",
-    "and": "logical_and",
-    "or": "logical_or",
-    "not": "logical_not",
-    "rare": "where",
-    "sum": "sum",
-    "maximum": "max",
-    "minimum": "min",
+_CALLS = {name: row.numpy or f"vectorize(math.{name}, otypes=[float])" for name, row in FUNCTIONS.items()} | {
+    Op.ABS: "abs",
+    Op.SIGN: "sign",
+    Op.POW: "power",
+    Op.MIN: "minimum",
+    Op.MAX: "maximum",
+    Op.IF: "where",
+    Op.AND: "logical_and",
+    Op.OR: "logical_or",
+    Op.NOT: "logical_not",
+    Op.RARE: "where",
+    Op.SUM: "sum",
+    Op.MAXIMUM: "max",
+    Op.MINIMUM: "min",
 }
 _LONGEST_LINE = 12
 """In nodes."""
@@ -64,7 +67,7 @@ class _Printer(NumPyPrinter):  # type: ignore[misc]
             return f"(np.where({args[0]}, {args[1]}, {args[2]}) if np.any({args[0]}) else {args[2]})"
         if op in _CALLS:
             return f"np.{_CALLS[op]}({', '.join(args)})"
-        return f"(-{args[0]})" if op == "neg" else f"{op}({', '.join(args)})"
+        return f"(-{args[0]})" if op is Op.NEG else f"{op}({', '.join(args)})"
 
 
 class _Module:
@@ -72,7 +75,7 @@ class _Module:
 
     def __init__(self, program: Node, counts: bool) -> None:
         self.arguments = sympy.symbols("parts," if _joins(program) else "a b c d" if counts else "x y n")
-        self.functions: dict[str, Function] = {}
+        self.functions: dict[str, ArrayFunction] = {}
         self._names: dict[Node, str] = {}
         self.main = self._function(with_length_summed(program) if counts else program)
 
@@ -105,15 +108,15 @@ class _Module:
             return form
 
         def value(node: Node) -> Expr:
-            is_truth = node.op in COMPARISONS | LOGIC
-            return _call("mul", sympy.Symbol("1.0"), forms[node]) if is_truth else forms[node]
+            is_truth = node.op in TRUTHS
+            return _call(Op.MUL, sympy.Symbol("1.0"), forms[node]) if is_truth else forms[node]
 
         for node in eager:
             if _is_costly(node):
                 arm = _call(self._function(node.args[1]), *self.arguments)
                 form = _call("seldom", named(forms[node.args[0]]), arm, named(value(node.args[2])))
             else:
-                tested = len(node.args) if node.op in LOGIC else node.op in ("if", "rare")
+                tested = len(node.args) if node.op in LOGIC else node.op in CHOICES
                 args = [forms[arg] if i < tested else value(arg) for i, arg in enumerate(node.args)]
                 form = _operation(node, args, named)
             sizes[node] = 1 + sum(sizes.get(arg, 0) for arg in node.args)
@@ -126,17 +129,17 @@ class _Module:
 @lru_cache(maxsize=512)
 def with_length_summed(program: Node) -> Node:
     """A count program that does not read n."""
-    return substitute(program, {N: Node("add", A, B, C, D)})
+    return substitute(program, {N: Node(Op.ADD, A, B, C, D)})
 
 
 def _joins(program: Node) -> bool:
-    return any(node.op == "part" for node in walk(program))
+    return any(node.op is Op.PART for node in walk(program))
 
 
 def _is_costly(node: Node) -> bool:
     """Whether its arm gets a function. That repeats all below it, which is quadratic in a deep nest."""
     is_deep = all(arg.depth > _DEEPEST_ARM for arg in node.args)
-    return node.op == "rare" and node.args[1].size > 1 and not is_deep
+    return node.op is Op.RARE and node.args[1].size > 1 and not is_deep
 
 
 def _without_costly_arms(root: Node) -> list[Node]:
@@ -157,23 +160,25 @@ def _call(name: str, *args: Expr) -> Expr:
 
 
 def _operation(node: Node, args: list[Expr], named: Callable[[Expr], Expr]) -> Expr:
-    if node.op == "number":
+    if node.op is Op.NUMBER:
         return sympy.Symbol(repr(_to_float(node.value)).replace("inf", "np.inf"))
-    if node.op == "part":
+    if node.op is Op.PART:
         return sympy.Symbol(f"parts[{node.value}]")
     if not args:
         return sympy.Symbol(node.value or f"np.{node.op}")
     if node.op in REDUCTIONS and not node.args[0].is_vector:
-        return _call("mul", args[0], sympy.Symbol("n")) if node.op == "sum" else args[0]
-    if node.op == "div" and not node.args[1].reads and node.args[1].op != "number":
+        return _call(Op.MUL, args[0], sympy.Symbol("n")) if node.op is Op.SUM else args[0]
+    if node.op is Op.DIV and not node.args[1].reads and node.args[1].op is not Op.NUMBER:
         args[1] = _call("np.asarray", args[1])  # Python's own floats raise on division by zero.
-    if node.op == "div" and args[1] == sympy.Symbol("0.0"):
+    if node.op is Op.DIV and args[1] == sympy.Symbol("0.0"):
         args[1] = _call("np.float64", args[1])
     # NumPy's functions take two operands, and Python's compiler overflows on a very long sum.
-    width = _LONGEST_LINE if node.op in _INFIX else 2 if node.op in ("min", "max", "and", "or") else len(args)
+    width = (
+        _LONGEST_LINE if node.op in _INFIX else 2 if node.op in (Op.MIN, Op.MAX, Op.AND, Op.OR) else len(args)
+    )
     while len(args) > width:
-        args[:width] = [named(_call(node.op, *args[:width]))]
-    return _call(node.op, *args)
+        args[:width] = [named(_call(str(node.op), *args[:width]))]
+    return _call(str(node.op), *args)
 
 
 def _to_float(value: Any) -> float:
@@ -210,12 +215,17 @@ def to_code(program: Node, counts: bool) -> str:
 
 
 @lru_cache(maxsize=512)
-def to_function(program: Node, counts: bool) -> Function:
+def to_function(program: Node, counts: bool) -> ArrayFunction:
     """f(a, b, c, d), or f(x, y) over the last axis, or f(*parts) for a join."""
     return define(to_code(program, counts))
 
 
-def define(code: str, **arrays: NDArray[np.float64]) -> Function:
+def define(code: str, **arrays: NDArray[np.float64]) -> ArrayFunction:
     namespace: dict[str, Any] = {"np": np, **arrays}
     exec(code, namespace)  # Only our own names and numbers are in it.
     return namespace["_evaluate"]  # type: ignore[no-any-return]
+
+
+def in_floats(tree: Node, *, counts: bool) -> ArrayFunction:
+    """The formula as evaluation first computes it: NaN where a pair would be computed again."""
+    return to_function(guard(to_program(tree, counts=counts), ANY_SIZE).marking(), counts=counts)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from simdsl.backends.array_code.lambdified import to_code, with_length_summed
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import ONE, ZERO, Node, fold, uses_vectors, walk
 from simdsl.lower.extremes import guard_anywhere, ordinary_span
 from simdsl.lower.range_guards import ANY_SIZE, Span, guard
@@ -26,7 +27,7 @@ def measure(x, y):
     if not (np.all(np.isfinite(x)) and np.all(np.isfinite(y))):
         raise ValueError("The entries must be finite.")
 '''
-_GIVE_UP = Node("_give_up", ZERO)
+_GIVE_UP = Node(Op.GIVE_UP, ZERO)
 _GIVING_UP = """\
 def _give_up(_):
     raise ArithmeticError(
@@ -71,7 +72,7 @@ def _giving_up(program: Node, tolerated: Span | None = None) -> Node:
 
 
 def _eager(node: Node, args: list[Node]) -> Node:
-    return Node("if", *args) if node.op == "rare" else node.with_args(*args)
+    return Node(Op.IF, *args) if node.op is Op.RARE else node.with_args(*args)
 
 
 def _code(program: Node, counts: bool) -> str:

@@ -11,6 +11,7 @@ from math import inf, log, nan, pi, sqrt
 
 from simdsl.backends.llvm.code import FLOAT, INT, Value
 from simdsl.ir.constants import LOG_2, LOG_2_REST
+from simdsl.ir.functions import ATAN, EXP, LOG, LOG2, SQRT, TANH, Function
 
 # fmt: off
 # (exp(r) - 1 - r)/r^2, for |r| <= 0.3466
@@ -164,18 +165,18 @@ def multiplied_power(x: Value, exponent: Fraction) -> Value:
     return half * half * x if exponent % 2 else half * half
 
 
-_VECTORISED: dict[str, Callable[[Value], Value]] = {
-    "sqrt": lambda x: x.intrinsic("sqrt"),
-    "exp": _exp,
-    "log": _log,
-    "log2": _log2,
-    "atan": _atan,
-    "tanh": _tanh,
+_VECTORISED: dict[Function, Callable[[Value], Value]] = {
+    SQRT: lambda x: x.intrinsic("sqrt"),
+    EXP: _exp,
+    LOG: _log,
+    LOG2: _log2,
+    ATAN: _atan,
+    TANH: _tanh,
 }
 
 
-def apply(name: str, x: Value) -> Value:
-    """A row of FUNCTIONS. One with no vector form here is called in C's math library, lane by lane."""
-    if name in _VECTORISED:
-        return _VECTORISED[name](x)
-    return x.code.gather([x.code.call(name, FLOAT, x.lane(lane)) for lane in range(x.lanes)])
+def apply(row: Function, x: Value) -> Value:
+    """A function with no vector form here is called in C's math library, lane by lane."""
+    if row in _VECTORISED:
+        return _VECTORISED[row](x)
+    return x.code.gather([x.code.call(row.name, FLOAT, x.lane(lane)) for lane in range(x.lanes)])

@@ -16,27 +16,32 @@ from simdsl.backends.llvm import elementary
 from simdsl.backends.llvm.code import BIT, FLOAT, Code, Value
 from simdsl.backends.llvm.control import greater, lesser
 from simdsl.ir.constants import NAMED, rational_value
-from simdsl.ir.functions import FUNCTIONS
-from simdsl.ir.tree import LOGIC, REDUCTIONS, TWO, A, B, C, D, N, Node, fold, number, walk
+from simdsl.ir.functions import SQRT, Function
+from simdsl.ir.ops import CHOICES, LOGIC, REDUCTIONS, Op
+from simdsl.ir.tree import TWO, A, B, C, D, N, Node, Operation, fold, number, walk
 
 Bindings = Mapping[Node, Value]
 
 # A `rare` arm that takes no more steps than this costs less to compute than to branch round.
 _CHEAP_ARM = 10
-_FOLDS: dict[str, Callable[[Value, Value], Value]] = {
-    "add": operator.add,
-    "mul": operator.mul,
-    "div": operator.truediv,
-    "min": lesser,
-    "max": greater,
-    "lt": operator.lt,
-    "le": operator.le,
-    "gt": operator.gt,
-    "ge": operator.ge,
-    "eq": Value.eq,
-    "ne": Value.ne,
+_FOLDS: dict[Operation, Callable[[Value, Value], Value]] = {
+    Op.ADD: operator.add,
+    Op.MUL: operator.mul,
+    Op.DIV: operator.truediv,
+    Op.MIN: lesser,
+    Op.MAX: greater,
+    Op.LT: operator.lt,
+    Op.LE: operator.le,
+    Op.GT: operator.gt,
+    Op.GE: operator.ge,
+    Op.EQ: Value.eq,
+    Op.NE: Value.ne,
 }
-_REDUCERS = {"sum": ("add", 0.0), "maximum": ("max", -inf), "minimum": ("min", inf)}
+_REDUCERS: dict[Operation, tuple[Op, float]] = {
+    Op.SUM: (Op.ADD, 0.0),
+    Op.MAXIMUM: (Op.MAX, -inf),
+    Op.MINIMUM: (Op.MIN, inf),
+}
 
 
 def steps(root: Node, known: Collection[Node] = ()) -> int:
@@ -47,25 +52,25 @@ def steps(root: Node, known: Collection[Node] = ()) -> int:
         if node not in seen and node not in known:
             seen.add(node)
             total += _own_steps(node)
-            stack.extend(node.args[::2] if node.op == "rare" else node.args)
+            stack.extend(node.args[::2] if node.op is Op.RARE else node.args)
     return total
 
 
 def _own_steps(node: Node) -> int:
-    if node.op == "pow":
+    if node.op is Op.POW:
         if (exponent := _small_exponent(node)) is None:
             return 80
         return int(exponent).bit_length() + 12 * (exponent.denominator > 1 or exponent < 0)
-    if node.op in ("div", "sqrt"):
+    if node.op in (Op.DIV, SQRT):
         return 12
-    if node.op in FUNCTIONS or node.op in REDUCTIONS:
+    if isinstance(node.op, Function) or node.op in REDUCTIONS:
         return 40
-    return max(1, len(node.args) - 1) if node.args and node.op != "neg" else 0
+    return max(1, len(node.args) - 1) if node.args and node.op is not Op.NEG else 0
 
 
 def _small_exponent(power: Node) -> Fraction | None:
     exponent = power.args[1] if power.args[1].reads else fold(power.args[1], _worked_out)
-    return exponent.value if exponent.op == "number" and elementary.is_multiplied(exponent.value) else None
+    return exponent.value if exponent.op is Op.NUMBER and elementary.is_multiplied(exponent.value) else None
 
 
 def _worked_out(node: Node, args: list[Node]) -> Node:
@@ -75,9 +80,9 @@ def _worked_out(node: Node, args: list[Node]) -> Node:
 
 def factors(term: Node) -> tuple[Node, Node] | None:
     """The two factors of a product or a square."""
-    if term.op == "pow" and term.args[1] is TWO:
+    if term.op is Op.POW and term.args[1] is TWO:
         return term.args[0], term.args[0]
-    return (term.args[0], term.args[1]) if term.op == "mul" and len(term.args) == 2 else None
+    return (term.args[0], term.args[1]) if term.op is Op.MUL and len(term.args) == 2 else None
 
 
 def scalars_in(term: Node, known: Collection[Node] = ()) -> list[Node]:
@@ -152,40 +157,42 @@ class Emitter:
     def _needs(self, node: Node) -> Sequence[Node]:
         if node.op in REDUCTIONS:
             return scalars_in(node.args[0])
-        return node.args[::2] if node.op == "rare" else node.args
+        return node.args[::2] if node.op is Op.RARE else node.args
 
     def _emit(self, node: Node) -> Value:
         op, args = node.op, node.args
-        if op == "number" or op in NAMED:
-            constant = _to_float(node.value) if op == "number" else NAMED[op]
+        if op is Op.NUMBER or op in NAMED:
+            constant = _to_float(node.value) if op is Op.NUMBER else NAMED[op]
             return self.code.constant(constant, FLOAT, self.lanes)
         if op in REDUCTIONS:
             return self._reduce(node)
-        if op in ("if", "rare"):
+        if op in CHOICES:
             return self._choose(node)
         if op in LOGIC:
             masks = [self.truth(arg) for arg in args]
-            return ~masks[0] if op == "not" else reduce(operator.and_ if op == "and" else operator.or_, masks)
+            return (
+                ~masks[0] if op is Op.NOT else reduce(operator.and_ if op is Op.AND else operator.or_, masks)
+            )
         values = [self.number(arg) for arg in args]
         if op in _FOLDS:
             return reduce(_FOLDS[op], values)
-        if op == "pow":
+        if op is Op.POW:
             if (exponent := _small_exponent(node)) is None:
                 return elementary.power(*values)
             return elementary.multiplied_power(values[0], exponent)
-        if op in FUNCTIONS:
+        if isinstance(op, Function):
             return elementary.apply(op, values[0])
-        if op == "neg":
+        if op is Op.NEG:
             return -values[0]
-        if op == "abs":
+        if op is Op.ABS:
             return abs(values[0])
-        if op == "sign":
+        if op is Op.SIGN:
             return (values[0] > 0).select(1, (values[0] < 0).select(-1, abs(values[0])))
         raise ValueError(f"A program cannot hold the {op} {node.value}.")
 
     def _choose(self, node: Node) -> Value:
         condition, then, otherwise = self.truth(node.args[0]), node.args[1], self.number(node.args[2])
-        if node.op == "if" or self._is_cheap(then):
+        if node.op is Op.IF or self._is_cheap(then):
             return condition.select(self.number(then), otherwise)
         return self.code.seldom(condition, lambda: self.within({}).number(then), otherwise)
 

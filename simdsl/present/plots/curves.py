@@ -10,6 +10,7 @@ import numpy as np
 from simdsl.analysis.calculus.transfer import Transfer, as_transfer
 from simdsl.api.measure import Measure, measure
 from simdsl.errors import DataError, FormulaError
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import DIST, N, Node, X, number, substitute
 from simdsl.language.entry import Domain
 from simdsl.present.plots.sampling import Floats, are_close, on_counts, on_vectors
@@ -79,7 +80,7 @@ def in_core(subjects: Sequence[Measure], span: Span | None, n: int, domain: Doma
         names = " and ".join(sorted(map(str, cores)))
         raise FormulaError(f"These are functions of different things, {names}. Draw each on its own axes.")
     # The variable becomes the only entry of x, so that it can be negative.
-    trees = (substitute(own.tree, {own.variable: Node("maximum", X), N: number(n)}) for own in transfers)
+    trees = (substitute(own.tree, {own.variable: Node(Op.MAXIMUM, X), N: number(n)}) for own in transfers)
     functions = [measure(str(tree)) for tree in trees]
     (core,) = cores
     if span is None:

@@ -11,9 +11,9 @@ import sympy
 from markupsafe import Markup
 
 from simdsl.errors import FormulaError
+from simdsl.ir.sympy_text import format_expr
 from simdsl.language.syntax import Syntax, parse, superscript_value
 from simdsl.language.words import GREEK, canonical, is_letter, is_product_word
-from simdsl.present.wording import said
 
 _LONGEST = 240
 _LETTERS = {name: letter for letter, name in GREEK.items()} | {"inf": "∞", "Inf": "∞"}
@@ -24,7 +24,7 @@ _BARS = {"abs": "|", "norm": "‖"}
 
 def mathml(formula: Any) -> Markup:
     """The text of a formula, or a SymPy form. What is too long or is no formula is shown as code."""
-    text = formula if isinstance(formula, str) else said(formula)
+    text = formula if isinstance(formula, str) else format_expr(formula)
     if len(text) <= _LONGEST:
         try:
             body = _typeset(parse(text)) if isinstance(formula, str) else _form(formula)
@@ -36,7 +36,7 @@ def mathml(formula: Any) -> Markup:
 
 def _form(expr: Any) -> Markup:
     if not isinstance(expr, sympy.Piecewise):
-        return _typeset(parse(said(expr)))
+        return _typeset(parse(format_expr(expr)))
     arms = [
         (_form(value), None if claim is sympy.true else _form(claim))
         for value, claim in expr.args

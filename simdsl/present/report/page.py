@@ -16,7 +16,6 @@ from simdsl.present.explanation import Explanation
 from simdsl.present.plots.gallery import drawn
 from simdsl.present.plots.picture_files import write_figure
 from simdsl.present.report.mathml import mathml
-from simdsl.present.wording import said
 
 if TYPE_CHECKING:
     from simdsl.choose.comparison import Comparison
@@ -47,7 +46,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(mathml=mathml, said=said)
+    environment.filters.update(mathml=mathml, format_expr=format_expr)
     return environment
 
 

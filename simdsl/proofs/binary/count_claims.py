@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from simdsl.analysis.worker import Offer, ignore
 from simdsl.checker.setting import Setting, conjuncts, sides
 from simdsl.errors import FormulaError
-from simdsl.ir.tree import COMPARISONS, ONE, ZERO, A, B, C, D, Node, substitute, walk
+from simdsl.ir.ops import COMPARISONS, Op
+from simdsl.ir.tree import ONE, ZERO, A, B, C, D, Node, substitute, walk
 from simdsl.proofs.binary.decision import decide
 from simdsl.proofs.binary.layouts import PAIR, TRIPLE, ZT, one_more
 from simdsl.proofs.binary.monotone import OneMore
 from simdsl.proofs.binary.statement import Part, Statement
 from simdsl.proofs.binary.through_metric import Triangle
 from simdsl.proofs.signs.proof import is_proved
-from simdsl.proofs.verdict import Verdict
+from simdsl.proofs.verdict import Offer, Verdict, ignore
 
 _LONGEST_NAME = 60
 _QUICK = 200
@@ -52,7 +52,7 @@ def comparison(claim: Node) -> Statement:
 def _margins(relation: Node) -> list[tuple[str, Node]]:
     shown = []
     for test in (node for node in walk(relation) if node.op in COMPARISONS):
-        low, high = test.args if test.op in ("lt", "le") else test.args[::-1]
+        low, high = test.args if test.op in (Op.LT, Op.LE) else test.args[::-1]
         margin = high if low is ZERO else high - low
         shown.append((str(margin), margin))
     return shown or [(str(part), part) for part in conjuncts(relation)]
@@ -65,25 +65,27 @@ def statements(tree: Node, name: str) -> Iterator[Statement]:
         return Statement(PAIR, parts, relation, str(relation), _margins(relation))
 
     if name in ("symmetric", "metric"):
-        yield plain(Node("eq", xy.symbol, yx.symbol), xy, yx)
+        yield plain(Node(Op.EQ, xy.symbol, yx.symbol), xy, yx)
     if name in ("positive", "normalized"):
-        yield plain(Node("ge", xy.symbol, ZERO), xy)
+        yield plain(Node(Op.GE, xy.symbol, ZERO), xy)
     if name == "normalized":
-        yield plain(Node("le", xy.symbol, ONE), xy)
+        yield plain(Node(Op.LE, xy.symbol, ONE), xy)
     if name == "maximal":
-        yield plain(Node("ge", xx.symbol, xy.symbol), xx, xy)
-    for count, op in {"monotone": ((A, "ge"), (B, "le"), (C, "le")), "ignores_d": ((D, "eq"),)}.get(name, ()):
+        yield plain(Node(Op.GE, xx.symbol, xy.symbol), xx, xy)
+    for count, op in {"monotone": ((A, Op.GE), (B, Op.LE), (C, Op.LE)), "ignores_d": ((D, Op.EQ),)}.get(
+        name, ()
+    ):
         relation = Node(op, zt.symbol, xy.symbol)
         goal = f"{relation}, where (z, t) has one more in {count}"
         yield OneMore(one_more(count), (xy, zt), relation, goal, _margins(relation), count)
     if name == "metric":
-        yield plain(Node("eq", xx.symbol, ZERO), xx)
+        yield plain(Node(Op.EQ, xx.symbol, ZERO), xx)
         differences = Part("mismatches", B + C)
-        relation = Node("or", Node("eq", differences.symbol, ZERO), Node("gt", xy.symbol, ZERO))
+        relation = Node(Op.OR, Node(Op.EQ, differences.symbol, ZERO), Node(Op.GT, xy.symbol, ZERO))
         yield Statement(
             PAIR, (xy, differences), relation, "S(x, y) > 0 unless x = y", [("S(x, y)", xy.symbol)]
         )
     if name in ("triangle", "metric"):
         xz, yz = Part("S", tree, (0, 2)), Part("S", tree, (1, 2))
-        relation = Node("le", xz.symbol, xy.symbol + yz.symbol)
+        relation = Node(Op.LE, xz.symbol, xy.symbol + yz.symbol)
         yield Triangle(TRIPLE, (xz, xy, yz), relation, str(relation), _margins(relation))

@@ -11,16 +11,18 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from simdsl.analysis.worker import Offer, ignore
+from simdsl.checker.example import Example
 from simdsl.checker.setting import Setting
+from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import TooHard
+from simdsl.ir.sympy_text import format_plain
 from simdsl.ir.tree import ONE, ZERO, Node
 from simdsl.proofs.binary.layouts import PAIR, XY, Pair
 from simdsl.proofs.binary.parameters import as_sympy, every, narrowed, parameter_unknowns, premises, shortest
 from simdsl.proofs.binary.statement import Part, Statement
 from simdsl.proofs.signs.proof import implies, is_proved
 from simdsl.proofs.signs.steps import PRIMES
-from simdsl.proofs.verdict import Example, Verdict, readable, unknown
+from simdsl.proofs.verdict import Offer, Verdict, ignore, unknown
 
 _MOST_TURNS = 8
 _NOT_FOUND = "No counterexample was found among small, large and lopsided tables"
@@ -94,7 +96,7 @@ def _has_value(tree: Node, pair: Pair, setting: Setting) -> bool:
     part = Part("S", tree, pair)
     alone = Statement(PAIR, (part,), ONE, "")
     value = alone.values(setting)[part.symbol]
-    return is_proved(implies(alone.premises(setting), Node("eq", value, value)), alone.unknowns(setting))
+    return is_proved(implies(alone.premises(setting), Node(Op.EQ, value, value)), alone.unknowns(setting))
 
 
 def _with_condition(
@@ -136,4 +138,4 @@ def _with_condition(
 def _need_step(reason: str, condition: Node) -> str:
     if condition is ZERO:
         return f"The claim must also hold {reason}, which leaves no values for the parameters."
-    return f"The claim must hold {reason}. So it needs {readable(as_sympy(condition))}."
+    return f"The claim must hold {reason}. So it needs {format_plain(as_sympy(condition))}."

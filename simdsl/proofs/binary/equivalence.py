@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from simdsl.analysis.worker import Offer, ignore
+from simdsl.checker.example import Example
 from simdsl.checker.setting import Fixed, Setting
 from simdsl.ir.sympy_form import to_sympy
 from simdsl.ir.tree import NAN, Node
@@ -20,7 +20,7 @@ from simdsl.proofs.binary.links import find_link
 from simdsl.proofs.binary.parameters import samples
 from simdsl.proofs.binary.points import Rows
 from simdsl.proofs.binary.statement import Need, Outcome, Parameters, Part, Statement
-from simdsl.proofs.verdict import Example, Verdict
+from simdsl.proofs.verdict import Offer, Verdict, ignore
 
 
 def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer: Offer = ignore) -> Verdict:

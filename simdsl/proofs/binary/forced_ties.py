@@ -8,6 +8,7 @@ from itertools import chain, combinations
 import numpy as np
 
 from simdsl.checker.setting import Fixed, Setting
+from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import Poly, Term, TooHard, coefficients, members
 from simdsl.ir.tree import INF, ONE, ZERO, A, B, C, D, N, Node, number, substitute, variable
 from simdsl.proofs.binary.derivatives import derivative, kinks
@@ -40,10 +41,10 @@ def gradient_needs(
     if not all(_ignores_doubling(tree, setting, given) for tree in written):
         return
     slopes = [[derivative(tree, {up: 1, down: -1}) for tree in written] for up, down in _TRADES[fixed]]
-    parallel = [Node("eq", u[0] * v[1], u[1] * v[0]) for u, v in combinations(slopes, 2)]
-    sizes = [Node("abs", kink) for tree in written for kink in kinks(tree)]
-    smooth = [Node("lt", Node("abs", size), INF) for size in (*written, *sizes, *chain(*slopes))]
-    claim = implies([*smooth, *(Node("gt", size, ZERO) for size in sizes)], every(parallel))
+    parallel = [Node(Op.EQ, u[0] * v[1], u[1] * v[0]) for u, v in combinations(slopes, 2)]
+    sizes = [Node(Op.ABS, kink) for tree in written for kink in kinks(tree)]
+    smooth = [Node(Op.LT, Node(Op.ABS, size), INF) for size in (*written, *sizes, *chain(*slopes))]
+    claim = implies([*smooth, *(Node(Op.GT, size, ZERO) for size in sizes)], every(parallel))
     for point in _POINTS:
         reason = (
             f"near large multiples of the table {point}. Doubling all counts changes neither order, and "
@@ -53,7 +54,7 @@ def gradient_needs(
 
 
 def _as_written(tree: Node, setting: Setting) -> Node:
-    return substitute(replace(setting, defined_only=True).resolved(tree), {N: Node("add", A, B, C, D)})
+    return substitute(replace(setting, defined_only=True).resolved(tree), {N: Node(Op.ADD, A, B, C, D)})
 
 
 def _seems_to_mind_doubling(tree: Node, setting: Setting, given: Unknowns) -> bool:
@@ -72,10 +73,10 @@ def _ignores_doubling(written: Node, setting: Setting, given: Unknowns) -> bool:
     tables = [{count: ANY_LENGTHS.table(pair)[count] for count in PAIR.counts} for pair in (XY, ZT)]
     plain = [substitute(written, table) for table in tables]
     doubled = [substitute(written, {count: cell * 2 for count, cell in table.items()}) for table in tables]
-    conclusion = every([*(Node("eq", value, value) for value in doubled), ordered_alike(*plain, *doubled)])
+    conclusion = every([*(Node(Op.EQ, value, value) for value in doubled), ordered_alike(*plain, *doubled)])
     cells = ANY_LENGTHS.counts
     unknowns = replace(given, amounts=cells, nonempty=tuple((cell,) for cell in cells))
-    return is_proved(implies([*premises(setting), *(Node("eq", u, u) for u in plain)], conclusion), unknowns)
+    return is_proved(implies([*premises(setting), *(Node(Op.EQ, u, u) for u in plain)], conclusion), unknowns)
 
 
 def tie_needs(trees: tuple[Node, Node], fixed: Fixed, setting: Setting, given: Unknowns) -> Iterator[Need]:
@@ -107,7 +108,7 @@ def tie_needs(trees: tuple[Node, Node], fixed: Fixed, setting: Setting, given: U
 
 
 def _no_inversion(gaps: list[Node], unknowns: Unknowns) -> Node:
-    leaf, *others = cases(every(Node("eq", gap, gap) for gap in gaps), unknowns, may_split=False, effort=10)
+    leaf, *others = cases(every(Node(Op.EQ, gap, gap) for gap in gaps), unknowns, may_split=False, effort=10)
     if others or leaf.case.live or leaf.assumptions:
         raise TooHard
     [size], [ratio] = (members(leaf.case.region.mask([unknown])) for unknown in (_SIZE, _RATIO))
@@ -121,6 +122,6 @@ def _no_inversion(gaps: list[Node], unknowns: Unknowns) -> Node:
     lines = [coefficients(factor, ratio) for factor, _ in product.factor()[1] if factor.degrees()[ratio] == 1]
     roots = [leaf.case.atoms.tree(Term(-line[0], line[1])) for line in lines if 0 in line]
     sign = leaf.case.atoms.tree(Term(product))
-    inverted = Node("and", Node("lt", ZERO, _RATIO), Node("lt", _RATIO, INF), Node("lt", sign, ZERO))
+    inverted = Node(Op.AND, Node(Op.LT, ZERO, _RATIO), Node(Op.LT, _RATIO, INF), Node(Op.LT, sign, ZERO))
     trials = [ONE, *((one + other) / 2 for one, other in combinations(roots, 2))]
-    return every(Node("not", substitute(inverted, {_RATIO: trial})) for trial in trials)
+    return every(Node(Op.NOT, substitute(inverted, {_RATIO: trial})) for trial in trials)

@@ -9,10 +9,11 @@ from itertools import compress, product
 
 import numpy as np
 
+from simdsl.checker.example import Exact, Example
 from simdsl.checker.replay import CELLS
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import ONE, ZERO, N, Node, variable
 from simdsl.proofs.binary.points import Rows
-from simdsl.proofs.verdict import Exact, Example
 
 Column = tuple[int | None, ...]
 """None where a vector is shorter than the others, and lacks this position."""
@@ -90,7 +91,7 @@ class Layout:
 
 
 def _total(cells: list[Node]) -> Node:
-    return Node("add", *cells) if len(cells) > 1 else cells[0] if cells else ZERO
+    return Node(Op.ADD, *cells) if len(cells) > 1 else cells[0] if cells else ZERO
 
 
 def _free(names: str, column: Callable[..., Column]) -> Layout:

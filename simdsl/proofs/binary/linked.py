@@ -10,7 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from simdsl.checker.setting import Fixed, Setting
-from simdsl.ir.sympy_form import to_sympy
+from simdsl.ir.ops import Op
+from simdsl.ir.sympy_form import Expr, to_sympy
 from simdsl.ir.tree import (
     INF,
     ONE,
@@ -21,14 +22,13 @@ from simdsl.ir.tree import (
     variable,
     without_defined,
 )
-from simdsl.limits.cases import Expr
 from simdsl.proofs.binary import rankings
 from simdsl.proofs.binary.layouts import PAIR, XY
 from simdsl.proofs.binary.links import SIZE, S, find_link, on_table
 from simdsl.proofs.binary.parameters import every, premises, samples
 from simdsl.proofs.binary.statement import Part, Statement
 from simdsl.proofs.numeric.inverse import link_between
-from simdsl.proofs.numeric.lemma_prover import Pairs
+from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.transforms import S as CORE
 from simdsl.proofs.numeric.transforms import cores, enclosure
 from simdsl.proofs.signs.proof import implies, is_proved
@@ -49,9 +49,9 @@ def through_link(
         return None
     low, high = (substitute(end, PAIR.table(XY)) for end in ends)
     inside = [
-        Node("le", low, one.symbol),
-        Node("le", one.symbol, high),
-        Node("lt", Node("abs", one.symbol), INF),
+        Node(Op.LE, low, one.symbol),
+        Node(Op.LE, one.symbol, high),
+        Node(Op.LT, Node(Op.ABS, one.symbol), INF),
     ]
     claim = replace(identity, relation=every([identity.relation, *inside])).claim(setting)
     if not (
@@ -76,7 +76,7 @@ def proved_link(first: Node, second: Node, fixed: Fixed, setting: Setting, given
     # exp(log(1 + u)) does not cancel to 1 + u. But the first may be a function of the second, to be undone.
     for back in _guesses(second, first, fixed, setting, given):
         if _holds(_identity(second, first, back, fixed), 1, setting):
-            pairs = Pairs.of(setting, value := setting.resolved(second))
+            pairs = LemmaProver.of(setting, value := setting.resolved(second))
             undone = link_between(substitute(back, {S: CORE}), CORE, enclosure(pairs, value), pairs)
             if undone is not None:
                 return undone
@@ -92,7 +92,7 @@ def _guesses(first: Node, second: Node, fixed: Fixed, setting: Setting, given: U
 
 
 def _holds(identity: Statement, finite_part: int, setting: Setting) -> bool:
-    finite = [Node("lt", Node("abs", identity.parts[finite_part].symbol), INF)]
+    finite = [Node(Op.LT, Node(Op.ABS, identity.parts[finite_part].symbol), INF)]
     claim = replace(identity, relation=implies(finite, identity.relation)).claim(setting)
     return is_proved(claim, identity.unknowns(setting), _EFFORT)
 
@@ -100,7 +100,7 @@ def _holds(identity: Statement, finite_part: int, setting: Setting) -> bool:
 def _identity(first: Node, second: Node, link: Node, fixed: Fixed) -> Statement:
     one, other = Part("S1", first), Part("S2", second)
     linked = substitute(substitute(on_table(link, fixed), PAIR.table(XY)), {S: one.symbol})
-    return Statement(PAIR, (one, other), Node("eq", other.symbol, linked), "")
+    return Statement(PAIR, (one, other), Node(Op.EQ, other.symbol, linked), "")
 
 
 def _likely_range(tree: Node, setting: Setting, given: Unknowns) -> tuple[Node, Node] | None:
@@ -126,5 +126,5 @@ def _is_monotone(
         points = [low + (high - low) * part / (u + v + w) for part in (u, u + v)]
     before, after = (substitute(substitute(link, {S: point}), {N: SIZE + rest}) for point in points)
     unknowns = replace(given, counts=(SIZE, rest), amounts=amounts, nonempty=((v,), (SIZE, rest)))
-    claim = Node("lt" if direction > 0 else "gt", before, after)
+    claim = Node(Op.LT if direction > 0 else Op.GT, before, after)
     return is_proved(implies(premises(setting), claim), unknowns, _EFFORT)

@@ -14,8 +14,9 @@ import numpy as np
 import sympy
 
 from simdsl.checker.setting import Fixed, Setting, free_parameters
-from simdsl.ir.functions import FUNCTIONS
-from simdsl.ir.sympy_form import from_sympy, to_sympy
+from simdsl.ir.functions import FUNCTIONS, SQRT
+from simdsl.ir.ops import CHOICES
+from simdsl.ir.sympy_form import Expr, NoValue, from_sympy, is_small, row_of, to_sympy
 from simdsl.ir.tree import (
     NAN,
     A,
@@ -31,7 +32,6 @@ from simdsl.ir.tree import (
     variable,
     walk,
 )
-from simdsl.limits.cases import Expr, NoValue, is_small
 from simdsl.proofs.binary import points as search
 from simdsl.proofs.binary import rankings
 from simdsl.proofs.binary.parameters import samples
@@ -40,11 +40,6 @@ from simdsl.proofs.signs.region import Unknowns
 S, SIZE = variable("s"), variable("size")
 _SHORT = 14
 _LARGEST = 600
-_INVERSES = {
-    getattr(sympy, name): getattr(sympy, inverse)
-    for one, other in (("exp", "log"), ("sin", "asin"), ("cos", "acos"), ("tan", "atan"))
-    for name, inverse in ((one, other), (other, one))
-} | {sympy.tanh: lambda u: sympy.log((1 + u) / (1 - u)) / 2}
 
 
 @lru_cache(maxsize=64)
@@ -62,8 +57,8 @@ def find_link(first: Node, second: Node, fixed: Fixed, setting: Setting, given: 
 
 def _may_simplify(link: Node) -> bool:
     """Whether another curve may give it in a simpler form: it has roots, or is a long plain fraction."""
-    functions = {node.op for node in walk(link)} & FUNCTIONS.keys()
-    return functions == {"sqrt"} or not (functions or parameters_of(link))
+    functions = {node.op for node in walk(link)} & {*FUNCTIONS.values()}
+    return functions == {SQRT} or not (functions or parameters_of(link))
 
 
 def on_table(link: Node, fixed: Fixed) -> Node:
@@ -102,7 +97,7 @@ def _generic(written: Node) -> Node:
     """Without the tests for having no value."""
 
     def step(node: Node, args: list[Node]) -> Node:
-        return args[2] if node.op in ("if", "rare") and args[1] is NAN else node.with_args(*args)
+        return args[2] if node.op in CHOICES and args[1] is NAN else node.with_args(*args)
 
     return fold(written, step)
 
@@ -119,8 +114,8 @@ def _solutions(expr: Expr, target: Expr, t: Expr) -> Iterator[Expr]:
     """Candidates for t, where expr = target and t enters through one function at a time."""
     if expr == t:
         yield target
-    elif expr.func in _INVERSES:
-        yield from _solutions(expr.args[0], _INVERSES[expr.func](target), t)
+    elif (row := row_of(expr)) and row.inverse:
+        yield from _solutions(expr.args[0], row.inverse(sympy, target), t)
     elif expr.is_Pow and not expr.base.has(t):
         yield from _solutions(expr.exp, sympy.log(target) / sympy.log(expr.base), t)
     elif expr.is_Pow and not expr.exp.is_Integer and not expr.exp.has(t):

@@ -11,8 +11,9 @@ from itertools import product
 
 from simdsl.checker.setting import Setting
 from simdsl.ir.facts import POSITIVE
-from simdsl.ir.simplify import tidy
-from simdsl.ir.tree import COMPARISONS, INF, LOGIC, NAN, ONE, ZERO, A, Node, fold, substitute
+from simdsl.ir.ops import CHOICES, TRUTHS, Op
+from simdsl.ir.simplify import simplify
+from simdsl.ir.tree import INF, NAN, ONE, ZERO, A, Node, fold, substitute
 from simdsl.proofs.binary.derivatives import derivative
 from simdsl.proofs.binary.layouts import PAIR, XY
 from simdsl.proofs.binary.parameters import every, premises
@@ -27,7 +28,7 @@ class OneMore(Statement):
     count: Node = A
 
     def prove(self, setting: Setting) -> Outcome:
-        if is_rational(self.parts[0].tree) or self.relation.op == "eq":
+        if is_rational(self.parts[0].tree) or self.relation.op is Op.EQ:
             return self.by_cases(setting) or self._by_slope(setting)
         return self._by_slope(setting) or self.by_cases(setting)
 
@@ -35,14 +36,14 @@ class OneMore(Statement):
         others = [count for count in PAIR.counts if count is not self.count]
         steps: list[str] = []
         jumps = []
-        for pattern in product(("gt", "eq"), repeat=len(others)):
-            present = tuple(count for count, op in zip(others, pattern, strict=True) if op == "gt")
+        for pattern in product((Op.GT, Op.EQ), repeat=len(others)):
+            present = tuple(count for count, op in zip(others, pattern, strict=True) if op is Op.GT)
             if (shown := self._has_right_slope(present, setting)) is None:
                 return None
             steps = steps or shown
             if present and not self._is_continuous_at_zero(present, setting):
                 jumps.append(every(Node(op, count, ZERO) for count, op in zip(others, pattern, strict=True)))
-        at_a_jump = [Node("eq", self.count, ZERO), Node("or", ZERO, *jumps)]
+        at_a_jump = [Node(Op.EQ, self.count, ZERO), Node(Op.OR, ZERO, *jumps)]
         first = replace(self, relation=implies(at_a_jump, self.relation))
         if not isinstance(outcome := first.by_cases(setting), list):
             return outcome
@@ -66,7 +67,7 @@ class OneMore(Statement):
         """The formula where these counts are positive, and all others but the moving one are 0."""
         whole = substitute(setting.resolved(self.parts[0].tree), PAIR.table(XY))
         zeros = {count: ZERO for count in PAIR.counts if count not in (*positive, self.count)}
-        face = tidy(substitute(whole, zeros), setting.facts.given(dict.fromkeys(positive, POSITIVE)))
+        face = simplify(substitute(whole, zeros), setting.facts.given(dict.fromkeys(positive, POSITIVE)))
         counts = tuple(count for count in positive if count is not self.count)
         nonempty = tuple((count,) for count in positive)
         return face, replace(
@@ -77,13 +78,13 @@ class OneMore(Statement):
         def step(node: Node, inner: list[Node]) -> Node:
             if self.count.value not in node.reads:
                 return ONE
-            if node.op in COMPARISONS | LOGIC | {"sign"}:
-                return Node("not", node)
-            if node.op in ("if", "rare"):
+            if node.op in TRUTHS | {Op.SIGN}:
+                return Node(Op.NOT, node)
+            if node.op in CHOICES:
                 condition = node.args[0]
                 return Node(
-                    "if", condition, ZERO if self.count.value in condition.reads else inner[1], inner[2]
+                    Op.IF, condition, ZERO if self.count.value in condition.reads else inner[1], inner[2]
                 )
             return every(inner)
 
-        return every([Node("lt", -INF, face), Node("lt", face, INF), fold(face, step)])
+        return every([Node(Op.LT, -INF, face), Node(Op.LT, face, INF), fold(face, step)])

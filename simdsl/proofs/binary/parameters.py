@@ -15,6 +15,7 @@ from simdsl.checker.exact import Undecided
 from simdsl.checker.replay import CELLS, evaluate, is_true
 from simdsl.checker.setting import Setting, free_parameters
 from simdsl.ir.facts import ANY, NULL, Signs
+from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import TooHard, common_sign
 from simdsl.ir.sympy_form import from_sympy, to_sympy
 from simdsl.ir.tree import ONE, ZERO, N, Node, number, parameter, parameters_of, substitute, variable
@@ -32,7 +33,7 @@ _SAMPLES = 6
 _EFFORT = 400
 _MOST_CUBES = 60
 _LARGEST_ELIMINATED = 80
-_RELATIONS = {(-1,): "lt", (0,): "eq", (1,): "gt", (-1, 0): "le", (0, 1): "ge", (-1, 1): "ne"}
+_RELATIONS = {(-1,): Op.LT, (0,): Op.EQ, (1,): Op.GT, (-1, 0): Op.LE, (0, 1): Op.GE, (-1, 1): Op.NE}
 
 
 def parameter_unknowns(setting: Setting, trees: Iterable[Node]) -> Unknowns:
@@ -53,7 +54,7 @@ def premise(condition: Node, setting: Setting) -> Node:
     resolved = Setting(positive=setting.positive).resolved(condition)
     if not condition.reads:  # The rule for forms asks which counts are 0, though none matters here.
         resolved = substitute(resolved, dict.fromkeys(CELLS, ONE) | {N: number(len(CELLS))})
-    return Node("gt", resolved, ZERO)
+    return Node(Op.GT, resolved, ZERO)
 
 
 def premises(setting: Setting) -> list[Node]:
@@ -62,7 +63,7 @@ def premises(setting: Setting) -> list[Node]:
 
 def every(claims: Iterable[Node]) -> Node:
     parts = list(claims)
-    return Node("and", *parts) if len(parts) > 1 else parts[0] if parts else ONE
+    return Node(Op.AND, *parts) if len(parts) > 1 else parts[0] if parts else ONE
 
 
 @lru_cache(maxsize=256)
@@ -104,7 +105,7 @@ def _cube(leaf: Leaf) -> Cube:
 
 def as_claim(cubes: Iterable[Cube]) -> Node:
     parts = [every(_literal(expr, signs) for expr, signs in cube.items()) for cube in cubes]
-    return Node("or", *parts) if len(parts) > 1 else parts[0] if parts else ZERO
+    return Node(Op.OR, *parts) if len(parts) > 1 else parts[0] if parts else ZERO
 
 
 def _literal(expr: Node, signs: Signs) -> Node:
@@ -167,11 +168,11 @@ def narrowed(setting: Setting, condition: Node) -> Setting:
 
 def as_sympy(condition: Node) -> Any:
     """With positive terms on both sides of each comparison, or solved for its one parameter."""
-    if condition.op in ("and", "or"):
-        return getattr(sympy, condition.op.title())(*map(as_sympy, condition.args))
+    if condition.op in (Op.AND, Op.OR):
+        return getattr(sympy, str(condition.op).title())(*map(as_sympy, condition.args))
     if not condition.args:
         return sympy.true if condition.value else sympy.false
-    expr, relation = to_sympy(condition.args[0]), getattr(sympy, condition.op.title())
+    expr, relation = to_sympy(condition.args[0]), getattr(sympy, str(condition.op).title())
     constant, moving = expr.as_independent(*expr.free_symbols, as_Add=True)
     falling = -sympy.Add(*(term for term in sympy.Add.make_args(moving) if term.could_extract_minus_sign()))
     rising = moving + falling

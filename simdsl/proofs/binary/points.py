@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node, fold, walk
 
 Floats = NDArray[np.float64]
@@ -22,31 +23,31 @@ _LARGEST = 10**15
 _SIZES = (0, 0, 0, 0, 0, 1, 1, 1, 2, 2, 3, 4, 6, 10, 30, 100, 1000, 10**5)
 _FEW = 5
 
-_OPERATIONS: dict[str, Callable[..., Any]] = {
-    "pi": lambda: np.pi,
-    "inf": lambda: np.inf,
-    "nan": lambda: np.nan,
-    "add": lambda *terms: reduce(np.add, terms),
-    "mul": lambda *factors: reduce(np.multiply, factors),
-    "min": lambda *args: reduce(np.minimum, args),
-    "max": lambda *args: reduce(np.maximum, args),
-    "div": np.divide,
-    "pow": np.power,
-    "neg": np.negative,
-    "abs": np.abs,
-    "sign": np.sign,
-    "if": np.where,
-    "rare": np.where,
-    "and": lambda *claims: 1.0 * reduce(np.logical_and, claims, True),
-    "or": lambda *claims: 1.0 * reduce(np.logical_or, claims, False),
-    "not": lambda claim: 1.0 * np.logical_not(claim),
-    "eq": lambda u, v: 1.0 * is_near(u, v),
-    "ne": lambda u, v: 1.0 - is_near(u, v),
-    "le": lambda u, v: 1.0 * ((u < v) | is_near(u, v)),
-    "ge": lambda u, v: 1.0 * ((u > v) | is_near(u, v)),
-    "lt": lambda u, v: 1.0 * ((u < v) & ~is_near(u, v)),
-    "gt": lambda u, v: 1.0 * ((u > v) & ~is_near(u, v)),
-    **{name: getattr(np, row.numpy) for name, row in FUNCTIONS.items()},
+_OPERATIONS: dict[object, Callable[..., Any]] = {
+    Op.PI: lambda: np.pi,
+    Op.INF: lambda: np.inf,
+    Op.NAN: lambda: np.nan,
+    Op.ADD: lambda *terms: reduce(np.add, terms),
+    Op.MUL: lambda *factors: reduce(np.multiply, factors),
+    Op.MIN: lambda *args: reduce(np.minimum, args),
+    Op.MAX: lambda *args: reduce(np.maximum, args),
+    Op.DIV: np.divide,
+    Op.POW: np.power,
+    Op.NEG: np.negative,
+    Op.ABS: np.abs,
+    Op.SIGN: np.sign,
+    Op.IF: np.where,
+    Op.RARE: np.where,
+    Op.AND: lambda *claims: 1.0 * reduce(np.logical_and, claims, True),
+    Op.OR: lambda *claims: 1.0 * reduce(np.logical_or, claims, False),
+    Op.NOT: lambda claim: 1.0 * np.logical_not(claim),
+    Op.EQ: lambda u, v: 1.0 * is_near(u, v),
+    Op.NE: lambda u, v: 1.0 - is_near(u, v),
+    Op.LE: lambda u, v: 1.0 * ((u < v) | is_near(u, v)),
+    Op.GE: lambda u, v: 1.0 * ((u > v) | is_near(u, v)),
+    Op.LT: lambda u, v: 1.0 * ((u < v) & ~is_near(u, v)),
+    Op.GT: lambda u, v: 1.0 * ((u > v) & ~is_near(u, v)),
+    **{row: row.on_arrays for row in FUNCTIONS.values()},
 }
 
 
@@ -58,7 +59,7 @@ def is_near(u: Any, v: Any) -> Any:
 
 def approximate(resolved: Node, leaves: Mapping[Node, Any], size: int) -> Floats:
     def step(node: Node, args: list[Any]) -> Any:
-        if node in leaves or node.op == "number":
+        if node in leaves or node.op is Op.NUMBER:
             return np.asarray(leaves.get(node, node.value), np.float64)
         return _OPERATIONS[node.op](*args)
 
@@ -91,7 +92,7 @@ def large_points(cells: int) -> Rows:
 
 def points_near_constants(tree: Node, cells: int) -> Rows:
     """A formula that mentions 1000 may change its ways there."""
-    sizes = {abs(node.value) for node in walk(tree) if node.op == "number" and node.value}
+    sizes = {abs(node.value) for node in walk(tree) if node.op is Op.NUMBER and node.value}
     marks = sorted(round(mark) for size in sizes for mark in (size, 1 / size) if 4 < mark < _LARGEST / 100)
     choices = [max(mark + step, 0) for mark in marks for step in (-1, 0, 1, mark)]
     choices += [0, 0, 1, 2] * len(marks)

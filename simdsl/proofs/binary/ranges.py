@@ -14,30 +14,13 @@ from typing import NamedTuple
 import numpy as np
 import sympy
 
-from simdsl.analysis.worker import Offer, ignore
 from simdsl.checker import exact, replay
 from simdsl.checker.setting import Setting
 from simdsl.ir.facts import POSITIVE
-from simdsl.ir.simplify import tidy
-from simdsl.ir.sympy_form import to_sympy
-from simdsl.ir.tree import (
-    COMPARISONS,
-    INF,
-    NAN,
-    ONE,
-    ZERO,
-    A,
-    B,
-    C,
-    D,
-    N,
-    Node,
-    number,
-    parameters_of,
-    substitute,
-    walk,
-)
-from simdsl.limits.cases import is_small
+from simdsl.ir.ops import COMPARISONS, Op
+from simdsl.ir.simplify import simplify
+from simdsl.ir.sympy_form import is_small, to_sympy
+from simdsl.ir.tree import INF, NAN, ONE, ZERO, A, B, C, D, N, Node, number, parameters_of, substitute, walk
 from simdsl.proofs.binary import points as search
 from simdsl.proofs.binary.count_claims import comparison
 from simdsl.proofs.binary.layouts import PAIR, XY
@@ -53,7 +36,7 @@ from simdsl.proofs.binary.parameters import (
 from simdsl.proofs.binary.rankings import on_tables
 from simdsl.proofs.binary.statement import Outcome, Parameters
 from simdsl.proofs.signs.proof import implies, is_proved
-from simdsl.proofs.verdict import Range
+from simdsl.proofs.verdict import Offer, Range, ignore
 
 _RAYS = sorted(product((None, 0, 1, 2), repeat=4), key=lambda ray: sum(filter(None, ray)))
 """Each count is 0, or a power of one large number."""
@@ -77,14 +60,14 @@ def bounds(tree: Node, setting: Setting, offer: Offer = ignore) -> Range:
             if end.bound in (INF, -INF):
                 proof: Outcome = [] if end.bound is ends[side].bound else None
             else:
-                proof = _settled(Node("le" if side > 0 else "ge", tree, end.bound), setting)
+                proof = _settled(Node(Op.LE if side > 0 else Op.GE, tree, end.bound), setting)
             if isinstance(proof, list):
                 ends[side] = end._replace(proof=tuple(proof))
                 offer(_as_range(*ends.values()))
                 break
     for side, end in ends.items():
         if end.is_attained is None:
-            strict = _settled(Node("lt" if side > 0 else "gt", tree, end.bound), setting)
+            strict = _settled(Node(Op.LT if side > 0 else Op.GT, tree, end.bound), setting)
             if isinstance(strict, list):
                 ends[side] = end._replace(is_attained=False, reach=f"{end.reach} No table has that value.")
             elif strict and not given.all:
@@ -140,7 +123,7 @@ def _at_best(rows: search.Rows, scores: search.Floats, tree: Node, setting: Sett
     best = rows[search.is_near(scores, scores.max())]
     counts = best[np.argmin(best.sum(axis=1))].tolist()
     table = dict(zip((A, B, C, D, N), map(number, (*counts, sum(counts))), strict=True))
-    value = tidy(substitute(setting.resolved(tree), table), setting.facts)
+    value = simplify(substitute(setting.resolved(tree), table), setting.facts)
     admitted = (substitute(premise(condition, setting), table) for condition in setting.pair_conditions)
     with suppress(exact.Undecided):
         if (bound := _plain(value, tree, setting)) and _always(admitted, tree, setting):
@@ -152,17 +135,17 @@ def _along(ray: tuple[int | None, ...], tree: Node, setting: Setting) -> Iterato
     powers = dict(zip(PAIR.counts, ray, strict=True))
     zeros = {count: ZERO for count, power in powers.items() if power is None}
     facts = setting.facts.given({count: POSITIVE for count in powers if count not in zeros})
-    face = tidy(substitute(substitute(setting.resolved(tree), PAIR.table(XY)), zeros), facts)
-    if any(node.op in COMPARISONS | {"if", "rare", "sign"} for node in walk(face)):
+    face = simplify(substitute(substitute(setting.resolved(tree), PAIR.table(XY)), zeros), facts)
+    if any(node.op in COMPARISONS | {Op.IF, Op.RARE, Op.SIGN} for node in walk(face)):
         return
     moving = substitute(face, {count: ONE / D**power if power else ONE for count, power in powers.items()})
     limit = substitute(Setting(positive=setting.positive).resolved(moving), {A: ONE, B: ONE, C: ONE, D: ZERO})
     far = substitute(moving, {D: ONE / LARGE})
     with suppress(exact.Undecided):
-        bound = _plain(tidy(limit, setting.facts), tree, setting)
+        bound = _plain(simplify(limit, setting.facts), tree, setting)
         if bound and (
             not setting.facts.given({D: POSITIVE})(moving).may_be_undefined
-            or _always([Node("eq", far, far)], tree, setting)
+            or _always([Node(Op.EQ, far, far)], tree, setting)
         ):
             table = ", ".join({None: "0", 0: "1", 1: "m"}.get(power, f"m^{power}") for power in ray)
             yield _End(bound, f"The tables (a, b, c, d) = ({table}) tend to {bound} as m grows.", None)
@@ -176,4 +159,4 @@ def _plain(value: Node, tree: Node, setting: Setting) -> Node | None:
     if any(node in (NAN, INF) or node.op in COMPARISONS for node in walk(value)):
         return None
     written = replace(setting, defined_only=True).resolved(value)
-    return value if _always([Node("eq", written, written)], tree, setting) else None
+    return value if _always([Node(Op.EQ, written, written)], tree, setting) else None

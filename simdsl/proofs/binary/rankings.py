@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from simdsl.checker.setting import Fixed, Setting
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import N, Node, parameter
 from simdsl.proofs.binary import points as search
 from simdsl.proofs.binary.layouts import PAIR
@@ -26,7 +27,7 @@ class Stage(NamedTuple):
 
 
 def ordered_alike(u1: Node, v1: Node, u2: Node, v2: Node) -> Node:
-    return Node("and", *(Node("eq", Node(op, u1, v1), Node(op, u2, v2)) for op in ("gt", "lt")))
+    return Node(Op.AND, *(Node(Op.EQ, Node(op, u1, v1), Node(op, u2, v2)) for op in (Op.GT, Op.LT)))
 
 
 @cache

@@ -14,7 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.checker import exact, replay
+from simdsl.checker.example import NAMES, Example
 from simdsl.checker.setting import Setting
+from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import TooHard
 from simdsl.ir.tree import Node, number, parameter, substitute, variable
 from simdsl.proofs.binary import points as search
@@ -34,7 +36,6 @@ from simdsl.proofs.showing import best, presentable
 from simdsl.proofs.signs.proof import EFFORT, Point, attempt, implies
 from simdsl.proofs.signs.region import Unknowns
 from simdsl.proofs.signs.steps import Shown, describe
-from simdsl.proofs.verdict import NAMES, Example
 
 Parameters = Mapping[str, Fraction]
 Outcome = list[str] | Example | None
@@ -136,7 +137,7 @@ class Statement:
     def claim(self, setting: Setting) -> Node:
         """One resolved tree over the layout's counts."""
         values = self.values(setting)
-        defined = [Node("eq", value, value) for value in values.values()]
+        defined = [Node(Op.EQ, value, value) for value in values.values()]
         return implies([*self.premises(setting), *defined], substitute(self.relation, values))
 
     def near(self, point: Point, setting: Setting) -> Example | None:

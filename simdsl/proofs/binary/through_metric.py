@@ -10,6 +10,7 @@ from fractions import Fraction
 import numpy as np
 
 from simdsl.checker.setting import Setting
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import ONE, ZERO, A, B, C, D, N, Node, number, substitute, variable
 from simdsl.proofs.binary.layouts import PAIR
 from simdsl.proofs.binary.parameters import every, premises
@@ -19,7 +20,7 @@ from simdsl.proofs.psd import triangle as closure
 from simdsl.proofs.signs.proof import implies, is_rational
 from simdsl.proofs.signs.steps import argument
 
-_METRICS = ((B + C) / N, Node("defined", (B + C) / (A + B + C), ZERO))
+_METRICS = ((B + C) / N, Node(Op.DEFINED, (B + C) / (A + B + C), ZERO))
 _QUICK = 400
 
 
@@ -43,7 +44,7 @@ class Triangle(Statement):
         if not 0 < most <= 2.000001 * least < np.inf:
             return None
         low = number(Fraction(least / 2 + most / 4).limit_denominator(1000))
-        relation = every([Node("le", low, own.symbol), Node("le", own.symbol, number(2 * low.value))])
+        relation = every([Node(Op.LE, low, own.symbol), Node(Op.LE, own.symbol, number(2 * low.value))])
         goal = f"{relation}, so that no value exceeds the sum of two others"
         outcome = Statement(PAIR, (own,), relation, goal, [(str(own.symbol), own.symbol)]).by_cases(setting)
         return outcome if isinstance(outcome, list) else None
@@ -67,13 +68,13 @@ class Triangle(Statement):
     def _is_function_of(self, metric: Node, setting: Setting) -> bool:
         parts = own, base, length = Part("S", self.parts[0].tree), Part("M", metric), Part("n", N)
         profile = substitute(self._profile(base.symbol, setting), {N: length.symbol})
-        same = Statement(PAIR, parts, Node("eq", own.symbol, profile), "")
+        same = Statement(PAIR, parts, Node(Op.EQ, own.symbol, profile), "")
         return not same.find(setting) and isinstance(same.by_cases(setting, _QUICK), list)
 
     def _is_subadditive(self, setting: Setting) -> list[str] | None:
         amounts = u, v, w = tuple(map(variable, "uvw"))
         first, second, both = (self._profile(part / (u + v + w), setting) for part in (u, v, u + v))
-        claim = every([Node("le", first, both), Node("le", both, first + second)])
+        claim = every([Node(Op.LE, first, both), Node(Op.LE, both, first + second)])
         unknowns = replace(self.parameters(setting), counts=(N,), amounts=amounts, nonempty=((N,), amounts))
         shown = [("f(p + q) - f(p)", both - first), ("f(p) + f(q) - f(p + q)", first + second - both)]
         return argument(implies(premises(setting), claim), unknowns, shown)

@@ -3,8 +3,9 @@
 from collections import defaultdict
 
 from simdsl.ir.logic import differ
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import IDENTICAL, NAN, Node, fold, walk
-from simdsl.proofs.numeric.lemma_prover import Pairs
+from simdsl.proofs.numeric.lemma_prover import LemmaProver
 
 Steps = list[str]
 
@@ -16,8 +17,8 @@ def shown(tree: Node) -> str:
     """A resolved tree, much as it was written."""
 
     def step(node: Node, args: list[Node]) -> Node:
-        is_guard = node.op == "rare" or (node.op == "if" and NAN in walk(args[1]))
-        return args[2] if is_guard else args[0] if node.op == "defined" else node.with_args(*args)
+        is_guard = node.op is Op.RARE or (node.op is Op.IF and NAN in walk(args[1]))
+        return args[2] if is_guard else args[0] if node.op is Op.DEFINED else node.with_args(*args)
 
     text = str(fold(tree, step)).replace("·", "")
     return text if len(text) <= _LONGEST else f"{text[:_LONGEST]} ..."
@@ -25,21 +26,21 @@ def shown(tree: Node) -> str:
 
 def stated(claim: Node) -> str:
     """In the words in which lemmas and guards are best read."""
-    if claim.op == "or" and len(claim.args) == 2 and claim.args[0].op == "not":
+    if claim.op is Op.OR and len(claim.args) == 2 and claim.args[0].op is Op.NOT:
         return f"if {stated(claim.args[0].args[0])} then {stated(claim.args[1])}"
-    if claim.op == "and":
+    if claim.op is Op.AND:
         return " and ".join(map(stated, claim.args))
-    if claim.op != "not":
+    if claim.op is not Op.NOT:
         return "x = y" if claim is IDENTICAL else shown(claim)
     [denied] = claim.args
-    if denied.op == "lt":
-        return shown(Node("ge", *denied.args))
-    if denied.op == "or" and denied.args[0].op == "lt" and denied is differ(*denied.args[0].args):
-        return shown(Node("eq", *denied.args[0].args))
+    if denied.op is Op.LT:
+        return shown(Node(Op.GE, *denied.args))
+    if denied.op is Op.OR and denied.args[0].op is Op.LT and denied is differ(*denied.args[0].args):
+        return shown(Node(Op.EQ, *denied.args[0].args))
     return f"not ({stated(denied)})"
 
 
-def argued(pairs: Pairs, *claims: Node) -> Steps | None:
+def argued(pairs: LemmaProver, *claims: Node) -> Steps | None:
     """Prove the claims, and say how."""
     before = len(pairs.used)
     if not all(map(pairs.holds, claims)):
@@ -54,6 +55,6 @@ def argued(pairs: Pairs, *claims: Node) -> Steps | None:
     ]
     if len(cases) > _MOST_CASES:
         steps.append("The other cases have facts of the same kinds.")
-    has_guards = any(node.op == "rare" for claim in claims for node in walk(claim))
+    has_guards = any(node.op is Op.RARE for claim in claims for node in walk(claim))
     where = ", at the resolved forms or elsewhere" if has_guards and not pairs.setting.defined_only else ""
     return [*steps, f"With each sum or extreme as a number, Z3 finds no values that break the claim{where}."]

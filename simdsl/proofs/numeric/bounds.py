@@ -11,20 +11,21 @@ from typing import NamedTuple
 import numpy as np
 import sympy
 
-from simdsl.analysis.worker import Offer
+from simdsl.checker.example import Example
 from simdsl.checker.narrowing import is_within
 from simdsl.checker.setting import Setting
 from simdsl.ir.logic import defined, implies, is_true, le, lt
-from simdsl.ir.simplify import tidy
+from simdsl.ir.ops import Op
+from simdsl.ir.simplify import simplify
 from simdsl.ir.sympy_form import to_sympy
 from simdsl.ir.tree import INF, NAN, ONE, Node, number, parameters_of, walk
 from simdsl.proofs.numeric.argument import Steps, shown
 from simdsl.proofs.numeric.laws import Column, unrolled
-from simdsl.proofs.numeric.lemma_prover import Pairs
+from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.small_parameter import T, for_small_t, limit
 from simdsl.proofs.numeric.transforms import enclosure
 from simdsl.proofs.samples import Sample, assignments, columns
-from simdsl.proofs.verdict import Example, Range
+from simdsl.proofs.verdict import Offer, Range
 
 _SMALL = (1e-3, 1e-6)
 _GROWING = 1e300
@@ -55,7 +56,7 @@ class End(NamedTuple):
 
 def bounds(tree: Node, setting: Setting, offer: Offer) -> Range:
     value = setting.resolved(tree)
-    pairs = Pairs.of(setting, value)
+    pairs = LemmaProver.of(setting, value)
     if not setting.defined_only and _may_hide_values(value) and not pairs.holds(defined(value)):
         return _range([End(-INF), End(INF)])
     interval = enclosure(pairs, value)
@@ -75,7 +76,7 @@ def bounds(tree: Node, setting: Setting, offer: Offer) -> Range:
 def _may_hide_values(value: Node) -> bool:
     """A form that has no limit for a free p may have one for some values, as (-dist)^p/dist^p has for 2."""
     return any(
-        node.op == "rare" and parameters_of(node) and NAN in walk(node.args[1]) for node in walk(value)
+        node.op is Op.RARE and parameters_of(node) and NAN in walk(node.args[1]) for node in walk(value)
     )
 
 
@@ -130,7 +131,7 @@ def _end(entries: list[Column], value: Node, setting: Setting) -> End | None:
     plain = for_small_t(value, setting, *map(is_true, admitted))
     if plain is None or (end := limit(plain, setting)) is None:
         return None
-    x, y = (", ".join(shown(tidy(column[k], setting.facts)) for column in entries) for k in (0, 1))
+    x, y = (", ".join(shown(simplify(column[k], setting.facts)) for column in entries) for k in (0, 1))
     where = f"x = [{x}], y = [{y}]" + ", each repeated 1/t times" * (entries[0][2] is not ONE)
     if T in walk(plain):
         return End(end, True, False, f"It tends to {shown(end)} at {where}, as t falls to 0.")

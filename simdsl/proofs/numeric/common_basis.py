@@ -14,22 +14,9 @@ import sympy
 from simdsl.checker.setting import Setting
 from simdsl.ir.facts import Facts
 from simdsl.ir.logic import finite, le, lt, no
-from simdsl.ir.sympy_form import apply, from_sympy
-from simdsl.ir.tree import (
-    COMPARISONS,
-    LOGIC,
-    REDUCTIONS,
-    ZERO,
-    A,
-    B,
-    C,
-    D,
-    N,
-    Node,
-    swapped,
-    uses_counts,
-)
-from simdsl.limits.cases import Expr, NoValue
+from simdsl.ir.ops import CHOICES, REDUCTIONS, TRUTHS, Op
+from simdsl.ir.sympy_form import Expr, NoValue, apply, from_sympy
+from simdsl.ir.tree import ZERO, A, B, C, D, N, Node, swapped, uses_counts
 from simdsl.limits.singular import own_singularity
 from simdsl.proofs.samples import typical
 
@@ -107,29 +94,29 @@ class Algebra:
         if node in (A, B, C, D):
             both, left, right = self.atom(A), self.atom(A + B, LEFT), self.atom(A + C, RIGHT)
             return {A: both, B: left - both, C: right - both, D: self(N) - left - right + both}[node]
-        if node in self._symbols or node.op in ("variable", "parameter"):
+        if node in self._symbols or node.op in (Op.VARIABLE, Op.PARAMETER):
             return self.atom(node)
-        if node.op in ("inf", "nan"):
+        if node.op in (Op.INF, Op.NAN):
             raise NoValue
-        if node.op in ("if", "rare"):
+        if node.op in CHOICES:
             for condition, arm in ((no(node.args[0]), node.args[2]), (node.args[0], node.args[1])):
                 if self.holds(condition):
                     return self(arm)
             if node.reads >= BOTH or uses_counts(node):
                 raise NoValue
             return self._opaque(node)
-        if node.op == "sum" and self.opens_sums:
+        if node.op is Op.SUM and self.opens_sums:
             return self._sum(node)
-        if node.op in REDUCTIONS | COMPARISONS | LOGIC | {"sign"}:
+        if node.op in {*REDUCTIONS, *TRUTHS, Op.SIGN}:
             return self._indicator(node)
         singular = own_singularity(node, Facts(overflow=False)) if node.args else ZERO
         if singular is not ZERO and not self.holds(no(singular)):
             raise NoValue
         args = [self(arg) for arg in node.args]
-        if node.op in ("min", "max"):
-            side = 1 if node.op == "max" else -1
+        if node.op in (Op.MIN, Op.MAX):
+            side = 1 if node.op is Op.MAX else -1
             return reduce(lambda u, v: (u + v + side * self.size(u - v)) / 2, args)
-        return self.size(args[0]) if node.op == "abs" else apply(node, args)
+        return self.size(args[0]) if node.op is Op.ABS else apply(node, args)
 
     def size(self, expr: Expr) -> Expr:
         expr = expanded(expr)
@@ -142,7 +129,7 @@ class Algebra:
         return self.atom(node)
 
     def _indicator(self, node: Node) -> Expr:
-        return 1 - self.atom(Node("eq", *node.args)) if node.op == "ne" else self._opaque(node)
+        return 1 - self.atom(Node(Op.EQ, *node.args)) if node.op is Op.NE else self._opaque(node)
 
     def _sum(self, node: Node) -> Expr:
         try:
@@ -168,7 +155,7 @@ class Algebra:
         return tuple(sympy.Add.make_args(term))
 
     def total(self, term: Expr) -> Expr:
-        symbol = self.atom(Node("sum", self.tree(term)), self.sides(term))
+        symbol = self.atom(Node(Op.SUM, self.tree(term)), self.sides(term))
         self.terms[symbol] = term
         return symbol
 
@@ -180,7 +167,7 @@ class Algebra:
             left = -parts[LEFT] if parts[LEFT].could_extract_minus_sign() else parts[LEFT]
             if expanded(sum(parts.values()) - parts[LEFT] + self.mirror(parts[LEFT])) != 0:
                 return size
-            least = self.atom(Node("min", self.tree(left), self.tree(self.mirror(left))), BOTH)
+            least = self.atom(Node(Op.MIN, self.tree(left), self.tree(self.mirror(left))), BOTH)
             self.minima[least] = left
             return left + self.mirror(left) - 2 * least
 

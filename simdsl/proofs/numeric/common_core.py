@@ -12,18 +12,16 @@ from functools import partial
 import numpy as np
 import sympy
 
-from simdsl.analysis.worker import Offer
 from simdsl.checker.setting import Fixed, Setting
 from simdsl.ir.logic import defined, eq, every, lt
-from simdsl.ir.sympy_form import from_sympy
+from simdsl.ir.sympy_form import NoValue, from_sympy, is_small
 from simdsl.ir.tree import Node
-from simdsl.limits.cases import NoValue, is_small
 from simdsl.proofs.numeric.argument import shown
 from simdsl.proofs.numeric.common_basis import Algebra
 from simdsl.proofs.numeric.deciding import Question, decide
 from simdsl.proofs.numeric.inverse import link_between
 from simdsl.proofs.numeric.laws import Failure, Hunt, Law, measured, slot, told
-from simdsl.proofs.numeric.lemma_prover import Pairs
+from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.transforms import (
     DATA,
     S,
@@ -36,7 +34,7 @@ from simdsl.proofs.numeric.transforms import (
     rank_alike,
 )
 from simdsl.proofs.samples import Array, Assignment, Sample, close, columns, searches
-from simdsl.proofs.verdict import Verdict
+from simdsl.proofs.verdict import Offer, Verdict
 
 _SHARED_OBJECTS = 14
 _MOST_OFFERED = 4
@@ -62,7 +60,7 @@ def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer:
 
 def _through_core(moving: frozenset[str], trees: Sequence[Node], setting: Setting) -> Verdict | None:
     values = [setting.resolved(tree) for tree in trees]
-    pairs = Pairs.of(setting, *values)
+    pairs = LemmaProver.of(setting, *values)
     for core, (first, second) in _shared_cores(trees, moving, setting):
         if (first.reads | second.reads) & moving:
             continue  # A resolved form of the fixed object can depend on whether the other equals it.

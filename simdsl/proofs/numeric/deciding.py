@@ -9,24 +9,26 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
 
-from simdsl.analysis.worker import Offer
+from simdsl.checker.example import Example
 from simdsl.checker.narrowing import floats_within, is_within
 from simdsl.checker.setting import Setting, conjuncts, free_parameters
+from simdsl.ir.functions import SQRT
 from simdsl.ir.logic import every, lt, no
+from simdsl.ir.ops import Op
 from simdsl.ir.sympy_form import to_sympy
 from simdsl.ir.tree import ONE, Node, number, parameter, substitute, walk
 from simdsl.proofs.numeric.laws import Failure, Hunt, breaks, on_vectors_of, replayed
-from simdsl.proofs.numeric.lemma_prover import Pairs
+from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.small_parameter import T, for_small_t, limit
 from simdsl.proofs.samples import Assignment, Sample, admitted, assignments, columns
-from simdsl.proofs.verdict import Example, Verdict, unknown
+from simdsl.proofs.verdict import Offer, Verdict, unknown
 
-_OPPOSITES = {"ge": "lt", "le": "gt", "eq": "ne", "gt": "le", "lt": "ge"}
+_OPPOSITES: dict[Any, Op] = {Op.GE: Op.LT, Op.LE: Op.GT, Op.EQ: Op.NE, Op.GT: Op.LE, Op.LT: Op.GE}
 _MOST_REPLAYS = 24
 _MOST_FAMILIES = 4
 _MOST_CONDITIONS = 2
@@ -126,7 +128,9 @@ def _assuming(setting: Setting, condition: Node) -> Setting:
 
 
 def _sympy(condition: Node) -> sympy.Basic:
-    return sympy.And(*(getattr(sympy, u.op.title())(*map(to_sympy, u.args)) for u in conjuncts(condition)))
+    return sympy.And(
+        *(getattr(sympy, str(u.op).title())(*map(to_sympy, u.args)) for u in conjuncts(condition))
+    )
 
 
 def _conditions(grid: list[Assignment], failing: list[Assignment]) -> Iterator[Node]:
@@ -145,7 +149,7 @@ def _conditions(grid: list[Assignment], failing: list[Assignment]) -> Iterator[N
 
 
 def _proved_when(question: Question, condition: Node, setting: Setting) -> Verdict | None:
-    equal = {part.args[0]: part.args[1] for part in conjuncts(condition) if part.op == "eq"}
+    equal = {part.args[0]: part.args[1] for part in conjuncts(condition) if part.op is Op.EQ}
     trees = [substitute(tree, equal) for tree in question.trees]
     return question.prove(trees, _assuming(setting, condition))
 
@@ -163,7 +167,7 @@ def _always_fails(question: Question, setting: Setting) -> str | None:
     can_scale = not (setting.domain == "binary" or setting.narrower) and not any(
         np.isnan(failure.entries).any() for failure in failures
     )
-    sizes = [size for name in names for size in (name, Node("sqrt", name)) if can_scale]
+    sizes = [size for name in names for size in (name, Node(SQRT, name)) if can_scale]
     known = columns(probes)
 
     def share(failure: Failure, scale: Node) -> float:
@@ -182,7 +186,7 @@ def _always_fails(question: Question, setting: Setting) -> str | None:
     rated = [(share(failure, scale), failure, scale) for scale in scales for failure in failures]
     for rate, failure, scale in sorted(rated, key=lambda row: -row[0])[:_MOST_FAMILIES]:
         values, applies = on_vectors_of(failure, scale, setting)
-        if rate > 0.8 and Pairs(setting).holds(every(applies, no(failure.law.about(values)))):
+        if rate > 0.8 and LemmaProver(setting).holds(every(applies, no(failure.law.about(values)))):
             return f"Z3 shows that it fails at {_listed(failure)}" + f", each times {scale}" * (
                 scale is not ONE
             )
@@ -194,8 +198,8 @@ def _fails_near_zero(failure: Failure, setting: Setting) -> str | None:
     values, applies = on_vectors_of(failure, T, setting)
     low, high = failure.law.about(values).args
     margin, unit = (for_small_t(u, setting, applies) for u in (high - low, values[1] - values[0]))
-    ratio = margin and unit and limit(margin / Node("abs", unit), setting)
-    if ratio is None or not Pairs(setting).holds(lt(ratio, 0)):
+    ratio = margin and unit and limit(margin / Node(Op.ABS, unit), setting)
+    if ratio is None or not LemmaProver(setting).holds(lt(ratio, 0)):
         return None
     return f"it fails at {_listed(failure)}, each times a small t: its relative margin tends to {ratio} < 0"
 
@@ -207,7 +211,7 @@ def _listed(failure: Failure) -> str:
 def _probes(setting: Setting, trees: Sequence[Node]) -> list[Assignment]:
     """The usual values, those next to a threshold, and extreme ones."""
     grid = assignments(setting, *trees)
-    limits = [node.value for part in setting.conditions for node in walk(part) if node.op == "number"]
+    limits = [node.value for part in setting.conditions for node in walk(part) if node.op is Op.NUMBER]
     values = [limit + step for limit in limits for step in (Fraction(1, 500), Fraction(-1, 500))]
     values += [Fraction(1, 30), Fraction(30)]
     moved: list[Assignment] = [{**row, name: value} for row in grid[:3] for name in row for value in values]

@@ -5,15 +5,15 @@ from itertools import pairwise
 
 import sympy
 
-from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.functions import COS, Function
 from simdsl.ir.logic import eq, every, le, lt
+from simdsl.ir.sympy_form import Expr, NoValue, is_small
 from simdsl.ir.tree import PI, Node, parameters_of, substitute
-from simdsl.limits.cases import Expr, NoValue, is_small
-from simdsl.proofs.numeric.lemma_prover import Pairs
+from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.transforms import Interval, S, applied, as_function, as_sympy, cores
 
 
-def link_between(first: Node, second: Node, interval: Interval, pairs: Pairs) -> Expr | None:
+def link_between(first: Node, second: Node, interval: Interval, pairs: LemmaProver) -> Expr | None:
     """The second function after the inverse of the first, which is undone one layer at a time."""
     if (first.reads | second.reads) - {"n", S.value} or "s" in parameters_of(first + second):
         return None
@@ -28,13 +28,13 @@ def link_between(first: Node, second: Node, interval: Interval, pairs: Pairs) ->
     return link.xreplace({symbol: sympy.Symbol(symbol.name) for symbol in link.free_symbols})
 
 
-def _undone(layer: Node, inner: Node, value: Expr, interval: Interval, pairs: Pairs) -> Expr | None:
+def _undone(layer: Node, inner: Node, value: Expr, interval: Interval, pairs: LemmaProver) -> Expr | None:
     """The inner part, where the layer around it has this value."""
     s, t = sympy.Dummy(real=True), sympy.Dummy(real=True)
     step = as_sympy(substitute(layer, {inner: S}), s, pairs.setting)
-    if layer.op in FUNCTIONS and FUNCTIONS[layer.op].slope and step.is_Function:
+    if isinstance(layer.op, Function) and layer.op.slope and step.is_Function:
         return step.inverse()(value)
-    if layer.op == "cos" and interval.has_always(every(le(0, inner), le(inner, PI)), pairs):
+    if layer.op is COS and interval.has_always(every(le(0, inner), le(inner, PI)), pairs):
         return sympy.acos(value) if layer.args[0] is inner else None
     if step.is_Pow and not step.base.has(s):
         return sympy.log(value) / sympy.log(step.base) if step.exp == s else None

@@ -13,14 +13,15 @@ import numpy as np
 
 from simdsl.checker import replay
 from simdsl.checker.exact import Undecided, Value, is_undefined, show
+from simdsl.checker.example import Example
 from simdsl.checker.narrowing import example_within
 from simdsl.checker.setting import Setting
 from simdsl.ir.logic import defined, every, is_true, joined, no, unknown_number
-from simdsl.ir.simplify import tidy
-from simdsl.ir.tree import ONE, REDUCTIONS, ZERO, N, Node, at_entry, fold, number, substitute
+from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.simplify import simplify
+from simdsl.ir.tree import ONE, ZERO, N, Node, at_entry, fold, number, substitute
 from simdsl.proofs.samples import Array, Assignment, Sample, at_constants, columns, searches
 from simdsl.proofs.showing import presentable
-from simdsl.proofs.verdict import Example
 
 Column = tuple[Node, Node, Node]
 """An entry of x, the entry of y, and how often they occur."""
@@ -143,17 +144,17 @@ def on_vectors_of(failure: Failure, scale: Node, setting: Setting) -> tuple[list
 def unrolled(resolved: Node, entries: Sequence[Column], setting: Setting) -> Node:
     """A resolved tree on one pair, whose entries may be formulas."""
     facts = setting.facts
-    entries = [(tidy(x, facts), tidy(y, facts), times) for x, y, times in entries]
-    leaves = {N: joined("add", [times for *_, times in entries], ZERO)}
+    entries = [(simplify(x, facts), simplify(y, facts), times) for x, y, times in entries]
+    leaves = {N: joined(Op.ADD, [times for *_, times in entries], ZERO)}
     for count, cell in replay.CELLS.items():
-        leaves[count] = joined("add", [times for x, y, times in entries if (x.value, y.value) == cell], ZERO)
+        leaves[count] = joined(Op.ADD, [times for x, y, times in entries if (x.value, y.value) == cell], ZERO)
 
     def step(node: Node, args: list[Node]) -> Node:
         if node.op not in REDUCTIONS:
             return leaves.get(node) or node.with_args(*args)
         terms = [(at_entry(args[0], x, y), times) for x, y, times in entries]
-        if node.op == "sum":
-            return joined("add", [times * term for term, times in terms], ZERO)
-        return joined(node.op[:3], [term for term, _ in terms], ZERO)
+        if node.op is Op.SUM:
+            return joined(Op.ADD, [times * term for term, times in terms], ZERO)
+        return joined(REDUCTIONS[node.op], [term for term, _ in terms], ZERO)
 
-    return tidy(fold(resolved, step), facts)
+    return simplify(fold(resolved, step), facts)

@@ -14,7 +14,7 @@ from itertools import combinations, islice, product
 
 from simdsl.checker.setting import Setting, free_parameters
 from simdsl.ir.facts import ANY, NULL, Facts, Signs
-from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.functions import Function
 from simdsl.ir.logic import (
     defined,
     eq,
@@ -28,11 +28,10 @@ from simdsl.ir.logic import (
     some,
     unknown_number,
 )
-from simdsl.ir.simplify import build, tidy
+from simdsl.ir.ops import CHOICES, TRUTHS, Op
+from simdsl.ir.simplify import build, simplify
 from simdsl.ir.tree import (
-    COMPARISONS,
     IDENTICAL,
-    LOGIC,
     ONE,
     ZERO,
     A,
@@ -66,10 +65,12 @@ _NONZERO_ENTRY = (unknown_number("nonzero x"), unknown_number("nonzero y"))
 _COUNTS = (eq(A + B + C + D, N), *(some(eq(count, 0), le(1, count)) for count in (A, B, C, D)))
 
 
-class Pairs:
+class LemmaProver:
     """The pairs of a setting that meet some conditions. All trees here are resolved."""
 
-    def __init__(self, setting: Setting, given: Sequence[Node] = (), parent: Pairs | None = None) -> None:
+    def __init__(
+        self, setting: Setting, given: Sequence[Node] = (), parent: LemmaProver | None = None
+    ) -> None:
         self.setting, self.given = setting, tuple(given)
         self._known: list[Node] = list(parent._known) if parent else []
         self._signs: dict[Node, Signs] = dict(parent._signs if parent else setting.facts.known)
@@ -80,17 +81,17 @@ class Pairs:
         self._depth: int = parent._depth + 1 if parent else 0
         self._studied: set[Node] = set()
         self._answers: dict[Node, bool] = {}
-        self._cases: dict[Node, Pairs] = {}
+        self._cases: dict[Node, LemmaProver] = {}
 
     @classmethod
-    def of(cls, setting: Setting, *values: Node) -> Pairs:
+    def of(cls, setting: Setting, *values: Node) -> LemmaProver:
         """The pairs that a claim about these values speaks of."""
         given = [is_true(setting.resolved(condition)) for condition in setting.pair_conditions]
         return cls(setting, given + [defined(value) for value in values if setting.defined_only])
 
-    def where(self, condition: Node) -> Pairs:
+    def where(self, condition: Node) -> LemmaProver:
         if condition not in self._cases:
-            self._cases[condition] = Pairs(self.setting, (*self.given, condition), self)
+            self._cases[condition] = LemmaProver(self.setting, (*self.given, condition), self)
         return self._cases[condition]
 
     @cached_property
@@ -115,8 +116,10 @@ class Pairs:
 
     def _tidied(self, claim: Node) -> Node:
         """Also without the forms that the conditions on the parameters rule out."""
-        guards = (node.args[0] for node in walk(claim) if node.op == "rare" and not node.args[0].reads)
-        return tidy(substitute(claim, {guard: ZERO for guard in guards if self.holds(no(guard))}), self.facts)
+        guards = (node.args[0] for node in walk(claim) if node.op is Op.RARE and not node.args[0].reads)
+        return simplify(
+            substitute(claim, {guard: ZERO for guard in guards if self.holds(no(guard))}), self.facts
+        )
 
     def _by_signs(self, claim: Node) -> bool:
         """A claim about counts suits the prover that was made for them."""
@@ -130,14 +133,14 @@ class Pairs:
             signed=tuple(parameter(name) for name in positive if not positive[name]),
             nonempty=((A, B, C, D),),
         )
-        return is_proved(substitute(whole, {N: Node("add", A, B, C, D)}), unknowns, _SIGN_EFFORT)
+        return is_proved(substitute(whole, {N: Node(Op.ADD, A, B, C, D)}), unknowns, _SIGN_EFFORT)
 
     def _by_cases(self, claim: Node) -> bool:
-        if claim.op == "number" and claim.value:
+        if claim.op is Op.NUMBER and claim.value:
             return True
         guard = _first_guard(claim) if self._depth < _MOST_SPLITS else None
         if guard is None:
-            parts = claim.args if claim.op == "and" else [claim]
+            parts = claim.args if claim.op is Op.AND else [claim]
             return all(self._by_lemmas(part) for part in parts)
         for condition, truth in ((no(guard), ZERO), (guard, ONE)):
             case, rest = self.where(condition), substitute(claim, {guard: truth})
@@ -178,7 +181,7 @@ class Pairs:
 
     def _stages(self, reductions: list[Node]) -> Iterator[list[Node]]:
         """Further truths that cost the solver more. The sums of an expansion join `reductions`."""
-        if attained := [self._attained(node, reductions) for node in reductions if node.op != "sum"]:
+        if attained := [self._attained(node, reductions) for node in reductions if node.op is not Op.SUM]:
             yield attained
         expansions = [lemma for lemma in map(lemmas.expansion, reductions) if lemma]
         if proved := [lemma.conclusion for lemma in expansions if self._is_valid(lemma, reductions)]:
@@ -249,7 +252,7 @@ class Pairs:
             parts += self._at_entry(reductions, X, Y)
         if any(map(uses_counts, parts)):
             parts += _COUNTS
-        if not any(node.op == "rare" and node.args[0].is_vector for node in walk(claim, _is_scalar)):
+        if not any(node.op is Op.RARE and node.args[0].is_vector for node in walk(claim, _is_scalar)):
             return solve(parts, self.facts, self._finite)
         # Terms have their guards at zero entries, so these cases are far easier one by one.
         facts = self.facts.given(dict.fromkeys(_NONZERO_ENTRY, self.facts(X).signs - NULL))
@@ -265,10 +268,10 @@ class Pairs:
         for node in reductions:
             term, signs = at_entry(node.args[0], x, y), self.facts(node.args[0]).signs
             signs = signs if node not in self._signs else signs & self._term_signs(node)
-            bounds = [finite(term) if node in self._finite and node.op == "sum" else defined(term)]
-            if node.op == "maximum" or (node.op == "sum" and -1 not in signs):
+            bounds = [finite(term) if node in self._finite and node.op is Op.SUM else defined(term)]
+            if node.op is Op.MAXIMUM or (node.op is Op.SUM and -1 not in signs):
                 bounds.append(le(term, node))
-            if node.op == "minimum" or (node.op == "sum" and 1 not in signs):
+            if node.op is Op.MINIMUM or (node.op is Op.SUM and 1 not in signs):
                 bounds.append(le(node, term))
             found.append(implies(defined(node), every(*bounds)))
         return found
@@ -298,18 +301,18 @@ def _tidy_term(term: Node, x: Node, y: Node, facts: Facts) -> Node:
 
 def _first_guard(claim: Node) -> Node | None:
     """The outermost condition on the whole pair that chooses a branch, or one that this depends on."""
-    guards = [node.args[0] for node in walk(claim) if node.op in ("if", "rare")]
+    guards = [node.args[0] for node in walk(claim) if node.op in CHOICES]
     guard = next((guard for guard in reversed(guards) if guard.reads and not guard.is_vector), None)
     if guard is None:
         return None
-    return _first_guard(guard) or (guard if guard.op in COMPARISONS | LOGIC else None)
+    return _first_guard(guard) or (guard if guard.op in TRUTHS else None)
 
 
 def _landmarks(unknowns: dict[Node, float], model: Sample, claim: Node) -> list[Node]:
     """Tautologies that bring in each function at the model's arguments, where its value can be enclosed."""
     found = []
     for node in walk(claim):
-        if node in unknowns and (node.op in FUNCTIONS or node.op == "pow"):
+        if node in unknowns and (isinstance(node.op, Function) or node.op is Op.POW):
             values = [model(arg)[0, 0] for arg in node.args]
             if all(abs(value) < 50 for value in values):
                 mark = node.with_args(*(number(Fraction(value).limit_denominator(1000)) for value in values))

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simdsl.ir.facts import ANY, NONNEGATIVE, POSITIVE, Facts, Signs
+from simdsl.ir.functions import SQRT
 from simdsl.ir.logic import (
     defined,
     differ,
@@ -27,6 +28,7 @@ from simdsl.ir.logic import (
     reductions_in,
     some,
 )
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import INF, ONE, TWO, ZERO, N, Node, number
 from simdsl.proofs.samples import Array, Sample, close
 
@@ -54,7 +56,7 @@ def candidates(
     rows: Array,
     model: Sample,
 ) -> Iterator[Lemma]:
-    sums = [Summand(node.args[0], node) for node in reductions if node.op == "sum"]
+    sums = [Summand(node.args[0], node) for node in reductions if node.op is Op.SUM]
     inner = finite_ones.intersection(reductions_in(*(node.args[0] for node in reductions)))
     shares = [Summand(t / total, ONE) for t, total in sums if total in inner and 0 not in facts(total).signs]
     summands = [Summand(ONE, N), *sums, *shares][:_MOST_SUMMANDS]
@@ -82,7 +84,7 @@ def _plain(reductions: Sequence[Node], facts: Facts) -> Iterator[Lemma]:
         [term] = node.args
         yield Lemma(lt(-INF, term), lt(-INF, node), "each term is above -inf")
         yield Lemma(lt(term, INF), lt(node, INF), "each term is below inf")
-        if node.op != "sum":
+        if node.op is not Op.SUM:
             yield Lemma(defined(term), defined(node), "each term is defined")
         else:
             yield Lemma(some(eq(term, 0), le(1, term)), some(eq(node, 0), le(1, node)), "it counts")
@@ -92,7 +94,7 @@ def _plain(reductions: Sequence[Node], facts: Facts) -> Iterator[Lemma]:
         if facts(first).signs <= NONNEGATIVE:
             vanishes = eq(first, 0)
             conclusion, [term], [other] = implies(vanishes, eq(second, 0)), first.args, second.args
-            if first.op != "minimum":
+            if first.op is not Op.MINIMUM:
                 premise = every(le(0, term), implies(eq(term, 0), eq(other, 0)))
                 yield Lemma(premise, conclusion, "each term is then 0")
             yield Lemma(implies(vanishes, eq(other, 0)), conclusion, "each term is then 0")
@@ -121,7 +123,7 @@ def _linear(summands: Sequence[Summand], sample: Sample, rows: Array, model: Sam
 def _combined(summands: Sequence[Summand], weights: Sequence[Fraction], side: int) -> Summand:
     chosen = [(abs(w), summand) for w, summand in zip(weights, summands, strict=True) if w * side > 0]
     return Summand(
-        *(joined("add", [u[k] if w == 1 else number(w) * u[k] for w, u in chosen], ZERO) for k in (0, 1))
+        *(joined(Op.ADD, [u[k] if w == 1 else number(w) * u[k] for w, u in chosen], ZERO) for k in (0, 1))
     )
 
 
@@ -172,22 +174,22 @@ def _nonlinear(summands: Sequence[Summand], reductions: Sequence[Node], facts: F
         premise = every(finite(u), finite(v), le(u, v), implies(eq(u, v), eq(term, 0)))
         yield Lemma(premise, implies(eq(low.total, high.total), eq(total, 0)), "each term is then 0")
     for first_sum, second_sum in permutations(masses[1:], 2):
-        if first_sum.term.op == "pow" and first_sum.total.op == second_sum.total.op == "sum":
+        if first_sum.term.op is Op.POW and first_sum.total.op == second_sum.total.op is Op.SUM:
             yield from _norms(first_sum, second_sum)
-    factors = [form for node in reductions for form in (node, Node("sqrt", node), node * node)]
+    factors = [form for node in reductions for form in (node, Node(SQRT, node), node * node)]
     for (term, total), (other, other_total), factor in product(summands[1:], masses, factors):
         premise = every(finite(term), finite(other * factor), le(term, other * factor))
         yield Lemma(premise, le(total, other_total * factor), "it holds entry by entry")
 
 
 def _norms(first: Summand, second: Summand) -> Iterator[Lemma]:
-    size, p = Node("abs", first.term.args[0]), first.term.args[1]
-    q = second.term.args[1] if second.term.op == "pow" else ONE
+    size, p = Node(Op.ABS, first.term.args[0]), first.term.args[1]
+    q = second.term.args[1] if second.term.op is Op.POW else ONE
     if p.is_vector or q.is_vector:
         return
     premise = every(finite(size), lt(0, p), lt(0, q), eq(first.term, size**p), eq(second.term, size**q))
     u, v = (
-        total if k is ONE else Node("sqrt", total) if k is TWO else total ** _inverse(k)
+        total if k is ONE else Node(SQRT, total) if k is TWO else total ** _inverse(k)
         for total, k in ((first.total, p), (second.total, q))
     )
     conclusion = every(implies(le(p, q), le(v, u)), implies(le(q, p), le(u, v)))
@@ -195,40 +197,40 @@ def _norms(first: Summand, second: Summand) -> Iterator[Lemma]:
 
 
 def _inverse(exponent: Node) -> Node:
-    return number(1 / exponent.value) if exponent.op == "number" and exponent.value else ONE / exponent
+    return number(1 / exponent.value) if exponent.op is Op.NUMBER and exponent.value else ONE / exponent
 
 
 def expansion(total: Node) -> Lemma | None:
     """A sum as a combination of sums of products, with what is the same at every entry taken outside."""
-    products = _products(total.args[0]) if total.op == "sum" else []
+    products = _products(total.args[0]) if total.op is Op.SUM else []
     if not 0 < len(products) <= _MOST_PRODUCTS:
         return None
-    parts = [(weight, joined("mul", sorted(factors, key=str), ONE)) for weight, factors in products]
+    parts = [(weight, joined(Op.MUL, sorted(factors, key=str), ONE)) for weight, factors in products]
     if len(parts) == 1 and parts[0][0] is ONE:
         return None
     terms = [weight * term for weight, term in parts]
-    totals = [weight * (N if term is ONE else Node("sum", term)) for weight, term in parts]
-    premise = every(*map(finite, terms), eq(total.args[0], joined("add", terms, ZERO)))
-    return Lemma(premise, eq(total, joined("add", totals, ZERO)), "sums are linear")
+    totals = [weight * (N if term is ONE else Node(Op.SUM, term)) for weight, term in parts]
+    premise = every(*map(finite, terms), eq(total.args[0], joined(Op.ADD, terms, ZERO)))
+    return Lemma(premise, eq(total, joined(Op.ADD, totals, ZERO)), "sums are linear")
 
 
 def _products(term: Node) -> list[tuple[Node, list[Node]]]:
     if not term.is_vector:
         return [(term, [])]
-    if term.op == "add":
+    if term.op is Op.ADD:
         return [part for arg in term.args for part in _products(arg)]
-    if term.op == "neg":
+    if term.op is Op.NEG:
         return [(-weight, factors) for weight, factors in _products(term.args[0])]
-    if term.op == "div" and not term.args[1].is_vector:
+    if term.op is Op.DIV and not term.args[1].is_vector:
         return [(weight / term.args[1], factors) for weight, factors in _products(term.args[0])]
-    if term.op == "mul" or (term.op == "pow" and term.args[1] is TWO):
+    if term.op is Op.MUL or (term.op is Op.POW and term.args[1] is TWO):
         found: list[tuple[Node, list[Node]]] = [(ONE, [])]
-        for factor in term.args if term.op == "mul" else term.args[:1] * 2:
+        for factor in term.args if term.op is Op.MUL else term.args[:1] * 2:
             pairs = product(found, _products(factor))
             found = [(v if u is ONE else u if v is ONE else u * v, us + vs) for (u, us), (v, vs) in pairs]
             if len(found) > _MOST_PRODUCTS:
                 return [(ONE, [term])]
         return found
-    if term.op in ("abs", "sqrt") and (inner := term.args[0]).op == "div" and not inner.args[1].is_vector:
+    if term.op in (Op.ABS, SQRT) and (inner := term.args[0]).op is Op.DIV and not inner.args[1].is_vector:
         return [(ONE / Node(term.op, inner.args[1]), [Node(term.op, inner.args[0])])]
     return [(ONE, [term])]

@@ -5,19 +5,19 @@ from functools import partial
 
 import numpy as np
 
-from simdsl.analysis.worker import Offer
 from simdsl.checker.replay import CELLS
 from simdsl.checker.setting import Setting
 from simdsl.ir.logic import defined
-from simdsl.ir.tree import REDUCTIONS, A, B, C, D, N, Node, at_entry, fold, number
+from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.tree import A, B, C, D, N, Node, at_entry, fold, number
 from simdsl.proofs.numeric.argument import argued
 from simdsl.proofs.numeric.deciding import Question, decide, proved
 from simdsl.proofs.numeric.laws import Failure, Hunt, Law, failures, slot, told
-from simdsl.proofs.numeric.lemma_prover import Pairs
+from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.samples import Assignment, searches
-from simdsl.proofs.verdict import Verdict
+from simdsl.proofs.verdict import Offer, Verdict
 
-CHANGES = {"monotone": ((A, "ge"), (B, "le"), (C, "le")), "ignores_d": ((D, "eq"),)}
+CHANGES = {"monotone": ((A, Op.GE), (B, Op.LE), (C, Op.LE)), "ignores_d": ((D, Op.EQ),)}
 """The kinds of position, and how the new value must compare with the old."""
 
 
@@ -27,7 +27,7 @@ def check(tree: Node, name: str, setting: Setting, offer: Offer) -> Verdict:
         steps = ["One more position adds its term to each sum or extreme, and 1 to n."]
         for count, op in CHANGES[name]:
             longer = _lengthened(value, *map(number, CELLS[count]))
-            pairs = Pairs.of(setting, value, longer)
+            pairs = LemmaProver.of(setting, value, longer)
             if (found := argued(pairs, defined(value), Node(op, longer, value))) is None:
                 return None
             steps += found
@@ -40,7 +40,9 @@ def _lengthened(resolved: Node, x: Node, y: Node) -> Node:
     def step(node: Node, args: list[Node]) -> Node:
         rebuilt = node.with_args(*args)
         if node.op in REDUCTIONS:
-            return Node("add" if node.op == "sum" else node.op[:3], rebuilt, at_entry(args[0], x, y))
+            return Node(
+                Op.ADD if node.op is Op.SUM else REDUCTIONS[node.op], rebuilt, at_entry(args[0], x, y)
+            )
         return N + 1 if node is N else rebuilt
 
     return fold(resolved, step)

@@ -3,19 +3,19 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from simdsl.analysis.worker import Offer
 from simdsl.checker.exact import Value, show
 from simdsl.checker.narrowing import UNIT_TOTALS
 from simdsl.checker.setting import Setting
 from simdsl.ir.logic import defined, eq, every, is_true, le, no, on_identical
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import IDENTICAL, Node, swapped
 from simdsl.proofs.numeric import one_more_position as lengthening
 from simdsl.proofs.numeric.argument import Steps, argued
 from simdsl.proofs.numeric.deciding import Question, decide, proved
 from simdsl.proofs.numeric.laws import Law, hunt_among_vectors, slot, told
-from simdsl.proofs.numeric.lemma_prover import Pairs
+from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.summands import by_summands
-from simdsl.proofs.verdict import Verdict
+from simdsl.proofs.verdict import Offer, Verdict
 
 _U, _V = slot(0), slot(1)
 _XY, _YX, _XX, _YY = (0, 1), (1, 0), (0, 0), (1, 1)
@@ -53,7 +53,7 @@ def separating(tree: Node) -> Law:
     def story(values: Sequence[Value]) -> str:
         return f"It is {show(values[0])} at (x, y), though x and y {'are equal' if values[1] else 'differ'}."
 
-    return Law(((tree, _XY), (IDENTICAL, _XY)), Node("if", _V, eq(_U, 0), no(eq(_U, 0))), story)
+    return Law(((tree, _XY), (IDENTICAL, _XY)), Node(Op.IF, _V, eq(_U, 0), no(eq(_U, 0))), story)
 
 
 LAWS = {law.__name__: law for law in (symmetric, positive, normalized, maximal)}
@@ -88,8 +88,8 @@ def law_holds(law: Law, setting: Setting) -> Steps | None:
     conditions = [is_true(setting.resolved(part)) for part in setting.pair_conditions]
     conditions += UNIT_TOTALS if "proportions" in setting.narrower else ()
     given = [_MOVES[pair](part) for part in conditions for _, pair in law.uses]
-    pairs = Pairs(setting, given + [defined(value) for value in values if setting.defined_only])
-    if pairs.given and Pairs(setting).holds(no(every(*pairs.given))):
+    pairs = LemmaProver(setting, given + [defined(value) for value in values if setting.defined_only])
+    if pairs.given and LemmaProver(setting).holds(no(every(*pairs.given))):
         return None  # It would be true of no pair at all, as "maximal" is of 1/dist where that is defined.
     claim = every(*map(defined, values), law.about(values))
     return by_summands(pairs, claim) or argued(pairs, claim)

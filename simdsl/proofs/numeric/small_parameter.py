@@ -9,10 +9,11 @@ from simdsl.checker.exact import Undecided, as_tree
 from simdsl.checker.replay import evaluate
 from simdsl.checker.setting import Setting, free_parameters
 from simdsl.ir.logic import defined, every, lt, no, unknown_number
-from simdsl.ir.simplify import tidy
-from simdsl.ir.tree import COMPARISONS, LOGIC, ONE, ZERO, A, B, C, D, Node, substitute, walk
-from simdsl.limits.cases import NoValue, is_small
-from simdsl.proofs.numeric.lemma_prover import Pairs
+from simdsl.ir.ops import TRUTHS, Op
+from simdsl.ir.simplify import simplify
+from simdsl.ir.sympy_form import NoValue, is_small
+from simdsl.ir.tree import ONE, ZERO, A, B, C, D, Node, substitute, walk
+from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.transforms import as_function, as_sympy
 
 T = unknown_number("t")
@@ -21,16 +22,16 @@ T = unknown_number("t")
 
 def for_small_t(value: Node, setting: Setting, *claims: Node) -> Node | None:
     """The value without conditions, if for small T they are settled, it is defined and the claims hold."""
-    near = Pairs(setting, [lt(0, T), lt(T, Fraction(1, 1000))])
+    near = LemmaProver(setting, [lt(0, T), lt(T, Fraction(1, 1000))])
     if not near.holds(every(*claims, defined(value))):
         return None
-    value = tidy(value, near.facts)
-    while test := next((node for node in walk(value) if node.op in COMPARISONS | LOGIC), None):
+    value = simplify(value, near.facts)
+    while test := next((node for node in walk(value) if node.op in TRUTHS), None):
         truth = next((truth for truth, claim in ((ZERO, no(test)), (ONE, test)) if near.holds(claim)), None)
         if truth is None:
             return None
-        value = tidy(substitute(value, {test: truth}), near.facts)
-    has_jumps = any(node.op in ("if", "rare", "sign") and T in walk(node) for node in walk(value))
+        value = simplify(substitute(value, {test: truth}), near.facts)
+    has_jumps = any(node.op in (Op.IF, Op.RARE, Op.SIGN) and T in walk(node) for node in walk(value))
     return None if has_jumps else value
 
 

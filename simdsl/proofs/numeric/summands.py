@@ -13,15 +13,16 @@ from simdsl.ir.logic import (
     outside_reductions,
     unknown_number,
 )
-from simdsl.ir.tree import INF, REDUCTIONS, Node, substitute, walk
+from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.tree import INF, Node, substitute, walk
 from simdsl.limits.approach import MOST_ATOMS
 from simdsl.proofs.numeric.argument import Steps
-from simdsl.proofs.numeric.lemma_prover import Pairs
+from simdsl.proofs.numeric.lemma_prover import LemmaProver
 
 _BOUNDS = (1, 2)
 
 
-def by_summands(pairs: Pairs, claim: Node) -> Steps | None:
+def by_summands(pairs: LemmaProver, claim: Node) -> Steps | None:
     """It proves the claim for any numbers in place of the terms that have what is proved of them."""
     sums = [node for node in walk(claim, stop=_is_long_sum) if _is_long_sum(node)]
     if not sums or not pairs.seems(claim):
@@ -32,7 +33,7 @@ def by_summands(pairs: Pairs, claim: Node) -> Steps | None:
         if pairs.holds(finite(term)):
             stand_ins[term] = value
         elif pairs.holds(le(0, term)):
-            stand_ins[term] = Node("if", lt(0, flag), INF, value)
+            stand_ins[term] = Node(Op.IF, lt(0, flag), INF, value)
         else:
             return None
     known: list[Node] = []
@@ -42,7 +43,7 @@ def by_summands(pairs: Pairs, claim: Node) -> Steps | None:
         known += found
         if found:
             steps.append(f"{len(found)} of the terms are {name}.")
-        if Pairs(pairs.setting).holds(substitute(implies(every(*known), claim), stand_ins)):
+        if LemmaProver(pairs.setting).holds(substitute(implies(every(*known), claim), stand_ins)):
             return [*steps, "The claim holds for any such terms."]
     return None
 
@@ -60,7 +61,7 @@ def _candidates(sums: Sequence[Node]) -> Iterator[tuple[str, list[Node]]]:
 
 
 def _is_long_sum(node: Node) -> bool:
-    if node.op != "add" or node.is_vector:
+    if node.op is not Op.ADD or node.is_vector:
         return False
-    with_cases = [term for term in node.args if any(u.op == "rare" for u in outside_reductions(term))]
+    with_cases = [term for term in node.args if any(u.op is Op.RARE for u in outside_reductions(term))]
     return len(with_cases) > 2 and sum(u.op in REDUCTIONS for u in outside_reductions(node)) > MOST_ATOMS

@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 
 from simdsl.checker.setting import Setting
-from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.functions import FUNCTIONS, SQRT, TAN
 from simdsl.ir.logic import (
     defined,
     eq,
@@ -23,12 +23,12 @@ from simdsl.ir.logic import (
     reductions_in,
     unknown_number,
 )
-from simdsl.ir.sympy_form import from_sympy, to_sympy
+from simdsl.ir.ops import CHOICES, REDUCTIONS, Op
+from simdsl.ir.sympy_form import Expr, NoValue, from_sympy, to_sympy
 from simdsl.ir.tree import (
     INF,
     ONE,
     PI,
-    REDUCTIONS,
     TWO,
     ZERO,
     N,
@@ -41,9 +41,8 @@ from simdsl.ir.tree import (
     walk,
     without_defined,
 )
-from simdsl.limits.cases import Expr, NoValue
 from simdsl.limits.singular import singularity
-from simdsl.proofs.numeric.lemma_prover import Pairs
+from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.samples import Sample, close, typical
 
 S = variable("u")
@@ -51,8 +50,8 @@ S = variable("u")
 DATA = frozenset("abcdxy")
 
 _POINT = unknown_number("s")
-_SMOOTH = {"add", "mul", "div", "neg", "pow", *FUNCTIONS}
-_ROUND_ENDS = (ZERO, number(Fraction(1, 2)), ONE, Node("sqrt", TWO), PI / 2, TWO, PI, number(4))
+_SMOOTH = {Op.ADD, Op.MUL, Op.DIV, Op.NEG, Op.POW, *FUNCTIONS.values()}
+_ROUND_ENDS = (ZERO, number(Fraction(1, 2)), ONE, Node(SQRT, TWO), PI / 2, TWO, PI, number(4))
 
 
 def generic(tree: Node, setting: Setting) -> Node:
@@ -61,9 +60,9 @@ def generic(tree: Node, setting: Setting) -> Node:
     def step(node: Node) -> Node:
         if node.op in REDUCTIONS or not node.args:
             return node
-        if node.op == "defined":
+        if node.op is Op.DEFINED:
             return results[node.args[0]]
-        if node.op in ("if", "rare") and node.args[0].reads and not node.is_vector:
+        if node.op in CHOICES and node.args[0].reads and not node.is_vector:
             taken = typical(setting).where(node.args[0])
             if taken.all() or not taken.any():
                 return results[node.args[1 if taken.all() else 2]]
@@ -123,12 +122,12 @@ class Interval(NamedTuple):
     def point(self, name: str) -> Node:
         """An unknown that can take every value of the interval."""
         value = unknown_number(name)
-        value = Node("abs", value) if self.low is ZERO else value
+        value = Node(Op.ABS, value) if self.low is ZERO else value
         for end in self.infinite_ends:
-            value = Node("if", unknown_number(f"{name} is not {end}"), value, end)
+            value = Node(Op.IF, unknown_number(f"{name} is not {end}"), value, end)
         return value
 
-    def has_always(self, claim: Node, pairs: Pairs) -> bool:
+    def has_always(self, claim: Node, pairs: LemmaProver) -> bool:
         """Whether a claim about S is proved at every point."""
         return pairs.holds(applied(implies(self.contains(S), claim), self.point("s")))
 
@@ -136,13 +135,13 @@ class Interval(NamedTuple):
         return f"{'[' if self.has_low else '('}{self.low}, {self.high}{']' if self.has_high else ')'}"
 
 
-def enclosure(pairs: Pairs, value: Node) -> Interval:
+def enclosure(pairs: LemmaProver, value: Node) -> Interval:
     """Proved round bounds on a resolved tree, wherever it is defined."""
     (low, has_low), (high, has_high) = (_end(pairs, value, side) for side in (-1, 1))
     return Interval(low, high, has_low, has_high)
 
 
-def _end(pairs: Pairs, value: Node, side: int) -> tuple[Node, bool]:
+def _end(pairs: LemmaProver, value: Node, side: int) -> tuple[Node, bool]:
     def holds(end: Node, strict: bool) -> bool:
         bound = (lt if strict else le)(*(value, end)[::side])
         return pairs.holds(implies(defined(value), bound))
@@ -163,11 +162,11 @@ def extended(function: Node) -> Node:
             Sample.at({S: side * np.array([np.inf, 1e30, 1e60])}).column(function), 3
         )
         if np.isnan(at) and np.isfinite(nearer) and close(near + 1, nearer + 1):
-            function = Node("if", eq(S, end), number(Fraction(nearer).limit_denominator(1000)), function)
+            function = Node(Op.IF, eq(S, end), number(Fraction(nearer).limit_denominator(1000)), function)
     return function
 
 
-def rank_alike(first: Node, second: Node, interval: Interval, pairs: Pairs) -> bool:
+def rank_alike(first: Node, second: Node, interval: Interval, pairs: LemmaProver) -> bool:
     """Whether two functions of S are proved to order all points of the interval in the same way."""
     for side in (1, -1):
         if all(is_monotone(function, side, interval, pairs) for function in (first, second)):
@@ -177,7 +176,7 @@ def rank_alike(first: Node, second: Node, interval: Interval, pairs: Pairs) -> b
     return pairs.holds(implies(every(interval.contains(s), interval.contains(t)), eq(*orders)))
 
 
-def is_monotone(function: Node, side: int, interval: Interval, pairs: Pairs) -> bool:
+def is_monotone(function: Node, side: int, interval: Interval, pairs: LemmaProver) -> bool:
     """Strictly: rising if `side` is 1, and falling if it is -1."""
     s, t = interval.point("s"), interval.point("t")
     ordered = lt(*(applied(function, s), applied(function, t))[::side])
@@ -188,7 +187,7 @@ def is_monotone(function: Node, side: int, interval: Interval, pairs: Pairs) -> 
     return pairs.holds(claim) or any(_inside(lt(*(ZERO, u)[::side]), interval, pairs) for u, _ in slopes)
 
 
-def is_subadditive(function: Node, interval: Interval, pairs: Pairs) -> bool:
+def is_subadditive(function: Node, interval: Interval, pairs: LemmaProver) -> bool:
     """Whether r <= s + t gives f(r) <= f(s) + f(t) in the interval, so that f keeps the triangle inequality.
 
     It is enough that f rises from f(0) >= 0, and is concave or has a falling f(s)/s.
@@ -209,18 +208,18 @@ def is_subadditive(function: Node, interval: Interval, pairs: Pairs) -> bool:
     return pairs.holds(claim)
 
 
-def _inside(claim: Node, interval: Interval, pairs: Pairs) -> bool:
+def _inside(claim: Node, interval: Interval, pairs: LemmaProver) -> bool:
     return interval._replace(has_low=False, has_high=False).has_always(claim, pairs)
 
 
-def _derivatives(function: Node, interval: Interval, pairs: Pairs) -> Iterator[tuple[Node, Node]]:
+def _derivatives(function: Node, interval: Interval, pairs: LemmaProver) -> Iterator[tuple[Node, Node]]:
     """The first two, if the function is built from analytic ones and is continuous on the whole interval."""
     if interval.infinite_ends or function.reads - {"n", S.value}:
         return
     if any(node.args and node.op not in _SMOOTH for node in walk(function)):
         return
     # The solver takes tan to be finite everywhere, so it has to stay between two of its poles.
-    one_branch = (lt(Node("abs", *node.args), PI / 2) for node in walk(function) if node.op == "tan")
+    one_branch = (lt(Node(Op.ABS, *node.args), PI / 2) for node in walk(function) if node.op is TAN)
     regular = every(no(singularity(function, pairs.facts)), finite(function), *one_branch)
     if not interval.has_always(regular, pairs):
         return

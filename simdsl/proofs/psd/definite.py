@@ -16,52 +16,40 @@ import sympy
 
 from simdsl.checker.setting import Setting
 from simdsl.ir.logic import eq, every, finite, le, no, on_identical, outside_reductions, some
-from simdsl.ir.simplify import tidy
-from simdsl.ir.tree import (
-    IDENTICAL,
-    REDUCTIONS,
-    ZERO,
-    B,
-    C,
-    Node,
-    X,
-    number,
-    substitute,
-    swapped,
-    uses_counts,
-    walk,
-)
-from simdsl.limits.cases import NoValue
+from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.simplify import simplify
+from simdsl.ir.sympy_form import NoValue
+from simdsl.ir.tree import IDENTICAL, ZERO, B, C, Node, X, number, substitute, swapped, uses_counts, walk
 from simdsl.limits.singular import own_singularity
 from simdsl.proofs.numeric.argument import shown
 from simdsl.proofs.numeric.common_basis import BOTH, Algebra, expanded
-from simdsl.proofs.numeric.lemma_prover import Pairs
+from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.transforms import generic
 from simdsl.proofs.psd.rules import Proof, Rules, first_of
 
-_ZERO_VECTOR = eq(Node("maximum", Node("abs", X)), 0)
+_ZERO_VECTOR = eq(Node(Op.MAXIMUM, Node(Op.ABS, X)), 0)
 _MOST_PARTS = 4
 
 
-def coverings(setting: Setting, tree: Node) -> Iterator[Pairs]:
+def coverings(setting: Setting, tree: Node) -> Iterator[LemmaProver]:
     """Pairs that include those of the setting. With (x, y) they have (y, x) and (x, x), as the rules need."""
     whole = replace(setting, defined_only=False, pair_conditions=())
     numeric = [replace(whole, domain="nonnegative")] * (setting.domain == "binary" and not uses_counts(tree))
     for wider in dict.fromkeys((*numeric, whole, setting)):
-        pairs = Pairs.of(wider, wider.resolved(tree))
+        pairs = LemmaProver.of(wider, wider.resolved(tree))
         if pairs.holds(every(swapped(given := every(*pairs.given)), on_identical(given))):
             yield pairs
 
 
-def psd(value: Node, pairs: Pairs) -> Proof:
+def psd(value: Node, pairs: LemmaProver) -> Proof:
     return _definite(value, pairs, 1)
 
 
-def cnd(value: Node, pairs: Pairs) -> Proof:
+def cnd(value: Node, pairs: LemmaProver) -> Proof:
     return _definite(value, pairs, -1)
 
 
-def _definite(value: Node, pairs: Pairs, side: int) -> Proof:
+def _definite(value: Node, pairs: LemmaProver, side: int) -> Proof:
     if not pairs.holds(finite(value)):
         return None
     if (proof := _by_rules(value, Rules(Algebra(pairs.holds)), side)) is not None:
@@ -69,7 +57,7 @@ def _definite(value: Node, pairs: Pairs, side: int) -> Proof:
     return first_of(_completed(value, *choice, pairs, side) for choice in _choices(value, pairs))
 
 
-def _choices(value: Node, pairs: Pairs) -> Iterator[tuple[Node, dict[Node, Node]]]:
+def _choices(value: Node, pairs: LemmaProver) -> Iterator[tuple[Node, dict[Node, Node]]]:
     """A form without guards, and the parts of it to complete: the whole, its quotients, or one fraction."""
 
     def is_singular(node: Node) -> bool:
@@ -95,7 +83,7 @@ def _by_rules(value: Node, rules: Rules, side: int) -> Proof:
         return None
 
 
-def _completed(value: Node, plain: Node, parts: dict[Node, Node], pairs: Pairs, side: int) -> Proof:
+def _completed(value: Node, plain: Node, parts: dict[Node, Node], pairs: LemmaProver, side: int) -> Proof:
     """`parts` maps each part to complete to the tree from which its constant is guessed."""
     rules, completions, steps = Rules(Algebra(pairs.holds)), {}, []
     for part, guide in parts.items():
@@ -103,11 +91,11 @@ def _completed(value: Node, plain: Node, parts: dict[Node, Node], pairs: Pairs, 
         special = some(degenerate, swapped(degenerate))
         level = _level(guide, every(degenerate, no(swapped(degenerate))), pairs)
         inner = Rules(Algebra(pairs.where(no(special)).holds))
-        above, below = tidy(part - level, pairs.facts), tidy(level - part, pairs.facts)
+        above, below = simplify(part - level, pairs.facts), simplify(level - part, pairs.facts)
         excess = above if _by_rules(above, inner, 1) is not None else below
         if (proof := _by_rules(excess, inner, 1)) is None:
             return None
-        kernel = Node("if", special, ZERO, excess)
+        kernel = Node(Op.IF, special, ZERO, excess)
         rules.known[rules.algebra.atom(kernel, BOTH)] = []
         completions[part] = level + kernel if excess is above else level - kernel
         steps += [
@@ -128,15 +116,15 @@ def _completed(value: Node, plain: Node, parts: dict[Node, Node], pairs: Pairs, 
     ]
 
 
-def _degenerate(part: Node, pairs: Pairs) -> Node:
+def _degenerate(part: Node, pairs: LemmaProver) -> Node:
     faults: Sequence[Node] = [
         own_singularity(node, pairs.facts) for node in outside_reductions(part) if node.args
     ]
-    found = tidy(on_identical(some(ZERO, *faults)), pairs.facts)
+    found = simplify(on_identical(some(ZERO, *faults)), pairs.facts)
     return found if found.reads or pairs.setting.domain == "binary" else _ZERO_VECTOR
 
 
-def _level(guide: Node, where: Node, pairs: Pairs) -> Node:
+def _level(guide: Node, where: Node, pairs: LemmaProver) -> Node:
     values = pairs.sample.column(guide)[pairs.sample.where(where)]
     values = values[np.isfinite(values)]
     return number(Fraction(values[0]).limit_denominator(1000)) if len(values) else ZERO

@@ -9,6 +9,7 @@ import numpy as np
 from simdsl.checker.exact import Value, apply, show
 from simdsl.checker.setting import Setting
 from simdsl.ir.logic import finite, joined, le
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import ZERO, Node, number
 from simdsl.language.entry import Domain
 from simdsl.proofs.numeric.laws import Failure, Hunt, Law, hunt_among_vectors, measured, slot, told
@@ -64,10 +65,10 @@ def _matrix(tree: Node, points: Array, times: Array, assignment: Assignment, set
 def quadratic_form(tree: Node, weights: Sequence[int]) -> Law:
     pairs = list(product(range(len(weights)), range(len(weights))))
     products = [number(weights[i] * weights[j]) for i, j in pairs]
-    form = joined("add", [weight * slot(place) for place, weight in enumerate(products)], ZERO)
+    form = joined(Op.ADD, [weight * slot(place) for place, weight in enumerate(products)], ZERO)
 
     def story(values: Sequence[Value]) -> str:
-        total = apply("add", *(apply("mul", u.value, v) for u, v in zip(products, values, strict=True)))
+        total = apply(Op.ADD, *(apply(Op.MUL, u.value, v) for u, v in zip(products, values, strict=True)))
         return f"With the weights w = {list(weights)}, the sum of w_i*w_j*S(x_i, x_j) is {show(total)}."
 
     return Law(tuple((tree, pair) for pair in pairs), le(0, form), story)

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from simdsl.analysis.worker import Offer
 from simdsl.checker.setting import Setting
 from simdsl.ir.logic import le
 from simdsl.ir.tree import Node
@@ -14,7 +13,7 @@ from simdsl.proofs.numeric.laws import Failure, Law, slot, told
 from simdsl.proofs.numeric.pair_claims import law_holds, separating, symmetric
 from simdsl.proofs.psd import definite, gram, triangle
 from simdsl.proofs.psd.rules import first_of
-from simdsl.proofs.verdict import Verdict
+from simdsl.proofs.verdict import Offer, Verdict
 
 _IN_A_ROW = np.array([[0], [1], [2]]), np.ones(1)
 

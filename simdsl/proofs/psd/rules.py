@@ -14,13 +14,13 @@ from contextlib import suppress
 
 import sympy
 
-from simdsl.ir.logic import JUMPS, every, finite, implies, le, no, unknown_number
-from simdsl.ir.sympy_form import to_sympy
+from simdsl.ir.logic import every, finite, implies, le, no, unknown_number
+from simdsl.ir.ops import JUMPS, Op
+from simdsl.ir.sympy_form import Expr, NoValue, to_sympy
+from simdsl.ir.sympy_text import format_plain
 from simdsl.ir.tree import ZERO, A, B, N, Node, X, Y, at_entry, swapped, uses_counts, walk
-from simdsl.limits.cases import Expr, NoValue
 from simdsl.proofs.numeric.argument import Steps, shown
 from simdsl.proofs.numeric.common_basis import BOTH, LEFT, NEITHER, RIGHT, Algebra, expanded
-from simdsl.proofs.verdict import readable
 
 Proof = Steps | None
 
@@ -57,7 +57,7 @@ class Rules:
 
     def _shown(self, kernel: Expr) -> str:
         tree = self.algebra.tree(kernel)
-        return readable(to_sympy(tree)) if uses_counts(tree) else shown(tree)
+        return format_plain(to_sympy(tree)) if uses_counts(tree) else shown(tree)
 
     def _psd(self, kernel: Expr) -> Iterator[Proof]:
         algebra = self.algebra
@@ -127,7 +127,7 @@ class Rules:
         algebra, node = self.algebra, self.algebra.nodes[atom]
         if algebra.sides(atom) != BOTH:
             return None
-        if node.op == "sum" and algebra.opens_sums:
+        if node.op is Op.SUM and algebra.opens_sums:
             return self._so(self._each_term(atom, goal), atom, f"is {goal}, as a sum of such kernels")
         if goal == "cnd":
             return None
@@ -136,7 +136,7 @@ class Rules:
         if atom in algebra.minima and (goal != "psd" or algebra.is_nonnegative(algebra.minima[atom])):
             return self._so([], atom, f"is {goal}: it is the length of the overlap of two intervals")
         if (
-            node.op == "eq"
+            node.op is Op.EQ
             and node.args[0].reads - {"n"} in (LEFT, RIGHT)
             and node.args[1] is swapped(node.args[0])
         ):
@@ -157,7 +157,7 @@ class Rules:
 
     def _away_from_zero(self, term: Node) -> tuple[Rules, Expr]:
         """With a small positive entry for each 0, a continuous term tends to its resolved form."""
-        written = term.args[2] if term.op == "rare" else term
+        written = term.args[2] if term.op is Op.RARE else term
         if any(
             node.op in JUMPS and node.is_vector for node in walk(written, lambda node: not node.is_vector)
         ):
@@ -165,11 +165,11 @@ class Rules:
         # Stand-ins, because the small entries are not those that the reductions inside the term have read.
         u, v = unknown_number("u"), unknown_number("v")
         signs = [le(0, u), le(0, v)] if self.algebra.holds(le(0, X)) and self.algebra.holds(le(0, Y)) else []
-        nonzero = every(*signs, no(Node("eq", u, ZERO)), no(Node("eq", v, ZERO)))
+        nonzero = every(*signs, no(Node(Op.EQ, u, ZERO)), no(Node(Op.EQ, v, ZERO)))
         algebra = Algebra(
             lambda claim: self.algebra.holds(implies(nonzero, at_entry(claim, u, v))), opens_sums=False
         )
-        if not algebra.holds(every(finite(written), no(term.args[0] if term.op == "rare" else ZERO))):
+        if not algebra.holds(every(finite(written), no(term.args[0] if term.op is Op.RARE else ZERO))):
             raise NoValue
         return Rules(algebra), sympy.expand_log(algebra(written))
 

@@ -9,11 +9,13 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from simdsl.checker.setting import Setting
+from simdsl.ir.functions import ACOS, ASIN, ATAN, SQRT
 from simdsl.ir.logic import eq, every, finite, le, on_identical, reductions_in, unknown_number
-from simdsl.ir.tree import DIST, ONE, REDUCTIONS, TWO, ZERO, N, Node, X, Y, substitute, swapped, walk
+from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.tree import DIST, ONE, TWO, ZERO, N, Node, X, Y, substitute, swapped, walk
 from simdsl.proofs.numeric.argument import shown
 from simdsl.proofs.numeric.common_core import as_function_of
-from simdsl.proofs.numeric.lemma_prover import Pairs
+from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.transforms import (
     Interval,
     S,
@@ -28,7 +30,7 @@ from simdsl.proofs.psd import definite
 from simdsl.proofs.psd.rules import Proof, first_of
 from simdsl.proofs.samples import Sample, assignments, close, columns, searches
 
-_MANHATTAN = Node("sum", Node("abs", X - Y))
+_MANHATTAN = Node(Op.SUM, Node(Op.ABS, X - Y))
 
 
 class _Composition(NamedTuple):
@@ -51,7 +53,7 @@ def _cited(reason: str, metric: Node) -> Proof:
 
 
 class _Triangles:
-    def __init__(self, pairs: Pairs) -> None:
+    def __init__(self, pairs: LemmaProver) -> None:
         self.pairs, self.setting, self.resolved = pairs, pairs.setting, pairs.setting.resolved
         self.proof = cache(self._proof)
 
@@ -82,15 +84,15 @@ class _Triangles:
     def _hidden(self, layers: list[tuple[Node, Node]]) -> Iterator[_Composition]:
         """Through metrics that the formula does not spell out: roots of its parts, and standard ones."""
         core, function = layers[-1]
-        if core.op == "sum" and core.args[0].op == "pow" and (power := core.args[0].args[1]) is not TWO:
+        if core.op is Op.SUM and core.args[0].op is Op.POW and (power := core.args[0].args[1]) is not TWO:
             yield _Composition(applied(function, S**power), core ** (ONE / power), self._norm)
         for part, around in reversed(layers):
-            yield _Composition(applied(around, S**2), Node("sqrt", part), self._norm_or_root)
+            yield _Composition(applied(around, S**2), Node(SQRT, part), self._norm_or_root)
         standards: list[tuple[Node, str, Interval | None]] = []
         standards += [(norm, "a norm of x - y", None) for norm in (_MANHATTAN / N, DIST)]
         for norm in (_MANHATTAN, DIST):
-            perimeter = Node("add", norm, substitute(norm, {X - Y: X}), substitute(norm, {X - Y: Y}))
-            steinhaus = Node("if", eq(norm, 0), ZERO, TWO * norm / perimeter)
+            perimeter = Node(Op.ADD, norm, substitute(norm, {X - Y: X}), substitute(norm, {X - Y: Y}))
+            steinhaus = Node(Op.IF, eq(norm, 0), ZERO, TWO * norm / perimeter)
             standards.append((steinhaus, "Steinhaus's transform of a norm", Interval(ZERO, ONE)))
         for metric, reason, interval in standards:
             if step := as_function_of(metric, core, self.setting):
@@ -115,9 +117,9 @@ class _Triangles:
     def _from_parts(self, tree: Node) -> Proof:
         """A sum or maximum, of formulas or over the entries."""
         value = self.resolved(tree)
-        if tree.op == "neg" and tree.args[0].op == "minimum":
-            tree = Node("maximum", -tree.args[0].args[0])
-        if tree.op not in ("add", "max", "sum", "maximum") or self._is_counted(tree):
+        if tree.op is Op.NEG and tree.args[0].op is Op.MINIMUM:
+            tree = Node(Op.MAXIMUM, -tree.args[0].args[0])
+        if tree.op not in (Op.ADD, Op.MAX, Op.SUM, Op.MAXIMUM) or self._is_counted(tree):
             return None
         if not all(map(self._seems, tree.args)) or any(self.proof(part) is None for part in tree.args):
             return None
@@ -136,12 +138,16 @@ class _Triangles:
 
     def _norm(self, tree: Node) -> Proof:
         """Minkowski's inequality."""
-        if tree.op not in ("sqrt", "pow") or (total := tree.args[0]).op != "sum" or self._is_counted(total):
+        if (
+            tree.op not in (SQRT, Op.POW)
+            or (total := tree.args[0]).op is not Op.SUM
+            or self._is_counted(total)
+        ):
             return None
-        [term], inverse = total.args, ONE / TWO if tree.op == "sqrt" else tree.args[1]
-        power = TWO if tree.op == "sqrt" else term.args[1] if term.op == "pow" else ONE / inverse
-        is_power = term.op == "pow" and term.args[1] is power
-        size = Node("abs", term.args[0]) if is_power else term ** (ONE / power)
+        [term], inverse = total.args, ONE / TWO if tree.op is SQRT else tree.args[1]
+        power = TWO if tree.op is SQRT else term.args[1] if term.op is Op.POW else ONE / inverse
+        is_power = term.op is Op.POW and term.args[1] is power
+        size = Node(Op.ABS, term.args[0]) if is_power else term ** (ONE / power)
         value = self.resolved(size)
         claims = [le(1, power), eq(power * inverse, 1), finite(value), eq(self.resolved(term), value**power)]
         if (power * inverse).reads - {"n"} or not all(map(self.pairs.holds, [*claims, le(0, value)])):
@@ -152,30 +158,30 @@ class _Triangles:
     def _root(self, tree: Node) -> Proof:
         """A cnd kernel that is never negative is |u(x) - u(y)|^2 + g(x) + g(y), with g >= 0."""
         value = self.resolved(tree)
-        square = self.resolved(tree.args[0]) if tree.op == "sqrt" else value * value
+        square = self.resolved(tree.args[0]) if tree.op is SQRT else value * value
         steps = definite.cnd(square, self.pairs)
-        if steps is None or not self.pairs.holds(eq(value, Node("sqrt", square))):
+        if steps is None or not self.pairs.holds(eq(value, Node(SQRT, square))):
             return None
         return [*steps, f"The square of {shown(tree)} is cnd, so it is a Euclidean distance (Schoenberg)."]
 
     def _angle(self, tree: Node) -> Proof:
         """The angle between unit vectors, or half of it."""
-        if tree.op not in ("acos", "asin", "atan") or tree.is_vector:
+        if tree.op not in (ACOS, ASIN, ATAN) or tree.is_vector:
             return None
         [inner] = tree.args
-        top, bottom = (u**2 for u in (inner.args if inner.op == "div" else (inner, ONE)))
-        doubled = ONE - TWO * inner**2 if tree.op == "asin" else (bottom - top) / (bottom + top)
-        cosine, u = self.resolved(inner if tree.op == "acos" else doubled), self.resolved(inner)
+        top, bottom = (u**2 for u in (inner.args if inner.op is Op.DIV else (inner, ONE)))
+        doubled = ONE - TWO * inner**2 if tree.op == ASIN else (bottom - top) / (bottom + top)
+        cosine, u = self.resolved(inner if tree.op == ACOS else doubled), self.resolved(inner)
         is_cosine = {
-            "acos": eq(u, cosine),
-            "asin": every(le(0, u), eq(ONE - TWO * u * u, cosine)),
-            "atan": every(le(0, u), eq(u * u, (ONE - cosine) / (ONE + cosine))),
+            ACOS: eq(u, cosine),
+            ASIN: every(le(0, u), eq(ONE - TWO * u * u, cosine)),
+            ATAN: every(le(0, u), eq(u * u, (ONE - cosine) / (ONE + cosine))),
         }[tree.op]
         claims = [eq(on_identical(cosine), 1), is_cosine, eq(self.resolved(tree), Node(tree.op, u))]
         steps = definite.psd(cosine, self.pairs) if all(map(self.pairs.seems, claims)) else None
         if steps is None or not all(map(self.pairs.holds, claims)):
             return None
-        angle = shown(tree if tree.op == "acos" else TWO * tree)
+        angle = shown(tree if tree.op == ACOS else TWO * tree)
         return [
             *steps,
             f"That kernel is 1 on identical objects, so {angle} is an angle between unit vectors.",
@@ -186,7 +192,7 @@ class _Triangles:
         value = self.resolved(term)
 
         def is_feature(node: Node) -> bool:
-            return node.op != "neg" and len(node.reads & {"x", "y"}) == 1 and bool(reductions_in(node))
+            return node.op is not Op.NEG and len(node.reads & {"x", "y"}) == 1 and bool(reductions_in(node))
 
         def holds_of_both(claim: Node) -> bool:
             return self.pairs.holds(every(claim, swapped(claim)))
@@ -199,7 +205,7 @@ class _Triangles:
 
         def stand_in(feature: Node, name: str) -> Node:
             free = unknown_number(f"{name}{places[of_x[feature]]}")
-            return Node("abs", free) if holds_of_both(le(0, of_x[feature])) else free
+            return Node(Op.ABS, free) if holds_of_both(le(0, of_x[feature])) else free
 
         def between(first: str, second: str) -> Node:
             return substitute(value, {u: stand_in(u, second if "y" in u.reads else first) for u in features})

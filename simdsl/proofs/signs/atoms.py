@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, Literal
 
+from simdsl.ir.functions import Function
 from simdsl.ir.polynomials import Poly, Term, TooHard, members, poly_tree, term_tree, variables
 from simdsl.ir.tree import NAN, Node
 from simdsl.proofs.signs.region import Region
@@ -16,8 +17,7 @@ Landmark = tuple[Term | float, Term]
 
 @dataclass(frozen=True, eq=False)
 class Atom:
-    function: str
-    """"root", "pi", or a row of the table of functions."""
+    function: Function | Literal["root", "pi"]
     argument: Term
     tree: Node
     """What the variable stands for."""

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from simdsl.checker import exact
 from simdsl.checker.replay import evaluate
 from simdsl.ir.facts import ANY, NONNEGATIVE, Signs
+from simdsl.ir.functions import EXP, LOG
 from simdsl.ir.polynomials import (
     Poly,
     Term,
@@ -184,7 +185,7 @@ class Case:
             other, value = self.atoms.by_index[other_index], self.atoms.value(other_index)
             if (other.function, other.slope) == (atom.function, atom.slope):
                 known.append((other.argument, value))
-            elif (other.function, atom.function) == ("log", "exp"):
+            elif (other.function, atom.function) == (LOG, EXP):
                 known += [(value * k, other.argument**k) for k in (1, -1, 2, -2)]
         return known
 
@@ -192,7 +193,7 @@ class Case:
         """A sum of multiples of logarithms is the logarithm of a product."""
         logs = [self.atoms.by_index[index] for index in atoms]
         is_sum = poly.total_degree() == 1 and len(poly) == len(atoms) and variables(poly) <= self.atoms.mask
-        if not is_sum or any(atom.function != "log" for atom in logs):
+        if not is_sum or any(atom.function is not LOG for atom in logs):
             return None
         weights = [to_fraction(k) * atom.scale for k, atom in zip(poly.coeffs(), logs, strict=True)]
         whole = [int(weight * lcm(*(w.denominator for w in weights))) for weight in weights]
@@ -205,7 +206,7 @@ class Case:
         """One product of exponentials less another."""
         if len(poly) != 2 or sum(poly.coeffs()) or variables(poly) > self.atoms.mask:
             return None
-        if any(self.atoms.by_index[index].function != "exp" for index in atoms):
+        if any(self.atoms.by_index[index].function is not EXP for index in atoms):
             return None
         first, second = poly.monoms()
         parts = (self.atoms.by_index[i].argument * int(first[i] - second[i]) for i in atoms)

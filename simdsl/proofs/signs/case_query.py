@@ -17,6 +17,7 @@ from simdsl.checker import exact
 from simdsl.checker.exact import smt_number
 from simdsl.checker.replay import evaluate
 from simdsl.ir.facts import Signs
+from simdsl.ir.functions import ASIN, ATAN, COS, EXP, LOG, TANH
 from simdsl.ir.polynomials import Poly, Term, members, to_fraction
 from simdsl.proofs import clock
 from simdsl.proofs.signs.case import Assumption, Case
@@ -27,13 +28,13 @@ Counts = Literal["real", "gapped", "whole"]
 _EFFORT = 1_500_000
 _MOST_TERMS = 1500
 _RELATIONS = {(-1,): "<", (0,): "=", (1,): ">", (0, 1): ">="}
-_BOUNDS = {
-    "exp": "(>= {f} (+ 1 {u})) (<= (* {f} (- 1 {u})) 1)",
-    "log": "(<= {f} (- {u} 1)) (>= (* {f} {u}) (- {u} 1))",
-    "atan": "(<= (* {f} {f}) (* {u} {u})) (>= (* {f} {f} (+ 1 (* {u} {u}))) (* {u} {u}))",
-    "tanh": "(<= (* {f} {f}) (* {u} {u}))",
-    "asin": "(>= (* {f} {f}) (* {u} {u}))",
-    "cos": "(<= {f} 1) (>= (* 2 {f}) (- 2 (* {u} {u})))",
+_BOUNDS: dict[object, str] = {
+    EXP: "(>= {f} (+ 1 {u})) (<= (* {f} (- 1 {u})) 1)",
+    LOG: "(<= {f} (- {u} 1)) (>= (* {f} {u}) (- {u} 1))",
+    ATAN: "(<= (* {f} {f}) (* {u} {u})) (>= (* {f} {f} (+ 1 (* {u} {u}))) (* {u} {u}))",
+    TANH: "(<= (* {f} {f}) (* {u} {u}))",
+    ASIN: "(>= (* {f} {f}) (* {u} {u}))",
+    COS: "(<= {f} 1) (>= (* 2 {f}) (- 2 (* {u} {u})))",
 }
 
 

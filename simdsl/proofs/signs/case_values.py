@@ -12,9 +12,11 @@ from functools import reduce
 from flint import fmpz
 
 from simdsl.checker import exact
-from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir import functions
+from simdsl.ir.functions import COS, EXP, LOG, LOG2, LOG10, SQRT, Function
+from simdsl.ir.ops import COMPARISONS, Op
 from simdsl.ir.polynomials import Poly, Term, TooHard, members, to_flint, to_fraction, variables
-from simdsl.ir.tree import COMPARISONS, PI, Node, number
+from simdsl.ir.tree import PI, Node, Operation, number
 from simdsl.proofs.signs.atoms import Atom, Landmark
 from simdsl.proofs.signs.case import Case, Split
 
@@ -22,7 +24,7 @@ Value = Term | float
 
 _HIGHEST_ROOT = 20
 _LARGEST_FACTORED = 10**30
-_LOG_BASES = {"log2": 2, "log10": 10}
+_LOG_BASES = {LOG2: 2, LOG10: 10}
 
 
 class Values:
@@ -48,91 +50,93 @@ class Values:
 
     def _step(self, node: Node) -> Value:
         match node.op:
-            case "number":
+            case Op.NUMBER:
                 return self._constant(node.value)
-            case "inf" | "nan":
+            case Op.INF | Op.NAN:
                 return float(node.op)
-            case "pi":
+            case Op.PI:
                 return self._atom(Atom("pi", self._constant(0), PI))
-            case "if" | "rare":
+            case Op.IF | Op.RARE:
                 return self(node.args[1 if self.is_true(node.args[0]) else 2])
-            case "and" | "or":
-                return self._constant((all if node.op == "and" else any)(map(self.is_true, node.args)))
-            case "not":
+            case Op.AND | Op.OR:
+                return self._constant((all if node.op is Op.AND else any)(map(self.is_true, node.args)))
+            case Op.NOT:
                 return self._constant(not self.is_true(node.args[0]))
         args = [self(arg) for arg in node.args]
         if node.op in COMPARISONS:
             return self._constant(self._holds(node.op, *args))
         if any(arg != arg for arg in args):
             return math.nan
-        if node.op in ("min", "max"):
-            wanted = 1 if node.op == "max" else -1
+        if node.op in (Op.MIN, Op.MAX):
+            wanted = 1 if node.op is Op.MAX else -1
             return reduce(lambda u, v: u if self._order(u, v) * wanted >= 0 else v, args)
         terms = [arg for arg in args if isinstance(arg, Term)]
         return self._operation(node.op, *terms) if len(terms) == len(args) else self._infinite(node.op, args)
 
-    def _holds(self, op: str, left: Value, right: Value) -> bool:
+    def _holds(self, op: Operation, left: Value, right: Value) -> bool:
         if isinstance(left, float) or isinstance(right, float):
-            return bool(getattr(operator, op)(*(u if isinstance(u, float) else 0 for u in (left, right))))
-        if op in ("eq", "ne"):
-            return (left is right or self.case.sign(left - right) == 0) == (op == "eq")
-        excess = left - right if op in ("ge", "lt") else right - left
-        return self.case.is_nonnegative(excess) == (op in ("ge", "le"))
+            return bool(
+                getattr(operator, str(op))(*(u if isinstance(u, float) else 0 for u in (left, right)))
+            )
+        if op in (Op.EQ, Op.NE):
+            return (left is right or self.case.sign(left - right) == 0) == (op is Op.EQ)
+        excess = left - right if op in (Op.GE, Op.LT) else right - left
+        return self.case.is_nonnegative(excess) == (op in (Op.GE, Op.LE))
 
     def _order(self, left: Value, right: Value) -> int:
         if isinstance(left, Term) and isinstance(right, Term):
             return self.case.side(left - right)
-        return 1 if self._holds("ge", left, right) else -1
+        return 1 if self._holds(Op.GE, left, right) else -1
 
-    def _infinite(self, op: str, args: list[Value]) -> Value:
+    def _infinite(self, op: Operation, args: list[Value]) -> Value:
         """Beside an infinity, a finite number counts only by its sign, or a base by its side of 1."""
-        if op == "add":
+        if op is Op.ADD:
             return sum(arg for arg in args if isinstance(arg, float))
-        if op == "neg":
+        if op is Op.NEG:
             return -args[0]
-        if op == "div" and isinstance(args[0], Term):
+        if op is Op.DIV and isinstance(args[0], Term):
             return self._constant(0)
         stand_ins: list[exact.Value] = []
         for place, arg in enumerate(args):
             if isinstance(arg, float) or arg.constant is not None:
                 stand_ins.append(arg if isinstance(arg, float) else arg.constant or Fraction(0))
-            elif op == "pow" and (args[0] == -math.inf or (place == 0 and self.case.side(arg) < 0)):
+            elif op is Op.POW and (args[0] == -math.inf or (place == 0 and self.case.side(arg) < 0)):
                 raise TooHard
-            elif op == "pow" and place == 0:
+            elif op is Op.POW and place == 0:
                 stand_ins.append(Fraction(2) ** self.case.sign(arg - 1))
             else:
                 stand_ins.append(Fraction(self.case.sign(arg)))
         return self(exact.as_tree(exact.apply(op, *stand_ins)))
 
-    def _operation(self, op: str, *args: Term) -> Value:
+    def _operation(self, op: Operation, *args: Term) -> Value:
         first = args[0]
         match op:
-            case "add" | "mul":
+            case Op.ADD | Op.MUL:
                 return reduce(getattr(operator, op), args)
-            case "neg":
+            case Op.NEG:
                 return -first
-            case "abs":
+            case Op.ABS:
                 return first * self.case.side(first)
-            case "sign":
+            case Op.SIGN:
                 return self._constant(self.case.sign(first))
-            case "div":
+            case Op.DIV:
                 return first / args[1] if self.case.sign(args[1]) else self.case.sign(first) * math.inf
-            case "pow":
+            case Op.POW:
                 return self._power(first, args[1])
-            case "sqrt":
+            case functions.SQRT:
                 return self._power(first, self._constant(Fraction(1, 2)))
-            case "cos":
+            case functions.COS:
                 return self._cosine(first)
-            case "sin":
+            case functions.SIN:
                 return self._sine(first)
-            case "tan":
+            case functions.TAN:
                 if not self.case.sign(cosine := self._cosine(first)):
                     raise TooHard
                 return self._sine(first) / cosine
-            case "log2" | "log10":
+            case functions.LOG2 | functions.LOG10:
                 size, unit = (
-                    self._monotone("log", first),
-                    self._monotone("log", self._constant(_LOG_BASES[op])),
+                    self._monotone(LOG, first),
+                    self._monotone(LOG, self._constant(_LOG_BASES[op])),
                 )
                 return size / unit if isinstance(size, Term) and isinstance(unit, Term) else size
         return self._monotone(op, first)
@@ -161,8 +165,8 @@ class Values:
         result = base**whole
         for poly, direction in ((base.top, 1), (base.bottom, -1)):
             for factor, repeats in self._factors(poly):
-                logarithm = self._monotone("log", Term(factor * self.case.side(Term(factor))))
-                share = self._monotone("exp", _finite(logarithm) * (exponent - whole))
+                logarithm = self._monotone(LOG, Term(factor * self.case.side(Term(factor))))
+                share = self._monotone(EXP, _finite(logarithm) * (exponent - whole))
                 result *= _finite(share) ** (direction * repeats)
         return result
 
@@ -196,19 +200,18 @@ class Values:
         if self.case.may_split and len(poly) == 1 and variables(poly) > self.atoms.mask:
             raise Split(self.region.as_power(members(variables(poly))[0], degree))
         radicand = self.atoms.tree(poly)
-        tree = Node("sqrt", radicand) if degree == 2 else radicand ** number(Fraction(1, degree))
+        tree = Node(SQRT, radicand) if degree == 2 else radicand ** number(Fraction(1, degree))
         return self._atom(Atom("root", Term(poly), tree, degree))
 
-    def _monotone(self, name: str, argument: Term) -> Value:
-        row = FUNCTIONS.get(name)
-        if row is None or not row.slope:
+    def _monotone(self, row: Operation, argument: Term) -> Value:
+        if not isinstance(row, Function) or not row.slope:
             raise TooHard
         for end, side in zip(row.domain, (1, -1), strict=True):
             if math.isfinite(end) and not self.case.is_nonnegative((argument - Fraction(end)) * side):
                 return math.nan
         if row.pole_at_zero and not self.case.sign(argument):
-            return self(exact.as_tree(exact.apply(name, Fraction(0))))
-        landmarks = self._landmarks(name)
+            return self(exact.as_tree(exact.apply(row, Fraction(0))))
+        landmarks = self._landmarks(row)
         scale = 1
         for place, value in landmarks:
             if isinstance(place, Term) and not (argument - place).top:
@@ -217,16 +220,16 @@ class Values:
                 scale = (self.case.side(argument - place) or 1) * row.slope
         if row.image[0] < 0 and not any(isinstance(at, Term) and not value.top for at, value in landmarks):
             raise TooHard
-        tree = Node(name, self.atoms.tree(argument))
+        tree = Node(row, self.atoms.tree(argument))
         return self._atom(
-            Atom(name, argument, tree if scale > 0 else -tree, 0, scale, 0, row.slope, landmarks)
+            Atom(row, argument, tree if scale > 0 else -tree, 0, scale, 0, row.slope, landmarks)
         )
 
-    def _landmarks(self, name: str) -> tuple[Landmark, ...]:
+    def _landmarks(self, row: Function) -> tuple[Landmark, ...]:
         """Where the function is a rational number, or a multiple of pi."""
         found: list[Landmark] = []
         for place in (-math.inf, Fraction(-1), Fraction(0), Fraction(1), math.inf):
-            value = exact.apply(name, place)
+            value = exact.apply(row, place)
             tree = exact.multiple_of_pi(value) if isinstance(value, Node) else exact.as_tree(value)
             if tree and isinstance(term := self(tree), Term):
                 found.append((place if isinstance(place, float) else self._constant(place), term))
@@ -238,9 +241,9 @@ class Values:
         for place, value in landmarks:
             if not (angle - place).top:
                 return value
-        tree = (Node("cos", self.atoms.tree(angle)) + 1) / 2
+        tree = (Node(COS, self.atoms.tree(angle)) + 1) / 2
         falls = self.case.side(pi - angle) >= 0
-        return self._atom(Atom("cos", angle, tree, 0, 2, -1, -falls, landmarks * falls))
+        return self._atom(Atom(COS, angle, tree, 0, 2, -1, -falls, landmarks * falls))
 
     def _sine(self, angle: Term) -> Term:
         side, pi = self.case.side(angle), self._pi()

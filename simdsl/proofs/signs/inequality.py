@@ -12,22 +12,22 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
 from itertools import chain
-from math import inf, nextafter, pi, prod
+from math import prod
 from typing import Any
 
 from flint import fmpq, fmpq_mpoly_ctx
 
+from simdsl.ir import functions
 from simdsl.ir.facts import NONNEGATIVE, Facts
-from simdsl.ir.functions import FUNCTIONS
-from simdsl.ir.simplify import build, tidy
+from simdsl.ir.function_trees import image_of
+from simdsl.ir.functions import LOG, SQRT, Function
+from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
+from simdsl.ir.simplify import build, simplify
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.tree import (
-    COMPARISONS,
-    LOGIC,
     NAN,
     ONE,
     PI,
-    REDUCTIONS,
     ZERO,
     A,
     B,
@@ -62,7 +62,7 @@ def is_never_negative(tree: Node, facts: Facts, most_steps: int = _MOST_STEPS) -
     False means "not shown". The facts give the signs of x, y and the parameters.
     """
     make_room_for(4 * tree.depth)
-    tree = substitute(tree, {N: Node("add", A, B, C, D)}) if uses_counts(tree) else tree
+    tree = substitute(tree, {N: Node(Op.ADD, A, B, C, D)}) if uses_counts(tree) else tree
     entries = {entry: facts(X).signs for pair in _ENTRIES for entry in pair}
     try:
         return _Argument(facts.given(entries), iter(range(most_steps))).holds(tree)
@@ -76,7 +76,7 @@ def between(low: Node, high: Node, name: object) -> Node:
 
 
 def share(name: object) -> Node:
-    return Node("abs", Node("parameter", value=(name,)))
+    return Node(Op.ABS, Node(Op.PARAMETER, value=(name,)))
 
 
 def _is_share(node: Node) -> bool:
@@ -97,32 +97,32 @@ class _Argument:
 
     def holds(self, tree: Node) -> bool:
         self._count_step()
-        tree = tidy(tree, self._facts)
+        tree = simplify(tree, self._facts)
         if tree is NAN or self._facts(tree).signs <= NONNEGATIVE:
             return True
         for node in reversed(list(walk(tree, stop=lambda node: node.op in REDUCTIONS))):
-            if node.op in ("if", "rare", "defined"):
+            if node.op in (Op.IF, Op.RARE, Op.DEFINED):
                 then, otherwise = (substitute(tree, {node: arm}) for arm in node.args[-2:])
-                cases = [then] if node.op == "defined" else self._given(node.args[0], then)
+                cases = [then] if node.op is Op.DEFINED else self._given(node.args[0], then)
                 return all(self._afresh().holds(case) for case in chain([otherwise], cases))
         return _product(map(self._sign, self._ratio(tree))) in (0, 1)
 
     def _given(self, condition: Node, tree: Node) -> Iterator[Node]:
         """The tree in each way that the condition can hold, with 0 for the parts that this makes 0."""
-        for way in condition.args if condition.op == "or" else [condition]:
-            is_guard = way.op == "eq" and way.args[1] is ZERO and not uses_counts(tree)
+        for way in condition.args if condition.op is Op.OR else [condition]:
+            is_guard = way.op is Op.EQ and way.args[1] is ZERO and not uses_counts(tree)
             zeros = self._vanishing(way.args[0]) if is_guard else []
             yield substitute(tree, dict.fromkeys(zeros, ZERO))
 
     def _vanishing(self, node: Node) -> list[Node]:
         """What is 0, at every entry, if this is 0."""
-        is_positive_power = node.op == "pow" and self._facts(node.args[1]).signs == {1}
-        if node.op in ("sqrt", "abs") or is_positive_power or (node.op, len({*node.args})) == ("mul", 1):
+        is_positive_power = node.op is Op.POW and self._facts(node.args[1]).signs == {1}
+        if node.op in (SQRT, Op.ABS) or is_positive_power or (node.op, len({*node.args})) == (Op.MUL, 1):
             parts = [node.args[0]]
-        elif node.op in ("add", "max", "sum", "maximum") and all(map(self._holds_for_term, node.args)):
+        elif node.op in (Op.ADD, Op.MAX, Op.SUM, Op.MAXIMUM) and all(map(self._holds_for_term, node.args)):
             parts = list(node.args)
         else:
-            sums = [part for part in node.args if part.op == "sum"]
+            sums = [part for part in node.args if part.op is Op.SUM]
             parts = [part for part in sums if self.holds(part) and self.holds(node * 4 - part)]
         return [node, *(zero for part in parts for zero in self._vanishing(part))]
 
@@ -155,29 +155,29 @@ class _Argument:
     def _derive(self, node: Node) -> Ratio:
         args = node.args
         match node.op:
-            case "number":
+            case Op.NUMBER:
                 return self._one * fmpq(*node.value.as_integer_ratio()), self._one
-            case "add" | "mul" | "min" | "max" if len(args) > 2:
+            case Op.ADD | Op.MUL | Op.MIN | Op.MAX if len(args) > 2:
                 return self._ratio(reduce(lambda u, v: Node(node.op, u, v), args))
-            case "add" | "mul" | "div":
+            case Op.ADD | Op.MUL | Op.DIV:
                 (p, q), (r, s) = map(self._ratio, args)
-                if node.op == "add":
+                if node.op is Op.ADD:
                     return p * s + r * q, q * s
-                return (p * r, q * s) if node.op == "mul" else (p * s, q * r)
-            case "neg":
+                return (p * r, q * s) if node.op is Op.MUL else (p * s, q * r)
+            case Op.NEG:
                 return self._ratio(args[0] * -1)
-            case "min" | "max":
-                gap = Node("abs", args[0] - args[1])
-                return self._ratio((args[0] + args[1] + (gap if node.op == "max" else -gap)) / 2)
-            case "abs" if not _is_share(node):
+            case Op.MIN | Op.MAX:
+                gap = Node(Op.ABS, args[0] - args[1])
+                return self._ratio((args[0] + args[1] + (gap if node.op is Op.MAX else -gap)) / 2)
+            case Op.ABS if not _is_share(node):
                 top, bottom = self._ratio(args[0])
                 return self._size(top), self._size(bottom)
-            case "sqrt":
+            case functions.SQRT:
                 top, bottom = self._ratio(args[0])
                 return self._root(top * bottom), self._size(bottom)
-            case "pow" if self._is_algebraic(*args):
+            case Op.POW if self._is_algebraic(*args):
                 times, degree = args[1].value.as_integer_ratio()
-                top, bottom = self._ratio(args[0] if degree == 1 else Node("sqrt", args[0]))
+                top, bottom = self._ratio(args[0] if degree == 1 else Node(SQRT, args[0]))
                 if max(len(top), len(bottom)) ** min(abs(times), 3) > _MOST_TERMS * _HIGHEST_POWER:
                     raise _TooLarge
                 return (top**times, bottom**times) if times >= 0 else (bottom**-times, top**-times)
@@ -187,13 +187,13 @@ class _Argument:
         if low not in (None, ZERO):
             return self._ratio(low + share(node))
         place, unknown = self._unknown(signed=low is None)
-        if node.op == "sum" or node is N:
+        if node.op is Op.SUM or node is N:
             self._terms[place] = args[0] if args else ONE
         return unknown, self._one
 
     def _is_algebraic(self, base: Node, exponent: Node) -> bool:
         """Whether it is a small power of the base or its root. Unlike sqrt, a power takes -inf to inf."""
-        if exponent.op != "number" or exponent.value * 2 not in range(-16, 17):
+        if exponent.op is not Op.NUMBER or exponent.value * 2 not in range(-16, 17):
             return False
         return exponent.value % 1 == 0 or not self._facts(base).may_be_infinite or self.holds(base)
 
@@ -208,11 +208,11 @@ class _Argument:
         return self._ring.gen(place)
 
     def _bounds(self, node: Node) -> Bounds:
-        if node.op in COMPARISONS | LOGIC | {"sign"}:
+        if node.op in TRUTHS | {Op.SIGN}:
             return ZERO if -1 not in self._facts(node).signs else -ONE, ONE
         if node is PI:
             return number(3), number(4)
-        if node.op in FUNCTIONS or node.op == "pow":
+        if isinstance(node.op, Function) or node.op is Op.POW:
             return self._function_bounds(node)
         is_reduced = node.op in REDUCTIONS and self._holds_for_term(node.args[0])
         return ZERO if is_reduced or -1 not in self._facts(node).signs else None, None
@@ -220,20 +220,20 @@ class _Argument:
     def _function_bounds(self, node: Node) -> Bounds:
         """A rising function lies between its values at other arguments: those met so far, and 0 and 1."""
         argument, *rest = node.args
-        if node.op == "pow":
+        if node.op is Op.POW:
             rises = self._facts(rest[0]).signs == {1} and self.holds(argument)
             low, high = ZERO if rises or -1 not in self._facts(node).signs else None, None
         else:
-            rises, (low, high) = FUNCTIONS[node.op].slope == 1, image_of(node.op)
+            rises, (low, high) = node.function.slope == 1, image_of(node.function)
         if not rises:
             return low, high
-        if node.op == "log":
+        if node.op is LOG:
             low = ONE - ONE / argument
         alike = [met for met in self._ratios if (met.op, [*met.args[1:]]) == (node.op, rest)]
         # A power rises only from 0 up.
-        marks = [(met.args[0], met) for met in alike if node.op != "pow" or self.holds(met.args[0])]
+        marks = [(met.args[0], met) for met in alike if node.op is not Op.POW or self.holds(met.args[0])]
         for point in (ZERO, ONE):
-            if (value := build(node.op, point, *rest, facts=self._facts)).op == "number":
+            if (value := build(node.op, point, *rest, facts=self._facts)).op is Op.NUMBER:
                 marks.append((point, value))
         return (
             next((value for point, value in marks if self.holds(argument - point)), low),
@@ -296,7 +296,7 @@ class _Argument:
         for places, coefficient in monomials:
             for order in (places, places[::-1]):
                 factors = (at_entry(self._terms[k], *at) for k, at in zip(order, _ENTRIES, strict=False))
-                term += Node("mul", number(Fraction(int(coefficient.p), int(coefficient.q))), *factors)
+                term += Node(Op.MUL, number(Fraction(int(coefficient.p), int(coefficient.q))), *factors)
         return next((sign for sign in (1, -1) if self._afresh(at_entries=True).holds(term * sign)), None)
 
 
@@ -307,18 +307,3 @@ def _product(signs: Iterator[int | None]) -> int | None:
             return None
         known.append(sign)
     return prod(known)
-
-
-def image_of(function: str) -> Bounds:
-    """Exact bounds on a function's values, where its row gives any."""
-    low, high = FUNCTIONS[function].image
-    return _end(low, -inf), _end(high, inf)
-
-
-def _end(value: float, outward: float) -> Node | None:
-    if abs(value) == inf:
-        return None
-    if value == int(value):
-        return number(int(value))
-    quarters = round(2 * value / pi)
-    return PI * quarters / 2 if value == quarters * pi / 2 else number(Fraction(nextafter(value, outward)))

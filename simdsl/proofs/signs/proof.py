@@ -9,7 +9,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 from simdsl.checker.exact import Undecided
 from simdsl.ir.facts import NONNEGATIVE
-from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.functions import Function
+from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import TooHard, variables
 from simdsl.ir.tree import ZERO, Node, walk
 from simdsl.proofs.signs.atoms import Atoms
@@ -70,9 +71,9 @@ def is_rational(tree: Node) -> bool:
 
 
 def _needs_atom(node: Node) -> bool:
-    if node.op == "pow":
-        return node.args[1].op != "number" or node.args[1].value.denominator != 1
-    return node.op == "pi" or node.op in FUNCTIONS
+    if node.op is Op.POW:
+        return node.args[1].op is not Op.NUMBER or node.args[1].value.denominator != 1
+    return node.op is Op.PI or isinstance(node.op, Function)
 
 
 def _region_cases(claim: Node, region: Region, may_split: bool, budget: Iterator[int]) -> list[Leaf]:
@@ -118,7 +119,7 @@ def is_proved(claim: Node, unknowns: Unknowns, effort: int = EFFORT) -> bool:
 
 
 def implies(premises: Sequence[Node], conclusion: Node) -> Node:
-    return Node("or", *(Node("not", premise) for premise in premises), conclusion, ZERO)
+    return Node(Op.OR, *(Node(Op.NOT, premise) for premise in premises), conclusion, ZERO)
 
 
 class _Closer(Generic[T]):

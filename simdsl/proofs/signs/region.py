@@ -12,6 +12,7 @@ from typing import Any
 
 from flint import fmpq_mpoly_ctx
 
+from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import Term, mask_of, members, term_tree
 from simdsl.ir.tree import Node
 
@@ -77,7 +78,7 @@ class Region:
         return names
 
     def __str__(self) -> str:
-        leaves = [Node("nan")] * self.first_variable + self.names
+        leaves = [Node(Op.NAN)] * self.first_variable + self.names
         zeros = [str(unknown) for unknown, value in self.values.items() if not value.top]
         parts = [" = ".join([*zeros, "0"])] * bool(zeros)
         for name, (unknown, value) in zip(self.names, self.values.items(), strict=True):

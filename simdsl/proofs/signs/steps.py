@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from simdsl.checker.exact import Undecided
+from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import Poly, Term, TooHard, common_sign
 from simdsl.ir.tree import Node
 from simdsl.proofs.signs.atoms import Atoms
@@ -69,7 +70,7 @@ def _used(leaf: Leaf) -> Iterator[Node]:
 def _sides(node: Node) -> list[Node]:
     """Of a difference, which a comparison takes without ever building it."""
     return [
-        side.args[0] if side.op == "neg" else side for side in (node.args if node.op == "add" else [node])
+        side.args[0] if side.op is Op.NEG else side for side in (node.args if node.op is Op.ADD else [node])
     ]
 
 

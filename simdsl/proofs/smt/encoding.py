@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from simdsl.checker.exact import smt_number
 from simdsl.ir.facts import ANY, Facts
-from simdsl.ir.functions import FUNCTIONS
-from simdsl.ir.tree import COMPARISONS, LOGIC, ONE, REDUCTIONS, Node, number
+from simdsl.ir.functions import SQRT, Function
+from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, REDUCTIONS, TRUTHS, Op
+from simdsl.ir.tree import ONE, Node, Operation, number
 
 _TRUE, _FALSE = "true", "false"
 _HIGHEST_DEGREE = 12
@@ -60,7 +61,7 @@ def _less(u: Extended, v: Extended) -> str:
 
 def is_algebraic_power(node: Node) -> bool:
     exponent = node.args[1]
-    return exponent.op == "number" and max(map(abs, exponent.value.as_integer_ratio())) <= _HIGHEST_DEGREE
+    return exponent.op is Op.NUMBER and max(map(abs, exponent.value.as_integer_ratio())) <= _HIGHEST_DEGREE
 
 
 class Encoding:
@@ -99,19 +100,19 @@ class Encoding:
 
     def _derive_truth(self, node: Node) -> str:
         if node.op in LOGIC:
-            return {"and": _and, "or": _or, "not": _not}[node.op](*map(self._truth, node.args))  # type: ignore[operator,no-any-return]
-        if node.op == "number":
+            return {Op.AND: _and, Op.OR: _or, Op.NOT: _not}[node.op](*map(self._truth, node.args))  # type: ignore[operator,no-any-return]
+        if node.op is Op.NUMBER:
             return _TRUE if node.value else _FALSE
         if node.op not in COMPARISONS:
             u = self.value(node)
             return _or(u.undefined, f"(not (= {u.real} 0.0))")
-        u, v = map(self.value, node.args[::-1] if node.op in ("gt", "ge") else node.args)
+        u, v = map(self.value, node.args[::-1] if node.op in (Op.GT, Op.GE) else node.args)
         has_values = _not(_or(u.undefined, v.undefined))
-        if node.op in ("eq", "ne"):
+        if node.op in (Op.EQ, Op.NE):
             same = _and(_not(_less(u, v)), _not(_less(v, u)))
             same = _TRUE if u == v else _if(_or(u.infinite, v.infinite), same, f"(= {u.real} {v.real})")
-            return _and(has_values, same) if node.op == "eq" else _not(_and(has_values, same))
-        return _and(has_values, _less(u, v) if node.op in ("lt", "gt") else _not(_less(v, u)))
+            return _and(has_values, same) if node.op is Op.EQ else _not(_and(has_values, same))
+        return _and(has_values, _less(u, v) if node.op in (Op.LT, Op.GT) else _not(_less(v, u)))
 
     def value(self, node: Node) -> Extended:
         if node not in self._values:
@@ -126,33 +127,33 @@ class Encoding:
 
     def _derive(self, node: Node) -> Extended:
         op = node.op
-        if op == "number":
+        if op is Op.NUMBER:
             return Extended(smt_number(node.value))
-        if op in ("inf", "nan"):
-            return Extended("1.0", _TRUE, _TRUE if op == "nan" else _FALSE)
-        if op in COMPARISONS | LOGIC:
+        if op in (Op.INF, Op.NAN):
+            return Extended("1.0", _TRUE, _TRUE if op is Op.NAN else _FALSE)
+        if op in TRUTHS:
             return Extended(_if(self._truth(node), "1.0", "0.0"))
-        if op in ("if", "rare"):
+        if op in CHOICES:
             condition, arms = self._truth(node.args[0]), map(self.value, node.args[1:])
             return Extended(*(_if(condition, *fields) for fields in zip(*arms, strict=True)))
-        if op == "sqrt":
+        if op is SQRT:
             return self._root(self.value(node.args[0]), self._can(node.args[0], -1), 2)
-        if op == "pow" and is_algebraic_power(node):
+        if op is Op.POW and is_algebraic_power(node):
             return self._power(*node.args)
-        if not node.args or op in REDUCTIONS or op in FUNCTIONS or op == "pow":
+        if not node.args or op in REDUCTIONS or isinstance(op, Function) or op is Op.POW:
             return self._unknown(node)
-        if op == "div":
+        if op is Op.DIV:
             return self._quotient(*node.args)
         args = [self.value(arg) for arg in node.args]
-        if op in ("add", "mul", "min", "max"):
+        if op in (Op.ADD, Op.MUL, Op.MIN, Op.MAX):
             return reduce(lambda u, v: self._shared(_combine(op, u, v)), args)
         [u] = args
         negative, negated = self._can(node.args[0], -1), f"(- {u.real})"
-        if op == "sign":
+        if op is Op.SIGN:
             return Extended(
                 _if(negative, "(- 1.0)", _if(f"(> {u.real} 0.0)", "1.0", "0.0")), _FALSE, u.undefined
             )
-        return u._replace(real={"neg": negated, "abs": _if(negative, negated, u.real)}[op])
+        return u._replace(real={Op.NEG: negated, Op.ABS: _if(negative, negated, u.real)}[op])
 
     def _unknown(self, node: Node) -> Extended:
         fact = self._facts(node)
@@ -172,13 +173,13 @@ class Encoding:
         """Whether a function or power is finite, because its arguments are and stay clear of its faults."""
         if any(self.value(arg)[1:] != (_FALSE, _FALSE) for arg in node.args):
             return False
-        stand_ins = [Node("parameter", value=place) for place in range(len(node.args))]
+        stand_ins = [Node(Op.PARAMETER, value=place) for place in range(len(node.args))]
         signs = {stand_in: self._facts(arg).signs for stand_in, arg in zip(stand_ins, node.args, strict=True)}
         return Facts(signs, overflow=False)(node.with_args(*stand_ins)).is_finite
 
     def _quotient(self, top: Node, bottom: Node) -> Extended:
         u, v = self.value(top), self.value(bottom)
-        if bottom.op == "number" and bottom.value:
+        if bottom.op is Op.NUMBER and bottom.value:
             return u._replace(real=f"(* {smt_number(1 / bottom.value)} {u.real})")
         ratio, pole = self._declare("Real"), self._can(bottom, 0)
         # u/0 has the sign of u. The facts give it the other for a divisor that is never positive, and a
@@ -213,14 +214,14 @@ class Encoding:
         return u._replace(real=f"(* 1.0 {' '.join([u.real] * times)})")
 
 
-def _combine(op: str, u: Extended, v: Extended) -> Extended:
+def _combine(op: Operation, u: Extended, v: Extended) -> Extended:
     infinite, undefined = _or(u.infinite, v.infinite), _or(u.undefined, v.undefined)
-    if op == "add":
+    if op is Op.ADD:
         clash = _and(u.infinite, v.infinite, f"(not (= (> {u.real} 0.0) (> {v.real} 0.0)))")
         total = _if(u.infinite, u.real, _if(v.infinite, v.real, f"(+ {u.real} {v.real})"))
         return Extended(total, infinite, _or(undefined, clash))
-    if op == "mul":
+    if op is Op.MUL:
         clash = _or(_and(u.infinite, f"(= {v.real} 0.0)"), _and(v.infinite, f"(= {u.real} 0.0)"))
         return Extended(f"(* {u.real} {v.real})", infinite, _or(undefined, clash))
-    first = _less(u, v) if op == "min" else _less(v, u)
+    first = _less(u, v) if op is Op.MIN else _less(v, u)
     return Extended(_if(first, u.real, v.real), _if(first, u.infinite, v.infinite), undefined)

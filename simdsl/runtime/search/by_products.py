@@ -1,4 +1,4 @@
-"""The search of a formula of one dot product or Euclidean distance, screened by backends/llvm/search/screen.py.
+"""The search of a formula of one dot product or Euclidean distance, screened in float32.
 
 It keeps a few more candidates than are wanted, by the least that each can cost, and scores those exactly.
 Where a pair that it passed over might still beat a hit, the query is searched again with exact blocks.

@@ -1,4 +1,4 @@
-"""The memory in which kernels keep the best pairs of a batch of queries. See backends/llvm/search/top_pairs.py."""
+"""The memory in which kernels keep the best pairs of a batch of queries."""
 
 from dataclasses import replace
 from threading import Event

@@ -4,6 +4,7 @@ from simdsl.backends.llvm.code import ARRAY, INT, VOID, Code, Value
 from simdsl.backends.llvm.control import lane_places
 from simdsl.backends.llvm.emit import Bindings, Emitter
 from simdsl.backends.llvm.target import Target
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import A, B, C, D, N, Node, X, Y, walk
 from simdsl.lower.plan import SALT, X_WEIGHT, Y_WEIGHT, Features, salt
 from simdsl.lower.rearrange import square_base
@@ -47,7 +48,7 @@ def row_kernel(features: Features, rearranged: bool, target: Target) -> Code:
     """
     code, lanes = Code(VOID, ARRAY, INT, INT, ARRAY, ARRAY, INT), target.lanes
     data, count, width, weights, panels, n_panels = code.arguments
-    whole = Node("add", *features.scalars, *features.vectors)
+    whole = Node(Op.ADD, *features.scalars, *features.vectors)
     weighted = _weights_in(whole)
     # Squares round as the tiles' products do, so that dot(x, x) equals dot(x, y) where y is x.
     squares = {node for node in walk(whole) if rearranged and square_base(node)}

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from simdsl.backends.llvm.code import BYTE, FLOAT, INT, Code, Value
 from simdsl.backends.llvm.dense.tiles import Panel, Strips
 from simdsl.backends.llvm.target import Target
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import DOT, ZERO, A, B, C, D, N, Node, X, Y, substitute
 from simdsl.lower.plan import Features, Plan
 
-_X_TOTAL, _Y_TOTAL = Node("sum", X), Node("sum", Y)
+_X_TOTAL, _Y_TOTAL = Node(Op.SUM, X), Node(Op.SUM, Y)
 _LOW_NIBBLES = 0x0F0F0F0F0F0F0F0F
 _TWO_52_BITS = 0x4330000000000000
 _BREADTH = 2

@@ -15,6 +15,7 @@ from math import nan
 from simdsl.backends.llvm.code import BIT, BYTE, FLOAT, INT, POINTER, Code, Value
 from simdsl.backends.llvm.emit import Bindings, Emitter, start_of
 from simdsl.backends.llvm.target import Target
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import ZERO, N, Node, walk
 from simdsl.lower.plan import Features, Plan
 
@@ -140,7 +141,9 @@ def _fill(strips: Strips, x: Panel, reduction: Node, target: Target) -> None:
     # over the running sum as t*1 + total, which rounds the same. The 1 is an argument, or LLVM would fold it.
     # A bare addition would leave them more to do than the adders, so there they take three sums in four.
     ops = {node.op for node in walk(term, stop=vectors.__contains__) if node not in vectors}
-    multiplies = target.has_fma and reduction.op == "sum" and "add" in ops and ops.isdisjoint(("mul", "pow"))
+    multiplies = (
+        target.has_fma and reduction.op is Op.SUM and Op.ADD in ops and ops.isdisjoint((Op.MUL, Op.POW))
+    )
     one = strips.one.splat(strips.lanes)
     with strips.tiles(breadth) as tile:
         cells = [(row, column, y) for row in range(strips.lanes) for column, y in tile]

@@ -19,6 +19,7 @@ from simdsl.backends.llvm.dense.tiles import PANEL_MULTIPLE, Panel
 from simdsl.backends.llvm.emit import Emitter, factors
 from simdsl.backends.llvm.search.top_pairs import Selection
 from simdsl.backends.llvm.target import Target
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import INF, N, Node, any_of, number, parameter
 from simdsl.lower.enclosure import enclose, truth
 from simdsl.lower.plan import Plan
@@ -42,12 +43,12 @@ class Screen(NamedTuple):
 @lru_cache
 def make_screen(plan: Plan, sign: float) -> Screen | None:
     """For a plan that is not rearranged."""
-    if [node.op for node in plan.reductions] != ["sum"] or {len(plan.x.vectors), len(plan.y.vectors)} != {1}:
+    if [node.op for node in plan.reductions] != [Op.SUM] or {len(plan.x.vectors), len(plan.y.vectors)} != {1}:
         return None
     (reduction,), (u,), (v,) = plan.reductions, plan.x.vectors, plan.y.vectors
     base = square_base(reduction) or reduction
-    base = base.args[0] if base.op == "abs" else base
-    subtracts = base.op == "add" and set(base.args) in ({u, -v}, {v, -u})
+    base = base.args[0] if base.op is Op.ABS else base
+    subtracts = base.op is Op.ADD and set(base.args) in ({u, -v}, {v, -u})
     if subtracts:
         error = (_X_LENGTH + _Y_LENGTH) ** 2 * (_RELATIVE_ERROR / 2)
     elif set(factors(reduction.args[0]) or ()) == {u, v}:
@@ -60,7 +61,7 @@ def make_screen(plan: Plan, sign: float) -> Screen | None:
     if score is None or suspect is None:
         return None
     doubt = any_of([score.doubt, suspect.doubt, truth(suspect).high])
-    return Screen(plan, subtracts, Node("if", doubt, -INF, score.low if sign > 0 else -score.high))
+    return Screen(plan, subtracts, Node(Op.IF, doubt, -INF, score.low if sign > 0 else -score.high))
 
 
 def float32_kernel(target: Target) -> Code:

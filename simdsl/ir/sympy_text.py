@@ -1,0 +1,63 @@
+"""SymPy forms in the words of the language."""
+
+from typing import Any
+
+import sympy
+from sympy.printing.str import StrPrinter
+
+
+class _Printer(StrPrinter):  # type: ignore[misc]
+    def _print_Piecewise(self, expr: Any) -> str:
+        *arms, (last, _) = expr.args
+        words = [f"{format_expr(value)} if {format_expr(claim)}" for value, claim in arms]
+        return ", else ".join(words + [format_expr(last)] * (last is not sympy.nan))
+
+    def _print_Mul(self, expr: Any) -> str:
+        """s/(2 - s) rather than -s/(s - 2)."""
+        for factor in expr.args if expr.as_coeff_Mul()[0] < 0 else ():
+            base, power = factor.as_base_exp()
+            if base.is_Add and power.is_odd and any(term.could_extract_minus_sign() for term in base.args):
+                others = sympy.Mul.make_args(-sympy.Mul(*(own for own in expr.args if own is not factor)))
+                expr = sympy.Mul(*(own for own in others if own != 1), (-base) ** power, evaluate=False)
+                break
+        return str(super()._print_Mul(expr) if expr.is_Mul else self._print(expr))
+
+    def _print_Float(self, expr: Any) -> str:
+        return f"{float(expr):.4g}"
+
+    def _print_Interval(self, expr: Any) -> str:
+        return f"[{format_expr(expr.start)}, {format_expr(expr.end)}]"
+
+    def _print_Infinity(self, expr: Any) -> str:
+        return "inf"
+
+    def _print_NegativeInfinity(self, expr: Any) -> str:
+        return "-inf"
+
+    def _print_NaN(self, expr: Any) -> str:
+        return "undefined"
+
+
+def format_expr(expr: Any) -> str:
+    """A SymPy value or condition, in the words of the language."""
+    if expr is None:
+        return "unknown"
+    if isinstance(expr, bool | sympy.logic.boolalg.BooleanFunction | sympy.Rel):
+        return format_plain(expr)
+    return format_plain(_Printer().doprint(expr))
+
+
+def format_plain(expr: Any) -> str:
+    """A SymPy expression or condition, as the language writes it."""
+    name = type(expr).__name__
+    if name in ("And", "Or"):
+        parts = (
+            f"({format_plain(arg)})" if type(arg).__name__ == "Or" else format_plain(arg) for arg in expr.args
+        )
+        return f" {name.lower()} ".join(sorted(parts))
+    if getattr(expr, "is_Relational", False):
+        return f"{format_plain(expr.lhs)} {expr.rel_op} {format_plain(expr.rhs)}"
+    text = (
+        str(expr).replace("**", "^").replace("Abs(", "abs(").replace("Max(", "max(").replace("Min(", "min(")
+    )
+    return text.replace("oo", "inf") if text in ("oo", "-oo") else text
