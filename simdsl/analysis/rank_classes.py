@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import sympy
 
 from simdsl.analysis.explain.gaps import is_typically_defined
-from simdsl.analysis.explain.identity import simplify
+from simdsl.analysis.explain.identity import shortened_link
 from simdsl.analysis.explain.screening import alike
 from simdsl.api.measure import Measure
 from simdsl.api.verdicts import equivalent, setting_of
@@ -191,7 +191,7 @@ def _composed(links: Sequence[Any]) -> Any:
     for link in links:
         form = _read(link) if isinstance(link, str) else link
         plain = {own: whole if own.name == "s" else sympy.Symbol(own.name) for own in form.free_symbols}
-        whole = simplify(form.xreplace(plain))
+        whole = shortened_link(form.xreplace(plain))
     return whole
 
 

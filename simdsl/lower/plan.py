@@ -137,7 +137,7 @@ def _is_feature(node: Node) -> bool:
 
 
 def _sorted_features(nodes: list[Node]) -> Features:
-    nodes.sort(key=lambda node: (node.size, node.op))
+    nodes.sort(key=lambda node: (node.size, str(node.op)))
     return Features(*(tuple(node for node in nodes if node.is_vector == kind) for kind in (False, True)))
 
 

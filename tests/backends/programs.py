@@ -11,7 +11,7 @@ from simdsl.ir.ops import Op
 from simdsl.ir.tree import DOT, IDENTICAL, INF, NAN, ONE, ZERO, A, B, C, D, N, Node, X, Y, fold, number
 
 _UFUNCS = {
-    **{name: getattr(np, row.numpy) for name, row in FUNCTIONS.items()},
+    **{row: row.on_arrays for row in FUNCTIONS.values()},
     "add": np.add,
     "mul": np.multiply,
     "div": np.divide,

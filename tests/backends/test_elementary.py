@@ -34,14 +34,14 @@ def test_accuracy(name):
     x = np.concatenate([rng.uniform(-3, 3, 1500), rng.uniform(-745, 709, 300), 1 + rng.normal(0, 1e-6, 100)])
     x = np.concatenate([x, 10 ** rng.uniform(-323, 2.8 if name == "exp" else 308, 300)])
     x = x[(row.domain[0] < x) & (x < row.domain[1])]
-    error = worst_ulps(run(Node(name, A), x), lambda u: row.exact(mpmath, u), x)
+    error = worst_ulps(run(Node(FUNCTIONS[name], A), x), lambda u: row.apply(mpmath, u), x)
     assert error < (1.5 if name in ("exp", "log") else 2.5)
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_edges(name):
     with np.errstate(all="ignore"):
-        assert_allclose(run(Node(name, A), EDGES), getattr(np, FUNCTIONS[name].numpy)(EDGES), rtol=1e-15)
+        assert_allclose(run(Node(FUNCTIONS[name], A), EDGES), FUNCTIONS[name].on_arrays(EDGES), rtol=1e-15)
 
 
 def test_power_accuracy():

@@ -120,12 +120,12 @@ class Identification(Mapping[str, Match]):
         return {"matches": matches, "undecided": list(self.undecided), "timed_out": self.timed_out}
 
 
-def _shortened(link: Any) -> Any:
+def shortened_link(link: Any) -> Any:
     """Each fraction in a link as one, with a denominator that starts positive: (1 - s)/(1 + s)."""
     if link is None or not link.args or link.is_Piecewise:
         return link
     if not (link.is_rational_function() and link.atoms(sympy.Function, sympy.NumberSymbol) == set()):
-        return link.func(*map(_shortened, link.args))
+        return link.func(*map(shortened_link, link.args))
     if link.is_polynomial():
         return min(link.expand(), link.factor(), key=lambda form: len(format_expr(form)))
     over, under = sympy.fraction(sympy.cancel(link))
@@ -188,7 +188,7 @@ def _match(tree: Node, candidate: Candidate, setting: Setting) -> tuple[Match | 
             verdict = questions.prove(Node(Op.EQ, tree, candidate.tree), scope)
         if verdict.reversed if candidate.relation == "reversed" else verdict.status == "proved":
             claim = f"it {'equals' if candidate.relation == 'equal' else 'ranks like'} {candidate.name}"
-            proof = replace(verdict, claim=claim, scope=str(scope), link=simplify(verdict.link))
+            proof = replace(verdict, claim=claim, scope=str(scope), link=shortened_link(verdict.link))
             reach = scope.domain, scope.defined_only, candidate.is_narrowed
             return Match(
                 candidate.name, candidate.relation, proof, *reach, candidate.kind, candidate.narrower
@@ -202,6 +202,6 @@ def _through(stand_in: Node, first: Match, candidate: Candidate, setting: Settin
     second, _ = _match(stand_in, candidate, setting)
     if second is None or second.defined_only:
         return None
-    link = None if None in (first.link, second.link) else simplify(second.link.subs("s", first.link))
+    link = None if None in (first.link, second.link) else shortened_link(second.link.subs("s", first.link))
     steps = (f"It ranks like {first.name}, which is S1 in what follows.", *second.verdict.steps)
     return replace(second, verdict=replace(second.verdict, link=link, steps=steps))

@@ -67,7 +67,7 @@ class _Printer(NumPyPrinter):  # type: ignore[misc]
             return f"(np.where({args[0]}, {args[1]}, {args[2]}) if np.any({args[0]}) else {args[2]})"
         if op in _CALLS:
             return f"np.{_CALLS[op]}({', '.join(args)})"
-        return f"(-{args[0]})" if op is Op.NEG else f"{op}({', '.join(args)})"
+        return f"(-{args[0]})" if op == Op.NEG else f"{op}({', '.join(args)})"
 
 
 class _Module:

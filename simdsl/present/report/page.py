@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from simdsl.data.atomic import atomic_write
+from simdsl.ir.sympy_text import format_expr
 from simdsl.present.explanation import Explanation
 from simdsl.present.plots.gallery import drawn
 from simdsl.present.plots.picture_files import write_figure
