@@ -14,7 +14,7 @@ import pytest
 import simdsl as sd
 from simdsl.analysis import worker
 from tests.analysis import tasks
-from tests.analysis.asking import PATIENCE, prove
+from tests.proofs.asking import PATIENCE, prove
 
 ROOT = Path(__file__).parents[2]
 HARD = "sqrt(1 - phi) + " + " + ".join(f"sqrt(1 - tversky({k}, {k}))^0.3" for k in range(1, 30))
