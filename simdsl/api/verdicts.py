@@ -11,8 +11,7 @@ import sympy
 from simdsl.analysis.worker import DEFAULT_TIMEOUT, OutOfTime, offer, run
 from simdsl.api.definition import Definition, LibrarySource
 from simdsl.api.witnesses import pasteable
-from simdsl.checker.narrowing import range_within, verdict_within
-from simdsl.checker.setting import Fixed, Setting, foreign_part, setting_for, sides
+from simdsl.checker.setting import Fixed, Setting, setting_for, sides
 from simdsl.errors import FormulaError, did_you_mean, listed
 from simdsl.ir.ops import TRUTHS, Op
 from simdsl.ir.tree import Node, substitute, walk
@@ -83,19 +82,15 @@ class Verdicts(Definition):
         >>> sd.measure("phi").range()
         [-1, 1]
         """
-        from simdsl.proofs import composed, questions
+        from simdsl.proofs import questions
 
         setting = setting_of([self], assume, domain, defined_only)
         require_objects(self)
         unbounded = Range(-sympy.oo, sympy.oo, steps=("No bound was proved.",), scope=str(setting))
-        if foreign_part(setting.pair_conditions):
-            return unbounded
-        bounds = (composed if self.is_composed else questions).bounds
         try:
-            found: Range = run(watched, bounds, self.tree, setting, offer, timeout=timeout)
+            found: Range = run(watched, questions.bounds, self.tree, setting, offer, timeout=timeout)
         except OutOfTime as late:
             found = cut_short(late.offered or replace(unbounded, steps=(no_answer(timeout),)))
-        found = range_within(setting.narrower, found) if setting.domain == "binary" else found
         return replace(found, scope=str(setting))
 
 
@@ -244,12 +239,6 @@ def _assumption(text: object, measures: Sequence[Definition]) -> Any:
 
 
 def _ask(question: Callable[..., Verdict], *args: Any, setting: Setting, timeout: float) -> Verdict:
-    from simdsl.proofs import composed
-
-    if foreign_part(setting.pair_conditions):
-        return unknown("An assumption uses a view of the data, and no method reasons about those.")
-    if foreign_part(arg for arg in args if isinstance(arg, Node)):
-        question = getattr(composed, question.__name__)
     try:
         verdict: Verdict = run(watched, question, *args, setting, offer, timeout=timeout)
     except OutOfTime as late:
@@ -258,7 +247,6 @@ def _ask(question: Callable[..., Verdict], *args: Any, setting: Setting, timeout
 
 
 def _presented(verdict: Verdict, claim: str, setting: Setting, measures: dict[str, Definition]) -> Verdict:
-    verdict = replace(verdict_within(setting.narrower, verdict), timed_out=verdict.timed_out)
     example, on_bits = verdict.example, setting.domain == "binary"
     calls = pasteable(example, measures, on_bits=on_bits) if example else ()
     return replace(verdict, claim=claim, scope=str(setting), calls=calls)

@@ -15,7 +15,6 @@ import numpy as np
 from simdsl.checker.example import Example
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import ONE, Node, X, Y
-from simdsl.proofs.verdict import Range, Verdict, unknown
 
 Narrower = Collection[str]
 
@@ -51,20 +50,6 @@ def is_within(narrower: Narrower, example: Example) -> bool:
     if "amounts" in narrower and 0 in _totals(example):
         return False
     return "counts" not in narrower or not any((u or 0) % 1 for column, _ in example.runs for u in column)
-
-
-def verdict_within(narrower: Narrower, verdict: Verdict) -> Verdict:
-    """For the methods on 0/1 vectors, which do not know of these domains."""
-    if verdict.example is None or is_within(narrower, verdict.example):
-        return verdict
-    return unknown("The formula fails on vectors that the measure does not take. No other failure was found.")
-
-
-def range_within(narrower: Narrower, found: Range) -> Range:
-    """Bounds over all 0/1 vectors hold for those that sum to 1, but need not be the best."""
-    if "proportions" not in narrower:
-        return found
-    return Range(found.low, found.high, steps=("These bounds hold for all 0/1 vectors.",))
 
 
 def _totals(example: Example) -> list[Fraction]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import product
 
 import sympy
 
@@ -21,24 +22,25 @@ from simdsl.ir.tree import (
 )
 from simdsl.language.views import PAIRINGS, view_names
 from simdsl.limits.resolution import resolve
-from simdsl.proofs import questions
+from simdsl.proofs import plain
 from simdsl.proofs.numeric import laws
 from simdsl.proofs.numeric.laws import Law
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
-from simdsl.proofs.through_views import IGNORING_SCALE, SAME_ON_BITS, passage_to, to_bits
+from simdsl.proofs.properties import COMPARISON, PROPERTIES, RANGE, RANKING, Property, Topic
+from simdsl.proofs.through_views import SAME_ON_BITS, passage_to, to_bits
 from simdsl.proofs.verdict import Offer, Range, Verdict, ignore, unknown
 from simdsl.views.fits import occurrences
 from simdsl.views.parts import Part, decompose, slot
 
 _RESIZING = frozenset({"on", "nominal", "weighted"})
-_NO_BOUNDS = Range(-sympy.oo, sympy.oo, steps=("No bound carries through these views.",))
+_NO_BOUNDS = plain.unbounded("No bound carries through these views.")
 _SEVERAL = unknown("The formula joins measures under different views, and no rule applies to this join.")
 
 
 def prove(claim: Node, setting: Setting, offer: Offer = ignore) -> Verdict:
     if law := _about_pairings(claim, setting):
-        return questions.decide_law(law, setting, offer)
-    return _ask([claim], "claim", setting, offer, questions.prove)
+        return plain.decide_law(law, setting, offer)
+    return _ask([claim], COMPARISON, setting, offer, plain.prove)
 
 
 def _about_pairings(claim: Node, setting: Setting) -> Law | None:
@@ -61,20 +63,20 @@ def _about_pairings(claim: Node, setting: Setting) -> Law | None:
 
 def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer: Offer = ignore) -> Verdict:
     def question(one: Node, other: Node, inner: Setting, offer: Offer) -> Verdict:
-        return questions.equivalent(one, other, fixed, inner, offer)
+        return plain.equivalent(one, other, fixed, inner, offer)
 
-    verdict = _ask([first, second], "ranking", setting, offer, question)
+    verdict = _ask([first, second], RANKING, setting, offer, question)
     # Inside such views, the length and the size are not those of the data.
     reads_length = verdict.link is not None and {"n", "size"} & set(map(str, verdict.link.free_symbols))
     return replace(verdict, link=None) if reads_length and view_names(first) & _RESIZING else verdict
 
 
-def check(tree: Node, name: str, setting: Setting, offer: Offer = ignore) -> Verdict:
+def check(tree: Node, row: Property, setting: Setting, offer: Offer = ignore) -> Verdict:
     if terms := _terms(tree, setting):
-        return _check_sum(terms, name, setting)
-    if name == "metric" and setting.domain != "binary" and _shared_views(tree) == {"presence"}:
-        return _presence_is_no_metric(tree, setting)
-    return _ask([tree], name, setting, offer, lambda inner, *rest: questions.check(inner, name, *rest))
+        return _check_sum(terms, row, setting)
+    if row.separates and setting.domain != "binary" and _shared_views(tree) == {"presence"}:
+        return _presence_is_no_metric(tree, row, setting)
+    return _ask([tree], row, setting, offer, lambda inner, *rest: plain.check(inner, row, *rest))
 
 
 def bounds(tree: Node, setting: Setting, offer: Offer = ignore) -> Range:
@@ -84,9 +86,9 @@ def bounds(tree: Node, setting: Setting, offer: Offer = ignore) -> Range:
         step = f"The terms lie in {', '.join(repr(found).removeprefix('within ') for found in ranges)}."
         return _NO_BOUNDS if sympy.nan in (low, high) else Range(low, high, steps=(step,))
     parts = _parts([tree])
-    if not parts or (passage := passage_to(parts, "range", setting)).obstacle:
+    if not parts or (passage := passage_to(parts, RANGE, setting)).obstacle:
         return _NO_BOUNDS
-    found = questions.bounds(parts[0].tree, _narrowed(passage.setting, [parts[0].tree]))
+    found = plain.bounds(parts[0].tree, _narrowed(passage.setting, [parts[0].tree]))
     steps = (*passage.steps, *found.steps)
     return (
         replace(found, steps=steps) if passage.keeps_witnesses else Range(found.low, found.high, steps=steps)
@@ -94,7 +96,7 @@ def bounds(tree: Node, setting: Setting, offer: Offer = ignore) -> Range:
 
 
 def _ask(
-    trees: Sequence[Node], topic: str, setting: Setting, offer: Offer, question: Callable[..., Verdict]
+    trees: Sequence[Node], topic: Topic, setting: Setting, offer: Offer, question: Callable[..., Verdict]
 ) -> Verdict:
     if any("rescale" in view_names(tree) for tree in trees):
         return _ask_unfitted(trees, topic, setting, question)
@@ -127,7 +129,7 @@ def _without_view(node: Node, args: list[Node]) -> Node:
 
 
 def _ask_unfitted(
-    trees: Sequence[Node], topic: str, setting: Setting, question: Callable[..., Verdict]
+    trees: Sequence[Node], topic: Topic, setting: Setting, question: Callable[..., Verdict]
 ) -> Verdict:
     """What holds wherever the ends of each rescale lie holds for those that a fit finds."""
     spans: dict[Node, Node] = {}
@@ -142,12 +144,12 @@ def _ask_unfitted(
     uses = {use for tree in trees for use in occurrences(tree) if use[0].value.name == "rescale"}
     if len(dict(uses)) < len(uses):
         return _SEVERAL  # Under other views, the same rescale has other ends.
-    plain = [fold(tree, clipped) for tree in trees]
+    unfitted = [fold(tree, clipped) for tree in trees]
     joins = [(fold(join, clipped), parts) for join, parts in map(decompose, trees)]
     setting = replace(setting, positive=(*setting.positive, *(span.value for span in spans.values())))
     if not all(_merges(join, parts, setting) for join, parts in joins):
         return _SEVERAL  # No limit reaches inside a rescale, as it would inside the plain formula.
-    inner = _ask(plain, topic, setting, ignore, question)
+    inner = _ask(unfitted, topic, setting, ignore, question)
     if inner.status != "proved":
         return unknown("It was not proved for all ends that rescale could be fitted to.")
     step = "Whatever it is fitted on, rescale(z) is min(max((z - least)/span, 0), 1) with span > 0."
@@ -164,7 +166,7 @@ def _merges(join: Node, parts: Sequence[Part], setting: Setting) -> bool:
     That formula takes its limits as a whole, so it has a value at inf*0, where the join has none.
     """
     used = {slot(place): part for place, part in enumerate(parts) if slot(place) in walk(join)}
-    settings = {passage_to([part], "claim", setting).setting for part in used.values()}
+    settings = {passage_to([part], COMPARISON, setting).setting for part in used.values()}
     if len(settings) != 1 or _has_forms(join, setting):
         return False
     inner = replace(settings.pop(), pair_conditions=())
@@ -186,8 +188,8 @@ def _shared_views(tree: Node) -> set[str]:
     return {view.name for part in _parts([tree]) for view in part.views}
 
 
-def _presence_is_no_metric(tree: Node, setting: Setting) -> Verdict:
-    on_bits = check(tree, "metric", replace(setting, domain="binary"))
+def _presence_is_no_metric(tree: Node, row: Property, setting: Setting) -> Verdict:
+    on_bits = check(tree, row, replace(setting, domain="binary"))
     if setting.pair_conditions:
         return unknown("No rule applies under these assumptions.")
     if on_bits.status == "refuted":
@@ -209,21 +211,16 @@ def _terms(tree: Node, setting: Setting) -> tuple[Node, ...]:
     return tree.args if is_plain else ()
 
 
-def _check_sum(terms: Sequence[Node], name: str, setting: Setting) -> Verdict:
-    if name not in {*IGNORING_SCALE, "normalized"}:
+def _check_sum(terms: Sequence[Node], row: Property, setting: Setting) -> Verdict:
+    if not row.of_terms:
         return _SEVERAL
-    # Terms that are never negative cannot give inf - inf.
-    needed = [name] if name == "psd" else dict.fromkeys(["positive", name.replace("normalized", "positive")])
-    for term in terms:
-        for own in needed:
-            if (status := check(term, own, setting).status) != "proved":
-                return unknown(
-                    f"A sum has this property if its terms do, but '{own}' is {status} for {term}."
-                )
-    steps: tuple[str, ...] = (f"Each term is proved to have the properties {', '.join(needed)}.",)
-    if name == "normalized":
+    for term, name in product(terms, row.of_terms):
+        if (status := check(term, PROPERTIES[name], setting).status) != "proved":
+            return unknown(f"A sum has this property if its terms do, but '{name}' is {status} for {term}.")
+    steps: tuple[str, ...] = (f"Each term is proved to have the properties {', '.join(row.of_terms)}.",)
+    if row.ceiling is not None:
         found = bounds(Node(Op.ADD, *terms), setting)
         steps += found.steps
-        if (found.high <= 1) is not sympy.true:
+        if (found.high <= row.ceiling) is not sympy.true:
             return unknown(*steps)
     return Verdict("proved", (*steps, "So the sum has this one."))

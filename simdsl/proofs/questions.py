@@ -1,83 +1,56 @@
-"""Which method answers each question. These functions can hang, so they run in the worker."""
+"""The one entry point for each question. These can hang, so they run in the worker.
+
+A tree with views goes to `composed`, and any other to `plain`. `offer` is given each answer on the way,
+to stand in if time runs out.
+"""
 
 from collections.abc import Callable
-from dataclasses import replace
-from functools import wraps
-from typing import Any
+from functools import partial
 
-import sympy
-
-from simdsl.checker.setting import Fixed, Setting, TooManyCases
+from simdsl.checker.narrowing import is_within
+from simdsl.checker.setting import Fixed, Setting, foreign_part
 from simdsl.ir.tree import Node
-from simdsl.proofs.binary import count_claims as properties
-from simdsl.proofs.binary import equivalence, ranges
-from simdsl.proofs.numeric import common_core as links
-from simdsl.proofs.numeric import pair_claims as numeric
-from simdsl.proofs.numeric.bounds import bounds as numeric_range
-from simdsl.proofs.numeric.deciding import AS_WRITTEN
-from simdsl.proofs.numeric.laws import Law
-from simdsl.proofs.psd import matrix_claims as kernels
+from simdsl.proofs import composed, plain
+from simdsl.proofs.properties import PROPERTIES
 from simdsl.proofs.verdict import Offer, Range, Verdict, ignore, unknown
 
-
-def _within_reach(question: Callable[..., Verdict]) -> Callable[..., Verdict]:
-    """Where the limits have too many cases, the pairs that take none can still refute a claim."""
-
-    @wraps(question)
-    def ask(*args: Any) -> Verdict:
-        try:
-            return question(*args)
-        except TooManyCases as gap:
-            cause = str(gap)
-        verdict = question(*(_as_written(arg) for arg in args if not callable(arg)))
-        if verdict.status == "refuted":
-            return verdict
-        return unknown(cause, AS_WRITTEN) if verdict.status == "proved" else unknown(cause)
-
-    return ask
+_OUTSIDE = "The formula fails on vectors that the measure does not take. No other failure was found."
 
 
-def _as_written(argument: object) -> object:
-    return replace(argument, defined_only=True) if isinstance(argument, Setting) else argument
-
-
-@_within_reach
 def prove(claim: Node, setting: Setting, offer: Offer = ignore) -> Verdict:
-    properties.require_possible(setting)
-    if setting.domain == "binary":
-        return properties.prove(claim, setting, offer)
-    return numeric.prove(claim, setting, offer)
+    question = composed.prove if foreign_part([claim]) else plain.prove
+    return _ask(partial(question, claim), setting, offer)
 
 
-@_within_reach
 def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer: Offer = ignore) -> Verdict:
-    properties.require_possible(setting)
-    if setting.domain == "binary":
-        return equivalence.equivalent(first, second, fixed, setting, offer)
-    return links.equivalent(first, second, fixed, setting, offer)
+    question = composed.equivalent if foreign_part([first, second]) else plain.equivalent
+    return _ask(partial(question, first, second, fixed), setting, offer)
 
 
-@_within_reach
 def check(tree: Node, name: str, setting: Setting, offer: Offer = ignore) -> Verdict:
-    properties.require_possible(setting)
-    if name == "psd":
-        return kernels.check_psd(tree, setting, offer)
-    if setting.domain == "binary":
-        return properties.check(tree, name, setting, offer)
-    if name in ("triangle", "metric"):
-        return kernels.check_triangle(tree, setting, offer, metric=name == "metric")
-    return numeric.check(tree, name, setting, offer)
-
-
-@_within_reach
-def decide_law(law: Law, setting: Setting, offer: Offer = ignore) -> Verdict:
-    properties.require_possible(setting)
-    return numeric.decide_law(law, setting, offer)
+    question = composed.check if foreign_part([tree]) else plain.check
+    return _ask(partial(question, tree, PROPERTIES[name]), setting, offer)
 
 
 def bounds(tree: Node, setting: Setting, offer: Offer = ignore) -> Range:
-    properties.require_possible(setting)
-    try:
-        return (ranges.bounds if setting.domain == "binary" else numeric_range)(tree, setting, offer)
-    except TooManyCases as gap:
-        return Range(-sympy.oo, sympy.oo, steps=(str(gap),))
+    def within(found: Range) -> Range:
+        """Bounds over all 0/1 vectors hold for those that sum to 1, but need not be the best."""
+        if setting.domain != "binary" or "proportions" not in setting.narrower:
+            return found
+        return Range(found.low, found.high, steps=("These bounds hold for all 0/1 vectors.",))
+
+    if foreign_part(setting.pair_conditions):
+        return plain.unbounded("No bound was proved.")
+    question = composed.bounds if foreign_part([tree]) else plain.bounds
+    return within(question(tree, setting, lambda early: offer(within(early))))
+
+
+def _ask(question: Callable[[Setting, Offer], Verdict], setting: Setting, offer: Offer) -> Verdict:
+    def within(verdict: Verdict) -> Verdict:
+        """The methods for 0/1 vectors do not know that a measure may take only some of them."""
+        is_taken = verdict.example is None or is_within(setting.narrower, verdict.example)
+        return verdict if is_taken else unknown(_OUTSIDE)
+
+    if foreign_part(setting.pair_conditions):
+        return unknown("An assumption uses a view of the data, and no method reasons about those.")
+    return within(question(setting, lambda early: offer(within(early))))

@@ -15,11 +15,10 @@ from simdsl.language.entry import Domain
 from simdsl.language.views import PAIRINGS, REAL_COUNTS, View
 from simdsl.limits.diagonal import degree
 from simdsl.lower.view_programs import entry_degree
+from simdsl.proofs.properties import RANGE, Topic
 from simdsl.proofs.verdict import Verdict, unknown
 from simdsl.views.parts import Part
 
-_OF_ONE_PAIR = frozenset({"symmetric", "positive", "normalized", "claim", "range"})
-IGNORING_SCALE = frozenset({"symmetric", "positive", "maximal", "triangle", "metric", "psd"})
 SAME_ON_BITS = frozenset({"presence", *REAL_COUNTS})
 
 
@@ -56,7 +55,7 @@ def to_bits(setting: Setting) -> Passage:
     return Passage(replace(setting, domain="binary"), steps, obstacle, keeps_witnesses=True)
 
 
-def passage_to(parts: Sequence[Part], topic: str, setting: Setting) -> Passage:
+def passage_to(parts: Sequence[Part], topic: Topic, setting: Setting) -> Passage:
     trees, names = [part.tree for part in parts], {view.name for view in parts[0].views}
     domain = setting.domain
     steps: list[str] = []
@@ -69,7 +68,7 @@ def passage_to(parts: Sequence[Part], topic: str, setting: Setting) -> Passage:
         if domain != "binary" and not names & REAL_COUNTS:
             obstacles.append("The formula inside reads counts, and the rows that it sees need not be 0/1.")
         domain = "binary"
-    if names - SAME_ON_BITS and topic in ("monotone", "ignores_d"):
+    if names - SAME_ON_BITS and topic.of_counts:
         obstacles.append("This property is about counts, which these views change.")
     unchanged = names <= SAME_ON_BITS and setting.domain == "binary"
     if setting.pair_conditions and not unchanged:
@@ -84,30 +83,30 @@ def passage_to(parts: Sequence[Part], topic: str, setting: Setting) -> Passage:
 
 
 def _through(
-    view: View, domain: Domain, trees: Sequence[Node], topic: str, setting: Setting
+    view: View, domain: Domain, trees: Sequence[Node], topic: Topic, setting: Setting
 ) -> tuple[Domain, str, bool]:
     """The rows that one view gives, why a proof carries back through it or does not, and which of the two."""
     name = view.name
     drops = name in ("on", "proportions") or (name == "presence" and domain != "binary")
-    if topic == "metric" and (drops or (name == "weighted" and view.array and not view.array.numbers.all())):
+    if topic.separates and (drops or (name == "weighted" and view.array and not view.array.numbers.all())):
         return domain, f"{name} can make different rows equal. Ask for the triangle inequality alone.", False
     if name in PAIRINGS or (name == "quadratic" and domain != "binary"):
         return domain, f"No rule carries a proof through {name} here.", False
     if name == "skip_missing":
-        if topic not in _OF_ONE_PAIR:
+        if not topic.of_one_pair:
             return domain, "Under skip_missing each pair is compared on other positions.", False
-        if topic != "range" and not setting.defined_only:
+        if topic is not RANGE and not setting.defined_only:
             return domain, "A pair may have no position left, and so no value. Use defined_only=True.", False
         return domain, "skip_missing gives each pair a shorter pair.", True
     if name in REAL_COUNTS and domain == "binary":
         return domain, f"On 0/1 vectors the counts of {name} are the plain ones.", True
-    if name == "fuzzy" and topic in ("monotone", "ignores_d") and setting.defined_only:
+    if name == "fuzzy" and topic.of_counts and setting.defined_only:
         return domain, "Under fuzzy one more position is many small ones, and may step over a pole.", False
     if name == "weighted" and domain != "binary" and all(map(_weights_are_scales, trees)):
         return domain, "Weighting a column is scaling it.", True
     if name in ("fuzzy", "weighted"):
         degrees = set(map(_degree_in_repeats, trees))
-        scales = degrees == {0} or (None not in degrees and topic in IGNORING_SCALE)
+        scales = degrees == {0} or (None not in degrees and topic.ignores_scale)
         if not scales or (name == "fuzzy" and domain == "real"):
             return domain, f"No rule carries this proof through {name}.", False
         return domain, f"{name} repeats positions, in units small enough for any rational numbers.", True

@@ -1,0 +1,87 @@
+"""The table of properties that `check` takes. A row holds all that any stage knows of its property."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Topic:
+    """What a question is about, as far as that decides which views its answer passes through."""
+
+    of_one_pair: bool = False
+    """It reads two vectors and no third, so it survives dropping the positions that they lack."""
+    of_counts: bool = False
+    """It is about adding a position to a pair, and means most on 0/1 vectors."""
+    ignores_scale: bool = False
+    """It survives multiplying the measure by a positive number."""
+    separates: bool = False
+    """It fails if different rows look the same."""
+
+
+COMPARISON, RANGE, RANKING = Topic(of_one_pair=True), Topic(of_one_pair=True), Topic()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Property(Topic):
+    name: str
+    sentence: str
+    """What follows the measure's name in a verdict."""
+    label: str
+    """Its row in an explanation. `{}` stands for the distance that it is asked of."""
+    heading: str
+    """Its column in the catalogue."""
+    kind: Literal["similarity", "distance"] | None = None
+    """The kind of measure that it is meant for. One of the other kind is turned round first."""
+    of_transfers: bool = False
+    """It can be asked of a function of one number."""
+    of_matrices: bool = False
+    """It is about three objects or more, which must all be compared on the same columns."""
+    reads_diagonal: bool = False
+    """It needs S(x, x). If that is never defined as written, "where defined" is vacuous."""
+    of_terms: tuple[str, ...] = ()
+    """A sum has it if each term has these. Terms that are never negative cannot give inf - inf."""
+    ceiling: int | None = None
+    """What a sum must also be proved not to exceed."""
+
+
+# fmt: off
+PROPERTIES = {row.name: row for row in (
+    Property(
+        name="symmetric", sentence="is symmetric", label="symmetric", heading="Sym",
+        of_one_pair=True, ignores_scale=True, of_terms=("positive", "symmetric"),
+    ),
+    Property(
+        name="positive", sentence="is never negative", label="never negative", heading="Positive",
+        of_one_pair=True, ignores_scale=True, of_transfers=True, of_terms=("positive",),
+    ),
+    Property(
+        name="normalized", sentence="lies in [0, 1]", label="within [0, 1]", heading="Normalized",
+        of_one_pair=True, of_transfers=True, of_terms=("positive",), ceiling=1,
+    ),
+    Property(
+        name="maximal", sentence="is maximal: S(x, x) >= S(x, y)", label="maximal", heading="Max",
+        kind="similarity", ignores_scale=True, reads_diagonal=True, of_terms=("positive", "maximal"),
+    ),
+    Property(
+        name="monotone", sentence="is monotone: it never falls with a, nor rises with b or c",
+        label="monotone", heading="Mono", kind="similarity", of_counts=True,
+    ),
+    Property(
+        name="ignores_d", sentence="ignores shared absences", label="ignores d", heading="No d",
+        of_counts=True,
+    ),
+    Property(
+        name="triangle", sentence="obeys the triangle inequality", label="triangle inequality", heading="Tri",
+        kind="distance", ignores_scale=True, of_matrices=True, of_terms=("positive", "triangle"),
+    ),
+    Property(
+        name="metric", sentence="is a metric", label="{} is a metric", heading="Metric",
+        kind="distance", ignores_scale=True, separates=True, of_matrices=True, reads_diagonal=True,
+        of_terms=("positive", "metric"),
+    ),
+    Property(
+        name="psd", sentence="is positive semi-definite", label="valid kernel", heading="PSD",
+        ignores_scale=True, of_matrices=True, reads_diagonal=True, of_terms=("psd",),
+    ),
+)}
+# fmt: on
