@@ -41,11 +41,11 @@ def command_for(module: str, function: str) -> list[str]:
     It has our import path, but with the user's own folders last, where a signal.py of theirs hides nothing.
     """
     script = getattr(sys.modules.get("__main__"), "__file__", None) or os.curdir
-    own = {os.path.dirname(os.path.realpath(script))} if os.path.isfile(script) else set()
+    users = {os.path.dirname(os.path.realpath(script))} if os.path.isfile(script) else set()
     with suppress(OSError):  # The current folder may have been removed.
-        own.add(os.path.realpath(os.curdir))
+        users.add(os.path.realpath(os.curdir))
     path = sorted(
-        map(str, sys.path), key=lambda entry: not os.path.isabs(entry) or os.path.realpath(entry) in own
+        map(str, sys.path), key=lambda entry: not os.path.isabs(entry) or os.path.realpath(entry) in users
     )
     return [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[1]), module, function, *path]
 
@@ -97,8 +97,8 @@ def _property_locks() -> list[Any]:
     """Before Python 3.12, a cached property computes under one lock for all instances."""
     ours = (module for name, module in list(sys.modules.items()) if name.startswith("simdsl."))
     classes = (value for module in ours for value in vars(module).values() if isinstance(value, type))
-    members = (member for own in classes for member in vars(own).values())
-    return [vars(own)["lock"] for own in members if isinstance(own, cached_property) and "lock" in vars(own)]
+    members = (member for cls in classes for member in vars(cls).values())
+    return [vars(m)["lock"] for m in members if isinstance(m, cached_property) and "lock" in vars(m)]
 
 
 if hasattr(os, "register_at_fork"):

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from simdsl.data.memory import row_blocks
 from simdsl.errors import DataError
 
 Rows = int | slice | ArrayLike
@@ -56,10 +57,13 @@ class Bits:
     @staticmethod
     def from_dense(rows: Any) -> "Bits":
         """Pack a table, or one row, of 0/1 or booleans."""
-        from simdsl.data.checks import require_bits
-        from simdsl.data.inputs import as_rows
-
-        return require_bits(as_rows(rows))
+        try:
+            cells = np.atleast_2d(rows)
+        except ValueError:
+            raise DataError("The rows differ in length.") from None
+        if np.ma.is_masked(cells) or cells.ndim > 2 or (bits := pack(np.asarray(cells))) is None:
+            raise DataError("Bits.from_dense takes a dense table, or one row, whose cells are all 0 or 1.")
+        return bits
 
     def to_dense(self) -> NDArray[np.bool_]:
         return np.unpackbits(self.packed, axis=1, count=self.n_bits, bitorder="little").view(np.bool_)
@@ -90,6 +94,26 @@ class Bits:
 
     def __repr__(self) -> str:
         return f"<Bits: {len(self):,} x {self.n_bits:,}>"
+
+
+def pack(cells: NDArray[Any]) -> Bits | None:
+    """None if a cell is neither 0 nor 1."""
+    packed = np.empty((len(cells), -(-cells.shape[1] // 8)), np.uint8)
+    for rows in row_blocks(cells.shape):
+        if (ones := ones_in(cells[rows])) is None:
+            return None
+        packed[rows] = np.packbits(ones, axis=1, bitorder="little")
+    return Bits(packed, cells.shape[1])
+
+
+def ones_in(block: NDArray[Any]) -> NDArray[Any] | None:
+    """Where the block is 1, or None if it is not all 0/1."""
+    if block.dtype == bool:
+        return block
+    if block.dtype.itemsize == 1:
+        return block if block.view(np.uint8).max(initial=0) <= 1 else None
+    ones = block == 1
+    return ones if np.count_nonzero(ones) + np.count_nonzero(block == 0) == block.size else None
 
 
 def without_ellipsis(rows: Any) -> Rows:

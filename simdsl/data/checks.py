@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.data.bits import Bits
+from simdsl.data.bits import Bits, ones_in, pack
 from simdsl.data.cells import kind
 from simdsl.data.columns import EXACT_INTEGERS, TOO_LARGE, too_large
-from simdsl.data.dataset import Dataset, Sparse, row_blocks
-from simdsl.data.memory import require_memory
+from simdsl.data.dataset import Dataset, Sparse
+from simdsl.data.memory import require_memory, row_blocks
 from simdsl.errors import DataError
 
 _CellTest = Callable[[NDArray[Any]], NDArray[np.bool_]]
@@ -29,8 +29,8 @@ def is_binary(data: Dataset) -> bool:
     if data.categories:
         return False
     cells = _stored(data)
-    return _ones(cells[:1]) is not None and all(
-        _ones(cells[rows]) is not None for rows in row_blocks(cells.shape)
+    return ones_in(cells[:1]) is not None and all(
+        ones_in(cells[rows]) is not None for rows in row_blocks(cells.shape)
     )
 
 
@@ -52,13 +52,9 @@ def require_bits(data: Dataset) -> Bits:
     _refuse_text(data)
     if not isinstance(values, np.ndarray):
         return _packed(require_sparse(data, binary=True))
-    packed = np.empty((len(data), -(-data.width // 8)), np.uint8)
-    for rows in row_blocks(data.shape):
-        ones = _ones(values[rows])
-        if ones is None:
-            raise _not_binary(data)
-        packed[rows] = np.packbits(ones, axis=1, bitorder="little")
-    return Bits(packed, data.width)
+    if (bits := pack(values)) is None:
+        raise _not_binary(data)
+    return bits
 
 
 def require_numbers(
@@ -157,16 +153,6 @@ def _stored(data: Dataset) -> NDArray[Any]:
     """The values that may be other than 0, in rows; a sparse array's are one column."""
     values: Any = data.values
     return np.asarray(values if isinstance(values, np.ndarray) else values.data[:, None])
-
-
-def _ones(block: NDArray[Any]) -> NDArray[Any] | None:
-    """Where the block is 1, or None if it is not all 0/1."""
-    if block.dtype == bool:
-        return block
-    if block.dtype.itemsize == 1:
-        return block if block.view(np.uint8).max(initial=0) <= 1 else None
-    ones = block == 1
-    return ones if np.count_nonzero(ones) + np.count_nonzero(block == 0) == block.size else None
 
 
 def _not_flag(block: NDArray[Any]) -> Any:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.data.bits import Bits, Rows, rows_with_padding, without_ellipsis
-from simdsl.data.memory import require_memory
+from simdsl.data.memory import require_memory, row_blocks
 from simdsl.errors import DataError, did_you_mean
 
 if TYPE_CHECKING:
@@ -23,7 +23,6 @@ Values: TypeAlias = "NDArray[Any] | Bits | Sparse"
 
 FOLDED, UNFOLDED = "RDKit, folded", "RDKit, unfolded"
 
-_BLOCK_CELLS = 1 << 17
 _MAX_UNIVERSE = 2**53
 
 
@@ -266,12 +265,6 @@ class Dataset:
         return (
             f"<Dataset: {len(self):,} rows x {width:,} {noun}{f' from {self.source}' if self.source else ''}>"
         )
-
-
-def row_blocks(shape: tuple[int, int]) -> Iterator[slice]:
-    """Runs of rows whose temporaries stay in the cache."""
-    step = max(1, _BLOCK_CELLS // max(1, shape[1]))
-    return (slice(start, start + step) for start in range(0, shape[0], step))
 
 
 def with_width(values: Any, width: int) -> Sparse:

@@ -9,15 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.data import foreign, vectors
-from simdsl.data.alignment import align
 from simdsl.data.bits import Bits
 from simdsl.data.columns import EXACT_INTEGERS, PACKED, from_columns, require_real
 from simdsl.data.dataset import Dataset
 from simdsl.data.foreign import is_a
 from simdsl.data.sparse import canonical, from_sets
 from simdsl.errors import DataError
-
-__all__ = ["align", "as_dataset", "as_row", "as_rows"]
 
 
 class _OneVector(Exception):

@@ -1,12 +1,14 @@
-"""Refusing at once what cannot fit in memory."""
+"""Keeping within memory: large tables go in blocks, and what cannot fit is refused at once."""
 
 import os
 import sys
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 from simdsl.errors import DataError
 
+_BLOCK_CELLS = 1 << 17
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
@@ -26,3 +28,9 @@ def require_memory(n_bytes: int, what: str, remedy: str = "") -> None:
             f"{what} would take {n_bytes / 1e9:,.1f} GB, and the limit is this machine's memory, "
             f"{memory_limit() / 1e9:,.1f} GB. {remedy}".rstrip()
         )
+
+
+def row_blocks(shape: tuple[int, int]) -> Iterator[slice]:
+    """Runs of rows whose temporaries stay in the cache."""
+    step = max(1, _BLOCK_CELLS // max(1, shape[1]))
+    return (slice(start, start + step) for start in range(0, shape[0], step))

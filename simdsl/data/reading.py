@@ -13,7 +13,7 @@ import numpy as np
 
 from simdsl.data.columns import as_text
 from simdsl.data.dataset import Dataset
-from simdsl.data.formats import npy as arrays
+from simdsl.data.formats import npy
 from simdsl.data.formats.baskets import read_baskets
 from simdsl.data.formats.biom import read_biom
 from simdsl.data.formats.content import decode, read_bytes
@@ -180,13 +180,13 @@ def _from_binary(content: bytes, kind: str | None, options: Options) -> Dataset:
     if kind == "excel":
         from simdsl.data.formats.excel import read_excel
 
-        arrays.open_zip(content, options.name)
+        npy.open_zip(content, options.name)
         return read_excel(content, options)
     if kind == "parquet":
         from simdsl.data.formats.parquet import read_parquet
 
         return read_parquet(content, options)
-    reader = {"npy": arrays.read_npy, "npz": arrays.read_npz, "biom": read_biom}[str(kind)]
+    reader = {"npy": npy.read_npy, "npz": npy.read_npz, "biom": read_biom}[str(kind)]
     return _chosen(reader(content, options), options)
 
 
@@ -198,7 +198,7 @@ def _from_text(text: str, kind: str, options: Options) -> Dataset:
     if kind in ("basket", "fimi") and not options.long:
         separator = options.separator or (" " if kind == "fimi" and "\t" not in text else None)
         return read_baskets(text, replace(options, separator=separator))
-    if reader := {"fps": read_fps, "mtx": arrays.read_matrix_market, "libsvm": read_libsvm}.get(kind):
+    if reader := {"fps": read_fps, "mtx": npy.read_matrix_market, "libsvm": read_libsvm}.get(kind):
         return _chosen(reader(text, options), options)
     from simdsl.data.formats.arff import read_arff
     from simdsl.data.formats.delimited import read_table

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.data.bits import Bits
-from simdsl.data.dataset import Dataset, row_blocks
+from simdsl.data.dataset import Dataset
+from simdsl.data.memory import row_blocks
 
 Floats = NDArray[np.float64]
 

@@ -109,10 +109,10 @@ def load_library(source: str | os.PathLike[str] | Library | None) -> Library:
         return source
     if not isinstance(source, str | os.PathLike):
         raise FormulaError(f"library= takes the path of a TOML file, not a {type(source).__name__}.")
-    catalogue, own = builtin(), read_entries(Path(source))
+    catalogue, added = builtin(), read_entries(Path(source))
     try:
-        library = Library([*catalogue.values(), *own], catalogue.ambiguous)
-        _refuse_captures([name for entry in own for name in (entry.name, *entry.aliases)])
+        library = Library([*catalogue.values(), *added], catalogue.ambiguous)
+        _refuse_captures([name for entry in added for name in (entry.name, *entry.aliases)])
     except FormulaError as error:
         raise FormulaError(f"{source}: {error}") from None
     return library

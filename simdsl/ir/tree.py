@@ -36,8 +36,8 @@ class _Interned:
         if len(self._nodes) > self._sweep_at:
             entries = list(self._nodes.items())
             while entries:  # From the last, since a dead node's key keeps its arguments alive.
-                key, own = entries.pop()
-                if own() is None:
+                key, reference = entries.pop()
+                if reference() is None:
                     del self._nodes[key]
             self._sweep_at = 2 * len(self._nodes)
 
@@ -66,10 +66,10 @@ class Node:
             if (node := _interned.get((op, args, value))) is None:
                 node = super().__new__(cls)
                 node.op, node.args, node.value = op, args, value
-                own = {value} if op is Op.VARIABLE else set()
-                read = frozenset(own).union(*(arg.reads for arg in args))
+                names = {value} if op is Op.VARIABLE else set()
+                read = frozenset(names).union(*(arg.reads for arg in args))
                 node.reads = frozenset("xy") if op is Op.VIEW and read else read
-                has_vector = not own.isdisjoint("xyw") or any(arg.is_vector for arg in args)
+                has_vector = not names.isdisjoint("xyw") or any(arg.is_vector for arg in args)
                 node.is_vector = has_vector and op not in REDUCTIONS
                 node.depth = 1 + max((arg.depth for arg in args), default=0)
                 node.size = 1 + sum(arg.size for arg in args)

@@ -8,6 +8,7 @@ from functools import partial
 
 from simdsl.errors import FormulaError, Span, did_you_mean
 from simdsl.ir.constants import approximate, refuse_huge_powers
+from simdsl.ir.dialects import Dialect
 from simdsl.ir.ops import Op
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.tree import NAN, N, Node, parameter, parameters_of
@@ -22,8 +23,7 @@ from simdsl.language.views import domains_of
 from simdsl.language.words import VALUES, VARIABLES, VEGAN_VARIABLES, canonical, is_greek, is_product_word
 
 _SHORTEST_NAME = 3
-# These two are functions only where they are called, as saved measures may hold parameters of these names.
-_FUNCTIONS = BUILTINS.keys() - {"proportions", "requires"}
+_KEYWORDS = ("where", "if", "else", "and", "or", "not", "nan")
 
 
 def expand(
@@ -48,13 +48,18 @@ def expand(
     free = {name: reader.free[name] for name in parameters_of(tree) if name in reader.free}
     domains = frozenset(reader.domains | domains_of(tree) | {need.enclosing for need in needs_of(guarded)})
     entry, kind = reader.entries.get(guarded), reader.kind_of(guarded)
+    tree = Dialect.WRITTEN.verified(tree)
     return Formula(text, tree, guarded, free, reader.bound, tuple(reader.ranges), domains, entry, kind)
 
 
 def is_reserved(name: str) -> bool:
     """Whether the language has its own meaning for this name."""
-    keywords = ("where", "if", "else", "and", "or", "not", "nan")
-    return any(name in words for words in (_FUNCTIONS, VALUES, VARIABLES, keywords)) or is_product_word(name)
+    return name in BUILTINS or not _can_take_a_value(name)
+
+
+def _can_take_a_value(name: str) -> bool:
+    """A function's name can, where it is not called. So a new function takes no name from a parameter."""
+    return not (name in VALUES or name in VARIABLES or name in _KEYWORDS or is_product_word(name))
 
 
 class _Definition:
@@ -133,19 +138,21 @@ class _Reader(OperatorReader[_Scope]):
             if bindings.setdefault(canonical(word.text), binding) is not binding:
                 self.fail(f"'{word.text}' is defined twice.", word.span, scope)
         hidden = {name: scope.variables[name] for name in bindings if name in scope.variables}
-        own = Redefinitions(hidden, lambda name: definitions[name].used and definitions[name].node is None)
-        levels = (*scope.redefinitions, own) if hidden else scope.redefinitions
+        redefined = Redefinitions(
+            hidden, lambda name: definitions[name].used and definitions[name].node is None
+        )
+        levels = (*scope.redefinitions, redefined) if hidden else scope.redefinitions
         inner = replace(scope, definitions=definitions, redefinitions=levels)
         for name, binding in bindings.items():
             definitions[name] = _Definition(partial(self.read, binding.parts[1], inner), len(levels))
         node = self.read(syntax.parts[0], inner)
         unused = [name for name in bindings if not definitions[name].used]
-        if clash := own.clash(unused):
+        if clash := redefined.clash(unused):
             before = {name: definition for name, definition in definitions.items() if name not in hidden}
             new = self._as_substitution(hidden, bindings, replace(scope, definitions=before))
             self.fail(clash.both_readings(new), bindings[clash.redefined].span, scope)
         # Unnoticed, a misspelt name would leave a default in force.
-        for name in (name for name in unused if not own.completes_table(name, unused)):
+        for name in (name for name in unused if not redefined.completes_table(name, unused)):
             hint = did_you_mean(name, [*self.free, *self.bound])
             self.fail(f"'{name}' is defined but never used.{hint}", bindings[name].parts[0].span, scope)
         return node
@@ -166,7 +173,7 @@ class _Reader(OperatorReader[_Scope]):
                 node, watching = scope.definitions[name].value(), watching[scope.definitions[name].level :]
         elif name in scope.variables or name in VALUES:
             node = scope.variables.get(name) or VALUES[name]
-        elif name in self.values and not scope.entries and not is_reserved(name):
+        elif name in self.values and not scope.entries and _can_take_a_value(name):
             node = self.bound.setdefault(name, self.values[name])
         else:
             return None
@@ -183,7 +190,8 @@ class _Reader(OperatorReader[_Scope]):
         if is_product_word(name):
             letters = (self._known(letter, scope) for letter in name)
             return [(node, start + i) for i, node in enumerate(letters) if node]
-        if name in _FUNCTIONS:
+        # A saved formula is read with no entries, and there a name that is not called is a parameter.
+        if name in BUILTINS and self.namespace.names:
             raise FormulaError(f"'{name}' is a function. Write {BUILTINS[name].usage}.")
         if entry := self._entry(word, scope):
             return [(self._instance(entry, {}, word.span, scope), start)]
@@ -280,9 +288,9 @@ class _Reader(OperatorReader[_Scope]):
         self.entries[whole] = entry
         if scope.redefinitions:
             # Its arguments were read in the caller's scope, so they do see the new definitions.
-            own = _Reader(self.namespace, {})._instance(entry, stand_ins, span, _Scope("", ""))
+            body = _Reader(self.namespace, {})._instance(entry, stand_ins, span, _Scope("", ""))
             for redefinitions in scope.redefinitions:
-                redefinitions.note(entry.name, whole, own)
+                redefinitions.note(entry.name, whole, body)
         return whole
 
     def _body(self, entry: Entry, scope: _Scope) -> Node:

@@ -74,7 +74,7 @@ class Formula:
         """The name may be cut short, or go on, as in "Bray-Curtis" and "simple matching"."""
         phrase = re.split(r"[^\w\s–-]", self.text[self.free[name][0] :])[0]
         joined = re.sub(r"[\s–-]+", "_", phrase.strip())
-        longer = [own for own in measures if own.startswith(f"{name.lower()}_")]
+        longer = [measure for measure in measures if measure.startswith(f"{name.lower()}_")]
         return (
             did_you_mean(joined, longer if len(joined) > len(name) else ())
             or did_you_mean(name, [*self.bound, *measures, *BUILTINS, *VALUES])

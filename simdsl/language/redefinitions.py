@@ -36,9 +36,9 @@ class Redefinitions:
         self._hidden, self._is_being_read = hidden, is_being_read
         self._clashes: dict[Clash, None] = {}
 
-    def note(self, reader: str, formula: Node, own: Node, *, is_variable: bool = False) -> None:
-        """`own` is the part of the reader's formula that no `where` reaches."""
-        read = {node.value for node in walk(own) if node.op is Op.VARIABLE}
+    def note(self, reader: str, formula: Node, sealed: Node, *, is_variable: bool = False) -> None:
+        """`sealed` is the part of the reader's formula that no `where` reaches."""
+        read = {node.value for node in walk(sealed) if node.op is Op.VARIABLE}
         if "n" in read and not read.isdisjoint(COUNTS):
             read.update(COUNTS)
         within = set(filter(self._is_being_read, self._hidden))
@@ -50,9 +50,9 @@ class Redefinitions:
 
     def clash(self, unused: Collection[str]) -> Clash | None:
         """Beside another notation, a name in use is a coefficient: `tp/(tp + a*fp) where a = 2`."""
-        return next((own for own in self._clashes if not own.is_variable or own.redefined in unused), None)
+        return next((c for c in self._clashes if not c.is_variable or c.redefined in unused), None)
 
     def completes_table(self, name: str, unused: Collection[str]) -> bool:
         """Whether it is one of several redefined counts, of which the formula uses others."""
-        counts = {own for own, variable in self._hidden.items() if not variable.is_vector}
+        counts = {count for count, variable in self._hidden.items() if not variable.is_vector}
         return name in counts and not counts.issubset(unused)

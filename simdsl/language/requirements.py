@@ -1,17 +1,14 @@
 """The data that a formula takes. An entry with a domain is read as `requires(S, "domain")`."""
 
-from __future__ import annotations
-
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.ir.ops import Op
+from simdsl.ir.rewriter import Rules
 from simdsl.ir.tree import Node, fold, uses_counts
 from simdsl.language.entry import Domain, EntryDomain
-
-if TYPE_CHECKING:
-    from simdsl.language.views import View
+from simdsl.language.views import View
 
 ENTRY_DOMAINS: tuple[EntryDomain, ...] = get_args(EntryDomain)
 
@@ -74,8 +71,4 @@ def needs_of(guarded: Node) -> tuple[Need, ...]:
     return tuple(need for need in needs if need.domain != "nonnegative" or need.views not in narrower)
 
 
-def without_needs(tree: Node) -> Node:
-    def step(node: Node, args: list[Node]) -> Node:
-        return args[0] if node.op is Op.REQUIRES else node.with_args(*args)
-
-    return fold(tree, step)
+without_needs = Rules((Op.REQUIRES, lambda node: node.args[0])).rewrite

@@ -5,11 +5,12 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from simdsl.errors import FormulaError
+from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.ops import REDUCTIONS, Op
-from simdsl.ir.tree import COUNTS, ONE, TWO, ZERO, Node, X, Y, fold, parameters_of, substitute, walk
+from simdsl.ir.rewriter import U, match
+from simdsl.ir.tree import COUNTS, ONE, TWO, ZERO, Node, X, Y, parameters_of, substitute, walk
 from simdsl.language.arrays import Array, Fit
 from simdsl.language.entry import Domain
-from simdsl.language.requirements import Need
 
 USAGES = {
     name: f"{name}(S)"
@@ -121,7 +122,7 @@ def _faults(name: str, inner: Node) -> Iterator[str]:
     if name in ("standardized", *_MIXING):
         seen = reversed(list(_seen(inner, CHANGING_VALUES)))
         for node in (node for node in seen if node.op is Op.REQUIRES or _is_view(node, "proportions")):
-            need = node.value if node.op is Op.REQUIRES else Need("nonnegative", "proportions(...)")
+            need = node.value if node.op is Op.REQUIRES else "proportions(...) takes no negative values"
             yield f"its values have signs, and {need}. Scale with ranged(...), or use manhattan or dist"
     if {name, *inside} >= {"skip_missing", "proportions"} and name in ("skip_missing", "proportions"):
         yield "a row with a missing cell has no total. Write x/sum(x) and y/sum(y) inside skip_missing"
@@ -157,25 +158,25 @@ def _ignores_rotation(tree: Node) -> bool:
     """A sum does if its term is a quadratic form in x and y."""
     reductions = (node for node in walk(tree) if node.op in REDUCTIONS)
     return view_names(tree) <= {"quadratic", "whitened", "rescale", *PAIRINGS} and all(
-        node.op is Op.SUM and _polynomial_degree(node.args[0]) == 2 for node in reductions
+        node.op is Op.SUM and _Degrees()(node.args[0]) == 2 for node in reductions
     )
 
 
-def _polynomial_degree(term: Node) -> Fraction | None:
-    """The degree in the entries of x and y, if the term is a homogeneous polynomial in them."""
-    degrees: dict[Node, Fraction | None] = {}
+class _Degrees(Arithmetic[Fraction | None]):
+    """The degree in the entries of x and y, if a term is a homogeneous polynomial in them."""
 
-    def step(node: Node, args: list[Fraction | None]) -> Fraction | None:
-        degrees[node] = own(node, args) if node.is_vector and node.args else Fraction(node.is_vector)
-        return degrees[node]
+    def operands(self, node: Node) -> tuple[Node, ...]:
+        found = match(abs(U) ** 2, node)
+        return (found[U], TWO) if found else node.args
 
-    def own(node: Node, args: list[Fraction | None]) -> Fraction | None:
+    def apply(self, node: Node, args: list[Fraction | None]) -> Fraction | None:
+        if not (node.is_vector and args):
+            return Fraction(node.is_vector)
+        degrees = [degree for degree in args if degree is not None]
+        if len(degrees) < len(args):
+            return None
         if node.op is Op.POW and node.args[1] in (ONE, TWO):
-            base = node.args[0].args[0] if node.args[0].op is Op.ABS and node.args[1] is TWO else node.args[0]
-            return None if (degree := degrees[base]) is None else degree * node.args[1].value
-        known = [arg for arg in args if arg is not None]
-        if len(known) == len(args) and (node.op is Op.MUL or (node.op is Op.DIV and not known[1])):
-            return sum(known, Fraction())
-        return args[0] if node.op in (Op.ADD, Op.NEG) and len(set(args)) == 1 else None
-
-    return fold(term, step)
+            return degrees[0] * Fraction(node.args[1].value)
+        if node.op is Op.MUL or (node.op is Op.DIV and not degrees[1]):
+            return sum(degrees, Fraction())
+        return degrees[0] if node.op in (Op.ADD, Op.NEG) and len(set(degrees)) == 1 else None

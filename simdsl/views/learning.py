@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.data.checks import require_numbers, require_sparse, require_width
-from simdsl.data.dataset import Dataset, Sparse, row_blocks
+from simdsl.data.dataset import Dataset, Sparse
+from simdsl.data.memory import row_blocks
 from simdsl.errors import DataError
 from simdsl.language.arrays import Fit
 from simdsl.views.apply import SCALES

@@ -7,7 +7,8 @@ import numpy as np
 
 from simdsl.data.bits import Bits
 from simdsl.data.checks import check_binary, check_numbers, require_width
-from simdsl.data.dataset import Dataset, row_blocks
+from simdsl.data.dataset import Dataset
+from simdsl.data.memory import row_blocks
 from simdsl.errors import DataError
 from simdsl.ir.tree import uses_counts, uses_vectors
 from simdsl.language.views import REAL_COUNTS

@@ -66,3 +66,12 @@ def test_rows(rows, expected):
 def test_refusals(packed, n_bits, cause):
     with pytest.raises(DataError, match=cause):
         Bits(packed, n_bits)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [[[0, 2]], [["0", "1"]], [[0, 1], [1]], [[np.nan, 1]], np.ma.masked_equal([[0, 1]], 1), [{0, 1}], [[]]],
+)
+def test_only_zeros_and_ones_are_packed(rows):
+    with pytest.raises(DataError):
+        Bits.from_dense(rows)

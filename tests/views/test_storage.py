@@ -45,10 +45,12 @@ def test_a_saved_measure_comes_back_equal(tmp_path):
         )
 
 
-@pytest.mark.parametrize("name", ["proportions", "requires"])
+@pytest.mark.parametrize("name", ["proportions", "requires", "erf", "log1p"])
 def test_version_1_may_hold_a_parameter_that_is_now_also_a_function(tmp_path, name):
     fields = {"text": f"{name}*dist", "formula": f"{name}*dist", "parameters": {name: "2"}, "views": []}
     assert sd.load(rewritten(tmp_path / "m.json", **fields, undefined=None))([0, 0], [3, 4]) == 10
+    free = sd.load(rewritten(tmp_path / "m.json", **fields | {"parameters": {}}, undefined=None))
+    assert free.bind(**{name: 3})([0, 0], [3, 4]) == 15
 
 
 def test_version_1_opens_with_its_values():

@@ -234,14 +234,14 @@ def _refuse_identifiers(
         name = f"@{place + shift if place == 0 else place}"
         if name in options.keep or (place == -1 and min(map(len, rows)) < 2):
             continue
-        own = [row[place] for row in rows]
+        column = [row[place] for row in rows]
         rest = [item for row in rows for item in (row[1:] if place == 0 else row[:-1])]
-        is_count = len(set(own)) > 1 and own == [str(len(row) - 1) for row in rows] and len(rows) > 4
-        if is_count or _are_names(own, rest, uses):
+        is_count = len(set(column)) > 1 and column == [str(len(row) - 1) for row in rows] and len(rows) > 4
+        if is_count or _are_names(column, rest, uses):
             can_label = label is None and not is_count
             raise DataError(
                 f"The lines of {options.name} {'end' if place else 'start'} with "
-                f"{excerpt(', '.join(own[:3]))}, ..., which could "
+                f"{excerpt(', '.join(column[:3]))}, ..., which could "
                 f"{'count the items' if is_count else 'name the baskets'}. If they are no items, pass "
                 + (f"--labels {place} (labels={place})" if can_label else f"--drop {name} (drop={name!r})")
                 + f". To compare them with the rest, pass --keep {name} (keep={name!r})."
@@ -258,22 +258,22 @@ def _are_pairs(rows: Baskets) -> bool:
     )
 
 
-def _are_names(own: list[str], rest: list[str], uses: Counter[Hashable]) -> bool:
+def _are_names(column: list[str], rest: list[str], uses: Counter[Hashable]) -> bool:
     """Whether these count the lines, or occur in no other place although other items do."""
     lonely = (sum(uses[item] == 1 for item in rest) + 1) / (len(rest) + 1)
-    if (distinct := len({*own})) < len(own):
+    if (distinct := len({*column})) < len(column):
         # A customer comes again.
-        is_many = distinct >= max(_ENOUGH_BASKETS, len(own) / 10) and {*own}.isdisjoint(rest)
+        is_many = distinct >= max(_ENOUGH_BASKETS, len(column) / 10) and {*column}.isdisjoint(rest)
         return is_many and distinct * math.log(lonely) < 2 * math.log(_RARE)
-    serial = [re.fullmatch(r"(\D*)([0-9]{1,15})", item) for item in own]
+    serial = [re.fullmatch(r"(\D*)([0-9]{1,15})", item) for item in column]
     numbers = [int(found[2]) for found in serial if found]
-    if len(numbers) == len(own) > 3 and all(b - a == 1 for a, b in pairwise(numbers)):
-        return len(own) > 5 or all(uses[item] == 1 for item in own)
-    if any(uses[item] > 1 for item in own):
+    if len(numbers) == len(column) > 3 and all(b - a == 1 for a, b in pairwise(numbers)):
+        return len(column) > 5 or all(uses[item] == 1 for item in column)
+    if any(uses[item] > 1 for item in column):
         return False
-    if len(numbers) == len(own) and not any(map(str.isdigit, "".join(rest))):
+    if len(numbers) == len(column) and not any(map(str.isdigit, "".join(rest))):
         return True
-    return len(own) * math.log(lonely) < math.log(_RARE)
+    return len(column) * math.log(lonely) < math.log(_RARE)
 
 
 def _is_header(rows: Baskets, labels: list[str] | None) -> bool:

@@ -122,8 +122,8 @@ class _Sums:
         if width > 2 * _MARGIN:
             for aim in (self.totals[:, -1] / 2, self.totals[:, -1] / width):
                 self.suspects = np.union1d(self.suspects, _nearest(filled, aim))
-        self.own, self.filled = cells[:, self.suspects], filled[:, self.suspects]
-        self.rounding = _resolution(self.own) / 2
+        self.actual, self.filled = cells[:, self.suspects], filled[:, self.suspects]
+        self.rounding = _resolution(self.actual) / 2
         some = _spaced(cells.T, 2 * _MARGIN).T
         steps = np.sort(np.where(abs(some) > 0, _resolution(some), 2), axis=1)
         self.step = steps[np.arange(len(steps)), (steps < 2).sum(axis=1) // 2, None]
@@ -150,17 +150,17 @@ class _Sums:
         suspect, start, stop = guesses
         is_inside = stop - start == len(self.cuts) - 1
 
-        def over_runs(running: Floats, own: NDArray[Any]) -> Any:
+        def over_runs(running: Floats, actual: NDArray[Any]) -> Any:
             running = running[witnesses]
             sums = running.take(stop, axis=1) - running.take(start, axis=1)
-            sums[:, is_inside] -= own[witnesses, suspect[is_inside]]
+            sums[:, is_inside] -= actual[witnesses, suspect[is_inside]]
             return sums
 
         if kind == _COUNT:
             present = over_runs(self.present, self.filled != 0)
             return present, np.full_like(present, 1e-9)
         size, step = self.cuts[stop] - self.cuts[start] - is_inside, self.step[witnesses]
-        count = size - over_runs(self.holes, np.isnan(self.own)) if self.has_holes else size
+        count = size - over_runs(self.holes, np.isnan(self.actual)) if self.has_holes else size
         total = over_runs(self.totals, self.filled)
         divisor = 1 if kind == _TOTAL else np.maximum(count, 1) if kind == _MEAN else size
         slack = np.minimum(count / 2, 1.5 * np.sqrt(count)) * step
@@ -171,12 +171,12 @@ class _Sums:
 
     def fitting(self, guesses: _Guesses, kind: int, slips: NDArray[np.intp]) -> _Guesses:
         """Nearly all fail on the first few witnesses, so the others are asked only about the rest."""
-        misses, done, count = np.zeros(len(guesses.suspect), np.intp), 0, len(self.own)
+        misses, done, count = np.zeros(len(guesses.suspect), np.intp), 0, len(self.actual)
         for upto in sorted({min(step, count) for step in (2 if count < 8 else 3, 8, count)}):
             if not len(misses):
                 break
             expected, tolerance = self.predict(slice(done, upto), guesses, kind)
-            misses += (abs(self.own[done:upto].take(guesses.suspect, axis=1) - expected) > tolerance).sum(
+            misses += (abs(self.actual[done:upto].take(guesses.suspect, axis=1) - expected) > tolerance).sum(
                 axis=0
             )
             fits = np.flatnonzero(misses <= np.minimum(slips[guesses.suspect], upto // 2))
@@ -218,12 +218,15 @@ def _best(cells: Floats, lines: NDArray[np.intp], name: Callable[[int], object])
         guesses = sums.fitting(everything, kind, slips)
         if not len(guesses.suspect):
             continue
-        own, (expected, tolerance) = sums.own[:, guesses.suspect], sums.predict(slice(None), guesses, kind)
+        actual, (expected, tolerance) = (
+            sums.actual[:, guesses.suspect],
+            sums.predict(slice(None), guesses, kind),
+        )
         line, start, stop = sums.suspects[guesses.suspect], sums.cuts[guesses.start], sums.cuts[guesses.stop]
         is_edge, is_whole = (line == 0) | (line == width - 1), stop - start == width
         tried = np.where(is_whole, np.where(is_edge, 1, width), np.where(is_edge, 10, 10 * width) * width)
         prior = np.log(tried * doubt[guesses.suspect])
-        closeness = np.log((abs(own - expected) + tolerance / 100) / (abs(own) + tolerance))
+        closeness = np.log((abs(actual - expected) + tolerance / 100) / (abs(actual) + tolerance))
         order = np.argsort(prior + np.nansum(np.minimum(closeness, 0), axis=0), kind="stable")
         # Of many runs, some come closer to a coarsely rounded mean than the true one does.
         for g in dict.fromkeys([*order[:_SHORTLIST], *order[is_whole[order]][:2]]):
@@ -232,7 +235,7 @@ def _best(cells: Floats, lines: NDArray[np.intp], name: Callable[[int], object])
             first, last = int(start[g] + (line[g] == start[g])), int(stop[g] - 1 - (line[g] == stop[g] - 1))
             members = np.arange(first, last + 1, -(-(last + 1 - first) // (4 * _POOL)))
             others = cells[:, members[members != line[g]]]
-            chance = prior[g] + _coincidence(own[:, g], others, expected[:, g], tolerance[:, g], kind)
+            chance = prior[g] + _coincidence(actual[:, g], others, expected[:, g], tolerance[:, g], kind)
             if chance < least:
                 best, least = Summary(int(line[g]), _KINDS[kind], first, last), chance
     return best
@@ -259,11 +262,11 @@ def _subtotal(cells: Floats) -> Summary | None:
         for line, start, stop in np.c_[large, np.minimum(near, far), np.maximum(near, far)][
             is_close
         ].tolist():
-            own, expected = cells[:, line], np.nansum(cells[:, start:stop], axis=1)
-            tolerance = _resolution(own) / 2 + _THREE_DIGITS * abs(expected)
-            if (abs(own - expected) > tolerance).any():
+            actual, expected = cells[:, line], np.nansum(cells[:, start:stop], axis=1)
+            tolerance = _resolution(actual) / 2 + _THREE_DIGITS * abs(expected)
+            if (abs(actual - expected) > tolerance).any():
                 continue
-            chance = _coincidence(own, _spaced(cells.T[start:stop], _POOL).T, expected, tolerance, _TOTAL)
+            chance = _coincidence(actual, _spaced(cells.T[start:stop], _POOL).T, expected, tolerance, _TOTAL)
             if chance + np.log(10 * width * width) < np.log(_RARE):
                 return Summary(line, _KINDS[_TOTAL], start, stop - 1)
     return None
@@ -286,27 +289,29 @@ def _is_in_series(cells: Floats, line: int) -> bool:
     )
 
 
-def _coincidence(own: Floats, others: Floats, expected: Floats, tolerance: Floats, kind: int) -> float:
+def _coincidence(actual: Floats, others: Floats, expected: Floats, tolerance: Floats, kind: int) -> float:
     """The logarithm of the chance that a line like the others would fit so well."""
-    misfit, step = abs(own - expected), _resolution(own)
+    misfit, step = abs(actual - expected), _resolution(actual)
     fits = misfit <= tolerance
-    if not (fits & (own != 0)).any():
+    if not (fits & (actual != 0)).any():
         return np.inf
     window = np.maximum(tolerance * (misfit / tolerance)[fits].max(), step / 2)
     distances = abs(others - expected[:, None])
     alike = (distances <= window[:, None]).mean(axis=1)
-    spread = np.fmax(own, np.fmax.reduce(others, axis=1)) - np.fmin(own, np.fmin.reduce(others, axis=1))
+    spread = np.fmax(actual, np.fmax.reduce(others, axis=1)) - np.fmin(actual, np.fmin.reduce(others, axis=1))
     if kind == _COUNT:
         spread = np.minimum(spread, others.shape[1])
     if kind != _TOTAL:
         chances = np.maximum(alike, 4 * window / (spread + step)) * 1.5
         # Where all witnesses have one mean, any line that is constant may hit it.
-        is_new = np.tril(own[:, None] == own).sum(axis=1) <= 2
-        shuffled = (abs(own - expected[:, None]) <= window[:, None]).mean(axis=1)
+        is_new = np.tril(actual[:, None] == actual).sum(axis=1) <= 2
+        shuffled = (abs(actual - expected[:, None]) <= window[:, None]).mean(axis=1)
         is_telling, chances = chances < 0.6, np.where(is_new, chances, np.maximum(chances, shuffled))
         has_rival = (distances[fits] <= 2 * window[fits, None]).all(axis=0).any()
         telling = is_telling & (not has_rival)
     else:
         # A line that copies another, beside empty ones, has added nothing up.
         chances, telling = np.minimum(1, 2 * window / (2 * spread + step)), alike == 0
-    return float(np.log(chances[fits & telling & (own != 0)]).sum() + np.log(20) * (misfit > tolerance).sum())
+    return float(
+        np.log(chances[fits & telling & (actual != 0)]).sum() + np.log(20) * (misfit > tolerance).sum()
+    )

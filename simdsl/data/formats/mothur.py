@@ -40,10 +40,12 @@ def read_mothur(text: str, options: Options) -> Dataset:
     count = _COUNT.match(lines[first])
     if headers:
         # One header may serve several cutoffs, of which the later have fewer OTUs.
-        own = max(i for i in headers if i < first)
+        header = max(i for i in headers if i < first)
         is_shared = count and len(cutoffs) > 1
-        kept[own] = (
-            "\t".join(lines[own].split("\t")[: 3 + int(count[1])]) if count and is_shared else lines[own]
+        kept[header] = (
+            "\t".join(lines[header].split("\t")[: 3 + int(count[1])])
+            if count and is_shared
+            else lines[header]
         )
     elif not count or int(count[1]) != len(lines[first].rstrip().split("\t")) - 3:
         raise DataError(

@@ -13,10 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.data.atomic import atomic_write
-from simdsl.data.dataset import row_blocks
-from simdsl.data.writing import to_npy as arrays
-from simdsl.data.writing import to_parquet as parquet
-from simdsl.data.writing import to_text as text
+from simdsl.data.memory import row_blocks
+from simdsl.data.writing import to_npy, to_parquet, to_text
 from simdsl.errors import DataError
 
 Target = str | os.PathLike[str] | None
@@ -57,16 +55,16 @@ def write_matrix(
         bands = _started(_counted(bands, shape))
         rows, names = _texts(labels, shape[0]), _texts(columns, shape[1])
         if kind in _TEXT:
-            text.write_matrix(stream, bands, rows, names, kind)
+            to_text.write_matrix(stream, bands, rows, names, kind)
         elif kind == "parquet":
-            parquet.write_matrix(stream, bands, rows, names)
+            to_parquet.write_matrix(stream, bands, rows, names)
         else:
-            arrays.write_matrix(stream, bands, rows, names, kind)
+            to_npy.write_matrix(stream, bands, rows, names, kind)
 
 
 def write_hits(
     path: Target,
-    chunks: Iterable[arrays.Hits],
+    chunks: Iterable[to_npy.Hits],
     shape: tuple[int, int],
     query_labels: Labels = None,
     target_labels: Labels = None,
@@ -81,9 +79,9 @@ def write_hits(
     with _opened(path, kind, 0) as stream:
         chunks = _started(chunks)
         if kind in ("npy", "npz"):
-            arrays.write_hits(stream, chunks, shape, kind, os.path.dirname(path or "") or ".")
+            to_npy.write_hits(stream, chunks, shape, kind, os.path.dirname(path or "") or ".")
             return
-        spell: Any = str if kind == "parquet" else text.speller(kind)
+        spell: Any = str if kind == "parquet" else to_text.speller(kind)
         queries = np.array(list(map(spell, _texts(query_labels, shape[0]))), object)
         targets = np.array(list(map(spell, _texts(target_labels, shape[1]))), object)
         named = (
@@ -92,9 +90,9 @@ def write_hits(
             for part in row_blocks((len(score), 2))
         )
         if kind == "parquet":
-            parquet.write_hits(stream, named)
+            to_parquet.write_hits(stream, named)
         else:
-            text.write_hits(stream, named, kind)
+            to_text.write_hits(stream, named, kind)
 
 
 def _zipped(path: Target) -> bool:
@@ -104,7 +102,7 @@ def _zipped(path: Target) -> bool:
 @contextmanager
 def _opened(path: Target, kind: str, size: int) -> Iterator[Any]:
     if kind == "parquet":
-        parquet.modules()  # A missing extra is reported before any work.
+        to_parquet.modules()  # A missing extra is reported before any work.
     if path is None or path == "-":
         sys.stdout.flush()
         yield sys.stdout.buffer

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.data.dataset import row_blocks
+from simdsl.data.memory import row_blocks
 
 _SEPARATORS = {"csv": ",", "tsv": "\t"}
 _FORMULA = re.compile(r"[\t\r]|\s*(?:[=@＝＋－＠]|[-+](?![0-9]*\.?[0-9]+\Z))")

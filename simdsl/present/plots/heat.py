@@ -15,9 +15,9 @@ from matplotlib.ticker import MaxNLocator
 
 from simdsl.api.measure import measure
 from simdsl.api.naming import MeasureLike
-from simdsl.data.dataset import row_blocks
 from simdsl.data.foreign import is_a
 from simdsl.data.inputs import as_dataset
+from simdsl.data.memory import row_blocks
 from simdsl.errors import DataError
 from simdsl.present.plots.blocks import Blocks, block_means
 from simdsl.present.plots.canvas import brief, new_axes, plain, set_title

@@ -5,7 +5,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from simdsl.data.bits import Bits
-from simdsl.data.dataset import Dataset, row_blocks
+from simdsl.data.dataset import Dataset
+from simdsl.data.memory import row_blocks
 from simdsl.runtime.array_types import Floats, Indices, spans
 from simdsl.runtime.dense.tile_scorer import CountScorer, VectorScorer
 from simdsl.runtime.pieces import listed_pairs

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from simdsl.data.atomic import atomic_write
 from simdsl.data.bits import Bits
-from simdsl.data.dataset import Dataset, Values, row_blocks
-from simdsl.data.memory import memory_limit
+from simdsl.data.dataset import Dataset, Values
+from simdsl.data.memory import memory_limit, row_blocks
 from simdsl.data.sparse import canonical
 from simdsl.errors import DataError
 from simdsl.runtime.array_types import spans
