@@ -1,8 +1,11 @@
-"""Arithmetic that never rounds. Irrational numbers stay as trees, and ever finer intervals sign them."""
+"""Exact arithmetic. An irrational number stays a tree, and ball arithmetic at rising precision signs it.
+
+It is the reference for every witness, so it shares no code with the interpreter or the provers.
+"""
 
 import math
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache, reduce
@@ -13,6 +16,7 @@ import sympy
 from flint import arb, ctx, fmpq, fmpz
 
 from simdsl.ir.constants import bits
+from simdsl.ir.function_trees import exactly
 from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.ops import COMPARISONS, Op
 from simdsl.ir.size_limits import MAX_CONSTANT_BITS
@@ -27,7 +31,7 @@ _LARGEST_SIMPLIFIED = 400
 
 
 class Undecided(Exception):
-    """A number is too near zero to sign, and algebra does not show that it is zero."""
+    """A number is too near 0 to sign and is not shown to be 0, or a function's row does not give it."""
 
 
 def is_undefined(value: Value) -> bool:
@@ -46,28 +50,24 @@ def as_float(value: Value) -> float:
 
 @lru_cache(maxsize=256)
 def multiple_of_pi(constant: Node) -> Node | None:
-    """The same number as a rational times pi, where SymPy knows it for one, as it does atan(1)."""
+    """The number as a rational times pi, if SymPy evaluates it to one, as it does atan(1)."""
     ratio = to_sympy(constant) / sympy.pi
     return number(Fraction(ratio.p, ratio.q)) * PI if ratio.is_Rational else None
 
 
-def show_apart(values: Iterable[Value]) -> list[str]:
-    """With enough digits that unequal numbers look unequal, within reason."""
+def format_apart(values: Iterable[Value]) -> list[str]:
+    """With enough digits, up to 80, that unequal numbers look unequal."""
     listed = list(values)
     for digits in (10, 20, 40, 80):
-        texts = [show(value, digits) for value in listed]
-        alike = [
-            (u, v)
-            for (u, one), (v, other) in combinations(zip(listed, texts, strict=True), 2)
-            if one == other
-        ]
+        texts = [format_value(value, digits) for value in listed]
+        alike = ((i, j) for i, j in combinations(range(len(texts)), 2) if texts[i] == texts[j])
         with suppress(Undecided):
-            if not any(compare(u, v) for u, v in alike):
+            if not any(compare(listed[i], listed[j]) for i, j in alike):
                 break
     return texts
 
 
-def show(value: Value, digits: int = 10) -> str:
+def format_value(value: Value, digits: int = 10) -> str:
     """Short rationals exactly, and other numbers rounded."""
     if isinstance(value, Fraction) and bits(value) < 40:
         return str(value)
@@ -136,11 +136,11 @@ def _ball(node: Node, args: list[Any]) -> Any:
 
 
 class _Balls:
-    """Spells functions as the table of functions expects."""
+    """The module of functions, for a row's formulas, in which values are balls."""
 
-    def __getattr__(self, name: str) -> Callable[[Any], Any]:
+    def __getattr__(self, name: str) -> Any:
         method = getattr(arb, name)
-        return lambda u: method(arb(u))
+        return method() if name == "pi" else lambda u: method(arb(u))
 
 
 def apply(op: Operation, *args: Value) -> Value:
@@ -225,25 +225,42 @@ def _power(base: Value, exponent: Value) -> Value:
 
 @lru_cache(maxsize=1024, typed=True)
 def _function(row: Function, u: Value) -> Value:
-    for end, side in zip(row.domain, (-1, 1), strict=True):
-        if math.isfinite(end) and (place := compare(u, Fraction(end))) != -side:
-            if place:
-                return math.nan
+    for end, inward in zip(row.domain, (1, -1), strict=True):
+        place = compare(u, end if math.isinf(end) else Fraction(end))
+        if place == -inward:
+            return math.nan
+        if place == 0 and math.isinf(end):
+            return _at_infinity(row, end)
+        if place == 0 and end in row.poles:
+            if not row.slope:
+                raise Undecided
+            return -inward * row.slope * math.inf
+        if place == 0:
             u = Fraction(end)
     if row is SQRT:
         return _power(u, Fraction(1, 2))
-    if isinstance(u, float) or u in (0, 1):
-        special = row.apply(sympy, to_sympy(as_tree(u)))
-        if special.is_Rational:
-            return Fraction(special.p, special.q)
-        if special.is_infinite:
-            return math.inf if special is sympy.oo else -math.inf
-        if isinstance(u, float):
-            return number(Fraction(str(special / sympy.pi))) * PI if row.slope else math.nan
+    if not (row.definition or hasattr(arb, row.name)):
+        raise Undecided
     result = Node(row, as_tree(u))
+    if u in (0, 1) and (whole := ball(result, 64)).is_integer():  # Only a ball of radius 0 is one.
+        return Fraction(int(whole.unique_fmpz()))
     if row.inner_poles and not ball(result, 1024).is_finite():
         raise Undecided
     return result
+
+
+def _at_infinity(row: Function, end: float) -> Value:
+    if tail := row.tails[end > 0]:
+        if math.isinf(tail.limit):
+            return tail.limit
+        if (limit := exactly(tail.limit, math.inf)) is exactly(tail.limit, -math.inf):
+            return limit.value if limit.op is Op.NUMBER else limit
+        raise Undecided
+    try:
+        row.apply(math, end)
+    except ValueError:  # As for sin(inf).
+        return math.nan
+    raise Undecided
 
 
 def smt_number(value: Fraction) -> str:

@@ -189,7 +189,7 @@ class Statement:
             tables.append(f"({counts}) for ({NAMES[first]}, {NAMES[second]})")
         values = self.replayed(example, setting)
         shown = ", ".join(
-            f"{name} = {text}" for name, text in zip(values, exact.show_apart(values.values()), strict=True)
+            f"{name} = {text}" for name, text in zip(values, exact.format_apart(values.values()), strict=True)
         )
         return [
             f"Take {given + ', and ' if given else ''}the counts (a, b, c, d) = {' and '.join(tables)}.",

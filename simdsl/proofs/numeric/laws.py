@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simdsl.checker import replay
-from simdsl.checker.exact import Undecided, Value, is_undefined, show
+from simdsl.checker.exact import Undecided, Value, format_value, is_undefined
 from simdsl.checker.example import Example
 from simdsl.checker.narrowing import example_within
 from simdsl.checker.setting import Setting
@@ -69,7 +69,7 @@ def slot(place: int) -> Node:
 
 
 def told(template: str) -> Callable[[Sequence[Value]], str]:
-    return lambda values: template.format(*map(show, values))
+    return lambda values: template.format(*map(format_value, values))
 
 
 def measured(tree: Node, sample: Sample, setting: Setting, *, thorough: bool) -> Array:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from simdsl.checker.exact import Value, show
+from simdsl.checker.exact import Value, format_value
 from simdsl.checker.narrowing import UNIT_TOTALS
 from simdsl.checker.setting import Setting
 from simdsl.ir.logic import defined, eq, every, is_true, le, no, on_identical
@@ -51,7 +51,8 @@ def separating(tree: Node) -> Law:
     """0 for identical vectors, and for no others."""
 
     def story(values: Sequence[Value]) -> str:
-        return f"It is {show(values[0])} at (x, y), though x and y {'are equal' if values[1] else 'differ'}."
+        relation = "are equal" if values[1] else "differ"
+        return f"It is {format_value(values[0])} at (x, y), though x and y {relation}."
 
     return Law(((tree, _XY), (IDENTICAL, _XY)), Node(Op.IF, _V, eq(_U, 0), no(eq(_U, 0))), story)
 

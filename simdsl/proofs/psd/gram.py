@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from simdsl.checker.exact import Value, apply, show
+from simdsl.checker.exact import Value, apply, format_value
 from simdsl.checker.setting import Setting
 from simdsl.ir.logic import finite, joined, le
 from simdsl.ir.ops import Op
@@ -69,7 +69,9 @@ def quadratic_form(tree: Node, weights: Sequence[int]) -> Law:
 
     def story(values: Sequence[Value]) -> str:
         total = apply(Op.ADD, *(apply(Op.MUL, u.value, v) for u, v in zip(products, values, strict=True)))
-        return f"With the weights w = {list(weights)}, the sum of w_i*w_j*S(x_i, x_j) is {show(total)}."
+        return (
+            f"With the weights w = {list(weights)}, the sum of w_i*w_j*S(x_i, x_j) is {format_value(total)}."
+        )
 
     return Law(tuple((tree, pair) for pair in pairs), le(0, form), story)
 
