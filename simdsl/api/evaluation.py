@@ -25,10 +25,11 @@ from simdsl.lower.view_symmetry import is_symmetric_as_written, is_symmetric_at_
 from simdsl.runtime.broadcast import on_counts
 from simdsl.runtime.composed.view_task import composed_task
 from simdsl.runtime.matrix import Matrix, Progress, even_out
+from simdsl.runtime.plain_tasks import plain_task
 from simdsl.runtime.recomputing import count_pairs
 from simdsl.runtime.result_array import require_apart
 from simdsl.runtime.single import single_pair
-from simdsl.runtime.task import FIRST, Task, plain_task, refusal
+from simdsl.runtime.task import FIRST, Task, refusal
 from simdsl.views.entry_domains import check_counts, check_needs, if_plainly_met
 
 if TYPE_CHECKING:

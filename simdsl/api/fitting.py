@@ -8,11 +8,9 @@ from simdsl.api.definition import Definition
 from simdsl.data.inputs import as_dataset
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import walk
-from simdsl.runtime.composed.view_fitting import fit_views
-from simdsl.views.apply import is_open_ended, lacks_fit
+from simdsl.runtime.composed.view_fitting import fit_views, needs_fit
 from simdsl.views.entry_domains import check_needs
 from simdsl.views.fits import fits_of, with_fits
-from simdsl.views.parts import decompose
 
 
 class Fitting(Definition):
@@ -45,11 +43,4 @@ class Fitting(Definition):
     @property
     def needs_fit(self) -> bool:
         """Whether it has no values until `fit` has given it reference data."""
-        if not self.is_composed:
-            return False
-        join, parts = decompose(self.tree)
-        return any(node.op is Op.VIEW and node.value.fit is None for node in walk(join)) or any(
-            lacks_fit(view, is_open_ended(part, place))
-            for part in parts
-            for place, view in enumerate(part.views)
-        )
+        return self.is_composed and needs_fit(self.tree)

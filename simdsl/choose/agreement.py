@@ -16,13 +16,13 @@ from numpy.typing import NDArray
 from simdsl.api.evaluation import task_of
 from simdsl.api.measure import Measure
 from simdsl.api.tie_breaking import tie_break_of
-from simdsl.backends.llvm.rank_agreement import degrees
 from simdsl.choose.comparison import Disagreement
 from simdsl.data.dataset import Dataset
 from simdsl.errors import UndefinedValueError
 from simdsl.runtime.array_types import Floats, Indices, spans
 from simdsl.runtime.matrix import Progress
 from simdsl.runtime.pieces import listed_pairs, mended_rows
+from simdsl.runtime.rank_degrees import degrees
 from simdsl.runtime.schedule import in_order
 
 Flags = NDArray[np.bool_]

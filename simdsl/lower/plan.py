@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from functools import lru_cache, reduce
-from math import pi
 from typing import NamedTuple
 
-from simdsl.backends.llvm.code import Value
-from simdsl.backends.llvm.emit import scalars_in, steps
 from simdsl.ir.ops import CHOICES, REDUCTIONS, TRUTHS, Op
 from simdsl.ir.tree import IDENTICAL, ZERO, Node, W, X, Y, any_of, fold, substitute, walk
-from simdsl.lower.rearrange import is_paired, rearrange
+from simdsl.lower.costs import steps
+from simdsl.lower.rearrange import rearrange
+from simdsl.lower.shapes import is_paired, scalars_in
 
 X_WEIGHT, Y_WEIGHT = Node(Op.WEIGHTS, X), Node(Op.WEIGHTS, Y)
 """The weight w, taken as part of one row or the other."""
@@ -61,10 +60,6 @@ class Plan(NamedTuple):
     def entry_steps(self) -> int:
         """Roughly the instructions for one entry of a pair."""
         return sum(1 + self.term_steps(reduction) for reduction in self.reductions)
-
-
-def salt(position: Value) -> Value:
-    return 1 / (position.to_float() + pi)
 
 
 @lru_cache

@@ -6,18 +6,14 @@ true for the pairs that must then be computed as they were written.
 
 from fractions import Fraction
 
-from simdsl.backends.llvm.emit import factors
 from simdsl.ir.functions import LOG, LOG2, LOG10, SQRT
 from simdsl.ir.ops import CHOICES, Op
 from simdsl.ir.tree import ONE, TWO, ZERO, N, Node, fold, number
+from simdsl.lower.shapes import is_paired, square_base
 
 # An expanded sum of squared differences errs by at most n/2^52 of the sums of squares. So one that is more
 # than this share of them is right to 1e-9. One below the floor may have lost digits to underflow.
 _CANCELLED, _FLOOR = (N + 512) * number(Fraction(1, 2**22)), number(Fraction(1, 2**960))
-
-
-def is_paired(node: Node) -> bool:
-    return "x" in node.reads and "y" in node.reads
 
 
 def rearrange(root: Node) -> tuple[Node, list[Node]]:
@@ -33,12 +29,6 @@ def rearrange(root: Node) -> tuple[Node, list[Node]]:
         return node
 
     return fold(root, step), suspects
-
-
-def square_base(node: Node) -> Node | None:
-    """u, if the node is sum(u^2)."""
-    pair = factors(node.args[0]) if node.op is Op.SUM else None
-    return pair[0] if pair and pair[0] is pair[1] else None
 
 
 def _expand_square(node: Node) -> tuple[Node, Node] | None:

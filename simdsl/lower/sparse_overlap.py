@@ -8,11 +8,10 @@ from fractions import Fraction
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
-from simdsl.backends.llvm.emit import scalars_in
 from simdsl.ir.facts import NONNEGATIVE, POSITIVE, Facts
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.tree import IDENTICAL, INF, ONE, ZERO, Node, X, Y, at_entry, number, substitute, walk
-from simdsl.lower.rearrange import is_paired
+from simdsl.lower.shapes import is_paired, scalars_in
 from simdsl.lower.sparse_zeros import (
     IN_BOTH,
     IN_EITHER,

@@ -3,7 +3,6 @@
 from fractions import Fraction
 from functools import lru_cache
 
-from simdsl.errors import FormulaError
 from simdsl.ir.facts import POSITIVE, Facts
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.simplify import simplify
@@ -36,6 +35,7 @@ from simdsl.limits.resolution import AHEAD, resolve
 from simdsl.lower.program import to_program, to_real_program
 from simdsl.lower.real_counts import from_vectors
 from simdsl.lower.rounding import clamp_arguments, pass_nan_on
+from simdsl.views.fits import unfitted
 from simdsl.views.pairings import paired
 from simdsl.views.parts import Composition, Part, slot
 
@@ -91,13 +91,6 @@ def entry_degree(tree: Node) -> Fraction | None:
 
 def needs_length(part: Part) -> bool:
     return not _of_counts(part).reads.isdisjoint("dn")
-
-
-def unfitted(name: str) -> FormulaError:
-    return FormulaError(
-        f"{name}(...) learns from reference data, and this measure has seen none. Use m.fit(X), "
-        "which returns the fitted measure."
-    )
 
 
 def _of_counts(part: Part, effort: int = AHEAD) -> Node:

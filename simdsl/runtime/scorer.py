@@ -1,4 +1,4 @@
-"""What the drivers need from an engine, and the choice of one."""
+"""What the drivers need from an engine, and whether to compile."""
 
 from collections.abc import Sized
 from functools import lru_cache
@@ -11,7 +11,6 @@ from simdsl.errors import DataError, did_you_mean
 from simdsl.ir.ops import REDUCTIONS
 from simdsl.ir.tree import Node, walk
 from simdsl.runtime.array_types import Floats, Indices, Side
-from simdsl.runtime.dense.numpy_scorer import NumpyScorer
 
 ENGINES = ("auto", "numpy", "native")
 AS_WRITTEN = "as written"
@@ -66,18 +65,3 @@ def goes_native(program: Node, engine: str, numpy_cost: float) -> bool:
         return False
     _compiled.add(program)
     return True
-
-
-def choose_scorer(
-    program: Node, engine: str, n_pairs: int, width: int, weights: Floats | None = None
-) -> Scorer:
-    """For rows of that width: `Bits` if this is an unweighted count program, and else float64."""
-    on_counts = weights is None and is_count_program(program)
-    reference = NumpyScorer(program, on_counts, width, weights)
-    if not goes_native(program, engine, n_pairs * reference.pair_cost) or width == 0:
-        return reference
-    from simdsl.runtime.dense.tile_scorer import CountScorer, VectorScorer  # Imports LLVM.
-
-    if on_counts:
-        return CountScorer(program, width)
-    return VectorScorer(program, width, weights, as_written=engine == AS_WRITTEN)

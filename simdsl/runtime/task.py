@@ -2,25 +2,19 @@
 
 from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from simdsl.data.alignment import align
-from simdsl.data.bits import Bits
-from simdsl.data.checks import is_binary, require_bits, require_numbers, require_width
 from simdsl.data.dataset import Dataset
 from simdsl.errors import UndefinedValueError
-from simdsl.ir.ops import Op
-from simdsl.ir.tree import ZERO, Node, X, uses_counts
-from simdsl.lower.extremes import guard_on
-from simdsl.lower.program import to_program
-from simdsl.lower.range_guards import WHOLE, Span, guard
-from simdsl.runtime.array_types import Floats, Indices, count_tables, spans
+from simdsl.ir.tree import Node
+from simdsl.lower.range_guards import Span
+from simdsl.runtime.array_types import Floats, Indices, spans
 from simdsl.runtime.diagnosis import why_undefined
-from simdsl.runtime.recomputing import Pairs, count_pairs, pairs_at_once, recompute
-from simdsl.runtime.scorer import Scorer, choose_scorer, is_count_program
+from simdsl.runtime.recomputing import Pairs
+from simdsl.runtime.scorer import Scorer
 from simdsl.runtime.wide_float import Wide
 
 FIRST = np.zeros(1, np.intp)
@@ -97,67 +91,6 @@ class TaskMaker(Protocol):
 
 Refusal = Callable[[Pairs, str], UndefinedValueError]
 """The error for one undefined pair, given its variables and its name."""
-
-
-def plain_task(tree: Node, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task:
-    """For a formula without views."""
-    tables = (x,) if y is None else align(x, y)
-    counts = uses_counts(tree) or all(map(is_binary, tables))
-    program = to_program(tree, counts=counts)
-    return program_task(program, tables, partial(refusal, tree), counts, engine, n_pairs)
-
-
-def program_task(
-    program: Node,
-    tables: Sequence[Dataset],
-    refuse: Refusal,
-    counts: bool,
-    engine: str,
-    n_pairs: int,
-    masked: bool = False,
-) -> Task:
-    """Every program on unweighted rows gets its scorer here. With `masked`, it skips their NaNs."""
-    if not counts and is_count_program(program):
-        program += Node(Op.SUM, X * ZERO)  # It reads only n, and the rows are not bits.
-    if any(table.is_sparse for table in tables):
-        from simdsl.runtime.sparse.sparse_task import sparse_task  # Imports SciPy.
-
-        return sparse_task(program, tables, refuse, counts, engine, n_pairs, masked)
-    rows = [
-        require_bits(table) if counts else require_numbers(table, allow_missing=masked) for table in tables
-    ]
-    if not program.reads.isdisjoint("dn"):
-        require_width(tables[0])
-    return dense_task(program, rows, tables, refuse, engine, n_pairs)
-
-
-def dense_task(
-    program: Node,
-    rows: Sequence[Any],
-    tables: Sequence[Dataset],
-    refuse: Refusal,
-    engine: str,
-    n_pairs: int,
-    weights: Floats | None = None,
-) -> Task:
-    """For rows that are `Bits` or float64. The tables name them."""
-    x, y, n, named = rows[0], rows[-1], tables[0].width, {} if weights is None else {"w": weights}
-    on_bits = isinstance(x, Bits)
-    guarded = guard(program, WHOLE) if on_bits else guard_on(program, [*rows, *named.values()])
-
-    def pairs(i: Indices, j: Indices) -> Pairs:
-        if on_bits:
-            return count_pairs(*count_tables(x, i, y, j).T)
-        return {"x": x[i], "y": y[j], "n": n, **named}
-
-    fallback = Fallback(
-        lambda i, j: recompute(program, pairs(i, j)),
-        lambda i, j: refuse(pairs(FIRST + i, FIRST + j), pair_name(tables, i, j)),
-        pairs_at_once(program, 1 if on_bits else n),
-        guarded.span,
-    )
-    scorer = choose_scorer(guarded.marking(), engine, n_pairs, n, weights)
-    return Task(scorer, x, y if len(rows) > 1 else None, fallback)
 
 
 def pair_name(tables: Sequence[Dataset], i: int, j: int) -> str:

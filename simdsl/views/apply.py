@@ -1,36 +1,38 @@
 """The rows that a part sees: the data, taken through each of its views."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from simdsl.data.dataset import Dataset
 from simdsl.language.views import PAIRINGS, REAL_COUNTS, View, reads_differences
-from simdsl.lower.view_programs import needs_length, unfitted
 from simdsl.views import column_views as columns
 from simdsl.views import scales
 from simdsl.views.categories import nominal
 from simdsl.views.column_views import ViewedTables, array_layout
+from simdsl.views.fits import unfitted
 from simdsl.views.parts import Part
 
 SCALES = frozenset({"standardized", "ranged", "mixed", "whitened"})
 _IGNORING_COLUMNS = frozenset({"presence", "skip_missing", *REAL_COUNTS, *PAIRINGS})
 
 
-def seen_by(part: Part, tables: Sequence[Dataset]) -> ViewedTables:
+def seen_by(part: Part, tables: Sequence[Dataset], needs_length: Callable[[Part], bool]) -> ViewedTables:
     """Aligned tables, without the columns whose weight is 0."""
     sight = ViewedTables(tuple(tables))
     for place, view in enumerate(part.views):
         uncentred = any(table.is_sparse for table in sight.tables) and _ignores_centre(part, place)
-        sight = through(view, sight, part.has("skip_missing"), is_open_ended(part, place), not uncentred)
+        sight = through(
+            view, sight, part.has("skip_missing"), is_open_ended(part, place, needs_length), not uncentred
+        )
     sight = sight.aligned()
     if sight.weights is None or sight.weights.all():
         return sight
     return sight.take(np.flatnonzero(sight.weights).tolist())
 
 
-def is_open_ended(part: Part, place: int) -> bool:
+def is_open_ended(part: Part, place: int, needs_length: Callable[[Part], bool]) -> bool:
     """Whether the view there is `nominal`, and a value that neither object has makes no difference."""
     inner = {view.name for view in part.views[place + 1 :]}
     return part.views[place].name == "nominal" and inner <= _IGNORING_COLUMNS and not needs_length(part)

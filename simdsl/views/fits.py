@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from simdsl.errors import FormulaError
 from simdsl.ir.ops import Op
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.tree import Node, fold, walk
@@ -72,3 +73,10 @@ def _basis(node: Node, outer: Outer) -> object:
 
 def _without_fit(node: Node, args: list[Node]) -> Node:
     return Node(node.op, *args, value=node.value._replace(fit=None) if node.op is Op.VIEW else node.value)
+
+
+def unfitted(name: str) -> FormulaError:
+    return FormulaError(
+        f"{name}(...) learns from reference data, and this measure has seen none. Use m.fit(X), "
+        "which returns the fitted measure."
+    )

@@ -1,5 +1,6 @@
 """The values that a part takes, once its views have done their work."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -12,11 +13,10 @@ from simdsl.data.memory import row_blocks
 from simdsl.errors import DataError
 from simdsl.ir.tree import uses_counts, uses_vectors
 from simdsl.language.views import REAL_COUNTS
-from simdsl.lower.view_programs import needs_length
 from simdsl.views.parts import Part
 
 
-def checked(part: Part, table: Dataset) -> Dataset:
+def checked(part: Part, table: Dataset, needs_length: Callable[[Part], bool]) -> Dataset:
     allow_missing = part.has("skip_missing")
     if not uses_counts(part.tree) and not uses_vectors(part.tree):
         table = _blank(table, keep_missing=allow_missing)

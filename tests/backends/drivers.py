@@ -1,8 +1,8 @@
 """Results from a bare scorer and its rows. Without `on_nan`, NaNs stay."""
 
 from simdsl.lower.range_guards import ANY_SIZE
+from simdsl.runtime.dense.dense_task import choose_scorer
 from simdsl.runtime.matrix import Matrix
-from simdsl.runtime.scorer import choose_scorer
 from simdsl.runtime.task import Fallback, Task
 from simdsl.runtime.wide_float import wide
 

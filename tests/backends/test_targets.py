@@ -14,7 +14,7 @@ from simdsl.lower.plan import make_plan
 from simdsl.runtime import kernel_cache as kernels
 from simdsl.runtime.dense import panels
 from simdsl.runtime.dense import tile_scorer as scorer
-from simdsl.runtime.scorer import choose_scorer
+from simdsl.runtime.dense.dense_task import choose_scorer
 from tests.backends.drivers import pairwise
 from tests.backends.programs import (
     COUNT_PROGRAMS,

@@ -9,8 +9,8 @@ import scipy.sparse
 import sympy
 
 import simdsl as sd
-from simdsl.backends.llvm.rank_agreement import degrees
 from simdsl.choose import agreement
+from simdsl.runtime.rank_degrees import degrees
 
 PATIENT, NO_PROOFS = 300, 1e-9
 BITS = np.random.default_rng(0).random((40, 9)) < 0.4

@@ -15,8 +15,8 @@ import simdsl as sd
 from simdsl.errors import DataError
 from simdsl.ir.functions import SQRT
 from simdsl.ir.tree import DOT, A, B, D, N, Node, X, Y
+from simdsl.runtime.dense.dense_task import choose_scorer
 from simdsl.runtime.dense.numpy_scorer import NumpyScorer
-from simdsl.runtime.scorer import choose_scorer
 from tests.backends.drivers import bands, native, paired, pairwise, pdist
 from tests.backends.programs import (
     COSINE,

@@ -13,10 +13,11 @@ from simdsl.ir.tree import Node, uses_counts, uses_vectors
 from simdsl.language.requirements import Need
 from simdsl.language.views import REAL_COUNTS, View
 from simdsl.limits.resolution import THOROUGH
-from simdsl.lower.view_programs import join_program, needs_length, unfitted, vector_program
+from simdsl.lower.view_programs import join_program, needs_length, vector_program
 from simdsl.views.apply import SCALES, is_open_ended, lacks_fit
 from simdsl.views.column_views import array_layout, fitted_layout, weights_for
 from simdsl.views.entry_domains import is_met_by_views
+from simdsl.views.fits import unfitted
 from simdsl.views.noise import NOISE, SINGLE_NOISE
 from simdsl.views.parts import Part, decompose
 from simdsl.views.scales import NINE_DIGITS, root_of
@@ -214,7 +215,7 @@ def _check_steps(need: Need) -> Iterator[Step]:
 def _steps(part: Part) -> Iterator[Step]:
     missing = part.has("skip_missing")
     for place, view in enumerate(part.views):
-        open_ended = is_open_ended(part, place)
+        open_ended = is_open_ended(part, place, needs_length)
         if lacks_fit(view, open_ended):
             raise unfitted(view.name)
         if view.fit and view.fit.width:

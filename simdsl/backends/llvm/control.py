@@ -5,6 +5,7 @@ As in `Code.loop`, a body reads and replaces the items of `carry`, which end as 
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from math import pi
 
 from llvmlite import ir
 
@@ -77,3 +78,8 @@ def set_bits(word: Value, carry: list[Value] | None = None) -> Iterator[Value]:
         yield code.call("llvm.cttz.i64", INT, rest, code.constant(1, BIT))
         state[:] = rest & (rest - 1), *carry
     carry[:] = state[1:]
+
+
+def salt(position: Value) -> Value:
+    """The value of `SALT` at a position."""
+    return 1 / (position.to_float() + pi)

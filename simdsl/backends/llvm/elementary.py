@@ -29,7 +29,6 @@ _ATAN = (-0.3333333333333333, 0.19999999999995519, -0.14285714284666184, 0.11111
 
 _QUARTER_PI_REST = 3.061616997868383e-17
 _ONE_BITS, _ROOT_HALF_BITS, _TWO_52_BITS = 0x3FF0000000000000, 0x3FE6A09E667F3BCD, 0x4330000000000000
-_MAX_MULTIPLIED_POWER = 32
 
 
 def _polynomial(t: Value, coefficients: Sequence[float]) -> Value:
@@ -146,10 +145,6 @@ def power(x: Value, y: Value) -> Value:
         return whole.select(even.select(result, -result), x.eq(-inf).select(result, nan))
 
     return x.code.seldom(x < 0, of_negative, result)
-
-
-def is_multiplied(exponent: Fraction) -> bool:
-    return exponent.denominator in (1, 2, 4) and abs(exponent) <= _MAX_MULTIPLIED_POWER
 
 
 def multiplied_power(x: Value, exponent: Fraction) -> Value:

@@ -15,10 +15,12 @@ from math import inf
 from simdsl.backends.llvm import elementary
 from simdsl.backends.llvm.code import BIT, FLOAT, Code, Value
 from simdsl.backends.llvm.control import greater, lesser
-from simdsl.ir.constants import NAMED, rational_value
-from simdsl.ir.functions import SQRT, Function
+from simdsl.ir.constants import NAMED
+from simdsl.ir.functions import Function
 from simdsl.ir.ops import CHOICES, LOGIC, REDUCTIONS, Op
-from simdsl.ir.tree import TWO, A, B, C, D, N, Node, Operation, fold, number, walk
+from simdsl.ir.tree import A, B, C, D, N, Node, Operation, walk
+from simdsl.lower.costs import multiplied_exponent, own_steps
+from simdsl.lower.shapes import factors, scalars_in
 
 Bindings = Mapping[Node, Value]
 
@@ -42,53 +44,6 @@ _REDUCERS: dict[Operation, tuple[Op, float]] = {
     Op.MAXIMUM: (Op.MAX, -inf),
     Op.MINIMUM: (Op.MIN, inf),
 }
-
-
-def steps(root: Node, known: Collection[Node] = ()) -> int:
-    """Roughly how many simple instructions it takes, beside the known parts and without `rare` arms."""
-    total, seen, stack = 0, set(), [root]
-    while stack:
-        node = stack.pop()
-        if node not in seen and node not in known:
-            seen.add(node)
-            total += _own_steps(node)
-            stack.extend(node.args[::2] if node.op is Op.RARE else node.args)
-    return total
-
-
-def _own_steps(node: Node) -> int:
-    if node.op is Op.POW:
-        if (exponent := _small_exponent(node)) is None:
-            return 80
-        return int(exponent).bit_length() + 12 * (exponent.denominator > 1 or exponent < 0)
-    if node.op in (Op.DIV, SQRT):
-        return 12
-    if isinstance(node.op, Function) or node.op in REDUCTIONS:
-        return 40
-    return max(1, len(node.args) - 1) if node.args and node.op is not Op.NEG else 0
-
-
-def _small_exponent(power: Node) -> Fraction | None:
-    exponent = power.args[1] if power.args[1].reads else fold(power.args[1], _worked_out)
-    return exponent.value if exponent.op is Op.NUMBER and elementary.is_multiplied(exponent.value) else None
-
-
-def _worked_out(node: Node, args: list[Node]) -> Node:
-    value = rational_value(node.with_args(*args))
-    return node if value is None else number(value)
-
-
-def factors(term: Node) -> tuple[Node, Node] | None:
-    """The two factors of a product or a square."""
-    if term.op is Op.POW and term.args[1] is TWO:
-        return term.args[0], term.args[0]
-    return (term.args[0], term.args[1]) if term.op is Op.MUL and len(term.args) == 2 else None
-
-
-def scalars_in(term: Node, known: Collection[Node] = ()) -> list[Node]:
-    """The largest parts of a term that are the same for every entry, outside the known parts."""
-    nodes = walk(term, stop=lambda node: not node.is_vector or node in known)
-    return [node for node in nodes if not node.is_vector]
 
 
 def start_of(reduction: Node) -> float:
@@ -177,7 +132,7 @@ class Emitter:
         if op in _FOLDS:
             return reduce(_FOLDS[op], values)
         if op is Op.POW:
-            if (exponent := _small_exponent(node)) is None:
+            if (exponent := multiplied_exponent(node)) is None:
                 return elementary.power(*values)
             return elementary.multiplied_power(values[0], exponent)
         if isinstance(op, Function):
@@ -198,7 +153,7 @@ class Emitter:
 
     def _is_cheap(self, arm: Node) -> bool:
         new = (node for node in walk(arm, stop=self.known.__contains__) if node not in self.known)
-        return sum(map(_own_steps, new)) <= _CHEAP_ARM
+        return sum(map(own_steps, new)) <= _CHEAP_ARM
 
     def _reduce(self, reduction: Node) -> Value:
         assert self.entries is not None

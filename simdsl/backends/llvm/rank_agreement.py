@@ -1,30 +1,15 @@
 """Counts how two rankings of m rows agree, in O(m log m), with a Fenwick tree."""
 
-import numpy as np
-
 from simdsl.backends.llvm.code import ARRAY, INT, VOID, Code, Value
 from simdsl.backends.llvm.control import while_
 from simdsl.backends.llvm.target import Target
-from simdsl.runtime.array_types import Floats, Indices
-from simdsl.runtime.kernel_cache import kernel
 
 
-def degrees(order: Indices, first: Indices, second: Indices) -> Floats:
-    """The degree of equivalence for each query.
+def agreement_kernel(_: Target) -> Code:
+    """kernel(orders, firsts, seconds, n_levels, room, balances, n_queries, m).
 
-    Each array has a line for each query. `first` and `second` number the distinct scores from 0 up, and
-    `order` sorts `first`.
+    A query's balance is the pairs ordered alike, less those inverted, plus those that both rankings tie.
     """
-    n_queries, m = order.shape
-    balance = np.empty(n_queries, np.int64)
-    lines = (np.ascontiguousarray(array, np.int64) for array in (order, first, second))
-    kernel(_write)(*lines, second.max(axis=1) + 1, np.empty(2 * m + 2, np.int64), balance, n_queries, m)
-    # An inverted pair costs 1, and one that just one ranking ties costs 1/2.
-    return np.asarray(0.5 + balance / (m * (m - 1)))
-
-
-def _write(_: Target) -> Code:
-    """For each query: the pairs ordered alike, less those inverted, plus those that both tie."""
     code = Code(VOID, ARRAY, ARRAY, ARRAY, ARRAY, ARRAY, ARRAY, INT, INT)
     orders, firsts, seconds, n_levels, room, balances, n_queries, m = code.arguments
     # Both count the rows seen so far by their level in the second ranking; the tree, in runs of levels.

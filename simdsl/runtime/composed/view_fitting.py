@@ -9,18 +9,19 @@ import numpy as np
 from simdsl.data.checks import require_width
 from simdsl.data.dataset import Dataset
 from simdsl.errors import DataError
-from simdsl.ir.tree import Node, number, parameter, parameters_of, substitute
+from simdsl.ir.ops import Op
+from simdsl.ir.tree import Node, number, parameter, parameters_of, substitute, walk
 from simdsl.language.arrays import Fit
 from simdsl.language.views import PAIRINGS, View, view_names
 from simdsl.lower.sparse_zeros import needs_width
-from simdsl.lower.view_programs import count_program
+from simdsl.lower.view_programs import count_program, needs_length
 from simdsl.lower.view_symmetry import is_symmetric_at_limits
 from simdsl.runtime.array_types import length, spans
 from simdsl.runtime.blas import one_blas_thread
 from simdsl.runtime.composed.view_task import composed_task
 from simdsl.runtime.matrix import Block, Matrix
 from simdsl.runtime.schedule import in_order, thread_count
-from simdsl.views.apply import SCALES, through
+from simdsl.views.apply import SCALES, is_open_ended, lacks_fit, through
 from simdsl.views.column_views import TooDense, ViewedTables
 from simdsl.views.fits import Outer, change_views
 from simdsl.views.learning import Pieces, learn
@@ -30,6 +31,15 @@ from simdsl.views.parts import Part, decompose
 _ONLY_COLUMNS = frozenset({"on", "weighted", "bilinear"})
 _LEARNING = _ONLY_COLUMNS | SCALES | {"nominal"}
 _ANY_VALUE = number(3)
+
+
+def needs_fit(tree: Node) -> bool:
+    join, parts = decompose(tree)
+    return any(node.op is Op.VIEW and node.value.fit is None for node in walk(join)) or any(
+        lacks_fit(view, is_open_ended(part, place, needs_length))
+        for part in parts
+        for place, view in enumerate(part.views)
+    )
 
 
 def fit_views(tree: Node, data: Dataset, threads: int | None) -> Node:

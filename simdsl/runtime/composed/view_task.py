@@ -11,13 +11,15 @@ from simdsl.data.dataset import Dataset
 from simdsl.errors import UndefinedValueError
 from simdsl.ir.tree import Node, uses_counts, uses_vectors
 from simdsl.language.views import PAIRINGS, REAL_COUNTS
-from simdsl.lower.view_programs import count_program, scaled_program, vector_program
+from simdsl.lower.view_programs import count_program, needs_length, scaled_program, vector_program
 from simdsl.runtime.array_types import Floats
 from simdsl.runtime.composed.joined import joined_task
 from simdsl.runtime.composed.streamed import streamed_task
+from simdsl.runtime.dense.dense_task import dense_task
 from simdsl.runtime.diagnosis import why_undefined
+from simdsl.runtime.plain_tasks import program_task
 from simdsl.runtime.recomputing import Pairs
-from simdsl.runtime.task import Task, dense_task, program_task, undefined
+from simdsl.runtime.task import Task, undefined
 from simdsl.views.apply import seen_by
 from simdsl.views.column_views import TooDense, dense
 from simdsl.views.part_domains import checked, has_missing
@@ -42,8 +44,8 @@ def _part_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int) 
 
 
 def _whole_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int) -> Task:
-    sight = seen_by(part, given)
-    tables, weights = [checked(part, table) for table in sight.tables], sight.weights
+    sight = seen_by(part, given, needs_length)
+    tables, weights = [checked(part, table, needs_length) for table in sight.tables], sight.weights
     masked = part.has("skip_missing") and any(map(has_missing, tables))
     binary = not masked and _may_count(part, given) and all(map(is_binary, tables))
 

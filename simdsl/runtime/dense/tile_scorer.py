@@ -7,11 +7,11 @@ import numpy as np
 from simdsl.backends.llvm.dense.listed_pairs import count_kernel, pair_kernel, row_kernel
 from simdsl.backends.llvm.dense.popcount import count_plan, pack_bits, packed_width, popcount_kernel
 from simdsl.backends.llvm.dense.tiles import finish_kernel, tile_kernel
-from simdsl.backends.llvm.emit import steps
 from simdsl.backends.llvm.target import host
 from simdsl.data.bits import Bits
 from simdsl.errors import DataError
 from simdsl.ir.tree import Node
+from simdsl.lower.costs import steps
 from simdsl.lower.plan import make_plan, with_row_weights
 from simdsl.runtime.array_types import Floats, Indices, Side, count_tables
 from simdsl.runtime.blas import one_blas_thread

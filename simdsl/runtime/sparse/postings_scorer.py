@@ -7,12 +7,12 @@ from itertools import product
 import numpy as np
 
 from simdsl.backends.llvm.dense.popcount import count_plan
-from simdsl.backends.llvm.emit import steps
 from simdsl.backends.llvm.sparse.merge import merge_kernel
 from simdsl.backends.llvm.sparse.postings import Operands, postings_kernel
 from simdsl.backends.llvm.target import host
 from simdsl.data.dataset import Sparse
 from simdsl.ir.tree import N, Node, number, substitute
+from simdsl.lower.costs import steps
 from simdsl.lower.plan import Plan, make_plan
 from simdsl.lower.sparse_overlap import by_overlap
 from simdsl.lower.sparse_zeros import skipping_zeros

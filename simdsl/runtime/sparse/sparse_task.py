@@ -19,6 +19,7 @@ from simdsl.lower.extremes import guard_on
 from simdsl.lower.range_guards import WHOLE, Span, guard
 from simdsl.lower.sparse_zeros import needs_width, skipping_zeros
 from simdsl.runtime.array_types import Indices
+from simdsl.runtime.dense.dense_task import dense_task
 from simdsl.runtime.recomputing import Pairs, count_pairs, pairs_at_once, recompute
 from simdsl.runtime.scorer import Scorer, goes_native, is_count_program
 from simdsl.runtime.sparse.compacting_scorer import (
@@ -27,7 +28,7 @@ from simdsl.runtime.sparse.compacting_scorer import (
     of_stored_entries,
     side_by_side,
 )
-from simdsl.runtime.task import FIRST, Fallback, Refusal, Task, dense_task, pair_name, undefined
+from simdsl.runtime.task import FIRST, Fallback, Refusal, Task, pair_name, undefined
 from simdsl.runtime.wide_float import Wide
 
 _ENTRY_BYTES = 12

@@ -1,13 +1,13 @@
 """Kernels that read rows as they lie: one for listed pairs, and one that packs rows for the tiles."""
 
 from simdsl.backends.llvm.code import ARRAY, INT, VOID, Code, Value
-from simdsl.backends.llvm.control import lane_places
+from simdsl.backends.llvm.control import lane_places, salt
 from simdsl.backends.llvm.emit import Bindings, Emitter
 from simdsl.backends.llvm.target import Target
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import A, B, C, D, N, Node, X, Y, walk
-from simdsl.lower.plan import SALT, X_WEIGHT, Y_WEIGHT, Features, salt
-from simdsl.lower.rearrange import square_base
+from simdsl.lower.plan import SALT, X_WEIGHT, Y_WEIGHT, Features
+from simdsl.lower.shapes import square_base
 
 
 def pair_kernel(program: Node, target: Target) -> Code:

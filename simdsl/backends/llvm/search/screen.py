@@ -16,14 +16,14 @@ from llvmlite import ir
 from simdsl.backends.llvm.code import ARRAY, FLOAT, INT, VOID, Code, Value
 from simdsl.backends.llvm.control import greater, lesser, when
 from simdsl.backends.llvm.dense.tiles import PANEL_MULTIPLE, Panel
-from simdsl.backends.llvm.emit import Emitter, factors
+from simdsl.backends.llvm.emit import Emitter
 from simdsl.backends.llvm.search.top_pairs import Selection
 from simdsl.backends.llvm.target import Target
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import INF, N, Node, any_of, number, parameter
 from simdsl.lower.enclosure import enclose, truth
 from simdsl.lower.plan import Plan
-from simdsl.lower.rearrange import square_base
+from simdsl.lower.shapes import factors, square_base
 
 MAX_WIDTH = 2**14 - 1
 

@@ -1,0 +1,59 @@
+"""The task of a program on dense rows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from simdsl.data.bits import Bits
+from simdsl.data.dataset import Dataset
+from simdsl.ir.tree import Node
+from simdsl.lower.extremes import guard_on
+from simdsl.lower.range_guards import WHOLE, guard
+from simdsl.runtime.array_types import Floats, Indices, count_tables
+from simdsl.runtime.dense.numpy_scorer import NumpyScorer
+from simdsl.runtime.recomputing import Pairs, count_pairs, pairs_at_once, recompute
+from simdsl.runtime.scorer import AS_WRITTEN, Scorer, goes_native, is_count_program
+from simdsl.runtime.task import FIRST, Fallback, Refusal, Task, pair_name
+
+
+def dense_task(
+    program: Node,
+    rows: Sequence[Any],
+    tables: Sequence[Dataset],
+    refuse: Refusal,
+    engine: str,
+    n_pairs: int,
+    weights: Floats | None = None,
+) -> Task:
+    """For rows that are `Bits` or float64. The tables name them."""
+    x, y, n, named = rows[0], rows[-1], tables[0].width, {} if weights is None else {"w": weights}
+    on_bits = isinstance(x, Bits)
+    guarded = guard(program, WHOLE) if on_bits else guard_on(program, [*rows, *named.values()])
+
+    def pairs(i: Indices, j: Indices) -> Pairs:
+        if on_bits:
+            return count_pairs(*count_tables(x, i, y, j).T)
+        return {"x": x[i], "y": y[j], "n": n, **named}
+
+    fallback = Fallback(
+        lambda i, j: recompute(program, pairs(i, j)),
+        lambda i, j: refuse(pairs(FIRST + i, FIRST + j), pair_name(tables, i, j)),
+        pairs_at_once(program, 1 if on_bits else n),
+        guarded.span,
+    )
+    scorer = choose_scorer(guarded.marking(), engine, n_pairs, n, weights)
+    return Task(scorer, x, y if len(rows) > 1 else None, fallback)
+
+
+def choose_scorer(
+    program: Node, engine: str, n_pairs: int, width: int, weights: Floats | None = None
+) -> Scorer:
+    """For rows of that width: `Bits` if this is an unweighted count program, and else float64."""
+    on_counts = weights is None and is_count_program(program)
+    reference = NumpyScorer(program, on_counts, width, weights)
+    if not goes_native(program, engine, n_pairs * reference.pair_cost) or width == 0:
+        return reference
+    from simdsl.runtime.dense.tile_scorer import CountScorer, VectorScorer  # Imports LLVM.
+
+    if on_counts:
+        return CountScorer(program, width)
+    return VectorScorer(program, width, weights, as_written=engine == AS_WRITTEN)
