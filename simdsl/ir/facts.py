@@ -1,4 +1,4 @@
-"""What can be told of a tree without its data: its possible signs, and whether it is finite."""
+"""Abstract interpretation of a tree: the signs that it can have, and whether it is finite and defined."""
 
 from collections.abc import Mapping
 from functools import reduce
@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from simdsl.ir.constants import approximate
 from simdsl.ir.functions import Function
+from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.ops import CHOICES, REDUCTIONS, TRUTHS, Op
-from simdsl.ir.tree import COUNTS, NAN, ZERO, Node, uses_vectors, walk
+from simdsl.ir.tree import COUNTS, NAN, ZERO, Node, uses_vectors
 
 Signs = frozenset[int]
 ANY, POSITIVE, NONNEGATIVE, NONZERO = map(frozenset, ({-1, 0, 1}, {1}, {0, 1}, {-1, 1}))
@@ -27,23 +28,19 @@ class Fact(NamedTuple):
         return not (self.may_be_infinite or self.may_be_undefined)
 
 
-class Facts:
-    """Facts about any tree, given the signs of some of its parts. With `overflow`, as float64 computes it."""
+class Facts(Arithmetic[Fact]):
+    """Given the signs of some parts. With `overflow`, the facts hold of what float64 computes too."""
 
     def __init__(self, known: Mapping[Node, Signs] | None = None, *, overflow: bool = True) -> None:
+        super().__init__()
         self.known, self.overflow = known or {}, overflow
-        self._facts: dict[Node, Fact] = {}
 
     def given(self, known: Mapping[Node, Signs]) -> "Facts":
         return Facts({**self.known, **known}, overflow=self.overflow)
 
-    def __call__(self, root: Node) -> Fact:
-        if root not in self._facts:
-            for node in walk(root, stop=self._facts.__contains__):
-                if node not in self._facts:
-                    fact = self._derive(node, [self._facts[arg] for arg in node.args])
-                    self._facts[node] = fact._replace(signs=self.known.get(node, fact.signs))
-        return self._facts[root]
+    def apply(self, node: Node, args: list[Fact]) -> Fact:
+        fact = self._derive(node, args)
+        return fact._replace(signs=self.known[node]) if node in self.known else fact
 
     def _derive(self, node: Node, args: list[Fact]) -> Fact:
         if not args or node.op is Op.DEFERRED:
@@ -63,7 +60,7 @@ class Facts:
             node.op in (Op.POW, Op.MUL, Op.DIV) and (uses_vectors(node) or _outgrows_counts(node))
         )
         infinite |= self.overflow and grows
-        # A longer constant can round to the wrong sign, which only float64 itself may then rely on.
+        # Rounding can flip the sign of a compound constant, so exact facts take it only from a single call.
         is_constant = not node.reads and len(signs) > 1 and (self.overflow or _is_simple(node))
         if is_constant and (value := approximate(node)) and 1e-6 < abs(value) < 1e6:
             signs = frozenset({1 if value > 0 else -1})
@@ -97,7 +94,7 @@ def _sum_signs(u: Signs, v: Signs) -> Signs:
 
 
 def _operation(node: Node, args: list[Fact]) -> Fact:
-    """The faults that the operation itself can add."""
+    """Its signs, and the infinities and undefined values that the operation itself can add."""
     signs = [arg.signs for arg in args]
     unbounded = [arg for arg in args if arg.may_be_infinite]
     infinite = bool(unbounded)
@@ -152,13 +149,13 @@ def _power(node: Node, base: Fact, exponent: Fact) -> Fact:
 
 def _function(row: Function, arg: Fact) -> Fact:
     low, high = row.domain
-    outside = high < inf or (low > -inf and (low != 0 or -1 in arg.signs))
-    pole = row.pole_at_zero and 0 in arg.signs
-    signs = NONNEGATIVE if row.image[0] >= 0 else ANY
+    outside = high < inf or low > 0 or (low > -inf and -1 in arg.signs)
+    pole = any((end > 0) - (end < 0) in arg.signs for end in row.poles)
+    signs = POSITIVE if row.image[0] > 0 else NONNEGATIVE if row.image[0] == 0 else ANY
     if row.slope == 1 and approximate(Node(row, ZERO)) == 0:
         signs &= arg.signs
-    elif row.slope == 1 and row.image[0] >= 0 and low == -inf and not arg.may_be_infinite:
+    elif row.slope == 1 and row.image[0] == 0 and low == -inf and not arg.may_be_infinite:
         signs = POSITIVE
-    bounded = row.image[0] > -inf and row.image[1] < inf
-    endless = arg.may_be_infinite and not row.slope
-    return Fact(signs or ANY, not bounded and (arg.may_be_infinite or pole), outside or pole or endless)
+    oscillates = arg.may_be_infinite and not row.slope and None in row.tails
+    infinite = not row.is_bounded and (arg.may_be_infinite or pole)
+    return Fact(signs or ANY, infinite, outside or pole or oscillates)

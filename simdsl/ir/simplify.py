@@ -4,11 +4,15 @@ from fractions import Fraction
 from math import isqrt, prod
 
 from simdsl.ir.constants import approximate, rational_value
-from simdsl.ir.facts import NONNEGATIVE, POSITIVE, Facts
-from simdsl.ir.functions import SQRT, Function
+from simdsl.ir.facts import NONNEGATIVE, NULL, POSITIVE, Fact, Facts
+from simdsl.ir.functions import FUNCTIONS, SQRT
 from simdsl.ir.interpreter import by_meaning
-from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, TRUTHS, Op
+from simdsl.ir.logic import joined
+from simdsl.ir.ops import CHOICES, COMPARISONS, TRUTHS, Op
+from simdsl.ir.rewriter import Rules, U, V
 from simdsl.ir.tree import NAN, ONE, ZERO, Node, Operation, fold, number
+
+_ABSORBING_NAN = TRUTHS | CHOICES | {Op.DEFINED, Op.DEFERRED}
 
 
 def simplify(root: Node, facts: Facts) -> Node:
@@ -16,21 +20,13 @@ def simplify(root: Node, facts: Facts) -> Node:
 
 
 def build(op: Operation, *args: Node, facts: Facts) -> Node:
-    """One operation on tidy arguments."""
+    """One operation on arguments that are simplified already."""
     node = Node(op, *args)
     if (value := rational_value(node)) is not None and _is_in_range(value):
         return number(value)
-    if op in COMPARISONS:
-        return _compare(node, facts)
-    if op in CHOICES:
-        condition, then, otherwise = args
-        signs = facts(condition).signs
-        return then if then is otherwise or 0 not in signs else otherwise if signs == {0} else node
-    if op in LOGIC:
-        return _logic(node, facts)
-    if NAN in args and op not in (Op.DEFINED, Op.DEFERRED):
+    if NAN in args and op not in _ABSORBING_NAN:
         return NAN
-    return _arithmetic(node, facts)
+    return _RULES.apply(node, facts=facts)
 
 
 def _is_in_range(value: Fraction | int) -> bool:
@@ -50,9 +46,13 @@ def _compare(node: Node, facts: Facts) -> Node:
     return number(outcomes.pop()) if len(outcomes) == 1 else node
 
 
+def _choice(node: Node, facts: Facts) -> Node:
+    condition, then, otherwise = node.args
+    signs = facts(condition).signs
+    return then if then is otherwise or 0 not in signs else otherwise if signs == NULL else node
+
+
 def _logic(node: Node, facts: Facts) -> Node:
-    if node.op is Op.NOT:
-        return node
     decisive = node.op is Op.OR
     open_claims = []
     for claim in dict.fromkeys(node.args):
@@ -67,46 +67,27 @@ def _logic(node: Node, facts: Facts) -> Node:
     return Node(node.op, *open_claims) if open_claims else number(not decisive)
 
 
-def _arithmetic(node: Node, facts: Facts) -> Node:
-    args, first = node.args, node.args[0]
-    match node.op:
-        case Op.ADD:
-            return _without_neutral(node, sum(arg.value for arg in args if arg.op is Op.NUMBER), ZERO)
-        case Op.MUL if ZERO in args and all(facts(arg).is_finite for arg in args):
-            return ZERO
-        case Op.MUL:
-            return _without_neutral(node, prod(arg.value for arg in args if arg.op is Op.NUMBER), ONE)
-        case Op.DIV | Op.POW if args[1] is ONE:
-            return first
-        case Op.DIV if first is ZERO and not facts(node).may_be_undefined:
-            return ZERO
-        case Op.POW if first in (ZERO, ONE) and facts(args[1]).is_finite and facts(args[1]).signs == POSITIVE:
-            return first
-        case Op.POW if args[1] is ZERO and facts(first).is_finite:
-            return ONE
-        case Op.NEG if first.op is Op.NEG:
-            return first.args[0]
-        case Op.ABS if facts(first).signs <= NONNEGATIVE:
-            return first
-        case Op.SIGN if len(facts(first).signs) == 1 and not facts(first).may_be_undefined:
-            return number(min(facts(first).signs))
-        case Op.MIN | Op.MAX:
-            return _extreme(node, facts)
-        case Op.HELD if first.op is Op.NUMBER:
-            return first
-        case Function() if first.op is Op.NUMBER:
-            return _function_of_number(node)
-    return node
+def _times_zero(node: Node, facts: Facts) -> Node | None:
+    return ZERO if ZERO in node.args and all(facts(arg).is_finite for arg in node.args) else None
 
 
-def _without_neutral(node: Node, constant: Fraction | int, neutral: Node) -> Node:
-    numbers = [arg for arg in node.args if arg.op is Op.NUMBER and arg is not neutral]
+def _with_one_constant(node: Node) -> Node:
+    neutral, join = (ZERO, sum) if node.op is Op.ADD else (ONE, prod)
     kept = [arg for arg in node.args if arg is not neutral]
-    if len(numbers) > 1 and _is_in_range(constant):
-        kept = [number(constant)] * (constant != neutral.value) + [
-            arg for arg in kept if arg.op is not Op.NUMBER
-        ]
-    return Node(node.op, *kept) if len(kept) > 1 else kept[0] if kept else neutral
+    numbers = [arg.value for arg in kept if arg.op is Op.NUMBER]
+    if len(numbers) > 1 and _is_in_range(constant := join(numbers)):
+        kept = [arg for arg in kept if arg.op is not Op.NUMBER]
+        if constant != neutral.value:
+            kept.insert(0, number(constant))
+    return joined(node.op, kept, neutral)
+
+
+def _power_of_zero_or_one(u: Node, v: Node, facts: Facts) -> Node | None:
+    return u if u in (ZERO, ONE) and facts(v) == Fact(POSITIVE) else None
+
+
+def _known_sign(u: Node, facts: Facts) -> Node | None:
+    return number(min(facts(u).signs)) if len(facts(u).signs) == 1 and not facts(u).may_be_undefined else None
 
 
 def _extreme(node: Node, facts: Facts) -> Node:
@@ -119,11 +100,33 @@ def _extreme(node: Node, facts: Facts) -> Node:
     return Node(node.op, *kept) if len(kept) > 1 else kept[0]
 
 
-def _function_of_number(node: Node) -> Node:
+def _function_of_number(node: Node) -> Node | None:
+    if node.args[0].op is not Op.NUMBER:
+        return None
     value = node.args[0].value
     if node.op is SQRT and value > 0:
         root = Fraction(isqrt(value.numerator), isqrt(value.denominator))
-        return number(root) if root**2 == value else node
-    # At 0 and 1 these functions are 0, 1 or irrational.
+        return number(root) if root**2 == value else None
+    # The table's test shows that, at 0 and 1, no row rounds to 0 or 1 without being that.
     result = approximate(node) if value in (0, 1) else None
-    return number(int(result)) if result in (0, 1) else node
+    return number(int(result)) if result in (0, 1) else None
+
+
+_RULES = Rules(
+    (COMPARISONS, _compare),
+    (CHOICES, _choice),
+    ({Op.AND, Op.OR}, _logic),
+    (Op.MUL, _times_zero),
+    ({Op.ADD, Op.MUL}, _with_one_constant),
+    (U / 1, U),
+    (0 / U, lambda node, facts: None if facts(node).may_be_undefined else ZERO),
+    (U**1, U),
+    (U**V, _power_of_zero_or_one),
+    (U**0, lambda u, facts: ONE if facts(u).is_finite else None),
+    (Node(Op.NEG, -U), U),
+    (abs(U), lambda u, facts: u if facts(u).signs <= NONNEGATIVE else None),
+    (Node(Op.SIGN, U), _known_sign),
+    ({Op.MIN, Op.MAX}, _extreme),
+    (Op.HELD, lambda node: node.args[0] if node.args[0].op is Op.NUMBER else None),
+    (FUNCTIONS.values(), _function_of_number),
+)
