@@ -103,10 +103,19 @@ def _log(u):
     return mp.log(_nonzero(_inside(u, 0)))
 
 
-def _exp(u):
+def _log1p(u):
+    _nonzero(_inside(_total(mp.one, u), 0))
+    return mp.log1p(u)
+
+
+def _without_overflow(function, u):
     if mp.isfinite(u) and mp.mag(u) > 100_000:
         raise Undecided
-    return mp.exp(u)
+    return function(u)
+
+
+def _exp(u):
+    return _without_overflow(mp.exp, u)
 
 
 def _power(base, exponent):
@@ -136,7 +145,14 @@ SMOOTH = {
     "asin": lambda u: mp.asin(_inside(u, -1, 1)),
     "acos": lambda u: mp.acos(_inside(u, -1, 1)),
     "tanh": lambda u: 1 - 2 / (_exp(2 * u) + 1),
-    **{name: getattr(mp, name) for name in ("sin", "cos", "tan", "atan")},
+    "sinh": lambda u: _without_overflow(mp.sinh, u),
+    "cosh": lambda u: _without_overflow(mp.cosh, u),
+    "expm1": lambda u: _without_overflow(mp.expm1, u),
+    "erf": lambda u: _without_overflow(mp.erf, u),
+    "acosh": lambda u: mp.acosh(_inside(u, 1)),
+    "atanh": lambda u: (_log1p(u) - _log1p(-u)) / 2,
+    "log1p": _log1p,
+    **{name: getattr(mp, name) for name in ("sin", "cos", "tan", "atan", "asinh")},
     "pi": lambda: +mp.pi,
     "inf": lambda: mp.inf,
 }
@@ -213,7 +229,7 @@ class _Point:
             raise Undecided
         # No size lets the logarithm of one tiny number outgrow a power of the next, as it does in the limit.
         # So the later zeros are first held at modest sizes, to see whether the earlier ones reach infinity.
-        if any(str(part.op).startswith("log") for part in walk(node)):
+        if any(str(part.op).startswith(("log", "asinh", "acosh", "atanh")) for part in walk(node)):
             for falling in range(1, zeros):
                 early = self.approach(node, falling, held=[2.0**-16, 2.0**-8][falling - zeros :])
                 if mp.isinf(early):
