@@ -18,7 +18,7 @@ _RDKIT_PICKLE = b"\xe0\xff\xff\xff"
 
 
 def without_identifiers(held: list[int], names: Sequence[object]) -> list[int]:
-    """Of the columns that could hold vectors. A UUID is bytes too."""
+    """Leave identifiers out of the columns that could hold vectors, as a UUID is bytes too."""
     return [j for j in held if len(names) == 1 or not is_identifier(str(names[j]))]
 
 

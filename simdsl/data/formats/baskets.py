@@ -83,7 +83,7 @@ def _label_place(options: Options) -> int | None:
 
 
 def _first_lines(text: str, options: Options, declarations: int) -> list[str]:
-    """Without what they quote."""
+    """The first lines, with quoted text left out."""
     lines = (line for at, line in enumerate(split_lines(text), 1) if at not in options.skip_lines)
     first = islice(filter(str.strip, lines), declarations + bool(options.header), None)
     return [re.sub(r'"[^"]*"', "", line) if '"' in line else line for line in first]
@@ -183,7 +183,7 @@ def _padding(rows: Baskets, options: Options) -> set[str]:
 def _refuse_joined(
     baskets: list[set[str]], separator: str, uses: Counter[Hashable], options: Options
 ) -> None:
-    """Where lines are hardly ever split, their pieces may recur far more than they do."""
+    """Catch a wrong separator: lines are seldom split, yet their pieces recur far more than they do."""
     if 10 * sum(len(basket) > 1 for basket in baskets) > len(baskets):
         return
     known = {*map(str, getattr(options.like, "columns", None) or ())}
@@ -293,7 +293,7 @@ def _is_header(rows: Baskets, labels: list[str] | None) -> bool:
 
 
 def _stands_out(first: list[set[str]], uses: Counter[Hashable]) -> bool:
-    """Whether so many unique items are unlikely, or few others have their capitals, digits or spaces."""
+    """Whether a line is unlike the baskets: in its number of unique items, or in their spelling."""
     items = {*chain(*first)}
     others = {str(item): count for item, count in uses.items() if item not in items}
     unique = sum(count == 1 for count in others.values()) / max(1, sum(others.values()))

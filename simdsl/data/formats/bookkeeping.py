@@ -69,7 +69,7 @@ def refuse_bookkeeping(table: Dataset, roles: Roles, options: Options, left_out:
     for j in sorted({*_widths(values, columns, names)} - vouched):
         column_causes[j] = "holds only the number of columns after it"
     for summary in sorted(found for found in across if found.line not in vouched):
-        first, last = (_shown(table, roles, j) for j in (summary.first, summary.last))
+        first, last = (_format_column(table, roles, j) for j in (summary.first, summary.last))
         column_causes[summary.line] = f"holds the {summary.kind} of the columns {first} to {last}"
     row_causes = {
         i: cause
@@ -90,7 +90,7 @@ def _with_left_out(
     left_out: Mapping[int, Sequence[float]],
     name: Callable[[int], object],
 ) -> list[Summary]:
-    """The summaries that show once these are back. One whose parts are mostly gone is data."""
+    """The summaries found with the dropped lines put back. If most of its parts were dropped, it is data."""
     spare = {place: np.array(cells, np.float64)[witnesses] for place, cells in sorted(left_out.items())}
     spare = {place: cells for place, cells in spare.items() if np.isfinite(cells).any()}
     if not spare or len(lines) < 3:
@@ -125,7 +125,7 @@ def _without(positions: NDArray[np.intp], found: list[int]) -> NDArray[np.intp]:
 
 
 def _widths(values: NDArray[Any], columns: NDArray[np.intp], names: list[str]) -> list[int]:
-    """Such as mothur's numOtus, in a table that was made from a shared file."""
+    """Columns that hold the number of columns, as mothur's numOtus does."""
     return [
         j
         for place, j in enumerate(columns[:3].tolist())
@@ -168,7 +168,7 @@ def _doubts(
     table: Dataset, roles: Roles, columns: dict[int, str], rows: dict[int, str], label: int | None
 ) -> DataError:
     lines: Any = table.lines
-    causes = [f"column {_shown(table, roles, j)} {cause}" for j, cause in columns.items()]
+    causes = [f"column {_format_column(table, roles, j)} {cause}" for j, cause in columns.items()]
     for i, cause in rows.items():
         name = f" ({table.labels[i]!r:.60})" if table.labels and table.labels[i] else ""
         causes.append(f"line {lines[i]}{name} {cause}")
@@ -185,7 +185,7 @@ def _doubts(
     )
 
 
-def _shown(table: Dataset, roles: Roles, column: int) -> str:
+def _format_column(table: Dataset, roles: Roles, column: int) -> str:
     return (
         f"{table.columns[column]!r:.60}"
         if table.columns and table.columns[column]

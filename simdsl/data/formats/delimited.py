@@ -16,7 +16,7 @@ from simdsl.data.dataset import Dataset
 from simdsl.data.formats.bookkeeping import TOP_ROWS, LeftOut
 from simdsl.data.formats.content import split_lines
 from simdsl.data.formats.labels import Roles, as_option, find_roles
-from simdsl.data.formats.layout import Layout, find_layout
+from simdsl.data.formats.layout import TableLayout, find_layout
 from simdsl.data.formats.read_options import Options
 from simdsl.data.formats.records import records
 from simdsl.data.formats.rows import Rows
@@ -84,7 +84,12 @@ def _labels(texts: NDArray[Any], options: Options) -> tuple[str, ...]:
 
 
 def _parse(
-    rows: Rows, layout: Layout, label: int | None, as_text: Collection[int], decimal: str, options: Options
+    rows: Rows,
+    layout: TableLayout,
+    label: int | None,
+    as_text: Collection[int],
+    decimal: str,
+    options: Options,
 ) -> list[Pieces]:
     """Parts of the table are parsed on threads, while the next are checked."""
     width, threads = len(layout.sample), options.threads
@@ -121,7 +126,7 @@ def _parse(
 
 
 def _left_out(
-    text: str, layout: Layout, columns: list[Pieces], roles: Roles, decimal: str, options: Options
+    text: str, layout: TableLayout, columns: list[Pieces], roles: Roles, decimal: str, options: Options
 ) -> LeftOut:
     if options.long:
         return LeftOut()
@@ -149,7 +154,7 @@ def _without_margins(kept: list[int], names: list[str] | None, columns: list[Pie
     return [j for j in kept if j not in blank]
 
 
-def _with_blank_rows(table: Dataset, text: str, layout: Layout, options: Options) -> Dataset:
+def _with_blank_rows(table: Dataset, text: str, layout: TableLayout, options: Options) -> Dataset:
     """Rows without labels are known by their places, so a record of empty cells keeps its own."""
     assert table.lines is not None
     start, end = layout.header_line or table.lines[0] - 1, table.lines[-1]

@@ -49,7 +49,7 @@ def read_excel(content: bytes, options: Options) -> Dataset:
 
 
 def _decimal_of_texts(rows: list[tuple[Any, ...]], options: Options) -> str:
-    """Of the numbers that are stored as text. Typed numbers have none."""
+    """The decimal mark of the numbers that are stored as text."""
     texts = (
         cell.strip()
         for line, row in enumerate(rows, 1)

@@ -32,7 +32,7 @@ class Row(NamedTuple):
         return len(self.cells) - self.cells.count("")
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     separator: str
     names: list[str] | None
     header_line: int
@@ -45,7 +45,7 @@ class Layout(NamedTuple):
     """Whether spaces follow the separators."""
 
 
-def find_layout(text: str, options: Options) -> Layout:
+def find_layout(text: str, options: Options) -> TableLayout:
     separator, declarations = given_separator(text, options)
     separator = separator or _separator(text, options)
     first = islice(records(text, separator, options), declarations, None)
@@ -82,7 +82,7 @@ def find_layout(text: str, options: Options) -> Layout:
     columns = zip(*[row.cells[:width] + [""] * (width - len(row.cells)) for row in body], strict=True)
     padded = separator != " " and f"{separator} " in text[:_SAMPLE_CHARACTERS]
     header_line = header.line if header else 0
-    return Layout(separator, names, header_line, body[0].line, list(map(list, columns)), padded)
+    return TableLayout(separator, names, header_line, body[0].line, list(map(list, columns)), padded)
 
 
 def _sample(rows: Iterator[Record]) -> list[Record]:

@@ -129,7 +129,7 @@ class _Sums:
         self.step = steps[np.arange(len(steps)), (steps < 2).sum(axis=1) // 2, None]
 
     def guesses(self, chosen: NDArray[np.intp]) -> _Guesses:
-        """About these suspects. The first for each takes all the other lines."""
+        """The candidate runs for these suspects. The first for each is all the other lines."""
         width = self.cuts[-1]
         ends = _near_edges(width, _MARGIN)
         near = chosen[np.isin(self.suspects[chosen], ends)]
@@ -170,7 +170,7 @@ class _Sums:
         return total / divisor, rounding + (slack + _THREE_DIGITS * abs(total)) / divisor
 
     def fitting(self, guesses: _Guesses, kind: int, slips: NDArray[np.intp]) -> _Guesses:
-        """Nearly all fail on the first few witnesses, so the others are asked only about the rest."""
+        """The guesses that fit. Nearly all fail on the first few witnesses, which are tried first."""
         misses, done, count = np.zeros(len(guesses.suspect), np.intp), 0, len(self.actual)
         for upto in sorted({min(step, count) for step in (2 if count < 8 else 3, 8, count)}):
             if not len(misses):

@@ -21,7 +21,7 @@ def find_numbering(
     names: Sequence[str],
     could_be_labels: Collection[int],
 ) -> list[int]:
-    """Which of these columns do. Those that stand where labels do need less to be doubted."""
+    """Which of these columns number the rows. Less evidence is needed where labels usually stand."""
     top = values[np.ix_(rows[:_TOP_ROWS], columns)].astype(np.float64)
     is_whole = (np.isnan(top) | ((top >= 0) & (top == np.floor(top)) & (top < np.inf))).all(axis=0)
     repeats = (np.diff(np.sort(top, axis=0), axis=0) == 0).sum(axis=0)

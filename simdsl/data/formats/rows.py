@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from simdsl.data import cells
 from simdsl.data.formats.content import excerpt
-from simdsl.data.formats.layout import Layout
+from simdsl.data.formats.layout import TableLayout
 from simdsl.data.formats.read_options import Options
 from simdsl.data.formats.records import BLANK, join_cells, records, split_cells
 from simdsl.errors import DataError
@@ -17,7 +17,7 @@ from simdsl.errors import DataError
 _BLOCK = 1 << 19
 
 
-class Part:
+class Chunk:
     """Blocks as a file. pandas would decode a BytesIO, only to encode it again."""
 
     def __init__(self, blocks: list[bytes]) -> None:
@@ -30,7 +30,7 @@ class Part:
 class Rows:
     """Only rows of values, each with all its cells. Once it is read, `lines()` gives their numbers."""
 
-    def __init__(self, text: str, layout: Layout, options: Options) -> None:
+    def __init__(self, text: str, layout: TableLayout, options: Options) -> None:
         self._regular, self._others = range(0), list[int]()
         self._text, self._layout, self._options = text, layout, options
 
@@ -38,7 +38,7 @@ class Rows:
         regular = np.arange(self._regular.start, self._regular.stop, dtype=np.intp)
         return np.append(regular, self._others) if self._others else regular
 
-    def parts(self, size: int, threads: int) -> Iterator[Part]:
+    def parts(self, size: int, threads: int) -> Iterator[Chunk]:
         """Runs of whole rows, of up to about this many bytes, that the threads can share evenly."""
         if len(self._text) > size:
             size = len(self._text) // (threads * ceil(len(self._text) / (size * threads)))
@@ -46,10 +46,10 @@ class Rows:
         for block in self._all_blocks():
             blocks.append(block)
             if sum(map(len, blocks)) >= size:
-                yield Part(blocks)
+                yield Chunk(blocks)
                 blocks = []
         if any(blocks):
-            yield Part(blocks)
+            yield Chunk(blocks)
 
     def _all_blocks(self) -> Iterator[bytes]:
         """Whole blocks for as long as they need no repair, which is far quicker, and then row by row."""
@@ -83,7 +83,7 @@ class Rows:
         yield "\n".join([*batch, ""]).encode(errors="replace")
 
 
-def _regular_rows(block: bytes, layout: Layout) -> int:
+def _regular_rows(block: bytes, layout: TableLayout) -> int:
     """The number of lines, if `records` would pass each as it is and each has all its cells; else 0."""
     if layout.separator == " ":
         return 0
@@ -118,7 +118,7 @@ def _count_before(marked: NDArray[np.bool_], places: NDArray[np.intp]) -> NDArra
     return np.asarray(totals[word] - np.bitwise_count(words[word] >> bit.astype(np.uint64)))
 
 
-def _trimmed(record: str, count: int, layout: Layout, where: str, line: int) -> str:
+def _trimmed(record: str, count: int, layout: TableLayout, where: str, line: int) -> str:
     """A row without the empty cells beyond the last column."""
     separator, width = layout.separator, len(layout.sample)
     if count > width and record.endswith(separator * (count - width)):

@@ -27,7 +27,7 @@ def finish_table(table: Dataset, roles: Roles, options: Options, left_out: LeftO
 
 
 def _refuse_signs(table: Dataset, roles: Roles, options: Options) -> None:
-    """Which sign means 1 is not guessed: in a matrix of tests, - marks the failures, which count."""
+    """Whether + or - means 1 is not guessed: in a matrix of tests, it is -, which marks a failure."""
     columns = [roles.kept[j] for j in table.categories]
     vouched = roles.as_text | present_columns(options.keep, roles.names, roles.width)
     are_signs = columns and all(map(SIGNS.issuperset, table.categories.values()))
