@@ -15,9 +15,9 @@ from simdsl.analysis.explain.identity import shortened_link
 from simdsl.analysis.explain.screening import alike
 from simdsl.api.measure import Measure
 from simdsl.api.verdicts import equivalent, setting_of
-from simdsl.checker.setting import setting_for
 from simdsl.ir.ops import Op
 from simdsl.language.entry import Domain
+from simdsl.proofs.scoping import setting_for
 from simdsl.proofs.verdict import Verdict, unknown
 
 _S = sympy.Symbol("s")

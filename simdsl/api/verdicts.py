@@ -11,7 +11,7 @@ import sympy
 from simdsl.analysis.worker import DEFAULT_TIMEOUT, OutOfTime, offer, run
 from simdsl.api.definition import Definition, LibrarySource
 from simdsl.api.witnesses import pasteable
-from simdsl.checker.setting import Fixed, Setting, setting_for, sides
+from simdsl.checker.setting import Fixed, Setting, sides
 from simdsl.errors import FormulaError, did_you_mean, listed
 from simdsl.ir.ops import TRUTHS, Op
 from simdsl.ir.tree import Node, substitute, walk
@@ -19,6 +19,7 @@ from simdsl.language.entry import Domain, Entry
 from simdsl.language.expansion import expand
 from simdsl.language.syntax import parse
 from simdsl.proofs.clock import cut_short, no_answer, watched
+from simdsl.proofs.scoping import setting_for
 from simdsl.proofs.verdict import Range, Verdict, unknown
 
 Assumptions = str | Sequence[str] | None

@@ -5,8 +5,7 @@ from keyword import iskeyword
 from math import isfinite
 
 from simdsl.api.definition import Definition
-from simdsl.checker.example import Example
-from simdsl.checker.replay import CELLS
+from simdsl.checker.example import CELLS, Example
 from simdsl.entries.library import builtin
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node, number

@@ -10,15 +10,18 @@ from itertools import groupby
 from typing import Any
 
 from simdsl.errors import SimdslError
+from simdsl.ir.tree import A, B, C, D
 
 Exact = int | Fraction
-
 Vector = tuple[Exact, ...]
+Pair = tuple[int, int]
+"""Two of the vectors, by their places."""
 
 NAMES = "xyzt"
+CELLS = {A: (1, 1), B: (1, 0), C: (0, 1), D: (0, 0)}
+"""The entries of x and y at the positions that each count counts."""
 
 _LONGEST_LISTED = 16
-
 _LONGEST_HELD = 10**7
 
 
@@ -32,8 +35,8 @@ class Example:
     An entry is None where a vector lacks the position, as when a claim is about adding one.
     """
     parameters: Mapping[str, Exact] = field(default_factory=dict)
-    pairs: tuple[tuple[int, int], ...] = ((0, 1),)
-    """Those on which the claim's formulas are taken, as places among the vectors."""
+    pairs: tuple[Pair, ...] = ((0, 1),)
+    """Those on which the claim's formulas are taken."""
     shows_in_floats: bool = True
     """False if evaluation rounds the failure away, and no example was found where it does not."""
 
@@ -53,7 +56,7 @@ class Example:
         places = range(len(self.names))
         return tuple(sum(((_plain(entry),) * times for entry, times in self._runs(i)), ()) for i in places)
 
-    def entries(self, pair: tuple[int, int]) -> Counter[tuple[Exact, Exact]]:
+    def entries(self, pair: Pair) -> Counter[tuple[Exact, Exact]]:
         """How often each pair of entries occurs in two of the vectors."""
         found: Counter[tuple[Exact, Exact]] = Counter()
         for column, times in self.runs:

@@ -7,17 +7,15 @@ from fractions import Fraction
 from functools import lru_cache
 
 from simdsl.checker.exact import Value, apply, is_undefined, sign
-from simdsl.checker.example import Exact, Example
+from simdsl.checker.example import CELLS, Exact, Example
 from simdsl.checker.narrowing import is_within
 from simdsl.checker.setting import Setting
 from simdsl.ir.ops import CHOICES, REDUCTIONS, Op
-from simdsl.ir.tree import A, B, C, D, N, Node, X, Y, number, parameter, substitute, walk
+from simdsl.ir.tree import N, Node, X, Y, number, parameter, substitute, walk
 from simdsl.limits.deferral import force
 
 Entries = Mapping[tuple[Exact, Exact], int]
 """How often each pair of entries occurs."""
-
-CELLS = {A: (1, 1), B: (1, 0), C: (0, 1), D: (0, 0)}
 
 
 def value(tree: Node, setting: Setting, example: Example, pair: tuple[int, int] = (0, 1)) -> Value:

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal, get_args
 
-from simdsl.errors import FormulaError, SimdslError, did_you_mean
-from simdsl.ir.constants import approximate
+from simdsl.errors import SimdslError
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import NONNEGATIVE, POSITIVE, Facts
-from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, Op
+from simdsl.ir.ops import COMPARISONS, LOGIC, Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.size_limits import make_room_for
-from simdsl.ir.tree import NAN, ZERO, Node, X, Y, parameter, parameters_of, substitute, uses_counts, walk
+from simdsl.ir.tree import NAN, ZERO, Node, X, Y, parameter, parameters_of, substitute, walk
 from simdsl.language.entry import Domain
-from simdsl.language.formula import Formula
-from simdsl.limits.deferral import has_deferred, when_deferred
+from simdsl.limits.deferral import has_deferred
 from simdsl.limits.resolution import AHEAD, THOROUGH, resolve
 
 Fixed = Literal["x", "y"] | None
@@ -47,6 +45,8 @@ class Setting:
     """What the user assumes of the data. It holds for every pair that the claim speaks of."""
     narrower: frozenset[str] = frozenset()
     """What else the measures ask of their rows. Witnesses obey it."""
+    prune: Callable[[Node, Domain, tuple[str, ...]], Node | None] | None = field(default=None, repr=False)
+    """A prover that drops the deferred cases that no pair reaches. Replay never relies on it."""
 
     @property
     def all_conditions(self) -> tuple[Node, ...]:
@@ -65,7 +65,9 @@ class Setting:
         It raises `TooManyCases` if a pair might take a limit that is not worked out.
         """
         resolved = self.resolved_lazily(tree, THOROUGH)
-        if (complete := _without_deferred(resolved, self.domain, self.positive)) is None:
+        if not has_deferred(resolved):
+            return resolved
+        if not (complete := self.prune and self.prune(resolved, self.domain, self.positive)):
             raise TooManyCases
         return complete
 
@@ -75,7 +77,7 @@ class Setting:
 
     def resolved_in_part(self, tree: Node) -> Node:
         """The same with nan for deferred cases, as a search for failures needs no proof about those."""
-        return _blanked(self.resolved_lazily(tree, THOROUGH))
+        return blanked(self.resolved_lazily(tree, THOROUGH))
 
     def __str__(self) -> str:
         conditions = [f"{name} > 0" for name in self.positive]
@@ -85,7 +87,9 @@ class Setting:
             *map(_NARROWER.__getitem__, sorted(self.narrower)),
         ]
         parts += conditions
-        return ", ".join(parts + ["where defined as written"] * self.defined_only)
+        if self.defined_only:
+            parts.append("where defined as written")
+        return ", ".join(parts)
 
 
 def as_written(tree: Node) -> Node:
@@ -103,59 +107,9 @@ def _resolved(tree: Node, domain: Domain, positive: tuple[str, ...], effort: int
 
 
 @lru_cache(maxsize=2048)
-def _blanked(resolved: Node) -> Node:
+def blanked(resolved: Node) -> Node:
+    """With nan for each deferred case."""
     return substitute(resolved, {node: NAN for node in walk(resolved) if node.op is Op.DEFERRED})
-
-
-@lru_cache(maxsize=2048)
-def _without_deferred(resolved: Node, domain: Domain, positive: tuple[str, ...]) -> Node | None:
-    """None unless it is proved that no pair of the domain reaches a deferred case."""
-    if not has_deferred(resolved):
-        return resolved
-    from simdsl.proofs.numeric.lemma_prover import LemmaProver  # It rests on this module.
-
-    setting = Setting(domain, positive=positive)
-    # The first deferred case that a pair meets has conditions that hang on no other.
-    complete, reached = _blanked(resolved), _blanked(when_deferred(resolved))
-    pairs = LemmaProver(setting)
-
-    def never(claim: Node) -> bool:
-        """It takes the claim apart first, as the prover's cases multiply."""
-        if claim.op in (Op.AND, Op.OR):
-            return (any if claim.op is Op.AND else all)(map(never, claim.args))
-        if claim.op in CHOICES and claim.args[2] is ZERO and never(claim.args[0]):
-            return True
-        return claim is ZERO or pairs.holds(Node(Op.NOT, claim))
-
-    if not never(reached):
-        return None
-    # These are the tests of long sums for inf - inf.
-    clashes = (node.args[0] for node in walk(complete) if node.op is Op.RARE and node.args[0].op is Op.AND)
-    return simplify(substitute(complete, dict.fromkeys(filter(never, clashes), ZERO)), setting.facts)
-
-
-def setting_for(
-    formulas: Sequence[Formula],
-    assumptions: Sequence[Formula] = (),
-    domain: Domain | None = None,
-    defined_only: bool = False,
-) -> Setting:
-    """Parameters are positive, but for one that an assumption compares with a constant of at most 0."""
-    everything = [*formulas, *assumptions]
-    assumed = [part for formula in assumptions for part in conjuncts(formula.tree)]
-    free = dict.fromkeys(name for formula in everything for name in formula.free)
-    positive = tuple(name for name in free if not any(_unsigns(part, name) for part in assumed))
-    ranges = [part for formula in everything for whole in formula.ranges for part in conjuncts(whole)]
-    setting = Setting(_domain(everything, domain), defined_only, positive)
-    conditions = [part for part in dict.fromkeys(ranges + assumed) if not _is_evident(part, positive)]
-    return Setting(
-        setting.domain,
-        defined_only,
-        positive,
-        tuple(part for part in conditions if not part.reads),
-        tuple(part for part in conditions if part.reads),
-        frozenset().union(*(formula.narrower for formula in formulas)),
-    )
 
 
 def conjuncts(claim: Node) -> list[Node]:
@@ -177,32 +131,3 @@ def foreign_part(trees: Iterable[Node]) -> Node | None:
 
 def free_parameters(trees: Iterable[Node]) -> list[str]:
     return sorted({name for tree in trees for name in parameters_of(tree)})
-
-
-def _unsigns(assumption: Node, name: str) -> bool:
-    comparisons = (node.args for node in walk(assumption) if node.op in COMPARISONS)
-    others = (other for pair in comparisons for own, other in (pair, pair[::-1]) if own is parameter(name))
-    return any(value is not None and value <= 0 for value in map(approximate, others))
-
-
-def _is_evident(condition: Node, positive: Collection[str]) -> bool:
-    if condition.op not in (Op.LT, Op.LE, Op.GT, Op.GE):
-        return False
-    low, high = condition.args if condition.op in (Op.LT, Op.LE) else condition.args[::-1]
-    return low is ZERO and high.op is Op.PARAMETER and high.value in positive
-
-
-def _domain(formulas: Sequence[Formula], asked: Domain | None) -> Domain:
-    if asked not in (*DOMAINS, None):
-        hint = did_you_mean(str(asked), DOMAINS)
-        raise FormulaError(f"domain must be 'binary', 'nonnegative' or 'real', not {asked!r}.{hint}")
-    counting = next((formula for formula in formulas if uses_counts(formula.tree)), None)
-    if counting and asked not in ("binary", None):
-        raise FormulaError(
-            f"{counting.text} reads counts, which only 0/1 vectors have, so its domain cannot be {asked}."
-        )
-    for need in (need for formula in formulas for need in formula.needs if not need.views):
-        if asked and DOMAINS.index(asked) > DOMAINS.index(need.enclosing):
-            raise FormulaError(f"{need}, so its domain cannot be {asked}. Ask about its formula, typed out.")
-    needed = {"binary"} if counting else {domain for formula in formulas for domain in formula.domains}
-    return asked or next((domain for domain in DOMAINS if domain in needed), "real")

@@ -9,7 +9,7 @@ import numpy as np
 
 from simdsl.backends.array_code.lambdified import in_floats
 from simdsl.checker import exact, replay
-from simdsl.checker.example import Example
+from simdsl.checker.example import CELLS, Example
 from simdsl.checker.setting import Setting, as_written
 from simdsl.ir.constants import approximate
 from simdsl.ir.tree import Node, number, parameter, substitute
@@ -46,7 +46,7 @@ def _evaluated(tree: Node, example: Example, pair: tuple[int, int], setting: Set
     """As evaluation computes it. A limit, or what overflows on the way, is the exact value rounded."""
     entries, counts = example.entries(pair), setting.domain == "binary"
     if counts:
-        arguments = np.array([[float(entries[cell])] for cell in replay.CELLS.values()])
+        arguments = np.array([[float(entries[cell])] for cell in CELLS.values()])
     else:
         runs = [(column, times) for column, times in example.runs if column[pair[0]] is not None]
         columns = np.array([[float(column[place]) for column, _ in runs] for place in pair])

@@ -15,7 +15,7 @@ from simdsl.analysis.calculus.paths import along, behaviour, in_turn
 from simdsl.analysis.calculus.point_behaviour import Limit, Question, question, settled
 from simdsl.analysis.calculus.satisfiable import satisfiable
 from simdsl.analysis.calculus.slopes import neat, vanishes
-from simdsl.checker.replay import CELLS
+from simdsl.checker.example import CELLS
 from simdsl.checker.setting import Setting, as_written
 from simdsl.errors import SimdslError
 from simdsl.ir.ops import COMPARISONS, Op

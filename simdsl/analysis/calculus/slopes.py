@@ -7,7 +7,7 @@ from sympy import S
 
 from simdsl.analysis.calculus.following import Leaves, is_leaf, symbols
 from simdsl.analysis.calculus.sweep import factored, freeze
-from simdsl.checker.replay import CELLS
+from simdsl.checker.example import CELLS
 from simdsl.checker.setting import Setting
 from simdsl.ir.facts import POSITIVE
 from simdsl.ir.logic import outside_reductions

@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from simdsl.checker.exact import Undecided, is_undefined
-from simdsl.checker.example import Example
-from simdsl.checker.replay import CELLS, is_admitted, value
+from simdsl.checker.example import CELLS, Example
+from simdsl.checker.replay import is_admitted, value
 from simdsl.checker.setting import Setting
 from simdsl.ir.tree import Node, parameter
-from simdsl.proofs.samples import Sample, assignments, vectors
+from simdsl.proofs.falsify.sampler import Sample
+from simdsl.proofs.falsify.trial_parameters import assignments
+from simdsl.proofs.falsify.trial_vectors import vectors
 
 _MOST_SETTINGS, _MOST_REPLAYED = 10, 3
 _TYPICAL: dict[bool, list[Any]] = {

@@ -19,7 +19,7 @@ from simdsl.analysis.worker import OutOfTime, checked_timeout, run
 from simdsl.api.analysis import Analysis, check_directed, identify
 from simdsl.api.kinds import inferred
 from simdsl.api.verdicts import Assumptions, require_objects, setting_of
-from simdsl.checker.setting import Setting, foreign_part, setting_for
+from simdsl.checker.setting import Setting, foreign_part
 from simdsl.errors import FormulaError, SimdslError
 from simdsl.ir.ops import Op
 from simdsl.ir.sympy_form import to_sympy
@@ -28,6 +28,7 @@ from simdsl.language.entry import Domain
 from simdsl.present.explanation import Explanation
 from simdsl.present.latex import latex_formula
 from simdsl.proofs.clock import NoAnswerInTime
+from simdsl.proofs.scoping import setting_for
 from simdsl.proofs.verdict import Verdict, ignore
 
 _LEAST_SECONDS = 0.02

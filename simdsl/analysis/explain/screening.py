@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from simdsl.checker.replay import CELLS
+from simdsl.checker.example import CELLS
 from simdsl.checker.setting import DOMAINS, Setting, foreign_part, free_parameters
 from simdsl.entries.library import Library
 from simdsl.errors import FormulaError
@@ -16,7 +16,8 @@ from simdsl.ir.tree import PI, Node, number, parameter, parameters_of, uses_coun
 from simdsl.language.entry import Domain, Entry
 from simdsl.language.expansion import expand
 from simdsl.language.formula import Formula
-from simdsl.proofs.samples import Array, Assignment, Sample, admitted, assignments, close
+from simdsl.proofs.falsify.sampler import Array, Sample, close
+from simdsl.proofs.falsify.trial_parameters import Assignment, admitted, assignments
 
 Relation = Literal["equal", "equivalent", "reversed"]
 

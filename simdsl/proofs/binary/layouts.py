@@ -9,8 +9,7 @@ from itertools import compress, product
 
 import numpy as np
 
-from simdsl.checker.example import Exact, Example
-from simdsl.checker.replay import CELLS
+from simdsl.checker.example import CELLS, Exact, Example
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import ONE, ZERO, N, Node, variable
 from simdsl.proofs.binary.points import Rows

@@ -12,7 +12,8 @@ from typing import Any
 import sympy
 
 from simdsl.checker.exact import Undecided
-from simdsl.checker.replay import CELLS, evaluate, is_true
+from simdsl.checker.example import CELLS
+from simdsl.checker.replay import evaluate, is_true
 from simdsl.checker.setting import Setting, free_parameters
 from simdsl.ir.facts import ANY, NULL, Signs
 from simdsl.ir.ops import Op

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.checker import exact, replay
-from simdsl.checker.example import NAMES, Example
+from simdsl.checker.example import CELLS, NAMES, Example
 from simdsl.checker.setting import Setting
 from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import TooHard
@@ -185,7 +185,7 @@ class Statement:
         tables = []
         for first, second in self.pairs:
             entries = example.entries((first, second))
-            counts = ", ".join(str(entries[kind]) for kind in replay.CELLS.values())
+            counts = ", ".join(str(entries[kind]) for kind in CELLS.values())
             tables.append(f"({counts}) for ({NAMES[first]}, {NAMES[second]})")
         values = self.replayed(example, setting)
         shown = ", ".join(

@@ -18,7 +18,7 @@ from simdsl.ir.ops import CHOICES, REDUCTIONS, TRUTHS, Op
 from simdsl.ir.sympy_form import Expr, NoValue, apply, from_sympy
 from simdsl.ir.tree import ZERO, A, B, C, D, N, Node, swapped, uses_counts
 from simdsl.limits.singular import own_singularity
-from simdsl.proofs.samples import typical
+from simdsl.proofs.falsify.trial_vectors import typical
 
 Sides = frozenset[str]
 NEITHER, LEFT, RIGHT, BOTH = map(frozenset, ("", "x", "y", "xy"))

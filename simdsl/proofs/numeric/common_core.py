@@ -16,6 +16,9 @@ from simdsl.checker.setting import Fixed, Setting
 from simdsl.ir.logic import defined, eq, every, lt
 from simdsl.ir.sympy_form import NoValue, from_sympy, is_small
 from simdsl.ir.tree import Node
+from simdsl.proofs.falsify.sampler import Array, Sample, close
+from simdsl.proofs.falsify.trial_parameters import Assignment, columns
+from simdsl.proofs.falsify.trial_vectors import searches
 from simdsl.proofs.numeric.argument import shown
 from simdsl.proofs.numeric.common_basis import Algebra
 from simdsl.proofs.numeric.deciding import Question, decide
@@ -33,7 +36,6 @@ from simdsl.proofs.numeric.transforms import (
     outer,
     rank_alike,
 )
-from simdsl.proofs.samples import Array, Assignment, Sample, close, columns, searches
 from simdsl.proofs.verdict import Offer, Verdict
 
 _SHARED_OBJECTS = 14

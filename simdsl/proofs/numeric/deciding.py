@@ -22,10 +22,11 @@ from simdsl.ir.logic import every, lt, no
 from simdsl.ir.ops import Op
 from simdsl.ir.sympy_form import to_sympy
 from simdsl.ir.tree import ONE, Node, number, parameter, substitute, walk
+from simdsl.proofs.falsify.sampler import Sample
+from simdsl.proofs.falsify.trial_parameters import Assignment, admitted, assignments, columns
 from simdsl.proofs.numeric.laws import Failure, Hunt, breaks, on_vectors_of, replayed
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.small_parameter import T, for_small_t, limit
-from simdsl.proofs.samples import Assignment, Sample, admitted, assignments, columns
 from simdsl.proofs.verdict import Offer, Verdict, unknown
 
 _OPPOSITES: dict[Any, Op] = {Op.GE: Op.LT, Op.LE: Op.GT, Op.EQ: Op.NE, Op.GT: Op.LE, Op.LT: Op.GE}

@@ -13,14 +13,16 @@ import numpy as np
 
 from simdsl.checker import replay
 from simdsl.checker.exact import Undecided, Value, format_value, is_undefined
-from simdsl.checker.example import Example
+from simdsl.checker.example import CELLS, Example
 from simdsl.checker.narrowing import example_within
 from simdsl.checker.setting import Setting
 from simdsl.ir.logic import defined, every, is_true, joined, no, unknown_number
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.tree import ONE, ZERO, N, Node, at_entry, fold, number, substitute
-from simdsl.proofs.samples import Array, Assignment, Sample, at_constants, columns, searches
+from simdsl.proofs.falsify.sampler import Array, Sample
+from simdsl.proofs.falsify.trial_parameters import Assignment, columns
+from simdsl.proofs.falsify.trial_vectors import at_constants, searches
 from simdsl.proofs.showing import presentable
 
 Column = tuple[Node, Node, Node]
@@ -146,7 +148,7 @@ def unrolled(resolved: Node, entries: Sequence[Column], setting: Setting) -> Nod
     facts = setting.facts
     entries = [(simplify(x, facts), simplify(y, facts), times) for x, y, times in entries]
     leaves = {N: joined(Op.ADD, [times for *_, times in entries], ZERO)}
-    for count, cell in replay.CELLS.items():
+    for count, cell in CELLS.items():
         leaves[count] = joined(Op.ADD, [times for x, y, times in entries if (x.value, y.value) == cell], ZERO)
 
     def step(node: Node, args: list[Node]) -> Node:

@@ -49,8 +49,9 @@ from simdsl.ir.tree import (
     uses_counts,
     walk,
 )
+from simdsl.proofs.falsify.sampler import Array, Sample
+from simdsl.proofs.falsify.trial_vectors import survey
 from simdsl.proofs.numeric import lemmas
-from simdsl.proofs.samples import Array, Sample, survey
 from simdsl.proofs.signs.proof import is_proved
 from simdsl.proofs.signs.region import Unknowns
 from simdsl.proofs.smt.solver import Answer, solve

@@ -30,7 +30,7 @@ from simdsl.ir.logic import (
 )
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import INF, ONE, TWO, ZERO, N, Node, number
-from simdsl.proofs.samples import Array, Sample, close
+from simdsl.proofs.falsify.sampler import Array, Sample, close
 
 _MOST_SUMMANDS = 14
 _MOST_PRODUCTS = 32

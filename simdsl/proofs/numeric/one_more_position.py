@@ -5,16 +5,17 @@ from functools import partial
 
 import numpy as np
 
-from simdsl.checker.replay import CELLS
+from simdsl.checker.example import CELLS
 from simdsl.checker.setting import Setting
 from simdsl.ir.logic import defined
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.tree import A, B, C, D, N, Node, at_entry, fold, number
+from simdsl.proofs.falsify.trial_parameters import Assignment
+from simdsl.proofs.falsify.trial_vectors import searches
 from simdsl.proofs.numeric.argument import argued
 from simdsl.proofs.numeric.deciding import Question, decide, proved
 from simdsl.proofs.numeric.laws import Failure, Hunt, Law, failures, slot, told
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
-from simdsl.proofs.samples import Assignment, searches
 from simdsl.proofs.verdict import Offer, Verdict
 
 CHANGES = {"monotone": ((A, Op.GE), (B, Op.LE), (C, Op.LE)), "ignores_d": ((D, Op.EQ),)}

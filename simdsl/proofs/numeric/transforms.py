@@ -42,8 +42,9 @@ from simdsl.ir.tree import (
     without_defined,
 )
 from simdsl.limits.singular import singularity
+from simdsl.proofs.falsify.sampler import Sample, close
+from simdsl.proofs.falsify.trial_vectors import typical
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
-from simdsl.proofs.samples import Sample, close, typical
 
 S = variable("u")
 """The argument of an outer function."""

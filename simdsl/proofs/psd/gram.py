@@ -12,9 +12,11 @@ from simdsl.ir.logic import finite, joined, le
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import ZERO, Node, number
 from simdsl.language.entry import Domain
+from simdsl.proofs.falsify.sampler import Array, Sample
+from simdsl.proofs.falsify.trial_parameters import Assignment, columns
+from simdsl.proofs.falsify.trial_vectors import vectors
 from simdsl.proofs.numeric.laws import Failure, Hunt, Law, hunt_among_vectors, measured, slot, told
 from simdsl.proofs.numeric.pair_claims import symmetric
-from simdsl.proofs.samples import Array, Assignment, Sample, columns, vectors
 
 _NEGATIVE = -1e-9
 _LOPSIDED = ((1, 1, 1, 1, 30), (1, 1, 2, 5, 12), (1, 1, 10, 10, 100), (1, 3, 30, 300, 3000))

@@ -13,6 +13,9 @@ from simdsl.ir.functions import ACOS, ASIN, ATAN, SQRT
 from simdsl.ir.logic import eq, every, finite, le, on_identical, reductions_in, unknown_number
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.tree import DIST, ONE, TWO, ZERO, N, Node, X, Y, substitute, swapped, walk
+from simdsl.proofs.falsify.sampler import Sample, close
+from simdsl.proofs.falsify.trial_parameters import assignments, columns
+from simdsl.proofs.falsify.trial_vectors import searches
 from simdsl.proofs.numeric.argument import shown
 from simdsl.proofs.numeric.common_core import as_function_of
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
@@ -28,7 +31,6 @@ from simdsl.proofs.numeric.transforms import (
 )
 from simdsl.proofs.psd import definite
 from simdsl.proofs.psd.rules import Proof, first_of
-from simdsl.proofs.samples import Sample, assignments, close, columns, searches
 
 _MANHATTAN = Node(Op.SUM, Node(Op.ABS, X - Y))
 

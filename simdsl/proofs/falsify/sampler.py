@@ -1,0 +1,155 @@
+"""Trees on many pairs at once, in floats. This guides searches, and never decides."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simdsl.checker.example import CELLS, Pair
+from simdsl.checker.narrowing import Narrower, floats_within
+from simdsl.checker.setting import Setting
+from simdsl.ir.float_arrays import FloatArrays
+from simdsl.ir.functions import Function
+from simdsl.ir.logic import every, is_true
+from simdsl.ir.ops import COMPARISONS, REDUCTIONS, Op
+from simdsl.ir.tree import N, Node, X, Y, walk
+
+Array = NDArray[Any]
+Known = Mapping[Node, Any]
+"""For some nodes, a value or a value in each row."""
+
+_STEEP, _SATURATED = 6, 1e-5
+_ANY_PARAMETER = (-2, -0.5, 0, 0.05, 0.1, 0.25, 0.4, 0.5, 0.6, 0.9, 1, 2, 3, 10)
+
+
+class Tolerance(NamedTuple):
+    """Which differences are put down to rounding."""
+
+    relative: float
+    absolute: float
+    dust: float
+    """A sum that cancels to this share of its terms is 0, and an argument this near to 1 or -1 is that."""
+
+
+COARSE = Tolerance(1e-9, 0, 1e-13)
+FINE = Tolerance(1e-12, 1e-14, 0)
+"""For tables of counts. Their sums are exact, and two large ones may differ by very little."""
+
+
+def close(u: Any, v: Any, tolerance: Tolerance = COARSE) -> Any:
+    with np.errstate(all="ignore"):
+        size = np.minimum(np.abs(u), np.abs(v))
+        return (u == v) | (np.abs(u - v) < tolerance.absolute + tolerance.relative * size)
+
+
+class Sample(FloatArrays):
+    """A row for each pair. `times` says how often each position occurs, and is 0 past the pair's length.
+
+    A tree's value is one column, or one for each position if the tree is a term.
+    """
+
+    def __init__(self, x: Array, y: Array, times: Array, known: Known, tolerance: Tolerance = COARSE) -> None:
+        given = {node: np.reshape(np.asarray(u, float), (-1, 1)) for node, u in known.items()}
+        super().__init__({X: x, Y: y, N: times.sum(axis=1, keepdims=True), **given})
+        self.times, self._known, self._tolerance = times, known, tolerance
+
+    @classmethod
+    def at(cls, known: Known, tolerance: Tolerance = COARSE) -> "Sample":
+        """Numbers alone, without vectors."""
+        return cls(np.ones((1, 1)), np.ones((1, 1)), np.ones((1, 1)), known, tolerance)
+
+    def within(self, narrower: Narrower) -> "Sample":
+        x, y = (floats_within(narrower, self.values[v], self.times) for v in (X, Y))
+        return Sample(x, y, self.times, self._known, self._tolerance)
+
+    def column(self, tree: Node) -> Array:
+        values = self(tree)[:, 0]
+        return np.broadcast_to(values, max(len(values), len(self.times)))
+
+    def where(self, claim: Node) -> Array:
+        """The rows in which it is true, at every position."""
+        if self(claim).shape[1] == 1:
+            return np.asarray(self.column(claim) != 0)
+        return np.asarray(np.all((self(claim) != 0) | (self.times == 0), axis=1))
+
+    def admitted(self, setting: Setting) -> Array:
+        """The rows that meet what is assumed of the data."""
+        with_limits = Setting(setting.domain, positive=setting.positive)
+        conditions = (with_limits.resolved_in_part(part) for part in setting.pair_conditions)
+        return self.where(every(*map(is_true, conditions)))
+
+    def is_reliable(self, tree: Node) -> Array:
+        """The rows in which no function is so near saturation that different values round to one."""
+        reliable = np.ones(len(self.times), bool)
+        with np.errstate(all="ignore"):
+            for node in walk(tree):
+                if node.op is Op.POW and node.args[1].op is not Op.NUMBER:
+                    size = np.abs(np.log(self(node)))
+                    reliable &= ~np.any((size > _STEEP) & (size < np.inf), axis=1)
+                for tail in node.op.tails if isinstance(node.op, Function) else ():
+                    if tail and tail.pace == "exponential":
+                        size, gap = np.abs(self(node.args[0])), np.abs(self(node) - tail.limit)
+                        reliable &= ~np.any(((size > _STEEP) | (gap < _SATURATED)) & (size < np.inf), axis=1)
+        return reliable
+
+    def apply(self, node: Node, args: list[Any]) -> Any:
+        op, dust = node.op, self._tolerance.dust
+        if not args:
+            return self._leaf(node)
+        if op in COMPARISONS:
+            args = [np.where(close(args[0], args[1], self._tolerance), args[1], args[0]), args[1]]
+        elif op in REDUCTIONS:
+            return self._reduced(node, args[0])
+        elif op is Op.ADD and dust:
+            return self._without_dust(sum(args), sum(map(np.abs, args)))
+        elif op is Op.NEG:
+            return 0.0 - args[0]  # Exact numbers have no -0 to divide by.
+        elif op is Op.DEFINED:
+            return args[0]
+        elif dust and isinstance(op, Function):
+            # Next to 1 or -1, several functions blow rounding up into a value of its own.
+            unit = np.sign(args[0])
+            args = [np.where(np.abs(args[0] - unit) < dust, unit, args[0])]
+        return super().apply(node, args)
+
+    def _reduced(self, node: Node, terms: Array) -> Any:
+        if node.op is not Op.SUM:
+            return super().apply(node, [np.where(self.times > 0, terms, terms[:, :1])])
+        shares = np.where(self.times > 0, terms * self.times, 0)
+        return self._without_dust(shares.sum(axis=1), np.abs(shares).sum(axis=1))[:, None]
+
+    def _without_dust(self, total: Any, size: Any) -> Any:
+        return np.where(np.abs(total) < self._tolerance.dust * size, 0.0, total)
+
+    def _leaf(self, node: Node) -> Any:
+        if node in CELLS:
+            x, y = CELLS[node]
+            return np.vecdot(self.times, (self.values[X] == x) & (self.values[Y] == y))[:, None]
+        if node.op is Op.PARAMETER:
+            random = np.random.default_rng(crc32(str(node.value).encode()))
+            return random.choice(_ANY_PARAMETER, (len(self.times), 1))
+        return np.full((1, 1), super().apply(node, []))
+
+
+class Trials(NamedTuple):
+    """Rows of a few vectors, to try a claim on."""
+
+    entries: Array
+    """By row, vector and position, with nan where a vector lacks the position. One row may serve for all."""
+    times: Array
+    is_wild: bool = False
+    """Whether to keep the rows in which floats may mislead."""
+    tolerance: Tolerance = COARSE
+
+    def sample(self, pair: Pair, known: Known, setting: Setting) -> Sample:
+        x, y = (self.entries[:, place] for place in pair)
+        sample = Sample(x, y, self.times * ~np.isnan(x), known, self.tolerance)
+        return sample.within(setting.narrower) if setting.narrower and setting.domain != "binary" else sample
+
+    def measured(self, tree: Node, known: Known, setting: Setting) -> Array:
+        """A formula on the first two vectors, and nan in the rows that are to be left out."""
+        sample, value = self.sample((0, 1), known, setting), setting.resolved_in_part(tree)
+        kept = sample.admitted(setting) & (self.is_wild or sample.is_reliable(value))
+        return np.where(kept, sample.column(value), np.nan)

@@ -1,0 +1,92 @@
+"""The setting of a question, from its formulas and from what the user assumes."""
+
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+
+from simdsl.checker.setting import DOMAINS, Setting, blanked, conjuncts
+from simdsl.errors import FormulaError, did_you_mean
+from simdsl.ir.constants import approximate
+from simdsl.ir.ops import CHOICES, COMPARISONS, Op
+from simdsl.ir.simplify import simplify
+from simdsl.ir.tree import ZERO, Node, parameter, substitute, uses_counts, walk
+from simdsl.language.entry import Domain
+from simdsl.language.formula import Formula
+from simdsl.limits.deferral import when_deferred
+
+
+def setting_for(
+    formulas: Sequence[Formula],
+    assumptions: Sequence[Formula] = (),
+    domain: Domain | None = None,
+    defined_only: bool = False,
+) -> Setting:
+    """Parameters are positive, but for one that an assumption compares with a constant of at most 0."""
+    everything = [*formulas, *assumptions]
+    assumed = [part for formula in assumptions for part in conjuncts(formula.tree)]
+    free = dict.fromkeys(name for formula in everything for name in formula.free)
+    positive = tuple(name for name in free if not any(_unsigns(part, name) for part in assumed))
+    ranges = [part for formula in everything for whole in formula.ranges for part in conjuncts(whole)]
+    conditions = [part for part in dict.fromkeys(ranges + assumed) if not _is_evident(part, positive)]
+    return Setting(
+        _domain(everything, domain),
+        defined_only,
+        positive,
+        tuple(part for part in conditions if not part.reads),
+        tuple(part for part in conditions if part.reads),
+        frozenset().union(*(formula.narrower for formula in formulas)),
+        without_deferred,
+    )
+
+
+def _unsigns(assumption: Node, name: str) -> bool:
+    comparisons = (node.args for node in walk(assumption) if node.op in COMPARISONS)
+    others = (other for pair in comparisons for one, other in (pair, pair[::-1]) if one is parameter(name))
+    return any(value is not None and value <= 0 for value in map(approximate, others))
+
+
+def _is_evident(condition: Node, positive: Collection[str]) -> bool:
+    if condition.op not in (Op.LT, Op.LE, Op.GT, Op.GE):
+        return False
+    low, high = condition.args if condition.op in (Op.LT, Op.LE) else condition.args[::-1]
+    return low is ZERO and high.op is Op.PARAMETER and high.value in positive
+
+
+def _domain(formulas: Sequence[Formula], asked: Domain | None) -> Domain:
+    if asked not in (*DOMAINS, None):
+        hint = did_you_mean(str(asked), DOMAINS)
+        raise FormulaError(f"domain must be 'binary', 'nonnegative' or 'real', not {asked!r}.{hint}")
+    counting = next((formula for formula in formulas if uses_counts(formula.tree)), None)
+    if counting and asked not in ("binary", None):
+        raise FormulaError(
+            f"{counting.text} reads counts, which only 0/1 vectors have, so its domain cannot be {asked}."
+        )
+    for need in (need for formula in formulas for need in formula.needs if not need.views):
+        if asked and DOMAINS.index(asked) > DOMAINS.index(need.enclosing):
+            raise FormulaError(f"{need}, so its domain cannot be {asked}. Ask about its formula, typed out.")
+    needed = {"binary"} if counting else {domain for formula in formulas for domain in formula.domains}
+    return asked or next((domain for domain in DOMAINS if domain in needed), "real")
+
+
+@lru_cache(maxsize=2048)
+def without_deferred(resolved: Node, domain: Domain, positive: tuple[str, ...]) -> Node | None:
+    """None unless it is proved that no pair of the domain reaches a deferred case."""
+    from simdsl.proofs.numeric.lemma_prover import LemmaProver  # It loads Z3.
+
+    setting = Setting(domain, positive=positive)
+    # The first deferred case that a pair meets has conditions that hang on no other.
+    complete, reached = blanked(resolved), blanked(when_deferred(resolved))
+    pairs = LemmaProver(setting)
+
+    def never(claim: Node) -> bool:
+        """It takes the claim apart first, as the prover's cases multiply."""
+        if claim.op in (Op.AND, Op.OR):
+            return (any if claim.op is Op.AND else all)(map(never, claim.args))
+        if claim.op in CHOICES and claim.args[2] is ZERO and never(claim.args[0]):
+            return True
+        return claim is ZERO or pairs.holds(Node(Op.NOT, claim))
+
+    if not never(reached):
+        return None
+    # These are the tests of long sums for inf - inf.
+    clashes = (node.args[0] for node in walk(complete) if node.op is Op.RARE and node.args[0].op is Op.AND)
+    return simplify(substitute(complete, dict.fromkeys(filter(never, clashes), ZERO)), setting.facts)
