@@ -1,11 +1,13 @@
 """What the rows of the table of functions state, as exact trees."""
 
 from fractions import Fraction
+from functools import cache
 from math import inf, nextafter, pi
 from typing import Any
 
-from simdsl.ir.functions import FUNCTIONS, Function
-from simdsl.ir.tree import INF, PI, Node, number
+from simdsl.ir.functions import FUNCTIONS, LOG, Function
+from simdsl.ir.ops import Op
+from simdsl.ir.tree import INF, PI, Node, X, number
 
 
 class _Trees:
@@ -20,6 +22,13 @@ class _Trees:
 
 
 TREES = _Trees()
+
+
+@cache
+def is_logarithm(row: Function) -> bool:
+    """Whether it is `log`, or is defined as `log` over a constant."""
+    tree = row.definition(TREES, X) if row.definition else Node(row, X)
+    return (tree.args[0] if tree.op is Op.DIV and not tree.args[1].reads else tree) is Node(LOG, X)
 
 
 def domain_ends(row: Function) -> list[tuple[Node, int, bool]]:

@@ -55,6 +55,8 @@ class Function:
     """In earlier rows, wherever it is finite."""
     bounds: Callable[[Any, Any], list[tuple[Any, Any]]] | None = None
     """Of u and the value f: pairs of polynomials, the first at most the second wherever f is finite."""
+    touches_at: int | None = None
+    """The one argument at which a pair in `bounds` can be equal."""
     tails: tuple[Tail | None, Tail | None] = (None, None)
     """At -inf and at inf."""
     aliases: tuple[str, ...] = ()
@@ -119,12 +121,12 @@ SQRT = define(Function(
 EXP = define(Function(
     "exp", "exp", image=(0, inf), slope=1, tails=(Tail(0, "exponential"), _GROWS),
     inverse=lambda m, v: m.log(v),
-    bounds=lambda u, f: [(1 + u, f), (f * (1 - u), 1)],
+    bounds=lambda u, f: [(1 + u, f), (f * (1 - u), 1)], touches_at=0,
 ))
 LOG = define(Function(
     "log", "log", aliases=("ln",), domain=(0, inf), poles=(0,), slope=1, tails=(None, _CREEPS),
     inverse=lambda m, v: m.exp(v),
-    bounds=lambda u, f: [(f, u - 1), (u - 1, f * u)],
+    bounds=lambda u, f: [(f, u - 1), (u - 1, f * u)], touches_at=1,
 ))
 SIN = define(Function(
     "sin", "sin", image=(-1, 1), parity="odd",
@@ -133,7 +135,7 @@ SIN = define(Function(
 COS = define(Function(
     "cos", "cos", image=(-1, 1), parity="even",
     inverse=lambda m, v: m.acos(v),
-    bounds=lambda u, f: [(2 - u * u, 2 * f)],
+    bounds=lambda u, f: [(2 - u * u, 2 * f)], touches_at=0,
 ))
 
 LOG2 = define(Function(
@@ -156,13 +158,13 @@ ATAN = define(Function(
     "atan", "arctan", aliases=("arctan",), image=(-pi / 2, pi / 2), slope=1, parity="odd",
     tails=(Tail(-pi / 2, -1), Tail(pi / 2, -1)),
     inverse=lambda m, v: m.tan(v),
-    bounds=lambda u, f: [(f * f, u * u), (u * u, f * f * (1 + u * u))],
+    bounds=lambda u, f: [(f * f, u * u), (u * u, f * f * (1 + u * u))], touches_at=0,
 ))
 ASIN = define(Function(
     "asin", "arcsin", aliases=("arcsin",), domain=(-1, 1), image=(-pi / 2, pi / 2), slope=1, parity="odd",
     inverse=lambda m, v: m.sin(v),
     definition=lambda m, u: 2 * m.atan(u / (1 + m.sqrt(1 - u**2))),
-    bounds=lambda u, f: [(u * u, f * f)],
+    bounds=lambda u, f: [(u * u, f * f)], touches_at=0,
 ))
 ACOS = define(Function(
     "acos", "arccos", aliases=("arccos",), domain=(-1, 1), image=(0, pi), slope=-1,
@@ -173,53 +175,53 @@ TANH = define(Function(
     "tanh", "tanh", image=(-1, 1), slope=1, parity="odd", tails=_LEVELS_OFF,
     inverse=lambda m, v: m.log((1 + v) / (1 - v)) / 2,
     definition=lambda m, u: 1 - 2 / (m.exp(2 * u) + 1),
-    bounds=lambda u, f: [(f * f, u * u)],
+    bounds=lambda u, f: [(f * f, u * u)], touches_at=0,
 ))
 define(Function(
     "sinh", "sinh", slope=1, parity="odd", tails=(_FALLS, _GROWS),
     inverse=lambda m, v: m.asinh(v),
     definition=lambda m, u: (m.exp(u) - m.exp(-u)) / 2,
-    bounds=lambda u, f: [(u * u, f * f)],
+    bounds=lambda u, f: [(u * u, f * f)], touches_at=0,
 ))
 define(Function(
     "cosh", "cosh", image=(1, inf), parity="even", tails=(_GROWS, _GROWS),
     inverse=lambda m, v: m.acosh(v),
     definition=lambda m, u: (m.exp(u) + m.exp(-u)) / 2,
-    bounds=lambda u, f: [(2 + u * u, 2 * f)],
+    bounds=lambda u, f: [(2 + u * u, 2 * f)], touches_at=0,
 ))
 define(Function(
     "asinh", "arcsinh", aliases=("arcsinh",), slope=1, parity="odd",
     tails=(Tail(-inf, "logarithmic"), _CREEPS),
     inverse=lambda m, v: m.sinh(v),
     definition=lambda m, u: m.log(u + m.sqrt(u**2 + 1)),
-    bounds=lambda u, f: [(f * f, u * u)],
+    bounds=lambda u, f: [(f * f, u * u)], touches_at=0,
 ))
 define(Function(
     "acosh", "arccosh", aliases=("arccosh",), domain=(1, inf), image=(0, inf), slope=1, tails=(None, _CREEPS),
     inverse=lambda m, v: m.cosh(v),
     definition=lambda m, u: m.log(u + m.sqrt(u**2 - 1)),
-    bounds=lambda u, f: [(f * f, 2 * (u - 1))],
+    bounds=lambda u, f: [(f * f, 2 * (u - 1))], touches_at=1,
 ))
 define(Function(
     "atanh", "arctanh", aliases=("arctanh",), domain=(-1, 1), poles=(-1, 1), slope=1, parity="odd",
     inverse=lambda m, v: m.tanh(v),
     definition=lambda m, u: (m.log(1 + u) - m.log(1 - u)) / 2,
-    bounds=lambda u, f: [(u * u, f * f)],
+    bounds=lambda u, f: [(u * u, f * f)], touches_at=0,
 ))
 define(Function(
     "log1p", "log1p", domain=(-1, inf), poles=(-1,), slope=1, tails=(None, _CREEPS),
     inverse=lambda m, v: m.exp(v) - 1,
     definition=lambda m, u: m.log(1 + u),
-    bounds=lambda u, f: [(f, u), (u, f * (1 + u))],
+    bounds=lambda u, f: [(f, u), (u, f * (1 + u))], touches_at=0,
 ))
 define(Function(
     "expm1", "expm1", image=(-1, inf), slope=1, tails=(Tail(-1, "exponential"), _GROWS),
     inverse=lambda m, v: m.log(1 + v),
     definition=lambda m, u: m.exp(u) - 1,
-    bounds=lambda u, f: [(u, f), (f * (1 - u), u)],
+    bounds=lambda u, f: [(u, f), (f * (1 - u), u)], touches_at=0,
 ))
 define(Function(
     "erf", None, image=(-1, 1), slope=1, parity="odd", tails=_LEVELS_OFF,
-    bounds=lambda u, f: [(3 * f * f, 4 * u * u)],
+    bounds=lambda u, f: [(3 * f * f, 4 * u * u)], touches_at=0,
 ))
 # fmt: on

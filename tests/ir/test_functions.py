@@ -111,6 +111,11 @@ def bounds_holds(row, f, points):
     return not row.bounds or all(low <= high + NEAR for u in points for low, high in row.bounds(u, f(u)))
 
 
+def touches_at_holds(row, f, points):
+    others = [u for u in points if row.touches_at not in (None, u)]
+    return all(low + NEAR < high for u in others for low, high in row.bounds(u, f(u)))
+
+
 def tails_holds(row, f, points):
     for tail, sign in zip(row.tails, (-1, 1), strict=True):
         if tail is None:
@@ -165,6 +170,7 @@ def test_a_row_is_true(row):
         ("log1p", "inverse", lambda m, v: m.exp(v)),
         ("asinh", "definition", lambda m, u: m.log(abs(u) + m.sqrt(u**2 + 1))),
         ("erf", "bounds", lambda u, f: [(f * f, u * u)]),
+        ("log", "touches_at", 0),
         ("sinh", "tails", (Tail(math.inf, "exponential"), None)),
         ("sinh", "tails", (None, Tail(math.inf, 3))),
         ("asinh", "tails", (None, Tail(math.inf, "exponential"))),
