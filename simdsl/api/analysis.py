@@ -190,7 +190,7 @@ def _last_answer(analysis: Callable[..., Iterable[T]], tree: Node, *args: Any, t
 
 
 def _answers(analysis: Callable[..., Iterable[T]], *args: Any) -> Iterable[T]:
-    from simdsl.proofs.binary.count_claims import require_possible
+    from simdsl.proofs.plain import require_possible
 
     require_possible(args[-1])
     return analysis(*args)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal, get_args
 
@@ -57,6 +57,10 @@ class Setting:
     def facts(self) -> Facts:
         entries = {} if self.domain == "real" else {X: NONNEGATIVE, Y: NONNEGATIVE}
         return Facts(entries | {parameter(name): POSITIVE for name in self.positive}, overflow=False)
+
+    def assuming(self, *conditions: Node) -> Setting:
+        """With more conditions on the parameters."""
+        return replace(self, conditions=(*self.conditions, *conditions))
 
     def resolved(self, tree: Node) -> Node:
         """The tree whose plain value the claim is about; in the counts, on the binary domain.

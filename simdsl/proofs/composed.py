@@ -6,25 +6,15 @@ from itertools import product
 
 import sympy
 
+from simdsl.checker.claim import Claim, Use
 from simdsl.checker.example import Example
 from simdsl.checker.setting import Fixed, Setting, free_parameters
-from simdsl.ir.logic import defined, eq, is_true, no, some, unknown_number
+from simdsl.ir.logic import defined, eq, every, is_true, no, some, unknown_number
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import (
-    ONE,
-    ZERO,
-    Node,
-    fold,
-    parameter,
-    parameters_of,
-    substitute,
-    walk,
-)
+from simdsl.ir.tree import ONE, ZERO, Node, fold, parameter, parameters_of, substitute, walk
 from simdsl.language.views import PAIRINGS, view_names
 from simdsl.limits.resolution import resolve
 from simdsl.proofs import plain
-from simdsl.proofs.numeric import laws
-from simdsl.proofs.numeric.laws import Law
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.properties import COMPARISON, PROPERTIES, RANGE, RANKING, Property, Topic
 from simdsl.proofs.through_views import SAME_ON_BITS, passage_to, to_bits
@@ -38,27 +28,28 @@ _SEVERAL = unknown("The formula joins measures under different views, and no rul
 
 
 def prove(claim: Node, setting: Setting, offer: Offer = ignore) -> Verdict:
-    if law := _about_pairings(claim, setting):
-        return plain.decide_law(law, setting, offer)
+    if paired := _about_pairings(claim, setting):
+        return plain.settle([paired], setting, offer)
     return _ask([claim], COMPARISON, setting, offer, plain.prove)
 
 
-def _about_pairings(claim: Node, setting: Setting) -> Law | None:
+def _about_pairings(claim: Node, setting: Setting) -> Claim | None:
     """A claim whose only views are swap and itself compares plain formulas on (x, y), (y, x) and the like."""
     if not view_names(claim) <= PAIRINGS or setting.pair_conditions or setting.domain == "binary":
         return None
     join, parts = decompose(claim)
     if len(parts) < 2 or parameters_of(join) or _has_forms(join, setting):
         return None
-    uses = []
+    uses: list[Use] = []
     for part in parts:
         x, y = 0, 1
         for view in part.views:
             x, y = (y, x) if view.name == "swap" else (x, x)
-        uses.append((part.tree, (x, y)))
-    values = {slot(place): laws.slot(place) for place in range(len(parts))}
+        uses.append(Use(part.tree, (x, y), f"S{len(uses) + 1}"))
+    values = {slot(place): use.symbol for place, use in enumerate(uses)}
     truth = substitute(resolve(join, setting.facts), values)
-    return Law(tuple(uses), is_true(truth), laws.told("The claim is false at these x and y."), defined(truth))
+    applies = every(*map(defined, (*values.values(), truth)))
+    return Claim(tuple(uses), is_true(truth), plain.IS_FALSE, applies=applies)
 
 
 def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer: Offer = ignore) -> Verdict:

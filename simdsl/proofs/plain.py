@@ -1,89 +1,83 @@
 """Which method answers each question about trees without views."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import wraps
-from typing import Any
+from functools import partial
 
 import sympy
 
+from simdsl.checker.claim import Claim, Use
 from simdsl.checker.setting import Fixed, Setting, TooManyCases
-from simdsl.ir.tree import Node
-from simdsl.proofs.binary import count_claims as properties
-from simdsl.proofs.binary import equivalence, ranges
-from simdsl.proofs.numeric import common_core as links
-from simdsl.proofs.numeric import pair_claims as numeric
-from simdsl.proofs.numeric.bounds import bounds as numeric_range
-from simdsl.proofs.numeric.deciding import AS_WRITTEN
-from simdsl.proofs.numeric.laws import Law
+from simdsl.errors import FormulaError
+from simdsl.ir.logic import eq, no
+from simdsl.ir.tree import ONE, ZERO, Node
+from simdsl.proofs.binary import ranges
+from simdsl.proofs.binary.problem import CountProblem, comparison
+from simdsl.proofs.claims import QuadraticForm
+from simdsl.proofs.count_strategy import CountStrategy
+from simdsl.proofs.deciding import Strategy, decide, decide_order
+from simdsl.proofs.numeric import bounds as vector_ranges
 from simdsl.proofs.properties import Property
-from simdsl.proofs.psd import matrix_claims as kernels
+from simdsl.proofs.vector_strategy import VectorStrategy
 from simdsl.proofs.verdict import Offer, Range, Verdict, ignore, unknown
 
-
-def _within_reach(question: Callable[..., Verdict]) -> Callable[..., Verdict]:
-    """Where the limits have too many cases, the pairs that take none can still refute a claim."""
-
-    @wraps(question)
-    def ask(*args: Any) -> Verdict:
-        try:
-            return question(*args)
-        except TooManyCases as gap:
-            cause = str(gap)
-        verdict = question(*(_as_written(arg) for arg in args if not callable(arg)))
-        if verdict.status == "refuted":
-            return verdict
-        return unknown(cause, AS_WRITTEN) if verdict.status == "proved" else unknown(cause)
-
-    return ask
+IS_FALSE = "The claim is false at these x and y."
+_QUICK = 200
 
 
-def _as_written(argument: object) -> object:
-    return replace(argument, defined_only=True) if isinstance(argument, Setting) else argument
-
-
-@_within_reach
-def prove(claim: Node, setting: Setting, offer: Offer = ignore) -> Verdict:
-    properties.require_possible(setting)
+def prove(tree: Node, setting: Setting, offer: Offer = ignore) -> Verdict:
     if setting.domain == "binary":
-        return properties.prove(claim, setting, offer)
-    return numeric.prove(claim, setting, offer)
+        return settle([comparison(tree)], setting, offer)
+    return settle([Claim((whole := Use(tree),), no(eq(whole.symbol, 0)), IS_FALSE)], setting, offer)
 
 
-@_within_reach
-def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer: Offer = ignore) -> Verdict:
-    properties.require_possible(setting)
-    if setting.domain == "binary":
-        return equivalence.equivalent(first, second, fixed, setting, offer)
-    return links.equivalent(first, second, fixed, setting, offer)
-
-
-@_within_reach
 def check(tree: Node, row: Property, setting: Setting, offer: Offer = ignore) -> Verdict:
-    name = row.name
-    properties.require_possible(setting)
-    if name == "psd":
-        return kernels.check_psd(tree, setting, offer)
-    if setting.domain == "binary":
-        return properties.check(tree, name, setting, offer)
-    if name in ("triangle", "metric"):
-        return kernels.check_triangle(tree, setting, offer, metric=name == "metric")
-    return numeric.check(tree, name, setting, offer)
+    return settle(row.claims(tree), setting, offer)
 
 
-@_within_reach
-def decide_law(law: Law, setting: Setting, offer: Offer = ignore) -> Verdict:
-    properties.require_possible(setting)
-    return numeric.decide_law(law, setting, offer)
+def settle(claims: Sequence[Claim], setting: Setting, offer: Offer = ignore) -> Verdict:
+    # A quadratic form has any number of vectors, so no layout of counts holds it.
+    has_form = any(isinstance(claim, QuadraticForm) for claim in claims)
+    strategy = VectorStrategy(claims) if has_form else _strategy(setting)(claims)
+    return _within_reach(lambda *rest: decide(strategy, *rest).verdict, setting, offer)
+
+
+def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer: Offer = ignore) -> Verdict:
+    return _within_reach(partial(decide_order, _strategy(setting), first, second, fixed), setting, offer)
 
 
 def bounds(tree: Node, setting: Setting, offer: Offer = ignore) -> Range:
-    properties.require_possible(setting)
+    require_possible(setting)
     try:
-        return (ranges.bounds if setting.domain == "binary" else numeric_range)(tree, setting, offer)
+        return (ranges.bounds if setting.domain == "binary" else vector_ranges.bounds)(tree, setting, offer)
     except TooManyCases as gap:
         return unbounded(str(gap))
 
 
 def unbounded(reason: str) -> Range:
     return Range(-sympy.oo, sympy.oo, steps=(reason,))
+
+
+def require_possible(setting: Setting) -> None:
+    """Assumptions that nothing meets would prove every claim."""
+    counted = setting if setting.domain == "binary" else replace(setting, pair_conditions=())
+    never = CountProblem(Claim((Use(ONE),), ZERO), counted)
+    if (counted.conditions or counted.pair_conditions) and never.is_proved(_QUICK):
+        raise FormulaError(f"Nothing meets all these assumptions: {setting}.")
+
+
+def _strategy(setting: Setting) -> type[Strategy]:
+    return CountStrategy if setting.domain == "binary" else VectorStrategy
+
+
+def _within_reach(question: Callable[[Setting, Offer], Verdict], setting: Setting, offer: Offer) -> Verdict:
+    """Where the limits have too many cases, the pairs that take none can still refute a claim."""
+    require_possible(setting)
+    try:
+        return question(setting, offer)
+    except TooManyCases as gap:
+        cause = str(gap)
+    verdict = question(replace(setting, defined_only=True), ignore)
+    if verdict.status == "refuted":
+        return verdict
+    return unknown(cause, VectorStrategy.as_written) if verdict.status == "proved" else unknown(cause)

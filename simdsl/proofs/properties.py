@@ -1,7 +1,23 @@
 """The table of properties that `check` takes. A row holds all that any stage knows of its property."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
+
+from simdsl.checker.claim import Claim
+from simdsl.ir.ops import Op
+from simdsl.ir.tree import A, B, C, D, Node
+from simdsl.proofs.claims import (
+    OneMore,
+    QuadraticForm,
+    Triangle,
+    maximal,
+    normalized,
+    positive,
+    separating,
+    symmetric,
+    zero_on_diagonal,
+)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -24,6 +40,8 @@ COMPARISON, RANGE, RANKING = Topic(of_one_pair=True), Topic(of_one_pair=True), T
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Property(Topic):
     name: str
+    claims: Callable[[Node], list[Claim]]
+    """What it says of a formula."""
     sentence: str
     """What follows the measure's name in a verdict."""
     label: str
@@ -48,39 +66,49 @@ class Property(Topic):
 PROPERTIES = {row.name: row for row in (
     Property(
         name="symmetric", sentence="is symmetric", label="symmetric", heading="Sym",
+        claims=lambda s: [symmetric(s)],
         of_one_pair=True, ignores_scale=True, of_terms=("positive", "symmetric"),
     ),
     Property(
         name="positive", sentence="is never negative", label="never negative", heading="Positive",
+        claims=lambda s: [positive(s)],
         of_one_pair=True, ignores_scale=True, of_transfers=True, of_terms=("positive",),
     ),
     Property(
         name="normalized", sentence="lies in [0, 1]", label="within [0, 1]", heading="Normalized",
+        claims=lambda s: [normalized(s)],
         of_one_pair=True, of_transfers=True, of_terms=("positive",), ceiling=1,
     ),
     Property(
         name="maximal", sentence="is maximal: S(x, x) >= S(x, y)", label="maximal", heading="Max",
+        claims=lambda s: [maximal(s)],
         kind="similarity", ignores_scale=True, reads_diagonal=True, of_terms=("positive", "maximal"),
     ),
     Property(
         name="monotone", sentence="is monotone: it never falls with a, nor rises with b or c",
-        label="monotone", heading="Mono", kind="similarity", of_counts=True,
+        label="monotone", heading="Mono",
+        claims=lambda s: [OneMore.of(s, A, Op.GE), OneMore.of(s, B, Op.LE), OneMore.of(s, C, Op.LE)],
+        kind="similarity", of_counts=True,
     ),
     Property(
         name="ignores_d", sentence="ignores shared absences", label="ignores d", heading="No d",
+        claims=lambda s: [OneMore.of(s, D, Op.EQ)],
         of_counts=True,
     ),
     Property(
         name="triangle", sentence="obeys the triangle inequality", label="triangle inequality", heading="Tri",
+        claims=lambda s: [Triangle.of(s)],
         kind="distance", ignores_scale=True, of_matrices=True, of_terms=("positive", "triangle"),
     ),
     Property(
         name="metric", sentence="is a metric", label="{} is a metric", heading="Metric",
+        claims=lambda s: [symmetric(s), zero_on_diagonal(s), separating(s), Triangle.of(s)],
         kind="distance", ignores_scale=True, separates=True, of_matrices=True, reads_diagonal=True,
         of_terms=("positive", "metric"),
     ),
     Property(
         name="psd", sentence="is positive semi-definite", label="valid kernel", heading="PSD",
+        claims=lambda s: [QuadraticForm.of(s)],
         ignores_scale=True, of_matrices=True, reads_diagonal=True, of_terms=("psd",),
     ),
 )}

@@ -15,8 +15,9 @@ import simdsl as sd
 from simdsl.analysis.algebraic_bounds import is_nonnegative
 from simdsl.checker.setting import Setting
 from simdsl.ir.tree import ONE
+from simdsl.proofs.numeric import pair_claims
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
-from simdsl.proofs.numeric.pair_claims import LAWS, law_holds
+from simdsl.proofs.properties import PROPERTIES
 from simdsl.proofs.psd import definite, triangle
 from tests.proofs.asking import PATIENCE, check, equivalent, prove, values_on
 from tests.random_formulas import numeric_formula
@@ -136,7 +137,8 @@ def test_proved_properties_hold(name):
     for seed, domain in product(range(5), ("nonnegative", "real")):
         formula = numeric_formula(f"{name} {seed}", "algebraic", depth=1)
         formula = f"min({formula}, 1)" if name == "normalized" else formula  # Few are bounded by chance.
-        if law_holds(LAWS[name](sd.measure(formula).tree), Setting(domain)) is not None:
+        [claim] = PROPERTIES[name].claims(sd.measure(formula).tree)
+        if pair_claims.prove(claim, Setting(domain)) is not None:
             proofs += 1
             assert all(map(OBSERVED[name], matrices(formula, domain))), (formula, domain)
     assert 0 < proofs < 10

@@ -10,10 +10,14 @@ import pytest
 import simdsl as sd
 from simdsl.checker import exact, replay
 from simdsl.checker.example import Example
+from simdsl.checker.refutation import Counterexample
 from simdsl.checker.setting import Setting
-from simdsl.proofs.binary.count_claims import comparison, statements
-from simdsl.proofs.binary.equivalence import same_order
+from simdsl.proofs.binary.problem import comparison
+from simdsl.proofs.claims import SameOrder
+from simdsl.proofs.count_strategy import problem_of
+from simdsl.proofs.properties import PROPERTIES
 from simdsl.proofs.signs.inequality import is_never_negative
+from simdsl.proofs.verdict import Verdict
 from tests import oracle
 from tests.proofs.asking import prove
 from tests.random_formulas import FAMILIES, binary_formula
@@ -49,26 +53,26 @@ def test_comparisons(family):
     for seed in range(25):
         low, high = formula(seed, family), formula(1000 + seed, family, 1)
         high = low + high if seed % 3 == 0 else high
-        outcome = comparison(sd.measure(f"({low}) <= ({high})").tree).prove(WRITTEN)
+        outcome = problem_of(comparison(sd.measure(f"({low}) <= ({high})").tree), WRITTEN).prove()
         outcomes.append(type(outcome))
-        if isinstance(outcome, list):
+        if isinstance(outcome, Verdict):
             assert not exceeds(scores(low, SMALL + LARGE), scores(high, SMALL + LARGE)).any(), (low, high)
         elif outcome:
-            table = table_of(outcome)
+            table = table_of(outcome.example)
             assert oracle.on_counts(low.tree, *table) >= oracle.on_counts(high.tree, *table), (low, high)
-    assert outcomes.count(list) >= 3 and outcomes.count(Example) >= 3
+    assert outcomes.count(Verdict) >= 3 and outcomes.count(Counterexample) >= 3
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_monotony(family):
     tables, outcomes = np.array(SMALL + LARGE), []
     for measure in (formula(seed, family) for seed in range(100, 112)):
-        for count, statement in enumerate(statements(measure.tree, "monotone")):
-            outcomes.append(type(outcome := statement.prove(WRITTEN)))
-            if isinstance(outcome, list):
+        for count, claim in enumerate(PROPERTIES["monotone"].claims(measure.tree)):
+            outcomes.append(type(outcome := problem_of(claim, WRITTEN).prove()))
+            if isinstance(outcome, Verdict):
                 before, after = scores(measure, tables), scores(measure, tables + np.eye(4, dtype=int)[count])
                 assert not (exceeds(after, before) if count else exceeds(before, after)).any(), measure
-    assert outcomes.count(list) >= 3 and outcomes.count(Example) >= 3
+    assert outcomes.count(Verdict) >= 3 and outcomes.count(Counterexample) >= 3
 
 
 def test_equivalences():
@@ -78,11 +82,13 @@ def test_equivalences():
         second = sd.measure(
             Random(seed).choice(["({})^2", "abs({} - 1)", "atan({})", "min({}, 3)"]).format(first)
         )
-        outcomes.append(type(outcome := same_order(first.tree, second.tree, None).prove(WRITTEN)))
-        if isinstance(outcome, list):
+        outcomes.append(
+            type(outcome := problem_of(SameOrder.of(first.tree, second.tree, None), WRITTEN).prove())
+        )
+        if isinstance(outcome, Verdict):
             one, other = (np.subtract.outer(*[scores(m, tables)] * 2) for m in (first, second))
             assert not ((np.abs(one) > 1e-6) & (np.sign(one) * other <= 0)).any(), (first, second)
-    assert outcomes.count(list) >= 3 and outcomes.count(Example) >= 3
+    assert outcomes.count(Verdict) >= 3 and outcomes.count(Counterexample) >= 3
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -90,7 +96,8 @@ def test_resolved_forms_are_part_of_every_proof(family):
     proofs = 0
     for measure in (formula(seed, family) for seed in range(300, 310)):
         for bound in (0, 1):
-            if isinstance(comparison(sd.measure(f"({measure}) >= {bound}").tree).prove(Setting()), list):
+            claim = comparison(sd.measure(f"({measure}) >= {bound}").tree)
+            if isinstance(problem_of(claim, Setting()).prove(), Verdict):
                 proofs += 1
                 values = [oracle.on_counts(measure.tree, *table) for table in SMALL if max(table) == 1]
                 assert not any(value < bound - 1e-9 for value in values), measure

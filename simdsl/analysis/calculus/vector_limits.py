@@ -29,7 +29,7 @@ from simdsl.ir.tree import ONE, ZERO, N, Node, X, Y, parameter, substitute, walk
 from simdsl.limits.series import Scale
 from simdsl.proofs import questions
 from simdsl.proofs.numeric.argument import shown
-from simdsl.proofs.numeric.laws import unrolled
+from simdsl.proofs.numeric.unrolling import unrolled
 
 Vector = tuple[int, ...]
 

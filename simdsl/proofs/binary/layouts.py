@@ -9,16 +9,17 @@ from itertools import compress, product
 
 import numpy as np
 
-from simdsl.checker.example import CELLS, Exact, Example
+from simdsl.checker.claim import Claim
+from simdsl.checker.example import CELLS, Exact, Example, Pair
+from simdsl.ir.logic import joined
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import ONE, ZERO, N, Node, variable
-from simdsl.proofs.binary.points import Rows
+from simdsl.proofs.claims import OneMore, SameOrder
+from simdsl.proofs.falsify.sampler import Trials
+from simdsl.proofs.falsify.trial_tables import Rows, as_trials
 
 Column = tuple[int | None, ...]
 """None where a vector is shorter than the others, and lacks this position."""
-Pair = tuple[int, int]
-
-XY, ZT = (0, 1), (2, 3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,11 @@ class Layout:
         return Example(
             tuple((col, times[cell]) for cell, col in self.cells.items() if times[cell]), parameters
         )
+
+    def trials(self, counts: Rows) -> Trials:
+        if ONE in self.cells:
+            counts = np.insert(counts, list(self.cells).index(ONE), 1, axis=1)
+        return as_trials(counts, np.array(list(self.cells.values()), float).T[None])
 
     def counts_in(self, example: Example) -> list[int]:
         times = dict(example.runs)
@@ -90,7 +96,7 @@ class Layout:
 
 
 def _total(cells: list[Node]) -> Node:
-    return Node(Op.ADD, *cells) if len(cells) > 1 else cells[0] if cells else ZERO
+    return joined(Op.ADD, cells, ZERO)
 
 
 def _free(names: str, column: Callable[..., Column]) -> Layout:
@@ -100,8 +106,7 @@ def _free(names: str, column: Callable[..., Column]) -> Layout:
     return Layout(cells, (f"Let {list(cells)[1]} count the positions with {sample}, and so on.",))
 
 
-def one_more(count: Node) -> Layout:
-    """(z, t) is (x, y) with one more position, of this kind."""
+def _one_more(count: Node) -> Layout:
     return Layout({**{cell: kind * 2 for cell, kind in CELLS.items()}, ONE: (None, None, *CELLS[count])})
 
 
@@ -118,3 +123,11 @@ ANY_LENGTHS = Layout(
     | {variable(f"{count}2"): (None, None, *kind) for count, kind in CELLS.items()},
     ("Let a, b, c, d be the counts of (x, y), and a2, b2, c2, d2 those of (z, t).",),
 )
+
+
+def layout_for(claim: Claim) -> Layout:
+    if isinstance(claim, OneMore):
+        return _one_more(claim.count)
+    if isinstance(claim, SameOrder):
+        return SAME_LENGTH[claim.fixed]
+    return {1: PAIR, 2: PAIR, 3: TRIPLE, 4: SAME_LENGTH[None]}[claim.vector_count]

@@ -8,33 +8,19 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import sympy
 
-from simdsl.checker.setting import Fixed, Setting, free_parameters
+from simdsl.checker.claim import XY
+from simdsl.checker.setting import Fixed, Setting
 from simdsl.ir.functions import FUNCTIONS, SQRT
 from simdsl.ir.ops import CHOICES
 from simdsl.ir.sympy_form import Expr, NoValue, from_sympy, is_small, row_of, to_sympy
-from simdsl.ir.tree import (
-    NAN,
-    A,
-    B,
-    C,
-    D,
-    N,
-    Node,
-    fold,
-    parameter,
-    parameters_of,
-    substitute,
-    variable,
-    walk,
-)
-from simdsl.proofs.binary import points as search
-from simdsl.proofs.binary import rankings
+from simdsl.ir.tree import NAN, A, B, C, N, Node, fold, parameters_of, substitute, variable, walk
 from simdsl.proofs.binary.parameters import samples
+from simdsl.proofs.falsify.trial_parameters import columns
+from simdsl.proofs.falsify.trial_tables import as_trials, on_tables, standard_tables
 from simdsl.proofs.signs.region import Unknowns
 
 S, SIZE = variable("s"), variable("size")
@@ -61,6 +47,11 @@ def _may_simplify(link: Node) -> bool:
     return functions == {SQRT} or not (functions or parameters_of(link))
 
 
+def names_clash(given: Unknowns) -> bool:
+    """Whether a parameter is called s or size, so that SymPy would take it for the link's variable."""
+    return any(unknown.value in (S.value, SIZE.value) for unknown in given.all)
+
+
 def on_table(link: Node, fixed: Fixed) -> Node:
     return substitute(link, {SIZE: A + (C if fixed == "y" else B)})
 
@@ -71,10 +62,10 @@ def _candidates(first: Node, second: Node, fixed: Fixed, setting: Setting, given
     one, other = (_generic(written.resolved(tree)) for tree in (first, second))
     if (direct := substitute(other, {one: S})).reads <= {"s", "n"}:
         yield direct
-    if one.size + other.size > _LARGEST or not {"s", "size"}.isdisjoint(free_parameters([first, second])):
+    if one.size + other.size > _LARGEST or names_clash(given):
         return
-    positive, rows = {*setting.positive, "n", "size"}, rankings.standard_tables()
-    if not any((rankings.on_tables(first, rows, written, v) < -1e-9).any() for v in samples(setting, given)):
+    positive, rows = {*setting.positive, "n", "size"}, standard_tables()
+    if not any((on_tables(first, rows, written, v) < -1e-9).any() for v in samples(setting, given)):
         positive.add("s")
 
     def symbol(name: str) -> Expr:
@@ -106,8 +97,9 @@ def _curves(t: Expr, n: Expr, size: Expr, fixed: Fixed) -> Iterator[tuple[Expr, 
     yield from ((t, 1, 0, 0), (t, 1, 1, t), (t, 1, 1, 1), (1, t, 0, 1), (1, 0, t, 1), (1, 1, 1, t))
     yield from ((t, n - t, 0, 0), (t, n / 2 - t, n / 2 - t, t), (0, t, 0, n - t), (0, 0, t, n - t))
     rest = n - size
-    for a, b, c, d in [(t, size - t, 0, rest), (t, size - t, rest, 0), (size, 0, t, rest - t)] * bool(fixed):
-        yield (a, b, c, d) if fixed == "x" else (a, c, b, d)
+    if fixed:
+        for a, b, c, d in [(t, size - t, 0, rest), (t, size - t, rest, 0), (size, 0, t, rest - t)]:
+            yield (a, b, c, d) if fixed == "x" else (a, c, b, d)
 
 
 def _solutions(expr: Expr, target: Expr, t: Expr) -> Iterator[Expr]:
@@ -186,15 +178,13 @@ def _forms(expr: Expr, s: Expr) -> list[Expr]:
 
 def _fits(link: Node, first: Node, second: Node, setting: Setting, given: Unknowns) -> bool:
     """To within what rounding the first value can do to it."""
-    rows = rankings.standard_tables()
+    rows = standard_tables()
     written = replace(setting, defined_only=True)
     for values in samples(setting, given)[:2]:
-        one, other = (rankings.on_tables(tree, rows, written, values) for tree in (first, second))
-        leaves: dict[Node, Any] = dict(zip((A, B, C, D, N), (*rows.T, rows.sum(axis=1)), strict=True))
-        leaves |= {parameter(name): value for name, value in values.items()}
+        one, other = (on_tables(tree, rows, written, values) for tree in (first, second))
         noise = 1e-13 + 1e-11 * np.abs(np.nan_to_num(one, posinf=0, neginf=0))
-        nearby = (one - noise, one, one + noise)
-        linked = np.stack([search.approximate(link, {**leaves, S: s}, len(rows)) for s in nearby])
+        nearby = (columns([values]) | {S: s} for s in (one - noise, one, one + noise))
+        linked = np.stack([as_trials(rows).sample(XY, known, setting).column(link) for known in nearby])
         defined = np.isfinite(one) & np.isfinite(other)
         linked, other = linked[:, defined], other[defined]
         checked = np.isfinite(linked).all(axis=0)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
-from itertools import permutations
+from itertools import permutations, starmap
 from random import Random
 from typing import Any
 
@@ -16,11 +16,12 @@ from simdsl.checker.example import CELLS
 from simdsl.checker.replay import evaluate, is_true
 from simdsl.checker.setting import Setting, free_parameters
 from simdsl.ir.facts import ANY, NULL, Signs
+from simdsl.ir.logic import every, gt, implies, some
 from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import TooHard, common_sign
 from simdsl.ir.sympy_form import from_sympy, to_sympy
 from simdsl.ir.tree import ONE, ZERO, N, Node, number, parameter, parameters_of, substitute, variable
-from simdsl.proofs.signs.proof import Leaf, cases, implies, is_proved, is_rational
+from simdsl.proofs.signs.proof import Leaf, cases, is_proved, is_rational
 from simdsl.proofs.signs.region import Unknowns
 
 Cube = dict[Node, Signs]
@@ -55,16 +56,11 @@ def premise(condition: Node, setting: Setting) -> Node:
     resolved = Setting(positive=setting.positive).resolved(condition)
     if not condition.reads:  # The rule for forms asks which counts are 0, though none matters here.
         resolved = substitute(resolved, dict.fromkeys(CELLS, ONE) | {N: number(len(CELLS))})
-    return Node(Op.GT, resolved, ZERO)
+    return gt(resolved, 0)
 
 
-def premises(setting: Setting) -> list[Node]:
-    return [premise(condition, setting) for condition in setting.conditions]
-
-
-def every(claims: Iterable[Node]) -> Node:
-    parts = list(claims)
-    return Node(Op.AND, *parts) if len(parts) > 1 else parts[0] if parts else ONE
+def premises(setting: Setting) -> Node:
+    return every(*(premise(condition, setting) for condition in setting.conditions))
 
 
 @lru_cache(maxsize=256)
@@ -72,12 +68,13 @@ def samples(setting: Setting, unknowns: Unknowns) -> Sequence[Mapping[str, Fract
     """Some rational values that meet the conditions, plain ones first."""
     if not unknowns.all:
         return [{}]
-    allowed, random, regions = every(premises(setting)), Random(0), []
+    allowed, random, regions = premises(setting), Random(0), []
     with suppress(TooHard):
         for leaf in cases(allowed, unknowns, effort=_EFFORT):
-            regions += [leaf.case.region] * leaf.holds
+            if leaf.holds:
+                regions.append(leaf.case.region)
     found: list[Mapping[str, Fraction]] = []
-    for turn in range(10 * _SAMPLES * bool(regions)):
+    for turn in range(10 * _SAMPLES if regions else 0):
         region = regions[turn % len(regions)]
         sizes = [random.choice(_EXTREME if len(found) > 2 else _PLAIN) for _ in range(region.ring.nvars())]
         values = {unknown: value.at(sizes) for unknown, value in region.values.items()}
@@ -105,8 +102,7 @@ def _cube(leaf: Leaf) -> Cube:
 
 
 def as_claim(cubes: Iterable[Cube]) -> Node:
-    parts = [every(_literal(expr, signs) for expr, signs in cube.items()) for cube in cubes]
-    return Node(Op.OR, *parts) if len(parts) > 1 else parts[0] if parts else ZERO
+    return some(*(every(*starmap(_literal, cube.items())) for cube in cubes))
 
 
 def _literal(expr: Node, signs: Signs) -> Node:
@@ -118,7 +114,7 @@ def shortest(needed: Node, setting: Setting, unknowns: Unknowns) -> Node:
     given = premises(setting)
 
     def follows(cubes: list[Cube], conclusion: Node) -> bool:
-        return is_proved(implies([*given, as_claim(cubes)], conclusion), unknowns, _EFFORT)
+        return is_proved(implies(every(given, as_claim(cubes)), conclusion), unknowns, _EFFORT)
 
     cubes = where_true(needed, unknowns)
     if len(cubes) > _MOST_CUBES:
@@ -163,14 +159,10 @@ def _eliminated(cube: Cube) -> Iterator[Node]:
             yield from (from_sympy(factor, leaves) for factor, _ in sympy.factor_list(resultant)[1])
 
 
-def narrowed(setting: Setting, condition: Node) -> Setting:
-    return replace(setting, conditions=(*setting.conditions, condition))
-
-
 def as_sympy(condition: Node) -> Any:
     """With positive terms on both sides of each comparison, or solved for its one parameter."""
     if condition.op in (Op.AND, Op.OR):
-        return getattr(sympy, str(condition.op).title())(*map(as_sympy, condition.args))
+        return (sympy.And if condition.op is Op.AND else sympy.Or)(*map(as_sympy, condition.args))
     if not condition.args:
         return sympy.true if condition.value else sympy.false
     expr, relation = to_sympy(condition.args[0]), getattr(sympy, str(condition.op).title())

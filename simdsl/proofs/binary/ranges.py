@@ -15,28 +15,28 @@ import numpy as np
 import sympy
 
 from simdsl.checker import exact, replay
+from simdsl.checker.claim import XY
 from simdsl.checker.setting import Setting
 from simdsl.ir.facts import POSITIVE
+from simdsl.ir.logic import defined, every, ge, gt, implies, le, lt
 from simdsl.ir.ops import COMPARISONS, Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.sympy_form import is_small, to_sympy
 from simdsl.ir.tree import INF, NAN, ONE, ZERO, A, B, C, D, N, Node, number, parameters_of, substitute, walk
-from simdsl.proofs.binary import points as search
-from simdsl.proofs.binary.count_claims import comparison
-from simdsl.proofs.binary.layouts import PAIR, XY
-from simdsl.proofs.binary.parameters import (
-    LARGE,
-    every,
-    parameter_unknowns,
-    premise,
-    premises,
-    samples,
-    with_large,
+from simdsl.proofs.binary.layouts import PAIR
+from simdsl.proofs.binary.parameters import LARGE, parameter_unknowns, premise, premises, samples, with_large
+from simdsl.proofs.binary.problem import CountProblem, Finding, comparison
+from simdsl.proofs.falsify.sampler import FINE, Array, close
+from simdsl.proofs.falsify.trial_parameters import Assignment
+from simdsl.proofs.falsify.trial_tables import (
+    Rows,
+    large_points,
+    on_tables,
+    points_near_constants,
+    small_points,
 )
-from simdsl.proofs.binary.rankings import on_tables
-from simdsl.proofs.binary.statement import Outcome, Parameters
-from simdsl.proofs.signs.proof import implies, is_proved
-from simdsl.proofs.verdict import Offer, Range, ignore
+from simdsl.proofs.signs.proof import is_proved
+from simdsl.proofs.verdict import Offer, Range, Verdict, ignore
 
 _RAYS = sorted(product((None, 0, 1, 2), repeat=4), key=lambda ray: sum(filter(None, ray)))
 """Each count is 0, or a power of one large number."""
@@ -58,27 +58,27 @@ def bounds(tree: Node, setting: Setting, offer: Offer = ignore) -> Range:
     for side, values in product(ends, samples(setting, given)[:1]):
         for end in _guesses(tree, side, setting, values):
             if end.bound in (INF, -INF):
-                proof: Outcome = [] if end.bound is ends[side].bound else None
+                proof: Finding = Verdict("proved") if end.bound is ends[side].bound else None
             else:
-                proof = _settled(Node(Op.LE if side > 0 else Op.GE, tree, end.bound), setting)
-            if isinstance(proof, list):
-                ends[side] = end._replace(proof=tuple(proof))
+                proof = _settled((le if side > 0 else ge)(tree, end.bound), setting)
+            if isinstance(proof, Verdict):
+                ends[side] = end._replace(proof=proof.steps)
                 offer(_as_range(*ends.values()))
                 break
     for side, end in ends.items():
         if end.is_attained is None:
-            strict = _settled(Node(Op.LT if side > 0 else Op.GT, tree, end.bound), setting)
-            if isinstance(strict, list):
+            strict = _settled((lt if side > 0 else gt)(tree, end.bound), setting)
+            if isinstance(strict, Verdict):
                 ends[side] = end._replace(is_attained=False, reach=f"{end.reach} No table has that value.")
             elif strict and not given.all:
-                ends[side] = end._replace(is_attained=True, reach=_at_table(PAIR.counts_in(strict)))
+                ends[side] = end._replace(is_attained=True, reach=_at_table(PAIR.counts_in(strict.example)))
             offer(_as_range(*ends.values()))
     return _as_range(*ends.values())
 
 
-def _settled(claim: Node, setting: Setting) -> Outcome:
-    statement = comparison(claim)
-    return statement.find(setting) or statement.prove(setting)
+def _settled(claim: Node, setting: Setting) -> Finding:
+    problem = CountProblem(comparison(claim), setting)
+    return problem.find() or problem.prove()
 
 
 def _at_table(counts: Sequence[int]) -> str:
@@ -88,7 +88,7 @@ def _at_table(counts: Sequence[int]) -> str:
 def _always(claims: Iterable[Node], tree: Node, setting: Setting) -> bool:
     """For all parameters, and for LARGE as it grows."""
     unknowns = with_large(parameter_unknowns(setting, [tree]))
-    return is_proved(implies(premises(setting), every(claims)), unknowns)
+    return is_proved(implies(premises(setting), every(*claims)), unknowns)
 
 
 def _as_range(low: _End, high: _End) -> Range:
@@ -100,12 +100,12 @@ def _as_range(low: _End, high: _End) -> Range:
     return Range(least, most, (bool(low.reach), bool(high.reach)), (low.is_attained, high.is_attained), steps)
 
 
-def _guesses(tree: Node, side: int, setting: Setting, values: Parameters) -> Iterator[_End]:
-    def scores(rows: search.Rows) -> search.Floats:
-        return np.fmax(side * on_tables(tree, rows, setting, values), -np.inf)
+def _guesses(tree: Node, side: int, setting: Setting, values: Assignment) -> Iterator[_End]:
+    def scores(rows: Rows) -> Array:
+        return np.asarray(np.fmax(side * on_tables(tree, rows, setting, values), -np.inf))
 
-    small, large = search.small_points(4), search.large_points(4)
-    near = search.points_near_constants(tree, 4)
+    small, large = small_points(4), large_points(4)
+    near = points_near_constants(tree, 4)
     rays = np.array([[0 if power is None else _FAR**power for power in ray] for ray in _RAYS])
     yield from _at_best(small, scores(small), tree, setting)
     if not setting.pair_conditions:
@@ -119,8 +119,8 @@ def _guesses(tree: Node, side: int, setting: Setting, values: Parameters) -> Ite
         yield from (_End(number(side * (math.ceil(best - 1e-9) + more))) for more in (0, 1))
 
 
-def _at_best(rows: search.Rows, scores: search.Floats, tree: Node, setting: Setting) -> Iterator[_End]:
-    best = rows[search.is_near(scores, scores.max())]
+def _at_best(rows: Rows, scores: Array, tree: Node, setting: Setting) -> Iterator[_End]:
+    best = rows[close(scores, scores.max(), FINE)]
     counts = best[np.argmin(best.sum(axis=1))].tolist()
     table = dict(zip((A, B, C, D, N), map(number, (*counts, sum(counts))), strict=True))
     value = simplify(substitute(setting.resolved(tree), table), setting.facts)
@@ -145,7 +145,7 @@ def _along(ray: tuple[int | None, ...], tree: Node, setting: Setting) -> Iterato
         bound = _plain(simplify(limit, setting.facts), tree, setting)
         if bound and (
             not setting.facts.given({D: POSITIVE})(moving).may_be_undefined
-            or _always([Node(Op.EQ, far, far)], tree, setting)
+            or _always([defined(far)], tree, setting)
         ):
             table = ", ".join({None: "0", 0: "1", 1: "m"}.get(power, f"m^{power}") for power in ray)
             yield _End(bound, f"The tables (a, b, c, d) = ({table}) tend to {bound} as m grows.", None)
@@ -159,4 +159,4 @@ def _plain(value: Node, tree: Node, setting: Setting) -> Node | None:
     if any(node in (NAN, INF) or node.op in COMPARISONS for node in walk(value)):
         return None
     written = replace(setting, defined_only=True).resolved(value)
-    return value if _always([Node(Op.EQ, written, written)], tree, setting) else None
+    return value if _always([defined(written)], tree, setting) else None

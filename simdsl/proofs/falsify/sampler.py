@@ -66,7 +66,7 @@ class Sample(FloatArrays):
 
     def column(self, tree: Node) -> Array:
         values = self(tree)[:, 0]
-        return np.broadcast_to(values, max(len(values), len(self.times)))
+        return np.broadcast_to(values, len(self.times) if len(values) == 1 else len(values))
 
     def where(self, claim: Node) -> Array:
         """The rows in which it is true, at every position."""

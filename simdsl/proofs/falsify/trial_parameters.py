@@ -1,6 +1,6 @@
 """Values of the free parameters to try."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from itertools import product
@@ -45,6 +45,6 @@ def admitted(setting: Setting, candidates: list[Assignment]) -> list[Assignment]
     return [candidate for candidate, kept in zip(candidates, keep, strict=True) if kept]
 
 
-def columns(rows: list[Assignment]) -> dict[Node, Array]:
+def columns(rows: Sequence[Assignment]) -> dict[Node, Array]:
     names = rows[0] if rows else ()
     return {parameter(name): np.array([float(row[name]) for row in rows]) for name in names}

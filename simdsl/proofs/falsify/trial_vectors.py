@@ -10,7 +10,7 @@ from simdsl.checker.setting import Setting
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node, walk
 from simdsl.language.entry import Domain
-from simdsl.proofs.falsify.sampler import Array, Sample
+from simdsl.proofs.falsify.sampler import Array, Sample, Trials
 from simdsl.proofs.falsify.trial_parameters import assignments, columns
 
 WIDTH = 4
@@ -29,13 +29,14 @@ _PALETTES = (
 )
 
 
-def searches(domain: Domain, count: int, thorough: bool) -> Iterator[tuple[Array, Array, bool]]:
-    """Vectors to try, and whether their scales are so wild that floats may mislead."""
-    for rows, wild in ((900, False), (4000, True))[: 1 + thorough]:
-        yield *vectors(domain, count, rows, wild), wild
+def rounds(domain: Domain, count: int, thorough: bool) -> Iterator[Trials]:
+    """Rows of plain vectors, and if thorough then of vectors on wild scales."""
+    yield Trials(*vectors(domain, count, 900, False))
+    if thorough:
+        yield Trials(*vectors(domain, count, 4000, True), is_wild=True)
 
 
-def at_constants(trees: Sequence[Node], domain: Domain, count: int) -> tuple[Array, Array] | None:
+def at_constants(trees: Sequence[Node], domain: Domain, count: int) -> Trials | None:
     """Short vectors of the numbers in the formulas' terms, where their zeros and jumps are likely to lie."""
     terms = (node for tree in trees for node in walk(tree) if node.is_vector and node.op is not Op.POW)
     sizes = sorted(
@@ -46,7 +47,8 @@ def at_constants(trees: Sequence[Node], domain: Domain, count: int) -> tuple[Arr
     signed = [-size for size in sizes] if domain == "real" else []
     palette = [0, *sizes, *sizes, *signed, *(size + 1 for size in sizes)]
     times = np.repeat(np.tri(WIDTH)[:3], 300, axis=0)
-    return np.random.default_rng(count).choice(palette, (len(times), count, WIDTH)) * times[:, None], times
+    entries = np.random.default_rng(count).choice(palette, (len(times), count, WIDTH))
+    return Trials(entries * times[:, None], times)
 
 
 @cache
@@ -65,24 +67,22 @@ def vectors(domain: Domain, count: int, rows: int, wild: bool) -> tuple[Array, A
     if domain == "real":
         entries *= np.where(random.random(shape) < random.choice([0, 0.3, 0.5], (rows, 1, 1)), -1, 1)
     for place in range(count):
-        own, other = entries[:, place], entries[:, random.integers(0, place) if place else 0]
+        drawn, other = entries[:, place], entries[:, random.integers(0, place) if place else 0]
         relatives = [
-            own[:, :1],
-            0 * own,
+            drawn[:, :1],
+            0 * drawn,
             other,
             2 * other,
             other[:, ::-1],
             -other if domain == "real" else other,
         ]
         choice = random.integers(0, 20, (rows, 1))
-        entries[:, place] = np.select([choice == k for k in range(len(relatives))], relatives, own)
+        entries[:, place] = np.select([choice == k for k in range(len(relatives))], relatives, drawn)
     times[random.random(rows) < 0.03, 0] = 30
     times[random.random(rows) < 0.01 * wild, 0] = 1000
     entries = entries * (times[:, None] > 0) + 0.0
-    oddness = (np.abs(np.log(np.abs(entries) + (entries == 0))) + (entries < 0) + (entries != 0) / 4).sum(
-        (1, 2)
-    )
-    order = np.argsort(oddness + 2 * times.sum(axis=1), kind="stable")
+    oddness = np.abs(np.log(np.abs(entries) + (entries == 0))) + (entries < 0) + (entries != 0) / 4
+    order = np.argsort(oddness.sum(axis=(1, 2)) + 2 * times.sum(axis=1), kind="stable")
     return entries[order], times[order]
 
 
@@ -99,9 +99,8 @@ def survey(setting: Setting) -> Sample:
 def typical(setting: Setting) -> Sample:
     """Pairs in general position: no zeros, no ties."""
     random = np.random.default_rng(0)
-    x, y = random.uniform(
-        -3 if setting.domain == "real" else 0.01, 3, (2, 40, WIDTH)
-    ) * 10.0 ** random.integers(-2, 3, (40, 1))
+    least = -3 if setting.domain == "real" else 0.01
+    x, y = random.uniform(least, 3, (2, 40, WIDTH)) * 10.0 ** random.integers(-2, 3, (40, 1))
     times = np.ones_like(x)
     if setting.domain == "binary":
         x, y = np.transpose(list(CELLS.values()))[:, None].astype(float)

@@ -22,10 +22,10 @@ from simdsl.ir.tree import INF, NAN, ONE, Node, number, parameters_of, walk
 from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trial_parameters import assignments, columns
 from simdsl.proofs.numeric.argument import Steps, shown
-from simdsl.proofs.numeric.laws import Column, unrolled
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.small_parameter import T, for_small_t, limit
 from simdsl.proofs.numeric.transforms import enclosure
+from simdsl.proofs.numeric.unrolling import Column, unrolled
 from simdsl.proofs.verdict import Offer, Range
 
 _SMALL = (1e-3, 1e-6)

@@ -7,23 +7,17 @@ resolved forms included, and that the two functions order the core's range alike
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
-import numpy as np
 import sympy
 
-from simdsl.checker.setting import Fixed, Setting
-from simdsl.ir.logic import defined, eq, every, lt
+from simdsl.checker.setting import Setting
+from simdsl.ir.logic import defined, eq, every
 from simdsl.ir.sympy_form import NoValue, from_sympy, is_small
 from simdsl.ir.tree import Node
-from simdsl.proofs.falsify.sampler import Array, Sample, close
-from simdsl.proofs.falsify.trial_parameters import Assignment, columns
-from simdsl.proofs.falsify.trial_vectors import searches
+from simdsl.proofs.claims import SameOrder
 from simdsl.proofs.numeric.argument import shown
 from simdsl.proofs.numeric.common_basis import Algebra
-from simdsl.proofs.numeric.deciding import Question, decide
 from simdsl.proofs.numeric.inverse import link_between
-from simdsl.proofs.numeric.laws import Failure, Hunt, Law, measured, slot, told
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.transforms import (
     DATA,
@@ -36,28 +30,18 @@ from simdsl.proofs.numeric.transforms import (
     outer,
     rank_alike,
 )
-from simdsl.proofs.verdict import Offer, Verdict
-
-_SHARED_OBJECTS = 14
-_MOST_OFFERED = 4
+from simdsl.proofs.verdict import Verdict
 
 
-def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer: Offer) -> Verdict:
-    def question(second: Node) -> Question:
-        prove = partial(_through_core, DATA - {fixed})
-        return Question((first, second), prove, partial(_hunt, first, second, fixed))
-
-    verdict, mirrored = decide(question(second), setting, offer), question(-second)
-    if verdict.status != "refuted" or verdict.example is None:
-        return verdict
-    if mirrored.refuted(verdict.example.parameters, setting) is not None:
-        return verdict
-    if (opposite := mirrored.prove(mirrored.trees, setting)) is None:
-        return verdict
-    steps = (*verdict.steps, "With the second measure negated, they rank alike:", *opposite.steps)
-    return replace(
-        verdict, steps=steps, reversed=True, link=None if opposite.link is None else -opposite.link
+def prove(claim: SameOrder, setting: Setting) -> Verdict | None:
+    first, second = claim.measures
+    verdict = _through_core(
+        DATA - {claim.fixed}, (first, second if claim.direction > 0 else -second), setting
     )
+    if verdict is None or claim.direction > 0:
+        return verdict
+    steps = ("With the second measure negated, they rank alike:", *verdict.steps)
+    return replace(verdict, steps=steps, link=None if verdict.link is None else -verdict.link)
 
 
 def _through_core(moving: frozenset[str], trees: Sequence[Node], setting: Setting) -> Verdict | None:
@@ -89,14 +73,14 @@ def _shared_cores(
     chains = [cores(tree, moving) for tree in trees]
     if shared := next((core for core in chains[0] if core in chains[1]), None):
         yield shared, [outer(tree, shared, setting) for tree in trees]
-    options = [(own, chains[own][-1], trees[own]) for own in (0, 1)]
+    options = [(side, chains[side][-1], trees[side]) for side in (0, 1)]
     # A whole measure keeps the special cases that its generic form has lost.
-    options += [(own, written[own], written[own]) for own in (0, 1)]
-    for own, core, tree in dict.fromkeys(options):
-        target = chains[1 - own][-1]
+    options += [(side, written[side], written[side]) for side in (0, 1)]
+    for side, core, tree in dict.fromkeys(options):
+        target = chains[1 - side][-1]
         if step := as_function_of(core, target, setting, moving):
-            functions = [outer(tree, core, setting), applied(outer(trees[1 - own], target, setting), step)]
-            yield core, functions[::-1] if own else functions
+            functions = [outer(tree, core, setting), applied(outer(trees[1 - side], target, setting), step)]
+            yield core, functions[::-1] if side else functions
 
 
 def as_function_of(
@@ -117,46 +101,3 @@ def as_function_of(
                     if not result.free_symbols & varying:
                         return from_sympy(result, {**algebra.nodes, s: S})
     return None
-
-
-def _hunt(first: Node, second: Node, fixed: Fixed, setting: Setting) -> Hunt:
-    """Sort pairs of one length by the first measure, and look at neighbours under the second."""
-    u, v, w, z = map(slot, range(4))
-    law = Law(
-        ((first, (0, 1)), (first, (2, 3)), (second, (0, 1)), (second, (2, 3))),
-        every(eq(lt(u, v), lt(w, z)), eq(lt(v, u), lt(z, w))),
-        told("On (x, y) and (z, t), the first measure is {0} and {1}, but the second is {2} and {3}."),
-    )
-
-    def hunt(assignment: Assignment, thorough: bool) -> Iterator[Failure]:
-        for pairs, times, wild in searches(setting.domain, 2, thorough):
-            entries, groups = _grouped(pairs, times, fixed)
-            sample = Sample(entries[:, 0], entries[:, 1], times, columns([assignment]))
-            one, other = (measured(tree, sample, setting, thorough=wild) for tree in (first, second))
-            usable = np.flatnonzero(~np.isnan(one) & ~np.isnan(other))
-            for rows in (usable[:200], usable):
-                order = rows[np.lexsort((one[rows], groups[rows]))]
-                i, j = order[:-1], order[1:]
-                clash = (groups[i] == groups[j]) & (_order(one[i], one[j]) != _order(other[i], other[j]))
-                for place in np.flatnonzero(clash)[np.argsort((i + j)[clash], kind="stable")][:_MOST_OFFERED]:
-                    yield Failure(law, np.vstack([entries[i[place]], entries[j[place]]]), times[i[place]])
-
-    return hunt
-
-
-def _order(u: Array, v: Array) -> Array:
-    return np.where(close(u, v), 0, np.where(u < v, 1, -1))
-
-
-def _grouped(entries: Array, times: Array, fixed: Fixed) -> tuple[Array, Array]:
-    """The pairs, and a label that is the same for those that are to be compared."""
-    groups = (times @ (times.max() + 1) ** np.arange(times.shape[1])).astype(np.int64)
-    if fixed is None:
-        return entries, groups
-    entries, labels, held = entries.copy(), np.zeros(len(times), np.int64), "xy".index(fixed)
-    for group in np.unique(groups):
-        members = np.flatnonzero(groups == group)
-        leaders = members[(np.linspace(0, 1, _SHARED_OBJECTS) ** 3 * (len(members) - 1)).astype(int)]
-        labels[members] = np.resize(leaders, len(members))
-    entries[:, held] = entries[labels, held]
-    return entries, labels

@@ -41,6 +41,12 @@ def coverings(setting: Setting, tree: Node) -> Iterator[LemmaProver]:
             yield pairs
 
 
+def prove(tree: Node, setting: Setting) -> Proof:
+    """The steps of a proof that a formula, as written, is psd."""
+    steps = first_of(psd(pairs.setting.resolved(tree), pairs) for pairs in coverings(setting, tree))
+    return ["It is constant, and not negative."] if steps == [] else steps
+
+
 def psd(value: Node, pairs: LemmaProver) -> Proof:
     return _definite(value, pairs, 1)
 

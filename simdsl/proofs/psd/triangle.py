@@ -15,7 +15,7 @@ from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.tree import DIST, ONE, TWO, ZERO, N, Node, X, Y, substitute, swapped, walk
 from simdsl.proofs.falsify.sampler import Sample, close
 from simdsl.proofs.falsify.trial_parameters import assignments, columns
-from simdsl.proofs.falsify.trial_vectors import searches
+from simdsl.proofs.falsify.trial_vectors import vectors
 from simdsl.proofs.numeric.argument import shown
 from simdsl.proofs.numeric.common_core import as_function_of
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
@@ -66,7 +66,7 @@ class _Triangles:
         return first_of(self._attempts(tree)) if self._seems(tree) else None
 
     def _seems(self, tree: Node) -> bool:
-        [(entries, times, _)] = searches(self.setting.domain, 3, thorough=False)
+        entries, times = vectors(self.setting.domain, 3, 900, False)
         known, value = columns(assignments(self.setting)[:1]), self.resolved(tree)
         samples = (Sample(entries[:, i], entries[:, j], times, known) for i, j in ((0, 2), (0, 1), (1, 2)))
         xz, xy, yz = (sample(value) for sample in samples)

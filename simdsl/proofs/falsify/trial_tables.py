@@ -1,19 +1,20 @@
-"""Look for failures in float64, on many tables at once. What it finds must still be replayed."""
+"""Counts to try: of the four kinds of position in a pair, which make a table, or of more kinds."""
 
-from collections.abc import Callable, Mapping
-from functools import cache, reduce
+from collections.abc import Callable
+from functools import cache
 from itertools import combinations_with_replacement, count
 from math import comb
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.ir.functions import FUNCTIONS
+from simdsl.checker.example import CELLS
+from simdsl.checker.setting import Fixed, Setting
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import Node, fold, walk
+from simdsl.ir.tree import Node, walk
+from simdsl.proofs.falsify.sampler import FINE, Array, Trials
+from simdsl.proofs.falsify.trial_parameters import Assignment, columns
 
-Floats = NDArray[np.float64]
 Rows = NDArray[np.int64]
 """One row of counts for each point."""
 
@@ -22,49 +23,20 @@ _LARGE_POINTS = 2500
 _LARGEST = 10**15
 _SIZES = (0, 0, 0, 0, 0, 1, 1, 1, 2, 2, 3, 4, 6, 10, 30, 100, 1000, 10**5)
 _FEW = 5
-
-_OPERATIONS: dict[object, Callable[..., Any]] = {
-    Op.PI: lambda: np.pi,
-    Op.INF: lambda: np.inf,
-    Op.NAN: lambda: np.nan,
-    Op.ADD: lambda *terms: reduce(np.add, terms),
-    Op.MUL: lambda *factors: reduce(np.multiply, factors),
-    Op.MIN: lambda *args: reduce(np.minimum, args),
-    Op.MAX: lambda *args: reduce(np.maximum, args),
-    Op.DIV: np.divide,
-    Op.POW: np.power,
-    Op.NEG: np.negative,
-    Op.ABS: np.abs,
-    Op.SIGN: np.sign,
-    Op.IF: np.where,
-    Op.RARE: np.where,
-    Op.AND: lambda *claims: 1.0 * reduce(np.logical_and, claims, True),
-    Op.OR: lambda *claims: 1.0 * reduce(np.logical_or, claims, False),
-    Op.NOT: lambda claim: 1.0 * np.logical_not(claim),
-    Op.EQ: lambda u, v: 1.0 * is_near(u, v),
-    Op.NE: lambda u, v: 1.0 - is_near(u, v),
-    Op.LE: lambda u, v: 1.0 * ((u < v) | is_near(u, v)),
-    Op.GE: lambda u, v: 1.0 * ((u > v) | is_near(u, v)),
-    Op.LT: lambda u, v: 1.0 * ((u < v) & ~is_near(u, v)),
-    Op.GT: lambda u, v: 1.0 * ((u > v) & ~is_near(u, v)),
-    **{row: row.on_arrays for row in FUNCTIONS.values()},
-}
+_LONGEST_SMALL = 8
+_LENGTHS = (12, 19, 30, 60, 200, 1000, 10**4, 10**6)
+_TABLES_OF_A_LENGTH = 600
+_KINDS = np.transpose(list(CELLS.values()))[None].astype(float)
 
 
-def is_near(u: Any, v: Any) -> Any:
-    """Whether rounding may be all that parts them."""
-    with np.errstate(all="ignore"):
-        return np.equal(u, v) | (np.abs(u - v) < 1e-14 + 1e-12 * np.minimum(np.abs(u), np.abs(v)))
+def as_trials(rows: Rows, entries: Array = _KINDS) -> Trials:
+    """Vectors in which each column of `entries` occurs as often as a row says."""
+    return Trials(entries, rows.astype(float), is_wild=True, tolerance=FINE)
 
 
-def approximate(resolved: Node, leaves: Mapping[Node, Any], size: int) -> Floats:
-    def step(node: Node, args: list[Any]) -> Any:
-        if node in leaves or node.op is Op.NUMBER:
-            return np.asarray(leaves.get(node, node.value), np.float64)
-        return _OPERATIONS[node.op](*args)
-
-    with np.errstate(all="ignore"):
-        return np.broadcast_to(fold(resolved, step), size)
+def on_tables(tree: Node, rows: Rows, setting: Setting, assignment: Assignment) -> Array:
+    """In floats, and nan where the setting leaves a table out."""
+    return as_trials(rows).measured(tree, columns([assignment]), setting)
 
 
 @cache
@@ -91,12 +63,40 @@ def large_points(cells: int) -> Rows:
 
 
 def points_near_constants(tree: Node, cells: int) -> Rows:
-    """A formula that mentions 1000 may change its ways there."""
+    """A formula that mentions 1000 may behave differently where a count passes 1000."""
     sizes = {abs(node.value) for node in walk(tree) if node.op is Op.NUMBER and node.value}
     marks = sorted(round(mark) for size in sizes for mark in (size, 1 / size) if 4 < mark < _LARGEST / 100)
     choices = [max(mark + step, 0) for mark in marks for step in (-1, 0, 1, mark)]
     choices += [0, 0, 1, 2] * len(marks)
-    return np.random.default_rng(0).choice(choices or [0], (500 * bool(marks), cells))
+    return np.random.default_rng(0).choice(choices or [0], (500 if marks else 0, cells))
+
+
+@cache
+def tables_to_rank(fixed: Fixed, *, large: bool) -> Rows:
+    """Many of each length, and of each size of the fixed object."""
+    if not large:
+        return np.concatenate([with_total(4, n) for n in range(1, _LONGEST_SMALL + 1)])
+    rows = np.concatenate([_random_tables(n, fixed is not None) for n in _LENGTHS])
+    return np.unique(rows[:, [0, 2, 1, 3]] if fixed == "y" else rows, axis=0)
+
+
+def standard_tables() -> Rows:
+    return np.concatenate([tables_to_rank(None, large=large) for large in (False, True)])
+
+
+def _random_tables(length: int, with_few_sizes: bool) -> Rows:
+    random, count = np.random.default_rng(length), _TABLES_OF_A_LENGTH
+
+    def share(of: Rows) -> Rows:
+        """Often near one end."""
+        near_an_end = ((of + 1) ** random.random(count)).astype(np.int64) - 1
+        part = np.where(random.random(count) < 0.5, random.integers(0, of + 1), near_an_end)
+        return np.where(random.random(count) < 0.5, part, of - part)
+
+    size = share(np.full(count, length))
+    size = size[np.arange(count) % 6] if with_few_sizes else size
+    both, only_y = share(size), share(length - size)
+    return np.stack([both, size - both, only_y, length - size - only_y], axis=1)
 
 
 def likeliest(failures: Rows) -> Rows:
@@ -104,7 +104,7 @@ def likeliest(failures: Rows) -> Rows:
     return np.concatenate([failures[:_FEW], failures[_FEW :: max(len(failures) // _FEW, 1)]])
 
 
-def shrunk(counts: Rows, fails: Callable[[Rows], NDArray[np.bool_]]) -> Rows:
+def shrunk(counts: Rows, fails: Callable[[Rows], Array]) -> Rows:
     """A smaller point that seems to fail too."""
     masks = np.concatenate([np.eye(len(counts), dtype=np.int64), np.ones((1, len(counts)), np.int64)])
     if len(counts) <= 8:

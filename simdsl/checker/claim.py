@@ -1,0 +1,84 @@
+"""The one type of claim: a relation between the values of formulas on pairs of a few vectors."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from simdsl.checker.example import NAMES, Pair
+from simdsl.ir.logic import defined, every, no
+from simdsl.ir.tree import Node, substitute, variable
+
+XY, YX, XX, YY, XZ, YZ, ZT = (0, 1), (1, 0), (0, 0), (1, 1), (0, 2), (1, 2), (2, 3)
+
+
+class Use(NamedTuple):
+    """A formula as written, on two of the vectors."""
+
+    tree: Node
+    pair: Pair = XY
+    name: str = "S"
+
+    @property
+    def symbol(self) -> Node:
+        """What stands for its value in a relation."""
+        first, second = (NAMES[place] if place < len(NAMES) else f"x{place + 1}" for place in self.pair)
+        return variable(f"{self.name}({first}, {second})")
+
+
+@dataclass(frozen=True)
+class Claim:
+    """That the relation holds for all vectors and parameters of a setting."""
+
+    uses: tuple[Use, ...]
+    relation: Node
+    """Over the symbols of the uses, and the parameters."""
+    story: str = ""
+    """How vectors break it: a template for the values of the uses, and then those of `margins`."""
+    words: str = ""
+    """The relation, if words say it better than its formula."""
+    margins: tuple[Node, ...] = ()
+    """The quantities that it turns on, if they are not the differences that the relation compares."""
+    applies: Node | None = None
+    """Where this is false, nothing is claimed. By default it is that every use has a value."""
+    assumed: tuple[Pair, ...] = ()
+    """The pairs of which the assumptions on the data hold, if not those of the uses."""
+
+    @property
+    def goal(self) -> str:
+        return self.words or str(self.relation)
+
+    @cached_property
+    def symbols(self) -> list[Node]:
+        return [use.symbol for use in self.uses]
+
+    @property
+    def trees(self) -> list[Node]:
+        return list(dict.fromkeys(use.tree for use in self.uses))
+
+    @property
+    def pairs(self) -> tuple[Pair, ...]:
+        """Those of which the assumptions on the data hold."""
+        return self.assumed or tuple(dict.fromkeys(use.pair for use in self.uses))
+
+    @property
+    def vector_count(self) -> int:
+        return 1 + max(max(use.pair) for use in self.uses)
+
+    @cached_property
+    def premise(self) -> Node:
+        return self.applies or every(*map(defined, self.symbols))
+
+    @property
+    def failure(self) -> Node:
+        """What is true of a counterexample."""
+        return every(self.premise, no(self.relation))
+
+    def bound(self, values: Mapping[Node, Node]) -> Self:
+        """With these trees for some parameters."""
+        uses = tuple(use._replace(tree=substitute(use.tree, values)) for use in self.uses)
+        return replace(self, uses=uses, relation=substitute(self.relation, values))
+
+    def about(self, tree: Node, values: Sequence[Node]) -> Node:
+        """A tree over the symbols, with these values for the uses."""
+        return substitute(tree, dict(zip(self.symbols, values, strict=True)))

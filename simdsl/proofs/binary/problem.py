@@ -1,0 +1,190 @@
+"""A claim about 0/1 vectors, as a problem in the whole counts of a layout."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from math import lcm
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from simdsl.checker.claim import Claim, Use
+from simdsl.checker.example import Example
+from simdsl.checker.refutation import Counterexample, refutation
+from simdsl.checker.setting import Setting, conjuncts, sides
+from simdsl.ir.logic import every, implies
+from simdsl.ir.ops import COMPARISONS, Op
+from simdsl.ir.polynomials import TooHard
+from simdsl.ir.tree import ZERO, Node, number, substitute, walk
+from simdsl.proofs.binary.layouts import PAIR, Layout
+from simdsl.proofs.binary.parameters import (
+    LARGE,
+    as_claim,
+    parameter_unknowns,
+    premise,
+    premises,
+    samples,
+    where_true,
+    with_large,
+)
+from simdsl.proofs.deciding import proved
+from simdsl.proofs.falsify import trial_tables
+from simdsl.proofs.falsify.by_law import breaks
+from simdsl.proofs.falsify.sampler import Array
+from simdsl.proofs.falsify.trial_parameters import Assignment, columns
+from simdsl.proofs.falsify.trial_tables import Rows
+from simdsl.proofs.falsify.witness import best
+from simdsl.proofs.signs.proof import EFFORT, Point, attempt, is_proved
+from simdsl.proofs.signs.region import Unknowns
+from simdsl.proofs.signs.steps import describe
+from simdsl.proofs.verdict import Verdict
+
+Form = TypeVar("Form", bound=Claim)
+Finding = Verdict | Counterexample | None
+"""A proof, a counterexample, or neither."""
+
+_WORTH_SHRINKING = 12
+_LONGEST_NAME = 60
+
+
+class Necessity(NamedTuple):
+    """A condition on the parameters without which a claim fails, and the reason."""
+
+    condition: Node
+    reason: str
+
+
+@dataclass(frozen=True)
+class CountProblem(Generic[Form]):
+    """A subclass adds the methods that suit one form of claim."""
+
+    claim: Form
+    setting: Setting
+    layout: Layout = PAIR
+    given: tuple[Node, ...] = ()
+    """What a proof may also assume of the layout's counts."""
+
+    @cached_property
+    def parameters(self) -> Unknowns:
+        return parameter_unknowns(self.setting, self.claim.trees)
+
+    @property
+    def unknowns(self) -> Unknowns:
+        return replace(self.parameters, counts=self.layout.counts, nonempty=self.layout.nonempty)
+
+    @cached_property
+    def values(self) -> list[Node]:
+        """Of the uses, resolved."""
+        table = self.layout.table
+        return [substitute(self.setting.resolved(use.tree), table(use.pair)) for use in self.claim.uses]
+
+    @cached_property
+    def formula(self) -> Node:
+        """The claim as one resolved tree over the counts."""
+        claim, setting = self.claim, self.setting
+        assumed = (premise(condition, setting) for condition in setting.pair_conditions)
+        on_pairs = [substitute(part, self.layout.table(pair)) for part in assumed for pair in claim.pairs]
+        given = every(premises(setting), *on_pairs, claim.about(claim.premise, self.values), *self.given)
+        return implies(given, claim.about(claim.relation, self.values))
+
+    def prove(self) -> Finding:
+        return self.by_cases()
+
+    def is_proved(self, effort: int = EFFORT) -> bool:
+        return is_proved(self.formula, self.unknowns, effort)
+
+    def by_cases(self, effort: int = EFFORT) -> Finding:
+        result = attempt(self.formula, self.unknowns, self._near, effort)
+        if not result.is_proof:
+            return best([result.counterexample], self.setting)
+        claim = self.claim
+        margins = [(str(u), claim.about(u, self.values)) for u in claim.margins or _margins(claim.relation)]
+        opening = " ".join([f"To show: {claim.goal}.", *self.layout.legend])
+        return proved([opening, *describe(result.leaves, margins)])
+
+    def find(self) -> Counterexample | None:
+        """A counterexample, if a quick search has one.
+
+        The best fails for all values of the parameters, and the next best where no form needs resolving.
+        """
+        return best(self._counterexamples(), self.setting)
+
+    def _counterexamples(self) -> Iterator[Counterexample | None]:
+        tried = samples(self.setting, self.parameters)
+        settings = dict.fromkeys((replace(self.setting, defined_only=True), self.setting))
+        problems = [replace(self, setting=setting) for setting in settings]
+        searches = [(self, False, tried)] if len(tried) > 1 else []
+        searches += product(problems, (False, True), ([values] for values in tried))
+        for problem, large, (values, *others) in searches:
+            points = problem.candidates(values, large=large)
+            for other in others:
+                points = points[problem._seems_false(points, other)]
+            yield from (problem.confirmed(counts, values) for counts in trial_tables.likeliest(points))
+
+    def candidates(self, values: Assignment, *, large: bool) -> Rows:
+        """Counts at which it seems to fail, the best first."""
+        cells = len(self.layout.counts)
+        points = trial_tables.small_points(cells)
+        if large:
+            near = trial_tables.points_near_constants(self.formula, cells)
+            points = np.concatenate([trial_tables.large_points(cells), near])
+        points = points[self._seems_false(points, values) & points.any(axis=1)]
+        return points[np.argsort(points.sum(axis=1), kind="stable")]
+
+    def _seems_false(self, points: Rows, values: Assignment) -> Array:
+        return breaks(self.claim, self.layout.trials(points), columns([values]), self.setting)
+
+    def _near(self, point: Point) -> Counterexample | None:
+        """A counterexample at whole counts near a real point, or near a multiple of it."""
+        reals = [point[count] for count in self.layout.counts]
+        exact = {unknown.value: point[unknown] for unknown in self.parameters.all}
+        plain = {name: value.limit_denominator(1000) for name, value in exact.items()}
+        scales = (1, 10, 1000, lcm(*(real.denominator for real in reals)), 10**6, 10**12)
+        rounded = dict.fromkeys(tuple(round(real * scale) for real in reals) for scale in scales)
+        tried = product([exact] if plain == exact else [plain, exact], rounded)
+        return next(filter(None, (self.confirmed(counts, values) for values, counts in tried)), None)
+
+    def confirmed(self, counts: Sequence[int] | Rows, values: Assignment) -> Counterexample | None:
+        """These vectors, or shorter ones, if the claim fails on them."""
+        found = self.refuted_by(self.layout.example(list(counts), values))
+        if found and _WORTH_SHRINKING < found.example.length < 2**62:
+            fewer = trial_tables.shrunk(np.array(counts), lambda rows: self._seems_false(rows, values))
+            return self.refuted_by(self.layout.example(list(fewer), values)) or found
+        return found
+
+    def refuted_by(self, example: Example) -> Counterexample | None:
+        return refutation(self.claim, example, self.setting)
+
+    def necessities(self, example: Example, turn: int) -> Iterator[Necessity]:
+        """What the parameters must meet, given that some fail on this example. Later turns try harder."""
+        counts = dict(zip(self.layout.counts, self.layout.counts_in(example), strict=True))
+        formula = replace(self, setting=replace(self.setting, conditions=())).formula
+        listed = ", ".join(f"{cell} = {times}" for cell, times in counts.items() if times)
+        fixed = {cell: number(times) for cell, times in counts.items()}
+        yield Necessity(substitute(formula, fixed), f"with {listed} and no other positions")
+        present = [cell for cell, times in counts.items() if times]
+        for growing in [present, *([cell] for cell in present)] if turn > 0 else []:
+            with suppress(TooHard):
+                grown = substitute(formula, fixed | {cell: fixed[cell] * LARGE for cell in growing})
+                reason = f"from {listed}, as {' and '.join(map(str, growing))} grow(s)"
+                yield Necessity(as_claim(where_true(grown, with_large(self.parameters))), reason)
+
+
+def comparison(claim: Node) -> Claim:
+    """The sides of its comparisons are the uses, as each is resolved on its own."""
+    formulas = sides(claim) or [claim]
+    names = [f"S{place}" for place in range(1, len(formulas) + 1)] if len(formulas) > 1 else ["S"]
+    uses = tuple(Use(side, name=name) for side, name in zip(formulas, names, strict=True))
+    relation = substitute(claim, {use.tree: use.symbol for use in uses})
+    if any(len(str(side)) > _LONGEST_NAME for side in formulas):
+        return Claim(uses, relation, words=str(relation))
+    meanings = " and ".join(f"{use.name} = {use.tree}" for use in uses)
+    return Claim(uses, relation, words=f"{relation}, with {meanings}")
+
+
+def _margins(relation: Node) -> list[Node]:
+    tests = (node for node in walk(relation) if node.op in COMPARISONS)
+    ends = (test.args if test.op in (Op.LT, Op.LE) else test.args[::-1] for test in tests)
+    return [high if low is ZERO else high - low for low, high in ends] or conjuncts(relation)

@@ -1,0 +1,163 @@
+"""The strategy for 0/1 vectors: counterexample-guided refinement of the condition on the parameters.
+
+Each counterexample gives a necessary condition, and the claims are tried again under all such conditions.
+If they are proved, the conditions are sufficient too. If no parameters meet them, the claims fail for all.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from simdsl.checker.claim import XY, Claim, Use
+from simdsl.checker.exact import format_apart
+from simdsl.checker.example import CELLS, NAMES, Pair
+from simdsl.checker.refutation import Counterexample
+from simdsl.checker.setting import Setting, conjuncts
+from simdsl.ir.logic import defined, every, implies
+from simdsl.ir.polynomials import TooHard
+from simdsl.ir.sympy_text import format_plain
+from simdsl.ir.tree import ONE, ZERO, Node
+from simdsl.proofs.binary.equivalence import OrderProblem
+from simdsl.proofs.binary.layouts import layout_for
+from simdsl.proofs.binary.linked import with_link
+from simdsl.proofs.binary.monotone import OneMoreProblem
+from simdsl.proofs.binary.parameters import as_sympy, parameter_unknowns, premises, shortest
+from simdsl.proofs.binary.problem import CountProblem
+from simdsl.proofs.binary.through_metric import TriangleProblem
+from simdsl.proofs.claims import OneMore, SameOrder, Triangle
+from simdsl.proofs.deciding import Decision, Strategy
+from simdsl.proofs.signs.proof import is_proved
+from simdsl.proofs.signs.steps import PRIMES
+from simdsl.proofs.verdict import Verdict, unknown
+
+_PROBLEMS: dict[type[Claim], type[CountProblem[Any]]] = {
+    OneMore: OneMoreProblem,
+    Triangle: TriangleProblem,
+    SameOrder: OrderProblem,
+}
+_MOST_TURNS = 8
+_NOT_FOUND = "No counterexample was found among small, large and lopsided tables"
+_MAY_RAISE = (
+    "The claim holds wherever its formulas have values. But one may have none on some pairs, not even as a "
+    "limit. Pass defined_only=True to leave those out."
+)
+_UNDECIDED = "So it fails for some values of the parameters. Which ones is not known; assume= narrows them."
+
+
+def problem_of(claim: Claim, setting: Setting) -> CountProblem[Any]:
+    return _PROBLEMS.get(type(claim), CountProblem)(claim, setting, layout_for(claim))
+
+
+class CountStrategy(Strategy):
+    as_written = (
+        "A formula is indeterminate there as written, and takes its limit. "
+        "Wherever all are defined as written, the claim is proved: pass defined_only=True."
+    )
+
+    def __init__(self, claims: Iterable[Claim]) -> None:
+        super().__init__(part for claim in claims for part in _prepared(claim))
+
+    def attempt(self, setting: Setting) -> Verdict | Counterexample:
+        problems = [problem_of(claim, setting) for claim in self.claims]
+        if found := next(filter(None, (problem.find() for problem in problems)), None):
+            return found
+        proofs, unproved = [], []
+        for problem in problems:
+            if isinstance(outcome := problem.prove(), Counterexample):
+                return outcome
+            if outcome is None:
+                unproved.append(problem.claim.goal)
+            else:
+                proofs.append(outcome)
+        if unproved:
+            return unknown(f"{_NOT_FOUND}, and no proof that {', or that '.join(unproved)}.")
+        steps = [step for proof in proofs for step in proof.steps]
+        if not setting.defined_only and any(_may_raise(claim, setting) for claim in self.claims):
+            return unknown(_MAY_RAISE, *steps)
+        kept = (step for place, step in enumerate(steps) if step != PRIMES or steps.index(step) == place)
+        return replace(proofs[0], steps=tuple(kept))
+
+    def proof(self, setting: Setting) -> Verdict | None:
+        outcome = self.attempt(setting)
+        return outcome if isinstance(outcome, Verdict) and outcome.status == "proved" else None
+
+    def format_failure(self, found: Counterexample) -> tuple[str, ...]:
+        claim, example, values = found
+        given = ", ".join(f"{name} = {value}" for name, value in example.parameters.items())
+        tables = []
+        for first, second in claim.pairs:
+            counts = ", ".join(str(example.entries((first, second))[cell]) for cell in CELLS.values())
+            tables.append(f"({counts}) for ({NAMES[first]}, {NAMES[second]})")
+        texts = zip(values, format_apart(values.values()), strict=True)
+        replayed = ", ".join(f"{symbol} = {text}" for symbol, text in texts)
+        return (
+            f"Take {given + ', and ' if given else ''}the counts (a, b, c, d) = {' and '.join(tables)}.",
+            f"Exact replay gives {replayed}, against the claim that {claim.goal}.",
+        )
+
+    def generalised(self, found: Counterexample, setting: Setting) -> Iterator[Decision]:
+        steps, example = list(self.format_failure(found)), found.example
+        yield Decision(Verdict("unknown", (*steps, _UNDECIDED), example), setting)
+        unknowns, condition = parameter_unknowns(setting, self.trees), ONE
+        for turn in range(_MOST_TURNS):
+            before = condition
+            for needed, reason in problem_of(found.claim, setting).necessities(found.example, turn):
+                with suppress(TooHard):
+                    if not is_proved(implies(every(premises(setting), condition), needed), unknowns):
+                        condition = shortest(every(condition, needed), setting, unknowns)
+                        steps.append(_format_necessity(reason, condition))
+                if condition is ZERO:
+                    yield Decision(Verdict("refuted", tuple(steps), example), setting)
+                    return
+            if condition is before:
+                break
+            if isinstance(outcome := self.attempt(narrow := setting.assuming(condition)), Counterexample):
+                found = outcome
+                continue
+            if outcome.status == "proved":
+                steps += ["Conversely, let that condition hold.", *outcome.steps]
+                verdict = Verdict("conditional", tuple(steps), example, as_sympy(condition), outcome.link)
+                yield Decision(verdict, narrow)
+            else:
+                yield Decision(
+                    Verdict("unknown", (*steps, "Let that hold.", *outcome.steps), example), setting
+                )
+            return
+        yield Decision(Verdict("unknown", (*steps, _UNDECIDED), example), setting)
+
+    def may_hold_as_written(self, verdict: Verdict, setting: Setting) -> bool:
+        return verdict.status == "refuted"
+
+    def with_link(self, verdict: Verdict, setting: Setting) -> Verdict:
+        [claim] = self.claims
+        assert isinstance(claim, SameOrder)
+        return with_link(verdict, claim, setting)
+
+
+def _prepared(claim: Claim) -> list[Claim]:
+    """A conjunction goes a part at a time. Assumptions are about (x, y), and not about (y, x) or (x, x)."""
+    assumed = tuple(dict.fromkeys([XY, *(pair for pair in claim.pairs if pair[0] < pair[1])]))
+    parts = [claim.relation] if claim.words else conjuncts(claim.relation)
+    return [replace(claim, relation=part, assumed=assumed) for part in parts]
+
+
+def _may_raise(claim: Claim, setting: Setting) -> bool:
+    """A formula that can raise is proved only with `defined_only`."""
+    uses = [use for use in claim.uses if setting.facts(setting.resolved(use.tree)).may_be_undefined]
+    # Each pair is under the assumptions, but for the others that x and y make.
+    pairs = [XY, *(use.pair for use in uses if claim.vector_count <= 2 and setting.pair_conditions)]
+    return not all(_has_value(use.tree, pair, setting) for use in uses for pair in pairs)
+
+
+@lru_cache(maxsize=256)
+def _has_value(tree: Node, pair: Pair, setting: Setting) -> bool:
+    use = Use(tree, pair)
+    return CountProblem(Claim((use,), defined(use.symbol), applies=ONE, assumed=(XY,)), setting).is_proved()
+
+
+def _format_necessity(reason: str, condition: Node) -> str:
+    if condition is ZERO:
+        return f"The claim must also hold {reason}, which leaves no values for the parameters."
+    return f"The claim must hold {reason}. So it needs {format_plain(as_sympy(condition))}."

@@ -1,0 +1,51 @@
+"""Counterexamples to show. The best also fail in the float64 values that users get."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from fractions import Fraction
+from math import isfinite, isnan
+
+import numpy as np
+
+from simdsl.backends.array_code.lambdified import in_floats
+from simdsl.checker import exact
+from simdsl.checker.claim import Use
+from simdsl.checker.example import CELLS, Example
+from simdsl.checker.refutation import Counterexample
+from simdsl.checker.setting import Setting, as_written
+from simdsl.ir.constants import approximate
+from simdsl.ir.tree import number, parameter, substitute
+
+
+def best(counterexamples: Iterable[Counterexample | None], setting: Setting) -> Counterexample | None:
+    """The first that shows in floats, or else the first."""
+    fallback = None
+    for found in filter(None, counterexamples):
+        if (found := _for_showing(found, setting)).example.shows_in_floats:
+            return found
+        fallback = fallback or found
+    return fallback
+
+
+def _for_showing(found: Counterexample, setting: Setting) -> Counterexample:
+    claim, example, values = found
+    leaves = {parameter(name): number(value) for name, value in example.parameters.items()}
+    for use in claim.uses:
+        value = _evaluated(use._replace(tree=substitute(use.tree, leaves)), example, setting)
+        # Where evaluation takes a limit, or overflows on the way, it gives the exact value rounded.
+        value = exact.as_float(values[use.symbol]) if isnan(value) else value
+        leaves[use.symbol] = exact.as_tree(Fraction(value) if isfinite(value) else value)
+    pairs = tuple(dict.fromkeys(use.pair for use in claim.uses))
+    shows = not approximate(substitute(claim.relation, leaves))
+    return found._replace(example=replace(example, pairs=pairs, shows_in_floats=shows))
+
+
+def _evaluated(use: Use, example: Example, setting: Setting) -> float:
+    if counts := setting.domain == "binary":
+        entries = example.entries(use.pair)
+        arguments = np.array([[float(entries[cell])] for cell in CELLS.values()])
+    else:
+        runs = [(column, times) for column, times in example.runs if column[use.pair[0]] is not None]
+        columns = np.array([[float(column[place]) for column, _ in runs] for place in use.pair])
+        arguments = np.repeat(columns, [times for _, times in runs], axis=1)[:, None]
+    return float(in_floats(as_written(use.tree), counts=counts)(*arguments).item())

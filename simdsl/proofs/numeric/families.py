@@ -1,0 +1,105 @@
+"""Vectors that are proved to break a claim for every value of the parameters that a setting admits."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import islice
+
+import numpy as np
+
+from simdsl.checker.claim import Claim
+from simdsl.checker.example import Example, Pair
+from simdsl.checker.narrowing import floats_within, is_within
+from simdsl.checker.setting import Setting, free_parameters
+from simdsl.ir.functions import SQRT
+from simdsl.ir.logic import every, is_true, lt, no
+from simdsl.ir.ops import Op
+from simdsl.ir.tree import ONE, Node, number, parameter, walk
+from simdsl.proofs.claims import QuadraticForm, Triangle
+from simdsl.proofs.falsify.among_vectors import suspects
+from simdsl.proofs.falsify.by_law import Suspect, breaks
+from simdsl.proofs.falsify.sampler import Sample, Trials
+from simdsl.proofs.falsify.trial_parameters import Assignment, admitted, assignments, columns
+from simdsl.proofs.numeric.lemma_prover import LemmaProver
+from simdsl.proofs.numeric.small_parameter import T, for_small_t, limit
+from simdsl.proofs.numeric.unrolling import unrolled
+
+_MOST_FAMILIES = 4
+_IN_A_ROW = np.array([[0], [1], [2]]), np.ones(1)
+"""Scaled down, these break a triangle or a quadratic form if the formula is too flat at 0."""
+
+
+def failing_family(claims: Sequence[Claim], setting: Setting) -> str | None:
+    """The vectors, which may be scaled by a parameter, and why they fail."""
+    trees = list(dict.fromkeys(tree for claim in claims for tree in claim.trees))
+    probes = _probes(setting, trees)
+    spread = probes[:2] + probes[2 :: 1 + len(probes) // 6]
+    found = [suspect for row in spread for suspect in islice(suspects(claims, row, setting), 0, 18, 3)]
+    if setting.narrower:
+        found = [u._replace(entries=floats_within(setting.narrower, u.entries, u.times[None])) for u in found]
+        found = [suspect for suspect in found if is_within(setting.narrower, Example(suspect.runs))]
+    found = list({(suspect.claim, suspect.runs): suspect for suspect in found}.values())
+    is_ragged = any(np.isnan(suspect.entries).any() for suspect in found)
+    can_scale = not (setting.domain == "binary" or setting.narrower or is_ragged)
+    known = columns(probes)
+
+    def share(suspect: Suspect, scale: Node) -> float:
+        """Of the probes at which it seems to fail."""
+        factors = np.broadcast_to(Sample.at(known).column(scale), len(probes))
+        entries, times = suspect.entries * factors[:, None, None], np.tile(suspect.times, (len(probes), 1))
+        return float(breaks(suspect.claim, Trials(entries, times, is_wild=True), known, setting).mean())
+
+    for claim in claims:
+        if can_scale and isinstance(claim, Triangle | QuadraticForm):
+            local = Suspect(claim, *_IN_A_ROW)
+            if share(local, number(Fraction(1, 1000))) > 0.5 and (family := _near_zero(local, setting)):
+                return family
+    names = [parameter(name) for name in free_parameters(trees) if name in setting.positive and can_scale]
+    sizes = [size for name in names for size in (name, Node(SQRT, name))]
+    scales = (ONE, *sizes, *(ONE / size for size in sizes))
+    rated = [(share(suspect, scale), suspect, scale) for scale in scales for suspect in found]
+    for rate, suspect, scale in sorted(rated, key=lambda row: -row[0])[:_MOST_FAMILIES]:
+        _, relation, applies = _scaled(suspect, scale, setting)
+        if rate > 0.8 and LemmaProver(setting).holds(every(applies, no(relation))):
+            factor = "" if scale is ONE else f", each times {scale}"
+            return f"Z3 shows that it fails at {_format_vectors(suspect)}{factor}"
+    return None
+
+
+def _scaled(suspect: Suspect, scale: Node, setting: Setting) -> tuple[list[Node], Node, Node]:
+    """On the vectors times `scale`: the values of the uses, the relation, and that the claim applies."""
+
+    def on(tree: Node, pair: Pair) -> Node:
+        runs = [(run[pair[0]], run[pair[1]], n) for run, n in suspect.runs if run[pair[0]] is not None]
+        entries = [(scale * number(x), scale * number(y), number(times)) for x, y, times in runs]
+        return unrolled(setting.resolved(tree), entries, setting)
+
+    claim = suspect.claim
+    values = [on(use.tree, use.pair) for use in claim.uses]
+    assumed = [is_true(on(part, pair)) for part in setting.pair_conditions for pair in claim.pairs]
+    return values, claim.about(claim.relation, values), every(claim.about(claim.premise, values), *assumed)
+
+
+def _near_zero(suspect: Suspect, setting: Setting) -> str | None:
+    """The inequality's margin, divided by something positive, has a negative limit as the vectors shrink."""
+    values, relation, applies = _scaled(suspect, T, setting)
+    low, high = relation.args
+    margin, unit = (for_small_t(u, setting, applies) for u in (high - low, values[1] - values[0]))
+    ratio = margin and unit and limit(margin / Node(Op.ABS, unit), setting)
+    if ratio is None or not LemmaProver(setting).holds(lt(ratio, 0)):
+        return None
+    vectors = _format_vectors(suspect)
+    return f"it fails at {vectors}, each times a small t: its relative margin tends to {ratio} < 0"
+
+
+def _format_vectors(suspect: Suspect) -> str:
+    return ", ".join(Example(suspect.runs).assignments())
+
+
+def _probes(setting: Setting, trees: Sequence[Node]) -> list[Assignment]:
+    """The usual values, those next to a threshold, and extreme ones."""
+    grid = assignments(setting, *trees)
+    ends = [node.value for part in setting.conditions for node in walk(part) if node.op is Op.NUMBER]
+    values = [end + step for end in ends for step in (Fraction(1, 500), Fraction(-1, 500))]
+    values += [Fraction(1, 30), Fraction(30)]
+    moved: list[Assignment] = [{**row, name: value} for row in grid[:3] for name in row for value in values]
+    return grid[:1] + admitted(setting, moved) + grid[1:]

@@ -1,0 +1,137 @@
+"""The strategy for vectors: search a grid of parameter values, and guess the condition from where it fails.
+
+The claims are then proved under the guess, and under its opposite one family of vectors is proved to fail.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations, islice
+
+import numpy as np
+import sympy
+
+from simdsl.checker import replay
+from simdsl.checker.claim import Claim
+from simdsl.checker.exact import format_value
+from simdsl.checker.refutation import Counterexample
+from simdsl.checker.setting import Setting, conjuncts
+from simdsl.errors import listed
+from simdsl.ir.logic import every
+from simdsl.ir.ops import Op
+from simdsl.ir.sympy_form import to_sympy
+from simdsl.ir.tree import Node, Operation, number, parameter
+from simdsl.proofs.claims import QuadraticForm, SameOrder, Triangle
+from simdsl.proofs.deciding import Decision, Strategy, proved
+from simdsl.proofs.falsify.among_vectors import counterexample, suspects
+from simdsl.proofs.falsify.sampler import Sample
+from simdsl.proofs.falsify.trial_parameters import Assignment, assignments, columns
+from simdsl.proofs.numeric import common_core, pair_claims
+from simdsl.proofs.numeric.families import failing_family
+from simdsl.proofs.psd import definite, triangle
+from simdsl.proofs.verdict import Verdict, unknown
+
+_OPPOSITES: dict[Operation, Op] = {Op.GE: Op.LT, Op.LE: Op.GT, Op.EQ: Op.NE, Op.GT: Op.LE, Op.LT: Op.GE}
+_PLAINEST = 5
+_MOST_REFUTED = 3
+_MOST_CONDITIONS = 2
+_NO_RULE = unknown("No rule proves it, and a search of short vectors found no failure.")
+
+
+class VectorStrategy(Strategy):
+    as_written = "Wherever the formulas are defined as written, the claim is proved: pass defined_only=True."
+
+    def attempt(self, setting: Setting) -> Verdict | Counterexample:
+        if (grid := assignments(setting, *self.trees)) == [{}]:
+            found = counterexample(self.claims, {}, setting, thorough=True)
+            return found or _prove(self.claims, setting) or _NO_RULE
+        if not any(self._failing(grid[:_PLAINEST], setting)) and (proof := _prove(self.claims, setting)):
+            return proof
+        failing = islice(self._failing(grid, setting), _MOST_REFUTED)
+        return next(filter(None, (counterexample(self.claims, row, setting) for row in failing)), _NO_RULE)
+
+    def proof(self, setting: Setting) -> Verdict | None:
+        plainest = assignments(setting, *self.trees)[:_PLAINEST]
+        fails = any(counterexample(self.claims, row, setting) for row in plainest)
+        return None if fails else _prove(self.claims, setting)
+
+    def format_failure(self, found: Counterexample) -> tuple[str, ...]:
+        claim, example, values = found
+        margins = (replay.evaluate(margin, values) for margin in claim.margins)
+        story = claim.story.format(*map(format_value, (*(values[u] for u in claim.symbols), *margins)))
+        given = ", ".join(f"{name} = {value}" for name, value in example.parameters.items())
+        return (f"For {given}: {story}" if given else story,)
+
+    def generalised(self, found: Counterexample, setting: Setting) -> Iterator[Decision]:
+        return (Decision(verdict, setting) for verdict in self._verdicts(found, setting))
+
+    def may_hold_as_written(self, verdict: Verdict, setting: Setting) -> bool:
+        written = {tree: replace(setting, defined_only=True).resolved(tree) for tree in self.trees}
+        return any(
+            setting.resolved_in_part(tree) is not value or setting.facts(value).may_be_undefined
+            for tree, value in written.items()
+        )
+
+    def _failing(self, grid: Sequence[Assignment], setting: Setting) -> Iterator[Assignment]:
+        return (row for row in grid if any(suspects(self.claims, row, setting)))
+
+    def _verdicts(self, found: Counterexample, setting: Setting) -> Iterator[Verdict]:
+        [story], example = self.format_failure(found), found.example
+        yield Verdict("unknown", (story, "Whether it fails for all values was not settled."), example)
+        grid = assignments(setting, *self.trees)
+        failing = list(self._failing(grid, setting))
+        if len(failing) == len(grid) and (family := failing_family(self.claims, setting)):
+            yield Verdict("refuted", (story, f"For all values, {family}."), example)
+        for condition in islice(_thresholds(grid, failing), _MOST_CONDITIONS):
+            parts = conjuncts(condition)
+            equal = {part.args[0]: part.args[1] for part in parts if part.op is Op.EQ}
+            if not (proof := _prove([claim.bound(equal) for claim in self.claims], setting.assuming(*parts))):
+                continue
+            unsettled = (
+                f"It is proved for {condition}. Whether it fails for all other values was not settled."
+            )
+            yield Verdict("unknown", (story, unsettled), example)
+            opposites = [Node(_OPPOSITES[part.op], *part.args) for part in parts]
+            families = {part: failing_family(self.claims, setting.assuming(part)) for part in opposites}
+            if all(families.values()):
+                converse = (f"Whenever {part}, {family}." for part, family in families.items())
+                steps = (f"Suppose {condition}.", *proof.steps, *converse, story)
+                exact = sympy.And(*(sympy.Rel(*map(to_sympy, part.args), str(part.op)) for part in parts))
+                yield replace(proof, status="conditional", steps=steps, example=example, condition=exact)
+
+
+def _prove(claims: Sequence[Claim], setting: Setting) -> Verdict | None:
+    """A claim about more than a pair is the hard one. It goes first, and the others are only named."""
+    hard = [claim for claim in claims if isinstance(claim, Triangle | QuadraticForm)]
+    others = [claim for claim in claims if claim not in hard]
+    steps: list[str] = []
+    for claim in (*hard, *others):
+        match claim:
+            case SameOrder():
+                assert len(claims) == 1
+                return common_core.prove(claim, setting)
+            case Triangle():
+                found = triangle.prove(claim.trees[0], setting)
+            case QuadraticForm():
+                found = definite.prove(claim.trees[0], setting)
+            case _:
+                found = pair_claims.prove(claim, setting)
+        if found is None:
+            return None
+        steps += found if claim in hard or not hard else []
+    if hard and others:
+        steps.append(f"Z3 shows that {listed([claim.goal for claim in others])}.")
+    return proved(dict.fromkeys(steps))
+
+
+def _thresholds(grid: list[Assignment], failing: list[Assignment]) -> Iterator[Node]:
+    """One or two comparisons that are true just where nothing failed. Plain thresholds come first."""
+    passing, sample = np.array([row not in failing for row in grid]), Sample.at(columns(grid))
+    names = list(map(parameter, grid[0]))
+    taken = {0, 1, *(u for row in grid for u in row.values())}
+    values = sorted(taken, key=lambda u: (u.denominator, abs(u), u))
+    sides = [*combinations(names, 2), *((name, number(value)) for value in values for name in names)]
+    truths = {atom: sample.where(atom) for atom in (Node(op, *pair) for pair in sides for op in _OPPOSITES)}
+    atoms = [atom for atom, truth in truths.items() if passing.any() and truth[passing].all()]
+    for parts in (parts for size in (1, 2) for parts in combinations(atoms, size)):
+        if np.array_equal(np.all([truths[part] for part in parts], axis=0), passing):
+            yield every(*parts)
