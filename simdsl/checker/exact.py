@@ -261,9 +261,3 @@ def _at_infinity(row: Function, end: float) -> Value:
     except ValueError:  # As for sin(inf).
         return math.nan
     raise Undecided
-
-
-def smt_number(value: Fraction) -> str:
-    """As Z3 reads it."""
-    size = f"(/ {abs(value.numerator)}.0 {value.denominator}.0)"
-    return f"(- {size})" if value < 0 else size

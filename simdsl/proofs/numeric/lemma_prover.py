@@ -54,7 +54,7 @@ from simdsl.proofs.falsify.trial_vectors import survey
 from simdsl.proofs.numeric import lemmas
 from simdsl.proofs.signs.proof import is_proved
 from simdsl.proofs.signs.region import Unknowns
-from simdsl.proofs.smt.solver import Answer, solve
+from simdsl.proofs.smt.solver import Satisfiability, solve
 
 _MOST_ROUNDS = 30
 _MOST_INNER_ROUNDS = 3
@@ -242,7 +242,7 @@ class LemmaProver:
 
     def _solve(
         self, claim: Node, reductions: list[Node], extra: Sequence[Node] = (), *, alone: bool = False
-    ) -> Answer:
+    ) -> Satisfiability:
         """Look for a model in which the claim fails."""
         given = [part for part in self.given if not part.reads or (claim.reads and not alone)]
         parts = [no(claim), *extra, *given, *self.setting.all_conditions, le(1, N)]

@@ -1,92 +1,92 @@
 """The value of a resolved tree in one case: a fraction of polynomials, an infinity, or nan.
 
-It follows `exact.apply` step by step. Each divisor and each function's argument is checked before it is
+It agrees with `exact.apply` at each step. Each divisor and each function's argument is checked before it is
 used, so no cancellation can hide a point without a value.
 """
 
 import math
-import operator
 from fractions import Fraction
-from functools import reduce
 
 from flint import fmpz
 
 from simdsl.checker import exact
-from simdsl.ir import functions
-from simdsl.ir.functions import COS, EXP, LOG, LOG2, LOG10, SQRT, Function
-from simdsl.ir.ops import COMPARISONS, Op
+from simdsl.ir.function_trees import TREES, domain_ends, is_logarithm
+from simdsl.ir.functions import COS, EXP, LOG, SIN, SQRT, Function
+from simdsl.ir.interpreter import by_meaning
+from simdsl.ir.ops import Op
+from simdsl.ir.ordered import Ordered
 from simdsl.ir.polynomials import Poly, Term, TooHard, members, to_flint, to_fraction, variables
 from simdsl.ir.tree import PI, Node, Operation, number
-from simdsl.proofs.signs.atoms import Atom, Landmark
+from simdsl.proofs.signs.atoms import Atom
 from simdsl.proofs.signs.case import Case, Split
+from simdsl.proofs.smt.landmarks import Branch, branch_of, landmarks
 
 Value = Term | float
 
 _HIGHEST_ROOT = 20
 _LARGEST_FACTORED = 10**30
-_LOG_BASES = {LOG2: 2, LOG10: 10}
 
 
-class Values:
+class CaseValues(Ordered[Value]):
+    """It asks the case for a strict sign only where that matters, as each such question may split it."""
+
     def __init__(self, case: Case) -> None:
+        super().__init__(case.region.values)
         self.case, self.atoms, self.region = case, case.atoms, case.region
-        self.known: dict[Node, Value] = dict(case.region.values)
 
-    def __call__(self, node: Node) -> Value:
-        if node not in self.known:
-            value = self._step(node)
-            self.known[node] = value if isinstance(value, float) else self.atoms.simplified(value)
-        return self.known[node]
-
-    def is_true(self, claim: Node) -> bool:
-        """As in IEEE 754, all but 0 is true."""
-        return self._sign(self(claim)) != 0
-
-    def _constant(self, value: Fraction | int) -> Term:
+    def constant(self, value: Fraction | int) -> Term:
         return Term(self.region.ring.constant(to_flint(value)))
 
-    def _sign(self, value: Value) -> int:
-        return self.case.sign(value) if isinstance(value, Term) else -1 if value < 0 else 1
+    def is_undefined(self, value: Value) -> bool:
+        return value != value
 
-    def _step(self, node: Node) -> Value:
+    def sign(self, value: Value) -> int:
+        return self.case.sign(value) if isinstance(value, Term) else exact.sign(value)
+
+    def side(self, value: Value) -> int:
+        return self.case.side(value) if isinstance(value, Term) else exact.sign(value)
+
+    def compare(self, left: Value, right: Value) -> int:
+        if isinstance(left, Term) and isinstance(right, Term):
+            return -self.case.side(right - left)
+        return 1 if self.holds(Op.GT, left, right) else -1
+
+    def holds(self, comparison: Operation, left: Value, right: Value) -> bool:
+        if isinstance(left, float) or isinstance(right, float):
+            return bool(by_meaning(comparison, [u if isinstance(u, float) else 0 for u in (left, right)]))
+        if comparison in (Op.EQ, Op.NE):
+            return (left is right or self.case.sign(left - right) == 0) == (comparison is Op.EQ)
+        excess = left - right if comparison in (Op.GE, Op.LT) else right - left
+        return self.case.is_nonnegative(excess) == (comparison in (Op.GE, Op.LE))
+
+    def smooth(self, node: Node, args: list[Value]) -> Value:
+        terms = [arg for arg in args if isinstance(arg, Term)]
+        value = self._operation(node, terms) if len(terms) == len(args) else self._infinite(node.op, args)
+        return value if isinstance(value, float) else self.atoms.simplified(value)
+
+    def _operation(self, node: Node, args: list[Term]) -> Value:
         match node.op:
             case Op.NUMBER:
-                return self._constant(node.value)
+                return self.constant(node.value)
+            case Op.ADD | Op.MUL | Op.NEG:
+                return by_meaning(node.op, args)  # type: ignore[no-any-return]
+            case Op.DIV:
+                return args[0] / args[1] if self.case.sign(args[1]) else self.case.sign(args[0]) * math.inf
+            case Op.POW:
+                return self._power(*args)
             case Op.INF | Op.NAN:
                 return float(node.op)
             case Op.PI:
-                return self._atom(Atom("pi", self._constant(0), PI))
-            case Op.IF | Op.RARE:
-                return self(node.args[1 if self.is_true(node.args[0]) else 2])
-            case Op.AND | Op.OR:
-                return self._constant((all if node.op is Op.AND else any)(map(self.is_true, node.args)))
-            case Op.NOT:
-                return self._constant(not self.is_true(node.args[0]))
-        args = [self(arg) for arg in node.args]
-        if node.op in COMPARISONS:
-            return self._constant(self._holds(node.op, *args))
-        if any(arg != arg for arg in args):
-            return math.nan
-        if node.op in (Op.MIN, Op.MAX):
-            wanted = 1 if node.op is Op.MAX else -1
-            return reduce(lambda u, v: u if self._order(u, v) * wanted >= 0 else v, args)
-        terms = [arg for arg in args if isinstance(arg, Term)]
-        return self._operation(node.op, *terms) if len(terms) == len(args) else self._infinite(node.op, args)
-
-    def _holds(self, op: Operation, left: Value, right: Value) -> bool:
-        if isinstance(left, float) or isinstance(right, float):
-            return bool(
-                getattr(operator, str(op))(*(u if isinstance(u, float) else 0 for u in (left, right)))
-            )
-        if op in (Op.EQ, Op.NE):
-            return (left is right or self.case.sign(left - right) == 0) == (op is Op.EQ)
-        excess = left - right if op in (Op.GE, Op.LT) else right - left
-        return self.case.is_nonnegative(excess) == (op in (Op.GE, Op.LE))
-
-    def _order(self, left: Value, right: Value) -> int:
-        if isinstance(left, Term) and isinstance(right, Term):
-            return self.case.side(left - right)
-        return 1 if self._holds(Op.GE, left, right) else -1
+                return self._atom(Atom("pi", self.constant(0), PI))
+            case Function() as row:
+                if row.inner_poles and self.is_zero(self(row.inner_poles(TREES, *node.args))):
+                    raise TooHard
+                if row.definition and (row.inner_poles or is_logarithm(row)):
+                    return self(row.definition(TREES, *node.args))
+                if row is SQRT:
+                    return self._power(args[0], self.constant(Fraction(1, 2)))
+                return self._sine(args[0]) if row is SIN else self._call(row, args[0])
+        raise TooHard
 
     def _infinite(self, op: Operation, args: list[Value]) -> Value:
         """Beside an infinity, a finite number counts only by its sign, or a base by its side of 1."""
@@ -95,7 +95,7 @@ class Values:
         if op is Op.NEG:
             return -args[0]
         if op is Op.DIV and isinstance(args[0], Term):
-            return self._constant(0)
+            return self.constant(0)
         stand_ins: list[exact.Value] = []
         for place, arg in enumerate(args):
             if isinstance(arg, float) or arg.constant is not None:
@@ -107,39 +107,6 @@ class Values:
             else:
                 stand_ins.append(Fraction(self.case.sign(arg)))
         return self(exact.as_tree(exact.apply(op, *stand_ins)))
-
-    def _operation(self, op: Operation, *args: Term) -> Value:
-        first = args[0]
-        match op:
-            case Op.ADD | Op.MUL:
-                return reduce(getattr(operator, op), args)
-            case Op.NEG:
-                return -first
-            case Op.ABS:
-                return first * self.case.side(first)
-            case Op.SIGN:
-                return self._constant(self.case.sign(first))
-            case Op.DIV:
-                return first / args[1] if self.case.sign(args[1]) else self.case.sign(first) * math.inf
-            case Op.POW:
-                return self._power(first, args[1])
-            case functions.SQRT:
-                return self._power(first, self._constant(Fraction(1, 2)))
-            case functions.COS:
-                return self._cosine(first)
-            case functions.SIN:
-                return self._sine(first)
-            case functions.TAN:
-                if not self.case.sign(cosine := self._cosine(first)):
-                    raise TooHard
-                return self._sine(first) / cosine
-            case functions.LOG2 | functions.LOG10:
-                size, unit = (
-                    self._monotone(LOG, first),
-                    self._monotone(LOG, self._constant(_LOG_BASES[op])),
-                )
-                return size / unit if isinstance(size, Term) and isinstance(unit, Term) else size
-        return self._monotone(op, first)
 
     def _power(self, base: Term, exponent: Term) -> Value:
         fixed = exponent.constant
@@ -154,7 +121,7 @@ class Values:
             return base**fixed.numerator
         if not (sign := self.case.sign(base)):
             growth = self.case.sign(exponent)
-            return math.inf if growth < 0 else self._constant(growth == 0)
+            return math.inf if growth < 0 else self.constant(growth == 0)
         if sign < 0:
             if fixed is None:
                 raise TooHard  # It has a value only where the exponent is whole.
@@ -165,8 +132,8 @@ class Values:
         result = base**whole
         for poly, direction in ((base.top, 1), (base.bottom, -1)):
             for factor, repeats in self._factors(poly):
-                logarithm = self._monotone(LOG, Term(factor * self.case.side(Term(factor))))
-                share = self._monotone(EXP, _finite(logarithm) * (exponent - whole))
+                logarithm = self._call(LOG, Term(factor * self.case.side(Term(factor))))
+                share = self._call(EXP, _finite(logarithm) * (exponent - whole))
                 result *= _finite(share) ** (direction * repeats)
         return result
 
@@ -186,7 +153,7 @@ class Values:
         return self.atoms.simplified(top / bottom)
 
     def _poly_root(self, poly: Poly, degree: int) -> Term:
-        result = self._constant(1)
+        result = self.constant(1)
         for factor, exponent in self._factors(poly):
             outside, inside = divmod(exponent, degree)
             if inside or outside % 2:
@@ -203,56 +170,44 @@ class Values:
         tree = Node(SQRT, radicand) if degree == 2 else radicand ** number(Fraction(1, degree))
         return self._atom(Atom("root", Term(poly), tree, degree))
 
-    def _monotone(self, row: Operation, argument: Term) -> Value:
-        if not isinstance(row, Function) or not row.slope:
-            raise TooHard
-        for end, side in zip(row.domain, (1, -1), strict=True):
-            if math.isfinite(end) and not self.case.is_nonnegative((argument - Fraction(end)) * side):
+    def _call(self, row: Function, u: Term) -> Value:
+        for end, inward, is_pole in domain_ends(row):
+            if not self.case.is_nonnegative((u - end.value) * inward):
                 return math.nan
-        if row.pole_at_zero and not self.case.sign(argument):
-            return self(exact.as_tree(exact.apply(row, Fraction(0))))
-        landmarks = self._landmarks(row)
-        scale = 1
-        for place, value in landmarks:
-            if isinstance(place, Term) and not (argument - place).top:
+            if is_pole and not self.case.sign(u - end.value):
+                return self(exact.as_tree(exact.apply(row, end.value)))
+        if row.parity == "even":
+            u *= self.case.side(u)
+        pairs = [(self(place), self(value)) for place, value in landmarks(row)]
+        marks = tuple((place, value) for place, value in pairs if isinstance(value, Term))
+        for place, value in marks:
+            if isinstance(place, Term) and not (u - place).top:
                 return value
-            if isinstance(place, Term) and not value.top:
-                scale = (self.case.side(argument - place) or 1) * row.slope
-        if row.image[0] < 0 and not any(isinstance(at, Term) and not value.top for at, value in landmarks):
+        branch = branch_of(row)
+        slope = branch.slope if branch and (row.slope or self._is_on(branch, u)) else 0
+        # The atom must not be negative. So it is the size of the value, or its excess over the least value.
+        zeros = [place for place, value in marks if isinstance(place, Term) and not value.top]
+        low, high = row.image
+        if row.slope and zeros:
+            scale, shift = (self.case.side(u - zeros[0]) or 1) * slope, 0
+        elif math.isfinite(low):
+            shift = math.floor(low)
+            scale = math.ceil(high) - shift if math.isfinite(high) else 1
+        else:
             raise TooHard
-        tree = Node(row, self.atoms.tree(argument))
-        return self._atom(
-            Atom(row, argument, tree if scale > 0 else -tree, 0, scale, 0, row.slope, landmarks)
-        )
+        tree = Node(row, self.atoms.tree(u))
+        tree = tree - shift if shift > 0 else tree + abs(shift) if shift else tree
+        tree = -tree if scale < 0 else tree / scale if scale > 1 else tree
+        return self._atom(Atom(row, u, tree, 0, scale, shift, slope, marks if slope else ()))
 
-    def _landmarks(self, row: Function) -> tuple[Landmark, ...]:
-        """Where the function is a rational number, or a multiple of pi."""
-        found: list[Landmark] = []
-        for place in (-math.inf, Fraction(-1), Fraction(0), Fraction(1), math.inf):
-            value = exact.apply(row, place)
-            tree = exact.multiple_of_pi(value) if isinstance(value, Node) else exact.as_tree(value)
-            if tree and isinstance(term := self(tree), Term):
-                found.append((place if isinstance(place, float) else self._constant(place), term))
-        return tuple(found)
+    def _is_on(self, branch: Branch, u: Term) -> bool:
+        return self.compare(self(branch.low), u) <= 0 and self.compare(u, self(branch.high)) <= 0
 
-    def _cosine(self, angle: Term) -> Term:
-        angle, pi = angle * self.case.side(angle), self._pi()
-        landmarks = tuple((pi * Fraction(k, 2), self._constant(1 - k)) for k in range(3))
-        for place, value in landmarks:
-            if not (angle - place).top:
-                return value
-        tree = (Node(COS, self.atoms.tree(angle)) + 1) / 2
-        falls = self.case.side(pi - angle) >= 0
-        return self._atom(Atom(COS, angle, tree, 0, 2, -1, -falls, landmarks * falls))
-
-    def _sine(self, angle: Term) -> Term:
-        side, pi = self.case.side(angle), self._pi()
+    def _sine(self, angle: Term) -> Value:
+        side, pi = self.case.side(angle), _finite(self(PI))
         if self.case.side(pi - angle * side) < 0:
-            return self._cosine(angle - pi / 2)
-        return self._root(-(self._cosine(angle) ** 2) + 1, 2) * side
-
-    def _pi(self) -> Term:
-        return _finite(self(PI))
+            return self._call(COS, angle - pi / 2)
+        return self._root(-(_finite(self._call(COS, angle)) ** 2) + 1, 2) * side
 
     def _atom(self, atom: Atom) -> Term:
         index = self.atoms.add(atom)

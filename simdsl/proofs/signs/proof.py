@@ -15,7 +15,7 @@ from simdsl.ir.polynomials import TooHard, variables
 from simdsl.ir.tree import ZERO, Node, walk
 from simdsl.proofs.signs.atoms import Atoms
 from simdsl.proofs.signs.case import Assumption, Case, Fork, Split
-from simdsl.proofs.signs.case_values import Values
+from simdsl.proofs.signs.case_values import CaseValues
 from simdsl.proofs.signs.region import Region, Unknowns, starting_regions
 from simdsl.proofs.signs.subdivision import parts_needed
 
@@ -27,13 +27,14 @@ EFFORT = 6000
 _ATOMS = 24
 _MOST_GAPS = 3
 _MOST_IN_REGION = 600
+_MOST_TERMS = 1500
 
 
 class Leaf(NamedTuple):
     """A case, the values that were computed in it, and whether the claim holds there."""
 
     case: Case
-    values: Values
+    values: CaseValues
     holds: bool
 
     @property
@@ -83,9 +84,9 @@ def _region_cases(claim: Node, region: Region, may_split: bool, budget: Iterator
     while pending:
         if next(budget, None) is None or len(leaves) > _MOST_IN_REGION:
             raise TooHard
-        values = Values(case := Case(atoms, assumed := pending.pop(), may_split=may_split))
+        values = CaseValues(case := Case(atoms, assumed := pending.pop(), may_split=may_split))
         try:
-            leaves.append(Leaf(case, values, values.is_true(claim)))
+            leaves.append(Leaf(case, values, values.truth(values(claim))))
         except Fork as fork:
             key = str(fork.poly)
             pending.extend({**assumed, key: Assumption(fork.poly, signs)} for signs in reversed(fork.choices))
@@ -152,15 +153,19 @@ class _Closer(Generic[T]):
         return None
 
     def _by_solver(self, case: Case, assumptions: list[Assumption]) -> str | None:
-        from simdsl.proofs.signs.case_query import Counts, find_point  # Most proofs need no Z3.
+        from simdsl.proofs.signs.case_query import CaseQuery, Counts  # Most proofs need no Z3.
 
+        if sum(len(poly) for poly, _ in assumptions) > _MOST_TERMS:
+            self.gave_up = True
+            return None
+        query = CaseQuery(case, assumptions)
         reasons: dict[Counts, str] = {
             "real": "Z3 shows that no real numbers have these signs",
             "gapped": "Z3 shows that this needs a count between 0 and 1",
             "whole": "Z3 shows that no whole counts have these signs",
         }
         for counts, reason in reasons.items():
-            point = find_point(case, assumptions, counts)
+            point = query.point(counts)
             if point is False:
                 return reason
             if point is True:

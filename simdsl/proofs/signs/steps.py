@@ -75,7 +75,7 @@ def _sides(node: Node) -> list[Node]:
 
 
 def _reached(leaf: Leaf, shown: Shown) -> bool:
-    values = ([leaf.values.known.get(side, math.nan) for side in _sides(node)] for _, node in shown)
+    values = ([leaf.values.values.get(side, math.nan) for side in _sides(node)] for _, node in shown)
     return any(all(isinstance(value, Term) or not math.isnan(value) for value in sides) for sides in values)
 
 
@@ -106,7 +106,7 @@ def _region(group: list[tuple[Leaf, str]], shown: Shown) -> Iterator[str]:
 def _has_branches(group: list[tuple[Leaf, str]], shown: Shown) -> bool:
     """Whether the values depend on the assumed signs, as with abs and min."""
     for side in (side for _, node in shown for side in _sides(node)):
-        values = [leaf.values.known[side] for leaf, _ in group if leaf.holds and side in leaf.values.known]
+        values = [leaf.values.values[side] for leaf, _ in group if leaf.holds and side in leaf.values.values]
         if len({str((u.top, u.bottom) if isinstance(u, Term) else u) for u in values}) > 1:
             return True
     return False

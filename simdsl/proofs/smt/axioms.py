@@ -1,35 +1,51 @@
-"""True statements about the functions and powers that the solver treats as unknowns."""
+"""The axioms of what the encoding leaves uninterpreted: constants, functions and powers.
 
-import math
+Those of a function are instances of its row's columns. Each holds over the extended reals, and where a
+value is undefined.
+"""
+
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 
-import sympy
-
 from simdsl.checker.exact import Undecided, as_tree, ball
 from simdsl.checker.replay import evaluate
-from simdsl.ir.function_trees import image_of
-from simdsl.ir.functions import ASIN, ATAN, EXP, LOG, LOG2, LOG10, SQRT, TAN, TANH, Function
-from simdsl.ir.logic import defined, eq, every, finite, implies, le, lt, no, reductions_in, some
+from simdsl.ir.function_trees import TREES, image_of, is_logarithm
+from simdsl.ir.functions import EXP, LOG, SQRT, Function
+from simdsl.ir.logic import defined, eq, every, finite, implies, le, lt, ne, no, reductions_in, some
 from simdsl.ir.ops import Op
-from simdsl.ir.sympy_form import from_sympy, to_sympy
-from simdsl.ir.tree import INF, ONE, PI, TWO, ZERO, Node, number, parameters_of
+from simdsl.ir.tree import INF, ONE, TWO, ZERO, Node, X, number, parameters_of, walk
+from simdsl.proofs.smt.landmarks import branch_of, domain_of, landmarks, undoes
 
 _GRAIN = 10**12
-_BASES = {LOG2: TWO, LOG10: number(10)}
 
 
 def axioms(node: Node, earlier: Sequence[Node]) -> Iterator[Node]:
-    """About one unknown, and how it stands to those met before."""
+    """About one unknown, alone and paired with each earlier one."""
     if not (node.reads or parameters_of(node) or reductions_in(node)):
         yield from _enclosure(node)
     if node.op is Op.POW:
         yield from _power(node, [other for other in earlier if other.op is Op.POW])
-    elif node.op in _BASES:
-        yield _same(node, Node(LOG, *node.args) / Node(LOG, _BASES[node.op]))
-    elif isinstance(node.op, Function):
-        yield from _function(node, earlier)
+    elif isinstance(row := node.op, Function):
+        if _is_alias(row):
+            yield _same(node, _unfolded(row, *node.args))
+            return
+        yield from _call(node)
+        for other in earlier:
+            if other.op is row:
+                yield from _two_calls(node, other)
+            elif isinstance(other.op, Function) and not _is_alias(other.op):
+                yield from _two_functions(node, other)
+                yield from _two_functions(other, node)
+
+
+def _is_alias(row: Function) -> bool:
+    """Whether the axioms of `log` serve for it."""
+    return is_logarithm(row) and row is not LOG
+
+
+def _unfolded(row: Function, u: Node) -> Node:
+    return row.definition(TREES, u) if row.definition else u
 
 
 def _same(u: Node, v: Node) -> Node:
@@ -49,74 +65,81 @@ def _enclosure(constant: Node) -> Iterator[Node]:
 
 
 def _in_step(u: Node, v: Node, fu: Node, fv: Node) -> Node:
-    """fu and fv stand in the order of u and v."""
+    """fu and fv are ordered as u and v are."""
     return every(implies(lt(u, v), lt(fu, fv)), implies(eq(u, v), eq(fu, fv)), implies(lt(v, u), lt(fv, fu)))
 
 
-@cache
-def _landmarks(row: Function) -> list[tuple[Node, Node]]:
-    """A function's values at the ends of its domain, and at 0 and 1 where they are simple."""
-    ends = [end if math.isinf(end) else Fraction(end) for end in row.domain] if row.slope else []
-    marks = []
-    for point in map(as_tree, dict.fromkeys([*ends, Fraction(0), Fraction(1)])):
-        value = row.apply(sympy, to_sympy(point))
-        if value is sympy.zoo and row.pole_at_zero:
-            marks.append((point, -INF))
-        elif value.is_Rational or value in (sympy.oo, -sympy.oo) or (value / sympy.pi).is_Rational:
-            marks.append((point, from_sympy(value, {})))
-    return marks
-
-
-def _function(node: Node, earlier: Sequence[Node]) -> Iterator[Node]:
+def _call(node: Node) -> Iterator[Node]:
+    """Domain, image, landmarks and bounds."""
     row, [u] = node.function, node.args
-    known = [(other.args[0], other) for other in earlier if other.op == node.op] + _landmarks(row)
-    low, high = (as_tree(end if math.isinf(end) else Fraction(end)) for end in row.domain)
+    (low, high), (least, most) = domain_of(row), image_of(row)
     inside = every(le(low, u), le(u, high))
+    yield implies(inside if row.slope else every(inside, finite(u)), defined(node))
+    yield implies(defined(node), every(inside, le(least or -INF, node), le(node, most or INF)))
+    for v, fv in landmarks(row):
+        yield from _through(node, v, fv)
+    yield from _bounds(row, u, node)
+    if (branch := branch_of(row)) and branch.inverse:
+        yield from (implies(branch.contains(u), bound) for bound in _bounds(branch.inverse, node, u))
+
+
+def _bounds(row: Function, u: Node, fu: Node) -> Iterator[Node]:
+    if row.bounds:
+        apart, below = (ONE, le) if row.touches_at is None else (ne(u, row.touches_at), lt)
+        pairs = row.bounds(u, fu)
+        yield implies(every(finite(u), finite(fu), apart), every(*(below(*pair) for pair in pairs)))
+
+
+def _through(node: Node, v: Node, fv: Node) -> Iterator[Node]:
+    """Congruence and monotonicity, given that the function is fv at v."""
+    row, [u] = node.function, node.args
     if not row.slope:
-        regular, (least, most) = every(finite(u), inside), image_of(row)
-        yield from (implies(every(regular, eq(u, v)), eq(node, fv)) for v, fv in known)
-        yield implies(regular, every(le(least or -INF, node), le(node, most or INF)))
-        if node.op is TAN:
-            yield implies(every(lt(0, u), lt(u, PI / 2)), lt(u, node))
-        return
-    yield every(implies(inside, defined(node)), implies(defined(node), inside))
-    for v, fv in known:
-        ordered = _in_step(u, v, node, fv) if row.slope > 0 else _in_step(u, v, fv, node)
-        yield implies(every(inside, defined(fv)), ordered)
-    yield from _tangents(node, u)
-    for other in earlier:
-        if {node.op, other.op} == {EXP, LOG}:
-            grown, logged = (node, other) if node.op is EXP else (other, node)
-            yield implies(defined(logged), _in_step(grown.args[0], logged, grown, logged.args[0]))
-        elif node.op == other.op is EXP:
-            yield implies(eq(u + other.args[0], 0), eq(node * other, 1))
-        elif node.op == other.op is LOG:
-            yield implies(every(lt(0, u), eq(u * other.args[0], 1)), eq(node + other, 0))
-        elif node.op == other.op and node.op in (ATAN, TANH, ASIN):
-            yield implies(every(inside, eq(u, -other.args[0])), eq(node, -other))
+        yield implies(eq(u, v), _same(node, fv))
+    if branch := branch_of(row):
+        ordered = _in_step(u, v, *(node, fv)[:: branch.slope])
+        yield implies(every(branch.contains(u), branch.contains(v)), ordered)
 
 
-def _tangents(node: Node, u: Node) -> Iterator[Node]:
-    if node.op is EXP:
-        yield implies(every(finite(u), no(eq(u, 0))), every(lt(ONE + u, node), lt(node * (ONE - u), 1)))
-    elif node.op is LOG:
-        yield implies(every(lt(0, u), lt(u, INF), no(eq(u, 1))), every(lt(node, u - 1), lt(u - 1, u * node)))
-    elif node.op in (ATAN, TANH):
-        yield implies(lt(0, u), lt(node, u))
+def _two_calls(node: Node, other: Node) -> Iterator[Node]:
+    row, [u], [v] = node.function, node.args, other.args
+    yield from _through(node, v, other)
+    if row.parity:
+        yield implies(eq(u, -v), _same(node, other if row.parity == "even" else -other))
+    if row is EXP:
+        yield implies(eq(u + v, 0), eq(node * other, 1))
+    if row is LOG:
+        yield implies(every(lt(0, u), eq(u * v, 1)), eq(node + other, 0))
+
+
+def _two_functions(node: Node, other: Node) -> Iterator[Node]:
+    row, [u], [v] = node.function, node.args, other.args
+    # Where each undoes the other, one direction says it all.
+    if undoes(row, other.function) and not (undoes(other.function, row) and row.name > other.function.name):
+        applies = defined(other) if row.slope else every(defined(other), finite(v))
+        yield from (implies(applies, axiom) for axiom in _through(node, other, v))
+    # A definition brings in more unknowns, so it is unfolded only where it links two functions.
+    if _defined_by(row) & {other.op, *_defined_by(other.function)}:
+        unfolded = _unfolded(row, u)
+        yield implies(every(finite(u), finite(node), finite(unfolded)), eq(node, unfolded))
+
+
+@cache
+def _defined_by(row: Function) -> set[Function]:
+    return {part.op for part in walk(_unfolded(row, X)) if isinstance(part.op, Function)} - {SQRT}
 
 
 def _power(node: Node, earlier: Sequence[Node]) -> Iterator[Node]:
-    """Nothing is said of negative bases or infinite exponents, but that equal arguments give one value."""
+    """Of negative bases and infinite exponents, only congruence is stated."""
     u, p = node.args
     plain, inside = every(le(0, u), finite(p)), every(lt(0, u), lt(u, INF), finite(p))
     yield implies(inside, every(lt(0, node), lt(node, INF)))
     yield implies(every(plain, eq(p, 0)), eq(node, 1))
     yield implies(every(plain, lt(0, p), no(inside)), eq(node, u))
     yield implies(every(plain, lt(p, 0), no(inside)), eq(node, Node(Op.IF, u, ZERO, INF)))
-    landmarks = [(ONE, p, ONE), (u, ONE, u)]
+    marks = [(ONE, p, ONE), (u, ONE, u)]
     if u.op is Op.NUMBER:
-        landmarks += [(u, TWO, u * u), (u, number(Fraction(1, 2)), Node(SQRT, u))]
-    for v, q, other in [(other.args[0], other.args[1], other) for other in earlier] + landmarks:
+        marks += [(u, TWO, u * u), (u, number(Fraction(1, 2)), Node(SQRT, u))]
+    for v, q, other in [(other.args[0], other.args[1], other) for other in earlier] + marks:
         both = every(plain, le(0, v), finite(q))
         yield implies(every(eq(u, v), eq(p, q)), _same(node, other))
         yield implies(every(both, eq(p, q), lt(ZERO, p)), _in_step(u, v, node, other))
