@@ -1,7 +1,7 @@
-"""Sums of logarithms that cancel where x is near y, as the terms of a divergence do.
+"""Avoids catastrophic cancellation in sums of logarithms where x is near y, as in a divergence.
 
 With x = m(1 + t) and y = m(1 - t), such a term is m^k times a power series in t that starts at t^2, while
-its parts are of the order t. A sum that comes out tiny is taken again, with that series for the near entries.
+its parts are of the order t. A sum that comes out tiny is taken again, by that series where t is small.
 """
 
 from fractions import Fraction
@@ -10,8 +10,11 @@ from typing import NamedTuple
 
 from simdsl.ir import functions
 from simdsl.ir.functions import LOG
+from simdsl.ir.logic import lt, ne
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import ONE, ZERO, Node, X, Y, fold, number, substitute, walk
+from simdsl.ir.rewriter import Rules
+from simdsl.ir.tree import ONE, ZERO, Node, X, Y, number, substitute, walk
+from simdsl.lower.shapes import is_paired
 
 # Within |t| < 1/64, the powers that are left out are below 1e-17 of the first.
 _NEAR, _ORDER = 64, 12
@@ -23,6 +26,8 @@ Coefficients = list[Fraction]
 
 
 class _Series(NamedTuple):
+    """m^degree times a power series in t."""
+
     degree: Fraction
     coefficients: Coefficients
     is_zero_free: bool
@@ -34,11 +39,7 @@ class _NoSeries(Exception):
 
 
 def avoid_cancellation(resolved: Node) -> Node:
-    def step(node: Node, args: list[Node]) -> Node:
-        node = node.with_args(*args)
-        return _summed_with_care(node) if node.op is Op.SUM and node.reads >= {"x", "y"} else node
-
-    return fold(resolved, step)
+    return Rules((Op.SUM, lambda node: _summed_with_care(node))).rewrite(resolved)
 
 
 @lru_cache(maxsize=256)
@@ -47,7 +48,7 @@ def _summed_with_care(total: Node) -> Node:
     # The other arm holds limits, at entries that are 0 or that the series covers.
     generic = term.args[2] if term.op is Op.RARE else term
     parts = [node for node in walk(generic, stop=lambda node: not node.is_vector) if node.is_vector]
-    if not any(node.op is LOG for node in parts):
+    if not is_paired(total) or not any(node.op is LOG for node in parts):
         return total
     # The two entries may be any one function of each row, such as x/sum(x).
     for u in (node for node in parts[:_LARGEST_TERM] if node.reads - {"n"} == {"x"}):
@@ -62,12 +63,10 @@ def _with_series(total: Node, series: _Series, u: Node, v: Node) -> Node:
     for coefficient in reversed(series.coefficients[2:]):
         near = number(coefficient) if near is ZERO else near * t + number(coefficient)
     near = near * t * t * ((u + v) / 2 if series.degree else ONE)
-    careful = Node(Op.SUM, Node(Op.IF, Node(Op.LT, Node(Op.ABS, u - v) * _NEAR, u + v), near, total.args[0]))
-    sizes = (
-        (Node(Op.ABS, u), Node(Op.ABS, v)) if series.degree else (Node(Op.NE, X, ZERO), Node(Op.NE, Y, ZERO))
-    )
+    careful = Node(Op.SUM, Node(Op.IF, lt(abs(u - v) * _NEAR, u + v), near, total.args[0]))
+    sizes = (abs(u), abs(v)) if series.degree else (ne(X, ZERO), ne(Y, ZERO))
     first, second = (Node(Op.SUM, size) for size in sizes)
-    return Node(Op.RARE, Node(Op.LT, Node(Op.ABS, total), (first + second) * _TINY), careful, total)
+    return Node(Op.RARE, lt(abs(total), (first + second) * _TINY), careful, total)
 
 
 def _series(term: Node, u: Node, v: Node) -> _Series | None:

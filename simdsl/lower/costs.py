@@ -5,25 +5,24 @@ from fractions import Fraction
 
 from simdsl.ir.constants import rational_value
 from simdsl.ir.functions import SQRT, Function
-from simdsl.ir.ops import REDUCTIONS, Op
-from simdsl.ir.tree import Node, fold, number
+from simdsl.ir.ops import ARITHMETIC, REDUCTIONS, TRUTHS, Op
+from simdsl.ir.rewriter import Rules
+from simdsl.ir.tree import Node, number
+from simdsl.lower.shapes import eager_operands, reachable
 
 _MAX_MULTIPLIED_POWER = 32
+_CONSTANT_FOLDING = Rules(
+    (ARITHMETIC | TRUTHS, lambda node: None if (value := rational_value(node)) is None else number(value))
+)
 
 
 def steps(root: Node, known: Collection[Node] = ()) -> int:
     """Roughly how many simple instructions it takes, beside the known parts and without `rare` arms."""
-    total, seen, stack = 0, set(), [root]
-    while stack:
-        node = stack.pop()
-        if node not in seen and node not in known:
-            seen.add(node)
-            total += own_steps(node)
-            stack.extend(node.args[::2] if node.op is Op.RARE else node.args)
-    return total
+    nodes = reachable(root, lambda node: () if node in known else eager_operands(node))
+    return sum(node_steps(node) for node in nodes if node not in known)
 
 
-def own_steps(node: Node) -> int:
+def node_steps(node: Node) -> int:
     if node.op is Op.POW:
         if (exponent := multiplied_exponent(node)) is None:
             return 80
@@ -37,11 +36,6 @@ def own_steps(node: Node) -> int:
 
 def multiplied_exponent(power: Node) -> Fraction | None:
     """The exponent, if it is small and in whole quarters, so that products and roots give the power."""
-    exponent = power.args[1] if power.args[1].reads else fold(power.args[1], _worked_out)
+    exponent = power.args[1] if power.args[1].reads else _CONSTANT_FOLDING.rewrite(power.args[1])
     is_small = exponent.op is Op.NUMBER and abs(exponent.value) <= _MAX_MULTIPLIED_POWER
     return exponent.value if is_small and 4 % exponent.value.denominator == 0 else None
-
-
-def _worked_out(node: Node, args: list[Node]) -> Node:
-    value = rational_value(node.with_args(*args))
-    return node if value is None else number(value)

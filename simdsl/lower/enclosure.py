@@ -8,9 +8,12 @@ from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
 
-from simdsl.ir.functions import SQRT, Function
-from simdsl.ir.ops import CHOICES, COMPARISONS, CONVERSES, LOGIC, TRUTHS, Op
-from simdsl.ir.tree import INF, ZERO, Node, Operation, any_of, fold, number
+from simdsl.ir import functions
+from simdsl.ir.functions import Function
+from simdsl.ir.interpreter import Arithmetic
+from simdsl.ir.logic import every, gt, joined, lt, ne, no, some
+from simdsl.ir.ops import CHOICES, COMPARISONS, CONVERSES, TRUTHS, Op
+from simdsl.ir.tree import INF, ZERO, Node, Operation, any_of, number
 
 _SLACK, _UNDERFLOW = number(Fraction(1, 2**40)), number(Fraction(1, 2**1000))
 
@@ -23,69 +26,74 @@ class Enclosure(NamedTuple):
     doubt: Node = ZERO
 
 
+class _NotMonotone(Exception):
+    pass
+
+
 def enclose(root: Node, part: Node, low: Node, high: Node) -> Enclosure | None:
     """None if the part passes through a function that neither rises nor falls."""
-    varying = {part}
+    try:
+        return _Intervals(part, _finite(low, high))(root)
+    except _NotMonotone:
+        return None
 
-    def step(node: Node, args: list[Enclosure | None]) -> Enclosure | None:
-        if node is part:
-            return _finite(low, high)
-        if varying.isdisjoint(node.args):
-            return Enclosure(
-                node, node, ZERO if _is_plainly_finite(node) else _not_below(Node(Op.ABS, node), INF)
-            )
-        varying.add(node)
-        known = [arg for arg in args if arg is not None]
-        if len(known) < len(args):
-            return None
+
+class _Intervals(Arithmetic[Enclosure]):
+    def __init__(self, part: Node, given: Enclosure) -> None:
+        super().__init__({part: given})
+        self._varying = {part}
+
+    def apply(self, node: Node, args: list[Enclosure]) -> Enclosure:
+        if self._varying.isdisjoint(node.args):
+            is_finite = node.op in TRUTHS or (node.op is Op.NUMBER and abs(node.value) < 1e300)
+            return Enclosure(node, node, ZERO if is_finite else no(lt(abs(node), INF)))
+        self._varying.add(node)
         if node.op in CHOICES:
-            return _choice(*known)
+            return _choice(*args)
         if node.op in COMPARISONS and node.args[1] is INF:
-            known[1] = Enclosure(INF, INF)  # The guard against overflow is no cause for doubt.
-        result = _apply(node, known)
-        return result and result._replace(doubt=any_of(own.doubt for own in (result, *known)))
-
-    return fold(root, step)
+            args[1] = Enclosure(INF, INF)  # The guard against overflow is no cause for doubt.
+        result = _operation(node, args)
+        return result._replace(doubt=any_of(value.doubt for value in (result, *args)))
 
 
-def truth(value: Enclosure) -> Enclosure:
-    """Whether it surely is true, and whether it may be."""
-    if {value.low.op, value.high.op} <= TRUTHS:
+def as_truth(value: Enclosure) -> Enclosure:
+    """From whether it surely is true to whether it may be."""
+    low, high, doubt = value
+    if {low.op, high.op} <= TRUTHS:
         return value
-    surely = Node(Op.OR, Node(Op.GT, value.low, ZERO), Node(Op.LT, value.high, ZERO))
-    return Enclosure(
-        surely, Node(Op.OR, Node(Op.NE, value.low, ZERO), Node(Op.NE, value.high, ZERO)), value.doubt
-    )
+    return Enclosure(some(gt(low, 0), lt(high, 0)), some(ne(low, 0), ne(high, 0)), doubt)
 
 
-def _apply(node: Node, args: list[Enclosure]) -> Enclosure | None:
+def _operation(node: Node, args: list[Enclosure]) -> Enclosure:
     op, u = node.op, args[0]
     if op in COMPARISONS:
         return _comparison(op, *args)
-    if op is Op.NOT:
-        return _negation(truth(u))
-    if op in (Op.AND, Op.OR, Op.MIN, Op.MAX, Op.SIGN):
-        return _rising(op, list(map(truth, args)) if op in LOGIC else args)
-    if op is Op.ADD:
-        return u if node.args[1:] == (ZERO,) else _finite(*_rising(op, args)[:2])
-    if op is Op.NEG:
-        return Enclosure(-u.high, -u.low)
-    if op is Op.ABS:
-        return _size(u)
-    if op is Op.MUL:
-        return reduce(lambda u, v: _at_corners(Op.MUL, u, v, u.doubt), args)
-    if op is Op.DIV:
-        return _at_corners(Op.DIV, u, args[1], Node(Op.NOT, truth(args[1]).low))
-    if op is Op.POW:
-        exponent = node.args[1]
-        u = _size(u) if exponent.op is Op.NUMBER and exponent.value % 2 == 0 else u
-        return _widened(_at_corners(Op.POW, u, args[1], Node(Op.LT, u.low, ZERO)))
-    if op is SQRT:
-        return _rising(op, args)._replace(doubt=Node(Op.LT, u.low, ZERO))
-    if isinstance(op, Function) and op.slope:
-        # A domain has no gaps, so the function is defined between two ends at which it is finite.
-        return _widened(Enclosure(*_rising(op, args)[:2][:: op.slope]))
-    return None
+    match op:
+        case Op.NOT:
+            return _negation(as_truth(u))
+        case Op.AND | Op.OR:
+            return _rising(op, list(map(as_truth, args)))
+        case Op.MIN | Op.MAX | Op.SIGN:
+            return _rising(op, args)
+        case Op.ADD:
+            return u if node.args[1:] == (ZERO,) else _finite(*_rising(op, args)[:2])
+        case Op.NEG:
+            return Enclosure(-u.high, -u.low)
+        case Op.ABS:
+            return _size(u)
+        case Op.MUL:
+            return reduce(lambda u, v: _at_corners(Op.MUL, u, v, u.doubt), args)
+        case Op.DIV:
+            return _at_corners(op, u, args[1], no(as_truth(args[1]).low))
+        case Op.POW:
+            u = _size(u) if node.args[1].op is Op.NUMBER and node.args[1].value % 2 == 0 else u
+            return _widened(_at_corners(op, u, args[1], lt(u.low, 0)))
+        case functions.SQRT:
+            return _rising(op, args)._replace(doubt=lt(u.low, 0))
+        case Function(slope=slope) if slope:
+            # A domain has no gaps, so the function is defined between two ends at which it is finite.
+            return _widened(Enclosure(*_rising(op, args)[:2][::slope]))
+    raise _NotMonotone
 
 
 def _rising(op: Operation, args: list[Enclosure]) -> Enclosure:
@@ -95,11 +103,7 @@ def _rising(op: Operation, args: list[Enclosure]) -> Enclosure:
 def _at_corners(op: Operation, u: Enclosure, v: Enclosure, doubt: Node) -> Enclosure:
     """For an operation that only rises or only falls in each operand, and gives no NaN, unless in doubt."""
     corners = list(dict.fromkeys(Node(op, first, second) for first in u[:2] for second in v[:2]))
-    return _finite(_extreme(Op.MIN, corners), _extreme(Op.MAX, corners), doubt)
-
-
-def _extreme(op: Operation, nodes: list[Node]) -> Node:
-    return Node(op, *nodes) if len(nodes) > 1 else nodes[0]
+    return _finite(joined(Op.MIN, corners, INF), joined(Op.MAX, corners, -INF), doubt)
 
 
 def _size(u: Enclosure) -> Enclosure:
@@ -107,20 +111,12 @@ def _size(u: Enclosure) -> Enclosure:
 
 
 def _widened(u: Enclosure) -> Enclosure:
-    below, above = (Node(Op.ABS, end) * _SLACK + _UNDERFLOW for end in u[:2])
+    below, above = (abs(end) * _SLACK + _UNDERFLOW for end in u[:2])
     return _finite(u.low - below, u.high + above, u.doubt)
 
 
 def _finite(low: Node, high: Node, doubt: Node = ZERO) -> Enclosure:
-    return Enclosure(low, high, any_of([doubt, _not_below(high - low, INF)]))
-
-
-def _not_below(u: Node, v: Node) -> Node:
-    return Node(Op.NOT, Node(Op.LT, u, v))
-
-
-def _is_plainly_finite(node: Node) -> bool:
-    return node.op in TRUTHS or (node.op is Op.NUMBER and abs(node.value) < 1e300)
+    return Enclosure(low, high, any_of([doubt, no(lt(high - low, INF))]))
 
 
 def _comparison(op: Operation, u: Enclosure, v: Enclosure) -> Enclosure:
@@ -133,18 +129,18 @@ def _comparison(op: Operation, u: Enclosure, v: Enclosure) -> Enclosure:
 
 
 def _negation(u: Enclosure) -> Enclosure:
-    return Enclosure(Node(Op.NOT, u.high), Node(Op.NOT, u.low))
+    return Enclosure(no(u.high), no(u.low))
 
 
 def _choice(condition: Enclosure, then: Enclosure, otherwise: Enclosure) -> Enclosure:
     """An arm that is surely not taken may be anything."""
-    surely, maybe, doubt = truth(condition)
+    surely, maybe, doubt = as_truth(condition)
 
     def end(op: Operation, first: Node, second: Node) -> Node:
         return Node(Op.IF, surely, first, Node(Op.IF, maybe, Node(op, first, second), second))
 
     def within(taken: Node, arm: Enclosure) -> Node:
-        return ZERO if arm.doubt is ZERO else Node(Op.AND, taken, arm.doubt)
+        return ZERO if arm.doubt is ZERO else every(taken, arm.doubt)
 
-    doubt = any_of([doubt, within(maybe, then), within(Node(Op.NOT, surely), otherwise)])
+    doubt = any_of([doubt, within(maybe, then), within(no(surely), otherwise)])
     return Enclosure(end(Op.MIN, then.low, otherwise.low), end(Op.MAX, then.high, otherwise.high), doubt)

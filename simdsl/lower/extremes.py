@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from simdsl.ir.logic import every, gt, lt, ne, some
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import ZERO, Node, any_of, number, variable
 from simdsl.lower.range_guards import ANY_SIZE, Guarded, Span, guard
@@ -47,11 +48,9 @@ def guard_anywhere(
 
 
 def _is_extreme(value: Node, span: Span) -> Node:
-    size, least, most = Node(Op.ABS, value), *(number(Fraction(2) ** int(end)) for end in span[:2])
-    test = Node(
-        Op.OR, Node(Op.GT, size, most), Node(Op.AND, Node(Op.LT, size, least), Node(Op.NE, value, ZERO))
-    )
-    return Node(Op.NE, Node(Op.SUM, test), ZERO) if value.is_vector else test
+    size, least, most = abs(value), *(number(Fraction(2) ** int(end)) for end in span[:2])
+    test = some(gt(size, most), every(lt(size, least), ne(value, ZERO)))
+    return ne(Node(Op.SUM, test), ZERO) if value.is_vector else test
 
 
 def _are_within(arrays: Iterable[NDArray[np.float64]], span: Span) -> bool:

@@ -19,8 +19,10 @@ import sympy
 
 from simdsl.ir.constants import approximate, bits
 from simdsl.ir.facts import ANY, Facts
-from simdsl.ir.functions import EXP, FUNCTIONS, LOG, SIN, SQRT, Function
-from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.float_arrays import FloatArrays
+from simdsl.ir.functions import EXP, LOG, SIN, SQRT, Function
+from simdsl.ir.ops import ARITHMETIC, JUMPS, REDUCTIONS, Op
+from simdsl.ir.rewriter import Rules, U, V
 from simdsl.ir.sympy_form import apply, is_small
 from simdsl.ir.tree import (
     COUNTS,
@@ -31,6 +33,7 @@ from simdsl.ir.tree import (
     ZERO,
     N,
     Node,
+    Operation,
     X,
     Y,
     fold,
@@ -43,13 +46,12 @@ from simdsl.ir.tree import (
 )
 from simdsl.language.views import PAIRINGS, REAL_COUNTS, view_names
 from simdsl.limits.diagonal import Diagonal, degree
+from simdsl.lower.shapes import is_paired
 
 Interval = tuple[float, float]
 
-_U = parameter("u")
-_UFUNCS: dict[object, Any] = {row: row.on_arrays for row in FUNCTIONS.values() if row.slope}
-_UFUNCS |= {Op.NEG: np.negative, Op.ADD: np.add, Op.MUL: np.multiply, Op.DIV: np.divide, Op.POW: np.power}
-_UFUNCS |= {Op.ABS: np.abs, Op.MIN: np.minimum, Op.MAX: np.maximum}
+_INNER = parameter("u")
+_CONTINUOUS = (ARITHMETIC - JUMPS) | {Op.NUMBER, Op.PI, Op.INF}
 # Limits on what SymPy is given, which keep it quick.
 _MOST_NODES, _MOST_POWER, _MOST_BITS = 40, 6, 128
 _KEEP_WIDTH = {"presence", "standardized", "ranged", "rescale", *PAIRINGS, *REAL_COUNTS}
@@ -72,7 +74,7 @@ class Inner(NamedTuple):
 class _Layer(NamedTuple):
     node: Node
     outer: Node
-    """The node as a function of `_U`, the layer below."""
+    """The node as a function of `_INNER`, the layer below."""
     slope: int
 
 
@@ -83,7 +85,7 @@ def inner_quantity(tree: Node, width: int) -> Inner | None:
         return None
     # Under a view that changes the number of positions, n is one more thing that varies.
     constants = {N: number(width)} if view_names(tree) <= _KEEP_WIDTH else {}
-    chain = _post_dominators(fold(tree, _rearranged), constants)
+    chain = _post_dominators(_GATHERING.rewrite(tree), constants)
     has_fill = any(node.op is Op.DEFINED and node.args[1] is not NAN for node in chain)
     signed = dict.fromkeys(map(variable, COUNTS), ANY) if "quadratic" in view_names(tree) else {}
     facts = Facts(signed, overflow=False)
@@ -94,7 +96,7 @@ def inner_quantity(tree: Node, width: int) -> Inner | None:
         slope, reach = _monotone(outer, reach, is_total=has_fill) if outer else (0, reach)
         if outer and not slope and _is_high_even_power(outer):
             slope, reach = _monotone(outer, (0.0, inf), is_total=has_fill)
-            inner, layers = Node(Op.ABS, below), []
+            inner, layers = abs(below), []
         if not (outer and slope):
             inner, reach, layers = node, _by_signs(node, facts), []
         elif not layers and _is_root(outer):
@@ -108,9 +110,9 @@ def inner_quantity(tree: Node, width: int) -> Inner | None:
 
 def _joined(inner: Node, layers: list[_Layer], reach: Interval) -> Inner:
     is_signed, plain = reach[0] < 0 < reach[1] and uses_vectors(inner), _without_views(inner)
-    found = Inner(inner, _U, 1, is_signed and all(degree(substitute(plain, {v: N})) == 0 for v in (X, Y)))
+    found = Inner(inner, _INNER, 1, is_signed and all(degree(substitute(plain, {v: N})) == 0 for v in (X, Y)))
     if inner.op is Op.SUM and inner.args[0].op is Op.POW and inner.args[0].args[1] is TWO:
-        found = found._replace(tree=Node(SQRT, inner), outer=_U**2)  # The norm has twice the range.
+        found = found._replace(tree=Node(SQRT, inner), outer=_INNER**2)  # The norm has twice the range.
     for node, outer, slope in layers:
         tree = found.tree
         if node.op is Op.VIEW:
@@ -119,7 +121,7 @@ def _joined(inner: Node, layers: list[_Layer], reach: Interval) -> Inner:
             fill = approximate(node.args[1])
             tree = node.with_args(tree, NAN if fill is None else _preimage(found, fill, reach))
         found = found._replace(
-            tree=tree, outer=substitute(outer, {_U: found.outer}), slope=found.slope * slope
+            tree=tree, outer=substitute(outer, {_INNER: found.outer}), slope=found.slope * slope
         )
     return found
 
@@ -132,42 +134,42 @@ def _is_one_fraction(tree: Node) -> bool:
             return node.args[1].op is Op.NUMBER and abs(node.args[1].value) <= 2
         if node.op is Op.VIEW:
             return bool(node.value.name == "presence")
-        return (
-            bits(node.value) <= 20 if node.op is Op.NUMBER else node.op not in {*FUNCTIONS.values()} - {SQRT}
-        )
+        if isinstance(node.op, Function):
+            return node.op is SQRT
+        return node.op is not Op.NUMBER or bits(node.value) <= 20
 
     return not any(node.is_vector for node in walk(tree)) and all(map(is_small_step, walk(tree)))
 
 
-def _rearranged(node: Node, args: list[Node]) -> Node:
+def _zero_if_always(node: Node) -> Node | None:
+    """As the distance of an object from itself is, which `itself` writes out."""
+    cancels = not {X - X, Y - Y}.isdisjoint(walk(node))
+    return ZERO if cancels and not is_paired(node) and Diagonal()(node) == 0 else None
+
+
+def _gathered(node: Node) -> Node | None:
     """An equal node in which several operands that read the data have become one."""
-    node, varying = node.with_args(*args), [arg for arg in args if arg.reads]
-    if node.op in REDUCTIONS and _is_always_zero(node):
-        return ZERO
-    if node.is_vector or node.op not in (Op.ADD, Op.MUL, Op.DIV) or len(set(varying)) < 2:
-        return node
-    if len(varying) < len(args):
-        together = _rearranged(node, varying)
-        return node.with_args(*(arg for arg in args if not arg.reads), together)
-    return _as_one_exponential(node) or node
+    varying = [arg for arg in node.args if arg.reads]
+    if node.is_vector or len(set(varying)) < 2:
+        return None
+    if len(varying) < len(node.args):
+        together = _GATHERING.apply(node.with_args(*varying))
+        return node.with_args(*(arg for arg in node.args if not arg.reads), together)
+    return Node(EXP, exponent) if (exponent := _logarithm(node)) else None
 
 
-def _is_always_zero(reduction: Node) -> bool:
-    """As is the distance of an object from itself, which `itself` writes out."""
-    cancels = not {X - X, Y - Y}.isdisjoint(walk(reduction))
-    return cancels and not reduction.reads >= {"x", "y"} and bool(Diagonal()(reduction) == 0)
+def _logistic(node: Node, u: Node, v: Node) -> Node | None:
+    """exp(p)/(exp(p) + exp(q)) is 1/(1 + exp(q - p))."""
+    exponent = _logarithm(v / u) if u.reads and v.reads and not node.is_vector else None
+    return exponent and ONE / (ONE + Node(EXP, exponent))
 
 
-def _as_one_exponential(node: Node) -> Node | None:
-    """exp(u) exp(v) is exp(u + v), and exp(u)/(exp(u) + exp(v)) is 1/(1 + exp(v - u))."""
-    args = node.args
-    if exponent := _logarithm(node):
-        return Node(EXP, exponent)
-    if node.op is Op.DIV and args[1].op is Op.ADD and len(args[1].args) == 2 and args[0] in args[1].args:
-        other = args[1].args[args[1].args[0] is args[0]]
-        if other.reads and (exponent := _logarithm(other / args[0])):
-            return ONE / (ONE + Node(EXP, exponent))
-    return None
+_GATHERING = Rules(
+    (REDUCTIONS, _zero_if_always),
+    ((Op.ADD, Op.MUL, Op.DIV), _gathered),
+    (U / (U + V), _logistic),
+    (U / (V + U), _logistic),
+)
 
 
 def _logarithm(node: Node) -> Node | None:
@@ -186,7 +188,7 @@ def _logarithm(node: Node) -> Node | None:
         return node.with_args(first, *node.args[1:])
     if node.op in (SQRT, Op.POW):
         return first / 2 if node.op is SQRT else first * node.args[1]
-    others = [own for own in map(_logarithm, node.args[1:]) if own]
+    others = list(filter(None, map(_logarithm, node.args[1:])))
     if len(others) < len(node.args) - 1:
         return None
     return Node(Op.ADD, first, *others) if node.op is Op.MUL else first - others[0]
@@ -220,19 +222,22 @@ def _post_dominators(root: Node, constants: dict[Node, Node]) -> list[Node]:
 
 def _as_function(node: Node, below: Node, constants: dict[Node, Node]) -> Node | None:
     if _is_plain_view(node) or (node.op is Op.DEFINED and not node.args[1].reads):
-        return _U
-    outer = substitute(node, {**constants, below: _U})
-    is_numeric = all(own.op in (*_UFUNCS, Op.NUMBER, Op.PI, Op.INF) or own is _U for own in walk(outer))
-    return outer if is_numeric else None
+        return _INNER
+    outer = substitute(node, {**constants, below: _INNER})
+    return outer if all(part is _INNER or _may_be_in_f(part.op) for part in walk(outer)) else None
+
+
+def _may_be_in_f(op: Operation) -> bool:
+    return bool(op.slope) if isinstance(op, Function) else op in _CONTINUOUS
 
 
 def _without_views(tree: Node) -> Node:
-    def step(node: Node, args: list[Node]) -> Node:
-        if node.op is not Op.VIEW:
-            return node.with_args(*args)
-        return args[0] if _is_plain_view(node) else Node(Op.ABS, Node(SIN, args[0]))  # Anything in [0, 1].
+    """`rescale(z)` becomes |sin(z)|, of which only the range [0, 1] is used."""
 
-    return fold(tree, step)
+    def inside(node: Node) -> Node:
+        return node.args[0] if _is_plain_view(node) else abs(Node(SIN, node.args[0]))
+
+    return Rules((Op.VIEW, inside)).rewrite(tree)
 
 
 def _by_signs(node: Node, facts: Facts) -> Interval:
@@ -242,18 +247,19 @@ def _by_signs(node: Node, facts: Facts) -> Interval:
 
 def _monotone(outer: Node, reach: Interval, *, is_total: bool) -> tuple[int, Interval]:
     """The slope, or 0 if none is shown, and the image. With `is_total`, it must have a value throughout."""
-    if outer is _U:
+    if outer is _INNER:
         return 1, reach
-    if outer.args.count(_U) != 1 or sum(_U in walk(arg) for arg in outer.args) != 1:
+    if outer.args.count(_INNER) != 1 or sum(_INNER in walk(arg) for arg in outer.args) != 1:
         return _by_derivative(outer, reach)
-    others = [float(_evaluated(arg, 0)) for arg in outer.args if arg is not _U]
+    others = [float(_evaluated(arg, 0)) for arg in outer.args if arg is not _INNER]
     low, high = outer.op.domain if isinstance(outer.op, Function) else (-inf, inf)
-    if outer.op is Op.POW and outer.args[0] is _U and others[0] % 1:
+    if outer.op is Op.POW and outer.args[0] is _INNER and others[0] % 1:
         low = 0
     inside = max(low, reach[0]), min(high, reach[1])
     # A pole at 0 is approached from inside the interval.
     ends = _evaluated(outer, np.array([inside[0] or 0.0, inside[1] or -0.0]))
-    has_pole = any(end == 0 and not isfinite(value) for end, value in zip(inside, ends, strict=True))
+    poles = (0, *outer.op.poles) if isinstance(outer.op, Function) else (0,)
+    has_pole = any(end in poles and not isfinite(value) for end, value in zip(inside, ends, strict=True))
     if (is_total and (has_pole or inside != reach)) or np.isnan(ends).any() or not all(map(isfinite, others)):
         return 0, reach
     return _slope(outer, others, *inside), (float(ends.min()), float(ends.max()))
@@ -261,7 +267,7 @@ def _monotone(outer: Node, reach: Interval, *, is_total: bool) -> tuple[int, Int
 
 def _slope(outer: Node, others: list[float], low: float, high: float) -> int:
     """Of one operation, whose other operands are these constants."""
-    side, sign = (low >= 0) - (high <= 0), prod((own > 0) - (own < 0) for own in others)
+    side, sign = (low >= 0) - (high <= 0), prod((other > 0) - (other < 0) for other in others)
     match outer.op:
         case Op.ADD:
             return 1
@@ -274,8 +280,8 @@ def _slope(outer: Node, others: list[float], low: float, high: float) -> int:
         case Op.MAX:
             return int(low >= max(others))
         case Op.MUL | Op.DIV:
-            return -sign * abs(side) if outer.op is Op.DIV and outer.args[1] is _U else sign
-        case Op.POW if outer.args[1] is _U:
+            return -sign * abs(side) if outer.op is Op.DIV and outer.args[1] is _INNER else sign
+        case Op.POW if outer.args[1] is _INNER:
             return (others[0] > 1) - (0 < others[0] < 1)
         case Op.POW if others[0] % 2 == 1:
             return 1 if sign > 0 else -abs(side)
@@ -295,7 +301,7 @@ def _by_derivative(outer: Node, reach: Interval) -> tuple[int, Interval]:
         is_continuous = all(isfinite(_evaluated(node, 0.0)) for node in walk(outer))
         return left if left == right and is_continuous else 0, (min(*lower, *upper), max(*lower, *upper))
     side, t = 1 if reach[0] >= 0 else -1, sympy.Dummy(positive=True)
-    expr = fold(outer, lambda node, args: side * t if node is _U else apply(node, args))
+    expr = fold(outer, lambda node, args: side * t if node is _INNER else apply(node, args))
     top, bottom = expr.diff(t).as_numer_denom()
     slope = sympy.factor_terms(sympy.expand(top) if is_small(top) else top) / bottom
     sign = side * (1 if slope.is_positive else -1 if slope.is_negative else 0)
@@ -310,25 +316,25 @@ def _suits_sympy(node: Node) -> bool:
         return bits(node.value) <= _MOST_BITS
     if node.op is Op.POW:
         return node.args[1].op is Op.NUMBER and abs(node.args[1].value) <= _MOST_POWER
-    return node.op not in (Op.MIN, Op.MAX, Op.INF, Op.ABS) or node is Node(Op.ABS, _U)
+    return node.op not in (Op.MIN, Op.MAX, Op.INF, Op.ABS) or node is abs(_INNER)
 
 
 def _is_root(outer: Node) -> bool:
-    is_power = outer.op is Op.POW and outer.args[0] is _U
+    is_power = outer.op is Op.POW and outer.args[0] is _INNER
     return outer.op is SQRT or (is_power and 0 < abs(approximate(outer.args[1]) or 0) < 1)
 
 
 def _is_high_even_power(outer: Node) -> bool:
     """It goes by the size of its base, and leaves float64's range long before that does."""
-    power = approximate(outer.args[1]) if outer.op is Op.POW and outer.args[0] is _U else None
+    power = approximate(outer.args[1]) if outer.op is Op.POW and outer.args[0] is _INNER else None
     return power is not None and abs(power) > 2 and power % 2 == 0
 
 
 def _keeps_precision(outer: Node) -> bool:
     """Whether it merges only floats that are next to each other."""
     if outer.op in (Op.MUL, Op.DIV):
-        return all(arg is _U or 1e-20 < abs(approximate(arg) or 0) < 1e20 for arg in outer.args)
-    return outer is _U or outer is -_U or _is_root(outer)
+        return all(arg is _INNER or 1e-20 < abs(approximate(arg) or 0) < 1e20 for arg in outer.args)
+    return outer is _INNER or outer is -_INNER or _is_root(outer)
 
 
 def _preimage(inner: Inner, value: float, reach: Interval) -> Node:
@@ -352,10 +358,4 @@ def _preimage(inner: Inner, value: float, reach: Interval) -> Node:
 
 
 def _evaluated(outer: Node, u: Any) -> Any:
-    def step(node: Node, args: list[Any]) -> Any:
-        if not args:
-            return u if node is _U else approximate(node)
-        return reduce(_UFUNCS[node.op], args) if len(args) > 1 else _UFUNCS[node.op](args[0])
-
-    with np.errstate(all="ignore"):
-        return fold(outer, step)
+    return FloatArrays({_INNER: u})(outer)

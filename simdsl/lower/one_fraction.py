@@ -7,13 +7,15 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import reduce
 from math import gcd, lcm
+from typing import NamedTuple
 
 from simdsl.ir import functions
 from simdsl.ir.facts import NONNEGATIVE, Facts
 from simdsl.ir.functions import SQRT
+from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.ops import COMPARISONS, TRUTHS, Op
 from simdsl.ir.simplify import build
-from simdsl.ir.tree import ONE, ZERO, Node, Operation, fold, number
+from simdsl.ir.tree import ONE, ZERO, Node, Operation, number
 
 _COUNT_BITS = 40
 _MOST_BITS = 1000
@@ -63,33 +65,38 @@ class _Surd:
 
 def as_one_fraction(resolved: Node, facts: Facts) -> tuple[Node, bool]:
     """The rewritten tree, and whether it is rounded only at the end. Zero divisors are guarded already."""
-    fractions = _Fractions(facts)
-    tree, _, rounded_once = fold(resolved, fractions.step)
+    tree, _, rounded_once = _Fractions(facts)(resolved)
     return tree, rounded_once
 
 
-_Result = tuple[Node, _Surd | None, bool]
+class _Result(NamedTuple):
+    tree: Node
+    surd: _Surd | None
+    """The same value, if it has that form."""
+    is_rounded_once: bool
 
 
-class _Fractions:
+class _Fractions(Arithmetic[_Result]):
     def __init__(self, facts: Facts) -> None:
+        super().__init__()
         self._facts = facts
         self._bits: dict[Node, float] = {}
+        """A bound on the length of each integer-valued tree."""
 
-    def step(self, node: Node, args: list[_Result]) -> _Result:
-        trees, surds = [arg[0] for arg in args], [arg[1] for arg in args if arg[1]]
-        exact = len(surds) == len(args)
+    def apply(self, node: Node, args: list[_Result]) -> _Result:
+        trees, surds = [arg.tree for arg in args], [arg.surd for arg in args if arg.surd]
+        exact, rounded_once = len(surds) == len(args), all(arg.is_rounded_once for arg in args)
         if node.op in TRUTHS:
             if exact and node.op in COMPARISONS and not all(surd.is_rational for surd in surds):
                 squares = [self._signed_square(surd) for surd in surds]
                 trees = [square.tree() for square in squares] if all(map(self._fits, squares)) else trees
             claim = node.with_args(*trees)
-            return claim, _Surd(self._integer(claim, 1)), all(arg[2] for arg in args)
+            return _Result(claim, _Surd(self._integer(claim, 1)), rounded_once)
         surd = self._combine(node, surds, trees) if exact or node.op is Op.IF else None
         if surd and self._fits(surd.outside if surd.is_rational else surd.outside**2 * surd.inside):
-            return self._tree(surd), surd, True
+            return _Result(self._tree(surd), surd, True)
         selects = node.op in (Op.IF, Op.RARE, Op.NEG, Op.INF, Op.NAN)
-        return node.with_args(*trees), None, selects and all(arg[2] for arg in args)
+        return _Result(node.with_args(*trees), None, selects and rounded_once)
 
     def _combine(self, node: Node, args: list[_Surd], trees: list[Node]) -> _Surd | None:
         ratios = [arg.outside for arg in args]
@@ -121,16 +128,15 @@ class _Fractions:
             case Op.ADD if all(arg.inside == args[0].inside for arg in args):
                 return _Surd(self._over_common_denominator(Op.ADD, ratios), args[0].inside)
             case Op.MIN | Op.MAX if rational:
-                signed = [
-                    f for ratio in ratios for f, p in ratio.powers.items() if p < 0 and self._has_sign(f)
-                ]
-                return None if signed else _Surd(self._over_common_denominator(node.op, ratios))
+                divisors = (f for ratio in ratios for f, power in ratio.powers.items() if power < 0)
+                flips = any(map(self._may_be_negative, divisors))
+                return None if flips else _Surd(self._over_common_denominator(node.op, ratios))
             case Op.IF if rational and len(args) == 3:
                 return _Surd(self._selected(trees[0], *ratios[1:]))
         return None
 
     def _root(self, radicand: Node, surd: _Surd) -> _Surd | None:
-        if self._has_sign(radicand) or not surd.is_rational or not surd.outside.constant:
+        if self._may_be_negative(radicand) or not surd.is_rational or not surd.outside.constant:
             return None
         return _Surd(_Ratio(), surd.outside)
 
@@ -156,18 +162,16 @@ class _Fractions:
         self._bits[tree] = bits
         return _Ratio(powers={tree: 1})
 
-    def _has_sign(self, tree: Node) -> bool:
+    def _may_be_negative(self, tree: Node) -> bool:
         return not self._facts(tree).signs <= NONNEGATIVE
 
     def _signed_factors(self, ratio: _Ratio) -> Iterable[Node]:
-        return [f for f, power in ratio.powers.items() if power % 2 and self._has_sign(f)]
+        return [f for f, power in ratio.powers.items() if power % 2 and self._may_be_negative(f)]
 
     def _absolute(self, ratio: _Ratio) -> _Ratio:
         result = _Ratio(abs(ratio.constant), ratio.powers)
         for f in self._signed_factors(ratio):
-            result *= (
-                self._integer(Node(Op.ABS, f), self._bits[f]) * _Ratio(powers={f: -1})
-            ) ** ratio.powers[f]
+            result *= (self._integer(abs(f), self._bits[f]) * _Ratio(powers={f: -1})) ** ratio.powers[f]
         return result
 
     def _signed_square(self, surd: _Surd) -> _Ratio:

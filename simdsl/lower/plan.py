@@ -5,6 +5,8 @@ from __future__ import annotations
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
+from simdsl.ir.dialects import Dialect
+from simdsl.ir.logic import gt, no
 from simdsl.ir.ops import CHOICES, REDUCTIONS, TRUTHS, Op
 from simdsl.ir.tree import IDENTICAL, ZERO, Node, W, X, Y, any_of, fold, substitute, walk
 from simdsl.lower.costs import steps
@@ -15,13 +17,15 @@ X_WEIGHT, Y_WEIGHT = Node(Op.WEIGHTS, X), Node(Op.WEIGHTS, Y)
 """The weight w, taken as part of one row or the other."""
 SALT = Node(Op.SALT, X)
 """An arbitrary factor for each position, in the checksum of a row. Kernels bind it to `salt`."""
+_SAME_CHECKSUM = no(gt(abs(Node(Op.SUM, X * SALT) - substitute(Node(Op.SUM, X * SALT), {X: Y})), ZERO))
+"""True for identical rows, and for few others."""
 
 # Doing these for each pair costs less than keeping a second copy of the rows.
 _TRIVIAL = TRUTHS | {Op.NEG, Op.ABS}
 
 
 class Features(NamedTuple):
-    """What the pairs need from each row of one side."""
+    """The parts that read only one side, and so are computed once for each of its rows."""
 
     scalars: tuple[Node, ...]
     vectors: tuple[Node, ...]
@@ -81,6 +85,7 @@ def make_plan(program: Node, rearranged: bool) -> Plan:
     if rearranged:
         both, suspects = rearrange(Node(Op.ADD, finish, suspect))
         finish, suspect = both.args[0], _flat_or(both.args[1], *suspects)
+    Dialect.PLAN.verified(Node(Op.ADD, finish, suspect))
     nodes = list(dict.fromkeys([*walk(finish, stop=_is_feature), *walk(suspect, stop=_is_feature)]))
     reductions = tuple(node for node in nodes if node.op in REDUCTIONS and is_paired(node))
     features = [node for node in nodes if _is_feature(node)]
@@ -97,13 +102,11 @@ def _common_path(program: Node) -> tuple[Node, Node]:
     def step(node: Node, parts: list[tuple[Node, Node]]) -> tuple[Node, Node]:
         if node.op in REDUCTIONS or not reducing.isdisjoint(node.args):
             reducing.add(node)
-        if node is IDENTICAL:
-            return ZERO, _same_checksum()
+        if node is IDENTICAL or (node.op is Op.AND and IDENTICAL in node.args):
+            return ZERO, _SAME_CHECKSUM
         args, suspects = [part[0] for part in parts], [part[1] for part in parts]
         if node.op is Op.RARE and is_paired(node) and node.args[1] in reducing and not args[0].is_vector:
             return args[2], _flat_or(suspects[0], args[0], suspects[2])
-        if node.op is Op.AND and IDENTICAL in node.args:
-            return ZERO, _same_checksum()
         if node.op in CHOICES and args[0] is ZERO:
             return args[2], _flat_or(suspects[0], suspects[2])
         if node.op in (Op.ADD, Op.MUL):
@@ -116,13 +119,6 @@ def _common_path(program: Node) -> tuple[Node, Node]:
 
 def _flat_or(*conditions: Node) -> Node:
     return any_of(case for node in conditions for case in (node.args if node.op is Op.OR else [node]))
-
-
-def _same_checksum() -> Node:
-    """True for identical rows, and for few others."""
-    first = Node(Op.SUM, X * SALT)
-    second = substitute(first, {X: Y})
-    return Node(Op.NOT, Node(Op.GT, Node(Op.ABS, first + -second), ZERO))
 
 
 def _is_feature(node: Node) -> bool:

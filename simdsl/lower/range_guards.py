@@ -1,7 +1,7 @@
 """Finds the pairs on which an overflow or underflow on the way would change a program's value.
 
-An interval analysis of exponents shows that most steps cannot leave float64's range on the data at hand, and
-those get no test. Nor is every loss a fault: exp(-1000) may be 0 in a sum with 1, and so may 1/exp(1000).
+Abstract interpretation over intervals of exponents shows that most steps cannot leave float64's range on the
+data at hand, and those get no test. Some losses are harmless: exp(-1000) may be 0 in a sum with 1.
 """
 
 from __future__ import annotations
@@ -9,14 +9,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import lru_cache, reduce
-from math import inf, log2
+from functools import cache, lru_cache, reduce
+from math import inf, log2, nextafter
 from typing import NamedTuple
 
 import numpy as np
 
 from simdsl.ir.facts import POSITIVE, Facts
 from simdsl.ir.functions import EXP, SQRT, Function
+from simdsl.ir.interpreter import Arithmetic
+from simdsl.ir.logic import eq, ge, le, lt, ne, no
 from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, REDUCTIONS, Op
 from simdsl.ir.tree import (
     INF,
@@ -30,7 +32,6 @@ from simdsl.ir.tree import (
     X,
     all_of,
     any_of,
-    fold,
     number,
     uses_vectors,
 )
@@ -52,7 +53,7 @@ class Span(NamedTuple):
     error: float = -inf
     """The same of the absolute error that underflow may have left in it."""
     may_hide: bool = False
-    """Whether NaN may stand for a value that is lost."""
+    """Whether NaN may mark a pair that has a value, which must then be computed again."""
 
 
 WHOLE, ANY_SIZE = Span(0, 53), Span(_LEAST, _MOST)
@@ -72,7 +73,7 @@ class _Value:
     huge: Node = ZERO
     """True where it is infinite only by overflow."""
     lost: Node = ZERO
-    """True where it may be anything."""
+    """True where nothing is known of it."""
     is_multiple: bool = False
     """Whether it is a whole multiple of 2^low, as a difference is."""
 
@@ -92,10 +93,9 @@ class Guarded(NamedTuple):
 def guard(program: Node, data: Span | tuple[Span, ...], tolerated: Span | None = None) -> Guarded:
     """`data` bounds the variables, or each part of a join. A deferred case counts as lost.
 
-    A result that is itself beyond float64 is 0 or infinite. With `tolerated`, that must be within this span.
+    A result that is itself beyond float64 is 0 or infinite. With `tolerated`, only within that span.
     """
-    analysis = _Analysis(data)
-    value = fold(program, analysis.step)
+    value = _Exponents(data)(program)
     if uses_vectors(program) and not uses_vectors(value.node):
         value = replace(value, node=value.node + Node(Op.SUM, X * ZERO))  # Engines go by what it reads.
     most_error = _LEAST_NORMAL if tolerated is None else min(tolerated.error, _LEAST_NORMAL)
@@ -106,11 +106,12 @@ def guard(program: Node, data: Span | tuple[Span, ...], tolerated: Span | None =
     return Guarded(value.node, lost, Span(max(value.span.low, _LEAST), high, error, lost is not ZERO))
 
 
-class _Analysis:
+class _Exponents(Arithmetic[_Value]):
     def __init__(self, data: Span | tuple[Span, ...]) -> None:
+        super().__init__()
         self._data, self._facts = data, Facts({W: POSITIVE}, overflow=False)
 
-    def step(self, node: Node, args: list[_Value]) -> _Value:
+    def apply(self, node: Node, args: list[_Value]) -> _Value:
         if node.op is Op.DEFERRED:
             return _Value(NAN, Span(0, 0), lost=ONE)
         if not args:
@@ -149,28 +150,28 @@ class _Analysis:
         span = self._data[node.value]
         huge = _is_infinite(node) if span.high > _MOST else ZERO
         return _Value(
-            node, span, _is_below(node, span.error), huge, Node(Op.NE, node, node) if span.may_hide else ZERO
+            node, span, _is_below(node, span.error), huge, ne(node, node) if span.may_hide else ZERO
         )
 
     def _product(self, u: _Value, v: _Value) -> _Value:
         node = u.node * v.node
         span = Span(u.span.low + v.span.low, u.span.high + v.span.high)
         result = self._rounded(node, span, [u, v])
-        for own, other in ((u, v), (v, u)):
-            result = _scaled_tiny(result, own, other.span.high, Node(Op.ABS, other.node))
+        for factor, other in ((u, v), (v, u)):
+            result = _scaled_tiny(result, factor, other.span.high, abs(other.node))
             # A factor of at least 1 keeps it beyond the range.
-            shrinks = Node(Op.NOT, Node(Op.GE, Node(Op.ABS, other.node), ONE))
+            shrinks = no(ge(abs(other.node), ONE))
             if other.node.op is Op.NUMBER and abs(other.node.value) >= 1:
                 shrinks = ZERO
-            lost = any_of([result.lost, all_of([own.huge, shrinks])])
-            result = replace(result, huge=any_of([result.huge, own.huge]), lost=lost)
+            lost = any_of([result.lost, all_of([factor.huge, shrinks])])
+            result = replace(result, huge=any_of([result.huge, factor.huge]), lost=lost)
         return result
 
     def _quotient(self, node: Node, u: _Value, v: _Value) -> _Value:
         result = self._rounded(node, Span(u.span.low - v.span.high, u.span.high - v.span.low), [u, v])
-        result = _scaled_tiny(result, u, -v.span.low, ONE / Node(Op.ABS, v.node))
+        result = _scaled_tiny(result, u, -v.span.low, ONE / abs(v.node))
         reciprocal = _Value(ZERO, Span(0, 0, -_MOST), tiny=v.huge)
-        result = _scaled_tiny(result, reciprocal, u.span.high, Node(Op.ABS, u.node))
+        result = _scaled_tiny(result, reciprocal, u.span.high, abs(u.node))
         return replace(result, lost=any_of([result.lost, u.huge, v.tiny]))
 
     def _elementary(self, node: Node, args: list[_Value]) -> _Value:
@@ -192,17 +193,17 @@ class _Analysis:
         return replace(result, lost=any_of([result.lost, *faults]))
 
     def _rounded(self, node: Node, span: Span, args: list[_Value]) -> _Value:
-        """One step on right operands, which leaves the range unless a zero or an infinity explains it."""
-        zeros_matter = not isinstance(node.op, Function) or node.op.pole_at_zero
-        nonzero = [Node(Op.NE, u.node, ZERO) for u in args if zeros_matter and 0 in self._facts(u.node).signs]
-        ordinary = [*nonzero, *map(self._is_finite, args)]
+        """One rounded step. A result out of range is a fault, unless an operand is 0, infinite or a pole."""
+        points = _exact_points(node.op) if isinstance(node.op, Function) else [0]
+        apart = [ne(u.node, Fraction(p)) for u in args for p in points if p or 0 in self._facts(u.node).signs]
+        ordinary = [*apart, *map(self._is_finite, args)]
         tiny = all_of([*ordinary, _is_below(node, _LEAST)]) if span.low < _LEAST_NORMAL else ZERO
         huge = all_of([*ordinary, _is_infinite(node)]) if span.high > _MOST else ZERO
         span = span._replace(error=-inf if tiny is ZERO else _LEAST)
         return _Value(node, span, tiny, huge, any_of(arg.lost for arg in args))
 
     def _combined(self, node: Node, args: list[_Value]) -> _Value:
-        """A sum or an extreme, which may absorb what is tiny. Further passes over a pair are made seldom."""
+        """A sum or an extreme, which may absorb what is tiny. Tests over the entries go in rare arms."""
         signs = [self._facts(arg.node).signs for arg in args]
         adds = node.op in (Op.ADD, Op.SUM)
         cancels = adds and {-1, 1} <= frozenset().union(*signs)
@@ -212,22 +213,23 @@ class _Analysis:
         if cancels:
             low = min(u.span.low - (0 if u.is_multiple else _DIGITS + 1) for u in args)
         elif node.op is Op.ADD:
-            low = max([low, *(u.span.low for u, own in zip(args, signs, strict=True) if 0 not in own)])
+            low = max([low, *(u.span.low for u, taken in zip(args, signs, strict=True) if 0 not in taken)])
 
-        def some(claims: Iterable[Node], when: Node = ONE) -> Node:
+        def anywhere(claims: Iterable[Node], when: Node = ONE) -> Node:
             claim = any_of(claims)
             if node.op not in REDUCTIONS or not claim.is_vector:
                 return all_of([when, claim])
-            found = Node(Op.NE, Node(Op.SUM, claim), ZERO)
+            found = ne(Node(Op.SUM, claim), ZERO)
             return found if when is ONE else Node(Op.RARE, when, found, ZERO)
 
         is_absorbed = low > error + _DIGITS and 0 not in self._facts(node).signs
-        tiny = ZERO if is_absorbed else some((u.tiny for u in args), _is_below(node, error))
-        huge, lost = some((u.huge for u in args), _is_infinite(node)), some(u.lost for u in args)
+        tiny = ZERO if is_absorbed else anywhere((u.tiny for u in args), _is_below(node, error))
+        huge, lost = anywhere((u.huge for u in args), _is_infinite(node)), anywhere(u.lost for u in args)
         if adds and high > _MOST:
-            beyond = Node(Op.NOT, Node(Op.LT, Node(Op.ABS, node), INF))
+            beyond = no(lt(abs(node), INF))
             truly = (all_of([_negated(self._is_finite(u)), _negated(u.huge)]) for u in args)
-            over = some((u.huge for u in args), beyond), all_of([beyond, _negated(some(truly, beyond))])
+            overflows_here = all_of([beyond, _negated(anywhere(truly, beyond))])
+            over = anywhere((u.huge for u in args), beyond), overflows_here
             large = [u for u in args if u.span.high > _MOST - 64 or self._is_finite(u) is not ONE]
             if cancels and (node.op is Op.SUM or len(large) > 1):
                 huge, lost = ZERO, any_of([lost, *over])
@@ -237,10 +239,10 @@ class _Analysis:
 
     def _comparison(self, node: Node, u: _Value, v: _Value) -> _Value:
         faults = [u.lost, v.lost]
-        for own, other in ((u, v), (v, u)) if u.node is not v.node else ():
+        for side, other in ((u, v), (v, u)) if u.node is not v.node else ():
             is_number = other.node.op is Op.NUMBER
-            is_apart = is_number and other.node is not ZERO and other.span.low > own.span.error + _DIGITS
-            faults += [ZERO if is_apart else own.tiny, ZERO if is_number else own.huge]
+            is_apart = is_number and other.node is not ZERO and other.span.low > side.span.error + _DIGITS
+            faults += [ZERO if is_apart else side.tiny, ZERO if is_number else side.huge]
         if node.op in (Op.LT, Op.GT) and v.node.op is Op.NUMBER and v.node.value > 0:
             is_large = node.value == UNDERFLOW and u.span.low > v.span.high
             is_small = u.span.high < v.span.low and not self._facts(u.node).may_be_infinite
@@ -250,7 +252,7 @@ class _Analysis:
     def _is_finite(self, value: _Value) -> Node:
         if value.huge is ZERO and self._facts(value.node).is_finite:
             return ONE
-        return Node(Op.LT, Node(Op.ABS, value.node), INF)
+        return lt(abs(value.node), INF)
 
 
 def _choice(op: Operation, condition: _Value, then: _Value, otherwise: _Value) -> _Value:
@@ -272,37 +274,56 @@ def _scaled_tiny(result: _Value, part: _Value, most: float, factor: Node) -> _Va
     if part.tiny is ZERO:
         return result
     error = max(result.span.error, part.span.error + min(max(most, 0), _FACTOR_BITS))
-    is_large = Node(Op.NOT, Node(Op.LE, factor, number(2**_FACTOR_BITS))) if most > _FACTOR_BITS else ZERO
+    is_large = no(le(factor, number(2**_FACTOR_BITS))) if most > _FACTOR_BITS else ZERO
     tiny = any_of([result.tiny, all_of([part.tiny, _is_below(result.node, error)])])
     lost = any_of([result.lost, all_of([part.tiny, is_large])])
     return replace(result, span=result.span._replace(error=error), tiny=tiny, lost=lost)
 
 
 def _function_span(row: Function, argument: Span, signs: frozenset[int]) -> Span:
+    """A monotone function is evaluated at the ends of the argument's range. Any other has only its image."""
     if row is SQRT:
         return Span(argument.low / 2, argument.high / 2)
+    # A span leaves out only 0, so an argument may be the float next to any other pole.
+    left, right = (nextafter(p, q) if p and p in row.poles else p for p, q in (row.domain, row.domain[::-1]))
     with np.errstate(all="ignore"):
         sizes = np.exp2(np.clip(argument[:2], _LEAST, _MOST - 1e-9))
-        ends = np.clip([sign * size for sign in signs for size in sizes], *row.domain)
-        values = row.on_arrays(ends[ends != 0] if row.pole_at_zero else ends) if row.slope else row.image
+        ends = {min(max(sign * size, left), right) for sign in signs for size in sizes}
+        values = row.on_arrays([*ends.difference(_exact_points(row))]) if row.slope else row.image
         bounds = np.log2(np.abs(values)) if len(values) else np.zeros(1)
     high = float(np.max(bounds)) + 1e-9
-    if row.slope and row.image[0] >= 0 and row.domain[0] == -inf:  # It has no zero.
+    has_no_zero = row.image[0] > 0 or (row.slope and row.image[0] == 0 and row.domain[0] == -inf)
+    if has_no_zero or (row.slope and _underflows_near_zero(row)):
         return Span(float(np.min(bounds)) - 1e-9, high)
-    # Near a zero it is no flatter than its argument is fine, and loses nothing to underflow.
+    if _underflows_near_zero(row):
+        return Span(-inf, high)
+    # Near a simple zero its size is about the distance to that, which is 0 or at least an ulp.
     return Span(max(min(argument.low, 0) - 64, _LEAST_NORMAL), high)
+
+
+@cache
+def _underflows_near_zero(row: Function) -> bool:
+    """Whether it rounds a subnormal argument to another subnormal. One that is u + O(u^2) there does not."""
+    tiny = 2.0 ** (_LEAST + 32)
+    with np.errstate(all="ignore"):
+        return bool(tiny != abs(row.on_arrays(tiny)) < 2.0**_LEAST_NORMAL)
+
+
+def _exact_points(row: Function) -> list[float]:
+    """The arguments at which a result of 0 or infinity owes nothing to the range of floats."""
+    return [*row.poles, 0] if _underflows_near_zero(row) else [*row.poles]
 
 
 def _is_below(node: Node, error: float) -> Node:
     """Whether it is too small to have float64's relative accuracy beside such an error."""
     if error == -inf:
         return ZERO
-    return Node(Op.LT, Node(Op.ABS, node), number(Fraction(2) ** int(min(error + _DIGITS, 0))))
+    return lt(abs(node), number(Fraction(2) ** int(min(error + _DIGITS, 0))))
 
 
 def _is_infinite(node: Node) -> Node:
-    return Node(Op.EQ, Node(Op.ABS, node), INF)
+    return eq(abs(node), INF)
 
 
 def _negated(claim: Node) -> Node:
-    return ONE if claim is ZERO else ZERO if claim is ONE else Node(Op.NOT, claim)
+    return ONE if claim is ZERO else ZERO if claim is ONE else no(claim)

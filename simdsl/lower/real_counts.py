@@ -3,6 +3,7 @@
 from collections import Counter
 from fractions import Fraction
 
+from simdsl.ir.logic import joined, le
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import (
     DIST,
@@ -31,7 +32,7 @@ _Linear = dict[Node, Fraction] | None
 
 
 def from_vectors(program: Node, part: Part) -> Node:
-    """On 0/1 data the fuzzy counts are the plain ones, so those need no sums of their own."""
+    """The counts are the quadratic ones if the part says so, and else fuzzy, which on 0/1 is plain."""
     quadratic = part.has("quadratic")
     both, total = (
         (DOT, Node(Op.SUM, X * X)) if quadratic else (Node(Op.SUM, Node(Op.MIN, X, Y)), Node(Op.SUM, X))
@@ -42,14 +43,14 @@ def from_vectors(program: Node, part: Part) -> Node:
         # The same operations in the same order, whichever object comes first.
         in_x, in_y = Node(Op.MIN, in_x, in_y), Node(Op.MAX, in_x, in_y)
     sums = {A: both, B: in_x - both, C: in_y - both}
-    sums[D] = Node(Op.IF, Node(Op.LE, Node(Op.ABS, rest), N * _NOISE), ZERO, rest)
+    sums[D] = Node(Op.IF, le(abs(rest), N * _NOISE), ZERO, rest)
     if quadratic:
         sums |= _without_cancelling(program, in_x, in_y)
     return substitute(program, sums)
 
 
 def _without_cancelling(program: Node, in_x: Node, in_y: Node) -> dict[Node, Node]:
-    """Quadratic counts have signs. Their sums are taken from the vectors: b + c is the squared distance."""
+    """Quadratic counts have signs, so their sums would cancel. b + c is taken as the squared distance."""
     forms: dict[Node, Node] = {}
 
     def step(node: Node, args: list[_Linear]) -> _Linear:
@@ -58,7 +59,7 @@ def _without_cancelling(program: Node, in_x: Node, in_y: Node) -> dict[Node, Nod
             a, b, c = (linear.get(count, Fraction()) for count in (A, B, C))
             shares = {DIST.args[0]: b} if a == 0 and b == c else {DOT: a - b - c, in_x: b, in_y: c}
             terms = [total if k == 1 else number(k) * total for total, k in shares.items() if k]
-            forms[node] = Node(Op.ADD, *terms) if len(terms) > 1 else terms[0] if terms else ZERO
+            forms[node] = joined(Op.ADD, terms, ZERO)
         return linear
 
     fold(program, step)

@@ -1,11 +1,14 @@
 """Guards against rounding: arguments pushed out of a domain, and operations that would swallow a NaN."""
 
 from fractions import Fraction
-from math import inf
+from functools import reduce
+from math import inf, isfinite
 
 from simdsl.ir import functions
 from simdsl.ir.facts import NONNEGATIVE, NONZERO, Facts
-from simdsl.ir.functions import Function
+from simdsl.ir.functions import Function, Tail
+from simdsl.ir.interpreter import Arithmetic
+from simdsl.ir.logic import eq, gt, lt, ne
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.simplify import build, simplify
 from simdsl.ir.tree import NAN, ONE, ZERO, Node, fold, number, walk
@@ -20,23 +23,25 @@ def clamp_arguments(tree: Node, facts: Facts, *, whole: bool = True) -> Node:
     """
 
     def step(node: Node, args: list[Node]) -> Node:
-        low, high = node.op.domain if isinstance(node.op, Function) else (-inf, inf)
-        if node.op is Op.POW and not (args[1].op is Op.NUMBER and args[1].value.denominator == 1):
-            low = 0
-        if low > -inf and _may_cancel(node.args[0], whole):
-            u, slack = args[0], _TOLERANCE * simplify(_magnitude(node.args[0]), facts)
+        low, high = _domain(node)
+        if (low > -inf or high < inf) and _may_cancel(node.args[0], whole):
+            u, slack = args[0], _TOLERANCE * simplify(_Magnitude()(node.args[0]), facts)
             if high < inf:
                 edge = number(Fraction(high))
-                args[0] = Node(
-                    Op.RARE, Node(Op.GT, u, edge), Node(Op.IF, Node(Op.LT, u, edge + slack), edge, u), u
-                )
-            if not facts(node.args[0]).signs <= NONNEGATIVE:
+                args[0] = Node(Op.RARE, gt(u, edge), Node(Op.IF, lt(u, edge + slack), edge, u), u)
+            if low > 0 or (low > -inf and not facts(node.args[0]).signs <= NONNEGATIVE):
                 edge = number(Fraction(low))
-                inside = Node(Op.IF, Node(Op.GT, u, edge - slack), edge, u)
-                args[0] = Node(Op.RARE, Node(Op.LT, u, edge), inside, args[0])
+                args[0] = Node(Op.RARE, lt(u, edge), Node(Op.IF, gt(u, edge - slack), edge, u), args[0])
         return node.with_args(*args)
 
     return fold(tree, step)
+
+
+def _domain(node: Node) -> tuple[float, float]:
+    """Of its first operand."""
+    if node.op is Op.POW and not (node.args[1].op is Op.NUMBER and node.args[1].value.denominator == 1):
+        return 0, inf
+    return node.op.domain if isinstance(node.op, Function) else (-inf, inf)
 
 
 def _may_cancel(tree: Node, whole: bool) -> bool:
@@ -47,35 +52,47 @@ def _may_cancel(tree: Node, whole: bool) -> bool:
     return not is_whole and sum(node.op not in (Op.NEG, Op.ABS) for node in inner) > 1
 
 
-def _magnitude(tree: Node) -> Node:
-    """The size of the terms that cancel, which the rounding error is proportional to."""
+class _Magnitude(Arithmetic[Node]):
+    """Running error analysis: a tree that the rounding error is proportional to, however much cancels."""
 
-    def step(node: Node, sizes: list[Node]) -> Node:
-        size = Node(Op.ABS, node)
+    def apply(self, node: Node, args: list[Node]) -> Node:
         match node.op:
             case Op.ADD | Op.MUL | Op.SUM | functions.SQRT:
-                return Node(node.op, *sizes)
+                return Node(node.op, *args)
             case Op.NEG | Op.ABS:
-                return sizes[0]
+                return args[0]
             case Op.MIN | Op.MAX | Op.MAXIMUM | Op.MINIMUM:
-                pairs = zip(node.args, sizes, strict=True)
-                chosen = (Node(Op.IF, Node(Op.EQ, arg, node), own, ZERO) for arg, own in pairs)
+                pairs = zip(node.args, args, strict=True)
+                chosen = (Node(Op.IF, eq(arg, node), size, ZERO) for arg, size in pairs)
                 return Node(Op.MAXIMUM if node.op in REDUCTIONS else Op.MAX, *chosen)
             case Op.IF | Op.RARE:
-                return Node(Op.IF, node.args[0], *sizes[1:])
+                return Node(Op.IF, node.args[0], *args[1:])
             case Op.DIV:
-                return sizes[0] / Node(Op.ABS, node.args[1])
+                return args[0] / abs(node.args[1])
             case Op.POW if node.args[1].op is Op.NUMBER and node.args[1].value > 0:
-                return sizes[0] ** node.args[1]
+                return args[0] ** node.args[1]
             case functions.EXP:
-                return size * (ONE + sizes[0])
-            case functions.ATAN | functions.TANH:
-                return size + sizes[0] / (ONE + node.args[0] ** 2)
-            case Function() as op:
-                return size + (sizes[0] / Node(Op.ABS, node.args[0]) if op.pole_at_zero else sizes[0])
-        return size
+                return abs(node) * (ONE + args[0])
+            case Function():
+                return abs(node) + _times_slope(args[0], node)
+        return abs(node)
 
-    return fold(tree, step)
+
+def _times_slope(size: Node, call: Node) -> Node:
+    """Times roughly the size of a function's derivative, as its poles or else its tails give that."""
+    row, u = call.function, call.args[0]
+    if row.poles:
+        return reduce(Node.__add__, (size / abs(u - number(Fraction(p)) if p else u) for p in row.poles))
+
+    def along(tail: Tail | None) -> Node:
+        if tail and isfinite(tail.limit):
+            return size / (ONE + u**2)
+        if tail and tail.pace == "logarithmic":
+            return size / (ONE + abs(u))
+        return size * (ONE + abs(call)) if tail and tail.pace == "exponential" else size
+
+    left, right = map(along, row.tails)
+    return left if left is right else Node(Op.IF, lt(u, ZERO), left, right)
 
 
 def pass_nan_on(tree: Node, facts: Facts) -> Node:
@@ -88,9 +105,7 @@ def pass_nan_on(tree: Node, facts: Facts) -> Node:
         if node.op is Op.POW and not node.args[1].reads and facts(node.args[1]).signs <= NONZERO:
             return result
         failures = [
-            Node(Op.NE, new, new)
-            for old, new in zip(node.args, args, strict=True)
-            if facts(old).may_be_undefined
+            ne(new, new) for old, new in zip(node.args, args, strict=True) if facts(old).may_be_undefined
         ]
         if failures and node.op in REDUCTIONS:
             failures = [Node(Op.SUM, failures[0])]

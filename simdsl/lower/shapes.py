@@ -1,12 +1,25 @@
-"""Questions about the shape of a program that several passes and kernels ask."""
+"""Questions about the shape of a program that several passes and engines ask."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
+from functools import cache
 
+from simdsl.ir.function_trees import TREES
+from simdsl.ir.functions import LOG, Function
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import TWO, Node, walk
+from simdsl.ir.rewriter import U, V, match
+from simdsl.ir.tree import INF, TWO, ZERO, Node, Operation, X, walk
+
+NEUTRAL: dict[Operation, Node] = {Op.SUM: ZERO, Op.MAXIMUM: -INF, Op.MINIMUM: INF}
+"""The value of each reduction over no entries."""
+
+
+def over(positions: Node, op: Operation, term: Node) -> Node:
+    """A reduction that takes only the positions that meet a condition."""
+    return Node(op, Node(Op.IF, positions, term, NEUTRAL[op]))
 
 
 def is_paired(node: Node) -> bool:
+    """Whether it reads both rows."""
     return "x" in node.reads and "y" in node.reads
 
 
@@ -17,13 +30,40 @@ def factors(term: Node) -> tuple[Node, Node] | None:
     return (term.args[0], term.args[1]) if term.op is Op.MUL and len(term.args) == 2 else None
 
 
-def scalars_in(term: Node, known: Collection[Node] = ()) -> list[Node]:
-    """The largest parts of a term that are the same for every entry, outside the known parts."""
-    nodes = walk(term, stop=lambda node: not node.is_vector or node in known)
-    return [node for node in nodes if not node.is_vector]
-
-
 def square_base(node: Node) -> Node | None:
     """u, if the node is sum(u^2)."""
     pair = factors(node.args[0]) if node.op is Op.SUM else None
     return pair[0] if pair and pair[0] is pair[1] else None
+
+
+def without_abs(node: Node) -> Node:
+    return node.args[0] if node.op is Op.ABS else node
+
+
+@cache
+def is_logarithm(op: Operation) -> bool:
+    """To any base: its row defines it as the natural one over a constant."""
+    if not isinstance(op, Function) or op.definition is None:
+        return op is LOG
+    found = match(Node(LOG, U) / V, op.definition(TREES, X))
+    return found is not None and found[U] is X and not found[V].reads
+
+
+def scalars_in(term: Node, known: Collection[Node] = ()) -> list[Node]:
+    """The loop invariants of a term: its largest parts that are the same for every entry."""
+    nodes = walk(term, stop=lambda node: not node.is_vector or node in known)
+    return [node for node in nodes if not node.is_vector]
+
+
+def eager_operands(node: Node) -> tuple[Node, ...]:
+    """Those that every pair needs, which leaves out a rare arm."""
+    return node.args[::2] if node.op is Op.RARE else node.args
+
+
+def reachable(root: Node, operands: Callable[[Node], Iterable[Node]]) -> set[Node]:
+    found, stack = set(), [root]
+    while stack:
+        if (node := stack.pop()) not in found:
+            found.add(node)
+            stack.extend(operands(node))
+    return found

@@ -1,7 +1,7 @@
 """Rewrites a program so that a pair takes work only at the positions that both rows hold.
 
-Where only x is stored, a term is f(x, 0). Its total there is its total over the row, which is found once,
-less its total over the shared positions. A pair for which that is not exact enough takes the term as written.
+By inclusion and exclusion: where only x is stored, a term is f(x, 0), and its total there is that over the
+row, found once, less that over the shared positions. Where this cancels, a pair takes the term as written.
 """
 
 from fractions import Fraction
@@ -9,9 +9,10 @@ from functools import lru_cache, reduce
 from typing import NamedTuple
 
 from simdsl.ir.facts import NONNEGATIVE, POSITIVE, Facts
+from simdsl.ir.logic import eq, every, ge, lt, ne, no
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.tree import IDENTICAL, INF, ONE, ZERO, Node, X, Y, at_entry, number, substitute, walk
-from simdsl.lower.shapes import is_paired, scalars_in
+from simdsl.lower.shapes import eager_operands, is_paired, over, reachable, scalars_in
 from simdsl.lower.sparse_zeros import (
     IN_BOTH,
     IN_EITHER,
@@ -20,7 +21,6 @@ from simdsl.lower.sparse_zeros import (
     SHARED_COUNT,
     X_COUNT,
     Y_COUNT,
-    over,
     where_defined,
 )
 
@@ -34,7 +34,7 @@ class _Alone(NamedTuple):
 
     positions: Node
     factor: Node
-    own: Node
+    part: Node
     doubts: list[Node]
     """True for the pairs on which that is not the term."""
 
@@ -51,9 +51,8 @@ def by_overlap(program: Node) -> Node | None:
         x, y = _alone(at_entry(term, X, ZERO), IN_X), _alone(at_entry(term, ZERO, Y), IN_Y)
         if x is None or y is None or (reduction.op is not Op.SUM and {x.factor, y.factor} != {ONE}):
             return None
-        value, doubts = (_sum if reduction.op is Op.SUM else _extreme)(
-            over(IN_BOTH, reduction.op, term), x, y
-        )
+        split = _sum if reduction.op is Op.SUM else _extreme
+        value, doubts = split(over(IN_BOTH, reduction.op, term), x, y)
         doubts += x.doubts + y.doubts
         forms[reduction] = Node(Op.RARE, Node(Op.OR, ZERO, *doubts), reduction, value)
     return substitute(program, forms)
@@ -61,55 +60,51 @@ def by_overlap(program: Node) -> Node | None:
 
 def _common_reductions(program: Node) -> list[Node]:
     """The outermost ones that read both rows. The plan has a test of its own for identical rows."""
-    found, seen, stack = [], {IDENTICAL, SHARED_COUNT}, [program]
-    while stack:
-        node = stack.pop()
-        if node not in seen and is_paired(node):
-            seen.add(node)
-            if node.op in REDUCTIONS:
-                found.append(node)
-            else:
-                stack.extend(node.args[::2] if node.op is Op.RARE else node.args)
-    return found
+    nodes = reachable(program, lambda node: eager_operands(node) if _is_outer(node) else ())
+    return [node for node in nodes if node.op in REDUCTIONS and is_paired(node) and node is not SHARED_COUNT]
+
+
+def _is_outer(node: Node) -> bool:
+    return is_paired(node) and node.op not in REDUCTIONS and node is not IDENTICAL
 
 
 def _alone(term: Node, positions: Node) -> _Alone | None:
     facts = Facts()
     vanishing = [node for node in scalars_in(term) if node.reads and where_defined(node, facts) is ZERO]
-    doubts = [Node(Op.NE, node, ZERO) for node in vanishing]
+    doubts = [ne(node, ZERO) for node in vanishing]
     term = substitute(term, dict.fromkeys(vanishing, ZERO))
     if term.reads <= {"n", *positions.reads}:
         return _Alone(positions, ONE, term, doubts)
-    parts = term.args if term.op is Op.MUL else (term,)
-    factor, own = (
-        reduce(Node.__mul__, [part for part in parts if part.is_vector == kind] or [ONE])
+    pieces = term.args if term.op is Op.MUL else (term,)
+    factor, part = (
+        reduce(Node.__mul__, [piece for piece in pieces if piece.is_vector == kind] or [ONE])
         for kind in (False, True)
     )
-    return None if is_paired(own) else _Alone(positions, factor, own, doubts)
+    return None if is_paired(part) else _Alone(positions, factor, part, doubts)
 
 
 def _sum(shared: Node, *sides: _Alone) -> tuple[Node, list[Node]]:
     rests, sizes, doubts, facts = [], [], [], Facts()
-    for positions, factor, own, _ in sides:
+    for positions, factor, part, _ in sides:
         # Most sparse data is positive, and then min(x, 0) needs no total. Other rows take the slow way.
-        if where_defined(own, Facts({X: POSITIVE, Y: POSITIVE})) is ZERO and factor is ONE:
-            doubts.append(Node(Op.NE, over(positions, Op.SUM, Node(Op.NE, own, ZERO)), ZERO))
+        if where_defined(part, Facts({X: POSITIVE, Y: POSITIVE})) is ZERO and factor is ONE:
+            doubts.append(ne(over(positions, Op.SUM, ne(part, ZERO)), ZERO))
             continue
-        taken = over(IN_BOTH, Op.SUM, own)
-        rests.append(factor * (over(positions, Op.SUM, own) - taken))
-        size = taken if facts(own).signs <= NONNEGATIVE else over(positions, Op.SUM, Node(Op.ABS, own))
-        sizes.append(Node(Op.ABS, factor) * size)
+        taken = over(IN_BOTH, Op.SUM, part)
+        rests.append(factor * (over(positions, Op.SUM, part) - taken))
+        size = taken if facts(part).signs <= NONNEGATIVE else over(positions, Op.SUM, abs(part))
+        sizes.append(abs(factor) * size)
     if not rests:
         return shared, doubts
     # The two sides are added first, so that a symmetric term gives the same bits either way round.
     total = shared + reduce(Node.__add__, rests)
-    floor, size = reduce(Node.__add__, sizes) * _CANCELLED, Node(Op.ABS, total)
-    return total, [*doubts, Node(Op.NOT, Node(Op.AND, Node(Op.GE, size, floor), Node(Op.LT, size, INF)))]
+    floor, size = reduce(Node.__add__, sizes) * _CANCELLED, abs(total)
+    return total, [*doubts, no(every(ge(size, floor), lt(size, INF)))]
 
 
 def _extreme(shared: Node, *sides: _Alone) -> tuple[Node, list[Node]]:
     """A row's own extreme counts, unless it lies at a shared position."""
     op = shared.op
-    total = Node(REDUCTIONS[op], shared, *(over(side.positions, op, side.own) for side in sides))
-    taken = Node(REDUCTIONS[op], *(over(IN_BOTH, op, side.own) for side in sides))
-    return total, [Node(Op.AND, Node(Op.EQ, taken, total), Node(Op.NE, shared, total))]
+    total = Node(REDUCTIONS[op], shared, *(over(side.positions, op, side.part) for side in sides))
+    taken = Node(REDUCTIONS[op], *(over(IN_BOTH, op, side.part) for side in sides))
+    return total, [every(eq(taken, total), ne(shared, total))]

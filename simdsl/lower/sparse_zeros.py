@@ -3,16 +3,15 @@
 from functools import lru_cache
 
 from simdsl.ir.facts import NONNEGATIVE, Facts
+from simdsl.ir.logic import eq, every, ne, some
 from simdsl.ir.ops import CHOICES, REDUCTIONS, Op
 from simdsl.ir.simplify import build, simplify
 from simdsl.ir.tree import (
-    INF,
     NAN,
     ONE,
     ZERO,
     N,
     Node,
-    Operation,
     X,
     Y,
     at_entry,
@@ -20,17 +19,10 @@ from simdsl.ir.tree import (
     parameter,
     substitute,
 )
+from simdsl.lower.shapes import NEUTRAL, over
 
-IN_X, IN_Y = Node(Op.NE, X, ZERO), Node(Op.NE, Y, ZERO)
-IN_BOTH, IN_EITHER = Node(Op.AND, IN_X, IN_Y), Node(Op.OR, IN_X, IN_Y)
-_NEUTRAL: dict[Operation, Node] = {Op.SUM: ZERO, Op.MAXIMUM: -INF, Op.MINIMUM: INF}
-
-
-def over(positions: Node, op: Operation, term: Node) -> Node:
-    """A reduction that takes only the positions that meet a condition."""
-    return Node(op, Node(Op.IF, positions, term, _NEUTRAL[op]))
-
-
+IN_X, IN_Y = ne(X, ZERO), ne(Y, ZERO)
+IN_BOTH, IN_EITHER = every(IN_X, IN_Y), some(IN_X, IN_Y)
 X_COUNT, Y_COUNT, SHARED_COUNT = (over(positions, Op.SUM, ONE) for positions in (IN_X, IN_Y, IN_BOTH))
 _STORED = {
     frozenset("x"): (IN_X, X_COUNT),
@@ -41,37 +33,39 @@ _STORED = {
 
 @lru_cache(maxsize=256)
 def skipping_zeros(program: Node, *, nonnegative: bool = False) -> Node:
-    """The same vector program, with each reduction's zeros taken as one entry, counted from n.
+    """The same vector program, in which a reduction takes all shared zeros at once, and counts them from n.
 
     Given n, adding or removing positions with x = y = 0 then changes no bit of its value.
     """
     facts = Facts(dict.fromkeys((X, Y), NONNEGATIVE) if nonnegative else {})
 
     def step(node: Node, args: list[Node]) -> Node:
-        if node.op not in REDUCTIONS:
-            return node.with_args(*args)
-        term = args[0]
-        if not term.is_vector:
-            return term * N if node.op is Op.SUM else term
-        positions, count = _STORED[term.reads & {"x", "y"}]
-        at_zero, zeros = _tidied(at_entry(term, ZERO, ZERO), facts), N - count
-        stored, none_left = over(positions, node.op, term), Node(Op.EQ, zeros, ZERO)
-        if node.op is not Op.SUM:
-            has_floor = node.op is Op.MAXIMUM and facts(node.args[0]).signs <= NONNEGATIVE
-            absent = ZERO if has_floor else _NEUTRAL[node.op]
-            return Node(REDUCTIONS[node.op], stored, build(Op.IF, none_left, absent, at_zero, facts=facts))
-        if at_zero is ZERO:
-            return node.with_args(term)
-        share = Node(Op.IF, none_left, ZERO, zeros * at_zero)
-        is_seldom = where_defined(at_zero, facts) is ZERO
-        return stored + (Node(Op.RARE, Node(Op.NE, at_zero, ZERO), share, ZERO) if is_seldom else share)
+        return _zeros_as_one_entry(node, args[0], facts) if node.op in REDUCTIONS else node.with_args(*args)
 
     return fold(program, step)
 
 
-def _tidied(node: Node, facts: Facts) -> Node:
-    """Tidying takes x == x for true, but under skip_missing it tests for NaN."""
-    hidden = {Node(Op.EQ, v, v): Node(Op.EQ, v, parameter("itself")) for v in (X, Y)}
+def _zeros_as_one_entry(node: Node, term: Node, facts: Facts) -> Node:
+    """`term` is the reduction's own, with the reductions inside it rewritten."""
+    if not term.is_vector:
+        return term * N if node.op is Op.SUM else term
+    positions, count = _STORED[term.reads & {"x", "y"}]
+    at_zero, zeros = _simplified(at_entry(term, ZERO, ZERO), facts), N - count
+    stored, none_left = over(positions, node.op, term), eq(zeros, ZERO)
+    if node.op is not Op.SUM:
+        has_floor = node.op is Op.MAXIMUM and facts(node.args[0]).signs <= NONNEGATIVE
+        absent = ZERO if has_floor else NEUTRAL[node.op]
+        return Node(REDUCTIONS[node.op], stored, build(Op.IF, none_left, absent, at_zero, facts=facts))
+    if at_zero is ZERO:
+        return node.with_args(term)
+    share = Node(Op.IF, none_left, ZERO, zeros * at_zero)
+    is_seldom = where_defined(at_zero, facts) is ZERO
+    return stored + (Node(Op.RARE, ne(at_zero, ZERO), share, ZERO) if is_seldom else share)
+
+
+def _simplified(node: Node, facts: Facts) -> Node:
+    """`simplify` takes x == x for true, but under skip_missing it tests for NaN."""
+    hidden = {eq(v, v): eq(v, parameter("itself")) for v in (X, Y)}
     return substitute(simplify(substitute(node, hidden), facts), {new: old for old, new in hidden.items()})
 
 

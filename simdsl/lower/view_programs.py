@@ -3,12 +3,14 @@
 from fractions import Fraction
 from functools import lru_cache
 
+from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import POSITIVE, Facts
+from simdsl.ir.logic import eq, every, gt, lt, reductions_in
 from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.rewriter import Rules
 from simdsl.ir.simplify import simplify
 from simdsl.ir.tree import (
     IDENTICAL,
-    INF,
     NAN,
     ONE,
     ZERO,
@@ -18,7 +20,6 @@ from simdsl.ir.tree import (
     D,
     N,
     Node,
-    Operation,
     W,
     X,
     Y,
@@ -32,15 +33,16 @@ from simdsl.ir.tree import (
 from simdsl.language.views import PAIRINGS, REAL_COUNTS
 from simdsl.limits.diagonal import Diagonal, degree
 from simdsl.limits.resolution import AHEAD, resolve
-from simdsl.lower.program import to_program, to_real_program
+from simdsl.lower.program import over_counts, over_real_counts, over_vectors
 from simdsl.lower.real_counts import from_vectors
 from simdsl.lower.rounding import clamp_arguments, pass_nan_on
+from simdsl.lower.shapes import NEUTRAL, over
 from simdsl.views.fits import unfitted
 from simdsl.views.pairings import paired
 from simdsl.views.parts import Composition, Part, slot
 
-_PRESENT = Node(Op.AND, Node(Op.EQ, X, X), Node(Op.EQ, Y, Y))
-_NEUTRAL: dict[Operation, Node] = {Op.SUM: ZERO, Op.MAXIMUM: -INF, Op.MINIMUM: INF}
+_PRESENT = every(eq(X, X), eq(Y, Y))
+_SHARED = Node(Op.SUM, _PRESENT)
 # Engines round differently, yet the pairs that gave `rescale` its ends must get exactly 0 and 1.
 _AT_END = number(Fraction(1, 2**42))
 
@@ -73,38 +75,36 @@ def scaled_program(part: Part, total_weight: float, *, binary: bool) -> tuple[No
 
 @lru_cache(maxsize=256)
 def join_program(composition: Composition, effort: int = AHEAD) -> Node:
-    """Parts that are 0 fall one at a time, as reductions do: first those that are 0 for identical rows."""
+    """In a limit, parts tend to 0 one at a time: first those that are 0 for identical rows."""
     places = sorted(range(len(composition.parts)), key=lambda i: not _vanishes(composition.parts[i].tree))
     ranks = {slot(place): slot(rank) for rank, place in enumerate(places)}
     facts = Facts()
-    resolved = resolve(substitute(fold(composition.join, _rescaled), ranks), facts, effort=effort)
+    resolved = resolve(substitute(_RESCALING.rewrite(composition.join), ranks), facts, effort=effort)
     program = pass_nan_on(clamp_arguments(resolved, facts, whole=False), facts)
-    return substitute(program, {rank: place for place, rank in ranks.items()}) + ZERO
+    program = substitute(program, {rank: place for place, rank in ranks.items()})
+    return Dialect.PROGRAM.verified(program + ZERO)
 
 
 def entry_degree(tree: Node) -> Fraction | None:
     """p > 0, if all reductions are sums whose terms have the degree p in their own entries."""
-    degrees = set(map(_term_degree, _reductions(tree)))
+    degrees = set(map(_term_degree, reductions_in(tree)))
     common = degrees.pop() if len(degrees) == 1 else None
     return common if common and common > 0 else None
 
 
 def needs_length(part: Part) -> bool:
+    """Whether a column in which both rows are 0 makes a difference. Parameters may be free."""
     return not _of_counts(part).reads.isdisjoint("dn")
 
 
 def _of_counts(part: Part, effort: int = AHEAD) -> Node:
     if part.has("weighted", *REAL_COUNTS):
-        return to_real_program(part.tree, signed=part.has("quadratic"), effort=effort)
-    return to_program(part.tree, counts=True, effort=effort)
+        return over_real_counts(part.tree, effort, signed=part.has("quadratic"))
+    return over_counts(part.tree, effort)
 
 
 def _of_vectors(part: Part, by_counts: bool, effort: int = AHEAD) -> Node:
-    return (
-        from_vectors(_of_counts(part, effort), part)
-        if by_counts
-        else to_program(part.tree, counts=False, effort=effort)
-    )
+    return from_vectors(_of_counts(part, effort), part) if by_counts else over_vectors(part.tree, effort)
 
 
 def _paired_and_masked(part: Part, program: Node, masked: bool) -> Node:
@@ -114,7 +114,7 @@ def _paired_and_masked(part: Part, program: Node, masked: bool) -> Node:
             program = paired(view.name, program)
         elif view.name == "skip_missing" and masked:
             program = _masked(program)
-    return program
+    return Dialect.PROGRAM.verified(program)
 
 
 def _weighted(program: Node) -> Node:
@@ -129,30 +129,13 @@ def _weighted(program: Node) -> Node:
 
 
 def _masked(program: Node) -> Node:
-    shared = Node(Op.SUM, _PRESENT)
-
-    def step(node: Node, args: list[Node]) -> Node:
-        if node.op in REDUCTIONS:
-            return Node(node.op, Node(Op.IF, _PRESENT, args[0], _NEUTRAL[node.op]))
-        return shared if node is N else node.with_args(*args)
-
-    masked = fold(program, step)
-    # Counting the shared positions takes a pass, which a pair needs only if no reduction has moved.
-    common = fold(masked, _without_rare_arm)
-    needed = set(_reductions(common)).intersection(_reductions(masked))
-    unmoved = [Node(Op.EQ, node, _NEUTRAL[node.op]) for node in _reductions(masked) if node in needed]
-    checked = Node(Op.IF, Node(Op.EQ, shared, ZERO), NAN, masked)
-    if not unmoved or shared in needed:
-        return checked
-    return Node(Op.RARE, Node(Op.AND, *unmoved) if len(unmoved) > 1 else unmoved[0], checked, masked)
-
-
-def _without_rare_arm(node: Node, args: list[Node]) -> Node:
-    return args[2] if node.op is Op.RARE else node.with_args(*args)
-
-
-def _reductions(tree: Node) -> list[Node]:
-    return [node for node in walk(tree) if node.op in REDUCTIONS]
+    """Over the positions at which neither row is NaN. It has no value if there are none."""
+    masked = _MASKING.rewrite(program)
+    # Counting the shared positions takes a pass, which a pair needs only if each reduction is neutral.
+    needed = set(reductions_in(_WITHOUT_RARE_ARMS.rewrite(masked))).intersection(reductions_in(masked))
+    neutral = [eq(node, NEUTRAL[node.op]) for node in reductions_in(masked) if node in needed]
+    checked = Node(Op.IF, eq(_SHARED, ZERO), NAN, masked)
+    return checked if not neutral or _SHARED in needed else Node(Op.RARE, every(*neutral), checked, masked)
 
 
 def _term_degree(reduction: Node) -> Fraction | None:
@@ -168,12 +151,14 @@ def _vanishes(tree: Node) -> bool:
     return simplify(substitute(tree, {B: ZERO, C: ZERO}), Facts({A: POSITIVE, D: POSITIVE})) is ZERO
 
 
-def _rescaled(node: Node, args: list[Node]) -> Node:
-    if node.op is not Op.VIEW:
-        return node.with_args(*args)
+def _rescaled(node: Node) -> Node:
     if node.value.fit is None:
         raise unfitted("rescale")
     least, greatest = map(Fraction, node.value.fit.numbers["ends"].tolist())
-    share = (args[0] - number(least)) / number(greatest - least)
-    top = Node(Op.IF, Node(Op.GT, share, ONE - _AT_END), ONE, share)
-    return Node(Op.IF, Node(Op.LT, share, _AT_END), ZERO, top)
+    share = (node.args[0] - number(least)) / number(greatest - least)
+    return Node(Op.IF, lt(share, _AT_END), ZERO, Node(Op.IF, gt(share, ONE - _AT_END), ONE, share))
+
+
+_RESCALING = Rules((Op.VIEW, _rescaled))
+_MASKING = Rules((REDUCTIONS, lambda node: over(_PRESENT, node.op, *node.args)), (N, _SHARED))
+_WITHOUT_RARE_ARMS = Rules((Op.RARE, lambda node: node.args[2]))

@@ -3,7 +3,8 @@
 from functools import lru_cache
 
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import Node, X, fold, substitute, swapped
+from simdsl.ir.rewriter import Rules
+from simdsl.ir.tree import Node, X, substitute, swapped
 from simdsl.language.views import PAIRINGS, View, has_views
 from simdsl.limits.resolution import AHEAD, resolve_plainly
 from simdsl.limits.symmetry import are_equal, are_mirror_images, is_symmetric, mirrors
@@ -12,18 +13,16 @@ from simdsl.views.pairings import paired
 from simdsl.views.parts import Part, decompose, slot
 
 
+def _written_out(node: Node) -> Node | None:
+    if node.value.name == "itself":
+        return Node(Op.ITSELF, paired("itself", node.args[0]), X)
+    return swapped(node.args[0]) if node.value.name == "swap" else None
+
+
 @lru_cache(maxsize=256)
 def is_symmetric_as_written(tree: Node) -> bool:
     """On the pairs that take no limit. Views treat both objects alike, but for `swap` and `itself`."""
-
-    def step(node: Node, args: list[Node]) -> Node:
-        if node.op is Op.VIEW and node.value.name == "swap":
-            return swapped(args[0])
-        if node.op is Op.VIEW and node.value.name == "itself":
-            return Node(Op.ITSELF, paired("itself", args[0]), X)
-        return node.with_args(*args)
-
-    return is_symmetric(fold(tree, step))
+    return is_symmetric(Rules((Op.VIEW, _written_out)).rewrite(tree))
 
 
 def is_symmetric_at_limits(tree: Node) -> bool:

@@ -7,13 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from simdsl.ir.constants import NAMED
-from simdsl.ir.ops import CHOICES, REDUCTIONS, Op
+from simdsl.ir.ops import CHOICES, Op
 from simdsl.ir.size_limits import make_room_for
-from simdsl.ir.tree import COUNTS, Node, X, Y, walk
-from simdsl.limits.deferral import force
-from simdsl.runtime import wide_float
-from simdsl.runtime.wide_float import Wide, wide
+from simdsl.ir.tree import COUNTS, A, B, C, D, Node, walk
+from simdsl.limits.deferral import force, has_deferred
+from simdsl.runtime.wide_float import Wide, WideFloats, wide
 
 Pairs = Mapping[Any, Any]
 """Arrays or `Wide` numbers with a row for each pair: the variables by name, or a join's parts by number."""
@@ -21,27 +19,25 @@ Mask = NDArray[np.bool_]
 
 _ENTRIES_IN_ALL, _ENTRIES_IN_ONE = 2**21, 2**16
 _ALL = np.ones((1, 1), np.bool_)
+_has_deferred = lru_cache(maxsize=512)(has_deferred)
 
 
 def recompute(program: Node, pairs: Pairs) -> Wide:
     """A row for each pair, with NaN where it is undefined. No pair's value depends on the others."""
-    leaves = {
-        Node(Op.VARIABLE if isinstance(key, str) else Op.PART, value=key): u
-        if isinstance(u, Wide)
-        else wide(u)
-        for key, u in pairs.items()
-    }
-    make_room_for(program.depth)
+    leaves = {_leaf(key): u if isinstance(u, Wide) else wide(u) for key, u in pairs.items()}
+    floats = WideFloats(leaves)
     with np.errstate(all="ignore"):
-        value = _Interpreter(leaves).value(program, _ALL)
+        if _has_deferred(program):
+            make_room_for(program.depth)
+            program = _Specialiser(floats).specialise(program, _ALL)
+        value = floats(program)
     zeros = np.zeros((max(len(leaf.mantissa) for leaf in leaves.values()), 1), np.int64)
     return Wide(value.mantissa + zeros, None if value.exponent is None else value.exponent + zeros)
 
 
 def count_pairs(*counts: ArrayLike) -> Pairs:
     columns = {name: np.reshape(count, (-1, 1)) for name, count in zip(COUNTS, counts, strict=True)}
-    with np.errstate(all="ignore"):
-        return {**columns, "n": wide_float.apply(Op.ADD, *map(wide, columns.values()))}
+    return {**columns, "n": recompute(Node(Op.ADD, A, B, C, D), columns)}
 
 
 @lru_cache(maxsize=512)
@@ -51,42 +47,36 @@ def pairs_at_once(program: Node, width: int) -> int:
     return max(1, min(_ENTRIES_IN_ALL // entries, _ENTRIES_IN_ONE // max(1, width)))
 
 
-class _Interpreter:
-    """An arm is computed if any pair takes it. A deferred case is worked out only for those that do."""
+def _leaf(key: str | int) -> Node:
+    return Node(Op.VARIABLE if isinstance(key, str) else Op.PART, value=key)
 
-    def __init__(self, leaves: Mapping[Node, Wide]) -> None:
-        self._width = max((leaves[v].mantissa.shape[1] for v in (X, Y) if v in leaves), default=1)
-        self._values = dict(leaves)
-        self._partly: dict[Node, Mask] = {}
-        """Where the values hold that do not hold everywhere."""
 
-    def value(self, node: Node, needed: Mask) -> Wide:
+class _Specialiser:
+    """Partial evaluation: it drops the arms that no pair takes, and works out the limits that one reaches."""
+
+    def __init__(self, floats: WideFloats) -> None:
+        self._floats = floats
+        self._done: dict[Node, tuple[Node, Mask]] = {}
+
+    def specialise(self, node: Node, needed: Mask) -> Node:
+        """A tree without deferred limits, which has the node's value at the needed pairs and entries."""
         if not node.is_vector and needed.shape[1] > 1:
             needed = np.asarray(needed.any(axis=1, keepdims=True))
-        if node in self._partly and (needed & ~self._partly[node]).any():
-            needed = needed | self._partly.pop(node)
-            del self._values[node]
-        if node not in self._values:
-            self._values[node], is_whole = self._compute(node, needed)
-            if not is_whole or not self._partly.keys().isdisjoint(node.args):
-                self._partly[node] = needed
-        return self._values[node]
+        if node in self._done:
+            tree, served = self._done[node]
+            if tree is node or not (needed & ~served).any():
+                return tree
+            needed = needed | served
+        self._done[node] = self._step(node, needed), needed
+        return self._done[node][0]
 
-    def _compute(self, node: Node, needed: Mask) -> tuple[Wide, bool]:
-        """The value, and whether that holds beyond `needed` if the arguments' values do."""
+    def _step(self, node: Node, needed: Mask) -> Node:
         if node.op is Op.DEFERRED:
-            return self.value(force(node), needed), False
-        if node.op in CHOICES:
-            holds = self.value(node.args[0], needed).mantissa != 0
-            arms = [(arm, needed & taken) for arm, taken in zip(node.args[1:], (holds, ~holds), strict=True)]
-            values = [self.value(arm, takers) for arm, takers in arms if takers.any()]
-            return (values[0], False) if len(values) == 1 else (wide_float.select(holds, *values), True)
-        if node.op is Op.NUMBER:
-            return wide_float.constant(node.value), True
-        if not node.args:
-            return wide(NAMED[node.op]), True
-        args = [self.value(arg, needed) for arg in node.args]
-        if node.op in REDUCTIONS:
-            terms = wide_float.select(np.ones((1, self._width), np.bool_), args[0], args[0])
-            return wide_float.reduced(node.op, terms), True
-        return wide_float.apply(node.op, *args), True
+            return self.specialise(force(node), needed)
+        if node.op not in CHOICES:
+            return node.with_args(*(self.specialise(arg, needed) for arg in node.args))
+        condition = self.specialise(node.args[0], needed)
+        holds = self._floats(condition).mantissa != 0
+        takers = zip(node.args[1:], (needed & holds, needed & ~holds), strict=True)
+        arms = [self.specialise(arm, taken) for arm, taken in takers if taken.any()]
+        return node.with_args(condition, *arms) if len(arms) > 1 else arms[0]

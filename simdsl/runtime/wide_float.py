@@ -5,12 +5,11 @@ Zeros, infinities and NaN behave as in IEEE 754. A result that float64 itself ge
 
 from __future__ import annotations
 
+import math
 import operator
-from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
-from math import log, log2, log10
 from typing import Any, NamedTuple
 
 import mpmath
@@ -18,9 +17,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from simdsl.ir.constants import LOG_2, LOG_2_REST
-from simdsl.ir.functions import EXP, LOG, LOG2, LOG10, SQRT, Function
-from simdsl.ir.ops import COMPARISONS, REDUCTIONS, Op
-from simdsl.ir.tree import Operation
+from simdsl.ir.functions import EXP, SQRT, Function
+from simdsl.ir.interpreter import Arithmetic, by_meaning
+from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, MANY, REDUCTIONS, Op
+from simdsl.ir.tree import Node, Operation, X, Y
+from simdsl.lower.shapes import is_logarithm
 
 _mp = mpmath.MPContext()
 _mp.prec = 200  # A power magnifies the rounding of its logarithm.
@@ -28,7 +29,7 @@ _LEAST_NORMAL = np.finfo(np.float64).smallest_normal
 _LONGEST_INT64 = 2**40
 """Larger exponents are Python's integers, which leaves room to multiply the others."""
 _MOST_EXPONENT = 4096
-"""An argument of exp or sin with a larger exponent counts as infinite, as its result would take too long."""
+"""A larger argument would take too long, and counts as infinite. A power or logarithmic tail is exempt."""
 
 
 class Wide(NamedTuple):
@@ -52,36 +53,49 @@ def wide(values: ArrayLike) -> Wide:
     return Wide(np.array(values, np.float64, ndmin=2, copy=None))
 
 
-def constant(value: Fraction) -> Wide:
+class WideFloats(Arithmetic[Wide]):
+    """A row for each pair, and a column for each entry of a vector. Call it with NumPy's warnings off."""
+
+    def truth(self, value: Wide) -> bool | None:
+        count = np.count_nonzero(value.mantissa)
+        return None if 0 < count < value.mantissa.size else bool(count)
+
+    def apply(self, node: Node, args: list[Wide]) -> Wide:
+        op = node.op
+        if isinstance(op, Function) or op is Op.POW:
+            return _elementary(op, *args)
+        if not args:
+            return _constant(node.value) if op is Op.NUMBER else wide(by_meaning(op, []))
+        if op in CHOICES:
+            return _select(args[0].mantissa != 0, *args[1:])
+        if op in REDUCTIONS:
+            width = max((self.values[v].mantissa.shape[1] for v in (X, Y) if v in self.values), default=1)
+            return _reduced(op, _select(np.ones((1, width), np.bool_), args[0], args[0]))
+        function = getattr(np, op.numpy)
+        if op in COMPARISONS:
+            return wide(function(*_aligned(*args)[:2]))
+        if op in (Op.NEG, Op.ABS):
+            return args[0]._replace(mantissa=function(args[0].mantissa))
+        if op in LOGIC or op is Op.SIGN:  # These read only the signs.
+            signs = [arg.mantissa if op is Op.SIGN else arg.mantissa != 0 for arg in args]
+            return wide(reduce(function, signs) if op.arity == MANY else function(*signs))
+        return reduce(lambda u, v: _arithmetic(op, u, v), args)
+
+
+def _constant(value: Fraction) -> Wide:
     if not value or _LEAST_NORMAL <= abs(value) < 2**1023:
         return wide(float(value))
     exponent = value.numerator.bit_length() - value.denominator.bit_length()
     return Wide(wide(float(value / Fraction(2) ** exponent)).mantissa, np.array([[exponent]]))
 
 
-def select(condition: NDArray[np.bool_], then: Wide, otherwise: Wide) -> Wide:
+def _select(condition: NDArray[np.bool_], then: Wide, otherwise: Wide) -> Wide:
     if then.exponent is None and otherwise.exponent is None:
         return Wide(np.where(condition, then.mantissa, otherwise.mantissa))
     return Wide(*(np.where(condition, u, v) for u, v in zip(then.normal(), otherwise.normal(), strict=True)))
 
 
-def apply(op: Operation, *args: Wide) -> Wide:
-    """One operation of a program. Call it with NumPy's warnings off."""
-    if op in (Op.ADD, Op.MUL, Op.DIV, Op.MIN, Op.MAX):
-        return reduce(lambda u, v: _arithmetic(op, u, v), args)
-    if op in (Op.NEG, Op.ABS):
-        return args[0]._replace(mantissa=getattr(operator, op)(args[0].mantissa))
-    if op in COMPARISONS:
-        return wide(getattr(operator, op)(*_aligned(*args)[:2]))
-    if op is Op.SIGN:
-        return Wide(np.sign(args[0].mantissa))
-    if op in (Op.AND, Op.OR, Op.NOT):
-        truths = [arg.mantissa != 0 for arg in args]
-        return wide(~truths[0] if op is Op.NOT else reduce(getattr(operator, f"{op}_"), truths))
-    return _elementary(op, *args)
-
-
-def reduced(op: Operation, terms: Wide) -> Wide:
+def _reduced(op: Op, terms: Wide) -> Wide:
     """Over the last axis, from the first entry to the last, so that zeros at the end change no bit."""
     if op is not Op.SUM:
         return _extreme(REDUCTIONS[op], terms)
@@ -93,20 +107,20 @@ def reduced(op: Operation, terms: Wide) -> Wide:
     return Wide(_scaled(mantissa, exponent - top).cumsum(axis=-1)[:, -1:], top)
 
 
-def _extreme(op: Operation, terms: Wide) -> Wide:
+def _extreme(op: Op, terms: Wide) -> Wide:
     if terms.exponent is None:
-        return Wide(getattr(np, str(op))(terms.mantissa, axis=-1, keepdims=True))
+        return Wide(getattr(np, op.numpy).reduce(terms.mantissa, axis=-1, keepdims=True))
     while (width := terms.mantissa.shape[-1]) > 1:
         halves = (slice(-(-width // 2)), slice(width // 2, None))
         terms = _arithmetic(op, *(Wide(*(part[:, half] for part in terms.normal())) for half in halves))
     return terms
 
 
-def _arithmetic(op: Operation, u: Wide, v: Wide) -> Wide:
+def _arithmetic(op: Op, u: Wide, v: Wide) -> Wide:
     if op in (Op.MIN, Op.MAX):
         first, second, _ = _aligned(u, v)
-        return select((first <= second if op is Op.MIN else first >= second) | np.isnan(first), u, v)
-    plain = getattr(np, str(op.numpy))
+        return _select((first <= second if op is Op.MIN else first >= second) | np.isnan(first), u, v)
+    plain = getattr(np, op.numpy)
     if u.exponent is None and v.exponent is None:
         with suppress(FloatingPointError), np.errstate(over="raise", under="raise"):
             return Wide(plain(u.mantissa, v.mantissa))
@@ -151,8 +165,7 @@ def _elementary(op: Operation, *args: Wide) -> Wide:
     if not todo.any():
         return Wide(result)
     rest = [Wide(*(np.broadcast_to(part, todo.shape)[todo] for part in u.normal())) for u in args]
-    formula: Callable[..., Wide] = _ON_ARRAYS.get(op, _no_formula)
-    mantissa, exponent = formula(*rest)
+    mantissa, exponent = _on_arrays(op, *rest)
     for k in np.flatnonzero(np.isnan(mantissa)):
         exponent = exponent.astype(object, copy=False)
         mantissa[k], exponent[k] = _singly(op, *((u.mantissa[k], u.exponent[k]) for u in rest))
@@ -162,10 +175,14 @@ def _elementary(op: Operation, *args: Wide) -> Wide:
 
 
 def _singly(op: Operation, *args: tuple[float, int]) -> tuple[float, int]:
+    """By mpmath, on one mantissa and exponent for each operand."""
     values = [_mp.ldexp(mantissa, int(exponent)) for mantissa, exponent in args]
-    if not isinstance(op, Function) or op.domain[0] == -_mp.inf:
-        mantissa, exponent = args[-1]
-        values[-1] = values[-1] * _mp.inf if mantissa and exponent > _MOST_EXPONENT else values[-1]
+    mantissa, exponent = args[-1]
+    if isinstance(op, Function) and not op.domain[0] <= values[0] <= op.domain[1]:
+        return np.nan, 0
+    tail = op.tails[int(mantissa > 0)] if isinstance(op, Function) else None
+    if mantissa and exponent > _MOST_EXPONENT and (tail is None or tail.pace == "exponential"):
+        values[-1] *= _mp.inf
     if op is Op.POW and not all(value and _mp.isfinite(value) for value in values):
         # Only the signs matter then, and on which side of 1 the base lies.
         base, power = (_mp.sign(u) * min(max(abs(u), 0.5), 2) if _mp.isfinite(u) else u for u in values)
@@ -177,48 +194,32 @@ def _singly(op: Operation, *args: tuple[float, int]) -> tuple[float, int]:
     return float(mantissa), exponent
 
 
-def _no_formula(u: Wide, *others: Wide) -> Wide:
+def _on_arrays(op: Operation, u: Wide, *others: Wide) -> Wide:
+    """For normal operands. NaN where no formula applies."""
+    if op is EXP:
+        return _exp(u)
+    if op is SQRT:
+        return Wide(np.sqrt(_scaled(u.mantissa, u.exponent % 2)), u.exponent // 2)
+    if u.exponent.dtype != object:
+        if not isinstance(op, Function):
+            return _power(u, *others)
+        if is_logarithm(op):
+            return Wide(op.on_arrays(u.mantissa) + u.exponent * op.apply(math, 2), np.zeros_like(u.exponent))
     return Wide(np.full(len(u.mantissa), np.nan), u.exponent)
 
 
 def _exp(u: Wide) -> Wide:
     x = u.floats()
     fits = abs(x) < 2**19
-    k = np.rint(np.where(fits, x, 0) / log(2))
+    k = np.rint(np.where(fits, x, 0) / math.log(2))
     return Wide(np.where(fits, np.exp(x - k * LOG_2 - k * LOG_2_REST), np.nan), k.astype(np.int64))
-
-
-def _sqrt(u: Wide) -> Wide:
-    return Wide(np.sqrt(_scaled(u.mantissa, u.exponent % 2)), u.exponent // 2)
 
 
 def _power(base: Wide, power: Wide) -> Wide:
     p = power.floats()
-    if base.exponent.dtype == object:
-        return _no_formula(base)
     # The product with the exponent must be exact, or too small for its rounding to matter.
     product = base.exponent * p
     fits = (abs(p) <= 512) & ((4 * p % 1 == 0) | (abs(product) < 2**12)) & _is_normal(p)
     whole = np.floor(np.where(fits, product, 0))
     mantissa = np.power(base.mantissa, p) * np.exp2(product - whole)
     return Wide(np.where(fits, mantissa, np.nan), whole.astype(np.int64))
-
-
-def _logarithm(of_array: np.ufunc, of_two: float) -> Callable[[Wide], Wide]:
-    def take(u: Wide) -> Wide:
-        if u.exponent.dtype == object:
-            return _no_formula(u)
-        return Wide(of_array(u.mantissa) + u.exponent * of_two, np.zeros_like(u.exponent))
-
-    return take
-
-
-_ON_ARRAYS: dict[Operation, Callable[..., Wide]] = {
-    EXP: _exp,
-    SQRT: _sqrt,
-    Op.POW: _power,
-    LOG: _logarithm(np.log, log(2)),
-    LOG2: _logarithm(np.log2, log2(2)),
-    LOG10: _logarithm(np.log10, log10(2)),
-}
-"""Each takes normal operands, and gives NaN where it does not apply."""

@@ -12,6 +12,7 @@ from simdsl.data.checks import is_read_only, refuse_cells, refuse_negative
 from simdsl.data.dataset import Dataset
 from simdsl.data.totals import ALWAYS_ALLOWED, ROUNDING, first_not_proportions
 from simdsl.errors import DataError
+from simdsl.ir.logic import gt, lt, ne
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import NAN, ONE, ZERO, A, B, C, Node, X, Y, number
 from simdsl.language.requirements import Need
@@ -58,22 +59,22 @@ def if_plainly_met(program: Node, needs: Sequence[Need], *, counts: bool) -> Nod
     """For one pair and no views: NaN wherever `check_needs` might object."""
     if counts:
         is_narrow = any(need.domain == "proportions" for need in needs)
-        faults = [Node(Op.NE, A + other, ONE) for other in (B, C)] if is_narrow else []
+        faults = [ne(A + other, ONE) for other in (B, C)] if is_narrow else []
     else:
         faults = [fault for need in needs for fault in _faults(need)]
     return Node(Op.IF, Node(Op.OR, ZERO, *faults), NAN, program) if faults else program
 
 
 def _faults(need: Need) -> list[Node]:
-    cells = [Node(Op.LT, v, ZERO) for v in (X, Y)]
+    cells = [lt(v, ZERO) for v in (X, Y)]
     if need.domain == "binary":
-        cells += [Node(Op.NE, v * v, v) for v in (X, Y)]
+        cells += [ne(v * v, v) for v in (X, Y)]
     if need.domain == "counts":
-        cells += [Node(Op.NE, v + _ROUNDER - _ROUNDER, v) for v in (X, Y)]
+        cells += [ne(v + _ROUNDER - _ROUNDER, v) for v in (X, Y)]
     faults = [Node(Op.SUM, Node(Op.OR, *cells))]
     for v in (X, Y) if need.domain == "proportions" else ():
-        rounded = Node(Op.MIN, Node(Op.SUM, Node(Op.NE, v, ZERO)), number(ALWAYS_ALLOWED))
-        faults.append(Node(Op.GT, Node(Op.ABS, Node(Op.SUM, v) - 1), rounded * number(Fraction(ROUNDING))))
+        rounded = Node(Op.MIN, Node(Op.SUM, ne(v, ZERO)), number(ALWAYS_ALLOWED))
+        faults.append(gt(abs(Node(Op.SUM, v) - 1), rounded * number(Fraction(ROUNDING))))
     return faults
 
 

@@ -4,13 +4,16 @@ from collections.abc import Callable, Sequence
 
 from simdsl.errors import FormulaError
 from simdsl.ir.ops import Op
+from simdsl.ir.rewriter import Rules
 from simdsl.ir.size_limits import make_room_for
-from simdsl.ir.tree import Node, fold, walk
+from simdsl.ir.tree import Node, walk
 from simdsl.language.arrays import Fit
 from simdsl.language.views import View
 
 Fits = tuple[Fit | None, ...]
 Outer = tuple[View, ...]
+
+_WITHOUT_FITS = Rules((Op.VIEW, lambda node: Node(Op.VIEW, *node.args, value=node.value._replace(fit=None))))
 
 
 def change_views(tree: Node, change: Callable[[Node, Outer], View]) -> Node:
@@ -66,13 +69,9 @@ def fits_that_hold(old: Node, new: Node) -> Fits:
 def _basis(node: Node, outer: Outer) -> object:
     """What a view's fit depends on, beside the data."""
     if node.value.name == "rescale":
-        return fold(node, _without_fit), [view._replace(fit=None) for view in outer]
+        return _WITHOUT_FITS.rewrite(node), [view._replace(fit=None) for view in outer]
     changing = [(view.name, view.columns, view.name == "bilinear" and view.array) for view in outer]
     return node.value.name, changing
-
-
-def _without_fit(node: Node, args: list[Node]) -> Node:
-    return Node(node.op, *args, value=node.value._replace(fit=None) if node.op is Op.VIEW else node.value)
 
 
 def unfitted(name: str) -> FormulaError:

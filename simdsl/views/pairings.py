@@ -1,9 +1,10 @@
 """`swap` and `itself`, as substitutions."""
 
 from simdsl.ir.facts import Facts
+from simdsl.ir.logic import eq, on_identical
 from simdsl.ir.ops import Op
 from simdsl.ir.simplify import simplify
-from simdsl.ir.tree import ZERO, A, B, C, D, Node, X, Y, substitute, swapped, uses_vectors, walk
+from simdsl.ir.tree import ZERO, B, C, Node, substitute, swapped, uses_vectors, walk
 from simdsl.limits.resolution import AHEAD, resolve_plainly
 from simdsl.limits.symmetry import mirrors
 
@@ -11,8 +12,8 @@ _NO_DIFFERENCES = {B: ZERO, C: ZERO}
 
 
 def paired(name: str, tree: Node) -> Node:
-    """Exact for a program. In a formula it may also change the order in which zeros fall."""
-    return swapped(tree) if name == "swap" else substitute(tree, {Y: X, A: A + B, D: C + D} | _NO_DIFFERENCES)
+    """Exact for a program. In a formula it may also change the order in which a limit is taken."""
+    return swapped(tree) if name == "swap" else on_identical(tree)
 
 
 def written_out(name: str, tree: Node) -> Node | None:
@@ -24,11 +25,10 @@ def written_out(name: str, tree: Node) -> Node | None:
         return None if has_limits else paired(name, tree)
     # The order of b and c matters only where both are 0.
     changed = swapped(tree) if name == "swap" else substitute(tree, _NO_DIFFERENCES)
-    if _on_identical(changed) is _on_identical(tree):
+    if _without_differences(changed) is _without_differences(tree):
         return paired(name, tree)
-    return Node(Op.IF, Node(Op.EQ, B + C, ZERO), tree, changed) if name == "swap" else None
+    return Node(Op.IF, eq(B + C, ZERO), tree, changed) if name == "swap" else None
 
 
-def _on_identical(tree: Node) -> Node:
-    facts = Facts()
-    return simplify(substitute(resolve_plainly(tree, AHEAD), _NO_DIFFERENCES), facts)
+def _without_differences(tree: Node) -> Node:
+    return simplify(substitute(resolve_plainly(tree, AHEAD), _NO_DIFFERENCES), Facts())

@@ -14,7 +14,7 @@ from simdsl.ir.tree import NAN, ONE, Node, X, Y, fold, substitute, uses_counts, 
 from simdsl.language.views import PAIRINGS, REAL_COUNTS, View, view_names
 from simdsl.views.pairings import written_out
 
-_GAP = Node(Op.MIN, Node(Op.ABS, X - Y), ONE)
+_GAP = Node(Op.MIN, abs(X - Y), ONE)
 
 
 class Part(NamedTuple):

@@ -5,6 +5,7 @@ operation therefore reaches it as an undefined function, and the printer spells 
 """
 
 import inspect
+import math
 from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache
@@ -15,59 +16,39 @@ import sympy
 from numpy.typing import NDArray
 from sympy.printing.numpy import NumPyPrinter
 
-from simdsl.ir.functions import FUNCTIONS
-from simdsl.ir.ops import CHOICES, LOGIC, REDUCTIONS, TRUTHS, Op
+from simdsl.ir.constants import to_float
+from simdsl.ir.functions import Function
+from simdsl.ir.interpreter import Arithmetic
+from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, MANY, REDUCTIONS, TRUTHS, Op
 from simdsl.ir.sympy_form import Expr
 from simdsl.ir.tree import A, B, C, D, N, Node, substitute, walk
 from simdsl.lower.program import to_program
 from simdsl.lower.range_guards import ANY_SIZE, guard
+from simdsl.lower.shapes import eager_operands, reachable
 
 ArrayFunction = Callable[..., NDArray[np.float64]]
 
-_INFIX = {
-    Op.ADD: "+",
-    Op.MUL: "*",
-    Op.DIV: "/",
-    Op.LT: "<",
-    Op.LE: "<=",
-    Op.GT: ">",
-    Op.GE: ">=",
-    Op.EQ: "==",
-    Op.NE: "!=",
-}
-_CALLS = {name: row.numpy or f"vectorize(math.{name}, otypes=[float])" for name, row in FUNCTIONS.items()} | {
-    Op.ABS: "abs",
-    Op.SIGN: "sign",
-    Op.POW: "power",
-    Op.MIN: "minimum",
-    Op.MAX: "maximum",
-    Op.IF: "where",
-    Op.AND: "logical_and",
-    Op.OR: "logical_or",
-    Op.NOT: "logical_not",
-    Op.RARE: "where",
-    Op.SUM: "sum",
-    Op.MAXIMUM: "max",
-    Op.MINIMUM: "min",
-}
+# Python's `**` and `and` do not mean the same on numbers as on arrays.
+_INFIX = COMPARISONS | {Op.ADD, Op.MUL, Op.DIV}
+_OPERATIONS = {op.value: op for op in Op if op.numpy}
 _LONGEST_LINE = 12
 """In nodes."""
 _DEEPEST_ARM = 64
 """Twice that of the catalogue's deepest."""
 
 
-class _Printer(NumPyPrinter):  # type: ignore[misc]
+class _OperationPrinter(NumPyPrinter):  # type: ignore[misc]
     def _print_Function(self, expr: Expr) -> str:
-        op, args = expr.func.__name__, [self._print(arg) for arg in expr.args]
-        if op in _INFIX:
-            return "(" + f" {_INFIX[op]} ".join(args) + ")"
-        if op in REDUCTIONS:
-            return f"np.{_CALLS[op]}({args[0]}, axis=-1, keepdims=True)"
-        if op == "seldom":
+        name, args = expr.func.__name__, [self._print(arg) for arg in expr.args]
+        if name == "seldom":
             return f"(np.where({args[0]}, {args[1]}, {args[2]}) if np.any({args[0]}) else {args[2]})"
-        if op in _CALLS:
-            return f"np.{_CALLS[op]}({', '.join(args)})"
-        return f"(-{args[0]})" if op == Op.NEG else f"{op}({', '.join(args)})"
+        if (op := _OPERATIONS.get(name)) is None:
+            return f"{name}({', '.join(args)})"
+        if op in _INFIX:
+            return "(" + f" {op.infix} ".join(args) + ")"
+        if op in REDUCTIONS:
+            args += ["axis=-1", "keepdims=True"]
+        return f"(-{args[0]})" if op is Op.NEG else f"np.{op.numpy}({', '.join(args)})"
 
 
 class _Module:
@@ -77,53 +58,71 @@ class _Module:
         self.arguments = sympy.symbols("parts," if _joins(program) else "a b c d" if counts else "x y n")
         self.functions: dict[str, ArrayFunction] = {}
         self._names: dict[Node, str] = {}
-        self.main = self._function(with_length_summed(program) if counts else program)
+        self.call(with_length_summed(program) if counts else program)
 
-    def _function(self, root: Node) -> str:
+    def call(self, root: Node) -> Expr:
         if root not in self._names:
             name = self._names[root] = f"_special_case_{len(self._names)}" if self._names else "_formula"
-            lines, result = self._lines(root)
-            function = sympy.lambdify(
+            body = _Body(root, self.call)
+            self.functions[name] = sympy.lambdify(
                 self.arguments,
-                result,
+                _as_number(root, body(root)),
                 [{"np": np}],
-                _Printer(),
-                cse=lambda expr: (lines, expr),
+                _OperationPrinter(),
+                cse=lambda result: (body.lines, result),
                 docstring_limit=0,
             )
-            self.functions[name] = function
-        return self._names[root]
+        return _call(self._names[root], *self.arguments)
 
-    def _lines(self, root: Node) -> tuple[list[tuple[Expr, Expr]], Expr]:
-        eager = _without_costly_arms(root)
-        uses = Counter(arg for node in eager for arg in node.args)
-        lines: list[tuple[Expr, Expr]] = []
-        forms: dict[Node, Expr] = {}
-        sizes: dict[Node, int] = {}
 
-        def named(form: Expr) -> Expr:
-            if form.args:
-                lines.append((sympy.Symbol(f"t{len(lines)}"), form))
-                return lines[-1][0]
+class _Body(Arithmetic[Expr]):
+    """The arithmetic whose values are expressions. What is long, or is used twice, gets a line of its own."""
+
+    def __init__(self, root: Node, call: Callable[[Node], Expr]) -> None:
+        super().__init__()
+        self.lines: list[tuple[Expr, Expr]] = []
+        self._uses = Counter(arg for node in reachable(root, self.operands) for arg in node.args)
+        self._sizes: dict[Node, int] = {}
+        self._call_arm = call
+
+    def operands(self, node: Node) -> tuple[Node, ...]:
+        return eager_operands(node) if _is_costly(node) else node.args
+
+    def apply(self, node: Node, args: list[Expr]) -> Expr:
+        operands = self.operands(node)
+        tested = len(args) if node.op in LOGIC else int(node.op in CHOICES)
+        args[tested:] = map(_as_number, operands[tested:], args[tested:])
+        if len(operands) < len(node.args):
+            arm = self._call_arm(node.args[1])
+            form = _call("seldom", self._named(args[0]), arm, self._named(args[1]))
+        else:
+            form = self._operation(node, args) if args else sympy.Symbol(_format_leaf(node))
+        size = 1 + sum(self._sizes.get(arg, 0) for arg in node.args)
+        has_line = self._uses[node] > 1 or size > _LONGEST_LINE
+        self._sizes[node] = 1 if has_line else size
+        return self._named(form) if has_line else form
+
+    def _operation(self, node: Node, args: list[Expr]) -> Expr:
+        op = node.op
+        if isinstance(op, Function):
+            return _call(f"np.{op.numpy or f'vectorize(math.{op.name}, otypes=[float])'}", *args)
+        if op in REDUCTIONS and not node.args[0].is_vector:
+            return _call(Op.MUL, args[0], sympy.Symbol("n")) if op is Op.SUM else args[0]
+        if op is Op.DIV and not node.args[1].reads and node.args[1].op is not Op.NUMBER:
+            args[1] = _call("np.asarray", args[1])  # Python's own floats raise on division by zero.
+        if op is Op.DIV and args[1] == sympy.Symbol("0.0"):
+            args[1] = _call("np.float64", args[1])
+        # NumPy's functions take two operands, and Python's compiler overflows on a very long sum.
+        width = _LONGEST_LINE if op in _INFIX else 2
+        while op.arity == MANY and len(args) > width:
+            args[:width] = [self._named(_call(op, *args[:width]))]
+        return _call(op, *args)
+
+    def _named(self, form: Expr) -> Expr:
+        if not form.args:
             return form
-
-        def value(node: Node) -> Expr:
-            is_truth = node.op in TRUTHS
-            return _call(Op.MUL, sympy.Symbol("1.0"), forms[node]) if is_truth else forms[node]
-
-        for node in eager:
-            if _is_costly(node):
-                arm = _call(self._function(node.args[1]), *self.arguments)
-                form = _call("seldom", named(forms[node.args[0]]), arm, named(value(node.args[2])))
-            else:
-                tested = len(node.args) if node.op in LOGIC else node.op in CHOICES
-                args = [forms[arg] if i < tested else value(arg) for i, arg in enumerate(node.args)]
-                form = _operation(node, args, named)
-            sizes[node] = 1 + sum(sizes.get(arg, 0) for arg in node.args)
-            if uses[node] > 1 or sizes[node] > _LONGEST_LINE:
-                form, sizes[node] = named(form), 1
-            forms[node] = form
-        return lines, value(root)
+        self.lines.append((sympy.Symbol(f"t{len(self.lines)}"), form))
+        return self.lines[-1][0]
 
 
 @lru_cache(maxsize=512)
@@ -142,47 +141,19 @@ def _is_costly(node: Node) -> bool:
     return node.op is Op.RARE and node.args[1].size > 1 and not is_deep
 
 
-def _without_costly_arms(root: Node) -> list[Node]:
-    order: dict[Node, None] = {}
-    stack = [(root, False)]
-    while stack:
-        node, ready = stack.pop()
-        if ready:
-            order[node] = None
-        elif node not in order:
-            stack.append((node, True))
-            stack.extend((arg, False) for arg in reversed(node.args[::2] if _is_costly(node) else node.args))
-    return list(order)
-
-
 def _call(name: str, *args: Expr) -> Expr:
-    return sympy.Function(name)(*args)
+    return sympy.Function(str(name))(*args)
 
 
-def _operation(node: Node, args: list[Expr], named: Callable[[Expr], Expr]) -> Expr:
+def _as_number(node: Node, form: Expr) -> Expr:
+    """NumPy's truths add as `or` does."""
+    return _call(Op.MUL, sympy.Symbol("1.0"), form) if node.op in TRUTHS else form
+
+
+def _format_leaf(node: Node) -> str:
     if node.op is Op.NUMBER:
-        return sympy.Symbol(repr(_to_float(node.value)).replace("inf", "np.inf"))
-    if node.op is Op.PART:
-        return sympy.Symbol(f"parts[{node.value}]")
-    if not args:
-        return sympy.Symbol(node.value or f"np.{node.op}")
-    if node.op in REDUCTIONS and not node.args[0].is_vector:
-        return _call(Op.MUL, args[0], sympy.Symbol("n")) if node.op is Op.SUM else args[0]
-    if node.op is Op.DIV and not node.args[1].reads and node.args[1].op is not Op.NUMBER:
-        args[1] = _call("np.asarray", args[1])  # Python's own floats raise on division by zero.
-    if node.op is Op.DIV and args[1] == sympy.Symbol("0.0"):
-        args[1] = _call("np.float64", args[1])
-    # NumPy's functions take two operands, and Python's compiler overflows on a very long sum.
-    width = (
-        _LONGEST_LINE if node.op in _INFIX else 2 if node.op in (Op.MIN, Op.MAX, Op.AND, Op.OR) else len(args)
-    )
-    while len(args) > width:
-        args[:width] = [named(_call(str(node.op), *args[:width]))]
-    return _call(str(node.op), *args)
-
-
-def _to_float(value: Any) -> float:
-    return float(value) if abs(value) <= np.finfo(float).max else np.inf * (1 if value > 0 else -1)
+        return repr(to_float(node.value)).replace("inf", "np.inf")
+    return f"parts[{node.value}]" if node.op is Op.PART else node.value or f"np.{node.op}"
 
 
 _OF_COUNTS = """
@@ -207,7 +178,7 @@ def _evaluate(*parts):
 
 @lru_cache(maxsize=512)
 def to_code(program: Node, counts: bool) -> str:
-    """Definitions that need `np`, the last being `_evaluate`, which gives NaN where there is no value."""
+    """Definitions that need `np` and `math`. The last is `_evaluate`, which gives NaN for no value."""
     functions = _Module(program, counts).functions
     texts = (inspect.getsource(f).replace(f.__name__, name, 1) for name, f in functions.items())
     entrance = _OF_PARTS if _joins(program) else _OF_COUNTS if counts else _OF_VECTORS
@@ -221,7 +192,7 @@ def to_function(program: Node, counts: bool) -> ArrayFunction:
 
 
 def define(code: str, **arrays: NDArray[np.float64]) -> ArrayFunction:
-    namespace: dict[str, Any] = {"np": np, **arrays}
+    namespace: dict[str, Any] = {"np": np, "math": math, **arrays}
     exec(code, namespace)  # Only our own names and numbers are in it.
     return namespace["_evaluate"]  # type: ignore[no-any-return]
 

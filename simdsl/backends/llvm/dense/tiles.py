@@ -10,13 +10,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from math import nan
 
 from simdsl.backends.llvm.code import BIT, BYTE, FLOAT, INT, POINTER, Code, Value
 from simdsl.backends.llvm.emit import Bindings, Emitter, start_of
 from simdsl.backends.llvm.target import Target
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import ZERO, N, Node, walk
+from simdsl.ir.tree import N, Node, walk
 from simdsl.lower.plan import Features, Plan
 
 PANEL_MULTIPLE = 6
@@ -106,10 +105,7 @@ class Strips:
     def _finish_row(self, x: Panel, row: Value, out: Value) -> Value:
         nans = [self.code.constant(0, INT, self.lanes)]
         with self.code.loop(self._columns, self.lanes, nans) as column:
-            emitter = self.emitter(x, row, self._panel(self._y, column, self.plan.y), column)
-            value = emitter.number(self.plan.finish)
-            if self.plan.suspect is not ZERO:
-                value = emitter.truth(self.plan.suspect).select(nan, value)
+            value = self.emitter(x, row, self._panel(self._y, column, self.plan.y), column).finish(self.plan)
             nans[0] |= value.nan_mask()
             out.at(column).store_first(value, self._columns - column)
         return (nans[0] < 0).any()

@@ -21,9 +21,9 @@ from simdsl.backends.llvm.search.top_pairs import Selection
 from simdsl.backends.llvm.target import Target
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import INF, N, Node, any_of, number, parameter
-from simdsl.lower.enclosure import enclose, truth
+from simdsl.lower.enclosure import as_truth, enclose
 from simdsl.lower.plan import Plan
-from simdsl.lower.shapes import factors, square_base
+from simdsl.lower.shapes import factors, square_base, without_abs
 
 MAX_WIDTH = 2**14 - 1
 
@@ -46,8 +46,7 @@ def make_screen(plan: Plan, sign: float) -> Screen | None:
     if [node.op for node in plan.reductions] != [Op.SUM] or {len(plan.x.vectors), len(plan.y.vectors)} != {1}:
         return None
     (reduction,), (u,), (v,) = plan.reductions, plan.x.vectors, plan.y.vectors
-    base = square_base(reduction) or reduction
-    base = base.args[0] if base.op is Op.ABS else base
+    base = without_abs(square_base(reduction) or reduction)
     subtracts = base.op is Op.ADD and set(base.args) in ({u, -v}, {v, -u})
     if subtracts:
         error = (_X_LENGTH + _Y_LENGTH) ** 2 * (_RELATIVE_ERROR / 2)
@@ -60,7 +59,7 @@ def make_screen(plan: Plan, sign: float) -> Screen | None:
     )
     if score is None or suspect is None:
         return None
-    doubt = any_of([score.doubt, suspect.doubt, truth(suspect).high])
+    doubt = any_of([score.doubt, suspect.doubt, as_truth(suspect).high])
     return Screen(plan, subtracts, Node(Op.IF, doubt, -INF, score.low if sign > 0 else -score.high))
 
 

@@ -14,7 +14,7 @@ from simdsl.backends.llvm.code import ARRAY, BIT, FLOAT, INT, Code, Value
 from simdsl.backends.llvm.control import lane_places, when, while_
 from simdsl.backends.llvm.emit import Bindings, Emitter, start_of
 from simdsl.backends.llvm.target import Target
-from simdsl.ir.tree import ZERO, N
+from simdsl.ir.tree import N
 from simdsl.lower.plan import Plan
 from simdsl.lower.sparse_zeros import IN_BOTH
 
@@ -136,8 +136,7 @@ class _Block:
         }
         self.clear(column)
         emitter = Emitter(self.code, self.lanes, {**known, **totals, **self._y_scalars(column, self.lanes)})
-        value = emitter.number(plan.finish)
-        return self._noted(value if plan.suspect is ZERO else emitter.truth(plan.suspect).select(nan, value))
+        return self._noted(emitter.finish(plan))
 
     def tabulate(self, known: Bindings) -> None:
         """The value of each row of y against a row of x that shares nothing with it."""
