@@ -57,6 +57,8 @@ class Function:
     """Of u and the value f: pairs of polynomials, the first at most the second wherever f is finite."""
     touches_at: int | None = None
     """The one argument at which a pair in `bounds` can be equal."""
+    has_positive_series: bool = False
+    """Whether it is the sum of a power series at 0 with no negative coefficient, wherever it is finite."""
     tails: tuple[Tail | None, Tail | None] = (None, None)
     """At -inf and at inf."""
     aliases: tuple[str, ...] = ()
@@ -122,6 +124,7 @@ EXP = define(Function(
     "exp", "exp", image=(0, inf), slope=1, tails=(Tail(0, "exponential"), _GROWS),
     inverse=lambda m, v: m.log(v),
     bounds=lambda u, f: [(1 + u, f), (f * (1 - u), 1)], touches_at=0,
+    has_positive_series=True,
 ))
 LOG = define(Function(
     "log", "log", aliases=("ln",), domain=(0, inf), poles=(0,), slope=1, tails=(None, _CREEPS),
@@ -165,6 +168,7 @@ ASIN = define(Function(
     inverse=lambda m, v: m.sin(v),
     definition=lambda m, u: 2 * m.atan(u / (1 + m.sqrt(1 - u**2))),
     bounds=lambda u, f: [(u * u, f * f)], touches_at=0,
+    has_positive_series=True,
 ))
 ACOS = define(Function(
     "acos", "arccos", aliases=("arccos",), domain=(-1, 1), image=(0, pi), slope=-1,
@@ -182,12 +186,14 @@ define(Function(
     inverse=lambda m, v: m.asinh(v),
     definition=lambda m, u: (m.exp(u) - m.exp(-u)) / 2,
     bounds=lambda u, f: [(u * u, f * f)], touches_at=0,
+    has_positive_series=True,
 ))
 define(Function(
     "cosh", "cosh", image=(1, inf), parity="even", tails=(_GROWS, _GROWS),
     inverse=lambda m, v: m.acosh(v),
     definition=lambda m, u: (m.exp(u) + m.exp(-u)) / 2,
     bounds=lambda u, f: [(2 + u * u, 2 * f)], touches_at=0,
+    has_positive_series=True,
 ))
 define(Function(
     "asinh", "arcsinh", aliases=("arcsinh",), slope=1, parity="odd",
@@ -207,6 +213,7 @@ define(Function(
     inverse=lambda m, v: m.tanh(v),
     definition=lambda m, u: (m.log(1 + u) - m.log(1 - u)) / 2,
     bounds=lambda u, f: [(u * u, f * f)], touches_at=0,
+    has_positive_series=True,
 ))
 define(Function(
     "log1p", "log1p", domain=(-1, inf), poles=(-1,), slope=1, tails=(None, _CREEPS),
@@ -219,6 +226,7 @@ define(Function(
     inverse=lambda m, v: m.log(1 + v),
     definition=lambda m, u: m.exp(u) - 1,
     bounds=lambda u, f: [(u, f), (f * (1 - u), u)], touches_at=0,
+    has_positive_series=True,
 ))
 define(Function(
     "erf", None, image=(-1, 1), slope=1, parity="odd", tails=_LEVELS_OFF,

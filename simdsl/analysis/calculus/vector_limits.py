@@ -28,7 +28,7 @@ from simdsl.ir.sympy_text import format_expr
 from simdsl.ir.tree import ONE, ZERO, N, Node, X, Y, parameter, substitute, walk
 from simdsl.limits.series import Scale
 from simdsl.proofs import questions
-from simdsl.proofs.numeric.argument import shown
+from simdsl.proofs.numeric.argument import format_tree
 from simdsl.proofs.numeric.unrolling import unrolled
 
 Vector = tuple[int, ...]
@@ -121,7 +121,7 @@ class _Reductions:
         if is_constant:
             return first * self._generic(N) if node.op is Op.SUM else first
         terms = (Outcome((), first),) if is_uniform else terms
-        name = shown(simplify(substitute(node, self._entries), self._setting.facts))
+        name = format_tree(simplify(substitute(node, self._entries), self._setting.facts))
         sign = "positive" if self._setting.facts(node).signs <= NONNEGATIVE else "nonzero"
         symbol = self._symbols.setdefault((node.op, terms), sympy.Symbol(name, **{sign: True}))
         self.assumed[f"{symbol} is not 0"] = None

@@ -1,23 +1,23 @@
 """Derivatives of resolved trees in the counts."""
 
 from collections.abc import Iterator, Mapping
-from fractions import Fraction
 from functools import cache
 from itertools import combinations
-from math import isfinite
 
 import sympy
 
+from simdsl.ir.function_trees import domain_ends
 from simdsl.ir.functions import LOG, Function
+from simdsl.ir.logic import every, ge, le, ne
 from simdsl.ir.ops import COMPARISONS, LOGIC, TRUTHS, Op
-from simdsl.ir.sympy_form import from_sympy
-from simdsl.ir.tree import ONE, ZERO, Node, fold, number, substitute, variable, walk
+from simdsl.ir.sympy_form import NoValue, from_sympy
+from simdsl.ir.tree import NAN, ZERO, Node, fold, number, substitute, variable, walk
 
 _ARGUMENT = variable("u")
 
 
 def derivative(tree: Node, direction: Mapping[Node, int]) -> Node:
-    """Its rate of change as the variables move so. At a kink it is that of one side, and at a cusp 0."""
+    """The directional derivative, by the chain rule. At a kink it is that of one side, and at a cusp 0."""
 
     def step(node: Node, slopes: list[Node]) -> Node:
         if node in direction:
@@ -42,11 +42,11 @@ def _chain(node: Node, slopes: list[Node]) -> Node:
         case Op.IF | Op.RARE:
             return Node(Op.IF, first, *slopes[1:])
         case Op.ABS:
-            return Node(Op.IF, Node(Op.GE, first, ZERO), slopes[0], -slopes[0])
+            return Node(Op.IF, ge(first, 0), slopes[0], -slopes[0])
         case Op.MIN | Op.MAX:
             result = slopes[-1]
             for arg, slope in zip(args[:-1], slopes, strict=False):
-                result = Node(Op.IF, Node(Op.LE if node.op is Op.MIN else Op.GE, arg, node), slope, result)
+                result = Node(Op.IF, (le if node.op is Op.MIN else ge)(arg, node), slope, result)
             return result
         case Op.POW if slopes[1] is ZERO:
             inner = args[1] * first ** (args[1] - 1) * slopes[0]
@@ -54,13 +54,17 @@ def _chain(node: Node, slopes: list[Node]) -> Node:
             inner = node * (slopes[1] * Node(LOG, first) + args[1] * slopes[0] / first)
         case _:
             inner = substitute(_function_slope(node.function), {_ARGUMENT: first}) * slopes[0]
-    return Node(Op.IF, Node(Op.AND, ONE, *(Node(Op.NE, edge, ZERO) for edge in _edges(node))), inner, ZERO)
+    return Node(Op.IF, every(*(ne(edge, 0) for edge in _edges(node))), inner, ZERO)
 
 
 @cache
 def _function_slope(row: Function) -> Node:
+    """It is nan, of which nothing can be proved, if the language cannot write it."""
     u = sympy.Symbol("u")
-    return from_sympy(row.apply(sympy, u).diff(u), {u: _ARGUMENT})
+    try:
+        return from_sympy(row.apply(sympy, u).diff(u), {u: _ARGUMENT})
+    except NoValue:
+        return NAN
 
 
 def _edges(node: Node) -> list[Node]:
@@ -69,7 +73,7 @@ def _edges(node: Node) -> list[Node]:
         exponent = node.args[1]
         is_smooth = exponent.op is Op.NUMBER and exponent.value.denominator == 1 and exponent.value > 0
         return [] if is_smooth else [node.args[0]]
-    return [node.args[0] - number(Fraction(end)) for end in node.function.domain if isfinite(end)]
+    return [node.args[0] - end for end, _, _ in domain_ends(node.function)]
 
 
 def kinks(tree: Node) -> Iterator[Node]:

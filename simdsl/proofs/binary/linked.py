@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+import sympy
 
 from simdsl.checker.claim import XY, Claim, Use
 from simdsl.checker.setting import Fixed, Setting
@@ -21,7 +22,7 @@ from simdsl.proofs.binary.problem import CountProblem
 from simdsl.proofs.claims import SameOrder
 from simdsl.proofs.falsify.trial_tables import on_tables, standard_tables
 from simdsl.proofs.numeric import transforms
-from simdsl.proofs.numeric.inverse import link_between
+from simdsl.proofs.numeric.common_core import link_between
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.signs.proof import is_proved
 from simdsl.proofs.signs.region import Unknowns
@@ -73,8 +74,9 @@ def _proved_link(first: Node, second: Node, fixed: Fixed, setting: Setting, give
 
     for link in _guesses(first, second, fixed, setting, given):
         if holds_where_finite(_identity(first, second, link, fixed), 0):
-            return to_sympy(link)
-    # exp(log(1 + u)) does not cancel to 1 + u. But the first may be a function of the second, to be undone.
+            expr = to_sympy(link)
+            return min(expr, sympy.expand(expr), key=sympy.count_ops) if expr.has(sympy.exp) else expr
+    # A function may not be seen to cancel its inverse. Then write the first in the second, and undo that.
     for back in _guesses(second, first, fixed, setting, given):
         if holds_where_finite(_identity(second, first, back, fixed), 1):
             pairs = LemmaProver.of(setting, value := setting.resolved(second))

@@ -1,7 +1,7 @@
 """The function that turns one of two equivalent formulas into the other.
 
 Along a curve of tables, the first formula is solved for the curve's variable, which then goes into the
-second. Each solution is held against both formulas on the standard tables.
+second. Each solution is tested against both formulas on the standard tables.
 """
 
 from collections.abc import Iterator
@@ -14,13 +14,14 @@ import sympy
 
 from simdsl.checker.claim import XY
 from simdsl.checker.setting import Fixed, Setting
-from simdsl.ir.functions import FUNCTIONS, SQRT
+from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.ops import CHOICES
-from simdsl.ir.sympy_form import Expr, NoValue, from_sympy, is_small, row_of, to_sympy
+from simdsl.ir.sympy_form import Expr, NoValue, from_sympy, to_sympy
 from simdsl.ir.tree import NAN, A, B, C, N, Node, fold, parameters_of, substitute, variable, walk
 from simdsl.proofs.binary.parameters import samples
 from simdsl.proofs.falsify.trial_parameters import columns
 from simdsl.proofs.falsify.trial_tables import as_trials, on_tables, standard_tables
+from simdsl.proofs.inversion import solutions, tidied
 from simdsl.proofs.signs.region import Unknowns
 
 S, SIZE = variable("s"), variable("size")
@@ -43,7 +44,7 @@ def find_link(first: Node, second: Node, fixed: Fixed, setting: Setting, given: 
 
 def _may_simplify(link: Node) -> bool:
     """Whether another curve may give it in a simpler form: it has roots, or is a long plain fraction."""
-    functions = {node.op for node in walk(link)} & {*FUNCTIONS.values()}
+    functions = {node.op for node in walk(link) if isinstance(node.op, Function)}
     return functions == {SQRT} or not (functions or parameters_of(link))
 
 
@@ -79,7 +80,7 @@ def _candidates(first: Node, second: Node, fixed: Fixed, setting: Setting, given
         with suppress(TypeError, ValueError, sympy.polys.polyerrors.BasePolynomialError, NoValue):
             source, target = (expr.xreplace(counts) for expr in plain)
             is_defined = not any(expr.has(sympy.nan, sympy.zoo, sympy.oo) for expr in (source, target))
-            for solution in _solutions(source, symbol("s"), t) if is_defined else ():
+            for solution in solutions(source, symbol("s"), t) if is_defined else ():
                 for form in _forms(target.xreplace({t: solution}), symbol("s")):
                     yield from_sympy(form, leaves)
 
@@ -102,77 +103,14 @@ def _curves(t: Expr, n: Expr, size: Expr, fixed: Fixed) -> Iterator[tuple[Expr, 
             yield (a, b, c, d) if fixed == "x" else (a, c, b, d)
 
 
-def _solutions(expr: Expr, target: Expr, t: Expr) -> Iterator[Expr]:
-    """Candidates for t, where expr = target and t enters through one function at a time."""
-    if expr == t:
-        yield target
-    elif (row := row_of(expr)) and row.inverse:
-        yield from _solutions(expr.args[0], row.inverse(sympy, target), t)
-    elif expr.is_Pow and not expr.base.has(t):
-        yield from _solutions(expr.exp, sympy.log(target) / sympy.log(expr.base), t)
-    elif expr.is_Pow and not expr.exp.is_Integer and not expr.exp.has(t):
-        yield from _solutions(expr.base, target ** (1 / expr.exp), t)
-    elif expr.has(t) and expr not in (cores := _cores(expr, t)):
-        if len(cores) == 1:
-            core, unknown = cores.pop(), sympy.Dummy()
-            for root in _roots(expr.xreplace({core: unknown}) - target, unknown):
-                yield from _solutions(core, root, t)
-        elif (square := _tidied(_tidied(expr) ** 2)).is_rational_function(t):
-            yield from _roots(square - target**2, t)
-
-
-def _cores(expr: Expr, t: Expr | None) -> set[Expr]:
-    """The parts in which it is rational; given t, only those that have t in them."""
-    if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
-        return set().union(*(_cores(arg, t) for arg in expr.args))
-    return {expr} if t is None or expr.has(t) else set()
-
-
-def _roots(expr: Expr, unknown: Expr) -> list[Expr]:
-    hidden, names = _hide_functions(expr)
-    if not is_small(hidden):
-        return []
-    top = sympy.Poly(sympy.cancel(hidden).as_numer_denom()[0], unknown)
-    match [sympy.factor(part).xreplace(names) for part in top.all_coeffs()]:
-        case [slope, level]:
-            return [-level / slope]
-        case [first, second, third] if second != 0:
-            root = sympy.sqrt(sympy.factor(second**2 - 4 * first * third))
-            return [(sign * root - second) / (2 * first) for sign in (1, -1)]
-        case [first, *middle, last] if not any(middle):
-            return [sign * (-last / first) ** sympy.Rational(1, top.degree()) for sign in (1, -1)]
-    return []
-
-
-def _hide_functions(expr: Expr) -> tuple[Expr, dict[Expr, Expr]]:
-    """A rational function of plain symbols, which SymPy handles quickly, and what they stand for."""
-    parts = {part: sympy.Dummy() for part in _cores(expr, None) if part.args}
-    return expr.xreplace(parts), {name: part for part, name in parts.items()}
-
-
-def _tidied(expr: Expr) -> Expr:
-    """Factored wherever that is shorter, from the inside out."""
-    hidden, names = _hide_functions(expr)
-    tidy = {
-        name: part.func(*map(_tidied, part.args)) if not part.is_Piecewise else part
-        for name, part in names.items()
-    }
-    hidden, names = _hide_functions(hidden.xreplace(tidy))
-    forms = [hidden]
-    if is_small(hidden):
-        top, bottom = sympy.fraction(factored := sympy.factor(hidden))
-        forms += [factored, -top / sympy.expand(-bottom)]
-    return min((form.xreplace(names) for form in reversed(forms)), key=sympy.count_ops)
-
-
 def _forms(expr: Expr, s: Expr) -> list[Expr]:
     """The shortest first. With roots, some under one root, which are right only for one sign."""
-    forms = [expr := _tidied(expr)]
-    if not expr.is_rational_function(s) and (square := _tidied(expr**2)).is_rational_function(s):
-        forms += [sympy.sqrt(square), s * sympy.sqrt(_tidied(square / s**2))]
+    forms = [expr := tidied(expr)]
+    if not expr.is_rational_function(s) and (square := tidied(expr**2)).is_rational_function(s):
+        forms += [sympy.sqrt(square), s * sympy.sqrt(tidied(square / s**2))]
     if s.is_positive and expr.has(sympy.sqrt(s)):
         root = sympy.Dummy(positive=True)
-        forms.append(_tidied(expr.xreplace({s: root**2})).xreplace({root: sympy.sqrt(s)}))
+        forms.append(tidied(expr.xreplace({s: root**2})).xreplace({root: sympy.sqrt(s)}))
     return sorted(forms, key=sympy.count_ops)
 
 

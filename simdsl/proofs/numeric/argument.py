@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 
-from simdsl.ir.logic import differ
+from simdsl.ir.logic import differ, eq, ge, implies, lt, no
 from simdsl.ir.ops import Op
+from simdsl.ir.rewriter import Rules, U, V, match
 from simdsl.ir.tree import IDENTICAL, NAN, Node, fold, walk
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 
@@ -11,9 +12,10 @@ Steps = list[str]
 
 _LONGEST = 200
 _MOST_CASES = 4
+_DENIALS = Rules((no(lt(U, V)), ge(U, V)), (no(differ(U, V)), eq(U, V)))
 
 
-def shown(tree: Node) -> str:
+def format_tree(tree: Node) -> str:
     """A resolved tree, much as it was written."""
 
     def step(node: Node, args: list[Node]) -> Node:
@@ -24,20 +26,15 @@ def shown(tree: Node) -> str:
     return text if len(text) <= _LONGEST else f"{text[:_LONGEST]} ..."
 
 
-def stated(claim: Node) -> str:
-    """In the words in which lemmas and guards are best read."""
-    if claim.op is Op.OR and len(claim.args) == 2 and claim.args[0].op is Op.NOT:
-        return f"if {stated(claim.args[0].args[0])} then {stated(claim.args[1])}"
+def _format_condition(claim: Node) -> str:
+    """A lemma or guard, with implications and negations spelt out."""
+    if found := match(implies(U, V), claim):
+        return f"if {_format_condition(found[U])} then {_format_condition(found[V])}"
     if claim.op is Op.AND:
-        return " and ".join(map(stated, claim.args))
-    if claim.op is not Op.NOT:
-        return "x = y" if claim is IDENTICAL else shown(claim)
-    [denied] = claim.args
-    if denied.op is Op.LT:
-        return shown(Node(Op.GE, *denied.args))
-    if denied.op is Op.OR and denied.args[0].op is Op.LT and denied is differ(*denied.args[0].args):
-        return shown(Node(Op.EQ, *denied.args[0].args))
-    return f"not ({stated(denied)})"
+        return " and ".join(map(_format_condition, claim.args))
+    if (claim := _DENIALS.apply(claim)).op is Op.NOT:
+        return f"not ({_format_condition(claim.args[0])})"
+    return "x = y" if claim is IDENTICAL else format_tree(claim)
 
 
 def argued(pairs: LemmaProver, *claims: Node) -> Steps | None:
@@ -47,8 +44,10 @@ def argued(pairs: LemmaProver, *claims: Node) -> Steps | None:
         return None
     cases: dict[str, list[str]] = defaultdict(list)
     for lemma, given in pairs.used[before:]:
-        conditions = dict.fromkeys(stated(part) for part in given[len(pairs.given) :] if part.reads)
-        cases[" and ".join(conditions)].append(f"{stated(lemma.conclusion)} ({lemma.reason})")
+        conditions = dict.fromkeys(
+            _format_condition(part) for part in given[len(pairs.given) :] if part.reads
+        )
+        cases[" and ".join(conditions)].append(f"{_format_condition(lemma.conclusion)} ({lemma.reason})")
     steps = [
         f"{f'Where {case}' if case else 'For all pairs'}: {'; '.join(dict.fromkeys(facts))}."
         for case, facts in list(cases.items())[:_MOST_CASES]

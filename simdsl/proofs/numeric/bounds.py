@@ -21,7 +21,7 @@ from simdsl.ir.sympy_form import to_sympy
 from simdsl.ir.tree import INF, NAN, ONE, Node, number, parameters_of, walk
 from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trial_parameters import assignments, columns
-from simdsl.proofs.numeric.argument import Steps, shown
+from simdsl.proofs.numeric.argument import Steps, format_tree
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.small_parameter import T, for_small_t, limit
 from simdsl.proofs.numeric.transforms import enclosure
@@ -85,7 +85,9 @@ def _range(ends: Sequence[End]) -> Range:
     low, high = ends
     steps: Steps = []
     for end, word in ((low, "below"), (high, "above")):
-        steps += [f"Z3 shows that no value is {word} {shown(end.value)}."] * (end.value not in (INF, -INF))
+        steps += [f"Z3 shows that no value is {word} {format_tree(end.value)}."] * (
+            end.value not in (INF, -INF)
+        )
         steps += [end.reason] * bool(end.reason)
     tight, attained = (low.is_tight, high.is_tight), (low.is_attained, high.is_attained)
     values = (sympy.factor_terms(to_sympy(end.value)) for end in ends)
@@ -132,8 +134,8 @@ def _end(entries: list[Column], value: Node, setting: Setting) -> End | None:
     plain = for_small_t(value, setting, *map(is_true, admitted))
     if plain is None or (end := limit(plain, setting)) is None:
         return None
-    x, y = (", ".join(shown(simplify(column[k], setting.facts)) for column in entries) for k in (0, 1))
+    x, y = (", ".join(format_tree(simplify(column[k], setting.facts)) for column in entries) for k in (0, 1))
     where = f"x = [{x}], y = [{y}]" + ", each repeated 1/t times" * (entries[0][2] is not ONE)
     if T in walk(plain):
-        return End(end, True, False, f"It tends to {shown(end)} at {where}, as t falls to 0.")
-    return End(end, True, True, f"It is {shown(end)} at {where}.")
+        return End(end, True, False, f"It tends to {format_tree(end)} at {where}, as t falls to 0.")
+    return End(end, True, True, f"It is {format_tree(end)} at {where}.")

@@ -36,7 +36,7 @@ def _powers(expr: Expr) -> list[Expr]:
     return [power for power in expr.atoms(sympy.Pow) if not power.base.is_Atom]
 
 
-class Algebra:
+class CommonBasis:
     def __init__(self, holds: Callable[[Node], bool], *, opens_sums: bool = True) -> None:
         """Sums may be opened only if what `holds` says of x and y is true of every entry."""
         self.holds, self.opens_sums = holds, opens_sums

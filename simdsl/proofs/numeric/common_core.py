@@ -7,22 +7,27 @@ resolved forms included, and that the two functions order the core's range alike
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 
 import sympy
 
 from simdsl.checker.setting import Setting
-from simdsl.ir.logic import defined, eq, every
-from simdsl.ir.sympy_form import NoValue, from_sympy, is_small
-from simdsl.ir.tree import Node
+from simdsl.ir.functions import COS, Function
+from simdsl.ir.logic import defined, eq, every, le, lt
+from simdsl.ir.sympy_form import Expr, NoValue, from_sympy, is_small, row_of
+from simdsl.ir.tree import PI, Node, parameters_of, substitute
 from simdsl.proofs.claims import SameOrder
-from simdsl.proofs.numeric.argument import shown
-from simdsl.proofs.numeric.common_basis import Algebra
-from simdsl.proofs.numeric.inverse import link_between
+from simdsl.proofs.inversion import solutions
+from simdsl.proofs.numeric.argument import format_tree
+from simdsl.proofs.numeric.common_basis import CommonBasis
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.transforms import (
     DATA,
+    Interval,
     S,
     applied,
+    as_function,
+    as_sympy,
     cores,
     enclosure,
     extended,
@@ -57,8 +62,8 @@ def _through_core(moving: frozenset[str], trees: Sequence[Node], setting: Settin
             continue
         if rank_alike(one, other, interval := enclosure(pairs, inner), pairs):
             steps = (
-                f"Let u = {shown(core)}, which lies in {interval}.",
-                f"For every pair, the first is {shown(first)} and the second is {shown(second)}.",
+                f"Let u = {format_tree(core)}, which lies in {interval}.",
+                f"For every pair, the first is {format_tree(first)} and the second is {format_tree(second)}.",
                 "On that interval, one of these rises from one point to another just when the other does.",
             )
             return Verdict("proved", steps, link=link_between(first, second, interval, pairs))
@@ -87,11 +92,11 @@ def as_function_of(
     source: Node, target: Node, setting: Setting, moving: frozenset[str] = DATA
 ) -> Node | None:
     """A guess at the algebraic function of S that gives the target from the source."""
-    algebra = Algebra.guessing(setting)
+    basis = CommonBasis.guessing(setting)
     with suppress(NoValue):
-        u, v = (algebra.with_minima(algebra(setting.resolved(tree))) for tree in (source, target))
-        s = sympy.Dummy(positive=algebra.is_nonnegative(u) or None, real=True)
-        varying = {symbol for symbol, node in algebra.nodes.items() if node.reads & moving}
+        u, v = (basis.with_minima(basis(setting.resolved(tree))) for tree in (source, target))
+        s = sympy.Dummy(positive=basis.is_nonnegative(u) or None, real=True)
+        varying = {symbol for symbol, node in basis.nodes.items() if node.reads & moving}
         for equation in (sympy.numer(sympy.together(u**k - s**k)) for k in (1, 2)):
             for symbol in sorted(varying & equation.free_symbols, key=str):
                 line = equation.as_poly(symbol) if is_small(equation) else None
@@ -99,5 +104,39 @@ def as_function_of(
                     solved = v.subs(symbol, -line.nth(0) / line.nth(1))
                     result = sympy.factor(solved.replace(lambda e: e.is_Add, sympy.cancel), deep=True)
                     if not result.free_symbols & varying:
-                        return from_sympy(result, {**algebra.nodes, s: S})
+                        return from_sympy(result, {**basis.nodes, s: S})
+    return None
+
+
+def link_between(first: Node, second: Node, interval: Interval, pairs: LemmaProver) -> Expr | None:
+    """The second function after the inverse of the first, which is undone one layer at a time."""
+    if (first.reads | second.reads) - {"n", S.value} or "s" in parameters_of(first + second):
+        return None
+    signs = {"positive": lt(0, first), "nonnegative": le(0, first)}
+    sign = next((sign for sign, claim in signs.items() if interval.has_always(claim, pairs)), "real")
+    inverse = sympy.Dummy("s", **{sign: True})
+    for layer, inner in pairwise(cores(first, S.reads)):
+        if (inverse := _undone(layer, inner, inverse, interval, pairs)) is None:
+            return None
+    link = as_sympy(second, inverse, pairs.setting)
+    link = min(sympy.simplify(link) if is_small(link) else link, link, key=sympy.count_ops)
+    return link.xreplace({symbol: sympy.Symbol(symbol.name) for symbol in link.free_symbols})
+
+
+def _undone(layer: Node, inner: Node, value: Expr, interval: Interval, pairs: LemmaProver) -> Expr | None:
+    """The inner part, where the layer around it has this value."""
+    if isinstance(row := layer.op, Function) and row.inverse and layer.args[0] is inner:
+        is_falling_cosine = row is COS and interval.has_always(every(le(0, inner), le(inner, PI)), pairs)
+        return row.inverse(sympy, value) if row.slope or is_falling_cosine else None
+    s, t = sympy.Dummy(real=True), sympy.Dummy(real=True)
+    step = as_sympy(substitute(layer, {inner: S}), s, pairs.setting)
+    found = list(solutions(step, t, s))
+    rows = (row_of(part) for part in step.atoms(sympy.Function) if part.has(s))
+    if len(found) == 1 and all(row and row.slope for row in rows):
+        return found[0].subs(t, value)
+    # With several branches, the one that holds on the interval has to be proved.
+    for solution in found:
+        with suppress(NoValue):
+            if interval.has_always(eq(applied(as_function(solution, t), layer), inner), pairs):
+                return solution.subs(t, value)
     return None

@@ -6,7 +6,7 @@ part is set to k wherever an object is degenerate, as that adds rows of zeros. T
 this completed one, except that a psd kernel may be greater on identical objects: that adds a diagonal matrix.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -21,21 +21,23 @@ from simdsl.ir.simplify import simplify
 from simdsl.ir.sympy_form import NoValue
 from simdsl.ir.tree import IDENTICAL, ZERO, B, C, Node, X, number, substitute, swapped, uses_counts, walk
 from simdsl.limits.singular import own_singularity
-from simdsl.proofs.numeric.argument import shown
-from simdsl.proofs.numeric.common_basis import BOTH, Algebra, expanded
+from simdsl.proofs.numeric.argument import format_tree
+from simdsl.proofs.numeric.common_basis import BOTH, CommonBasis, expanded
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.transforms import generic
-from simdsl.proofs.psd.rules import Proof, Rules, first_of
+from simdsl.proofs.psd.rules import KernelRules, Proof, first_of
 
-_ZERO_VECTOR = eq(Node(Op.MAXIMUM, Node(Op.ABS, X)), 0)
+_ZERO_VECTOR = eq(Node(Op.MAXIMUM, abs(X)), 0)
 _MOST_PARTS = 4
 
 
 def coverings(setting: Setting, tree: Node) -> Iterator[LemmaProver]:
     """Pairs that include those of the setting. With (x, y) they have (y, x) and (x, x), as the rules need."""
     whole = replace(setting, defined_only=False, pair_conditions=())
-    numeric = [replace(whole, domain="nonnegative")] * (setting.domain == "binary" and not uses_counts(tree))
-    for wider in dict.fromkeys((*numeric, whole, setting)):
+    can_widen = setting.domain == "binary" and not uses_counts(tree)
+    for wider in dict.fromkeys(
+        (replace(whole, domain="nonnegative") if can_widen else whole, whole, setting)
+    ):
         pairs = LemmaProver.of(wider, wider.resolved(tree))
         if pairs.holds(every(swapped(given := every(*pairs.given)), on_identical(given))):
             yield pairs
@@ -58,7 +60,7 @@ def cnd(value: Node, pairs: LemmaProver) -> Proof:
 def _definite(value: Node, pairs: LemmaProver, side: int) -> Proof:
     if not pairs.holds(finite(value)):
         return None
-    if (proof := _by_rules(value, Rules(Algebra(pairs.holds)), side)) is not None:
+    if (proof := _by_rules(value, KernelRules(CommonBasis(pairs.holds)), side)) is not None:
         return proof
     return first_of(_completed(value, *choice, pairs, side) for choice in _choices(value, pairs))
 
@@ -77,37 +79,37 @@ def _choices(value: Node, pairs: LemmaProver) -> Iterator[tuple[Node, dict[Node,
         yield plain, quotients
     if sum(map(is_singular, outside_reductions(plain))) > 1:
         with suppress(NoValue):
-            algebra = Algebra.guessing(pairs.setting)
-            fraction = algebra.tree(sympy.factor(expanded(algebra(value))))
+            basis = CommonBasis.guessing(pairs.setting)
+            fraction = basis.tree(sympy.factor(expanded(basis(value))))
             yield fraction, {fraction: value}
 
 
-def _by_rules(value: Node, rules: Rules, side: int) -> Proof:
+def _by_rules(value: Node, rules: KernelRules, side: int) -> Proof:
     try:
-        return (rules.psd if side > 0 else rules.cnd)(rules.algebra(value))
+        return (rules.psd if side > 0 else rules.cnd)(rules.basis(value))
     except NoValue:
         return None
 
 
 def _completed(value: Node, plain: Node, parts: dict[Node, Node], pairs: LemmaProver, side: int) -> Proof:
     """`parts` maps each part to complete to the tree from which its constant is guessed."""
-    rules, completions, steps = Rules(Algebra(pairs.holds)), {}, []
+    rules, completions, steps = KernelRules(CommonBasis(pairs.holds)), {}, []
     for part, guide in parts.items():
         degenerate = _degenerate(part, pairs)
         special = some(degenerate, swapped(degenerate))
         level = _level(guide, every(degenerate, no(swapped(degenerate))), pairs)
-        inner = Rules(Algebra(pairs.where(no(special)).holds))
+        inner = KernelRules(CommonBasis(pairs.where(no(special)).holds))
         above, below = simplify(part - level, pairs.facts), simplify(level - part, pairs.facts)
         excess = above if _by_rules(above, inner, 1) is not None else below
         if (proof := _by_rules(excess, inner, 1)) is None:
             return None
         kernel = Node(Op.IF, special, ZERO, excess)
-        rules.known[rules.algebra.atom(kernel, BOTH)] = []
+        rules.known[rules.basis.atom(kernel, BOTH)] = []
         completions[part] = level + kernel if excess is above else level - kernel
         steps += [
-            f"First leave out each x with {shown(degenerate)}.",
+            f"First leave out each x with {format_tree(degenerate)}.",
             *proof,
-            f"So {shown(excess)} is psd on all objects, if it is taken as 0 on those left out.",
+            f"So {format_tree(excess)} is psd on all objects, if it is taken as 0 on those left out.",
         ]
     completed = substitute(plain, completions)
     identical = eq(B + C, 0) if pairs.setting.domain == "binary" else IDENTICAL
@@ -115,22 +117,19 @@ def _completed(value: Node, plain: Node, parts: dict[Node, Node], pairs: LemmaPr
     if (proof := _by_rules(completed, rules, side)) is None or not pairs.holds(agrees):
         return None
     beyond = "greater" if side > 0 else "less"
-    return [
-        *steps,
-        *proof,
-        f"The resolved forms agree, or are {beyond} on identical objects, which is harmless.",
-    ]
+    closing = f"The resolved forms agree, or are {beyond} on identical objects, which is harmless."
+    return [*steps, *proof, closing]
 
 
 def _degenerate(part: Node, pairs: LemmaProver) -> Node:
-    faults: Sequence[Node] = [
-        own_singularity(node, pairs.facts) for node in outside_reductions(part) if node.args
-    ]
+    """The condition on x that makes it degenerate for this part."""
+    faults = [own_singularity(node, pairs.facts) for node in outside_reductions(part) if node.args]
     found = simplify(on_identical(some(ZERO, *faults)), pairs.facts)
     return found if found.reads or pairs.setting.domain == "binary" else _ZERO_VECTOR
 
 
 def _level(guide: Node, where: Node, pairs: LemmaProver) -> Node:
+    """A guess at the constant that the part is completed with."""
     values = pairs.sample.column(guide)[pairs.sample.where(where)]
     values = values[np.isfinite(values)]
     return number(Fraction(values[0]).limit_denominator(1000)) if len(values) else ZERO

@@ -6,17 +6,20 @@ angle of a psd one. The terms of a reduction are treated like formulas, at one p
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from math import pi
 from typing import NamedTuple
 
 from simdsl.checker.setting import Setting
-from simdsl.ir.functions import ACOS, ASIN, ATAN, SQRT
+from simdsl.ir.function_trees import TREES
+from simdsl.ir.functions import COS, SIN, SQRT, Function
 from simdsl.ir.logic import eq, every, finite, le, on_identical, reductions_in, unknown_number
 from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.rewriter import U, V, match
 from simdsl.ir.tree import DIST, ONE, TWO, ZERO, N, Node, X, Y, substitute, swapped, walk
 from simdsl.proofs.falsify.sampler import Sample, close
 from simdsl.proofs.falsify.trial_parameters import assignments, columns
 from simdsl.proofs.falsify.trial_vectors import vectors
-from simdsl.proofs.numeric.argument import shown
+from simdsl.proofs.numeric.argument import format_tree
 from simdsl.proofs.numeric.common_core import as_function_of
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.transforms import (
@@ -32,7 +35,9 @@ from simdsl.proofs.numeric.transforms import (
 from simdsl.proofs.psd import definite
 from simdsl.proofs.psd.rules import Proof, first_of
 
-_MANHATTAN = Node(Op.SUM, Node(Op.ABS, X - Y))
+_MANHATTAN = Node(Op.SUM, abs(X - Y))
+_COSINE, _SINE = Node(COS, S), Node(SIN, S)
+_PRINCIPAL_BRANCHES = {_COSINE: (0, pi), _SINE: (-pi / 2, pi / 2), _SINE / _COSINE: (-pi / 2, pi / 2)}
 
 
 class _Composition(NamedTuple):
@@ -50,8 +55,16 @@ def prove(tree: Node, setting: Setting) -> Proof:
     return steps and list(dict.fromkeys(steps))
 
 
+def _ratio_undone_by(row: Function) -> Node | None:
+    """The cosine, sine or tangent of S, if the row is the principal branch of its inverse."""
+    ratio = row.inverse(TREES, S) if row.inverse and row.slope else ZERO
+    if isinstance(ratio.op, Function) and ratio.op.definition:
+        ratio = ratio.op.definition(TREES, *ratio.args)
+    return ratio if _PRINCIPAL_BRANCHES.get(ratio) == row.image else None
+
+
 def _cited(reason: str, metric: Node) -> Proof:
-    return [f"{shown(metric)} is a metric: it is {reason}."]
+    return [f"{format_tree(metric)} is a metric: it is {reason}."]
 
 
 class _Triangles:
@@ -62,7 +75,7 @@ class _Triangles:
     def _proof(self, tree: Node) -> Proof:
         if not tree.reads - {"n"}:
             is_nonnegative = self.pairs.holds(le(0, self.resolved(tree)))
-            return [f"{shown(tree)} is constant, and not negative."] if is_nonnegative else None
+            return [f"{format_tree(tree)} is constant, and not negative."] if is_nonnegative else None
         return first_of(self._attempts(tree)) if self._seems(tree) else None
 
     def _seems(self, tree: Node) -> bool:
@@ -86,12 +99,12 @@ class _Triangles:
     def _hidden(self, layers: list[tuple[Node, Node]]) -> Iterator[_Composition]:
         """Through metrics that the formula does not spell out: roots of its parts, and standard ones."""
         core, function = layers[-1]
-        if core.op is Op.SUM and core.args[0].op is Op.POW and (power := core.args[0].args[1]) is not TWO:
+        if (found := match(Node(Op.SUM, U**V), core)) and (power := found[V]) is not TWO:
             yield _Composition(applied(function, S**power), core ** (ONE / power), self._norm)
         for part, around in reversed(layers):
             yield _Composition(applied(around, S**2), Node(SQRT, part), self._norm_or_root)
-        standards: list[tuple[Node, str, Interval | None]] = []
-        standards += [(norm, "a norm of x - y", None) for norm in (_MANHATTAN / N, DIST)]
+        standards: list[tuple[Node, str, Interval | None]]
+        standards = [(norm, "a norm of x - y", None) for norm in (_MANHATTAN / N, DIST)]
         for norm in (_MANHATTAN, DIST):
             perimeter = Node(Op.ADD, norm, substitute(norm, {X - Y: X}), substitute(norm, {X - Y: Y}))
             steinhaus = Node(Op.IF, eq(norm, 0), ZERO, TWO * norm / perimeter)
@@ -111,7 +124,7 @@ class _Triangles:
         if (steps := way.prove_inner(way.inner)) is None or not self.pairs.holds(identity):
             return None
         step = (
-            f"{shown(tree)} is f of that, for f(u) = {shown(way.function)}. "
+            f"{format_tree(tree)} is f of that, for f(u) = {format_tree(way.function)}. "
             f"In {interval}, r <= s + t gives f(r) <= f(s) + f(t), so f keeps the triangle inequality."
         )
         return steps if way.function is S else [*steps, step]
@@ -119,8 +132,8 @@ class _Triangles:
     def _from_parts(self, tree: Node) -> Proof:
         """A sum or maximum, of formulas or over the entries."""
         value = self.resolved(tree)
-        if tree.op is Op.NEG and tree.args[0].op is Op.MINIMUM:
-            tree = Node(Op.MAXIMUM, -tree.args[0].args[0])
+        if found := match(-Node(Op.MINIMUM, U), tree):
+            tree = Node(Op.MAXIMUM, -found[U])
         if tree.op not in (Op.ADD, Op.MAX, Op.SUM, Op.MAXIMUM) or self._is_counted(tree):
             return None
         if not all(map(self._seems, tree.args)) or any(self.proof(part) is None for part in tree.args):
@@ -129,7 +142,7 @@ class _Triangles:
         if not self.pairs.holds(every(eq(value, whole), *map(finite, whole.args))):
             return None
         steps = [step for part in tree.args for step in self.proof(part) or ()]
-        return [*steps, f"{shown(tree)} is a sum or maximum of such terms, which keeps the inequality."]
+        return [*steps, f"{format_tree(tree)} is a sum or maximum of such terms, which keeps the inequality."]
 
     def _is_counted(self, tree: Node) -> bool:
         """Whether it is a reduction that is resolved into counts, and so has no terms."""
@@ -140,22 +153,20 @@ class _Triangles:
 
     def _norm(self, tree: Node) -> Proof:
         """Minkowski's inequality."""
-        if (
-            tree.op not in (SQRT, Op.POW)
-            or (total := tree.args[0]).op is not Op.SUM
-            or self._is_counted(total)
-        ):
+        total = Node(Op.SUM, U)
+        found = match(Node(SQRT, total), tree) or match(total**V, tree)
+        if not found or self._is_counted(tree.args[0]):
             return None
-        [term], inverse = total.args, ONE / TWO if tree.op is SQRT else tree.args[1]
+        term, inverse = found[U], found.get(V, ONE / TWO)
         power = TWO if tree.op is SQRT else term.args[1] if term.op is Op.POW else ONE / inverse
         is_power = term.op is Op.POW and term.args[1] is power
-        size = Node(Op.ABS, term.args[0]) if is_power else term ** (ONE / power)
+        size = abs(term.args[0]) if is_power else term ** (ONE / power)
         value = self.resolved(size)
         claims = [le(1, power), eq(power * inverse, 1), finite(value), eq(self.resolved(term), value**power)]
         if (power * inverse).reads - {"n"} or not all(map(self.pairs.holds, [*claims, le(0, value)])):
             return None
         steps = self.proof(size)
-        return steps and [*steps, f"{shown(tree)} is the p-norm of these for p = {power} (Minkowski)."]
+        return steps and [*steps, f"{format_tree(tree)} is the p-norm of these for p = {power} (Minkowski)."]
 
     def _root(self, tree: Node) -> Proof:
         """A cnd kernel that is never negative is |u(x) - u(y)|^2 + g(x) + g(y), with g >= 0."""
@@ -164,30 +175,32 @@ class _Triangles:
         steps = definite.cnd(square, self.pairs)
         if steps is None or not self.pairs.holds(eq(value, Node(SQRT, square))):
             return None
-        return [*steps, f"The square of {shown(tree)} is cnd, so it is a Euclidean distance (Schoenberg)."]
+        step = f"The square of {format_tree(tree)} is cnd, so it is a Euclidean distance (Schoenberg)."
+        return [*steps, step]
 
     def _angle(self, tree: Node) -> Proof:
         """The angle between unit vectors, or half of it."""
-        if tree.op not in (ACOS, ASIN, ATAN) or tree.is_vector:
+        if not isinstance(row := tree.op, Function) or tree.is_vector or not (ratio := _ratio_undone_by(row)):
             return None
         [inner] = tree.args
-        top, bottom = (u**2 for u in (inner.args if inner.op is Op.DIV else (inner, ONE)))
-        doubled = ONE - TWO * inner**2 if tree.op == ASIN else (bottom - top) / (bottom + top)
-        cosine, u = self.resolved(inner if tree.op == ACOS else doubled), self.resolved(inner)
-        is_cosine = {
-            ACOS: eq(u, cosine),
-            ASIN: every(le(0, u), eq(ONE - TWO * u * u, cosine)),
-            ATAN: every(le(0, u), eq(u * u, (ONE - cosine) / (ONE + cosine))),
-        }[tree.op]
-        claims = [eq(on_identical(cosine), 1), is_cosine, eq(self.resolved(tree), Node(tree.op, u))]
+        u = self.resolved(inner)
+        # For half an angle, the cosine of the whole comes from the double-angle formula.
+        if ratio is _COSINE:
+            cosine, is_cosine = u, eq(u, u)
+        elif ratio is _SINE:
+            cosine = self.resolved(ONE - TWO * inner**2)
+            is_cosine = every(le(0, u), eq(ONE - TWO * u * u, cosine))
+        else:
+            top, bottom = (side**2 for side in (inner.args if inner.op is Op.DIV else (inner, ONE)))
+            cosine = self.resolved((bottom - top) / (bottom + top))
+            is_cosine = every(le(0, u), eq(u * u, (ONE - cosine) / (ONE + cosine)))
+        claims = [eq(on_identical(cosine), 1), is_cosine, eq(self.resolved(tree), Node(row, u))]
         steps = definite.psd(cosine, self.pairs) if all(map(self.pairs.seems, claims)) else None
         if steps is None or not all(map(self.pairs.holds, claims)):
             return None
-        angle = shown(tree if tree.op == ACOS else TWO * tree)
-        return [
-            *steps,
-            f"That kernel is 1 on identical objects, so {angle} is an angle between unit vectors.",
-        ]
+        angle = format_tree(tree if ratio is _COSINE else TWO * tree)
+        step = f"That kernel is 1 on identical objects, so {angle} is an angle between unit vectors."
+        return [*steps, step]
 
     def _at_one_position(self, term: Node) -> Proof:
         """Directly, for three entries. What a term reads of a whole vector is a further number for each."""
@@ -207,7 +220,7 @@ class _Triangles:
 
         def stand_in(feature: Node, name: str) -> Node:
             free = unknown_number(f"{name}{places[of_x[feature]]}")
-            return Node(Op.ABS, free) if holds_of_both(le(0, of_x[feature])) else free
+            return abs(free) if holds_of_both(le(0, of_x[feature])) else free
 
         def between(first: str, second: str) -> Node:
             return substitute(value, {u: stand_in(u, second if "y" in u.reads else first) for u in features})
@@ -215,4 +228,4 @@ class _Triangles:
         xz, xy, yz = between("x", "z"), between("x", "y"), between("y", "z")
         if reductions_in(xz) or not self.pairs.holds(le(xz, xy + yz)):
             return None
-        return [f"Z3 shows that {shown(term)} obeys the triangle inequality at each position."]
+        return [f"Z3 shows that {format_tree(term)} obeys the triangle inequality at each position."]
