@@ -23,14 +23,14 @@ if TYPE_CHECKING:
     from simdsl.api.measure import Measure, load, measure
     from simdsl.api.verdicts import equivalent, prove
     from simdsl.choose.comparing import compare
-    from simdsl.choose.comparison import Comparison
     from simdsl.choose.selecting import select
-    from simdsl.choose.selection import Selection
     from simdsl.data.bits import Bits
     from simdsl.data.dataset import Dataset
     from simdsl.data.reading import read
     from simdsl.entries.library import Library
-    from simdsl.proofs.verdict import Verdict
+    from simdsl.present.results.of_compare import Comparison
+    from simdsl.present.results.of_proofs import Verdict
+    from simdsl.present.results.of_select import Selection
 
     catalog: Library
 
@@ -39,13 +39,13 @@ __version__ = "0.1.0"
 # Each name is imported when it is first used, so that the command line starts at once.
 _MODULES = {
     "Bits": "data.bits",
-    "Comparison": "choose.comparison",
+    "Comparison": "present.results.of_compare",
     "Dataset": "data.dataset",
     "Hits": "api.hits",
     "Index": "api.index",
     "Measure": "api.measure",
-    "Selection": "choose.selection",
-    "Verdict": "proofs.verdict",
+    "Selection": "present.results.of_select",
+    "Verdict": "present.results.of_proofs",
     "compare": "choose.comparing",
     "equivalent": "api.verdicts",
     "load": "api.measure",

@@ -20,10 +20,9 @@ from simdsl.proofs.clock import NoAnswerInTime, cut_short, no_answer, watched_st
 from simdsl.proofs.verdict import Verdict
 
 if TYPE_CHECKING:
-    from simdsl.analysis.calculus.discrimination import Discrimination
-    from simdsl.analysis.calculus.point_behaviour import Limit, Singularities
-    from simdsl.analysis.explain.identity import Identification
-    from simdsl.present.explanation import Explanation
+    from simdsl.present.results.of_calculus import Discrimination, Limit, Singularities
+    from simdsl.present.results.of_explain import Explanation
+    from simdsl.present.results.of_identify import Identification
 
 T = TypeVar("T")
 
@@ -41,10 +40,11 @@ class Analysis(Algebra, Verdicts):
         [('a = b = c = 0', 1, False)]
         """
         from simdsl.analysis.calculus import singularities as limits
+        from simdsl.present.results.of_calculus import Singularities
 
         setting = setting_of([self], assume, domain)
         require_objects(self, or_transfer=True)
-        return _last_answer(limits.singularities, self.tree, setting, timeout=timeout)
+        return Singularities.of(_last_answer(limits.singularities, self.tree, setting, timeout=timeout))
 
     def limit(
         self,
@@ -64,6 +64,7 @@ class Analysis(Algebra, Verdicts):
         (0, 1/2)
         """
         from simdsl.analysis.calculus import singularities as limits
+        from simdsl.present.results.of_calculus import Limit
 
         if not point:
             raise FormulaError("Name the point, as in limit(a=0, b=0) or limit(d=sympy.oo).")
@@ -71,7 +72,7 @@ class Analysis(Algebra, Verdicts):
         setting = setting_of([self], assume, domain)
         if not ends.keys() <= self.formula.free.keys():
             require_objects(self, or_transfer=True)
-        return _last_answer(limits.limit, self.tree, ends, setting, timeout=timeout)
+        return Limit.of(_last_answer(limits.limit, self.tree, ends, setting, timeout=timeout))
 
     def discrimination(
         self, *, assume: Assumptions = None, domain: Domain | None = None, timeout: float = DEFAULT_TIMEOUT
@@ -83,10 +84,11 @@ class Analysis(Algebra, Verdicts):
         [sigma]
         """
         from simdsl.analysis.calculus.discrimination import discrimination
+        from simdsl.present.results.of_calculus import Discrimination
 
         setting = _of_parameters(setting_of([self], assume, domain))
         require_objects(self, or_transfer=True)
-        return _last_answer(discrimination, self.tree, setting, timeout=timeout)
+        return Discrimination.of(_last_answer(discrimination, self.tree, setting, timeout=timeout))
 
     def severity(
         self, level: object = 0.5, *, assume: Assumptions = None, timeout: float = DEFAULT_TIMEOUT
@@ -122,8 +124,10 @@ class Analysis(Algebra, Verdicts):
     ) -> Explanation:
         """Every analysis at once, led by what follows for a user. The timeout is for all of them together."""
         from simdsl.analysis.explain.gathering import explain
+        from simdsl.present.render.latex import format_latex_tree
+        from simdsl.present.results.of_explain import Explanation
 
-        return explain(self, assume, domain, timeout)
+        return Explanation.of(explain(self, assume, domain, timeout, format_latex_tree))
 
     def _constant(self, name: str, value: object) -> Node:
         tree = value_tree(name, {"oo": "inf", "-oo": "-inf"}.get(str(value), value), self.library)
@@ -149,10 +153,11 @@ def identify(
     measure: Analysis, patience: float, *, assume: Assumptions, domain: Domain | None, timeout: float
 ) -> Identification:
     from simdsl.analysis.explain import identity
+    from simdsl.present.results.of_identify import Identification
 
     options = measure.library, domain is None, patience, setting_of([measure], assume, domain)
     require_objects(measure)
-    return _last_answer(identity.identify, measure.tree, *options, timeout=timeout)
+    return Identification.of(_last_answer(identity.identify, measure.tree, *options, timeout=timeout))
 
 
 def _severity(tree: Node, measure: Analysis, level: Node, setting: Setting) -> Iterable[Any]:

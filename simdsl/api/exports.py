@@ -19,7 +19,7 @@ from simdsl.errors import DataError
 from simdsl.ir.sympy_form import to_sympy
 from simdsl.ir.tree import uses_counts, uses_vectors
 from simdsl.limits.resolution import THOROUGH
-from simdsl.present.latex import latex_formula
+from simdsl.present.render.latex import format_latex_tree
 from simdsl.runtime.broadcast import on_vectors
 from simdsl.runtime.task import refusal
 from simdsl.views.entry_domains import check_needs
@@ -36,7 +36,7 @@ class Exports(Evaluation):
         return to_sympy(self.tree)
 
     def latex(self) -> str:
-        return latex_formula(self.to_sympy())
+        return format_latex_tree(self.tree)
 
     def _repr_latex_(self) -> str:
         return f"$\\displaystyle {self.latex()}$"

@@ -18,9 +18,10 @@ from simdsl.ir.tree import Node, substitute, walk
 from simdsl.language.entry import Domain, Entry
 from simdsl.language.expansion import expand
 from simdsl.language.syntax import parse
+from simdsl.present.results.of_proofs import Range, Verdict
+from simdsl.proofs import verdict as records
 from simdsl.proofs.clock import cut_short, no_answer, watched
 from simdsl.proofs.scoping import setting_for
-from simdsl.proofs.verdict import Range, Verdict, unknown
 
 Assumptions = str | Sequence[str] | None
 MeasureLike = str | Definition | Entry
@@ -89,10 +90,10 @@ class Verdicts(Definition):
         require_objects(self)
         unbounded = Range(-sympy.oo, sympy.oo, steps=("No bound was proved.",), scope=str(setting))
         try:
-            found: Range = run(watched, questions.bounds, self.tree, setting, offer, timeout=timeout)
+            found: records.Range = run(watched, questions.bounds, self.tree, setting, offer, timeout=timeout)
         except OutOfTime as late:
             found = cut_short(late.offered or replace(unbounded, steps=(no_answer(timeout),)))
-        return replace(found, scope=str(setting))
+        return Range.of(replace(found, scope=str(setting)))
 
 
 def prove(
@@ -239,12 +240,12 @@ def _assumption(text: object, measures: Sequence[Definition]) -> Any:
     return formula
 
 
-def _ask(question: Callable[..., Verdict], *args: Any, setting: Setting, timeout: float) -> Verdict:
+def _ask(question: Callable[..., records.Verdict], *args: Any, setting: Setting, timeout: float) -> Verdict:
     try:
-        verdict: Verdict = run(watched, question, *args, setting, offer, timeout=timeout)
+        verdict: records.Verdict = run(watched, question, *args, setting, offer, timeout=timeout)
     except OutOfTime as late:
-        verdict = cut_short(unknown(no_answer(timeout)) if late.offered is None else late.offered)
-    return verdict
+        verdict = cut_short(records.unknown(no_answer(timeout)) if late.offered is None else late.offered)
+    return Verdict.of(verdict)
 
 
 def _presented(verdict: Verdict, claim: str, setting: Setting, measures: dict[str, Definition]) -> Verdict:

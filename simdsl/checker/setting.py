@@ -83,17 +83,22 @@ class Setting:
         """The same with nan for deferred cases, as a search for failures needs no proof about those."""
         return blanked(self.resolved_lazily(tree, THOROUGH))
 
-    def __str__(self) -> str:
-        conditions = [f"{name} > 0" for name in self.positive]
-        conditions += [str(node) for node in (*self.conditions, *self.pair_conditions)]
-        parts = [
-            f"{_VECTORS[self.domain]} of every length",
-            *map(_NARROWER.__getitem__, sorted(self.narrower)),
-        ]
-        parts += conditions
+    @property
+    def vectors(self) -> str:
+        return _VECTORS[self.domain]
+
+    @property
+    def restrictions(self) -> list[str]:
+        """All that it asks beyond the domain, in words."""
+        parts = [_NARROWER[name] for name in sorted(self.narrower)]
+        parts += [f"{name} > 0" for name in self.positive]
+        parts += map(str, (*self.conditions, *self.pair_conditions))
         if self.defined_only:
             parts.append("where defined as written")
-        return ", ".join(parts)
+        return parts
+
+    def __str__(self) -> str:
+        return ", ".join([f"{self.vectors} of every length", *self.restrictions])
 
 
 def as_written(tree: Node) -> Node:

@@ -20,12 +20,12 @@ from simdsl.checker.setting import DOMAINS
 from simdsl.choose.agreement import Findings, Queries, Scores, degree, survey
 from simdsl.choose.classes import Clock, EquivalenceClass, data_domain, group
 from simdsl.choose.compare_severity import severities
-from simdsl.choose.comparison import Comparison
 from simdsl.choose.reasons import by_reason
 from simdsl.data.dataset import Dataset
 from simdsl.data.inputs import as_dataset
 from simdsl.errors import DataError, FormulaError, UndefinedValueError, whole_number
 from simdsl.language.entry import Domain
+from simdsl.present.results.of_compare import Comparison
 from simdsl.runtime.array_types import Floats, Indices
 from simdsl.runtime.matrix import Progress
 from simdsl.runtime.schedule import thread_count
@@ -108,7 +108,7 @@ def compare(
     disagreements = [
         one for pair, own in found.disagreements.items() if usable.keys() >= set(pair) for one in own
     ]
-    return Comparison(
+    record = Comparison(
         measures=usable,
         skipped={name: skipped[name] for name in given if name in skipped},
         domain=domain,
@@ -130,6 +130,7 @@ def compare(
         n_queries=n_queries,
         seed=int(seed),
     )
+    return Comparison.of(record)
 
 
 def _named(measures: Measures, library: LibrarySource) -> dict[str, Measure]:

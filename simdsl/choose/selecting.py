@@ -15,12 +15,13 @@ from simdsl.choose.candidates import Candidate, Field, Grid, Table, gather
 from simdsl.choose.count_votes import by_cells
 from simdsl.choose.folds import Folds, deal, split_off
 from simdsl.choose.reasons import by_reason
-from simdsl.choose.selection import Result, Selection
+from simdsl.choose.selection import Result
 from simdsl.choose.votes import Credits, Outcome, by_blocks
 from simdsl.data.checks import is_binary, require_bits
 from simdsl.data.inputs import as_dataset
 from simdsl.data.memory import require_memory
 from simdsl.errors import DataError
+from simdsl.present.results.of_select import Selection
 from simdsl.runtime.matrix import Progress
 from simdsl.runtime.schedule import thread_count
 from simdsl.runtime.scorer import AS_WRITTEN

@@ -11,7 +11,7 @@ from simdsl.analysis.direction import facts_for
 from simdsl.analysis.explain import gathering as explaining
 from simdsl.analysis.trend import Trends
 from simdsl.checker.setting import Setting
-from simdsl.present.explanation import Explanation
+from simdsl.present.results.of_explain import Explanation
 from tests.proofs.asking import PATIENCE
 from tests.proofs.brute_force import exceeds
 from tests.random_formulas import FAMILIES, binary_formula, numeric_formula
@@ -55,7 +55,7 @@ def test_a_guess_is_visible():
     measure = sd.measure("sum(x*log(x/y))")
     assert (measure.kind, measure.kind_is_guessed) == ("distance", True)
     assert not sd.measure(measure, kind="distance").kind_is_guessed
-    found = Explanation("", "", "distance", "real", "", reads=frozenset("xy"), kind_is_guessed=True)
+    found = Explanation("", "", "distance", Setting("real"), reads=frozenset("xy"), kind_is_guessed=True)
     assert explaining._outline(measure, Setting("real"))["kind_is_guessed"]
     assert "by a trial, not a proof" in str(found)
 

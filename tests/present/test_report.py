@@ -8,9 +8,12 @@ from bs4 import BeautifulSoup
 from matplotlib.image import imread
 
 import simdsl as sd
-from simdsl.present.explanation import Explanation
-from simdsl.present.report.mathml import mathml
+from simdsl.checker.setting import Setting
+from simdsl.present.render.mathml import format_mathml
+from simdsl.present.results.of_explain import Explanation
 from tests.present.marked_up import NAME, NOTE, TAGS
+
+REAL = Setting("real")
 
 
 def read(text):
@@ -51,12 +54,12 @@ def outline(element):
     ],
 )
 def test_formulas_are_typeset_as_written(formula, expected):
-    assert outline(ElementTree.fromstring(mathml(formula))) == expected
+    assert outline(ElementTree.fromstring(format_mathml(formula))) == expected
 
 
 def test_every_catalogue_formula_is_typeset_with_whole_fractions_and_powers():
     for name, entry in sd.catalog.items():
-        root = ElementTree.fromstring(mathml(entry.formula))
+        root = ElementTree.fromstring(format_mathml(entry.formula))
         assert root.tag == "math", name
         assert all(len(own) == 2 for own in root.iter() if own.tag in ("mfrac", "msup", "msub")), name
 
@@ -91,12 +94,13 @@ def test_a_comparison_keeps_users_text_as_text(comparison):
     assert comparison.classes[0][NAME].verdict.steps[0] in page.text
 
 
-def unproved(formula, scope="real vectors", kind=None):
-    return Explanation(formula, formula, kind, "real", scope)
+def unproved(formula, setting=REAL, kind=None):
+    return Explanation(formula, formula, kind, setting)
 
 
 def test_free_parameters_get_examples_that_meet_the_assumptions():
-    found = unproved("sum(abs(x - y)^p)^(1/p)", "real vectors, p > 0, max(p, 0) > 1", "distance")
+    setting = Setting("real", positive=("p",), conditions=(sd.measure("max(p, 0) > 1").tree,))
+    found = unproved("sum(abs(x - y)^p)^(1/p)", setting, "distance")
     page = read(found.to_html())
     assert {text for text in picture_texts(page)[0] if text.startswith("p =")} == {"p = 2", "p = 3", "p = 10"}
     assert all("examples" in own.text for own in page("figcaption"))

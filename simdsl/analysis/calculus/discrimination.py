@@ -22,16 +22,13 @@ from simdsl.analysis.calculus.slopes import (
 from simdsl.analysis.calculus.transfer import Transfer, as_transfer, outer_reductions
 from simdsl.checker.setting import Setting
 from simdsl.ir.ops import Op
-from simdsl.ir.sympy_text import format_expr
 from simdsl.ir.tree import A, B, C, D, Node, parameters_of
-from simdsl.present.wording import Cell, html_table, text_table
-from simdsl.proofs.clock import OUT_OF_TIME
 
 _TANGENT, _SPLIT = sympy.symbols(["tangent", "split"], positive=True)
 _ANGLES = (("phi", "theta", "first angle"), ("psi", "omega", "second angle"))
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Discrimination:
     """SymPy forms over plain symbols. A measure that is no function of one variable has only a gradient."""
 
@@ -50,42 +47,10 @@ class Discrimination:
     peaks_are_guessed: bool = False
     """Whether the peaks are the steepest points of a grid, and are not proved."""
     timed_out: bool = False
-
-    @property
-    def rows(self) -> list[tuple[Cell, Cell]]:
-        if self.interval is None:
-            return [(f"slope in {name}", slope) for name, slope in self.gradient.items()]
-        rows = [
-            (
-                self.variable,
-                f"{self.meaning}, from {format_expr(self.interval[0])} to {format_expr(self.interval[1])}",
-            )
-        ]
-        if self.second_angle is not None:
-            rows.append((self.second_angle, "atan(c/b), which is pi/4 for the peaks"))
-        rows += [("profile", self.profile), ("derivative", self.derivative)]
-        unknown = f"unknown: it {OUT_OF_TIME}" if self.timed_out else None
-        peaks = [unknown] if self.peaks is None else self.peaks
-        first = "steepest on a grid at" if self.peaks_are_guessed else "steepest at"
-        return rows + [("and at" if place else first, peak) for place, peak in enumerate(peaks)]
-
-    def __repr__(self) -> str:
-        return "\n".join(text_table(self.rows))
-
-    def _repr_html_(self) -> str:
-        return html_table(self.rows, has_heading=False)
-
-    def to_dict(self) -> dict[str, Any]:
-        forms = {name: getattr(self, name) for name in ("variable", "profile", "derivative", "second_angle")}
-        return {
-            **{name: None if form is None else format_expr(form) for name, form in forms.items()},
-            "meaning": self.meaning,
-            "interval": self.interval and list(map(format_expr, self.interval)),
-            "peaks": self.peaks and list(map(format_expr, self.peaks)),
-            "peaks_are_guessed": self.peaks_are_guessed,
-            "timed_out": self.timed_out,
-            "gradient": {name: format_expr(slope) for name, slope in self.gradient.items()},
-        }
+    is_bare: bool = False
+    """Whether the variable is the argument of a transfer function."""
+    counts_d: bool = False
+    """Whether the angle sets b + c against a + d, and not against a alone."""
 
 
 def discrimination(tree: Node, setting: Setting) -> Iterator[Discrimination]:
@@ -119,9 +84,10 @@ def _in_core(tree: Node, transfer: Transfer, setting: Setting) -> tuple[Discrimi
     leaves = symbols(setting, {transfer.variable: z})
     profile = form_of(transfer.tree, leaves)
     meaning = {"dist": "the Euclidean distance", "dot": "the dot product"}.get(z.name)
+    is_argument = is_bare and not meaning
     meaning = meaning or ("its argument" if is_bare else str(transfer.core))
     found = Discrimination(slopes, plain(z), meaning, ends, plain(profile), plain(neat(profile.diff(z))))
-    return found, Curve(transfer.tree, leaves, z, ends, is_tangent=False)
+    return replace(found, is_bare=is_argument), Curve(transfer.tree, leaves, z, ends, is_tangent=False)
 
 
 def _in_counts(tree: Node, setting: Setting) -> tuple[Discrimination, Curve | None]:
@@ -148,6 +114,7 @@ def _in_counts(tree: Node, setting: Setting) -> tuple[Discrimination, Curve | No
     return replace(
         found,
         variable=angle,
+        counts_d=not ignores_d,
         meaning=f"atan((b + c)/{'a' if ignores_d else '(a + d)'})",
         interval=(S.Zero, sympy.pi / 2),
         profile=plain(profile.xreplace(angles)),

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from html import escape
 from typing import Any
 
 import sympy
@@ -11,14 +10,10 @@ from sympy import nan
 from simdsl.analysis.calculus.branching import Branch, Outcome, cases, joined, plain, shortest
 from simdsl.analysis.calculus.paths import Behaviour, is_of_data
 from simdsl.analysis.calculus.satisfiable import satisfiable
-from simdsl.errors import listed
 from simdsl.ir.sympy_form import Expr, NoValue
-from simdsl.ir.sympy_text import format_expr
-from simdsl.present.wording import Cell, html_table, text_table
-from simdsl.proofs.clock import OUT_OF_TIME
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Limit:
     """Whatever `where` does not name is held, and is not 0. Values are SymPy's, with nan for undefined."""
 
@@ -44,102 +39,16 @@ class Limit:
     assumes: tuple[str, ...] = ()
     """What is taken to hold of the vector that does not move, or of the rest of the pair."""
     timed_out: bool = False
+    both_empty: bool = False
+    """Whether the place is that of two empty rows, or of two zero vectors."""
 
     @property
     def place(self) -> str:
         return f"{self.where} ({self.meaning})" if self.meaning else self.where
 
-    @property
-    def nearby(self) -> str:
-        """What happens near the point, in a few words."""
-        if self.exists:
-            assert self.bounds is not None
-            return (
-                "the true limit"
-                if self.bounds[0] == self.value
-                else f"the limit is {format_expr(self.bounds[0])}"
-            )
-        if self.exists_when is not None:
-            return f"a limit exists exactly when {format_expr(self.exists_when)}"
-        span = (
-            f"paths give [{format_expr(self.bounds[0])}, {format_expr(self.bounds[1])}]"
-            if self.bounds
-            else ""
-        )
-        if self.exists is False:
-            ends = listed([format_expr(value) for _, value in self.paths[:2]])
-            return f"no limit; {span or f'two paths give {ends}'}"
-        return span or f"not known whether a limit exists{self._excuse}"
-
-    @property
-    def _excuse(self) -> str:
-        return f": it {OUT_OF_TIME}" if self.timed_out else ""
-
-    @property
-    def steps(self) -> list[str]:
-        lines = [self.reason] * bool(self.reason)
-        if self.assumes:
-            lines.append(f"This assumes that {listed(self.assumes)}.")
-        if self.exists and self.bounds:
-            lines.append(f"The limit exists: every path tends to {format_expr(self.bounds[0])}.")
-        elif self.exists_when is not None:
-            lines.append(f"The limit exists exactly when {format_expr(self.exists_when)}.")
-        else:
-            verdict = (
-                "No limit exists, as paths disagree."
-                if self.exists is False
-                else f"It is not known whether a limit exists{self._excuse}."
-            )
-            lines += [verdict, *(f"  {words}: {format_expr(value)}" for words, value in self.paths)]
-            if self.bounds:
-                lines.append(
-                    f"Every path ends in [{format_expr(self.bounds[0])}, {format_expr(self.bounds[1])}]."
-                )
-        if self.exceptions:
-            lines.append(
-                f"With other counts at 0, the value stays so exactly when {format_expr(self.condition)}."
-            )
-            lines += [f"  {where}: {format_expr(value)}" for where, value in self.exceptions]
-        return lines
-
-    def __repr__(self) -> str:
-        return "\n  ".join([f"At {self.place}: {format_expr(self.value)}", *self.steps])
-
-    def _repr_html_(self) -> str:
-        lines = "".join(f"<br>{escape(line).replace('  ', '&emsp;')}" for line in self.steps)
-        return f"<p><b>At {escape(self.place)}: {escape(format_expr(self.value))}</b>{lines}</p>"
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "where": self.where,
-            "meaning": self.meaning,
-            "value": format_expr(self.value),
-            "reason": self.reason,
-            "assumes": list(self.assumes),
-            "timed_out": self.timed_out,
-            "exists": self.exists,
-            "exists_when": None if self.exists_when is None else format_expr(self.exists_when),
-            "bounds": self.bounds and list(map(format_expr, self.bounds)),
-            "paths": [{"path": words, "limit": format_expr(value)} for words, value in self.paths],
-            "condition": format_expr(self.condition),
-            "exceptions": [{"where": where, "value": format_expr(value)} for where, value in self.exceptions],
-        }
-
 
 class Singularities(tuple[Limit, ...]):
     """The places where a formula, as written, divides by 0 or takes the logarithm of 0."""
-
-    NONE = "It never divides by 0 or takes the logarithm of 0."
-
-    @property
-    def rows(self) -> list[tuple[Cell, ...]]:
-        return [("where", "value", "nearby"), *((own.place, own.value, own.nearby) for own in self)]
-
-    def __repr__(self) -> str:
-        return "\n".join(text_table(self.rows)) if self else self.NONE
-
-    def _repr_html_(self) -> str:
-        return html_table(self.rows) if self else f"<p>{self.NONE}</p>"
 
 
 Question = tuple[Limit, Callable[[], Limit]]

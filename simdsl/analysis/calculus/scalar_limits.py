@@ -144,7 +144,8 @@ def _question(
 
     zeros = "".join(count.value for count in CELLS if targets.get(count) == 0)
     meaning = _MEANINGS.get(zeros, "") if len(zeros) == len(targets) else ""
-    named = Limit(_where(targets), meaning=meaning, reason=_reason(tree, targets, finite, given))
+    reason, both_empty = _reason(tree, targets, finite, given), len(targets) == 3 and zeros == "abc"
+    named = Limit(_where(targets), meaning=meaning, reason=reason, both_empty=both_empty)
     return question(named, value, lambda branch: behaviour(guarded, moves, held, branch), given)
 
 

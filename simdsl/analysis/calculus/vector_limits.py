@@ -173,7 +173,8 @@ def vector_question(tree: Node, situation: Situation, setting: Setting) -> Quest
 
     with suppress(NoValue):
         cases(value, given)  # Only what the value needs is said to be assumed.
-    named = Limit(situation.where, meaning=situation.meaning, assumes=tuple(values.assumed))
+    assumed, both_empty = tuple(values.assumed), situation is SITUATIONS["xy"]
+    named = Limit(situation.where, meaning=situation.meaning, assumes=assumed, both_empty=both_empty)
     reason = "The formula is defined there as written."
     if _is_singular(tree, situation, setting, given):
         fault = fault_of(tree, leaves, given) or "A term is indeterminate"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from simdsl.analysis.calculus.discrimination import Discrimination
@@ -11,7 +11,7 @@ from simdsl.analysis.calculus.point_behaviour import Limit, Singularities
 from simdsl.analysis.explain.identity import Identification, Match
 from simdsl.analysis.explain.saturation import Saturation
 from simdsl.checker.example import Example
-from simdsl.ir.sympy_text import format_expr
+from simdsl.checker.setting import Setting
 from simdsl.language.entry import Domain, Entry, Kind
 from simdsl.proofs.verdict import Range, Verdict
 
@@ -25,8 +25,7 @@ class Findings:
     formula: str
     """The same with its names written out."""
     kind: Kind | None
-    domain: Domain
-    scope: str
+    setting: Setting
     entry: Entry | None = None
     latex: str | None = None
     identification: Identification | None = None
@@ -58,6 +57,14 @@ class Findings:
     """The parts that the clock cut short, with or without an answer."""
     kind_is_guessed: bool = False
 
+    @property
+    def domain(self) -> Domain:
+        return self.setting.domain
+
+    @property
+    def scope(self) -> str:
+        return str(self.setting)
+
     def status(self, name: str) -> str | None:
         return self.properties[name].status if name in self.properties else None
 
@@ -66,17 +73,3 @@ class Findings:
             match.name.split("(")[0] in (self.text, self.entry and self.entry.name)
             and match.relation == "equal"
         )
-
-    def to_dict(self) -> dict[str, Any]:
-        parts = ("identification", "range", "far", "discrimination", "inside")
-        return {
-            **vars(self),
-            **{name: None if (part := vars(self)[name]) is None else part.to_dict() for name in parts},
-            "entry": self.entry and asdict(self.entry),
-            "properties": {name: verdict.to_dict() for name, verdict in self.properties.items()},
-            "singularities": self.singularities and [place.to_dict() for place in self.singularities],
-            "gap": self.gap and self.gap.assignments(),
-            "reads": sorted(self.reads),
-            "severity": None if self.severity is None else format_expr(self.severity),
-            "saturation": [{**own._asdict(), "value": repr(own.value)} for own in self.saturation],
-        }

@@ -13,6 +13,7 @@ from typing import Any
 
 import sympy
 
+from simdsl.analysis.explain.findings import Findings
 from simdsl.analysis.explain.gaps import gap, is_typically_defined
 from simdsl.analysis.explain.saturation import saturation
 from simdsl.analysis.worker import OutOfTime, checked_timeout, run
@@ -22,11 +23,8 @@ from simdsl.api.verdicts import Assumptions, require_objects, setting_of
 from simdsl.checker.setting import Setting, foreign_part
 from simdsl.errors import FormulaError, SimdslError
 from simdsl.ir.ops import Op
-from simdsl.ir.sympy_form import to_sympy
 from simdsl.ir.tree import ZERO, Node, substitute, walk
 from simdsl.language.entry import Domain
-from simdsl.present.explanation import Explanation
-from simdsl.present.latex import latex_formula
 from simdsl.proofs.clock import NoAnswerInTime
 from simdsl.proofs.scoping import setting_for
 from simdsl.proofs.verdict import Verdict, ignore
@@ -37,8 +35,14 @@ _CATALOGUE_SHARE = 0.2
 _LAST_SHARE = 0.9
 
 
-def explain(measure: Analysis, assume: Assumptions, domain: Domain | None, timeout: float) -> Explanation:
-    inquiry = _Inquiry(measure, assume, domain, timeout)
+def explain(
+    measure: Analysis,
+    assume: Assumptions,
+    domain: Domain | None,
+    timeout: float,
+    typeset: Callable[[Node], str],
+) -> Findings:
+    inquiry = _Inquiry(measure, assume, domain, timeout, typeset)
     if not foreign_part([measure.tree]):
         return inquiry.ask_all()
     inner, views = _without_views(measure.formula.tree)
@@ -61,17 +65,22 @@ def _without_views(tree: Node) -> tuple[Node, list[str]]:
 
 
 class _Inquiry:
-    def __init__(self, measure: Analysis, assume: Assumptions, domain: Domain | None, timeout: float) -> None:
+    def __init__(
+        self,
+        measure: Analysis,
+        assume: Assumptions,
+        domain: Domain | None,
+        timeout: float,
+        typeset: Callable[[Node], str],
+    ) -> None:
         self._deadline = time.monotonic() + checked_timeout(timeout)
         self._timeout = checked_timeout(timeout)
         self._patience = self._timeout * _CATALOGUE_SHARE
         self._measure, self._assume, self._domain = measure, assume, domain
         setting, formula = setting_of([measure], assume, domain), measure.formula
         require_objects(measure, or_transfer=True)
-        self._setting = setting
-        self.found = Explanation(
-            str(measure), str(formula.tree), measure.stated_kind, setting.domain, str(setting), formula.entry
-        )
+        self._setting, self._typeset = setting, typeset
+        self.found = Findings(str(measure), str(formula.tree), measure.stated_kind, setting, formula.entry)
         self.note(reads=measure.tree.reads)
 
     @cached_property
@@ -84,7 +93,7 @@ class _Inquiry:
     def note(self, **parts: Any) -> None:
         self.found = replace(self.found, **parts)
 
-    def ask_all(self) -> Explanation:
+    def ask_all(self) -> Findings:
         measure = self._measure
         # The catalogue takes as long as all the rest, so a second worker goes through it meanwhile.
         search = partial(identify, measure, self._patience, assume=self._assume, domain=self._domain)
@@ -120,18 +129,21 @@ class _Inquiry:
         self._check_pairs()
         self._check_matrices()
 
-    def name(self, inside: Analysis) -> Explanation:
+    def name(self, inside: Analysis) -> Findings:
         """Which known measure the formula inside the views is."""
         setting, text = setting_for([inside.formula]), str(inside)
-        found = Explanation(
-            text, text, self.found.kind, setting.domain, str(setting), reads=inside.tree.reads
-        )
+        found = Findings(text, text, self.found.kind, setting, reads=inside.tree.reads)
         search = partial(identify, inside, self._patience, assume=None, domain=None)
         is_bound = not inside.formula.free
         return replace(found, identification=self._timed("the catalogue", search, 1) if is_bound else None)
 
     def _outline(self) -> None:
-        self.note(**self._timed("its direction", partial(run, _outline, self._measure, self._setting)) or {})
+        self.note(
+            **self._timed(
+                "its direction", partial(run, _outline, self._measure, self._setting, self._typeset)
+            )
+            or {}
+        )
 
     def _check_pairs(self) -> None:
         of_counts = ("monotone", "ignores_d") if self.found.domain == "binary" else ()
@@ -219,9 +231,9 @@ def _in_background(task: Callable[[], Any]) -> Future[Any]:
     return future
 
 
-def _outline(measure: Analysis, setting: Setting) -> dict[str, Any]:
+def _outline(measure: Analysis, setting: Setting, typeset: Callable[[Node], str]) -> dict[str, Any]:
     """Runs in the worker, as SymPy can hang on either."""
-    found: dict[str, Any] = {"latex": latex_formula(to_sympy(measure.tree))}
+    found: dict[str, Any] = {"latex": typeset(measure.tree)}
     if measure.tree.reads and not measure.stated_kind:
         direction = inferred(measure, setting)
         found |= {"kind": direction.kind, "kind_is_guessed": direction.is_guessed}

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import compress
 from typing import Any
 
 import sympy
@@ -12,18 +11,15 @@ from simdsl.analysis.explain.gaps import is_typically_defined
 from simdsl.analysis.explain.screening import Candidate, Relation, candidates
 from simdsl.checker.setting import Setting, free_parameters
 from simdsl.entries.library import Library
-from simdsl.errors import listed
 from simdsl.ir.ops import Op
 from simdsl.ir.sympy_text import format_expr
 from simdsl.ir.tree import Node
 from simdsl.language.entry import Domain
-from simdsl.present.wording import Cell, html_table, text_table
 from simdsl.proofs import questions
-from simdsl.proofs.clock import OUT_OF_TIME, cut_short
+from simdsl.proofs.clock import cut_short
 from simdsl.proofs.signs.proof import is_rational
 from simdsl.proofs.verdict import Verdict
 
-_LONGEST_LINK = 50
 _DATA = {"binary": "on 0/1 data", "nonnegative": "on non-negative data", "real": "on real data"}
 
 
@@ -55,7 +51,7 @@ class Match:
         return self.verdict.link
 
 
-@dataclass(frozen=True, repr=False, eq=False)
+@dataclass(frozen=True, eq=False)
 class Identification(Mapping[str, Match]):
     """The proved matches, by name."""
 
@@ -87,38 +83,6 @@ class Identification(Mapping[str, Match]):
     def reversed(self) -> list[str]:
         return [match.name for match in self.matches if match.relation == "reversed"]
 
-    @property
-    def rows(self) -> list[tuple[Cell, ...]]:
-        words = {"equal": "equal", "equivalent": "same order", "reversed": "opposite order"}
-        ordered = sorted(self.matches, key=lambda own: list(words).index(own.relation))
-        rows = [(own.name, words[own.relation], _brief(own.link), own.caveat) for own in ordered]
-        headed = [("entry", "relation", "its value, where this is s", "holds"), *rows]
-        used = [any(row[place] != "" for row in rows) for place in range(4)]
-        return [tuple(compress(row, used)) for row in headed]
-
-    @property
-    def remarks(self) -> list[str]:
-        remarks = [] if self.matches else ["No entry is proved to equal it or to rank as it does."]
-        if self.undecided:
-            outcome = f"the proofs {OUT_OF_TIME}" if self.timed_out else "not proved"
-            remarks.append(f"Alike on a sample, but {outcome}: {listed(self.undecided)}.")
-        return remarks
-
-    def __repr__(self) -> str:
-        return "\n".join(text_table(self.rows) * bool(self.matches) + self.remarks)
-
-    def _repr_html_(self) -> str:
-        return html_table(self.rows) * bool(self.matches) + "".join(
-            html_table([[own]]) for own in self.remarks
-        )
-
-    def to_dict(self) -> dict[str, Any]:
-        matches = [
-            {**vars(match), "verdict": match.verdict.to_dict(), "narrower": sorted(match.narrower)}
-            for match in self.matches
-        ]
-        return {"matches": matches, "undecided": list(self.undecided), "timed_out": self.timed_out}
-
 
 def shortened_link(link: Any) -> Any:
     """Each fraction in a link as one, with a denominator that starts positive: (1 - s)/(1 + s)."""
@@ -131,10 +95,6 @@ def shortened_link(link: Any) -> Any:
     over, under = sympy.fraction(sympy.cancel(link))
     sign = -1 if under.as_ordered_terms()[-1].could_extract_minus_sign() else 1
     return (sign * over).expand() / (sign * under).expand()
-
-
-def _brief(link: Any) -> Cell:
-    return "" if link is None else link if len(format_expr(link)) <= _LONGEST_LINK else "(a long formula)"
 
 
 def identify(

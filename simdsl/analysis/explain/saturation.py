@@ -16,6 +16,9 @@ from simdsl.ir.tree import A, B, C, D, N, Node, parameters_of, substitute, uses_
 from simdsl.lower.program import to_program
 from simdsl.runtime.recomputing import count_pairs, recompute
 
+JACCARD = "a/(a + b + c)"
+"""The variable of a formula in the counts."""
+
 _STEPS = 1000
 _SHORTEST_RUN = 5
 
@@ -34,7 +37,7 @@ def saturation(tree: Node) -> list[Saturation]:
     if uses_counts(tree):
         shared = np.arange(1.0, _STEPS)
         tables = [2 * shared, _STEPS - shared, _STEPS - shared, np.full_like(shared, 2 * _STEPS)]
-        return _flat_ends(tree, "a/(a + b + c)", shared / _STEPS, tables)
+        return _flat_ends(tree, JACCARD, shared / _STEPS, tables)
     transfer = as_transfer(tree)
     if not transfer or transfer.tree.reads or len(outer_reductions(transfer.core)) > 1:
         return []

@@ -17,10 +17,10 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from simdsl.analysis.calculus.transfer import as_transfer
 from simdsl.analysis.explain.findings import Findings
 from simdsl.api.measure import Measure, measure
+from simdsl.checker.setting import Setting
 from simdsl.errors import SimdslError
 from simdsl.ir.constants import approximate
 from simdsl.ir.tree import Node, number, parameter, substitute
-from simdsl.present.explanation import Explanation
 from simdsl.present.plots.canvas import SIZE, brief, plain, private_axes, set_title
 from simdsl.present.plots.heat import agreement, heat_map, size_for
 from simdsl.present.plots.plane import neighbourhood, unit_circle
@@ -41,16 +41,16 @@ class Picture(NamedTuple):
     size: tuple[float, float] = SIZE
 
 
-def drawn(result: Explanation | Comparison) -> Iterator[tuple[Picture, Figure]]:
+def drawn(result: Findings | Comparison) -> Iterator[tuple[Picture, Figure]]:
     """Each picture that applies, on a figure of its own. The most telling comes first."""
-    for picture in _of_explanation(result) if isinstance(result, Explanation) else _of_comparison(result):
+    for picture in _of_explanation(result) if isinstance(result, Findings) else _of_comparison(result):
         ax = private_axes(picture.size)
         with suppress(SimdslError):
             picture.draw(ax=ax)
             yield picture, ax.figure  # type: ignore[misc]
 
 
-def pictures(result: Explanation | Comparison) -> Iterator[Picture]:
+def pictures(result: Findings | Comparison) -> Iterator[Picture]:
     """As `drawn`, but it is an error if none applies."""
     found = (picture for picture, _ in drawn(result))
     if (first := next(found, None)) is None:
@@ -62,9 +62,9 @@ def pictures(result: Explanation | Comparison) -> Iterator[Picture]:
     yield from found
 
 
-def sheet(result: Explanation | Comparison) -> Figure:
+def sheet(result: Findings | Comparison) -> Figure:
     """An explanation's pictures side by side, or a comparison's agreement."""
-    shown = list(islice(pictures(result), None if isinstance(result, Explanation) else 1))
+    shown = list(islice(pictures(result), None if isinstance(result, Findings) else 1))
     width, height = shown[0].size
     columns = ceil(len(shown) / (rows := ceil(len(shown) / 3)))
     figure = Figure(figsize=(width * columns, height * rows), layout=ConstrainedLayoutEngine(wspace=0.06))
@@ -73,10 +73,10 @@ def sheet(result: Explanation | Comparison) -> Figure:
     return figure
 
 
-def _of_explanation(whole: Explanation) -> Iterator[Picture]:
+def _of_explanation(whole: Findings) -> Iterator[Picture]:
     found, examples = whole.inside or whole, {}
     with suppress(SimdslError):  # An array in a view is not in the formula's text.
-        examples = _examples(found, whole.scope)
+        examples = _examples(found, whole.setting)
     if not examples:
         return
     # The first values, 1 and 1/2, are often special cases of the family.
@@ -134,18 +134,16 @@ def _yardstick(found: Findings) -> str:
     return next((own.name for own in matches if own.relation != "equal"), "jaccard")
 
 
-def _examples(found: Findings, scope: str) -> dict[str, Measure]:
+def _examples(found: Findings, setting: Setting) -> dict[str, Measure]:
     """The measure by its name; or, if it has free parameters, a few members of its family by their values."""
     subject = measure(found.formula, kind=found.kind)
     transfer = None if subject.tree.reads else as_transfer(subject.tree)
     free = [name for name in subject.formula.free if not (transfer and name == transfer.variable.value)]
     if not free:
         return {found.text: subject}
-    # The scope lists the domain, and then the conditions on parameters and on the data.
-    conditions = measure(f"min({', '.join(['1', free[0], *scope.split(', ')[1:]])})").tree.args[2:]
     trials = islice(product(_TRIAL_VALUES, repeat=len(free)), _MOST_TRIALS)
     bindings = (dict(zip(free, values, strict=True)) for values in trials)
-    allowed = islice((own for own in bindings if _meets(own, conditions)), _MOST_EXAMPLES)
+    allowed = islice((own for own in bindings if _meets(own, setting.all_conditions)), _MOST_EXAMPLES)
     return {
         ", ".join(f"{name} = {value}" for name, value in own.items()): subject.bind(**own) for own in allowed
     }

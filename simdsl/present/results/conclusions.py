@@ -8,10 +8,12 @@ import sympy
 
 from simdsl.analysis.explain.findings import Findings
 from simdsl.analysis.explain.identity import Match
+from simdsl.analysis.explain.saturation import JACCARD
 from simdsl.checker.example import Example
 from simdsl.errors import listed
 from simdsl.ir.sympy_text import format_expr
 from simdsl.proofs.clock import OUT_OF_TIME
+from simdsl.proofs.properties import PROPERTIES
 
 _MOST_NAMED, _LONGEST_QUOTED, _LONGEST_SHOWN = 3, 40, 12
 _RAISES = "Evaluation raises an error there, unless undefined= gives a value."
@@ -20,7 +22,7 @@ _THRESHOLD = sympy.Rational(4, 5)
 
 def conclusions(found: Findings) -> list[str]:
     if found.reads and not (found.reads >= set("xy") or found.reads & set("abcd")):
-        unread = listed(sorted(set("xy") - found.reads)).replace("and", "or")
+        unread = " or ".join(sorted(set("xy") - found.reads))
         return [f"It never reads {unread}, so it does not compare two objects."]
     if found.range and found.range.low == found.range.high:
         return [f"It is {format_expr(found.range.low)} wherever it has a value, so it tells no pairs apart."]
@@ -44,11 +46,11 @@ def warnings(found: Findings) -> list[str]:
     return [*_saturation(found), *_failures(found)]
 
 
-def shown(example: Example) -> str:
+def format_example(example: Example) -> str:
     if len(example.names) > 4 or example.length > _LONGEST_SHOWN:
         vectors = f"{len(example.names)} vectors" if example.names[1:] else "a vector"
         return f"{vectors} of length {example.length:,}"
-    lists = (f"[{','.join(map(str, own))}]" for own in example.vectors)
+    lists = (f"[{','.join(map(str, vector))}]" for vector in example.vectors)
     values = [*zip(example.names, lists, strict=True), *example.parameters.items()]
     text = " ".join(f"{name}={value}" for name, value in values)
     return text if example.shows_in_floats else f"{text} in exact arithmetic"
@@ -58,15 +60,17 @@ def _others(found: Findings, *relations: str) -> list[Match]:
     """Those that hold most widely come first, and otherwise the catalogue's order stays."""
     matches = found.identification.matches if found.identification else ()
     others = (match for match in matches if match.relation in relations and not found.is_itself(match))
-    return sorted(others, key=lambda own: (own.is_narrowed, own.domain == "binary", own.defined_only))
+    return sorted(others, key=lambda match: (match.is_narrowed, match.domain == "binary", match.defined_only))
 
 
-def _names(matches: Iterable[Match]) -> str:
+def _format_names(matches: Iterable[Match]) -> str:
     return listed([match.name for match in matches], _MOST_NAMED)
 
 
-def _sentence(caveat: str, clause: str) -> str:
-    text = f"{caveat}{',' * (',' in caveat or caveat.startswith('where'))} {clause}".strip()
+def _format_sentence(match: Match, clause: str) -> str:
+    """It opens with the match's caveat, and a comma if that is more than one short phrase."""
+    comma = "," if match.defined_only or len(match.narrower) > 1 else ""
+    text = f"{match.caveat}{comma} {clause}".strip()
     return f"{text[0].upper()}{text[1:]}."
 
 
@@ -81,9 +85,10 @@ def _identity(found: Findings) -> Iterator[str]:
     known = found.identification
     if known is None:
         return
-    for caveat, twins in groupby(_others(found, "equal"), key=lambda match: match.caveat):
+    for caveat, group in groupby(_others(found, "equal"), key=lambda match: match.caveat):
         opening = "it equals" if found.entry or caveat else "it is a known measure: it equals"
-        yield _sentence(caveat, f"{opening} {_names(twins)}")
+        twins = list(group)
+        yield _format_sentence(twins[0], f"{opening} {_format_names(twins)}")
     if known.undecided and not known.matches:
         outcome = f"the proof {OUT_OF_TIME}" if known.timed_out else "that is not proved"
         yield f"On a sample it ranks like {listed(known.undecided, _MOST_NAMED)}, but {outcome}."
@@ -98,32 +103,34 @@ def _shares_neighbours(found: Findings, match: Match) -> bool:
 def _best_known(found: Findings) -> Match | None:
     """The first in the catalogue of those that find the same neighbours, on the widest domain."""
     matches = _others(found, "equivalent", "reversed")
-    return next((own for own in matches if _shares_neighbours(found, own)), next(iter(matches), None))
+    return next((match for match in matches if _shares_neighbours(found, match)), next(iter(matches), None))
 
 
 def _ranking(found: Findings) -> Iterator[str]:
     if best := _best_known(found):
         kin = best.caveat, best.kind
-        fellows = [own for own in _others(found, best.relation) if (own.caveat, own.kind) == kin]
+        fellows = [match for match in _others(found, best.relation) if (match.caveat, match.kind) == kin]
         ranks = "like" if best.relation == "equivalent" else "in the opposite order to"
-        clause = f"it ranks {ranks} {_names(fellows)}"
+        clause = f"it ranks {ranks} {_format_names(fellows)}"
         if _shares_neighbours(found, best):
-            clause += ", so nearest neighbours are the same" + " in exact arithmetic" * bool(found.saturation)
+            clause += ", so nearest neighbours are the same"
+            if found.saturation:
+                clause += " in exact arithmetic"
         elif found.kind and best.kind:
             clause += f", so as a {found.kind} it puts their farthest pairs first"
-        conversions = filter(None, (_conversion(found, own) for own in fellows))
-        yield _sentence(best.caveat, clause) + next(conversions, "")
+        conversions = filter(None, (_conversion(found, match) for match in fellows))
+        yield _format_sentence(best, clause) + next(conversions, "")
 
 
 def _conversion(found: Findings, match: Match) -> str:
     if match.link is None or not found.range or not all(end.is_number for end in found.range):
         return ""
-    own = _THRESHOLD if found.kind != "distance" else 1 - _THRESHOLD
-    other = match.link.subs("s", own)
-    if not (found.range.low < own < found.range.high and other.is_number and other.evalf().is_real):
+    here = _THRESHOLD if found.kind != "distance" else 1 - _THRESHOLD
+    other = match.link.subs("s", here)
+    if not (found.range.low < here < found.range.high and other.is_number and other.evalf().is_real):
         return ""
-    value = f"{float(other):g}" if other.is_Rational and 1000 % other.q == 0 else short(other)
-    return f" Thresholds convert: {float(own):g} here is {value} in {match.name}."
+    value = f"{float(other):g}" if other.is_Rational and 1000 % other.q == 0 else _format_number(other)
+    return f" Thresholds convert: {float(here):g} here is {value} in {match.name}."
 
 
 def _direction(found: Findings) -> Iterator[str]:
@@ -133,7 +140,7 @@ def _direction(found: Findings) -> Iterator[str]:
         yield f"It is taken for a {found.kind} by a trial, not a proof: give its kind if that is wrong."
 
 
-def short(value: Any) -> str:
+def _format_number(value: Any) -> str:
     """Exact where that is brief, and else to three digits."""
     text = format_expr(value)
     if len(text) <= 5 or not (value.is_number and value.evalf().is_finite):
@@ -178,12 +185,14 @@ def _metric(found: Findings) -> Iterator[str]:
         return
     subject = "It" if found.distance == "S" else f"The distance {found.distance}"
     root = "its square root" if found.distance == "S" else f"sqrt({found.distance})"
-    if narrowed := [
-        name for name in found.where_defined if name.removeprefix("root_") in ("metric", "triangle")
-    ]:
-        whole = "it" if found.distance == "S" else found.distance
-        claim = "is a metric" if narrowed[0].endswith("metric") else "obeys the triangle inequality"
-        yield f"Where it is defined, {root if narrowed[0].startswith('root') else whole} {claim}."
+    whole = "it" if found.distance == "S" else found.distance
+    claims = {
+        prefix + name: f"{distance} {PROPERTIES[name].sentence}"
+        for prefix, distance in (("", whole), ("root_", root))
+        for name in ("metric", "triangle")
+    }
+    if narrowed := [claims[name] for name in found.where_defined if name in claims]:
+        yield f"Where it is defined, {narrowed[0]}."
     elif found.status("metric") == "proved":
         yield f"{subject} is a metric, so ball trees and other methods that need one are safe."
     elif found.status("metric") == "conditional":
@@ -191,8 +200,8 @@ def _metric(found: Findings) -> Iterator[str]:
     elif _is_borderline(found, "metric"):
         yield f"{subject} is a metric, except on pairs where the formula is indeterminate."
     elif found.status("triangle") == "proved":
-        is_refuted = found.status("metric") == "refuted"
-        yield f"{subject} obeys the triangle inequality{', but is not a metric' * is_refuted}."
+        but = ", but is not a metric" if found.status("metric") == "refuted" else ""
+        yield f"{subject} obeys the triangle inequality{but}."
     elif found.status("root_metric") == "proved":
         yield f"{subject} is not a metric, but {root} is: use that where a method needs one."
     elif found.status("root_triangle") == "proved":
@@ -219,10 +228,9 @@ def _kernel(found: Findings) -> Iterator[str]:
 
 
 def _empty(found: Findings) -> Iterator[str]:
-    places = {place.meaning: place for place in found.singularities or ()}
-    for meaning, subject in (("both empty", "Two empty rows"), ("two zero vectors", "Two zero vectors")):
-        place = places.get(meaning)
-        if place and place.exists is False and place.value not in (None, sympy.nan):
+    subject = "Two empty rows" if found.reads & set("abcd") else "Two zero vectors"
+    for place in found.singularities or ():
+        if place.both_empty and place.exists is False and place.value not in (None, sympy.nan):
             value = format_expr(place.value)
             yield f"{subject} score {value}, by convention: the formula has no limit there."
 
@@ -233,58 +241,61 @@ def _sensitivity(found: Findings) -> Iterator[str]:
         sympy.symbols("M d")
     ):
         share = (
-            short(found.severity) if found.severity.is_number else f"a fraction {format_expr(found.severity)}"
+            _format_number(found.severity)
+            if found.severity.is_number
+            else f"a fraction {format_expr(found.severity)}"
         )
         yield f"Two sets of one size reach a score of 1/2 once they share {share} of their features."
     if not (shape and shape.peaks and shape.interval) or isinstance(shape.peaks[0], sympy.Interval):
         return
     if shape.interval[1] != sympy.pi / 2:
         seems = "seems on a grid to be" if shape.peaks_are_guessed else "is"
-        name = (
-            shape.variable if shape.variable.name != "z" or shape.meaning == "its argument" else shape.meaning
-        )
-        if finite := [short(peak) for peak in shape.peaks if not peak.has(sympy.oo, -sympy.oo, sympy.nan)]:
+        name = shape.variable if shape.variable.name != "z" or shape.is_bare else shape.meaning
+        if finite := [
+            _format_number(peak) for peak in shape.peaks if not peak.has(sympy.oo, -sympy.oo, sympy.nan)
+        ]:
             yield f"It {seems} steepest, and so discriminates most, where {name} is {listed(finite)}."
         if found.far and found.far.exists and found.far.value.is_finite:
-            yield f"As {name} grows it tends to {short(found.far.value)}."
+            yield f"As {name} grows it tends to {_format_number(found.far.value)}."
     elif not any(peak.has(sympy.Piecewise) for peak in shape.peaks):
         # A peak at an end comes from the choice of the angle, as for any measure that is linear in the share.
-        share = "(a + d)/n" if "d" in shape.meaning else "a/(a + b + c)"
-        if inner := [short(1 / (1 + sympy.tan(own))) for own in shape.peaks if own not in shape.interval]:
+        share = "(a + d)/n" if shape.counts_d else JACCARD
+        if inner := [
+            _format_number(1 / (1 + sympy.tan(peak))) for peak in shape.peaks if peak not in shape.interval
+        ]:
             verb = "seems on a grid to discriminate" if shape.peaks_are_guessed else "discriminates"
             yield f"It {verb} most where {share} is {listed(inner)}."
 
 
 def _signs(found: Findings) -> Iterator[str]:
-    examples = (own.example for own in found.properties.values() if own.example)
+    examples = (verdict.example for verdict in found.properties.values() if verdict.example)
     if any((entry or 0) < 0 for example in examples for entries, _ in example.runs for entry in entries):
         yield "Some counterexamples have negative entries. If your data has none, set domain to nonnegative."
 
 
 def _saturation(found: Findings) -> Iterator[str]:
-    best = _best_known(found)
-    for own in found.saturation:
-        variable = "Jaccard" if own.variable == "a/(a + b + c)" else own.variable
-        is_exact = own.variable != "a/(a + b + c)" or bool(found.discrimination and _is_in_jaccard(found))
-        pairs = f"each {variable} tried" if is_exact else f"the pairs tried with b = c and a {variable}"
-        advice = f" To rank them, use {best.name}." if best and _shares_neighbours(found, best) else ""
-        yield f"In float64 it is {own.value} for {pairs} {own.side} {own.edge:g}, so such pairs tie.{advice}"
-
-
-def _is_in_jaccard(found: Findings) -> bool:
-    shape = found.discrimination
-    return bool(shape and shape.meaning == "atan((b + c)/a)" and shape.second_angle is None)
+    best, shape = _best_known(found), found.discrimination
+    advice = f" To rank them, use {best.name}." if best and _shares_neighbours(found, best) else ""
+    # A function of the angle atan((b + c)/a) alone is a function of Jaccard alone.
+    is_of_jaccard = shape and shape.interval and not shape.counts_d and shape.second_angle is None
+    for flat in found.saturation:
+        if flat.variable != JACCARD:
+            pairs = f"each {flat.variable} tried"
+        else:
+            pairs = "each Jaccard tried" if is_of_jaccard else "the pairs tried with b = c and a Jaccard"
+        pairs += f" {flat.side} {flat.edge:g}"
+        yield f"In float64 it is {flat.value} for {pairs}, so such pairs tie.{advice}"
 
 
 def _failures(found: Findings) -> Iterator[str]:
     places = found.singularities or ()
-    if infinite := [own.place for own in places if own.value in (sympy.oo, -sympy.oo)]:
-        yield f"It is infinite where {infinite[0]}{_more(infinite)}."
-    if undefined := [own.place for own in places if own.value is sympy.nan]:
-        yield f"It has no value where {undefined[0]}{_more(undefined)}. {_RAISES}"
+    if infinite := [limit.place for limit in places if limit.value in (sympy.oo, -sympy.oo)]:
+        yield f"It is infinite where {infinite[0]}{_format_more(infinite)}."
+    if undefined := [limit.place for limit in places if limit.value is sympy.nan]:
+        yield f"It has no value where {undefined[0]}{_format_more(undefined)}. {_RAISES}"
     elif found.gap:
-        yield f"It has no value for some pairs, such as {shown(found.gap)}. {_RAISES}"
+        yield f"It has no value for some pairs, such as {format_example(found.gap)}. {_RAISES}"
 
 
-def _more(places: list[str]) -> str:
-    return f", and in {len(places) - 1} more of the places below" * (len(places) > 1)
+def _format_more(places: list[str]) -> str:
+    return f", and in {len(places) - 1} more of the places below" if len(places) > 1 else ""

@@ -22,7 +22,7 @@ _WORDS = {"conjunction": "and", "disjunction": "or"}
 _BARS = {"abs": "|", "norm": "‖"}
 
 
-def mathml(formula: Any) -> Markup:
+def format_mathml(formula: Any) -> Markup:
     """The text of a formula, or a SymPy form. What is too long or is no formula is shown as code."""
     text = formula if isinstance(formula, str) else format_expr(formula)
     if len(text) <= _LONGEST:
@@ -45,20 +45,22 @@ def _form(expr: Any) -> Markup:
     return _cases(arms)
 
 
-def _tag(name: str, *parts: str) -> Markup:
-    return Markup("<{0}>{1}</{0}>").format(name, Markup().join(parts))
+def tag(name: str, *parts: str, role: str = "") -> Markup:
+    """An element of MathML or HTML. `role` is its class."""
+    opening = Markup('{} class="{}"').format(name, role) if role else name
+    return Markup("<{}>{}</{}>").format(opening, Markup().join(parts), name)
 
 
 def _row(*parts: str) -> Markup:
-    return _tag("mrow", *parts)
+    return tag("mrow", *parts)
 
 
 def _word(word: str) -> Markup:
-    return _tag("mtext", f"\N{EN SPACE}{word}\N{EN SPACE}")
+    return tag("mtext", f"\N{EN SPACE}{word}\N{EN SPACE}")
 
 
 def _sign(sign: str) -> Markup:
-    return _tag("mo", _SIGNS.get(sign, sign))
+    return tag("mo", _SIGNS.get(sign, sign))
 
 
 def _between(left: str, inner: str, right: str) -> Markup:
@@ -67,10 +69,10 @@ def _between(left: str, inner: str, right: str) -> Markup:
 
 def _cases(arms: list[tuple[Markup, Markup | None]]) -> Markup:
     rows = (
-        _tag("mtr", _tag("mtd", value), _tag("mtd", _word("if") + claim if claim else _word("otherwise")))
+        tag("mtr", tag("mtd", value), tag("mtd", _word("if") + claim if claim else _word("otherwise")))
         for value, claim in arms
     )
-    return _row(_sign("{"), _tag("mtable", *rows))
+    return _row(_sign("{"), tag("mtable", *rows))
 
 
 def _bare(syntax: Syntax) -> Markup:
@@ -85,17 +87,17 @@ def _typeset(syntax: Syntax) -> Markup:
     parts = syntax.parts
     match syntax.kind:
         case "number":
-            return _tag("mn", parts[0].text)
+            return tag("mn", parts[0].text)
         case "name":
             return _name(parts[0].text)
         case "text":
-            return _tag("mtext", parts[0].text)
+            return tag("mtext", parts[0].text)
         case "group":
             return _between(parts[0].text, _typeset(parts[1]), parts[2].text)
         case "call":
             return _call(parts[0].text, parts[1:-1])
         case "root":
-            return _tag("msqrt", _bare(parts[1]))
+            return tag("msqrt", _bare(parts[1]))
         case "power":
             return _power(*parts)
         case "term":
@@ -117,22 +119,22 @@ def _typeset(syntax: Syntax) -> Markup:
     return _sign(syntax.text)
 
 
-def _name(written: str) -> Markup:
-    name = canonical(written)
+def _name(word: str) -> Markup:
+    name = canonical(word)
     if is_product_word(name):
-        return _row(*(_tag("mi", letter) for letter in name))
+        return _row(*(tag("mi", letter) for letter in name))
     if not (is_letter(name) and (found := re.fullmatch(r"([A-Za-z]+)_?(\w*)('*)", name))):
-        return _tag("mi", _LETTERS.get(name, name))
+        return tag("mi", _LETTERS.get(name, name))
     letter, index, primes = found.groups()
-    symbol = _tag("mi", _LETTERS.get(letter, letter))
-    symbol = _tag("msub", symbol, _tag("mn" if index.isdigit() else "mi", index)) if index else symbol
-    return _row(symbol, _tag("mi", "′" * len(primes))) if primes else symbol
+    symbol = tag("mi", _LETTERS.get(letter, letter))
+    symbol = tag("msub", symbol, tag("mn" if index.isdigit() else "mi", index)) if index else symbol
+    return _row(symbol, tag("mi", "′" * len(primes))) if primes else symbol
 
 
 def _call(name: str, arguments: tuple[Syntax, ...]) -> Markup:
     inner = _row(_sign(",").join(map(_typeset, arguments)))
     if len(arguments) == 1 and name == "sqrt":
-        return _tag("msqrt", _bare(arguments[0]))
+        return tag("msqrt", _bare(arguments[0]))
     if len(arguments) == 1 and name in _BARS:
         return _between(_BARS[name], inner, _BARS[name])
     if name == "sum" and len(arguments) == 1:
@@ -144,10 +146,10 @@ def _call(name: str, arguments: tuple[Syntax, ...]) -> Markup:
 
 def _power(base: Syntax, exponent: Syntax) -> Markup:
     is_raised = exponent.kind == "SUPERSCRIPT"
-    raised = _tag("mn", superscript_value(exponent.text).replace("-", "−")) if is_raised else _bare(exponent)
+    raised = tag("mn", superscript_value(exponent.text).replace("-", "−")) if is_raised else _bare(exponent)
     # An exponent after a sum would seem to belong to its term.
     is_sum = base.kind == "call" and base.parts[0].text == "sum"
-    return _tag("msup", _between("(", _typeset(base), ")") if is_sum else _typeset(base), raised)
+    return tag("msup", _between("(", _typeset(base), ")") if is_sum else _typeset(base), raised)
 
 
 def _term(parts: tuple[Syntax, ...]) -> Markup:
@@ -155,7 +157,7 @@ def _term(parts: tuple[Syntax, ...]) -> Markup:
     whole = _bare(parts[0]) if parts[1].kind == "OVER" else _typeset(parts[0])
     for sign, operand in zip(parts[1::2], parts[2::2], strict=True):
         if sign.kind == "OVER":
-            whole, before = _tag("mfrac", whole, _bare(operand)), None
+            whole, before = tag("mfrac", whole, _bare(operand)), None
         else:
             is_plain = before and (before.kind == "number" or _is_symbol(before)) and _is_symbol(operand)
             times = Markup('<mspace width="0.1em"></mspace>') if is_plain else _sign("⋅")

@@ -1,0 +1,103 @@
+"""A document as LaTeX that needs only amsmath. Users' text stays text."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import sympy
+from sympy.printing.latex import LatexPrinter
+
+from simdsl.ir.sympy_form import to_sympy
+from simdsl.ir.tree import Node
+from simdsl.language.syntax import plain_letters
+from simdsl.language.views import USAGES
+from simdsl.language.words import GREEK, is_letter
+from simdsl.present.document import Block, Equation, Inline, Items, Listing, Paragraph, Section, Table, filled
+from simdsl.present.render.plain_text import format_inline
+
+_SIGNS = {
+    "−–": "-",
+    "×": r"\times",
+    "·⋅": r"\cdot",
+    "∗": "*",
+    "÷": r"\div",
+    "∕⁄": "/",
+    "√": r"\surd",
+    "≤": r"\le",
+    "≥": r"\ge",
+    "≠": r"\ne",
+    "′": "'",
+    "⁻": "^-",
+    **{sign: sign for sign in "<>|"},
+    **{raised: f"^{digit}" for digit, raised in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
+    **{letter: sympy.latex(sympy.Symbol(name)) for letter, name in GREEK.items()},
+}
+_ESCAPES = str.maketrans(
+    {sign: f"${math}$" for signs, math in _SIGNS.items() for sign in signs}
+    | {sign: f"\\{sign}" for sign in "{}$&#_%"}
+    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
+)
+
+
+def format_latex(document: Block) -> str:
+    return "\n".join(_lines(document, 1))
+
+
+def format_latex_tree(tree: Node) -> str:
+    return str(_Printer().doprint(to_sympy(tree)))
+
+
+def _lines(block: Block, level: int) -> Iterator[str]:
+    match block:
+        case Section(title, blocks):
+            if title:
+                yield rf"\{'sub' * min(level, 2)}section*{{{_inline(title)}}}"
+            for part in filled(blocks):
+                if isinstance(part, Section):
+                    yield ""
+                yield from _lines(part, level + 1)
+        case Paragraph(text):
+            yield _inline(text)
+        case Equation(_, latex) if latex:
+            yield rf"\[ S = {latex} \]"
+        case Items(items, is_numbered):
+            environment = "enumerate" if is_numbered else "itemize"
+            yield rf"\begin{{{environment}}}"
+            yield from (rf"  \item{{}} {_inline(item)}" for item in items)
+            yield rf"\end{{{environment}}}"
+        case Table(rows, heading):
+            count = len(rows[0])
+            columns = "l" * (count - 1) + rf"p{{{1.3 / count:.2f}\linewidth}}"
+            yield rf"{{\renewcommand{{\arraystretch}}{{1.3}}\noindent\begin{{tabular}}{{{columns}}}"
+            if heading:
+                yield from (_row(heading), r"  \hline")
+            yield from map(_row, rows)
+            yield r"\end{tabular}}"
+        case Listing(lines):
+            yield from (rf"\par\texttt{{{_escaped(line)}}}" for line in lines)
+
+
+def _row(cells: Sequence[Inline]) -> str:
+    return rf"  {' & '.join(map(_inline, cells))} \tabularnewline"
+
+
+def _inline(text: Inline) -> str:
+    return f"${_Printer().doprint(text)}$" if isinstance(text, sympy.Basic) else _escaped(format_inline(text))
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\s\u200b\ufeff]+", " ", plain_letters(text)).translate(_ESCAPES)
+
+
+class _Printer(LatexPrinter):  # type: ignore[misc]
+    def _print_Symbol(self, expr: Any, style: str = "plain") -> str:
+        """SymPy would read underscores and endings such as `dot` in a word as markup."""
+        if not is_letter(expr.name):
+            return rf"\text{{{_escaped(expr.name)}}}"
+        stem = expr.name.rstrip("'")
+        return f"{super()._print_Symbol(sympy.Symbol(stem), style)}{expr.name.removeprefix(stem)}"
+
+    def _hprint_Function(self, func: str) -> str:
+        if func in USAGES:
+            return rf"\operatorname{{{_escaped(func)}}}"
+        return str(super()._hprint_Function(func))

@@ -1,0 +1,130 @@
+"""What `limit`, `singularities` and `discrimination` return."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from simdsl.analysis.calculus import discrimination, point_behaviour
+from simdsl.errors import listed
+from simdsl.ir.sympy_text import format_expr
+from simdsl.present.document import Folded, Inline, Listing, Paragraph, Phrase, Section, Table
+from simdsl.present.render.json_values import json_object
+from simdsl.present.render.plain_text import format_text
+from simdsl.present.results.dressing import Dressed
+from simdsl.proofs.clock import OUT_OF_TIME
+
+
+class Limit(Dressed, point_behaviour.Limit):
+    """A formula's value at a point, and nearby. Whatever `where` does not name is held, and is not 0."""
+
+    @property
+    def headline(self) -> str:
+        return f"At {self.place}: {format_expr(self.value)}"
+
+    @property
+    def nearby(self) -> str:
+        """What happens near the point, in a few words."""
+        if self.exists:
+            assert self.bounds is not None
+            limit = self.bounds[0]
+            return "the true limit" if limit == self.value else f"the limit is {format_expr(limit)}"
+        if self.exists_when is not None:
+            return f"a limit exists exactly when {format_expr(self.exists_when)}"
+        span = f"paths give {self._interval}" if self.bounds else ""
+        if self.exists is False:
+            ends = listed([format_expr(value) for _, value in self.paths[:2]])
+            return f"no limit; {span or f'two paths give {ends}'}"
+        return span or self._not_known
+
+    @property
+    def steps(self) -> list[str]:
+        return format_text(Section("", self._document().blocks)).splitlines()
+
+    @property
+    def _interval(self) -> str:
+        return f"[{', '.join(map(format_expr, self.bounds or ()))}]"
+
+    @property
+    def _not_known(self) -> str:
+        return "not known whether a limit exists" + (f": it {OUT_OF_TIME}" if self.timed_out else "")
+
+    def argument(self) -> Iterator[Paragraph | Listing]:
+        if self.reason:
+            yield Paragraph(self.reason)
+        if self.assumes:
+            yield Paragraph(f"This assumes that {listed(self.assumes)}.")
+        if self.exists and self.bounds:
+            yield Paragraph(f"The limit exists: every path tends to {format_expr(self.bounds[0])}.")
+        elif self.exists_when is not None:
+            yield Paragraph(f"The limit exists exactly when {format_expr(self.exists_when)}.")
+        else:
+            is_refuted = self.exists is False
+            yield Paragraph(
+                "No limit exists, as paths disagree." if is_refuted else f"It is {self._not_known}."
+            )
+            yield _values(self.paths)
+            if self.bounds:
+                yield Paragraph(f"Every path ends in {self._interval}.")
+        if self.exceptions:
+            condition = format_expr(self.condition)
+            yield Paragraph(f"With other counts at 0, the value stays so exactly when {condition}.")
+            yield _values(self.exceptions)
+
+    def _document(self) -> Section:
+        return Section(Phrase("headline", self.headline), list(self.argument()))
+
+    def folded(self) -> Folded:
+        return Folded((Phrase("badge", "limit"), " ", self.headline), list(self.argument()))
+
+    def to_dict(self) -> dict[str, Any]:
+        return json_object(
+            self,
+            "where meaning value reason assumes timed_out "
+            "exists exists_when bounds paths condition exceptions",
+            value=format_expr(self.value),
+            condition=format_expr(self.condition),
+            paths=[{"path": words, "limit": format_expr(value)} for words, value in self.paths],
+            exceptions=[{"where": where, "value": format_expr(value)} for where, value in self.exceptions],
+        )
+
+
+def _values(cases: Sequence[tuple[str, Any]]) -> Listing:
+    return Listing([f"{case}: {format_expr(value)}" for case, value in cases])
+
+
+class Singularities(Dressed, point_behaviour.Singularities):
+    """The places where a formula, as written, divides by 0 or takes the logarithm of 0."""
+
+    @property
+    def limits(self) -> list[Limit]:
+        return list(map(Limit.of, self))
+
+    def table(self) -> Table:
+        rows = [(limit.place, limit.value, limit.nearby) for limit in self.limits]
+        return Table(rows, ("where", "value", "nearby"))
+
+    def _document(self) -> Table | Paragraph:
+        return self.table() if self else Paragraph("It never divides by 0 or takes the logarithm of 0.")
+
+
+class Discrimination(Dressed, discrimination.Discrimination):
+    """SymPy forms over plain symbols. A measure that is no function of one variable has only a gradient."""
+
+    def table(self) -> Table:
+        if self.interval is None:
+            return Table([(f"slope in {name}", slope) for name, slope in self.gradient.items()])
+        start, end = map(format_expr, self.interval)
+        rows: list[tuple[Inline, Inline]] = [(self.variable, f"{self.meaning}, from {start} to {end}")]
+        if self.second_angle is not None:
+            rows.append((self.second_angle, "atan(c/b), which is pi/4 for the peaks"))
+        rows += [("profile", self.profile), ("derivative", self.derivative)]
+        unknown = f"unknown: it {OUT_OF_TIME}" if self.timed_out else "unknown"
+        peaks = [unknown] if self.peaks is None else self.peaks
+        first = "steepest on a grid at" if self.peaks_are_guessed else "steepest at"
+        return Table(rows + [("and at" if place else first, peak) for place, peak in enumerate(peaks)])
+
+    def _document(self) -> Table:
+        return self.table()
+
+    def to_dict(self) -> dict[str, Any]:
+        forms = "variable profile derivative second_angle"
+        return json_object(self, f"{forms} meaning interval peaks peaks_are_guessed timed_out gradient")

@@ -1,0 +1,220 @@
+"""What `explain` returns."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import sympy
+
+from simdsl.analysis.explain.findings import Findings
+from simdsl.errors import listed
+from simdsl.ir.sympy_text import format_expr
+from simdsl.present.document import (
+    Equation,
+    Inline,
+    Items,
+    Listing,
+    Paragraph,
+    Phrase,
+    Section,
+    Table,
+    abridged,
+    filled,
+)
+from simdsl.present.render.html import format_html
+from simdsl.present.render.json_values import json_object
+from simdsl.present.render.latex import format_latex
+from simdsl.present.render.plain_text import format_text
+from simdsl.present.results.conclusions import conclusions, format_example, warnings
+from simdsl.present.results.dressing import Dressed
+from simdsl.present.results.of_calculus import Discrimination, Limit, Singularities
+from simdsl.present.results.of_identify import Identification
+from simdsl.present.results.of_proofs import Range, Verdict
+from simdsl.present.results.report import gallery, legible_formula, write_report
+from simdsl.proofs.clock import OUT_OF_TIME
+from simdsl.proofs.properties import PROPERTIES
+
+_LONGEST_FORMULA = 90
+_ANSWERS = {"proved": "yes", "refuted": "no", "conditional": "depends", "unknown": "unknown"}
+_RELATIONS = {"equal": "equals", "equivalent": "ranks like", "reversed": "ranks in the opposite order to"}
+_JSON_KEYS = """conclusions warnings text formula kind domain scope entry latex identification range
+    properties where_defined distance singularities far discrimination severity saturation gap reads viewed
+    inside unfinished timed_out kind_is_guessed"""
+
+
+class Explanation(Dressed, Findings):
+    """All that is known of a measure. It prints as a summary, and each verdict in it prints its argument."""
+
+    identification: Identification | None
+    range: Range | None
+    properties: Mapping[str, Verdict]
+    singularities: Singularities | None
+    far: Limit | None
+    discrimination: Discrimination | None
+
+    @property
+    def conclusions(self) -> list[str]:
+        return conclusions(self)
+
+    @property
+    def warnings(self) -> list[str]:
+        return warnings(self)
+
+    @property
+    def title(self) -> str:
+        is_same = re.sub(r"[ *]", "", self.text) == re.sub(r"[ *]", "", self.formula)
+        is_long = len(self.formula) > _LONGEST_FORMULA
+        return self.text if is_same or is_long else f"{self.text} = {self.formula}"
+
+    @property
+    def summary(self) -> str:
+        is_transfer = self.discrimination.is_bare if self.discrimination else not self.reads
+        what = (
+            "A transfer function" if is_transfer else f"A {self.kind or 'measure'} on {self.setting.vectors}"
+        )
+        if self.range and all(self.range.tight):
+            what += f", with values in {self.range}"
+        elif self.range and any(end.is_finite for end in self.range):
+            what += f", with values {self.range}"
+        sentences = [what]
+        if self.setting.restrictions:
+            sentences.append(f"All below assumes {', '.join(self.setting.restrictions)}")
+        if self.entry and self.entry.origin:
+            sentences.append(f"From {self.entry.origin}")
+        if self.entry and self.entry.aliases:
+            sentences.append(f"Also called {listed(self.entry.aliases)}")
+        return " ".join(f"{sentence}." for sentence in sentences)
+
+    def to_text(self, *, width: int = 100, steps: bool = False) -> str:
+        """Lines that are not indented are headings. With `steps`, the argument for each verdict follows."""
+        sections = self.sections(steps=True) if steps else map(_with_short_formulas, self.sections())
+        return format_text(Section(self.title, [Paragraph(self.summary), *sections]), width)
+
+    def __repr__(self) -> str:
+        return self.to_text()
+
+    def _repr_html_(self) -> str:
+        sections = [*self.sections(), self._folded_arguments()]
+        return format_html(Section(Phrase("code", self.title), [Paragraph(self.summary), *sections]))
+
+    def to_latex(self, *, steps: bool = False) -> str:
+        """A fragment for a document that loads amsmath."""
+        return format_latex(self._typeset(self.sections(steps=steps)))
+
+    def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
+        """A report in one page, which is also written to `path`."""
+        sections = self.sections()
+        sections.insert(sum(bool(section.role) for section in sections), gallery(self))
+        return write_report(self._typeset([*sections, self._folded_arguments()]), self.text, path)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Its profile; or, if it has none, its unit circle or its neighbourhood. It returns the axes."""
+        from simdsl.present.plots.gallery import pictures
+
+        return next(pictures(self)).draw(ax=ax)
+
+    def to_dict(self) -> dict[str, Any]:
+        saturation = [{**flat._asdict(), "value": repr(flat.value)} for flat in self.saturation]
+        return json_object(self, _JSON_KEYS, saturation=saturation, gap=self.gap and self.gap.assignments())
+
+    def sections(self, *, steps: bool = False) -> list[Section]:
+        known, places, shape = self._others(), self.singularities, self.discrimination
+        sections = [
+            Section("What follows", [Items(self.conclusions)], "lead"),
+            Section("Warnings", [Items(self.warnings)], "warning"),
+            Section(
+                "Note", [Items([Phrase("prose", self.entry.note)])] if self.entry and self.entry.note else []
+            ),
+            Section("Properties", [Table(list(map(self._property_row, self.properties)))]),
+            Section("Catalogue", [known.table(), Items(known.remarks if known.undecided else [])]),
+            Section("Indeterminate forms", [places.table()] if places else []),
+            Section("Discrimination", [shape.table()] if shape and self._is_telling(shape) else []),
+            Section("Not found", [Items(list(self._omissions()))]),
+            *(self._arguments() if steps else ()),
+        ]
+        return [section for section in sections if filled(section.blocks)]
+
+    def _typeset(self, sections: list[Section]) -> Section:
+        equation = Equation(legible_formula(self.text, self.formula, self.entry), self.latex)
+        return Section(Phrase("code", self.text), [equation, Paragraph(self.summary), *sections])
+
+    def _others(self) -> Identification:
+        known = Identification() if self.identification is None else self.identification
+        return replace(known, matches=tuple(match for match in known.matches if not self.is_itself(match)))
+
+    def _limits(self) -> list[Limit]:
+        return [*(self.singularities.limits if self.singularities else ()), *filter(None, [self.far])]
+
+    def _omissions(self) -> Iterator[str]:
+        if unanswered := [name for name in self.unfinished if name not in self.timed_out]:
+            yield f"No answer for: {listed(unanswered)}."
+        if self.timed_out:
+            yield f"It {OUT_OF_TIME} for: {listed(self.timed_out)}. A longer timeout may settle more."
+
+    def _is_telling(self, shape: Discrimination) -> bool:
+        """A distance says nothing as a function of itself, nor do slopes that are the same everywhere."""
+        if shape.interval is None and all(slope.is_number for slope in shape.gradient.values()):
+            return False
+        forms = [*shape.gradient.values(), shape.profile] if shape.interval else shape.gradient.values()
+        if any(form.has(sympy.I, sympy.nan, sympy.zoo) for form in forms):
+            return False
+        return self.domain == "binary" or bool(shape.profile != shape.variable)
+
+    def _property_row(self, name: str) -> tuple[str, str, str]:
+        verdict, row = self.properties[name], PROPERTIES[name.removeprefix("root_")]
+        subject = self.distance if row.name == name else f"sqrt({self.distance})"
+        label = row.label.format(subject)
+        if name == "metric" and subject == "S":
+            label = name
+        elif name == "maximal" and self.kind == "distance":
+            label = "least at x = y"
+        elif row.name == "triangle":  # It is asked only as a part of the metric above it.
+            label = f"  {label}"
+        detail = "where defined" if name in self.where_defined else _format_detail(verdict)
+        return label, _ANSWERS[verdict.status], detail
+
+    def _arguments(self) -> Iterator[Section]:
+        """For media that cannot fold them."""
+        headed: list[tuple[str, Any]] = [(verdict.headline, verdict) for verdict in self.properties.values()]
+        for match in self._others().matches:
+            claim = f"Proved: it {_RELATIONS[match.relation]} {match.name}"
+            headed.append((f"{claim} ({match.caveat})" if match.caveat else claim, match.verdict))
+        for headline, verdict in headed:
+            witness = ["; ".join(verdict.example.assignments())] if verdict.example else []
+            yield Section(headline, [Items([*verdict.steps, *witness])])
+        if self.range:
+            yield Section(f"Range: {self.range}", [Items(self.range.steps)])
+        for limit in self._limits():
+            lines: list[Inline] = []
+            for block in limit.argument():
+                lines += block.lines if isinstance(block, Listing) else [block.text]
+            yield Section(limit.headline, [Items(lines)])
+
+    def _folded_arguments(self) -> Section:
+        matches = self.identification.matches if self.identification else ()
+        verdicts = [*self.properties.values(), *(Verdict.of(match.verdict) for match in matches)]
+        parts: list[Any] = [*verdicts, *filter(None, [self.range]), *self._limits()]
+        return Section("Verdicts and their arguments", [part.folded() for part in parts])
+
+
+def _format_detail(verdict: Verdict) -> str:
+    if verdict.status == "conditional":
+        return f"exactly when {format_expr(verdict.condition)}"
+    late = OUT_OF_TIME if verdict.timed_out and not verdict.is_decided else ""
+    if not (example := verdict.example):
+        return late
+    if verdict.status == "unknown":
+        return f"{late or 'in general'}, but fails for {format_example(example)}"
+    where = "fails only at limits, as for" if verdict.only_at_resolved_forms else "fails for"
+    return f"{where} {format_example(example)}"
+
+
+def _with_short_formulas(section: Section) -> Section:
+    def shortened(table: Table) -> Table:
+        stand_in = "(a long formula: see --steps)"
+        rows = [[abridged(cell, _LONGEST_FORMULA, stand_in) for cell in row] for row in table.rows]
+        return replace(table, rows=rows)
+
+    return replace(section, blocks=[shortened(b) if isinstance(b, Table) else b for b in section.blocks])
