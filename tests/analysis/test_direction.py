@@ -56,7 +56,7 @@ def test_a_guess_is_visible():
     assert (measure.kind, measure.kind_is_guessed) == ("distance", True)
     assert not sd.measure(measure, kind="distance").kind_is_guessed
     found = Explanation("", "", "distance", Setting("real"), reads=frozenset("xy"), kind_is_guessed=True)
-    assert explaining._outline(measure, Setting("real"))["kind_is_guessed"]
+    assert explaining._outline(measure, Setting("real"), str)["kind_is_guessed"]
     assert "by a trial, not a proof" in str(found)
 
 
