@@ -23,7 +23,7 @@ UNIT_TOTALS = tuple(Node(Op.EQ, Node(Op.SUM, v), ONE) for v in (X, Y))
 
 
 def floats_within(narrower: Narrower, entries: Any, times: Any) -> Any:
-    """A row for each vector. `example_within` does the same in exact arithmetic."""
+    """Each row, moved into the domain. `example_within` does the same in exact arithmetic."""
     if "proportions" not in narrower:
         return np.ceil(entries) if "counts" in narrower else entries
     totals = np.where(times > 0, entries * times, 0).sum(axis=1, keepdims=True)
@@ -31,7 +31,7 @@ def floats_within(narrower: Narrower, entries: Any, times: Any) -> Any:
 
 
 def example_within(narrower: Narrower, example: Example) -> Example:
-    """Vectors of different lengths stay as they are, as the longer ones must go on from the shorter."""
+    """Vectors of different lengths stay as they are, as the longer ones must extend the shorter."""
     if not narrower or any(None in column for column, _ in example.runs):
         return example
     totals = _totals(example)

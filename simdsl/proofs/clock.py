@@ -27,14 +27,14 @@ class NoAnswerInTime(SimdslError):
 
 @cache
 def z3_context() -> Any:
-    """One for each question, as what Z3 finds within its steps hangs on all that a context has seen."""
+    """One for each question, as what Z3 finds within its budget depends on all that a context has seen."""
     import z3
 
     return z3.Context()
 
 
 def checked(solver: Any) -> Any:
-    """Z3's answer. Its own clock is the wall's, so on a busy machine it is asked again, for longer."""
+    """Z3's answer. Its timeout is in wall time, so on a busy machine it is asked again, for longer."""
     global _stops
     allowed = _SOLVER_SECONDS
     while True:
@@ -50,7 +50,7 @@ def checked(solver: Any) -> Any:
 
 
 def watched(question: Callable[..., T], *args: Any) -> T:
-    """Runs in the worker."""
+    """The answer, marked if Z3 was stopped on the way to it. It runs in the worker."""
     z3_context.cache_clear()
     before, answer = _stops, question(*args)
     return cut_short(answer) if _stops > before else answer

@@ -11,7 +11,7 @@ from simdsl.checker.example import Example
 from simdsl.checker.setting import Fixed, Setting, free_parameters
 from simdsl.ir.logic import defined, eq, every, is_true, no, some, unknown_number
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import ONE, ZERO, Node, fold, parameter, parameters_of, substitute, walk
+from simdsl.ir.tree import ONE, ZERO, Node, fold, parameters_of, substitute, walk
 from simdsl.language.views import PAIRINGS, view_names
 from simdsl.limits.resolution import resolve
 from simdsl.proofs import plain
@@ -81,9 +81,7 @@ def bounds(tree: Node, setting: Setting, offer: Offer = ignore) -> Range:
         return _NO_BOUNDS
     found = plain.bounds(parts[0].tree, _narrowed(passage.setting, [parts[0].tree]))
     steps = (*passage.steps, *found.steps)
-    return (
-        replace(found, steps=steps) if passage.keeps_witnesses else Range(found.low, found.high, steps=steps)
-    )
+    return replace(found if passage.keeps_witnesses else Range(found.low, found.high), steps=steps)
 
 
 def _ask(
@@ -123,13 +121,13 @@ def _ask_unfitted(
     trees: Sequence[Node], topic: Topic, setting: Setting, question: Callable[..., Verdict]
 ) -> Verdict:
     """What holds wherever the ends of each rescale lie holds for those that a fit finds."""
-    spans: dict[Node, Node] = {}
+    ends: dict[Node, tuple[Node, Node]] = {}
 
     def clipped(node: Node, args: list[Node]) -> Node:
         if node.op is not Op.VIEW or node.value.name != "rescale":
             return node.with_args(*args)
-        span = spans.setdefault(node, unknown_number(f"span{len(spans) + 1}"))
-        least = parameter(span.value.replace("span", "least"))
+        place = len(ends) + 1
+        least, span = ends.setdefault(node, (unknown_number(f"least{place}"), unknown_number(f"span{place}")))
         return Node(Op.MIN, Node(Op.MAX, (args[0] - least) / span, ZERO), ONE)
 
     uses = {use for tree in trees for use in occurrences(tree) if use[0].value.name == "rescale"}
@@ -137,7 +135,7 @@ def _ask_unfitted(
         return _SEVERAL  # Under other views, the same rescale has other ends.
     unfitted = [fold(tree, clipped) for tree in trees]
     joins = [(fold(join, clipped), parts) for join, parts in map(decompose, trees)]
-    setting = replace(setting, positive=(*setting.positive, *(span.value for span in spans.values())))
+    setting = replace(setting, positive=(*setting.positive, *(span.value for _, span in ends.values())))
     if not all(_merges(join, parts, setting) for join, parts in joins):
         return _SEVERAL  # No limit reaches inside a rescale, as it would inside the plain formula.
     inner = _ask(unfitted, topic, setting, ignore, question)
@@ -148,13 +146,14 @@ def _ask_unfitted(
 
 
 def _has_forms(join: Node, setting: Setting) -> bool:
+    """Whether the join can itself meet an indeterminate form."""
     return any(node.op is Op.RARE for node in walk(resolve(join, setting.facts)))
 
 
 def _merges(join: Node, parts: Sequence[Part], setting: Setting) -> bool:
-    """Whether the join of the parts' own values is proved to be the value of the one formula that they make.
+    """Whether putting the parts into the join before resolving 0/0 is proved to give the same as after.
 
-    That formula takes its limits as a whole, so it has a value at inf*0, where the join has none.
+    The merged formula takes its limits as a whole, so it has a value at inf*0, where the join has none.
     """
     used = {slot(place): part for place, part in enumerate(parts) if slot(place) in walk(join)}
     settings = {passage_to([part], COMPARISON, setting).setting for part in used.values()}
@@ -169,7 +168,7 @@ def _merges(join: Node, parts: Sequence[Part], setting: Setting) -> bool:
 
 
 def _parts(trees: Sequence[Node]) -> list[Part]:
-    """One for each tree, if all stand under the same views."""
+    """The formula inside each tree, if all are under the same views. Otherwise none."""
     compositions = list(map(decompose, trees))
     parts = [composition.parts[0] for composition in compositions if composition.is_one_part]
     return parts if len(parts) == len(trees) and len({part.views for part in parts}) == 1 else []
@@ -192,11 +191,11 @@ def _presence_is_no_metric(tree: Node, row: Property, setting: Setting) -> Verdi
 
 
 def _terms(tree: Node, setting: Setting) -> tuple[Node, ...]:
-    """Those of a sum under different views, unless a limit could tie them together."""
+    """The terms of a sum under different views. Empty if a limit could couple them."""
     join, parts = decompose(tree)
     if tree.op is not Op.ADD or join.op is Op.PART or any(node.op is Op.VIEW for node in walk(join)):
         return ()
-    # Put on its own, a term that reads one part is merged with it.
+    # Asked about alone, a term that reads one part becomes one formula, which must have the same value.
     lone = (term for term in join.args if sum(node.op is Op.PART for node in walk(term)) == 1)
     is_plain = not _has_forms(join, setting) and all(_merges(term, parts, setting) for term in lone)
     return tree.args if is_plain else ()

@@ -24,7 +24,7 @@ def setting_for(
     everything = [*formulas, *assumptions]
     assumed = [part for formula in assumptions for part in conjuncts(formula.tree)]
     free = dict.fromkeys(name for formula in everything for name in formula.free)
-    positive = tuple(name for name in free if not any(_unsigns(part, name) for part in assumed))
+    positive = tuple(name for name in free if not any(_frees_sign(part, name) for part in assumed))
     ranges = [part for formula in everything for whole in formula.ranges for part in conjuncts(whole)]
     conditions = [part for part in dict.fromkeys(ranges + assumed) if not _is_evident(part, positive)]
     return Setting(
@@ -38,7 +38,7 @@ def setting_for(
     )
 
 
-def _unsigns(assumption: Node, name: str) -> bool:
+def _frees_sign(assumption: Node, name: str) -> bool:
     comparisons = (node.args for node in walk(assumption) if node.op in COMPARISONS)
     others = (other for pair in comparisons for one, other in (pair, pair[::-1]) if one is parameter(name))
     return any(value is not None and value <= 0 for value in map(approximate, others))
@@ -69,11 +69,11 @@ def _domain(formulas: Sequence[Formula], asked: Domain | None) -> Domain:
 
 @lru_cache(maxsize=2048)
 def without_deferred(resolved: Node, domain: Domain, positive: tuple[str, ...]) -> Node | None:
-    """None unless it is proved that no pair of the domain reaches a deferred case."""
+    """The tree without its deferred cases, if it is proved that no pair of the domain reaches one."""
     from simdsl.proofs.numeric.lemma_prover import LemmaProver  # It loads Z3.
 
     setting = Setting(domain, positive=positive)
-    # The first deferred case that a pair meets has conditions that hang on no other.
+    # The conditions of the first deferred case that a pair meets depend on no other deferred case.
     complete, reached = blanked(resolved), blanked(when_deferred(resolved))
     pairs = LemmaProver(setting)
 
@@ -87,6 +87,6 @@ def without_deferred(resolved: Node, domain: Domain, positive: tuple[str, ...]) 
 
     if not never(reached):
         return None
-    # These are the tests of long sums for inf - inf.
+    # Long sums carry guards for inf - inf, which may be unreachable too.
     clashes = (node.args[0] for node in walk(complete) if node.op is Op.RARE and node.args[0].op is Op.AND)
     return simplify(substitute(complete, dict.fromkeys(filter(never, clashes), ZERO)), setting.facts)

@@ -31,8 +31,10 @@ class Passage:
     obstacle: str | None
     """Why a proof does not carry back."""
     keeps_witnesses: bool
+    """Whether a counterexample does."""
 
     def back(self, inner: Verdict) -> Verdict:
+        """The verdict on the data, from that on the formula inside."""
         proofs, witnesses = self.obstacle is None, self.keeps_witnesses
         needs_proofs = inner.status in ("proved", "conditional")
         needs_witnesses = inner.status in ("refuted", "conditional") or inner.example is not None
@@ -44,8 +46,10 @@ class Passage:
             return replace(inner, steps=(*self.steps, *inner.steps))
         # The steps may also prove a part of the claim, or its opposite, and that need not carry back.
         steps = ["What follows is about the formula inside the views.", *inner.steps]
-        steps += ["The views leave the witness as it is."] * bool(inner.example)
-        steps += [self.obstacle] if self.obstacle else []
+        if inner.example:
+            steps.append("The views leave the witness as it is.")
+        if self.obstacle:
+            steps.append(self.obstacle)
         return replace(inner, steps=tuple(steps), reversed=False, link=None, only_at_resolved_forms=False)
 
 
@@ -126,6 +130,6 @@ def _degree_in_repeats(tree: Node) -> Fraction | None:
     if any(part.op is Op.SUM or part is N or uses_counts(part) for part in inner):
         return None
     sizes = [node for node in walk(tree) if node.op is Op.VARIABLE and node.value in (*COUNTS, "n")]
-    return degree(
-        substitute(tree, dict.fromkeys(sizes, X) | {r: X if r.op is Op.SUM else N for r in reductions})
-    )
+    # `degree` counts powers of x. So x stands for what grows with the repeats, and n for what does not.
+    stand_ins = dict.fromkeys(sizes, X) | {node: X if node.op is Op.SUM else N for node in reductions}
+    return degree(substitute(tree, stand_ins))

@@ -1,4 +1,4 @@
-"""Several 0/1 vectors at once, as the number of positions at which each column of entries occurs."""
+"""Several 0/1 vectors as a contingency table: how often each column of entries occurs."""
 
 from __future__ import annotations
 
@@ -49,9 +49,8 @@ class Layout:
 
     def example(self, counts: Sequence[int], parameters: Mapping[str, Exact]) -> Example:
         times = {ONE: 1, **dict(zip(self.counts, map(int, counts), strict=True))}
-        return Example(
-            tuple((col, times[cell]) for cell, col in self.cells.items() if times[cell]), parameters
-        )
+        runs = ((column, times[cell]) for cell, column in self.cells.items() if times[cell])
+        return Example(tuple(runs), parameters)
 
     def trials(self, counts: Rows) -> Trials:
         if ONE in self.cells:
@@ -85,12 +84,8 @@ class Layout:
         choices = []
         for falls in product((True, False), repeat=len(others)):
             falling = {first, *compress(others, falls)}
-            kept = (
-                c
-                for c, u in self.cells.items()
-                if u[:2] == u[2:] or (u[:2] in falling and u[2:] not in falling)
-            )
-            choices.append(tuple(kept))
+            moves = {*product(falling, set(CELLS.values()) - falling), *((u, u) for u in CELLS.values())}
+            choices.append(tuple(cell for cell, u in self.cells.items() if (u[:2], u[2:]) in moves))
         widest = (cells for cells in choices if not any(set(cells) < set(other) for other in choices))
         return [Layout({cell: self.cells[cell] for cell in cells}, self.legend) for cells in widest]
 
@@ -100,6 +95,7 @@ def _total(cells: list[Node]) -> Node:
 
 
 def _free(names: str, column: Callable[..., Column]) -> Layout:
+    """A count for each pattern of entries that these vectors can have."""
     kinds = list(product((1, 0), repeat=len(names)))
     cells = {variable("n" + "".join(map(str, kind))): column(*kind) for kind in kinds}
     sample = ", ".join(f"{name} = {entry}" for name, entry in zip(names, kinds[1], strict=True))

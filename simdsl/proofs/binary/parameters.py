@@ -25,7 +25,7 @@ from simdsl.proofs.signs.proof import Leaf, cases, is_proved, is_rational
 from simdsl.proofs.signs.region import Unknowns
 
 Cube = dict[Node, Signs]
-"""The signs of some expressions in the parameters."""
+"""A conjunction: the signs that each of some expressions in the parameters may have."""
 
 LARGE = variable("m")
 
@@ -47,7 +47,7 @@ def parameter_unknowns(setting: Setting, trees: Iterable[Node]) -> Unknowns:
 
 
 def with_large(unknowns: Unknowns) -> Unknowns:
-    """These parameters, and the count LARGE beyond any bound that they set."""
+    """These parameters, and the count LARGE, which is taken to exceed every expression in them."""
     return replace(unknowns, counts=(LARGE,), nonempty=((LARGE,),), large=LARGE)
 
 
@@ -86,7 +86,7 @@ def samples(setting: Setting, unknowns: Unknowns) -> Sequence[Mapping[str, Fract
 
 
 def where_true(claim: Node, unknowns: Unknowns) -> list[Cube]:
-    """The parameters for which a claim holds, as alternatives. It may raise `TooHard`."""
+    """The parameters for which a claim holds, as a disjunction. It may raise `TooHard`."""
     return [_cube(leaf) for leaf in cases(claim, unknowns, may_split=False, effort=_EFFORT) if leaf.holds]
 
 
@@ -110,7 +110,10 @@ def _literal(expr: Node, signs: Signs) -> Node:
 
 
 def shortest(needed: Node, setting: Setting, unknowns: Unknowns) -> Node:
-    """A short condition that the needed one implies, and that implies it. It may raise `TooHard`."""
+    """A short equivalent in disjunctive normal form. It may raise `TooHard`.
+
+    It tries the one cube that encloses all, then widens each cube, and drops those that others cover.
+    """
     given = premises(setting)
 
     def follows(cubes: list[Cube], conclusion: Node) -> bool:
@@ -149,7 +152,7 @@ def shortest(needed: Node, setting: Setting, unknowns: Unknowns) -> Node:
 
 
 def _eliminated(cube: Cube) -> Iterator[Node]:
-    """What its other polynomials come to, given each of its equations. These may say the same more simply."""
+    """The factors of the resultants of each equation with the other polynomials. They may be simpler."""
     polys = {node: to_sympy(node) for node in cube if is_rational(node) and node.size < _LARGEST_ELIMINATED}
     leaves = {symbol: parameter(symbol.name) for poly in polys.values() for symbol in poly.free_symbols}
     for equation, other in permutations(polys, 2):

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import groupby
+from itertools import groupby, zip_longest
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from simdsl.checker.example import CELLS
 from simdsl.checker.setting import Setting
 from simdsl.proofs.claims import OneMore
 from simdsl.proofs.falsify.sampler import Array, Known, Sample, Trials
-from simdsl.proofs.falsify.trial_vectors import at_constants, rounds
+from simdsl.proofs.falsify.trial_vectors import rounds
 
 _MOST_OFFERED = 6
 
@@ -27,13 +28,10 @@ class Suspect(NamedTuple):
 
     @property
     def runs(self) -> tuple[tuple[tuple[Any, ...], int], ...]:
-        exact = [
-            tuple(Fraction(f"{u:.12g}") if u == u else None for u in column) for column in self.entries.T
-        ]
-        each = [(column, int(times)) for column, times in zip(exact, self.times, strict=True) if times]
-        return tuple(
-            (column, sum(n for _, n in run)) for column, run in groupby(each, key=lambda run: run[0])
-        )
+        """As an `Example` holds them, in short decimals."""
+        exact = (tuple(Fraction(f"{u:.12g}") if u == u else None for u in at) for at in self.entries.T)
+        each = ((column, int(times)) for column, times in zip(exact, self.times, strict=True) if times)
+        return tuple((column, sum(n for _, n in run)) for column, run in groupby(each, itemgetter(0)))
 
 
 def breaks(claim: Claim, trials: Trials, known: Known, setting: Setting) -> Array:
@@ -52,18 +50,17 @@ def breaks(claim: Claim, trials: Trials, known: Known, setting: Setting) -> Arra
 
 def suspects(claims: Sequence[Claim], known: Known, setting: Setting, *, thorough: bool) -> Iterator[Suspect]:
     """Among short vectors, the plainest first."""
-    for batches in zip(*(_batches(claim, setting, thorough) for claim in claims), strict=False):
+    for batches in zip_longest(*(_batches(claim, setting, thorough) for claim in claims)):
         for claim, trials in zip(claims, batches, strict=True):
-            for row in np.flatnonzero(breaks(claim, trials, known, setting))[:_MOST_OFFERED]:
+            broken = np.flatnonzero(breaks(claim, trials, known, setting) if trials else [])
+            for row in broken[:_MOST_OFFERED]:
                 yield Suspect(claim, trials.entries[row], trials.times[row])
 
 
 def _batches(claim: Claim, setting: Setting, thorough: bool) -> Iterator[Trials]:
     count = 2 if isinstance(claim, OneMore) else claim.vector_count
-    for trials in rounds(setting.domain, count, thorough):
+    for trials in rounds(setting.domain, count, thorough, claim.trees):
         yield _lengthened(trials, claim) if isinstance(claim, OneMore) else trials
-    if thorough and (near := at_constants(claim.trees, setting.domain, count)):
-        yield _lengthened(near, claim) if isinstance(claim, OneMore) else near
 
 
 def _lengthened(pairs: Trials, claim: OneMore) -> Trials:

@@ -22,22 +22,19 @@ _MOST_ASSIGNMENTS = 90
 @lru_cache(maxsize=256)
 def assignments(setting: Setting, *trees: Node) -> list[Assignment]:
     """Values for the parameters that the setting seems to admit, the plainest first."""
-    names = sorted(
-        {*setting.positive, *free_parameters([*trees, *setting.conditions, *setting.pair_conditions])}
-    )
-    stated = [node.value for part in setting.conditions for node in walk(part) if node.op is Op.NUMBER]
-    near = [value * factor for value in stated for factor in (1, 2, Fraction(1, 2))]
+    names = free_parameters([*trees, *setting.all_conditions, *setting.pair_conditions])
+    ends = [node.value for part in setting.conditions for node in walk(part) if node.op is Op.NUMBER]
+    near = [value * factor for value in ends for factor in (1, 2, Fraction(1, 2))]
     values = list(dict.fromkeys([*_PARAMETER_VALUES, *near, *_OTHER_SIGNS]))
     places = np.random.default_rng(0).integers(0, len(values), (4000, len(names)))
     rows = product(range(len(values)), repeat=len(names)) if len(names) < 4 else map(tuple, places)
-    found: list[Assignment] = [
-        dict(zip(names, (values[i] for i in row), strict=True)) for row in sorted(rows, key=sum)
-    ]
-    found = admitted(setting, found)
+    ordered = sorted(rows, key=sum)
+    found = admitted(setting, [dict(zip(names, (values[i] for i in row), strict=True)) for row in ordered])
     return found[:: 1 + len(found) // _MOST_ASSIGNMENTS]
 
 
 def admitted(setting: Setting, candidates: list[Assignment]) -> list[Assignment]:
+    """Those that seem to meet its conditions."""
     sample = Sample.at(columns(candidates))
     keep = np.ones(len(candidates), bool)
     for condition in setting.all_conditions if candidates else ():

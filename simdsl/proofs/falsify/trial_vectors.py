@@ -29,26 +29,26 @@ _PALETTES = (
 )
 
 
-def rounds(domain: Domain, count: int, thorough: bool) -> Iterator[Trials]:
-    """Rows of plain vectors, and if thorough then of vectors on wild scales."""
+def rounds(domain: Domain, count: int, thorough: bool, trees: Sequence[Node] = ()) -> Iterator[Trials]:
+    """Plain vectors. If thorough, then vectors on wild scales, and vectors of the trees' constants."""
     yield Trials(*vectors(domain, count, 900, False))
     if thorough:
         yield Trials(*vectors(domain, count, 4000, True), is_wild=True)
+        yield from _at_constants(trees, domain, count)
 
 
-def at_constants(trees: Sequence[Node], domain: Domain, count: int) -> Trials | None:
+def _at_constants(trees: Sequence[Node], domain: Domain, count: int) -> Iterator[Trials]:
     """Short vectors of the numbers in the formulas' terms, where their zeros and jumps are likely to lie."""
     terms = (node for tree in trees for node in walk(tree) if node.is_vector and node.op is not Op.POW)
-    sizes = sorted(
-        {float(abs(arg.value)) for term in terms for arg in term.args if arg.op is Op.NUMBER} - {0}
-    )
+    constants = (arg.value for term in terms for arg in term.args if arg.op is Op.NUMBER)
+    sizes = sorted({float(abs(value)) for value in constants} - {0})
     if not sizes or domain == "binary":
-        return None
+        return
     signed = [-size for size in sizes] if domain == "real" else []
     palette = [0, *sizes, *sizes, *signed, *(size + 1 for size in sizes)]
     times = np.repeat(np.tri(WIDTH)[:3], 300, axis=0)
     entries = np.random.default_rng(count).choice(palette, (len(times), count, WIDTH))
-    return Trials(entries * times[:, None], times)
+    yield Trials(entries * times[:, None], times)
 
 
 @cache
@@ -68,14 +68,9 @@ def vectors(domain: Domain, count: int, rows: int, wild: bool) -> tuple[Array, A
         entries *= np.where(random.random(shape) < random.choice([0, 0.3, 0.5], (rows, 1, 1)), -1, 1)
     for place in range(count):
         drawn, other = entries[:, place], entries[:, random.integers(0, place) if place else 0]
-        relatives = [
-            drawn[:, :1],
-            0 * drawn,
-            other,
-            2 * other,
-            other[:, ::-1],
-            -other if domain == "real" else other,
-        ]
+        opposite = -other if domain == "real" else other
+        # Some vectors are constant, zero, or related to an earlier one, where formulas meet their edge cases.
+        relatives = [drawn[:, :1], 0 * drawn, other, 2 * other, other[:, ::-1], opposite]
         choice = random.integers(0, 20, (rows, 1))
         entries[:, place] = np.select([choice == k for k in range(len(relatives))], relatives, drawn)
     times[random.random(rows) < 0.03, 0] = 30

@@ -44,9 +44,7 @@ def argued(pairs: LemmaProver, *claims: Node) -> Steps | None:
         return None
     cases: dict[str, list[str]] = defaultdict(list)
     for lemma, given in pairs.used[before:]:
-        conditions = dict.fromkeys(
-            _format_condition(part) for part in given[len(pairs.given) :] if part.reads
-        )
+        conditions = dict.fromkeys(_format_condition(u) for u in given[len(pairs.given) :] if u.reads)
         cases[" and ".join(conditions)].append(f"{_format_condition(lemma.conclusion)} ({lemma.reason})")
     steps = [
         f"{f'Where {case}' if case else 'For all pairs'}: {'; '.join(dict.fromkeys(facts))}."

@@ -65,12 +65,13 @@ class CommonBasis:
         return NEITHER.union(*(self._sides[symbol] for symbol in expr.free_symbols))
 
     def mirror(self, expr: Expr) -> Expr:
+        """With x and y exchanged."""
         return expr.xreplace({symbol: self(swapped(self.nodes[symbol])) for symbol in expr.free_symbols})
 
     def split(self, parts: tuple[Expr, ...], combine: Callable[..., Expr]) -> dict[Sides, Expr]:
-        return {
-            key: combine(*(u for u in parts if self.sides(u) == key)) for key in (NEITHER, LEFT, RIGHT, BOTH)
-        }
+        """Terms or factors, combined by the objects that they depend on."""
+        keys = NEITHER, LEFT, RIGHT, BOTH
+        return {key: combine(*(part for part in parts if self.sides(part) == key)) for key in keys}
 
     def is_nonnegative(self, expr: Expr) -> bool:
         return bool(expr.is_nonnegative) or self.holds(le(0, self.tree(expr)))
@@ -119,6 +120,7 @@ class CommonBasis:
         return self.size(args[0]) if node.op is Op.ABS else apply(node, args)
 
     def size(self, expr: Expr) -> Expr:
+        """The absolute value."""
         expr = expanded(expr)
         signed = (u for u in (expr, -expr) if self.is_nonnegative(u))
         return next(signed, sympy.Abs(sympy.factor_terms(expr)))

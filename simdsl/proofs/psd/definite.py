@@ -34,10 +34,8 @@ _MOST_PARTS = 4
 def coverings(setting: Setting, tree: Node) -> Iterator[LemmaProver]:
     """Pairs that include those of the setting. With (x, y) they have (y, x) and (x, x), as the rules need."""
     whole = replace(setting, defined_only=False, pair_conditions=())
-    can_widen = setting.domain == "binary" and not uses_counts(tree)
-    for wider in dict.fromkeys(
-        (replace(whole, domain="nonnegative") if can_widen else whole, whole, setting)
-    ):
+    domain = "nonnegative" if setting.domain == "binary" and not uses_counts(tree) else setting.domain
+    for wider in dict.fromkeys((replace(whole, domain=domain), whole, setting)):
         pairs = LemmaProver.of(wider, wider.resolved(tree))
         if pairs.holds(every(swapped(given := every(*pairs.given)), on_identical(given))):
             yield pairs

@@ -27,6 +27,7 @@ Proof = Steps | None
 
 _MOST_GOALS = 300
 _ONE = sympy.S.One
+_BY_SERIES = "is psd: its power series has no negative term"
 _AT_ZERO = "That is for entries other than 0. At 0 the term is their limit, which keeps the property."
 
 
@@ -72,8 +73,10 @@ class KernelRules:
             proof = self.cnd(-kernel.exp)
             yield self._so(proof, kernel, "is psd by Schoenberg's theorem: its exponent is -cnd")
         elif (row := row_of(kernel)) and row.has_positive_series:
-            yield self._so(self.psd(kernel.args[0]), kernel, "is psd: its power series has no negative term")
+            yield self._so(self.psd(kernel.args[0]), kernel, _BY_SERIES)
         elif basis.sides(kernel) == BOTH:
+            if isinstance(kernel + 1, sympy.exp):
+                yield self._so(self.psd((kernel + 1).exp), kernel, _BY_SERIES)
             yield self._sum(kernel, conditionally=False) if kernel.is_Add else self._product(kernel)
             yield self.psd(basis.with_minima(kernel))
             yield self.psd(sympy.factor(kernel))

@@ -1,0 +1,64 @@
+"""A property is one row, and whatever it claims goes through the one driver and the one judge."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import pytest
+
+import simdsl as sd
+from simdsl.checker.claim import XX, XZ, YY, YZ, Claim, Use
+from simdsl.checker.example import Example
+from simdsl.checker.refutation import refutation
+from simdsl.checker.setting import Setting
+from simdsl.ir.logic import eq, le
+from simdsl.ir.ops import Op
+from simdsl.ir.tree import Node
+from simdsl.proofs import questions
+from simdsl.proofs.claims import symmetric
+from simdsl.proofs.properties import PROPERTIES
+from tests import oracle
+
+
+def level_diagonal(tree):
+    uses = xx, yy = Use(tree, XX), Use(tree, YY)
+    return [Claim(uses, eq(xx.symbol, yy.symbol), "It is {0} at (x, x), but {1} at (y, y).")]
+
+
+def ultrametric(tree):
+    uses = xz, xy, yz = Use(tree, XZ), Use(tree), Use(tree, YZ)
+    return [Claim(uses, le(xz.symbol, Node(Op.MAX, xy.symbol, yz.symbol)), "{0} exceeds {1} and {2}.")]
+
+
+@pytest.mark.parametrize(
+    ("claims", "formula", "domain", "status"),
+    [
+        (level_diagonal, "(a + d)/n", "binary", "proved"),
+        (level_diagonal, "a/n", "binary", "refuted"),
+        (level_diagonal, "exp(-dist)", "real", "proved"),
+        (level_diagonal, "sum(x*y)", "real", "refuted"),
+        (ultrametric, "b + c > 0", "binary", "proved"),
+        (ultrametric, "b + c", "binary", "refuted"),
+        (ultrametric, "dist", "real", "refuted"),
+        (ultrametric, "dist > 0", "real", "unknown"),
+    ],
+)
+def test_a_new_row_needs_nothing_else(monkeypatch, claims, formula, domain, status):
+    monkeypatch.setitem(PROPERTIES, "new", replace(PROPERTIES["symmetric"], claims=claims))
+    tree = sd.measure(formula).tree
+    verdict = questions.check(tree, "new", Setting(domain))
+    assert verdict.status == status
+    if verdict.example:
+        [claim] = claims(tree)
+        first, *others = (oracle.on_vectors(tree, *(verdict.witness[i] for i in u.pair)) for u in claim.uses)
+        assert first > max(others) if claims is ultrametric else first != others[0]
+
+
+def test_the_judge_accepts_only_failures_within_the_setting():
+    claim = symmetric(sd.measure("sum(x)/sum(y)").tree)
+    found = refutation(claim, Example.of([2], [-1]), Setting("real"))
+    assert list(found.values.values()) == [-2, Fraction(-1, 2)]
+    assert refutation(claim, Example.of([2], [-2]), Setting("real")) is None
+    assert refutation(claim, Example.of([2], [-1]), Setting("nonnegative")) is None
+    assert refutation(claim, Example.of([2], [0]), Setting("real", defined_only=True)) is None
+    ordered = (sd.measure("sum(x) > sum(y)").tree,)
+    assert refutation(claim, Example.of([2], [1]), Setting("real", pair_conditions=ordered)) is None
