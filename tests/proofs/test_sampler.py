@@ -37,7 +37,7 @@ def test_repeated_positions_agree_with_the_oracle():
 
 @pytest.mark.parametrize("row", [row for row in FUNCTIONS.values() if row.inverse], ids=str)
 def test_a_chain_is_undone_by_its_rows(row):
-    t, value = sympy.symbols("t value", positive=True)
+    t, value = sympy.symbols("t value", real=True)
     chain = 3 - 2 * row.apply(sympy, int(max(row.domain[0], 0)) + t / (2 + t))
     reached = sympy.lambdify(t, chain, "mpmath")(mpmath.mpf(3) / 4)
     found = [sympy.lambdify(value, solution, "mpmath")(reached) for solution in solutions(chain, value, t)]

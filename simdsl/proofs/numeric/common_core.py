@@ -12,10 +12,10 @@ from itertools import pairwise
 import sympy
 
 from simdsl.checker.setting import Setting
-from simdsl.ir.functions import COS, Function
+from simdsl.ir.functions import Function
 from simdsl.ir.logic import defined, eq, every, le, lt
 from simdsl.ir.sympy_form import Expr, NoValue, from_sympy, is_small, row_of
-from simdsl.ir.tree import PI, Node, parameters_of, substitute
+from simdsl.ir.tree import Node, parameters_of, substitute
 from simdsl.proofs.claims import SameOrder
 from simdsl.proofs.inversion import solutions
 from simdsl.proofs.numeric.argument import format_tree
@@ -35,6 +35,7 @@ from simdsl.proofs.numeric.transforms import (
     outer,
     rank_alike,
 )
+from simdsl.proofs.smt.landmarks import branch_of
 from simdsl.proofs.verdict import Verdict
 
 
@@ -126,8 +127,12 @@ def link_between(first: Node, second: Node, interval: Interval, pairs: LemmaProv
 def _undone(layer: Node, inner: Node, value: Expr, interval: Interval, pairs: LemmaProver) -> Expr | None:
     """The inner part, where the layer around it has this value."""
     if isinstance(row := layer.op, Function) and row.inverse and layer.args[0] is inner:
-        is_falling_cosine = row is COS and interval.has_always(every(le(0, inner), le(inner, PI)), pairs)
-        return row.inverse(sympy, value) if row.slope or is_falling_cosine else None
+        if row.slope:
+            return row.inverse(sympy, value)
+        branch = branch_of(row)
+        if branch and branch.inverse and interval.has_always(branch.contains(inner), pairs):
+            return branch.inverse.apply(sympy, value)
+        return None
     s, t = sympy.Dummy(real=True), sympy.Dummy(real=True)
     step = as_sympy(substitute(layer, {inner: S}), s, pairs.setting)
     found = list(solutions(step, t, s))
