@@ -12,8 +12,11 @@ from simdsl.ir.ops import CHOICES, LOGIC, REDUCTIONS, TRUTHS, Op
 from simdsl.ir.tree import INF, NAN, ONE, PI, ZERO, N, Node, Operation, at_entry, fold, number, walk
 
 Expr = Any
+Leaves = Callable[[Node], Expr]
+"""The values of variables, parameters and outermost reductions."""
 
 _MOST_OPERATIONS = 150
+_LEAVES = frozenset({*REDUCTIONS, Op.VARIABLE, Op.PARAMETER})
 _OPERATIONS: dict[Operation, Callable[..., Expr]] = {
     Op.PI: lambda: sympy.pi,
     Op.INF: lambda: sympy.oo,
@@ -39,6 +42,10 @@ _ASSUMPTIONS = {ANY: "real", POSITIVE: "positive", NONNEGATIVE: "nonnegative", N
 def row_of(expr: Expr) -> Function | None:
     """The function that SymPy applies here, if the table has it."""
     return FUNCTIONS.get(expr.func.__name__) if expr.is_Function else None
+
+
+def is_leaf(node: Node) -> bool:
+    return node.op in _LEAVES
 
 
 def dummy(signs: Signs) -> Expr:

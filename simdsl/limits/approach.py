@@ -7,18 +7,19 @@ indeterminate go to the series.
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 
 import sympy
 
 from simdsl.ir.facts import Facts
-from simdsl.ir.functions import COS, TAN, Function
+from simdsl.ir.functions import COS, TAN
 from simdsl.ir.ops import CHOICES, COMPARISONS, TRUTHS, Op
 from simdsl.ir.simplify import build
 from simdsl.ir.sympy_form import Expr, NoValue, apply, dummy, from_sympy
-from simdsl.ir.tree import INF, NAN, ZERO, Node, Operation, number, walk
+from simdsl.ir.tree import INF, NAN, ZERO, Node, Operation, walk
 from simdsl.limits.cases import Case, choice
 from simdsl.limits.deferral import Budget, Cases, has_deferred
+from simdsl.limits.following import Follower, Path
 from simdsl.limits.series import Asymptotics, Scales
 from simdsl.limits.singular import own_singularity
 
@@ -136,15 +137,20 @@ class Approach(ABC):
 
         def run(case: Case) -> Node | None:
             self.budget.steps -= size
+            asymptotics, doubtful = self.asymptotics(case), list[Node]()
+            asymptotics.steps = 0
             with suppress(NoValue):  # It is undefined on the point itself, which the path may yet avoid.
-                if not case.is_zero(_Path(self, case, {}, (), moving=False).follow(vanishing)):
+                still = Path(self.symbol, (), asymptotics)
+                if not case.is_zero(_CoreFollower(still.leaves, still)(vanishing)):
                     return None
-            path = _Path(self, case, *self.paths(atoms, case), moving=True)
+            moving, scales = self.paths(atoms, case)
+            asymptotics.steps = 0
             try:
-                result = from_sympy(path.asymptotics.limit(path.follow(node), path.scales), self.leaves)
+                path = Path(partial(self._on_path, moving, doubtful), scales, asymptotics)
+                result = from_sympy(path.limit(node, _CoreFollower), self.leaves)
             finally:
-                self.budget.steps -= path.asymptotics.steps
-            for fixed in path.doubtful:
+                self.budget.steps -= asymptotics.steps
+            for fixed in doubtful:
                 result = choice(Node(Op.LT, Node(Op.ABS, fixed), INF), result, unless_finite) or NAN
             return result
 
@@ -153,69 +159,31 @@ class Approach(ABC):
             run, partial(from_sympy, leaves=self.leaves), tuple(u for u in leaves if u.op is not Op.NUMBER)
         )
 
+    def _on_path(self, moving: Mapping[Node, Expr], doubtful: list[Node], atom: Node) -> Expr:
+        """It notes the atoms that may be infinite or undefined, which SymPy could cancel unseen."""
+        value = atom if atom in moving else self.at_point(atom)
+        if (atom not in moving or self.presumes_value(atom)) and not self.is_finite(value):
+            doubtful.append(value)
+        return moving[atom] if atom in moving else self.symbol(value)
 
-class _Path:
-    """A tree along the approach, as a smooth SymPy form: each kink and condition has taken its side."""
 
-    def __init__(
-        self, approach: Approach, case: Case, paths: Mapping[Node, Expr], scales: Scales, *, moving: bool
-    ) -> None:
-        self.approach, self.paths, self.scales, self.moving = approach, paths, scales, moving
-        self.asymptotics = approach.asymptotics(case)
-        self.asymptotics.steps = 0
-        self.doubtful: list[Node] = []
-        """Fixed parts that may be infinite or undefined, which SymPy could cancel unseen."""
-        self.follow = cache(self._follow)
+class _CoreFollower(Follower):
+    """Comparisons keep their values at the point, and the first part without a value ends the case."""
 
-    def _follow(self, node: Node) -> Expr:
-        if is_atom(node) or node.op in TRUTHS | {Op.SIGN}:
-            return self._atom(node)
-        if node.op in CHOICES:
-            holds = not self.asymptotics.is_zero(self.follow(node.args[0]), self.scales)
-            return self.follow(node.args[1 if holds else 2])
-        args = [self.follow(arg) for arg in node.args]
-        if node.op is Op.ABS:
-            return args[0] * self._sign(args[0])
-        if node.op in (Op.MIN, Op.MAX):
-            best = args[0]
-            for other in args[1:]:
-                if other != best and self._sign(other - best) == (1 if node.op is Op.MAX else -1):
-                    best = other
-            return best
-        if node is NAN or not self._in_domain(node, args):
+    @staticmethod
+    def is_leaf(node: Node) -> bool:
+        return is_atom(node) or node.op in TRUTHS or node.op is Op.SIGN
+
+    def smooth(self, node: Node, args: list[Expr]) -> Expr:
+        value = super().smooth(node, args)
+        if self.fault or node is NAN:
             raise NoValue
-        if node.op is Op.DIV and args[1].is_Add and self.follow.cache_info().currsize > _MOST_NODES:
+        return value
+
+    def operate(self, node: Node, args: list[Expr]) -> Expr:
+        if node.op is Op.DIV and args[1].is_Add and len(self.values) > _MOST_NODES:
             return sympy.Mul(args[0], sympy.Pow(args[1], -1, evaluate=False), evaluate=False)
         return apply(node, args)
-
-    def _atom(self, node: Node) -> Expr:
-        if node in self.paths:
-            if self.approach.presumes_value(node) and not self.approach.is_finite(node):
-                self.doubtful.append(node)
-            return self.paths[node]
-        fixed = self.approach.at_point(node) if self.moving else node
-        if not self.approach.is_finite(fixed):
-            self.doubtful.append(fixed)
-        return self.approach.symbol(fixed)
-
-    def _sign(self, expr: Expr) -> int:
-        return self.asymptotics.sign(expr, self.scales)
-
-    def _in_domain(self, node: Node, args: list[Expr]) -> bool:
-        if node.op is Op.DIV:
-            return not self.asymptotics.is_zero(args[1], self.scales)
-        if node.op is Op.POW:
-            base, exponent = args
-            if not exponent.is_positive and self.asymptotics.is_zero(base, self.scales):
-                return bool(exponent == 0) or self._sign(exponent) > 0
-            return bool(exponent.is_integer or base.is_nonnegative) or self._sign(base) >= 0
-        if isinstance(row := node.op, Function):
-            ends = [(end, side) for end, side in zip(row.domain, (1, -1), strict=True) if abs(end) < sympy.oo]
-            least = int(row.pole_at_zero)
-            return all(
-                side * self._sign(args[0] - apply(number(int(end)), [])) >= least for end, side in ends
-            )
-        return True
 
 
 def _atoms(core: Node) -> list[Node]:

@@ -50,9 +50,11 @@ def count_forms(written: Node, singular: Node, facts: Facts, budget: Budget) -> 
 
     def split(counts: Sequence[Node], zeros: frozenset[Node]) -> Node | None:
         if counts:
-            first, *others = counts
-            return choice(Node(Op.EQ, first, ZERO), split(others, zeros | {first}), split(others, zeros))
-        approach = _Counts(facts, budget, falling_order(zeros))
+            first, *rest = counts
+            return choice(Node(Op.EQ, first, ZERO), split(rest, zeros | {first}), split(rest, zeros))
+        others = (count for count in (A, B, C, D) if count not in zeros)
+        nonzero = facts.given({count: NONZERO if -1 in facts(count).signs else POSITIVE for count in others})
+        approach = Falling(nonzero, budget, falling_order(zeros))
         if approach.at_point(singular) is ZERO:
             return None
         return approach.limit(written) if zeros else NAN
@@ -104,19 +106,18 @@ def part_forms(written: Node, facts: Facts, budget: Budget) -> Node:
     return _Different(facts, budget, {part: part for part in parts}).whole_limit(written)
 
 
-class _Counts(Approach):
+class Falling(Approach):
+    """These variables fall to 0 from above, one after another."""
+
     def __init__(self, facts: Facts, budget: Budget, falling: Sequence[Node]) -> None:
-        others = (count for count in (A, B, C, D) if count not in falling)
-        super().__init__(
-            facts.given({c: NONZERO if -1 in facts(c).signs else POSITIVE for c in others}), budget
-        )
-        self._scales = {count: Scale() for count in falling}
+        super().__init__(facts, budget)
+        self._scales = {variable: Scale() for variable in falling}
 
     def at_point(self, atom: Node) -> Node:
         return simplify(substitute(atom, dict.fromkeys(self._scales, ZERO)), self.facts)
 
     def paths(self, atoms: Sequence[Node], case: Case) -> Paths:
-        return {count: scale.symbol for count, scale in self._scales.items()}, tuple(self._scales.values())
+        return {node: scale.symbol for node, scale in self._scales.items()}, tuple(self._scales.values())
 
 
 class _Entries(Approach):

@@ -4,10 +4,12 @@ In the resolved tree, nan and inf behave as in IEEE 754: `u != u` tests whether 
 other comparisons with nan are false. `min` and `max` pass nan on.
 """
 
+from collections.abc import Mapping
 from functools import cache, lru_cache, partial
 
 from simdsl.ir.constants import approximate
-from simdsl.ir.facts import Facts
+from simdsl.ir.facts import NONNEGATIVE, Facts
+from simdsl.ir.logic import unknown_number
 from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
 from simdsl.ir.simplify import build, simplify
 from simdsl.ir.size_limits import make_room_for
@@ -34,14 +36,24 @@ from simdsl.ir.tree import (
 )
 from simdsl.limits.approach import MOST_ATOMS, holds_infinity, is_atom
 from simdsl.limits.counting import on_counts
-from simdsl.limits.deferral import Budget, defer
-from simdsl.limits.limit_order import LARGEST_OF_X, count_forms, part_forms, reduction_forms, term_forms
+from simdsl.limits.deferral import Budget, defer, has_deferred
+from simdsl.limits.limit_order import (
+    LARGEST_OF_X,
+    Falling,
+    count_forms,
+    part_forms,
+    reduction_forms,
+    term_forms,
+)
 from simdsl.limits.singular import nesting, singularity
 
 AHEAD = 4000
 """The effort that goes into limits before any value, so that kernels hold those of a short formula."""
 THOROUGH = 40_000
 """The effort for exports and provers, which cannot wait for the data to show the cases that it has."""
+
+T = unknown_number("t")
+"""The variable of a path. It falls to 0 from above."""
 
 _MOST_NESTING = 3
 """With more divisions or logarithms inside one another, one step can take seconds, so none is taken ahead."""
@@ -55,6 +67,17 @@ def resolve(tree: Node, facts: Facts, *, counts: bool = False, effort: int = AHE
         return substitute(resolver.resolve(tree, of_counts=True), {_LENGTH: N})
     resolved = resolver.resolve(tree, of_counts=False)
     return on_counts(resolved, facts) if counts else resolved
+
+
+def limit(tree: Node, path: Mapping[Node, Node], facts: Facts) -> Node:
+    """Where the tree tends as T falls to 0, with these trees in T for its leaves. It is nan if not found.
+
+    As in the rule for 0/0, a comparison keeps the value that it has at T = 0.
+    """
+    resolver = _Resolver(facts.given({T: NONNEGATIVE}), Budget(THOROUGH), limits=True)
+    written = resolver.written(substitute(tree, path), False)
+    found = fold(Falling(resolver.facts, resolver.budget, [T]).limit(written), _unwrap)
+    return NAN if has_deferred(found) else _with_real_powers(simplify(found, facts), facts)
 
 
 def _with_real_powers(tree: Node, facts: Facts) -> Node:
@@ -85,7 +108,7 @@ class _Resolver:
     def __init__(self, facts: Facts, budget: Budget, *, limits: bool) -> None:
         self.facts, self.budget, self.limits = facts, budget, limits
         self._reductions: dict[Node, Node] = {}
-        self._written = cache(self._write)
+        self.written = cache(self._write)
         self._resolved = cache(self._resolve)
 
     def resolve(self, tree: Node, *, of_counts: bool) -> Node:
@@ -94,7 +117,7 @@ class _Resolver:
     def _resolve(self, tree: Node, of_counts: bool) -> Node:
         if self.limits and not of_counts and (apart := self._term_by_term(tree)):
             return apart
-        written = self._written(tree, of_counts)
+        written = self.written(tree, of_counts)
         singular = singularity(written, self.facts)
         if singular is not ZERO:
             forms = self._forms(written, singular, of_counts) if self.limits else NAN
@@ -123,7 +146,7 @@ class _Resolver:
         ends = (
             self._build(Op.OR, ZERO, *(self._build(Op.EQ, u, end) for u in unbounded)) for end in (INF, -INF)
         )
-        whole = simplify(self._forms_later(self._written(tree, False), ONE, False), self.facts)
+        whole = simplify(self._forms_later(self.written(tree, False), ONE, False), self.facts)
         return self._build(Op.RARE, self._build(Op.AND, *ends), whole, total)
 
     def _forms(self, written: Node, singular: Node, of_counts: bool) -> Node:
@@ -187,7 +210,7 @@ class _Resolver:
         is_fixed = whole.is_vector and not part.is_vector and part.reads
         if is_fixed:
             return self._hold(self._resolved(part, uses_counts(part)))
-        return self._written(part, of_counts)
+        return self.written(part, of_counts)
 
     def _fixed_divisor(self, vector: Node, divisor: Node) -> Node:
         """No entry's limit can mend a zero here, but a zero vector divided by its own size stays zero."""

@@ -18,13 +18,13 @@ import sympy
 from sympy import S, nan, oo
 
 from simdsl.analysis.calculus.branching import Branch, Outcome, cases
-from simdsl.analysis.calculus.following import Follower, Leaves
 from simdsl.ir import functions
 from simdsl.ir.function_trees import image_of
 from simdsl.ir.functions import ACOS, ASIN, ATAN, EXP, LOG, TAN, TANH, Function
 from simdsl.ir.ops import Op
-from simdsl.ir.sympy_form import Expr, NoValue, apply, to_sympy
-from simdsl.ir.tree import Node
+from simdsl.ir.sympy_form import Expr, Leaves, NoValue, apply, to_sympy
+from simdsl.ir.tree import Node, Operation
+from simdsl.limits.following import Follower
 
 # A logarithm grows more slowly than any power, and so than this one. An exponential outgrows its inverse.
 _SLOW = sympy.Rational(1, 1000)
@@ -54,20 +54,19 @@ def tendencies(
     """Raises NoValue where leading terms cancel and the rest matters."""
 
     def run(branch: Branch) -> Expr:
-        algebra = _Germs(branch)
-        germs = {node: algebra.moving(move, place) for place, (node, move) in enumerate(moves.items())}
-        follower = Follower(lambda node: germs.get(node) or Germ(held(node)), algebra.sign, algebra.apply)
-        result = follower.follow(tree)
-        return nan if result is nan else algebra.limit(result)
+        germs = _Germs(moves, held, branch)
+        return nan if (result := germs(tree)) is nan else germs.limit(result)
 
     return [outcome for outcome in cases(run, given) if outcome.result is not nan]
 
 
-class _Germs:
-    def __init__(self, branch: Branch) -> None:
+class _Germs(Follower):
+    def __init__(self, moves: Mapping[Node, Move], held: Leaves, branch: Branch) -> None:
+        super().__init__(lambda node: Germ(held(node)), branch)
         self.branch, self._numbers = branch, count()
+        self.values.update({node: self._moving(moves[node], place) for place, node in enumerate(moves)})
 
-    def moving(self, move: Move, place: int) -> Germ:
+    def _moving(self, move: Move, place: int) -> Germ:
         side = move.sides[0]
         for other in move.sides[1:]:
             side = other if self.branch.is_zero(self._new(nonnegative=True)) else side
@@ -87,12 +86,27 @@ class _Germs:
             leading = self._total(S.Zero, [(u.fixed, S.Zero), (u.size, u.speed)]).size
         return self.branch.sign(leading) or (0 if u.speed is None else self.branch.sign(self._new(real=True)))
 
-    def apply(self, node: Node, args: list[Germ]) -> Germ:
+    def is_zero(self, u: Germ) -> bool:
+        return self.sign(u) == 0
+
+    def compare(self, u: Germ, v: Germ) -> int:
+        """Germs that look alike need not be equal, as they leave out o(1)."""
+        if u.speed is None and v.speed is None:
+            return self.branch.compare(u.fixed, v.fixed)
+        return 0 if u is v else self.sign(self._operate(Op.ADD, [u, self._operate(Op.NEG, [v])]))
+
+    def as_expr(self, u: Germ) -> Expr:
+        return u.fixed if u.speed is None else sympy.Symbol("moving")
+
+    def operate(self, node: Node, args: list[Germ]) -> Germ:
         if all(arg.speed is None for arg in args):
             return Germ(apply(node, [arg.fixed for arg in args]))
+        return self._operate(node.op, args)
+
+    def _operate(self, op: Operation, args: list[Germ]) -> Germ:
         if any(arg.fixed.is_infinite for arg in args):
             raise NoValue
-        match node.op:
+        match op:
             case Op.ADD:
                 return self._total(sum(arg.fixed for arg in args), [(arg.size, arg.speed) for arg in args])
             case Op.NEG:
@@ -107,7 +121,8 @@ class _Germs:
                 return self._function(EXP, self._product(args[1], self._function(LOG, args[0])))
             case functions.SQRT:
                 return self._power(args[0], S.Half)
-        return self._function(node.function, args[0])
+        assert isinstance(op, Function), op
+        return self._function(op, args[0])
 
     def _new(self, **assumptions: bool) -> Expr:
         """An unknown. Each run of a case names its unknowns alike."""

@@ -9,18 +9,18 @@ import sympy
 from sympy import nan, oo
 
 from simdsl.analysis.calculus.branching import Branch, Outcome, plain
-from simdsl.analysis.calculus.following import Follower, Leaves
 from simdsl.analysis.calculus.germs import Move, tendencies
 from simdsl.analysis.calculus.satisfiable import satisfiable
 from simdsl.analysis.calculus.slopes import neat
-from simdsl.ir.sympy_form import Expr, NoValue
+from simdsl.ir.sympy_form import Expr, Leaves, NoValue
 from simdsl.ir.tree import Node
+from simdsl.limits.following import Path
 from simdsl.limits.series import Asymptotics, Scale, Scales
 
 _HIGHEST_SPEED = 3
 
 
-class Path(NamedTuple):
+class Route(NamedTuple):
     words: str
     values: Mapping[Node, Expr]
     scales: Scales
@@ -33,29 +33,26 @@ class Behaviour(NamedTuple):
     """Each value found, with one path that tends to it."""
 
 
-def along(tree: Node, path: Path, held: Leaves, branch: Branch) -> Expr:
+def along(tree: Node, route: Route, held: Leaves, branch: Branch) -> Expr:
     """The limit on one path. It is nan if there is none, or the series cannot find it."""
-    asymptotics = Asymptotics(branch)
 
     def leaves(node: Node) -> Expr:
-        return path.values[node] if node in path.values else held(node)
+        return route.values[node] if node in route.values else held(node)
 
     try:
-        form = Follower(leaves, lambda expr: asymptotics.sign(expr, path.scales)).follow(tree)
-        value = asymptotics.limit(form, path.scales)
+        return neat(Path(leaves, route.scales, Asymptotics(branch)).limit(tree))
     except NoValue:
         return nan
-    return neat(value)
 
 
-def in_turn(moves: Mapping[Node, Move], sides: Sequence[int] | None = None) -> Path:
+def in_turn(moves: Mapping[Node, Move], sides: Sequence[int] | None = None) -> Route:
     """The variables move one after another, in the order given."""
     scales = tuple(Scale() for _ in moves)
     sides = sides or [move.sides[0] for move in moves.values()]
     rows = list(zip(moves.items(), sides, scales, strict=True))
     values = {node: _near(move, side, scale.symbol) for (node, move), side, scale in rows}
     names = [f"{node}{_side_words(move, side)}" for (node, move), side, _ in rows]
-    return Path(f"{'first ' * (len(names) > 1)}{', then '.join(names)}", values, scales)
+    return Route(f"{'first ' * (len(names) > 1)}{', then '.join(names)}", values, scales)
 
 
 def _near(move: Move, side: int, small: Expr) -> Expr:
@@ -66,7 +63,7 @@ def _side_words(move: Move, side: int) -> str:
     return "" if len(move.sides) == 1 else " from above" if side > 0 else " from below"
 
 
-def _paths(moves: Mapping[Node, Move]) -> Iterator[Path]:
+def _paths(moves: Mapping[Node, Move]) -> Iterator[Route]:
     for order in permutations(moves):
         for sides in product(*(moves[node].sides for node in order)):
             yield in_turn({node: moves[node] for node in order}, sides)
@@ -79,7 +76,7 @@ def _paths(moves: Mapping[Node, Move]) -> Iterator[Path]:
             rows = zip(moves.items(), sides, speeds, strict=True)
             values = {node: _near(move, side, t**speed) for (node, move), side, speed in rows}
             words = ", ".join(f"{node} = {plain(value.subs(t, shown))}" for node, value in values.items())
-            yield Path(f"{words.replace('**', '^')} as t falls to 0", values, (scale,))
+            yield Route(f"{words.replace('**', '^')} as t falls to 0", values, (scale,))
 
 
 def behaviour(tree: Node, moves: Mapping[Node, Move], held: Leaves, branch: Branch) -> Behaviour:

@@ -10,10 +10,10 @@ import sympy
 from sympy import nan
 
 from simdsl.analysis.calculus.branching import Branch, Outcome, cases, joined
-from simdsl.analysis.calculus.following import Follower, Leaves
 from simdsl.analysis.calculus.sweep import Stretch, factored, stretches
-from simdsl.ir.sympy_form import Expr, NoValue
+from simdsl.ir.sympy_form import Expr, Leaves, NoValue
 from simdsl.ir.tree import Node
+from simdsl.limits.following import Follower
 from simdsl.limits.series import Asymptotics, Scale
 
 _FAR = 1e12
@@ -60,7 +60,7 @@ def peaks(curve: Curve, given: Sequence[Expr]) -> list[Expr] | None:
 
 def _steepest(curve: Curve, branch: Branch) -> list[Expr]:
     def study(stretch: Stretch) -> tuple[Expr, Expr, int]:
-        form = Follower(curve.leaves, stretch.sign).follow(curve.tree)
+        form = Follower(curve.leaves, stretch)(curve.tree)
         if form is nan or (slope := factored(curve.slope(form), curve.variable)) == 0:
             return form, sympy.S.Zero, 0
         # The derivative of log(abs(slope)), in which constant factors drop out.

@@ -9,7 +9,7 @@ import sympy
 from sympy import S, nan
 
 from simdsl.analysis.calculus.branching import Branch, cases, shortest
-from simdsl.analysis.calculus.following import Follower, Leaves, as_claims, is_leaf, symbols
+from simdsl.analysis.calculus.general_position import as_claims, symbols
 from simdsl.analysis.calculus.germs import Move
 from simdsl.analysis.calculus.paths import along, behaviour, in_turn
 from simdsl.analysis.calculus.point_behaviour import Limit, Question, question, settled
@@ -19,9 +19,10 @@ from simdsl.checker.example import CELLS
 from simdsl.checker.setting import Setting, as_written
 from simdsl.errors import SimdslError
 from simdsl.ir.ops import COMPARISONS, Op
-from simdsl.ir.sympy_form import Expr
+from simdsl.ir.sympy_form import Expr, Leaves, is_leaf
 from simdsl.ir.sympy_text import format_expr
 from simdsl.ir.tree import NAN, ZERO, B, C, N, Node, number, substitute, uses_vectors, walk
+from simdsl.limits.following import Follower
 from simdsl.limits.limit_order import falling_order
 from simdsl.limits.singular import singularity
 
@@ -130,7 +131,7 @@ def _question(
 
     def value(branch: Branch) -> Expr:
         is_finite = all(move.target.is_finite for move in moves.values())
-        there = Follower(finite, branch.sign).follow
+        there = Follower(finite, branch)
         found = there(resolved) if is_finite else nan
         if found is not nan or not unsettled:
             return neat(found)
@@ -183,9 +184,9 @@ def fault_of(tree: Node, leaves: Leaves, given: Sequence[Expr]) -> str:
     """The part that has no value as written, in the first case where there is one."""
 
     def fault(branch: Branch) -> str:
-        follower = Follower(leaves, branch.sign)
-        follower.follow(tree)
-        return follower.fault
+        follower = Follower(leaves, branch)
+        follower(tree)
+        return "{} is {}".format(*follower.fault) if follower.fault else ""
 
     return next((found for _, found in cases(fault, given) if found), "")
 

@@ -1,13 +1,13 @@
 """How much two sets of one size must share before a measure reaches a level."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 import sympy
 from sympy import S, nan, oo
 
 from simdsl.analysis.calculus.branching import Branch, cases, joined, plain
-from simdsl.analysis.calculus.following import Follower, as_claims, symbols
+from simdsl.analysis.calculus.general_position import as_claims, symbols
 from simdsl.analysis.calculus.slopes import gradient, has_jumps, ignores_scale, inside, neat, vanishes
 from simdsl.analysis.calculus.sweep import Stretch, stretches
 from simdsl.checker.setting import Setting
@@ -15,6 +15,7 @@ from simdsl.errors import SimdslError
 from simdsl.ir.ops import Op
 from simdsl.ir.sympy_form import Expr, NoValue, to_sympy
 from simdsl.ir.tree import A, B, C, D, Node, parameters_of
+from simdsl.limits.following import Follower, SignOracle
 
 _ODDS = sympy.Symbol("the odds", positive=True)
 """a/b, where b = c."""
@@ -73,22 +74,22 @@ class _Overlap:
         return plain(joined(outcomes, given))
 
     def _least(self, goal: Expr, direction: int, held: Mapping[Node, Expr], branch: Branch) -> Expr:
-        def reaches(counts: Mapping[Node, Expr], sign: Callable[[Expr], int]) -> bool:
-            value = Follower(symbols(self._setting, {**counts, **held}), sign).follow(self.resolved)
-            return value is not nan and (value == goal or direction * sign(value - goal) >= 0)
+        def reaches(counts: Mapping[Node, Expr], oracle: SignOracle) -> bool:
+            value = Follower(symbols(self._setting, {**counts, **held}), oracle)(self.resolved)
+            return value is not nan and (value == goal or direction * oracle.sign(value - goal) >= 0)
 
-        sweep = stretches(lambda own: reaches(self._counts, own.sign), _ODDS, (S.Zero, oo), branch)
+        sweep = stretches(lambda own: reaches(self._counts, own), _ODDS, (S.Zero, oo), branch)
         for stretch, within in sweep:
             at_start = {count: value.subs(_ODDS, stretch.start) for count, value in self._counts.items()}
-            if within or reaches(at_start, branch.sign):
+            if within or reaches(at_start, branch):
                 return neat(stretch.start / (1 + stretch.start))
-        return S.One if reaches({A: self._size.subs(_ODDS, 0), B: S.Zero, C: S.Zero}, branch.sign) else nan
+        return S.One if reaches({A: self._size.subs(_ODDS, 0), B: S.Zero, C: S.Zero}, branch) else nan
 
     def _direction(self, branch: Branch) -> int:
         """The one sign of its slope, or 0 if it is constant. A jump or a pole may be a turn."""
 
         def slope_sign(stretch: Stretch) -> int:
-            form = Follower(symbols(self._setting, self._counts), stretch.sign).follow(self._smooth)
+            form = Follower(symbols(self._setting, self._counts), stretch)(self._smooth)
             return 0 if form is nan else stretch.sign(form.diff(_ODDS))
 
         if has_jumps(self._smooth):
@@ -96,8 +97,8 @@ class _Overlap:
         signs = set()
         for stretch, sign in stretches(slope_sign, _ODDS, (S.Zero, oo), branch):
             at_start = {count: value.subs(_ODDS, stretch.start) for count, value in self._counts.items()}
-            there = Follower(symbols(self._setting, at_start), branch.sign)
-            if stretch.start != 0 and there.follow(self._smooth) is nan:
+            there = Follower(symbols(self._setting, at_start), branch)
+            if stretch.start != 0 and there(self._smooth) is nan:
                 raise NoDirection
             signs.add(sign)
         if signs >= {1, -1}:

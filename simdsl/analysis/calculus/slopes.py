@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import sympy
 from sympy import S
 
-from simdsl.analysis.calculus.following import Leaves, is_leaf, symbols
+from simdsl.analysis.calculus.general_position import symbols
 from simdsl.analysis.calculus.sweep import factored, freeze
 from simdsl.checker.example import CELLS
 from simdsl.checker.setting import Setting
@@ -13,7 +13,7 @@ from simdsl.ir.facts import POSITIVE
 from simdsl.ir.logic import outside_reductions
 from simdsl.ir.ops import JUMPS, Op
 from simdsl.ir.simplify import simplify
-from simdsl.ir.sympy_form import Expr, apply, is_small
+from simdsl.ir.sympy_form import Expr, Leaves, apply, is_leaf, is_small
 from simdsl.ir.tree import N, Node, X, substitute, uses_vectors, walk
 from simdsl.limits.diagonal import degree
 

@@ -1,7 +1,7 @@
 """Signs of expressions in one variable, stretch by stretch from left to right, with symbolic ends."""
 
 from collections.abc import Callable, Iterator
-from functools import cache, reduce
+from functools import reduce
 from math import prod
 from typing import TypeVar
 
@@ -29,7 +29,15 @@ class Stretch:
 
     def __init__(self, variable: Expr, start: Expr, end: Expr, branch: Branch) -> None:
         self.variable, self.start, self.end, self.branch = variable, start, end, branch
-        self.sign = cache(self._sign)
+        self._signs: dict[Expr, int] = {}
+
+    def sign(self, expr: Expr) -> int:
+        if expr not in self._signs:
+            self._signs[expr] = self._sign(expr)
+        return self._signs[expr]
+
+    def is_zero(self, expr: Expr) -> bool:
+        return self.sign(expr) == 0
 
     def _sign(self, expr: Expr) -> int:
         """Raises NoValue if the zeros have no closed form."""

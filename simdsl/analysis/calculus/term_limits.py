@@ -9,7 +9,7 @@ import sympy
 from sympy import S, nan
 
 from simdsl.analysis.calculus.branching import cases, shortest
-from simdsl.analysis.calculus.following import Follower, Leaves, as_claims, symbols
+from simdsl.analysis.calculus.general_position import as_claims, symbols
 from simdsl.analysis.calculus.germs import Move
 from simdsl.analysis.calculus.paths import behaviour
 from simdsl.analysis.calculus.point_behaviour import Limit, Question, question, settled
@@ -20,9 +20,10 @@ from simdsl.backends.array_code.lambdified import to_function
 from simdsl.checker.setting import Setting
 from simdsl.ir.logic import eq, every, implies, outside_reductions, some
 from simdsl.ir.ops import Op
-from simdsl.ir.sympy_form import Expr
+from simdsl.ir.sympy_form import Expr, Leaves
 from simdsl.ir.sympy_text import format_expr
 from simdsl.ir.tree import TWO, ZERO, Node, X, Y, parameter, parameters_of, substitute, walk
+from simdsl.limits.following import Follower
 from simdsl.limits.singular import singularity
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 
@@ -86,7 +87,7 @@ def _without_limit(asked: Question) -> Question:
 
 
 def has_no_value(tree: Node, leaves: Leaves, given: Sequence[Expr]) -> bool:
-    outcomes = cases(lambda branch: Follower(leaves, branch.sign).follow(tree), given)
+    outcomes = cases(lambda branch: Follower(leaves, branch)(tree), given)
     return all(result is nan for _, result in outcomes)
 
 
@@ -103,7 +104,7 @@ def _term_question(
     reason = f"{fault_of(term, leaves, given)}, so the term takes its limit as {order}."
     return question(
         Limit(f"{where} in a term", meaning=str(term), reason=reason),
-        lambda branch: Follower(leaves, branch.sign).follow(resolved),
+        lambda branch: Follower(leaves, branch)(resolved),
         lambda branch: behaviour(term, moves, held, branch),
         given,
     )

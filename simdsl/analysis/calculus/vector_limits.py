@@ -10,9 +10,9 @@ import sympy
 from sympy import S, nan
 
 from simdsl.analysis.calculus.branching import Branch, Outcome, cases, shortest
-from simdsl.analysis.calculus.following import Follower, Leaves, as_claims, symbols
+from simdsl.analysis.calculus.general_position import as_claims, symbols
 from simdsl.analysis.calculus.germs import Move
-from simdsl.analysis.calculus.paths import Behaviour, Path, along, confinement, is_between, judge
+from simdsl.analysis.calculus.paths import Behaviour, Route, along, confinement, is_between, judge
 from simdsl.analysis.calculus.point_behaviour import Limit, Question, question, settled
 from simdsl.analysis.calculus.satisfiable import satisfiable
 from simdsl.analysis.calculus.scalar_limits import fault_of
@@ -23,9 +23,10 @@ from simdsl.ir.facts import NONNEGATIVE
 from simdsl.ir.logic import defined, eq, every, reductions_in, some
 from simdsl.ir.ops import JUMPS, REDUCTIONS, Op
 from simdsl.ir.simplify import simplify
-from simdsl.ir.sympy_form import Expr, NoValue
+from simdsl.ir.sympy_form import Expr, Leaves, NoValue
 from simdsl.ir.sympy_text import format_expr
 from simdsl.ir.tree import ONE, ZERO, N, Node, X, Y, parameter, substitute, walk
+from simdsl.limits.following import Follower
 from simdsl.limits.series import Scale
 from simdsl.proofs import questions
 from simdsl.proofs.numeric.argument import format_tree
@@ -128,7 +129,7 @@ class _Reductions:
         return symbol
 
     def _terms(self, term: Node, leaves: Leaves) -> tuple[Outcome[Expr], ...]:
-        outcomes = cases(lambda branch: Follower(leaves, branch.sign).follow(term), self._given)
+        outcomes = cases(lambda branch: Follower(leaves, branch)(term), self._given)
         return tuple(Outcome(conditions, sympy.expand(result)) for conditions, result in outcomes)
 
     def _at_zeros(self, term: Node, general: tuple[Outcome[Expr], ...]) -> set[Expr]:
@@ -154,7 +155,7 @@ def vector_question(tree: Node, situation: Situation, setting: Setting) -> Quest
     leaves = values.leaf
 
     def value(branch: Branch) -> Expr:
-        return Follower(leaves, branch.sign).follow(resolved)
+        return Follower(leaves, branch)(resolved)
 
     def near(branch: Branch) -> Behaviour:
         moving = {node.value for node in situation.entries}
@@ -207,7 +208,7 @@ def _entry(vector: Node, place: int) -> Node:
     return parameter(f"{vector.value}[{place}]")
 
 
-def _vector_paths(situation: Situation, setting: Setting) -> Iterator[Path]:
+def _vector_paths(situation: Situation, setting: Setting) -> Iterator[Route]:
     scale = Scale()
     directions = [own for own in _DIRECTIONS if setting.domain == "real" or min(own) >= 0]
     if len(situation.entries) == 2:
@@ -222,7 +223,7 @@ def _vector_paths(situation: Situation, setting: Setting) -> Iterator[Path]:
             for place in range(len(start))
         }
         words = ", ".join(f"{vector} = {_ray(start, step)}" for vector, start, step in rows)
-        yield Path(f"{words} as t falls to 0", values, (scale,))
+        yield Route(f"{words} as t falls to 0", values, (scale,))
 
 
 def _ray(start: Vector, step: Vector) -> str:
@@ -252,7 +253,7 @@ def _reduction_question(
     leaves = symbols(setting, dict.fromkeys(zeros, S.Zero))
 
     def value(branch: Branch) -> Expr:
-        return Follower(leaves, branch.sign).follow(setting.resolved(tree))
+        return Follower(leaves, branch)(setting.resolved(tree))
 
     def near(branch: Branch) -> Behaviour:
         # Vectors may be unable to follow a path of the reductions, so two that differ would refute nothing.

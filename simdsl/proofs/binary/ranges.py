@@ -23,6 +23,7 @@ from simdsl.ir.ops import COMPARISONS, Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.sympy_form import is_small, to_sympy
 from simdsl.ir.tree import INF, NAN, ONE, ZERO, A, B, C, D, N, Node, number, parameters_of, substitute, walk
+from simdsl.limits.resolution import T, limit
 from simdsl.proofs.binary.layouts import PAIR
 from simdsl.proofs.binary.parameters import LARGE, parameter_unknowns, premise, premises, samples, with_large
 from simdsl.proofs.binary.problem import CountProblem, Finding, comparison
@@ -131,20 +132,19 @@ def _at_best(rows: Rows, scores: Array, tree: Node, setting: Setting) -> Iterato
 
 
 def _along(ray: tuple[int | None, ...], tree: Node, setting: Setting) -> Iterator[_End]:
-    """The rule for indeterminate forms takes the limit, with d standing in for 1/m."""
     powers = dict(zip(PAIR.counts, ray, strict=True))
     zeros = {count: ZERO for count, power in powers.items() if power is None}
     facts = setting.facts.given({count: POSITIVE for count in powers if count not in zeros})
     face = simplify(substitute(substitute(setting.resolved(tree), PAIR.table(XY)), zeros), facts)
     if any(node.op in COMPARISONS | {Op.IF, Op.RARE, Op.SIGN} for node in walk(face)):
         return
-    moving = substitute(face, {count: ONE / D**power if power else ONE for count, power in powers.items()})
-    limit = substitute(Setting(positive=setting.positive).resolved(moving), {A: ONE, B: ONE, C: ONE, D: ZERO})
-    far = substitute(moving, {D: ONE / LARGE})
+    path = {count: ONE / T**power if power else ONE for count, power in powers.items()}
+    moving = substitute(face, path)
+    far = substitute(moving, {T: ONE / LARGE})
     with suppress(exact.Undecided):
-        bound = _plain(simplify(limit, setting.facts), tree, setting)
+        bound = _plain(limit(face, path, setting.facts), tree, setting)
         if bound and (
-            not setting.facts.given({D: POSITIVE})(moving).may_be_undefined
+            not setting.facts.given({T: POSITIVE})(moving).may_be_undefined
             or _always([defined(far)], tree, setting)
         ):
             table = ", ".join({None: "0", 0: "1", 1: "m"}.get(power, f"m^{power}") for power in ray)

@@ -19,11 +19,12 @@ from simdsl.ir.ops import Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.sympy_form import to_sympy
 from simdsl.ir.tree import INF, NAN, ONE, Node, number, parameters_of, walk
+from simdsl.limits.resolution import T
 from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trial_parameters import assignments, columns
 from simdsl.proofs.numeric.argument import Steps, format_tree
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
-from simdsl.proofs.numeric.small_parameter import T, for_small_t, limit
+from simdsl.proofs.numeric.small_parameter import for_small_t, simplest_limit
 from simdsl.proofs.numeric.transforms import enclosure
 from simdsl.proofs.numeric.unrolling import Column, unrolled
 from simdsl.proofs.verdict import Offer, Range
@@ -132,7 +133,7 @@ def _extremes(families: Sequence[tuple[list[Column], Node]], side: int, setting:
 def _end(entries: list[Column], value: Node, setting: Setting) -> End | None:
     admitted = (unrolled(setting.resolved(part), entries, setting) for part in setting.pair_conditions)
     plain = for_small_t(value, setting, *map(is_true, admitted))
-    if plain is None or (end := limit(plain, setting)) is None:
+    if plain is None or (end := simplest_limit(plain, setting)) is None:
         return None
     x, y = (", ".join(format_tree(simplify(column[k], setting.facts)) for column in entries) for k in (0, 1))
     where = f"x = [{x}], y = [{y}]" + ", each repeated 1/t times" * (entries[0][2] is not ONE)

@@ -57,7 +57,7 @@ def _through_core(moving: frozenset[str], trees: Sequence[Node], setting: Settin
         if (first.reads | second.reads) & moving:
             continue  # A resolved form of the fixed object can depend on whether the other equals it.
         inner = setting.resolved(core)
-        one, other = extended(first), extended(second)
+        one, other = extended(first, setting), extended(second, setting)
         claims = [eq(values[0], applied(one, inner)), eq(values[1], applied(other, inner)), defined(inner)]
         if not (pairs.seems(every(*claims)) and all(map(pairs.holds, claims))):
             continue

@@ -14,13 +14,14 @@ from simdsl.ir.functions import SQRT
 from simdsl.ir.logic import every, is_true, lt, no
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import ONE, Node, number, parameter, walk
+from simdsl.limits.resolution import T
 from simdsl.proofs.claims import QuadraticForm, Triangle
 from simdsl.proofs.falsify.among_vectors import suspects
 from simdsl.proofs.falsify.by_law import Suspect, breaks
 from simdsl.proofs.falsify.sampler import Sample, Trials
 from simdsl.proofs.falsify.trial_parameters import Assignment, admitted, assignments, columns
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
-from simdsl.proofs.numeric.small_parameter import T, for_small_t, limit
+from simdsl.proofs.numeric.small_parameter import for_small_t, simplest_limit
 from simdsl.proofs.numeric.unrolling import unrolled
 
 _MOST_FAMILIES = 4
@@ -84,7 +85,7 @@ def _near_zero(suspect: Suspect, setting: Setting) -> str | None:
     values, relation, applies = _scaled(suspect, T, setting)
     low, high = relation.args
     margin, unit = (for_small_t(u, setting, applies) for u in (high - low, values[1] - values[0]))
-    ratio = margin and unit and limit(margin / Node(Op.ABS, unit), setting)
+    ratio = margin and unit and simplest_limit(margin / Node(Op.ABS, unit), setting)
     if ratio is None or not LemmaProver(setting).holds(lt(ratio, 0)):
         return None
     vectors = _format_vectors(suspect)

@@ -8,16 +8,14 @@ import sympy
 from simdsl.checker.exact import Undecided, as_tree
 from simdsl.checker.replay import evaluate
 from simdsl.checker.setting import Setting, free_parameters
-from simdsl.ir.logic import defined, every, lt, no, unknown_number
+from simdsl.ir.logic import defined, every, lt, no
 from simdsl.ir.ops import TRUTHS, Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.sympy_form import NoValue, is_small
-from simdsl.ir.tree import ONE, ZERO, A, B, C, D, Node, substitute, walk
+from simdsl.ir.tree import ONE, ZERO, Node, substitute, walk
+from simdsl.limits.resolution import T, limit
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.transforms import as_function, as_sympy
-
-T = unknown_number("t")
-"""It falls to 0."""
 
 
 def for_small_t(value: Node, setting: Setting, *claims: Node) -> Node | None:
@@ -35,10 +33,9 @@ def for_small_t(value: Node, setting: Setting, *claims: Node) -> Node | None:
     return None if has_jumps else value
 
 
-def limit(value: Node, setting: Setting) -> Node | None:
-    """Of a tree without conditions. The rule for indeterminate forms takes it, with T as a count."""
-    resolved = Setting(positive=setting.positive).resolved(substitute(value, {T: A}))
-    found = for_small_t(substitute(resolved, {A: ZERO, B: ONE, C: ONE, D: ONE}), setting)
+def simplest_limit(value: Node, setting: Setting) -> Node | None:
+    """Of a tree without conditions, as T falls to 0."""
+    found = for_small_t(limit(value, {}, setting.facts), setting)
     if found is None:
         return None
     with suppress(Undecided, NoValue):

@@ -41,8 +41,9 @@ from simdsl.ir.tree import (
     walk,
     without_defined,
 )
+from simdsl.limits.resolution import T, limit
 from simdsl.limits.singular import singularity
-from simdsl.proofs.falsify.sampler import Sample, close
+from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trial_vectors import typical
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 
@@ -156,14 +157,13 @@ def _end(pairs: LemmaProver, value: Node, side: int) -> tuple[Node, bool]:
     return end, not holds(end, strict=True)
 
 
-def extended(function: Node) -> Node:
-    """With its likely limit at infinity where arithmetic gives nan, as it does for s/(1 + s)."""
+def extended(function: Node, setting: Setting) -> Node:
+    """With its limit at infinity where arithmetic gives nan and that is finite, as for s/(1 + s)."""
     for side, end in ((1, INF), (-1, -INF)):
-        at, near, nearer = np.broadcast_to(
-            Sample.at({S: side * np.array([np.inf, 1e30, 1e60])}).column(function), 3
-        )
-        if np.isnan(at) and np.isfinite(nearer) and close(near + 1, nearer + 1):
-            function = Node(Op.IF, eq(S, end), number(Fraction(nearer).limit_denominator(1000)), function)
+        if np.isnan(Sample.at({S: np.array([side * np.inf])}).column(function)).all():
+            value = limit(function, {S: side / T}, setting.facts)
+            if setting.facts(value).is_finite:
+                function = Node(Op.IF, eq(S, end), value, function)
     return function
 
 
