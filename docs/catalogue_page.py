@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
+from simdsl.analysis.assumptions import needed_domain
 from simdsl.analysis.atlas import entries
-from simdsl.analysis.rank_classes import needed_domain
 from simdsl.entries.files import read_entries
 from simdsl.entries.library import FOLDER, SUBJECTS, builtin
 

@@ -14,8 +14,9 @@ from functools import partial
 from catalogue_page import PAGE, page
 from fingerprint import fingerprint
 
+from simdsl.analysis.assumptions import needed_domain, setting_of
 from simdsl.analysis.atlas import FILE, PROPERTIES, Atlas, derive, entries, row_key, shipped
-from simdsl.analysis.rank_classes import needed_domain
+from simdsl.analysis.verdicts import value_range
 from simdsl.checker.setting import DOMAINS
 from simdsl.entries.library import builtin
 
@@ -62,7 +63,7 @@ def row(key, timeout):
         low = "0" if found["positive"] == "yes" else "-inf"
         high = "1" if found["normalized"] == "yes" else "inf"
         span = f"within [{low}, {high}]"
-    elif (span := measure.range(timeout=timeout)).timed_out:
+    elif (span := value_range(measure, setting_of([measure]), timeout)).timed_out:
         late.append((measure.text, "range"))
     cells = {"name": measure.text, "range": str(span), **{name: found[name] for name in PROPERTIES}}
     return {"rows": {} if late else {key: cells}}, late

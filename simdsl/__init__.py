@@ -18,12 +18,11 @@ from simdsl.errors import DataError, FormulaError, SimdslError, UndefinedValueEr
 
 if TYPE_CHECKING:
     from simdsl import plots
+    from simdsl.api.choosing import compare, select
+    from simdsl.api.claims import equivalent, prove
     from simdsl.api.hits import Hits
     from simdsl.api.index import Index
     from simdsl.api.measure import Measure, load, measure
-    from simdsl.api.verdicts import equivalent, prove
-    from simdsl.choose.comparing import compare
-    from simdsl.choose.selecting import select
     from simdsl.data.bits import Bits
     from simdsl.data.dataset import Dataset
     from simdsl.data.reading import read
@@ -46,13 +45,13 @@ _MODULES = {
     "Measure": "api.measure",
     "Selection": "present.results.of_select",
     "Verdict": "present.results.of_proofs",
-    "compare": "choose.comparing",
-    "equivalent": "api.verdicts",
+    "compare": "api.choosing",
+    "equivalent": "api.claims",
     "load": "api.measure",
     "measure": "api.measure",
-    "prove": "api.verdicts",
+    "prove": "api.claims",
     "read": "data.reading",
-    "select": "choose.selecting",
+    "select": "api.choosing",
 }
 
 __all__ = [

@@ -16,7 +16,7 @@ try:
 except ImportError as error:
     raise ImportError("simdsl.sklearn needs simdsl's 'sklearn' extra: pip install scikit-learn") from error
 
-from simdsl.api.evaluation import task_of
+from simdsl.analysis.kinds import require_kind
 from simdsl.api.index import Index
 from simdsl.api.measure import Measure
 from simdsl.api.measure import measure as as_measure
@@ -24,6 +24,7 @@ from simdsl.data.dataset import Dataset, Sparse
 from simdsl.data.inputs import as_dataset
 from simdsl.errors import DataError, FormulaError, SimdslError, whole_number
 from simdsl.language.views import view_names
+from simdsl.runtime.evaluation import task_of
 
 __all__ = ["KernelTransformer", "NeighborsTransformer"]
 
@@ -122,7 +123,7 @@ class NeighborsTransformer(_MeasureTransformer):
         if radius is not None and not (isinstance(radius, Real) and radius >= 0):
             raise DataError(f"radius must be a distance of at least 0, not {radius!r}.")
         measure = as_measure(self.measure)
-        measure.formula.require_values(measure.library)
+        measure.require_values()
         self.index_, self.distance_ = self._fit_rows(X, measure.to_distance())
         return self
 
@@ -157,8 +158,8 @@ class KernelTransformer(_MeasureTransformer):
 
     def fit(self, X: object, y: object = None) -> Self:
         measure = as_measure(self.measure)
-        measure.formula.require_values(measure.library)
-        if measure.require_kind() == "distance":
+        measure.require_values()
+        if require_kind(measure) == "distance":
             raise FormulaError(
                 f"{measure} is a distance, and a kernel is a similarity. Write one of it, such as "
                 f"exp(-gamma*({measure.text}))."

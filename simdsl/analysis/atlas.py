@@ -12,20 +12,22 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from typing import Any, Literal, NamedTuple, TypeVar
 
+from simdsl.analysis.assumptions import needed_domain, require_objects, setting_of
 from simdsl.analysis.explain.gaps import is_typically_defined
-from simdsl.analysis.rank_classes import Orders, Relation, digest, needed_domain
+from simdsl.analysis.kinds import kind_of
+from simdsl.analysis.rank_classes import Orders, Relation, digest
+from simdsl.analysis.verdicts import ROOT, check_directed, require_property, value_range
 from simdsl.analysis.worker import DEFAULT_TIMEOUT
-from simdsl.api.analysis import check_directed
-from simdsl.api.measure import Measure
-from simdsl.api.verdicts import require_objects, setting_of
 from simdsl.checker.setting import DOMAINS
 from simdsl.entries.library import FOLDER, Library, builtin
-from simdsl.errors import FormulaError, did_you_mean
+from simdsl.errors import FormulaError
 from simdsl.ir.sympy_text import format_plain
 from simdsl.language.entry import Domain
+from simdsl.measures.definition import Definition
+from simdsl.proofs import properties
 from simdsl.proofs.verdict import Verdict
 
-M = TypeVar("M", bound=Measure)
+M = TypeVar("M", bound=Definition)
 
 FILE = FOLDER / "atlas.json"
 PROPERTIES = (
@@ -40,9 +42,6 @@ PROPERTIES = (
     "root_metric",
     "psd",
 )
-_OF_COUNTS = ("monotone", "ignores_d")
-_OF_DIAGONAL = ("maximal", "metric", "root_metric", "psd")
-"""Where S(x, x) is never defined as written, it says nothing that these hold where defined."""
 
 
 class Answer(NamedTuple):
@@ -69,7 +68,7 @@ class Atlas:
         self.timeout, self._left_out = timeout, left_out
         self._orders: dict[str, Orders] = {}
 
-    def answer(self, measure: Measure, name: str, domain: Domain | None = None) -> Answer:
+    def answer(self, measure: Definition, name: str, domain: Domain | None = None) -> Answer:
         """Whether the measure has a property, read in its direction: see `check_directed`.
 
         A formula that is on file is judged on its own domain, unless `domain` is wider.
@@ -81,9 +80,9 @@ class Atlas:
             return Answer.read(row[name])
         return derive(measure, name, domain, self.timeout)
 
-    def range(self, measure: Measure) -> str:
+    def range(self, measure: Definition) -> str:
         row = self.record["rows"].get(row_key(measure), {})
-        return row.get("range") or str(measure.range(timeout=self.timeout))
+        return row.get("range") or str(value_range(measure, setting_of([measure]), self.timeout))
 
     def classes(
         self, measures: Sequence[M], domain: Domain, *, fixed_x: bool = False, defined_only: bool = False
@@ -99,10 +98,10 @@ class Atlas:
             if fixed_x and domain == "binary":
                 head, turned = self.orders(domain, fixed_x=True).head(head, defined_only)
                 opposite ^= turned
-            groups.setdefault((head.tree, opposite ^ (measure.kind == "distance")), []).append(measure)
+            groups.setdefault((head.tree, opposite ^ (kind_of(measure) == "distance")), []).append(measure)
         return list(groups.values())
 
-    def like(self, measure: Measure) -> dict[str, Relation]:
+    def like(self, measure: Definition) -> dict[str, Relation]:
         """The entries of its library that rank as it does on its domain, or oppositely."""
         if measure.is_composed:
             raise FormulaError(f"{measure} has a view of the data. Ask about the measure inside the view.")
@@ -112,7 +111,7 @@ class Atlas:
         relations = {own.text: orders.relation(measure, own) for own in entries(measure.library, domain)}
         return {name: relation for name, relation in relations.items() if relation}
 
-    def undecided(self, measure: Measure) -> list[Measure]:
+    def undecided(self, measure: Definition) -> list[Definition]:
         """Heads of other classes that rank a sample as it does, with no proof either way."""
         return self.orders(needed_domain(measure)).undecided(measure)
 
@@ -131,7 +130,7 @@ def shipped(timeout: float = DEFAULT_TIMEOUT) -> Atlas:
     return Atlas(json.loads(FILE.read_text(encoding="utf-8")), timeout)
 
 
-def entries(library: Library, domain: Domain | None = None) -> list[Measure]:
+def entries(library: Library, domain: Domain | None = None) -> list[Definition]:
     """The entries that are measures, or those of this kind of data. Rows of 0/1 are not proportions."""
     least = DOMAINS.index(domain or "binary")
     found = [own for own in _measures(library) if DOMAINS.index(needed_domain(own)) >= least]
@@ -139,31 +138,31 @@ def entries(library: Library, domain: Domain | None = None) -> list[Measure]:
 
 
 @cache
-def _measures(library: Library) -> list[Measure]:
-    measures = (Measure(name, {}, library=library) for name in library)
-    return [measure for measure in measures if measure.tree.reads - {"n"}]
+def _measures(library: Library) -> list[Definition]:
+    measures = (Definition(name, {}, library=library) for name in library)
+    return [measure for measure in measures if measure.reads_objects]
 
 
 def checked_properties(require: str | Iterable[str]) -> list[str]:
     names = [require] if isinstance(require, str) else list(require)
     for name in names:
-        if name not in PROPERTIES:
-            hint = did_you_mean(str(name), PROPERTIES) or f" Choose from {', '.join(PROPERTIES)}."
-            raise FormulaError(f"There is no property {name!r}.{hint}")
+        require_property(name, PROPERTIES)
     return names
 
 
-def row_key(measure: Measure) -> str:
-    return digest(measure, needed_domain(measure), measure.kind, *sorted(measure.formula.narrower))
+def row_key(measure: Definition) -> str:
+    return digest(measure, needed_domain(measure), kind_of(measure), *sorted(measure.formula.narrower))
 
 
-def derive(measure: Measure, name: str, domain: Domain | None, timeout: float) -> Answer:
+def derive(measure: Definition, name: str, domain: Domain | None, timeout: float) -> Answer:
     """Ask the prover. Monotony and shared absences are judged on 0/1 data."""
-    domain = "binary" if name in _OF_COUNTS or needed_domain(measure) == "binary" else domain
+    row = properties.PROPERTIES[name.removeprefix(ROOT)]
+    domain = "binary" if row.of_counts or needed_domain(measure) == "binary" else domain
 
     def ask(defined_only: bool) -> Verdict:
-        options = {"domain": domain, "defined_only": defined_only, "timeout": timeout}
-        return check_directed(measure, name, measure.kind, **options)
+        return check_directed(
+            measure, name, kind_of(measure), setting_of([measure], None, domain, defined_only), timeout
+        )
 
     verdict = ask(False)
     if verdict.status == "conditional":
@@ -175,7 +174,7 @@ def derive(measure: Measure, name: str, domain: Domain | None, timeout: float) -
     # A formula that can raise is proved only where it is defined.
     narrower = verdict if verdict.is_decided else ask(True)
     if verdict.only_at_resolved_forms or narrower.status == "proved":
-        setting, pair = setting_of([measure], domain=domain), (0, 0 if name in _OF_DIAGONAL else 1)
+        setting, pair = setting_of([measure], domain=domain), (0, 0 if row.reads_diagonal else 1)
         if measure.is_composed or is_typically_defined(measure.tree, setting, pair):
             return Answer("where defined")
     elif narrower.timed_out:

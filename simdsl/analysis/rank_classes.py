@@ -10,14 +10,15 @@ from typing import Any, NamedTuple
 
 import sympy
 
+from simdsl.analysis.assumptions import setting_of
 from simdsl.analysis.explain.gaps import is_typically_defined
 from simdsl.analysis.explain.identity import shortened_link
 from simdsl.analysis.explain.screening import alike
-from simdsl.api.measure import Measure
-from simdsl.api.verdicts import equivalent, setting_of
+from simdsl.analysis.verdicts import equivalent
 from simdsl.ir.ops import Op
 from simdsl.language.entry import Domain
-from simdsl.proofs.scoping import setting_for
+from simdsl.measures.composition import U, combined
+from simdsl.measures.definition import Definition
 from simdsl.proofs.verdict import Verdict, unknown
 
 _S = sympy.Symbol("s")
@@ -55,7 +56,7 @@ class Orders:
     def __init__(
         self,
         places: dict[str, Any],
-        known: Sequence[Measure],
+        known: Sequence[Definition],
         domain: Domain,
         fixed_x: bool,
         timeout: float,
@@ -80,7 +81,7 @@ class Orders:
         self._forget_stale()
         return [(self._measures[key].text, self._measures[other].text) for key, other in late]
 
-    def ran_out_of_time(self, measure: Measure) -> bool:
+    def ran_out_of_time(self, measure: Definition) -> bool:
         return bool(self._place(digest(self.head(measure, True)[0])).late)
 
     def _is_current(self, key: str) -> bool:
@@ -90,12 +91,12 @@ class Orders:
     def _place(self, key: str) -> _Place:
         return _Place(**self._places[key])
 
-    def undecided(self, measure: Measure) -> list[Measure]:
+    def undecided(self, measure: Definition) -> list[Definition]:
         own = digest(self.head(measure, True)[0])
         later = [key for key in self._places if own in self._place(key).undecided]
         return [self._measures[key] for key in (*self._place(own).undecided, *later)]
 
-    def head(self, measure: Measure, defined_only: bool) -> tuple[Measure, bool]:
+    def head(self, measure: Definition, defined_only: bool) -> tuple[Definition, bool]:
         """The head of its class, and whether their orders are opposite."""
         head, opposite = digest(measure), False
         for place in self._path(measure):
@@ -104,7 +105,7 @@ class Orders:
             head, opposite = place.parent or head, opposite ^ place.reversed
         return self._measures[head], opposite
 
-    def relation(self, first: Measure, second: Measure) -> Relation | None:
+    def relation(self, first: Definition, second: Definition) -> Relation | None:
         if self.head(first, True)[0] is not self.head(second, True)[0]:
             return None
         if first.tree is second.tree:
@@ -116,7 +117,7 @@ class Orders:
         links = [place.up for place in up] + [place.down for place in reversed(down)]
         return Relation(sum(place.reversed for place in up + down) % 2 == 1, not is_exact, _composed(links))
 
-    def _path(self, measure: Measure) -> list[_Place]:
+    def _path(self, measure: Definition) -> list[_Place]:
         key, path = digest(measure), []
         self._measures.setdefault(key, measure)
         if key not in self._places:
@@ -126,7 +127,7 @@ class Orders:
             key = place.parent
         return path
 
-    def _placed(self, measure: Measure) -> _Place:
+    def _placed(self, measure: Definition) -> _Place:
         if measure.is_composed or not measure.tree.reads - {"n"}:
             return _Place()
         heads = {self._measures[key].tree: key for key in self._places if self._can_head(key)}
@@ -136,7 +137,7 @@ class Orders:
         undecided: dict[str, bool] = {}
         late: dict[str, None] = {}
 
-        def compare(key: str, first: Measure, second: Measure, defined_only: bool) -> Verdict:
+        def compare(key: str, first: Definition, second: Definition, defined_only: bool) -> Verdict:
             if (measure.text, self._measures[key].text) in self._left_out:
                 return unknown()
             if (verdict := self._compare(first, second, defined_only)).timed_out:
@@ -155,7 +156,7 @@ class Orders:
                 return _Place(key, up.reversed, defined_only, up.link, down.link, late=list(late))
             # Orders that a sample shows as opposite are refuted at once, whether or not they are opposite.
             undecided[key] = not up.is_decided or (
-                defined_only and not compare(key, -measure, head, True).is_decided
+                defined_only and not compare(key, combined(-U, measure), head, True).is_decided
             )
         return _Place(undecided=[key for key, is_open in undecided.items() if is_open], late=list(late))
 
@@ -163,12 +164,12 @@ class Orders:
         place, measure = self._place(key), self._measures[key]
         return (place.defined_only or not place.parent) and not (measure.formula.free or measure.is_composed)
 
-    def _compare(self, first: Measure, second: Measure, defined_only: bool) -> Verdict:
-        options: dict[str, Any] = {"domain": self._domain, "timeout": self._timeout}
-        return equivalent(first, second, "x" if self._fixed_x else None, defined_only=defined_only, **options)
+    def _compare(self, first: Definition, second: Definition, defined_only: bool) -> Verdict:
+        setting = setting_of([first, second], None, self._domain, defined_only)
+        return equivalent(first, second, "x" if self._fixed_x else None, setting, self._timeout)
 
 
-def digest(measure: Measure, *context: object) -> str:
+def digest(measure: Definition, *context: object) -> str:
     """It changes with the expanded formula and the ranges of its parameters."""
     # Arrays and fits are not in a formula's text, so a measure that has any shares its digest with no other.
     has_data = any(measure.fits) or any(value.op is Op.ARRAY for value in measure.values.values())
@@ -178,10 +179,6 @@ def digest(measure: Measure, *context: object) -> str:
 @lru_cache(maxsize=4096)
 def _digest(*parts: object) -> str:
     return sha256(repr(parts).encode()).hexdigest()[:16]
-
-
-def needed_domain(measure: Measure) -> Domain:
-    return setting_for([measure.formula]).domain
 
 
 def _composed(links: Sequence[Any]) -> Any:

@@ -13,17 +13,18 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.api.evaluation import task_of
-from simdsl.api.measure import Measure
-from simdsl.api.tie_breaking import tie_break_of
+from simdsl.analysis.kinds import cost_sign
 from simdsl.choose.comparison import Disagreement
 from simdsl.data.dataset import Dataset
 from simdsl.errors import UndefinedValueError
+from simdsl.measures.definition import Definition
 from simdsl.runtime.array_types import Floats, Indices, spans
+from simdsl.runtime.evaluation import task_of
 from simdsl.runtime.matrix import Progress
 from simdsl.runtime.pieces import listed_pairs, mended_rows
 from simdsl.runtime.rank_degrees import degrees
 from simdsl.runtime.schedule import in_order
+from simdsl.runtime.tie_breaking import tie_break_of
 
 Flags = NDArray[np.bool_]
 Pair = tuple[str, str]
@@ -62,14 +63,14 @@ class Queries:
 class Scores:
     """One measure's values for the queries against all rows."""
 
-    def __init__(self, measure: Measure, queries: Queries) -> None:
+    def __init__(self, measure: Definition, queries: Queries) -> None:
         self._queries, data = queries, queries.data
         sides = (data, None) if len(queries.rows) == len(data) else (data.numbered()[queries.rows], data)
         how: dict[str, Any] = {"engine": "auto", "n_pairs": len(queries.rows) * len(data)}
-        self._task, self._tie_break = task_of(measure, *sides, **how), tie_break_of(measure, data.width)
+        self._task, self._sign = task_of(measure, *sides, **how), cost_sign(measure)
+        self._tie_break = tie_break_of(measure, data.width, self._sign)
         if self._tie_break:
             self._inner_task = cache(partial(self._tie_break.make_task, *sides, **how))
-        self._sign = -1 if measure.require_kind() == "similarity" else 1
 
     def pairs(self, queries: Indices, rows: Indices) -> Floats:
         values = listed_pairs(self._task, queries, rows)

@@ -10,24 +10,28 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simdsl.analysis import atlas
-from simdsl.analysis.rank_classes import needed_domain
-from simdsl.api.definition import LibrarySource, implied, value_tree
-from simdsl.api.evaluation import task_of
-from simdsl.api.index import Index
-from simdsl.api.kinds import require_kind_on
-from simdsl.api.measure import Measure, measure
-from simdsl.api.naming import Measures, by_name
+from simdsl.analysis.assumptions import needed_domain
+from simdsl.analysis.kinds import kind_of, require_kind, require_kind_on
+from simdsl.analysis.verdicts import ROOT
 from simdsl.checker.setting import DOMAINS
 from simdsl.choose.classes import Clock, data_domain, group
 from simdsl.data.dataset import Dataset
 from simdsl.entries.library import builtin, load_library
 from simdsl.errors import DataError, FormulaError, did_you_mean
 from simdsl.ir.constants import approximate
-from simdsl.ir.tree import walk
+from simdsl.ir.ops import Op
+from simdsl.ir.tree import INF, Node, parameter, substitute, walk
 from simdsl.language.entry import Domain
 from simdsl.language.expansion import expand
-from simdsl.language.views import view_names
+from simdsl.language.views import View, view_names
 from simdsl.language.words import canonical
+from simdsl.measures.composition import U, called, wrapped
+from simdsl.measures.definition import Definition, LibrarySource, value_tree
+from simdsl.proofs.properties import PROPERTIES
+from simdsl.runtime.evaluation import task_of
+from simdsl.runtime.fitting import needs_fit
+from simdsl.runtime.search.found import Request
+from simdsl.runtime.search.indexed_rows import IndexedRows
 from simdsl.views.entry_domains import check_needs
 from simdsl.views.part_domains import has_missing
 
@@ -37,20 +41,29 @@ Grid = Mapping[str, Iterable[Any]]
 _LADDERS = {1: (1, 2, 0.5, 1.5, 0.75, 3, 0.25, 4, 0.1, 10), 2: (1, 2, 0.5, 4, 0.25), 3: (1, 2, 0.5)}
 _MOST_SETTINGS = 1000
 _FEWEST_NAMES = 20
-_OF_COMPLETE_ROWS = frozenset({"triangle", "metric", "root_metric", "psd"})
+
+
+class Wanted(NamedTuple):
+    """What the user asks to have tried."""
+
+    measures: Mapping[str, Definition] | None
+    """None for the library's entries."""
+    library: LibrarySource
+    properties: Sequence[str]
+    grid: Grid
 
 
 class Setting(NamedTuple):
     choice: Mapping[str, Any]
     """A value for each free parameter."""
-    measure: Measure
+    measure: Definition
     """As it runs on this data."""
 
 
 @dataclass(frozen=True)
 class Candidate:
     name: str
-    written: Measure
+    written: Definition
     """As the user or the catalogue has it."""
     settings: Sequence[Setting]
     equivalent: tuple[str, ...] = ()
@@ -73,9 +86,9 @@ class Table:
         self.has_strangers = False
         if self.has_holes:
             cells = data.to_dense()
-            patterns = np.unique(cells == cells, axis=0)
-            fewest = Index(patterns).search(patterns, measure("a", kind="distance"), k=1)
-            self.has_strangers = any(hit.scores[0] == 0 for hit in fewest)
+            patterns = IndexedRows.build(Dataset(np.unique(cells == cells, axis=0)))
+            fewest_shared = patterns.collect(patterns.data, Definition("a", {}), Request(1, None, 1.0))
+            self.has_strangers = not fewest_shared.scores.all()
         self.domain: Domain = "real" if self.has_text else data_domain(data)
 
     @property
@@ -83,48 +96,40 @@ class Table:
         """Proofs are about complete vectors of numbers, so only on these do classes hold."""
         return not (self.has_text or self.has_holes)
 
-    def is_counted(self, own: Measure) -> bool:
+    def is_counted(self, own: Definition) -> bool:
         """Whether the measure sees these rows only through a, b, c and d."""
         return self.domain == "binary" and self.is_plain and not own.is_composed
 
-    def adapted(self, own: Measure) -> Measure:
+    def adapted(self, own: Definition) -> Definition:
         """Under the views that this data calls for. Rows with no value in common are the farthest apart."""
-        text = _as_operand(own)
+        if self.is_plain:
+            return own
+        template, kind = U, kind_of(own)
         if self.has_text and not own.is_composed:
-            text = f"mixed({text})"
+            template = View("mixed").around(template)
         if self.has_holes and "skip_missing" not in view_names(own.tree):
-            text = f"skip_missing({text})"
+            template = View("skip_missing").around(template)
         if self.has_strangers and own.undefined is None:
-            text = f"defined({text}, {'inf' if own.kind == 'distance' else '-inf'})"
-        return (
-            own if self.is_plain else Measure(text, own.values, implied(own.kind), own.undefined, own.library)
-        )
+            template = Node(Op.DEFINED, template, INF if kind == "distance" else -INF)
+        return wrapped(template, own, kind)
 
     def __str__(self) -> str:
         numbers = {"binary": "0/1", "nonnegative": "non-negative", "real": "real"}[self.domain]
         return f"{'mixed' if self.has_text else numbers} data{' with missing cells' * self.has_holes}"
 
 
-def gather(
-    table: Table,
-    given: Measures | None,
-    require: Sequence[str],
-    grid: Grid,
-    library: LibrarySource,
-    timeout: float,
-) -> Field:
-    if not isinstance(grid, Mapping):
-        raise FormulaError(
-            f"The grid is a dict of values by parameter, such as {{'p': [1, 2]}}, not {grid!r}."
-        )
-    for quality in _OF_COMPLETE_ROWS.intersection(require) if table.has_holes else ():
+def gather(table: Table, wanted: Wanted, timeout: float) -> Field:
+    given, library, require, grid = wanted
+    of_matrices = [name for name in require if PROPERTIES[name.removeprefix(ROOT)].of_matrices]
+    if table.has_holes and of_matrices:
+        quality = of_matrices[0]
         raise DataError(
             f"With missing cells, each pair is compared on other columns, so no measure keeps {quality!r}. "
             "Fill the cells in (--fill), leave their rows or columns out, or do not require it."
         )
     known, found = atlas.shipped(timeout), Field()
     values = {canonical(name): _values(name, own) for name, own in grid.items()}
-    measures = _catalogue(table, library) if given is None else _own(given, library, values)
+    measures = _catalogue(table, library) if given is None else _own(given, values)
     free = {name for own in measures.values() for name in own.formula.free}
     for name in values.keys() - free:
         raise FormulaError(f"No candidate has a free parameter '{name}' to tune.{did_you_mean(name, free)}")
@@ -148,14 +153,14 @@ def gather(
     return found
 
 
-def _domain(own: Measure, table: Table) -> Domain:
+def _domain(own: Definition, table: Table) -> Domain:
     """That of the data, as far as the measure takes it."""
     taken = (need.enclosing for need in own.needs if not need.views)
     return min(table.domain, *taken, "real", key=DOMAINS.index)
 
 
-def _catalogue(table: Table, library: LibrarySource) -> dict[str, Measure]:
-    def applies(own: Measure) -> bool:
+def _catalogue(table: Table, library: LibrarySource) -> dict[str, Definition]:
+    def applies(own: Definition) -> bool:
         parameters = own.library[own.text].parameters
         if any(row.range is None and row.name in own.formula.free for row in parameters):
             return False  # It is no number, as the weights of weighted_euclidean are.
@@ -176,14 +181,14 @@ def _catalogue(table: Table, library: LibrarySource) -> dict[str, Measure]:
     return {own.text: own for own in atlas.entries(load_library(library), table.domain) if applies(own)}
 
 
-def _own(given: Measures, library: LibrarySource, grid: Grid) -> dict[str, Measure]:
-    measures = by_name(given, library)
+def _own(given: Mapping[str, Definition], grid: Grid) -> dict[str, Definition]:
+    measures = dict(given)
     for name, own in measures.items():
         own.formula.require_letters(own.library, grid)
         if not own.formula.free:
-            own.require_kind()
+            require_kind(own)
         # A fit that came with it may have seen the rows that are to be held out.
-        measures[name] = Measure(own.text.strip(), own.values, own.given_kind, own.undefined, own.library)
+        measures[name] = own.changed(text=own.text.strip(), fits=())
     if not measures:
         raise FormulaError("There are no candidates. Leave them out to try the catalogue.")
     return measures
@@ -197,7 +202,7 @@ def _values(name: str, values: Any) -> list[Any]:
     return listed
 
 
-def _choices(own: Measure, grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+def _choices(own: Definition, grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
     free = list(own.formula.free)
     unlisted = [name for name in free if name not in grid]
     if len(unlisted) > max(_LADDERS):
@@ -211,11 +216,12 @@ def _choices(own: Measure, grid: Mapping[str, Sequence[Any]]) -> list[dict[str, 
 def _holds(answer: atlas.Answer, choice: Mapping[str, Any]) -> bool:
     if answer.status != "conditional":
         return answer.status == "yes"
-    condition = measure(str(expand(answer.condition, builtin(), is_printed=True).tree))
-    return approximate(condition.bind(**{name: choice[name] for name in condition.formula.free}).tree) == 1
+    condition = expand(answer.condition, builtin(), is_printed=True)
+    values = {parameter(name): value_tree(name, choice[name], builtin()) for name in condition.free}
+    return approximate(substitute(condition.tree, values)) == 1
 
 
-def _settings(own: Measure, choices: Sequence[Mapping[str, Any]], table: Table) -> list[Setting]:
+def _settings(own: Definition, choices: Sequence[Mapping[str, Any]], table: Table) -> list[Setting]:
     """Those that are in range, have a direction and take this data. With none, it raises the first fault."""
     settings, faults = [], []
     for choice in choices:
@@ -223,9 +229,9 @@ def _settings(own: Measure, choices: Sequence[Mapping[str, Any]], table: Table) 
             setting = _bound(own, choice)
             require_kind_on(setting, table.data)
             setting = table.adapted(setting)
-            if not (setting.needs_fit or (table.is_counted(setting) and table.data.width_known)):
+            if not (needs_fit(setting) or (table.is_counted(setting) and table.data.width_known)):
                 task_of(setting, table.data, None, engine="numpy", n_pairs=1)
-            elif not setting.needs_fit:
+            elif not needs_fit(setting):
                 check_needs(setting.needs, table.data)
             settings.append(Setting(choice, setting))
         except (FormulaError, DataError) as error:
@@ -235,19 +241,10 @@ def _settings(own: Measure, choices: Sequence[Mapping[str, Any]], table: Table) 
     return settings
 
 
-def _bound(own: Measure, choice: Mapping[str, Any]) -> Measure:
+def _bound(own: Definition, choice: Mapping[str, Any]) -> Definition:
     if not choice or own.values or own.text not in own.library:
-        return own.bind(**choice) if choice else own
-    call = ", ".join(f"{name}={value}" for name, value in choice.items())
-    return Measure(f"{_as_operand(own)}({call})", {}, own.given_kind, own.undefined, own.library)
-
-
-def _as_operand(own: Measure) -> str:
-    """Its text, as it can stand inside a formula, where a name of under three characters would not count."""
-    if len(own.text) < 3 and own.text in own.library:
-        entry = own.library[own.text]
-        return next((name for name in (entry.name, *entry.aliases) if len(name) >= 3), f"({entry.formula})")
-    return f"({own.text})" if "where" in own.text else own.text
+        return own.with_values(choice) if choice else own
+    return called(own, choice)
 
 
 def _stored(candidates: list[Candidate], table: Table, known: atlas.Atlas) -> list[list[Candidate]]:
@@ -263,7 +260,9 @@ def _proved(candidates: list[Candidate], table: Table, known: atlas.Atlas) -> li
     """
     named = {own.name: own for own in candidates}
     fixed = {
-        own.name: own.written for own in candidates if not (own.written.formula.free or own.written.needs_fit)
+        own.name: own.written
+        for own in candidates
+        if not (own.written.formula.free or needs_fit(own.written))
     }
     grouping = group(fixed, table.domain, Clock(known.timeout), fixed="x", data=table.data)
     classes = {

@@ -12,18 +12,21 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 import sympy
 
+from simdsl.analysis.assumptions import setting_of
+from simdsl.analysis.kinds import cost_sign, kind_of
+from simdsl.analysis.verdicts import equivalent
 from simdsl.analysis.worker import checked_timeout
-from simdsl.api.evaluation import task_of
-from simdsl.api.measure import Measure
-from simdsl.api.verdicts import equivalent
 from simdsl.data.bits import Bits
 from simdsl.data.checks import is_binary
 from simdsl.data.dataset import Dataset
 from simdsl.errors import SimdslError
 from simdsl.language.entry import Domain
+from simdsl.measures.composition import U, combined
+from simdsl.measures.definition import Definition
 from simdsl.proofs.clock import cut_short
 from simdsl.proofs.verdict import Verdict, unknown
 from simdsl.runtime.array_types import Floats
+from simdsl.runtime.evaluation import task_of
 from simdsl.runtime.matrix import Matrix
 from simdsl.views.part_domains import has_missing
 
@@ -121,7 +124,7 @@ def data_domain(data: Dataset) -> Domain:
 
 
 def group(
-    measures: Mapping[str, Measure],
+    measures: Mapping[str, Definition],
     domain: Domain,
     clock: Clock,
     *,
@@ -147,7 +150,7 @@ def group(
             continue
         verdict = verdicts[first, other] = prover.ask(name, other, fixed)
         if verdict is not None and verdict.status == "proved":
-            is_reversed = measures[name].kind != measures[other].kind
+            is_reversed = kind_of(measures[name]) != kind_of(measures[other])
             link = -verdict.link if is_reversed and verdict.link is not None else verdict.link
             step = Member(link, is_reversed, verdict)
             for joining, member in classes.pop(other).items():
@@ -171,7 +174,7 @@ def _chained(inner: Member, outer: Member) -> Member:
 
 class _Prover:
     def __init__(
-        self, measures: Mapping[str, Measure], domain: Domain, clock: Clock, data: Dataset | None
+        self, measures: Mapping[str, Definition], domain: Domain, clock: Clock, data: Dataset | None
     ) -> None:
         self.measures, self.domain, self.clock = measures, domain, clock
         self.probes = [_probe(domain)]
@@ -186,10 +189,13 @@ class _Prover:
         if any(_inverted(u, sign * v) for u, v in self._samples(name, other, fixed)):
             return None
         one, two = self.measures[name], self.measures[other]
-        if one == two and sign > 0:
+        if one.meaning == two.meaning and kind_of(one) == kind_of(two) and sign > 0:
             return Verdict("proved", ("The two formulas are the same.",), link=_S)
-        negate = (one.kind != two.kind) == (sign > 0)
-        verdict = self.clock.ask(partial(equivalent, one, -two if negate else two, fixed, domain=self.domain))
+        negate = (kind_of(one) != kind_of(two)) == (sign > 0)
+        two = combined(-U, two) if negate else two
+        verdict = self.clock.ask(
+            partial(equivalent, one, two, fixed, setting_of([one, two], domain=self.domain))
+        )
         return cut_short(unknown("No answer was found within the timeout.")) if verdict is None else verdict
 
     def relation(
@@ -233,14 +239,14 @@ def _probe(domain: Domain) -> Dataset:
     return Dataset(values)
 
 
-def _nearness(measure: Measure, rows: Dataset) -> Floats:
+def _nearness(measure: Definition, rows: Dataset) -> Floats:
     """High for like rows, and NaN where the measure has no value."""
     try:
         task = task_of(measure, rows, None, engine="numpy", n_pairs=len(rows) ** 2)
         values = Matrix(replace(task, allows_nan=True), threads=1).pairwise()
     except SimdslError:
         return np.full((len(rows), len(rows)), np.nan)
-    return (values if measure.require_kind() == "similarity" else -values).clip(-_HUGE, _HUGE)
+    return np.asarray(-cost_sign(measure) * values).clip(-_HUGE, _HUGE)
 
 
 def _inverted(u: Floats, v: Floats) -> bool:

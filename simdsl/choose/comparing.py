@@ -1,8 +1,8 @@
-"""`sd.compare`."""
+"""Which measures are proved to rank alike, and how far the others agree on a table."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
 from math import comb
 from typing import Literal
@@ -10,25 +10,21 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from simdsl.analysis.worker import DEFAULT_TIMEOUT
-from simdsl.api.definition import LibrarySource
-from simdsl.api.kinds import require_kind_on
-from simdsl.api.measure import Measure
-from simdsl.api.naming import Measures, by_name
-from simdsl.api.verdicts import setting_of
+from simdsl.analysis.assumptions import setting_of
+from simdsl.analysis.kinds import require_kind_on
 from simdsl.checker.setting import DOMAINS
 from simdsl.choose.agreement import Findings, Queries, Scores, degree, survey
 from simdsl.choose.classes import Clock, EquivalenceClass, data_domain, group
 from simdsl.choose.compare_severity import severities
+from simdsl.choose.comparison import Comparison
 from simdsl.choose.reasons import by_reason
 from simdsl.data.dataset import Dataset
-from simdsl.data.inputs import as_dataset
-from simdsl.errors import DataError, FormulaError, UndefinedValueError, whole_number
+from simdsl.errors import DataError, UndefinedValueError, whole_number
 from simdsl.language.entry import Domain
-from simdsl.present.results.of_compare import Comparison
+from simdsl.measures.definition import Definition
 from simdsl.runtime.array_types import Floats, Indices
+from simdsl.runtime.fitting import fitted, needs_fit
 from simdsl.runtime.matrix import Progress
-from simdsl.runtime.schedule import thread_count
 
 _STAND_IN_WIDTH = 10
 _MOST_EXACT_ROWS, _LEAST_QUERIES = 3000, 200
@@ -37,41 +33,28 @@ _BLURRED = 0.9995
 
 
 def compare(
-    measures: Measures,
-    data: object = None,
+    given: Mapping[str, Definition],
+    data: Dataset | None,
     *,
-    k: int | None = None,
-    queries: int | Literal["all"] | None = None,
-    seed: int = 0,
-    domain: Domain | None = None,
-    timeout: float = DEFAULT_TIMEOUT,
-    threads: int | None = None,
-    progress: Progress = None,
-    universe: int | None = None,
-    library: LibrarySource = None,
+    k: int | None,
+    queries: int | Literal["all"] | None,
+    seed: int,
+    domain: Domain | None,
+    timeout: float,
+    threads: int,
+    progress: Progress,
 ) -> Comparison:
-    """Which measures are proved to rank alike, and how far the others agree on the data.
-
-    `k` is the number of neighbours whose overlap is counted: 10, or half the other rows if that is less.
-    Every row is a query up to 3,000 rows; beyond, `queries` of them are drawn with `seed`. Without data, the
-    rows are all of {0,1}^10, or random points if the measures are for numbers. The timeout is for all the
-    proofs together.
-
-    >>> compare(["jaccard", "ochiai", "1 - dice"], timeout=60).classes
-    ({jaccard, 1 - dice}, {ochiai})
-    """
-    given, clock, n_threads = _named(measures, library), Clock(timeout), thread_count(threads)
-    random = np.random.default_rng(whole_number("seed", seed, 0))
+    clock, random = Clock(timeout), np.random.default_rng(seed)
     if data is None:
         setting = setting_of(list(given.values()), domain=domain)
         domain = setting.domain
         rows, source = _stand_in(domain, setting.narrower, random)
     else:
-        rows = as_dataset(data, universe=universe)
+        rows = data
         if len(rows) < 2:
             raise DataError(f"A ranking needs at least 2 rows, but the data has {len(rows)}.")
         domain, source = _holding(rows, domain), f"the {len(rows):,} rows of {rows.source or 'the data'}"
-    k = min(10, max(1, (len(rows) - 1) // 2)) if k is None else min(whole_number("k", k, 1), len(rows) - 1)
+    k = min(10, max(1, (len(rows) - 1) // 2)) if k is None else min(k, len(rows) - 1)
     asked = _queries(rows, queries, random)
     is_cube = data is None and domain == "binary" and len(asked.rows) == len(rows)
     if is_cube and not any(m.is_composed for m in given.values()):
@@ -81,7 +64,7 @@ def compare(
     usable, scorers, samples, skipped = {}, {}, {}, {}
     for name, own in given.items():
         try:
-            own = own.fit(rows, refit=False, threads=threads)
+            own = fitted(own, rows, refit=False, threads=threads)
             if data is not None:
                 require_kind_on(own, rows)
             scorer = Scores(own, asked)
@@ -95,7 +78,7 @@ def compare(
     grouping = group(usable, domain, clock, data=rows)
     blurred: dict[str, float] = {}
     sharpest = {own.first: _sharpest(own, scorers, trial, blurred) for own in grouping.classes}
-    found = survey({name: scorers[name] for name in sharpest.values()}, asked, k, n_threads, progress)
+    found = survey({name: scorers[name] for name in sharpest.values()}, asked, k, threads, progress)
     stands_for = {name: sharpest[own.first] for own in grouping.classes for name in own}
     skipped |= {name: found.undefined[own] for name, own in stands_for.items() if own in found.undefined}
     usable = {name: own for name, own in usable.items() if name not in skipped}
@@ -104,11 +87,11 @@ def compare(
     n_queries = int(asked.weights.sum())
     agreement, overlap = _tables(found, {name: stands_for[name] for name in usable}, n_queries, len(rows))
     scores = pd.DataFrame({name: samples[name] for name in usable})
-    means = {name: scorers[name].unit_mean(n_threads) for name in usable}
+    means = {name: scorers[name].unit_mean(threads) for name in usable}
     disagreements = [
         one for pair, own in found.disagreements.items() if usable.keys() >= set(pair) for one in own
     ]
-    record = Comparison(
+    return Comparison(
         measures=usable,
         skipped={name: skipped[name] for name in given if name in skipped},
         domain=domain,
@@ -123,29 +106,13 @@ def compare(
         disagreements=tuple(sorted(disagreements, key=found.mildness)),
         scores=scores,
         blurred=blurred,
-        fitted=tuple(name for name in usable if given[name].needs_fit),
+        fitted=tuple(name for name in usable if needs_fit(given[name])),
         source=source,
         has_data=data is not None,
         n_rows=len(rows),
         n_queries=n_queries,
-        seed=int(seed),
+        seed=seed,
     )
-    return Comparison.of(record)
-
-
-def _named(measures: Measures, library: LibrarySource) -> dict[str, Measure]:
-    if isinstance(measures, str) or not isinstance(measures, Iterable):
-        raise FormulaError(
-            'compare takes a list of measures, such as ["jaccard", "dice"], or a dict of them.'
-        )
-    listed = measures if isinstance(measures, Mapping) else list(measures)
-    named = by_name(listed, library)
-    for own in named.values():
-        own.formula.require_values(own.library)
-        own.require_kind()
-    if len(listed) < 2:
-        raise FormulaError(f"A comparison needs at least 2 measures, not {len(listed)}.")
-    return named
 
 
 def _holding(data: Dataset, asked: Domain | None) -> Domain:
@@ -200,7 +167,7 @@ def _pairs(queries: Queries, random: np.random.Generator) -> tuple[Indices, Indi
     return places, others + (others >= queries.rows[places])
 
 
-def _require_some(usable: Mapping[str, Measure], skipped: Mapping[str, str]) -> None:
+def _require_some(usable: Mapping[str, Definition], skipped: Mapping[str, str]) -> None:
     if not usable:
         raise DataError(f"None of the measures has values on this data.{by_reason(skipped)}")
 

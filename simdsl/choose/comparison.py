@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from simdsl.api.measure import Measure
 from simdsl.choose.classes import EquivalenceClass, Relation
 from simdsl.language.entry import Domain
+from simdsl.measures.definition import Definition
 from simdsl.proofs.verdict import Verdict
 
 
@@ -47,7 +47,7 @@ class Disagreement:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    measures: Mapping[str, Measure]
+    measures: Mapping[str, Definition]
     """Those that were compared, by name, in the order of the tables."""
     skipped: Mapping[str, str]
     """Those that have no values on the data, and why."""

@@ -11,18 +11,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.api.definition import Definition
-from simdsl.api.evaluation import task_of, values_on_counts
-from simdsl.api.measure import Measure, measure
-from simdsl.api.tie_breaking import inner_measure, tie_break_of
+from simdsl.analysis.kinds import cost_sign
 from simdsl.backends.llvm.search.cell_votes import ENTRY_FIELDS, tally_kernel, walk_kernel
 from simdsl.choose.folds import Folds
 from simdsl.choose.votes import Advance, Credits, Outcome, as_costs, credit
 from simdsl.errors import UndefinedValueError
+from simdsl.lower.program import to_program
+from simdsl.measures.definition import Definition
 from simdsl.runtime.array_types import Floats, Indices, spans
+from simdsl.runtime.broadcast import on_counts
+from simdsl.runtime.evaluation import matrix_of, program_of, task_of
 from simdsl.runtime.kernel_cache import kernel
 from simdsl.runtime.schedule import in_order
 from simdsl.runtime.task import FIRST
+from simdsl.runtime.tie_breaking import tie_break_of
 
 Words = NDArray[np.int32]
 
@@ -30,7 +32,7 @@ _PAIRS_IN_BATCH, _PAIRS_IN_CACHE, _TALLIES_AT_ONCE, _ORDERED_AT_ONCE = 2**24, 2*
 
 
 def by_cells(
-    measures: Sequence[Measure], shifts: Sequence[int], folds: Folds, threads: int, advance: Advance
+    measures: Sequence[Definition], shifts: Sequence[int], folds: Folds, threads: int, advance: Advance
 ) -> list[Outcome]:
     """As `by_blocks`, for each of these measures. They have no views."""
     tallier = _Tallier(folds)
@@ -66,8 +68,10 @@ class _Tallier:
     """What all batches share."""
 
     def __init__(self, folds: Folds) -> None:
-        self.folds, data, both = folds, folds.data, measure("a")
-        self.totals = both.paired(data, data, threads=1, engine="numpy").astype(np.intp)
+        self.folds, data, both = folds, folds.data, Definition("a", {})
+        self.totals = (
+            matrix_of(both, data, data, "numpy", 1, None, len(data)).paired(None, None).astype(np.intp)
+        )
         self.by_total = np.argsort(self.totals[folds.queries], kind="stable")
         self.queries = folds.queries[self.by_total]
         n_pairs = len(self.queries) * len(data)
@@ -121,16 +125,16 @@ class _Cells:
         self.tallier.task.block(queries, slice(0, out.shape[1]), out)
         return out
 
-    def costs(self, own: Measure) -> Floats:
+    def costs(self, own: Definition) -> Floats:
         """Of the filled cells. It raises where one has none."""
         costs, width = as_costs(self._values(own), own), self.folds.data.width
-        if not (tie_break := tie_break_of(own, width)):
+        if not (tie_break := tie_break_of(own, width, cost_sign(own))):
             return costs
-        keys = tie_break.keys(self._values(inner_measure(own, width)))
+        keys = tie_break.keys(on_counts(to_program(tie_break.inner.tree, counts=True), list(self.counts)))
         return np.asarray(_ranks(costs) * float(len(costs)) + _ranks(keys))
 
     def _values(self, own: Definition) -> Floats:
-        values = values_on_counts(own, self.counts)
+        values = on_counts(program_of(own, counts=True), list(self.counts))
         for place in () if own.allows_nan else np.flatnonzero(np.isnan(values)).tolist():
             task_of(own, *self._pair_in(place), engine="numpy", n_pairs=1).mend(FIRST, FIRST)
         return values

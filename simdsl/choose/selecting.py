@@ -1,80 +1,46 @@
-"""`sd.select`: which measures find neighbours of the right class."""
+"""Which measures find neighbours of the right class."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from simdsl.analysis.atlas import checked_properties
-from simdsl.analysis.worker import DEFAULT_TIMEOUT, checked_timeout
-from simdsl.api.definition import LibrarySource
-from simdsl.api.naming import Measures
 from simdsl.choose import scores
-from simdsl.choose.candidates import Candidate, Field, Grid, Table, gather
+from simdsl.choose.candidates import Candidate, Field, Table, Wanted, gather
 from simdsl.choose.count_votes import by_cells
-from simdsl.choose.folds import Folds, deal, split_off
+from simdsl.choose.folds import Folds
 from simdsl.choose.reasons import by_reason
-from simdsl.choose.selection import Result
+from simdsl.choose.selection import Result, Selection
 from simdsl.choose.votes import Credits, Outcome, by_blocks
 from simdsl.data.checks import is_binary, require_bits
-from simdsl.data.inputs import as_dataset
+from simdsl.data.dataset import Dataset
 from simdsl.data.memory import require_memory
 from simdsl.errors import DataError
-from simdsl.present.results.of_select import Selection
+from simdsl.runtime.fitting import needs_fit
 from simdsl.runtime.matrix import Progress
-from simdsl.runtime.schedule import thread_count
 from simdsl.runtime.scorer import AS_WRITTEN
 
 
+def packed(features: Dataset) -> Dataset:
+    """0/1 rows as bits."""
+    is_packable = isinstance(features.values, np.ndarray) and is_binary(features)
+    return replace(features, values=require_bits(features)) if is_packable else features
+
+
 def select(
-    data: object,
-    labels: object,
-    candidates: Measures | None = None,
-    *,
-    require: str | Iterable[str] = (),
-    grid: Grid | None = None,
-    k: int | None = None,
-    folds: Any = 5,
-    per_class: int | None = None,
-    seed: int = 0,
-    library: LibrarySource = None,
-    universe: int | None = None,
-    threads: int | None = None,
-    progress: Progress = None,
-    timeout: float = DEFAULT_TIMEOUT,
+    dealt: Folds, n_rows: int, wanted: Wanted, threads: int, progress: Progress, timeout: float
 ) -> Selection:
-    """Rank measures by the cross-validated balanced accuracy of a vote among the k nearest rows.
-
-    labels: each row's class; or a dict or Series of them by the rows' labels; or the name of a column.
-    candidates: formulas, or a dict of them by name. By default, the catalogue's measures that apply.
-    require: properties that must be proved, such as "metric".
-    grid: the values to try for free parameters, by name. They are tuned inside the folds.
-    k: by default 5, or fewer where classes are small.
-    folds: their number; or each row's fold, to keep related rows together.
-    per_class: predict at most this many rows of each class. All rows still serve as neighbours.
-    timeout: for proofs about formulas that are not in the catalogue.
-
-    >>> import simdsl as sd
-    >>> rows = [[1, 1], [2, 2], [4, 4], [8, 8], [2, 1], [4, 2], [8, 4], [16, 8]]
-    >>> sd.select(rows, list("AAAABBBB"), ["dist", "cosine"], k=1).formula
-    'cosine'
-    """
-    threads, timeout, require = thread_count(threads), checked_timeout(timeout), checked_properties(require)
-    features, classes = split_off(as_dataset(data, universe=universe), labels)
-    if isinstance(features.values, np.ndarray) and is_binary(features):
-        features = replace(features, values=require_bits(features))
-    dealt = deal(features, classes, folds, k, per_class, seed)
+    """`n_rows` also counts the rows that are in no fold."""
     table = Table(dealt.data)
-    field = gather(table, candidates, require, {} if grid is None else grid, library, timeout)
+    field = gather(table, wanted, timeout)
     outcomes = _run(field.candidates, table, dealt, threads, progress)
-    results = _ranked(field, outcomes, dealt, len(features))
+    results = _ranked(field, outcomes, dealt, n_rows)
     if not results:
         raise DataError(
             f"No measure is left: {len(field.skipped)} cannot run on this data, and {len(field.excluded)} "
             f"lack a required property.{by_reason(field.skipped | field.excluded)}"
         )
-    row_folds = np.full(len(features), -1)
+    row_folds = np.full(n_rows, -1)
     row_folds[dealt.positions] = dealt.fold
     sizes = dict(zip(dealt.names, dealt.sizes.sum(axis=0).tolist(), strict=True))
     credits = results[0].credits[dealt.positions[dealt.queries]]
@@ -120,7 +86,7 @@ def _run(
     for i, own in enumerate(settings):
         if i not in outcomes:
             # Other engines add in other orders, and so might break ties otherwise than a search does.
-            engine = "auto" if table.domain == "binary" and not own.needs_fit else AS_WRITTEN
+            engine = "auto" if table.domain == "binary" and not needs_fit(own) else AS_WRITTEN
             outcomes[i] = by_blocks(own, shifts[i], folds, engine, threads, advance)
             advance(n_queries * len(outcomes) - done)
     in_turn = (outcomes[i] for i in range(len(settings)))

@@ -6,16 +6,16 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from simdsl.api.measure import Measure
 from simdsl.choose.votes import Credits
 from simdsl.errors import FormulaError, did_you_mean
+from simdsl.measures.definition import Definition
 from simdsl.runtime.array_types import Indices
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
     name: str
-    measure: Measure
+    measure: Definition
     """With the parameters that do best on all rows, and not fitted."""
     parameters: Mapping[str, Any]
     """Those that were tuned."""
@@ -25,7 +25,7 @@ class Result:
     """The interval of the best score minus this one."""
     equivalent: tuple[str, ...]
     """The measures that were not run, as they are proved to give every query the same neighbours."""
-    by_fold: tuple[Measure, ...] = field(repr=False)
+    by_fold: tuple[Definition, ...] = field(repr=False)
     """The measure that each fold was scored by, with parameters tuned on the other folds."""
     credits: Credits = field(repr=False)
     """For each row, 1 if its class won the vote, a share in a tied vote, else 0. NaN if it was not asked."""
@@ -68,7 +68,7 @@ class Selection:
     """Each row's fold, or -1 if it was left out."""
 
     @property
-    def best(self) -> Measure:
+    def best(self) -> Definition:
         return self.results[0].measure
 
     @property

@@ -12,16 +12,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.api.evaluation import task_of
-from simdsl.api.measure import Measure
-from simdsl.api.tie_breaking import tie_break_of
+from simdsl.analysis.kinds import cost_sign
 from simdsl.choose.folds import Folds
 from simdsl.data.dataset import Dataset
 from simdsl.errors import DataError, UndefinedValueError
+from simdsl.measures.definition import Definition
 from simdsl.runtime.array_types import Floats, Indices, spans
+from simdsl.runtime.evaluation import task_of
+from simdsl.runtime.fitting import fitted, needs_fit
 from simdsl.runtime.pieces import fill_rows, listed_pairs
 from simdsl.runtime.schedule import block_pairs, in_order
 from simdsl.runtime.task import Task
+from simdsl.runtime.tie_breaking import tie_break_of
 
 Credits = NDArray[np.float32]
 Outcome = Credits | DataError | UndefinedValueError
@@ -47,31 +49,31 @@ def credit(nearer: Any, within: Any, sizes: Any, truth: Any, k: int) -> Floats:
     return np.asarray(np.take_along_axis(wins, truth[None], axis=0)[0] / wins.sum(axis=0))
 
 
-def as_costs(values: Floats, measure: Measure) -> Floats:
+def as_costs(values: Floats, measure: Definition) -> Floats:
     """In place. Less is nearer, and a pair that `undefined=` leaves as NaN is the farthest."""
-    if measure.kind == "similarity":
+    if cost_sign(measure) < 0:
         np.negative(values, out=values)
     return np.fmin(values, np.inf, out=values) if measure.allows_nan else values
 
 
 def by_blocks(
-    measure: Measure, shifts: int, folds: Folds, engine: str, threads: int, advance: Advance
+    measure: Definition, shifts: int, folds: Folds, engine: str, threads: int, advance: Advance
 ) -> Outcome:
     """From blocks of the matrix. What the measure learns, it learns from the neighbours' folds alone."""
     credits = np.empty((shifts, len(folds.queries)), np.float32)
-    passes = [[shift] for shift in range(shifts)] if measure.needs_fit else [list(range(shifts))]
+    passes = [[shift] for shift in range(shifts)] if needs_fit(measure) else [list(range(shifts))]
     try:
         for fold in np.unique(folds.fold[folds.queries]).tolist():
             chosen = np.flatnonzero(folds.fold[folds.queries] == fold)
             queries = folds.queries[chosen]
             for served in passes:
-                fitted = measure
-                if measure.needs_fit:
-                    fitted = measure.fit(folds.data[folds.training(fold, served[0])], threads=threads)
+                trained = measure
+                if needs_fit(measure):
+                    trained = fitted(measure, folds.data[folds.training(fold, served[0])], threads=threads)
                 pairs = len(folds.queries) * len(folds.data)
                 sides = folds.data[queries], folds.data
-                task = task_of(fitted, *sides, engine=engine, n_pairs=pairs)
-                keys = _tie_keys(fitted, sides, engine, pairs)
+                task = task_of(trained, *sides, engine=engine, n_pairs=pairs)
+                keys = _tie_keys(trained, sides, engine, pairs)
                 report = advance if 0 in served else lambda _: None
                 credits[np.array(served)[:, None], chosen] = _vote(
                     measure, task, keys, queries, served, folds, threads, report
@@ -81,15 +83,15 @@ def by_blocks(
     return credits
 
 
-def _tie_keys(measure: Measure, sides: tuple[Dataset, Dataset], engine: str, n_pairs: int) -> Keys | None:
-    if not (tie_break := tie_break_of(measure, sides[1].width)):
+def _tie_keys(measure: Definition, sides: tuple[Dataset, Dataset], engine: str, n_pairs: int) -> Keys | None:
+    if not (tie_break := tie_break_of(measure, sides[1].width, cost_sign(measure))):
         return None
     task = cache(partial(tie_break.make_task, *sides, engine=engine, n_pairs=n_pairs))
     return lambda part, i, j: tie_break.keys(listed_pairs(task(), i + part.start, j))
 
 
 def _vote(
-    measure: Measure,
+    measure: Definition,
     task: Task,
     keys: Keys | None,
     queries: Indices,

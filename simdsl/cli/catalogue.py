@@ -16,7 +16,7 @@ from simdsl.errors import SimdslError, did_you_mean
 from simdsl.language.entry import Entry
 
 if TYPE_CHECKING:
-    from simdsl.api.measure import Measure
+    from simdsl.measures.definition import Definition
 
 Findings = dict[str, dict[str, Any]]
 """By entry, what the prover adds to its row."""
@@ -96,9 +96,9 @@ def _start_prover() -> None:
         run(ignore, None, timeout=DEFAULT_TIMEOUT)
 
 
-def _selected(measures: list["Measure"], model: "Measure | None", require: list[str]) -> Findings:
+def _selected(measures: list["Definition"], model: "Definition | None", require: list[str]) -> Findings:
+    from simdsl.analysis.assumptions import needed_domain
     from simdsl.analysis.atlas import checked_properties, shipped
-    from simdsl.analysis.rank_classes import needed_domain
     from simdsl.checker.setting import Setting
     from simdsl.errors import listed
     from simdsl.ir.sympy_text import format_expr

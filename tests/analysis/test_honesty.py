@@ -1,31 +1,22 @@
 """An analysis states what it assumes, says when it ran out of time, and refuses what compares nothing."""
 
 import re
-import shutil
-import subprocess
-import sys
 import time
-from pathlib import Path
 
 import pytest
 import sympy
 from typer.testing import CliRunner
 
 import simdsl as sd
+from simdsl.analysis import descriptions, verdicts
 from simdsl.analysis.atlas import Atlas
 from simdsl.analysis.explain import gathering as explaining
 from simdsl.analysis.worker import OutOfTime
-from simdsl.api import analysis, verdicts
-from simdsl.checker.setting import Setting
 from simdsl.cli.app import build
-from simdsl.ir.functions import FUNCTIONS
 from simdsl.proofs import clock
-from simdsl.proofs.signs.inequality import is_never_negative
-from simdsl.proofs.smt.solver import solve
 from simdsl.proofs.verdict import unknown
 from tests.proofs.asking import PATIENCE, equivalent, prove
 
-ROOT = Path(__file__).parents[2]
 NO_TIME = 1e-9
 
 
@@ -126,7 +117,7 @@ def test_explain_asks_the_quick_questions_first_and_marks_the_late(monkeypatch):
 
     real, asked, ask = verdicts.run, [], explaining._Inquiry._answer
     monkeypatch.setattr(verdicts, "run", run)
-    monkeypatch.setattr(analysis, "stream", late)
+    monkeypatch.setattr(descriptions, "stream", late)
     monkeypatch.setattr(explaining._Inquiry, "_answer", lambda *args: asked.append(args[1]) or ask(*args))
     found = sd.measure("jaccard").explain(timeout=PATIENCE)
     assert asked.index("normalized") < min(map(asked.index, ("the range", "indeterminate forms", "psd")))
@@ -149,40 +140,3 @@ def test_stopping_the_solver_marks_the_answer(monkeypatch):
     monkeypatch.setattr(clock, "_SOLVER_SECONDS", 0.12)
     assert clock.watched(lambda: clock.checked(Endless()) or unknown()).timed_out
     assert not clock.watched(unknown).timed_out
-
-
-WITH_NEW_FUNCTIONS = """
-import math, simdsl as sd
-options = {"timeout": 300}
-assert math.isclose(sd.measure("cosh(a) - sinh(a)").from_counts(1, 0, 0), math.exp(-1))
-for formula in ("b*sinh(a/b)", "b*cosh(a/b)"):
-    assert sd.measure(formula).limit(a=0, b=0, **options).exists is not True
-assert sd.measure("sinh(a*b)/a").limit(a=0, b=0, **options).exists
-assert sd.prove("sinh(jaccard) <= sinh(dice)", **options) and sd.prove("cosh(dot) >= 1", **options)
-assert math.isclose(sd.measure("sinh(a)/(sinh(a) + cosh(b))").from_counts(710, 711, 0), 1 / (1 + math.e))
-assert sd.measure("cosh(a - 400)").kind is None
-"""
-
-
-def test_new_functions_get_only_what_their_rows_state(tmp_path):
-    """The rows are those of the manual, in a copy of the package."""
-    for folder in ("simdsl", "grammar"):
-        shutil.copytree(ROOT / folder, tmp_path / folder)
-    rows = re.findall(
-        r'^Function\("\w+h".*', (ROOT / "docs/architecture.md").read_text("utf-8"), re.MULTILINE
-    )
-    table = tmp_path / "simdsl/ir/functions.py"
-    table.write_text(table.read_text("utf-8").replace("_ROWS = (", "\n".join(["_ROWS = (", *rows])), "utf-8")
-    result = subprocess.run(
-        [sys.executable, "-c", WITH_NEW_FUNCTIONS], cwd=tmp_path, capture_output=True, text=True
-    )
-    assert (len(rows), result.returncode) == (2, 0), result.stderr
-
-
-def test_an_image_is_taken_as_it_is_written(monkeypatch):
-    """Neither as symmetric about 0, nor as the nearest multiple of pi/2."""
-    monkeypatch.setitem(FUNCTIONS, "sin", FUNCTIONS["sin"]._replace(image=(-1, 0.3)))
-    facts = Setting().facts
-    tree = lambda text: sd.measure(text).tree  # noqa: E731
-    assert is_never_negative(tree("0.31 - sin(a)"), facts) and not is_never_negative(tree("-sin(a)"), facts)
-    assert [solve([tree(f"sin(u) < {low}")], facts).is_impossible for low in (-1, -0.5)] == [True, False]

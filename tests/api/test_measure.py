@@ -38,7 +38,7 @@ def test_a_given_value_hides_the_catalogue():
         (lambda: sd.measure("k*a", k=10**5000), "too large"),
         (lambda: sd.measure("a", kind="similar"), "Did you mean 'similarity'"),
         (lambda: sd.measure("a", undefined="zero"), "a number, NaN or 'raise'"),
-        (lambda: sd.measure("(b - c)^2").require_kind(), "kind="),
+        (lambda: sd.measure("(b - c)^2").to_distance(), "kind="),
         (lambda: sd.measure("phi").from_counts(1, 2, 3), "needs d"),
         (lambda: sd.measure("phi").from_counts(1, 2, -3, 4), "c holds -3"),
         (lambda: sd.measure("a/(b - c)")([1, 1, 0], [1, 0, 1]), r"b = 1, c = 1.*a/\(b - c\) is 1/0"),

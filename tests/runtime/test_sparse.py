@@ -10,8 +10,8 @@ from scipy import sparse
 from scipy.spatial.distance import squareform
 
 import simdsl as sd
-from simdsl.api.evaluation import task_of
 from simdsl.data.inputs import as_dataset
+from simdsl.runtime.evaluation import task_of
 from tests.backends.drivers import pairwise
 from tests.random_formulas import binary_formula, numeric_formula
 

@@ -13,18 +13,19 @@ from typing import Any
 
 import sympy
 
+from simdsl.analysis.assumptions import require_objects
+from simdsl.analysis.descriptions import discrimination_of, identify, limit_of, severity_of, singularities_of
 from simdsl.analysis.explain.findings import Findings
 from simdsl.analysis.explain.gaps import gap, is_typically_defined
 from simdsl.analysis.explain.saturation import saturation
+from simdsl.analysis.kinds import inferred
+from simdsl.analysis.verdicts import check_directed, value_range
 from simdsl.analysis.worker import OutOfTime, checked_timeout, run
-from simdsl.api.analysis import Analysis, check_directed, identify
-from simdsl.api.kinds import inferred
-from simdsl.api.verdicts import Assumptions, require_objects, setting_of
 from simdsl.checker.setting import Setting, foreign_part
 from simdsl.errors import FormulaError, SimdslError
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import ZERO, Node, substitute, walk
-from simdsl.language.entry import Domain
+from simdsl.measures.definition import Definition
 from simdsl.proofs.clock import NoAnswerInTime
 from simdsl.proofs.scoping import setting_for
 from simdsl.proofs.verdict import Verdict, ignore
@@ -36,19 +37,15 @@ _LAST_SHARE = 0.9
 
 
 def explain(
-    measure: Analysis,
-    assume: Assumptions,
-    domain: Domain | None,
-    timeout: float,
-    typeset: Callable[[Node], str],
+    measure: Definition, setting: Setting, any_domain: bool, timeout: float, typeset: Callable[[Node], str]
 ) -> Findings:
-    inquiry = _Inquiry(measure, assume, domain, timeout, typeset)
+    inquiry = _Inquiry(measure, setting, any_domain, timeout, typeset)
     if not foreign_part([measure.tree]):
         return inquiry.ask_all()
     inner, views = _without_views(measure.formula.tree)
     inquiry.ask_through_views()
     if views and inner.reads - {"n"} and not foreign_part([inner]):
-        inside = type(measure)(str(inner), {}, measure.stated_kind, measure.undefined, measure.library)
+        inside = Definition(str(inner), {}, measure.stated_kind, measure.undefined, measure.library)
         inquiry.note(viewed=tuple(views), inside=inquiry.name(inside))
     return inquiry.found
 
@@ -67,17 +64,16 @@ def _without_views(tree: Node) -> tuple[Node, list[str]]:
 class _Inquiry:
     def __init__(
         self,
-        measure: Analysis,
-        assume: Assumptions,
-        domain: Domain | None,
+        measure: Definition,
+        setting: Setting,
+        any_domain: bool,
         timeout: float,
         typeset: Callable[[Node], str],
     ) -> None:
         self._deadline = time.monotonic() + checked_timeout(timeout)
         self._timeout = checked_timeout(timeout)
         self._patience = self._timeout * _CATALOGUE_SHARE
-        self._measure, self._assume, self._domain = measure, assume, domain
-        setting, formula = setting_of([measure], assume, domain), measure.formula
+        self._measure, self._any_domain, formula = measure, any_domain, measure.formula
         require_objects(measure, or_transfer=True)
         self._setting, self._typeset = setting, typeset
         self.found = Findings(str(measure), str(formula.tree), measure.stated_kind, setting, formula.entry)
@@ -96,7 +92,7 @@ class _Inquiry:
     def ask_all(self) -> Findings:
         measure = self._measure
         # The catalogue takes as long as all the rest, so a second worker goes through it meanwhile.
-        search = partial(identify, measure, self._patience, assume=self._assume, domain=self._domain)
+        search = partial(identify, measure, self._any_domain, self._patience, self._setting)
         compares = measure.tree.reads - {"n"}
         known = _in_background(partial(search, timeout=0.9 * self._timeout)) if compares else None
         self._outline()
@@ -104,22 +100,28 @@ class _Inquiry:
         if known:
             self.note(gap=self._timed("undefined values", partial(run, gap, measure.tree, self._setting)))
             self._check_pairs()
-        shape = None if self._setting.pair_conditions else self._ask("discrimination", measure.discrimination)
+        shape = (
+            None
+            if self._setting.pair_conditions
+            else self._ask("discrimination", partial(discrimination_of, measure))
+        )
         self.note(discrimination=shape)
         self.note(saturation=tuple(self._timed("saturation", partial(run, saturation, measure.tree)) or ()))
         in_angle = shape and shape.variable and self.found.domain == "binary"
         if shape and shape.profile != shape.variable and not in_angle and shape.interval[1] is sympy.oo:
             far: dict[str, Any] = {shape.variable.name: "inf"}
-            self.note(far=self._ask("the far limit", partial(measure.limit, **far)))
+            self.note(far=self._ask("the far limit", partial(limit_of, measure, far)))
         if known is None:
             return self.found
         self._check_matrices()
         if self.found.status("ignores_d") == "refuted":
-            self.note(far=self._ask("the limit in d", partial(measure.limit, d="inf")))
+            self.note(far=self._ask("the limit in d", partial(limit_of, measure, {"d": "inf"})))
         elif in_angle and self.found.kind == "similarity" and self.found.status("normalized") == "proved":
             with suppress(FormulaError):  # A guessed kind is not enough for it.
-                self.note(severity=self._timed("severity", partial(measure.severity, assume=self._assume)))
-        self.note(singularities=self._ask("indeterminate forms", measure.singularities, _LAST_SHARE))
+                self.note(severity=self._ask("severity", partial(severity_of, measure, 0.5)))
+        self.note(
+            singularities=self._ask("indeterminate forms", partial(singularities_of, measure), _LAST_SHARE)
+        )
         self.note(identification=self._answer("the catalogue", known.result))
         return self.found
 
@@ -129,11 +131,11 @@ class _Inquiry:
         self._check_pairs()
         self._check_matrices()
 
-    def name(self, inside: Analysis) -> Findings:
+    def name(self, inside: Definition) -> Findings:
         """Which known measure the formula inside the views is."""
         setting, text = setting_for([inside.formula]), str(inside)
         found = Findings(text, text, self.found.kind, setting, reads=inside.tree.reads)
-        search = partial(identify, inside, self._patience, assume=None, domain=None)
+        search = partial(identify, inside, True, self._patience, setting)
         is_bound = not inside.formula.free
         return replace(found, identification=self._timed("the catalogue", search, 1) if is_bound else None)
 
@@ -155,7 +157,7 @@ class _Inquiry:
         is_distance = self.found.kind == "distance"
         if not is_distance:
             self._check("psd")
-        self.note(range=self._ask("the range", self._measure.range, _PROPERTY_SHARE))
+        self.note(range=self._ask("the range", partial(value_range, self._measure), _PROPERTY_SHARE))
         if is_distance or (self.found.range and self.found.range.high == 1):
             self.note(distance="S" if is_distance else "1 - S")
             names = ("metric", "triangle", "root_metric", "root_triangle")
@@ -170,7 +172,9 @@ class _Inquiry:
         verdict = self._ask(label, check, _PROPERTY_SHARE)
         # A formula that can raise is proved only where it is defined.
         if self.found.gap and verdict is not None and _is_open(verdict) and self._has_values:
-            narrower = self._ask(label, partial(check, defined_only=True), _PROPERTY_SHARE)
+            narrower = self._timed(
+                label, partial(check, replace(self._setting, defined_only=True)), _PROPERTY_SHARE
+            )
             if narrower is not None and narrower.status == "proved":
                 verdict = narrower
                 self.note(where_defined=(*self.found.where_defined, name))
@@ -179,7 +183,7 @@ class _Inquiry:
         return self.found.status(name)
 
     def _ask(self, name: str, analysis: Callable[..., Any], share: float = 0.5) -> Any:
-        return self._timed(name, partial(analysis, assume=self._assume, domain=self._domain), share)
+        return self._timed(name, partial(analysis, self._setting), share)
 
     def _timed(self, name: str, analysis: Callable[..., Any], share: float = 0.5) -> Any:
         """A part takes only a share of the time that is left, so that a hard one spares the rest."""
@@ -231,7 +235,7 @@ def _in_background(task: Callable[[], Any]) -> Future[Any]:
     return future
 
 
-def _outline(measure: Analysis, setting: Setting, typeset: Callable[[Node], str]) -> dict[str, Any]:
+def _outline(measure: Definition, setting: Setting, typeset: Callable[[Node], str]) -> dict[str, Any]:
     """Runs in the worker, as SymPy can hang on either."""
     found: dict[str, Any] = {"latex": typeset(measure.tree)}
     if measure.tree.reads and not measure.stated_kind:

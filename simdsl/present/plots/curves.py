@@ -7,12 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from simdsl.analysis.assumptions import setting_of
 from simdsl.analysis.calculus.transfer import Transfer, as_transfer
-from simdsl.api.measure import Measure, measure
+from simdsl.analysis.verdicts import value_range
+from simdsl.analysis.worker import DEFAULT_TIMEOUT
 from simdsl.errors import DataError, FormulaError
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import DIST, N, Node, X, number, substitute
 from simdsl.language.entry import Domain
+from simdsl.measures.definition import Definition, as_definition
 from simdsl.present.plots.sampling import Floats, are_close, on_counts, on_vectors
 
 Span = tuple[float, float]
@@ -30,7 +33,7 @@ class Curves:
     is_angle: bool = False
 
 
-def at_angles(subject: Measure, phi: Floats, psi: Any, n: int) -> tuple[Floats, set[str]]:
+def at_angles(subject: Definition, phi: Floats, psi: Any, n: int) -> tuple[Floats, set[str]]:
     """The values at phi = atan((b + c)/(a + d)) and psi = atan(c/b), and which of d and n matter to them.
 
     As in `discrimination`, d is 0 for a measure that ignores it, and else equal to a.
@@ -61,7 +64,7 @@ def held(matters: set[str], n: int) -> list[str]:
     return ["a = d"] * ("d" in matters) + [f"{size} = {n}"] * ("n" in matters)
 
 
-def in_angle(subjects: Sequence[Measure], span: Span | None, n: int) -> Curves:
+def in_angle(subjects: Sequence[Definition], span: Span | None, n: int) -> Curves:
     if span and not 0 <= span[0] < span[1] <= pi / 2:
         raise DataError(f"The angle runs from 0 to pi/2, so span cannot be {span}.")
     start, end = span or (0, pi / 2)
@@ -73,7 +76,7 @@ def in_angle(subjects: Sequence[Measure], span: Span | None, n: int) -> Curves:
     return Curves(phi, list(values), variable + "\n(d = 0 for a measure that ignores it)" * is_mixed, True)
 
 
-def in_core(subjects: Sequence[Measure], span: Span | None, n: int, domain: Domain) -> Curves:
+def in_core(subjects: Sequence[Definition], span: Span | None, n: int, domain: Domain) -> Curves:
     transfers = list(map(_transfer, subjects))
     cores = {own.core for own in transfers}
     if len(cores) > 1:
@@ -81,7 +84,7 @@ def in_core(subjects: Sequence[Measure], span: Span | None, n: int, domain: Doma
         raise FormulaError(f"These are functions of different things, {names}. Draw each on its own axes.")
     # The variable becomes the only entry of x, so that it can be negative.
     trees = (substitute(own.tree, {own.variable: Node(Op.MAXIMUM, X), N: number(n)}) for own in transfers)
-    functions = [measure(str(tree)) for tree in trees]
+    functions = [as_definition(str(tree)) for tree in trees]
     (core,) = cores
     if span is None:
         ends = _bounds(core, domain)
@@ -92,7 +95,7 @@ def in_core(subjects: Sequence[Measure], span: Span | None, n: int, domain: Doma
     return Curves(z, [_at(own, z) for own in functions], f"{core}" + f", at n = {n}" * uses_n)
 
 
-def _transfer(subject: Measure) -> Transfer:
+def _transfer(subject: Definition) -> Transfer:
     if subject.is_composed:
         raise FormulaError(f"{subject} sees the data through a view. Draw the measure inside the view.")
     transfer = as_transfer(subject.formula.tree)
@@ -106,18 +109,19 @@ def _transfer(subject: Measure) -> Transfer:
     return transfer
 
 
-def _at(function: Measure, z: Floats) -> Floats:
+def _at(function: Definition, z: Floats) -> Floats:
     return on_vectors(function, z[:, None], z[:, None])
 
 
 def _bounds(core: Node, domain: Domain) -> Span:
     if core is DIST or not core.reads:
         return 0, inf
-    low, high = measure(str(core)).range(domain=domain)
+    inner = as_definition(str(core))
+    low, high = value_range(inner, setting_of([inner], domain=domain), DEFAULT_TIMEOUT)
     return float(low) if low.is_number else -inf, float(high) if high.is_number else inf
 
 
-def _where_it_changes(function: Measure, ends: Span) -> Span:
+def _where_it_changes(function: Definition, ends: Span) -> Span:
     """An end that is open is put a little past most of the change, if the function levels off."""
     start = next(filter(np.isfinite, ends), 0.0)
     steps = np.geomspace(1e-12, 1e12, 961)

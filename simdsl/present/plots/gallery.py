@@ -16,11 +16,11 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from simdsl.analysis.calculus.transfer import as_transfer
 from simdsl.analysis.explain.findings import Findings
-from simdsl.api.measure import Measure, measure
 from simdsl.checker.setting import Setting
 from simdsl.errors import SimdslError
 from simdsl.ir.constants import approximate
 from simdsl.ir.tree import Node, number, parameter, substitute
+from simdsl.measures.definition import Definition
 from simdsl.present.plots.canvas import SIZE, brief, plain, private_axes, set_title
 from simdsl.present.plots.heat import agreement, heat_map, size_for
 from simdsl.present.plots.plane import neighbourhood, unit_circle
@@ -122,7 +122,7 @@ def _titled(draw: Callable[..., Axes], title: str) -> Callable[..., Axes]:
     return titled
 
 
-def _against(other: str, subject: Measure, name: str, ax: Axes | None) -> Axes:
+def _against(other: str, subject: Definition, name: str, ax: Axes | None) -> Axes:
     ax = against(other, subject, ax=ax)
     ax.set_ylabel(brief(name), **plain())
     return ax
@@ -134,9 +134,9 @@ def _yardstick(found: Findings) -> str:
     return next((own.name for own in matches if own.relation != "equal"), "jaccard")
 
 
-def _examples(found: Findings, setting: Setting) -> dict[str, Measure]:
+def _examples(found: Findings, setting: Setting) -> dict[str, Definition]:
     """The measure by its name; or, if it has free parameters, a few members of its family by their values."""
-    subject = measure(found.formula, kind=found.kind)
+    subject = Definition(found.formula, {}, found.kind)
     transfer = None if subject.tree.reads else as_transfer(subject.tree)
     free = [name for name in subject.formula.free if not (transfer and name == transfer.variable.value)]
     if not free:
@@ -145,7 +145,8 @@ def _examples(found: Findings, setting: Setting) -> dict[str, Measure]:
     bindings = (dict(zip(free, values, strict=True)) for values in trials)
     allowed = islice((own for own in bindings if _meets(own, setting.all_conditions)), _MOST_EXAMPLES)
     return {
-        ", ".join(f"{name} = {value}" for name, value in own.items()): subject.bind(**own) for own in allowed
+        ", ".join(f"{name} = {value}" for name, value in own.items()): subject.with_values(own)
+        for own in allowed
     }
 
 

@@ -13,15 +13,16 @@ from matplotlib.axis import Axis
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from simdsl.api.measure import measure
-from simdsl.api.naming import MeasureLike
+from simdsl.analysis.kinds import kind_of
 from simdsl.data.foreign import is_a
 from simdsl.data.inputs import as_dataset
 from simdsl.data.memory import row_blocks
 from simdsl.errors import DataError
+from simdsl.measures.definition import MeasureLike, as_definition
 from simdsl.present.plots.blocks import Blocks, block_means
 from simdsl.present.plots.canvas import brief, new_axes, plain, set_title
 from simdsl.present.plots.sampling import LARGEST, Floats
+from simdsl.runtime.evaluation import matrix_of
 from simdsl.runtime.matrix import Progress
 
 if TYPE_CHECKING:
@@ -48,13 +49,13 @@ def matrix(
 
     The matrix is never held whole: past 600 rows or columns, a cell is the mean of a block of pairs.
     """
-    subject = measure(subject)
+    subject = as_definition(subject)
     rows = as_dataset(X)
     second = None if Y is None else as_dataset(Y, source="Y")
     columns = rows if second is None else second
-    bands = subject.bands(rows, second, threads=threads, engine=engine, progress=progress)
+    bands = matrix_of(subject, rows, second, engine, threads, progress).bands(None)
     blocks = block_means(bands, (len(rows), len(columns)))
-    colours = "viridis_r" if subject.kind == "distance" else "viridis"
+    colours = "viridis_r" if kind_of(subject) == "distance" else "viridis"
     ax = _draw(blocks, rows.labels, columns.labels, colours, ax)
     set_title(ax, subject)
     return ax

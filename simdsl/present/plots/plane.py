@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from simdsl.api.measure import Measure, measure
-from simdsl.api.naming import MeasureLike, Measures
-from simdsl.api.verdicts import setting_of
+from simdsl.analysis.assumptions import setting_of
+from simdsl.analysis.kinds import kind_of
 from simdsl.errors import DataError, FormulaError
 from simdsl.language.entry import Domain
+from simdsl.measures.definition import Definition, MeasureLike, as_definition
+from simdsl.measures.naming import Measures
 from simdsl.present.plots.canvas import add_legend, filled_contours, legend_label, new_axes, set_title
 from simdsl.present.plots.sampling import LARGEST, Floats, finite, on_vectors, to_draw
 
@@ -68,7 +69,7 @@ def neighbourhood(
     If it has more than two entries, y differs from it only in the first two. `reach` is how far y goes in
     each of them: by default, to the nearer axis.
     """
-    subject = measure(subject)
+    subject = as_definition(subject)
     if reach is not None and not (isinstance(reach, Real) and 0 < reach < LARGEST):
         raise DataError(f"reach must be a positive number, not {reach!r}.")
     for x in map(_checked, _CENTRES if centre is None else [centre]):
@@ -78,7 +79,7 @@ def neighbourhood(
             break
     values = finite(values, subject)
     ax = ax or new_axes()
-    filled_contours(ax, u, v, values, "viridis_r" if subject.kind == "distance" else "viridis")
+    filled_contours(ax, u, v, values, "viridis_r" if kind_of(subject) == "distance" else "viridis")
     _label_plane(ax, x, "white")
     ax.annotate(f"x = {_written(x)}", (x[0], x[1]), (7, 7), textcoords="offset points", bbox=_TAG)
     set_title(ax, subject)
@@ -99,14 +100,14 @@ def _written(x: Floats) -> str:
     return f"({', '.join([*(f'{entry:.3g}' for entry in x[:3]), *['…'] * (len(x) > 3)])})"
 
 
-def _least(subject: Measure, domain: Domain | None) -> float:
+def _least(subject: Definition, domain: Domain | None) -> float:
     return -np.inf if setting_of([subject], domain=domain).domain == "real" else 0
 
 
 class _Plane(NamedTuple):
     """The points y that differ from x in their first two entries, u and v, which are at least `least`."""
 
-    subject: Measure
+    subject: Definition
     x: Floats
     least: float
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from simdsl.api.measure import measure
-from simdsl.api.naming import MeasureLike, Measures
-from simdsl.api.verdicts import setting_of
+from simdsl.analysis.assumptions import setting_of
 from simdsl.errors import DataError
 from simdsl.language.entry import Domain
+from simdsl.measures.definition import MeasureLike, as_definition
+from simdsl.measures.naming import Measures
 from simdsl.present.plots.canvas import (
     add_legend,
     brief,
@@ -84,7 +84,7 @@ def surface(subject: MeasureLike, *, n: int = 100, ax: Axes | None = None) -> Ax
 
     On flat axes it is drawn as contours. `n` is the vectors' length, for formulas that depend on it.
     """
-    subject = measure(subject)
+    subject = as_definition(subject)
     _check_length(n)
     phi, psi = np.meshgrid(np.linspace(0, pi / 2, 121), np.linspace(0, pi / 2, 41))
     values, matters = at_angles(subject, phi, psi, n)

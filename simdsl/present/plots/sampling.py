@@ -6,25 +6,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.api.evaluation import program_of
-from simdsl.api.measure import Measure, measure
-from simdsl.api.naming import Measures, by_name
+from simdsl.data.inputs import as_dataset
 from simdsl.errors import FormulaError, UndefinedValueError
 from simdsl.ir.tree import uses_counts
+from simdsl.measures.definition import Definition
+from simdsl.measures.naming import Measures, by_name
 from simdsl.runtime import broadcast
+from simdsl.runtime.evaluation import paired_values, program_of
 
 Floats = NDArray[np.float64]
 LARGEST = 1e250
 """Not far beyond this, Matplotlib's scales overflow."""
 
 
-def to_draw(measures: Measures) -> dict[str, Measure]:
+def to_draw(measures: Measures) -> dict[str, Definition]:
     if not (named := by_name(measures)):
         raise FormulaError("Give at least one measure to draw.")
     return named
 
 
-def on_counts(subject: Measure, *counts: Any) -> Floats:
+def on_counts(subject: Definition, *counts: Any) -> Floats:
     if subject.is_composed:
         raise FormulaError(
             f"{subject} sees the data through a view, so it is no function of the counts. "
@@ -35,15 +36,15 @@ def on_counts(subject: Measure, *counts: Any) -> Floats:
     return np.array(np.broadcast_to(values, tables[0].shape), np.float64)
 
 
-def on_vectors(subject: Measure, x: Floats, y: Floats) -> Floats:
+def on_vectors(subject: Definition, x: Floats, y: Floats) -> Floats:
     """Over the last axis."""
     x, y = np.broadcast_arrays(x, y)
     if subject.is_composed:
-        rows = x.reshape(-1, x.shape[-1]), y.reshape(-1, y.shape[-1])
+        rows = [as_dataset(v.reshape(-1, v.shape[-1]), source=name) for v, name in ((x, "X"), (y, "Y"))]
         try:
-            return subject.paired(*rows).reshape(x.shape[:-1])
+            return paired_values(subject, *rows).reshape(x.shape[:-1])
         except UndefinedValueError:
-            return measure(subject, undefined=nan).paired(*rows).reshape(x.shape[:-1])
+            return paired_values(subject.changed(undefined=nan), *rows).reshape(x.shape[:-1])
     if uses_counts(subject.tree):
         raise FormulaError(
             f"{subject} takes only 0/1 data, so it has no values in the plane. Draw its profile or surface."

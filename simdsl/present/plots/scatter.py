@@ -5,12 +5,12 @@ from itertools import product
 import numpy as np
 from matplotlib.axes import Axes
 
-from simdsl.api.measure import Measure, measure
-from simdsl.api.naming import MeasureLike
 from simdsl.data.inputs import as_dataset
 from simdsl.errors import DataError, UndefinedValueError
+from simdsl.measures.definition import Definition, MeasureLike, as_definition
 from simdsl.present.plots.canvas import brief, new_axes, plain, set_title
 from simdsl.present.plots.sampling import LARGEST, Floats, on_counts, on_vectors
+from simdsl.runtime.evaluation import paired_values
 
 _MOST_PAIRS, _LONGEST, _MOST_AS_SHAPES = 20_000, 64, 1000
 _PAIRS_AT_ONCE = 1000
@@ -29,7 +29,7 @@ def against(
 
     Without data, the rows are all 0/1 vectors of length n. Of over 20,000 pairs of rows, a sample is drawn.
     """
-    subjects = measure(first), measure(second)
+    subjects = as_definition(first), as_definition(second)
     points, title = _on_tables(subjects, n) if data is None else _on_rows(subjects, data, seed)
     return scatter(points, subjects, title, ax=ax)
 
@@ -50,7 +50,7 @@ def scatter(points: Floats, names: tuple[object, object], title: str, *, ax: Axe
     return ax
 
 
-def _on_tables(subjects: tuple[Measure, Measure], n: int) -> tuple[Floats, str]:
+def _on_tables(subjects: tuple[Definition, Definition], n: int) -> tuple[Floats, str]:
     if not (isinstance(n, int | np.integer) and 1 <= n <= _LONGEST):
         raise DataError(f"n must be a whole number from 1 to {_LONGEST}, not {n!r}.")
     tables = np.array([own for own in product(range(n + 1), repeat=3) if own[0] < sum(own) <= n])
@@ -62,7 +62,7 @@ def _on_tables(subjects: tuple[Measure, Measure], n: int) -> tuple[Floats, str]:
     return np.array(values), f"Pairs of 0/1 vectors of length {n}"
 
 
-def _on_rows(subjects: tuple[Measure, Measure], data: object, seed: int) -> tuple[Floats, str]:
+def _on_rows(subjects: tuple[Definition, Definition], data: object, seed: int) -> tuple[Floats, str]:
     rows = as_dataset(data).numbered()
     if not (total := len(rows) * (len(rows) - 1)):
         raise DataError("A picture of pairs needs at least two rows.")
@@ -70,6 +70,6 @@ def _on_rows(subjects: tuple[Measure, Measure], data: object, seed: int) -> tupl
     i, j = np.divmod(chosen, len(rows) - 1)
     j += j >= i
     parts = (slice(start, start + _PAIRS_AT_ONCE) for start in range(0, len(i), _PAIRS_AT_ONCE))
-    values = [[own.paired(rows[i[part]], rows[j[part]]) for own in subjects] for part in parts]
+    values = [[paired_values(own, rows[i[part]], rows[j[part]]) for own in subjects] for part in parts]
     title = f"{'All' if len(chosen) == total else f'{len(chosen):,} random'} pairs of {len(rows):,} rows"
     return np.concatenate(values, axis=1), title

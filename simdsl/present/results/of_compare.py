@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from simdsl.analysis.kinds import kind_of
 from simdsl.choose import comparison
 from simdsl.choose.comparison import Disagreement
 from simdsl.errors import listed
@@ -71,7 +72,7 @@ class Comparison(Dressed, comparison.Comparison):
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON holds it, without `scores`. Formulas and infinite values are text."""
-        measures = {name: {"formula": str(m), "kind": m.kind} for name, m in self.measures.items()}
+        measures = {name: {"formula": str(m), "kind": kind_of(m)} for name, m in self.measures.items()}
         classes = [
             [json_object(member, "name link reversed verdict", name=name) for name, member in group.items()]
             for group in self.classes
@@ -99,7 +100,7 @@ class Comparison(Dressed, comparison.Comparison):
         for number, group in enumerate(self.classes, 1):
             for name, member in group.items():
                 link = "(not found)" if member.link is None else abridged(member.link, _LONGEST_LINK)
-                kind = str(self.measures[name].kind)
+                kind = str(kind_of(self.measures[name]))
                 rows.append(
                     (str(number) if name == group.first else "", name, kind, link if len(group) > 1 else "")
                 )
@@ -154,7 +155,9 @@ class Comparison(Dressed, comparison.Comparison):
     def _severity(self) -> Section:
         rows = [
             (
-                f"{level.name} (as 1 - D)" if self.measures[level.name].kind == "distance" else level.name,
+                f"{level.name} (as 1 - D)"
+                if kind_of(self.measures[level.name]) == "distance"
+                else level.name,
                 f"{level.mean:.4f}",
                 level.never_above or "",
                 "" if level.needed is None else level.needed,

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from simdsl.analysis.kinds import kind_of
 from simdsl.choose import selection
 from simdsl.choose.scores import CONFIDENCE
 from simdsl.errors import listed
+from simdsl.measures.definition import Definition
 from simdsl.present.document import Folded, Items, Paragraph, Phrase, Section, Table
 from simdsl.present.render.json_values import json_object
 from simdsl.present.render.plain_text import format_text
@@ -29,7 +31,7 @@ class Selection(Dressed, selection.Selection):
         return json_object(
             self,
             "formula kind data k folds chance beats_chance classes rare unlabelled results skipped excluded",
-            kind=self.best.kind,
+            kind=kind_of(self.best),
             folds=self.folds.max() + 1,
             classes={str(name): size for name, size in self.classes.items()},
             rare=list(map(str, self.rare)),
@@ -56,8 +58,8 @@ class Selection(Dressed, selection.Selection):
 
     def _advice(self) -> Iterator[str]:
         best, others = self.best, len(self.ties) - 1
-        if type(best)(best.text, best.values, library=best.library).kind != best.kind:
-            yield f'Use it with kind="{best.kind}" (--kind {best.kind}).'
+        if kind_of(Definition(best.text, best.values, library=best.library)) != kind_of(best):
+            yield f'Use it with kind="{kind_of(best)}" (--kind {kind_of(best)}).'
         if best.undefined is not None:
             yield f"Use it with undefined={best.undefined!r} (--undefined {best.undefined})."
         if not self.beats_chance:
@@ -117,7 +119,7 @@ def _record(result: selection.Result) -> dict[str, Any]:
     return {
         "name": result.name,
         "formula": result.formula,
-        "kind": result.measure.kind,
+        "kind": kind_of(result.measure),
         **dict(zip(("score", "low", "high", "behind_low", "behind_high"), map(float, numbers), strict=True)),
         "tied": result.tied,
         "equivalent": list(result.equivalent),

@@ -10,11 +10,10 @@ import pandas as pd
 import pytest
 
 import simdsl as sd
-from simdsl.api import index as index_module
-from simdsl.api.evaluation import task_of
 from simdsl.data import memory
 from simdsl.data.inputs import as_dataset
-from simdsl.runtime.search import collector, methods
+from simdsl.runtime.evaluation import task_of
+from simdsl.runtime.search import collector, indexed_rows, methods
 from simdsl.runtime.search.driver import find_hits
 from simdsl.runtime.search.found import Request, concatenated, merge
 from tests.runtime.search.reference import (
@@ -32,7 +31,7 @@ ANIMALS = pd.DataFrame(
 
 
 def test_the_example_in_the_docstring():
-    result = doctest.testmod(index_module)
+    result = doctest.testmod(indexed_rows)
     assert (result.failed, result.attempted) == (0, 4)
 
 
@@ -119,7 +118,7 @@ def test_hits_that_cannot_fit_are_refused_but_can_be_streamed(monkeypatch):
     monkeypatch.setattr(collector, "MAX_PAIRS", 50_000)
     with pytest.raises(sd.DataError, match=r"The 2,100,000 hits .* Index\.stream"):
         index.graph("jaccard", k=1000)
-    monkeypatch.setattr(index_module, "_SAMPLE_AFTER_HITS", 1000)
+    monkeypatch.setattr(indexed_rows, "_SAMPLE_AFTER_HITS", 1000)
     with pytest.raises(sd.DataError, match="An estimated 4,410,000 hits"):
         index.graph("jaccard", threshold=0)
     sizes = [len(batch.rows) for batch in index.stream(index.data[:300], "jaccard", threshold=0)]
@@ -142,7 +141,7 @@ def test_a_copy_stands_alone(clone):
     rows = fingerprints(0, 2100, 70)
     index = sd.Index(rows)
     expected, other = listed(index.search(rows[:3], "jaccard")), clone(index)
-    index._columns.own.blocks[:, :-1] = 0
+    index._rows.columns.own.blocks[:, :-1] = 0
     assert listed(other.search(rows[:3], "jaccard")) == expected
 
 

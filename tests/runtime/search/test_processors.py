@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import simdsl as sd
-from simdsl.api.evaluation import program_of
 from simdsl.backends.llvm.dense.column_counts import column_matrix_kernel, list_kernel, total_kernel
 from simdsl.backends.llvm.search.column_search import column_search_kernel, table_kernel
 from simdsl.backends.llvm.search.screen import float32_kernel, make_screen, screen_kernel
@@ -13,6 +12,7 @@ from simdsl.lower.plan import make_plan
 from simdsl.runtime import kernel_cache as kernels
 from simdsl.runtime.dense import panels
 from simdsl.runtime.dense import tile_scorer as scorer
+from simdsl.runtime.evaluation import program_of
 from simdsl.runtime.search import by_columns, by_products
 from tests.backends.test_targets import TARGETS, assembly
 from tests.runtime.search.reference import assert_search_sorts, fingerprints, measurements, pair_by_pair

@@ -1,4 +1,4 @@
-"""The direction of a measure that states none."""
+"""Whether high or low values of a measure mean alike, where it does not say."""
 
 from __future__ import annotations
 
@@ -10,11 +10,14 @@ import numpy as np
 from simdsl.data.dataset import Dataset
 from simdsl.errors import FormulaError
 from simdsl.ir.tree import uses_vectors
+from simdsl.language.entry import Kind
+from simdsl.measures.definition import Definition
 
 if TYPE_CHECKING:
     from simdsl.analysis.direction import Direction
-    from simdsl.api.definition import Definition
     from simdsl.checker.setting import Setting
+
+STATE_THE_KIND = 'Say so with kind="similarity" or kind="distance" (--kind).'
 
 _has_negatives: WeakKeyDictionary[Dataset, bool] = WeakKeyDictionary()
 """An index's rows are read once, and not for each query."""
@@ -28,9 +31,26 @@ def inferred(measure: Definition, setting: Setting | None = None, *, signed_data
     return direction_of(measure.formula.tree, signed_data=signed_data, signed=signed)
 
 
+def kind_of(measure: Definition) -> Kind | None:
+    return measure.stated_kind or inferred(measure).kind
+
+
+def require_kind(measure: Definition) -> Kind:
+    if (kind := kind_of(measure)) is None:
+        raise FormulaError(
+            f"It is not clear whether high or low values of {measure} mean alike. {STATE_THE_KIND}"
+        )
+    return kind
+
+
+def cost_sign(measure: Definition) -> float:
+    """Its values times this are least for the nearest pairs."""
+    return -1.0 if require_kind(measure) == "similarity" else 1.0
+
+
 def require_kind_on(measure: Definition, *tables: Dataset) -> None:
     """A kind is inferred for data without negative values. With them, sum(abs(x - y))/sum(x + y) turns."""
-    kind = measure.require_kind()
+    kind = require_kind(measure)
     # An entry that takes no negative values refuses them itself, in the columns that it reads.
     takes_negatives = uses_vectors(measure.tree) and "nonnegative" not in measure.formula.domains
     if measure.stated_kind or not takes_negatives or not any(map(_is_signed, tables)):

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from keyword import iskeyword
 from math import isfinite
 
-from simdsl.api.definition import Definition
 from simdsl.checker.example import CELLS, Example
 from simdsl.entries.library import builtin
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node, number
+from simdsl.measures.definition import Definition
 
 _LONGEST_BUILT = 10**6
 _ONLY_EXACT = "# Float64 rounds this failure away. It is one of the exact values."
@@ -34,7 +34,9 @@ def pasteable(example: Example, measures: Mapping[str, Definition], *, on_bits: 
 
 
 def _constructor(measure: Definition, example: Example) -> str:
-    values = {name: number(own) for name, own in example.parameters.items() if name in measure.formula.free}
+    values = {
+        name: number(value) for name, value in example.parameters.items() if name in measure.formula.free
+    }
     if measure.library is builtin():
         text, values = measure.text, {**measure.values, **values}
     else:

@@ -12,12 +12,10 @@ from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-from simdsl.api.array_parameters import as_array
-from simdsl.api.definition import Definition, implied
 from simdsl.data.atomic import atomic_write
 from simdsl.entries.library import Library, builtin
 from simdsl.errors import DataError, FormulaError, SimdslError
@@ -27,11 +25,12 @@ from simdsl.language.arrays import Fit, Names
 from simdsl.language.expansion import expand
 from simdsl.language.formula import Formula
 from simdsl.language.views import has_views
+from simdsl.measures.array_parameters import as_array
+from simdsl.measures.definition import Definition
 from simdsl.views.fits import occurrences
 
 FORMAT, VERSION = "simdsl measure", 1
 
-M = TypeVar("M", bound=Definition)
 Record = dict[str, Any]
 
 _NO_ENTRIES = Library((), {})
@@ -44,22 +43,18 @@ _NUMBERS = {
 }
 
 
-class Storage(Definition):
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the measure, with its parameters and fits, as JSON. `sd.load` gives the same values."""
-        record = _record(self)
-        try:
-            _measure(Definition, record)
-        except FormulaError as error:
-            raise FormulaError(
-                f"The measure cannot be saved, as written out in full: {error.cause}"
-            ) from None
-        text = json.dumps(record, indent=1, default=_refuse_name)
-        with atomic_write(path) as stream:
-            stream.write(text.encode() + b"\n")
+def write_measure(measure: Definition, path: str | os.PathLike[str]) -> None:
+    record = _record(measure)
+    try:
+        _measure(record)
+    except FormulaError as error:
+        raise FormulaError(f"The measure cannot be saved, as written out in full: {error.cause}") from None
+    text = json.dumps(record, indent=1, default=_refuse_name)
+    with atomic_write(path) as stream:
+        stream.write(text.encode() + b"\n")
 
 
-def read_measure(kind: type[M], path: str | os.PathLike[str]) -> M:
+def read_measure(path: str | os.PathLike[str]) -> Definition:
     try:
         record = json.loads(Path(path).expanduser().read_bytes())
     except OSError as error:
@@ -72,7 +67,7 @@ def read_measure(kind: type[M], path: str | os.PathLike[str]) -> M:
         version = record.get("version")
         raise DataError(f"{path} has format version {version}, and this simdsl reads {VERSION}. Upgrade it.")
     try:
-        return _measure(kind, record)
+        return _measure(record)
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         cause = error if isinstance(error, SimdslError) else f"{type(error).__name__}: {error}"
         raise DataError(f"The saved measure {path} is damaged. {cause}") from None
@@ -120,27 +115,29 @@ def _refuse_name(name: object) -> Any:
     raise DataError(f"JSON cannot hold the column name {name!r}. Name the columns with text or numbers.")
 
 
-def _measure(kind: type[M], record: Record) -> M:
-    """With the text that its author wrote, unless today's catalogue gives that another meaning."""
+def _measure(record: Record) -> Definition:
+    """With the text that its author wrote, unless this release's catalogue gives that another meaning."""
     values = {name: _value(name, value) for name, value in record["parameters"].items()}
     saved = expand(record["formula"], _NO_ENTRIES, is_printed=True)
     written = saved.tree
     if [node.value.name for node, _ in occurrences(written)] != [view["view"] for view in record["views"]]:
         raise DataError("Its views are not those of its formula.")
-    own = {name: value for name, value in values.items() if name in parameters_of(written)}
+    used = {name: value for name, value in values.items() if name in parameters_of(written)}
     undefined = record["undefined"] if record["undefined"] in (None, "raise") else float(record["undefined"])
     fits = tuple(map(_fit, record["views"]))
-    stated = record["kind"] if record.get("kind_confirmed") else implied(record["kind"])
+    kind, is_implied = record["kind"], not record.get("kind_confirmed")
     # Printed anew, as a file may hold u^2/3 for a division.
     formula = str(saved.guarded)
-    for text, given in ((record["text"], values), (formula, own)):
+    for text, given in ((record["text"], values), (formula, used)):
         with suppress(FormulaError):
-            today = _written_out(text, given, builtin())
+            reread = _written_out(text, given, builtin())
             # Reading the text once more removes the differences that only brackets made.
-            if expand(str(today.tree), _NO_ENTRIES).tree is written:
-                is_stated = today.entry and today.entry.kind == stated and not record.get("kind_confirmed")
-                return kind(text, given, None if is_stated else stated, undefined, None, fits)
-    return kind(formula, own, stated, undefined, _NO_ENTRIES, fits)
+            if expand(str(reread.tree), _NO_ENTRIES).tree is written:
+                is_from_entry = is_implied and reread.entry and reread.entry.kind == kind
+                return Definition(
+                    text, given, None if is_from_entry else kind, undefined, None, fits, is_implied
+                )
+    return Definition(formula, used, kind, undefined, _NO_ENTRIES, fits, is_implied)
 
 
 def _value(name: str, record: str | Record) -> Node:

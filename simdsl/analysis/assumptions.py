@@ -1,0 +1,78 @@
+"""The options that all analyses share, checked and made into a `Setting`."""
+
+from collections.abc import Sequence
+
+from simdsl.checker.setting import Setting
+from simdsl.errors import FormulaError, did_you_mean, listed
+from simdsl.ir.ops import TRUTHS, Op
+from simdsl.language.entry import Domain
+from simdsl.language.expansion import expand
+from simdsl.language.formula import Formula
+from simdsl.measures.definition import Definition
+from simdsl.proofs.scoping import setting_for
+
+Assumptions = str | Sequence[str] | None
+
+
+def setting_of(
+    measures: Sequence[Definition],
+    assume: Assumptions = None,
+    domain: Domain | None = None,
+    defined_only: bool = False,
+) -> Setting:
+    assumptions = _assumptions(assume, measures)
+    declared = {name for formula in assumptions for name in formula.free}
+    for measure in measures:
+        measure.formula.require_letters(measure.library, declared)
+    return setting_for([measure.formula for measure in measures], assumptions, domain, bool(defined_only))
+
+
+def needed_domain(measure: Definition) -> Domain:
+    return setting_for([measure.formula]).domain
+
+
+def require_objects(measure: Definition, *, or_transfer: bool = False, advice: str = "") -> None:
+    """A formula in free parameters alone is most likely one whose counts are written in another notation."""
+    if measure.reads_objects or (or_transfer and _is_transfer(measure)):
+        return
+    free = list(measure.formula.free)
+    verb = "are free parameters" if free[1:] else "is a free parameter"
+    names = f", as {listed(free)} {verb}" if free else ""
+    transfer = " A transfer function is written in z." if or_transfer else ""
+    raise FormulaError(
+        f"{measure} reads neither object{names}, so it compares nothing. "
+        f"Write the counts as a, b, c and d, or the vectors as x and y.{transfer}{advice if free else ''}"
+    )
+
+
+def _is_transfer(measure: Definition) -> bool:
+    entry = measure.formula.entry
+    argument = entry.parameters[0].name if entry and entry.kind == "transfer" else "z"
+    return argument in measure.formula.free
+
+
+def declares_all(claim: Definition, assume: Assumptions) -> bool:
+    """Whether each of its free parameters, if it has any, is named in an assumption."""
+    declared = {name for formula in _assumptions(assume, [claim]) for name in formula.free}
+    return declared >= claim.formula.free.keys()
+
+
+def _assumptions(assume: Assumptions, measures: Sequence[Definition]) -> list[Formula]:
+    texts = [] if assume is None else list(assume) if isinstance(assume, list | tuple) else [assume]
+    return [_assumption(text, measures) for text in texts]
+
+
+def _assumption(text: object, measures: Sequence[Definition]) -> Formula:
+    if not isinstance(text, str):
+        raise FormulaError(f"assume takes text, such as 'alpha <= 1', not a {type(text).__name__}.")
+    library, free = measures[0].library, {name for measure in measures for name in measure.formula.free}
+    values = {name: value for measure in measures for name, value in measure.formula.bound.items()}
+    formula = expand(text, library)
+    if given := {name: values[name] for name in formula.free if name in values and name not in free}:
+        formula = expand(text, library, given)
+    if formula.tree.op not in TRUTHS | {Op.NUMBER}:
+        raise FormulaError(f"An assumption is a condition, such as 'alpha <= 1'. {text} is not.")
+    for name in formula.free.keys() - free:
+        cause = f"The assumption names '{name}', which is not a free parameter.{did_you_mean(name, free)}"
+        raise FormulaError(cause, text, formula.free[name])
+    return formula

@@ -1,0 +1,202 @@
+"""What a measure is: its text, the values of its parameters, its options and its fits."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from decimal import Decimal
+from numbers import Number, Real
+from types import MappingProxyType
+from typing import Any, Literal, Self
+
+from simdsl.data.checks import refuse_masked
+from simdsl.entries.library import Library, load_library
+from simdsl.errors import FormulaError, did_you_mean
+from simdsl.ir.constants import approximate
+from simdsl.ir.ops import Op
+from simdsl.ir.tree import NAN, Node
+from simdsl.language.entry import Entry, Kind
+from simdsl.language.expansion import expand
+from simdsl.language.formula import Formula
+from simdsl.language.requirements import Need, needs_of
+from simdsl.language.views import has_views
+from simdsl.language.words import canonical
+from simdsl.measures.array_parameters import as_array, is_array
+from simdsl.views.fits import Fits, fits_of, fits_that_hold, with_fits
+from simdsl.views.parts import plain_form
+from simdsl.views.scales import check_matrices
+
+Undefined = float | Literal["raise"] | None
+LibrarySource = str | os.PathLike[str] | Library | None
+
+KINDS = ("similarity", "distance")
+_ARGUMENTS = ("text", "values", "given_kind", "undefined", "library", "fits", "is_kind_implied")
+
+
+class Definition:
+    """An immutable record. Every stage below api/ takes one, and `Measure` adds the public methods to it."""
+
+    text: str
+    values: Mapping[str, Node]
+    """The values that the user gave to parameters."""
+    given_kind: Kind | None
+    undefined: Undefined
+    library: Library
+    fits: Fits
+    """What each view has learnt from reference data, if anything."""
+    is_kind_implied: bool
+    """Whether `given_kind` was worked out, as from the operands of a sum, and so is not the user's word."""
+    formula: Formula
+    tree: Node
+    """The expanded formula, with the fits and `undefined=` written into it."""
+    is_composed: bool
+    """Whether the tree has views."""
+    needs: tuple[Need, ...]
+    """The domains of its entries, each with the fitted views that the entry sees the rows through."""
+
+    def __init__(
+        self,
+        text: str,
+        values: Mapping[str, object],
+        given_kind: Kind | None = None,
+        undefined: Undefined = None,
+        library: LibrarySource = None,
+        fits: Fits = (),
+        is_kind_implied: bool = False,
+    ) -> None:
+        if given_kind not in (*KINDS, None):
+            hint = did_you_mean(str(given_kind), KINDS)
+            raise FormulaError(f"kind must be 'similarity' or 'distance', not {given_kind!r}.{hint}")
+        if not (undefined is None or isinstance(undefined, Real) or undefined == "raise"):
+            raise FormulaError(f"undefined must be a number, NaN or 'raise', not {undefined!r}.")
+        entries = load_library(library)
+        trees = {canonical(name): value_tree(name, value, entries) for name, value in values.items()}
+        formula = expand(text, entries, trees)
+        tree, is_composed = formula.tree, has_views(formula.tree)
+        needs = needs_of(with_fits(formula.guarded, fits)) if is_composed else formula.needs
+        if is_composed:
+            fitted = with_fits(tree, fits)
+            fits, tree = fits_of(fitted), plain_form(fitted)
+            is_composed = tree is fitted
+            formula = formula if is_composed else replace(formula, tree=tree)
+            check_matrices(tree)
+        if undefined is not None:
+            is_number = undefined != "raise" and undefined == undefined
+            tree = Node(Op.DEFINED, tree, value_tree("undefined", undefined, entries) if is_number else NAN)
+        arguments = text, MappingProxyType(trees), given_kind, undefined, entries, fits, is_kind_implied
+        vars(self).update(zip(_ARGUMENTS, arguments, strict=True))
+        vars(self).update(formula=formula, tree=tree, is_composed=is_composed, needs=needs)
+
+    def changed(self, **arguments: Any) -> Self:
+        """As `dataclasses.replace`, for the arguments of the constructor."""
+        return type(self)(**{name: getattr(self, name) for name in _ARGUMENTS} | arguments)
+
+    def with_values(self, values: Mapping[str, object]) -> Self:
+        """It keeps the fits that these values cannot affect."""
+        merged = {**self.values, **{canonical(name): value for name, value in values.items()}}
+        bound = self.changed(values=merged, fits=())
+        if not any(self.fits):
+            return bound
+        return bound.changed(fits=fits_that_hold(with_fits(self.formula.tree, self.fits), bound.formula.tree))
+
+    def require_values(self) -> None:
+        self.formula.require_values(self.library)
+
+    @property
+    def allows_nan(self) -> bool:
+        return self.undefined != self.undefined
+
+    @property
+    def stated_kind(self) -> Kind | None:
+        """The given kind, or that of its entry. analysis/kinds.py infers the others."""
+        return self.given_kind or self.formula.kind
+
+    @property
+    def is_kind_confirmed(self) -> bool:
+        return self.given_kind is not None and not self.is_kind_implied
+
+    @property
+    def reads_objects(self) -> bool:
+        return bool(self.tree.reads - {"n"})
+
+    @property
+    def meaning(self) -> tuple[object, ...]:
+        """All that decides its values, and the data that it takes."""
+        return self.tree, self.allows_nan, {(need.domain, need.views) for need in self.needs}
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Definition):
+            return NotImplemented
+        return self.meaning == other.meaning and self.stated_kind == other.stated_kind
+
+    def __hash__(self) -> int:
+        return hash(self.tree)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("A measure cannot be changed. bind() makes a new one.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.text, dict(self.values), *(getattr(self, name) for name in _ARGUMENTS[2:]))
+
+    def __str__(self) -> str:
+        return format_with_values(self.text.strip(), self.values)
+
+    def __repr__(self) -> str:
+        options = {name: v.value if v.op is Op.ARRAY else plain_value(v) for name, v in self.values.items()}
+        options |= {"kind": self.given_kind, "undefined": self.undefined}
+        keywords = "".join(f", {name}={value!r}" for name, value in options.items() if value is not None)
+        return f"measure({self.text!r}{keywords})" + (".fit(...)" if any(self.fits) else "")
+
+
+MeasureLike = str | Definition | Entry
+
+
+def text_of(formula: object) -> str:
+    if not isinstance(formula, str | Entry):
+        raise FormulaError(
+            f"A measure is written as text, such as 'a/(a+b+c)', not as a {type(formula).__name__}."
+        )
+    return formula if isinstance(formula, str) else formula.name
+
+
+def as_definition(given: MeasureLike, library: LibrarySource = None) -> Definition:
+    return given if isinstance(given, Definition) else Definition(text_of(given), {}, library=library)
+
+
+def value_tree(name: str, value: object, library: Library) -> Node:
+    """A number is read as its shortest decimal, and text as a formula."""
+    if isinstance(value, Node):
+        return value_tree(name, value.value, library) if value.op is Op.ARRAY else value
+    if is_array(value):
+        return Node(Op.ARRAY, value=as_array(canonical(name), value))
+    refuse_masked(f"The value of {name}", value, FormulaError)
+    is_scalar = getattr(value, "ndim", None) == 0 or getattr(value, "is_number", False)
+    if not (is_scalar or isinstance(value, str | Number)) or value != value:
+        raise FormulaError(
+            f"The value of {name} must be a number, or a formula such as 'pi/4', not {value!r:.60}."
+        )
+    text = str(Decimal(value) if type(value) is int else value)  # str() refuses very long integers.
+    text = {"True": "1", "False": "0", "Infinity": "inf"}.get(text, text)
+    try:
+        formula = expand(text, library, is_printed=not isinstance(value, str))
+        formula.require_values(library)
+    except FormulaError as error:
+        raise FormulaError(f"In the value of {name}: {error.cause}", error.text, error.span) from None
+    return formula.guarded
+
+
+def format_with_values(text: str, values: Mapping[str, Node]) -> str:
+    """One formula that holds the values too. An array has no text, and goes by its name."""
+    values = {name: value for name, value in values.items() if value.op is not Op.ARRAY or str(value) != name}
+    if not values:
+        return text
+    definitions = ", ".join(f"{name} = {value}" for name, value in values.items())
+    return f"({text}) where {definitions}" if "where" in text else f"{text} where {definitions}"
+
+
+def plain_value(value: Node) -> Any:
+    if value.op is Op.ARRAY:
+        return value.value.numbers
+    number = approximate(value)
+    return str(value) if number is None else number
