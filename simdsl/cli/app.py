@@ -12,18 +12,16 @@ from typing import Annotated
 import typer
 
 from simdsl import __version__
-from simdsl.cli import catalogue, compare, explain, search, select, source
-from simdsl.cli import matrix_command as matrix
-from simdsl.cli import prove as verdicts
-from simdsl.cli.command import Command, Status, as_command
+from simdsl.cli import catalogue, compare, explain, matrix_command, prove, search, select, source
+from simdsl.cli.command import Command, ExitStatus, as_command
 
-COMMANDS: dict[str, Callable[..., Status | None]] = {
-    "matrix": matrix.matrix,
+COMMANDS: dict[str, Callable[..., ExitStatus | None]] = {
+    "matrix": matrix_command.matrix,
     "search": search.search,
     "index": search.index,
     "explain": explain.explain,
-    "equivalent": verdicts.equivalent,
-    "prove": verdicts.prove,
+    "equivalent": prove.equivalent,
+    "prove": prove.prove,
     "compare": compare.compare,
     "select": select.select,
     "source": source.source,
@@ -70,7 +68,7 @@ def main() -> None:
         # On Windows, Typer would take a*d for a pattern of file names.
         build()(prog_name="simdsl", windows_expand_args=False)
     except KeyboardInterrupt:
-        sys.exit(Status.INTERRUPTED)
+        sys.exit(ExitStatus.INTERRUPTED)
     except Exception:
         traceback.print_exc()
-        sys.exit(Status.INTERNAL_ERROR)
+        sys.exit(ExitStatus.INTERNAL_ERROR)

@@ -10,15 +10,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from simdsl.cli.display import console
-from simdsl.cli.options import Json, Library, Measuring
-from simdsl.cli.output import as_json
+from simdsl.cli.measure_options import Measuring
+from simdsl.cli.options import Json, LibraryFile
+from simdsl.cli.output import print_json
 from simdsl.errors import SimdslError, did_you_mean
 from simdsl.language.entry import Entry
 
 if TYPE_CHECKING:
     from simdsl.measures.definition import Definition
 
-Findings = dict[str, dict[str, Any]]
+_Additions = dict[str, dict[str, Any]]
 """By entry, what the prover adds to its row."""
 
 _REQUIRE = (
@@ -47,7 +48,7 @@ def list_entries(
     ] = None,
     require: Annotated[list[str] | None, Option(metavar="PROPERTY", help=_REQUIRE)] = None,
     json: Json = False,
-    library: Library = None,
+    library: LibraryFile = None,
 ) -> None:
     """List the catalogue's measures. Given a name, show that entry in full."""
     from simdsl.entries.library import load_library
@@ -61,7 +62,7 @@ def list_entries(
     )
     if not found:
         raise SimdslError(f"No entry mentions {word!r}.{did_you_mean(key, catalogue.names)}")
-    findings: Findings = {}
+    additions: _Additions = {}
     if like is not None or require:
         if like is not None and like not in catalogue:
             Thread(target=_start_prover, daemon=True).start()
@@ -70,18 +71,20 @@ def list_entries(
         names = {entry.name for entry in found}
         measures = [measure for measure in entries(catalogue) if measure.text in names]
         model = None if like is None else Measuring(library=library).measure(like)
-        findings = _selected(measures, model, require or [])
-        found, named = [catalogue[name] for name in findings], None
+        additions = _selected(measures, model, require or [])
+        found, named = [catalogue[name] for name in additions], None
     if json:
-        records = [_record(entry) | findings.get(entry.name, {}) for entry in found]
-        print(as_json(records))
+        print_json([_record(entry) | additions.get(entry.name, {}) for entry in found])
     elif named:
-        print(_in_full(named))
+        print(_format_entry(named))
         if found[1:]:
             print(f"\nOther entries that mention {word}:")
             _print_formulas(found[1:])
     elif like is not None:
-        rows = [(_call(entry), entry.kind or "", *_relation(**findings[entry.name])) for entry in found]
+        rows = [
+            (_format_call(entry), entry.kind or "", *_format_relation(**additions[entry.name]))
+            for entry in found
+        ]
         _print_table(("name", "kind", "order", "its value, where yours is s"), rows)
     else:
         _print_formulas(found)
@@ -96,7 +99,7 @@ def _start_prover() -> None:
         run(ignore, None, timeout=DEFAULT_TIMEOUT)
 
 
-def _selected(measures: list["Definition"], model: "Definition | None", require: list[str]) -> Findings:
+def _selected(measures: list["Definition"], model: "Definition | None", require: list[str]) -> _Additions:
     from simdsl.analysis.assumptions import needed_domain
     from simdsl.analysis.atlas import checked_properties, shipped
     from simdsl.checker.setting import Setting
@@ -104,38 +107,40 @@ def _selected(measures: list["Definition"], model: "Definition | None", require:
     from simdsl.ir.sympy_text import format_expr
 
     atlas, require = shipped(), checked_properties(require)
-    findings: Findings = {own.text: {} for own in measures}
+    additions: _Additions = {own.text: {} for own in measures}
     if model is not None:
-        findings = {
+        additions = {
             name: {**own._asdict(), "link": None if own.link is None else format_expr(own.link)}
             for name, own in atlas.like(model).items()
-            if name in findings
+            if name in additions
         }
         if undecided := [own.text for own in atlas.undecided(model)]:
             is_late = atlas.orders(needed_domain(model)).ran_out_of_time(model)
             outcome = "the proofs ran out of time" if is_late else "not proved"
             _remark(f"Alike on a sample, but {outcome}: {listed(undecided)}.")
         proved = f"proved to rank as {model} does, or in reverse, on {Setting(needed_domain(model))}"
-        _remark(f"Entries {proved}:" if findings else f"No entry is {proved}.")
+        _remark(f"Entries {proved}:" if additions else f"No entry is {proved}.")
     for name in require:
-        answers = {own.text: atlas.answer(own, name).status for own in measures if own.text in findings}
-        findings = {own: findings[own] for own, status in answers.items() if status == "yes"}
+        answers = {own.text: atlas.answer(own, name).status for own in measures if own.text in additions}
+        additions = {own: additions[own] for own, status in answers.items() if status == "yes"}
         subject = " (of 1 - S, for a similarity S)" * (name in ("triangle", "metric", "root_metric"))
-        _remark(f"{name}{subject}: proved for {len(findings)} of {len(answers)}.")
+        _remark(f"{name}{subject}: proved for {len(additions)} of {len(answers)}.")
         for status in _DOUBTS:
             if left_out := [own for own, answer in answers.items() if answer == status]:
                 _remark(f"  Left out, as it {_DOUBTS[status]}: {listed(left_out, _MOST_NAMED)}.")
-    return findings
+    return additions
 
 
 def _remark(sentence: str) -> None:
     print(sentence, file=sys.stderr)
 
 
-def _relation(reversed: bool, defined_only: bool, link: str | None) -> tuple[str, str]:
+def _format_relation(reversed: bool, defined_only: bool, link: str | None) -> tuple[str, str]:
     formula = link or "(not found)"
     is_long = sys.stdout.isatty() and len(formula) > _LONGEST_LINK
-    order = ("reversed" if reversed else "same") + ", where defined" * defined_only
+    order = "reversed" if reversed else "same"
+    if defined_only:
+        order += ", where defined"
     return order, ("(long: see --json)" if is_long else formula)
 
 
@@ -151,12 +156,12 @@ def _record(entry: Entry) -> dict[str, object]:
     return {**asdict(entry), "parameters": [parameter._asdict() for parameter in entry.parameters]}
 
 
-def _call(entry: Entry) -> str:
+def _format_call(entry: Entry) -> str:
     parameters = [p.name if p.default is None else f"{p.name}={p.default}" for p in entry.parameters]
     return entry.name + (f"({', '.join(parameters)})" if parameters else "")
 
 
-def _in_full(entry: Entry) -> str:
+def _format_entry(entry: Entry) -> str:
     facts = {
         "formula": entry.formula,
         "kind": entry.kind,
@@ -168,12 +173,15 @@ def _in_full(entry: Entry) -> str:
         "note": entry.note,
     }
     return "\n".join(
-        [_call(entry), *(f"  {name:<10}{' '.join(fact.split())}" for name, fact in facts.items() if fact)]
+        [
+            _format_call(entry),
+            *(f"  {name:<10}{' '.join(fact.split())}" for name, fact in facts.items() if fact),
+        ]
     )
 
 
 def _print_formulas(entries: list[Entry]) -> None:
-    rows = [(_call(entry), entry.kind or "", " ".join(entry.formula.split())) for entry in entries]
+    rows = [(_format_call(entry), entry.kind or "", " ".join(entry.formula.split())) for entry in entries]
     _print_table(("name", "kind", "formula"), rows)
 
 

@@ -16,7 +16,7 @@ from typer.core import TyperCommand, TyperOption
 from simdsl.errors import SimdslError
 
 
-class Status(IntEnum):
+class ExitStatus(IntEnum):
     """A command returns one of these, or nothing when it is done."""
 
     PROVED = 0
@@ -64,7 +64,7 @@ def _is_attached(rest: str) -> bool:
     return re.fullmatch(r"[0-9.]+|\w+=[^=]+|.*\.[a-z]{2,}", rest) is not None
 
 
-def as_command(function: Callable[..., Status | None]) -> Callable[..., None]:
+def as_command(function: Callable[..., ExitStatus | None]) -> Callable[..., None]:
     """Wrap a function for Typer. A parameter whose type is a dataclass stands for that class's options."""
     groups: dict[str, Any] = {}
     parameters: list[inspect.Parameter] = []
@@ -89,22 +89,22 @@ def as_command(function: Callable[..., Status | None]) -> Callable[..., None]:
     return run
 
 
-def _status(work: Callable[[], Status | None]) -> int:
+def _status(work: Callable[[], ExitStatus | None]) -> int:
     try:
         status = work()
         sys.stdout.flush()
     except KeyboardInterrupt:
-        return Status.INTERRUPTED
+        return ExitStatus.INTERRUPTED
     except (SimdslError, MemoryError, OSError) as error:
         if _is_closed_pipe(error):
             _discard_output()
-            return Status.CLOSED_PIPE
+            return ExitStatus.CLOSED_PIPE
         print(f"simdsl: {str(error) or 'Out of memory.'}", file=sys.stderr)
         try:
             sys.stdout.flush()
         except OSError:
             _discard_output()
-        return Status.BAD_INPUT
+        return ExitStatus.BAD_INPUT
     return status or 0
 
 

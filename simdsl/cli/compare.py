@@ -5,8 +5,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 from simdsl.cli.display import progress_bar
-from simdsl.cli.options import Domain, Json, Measuring, Reading, Seed, Threads, Timeout, output_option
-from simdsl.cli.output import PICTURES, as_json, check_files, extension, save, show
+from simdsl.cli.file_options import Reading
+from simdsl.cli.measure_options import Measuring
+from simdsl.cli.options import DomainName, Json, Seed, Threads, Timeout, output_option
+from simdsl.cli.output import PICTURES, check_files, extension, print_json, save, show
 
 
 def compare(
@@ -29,7 +31,7 @@ def compare(
         Option(metavar="N|all", help="How many rows are queries; by default all, up to 3,000 rows."),
     ] = None,
     seed: Seed = 0,
-    domain: Domain = None,
+    domain: DomainName = None,
     timeout: Timeout = 10,
     json: Json = False,
     threads: Threads = None,
@@ -60,7 +62,7 @@ def compare(
             progress=progress,
         )
     if json:
-        print(as_json(result.to_dict()))
+        print_json(result.to_dict())
     else:
         show(result.to_text)
     if output and extension(output) == "csv":

@@ -6,16 +6,18 @@ from typing import Annotated
 from typer import Option
 
 from simdsl.analysis import worker
-from simdsl.cli.options import Assume, Domain, Formula, Json, Measuring, Timeout, output_option
-from simdsl.cli.output import PICTURES, as_json, check_files, extension, save, save_text, show
+from simdsl.cli.measure_options import Measuring
+from simdsl.cli.options import Assume, DomainName, FormulaText, Json, Timeout, output_option
+from simdsl.cli.output import PICTURES, check_files, extension, print_json, save, show
 from simdsl.errors import SimdslError
+from simdsl.present.saving import save_text
 
 
 def explain(
-    formula: Formula,
+    formula: FormulaText,
     *,
     assume: Assume = None,
-    domain: Domain = None,
+    domain: DomainName = None,
     timeout: Timeout = 10,
     steps: Annotated[bool, Option("--steps", help="Show the argument for each verdict.")] = False,
     latex: Annotated[bool, Option("--latex", help="Print a LaTeX fragment.")] = False,
@@ -35,7 +37,9 @@ def explain(
         save_text(explanation.to_latex(steps=steps) + "\n", output)
     elif output:
         save(explanation, output)
-    if json or latex:
-        print(as_json(explanation.to_dict()) if json else explanation.to_latex(steps=steps))
+    if json:
+        print_json(explanation.to_dict())
+    elif latex:
+        print(explanation.to_latex(steps=steps))
     else:
         show(partial(explanation.to_text, steps=steps))

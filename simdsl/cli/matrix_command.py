@@ -1,24 +1,22 @@
 """`simdsl matrix`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument
 
 from simdsl.cli.display import progress_bar
-from simdsl.cli.options import Data, Engine, Formula, Json, Measuring, Reading, Threads, output_option
-from simdsl.cli.output import PICTURES, check_files, extension, save_figure, table_format
+from simdsl.cli.file_options import Reading
+from simdsl.cli.measure_options import Measuring
+from simdsl.cli.options import Data, Engine, FormulaText, Json, Threads, output_option
+from simdsl.cli.output import PICTURES, check_files, extension, table_format
 from simdsl.errors import DataError
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from simdsl import Dataset, Measure
+from simdsl.present.saving import save_figure
 
 _HEAT_MAP = "For a heat map, use .png, .svg or .pdf."
 
 
 def matrix(
-    formula: Formula,
+    formula: FormulaText,
     data: Data,
     other: Annotated[
         str | None, Argument(metavar="OTHER", help="The objects of the columns; by default, those of DATA.")
@@ -50,7 +48,13 @@ def matrix(
         how: dict[str, Any] = {"threads": threads, "engine": engine, "progress": progress}
         shape = len(rows), len(columns)
         if kind is None:
-            save_figure(_heat_map(measure, rows, second, shape, how), str(output))
+            from simdsl import plots
+            from simdsl.present.plots.canvas import private_axes
+            from simdsl.present.plots.heat import size_for
+
+            figure, ax = private_axes(size_for(shape))
+            plots.matrix(measure, rows, second, ax=ax, **how)
+            save_figure(figure, str(output), extension(str(output)))
         else:
             bands = measure.bands(rows, second, **how)
             write_matrix(output, bands, shape, rows.labels, columns.labels, default=kind)
@@ -64,15 +68,3 @@ def _format(output: str | None, json: bool) -> str | None:
         return table_format(output, json, "csv")
     except DataError as error:
         raise DataError(f"{error} {_HEAT_MAP}") from None
-
-
-def _heat_map(
-    measure: "Measure", rows: "Dataset", second: "Dataset | None", shape: tuple[int, int], how: dict[str, Any]
-) -> "Figure":
-    from matplotlib.figure import Figure
-
-    from simdsl.present.plots import heat
-
-    figure = Figure(figsize=heat.size_for(shape), layout="constrained")
-    heat.matrix(measure, rows, second, ax=figure.add_subplot(), **how)
-    return figure

@@ -5,14 +5,12 @@ import sys
 from collections.abc import Callable, Sequence
 from json import dumps
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from simdsl.cli.display import console
-from simdsl.data.atomic import atomic_write, require_writable
+from simdsl.data.atomic import require_writable
 from simdsl.errors import DataError
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from simdsl.present.saving import save_figure, save_text
 
 PICTURES = ("png", "svg", "pdf")
 
@@ -48,8 +46,12 @@ def table_format(output: str | None, json: bool, default: str) -> str:
     return kind
 
 
-def as_json(record: Any) -> str:
-    return dumps(record, indent=2, ensure_ascii=False)
+def format_json(record: Any) -> str:
+    return dumps(record, indent=2, ensure_ascii=False) + "\n"
+
+
+def print_json(record: Any) -> None:
+    print(format_json(record), end="")
 
 
 def show(to_text: Callable[..., str]) -> None:
@@ -67,18 +69,6 @@ def save(result: Any, path: str) -> None:
     if extension(path) in PICTURES:
         from simdsl.present.plots.gallery import sheet
 
-        save_figure(sheet(result), path)
+        save_figure(sheet(result), path, extension(path))
     else:
-        save_text(as_json(result.to_dict()) + "\n" if extension(path) == "json" else result.to_html(), path)
-
-
-def save_text(text: str, path: str) -> None:
-    with atomic_write(path) as stream:
-        stream.write(text.encode(errors="replace"))
-
-
-def save_figure(figure: "Figure", path: str) -> None:
-    from simdsl.present.plots.picture_files import write_figure
-
-    with atomic_write(path) as stream:
-        write_figure(figure, stream, extension(path))
+        save_text(format_json(result.to_dict()) if extension(path) == "json" else result.to_html(), path)

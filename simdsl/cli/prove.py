@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from simdsl.cli.command import Status
-from simdsl.cli.options import Assume, Domain, Json, Measuring, Timeout
-from simdsl.cli.output import as_json
+from simdsl.cli.command import ExitStatus
+from simdsl.cli.measure_options import Measuring
+from simdsl.cli.options import Assume, DomainName, Json, Timeout
+from simdsl.cli.output import print_json
 
 if TYPE_CHECKING:
     from simdsl import Verdict
@@ -18,7 +19,7 @@ class Analysing:
     """The options of the commands that give a verdict."""
 
     assume: Assume = None
-    domain: Domain = None
+    domain: DomainName = None
     defined_only: Annotated[
         bool, Option("--defined-only", help="Only where the formulas are defined as written.")
     ] = False
@@ -31,7 +32,7 @@ def prove(
     json: Json = False,
     measuring: Measuring,
     analysing: Analysing,
-) -> Status:
+) -> ExitStatus:
     """Prove a comparison of formulas for all vectors, or refute it with a pair."""
     import simdsl
 
@@ -48,7 +49,7 @@ def equivalent(
     json: Json = False,
     measuring: Measuring,
     analysing: Analysing,
-) -> Status:
+) -> ExitStatus:
     """Decide whether two formulas rank all pairs alike, and give the function that links them."""
     import simdsl
 
@@ -56,6 +57,9 @@ def equivalent(
     return _report(simdsl.equivalent(one, other, fixed, **vars(analysing)), json)
 
 
-def _report(verdict: "Verdict", json: bool) -> Status:
-    print(as_json(verdict.to_dict()) if json else verdict)
-    return Status[verdict.status.upper()]
+def _report(verdict: "Verdict", json: bool) -> ExitStatus:
+    if json:
+        print_json(verdict.to_dict())
+    else:
+        print(verdict)
+    return ExitStatus[verdict.status.upper()]

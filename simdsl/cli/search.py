@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from simdsl.cli.display import progress_bar
-from simdsl.cli.options import Data, Formula, Json, Measuring, Reading, Threads, output_option
-from simdsl.cli.output import as_json, check_files, table_format
+from simdsl.cli.file_options import Reading
+from simdsl.cli.measure_options import Measuring
+from simdsl.cli.options import Data, FormulaText, Json, Threads, output_option
+from simdsl.cli.output import check_files, print_json, table_format
 from simdsl.errors import DataError
 
 if TYPE_CHECKING:
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def search(
-    formula: Formula,
+    formula: FormulaText,
     data: Annotated[str, Argument(metavar="DATA", help="A data file, or an index from 'simdsl index'.")],
     *,
     queries: Annotated[
@@ -83,7 +85,7 @@ def index(
     rows = _open(data, reading, threads, None)
     rows.save(output)
     if json:
-        print(as_json({"index": output, "rows": len(rows), "columns": rows.data.width}))
+        print_json({"index": output, "rows": len(rows), "columns": rows.data.width})
     else:
         print(f"Indexed {len(rows):,} rows in {output}.", file=sys.stderr)
 

@@ -5,19 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from simdsl.cli.advice import without_options
 from simdsl.cli.display import progress_bar
-from simdsl.cli.options import (
-    Data,
-    Json,
-    Measuring,
-    Reading,
-    Seed,
-    Threads,
-    Timeout,
-    output_option,
-    without_options,
-)
-from simdsl.cli.output import as_json, check_files, save
+from simdsl.cli.file_options import Reading
+from simdsl.cli.measure_options import Measuring
+from simdsl.cli.options import Data, Json, Seed, Threads, Timeout, output_option, split_binding
+from simdsl.cli.output import check_files, print_json, save
 from simdsl.errors import DataError, FormulaError
 
 if TYPE_CHECKING:
@@ -104,7 +97,10 @@ def select(
             progress=progress,
             timeout=timeout,
         )
-    print(as_json(selection.to_dict()) if json else selection.to_text(None) if everything else selection)
+    if json:
+        print_json(selection.to_dict())
+    else:
+        print(selection.to_text(None) if everything else selection)
     if output:
         save(selection, output)
 
@@ -112,9 +108,7 @@ def select(
 def _grid(given: list[str]) -> dict[str, list[str]]:
     grid: dict[str, list[str]] = {}
     for binding in given:
-        name, _, values = (part.strip() for part in binding.partition("="))
-        if not name or not values:
-            raise FormulaError(f"--grid takes NAME=VALUE,..., such as --grid p=1,1.5,2, not {binding!r}.")
+        name, values = split_binding(binding, "--grid takes NAME=VALUE,..., such as --grid p=1,1.5,2")
         grid.setdefault(name, []).extend(value.strip() for value in values.split(","))
     return grid
 

@@ -4,13 +4,16 @@ from typing import Annotated
 
 from typer import Option
 
-from simdsl.cli.options import Formula, Json, Measuring, Reading, output_option
-from simdsl.cli.output import as_json, check_files, save_text
+from simdsl.cli.file_options import Reading
+from simdsl.cli.measure_options import Measuring
+from simdsl.cli.options import FormulaText, Json, output_option
+from simdsl.cli.output import check_files, format_json
 from simdsl.errors import FormulaError
+from simdsl.present.saving import save_text
 
 
 def source(
-    formula: Formula,
+    formula: FormulaText,
     *,
     output: Annotated[str | None, output_option("Write to this file.")] = None,
     json: Json = False,
@@ -26,7 +29,7 @@ def source(
         measure = measure.fit(reading.read(fit))
     elif measure.needs_fit:
         raise FormulaError(f"{measure} learns from reference data. Give it with --fit DATA.")
-    text = as_json({"formula": formula, "source": measure.source()}) + "\n" if json else measure.source()
+    text = format_json({"formula": formula, "source": measure.source()}) if json else measure.source()
     if output is None or output == "-":
         print(text, end="")
     else:

@@ -12,7 +12,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import simdsl as sd
-from simdsl.cli.options import Reading
+from simdsl.cli.file_options import Reading
 
 PONDS = "pond,newt,toad,frog\nMere,4,0,9\nTarn,1,6,2\nLoch,0,3,3\nPool,7,1,0\nDub,2,2,8\n"
 NAMES, ANIMALS = ("Mere", "Tarn", "Loch", "Pool", "Dub"), ("newt", "toad", "frog")

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
 from simdsl import catalog, measure
-from simdsl.cli.options import Measuring
+from simdsl.cli.measure_options import Measuring
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "data"
 ZOO = EXAMPLES / "zoo.csv"

@@ -39,9 +39,10 @@ def new_axes(size: tuple[float, float] = SIZE, projection: str | None = None) ->
     return pyplot.figure(figsize=size, layout="constrained").add_subplot(projection=projection)
 
 
-def private_axes(size: tuple[float, float] = SIZE) -> Axes:
+def private_axes(size: tuple[float, float] = SIZE) -> tuple[Figure, Axes]:
     """On a figure that pyplot never learns of, so it needs no back end and no closing."""
-    return Figure(figsize=size, layout="constrained").add_subplot()
+    figure = Figure(figsize=size, layout="constrained")
+    return figure, figure.add_subplot()
 
 
 def brief(label: object, longest: int = 48) -> str:

@@ -44,10 +44,10 @@ class Picture(NamedTuple):
 def drawn(result: Findings | Comparison) -> Iterator[tuple[Picture, Figure]]:
     """Each picture that applies, on a figure of its own. The most telling comes first."""
     for picture in _of_explanation(result) if isinstance(result, Findings) else _of_comparison(result):
-        ax = private_axes(picture.size)
+        figure, ax = private_axes(picture.size)
         with suppress(SimdslError):
             picture.draw(ax=ax)
-            yield picture, ax.figure  # type: ignore[misc]
+            yield picture, figure
 
 
 def pictures(result: Findings | Comparison) -> Iterator[Picture]:

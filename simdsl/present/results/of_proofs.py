@@ -3,7 +3,7 @@
 from typing import Any
 
 from simdsl.ir.sympy_text import format_plain
-from simdsl.present.document import Folded, Items, Listing, Paragraph, Phrase, Section
+from simdsl.present.document import Block, Folded, Inline, Items, Listing, Paragraph, Phrase, Section
 from simdsl.present.render.json_values import json_object
 from simdsl.present.results.dressing import Dressed
 from simdsl.proofs import verdict
@@ -34,19 +34,21 @@ class Verdict(Dressed, verdict.Verdict):
     def _code(self) -> list[str]:
         return list(self.calls or self.example.assignments()) if self.example else []
 
-    def _document(self) -> Section:
-        link = ("Link: where the first is s, the second is ", Phrase("formula", format_plain(self.link)), ".")
-        blocks = [
+    def _details(self, link: Inline) -> list[Block | None]:
+        is_linked = self.link is not None
+        return [
             Paragraph(f"Scope: {self.scope}.", is_aside=True) if self.scope else None,
-            None if self.link is None else Paragraph(link),
+            Paragraph(("Link: where the first is s, the second is ", link, ".")) if is_linked else None,
             Items(self.steps, is_numbered=True),
             Paragraph("Witness:") if self.example else None,
             Listing(self._code),
         ]
-        return Section(Phrase("headline", self.headline), blocks)
+
+    def _document(self) -> Section:
+        return Section(Phrase("headline", self.headline), self._details(format_plain(self.link)))
 
     def folded(self) -> Folded:
-        return Folded((Phrase("badge", self.status), " ", self._statement), self._document().blocks)
+        return Folded((Phrase("badge", self.status), " ", self._statement), self._details(self.link))
 
     def to_dict(self) -> dict[str, Any]:
         """The verdict as JSON holds it. Fractions and formulas are text."""

@@ -1,13 +1,12 @@
 """What the one-page reports of an explanation and a comparison share."""
 
 import os
-from io import BytesIO
 from typing import TYPE_CHECKING
 
-from simdsl.data.atomic import atomic_write
 from simdsl.language.entry import Entry
 from simdsl.present.document import Illustration, Section
 from simdsl.present.render.html import format_page
+from simdsl.present.saving import figure_bytes, save_text
 
 if TYPE_CHECKING:
     from simdsl.analysis.explain.findings import Findings
@@ -20,21 +19,17 @@ def write_report(document: Section, title: str, path: str | os.PathLike[str] | N
     """The page's text, which is also written to `path`."""
     text = format_page(document, title)
     if path is not None:
-        with atomic_write(path) as stream:
-            stream.write(text.encode(errors="replace"))
+        save_text(text, path)
     return text
 
 
 def gallery(record: "Findings | Comparison") -> Section:
     from simdsl.present.plots.gallery import drawn
-    from simdsl.present.plots.picture_files import write_figure
 
-    figures = []
-    for picture, figure in drawn(record):
-        write_figure(figure, stream := BytesIO(), "svg")
-        figures.append(
-            Illustration(picture.caption, stream.getvalue(), picture.size[0] > _WIDEST_IN_A_COLUMN)
-        )
+    figures = [
+        Illustration(picture.caption, figure_bytes(figure, "svg"), picture.size[0] > _WIDEST_IN_A_COLUMN)
+        for picture, figure in drawn(record)
+    ]
     return Section("Pictures", [Section("", figures, "figures")])
 
 
