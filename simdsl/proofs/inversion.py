@@ -4,7 +4,16 @@ from collections.abc import Iterator
 
 import sympy
 
+from simdsl.ir.functions import FUNCTIONS, Function
 from simdsl.ir.sympy_form import Expr, is_small, row_of
+from simdsl.proofs.smt.landmarks import undoes
+
+
+def undone(row: Function, value: Expr) -> Expr:
+    """The row's inverse at this value, by name if the table has a function for it."""
+    assert row.inverse
+    named = (other for other in FUNCTIONS.values() if undoes(row, other) and other.domain == row.image)
+    return next((other.apply for other in named), row.inverse)(sympy, value)
 
 
 def peeled(expr: Expr, value: Expr, t: Expr) -> tuple[Expr, Expr] | None:
@@ -13,7 +22,7 @@ def peeled(expr: Expr, value: Expr, t: Expr) -> tuple[Expr, Expr] | None:
     That is the only such argument, unless the function has no slope.
     """
     if (row := row_of(expr)) and row.inverse:
-        return expr.args[0], row.inverse(sympy, value)
+        return expr.args[0], undone(row, value)
     if expr.is_Pow and not expr.base.has(t):
         return expr.exp, sympy.log(value) / sympy.log(expr.base)
     if expr.is_Pow and not expr.exp.is_Integer and not expr.exp.has(t):
@@ -63,6 +72,10 @@ def _hide_functions(expr: Expr) -> tuple[Expr, dict[Expr, Expr]]:
     """A rational function of plain symbols, which SymPy handles quickly, and what they stand for."""
     parts = {part: sympy.Dummy() for part in _kernels(expr, None) if part.args}
     return expr.xreplace(parts), {name: part for part, name in parts.items()}
+
+
+def simplified(expr: Expr) -> Expr:
+    return min(sympy.simplify(expr) if is_small(expr) else expr, expr, key=sympy.count_ops)
 
 
 def tidied(expr: Expr) -> Expr:

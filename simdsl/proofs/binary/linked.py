@@ -21,6 +21,7 @@ from simdsl.proofs.binary.parameters import parameter_unknowns, premises, sample
 from simdsl.proofs.binary.problem import CountProblem
 from simdsl.proofs.claims import SameOrder
 from simdsl.proofs.falsify.trial_tables import on_tables, standard_tables
+from simdsl.proofs.inversion import simplified
 from simdsl.proofs.numeric import transforms
 from simdsl.proofs.numeric.common_core import link_between
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
@@ -51,7 +52,7 @@ def through_link(claim: SameOrder, setting: Setting) -> Verdict | None:
         f"The first lies in {span}, and there f {'rises' if claim.direction > 0 else 'falls'} strictly: "
         "f(s2) - f(s) has that one sign for all s < s2.",
     )
-    return Verdict("proved", steps, link=None if names_clash(given) else to_sympy(link))
+    return Verdict("proved", steps, link=None if names_clash(given) else _for_reading(link))
 
 
 def with_link(verdict: Verdict, claim: SameOrder, setting: Setting) -> Verdict:
@@ -74,8 +75,7 @@ def _proved_link(first: Node, second: Node, fixed: Fixed, setting: Setting, give
 
     for link in _guesses(first, second, fixed, setting, given):
         if holds_where_finite(_identity(first, second, link, fixed), 0):
-            expr = to_sympy(link)
-            return min(expr, sympy.expand(expr), key=sympy.count_ops) if expr.has(sympy.exp) else expr
+            return _for_reading(link)
     # A function may not be seen to cancel its inverse. Then write the first in the second, and undo that.
     for back in _guesses(second, first, fixed, setting, given):
         if holds_where_finite(_identity(second, first, back, fixed), 1):
@@ -85,6 +85,11 @@ def _proved_link(first: Node, second: Node, fixed: Fixed, setting: Setting, give
             if undone is not None:
                 return undone
     return None
+
+
+def _for_reading(link: Node) -> Expr:
+    """A rational or algebraic link is factored already."""
+    return simplified(expr) if (expr := to_sympy(link)).atoms(sympy.Function) else expr
 
 
 def _guesses(first: Node, second: Node, fixed: Fixed, setting: Setting, given: Unknowns) -> Iterator[Node]:

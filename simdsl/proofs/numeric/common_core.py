@@ -17,7 +17,7 @@ from simdsl.ir.logic import defined, eq, every, le, lt
 from simdsl.ir.sympy_form import Expr, NoValue, from_sympy, is_small, row_of
 from simdsl.ir.tree import Node, parameters_of, substitute
 from simdsl.proofs.claims import SameOrder
-from simdsl.proofs.inversion import solutions
+from simdsl.proofs.inversion import simplified, solutions, undone
 from simdsl.proofs.numeric.argument import format_tree
 from simdsl.proofs.numeric.common_basis import CommonBasis
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
@@ -117,18 +117,19 @@ def link_between(first: Node, second: Node, interval: Interval, pairs: LemmaProv
     sign = next((sign for sign, claim in signs.items() if interval.has_always(claim, pairs)), "real")
     inverse = sympy.Dummy("s", **{sign: True})
     for layer, inner in pairwise(cores(first, S.reads)):
-        if (inverse := _undone(layer, inner, inverse, interval, pairs)) is None:
+        if (inverse := _inner_value(layer, inner, inverse, interval, pairs)) is None:
             return None
-    link = as_sympy(second, inverse, pairs.setting)
-    link = min(sympy.simplify(link) if is_small(link) else link, link, key=sympy.count_ops)
+    link = simplified(as_sympy(second, inverse, pairs.setting))
     return link.xreplace({symbol: sympy.Symbol(symbol.name) for symbol in link.free_symbols})
 
 
-def _undone(layer: Node, inner: Node, value: Expr, interval: Interval, pairs: LemmaProver) -> Expr | None:
+def _inner_value(
+    layer: Node, inner: Node, value: Expr, interval: Interval, pairs: LemmaProver
+) -> Expr | None:
     """The inner part, where the layer around it has this value."""
     if isinstance(row := layer.op, Function) and row.inverse and layer.args[0] is inner:
         if row.slope:
-            return row.inverse(sympy, value)
+            return undone(row, value)
         branch = branch_of(row)
         if branch and branch.inverse and interval.has_always(branch.contains(inner), pairs):
             return branch.inverse.apply(sympy, value)
