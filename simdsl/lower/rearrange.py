@@ -5,12 +5,13 @@ A rule adds to `suspects` a condition that is true for the pairs that must be co
 
 from fractions import Fraction
 
-from simdsl.ir.functions import SQRT
+from simdsl.ir.function_trees import is_logarithm
+from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.logic import gt, lt, ne, no
 from simdsl.ir.ops import CHOICES, Op
 from simdsl.ir.rewriter import Rules, U, V, wildcard
 from simdsl.ir.tree import ONE, TWO, ZERO, N, Node, fold, number
-from simdsl.lower.shapes import is_logarithm, is_paired, square_base, without_abs
+from simdsl.lower.shapes import is_paired, square_base, without_abs
 
 # An expanded sum of squared differences errs by at most n/2^52 of the sums of squares. So one that is more
 # than this share of them is right to 1e-9. One below the floor may have lost digits to underflow.
@@ -53,7 +54,7 @@ def _split_logarithms(node: Node, suspects: list[Node]) -> Node | None:
     def split(part: Node, args: list[Node]) -> Node:
         if not part.is_vector:
             return part
-        if is_logarithm(part.op):
+        if isinstance(part.op, Function) and is_logarithm(part.op):
             ratio = _without_clamp(part.args[0])
             if ratio.op is Op.DIV and is_paired(ratio) and not all(map(is_paired, ratio.args)):
                 return part.with_args(ratio.args[0]) - part.with_args(ratio.args[1])

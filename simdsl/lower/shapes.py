@@ -1,13 +1,9 @@
 """Questions about the shape of a program that several passes and engines ask."""
 
 from collections.abc import Callable, Collection, Iterable
-from functools import cache
 
-from simdsl.ir.function_trees import TREES
-from simdsl.ir.functions import LOG, Function
 from simdsl.ir.ops import Op
-from simdsl.ir.rewriter import U, V, match
-from simdsl.ir.tree import INF, TWO, ZERO, Node, Operation, X, walk
+from simdsl.ir.tree import INF, TWO, ZERO, Node, Operation, walk
 
 NEUTRAL: dict[Operation, Node] = {Op.SUM: ZERO, Op.MAXIMUM: -INF, Op.MINIMUM: INF}
 """The value of each reduction over no entries."""
@@ -38,15 +34,6 @@ def square_base(node: Node) -> Node | None:
 
 def without_abs(node: Node) -> Node:
     return node.args[0] if node.op is Op.ABS else node
-
-
-@cache
-def is_logarithm(op: Operation) -> bool:
-    """To any base: its row defines it as the natural one over a constant."""
-    if not isinstance(op, Function) or op.definition is None:
-        return op is LOG
-    found = match(Node(LOG, U) / V, op.definition(TREES, X))
-    return found is not None and found[U] is X and not found[V].reads
 
 
 def scalars_in(term: Node, known: Collection[Node] = ()) -> list[Node]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from simdsl.backends.array_code.module_source import to_source
-from simdsl.backends.array_code.view_source import composed_source, domain_checks
+from simdsl.backends.array_code.view_source import composed_source
 from simdsl.data.checks import refuse_masked
 from simdsl.data.dataset import Dataset
 from simdsl.data.inputs import as_dataset
@@ -34,9 +34,9 @@ def source_of(measure: Definition) -> str:
     measure.require_values()
     if measure.is_composed:
         return composed_source(str(measure), measure.tree, measure.needs, allow_nan=measure.allows_nan)
-    counts, checks = _takes_counts(measure), domain_checks(measure.needs)
+    counts = _takes_counts(measure)
     program = program_of(measure, counts=counts, effort=THOROUGH)
-    return to_source(str(measure), program, counts=counts, allow_nan=measure.allows_nan, checks=checks)
+    return to_source(str(measure), program, measure.needs, counts=counts, allow_nan=measure.allows_nan)
 
 
 def _takes_counts(measure: Definition) -> bool:

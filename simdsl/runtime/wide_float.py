@@ -17,11 +17,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from simdsl.ir.constants import LOG_2, LOG_2_REST
+from simdsl.ir.function_trees import is_logarithm
 from simdsl.ir.functions import EXP, SQRT, Function
 from simdsl.ir.interpreter import Arithmetic, by_meaning
 from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, MANY, REDUCTIONS, Op
 from simdsl.ir.tree import Node, Operation, X, Y
-from simdsl.lower.shapes import is_logarithm
 
 _mp = mpmath.MPContext()
 _mp.prec = 200  # A power magnifies the rounding of its logarithm.

@@ -13,7 +13,7 @@ from simdsl.data.columns import as_text
 from simdsl.data.dataset import Dataset, Values
 from simdsl.data.memory import require_memory
 from simdsl.errors import DataError
-from simdsl.language.views import View
+from simdsl.language.arrays import Fit
 from simdsl.views.column_views import Indices, ViewedTables, dense
 
 Level = str | float
@@ -33,13 +33,12 @@ def levels_of(table: Dataset) -> Levels:
     return tuple(tuple(sorted(level for level in levels if level == level)) for levels in found)
 
 
-def nominal(view: View, sight: ViewedTables, *, open_ended: bool) -> ViewedTables:
+def nominal(fit: Fit | None, rows: ViewedTables, *, open_ended: bool) -> ViewedTables:
     """With `open_ended`, the measure does not mind further columns, so a new value simply gets one."""
-    sight = sight.as_fitted(view.fit)
-    require_width(sight.tables[0])  # For sets, each item that both lack is a value in common.
-    tables = [dense(table) for table in sight.tables]
+    require_width(rows.tables[0])  # For sets, each item that both lack is a value in common.
+    tables = [dense(table) for table in rows.tables]
     first = tables[0]
-    known = [list(levels) for levels in view.fit.levels] if view.fit else [[] for _ in range(first.width)]
+    known = [list(levels) for levels in fit.levels] if fit else [[] for _ in range(first.width)]
     codes = [_codes(table, known, open_ended) for table in tables]
     # A column with no value at all is still missing.
     known = [levels or [""] for levels in known]
@@ -48,10 +47,10 @@ def nominal(view: View, sight: ViewedTables, *, open_ended: bool) -> ViewedTable
         f"{first.column_name(j)}={as_text(level)}" for j, levels in enumerate(known) for level in levels
     )
     seen = tuple(
-        replace(table, values=_indicators(own, owners), columns=names, categories={})
-        for table, own in zip(tables, codes, strict=True)
+        replace(table, values=_indicators(coded, owners), columns=names, categories={})
+        for table, coded in zip(tables, codes, strict=True)
     )
-    return ViewedTables(seen, None if sight.weights is None else sight.weights[owners])
+    return ViewedTables(seen, None if rows.weights is None else rows.weights[owners])
 
 
 def _distinct(table: Dataset, values: NDArray[Any], column: int) -> tuple[list[Level], Indices]:

@@ -1,6 +1,6 @@
 """The views that choose, order and weight columns."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -53,8 +53,8 @@ class ViewedTables:
         weights = Dataset(self.weights[None], columns=tables[0].columns)
         return ViewedTables(moved, align(layout, weights)[1].to_dense()[0])
 
-    def as_fitted(self, fit: Fit | None) -> "ViewedTables":
-        return self.aligned() if fit is None or fit.width is None else self.like(fitted_layout(fit))
+    def each(self, change: Callable[[Dataset], Dataset]) -> "ViewedTables":
+        return ViewedTables(tuple(map(change, self.tables)), self.weights)
 
     def take(self, positions: Sequence[int]) -> "ViewedTables":
         weights = None if self.weights is None else self.weights[list(positions)]
@@ -86,31 +86,29 @@ def as_table(table: Dataset) -> Dataset:
     return replace(table, columns=(*items, *others), sets=False, universe=None)
 
 
-def on(view: View, sight: ViewedTables) -> ViewedTables:
+def on(view: View, rows: ViewedTables) -> ViewedTables:
     """Tables with names need only have the chosen columns."""
     wanted: Sequence[Hashable] = view.columns
     if view.fit and view.fit.width:
         layout = fitted_layout(view.fit)
         wanted = [layout.column_name(j) for j in layout.positions(wanted)]
-        if not (_has_names(layout) and all(map(_has_names, sight.tables))):
-            sight = sight.like(layout)
-    by_name = all(isinstance(name, str) for name in wanted) and all(map(_has_names, sight.tables))
-    tables = (sight if by_name else sight.aligned()).tables
-    if sight.weights is not None:
-        return sight.take(tables[0].positions(wanted))
+        if not (_has_names(layout) and all(map(_has_names, rows.tables))):
+            rows = rows.like(layout)
+    by_name = all(isinstance(name, str) for name in wanted) and all(map(_has_names, rows.tables))
+    tables = (rows if by_name else rows.aligned()).tables
+    if rows.weights is not None:
+        return rows.take(tables[0].positions(wanted))
     # An item that no set of a batch holds is still an item.
     tables = tuple(align(from_sets([wanted]), table)[1] if table.sets else table for table in tables)
     return ViewedTables(tuple(table.select(wanted) for table in tables))
 
 
-def weighted(view: View, sight: ViewedTables) -> ViewedTables:
-    assert view.array
-    sight = sight.as_fitted(view.fit)
-    first = sight.tables[0]
-    if first.sets or not _go_by_name(view.array, first.columns):
-        sight = sight.like(array_layout(view.array))
-    weights = weights_for(view.array, sight.tables[0].columns)
-    return ViewedTables(sight.tables, weights if sight.weights is None else weights * sight.weights)
+def weighted(array: Array, rows: ViewedTables) -> ViewedTables:
+    first = rows.tables[0]
+    if first.sets or not _go_by_name(array, first.columns):
+        rows = rows.like(array_layout(array))
+    weights = weights_for(array, rows.tables[0].columns)
+    return ViewedTables(rows.tables, weights if rows.weights is None else weights * rows.weights)
 
 
 def weights_for(array: Array, columns: Names) -> Floats:

@@ -1,7 +1,7 @@
 """Each entry's domain, checked on the rows that it sees through its views."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -17,8 +17,9 @@ from simdsl.ir.ops import Op
 from simdsl.ir.tree import NAN, ONE, ZERO, A, B, C, Node, X, Y, number
 from simdsl.language.requirements import Need
 from simdsl.language.views import CHANGING_VALUES
-from simdsl.views.apply import through
+from simdsl.views import array_steps as arrays
 from simdsl.views.column_views import Floats, TooDense, ViewedTables
+from simdsl.views.row_steps import Calls, DropUnweighted, On, RowStep, view_steps
 
 _WHOLE = ("binary", "counts", "nonnegative")
 _GIVES = {"presence": _WHOLE, "nominal": _WHOLE, "proportions": ("nonnegative",)}
@@ -78,25 +79,45 @@ def _faults(need: Need) -> list[Node]:
     return faults
 
 
+def need_steps(need: Need) -> list[RowStep]:
+    steps = (step for view in need.views for step in view_steps(view, missing=True, open_ended=True))
+    return [*steps, DropUnweighted(need.views), _Require(need)]
+
+
 def _check_through_views(need: Need, table: Dataset) -> None:
-    sight = ViewedTables((table,))
+    *steps, drop, require = need_steps(need)
+    rows = ViewedTables((table,))
     places: Sequence[int] = range(table.width)
     try:
-        for view in need.views:
-            sight = through(view, sight, allow_missing=True, open_ended=True)
-            if view.name == "on" and sight.tables[0].columns is None:
-                places = [places[int(j)] for j in view.columns]
+        for step in steps:
+            rows = step.on_tables(rows)
+            if isinstance(step, On) and rows.tables[0].columns is None:
+                places = [places[int(j)] for j in step.view.columns]
     except TooDense as limit:
         table = table.numbered()
         for start in range(0, len(table), limit.most_rows):
             _check_through_views(need, table[start : start + limit.most_rows])
         return
-    if sight.tables[0].columns is None and (isinstance(places, list) or sight.weights is not None):
+    if rows.tables[0].columns is None and (isinstance(places, list) or rows.weights is not None):
         # Messages name a column by its position in the user's table.
-        sight = replace(sight, tables=(replace(sight.tables[0], columns=tuple(places)),))
-    if sight.weights is not None and not sight.weights.all():
-        sight = sight.take(np.flatnonzero(sight.weights).tolist())
-    _check(need, sight.tables[0], sight.weights)
+        rows = rows.each(lambda viewed: replace(viewed, columns=tuple(places)))
+    require.on_tables(drop.on_tables(rows))
+
+
+@dataclass
+class _Require:
+    need: Need
+
+    def on_tables(self, rows: ViewedTables) -> ViewedTables:
+        for table in rows.tables:
+            _check(self.need, table, rows.weights)
+        return rows
+
+    def on_arrays(self) -> Calls:
+        yield arrays.as_numbers, True
+        yield arrays.expect_domain, self.need.domain, str(self.need)
+        if self.need.domain == "proportions":
+            yield arrays.expect_unit_totals, str(self.need)
 
 
 def _check(need: Need, table: Dataset, weights: Floats | None) -> None:

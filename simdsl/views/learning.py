@@ -14,9 +14,9 @@ from simdsl.data.dataset import Dataset, Sparse
 from simdsl.data.memory import row_blocks
 from simdsl.errors import DataError
 from simdsl.language.arrays import Fit
-from simdsl.views.apply import SCALES
 from simdsl.views.categories import Levels, levels_of
 from simdsl.views.column_views import MOST_DENSE_CELLS, Floats, as_table
+from simdsl.views.fits import SCALES
 from simdsl.views.noise import is_noise
 
 Pieces = Callable[[], Iterable[Dataset]]

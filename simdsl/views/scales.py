@@ -1,5 +1,6 @@
 """The views that change values, row by row. A row is rounded alike whatever batch it is in."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -90,7 +91,7 @@ def scaled(table: Dataset, name: str, fit: Fit, *, allow_missing: bool, centred:
     return _changed(table, _times(rows, fit.numbers["matrix"]) if name == "whitened" else rows, name)
 
 
-def set_apart(tables: list[Dataset], chosen: NDArray[np.bool_]) -> None:
+def set_apart(tables: Sequence[Dataset], chosen: NDArray[np.bool_]) -> None:
     """Number the values of the chosen columns in place, so that different ones are at least 1 apart."""
     stored: list[Any] = [table.values for table in tables]
     places = [

@@ -68,7 +68,7 @@ def random_tree(rng, depth, in_term):
         return rng.choice([*leaves, number(Fraction(int(rng.integers(-2, 5)), 2))])
     arities = {"add": 3, "mul": 2, "min": 2, "max": 3, "lt": 2, "eq": 2, "and": 2, "or": 2, "not": 1}
     arities |= {"neg": 1, "abs": 1, "sign": 1, "if": 3, "rare": 3, "sum": 1, "maximum": 1, "minimum": 1}
-    op = str(rng.choice([*arities, "rare", "sum", "sum"]))
+    op = Op(rng.choice([*arities, "rare", "sum", "sum"]))
     in_term = in_term or op in (Op.SUM, Op.MAXIMUM, Op.MINIMUM)
     return Node(op, *(random_tree(rng, depth - 1, in_term) for _ in range(arities[op])))
 

@@ -4,13 +4,13 @@ from random import Random
 
 import numpy as np
 
-from simdsl.ir.functions import SIN
+from simdsl.ir.functions import FUNCTIONS, SIN
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import INF, NAN, ZERO, A, B, C, D, Node, number
 from simdsl.lower.enclosure import enclose
 from simdsl.runtime.dense.tile_scorer import score_counts
 
-UNARY = ("neg", "abs", "sign", "not", "sqrt", "exp", "log", "log2", "atan", "tanh", "acos", "asin")
+UNARY = ("neg", "abs", "sign", "not", *(name for name, row in FUNCTIONS.items() if row.slope))
 BINARY = ("add", "mul", "div", "pow", "min", "max", "lt", "le", "gt", "ge", "eq", "ne", "and", "or")
 LEAVES = (A, A, A, A, A, D, D, ZERO, number(2), number(3), -number(1), number(0.5), INF, NAN)
 
@@ -24,7 +24,7 @@ def tree(random, op, depth):
         else random.choice(LEAVES)
         for _ in range(count)
     )
-    return Node(op, *parts)
+    return Node(FUNCTIONS.get(op) or Op(op), *parts)
 
 
 def test_a_value_lies_in_its_enclosure():

@@ -8,7 +8,11 @@ import pytest
 from scipy.sparse import csr_array
 
 import simdsl as sd
-from simdsl.runtime import wide_float
+from simdsl.ir.functions import FUNCTIONS
+from simdsl.ir.ops import Op
+from simdsl.ir.tree import A, B, Node
+from simdsl.runtime.recomputing import recompute
+from simdsl.runtime.wide_float import Wide
 from tests.laws.laws import ENGINES
 
 LOGISTIC = 1 / (1 + exp(1))
@@ -113,7 +117,27 @@ def test_rescale_is_fitted_on_the_true_ends():
 
 
 @pytest.mark.parametrize(
-    "op", ["add", "mul", "div", "min", "max", "pow", "exp", "log", "log2", "sqrt", "atan"]
+    "op",
+    [
+        "add",
+        "mul",
+        "div",
+        "min",
+        "max",
+        "pow",
+        "exp",
+        "log",
+        "log2",
+        "log10",
+        "sqrt",
+        "atan",
+        "sinh",
+        "cosh",
+        "asinh",
+        "log1p",
+        "expm1",
+        "erf",
+    ],
 )
 def test_wide_floats_against_mpmath(op):
     random, mp = np.random.default_rng(0), mpmath.MPContext()
@@ -122,17 +146,17 @@ def test_wide_floats_against_mpmath(op):
     exponents = random.choice([0, 1, 30, 1030, 1080, 10**6], (2, 200, 1)) * random.choice(
         [-1, 1], (2, 200, 1)
     )
-    if op in ("exp", "pow"):
-        exponents[-1] = random.integers(-20, 60 if op == "exp" else 9, (200, 1))
+    if op in ("exp", "sinh", "cosh", "expm1", "pow"):
+        exponents[-1] = random.integers(-20, 9 if op == "pow" else 60, (200, 1))
     binary = {"add": mp.fadd, "mul": mp.fmul, "div": mp.fdiv, "min": min, "max": max, "pow": mp.power}
-    args = list(map(wide_float.Wide, mantissas, exponents))[op not in binary :]
+    args = list(map(Wide, mantissas, exponents))[op not in binary :]
     exact = binary.get(op) or {"log2": lambda u: mp.log(u, 2)}.get(op) or getattr(mp, op)
 
     def numbers(values):
         return [mp.ldexp(m, int(e)) for m, e in zip(*(part.ravel() for part in values.normal()), strict=True)]
 
-    with np.errstate(all="ignore"):
-        found = numbers(wide_float.apply(op, *args))
+    program = Node(FUNCTIONS.get(op) or Op(op), *(A, B)[: len(args)])
+    found = numbers(recompute(program, dict(zip("ab", args, strict=False))))
     errors = [abs(u / exact(*v) - 1) for u, *v in zip(found, *map(numbers, args), strict=True)]
     assert max(errors) < 1e-12
 

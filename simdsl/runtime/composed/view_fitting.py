@@ -21,12 +21,13 @@ from simdsl.runtime.blas import one_blas_thread
 from simdsl.runtime.composed.view_task import composed_task
 from simdsl.runtime.matrix import Block, Matrix
 from simdsl.runtime.schedule import in_order, thread_count
-from simdsl.views.apply import SCALES, is_open_ended, lacks_fit, through
-from simdsl.views.column_views import TooDense, ViewedTables
-from simdsl.views.fits import Outer, change_views
+from simdsl.views.column_views import TooDense
+from simdsl.views.fits import SCALES, Outer, change_views
 from simdsl.views.learning import Pieces, learn
 from simdsl.views.noise import is_noise
+from simdsl.views.part_domains import part_steps
 from simdsl.views.parts import Part, decompose
+from simdsl.views.row_steps import Unfitted, run_steps, view_steps
 
 _ONLY_COLUMNS = frozenset({"on", "weighted", "bilinear"})
 _LEARNING = _ONLY_COLUMNS | SCALES | {"nominal"}
@@ -35,11 +36,8 @@ _ANY_VALUE = number(3)
 
 def needs_fit(tree: Node) -> bool:
     join, parts = decompose(tree)
-    return any(node.op is Op.VIEW and node.value.fit is None for node in walk(join)) or any(
-        lacks_fit(view, is_open_ended(part, place, needs_length))
-        for part in parts
-        for place, view in enumerate(part.views)
-    )
+    rescales = any(node.op is Op.VIEW and node.value.fit is None for node in walk(join))
+    return rescales or any(isinstance(step, Unfitted) for p in parts for step in part_steps(p, needs_length))
 
 
 def fit_views(tree: Node, data: Dataset, threads: int | None) -> Node:
@@ -84,14 +82,13 @@ def _needs_universe(node: Node, outer: Outer) -> bool:
 
 def _seen(data: Dataset, views: Outer, allow_missing: bool) -> Pieces:
     """Sparse rows that a view fills in go a few at a time, and none is kept."""
-    sight = ViewedTables((data,))
+    steps = [step for view in views for step in view_steps(view, missing=allow_missing)]
     try:
-        for view in views:
-            sight = through(view, sight, allow_missing)
+        viewed = run_steps(steps, [data])
     except TooDense as limit:
         data, runs = data.numbered(), list(spans(0, len(data), limit.most_rows))
         return lambda: (piece for rows in runs for piece in _seen(data[rows], views, allow_missing)())
-    return lambda: sight.tables
+    return lambda: viewed.tables
 
 
 def _ends(z: Node, data: Dataset, threads: int) -> Fit:

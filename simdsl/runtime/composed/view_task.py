@@ -20,10 +20,10 @@ from simdsl.runtime.diagnosis import why_undefined
 from simdsl.runtime.plain_tasks import program_task
 from simdsl.runtime.recomputing import Pairs
 from simdsl.runtime.task import Task, undefined
-from simdsl.views.apply import seen_by
 from simdsl.views.column_views import TooDense, dense
-from simdsl.views.part_domains import checked, has_missing
+from simdsl.views.part_domains import has_missing, part_steps
 from simdsl.views.parts import Part, decompose
+from simdsl.views.row_steps import run_steps
 
 # More bits than this are weighted as sparse rows.
 _MOST_UNPACKED = 2**25
@@ -44,8 +44,8 @@ def _part_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int) 
 
 
 def _whole_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int) -> Task:
-    sight = seen_by(part, given, needs_length)
-    tables, weights = [checked(part, table, needs_length) for table in sight.tables], sight.weights
+    viewed = run_steps(part_steps(part, needs_length), given)
+    tables, weights = viewed.tables, viewed.weights
     masked = part.has("skip_missing") and any(map(has_missing, tables))
     binary = not masked and _may_count(part, given) and all(map(is_binary, tables))
 
@@ -88,7 +88,7 @@ def _with_weights_in_rows(
                 values.data *= weights[values.indices] ** found[1]
     except FloatingPointError:
         return None
-    return found[0], [replace(table, values=own) for table, own in zip(tables, scaled, strict=True)]
+    return found[0], [replace(table, values=values) for table, values in zip(tables, scaled, strict=True)]
 
 
 def _why_undefined(part: Part, pair: Pairs) -> str:
