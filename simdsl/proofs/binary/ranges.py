@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice, product
-from typing import NamedTuple
 
 import numpy as np
 import sympy
@@ -21,40 +20,27 @@ from simdsl.ir.facts import POSITIVE
 from simdsl.ir.logic import defined, every, ge, gt, implies, le, lt
 from simdsl.ir.ops import COMPARISONS, Op
 from simdsl.ir.simplify import simplify
-from simdsl.ir.sympy_form import is_small, to_sympy
+from simdsl.ir.sympy_form import Expr, is_small
 from simdsl.ir.tree import INF, NAN, ONE, ZERO, A, B, C, D, N, Node, number, parameters_of, substitute, walk
 from simdsl.limits.resolution import T, limit
 from simdsl.proofs.binary.layouts import PAIR
 from simdsl.proofs.binary.parameters import LARGE, parameter_unknowns, premise, premises, samples, with_large
 from simdsl.proofs.binary.problem import CountProblem, Finding, comparison
+from simdsl.proofs.falsify import trial_tables
 from simdsl.proofs.falsify.sampler import FINE, Array, close
 from simdsl.proofs.falsify.trial_parameters import Assignment
-from simdsl.proofs.falsify.trial_tables import (
-    Rows,
-    large_points,
-    on_tables,
-    points_near_constants,
-    small_points,
-)
+from simdsl.proofs.falsify.trial_tables import Rows, on_tables
+from simdsl.proofs.range_ends import End, as_range
 from simdsl.proofs.signs.proof import is_proved
 from simdsl.proofs.verdict import Offer, Range, Verdict, ignore
 
-_RAYS = sorted(product((None, 0, 1, 2), repeat=4), key=lambda ray: sum(filter(None, ray)))
+_RAYS = sorted(filter(any, product((None, 0, 1, 2), repeat=4)), key=lambda ray: sum(filter(None, ray)))
 """Each count is 0, or a power of one large number."""
-_RAYS = [ray for ray in _RAYS if any(ray)]
 _FAR = 10**5
 
 
-class _End(NamedTuple):
-    bound: Node
-    reach: str = ""
-    """How values come near it, if they are known to."""
-    is_attained: bool | None = False
-    proof: tuple[str, ...] = ()
-
-
 def bounds(tree: Node, setting: Setting, offer: Offer = ignore) -> Range:
-    ends = {-1: _End(-INF), 1: _End(INF)}
+    ends = {-1: End(-INF), 1: End(INF)}
     given = parameter_unknowns(setting, [tree])
     for side, values in product(ends, samples(setting, given)[:1]):
         for end in _guesses(tree, side, setting, values):
@@ -64,7 +50,7 @@ def bounds(tree: Node, setting: Setting, offer: Offer = ignore) -> Range:
                 proof = _settled((le if side > 0 else ge)(tree, end.bound), setting)
             if isinstance(proof, Verdict):
                 ends[side] = end._replace(proof=proof.steps)
-                offer(_as_range(*ends.values()))
+                offer(as_range(ends, _factored))
                 break
     for side, end in ends.items():
         if end.is_attained is None:
@@ -73,8 +59,8 @@ def bounds(tree: Node, setting: Setting, offer: Offer = ignore) -> Range:
                 ends[side] = end._replace(is_attained=False, reach=f"{end.reach} No table has that value.")
             elif strict and not given.all:
                 ends[side] = end._replace(is_attained=True, reach=_at_table(PAIR.counts_in(strict.example)))
-            offer(_as_range(*ends.values()))
-    return _as_range(*ends.values())
+            offer(as_range(ends, _factored))
+    return as_range(ends, _factored)
 
 
 def _settled(claim: Node, setting: Setting) -> Finding:
@@ -92,21 +78,16 @@ def _always(claims: Iterable[Node], tree: Node, setting: Setting) -> bool:
     return is_proved(implies(premises(setting), every(*claims)), unknowns)
 
 
-def _as_range(low: _End, high: _End) -> Range:
-    exprs = [to_sympy(end.bound) for end in (low, high)]
-    steps = tuple(step for end in (low, high) for step in (*end.proof, end.reach) if step)
-    least, most = (
-        sympy.factor(expr) if is_small(expr) and not expr.has(sympy.exp) else expr for expr in exprs
-    )
-    return Range(least, most, (bool(low.reach), bool(high.reach)), (low.is_attained, high.is_attained), steps)
+def _factored(bound: Expr) -> Expr:
+    return sympy.factor(bound) if is_small(bound) and not bound.has(sympy.exp) else bound
 
 
-def _guesses(tree: Node, side: int, setting: Setting, values: Assignment) -> Iterator[_End]:
+def _guesses(tree: Node, side: int, setting: Setting, values: Assignment) -> Iterator[End]:
     def scores(rows: Rows) -> Array:
         return np.asarray(np.fmax(side * on_tables(tree, rows, setting, values), -np.inf))
 
-    small, large = small_points(4), large_points(4)
-    near = points_near_constants(tree, 4)
+    small, large = trial_tables.small_points(4), trial_tables.large_points(4)
+    near = trial_tables.points_near_constants(tree, 4)
     rays = np.array([[0 if power is None else _FAR**power for power in ray] for ray in _RAYS])
     yield from _at_best(small, scores(small), tree, setting)
     if not setting.pair_conditions:
@@ -117,10 +98,11 @@ def _guesses(tree: Node, side: int, setting: Setting, values: Assignment) -> Ite
     rows = rows[rows.any(axis=1)]
     yield from _at_best(rows, scores(rows), tree, setting)
     if abs(best := float(scores(rows).max())) < 1000:
-        yield from (_End(number(side * (math.ceil(best - 1e-9) + more))) for more in (0, 1))
+        yield from (End(number(side * (math.ceil(best - 1e-9) + more))) for more in (0, 1))
 
 
-def _at_best(rows: Rows, scores: Array, tree: Node, setting: Setting) -> Iterator[_End]:
+def _at_best(rows: Rows, scores: Array, tree: Node, setting: Setting) -> Iterator[End]:
+    """The exact value at the smallest of the tables that score highest."""
     best = rows[close(scores, scores.max(), FINE)]
     counts = best[np.argmin(best.sum(axis=1))].tolist()
     table = dict(zip((A, B, C, D, N), map(number, (*counts, sum(counts))), strict=True))
@@ -128,10 +110,11 @@ def _at_best(rows: Rows, scores: Array, tree: Node, setting: Setting) -> Iterato
     admitted = (substitute(premise(condition, setting), table) for condition in setting.pair_conditions)
     with suppress(exact.Undecided):
         if (bound := _plain(value, tree, setting)) and _always(admitted, tree, setting):
-            yield _End(bound, _at_table(counts), is_attained=True)
+            yield End(bound, _at_table(counts), is_attained=True)
 
 
-def _along(ray: tuple[int | None, ...], tree: Node, setting: Setting) -> Iterator[_End]:
+def _along(ray: tuple[int | None, ...], tree: Node, setting: Setting) -> Iterator[End]:
+    """The limit along a ray, if no condition in the formula changes on it."""
     powers = dict(zip(PAIR.counts, ray, strict=True))
     zeros = {count: ZERO for count, power in powers.items() if power is None}
     facts = setting.facts.given({count: POSITIVE for count in powers if count not in zeros})
@@ -148,7 +131,7 @@ def _along(ray: tuple[int | None, ...], tree: Node, setting: Setting) -> Iterato
             or _always([defined(far)], tree, setting)
         ):
             table = ", ".join({None: "0", 0: "1", 1: "m"}.get(power, f"m^{power}") for power in ray)
-            yield _End(bound, f"The tables (a, b, c, d) = ({table}) tend to {bound} as m grows.", None)
+            yield End(bound, f"The tables (a, b, c, d) = ({table}) tend to {bound} as m grows.", None)
 
 
 def _plain(value: Node, tree: Node, setting: Setting) -> Node | None:

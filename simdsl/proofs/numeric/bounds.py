@@ -6,7 +6,6 @@ family of pairs: vectors that grow, shrink or close in on each other, or ever mo
 
 from collections.abc import Iterator, Sequence
 from itertools import compress, product
-from typing import NamedTuple
 
 import numpy as np
 import sympy
@@ -17,82 +16,59 @@ from simdsl.checker.setting import Setting
 from simdsl.ir.logic import defined, implies, is_true, le, lt
 from simdsl.ir.ops import Op
 from simdsl.ir.simplify import simplify
-from simdsl.ir.sympy_form import to_sympy
 from simdsl.ir.tree import INF, NAN, ONE, Node, number, parameters_of, walk
 from simdsl.limits.resolution import T
 from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trial_parameters import assignments, columns
-from simdsl.proofs.numeric.argument import Steps, format_tree
+from simdsl.proofs.numeric.argument import format_tree
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.small_parameter import for_small_t, simplest_limit
 from simdsl.proofs.numeric.transforms import enclosure
 from simdsl.proofs.numeric.unrolling import Column, unrolled
+from simdsl.proofs.range_ends import End, as_range
 from simdsl.proofs.verdict import Offer, Range
 
 _SMALL = (1e-3, 1e-6)
 _GROWING = 1e300
 _MOST_TRIED = 5
+# fmt: off
 _PAIRS = (
-    ((1, 1),),
-    ((1, 0),),
-    ((0, 1),),
-    ((0, 0),),
-    ((1, 0), (0, 1)),
-    ((1, 1), (0, 0)),
-    ((1, 2),),
-    ((2, 1),),
-    ((1, 2), (2, 1)),
-    ((1, 1), (2, 2)),
-    ((1, -1),),
-    ((-1, -1),),
-    ((-1, 1),),
+    ((1, 1),), ((1, 0),), ((0, 1),), ((0, 0),), ((1, 0), (0, 1)), ((1, 1), (0, 0)),
+    ((1, 2),), ((2, 1),), ((1, 2), (2, 1)), ((1, 1), (2, 2)),
+    ((1, -1),), ((-1, -1),), ((-1, 1),),
 )
-
-
-class End(NamedTuple):
-    value: Node
-    is_tight: bool = False
-    is_attained: bool = False
-    reason: str = ""
+"""Short pairs, position by position: of bits, of positive entries, and of signed ones."""
+# fmt: on
 
 
 def bounds(tree: Node, setting: Setting, offer: Offer) -> Range:
     value = setting.resolved(tree)
     pairs = LemmaProver.of(setting, value)
     if not setting.defined_only and _may_hide_values(value) and not pairs.holds(defined(value)):
-        return _range([End(-INF), End(INF)])
+        return as_range({-1: End(-INF), 1: End(INF)}, sympy.factor_terms)
     interval = enclosure(pairs, value)
-    ends = [End(interval.low), End(interval.high)]
-    offer(_range(ends))
+    ends = {-1: _proved(End(interval.low), -1), 1: _proved(End(interval.high), 1)}
+    offer(as_range(ends, sympy.factor_terms))
     families = [(entries, unrolled(value, entries, setting)) for entries in _families(setting)]
-    for place, side in enumerate((-1, 1)):
+    for side in ends:
         for end in _extremes(families, side, setting):
-            within = (le if end.is_attained else lt)(*(value, end.value)[::side])
+            within = (le if end.is_attained else lt)(*(value, end.bound)[::side])
             if pairs.holds(implies(defined(value), within)):
-                ends[place] = end
-                offer(_range(ends))
+                ends[side] = _proved(end, side)
+                offer(as_range(ends, sympy.factor_terms))
                 break
-    return _range(ends)
+    return as_range(ends, sympy.factor_terms)
 
 
 def _may_hide_values(value: Node) -> bool:
     """A form that has no limit for a free p may have one for some values, as (-dist)^p/dist^p has for 2."""
-    return any(
-        node.op is Op.RARE and parameters_of(node) and NAN in walk(node.args[1]) for node in walk(value)
-    )
+    forms = (node for node in walk(value) if node.op is Op.RARE)
+    return any(parameters_of(form) and NAN in walk(form.args[1]) for form in forms)
 
 
-def _range(ends: Sequence[End]) -> Range:
-    low, high = ends
-    steps: Steps = []
-    for end, word in ((low, "below"), (high, "above")):
-        steps += [f"Z3 shows that no value is {word} {format_tree(end.value)}."] * (
-            end.value not in (INF, -INF)
-        )
-        steps += [end.reason] * bool(end.reason)
-    tight, attained = (low.is_tight, high.is_tight), (low.is_attained, high.is_attained)
-    values = (sympy.factor_terms(to_sympy(end.value)) for end in ends)
-    return Range(*values, tight, attained, tuple(steps) or ("No bound was proved.",))  # type: ignore[call-arg]
+def _proved(end: End, side: int) -> End:
+    step = f"Z3 shows that no value is {'above' if side > 0 else 'below'} {format_tree(end.bound)}."
+    return end if end.bound in (INF, -INF) else end._replace(proof=(step,))
 
 
 def _families(setting: Setting) -> Iterator[list[Column]]:
@@ -102,9 +78,8 @@ def _families(setting: Setting) -> Iterator[list[Column]]:
     large = ONE / T
     if setting.narrower:
         taken = (is_within(setting.narrower, Example(tuple((u, 1) for u in pair))) for pair in pairs)
-        for base, times in product(
-            compress(bases, taken), [ONE] if "proportions" in setting.narrower else [ONE, large]
-        ):
+        repeats = [ONE] if "proportions" in setting.narrower else [ONE, large]
+        for base, times in product(compress(bases, taken), repeats):
             yield [(x, y, times) for x, y in base]
         return
     for u, v in ((ONE, ONE), (large, large), (T, T), (ONE, T), (T, ONE), (ONE, large), (large, ONE)):
@@ -136,7 +111,8 @@ def _end(entries: list[Column], value: Node, setting: Setting) -> End | None:
     if plain is None or (end := simplest_limit(plain, setting)) is None:
         return None
     x, y = (", ".join(format_tree(simplify(column[k], setting.facts)) for column in entries) for k in (0, 1))
-    where = f"x = [{x}], y = [{y}]" + ", each repeated 1/t times" * (entries[0][2] is not ONE)
+    repeats = "" if entries[0][2] is ONE else ", each repeated 1/t times"
+    where = f"x = [{x}], y = [{y}]{repeats}"
     if T in walk(plain):
-        return End(end, True, False, f"It tends to {format_tree(end)} at {where}, as t falls to 0.")
-    return End(end, True, True, f"It is {format_tree(end)} at {where}.")
+        return End(end, f"It tends to {format_tree(end)} at {where}, as t falls to 0.")
+    return End(end, f"It is {format_tree(end)} at {where}.", is_attained=True)
