@@ -102,31 +102,37 @@ def _start_prover() -> None:
 def _selected(measures: list["Definition"], model: "Definition | None", require: list[str]) -> _Additions:
     from simdsl.analysis.assumptions import needed_domain
     from simdsl.analysis.atlas import checked_properties, shipped
+    from simdsl.analysis.verdicts import ROOT
     from simdsl.checker.setting import Setting
     from simdsl.errors import listed
-    from simdsl.ir.sympy_text import format_expr
+    from simdsl.present.render.json_values import json_value
+    from simdsl.proofs.properties import PROPERTIES
 
     atlas, require = shipped(), checked_properties(require)
-    additions: _Additions = {own.text: {} for own in measures}
+    additions: _Additions = {measure.text: {} for measure in measures}
     if model is not None:
         additions = {
-            name: {**own._asdict(), "link": None if own.link is None else format_expr(own.link)}
-            for name, own in atlas.like(model).items()
+            name: json_value(likeness._asdict())
+            for name, likeness in atlas.like(model).items()
             if name in additions
         }
-        if undecided := [own.text for own in atlas.undecided(model)]:
+        if undecided := [measure.text for measure in atlas.undecided(model)]:
             is_late = atlas.orders(needed_domain(model)).ran_out_of_time(model)
             outcome = "the proofs ran out of time" if is_late else "not proved"
             _remark(f"Alike on a sample, but {outcome}: {listed(undecided)}.")
         proved = f"proved to rank as {model} does, or in reverse, on {Setting(needed_domain(model))}"
         _remark(f"Entries {proved}:" if additions else f"No entry is {proved}.")
     for name in require:
-        answers = {own.text: atlas.answer(own, name).status for own in measures if own.text in additions}
-        additions = {own: additions[own] for own, status in answers.items() if status == "yes"}
-        subject = " (of 1 - S, for a similarity S)" * (name in ("triangle", "metric", "root_metric"))
+        answers = {m.text: atlas.answer(m, name).status for m in measures if m.text in additions}
+        additions = {entry: additions[entry] for entry, status in answers.items() if status == "yes"}
+        subject = (
+            " (of 1 - S, for a similarity S)"
+            if PROPERTIES[name.removeprefix(ROOT)].kind == "distance"
+            else ""
+        )
         _remark(f"{name}{subject}: proved for {len(additions)} of {len(answers)}.")
         for status in _DOUBTS:
-            if left_out := [own for own, answer in answers.items() if answer == status]:
+            if left_out := [entry for entry, answer in answers.items() if answer == status]:
                 _remark(f"  Left out, as it {_DOUBTS[status]}: {listed(left_out, _MOST_NAMED)}.")
     return additions
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simdsl.errors import DataError
-from simdsl.present.plots.sampling import Floats
+from simdsl.runtime.array_types import Floats
 
 _MOST_CELLS = 600
 

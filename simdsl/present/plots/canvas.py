@@ -11,7 +11,10 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.ticker import MaxNLocator
 
-from simdsl.present.plots.sampling import Floats, bulk
+from simdsl.analysis.kinds import kind_of
+from simdsl.measures.definition import Definition
+from simdsl.present.plots.sampling import bulk
+from simdsl.runtime.array_types import Floats
 
 SIZE = (5.6, 4.2)
 
@@ -25,7 +28,7 @@ _EASTERN_FONTS = (
 )
 
 
-def plain() -> dict[str, Any]:
+def literal_style() -> dict[str, Any]:
     """Text with these properties is drawn as it is: $ and _ start no mathematics."""
     installed = set(fontManager.get_font_names())
     fonts = [*rcParams["font.family"], *(name for name in _EASTERN_FONTS if name in installed)]
@@ -45,7 +48,7 @@ def private_axes(size: tuple[float, float] = SIZE) -> tuple[Figure, Axes]:
     return figure, figure.add_subplot()
 
 
-def brief(label: object, longest: int = 48) -> str:
+def format_label(label: object, longest: int = 48) -> str:
     """One printable line. A long one loses its middle, as names often differ only at the end."""
     text = "".join(letter if letter.isprintable() else " " for letter in str(label))
     tail = longest // 3
@@ -53,17 +56,26 @@ def brief(label: object, longest: int = 48) -> str:
 
 
 def set_title(ax: Axes, text: object) -> None:
-    ax.set_title(brief(text, 56), fontsize="medium", **plain())
+    ax.set_title(format_label(text, 56), fontsize="medium", **literal_style())
+
+
+def set_label(axis: Axis, *lines: object, longest: int = 48) -> None:
+    axis.set_label_text("\n".join(format_label(line, longest) for line in lines), **literal_style())
+
+
+def colours_for(subject: Definition) -> str:
+    """A colour map that is brighter where two objects are more alike."""
+    return "viridis_r" if kind_of(subject) == "distance" else "viridis"
 
 
 def add_legend(ax: Axes, **style: Any) -> None:
     for text in ax.legend(fontsize="small", frameon=False, **style).get_texts():
-        text.set(**plain())
+        text.set(**literal_style())
 
 
-def legend_label(name: object) -> str:
+def format_legend_label(name: object) -> str:
     # Matplotlib leaves a label that starts with _ out of the legend.
-    return f" {brief(name)}" if str(name).startswith("_") else brief(name)
+    return f" {format_label(name)}" if str(name).startswith("_") else format_label(name)
 
 
 def mark_angles(axis: Axis, step: int = 1) -> None:

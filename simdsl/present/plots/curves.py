@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf, pi
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,9 +16,10 @@ from simdsl.ir.ops import Op
 from simdsl.ir.tree import DIST, N, Node, X, number, substitute
 from simdsl.language.entry import Domain
 from simdsl.measures.definition import Definition, as_definition
-from simdsl.present.plots.sampling import Floats, are_close, on_counts, on_vectors
+from simdsl.present.plots.sampling import on_counts, on_vectors
+from simdsl.runtime.array_types import Floats
 
-Span = tuple[float, float]
+Ends = tuple[float, float]
 
 _POINTS = 2001
 _USUAL_REACH = 5.0
@@ -28,13 +29,29 @@ _USUAL_REACH = 5.0
 class Curves:
     x: Floats
     values: list[Floats]
-    variable: str
-    """What x is, and what is held."""
+    label: list[str]
+    """Lines that say what x is, and what is held."""
     is_angle: bool = False
 
 
-def at_angles(subject: Definition, phi: Floats, psi: Any, n: int) -> tuple[Floats, set[str]]:
-    """The values at phi = atan((b + c)/(a + d)) and psi = atan(c/b), and which of d and n matter to them.
+class Angle(NamedTuple):
+    """How the angle of the counts is taken, which depends on what matters to the values."""
+
+    counts_d: bool
+    counts_n: bool
+
+    def format(self, n: int, *held: str) -> str:
+        """Its formula, and what is held as it varies."""
+        if self.counts_d:
+            held += ("a = d",)
+        if self.counts_n:
+            held += (f"{'n' if self.counts_d else 'a + b + c'} = {n}",)
+        formula = f"atan((b + c)/{'(a + d)' if self.counts_d else 'a'})"
+        return f"{formula}, at {', '.join(held)}" if held else formula
+
+
+def at_angles(subject: Definition, phi: Floats, psi: Any, n: int) -> tuple[Floats, Angle]:
+    """The values at phi = atan((b + c)/(a + d)) and psi = atan(c/b).
 
     As in `discrimination`, d is 0 for a measure that ignores it, and else equal to a.
     """
@@ -44,55 +61,46 @@ def at_angles(subject: Definition, phi: Floats, psi: Any, n: int) -> tuple[Float
 
     differing, alike = n * share(phi), n * (1 - share(phi))
     b, c = differing * (1 - share(psi)), differing * share(psi)
-    tables = alike, b, c, 0 * alike
-    counts_d = not are_close(on_counts(subject, *tables), on_counts(subject, alike, b, c, n))
-    tables = (alike / 2, b, c, alike / 2) if counts_d else tables
-    values = on_counts(subject, *tables)
-    scaled = on_counts(subject, *(4 * count for count in tables))
+    without_d, with_d = (on_counts(subject, alike, b, c, d) for d in (0, n))
+    counts_d = not np.allclose(without_d, with_d, rtol=1e-9, atol=0, equal_nan=True)
+    tables = (alike / 2, b, c, alike / 2) if counts_d else (alike, b, c, 0)
+    values, scaled = (on_counts(subject, *(scale * count for count in tables)) for scale in (1, 4))
     with np.errstate(invalid="ignore"):
         size = np.median(np.abs(values[np.isfinite(values)]).tolist() or 0)
         counts_n = not np.allclose(values, scaled, rtol=1e-6, atol=1e-9 * size, equal_nan=True)
-    return values, set("d" * counts_d + "n" * counts_n)
+    return values, Angle(counts_d, counts_n)
 
 
-def angle_name(matters: set[str]) -> str:
-    return f"atan((b + c)/{'(a + d)' if 'd' in matters else 'a'})"
-
-
-def held(matters: set[str], n: int) -> list[str]:
-    size = "n" if "d" in matters else "a + b + c"
-    return ["a = d"] * ("d" in matters) + [f"{size} = {n}"] * ("n" in matters)
-
-
-def in_angle(subjects: Sequence[Definition], span: Span | None, n: int) -> Curves:
+def in_angle(subjects: Sequence[Definition], span: Ends | None, n: int) -> Curves:
     if span and not 0 <= span[0] < span[1] <= pi / 2:
         raise DataError(f"The angle runs from 0 to pi/2, so span cannot be {span}.")
     start, end = span or (0, pi / 2)
     phi = np.linspace(start, end, _POINTS)
-    values, each = zip(*(at_angles(own, phi, pi / 4, n) for own in subjects), strict=True)
-    matters = set().union(*each)
-    variable = f"{angle_name(matters)}, at {', '.join(['b = c', *held(matters, n)])}"
-    is_mixed = len({"d" in own for own in each}) > 1
-    return Curves(phi, list(values), variable + "\n(d = 0 for a measure that ignores it)" * is_mixed, True)
+    values, angles = zip(*(at_angles(subject, phi, pi / 4, n) for subject in subjects), strict=True)
+    counts_d, counts_n = zip(*angles, strict=True)
+    label = [Angle(any(counts_d), any(counts_n)).format(n, "b = c")]
+    if any(counts_d) and not all(counts_d):
+        label.append("(d = 0 for a measure that ignores it)")
+    return Curves(phi, list(values), label, is_angle=True)
 
 
-def in_core(subjects: Sequence[Definition], span: Span | None, n: int, domain: Domain) -> Curves:
+def in_core(subjects: Sequence[Definition], span: Ends | None, n: int, domain: Domain) -> Curves:
     transfers = list(map(_transfer, subjects))
-    cores = {own.core for own in transfers}
+    cores = {transfer.core for transfer in transfers}
     if len(cores) > 1:
         names = " and ".join(sorted(map(str, cores)))
         raise FormulaError(f"These are functions of different things, {names}. Draw each on its own axes.")
     # The variable becomes the only entry of x, so that it can be negative.
-    trees = (substitute(own.tree, {own.variable: Node(Op.MAXIMUM, X), N: number(n)}) for own in transfers)
+    trees = (substitute(f.tree, {f.variable: Node(Op.MAXIMUM, X), N: number(n)}) for f in transfers)
     functions = [as_definition(str(tree)) for tree in trees]
     (core,) = cores
     if span is None:
         ends = _bounds(core, domain)
-        spans = [_where_it_changes(own, ends) for own in functions]
+        spans = [_where_it_changes(function, ends) for function in functions]
         span = min(low for low, _ in spans), max(high for _, high in spans)
     z = np.linspace(*span, _POINTS)
-    uses_n = any("n" in own.tree.reads for own in transfers)
-    return Curves(z, [_at(own, z) for own in functions], f"{core}" + f", at n = {n}" * uses_n)
+    uses_n = any("n" in transfer.tree.reads for transfer in transfers)
+    return Curves(z, [_at(f, z) for f in functions], [f"{core}, at n = {n}" if uses_n else str(core)])
 
 
 def _transfer(subject: Definition) -> Transfer:
@@ -113,7 +121,7 @@ def _at(function: Definition, z: Floats) -> Floats:
     return on_vectors(function, z[:, None], z[:, None])
 
 
-def _bounds(core: Node, domain: Domain) -> Span:
+def _bounds(core: Node, domain: Domain) -> Ends:
     if core is DIST or not core.reads:
         return 0, inf
     inner = as_definition(str(core))
@@ -121,7 +129,7 @@ def _bounds(core: Node, domain: Domain) -> Span:
     return float(low) if low.is_number else -inf, float(high) if high.is_number else inf
 
 
-def _where_it_changes(function: Definition, ends: Span) -> Span:
+def _where_it_changes(function: Definition, ends: Ends) -> Ends:
     """An end that is open is put a little past most of the change, if the function levels off."""
     start = next(filter(np.isfinite, ends), 0.0)
     steps = np.geomspace(1e-12, 1e12, 961)

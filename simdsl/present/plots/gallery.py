@@ -21,13 +21,13 @@ from simdsl.errors import SimdslError
 from simdsl.ir.constants import approximate
 from simdsl.ir.tree import Node, number, parameter, substitute
 from simdsl.measures.definition import Definition
-from simdsl.present.plots.canvas import SIZE, brief, plain, private_axes, set_title
+from simdsl.present.plots.canvas import SIZE, format_label, private_axes, set_label, set_title
 from simdsl.present.plots.heat import agreement, heat_map, size_for
 from simdsl.present.plots.plane import neighbourhood, unit_circle
 from simdsl.present.plots.profiles import profile, surface
 from simdsl.present.plots.scatter import against, scatter
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # It imports pandas.
     from simdsl.choose.comparison import Comparison
 
 _TRIAL_VALUES = ("1", "0.5", "2", "0.1", "0.25", "0.75", "3", "10", "-1", "-0.5", "-2", "0", "100", "0.01")
@@ -64,11 +64,11 @@ def pictures(result: Findings | Comparison) -> Iterator[Picture]:
 
 def sheet(result: Findings | Comparison) -> Figure:
     """An explanation's pictures side by side, or a comparison's agreement."""
-    shown = list(islice(pictures(result), None if isinstance(result, Findings) else 1))
-    width, height = shown[0].size
-    columns = ceil(len(shown) / (rows := ceil(len(shown) / 3)))
+    chosen = list(islice(pictures(result), None if isinstance(result, Findings) else 1))
+    width, height = chosen[0].size
+    columns = ceil(len(chosen) / (rows := ceil(len(chosen) / 3)))
     figure = Figure(figsize=(width * columns, height * rows), layout=ConstrainedLayoutEngine(wspace=0.06))
-    for place, picture in enumerate(shown, 1):
+    for place, picture in enumerate(chosen, 1):
         picture.draw(ax=figure.add_subplot(rows, columns, place))
     return figure
 
@@ -81,9 +81,10 @@ def _of_explanation(whole: Findings) -> Iterator[Picture]:
         return
     # The first values, 1 and 1/2, are often special cases of the family.
     *_, (name, typical) = examples.items()
-    name = f"{brief(found.text, 24)} at {name}" if typical.values else name
-    aside = " The parameters' values are examples." * bool(typical.values)
-    aside += " This is the formula inside the view." * (found is not whole)
+    name = f"{format_label(found.text, 24)} at {name}" if typical.values else name
+    aside = " The parameters' values are examples." if typical.values else ""
+    if found is not whole:
+        aside += " This is the formula inside the view."
     is_binary = found.domain == "binary" and bool(typical.tree.reads)
     yield Picture(
         f"How the value changes as two objects part. Where it is steep, it tells pairs apart best.{aside}",
@@ -124,14 +125,14 @@ def _titled(draw: Callable[..., Axes], title: str) -> Callable[..., Axes]:
 
 def _against(other: str, subject: Definition, name: str, ax: Axes | None) -> Axes:
     ax = against(other, subject, ax=ax)
-    ax.set_ylabel(brief(name), **plain())
+    set_label(ax.yaxis, name)
     return ax
 
 
 def _yardstick(found: Findings) -> str:
     """A known measure that ranks as it does, or else the best known of all."""
     matches = found.identification.matches if found.identification else ()
-    return next((own.name for own in matches if own.relation != "equal"), "jaccard")
+    return next((match.name for match in matches if match.relation != "equal"), "jaccard")
 
 
 def _examples(found: Findings, setting: Setting) -> dict[str, Definition]:
@@ -143,16 +144,16 @@ def _examples(found: Findings, setting: Setting) -> dict[str, Definition]:
         return {found.text: subject}
     trials = islice(product(_TRIAL_VALUES, repeat=len(free)), _MOST_TRIALS)
     bindings = (dict(zip(free, values, strict=True)) for values in trials)
-    allowed = islice((own for own in bindings if _meets(own, setting.all_conditions)), _MOST_EXAMPLES)
+    allowed = (binding for binding in bindings if _meets(binding, setting.all_conditions))
     return {
-        ", ".join(f"{name} = {value}" for name, value in own.items()): subject.with_values(own)
-        for own in allowed
+        ", ".join(f"{name} = {value}" for name, value in binding.items()): subject.with_values(binding)
+        for binding in islice(allowed, _MOST_EXAMPLES)
     }
 
 
 def _meets(values: dict[str, str], conditions: tuple[Node, ...]) -> bool:
     numbers = {parameter(name): number(Fraction(value)) for name, value in values.items()}
-    return all(approximate(substitute(own, numbers)) != 0 for own in conditions)
+    return all(approximate(substitute(condition, numbers)) != 0 for condition in conditions)
 
 
 def _of_comparison(found: Comparison) -> Iterator[Picture]:
@@ -167,7 +168,7 @@ def _of_comparison(found: Comparison) -> Iterator[Picture]:
         _titled(partial(heat_map, found.overlap), f"Overlap of the {found.k} nearest"),
         size,
     )
-    first, *others = dict.fromkeys([*(own.first for own in found.classes), *found.measures])
+    first, *others = dict.fromkeys([*(group.first for group in found.classes), *found.measures])
     for other in others[:_MOST_SCATTERS]:
         points = found.scores[[first, other]].to_numpy(float).T
         yield Picture(

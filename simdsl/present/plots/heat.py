@@ -13,26 +13,27 @@ from matplotlib.axis import Axis
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from simdsl.analysis.kinds import kind_of
 from simdsl.data.foreign import is_a
 from simdsl.data.inputs import as_dataset
 from simdsl.data.memory import row_blocks
 from simdsl.errors import DataError
 from simdsl.measures.definition import MeasureLike, as_definition
 from simdsl.present.plots.blocks import Blocks, block_means
-from simdsl.present.plots.canvas import brief, new_axes, plain, set_title
-from simdsl.present.plots.sampling import LARGEST, Floats
+from simdsl.present.plots.canvas import colours_for, format_label, literal_style, new_axes, set_title
+from simdsl.present.plots.sampling import LARGEST
+from simdsl.runtime.array_types import Floats
 from simdsl.runtime.evaluation import matrix_of
 from simdsl.runtime.matrix import Progress
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # It imports pandas.
     from simdsl.choose.comparison import Comparison
 
 Labels = Sequence[Hashable] | None
 
 _ODD_COLOURS = {"inf": "#d7301f", "-inf": "#f4a6d7", "undefined": "#c8c8c8"}
-_LEAST_TYPE, _USUAL_TYPE, _LONGEST_LABEL, _MOST_WRITTEN = 5.0, 9.0, 28, 16
-_MOST_LABELLED = 130
+_LEAST_TYPE, _USUAL_TYPE = 5.0, 9.0
+"""Font sizes, in points."""
+_LONGEST_LABEL, _MOST_LABELLED, _MOST_WITH_NUMBERS = 28, 130, 16
 
 
 def matrix(
@@ -55,8 +56,7 @@ def matrix(
     columns = rows if second is None else second
     bands = matrix_of(subject, rows, second, engine, threads, progress).bands(None)
     blocks = block_means(bands, (len(rows), len(columns)))
-    colours = "viridis_r" if kind_of(subject) == "distance" else "viridis"
-    ax = _draw(blocks, rows.labels, columns.labels, colours, ax)
+    ax = _draw(blocks, rows.labels, columns.labels, colours_for(subject), ax)
     set_title(ax, subject)
     return ax
 
@@ -134,9 +134,10 @@ def _draw(
     points = np.array(ax.bbox.size) * 72 / ax.figure.dpi
     room = np.maximum(points - 40, points / 2)  # The labels will take some.
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-    _label(ax.xaxis, columns, width, room[0], **(slant if room[0] / width > 18 else {"rotation": 90}))
-    _label(ax.yaxis, rows, height, room[1])
-    if max(blocks.shape) <= _MOST_WRITTEN and (size := min(room[0] / width / 3.2, room[1] / height)) >= 5:
+    _set_ticks(ax.xaxis, columns, width, room[0], **(slant if room[0] / width > 18 else {"rotation": 90}))
+    _set_ticks(ax.yaxis, rows, height, room[1])
+    size = min(room[0] / width / 3.2, room[1] / height)
+    if max(blocks.shape) <= _MOST_WITH_NUMBERS and size >= _LEAST_TYPE:
         for (i, j), value in np.ndenumerate(means):
             is_light = np.dot(image.to_rgba(cells[i, j])[:3], (0.3, 0.6, 0.1)) > 0.55
             style = {"color": "black" if is_light else "white", "size": min(size, _USUAL_TYPE)}
@@ -144,7 +145,7 @@ def _draw(
     return ax
 
 
-def _label(axis: Axis, labels: Labels, count: int, room: float, **style: Any) -> None:
+def _set_ticks(axis: Axis, labels: Labels, count: int, room: float, **style: Any) -> None:
     """Every label if they fit into this many points, and else some at even steps."""
     if labels is None:
         axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
@@ -152,7 +153,13 @@ def _label(axis: Axis, labels: Labels, count: int, room: float, **style: Any) ->
     step = 1 if room / count >= _LEAST_TYPE else ceil(count * 1.6 * _USUAL_TYPE / room)
     places = range(0, count, step)
     size = min(_USUAL_TYPE, room / len(places))
-    axis.set_ticks(places, [brief(labels[i], _LONGEST_LABEL) for i in places], size=size, **style, **plain())
+    axis.set_ticks(
+        places,
+        [format_label(labels[i], _LONGEST_LABEL) for i in places],
+        size=size,
+        **style,
+        **literal_style(),
+    )
     axis.set_tick_params(length=2)
     if step > 1:
         axis.set_label_text(f"{count:,} in all; one in {step:,} is named", size="small")

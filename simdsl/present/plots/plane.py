@@ -9,13 +9,20 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from simdsl.analysis.assumptions import setting_of
-from simdsl.analysis.kinds import kind_of
 from simdsl.errors import DataError, FormulaError
 from simdsl.language.entry import Domain
 from simdsl.measures.definition import Definition, MeasureLike, as_definition
 from simdsl.measures.naming import Measures
-from simdsl.present.plots.canvas import add_legend, filled_contours, legend_label, new_axes, set_title
-from simdsl.present.plots.sampling import LARGEST, Floats, finite, on_vectors, to_draw
+from simdsl.present.plots.canvas import (
+    add_legend,
+    colours_for,
+    filled_contours,
+    format_legend_label,
+    new_axes,
+    set_title,
+)
+from simdsl.present.plots.sampling import LARGEST, finite, on_vectors, to_draw
+from simdsl.runtime.array_types import Floats
 
 _GRID = 301
 # In two dimensions a correlation is only ever 1 or -1, so such measures get a third.
@@ -37,21 +44,21 @@ def unit_circle(
     With domain="nonnegative" only that quadrant is drawn. If the centre has more than two entries, y
     differs from it only in the first two.
     """
-    named, x = to_draw(measures), _checked(centre)
+    named, x = to_draw(measures), _checked_centre(centre)
     if not (isinstance(level, Real) and np.isfinite(level)):
         raise DataError(f"level must be a finite number, not {level!r}.")
-    planes = [_Plane(own, x, _least(own, domain)) for own in named.values()]
+    planes = [_Plane(subject, x, _least(subject, domain)) for subject in named.values()]
     grids = [plane.around(plane.reach(level)) for plane in planes]
     ax = ax or new_axes()
     for name, grid in zip(named, grids, strict=True):
-        (line,) = ax.plot([], [], label=legend_label(name), lw=2)
+        (line,) = ax.plot([], [], label=format_legend_label(name), lw=2)
         ax.contour(*grid, [level], colors=[line.get_color()], linewidths=2, linestyles="solid")
-    box = np.array([[(np.min(own), np.max(own)) for own in grid[:2]] for grid in grids])
+    box = np.array([[(np.min(side), np.max(side)) for side in grid[:2]] for grid in grids])
     ax.update_datalim([box[:, :, 0].min(axis=0), box[:, :, 1].max(axis=0)])
     ax.autoscale()
     _label_plane(ax, x, "black")
     ax.grid(alpha=0.25)
-    set_title(ax, f"Where the value is {level:g}, from x = {_written(x)}")
+    set_title(ax, f"Where the value is {level:g}, from x = {_format_point(x)}")
     add_legend(ax, loc="upper left", bbox_to_anchor=(1, 1))
     return ax
 
@@ -72,21 +79,21 @@ def neighbourhood(
     subject = as_definition(subject)
     if reach is not None and not (isinstance(reach, Real) and 0 < reach < LARGEST):
         raise DataError(f"reach must be a positive number, not {reach!r}.")
-    for x in map(_checked, _CENTRES if centre is None else [centre]):
+    for x in map(_checked_centre, _CENTRES if centre is None else [centre]):
         plane = _Plane(subject, x, _least(subject, domain))
         u, v, values = plane.around(reach or min(filter(None, np.abs(x[:2])), default=2))
         if subject.is_composed or len(np.unique(np.frexp(values)[0].round(6))) > _FEWEST_VALUES:
             break
     values = finite(values, subject)
     ax = ax or new_axes()
-    filled_contours(ax, u, v, values, "viridis_r" if kind_of(subject) == "distance" else "viridis")
+    filled_contours(ax, u, v, values, colours_for(subject))
     _label_plane(ax, x, "white")
-    ax.annotate(f"x = {_written(x)}", (x[0], x[1]), (7, 7), textcoords="offset points", bbox=_TAG)
+    ax.annotate(f"x = {_format_point(x)}", (x[0], x[1]), (7, 7), textcoords="offset points", bbox=_TAG)
     set_title(ax, subject)
     return ax
 
 
-def _checked(centre: Any) -> Floats:
+def _checked_centre(centre: Any) -> Floats:
     try:
         x = np.array(centre, np.float64)
     except (TypeError, ValueError):
@@ -96,8 +103,9 @@ def _checked(centre: Any) -> Floats:
     return x
 
 
-def _written(x: Floats) -> str:
-    return f"({', '.join([*(f'{entry:.3g}' for entry in x[:3]), *['…'] * (len(x) > 3)])})"
+def _format_point(x: Floats) -> str:
+    entries = ", ".join(f"{entry:.3g}" for entry in x[:3])
+    return f"({entries}, …)" if len(x) > 3 else f"({entries})"
 
 
 def _least(subject: Definition, domain: Domain | None) -> float:
@@ -122,7 +130,7 @@ class _Plane(NamedTuple):
         return np.where(np.minimum(u, v) < self.least, np.nan, np.concatenate(values))
 
     def around(self, reach: float) -> tuple[Floats, Floats, Floats]:
-        sides = (np.linspace(max(self.least, own - reach), own + reach, _GRID) for own in self.x[:2])
+        sides = (np.linspace(max(self.least, entry - reach), entry + reach, _GRID) for entry in self.x[:2])
         u, v = np.meshgrid(*sides)
         return u, v, self.values(u, v)
 
@@ -135,8 +143,8 @@ class _Plane(NamedTuple):
         crossed = was_above & np.logical_or.accumulate(values < level - slack, axis=1)
         if not (rays := np.flatnonzero(crossed[:, -1])).size:
             raise FormulaError(
-                f"{self.subject} does not pass through {level:g} on any line from {_written(self.x)}, so it "
-                "has no such circle. Choose another level= or centre=, or draw its neighbourhood."
+                f"{self.subject} does not pass through {level:g} on any line from {_format_point(self.x)}, "
+                "so it has no such circle. Choose another level= or centre=, or draw its neighbourhood."
             )
         sizes = np.maximum(np.abs(du), np.abs(dv))[rays, crossed[rays].argmax(axis=1)]
         # A circle that is not closed is cut off.

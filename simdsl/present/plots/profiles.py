@@ -13,16 +13,16 @@ from simdsl.measures.definition import MeasureLike, as_definition
 from simdsl.measures.naming import Measures
 from simdsl.present.plots.canvas import (
     add_legend,
-    brief,
     filled_contours,
-    legend_label,
+    format_legend_label,
     mark_angles,
     new_axes,
-    plain,
+    set_label,
     set_title,
 )
-from simdsl.present.plots.curves import Span, angle_name, at_angles, held, in_angle, in_core
-from simdsl.present.plots.sampling import Floats, bulk, finite, to_draw
+from simdsl.present.plots.curves import Ends, at_angles, in_angle, in_core
+from simdsl.present.plots.sampling import bulk, finite, to_draw
+from simdsl.runtime.array_types import Floats
 
 _MOST_PEAKS = 4
 _SLOPES = "derivatives"
@@ -32,7 +32,7 @@ def profile(
     measures: Measures,
     *,
     derivative: bool = True,
-    span: Span | None = None,
+    span: Ends | None = None,
     domain: Domain | None = None,
     n: int = 100,
     ax: Axes | None = None,
@@ -45,19 +45,19 @@ def profile(
     """
     named = to_draw(measures)
     _check_length(n)
-    subjects, span = list(named.values()), _checked(span)
+    subjects, span = list(named.values()), _checked_span(span)
     domain = setting_of(subjects, domain=domain).domain
-    is_binary = domain == "binary" and any(own.tree.reads for own in subjects)
+    is_binary = domain == "binary" and any(subject.tree.reads for subject in subjects)
     curves = in_angle(subjects, span, n) if is_binary else in_core(subjects, span, n, domain)
-    values = [finite(own, name) for name, own in zip(named, curves.values, strict=True)]
+    values = [finite(curve, name) for name, curve in zip(named, curves.values, strict=True)]
     with np.errstate(all="ignore"):
-        slopes = [np.gradient(own, curves.x) for own in values]
+        slopes = [np.gradient(curve, curves.x) for curve in values]
     ax = ax or new_axes()
     twin = _twin(ax) if derivative else None
-    for name, own, slope in zip(named, values, slopes, strict=True):
-        (line,) = ax.plot(curves.x, own, label=legend_label(name), lw=2)
+    for name, curve, slope in zip(named, values, slopes, strict=True):
+        (line,) = ax.plot(curves.x, curve, label=format_legend_label(name), lw=2)
         peaks = _peaks(slope)
-        ax.plot(curves.x[peaks], own[peaks], "o", color=line.get_color(), mec="white", zorder=3)
+        ax.plot(curves.x[peaks], curve[peaks], "o", color=line.get_color(), mec="white", zorder=3)
         if twin:
             twin.plot(curves.x, slope, "--", color=line.get_color(), lw=1.1, alpha=0.8)
     for axes in filter(None, (ax, twin)):
@@ -66,7 +66,7 @@ def profile(
         mark_angles(ax.xaxis)
     margin = (curves.x[-1] - curves.x[0]) / 40
     ax.set_xlim(curves.x[0] - margin, curves.x[-1] + margin)
-    ax.set_xlabel("\n".join(brief(line, 64) for line in curves.variable.splitlines()), **plain())
+    set_label(ax.xaxis, *curves.label, longest=64)
     ax.set_ylabel("value (dot: steepest)")
     ax.grid(alpha=0.25)
     if len(ax.get_legend_handles_labels()[0]) == 1:
@@ -87,7 +87,7 @@ def surface(subject: MeasureLike, *, n: int = 100, ax: Axes | None = None) -> Ax
     subject = as_definition(subject)
     _check_length(n)
     phi, psi = np.meshgrid(np.linspace(0, pi / 2, 121), np.linspace(0, pi / 2, 41))
-    values, matters = at_angles(subject, phi, psi, n)
+    values, angle = at_angles(subject, phi, psi, n)
     has_pole, values = np.isinf(values).any(), finite(values, subject)
     low, high = bulk(values) if has_pole else (-np.inf, np.inf)
     drawn: Any = ax or new_axes(projection="3d")
@@ -100,7 +100,7 @@ def surface(subject: MeasureLike, *, n: int = 100, ax: Axes | None = None) -> Ax
         filled_contours(drawn, phi, psi, values)
     for axis in (drawn.xaxis, drawn.yaxis):
         mark_angles(axis, step=2 if drawn.name == "3d" else 1)
-    drawn.set_xlabel(", at ".join(filter(None, [angle_name(matters), ", ".join(held(matters, n))])))
+    drawn.set_xlabel(angle.format(n))
     drawn.set_ylabel("atan(c/b)")
     set_title(drawn, subject)
     return drawn  # type: ignore[no-any-return]
@@ -111,7 +111,7 @@ def _check_length(n: int) -> None:
         raise DataError(f"n is the length of the vectors, so it cannot be {n!r}.")
 
 
-def _checked(span: Any) -> Span | None:
+def _checked_span(span: Any) -> Ends | None:
     if span is None:
         return None
     try:
@@ -147,12 +147,12 @@ def _leave_out_poles(ax: Axes) -> None:
     curves = [
         np.asarray(line.get_ydata(), float) for line in ax.get_lines() if line.get_linestyle() != "None"
     ]
-    ends = [_shown_range(own) for own in curves if np.isfinite(own).any()]
+    ends = [_visible_range(curve) for curve in curves if np.isfinite(curve).any()]
     if ends and (low := min(low for low, _ in ends)) < (high := max(high for _, high in ends)):
         ax.set_ylim(low - (high - low) / 20, high + (high - low) / 20)
 
 
-def _shown_range(values: Floats) -> Span:
+def _visible_range(values: Floats) -> Ends:
     """A sharp peak is kept whole. A pole differs from one in that it towers over its next neighbours."""
     values = values[np.isfinite(values)]
     sizes = np.sort(np.abs(values))

@@ -4,7 +4,6 @@ from math import nan
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from simdsl.data.inputs import as_dataset
 from simdsl.errors import FormulaError, UndefinedValueError
@@ -12,9 +11,9 @@ from simdsl.ir.tree import uses_counts
 from simdsl.measures.definition import Definition
 from simdsl.measures.naming import Measures, by_name
 from simdsl.runtime import broadcast
+from simdsl.runtime.array_types import Floats
 from simdsl.runtime.evaluation import paired_values, program_of
 
-Floats = NDArray[np.float64]
 LARGEST = 1e250
 """Not far beyond this, Matplotlib's scales overflow."""
 
@@ -58,10 +57,6 @@ def finite(values: Floats, subject: object) -> Floats:
     if not (is_finite := np.abs(values) <= LARGEST).any():
         raise UndefinedValueError(f"{subject} has no finite value in this picture.")
     return np.where(is_finite, values, nan)
-
-
-def are_close(first: Floats, second: Floats) -> bool:
-    return bool(np.allclose(first, second, rtol=1e-9, atol=0, equal_nan=True))
 
 
 def bulk(values: Floats) -> tuple[float, float]:

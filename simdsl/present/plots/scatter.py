@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from simdsl.data.inputs import as_dataset
 from simdsl.errors import DataError, UndefinedValueError
 from simdsl.measures.definition import Definition, MeasureLike, as_definition
-from simdsl.present.plots.canvas import brief, new_axes, plain, set_title
-from simdsl.present.plots.sampling import LARGEST, Floats, on_counts, on_vectors
+from simdsl.present.plots.canvas import new_axes, set_label, set_title
+from simdsl.present.plots.sampling import LARGEST, on_counts, on_vectors
+from simdsl.runtime.array_types import Floats
 from simdsl.runtime.evaluation import paired_values
 
 _MOST_PAIRS, _LONGEST, _MOST_AS_SHAPES = 20_000, 64, 1000
@@ -36,16 +37,16 @@ def against(
 
 def scatter(points: Floats, names: tuple[object, object], title: str, *, ax: Axes | None) -> Axes:
     """`points` has a row for each of the two measures."""
-    shown = (np.abs(points) <= LARGEST).all(axis=0)
-    if not shown.any():
+    is_finite = (np.abs(points) <= LARGEST).all(axis=0)
+    if not is_finite.any():
         raise UndefinedValueError(f"{names[0]} and {names[1]} are not both finite on any pair.")
-    x, y = np.unique(points[:, shown], axis=1)
+    x, y = np.unique(points[:, is_finite], axis=1)
     ax = ax or new_axes()
     is_dense = len(x) > _MOST_AS_SHAPES
     ax.scatter(x, y, s=5 if is_dense else 14, alpha=0.4 if is_dense else 0.8, lw=0, rasterized=is_dense)
-    ax.set_xlabel(brief(names[0]), **plain())
-    ax.set_ylabel(brief(names[1]), **plain())
-    set_title(ax, title + ", where finite" * (not shown.all()))
+    set_label(ax.xaxis, names[0])
+    set_label(ax.yaxis, names[1])
+    set_title(ax, title if is_finite.all() else f"{title}, where finite")
     ax.grid(alpha=0.25)
     return ax
 
@@ -53,12 +54,12 @@ def scatter(points: Floats, names: tuple[object, object], title: str, *, ax: Axe
 def _on_tables(subjects: tuple[Definition, Definition], n: int) -> tuple[Floats, str]:
     if not (isinstance(n, int | np.integer) and 1 <= n <= _LONGEST):
         raise DataError(f"n must be a whole number from 1 to {_LONGEST}, not {n!r}.")
-    tables = np.array([own for own in product(range(n + 1), repeat=3) if own[0] < sum(own) <= n])
+    tables = np.array([abc for abc in product(range(n + 1), repeat=3) if abc[0] < sum(abc) <= n])
     a, b, c = tables.T[:, :, None]
     place = np.arange(n)
     x, y = 1.0 * (place < a + b), 1.0 * ((b <= place) & (place < a + b + c))
     counts = *tables.T, n - tables.sum(axis=1)
-    values = [on_vectors(own, x, y) if own.is_composed else on_counts(own, *counts) for own in subjects]
+    values = [on_vectors(m, x, y) if m.is_composed else on_counts(m, *counts) for m in subjects]
     return np.array(values), f"Pairs of 0/1 vectors of length {n}"
 
 
@@ -70,6 +71,6 @@ def _on_rows(subjects: tuple[Definition, Definition], data: object, seed: int) -
     i, j = np.divmod(chosen, len(rows) - 1)
     j += j >= i
     parts = (slice(start, start + _PAIRS_AT_ONCE) for start in range(0, len(i), _PAIRS_AT_ONCE))
-    values = [[paired_values(own, rows[i[part]], rows[j[part]]) for own in subjects] for part in parts]
+    values = [[paired_values(m, rows[i[part]], rows[j[part]]) for m in subjects] for part in parts]
     title = f"{'All' if len(chosen) == total else f'{len(chosen):,} random'} pairs of {len(rows):,} rows"
     return np.concatenate(values, axis=1), title

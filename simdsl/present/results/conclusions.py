@@ -9,6 +9,7 @@ import sympy
 from simdsl.analysis.explain.findings import Findings
 from simdsl.analysis.explain.identity import Match
 from simdsl.analysis.explain.saturation import JACCARD
+from simdsl.analysis.verdicts import ROOT
 from simdsl.checker.example import Example
 from simdsl.errors import listed
 from simdsl.ir.sympy_text import format_expr
@@ -188,7 +189,7 @@ def _metric(found: Findings) -> Iterator[str]:
     whole = "it" if found.distance == "S" else found.distance
     claims = {
         prefix + name: f"{distance} {PROPERTIES[name].sentence}"
-        for prefix, distance in (("", whole), ("root_", root))
+        for prefix, distance in (("", whole), (ROOT, root))
         for name in ("metric", "triangle")
     }
     if narrowed := [claims[name] for name in found.where_defined if name in claims]:

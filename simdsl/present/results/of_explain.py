@@ -9,6 +9,7 @@ from typing import Any
 import sympy
 
 from simdsl.analysis.explain.findings import Findings
+from simdsl.analysis.verdicts import ROOT
 from simdsl.errors import listed
 from simdsl.ir.sympy_text import format_expr
 from simdsl.present.document import (
@@ -163,7 +164,7 @@ class Explanation(Dressed, Findings):
         return self.domain == "binary" or bool(shape.profile != shape.variable)
 
     def _property_row(self, name: str) -> tuple[str, str, str]:
-        verdict, row = self.properties[name], PROPERTIES[name.removeprefix("root_")]
+        verdict, row = self.properties[name], PROPERTIES[name.removeprefix(ROOT)]
         subject = self.distance if row.name == name else f"sqrt({self.distance})"
         label = row.label.format(subject)
         if name == "metric" and subject == "S":
