@@ -89,7 +89,9 @@ def _times_slope(size: Node, call: Node) -> Node:
             return size / (ONE + u**2)
         if tail and tail.pace == "logarithmic":
             return size / (ONE + abs(u))
-        return size * (ONE + abs(call)) if tail and tail.pace == "exponential" else size
+        if tail and tail.pace == "exponential":  # No error in u changes the sign of an exponential.
+            return Node(Op.MIN, size, number(2**40)) * (ONE + abs(call))
+        return size
 
     left, right = map(along, row.tails)
     return left if left is right else Node(Op.IF, lt(u, ZERO), left, right)

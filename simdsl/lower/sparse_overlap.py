@@ -107,4 +107,9 @@ def _extreme(shared: Node, *sides: _Alone) -> tuple[Node, list[Node]]:
     op = shared.op
     total = Node(REDUCTIONS[op], shared, *(over(side.positions, op, side.part) for side in sides))
     taken = Node(REDUCTIONS[op], *(over(IN_BOTH, op, side.part) for side in sides))
-    return total, [every(eq(taken, total), ne(shared, total))]
+    doubts = [every(eq(taken, total), ne(shared, total))]
+    for positions, _, part, _ in sides:
+        # A NaN would spoil the row's extreme, though the term itself has a value at a shared position.
+        if Facts()(part).may_be_undefined:
+            doubts.append(ne(over(positions, Op.SUM, ne(part, part)), ZERO))
+    return total, doubts

@@ -114,6 +114,8 @@ class _Body(Arithmetic[Expr]):
             args[1] = _call("np.float64", args[1])
         # NumPy's functions take two operands, and Python's compiler overflows on a very long sum.
         width = _LONGEST_LINE if op in _INFIX else 2
+        if op.arity == MANY and op not in _INFIX and len(args) == 1:
+            args *= 2
         while op.arity == MANY and len(args) > width:
             args[:width] = [self._named(_call(op, *args[:width]))]
         return _call(op, *args)
