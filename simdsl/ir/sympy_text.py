@@ -6,7 +6,7 @@ import sympy
 from sympy.printing.str import StrPrinter
 
 
-class _Printer(StrPrinter):  # type: ignore[misc]
+class _LanguagePrinter(StrPrinter):  # type: ignore[misc]
     def _print_Piecewise(self, expr: Any) -> str:
         *arms, (last, _) = expr.args
         words = [f"{format_expr(value)} if {format_expr(claim)}" for value, claim in arms]
@@ -44,7 +44,7 @@ def format_expr(expr: Any) -> str:
         return "unknown"
     if isinstance(expr, bool | sympy.logic.boolalg.BooleanFunction | sympy.Rel):
         return format_plain(expr)
-    return format_plain(_Printer().doprint(expr))
+    return format_plain(_LanguagePrinter().doprint(expr))
 
 
 def format_plain(expr: Any) -> str:

@@ -17,7 +17,7 @@ from simdsl.ir.ops import CHOICES, COMPARISONS, TRUTHS, Op
 from simdsl.ir.simplify import build
 from simdsl.ir.sympy_form import Expr, NoValue, apply, dummy, from_sympy
 from simdsl.ir.tree import INF, NAN, ZERO, Node, Operation, walk
-from simdsl.limits.cases import Case, choice
+from simdsl.limits.cases import SignCase, choice
 from simdsl.limits.deferral import Budget, Cases, has_deferred
 from simdsl.limits.following import Follower, Path
 from simdsl.limits.series import Asymptotics, Scales
@@ -55,7 +55,7 @@ class Approach(ABC):
         """The atom's value at the point itself."""
 
     @abstractmethod
-    def paths(self, atoms: Sequence[Node], case: Case) -> tuple[Mapping[Node, Expr], Scales]:
+    def paths(self, atoms: Sequence[Node], case: SignCase) -> tuple[Mapping[Node, Expr], Scales]:
         """How the atoms that move do so, in variables that fall to zero in the order given."""
 
     def presumes_value(self, atom: Node) -> bool:
@@ -135,7 +135,7 @@ class Approach(ABC):
         """The series takes what stays fixed to be finite. `unless_finite` is the value where it is not."""
         atoms, size = _atoms(node), sum(1 for _ in walk(node, stop=is_atom))
 
-        def run(case: Case) -> Node | None:
+        def run(case: SignCase) -> Node | None:
             self.budget.steps -= size
             asymptotics, doubtful = self.asymptotics(case), list[Node]()
             asymptotics.steps = 0

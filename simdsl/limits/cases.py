@@ -1,4 +1,7 @@
-"""One case of a symbolic computation: the signs that it assumes of what SymPy cannot decide."""
+"""Case splitting: the signs that a symbolic computation assumes where SymPy cannot decide them.
+
+Every sign is reduced to two questions about its factors: `== 0` and `> 0`.
+"""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -9,42 +12,57 @@ from simdsl.ir.ops import Op
 from simdsl.ir.sympy_form import Expr, is_small
 from simdsl.ir.tree import Node
 
+Answers = Mapping[tuple[Expr, Op], bool]
+"""Whether each expression is 0 (Op.EQ), and whether one that is not is positive (Op.GT)."""
 
-class Undecided(Exception):
-    """A question that this case leaves open."""
 
+class OpenQuestion(Exception):
     def __init__(self, expr: Expr, question: Op) -> None:
         self.expr, self.question = expr, question
 
 
-class Case:
-    """Answers `expr == 0` and `expr > 0` from SymPy's knowledge, or else from what this case assumes."""
+class SignCase:
+    """A sign oracle. It answers from SymPy's knowledge, or else from what this case assumes."""
 
-    def __init__(self, assumed: Mapping[tuple[Expr, Op], bool]) -> None:
-        self._assumed = assumed
+    def __init__(self, assumed: Answers) -> None:
+        self.assumed = assumed
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Case) and self._assumed == other._assumed
+        return isinstance(other, SignCase) and self.assumed == other.assumed
 
     def __hash__(self) -> int:
-        return hash(frozenset(self._assumed.items()))
+        return hash(frozenset(self.assumed.items()))
 
     def is_zero(self, expr: Expr) -> bool:
         if expr.is_zero is not None:
             return bool(expr.is_zero)
-        return any(power > 0 and self._ask(base, Op.EQ) for base, power in _factors(expr))
+        return any(power > 0 and self._ask(base, Op.EQ) for base, power in self.factors(expr))
 
     def sign(self, expr: Expr) -> int:
         if self.is_zero(expr):
             return 0
         if expr.is_extended_positive or expr.is_extended_negative:
             return 1 if expr.is_extended_positive else -1
-        negatives = sum(1 for base, power in _factors(expr) if power % 2 and not self._ask(base, Op.GT))
+        negatives = sum(1 for base, power in self.factors(expr) if power % 2 and not self._ask(base, Op.GT))
         return -1 if negatives % 2 else 1
+
+    def compare(self, first: Expr, second: Expr) -> int:
+        """The sign of first - second, where either may be infinite."""
+        if first.is_infinite or second.is_infinite:
+            return 0 if first == second else self.sign(first if first.is_infinite else -second)
+        return self.sign(first - second)
+
+    def factors(self, expr: Expr) -> list[tuple[Expr, int]]:
+        """Whole powers whose product has its sign, so that b - c and (c - b)(a + b) raise one question."""
+        return list(_factors(expr))
+
+    def split(self, expr: Expr, question: Op) -> bool:
+        """The answer to an open question. This gives none, and the caller runs again with each."""
+        raise OpenQuestion(expr, question)
 
     def tied(self, expr: Expr) -> Expr:
         """The same value, with one symbol fewer for each linear equation that this case assumes."""
-        equations = [key[0] for key, holds in self._assumed.items() if holds and key[1] == Op.EQ]
+        equations = [key[0] for key, holds in self.assumed.items() if holds and key[1] == Op.EQ]
         while equations:
             zero = equations.pop()
             for symbol in sympy.ordered(zero.free_symbols) if zero.is_polynomial() else ():
@@ -58,16 +76,13 @@ class Case:
         known = expr.is_zero if question == Op.EQ else expr.is_extended_nonnegative
         if known is None and question == Op.GT and expr.is_extended_nonpositive:
             known = False
-        if known is not None:
-            return bool(known)
-        if (expr, question) not in self._assumed:
-            raise Undecided(expr, question)
-        return self._assumed[expr, question]
+        if known is None:
+            known = self.assumed.get((expr, question))
+        return self.split(expr, question) if known is None else bool(known)
 
 
 @sympy.cacheit  # type: ignore[untyped-decorator]
 def _factors(expr: Expr) -> list[tuple[Expr, int]]:
-    """Whole powers whose product has its sign, so that b - c and (c - b)(a + b) raise one question."""
     if expr.is_Mul:
         return [factor for arg in expr.args for factor in _factors(arg)]
     if expr.is_Pow and expr.exp.is_Rational:
@@ -84,12 +99,12 @@ def _factors(expr: Expr) -> list[tuple[Expr, int]]:
     for base, power in (factor.as_base_exp() for factor in sympy.Mul.make_args(factored)):
         base, power = (base, int(power)) if power.is_Integer else (base**power, 1)
         simpler = _of_same_sign(base)
-        found += [(own, k * power) for own, k in ([(base, 1)] if simpler is None else _factors(simpler))]
+        found += [(part, k * power) for part, k in ([(base, 1)] if simpler is None else _factors(simpler))]
     return found
 
 
 def _of_same_sign(expr: Expr) -> Expr | None:
-    """What has the sign of this logarithm or sum, without the rising functions in it."""
+    """A simpler expression of the same sign: u - 1 for log(u), and p - q for exp(p) - exp(q)."""
     terms = [term.as_coeff_Mul() for term in sympy.Add.make_args(expr)]
     if all(k.is_Integer and abs(k) < 9 and u.func is sympy.log and u.args[0].is_positive for k, u in terms):
         return sympy.together(sympy.Mul(*(u.args[0] ** k for k, u in terms)) - 1)
@@ -100,8 +115,8 @@ def _of_same_sign(expr: Expr) -> Expr | None:
         if p == q and p.is_Rational and not p.is_Integer and u.is_positive and v.is_positive:
             return terms[0][0] * p * (u - v)
     if expr.is_Add and expr.has(sympy.log):
-        with suppress(Undecided):  # An entropy is a sum of terms of one sign.
-            signs = {Case({}).sign(term) for term in expr.args}
+        with suppress(OpenQuestion):  # An entropy is a sum of terms of one sign.
+            signs = {SignCase({}).sign(term) for term in expr.args}
             return sympy.Integer(signs.pop()) if len(signs) == 1 else None
     return None
 

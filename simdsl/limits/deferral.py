@@ -6,7 +6,7 @@ budget lasts. Each of the rest stands in the tree as `deferred`, and is worked o
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -15,7 +15,7 @@ import sympy
 from simdsl.ir.ops import CHOICES, REDUCTIONS, Op
 from simdsl.ir.sympy_form import Expr, NoValue
 from simdsl.ir.tree import NAN, ONE, ZERO, N, Node, any_of, fold, substitute, walk
-from simdsl.limits.cases import Case, Undecided, choice
+from simdsl.limits.cases import Answers, OpenQuestion, SignCase, choice
 
 _MOST_QUESTIONS = 200
 """In one case, beside whether each leaf is 0."""
@@ -32,12 +32,12 @@ class Budget:
 
 @dataclass(frozen=True, eq=False)
 class Cases:
-    run: Callable[[Case], Node | None]
-    """The result in one case, or None if that cannot occur. It raises `Undecided` at an open question."""
+    run: Callable[[SignCase], Node | None]
+    """The result in one case, or None if that cannot occur. It raises `OpenQuestion` at an open question."""
     to_tree: Callable[[Expr], Node]
     leaves: tuple[Node, ...]
     """All that the conditions and the results are made of."""
-    assumed: Mapping[tuple[Expr, Op], bool] = field(default_factory=dict)
+    assumed: Answers = field(default_factory=dict)
 
     def explore(self, may_go_on: Callable[[], bool]) -> Node | None:
         """One tree of conditions. Cases with more zeros come first, as data meets those most."""
@@ -54,8 +54,8 @@ class Cases:
         if ties > _MOST_LOG_TIES or len(self.assumed) > len(self.leaves) + _MOST_QUESTIONS:
             return NAN
         try:
-            return self.run(Case(self.assumed))
-        except Undecided as fork:
+            return self.run(SignCase(self.assumed))
+        except OpenQuestion as fork:
             key = fork.expr, fork.question
         except NoValue:
             return NAN

@@ -10,7 +10,7 @@ from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.sympy_form import Expr, NoValue, apply, dummy, is_small
 from simdsl.ir.tree import N, Node, Operation, X, Y, fold, substitute, uses_vectors, walk
-from simdsl.limits.cases import Case, Undecided
+from simdsl.limits.cases import OpenQuestion, SignCase
 from simdsl.limits.series import Asymptotics, Scale
 
 
@@ -53,7 +53,7 @@ class NearZero:
         """None if the entries have no series in common."""
         try:
             return fold(reduction, self._step)
-        except (NoValue, Undecided):
+        except (NoValue, OpenQuestion):
             return None
 
     def _step(self, node: Node, args: list[Expr]) -> Expr:
@@ -68,7 +68,7 @@ class NearZero:
             return apply(node, args)
         if args[0].has(sympy.nan, sympy.zoo, sympy.oo, -sympy.oo) or not is_small(args[0]):
             raise NoValue
-        terms, order = Asymptotics(Case({})).series(args[0], self._scale)
+        terms, order = Asymptotics(SignCase({})).series(args[0], self._scale)
         if node.op is not Op.SUM and len(terms) > 1:
             terms, order = terms[:1], terms[1][0]
         known = sum(

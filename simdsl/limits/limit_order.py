@@ -27,7 +27,7 @@ from simdsl.ir.tree import (
     walk,
 )
 from simdsl.limits.approach import Approach, is_atom
-from simdsl.limits.cases import Case, choice
+from simdsl.limits.cases import SignCase, choice
 from simdsl.limits.deferral import Budget, has_deferred
 from simdsl.limits.diagonal import Diagonal, NearZero, degree, is_stepwise, order_of_zero
 from simdsl.limits.leading_terms import by_leading_terms
@@ -116,7 +116,7 @@ class Falling(Approach):
     def at_point(self, atom: Node) -> Node:
         return simplify(substitute(atom, dict.fromkeys(self._scales, ZERO)), self.facts)
 
-    def paths(self, atoms: Sequence[Node], case: Case) -> Paths:
+    def paths(self, atoms: Sequence[Node], case: SignCase) -> Paths:
         return {node: scale.symbol for node, scale in self._scales.items()}, tuple(self._scales.values())
 
 
@@ -130,7 +130,7 @@ class _Entries(Approach):
     def at_point(self, atom: Node) -> Node:
         return simplify(at_entry(atom, self._x, self._y), self.facts)
 
-    def paths(self, atoms: Sequence[Node], case: Case) -> Paths:
+    def paths(self, atoms: Sequence[Node], case: SignCase) -> Paths:
         first, second = (scale.symbol for scale in self._scales)
         x = second if self._x is ZERO else self.symbol(_X)
         y = x + first if self._y is self._x else first if self._y is ZERO else self.symbol(_Y)
@@ -153,7 +153,7 @@ class _Different(Approach):
     def at_point(self, atom: Node) -> Node:
         return atom
 
-    def paths(self, atoms: Sequence[Node], case: Case) -> Paths:
+    def paths(self, atoms: Sequence[Node], case: SignCase) -> Paths:
         zeros = [atom for atom in self._scales if atom in atoms and case.is_zero(self.symbol(atom))]
         return {atom: self._scales[atom].symbol for atom in zeros}, tuple(
             self._scales[atom] for atom in zeros
@@ -193,7 +193,7 @@ class _Identical(Approach):
             not self._zero_vector or atom in self._vanishing or self._near_zero(self._written[atom]) is None
         )
 
-    def paths(self, atoms: Sequence[Node], case: Case) -> Paths:
+    def paths(self, atoms: Sequence[Node], case: SignCase) -> Paths:
         paths = {atom: scale.symbol for atom, scale in self._vanishing.items()}
         by_shape: dict[Expr, Expr] = {}
         for atom in (atom for atom in atoms if atom in self._forms and atom not in paths):
@@ -207,7 +207,7 @@ class _Identical(Approach):
             paths[atom] = size * by_shape[shape]
         return paths, (*self._vanishing.values(), self._sooner, self._last)
 
-    def _path(self, atom: Node, case: Case) -> Expr:
+    def _path(self, atom: Node, case: SignCase) -> Expr:
         """Symbols for the direction of v - x have no tree, so a limit that depends on them has no value."""
         if self._zero_vector and (series := self._near_zero(self._written[atom])) is not None:
             return series

@@ -17,7 +17,7 @@ import sympy
 from sympy import S, oo
 
 from simdsl.ir.sympy_form import Expr, NoValue, is_small
-from simdsl.limits.cases import Case
+from simdsl.limits.cases import SignCase
 
 Term = tuple[Expr, Expr]
 """An exponent and its coefficient."""
@@ -73,7 +73,7 @@ class _Faster(Exception):
 class Asymptotics:
     """Limits and eventual signs within one case."""
 
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: SignCase) -> None:
         self.case = case
         self.steps = 0
         self._leads: dict[tuple[Expr, Scales], Expr] = {}

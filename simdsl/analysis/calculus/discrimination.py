@@ -7,9 +7,9 @@ from typing import Any
 import sympy
 from sympy import S, oo
 
-from simdsl.analysis.calculus.branching import plain
 from simdsl.analysis.calculus.general_position import as_claims, symbols
 from simdsl.analysis.calculus.peaks import Curve, peaks, searched_peak
+from simdsl.analysis.calculus.piecewise import plain
 from simdsl.analysis.calculus.slopes import (
     form_of,
     gradient,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import sympy
 from sympy import nan
 
-from simdsl.analysis.calculus.branching import cases
+from simdsl.analysis.calculus.solver_cases import cases
 from simdsl.checker.setting import Setting
 from simdsl.ir.facts import NONNEGATIVE
 from simdsl.ir.ops import Op
@@ -34,7 +34,7 @@ def as_claims(conditions: Iterable[Node], leaves: Leaves) -> list[Expr]:
     """Conditions of the language as SymPy's."""
 
     def claim(condition: Node) -> Expr:
-        outcomes = cases(lambda branch: Follower(leaves, branch)(condition))
+        outcomes = cases(lambda case: Follower(leaves, case)(condition))
         return sympy.Or(*(sympy.And(*own) for own, truth in outcomes if truth not in (0, nan)))
 
     return [found for found in map(claim, conditions) if found is not sympy.true]

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import sympy
 from sympy import S, nan, oo
 
-from simdsl.analysis.calculus.branching import Branch, Outcome, cases
+from simdsl.analysis.calculus.solver_cases import Outcome, SolverCase, cases
 from simdsl.ir import functions
 from simdsl.ir.function_trees import image_of
 from simdsl.ir.functions import ACOS, ASIN, ATAN, EXP, LOG, TAN, TANH, Function
@@ -53,38 +53,38 @@ def tendencies(
 ) -> list[Outcome[Expr]]:
     """Raises NoValue where leading terms cancel and the rest matters."""
 
-    def run(branch: Branch) -> Expr:
-        germs = _Germs(moves, held, branch)
+    def run(case: SolverCase) -> Expr:
+        germs = _Germs(moves, held, case)
         return nan if (result := germs(tree)) is nan else germs.limit(result)
 
     return [outcome for outcome in cases(run, given) if outcome.result is not nan]
 
 
 class _Germs(Follower):
-    def __init__(self, moves: Mapping[Node, Move], held: Leaves, branch: Branch) -> None:
-        super().__init__(lambda node: Germ(held(node)), branch)
-        self.branch, self._numbers = branch, count()
+    def __init__(self, moves: Mapping[Node, Move], held: Leaves, case: SolverCase) -> None:
+        super().__init__(lambda node: Germ(held(node)), case)
+        self.case, self._numbers = case, count()
         self.values.update({node: self._moving(moves[node], place) for place, node in enumerate(moves)})
 
     def _moving(self, move: Move, place: int) -> Germ:
         side = move.sides[0]
         for other in move.sides[1:]:
-            side = other if self.branch.is_zero(self._new(nonnegative=True)) else side
+            side = other if self.case.is_zero(self._new(nonnegative=True)) else side
         size = side * sympy.Symbol(f"size {place}", positive=True)
         if move.target.is_infinite:
             return Germ(S.Zero, size, -speed_of(place))
         return Germ(move.target, size, speed_of(place) if side else None)
 
     def limit(self, u: Germ) -> Expr:
-        pace = 1 if u.speed is None else self.branch.sign(u.speed)
+        pace = 1 if u.speed is None else self.case.sign(u.speed)
         return u.fixed if pace > 0 else u.fixed + u.size if pace == 0 else self._sure_sign(u.size) * oo
 
     def sign(self, u: Germ) -> int:
-        if u.speed is not None and self.branch.is_zero(u.fixed):
+        if u.speed is not None and self.case.is_zero(u.fixed):
             leading = u.size
         else:
             leading = self._total(S.Zero, [(u.fixed, S.Zero), (u.size, u.speed)]).size
-        return self.branch.sign(leading) or (0 if u.speed is None else self.branch.sign(self._new(real=True)))
+        return self.case.sign(leading) or (0 if u.speed is None else self.case.sign(self._new(real=True)))
 
     def is_zero(self, u: Germ) -> bool:
         return self.sign(u) == 0
@@ -92,7 +92,7 @@ class _Germs(Follower):
     def compare(self, u: Germ, v: Germ) -> int:
         """Germs that look alike need not be equal, as they leave out o(1)."""
         if u.speed is None and v.speed is None:
-            return self.branch.compare(u.fixed, v.fixed)
+            return self.case.compare(u.fixed, v.fixed)
         return 0 if u is v else self.sign(self._operate(Op.ADD, [u, self._operate(Op.NEG, [v])]))
 
     def as_expr(self, u: Germ) -> Expr:
@@ -129,15 +129,15 @@ class _Germs(Follower):
         return sympy.Symbol(f"unknown {next(self._numbers)}", **assumptions)
 
     def _sure_sign(self, size: Expr) -> int:
-        if self.branch.is_zero(size):
+        if self.case.is_zero(size):
             raise NoValue
-        return self.branch.sign(size)
+        return self.case.sign(size)
 
     def _total(self, fixed: Expr, terms: list[tuple[Expr, Expr | None]]) -> Germ:
         result = Germ(fixed)
         for size, speed in terms:
             if speed is not None:
-                order = -1 if result.speed is None else self.branch.sign(speed - result.speed)
+                order = -1 if result.speed is None else self.case.sign(speed - result.speed)
                 result = (
                     result if order > 0 else Germ(fixed, size + (result.size if order == 0 else 0), speed)
                 )
@@ -152,28 +152,28 @@ class _Germs(Follower):
     def _power(self, u: Germ, power: Expr) -> Germ:
         if u.speed is None:
             return Germ(u.fixed**power)
-        pace = self.branch.sign(u.speed)
-        if pace > 0 and not self.branch.is_zero(u.fixed):
+        pace = self.case.sign(u.speed)
+        if pace > 0 and not self.case.is_zero(u.fixed):
             return Germ(u.fixed**power, power * u.fixed ** (power - 1) * u.size, u.speed)
         size = u.size + (u.fixed if pace == 0 else 0)
-        if self.branch.sign(power) <= 0:
+        if self.case.sign(power) <= 0:
             self._sure_sign(size)
         return Germ(S.Zero, size**power, sympy.expand(u.speed * power))
 
     def _function(self, row: Function, u: Germ) -> Germ:
         v = sympy.Dummy(real=True)
-        pace = 1 if u.speed is None else self.branch.sign(u.speed)
+        pace = 1 if u.speed is None else self.case.sign(u.speed)
         point = u.fixed + (u.size if pace == 0 else 0)
-        if pace < 0 or (row.pole_at_zero and self.branch.is_zero(point)):
+        if pace < 0 or (row.pole_at_zero and self.case.is_zero(point)):
             return self._far(row, u, pace)
         if row is TAN:
             self._sure_sign(sympy.cos(point))
         value = row.apply(sympy, point)
         if pace == 0:
             return Germ(S.Zero, value, S.Zero)
-        if row in (ASIN, ACOS) and self.branch.is_zero(1 - point**2):
+        if row in (ASIN, ACOS) and self.case.is_zero(1 - point**2):
             return Germ(value, self._new(real=True), self._new(positive=True))
-        if any(isfinite(end) and self.branch.is_zero(point - sympy.Rational(end)) for end in row.domain):
+        if any(isfinite(end) and self.case.is_zero(point - sympy.Rational(end)) for end in row.domain):
             raise NoValue  # It need have no derivative there.
         return Germ(value, row.apply(sympy, v).diff(v).subs(v, point) * u.size, u.speed)
 
@@ -183,10 +183,10 @@ class _Germs(Follower):
             raise NoValue
         side, size, speed = self._sure_sign(u.size), self._new(positive=True), self._new(positive=True)
         if row is EXP:
-            self.branch.assume(speed * _SLOW > -u.speed)
+            self.case.assume(speed * _SLOW > -u.speed)
             return Germ(S.Zero, size, -side * speed)
         if row.pole_at_zero:
-            self.branch.assume(speed < pace * u.speed * _SLOW)
+            self.case.assume(speed < pace * u.speed * _SLOW)
             return Germ(S.Zero, -pace * size, -speed)
         if row is ATAN:
             return Germ(side * sympy.pi / 2, -1 / u.size, -u.speed)
@@ -196,5 +196,5 @@ class _Germs(Follower):
         if low is None or high is None or row.domain != (-inf, inf):
             raise NoValue
         # Of a bounded function, a subsequence tends to some value within the bounds.
-        self.branch.assume((value := self._new(real=True)) >= to_sympy(low), value <= to_sympy(high))
+        self.case.assume((value := self._new(real=True)) >= to_sympy(low), value <= to_sympy(high))
         return Germ(S.Zero, value, S.Zero)

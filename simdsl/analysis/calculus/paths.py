@@ -8,10 +8,11 @@ from typing import NamedTuple
 import sympy
 from sympy import nan, oo
 
-from simdsl.analysis.calculus.branching import Branch, Outcome, plain
 from simdsl.analysis.calculus.germs import Move, tendencies
+from simdsl.analysis.calculus.piecewise import plain
 from simdsl.analysis.calculus.satisfiable import satisfiable
 from simdsl.analysis.calculus.slopes import neat
+from simdsl.analysis.calculus.solver_cases import Outcome, SolverCase
 from simdsl.ir.sympy_form import Expr, Leaves, NoValue
 from simdsl.ir.tree import Node
 from simdsl.limits.following import Path
@@ -33,14 +34,14 @@ class Behaviour(NamedTuple):
     """Each value found, with one path that tends to it."""
 
 
-def along(tree: Node, route: Route, held: Leaves, branch: Branch) -> Expr:
+def along(tree: Node, route: Route, held: Leaves, case: SolverCase) -> Expr:
     """The limit on one path. It is nan if there is none, or the series cannot find it."""
 
     def leaves(node: Node) -> Expr:
         return route.values[node] if node in route.values else held(node)
 
     try:
-        return neat(Path(leaves, route.scales, Asymptotics(branch)).limit(tree))
+        return neat(Path(leaves, route.scales, Asymptotics(case)).limit(tree))
     except NoValue:
         return nan
 
@@ -79,28 +80,28 @@ def _paths(moves: Mapping[Node, Move]) -> Iterator[Route]:
             yield Route(f"{words.replace('**', '^')} as t falls to 0", values, (scale,))
 
 
-def behaviour(tree: Node, moves: Mapping[Node, Move], held: Leaves, branch: Branch) -> Behaviour:
+def behaviour(tree: Node, moves: Mapping[Node, Move], held: Leaves, case: SolverCase) -> Behaviour:
     """Near a point. With one variable, its one or two sides are all the paths there are."""
     limits: Iterable[tuple[str, Expr]]
-    limits = ((path.words, along(tree, path, held, branch)) for path in _paths(moves))
+    limits = ((path.words, along(tree, path, held, case)) for path in _paths(moves))
     if len(moves) == 1:
         limits = list(limits)
         if nan not in (ends := {value for _, value in limits}):
-            return judge(limits, lambda values: len(values) == len(ends), branch)
-    return judge(limits, confinement(tree, moves, held, branch), branch)
+            return judge(limits, lambda values: len(values) == len(ends), case)
+    return judge(limits, confinement(tree, moves, held, case), case)
 
 
 def confinement(
-    tree: Node, moves: Mapping[Node, Move], held: Leaves, branch: Branch
+    tree: Node, moves: Mapping[Node, Move], held: Leaves, case: SolverCase
 ) -> Callable[[Sequence[Expr]], bool]:
     """A test of whether every path is proved to end between the least and the greatest of some values."""
     everything: list[Outcome[Expr]] = [Outcome((), oo), Outcome((), -oo)]
     with suppress(NoValue):
-        everything = tendencies(tree, moves, held, branch.claims)
-    return lambda values: is_between(everything, values, branch)
+        everything = tendencies(tree, moves, held, case.claims)
+    return lambda values: is_between(everything, values, case)
 
 
-def is_between(outcomes: Sequence[Outcome[Expr]], values: Sequence[Expr], branch: Branch) -> bool:
+def is_between(outcomes: Sequence[Outcome[Expr]], values: Sequence[Expr], case: SolverCase) -> bool:
     beyond = (
         (conditions, [_exceeds(side * result, side * value) for value in values])
         for conditions, result in outcomes
@@ -108,7 +109,7 @@ def is_between(outcomes: Sequence[Outcome[Expr]], values: Sequence[Expr], branch
         for side in (1, -1)
     )
     return all(
-        sympy.false in claims or not branch.allows(*claims, *conditions) for conditions, claims in beyond
+        sympy.false in claims or not case.allows(*claims, *conditions) for conditions, claims in beyond
     )
 
 
@@ -119,7 +120,7 @@ def _exceeds(first: Expr, second: Expr) -> Expr:
 
 
 def judge(
-    limits: Iterable[tuple[str, Expr]], confined: Callable[[Sequence[Expr]], bool], branch: Branch
+    limits: Iterable[tuple[str, Expr]], confined: Callable[[Sequence[Expr]], bool], case: SolverCase
 ) -> Behaviour:
     """Takes paths until their limits are proved to span those of all paths."""
     reached: dict[Expr, str] = {}
@@ -130,28 +131,26 @@ def judge(
                 break
     # It is asked again, as a later path may have narrowed the case.
     values = list(reached)
-    bounds = (
-        (_extreme(values, -1, branch), _extreme(values, 1, branch)) if values and confined(values) else None
-    )
+    bounds = (_extreme(values, -1, case), _extreme(values, 1, case)) if values and confined(values) else None
     if len(reached) > 2 and all(value.is_number for value in reached):
         reached = {value: reached[value] for value in (min(reached), max(reached))}
-    if any(_differ(*pair, branch) for pair in combinations(reached, 2)):
+    if any(_differ(*pair, case) for pair in combinations(reached, 2)):
         return Behaviour(False, bounds, reached)
     return Behaviour(True if bounds and bounds[0] == bounds[1] else None, bounds, reached)
 
 
-def _extreme(values: Sequence[Expr], side: int, branch: Branch) -> Expr:
+def _extreme(values: Sequence[Expr], side: int, case: SolverCase) -> Expr:
     for value in values:
-        if not any(branch.allows(_exceeds(side * other, side * value)) for other in values):
+        if not any(case.allows(_exceeds(side * other, side * value)) for other in values):
             return value
     return (sympy.Max if side > 0 else sympy.Min)(*values)
 
 
-def _differ(first: Expr, second: Expr, branch: Branch) -> bool:
+def _differ(first: Expr, second: Expr, case: SolverCase) -> bool:
     """Surely, for all parameters, and for some values of the counts that are held."""
-    if first.is_infinite or second.is_infinite or not branch.allows(sympy.Eq(first, second)):
+    if first.is_infinite or second.is_infinite or not case.allows(sympy.Eq(first, second)):
         return True
-    return is_of_data(first - second) and bool(satisfiable([sympy.Ne(first, second)], branch.claims))
+    return is_of_data(first - second) and bool(satisfiable([sympy.Ne(first, second)], case.claims))
 
 
 def is_of_data(expr: Expr) -> bool:

@@ -9,7 +9,8 @@ import numpy as np
 import sympy
 from sympy import nan
 
-from simdsl.analysis.calculus.branching import Branch, Outcome, cases, joined
+from simdsl.analysis.calculus.piecewise import joined
+from simdsl.analysis.calculus.solver_cases import Outcome, SolverCase, cases
 from simdsl.analysis.calculus.sweep import Stretch, factored, stretches
 from simdsl.ir.sympy_form import Expr, Leaves, NoValue
 from simdsl.ir.tree import Node
@@ -49,7 +50,7 @@ class _Piece(NamedTuple):
 def peaks(curve: Curve, given: Sequence[Expr]) -> list[Expr] | None:
     """Each is a Piecewise where the parameters decide. None if they have no closed form."""
     with suppress(NoValue):
-        outcomes = cases(lambda branch: _steepest(curve, branch), given)
+        outcomes = cases(lambda case: _steepest(curve, case), given)
         rows = list(zip_longest(*(found for _, found in outcomes), fillvalue=nan))
         if any(nan in row for row in rows):
             places = dict.fromkeys(place for _, found in outcomes for place in found)
@@ -58,7 +59,7 @@ def peaks(curve: Curve, given: Sequence[Expr]) -> list[Expr] | None:
     return None
 
 
-def _steepest(curve: Curve, branch: Branch) -> list[Expr]:
+def _steepest(curve: Curve, case: SolverCase) -> list[Expr]:
     def study(stretch: Stretch) -> tuple[Expr, Expr, int]:
         form = Follower(curve.leaves, stretch)(curve.tree)
         if form is nan or (slope := factored(curve.slope(form), curve.variable)) == 0:
@@ -70,7 +71,7 @@ def _steepest(curve: Curve, branch: Branch) -> list[Expr]:
 
     pieces = [
         _Piece(own.start, own.end, *found)
-        for own, found in stretches(study, curve.variable, curve.ends, branch)
+        for own, found in stretches(study, curve.variable, curve.ends, case)
     ]
     candidates: list[tuple[Expr, Expr, Expr, int]] = []
     for before, piece, after in zip([None, *pieces], pieces, [*pieces[1:], None], strict=False):
@@ -83,16 +84,16 @@ def _steepest(curve: Curve, branch: Branch) -> list[Expr]:
             candidates.append((span, piece.steepness, piece.start, 1))
     if len(candidates) < 2:
         return [place for place, *_ in candidates]
-    heights = [(own[0], _height(curve.variable, *own[1:], branch)) for own in candidates]
-    best = (own for own, top in heights if all(branch.compare(top, other) >= 0 for _, other in heights))
+    heights = [(own[0], _height(curve.variable, *own[1:], case)) for own in candidates]
+    best = (own for own, top in heights if all(case.compare(top, other) >= 0 for _, other in heights))
     return list(dict.fromkeys(best))
 
 
-def _height(variable: Expr, slope: Expr, point: Expr, side: int, branch: Branch) -> Expr:
+def _height(variable: Expr, slope: Expr, point: Expr, side: int, case: SolverCase) -> Expr:
     scale = Scale()
     near = -side / scale.symbol if point.is_infinite else point + side * scale.symbol
-    value = Asymptotics(branch).limit(slope.subs(variable, near), (scale,))
-    return value * branch.sign(value)
+    value = Asymptotics(case).limit(slope.subs(variable, near), (scale,))
+    return value * case.sign(value)
 
 
 def searched_peak(curve: Curve, form: Expr) -> list[Expr] | None:

@@ -7,9 +7,10 @@ from typing import Any
 import sympy
 from sympy import nan
 
-from simdsl.analysis.calculus.branching import Branch, Outcome, cases, joined, plain, shortest
 from simdsl.analysis.calculus.paths import Behaviour, is_of_data
+from simdsl.analysis.calculus.piecewise import joined, plain, shortest
 from simdsl.analysis.calculus.satisfiable import satisfiable
+from simdsl.analysis.calculus.solver_cases import Outcome, SolverCase, cases
 from simdsl.ir.sympy_form import Expr, NoValue
 
 
@@ -56,7 +57,10 @@ Question = tuple[Limit, Callable[[], Limit]]
 
 
 def question(
-    named: Limit, value: Callable[[Branch], Expr], near: Callable[[Branch], Behaviour], given: Sequence[Expr]
+    named: Limit,
+    value: Callable[[SolverCase], Expr],
+    near: Callable[[SolverCase], Behaviour],
+    given: Sequence[Expr],
 ) -> Question:
     try:
         valued = replace(named, value=joined(cases(value, given), given))

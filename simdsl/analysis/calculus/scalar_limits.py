@@ -8,13 +8,14 @@ from itertools import combinations
 import sympy
 from sympy import S, nan
 
-from simdsl.analysis.calculus.branching import Branch, cases, shortest
 from simdsl.analysis.calculus.general_position import as_claims, symbols
 from simdsl.analysis.calculus.germs import Move
 from simdsl.analysis.calculus.paths import along, behaviour, in_turn
+from simdsl.analysis.calculus.piecewise import shortest
 from simdsl.analysis.calculus.point_behaviour import Limit, Question, question, settled
 from simdsl.analysis.calculus.satisfiable import satisfiable
 from simdsl.analysis.calculus.slopes import neat, vanishes
+from simdsl.analysis.calculus.solver_cases import SolverCase, cases
 from simdsl.checker.example import CELLS
 from simdsl.checker.setting import Setting, as_written
 from simdsl.errors import SimdslError
@@ -129,9 +130,9 @@ def _question(
     counted = symbols(setting, {node: targets[node] for node in CELLS if targets.get(node, nan).is_finite})
     unsettled = {node: move for node, move in moves.items() if node not in CELLS or move.target != 0}
 
-    def value(branch: Branch) -> Expr:
+    def value(case: SolverCase) -> Expr:
         is_finite = all(move.target.is_finite for move in moves.values())
-        there = Follower(finite, branch)
+        there = Follower(finite, case)
         found = there(resolved) if is_finite else nan
         if found is not nan or not unsettled:
             return neat(found)
@@ -141,13 +142,13 @@ def _question(
         )
         truths = {node: there(closed.resolved(node)) for node in jumps}
         steady = substitute(tree, {node: number(int(u)) for node, u in truths.items() if u is not nan})
-        return along(substitute(setting.resolved(steady), length), in_turn(unsettled), counted, branch)
+        return along(substitute(setting.resolved(steady), length), in_turn(unsettled), counted, case)
 
     zeros = "".join(count.value for count in CELLS if targets.get(count) == 0)
     meaning = _MEANINGS.get(zeros, "") if len(zeros) == len(targets) else ""
     reason, both_empty = _reason(tree, targets, finite, given), len(targets) == 3 and zeros == "abc"
     named = Limit(_where(targets), meaning=meaning, reason=reason, both_empty=both_empty)
-    return question(named, value, lambda branch: behaviour(guarded, moves, held, branch), given)
+    return question(named, value, lambda case: behaviour(guarded, moves, held, case), given)
 
 
 def _sides(node: Node, target: Expr, setting: Setting) -> tuple[int, ...]:
@@ -183,8 +184,8 @@ def _reason(tree: Node, targets: Targets, leaves: Leaves, given: Sequence[Expr])
 def fault_of(tree: Node, leaves: Leaves, given: Sequence[Expr]) -> str:
     """The part that has no value as written, in the first case where there is one."""
 
-    def fault(branch: Branch) -> str:
-        follower = Follower(leaves, branch)
+    def fault(case: SolverCase) -> str:
+        follower = Follower(leaves, case)
         follower(tree)
         return "{} is {}".format(*follower.fault) if follower.fault else ""
 

@@ -6,9 +6,10 @@ from contextlib import suppress
 import sympy
 from sympy import S, nan, oo
 
-from simdsl.analysis.calculus.branching import Branch, cases, joined, plain
 from simdsl.analysis.calculus.general_position import as_claims, symbols
+from simdsl.analysis.calculus.piecewise import joined, plain
 from simdsl.analysis.calculus.slopes import gradient, has_jumps, ignores_scale, inside, neat, vanishes
+from simdsl.analysis.calculus.solver_cases import SolverCase, cases
 from simdsl.analysis.calculus.sweep import Stretch, stretches
 from simdsl.checker.setting import Setting
 from simdsl.errors import SimdslError
@@ -62,9 +63,9 @@ class _Overlap:
     def least(self, goal: Expr, direction: int | None, held: Mapping[Node, Expr]) -> Expr:
         directions = set()
 
-        def in_case(branch: Branch) -> Expr:
-            directions.add(way := direction or self._direction(branch))
-            return self._least(goal, way, held, branch) if way else nan
+        def in_case(case: SolverCase) -> Expr:
+            directions.add(way := direction or self._direction(case))
+            return self._least(goal, way, held, case) if way else nan
 
         given = as_claims(self._setting.conditions, symbols(self._setting))
         given += [self._size >= 1] if self._size.is_Symbol else []
@@ -73,19 +74,19 @@ class _Overlap:
             raise NoDirection
         return plain(joined(outcomes, given))
 
-    def _least(self, goal: Expr, direction: int, held: Mapping[Node, Expr], branch: Branch) -> Expr:
+    def _least(self, goal: Expr, direction: int, held: Mapping[Node, Expr], case: SolverCase) -> Expr:
         def reaches(counts: Mapping[Node, Expr], oracle: SignOracle) -> bool:
             value = Follower(symbols(self._setting, {**counts, **held}), oracle)(self.resolved)
             return value is not nan and (value == goal or direction * oracle.sign(value - goal) >= 0)
 
-        sweep = stretches(lambda own: reaches(self._counts, own), _ODDS, (S.Zero, oo), branch)
+        sweep = stretches(lambda own: reaches(self._counts, own), _ODDS, (S.Zero, oo), case)
         for stretch, within in sweep:
             at_start = {count: value.subs(_ODDS, stretch.start) for count, value in self._counts.items()}
-            if within or reaches(at_start, branch):
+            if within or reaches(at_start, case):
                 return neat(stretch.start / (1 + stretch.start))
-        return S.One if reaches({A: self._size.subs(_ODDS, 0), B: S.Zero, C: S.Zero}, branch) else nan
+        return S.One if reaches({A: self._size.subs(_ODDS, 0), B: S.Zero, C: S.Zero}, case) else nan
 
-    def _direction(self, branch: Branch) -> int:
+    def _direction(self, case: SolverCase) -> int:
         """The one sign of its slope, or 0 if it is constant. A jump or a pole may be a turn."""
 
         def slope_sign(stretch: Stretch) -> int:
@@ -95,9 +96,9 @@ class _Overlap:
         if has_jumps(self._smooth):
             raise NoDirection
         signs = set()
-        for stretch, sign in stretches(slope_sign, _ODDS, (S.Zero, oo), branch):
+        for stretch, sign in stretches(slope_sign, _ODDS, (S.Zero, oo), case):
             at_start = {count: value.subs(_ODDS, stretch.start) for count, value in self._counts.items()}
-            there = Follower(symbols(self._setting, at_start), branch)
+            there = Follower(symbols(self._setting, at_start), case)
             if stretch.start != 0 and there(self._smooth) is nan:
                 raise NoDirection
             signs.add(sign)

@@ -8,7 +8,7 @@ from typing import TypeVar
 import sympy
 from sympy import oo
 
-from simdsl.analysis.calculus.branching import Branch
+from simdsl.analysis.calculus.solver_cases import SolverCase
 from simdsl.ir.sympy_form import Expr, NoValue
 
 T = TypeVar("T")
@@ -27,8 +27,8 @@ _INVERSES = {
 class Stretch:
     """It begins at `start`, and `end` moves left until every sign that was asked for holds throughout."""
 
-    def __init__(self, variable: Expr, start: Expr, end: Expr, branch: Branch) -> None:
-        self.variable, self.start, self.end, self.branch = variable, start, end, branch
+    def __init__(self, variable: Expr, start: Expr, end: Expr, case: SolverCase) -> None:
+        self.variable, self.start, self.end, self.case = variable, start, end, case
         self._signs: dict[Expr, int] = {}
 
     def sign(self, expr: Expr) -> int:
@@ -42,7 +42,7 @@ class Stretch:
     def _sign(self, expr: Expr) -> int:
         """Raises NoValue if the zeros have no closed form."""
         if not expr.has(self.variable) or expr.is_positive or expr.is_negative:
-            return self.branch.sign(expr)
+            return self.case.sign(expr)
         frozen, meanings = freeze(expr, self.variable)
         sides = sympy.together(frozen).as_numer_denom()
         if any(u.is_Add and sympy.total_degree(u, *frozen.free_symbols) > _HIGHEST_DEGREE for u in sides):
@@ -54,7 +54,7 @@ class Stretch:
         whole = factor.xreplace(meanings)
         moving = [part for part in factor.free_symbols if meanings.get(part, part).has(self.variable)]
         if not moving or whole.is_positive or whole.is_negative:
-            return self.branch.sign(whole)
+            return self.case.sign(whole)
         if roots := [part for part in moving if _is_square_root(meanings.get(part, part))]:
             return self._sign_with_root(factor, min(roots, key=lambda root: root.dummy_index), meanings)
         if len(moving) > 1:
@@ -67,7 +67,7 @@ class Stretch:
     def _constant_sign(self, expr: Expr) -> int:
         after = [self.variable > self.start] if self.start.is_finite else []
         for sign in (1, -1):
-            if not self.branch.allows(sign * expr <= 0, *after):
+            if not self.case.allows(sign * expr <= 0, *after):
                 return sign
         raise NoValue
 
@@ -84,13 +84,13 @@ class Stretch:
 
     def _polynomial_sign(self, coefficients: list[Expr], kernel: Expr) -> int:
         lead, *rest = coefficients
-        if not rest or not (side := self.branch.sign(lead)):
-            return self._polynomial_sign(rest, kernel) if rest else self.branch.sign(lead)
+        if not rest or not (side := self.case.sign(lead)):
+            return self._polynomial_sign(rest, kernel) if rest else self.case.sign(lead)
         if not any(own != 0 for own in rest[:-1]) and (len(rest) == 1 or kernel.is_nonnegative):
             return side * self._above(kernel ** len(rest), -rest[-1] / lead)
         if len(rest) == 2:
             square = sympy.factor(rest[0] ** 2 - 4 * lead * rest[1])
-            if self.branch.sign(square) < 0:
+            if self.case.sign(square) < 0:
                 return side
             roots = [(way * sympy.sqrt(square) - rest[0]) / (2 * lead) for way in (-1, 1)]
         elif all(own.is_Rational for own in coefficients):
@@ -104,33 +104,33 @@ class Stretch:
     def _above(self, kernel: Expr, level: Expr) -> int:
         """The sign of kernel - level."""
         if kernel == self.variable:
-            if self.branch.compare(self.start, level) >= 0:
+            if self.case.compare(self.start, level) >= 0:
                 return 1
-            self.end = level if self.branch.compare(self.end, level) > 0 else self.end
+            self.end = level if self.case.compare(self.end, level) > 0 else self.end
             return -1
         if kernel.func in _INVERSES:
             inverse, low, high = _INVERSES[kernel.func]
-            if self.branch.compare(level, low) <= 0:
+            if self.case.compare(level, low) <= 0:
                 return 1
-            return -1 if self.branch.compare(level, high) >= 0 else self.sign(kernel.args[0] - inverse(level))
+            return -1 if self.case.compare(level, high) >= 0 else self.sign(kernel.args[0] - inverse(level))
         if kernel.func is sympy.acos:
             return -self._above(sympy.asin(kernel.args[0], evaluate=False), sympy.pi / 2 - level)
         base, power = kernel.as_base_exp()
         if power == 1 or (base.has(self.variable) and power.has(self.variable)):
             raise NoValue
-        if self.branch.sign(level) <= 0:
+        if self.case.sign(level) <= 0:
             return 1
         if power.has(self.variable):
             return self.sign(power * sympy.log(base) - sympy.expand_log(sympy.log(level)))
-        return self.branch.sign(power) * self.sign(base - level ** (1 / power))
+        return self.case.sign(power) * self.sign(base - level ** (1 / power))
 
 
 def stretches(
-    study: Callable[[Stretch], T], variable: Expr, ends: tuple[Expr, Expr], branch: Branch
+    study: Callable[[Stretch], T], variable: Expr, ends: tuple[Expr, Expr], case: SolverCase
 ) -> Iterator[tuple[Stretch, T]]:
     start, end = ends
     for _ in range(_MOST_STRETCHES):
-        stretch = Stretch(variable, start, end, branch)
+        stretch = Stretch(variable, start, end, case)
         yield stretch, study(stretch)
         if stretch.end == end:
             return

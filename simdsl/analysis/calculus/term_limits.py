@@ -8,13 +8,14 @@ import numpy as np
 import sympy
 from sympy import S, nan
 
-from simdsl.analysis.calculus.branching import cases, shortest
 from simdsl.analysis.calculus.general_position import as_claims, symbols
 from simdsl.analysis.calculus.germs import Move
 from simdsl.analysis.calculus.paths import behaviour
+from simdsl.analysis.calculus.piecewise import shortest
 from simdsl.analysis.calculus.point_behaviour import Limit, Question, question, settled
 from simdsl.analysis.calculus.satisfiable import satisfiable
 from simdsl.analysis.calculus.scalar_limits import fault_of
+from simdsl.analysis.calculus.solver_cases import cases
 from simdsl.analysis.calculus.transfer import outer_reductions
 from simdsl.backends.array_code.lambdified import to_function
 from simdsl.checker.setting import Setting
@@ -87,7 +88,7 @@ def _without_limit(asked: Question) -> Question:
 
 
 def has_no_value(tree: Node, leaves: Leaves, given: Sequence[Expr]) -> bool:
-    outcomes = cases(lambda branch: Follower(leaves, branch)(tree), given)
+    outcomes = cases(lambda case: Follower(leaves, case)(tree), given)
     return all(result is nan for _, result in outcomes)
 
 
@@ -104,8 +105,8 @@ def _term_question(
     reason = f"{fault_of(term, leaves, given)}, so the term takes its limit as {order}."
     return question(
         Limit(f"{where} in a term", meaning=str(term), reason=reason),
-        lambda branch: Follower(leaves, branch)(resolved),
-        lambda branch: behaviour(term, moves, held, branch),
+        lambda case: Follower(leaves, case)(resolved),
+        lambda case: behaviour(term, moves, held, case),
         given,
     )
 

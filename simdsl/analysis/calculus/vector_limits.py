@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 import sympy
 from sympy import S, nan
 
-from simdsl.analysis.calculus.branching import Branch, Outcome, cases, shortest
 from simdsl.analysis.calculus.general_position import as_claims, symbols
 from simdsl.analysis.calculus.germs import Move
 from simdsl.analysis.calculus.paths import Behaviour, Route, along, confinement, is_between, judge
+from simdsl.analysis.calculus.piecewise import shortest
 from simdsl.analysis.calculus.point_behaviour import Limit, Question, question, settled
 from simdsl.analysis.calculus.satisfiable import satisfiable
 from simdsl.analysis.calculus.scalar_limits import fault_of
+from simdsl.analysis.calculus.solver_cases import Outcome, SolverCase, cases
 from simdsl.analysis.calculus.term_limits import has_no_value, inner_places, singular_zeros, term_places
 from simdsl.analysis.calculus.transfer import outer_reductions
 from simdsl.checker.setting import Setting, as_written
@@ -129,7 +130,7 @@ class _Reductions:
         return symbol
 
     def _terms(self, term: Node, leaves: Leaves) -> tuple[Outcome[Expr], ...]:
-        outcomes = cases(lambda branch: Follower(leaves, branch)(term), self._given)
+        outcomes = cases(lambda case: Follower(leaves, case)(term), self._given)
         return tuple(Outcome(conditions, sympy.expand(result)) for conditions, result in outcomes)
 
     def _at_zeros(self, term: Node, general: tuple[Outcome[Expr], ...]) -> set[Expr]:
@@ -154,22 +155,20 @@ def vector_question(tree: Node, situation: Situation, setting: Setting) -> Quest
     values, resolved = _Reductions(situation, setting, given), setting.resolved(tree)
     leaves = values.leaf
 
-    def value(branch: Branch) -> Expr:
-        return Follower(leaves, branch)(resolved)
+    def value(case: SolverCase) -> Expr:
+        return Follower(leaves, case)(resolved)
 
-    def near(branch: Branch) -> Behaviour:
+    def near(case: SolverCase) -> Behaviour:
         moving = {node.value for node in situation.entries}
         reductions = [node for node in outer_reductions(tree) if node.reads & moving]
-        if all(_is_continuous(node, setting) for node in reductions) and (end := value(branch)) is not nan:
+        if all(_is_continuous(node, setting) for node in reductions) and (end := value(case)) is not nan:
             moves = {node: _drift(node, leaves(node), setting) for node in reductions}
-            if confinement(tree, moves, leaves, branch)([end]):
+            if confinement(tree, moves, leaves, case)([end]):
                 return Behaviour(True, (end, end), {})
         spelt = unrolled(resolved, [(_entry(X, k), _entry(Y, k), ONE) for k in range(len(_STILL))], setting)
-        limits = (
-            (path.words, along(spelt, path, held, branch)) for path in _vector_paths(situation, setting)
-        )
+        limits = ((path.words, along(spelt, path, held, case)) for path in _vector_paths(situation, setting))
         return judge(
-            limits, lambda values: len(values) > 1 and _span_range(tree, values, setting, branch), branch
+            limits, lambda values: len(values) > 1 and _span_range(tree, values, setting, case), case
         )
 
     with suppress(NoValue):
@@ -191,12 +190,10 @@ def _drift(reduction: Node, end: Expr, setting: Setting) -> Move:
     return Move(end, (1, 0) if end == 0 and setting.facts(reduction).signs <= NONNEGATIVE else (1, -1, 0))
 
 
-def _span_range(tree: Node, values: Sequence[Expr], setting: Setting, branch: Branch) -> bool:
+def _span_range(tree: Node, values: Sequence[Expr], setting: Setting, case: SolverCase) -> bool:
     """No limit lies outside the range of the measure itself."""
     ends = _range(tree, setting)
-    return all(end.is_number for end in ends) and is_between(
-        [Outcome((), end) for end in ends], values, branch
-    )
+    return all(end.is_number for end in ends) and is_between([Outcome((), end) for end in ends], values, case)
 
 
 @cache
@@ -252,16 +249,16 @@ def _reduction_question(
 ) -> Question:
     leaves = symbols(setting, dict.fromkeys(zeros, S.Zero))
 
-    def value(branch: Branch) -> Expr:
-        return Follower(leaves, branch)(setting.resolved(tree))
+    def value(case: SolverCase) -> Expr:
+        return Follower(leaves, case)(setting.resolved(tree))
 
-    def near(branch: Branch) -> Behaviour:
+    def near(case: SolverCase) -> Behaviour:
         # Vectors may be unable to follow a path of the reductions, so two that differ would refute nothing.
         moves = {node: _drift(node, S.Zero, setting) for node in zeros}
-        end = value(branch)
+        end = value(case)
         is_continuous = all(_is_continuous(node, setting) for node in outer_reductions(written))
         exists = (
-            is_continuous and end is not nan and confinement(written, moves, symbols(setting), branch)([end])
+            is_continuous and end is not nan and confinement(written, moves, symbols(setting), case)([end])
         )
         return Behaviour(True, (end, end), {}) if exists else Behaviour(None, None, {})
 
