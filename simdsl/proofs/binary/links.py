@@ -16,8 +16,9 @@ from simdsl.checker.claim import XY
 from simdsl.checker.setting import Fixed, Setting
 from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.ops import CHOICES
+from simdsl.ir.rewriter import Rules, U, V
 from simdsl.ir.sympy_form import Expr, NoValue, from_sympy, to_sympy
-from simdsl.ir.tree import NAN, A, B, C, N, Node, fold, parameters_of, substitute, variable, walk
+from simdsl.ir.tree import NAN, A, B, C, N, Node, parameters_of, substitute, variable, walk
 from simdsl.proofs.binary.parameters import samples
 from simdsl.proofs.falsify.trial_parameters import columns
 from simdsl.proofs.falsify.trial_tables import as_trials, on_tables, standard_tables
@@ -27,6 +28,8 @@ from simdsl.proofs.signs.region import Unknowns
 S, SIZE = variable("s"), variable("size")
 _SHORT = 14
 _LARGEST = 600
+_WHERE_DEFINED = Rules(*((Node(op, U, NAN, V), V) for op in CHOICES))
+"""Drops the tests for having no value."""
 
 
 @lru_cache(maxsize=64)
@@ -60,7 +63,7 @@ def on_table(link: Node, fixed: Fixed) -> Node:
 def _candidates(first: Node, second: Node, fixed: Fixed, setting: Setting, given: Unknowns) -> Iterator[Node]:
     """What SymPy assumes on the way may be false, which is harmless, as every link is checked."""
     written = replace(setting, defined_only=True)
-    one, other = (_generic(written.resolved(tree)) for tree in (first, second))
+    one, other = (_WHERE_DEFINED.rewrite(written.resolved(tree)) for tree in (first, second))
     if (direct := substitute(other, {one: S})).reads <= {"s", "n"}:
         yield direct
     if one.size + other.size > _LARGEST or names_clash(given):
@@ -83,15 +86,6 @@ def _candidates(first: Node, second: Node, fixed: Fixed, setting: Setting, given
             for solution in solutions(source, symbol("s"), t) if is_defined else ():
                 for form in _forms(target.xreplace({t: solution}), symbol("s")):
                     yield from_sympy(form, leaves)
-
-
-def _generic(written: Node) -> Node:
-    """Without the tests for having no value."""
-
-    def step(node: Node, args: list[Node]) -> Node:
-        return args[2] if node.op in CHOICES and args[1] is NAN else node.with_args(*args)
-
-    return fold(written, step)
 
 
 def _curves(t: Expr, n: Expr, size: Expr, fixed: Fixed) -> Iterator[tuple[Expr, ...]]:

@@ -33,7 +33,9 @@ def prove(claim: Claim, setting: Setting) -> Steps | None:
     given = [_MOVES[pair](part) for part in conditions for pair in claim.pairs]
     pairs = LemmaProver(setting, given + [defined(value) for value in values if setting.defined_only])
     if pairs.given and LemmaProver(setting).holds(no(every(*pairs.given))):
-        return None  # It would be true of no pair at all, as "maximal" is of 1/dist where that is defined.
+        # It would be true of no pair at all, as "maximal" is of 1/dist where that is defined.
+        # A claim about (x, x) alone may be so: the assumptions need not admit the diagonal.
+        return [] if claim.vector_count == 1 else None
     goal = every(*map(defined, values), claim.about(claim.relation, values))
     return by_summands(pairs, goal) or argued(pairs, goal)
 
