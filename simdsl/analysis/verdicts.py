@@ -10,7 +10,8 @@ import sympy
 from simdsl.analysis.assumptions import require_objects
 from simdsl.analysis.witnesses import pasteable
 from simdsl.analysis.worker import OutOfTime, offer, run
-from simdsl.checker.setting import Fixed, Setting, sides
+from simdsl.checker.claim import Fixed
+from simdsl.checker.setting import Setting, sides
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node, number, substitute, walk

@@ -3,7 +3,7 @@
 from simdsl.analysis import verdicts
 from simdsl.analysis.assumptions import Assumptions, declares_all, require_objects, setting_of
 from simdsl.analysis.worker import DEFAULT_TIMEOUT
-from simdsl.checker.setting import Fixed
+from simdsl.checker.claim import Fixed
 from simdsl.errors import FormulaError
 from simdsl.ir.ops import TRUTHS, Op
 from simdsl.language.entry import Domain

@@ -3,11 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from simdsl.checker.example import NAMES, Pair
 from simdsl.ir.logic import defined, every, no
 from simdsl.ir.tree import Node, substitute, variable
+
+Fixed = Literal["x", "y"] | None
+"""The object that two pairs share."""
 
 XY, YX, XX, YY, XZ, YZ, ZT = (0, 1), (1, 0), (0, 0), (1, 1), (0, 2), (1, 2), (2, 3)
 

@@ -77,6 +77,9 @@ class Example:
         """Python that makes the vectors."""
         return [f"{name} = {self._list(i)}" for i, name in enumerate(self.names)]
 
+    def format_parameters(self) -> str:
+        return ", ".join(f"{name} = {value}" for name, value in self.parameters.items())
+
     def _list(self, place: int) -> str:
         if self.length <= _LONGEST_LISTED:
             return f"[{', '.join(map(str, self.vectors[place]))}]"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Literal, get_args
+from typing import get_args
 
 from simdsl.errors import SimdslError
 from simdsl.ir.dialects import Dialect
@@ -17,9 +17,6 @@ from simdsl.ir.tree import NAN, ZERO, Node, X, Y, parameter, parameters_of, subs
 from simdsl.language.entry import Domain
 from simdsl.limits.deferral import has_deferred
 from simdsl.limits.resolution import AHEAD, THOROUGH, resolve
-
-Fixed = Literal["x", "y"] | None
-"""The object that two pairs share."""
 
 DOMAINS: tuple[Domain, ...] = get_args(Domain)
 
@@ -109,9 +106,8 @@ def as_written(tree: Node) -> Node:
 def _resolved(tree: Node, domain: Domain, positive: tuple[str, ...], effort: int) -> Node:
     make_room_for(2 * tree.depth)
     # Evaluation knows no entry's sign, so sum(x) and sum(abs(x)) stay two sums that fall one at a time.
-    resolved = resolve(
-        tree, Setting("real", positive=positive).facts, counts=domain == "binary", effort=effort
-    )
+    unsigned = Setting("real", positive=positive).facts
+    resolved = resolve(tree, unsigned, counts=domain == "binary", effort=effort)
     return simplify(resolved, Setting(domain, positive=positive).facts)
 
 

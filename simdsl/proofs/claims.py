@@ -6,9 +6,9 @@ A claim about one pair needs no method of its own. The subclasses mark those tha
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Literal, Self
+from typing import Self
 
-from simdsl.checker.claim import XX, XY, XZ, YX, YZ, ZT, Claim, Use
+from simdsl.checker.claim import XX, XY, XZ, YX, YZ, ZT, Claim, Fixed, Use
 from simdsl.checker.example import CELLS
 from simdsl.ir.logic import eq, every, ge, gt, joined, le, lt, ne
 from simdsl.ir.ops import Op
@@ -85,12 +85,11 @@ class QuadraticForm(Claim):
 class SameOrder(Claim):
     """Two formulas order (x, y) and (z, t) alike, or with direction -1 oppositely."""
 
-    fixed: Literal["x", "y"] | None
-    """The object that the two pairs share."""
+    fixed: Fixed
     direction: int
 
     @classmethod
-    def of(cls, first: Node, second: Node, fixed: Literal["x", "y"] | None, direction: int = 1) -> Self:
+    def of(cls, first: Node, second: Node, fixed: Fixed, direction: int = 1) -> Self:
         named = ((first, "S1"), (second, "S2"))
         uses = tuple(Use(tree, pair, name) for tree, name in named for pair in (XY, ZT))
         u1, v1, u2, v2 = (use.symbol for use in uses)

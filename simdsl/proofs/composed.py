@@ -6,9 +6,9 @@ from itertools import product
 
 import sympy
 
-from simdsl.checker.claim import Claim, Use
+from simdsl.checker.claim import Claim, Fixed, Use
 from simdsl.checker.example import Example
-from simdsl.checker.setting import Fixed, Setting, free_parameters
+from simdsl.checker.setting import Setting, free_parameters
 from simdsl.ir.logic import defined, eq, every, is_true, no, some, unknown_number
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import ONE, ZERO, Node, fold, parameters_of, substitute, walk

@@ -85,7 +85,7 @@ class CountStrategy(Strategy):
 
     def format_failure(self, found: Counterexample) -> tuple[str, ...]:
         claim, example, values = found
-        given = ", ".join(f"{name} = {value}" for name, value in example.parameters.items())
+        given = example.format_parameters()
         tables = []
         for first, second in claim.pairs:
             counts = ", ".join(str(example.entries((first, second))[cell]) for cell in CELLS.values())
@@ -121,9 +121,8 @@ class CountStrategy(Strategy):
                 verdict = Verdict("conditional", tuple(steps), example, as_sympy(condition), outcome.link)
                 yield Decision(verdict, narrow)
             else:
-                yield Decision(
-                    Verdict("unknown", (*steps, "Let that hold.", *outcome.steps), example), setting
-                )
+                steps += ["Let that hold.", *outcome.steps]
+                yield Decision(Verdict("unknown", tuple(steps), example), setting)
             return
         yield Decision(Verdict("unknown", (*steps, _UNDECIDED), example), setting)
 
@@ -146,7 +145,7 @@ def _prepared(claim: Claim) -> list[Claim]:
 def _may_raise(claim: Claim, setting: Setting) -> bool:
     """A formula that can raise is proved only with `defined_only`."""
     uses = [use for use in claim.uses if setting.facts(setting.resolved(use.tree)).may_be_undefined]
-    # Each pair is under the assumptions, but for the others that x and y make.
+    # Any pair that meets the assumptions can be (x, y). But (y, x) and (x, x) need not meet them.
     pairs = [XY, *(use.pair for use in uses if claim.vector_count <= 2 and setting.pair_conditions)]
     return not all(_has_value(use.tree, pair, setting) for use in uses for pair in pairs)
 

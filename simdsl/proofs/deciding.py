@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from simdsl.checker.claim import Claim
+from simdsl.checker.claim import Claim, Fixed
 from simdsl.checker.refutation import Counterexample, refutation
-from simdsl.checker.setting import Fixed, Setting
+from simdsl.checker.setting import Setting
 from simdsl.ir.tree import Node
 from simdsl.proofs.claims import SameOrder
 from simdsl.proofs.verdict import Offer, Verdict

@@ -6,8 +6,8 @@ from functools import partial
 
 import sympy
 
-from simdsl.checker.claim import Claim, Use
-from simdsl.checker.setting import Fixed, Setting, TooManyCases
+from simdsl.checker.claim import Claim, Fixed, Use
+from simdsl.checker.setting import Setting, TooManyCases
 from simdsl.errors import FormulaError
 from simdsl.ir.logic import eq, no
 from simdsl.ir.tree import ONE, ZERO, Node

@@ -7,8 +7,9 @@ to stand in if time runs out.
 from collections.abc import Callable
 from functools import partial
 
+from simdsl.checker.claim import Fixed
 from simdsl.checker.narrowing import is_within
-from simdsl.checker.setting import Fixed, Setting, foreign_part
+from simdsl.checker.setting import Setting, foreign_part
 from simdsl.ir.tree import Node
 from simdsl.proofs import composed, plain
 from simdsl.proofs.properties import PROPERTIES

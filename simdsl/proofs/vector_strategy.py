@@ -58,8 +58,7 @@ class VectorStrategy(Strategy):
         claim, example, values = found
         margins = (replay.evaluate(margin, values) for margin in claim.margins)
         story = claim.story.format(*map(format_value, (*(values[u] for u in claim.symbols), *margins)))
-        given = ", ".join(f"{name} = {value}" for name, value in example.parameters.items())
-        return (f"For {given}: {story}" if given else story,)
+        return (f"For {example.format_parameters()}: {story}" if example.parameters else story,)
 
     def generalised(self, found: Counterexample, setting: Setting) -> Iterator[Decision]:
         return (Decision(verdict, setting) for verdict in self._verdicts(found, setting))

@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 import sympy
 
-from simdsl.checker.claim import XY, Claim, Use
-from simdsl.checker.setting import Fixed, Setting
+from simdsl.checker.claim import XY, Claim, Fixed, Use
+from simdsl.checker.setting import Setting
 from simdsl.ir.logic import eq, every, gt, implies, le, lt
 from simdsl.ir.sympy_form import Expr, to_sympy
 from simdsl.ir.tree import INF, ONE, ZERO, N, Node, substitute, variable, without_defined

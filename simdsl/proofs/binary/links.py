@@ -12,8 +12,8 @@ from functools import lru_cache
 import numpy as np
 import sympy
 
-from simdsl.checker.claim import XY
-from simdsl.checker.setting import Fixed, Setting
+from simdsl.checker.claim import XY, Fixed
+from simdsl.checker.setting import Setting
 from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.ops import CHOICES
 from simdsl.ir.rewriter import Rules, U, V

@@ -6,7 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from simdsl.checker.setting import Fixed, Setting
+from simdsl.checker.claim import Fixed
+from simdsl.checker.setting import Setting
 from simdsl.ir.tree import Node
 from simdsl.proofs.claims import SameOrder
 from simdsl.proofs.falsify.by_law import Suspect

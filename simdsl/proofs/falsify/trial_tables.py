@@ -8,8 +8,9 @@ from math import comb
 import numpy as np
 from numpy.typing import NDArray
 
+from simdsl.checker.claim import Fixed
 from simdsl.checker.example import CELLS
-from simdsl.checker.setting import Fixed, Setting
+from simdsl.checker.setting import Setting
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node, walk
 from simdsl.proofs.falsify.sampler import FINE, Array, Trials

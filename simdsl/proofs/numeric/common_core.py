@@ -1,4 +1,4 @@
-"""Order equivalence, through a quantity that both measures are functions of.
+"""Order equivalence, through a core: a quantity that both measures are functions of.
 
 SymPy only guesses the two functions. What is proved is that each measure equals its function of the core,
 resolved forms included, and that the two functions order the core's range alike.
@@ -41,16 +41,15 @@ from simdsl.proofs.verdict import Verdict
 
 def prove(claim: SameOrder, setting: Setting) -> Verdict | None:
     first, second = claim.measures
-    verdict = _through_core(
-        DATA - {claim.fixed}, (first, second if claim.direction > 0 else -second), setting
-    )
+    trees = first, second if claim.direction > 0 else -second
+    verdict = _through_core(trees, DATA - {claim.fixed}, setting)
     if verdict is None or claim.direction > 0:
         return verdict
     steps = ("With the second measure negated, they rank alike:", *verdict.steps)
     return replace(verdict, steps=steps, link=None if verdict.link is None else -verdict.link)
 
 
-def _through_core(moving: frozenset[str], trees: Sequence[Node], setting: Setting) -> Verdict | None:
+def _through_core(trees: Sequence[Node], moving: frozenset[str], setting: Setting) -> Verdict | None:
     values = [setting.resolved(tree) for tree in trees]
     pairs = LemmaProver.of(setting, *values)
     for core, (first, second) in _shared_cores(trees, moving, setting):
@@ -117,15 +116,13 @@ def link_between(first: Node, second: Node, interval: Interval, pairs: LemmaProv
     sign = next((sign for sign, claim in signs.items() if interval.has_always(claim, pairs)), "real")
     inverse = sympy.Dummy("s", **{sign: True})
     for layer, inner in pairwise(cores(first, S.reads)):
-        if (inverse := _inner_value(layer, inner, inverse, interval, pairs)) is None:
+        if (inverse := _inside(layer, inner, inverse, interval, pairs)) is None:
             return None
     link = simplified(as_sympy(second, inverse, pairs.setting))
     return link.xreplace({symbol: sympy.Symbol(symbol.name) for symbol in link.free_symbols})
 
 
-def _inner_value(
-    layer: Node, inner: Node, value: Expr, interval: Interval, pairs: LemmaProver
-) -> Expr | None:
+def _inside(layer: Node, inner: Node, value: Expr, interval: Interval, pairs: LemmaProver) -> Expr | None:
     """The inner part, where the layer around it has this value."""
     if isinstance(row := layer.op, Function) and row.inverse and layer.args[0] is inner:
         if row.slope:
