@@ -16,7 +16,7 @@ class Dialect(Enum):
     CLAIM = _PLAIN | {Op.RARE}
     """What a prover is given: every limit is worked out."""
     PROGRAM = _RESOLVED - {Op.PARAMETER}
-    PLAN = _PLAIN - {Op.PARAMETER} | {Op.RARE, Op.PART, Op.WEIGHTS, Op.SALT}
+    PLAN = _PLAIN - {Op.PARAMETER} | {Op.RARE, Op.WEIGHTS, Op.SALT}
 
     def stranger_in(self, tree: Node) -> Node | None:
         """A node that does not belong, or that has the wrong number of operands."""

@@ -1,4 +1,4 @@
-"""Keeps the tests for extreme numbers away from ordinary data."""
+"""Chooses the span of data to guard a program for, so that ordinary data pays for no range tests."""
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 from simdsl.ir.logic import every, gt, lt, ne, some
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import ZERO, Node, any_of, number, variable
-from simdsl.lower.range_guards import ANY_SIZE, Guarded, Span, guard
+from simdsl.lower.range_guards import ANY_SIZE, Guarded, SizeSpan, guard
 
-_MODERATE = Span(-64, 64)
-_WIDER = (ANY_SIZE, *(Span(-bits, bits) for bits in (440, 220, 150)))
+_MODERATE = SizeSpan(-64, 64)
+_WIDER = (ANY_SIZE, *(SizeSpan(-bits, bits) for bits in (440, 220, 150)))
 _ENTRIES_IN_CACHE = 2**15
 
 
 @lru_cache(maxsize=1024)
-def ordinary_span(program: Node) -> Span:
+def ordinary_span(program: Node) -> SizeSpan:
     """The widest span of data that needs no more tests than numbers of moderate size do."""
     tests = guard(program, _MODERATE)[:2]
     return next((span for span in _WIDER if guard(program, span)[:2] == tests), _MODERATE)
@@ -33,7 +33,7 @@ def guard_on(program: Node, arrays: Iterable[NDArray[np.float64]]) -> Guarded:
 
 
 def guard_anywhere(
-    program: Node, tolerated: Span | None = None, rewrite: Callable[[Node], Node] = lambda tests: tests
+    program: Node, tolerated: SizeSpan | None = None, rewrite: Callable[[Node], Node] = lambda tests: tests
 ) -> Guarded:
     """For any data. Only a pair with an extreme number takes the further tests, which `rewrite` is given."""
     span = ordinary_span(program) if tolerated is None else _MODERATE
@@ -47,14 +47,14 @@ def guard_anywhere(
     return Guarded(value, lost, anywhere.span._replace(may_hide=lost is not ZERO))
 
 
-def _is_extreme(value: Node, span: Span) -> Node:
+def _is_extreme(value: Node, span: SizeSpan) -> Node:
     size, least, most = abs(value), *(number(Fraction(2) ** int(end)) for end in span[:2])
     test = some(gt(size, most), every(lt(size, least), ne(value, ZERO)))
     return ne(Node(Op.SUM, test), ZERO) if value.is_vector else test
 
 
-def _are_within(arrays: Iterable[NDArray[np.float64]], span: Span) -> bool:
-    """The processor's flags tell in two products. The last bit of the factor makes a tiny product inexact."""
+def _are_within(arrays: Iterable[NDArray[np.float64]], span: SizeSpan) -> bool:
+    """Two products overflow or underflow if not. Only an inexact one sets the flag, hence the 2^-52."""
     factors = 2.0 ** (1024 - span.high), (1 + 2.0**-52) * 2.0 ** (-1022 - span.low)
     try:
         with np.errstate(over="raise", under="raise", invalid="ignore"):

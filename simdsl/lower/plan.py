@@ -80,7 +80,7 @@ def with_row_weights(program: Node) -> Node:
 
 @lru_cache
 def make_plan(program: Node, rearranged: bool) -> Plan:
-    """Without `rearranged`, every pair that is not suspect is rounded just as the program is written."""
+    """Unless `rearranged`, every pair that is not suspect is rounded just as the program is written."""
     finish, suspect = _common_path(program)
     if rearranged:
         both, suspects = rearrange(Node(Op.ADD, finish, suspect))

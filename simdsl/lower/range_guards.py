@@ -45,7 +45,7 @@ UNDERFLOW = "underflow"
 """The value of a test `u < tiny` that may as well be false where u is truly 0."""
 
 
-class Span(NamedTuple):
+class SizeSpan(NamedTuple):
     """Bounds on the binary logarithm of a value's size, where it is neither 0 nor infinite."""
 
     low: float
@@ -56,18 +56,18 @@ class Span(NamedTuple):
     """Whether NaN may mark a pair that has a value, which must then be computed again."""
 
 
-WHOLE, ANY_SIZE = Span(0, 53), Span(_LEAST, _MOST)
+WHOLE, ANY_SIZE = SizeSpan(0, 53), SizeSpan(_LEAST, _MOST)
 
 
-def hull(spans: Iterable[Span]) -> Span:
+def hull(spans: Iterable[SizeSpan]) -> SizeSpan:
     lows, highs, errors, hidings = zip(*spans, strict=True)
-    return Span(min(lows), max(highs), max(errors), any(hidings))
+    return SizeSpan(min(lows), max(highs), max(errors), any(hidings))
 
 
 @dataclass(frozen=True)
 class _Value:
     node: Node
-    span: Span
+    span: SizeSpan
     tiny: Node = ZERO
     """True where underflow has left it only an absolute accuracy."""
     huge: Node = ZERO
@@ -83,14 +83,14 @@ class Guarded(NamedTuple):
     """The same, without the branches that such data cannot take."""
     lost: Node
     """True for the pairs whose value cannot be trusted."""
-    span: Span
+    span: SizeSpan
 
     def marking(self, mark: Node = NAN) -> Node:
         return self.program if self.lost is ZERO else Node(Op.RARE, self.lost, mark, self.program)
 
 
 @lru_cache(maxsize=1024)
-def guard(program: Node, data: Span | tuple[Span, ...], tolerated: Span | None = None) -> Guarded:
+def guard(program: Node, data: SizeSpan | tuple[SizeSpan, ...], tolerated: SizeSpan | None = None) -> Guarded:
     """`data` bounds the variables, or each part of a join. A deferred case counts as lost.
 
     A result that is itself beyond float64 is 0 or infinite. With `tolerated`, only within that span.
@@ -103,17 +103,17 @@ def guard(program: Node, data: Span | tuple[Span, ...], tolerated: Span | None =
     huge = value.huge if tolerated and tolerated.high <= _MOST else ZERO
     high = min(value.span.high, _MOST) if value.huge is ZERO else inf
     error, lost = -inf if value.tiny is tiny else value.span.error, any_of([value.lost, tiny, huge])
-    return Guarded(value.node, lost, Span(max(value.span.low, _LEAST), high, error, lost is not ZERO))
+    return Guarded(value.node, lost, SizeSpan(max(value.span.low, _LEAST), high, error, lost is not ZERO))
 
 
 class _Exponents(Arithmetic[_Value]):
-    def __init__(self, data: Span | tuple[Span, ...]) -> None:
+    def __init__(self, data: SizeSpan | tuple[SizeSpan, ...]) -> None:
         super().__init__()
         self._data, self._facts = data, Facts({W: POSITIVE}, overflow=False)
 
     def apply(self, node: Node, args: list[_Value]) -> _Value:
         if node.op is Op.DEFERRED:
-            return _Value(NAN, Span(0, 0), lost=ONE)
+            return _Value(NAN, SizeSpan(0, 0), lost=ONE)
         if not args:
             return self._leaf(node)
         if node.op in CHOICES:
@@ -133,19 +133,19 @@ class _Exponents(Arithmetic[_Value]):
             if (node.op is Op.AND and ZERO in node.args) or (node.op is Op.OR and set(node.args) == {ZERO}):
                 node = ZERO
             return _Value(
-                node, Span(0, 0), lost=any_of(part for arg in args for part in (arg.lost, arg.tiny))
+                node, SizeSpan(0, 0), lost=any_of(part for arg in args for part in (arg.lost, arg.tiny))
             )
         return self._elementary(node, args)
 
     def _leaf(self, node: Node) -> _Value:
         if node.op is Op.NUMBER and node.value:
             size = log2(abs(node.value.numerator)) - log2(node.value.denominator)
-            return _Value(node, Span(size, size), lost=number(not _LEAST_NORMAL - 2 < size <= _MOST))
+            return _Value(node, SizeSpan(size, size), lost=number(not _LEAST_NORMAL - 2 < size <= _MOST))
         if node.op not in (Op.VARIABLE, Op.PART):
-            return _Value(node, Span(0, 2))
+            return _Value(node, SizeSpan(0, 2))
         if node is N:  # Where counts need not be whole, it is written as their sum.
             return _Value(node, WHOLE)
-        if isinstance(self._data, Span):
+        if isinstance(self._data, SizeSpan):
             return _Value(node, self._data)
         span = self._data[node.value]
         huge = _is_infinite(node) if span.high > _MOST else ZERO
@@ -155,7 +155,7 @@ class _Exponents(Arithmetic[_Value]):
 
     def _product(self, u: _Value, v: _Value) -> _Value:
         node = u.node * v.node
-        span = Span(u.span.low + v.span.low, u.span.high + v.span.high)
+        span = SizeSpan(u.span.low + v.span.low, u.span.high + v.span.high)
         result = self._rounded(node, span, [u, v])
         for factor, other in ((u, v), (v, u)):
             result = _scaled_tiny(result, factor, other.span.high, abs(other.node))
@@ -168,9 +168,9 @@ class _Exponents(Arithmetic[_Value]):
         return result
 
     def _quotient(self, node: Node, u: _Value, v: _Value) -> _Value:
-        result = self._rounded(node, Span(u.span.low - v.span.high, u.span.high - v.span.low), [u, v])
+        result = self._rounded(node, SizeSpan(u.span.low - v.span.high, u.span.high - v.span.low), [u, v])
         result = _scaled_tiny(result, u, -v.span.low, ONE / abs(v.node))
-        reciprocal = _Value(ZERO, Span(0, 0, -_MOST), tiny=v.huge)
+        reciprocal = _Value(ZERO, SizeSpan(0, 0, -_MOST), tiny=v.huge)
         result = _scaled_tiny(result, reciprocal, u.span.high, abs(u.node))
         return replace(result, lost=any_of([result.lost, u.huge, v.tiny]))
 
@@ -180,10 +180,10 @@ class _Exponents(Arithmetic[_Value]):
             span = _function_span(node.op, u.span, self._facts(u.node).signs)
         elif exponent is not None:
             ends = [float(exponent) * end for end in u.span[:2]] if exponent else [0]
-            span = Span(min(ends), max(ends))
+            span = SizeSpan(min(ends), max(ends))
         else:
             most = max(-u.span.low, u.span.high, 1) * 2.0 ** min(args[1].span.high, 64)
-            span = Span(-most, most)
+            span = SizeSpan(-most, most)
         result = self._rounded(node, span, args)
         if node.op is Op.POW and exponent is not None and exponent >= 1:
             result, u = _scaled_tiny(result, u, 0, ZERO), replace(u, tiny=ZERO)
@@ -192,7 +192,7 @@ class _Exponents(Arithmetic[_Value]):
         faults = (fault for arg in (u, *args[1:]) for fault in (arg.tiny, arg.huge))
         return replace(result, lost=any_of([result.lost, *faults]))
 
-    def _rounded(self, node: Node, span: Span, args: list[_Value]) -> _Value:
+    def _rounded(self, node: Node, span: SizeSpan, args: list[_Value]) -> _Value:
         """One rounded step. A result out of range is a fault, unless an operand is 0, infinite or a pole."""
         points = _exact_points(node.op) if isinstance(node.op, Function) else [0]
         apart = [ne(u.node, Fraction(p)) for u in args for p in points if p or 0 in self._facts(u.node).signs]
@@ -235,7 +235,7 @@ class _Exponents(Arithmetic[_Value]):
                 huge, lost = ZERO, any_of([lost, *over])
             else:
                 huge = any_of(over)
-        return _Value(node, Span(low, high, -inf if tiny is ZERO else error), tiny, huge, lost, cancels)
+        return _Value(node, SizeSpan(low, high, -inf if tiny is ZERO else error), tiny, huge, lost, cancels)
 
     def _comparison(self, node: Node, u: _Value, v: _Value) -> _Value:
         faults = [u.lost, v.lost]
@@ -247,7 +247,7 @@ class _Exponents(Arithmetic[_Value]):
             is_large = node.value == UNDERFLOW and u.span.low > v.span.high
             is_small = u.span.high < v.span.low and not self._facts(u.node).may_be_infinite
             node = ZERO if (is_large if node.op is Op.LT else is_small) else node
-        return _Value(node, Span(0, 0), lost=any_of(faults))
+        return _Value(node, SizeSpan(0, 0), lost=any_of(faults))
 
     def _is_finite(self, value: _Value) -> Node:
         if value.huge is ZERO and self._facts(value.node).is_finite:
@@ -280,10 +280,10 @@ def _scaled_tiny(result: _Value, part: _Value, most: float, factor: Node) -> _Va
     return replace(result, span=result.span._replace(error=error), tiny=tiny, lost=lost)
 
 
-def _function_span(row: Function, argument: Span, signs: frozenset[int]) -> Span:
+def _function_span(row: Function, argument: SizeSpan, signs: frozenset[int]) -> SizeSpan:
     """A monotone function is evaluated at the ends of the argument's range. Any other has only its image."""
     if row is SQRT:
-        return Span(argument.low / 2, argument.high / 2)
+        return SizeSpan(argument.low / 2, argument.high / 2)
     # A span leaves out only 0, so an argument may be the float next to any other pole.
     left, right = (nextafter(p, q) if p and p in row.poles else p for p, q in (row.domain, row.domain[::-1]))
     with np.errstate(all="ignore"):
@@ -294,11 +294,11 @@ def _function_span(row: Function, argument: Span, signs: frozenset[int]) -> Span
     high = float(np.max(bounds)) + 1e-9
     has_no_zero = row.image[0] > 0 or (row.slope and row.image[0] == 0 and row.domain[0] == -inf)
     if has_no_zero or (row.slope and _underflows_near_zero(row)):
-        return Span(float(np.min(bounds)) - 1e-9, high)
+        return SizeSpan(float(np.min(bounds)) - 1e-9, high)
     if _underflows_near_zero(row):
-        return Span(-inf, high)
+        return SizeSpan(-inf, high)
     # Near a simple zero its size is about the distance to that, which is 0 or at least an ulp.
-    return Span(max(min(argument.low, 0) - 64, _LEAST_NORMAL), high)
+    return SizeSpan(max(min(argument.low, 0) - 64, _LEAST_NORMAL), high)
 
 
 @cache

@@ -98,7 +98,7 @@ def _times_slope(size: Node, call: Node) -> Node:
 
 
 def pass_nan_on(tree: Node, facts: Facts) -> Node:
-    """Machines give a number for min(NaN, 1), NaN^0 and 1^NaN. An undefined part must not vanish so."""
+    """Hardware and C give a number for min(NaN, 1), NaN^0 and 1^NaN. An undefined part must not vanish so."""
 
     def step(node: Node, args: list[Node]) -> Node:
         result = node.with_args(*args)

@@ -1,9 +1,11 @@
 """Questions about the shape of a program that several passes and engines ask."""
 
 from collections.abc import Callable, Collection, Iterable
+from functools import lru_cache
 
-from simdsl.ir.ops import Op
-from simdsl.ir.tree import INF, TWO, ZERO, Node, Operation, walk
+from simdsl.ir.functions import Function
+from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.tree import INF, TWO, ZERO, N, Node, Operation, substitute, walk
 
 NEUTRAL: dict[Operation, Node] = {Op.SUM: ZERO, Op.MAXIMUM: -INF, Op.MINIMUM: INF}
 """The value of each reduction over no entries."""
@@ -34,6 +36,20 @@ def square_base(node: Node) -> Node | None:
 
 def without_abs(node: Node) -> Node:
     return node.args[0] if node.op is Op.ABS else node
+
+
+def lacks_numpy(node: Node) -> bool:
+    return isinstance(node.op, Function) and node.op.numpy is None
+
+
+@lru_cache(maxsize=512)
+def is_count_program(program: Node) -> bool:
+    return program.reads.isdisjoint("xy") and not any(node.op in REDUCTIONS for node in walk(program))
+
+
+@lru_cache(maxsize=512)
+def with_length(program: Node, n: Node) -> Node:
+    return substitute(program, {N: n})
 
 
 def scalars_in(term: Node, known: Collection[Node] = ()) -> list[Node]:

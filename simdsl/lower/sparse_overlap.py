@@ -30,7 +30,7 @@ _CANCELLED = (X_COUNT + Y_COUNT + 512) * number(Fraction(1, 2**22))
 
 
 class _Alone(NamedTuple):
-    """A term at the positions that only one row holds: a factor times a part that reads only that row."""
+    """A term at the positions that only one row holds: a factor, times a part that reads only that row."""
 
     positions: Node
     factor: Node

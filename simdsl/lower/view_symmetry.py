@@ -1,4 +1,4 @@
-"""Whether a measure, with views or without, is shown to stay the same with the objects exchanged."""
+"""Whether a measure, with views or without, is proved to be symmetric."""
 
 from functools import lru_cache
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from simdsl.backends.array_code.lambdified import to_function, with_length_summed
 from simdsl.ir.tree import Node
+from simdsl.lower.costs import pairs_at_once
 from simdsl.lower.extremes import guard_on
 from simdsl.runtime.array_types import Floats, Indices, spans
-from simdsl.runtime.recomputing import Pairs, count_pairs, pairs_at_once, recompute
+from simdsl.runtime.recomputing import Pairs, count_pairs, recompute
 
 
 def on_counts(program: Node, counts: Sequence[Floats]) -> Floats:

@@ -3,16 +3,13 @@
 import numpy as np
 
 from simdsl.runtime.array_types import Floats, Indices, length, spans
-from simdsl.runtime.schedule import block_pairs
+from simdsl.runtime.schedule import TILE, block_pairs
 from simdsl.runtime.task import Task
-
-# Multiples of this fill whole tiles on every processor.
-_TILE = 48
 
 
 def fill_rows(task: Task, queries: slice, out: Floats) -> bool:
     """As `Task.block`, against all rows."""
-    breadth = max(1, block_pairs(task.scorer.pair_cost) // max(1, length(queries)) // _TILE) * _TILE
+    breadth = max(1, block_pairs(task.scorer.pair_cost) // max(1, length(queries)) // TILE) * TILE
     return sum(task.block(queries, rows, out[:, rows]) for rows in spans(0, task.shape[1], breadth)) > 0
 
 

@@ -9,8 +9,8 @@ from simdsl.data.dataset import Dataset
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import ZERO, Node, X, uses_counts
 from simdsl.lower.program import to_program
+from simdsl.lower.shapes import is_count_program
 from simdsl.runtime.dense.dense_task import dense_task
-from simdsl.runtime.scorer import is_count_program
 from simdsl.runtime.task import Refusal, Task, refusal
 
 

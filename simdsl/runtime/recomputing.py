@@ -1,4 +1,4 @@
-"""The slow and sure way through a program: with unlimited range, and with deferred limits worked out."""
+"""The fallback for pairs that come out as NaN: wide floats, with deferred limits worked out."""
 
 from collections.abc import Mapping
 from functools import lru_cache
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from simdsl.ir.ops import CHOICES, Op
 from simdsl.ir.size_limits import make_room_for
-from simdsl.ir.tree import COUNTS, A, B, C, D, Node, walk
+from simdsl.ir.tree import COUNTS, A, B, C, D, Node
 from simdsl.limits.deferral import force, has_deferred
 from simdsl.runtime.wide_float import Wide, WideFloats, wide
 
@@ -17,7 +17,6 @@ Pairs = Mapping[Any, Any]
 """Arrays or `Wide` numbers with a row for each pair: the variables by name, or a join's parts by number."""
 Mask = NDArray[np.bool_]
 
-_ENTRIES_IN_ALL, _ENTRIES_IN_ONE = 2**21, 2**16
 _ALL = np.ones((1, 1), np.bool_)
 _has_deferred = lru_cache(maxsize=512)(has_deferred)
 
@@ -38,13 +37,6 @@ def recompute(program: Node, pairs: Pairs) -> Wide:
 def count_pairs(*counts: ArrayLike) -> Pairs:
     columns = {name: np.reshape(count, (-1, 1)) for name, count in zip(COUNTS, counts, strict=True)}
     return {**columns, "n": recompute(Node(Op.ADD, A, B, C, D), columns)}
-
-
-@lru_cache(maxsize=512)
-def pairs_at_once(program: Node, width: int) -> int:
-    """It keeps an array for each node, and Ctrl-C waits for one operation on one."""
-    entries = sum(width if node.is_vector else 1 for node in walk(program))
-    return max(1, min(_ENTRIES_IN_ALL // entries, _ENTRIES_IN_ONE // max(1, width)))
 
 
 def _leaf(key: str | int) -> Node:

@@ -22,7 +22,7 @@ _BLOCK_NANOSECONDS = 3e7
 # Work that goes on for longer after Ctrl-C is Python code, such as the writing of a kernel.
 _GRACE_SECONDS = 0.1
 # Multiples of 48 fill whole tiles on every processor.
-_TILE, _MAX_ROWS, _MAX_PAIRS = 48, 384, 384 * 1920
+TILE, _MAX_ROWS, _MAX_PAIRS = 48, 384, 384 * 1920
 
 
 def thread_count(threads: int | None) -> int:
@@ -38,18 +38,18 @@ def block_pairs(pair_cost: float) -> int:
 def block_shape(pair_cost: float, n_rows: int, n_columns: int) -> tuple[int, int]:
     """It does not depend on the number of threads, so neither does any result."""
     pairs = block_pairs(pair_cost)
-    rows = max(min(_MAX_ROWS, isqrt(pairs)), pairs // max(_TILE, n_columns) // 4)
+    rows = max(min(_MAX_ROWS, isqrt(pairs)), pairs // max(TILE, n_columns) // 4)
     rows = max(1, min(n_rows, _whole_tiles(rows)))
-    return rows, _whole_tiles(max(1, pairs // max(rows, min(_TILE, isqrt(pairs)))))
+    return rows, _whole_tiles(max(1, pairs // max(rows, min(TILE, isqrt(pairs)))))
 
 
 def flat_shape(pair_cost: float) -> tuple[int, int]:
     """Few and long rows, which fill each fresh page of a result while it is still in the cache."""
-    return _TILE, max(1, 2 * block_pairs(pair_cost) // _TILE)
+    return TILE, max(1, 2 * block_pairs(pair_cost) // TILE)
 
 
 def _whole_tiles(size: int) -> int:
-    return size - size % _TILE or size
+    return size - size % TILE or size
 
 
 def in_order(

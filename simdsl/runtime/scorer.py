@@ -1,20 +1,18 @@
 """What the drivers need from an engine, and whether to compile."""
 
 from collections.abc import Sized
-from functools import lru_cache
 from typing import Any, Protocol
 from weakref import WeakSet
 
 import numpy as np
 
 from simdsl.errors import DataError, did_you_mean
-from simdsl.ir.ops import REDUCTIONS
 from simdsl.ir.tree import Node, walk
 from simdsl.runtime.array_types import Floats, Indices, Side
 
 ENGINES = ("auto", "numpy", "native")
 AS_WRITTEN = "as written"
-"""The engine of a search: the native one, where `block` must round exactly as `pairs` does."""
+"""The engine of a search: the native one, but `block` must round exactly as `pairs` does."""
 
 # Rough times in nanoseconds. Only their ratios matter.
 _COMPILE, _COMPILE_NODE = 6e7, 1e6
@@ -47,13 +45,8 @@ def block_by_pairs(
     return bool(np.isnan(values).any())
 
 
-@lru_cache
-def is_count_program(program: Node) -> bool:
-    return program.reads.isdisjoint("xy") and not any(node.op in REDUCTIONS for node in walk(program))
-
-
 def goes_native(program: Node, engine: str, numpy_cost: float) -> bool:
-    """Whether to compile, given the nanoseconds that NumPy would take. A yes stands for later jobs too."""
+    """Whether to compile, given the nanoseconds that NumPy would take. A compiled program stays native."""
     if engine not in (*ENGINES, AS_WRITTEN):
         raise DataError(
             f"engine must be 'auto', 'numpy' or 'native', not {engine!r}.{did_you_mean(str(engine), ENGINES)}"

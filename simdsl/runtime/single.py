@@ -7,7 +7,7 @@ from typing import Any
 from simdsl.ir.tree import Node
 from simdsl.lower.extremes import ordinary_span
 from simdsl.lower.range_guards import WHOLE, guard
-from simdsl.runtime.scorer import is_count_program
+from simdsl.lower.shapes import is_count_program
 
 
 @lru_cache

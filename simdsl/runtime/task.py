@@ -1,4 +1,4 @@
-"""A formula and two tables, made ready for the drivers: checked rows, a scorer, and what to do about NaN."""
+"""What the drivers run: two tables of checked rows, a scorer, and a fallback for NaN."""
 
 from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ import numpy as np
 from simdsl.data.dataset import Dataset
 from simdsl.errors import UndefinedValueError
 from simdsl.ir.tree import Node
-from simdsl.lower.range_guards import Span
+from simdsl.lower.range_guards import SizeSpan
 from simdsl.runtime.array_types import Floats, Indices, spans
 from simdsl.runtime.diagnosis import why_undefined
 from simdsl.runtime.recomputing import Pairs
@@ -27,8 +27,8 @@ class Fallback(NamedTuple):
     """A row for each pair, with NaN where there is no value."""
     refusal: Callable[[int, int], UndefinedValueError]
     at_once: int
-    span: Span
-    """That of the scorer's values."""
+    span: SizeSpan
+    """Bounds on the sizes of the scorer's values."""
 
 
 @dataclass(frozen=True)
@@ -89,17 +89,19 @@ class TaskMaker(Protocol):
     def __call__(self, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task: ...
 
 
-Refusal = Callable[[Pairs, str], UndefinedValueError]
-"""The error for one undefined pair, given its variables and its name."""
+class Refusal(Protocol):
+    def __call__(self, pair: Pairs, name: str, entries: Sequence[object] = ()) -> UndefinedValueError:
+        """The error for one undefined pair. `entries` name its positions, if their numbers do not."""
 
 
 def pair_name(tables: Sequence[Dataset], i: int, j: int) -> str:
     return f"{tables[0].place(i)} against {tables[-1].place(j)}"
 
 
-def refusal(tree: Node, pair: Pairs, name: str) -> UndefinedValueError:
+def refusal(tree: Node, pair: Pairs, name: str, entries: Sequence[object] = ()) -> UndefinedValueError:
     counts = ", ".join(f"{count} = {np.ravel(pair[count])[0]:.15g}" for count in "abcd" if count in pair)
-    return undefined(f"{name} ({counts})" if name and counts else name or counts, why_undefined(tree, pair))
+    place = f"{name} ({counts})" if name and counts else name or counts
+    return undefined(place, why_undefined(tree, pair, entries))
 
 
 def undefined(place: str, cause: str) -> UndefinedValueError:

@@ -85,6 +85,7 @@ def _with_parts(tree: Node, change: Callable[[Part], Node]) -> Node:
 
 
 def _distribute(node: Node, args: list[Node]) -> Node:
+    """Push each view down to the plain formulas below it."""
     if node.op is not Op.VIEW and tuple(args) == node.args:
         return node
     args = [_scoped(old, new) if old.reads else new for old, new in zip(node.args, args, strict=True)]
@@ -123,9 +124,11 @@ def _paired(name: str, part: Part) -> Part | None:
 
 
 def _merged(tree: Node) -> Node:
+    """Each largest subtree whose parts all have the same views becomes one part."""
+
     @cache
     def inside(node: Node) -> frozenset[Node]:
-        """The parts, and the nodes that no part can grow across."""
+        """The parts below a node, and the nodes that keep parts from being merged."""
         if node.op is Op.SCOPED:
             return frozenset([node])
         found = frozenset().union(*map(inside, node.args))

@@ -19,8 +19,9 @@ from simdsl.language.arrays import Array, Fit
 from simdsl.views.column_views import Floats, as_table, dense
 from simdsl.views.noise import is_noise
 
+_FEW_COLUMNS = 16
 # A column whose centre is more than this many spreads from 0 has hardly any zeros to keep.
-_NEAR_ZERO, _FEW_COLUMNS = 4, 16
+_NEAR_ZERO = 4
 NINE_DIGITS = 2.0**-1044
 """The least size at which a float has the accuracy that the manual states."""
 _LEAST_NORMAL, _LEAST = 2.0**-1022, 2.0**-1074

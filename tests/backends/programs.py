@@ -10,7 +10,7 @@ from simdsl.ir.functions import ATAN, EXP, FUNCTIONS, LOG, SIN, SQRT
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import DOT, IDENTICAL, INF, NAN, ONE, ZERO, A, B, C, D, N, Node, X, Y, fold, number
 
-_UFUNCS = {
+UFUNCS = {
     **{row: row.on_arrays for row in FUNCTIONS.values()},
     "add": np.add,
     "mul": np.multiply,
@@ -52,7 +52,7 @@ def interpret(program, x, y):
             return np.where(args[0] != 0, *args[1:])
         if node.op == Op.POW and node.args[1].value == 2:
             return args[0] * args[0]  # NumPy 2.0's power does not round a square correctly.
-        ufunc = _UFUNCS[node.op]
+        ufunc = UFUNCS[node.op]
         return (ufunc(args[0]) if len(args) == 1 else reduce(ufunc, args)).astype(float)
 
     with np.errstate(all="ignore"):

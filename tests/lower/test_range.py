@@ -116,29 +116,10 @@ def test_rescale_is_fitted_on_the_true_ends():
     assert m([30], [30]) == pytest.approx((900 - 300) / (1500 - 300))
 
 
-@pytest.mark.parametrize(
-    "op",
-    [
-        "add",
-        "mul",
-        "div",
-        "min",
-        "max",
-        "pow",
-        "exp",
-        "log",
-        "log2",
-        "log10",
-        "sqrt",
-        "atan",
-        "sinh",
-        "cosh",
-        "asinh",
-        "log1p",
-        "expm1",
-        "erf",
-    ],
-)
+OPERATIONS = ("add", "mul", "div", "min", "max", "pow", "exp", "log", "log2", "log10", "sqrt", "atan")
+
+
+@pytest.mark.parametrize("op", [*OPERATIONS, "sinh", "cosh", "asinh", "log1p", "expm1", "erf"])
 def test_wide_floats_against_mpmath(op):
     random, mp = np.random.default_rng(0), mpmath.MPContext()
     mp.prec = 200

@@ -240,3 +240,8 @@ def test_a_few_long_rows_among_short_ones_take_little_memory():
     columns = np.arange(starts[-1], dtype=np.int32)
     X = sparse.csr_array((np.ones(len(columns)), columns, starts), shape=(len(lengths), 10**6))
     np.testing.assert_array_equal(sd.measure("a").pairwise(X, engine="native"), np.diag(lengths))
+
+
+def test_a_term_that_is_undefined_for_one_row_alone_does_not_spoil_a_maximum():
+    x, y = sparse.csr_array([[3.0, 5.0]]), sparse.csr_array([[1.0, 4.0]])
+    assert sd.measure("max(log(x - y))").pairwise(x, y, engine="native")[0, 0] == np.log(2)

@@ -237,3 +237,8 @@ def test_sets_take_weights_and_columns_by_item():
         sd.measure("nominal(jaccard)")({"tea"}, {"tea", "jam"})
     with pytest.raises(sd.DataError, match="'oats'"):
         sd.measure("weighted(jaccard, w)", w=weights)({"oats"}, {"milk"})
+
+
+def test_an_undefined_term_is_named_by_its_place_among_all_entries():
+    with pytest.raises(sd.UndefinedValueError, match="at entry 2"):
+        sd.measure("skip_missing(sum(sqrt(x - y)))")([np.nan, 2, 1], [1, 1, 2])

@@ -4,7 +4,7 @@ from typing import Any
 
 from llvmlite import ir
 
-# These are completed after they are placed.
+# These get their operands after they are inserted, so they must stay objects.
 _OPEN = ir.PhiInstr, ir.Terminator
 
 

@@ -17,6 +17,8 @@ FLOAT, INT, INT32, BYTE, BIT = ir.DoubleType(), ir.IntType(64), ir.IntType(32), 
 POINTER, VOID = ir.PointerType(), ir.VoidType()
 ARRAY = "ndarray"
 """A parameter that takes an ndarray. The kernel reads its address itself, as `.ctypes.data` is slow."""
+TWO_52_BITS = 0x4330000000000000
+"""The bits of 2^52. With a smaller integer added, they are those of the sum."""
 
 _C_TYPES = {
     FLOAT: ctypes.c_double,

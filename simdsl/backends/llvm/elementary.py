@@ -9,7 +9,7 @@ from fractions import Fraction
 from itertools import zip_longest
 from math import inf, log, nan, pi, sqrt
 
-from simdsl.backends.llvm.code import FLOAT, INT, Value
+from simdsl.backends.llvm.code import FLOAT, INT, TWO_52_BITS, Value
 from simdsl.ir.constants import LOG_2, LOG_2_REST
 from simdsl.ir.functions import ATAN, EXP, LOG, LOG2, SQRT, TANH, Function
 
@@ -28,7 +28,7 @@ _ATAN = (-0.3333333333333333, 0.19999999999995519, -0.14285714284666184, 0.11111
 # fmt: on
 
 _QUARTER_PI_REST = 3.061616997868383e-17
-_ONE_BITS, _ROOT_HALF_BITS, _TWO_52_BITS = 0x3FF0000000000000, 0x3FE6A09E667F3BCD, 0x4330000000000000
+_ONE_BITS, _ROOT_HALF_BITS = 0x3FF0000000000000, 0x3FE6A09E667F3BCD
 
 
 def _polynomial(t: Value, coefficients: Sequence[float]) -> Value:
@@ -77,7 +77,7 @@ def _split_log(x: Value) -> tuple[Value, Value]:
     """k and m such that x = 2^k m, with m between the roots of 1/2 and 2."""
     subnormal = x < 2.0**-1022
     bits = subnormal.select(x * 2.0**54, x).cast("bitcast", INT) + (_ONE_BITS - _ROOT_HALF_BITS)
-    biased = ((bits >> 52) | _TWO_52_BITS).cast("bitcast", FLOAT)
+    biased = ((bits >> 52) | TWO_52_BITS).cast("bitcast", FLOAT)
     mantissa = ((bits & (2**52 - 1)) + _ROOT_HALF_BITS).cast("bitcast", FLOAT)
     return biased - subnormal.select(2.0**52 + 1023 + 54, 2.0**52 + 1023), mantissa
 

@@ -28,7 +28,7 @@ Bindings = Mapping[Node, Value]
 # A `rare` arm that takes no more steps than this costs less to compute than to branch round.
 _CHEAP_ARM = 10
 # Where Python's operators on a `Value` do not give the table's meaning. The minimum or maximum of NaN and
-# a number may be either, so `pass_nan_on` has put a test before any that may meet one.
+# a number may be either, so `pass_nan_on` puts a test before any that may meet a NaN.
 _OVERRIDES: dict[Operation, Callable[..., Value]] = {
     Op.MIN: lambda *values: reduce(lesser, values),
     Op.MAX: lambda *values: reduce(greater, values),
@@ -46,7 +46,7 @@ def start_of(reduction: Node) -> float:
 
 
 class Emitter(Arithmetic[Value]):
-    """The arithmetic whose values are instructions, given the values of some nodes.
+    """The arithmetic whose values are instructions. It starts from the `known` values.
 
     `entries` is a width, and what binds x and y at an index below it. The reductions in `fused` add their
     products with one rounding.

@@ -25,21 +25,21 @@ _VALUES_IN_CACHE = 2**14
 
 def joined_task(composition: Composition, tasks: Sequence[Task], tables: Sequence[Dataset]) -> Task:
     program, fallbacks = join_program(composition), [task.fallback for task in tasks]
-    guarded = guard(program, tuple(own.span for own in fallbacks))
+    guarded = guard(program, tuple(part.span for part in fallbacks))
 
     def values(i: Indices, j: Indices) -> Wide:
-        return recompute(program, {place: own.recompute(i, j) for place, own in enumerate(fallbacks)})
+        return recompute(program, {place: part.recompute(i, j) for place, part in enumerate(fallbacks)})
 
     def refusal(i: int, j: int) -> UndefinedValueError:
-        values = [own.recompute(FIRST + i, FIRST + j).floats().item() for own in fallbacks]
-        if failed := [own for own, value in zip(fallbacks, values, strict=True) if isnan(value)]:
+        values = [part.recompute(FIRST + i, FIRST + j).floats().item() for part in fallbacks]
+        if failed := [part for part, value in zip(fallbacks, values, strict=True) if isnan(value)]:
             return failed[0].refusal(i, j)
-        shown = ", ".join(f"{part} = {v:.6g}" for part, v in zip(composition.parts, values, strict=True))
-        return undefined(pair_name(tables, i, j), f"it has no value where {shown}")
+        parts = ", ".join(f"{part} = {v:.6g}" for part, v in zip(composition.parts, values, strict=True))
+        return undefined(pair_name(tables, i, j), f"it has no value where {parts}")
 
     x = _PartRows(tuple(task.x for task in tasks))
     y = None if len(tables) == 1 else _PartRows(tuple(task.y for task in tasks))
-    fallback = Fallback(values, refusal, min(own.at_once for own in fallbacks), guarded.span)
+    fallback = Fallback(values, refusal, min(part.at_once for part in fallbacks), guarded.span)
     return Task(_JoinedScorer(guarded.marking(), [task.scorer for task in tasks]), x, y, fallback)
 
 
@@ -65,8 +65,8 @@ class _JoinedScorer:
 
     def block(self, x: _PartRows, x_slice: slice, y: _PartRows, y_slice: slice, out: Floats) -> bool:
         values = np.empty((len(self._scorers), *out.shape))
-        for scorer, u, v, own in zip(self._scorers, x.parts, y.parts, values, strict=True):
-            scorer.block(u, x_slice, v, y_slice, own)
+        for scorer, u, v, block in zip(self._scorers, x.parts, y.parts, values, strict=True):
+            scorer.block(u, x_slice, v, y_slice, block)
         has_nan = False
         for rows in spans(0, len(out), max(1, _VALUES_IN_CACHE // max(1, out.shape[1]))):
             out[rows] = joined = self._join(*values[:, rows])

@@ -1,4 +1,4 @@
-"""For sparse rows that a view fills in: it sees a few at a time, so that they are never all dense."""
+"""The task of a view that makes sparse rows dense. It is given a few rows at a time."""
 
 from collections.abc import Callable, Sequence
 from itertools import product

@@ -74,14 +74,14 @@ def fit_views(tree: Node, data: Dataset, threads: int | None) -> Node:
 
 
 def _needs_universe(node: Node, outer: Outer) -> bool:
-    """A fit fixes the columns, so it must not take the items that it saw for all that there are."""
+    """Whether d or n matters. A fit on sets would take the items that it saw for the whole universe."""
     node = substitute(node, dict.fromkeys(map(parameter, parameters_of(node)), _ANY_VALUE))
     parts = (Part(part.tree, (*outer, *part.views)) for part in decompose(node).parts)
     return any(not part.has(*_ONLY_COLUMNS) and needs_width(count_program(part)) for part in parts)
 
 
 def _seen(data: Dataset, views: Outer, allow_missing: bool) -> Pieces:
-    """Sparse rows that a view fills in go a few at a time, and none is kept."""
+    """The rows under these views. Where one makes sparse rows dense, they come a few at a time."""
     steps = [step for view in views for step in view_steps(view, missing=allow_missing)]
     try:
         viewed = run_steps(steps, [data])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -49,8 +50,8 @@ def _whole_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int)
     masked = part.has("skip_missing") and any(map(has_missing, tables))
     binary = not masked and _may_count(part, given) and all(map(is_binary, tables))
 
-    def refuse(pair: Pairs, name: str) -> UndefinedValueError:
-        return undefined(name, _why_undefined(part, pair))
+    def refuse(pair: Pairs, name: str, entries: Sequence[object] = ()) -> UndefinedValueError:
+        return undefined(name, _why_undefined(part, pair, entries))
 
     def plain(program: Node, tables: Sequence[Dataset], counts: bool = False) -> Task:
         return program_task(program, tables, refuse, counts, engine, n_pairs, masked)
@@ -65,7 +66,7 @@ def _whole_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int)
 
 
 def _may_count(part: Part, given: Sequence[Dataset]) -> bool:
-    """A numeric formula rounds differently on counts, so it goes by the given rows, not the seen ones."""
+    """A numeric formula rounds differently on counts, so the user's rows decide, and not the viewed ones."""
     if uses_counts(part.tree) or not uses_vectors(part.tree):
         return True
     return not part.has("skip_missing") and (part.has("presence", "nominal") or all(map(is_binary, given)))
@@ -91,7 +92,7 @@ def _with_weights_in_rows(
     return found[0], [replace(table, values=values) for table, values in zip(tables, scaled, strict=True)]
 
 
-def _why_undefined(part: Part, pair: Pairs) -> str:
+def _why_undefined(part: Part, pair: Pairs, entries: Sequence[object]) -> str:
     if "x" in pair:
         x, y = np.ravel(pair["x"]), np.ravel(pair["y"])
         shared = ~np.isnan(x) & ~np.isnan(y)
@@ -100,5 +101,6 @@ def _why_undefined(part: Part, pair: Pairs) -> str:
         if uses_counts(part.tree) or not shared.any():
             return f"{part} has no value"
         pair = {"x": x[shared], "y": y[shared], "n": shared.sum()}
+        entries = list(compress(entries or range(len(x)), shared))
     exact = not part.has("weighted", *REAL_COUNTS, *PAIRINGS)
-    return why_undefined(part.tree, pair) if exact else f"{part} has no value"
+    return why_undefined(part.tree, pair, entries) if exact else f"{part} has no value"

@@ -6,12 +6,14 @@ from typing import Any
 from simdsl.data.bits import Bits
 from simdsl.data.dataset import Dataset
 from simdsl.ir.tree import Node
+from simdsl.lower.costs import pairs_at_once
 from simdsl.lower.extremes import guard_on
 from simdsl.lower.range_guards import WHOLE, guard
+from simdsl.lower.shapes import is_count_program
 from simdsl.runtime.array_types import Floats, Indices, count_tables
 from simdsl.runtime.dense.numpy_scorer import NumpyScorer
-from simdsl.runtime.recomputing import Pairs, count_pairs, pairs_at_once, recompute
-from simdsl.runtime.scorer import AS_WRITTEN, Scorer, goes_native, is_count_program
+from simdsl.runtime.recomputing import Pairs, count_pairs, recompute
+from simdsl.runtime.scorer import AS_WRITTEN, Scorer, goes_native
 from simdsl.runtime.task import FIRST, Fallback, Refusal, Task, pair_name
 
 

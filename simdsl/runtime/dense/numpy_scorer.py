@@ -1,26 +1,23 @@
 """The reference engine: a program's NumPy function, on pieces of bounded size."""
 
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from simdsl.ir.tree import Node, walk
+from simdsl.ir.tree import Node
+from simdsl.lower.costs import array_cost, pairs_at_once
 from simdsl.runtime.array_types import Floats, Indices, Side, count_tables, spans
 
-# The function may hold an array for each of its nodes at once.
-_ENTRIES_IN_ALL, _ENTRIES_IN_ONE = 2**22, 2**16
+_ENTRIES_IN_ALL = 2**22
 
 
 class NumpyScorer:
     def __init__(self, program: Node, on_counts: bool, width: int, weights: Floats | None = None) -> None:
         self._program, self._on_counts, self._weights = program, on_counts, weights
-        n_nodes, n_vectors = _node_counts(program)
-        entries = n_nodes + width * n_vectors
-        self.pair_cost = float(entries + (40 + width / 16 if on_counts else 0))
-        per_array = 1 if on_counts else max(1, width)
-        self._pairs_at_once = max(1, min(_ENTRIES_IN_ALL // entries, _ENTRIES_IN_ONE // per_array))
+        self.pair_cost = array_cost(program, width) + (40 + width / 16 if on_counts else 0)
+        self._pairs_at_once = pairs_at_once(program, 1 if on_counts else width, _ENTRIES_IN_ALL)
 
     @cached_property
     def _function(self) -> Callable[..., Any]:
@@ -53,10 +50,3 @@ class NumpyScorer:
             arguments = count_tables(x, i, y, j).T if self._on_counts else (x[i], y[j])
             values[part] = self._function(*arguments)
         return values
-
-
-@lru_cache
-def _node_counts(program: Node) -> tuple[int, int]:
-    """All nodes, and those that have a value for each entry."""
-    nodes = list(walk(program))
-    return len(nodes), sum(node.is_vector for node in nodes)

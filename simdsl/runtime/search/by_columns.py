@@ -83,7 +83,7 @@ class ColumnSearch:
         return found
 
     def _tables(self, group: list[Record], collector: Collector) -> tuple[Floats, Integers]:
-        """The tables, and the blocks from the most promising for a typical query, so that bars fall early."""
+        """The tables, and the blocks from the most promising for a typical query, to lower the bars early."""
         index, totals = self._index, np.array(sorted({record[2] for record in group}), np.int64)
         tables = np.empty((totals + 2).sum() * index.table_lines + host().lanes)
         rows = index.totals, len(index.totals), index.kinds, len(index.kinds), index.bits.n_bits

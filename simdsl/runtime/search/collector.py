@@ -55,7 +55,7 @@ class Collector:
             raise Abandoned
 
     def bars(self) -> Floats:
-        """No pair that was passed over costs less. NaN where all of those miss the threshold."""
+        """For each query, a lower bound on the cost of the rejected pairs. NaN if all miss the threshold."""
         costs, rows = self._heaps()[:, 0].T
         return np.where(rows < np.inf, costs, np.nan)
 

@@ -113,7 +113,7 @@ class _Ties:
         values[tied] = self._inner(hits.take(tied))
         if self.tie_break.is_sharp(self.tie_break.rounded(values[tied])).all():
             return first(hits, k)
-        # Where a lost tie runs past the last place, rows that were not kept may be nearer.
+        # Where a tie that rounding made runs past the last place, rows that were not kept may be nearer.
         spare = repeats[repeats + 1 - hits.queries.searchsorted(hits.queries[repeats]) == k] + 1
         spare = spare[~self.tie_break.is_sharp(self.tie_break.rounded(values[spare]))]
         if k and len(spare):

@@ -56,12 +56,12 @@ def score_pairs(make_task: TaskMaker, x: Dataset, i: Indices, y: Dataset, j: Ind
     """The scores of these pairs. Only their own rows are prepared."""
     scores = np.empty(len(i))
     for part in spans(0, len(i), _LISTED_AT_ONCE):
-        (x_rows, i_own), (y_rows, j_own) = (np.unique(own[part], return_inverse=True) for own in (i, j))
+        (x_rows, i_new), (y_rows, j_new) = (np.unique(rows[part], return_inverse=True) for rows in (i, j))
         u, v = x[x_rows], y[y_rows]
-        scores[part] = listed_pairs(_exact_task(make_task, u, v), i_own, j_own)
+        scores[part] = listed_pairs(_exact_task(make_task, u, v), i_new, j_new)
         if binary := _binary_among_others(u, v):
-            both = np.isin(i_own, binary[0]) & np.isin(j_own, binary[1])
-            places = binary[0].searchsorted(i_own[both]), binary[1].searchsorted(j_own[both])
+            both = np.isin(i_new, binary[0]) & np.isin(j_new, binary[1])
+            places = binary[0].searchsorted(i_new[both]), binary[1].searchsorted(j_new[both])
             scores[part][both] = listed_pairs(_exact_task(make_task, u[binary[0]], v[binary[1]]), *places)
     return scores
 

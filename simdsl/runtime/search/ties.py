@@ -44,7 +44,7 @@ class TieBreak:
         return np.fmin(self.sign * u, _LARGEST).clip(-_LARGEST)
 
     def is_sharp(self, u: Floats) -> NDArray[np.bool_]:
-        """Where the score moves with the least change of u that means anything, and so loses nothing."""
+        """Where the score resolves every change of u that is above rounding, so that a tie is real."""
         with np.errstate(all="ignore"):
             step = np.maximum(abs(u), self.inner.has_absolute_error) * _NOISE
             below, at, above = (self.inner.slope * self.inner.f(u + i * step) for i in (-1, 0, 1))

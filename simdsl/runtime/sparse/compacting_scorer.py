@@ -1,18 +1,18 @@
 """The NumPy engine for sparse rows: a pair becomes two short vectors, without the zeros that they share."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from simdsl.backends.array_code.lambdified import to_function
 from simdsl.data.dataset import Dataset, Sparse
-from simdsl.ir.tree import N, Node, number, substitute
+from simdsl.ir.tree import Node, number
+from simdsl.lower.shapes import is_count_program, with_length
 from simdsl.lower.sparse_zeros import skipping_zeros
 from simdsl.runtime.array_types import Floats, Indices, Side, spans
 from simdsl.runtime.dense.numpy_scorer import NumpyScorer
-from simdsl.runtime.scorer import block_by_pairs, is_count_program
+from simdsl.runtime.scorer import block_by_pairs
 
 _ENTRIES_AT_ONCE = 2**18
 # In nanoseconds, for each stored entry of a pair.
@@ -58,10 +58,9 @@ def counts_of(u: Floats, v: Floats, n: int) -> tuple[Floats, ...]:
     return a, in_x - a, in_y - a, n - (in_x + in_y - a)
 
 
-@lru_cache
 def of_stored_entries(program: Node, n: int) -> Node:
     """A vector program for rows of length n, from which any of the zeros that they share are left out."""
-    return substitute(skipping_zeros(program), {N: number(n)})
+    return with_length(skipping_zeros(program), number(n))
 
 
 def _lengths(table: Sparse, rows: Indices) -> Indices:

@@ -11,15 +11,16 @@ from simdsl.backends.llvm.sparse.merge import merge_kernel
 from simdsl.backends.llvm.sparse.postings import Operands, postings_kernel
 from simdsl.backends.llvm.target import host
 from simdsl.data.dataset import Sparse
-from simdsl.ir.tree import N, Node, number, substitute
+from simdsl.ir.tree import Node, number
 from simdsl.lower.costs import steps
 from simdsl.lower.plan import Plan, make_plan
+from simdsl.lower.shapes import is_count_program, with_length
 from simdsl.lower.sparse_overlap import by_overlap
 from simdsl.lower.sparse_zeros import skipping_zeros
 from simdsl.runtime.array_types import Floats, Indices, Side, shifted, spans
 from simdsl.runtime.dense.tile_scorer import VectorScorer
 from simdsl.runtime.kernel_cache import check_block, checked_pairs, kernel
-from simdsl.runtime.scorer import block_by_pairs, is_count_program
+from simdsl.runtime.scorer import block_by_pairs
 from simdsl.runtime.sparse.sparse_rows import PADDING, SparseRows
 
 # Fewer rows of x do not repay making those of y dense.
@@ -40,7 +41,7 @@ class SparseScorer:
         else:
             self.pair_cost = 10 + entries * (3 + work / 6)
         self.likes_long_rows = self._on_counts
-        """Most of its time then goes to writing the result."""
+        """Whether most of its time goes to writing the result, which is quicker in long rows."""
         # Narrower rows are scored sooner by the dense tiles.
         self._max_dense_width = 0 if self._on_counts else (self.pair_cost - 2) * 30 / max(1, work)
 
@@ -100,7 +101,7 @@ class SparseScorer:
 
     def _dense_block(self, x: SparseRows, x_slice: slice, y: SparseRows, y_slice: slice, out: Floats) -> bool:
         width = max(x.used_width, y.used_width)
-        scorer = VectorScorer(_for_length(self._program, self._n), width, as_written=True)
+        scorer = VectorScorer(with_length(self._program, number(self._n)), width, as_written=True)
         size, has_nan = max(1, _DENSE_CELLS // width), False
         for rows, columns in product(*(spans(0, length, size) for length in out.shape)):
             u = scorer.prepare(x.dense(shifted(rows, x_slice.start), width), "x")
@@ -118,11 +119,6 @@ def _prepared(program: Node) -> tuple[Node, Plan, bool]:
     whole = skipping_zeros(program)
     split = by_overlap(whole)
     return split or whole, make_plan(split or whole, False), split is not None
-
-
-@lru_cache
-def _for_length(program: Node, n: int) -> Node:
-    return substitute(program, {N: number(n)})
 
 
 def _shared_entries(tables: Sequence[Sparse]) -> float:

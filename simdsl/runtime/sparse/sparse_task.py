@@ -1,6 +1,5 @@
 """The task of a program on tables of which at least one is sparse."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,13 +14,15 @@ from simdsl.data.sparse import sorted_items
 from simdsl.errors import UndefinedValueError
 from simdsl.ir.tree import Node
 from simdsl.limits.deferral import without_length
+from simdsl.lower.costs import pairs_at_once
 from simdsl.lower.extremes import guard_on
-from simdsl.lower.range_guards import WHOLE, Span, guard
+from simdsl.lower.range_guards import WHOLE, SizeSpan, guard
+from simdsl.lower.shapes import is_count_program
 from simdsl.lower.sparse_zeros import needs_width, skipping_zeros
 from simdsl.runtime.array_types import Indices
 from simdsl.runtime.dense.dense_task import dense_task
-from simdsl.runtime.recomputing import Pairs, count_pairs, pairs_at_once, recompute
-from simdsl.runtime.scorer import Scorer, goes_native, is_count_program
+from simdsl.runtime.recomputing import Pairs, count_pairs, recompute
+from simdsl.runtime.scorer import Scorer, goes_native
 from simdsl.runtime.sparse.compacting_scorer import (
     SparseNumpyScorer,
     counts_of,
@@ -35,7 +36,7 @@ _ENTRY_BYTES = 12
 # The nanoseconds that it takes to copy a value across the diagonal, in a matrix too large for the cache.
 _COPY_COST, _MIN_UNMIRRORED_ROWS = 2.5, 2000
 # The cause of an undefined value is sought on dense vectors, which must stay short.
-_MAX_SHOWN_ZEROS = 1024
+_MOST_DENSE_ZEROS = 1024
 
 
 def sparse_task(
@@ -56,7 +57,7 @@ def sparse_task(
     if not counts and tables[0].sets and len(tables) > 1:
         tables = _with_sorted_items(tables)
     rows = [require_sparse(table, binary=counts, allow_missing=masked) for table in tables]
-    guarded = guard(program, WHOLE) if counts else guard_on(program, (own.data for own in rows))
+    guarded = guard(program, WHOLE) if counts else guard_on(program, (side.data for side in rows))
     scorer = _choose_scorer(guarded.marking(), rows, engine, n_pairs)
     fallback = _fallback(program, rows, tables, refuse, guarded.span)
     if len(rows) == 1 and not (counts and _takes_both_triangles(scorer, guarded.marking(), rows[0])):
@@ -77,7 +78,7 @@ def _with_some_universe(program: Node, tables: Sequence[Dataset], masked: bool) 
 
 
 def _packs_well(tables: Sequence[Dataset]) -> bool:
-    """Bits that take no more room than the tables do already are also quicker to count."""
+    """Whether packed bits take no more room than the tables do. They are then also quicker to count."""
 
     def held(values: Any) -> int:
         if isinstance(values, Bits | np.ndarray):
@@ -127,10 +128,10 @@ def _takes_both_triangles(scorer: Scorer, program: Node, rows: Sparse) -> bool:
 
 
 def _fallback(
-    program: Node, rows: Sequence[Sparse], tables: Sequence[Dataset], refuse: Refusal, span: Span
+    program: Node, rows: Sequence[Sparse], tables: Sequence[Dataset], refuse: Refusal, span: SizeSpan
 ) -> Fallback:
     n, on_counts = tables[0].width, is_count_program(program)
-    width = 1 + sum(int(np.diff(own.indptr).max(initial=0)) for own in (rows[0], rows[-1]))
+    width = 1 + sum(int(np.diff(side.indptr).max(initial=0)) for side in (rows[0], rows[-1]))
 
     def pairs(i: Indices, j: Indices) -> Pairs:
         u, v = rows[0][i], rows[-1][j]
@@ -155,15 +156,12 @@ def _refuse_vectors(
     """`refuse` takes whole vectors, so it is given the stored entries and a few zeros."""
     n, stored = table.width, np.union1d(u.indices, v.indices)
     every_zero_counts = needs_width(skipping_zeros(program))
-    n_zeros = _MAX_SHOWN_ZEROS if every_zero_counts else 1
+    n_zeros = _MOST_DENSE_ZEROS if every_zero_counts else 1
     columns = np.union1d(stored, np.setdiff1d(np.arange(min(n, len(stored) + n_zeros)), stored)[:n_zeros])
     if every_zero_counts and len(columns) < n:
         return undefined(name, "it has no value there")
     x, y = vectors = np.zeros((2, len(columns)))
     for vector, row in zip(vectors, (u, v), strict=True):
         vector[columns.searchsorted(row.indices)] = row.data
-    message = str(refuse({"x": x, "y": y, "n": len(columns)}, name))
-    head, found, tail = re.split(r"(?<= at entry )(\d+)(?=\. To give)|$", message, maxsplit=1)
-    return UndefinedValueError(
-        head + (repr(table.column_name(int(columns[int(found)]))) if found else "") + tail
-    )
+    names = [repr(table.column_name(j)) for j in columns.tolist()]
+    return refuse({"x": x, "y": y, "n": len(columns)}, name, names)

@@ -1,7 +1,7 @@
 """Counting by column: one row against 512, at a cost that grows with its 1s and not with its length.
 
 A *block* holds 64 bytes for each column, with a bit for each of its rows. A last column marks the rows that
-exist. A counter for each row is kept in *planes*: plane p holds bit p of all the counters. The other row
+exist. The rows' counters are bit-sliced: *plane* p holds bit p of them all. The other row
 comes as a *list* of where its columns lie in a block, padded with that last column to whole rounds.
 """
 
@@ -85,7 +85,7 @@ def count_down(
         done, alive, *planes = state
 
         def carry(plane: int, first: int) -> Value:
-            """Add 2^(plane + 1) columns. Full adders work alike on complements, so this adds the 0s."""
+            """Carry-save addition of 2^(plane + 1) columns. It works alike on complements, so counts 0s."""
             if plane < 0:
                 return listed_column(block, columns, done + first).load(INT, lanes)
             u, v = carry(plane - 1, first), carry(plane - 1, first + 2**plane)

@@ -12,7 +12,7 @@ from simdsl.backends.llvm.control import when
 from simdsl.backends.llvm.emit import Emitter, score_from_totals
 from simdsl.backends.llvm.target import load
 from simdsl.ir.tree import N, Node, X, Y
-from simdsl.lower.range_guards import Span
+from simdsl.lower.range_guards import SizeSpan
 
 # Offsets in bytes within PyObject and PyArrayObject, which are fixed by NumPy's binary interface.
 _HEAD = object.__basicsize__
@@ -39,7 +39,7 @@ class _Array:
         return self._address.at(offset, BYTE).load(kind)
 
 
-def compile_single(program: Node, on_counts: bool, span: Span) -> Callable[[Any, Any], float]:
+def compile_single(program: Node, on_counts: bool, span: SizeSpan) -> Callable[[Any, Any], float]:
     code = Code(FLOAT, POINTER, POINTER)
     x, y = map(_Array, code.arguments)
     _require(x.length.eq(y.length) & x.dtype.eq(y.dtype))

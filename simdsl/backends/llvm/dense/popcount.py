@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.backends.llvm.code import BYTE, FLOAT, INT, Code, Value
+from simdsl.backends.llvm.code import BYTE, FLOAT, INT, TWO_52_BITS, Code, Value
 from simdsl.backends.llvm.dense.tiles import Panel, Strips
 from simdsl.backends.llvm.target import Target
 from simdsl.ir.ops import Op
@@ -14,7 +14,6 @@ from simdsl.lower.plan import Features, Plan
 
 _X_TOTAL, _Y_TOTAL = Node(Op.SUM, X), Node(Op.SUM, Y)
 _LOW_NIBBLES = 0x0F0F0F0F0F0F0F0F
-_TWO_52_BITS = 0x4330000000000000
 _BREADTH = 2
 
 
@@ -60,8 +59,8 @@ def popcount_kernel(plan: Plan, target: Target) -> Code:
     def fill_sums(x: Panel) -> None:
         with strips.tiles(_BREADTH) as tile:
             cells = [(row, column, y) for row in range(lanes) for column, y in tile]
-            # Integers added to the bits of 2^52 are floats already, and AVX2 has no conversion.
-            totals = [code.constant(_TWO_52_BITS, INT, lanes)] * len(cells)
+            # AVX2 has no conversion from 64-bit integers to floats.
+            totals = [code.constant(TWO_52_BITS, INT, lanes)] * len(cells)
             with code.loop(strips.width, run, totals) as first:
                 counts = [code.constant(0, unit, units)] * len(cells)
                 with code.loop((strips.width - first).at_most(run), carry=counts) as offset:

@@ -1,4 +1,4 @@
-"""Kernels for a block of a matrix.
+"""Kernels for a block of a matrix, packed and register-blocked as a matrix product is.
 
 Both sides come in *panels* of as many rows as a vector has lanes. A panel holds one vector for each scalar
 feature and then, feature by feature, one for each entry. A tile broadcasts the rows of one panel of x

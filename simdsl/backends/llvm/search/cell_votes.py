@@ -54,9 +54,9 @@ def walk_kernel(target: Target) -> Code:
     heads, queries, cells, entries, own_folds, run_folds, run_classes = code.arguments[:7]
     orders, length, walks, n_walks, folds, k, classes, tallies = code.arguments[7:]
     with code.loop(queries) as query, code.loop(n_walks) as walk:
-        own_heads, own = heads.at(query * cells, INT32), _read(own_folds, query)
+        own_heads, own_fold = heads.at(query * cells, INT32), _read(own_folds, query)
         order = orders.at(_read(walks, walk * 2) * length * 2, INT32)
-        other = own + _read(walks, walk * 2 + 1)
+        other = own_fold + _read(walks, walk * 2 + 1)
         other = (other < folds).select(other, other - folds)
         nearer = tallies.at((query * n_walks + walk) * classes * 2, INT32)
         within = nearer.at(classes, INT32)
@@ -76,7 +76,7 @@ def walk_kernel(target: Target) -> Code:
                         for field in range(len(ENTRY_FIELDS))
                     )
                     fold, label = _read(run_folds, run), _read(run_classes, run)
-                    count = (fold.ne(own) & fold.ne(other)).select(count, 0)
+                    count = (fold.ne(own_fold) & fold.ne(other)).select(count, 0)
                     _write(within, label, _read(within, label) + count)
                     listed[:] = following, listed[1] + count
                 state[:] = state[0] + 1, listed[1]

@@ -1,4 +1,4 @@
-"""Kernels that search blocks of bit columns whose rows are sorted by their totals.
+"""Branch-and-bound search in blocks of bit columns, whose rows are sorted by their totals.
 
 Rows of one total are a *group*, and blocks that hold the same groups are of one *kind*. Against one query, a
 group's cost depends only on the *misses*: how many of the query's columns a row lacks. So each total that a
@@ -25,7 +25,7 @@ from simdsl.backends.llvm.dense.column_counts import (
     listed_column,
 )
 from simdsl.backends.llvm.emit import score_from_totals
-from simdsl.backends.llvm.search.top_pairs import Entry, Selection, is_worse
+from simdsl.backends.llvm.search.top_pairs import Entry, TopPairs, is_worse
 from simdsl.backends.llvm.target import Target
 from simdsl.ir.tree import Node
 
@@ -94,7 +94,7 @@ def column_search_kernel(n_planes: int, are_few: bool, target: Target) -> Code:
     code = Code(VOID, ARRAY, ARRAY, INT, ARRAY, INT, ARRAY, ARRAY, *[ARRAY] * 4, INT, INT)
     state, visits, n_visits, queries, n_queries, lists, tables = code.arguments[:7]
     columns, blocks, group_ends, order, n_bits, groups = code.arguments[7:]
-    selection = Selection(state)
+    top = TopPairs(state)
     share = Value(code, code.builder.udiv((n_bits + n_queries).ir, n_queries.ir)) * COLUMN_WORDS
     with code.loop(n_visits) as visit:
         number = visits.at(visit).load(INT)
@@ -106,7 +106,7 @@ def column_search_kernel(n_planes: int, are_few: bool, target: Target) -> Code:
             before, query, total, listed, table = _fields(queries, place, QUERY_FIELDS)
             costs, listed = tables.at(table + 1), lists.at(listed, INT32)
             floors = costs.at((groups + kind) * (total + 2))
-            allowed = _allowed_misses(floors, total, before, least_row, selection.bar(query))
+            allowed = _allowed_misses(floors, total, before, least_row, top.bar(query))
             queries.at(place * len(QUERY_FIELDS)).store(allowed)
             if are_few:
                 _fetch_listed(next_block, listed, (allowed + 2 * ROUND).at_most(total), allowed >= 0)
@@ -118,13 +118,13 @@ def column_search_kernel(n_planes: int, are_few: bool, target: Target) -> Code:
                 planes, alive = count_down(block, listed, total, allowed, n_planes, exists)
                 with _words_alive(planes, alive) as (word, survivors, counters):
                     # The bar may have fallen since the last word, as it does fast in the first block.
-                    still = _allowed_misses(floors, total, allowed, least_row, selection.bar(query))
+                    still = _allowed_misses(floors, total, allowed, least_row, top.bar(query))
                     with set_bits(survivors & _at_least(counters, allowed - still)) as bit:
                         misses = allowed - _counter(counters, bit)
                         row = number * BLOCK_ROWS + word * 64 + bit
                         group = step_while(first_group, 1, lambda g: group_ends.at(g).load(INT) <= row)
                         cost = costs.at(group * (total + 2) + misses).load()
-                        selection.offer(query, order.at(row).load(INT), cost)
+                        top.offer(query, order.at(row).load(INT), cost)
     return code.finish()
 
 

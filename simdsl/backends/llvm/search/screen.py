@@ -17,7 +17,7 @@ from simdsl.backends.llvm.code import ARRAY, FLOAT, INT, VOID, Code, Value
 from simdsl.backends.llvm.control import greater, lesser, when
 from simdsl.backends.llvm.dense.tiles import PANEL_MULTIPLE, Panel
 from simdsl.backends.llvm.emit import Emitter
-from simdsl.backends.llvm.search.top_pairs import Selection
+from simdsl.backends.llvm.search.top_pairs import TopPairs
 from simdsl.backends.llvm.target import Target
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import INF, N, Node, any_of, number, parameter
@@ -93,7 +93,7 @@ def screen_kernel(screen: Screen, target: Target) -> Code:
     code, lanes = Code(VOID, ARRAY, ARRAY, INT, INT, *[ARRAY, ARRAY, INT, INT] * 2), target.lanes
     state, products, width, first_row = code.arguments[:4]
     (x, x_sizes, x_rows, x_padded), (y, y_sizes, y_rows, y_padded) = code.arguments[4:8], code.arguments[8:]
-    selection, plan, stretch = Selection(state), screen.plan, PANEL_MULTIPLE * lanes
+    top, plan, stretch = TopPairs(state), screen.plan, PANEL_MULTIPLE * lanes
     with code.loop(x_rows) as query:
         panel = Panel(x.at((query & -lanes) * (width + len(plan.x.scalars))), plan.x, width, lanes)
         x_squares, x_length = (x_sizes.at(place).load().splat(lanes) for place in (query, x_padded + query))
@@ -116,14 +116,12 @@ def screen_kernel(screen: Screen, target: Target) -> Code:
             return of_query.within({**known, _Y_LENGTH: reduce(greater, lengths)}).number(screen.least_cost)
 
         if plan.y.scalars:
-            selection.sift(query, first_row, y_rows, lanes, 2, least_cost)
+            top.sift(query, first_row, y_rows, lanes, 2, least_cost)
         else:
             # The formula knows a row only by the estimate, so one bound serves several rows.
             with code.loop(y_rows, stretch) as first:
                 together = least_cost(*(first + place for place in range(0, stretch, lanes)))
-                with when((together <= selection.bar(query)[0].splat(lanes)).any(), likely=False):
+                with when((together <= top.bar(query)[0].splat(lanes)).any(), likely=False):
                     count = (y_rows - first).at_most(stretch)
-                    selection.sift(
-                        query, first_row + first, count, lanes, 2, lambda row: least_cost(first + row)
-                    )
+                    top.sift(query, first_row + first, count, lanes, 2, lambda row: least_cost(first + row))
     return code.finish()

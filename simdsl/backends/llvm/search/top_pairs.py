@@ -1,6 +1,6 @@
 """The part of a search kernel that keeps the best pairs.
 
-A pair's *cost* is its score, negated for a similarity, so lower is always better. Each query has a heap
+A pair's *cost* is its score, negated for a similarity, so lower is always better. Each query has a max-heap
 of (cost, row) with the worst at the root. It starts full of (threshold, infinity), which anything at the
 threshold beats. So the root is always the *bar* that a pair must pass.
 """
@@ -15,13 +15,13 @@ from simdsl.backends.llvm.control import as_word, set_bits, when, while_
 from simdsl.backends.llvm.target import Target
 
 OVERREAD = 32
-"""The values past the end of a row that `Selection.sift` may ask for, and then ignores."""
+"""The values past the end of a row that `TopPairs.sift` may ask for, and then ignores."""
 
 Entry = tuple[Value, Value]
 
 
 STATE_FIELDS = ("n_listed", "capacity", "lists_hits", "lists_nans", "k", "n_queries")
-"""The integers that start the one array in which a selection is kept.
+"""The integers that start the one array that holds the best pairs.
 
 Then come k + 1 entries for each query. The last stands for a missing child: its cost is NaN, and its row is
 the one that the query leaves out. Then comes the list, with room for capacity + 1 of (query, row, cost).
@@ -29,7 +29,7 @@ It takes what passes the bar if `lists_hits`, which leaves the heaps as they are
 """
 
 
-class Selection:
+class TopPairs:
     def __init__(self, state: Value) -> None:
         self._state, self.code = state, state.code
         self.k = self._field("k")
@@ -43,8 +43,8 @@ class Selection:
     def offer(self, query: Value, row: Value, cost: Value) -> None:
         entry = cost, row.to_float()
         with when(~is_worse(entry, self.bar(query))):
-            own, is_nan = _load(self.heap(query), self.k)[1], cost.ne(cost)
-            with when(entry[1].ne(own) & (~is_nan | self._field("lists_nans").ne(0))):
+            left_out, is_nan = _load(self.heap(query), self.k)[1], cost.ne(cost)
+            with when(entry[1].ne(left_out) & (~is_nan | self._field("lists_nans").ne(0))):
                 listing = is_nan | self._field("lists_hits").ne(0)
                 with self.code.builder.if_else(listing.ir) as (listed, kept):
                     with listed:
@@ -116,12 +116,12 @@ def start_kernel(target: Target) -> Code:
     state, bar, first_own_row, *fields = code.arguments
     for number, field in enumerate(fields):
         state.at(number).store(field)
-    selection = Selection(state)
+    top = TopPairs(state)
     with code.loop(fields[-1]) as query:
-        heap = selection.heap(query)
-        with code.loop(selection.k) as place:
+        heap = top.heap(query)
+        with code.loop(top.k) as place:
             _store(heap, place, (bar, code.constant(inf)))
-        _store(heap, selection.k, (code.constant(nan), (first_own_row + query).to_float()))
+        _store(heap, top.k, (code.constant(nan), (first_own_row + query).to_float()))
     return code.finish()
 
 
@@ -129,15 +129,15 @@ def drain_kernel(target: Target) -> Code:
     """kernel(state, n_queries, sign, queries, rows, scores) -> count: sort each heap, and give its pairs."""
     code = Code(INT, ARRAY, INT, FLOAT, ARRAY, ARRAY, ARRAY)
     state, n_queries, sign, queries, rows, scores = code.arguments
-    selection, count = Selection(state), [code.integer(0)]
+    top, count = TopPairs(state), [code.integer(0)]
     with code.loop(n_queries, carry=count) as query:
-        heap = selection.heap(query)
-        with code.loop(selection.k) as done:
-            last = selection.k - 1 - done
+        heap = top.heap(query)
+        with code.loop(top.k) as done:
+            last = top.k - 1 - done
             root, entry = _load(heap, 0), _load(heap, last)
-            selection.replace_root(heap, last, entry)
+            top.replace_root(heap, last, entry)
             _store(heap, last, root)
-        with code.loop(selection.k, carry=count) as place:
+        with code.loop(top.k, carry=count) as place:
             cost, row = _load(heap, place)
             with when(row < inf):
                 queries.at(count[0]).store(query)
@@ -151,10 +151,10 @@ def sift_kernel(target: Target) -> Code:
     """kernel(state, scores, queries, first_row, rows, sign): offer a C-contiguous block of scores."""
     code, lanes = Code(VOID, ARRAY, ARRAY, INT, INT, INT, FLOAT), target.lanes
     state, scores, queries, first_row, rows, sign = code.arguments
-    selection, signs = Selection(state), sign.splat(lanes)
+    top, signs = TopPairs(state), sign.splat(lanes)
     with code.loop(queries) as query:
         start = scores.at(query * rows)
-        selection.sift(query, first_row, rows, lanes, 4, lambda j: start.at(j).load(FLOAT, lanes) * signs)
+        top.sift(query, first_row, rows, lanes, 4, lambda j: start.at(j).load(FLOAT, lanes) * signs)
     return code.finish()
 
 

@@ -1,1 +1,1 @@
-"""Kernels for sparse rows, and the rewrites that let a program skip their zeros."""
+"""Kernels for sparse rows."""

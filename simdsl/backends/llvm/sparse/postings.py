@@ -1,6 +1,6 @@
 """The kernel for a block of sparse rows, whose plan reduces only over the positions that both rows hold.
 
-The entries of y lie in buckets by a hash of their column, so that no array is as long as the width. Each
+The rows of y form an inverted index, hashed by column so that no array is as long as the width. Each
 entry of x visits one bucket, and adds to the totals of the rows that it meets there. The entries of x come
 in order of column, so the totals round as in every other kernel.
 """
