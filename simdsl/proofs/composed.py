@@ -56,10 +56,13 @@ def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer:
     def question(one: Node, other: Node, inner: Setting, offer: Offer) -> Verdict:
         return plain.equivalent(one, other, fixed, inner, offer)
 
-    verdict = _ask([first, second], RANKING, setting, offer, question)
-    # Inside such views, the length and the size are not those of the data.
-    reads_length = verdict.link is not None and {"n", "size"} & set(map(str, verdict.link.free_symbols))
-    return replace(verdict, link=None) if reads_length and view_names(first) & _RESIZING else verdict
+    def without_sizes(verdict: Verdict) -> Verdict:
+        """Inside some views, the length and the size in a link are not those of the data."""
+        reads_length = verdict.link is not None and {"n", "size"} & set(map(str, verdict.link.free_symbols))
+        return replace(verdict, link=None) if reads_length and view_names(first) & _RESIZING else verdict
+
+    verdict = _ask([first, second], RANKING, setting, lambda early: offer(without_sizes(early)), question)
+    return without_sizes(verdict)
 
 
 def check(tree: Node, row: Property, setting: Setting, offer: Offer = ignore) -> Verdict:
