@@ -106,6 +106,11 @@ def test_free_parameters_get_examples_that_meet_the_assumptions():
     assert all("examples" in own.text for own in page("figcaption"))
 
 
+def test_a_family_on_proportions_gets_examples_too():
+    setting = Setting("nonnegative", positive=("p",), narrower=frozenset({"proportions"}))
+    assert read(unproved("sum(abs(x - y)^p)^(1/p)", setting, "distance").to_html()).img
+
+
 def test_a_view_is_drawn_by_the_formula_inside_it(ax):
     found = replace(unproved("standardized(exp(-dist))"), inside=unproved("exp(-dist)"))
     assert found.plot(ax=ax).get_xlabel() == "dist"

@@ -10,7 +10,7 @@ from simdsl.choose.classes import Relation
 from simdsl.choose.comparison import Comparison, Severity
 from simdsl.errors import listed
 
-VECTORS = {"binary": "0/1", "nonnegative": "non-negative", "real": "real"}
+_DATA = {"binary": "0/1 data", "nonnegative": "non-negative data", "real": "real data"}
 _OUT_OF_TIME = (
     "unknown: it ran out of time",
     "It is unknown whether {} rank alike: the proof ran out of time, so they stay apart.",
@@ -59,7 +59,7 @@ def conclusions(result: Comparison) -> list[str]:
 
 
 def _on_proofs(result: Comparison) -> Iterator[str]:
-    data = f"{VECTORS[result.domain]} data"
+    data = _DATA[result.domain]
     if len(result.classes) == len(result.measures) > 1 and not result.unknown:
         yield f"No two of these measures are equivalent on {data}."
     for group in (group for group in result.classes if len(group) > 1):

@@ -16,7 +16,9 @@ from simdsl.ir.sympy_text import format_expr
 from simdsl.proofs.clock import OUT_OF_TIME
 from simdsl.proofs.properties import PROPERTIES
 
-_MOST_NAMED, _LONGEST_QUOTED, _LONGEST_SHOWN = 3, 40, 12
+RELATIONS = {"equal": "equals", "equivalent": "ranks like", "reversed": "ranks in the opposite order to"}
+
+_MOST_NAMED, _LONGEST_QUOTED, _LONGEST_LISTED = 3, 40, 12
 _RAISES = "Evaluation raises an error there, unless undefined= gives a value."
 _THRESHOLD = sympy.Rational(4, 5)
 
@@ -27,20 +29,10 @@ def conclusions(found: Findings) -> list[str]:
         return [f"It never reads {unread}, so it does not compare two objects."]
     if found.range and found.range.low == found.range.high:
         return [f"It is {format_expr(found.range.low)} wherever it has a value, so it tells no pairs apart."]
-    parts = (
-        _views,
-        _identity,
-        _ranking,
-        _direction,
-        _absences,
-        _oddities,
-        _metric,
-        _kernel,
-        _empty,
-        _sensitivity,
-        _signs,
-    )
-    return [sentence for part in parts for sentence in part(found)]
+    about_kin = _views, _identity, _ranking
+    about_properties = _direction, _absences, _oddities, _metric, _kernel
+    about_values = _empty, _severity, _steepness, _negative_entries
+    return [sentence for part in (*about_kin, *about_properties, *about_values) for sentence in part(found)]
 
 
 def warnings(found: Findings) -> list[str]:
@@ -48,7 +40,7 @@ def warnings(found: Findings) -> list[str]:
 
 
 def format_example(example: Example) -> str:
-    if len(example.names) > 4 or example.length > _LONGEST_SHOWN:
+    if len(example.names) > 4 or example.length > _LONGEST_LISTED:
         vectors = f"{len(example.names)} vectors" if example.names[1:] else "a vector"
         return f"{vectors} of length {example.length:,}"
     lists = (f"[{','.join(map(str, vector))}]" for vector in example.vectors)
@@ -111,19 +103,18 @@ def _ranking(found: Findings) -> Iterator[str]:
     if best := _best_known(found):
         kin = best.caveat, best.kind
         fellows = [match for match in _others(found, best.relation) if (match.caveat, match.kind) == kin]
-        ranks = "like" if best.relation == "equivalent" else "in the opposite order to"
-        clause = f"it ranks {ranks} {_format_names(fellows)}"
+        clause = f"it {RELATIONS[best.relation]} {_format_names(fellows)}"
         if _shares_neighbours(found, best):
             clause += ", so nearest neighbours are the same"
             if found.saturation:
                 clause += " in exact arithmetic"
         elif found.kind and best.kind:
             clause += f", so as a {found.kind} it puts their farthest pairs first"
-        conversions = filter(None, (_conversion(found, match) for match in fellows))
+        conversions = filter(None, (_format_conversion(found, match) for match in fellows))
         yield _format_sentence(best, clause) + next(conversions, "")
 
 
-def _conversion(found: Findings, match: Match) -> str:
+def _format_conversion(found: Findings, match: Match) -> str:
     if match.link is None or not found.range or not all(end.is_number for end in found.range):
         return ""
     here = _THRESHOLD if found.kind != "distance" else 1 - _THRESHOLD
@@ -146,11 +137,8 @@ def _format_number(value: Any) -> str:
     text = format_expr(value)
     if len(text) <= 5 or not (value.is_number and value.evalf().is_finite):
         return text
-    return (
-        f"{float(value):.3g}"
-        if value == sympy.Rational(f"{float(value):.3g}")
-        else f"about {float(value):.3g}"
-    )
+    rounded = f"{float(value):.3g}"
+    return rounded if value == sympy.Rational(rounded) else f"about {rounded}"
 
 
 def _absences(found: Findings) -> Iterator[str]:
@@ -178,6 +166,7 @@ def _oddities(found: Findings) -> Iterator[str]:
 
 
 def _is_borderline(found: Findings, name: str) -> bool:
+    """Whether the property fails only where 0/0 or the like is resolved."""
     return name in found.properties and found.properties[name].only_at_resolved_forms
 
 
@@ -236,39 +225,35 @@ def _empty(found: Findings) -> Iterator[str]:
             yield f"{subject} score {value}, by convention: the formula has no limit there."
 
 
-def _sensitivity(found: Findings) -> Iterator[str]:
+def _severity(found: Findings) -> Iterator[str]:
+    share = found.severity
+    if share not in (None, 0, sympy.nan) and share.free_symbols.isdisjoint(sympy.symbols("M d")):
+        words = _format_number(share) if share.is_number else f"a fraction {format_expr(share)}"
+        yield f"Two sets of one size reach a score of 1/2 once they share {words} of their features."
+
+
+def _steepness(found: Findings) -> Iterator[str]:
     shape = found.discrimination
-    if found.severity not in (None, 0, sympy.nan) and found.severity.free_symbols.isdisjoint(
-        sympy.symbols("M d")
-    ):
-        share = (
-            _format_number(found.severity)
-            if found.severity.is_number
-            else f"a fraction {format_expr(found.severity)}"
-        )
-        yield f"Two sets of one size reach a score of 1/2 once they share {share} of their features."
     if not (shape and shape.peaks and shape.interval) or isinstance(shape.peaks[0], sympy.Interval):
         return
     if shape.interval[1] != sympy.pi / 2:
         seems = "seems on a grid to be" if shape.peaks_are_guessed else "is"
         name = shape.variable if shape.variable.name != "z" or shape.is_bare else shape.meaning
-        if finite := [
-            _format_number(peak) for peak in shape.peaks if not peak.has(sympy.oo, -sympy.oo, sympy.nan)
-        ]:
-            yield f"It {seems} steepest, and so discriminates most, where {name} is {listed(finite)}."
+        if finite := [peak for peak in shape.peaks if not peak.has(sympy.oo, -sympy.oo, sympy.nan)]:
+            places = listed(list(map(_format_number, finite)))
+            yield f"It {seems} steepest, and so discriminates most, where {name} is {places}."
         if found.far and found.far.exists and found.far.value.is_finite:
             yield f"As {name} grows it tends to {_format_number(found.far.value)}."
     elif not any(peak.has(sympy.Piecewise) for peak in shape.peaks):
         # A peak at an end comes from the choice of the angle, as for any measure that is linear in the share.
-        share = "(a + d)/n" if shape.counts_d else JACCARD
-        if inner := [
-            _format_number(1 / (1 + sympy.tan(peak))) for peak in shape.peaks if peak not in shape.interval
-        ]:
+        inner = [1 / (1 + sympy.tan(peak)) for peak in shape.peaks if peak not in shape.interval]
+        if inner:
             verb = "seems on a grid to discriminate" if shape.peaks_are_guessed else "discriminates"
-            yield f"It {verb} most where {share} is {listed(inner)}."
+            share = "(a + d)/n" if shape.counts_d else JACCARD
+            yield f"It {verb} most where {share} is {listed(list(map(_format_number, inner)))}."
 
 
-def _signs(found: Findings) -> Iterator[str]:
+def _negative_entries(found: Findings) -> Iterator[str]:
     examples = (verdict.example for verdict in found.properties.values() if verdict.example)
     if any((entry or 0) < 0 for example in examples for entries, _ in example.runs for entry in entries):
         yield "Some counterexamples have negative entries. If your data has none, set domain to nonnegative."

@@ -1,7 +1,7 @@
 """From the plain record that an analysis returns to the result that a user gets."""
 
 from dataclasses import fields, is_dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from simdsl.present.document import Block
 from simdsl.present.render.html import format_html
@@ -13,6 +13,9 @@ _DRESSED: dict[type, type] = {}
 
 class Dressed:
     """A public result is `class Name(Dressed, Record)`: the record's fields, and a document to print."""
+
+    _WIDTH: ClassVar[int | None] = None
+    """Where its printed lines are wrapped."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -30,7 +33,7 @@ class Dressed:
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        return format_text(self._document())
+        return format_text(self._document(), self._WIDTH)
 
     def _repr_html_(self) -> str:
         return format_html(self._document())

@@ -94,12 +94,11 @@ def _values(cases: Sequence[tuple[str, Any]]) -> Listing:
 class Singularities(Dressed, point_behaviour.Singularities):
     """The places where a formula, as written, divides by 0 or takes the logarithm of 0."""
 
-    @property
-    def limits(self) -> list[Limit]:
-        return list(map(Limit.of, self))
+    def __iter__(self) -> Iterator[Limit]:
+        return map(Limit.of, super().__iter__())
 
     def table(self) -> Table:
-        rows = [(limit.place, limit.value, limit.nearby) for limit in self.limits]
+        rows = [(limit.place, limit.value, limit.nearby) for limit in self]
         return Table(rows, ("where", "value", "nearby"))
 
     def _document(self) -> Table | Paragraph:

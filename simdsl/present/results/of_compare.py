@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from simdsl.analysis.kinds import kind_of
+from simdsl.checker.setting import Setting
 from simdsl.choose import comparison
 from simdsl.choose.comparison import Disagreement
 from simdsl.errors import listed
 from simdsl.present.document import Block, Inline, Items, Paragraph, Phrase, Section, Table, abridged
 from simdsl.present.render.json_values import json_object
 from simdsl.present.render.plain_text import format_text
-from simdsl.present.results.comparison_conclusions import VECTORS, conclusions, relation_words
+from simdsl.present.results.comparison_conclusions import conclusions, relation_words
 from simdsl.present.results.dressing import Dressed
 from simdsl.present.results.of_proofs import Verdict
 from simdsl.present.results.report import gallery, legible_formula, write_report
@@ -28,17 +29,16 @@ _JSON_KEYS = """measures conclusions classes skipped domain relations agreement 
 class Comparison(Dressed, comparison.Comparison):
     """Which measures are proved to rank alike, and how far the others agree on the data."""
 
+    _WIDTH = 100
+
     @property
     def conclusions(self) -> list[str]:
         """What follows for the user, in plain sentences."""
         return conclusions(self)
 
-    def to_text(self, *, width: int = 100) -> str:
+    def to_text(self, *, width: int = _WIDTH) -> str:
         """Lines that are not indented are headings."""
         return format_text(self._document(), width)
-
-    def __repr__(self) -> str:
-        return self.to_text()
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
         """A report in one page, which is also written to `path`."""
@@ -107,7 +107,7 @@ class Comparison(Dressed, comparison.Comparison):
         heading, remarks = ["class", "measure", "kind"], []
         if len(self.classes) < len(self.measures):
             heading.append("value, where the first is s")
-            remarks.append(f"The classes are proved for {VECTORS[self.domain]} vectors of every length.")
+            remarks.append(f"The classes are proved for {Setting(self.domain)}.")
         if self.fitted:
             remarks.append(f"Fitted on these rows: {listed(self.fitted)}.")
         return _tabled("Classes", heading, rows, *remarks)

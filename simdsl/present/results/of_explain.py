@@ -28,7 +28,7 @@ from simdsl.present.render.html import format_html
 from simdsl.present.render.json_values import json_object
 from simdsl.present.render.latex import format_latex
 from simdsl.present.render.plain_text import format_text
-from simdsl.present.results.conclusions import conclusions, format_example, warnings
+from simdsl.present.results.conclusions import RELATIONS, conclusions, format_example, warnings
 from simdsl.present.results.dressing import Dressed
 from simdsl.present.results.of_calculus import Discrimination, Limit, Singularities
 from simdsl.present.results.of_identify import Identification
@@ -39,7 +39,6 @@ from simdsl.proofs.properties import PROPERTIES
 
 _LONGEST_FORMULA = 90
 _ANSWERS = {"proved": "yes", "refuted": "no", "conditional": "depends", "unknown": "unknown"}
-_RELATIONS = {"equal": "equals", "equivalent": "ranks like", "reversed": "ranks in the opposite order to"}
 _JSON_KEYS = """conclusions warnings text formula kind domain scope entry latex identification range
     properties where_defined distance singularities far discrimination severity saturation gap reads viewed
     inside unfinished timed_out kind_is_guessed"""
@@ -47,6 +46,8 @@ _JSON_KEYS = """conclusions warnings text formula kind domain scope entry latex 
 
 class Explanation(Dressed, Findings):
     """All that is known of a measure. It prints as a summary, and each verdict in it prints its argument."""
+
+    _WIDTH = 100
 
     identification: Identification | None
     range: Range | None
@@ -71,10 +72,9 @@ class Explanation(Dressed, Findings):
 
     @property
     def summary(self) -> str:
-        is_transfer = self.discrimination.is_bare if self.discrimination else not self.reads
-        what = (
-            "A transfer function" if is_transfer else f"A {self.kind or 'measure'} on {self.setting.vectors}"
-        )
+        what = f"A {self.kind or 'measure'} on {self.setting.vectors}"
+        if self.discrimination.is_bare if self.discrimination else not self.reads:
+            what = "A transfer function"
         if self.range and all(self.range.tight):
             what += f", with values in {self.range}"
         elif self.range and any(end.is_finite for end in self.range):
@@ -88,13 +88,9 @@ class Explanation(Dressed, Findings):
             sentences.append(f"Also called {listed(self.entry.aliases)}")
         return " ".join(f"{sentence}." for sentence in sentences)
 
-    def to_text(self, *, width: int = 100, steps: bool = False) -> str:
+    def to_text(self, *, width: int = _WIDTH, steps: bool = False) -> str:
         """Lines that are not indented are headings. With `steps`, the argument for each verdict follows."""
-        sections = self.sections(steps=True) if steps else map(_with_short_formulas, self.sections())
-        return format_text(Section(self.title, [Paragraph(self.summary), *sections]), width)
-
-    def __repr__(self) -> str:
-        return self.to_text()
+        return format_text(self._document(steps=steps), width)
 
     def _repr_html_(self) -> str:
         sections = [*self.sections(), self._folded_arguments()]
@@ -107,7 +103,8 @@ class Explanation(Dressed, Findings):
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
         """A report in one page, which is also written to `path`."""
         sections = self.sections()
-        sections.insert(sum(bool(section.role) for section in sections), gallery(self))
+        after_warnings = sum(section.role in ("lead", "warning") for section in sections)
+        sections.insert(after_warnings, gallery(self))
         return write_report(self._typeset([*sections, self._folded_arguments()]), self.text, path)
 
     def plot(self, ax: Any = None) -> Any:
@@ -122,12 +119,11 @@ class Explanation(Dressed, Findings):
 
     def sections(self, *, steps: bool = False) -> list[Section]:
         known, places, shape = self._others(), self.singularities, self.discrimination
+        note = self.entry and self.entry.note
         sections = [
             Section("What follows", [Items(self.conclusions)], "lead"),
             Section("Warnings", [Items(self.warnings)], "warning"),
-            Section(
-                "Note", [Items([Phrase("prose", self.entry.note)])] if self.entry and self.entry.note else []
-            ),
+            Section("Note", [Items([Phrase("prose", note)])] if note else []),
             Section("Properties", [Table(list(map(self._property_row, self.properties)))]),
             Section("Catalogue", [known.table(), Items(known.remarks if known.undecided else [])]),
             Section("Indeterminate forms", [places.table()] if places else []),
@@ -136,6 +132,10 @@ class Explanation(Dressed, Findings):
             *(self._arguments() if steps else ()),
         ]
         return [section for section in sections if filled(section.blocks)]
+
+    def _document(self, *, steps: bool = False) -> Section:
+        sections = self.sections(steps=True) if steps else map(_with_short_formulas, self.sections())
+        return Section(self.title, [Paragraph(self.summary), *sections])
 
     def _typeset(self, sections: list[Section]) -> Section:
         equation = Equation(legible_formula(self.text, self.formula, self.entry), self.latex)
@@ -146,7 +146,7 @@ class Explanation(Dressed, Findings):
         return replace(known, matches=tuple(match for match in known.matches if not self.is_itself(match)))
 
     def _limits(self) -> list[Limit]:
-        return [*(self.singularities.limits if self.singularities else ()), *filter(None, [self.far])]
+        return [*(self.singularities or ()), *filter(None, [self.far])]
 
     def _omissions(self) -> Iterator[str]:
         if unanswered := [name for name in self.unfinished if name not in self.timed_out]:
@@ -180,7 +180,7 @@ class Explanation(Dressed, Findings):
         """For media that cannot fold them."""
         headed: list[tuple[str, Any]] = [(verdict.headline, verdict) for verdict in self.properties.values()]
         for match in self._others().matches:
-            claim = f"Proved: it {_RELATIONS[match.relation]} {match.name}"
+            claim = f"Proved: it {RELATIONS[match.relation]} {match.name}"
             headed.append((f"{claim} ({match.caveat})" if match.caveat else claim, match.verdict))
         for headline, verdict in headed:
             witness = ["; ".join(verdict.example.assignments())] if verdict.example else []

@@ -17,11 +17,13 @@ from simdsl.present.render.json_values import json_object
 from simdsl.present.render.plain_text import format_text
 from simdsl.present.results.dressing import Dressed
 
-_TOP, _MOST_EQUIVALENT, _WIDTH = 10, 2, 100
+_TOP, _MOST_EQUIVALENT = 10, 2
 
 
 class Selection(Dressed, selection.Selection):
     """The measures that `select` ranked, from the best."""
+
+    _WIDTH = 100
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame(map(_record, self)).set_index("name")
@@ -40,10 +42,7 @@ class Selection(Dressed, selection.Selection):
 
     def to_text(self, top: int | None = _TOP) -> str:
         """With `top=None`, every result, every member of its class, and every cause."""
-        return format_text(self._document(top), _WIDTH)
-
-    def __repr__(self) -> str:
-        return self.to_text()
+        return format_text(self._document(top), self._WIDTH)
 
     def _document(self, top: int | None = _TOP) -> Section:
         causes = [f"{name}: {cause}" for name, cause in self.skipped.items()]
@@ -115,12 +114,7 @@ def _format_names(names: Sequence[str], most: int | None) -> str:
 
 
 def _record(result: selection.Result) -> dict[str, Any]:
-    numbers = result.score, *result.interval, *result.behind
-    return {
-        "name": result.name,
-        "formula": result.formula,
-        "kind": kind_of(result.measure),
-        **dict(zip(("score", "low", "high", "behind_low", "behind_high"), map(float, numbers), strict=True)),
-        "tied": result.tied,
-        "equivalent": list(result.equivalent),
-    }
+    low, high, behind_low, behind_high = map(float, (*result.interval, *result.behind))
+    ends = {"low": low, "high": high, "behind_low": behind_low, "behind_high": behind_high}
+    keys = "name formula kind score low high behind_low behind_high tied equivalent"
+    return json_object(result, keys, kind=kind_of(result.measure), **ends)
