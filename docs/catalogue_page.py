@@ -122,12 +122,12 @@ def page(atlas):
 
 def _classes(atlas, domain):
     """For the first name of each class, how the others relate to it."""
-    orders, firsts, found = atlas.orders(domain), {}, {}
+    known, firsts, found = atlas.known(domain), {}, {}
     for measure in sorted(entries(builtin(), domain), key=lambda own: bool(own.formula.free)):
-        first = firsts.setdefault(orders.head(measure, True)[0].tree, measure)
+        first = firsts.setdefault(known.head(measure, True)[0].tree, measure)
         members = found.setdefault(first.text, {})
         if first is not measure:
-            members[measure.text] = orders.relation(first, measure)
+            members[measure.text] = known.conversion(first, measure)
     return found
 
 

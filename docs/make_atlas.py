@@ -15,7 +15,7 @@ from catalogue_page import PAGE, page
 from fingerprint import fingerprint
 
 from simdsl.analysis.assumptions import needed_domain, setting_of
-from simdsl.analysis.atlas import FILE, PROPERTIES, Atlas, derive, entries, row_key, shipped
+from simdsl.analysis.atlas import COLUMNS, FILE, Atlas, derive, entries, row_key, shipped
 from simdsl.analysis.verdicts import value_range
 from simdsl.checker.setting import DOMAINS
 from simdsl.entries.library import builtin
@@ -36,22 +36,21 @@ LEFT_OUT = {
 
 def classes(domain, record, timeout):
     """Its part of the atlas's record, and the questions that ran out of time."""
-    known = {scope: dict(own) for scope, own in record.items() if scope.startswith(domain)}
-    atlas, late = Atlas(known, timeout, LEFT_OUT), []
+    atlas, late = Atlas(record, timeout, LEFT_OUT), []
     # A family cannot head a class, so it waits until the others have.
     for measure in sorted(entries(builtin(), domain), key=lambda own: bool(own.formula.free)):
         for defined_only in (False, True):
             atlas.classes([measure], domain, fixed_x=True, defined_only=defined_only)
     for fixed_x in {False, domain == "binary"}:
-        late += atlas.orders(domain, fixed_x=fixed_x).forget_late()
-    return {scope: own for scope, own in atlas.record.items() if scope != "rows"}, late
+        late += atlas.known(domain, fixed_x=fixed_x).forget_late()
+    return {scope: found.record() for scope, found in atlas.scopes.items()}, late
 
 
 def row(key, timeout):
     """As `classes`, for one entry's properties and range."""
     measure, found = MEASURES[key], {}
     # A metric obeys the triangle inequality, and its square root is a metric too.
-    for name in sorted(PROPERTIES, key=lambda name: name != "metric"):
+    for name in sorted(COLUMNS, key=lambda name: name != "metric"):
         if name in ("triangle", "root_metric") and found["metric"] == "yes":
             found[name] = "yes"
         elif (measure.text, name) in LEFT_OUT:
@@ -65,7 +64,7 @@ def row(key, timeout):
         span = f"within [{low}, {high}]"
     elif (span := value_range(measure, setting_of([measure]), timeout)).timed_out:
         late.append((measure.text, "range"))
-    cells = {"name": measure.text, "range": str(span), **{name: found[name] for name in PROPERTIES}}
+    cells = {"name": measure.text, "range": str(span), **{name: found[name] for name in COLUMNS}}
     return {"rows": {} if late else {key: cells}}, late
 
 

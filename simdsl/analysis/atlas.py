@@ -2,7 +2,7 @@
 
 An answer is filed under a digest of the expanded formula, never under a name, and a formula that is not on
 file goes to the prover. `python docs/make_atlas.py` writes the file, with a fingerprint of the provers that
-made it. They lie in a lower layer, and cannot read it.
+made it. The provers never read the atlas, so an old answer cannot prove a new one.
 """
 
 from __future__ import annotations
@@ -13,9 +13,10 @@ from functools import cache
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from simdsl.analysis.assumptions import needed_domain, require_objects, setting_of
-from simdsl.analysis.explain.gaps import is_typically_defined
+from simdsl.analysis.gaps import is_typically_defined
 from simdsl.analysis.kinds import kind_of
-from simdsl.analysis.rank_classes import Orders, Relation, digest
+from simdsl.analysis.rank_classes.forest import Conversion
+from simdsl.analysis.rank_classes.known_classes import KnownClasses, digest
 from simdsl.analysis.verdicts import ROOT, check_directed, require_property, value_range
 from simdsl.analysis.worker import DEFAULT_TIMEOUT
 from simdsl.checker.setting import DOMAINS
@@ -24,24 +25,16 @@ from simdsl.errors import FormulaError
 from simdsl.ir.sympy_text import format_plain
 from simdsl.language.entry import Domain
 from simdsl.measures.definition import Definition
-from simdsl.proofs import properties
+from simdsl.proofs.properties import PROPERTIES
 from simdsl.proofs.verdict import Verdict
 
 M = TypeVar("M", bound=Definition)
 
 FILE = FOLDER / "atlas.json"
-PROPERTIES = (
-    "symmetric",
-    "positive",
-    "normalized",
-    "maximal",
-    "monotone",
-    "ignores_d",
-    "triangle",
-    "metric",
-    "root_metric",
-    "psd",
+COLUMNS = tuple(
+    column for name in PROPERTIES for column in ([name, ROOT + name] if name == "metric" else [name])
 )
+"""Every property; and, as many distances are squares of metrics, whether the root is a metric."""
 
 
 class Answer(NamedTuple):
@@ -66,7 +59,8 @@ class Atlas:
     ) -> None:
         self.record: dict[str, Any] = {"rows": {}, **(record or {})}
         self.timeout, self._left_out = timeout, left_out
-        self._orders: dict[str, Orders] = {}
+        self.scopes: dict[str, KnownClasses] = {}
+        """The classes that were asked for so far, by their key in the record."""
 
     def answer(self, measure: Definition, name: str, domain: Domain | None = None) -> Answer:
         """Whether the measure has a property, read in its direction: see `check_directed`.
@@ -75,8 +69,8 @@ class Atlas:
         """
         [name] = checked_properties(name)
         row = self.record["rows"].get(row_key(measure), {})
-        own = needed_domain(measure)
-        if name in row and (own == "binary" or DOMAINS.index(domain or own) <= DOMAINS.index(own)):
+        filed = needed_domain(measure)
+        if name in row and (filed == "binary" or DOMAINS.index(domain or filed) <= DOMAINS.index(filed)):
             return Answer.read(row[name])
         return derive(measure, name, domain, self.timeout)
 
@@ -94,35 +88,33 @@ class Atlas:
         """
         groups: dict[object, list[M]] = {}
         for measure in measures:
-            head, opposite = self.orders(domain).head(measure, defined_only)
+            head, opposite = self.known(domain).head(measure, defined_only)
             if fixed_x and domain == "binary":
-                head, turned = self.orders(domain, fixed_x=True).head(head, defined_only)
+                head, turned = self.known(domain, fixed_x=True).head(head, defined_only)
                 opposite ^= turned
             groups.setdefault((head.tree, opposite ^ (kind_of(measure) == "distance")), []).append(measure)
         return list(groups.values())
 
-    def like(self, measure: Definition) -> dict[str, Relation]:
+    def like(self, measure: Definition) -> dict[str, Conversion]:
         """The entries of its library that rank as it does on its domain, or oppositely."""
         if measure.is_composed:
             raise FormulaError(f"{measure} has a view of the data. Ask about the measure inside the view.")
         domain = setting_of([measure]).domain
         require_objects(measure)
-        orders = self.orders(domain)
-        relations = {own.text: orders.relation(measure, own) for own in entries(measure.library, domain)}
-        return {name: relation for name, relation in relations.items() if relation}
+        conversion = self.known(domain).conversion
+        found = {entry.text: conversion(measure, entry) for entry in entries(measure.library, domain)}
+        return {name: path for name, path in found.items() if path}
 
     def undecided(self, measure: Definition) -> list[Definition]:
         """Heads of other classes that rank a sample as it does, with no proof either way."""
-        return self.orders(needed_domain(measure)).undecided(measure)
+        return self.known(needed_domain(measure)).undecided(measure)
 
-    def orders(self, domain: Domain, *, fixed_x: bool = False) -> Orders:
-        scope = f"{domain} classes" + ", x fixed" * fixed_x
-        if scope not in self._orders:
-            places = self.record.setdefault(scope, {})
-            self._orders[scope] = Orders(
-                places, entries(builtin(), domain), domain, fixed_x, self.timeout, self._left_out
-            )
-        return self._orders[scope]
+    def known(self, domain: Domain, *, fixed_x: bool = False) -> KnownClasses:
+        scope = f"{domain} classes, x fixed" if fixed_x else f"{domain} classes"
+        if scope not in self.scopes:
+            record, measures = self.record.get(scope, {}), entries(builtin(), domain)
+            self.scopes[scope] = KnownClasses(record, measures, domain, fixed_x, self.timeout, self._left_out)
+        return self.scopes[scope]
 
 
 def shipped(timeout: float = DEFAULT_TIMEOUT) -> Atlas:
@@ -133,8 +125,8 @@ def shipped(timeout: float = DEFAULT_TIMEOUT) -> Atlas:
 def entries(library: Library, domain: Domain | None = None) -> list[Definition]:
     """The entries that are measures, or those of this kind of data. Rows of 0/1 are not proportions."""
     least = DOMAINS.index(domain or "binary")
-    found = [own for own in _measures(library) if DOMAINS.index(needed_domain(own)) >= least]
-    return [own for own in found if domain != "binary" or "proportions" not in own.formula.narrower]
+    found = [entry for entry in _measures(library) if DOMAINS.index(needed_domain(entry)) >= least]
+    return [entry for entry in found if domain != "binary" or "proportions" not in entry.formula.narrower]
 
 
 @cache
@@ -146,7 +138,7 @@ def _measures(library: Library) -> list[Definition]:
 def checked_properties(require: str | Iterable[str]) -> list[str]:
     names = [require] if isinstance(require, str) else list(require)
     for name in names:
-        require_property(name, PROPERTIES)
+        require_property(name, COLUMNS)
     return names
 
 
@@ -156,7 +148,7 @@ def row_key(measure: Definition) -> str:
 
 def derive(measure: Definition, name: str, domain: Domain | None, timeout: float) -> Answer:
     """Ask the prover. Monotony and shared absences are judged on 0/1 data."""
-    row = properties.PROPERTIES[name.removeprefix(ROOT)]
+    row = PROPERTIES[name.removeprefix(ROOT)]
     domain = "binary" if row.of_counts or needed_domain(measure) == "binary" else domain
 
     def ask(defined_only: bool) -> Verdict:

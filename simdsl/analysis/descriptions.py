@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from simdsl.analysis.assumptions import require_objects
 from simdsl.analysis.calculus import discrimination, severity, singularities
 from simdsl.analysis.calculus.point_behaviour import Limit, Singularities
-from simdsl.analysis.explain import identity
 from simdsl.analysis.kinds import STATE_THE_KIND, inferred
+from simdsl.analysis.rank_classes import identity
 from simdsl.analysis.worker import OutOfTime, stream
 from simdsl.checker.setting import Setting, foreign_part
 from simdsl.errors import FormulaError, SimdslError

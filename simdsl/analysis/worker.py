@@ -30,6 +30,8 @@ T = TypeVar("T")
 DEFAULT_TIMEOUT = 10.0
 _LONGEST_TIMEOUT = 1e6
 _MOST_IDLE = 2
+LEAST_SECONDS = 0.02
+"""With less time than this left, no question is asked."""
 
 
 class OutOfTime(Exception):
@@ -75,6 +77,23 @@ def checked_timeout(timeout: float) -> float:
     if not isinstance(timeout, Real) or not timeout > 0:
         raise SimdslError(f"timeout must be a positive number of seconds, not {timeout!r}.")
     return min(float(timeout), _LONGEST_TIMEOUT)
+
+
+class Budget:
+    """One timeout for many analyses. It runs only while they do."""
+
+    def __init__(self, timeout: float) -> None:
+        self.left = checked_timeout(timeout)
+
+    def ask(self, analysis: Callable[..., T]) -> T | None:
+        """None if there is no answer. Each has half the time left, so that a hard one spares the rest."""
+        started = time.monotonic()
+        try:
+            return analysis(timeout=self.left / 2) if self.left > LEAST_SECONDS else None
+        except SimdslError:
+            return None
+        finally:
+            self.left -= time.monotonic() - started
 
 
 def _once(function: Callable[..., Any], *args: Any) -> Iterator[Any]:

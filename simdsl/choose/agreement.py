@@ -24,7 +24,7 @@ from simdsl.runtime.matrix import Progress
 from simdsl.runtime.pieces import listed_pairs, mended_rows
 from simdsl.runtime.rank_degrees import degrees
 from simdsl.runtime.schedule import in_order
-from simdsl.runtime.tie_breaking import tie_break_of
+from simdsl.runtime.search.tie_breaking import tie_break_of
 
 Flags = NDArray[np.bool_]
 Pair = tuple[str, str]
@@ -176,7 +176,7 @@ def degree(one: Ranking, other: Ranking) -> Floats:
 
 
 @dataclass
-class Findings:
+class Totals:
     """Totals over queries."""
 
     k: int
@@ -185,7 +185,7 @@ class Findings:
     disagreements: dict[Pair, list[Disagreement]] = field(default_factory=lambda: defaultdict(list))
     undefined: dict[str, str] = field(default_factory=dict)
 
-    def add(self, other: Findings) -> None:
+    def add(self, other: Totals) -> None:
         self.undefined = other.undefined | self.undefined
         for pair, moments in other.moments.items():
             self.moments[pair] = self.moments.get(pair, 0) + moments
@@ -204,12 +204,12 @@ def _spread(near: Rank, far: Rank, k: int) -> Rank:
 
 def survey(
     measures: Mapping[str, Scores], queries: Queries, k: int, threads: int, progress: Progress
-) -> Findings:
+) -> Totals:
     """Every two of the measures, on every query. One that proves undefined drops out."""
-    total = Findings(k)
+    total = Totals(k)
 
-    def work(band: slice) -> Findings:
-        found, values = Findings(k), {}
+    def work(band: slice) -> Totals:
+        found, values = Totals(k), {}
         for name in (name for name in measures if name not in total.undefined):
             try:
                 values[name] = measures[name].band(band)
@@ -230,8 +230,8 @@ def survey(
     return total
 
 
-def _compared(rankings: Mapping[str, Ranking], queries: Queries, band: slice, k: int) -> Findings:
-    found = Findings(k)
+def _compared(rankings: Mapping[str, Ranking], queries: Queries, band: slice, k: int) -> Totals:
+    found = Totals(k)
     for pair in combinations(rankings, 2):
         one, other = rankings[pair[0]], rankings[pair[1]]
         values = np.array([degree(one, other), np.minimum(one.shares, other.shares).sum(axis=1) / k])

@@ -11,29 +11,25 @@ import numpy as np
 
 from simdsl.analysis import atlas
 from simdsl.analysis.assumptions import needed_domain
-from simdsl.analysis.kinds import kind_of, require_kind, require_kind_on
+from simdsl.analysis.kinds import require_kind, require_kind_on
+from simdsl.analysis.rank_classes.partition import partition
 from simdsl.analysis.verdicts import ROOT
+from simdsl.analysis.worker import Budget
 from simdsl.checker.setting import DOMAINS
-from simdsl.choose.classes import Clock, data_domain, group
-from simdsl.data.dataset import Dataset
+from simdsl.choose.data_traits import DataTraits
 from simdsl.entries.library import builtin, load_library
 from simdsl.errors import DataError, FormulaError, did_you_mean
 from simdsl.ir.constants import approximate
-from simdsl.ir.ops import Op
-from simdsl.ir.tree import INF, Node, parameter, substitute, walk
+from simdsl.ir.tree import parameter, substitute, walk
 from simdsl.language.entry import Domain
 from simdsl.language.expansion import expand
-from simdsl.language.views import View, view_names
 from simdsl.language.words import canonical
-from simdsl.measures.composition import U, called, wrapped
+from simdsl.measures.composition import called
 from simdsl.measures.definition import Definition, LibrarySource, value_tree
 from simdsl.proofs.properties import PROPERTIES
 from simdsl.runtime.evaluation import task_of
 from simdsl.runtime.fitting import needs_fit
-from simdsl.runtime.search.found import Request
-from simdsl.runtime.search.indexed_rows import IndexedRows
 from simdsl.views.entry_domains import check_needs
-from simdsl.views.part_domains import has_missing
 
 Grid = Mapping[str, Iterable[Any]]
 
@@ -53,7 +49,7 @@ class Wanted(NamedTuple):
     grid: Grid
 
 
-class Setting(NamedTuple):
+class Tuning(NamedTuple):
     choice: Mapping[str, Any]
     """A value for each free parameter."""
     measure: Definition
@@ -65,12 +61,12 @@ class Candidate:
     name: str
     written: Definition
     """As the user or the catalogue has it."""
-    settings: Sequence[Setting]
+    settings: Sequence[Tuning]
     equivalent: tuple[str, ...] = ()
 
 
 @dataclass
-class Field:
+class Lineup:
     """The candidates, and the names of the measures that are none, with the reasons."""
 
     candidates: list[Candidate] = field(default_factory=list)
@@ -78,47 +74,7 @@ class Field:
     excluded: dict[str, str] = field(default_factory=dict)
 
 
-class Table:
-    """What kind of data this is."""
-
-    def __init__(self, data: Dataset) -> None:
-        self.data, self.has_text, self.has_holes = data, bool(data.categories), has_missing(data)
-        self.has_strangers = False
-        if self.has_holes:
-            cells = data.to_dense()
-            patterns = IndexedRows.build(Dataset(np.unique(cells == cells, axis=0)))
-            fewest_shared = patterns.collect(patterns.data, Definition("a", {}), Request(1, None, 1.0))
-            self.has_strangers = not fewest_shared.scores.all()
-        self.domain: Domain = "real" if self.has_text else data_domain(data)
-
-    @property
-    def is_plain(self) -> bool:
-        """Proofs are about complete vectors of numbers, so only on these do classes hold."""
-        return not (self.has_text or self.has_holes)
-
-    def is_counted(self, own: Definition) -> bool:
-        """Whether the measure sees these rows only through a, b, c and d."""
-        return self.domain == "binary" and self.is_plain and not own.is_composed
-
-    def adapted(self, own: Definition) -> Definition:
-        """Under the views that this data calls for. Rows with no value in common are the farthest apart."""
-        if self.is_plain:
-            return own
-        template, kind = U, kind_of(own)
-        if self.has_text and not own.is_composed:
-            template = View("mixed").around(template)
-        if self.has_holes and "skip_missing" not in view_names(own.tree):
-            template = View("skip_missing").around(template)
-        if self.has_strangers and own.undefined is None:
-            template = Node(Op.DEFINED, template, INF if kind == "distance" else -INF)
-        return wrapped(template, own, kind)
-
-    def __str__(self) -> str:
-        numbers = {"binary": "0/1", "nonnegative": "non-negative", "real": "real"}[self.domain]
-        return f"{'mixed' if self.has_text else numbers} data{' with missing cells' * self.has_holes}"
-
-
-def gather(table: Table, wanted: Wanted, timeout: float) -> Field:
+def gather(table: DataTraits, wanted: Wanted, timeout: float) -> Lineup:
     given, library, require, grid = wanted
     of_matrices = [name for name in require if PROPERTIES[name.removeprefix(ROOT)].of_matrices]
     if table.has_holes and of_matrices:
@@ -127,7 +83,7 @@ def gather(table: Table, wanted: Wanted, timeout: float) -> Field:
             f"With missing cells, each pair is compared on other columns, so no measure keeps {quality!r}. "
             "Fill the cells in (--fill), leave their rows or columns out, or do not require it."
         )
-    known, found = atlas.shipped(timeout), Field()
+    known, found = atlas.shipped(timeout), Lineup()
     values = {canonical(name): _values(name, own) for name, own in grid.items()}
     measures = _catalogue(table, library) if given is None else _own(given, values)
     free = {name for own in measures.values() for name in own.formula.free}
@@ -153,13 +109,13 @@ def gather(table: Table, wanted: Wanted, timeout: float) -> Field:
     return found
 
 
-def _domain(own: Definition, table: Table) -> Domain:
+def _domain(own: Definition, table: DataTraits) -> Domain:
     """That of the data, as far as the measure takes it."""
     taken = (need.enclosing for need in own.needs if not need.views)
     return min(table.domain, *taken, "real", key=DOMAINS.index)
 
 
-def _catalogue(table: Table, library: LibrarySource) -> dict[str, Definition]:
+def _catalogue(table: DataTraits, library: LibrarySource) -> dict[str, Definition]:
     def applies(own: Definition) -> bool:
         parameters = own.library[own.text].parameters
         if any(row.range is None and row.name in own.formula.free for row in parameters):
@@ -221,7 +177,7 @@ def _holds(answer: atlas.Answer, choice: Mapping[str, Any]) -> bool:
     return approximate(substitute(condition.tree, values)) == 1
 
 
-def _settings(own: Definition, choices: Sequence[Mapping[str, Any]], table: Table) -> list[Setting]:
+def _settings(own: Definition, choices: Sequence[Mapping[str, Any]], table: DataTraits) -> list[Tuning]:
     """Those that are in range, have a direction and take this data. With none, it raises the first fault."""
     settings, faults = [], []
     for choice in choices:
@@ -233,7 +189,7 @@ def _settings(own: Definition, choices: Sequence[Mapping[str, Any]], table: Tabl
                 task_of(setting, table.data, None, engine="numpy", n_pairs=1)
             elif not needs_fit(setting):
                 check_needs(setting.needs, table.data)
-            settings.append(Setting(choice, setting))
+            settings.append(Tuning(choice, setting))
         except (FormulaError, DataError) as error:
             faults.append(error)
     if not settings:
@@ -247,13 +203,13 @@ def _bound(own: Definition, choice: Mapping[str, Any]) -> Definition:
     return called(own, choice)
 
 
-def _stored(candidates: list[Candidate], table: Table, known: atlas.Atlas) -> list[list[Candidate]]:
+def _stored(candidates: list[Candidate], table: DataTraits, known: atlas.Atlas) -> list[list[Candidate]]:
     named = {own.name: own for own in candidates}
     classes = known.classes([own.written for own in candidates], table.domain, fixed_x=True)
     return [[named[member.text] for member in members] for members in classes]
 
 
-def _proved(candidates: list[Candidate], table: Table, known: atlas.Atlas) -> list[list[Candidate]]:
+def _proved(candidates: list[Candidate], table: DataTraits, known: atlas.Atlas) -> list[list[Candidate]]:
     """Measures that are tuned or fitted stand alone.
 
     The shortest formula of a class comes first, as a longer one, like exp(-dist), may round rows into ties.
@@ -264,7 +220,7 @@ def _proved(candidates: list[Candidate], table: Table, known: atlas.Atlas) -> li
         for own in candidates
         if not (own.written.formula.free or needs_fit(own.written))
     }
-    grouping = group(fixed, table.domain, Clock(known.timeout), fixed="x", data=table.data)
+    grouping = partition(fixed, table.domain, table.data, Budget(known.timeout), "x")
     classes = {
         members.first: sorted((named[name] for name in members), key=_length) for members in grouping.classes
     }

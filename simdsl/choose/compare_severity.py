@@ -11,8 +11,8 @@ from simdsl.analysis.assumptions import setting_of
 from simdsl.analysis.descriptions import severity_of
 from simdsl.analysis.kinds import kind_of
 from simdsl.analysis.verdicts import prove
+from simdsl.analysis.worker import Budget
 from simdsl.choose.agreement import SAME_SCORE
-from simdsl.choose.classes import Clock
 from simdsl.choose.comparison import Severity
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import ZERO, Node
@@ -27,7 +27,7 @@ def severities(
     unit_means: Mapping[str, float | None],
     scores: pd.DataFrame,
     domain: Domain,
-    clock: Clock,
+    budget: Budget,
 ) -> Iterator[Severity]:
     """Those whose scores lie in [0, 1], from the lowest mean up. Other scales cannot be set side by side."""
 
@@ -42,11 +42,11 @@ def severities(
         above = (own for own in order[place + 1 :] if (values[name] <= values[own] + SAME_SCORE).all())
         milder, verdict = next(above, None), None
         if milder is not None:
-            verdict = clock.ask(partial(_never_above, measures[name], measures[milder], domain))
+            verdict = budget.ask(partial(_never_above, measures[name], measures[milder], domain))
         if verdict is None or verdict.status != "proved":
             milder, verdict = None, None
         is_on_sets = domain == "binary" and measures[name].tree.reads.isdisjoint("dn")
-        needed = clock.ask(partial(_needed, measures[name])) if is_on_sets else None
+        needed = budget.ask(partial(_needed, measures[name])) if is_on_sets else None
         is_constant = needed is not None and needed.is_number and needed.is_finite
         yield Severity(name, means[name], needed if is_constant else None, milder, verdict)
 

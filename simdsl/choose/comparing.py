@@ -12,11 +12,13 @@ import pandas as pd
 
 from simdsl.analysis.assumptions import setting_of
 from simdsl.analysis.kinds import require_kind_on
+from simdsl.analysis.rank_classes.partition import EquivalenceClass, partition
+from simdsl.analysis.worker import Budget
 from simdsl.checker.setting import DOMAINS
-from simdsl.choose.agreement import Findings, Queries, Scores, degree, survey
-from simdsl.choose.classes import Clock, EquivalenceClass, data_domain, group
+from simdsl.choose.agreement import Queries, Scores, Totals, degree, survey
 from simdsl.choose.compare_severity import severities
 from simdsl.choose.comparison import Comparison
+from simdsl.choose.data_traits import data_domain
 from simdsl.choose.reasons import by_reason
 from simdsl.data.dataset import Dataset
 from simdsl.errors import DataError, UndefinedValueError, whole_number
@@ -44,7 +46,7 @@ def compare(
     threads: int,
     progress: Progress,
 ) -> Comparison:
-    clock, random = Clock(timeout), np.random.default_rng(seed)
+    budget, random = Budget(timeout), np.random.default_rng(seed)
     if data is None:
         setting = setting_of(list(given.values()), domain=domain)
         domain = setting.domain
@@ -75,7 +77,7 @@ def compare(
     _require_some(usable, skipped)
 
     setting_of(list(usable.values()), domain=domain)  # It refuses a domain that a formula cannot have.
-    grouping = group(usable, domain, clock, data=rows)
+    grouping = partition(usable, domain, rows, budget)
     blurred: dict[str, float] = {}
     sharpest = {own.first: _sharpest(own, scorers, trial, blurred) for own in grouping.classes}
     found = survey({name: scorers[name] for name in sharpest.values()}, asked, k, threads, progress)
@@ -102,7 +104,7 @@ def compare(
         k=k,
         overlap=overlap[0],
         overlap_interval=(overlap[1], overlap[2]),
-        severity=tuple(severities(usable, means, scores, domain, clock)),
+        severity=tuple(severities(usable, means, scores, domain, budget)),
         disagreements=tuple(sorted(disagreements, key=found.mildness)),
         scores=scores,
         blurred=blurred,
@@ -188,7 +190,7 @@ def _sharpest(
 
 
 def _tables(
-    found: Findings, stands_for: Mapping[str, str], n_queries: int, n_rows: int
+    found: Totals, stands_for: Mapping[str, str], n_queries: int, n_rows: int
 ) -> Sequence[Sequence[pd.DataFrame]]:
     """For the agreement and for the overlap: the mean, and the ends of its interval."""
     names = list(stands_for)

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from simdsl.choose.classes import EquivalenceClass, Relation
+from simdsl.analysis.rank_classes.partition import EquivalenceClass, Relation
 from simdsl.language.entry import Domain
 from simdsl.measures.definition import Definition
 from simdsl.proofs.verdict import Verdict

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from simdsl.choose import scores
-from simdsl.choose.candidates import Candidate, Field, Table, Wanted, gather
+from simdsl.choose.candidates import Candidate, Lineup, Wanted, gather
 from simdsl.choose.count_votes import by_cells
+from simdsl.choose.data_traits import DataTraits
 from simdsl.choose.folds import Folds
 from simdsl.choose.reasons import by_reason
 from simdsl.choose.selection import Result, Selection
@@ -31,7 +32,7 @@ def select(
     dealt: Folds, n_rows: int, wanted: Wanted, threads: int, progress: Progress, timeout: float
 ) -> Selection:
     """`n_rows` also counts the rows that are in no fold."""
-    table = Table(dealt.data)
+    table = DataTraits(dealt.data)
     field = gather(table, wanted, timeout)
     outcomes = _run(field.candidates, table, dealt, threads, progress)
     results = _ranked(field, outcomes, dealt, n_rows)
@@ -61,7 +62,7 @@ def select(
 
 
 def _run(
-    candidates: Sequence[Candidate], table: Table, folds: Folds, threads: int, progress: Progress
+    candidates: Sequence[Candidate], table: DataTraits, folds: Folds, threads: int, progress: Progress
 ) -> list[list[Outcome]]:
     """For each setting of each candidate."""
     settings = [setting.measure for own in candidates for setting in own.settings]
@@ -93,7 +94,7 @@ def _run(
     return [[next(in_turn) for _ in own.settings] for own in candidates]
 
 
-def _ranked(field: Field, outcomes: list[list[Outcome]], folds: Folds, n_rows: int) -> tuple[Result, ...]:
+def _ranked(field: Lineup, outcomes: list[list[Outcome]], folds: Folds, n_rows: int) -> tuple[Result, ...]:
     """The candidates that failed go to `field.skipped`."""
     label, scored = folds.label[folds.queries], []
     for own, found in zip(field.candidates, outcomes, strict=True):

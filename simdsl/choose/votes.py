@@ -22,8 +22,8 @@ from simdsl.runtime.evaluation import task_of
 from simdsl.runtime.fitting import fitted, needs_fit
 from simdsl.runtime.pieces import fill_rows, listed_pairs
 from simdsl.runtime.schedule import block_pairs, in_order
+from simdsl.runtime.search.tie_breaking import tie_break_of
 from simdsl.runtime.task import Task
-from simdsl.runtime.tie_breaking import tie_break_of
 
 Credits = NDArray[np.float32]
 Outcome = Credits | DataError | UndefinedValueError

@@ -117,7 +117,7 @@ def _selected(measures: list["Definition"], model: "Definition | None", require:
             if name in additions
         }
         if undecided := [measure.text for measure in atlas.undecided(model)]:
-            is_late = atlas.orders(needed_domain(model)).ran_out_of_time(model)
+            is_late = atlas.known(needed_domain(model)).ran_out_of_time(model)
             outcome = "the proofs ran out of time" if is_late else "not proved"
             _remark(f"Alike on a sample, but {outcome}: {listed(undecided)}.")
         proved = f"proved to rank as {model} does, or in reverse, on {Setting(needed_domain(model))}"

@@ -14,8 +14,8 @@ from typer.testing import CliRunner
 
 import simdsl as sd
 from simdsl.analysis import atlas as module
-from simdsl.analysis import rank_classes as orders
-from simdsl.analysis.atlas import PROPERTIES, derive, entries, row_key, shipped
+from simdsl.analysis.atlas import COLUMNS, derive, entries, row_key, shipped
+from simdsl.analysis.rank_classes.known_classes import KnownClasses
 from simdsl.cli.app import build
 from simdsl.entries.library import Library
 from simdsl.language.entry import Entry
@@ -32,7 +32,7 @@ def no_prover(monkeypatch):
         pytest.fail(f"The atlas lacks an answer about {args[0]}. {REMEDY}")
 
     monkeypatch.setattr(module, "derive", refuse)
-    monkeypatch.setattr(orders.Orders, "_placed", lambda self, measure: refuse(measure))
+    monkeypatch.setattr(KnownClasses, "_place", lambda self, key: refuse(self._measures[key]))
 
 
 def listing(*words):
@@ -64,11 +64,11 @@ def test_the_fingerprint_changes_with_the_code_alone(tmp_path):
 
 
 def test_what_ran_out_of_time_is_not_kept():
-    places, known = {}, [sd.measure("jaccard"), sd.measure("dice")]
-    hurried = orders.Orders(places, known, "binary", False, 1e-9)
-    assert hurried.relation(*known) is None and hurried.ran_out_of_time(known[1])
+    known = [sd.measure("jaccard"), sd.measure("dice")]
+    hurried = KnownClasses({}, known, "binary", False, 1e-9)
+    assert hurried.conversion(*known) is None and hurried.ran_out_of_time(known[1])
     assert hurried.forget_late() == [("dice", "jaccard")]
-    assert orders.Orders(places, known, "binary", False, PATIENCE).relation(*known)
+    assert KnownClasses(hurried.record(), known, "binary", False, PATIENCE).conversion(*known)
     assert not re.search('out of time|"late"', module.FILE.read_text(encoding="utf-8"))
 
 
@@ -83,7 +83,7 @@ def test_the_file_and_the_page_are_current(no_prover):
 
 def test_a_sample_of_cells_is_derived_again():
     atlas = shipped()
-    cells = [cell for cell in product(MEASURES, PROPERTIES) if atlas.answer(*cell).status != "unknown"]
+    cells = [cell for cell in product(MEASURES, COLUMNS) if atlas.answer(*cell).status != "unknown"]
     for measure, name in random.Random(0).sample(cells, 25):
         assert derive(measure, name, None, PATIENCE) == atlas.answer(measure, name), (measure, name)
 
@@ -92,7 +92,11 @@ def test_a_sample_of_classes_is_proved_again():
     groups = [group for group in shipped().classes(MEASURES, "binary") if group[1:]]
     for first, second, *_ in random.Random(0).sample(groups, 4):
         verdict = sd.equivalent(first, second, domain="binary", timeout=PATIENCE)
-        assert verdict.status == "proved" if first.kind == second.kind else verdict.reversed
+        assert (
+            verdict.status == "proved"
+            if sd.measure(first).kind == sd.measure(second).kind
+            else verdict.reversed
+        )
 
 
 @pytest.mark.parametrize("name", ["jaccard", "dice", "simpson", "russell_rao", "yule_q", "phi", "recall"])

@@ -8,8 +8,8 @@ from typing import Any
 
 from simdsl.analysis.calculus.discrimination import Discrimination
 from simdsl.analysis.calculus.point_behaviour import Limit, Singularities
-from simdsl.analysis.explain.identity import Identification, Match
 from simdsl.analysis.explain.saturation import Saturation
+from simdsl.analysis.rank_classes.identity import Identification, Match
 from simdsl.checker.example import Example
 from simdsl.checker.setting import Setting
 from simdsl.language.entry import Domain, Entry, Kind
@@ -69,7 +69,4 @@ class Findings:
         return self.properties[name].status if name in self.properties else None
 
     def is_itself(self, match: Match) -> bool:
-        return (
-            match.name.split("(")[0] in (self.text, self.entry and self.entry.name)
-            and match.relation == "equal"
-        )
+        return match.relation == "equal" and match.entry.name in (self.text, self.entry and self.entry.name)

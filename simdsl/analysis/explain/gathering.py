@@ -16,21 +16,21 @@ import sympy
 from simdsl.analysis.assumptions import require_objects
 from simdsl.analysis.descriptions import discrimination_of, identify, limit_of, severity_of, singularities_of
 from simdsl.analysis.explain.findings import Findings
-from simdsl.analysis.explain.gaps import gap, is_typically_defined
 from simdsl.analysis.explain.saturation import saturation
+from simdsl.analysis.gaps import gap, is_typically_defined
 from simdsl.analysis.kinds import inferred
 from simdsl.analysis.verdicts import check_directed, value_range
-from simdsl.analysis.worker import OutOfTime, checked_timeout, run
+from simdsl.analysis.worker import LEAST_SECONDS, OutOfTime, checked_timeout, run
 from simdsl.checker.setting import Setting, foreign_part
 from simdsl.errors import FormulaError, SimdslError
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import ZERO, Node, substitute, walk
 from simdsl.measures.definition import Definition
 from simdsl.proofs.clock import NoAnswerInTime
+from simdsl.proofs.properties import PROPERTIES
 from simdsl.proofs.scoping import setting_for
 from simdsl.proofs.verdict import Verdict, ignore
 
-_LEAST_SECONDS = 0.02
 _PROPERTY_SHARE = 0.3
 _CATALOGUE_SHARE = 0.2
 _LAST_SHARE = 0.9
@@ -93,8 +93,9 @@ class _Inquiry:
         measure = self._measure
         # The catalogue takes as long as all the rest, so a second worker goes through it meanwhile.
         search = partial(identify, measure, self._any_domain, self._patience, self._setting)
-        compares = measure.tree.reads - {"n"}
-        known = _in_background(partial(search, timeout=0.9 * self._timeout)) if compares else None
+        known = (
+            _in_background(partial(search, timeout=0.9 * self._timeout)) if measure.reads_objects else None
+        )
         self._outline()
         # The quick questions come first, so that a busy machine still answers them.
         if known:
@@ -148,9 +149,9 @@ class _Inquiry:
         )
 
     def _check_pairs(self) -> None:
-        of_counts = ("monotone", "ignores_d") if self.found.domain == "binary" else ()
-        for name in ("symmetric", "positive", "normalized", "maximal", *of_counts):
-            self._check(name)
+        for row in PROPERTIES.values():
+            if not row.of_matrices and (self.found.domain == "binary" or not row.of_counts):
+                self._check(row.name)
 
     def _check_matrices(self) -> None:
         """The range comes between, as it says whether 1 - S is the distance to ask about."""
@@ -188,8 +189,8 @@ class _Inquiry:
     def _timed(self, name: str, analysis: Callable[..., Any], share: float = 0.5) -> Any:
         """A part takes only a share of the time that is left, so that a hard one spares the rest."""
         with suppress(OutOfTime):  # Starting a worker, as after a part that timed out, is not in its share.
-            run(ignore, None, timeout=max(self._left, _LEAST_SECONDS))
-        if (left := self._left) > _LEAST_SECONDS:
+            run(ignore, None, timeout=max(self._left, LEAST_SECONDS))
+        if (left := self._left) > LEAST_SECONDS:
             return self._answer(name, partial(analysis, timeout=left * share))
         self.note(unfinished=(*self.found.unfinished, name), timed_out=(*self.found.timed_out, name))
         return None
@@ -202,7 +203,7 @@ class _Inquiry:
         answer = None
         try:
             answer = analysis()
-            is_late = any(getattr(own, "timed_out", False) for own in _items(answer))
+            is_late = any(getattr(item, "timed_out", False) for item in _items(answer))
         except FormulaError:
             raise
         except (SimdslError, OutOfTime) as error:

@@ -6,7 +6,7 @@ from typing import cast
 
 import pandas as pd
 
-from simdsl.choose.classes import Relation
+from simdsl.analysis.rank_classes.partition import Relation
 from simdsl.choose.comparison import Comparison, Severity
 from simdsl.errors import listed
 

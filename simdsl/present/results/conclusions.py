@@ -7,8 +7,8 @@ from typing import Any
 import sympy
 
 from simdsl.analysis.explain.findings import Findings
-from simdsl.analysis.explain.identity import Match
 from simdsl.analysis.explain.saturation import JACCARD
+from simdsl.analysis.rank_classes.identity import Match
 from simdsl.analysis.verdicts import ROOT
 from simdsl.checker.example import Example
 from simdsl.errors import listed

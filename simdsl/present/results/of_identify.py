@@ -3,7 +3,7 @@
 from itertools import compress
 from typing import Any
 
-from simdsl.analysis.explain import identity
+from simdsl.analysis.rank_classes import identity
 from simdsl.errors import listed
 from simdsl.present.document import Paragraph, Section, Table, abridged
 from simdsl.present.render.json_values import json_object

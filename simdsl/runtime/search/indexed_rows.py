@@ -24,7 +24,7 @@ from simdsl.runtime.search.cluster import find_on_cluster
 from simdsl.runtime.search.column_index import ColumnCache, ColumnIndex
 from simdsl.runtime.search.driver import find_hits
 from simdsl.runtime.search.found import Found, Request, concatenated
-from simdsl.runtime.tie_breaking import tie_break_of
+from simdsl.runtime.search.tie_breaking import tie_break_of
 
 # A query, a row and a score, held twice while the batches are joined.
 _HIT_BYTES = 48

@@ -5,16 +5,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-import sympy
-
-from simdsl.analysis.explain.gaps import is_typically_defined
-from simdsl.analysis.explain.screening import Candidate, Relation, candidates
+from simdsl.analysis.gaps import is_typically_defined
+from simdsl.analysis.rank_classes.forest import chained
+from simdsl.analysis.rank_classes.likeness import Likeness
+from simdsl.analysis.rank_classes.lookalikes import Lookalike, lookalikes
 from simdsl.checker.setting import Setting, free_parameters
 from simdsl.entries.library import Library
 from simdsl.ir.ops import Op
-from simdsl.ir.sympy_text import format_expr
 from simdsl.ir.tree import Node
-from simdsl.language.entry import Domain
+from simdsl.language.entry import Domain, Entry
 from simdsl.proofs import questions
 from simdsl.proofs.clock import cut_short
 from simdsl.proofs.signs.proof import is_rational
@@ -27,7 +26,7 @@ _DATA = {"binary": "on 0/1 data", "nonnegative": "on non-negative data", "real":
 class Match:
     name: str
     """A formula: an entry, with values for its parameters if it needs them."""
-    relation: Relation
+    relation: Likeness
     verdict: Verdict
     """The proof. For opposite orders it is refuted, with `reversed` true."""
     domain: Domain
@@ -35,15 +34,22 @@ class Match:
     """Whether it is proved only where both formulas are defined as written."""
     is_narrowed: bool
     """Whether one of the two also takes data outside that domain."""
-    kind: str | None
-    """The entry's."""
+    entry: Entry
     narrower: frozenset[str] = frozenset()
     """What only the entry asks of the rows."""
 
     @property
     def caveat(self) -> str:
-        data = [f"on {name}" for name in sorted(self.narrower)] or [_DATA[self.domain]] * self.is_narrowed
-        return ", ".join(data + ["where both are defined"] * self.defined_only)
+        parts = [f"on {name}" for name in sorted(self.narrower)]
+        if self.is_narrowed and not parts:
+            parts.append(_DATA[self.domain])
+        if self.defined_only:
+            parts.append("where both are defined")
+        return ", ".join(parts)
+
+    @property
+    def kind(self) -> str | None:
+        return self.entry.kind
 
     @property
     def link(self) -> Any:
@@ -84,24 +90,11 @@ class Identification(Mapping[str, Match]):
         return [match.name for match in self.matches if match.relation == "reversed"]
 
 
-def shortened_link(link: Any) -> Any:
-    """Each fraction in a link as one, with a denominator that starts positive: (1 - s)/(1 + s)."""
-    if link is None or not link.args or link.is_Piecewise:
-        return link
-    if not (link.is_rational_function() and link.atoms(sympy.Function, sympy.NumberSymbol) == set()):
-        return link.func(*map(shortened_link, link.args))
-    if link.is_polynomial():
-        return min(link.expand(), link.factor(), key=lambda form: len(format_expr(form)))
-    over, under = sympy.fraction(sympy.cancel(link))
-    sign = -1 if under.as_ordered_terms()[-1].could_extract_minus_sign() else 1
-    return (sign * over).expand() / (sign * under).expand()
-
-
 def identify(
     tree: Node, library: Library, any_domain: bool, patience: float, setting: Setting
 ) -> Iterator[Identification]:
     """Ever fuller answers. After about `patience` seconds of work, the rest stay undecided."""
-    waiting = candidates(tree, setting, library, any_domain=any_domain)
+    waiting = lookalikes(tree, setting, library, any_domain=any_domain)
     found = Identification((), tuple(candidate.name for candidate in waiting))
     yield found
     # Equivalence is transitive, so the plainest match so far can stand in for a long formula.
@@ -126,19 +119,21 @@ def identify(
         if match and is_plainer and match.relation == "equivalent" and not match.caveat:
             stand_in = candidate.tree, match
         undecided = tuple(name for name in found.undecided if name != candidate.name or not is_decided)
-        matches = sorted([*found.matches, *filter(None, [match])], key=lambda own: place[own.name])
+        matches = sorted([*found.matches, *filter(None, [match])], key=lambda match: place[match.name])
         found = Identification(tuple(matches), undecided)
         yield found
 
 
-def _difficulty(candidate: Candidate) -> tuple[bool, int]:
+def _difficulty(candidate: Lookalike) -> tuple[bool, int]:
     """Quick proofs go first, so that a slow one does not cut them off."""
     return candidate.relation != "equal", 0 if is_rational(candidate.tree) else candidate.tree.size
 
 
-def _match(tree: Node, candidate: Candidate, setting: Setting) -> tuple[Match | None, bool]:
+def _match(tree: Node, candidate: Lookalike, setting: Setting) -> tuple[Match | None, bool]:
     for scope in (setting, replace(setting, defined_only=True)):
-        if scope.defined_only and not all(is_typically_defined(own, scope) for own in (tree, candidate.tree)):
+        if scope.defined_only and not all(
+            is_typically_defined(side, scope) for side in (tree, candidate.tree)
+        ):
             return None, True
         if candidate.relation != "equal":
             verdict = questions.equivalent(tree, candidate.tree, None, scope)
@@ -148,20 +143,20 @@ def _match(tree: Node, candidate: Candidate, setting: Setting) -> tuple[Match | 
             verdict = questions.prove(Node(Op.EQ, tree, candidate.tree), scope)
         if verdict.reversed if candidate.relation == "reversed" else verdict.status == "proved":
             claim = f"it {'equals' if candidate.relation == 'equal' else 'ranks like'} {candidate.name}"
-            proof = replace(verdict, claim=claim, scope=str(scope), link=shortened_link(verdict.link))
+            proof = replace(verdict, claim=claim, scope=str(scope), link=chained([verdict.link]))
             reach = scope.domain, scope.defined_only, candidate.is_narrowed
             return Match(
-                candidate.name, candidate.relation, proof, *reach, candidate.kind, candidate.narrower
+                candidate.name, candidate.relation, proof, *reach, candidate.entry, candidate.narrower
             ), True
     return None, verdict.is_decided
 
 
-def _through(stand_in: Node, first: Match, candidate: Candidate, setting: Setting) -> Match | None:
+def _through(stand_in: Node, first: Match, candidate: Lookalike, setting: Setting) -> Match | None:
     if not free_parameters([stand_in, candidate.tree, *setting.pair_conditions]):
         setting = replace(setting, positive=(), conditions=())
     second, _ = _match(stand_in, candidate, setting)
     if second is None or second.defined_only:
         return None
-    link = None if None in (first.link, second.link) else shortened_link(second.link.subs("s", first.link))
+    link = chained([first.link, second.link])
     steps = (f"It ranks like {first.name}, which is S1 in what follows.", *second.verdict.steps)
     return replace(second, verdict=replace(second.verdict, link=link, steps=steps))

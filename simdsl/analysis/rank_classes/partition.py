@@ -1,0 +1,184 @@
+"""A user's measures in classes that are proved to put the same pairs first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import combinations, permutations, product
+from typing import Any, Literal
+
+import numpy as np
+
+from simdsl.analysis.assumptions import setting_of
+from simdsl.analysis.kinds import cost_sign, kind_of
+from simdsl.analysis.rank_classes.forest import Edge, Forest, S
+from simdsl.analysis.rank_classes.likeness import PROBE_ROWS, has_inversion, has_lost_step, probe_rows
+from simdsl.analysis.verdicts import equivalent
+from simdsl.analysis.worker import Budget
+from simdsl.checker.claim import Fixed
+from simdsl.data.dataset import Dataset
+from simdsl.errors import SimdslError
+from simdsl.language.entry import Domain
+from simdsl.measures.composition import U, combined
+from simdsl.measures.definition import Definition
+from simdsl.proofs.clock import cut_short
+from simdsl.proofs.verdict import Verdict, unknown
+from simdsl.runtime.array_types import Floats
+from simdsl.runtime.evaluation import task_of
+from simdsl.runtime.matrix import Matrix
+
+Kinship = Literal["neighbours", "defined", "defined neighbours", "opposite", "unknown"]
+
+
+@dataclass(frozen=True)
+class Member:
+    link: Any = None
+    """Its value as a SymPy function of `s`, the value of the first of its class; None if none was found."""
+    reversed: bool = False
+    """Whether its values fall as the first's rise, because one is a distance and the other a similarity."""
+    verdict: Verdict | None = None
+    """The proof that it ranks like another member, negated if their kinds differ. The first has none."""
+
+
+@dataclass(frozen=True, repr=False)
+class EquivalenceClass(Mapping[str, Member]):
+    """Measures that are proved to put the same pairs first, by name."""
+
+    members: Mapping[str, Member]
+
+    def __getitem__(self, name: str) -> Member:
+        return self.members[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.members)
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+    @property
+    def first(self) -> str:
+        return next(iter(self))
+
+    def __repr__(self) -> str:
+        return f"{{{', '.join(self)}}}"
+
+
+@dataclass(frozen=True)
+class Relation:
+    """Two classes, each named by its first measure, that do not simply differ.
+
+    "neighbours": proved to rank the rows alike for each query, though not pairs with different queries.
+    "defined": proved to rank alike wherever both are defined as written, but not at their resolved forms.
+    "defined neighbours": proved to rank alike for each query, wherever both are defined as written.
+    "opposite": proved to rank in opposite orders, so that the nearest of one is the farthest of the other.
+    "unknown": alike on a sample, with no proof either way.
+    """
+
+    first: str
+    second: str
+    kind: Kinship
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Partition:
+    classes: tuple[EquivalenceClass, ...]
+    relations: tuple[Relation, ...]
+    """Any two classes that are not named here have a counterexample."""
+
+
+def partition(
+    measures: Mapping[str, Definition], domain: Domain, data: Dataset, budget: Budget, fixed: Fixed = None
+) -> Partition:
+    """Classes in the order given. A distance joins the similarities whose nearest pairs are its own.
+
+    The measures need a kind and values for their parameters. With `fixed="x"`, a class need only give each
+    query the same neighbours. `data` helps to tell apart measures that take no other rows, as fitted ones.
+    """
+    pairs, forest, names = _Pairs(measures, domain, data, budget), Forest(), list(measures)
+    verdicts: dict[tuple[str, str], Verdict | None] = {}
+    # Where the head of a class gives no answer, its other members are asked.
+    for name, other in permutations(names, 2):
+        head, _ = forest.head(name)
+        is_settled = (head, other) in verdicts and not _is_unknown(verdicts[head, other])
+        if other in forest or names.index(head) >= names.index(other) or is_settled:
+            continue
+        verdict = verdicts[head, other] = pairs.ask(name, other, fixed)
+        if verdict is not None and verdict.status == "proved":
+            is_reversed = kind_of(measures[name]) != kind_of(measures[other])
+            link = -verdict.link if is_reversed and verdict.link is not None else verdict.link
+            forest[other] = Edge(name, is_reversed, down=link, verdict=verdict)
+    classes: dict[str, dict[str, Member]] = {name: {} for name in names if name not in forest}
+    for name, (head, members) in product(names, classes.items()):
+        if path := forest.conversion(head, name):
+            members[name] = Member(path.link, path.reversed, forest[name].verdict if name in forest else None)
+    relations = (pairs.relation(*pair, verdicts.get(pair), fixed) for pair in combinations(classes, 2))
+    return Partition(tuple(map(EquivalenceClass, classes.values())), tuple(filter(None, relations)))
+
+
+def _is_unknown(verdict: Verdict | None) -> bool:
+    return verdict is not None and not verdict.is_decided
+
+
+class _Pairs:
+    """Screens two of the measures, and then asks the prover about them."""
+
+    def __init__(
+        self, measures: Mapping[str, Definition], domain: Domain, data: Dataset, budget: Budget
+    ) -> None:
+        self.measures, self.domain, self.budget = measures, domain, budget
+        probes = [probe_rows(domain)]
+        if any(measure.is_composed or measure.formula.narrower for measure in measures.values()):
+            probes.append(data[:: -(-len(data) // PROBE_ROWS)])
+        self.nearness = {name: [_nearness(m, rows) for rows in probes] for name, m in measures.items()}
+
+    def ask(self, name: str, other: str, fixed: Fixed, sign: int = 1) -> Verdict | None:
+        """Whether they put the same pairs first, or with a sign of -1 opposite ones. None if plainly not."""
+        if any(has_inversion(u, sign * v) for u, v in self._samples(name, other, fixed)):
+            return None
+        one, two = self.measures[name], self.measures[other]
+        if one.meaning == two.meaning and kind_of(one) == kind_of(two) and sign > 0:
+            return Verdict("proved", ("The two formulas are the same.",), link=S)
+        negate = (kind_of(one) != kind_of(two)) == (sign > 0)
+        two = combined(-U, two) if negate else two
+        verdict = self.budget.ask(
+            partial(equivalent, one, two, fixed, setting_of([one, two], domain=self.domain))
+        )
+        return cut_short(unknown("No answer was found within the timeout.")) if verdict is None else verdict
+
+    def relation(self, name: str, other: str, alike: Verdict | None, fixed: Fixed) -> Relation | None:
+        if alike is not None and alike.only_at_resolved_forms and self._tie_alike(name, other, fixed):
+            return Relation(name, other, "defined", alike)
+        by_query = None if fixed else self.ask(name, other, "x")
+        if by_query is not None and not _is_unknown(alike):
+            if by_query.status == "proved":
+                return Relation(name, other, "neighbours", by_query)
+            if by_query.only_at_resolved_forms and self._tie_alike(name, other, "x"):
+                return Relation(name, other, "defined neighbours", by_query)
+        for verdict in (alike, by_query):
+            if verdict is not None and not verdict.is_decided:
+                return Relation(name, other, "unknown", verdict)
+        opposite = None if alike is not None else self.ask(name, other, fixed, -1)
+        if opposite is not None and opposite.status == "proved":
+            return Relation(name, other, "opposite", opposite)
+        return None
+
+    def _tie_alike(self, name: str, other: str, fixed: Fixed) -> bool:
+        """A formula that is hardly ever defined as written ranks like any other there, which says nothing."""
+        samples = self._samples(name, other, fixed)
+        return not any(has_lost_step(u, v) or has_lost_step(v, u) for u, v in samples)
+
+    def _samples(self, name: str, other: str, fixed: Fixed) -> list[tuple[Floats, Floats]]:
+        samples = zip(self.nearness[name], self.nearness[other], strict=True)
+        return [(u, v) if fixed else (u.ravel(), v.ravel()) for u, v in samples]
+
+
+def _nearness(measure: Definition, rows: Dataset) -> Floats:
+    """High for like rows, and NaN where the measure has no value."""
+    try:
+        task = task_of(measure, rows, None, engine="numpy", n_pairs=len(rows) ** 2)
+        values: Floats = Matrix(replace(task, allows_nan=True), threads=1).pairwise()
+    except SimdslError:
+        return np.full((len(rows), len(rows)), np.nan)
+    return values * -cost_sign(measure)
