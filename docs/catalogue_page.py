@@ -101,16 +101,20 @@ def page(atlas):
     ]
     for path in (FOLDER / f"{subject}.toml" for subject in SUBJECTS):
         title = path.read_text(encoding="utf-8").splitlines()[0].removeprefix("# ")
-        own = read_entries(path)
-        rows = [_row(entry, atlas, classes) for entry in own if entry.name in MEASURES]
-        others = [(_call(entry), _code(entry.formula)) for entry in own if entry.name not in MEASURES]
+        listed = read_entries(path)
+        rows = [_row(entry, atlas, classes) for entry in listed if entry.name in MEASURES]
+        others = [(_call(entry), _code(entry.formula)) for entry in listed if entry.name not in MEASURES]
         sections.append(f"## {title}\n")
-        sections += [_table(("Name", "Formula", "Range", *HEADINGS.values(), "Class"), rows)] * bool(rows)
-        sections += [_table(("Name", "Formula"), others)] * bool(others)
+        if rows:
+            sections.append(_table(("Name", "Formula", "Range", *HEADINGS.values(), "Class"), rows))
+        if others:
+            sections.append(_table(("Name", "Formula"), others))
     sections.append(CLASSES)
     for domain, members in classes.items():
         rows = [
-            (_code(head), ", ".join(map(_marked, own, own.values()))) for head, own in members.items() if own
+            (_code(head), ", ".join(map(_marked, others, others.values())))
+            for head, others in members.items()
+            if others
         ]
         sections.append(_table((f"On {DATA[domain]} data", "Ranks like it"), rows))
     sections += [ORIGINS, _table(("Name", "Origin", "Notes"), filter(None, map(_notes, builtin().values())))]
@@ -123,7 +127,7 @@ def page(atlas):
 def _classes(atlas, domain):
     """For the first name of each class, how the others relate to it."""
     known, firsts, found = atlas.known(domain), {}, {}
-    for measure in sorted(entries(builtin(), domain), key=lambda own: bool(own.formula.free)):
+    for measure in sorted(entries(builtin(), domain), key=lambda entry: bool(entry.formula.free)):
         first = firsts.setdefault(known.head(measure, True)[0].tree, measure)
         members = found.setdefault(first.text, {})
         if first is not measure:
@@ -137,20 +141,20 @@ def _row(entry, atlas, classes):
     data = entry.domain if measure.formula.narrower else DATA[domain]
     kind = entry.kind if domain == "binary" else f"{entry.kind}, {data}"
     answers = [atlas.answer(measure, name) for name in HEADINGS]
-    cells = [MARKS.get(own.status) or f"if {_code(own.condition)}" for own in answers]
+    cells = [MARKS.get(answer.status) or f"if {_code(answer.condition)}" for answer in answers]
     heads = [
         _marked(head, members.get(entry.name))
         for head, members in classes[domain].items()
         if entry.name in members or (head == entry.name and members)
     ]
-    heads = heads or [f"{_code(own.text)}?" for own in atlas.undecided(measure)]
+    heads = heads or [f"{_code(other.text)}?" for other in atlas.undecided(measure)]
     span = re.sub(r"within .-inf, inf.", "?", atlas.range(measure))
     span = span.replace("inf", "∞").replace(", ", ",&nbsp;").replace("*", "\\*")
     return f"{_call(entry)}<br>{kind}", _code(entry.formula), span, *cells, ", ".join(heads)
 
 
 def _marked(name, relation):
-    text = _code(name) + "&nbsp;↓" * bool(relation and relation.reversed)
+    text = f"{_code(name)}&nbsp;↓" if relation and relation.reversed else _code(name)
     return f"({text})" if relation and relation.defined_only else text
 
 

@@ -8,13 +8,15 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1] / "simdsl"
 SOURCES = tuple(
     f"{package}/**/*.py"
-    for package in ("ir", "language", "limits", "views", "lower", "checker", "proofs", "analysis")
+    for package in ("ir", "language", "limits", "views", "measures", "lower", "checker", "proofs", "analysis")
 )
 
 
 def fingerprint(package=PACKAGE):
     """It ignores comments, docstrings, layout and the version of Python."""
-    paths = {path.relative_to(package).as_posix(): path for own in SOURCES for path in package.glob(own)}
+    paths = {
+        path.relative_to(package).as_posix(): path for pattern in SOURCES for path in package.glob(pattern)
+    }
     code = {name: outline(ast.parse(path.read_bytes())) for name, path in paths.items()}
     return sha256(json.dumps(code, sort_keys=True).encode()).hexdigest()[:16]
 
@@ -29,7 +31,7 @@ def outline(node):
         return ["f", [outline(part) for part in node.values if getattr(part, "value", None) != ""]]
     if isinstance(node, ast.AST):
         fields = {name: outline(value) for name, value in ast.iter_fields(node)}
-        return [type(node).__name__, {name: own for name, own in fields.items() if own not in (None, [])}]
+        return [type(node).__name__, {name: part for name, part in fields.items() if part not in (None, [])}]
     return node
 
 

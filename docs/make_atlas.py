@@ -38,7 +38,7 @@ def classes(domain, record, timeout):
     """Its part of the atlas's record, and the questions that ran out of time."""
     atlas, late = Atlas(record, timeout, LEFT_OUT), []
     # A family cannot head a class, so it waits until the others have.
-    for measure in sorted(entries(builtin(), domain), key=lambda own: bool(own.formula.free)):
+    for measure in sorted(entries(builtin(), domain), key=lambda entry: bool(entry.formula.free)):
         for defined_only in (False, True):
             atlas.classes([measure], domain, fixed_x=True, defined_only=defined_only)
     for fixed_x in {False, domain == "binary"}:
@@ -74,7 +74,9 @@ def save(record):
     scopes = {"rows": rows} | {scope: record[scope] for scope in sorted(record) if " classes" in scope}
     parts = [f'"prover": "{record["prover"]}"'] + [
         f"{json.dumps(scope)}: {{\n"
-        + ",\n".join(f"{json.dumps(key)}: {json.dumps(own, default=str)}" for key, own in records.items())
+        + ",\n".join(
+            f"{json.dumps(key)}: {json.dumps(fields, default=str)}" for key, fields in records.items()
+        )
         + "\n}"
         for scope, records in scopes.items()
     ]
@@ -93,7 +95,7 @@ def main():
     if options.all or record.get("prover") != prover:
         record = {"prover": prover, "rows": {}}
     tasks = {f"{domain} classes": partial(classes, domain, dict(record)) for domain in DOMAINS}
-    tasks |= {own.text: partial(row, key) for key, own in MEASURES.items() if key not in record["rows"]}
+    tasks |= {entry.text: partial(row, key) for key, entry in MEASURES.items() if key not in record["rows"]}
     pool = ThreadPoolExecutor(options.jobs)
     try:
         names = {pool.submit(task, options.timeout): name for name, task in tasks.items()}

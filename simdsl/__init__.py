@@ -19,10 +19,10 @@ from simdsl.errors import DataError, FormulaError, SimdslError, UndefinedValueEr
 if TYPE_CHECKING:
     from simdsl import plots
     from simdsl.api.choosing import compare, select
-    from simdsl.api.claims import equivalent, prove
     from simdsl.api.hits import Hits
     from simdsl.api.index import Index
     from simdsl.api.measure import Measure, load, measure
+    from simdsl.api.proving import equivalent, prove
     from simdsl.data.bits import Bits
     from simdsl.data.dataset import Dataset
     from simdsl.data.reading import read
@@ -46,10 +46,10 @@ _MODULES = {
     "Selection": "present.results.of_select",
     "Verdict": "present.results.of_proofs",
     "compare": "api.choosing",
-    "equivalent": "api.claims",
+    "equivalent": "api.proving",
     "load": "api.measure",
     "measure": "api.measure",
-    "prove": "api.claims",
+    "prove": "api.proving",
     "read": "data.reading",
     "select": "api.choosing",
 }

@@ -18,8 +18,7 @@ except ImportError as error:
 
 from simdsl.analysis.kinds import require_kind
 from simdsl.api.index import Index
-from simdsl.api.measure import Measure
-from simdsl.api.measure import measure as as_measure
+from simdsl.api.measure import Measure, as_measure
 from simdsl.data.dataset import Dataset, Sparse
 from simdsl.data.inputs import as_dataset
 from simdsl.errors import DataError, FormulaError, SimdslError, whole_number

@@ -79,8 +79,8 @@ def checked_timeout(timeout: float) -> float:
     return min(float(timeout), _LONGEST_TIMEOUT)
 
 
-class Budget:
-    """One timeout for many analyses. It runs only while they do."""
+class TimeBudget:
+    """One timeout for many analyses. Only the time that they take counts."""
 
     def __init__(self, timeout: float) -> None:
         self.left = checked_timeout(timeout)

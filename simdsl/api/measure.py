@@ -21,13 +21,15 @@ from simdsl.data.inputs import as_dataset, as_row
 from simdsl.errors import DataError, FormulaError
 from simdsl.ir.sympy_form import to_sympy
 from simdsl.ir.tree import Node
-from simdsl.language.entry import Domain, Entry, Kind
+from simdsl.language.entry import Domain, Kind
 from simdsl.measures.composition import U, V, combined
 from simdsl.measures.definition import (
     KINDS,
     Definition,
     LibrarySource,
+    MeasureLike,
     Undefined,
+    as_definition,
     plain_value,
     text_of,
     value_tree,
@@ -210,7 +212,7 @@ class Measure(Definition):
         SciPy takes such a vector for distances, and calls some distances by the names of our similarities.
         So a similarity is an error, unless `kind="similarity"` confirms it, here or in `sd.measure`.
         """
-        require_distances(self, kind)
+        _require_distances(self, kind)
         x = as_dataset(X, universe=universe)
         require_apart(out, x)
         return evaluation.matrix_of(self, x, None, engine, threads, progress, len(x) ** 2 // 2).pdist(
@@ -462,7 +464,7 @@ class Measure(Definition):
 
 
 def measure(
-    formula: str | Definition | Entry,
+    formula: MeasureLike,
     /,
     *,
     kind: Kind | None = None,
@@ -492,17 +494,17 @@ def load(path: str | os.PathLike[str]) -> Measure:
     return as_measure(read_measure(path))
 
 
-def as_measure(definition: Definition) -> Measure:
-    """The same record with the public methods. The formula is not read again."""
-    if isinstance(definition, Measure):
-        return definition
+def as_measure(given: MeasureLike) -> Measure:
+    """A definition gets the public methods without its formula being read again."""
+    if isinstance(given, Measure):
+        return given
     public = object.__new__(Measure)
-    vars(public).update(vars(definition))
+    vars(public).update(vars(as_definition(given)))
     return public
 
 
-def require_distances(subject: Measure, kind: Kind | None = None) -> None:
-    """For a result that others take for distances, unless `kind` or the user's own confirms it."""
+def _require_distances(subject: Measure, kind: Kind | None = None) -> None:
+    """Refuse a similarity, unless the user has named that kind, here or in `sd.measure`."""
     subject.require_values()
     if kind is not None and (kind not in KINDS or subject.kind not in (kind, None)):
         raise FormulaError(f"kind={kind!r} does not describe {subject}, whose kind is {subject.kind!r}.")

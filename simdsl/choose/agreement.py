@@ -94,8 +94,8 @@ class Scores:
             for band, values in results:
                 if values.min() < 0 or values.max() > 1 + SAME_SCORE:
                     return None
-                own = values[np.arange(len(values)), queries.rows[band]]
-                total += (values.sum(axis=1) - own) @ queries.weights[band]
+                diagonal = values[np.arange(len(values)), queries.rows[band]]
+                total += (values.sum(axis=1) - diagonal) @ queries.weights[band]
         return float(total / queries.weights.sum() / (len(self._queries.data) - 1))
 
     def band(self, band: slice) -> Floats:
@@ -116,7 +116,7 @@ class Scores:
 class Ranking:
     """Each array has a line for each query, and a column for each row."""
 
-    def __init__(self, scores: Floats, order: Indices, is_new: Flags, own_rows: Indices, k: int) -> None:
+    def __init__(self, scores: Floats, order: Indices, is_new: Flags, query_rows: Indices, k: int) -> None:
         """`is_new` tells which places of the order start a level."""
         n_queries, m = scores.shape
         lines = np.arange(n_queries)
@@ -133,14 +133,14 @@ class Ranking:
         self.levels = level - np.flatnonzero(nearer == 0)[:, None]
         """0 for the nearest rows, 1 for the next, and so on."""
 
-        own = level[lines, own_rows]
-        nearer -= np.arange(len(starts)) > own[query]
-        size[own] -= 1
+        query_level = level[lines, query_rows]
+        nearer -= np.arange(len(starts)) > query_level[query]
+        size[query_level] -= 1
         self.ranks = (nearer + (size + 1) / 2)[level]
         """Among the rows other than the query, whose own is 0. Tied rows have the mean of their ranks."""
         self.shares = ((k - nearer) / np.maximum(size, 1)).clip(0, 1)[level]
         """How much of a place each has among the k nearest. Rows that tie for the last places share them."""
-        self.ranks[lines, own_rows] = self.shares[lines, own_rows] = 0
+        self.ranks[lines, query_rows] = self.shares[lines, query_rows] = 0
 
 
 def _starts_level(ascending: Floats) -> Flags:
@@ -172,12 +172,13 @@ def _levels(order: Indices, is_new: Flags) -> Indices:
 
 
 def degree(one: Ranking, other: Ranking) -> Floats:
+    """For each query, the degree of equivalence: 1 for the same order, and 0 for the opposite."""
     return degrees(one.order, one.levels, other.levels)
 
 
 @dataclass
 class Totals:
-    """Totals over queries."""
+    """Summed over the queries."""
 
     k: int
     moments: dict[Pair, Floats] = field(default_factory=dict)
@@ -193,8 +194,8 @@ class Totals:
             both = sorted([*self.disagreements[pair], *found], key=self.mildness)
             self.disagreements[pair] = both[:_MOST_DISAGREEMENTS]
 
-    def mildness(self, own: Disagreement) -> float:
-        return -_spread(own.near_rank, own.far_rank, self.k)
+    def mildness(self, case: Disagreement) -> float:
+        return -_spread(case.near_rank, case.far_rank, self.k)
 
 
 def _spread(near: Rank, far: Rank, k: int) -> Rank:
@@ -215,10 +216,13 @@ def survey(
                 values[name] = measures[name].band(band)
             except UndefinedValueError as error:
                 found.undefined[name] = str(error)
-        parts = spans(0, band.stop - band.start, queries.ranked_at_once(len(measures)))
-        for part in parts if len(values) > 1 else ():
+        if len(values) < 2:
+            return found
+        for part in spans(0, band.stop - band.start, queries.ranked_at_once(len(measures))):
             places = slice(band.start + part.start, band.start + part.stop)
-            rankings = {name: measures[name].ranking(places, k, own[part]) for name, own in values.items()}
+            rankings = {
+                name: measures[name].ranking(places, k, scores[part]) for name, scores in values.items()
+            }
             found.add(_compared(rankings, queries, places, k))
         return found
 
@@ -244,7 +248,7 @@ def _compared(rankings: Mapping[str, Ranking], queries: Queries, band: slice, k:
                     far,
                     queries.label(queries.rows[band][i]),
                     queries.label(j),
-                    *(float(own[i, j]) for own in (one.ranks, other.ranks, one.scores, other.scores)),
+                    *(float(table[i, j]) for table in (one.ranks, other.ranks, one.scores, other.scores)),
                 )
                 for i, j in _widest(_spread(one.ranks, other.ranks, k))
             ]

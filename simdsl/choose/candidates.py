@@ -14,7 +14,7 @@ from simdsl.analysis.assumptions import needed_domain
 from simdsl.analysis.kinds import require_kind, require_kind_on
 from simdsl.analysis.rank_classes.partition import partition
 from simdsl.analysis.verdicts import ROOT
-from simdsl.analysis.worker import Budget
+from simdsl.analysis.worker import TimeBudget
 from simdsl.checker.setting import DOMAINS
 from simdsl.choose.data_traits import DataTraits
 from simdsl.entries.library import builtin, load_library
@@ -59,7 +59,7 @@ class Tuning(NamedTuple):
 @dataclass(frozen=True)
 class Candidate:
     name: str
-    written: Definition
+    measure: Definition
     """As the user or the catalogue has it."""
     settings: Sequence[Tuning]
     equivalent: tuple[str, ...] = ()
@@ -84,21 +84,22 @@ def gather(table: DataTraits, wanted: Wanted, timeout: float) -> Lineup:
             "Fill the cells in (--fill), leave their rows or columns out, or do not require it."
         )
     known, found = atlas.shipped(timeout), Lineup()
-    values = {canonical(name): _values(name, own) for name, own in grid.items()}
-    measures = _catalogue(table, library) if given is None else _own(given, values)
-    free = {name for own in measures.values() for name in own.formula.free}
-    for name in values.keys() - free:
+    values = {canonical(name): _values(name, listed) for name, listed in grid.items()}
+    measures = _catalogue(table, library) if given is None else _given(given, values)
+    free = {name for measure in measures.values() for name in measure.formula.free}
+    if unused := [name for name in values if name not in free]:
+        name = unused[0]
         raise FormulaError(f"No candidate has a free parameter '{name}' to tune.{did_you_mean(name, free)}")
-    for name, own in measures.items():
-        answers = {quality: known.answer(own, quality, _domain(own, table)) for quality in require}
+    for name, measure in measures.items():
+        answers = {quality: known.answer(measure, quality, _domain(measure, table)) for quality in require}
         choices = [
-            choice for choice in _choices(own, values) if all(_holds(a, choice) for a in answers.values())
+            choice for choice in _choices(measure, values) if all(_holds(a, choice) for a in answers.values())
         ]
         if not choices:
             found.excluded[name] = "; ".join(f"{q}: {a}" for q, a in answers.items() if a.status != "yes")
             continue
         try:
-            found.candidates.append(Candidate(name, own, _settings(own, choices, table)))
+            found.candidates.append(Candidate(name, measure, _settings(measure, choices, table)))
         except FormulaError as error:
             found.skipped[name] = error.cause
         except DataError as error:
@@ -109,22 +110,22 @@ def gather(table: DataTraits, wanted: Wanted, timeout: float) -> Lineup:
     return found
 
 
-def _domain(own: Definition, table: DataTraits) -> Domain:
-    """That of the data, as far as the measure takes it."""
-    taken = (need.enclosing for need in own.needs if not need.views)
+def _domain(measure: Definition, table: DataTraits) -> Domain:
+    """The domain of the data, or the measure's if that is narrower."""
+    taken = (need.enclosing for need in measure.needs if not need.views)
     return min(table.domain, *taken, "real", key=DOMAINS.index)
 
 
 def _catalogue(table: DataTraits, library: LibrarySource) -> dict[str, Definition]:
-    def applies(own: Definition) -> bool:
-        parameters = own.library[own.text].parameters
-        if any(row.range is None and row.name in own.formula.free for row in parameters):
+    def applies(entry: Definition) -> bool:
+        parameters = entry.library[entry.text].parameters
+        if any(row.range is None and row.name in entry.formula.free for row in parameters):
             return False  # It is no number, as the weights of weighted_euclidean are.
         if table.domain == "binary":
             # With holes there are no classes, and the numeric formulas would mostly repeat the others.
-            return needed_domain(own) == "binary" if table.has_holes else not own.is_composed
+            return needed_domain(entry) == "binary" if table.has_holes else not entry.is_composed
         try:
-            return bool(table.adapted(own))
+            return bool(table.adapted(entry))
         except FormulaError:
             return False
 
@@ -134,17 +135,19 @@ def _catalogue(table: DataTraits, library: LibrarySource) -> dict[str, Definitio
                 f"Column {table.data.column_name(j)!r} holds names, which say nothing of a row's neighbours. "
                 "Leave it out (--drop), or make it the labels (--labels, or a DataFrame's index)."
             )
-    return {own.text: own for own in atlas.entries(load_library(library), table.domain) if applies(own)}
+    return {
+        entry.text: entry for entry in atlas.entries(load_library(library), table.domain) if applies(entry)
+    }
 
 
-def _own(given: Mapping[str, Definition], grid: Grid) -> dict[str, Definition]:
+def _given(given: Mapping[str, Definition], grid: Grid) -> dict[str, Definition]:
     measures = dict(given)
-    for name, own in measures.items():
-        own.formula.require_letters(own.library, grid)
-        if not own.formula.free:
-            require_kind(own)
+    for name, measure in measures.items():
+        measure.formula.require_letters(measure.library, grid)
+        if not measure.formula.free:
+            require_kind(measure)
         # A fit that came with it may have seen the rows that are to be held out.
-        measures[name] = own.changed(text=own.text.strip(), fits=())
+        measures[name] = measure.changed(text=measure.text.strip(), fits=())
     if not measures:
         raise FormulaError("There are no candidates. Leave them out to try the catalogue.")
     return measures
@@ -158,14 +161,16 @@ def _values(name: str, values: Any) -> list[Any]:
     return listed
 
 
-def _choices(own: Definition, grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
-    free = list(own.formula.free)
+def _choices(measure: Definition, grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+    free = list(measure.formula.free)
     unlisted = [name for name in free if name not in grid]
     if len(unlisted) > max(_LADDERS):
-        raise FormulaError(f"{own} has {len(unlisted)} free parameters. List their values in grid= (--grid).")
+        raise FormulaError(
+            f"{measure} has {len(unlisted)} free parameters. List their values in grid= (--grid)."
+        )
     values = [grid.get(name) or _LADDERS[len(unlisted)] for name in free]
     if (count := int(np.prod(list(map(len, values)), dtype=object))) > _MOST_SETTINGS:
-        raise FormulaError(f"The grid gives {own} {count:,} settings. The limit is {_MOST_SETTINGS:,}.")
+        raise FormulaError(f"The grid gives {measure} {count:,} settings. The limit is {_MOST_SETTINGS:,}.")
     return [dict(zip(free, choice, strict=True)) for choice in product(*values)]
 
 
@@ -177,12 +182,12 @@ def _holds(answer: atlas.Answer, choice: Mapping[str, Any]) -> bool:
     return approximate(substitute(condition.tree, values)) == 1
 
 
-def _settings(own: Definition, choices: Sequence[Mapping[str, Any]], table: DataTraits) -> list[Tuning]:
+def _settings(measure: Definition, choices: Sequence[Mapping[str, Any]], table: DataTraits) -> list[Tuning]:
     """Those that are in range, have a direction and take this data. With none, it raises the first fault."""
     settings, faults = [], []
     for choice in choices:
         try:
-            setting = _bound(own, choice)
+            setting = _bound(measure, choice)
             require_kind_on(setting, table.data)
             setting = table.adapted(setting)
             if not (needs_fit(setting) or (table.is_counted(setting) and table.data.width_known)):
@@ -197,40 +202,45 @@ def _settings(own: Definition, choices: Sequence[Mapping[str, Any]], table: Data
     return settings
 
 
-def _bound(own: Definition, choice: Mapping[str, Any]) -> Definition:
-    if not choice or own.values or own.text not in own.library:
-        return own.with_values(choice) if choice else own
-    return called(own, choice)
+def _bound(measure: Definition, choice: Mapping[str, Any]) -> Definition:
+    if not choice or measure.values or measure.text not in measure.library:
+        return measure.with_values(choice) if choice else measure
+    return called(measure, choice)
 
 
 def _stored(candidates: list[Candidate], table: DataTraits, known: atlas.Atlas) -> list[list[Candidate]]:
-    named = {own.name: own for own in candidates}
-    classes = known.classes([own.written for own in candidates], table.domain, fixed_x=True)
+    """The classes of the library's entries, from the atlas."""
+    named = {candidate.name: candidate for candidate in candidates}
+    classes = known.classes([candidate.measure for candidate in candidates], table.domain, fixed_x=True)
     return [[named[member.text] for member in members] for members in classes]
 
 
 def _proved(candidates: list[Candidate], table: DataTraits, known: atlas.Atlas) -> list[list[Candidate]]:
-    """Measures that are tuned or fitted stand alone.
+    """The classes of the user's measures. Those that are tuned or fitted stand alone.
 
     The shortest formula of a class comes first, as a longer one, like exp(-dist), may round rows into ties.
     """
-    named = {own.name: own for own in candidates}
+    named = {candidate.name: candidate for candidate in candidates}
     fixed = {
-        own.name: own.written
-        for own in candidates
-        if not (own.written.formula.free or needs_fit(own.written))
+        candidate.name: candidate.measure
+        for candidate in candidates
+        if not (candidate.measure.formula.free or needs_fit(candidate.measure))
     }
-    grouping = partition(fixed, table.domain, table.data, Budget(known.timeout), "x")
+    grouping = partition(fixed, table.domain, table.data, TimeBudget(known.timeout), "x")
     classes = {
         members.first: sorted((named[name] for name in members), key=_length) for members in grouping.classes
     }
-    return [classes.get(name, [own]) for name, own in named.items() if name in classes or name not in fixed]
+    return [
+        classes.get(name, [candidate])
+        for name, candidate in named.items()
+        if name in classes or name not in fixed
+    ]
 
 
-def _length(own: Candidate) -> int:
-    return sum(1 for _ in walk(own.written.tree))
+def _length(candidate: Candidate) -> int:
+    return sum(1 for _ in walk(candidate.measure.tree))
 
 
 def _joined(members: list[Candidate]) -> Candidate:
-    first = min(members, key=lambda own: bool(own.written.formula.free))
-    return replace(first, equivalent=tuple(own.name for own in members if own is not first))
+    first = min(members, key=lambda candidate: bool(candidate.measure.formula.free))
+    return replace(first, equivalent=tuple(candidate.name for candidate in members if candidate is not first))

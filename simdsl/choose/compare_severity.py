@@ -11,7 +11,7 @@ from simdsl.analysis.assumptions import setting_of
 from simdsl.analysis.descriptions import severity_of
 from simdsl.analysis.kinds import kind_of
 from simdsl.analysis.verdicts import prove
-from simdsl.analysis.worker import Budget
+from simdsl.analysis.worker import TimeBudget
 from simdsl.choose.agreement import SAME_SCORE
 from simdsl.choose.comparison import Severity
 from simdsl.ir.ops import Op
@@ -27,7 +27,7 @@ def severities(
     unit_means: Mapping[str, float | None],
     scores: pd.DataFrame,
     domain: Domain,
-    budget: Budget,
+    budget: TimeBudget,
 ) -> Iterator[Severity]:
     """Those whose scores lie in [0, 1], from the lowest mean up. Other scales cannot be set side by side."""
 
@@ -39,7 +39,7 @@ def severities(
     values = {name: as_similarity(name, scores[name]) for name in order}
     for place, name in enumerate(order):
         # The sample only chooses the claim that is worth a proof.
-        above = (own for own in order[place + 1 :] if (values[name] <= values[own] + SAME_SCORE).all())
+        above = (other for other in order[place + 1 :] if (values[name] <= values[other] + SAME_SCORE).all())
         milder, verdict = next(above, None), None
         if milder is not None:
             verdict = budget.ask(partial(_never_above, measures[name], measures[milder], domain))

@@ -13,7 +13,7 @@ import pandas as pd
 from simdsl.analysis.assumptions import setting_of
 from simdsl.analysis.kinds import require_kind_on
 from simdsl.analysis.rank_classes.partition import EquivalenceClass, partition
-from simdsl.analysis.worker import Budget
+from simdsl.analysis.worker import TimeBudget
 from simdsl.checker.setting import DOMAINS
 from simdsl.choose.agreement import Queries, Scores, Totals, degree, survey
 from simdsl.choose.compare_severity import severities
@@ -46,7 +46,7 @@ def compare(
     threads: int,
     progress: Progress,
 ) -> Comparison:
-    budget, random = Budget(timeout), np.random.default_rng(seed)
+    budget, random = TimeBudget(timeout), np.random.default_rng(seed)
     if data is None:
         setting = setting_of(list(given.values()), domain=domain)
         domain = setting.domain
@@ -64,14 +64,14 @@ def compare(
 
     pairs, trial = _pairs(asked, random), slice(0, asked.ranked_at_once(1))
     usable, scorers, samples, skipped = {}, {}, {}, {}
-    for name, own in given.items():
+    for name, measure in given.items():
         try:
-            own = fitted(own, rows, refit=False, threads=threads)
+            measure = fitted(measure, rows, refit=False, threads=threads)
             if data is not None:
-                require_kind_on(own, rows)
-            scorer = Scores(own, asked)
+                require_kind_on(measure, rows)
+            scorer = Scores(measure, asked)
             scorer.band(trial)
-            usable[name], scorers[name], samples[name] = own, scorer, scorer.pairs(*pairs)
+            usable[name], scorers[name], samples[name] = measure, scorer, scorer.pairs(*pairs)
         except (DataError, UndefinedValueError) as error:
             skipped[name] = str(error)
     _require_some(usable, skipped)
@@ -79,11 +79,13 @@ def compare(
     setting_of(list(usable.values()), domain=domain)  # It refuses a domain that a formula cannot have.
     grouping = partition(usable, domain, rows, budget)
     blurred: dict[str, float] = {}
-    sharpest = {own.first: _sharpest(own, scorers, trial, blurred) for own in grouping.classes}
+    sharpest = {members.first: _sharpest(members, scorers, trial, blurred) for members in grouping.classes}
     found = survey({name: scorers[name] for name in sharpest.values()}, asked, k, threads, progress)
-    stands_for = {name: sharpest[own.first] for own in grouping.classes for name in own}
-    skipped |= {name: found.undefined[own] for name, own in stands_for.items() if own in found.undefined}
-    usable = {name: own for name, own in usable.items() if name not in skipped}
+    stands_for = {name: sharpest[members.first] for members in grouping.classes for name in members}
+    skipped |= {
+        name: found.undefined[runner] for name, runner in stands_for.items() if runner in found.undefined
+    }
+    usable = {name: measure for name, measure in usable.items() if name not in skipped}
     _require_some(usable, skipped)
 
     n_queries = int(asked.weights.sum())
@@ -91,14 +93,14 @@ def compare(
     scores = pd.DataFrame({name: samples[name] for name in usable})
     means = {name: scorers[name].unit_mean(threads) for name in usable}
     disagreements = [
-        one for pair, own in found.disagreements.items() if usable.keys() >= set(pair) for one in own
+        one for pair, worst in found.disagreements.items() if usable.keys() >= set(pair) for one in worst
     ]
     return Comparison(
         measures=usable,
         skipped={name: skipped[name] for name in given if name in skipped},
         domain=domain,
-        classes=tuple(own for own in grouping.classes if own.first in usable),
-        relations=tuple(own for own in grouping.relations if usable.keys() >= {own.first, own.second}),
+        classes=tuple(members for members in grouping.classes if members.first in usable),
+        relations=tuple(kin for kin in grouping.relations if usable.keys() >= {kin.first, kin.second}),
         agreement=agreement[0],
         agreement_interval=(agreement[1], agreement[2]),
         k=k,
@@ -118,10 +120,10 @@ def compare(
 
 
 def _holding(data: Dataset, asked: Domain | None) -> Domain:
-    own = data_domain(data)
-    if asked not in (None, *(wider := DOMAINS[DOMAINS.index(own) :])):
+    narrowest = data_domain(data)
+    if asked not in (None, *(wider := DOMAINS[DOMAINS.index(narrowest) :])):
         raise DataError(f"For this data, domain must be {' or '.join(map(repr, wider))}, not {asked!r}.")
-    return asked or own
+    return asked or narrowest
 
 
 def _stand_in(domain: Domain, narrower: frozenset[str], random: np.random.Generator) -> tuple[Dataset, str]:
@@ -201,7 +203,7 @@ def _tables(
     mean, square = moments / n_queries
     margin = _margin(np.maximum(square - mean**2, 0), n_queries, n_rows)
     ends = np.stack([mean, mean - margin, mean + margin], axis=1).clip(0, 1)
-    return [[pd.DataFrame(table, names, names) for table in own] for own in ends]
+    return [[pd.DataFrame(table, names, names) for table in three] for three in ends]
 
 
 def _margin(variance: Floats, n_queries: int, n_rows: int) -> Floats:

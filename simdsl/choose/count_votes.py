@@ -41,7 +41,7 @@ def by_cells(
     def work(batch: slice) -> dict[int, Outcome]:
         cells = _Cells(tallier, batch)
         found: dict[int, Outcome] = {}
-        alive = [number for number, own in enumerate(outcomes) if isinstance(own, np.ndarray)]
+        alive = [number for number, outcome in enumerate(outcomes) if isinstance(outcome, np.ndarray)]
         for group in spans(0, len(alive), max(1, _ORDERED_AT_ONCE // len(cells.filled))):
             costs = {}
             for number in alive[group]:
@@ -106,12 +106,14 @@ class _Cells:
         free, step = 1, max(1, _PAIRS_IN_CACHE // n_rows)
         room = np.empty((min(step, len(self.queries)), n_rows))
         for part in spans(0, len(self.queries), step):
-            own = self.queries[part]
-            shared = self._shared(slice(batch.start + part.start, batch.start + part.stop), room[: len(own)])
-            shared[np.arange(len(own)), own] = starts[-1] - first_cells[own]
+            asked = self.queries[part]
+            shared = self._shared(
+                slice(batch.start + part.start, batch.start + part.stop), room[: len(asked)]
+            )
+            shared[np.arange(len(asked)), asked] = starts[-1] - first_cells[asked]
             runs = first_cells, tallier.run_ends, len(tallier.run_ends)
             lists = self.heads[part], self.heads.shape[1], self.entries, free
-            free = kernel(tally_kernel)(shared, len(own), n_rows, *runs, *lists)
+            free = kernel(tally_kernel)(shared, len(asked), n_rows, *runs, *lists)
 
         self.filled = np.flatnonzero(self.heads[:, :-1].any(axis=0))
         group = starts.searchsorted(self.filled, "right") - 1
@@ -125,18 +127,20 @@ class _Cells:
         self.tallier.task.block(queries, slice(0, out.shape[1]), out)
         return out
 
-    def costs(self, own: Definition) -> Floats:
-        """Of the filled cells. It raises where one has none."""
-        costs, width = as_costs(self._values(own), own), self.folds.data.width
-        if not (tie_break := tie_break_of(own, width, cost_sign(own))):
+    def costs(self, measure: Definition) -> Floats:
+        """For the filled cells, least for the nearest. It raises if the measure is undefined in one."""
+        costs, width = as_costs(self._values(measure), measure), self.folds.data.width
+        if not (tie_break := tie_break_of(measure, width, cost_sign(measure))):
             return costs
         keys = tie_break.keys(on_counts(to_program(tie_break.inner.tree, counts=True), list(self.counts)))
         return np.asarray(_ranks(costs) * float(len(costs)) + _ranks(keys))
 
-    def _values(self, own: Definition) -> Floats:
-        values = on_counts(program_of(own, counts=True), list(self.counts))
-        for place in () if own.allows_nan else np.flatnonzero(np.isnan(values)).tolist():
-            task_of(own, *self._pair_in(place), engine="numpy", n_pairs=1).mend(FIRST, FIRST)
+    def _values(self, measure: Definition) -> Floats:
+        values = on_counts(program_of(measure, counts=True), list(self.counts))
+        if measure.allows_nan:
+            return values
+        for place in np.flatnonzero(np.isnan(values)).tolist():
+            task_of(measure, *self._pair_in(place), engine="numpy", n_pairs=1).mend(FIRST, FIRST)
         return values
 
     def _pair_in(self, place: int) -> Any:
@@ -153,8 +157,8 @@ class _Cells:
         orders: dict[bytes, int] = {}
         walks: dict[tuple[int, int], int] = {}
         taken = []
-        for own, count in zip(costs, shifts, strict=True):
-            order = orders.setdefault(_ranks(own).tobytes(), len(orders))
+        for by_measure, count in zip(costs, shifts, strict=True):
+            order = orders.setdefault(_ranks(by_measure).tobytes(), len(orders))
             taken.append([walks.setdefault((order, shift), len(walks)) for shift in range(count)])
         if not walks:
             return []
@@ -165,7 +169,7 @@ class _Cells:
             rising = by_cell.argsort()
             place[:, 0], place[:, 1] = self.filled[rising], by_cell[rising]
         credits = self._walk(pairs, np.array(list(walks), np.int32))
-        return [credits[own] for own in taken]
+        return [credits[places] for places in taken]
 
     def _walk(self, orders: Words, walks: Words) -> Credits:
         folds, classes = self.folds, len(self.folds.names)

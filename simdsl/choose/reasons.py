@@ -12,6 +12,7 @@ def by_reason(reasons: Mapping[str, str]) -> str:
     names: dict[str, list[str]] = {}
     for name, reason in reasons.items():
         names.setdefault(reason, []).append(name)
-    lines = [f"\n  {listed(own, _MOST_NAMED)}: {reason}" for reason, own in names.items()]
-    more = len(lines) - _MOST_REASONS
-    return "".join(lines[:_MOST_REASONS]) + f"\n  and {more} more" * (more > 0)
+    lines = [f"{listed(measures, _MOST_NAMED)}: {reason}" for reason, measures in names.items()]
+    if len(lines) > _MOST_REASONS:
+        lines[_MOST_REASONS:] = [f"and {len(lines) - _MOST_REASONS} more"]
+    return "".join(f"\n  {line}" for line in lines)

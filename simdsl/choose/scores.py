@@ -18,16 +18,14 @@ _DEPENDENCE = 1.7
 
 def balanced(credits: Any, label: Indices) -> float:
     """The mean over the classes of their mean credit. It is rounded, so that equal scores tie."""
+    if not len(label):
+        return 0
     sizes = np.bincount(label)
-    return (
-        round(float(np.mean(np.bincount(label, credits)[sizes > 0] / sizes[sizes > 0])), 12)
-        if len(label)
-        else 0
-    )
+    return round(float(np.mean(np.bincount(label, credits)[sizes > 0] / sizes[sizes > 0])), 12)
 
 
 def tune(settings: Sequence[Credits], folds: Folds) -> tuple[int, list[int], Credits]:
-    """The best setting on all rows; the best without each fold; and the credits that these earn there."""
+    """Nested cross-validation: the best setting, the best without each fold, and what these earn on it."""
     fold, label = folds.fold[folds.queries], folds.label[folds.queries]
     if len(settings) == 1:
         return 0, [0] * folds.count, settings[0][0]
@@ -35,18 +33,20 @@ def tune(settings: Sequence[Credits], folds: Folds) -> tuple[int, list[int], Cre
     for held_out in range(folds.count):
         others = np.flatnonzero(fold != held_out)
         shifts = (held_out - fold[others]) % folds.count
-        chosen.append(int(np.argmax([balanced(own[shifts, others], label[others]) for own in settings])))
+        chosen.append(
+            int(np.argmax([balanced(earned[shifts, others], label[others]) for earned in settings]))
+        )
         credits[fold == held_out] = settings[chosen[-1]][0, fold == held_out]
-    return int(np.argmax([balanced(own[0], label) for own in settings])), chosen, credits
+    return int(np.argmax([balanced(earned[0], label) for earned in settings])), chosen, credits
 
 
 def score_interval(credits: Credits, label: Indices, scores: int = 1) -> tuple[float, float]:
-    """Wide enough for that many scores' intervals to hold at once."""
+    """With Bonferroni's correction for that many scores."""
     return _interval(credits.astype(np.float64), label, (0, 1), 2, scores)
 
 
 def gap_interval(best: Credits, credits: Credits, label: Indices, rivals: int) -> tuple[float, float]:
-    """Of how far it lies behind the best, query by query. The intervals of all rivals hold at once."""
+    """Of the paired difference from the best, with Bonferroni's correction for the rivals."""
     return _interval(best.astype(np.float64) - credits, label, (-1, 1), 1, rivals)
 
 
@@ -55,8 +55,8 @@ def _interval(
 ) -> tuple[float, float]:
     """A normal interval of the balanced mean.
 
-    A few imagined queries at each end, shared among the classes, keep a small class whose queries all
-    happen to agree from looking certain.
+    As in Agresti and Coull's, a few imagined queries at each end, shared among the classes, keep a small
+    class whose queries all happen to agree from looking certain.
     """
     sizes = np.bincount(label)
     extra = imagined / len(sizes)

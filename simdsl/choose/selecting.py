@@ -65,8 +65,12 @@ def _run(
     candidates: Sequence[Candidate], table: DataTraits, folds: Folds, threads: int, progress: Progress
 ) -> list[list[Outcome]]:
     """For each setting of each candidate."""
-    settings = [setting.measure for own in candidates for setting in own.settings]
-    shifts = [folds.count if len(own.settings) > 1 else 1 for own in candidates for _ in own.settings]
+    settings = [setting.measure for candidate in candidates for setting in candidate.settings]
+    shifts = [
+        folds.count if len(candidate.settings) > 1 else 1
+        for candidate in candidates
+        for _ in candidate.settings
+    ]
     n_queries, done = len(folds.queries), 0
     what = f"The votes of {n_queries:,} rows under {len(settings):,} measures"
     require_memory(4 * n_queries * sum(shifts), what, "Predict fewer rows with per_class= (--per-class).")
@@ -77,37 +81,37 @@ def _run(
         if progress:
             progress(done, n_queries * len(settings))
 
-    counted = [i for i, own in enumerate(settings) if table.is_counted(own)]
+    counted = [i for i, measure in enumerate(settings) if table.is_counted(measure)]
     outcomes: dict[int, Outcome] = {}
     if counted:
         found = by_cells(
             [settings[i] for i in counted], [shifts[i] for i in counted], folds, threads, advance
         )
         outcomes.update(zip(counted, found, strict=True))
-    for i, own in enumerate(settings):
+    for i, measure in enumerate(settings):
         if i not in outcomes:
             # Other engines add in other orders, and so might break ties otherwise than a search does.
-            engine = "auto" if table.domain == "binary" and not needs_fit(own) else AS_WRITTEN
-            outcomes[i] = by_blocks(own, shifts[i], folds, engine, threads, advance)
+            engine = "auto" if table.domain == "binary" and not needs_fit(measure) else AS_WRITTEN
+            outcomes[i] = by_blocks(measure, shifts[i], folds, engine, threads, advance)
             advance(n_queries * len(outcomes) - done)
     in_turn = (outcomes[i] for i in range(len(settings)))
-    return [[next(in_turn) for _ in own.settings] for own in candidates]
+    return [[next(in_turn) for _ in candidate.settings] for candidate in candidates]
 
 
 def _ranked(field: Lineup, outcomes: list[list[Outcome]], folds: Folds, n_rows: int) -> tuple[Result, ...]:
     """The candidates that failed go to `field.skipped`."""
     label, scored = folds.label[folds.queries], []
-    for own, found in zip(field.candidates, outcomes, strict=True):
+    for candidate, found in zip(field.candidates, outcomes, strict=True):
         ran = [
             (m, credits)
-            for m, credits in zip(own.settings, found, strict=True)
+            for m, credits in zip(candidate.settings, found, strict=True)
             if isinstance(credits, np.ndarray)
         ]
         if not ran:
-            field.skipped |= dict.fromkeys((own.name, *own.equivalent), str(found[0]))
+            field.skipped |= dict.fromkeys((candidate.name, *candidate.equivalent), str(found[0]))
             continue
         final, chosen, credits = scores.tune([credits for _, credits in ran], folds)
-        scored.append((own, ran[final][0], tuple(ran[place][0].measure for place in chosen), credits))
+        scored.append((candidate, ran[final][0], tuple(ran[place][0].measure for place in chosen), credits))
     # Of equal scores, one that needed no tuning comes first.
     scored.sort(key=lambda row: (-scores.balanced(row[-1], label), len(row[0].settings) > 1))
 
@@ -119,15 +123,15 @@ def _ranked(field: Lineup, outcomes: list[list[Outcome]], folds: Folds, n_rows: 
     best, rivals = scored[0][-1] if scored else None, len(scored) - 1
     return tuple(
         Result(
-            own.name,
+            candidate.name,
             final.measure,
             final.choice,
             scores.balanced(credits, label),
             scores.score_interval(credits, label),
             scores.gap_interval(scored[0][-1], credits, label, rivals) if credits is not best else (0, 0),
-            own.equivalent,
+            candidate.equivalent,
             by_fold,
             by_row(credits),
         )
-        for own, final, by_fold, credits in scored
+        for candidate, final, by_fold, credits in scored
     )

@@ -105,10 +105,10 @@ def _vote(
     training = [(folds.training(fold, shift), folds.training_sizes(fold, shift)) for shift in shifts]
 
     def work(part: slice) -> Floats:
-        own = queries[part]
-        values = np.empty((len(own), n_rows))
+        asked = queries[part]
+        values = np.empty((len(asked), n_rows))
         may_hold_nan = fill_rows(task, part, values)
-        values[np.arange(len(own)), own] = 0
+        values[np.arange(len(asked)), asked] = 0
         if may_hold_nan:
             task.mend_block(part, slice(0, n_rows), values)
         costs = as_costs(values, measure)
@@ -117,7 +117,7 @@ def _vote(
                 credit(
                     *_tallies(costs, rows, folds, partial(keys, part) if keys else None),
                     sizes[:, None],
-                    folds.label[own],
+                    folds.label[asked],
                     folds.k,
                 )
                 for rows, sizes in training

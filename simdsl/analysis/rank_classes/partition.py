@@ -15,7 +15,7 @@ from simdsl.analysis.kinds import cost_sign, kind_of
 from simdsl.analysis.rank_classes.forest import Edge, Forest, S
 from simdsl.analysis.rank_classes.likeness import PROBE_ROWS, has_inversion, has_lost_step, probe_rows
 from simdsl.analysis.verdicts import equivalent
-from simdsl.analysis.worker import Budget
+from simdsl.analysis.worker import TimeBudget
 from simdsl.checker.claim import Fixed
 from simdsl.data.dataset import Dataset
 from simdsl.errors import SimdslError
@@ -89,7 +89,7 @@ class Partition:
 
 
 def partition(
-    measures: Mapping[str, Definition], domain: Domain, data: Dataset, budget: Budget, fixed: Fixed = None
+    measures: Mapping[str, Definition], domain: Domain, data: Dataset, budget: TimeBudget, fixed: Fixed = None
 ) -> Partition:
     """Classes in the order given. A distance joins the similarities whose nearest pairs are its own.
 
@@ -125,7 +125,7 @@ class _Pairs:
     """Screens two of the measures, and then asks the prover about them."""
 
     def __init__(
-        self, measures: Mapping[str, Definition], domain: Domain, data: Dataset, budget: Budget
+        self, measures: Mapping[str, Definition], domain: Domain, data: Dataset, budget: TimeBudget
     ) -> None:
         self.measures, self.domain, self.budget = measures, domain, budget
         probes = [probe_rows(domain)]
