@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
-from flint import fmpq
+from flint import fmpq, fmpq_mpoly_ctx
 
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import ONE, ZERO, Node, number
@@ -23,9 +23,12 @@ class TooHard(Exception):
 
 
 class Term:
-    """A fraction in lowest terms. Its denominator is never 0 where it is used."""
+    """A rational function in lowest terms, with a monic denominator, which is never 0 where it is used.
 
-    __slots__ = ("bottom", "top")
+    Unlike a `Poly`, it can be hashed. Do not use a polynomial's text as a key: FLINT leaks memory for it.
+    """
+
+    __slots__ = ("_hash", "bottom", "top")
 
     def __init__(self, top: Poly, bottom: Poly | None = None) -> None:
         if bottom is None:
@@ -33,7 +36,14 @@ class Term:
         elif not bottom.is_one():
             common = top.gcd(bottom) * bottom.leading_coefficient()
             top, bottom = top / common, bottom / common
-        self.top, self.bottom = top, bottom
+        self.top, self.bottom, self._hash = top, bottom, 0
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Term) and self.top == other.top and self.bottom == other.bottom
+
+    def __hash__(self) -> int:
+        self._hash = self._hash or hash((len(self.top), self.top.degrees()))
+        return self._hash
 
     def _like(self, other: Term | Fraction | int) -> Term:
         return other if isinstance(other, Term) else Term(self.top.context().constant(to_flint(other)))
@@ -46,7 +56,7 @@ class Term:
         return Term(top, times(self.bottom, other.bottom))
 
     def __neg__(self) -> Term:
-        return self * -1
+        return Term(-self.top, self.bottom)
 
     def __sub__(self, other: Term | Fraction | int) -> Term:
         return self + -other
@@ -86,6 +96,11 @@ class Term:
 
 def _horner(by_power: dict[int, Poly], value: Term) -> Term:
     return sum((value**k * Term(part) for k, part in by_power.items()), value * 0)
+
+
+def polynomial_ring(size: int) -> Any:
+    """In lexicographic order, so that a variable with a lower index leads in a division."""
+    return fmpq_mpoly_ctx.get(("v", size), "lex")
 
 
 def to_flint(value: Fraction | int) -> Any:
@@ -182,5 +197,5 @@ def _raised(base: Node, exponent: int) -> Node:
 
 
 def _product(size: Fraction | int, factors: list[Node]) -> Node:
-    factors = [number(size)] * (size != 1) + factors
+    factors = factors if size == 1 else [number(size), *factors]
     return Node(Op.MUL, *factors) if len(factors) > 1 else factors[0] if factors else ONE

@@ -40,8 +40,8 @@ class Atoms:
         self.leaves = [NAN] * region.first_variable + region.names
         self._relations: list[Poly] = []
         # A claim is evaluated afresh in each case, so the same polynomials keep coming back.
-        self._trees: dict[tuple[str, str], Node] = {}
-        self._factors: dict[str, Any] = {}
+        self._trees: dict[Term, Node] = {}
+        self._factors: dict[Term, Any] = {}
         self.mask = (1 << region.first_variable) - 1
 
     def add(self, atom: Atom) -> int:
@@ -91,11 +91,11 @@ class Atoms:
     def tree(self, value: Term | Poly) -> Node:
         if not isinstance(value, Term):
             return poly_tree(value, self.leaves)
-        if (key := (str(value.top), str(value.bottom))) not in self._trees:
-            self._trees[key] = term_tree(value, self.leaves)
-        return self._trees[key]
+        if value not in self._trees:
+            self._trees[value] = term_tree(value, self.leaves)
+        return self._trees[value]
 
     def factored(self, poly: Poly) -> Any:
-        if (key := str(poly)) not in self._factors:
+        if (key := Term(poly)) not in self._factors:
             self._factors[key] = poly.factor()
         return self._factors[key]

@@ -53,13 +53,13 @@ class Fork(Exception):
 
 
 class Case:
-    def __init__(self, atoms: Atoms, assumed: Mapping[str, Assumption], *, may_split: bool) -> None:
+    def __init__(self, atoms: Atoms, assumed: Mapping[Term, Assumption], *, may_split: bool) -> None:
         self.atoms, self.region, self.assumed, self.may_split = atoms, atoms.region, assumed, may_split
         self.live = 0
         """The atoms whose arguments are known to be in their domains here."""
         self.rules: list[tuple[str, Poly, Term]] = []
         """Why a polynomial's sign follows from that of a simpler term."""
-        self._signs: dict[tuple[str, bool], int] = {}
+        self._signs: dict[tuple[Term, bool], int] = {}
 
     def sign(self, term: Term) -> int:
         sign = self._sign(term.top, strict=True)
@@ -117,7 +117,7 @@ class Case:
     def _factor_sign(self, poly: Poly, strict: bool) -> int:
         if common_sign(poly):
             return self._sign(poly, strict)
-        key = str(poly), strict
+        key = Term(poly), strict
         if key not in self._signs:
             self._signs[key] = self._mixed_sign(poly, strict)
         return self._signs[key]
@@ -142,7 +142,7 @@ class Case:
         return self._assumed(poly, strict, ANY)
 
     def _assumed(self, poly: Poly, strict: bool, possible: Signs) -> int:
-        signs = self.assumed.get(str(poly), Assumption(poly, possible)).signs
+        signs = self.assumed.get(Term(poly), Assumption(poly, possible)).signs
         if len(signs) == 1 or (not strict and signs == NONNEGATIVE):
             return max(signs)
         each = [frozenset({sign}) for sign in sorted(signs, reverse=True)]

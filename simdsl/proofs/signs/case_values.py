@@ -38,7 +38,7 @@ class CaseValues(Ordered[Value]):
         return Term(self.region.ring.constant(to_flint(value)))
 
     def is_undefined(self, value: Value) -> bool:
-        return value != value
+        return isinstance(value, float) and math.isnan(value)
 
     def sign(self, value: Value) -> int:
         return self.case.sign(value) if isinstance(value, Term) else exact.sign(value)

@@ -1,27 +1,36 @@
-"""Proofs by algebra alone that a formula is never negative.
+"""A deterministic proof that a formula is never negative, on counts or on vectors.
 
-The provers in proofs/ show more, but they stop on a clock. These steps are counted, so the answer is the
-same on every machine under any load, and a formula may be chosen by it.
+It counts its steps and calls no solver, so its answer is the same on every machine and under any load, and a
+formula may be chosen by it. Unlike `proof`, it never splits a region, and so it finds no strict signs.
 
-The formula becomes a fraction of polynomials. What is not rational becomes a new unknown, written so that it
-stays within the bounds that are known for it. A polynomial then shows its sign by its coefficients, its
-factors, squaring a root away, or the terms of its sums.
+The formula becomes a `Term`. Each part that is not algebraic is abstracted to a new variable, parametrised so
+that it stays within its known bounds. A polynomial then shows its sign by its coefficients, by its factors,
+by squaring a root away, or entry by entry if its variables are sums.
 """
 
-from collections.abc import Iterator
-from fractions import Fraction
-from functools import reduce
+from collections.abc import Iterable, Iterator
+from functools import cache, reduce
 from itertools import chain
-from math import prod
-from typing import Any
 
-from flint import fmpq, fmpq_mpoly_ctx
-
-from simdsl.ir import functions
 from simdsl.ir.facts import NONNEGATIVE, Facts
-from simdsl.ir.function_trees import image_of
-from simdsl.ir.functions import LOG, SQRT, Function
-from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
+from simdsl.ir.function_trees import domain_ends, image_of
+from simdsl.ir.functions import SQRT, Function
+from simdsl.ir.interpreter import Arithmetic, by_meaning
+from simdsl.ir.ops import CHOICES, REDUCTIONS, TRUTHS, Op
+from simdsl.ir.polynomials import (
+    Poly,
+    Term,
+    TooHard,
+    coefficients,
+    common_sign,
+    members,
+    polynomial_ring,
+    term_tree,
+    to_flint,
+    to_fraction,
+    variables,
+)
+from simdsl.ir.rewriter import Rules, U, V
 from simdsl.ir.simplify import build, simplify
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.tree import (
@@ -44,16 +53,21 @@ from simdsl.ir.tree import (
     walk,
 )
 
-Polynomial = Any
-Ratio = tuple[Polynomial, Polynomial]
 Bounds = tuple[Node | None, Node | None]
+Side = int | None
+"""1 if it is never negative, -1 if never positive, 0 if both, and None if neither is shown."""
 
-_MOST_STEPS, _MOST_UNKNOWNS, _MOST_TERMS, _HIGHEST_POWER = 2000, 64, 500, 8
+_MOST_STEPS, _MOST_VARIABLES, _MOST_TERMS, _HIGHEST_POWER = 2000, 64, 500, 8
 _ENTRIES = [(parameter(f"x·{k}"), parameter(f"y·{k}")) for k in range(2)]
-
-
-class _TooLarge(Exception):
-    pass
+_ALGEBRAIC = (Op.ADD, Op.MUL, Op.DIV, Op.NEG, Op.ABS, SQRT)
+_LOWERED = Rules(
+    (
+        (Op.ADD, Op.MUL, Op.MIN, Op.MAX),
+        lambda node: reduce(node.with_args, node.args) if node.args[2:] else None,
+    ),
+    (Node(Op.MIN, U, V), (U + V - abs(U - V)) / 2),
+    (Node(Op.MAX, U, V), (U + V + abs(U - V)) / 2),
+)
 
 
 def is_never_negative(tree: Node, facts: Facts, most_steps: int = _MOST_STEPS) -> bool:
@@ -65,8 +79,8 @@ def is_never_negative(tree: Node, facts: Facts, most_steps: int = _MOST_STEPS) -
     tree = substitute(tree, {N: Node(Op.ADD, A, B, C, D)}) if uses_counts(tree) else tree
     entries = {entry: facts(X).signs for pair in _ENTRIES for entry in pair}
     try:
-        return _Argument(facts.given(entries), iter(range(most_steps))).holds(tree)
-    except _TooLarge:
+        return _Abstraction(facts.given(entries), iter(range(most_steps))).holds(tree)
+    except TooHard:
         return False
 
 
@@ -76,24 +90,46 @@ def between(low: Node, high: Node, name: object) -> Node:
 
 
 def share(name: object) -> Node:
-    return Node(Op.ABS, Node(Op.PARAMETER, value=(name,)))
+    return abs(Node(Op.PARAMETER, value=(name,)))
 
 
-def _is_share(node: Node) -> bool:
-    return isinstance(node.args[0].value, tuple)
+def product_of_sides(sides: Iterable[Side]) -> Side:
+    """It stops at the first that is not shown."""
+    product = 1
+    for side in sides:
+        if side is None:
+            return None
+        product *= side
+    return product
 
 
-class _Argument:
+@cache
+def _lower_bound(row: Function) -> Node | None:
+    """In U: a bound that is linear in the function's value, solved for that value."""
+    (u, f), ends = polynomial_ring(2).gens(), domain_ends(row)
+    for low, high in row.bounds(u, f) if row.bounds and ends else ():
+        parts, (end, inward, _) = coefficients(high - low, 1), ends[0]
+        if list(parts) == [0, 1] and common_sign(parts[1].compose(to_flint(end.value) + inward * u, f)) > 0:
+            return term_tree(Term(-parts[0], parts[1]), [U])
+    return None
+
+
+def _quotient(top: Poly, bottom: Poly) -> Term:
+    if not bottom:
+        raise TooHard
+    return Term(top, bottom)
+
+
+class _Abstraction(Arithmetic[Term]):
     def __init__(self, facts: Facts, steps: Iterator[int], is_at_entries: bool = False) -> None:
+        super().__init__()
         self._facts, self._steps, self._is_at_entries = facts, steps, is_at_entries
-        self._ring = fmpq_mpoly_ctx.get(("u", _MOST_UNKNOWNS), "lex")
-        self._one = self._ring.constant(1)
-        self._ratios: dict[Node, Ratio] = {}
-        # Unknowns go by their places. Later ones take lower places, and so lead in a division.
-        self._free_places = list(range(_MOST_UNKNOWNS))
-        self._signed: set[int] = set()
-        self._squares: dict[int, Polynomial] = {}
-        self._terms: dict[int, Node] = {}
+        self._ring = polynomial_ring(_MOST_VARIABLES)
+        # Later variables take lower indices, and so lead in a division.
+        self._unused = list(range(_MOST_VARIABLES))
+        self._signed: list[int] = []
+        self._radicands: dict[int, Poly] = {}
+        self._summands: dict[int, Node] = {}
 
     def holds(self, tree: Node) -> bool:
         self._count_step()
@@ -101,14 +137,15 @@ class _Argument:
         if tree is NAN or self._facts(tree).signs <= NONNEGATIVE:
             return True
         for node in reversed(list(walk(tree, stop=lambda node: node.op in REDUCTIONS))):
-            if node.op in (Op.IF, Op.RARE, Op.DEFINED):
+            if node.op in (*CHOICES, Op.DEFINED):
                 then, otherwise = (substitute(tree, {node: arm}) for arm in node.args[-2:])
                 cases = [then] if node.op is Op.DEFINED else self._given(node.args[0], then)
                 return all(self._afresh().holds(case) for case in chain([otherwise], cases))
-        return _product(map(self._sign, self._ratio(tree))) in (0, 1)
+        term = self(tree)
+        return product_of_sides(map(self._side, (term.top, term.bottom))) in (0, 1)
 
     def _given(self, condition: Node, tree: Node) -> Iterator[Node]:
-        """The tree in each way that the condition can hold, with 0 for the parts that this makes 0."""
+        """For each disjunct of the condition: the tree, with 0 for the parts that then vanish."""
         for way in condition.args if condition.op is Op.OR else [condition]:
             is_guard = way.op is Op.EQ and way.args[1] is ZERO and not uses_counts(tree)
             zeros = self._vanishing(way.args[0]) if is_guard else []
@@ -131,65 +168,61 @@ class _Argument:
 
     def _count_step(self) -> None:
         if next(self._steps, None) is None:
-            raise _TooLarge
+            raise TooHard
 
-    def _afresh(self, *, at_entries: bool = False) -> "_Argument":
-        return _Argument(self._facts, self._steps, self._is_at_entries or at_entries)
+    def _afresh(self, *, at_entries: bool = False) -> "_Abstraction":
+        return _Abstraction(self._facts, self._steps, self._is_at_entries or at_entries)
 
-    def _unknown(self, *, signed: bool = False) -> tuple[int, Polynomial]:
-        if not self._free_places:
-            raise _TooLarge
-        place = self._free_places.pop()
-        self._signed.update([place] * signed)
-        return place, self._ring.gen(place)
+    def _new_variable(self) -> int:
+        if not self._unused:
+            raise TooHard
+        return self._unused.pop()
 
-    def _ratio(self, node: Node) -> Ratio:
-        if node not in self._ratios:
-            top, bottom = self._derive(node)
-            if bottom.is_zero() or max(len(top), len(bottom)) > _MOST_TERMS:
-                raise _TooLarge
-            common = top.gcd(bottom)
-            self._ratios[node] = top / common, bottom / common
-        return self._ratios[node]
+    def operands(self, node: Node) -> tuple[Node, ...]:
+        """None for a node that is abstracted."""
+        if (lowered := _LOWERED.apply(node)) is not node:
+            return (lowered,)
+        if node.op is Op.POW and self._is_algebraic(*node.args):
+            return (node.args[0] if node.args[1].value.denominator == 1 else Node(SQRT, node.args[0]),)
+        is_share = node.op is Op.ABS and isinstance(node.args[0].value, tuple)
+        return node.args if node.op in _ALGEBRAIC and not is_share else ()
 
-    def _derive(self, node: Node) -> Ratio:
-        args = node.args
-        match node.op:
-            case Op.NUMBER:
-                return self._one * fmpq(*node.value.as_integer_ratio()), self._one
-            case Op.ADD | Op.MUL | Op.MIN | Op.MAX if len(args) > 2:
-                return self._ratio(reduce(lambda u, v: Node(node.op, u, v), args))
-            case Op.ADD | Op.MUL | Op.DIV:
-                (p, q), (r, s) = map(self._ratio, args)
-                if node.op is Op.ADD:
-                    return p * s + r * q, q * s
-                return (p * r, q * s) if node.op is Op.MUL else (p * s, q * r)
-            case Op.NEG:
-                return self._ratio(args[0] * -1)
-            case Op.MIN | Op.MAX:
-                gap = Node(Op.ABS, args[0] - args[1])
-                return self._ratio((args[0] + args[1] + (gap if node.op is Op.MAX else -gap)) / 2)
-            case Op.ABS if not _is_share(node):
-                top, bottom = self._ratio(args[0])
-                return self._size(top), self._size(bottom)
-            case functions.SQRT:
-                top, bottom = self._ratio(args[0])
-                return self._root(top * bottom), self._size(bottom)
-            case Op.POW if self._is_algebraic(*args):
-                times, degree = args[1].value.as_integer_ratio()
-                top, bottom = self._ratio(args[0] if degree == 1 else Node(SQRT, args[0]))
-                if max(len(top), len(bottom)) ** min(abs(times), 3) > _MOST_TERMS * _HIGHEST_POWER:
-                    raise _TooLarge
-                return (top**times, bottom**times) if times >= 0 else (bottom**-times, top**-times)
+    def apply(self, node: Node, args: list[Term]) -> Term:
+        term = self._algebraic(node, *args) if args else self._abstracted(node)
+        if max(len(term.top), len(term.bottom)) > _MOST_TERMS:
+            raise TooHard
+        return term
+
+    def _algebraic(self, node: Node, u: Term, *others: Term) -> Term:
+        if node.op in (Op.MIN, Op.MAX):
+            return u
+        if node.op is Op.ABS:
+            return _quotient(self._size(u.top), self._size(u.bottom))
+        if node.op is SQRT:
+            return _quotient(self._root(u.top * u.bottom), self._size(u.bottom))
+        if node.op is Op.DIV:
+            return _quotient(u.top * others[0].bottom, u.bottom * others[0].top)
+        if node.op is Op.POW:
+            times: int = node.args[1].value.numerator
+            if max(len(u.top), len(u.bottom)) ** min(abs(times), 3) > _MOST_TERMS * _HIGHEST_POWER:
+                raise TooHard
+            return u**times if times >= 0 else _quotient(u.bottom, u.top) ** -times
+        return by_meaning(node.op, [u, *others])  # type: ignore[no-any-return]
+
+    def _abstracted(self, node: Node) -> Term:
+        if node.op is Op.NUMBER:
+            return Term(self._ring.constant(to_flint(node.value)))
         low, high = self._bounds(node)
         if high is not None:
-            return self._ratio(high - share(node) if low is None else between(low, high, node))
+            return self(high - share(node) if low is None else between(low, high, node))
         if low not in (None, ZERO):
-            return self._ratio(low + share(node))
-        place, unknown = self._unknown(signed=low is None)
+            return self(low + share(node))
+        index = self._new_variable()
+        if low is None:
+            self._signed.append(index)
         if node.op is Op.SUM or node is N:
-            self._terms[place] = args[0] if args else ONE
-        return unknown, self._one
+            self._summands[index] = node.args[0] if node.args else ONE
+        return Term(self._ring.gen(index))
 
     def _is_algebraic(self, base: Node, exponent: Node) -> bool:
         """Whether it is a small power of the base or its root. Unlike sqrt, a power takes -inf to inf."""
@@ -197,15 +230,15 @@ class _Argument:
             return False
         return exponent.value % 1 == 0 or not self._facts(base).may_be_infinite or self.holds(base)
 
-    def _size(self, polynomial: Polynomial) -> Polynomial:
-        sign = self._sign(polynomial)
-        return self._root(polynomial**2) if sign is None else sign * polynomial
+    def _size(self, poly: Poly) -> Poly:
+        side = self._side(poly)
+        return self._root(poly**2) if side is None else side * poly
 
-    def _root(self, square: Polynomial) -> Polynomial:
-        place = next((place for place, known in self._squares.items() if known == square), None)
-        if place is None:
-            self._squares[place := self._unknown()[0]] = square
-        return self._ring.gen(place)
+    def _root(self, radicand: Poly) -> Poly:
+        index = next((index for index, known in self._radicands.items() if known == radicand), None)
+        if index is None:
+            self._radicands[index := self._new_variable()] = radicand
+        return self._ring.gen(index)
 
     def _bounds(self, node: Node) -> Bounds:
         if node.op in TRUTHS | {Op.SIGN}:
@@ -213,11 +246,11 @@ class _Argument:
         if node is PI:
             return number(3), number(4)
         if isinstance(node.op, Function) or node.op is Op.POW:
-            return self._function_bounds(node)
+            return self._monotone_bounds(node)
         is_reduced = node.op in REDUCTIONS and self._holds_for_term(node.args[0])
         return ZERO if is_reduced or -1 not in self._facts(node).signs else None, None
 
-    def _function_bounds(self, node: Node) -> Bounds:
+    def _monotone_bounds(self, node: Node) -> Bounds:
         """A rising function lies between its values at other arguments: those met so far, and 0 and 1."""
         argument, *rest = node.args
         if node.op is Op.POW:
@@ -227,9 +260,9 @@ class _Argument:
             rises, (low, high) = node.function.slope == 1, image_of(node.function)
         if not rises:
             return low, high
-        if node.op is LOG:
-            low = ONE - ONE / argument
-        alike = [met for met in self._ratios if (met.op, [*met.args[1:]]) == (node.op, rest)]
+        if low is None and (bound := _lower_bound(node.function)):
+            low = substitute(bound, {U: argument})
+        alike = [met for met in self.values if (met.op, [*met.args[1:]]) == (node.op, rest)]
         # A power rises only from 0 up.
         marks = [(met.args[0], met) for met in alike if node.op is not Op.POW or self.holds(met.args[0])]
         for point in (ZERO, ONE):
@@ -240,70 +273,50 @@ class _Argument:
             next((value for point, value in marks if self.holds(point - argument)), high),
         )
 
-    def _sign(self, polynomial: Polynomial) -> int | None:
-        """1 if it is never negative, -1 if never positive, 0 if both, and None if neither is shown."""
+    def _side(self, poly: Poly) -> Side:
         self._count_step()
-        for place in sorted(self._squares):
-            polynomial %= self._ring.gen(place) ** 2 - self._squares[place]
-        if polynomial.is_zero():
-            return 0
-        if len(polynomial) > _MOST_TERMS:
-            return None
-        signs = {1 if coefficient > 0 else -1 for coefficient in polynomial.coeffs()}
-        if len(signs) == 1 and not any(powers[k] % 2 for powers in polynomial.monoms() for k in self._signed):
-            return signs.pop()
-        constant, factors = polynomial.factor()
-        if sum(times for _, times in factors) > 1:
-            odd = (self._sign(factor) for factor, times in factors if times % 2)
-            if (sign := _product(odd)) is not None:
-                return sign if constant > 0 else -sign
-        roots = [place for place in self._squares if polynomial.degrees()[place]]
-        if roots:
-            return self._sign_beside_root(polynomial, min(roots))
-        return self._sign_of_sums(polynomial) or self._sign_of_parabola(polynomial)
+        for index in sorted(self._radicands):
+            poly %= self._ring.gen(index) ** 2 - self._radicands[index]
+        if not poly or len(poly) > _MOST_TERMS:
+            return None if poly else 0
+        side = common_sign(poly)
+        if side and not any(monomial[index] % 2 for monomial in poly.monoms() for index in self._signed):
+            return side
+        scale, factors = poly.factor()
+        odd = (self._side(factor) for factor, times in factors if times % 2)
+        if sum(times for _, times in factors) > 1 and (product := product_of_sides(odd)) is not None:
+            return product if scale > 0 else -product
+        used = members(variables(poly))
+        if roots := [index for index in used if index in self._radicands]:
+            return self._side_with_root(poly, roots[0])
+        return self._side_of_sums(poly, used) or self._side_of_parabola(poly, used)
 
-    def _sign_of_parabola(self, polynomial: Polynomial) -> int | None:
-        """A quadratic in two unknowns that never crosses 0."""
-        places = [place for place, degree in enumerate(polynomial.degrees()) if degree]
-        if len(places) != 2 or polynomial.total_degree() != 2:
-            return None
-        slope = polynomial.derivative(places[0])
-        bend = slope.derivative(places[0])
-        if bend.is_zero() or self._sign(slope**2 - 2 * bend * polynomial) != -1:
-            return None
-        return self._sign(bend)
-
-    def _sign_beside_root(self, polynomial: Polynomial, place: int) -> int | None:
-        """u + v*root has the sign of the larger term."""
-        u, v = polynomial.subs({place: 0}), polynomial.derivative(place)
-        first, second = self._sign(u), self._sign(v)
+    def _side_with_root(self, poly: Poly, index: int) -> Side:
+        """u + v*root has the sign of the term with the larger square."""
+        u, v = poly.subs({index: 0}), poly.derivative(index)
+        first, second = self._side(u), self._side(v)
         if first == second:
             return first
-        larger = self._sign(u**2 - v**2 * self._squares[place])
+        larger = self._side(u**2 - v**2 * self._radicands[index])
         return first if larger == 1 else second if larger == -1 else None
 
-    def _sign_of_sums(self, polynomial: Polynomial) -> int | None:
+    def _side_of_sums(self, poly: Poly, used: list[int]) -> Side:
         """A linear form in sums is one sum over the entries, and a quadratic form one over pairs of them."""
-        monomials = [
-            ([place for place, power in enumerate(powers) for _ in range(power)], coefficient)
-            for powers, coefficient in polynomial.terms()
-        ]
-        degrees = {len(places) for places, _ in monomials}
-        are_sums = all(place in self._terms for places, _ in monomials for place in places)
-        if self._is_at_entries or not are_sums or degrees not in ({1}, {2}):
+        monomials = [([i for i in used for _ in range(powers[i])], k) for powers, k in poly.terms()]
+        degrees = {len(indices) for indices, _ in monomials}
+        if self._is_at_entries or not self._summands.keys() >= set(used) or degrees not in ({1}, {2}):
             return None
         term = ZERO
-        for places, coefficient in monomials:
-            for order in (places, places[::-1]):
-                factors = (at_entry(self._terms[k], *at) for k, at in zip(order, _ENTRIES, strict=False))
-                term += Node(Op.MUL, number(Fraction(int(coefficient.p), int(coefficient.q))), *factors)
-        return next((sign for sign in (1, -1) if self._afresh(at_entries=True).holds(term * sign)), None)
+        for indices, coefficient in monomials:
+            for order in (indices, indices[::-1]):
+                factors = (at_entry(self._summands[i], *at) for i, at in zip(order, _ENTRIES, strict=False))
+                term += Node(Op.MUL, number(to_fraction(coefficient)), *factors)
+        return next((side for side in (1, -1) if self._afresh(at_entries=True).holds(term * side)), None)
 
-
-def _product(signs: Iterator[int | None]) -> int | None:
-    known = []
-    for sign in signs:
-        if sign is None:
+    def _side_of_parabola(self, poly: Poly, used: list[int]) -> Side:
+        """A quadratic in two variables whose discriminant is never positive."""
+        if len(used) != 2 or poly.total_degree() != 2:
             return None
-        known.append(sign)
-    return prod(known)
+        slope = poly.derivative(used[0])
+        bend = slope.derivative(used[0])
+        return self._side(bend) if bend and self._side(slope**2 - 2 * bend * poly) == -1 else None

@@ -11,7 +11,7 @@ from simdsl.checker.exact import Undecided
 from simdsl.ir.facts import NONNEGATIVE
 from simdsl.ir.functions import Function
 from simdsl.ir.ops import Op
-from simdsl.ir.polynomials import TooHard, variables
+from simdsl.ir.polynomials import Term, TooHard, variables
 from simdsl.ir.tree import ZERO, Node, walk
 from simdsl.proofs.signs.atoms import Atoms
 from simdsl.proofs.signs.case import Assumption, Case, Fork, Split
@@ -80,7 +80,7 @@ def _needs_atom(node: Node) -> bool:
 def _region_cases(claim: Node, region: Region, may_split: bool, budget: Iterator[int]) -> list[Leaf]:
     atoms = Atoms(region)
     leaves: list[Leaf] = []
-    pending: list[dict[str, Assumption]] = [{}]
+    pending: list[dict[Term, Assumption]] = [{}]
     while pending:
         if next(budget, None) is None or len(leaves) > _MOST_IN_REGION:
             raise TooHard
@@ -88,7 +88,7 @@ def _region_cases(claim: Node, region: Region, may_split: bool, budget: Iterator
         try:
             leaves.append(Leaf(case, values, values.truth(values(claim))))
         except Fork as fork:
-            key = str(fork.poly)
+            key = Term(fork.poly)
             pending.extend({**assumed, key: Assumption(fork.poly, signs)} for signs in reversed(fork.choices))
     return leaves
 
@@ -145,7 +145,7 @@ class _Closer(Generic[T]):
             return None
         for side in (1, -1):
             if side not in signs and not (signs == NONNEGATIVE and side == 1):
-                key = str(poly), side, 0 in signs, case.region.whole, case.region.groups
+                key = Term(poly), side, 0 in signs, case.region.whole, case.region.groups
                 if key not in self._certified:
                     self._certified[key] = parts_needed(poly * side, case.region, strict=0 in signs)
                 if self._certified[key]:

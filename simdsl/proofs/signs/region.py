@@ -10,10 +10,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from flint import fmpq_mpoly_ctx
-
 from simdsl.ir.ops import Op
-from simdsl.ir.polynomials import Term, mask_of, members, term_tree
+from simdsl.ir.polynomials import Term, mask_of, members, polynomial_ring, term_tree
 from simdsl.ir.tree import Node
 
 
@@ -163,7 +161,7 @@ class Region:
 
 def starting_regions(unknowns: Unknowns, atoms: int) -> Sequence[Region]:
     """One for each choice of signs for the signed parameters."""
-    ring = fmpq_mpoly_ctx.get(("v", atoms + len(unknowns.all)), "lex")
+    ring = polynomial_ring(atoms + len(unknowns.all))
     values = {unknown: Term(ring.gen(index)) for index, unknown in enumerate(unknowns.all, atoms)}
     region = Region(unknowns, ring, values, 0, frozenset())
     groups = [*map(region.mask, unknowns.nonempty), *(1 << index for index in members(region.parameters))]

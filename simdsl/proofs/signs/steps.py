@@ -107,7 +107,7 @@ def _has_branches(group: list[tuple[Leaf, str]], shown: Shown) -> bool:
     """Whether the values depend on the assumed signs, as with abs and min."""
     for side in (side for _, node in shown for side in _sides(node)):
         values = [leaf.values.values[side] for leaf, _ in group if leaf.holds and side in leaf.values.values]
-        if len({str((u.top, u.bottom) if isinstance(u, Term) else u) for u in values}) > 1:
+        if len({u if isinstance(u, Term) else str(u) for u in values}) > 1:
             return True
     return False
 
