@@ -11,13 +11,12 @@ from simdsl.analysis.calculus import discrimination, severity, singularities
 from simdsl.analysis.calculus.point_behaviour import Limit, Singularities
 from simdsl.analysis.kinds import STATE_THE_KIND, inferred
 from simdsl.analysis.rank_classes import identity
-from simdsl.analysis.worker import OutOfTime, stream
+from simdsl.analysis.worker import ask, offer
 from simdsl.checker.setting import Setting, foreign_part
 from simdsl.errors import FormulaError, SimdslError
 from simdsl.ir.tree import Node
 from simdsl.language.words import canonical
 from simdsl.measures.definition import Definition, value_tree
-from simdsl.proofs.clock import NoAnswerInTime, cut_short, no_answer, watched_stream
 from simdsl.proofs.plain import require_possible
 
 T = TypeVar("T")
@@ -84,19 +83,15 @@ def _last_answer(analysis: Callable[..., Iterable[T]], tree: Node, *args: Any, t
         raise SimdslError(
             "No analysis reasons about views of the data. Ask about the measure inside the view."
         )
-    answers: list[T] = []
-    try:
-        answers.extend(stream(watched_stream, _answers, analysis, tree, *args, timeout=timeout))
-    except OutOfTime:
-        if not answers:
-            raise NoAnswerInTime(no_answer(timeout)) from None
-        return cut_short(answers[-1])
-    return answers[-1]
+    answer: T = ask(_offering, analysis, tree, *args, timeout=timeout)
+    return answer
 
 
-def _answers(analysis: Callable[..., Iterable[T]], *args: Any) -> Iterable[T]:
+def _offering(analysis: Callable[..., Iterable[T]], *args: Any) -> T:
     require_possible(args[-1])
-    return analysis(*args)
+    for answer in analysis(*args):
+        offer(answer)
+    return answer
 
 
 def _refuse_pair_conditions(setting: Setting) -> None:

@@ -1,17 +1,20 @@
-"""Claims about measures, put to the provers in the worker."""
+"""Claims about measures, put to the provers in the worker. A refutation comes with Python to paste."""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from functools import partial
+from keyword import iskeyword
+from math import isfinite
 
 import sympy
 
 from simdsl.analysis.assumptions import require_objects
-from simdsl.analysis.witnesses import pasteable
-from simdsl.analysis.worker import OutOfTime, offer, run
+from simdsl.analysis.worker import ask, checked_timeout, offer
 from simdsl.checker.claim import Fixed
+from simdsl.checker.example import CELLS, Example
 from simdsl.checker.setting import Setting, sides
+from simdsl.entries.library import builtin
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node, number, substitute, walk
@@ -20,17 +23,19 @@ from simdsl.language.syntax import parse
 from simdsl.measures.composition import U, combined
 from simdsl.measures.definition import Definition
 from simdsl.proofs import questions
-from simdsl.proofs.clock import cut_short, no_answer, watched
+from simdsl.proofs.clock import no_answer
 from simdsl.proofs.properties import PROPERTIES
 from simdsl.proofs.verdict import Range, Verdict, unknown
 
+_LONGEST_BUILT = 10**6
+_ONLY_EXACT = "# Float64 rounds this failure away. It is one of the exact values."
 ROOT = "root_"
 
 
 def check(measure: Definition, name: str, setting: Setting, timeout: float) -> Verdict:
     require_objects(measure, or_transfer=PROPERTIES[name].of_transfers)
-    verdict = _ask(questions.check, measure.tree, name, setting=setting, timeout=timeout)
-    return _with_context(verdict, f"{measure} {PROPERTIES[name].sentence}", setting, {"m": measure})
+    question = partial(questions.check, measure.tree, name)
+    return _decided(question, f"{measure} {PROPERTIES[name].sentence}", {"m": measure}, setting, timeout)
 
 
 def check_directed(
@@ -50,10 +55,8 @@ def check_directed(
 
 def value_range(measure: Definition, setting: Setting, timeout: float) -> Range:
     require_objects(measure)
-    try:
-        found: Range = run(watched, questions.bounds, measure.tree, setting, offer, timeout=timeout)
-    except OutOfTime as late:
-        found = cut_short(late.offered or Range(-sympy.oo, sympy.oo, steps=(no_answer(timeout),)))
+    unbounded = Range(-sympy.oo, sympy.oo, steps=(no_answer(checked_timeout(timeout)),))
+    found = ask(questions.bounds, measure.tree, setting, offer, timeout=timeout, otherwise=unbounded)
     return replace(found, scope=str(setting))
 
 
@@ -62,8 +65,7 @@ def prove(claim: Definition, setting: Setting, timeout: float) -> Verdict:
     if claim.undefined is not None:  # It stands in for the formulas' values, and not for the claim's truth.
         tree, fill = tree.args
         tree = substitute(tree, {side: Node(Op.DEFINED, side, fill) for side in sides(tree)})
-    verdict = _ask(questions.prove, tree, setting=setting, timeout=timeout)
-    return _with_context(verdict, str(claim), setting, _sides(claim))
+    return _decided(partial(questions.prove, tree), str(claim), _sides(claim), setting, timeout)
 
 
 def equivalent(
@@ -71,9 +73,9 @@ def equivalent(
 ) -> Verdict:
     require_objects(first)
     require_objects(second)
-    verdict = _ask(questions.equivalent, first.tree, second.tree, fixed, setting=setting, timeout=timeout)
+    question = partial(questions.equivalent, first.tree, second.tree, fixed)
     claim = f"{first} and {second} rank alike" + (f" for each fixed {fixed}" if fixed else "")
-    return _with_context(verdict, claim, setting, {"m1": first, "m2": second})
+    return _decided(question, claim, {"m1": first, "m2": second}, setting, timeout)
 
 
 def require_property(name: str, names: Collection[str]) -> None:
@@ -94,17 +96,63 @@ def _sides(claim: Definition) -> dict[str, Definition]:
     return {f"m{place}": part for place, part in enumerate(parts, 1)}
 
 
-def _ask(question: Callable[..., Verdict], *args: Any, setting: Setting, timeout: float) -> Verdict:
-    try:
-        verdict: Verdict = run(watched, question, *args, setting, offer, timeout=timeout)
-    except OutOfTime as late:
-        verdict = cut_short(unknown(no_answer(timeout)) if late.offered is None else late.offered)
-    return verdict
-
-
-def _with_context(
-    verdict: Verdict, claim: str, setting: Setting, measures: Mapping[str, Definition]
+def _decided(
+    question: Callable[..., Verdict],
+    claim: str,
+    measures: Mapping[str, Definition],
+    setting: Setting,
+    timeout: float,
 ) -> Verdict:
-    example, on_bits = verdict.example, setting.domain == "binary"
-    calls = pasteable(example, measures, on_bits=on_bits) if example else ()
+    """With the claim in words, and any counterexample as calls of these measures."""
+    verdict = ask(
+        question, setting, offer, timeout=timeout, otherwise=unknown(no_answer(checked_timeout(timeout)))
+    )
+    calls = _pasteable(verdict.example, measures, setting) if verdict.example else ()
     return replace(verdict, claim=claim, scope=str(setting), calls=calls)
+
+
+def _pasteable(example: Example, measures: Mapping[str, Definition], setting: Setting) -> tuple[str, ...]:
+    """The last line gives each measure on each pair that the failure turns on."""
+    lines = [] if example.shows_in_floats else [_ONLY_EXACT]
+    names = example.names
+    has_views = any(measure.is_composed for measure in measures.values())
+    if setting.domain == "binary" and example.length > _LONGEST_BUILT and not has_views:
+        tables = (example.entries(pair) for pair in example.pairs)
+        calls = [
+            f".from_counts({', '.join(str(table[cell]) for cell in CELLS.values())})" for table in tables
+        ]
+    else:
+        lines += example.assignments()
+        calls = [f"({names[i]}, {names[j]})" for i, j in example.pairs]
+        if len(calls) == len(names) ** 2 > 1:
+            calls = [f".pairwise([{', '.join(names)}])"]
+    lines += [f"{name} = {_constructor(measure, example)}" for name, measure in measures.items()]
+    return (*lines, ", ".join(name + call for name in measures for call in calls))
+
+
+def _constructor(measure: Definition, example: Example) -> str:
+    values = {
+        name: number(value) for name, value in example.parameters.items() if name in measure.formula.free
+    }
+    if measure.library is builtin():
+        text, values = measure.text, {**measure.values, **values}
+    else:
+        text = str(measure.formula.tree)  # The names of one's own entries are written out.
+    keywords = {name: _literal(value) for name, value in values.items() if _is_keyword_argument(name)}
+    others = {name: _literal(value) for name, value in values.items() if name not in keywords}
+    arguments = [repr(text), *(f"{name}={value!r}" for name, value in keywords.items())]
+    if (fill := measure.undefined) == "raise":
+        arguments.append("undefined='raise'")
+    elif fill is not None:
+        arguments.append(f"undefined={fill}" if isfinite(fill) else f"undefined=float('{fill}')")
+    return f"sd.measure({', '.join(arguments)})" + (f".bind(**{others})" if others else "")
+
+
+def _literal(value: Node) -> int | str:
+    """Text keeps a fraction exact."""
+    return int(value.value) if value.op is Op.NUMBER and value.value.denominator == 1 else str(value)
+
+
+def _is_keyword_argument(name: str) -> bool:
+    is_option = name in ("kind", "undefined", "library")
+    return name.isascii() and name.isidentifier() and not (iskeyword(name) or is_option)

@@ -15,7 +15,7 @@ import subprocess
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib import import_module
 from numbers import Real
@@ -24,6 +24,7 @@ from typing import IO, Any, TypeVar
 
 from simdsl.errors import SimdslError
 from simdsl.processes import command_for, fork_safe_lock
+from simdsl.proofs.clock import cut_short, no_answer, watched
 
 T = TypeVar("T")
 
@@ -34,32 +35,33 @@ LEAST_SECONDS = 0.02
 """With less time than this left, no question is asked."""
 
 
-class OutOfTime(Exception):
+class OutOfTime(SimdslError):
     """The task did not end within its timeout, or exhausted its process."""
 
-    def __init__(self, offered: Any = None) -> None:
-        self.offered = offered
-        """What the task last passed to `offer`."""
+    offered: Any = None
+    """What the task last passed to `offer`."""
 
 
 def run(function: Callable[..., T], *args: Any, timeout: float) -> T:
     """The result of a module-level function. Its exceptions are raised here, or else OutOfTime."""
-    [result] = stream(_once, function, *args, timeout=timeout)
-    return result  # type: ignore[no-any-return]
-
-
-def stream(function: Callable[..., Iterable[T]], *args: Any, timeout: float) -> Iterator[T]:
-    """What a generator yields, as it comes, so that results found before an OutOfTime are kept."""
     deadline = time.monotonic() + checked_timeout(timeout)
     if _replies:
-        yield from function(*args)
-        return
-    task = pickle.dumps((function, args))
-    worker = _take()
+        return function(*args)
+    task, worker = pickle.dumps((function, args)), _take()
     try:
-        yield from worker.results(task, deadline)
+        return worker.result(task, deadline, OutOfTime(no_answer(timeout)))  # type: ignore[no-any-return]
     finally:
         _give_back(worker)
+
+
+def ask(question: Callable[..., T], *args: Any, timeout: float, otherwise: T | None = None) -> T:
+    """As `run`, but at the timeout it gives what was last offered, or `otherwise`, marked `timed_out`."""
+    try:
+        return run(watched, question, *args, timeout=timeout)  # type: ignore[no-any-return]
+    except OutOfTime as late:
+        if (found := otherwise if late.offered is None else late.offered) is None:
+            raise
+        return cut_short(found)
 
 
 def start() -> None:
@@ -85,19 +87,15 @@ class TimeBudget:
     def __init__(self, timeout: float) -> None:
         self.left = checked_timeout(timeout)
 
-    def ask(self, analysis: Callable[..., T]) -> T | None:
+    def ask(self, analysis: Callable[..., T], *args: Any) -> T | None:
         """None if there is no answer. Each has half the time left, so that a hard one spares the rest."""
         started = time.monotonic()
         try:
-            return analysis(timeout=self.left / 2) if self.left > LEAST_SECONDS else None
+            return analysis(*args, timeout=self.left / 2) if self.left > LEAST_SECONDS else None
         except SimdslError:
             return None
         finally:
             self.left -= time.monotonic() - started
-
-
-def _once(function: Callable[..., Any], *args: Any) -> Iterator[Any]:
-    yield function(*args)
 
 
 class _Worker:
@@ -119,29 +117,27 @@ class _Worker:
                 self._replies.put(reply)
         self._replies.put(("ended", b""))
 
-    def results(self, task: bytes, deadline: float) -> Iterator[Any]:
+    def result(self, task: bytes, deadline: float, late: OutOfTime) -> Any:
         if not self.is_ready:
             kind, _ = self._reply(deadline)
             if kind == "late":
-                raise OutOfTime  # It stays alive, or short timeouts would never find a warm worker.
+                raise late  # It stays alive, or short timeouts would never find a warm worker.
             if kind == "ended":
                 raise RuntimeError("The process for analyses failed to start; see its message above.")
             self.is_ready = True
         self.is_busy = True
         with suppress(OSError):  # It has ended. On Windows, that is EINVAL and not a BrokenPipeError.
             _send(self.process.stdin, (task, deadline - time.monotonic()))
-        offered = None
-        while self.is_busy:
+        kind, payload = self._reply(deadline)
+        while kind == "offer":
+            late.offered = pickle.loads(payload)
             kind, payload = self._reply(deadline)
-            if kind in ("ended", "late"):
-                raise OutOfTime(offered)
-            self.is_busy = kind in ("result", "offer")
-            if kind == "error":
-                raise pickle.loads(payload)
-            if kind == "offer":
-                offered = pickle.loads(payload)
-            if kind == "result":
-                yield pickle.loads(payload)
+        if kind in ("ended", "late"):
+            raise late
+        self.is_busy = False
+        if kind == "error":
+            raise pickle.loads(payload)
+        return pickle.loads(payload)
 
     def _reply(self, deadline: float) -> Any:
         try:
@@ -254,13 +250,10 @@ def serve() -> None:
 def _perform(task: bytes, replies: IO[bytes]) -> None:
     try:
         function, args = pickle.loads(task)
-        for result in function(*args):
-            _send(replies, ("result", pickle.dumps(result)))
+        _send(replies, ("result", pickle.dumps(function(*args))))
     except (MemoryError, RecursionError):
         _send(replies, ("ended", b""))
     except Exception as error:
         if not isinstance(error, SimdslError):
             error = RuntimeError(f"An analysis failed:\n{traceback.format_exc()}")
         _send(replies, ("error", pickle.dumps(error)))
-    else:
-        _send(replies, ("done", b""))

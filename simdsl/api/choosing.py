@@ -14,12 +14,12 @@ from simdsl.choose.folds import deal, split_off
 from simdsl.data.inputs import as_dataset
 from simdsl.errors import FormulaError, whole_number
 from simdsl.language.entry import Domain
-from simdsl.measures.definition import Definition, LibrarySource
-from simdsl.measures.naming import Measures, by_name
+from simdsl.measures.definition import Definition, LibrarySource, Measures, by_name
 from simdsl.present.results.of_compare import Comparison
 from simdsl.present.results.of_select import Selection
 from simdsl.runtime.matrix import Progress
 from simdsl.runtime.schedule import thread_count
+from simdsl.runtime.search.indexed_rows import packed
 
 
 def compare(
@@ -46,17 +46,10 @@ def compare(
     >>> compare(["jaccard", "ochiai", "1 - dice"], timeout=60).classes
     ({jaccard, 1 - dice}, {ochiai})
     """
-    found = comparing.compare(
-        _to_compare(measures, library),
-        None if data is None else as_dataset(data, universe=universe),
-        k=None if k is None else whole_number("k", k, 1),
-        queries=queries,
-        seed=whole_number("seed", seed, 0),
-        domain=domain,
-        timeout=checked_timeout(timeout),
-        threads=thread_count(threads),
-        progress=progress,
-    )
+    given, timeout, threads = _to_compare(measures, library), checked_timeout(timeout), thread_count(threads)
+    seed, k = whole_number("seed", seed, 0), None if k is None else whole_number("k", k, 1)
+    rows = None if data is None else as_dataset(data, universe=universe)
+    found = comparing.compare(given, rows, k, queries, seed, domain, timeout, threads, progress)
     return Comparison.of(replace(found, measures={name: as_measure(m) for name, m in found.measures.items()}))
 
 
@@ -99,7 +92,7 @@ def select(
             f"The grid is a dict of values by parameter, such as {{'p': [1, 2]}}, not {grid!r}."
         )
     features, classes = split_off(as_dataset(data, universe=universe), labels)
-    dealt = deal(selecting.packed(features), classes, folds, k, per_class, seed)
+    dealt = deal(packed(features), classes, folds, k, per_class, seed)
     wanted = Wanted(
         None if candidates is None else by_name(candidates, library), library, require, grid or {}
     )

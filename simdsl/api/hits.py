@@ -12,6 +12,7 @@ import numpy as np
 from simdsl.data.dataset import Sparse
 from simdsl.runtime.array_types import Floats, Indices
 from simdsl.runtime.search.found import Found
+from simdsl.runtime.search.indexed_rows import Search
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,13 +39,15 @@ class QueryHits:
 class Hits:
     """The hits of each query: `hits[i].indices`, `.scores` and `.labels`."""
 
-    def __init__(
-        self, found: Found, shape: tuple[int, int], query_labels: Labels, row_labels: Labels
-    ) -> None:
-        self._found, self._query_labels, self._row_labels = found, query_labels, row_labels
-        self.shape = shape
+    def __init__(self, search: Search) -> None:
+        self._found, self._query_labels, self._row_labels = (
+            search.hits(),
+            search.asking.labels,
+            search.rows.labels,
+        )
+        self.shape = len(search.asking), len(search.rows)
         """The numbers of queries and of indexed rows."""
-        self._starts = found.queries.searchsorted(np.arange(shape[0] + 1))
+        self._starts = self._found.queries.searchsorted(np.arange(len(self) + 1))
 
     def __len__(self) -> int:
         return self.shape[0]

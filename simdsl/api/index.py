@@ -14,12 +14,12 @@ from simdsl.data.dataset import Dataset
 from simdsl.data.inputs import as_dataset, as_rows
 from simdsl.errors import DataError, whole_number
 from simdsl.measures.definition import Definition, MeasureLike, as_definition
-from simdsl.runtime.fitting import fitted, needs_fit
+from simdsl.runtime.evaluation import fitted, needs_fit
 from simdsl.runtime.matrix import Progress
 from simdsl.runtime.search import saved
 from simdsl.runtime.search.column_index import ColumnCache
 from simdsl.runtime.search.found import Found, Request
-from simdsl.runtime.search.indexed_rows import IndexedRows
+from simdsl.runtime.search.indexed_rows import Search, kept
 
 DEFAULT_K = 10
 
@@ -38,16 +38,13 @@ class Index:
     ([1, 0], [0.75, 0.5])
     """
 
+    data: Dataset
     _last_fit: tuple[Definition, Definition] | None = None
     """The last measure that needed fitting, and the same when fitted."""
 
     def __init__(self, data: object, *, universe: int | None = None) -> None:
         """It copies the data, unless that cannot change. `universe` counts the possible items of sets."""
-        self._rows = IndexedRows.build(as_dataset(data, source="the index", universe=universe))
-
-    @property
-    def data(self) -> Dataset:
-        return self._rows.data
+        self.data, self._columns = kept(as_dataset(data, source="the index", universe=universe))
 
     def search(
         self,
@@ -65,7 +62,7 @@ class Index:
         With a Dask `client`, its workers share the rows, and find the same hits.
         """
         table = as_rows(queries, source="the queries")
-        return self._collect(table, measure, k, threshold, threads, progress, client)
+        return Hits(self._search(table, measure, k, threshold, threads, progress, client))
 
     def graph(
         self,
@@ -78,7 +75,7 @@ class Index:
         client: Any = None,
     ) -> Hits:
         """Search for every row among the others. A row leaves out itself, but not its duplicates."""
-        return self._collect(None, measure, k, threshold, threads, progress, client)
+        return Hits(self._search(None, measure, k, threshold, threads, progress, client))
 
     def stream(
         self,
@@ -96,20 +93,18 @@ class Index:
         Each batch is three arrays: the positions of queries, the positions of rows, and the scores.
         """
         table = None if queries is None else as_rows(queries, source="the queries")
-        return self._rows.find(
-            table, *self._prepare(table, measure, k, threshold, threads), threads, progress, client
-        )
+        return self._search(table, measure, k, threshold, threads, progress, client).batches()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the index to one file. An earlier file of that name stays whole until this one is."""
-        saved.save(path, self.data, self._rows.columns.own)
+        saved.save(path, self.data, self._columns.own)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Check a saved index, and read it. Only one that would take over half the memory is mapped."""
         index = cls.__new__(cls)
-        data, columns = saved.load(path)
-        index._rows = IndexedRows(data, ColumnCache(columns))
+        index.data, columns = saved.load(path)
+        index._columns = ColumnCache(columns)
         return index
 
     def __len__(self) -> int:
@@ -118,14 +113,16 @@ class Index:
     def __repr__(self) -> str:
         return repr(self.data).replace("Dataset", "Index", 1).replace(" from the index>", ">")
 
-    def _prepare(
+    def _search(
         self,
         queries: Dataset | None,
         given: MeasureLike,
         k: int | None,
         threshold: float | None,
         threads: int | None,
-    ) -> tuple[Definition, Request]:
+        progress: Progress,
+        client: Any,
+    ) -> Search:
         k = None if k is None else whole_number("k", k, 1)
         if threshold is not None and (not isinstance(threshold, Real) or threshold != threshold):
             raise DataError(f"threshold must be a number, not {threshold!r}.")
@@ -138,21 +135,7 @@ class Index:
                 last = self._last_fit = measure, fitted(measure, self.data, refit=False, threads=threads)
             measure = last[1]
         require_kind_on(measure, self.data, self.data if queries is None else queries)
-        if threshold is None:
-            return measure, Request(k or DEFAULT_K, None, sign)
-        return measure, Request(k, float(threshold), sign)
-
-    def _collect(
-        self,
-        queries: Dataset | None,
-        measure: MeasureLike,
-        k: int | None,
-        threshold: float | None,
-        threads: int | None,
-        progress: Progress,
-        client: Any,
-    ) -> Hits:
-        search = self._prepare(queries, measure, k, threshold, threads)
-        found = self._rows.collect(queries, *search, threads, progress, client)
-        table = self.data if queries is None else queries
-        return Hits(found, (len(table), len(self)), table.labels, self.data.labels)
+        request = (
+            Request(k or DEFAULT_K, None, sign) if threshold is None else Request(k, float(threshold), sign)
+        )
+        return Search(self.data, self._columns, queries, measure, request, threads, progress, client)

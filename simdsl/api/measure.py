@@ -37,7 +37,7 @@ from simdsl.measures.definition import (
 from simdsl.measures.storage import read_measure, write_measure
 from simdsl.present.render.latex import format_latex_tree
 from simdsl.proofs.properties import PROPERTIES
-from simdsl.runtime import evaluation, exports, fitting
+from simdsl.runtime import evaluation, exports
 from simdsl.runtime.matrix import Progress
 from simdsl.runtime.result_array import require_apart
 
@@ -50,6 +50,12 @@ if TYPE_CHECKING:
     from simdsl.present.results.of_proofs import Range, Verdict
 
 Operand = Definition | str | float
+Operator = Callable[["Measure", Operand], "Measure"]
+
+
+def _operators(template: Node) -> tuple[Operator, Operator]:
+    """The method for a measure on the left, and the one for a measure on the right."""
+    return lambda m, other: _arithmetic(template, m, other), lambda m, other: _arithmetic(template, other, m)
 
 
 class Measure(Definition):
@@ -92,12 +98,12 @@ class Measure(Definition):
         >>> m([0, 0], [5, 1])
         0.75
         """
-        return fitting.fitted(self, X, refit=refit, threads=threads, universe=universe)
+        return evaluation.fitted(self, X, refit=refit, threads=threads, universe=universe)
 
     @property
     def needs_fit(self) -> bool:
         """Whether it has no values until `fit` has given it reference data."""
-        return fitting.needs_fit(self)
+        return evaluation.needs_fit(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the measure, with its parameters and fits, as JSON. `sd.load` gives the same values."""
@@ -426,35 +432,11 @@ class Measure(Definition):
 
     __array_ufunc__ = None  # So that a NumPy number on the left defers to us.
 
-    def __add__(self, other: Operand) -> Measure:
-        return _arithmetic(U + V, self, other)
-
-    def __radd__(self, other: Operand) -> Measure:
-        return _arithmetic(U + V, other, self)
-
-    def __sub__(self, other: Operand) -> Measure:
-        return _arithmetic(U - V, self, other)
-
-    def __rsub__(self, other: Operand) -> Measure:
-        return _arithmetic(U - V, other, self)
-
-    def __mul__(self, other: Operand) -> Measure:
-        return _arithmetic(U * V, self, other)
-
-    def __rmul__(self, other: Operand) -> Measure:
-        return _arithmetic(U * V, other, self)
-
-    def __truediv__(self, other: Operand) -> Measure:
-        return _arithmetic(U / V, self, other)
-
-    def __rtruediv__(self, other: Operand) -> Measure:
-        return _arithmetic(U / V, other, self)
-
-    def __pow__(self, other: Operand) -> Measure:
-        return _arithmetic(U**V, self, other)
-
-    def __rpow__(self, other: Operand) -> Measure:
-        return _arithmetic(U**V, other, self)
+    __add__, __radd__ = _operators(U + V)
+    __sub__, __rsub__ = _operators(U - V)
+    __mul__, __rmul__ = _operators(U * V)
+    __truediv__, __rtruediv__ = _operators(U / V)
+    __pow__, __rpow__ = _operators(U**V)
 
     def __neg__(self) -> Measure:
         return as_measure(combined(-U, self))

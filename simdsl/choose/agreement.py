@@ -24,7 +24,7 @@ from simdsl.runtime.matrix import Progress
 from simdsl.runtime.pieces import listed_pairs, mended_rows
 from simdsl.runtime.rank_degrees import degrees
 from simdsl.runtime.schedule import in_order
-from simdsl.runtime.search.tie_breaking import tie_break_of
+from simdsl.runtime.search.indexed_rows import tie_break_of
 
 Flags = NDArray[np.bool_]
 Pair = tuple[str, str]

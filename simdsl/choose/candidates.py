@@ -12,7 +12,7 @@ import numpy as np
 from simdsl.analysis import atlas
 from simdsl.analysis.assumptions import needed_domain
 from simdsl.analysis.kinds import require_kind, require_kind_on
-from simdsl.analysis.rank_classes.partition import partition
+from simdsl.analysis.rank_classes.partition import Partition
 from simdsl.analysis.verdicts import ROOT
 from simdsl.analysis.worker import TimeBudget
 from simdsl.checker.setting import DOMAINS
@@ -27,8 +27,7 @@ from simdsl.language.words import canonical
 from simdsl.measures.composition import called
 from simdsl.measures.definition import Definition, LibrarySource, value_tree
 from simdsl.proofs.properties import PROPERTIES
-from simdsl.runtime.evaluation import task_of
-from simdsl.runtime.fitting import needs_fit
+from simdsl.runtime.evaluation import needs_fit, task_of
 from simdsl.views.entry_domains import check_needs
 
 Grid = Mapping[str, Iterable[Any]]
@@ -106,7 +105,8 @@ def gather(table: DataTraits, wanted: Wanted, timeout: float) -> Lineup:
             found.skipped[name] = str(error)
     if table.is_plain:
         classes = _stored if given is None else _proved
-        found.candidates = [_joined(members) for members in classes(found.candidates, table, known)]
+        named = {candidate.name: candidate for candidate in found.candidates}
+        found.candidates = [_joined(members) for members in classes(named, table, known)]
     return found
 
 
@@ -208,33 +208,23 @@ def _bound(measure: Definition, choice: Mapping[str, Any]) -> Definition:
     return called(measure, choice)
 
 
-def _stored(candidates: list[Candidate], table: DataTraits, known: atlas.Atlas) -> list[list[Candidate]]:
+def _stored(named: Mapping[str, Candidate], table: DataTraits, known: atlas.Atlas) -> list[list[Candidate]]:
     """The classes of the library's entries, from the atlas."""
-    named = {candidate.name: candidate for candidate in candidates}
-    classes = known.classes([candidate.measure for candidate in candidates], table.domain, fixed_x=True)
+    classes = known.classes([candidate.measure for candidate in named.values()], table.domain, fixed_x=True)
     return [[named[member.text] for member in members] for members in classes]
 
 
-def _proved(candidates: list[Candidate], table: DataTraits, known: atlas.Atlas) -> list[list[Candidate]]:
+def _proved(named: Mapping[str, Candidate], table: DataTraits, known: atlas.Atlas) -> list[list[Candidate]]:
     """The classes of the user's measures. Those that are tuned or fitted stand alone.
 
     The shortest formula of a class comes first, as a longer one, like exp(-dist), may round rows into ties.
     """
-    named = {candidate.name: candidate for candidate in candidates}
-    fixed = {
-        candidate.name: candidate.measure
-        for candidate in candidates
-        if not (candidate.measure.formula.free or needs_fit(candidate.measure))
-    }
-    grouping = partition(fixed, table.domain, table.data, TimeBudget(known.timeout), "x")
-    classes = {
-        members.first: sorted((named[name] for name in members), key=_length) for members in grouping.classes
-    }
-    return [
-        classes.get(name, [candidate])
-        for name, candidate in named.items()
-        if name in classes or name not in fixed
-    ]
+    measures = {name: candidate.measure for name, candidate in named.items()}
+    fixed = {name: m for name, m in measures.items() if not (m.formula.free or needs_fit(m))}
+    found = Partition(fixed, table.domain, table.data, TimeBudget(known.timeout), "x")
+    classes = {name: [name] for name in named if name not in fixed}
+    classes |= {members.first: list(members) for members in found.classes}
+    return [sorted(map(named.__getitem__, classes[name]), key=_length) for name in named if name in classes]
 
 
 def _length(candidate: Candidate) -> int:

@@ -2,30 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import product
 from math import comb
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from simdsl.analysis.assumptions import setting_of
-from simdsl.analysis.kinds import require_kind_on
-from simdsl.analysis.rank_classes.partition import EquivalenceClass, partition
+from simdsl.analysis.descriptions import severity_of
+from simdsl.analysis.kinds import kind_of, require_kind_on
+from simdsl.analysis.rank_classes.partition import EquivalenceClass, Partition
+from simdsl.analysis.verdicts import prove
 from simdsl.analysis.worker import TimeBudget
 from simdsl.checker.setting import DOMAINS
-from simdsl.choose.agreement import Queries, Scores, Totals, degree, survey
-from simdsl.choose.compare_severity import severities
-from simdsl.choose.comparison import Comparison
-from simdsl.choose.data_traits import data_domain
-from simdsl.choose.reasons import by_reason
+from simdsl.choose.agreement import SAME_SCORE, Queries, Scores, Totals, degree, survey
+from simdsl.choose.comparison import Comparison, Severity
+from simdsl.choose.data_traits import by_reason, data_domain
 from simdsl.data.dataset import Dataset
 from simdsl.errors import DataError, UndefinedValueError, whole_number
+from simdsl.ir.logic import le
 from simdsl.language.entry import Domain
+from simdsl.measures.composition import U, V, combined
 from simdsl.measures.definition import Definition
+from simdsl.proofs.verdict import Verdict
 from simdsl.runtime.array_types import Floats, Indices
-from simdsl.runtime.fitting import fitted, needs_fit
+from simdsl.runtime.evaluation import fitted, needs_fit
 from simdsl.runtime.matrix import Progress
 
 _STAND_IN_WIDTH = 10
@@ -37,7 +41,6 @@ _BLURRED = 0.9995
 def compare(
     given: Mapping[str, Definition],
     data: Dataset | None,
-    *,
     k: int | None,
     queries: int | Literal["all"] | None,
     seed: int,
@@ -77,7 +80,8 @@ def compare(
     _require_some(usable, skipped)
 
     setting_of(list(usable.values()), domain=domain)  # It refuses a domain that a formula cannot have.
-    grouping = partition(usable, domain, rows, budget)
+    grouping = Partition(usable, domain, rows, budget)
+    relations = grouping.relations()
     blurred: dict[str, float] = {}
     sharpest = {members.first: _sharpest(members, scorers, trial, blurred) for members in grouping.classes}
     found = survey({name: scorers[name] for name in sharpest.values()}, asked, k, threads, progress)
@@ -100,13 +104,13 @@ def compare(
         skipped={name: skipped[name] for name in given if name in skipped},
         domain=domain,
         classes=tuple(members for members in grouping.classes if members.first in usable),
-        relations=tuple(kin for kin in grouping.relations if usable.keys() >= {kin.first, kin.second}),
+        relations=tuple(kin for kin in relations if usable.keys() >= {kin.first, kin.second}),
         agreement=agreement[0],
         agreement_interval=(agreement[1], agreement[2]),
         k=k,
         overlap=overlap[0],
         overlap_interval=(overlap[1], overlap[2]),
-        severity=tuple(severities(usable, means, scores, domain, budget)),
+        severity=tuple(_severities(usable, means, scores, domain, budget)),
         disagreements=tuple(sorted(disagreements, key=found.mildness)),
         scores=scores,
         blurred=blurred,
@@ -214,3 +218,40 @@ def _margin(variance: Floats, n_queries: int, n_rows: int) -> Floats:
 
     error = np.sqrt(variance / (n_queries - 1) * (1 - n_queries / n_rows))
     return np.asarray(stdtrit(n_queries - 1, 0.975) * error)
+
+
+def _severities(
+    measures: Mapping[str, Definition],
+    unit_means: Mapping[str, float | None],
+    scores: pd.DataFrame,
+    domain: Domain,
+    budget: TimeBudget,
+) -> Iterator[Severity]:
+    """Those whose scores lie in [0, 1], from the lowest mean up. Other scales cannot be set side by side."""
+
+    def as_similarity(name: str, value: Any) -> Any:
+        return value if kind_of(measures[name]) == "similarity" else 1 - value
+
+    means = {name: as_similarity(name, mean) for name, mean in unit_means.items() if mean is not None}
+    order = sorted(means, key=lambda name: round(means[name], 12)) if len(means) > 1 else []
+    values = {name: as_similarity(name, scores[name]) for name in order}
+    for place, name in enumerate(order):
+        # The sample only chooses the claim that is worth a proof.
+        above = (other for other in order[place + 1 :] if (values[name] <= values[other] + SAME_SCORE).all())
+        milder, verdict = next(above, None), None
+        if milder is not None:
+            verdict = budget.ask(_never_above, measures[name], measures[milder], domain)
+        if verdict is None or verdict.status != "proved":
+            milder, verdict = None, None
+        needed = None
+        if domain == "binary" and measures[name].tree.reads.isdisjoint("dn"):
+            needed = budget.ask(severity_of, measures[name], 0.5, setting_of([measures[name]], None, domain))
+        is_constant = needed is not None and needed.is_number and needed.is_finite
+        yield Severity(name, means[name], needed if is_constant else None, milder, verdict)
+
+
+def _never_above(severe: Definition, mild: Definition, domain: Domain, timeout: float) -> Verdict:
+    severe, mild = (m if kind_of(m) == "similarity" else combined(1 - U, m) for m in (severe, mild))
+    claim = combined(le(U - V, 0), severe, mild)
+    verdict = prove(claim, setting_of([claim], domain=domain), timeout)
+    return replace(verdict, claim=f"{severe} is never above {mild}")

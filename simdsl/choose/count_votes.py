@@ -23,7 +23,7 @@ from simdsl.runtime.broadcast import on_counts
 from simdsl.runtime.evaluation import matrix_of, program_of, task_of
 from simdsl.runtime.kernel_cache import kernel
 from simdsl.runtime.schedule import in_order
-from simdsl.runtime.search.tie_breaking import tie_break_of
+from simdsl.runtime.search.indexed_rows import tie_break_of
 from simdsl.runtime.task import FIRST
 
 Words = NDArray[np.int32]

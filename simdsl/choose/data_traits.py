@@ -1,4 +1,6 @@
-"""What kind of data a table holds, and what a measure needs in order to run on it."""
+"""What kind of data a table holds, what a measure needs to run on it, and why some cannot."""
+
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -6,6 +8,7 @@ from simdsl.analysis.kinds import kind_of
 from simdsl.data.bits import Bits
 from simdsl.data.checks import is_binary
 from simdsl.data.dataset import Dataset
+from simdsl.errors import listed
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import INF, Node
 from simdsl.language.entry import Domain
@@ -13,8 +16,10 @@ from simdsl.language.views import View, view_names
 from simdsl.measures.composition import U, wrapped
 from simdsl.measures.definition import Definition
 from simdsl.runtime.search.found import Request
-from simdsl.runtime.search.indexed_rows import IndexedRows
+from simdsl.runtime.search.indexed_rows import Search, kept
 from simdsl.views.part_domains import has_missing
+
+_MOST_REASONS, _MOST_NAMED = 3, 4
 
 
 def data_domain(data: Dataset) -> Domain:
@@ -34,8 +39,10 @@ class DataTraits:
         """Whether some two rows have no column in which both have a value."""
         if self.has_holes:
             cells = data.to_dense()
-            patterns = IndexedRows.build(Dataset(np.unique(cells == cells, axis=0)))
-            fewest_shared = patterns.collect(patterns.data, Definition("a", {}), Request(1, None, 1.0))
+            patterns, columns = kept(Dataset(np.unique(cells == cells, axis=0)))
+            fewest_shared = Search(
+                patterns, columns, patterns, Definition("a", {}), Request(1, None, 1.0)
+            ).hits()
             self.has_strangers = not fewest_shared.scores.all()
         self.domain: Domain = "real" if self.has_text else data_domain(data)
 
@@ -65,3 +72,14 @@ class DataTraits:
         numbers = {"binary": "0/1", "nonnegative": "non-negative", "real": "real"}[self.domain]
         text = "mixed data" if self.has_text else f"{numbers} data"
         return f"{text} with missing cells" if self.has_holes else text
+
+
+def by_reason(reasons: Mapping[str, str]) -> str:
+    """Lines to append to an error: the first few reasons, each with the measures that it holds for."""
+    names: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        names.setdefault(reason, []).append(name)
+    lines = [f"{listed(measures, _MOST_NAMED)}: {reason}" for reason, measures in names.items()]
+    if len(lines) > _MOST_REASONS:
+        lines[_MOST_REASONS:] = [f"and {len(lines) - _MOST_REASONS} more"]
+    return "".join(f"\n  {line}" for line in lines)

@@ -1,31 +1,21 @@
 """Which measures find neighbours of the right class."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from simdsl.choose import scores
 from simdsl.choose.candidates import Candidate, Lineup, Wanted, gather
 from simdsl.choose.count_votes import by_cells
-from simdsl.choose.data_traits import DataTraits
+from simdsl.choose.data_traits import DataTraits, by_reason
 from simdsl.choose.folds import Folds
-from simdsl.choose.reasons import by_reason
 from simdsl.choose.selection import Result, Selection
 from simdsl.choose.votes import Credits, Outcome, by_blocks
-from simdsl.data.checks import is_binary, require_bits
-from simdsl.data.dataset import Dataset
 from simdsl.data.memory import require_memory
 from simdsl.errors import DataError
-from simdsl.runtime.fitting import needs_fit
+from simdsl.runtime.evaluation import needs_fit
 from simdsl.runtime.matrix import Progress
 from simdsl.runtime.scorer import AS_WRITTEN
-
-
-def packed(features: Dataset) -> Dataset:
-    """0/1 rows as bits."""
-    is_packable = isinstance(features.values, np.ndarray) and is_binary(features)
-    return replace(features, values=require_bits(features)) if is_packable else features
 
 
 def select(

@@ -18,11 +18,10 @@ from simdsl.data.dataset import Dataset
 from simdsl.errors import DataError, UndefinedValueError
 from simdsl.measures.definition import Definition
 from simdsl.runtime.array_types import Floats, Indices, spans
-from simdsl.runtime.evaluation import task_of
-from simdsl.runtime.fitting import fitted, needs_fit
+from simdsl.runtime.evaluation import fitted, needs_fit, task_of
 from simdsl.runtime.pieces import fill_rows, listed_pairs
 from simdsl.runtime.schedule import block_pairs, in_order
-from simdsl.runtime.search.tie_breaking import tie_break_of
+from simdsl.runtime.search.indexed_rows import tie_break_of
 from simdsl.runtime.task import Task
 
 Credits = NDArray[np.float32]

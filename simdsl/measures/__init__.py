@@ -1,1 +1,1 @@
-"""A measure as a record: its formula, values and fits, and how records are combined, named and saved."""
+"""A measure as a record: its formula, values and fits, and how records are combined and saved."""

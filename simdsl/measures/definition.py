@@ -3,26 +3,30 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from decimal import Decimal
+from itertools import count
 from numbers import Number, Real
 from types import MappingProxyType
 from typing import Any, Literal, Self
 
+import numpy as np
+
 from simdsl.data.checks import refuse_masked
+from simdsl.data.foreign import is_a
 from simdsl.entries.library import Library, load_library
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.ir.constants import approximate
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import NAN, Node
+from simdsl.language.arrays import Array, Names
 from simdsl.language.entry import Entry, Kind
 from simdsl.language.expansion import expand
 from simdsl.language.formula import Formula
 from simdsl.language.requirements import Need, needs_of
 from simdsl.language.views import has_views
 from simdsl.language.words import canonical
-from simdsl.measures.array_parameters import as_array, is_array
 from simdsl.views.fits import Fits, fits_of, fits_that_hold, with_fits
 from simdsl.views.parts import plain_form
 from simdsl.views.scales import check_matrices
@@ -150,6 +154,8 @@ class Definition:
 
 
 MeasureLike = str | Definition | Entry
+Measures = MeasureLike | Iterable[MeasureLike] | Mapping[Any, MeasureLike]
+"""One measure, several, or a dict that names them."""
 
 
 def text_of(formula: object) -> str:
@@ -168,7 +174,7 @@ def value_tree(name: str, value: object, library: Library) -> Node:
     """A number is read as its shortest decimal, and text as a formula."""
     if isinstance(value, Node):
         return value_tree(name, value.value, library) if value.op is Op.ARRAY else value
-    if is_array(value):
+    if _is_array(value):
         return Node(Op.ARRAY, value=as_array(canonical(name), value))
     refuse_masked(f"The value of {name}", value, FormulaError)
     is_scalar = getattr(value, "ndim", None) == 0 or getattr(value, "is_number", False)
@@ -200,3 +206,57 @@ def plain_value(value: Node) -> Any:
         return value.value.numbers
     number = approximate(value)
     return str(value) if number is None else number
+
+
+def _is_array(value: object) -> bool:
+    return isinstance(value, Array | list | tuple | Mapping) or getattr(value, "ndim", 0) > 0
+
+
+def as_array(name: str, value: Any) -> Array:
+    """A Series, a dict or a DataFrame names the columns that its numbers are for."""
+    if isinstance(value, Array):
+        return value if value.name == name else replace(value, name=name)
+    columns: Names = None
+    if is_a(value, "pandas", "DataFrame"):
+        columns = _names(name, value.columns.tolist())
+        rows = _names(name, value.index.tolist())
+        rows = None if rows == tuple(range(len(value))) and set(rows or ()) != set(columns or ()) else rows
+        if rows and set(rows) != set(columns or ()):
+            raise FormulaError(f"The rows and the columns of {name} must have the same names.")
+        value = value.loc[list(columns)] if rows and columns else value
+    elif isinstance(value, Mapping) or is_a(value, "pandas", "Series"):
+        columns, value = _names(name, list(value.keys())), [number for _, number in value.items()]
+    refuse_masked(f"The value of {name}", value, FormulaError)
+    try:
+        numbers = np.array(value)
+    except ValueError:
+        numbers = np.array(None)
+    is_shaped = numbers.size and numbers.ndim in (1, 2) and len(set(numbers.shape)) == 1
+    if not (is_shaped and numbers.dtype.kind in "biuf" and np.isfinite(numbers).all()):
+        raise FormulaError(
+            f"The value of {name} must be a number, or a vector or square matrix of finite numbers, "
+            f"not {value!r:.60}."
+        )
+    numbers = np.ascontiguousarray(numbers, np.float64)
+    numbers.flags.writeable = False
+    return Array(name, numbers, columns)
+
+
+def _names(name: str, labels: list[Any]) -> Names:
+    if len(set(labels)) < len(labels):
+        raise FormulaError(f"A column is named twice in {name}.")
+    return tuple(labels)
+
+
+def by_name(measures: Measures, library: LibrarySource = None) -> dict[str, Definition]:
+    """One that is listed twice counts once. Different ones with one text, as by their fits, are numbered."""
+    is_one = isinstance(measures, str) or not isinstance(measures, Iterable)
+    listed: Any = [measures] if is_one else measures
+    named: dict[str, Definition] = {}
+    for key, given in listed.items() if isinstance(listed, Mapping) else ((None, item) for item in listed):
+        measure, numbers = as_definition(given, library), count(2)
+        name = stem = " ".join(str(measure).split()) if key is None else str(key)
+        while named.get(name, measure) != measure:
+            name = f"{stem} ({next(numbers)})"
+        named[name] = measure
+    return named

@@ -25,8 +25,7 @@ from simdsl.language.arrays import Fit, Names
 from simdsl.language.expansion import expand
 from simdsl.language.formula import Formula
 from simdsl.language.views import has_views
-from simdsl.measures.array_parameters import as_array
-from simdsl.measures.definition import Definition
+from simdsl.measures.definition import Definition, as_array
 from simdsl.views.fits import occurrences
 
 FORMAT, VERSION = "simdsl measure", 1

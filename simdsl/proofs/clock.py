@@ -5,12 +5,10 @@ has a limit in processor time, which leaves time for other methods.
 """
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import is_dataclass, replace
 from functools import cache
 from typing import Any, TypeVar
-
-from simdsl.errors import SimdslError
 
 T = TypeVar("T")
 
@@ -19,10 +17,6 @@ _SOLVER_SECONDS = 3.0
 
 _stops = 0
 """How often this process has stopped Z3."""
-
-
-class NoAnswerInTime(SimdslError):
-    """An analysis that describes a formula had found nothing at its timeout."""
 
 
 @cache
@@ -54,13 +48,6 @@ def watched(question: Callable[..., T], *args: Any) -> T:
     z3_context.cache_clear()
     before, answer = _stops, question(*args)
     return cut_short(answer) if _stops > before else answer
-
-
-def watched_stream(analysis: Callable[..., Iterable[T]], *args: Any) -> Iterator[T]:
-    z3_context.cache_clear()
-    before = _stops
-    for answer in analysis(*args):
-        yield cut_short(answer) if _stops > before else answer
 
 
 def cut_short(answer: T) -> T:

@@ -1,4 +1,4 @@
-"""A measure's values on tables, on counts and on single pairs."""
+"""A measure on data: its fit, and its values on tables, on counts and on single pairs."""
 
 from __future__ import annotations
 
@@ -6,21 +6,24 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache, partial
 from math import nan
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from simdsl.data.checks import refuse_masked
 from simdsl.data.dataset import Dataset
+from simdsl.data.inputs import as_dataset
 from simdsl.errors import DataError, FormulaError
-from simdsl.ir.tree import Node, uses_counts
+from simdsl.ir.ops import Op
+from simdsl.ir.tree import Node, uses_counts, walk
 from simdsl.limits.resolution import AHEAD
 from simdsl.lower.program import to_program
 from simdsl.lower.view_symmetry import is_symmetric_as_written, is_symmetric_at_limits
 from simdsl.measures.definition import Definition
 from simdsl.runtime.array_types import Floats
 from simdsl.runtime.broadcast import on_counts
+from simdsl.runtime.composed import view_fitting
 from simdsl.runtime.composed.view_task import composed_task
 from simdsl.runtime.matrix import Matrix, Progress, even_out
 from simdsl.runtime.plain_tasks import plain_task
@@ -28,7 +31,9 @@ from simdsl.runtime.recomputing import count_pairs
 from simdsl.runtime.single import single_pair
 from simdsl.runtime.task import FIRST, Task, refusal
 from simdsl.views.entry_domains import check_counts, check_needs, if_plainly_met
+from simdsl.views.fits import fits_of, with_fits
 
+D = TypeVar("D", bound=Definition)
 Out = NDArray[Any] | None
 
 _is_symmetric = lru_cache(is_symmetric_at_limits)
@@ -129,3 +134,25 @@ def _checked_count(name: str, count: ArrayLike) -> Floats:
     if (bad := ~(np.isfinite(values) & (values >= 0))).any():
         raise DataError(f"A count must be finite and not negative, but {name} holds {values[bad][0]:g}.")
     return values
+
+
+def fitted(
+    measure: D, rows: object, *, refit: bool = True, threads: int | None = None, universe: int | None = None
+) -> D:
+    """With `refit=False`, only the views that have no fit yet learn."""
+    if not measure.is_composed:
+        return measure
+    tree = with_fits(measure.formula.tree, () if refit else measure.fits)
+    views = [node for node in walk(tree) if node.op is Op.VIEW]
+    scores_pairs = any(node.value.name == "rescale" for node in views)
+    if scores_pairs or any(len(node.args) > 1 for node in views):
+        measure.require_values()
+    data = as_dataset(rows, universe=universe)
+    result = measure.changed(fits=fits_of(view_fitting.fit_views(tree, data, threads)))
+    if scores_pairs:
+        check_needs(result.needs, data)
+    return result
+
+
+def needs_fit(measure: Definition) -> bool:
+    return measure.is_composed and view_fitting.needs_fit(measure.tree)

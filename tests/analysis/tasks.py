@@ -2,18 +2,19 @@
 
 import os
 import re
+import sys
 
 from simdsl.analysis import worker
 
 
 def spin():
-    yield os.getpid()
+    print(os.getpid(), file=sys.stderr, flush=True)
     while True:
         pass
 
 
 def hold_the_interpreter():
-    yield os.getpid()
+    print(os.getpid(), file=sys.stderr, flush=True)
     re.match("(a+)+b", "a" * 100)
 
 

@@ -8,10 +8,9 @@ import sympy
 from typer.testing import CliRunner
 
 import simdsl as sd
-from simdsl.analysis import descriptions, verdicts
+from simdsl.analysis import worker
 from simdsl.analysis.atlas import Atlas
 from simdsl.analysis.explain import gathering as explaining
-from simdsl.analysis.worker import OutOfTime
 from simdsl.cli.app import build
 from simdsl.proofs import clock
 from simdsl.proofs.verdict import unknown
@@ -108,16 +107,13 @@ def test_an_unknown_that_ran_out_of_time_says_so():
 def test_explain_asks_the_quick_questions_first_and_marks_the_late(monkeypatch):
     """The clock of this run ends once symmetry and the bounds are settled."""
 
-    def late(*args, **options):
-        raise OutOfTime
+    def run(watched, question, *args, **options):
+        if not {"symmetric", "positive", "normalized"}.intersection(getattr(question, "args", ())):
+            raise worker.OutOfTime
+        return real(watched, question, *args, **options)
 
-    def run(watched, question, tree, *args, **options):
-        is_quick = args[0] in ("symmetric", "positive", "normalized")
-        return real(watched, question, tree, *args, **options) if is_quick else late()
-
-    real, asked, ask = verdicts.run, [], explaining._Inquiry._answer
-    monkeypatch.setattr(verdicts, "run", run)
-    monkeypatch.setattr(descriptions, "stream", late)
+    real, asked, ask = worker.run, [], explaining._Inquiry._answer
+    monkeypatch.setattr(worker, "run", run)
     monkeypatch.setattr(explaining._Inquiry, "_answer", lambda *args: asked.append(args[1]) or ask(*args))
     found = sd.measure("jaccard").explain(timeout=PATIENCE)
     assert asked.index("normalized") < min(map(asked.index, ("the range", "indeterminate forms", "psd")))

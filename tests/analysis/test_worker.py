@@ -79,7 +79,7 @@ def test_threads_of_a_plain_script_time_out_and_go_on(tmp_path):
 import os
 from concurrent.futures import ThreadPoolExecutor
 import simdsl as sd
-from simdsl.proofs import worker
+from simdsl.analysis import worker
 
 def ask(_):
     first = worker.run(os.getpid, timeout={PATIENCE})
@@ -100,7 +100,7 @@ def test_a_script_needs_no_main_guard_and_may_fork(tmp_path):
         tmp_path / "plain.py",
         f"""
 import os
-from simdsl.proofs import worker
+from simdsl.analysis import worker
 print(worker.run(os.getpid, timeout={PATIENCE}), flush=True)
 if child := os.fork():
     os.waitpid(child, 0)
@@ -117,11 +117,12 @@ def test_a_killed_parent_leaves_no_worker(tmp_path, task, timeout):
     with script(
         tmp_path / "killed.py",
         f"""
-from simdsl.proofs import worker
+from simdsl.analysis import worker
 from tests.analysis import tasks
+import os
+os.dup2(1, 2)  # The task reports on the worker's standard error that it has begun.
 worker.run(int, timeout={PATIENCE})
-for pid in worker.stream(tasks.{task}, timeout={timeout}):
-    print(pid, flush=True)
+worker.run(tasks.{task}, timeout={timeout})
 """,
     ) as process:
         pid = int(process.stdout.readline())
@@ -134,13 +135,13 @@ def test_a_worker_that_ran_out_of_time_leaves_no_open_pipe(tmp_path):
         tmp_path / "pipes.py",
         f"""
 import contextlib, threading, warnings
-from simdsl.proofs import worker
+from simdsl.analysis import worker
 from tests.analysis import tasks
 worker.run(int, timeout={PATIENCE})
 with warnings.catch_warnings(record=True) as seen:
     warnings.simplefilter("always", ResourceWarning)
     with contextlib.suppress(worker.OutOfTime):
-        list(worker.stream(tasks.spin, timeout=0.2))
+        worker.run(tasks.spin, timeout=0.2)
     for listener in threading.enumerate()[1:]:
         listener.join()
 print(len(seen))

@@ -26,10 +26,11 @@ from simdsl.errors import FormulaError, SimdslError
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import ZERO, Node, substitute, walk
 from simdsl.measures.definition import Definition
-from simdsl.proofs.clock import NoAnswerInTime
 from simdsl.proofs.properties import PROPERTIES
 from simdsl.proofs.scoping import setting_for
-from simdsl.proofs.verdict import Verdict, ignore
+from simdsl.proofs.verdict import ignore
+
+Typeset = Callable[[Node], str]
 
 _PROPERTY_SHARE = 0.3
 _CATALOGUE_SHARE = 0.2
@@ -37,16 +38,15 @@ _LAST_SHARE = 0.9
 
 
 def explain(
-    measure: Definition, setting: Setting, any_domain: bool, timeout: float, typeset: Callable[[Node], str]
+    measure: Definition, setting: Setting, any_domain: bool, timeout: float, typeset: Typeset
 ) -> Findings:
-    inquiry = _Inquiry(measure, setting, any_domain, timeout, typeset)
-    if not foreign_part([measure.tree]):
-        return inquiry.ask_all()
-    inner, views = _without_views(measure.formula.tree)
-    inquiry.ask_through_views()
-    if views and inner.reads - {"n"} and not foreign_part([inner]):
-        inside = Definition(str(inner), {}, measure.stated_kind, measure.undefined, measure.library)
-        inquiry.note(viewed=tuple(views), inside=inquiry.name(inside))
+    """`typeset` gives the LaTeX of a tree. It is called in the worker, as SymPy can hang on it."""
+    inquiry = _Inquiry(measure, setting, checked_timeout(timeout))
+    require_objects(measure, or_transfer=True)
+    if foreign_part([measure.tree]):
+        inquiry.ask_through_views(typeset)
+    else:
+        inquiry.ask_all(any_domain, typeset)
     return inquiry.found
 
 
@@ -62,91 +62,62 @@ def _without_views(tree: Node) -> tuple[Node, list[str]]:
 
 
 class _Inquiry:
-    def __init__(
-        self,
-        measure: Definition,
-        setting: Setting,
-        any_domain: bool,
-        timeout: float,
-        typeset: Callable[[Node], str],
-    ) -> None:
-        self._deadline = time.monotonic() + checked_timeout(timeout)
-        self._timeout = checked_timeout(timeout)
-        self._patience = self._timeout * _CATALOGUE_SHARE
-        self._measure, self._any_domain, formula = measure, any_domain, measure.formula
-        require_objects(measure, or_transfer=True)
-        self._setting, self._typeset = setting, typeset
-        self.found = Findings(str(measure), str(formula.tree), measure.stated_kind, setting, formula.entry)
-        self.note(reads=measure.tree.reads)
+    def __init__(self, measure: Definition, setting: Setting, timeout: float) -> None:
+        self._measure, self._setting, self._timeout = measure, setting, timeout
+        self._deadline, self._patience = time.monotonic() + timeout, timeout * _CATALOGUE_SHARE
+        self.found = Findings(str(measure), str(measure.formula.tree), measure.stated_kind, setting)
+        self._note(entry=measure.formula.entry, reads=measure.tree.reads)
+
+    def ask_all(self, any_domain: bool, typeset: Typeset) -> None:
+        measure, setting = self._measure, self._setting
+        # The catalogue takes as long as all the rest, so a second worker goes through it meanwhile.
+        search = partial(identify, measure, any_domain, self._patience, setting, self._timeout * _LAST_SHARE)
+        known = _in_background(search) if measure.reads_objects else None
+        self._note(**self._timed("its direction", run, _outline, measure, setting, typeset) or {})
+        # The quick questions come first, so that a busy machine still answers them.
+        if known:
+            self._note(gap=self._timed("undefined values", run, gap, measure.tree, setting))
+            self._check_pairs()
+        shape = None if setting.pair_conditions else self._ask("discrimination", discrimination_of)
+        self._note(discrimination=shape)
+        self._note(saturation=tuple(self._timed("saturation", run, saturation, measure.tree) or ()))
+        in_angle = shape and shape.variable and setting.domain == "binary"
+        if shape and shape.profile != shape.variable and not in_angle and shape.interval[1] is sympy.oo:
+            self._note(far=self._ask("the far limit", limit_of, {shape.variable.name: "inf"}))
+        if known is None:
+            return
+        self._check_matrices()
+        if self.found.status("ignores_d") == "refuted":
+            self._note(far=self._ask("the limit in d", limit_of, {"d": "inf"}))
+        elif in_angle and self.found.kind == "similarity" and self.found.status("normalized") == "proved":
+            with suppress(FormulaError):  # A guessed kind is not enough for it.
+                self._note(severity=self._ask("severity", severity_of, 0.5))
+        self._note(singularities=self._ask("indeterminate forms", singularities_of, share=_LAST_SHARE))
+        self._note(identification=self._answer("the catalogue", known.result))
+
+    def ask_through_views(self, typeset: Typeset) -> None:
+        """Only verdicts and ranges pass through views. The formula inside them is looked up on its own."""
+        measure = self._measure
+        self._note(**self._timed("its direction", run, _outline, measure, self._setting, typeset) or {})
+        self._check_pairs()
+        self._check_matrices()
+        inner, views = _without_views(measure.formula.tree)
+        if not (views and inner.reads - {"n"}) or foreign_part([inner]):
+            return
+        inside = Definition(str(inner), {}, measure.stated_kind, measure.undefined, measure.library)
+        setting, known = setting_for([inside.formula]), None
+        if not inside.formula.free:
+            known = self._timed("the catalogue", identify, inside, True, self._patience, setting, share=1)
+        found = Findings(str(inside), str(inside), self.found.kind, setting, identification=known)
+        self._note(viewed=tuple(views), inside=replace(found, reads=inside.tree.reads))
+
+    def _note(self, **parts: Any) -> None:
+        self.found = replace(self.found, **parts)
 
     @cached_property
     def _has_values(self) -> bool:
-        asked = (
-            partial(run, is_typically_defined, self._measure.tree, self._setting, (0, y)) for y in (0, 1)
-        )
-        return all(self._timed("undefined values", question) for question in asked)
-
-    def note(self, **parts: Any) -> None:
-        self.found = replace(self.found, **parts)
-
-    def ask_all(self) -> Findings:
-        measure = self._measure
-        # The catalogue takes as long as all the rest, so a second worker goes through it meanwhile.
-        search = partial(identify, measure, self._any_domain, self._patience, self._setting)
-        known = (
-            _in_background(partial(search, timeout=0.9 * self._timeout)) if measure.reads_objects else None
-        )
-        self._outline()
-        # The quick questions come first, so that a busy machine still answers them.
-        if known:
-            self.note(gap=self._timed("undefined values", partial(run, gap, measure.tree, self._setting)))
-            self._check_pairs()
-        shape = (
-            None
-            if self._setting.pair_conditions
-            else self._ask("discrimination", partial(discrimination_of, measure))
-        )
-        self.note(discrimination=shape)
-        self.note(saturation=tuple(self._timed("saturation", partial(run, saturation, measure.tree)) or ()))
-        in_angle = shape and shape.variable and self.found.domain == "binary"
-        if shape and shape.profile != shape.variable and not in_angle and shape.interval[1] is sympy.oo:
-            far: dict[str, Any] = {shape.variable.name: "inf"}
-            self.note(far=self._ask("the far limit", partial(limit_of, measure, far)))
-        if known is None:
-            return self.found
-        self._check_matrices()
-        if self.found.status("ignores_d") == "refuted":
-            self.note(far=self._ask("the limit in d", partial(limit_of, measure, {"d": "inf"})))
-        elif in_angle and self.found.kind == "similarity" and self.found.status("normalized") == "proved":
-            with suppress(FormulaError):  # A guessed kind is not enough for it.
-                self.note(severity=self._ask("severity", partial(severity_of, measure, 0.5)))
-        self.note(
-            singularities=self._ask("indeterminate forms", partial(singularities_of, measure), _LAST_SHARE)
-        )
-        self.note(identification=self._answer("the catalogue", known.result))
-        return self.found
-
-    def ask_through_views(self) -> None:
-        """Only verdicts and ranges are carried through views."""
-        self._outline()
-        self._check_pairs()
-        self._check_matrices()
-
-    def name(self, inside: Definition) -> Findings:
-        """Which known measure the formula inside the views is."""
-        setting, text = setting_for([inside.formula]), str(inside)
-        found = Findings(text, text, self.found.kind, setting, reads=inside.tree.reads)
-        search = partial(identify, inside, True, self._patience, setting)
-        is_bound = not inside.formula.free
-        return replace(found, identification=self._timed("the catalogue", search, 1) if is_bound else None)
-
-    def _outline(self) -> None:
-        self.note(
-            **self._timed(
-                "its direction", partial(run, _outline, self._measure, self._setting, self._typeset)
-            )
-            or {}
-        )
+        question = run, is_typically_defined, self._measure.tree, self._setting
+        return all(self._timed("undefined values", *question, pair) for pair in ((0, 0), (0, 1)))
 
     def _check_pairs(self) -> None:
         for row in PROPERTIES.values():
@@ -158,41 +129,40 @@ class _Inquiry:
         is_distance = self.found.kind == "distance"
         if not is_distance:
             self._check("psd")
-        self.note(range=self._ask("the range", partial(value_range, self._measure), _PROPERTY_SHARE))
+        self._note(range=self._ask("the range", value_range, share=_PROPERTY_SHARE))
         if is_distance or (self.found.range and self.found.range.high == 1):
-            self.note(distance="S" if is_distance else "1 - S")
+            self._note(distance="S" if is_distance else "1 - S")
             names = ("metric", "triangle", "root_metric", "root_triangle")
             for name in names[:1] if self.found.status("symmetric") == "refuted" else names:
                 if self._check(name) != "refuted":
                     break
-        self.note(properties=dict(sorted(self.found.properties.items(), key=lambda row: row[0] == "psd")))
+        self._note(properties=dict(sorted(self.found.properties.items(), key=lambda row: row[0] == "psd")))
 
     def _check(self, name: str) -> str | None:
-        label = name.replace("_", " ")
-        check = partial(check_directed, self._measure, name, self.found.kind or "similarity")
-        verdict = self._ask(label, check, _PROPERTY_SHARE)
+        label, kind = name.replace("_", " "), self.found.kind or "similarity"
+        check = partial(self._timed, label, check_directed, self._measure, name, kind, share=_PROPERTY_SHARE)
+        verdict = check(self._setting)
+        is_open = verdict is not None and not (verdict.is_decided or verdict.timed_out)
         # A formula that can raise is proved only where it is defined.
-        if self.found.gap and verdict is not None and _is_open(verdict) and self._has_values:
-            narrower = self._timed(
-                label, partial(check, replace(self._setting, defined_only=True)), _PROPERTY_SHARE
-            )
+        if self.found.gap and is_open and self._has_values:
+            narrower = check(replace(self._setting, defined_only=True))
             if narrower is not None and narrower.status == "proved":
                 verdict = narrower
-                self.note(where_defined=(*self.found.where_defined, name))
+                self._note(where_defined=(*self.found.where_defined, name))
         if verdict is not None:
-            self.note(properties={**self.found.properties, name: verdict})
+            self._note(properties={**self.found.properties, name: verdict})
         return self.found.status(name)
 
-    def _ask(self, name: str, analysis: Callable[..., Any], share: float = 0.5) -> Any:
-        return self._timed(name, partial(analysis, self._setting), share)
+    def _ask(self, name: str, analysis: Callable[..., Any], *args: Any, share: float = 0.5) -> Any:
+        return self._timed(name, analysis, self._measure, *args, self._setting, share=share)
 
-    def _timed(self, name: str, analysis: Callable[..., Any], share: float = 0.5) -> Any:
+    def _timed(self, name: str, analysis: Callable[..., Any], *args: Any, share: float = 0.5) -> Any:
         """A part takes only a share of the time that is left, so that a hard one spares the rest."""
         with suppress(OutOfTime):  # Starting a worker, as after a part that timed out, is not in its share.
             run(ignore, None, timeout=max(self._left, LEAST_SECONDS))
         if (left := self._left) > LEAST_SECONDS:
-            return self._answer(name, partial(analysis, timeout=left * share))
-        self.note(unfinished=(*self.found.unfinished, name), timed_out=(*self.found.timed_out, name))
+            return self._answer(name, partial(analysis, *args, timeout=left * share))
+        self._note(unfinished=(*self.found.unfinished, name), timed_out=(*self.found.timed_out, name))
         return None
 
     @property
@@ -203,23 +173,16 @@ class _Inquiry:
         answer = None
         try:
             answer = analysis()
-            is_late = any(getattr(item, "timed_out", False) for item in _items(answer))
+            items = answer if isinstance(answer, tuple) else (answer,)
+            is_late = any(getattr(item, "timed_out", False) for item in items)
         except FormulaError:
             raise
-        except (SimdslError, OutOfTime) as error:
-            is_late = isinstance(error, OutOfTime | NoAnswerInTime)
-            self.note(unfinished=(*self.found.unfinished, name))
+        except SimdslError as error:
+            is_late = isinstance(error, OutOfTime)
+            self._note(unfinished=(*self.found.unfinished, name))
         if is_late and name not in self.found.timed_out:
-            self.note(timed_out=(*self.found.timed_out, name))
+            self._note(timed_out=(*self.found.timed_out, name))
         return answer
-
-
-def _is_open(verdict: Verdict) -> bool:
-    return not (verdict.is_decided or verdict.timed_out)
-
-
-def _items(answer: object) -> tuple[object, ...]:
-    return answer if isinstance(answer, tuple) else (answer,)
 
 
 def _in_background(task: Callable[[], Any]) -> Future[Any]:
@@ -236,8 +199,8 @@ def _in_background(task: Callable[[], Any]) -> Future[Any]:
     return future
 
 
-def _outline(measure: Definition, setting: Setting, typeset: Callable[[Node], str]) -> dict[str, Any]:
-    """Runs in the worker, as SymPy can hang on either."""
+def _outline(measure: Definition, setting: Setting, typeset: Typeset) -> dict[str, Any]:
+    """The typeset formula and the inferred kind."""
     found: dict[str, Any] = {"latex": typeset(measure.tree)}
     if measure.tree.reads and not measure.stated_kind:
         direction = inferred(measure, setting)

@@ -7,13 +7,11 @@ from typing import Any
 
 from simdsl.analysis.gaps import is_typically_defined
 from simdsl.analysis.rank_classes.forest import chained
-from simdsl.analysis.rank_classes.likeness import Likeness
 from simdsl.analysis.rank_classes.lookalikes import Lookalike, lookalikes
 from simdsl.checker.setting import Setting, free_parameters
 from simdsl.entries.library import Library
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node
-from simdsl.language.entry import Domain, Entry
 from simdsl.proofs import questions
 from simdsl.proofs.clock import cut_short
 from simdsl.proofs.signs.proof import is_rational
@@ -23,20 +21,11 @@ _DATA = {"binary": "on 0/1 data", "nonnegative": "on non-negative data", "real":
 
 
 @dataclass(frozen=True)
-class Match:
-    name: str
-    """A formula: an entry, with values for its parameters if it needs them."""
-    relation: Likeness
+class Match(Lookalike):
     verdict: Verdict
     """The proof. For opposite orders it is refuted, with `reversed` true."""
-    domain: Domain
     defined_only: bool
     """Whether it is proved only where both formulas are defined as written."""
-    is_narrowed: bool
-    """Whether one of the two also takes data outside that domain."""
-    entry: Entry
-    narrower: frozenset[str] = frozenset()
-    """What only the entry asks of the rows."""
 
     @property
     def caveat(self) -> str:
@@ -114,7 +103,7 @@ def identify(
         if not match:
             match, is_decided = _match(tree, candidate, scope)
         if not match and is_decided and candidate.relation == "equal":  # Only the sample was equal.
-            match, is_decided = _match(tree, candidate._replace(relation="equivalent"), scope)
+            match, is_decided = _match(tree, replace(candidate, relation="equivalent"), scope)
         is_plainer = 2 * candidate.tree.size < (stand_in[0] if stand_in else tree).size
         if match and is_plainer and match.relation == "equivalent" and not match.caveat:
             stand_in = candidate.tree, match
@@ -144,10 +133,7 @@ def _match(tree: Node, candidate: Lookalike, setting: Setting) -> tuple[Match | 
         if verdict.reversed if candidate.relation == "reversed" else verdict.status == "proved":
             claim = f"it {'equals' if candidate.relation == 'equal' else 'ranks like'} {candidate.name}"
             proof = replace(verdict, claim=claim, scope=str(scope), link=chained([verdict.link]))
-            reach = scope.domain, scope.defined_only, candidate.is_narrowed
-            return Match(
-                candidate.name, candidate.relation, proof, *reach, candidate.entry, candidate.narrower
-            ), True
+            return Match(**vars(candidate), verdict=proof, defined_only=scope.defined_only), True
     return None, verdict.is_decided
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,8 @@ from simdsl.proofs.falsify.sampler import Array
 _FIT_STEPS = 30
 
 
-class Lookalike(NamedTuple):
+@dataclass(frozen=True)
+class Lookalike:
     name: str
     """A formula: the entry, with values for its parameters if it needs them."""
     entry: Entry

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import combinations, permutations, product
+from itertools import combinations, permutations, product, starmap
 from typing import Any, Literal
 
 import numpy as np
@@ -81,85 +80,83 @@ class Relation:
     verdict: Verdict
 
 
-@dataclass(frozen=True)
 class Partition:
-    classes: tuple[EquivalenceClass, ...]
-    relations: tuple[Relation, ...]
-    """Any two classes that are not named here have a counterexample."""
-
-
-def partition(
-    measures: Mapping[str, Definition], domain: Domain, data: Dataset, budget: TimeBudget, fixed: Fixed = None
-) -> Partition:
     """Classes in the order given. A distance joins the similarities whose nearest pairs are its own.
 
     The measures need a kind and values for their parameters. With `fixed="x"`, a class need only give each
     query the same neighbours. `data` helps to tell apart measures that take no other rows, as fitted ones.
     """
-    pairs, forest, names = _Pairs(measures, domain, data, budget), Forest(), list(measures)
-    verdicts: dict[tuple[str, str], Verdict | None] = {}
-    # Where the head of a class gives no answer, its other members are asked.
-    for name, other in permutations(names, 2):
-        head, _ = forest.head(name)
-        is_settled = (head, other) in verdicts and not _is_unknown(verdicts[head, other])
-        if other in forest or names.index(head) >= names.index(other) or is_settled:
-            continue
-        verdict = verdicts[head, other] = pairs.ask(name, other, fixed)
-        if verdict is not None and verdict.status == "proved":
-            is_reversed = kind_of(measures[name]) != kind_of(measures[other])
-            link = -verdict.link if is_reversed and verdict.link is not None else verdict.link
-            forest[other] = Edge(name, is_reversed, down=link, verdict=verdict)
-    classes: dict[str, dict[str, Member]] = {name: {} for name in names if name not in forest}
-    for name, (head, members) in product(names, classes.items()):
-        if path := forest.conversion(head, name):
-            members[name] = Member(path.link, path.reversed, forest[name].verdict if name in forest else None)
-    relations = (pairs.relation(*pair, verdicts.get(pair), fixed) for pair in combinations(classes, 2))
-    return Partition(tuple(map(EquivalenceClass, classes.values())), tuple(filter(None, relations)))
-
-
-def _is_unknown(verdict: Verdict | None) -> bool:
-    return verdict is not None and not verdict.is_decided
-
-
-class _Pairs:
-    """Screens two of the measures, and then asks the prover about them."""
 
     def __init__(
-        self, measures: Mapping[str, Definition], domain: Domain, data: Dataset, budget: TimeBudget
+        self,
+        measures: Mapping[str, Definition],
+        domain: Domain,
+        data: Dataset,
+        budget: TimeBudget,
+        fixed: Fixed = None,
     ) -> None:
-        self.measures, self.domain, self.budget = measures, domain, budget
+        self._measures, self._domain, self._budget, self._fixed = measures, domain, budget, fixed
         probes = [probe_rows(domain)]
         if any(measure.is_composed or measure.formula.narrower for measure in measures.values()):
             probes.append(data[:: -(-len(data) // PROBE_ROWS)])
-        self.nearness = {name: [_nearness(m, rows) for rows in probes] for name, m in measures.items()}
+        self._nearness = {name: [_nearness(m, rows) for rows in probes] for name, m in measures.items()}
+        self._verdicts: dict[tuple[str, str], Verdict | None] = {}
+        """The last answer about two heads."""
+        forest = self._grow()
+        classes: dict[str, dict[str, Member]] = {name: {} for name in measures if name not in forest}
+        for name, head in product(measures, classes):
+            if path := forest.conversion(head, name):
+                classes[head][name] = Member(
+                    path.link, path.reversed, None if name == head else forest[name].verdict
+                )
+        self.classes = tuple(map(EquivalenceClass, classes.values()))
 
-    def ask(self, name: str, other: str, fixed: Fixed, sign: int = 1) -> Verdict | None:
+    def relations(self) -> list[Relation]:
+        """Any two classes that are not named here have a counterexample."""
+        heads = (members.first for members in self.classes)
+        return list(filter(None, starmap(self._relation, combinations(heads, 2))))
+
+    def _grow(self) -> Forest:
+        """Where the head of a class gives no answer, its other members are asked."""
+        forest, names = Forest(), list(self._measures)
+        for name, other in permutations(names, 2):
+            head, _ = forest.head(name)
+            is_settled = (head, other) in self._verdicts and not _is_unknown(self._verdicts[head, other])
+            if other in forest or names.index(head) >= names.index(other) or is_settled:
+                continue
+            verdict = self._verdicts[head, other] = self._ask(name, other, self._fixed)
+            if verdict is not None and verdict.status == "proved":
+                is_reversed = kind_of(self._measures[name]) != kind_of(self._measures[other])
+                link = -verdict.link if is_reversed and verdict.link is not None else verdict.link
+                forest[other] = Edge(name, is_reversed, down=link, verdict=verdict)
+        return forest
+
+    def _ask(self, name: str, other: str, fixed: Fixed, sign: int = 1) -> Verdict | None:
         """Whether they put the same pairs first, or with a sign of -1 opposite ones. None if plainly not."""
         if any(has_inversion(u, sign * v) for u, v in self._samples(name, other, fixed)):
             return None
-        one, two = self.measures[name], self.measures[other]
+        one, two = self._measures[name], self._measures[other]
         if one.meaning == two.meaning and kind_of(one) == kind_of(two) and sign > 0:
             return Verdict("proved", ("The two formulas are the same.",), link=S)
         negate = (kind_of(one) != kind_of(two)) == (sign > 0)
         two = combined(-U, two) if negate else two
-        verdict = self.budget.ask(
-            partial(equivalent, one, two, fixed, setting_of([one, two], domain=self.domain))
-        )
+        verdict = self._budget.ask(equivalent, one, two, fixed, setting_of([one, two], domain=self._domain))
         return cut_short(unknown("No answer was found within the timeout.")) if verdict is None else verdict
 
-    def relation(self, name: str, other: str, alike: Verdict | None, fixed: Fixed) -> Relation | None:
+    def _relation(self, name: str, other: str) -> Relation | None:
+        alike, fixed = self._verdicts.get((name, other)), self._fixed
         if alike is not None and alike.only_at_resolved_forms and self._tie_alike(name, other, fixed):
             return Relation(name, other, "defined", alike)
-        by_query = None if fixed else self.ask(name, other, "x")
+        by_query = None if fixed else self._ask(name, other, "x")
         if by_query is not None and not _is_unknown(alike):
             if by_query.status == "proved":
                 return Relation(name, other, "neighbours", by_query)
             if by_query.only_at_resolved_forms and self._tie_alike(name, other, "x"):
                 return Relation(name, other, "defined neighbours", by_query)
         for verdict in (alike, by_query):
-            if verdict is not None and not verdict.is_decided:
+            if verdict is not None and _is_unknown(verdict):
                 return Relation(name, other, "unknown", verdict)
-        opposite = None if alike is not None else self.ask(name, other, fixed, -1)
+        opposite = None if alike is not None else self._ask(name, other, fixed, -1)
         if opposite is not None and opposite.status == "proved":
             return Relation(name, other, "opposite", opposite)
         return None
@@ -170,8 +167,12 @@ class _Pairs:
         return not any(has_lost_step(u, v) or has_lost_step(v, u) for u, v in samples)
 
     def _samples(self, name: str, other: str, fixed: Fixed) -> list[tuple[Floats, Floats]]:
-        samples = zip(self.nearness[name], self.nearness[other], strict=True)
+        samples = zip(self._nearness[name], self._nearness[other], strict=True)
         return [(u, v) if fixed else (u.ravel(), v.ravel()) for u, v in samples]
+
+
+def _is_unknown(verdict: Verdict | None) -> bool:
+    return verdict is not None and not verdict.is_decided
 
 
 def _nearness(measure: Definition, rows: Dataset) -> Floats:

@@ -11,8 +11,7 @@ from matplotlib.axes import Axes
 from simdsl.analysis.assumptions import setting_of
 from simdsl.errors import DataError, FormulaError
 from simdsl.language.entry import Domain
-from simdsl.measures.definition import Definition, MeasureLike, as_definition
-from simdsl.measures.naming import Measures
+from simdsl.measures.definition import Definition, MeasureLike, Measures, as_definition
 from simdsl.present.plots.canvas import (
     add_legend,
     colours_for,

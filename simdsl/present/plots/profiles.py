@@ -9,8 +9,7 @@ from matplotlib.axes import Axes
 from simdsl.analysis.assumptions import setting_of
 from simdsl.errors import DataError
 from simdsl.language.entry import Domain
-from simdsl.measures.definition import MeasureLike, as_definition
-from simdsl.measures.naming import Measures
+from simdsl.measures.definition import MeasureLike, Measures, as_definition
 from simdsl.present.plots.canvas import (
     add_legend,
     filled_contours,

@@ -8,8 +8,7 @@ import numpy as np
 from simdsl.data.inputs import as_dataset
 from simdsl.errors import FormulaError, UndefinedValueError
 from simdsl.ir.tree import uses_counts
-from simdsl.measures.definition import Definition
-from simdsl.measures.naming import Measures, by_name
+from simdsl.measures.definition import Definition, Measures, by_name
 from simdsl.runtime import broadcast
 from simdsl.runtime.array_types import Floats
 from simdsl.runtime.evaluation import paired_values, program_of

@@ -1,7 +1,5 @@
 """A table that is kept for searching, and the search of it by a measure."""
 
-from __future__ import annotations
-
 import mmap
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -16,6 +14,7 @@ from simdsl.data.bits import Bits
 from simdsl.data.checks import is_binary, is_read_only, require_bits
 from simdsl.data.dataset import Dataset, Values
 from simdsl.data.memory import require_memory
+from simdsl.lower.inner_quantity import inner_quantity
 from simdsl.measures.definition import Definition
 from simdsl.runtime.evaluation import task_of
 from simdsl.runtime.matrix import Progress
@@ -24,7 +23,7 @@ from simdsl.runtime.search.cluster import find_on_cluster
 from simdsl.runtime.search.column_index import ColumnCache, ColumnIndex
 from simdsl.runtime.search.driver import find_hits
 from simdsl.runtime.search.found import Found, Request, concatenated
-from simdsl.runtime.search.tie_breaking import tie_break_of
+from simdsl.runtime.search.ties import TieBreak
 
 # A query, a row and a score, held twice while the batches are joined.
 _HIT_BYTES = 48
@@ -35,66 +34,69 @@ _TOO_MANY = (
 )
 
 
+def kept(table: Dataset) -> tuple[Dataset, ColumnCache]:
+    """A table as an index keeps it: packed if it is of 0 and 1, and copied unless it cannot change."""
+    values = packed(table).values
+    values = _unchanging(values) if values is table.values else values
+    columns = ColumnIndex.build(values) if isinstance(values, Bits) and ColumnIndex.suits(values) else None
+    return replace(table, values=values), ColumnCache(columns)
+
+
+def packed(table: Dataset) -> Dataset:
+    is_packable = isinstance(table.values, np.ndarray) and is_binary(table)
+    return replace(table, values=require_bits(table)) if is_packable else table
+
+
 @dataclass(frozen=True)
-class IndexedRows:
-    data: Dataset
+class Search:
+    rows: Dataset
     columns: ColumnCache
+    queries: Dataset | None
+    """None to search for each row among the others."""
+    measure: Definition
+    """It is fitted already."""
+    request: Request
+    threads: int | None = None
+    progress: Progress = None
+    client: Any = None
 
-    @classmethod
-    def build(cls, table: Dataset) -> IndexedRows:
-        """It copies the values, unless they cannot change."""
-        is_packable = isinstance(table.values, np.ndarray) and is_binary(table)
-        values = require_bits(table) if is_packable else _unchanging(table.values)
-        columns = (
-            ColumnIndex.build(values) if isinstance(values, Bits) and ColumnIndex.suits(values) else None
-        )
-        return cls(replace(table, values=values), ColumnCache(columns))
+    @property
+    def asking(self) -> Dataset:
+        return self.rows if self.queries is None else self.queries
 
-    def find(
-        self,
-        queries: Dataset | None,
-        measure: Definition,
-        request: Request,
-        threads: int | None = None,
-        progress: Progress = None,
-        client: Any = None,
-    ) -> Iterator[Found]:
-        """In batches, for a fitted measure. Without queries, each row is searched for among the others."""
-        rows, table = self.data, self.data if queries is None else queries
+    def batches(self) -> Iterator[Found]:
+        rows, table, is_graph = self.rows, self.asking, self.queries is None
         # Counts and sets do not depend on the order of columns, so those of the index can stay put.
-        has_bits = isinstance(rows.values, Bits) and not measure.is_composed and is_binary(table)
+        has_bits = isinstance(rows.values, Bits) and not self.measure.is_composed and is_binary(table)
         if has_bits or (rows.sets and table.sets):
             rows, table = align(rows, table)
-        make_task, is_graph = partial(task_of, measure), queries is None
-        search, tie_break = (make_task, table, rows, request), tie_break_of(measure, rows.width, request.sign)
-        if client is not None:
-            return find_on_cluster(client, *search, tie_break, is_graph, threads, progress)
-        options: dict[str, Any] = {"threads": threads, "progress": progress, "columns": self.columns}
+        search = partial(task_of, self.measure), table, rows, self.request
+        tie_break = tie_break_of(self.measure, rows.width, self.request.sign)
+        if self.client is not None:
+            return find_on_cluster(self.client, *search, tie_break, is_graph, self.threads, self.progress)
+        options: dict[str, Any] = {
+            "threads": self.threads,
+            "progress": self.progress,
+            "columns": self.columns,
+        }
         return find_hits(*search, tie_break=tie_break, first_own=0 if is_graph else None, **options)
 
-    def collect(
-        self,
-        queries: Dataset | None,
-        measure: Definition,
-        request: Request,
-        threads: int | None = None,
-        progress: Progress = None,
-        client: Any = None,
-    ) -> Found:
-        """All the batches of `find`, unless they would fill the memory."""
-        table = self.data if queries is None else queries
-        if request.threshold is None:
-            _require_room(len(table) * min(request.k or 0, len(self.data)), "The")
-        parts, count, sampled = [], 0, request.threshold is None
-        for found in self.find(queries, measure, request, threads, progress, client):
+    def hits(self) -> Found:
+        """All the batches, unless they would fill the memory."""
+        table, parts, count = self.asking, [], 0
+        if is_bounded := self.request.threshold is None:
+            _require_room(len(table) * min(self.request.k or 0, len(self.rows)), "The")
+        for found in self.batches():
             parts.append(found)
             count += len(found.rows)
             _require_room(count, "The first")
-            if count > _SAMPLE_AFTER_HITS and not sampled:
+            if count > _SAMPLE_AFTER_HITS and not is_bounded:
                 # Refuse now what would fill the memory only after minutes.
-                sample, sampled = table[:: -(-len(table) // _SAMPLED_QUERIES)], True
-                in_sample = sum(len(part.rows) for part in self.find(sample, measure, request, threads))
-                _require_room(in_sample * len(table) // len(sample), "An estimated")
+                sample, is_bounded = table[:: -(-len(table) // _SAMPLED_QUERIES)], True
+                trial = replace(self, queries=sample, progress=None, client=None).batches()
+                _require_room(
+                    sum(len(part.rows) for part in trial) * len(table) // len(sample), "An estimated"
+                )
         return concatenated(parts)
 
 
@@ -121,3 +123,9 @@ def _can_stay(array: NDArray[Any]) -> bool:
     return is_read_only(array) and (
         not isinstance(owner, mmap.mmap) or saved.is_too_large_to_read(array.nbytes)
     )
+
+
+def tie_break_of(measure: Definition, width: int, sign: float) -> TieBreak | None:
+    """For a fitted measure, whose scores times `sign` are least for the nearest. None if equal scores tie."""
+    inner = inner_quantity(measure.tree, width)
+    return inner and TieBreak(inner, partial(task_of, measure, part=inner.tree), float(sign * inner.slope))

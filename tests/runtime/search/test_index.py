@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import simdsl as sd
+from simdsl.api import index as index_module
 from simdsl.data import memory
 from simdsl.data.inputs import as_dataset
 from simdsl.runtime.evaluation import task_of
@@ -31,7 +32,7 @@ ANIMALS = pd.DataFrame(
 
 
 def test_the_example_in_the_docstring():
-    result = doctest.testmod(indexed_rows)
+    result = doctest.testmod(index_module)
     assert (result.failed, result.attempted) == (0, 4)
 
 
@@ -141,7 +142,7 @@ def test_a_copy_stands_alone(clone):
     rows = fingerprints(0, 2100, 70)
     index = sd.Index(rows)
     expected, other = listed(index.search(rows[:3], "jaccard")), clone(index)
-    index._rows.columns.own.blocks[:, :-1] = 0
+    index._columns.own.blocks[:, :-1] = 0
     assert listed(other.search(rows[:3], "jaccard")) == expected
 
 

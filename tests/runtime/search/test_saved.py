@@ -82,7 +82,7 @@ def test_the_columns_of_version_1_are_searched():
     index, bits = sd.Index.load(VERSION_1 / "bits.idx"), VERSION_1_DATA["bits"]
     expected = sorted_hits(sd.measure("jaccard").pairwise(bits[:50], bits), "similarity", k=10)
     assert listed(index.search(bits[:50], "jaccard")) == expected
-    assert index._rows.columns._last is None
+    assert index._columns._last is None
 
 
 def test_labels_keep_their_types():
@@ -112,7 +112,7 @@ def test_an_index_too_large_to_read_is_mapped_and_survives_the_files_replacement
     path, bits = tmp_path / "index", VERSION_1_DATA["bits"]
     sd.Index(bits).save(path)
     index = sd.Index.load(path)
-    for array in (index.data.values.packed, index._rows.columns.own.blocks):
+    for array in (index.data.values.packed, index._columns.own.blocks):
         while isinstance(array, np.ndarray):
             array = array.base
         assert isinstance(array.obj, mmap.mmap)
