@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import sympy
 
 from simdsl.ir.facts import ANY, NONNEGATIVE, NONZERO, POSITIVE, Signs
-from simdsl.ir.functions import EXP, FUNCTIONS, SQRT, TAN, Function
+from simdsl.ir.function_trees import exactly
+from simdsl.ir.functions import COS, EXP, FUNCTIONS, SIN, SQRT, Function, Tail
+from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.ops import CHOICES, LOGIC, REDUCTIONS, TRUTHS, Op
-from simdsl.ir.tree import INF, NAN, ONE, PI, ZERO, N, Node, Operation, at_entry, fold, number, walk
+from simdsl.ir.tree import INF, NAN, ONE, PI, Node, Operation, X, Y, fold, number
 
 Expr = Any
 Leaves = Callable[[Node], Expr]
@@ -36,12 +39,37 @@ _OPERATIONS: dict[Operation, Callable[..., Expr]] = {
 _MOST_INNER_ROOTS = 4
 """SymPy takes time exponential in their depth to simplify roots of roots."""
 _CLAIMS = {name: getattr(sympy, name.title()) for name in TRUTHS}
+_CONSTANTS = {sympy.pi: PI, sympy.oo: INF, -sympy.oo: -INF, sympy.nan: NAN, sympy.E: Node(EXP, ONE)}
 _ASSUMPTIONS = {ANY: "real", POSITIVE: "positive", NONNEGATIVE: "nonnegative", NONZERO: "nonzero"}
+
+
+class NoValue(Exception):
+    """In this case the expression is undefined, has no limit, or defeats the method."""
+
+
+class _SympyFunctions:
+    """SymPy as the module of a row's formulas. A function that it lacks is its definition, or else opaque."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in FUNCTIONS or hasattr(sympy, name):
+            return getattr(sympy, name)
+        definition = FUNCTIONS[name].definition
+        return partial(definition, self) if definition else sympy.Function(name, real=True)
+
+
+FORMS = _SympyFunctions()
 
 
 def row_of(expr: Expr) -> Function | None:
     """The function that SymPy applies here, if the table has it."""
     return FUNCTIONS.get(expr.func.__name__) if expr.is_Function else None
+
+
+def level_of(tail: Tail) -> Expr:
+    """Its limit. Raises NoValue if the row's float does not give that exactly."""
+    if float(level := to_sympy(exactly(tail.limit))) != tail.limit:
+        raise NoValue
+    return level
 
 
 def is_leaf(node: Node) -> bool:
@@ -68,7 +96,7 @@ def apply(node: Node, args: list[Expr]) -> Expr:
         if node.op in _CLAIMS:
             claim = _CLAIMS[node.op](*(map(_as_claim, args) if node.op in LOGIC else args))
             return sympy.Piecewise((1, claim), (0, True))
-        return node.op.apply(sympy, *args) if isinstance(node.op, Function) else _OPERATIONS[node.op](*args)
+        return node.op.apply(FORMS, *args) if isinstance(node.op, Function) else _OPERATIONS[node.op](*args)
     except (TypeError, ValueError):  # SymPy refuses to order what is not real.
         return sympy.nan
 
@@ -83,34 +111,38 @@ def _as_claim(expr: Expr) -> Expr:
     return sympy.Ne(expr, 0)
 
 
+class _Forms(Arithmetic[Expr]):
+    def __init__(self, leaves: Leaves) -> None:
+        super().__init__()
+        self._leaves = leaves
+
+    def operands(self, node: Node) -> tuple[Node, ...]:
+        return () if is_leaf(node) else node.args
+
+    def apply(self, node: Node, args: list[Expr]) -> Expr:
+        return self._leaves(node) if is_leaf(node) else apply(node, args)
+
+
+def form_of(tree: Node, leaves: Leaves) -> Expr:
+    """With its kinks and conditions, as Abs, Min, Max and Piecewise."""
+    return _Forms(leaves)(tree)
+
+
 def to_sympy(tree: Node, symbol: Callable[[str], Expr] = sympy.Symbol) -> Expr:
     """The formula as written. Entries are x[i] and y[i], and the index of a sum runs from 1 to n."""
-    indices: dict[Node, Expr] = {}
 
-    def convert(root: Node) -> Expr:
-        results: dict[Node, Expr] = {}
-        for node in walk(root, stop=lambda node: node.op in REDUCTIONS):
-            if node.op in REDUCTIONS:
-                results[node] = reduction(node)
-            elif node in indices:
-                results[node] = indices[node]
-            elif node.op in (Op.VARIABLE, Op.PARAMETER):
-                results[node] = symbol(node.value)
-            else:
-                results[node] = apply(node, [results[arg] for arg in node.args])
-        return results[root]
-
-    def reduction(node: Node) -> Expr:
+    def leaf(node: Node) -> Expr:
+        if node.op not in REDUCTIONS:
+            return symbol(node.value)
         nesting = fold(node, lambda part, depths: max(depths, default=0) + (part.op in REDUCTIONS))
         index = sympy.Symbol("ijk"[nesting - 1] if nesting <= 3 else f"i{nesting}", integer=True)
-        entries = [Node(Op.PARAMETER, value=(name, nesting)) for name in "xy"]
-        indices.update({entry: sympy.IndexedBase(entry.value[0])[index] for entry in entries})
-        term = convert(at_entry(node.args[0], *entries))
+        forms = _Forms(leaf)
+        forms.values.update({vector: sympy.IndexedBase(vector.value)[index] for vector in (X, Y)})
         if node.op is Op.SUM:
-            return sympy.Sum(term, (index, 1, convert(N)))
-        return sympy.Function(f"{REDUCTIONS[node.op]}_{index}", real=True)(term)
+            return sympy.Sum(forms(node.args[0]), (index, 1, symbol("n")))
+        return sympy.Function(f"{REDUCTIONS[node.op]}_{index}", real=True)(forms(node.args[0]))
 
-    return convert(tree)
+    return form_of(tree, leaf)
 
 
 def from_sympy(expr: Expr, leaves: Mapping[Any, Node]) -> Node:
@@ -126,18 +158,15 @@ def from_sympy(expr: Expr, leaves: Mapping[Any, Node]) -> Node:
         if part.is_Mul or (part.is_Pow and part.exp.is_negative):
             return quotient(part)
         if part.is_Pow:
-            return (
-                Node(SQRT, convert(part.base))
-                if part.exp is sympy.S.Half
-                else Node(Op.POW, *map(convert, part.args))
-            )
+            base = convert(part.base)
+            return Node(SQRT, base) if part.exp is sympy.S.Half else base ** convert(part.exp)
         if op := Op.ABS if part.func is sympy.Abs else row_of(part):
             return Node(op, convert(part.args[0]))
-        if part.func is sympy.cot:
-            return ONE / Node(TAN, convert(part.args[0]))
-        if part not in constants:
+        if part.func is sympy.cot:  # SymPy makes it of shifted tangents.
+            return Node(COS, angle := convert(part.args[0])) / Node(SIN, angle)
+        if part not in _CONSTANTS:
             raise NoValue
-        return constants[part]
+        return _CONSTANTS[part]
 
     def quotient(part: Expr) -> Node:
         if part.as_coeff_Mul()[0].is_negative:
@@ -151,19 +180,7 @@ def from_sympy(expr: Expr, leaves: Mapping[Any, Node]) -> Node:
         above, below = (Node(Op.MUL, *side) if len(side) > 1 else [*side, ONE][0] for side in (top, bottom))
         return above / below if bottom else above
 
-    constants = {
-        sympy.pi: PI,
-        sympy.oo: INF,
-        -sympy.oo: -INF,
-        sympy.nan: NAN,
-        sympy.E: Node(EXP, ONE),
-        0: ZERO,
-    }
     return convert(expr)
-
-
-class NoValue(Exception):
-    """In this case the expression is undefined, has no limit, or defeats the method."""
 
 
 def is_small(expr: Expr) -> bool:

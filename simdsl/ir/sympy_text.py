@@ -10,15 +10,15 @@ class _LanguagePrinter(StrPrinter):  # type: ignore[misc]
     def _print_Piecewise(self, expr: Any) -> str:
         *arms, (last, _) = expr.args
         words = [f"{format_expr(value)} if {format_expr(claim)}" for value, claim in arms]
-        return ", else ".join(words + [format_expr(last)] * (last is not sympy.nan))
+        return ", else ".join(words if last is sympy.nan else [*words, format_expr(last)])
 
     def _print_Mul(self, expr: Any) -> str:
         """s/(2 - s) rather than -s/(s - 2)."""
         for factor in expr.args if expr.as_coeff_Mul()[0] < 0 else ():
             base, power = factor.as_base_exp()
             if base.is_Add and power.is_odd and any(term.could_extract_minus_sign() for term in base.args):
-                others = sympy.Mul.make_args(-sympy.Mul(*(own for own in expr.args if own is not factor)))
-                expr = sympy.Mul(*(own for own in others if own != 1), (-base) ** power, evaluate=False)
+                others = sympy.Mul.make_args(-sympy.Mul(*(u for u in expr.args if u is not factor)))
+                expr = sympy.Mul(*(u for u in others if u != 1), (-base) ** power, evaluate=False)
                 break
         return str(super()._print_Mul(expr) if expr.is_Mul else self._print(expr))
 

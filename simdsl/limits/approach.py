@@ -7,12 +7,14 @@ indeterminate go to the series.
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import lru_cache, partial, reduce
 
 import sympy
 
 from simdsl.ir.facts import Facts
-from simdsl.ir.functions import COS, TAN
+from simdsl.ir.function_trees import TREES
+from simdsl.ir.functions import Function
+from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.ops import CHOICES, COMPARISONS, TRUTHS, Op
 from simdsl.ir.simplify import build
 from simdsl.ir.sympy_form import Expr, NoValue, apply, dummy, from_sympy
@@ -21,7 +23,7 @@ from simdsl.limits.cases import SignCase, choice
 from simdsl.limits.deferral import Budget, Cases, has_deferred
 from simdsl.limits.following import Follower, Path
 from simdsl.limits.series import Asymptotics, Scales
-from simdsl.limits.singular import own_singularity
+from simdsl.limits.singular import gaps_to_poles, own_singularity
 
 _SAFE_AT_INFINITY = (Op.MIN, Op.MAX, Op.ABS, Op.NEG)
 MOST_ATOMS = 6
@@ -37,18 +39,20 @@ def is_atom(node: Node) -> bool:
     return node.op in (Op.HELD, Op.VARIABLE, Op.PARAMETER, Op.PART)
 
 
-class Approach(ABC):
+class Approach(Arithmetic[Node], ABC):
+    """The value of a tree is its limit. A subclass says what the point is, and how atoms move towards it."""
+
     other_leaves: tuple[Node, ...] = ()
     """What the paths read, beside the atoms."""
 
     def __init__(self, facts: Facts, budget: Budget) -> None:
+        super().__init__()
         self.facts, self.budget = facts, budget
         self._exact_facts = Facts(facts.known, overflow=False)
         self.asymptotics = lru_cache(32)(Asymptotics)
         """Shared, as the series of a core holds those of the cores inside it."""
         self.leaves: dict[Expr, Node] = {}
         self._symbols: dict[Node, Expr] = {}
-        self._limits: dict[Node, Node] = {}
 
     @abstractmethod
     def at_point(self, atom: Node) -> Node:
@@ -74,27 +78,25 @@ class Approach(ABC):
             self.leaves[self._symbols[node]] = node
         return self._symbols[node]
 
-    def limit(self, root: Node) -> Node:
-        for node in walk(root, stop=is_atom):
-            if node not in self._limits:
-                self._limits[node] = self._limit(node)
-        return self._limits[root]
+    def operands(self, node: Node) -> tuple[Node, ...]:
+        return () if is_atom(node) else node.args
 
-    def _limit(self, node: Node) -> Node:
-        if is_atom(node) or not node.args:
+    def apply(self, node: Node, parts: list[Node]) -> Node:
+        if not parts:
             return self.at_point(node) if is_atom(node) else node
-        parts = [self._limits[arg] for arg in node.args]
         plain = build(node.op, *parts, facts=self.facts)
         if node.op in CHOICES or plain is NAN:
             return plain
-        if node.op is TAN and self._by_series(node, Node(COS, *parts)):
+        row = node.op if isinstance(node.op, Function) else None
+        if row and row.inner_poles and self._by_series(node, row.inner_poles(TREES, *parts)):
             return self._by_series(node, ZERO) or plain
         pole = own_singularity(Node(node.op, *parts), self.facts)
         if sum(map(holds_infinity, parts)) > (node.op is Op.ADD) and node.op not in _SAFE_AT_INFINITY:
             return self._at_infinity(node, parts, plain, pole)
         if pole is ZERO:
             return plain
-        resolved = self._by_series(node, parts[node.op is Op.DIV])
+        vanishing = reduce(Node.__mul__, gaps_to_poles(row, *parts)) if row else parts[node.op is Op.DIV]
+        resolved = self._by_series(node, vanishing)
         return plain if resolved is None else build(Op.IF, pole, resolved, plain, facts=self.facts)
 
     def _at_infinity(self, node: Node, parts: list[Node], plain: Node, pole: Node) -> Node:
@@ -105,8 +107,8 @@ class Approach(ABC):
         if not self._may_clash(node.op, parts):
             return plain
         if node.op is Op.ADD and (finite := [part for part in parts if not holds_infinity(part)]):
-            clashing = Node(Op.ADD, *(arg for arg in node.args if self._limits[arg] not in finite))
-            return build(Op.ADD, self.limit(clashing), *finite, facts=self.facts)
+            clashing = Node(Op.ADD, *(arg for arg in node.args if self.values[arg] not in finite))
+            return build(Op.ADD, self(clashing), *finite, facts=self.facts)
         # Arithmetic on infinities is right, unless it gives NaN or is 1^inf.
         doubt = Node(Op.EQ, Node(Op.ABS, parts[-1]), INF) if node.op is Op.POW else ZERO
         doubt = build(Op.OR, pole, doubt, Node(Op.NE, plain, plain), facts=self.facts)

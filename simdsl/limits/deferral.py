@@ -13,6 +13,7 @@ from functools import lru_cache
 import sympy
 
 from simdsl.ir.ops import CHOICES, REDUCTIONS, Op
+from simdsl.ir.rewriter import Rules
 from simdsl.ir.sympy_form import Expr, NoValue
 from simdsl.ir.tree import NAN, ONE, ZERO, N, Node, any_of, fold, substitute, walk
 from simdsl.limits.cases import Answers, OpenQuestion, SignCase, choice
@@ -21,6 +22,7 @@ _MOST_QUESTIONS = 200
 """In one case, beside whether each leaf is 0."""
 _MOST_LOG_TIES = 1
 """Most such ties cannot occur, and to suppose that one coefficient after another vanishes takes minutes."""
+_NO_LENGTH = Rules((Op.DEFERRED, lambda node: node.with_args(*(NAN if u is N else u for u in node.args))))
 
 
 @dataclass
@@ -84,19 +86,14 @@ def defer(work_out: Callable[[], Node], formula: Node, others: Sequence[Node]) -
     """A whole tree as one deferred case. It reads the formula's reductions and leaves, and the others."""
     parts = walk(formula, stop=lambda node: node.op in REDUCTIONS)
     leaves = [node for node in parts if node.op in (*REDUCTIONS, Op.VARIABLE, Op.PARAMETER, Op.PART)]
-    return Cases(
-        lambda case: work_out(), lambda expr: NAN, tuple(dict.fromkeys([*leaves, *others]))
-    ).deferred()
+    read = tuple(dict.fromkeys([*leaves, *others]))
+    return Cases(lambda case: work_out(), lambda expr: NAN, read).deferred()
 
 
 @lru_cache(maxsize=256)
 def without_length(tree: Node) -> Node:
     """For rows whose length is not known: a deferred case that turns out to need it has no value."""
-
-    def step(node: Node, args: list[Node]) -> Node:
-        return node.with_args(*(NAN if node.op is Op.DEFERRED and arg is N else arg for arg in args))
-
-    return fold(tree, step)
+    return _NO_LENGTH.rewrite(tree)
 
 
 def has_deferred(tree: Node) -> bool:

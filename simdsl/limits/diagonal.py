@@ -1,4 +1,4 @@
-"""A numeric formula on identical vectors."""
+"""A numeric formula on identical vectors, and how fast its reductions vanish near them."""
 
 from fractions import Fraction
 
@@ -6,26 +6,28 @@ import sympy
 
 from simdsl.ir import functions
 from simdsl.ir.facts import ANY, POSITIVE, Facts
+from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
+from simdsl.ir.rewriter import U, match
 from simdsl.ir.simplify import simplify
 from simdsl.ir.sympy_form import Expr, NoValue, apply, dummy, is_small
-from simdsl.ir.tree import N, Node, Operation, X, Y, fold, substitute, uses_vectors, walk
+from simdsl.ir.tree import N, Node, Operation, X, Y, substitute, uses_vectors, walk
 from simdsl.limits.cases import OpenQuestion, SignCase
 from simdsl.limits.series import Asymptotics, Scale
 
+_KINKS = (sympy.Min, sympy.Max, sympy.Piecewise, sympy.sign)
 
-class Diagonal:
+
+class Diagonal(Arithmetic[Expr]):
     """SymPy forms with y = x, in which reductions that then agree are one symbol."""
 
     def __init__(self, *, positive: bool = False) -> None:
+        super().__init__()
         self._entry = sympy.Dummy("v", positive=True) if positive else sympy.Dummy("v", real=True)
         self._length = sympy.Dummy("n", positive=True)
         self._reductions: dict[tuple[Operation, Expr], Expr] = {}
 
-    def __call__(self, tree: Node) -> Expr:
-        return fold(tree, self._step)
-
-    def _step(self, node: Node, args: list[Expr]) -> Expr:
+    def apply(self, node: Node, args: list[Expr]) -> Expr:
         if node.op in (Op.VARIABLE, Op.PARAMETER):
             return self._length if node is N else self._entry if node.reads else sympy.Symbol(node.value)
         if node.op not in REDUCTIONS:
@@ -42,27 +44,26 @@ class Diagonal:
         return size * self._reductions[node.op, shape]
 
 
-class NearZero:
+class NearZero(Arithmetic[Expr]):
     """Reductions of x = y = tu as t falls to 0, in symbols that stand for the direction u."""
 
     def __init__(self, scale: Scale, length: Expr) -> None:
+        super().__init__()
         self._scale, self._length, self._direction = scale, length, sympy.Dummy("u", positive=True)
         self._symbols: dict[tuple[Operation, Expr], Expr] = {}
 
-    def __call__(self, reduction: Node) -> Expr | None:
+    def series(self, reduction: Node) -> Expr | None:
         """None if the entries have no series in common."""
         try:
-            return fold(reduction, self._step)
+            return self(reduction)
         except (NoValue, OpenQuestion):
             return None
 
-    def _step(self, node: Node, args: list[Expr]) -> Expr:
+    def apply(self, node: Node, args: list[Expr]) -> Expr:
         t = self._scale.symbol
         if node.op is Op.VARIABLE:
             return self._length if node is N else t * self._direction
-        if node.op is Op.PARAMETER or any(
-            arg.has(sympy.Min, sympy.Max, sympy.Piecewise, sympy.sign) for arg in args
-        ):
+        if node.op is Op.PARAMETER or any(arg.has(*_KINKS) for arg in args):
             raise NoValue
         if node.op not in REDUCTIONS:
             return apply(node, args)
@@ -71,9 +72,7 @@ class NearZero:
         terms, order = Asymptotics(SignCase({})).series(args[0], self._scale)
         if node.op is not Op.SUM and len(terms) > 1:
             terms, order = terms[:1], terms[1][0]
-        known = sum(
-            (t**power * self._reduced(node.op, coefficient) for power, coefficient in terms), sympy.S.Zero
-        )
+        known = sympy.Add(*(t**power * self._reduced(node.op, coefficient) for power, coefficient in terms))
         return known if order is sympy.oo else known + t**order * sympy.Dummy(real=True)
 
     def _reduced(self, op: Operation, term: Expr) -> Expr:
@@ -85,9 +84,8 @@ class NearZero:
                 continue
             if op is not Op.SUM and not size.is_positive:
                 size, shape = 1, part
-            total += size * self._symbols.setdefault(
-                (op, shape), dummy(POSITIVE if shape.is_positive else ANY)
-            )
+            symbol = dummy(POSITIVE if shape.is_positive else ANY)
+            total += size * self._symbols.setdefault((op, shape), symbol)
         return total
 
 
@@ -100,7 +98,7 @@ def is_stepwise(reduction: Node) -> bool:
 def order_of_zero(reduction: Node) -> Fraction | None:
     """k, if wherever it is 0 on identical vectors it grows as t^k when they move by t in most directions."""
     term, power = simplify(substitute(reduction.args[0], {Y: X}), Facts()), Fraction(1)
-    if term.op is Op.MUL and len(term.args) == 2 and term.args[0] is term.args[1]:
+    if match(U * U, term):
         term = term.args[0] ** 2
     if term.op is Op.POW and term.args[1].op is Op.NUMBER:
         term, power = term.args[0], term.args[1].value
@@ -111,18 +109,20 @@ def order_of_zero(reduction: Node) -> Fraction | None:
 
 def _is_affine(node: Node) -> bool:
     moving = [arg for arg in node.args if uses_vectors(arg)]
-    is_scaling = len(moving) == 1 and (
-        node.op is Op.MUL or (node.op is Op.DIV and moving[0] is not node.args[1])
-    )
-    return not moving or (
-        (is_scaling or node.op in (Op.ADD, Op.NEG, Op.SUM)) and all(map(_is_affine, moving))
-    )
+    if node.op in (Op.MUL, Op.DIV):
+        is_linear = len(moving) == 1 and (node.op is Op.MUL or moving[0] is not node.args[1])
+    else:
+        is_linear = node.op in (Op.ADD, Op.NEG, Op.SUM)
+    return not moving or (is_linear and all(map(_is_affine, moving)))
 
 
 def degree(tree: Node) -> Fraction | None:
     """k, if scaling both vectors by t scales the tree by t^k."""
+    return _Degrees()(tree)
 
-    def step(node: Node, args: list[Fraction | None]) -> Fraction | None:
+
+class _Degrees(Arithmetic[Fraction | None]):
+    def apply(self, node: Node, args: list[Fraction | None]) -> Fraction | None:
         known = [arg for arg in args if arg is not None]
         if not args:
             return Fraction(node.is_vector)
@@ -138,5 +138,3 @@ def degree(tree: Node) -> Fraction | None:
             case Op.ADD | Op.NEG | Op.ABS | Op.MIN | Op.MAX | Op.SUM | Op.MAXIMUM | Op.MINIMUM:
                 return known[0] if len(set(known)) == 1 else None
         return None if any(known) else Fraction()
-
-    return fold(tree, step)

@@ -11,6 +11,7 @@ from math import ceil
 from typing import NamedTuple
 
 from simdsl.ir.functions import SQRT
+from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import INF, ONE, ZERO, Node, Operation, number, walk
 from simdsl.limits.approach import is_atom
@@ -37,13 +38,16 @@ def by_leading_terms(written: Node, falling: Sequence[Node], otherwise: Node) ->
         weight *= _orders_taken(atom, nodes)
     if weight > _EXACT_ORDERS:
         return otherwise
-    terms: dict[Node, _Term] = {}
-    for node in nodes:
-        is_leaf = is_atom(node) or not node.args
-        terms[node] = (
-            _leaf(node, weights.get(node)) if is_leaf else _step(node, [terms[u] for u in node.args])
-        )
-    return _if(terms[written].doubt, otherwise, _limit(terms[written]))
+    term = _LeadingTerms({atom: _leaf(atom, weight) for atom, weight in weights.items()})(written)
+    return _if(term.doubt, otherwise, _limit(term))
+
+
+class _LeadingTerms(Arithmetic[_Term]):
+    def operands(self, node: Node) -> tuple[Node, ...]:
+        return () if is_atom(node) else node.args
+
+    def apply(self, node: Node, args: list[_Term]) -> _Term:
+        return _step(node, args) if args else _leaf(node, None)
 
 
 def _orders_taken(atom: Node, nodes: Sequence[Node]) -> int:
@@ -90,9 +94,8 @@ def _step(node: Node, args: list[_Term]) -> _Term:
         limits = list(map(_limit, args))
         coefficient, order = node.with_args(*limits), ZERO
         doubt = Node(Op.NOT, Node(Op.AND, Node(Op.NE, coefficient, ZERO), *map(_is_finite, limits)))
-    return _Term(
-        coefficient, order, moves, Node(Op.OR, doubt, Node(Op.NOT, _is_finite(coefficient)), *doubts)
-    )
+    doubt = Node(Op.OR, doubt, Node(Op.NOT, _is_finite(coefficient)), *doubts)
+    return _Term(coefficient, order, moves, doubt)
 
 
 def _extreme(op: Operation, u: _Term, v: _Term) -> _Term:
@@ -108,9 +111,8 @@ def _chosen(condition: Node, then: _Term, otherwise: _Term) -> _Term:
 
 def _limit(term: _Term) -> Node:
     pole = _if(Node(Op.GT, term.coefficient, ZERO), INF, -INF)
-    return _if(
-        Node(Op.GT, term.order, ZERO), ZERO, _if(Node(Op.LT, term.order, ZERO), pole, term.coefficient)
-    )
+    unless_vanishing = _if(Node(Op.LT, term.order, ZERO), pole, term.coefficient)
+    return _if(Node(Op.GT, term.order, ZERO), ZERO, unless_vanishing)
 
 
 def _is_finite(node: Node) -> Node:

@@ -57,7 +57,7 @@ def count_forms(written: Node, singular: Node, facts: Facts, budget: Budget) -> 
         approach = Falling(nonzero, budget, falling_order(zeros))
         if approach.at_point(singular) is ZERO:
             return None
-        return approach.limit(written) if zeros else NAN
+        return approach(written) if zeros else NAN
 
     return (
         split([count for count in (A, B, C, D) if count.value in written.reads | {"b", "c"}], frozenset())
@@ -72,7 +72,7 @@ def term_forms(written: Node, singular: Node, facts: Facts, budget: Budget) -> N
         approach = _Entries(facts, budget, x, y)
         if approach.at_point(singular) is ZERO:
             return None
-        return NAN if (x, y) == (_X, _Y) else approach.limit(written)
+        return NAN if (x, y) == (_X, _Y) else approach(written)
 
     x_zero, y_zero = Node(Op.EQ, X, ZERO), Node(Op.EQ, Y, ZERO)
     if "y" not in _own_entries(written):
@@ -94,7 +94,7 @@ def reduction_forms(written: Node, reductions: Mapping[Node, Node], facts: Facts
     """The value outside the reductions. `reductions` maps each held one to the tree that the user wrote."""
     zero_vector = Node(Op.EQ, LARGEST_OF_X, ZERO)
     different = _Different(facts, budget, reductions).whole_limit(written)
-    zeros, others = (_Identical(facts, budget, reductions, zero).limit(written) for zero in (True, False))
+    zeros, others = (_Identical(facts, budget, reductions, zero)(written) for zero in (True, False))
     return choice(IDENTICAL, choice(zero_vector, zeros, others), different) or NAN
 
 
@@ -147,7 +147,7 @@ class _Different(Approach):
 
     def whole_limit(self, written: Node) -> Node:
         """Of the cases that are deferred, leading terms settle most."""
-        limit = self.limit(written)
+        limit = self(written)
         return by_leading_terms(written, list(self._scales), limit) if has_deferred(limit) else limit
 
     def at_point(self, atom: Node) -> Node:
@@ -169,10 +169,8 @@ class _Identical(Approach):
         super().__init__(facts, budget)
         self.other_leaves = (N,) if zero_vector else ()
         self._written, self._zero_vector, self._last = reductions, zero_vector, Scale()
-        diagonal, self._near_zero = (
-            Diagonal(positive=zero_vector),
-            cache(NearZero(self._last, self.symbol(N))),
-        )
+        diagonal = Diagonal(positive=zero_vector)
+        self._near_zero = cache(NearZero(self._last, self.symbol(N)).series)
         # A term that is 0/0 on equal entries is read in its resolved form.
         forms = {atom: diagonal(written) for atom, written in reductions.items()}
         self._forms = {atom: diagonal(atom) if form is sympy.nan else form for atom, form in forms.items()}

@@ -8,9 +8,11 @@ from collections.abc import Mapping
 from functools import cache, lru_cache, partial
 
 from simdsl.ir.constants import approximate
+from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import NONNEGATIVE, Facts
 from simdsl.ir.logic import unknown_number
 from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
+from simdsl.ir.rewriter import Rules, U, V
 from simdsl.ir.simplify import build, simplify
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.tree import (
@@ -26,7 +28,6 @@ from simdsl.ir.tree import (
     N,
     Node,
     Operation,
-    fold,
     number,
     parameters_of,
     substitute,
@@ -45,7 +46,7 @@ from simdsl.limits.limit_order import (
     reduction_forms,
     term_forms,
 )
-from simdsl.limits.singular import nesting, singularity
+from simdsl.limits.singular import nested_singularity
 
 AHEAD = 4000
 """The effort that goes into limits before any value, so that kernels hold those of a short formula."""
@@ -64,9 +65,9 @@ def resolve(tree: Node, facts: Facts, *, counts: bool = False, effort: int = AHE
     """With `counts`, or if it reads any, the result is over a, b, c, d and n alone."""
     resolver = _Resolver(facts, Budget(effort), limits=True)
     if uses_counts(tree) or not uses_vectors(tree):
-        return substitute(resolver.resolve(tree, of_counts=True), {_LENGTH: N})
+        return Dialect.RESOLVED.verified(substitute(resolver.resolve(tree, of_counts=True), {_LENGTH: N}))
     resolved = resolver.resolve(tree, of_counts=False)
-    return on_counts(resolved, facts) if counts else resolved
+    return Dialect.RESOLVED.verified(on_counts(resolved, facts) if counts else resolved)
 
 
 def limit(tree: Node, path: Mapping[Node, Node], facts: Facts) -> Node:
@@ -76,25 +77,27 @@ def limit(tree: Node, path: Mapping[Node, Node], facts: Facts) -> Node:
     """
     resolver = _Resolver(facts.given({T: NONNEGATIVE}), Budget(THOROUGH), limits=True)
     written = resolver.written(substitute(tree, path), False)
-    found = fold(Falling(resolver.facts, resolver.budget, [T]).limit(written), _unwrap)
+    found = _UNHOLD.rewrite(Falling(resolver.facts, resolver.budget, [T])(written))
     return NAN if has_deferred(found) else _with_real_powers(simplify(found, facts), facts)
 
 
 def _with_real_powers(tree: Node, facts: Facts) -> Node:
+    return _REAL_POWERS.rewrite(tree, facts=Facts(facts.known, overflow=False))
+
+
+def _real_power(node: Node, u: Node, v: Node, facts: Facts) -> Node | None:
     """IEEE 754 takes (-inf)^1.5 for inf. Here it has no value, like that power of any negative number."""
-    exact = Facts(facts.known, overflow=False)
+    if not (facts(u).may_be_infinite and -1 in facts(u).signs):
+        return None
+    fails = Node(Op.EQ, u, -INF)
+    if (exponent := approximate(v)) is None:
+        probe = number(-1) ** v  # It has a value only for a whole exponent.
+        fails = Node(Op.AND, fails, Node(Op.NE, probe, probe))
+    return Node(Op.IF, fails, NAN, node) if exponent is None or exponent % 1 > 0 else None
 
-    def step(node: Node, args: list[Node]) -> Node:
-        power = node.with_args(*args)
-        if node.op is not Op.POW or not ((base := exact(node.args[0])).may_be_infinite and -1 in base.signs):
-            return power
-        fails = Node(Op.EQ, args[0], -INF)
-        if (exponent := approximate(args[1])) is None:
-            probe = number(-1) ** args[1]  # It has a value only for a whole exponent.
-            fails = Node(Op.AND, fails, Node(Op.NE, probe, probe))
-        return Node(Op.IF, fails, NAN, power) if exponent is None or exponent % 1 > 0 else power
 
-    return fold(tree, step)
+_REAL_POWERS = Rules((U**V, _real_power))
+_UNHOLD = Rules((Op.HELD, lambda node: node.args[0]))
 
 
 @lru_cache(maxsize=512)
@@ -118,11 +121,11 @@ class _Resolver:
         if self.limits and not of_counts and (apart := self._term_by_term(tree)):
             return apart
         written = self.written(tree, of_counts)
-        singular = singularity(written, self.facts)
+        singular, nesting = nested_singularity(written, self.facts)
         if singular is not ZERO:
-            forms = self._forms(written, singular, of_counts) if self.limits else NAN
+            forms = self._forms(written, singular, nesting, of_counts) if self.limits else NAN
             written = Node(Op.RARE, singular, forms, written)
-        return simplify(fold(written, _unwrap), self.facts)
+        return simplify(_UNHOLD.rewrite(written), self.facts)
 
     def _term_by_term(self, tree: Node) -> Node | None:
         """A long sum, whose terms take their limits each by itself unless they give inf - inf."""
@@ -149,15 +152,17 @@ class _Resolver:
         whole = simplify(self._forms_later(self.written(tree, False), ONE, False), self.facts)
         return self._build(Op.RARE, self._build(Op.AND, *ends), whole, total)
 
-    def _forms(self, written: Node, singular: Node, of_counts: bool) -> Node:
-        if self.budget.steps > AHEAD or nesting(written, self.facts) <= _MOST_NESTING:
+    def _forms(self, written: Node, singular: Node, nesting: int, of_counts: bool) -> Node:
+        if self.budget.steps > AHEAD or nesting <= _MOST_NESTING:
             return self._forms_within(self.budget, written, singular, of_counts)
         tests = (B, C) if of_counts else () if written.is_vector else (IDENTICAL, LARGEST_OF_X, N)
-        return defer(partial(self._forms_later, written, singular, of_counts), fold(written, _unwrap), tests)
+        return defer(
+            partial(self._forms_later, written, singular, of_counts), _UNHOLD.rewrite(written), tests
+        )
 
     def _forms_later(self, written: Node, singular: Node, of_counts: bool) -> Node:
         """With every case that takes a series deferred."""
-        return fold(self._forms_within(Budget(0), written, singular, of_counts), _unwrap)
+        return _UNHOLD.rewrite(self._forms_within(Budget(0), written, singular, of_counts))
 
     def _forms_within(self, budget: Budget, written: Node, singular: Node, of_counts: bool) -> Node:
         if written.is_vector:
@@ -238,8 +243,4 @@ def _own_factors(vector: Node, reads: frozenset[str]) -> list[Node]:
     if vector.reads - {"n"} == reads - {"n"}:
         return [vector]
     factors = vector.args if vector.op is Op.MUL else vector.args[:1] if vector.op in (Op.DIV, Op.NEG) else ()
-    return [own for factor in factors for own in _own_factors(factor, reads)]
-
-
-def _unwrap(node: Node, args: list[Node]) -> Node:
-    return args[0] if node.op is Op.HELD else node.with_args(*args)
+    return [found for factor in factors for found in _own_factors(factor, reads)]

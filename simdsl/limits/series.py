@@ -10,13 +10,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import cache, cmp_to_key, lru_cache, partial
-from math import factorial
+from math import factorial, isinf
 from typing import NamedTuple
 
 import sympy
 from sympy import S, oo
+from sympy.core.function import AppliedUndef
 
-from simdsl.ir.sympy_form import Expr, NoValue, is_small
+from simdsl.ir.function_trees import domain_ends
+from simdsl.ir.functions import COS, SIN, Function
+from simdsl.ir.sympy_form import FORMS, Expr, NoValue, is_small, level_of, row_of, to_sympy
 from simdsl.limits.cases import SignCase
 
 Term = tuple[Expr, Expr]
@@ -179,34 +182,63 @@ class _Expansion:
             if not self._trimmed(base).terms:
                 return self._power(base, self.asymptotics.sign(expr.exp, (self.scale, *self._rest)))
             return self._exp(self._product(self.of(expr.exp), self._log(base)))
-        return self._function(expr.func, *expr.args)
+        return self._function(expr, expr.args[0])
 
     def _falls(self, expr: Expr) -> bool:
         return any(scale.occurs_in(expr) for scale in (self.scale, *self._rest))
 
-    def _function(self, function: Expr, u: Expr) -> Series:
-        match function:
+    def _function(self, expr: Expr, u: Expr) -> Series:
+        match expr.func:
             case sympy.exp:
                 return self._exp(self.of(u))
             case sympy.log:
                 return self._log(self.of(u))
             case sympy.Abs:
                 return self.of(u * self.asymptotics.case.sign(self.lead(self.of(u))))
-            case sympy.tanh:
-                return self.of(1 - 2 / (sympy.exp(2 * u) + 1))
-            case sympy.tan | sympy.cot:
-                return self.of((sympy.sin(u) / sympy.cos(u)) ** (1 if function is sympy.tan else -1))
-        diverging, constant, rest = self._split(self.of(u))
-        if diverging and function is sympy.atan:
-            quarter_turn = self.asymptotics.sign(diverging[1], self.later) * sympy.pi / 2
-            inverse = self._power(self.of(u), S.NegativeOne)
-            return self._sum([self.of(quarter_turn), self._taylor(-sympy.atan(_V), inverse)])
-        if diverging:
+            case sympy.re:  # SymPy brings in this and the next by itself.
+                return self.of(u)
+            case sympy.cot:
+                return self.of(sympy.cos(u) / sympy.sin(u))
+        if not (row := row_of(expr)) or isinstance(expr, AppliedUndef):
             raise NoValue
-        if function in (sympy.asin, sympy.acos) and self.asymptotics.is_zero(1 - constant**2, self.later):
-            angle = 2 * sympy.atan(u / (1 + sympy.sqrt(1 - u**2)))
-            return self.of(angle if function is sympy.asin else sympy.pi / 2 - angle)
-        return self._taylor(function(_V), rest, constant)
+        # Only a definition shows the scale of an exponential, or the order of an inner pole.
+        if row.definition and (row.inner_poles or "exponential" in _paces(row)):
+            return self.of(row.definition(FORMS, u))
+        diverging, constant, rest = self._split(self.of(u))
+        if not diverging and self._is_analytic_at(row, constant, rest):
+            return self._taylor(expr.func(_V), rest, constant)
+        if row.definition:
+            return self.of(row.definition(FORMS, u))
+        if diverging:
+            return self._levelling_off(row, self.of(u), diverging)
+        raise NoValue
+
+    def _is_analytic_at(self, row: Function, centre: Expr, rest: Series) -> bool:
+        """And whether its Taylor coefficients there vary more slowly than any power of the scale."""
+        edges = [side * (_V - to_sympy(end)) for end, side, _ in domain_ends(row)]
+        edge = sympy.expand(sympy.Mul(*edges, row.inner_poles(FORMS, _V) if row.inner_poles else 1))
+        if self.asymptotics.is_zero(edge.xreplace({_V: centre}), self.later):
+            return False
+        is_tame = row in (SIN, COS) or _paces(row).isdisjoint({None, "exponential"})
+        if is_tame or (row.is_bounded and rest.start is oo):
+            return True
+        is_tied = self.scale.is_exponential or self.scale.occurs_in(centre)
+        return not (is_tied and self.asymptotics.limit(centre, self.later).is_infinite)
+
+    def _levelling_off(self, row: Function, argument: Series, diverging: Term) -> Series:
+        """A function whose argument tends to an infinity at which it has a finite limit."""
+        exponent, coefficient = diverging
+        tail = row.tails[self.asymptotics.sign(coefficient, self.later) > 0]
+        if tail is None or isinf(tail.limit) or tail.pace == "logarithmic":
+            raise NoValue
+        slope = _slope_in_reciprocal(row)
+        if not (slope.is_rational_function(_V) and slope.subs(_V, 0).is_finite):
+            pace = -self.length if tail.pace == "exponential" else sympy.Rational(tail.pace)
+            return self._series([(S.Zero, level_of(tail))], exponent * pace)
+        # It is analytic in 1/u. The last power only marks where the known terms end.
+        terms = (_derivative(slope, k - 1).subs(_V, 0) * _V**k / factorial(k) for k in range(1, self.length))
+        change = self._taylor(sympy.Add(*terms, _V**self.length), self._power(argument, S.NegativeOne))
+        return self._sum([self.of(level_of(tail)), change])
 
     def _exp(self, series: Series) -> Series:
         diverging, constant, rest = self._split(series)
@@ -314,6 +346,16 @@ def _is_plainly_positive(expr: Expr) -> bool:
     if expr.is_Pow:
         return bool(expr.exp.is_Rational) and _is_plainly_positive(expr.base)
     return bool(expr.is_Atom and expr.is_positive)
+
+
+def _paces(row: Function) -> set[object]:
+    """At the infinite ends of its domain, with None for one that the row does not state."""
+    return {tail and tail.pace for tail, end in zip(row.tails, row.domain, strict=True) if isinf(end)}
+
+
+@cache
+def _slope_in_reciprocal(row: Function) -> Expr:
+    return sympy.cancel(row.apply(FORMS, 1 / _V).diff(_V))
 
 
 def _shifted(order: Expr, shift: Expr) -> Expr:

@@ -1,42 +1,55 @@
-"""Where a formula, as written, divides by zero or takes the logarithm of zero."""
+"""Where a formula, as written, divides by zero or meets the pole of a function."""
 
 from simdsl.ir.facts import POSITIVE, Facts
+from simdsl.ir.function_trees import domain_ends
 from simdsl.ir.functions import SQRT, Function
+from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.ops import CHOICES, Op
 from simdsl.ir.simplify import build
-from simdsl.ir.tree import ZERO, Node, uses_vectors, walk
+from simdsl.ir.tree import ZERO, Node, number, uses_vectors
+
+
+class _Singular(Arithmetic[tuple[Node, int]]):
+    def __init__(self, facts: Facts) -> None:
+        super().__init__()
+        self._facts = facts
+
+    def operands(self, node: Node) -> tuple[Node, ...]:
+        return () if node.op is Op.HELD else node.args
+
+    def apply(self, node: Node, args: list[tuple[Node, int]]) -> tuple[Node, int]:
+        inner, depth = [claim for claim, _ in args], max((depth for _, depth in args), default=0)
+        if node.op in CHOICES:
+            return build(Op.IF, node.args[0], *inner[1:], facts=self._facts), depth
+        here = own_singularity(node, self._facts)
+        return _any([*inner, here], self._facts), depth + (here is not ZERO)
 
 
 def singularity(root: Node, facts: Facts) -> Node:
     """The condition, over the branches that are taken. It does not look inside `held` parts."""
-    found: dict[Node, Node] = {}
-    for node in walk(root, stop=lambda node: node.op is Op.HELD):
-        inner = [] if node.op is Op.HELD else [found[arg] for arg in node.args]
-        if node.op in CHOICES:
-            found[node] = build(Op.IF, node.args[0], *inner[1:], facts=facts)
-        else:
-            found[node] = _any([*inner, own_singularity(node, facts)], facts)
-    return found[root]
+    return nested_singularity(root, facts)[0]
 
 
-def nesting(root: Node, facts: Facts) -> int:
-    """The most operations with a singularity that lie inside one another, outside `held` parts."""
-    depths: dict[Node, int] = {}
-    for node in walk(root, stop=lambda node: node.op is Op.HELD):
-        inner = 0 if node.op is Op.HELD else max((depths[arg] for arg in node.args), default=0)
-        depths[node] = inner + (own_singularity(node, facts) is not ZERO)
-    return depths[root]
+def nested_singularity(root: Node, facts: Facts) -> tuple[Node, int]:
+    """The same, and the most operations with a singularity that lie inside one another."""
+    return _Singular(facts)(root)
 
 
 def own_singularity(node: Node, facts: Facts) -> Node:
+    """The condition for this operation alone."""
     if node.op is Op.DIV:
         return is_zero(node.args[1], facts)
     if node.op is Op.POW and facts(node.args[1]).signs != POSITIVE:
         base, exponent = node.args
         return build(Op.AND, is_zero(base, facts), build(Op.LE, exponent, ZERO, facts=facts), facts=facts)
-    if isinstance(node.op, Function) and node.op.pole_at_zero:
-        return is_zero(node.args[0], facts)
+    if isinstance(node.op, Function) and node.op.poles:
+        return _any([is_zero(gap, facts) for gap in gaps_to_poles(node.op, node.args[0])], facts)
     return ZERO
+
+
+def gaps_to_poles(row: Function, argument: Node) -> list[Node]:
+    poles = (end for end, _, is_pole in domain_ends(row) if is_pole)
+    return [argument if pole is ZERO else argument + number(-pole.value) for pole in poles]
 
 
 def is_zero(node: Node, facts: Facts) -> Node:

@@ -11,7 +11,6 @@ from simdsl.analysis.calculus.general_position import as_claims, symbols
 from simdsl.analysis.calculus.peaks import Curve, peaks, searched_peak
 from simdsl.analysis.calculus.piecewise import plain
 from simdsl.analysis.calculus.slopes import (
-    form_of,
     gradient,
     has_jumps,
     ignores_scale,
@@ -22,6 +21,7 @@ from simdsl.analysis.calculus.slopes import (
 from simdsl.analysis.calculus.transfer import Transfer, as_transfer, outer_reductions
 from simdsl.checker.setting import Setting
 from simdsl.ir.ops import Op
+from simdsl.ir.sympy_form import form_of
 from simdsl.ir.tree import A, B, C, D, Node, parameters_of
 
 _TANGENT, _SPLIT = sympy.symbols(["tangent", "split"], positive=True)

@@ -11,18 +11,18 @@ the outcomes hold the limit of every subsequence, and perhaps more.
 from collections.abc import Mapping, Sequence
 from functools import reduce
 from itertools import count
-from math import inf, isfinite
-from typing import NamedTuple
+from math import isinf
+from typing import Any, NamedTuple
 
 import sympy
 from sympy import S, nan, oo
 
 from simdsl.analysis.calculus.solver_cases import Outcome, SolverCase, cases
 from simdsl.ir import functions
-from simdsl.ir.function_trees import image_of
-from simdsl.ir.functions import ACOS, ASIN, ATAN, EXP, LOG, TAN, TANH, Function
+from simdsl.ir.function_trees import TREES, domain_ends, image_of
+from simdsl.ir.functions import EXP, LOG, Function
 from simdsl.ir.ops import Op
-from simdsl.ir.sympy_form import Expr, Leaves, NoValue, apply, to_sympy
+from simdsl.ir.sympy_form import FORMS, Expr, Leaves, NoValue, apply, level_of, to_sympy
 from simdsl.ir.tree import Node, Operation
 from simdsl.limits.following import Follower
 
@@ -42,10 +42,6 @@ class Germ(NamedTuple):
     fixed: Expr
     size: Expr = S.Zero
     speed: Expr | None = None
-
-
-def speed_of(place: int) -> Expr:
-    return sympy.Symbol(f"speed {place}", positive=True)
 
 
 def tendencies(
@@ -70,10 +66,10 @@ class _Germs(Follower):
         side = move.sides[0]
         for other in move.sides[1:]:
             side = other if self.case.is_zero(self._new(nonnegative=True)) else side
-        size = side * sympy.Symbol(f"size {place}", positive=True)
+        size, speed = (sympy.Symbol(f"{name} {place}", positive=True) for name in ("size", "speed"))
         if move.target.is_infinite:
-            return Germ(S.Zero, size, -speed_of(place))
-        return Germ(move.target, size, speed_of(place) if side else None)
+            return Germ(S.Zero, side * size, -speed)
+        return Germ(move.target, side * size, speed if side else None)
 
     def limit(self, u: Germ) -> Expr:
         pace = 1 if u.speed is None else self.case.sign(u.speed)
@@ -98,9 +94,12 @@ class _Germs(Follower):
     def as_expr(self, u: Germ) -> Expr:
         return u.fixed if u.speed is None else sympy.Symbol("moving")
 
-    def operate(self, node: Node, args: list[Germ]) -> Germ:
+    def operate(self, node: Node, args: list[Germ]) -> Any:
         if all(arg.speed is None for arg in args):
             return Germ(apply(node, [arg.fixed for arg in args]))
+        row = node.op
+        if isinstance(row, Function) and row.definition and self._nears_pole(row, args[0]):
+            return self(row.definition(TREES, node.args[0]))
         return self._operate(node.op, args)
 
     def _operate(self, op: Operation, args: list[Germ]) -> Germ:
@@ -138,9 +137,8 @@ class _Germs(Follower):
         for size, speed in terms:
             if speed is not None:
                 order = -1 if result.speed is None else self.case.sign(speed - result.speed)
-                result = (
-                    result if order > 0 else Germ(fixed, size + (result.size if order == 0 else 0), speed)
-                )
+                if order <= 0:
+                    result = Germ(fixed, size + (result.size if order == 0 else 0), speed)
         return result
 
     def _product(self, u: Germ, v: Germ) -> Germ:
@@ -160,41 +158,51 @@ class _Germs(Follower):
             self._sure_sign(size)
         return Germ(S.Zero, size**power, sympy.expand(u.speed * power))
 
+    def _nears_pole(self, row: Function, u: Germ) -> bool:
+        is_near = (self.case.is_zero(u.fixed - sympy.Rational(pole)) for pole in row.poles)
+        return bool(row.poles) and u.speed is not None and self.case.sign(u.speed) > 0 and any(is_near)
+
     def _function(self, row: Function, u: Germ) -> Germ:
-        v = sympy.Dummy(real=True)
         pace = 1 if u.speed is None else self.case.sign(u.speed)
+        if pace < 0:
+            return self._at_infinity(row, u)
+        if row is LOG and self._nears_pole(row, u):
+            self._sure_sign(u.size)
+            size, speed = self._growth("logarithmic", u.size, u.speed)
+            return Germ(S.Zero, -size, -speed)
         point = u.fixed + (u.size if pace == 0 else 0)
-        if pace < 0 or (row.pole_at_zero and self.case.is_zero(point)):
-            return self._far(row, u, pace)
-        if row is TAN:
-            self._sure_sign(sympy.cos(point))
-        value = row.apply(sympy, point)
+        for pole in row.poles:
+            self._sure_sign(point - sympy.Rational(pole))
+        if row.inner_poles:
+            self._sure_sign(row.inner_poles(FORMS, point))
+        value = row.apply(FORMS, point)
         if pace == 0:
             return Germ(S.Zero, value, S.Zero)
-        if row in (ASIN, ACOS) and self.case.is_zero(1 - point**2):
+        if any(self.case.is_zero(point - to_sympy(end)) for end, _, _ in domain_ends(row)):
+            # It is continuous there, and need have no derivative.
             return Germ(value, self._new(real=True), self._new(positive=True))
-        if any(isfinite(end) and self.case.is_zero(point - sympy.Rational(end)) for end in row.domain):
-            raise NoValue  # It need have no derivative there.
-        return Germ(value, row.apply(sympy, v).diff(v).subs(v, point) * u.size, u.speed)
+        v = sympy.Dummy(real=True)
+        return Germ(value, row.apply(FORMS, v).diff(v).subs(v, point) * u.size, u.speed)
 
-    def _far(self, row: Function, u: Germ, pace: int) -> Germ:
-        """A function at infinity, or a logarithm at 0."""
-        if u.speed is None or pace == 0:
-            raise NoValue
-        side, size, speed = self._sure_sign(u.size), self._new(positive=True), self._new(positive=True)
-        if row is EXP:
-            self.case.assume(speed * _SLOW > -u.speed)
-            return Germ(S.Zero, size, -side * speed)
-        if row.pole_at_zero:
-            self.case.assume(speed < pace * u.speed * _SLOW)
-            return Germ(S.Zero, -pace * size, -speed)
-        if row is ATAN:
-            return Germ(side * sympy.pi / 2, -1 / u.size, -u.speed)
-        if row is TANH:
-            return Germ(S(side), -side * size, speed)
+    def _at_infinity(self, row: Function, u: Germ) -> Germ:
+        assert u.speed is not None
+        side = self._sure_sign(u.size)
+        if tail := row.tails[side > 0]:
+            size, speed = self._growth(tail.pace, side * u.size, -u.speed)
+            if isinf(tail.limit):
+                return Germ(S.Zero, size if tail.limit > 0 else -size, -speed)
+            return Germ(level_of(tail), (-side * row.slope or self._new(real=True)) * size, speed)
         low, high = image_of(row)
-        if low is None or high is None or row.domain != (-inf, inf):
+        if low is None or high is None:
             raise NoValue
         # Of a bounded function, a subsequence tends to some value within the bounds.
         self.case.assume((value := self._new(real=True)) >= to_sympy(low), value <= to_sympy(high))
         return Germ(S.Zero, value, S.Zero)
+
+    def _growth(self, pace: float | str, size: Expr, speed: Expr) -> tuple[Expr, Expr]:
+        """The size and the absolute speed of what keeps this pace with size/t^speed."""
+        if not isinstance(pace, str):
+            return size ** sympy.Rational(pace), abs(sympy.Rational(pace)) * speed
+        size, new = self._new(positive=True), self._new(positive=True)
+        self.case.assume(new * _SLOW > speed if pace == "exponential" else new < speed * _SLOW)
+        return size, new

@@ -12,7 +12,7 @@ from sympy import nan
 from simdsl.analysis.calculus.piecewise import joined
 from simdsl.analysis.calculus.solver_cases import Outcome, SolverCase, cases
 from simdsl.analysis.calculus.sweep import Stretch, factored, stretches
-from simdsl.ir.sympy_form import Expr, Leaves, NoValue
+from simdsl.ir.sympy_form import Expr, Leaves, NoValue, row_of
 from simdsl.ir.tree import Node
 from simdsl.limits.following import Follower
 from simdsl.limits.series import Asymptotics, Scale
@@ -55,7 +55,7 @@ def peaks(curve: Curve, given: Sequence[Expr]) -> list[Expr] | None:
         if any(nan in row for row in rows):
             places = dict.fromkeys(place for _, found in outcomes for place in found)
             rows = [tuple(place if place in found else nan for _, found in outcomes) for place in places]
-        return [joined(map(Outcome, (own for own, _ in outcomes), row), given) for row in rows]
+        return [joined(map(Outcome, (conditions for conditions, _ in outcomes), row), given) for row in rows]
     return None
 
 
@@ -69,10 +69,8 @@ def _steepest(curve: Curve, case: SolverCase) -> list[Expr]:
         trend = sympy.Add(*((power * sympy.log(base)).diff(curve.variable) for base, power in powers))
         return form, slope, stretch.sign(trend)
 
-    pieces = [
-        _Piece(own.start, own.end, *found)
-        for own, found in stretches(study, curve.variable, curve.ends, case)
-    ]
+    sweep = stretches(study, curve.variable, curve.ends, case)
+    pieces = [_Piece(stretch.start, stretch.end, *found) for stretch, found in sweep]
     candidates: list[tuple[Expr, Expr, Expr, int]] = []
     for before, piece, after in zip([None, *pieces], pieces, [*pieces[1:], None], strict=False):
         if piece.trend > 0 and not (after and after.form == piece.form and after.trend > 0):
@@ -84,8 +82,8 @@ def _steepest(curve: Curve, case: SolverCase) -> list[Expr]:
             candidates.append((span, piece.steepness, piece.start, 1))
     if len(candidates) < 2:
         return [place for place, *_ in candidates]
-    heights = [(own[0], _height(curve.variable, *own[1:], case)) for own in candidates]
-    best = (own for own, top in heights if all(case.compare(top, other) >= 0 for _, other in heights))
+    heights = [(place, _height(curve.variable, u, at, side, case)) for place, u, at, side in candidates]
+    best = (place for place, top in heights if all(case.compare(top, other) >= 0 for _, other in heights))
     return list(dict.fromkeys(best))
 
 
@@ -100,13 +98,14 @@ def searched_peak(curve: Curve, form: Expr) -> list[Expr] | None:
     """The steepest of many points, on ever finer grids. A slope with parameters has none."""
     if (slope := curve.slope(form)).free_symbols != {curve.variable} or form.free_symbols != {curve.variable}:
         return None
-    if (
-        not curve.is_tangent
-        and any(end.is_infinite for end in curve.ends)
-        and form.has(sympy.sin, sympy.cos, sympy.tan)
-    ):
+    rows = set(filter(None, map(row_of, form.atoms(sympy.Function) | slope.atoms(sympy.Function))))
+    is_endless = not curve.is_tangent and any(end.is_infinite for end in curve.ends)
+    if is_endless and any(row.tails == (None, None) and not row.slope for row in rows):
         return None  # No grid follows a wave for ever.
-    values = sympy.lambdify(curve.variable, (form, slope), "numpy")
+    if slope.has(sympy.Derivative):
+        return None
+    on_arrays = {row.name: row.on_arrays for row in rows}
+    values = sympy.lambdify(curve.variable, (form, slope), [on_arrays, "numpy"])
     spread, gathered = (np.tan, np.arctan) if curve.is_tangent else (np.sinh, np.arcsinh)
     low, high = gathered(np.clip(list(map(float, curve.ends)), -_FAR, _FAR))
     for is_first in (True, False, False):

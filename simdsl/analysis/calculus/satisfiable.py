@@ -10,10 +10,9 @@ from functools import lru_cache
 import sympy
 
 from simdsl.ir.facts import ANY, Facts
-from simdsl.ir.functions import FUNCTIONS
 from simdsl.ir.logic import differ, unknown_number
 from simdsl.ir.ops import Op
-from simdsl.ir.sympy_form import Expr, from_sympy
+from simdsl.ir.sympy_form import Expr, from_sympy, row_of
 from simdsl.ir.tree import Node
 from simdsl.proofs.smt.solver import solve
 
@@ -23,7 +22,7 @@ _RELATIONS = {"<": Op.LT, "<=": Op.LE, ">": Op.GT, ">=": Op.GE, "==": Op.EQ}
 def satisfiable(claims: Iterable[Expr], given: Iterable[Expr] = ()) -> bool | None:
     """None if it is not clear. `given` is taken to be possible, so its unrelated parts are left out."""
     chosen, others = set(map(sympy.S, claims)), set(given)
-    while linked := {claim for claim in others if any(_overlap(claim, own) for own in chosen)}:
+    while linked := {claim for claim in others if any(_overlap(claim, other) for other in chosen)}:
         chosen, others = chosen | linked, others - linked
     return False if sympy.false in chosen else _solve(frozenset(chosen - {sympy.true}))
 
@@ -37,7 +36,7 @@ def _solve(claims: frozenset[Expr]) -> bool | None:
     leaves: dict[Expr, Node] = {}
 
     def name_leaves(part: Expr) -> None:
-        if part.is_Add or part.is_Mul or part.is_Pow or type(part).__name__ in (*FUNCTIONS, "Abs"):
+        if part.is_Add or part.is_Mul or part.is_Pow or part.func is sympy.Abs or row_of(part):
             for arg in part.args:
                 name_leaves(arg)
         elif not (part.is_Rational or part in (sympy.pi, sympy.E, sympy.oo, -sympy.oo)):

@@ -13,8 +13,8 @@ from simdsl.ir.facts import POSITIVE
 from simdsl.ir.logic import outside_reductions
 from simdsl.ir.ops import JUMPS, Op
 from simdsl.ir.simplify import simplify
-from simdsl.ir.sympy_form import Expr, Leaves, apply, is_leaf, is_small
-from simdsl.ir.tree import N, Node, X, substitute, uses_vectors, walk
+from simdsl.ir.sympy_form import Expr, form_of, is_small
+from simdsl.ir.tree import N, Node, X, substitute, uses_vectors
 from simdsl.limits.diagonal import degree
 
 
@@ -23,14 +23,6 @@ def inside(tree: Node, setting: Setting) -> Node:
     facts = setting.facts.given(dict.fromkeys(CELLS, POSITIVE))
     on_tables = setting.resolved(tree) if uses_vectors(tree) else tree
     return simplify(substitute(on_tables, {N: Node(Op.ADD, *CELLS)}), facts)
-
-
-def form_of(tree: Node, leaves: Leaves) -> Expr:
-    """With its kinks, where `Follower` would take a side."""
-    forms: dict[Node, Expr] = {}
-    for node in walk(tree, stop=is_leaf):
-        forms[node] = leaves(node) if is_leaf(node) else apply(node, [forms[arg] for arg in node.args])
-    return forms[tree]
 
 
 def gradient(tree: Node, setting: Setting) -> dict[Node, Expr]:
@@ -48,9 +40,8 @@ def neat(expr: Expr) -> Expr:
 
 
 def vanishes(expr: Expr) -> bool:
-    return bool(
-        expr == 0 or (not expr.is_Atom and not expr.has(sympy.Piecewise) and factored(expr, S.Zero) == 0)
-    )
+    is_factorable = not (expr.is_Atom or expr.has(sympy.Piecewise))
+    return bool((factored(expr, S.Zero) if is_factorable else expr) == 0)
 
 
 def has_jumps(tree: Node) -> bool:

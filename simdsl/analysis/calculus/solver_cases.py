@@ -46,7 +46,7 @@ class SolverCase(SignCase):
         return super().is_zero(expr)
 
     def factors(self, expr: Expr) -> list[tuple[Expr, int]]:
-        """What has a root or a function stays whole, as the solver often knows its sign and not its parts'."""
+        """Only rational functions are factored. The solver often knows the sign of another as a whole."""
         found = []
         for base, power in super().factors(expr) if expr.is_rational_function() else [(expr, 1)]:
             is_negated = base.could_extract_minus_sign()

@@ -6,22 +6,16 @@ from math import prod
 from typing import TypeVar
 
 import sympy
-from sympy import oo
 
 from simdsl.analysis.calculus.solver_cases import SolverCase
-from simdsl.ir.sympy_form import Expr, NoValue
+from simdsl.ir.function_trees import image_of
+from simdsl.ir.functions import EXP
+from simdsl.ir.sympy_form import FORMS, Expr, NoValue, row_of, to_sympy
 
 T = TypeVar("T")
 
 _MOST_STRETCHES = 24
 _HIGHEST_DEGREE = 40
-# Rising functions: the inverse, and the ends of the image.
-_INVERSES = {
-    sympy.log: (sympy.exp, -oo, oo),
-    sympy.atan: (sympy.tan, -sympy.pi / 2, sympy.pi / 2),
-    sympy.asin: (sympy.sin, -sympy.pi / 2, sympy.pi / 2),
-    sympy.tanh: (lambda u: sympy.log((1 + u) / (1 - u)) / 2, -sympy.S.One, sympy.S.One),
-}
 
 
 class Stretch:
@@ -60,9 +54,7 @@ class Stretch:
         if len(moving) > 1:
             return self._constant_sign(whole)
         kernel = meanings.get(moving[0], moving[0])
-        return self._polynomial_sign(
-            [own.xreplace(meanings) for own in _coefficients(factor, moving[0])], kernel
-        )
+        return self._polynomial_sign([c.xreplace(meanings) for c in _coefficients(factor, moving[0])], kernel)
 
     def _constant_sign(self, expr: Expr) -> int:
         after = [self.variable > self.start] if self.start.is_finite else []
@@ -75,7 +67,7 @@ class Stretch:
         """u + v sqrt(w) has the sign of u and v where they agree, and else that of the larger."""
         radicand, rising = meanings[root].base, _coefficients(factor, root)[::-1]
         u, v = (
-            sympy.Add(*(own * radicand**k for k, own in enumerate(rising[odd::2]))).xreplace(meanings)
+            sympy.Add(*(c * radicand**k for k, c in enumerate(rising[odd::2]))).xreplace(meanings)
             for odd in (0, 1)
         )
         if self.sign(u) * self.sign(v) >= 0:
@@ -86,19 +78,17 @@ class Stretch:
         lead, *rest = coefficients
         if not rest or not (side := self.case.sign(lead)):
             return self._polynomial_sign(rest, kernel) if rest else self.case.sign(lead)
-        if not any(own != 0 for own in rest[:-1]) and (len(rest) == 1 or kernel.is_nonnegative):
+        if not any(c != 0 for c in rest[:-1]) and (len(rest) == 1 or kernel.is_nonnegative):
             return side * self._above(kernel ** len(rest), -rest[-1] / lead)
         if len(rest) == 2:
             square = sympy.factor(rest[0] ** 2 - 4 * lead * rest[1])
             if self.case.sign(square) < 0:
                 return side
             roots = [(way * sympy.sqrt(square) - rest[0]) / (2 * lead) for way in (-1, 1)]
-        elif all(own.is_Rational for own in coefficients):
+        elif all(c.is_Rational for c in coefficients):
             roots = sympy.Poly(coefficients, sympy.Dummy()).real_roots()
         else:
-            return self._constant_sign(
-                sympy.Add(*(own * kernel**k for k, own in enumerate(coefficients[::-1])))
-            )
+            return self._constant_sign(sympy.Add(*(c * kernel**k for k, c in enumerate(coefficients[::-1]))))
         return side * prod(self._above(kernel, root) for root in roots)
 
     def _above(self, kernel: Expr, level: Expr) -> int:
@@ -108,13 +98,11 @@ class Stretch:
                 return 1
             self.end = level if self.case.compare(self.end, level) > 0 else self.end
             return -1
-        if kernel.func in _INVERSES:
-            inverse, low, high = _INVERSES[kernel.func]
-            if self.case.compare(level, low) <= 0:
-                return 1
-            return -1 if self.case.compare(level, high) >= 0 else self.sign(kernel.args[0] - inverse(level))
-        if kernel.func is sympy.acos:
-            return -self._above(sympy.asin(kernel.args[0], evaluate=False), sympy.pi / 2 - level)
+        if (row := row_of(kernel)) and row.slope and row.inverse and row is not EXP:
+            for bound, side in zip(image_of(row), (1, -1), strict=True):
+                if bound and side * self.case.compare(level, to_sympy(bound)) <= 0:
+                    return side
+            return row.slope * self.sign(kernel.args[0] - row.inverse(FORMS, level))
         base, power = kernel.as_base_exp()
         if power == 1 or (base.has(self.variable) and power.has(self.variable)):
             raise NoValue
@@ -156,7 +144,7 @@ def freeze(expr: Expr, variable: Expr) -> tuple[Expr, dict[Expr, Expr]]:
     replacements, meanings = {}, {}
     for (base, shape), sizes in families.items():
         is_own_root = base == variable and shape == 1
-        unit = reduce(sympy.gcd, [*sizes.values(), *[1] * (shape == 1)], sympy.S.Zero)
+        unit = reduce(sympy.gcd, sizes.values(), sympy.S.One if shape == 1 else sympy.S.Zero)
         symbol = sympy.Dummy()
         meanings[symbol] = base ** (unit * shape)
         if is_own_root:
