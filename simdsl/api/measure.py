@@ -38,8 +38,7 @@ from simdsl.measures.storage import read_measure, write_measure
 from simdsl.present.render.latex import format_latex_tree
 from simdsl.proofs.properties import PROPERTIES
 from simdsl.runtime import evaluation, exports
-from simdsl.runtime.matrix import Progress
-from simdsl.runtime.result_array import require_apart
+from simdsl.runtime.matrix import Progress, require_apart
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -20,8 +20,7 @@ from simdsl.errors import UndefinedValueError
 from simdsl.measures.definition import Definition
 from simdsl.runtime.array_types import Floats, Indices, spans
 from simdsl.runtime.evaluation import task_of
-from simdsl.runtime.matrix import Progress
-from simdsl.runtime.pieces import listed_pairs, mended_rows
+from simdsl.runtime.matrix import Progress, listed_pairs, mended_rows
 from simdsl.runtime.rank_degrees import degrees
 from simdsl.runtime.schedule import in_order
 from simdsl.runtime.search.indexed_rows import tie_break_of

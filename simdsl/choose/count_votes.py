@@ -19,7 +19,7 @@ from simdsl.errors import UndefinedValueError
 from simdsl.lower.program import to_program
 from simdsl.measures.definition import Definition
 from simdsl.runtime.array_types import Floats, Indices, spans
-from simdsl.runtime.broadcast import on_counts
+from simdsl.runtime.dense.numpy_scorer import on_counts
 from simdsl.runtime.evaluation import matrix_of, program_of, task_of
 from simdsl.runtime.kernel_cache import kernel
 from simdsl.runtime.schedule import in_order

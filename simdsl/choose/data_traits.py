@@ -17,7 +17,7 @@ from simdsl.measures.composition import U, wrapped
 from simdsl.measures.definition import Definition
 from simdsl.runtime.search.found import Request
 from simdsl.runtime.search.indexed_rows import Search, kept
-from simdsl.views.part_domains import has_missing
+from simdsl.views.row_steps import has_missing
 
 _MOST_REASONS, _MOST_NAMED = 3, 4
 

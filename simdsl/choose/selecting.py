@@ -15,7 +15,7 @@ from simdsl.data.memory import require_memory
 from simdsl.errors import DataError
 from simdsl.runtime.evaluation import needs_fit
 from simdsl.runtime.matrix import Progress
-from simdsl.runtime.scorer import AS_WRITTEN
+from simdsl.runtime.task import AS_WRITTEN
 
 
 def select(

@@ -19,7 +19,7 @@ from simdsl.errors import DataError, UndefinedValueError
 from simdsl.measures.definition import Definition
 from simdsl.runtime.array_types import Floats, Indices, spans
 from simdsl.runtime.evaluation import fitted, needs_fit, task_of
-from simdsl.runtime.pieces import fill_rows, listed_pairs
+from simdsl.runtime.matrix import fill_rows, listed_pairs
 from simdsl.runtime.schedule import block_pairs, in_order
 from simdsl.runtime.search.indexed_rows import tie_break_of
 from simdsl.runtime.task import Task

@@ -43,12 +43,13 @@ def first_not_proportions(data: Dataset, weights: Floats | None = None) -> tuple
             cells = values.data[values.indptr[row] : values.indptr[row + 1]]
         else:
             cells = np.asarray(values[row : row + 1])
-        if not _is_rounded_one(float(totals[row]), cells, data.width):
+        if not is_rounded_one(float(totals[row]), cells, data.width):
             return row, float(totals[row])
     return None
 
 
-def _is_rounded_one(total: float, cells: NDArray[Any], width: int) -> bool:
+def is_rounded_one(total: float, cells: NDArray[Any], width: int) -> bool:
+    """Generated source copies it, so it may use only NumPy."""
     # Any cell may have been rounded down, but a 0 was not rounded up.
     most = width if total < 1 else np.count_nonzero(cells)
     if abs(total - 1) <= ROUNDING * min(most, ALWAYS_ALLOWED):

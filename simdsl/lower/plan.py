@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
 from simdsl.ir.dialects import Dialect
-from simdsl.ir.logic import gt, no
+from simdsl.ir.function_trees import is_logarithm
+from simdsl.ir.functions import SQRT, Function
+from simdsl.ir.logic import gt, lt, ne, no
 from simdsl.ir.ops import CHOICES, REDUCTIONS, TRUTHS, Op
-from simdsl.ir.tree import IDENTICAL, ZERO, Node, W, X, Y, any_of, fold, substitute, walk
-from simdsl.lower.costs import steps
-from simdsl.lower.rearrange import rearrange
-from simdsl.lower.shapes import is_paired, scalars_in
+from simdsl.ir.rewriter import Rules, U, V, wildcard
+from simdsl.ir.tree import IDENTICAL, ONE, TWO, ZERO, N, Node, W, X, Y, any_of, fold, number, substitute, walk
+from simdsl.lower.shapes import is_paired, scalars_in, square_base, steps, without_abs
 
 X_WEIGHT, Y_WEIGHT = Node(Op.WEIGHTS, X), Node(Op.WEIGHTS, Y)
 """The weight w, taken as part of one row or the other."""
@@ -22,6 +24,9 @@ _SAME_CHECKSUM = no(gt(abs(Node(Op.SUM, X * SALT) - substitute(Node(Op.SUM, X * 
 
 # Doing these for each pair costs less than keeping a second copy of the rows.
 _TRIVIAL = TRUTHS | {Op.NEG, Op.ABS}
+# An expanded sum of squared differences errs by at most n/2^52 of the sums of squares. So one that is more
+# than this share of them is right to 1e-9. One below the floor may have lost digits to underflow.
+_CANCELLED, _FLOOR = (N + 512) * number(Fraction(1, 2**22)), number(Fraction(1, 2**960))
 
 
 class Features(NamedTuple):
@@ -83,7 +88,8 @@ def make_plan(program: Node, rearranged: bool) -> Plan:
     """Unless `rearranged`, every pair that is not suspect is rounded just as the program is written."""
     finish, suspect = _common_path(program)
     if rearranged:
-        both, suspects = rearrange(Node(Op.ADD, finish, suspect))
+        suspects: list[Node] = []
+        both = _REARRANGING.rewrite(finish + suspect, suspects=suspects)
         finish, suspect = both.args[0], _flat_or(both.args[1], *suspects)
     Dialect.PLAN.verified(Node(Op.ADD, finish, suspect))
     nodes = list(dict.fromkeys([*walk(finish, stop=_is_feature), *walk(suspect, stop=_is_feature)]))
@@ -135,3 +141,60 @@ def _sorted_features(nodes: list[Node]) -> Features:
 def _is_product(reduction: Node, x: Features, y: Features) -> bool:
     term = reduction.args[0]
     return reduction.op is Op.SUM and term.op is Op.MUL and set(term.args) <= {*x.vectors, *y.vectors}
+
+
+def _expand_square(node: Node, suspects: list[Node]) -> Node | None:
+    """sum((u - v)^2) is sum(u^2) + sum(v^2) - 2 sum(uv), unless that cancels."""
+    base = without_abs(square_base(node) or node)
+    is_difference = base.op is Op.ADD and all(u.is_vector and not is_paired(u) for u in base.args)
+    if not (is_difference and is_paired(base)):
+        return None
+    u, v = (arg.args[0] if arg.op is Op.NEG else arg for arg in base.args)
+    opposed = (base.args[0].op is Op.NEG) != (base.args[1].op is Op.NEG)
+    squares = Node(Op.SUM, u**TWO) + Node(Op.SUM, v**TWO)
+    total = squares + Node(Op.SUM, u * v) * (-2 if opposed else 2)
+    suspects.append(no(gt(total, squares * _CANCELLED + _FLOOR)))
+    return total
+
+
+def _split_root(node: Node, top: Node, u: Node, v: Node) -> Node | None:
+    """A division by sqrt(sum(u^2) sum(v^2)) is a product with two reciprocal norms."""
+    if not is_paired(node) or any(is_paired(squares) or not square_base(squares) for squares in (u, v)):
+        return None
+    return top * ((ONE / Node(SQRT, u)) * (ONE / Node(SQRT, v)))
+
+
+def _split_logarithms(node: Node, suspects: list[Node]) -> Node | None:
+    """In a sum, log(p/q) is log(p) - log(q), where one of the two is then taken only once a row.
+
+    That is NaN if either is negative, so it is done only where a NaN would reach the sum and be seen.
+    """
+
+    def split(part: Node, args: list[Node]) -> Node:
+        if not part.is_vector:
+            return part
+        if isinstance(part.op, Function) and is_logarithm(part.op):
+            ratio = _without_clamp(part.args[0])
+            if ratio.op is Op.DIV and is_paired(ratio) and not all(map(is_paired, ratio.args)):
+                return part.with_args(ratio.args[0]) - part.with_args(ratio.args[1])
+        if part.op in CHOICES:
+            return part.with_args(part.args[0], *args[1:])
+        return part.with_args(*args) if part.op in (Op.ADD, Op.MUL, Op.NEG) else part
+
+    if not is_paired(node) or (total := Node(Op.SUM, fold(node.args[0], split))) is node:
+        return None
+    suspects.append(ne(total, total))
+    return total
+
+
+def _without_clamp(node: Node) -> Node:
+    return node.args[2] if node.op in CHOICES and node.args[0] is lt(node.args[2], ZERO) else node
+
+
+# These move work from the pairs to the rows, and change the rounding. A rule adds to `suspects` a condition
+# that is true for the pairs that must be computed as they were written.
+_REARRANGING = Rules(
+    (Op.SUM, _expand_square),
+    (Op.SUM, _split_logarithms),
+    (wildcard("top") / Node(SQRT, U * V), _split_root),
+)

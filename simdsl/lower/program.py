@@ -6,25 +6,14 @@ from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import ANY, POSITIVE, Facts
 from simdsl.ir.ops import Op
 from simdsl.ir.size_limits import make_room_for
-from simdsl.ir.tree import (
-    ZERO,
-    A,
-    B,
-    C,
-    D,
-    Node,
-    substitute,
-    uses_counts,
-    uses_vectors,
-)
+from simdsl.ir.tree import ZERO, A, B, C, D, Node, substitute, uses_counts, uses_vectors
 from simdsl.limits.counting import on_counts
 from simdsl.limits.resolution import AHEAD, resolve, resolve_plainly
 from simdsl.limits.symmetry import mirrors
 from simdsl.lower.cancellation import avoid_cancellation
-from simdsl.lower.identical_pairs import exact_on_identical
 from simdsl.lower.norms import make_safe
 from simdsl.lower.one_fraction import as_one_fraction
-from simdsl.lower.rounding import clamp_arguments, pass_nan_on
+from simdsl.lower.rounding import clamp_arguments, exact_on_identical, pass_nan_on
 
 
 def to_program(tree: Node, *, counts: bool, effort: int = AHEAD) -> Node:

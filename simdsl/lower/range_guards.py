@@ -20,21 +20,7 @@ from simdsl.ir.functions import EXP, SQRT, Function
 from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.logic import eq, ge, le, lt, ne, no
 from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, REDUCTIONS, Op
-from simdsl.ir.tree import (
-    INF,
-    NAN,
-    ONE,
-    ZERO,
-    N,
-    Node,
-    Operation,
-    W,
-    X,
-    all_of,
-    any_of,
-    number,
-    uses_vectors,
-)
+from simdsl.ir.tree import INF, NAN, ONE, ZERO, N, Node, Operation, W, X, all_of, any_of, number, uses_vectors
 
 _LEAST, _LEAST_NORMAL, _MOST = -1074, -1022, 1024
 _DIGITS, _LENGTH_BITS = 52, 32

@@ -1,19 +1,42 @@
-"""Guards against rounding: arguments pushed out of a domain, and operations that would swallow a NaN."""
+"""Guards against rounding: arguments pushed out of a domain, identical objects, and NaN that could vanish."""
 
 from fractions import Fraction
 from functools import reduce
 from math import inf, isfinite
 
+import sympy
+
 from simdsl.ir import functions
 from simdsl.ir.facts import NONNEGATIVE, NONZERO, Facts
 from simdsl.ir.functions import Function, Tail
 from simdsl.ir.interpreter import Arithmetic
-from simdsl.ir.logic import eq, gt, lt, ne
+from simdsl.ir.logic import eq, gt, le, lt, ne
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.simplify import build, simplify
-from simdsl.ir.tree import NAN, ONE, ZERO, Node, fold, number, walk
+from simdsl.ir.sympy_form import Expr, is_small, to_sympy
+from simdsl.ir.tree import (
+    IDENTICAL,
+    NAN,
+    ONE,
+    ZERO,
+    A,
+    B,
+    C,
+    D,
+    N,
+    Node,
+    fold,
+    number,
+    substitute,
+    uses_counts,
+    uses_vectors,
+    walk,
+)
+from simdsl.limits.diagonal import Diagonal
 
 _TOLERANCE = number(Fraction(1, 10**13))
+_ROUNDING_NOISE = number(Fraction(1, 10**6))
+_DEEPEST_FOR_ALGEBRA = 32
 
 
 def clamp_arguments(tree: Node, facts: Facts, *, whole: bool = True) -> Node:
@@ -114,3 +137,31 @@ def pass_nan_on(tree: Node, facts: Facts) -> Node:
         return build(Op.IF, build(Op.OR, ZERO, *failures, facts=facts), NAN, result, facts=facts)
 
     return fold(tree, step)
+
+
+def exact_on_identical(tree: Node, program: Node, *, counts: bool, whole: bool = True) -> Node:
+    """Where algebra shows one value for all identical pairs, rounding does not move it."""
+    if (uses_counts(tree) and uses_vectors(tree)) or tree.depth > _DEEPEST_FOR_ALGEBRA:
+        return program
+    if uses_vectors(tree):
+        diagonal = Diagonal()
+        outermost = (node for node in walk(tree, lambda node: node.op in REDUCTIONS) if node.op in REDUCTIONS)
+        if all(diagonal(node) == 0 for node in outermost):
+            return program
+        value = diagonal(tree)
+    elif not whole or any(isinstance(node.op, Function) or node.op is Op.POW for node in walk(tree)):
+        identical = substitute(tree, {B: ZERO, C: ZERO, N: A + D})
+        value = to_sympy(identical, lambda name: sympy.Symbol(name, positive=True))
+    else:
+        return program
+    if (constant := _as_number(value)) is None:
+        return program
+    near = le(abs(program - constant), _ROUNDING_NOISE)
+    condition = eq(B + C, ZERO) if counts else IDENTICAL
+    return Node(Op.RARE, condition, Node(Op.IF, near, constant, program), program)
+
+
+def _as_number(value: Expr) -> Node | None:
+    if not value.is_Rational and is_small(value):
+        value = sympy.expand(value)
+    return number(Fraction(value.p, value.q)) if value.is_Rational and abs(value) < 1e300 else None

@@ -1,15 +1,18 @@
 """The views that rewrite a program. They come after 0/0 is resolved, and leave one fused kernel."""
 
+from collections import Counter
 from fractions import Fraction
 from functools import lru_cache
 
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import POSITIVE, Facts
-from simdsl.ir.logic import eq, every, gt, lt, reductions_in
+from simdsl.ir.logic import eq, every, gt, joined, le, lt, reductions_in
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.rewriter import Rules
 from simdsl.ir.simplify import simplify
 from simdsl.ir.tree import (
+    DIST,
+    DOT,
     IDENTICAL,
     NAN,
     ONE,
@@ -26,6 +29,7 @@ from simdsl.ir.tree import (
     fold,
     number,
     substitute,
+    swapped,
     uses_counts,
     uses_vectors,
     walk,
@@ -33,18 +37,21 @@ from simdsl.ir.tree import (
 from simdsl.language.views import PAIRINGS, REAL_COUNTS
 from simdsl.limits.diagonal import Diagonal, degree
 from simdsl.limits.resolution import AHEAD, resolve
+from simdsl.limits.symmetry import mirrors
 from simdsl.lower.program import over_counts, over_real_counts, over_vectors
-from simdsl.lower.real_counts import from_vectors
 from simdsl.lower.rounding import clamp_arguments, pass_nan_on
 from simdsl.lower.shapes import NEUTRAL, over
-from simdsl.views.fits import unfitted
-from simdsl.views.pairings import paired
-from simdsl.views.parts import Composition, Part, slot
+from simdsl.views.fits import refuse_unfitted
+from simdsl.views.parts import Composition, Part, paired, slot
 
 _PRESENT = every(eq(X, X), eq(Y, Y))
 _SHARED = Node(Op.SUM, _PRESENT)
 # Engines round differently, yet the pairs that gave `rescale` its ends must get exactly 0 and 1.
 _AT_END = number(Fraction(1, 2**42))
+# d is what is left of n, so below this share of n it is only rounding.
+_NOISE = number(Fraction(1, 2**40))
+
+_Linear = dict[Node, Fraction] | None
 
 
 @lru_cache(maxsize=512)
@@ -104,7 +111,7 @@ def _of_counts(part: Part, effort: int = AHEAD) -> Node:
 
 
 def _of_vectors(part: Part, by_counts: bool, effort: int = AHEAD) -> Node:
-    return from_vectors(_of_counts(part, effort), part) if by_counts else over_vectors(part.tree, effort)
+    return _counts_as_sums(_of_counts(part, effort), part) if by_counts else over_vectors(part.tree, effort)
 
 
 def _paired_and_masked(part: Part, program: Node, masked: bool) -> Node:
@@ -153,7 +160,7 @@ def _vanishes(tree: Node) -> bool:
 
 def _rescaled(node: Node) -> Node:
     if node.value.fit is None:
-        raise unfitted("rescale")
+        refuse_unfitted("rescale")
     least, greatest = map(Fraction, node.value.fit.numbers["ends"].tolist())
     share = (node.args[0] - number(least)) / number(greatest - least)
     return Node(Op.IF, lt(share, _AT_END), ZERO, Node(Op.IF, gt(share, ONE - _AT_END), ONE, share))
@@ -162,3 +169,53 @@ def _rescaled(node: Node) -> Node:
 _RESCALING = Rules((Op.VIEW, _rescaled))
 _MASKING = Rules((REDUCTIONS, lambda node: over(_PRESENT, node.op, *node.args)), (N, _SHARED))
 _WITHOUT_RARE_ARMS = Rules((Op.RARE, lambda node: node.args[2]))
+
+
+def _counts_as_sums(program: Node, part: Part) -> Node:
+    """A program over x and y. Unless the counts are quadratic they are fuzzy, which on 0/1 is plain."""
+    quadratic = part.has("quadratic")
+    both, total = (
+        (DOT, Node(Op.SUM, X * X)) if quadratic else (Node(Op.SUM, Node(Op.MIN, X, Y)), Node(Op.SUM, X))
+    )
+    in_x, in_y = total, swapped(total)
+    rest = N - (in_x + in_y - both)
+    if mirrors(part.tree):
+        # The same operations in the same order, whichever object comes first.
+        in_x, in_y = Node(Op.MIN, in_x, in_y), Node(Op.MAX, in_x, in_y)
+    sums = {A: both, B: in_x - both, C: in_y - both}
+    sums[D] = Node(Op.IF, le(abs(rest), N * _NOISE), ZERO, rest)
+    if quadratic:
+        sums |= _without_cancelling(program, in_x, in_y)
+    return substitute(program, sums)
+
+
+def _without_cancelling(program: Node, in_x: Node, in_y: Node) -> dict[Node, Node]:
+    """Quadratic counts have signs, so their sums would cancel. b + c is taken as the squared distance."""
+    forms: dict[Node, Node] = {}
+
+    def step(node: Node, args: list[_Linear]) -> _Linear:
+        linear = _linear(node, args)
+        if linear and node.op is Op.ADD:
+            a, b, c = (linear.get(count, Fraction()) for count in (A, B, C))
+            shares = {DIST.args[0]: b} if a == 0 and b == c else {DOT: a - b - c, in_x: b, in_y: c}
+            terms = [total if k == 1 else number(k) * total for total, k in shares.items() if k]
+            forms[node] = joined(Op.ADD, terms, ZERO)
+        return linear
+
+    fold(program, step)
+    return forms
+
+
+def _linear(node: Node, args: list[_Linear]) -> _Linear:
+    """The coefficients of a, b and c, if the node is a sum of multiples of them."""
+    if node in (A, B, C):
+        return {node: Fraction(1)}
+    if node.op is Op.ADD and None not in args:
+        total: Counter[Node] = Counter()
+        for arg in args:
+            total.update(arg)
+        return dict(total)  # type: ignore[arg-type]
+    is_multiple = node.op is Op.MUL and len(args) == 2 and node.args[0].op is Op.NUMBER
+    if (node.op is Op.NEG or is_multiple) and (last := args[-1]):
+        return {count: k * (node.args[0].value if is_multiple else -1) for count, k in last.items()}
+    return None

@@ -9,8 +9,7 @@ from simdsl.language.views import PAIRINGS, View, has_views
 from simdsl.limits.resolution import AHEAD, resolve_plainly
 from simdsl.limits.symmetry import are_equal, are_mirror_images, is_symmetric, mirrors
 from simdsl.lower.view_programs import join_program
-from simdsl.views.pairings import paired
-from simdsl.views.parts import Part, decompose, slot
+from simdsl.views.parts import Part, decompose, paired, slot
 
 
 def _written_out(node: Node) -> Node | None:

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from simdsl.backends.array_code.module_source import to_source
-from simdsl.backends.array_code.view_source import composed_source
+from simdsl.backends.array_code.module_source import composed_source, to_source
 from simdsl.data.checks import refuse_masked
 from simdsl.data.dataset import Dataset
 from simdsl.data.inputs import as_dataset
@@ -17,7 +16,7 @@ from simdsl.errors import DataError
 from simdsl.ir.tree import uses_counts, uses_vectors
 from simdsl.limits.resolution import THOROUGH
 from simdsl.measures.definition import Definition
-from simdsl.runtime.broadcast import on_vectors
+from simdsl.runtime.dense.numpy_scorer import on_vectors
 from simdsl.runtime.evaluation import from_counts, program_of, task_of
 from simdsl.runtime.task import refusal
 from simdsl.views.entry_domains import check_needs

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from simdsl.data.totals import ALWAYS_ALLOWED, ROUNDING
-from simdsl.views.noise import is_noise
-from simdsl.views.scales import NINE_DIGITS
+from simdsl.data.totals import ROUNDING, is_rounded_one
+from simdsl.views.scales import NINE_DIGITS, is_noise
 
 
 def expect_width(x: Any, y: Any, w: Any, width: int) -> Any:
@@ -52,14 +51,9 @@ def expect_domain(x: Any, y: Any, w: Any, domain: str, message: str) -> Any:
 def expect_unit_totals(x: Any, y: Any, w: Any, message: str) -> Any:
     for v in (x, y):
         totals = np.atleast_1d(np.sum(v * w, axis=-1))
-        # Each cell may have been rounded to four decimals.
-        cells = np.where(totals < 1, v.shape[-1], np.count_nonzero(v, axis=-1))
-        fits = abs(totals - 1) <= ROUNDING * np.minimum(cells, ALWAYS_ALLOWED)
-        if not np.all(fits):
-            is_printed = np.isclose(v, v.round(4), rtol=1e-6, atol=0).all(axis=-1)
-            fits |= is_printed & (abs(totals - 1) < np.minimum(ROUNDING * cells, 0.5))
-        for place in np.argwhere(~fits)[:1].tolist():
-            raise ValueError(f"{message}, but row {place} sums to {totals[tuple(place)]:g}. Divide by that.")
+        for place in np.argwhere(~(abs(totals - 1) <= ROUNDING)).tolist():
+            if not is_rounded_one(total := totals[tuple(place)], np.atleast_2d(v)[tuple(place)], len(w)):
+                raise ValueError(f"{message}, but row {place} sums to {total:g}. Divide by that.")
     return x, y, w
 
 

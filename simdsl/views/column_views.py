@@ -53,8 +53,8 @@ class ViewedTables:
         weights = Dataset(self.weights[None], columns=tables[0].columns)
         return ViewedTables(moved, align(layout, weights)[1].to_dense()[0])
 
-    def each(self, change: Callable[[Dataset], Dataset]) -> "ViewedTables":
-        return ViewedTables(tuple(map(change, self.tables)), self.weights)
+    def each(self, change: Callable[..., Dataset], *args: object, **options: object) -> "ViewedTables":
+        return ViewedTables(tuple(change(table, *args, **options) for table in self.tables), self.weights)
 
     def take(self, positions: Sequence[int]) -> "ViewedTables":
         weights = None if self.weights is None else self.weights[list(positions)]

@@ -1,7 +1,7 @@
 """Each entry's domain, checked on the rows that it sees through its views."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -19,7 +19,7 @@ from simdsl.language.requirements import Need
 from simdsl.language.views import CHANGING_VALUES
 from simdsl.views import array_steps as arrays
 from simdsl.views.column_views import Floats, TooDense, ViewedTables
-from simdsl.views.row_steps import Calls, DropUnweighted, On, RowStep, view_steps
+from simdsl.views.row_steps import Call, RowStep, drop_unweighted, run_steps, view_steps
 
 _WHOLE = ("binary", "counts", "nonnegative")
 _GIVES = {"presence": _WHOLE, "nominal": _WHOLE, "proportions": ("nonnegative",)}
@@ -80,52 +80,39 @@ def _faults(need: Need) -> list[Node]:
 
 
 def need_steps(need: Need) -> list[RowStep]:
+    calls: list[Call] = [(arrays.as_numbers, True), (arrays.expect_domain, need.domain, str(need))]
+    if need.domain == "proportions":
+        calls.append((arrays.expect_unit_totals, str(need)))
+    check = RowStep(lambda rows: rows.each(_checked, need, rows.weights), lambda: calls)
     steps = (step for view in need.views for step in view_steps(view, missing=True, open_ended=True))
-    return [*steps, DropUnweighted(need.views), _Require(need)]
+    return [*steps, drop_unweighted(need.views), check]
 
 
 def _check_through_views(need: Need, table: Dataset) -> None:
-    *steps, drop, require = need_steps(need)
-    rows = ViewedTables((table,))
-    places: Sequence[int] = range(table.width)
+    *steps, drop, check = need_steps(need)
     try:
-        for step in steps:
-            rows = step.on_tables(rows)
-            if isinstance(step, On) and rows.tables[0].columns is None:
-                places = [places[int(j)] for j in step.view.columns]
+        rows = run_steps(steps, ViewedTables((table,)))
     except TooDense as limit:
         table = table.numbered()
         for start in range(0, len(table), limit.most_rows):
             _check_through_views(need, table[start : start + limit.most_rows])
         return
-    if rows.tables[0].columns is None and (isinstance(places, list) or rows.weights is not None):
+    choices = [view.columns for view in need.views if view.name == "on"]
+    if rows.tables[0].columns is None and (choices or rows.weights is not None):
         # Messages name a column by its position in the user's table.
-        rows = rows.each(lambda viewed: replace(viewed, columns=tuple(places)))
-    require.on_tables(drop.on_tables(rows))
+        places = tuple(range(table.width))
+        for columns in choices:
+            places = tuple(places[int(j)] for j in columns)
+        rows = rows.each(replace, columns=places)
+    run_steps([drop, check], rows)
 
 
-@dataclass
-class _Require:
-    need: Need
-
-    def on_tables(self, rows: ViewedTables) -> ViewedTables:
-        for table in rows.tables:
-            _check(self.need, table, rows.weights)
-        return rows
-
-    def on_arrays(self) -> Calls:
-        yield arrays.as_numbers, True
-        yield arrays.expect_domain, self.need.domain, str(self.need)
-        if self.need.domain == "proportions":
-            yield arrays.expect_unit_totals, str(self.need)
-
-
-def _check(need: Need, table: Dataset, weights: Floats | None) -> None:
+def _checked(table: Dataset, need: Need, weights: Floats | None) -> Dataset:
     inner = f"({need.owner})" if need.owner.isidentifier() else "(...)"
     if need.domain == "binary":
         remedy = f"{need}. presence{inner} counts every value above 0 as present."
         refuse_cells(table, lambda cells: (cells != 0) & (cells != 1) & (cells == cells), remedy)
-        return
+        return table
     refuse_negative(table, f"{need}. Use the amounts as they were measured, or a measure such as manhattan.")
     if need.domain == "counts":
         refuse_cells(table, _is_fraction, f"{need}. Use the counts themselves, or a measure for amounts.")
@@ -134,6 +121,7 @@ def _check(need: Need, table: Dataset, weights: Floats | None) -> None:
         weighted = "" if weights is None else ", with its weights,"
         remedy = f"proportions{inner} divides each row by its total." if found[1] else "Leave the row out."
         raise DataError(f"{need}, but {table.place(found[0])}{weighted} sums to {found[1]:.6g}. {remedy}")
+    return table
 
 
 def _is_fraction(cells: Any) -> Any:

@@ -1,6 +1,7 @@
 """Fitted statistics as a list with one item for each view, in the order in which the views are printed."""
 
 from collections.abc import Callable, Sequence
+from typing import NoReturn
 
 from simdsl.errors import FormulaError
 from simdsl.ir.ops import Op
@@ -76,8 +77,8 @@ def _basis(node: Node, outer: Outer) -> object:
     return node.value.name, changing
 
 
-def unfitted(name: str) -> FormulaError:
-    return FormulaError(
+def refuse_unfitted(name: str) -> NoReturn:
+    raise FormulaError(
         f"{name}(...) learns from reference data, and this measure has seen none. Use m.fit(X), "
         "which returns the fitted measure."
     )

@@ -17,7 +17,7 @@ from simdsl.language.arrays import Fit
 from simdsl.views.categories import Levels, levels_of
 from simdsl.views.column_views import MOST_DENSE_CELLS, Floats, as_table
 from simdsl.views.fits import SCALES
-from simdsl.views.noise import is_noise
+from simdsl.views.scales import is_noise
 
 Pieces = Callable[[], Iterable[Dataset]]
 """Goes through the reference rows afresh, in one table or in several with the same columns."""

@@ -8,13 +8,33 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from simdsl.ir.facts import Facts
+from simdsl.ir.logic import eq, on_identical
 from simdsl.ir.ops import Op
+from simdsl.ir.simplify import simplify
 from simdsl.ir.size_limits import make_room_for
-from simdsl.ir.tree import NAN, ONE, Node, X, Y, fold, substitute, uses_counts, uses_vectors, walk
+from simdsl.ir.tree import (
+    NAN,
+    ONE,
+    ZERO,
+    B,
+    C,
+    Node,
+    X,
+    Y,
+    fold,
+    substitute,
+    swapped,
+    uses_counts,
+    uses_vectors,
+    walk,
+)
 from simdsl.language.views import PAIRINGS, REAL_COUNTS, View, view_names
-from simdsl.views.pairings import written_out
+from simdsl.limits.resolution import AHEAD, resolve_plainly
+from simdsl.limits.symmetry import mirrors
 
 _GAP = Node(Op.MIN, abs(X - Y), ONE)
+_NO_DIFFERENCES = {B: ZERO, C: ZERO}
 
 
 class Part(NamedTuple):
@@ -105,8 +125,8 @@ def _under(view: View, part: Part) -> Node:
             return tree.with_args(*(_under(view, Part(arg, part.views)) for arg in tree.args))
     elif view.name == "mixed":
         tree = substitute(tree, {X - Y: _GAP, Y - X: -_GAP})
-    elif view.name in PAIRINGS and (paired := _paired(view.name, part)):
-        return paired.node()
+    elif view.name in PAIRINGS and (simpler := _paired(view.name, part)):
+        return simpler.node()
     return Part(tree, (view, *part.views)).node()
 
 
@@ -115,7 +135,7 @@ def _paired(name: str, part: Part) -> Part | None:
     if part.has("skip_missing") and (name == "itself" or part.has(*PAIRINGS)):
         return None  # An object has more positions in common with itself than with the other.
     if not part.has(*PAIRINGS):
-        tree = written_out(name, part.tree)
+        tree = _written_out(name, part.tree)
         return None if tree is None else Part(tree, part.views)
     inner = {view.name for view in part.views} & PAIRINGS
     names = {"itself"} if name == "itself" else inner ^ {"swap"}
@@ -162,3 +182,26 @@ def _is_as_written(tree: Node) -> bool:
 
 def _without_limits(part: Part) -> Node:
     return (part if _is_as_written(part.tree) else Part(Node(Op.DEFINED, part.tree, NAN), part.views)).node()
+
+
+def paired(name: str, tree: Node) -> Node:
+    """`swap` or `itself` as a substitution. In a formula, but not a program, it may change a limit."""
+    return swapped(tree) if name == "swap" else on_identical(tree)
+
+
+def _written_out(name: str, tree: Node) -> Node | None:
+    """A formula that equals the view's value everywhere, limits included, if one is found."""
+    if uses_vectors(tree):
+        if name == "swap" and mirrors(tree):
+            return tree
+        has_limits = any(node.op is Op.RARE for node in walk(resolve_plainly(tree, AHEAD)))
+        return None if has_limits else paired(name, tree)
+    # The order of b and c matters only where both are 0.
+    changed = swapped(tree) if name == "swap" else substitute(tree, _NO_DIFFERENCES)
+    if _without_differences(changed) is _without_differences(tree):
+        return paired(name, tree)
+    return Node(Op.IF, eq(B + C, ZERO), tree, changed) if name == "swap" else None
+
+
+def _without_differences(tree: Node) -> Node:
+    return simplify(substitute(resolve_plainly(tree, AHEAD), _NO_DIFFERENCES), Facts())

@@ -1,34 +1,54 @@
 """What views do to rows, as a list of steps. Engines run it on tables, and generated source on arrays."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial, reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from simdsl.data.bits import Bits
+from simdsl.data.checks import check_binary, check_numbers, require_width
 from simdsl.data.dataset import Dataset
-from simdsl.errors import FormulaError
-from simdsl.language.views import View
+from simdsl.data.memory import row_blocks
+from simdsl.errors import DataError, FormulaError
+from simdsl.ir.tree import uses_counts, uses_vectors
+from simdsl.language.arrays import Array, Fit
+from simdsl.language.views import PAIRINGS, REAL_COUNTS, View, reads_differences
 from simdsl.views import array_steps as arrays
-from simdsl.views import categories, column_views, scales
+from simdsl.views import column_views, scales
+from simdsl.views.categories import nominal
 from simdsl.views.column_views import ViewedTables, array_layout, fitted_layout, weights_for
-from simdsl.views.fits import SCALES, unfitted
+from simdsl.views.fits import SCALES, refuse_unfitted
+from simdsl.views.parts import Part
 
-Calls = Iterator[tuple[Any, ...]]
-"""Each is a function of `array_steps`, and its constants."""
+Call = tuple[Any, ...]
+"""A function of `array_steps`, and its constants."""
 
-
-class RowStep(Protocol):
-    def on_tables(self, rows: ViewedTables) -> ViewedTables: ...
-
-    def on_arrays(self) -> Calls: ...
+_IGNORING_COLUMNS = frozenset({"presence", "skip_missing", *REAL_COUNTS, *PAIRINGS})
+_IGNORING_CENTRES = frozenset({"skip_missing", "weighted", "on", *PAIRINGS})
 
 
-def run_steps(steps: Iterable[RowStep], tables: Sequence[Dataset]) -> ViewedTables:
-    rows = ViewedTables(tuple(tables))
-    for step in steps:
-        rows = step.on_tables(rows)
-    return rows
+class RowStep(NamedTuple):
+    on_tables: Callable[[ViewedTables], ViewedTables]
+    on_arrays: Callable[[], Iterable[Call]]
+    lacks_fit: bool = False
+
+
+def run_steps(steps: Iterable[RowStep], rows: ViewedTables) -> ViewedTables:
+    return reduce(lambda rows, step: step.on_tables(rows), steps, rows)
+
+
+@lru_cache(maxsize=256)
+def part_steps(part: Part, needs_length: Callable[[Part], bool]) -> tuple[RowStep, ...]:
+    """`needs_length` is asked only where it matters, as it takes the part's program."""
+    steps: list[RowStep] = []
+    for place, view in enumerate(part.views):
+        inner = {other.name for other in part.views[place + 1 :]}
+        open_ended = view.name == "nominal" and inner <= _IGNORING_COLUMNS and not needs_length(part)
+        centred = not (inner <= _IGNORING_CENTRES and reads_differences(part.tree))
+        steps += view_steps(view, missing=part.has("skip_missing"), open_ended=open_ended, centred=centred)
+    return *steps, drop_unweighted(part.views), _admit(part, needs_length)
 
 
 def view_steps(view: View, *, missing: bool, open_ended: bool = False, centred: bool = True) -> list[RowStep]:
@@ -36,177 +56,158 @@ def view_steps(view: View, *, missing: bool, open_ended: bool = False, centred: 
 
     Unless `centred`, a scale may leave out its centring, which would fill in the zeros of sparse rows.
     """
-    if view.fit is None and (view.name in SCALES or (view.name == "nominal" and not open_ended)):
-        return [Unfitted(view)]
-    match view.name:
-        case "on":
-            return [On(view)]
-        case "presence":
-            return [_Presence(missing)]
-        case "proportions":
-            return [_Proportions()]
-        case "weighted":
-            return [_AsFitted(view), _Weighted(view)]
-        case "nominal":
-            return [_AsFitted(view), _Nominal(view, open_ended)]
-        case "bilinear" if view.array:
-            return [_AsFitted(view), _Bilinear(view)]
-    return [_AsFitted(view), _Scale(view, missing, centred)] if view.name in SCALES else []
+    name, _, array, fit = view
+    if fit is None and (name in SCALES or (name == "nominal" and not open_ended)):
+        refuse = partial(refuse_unfitted, name)
+        return [RowStep(lambda rows: refuse(), refuse, lacks_fit=True)]
+    if name == "presence":
+        calls: list[Call] = [(arrays.as_numbers, missing), (arrays.presence,)]
+        return [RowStep(lambda rows: rows.each(scales.presence, allow_missing=missing), lambda: calls)]
+    if name == "proportions":
+        calls = [(arrays.as_numbers, False, 0), (arrays.proportions,)]
+        return [RowStep(lambda rows: rows.each(scales.proportions, rows.weights), lambda: calls)]
+    if name == "on":
+        return [_on(view)]
+    if name == "nominal":
+        calls = [(arrays.one_hot, fit.levels if fit else None, open_ended)]
+        return [_as_fitted(fit), RowStep(partial(nominal, fit, open_ended=open_ended), lambda: calls)]
+    if array:
+        return [_as_fitted(fit), (_weighted if name == "weighted" else _bilinear)(array, fit)]
+    return [_as_fitted(fit), _scale(name, fit, missing, centred)] if fit and name in SCALES else []
 
 
-@dataclass
-class Unfitted:
-    view: View
-
-    def on_tables(self, rows: ViewedTables) -> ViewedTables:
-        raise unfitted(self.view.name)
-
-    def on_arrays(self) -> Calls:
-        raise unfitted(self.view.name)
-
-
-@dataclass
-class _AsFitted:
-    """The fitted columns, in their order."""
-
-    view: View
-
-    def on_tables(self, rows: ViewedTables) -> ViewedTables:
-        fit = self.view.fit
-        return rows.aligned() if fit is None or fit.width is None else rows.like(fitted_layout(fit))
-
-    def on_arrays(self) -> Calls:
-        if self.view.fit and self.view.fit.width:
-            yield arrays.expect_width, self.view.fit.width
-
-
-@dataclass
-class On:
-    view: View
-
-    def on_tables(self, rows: ViewedTables) -> ViewedTables:
-        return column_views.on(self.view, rows)
-
-    def on_arrays(self) -> Calls:
-        fit, columns = self.view.fit, list(self.view.columns)
-        if not (fit and fit.width) and not all(isinstance(column, int) for column in columns):
-            raise FormulaError(
-                "Arrays have no column names, so on(...) must first learn where its columns are. "
-                "Use m.fit(X), or --fit DATA."
-            )
-        yield from _AsFitted(self.view).on_arrays()
-        yield arrays.take_columns, fitted_layout(fit).positions(columns) if fit and fit.width else columns
-
-
-@dataclass
-class _Weighted:
-    view: View
-
-    def on_tables(self, rows: ViewedTables) -> ViewedTables:
-        assert self.view.array
-        return column_views.weighted(self.view.array, rows)
-
-    def on_arrays(self) -> Calls:
-        assert self.view.array
-        weights = weights_for(self.view.array, self.view.fit.columns if self.view.fit else None)
-        yield arrays.expect_width, len(weights)
-        yield arrays.weigh, weights
-
-
-@dataclass
-class DropUnweighted:
+def drop_unweighted(views: Sequence[View]) -> RowStep:
     """The tables aligned, and without the columns to which these views give the weight 0."""
 
-    views: Sequence[View]
-
-    def on_tables(self, rows: ViewedTables) -> ViewedTables:
+    def on_tables(rows: ViewedTables) -> ViewedTables:
         rows = rows.aligned()
         if rows.weights is None or rows.weights.all():
             return rows
         return rows.take(np.flatnonzero(rows.weights).tolist())
 
-    def on_arrays(self) -> Calls:
-        if any(view.name == "weighted" for view in self.views):
-            yield (arrays.drop_unweighted,)
+    is_weighted = any(view.name == "weighted" for view in views)
+    return RowStep(on_tables, lambda: [(arrays.drop_unweighted,)] if is_weighted else [])
 
 
-@dataclass
-class _Nominal:
-    view: View
-    open_ended: bool
-
-    def on_tables(self, rows: ViewedTables) -> ViewedTables:
-        return categories.nominal(self.view.fit, rows, open_ended=self.open_ended)
-
-    def on_arrays(self) -> Calls:
-        yield arrays.one_hot, self.view.fit.levels if self.view.fit else None, self.open_ended
+def _as_fitted(fit: Fit | None) -> RowStep:
+    """The fitted columns, in their order."""
+    if fit is None or fit.width is None:
+        return RowStep(ViewedTables.aligned, list)
+    return RowStep(lambda rows: rows.like(fitted_layout(fit)), lambda: [(arrays.expect_width, fit.width)])
 
 
-@dataclass
-class _Presence:
-    missing: bool
+def _on(view: View) -> RowStep:
+    def on_arrays() -> Iterator[Call]:
+        fit, columns = view.fit, list(view.columns)
+        if not (fit and fit.width) and not all(isinstance(column, int) for column in columns):
+            raise FormulaError(
+                "Arrays have no column names, so on(...) must first learn where its columns are. "
+                "Use m.fit(X), or --fit DATA."
+            )
+        yield from _as_fitted(fit).on_arrays()
+        yield arrays.take_columns, fitted_layout(fit).positions(columns) if fit and fit.width else columns
 
-    def on_tables(self, rows: ViewedTables) -> ViewedTables:
-        return rows.each(lambda table: scales.presence(table, allow_missing=self.missing))
-
-    def on_arrays(self) -> Calls:
-        yield arrays.as_numbers, self.missing
-        yield (arrays.presence,)
-
-
-class _Proportions:
-    def on_tables(self, rows: ViewedTables) -> ViewedTables:
-        return rows.each(lambda table: scales.proportions(table, rows.weights))
-
-    def on_arrays(self) -> Calls:
-        yield arrays.as_numbers, False, 0
-        yield (arrays.proportions,)
+    return RowStep(partial(column_views.on, view), on_arrays)
 
 
-@dataclass
-class _Bilinear:
-    view: View
+def _weighted(array: Array, fit: Fit | None) -> RowStep:
+    def on_arrays() -> list[Call]:
+        weights = weights_for(array, fit.columns if fit else None)
+        return [(arrays.expect_width, len(weights)), (arrays.weigh, weights)]
 
-    def on_tables(self, rows: ViewedTables) -> ViewedTables:
-        matrix = self.view.array
-        assert matrix
-        return rows.like(array_layout(matrix)).each(lambda table: scales.bilinear(table, matrix))
+    return RowStep(partial(column_views.weighted, array), on_arrays)
 
-    def on_arrays(self) -> Calls:
-        fit, matrix = self.view.fit, self.view.array
-        assert matrix
+
+def _bilinear(matrix: Array, fit: Fit | None) -> RowStep:
+    def on_arrays() -> Iterator[Call]:
         if fit and fit.columns and matrix.columns and set(fit.columns) == set(matrix.columns):
             yield arrays.take_columns, fitted_layout(fit).positions(matrix.columns)
         yield arrays.expect_width, len(matrix.numbers)
         yield arrays.as_numbers, False
         yield arrays.multiply, scales.root_of(matrix)
 
+    return RowStep(lambda rows: rows.like(array_layout(matrix)).each(scales.bilinear, matrix), on_arrays)
 
-@dataclass
-class _Scale:
-    view: View
-    missing: bool
-    centred: bool
 
-    def on_tables(self, rows: ViewedTables) -> ViewedTables:
-        name, fit = self.view.name, self.view.fit
-        assert fit
-        centred = self.centred or not any(table.is_sparse for table in rows.tables)
-        rows = rows.each(lambda t: scales.scaled(t, name, fit, allow_missing=self.missing, centred=centred))
+def _scale(name: str, fit: Fit, missing: bool, centred: bool) -> RowStep:
+    centre, spread, is_constant = fit.numbers["centre"], fit.numbers["spread"], fit.numbers["spread"] == 0
+
+    def on_tables(rows: ViewedTables) -> ViewedTables:
+        is_dense = not any(table.is_sparse for table in rows.tables)
+        rows = rows.each(scales.scaled, name, fit, allow_missing=missing, centred=centred or is_dense)
         if name == "mixed":
-            scales.set_apart(rows.tables, fit.numbers["spread"] == 0)
+            scales.set_apart(rows.tables, is_constant)
         return rows
 
-    def on_arrays(self) -> Calls:
-        assert self.view.fit
-        numbers = self.view.fit.numbers
-        centre, spread, is_constant = numbers["centre"], numbers["spread"], numbers["spread"] == 0
+    def on_arrays() -> Iterator[Call]:
         if noisy := np.flatnonzero(is_constant & (centre != 0)).tolist():
             yield arrays.snap_to_constants, noisy, centre[noisy]
-        if self.view.name == "mixed" and is_constant.any():
-            yield arrays.encode, np.flatnonzero(is_constant).tolist()
-            centre, spread = np.where(is_constant, 0, centre), np.where(is_constant, 1, spread)
-        yield arrays.as_numbers, self.missing
-        yield arrays.scale, centre, spread
-        if self.view.name == "whitened":
-            yield arrays.multiply, numbers["matrix"]
+        if (is_coded := is_constant & (name == "mixed")).any():
+            yield arrays.encode, np.flatnonzero(is_coded).tolist()
+        yield arrays.as_numbers, missing
+        yield arrays.scale, np.where(is_coded, 0, centre), np.where(is_coded, 1, spread)
+        if name == "whitened":
+            yield arrays.multiply, fit.numbers["matrix"]
+
+    return RowStep(on_tables, on_arrays)
+
+
+def _admit(part: Part, needs_length: Callable[[Part], bool]) -> RowStep:
+    """Refuses the values that a part cannot take."""
+    missing, is_fuzzy = part.has("skip_missing"), part.has("fuzzy")
+    is_binary = uses_counts(part.tree) and not part.has(*REAL_COUNTS)
+    reads_cells = uses_counts(part.tree) or uses_vectors(part.tree)
+
+    def checked(table: Dataset) -> Dataset:
+        table = table if reads_cells else _blank(table, keep_missing=missing)
+        if is_binary:
+            check_binary(table, allow_missing=missing)
+        else:
+            check_numbers(table, nonnegative=is_fuzzy, allow_missing=missing)
+        if is_fuzzy and needs_length(part):
+            _refuse_above_one(table)
+        if not table.width_known and missing and needs_length(part):
+            require_width(table)
+        return table
+
+    def on_arrays() -> Iterator[Call]:
+        if not reads_cells:
+            yield arrays.encode, slice(None)
+        bounds = (0, 1 if needs_length(part) else np.inf) if is_fuzzy else ()
+        yield arrays.as_numbers, missing or not reads_cells, *bounds
+        if is_binary:
+            yield arrays.expect_domain, "binary", "Counts need 0 or 1"
+
+    return RowStep(lambda rows: rows.each(checked), on_arrays)
+
+
+def has_missing(table: Dataset) -> bool:
+    cells = stored_values(table)
+    return cells.dtype.kind == "f" and bool(np.isnan(cells.max(initial=0)))
+
+
+def _blank(table: Dataset, *, keep_missing: bool) -> Dataset:
+    """For a part that only counts the columns, and so does not mind what they hold."""
+    values: Any = table.values
+    if not (keep_missing and has_missing(table)):
+        values = type(values)(table.shape) if table.is_sparse else np.broadcast_to(False, table.shape)
+    return replace(table, values=values, categories={})
+
+
+def stored_values(table: Dataset) -> Any:
+    """The array that holds a table's numbers, which is empty for `Bits`."""
+    values: Any = table.values
+    return values.packed[:0] if isinstance(values, Bits) else values.data if table.is_sparse else values
+
+
+def _refuse_above_one(table: Dataset) -> None:
+    cells = stored_values(table)
+    if not cells.size or not np.fmax.reduce(cells, axis=None) > 1:
+        return
+    for block in row_blocks(table.shape):
+        values: Any = table.values[block]
+        for i, j in zip(*(values > 1).nonzero(), strict=True):
+            raise DataError(
+                f"Found {values[i, j]:g} at {table.place(block.start + i, j)}. With d or n in the formula, "
+                "fuzzy(...) takes only degrees from 0 to 1. Put ranged(...) round it, or scale the data."
+            )

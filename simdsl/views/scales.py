@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from simdsl.data.bits import Bits
 from simdsl.data.checks import check_numbers, refuse_negative, require_numbers, require_sparse
+from simdsl.data.columns import EXACT_INTEGERS
 from simdsl.data.dataset import Dataset, Sparse, Values
 from simdsl.data.totals import row_totals
 from simdsl.errors import DataError, FormulaError
@@ -17,7 +18,6 @@ from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node, walk
 from simdsl.language.arrays import Array, Fit
 from simdsl.views.column_views import Floats, as_table, dense
-from simdsl.views.noise import is_noise
 
 _FEW_COLUMNS = 16
 # A column whose centre is more than this many spreads from 0 has hardly any zeros to keep.
@@ -25,6 +25,10 @@ _NEAR_ZERO = 4
 NINE_DIGITS = 2.0**-1044
 """The least size at which a float has the accuracy that the manual states."""
 _LEAST_NORMAL, _LEAST = 2.0**-1022, 2.0**-1074
+NOISE = 16 * float(np.finfo(np.float64).eps)
+"""As a share of the values. A long sum errs by several units in its last place."""
+SINGLE_NOISE = 2 * float(np.finfo(np.float32).eps)
+"""float32 has few digits to spare, so this allows for a single operation."""
 
 
 def presence(table: Dataset, *, allow_missing: bool) -> Dataset:
@@ -187,3 +191,11 @@ def _times(rows: Floats, matrix: Floats) -> Floats:
 def _changed(table: Dataset, values: Values, name: str) -> Dataset:
     """Later messages show the changed values, so they say so."""
     return replace(table, values=values, source=f"{table.source or 'the data'} after {name}(...)")
+
+
+def is_noise(u: Any, v: Any, dtype: Any = np.float64) -> Any:
+    """Whether only rounding parts them, as it does 0.1 + 0.2 and 0.3. Whole numbers are exact."""
+    share = SINGLE_NOISE if dtype == np.float32 else NOISE
+    with np.errstate(over="ignore", invalid="ignore"):
+        are_whole = (u == np.floor(u)) & (v == np.floor(v)) & (abs(v) <= EXACT_INTEGERS)
+        return (u == v) | ((abs(u - v) <= share * abs(v)) & ~are_whole)

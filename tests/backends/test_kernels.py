@@ -10,8 +10,8 @@ from simdsl.ir.functions import LOG
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import DOT, IDENTICAL, ONE, A, B, Node, X, Y, number
 from simdsl.lower.plan import make_plan
+from simdsl.runtime.dense.dense_task import single_pair
 from simdsl.runtime.dense.tile_scorer import VectorScorer
-from simdsl.runtime.single import single_pair
 from tests.backends.drivers import native, paired, pairwise
 from tests.backends.programs import (
     COSINE,

@@ -12,7 +12,6 @@ from simdsl.backends.llvm.dense.tiles import tile_kernel
 from simdsl.backends.llvm.target import Target, host
 from simdsl.lower.plan import make_plan
 from simdsl.runtime import kernel_cache as kernels
-from simdsl.runtime.dense import panels
 from simdsl.runtime.dense import tile_scorer as scorer
 from simdsl.runtime.dense.dense_task import choose_scorer
 from tests.backends.drivers import pairwise
@@ -72,7 +71,7 @@ def test_each_target_gets_its_own_vector_instructions(name, register, popcount, 
 @pytest.mark.parametrize("name", ["sse2", "vpopcnt", "neon"])
 def test_other_targets_layouts_give_the_same_values(name, monkeypatch):
     # Their IR names no instruction, so it can be compiled for this processor and run.
-    for module in (kernels, scorer, panels):
+    for module in (kernels, scorer):
         monkeypatch.setattr(module, "host", lambda: TARGETS[name])
     x, y, program = binary_rows(1, 11, 4100), binary_rows(2, 53, 4100), COUNT_PROGRAMS["each_count"]
     found = pairwise(choose_scorer(program, "native", 0, 4100), bits(x), bits(y))

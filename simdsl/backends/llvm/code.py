@@ -10,9 +10,10 @@ from typing import Any
 
 from llvmlite import ir
 
-from simdsl.backends.llvm.builder import TextBuilder
 from simdsl.backends.llvm.target import load
 
+# These get their operands after they are inserted, so they must stay objects.
+_OPEN = ir.PhiInstr, ir.Terminator
 FLOAT, INT, INT32, BYTE, BIT = ir.DoubleType(), ir.IntType(64), ir.IntType(32), ir.IntType(8), ir.IntType(1)
 POINTER, VOID = ir.PointerType(), ir.VoidType()
 ARRAY = "ndarray"
@@ -27,6 +28,17 @@ _C_TYPES = {
     ARRAY: ctypes.py_object,
     VOID: None,
 }
+
+
+class _TextBuilder(ir.IRBuilder):  # type: ignore[misc]
+    """Keeps instructions as text. Ctrl-C could not stop the collection of a million objects in cycles."""
+
+    def _insert(self, instruction: Any) -> None:
+        if isinstance(instruction, _OPEN):
+            super()._insert(instruction)
+        else:
+            super()._insert(str(instruction))
+            instruction.operands = ()
 
 
 def vector(element: Any, lanes: int) -> Any:
@@ -166,7 +178,7 @@ class Code:
         kinds = [POINTER if kind is ARRAY else kind for kind in parameters]
         self.function = ir.Function(self.module, ir.FunctionType(result, kinds), "kernel")
         self.function.attributes.add("nounwind")
-        self.builder = TextBuilder(self.function.append_basic_block())
+        self.builder = _TextBuilder(self.function.append_basic_block())
         # NumPy's binary interface puts the address of an array's data just after the object's head.
         self.arguments = [
             Value(self, given).at(object.__basicsize__, BYTE).load(POINTER)

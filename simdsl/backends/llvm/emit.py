@@ -19,9 +19,8 @@ from simdsl.ir.functions import Function
 from simdsl.ir.interpreter import Arithmetic, by_meaning
 from simdsl.ir.ops import CHOICES, LOGIC, REDUCTIONS, Op
 from simdsl.ir.tree import ZERO, A, B, C, D, N, Node, Operation, walk
-from simdsl.lower.costs import multiplied_exponent, node_steps
 from simdsl.lower.plan import Plan
-from simdsl.lower.shapes import NEUTRAL, eager_operands, factors, scalars_in
+from simdsl.lower.shapes import NEUTRAL, eager_operands, factors, multiplied_exponent, node_steps, scalars_in
 
 Bindings = Mapping[Node, Value]
 

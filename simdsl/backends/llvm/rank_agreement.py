@@ -14,6 +14,30 @@ def agreement_kernel(_: Target) -> Code:
     orders, firsts, seconds, n_levels, room, balances, n_queries, m = code.arguments
     # Both count the rows seen so far by their level in the second ranking; the tree, in runs of levels.
     tree, equal = room, room.at(m + 1)
+
+    def tied_run(start: Value, balance: Value) -> tuple[Value, Value]:
+        """Set the rows that the first ranking ties against all before them, and only then enter them."""
+        tied, run = _get(first, _get(order, start)), [start, balance]
+
+        def is_tied() -> Value:
+            is_inside = run[0] < m
+            return is_inside & _get(first, _get(order, is_inside.select(run[0], start))).eq(tied)
+
+        with while_(code, run, is_tied):
+            level = _get(second, _get(order, run[0]))
+            below = [level, code.integer(0)]
+            with while_(code, below, lambda: below[0] > 0):
+                below[:] = below[0] & (below[0] - 1), below[1] + _get(tree, below[0])
+            # Below less above is 2 below + equal - start. Holding this run, equal adds the double ties.
+            run[:] = run[0] + 1, run[1] + 2 * below[1] + _get(equal, level) - start
+            _count(equal, level)
+        with code.loop(run[0] - start) as offset:
+            node = [_get(second, _get(order, start + offset)) + 1]
+            with while_(code, node, lambda: node[0] < levels):
+                _count(tree, node[0])
+                node[0] = (node[0] | (node[0] - 1)) + 1
+        return run[0], run[1]
+
     with code.loop(n_queries) as query:
         order, first, second = (lines.at(query * m) for lines in (orders, firsts, seconds))
         levels = _get(n_levels, query)
@@ -22,44 +46,9 @@ def agreement_kernel(_: Target) -> Code:
             equal.at(level).store(code.integer(0))
         state = [code.integer(0), code.integer(0)]
         with while_(code, state, lambda: state[0] < m):
-            state[:] = _tied_run(order, first, second, m, tree, equal, levels, *state)
+            state[:] = tied_run(*state)
         balances.at(query).store(state[1])
     return code.finish()
-
-
-def _tied_run(
-    order: Value,
-    first: Value,
-    second: Value,
-    m: Value,
-    tree: Value,
-    equal: Value,
-    levels: Value,
-    start: Value,
-    balance: Value,
-) -> tuple[Value, Value]:
-    """Set the rows that the first ranking ties against all before them, and only then enter them."""
-    code, tied = start.code, _get(first, _get(order, start))
-    run = [start, balance]
-
-    def is_tied() -> Value:
-        is_inside = run[0] < m
-        return is_inside & _get(first, _get(order, is_inside.select(run[0], start))).eq(tied)
-
-    with while_(code, run, is_tied):
-        level = _get(second, _get(order, run[0]))
-        below = [level, code.integer(0)]
-        with while_(code, below, lambda: below[0] > 0):
-            below[:] = below[0] & (below[0] - 1), below[1] + _get(tree, below[0])
-        # Below less above is 2 below + equal - start. With this run's rows in it, equal adds the double ties.
-        run[:] = run[0] + 1, run[1] + 2 * below[1] + _get(equal, level) - start
-        _count(equal, level)
-    with code.loop(run[0] - start) as offset:
-        node = [_get(second, _get(order, start + offset)) + 1]
-        with while_(code, node, lambda: node[0] < levels):
-            _count(tree, node[0])
-            node[0] = (node[0] | (node[0] - 1)) + 1
-    return run[0], run[1]
 
 
 def _get(array: Value, place: Value) -> Value:

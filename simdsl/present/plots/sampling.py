@@ -9,8 +9,8 @@ from simdsl.data.inputs import as_dataset
 from simdsl.errors import FormulaError, UndefinedValueError
 from simdsl.ir.tree import uses_counts
 from simdsl.measures.definition import Definition, Measures, by_name
-from simdsl.runtime import broadcast
 from simdsl.runtime.array_types import Floats
+from simdsl.runtime.dense import numpy_scorer
 from simdsl.runtime.evaluation import paired_values, program_of
 
 LARGEST = 1e250
@@ -30,7 +30,7 @@ def on_counts(subject: Definition, *counts: Any) -> Floats:
             "Draw the measure inside the view."
         )
     tables = np.broadcast_arrays(*(np.asarray(count, np.float64) for count in counts))
-    values = broadcast.on_counts(program_of(subject, counts=True), tables)
+    values = numpy_scorer.on_counts(program_of(subject, counts=True), tables)
     return np.array(np.broadcast_to(values, tables[0].shape), np.float64)
 
 
@@ -47,7 +47,7 @@ def on_vectors(subject: Definition, x: Floats, y: Floats) -> Floats:
         raise FormulaError(
             f"{subject} takes only 0/1 data, so it has no values in the plane. Draw its profile or surface."
         )
-    values = broadcast.on_vectors(program_of(subject, counts=False), x, y)
+    values = numpy_scorer.on_vectors(program_of(subject, counts=False), x, y)
     return np.array(np.broadcast_to(values, x.shape[:-1]), np.float64)
 
 

@@ -15,8 +15,7 @@ from simdsl.lower.range_guards import guard
 from simdsl.lower.view_programs import join_program
 from simdsl.runtime.array_types import Floats, Indices, Side, spans
 from simdsl.runtime.recomputing import recompute
-from simdsl.runtime.scorer import Scorer
-from simdsl.runtime.task import FIRST, Fallback, Task, pair_name, undefined
+from simdsl.runtime.task import FIRST, Fallback, Scorer, Task, pair_name, undefined
 from simdsl.runtime.wide_float import Wide
 from simdsl.views.parts import Composition
 

@@ -13,7 +13,7 @@ from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node, number, parameter, parameters_of, substitute, walk
 from simdsl.language.arrays import Fit
 from simdsl.language.views import PAIRINGS, View, view_names
-from simdsl.lower.sparse_zeros import needs_width
+from simdsl.lower.sparse_programs import needs_width
 from simdsl.lower.view_programs import count_program, needs_length
 from simdsl.lower.view_symmetry import is_symmetric_at_limits
 from simdsl.runtime.array_types import length, spans
@@ -21,13 +21,12 @@ from simdsl.runtime.blas import one_blas_thread
 from simdsl.runtime.composed.view_task import composed_task
 from simdsl.runtime.matrix import Block, Matrix
 from simdsl.runtime.schedule import in_order, thread_count
-from simdsl.views.column_views import TooDense
+from simdsl.views.column_views import TooDense, ViewedTables
 from simdsl.views.fits import SCALES, Outer, change_views
 from simdsl.views.learning import Pieces, learn
-from simdsl.views.noise import is_noise
-from simdsl.views.part_domains import part_steps
 from simdsl.views.parts import Part, decompose
-from simdsl.views.row_steps import Unfitted, run_steps, view_steps
+from simdsl.views.row_steps import part_steps, run_steps, view_steps
+from simdsl.views.scales import is_noise
 
 _ONLY_COLUMNS = frozenset({"on", "weighted", "bilinear"})
 _LEARNING = _ONLY_COLUMNS | SCALES | {"nominal"}
@@ -37,7 +36,7 @@ _ANY_VALUE = number(3)
 def needs_fit(tree: Node) -> bool:
     join, parts = decompose(tree)
     rescales = any(node.op is Op.VIEW and node.value.fit is None for node in walk(join))
-    return rescales or any(isinstance(step, Unfitted) for p in parts for step in part_steps(p, needs_length))
+    return rescales or any(step.lacks_fit for part in parts for step in part_steps(part, needs_length))
 
 
 def fit_views(tree: Node, data: Dataset, threads: int | None) -> Node:
@@ -84,7 +83,7 @@ def _seen(data: Dataset, views: Outer, allow_missing: bool) -> Pieces:
     """The rows under these views. Where one makes sparse rows dense, they come a few at a time."""
     steps = [step for view in views for step in view_steps(view, missing=allow_missing)]
     try:
-        viewed = run_steps(steps, [data])
+        viewed = run_steps(steps, ViewedTables((data,)))
     except TooDense as limit:
         data, runs = data.numbered(), list(spans(0, len(data), limit.most_rows))
         return lambda: (piece for rows in runs for piece in _seen(data[rows], views, allow_missing)())

@@ -1,8 +1,8 @@
 """The task of a measure with views: one for each part, and a join where there are several."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, product
 
 import numpy as np
 
@@ -12,22 +12,23 @@ from simdsl.data.dataset import Dataset
 from simdsl.errors import UndefinedValueError
 from simdsl.ir.tree import Node, uses_counts, uses_vectors
 from simdsl.language.views import PAIRINGS, REAL_COUNTS
+from simdsl.lower.range_guards import hull
 from simdsl.lower.view_programs import count_program, needs_length, scaled_program, vector_program
-from simdsl.runtime.array_types import Floats
+from simdsl.runtime.array_types import Floats, Indices, Side, length, spans
 from simdsl.runtime.composed.joined import joined_task
-from simdsl.runtime.composed.streamed import streamed_task
 from simdsl.runtime.dense.dense_task import dense_task
 from simdsl.runtime.diagnosis import why_undefined
 from simdsl.runtime.plain_tasks import program_task
 from simdsl.runtime.recomputing import Pairs
-from simdsl.runtime.task import Task, undefined
-from simdsl.views.column_views import TooDense, dense
-from simdsl.views.part_domains import has_missing, part_steps
+from simdsl.runtime.task import Fallback, Task, undefined
+from simdsl.runtime.wide_float import Wide
+from simdsl.views.column_views import TooDense, ViewedTables, dense
 from simdsl.views.parts import Part, decompose
-from simdsl.views.row_steps import run_steps
+from simdsl.views.row_steps import has_missing, part_steps, run_steps
 
 # More bits than this are weighted as sparse rows.
 _MOST_UNPACKED = 2**25
+TaskOf = Callable[[Sequence[Dataset]], Task]
 
 
 def composed_task(tree: Node, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task:
@@ -41,11 +42,11 @@ def _part_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int) 
         return _whole_task(part, given, engine, n_pairs)
     except TooDense as limit:
         size = limit.most_rows
-    return streamed_task(lambda tables: _part_task(part, tables, engine, n_pairs), given, size)
+    return _streamed_task(lambda tables: _part_task(part, tables, engine, n_pairs), given, size)
 
 
 def _whole_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int) -> Task:
-    viewed = run_steps(part_steps(part, needs_length), given)
+    viewed = run_steps(part_steps(part, needs_length), ViewedTables(tuple(given)))
     tables, weights = viewed.tables, viewed.weights
     masked = part.has("skip_missing") and any(map(has_missing, tables))
     binary = not masked and _may_count(part, given) and all(map(is_binary, tables))
@@ -104,3 +105,45 @@ def _why_undefined(part: Part, pair: Pairs, entries: Sequence[object]) -> str:
         entries = list(compress(entries or range(len(x)), shared))
     exact = not part.has("weighted", *REAL_COUNTS, *PAIRINGS)
     return why_undefined(part.tree, pair, entries) if exact else f"{part} has no value"
+
+
+def _streamed_task(task_of: TaskOf, tables: Sequence[Dataset], size: int) -> Task:
+    """For a view that makes sparse rows dense. `task_of` is given at most `size` rows of each table."""
+    tables = [table.numbered() for table in tables]
+    # Bad values are found now, and not halfway through the result.
+    found = [task_of([table[rows]]).fallback.span for table in tables for rows in spans(0, len(table), size)]
+    first = task_of([table[:size] for table in tables])
+    span = hull([first.fallback.span, *found])
+
+    def values(i: Indices, j: Indices) -> Wide:
+        places = np.arange(len(i))
+        return task_of([tables[0][i], tables[-1][j]]).fallback.recompute(places, places)
+
+    def refusal(i: int, j: int) -> UndefinedValueError:
+        return task_of([tables[0][i], tables[-1][j]]).fallback.refusal(0, 0)
+
+    fallback = Fallback(values, refusal, min(size, first.fallback.at_once), span)
+    scorer = _StreamedScorer(task_of, size, first.scorer.pair_cost)
+    return Task(scorer, tables[0], tables[1] if len(tables) > 1 else None, fallback)
+
+
+class _StreamedScorer:
+    def __init__(self, task_of: TaskOf, size: int, pair_cost: float) -> None:
+        self._task_of, self._size, self.pair_cost = task_of, size, pair_cost
+
+    def prepare(self, rows: Dataset, side: Side) -> Dataset:
+        return rows
+
+    def block(self, x: Dataset, x_slice: slice, y: Dataset, y_slice: slice, out: Floats) -> bool:
+        x, y, has_nan = x[x_slice], y[y_slice], False
+        for rows, columns in product(*(spans(0, size, self._size) for size in out.shape)):
+            task = self._task_of([x[rows], y[columns]])
+            has_nan |= task.block(slice(0, length(rows)), slice(0, length(columns)), out[rows, columns])
+        return has_nan
+
+    def pairs(self, x: Dataset, x_indices: Indices, y: Dataset, y_indices: Indices) -> Floats:
+        values = np.empty(len(x_indices))
+        for part in spans(0, len(values), self._size):
+            task = self._task_of([x[x_indices[part]], y[y_indices[part]]])
+            values[part] = task.pairs(np.arange(length(part)), np.arange(length(part)))
+        return values

@@ -1,20 +1,19 @@
-"""The task of a program on dense rows."""
+"""A program on dense rows: the task of two tables, and the function for one pair."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from simdsl.data.bits import Bits
 from simdsl.data.dataset import Dataset
 from simdsl.ir.tree import Node
-from simdsl.lower.costs import pairs_at_once
-from simdsl.lower.extremes import guard_on
+from simdsl.lower.extremes import guard_on, ordinary_span
 from simdsl.lower.range_guards import WHOLE, guard
-from simdsl.lower.shapes import is_count_program
+from simdsl.lower.shapes import is_count_program, pairs_at_once
 from simdsl.runtime.array_types import Floats, Indices, count_tables
 from simdsl.runtime.dense.numpy_scorer import NumpyScorer
 from simdsl.runtime.recomputing import Pairs, count_pairs, recompute
-from simdsl.runtime.scorer import AS_WRITTEN, Scorer, goes_native
-from simdsl.runtime.task import FIRST, Fallback, Refusal, Task, pair_name
+from simdsl.runtime.task import AS_WRITTEN, FIRST, Fallback, Refusal, Scorer, Task, goes_native, pair_name
 
 
 def dense_task(
@@ -59,3 +58,17 @@ def choose_scorer(
     if on_counts:
         return CountScorer(program, width)
     return VectorScorer(program, width, weights, as_written=engine == AS_WRITTEN)
+
+
+@lru_cache
+def single_pair(program: Node) -> Callable[[Any, Any], float]:
+    """A function of any two objects, which rounds exactly as a native scorer's `pairs` does.
+
+    It takes two 1-D ndarrays of one length and one dtype: float64 of no extreme size or, for a count program,
+    0 and 1 as bool, uint8, int64 or float64. For anything else, as for an undefined value, it gives NaN.
+    """
+    from simdsl.backends.llvm.dense.one_pair import compile_single  # Imports LLVM.
+
+    on_counts = is_count_program(program)
+    span = WHOLE if on_counts else ordinary_span(program)
+    return compile_single(guard(program, span).marking(), on_counts, span)

@@ -13,10 +13,9 @@ from numpy.typing import NDArray
 from simdsl.backends.llvm.search.screen import MAX_WIDTH, Screen, float32_kernel, make_screen, screen_kernel
 from simdsl.runtime.array_types import Floats, Indices, spans
 from simdsl.runtime.blas import one_blas_thread
-from simdsl.runtime.dense.panels import Panels
-from simdsl.runtime.dense.tile_scorer import VectorScorer
+from simdsl.runtime.dense.tile_scorer import Panels, VectorScorer
 from simdsl.runtime.kernel_cache import kernel
-from simdsl.runtime.pieces import listed_pairs
+from simdsl.runtime.matrix import listed_pairs
 from simdsl.runtime.search.by_blocks import BlockSearch
 from simdsl.runtime.search.collector import Abandoned, Collector
 from simdsl.runtime.search.found import Found, Request, concatenated, merge

@@ -18,14 +18,13 @@ from simdsl.errors import DataError, UndefinedValueError
 from simdsl.runtime.array_types import Floats, spans
 from simdsl.runtime.matrix import Progress
 from simdsl.runtime.schedule import thread_count
-from simdsl.runtime.scorer import AS_WRITTEN
 from simdsl.runtime.search.collector import MAX_PAIRS
 from simdsl.runtime.search.column_index import ColumnCache
 from simdsl.runtime.search.driver import find_hits
 from simdsl.runtime.search.found import Found, Request, concatenated, merge, merge_by_keys
 from simdsl.runtime.search.methods import score_pairs
 from simdsl.runtime.search.ties import TieBreak
-from simdsl.runtime.task import TaskMaker
+from simdsl.runtime.task import AS_WRITTEN, TaskMaker
 
 # Dask warns of a task above 10 MB.
 _SHARD_BYTES = 2**23

@@ -9,15 +9,14 @@ from simdsl.data.dataset import Dataset
 from simdsl.data.memory import row_blocks
 from simdsl.runtime.array_types import Floats, Indices, spans
 from simdsl.runtime.dense.tile_scorer import CountScorer, VectorScorer
-from simdsl.runtime.pieces import listed_pairs
-from simdsl.runtime.scorer import AS_WRITTEN
+from simdsl.runtime.matrix import listed_pairs
 from simdsl.runtime.search.by_blocks import BlockSearch, OverlaidSearch, PairSearch
 from simdsl.runtime.search.by_columns import ColumnSearch
 from simdsl.runtime.search.by_products import ProductSearch, screen_for
 from simdsl.runtime.search.collector import Collector
 from simdsl.runtime.search.column_index import ColumnCache, ColumnIndex
 from simdsl.runtime.search.found import Found, Request
-from simdsl.runtime.task import Task, TaskMaker
+from simdsl.runtime.task import AS_WRITTEN, Task, TaskMaker
 
 _FEW_QUERIES = 3
 _LISTED_AT_ONCE = 2**14

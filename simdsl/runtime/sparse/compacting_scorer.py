@@ -9,10 +9,10 @@ from simdsl.backends.array_code.lambdified import to_function
 from simdsl.data.dataset import Dataset, Sparse
 from simdsl.ir.tree import Node, number
 from simdsl.lower.shapes import is_count_program, with_length
-from simdsl.lower.sparse_zeros import skipping_zeros
+from simdsl.lower.sparse_programs import skipping_zeros
 from simdsl.runtime.array_types import Floats, Indices, Side, spans
 from simdsl.runtime.dense.numpy_scorer import NumpyScorer
-from simdsl.runtime.scorer import block_by_pairs
+from simdsl.runtime.task import block_by_pairs
 
 _ENTRIES_AT_ONCE = 2**18
 # In nanoseconds, for each stored entry of a pair.

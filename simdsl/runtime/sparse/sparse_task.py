@@ -14,22 +14,20 @@ from simdsl.data.sparse import sorted_items
 from simdsl.errors import UndefinedValueError
 from simdsl.ir.tree import Node
 from simdsl.limits.deferral import without_length
-from simdsl.lower.costs import pairs_at_once
 from simdsl.lower.extremes import guard_on
 from simdsl.lower.range_guards import WHOLE, SizeSpan, guard
-from simdsl.lower.shapes import is_count_program
-from simdsl.lower.sparse_zeros import needs_width, skipping_zeros
+from simdsl.lower.shapes import is_count_program, pairs_at_once
+from simdsl.lower.sparse_programs import needs_width, skipping_zeros
 from simdsl.runtime.array_types import Indices
 from simdsl.runtime.dense.dense_task import dense_task
 from simdsl.runtime.recomputing import Pairs, count_pairs, recompute
-from simdsl.runtime.scorer import Scorer, goes_native
 from simdsl.runtime.sparse.compacting_scorer import (
     SparseNumpyScorer,
     counts_of,
     of_stored_entries,
     side_by_side,
 )
-from simdsl.runtime.task import FIRST, Fallback, Refusal, Task, pair_name, undefined
+from simdsl.runtime.task import FIRST, Fallback, Refusal, Scorer, Task, goes_native, pair_name, undefined
 from simdsl.runtime.wide_float import Wide
 
 _ENTRY_BYTES = 12

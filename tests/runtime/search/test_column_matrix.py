@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import simdsl as sd
-from simdsl.runtime.dense import column_matrix
+from simdsl.runtime.dense import bit_columns
 from simdsl.runtime.dense import tile_scorer as scorer
 from tests.runtime.search.reference import fingerprints
 
@@ -30,7 +30,7 @@ def test_every_count_is_right(width, full_rows):
 
 
 def test_one_table_in_every_form(monkeypatch):
-    monkeypatch.setattr(column_matrix, "_KEPT_BYTES", 1)
+    monkeypatch.setattr(bit_columns, "_KEPT_BYTES", 1)
     rows, measure = fingerprints(0, 777, 300, 0.03), sd.measure("b + c")
     _, b, c = counts(rows, rows)
     assert_array_equal(measure.pairwise(rows, engine="native", dtype="float32", threads=2), b + c)

@@ -10,7 +10,6 @@ from simdsl.backends.llvm.search.screen import float32_kernel, make_screen, scre
 from simdsl.backends.llvm.search.top_pairs import drain_kernel, sift_kernel, start_kernel
 from simdsl.lower.plan import make_plan
 from simdsl.runtime import kernel_cache as kernels
-from simdsl.runtime.dense import panels
 from simdsl.runtime.dense import tile_scorer as scorer
 from simdsl.runtime.evaluation import program_of
 from simdsl.runtime.search import by_columns, by_products
@@ -38,7 +37,7 @@ def test_the_kernels_compile_to_vector_code(name, vector):
 @pytest.mark.parametrize("name", ["vpopcnt", "neon"])
 def test_their_layouts_give_the_same_hits(name, monkeypatch):
     # Their IR names no instruction, so it can be compiled for this processor and run.
-    for module in (kernels, scorer, panels, by_columns):
+    for module in (kernels, scorer, by_columns):
         monkeypatch.setattr(module, "host", lambda: TARGETS[name])
     monkeypatch.setattr(by_products, "_MIN_ENTRIES", 0)
     rows, measure = fingerprints(0, 2101, 700, 0.03), sd.measure("jaccard")

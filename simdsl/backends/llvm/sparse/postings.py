@@ -16,7 +16,7 @@ from simdsl.backends.llvm.emit import Bindings, Emitter, start_of
 from simdsl.backends.llvm.target import Target
 from simdsl.ir.tree import N
 from simdsl.lower.plan import Plan
-from simdsl.lower.sparse_zeros import IN_BOTH
+from simdsl.lower.sparse_programs import IN_BOTH
 
 SCATTER = 0x61C8864680B583EB
 """A column's bucket is the top bits of its product with this, which spreads any evenly spaced numbers."""
