@@ -44,8 +44,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from simdsl.present.results.of_calculus import Discrimination, Limit, Singularities
-    from simdsl.present.results.of_explain import Explanation
-    from simdsl.present.results.of_identify import Identification
+    from simdsl.present.results.of_explain import Explanation, Identification
     from simdsl.present.results.of_proofs import Range, Verdict
 
 Operand = Definition | str | float
@@ -392,7 +391,7 @@ class Measure(Definition):
         s/(2 - s)
         """
         from simdsl.analysis.descriptions import identify
-        from simdsl.present.results.of_identify import Identification
+        from simdsl.present.results.of_explain import Identification
 
         return Identification.of(
             identify(self, domain is None, inf, setting_of([self], assume, domain), timeout)

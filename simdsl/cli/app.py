@@ -12,20 +12,20 @@ from typing import Annotated
 import typer
 
 from simdsl import __version__
-from simdsl.cli import catalogue, compare, explain, matrix_command, prove, search, select, source
+from simdsl.cli import choice_commands, data_commands, formula_commands, list_command
 from simdsl.cli.command import Command, ExitStatus, as_command
 
 COMMANDS: dict[str, Callable[..., ExitStatus | None]] = {
-    "matrix": matrix_command.matrix,
-    "search": search.search,
-    "index": search.index,
-    "explain": explain.explain,
-    "equivalent": prove.equivalent,
-    "prove": prove.prove,
-    "compare": compare.compare,
-    "select": select.select,
-    "source": source.source,
-    "list": catalogue.list_entries,
+    "matrix": data_commands.matrix,
+    "search": data_commands.search,
+    "index": data_commands.index,
+    "explain": formula_commands.explain,
+    "equivalent": formula_commands.equivalent,
+    "prove": formula_commands.prove,
+    "compare": choice_commands.compare,
+    "select": choice_commands.select,
+    "source": formula_commands.source,
+    "list": list_command.list_entries,
 }
 
 

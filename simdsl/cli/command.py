@@ -6,7 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Callable
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from enum import IntEnum
 from typing import Any
 
@@ -66,21 +66,15 @@ def _is_attached(rest: str) -> bool:
 
 def as_command(function: Callable[..., ExitStatus | None]) -> Callable[..., None]:
     """Wrap a function for Typer. A parameter whose type is a dataclass stands for that class's options."""
-    groups: dict[str, Any] = {}
-    parameters: list[inspect.Parameter] = []
-    for name, parameter in inspect.signature(function, eval_str=True).parameters.items():
-        if isinstance(parameter.annotation, type) and is_dataclass(parameter.annotation):
-            groups[name] = parameter.annotation
-        else:
-            parameters.append(parameter)
+    declared = inspect.signature(function).parameters.values()
+    groups: dict[str, Any] = {p.name: p.annotation for p in declared if is_dataclass(p.annotation)}
+    parameters = [p for p in declared if p.name not in groups]
     for group in groups.values():
         parameters.extend(inspect.signature(group).parameters.values())
 
     def run(**values: Any) -> None:
         for name, group in groups.items():
-            values[name] = group(
-                **{field: values.pop(field) for field in inspect.signature(group).parameters}
-            )
+            values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
         raise typer.Exit(int(_status(lambda: function(**values))))
 
     run.__doc__ = function.__doc__

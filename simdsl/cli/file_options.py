@@ -1,89 +1,57 @@
 """The options that say how to read a data file."""
 
+import csv
 import re
 import sys
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from typer import Option
-
+import simdsl as sd
 from simdsl.cli.advice import for_one_file
+from simdsl.cli.options import Text, Texts, option
 from simdsl.errors import DataError
 
-if TYPE_CHECKING:
-    from simdsl import Dataset
-
-_ReadingOption = partial(Option, rich_help_panel="Reading files")
+_option = partial(option, rich_help_panel="Reading files")
+_FORMATS = "csv, tsv, excel, parquet, npy, npz, biom, mtx, fps, basket, counts, fimi, libsvm, arff or mothur."
 
 
 @dataclass(frozen=True)
 class Reading:
     """The options of `sd.read`. They apply to every data file of a command."""
 
-    labels: Annotated[
-        list[str] | None, _ReadingOption(metavar="COLUMN", help="The column that names the rows.")
-    ] = None
-    no_labels: Annotated[bool, _ReadingOption("--no-labels", help="No column names the rows.")] = False
-    drop: Annotated[
-        list[str] | None, _ReadingOption(metavar="COLUMN,...", help="Leave these columns out.")
-    ] = None
-    keep: Annotated[
-        list[str] | None,
-        _ReadingOption(metavar="COLUMN,...", help="These columns are data, not totals or identifiers."),
-    ] = None
-    text: Annotated[
-        list[str] | None, _ReadingOption(metavar="COLUMN,...", help="Read these columns as categories.")
-    ] = None
-    ones: Annotated[
-        list[str] | None, _ReadingOption(metavar="WORD,...", help="What means 1 in columns of two words.")
-    ] = None
-    long: Annotated[
-        str | None, _ReadingOption(metavar="OBJECT,ITEM[,AMOUNT]", help="The columns of a long table.")
-    ] = None
+    labels: Annotated[Texts, _option("COLUMN", "The column that names the rows.")] = None
+    no_labels: Annotated[bool, _option("--no-labels", "No column names the rows.")] = False
+    drop: Annotated[Texts, _option("COLUMN,...", "Leave these columns out.")] = None
+    keep: Annotated[Texts, _option("COLUMN,...", "These columns are data, not totals or identifiers.")] = None
+    text: Annotated[Texts, _option("COLUMN,...", "Read these columns as categories.")] = None
+    ones: Annotated[Texts, _option("WORD,...", "What means 1 in columns of two words.")] = None
+    long: Annotated[Text, _option("OBJECT,ITEM[,AMOUNT]", "The columns of a long table.")] = None
     repeats: Annotated[
-        Literal["sum", "mean", "max"] | None, _ReadingOption(help="For pairs that a long table repeats.")
+        Literal["sum", "mean", "max"] | None, _option("--repeats", "For pairs that a long table repeats.")
     ] = None
-    transpose: Annotated[bool, _ReadingOption("--transpose", help="The objects are in the columns.")] = False
-    fill: Annotated[float | None, _ReadingOption(metavar="NUMBER", help="The value of empty cells.")] = None
-    universe: Annotated[
-        int | None, _ReadingOption(metavar="N", help="The number of possible items of baskets.")
-    ] = None
-    format: Annotated[
-        str | None,
-        _ReadingOption(
-            "--format",
-            metavar="NAME",
-            help="csv, tsv, excel, parquet, npy, npz, biom, mtx, fps, basket, counts, fimi, libsvm, arff or "
-            "mothur.",
-        ),
-    ] = None
+    transpose: Annotated[bool, _option("--transpose", "The objects are in the columns.")] = False
+    fill: Annotated[float | None, _option("NUMBER", "The value of empty cells.")] = None
+    universe: Annotated[int | None, _option("N", "The number of possible items of baskets.")] = None
+    format: Annotated[Text, _option("NAME", _FORMATS)] = None
     header: Annotated[
-        bool | None, _ReadingOption("--header/--no-header", help="Whether the first row names the columns.")
+        bool | None, _option("--header/--no-header", "Whether the first row names the columns.")
     ] = None
-    skip_lines: Annotated[
-        list[str] | None, _ReadingOption(metavar="[FILE:]1-3,9", help="Ignore these lines.")
-    ] = None
-    keep_lines: Annotated[
-        list[str] | None, _ReadingOption(metavar="[FILE:]1-3,9", help="These rows are data, not totals.")
-    ] = None
-    separator: Annotated[
-        str | None, _ReadingOption(metavar="CHARACTER", help="What separates cells; also tab or space.")
-    ] = None
-    decimal: Annotated[str | None, _ReadingOption(metavar=".|,", help="The decimal mark.")] = None
-    encoding: Annotated[
-        str | None, _ReadingOption(metavar="NAME", help="If not Unicode or Western Windows text.")
-    ] = None
-    sheet: Annotated[
-        str | None,
-        _ReadingOption(metavar="NAME", help="A workbook's sheet, an NPZ's array or mothur's label."),
-    ] = None
+    skip_lines: Annotated[Texts, _option("[FILE:]1-3,9", "Ignore these lines.")] = None
+    keep_lines: Annotated[Texts, _option("[FILE:]1-3,9", "These rows are data, not totals.")] = None
+    separator: Annotated[Text, _option("CHARACTER", "What separates cells; also tab or space.")] = None
+    decimal: Annotated[Text, _option(".|,", "The decimal mark.")] = None
+    encoding: Annotated[Text, _option("NAME", "If not Unicode or Western Windows text.")] = None
+    sheet: Annotated[Text, _option("NAME", "A workbook's sheet, an NPZ's array or mothur's label.")] = None
 
     def read(
-        self, path: str, threads: int | None = None, like: "Dataset | None" = None, other: str | None = None
-    ) -> "Dataset":
+        self,
+        path: str,
+        threads: int | None = None,
+        like: "sd.Dataset | None" = None,
+        other: str | None = None,
+    ) -> "sd.Dataset":
         """`other` is the command's other file. Pass the main data as `like` when reading the second."""
-        from simdsl.data.reading import read
         from simdsl.runtime.search.saved import is_index_file
 
         if is_index_file(path):
@@ -91,30 +59,18 @@ class Reading:
         label = next(reversed(_for_file(self.labels, path, other)), None)
         if self.no_labels and label is not None:
             raise DataError("Give either --labels or --no-labels.")
+        given: dict[str, Any] = vars(self) | {
+            "drop": _columns(_for_file(self.drop, path, other)),
+            "keep": _columns(self.keep),
+            "text": _columns(self.text),
+            "ones": _columns(self.ones),
+            "long": _columns([self.long or ""]),
+            "skip_lines": _line_numbers("--skip-lines", _for_file(self.skip_lines, path, other)),
+            "keep_lines": _line_numbers("--keep-lines", _for_file(self.keep_lines, path, other)),
+        }
+        given["labels"] = False if given.pop("no_labels") else label
         try:
-            data = read(
-                path,
-                labels=False if self.no_labels else label,
-                drop=_columns(_for_file(self.drop, path, other)),
-                keep=_columns(self.keep),
-                text=_columns(self.text),
-                ones=_columns(self.ones),
-                long=_columns([self.long or ""]),
-                repeats=self.repeats,
-                transpose=self.transpose,
-                fill=self.fill,
-                universe=self.universe,
-                format=self.format,
-                header=self.header,
-                skip_lines=_line_numbers("--skip-lines", _for_file(self.skip_lines, path, other)),
-                keep_lines=_line_numbers("--keep-lines", _for_file(self.keep_lines, path, other)),
-                separator=self.separator,
-                decimal=self.decimal,
-                encoding=self.encoding,
-                sheet=self.sheet,
-                like=like,
-                threads=threads,
-            )
+            data = sd.read(path, like=like, threads=threads, **given)
         except DataError as error:
             if other in (None, path):
                 raise
@@ -123,10 +79,8 @@ class Reading:
             print(self._format_summary(data, label), file=sys.stderr)
         return data
 
-    def _format_summary(self, data: "Dataset", label: str | None) -> str:
-        from simdsl.data.bits import Bits
-
-        are_bits = isinstance(data.values, Bits)
+    def _format_summary(self, data: "sd.Dataset", label: str | None) -> str:
+        are_bits = isinstance(data.values, sd.Bits)
         width = len(data.columns or ()) if data.sets else data.width
         if data.labels is None:
             labels = "no labels, so rows are numbered from 0"
@@ -148,8 +102,6 @@ class Reading:
 
 def _columns(given: list[str] | None) -> list[str]:
     """Names separated by commas; one that holds a comma is put in double quotes."""
-    import csv
-
     rows = csv.reader((" ".join(names.splitlines()) for names in given or ()), skipinitialspace=True)
     return [name for row in rows for name in row if name]
 

@@ -2,21 +2,20 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
+import simdsl as sd
 from simdsl.cli.advice import without_options
-from simdsl.cli.options import LibraryFile, split_binding
+from simdsl.cli.options import LibraryFile, Text, Texts, option, split_binding
 from simdsl.errors import DataError, FormulaError, did_you_mean
-
-if TYPE_CHECKING:
-    from simdsl import Measure
 
 _DATA_FILE = re.compile(
     r".+\.(csv|tsv|txt|dat|xls[xm]|parquet|pq|np[yz]|mtx|fps|baskets?|arff|biom|shared|libsvm|svm|idx|smi|gz)",
     re.IGNORECASE,
 )
+_VALUE = "A number, a formula such as pi/4, or a file that holds a vector or matrix."
 
 
 def _is_saved(formula: str) -> bool:
@@ -27,38 +26,27 @@ def _is_saved(formula: str) -> bool:
 class Measuring:
     """The options of `sd.measure`."""
 
-    parameter: Annotated[
-        list[str] | None,
-        Option(
-            "-p",
-            "--parameter",
-            metavar="NAME=VALUE",
-            help="A number, a formula such as pi/4, or a file that holds a vector or matrix.",
-        ),
-    ] = None
+    parameter: Annotated[Texts, option("-p --parameter NAME=VALUE", _VALUE)] = None
     kind: Annotated[
         Literal["similarity", "distance"] | None, Option(help="The direction, where it cannot be inferred.")
     ] = None
     undefined: Annotated[
-        str | None,
-        Option(metavar="NUMBER|nan|raise", help="What 0/0 and the like give, in place of their limits."),
+        Text, option("NUMBER|nan|raise", "What 0/0 and the like give, in place of their limits.")
     ] = None
     library: LibraryFile = None
 
-    def measure(self, formula: str) -> "Measure":
-        import simdsl
-
+    def measure(self, formula: str) -> "sd.Measure":
         if _DATA_FILE.fullmatch(formula):
             raise FormulaError(
                 f"{formula} is a data file, where a formula is expected. Data goes after the formula, or "
                 f"in 'simdsl compare' as --data {formula}."
             )
-        given = simdsl.load(formula) if _is_saved(formula) else formula
-        return simdsl.measure(
+        given = sd.load(formula) if _is_saved(formula) else formula
+        return sd.measure(
             given, kind=self.kind, undefined=self._undefined(), library=self.library, **self.values()
         )
 
-    def measures(self, formulas: list[str]) -> list["Measure"]:
+    def measures(self, formulas: list[str]) -> list["sd.Measure"]:
         """Each value of -p goes to the formulas that have that parameter."""
         from simdsl.language.words import canonical
 
@@ -70,12 +58,10 @@ class Measuring:
             raise FormulaError(f"{none} formula has a parameter '{name}'.{did_you_mean(name, known)}")
         return [m.bind(**{name: values[name] for name in m.parameters if name in values}) for m in measures]
 
-    def directed(self, formulas: list[str]) -> list["Measure"]:
+    def directed(self, formulas: list[str]) -> list["sd.Measure"]:
         """As `measures`. One --kind cannot suit a list of both kinds, so it goes to those that have none."""
-        from simdsl import measure
-
         measures = replace(self, kind=None).measures(formulas)
-        return [m if m.kind else measure(m, kind=self.kind) for m in measures]
+        return [m if m.kind else sd.measure(m, kind=self.kind) for m in measures]
 
     def files(self, *formulas: str) -> list[str | None]:
         """Those that are read to make the measures."""
@@ -111,12 +97,11 @@ class Measuring:
 def _from_file(path: str) -> Any:
     """A vector from one row or one column, else a matrix; as pandas objects where the entries are named."""
     from simdsl.data.checks import require_numbers
-    from simdsl.data.reading import read
 
     try:
-        data = read(path, keep=True)
+        data = sd.read(path, keep=True)
         if data.width == 2 and len(data) > 2 and data.labels is None:
-            data = read(path, labels=0, keep=True)  # Numbered items, and their weights.
+            data = sd.read(path, labels=0, keep=True)  # Numbered items, and their weights.
     except DataError as error:
         raise without_options(error, "-p") from None
     if data.width == 1 and not data.categories:

@@ -1,24 +1,25 @@
-"""Where a command's result goes: to standard output, or to the file of `-o`."""
+"""Where a command's result goes: to a pipe, to a terminal, or to the file of `-o`."""
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from json import dumps
 from pathlib import PurePath
 from typing import Any
 
-from simdsl.cli.display import console
-from simdsl.data.atomic import require_writable
+from simdsl.data.atomic import atomic_write, require_writable
 from simdsl.errors import DataError
-from simdsl.present.saving import save_figure, save_text
 
 PICTURES = ("png", "svg", "pdf")
 
 _PIPE_WIDTH, _WIDEST = 110, 120
+_QUIET_SECONDS = 0.5
 
 
-def extension(path: str) -> str:
-    return PurePath(path).suffix[1:].lower()
+def extension(path: str | None) -> str:
+    return PurePath(path or "").suffix[1:].lower()
 
 
 def check_files(output: str | None, *inputs: str | None, formats: Sequence[str] = ()) -> None:
@@ -36,39 +37,70 @@ def check_files(output: str | None, *inputs: str | None, formats: Sequence[str] 
             raise DataError(f"Writing to {output} would replace the input {path}. Choose another name.")
 
 
-def table_format(output: str | None, json: bool, default: str) -> str:
-    """Of a matrix or of hits."""
-    from simdsl.data.writing import output_format
-
-    kind = output_format(output, "json" if json else default)
-    if json and kind != "json":
-        raise DataError(f"--json and the extension of {output} ask for different formats. Give one of them.")
-    return kind
-
-
 def format_json(record: Any) -> str:
-    return dumps(record, indent=2, ensure_ascii=False) + "\n"
+    """Of plain values, or of a result."""
+    return dumps(record, indent=2, ensure_ascii=False, default=lambda result: result.to_dict())
 
 
-def print_json(record: Any) -> None:
-    print(format_json(record), end="")
-
-
-def show(to_text: Callable[..., str]) -> None:
-    """`to_text` takes `width=`. In a terminal, its headings are bold: the lines that are not indented."""
-    if not sys.stdout.isatty():
-        print(to_text(width=_PIPE_WIDTH))
-        return
-    screen = console()
-    for line in to_text(width=min(screen.width, _WIDEST)).splitlines():
-        screen.print(line, style=None if line.startswith(" ") else "bold", soft_wrap=True)
+def write(content: str | bytes, path: str) -> None:
+    with atomic_write(path) as stream:
+        stream.write(content if isinstance(content, bytes) else content.encode(errors="replace"))
 
 
 def save(result: Any, path: str) -> None:
     """A picture, a report or JSON, as the extension says."""
     if extension(path) in PICTURES:
-        from simdsl.present.plots.gallery import sheet
+        from simdsl.present.plots import canvas, gallery
 
-        save_figure(sheet(result), path, extension(path))
+        write(canvas.figure_bytes(gallery.sheet(result), extension(path)), path)
     else:
-        save_text(format_json(result.to_dict()) if extension(path) == "json" else result.to_html(), path)
+        write(format_json(result) + "\n" if extension(path) == "json" else result.to_html(), path)
+
+
+def show(result: Any, json: bool, **options: Any) -> None:
+    """`options` are for its `to_text`. In a terminal, headings are bold: the lines that are not indented."""
+    if json or not sys.stdout.isatty():
+        print(format_json(result) if json else result.to_text(width=_PIPE_WIDTH, **options))
+        return
+    screen = console()
+    for line in result.to_text(width=min(screen.width, _WIDEST), **options).splitlines():
+        screen.print(line, style=None if line.startswith(" ") else "bold", soft_wrap=True)
+
+
+def console(*, stderr: bool = False) -> Any:
+    """A Rich console that prints users' text as it is: `[b]` and `:x:` are not markup."""
+    from rich.console import Console
+
+    class Plain(Console):
+        def on_broken_pipe(self) -> None:
+            # Rich would exit with 1, which here means refuted.
+            raise BrokenPipeError
+
+    return Plain(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+@contextmanager
+def progress_bar(unit: str, *, printing: bool = False) -> Iterator[Callable[[int, int], None] | None]:
+    """A callback of (done, total) that draws a bar on a terminal's standard error once the work proves long.
+
+    `printing` says that results go to standard output meanwhile. In a terminal they then show the progress.
+    """
+    if not sys.stderr.isatty() or (printing and sys.stdout.isatty()):
+        yield None
+        return
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
+
+    columns = unit, BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    bar = Progress(*columns, console=console(stderr=True), transient=True, redirect_stdout=False)
+    task, started = bar.add_task(unit), time.monotonic()
+
+    def report(done: int, total: int) -> None:
+        bar.update(task, completed=done, total=total)
+        if done < total and time.monotonic() - started > _QUIET_SECONDS:
+            bar.start()
+
+    try:
+        yield report
+    finally:
+        if bar.live.is_started:
+            bar.stop()

@@ -1,7 +1,5 @@
 """The document model: what a result says, apart from the medium. All text in it is literal, never markup."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
@@ -9,9 +7,12 @@ from typing import Any, Literal, TypeAlias
 import sympy
 
 from simdsl.ir.sympy_text import format_expr
+from simdsl.language.entry import Entry
+
+_LONGEST_EXPANDED = 120
 
 
-@dataclass(frozen=True)
+@dataclass
 class Phrase:
     """Inline text with a role.
 
@@ -19,7 +20,7 @@ class Phrase:
     medium allows. In "prose", backticks mark code. A "badge" is a verdict's status, or a word in its place.
     """
 
-    role: Literal["code", "headline", "formula", "prose", "badge"]
+    role: Literal["code", "headline", "formula", "prose", "badge", "aside"]
     text: str
 
 
@@ -27,19 +28,18 @@ Inline: TypeAlias = str | Phrase | sympy.Basic | tuple[Any, ...]
 """A tuple is a run of inlines."""
 
 
-@dataclass(frozen=True)
-class Paragraph:
-    text: Inline
-    is_aside: bool = False
-
-
-@dataclass(frozen=True)
+@dataclass
 class Items:
     items: Sequence[Inline]
     is_numbered: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass
+class Listing:
+    lines: Sequence[str]
+
+
+@dataclass
 class Table:
     rows: Sequence[Sequence[Inline]]
     heading: Sequence[str] = ()
@@ -47,12 +47,7 @@ class Table:
     """Whether cells are wrapped to fit the width of a text."""
 
 
-@dataclass(frozen=True)
-class Listing:
-    lines: Sequence[str]
-
-
-@dataclass(frozen=True)
+@dataclass
 class Equation:
     """A measure's formula on a line of its own."""
 
@@ -60,47 +55,47 @@ class Equation:
     latex: str | None
 
 
-@dataclass(frozen=True)
-class Illustration:
+@dataclass
+class Image:
     caption: str
     svg: bytes
     is_large: bool
 
 
-@dataclass(frozen=True)
+@dataclass
 class Section:
-    """With a title and nothing in it, it is left out of the section around it."""
+    """It drops its empty blocks, so a builder need not test each. Only HTML has those that are "folded"."""
 
     title: Inline
-    blocks: Sequence[Block | None]
-    role: Literal["", "lead", "warning", "figures"] = ""
+    blocks: Sequence["Block"]
+    role: Literal["", "lead", "warning", "figures", "folded"] = ""
+
+    def __post_init__(self) -> None:
+        self.blocks = list(filter(_has_content, self.blocks))
 
 
-@dataclass(frozen=True)
-class Folded:
-    """Details that open on a click, so only HTML has them."""
-
-    summary: Inline
-    blocks: Sequence[Block | None]
-
-
-Block = Paragraph | Items | Table | Listing | Equation | Illustration | Section | Folded
-
-
-def filled(blocks: Sequence[Block | None]) -> list[Block]:
-    """Those that have content, so that a builder need not test each part."""
-    return [block for block in blocks if block and _has_content(block)]
+Block: TypeAlias = str | Phrase | tuple[Any, ...] | Items | Listing | Table | Equation | Image | Section
+"""Text that stands alone is a paragraph."""
 
 
 def _has_content(block: Block) -> bool:
     match block:
-        case Items(parts) | Table(parts) | Listing(parts):
+        case Section(_, _, "folded"):
+            return True
+        case Items(parts) | Listing(parts) | Table(parts) | Section(_, parts):
             return bool(parts)
-        case Section():
-            return bool(filled(block.blocks))
-    return True
+    return bool(block)
+
+
+def folded(badge: str, summary: str, blocks: Sequence[Block]) -> Section:
+    return Section((Phrase("badge", badge), " ", summary), blocks, "folded")
 
 
 def abridged(cell: Inline, longest: int, stand_in: str = "(a long formula)") -> Inline:
     """A SymPy form whose text is too long for a table gives way to the stand-in."""
     return stand_in if isinstance(cell, sympy.Basic) and len(format_expr(cell)) > longest else cell
+
+
+def legible_formula(text: str, expanded: str, entry: Entry | None) -> str:
+    """Written out; but a long formula reads better with its parts named."""
+    return expanded if len(expanded) <= _LONGEST_EXPANDED else entry.formula if entry else text

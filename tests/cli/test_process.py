@@ -15,7 +15,7 @@ import pytest
 import typer
 
 import simdsl
-from simdsl.cli import app, command, display
+from simdsl.cli import app, command, output
 
 MAIN = [sys.executable, "-c", "from simdsl.cli import main; main()"]
 
@@ -44,18 +44,18 @@ def test_a_closed_pipe_ends_quietly(long_work):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_ends_quietly_and_keeps_the_earlier_file(long_work, tmp_path, number):
-    (output := tmp_path / "m.csv").write_text("earlier")
+    (target := tmp_path / "m.csv").write_text("earlier")
     # A shell's background jobs ignore Ctrl-C, and would pass that on.
     script = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler); {MAIN[2]}"
     with subprocess.Popen(
-        [*MAIN[:2], script, *long_work[3:], "-o", output], stderr=subprocess.PIPE
+        [*MAIN[:2], script, *long_work[3:], "-o", target], stderr=subprocess.PIPE
     ) as process:
         while not any(draft.stat().st_size for draft in tmp_path.glob(".*.part")):
             assert process.poll() is None
             time.sleep(0.02)
         process.send_signal(number)
         assert (process.stderr.read(), process.wait(60)) == (b"", 128 + number)
-    assert output.read_text() == "earlier" and sorted(os.listdir(tmp_path)) == ["m.csv", "rows.npy"]
+    assert target.read_text() == "earlier" and sorted(os.listdir(tmp_path)) == ["m.csv", "rows.npy"]
 
 
 def test_a_fault_of_ours_does_not_pass_for_a_refutation(monkeypatch, capsys):
@@ -74,8 +74,8 @@ class Terminal(io.StringIO):
 def test_progress_shows_for_long_work_in_a_terminal(monkeypatch, stream, quiet, shown):
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(sys, "stderr", stream())
-    monkeypatch.setattr(display, "_QUIET_SECONDS", quiet)
-    with display.progress_bar("Scoring") as progress:
+    monkeypatch.setattr(output, "_QUIET_SECONDS", quiet)
+    with output.progress_bar("Scoring") as progress:
         if progress:
             progress(1, 4)
     assert "25%" in sys.stderr.getvalue() if shown else not sys.stderr.getvalue()

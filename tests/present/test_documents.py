@@ -17,7 +17,7 @@ import simdsl as sd
 from simdsl.analysis.explain.findings import Findings
 from simdsl.checker.example import Example
 from simdsl.checker.setting import Setting
-from simdsl.present.document import Folded, Illustration, Items, Listing, Paragraph, Phrase, Section, Table
+from simdsl.present.document import Image, Items, Listing, Phrase, Section, Table
 from simdsl.present.render.html import format_html, format_page
 from simdsl.present.render.json_values import json_object, json_value
 from simdsl.present.render.latex import format_latex
@@ -30,20 +30,27 @@ HALF = sympy.Symbol("s") / 2
 DOCUMENT = Section(
     Phrase("headline", "A title that is longer than the width"),
     [
-        Paragraph("one two three four five six seven"),
+        "one two three four five six seven",
         Items(["first", ("second, ", HALF)], is_numbered=True),
-        Section("Empty", [Items([]), Table([], ["heading"]), None]),
+        Section("Empty", [Items([]), Table([], ["heading"]), ""]),
         Section("Part", [Table([("a", HALF), ("long", "")], ["x", "y"]), Listing(["x = 1"])]),
-        Folded("More", [Paragraph("hidden")]),
+        Section("More", ["hidden"], "folded"),
     ],
 )
 
 
 def with_everywhere(text):
-    roles = [Phrase(role, text) for role in ("code", "headline", "formula", "prose")]
+    roles = [Phrase(role, text) for role in ("code", "headline", "formula", "prose", "badge", "aside")]
     inlines = [text, (text, text), sympy.Symbol(text), *roles]
-    blocks = [*map(Paragraph, inlines), Items(inlines), Table([inlines], [text] * 7), Listing([text])]
-    return Section(text, [*blocks, Folded(text, blocks), Illustration(text, b"", False)])
+    blocks = [
+        text,
+        *roles,
+        tuple(inlines),
+        Items(inlines),
+        Table([inlines], [text] * len(inlines)),
+        Listing([text]),
+    ]
+    return Section(text, [*blocks, Section(text, blocks, "folded"), Image(text, b"", False)])
 
 
 def test_text_wraps_all_but_headlines_and_leaves_out_what_is_empty_or_folded():

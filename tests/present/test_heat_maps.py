@@ -9,8 +9,7 @@ from matplotlib.figure import Figure
 from scipy.spatial.distance import cdist
 
 from simdsl import plots
-from simdsl.present.plots.blocks import block_means
-from simdsl.present.plots.heat import size_for
+from simdsl.present.plots.heat import block_means, size_for
 
 
 def ticks(axis):
@@ -32,9 +31,9 @@ def test_blocks_are_means_of_the_finite_values_however_the_rows_come(band):
     table[::5, ::7], table[3::11, 1::4] = np.inf, np.nan
     padded = np.pad(table, ((0, 1), (0, 1)), constant_values=np.nan)
     expected = np.ma.masked_invalid(padded).reshape(434, 3, 303, 2).mean(axis=(1, 3))
-    blocks = block_means(np.split(table, range(band, len(table), band)), table.shape)
-    assert blocks.steps == (3, 2)
-    np.testing.assert_allclose(blocks.means, expected)
+    means, *steps = block_means(np.split(table, range(band, len(table), band)), table.shape)
+    assert steps == [3, 2]
+    np.testing.assert_allclose(means, expected)
 
 
 def test_a_large_matrix_is_never_held(ax):

@@ -1,10 +1,12 @@
-"""Axes, and users' text on them."""
+"""Figures and axes, and users' text on them."""
 
+import warnings
+from io import BytesIO
 from math import pi
 from typing import Any
 
 import numpy as np
-from matplotlib import rcParams
+from matplotlib import rc_context, rcParams
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -18,6 +20,8 @@ from simdsl.runtime.array_types import Floats
 
 SIZE = (5.6, 4.2)
 
+_DPI = 150
+_UNDATED = {"svg": dict.fromkeys(["Creator", "Date", "Format", "Type"]), "pdf": {"CreationDate": None}}
 # Matplotlib's own font lacks Chinese, Japanese and Korean.
 _EASTERN_FONTS = (
     "Noto Sans CJK JP",
@@ -46,6 +50,16 @@ def private_axes(size: tuple[float, float] = SIZE) -> tuple[Figure, Axes]:
     """On a figure that pyplot never learns of, so it needs no back end and no closing."""
     figure = Figure(figsize=size, layout="constrained")
     return figure, figure.add_subplot()
+
+
+def figure_bytes(figure: Figure, kind: str) -> bytes:
+    """As PNG, SVG or PDF. The same figure gives the same bytes. In SVG, text stays text, in any script."""
+    stream = BytesIO()
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "simdsl"}), warnings.catch_warnings():
+        if kind == "svg":
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(stream, format=kind, dpi=_DPI, metadata=_UNDATED.get(kind), bbox_inches="tight")
+    return stream.getvalue()
 
 
 def format_label(label: object, longest: int = 48) -> str:

@@ -1,9 +1,8 @@
 """A measure as a function of one variable: an angle of the counts, or the distance that it transforms."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from math import inf, pi
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -20,38 +19,25 @@ from simdsl.present.plots.sampling import on_counts, on_vectors
 from simdsl.runtime.array_types import Floats
 
 Ends = tuple[float, float]
+Curves = tuple[Floats, list[Floats], list[str]]
+"""The points x, each measure's values there, and lines that say what x is and what is held."""
 
 _POINTS = 2001
 _USUAL_REACH = 5.0
 
 
-@dataclass(frozen=True)
-class Curves:
-    x: Floats
-    values: list[Floats]
-    label: list[str]
-    """Lines that say what x is, and what is held."""
-    is_angle: bool = False
+def format_angle(counts_d: bool, counts_n: bool, n: int, *held: str) -> str:
+    """The angle's formula, and what is held as it varies."""
+    if counts_d:
+        held += ("a = d",)
+    if counts_n:
+        held += (f"{'n' if counts_d else 'a + b + c'} = {n}",)
+    formula = f"atan((b + c)/{'(a + d)' if counts_d else 'a'})"
+    return f"{formula}, at {', '.join(held)}" if held else formula
 
 
-class Angle(NamedTuple):
-    """How the angle of the counts is taken, which depends on what matters to the values."""
-
-    counts_d: bool
-    counts_n: bool
-
-    def format(self, n: int, *held: str) -> str:
-        """Its formula, and what is held as it varies."""
-        if self.counts_d:
-            held += ("a = d",)
-        if self.counts_n:
-            held += (f"{'n' if self.counts_d else 'a + b + c'} = {n}",)
-        formula = f"atan((b + c)/{'(a + d)' if self.counts_d else 'a'})"
-        return f"{formula}, at {', '.join(held)}" if held else formula
-
-
-def at_angles(subject: Definition, phi: Floats, psi: Any, n: int) -> tuple[Floats, Angle]:
-    """The values at phi = atan((b + c)/(a + d)) and psi = atan(c/b).
+def at_angles(subject: Definition, phi: Floats, psi: Any, n: int) -> tuple[Floats, bool, bool]:
+    """The values at phi = atan((b + c)/(a + d)) and psi = atan(c/b), and whether d and n change them.
 
     As in `discrimination`, d is 0 for a measure that ignores it, and else equal to a.
     """
@@ -68,7 +54,7 @@ def at_angles(subject: Definition, phi: Floats, psi: Any, n: int) -> tuple[Float
     with np.errstate(invalid="ignore"):
         size = np.median(np.abs(values[np.isfinite(values)]).tolist() or 0)
         counts_n = not np.allclose(values, scaled, rtol=1e-6, atol=1e-9 * size, equal_nan=True)
-    return values, Angle(counts_d, counts_n)
+    return values, counts_d, counts_n
 
 
 def in_angle(subjects: Sequence[Definition], span: Ends | None, n: int) -> Curves:
@@ -76,12 +62,11 @@ def in_angle(subjects: Sequence[Definition], span: Ends | None, n: int) -> Curve
         raise DataError(f"The angle runs from 0 to pi/2, so span cannot be {span}.")
     start, end = span or (0, pi / 2)
     phi = np.linspace(start, end, _POINTS)
-    values, angles = zip(*(at_angles(subject, phi, pi / 4, n) for subject in subjects), strict=True)
-    counts_d, counts_n = zip(*angles, strict=True)
-    label = [Angle(any(counts_d), any(counts_n)).format(n, "b = c")]
+    values, counts_d, counts_n = zip(*(at_angles(m, phi, pi / 4, n) for m in subjects), strict=True)
+    label = [format_angle(any(counts_d), any(counts_n), n, "b = c")]
     if any(counts_d) and not all(counts_d):
         label.append("(d = 0 for a measure that ignores it)")
-    return Curves(phi, list(values), label, is_angle=True)
+    return phi, list(values), label
 
 
 def in_core(subjects: Sequence[Definition], span: Ends | None, n: int, domain: Domain) -> Curves:
@@ -100,7 +85,7 @@ def in_core(subjects: Sequence[Definition], span: Ends | None, n: int, domain: D
         span = min(low for low, _ in spans), max(high for _, high in spans)
     z = np.linspace(*span, _POINTS)
     uses_n = any("n" in transfer.tree.reads for transfer in transfers)
-    return Curves(z, [_at(f, z) for f in functions], [f"{core}, at n = {n}" if uses_n else str(core)])
+    return z, [_at(f, z) for f in functions], [f"{core}, at n = {n}" if uses_n else str(core)]
 
 
 def _transfer(subject: Definition) -> Transfer:

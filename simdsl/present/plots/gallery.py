@@ -21,7 +21,8 @@ from simdsl.errors import SimdslError
 from simdsl.ir.constants import approximate
 from simdsl.ir.tree import Node, number, parameter, substitute
 from simdsl.measures.definition import Definition
-from simdsl.present.plots.canvas import SIZE, format_label, private_axes, set_label, set_title
+from simdsl.present.document import Image, Section
+from simdsl.present.plots.canvas import SIZE, figure_bytes, format_label, private_axes, set_label, set_title
 from simdsl.present.plots.heat import agreement, heat_map, size_for
 from simdsl.present.plots.plane import neighbourhood, unit_circle
 from simdsl.present.plots.profiles import profile, surface
@@ -32,6 +33,7 @@ if TYPE_CHECKING:  # It imports pandas.
 
 _TRIAL_VALUES = ("1", "0.5", "2", "0.1", "0.25", "0.75", "3", "10", "-1", "-0.5", "-2", "0", "100", "0.01")
 _MOST_TRIALS, _MOST_EXAMPLES, _MOST_SCATTERS = 3000, 3, 4
+_WIDEST_IN_A_COLUMN = 7
 
 
 class Picture(NamedTuple):
@@ -39,37 +41,54 @@ class Picture(NamedTuple):
     draw: Callable[..., Axes]
     """It takes `ax=`."""
     size: tuple[float, float] = SIZE
+    title: str = ""
+    y_label: str = ""
+    """These two replace what `draw` writes."""
+
+    def on(self, ax: Axes | None) -> Axes:
+        ax = self.draw(ax=ax)
+        if self.title:
+            set_title(ax, self.title)
+        if self.y_label:
+            set_label(ax.yaxis, self.y_label)
+        return ax
 
 
-def drawn(result: Findings | Comparison) -> Iterator[tuple[Picture, Figure]]:
+def _drawn(result: Findings | Comparison) -> Iterator[tuple[Picture, Figure]]:
     """Each picture that applies, on a figure of its own. The most telling comes first."""
     for picture in _of_explanation(result) if isinstance(result, Findings) else _of_comparison(result):
         figure, ax = private_axes(picture.size)
         with suppress(SimdslError):
-            picture.draw(ax=ax)
+            picture.on(ax)
             yield picture, figure
 
 
-def pictures(result: Findings | Comparison) -> Iterator[Picture]:
-    """As `drawn`, but it is an error if none applies."""
-    found = (picture for picture, _ in drawn(result))
-    if (first := next(found, None)) is None:
-        raise SimdslError(
-            "No picture applies to this formula: its parts see different views of the data, it has no finite "
-            "values, or no example was found for its free parameters. Give them values, or draw its matrix."
-        )
-    yield first
-    yield from found
+def illustrations(result: Findings | Comparison) -> Section:
+    images = [
+        Image(picture.caption, figure_bytes(figure, "svg"), picture.size[0] > _WIDEST_IN_A_COLUMN)
+        for picture, figure in _drawn(result)
+    ]
+    return Section("Pictures", [Section("", images, "figures")])
+
+
+def pictures(result: Findings | Comparison, most: int | None) -> list[Picture]:
+    """The first that apply. It is an error if none does."""
+    if found := [picture for picture, _ in islice(_drawn(result), most)]:
+        return found
+    raise SimdslError(
+        "No picture applies to this formula: its parts see different views of the data, it has no finite "
+        "values, or no example was found for its free parameters. Give them values, or draw its matrix."
+    )
 
 
 def sheet(result: Findings | Comparison) -> Figure:
     """An explanation's pictures side by side, or a comparison's agreement."""
-    chosen = list(islice(pictures(result), None if isinstance(result, Findings) else 1))
+    chosen = pictures(result, None if isinstance(result, Findings) else 1)
     width, height = chosen[0].size
     columns = ceil(len(chosen) / (rows := ceil(len(chosen) / 3)))
     figure = Figure(figsize=(width * columns, height * rows), layout=ConstrainedLayoutEngine(wspace=0.06))
     for place, picture in enumerate(chosen, 1):
-        picture.draw(ax=figure.add_subplot(rows, columns, place))
+        picture.on(figure.add_subplot(rows, columns, place))
     return figure
 
 
@@ -85,54 +104,27 @@ def _of_explanation(whole: Findings) -> Iterator[Picture]:
     aside = " The parameters' values are examples." if typical.values else ""
     if found is not whole:
         aside += " This is the formula inside the view."
-    is_binary = found.domain == "binary" and bool(typical.tree.reads)
-    yield Picture(
-        f"How the value changes as two objects part. Where it is steep, it tells pairs apart best.{aside}",
-        partial(profile, examples, domain=found.domain),
-    )
-    if is_binary:
-        yield Picture(
+    caption = "How the value changes as two objects part. Where it is steep, it tells pairs apart best."
+    yield Picture(caption + aside, partial(profile, examples, domain=found.domain))
+    if not typical.tree.reads:
+        return
+    if found.domain == "binary":
+        caption = (
             "Across, the objects differ more. Upwards, the difference moves from what only x has to what "
-            f"only y has. Upright bands mean that this split does not matter.{aside}",
-            _titled(partial(surface, typical), name),
+            "only y has. Upright bands mean that this split does not matter."
         )
-        other = _yardstick(found)
-        yield Picture(
-            f"Against {other}. One curve means that the two rank pairs alike or oppositely, and a cloud "
-            f"that they do not.{aside}",
-            partial(_against, other, typical, name),
-        )
-    elif typical.tree.reads:
-        if found.kind == "distance":
-            yield Picture(
-                f"The points at distance 1 from the origin.{aside}",
-                partial(unit_circle, examples, domain=found.domain),
-            )
-        yield Picture(
-            f"The value for one x and each y of a plane. The points of a band are equally like x.{aside}",
-            _titled(partial(neighbourhood, typical, domain=found.domain), name),
-        )
-
-
-def _titled(draw: Callable[..., Axes], title: str) -> Callable[..., Axes]:
-    def titled(ax: Axes | None) -> Axes:
-        ax = draw(ax=ax)
-        set_title(ax, title)
-        return ax
-
-    return titled
-
-
-def _against(other: str, subject: Definition, name: str, ax: Axes | None) -> Axes:
-    ax = against(other, subject, ax=ax)
-    set_label(ax.yaxis, name)
-    return ax
-
-
-def _yardstick(found: Findings) -> str:
-    """A known measure that ranks as it does, or else the best known of all."""
-    matches = found.identification.matches if found.identification else ()
-    return next((match.name for match in matches if match.relation != "equal"), "jaccard")
+        yield Picture(caption + aside, partial(surface, typical), title=name)
+        # A known measure that ranks as it does, or else the best known of all.
+        matches = found.identification.matches if found.identification else ()
+        other = next((match.name for match in matches if match.relation != "equal"), "jaccard")
+        caption = "One curve means that the two rank pairs alike or oppositely, and a cloud that they do not."
+        yield Picture(f"Against {other}. {caption}{aside}", partial(against, other, typical), y_label=name)
+        return
+    if found.kind == "distance":
+        caption = "The points at distance 1 from the origin."
+        yield Picture(caption + aside, partial(unit_circle, examples, domain=found.domain))
+    caption = "The value for one x and each y of a plane. The points of a band are equally like x."
+    yield Picture(caption + aside, partial(neighbourhood, typical, domain=found.domain), title=name)
 
 
 def _examples(found: Findings, setting: Setting) -> dict[str, Definition]:
@@ -158,20 +150,12 @@ def _meets(values: dict[str, str], conditions: tuple[Node, ...]) -> bool:
 
 def _of_comparison(found: Comparison) -> Iterator[Picture]:
     size = size_for(found.agreement.shape)
-    yield Picture(
-        "How often two measures put two rows in the same order for a query: 1 is always, and 0 never.",
-        partial(agreement, found),
-        size,
-    )
-    yield Picture(
-        f"The share of a query's {found.k} nearest rows that two measures have in common.",
-        _titled(partial(heat_map, found.overlap), f"Overlap of the {found.k} nearest"),
-        size,
-    )
+    caption = "How often two measures put two rows in the same order for a query: 1 is always, and 0 never."
+    yield Picture(caption, partial(agreement, found), size)
+    caption = f"The share of a query's {found.k} nearest rows that two measures have in common."
+    yield Picture(caption, partial(heat_map, found.overlap), size, f"Overlap of the {found.k} nearest")
     first, *others = dict.fromkeys([*(group.first for group in found.classes), *found.measures])
     for other in others[:_MOST_SCATTERS]:
         points = found.scores[[first, other]].to_numpy(float).T
-        yield Picture(
-            f"{other} against {first}. The wider the cloud, the more they disagree.",
-            partial(scatter, points, (first, other), f"{points.shape[1]:,} pairs of rows"),
-        )
+        caption = f"{other} against {first}. The wider the cloud, the more they disagree."
+        yield Picture(caption, partial(scatter, points, (first, other), f"{points.shape[1]:,} pairs of rows"))

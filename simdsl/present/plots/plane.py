@@ -12,14 +12,7 @@ from simdsl.analysis.assumptions import setting_of
 from simdsl.errors import DataError, FormulaError
 from simdsl.language.entry import Domain
 from simdsl.measures.definition import Definition, MeasureLike, Measures, as_definition
-from simdsl.present.plots.canvas import (
-    add_legend,
-    colours_for,
-    filled_contours,
-    format_legend_label,
-    new_axes,
-    set_title,
-)
+from simdsl.present.plots import canvas
 from simdsl.present.plots.sampling import LARGEST, finite, on_vectors, to_draw
 from simdsl.runtime.array_types import Floats
 
@@ -48,17 +41,17 @@ def unit_circle(
         raise DataError(f"level must be a finite number, not {level!r}.")
     planes = [_Plane(subject, x, _least(subject, domain)) for subject in named.values()]
     grids = [plane.around(plane.reach(level)) for plane in planes]
-    ax = ax or new_axes()
+    ax = ax or canvas.new_axes()
     for name, grid in zip(named, grids, strict=True):
-        (line,) = ax.plot([], [], label=format_legend_label(name), lw=2)
+        (line,) = ax.plot([], [], label=canvas.format_legend_label(name), lw=2)
         ax.contour(*grid, [level], colors=[line.get_color()], linewidths=2, linestyles="solid")
     box = np.array([[(np.min(side), np.max(side)) for side in grid[:2]] for grid in grids])
     ax.update_datalim([box[:, :, 0].min(axis=0), box[:, :, 1].max(axis=0)])
     ax.autoscale()
     _label_plane(ax, x, "black")
     ax.grid(alpha=0.25)
-    set_title(ax, f"Where the value is {level:g}, from x = {_format_point(x)}")
-    add_legend(ax, loc="upper left", bbox_to_anchor=(1, 1))
+    canvas.set_title(ax, f"Where the value is {level:g}, from x = {_format_point(x)}")
+    canvas.add_legend(ax, loc="upper left", bbox_to_anchor=(1, 1))
     return ax
 
 
@@ -84,11 +77,11 @@ def neighbourhood(
         if subject.is_composed or len(np.unique(np.frexp(values)[0].round(6))) > _FEWEST_VALUES:
             break
     values = finite(values, subject)
-    ax = ax or new_axes()
-    filled_contours(ax, u, v, values, colours_for(subject))
+    ax = ax or canvas.new_axes()
+    canvas.filled_contours(ax, u, v, values, canvas.colours_for(subject))
     _label_plane(ax, x, "white")
     ax.annotate(f"x = {_format_point(x)}", (x[0], x[1]), (7, 7), textcoords="offset points", bbox=_TAG)
-    set_title(ax, subject)
+    canvas.set_title(ax, subject)
     return ax
 
 

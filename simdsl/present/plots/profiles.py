@@ -10,16 +10,8 @@ from simdsl.analysis.assumptions import setting_of
 from simdsl.errors import DataError
 from simdsl.language.entry import Domain
 from simdsl.measures.definition import MeasureLike, Measures, as_definition
-from simdsl.present.plots.canvas import (
-    add_legend,
-    filled_contours,
-    format_legend_label,
-    mark_angles,
-    new_axes,
-    set_label,
-    set_title,
-)
-from simdsl.present.plots.curves import Ends, at_angles, in_angle, in_core
+from simdsl.present.plots import canvas
+from simdsl.present.plots.curves import Ends, at_angles, format_angle, in_angle, in_core
 from simdsl.present.plots.sampling import bulk, finite, to_draw
 from simdsl.runtime.array_types import Floats
 
@@ -47,34 +39,34 @@ def profile(
     subjects, span = list(named.values()), _checked_span(span)
     domain = setting_of(subjects, domain=domain).domain
     is_binary = domain == "binary" and any(subject.tree.reads for subject in subjects)
-    curves = in_angle(subjects, span, n) if is_binary else in_core(subjects, span, n, domain)
-    values = [finite(curve, name) for name, curve in zip(named, curves.values, strict=True)]
+    x, curves, label = in_angle(subjects, span, n) if is_binary else in_core(subjects, span, n, domain)
+    values = [finite(curve, name) for name, curve in zip(named, curves, strict=True)]
     with np.errstate(all="ignore"):
-        slopes = [np.gradient(curve, curves.x) for curve in values]
-    ax = ax or new_axes()
+        slopes = [np.gradient(curve, x) for curve in values]
+    ax = ax or canvas.new_axes()
     twin = _twin(ax) if derivative else None
     for name, curve, slope in zip(named, values, slopes, strict=True):
-        (line,) = ax.plot(curves.x, curve, label=format_legend_label(name), lw=2)
+        (line,) = ax.plot(x, curve, label=canvas.format_legend_label(name), lw=2)
         peaks = _peaks(slope)
-        ax.plot(curves.x[peaks], curve[peaks], "o", color=line.get_color(), mec="white", zorder=3)
+        ax.plot(x[peaks], curve[peaks], "o", color=line.get_color(), mec="white", zorder=3)
         if twin:
-            twin.plot(curves.x, slope, "--", color=line.get_color(), lw=1.1, alpha=0.8)
+            twin.plot(x, slope, "--", color=line.get_color(), lw=1.1, alpha=0.8)
     for axes in filter(None, (ax, twin)):
         _leave_out_poles(axes)
-    if curves.is_angle:
-        mark_angles(ax.xaxis)
-    margin = (curves.x[-1] - curves.x[0]) / 40
-    ax.set_xlim(curves.x[0] - margin, curves.x[-1] + margin)
-    set_label(ax.xaxis, *curves.label, longest=64)
+    if is_binary:
+        canvas.mark_angles(ax.xaxis)
+    margin = (x[-1] - x[0]) / 40
+    ax.set_xlim(x[0] - margin, x[-1] + margin)
+    canvas.set_label(ax.xaxis, *label, longest=64)
     ax.set_ylabel("value (dot: steepest)")
     ax.grid(alpha=0.25)
     if len(ax.get_legend_handles_labels()[0]) == 1:
-        set_title(ax, *named)
+        canvas.set_title(ax, *named)
     else:
         ax.set_title("")
         # Between values and derivatives there is seldom room for it.
         above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 2}
-        add_legend(ax, **(above if twin else {}))
+        canvas.add_legend(ax, **(above if twin else {}))
     return ax
 
 
@@ -86,22 +78,21 @@ def surface(subject: MeasureLike, *, n: int = 100, ax: Axes | None = None) -> Ax
     subject = as_definition(subject)
     _check_length(n)
     phi, psi = np.meshgrid(np.linspace(0, pi / 2, 121), np.linspace(0, pi / 2, 41))
-    values, angle = at_angles(subject, phi, psi, n)
+    values, counts_d, counts_n = at_angles(subject, phi, psi, n)
     has_pole, values = np.isinf(values).any(), finite(values, subject)
     low, high = bulk(values) if has_pole else (-np.inf, np.inf)
-    drawn: Any = ax or new_axes(projection="3d")
+    drawn: Any = ax or canvas.new_axes(projection="3d")
     if drawn.name == "3d":
         heights = np.where((low <= values) & (values <= high), values, np.nan)
         drawn.plot_surface(phi, psi, heights, cmap="viridis", rstride=2, cstride=1, lw=0, antialiased=False)
         drawn.view_init(elev=24, azim=-62)
         drawn.set_box_aspect(None, zoom=0.95)
     else:
-        filled_contours(drawn, phi, psi, values)
+        canvas.filled_contours(drawn, phi, psi, values)
     for axis in (drawn.xaxis, drawn.yaxis):
-        mark_angles(axis, step=2 if drawn.name == "3d" else 1)
-    drawn.set_xlabel(angle.format(n))
-    drawn.set_ylabel("atan(c/b)")
-    set_title(drawn, subject)
+        canvas.mark_angles(axis, step=2 if drawn.name == "3d" else 1)
+    drawn.set(xlabel=format_angle(counts_d, counts_n, n), ylabel="atan(c/b)")
+    canvas.set_title(drawn, subject)
     return drawn  # type: ignore[no-any-return]
 
 
@@ -143,9 +134,7 @@ def _peaks(slope: Floats) -> list[int]:
 
 
 def _leave_out_poles(ax: Axes) -> None:
-    curves = [
-        np.asarray(line.get_ydata(), float) for line in ax.get_lines() if line.get_linestyle() != "None"
-    ]
+    curves = [np.asarray(line.get_ydata(), float) for line in ax.lines if line.get_linestyle() != "None"]
     ends = [_visible_range(curve) for curve in curves if np.isfinite(curve).any()]
     if ends and (low := min(low for low, _ in ends)) < (high := max(high for _, high in ends)):
         ax.set_ylim(low - (high - low) / 20, high + (high - low) / 20)

@@ -12,7 +12,7 @@ from simdsl.ir.tree import Node
 from simdsl.language.syntax import plain_letters
 from simdsl.language.views import USAGES
 from simdsl.language.words import GREEK, is_letter
-from simdsl.present.document import Block, Equation, Inline, Items, Listing, Paragraph, Section, Table, filled
+from simdsl.present.document import Block, Equation, Inline, Items, Listing, Phrase, Section, Table
 from simdsl.present.render.plain_text import format_inline
 
 _SIGNS = {
@@ -49,15 +49,15 @@ def format_latex_tree(tree: Node) -> str:
 
 def _lines(block: Block, level: int) -> Iterator[str]:
     match block:
-        case Section(title, blocks):
+        case Section(title, blocks, role) if role != "folded":
             if title:
                 yield rf"\{'sub' * min(level, 2)}section*{{{_inline(title)}}}"
-            for part in filled(blocks):
+            for part in blocks:
                 if isinstance(part, Section):
                     yield ""
                 yield from _lines(part, level + 1)
-        case Paragraph(text):
-            yield _inline(text)
+        case str() | Phrase() | tuple():
+            yield _inline(block)
         case Equation(_, latex) if latex:
             yield rf"\[ S = {latex} \]"
         case Items(items, is_numbered):

@@ -5,6 +5,7 @@ SymPy's own printer is not used, as it reorders terms and does not escape names.
 """
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import sympy
@@ -20,35 +21,30 @@ _LETTERS = {name: letter for letter, name in GREEK.items()} | {"inf": "∞", "In
 _SIGNS = {"-": "−", "–": "−", "<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
 _WORDS = {"conjunction": "and", "disjunction": "or"}
 _BARS = {"abs": "|", "norm": "‖"}
+_THIN_SPACE = Markup('<mspace width="0.1em"></mspace>')
 
 
 def format_mathml(formula: Any) -> Markup:
     """The text of a formula, or a SymPy form. What is too long or is no formula is shown as code."""
     text = formula if isinstance(formula, str) else format_expr(formula)
     if len(text) <= _LONGEST:
-        try:
+        with suppress(FormulaError):
             body = _typeset(parse(text)) if isinstance(formula, str) else _form(formula)
-            return Markup('<math displaystyle="true" alttext="{}">{}</math>').format(text, body)
-        except FormulaError:
-            pass
-    return Markup("<code>{}</code>").format(text)
+            return tag("math", body, displaystyle="true", alttext=text)
+    return tag("code", text)
 
 
 def _form(expr: Any) -> Markup:
     if not isinstance(expr, sympy.Piecewise):
         return _typeset(parse(format_expr(expr)))
-    arms = [
-        (_form(value), None if claim is sympy.true else _form(claim))
-        for value, claim in expr.args
-        if value is not sympy.nan
-    ]
-    return _cases(arms)
+    arms = [(value, claim) for value, claim in expr.args if value is not sympy.nan]
+    return _cases([(_form(value), None if claim is sympy.true else _form(claim)) for value, claim in arms])
 
 
-def tag(name: str, *parts: str, role: str = "") -> Markup:
-    """An element of MathML or HTML. `role` is its class."""
-    opening = Markup('{} class="{}"').format(name, role) if role else name
-    return Markup("<{}>{}</{}>").format(opening, Markup().join(parts), name)
+def tag(name: str, *parts: str, **attributes: str) -> Markup:
+    """An element of MathML or HTML, without the attributes that are empty. `class_` stands for class."""
+    given = (Markup(' {}="{}"').format(key.rstrip("_"), text) for key, text in attributes.items() if text)
+    return Markup("<{0}{1}>{2}</{0}>").format(name, Markup().join(given), Markup().join(parts))
 
 
 def _row(*parts: str) -> Markup:
@@ -103,7 +99,7 @@ def _typeset(syntax: Syntax) -> Markup:
         case "term":
             return _term(parts)
         case "product":
-            return _row(Markup('<mspace width="0.1em"></mspace>').join(map(_typeset, parts)))
+            return _row(_THIN_SPACE.join(map(_typeset, parts)))
         case "binding":
             return _row(_name(parts[0].text), _sign("="), _typeset(parts[1]))
         case "where":
@@ -160,7 +156,7 @@ def _term(parts: tuple[Syntax, ...]) -> Markup:
             whole, before = tag("mfrac", whole, _bare(operand)), None
         else:
             is_plain = before and (before.kind == "number" or _is_symbol(before)) and _is_symbol(operand)
-            times = Markup('<mspace width="0.1em"></mspace>') if is_plain else _sign("⋅")
+            times = _THIN_SPACE if is_plain else _sign("⋅")
             whole, before = _row(whole, times, _typeset(operand)), operand
     return _row(whole)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from simdsl.ir.sympy_text import format_expr
-from simdsl.present.document import Block, Inline, Items, Listing, Paragraph, Phrase, Section, Table, filled
+from simdsl.present.document import Block, Inline, Items, Listing, Phrase, Section, Table
 
 _TABLE_WIDTH, _NARROWEST_COLUMN = 110, 20
 
@@ -25,15 +25,15 @@ def format_inline(text: Inline) -> str:
 
 def _lines(block: Block, indent: str, width: int | None) -> Iterator[str]:
     match block:
-        case Section(title, blocks):
+        case Section(title, blocks, role) if role != "folded":
             if title:
                 yield from _wrapped(title, "", "    ", width)
-            for part in filled(blocks):
-                if isinstance(part, Section):
+            for part in blocks:
+                if isinstance(part, Section) and part.role != "folded":
                     yield ""
                 yield from _lines(part, "  " if title else "", width)
-        case Paragraph(text):
-            yield from _wrapped(text, indent, "  ", width)
+        case str() | Phrase() | tuple():
+            yield from _wrapped(block, indent, "  ", width)
         case Items(items, is_numbered):
             for number, item in enumerate(items, 1):
                 mark = f"{indent}{number}. " if is_numbered else f"{indent}- "

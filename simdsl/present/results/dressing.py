@@ -29,14 +29,14 @@ class Dressed:
         assert isinstance(result, cls)
         return result
 
-    def _document(self) -> Block:
+    def document(self) -> Block:
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        return format_text(self._document(), self._WIDTH)
+        return format_text(self.document(), self._WIDTH)
 
     def _repr_html_(self) -> str:
-        return format_html(self._document())
+        return format_html(self.document())
 
 
 def _dressed(value: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 from simdsl.analysis.calculus import discrimination, point_behaviour
 from simdsl.errors import listed
 from simdsl.ir.sympy_text import format_expr
-from simdsl.present.document import Folded, Inline, Listing, Paragraph, Phrase, Section, Table
+from simdsl.present.document import Block, Inline, Listing, Phrase, Section, Table, folded
 from simdsl.present.render.json_values import json_object
 from simdsl.present.render.plain_text import format_text
 from simdsl.present.results.dressing import Dressed
@@ -37,7 +37,7 @@ class Limit(Dressed, point_behaviour.Limit):
 
     @property
     def steps(self) -> list[str]:
-        return format_text(Section("", self._document().blocks)).splitlines()
+        return format_text(Section("", list(self._argument()))).splitlines()
 
     @property
     def _interval(self) -> str:
@@ -47,33 +47,30 @@ class Limit(Dressed, point_behaviour.Limit):
     def _not_known(self) -> str:
         return "not known whether a limit exists" + (f": it {OUT_OF_TIME}" if self.timed_out else "")
 
-    def argument(self) -> Iterator[Paragraph | Listing]:
-        if self.reason:
-            yield Paragraph(self.reason)
+    def _argument(self) -> Iterator[Block]:
+        yield self.reason
         if self.assumes:
-            yield Paragraph(f"This assumes that {listed(self.assumes)}.")
+            yield f"This assumes that {listed(self.assumes)}."
         if self.exists and self.bounds:
-            yield Paragraph(f"The limit exists: every path tends to {format_expr(self.bounds[0])}.")
+            yield f"The limit exists: every path tends to {format_expr(self.bounds[0])}."
         elif self.exists_when is not None:
-            yield Paragraph(f"The limit exists exactly when {format_expr(self.exists_when)}.")
+            yield f"The limit exists exactly when {format_expr(self.exists_when)}."
         else:
-            is_refuted = self.exists is False
-            yield Paragraph(
-                "No limit exists, as paths disagree." if is_refuted else f"It is {self._not_known}."
+            yield (
+                "No limit exists, as paths disagree." if self.exists is False else f"It is {self._not_known}."
             )
             yield _values(self.paths)
             if self.bounds:
-                yield Paragraph(f"Every path ends in {self._interval}.")
+                yield f"Every path ends in {self._interval}."
         if self.exceptions:
-            condition = format_expr(self.condition)
-            yield Paragraph(f"With other counts at 0, the value stays so exactly when {condition}.")
+            yield f"With other counts at 0, the value stays so exactly when {format_expr(self.condition)}."
             yield _values(self.exceptions)
 
-    def _document(self) -> Section:
-        return Section(Phrase("headline", self.headline), list(self.argument()))
+    def document(self) -> Section:
+        return Section(Phrase("headline", self.headline), list(self._argument()))
 
-    def folded(self) -> Folded:
-        return Folded((Phrase("badge", "limit"), " ", self.headline), list(self.argument()))
+    def folded(self) -> Section:
+        return folded("limit", self.headline, list(self._argument()))
 
     def to_dict(self) -> dict[str, Any]:
         return json_object(
@@ -94,21 +91,16 @@ def _values(cases: Sequence[tuple[str, Any]]) -> Listing:
 class Singularities(Dressed, point_behaviour.Singularities):
     """The places where a formula, as written, divides by 0 or takes the logarithm of 0."""
 
-    def __iter__(self) -> Iterator[Limit]:
-        return map(Limit.of, super().__iter__())
-
-    def table(self) -> Table:
-        rows = [(limit.place, limit.value, limit.nearby) for limit in self]
-        return Table(rows, ("where", "value", "nearby"))
-
-    def _document(self) -> Table | Paragraph:
-        return self.table() if self else Paragraph("It never divides by 0 or takes the logarithm of 0.")
+    def document(self) -> Table | str:
+        rows = [(limit.place, limit.value, Limit.of(limit).nearby) for limit in self]
+        table = Table(rows, ("where", "value", "nearby"))
+        return table if rows else "It never divides by 0 or takes the logarithm of 0."
 
 
 class Discrimination(Dressed, discrimination.Discrimination):
     """SymPy forms over plain symbols. A measure that is no function of one variable has only a gradient."""
 
-    def table(self) -> Table:
+    def document(self) -> Table:
         if self.interval is None:
             return Table([(f"slope in {name}", slope) for name, slope in self.gradient.items()])
         start, end = map(format_expr, self.interval)
@@ -120,9 +112,6 @@ class Discrimination(Dressed, discrimination.Discrimination):
         peaks = [unknown] if self.peaks is None else self.peaks
         first = "steepest on a grid at" if self.peaks_are_guessed else "steepest at"
         return Table(rows + [("and at" if place else first, peak) for place, peak in enumerate(peaks)])
-
-    def _document(self) -> Table:
-        return self.table()
 
     def to_dict(self) -> dict[str, Any]:
         forms = "variable profile derivative second_angle"

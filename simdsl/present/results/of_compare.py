@@ -13,13 +13,13 @@ from simdsl.checker.setting import Setting
 from simdsl.choose import comparison
 from simdsl.choose.comparison import Disagreement
 from simdsl.errors import listed
-from simdsl.present.document import Block, Inline, Items, Paragraph, Phrase, Section, Table, abridged
+from simdsl.present.document import Inline, Items, Phrase, Section, Table, abridged, legible_formula
+from simdsl.present.render.html import format_page
 from simdsl.present.render.json_values import json_object
 from simdsl.present.render.plain_text import format_text
 from simdsl.present.results.comparison_conclusions import conclusions, relation_words
 from simdsl.present.results.dressing import Dressed
 from simdsl.present.results.of_proofs import Verdict
-from simdsl.present.results.report import gallery, legible_formula, write_report
 
 _MOST_DISAGREEMENTS, _MOST_CLASSES_WITH_MARGINS, _LONGEST_LINK = 12, 6, 60
 _JSON_KEYS = """measures conclusions classes skipped domain relations agreement agreement_interval k overlap
@@ -38,31 +38,27 @@ class Comparison(Dressed, comparison.Comparison):
 
     def to_text(self, *, width: int = _WIDTH) -> str:
         """Lines that are not indented are headings."""
-        return format_text(self._document(), width)
+        return format_text(self.document(), width)
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
         """A report in one page, which is also written to `path`."""
-        formulas = [
-            (
-                Phrase("code", name),
-                Phrase("formula", legible_formula(str(m), str(m.formula.tree), m.formula.entry)),
-            )
-            for name, m in self.measures.items()
-        ]
+        from simdsl.present.plots.gallery import illustrations
+
+        formulas = []
+        for name, measure in self.measures.items():
+            formula = legible_formula(str(measure), str(measure.formula.tree), measure.formula.entry)
+            formulas.append((Phrase("code", name), Phrase("formula", formula)))
         members = [member for group in self.classes for member in group.values()]
         proved: list[Any] = [*members, *self.relations, *self.severity]
-        verdicts = [Verdict.of(part.verdict) for part in proved if part.verdict is not None]
+        verdicts = [Verdict.of(part.verdict).folded() for part in proved if part.verdict is not None]
         lead, *tables = self._sections()
-        blocks: list[Block] = [
-            Paragraph(f"On {self.source}."),
-            lead,
-            Section("Formulas", [Table(formulas)]),
-            gallery(self),
-            *tables,
-            Section("Verdicts and their arguments", [verdict.folded() for verdict in verdicts]),
-        ]
-        page = Section(f"{_format_count(len(self.measures), 'measure', 'measures')} compared", blocks)
-        return write_report(page, ", ".join(self.measures), path)
+        sections = [lead, Section("Formulas", [Table(formulas)]), illustrations(self), *tables]
+        sections.append(Section("Verdicts and their arguments", verdicts))
+        page = Section(
+            f"{_format_count(len(self.measures), 'measure', 'measures')} compared",
+            [f"On {self.source}.", *sections],
+        )
+        return format_page(page, ", ".join(self.measures), path)
 
     def plot(self, ax: Any = None) -> Any:
         """The agreement as a heat map. It returns the axes."""
@@ -79,7 +75,7 @@ class Comparison(Dressed, comparison.Comparison):
         ]
         return json_object(self, _JSON_KEYS, measures=measures, classes=classes)
 
-    def _document(self) -> Section:
+    def document(self) -> Section:
         measures = _format_count(len(self.measures), "measure", "measures")
         classes = _format_count(len(self.classes), "class", "classes")
         return Section(Phrase("headline", f"{measures} in {classes}, on {self.source}"), self._sections())
@@ -97,13 +93,11 @@ class Comparison(Dressed, comparison.Comparison):
 
     def _classes(self) -> Section:
         rows = []
-        for number, group in enumerate(self.classes, 1):
+        for place, group in enumerate(self.classes, 1):
             for name, member in group.items():
                 link = "(not found)" if member.link is None else abridged(member.link, _LONGEST_LINK)
-                kind = str(kind_of(self.measures[name]))
-                rows.append(
-                    (str(number) if name == group.first else "", name, kind, link if len(group) > 1 else "")
-                )
+                number, kind = str(place) if name == group.first else "", str(kind_of(self.measures[name]))
+                rows.append((number, name, kind, link if len(group) > 1 else ""))
         heading, remarks = ["class", "measure", "kind"], []
         if len(self.classes) < len(self.measures):
             heading.append("value, where the first is s")
@@ -142,28 +136,18 @@ class Comparison(Dressed, comparison.Comparison):
         if not (self.is_exact or has_margins):
             remarks = (*remarks, f"The widest interval is ±{margins.max():.4f}.")
         cell = "{:.4f}±{:.4f}" if has_margins else "{:.4f}"
-        rows = [
-            [
-                str(i + 1),
-                name,
-                *(cell.format(mean[i, j], margins[i, j]) if j < i else "" for j in range(len(firsts))),
-            ]
-            for i, name in enumerate(firsts)
-        ]
+        rows = [[str(i + 1), name] for i, name in enumerate(firsts)]
+        for i, j in np.ndindex(mean.shape):
+            rows[i].append(cell.format(mean[i, j], margins[i, j]) if j < i else "")
         return _tabled(title, ("class", "measure", *map(str, range(1, len(firsts)))), rows, *remarks)
 
     def _severity(self) -> Section:
-        rows = [
-            (
-                f"{level.name} (as 1 - D)"
-                if kind_of(self.measures[level.name]) == "distance"
-                else level.name,
-                f"{level.mean:.4f}",
-                level.never_above or "",
-                "" if level.needed is None else level.needed,
-            )
-            for level in self.severity
-        ]
+        rows = []
+        for level in self.severity:
+            is_distance = kind_of(self.measures[level.name]) == "distance"
+            name = f"{level.name} (as 1 - D)" if is_distance else level.name
+            needed = "" if level.needed is None else level.needed
+            rows.append((name, f"{level.mean:.4f}", level.never_above or "", needed))
         heading = ["measure", "mean", "proved never above"]
         remarks = ["Measures whose values here lie in [0, 1], by their mean over pairs of different rows."]
         if any(level.needed is not None for level in self.severity):
@@ -177,7 +161,7 @@ class Comparison(Dressed, comparison.Comparison):
 def _tabled(title: str, heading: Sequence[str], rows: Sequence[Sequence[Inline]], *remarks: str) -> Section:
     """Only the columns that have a heading are kept. Without rows, the remarks go too."""
     table = Table([row[: len(heading)] for row in rows], heading)
-    return Section(title, [table, *(Paragraph(remark, is_aside=True) for remark in remarks)] if rows else [])
+    return Section(title, [table, *(Phrase("aside", remark) for remark in remarks)] if rows else [])
 
 
 def _varied(disagreements: Sequence[Disagreement]) -> Iterator[Disagreement]:

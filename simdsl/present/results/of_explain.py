@@ -1,47 +1,69 @@
-"""What `explain` returns."""
+"""What `identify` and `explain` return."""
 
 import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import sympy
 
 from simdsl.analysis.explain.findings import Findings
+from simdsl.analysis.rank_classes import identity
 from simdsl.analysis.verdicts import ROOT
 from simdsl.errors import listed
 from simdsl.ir.sympy_text import format_expr
-from simdsl.present.document import (
-    Equation,
-    Inline,
-    Items,
-    Listing,
-    Paragraph,
-    Phrase,
-    Section,
-    Table,
-    abridged,
-    filled,
-)
-from simdsl.present.render.html import format_html
+from simdsl.present.document import Equation, Items, Phrase, Section, Table, abridged, legible_formula
+from simdsl.present.render.html import format_html, format_page
 from simdsl.present.render.json_values import json_object
 from simdsl.present.render.latex import format_latex
 from simdsl.present.render.plain_text import format_text
 from simdsl.present.results.conclusions import RELATIONS, conclusions, format_example, warnings
 from simdsl.present.results.dressing import Dressed
 from simdsl.present.results.of_calculus import Discrimination, Limit, Singularities
-from simdsl.present.results.of_identify import Identification
 from simdsl.present.results.of_proofs import Range, Verdict
-from simdsl.present.results.report import gallery, legible_formula, write_report
 from simdsl.proofs.clock import OUT_OF_TIME
 from simdsl.proofs.properties import PROPERTIES
 
-_LONGEST_FORMULA = 90
+_LONGEST_FORMULA, _LONGEST_LINK = 90, 50
+_ORDERS = {"equal": "equal", "equivalent": "same order", "reversed": "opposite order"}
 _ANSWERS = {"proved": "yes", "refuted": "no", "conditional": "depends", "unknown": "unknown"}
 _JSON_KEYS = """conclusions warnings text formula kind domain scope entry latex identification range
     properties where_defined distance singularities far discrimination severity saturation gap reads viewed
     inside unfinished timed_out kind_is_guessed"""
+
+
+class Identification(Dressed, identity.Identification):
+    """The proved matches, by name."""
+
+    def table(self) -> Table:
+        """Without the columns that are empty."""
+        rows = [
+            (m.name, words, "" if m.link is None else abridged(m.link, _LONGEST_LINK), m.caveat)
+            for relation, words in _ORDERS.items()
+            for m in self.matches
+            if m.relation == relation
+        ]
+        used = [any(cell != "" for cell in column) for column in zip(*rows, strict=True)]
+        heading = ("entry", "relation", "its value, where this is s", "holds")
+        return Table([list(compress(row, used)) for row in rows], list(compress(heading, used)))
+
+    @property
+    def remarks(self) -> list[str]:
+        remarks = [] if self.matches else ["No entry is proved to equal it or to rank as it does."]
+        if self.undecided:
+            outcome = f"the proofs {OUT_OF_TIME}" if self.timed_out else "not proved"
+            remarks.append(f"Alike on a sample, but {outcome}: {listed(self.undecided)}.")
+        return remarks
+
+    def document(self) -> Section:
+        return Section("", [self.table(), *self.remarks])
+
+    def to_dict(self) -> dict[str, Any]:
+        keys = "name relation verdict domain defined_only is_narrowed kind narrower"
+        matches = [json_object(match, keys) for match in self.matches]
+        return json_object(self, "matches undecided timed_out", matches=matches)
 
 
 class Explanation(Dressed, Findings):
@@ -53,7 +75,6 @@ class Explanation(Dressed, Findings):
     range: Range | None
     properties: Mapping[str, Verdict]
     singularities: Singularities | None
-    far: Limit | None
     discrimination: Discrimination | None
 
     @property
@@ -90,11 +111,11 @@ class Explanation(Dressed, Findings):
 
     def to_text(self, *, width: int = _WIDTH, steps: bool = False) -> str:
         """Lines that are not indented are headings. With `steps`, the argument for each verdict follows."""
-        return format_text(self._document(steps=steps), width)
+        return format_text(self.document(steps=steps), width)
 
     def _repr_html_(self) -> str:
         sections = [*self.sections(), self._folded_arguments()]
-        return format_html(Section(Phrase("code", self.title), [Paragraph(self.summary), *sections]))
+        return format_html(Section(Phrase("code", self.title), [self.summary, *sections]))
 
     def to_latex(self, *, steps: bool = False) -> str:
         """A fragment for a document that loads amsmath."""
@@ -102,16 +123,18 @@ class Explanation(Dressed, Findings):
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
         """A report in one page, which is also written to `path`."""
+        from simdsl.present.plots.gallery import illustrations
+
         sections = self.sections()
         after_warnings = sum(section.role in ("lead", "warning") for section in sections)
-        sections.insert(after_warnings, gallery(self))
-        return write_report(self._typeset([*sections, self._folded_arguments()]), self.text, path)
+        sections.insert(after_warnings, illustrations(self))
+        return format_page(self._typeset([*sections, self._folded_arguments()]), self.text, path)
 
     def plot(self, ax: Any = None) -> Any:
         """Its profile; or, if it has none, its unit circle or its neighbourhood. It returns the axes."""
         from simdsl.present.plots.gallery import pictures
 
-        return next(pictures(self)).draw(ax=ax)
+        return pictures(self, 1)[0].on(ax)
 
     def to_dict(self) -> dict[str, Any]:
         saturation = [{**flat._asdict(), "value": repr(flat.value)} for flat in self.saturation]
@@ -126,27 +149,32 @@ class Explanation(Dressed, Findings):
             Section("Note", [Items([Phrase("prose", note)])] if note else []),
             Section("Properties", [Table(list(map(self._property_row, self.properties)))]),
             Section("Catalogue", [known.table(), Items(known.remarks if known.undecided else [])]),
-            Section("Indeterminate forms", [places.table()] if places else []),
-            Section("Discrimination", [shape.table()] if shape and self._is_telling(shape) else []),
+            Section("Indeterminate forms", [places.document()] if places else []),
+            Section("Discrimination", [shape.document()] if shape and self._is_telling(shape) else []),
             Section("Not found", [Items(list(self._omissions()))]),
             *(self._arguments() if steps else ()),
         ]
-        return [section for section in sections if filled(section.blocks)]
+        return [section for section in sections if section.blocks]
 
-    def _document(self, *, steps: bool = False) -> Section:
-        sections = self.sections(steps=True) if steps else map(_with_short_formulas, self.sections())
-        return Section(self.title, [Paragraph(self.summary), *sections])
+    def document(self, *, steps: bool = False) -> Section:
+        sections, stand_in = self.sections(steps=steps), "(a long formula: see --steps)"
+        for table in (block for section in sections for block in section.blocks):
+            if isinstance(table, Table) and not steps:
+                table.rows = [
+                    [abridged(cell, _LONGEST_FORMULA, stand_in) for cell in row] for row in table.rows
+                ]
+        return Section(self.title, [self.summary, *sections])
 
     def _typeset(self, sections: list[Section]) -> Section:
         equation = Equation(legible_formula(self.text, self.formula, self.entry), self.latex)
-        return Section(Phrase("code", self.text), [equation, Paragraph(self.summary), *sections])
+        return Section(Phrase("code", self.text), [equation, self.summary, *sections])
 
     def _others(self) -> Identification:
         known = Identification() if self.identification is None else self.identification
         return replace(known, matches=tuple(match for match in known.matches if not self.is_itself(match)))
 
     def _limits(self) -> list[Limit]:
-        return [*(self.singularities or ()), *filter(None, [self.far])]
+        return [Limit.of(limit) for limit in (*(self.singularities or ()), self.far) if limit]
 
     def _omissions(self) -> Iterator[str]:
         if unanswered := [name for name in self.unfinished if name not in self.timed_out]:
@@ -188,10 +216,7 @@ class Explanation(Dressed, Findings):
         if self.range:
             yield Section(f"Range: {self.range}", [Items(self.range.steps)])
         for limit in self._limits():
-            lines: list[Inline] = []
-            for block in limit.argument():
-                lines += block.lines if isinstance(block, Listing) else [block.text]
-            yield Section(limit.headline, [Items(lines)])
+            yield Section(limit.headline, [Items([step.strip() for step in limit.steps])])
 
     def _folded_arguments(self) -> Section:
         matches = self.identification.matches if self.identification else ()
@@ -210,12 +235,3 @@ def _format_detail(verdict: Verdict) -> str:
         return f"{late or 'in general'}, but fails for {format_example(example)}"
     where = "fails only at limits, as for" if verdict.only_at_resolved_forms else "fails for"
     return f"{where} {format_example(example)}"
-
-
-def _with_short_formulas(section: Section) -> Section:
-    def shortened(table: Table) -> Table:
-        stand_in = "(a long formula: see --steps)"
-        rows = [[abridged(cell, _LONGEST_FORMULA, stand_in) for cell in row] for row in table.rows]
-        return replace(table, rows=rows)
-
-    return replace(section, blocks=[shortened(b) if isinstance(b, Table) else b for b in section.blocks])

@@ -3,7 +3,7 @@
 from typing import Any
 
 from simdsl.ir.sympy_text import format_plain
-from simdsl.present.document import Block, Folded, Inline, Items, Listing, Paragraph, Phrase, Section
+from simdsl.present.document import Block, Inline, Items, Listing, Phrase, Section, folded
 from simdsl.present.render.json_values import json_object
 from simdsl.present.results.dressing import Dressed
 from simdsl.proofs import verdict
@@ -34,21 +34,20 @@ class Verdict(Dressed, verdict.Verdict):
     def _code(self) -> list[str]:
         return list(self.calls or self.example.assignments()) if self.example else []
 
-    def _details(self, link: Inline) -> list[Block | None]:
-        is_linked = self.link is not None
+    def _details(self, link: Inline) -> list[Block]:
         return [
-            Paragraph(f"Scope: {self.scope}.", is_aside=True) if self.scope else None,
-            Paragraph(("Link: where the first is s, the second is ", link, ".")) if is_linked else None,
+            Phrase("aside", f"Scope: {self.scope}.") if self.scope else "",
+            "" if self.link is None else ("Link: where the first is s, the second is ", link, "."),
             Items(self.steps, is_numbered=True),
-            Paragraph("Witness:") if self.example else None,
+            "Witness:" if self.example else "",
             Listing(self._code),
         ]
 
-    def _document(self) -> Section:
+    def document(self) -> Section:
         return Section(Phrase("headline", self.headline), self._details(format_plain(self.link)))
 
-    def folded(self) -> Folded:
-        return Folded((Phrase("badge", self.status), " ", self._statement), self._details(self.link))
+    def folded(self) -> Section:
+        return folded(self.status, self._statement, self._details(self.link))
 
     def to_dict(self) -> dict[str, Any]:
         """The verdict as JSON holds it. Fractions and formulas are text."""
@@ -70,11 +69,11 @@ class Verdict(Dressed, verdict.Verdict):
 class Range(Dressed, verdict.Range):
     """Proved bounds on a measure, as SymPy numbers. It unpacks as `low, high`."""
 
-    def _document(self) -> Paragraph:
-        return Paragraph(str(self))
+    def document(self) -> str:
+        return str(self)
 
-    def folded(self) -> Folded:
-        return Folded((Phrase("badge", "range"), f" {self}"), [Items(self.steps, is_numbered=True)])
+    def folded(self) -> Section:
+        return folded("range", str(self), [Items(self.steps, is_numbered=True)])
 
     def to_dict(self) -> dict[str, Any]:
         keys = "low high tight attained timed_out scope steps"

@@ -12,7 +12,7 @@ from simdsl.choose import selection
 from simdsl.choose.scores import CONFIDENCE
 from simdsl.errors import listed
 from simdsl.measures.definition import Definition
-from simdsl.present.document import Folded, Items, Paragraph, Phrase, Section, Table
+from simdsl.present.document import Items, Phrase, Section, Table
 from simdsl.present.render.json_values import json_object
 from simdsl.present.render.plain_text import format_text
 from simdsl.present.results.dressing import Dressed
@@ -42,18 +42,13 @@ class Selection(Dressed, selection.Selection):
 
     def to_text(self, top: int | None = _TOP) -> str:
         """With `top=None`, every result, every member of its class, and every cause."""
-        return format_text(self._document(top), self._WIDTH)
+        return format_text(self.document(top), self._WIDTH)
 
-    def _document(self, top: int | None = _TOP) -> Section:
+    def document(self, top: int | None = _TOP) -> Section:
         causes = [f"{name}: {cause}" for name, cause in self.skipped.items()]
-        blocks = [
-            Paragraph(Phrase("headline", f"Best: {self.formula}")),
-            *map(Paragraph, self._advice()),
-            Section("", [self._table(top)]),
-            Section("", list(map(Paragraph, self._notes(top)))),
-            Folded("Why they were skipped", [Items(causes)]) if causes else None,
-        ]
-        return Section("", blocks)
+        why = Section("Why they were skipped", [Items(causes)], "folded") if causes else ""
+        table, notes = Section("", [self._table(top)]), Section("", list(self._notes(top)))
+        return Section("", [Phrase("headline", f"Best: {self.formula}"), *self._advice(), table, notes, why])
 
     def _advice(self) -> Iterator[str]:
         best, others = self.best, len(self.ties) - 1

@@ -2,18 +2,14 @@
 
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict
-from threading import Thread
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
-
-from simdsl.cli.display import console
+from simdsl.analysis import worker
 from simdsl.cli.measure_options import Measuring
-from simdsl.cli.options import Json, LibraryFile
-from simdsl.cli.output import print_json
-from simdsl.errors import SimdslError, did_you_mean
+from simdsl.cli.options import Json, LibraryFile, Text, Texts, argument, option
+from simdsl.cli.output import console, format_json
+from simdsl.errors import SimdslError, did_you_mean, listed
 from simdsl.language.entry import Entry
 
 if TYPE_CHECKING:
@@ -39,14 +35,13 @@ _MOST_NAMED, _LONGEST_LINK = 6, 80
 
 def list_entries(
     word: Annotated[
-        str, Argument(metavar="WORD", help="Only entries with this in their names, kind, origin or note.")
+        str, argument("WORD", "Only entries with this in their names, kind, origin or note.")
     ] = "",
     *,
     like: Annotated[
-        str | None,
-        Option(metavar="FORMULA", help="Only entries proved to rank as this does, or in the reverse order."),
+        Text, option("FORMULA", "Only entries proved to rank as this does, or in the reverse order.")
     ] = None,
-    require: Annotated[list[str] | None, Option(metavar="PROPERTY", help=_REQUIRE)] = None,
+    require: Annotated[Texts, option("PROPERTY", _REQUIRE)] = None,
     json: Json = False,
     library: LibraryFile = None,
 ) -> None:
@@ -65,7 +60,7 @@ def list_entries(
     additions: _Additions = {}
     if like is not None or require:
         if like is not None and like not in catalogue:
-            Thread(target=_start_prover, daemon=True).start()
+            worker.start()
         from simdsl.analysis.atlas import entries
 
         names = {entry.name for entry in found}
@@ -74,7 +69,7 @@ def list_entries(
         additions = _selected(measures, model, require or [])
         found, named = [catalogue[name] for name in additions], None
     if json:
-        print_json([_record(entry) | additions.get(entry.name, {}) for entry in found])
+        print(format_json([_record(entry) | additions.get(entry.name, {}) for entry in found]))
     elif named:
         print(_format_entry(named))
         if found[1:]:
@@ -90,32 +85,19 @@ def list_entries(
         _print_formulas(found)
 
 
-def _start_prover() -> None:
-    """Its process loads while this one does. If it fails, the first question will say so."""
-    from simdsl.analysis.worker import DEFAULT_TIMEOUT, OutOfTime, run
-    from simdsl.proofs.verdict import ignore
-
-    with suppress(OutOfTime, RuntimeError):
-        run(ignore, None, timeout=DEFAULT_TIMEOUT)
-
-
 def _selected(measures: list["Definition"], model: "Definition | None", require: list[str]) -> _Additions:
     from simdsl.analysis.assumptions import needed_domain
     from simdsl.analysis.atlas import checked_properties, shipped
     from simdsl.analysis.verdicts import ROOT
     from simdsl.checker.setting import Setting
-    from simdsl.errors import listed
     from simdsl.present.render.json_values import json_value
     from simdsl.proofs.properties import PROPERTIES
 
     atlas, require = shipped(), checked_properties(require)
     additions: _Additions = {measure.text: {} for measure in measures}
     if model is not None:
-        additions = {
-            name: json_value(likeness._asdict())
-            for name, likeness in atlas.like(model).items()
-            if name in additions
-        }
+        alike = atlas.like(model)
+        additions = {name: json_value(alike[name]._asdict()) for name in alike if name in additions}
         if undecided := [measure.text for measure in atlas.undecided(model)]:
             is_late = atlas.known(needed_domain(model)).ran_out_of_time(model)
             outcome = "the proofs ran out of time" if is_late else "not proved"
@@ -125,12 +107,9 @@ def _selected(measures: list["Definition"], model: "Definition | None", require:
     for name in require:
         answers = {m.text: atlas.answer(m, name).status for m in measures if m.text in additions}
         additions = {entry: additions[entry] for entry, status in answers.items() if status == "yes"}
-        subject = (
-            " (of 1 - S, for a similarity S)"
-            if PROPERTIES[name.removeprefix(ROOT)].kind == "distance"
-            else ""
-        )
-        _remark(f"{name}{subject}: proved for {len(additions)} of {len(answers)}.")
+        is_of_distance = PROPERTIES[name.removeprefix(ROOT)].kind == "distance"
+        subject = f"{name} (of 1 - S, for a similarity S)" if is_of_distance else name
+        _remark(f"{subject}: proved for {len(additions)} of {len(answers)}.")
         for status in _DOUBTS:
             if left_out := [entry for entry, answer in answers.items() if answer == status]:
                 _remark(f"  Left out, as it {_DOUBTS[status]}: {listed(left_out, _MOST_NAMED)}.")
@@ -178,12 +157,8 @@ def _format_entry(entry: Entry) -> str:
         "origin": entry.origin,
         "note": entry.note,
     }
-    return "\n".join(
-        [
-            _format_call(entry),
-            *(f"  {name:<10}{' '.join(fact.split())}" for name, fact in facts.items() if fact),
-        ]
-    )
+    lines = (f"  {name:<10}{' '.join(fact.split())}" for name, fact in facts.items() if fact)
+    return "\n".join([_format_call(entry), *lines])
 
 
 def _print_formulas(entries: list[Entry]) -> None:
