@@ -35,8 +35,11 @@ class CaseQuery:
         for poly, signs in assumptions:
             needed |= case.atoms.inside(poly)
             require(has_sign(self._text(poly), signs))
-        if any(not case.atoms.by_index[index].degree for index in members(needed & case.atoms.mask)):
-            needed |= case.live
+        # Other calls of the same functions bound these by monotonicity. The rest would only slow Z3 down.
+        functions = {case.atoms.by_index[index].function for index in members(needed & case.live)} - {"root"}
+        for index in members(case.live):
+            if case.atoms.by_index[index].function in functions:
+                needed |= case.atoms.inside(case.region.ring.gen(index))
         for name in self._names:
             require(f"(>= {name} 0)")
         for group in case.region.groups:

@@ -93,7 +93,7 @@ def share(name: object) -> Node:
     return abs(Node(Op.PARAMETER, value=(name,)))
 
 
-def product_of_sides(sides: Iterable[Side]) -> Side:
+def _product(sides: Iterable[Side]) -> Side:
     """It stops at the first that is not shown."""
     product = 1
     for side in sides:
@@ -142,7 +142,7 @@ class _Abstraction(Arithmetic[Term]):
                 cases = [then] if node.op is Op.DEFINED else self._given(node.args[0], then)
                 return all(self._afresh().holds(case) for case in chain([otherwise], cases))
         term = self(tree)
-        return product_of_sides(map(self._side, (term.top, term.bottom))) in (0, 1)
+        return _product(map(self._side, (term.top, term.bottom))) in (0, 1)
 
     def _given(self, condition: Node, tree: Node) -> Iterator[Node]:
         """For each disjunct of the condition: the tree, with 0 for the parts that then vanish."""
@@ -284,7 +284,7 @@ class _Abstraction(Arithmetic[Term]):
             return side
         scale, factors = poly.factor()
         odd = (self._side(factor) for factor, times in factors if times % 2)
-        if sum(times for _, times in factors) > 1 and (product := product_of_sides(odd)) is not None:
+        if sum(times for _, times in factors) > 1 and (product := _product(odd)) is not None:
             return product if scale > 0 else -product
         used = members(variables(poly))
         if roots := [index for index in used if index in self._radicands]:
