@@ -48,7 +48,7 @@ def list_entries(
     """List the catalogue's measures. Given a name, show that entry in full."""
     from simdsl.entries.library import load_library
 
-    catalogue, key = load_library(library), _folded(word)
+    catalogue, key = load_library(library), _search_key(word)
     named = catalogue.names.get(key)
     meanings = catalogue.ambiguous.get(key, ())
     found = [entry for entry in catalogue.values() if entry.name in meanings or key in _searched(entry)]
@@ -129,12 +129,12 @@ def _format_relation(reversed: bool, defined_only: bool, link: str | None) -> tu
     return order, ("(long: see --json)" if is_long else formula)
 
 
-def _folded(text: str) -> str:
+def _search_key(text: str) -> str:
     return text.strip().lower().replace("-", "_").replace(" ", "_")
 
 
 def _searched(entry: Entry) -> str:
-    return _folded("\n".join([entry.name, *entry.aliases, entry.kind or "", entry.origin, entry.note]))
+    return _search_key("\n".join([entry.name, *entry.aliases, entry.kind or "", entry.origin, entry.note]))
 
 
 def _record(entry: Entry) -> dict[str, object]:

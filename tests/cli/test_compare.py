@@ -17,7 +17,7 @@ def test_it_prints_classes_and_labelled_disagreements(simdsl):
 def test_parameters_and_kind_go_to_the_formulas_that_need_them(simdsl):
     options = "-p", "alpha=1", "-p", "beta=0.5", "--kind", "similarity", "--json", "--queries", 9, "-k", 3
     found = json.loads(simdsl("compare", "tversky", "hamming", "b - c", *ZOO, *options, *NO_PROOFS).stdout)
-    assert [own["kind"] for own in found["measures"].values()] == ["similarity", "distance", "similarity"]
+    assert [item["kind"] for item in found["measures"].values()] == ["similarity", "distance", "similarity"]
     assert (found["n_queries"], found["k"], found["is_exact"]) == (9, 3, False)
 
 

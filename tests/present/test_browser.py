@@ -87,7 +87,7 @@ def test_markup_shows_as_text(tab, reports, comparison):
 
 def test_a_phone_shows_what_follows_first_and_does_not_scroll_sideways(page):
     page.set_viewport_size({"width": 320, "height": 640})
-    page.locator("details").evaluate_all("all => all.forEach(own => own.open = true)")
+    page.locator("details").evaluate_all("all => all.forEach(item => item.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") == 320
     assert page.get_by_role("heading", name="What follows").bounding_box()["y"] < 400
 
@@ -98,20 +98,20 @@ def test_a_phone_shows_what_follows_first_and_does_not_scroll_sideways(page):
 )
 def test_text_stands_out(page, media, scheme, is_dark):
     def luminance(selector, part):
-        colour = page.locator(selector).first.evaluate(f"own => getComputedStyle(own).{part}")
-        shares = [(int(own) / 255) ** 2.2 for own in colour.strip("rgb()").split(",")]
+        colour = page.locator(selector).first.evaluate(f"item => getComputedStyle(item).{part}")
+        shares = [(int(item) / 255) ** 2.2 for item in colour.strip("rgb()").split(",")]
         return 0.05 + 0.2126 * shares[0] + 0.7152 * shares[1] + 0.0722 * shares[2]
 
     page.emulate_media(media=media, color_scheme=scheme)
-    for paper in (luminance(own, "backgroundColor") for own in ("body", ".lead")):
+    for paper in (luminance(item, "backgroundColor") for item in ("body", ".lead")):
         assert (paper < 0.5) is is_dark
-        for ink in (luminance(own, "color") for own in ("li", "math", "figcaption", ".badge")):
+        for ink in (luminance(item, "color") for item in ("li", "math", "figcaption", ".badge")):
             assert max(ink / paper, paper / ink) >= 4.5
 
 
 def test_arguments_open_on_a_click_and_in_print(page):
     def shown():
-        return page.locator("details ol").evaluate_all("all => all.map(own => own.checkVisibility())")
+        return page.locator("details ol").evaluate_all("all => all.map(item => item.checkVisibility())")
 
     assert not any(shown())
     page.locator("summary").first.click()

@@ -83,7 +83,7 @@ def rows(tmp_path):
 
 def test_the_command_keeps_labels_as_text(simdsl, rows, tmp_path):
     assert simdsl("matrix", "a/(b + c)", rows, "-o", tmp_path / "map.SVG").exit_code == 0
-    texts = {own.text for own in ElementTree.parse(tmp_path / "map.SVG").findall(".//{*}text")}
+    texts = {item.text for item in ElementTree.parse(tmp_path / "map.SVG").findall(".//{*}text")}
     assert {"$5 or $6", "_x^$\\frac$", "<b>&amp;", "カワ ウソ", "inf"} <= texts
 
 

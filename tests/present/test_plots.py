@@ -19,7 +19,7 @@ from simdsl import plots
 
 
 def points(ax):
-    return {tuple(own) for own in np.round(ax.collections[0].get_offsets().data, 9).tolist()}
+    return {tuple(item) for item in np.round(ax.collections[0].get_offsets().data, 9).tolist()}
 
 
 def curve_and_peaks(ax):
@@ -183,7 +183,7 @@ def test_a_plot_that_does_not_apply_says_why_and_draws_nothing(ax, draw, cause):
 )
 def test_extreme_values_leave_finite_axes(ax, plot, formula):
     plot(formula, ax=ax).figure.draw_without_rendering()
-    assert all(np.isfinite(own.axis()).all() for own in ax.figure.axes)
+    assert all(np.isfinite(item.axis()).all() for item in ax.figure.axes)
 
 
 def test_plots_need_no_display_and_leave_matplotlib_as_it_was(tmp_path):

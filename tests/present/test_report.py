@@ -8,9 +8,10 @@ from bs4 import BeautifulSoup
 from matplotlib.image import imread
 
 import simdsl as sd
+from simdsl.analysis.rank_classes.identity import Match
 from simdsl.checker.setting import Setting
 from simdsl.present.render.mathml import format_mathml
-from simdsl.present.results.of_explain import Explanation
+from simdsl.present.results.of_explain import Explanation, Identification
 from tests.present.marked_up import NAME, NOTE, TAGS
 
 REAL = Setting("real")
@@ -21,13 +22,13 @@ def read(text):
 
 
 def picture_texts(page):
-    pictures = (ElementTree.fromstring(b64decode(own["src"].split(",")[1])) for own in page("img"))
-    return [{text.text for text in own.findall(".//{*}text")} for own in pictures]
+    pictures = (ElementTree.fromstring(b64decode(item["src"].split(",")[1])) for item in page("img"))
+    return [{text.text for text in item.findall(".//{*}text")} for item in pictures]
 
 
 def outline(element):
     """MathML in brief: frac[a, b], with rows run together."""
-    parts = [outline(own) for own in element]
+    parts = [outline(item) for item in element]
     if element.tag in ("mfrac", "msup", "msub", "msqrt", "mtable"):
         return f"{element.tag[1:]}[{', '.join(parts)}]"
     return (element.text or "").replace("\N{EN SPACE}", " ") + "".join(parts)
@@ -61,22 +62,24 @@ def test_every_catalogue_formula_is_typeset_with_whole_fractions_and_powers():
     for name, entry in sd.catalog.items():
         root = ElementTree.fromstring(format_mathml(entry.formula))
         assert root.tag == "math", name
-        assert all(len(own) == 2 for own in root.iter() if own.tag in ("mfrac", "msup", "msub")), name
+        assert all(len(item) == 2 for item in root.iter() if item.tag in ("mfrac", "msup", "msub")), name
 
 
 def test_an_explanation_leads_with_what_follows_and_gives_every_argument(explanation, tmp_path):
     text = explanation.to_html(tmp_path / "report.html")
     assert (tmp_path / "report.html").read_text(encoding="utf-8") == text
     page = read(text)
-    assert [own.text for own in page.section("li")] == explanation.conclusions
-    steps = {own.text for own in page.select("details li")}
+    assert [item.text for item in page.section("li")] == explanation.conclusions
+    steps = {item.text for item in page.select("details li")}
     assert all(steps >= set(verdict.steps) for verdict in explanation.properties.values())
     assert len(page("img")) == 3
     assert NOTE.replace("`", "") in page.text and not page.select(TAGS)
 
 
 def test_a_witness_can_be_pasted_from_the_page(explanation):
-    (refutation,) = (own for own in read(explanation.to_html())("details") if "symmetric" in own.summary.text)
+    (refutation,) = (
+        item for item in read(explanation.to_html())("details") if "symmetric" in item.summary.text
+    )
     assert refutation.select_one(".badge").text == "refuted"
     vectors = {}
     exec("\n".join(refutation.pre.text.splitlines()[:2]), vectors)
@@ -86,10 +89,10 @@ def test_a_witness_can_be_pasted_from_the_page(explanation):
 
 def test_a_comparison_keeps_users_text_as_text(comparison):
     page = read(comparison.to_html())
-    assert [own.text for own in page.section("li")] == comparison.conclusions
+    assert [item.text for item in page.section("li")] == comparison.conclusions
     assert not page.select(TAGS)
-    assert comparison.disagreements[0].query in [own.text for own in page("td")]
-    assert '"<s>one</s>"' in [own.text for own in page("mtext")]
+    assert comparison.disagreements[0].query in [item.text for item in page("td")]
+    assert '"<s>one</s>"' in [item.text for item in page("mtext")]
     assert NAME in picture_texts(page)[0]
     assert comparison.classes[0][NAME].verdict.steps[0] in page.text
 
@@ -98,12 +101,22 @@ def unproved(formula, setting=REAL, kind=None):
     return Explanation(formula, formula, kind, setting)
 
 
+def test_every_medium_words_an_opposite_order_as_proved_and_gives_its_caveat():
+    proof = sd.Verdict("refuted", ("Why.",), reversed=True, claim="it ranks like hamming")
+    entry, tree = sd.catalog["hamming"], sd.measure("hamming").tree
+    match = Match("hamming", entry, tree, "reversed", "binary", False, frozenset(), proof, defined_only=True)
+    found = replace(unproved("-b - c"), identification=Identification((match,)))
+    claim = "it ranks in the opposite order to hamming (where both are defined)"
+    assert f"Proved: {claim}" in found.to_text(steps=True)
+    assert read(found._repr_html_()).summary.text == f"proved {claim}"
+
+
 def test_free_parameters_get_examples_that_meet_the_assumptions():
     setting = Setting("real", positive=("p",), conditions=(sd.measure("max(p, 0) > 1").tree,))
     found = unproved("sum(abs(x - y)^p)^(1/p)", setting, "distance")
     page = read(found.to_html())
     assert {text for text in picture_texts(page)[0] if text.startswith("p =")} == {"p = 2", "p = 3", "p = 10"}
-    assert all("examples" in own.text for own in page("figcaption"))
+    assert all("examples" in item.text for item in page("figcaption"))
 
 
 def test_a_family_on_proportions_gets_examples_too():

@@ -54,11 +54,8 @@ class Comparison(Dressed, comparison.Comparison):
         lead, *tables = self._sections()
         sections = [lead, Section("Formulas", [Table(formulas)]), illustrations(self), *tables]
         sections.append(Section("Verdicts and their arguments", verdicts))
-        page = Section(
-            f"{_format_count(len(self.measures), 'measure', 'measures')} compared",
-            [f"On {self.source}.", *sections],
-        )
-        return format_page(page, ", ".join(self.measures), path)
+        title = f"{_format_count(len(self.measures), 'measure', 'measures')} compared"
+        return format_page(Section(title, [f"On {self.source}.", *sections]), ", ".join(self.measures), path)
 
     def plot(self, ax: Any = None) -> Any:
         """The agreement as a heat map. It returns the axes."""

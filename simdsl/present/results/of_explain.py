@@ -75,6 +75,7 @@ class Explanation(Dressed, Findings):
     range: Range | None
     properties: Mapping[str, Verdict]
     singularities: Singularities | None
+    far: Limit | None
     discrimination: Discrimination | None
 
     @property
@@ -157,12 +158,10 @@ class Explanation(Dressed, Findings):
         return [section for section in sections if section.blocks]
 
     def document(self, *, steps: bool = False) -> Section:
-        sections, stand_in = self.sections(steps=steps), "(a long formula: see --steps)"
+        sections, hint = self.sections(steps=steps), "(a long formula: see --steps)"
         for table in (block for section in sections for block in section.blocks):
             if isinstance(table, Table) and not steps:
-                table.rows = [
-                    [abridged(cell, _LONGEST_FORMULA, stand_in) for cell in row] for row in table.rows
-                ]
+                table.rows = [[abridged(cell, _LONGEST_FORMULA, hint) for cell in row] for row in table.rows]
         return Section(self.title, [self.summary, *sections])
 
     def _typeset(self, sections: list[Section]) -> Section:
@@ -204,24 +203,27 @@ class Explanation(Dressed, Findings):
         detail = "where defined" if name in self.where_defined else _format_detail(verdict)
         return label, _ANSWERS[verdict.status], detail
 
+    def _verdicts(self) -> Iterator[Verdict]:
+        """A match is worded as what is proved of it: for opposite orders, its own verdict is a refutation."""
+        yield from self.properties.values()
+        for match in self._others().matches:
+            claim = f"it {RELATIONS[match.relation]} {match.name}"
+            claim += f" ({match.caveat})" if match.caveat else ""
+            verdict = Verdict.of(match.verdict)
+            yield replace(verdict, status="proved", claim=claim, reversed=False, only_at_resolved_forms=False)
+
     def _arguments(self) -> Iterator[Section]:
         """For media that cannot fold them."""
-        headed: list[tuple[str, Any]] = [(verdict.headline, verdict) for verdict in self.properties.values()]
-        for match in self._others().matches:
-            claim = f"Proved: it {RELATIONS[match.relation]} {match.name}"
-            headed.append((f"{claim} ({match.caveat})" if match.caveat else claim, match.verdict))
-        for headline, verdict in headed:
+        for verdict in self._verdicts():
             witness = ["; ".join(verdict.example.assignments())] if verdict.example else []
-            yield Section(headline, [Items([*verdict.steps, *witness])])
+            yield Section(verdict.headline, [Items([*verdict.steps, *witness])])
         if self.range:
             yield Section(f"Range: {self.range}", [Items(self.range.steps)])
         for limit in self._limits():
             yield Section(limit.headline, [Items([step.strip() for step in limit.steps])])
 
     def _folded_arguments(self) -> Section:
-        matches = self.identification.matches if self.identification else ()
-        verdicts = [*self.properties.values(), *(Verdict.of(match.verdict) for match in matches)]
-        parts: list[Any] = [*verdicts, *filter(None, [self.range]), *self._limits()]
+        parts: list[Any] = [*self._verdicts(), *filter(None, [self.range]), *self._limits()]
         return Section("Verdicts and their arguments", [part.folded() for part in parts])
 
 
