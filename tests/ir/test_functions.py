@@ -116,6 +116,17 @@ def touches_at_holds(row, f, points):
     return all(low + NEAR < high for u in others for low, high in row.bounds(u, f(u)))
 
 
+def has_positive_series_holds(row, f, points):
+    """Partial sums rise towards the value, also at the far end of the domain."""
+    if not row.has_positive_series:
+        return True
+    with mp.workdps(30):
+        series = mp.taylor(f, 0, 40)
+    u = min(points[-1], 5)
+    partial = mp.polyval(series[::-1], u)
+    return min(series) >= 0 and 0.5 * f(u) < partial < f(u) + 1e-20 and row.domain[0] == -row.domain[1]
+
+
 def tails_holds(row, f, points):
     for tail, sign in zip(row.tails, (-1, 1), strict=True):
         if tail is None:
@@ -171,6 +182,8 @@ def test_a_row_is_true(row):
         ("asinh", "definition", lambda m, u: m.log(abs(u) + m.sqrt(u**2 + 1))),
         ("erf", "bounds", lambda u, f: [(f * f, u * u)]),
         ("log", "touches_at", 0),
+        ("sin", "has_positive_series", True),
+        ("tan", "has_positive_series", True),
         ("sinh", "tails", (Tail(math.inf, "exponential"), None)),
         ("sinh", "tails", (None, Tail(math.inf, 3))),
         ("asinh", "tails", (None, Tail(math.inf, "exponential"))),

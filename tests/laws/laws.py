@@ -9,7 +9,7 @@ import pytest
 import simdsl as sd
 from simdsl.ir.functions import SQRT
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import uses_counts, walk
+from simdsl.ir.tree import uses_counts, uses_vectors, walk
 from tests import oracle
 
 ENGINES = ("numpy", "native")
@@ -113,7 +113,7 @@ class Laws:
         return self._known[key]
 
     def _from_source(self, x, y):
-        if not uses_counts(self.measure.tree):
+        if uses_vectors(self.measure.tree) and not uses_counts(self.measure.tree):
             return self._module["measure"](x, y)
         cells = x * y, x * (1 - y), (1 - x) * y, (1 - x) * (1 - y)
         return self._module["measure"](*(cell.sum(axis=-1).astype(np.int64) for cell in cells))
