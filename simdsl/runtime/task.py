@@ -137,9 +137,16 @@ class TaskMaker(Protocol):
     def __call__(self, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task: ...
 
 
-class Refusal(Protocol):
-    def __call__(self, pair: Pairs, name: str, entries: Sequence[object] = ()) -> UndefinedValueError:
-        """The error for one undefined pair. `entries` name its positions, if their numbers do not."""
+class Job(NamedTuple):
+    """What a task is made for, beside its program."""
+
+    tables: Sequence[Dataset]
+    refuse: Callable[[Pairs, str, Sequence[object]], UndefinedValueError]
+    """The error for an undefined pair, from its variables, its name, and any names for its entries."""
+    engine: str
+    n_pairs: int
+    masked: bool = False
+    """Whether the rows may hold NaN, which the program skips."""
 
 
 def pair_name(tables: Sequence[Dataset], i: int, j: int) -> str:

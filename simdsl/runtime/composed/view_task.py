@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import compress, product
 
 import numpy as np
@@ -20,7 +21,7 @@ from simdsl.runtime.dense.dense_task import dense_task
 from simdsl.runtime.diagnosis import why_undefined
 from simdsl.runtime.plain_tasks import program_task
 from simdsl.runtime.recomputing import Pairs
-from simdsl.runtime.task import Fallback, Task, undefined
+from simdsl.runtime.task import Fallback, Job, Task, undefined
 from simdsl.runtime.wide_float import Wide
 from simdsl.views.column_views import TooDense, ViewedTables, dense
 from simdsl.views.parts import Part, decompose
@@ -50,20 +51,15 @@ def _whole_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int)
     tables, weights = viewed.tables, viewed.weights
     masked = part.has("skip_missing") and any(map(has_missing, tables))
     binary = not masked and _may_count(part, given) and all(map(is_binary, tables))
-
-    def refuse(pair: Pairs, name: str, entries: Sequence[object] = ()) -> UndefinedValueError:
-        return undefined(name, _why_undefined(part, pair, entries))
-
-    def plain(program: Node, tables: Sequence[Dataset], counts: bool = False) -> Task:
-        return program_task(program, tables, refuse, counts, engine, n_pairs, masked)
-
+    job = Job(tables, partial(_refusal, part), engine, n_pairs, masked)
     if weights is None:
-        return plain(count_program(part) if binary else vector_program(part, masked=masked), tables, binary)
+        program = count_program(part) if binary else vector_program(part, masked=masked)
+        return program_task(program, job, counts=binary)
     is_sparse = not masked and any(map(_should_stay_sparse, tables))
     if is_sparse and (found := _with_weights_in_rows(part, tables, weights, binary)):
-        return plain(*found)
+        return program_task(found[0], job._replace(tables=found[1]), counts=False)
     rows = [require_numbers(dense(table), allow_missing=masked) for table in tables]
-    return dense_task(vector_program(part, masked=masked), rows, tables, refuse, engine, n_pairs, weights)
+    return dense_task(vector_program(part, masked=masked), rows, job, weights)
 
 
 def _may_count(part: Part, given: Sequence[Dataset]) -> bool:
@@ -93,18 +89,17 @@ def _with_weights_in_rows(
     return found[0], [replace(table, values=values) for table, values in zip(tables, scaled, strict=True)]
 
 
-def _why_undefined(part: Part, pair: Pairs, entries: Sequence[object]) -> str:
+def _refusal(part: Part, pair: Pairs, name: str, entries: Sequence[object]) -> UndefinedValueError:
+    is_plain = not part.has("weighted", *REAL_COUNTS, *PAIRINGS)
     if "x" in pair:
         x, y = np.ravel(pair["x"]), np.ravel(pair["y"])
         shared = ~np.isnan(x) & ~np.isnan(y)
         if not shared.any() and part.has("skip_missing"):
-            return "the two rows have no position at which both have a value"
-        if uses_counts(part.tree) or not shared.any():
-            return f"{part} has no value"
+            return undefined(name, "the two rows have no position at which both have a value")
+        is_plain = is_plain and bool(shared.any()) and not uses_counts(part.tree)
         pair = {"x": x[shared], "y": y[shared], "n": shared.sum()}
         entries = list(compress(entries or range(len(x)), shared))
-    exact = not part.has("weighted", *REAL_COUNTS, *PAIRINGS)
-    return why_undefined(part.tree, pair, entries) if exact else f"{part} has no value"
+    return undefined(name, why_undefined(part.tree, pair, entries) if is_plain else f"{part} has no value")
 
 
 def _streamed_task(task_of: TaskOf, tables: Sequence[Dataset], size: int) -> Task:

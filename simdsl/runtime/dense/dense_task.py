@@ -5,7 +5,6 @@ from functools import lru_cache
 from typing import Any
 
 from simdsl.data.bits import Bits
-from simdsl.data.dataset import Dataset
 from simdsl.ir.tree import Node
 from simdsl.lower.extremes import guard_on, ordinary_span
 from simdsl.lower.range_guards import WHOLE, guard
@@ -13,20 +12,12 @@ from simdsl.lower.shapes import is_count_program, pairs_at_once
 from simdsl.runtime.array_types import Floats, Indices, count_tables
 from simdsl.runtime.dense.numpy_scorer import NumpyScorer
 from simdsl.runtime.recomputing import Pairs, count_pairs, recompute
-from simdsl.runtime.task import AS_WRITTEN, FIRST, Fallback, Refusal, Scorer, Task, goes_native, pair_name
+from simdsl.runtime.task import AS_WRITTEN, FIRST, Fallback, Job, Scorer, Task, goes_native, pair_name
 
 
-def dense_task(
-    program: Node,
-    rows: Sequence[Any],
-    tables: Sequence[Dataset],
-    refuse: Refusal,
-    engine: str,
-    n_pairs: int,
-    weights: Floats | None = None,
-) -> Task:
-    """For rows that are `Bits` or float64. The tables name them."""
-    x, y, n, named = rows[0], rows[-1], tables[0].width, {} if weights is None else {"w": weights}
+def dense_task(program: Node, rows: Sequence[Any], job: Job, weights: Floats | None = None) -> Task:
+    """For the job's tables as `Bits` or float64."""
+    x, y, n, named = rows[0], rows[-1], job.tables[0].width, {} if weights is None else {"w": weights}
     on_bits = isinstance(x, Bits)
     guarded = guard(program, WHOLE) if on_bits else guard_on(program, [*rows, *named.values()])
 
@@ -37,11 +28,11 @@ def dense_task(
 
     fallback = Fallback(
         lambda i, j: recompute(program, pairs(i, j)),
-        lambda i, j: refuse(pairs(FIRST + i, FIRST + j), pair_name(tables, i, j)),
+        lambda i, j: job.refuse(pairs(FIRST + i, FIRST + j), pair_name(job.tables, i, j), ()),
         pairs_at_once(program, 1 if on_bits else n),
         guarded.span,
     )
-    scorer = choose_scorer(guarded.marking(), engine, n_pairs, n, weights)
+    scorer = choose_scorer(guarded.marking(), job.engine, job.n_pairs, n, weights)
     return Task(scorer, x, y if len(rows) > 1 else None, fallback)
 
 

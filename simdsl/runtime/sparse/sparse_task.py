@@ -27,7 +27,7 @@ from simdsl.runtime.sparse.compacting_scorer import (
     of_stored_entries,
     side_by_side,
 )
-from simdsl.runtime.task import FIRST, Fallback, Refusal, Scorer, Task, goes_native, pair_name, undefined
+from simdsl.runtime.task import FIRST, Fallback, Job, Scorer, Task, goes_native, pair_name, undefined
 from simdsl.runtime.wide_float import Wide
 
 _ENTRY_BYTES = 12
@@ -37,27 +37,19 @@ _COPY_COST, _MIN_UNMIRRORED_ROWS = 2.5, 2000
 _MOST_DENSE_ZEROS = 1024
 
 
-def sparse_task(
-    program: Node,
-    tables: Sequence[Dataset],
-    refuse: Refusal,
-    counts: bool,
-    engine: str,
-    n_pairs: int,
-    masked: bool,
-) -> Task:
-    """As `program_task`."""
+def sparse_task(program: Node, job: Job, counts: bool) -> Task:
+    tables, masked = job.tables, job.masked
     if not tables[0].width_known:
         program = without_length(program)
         tables = _with_some_universe(program, tables, masked)
     if counts and _packs_well(tables):
-        return dense_task(program, [require_bits(table) for table in tables], tables, refuse, engine, n_pairs)
+        return dense_task(program, [require_bits(table) for table in tables], job._replace(tables=tables))
     if not counts and tables[0].sets and len(tables) > 1:
         tables = _with_sorted_items(tables)
     rows = [require_sparse(table, binary=counts, allow_missing=masked) for table in tables]
     guarded = guard(program, WHOLE) if counts else guard_on(program, (side.data for side in rows))
-    scorer = _choose_scorer(guarded.marking(), rows, engine, n_pairs)
-    fallback = _fallback(program, rows, tables, refuse, guarded.span)
+    scorer = _choose_scorer(guarded.marking(), rows, job)
+    fallback = _fallback(program, rows, job._replace(tables=tables), guarded.span)
     if len(rows) == 1 and not (counts and _takes_both_triangles(scorer, guarded.marking(), rows[0])):
         return Task(scorer, rows[0], None, fallback)
     return Task(scorer, rows[0], rows[-1], fallback)
@@ -100,9 +92,9 @@ def _with_sorted_items(tables: Sequence[Dataset]) -> Sequence[Dataset]:
     ]
 
 
-def _choose_scorer(program: Node, rows: Sequence[Sparse], engine: str, n_pairs: int) -> Scorer:
+def _choose_scorer(program: Node, rows: Sequence[Sparse], job: Job) -> Scorer:
     reference = SparseNumpyScorer(program, rows)
-    if not goes_native(program, engine, n_pairs * reference.pair_cost):
+    if not goes_native(program, job.engine, job.n_pairs * reference.pair_cost):
         return reference
     from simdsl.runtime.sparse.postings_scorer import SparseScorer  # Imports LLVM.
 
@@ -125,10 +117,8 @@ def _takes_both_triangles(scorer: Scorer, program: Node, rows: Sparse) -> bool:
     return np.array_equal(values, swapped, equal_nan=True)
 
 
-def _fallback(
-    program: Node, rows: Sequence[Sparse], tables: Sequence[Dataset], refuse: Refusal, span: SizeSpan
-) -> Fallback:
-    n, on_counts = tables[0].width, is_count_program(program)
+def _fallback(program: Node, rows: Sequence[Sparse], job: Job, span: SizeSpan) -> Fallback:
+    n, on_counts = job.tables[0].width, is_count_program(program)
     width = 1 + sum(int(np.diff(side.indptr).max(initial=0)) for side in (rows[0], rows[-1]))
 
     def pairs(i: Indices, j: Indices) -> Pairs:
@@ -140,19 +130,17 @@ def _fallback(
         return recompute(program if on_counts else of_stored_entries(program, n), pairs(i, j))
 
     def refusal(i: int, j: int) -> UndefinedValueError:
-        name = pair_name(tables, i, j)
+        name = pair_name(job.tables, i, j)
         if on_counts:
-            return refuse(pairs(FIRST + i, FIRST + j), name)
-        return _refuse_vectors(program, rows[0][i : i + 1], rows[-1][j : j + 1], refuse, name, tables[0])
+            return job.refuse(pairs(FIRST + i, FIRST + j), name, ())
+        return _refuse_vectors(program, rows[0][i : i + 1], rows[-1][j : j + 1], job, name)
 
     return Fallback(values, refusal, pairs_at_once(program, width), span)
 
 
-def _refuse_vectors(
-    program: Node, u: Sparse, v: Sparse, refuse: Refusal, name: str, table: Dataset
-) -> UndefinedValueError:
-    """`refuse` takes whole vectors, so it is given the stored entries and a few zeros."""
-    n, stored = table.width, np.union1d(u.indices, v.indices)
+def _refuse_vectors(program: Node, u: Sparse, v: Sparse, job: Job, name: str) -> UndefinedValueError:
+    """The diagnosis takes whole vectors, so it is given the stored entries and a few zeros."""
+    n, stored = job.tables[0].width, np.union1d(u.indices, v.indices)
     every_zero_counts = needs_width(skipping_zeros(program))
     n_zeros = _MOST_DENSE_ZEROS if every_zero_counts else 1
     columns = np.union1d(stored, np.setdiff1d(np.arange(min(n, len(stored) + n_zeros)), stored)[:n_zeros])
@@ -161,5 +149,5 @@ def _refuse_vectors(
     x, y = vectors = np.zeros((2, len(columns)))
     for vector, row in zip(vectors, (u, v), strict=True):
         vector[columns.searchsorted(row.indices)] = row.data
-    names = [repr(table.column_name(j)) for j in columns.tolist()]
-    return refuse({"x": x, "y": y, "n": len(columns)}, name, names)
+    names = [repr(job.tables[0].column_name(j)) for j in columns.tolist()]
+    return job.refuse({"x": x, "y": y, "n": len(columns)}, name, names)
