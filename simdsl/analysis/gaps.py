@@ -12,8 +12,8 @@ from simdsl.checker.replay import value
 from simdsl.checker.setting import Setting
 from simdsl.ir.logic import defined
 from simdsl.ir.tree import ONE, Node
-from simdsl.proofs.falsify.among_vectors import counterexample
-from simdsl.proofs.falsify.trial_parameters import assignments
+from simdsl.proofs.falsify.counterexamples import counterexample
+from simdsl.proofs.falsify.trials import assignments
 
 _MOST_SETTINGS = 10
 _TYPICAL: dict[bool, list[Any]] = {

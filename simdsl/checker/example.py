@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import groupby
+from math import ceil
 from typing import Any
 
 from simdsl.errors import SimdslError
@@ -63,6 +64,30 @@ class Example:
             if column[pair[0]] is not None:
                 found[column[pair[0]], column[pair[1]]] += times
         return +found
+
+    def is_within(self, narrower: Collection[str]) -> bool:
+        """Whether the vectors are proportions, whole counts or not empty, as far as `narrower` asks."""
+        if "proportions" in narrower and set(self._totals()) != {1}:
+            return False
+        if "amounts" in narrower and 0 in self._totals():
+            return False
+        return "counts" not in narrower or not any((u or 0) % 1 for column, _ in self.runs for u in column)
+
+    def within(self, narrower: Collection[str]) -> Example:
+        """Scaled to proportions, or rounded up to counts, unless some vectors must extend others."""
+        if not narrower or any(None in column for column, _ in self.runs):
+            return self
+        totals = self._totals()
+
+        def moved(entry: Fraction, total: Fraction) -> Fraction:
+            if "proportions" not in narrower:
+                return Fraction(ceil(entry)) if "counts" in narrower else entry
+            return entry / total if total else Fraction(1, self.length)
+
+        return replace(self, runs=tuple((tuple(map(moved, column, totals)), n) for column, n in self.runs))
+
+    def _totals(self) -> list[Fraction]:
+        return [Fraction(sum(entry * n for entry, n in self._runs(i))) for i in range(len(self.names))]
 
     def _runs(self, place: int) -> list[tuple[Exact, int]]:
         runs = groupby((run for run in self.runs if run[0][place] is not None), key=lambda run: run[0][place])

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
+from typing import NamedTuple
 
-from simdsl.checker.exact import Value, apply, is_undefined, sign
+from simdsl.checker.claim import Claim
+from simdsl.checker.exact import Undecided, Value, apply, is_undefined, sign
 from simdsl.checker.example import CELLS, Exact, Example
-from simdsl.checker.narrowing import is_within
 from simdsl.checker.setting import Setting
 from simdsl.ir.ops import CHOICES, REDUCTIONS, Op
 from simdsl.ir.tree import N, Node, X, Y, number, parameter, substitute, walk
@@ -46,7 +48,7 @@ def is_admitted(setting: Setting, example: Example, *pairs: tuple[int, int]) -> 
     in_domain = {"binary": entries <= {0, 1}, "nonnegative": min(entries, default=0) >= 0, "real": True}
     if not (example.length and all(map(example.entries, [(0, 0), *pairs])) and in_domain[setting.domain]):
         return False
-    if setting.domain != "binary" and not is_within(setting.narrower, example):
+    if setting.domain != "binary" and not example.is_within(setting.narrower):
         return False
     plain = Setting(setting.domain)
     claims = [(condition, (0, 0)) for condition in setting.all_conditions]
@@ -104,3 +106,21 @@ def evaluate(resolved: Node, leaves: Mapping[Node, Value], entries: Entries | No
         return apply(Op.ADD, *shares)
 
     return at(resolved)
+
+
+class Counterexample(NamedTuple):
+    claim: Claim
+    example: Example
+    values: dict[Node, Value]
+    """Exact, by the symbol of each use."""
+
+
+def refutation(claim: Claim, example: Example, setting: Setting) -> Counterexample | None:
+    """If the setting admits the example, and exact replay shows that the claim fails on it."""
+    with suppress(Undecided):
+        if is_admitted(setting, example, *claim.pairs):
+            values = {use.symbol: value(use.tree, setting, example, use.pair) for use in claim.uses}
+            given = {parameter(name): Fraction(u) for name, u in example.parameters.items()}
+            if is_true(evaluate(claim.failure, {**values, **given})):
+                return Counterexample(claim, example, values)
+    return None

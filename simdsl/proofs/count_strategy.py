@@ -13,7 +13,7 @@ from typing import Any
 from simdsl.checker.claim import XY, Claim, Use
 from simdsl.checker.exact import format_apart
 from simdsl.checker.example import CELLS, NAMES, Pair
-from simdsl.checker.refutation import Counterexample
+from simdsl.checker.replay import Counterexample
 from simdsl.checker.setting import Setting, conjuncts
 from simdsl.ir.logic import defined, every, implies
 from simdsl.ir.polynomials import TooHard
@@ -21,13 +21,13 @@ from simdsl.ir.sympy_text import format_plain
 from simdsl.ir.tree import ONE, ZERO, Node
 from simdsl.proofs.binary.equivalence import OrderProblem
 from simdsl.proofs.binary.layouts import layout_for
-from simdsl.proofs.binary.linked import with_link
+from simdsl.proofs.binary.links import with_link
 from simdsl.proofs.binary.monotone import OneMoreProblem
 from simdsl.proofs.binary.parameters import as_sympy, parameter_unknowns, premises, shortest
 from simdsl.proofs.binary.problem import CountProblem
 from simdsl.proofs.binary.through_metric import TriangleProblem
 from simdsl.proofs.claims import OneMore, SameOrder, Triangle
-from simdsl.proofs.deciding import Decision, Strategy
+from simdsl.proofs.deciding import Strategy
 from simdsl.proofs.signs.proof import is_proved
 from simdsl.proofs.signs.steps import PRIMES
 from simdsl.proofs.verdict import Verdict, unknown
@@ -97,9 +97,9 @@ class CountStrategy(Strategy):
             f"Exact replay gives {replayed}, against the claim that {claim.goal}.",
         )
 
-    def generalised(self, found: Counterexample, setting: Setting) -> Iterator[Decision]:
+    def generalised(self, found: Counterexample, setting: Setting) -> Iterator[Verdict]:
         steps, example = list(self.format_failure(found)), found.example
-        yield Decision(Verdict("unknown", (*steps, _UNDECIDED), example), setting)
+        yield Verdict("unknown", (*steps, _UNDECIDED), example)
         unknowns, condition = parameter_unknowns(setting, self.trees), ONE
         for turn in range(_MOST_TURNS):
             before = condition
@@ -109,7 +109,7 @@ class CountStrategy(Strategy):
                         condition = shortest(every(condition, needed), setting, unknowns)
                         steps.append(_format_necessity(reason, condition))
                 if condition is ZERO:
-                    yield Decision(Verdict("refuted", tuple(steps), example), setting)
+                    yield Verdict("refuted", tuple(steps), example)
                     return
             if condition is before:
                 break
@@ -119,20 +119,19 @@ class CountStrategy(Strategy):
             if outcome.status == "proved":
                 steps += ["Conversely, let that condition hold.", *outcome.steps]
                 verdict = Verdict("conditional", tuple(steps), example, as_sympy(condition), outcome.link)
-                yield Decision(verdict, narrow)
+                yield verdict
+                yield self.finished(verdict, narrow)
             else:
-                steps += ["Let that hold.", *outcome.steps]
-                yield Decision(Verdict("unknown", tuple(steps), example), setting)
+                yield Verdict("unknown", (*steps, "Let that hold.", *outcome.steps), example)
             return
-        yield Decision(Verdict("unknown", (*steps, _UNDECIDED), example), setting)
+        yield Verdict("unknown", (*steps, _UNDECIDED), example)
 
     def may_hold_as_written(self, verdict: Verdict, setting: Setting) -> bool:
         return verdict.status == "refuted"
 
-    def with_link(self, verdict: Verdict, setting: Setting) -> Verdict:
-        [claim] = self.claims
-        assert isinstance(claim, SameOrder)
-        return with_link(verdict, claim, setting)
+    def finished(self, verdict: Verdict, setting: Setting) -> Verdict:
+        claim = self.claims[0]
+        return with_link(verdict, claim, setting) if isinstance(claim, SameOrder) else verdict
 
 
 def _prepared(claim: Claim) -> list[Claim]:

@@ -7,20 +7,13 @@ the parameters, and the claim counts as refuted only if no values meet that.
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 from simdsl.checker.claim import Claim, Fixed
-from simdsl.checker.refutation import Counterexample, refutation
+from simdsl.checker.replay import Counterexample, refutation
 from simdsl.checker.setting import Setting
 from simdsl.ir.tree import Node
 from simdsl.proofs.claims import SameOrder
 from simdsl.proofs.verdict import Offer, Verdict
-
-
-class Decision(NamedTuple):
-    verdict: Verdict
-    setting: Setting
-    """Narrowed by the verdict's condition."""
 
 
 class Strategy(ABC):
@@ -45,15 +38,15 @@ class Strategy(ABC):
     def format_failure(self, found: Counterexample) -> tuple[str, ...]: ...
 
     @abstractmethod
-    def generalised(self, found: Counterexample, setting: Setting) -> Iterator[Decision]:
+    def generalised(self, found: Counterexample, setting: Setting) -> Iterator[Verdict]:
         """Ever better answers for all parameters, given that some fail. There is at least one."""
 
     @abstractmethod
     def may_hold_as_written(self, verdict: Verdict, setting: Setting) -> bool:
         """Whether a proof without the resolved forms is worth trying."""
 
-    def with_link(self, verdict: Verdict, setting: Setting) -> Verdict:
-        """A proof that two measures rank alike, with one as a function of the other if that can be found."""
+    def finished(self, verdict: Verdict, setting: Setting) -> Verdict:
+        """A proof, with what is worth adding once it has been offered."""
         return verdict
 
 
@@ -61,28 +54,26 @@ def proved(steps: Iterable[str] | None) -> Verdict | None:
     return None if steps is None else Verdict("proved", tuple(steps))
 
 
-def decide(strategy: Strategy, setting: Setting, offer: Offer) -> Decision:
+def decide(strategy: Strategy, setting: Setting, offer: Offer) -> Verdict:
     outcome = strategy.attempt(setting)
     if isinstance(outcome, Verdict):
-        verdict = outcome
-    elif not outcome.example.parameters:
-        verdict = Verdict("refuted", strategy.format_failure(outcome), outcome.example)
+        answers: Iterable[Verdict] = [outcome]
+    elif outcome.example.parameters:
+        answers = strategy.generalised(outcome, setting)
     else:
-        for decision in strategy.generalised(outcome, setting):
-            offer(verdict := decision.verdict)
-            if verdict.status == "conditional":
-                return decision
-            if verdict.is_decided:
-                break
-    offer(verdict)
-    if verdict.status == "proved" or setting.defined_only:
-        return Decision(verdict, setting)
+        answers = [Verdict("refuted", strategy.format_failure(outcome), outcome.example)]
+    for verdict in answers:
+        offer(verdict)
+    if verdict.status == "proved":
+        return strategy.finished(verdict, setting)
+    if verdict.status == "conditional" or setting.defined_only:
+        return verdict
     written = replace(setting, defined_only=True)
     still_fails = isinstance(outcome, Counterexample) and refutation(outcome.claim, outcome.example, written)
     if not still_fails and strategy.may_hold_as_written(verdict, setting) and strategy.proof(written):
         steps = (*verdict.steps, strategy.as_written)
         verdict = replace(verdict, steps=steps, only_at_resolved_forms=verdict.is_decided)
-    return Decision(verdict, setting)
+    return verdict
 
 
 def decide_order(
@@ -90,13 +81,10 @@ def decide_order(
 ) -> Verdict:
     """Whether two measures rank alike, and if they do not, whether they rank in opposite orders."""
     alike, opposite = (kind([SameOrder.of(first, second, fixed, direction)]) for direction in (1, -1))
-    verdict, narrow = decide(alike, setting, offer)
-    if verdict.status == "unknown":
+    verdict = decide(alike, setting, offer)
+    offer(verdict)
+    if verdict.status != "refuted" or not (reverse := opposite.proof(setting)):
         return verdict
-    if verdict.status == "refuted":
-        offer(verdict)
-        if not (reverse := opposite.proof(setting)):
-            return verdict
-        verdict = replace(verdict, steps=(*verdict.steps, *reverse.steps), reversed=True, link=reverse.link)
-        offer(verdict)
-    return alike.with_link(verdict, narrow)
+    verdict = replace(verdict, steps=(*verdict.steps, *reverse.steps), reversed=True, link=reverse.link)
+    offer(verdict)
+    return opposite.finished(verdict, setting)

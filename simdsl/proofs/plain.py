@@ -11,12 +11,11 @@ from simdsl.checker.setting import Setting, TooManyCases
 from simdsl.errors import FormulaError
 from simdsl.ir.logic import eq, no
 from simdsl.ir.tree import ONE, ZERO, Node
-from simdsl.proofs.binary import ranges
+from simdsl.proofs import ranges
 from simdsl.proofs.binary.problem import CountProblem, comparison
 from simdsl.proofs.claims import QuadraticForm
 from simdsl.proofs.count_strategy import CountStrategy
 from simdsl.proofs.deciding import Strategy, decide, decide_order
-from simdsl.proofs.numeric import bounds as vector_ranges
 from simdsl.proofs.properties import Property
 from simdsl.proofs.vector_strategy import VectorStrategy
 from simdsl.proofs.verdict import Offer, Range, Verdict, ignore, unknown
@@ -39,7 +38,7 @@ def settle(claims: Sequence[Claim], setting: Setting, offer: Offer = ignore) -> 
     # A quadratic form has any number of vectors, so no layout of counts holds it.
     has_form = any(isinstance(claim, QuadraticForm) for claim in claims)
     strategy = VectorStrategy(claims) if has_form else _strategy(setting)(claims)
-    return _within_reach(lambda *rest: decide(strategy, *rest).verdict, setting, offer)
+    return _within_reach(partial(decide, strategy), setting, offer)
 
 
 def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer: Offer = ignore) -> Verdict:
@@ -49,7 +48,7 @@ def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer:
 def bounds(tree: Node, setting: Setting, offer: Offer = ignore) -> Range:
     require_possible(setting)
     try:
-        return (ranges.bounds if setting.domain == "binary" else vector_ranges.bounds)(tree, setting, offer)
+        return ranges.bounds(tree, setting, offer)
     except TooManyCases as gap:
         return unbounded(str(gap))
 

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from functools import partial
 
 from simdsl.checker.claim import Fixed
-from simdsl.checker.narrowing import is_within
 from simdsl.checker.setting import Setting, foreign_part
 from simdsl.ir.tree import Node
 from simdsl.proofs import composed, plain
@@ -49,7 +48,7 @@ def bounds(tree: Node, setting: Setting, offer: Offer = ignore) -> Range:
 def _ask(question: Callable[[Setting, Offer], Verdict], setting: Setting, offer: Offer) -> Verdict:
     def within(verdict: Verdict) -> Verdict:
         """The methods for 0/1 vectors do not know that a measure may take only some of them."""
-        is_taken = verdict.example is None or is_within(setting.narrower, verdict.example)
+        is_taken = verdict.example is None or verdict.example.is_within(setting.narrower)
         return verdict if is_taken else unknown(_OUTSIDE)
 
     if foreign_part(setting.pair_conditions):

@@ -13,7 +13,7 @@ import sympy
 from simdsl.checker import replay
 from simdsl.checker.claim import Claim
 from simdsl.checker.exact import format_value
-from simdsl.checker.refutation import Counterexample
+from simdsl.checker.replay import Counterexample
 from simdsl.checker.setting import Setting, conjuncts
 from simdsl.errors import listed
 from simdsl.ir.logic import every
@@ -21,10 +21,10 @@ from simdsl.ir.ops import Op
 from simdsl.ir.sympy_form import to_sympy
 from simdsl.ir.tree import Node, Operation, number, parameter
 from simdsl.proofs.claims import QuadraticForm, SameOrder, Triangle
-from simdsl.proofs.deciding import Decision, Strategy, proved
-from simdsl.proofs.falsify.among_vectors import counterexample, suspects
+from simdsl.proofs.deciding import Strategy, proved
+from simdsl.proofs.falsify.counterexamples import counterexample, suspects
 from simdsl.proofs.falsify.sampler import Sample
-from simdsl.proofs.falsify.trial_parameters import Assignment, assignments, columns
+from simdsl.proofs.falsify.trials import Assignment, assignments, columns
 from simdsl.proofs.numeric import common_core, pair_claims
 from simdsl.proofs.numeric.families import failing_family
 from simdsl.proofs.psd import definite, triangle
@@ -60,9 +60,6 @@ class VectorStrategy(Strategy):
         story = claim.story.format(*map(format_value, (*(values[u] for u in claim.symbols), *margins)))
         return (f"For {example.format_parameters()}: {story}" if example.parameters else story,)
 
-    def generalised(self, found: Counterexample, setting: Setting) -> Iterator[Decision]:
-        return (Decision(verdict, setting) for verdict in self._verdicts(found, setting))
-
     def may_hold_as_written(self, verdict: Verdict, setting: Setting) -> bool:
         written = {tree: replace(setting, defined_only=True).resolved(tree) for tree in self.trees}
         return any(
@@ -73,13 +70,14 @@ class VectorStrategy(Strategy):
     def _failing(self, grid: Sequence[Assignment], setting: Setting) -> Iterator[Assignment]:
         return (row for row in grid if any(suspects(self.claims, row, setting)))
 
-    def _verdicts(self, found: Counterexample, setting: Setting) -> Iterator[Verdict]:
+    def generalised(self, found: Counterexample, setting: Setting) -> Iterator[Verdict]:
         [story], example = self.format_failure(found), found.example
         yield Verdict("unknown", (story, "Whether it fails for all values was not settled."), example)
         grid = assignments(setting, *self.trees)
         failing = list(self._failing(grid, setting))
         if len(failing) == len(grid) and (family := failing_family(self.claims, setting)):
             yield Verdict("refuted", (story, f"For all values, {family}."), example)
+            return
         for condition in islice(_thresholds(grid, failing), _MOST_CONDITIONS):
             parts = conjuncts(condition)
             equal = {part.args[0]: part.args[1] for part in parts if part.op is Op.EQ}
@@ -96,6 +94,7 @@ class VectorStrategy(Strategy):
                 steps = (f"Suppose {condition}.", *proof.steps, *converse, story)
                 exact = sympy.And(*(sympy.Rel(*map(to_sympy, part.args), str(part.op)) for part in parts))
                 yield replace(proof, status="conditional", steps=steps, example=example, condition=exact)
+                return
 
 
 def _prove(claims: Sequence[Claim], setting: Setting) -> Verdict | None:

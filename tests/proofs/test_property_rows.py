@@ -8,7 +8,7 @@ import pytest
 import simdsl as sd
 from simdsl.checker.claim import XX, XZ, YY, YZ, Claim, Use
 from simdsl.checker.example import Example
-from simdsl.checker.refutation import refutation
+from simdsl.checker.replay import refutation
 from simdsl.checker.setting import Setting
 from simdsl.ir.logic import eq, le
 from simdsl.ir.ops import Op

@@ -9,7 +9,7 @@ import simdsl as sd
 from simdsl.checker.setting import Setting
 from simdsl.ir.functions import FUNCTIONS
 from simdsl.proofs.falsify.sampler import Trials
-from simdsl.proofs.falsify.trial_tables import on_tables
+from simdsl.proofs.falsify.trials import on_tables
 from simdsl.proofs.inversion import solutions
 from tests import oracle
 from tests.random_formulas import binary_formula, numeric_formula

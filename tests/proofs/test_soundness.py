@@ -10,7 +10,7 @@ import pytest
 import simdsl as sd
 from simdsl.checker import exact, replay
 from simdsl.checker.example import Example
-from simdsl.checker.refutation import Counterexample
+from simdsl.checker.replay import Counterexample
 from simdsl.checker.setting import Setting
 from simdsl.proofs.binary.problem import comparison
 from simdsl.proofs.claims import SameOrder

@@ -31,7 +31,7 @@ from simdsl.limits.following import Follower
 from simdsl.limits.series import Scale
 from simdsl.proofs import questions
 from simdsl.proofs.numeric.argument import format_tree
-from simdsl.proofs.numeric.unrolling import unrolled
+from simdsl.proofs.numeric.families import unrolled
 
 Vector = tuple[int, ...]
 

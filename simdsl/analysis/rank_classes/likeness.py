@@ -16,7 +16,7 @@ from simdsl.data.dataset import Dataset
 from simdsl.ir.tree import Node, parameter
 from simdsl.language.entry import Domain
 from simdsl.proofs.falsify.sampler import COARSE, Array, Sample, Tolerance, close
-from simdsl.proofs.falsify.trial_parameters import Assignment, admitted, assignments
+from simdsl.proofs.falsify.trials import Assignment, admitted, assignments
 
 Likeness = Literal["equal", "equivalent", "reversed"]
 

@@ -1,23 +1,41 @@
-"""Whether two formulas put all pairs of one length in the same order."""
+"""Whether two formulas put all pairs of one length in the same order.
+
+With free parameters, no finite set of tables may show the condition. Gradients and ties then give it.
+"""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, combinations
 
 import numpy as np
 
+from simdsl.checker.claim import XY, ZT
 from simdsl.checker.example import Example
-from simdsl.checker.refutation import Counterexample
-from simdsl.proofs.binary.forced_ties import parallel_gradients, shared_ties
-from simdsl.proofs.binary.layouts import ANY_LENGTHS, SAME_LENGTH
-from simdsl.proofs.binary.linked import through_link
-from simdsl.proofs.binary.parameters import samples
+from simdsl.checker.replay import Counterexample
+from simdsl.checker.setting import Setting
+from simdsl.ir.logic import defined, eq, every, gt, implies, lt, no
+from simdsl.ir.ops import Op
+from simdsl.ir.polynomials import Poly, Term, TooHard, coefficients, members
+from simdsl.ir.tree import INF, ONE, A, B, C, D, N, Node, number, substitute, variable
+from simdsl.proofs.binary.derivatives import derivative, kinks
+from simdsl.proofs.binary.layouts import ANY_LENGTHS, PAIR, SAME_LENGTH
+from simdsl.proofs.binary.links import through_link
+from simdsl.proofs.binary.parameters import premises, samples
 from simdsl.proofs.binary.problem import CountProblem, Finding, Necessity
-from simdsl.proofs.claims import SameOrder
+from simdsl.proofs.claims import SameOrder, ordered_alike
 from simdsl.proofs.deciding import proved
 from simdsl.proofs.falsify.by_sorting import clashing_tables
-from simdsl.proofs.falsify.trial_parameters import Assignment
-from simdsl.proofs.falsify.trial_tables import Rows
+from simdsl.proofs.falsify.trials import Assignment, Rows, on_tables, small_points
+from simdsl.proofs.signs.proof import cases, is_proved, is_rational
+from simdsl.proofs.signs.region import Unknowns
 from simdsl.proofs.verdict import Verdict
+
+_TRADES = {None: ((A, D), (B, D), (C, D)), "x": ((A, B), (C, D)), "y": ((A, C), (B, D))}
+"""One count may grow at another's cost, and the pair stays comparable."""
+_POINTS = ((2, 3, 5, 7), (7, 5, 1, 3), (3, 1, 11, 2))
+_RESTS = (((1, 0), (0, 1)), ((1, 2), (2, 1)), ((1, 0), (2, 0)), ((0, 1), (0, 2)), ((1, 1), (2, 3)))
+_SIZE, _RATIO = variable("m"), variable("u")
 
 
 class OrderProblem(CountProblem[SameOrder]):
@@ -60,5 +78,98 @@ class OrderProblem(CountProblem[SameOrder]):
         if all(self.refuted_by(replace(example, parameters=values)) for values in samples(setting, given)):
             yield from at_example  # It may rule out all parameters at once.
         if not setting.pair_conditions and turn < 2:
-            yield from (shared_ties if turn else parallel_gradients)(self.claim, setting, given)
+            yield from (_shared_ties if turn else _parallel_gradients)(self.claim, setting, given)
         yield from at_example
+
+
+def _parallel_gradients(claim: SameOrder, setting: Setting, given: Unknowns) -> Iterator[Necessity]:
+    """Their gradients must be parallel, if doubling all counts changes neither's order.
+
+    Otherwise one rises and the other falls between two nearby real tables. These can be chosen with
+    denominators that are powers of 2, and doubling then makes them whole.
+    """
+    written = [_as_written(tree, setting) for tree in claim.measures]
+    if any(_seems_reordered_by_doubling(tree, setting, given) for tree in claim.measures):
+        return
+    if not all(_ignores_doubling(tree, setting, given) for tree in written):
+        return
+    slopes = [[derivative(tree, {up: 1, down: -1}) for tree in written] for up, down in _TRADES[claim.fixed]]
+    parallel = [eq(u[0] * v[1], u[1] * v[0]) for u, v in combinations(slopes, 2)]
+    sizes = [abs(kink) for tree in written for kink in kinks(tree)]
+    smooth = [lt(abs(size), INF) for size in (*written, *sizes, *chain(*slopes))]
+    needed = implies(every(*smooth, *(gt(size, 0) for size in sizes)), every(*parallel))
+    for point in _POINTS:
+        reason = (
+            f"near large multiples of the table {point}. Doubling all counts changes neither order, and "
+            "unless the two gradients are parallel there, one formula rises where the other falls"
+        )
+        yield Necessity(substitute(needed, dict(zip(PAIR.counts, map(number, point), strict=True))), reason)
+
+
+def _as_written(tree: Node, setting: Setting) -> Node:
+    return substitute(replace(setting, defined_only=True).resolved(tree), {N: Node(Op.ADD, A, B, C, D)})
+
+
+def _seems_reordered_by_doubling(tree: Node, setting: Setting, given: Unknowns) -> bool:
+    rows, written = small_points(4) + 1, replace(setting, defined_only=True)
+    for values in samples(setting, given)[:2]:
+        plain, doubled = (on_tables(tree, rows * k, written, values) for k in (1, 2))
+        ordered = doubled[np.argsort(plain)]
+        if (np.diff(ordered[np.isfinite(ordered)]) < -1e-6).any():
+            return True
+    return False
+
+
+def _ignores_doubling(written: Node, setting: Setting, given: Unknowns) -> bool:
+    tables = [{count: ANY_LENGTHS.table(pair)[count] for count in PAIR.counts} for pair in (XY, ZT)]
+    plain = [substitute(written, table) for table in tables]
+    doubled = [substitute(written, {count: cell * 2 for count, cell in table.items()}) for table in tables]
+    conclusion = every(*map(defined, doubled), ordered_alike(*plain, *doubled))
+    cells = ANY_LENGTHS.counts
+    unknowns = replace(given, amounts=cells, nonempty=tuple((cell,) for cell in cells))
+    return is_proved(implies(every(premises(setting), *map(defined, plain)), conclusion), unknowns)
+
+
+def _shared_ties(claim: SameOrder, setting: Setting, given: Unknowns) -> Iterator[Necessity]:
+    """Two rational formulas must reverse an order at the same ratio, as two large counts trade.
+
+    One table shares m between two counts in the ratio u, another equally, and the rest are small. For large
+    m, each formula orders the two by the sign of a polynomial in u. If these differ strictly at some u, they
+    do at a rational u too, and some large m makes the tables whole. The u to try lies between their roots.
+    """
+    unknowns = replace(given, amounts=(_SIZE, _RATIO), nonempty=((_SIZE,), (_RATIO,)))
+    written = [_as_written(tree, setting) for tree in claim.measures]
+    for up, down in _TRADES[claim.fixed] if all(map(is_rational, written)) else ():
+        rest = [count for count in PAIR.counts if count not in (up, down)]
+        for small, other in _RESTS:
+            if claim.fixed and sum(small) != sum(other):
+                continue
+            extra = sum(other) - sum(small)
+            first = {up: _SIZE * _RATIO / (_RATIO + 1), down: _SIZE / (_RATIO + 1) + extra}
+            first |= dict(zip(rest, map(number, small), strict=True))
+            second = {up: _SIZE / 2, down: _SIZE / 2} | dict(zip(rest, map(number, other), strict=True))
+            gaps = [substitute(tree, first) - substitute(tree, second) for tree in written]
+            places = f"({rest[0]}, {rest[1]}) = {small} against {other}"
+            reason = f"for {places}, in every ratio of large {up} and {down}"
+            with suppress(TooHard):
+                yield Necessity(_no_inversion(gaps, unknowns), reason)
+
+
+def _no_inversion(gaps: list[Node], unknowns: Unknowns) -> Node:
+    leaf, *others = cases(every(*map(defined, gaps)), unknowns, may_split=False, effort=10)
+    if others or leaf.case.live or leaf.assumptions:
+        raise TooHard
+    [size], [ratio] = (members(leaf.case.region.mask([unknown])) for unknown in (_SIZE, _RATIO))
+    leading: list[Poly] = []
+    for value in map(leaf.values, gaps):
+        if not isinstance(value, Term) or not value.top:
+            raise TooHard
+        top, bottom = (list(coefficients(poly, size).values())[-1] for poly in (value.top, value.bottom))
+        leading.append(top * bottom)
+    product = leading[0] * leading[1]
+    lines = [coefficients(factor, ratio) for factor, _ in product.factor()[1] if factor.degrees()[ratio] == 1]
+    roots = [leaf.case.atoms.tree(Term(-line[0], line[1])) for line in lines if 0 in line]
+    sign = leaf.case.atoms.tree(Term(product))
+    inverted = every(lt(0, _RATIO), lt(_RATIO, INF), lt(sign, 0))
+    trials = [ONE, *((one + other) / 2 for one, other in combinations(roots, 2))]
+    return every(*(no(substitute(inverted, {_RATIO: trial})) for trial in trials))

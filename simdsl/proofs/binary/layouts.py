@@ -16,7 +16,7 @@ from simdsl.ir.ops import Op
 from simdsl.ir.tree import ONE, ZERO, N, Node, variable
 from simdsl.proofs.claims import OneMore, SameOrder
 from simdsl.proofs.falsify.sampler import Trials
-from simdsl.proofs.falsify.trial_tables import Rows, as_trials
+from simdsl.proofs.falsify.trials import Rows, as_trials
 
 Column = tuple[int | None, ...]
 """None where a vector is shorter than the others, and lacks this position."""
@@ -35,8 +35,9 @@ class Layout:
     def table(self, pair: Pair) -> dict[Node, Node]:
         """a, b, c, d and n for two of the vectors."""
         entries = {cell: (column[pair[0]], column[pair[1]]) for cell, column in self.cells.items()}
-        table = {count: _total([c for c in entries if entries[c] == kind]) for count, kind in CELLS.items()}
-        return table | {N: _total(self._present(pair[0]))}
+        terms = {count: [cell for cell in entries if entries[cell] == kind] for count, kind in CELLS.items()}
+        terms[N] = self._present(pair[0])
+        return {count: joined(Op.ADD, cells, ZERO) for count, cells in terms.items()}
 
     @cached_property
     def nonempty(self) -> tuple[tuple[Node, ...], ...]:
@@ -88,10 +89,6 @@ class Layout:
             choices.append(tuple(cell for cell, u in self.cells.items() if (u[:2], u[2:]) in moves))
         widest = (cells for cells in choices if not any(set(cells) < set(other) for other in choices))
         return [Layout({cell: self.cells[cell] for cell in cells}, self.legend) for cells in widest]
-
-
-def _total(cells: list[Node]) -> Node:
-    return joined(Op.ADD, cells, ZERO)
 
 
 def _free(names: str, column: Callable[..., Column]) -> Layout:

@@ -12,7 +12,7 @@ import numpy as np
 
 from simdsl.checker.claim import Claim, Use
 from simdsl.checker.example import Example
-from simdsl.checker.refutation import Counterexample, refutation
+from simdsl.checker.replay import Counterexample, refutation
 from simdsl.checker.setting import Setting, conjuncts, sides
 from simdsl.ir.logic import every, implies
 from simdsl.ir.ops import COMPARISONS, Op
@@ -30,12 +30,11 @@ from simdsl.proofs.binary.parameters import (
     with_large,
 )
 from simdsl.proofs.deciding import proved
-from simdsl.proofs.falsify import trial_tables
+from simdsl.proofs.falsify import trials
 from simdsl.proofs.falsify.by_law import breaks
+from simdsl.proofs.falsify.counterexamples import best
 from simdsl.proofs.falsify.sampler import Array
-from simdsl.proofs.falsify.trial_parameters import Assignment, columns
-from simdsl.proofs.falsify.trial_tables import Rows
-from simdsl.proofs.falsify.witness import best
+from simdsl.proofs.falsify.trials import Assignment, Rows, columns
 from simdsl.proofs.signs.proof import EFFORT, Point, attempt, is_proved
 from simdsl.proofs.signs.region import Unknowns
 from simdsl.proofs.signs.steps import describe
@@ -121,15 +120,15 @@ class CountProblem(Generic[Form]):
             points = problem.candidates(values, large=large)
             for other in others:
                 points = points[problem._seems_false(points, other)]
-            yield from (problem.confirmed(counts, values) for counts in trial_tables.likeliest(points))
+            yield from (problem.confirmed(counts, values) for counts in trials.likeliest(points))
 
     def candidates(self, values: Assignment, *, large: bool) -> Rows:
         """Counts at which it seems to fail, the best first."""
         cells = len(self.layout.counts)
-        points = trial_tables.small_points(cells)
+        points = trials.small_points(cells)
         if large:
-            near = trial_tables.points_near_constants(self.formula, cells)
-            points = np.concatenate([trial_tables.large_points(cells), near])
+            near = trials.points_near_constants(self.formula, cells)
+            points = np.concatenate([trials.large_points(cells), near])
         points = points[self._seems_false(points, values) & points.any(axis=1)]
         return points[np.argsort(points.sum(axis=1), kind="stable")]
 
@@ -150,7 +149,7 @@ class CountProblem(Generic[Form]):
         """These vectors, or shorter ones, if the claim fails on them."""
         found = self.refuted_by(self.layout.example(list(counts), values))
         if found and _WORTH_SHRINKING < found.example.length < 2**62:
-            fewer = trial_tables.shrunk(np.array(counts), lambda rows: self._seems_false(rows, values))
+            fewer = trials.shrunk(np.array(counts), lambda rows: self._seems_false(rows, values))
             return self.refuted_by(self.layout.example(list(fewer), values)) or found
         return found
 

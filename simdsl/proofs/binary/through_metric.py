@@ -18,7 +18,7 @@ from simdsl.proofs.binary.parameters import premises
 from simdsl.proofs.binary.problem import CountProblem, Finding
 from simdsl.proofs.claims import Triangle
 from simdsl.proofs.deciding import proved
-from simdsl.proofs.falsify.trial_tables import on_tables, standard_tables
+from simdsl.proofs.falsify.trials import on_tables, standard_tables
 from simdsl.proofs.psd import triangle as closure
 from simdsl.proofs.signs.proof import is_rational
 from simdsl.proofs.signs.steps import argument

@@ -13,7 +13,7 @@ from simdsl.checker.example import CELLS
 from simdsl.checker.setting import Setting
 from simdsl.proofs.claims import OneMore
 from simdsl.proofs.falsify.sampler import Array, Known, Sample, Trials
-from simdsl.proofs.falsify.trial_vectors import rounds
+from simdsl.proofs.falsify.trials import rounds
 
 _MOST_OFFERED = 6
 

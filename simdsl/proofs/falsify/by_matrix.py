@@ -15,7 +15,7 @@ from simdsl.proofs.claims import QuadraticForm, Triangle, symmetric
 from simdsl.proofs.falsify import by_law
 from simdsl.proofs.falsify.by_law import Suspect
 from simdsl.proofs.falsify.sampler import Array, Known, Trials
-from simdsl.proofs.falsify.trial_vectors import vectors
+from simdsl.proofs.falsify.trials import vectors
 
 _NEGATIVE = -1e-9
 _LOPSIDED = ((1, 1, 1, 1, 30), (1, 1, 2, 5, 12), (1, 1, 10, 10, 100), (1, 3, 30, 300, 3000))

@@ -12,9 +12,7 @@ from simdsl.ir.tree import Node
 from simdsl.proofs.claims import SameOrder
 from simdsl.proofs.falsify.by_law import Suspect
 from simdsl.proofs.falsify.sampler import COARSE, FINE, Array, Known, Tolerance, Trials, close
-from simdsl.proofs.falsify.trial_parameters import Assignment
-from simdsl.proofs.falsify.trial_tables import Rows, on_tables, tables_to_rank
-from simdsl.proofs.falsify.trial_vectors import rounds
+from simdsl.proofs.falsify.trials import Assignment, Rows, on_tables, rounds, tables_to_rank
 
 _SHARED_OBJECTS = 14
 _PLAINEST = 200

@@ -1,6 +1,6 @@
 """Trees on many pairs at once, in floats. This guides searches, and never decides."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.checker.example import CELLS, Pair
-from simdsl.checker.narrowing import Narrower, floats_within
 from simdsl.checker.setting import Setting
 from simdsl.ir.float_arrays import FloatArrays
 from simdsl.ir.functions import Function
@@ -44,6 +43,14 @@ def close(u: Any, v: Any, tolerance: Tolerance = COARSE) -> Any:
         return (u == v) | (np.abs(u - v) < tolerance.absolute + tolerance.relative * size)
 
 
+def floats_within(narrower: Collection[str], entries: Any, times: Any) -> Any:
+    """Each row as `Example.within` moves it, since a counterexample must be data that the measure takes."""
+    if "proportions" not in narrower:
+        return np.ceil(entries) if "counts" in narrower else entries
+    totals = np.where(times > 0, entries * times, 0).sum(axis=1, keepdims=True)
+    return np.where(totals > 0, entries, 1) / np.where(totals > 0, totals, times.sum(axis=1, keepdims=True))
+
+
 class Sample(FloatArrays):
     """A row for each pair. `times` says how often each position occurs, and is 0 past the pair's length.
 
@@ -60,7 +67,7 @@ class Sample(FloatArrays):
         """Numbers alone, without vectors."""
         return cls(np.ones((1, 1)), np.ones((1, 1)), np.ones((1, 1)), known, tolerance)
 
-    def within(self, narrower: Narrower) -> "Sample":
+    def within(self, narrower: Collection[str]) -> "Sample":
         x, y = (floats_within(narrower, self.values[v], self.times) for v in (X, Y))
         return Sample(x, y, self.times, self._known, self._tolerance)
 

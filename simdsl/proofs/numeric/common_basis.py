@@ -18,7 +18,7 @@ from simdsl.ir.ops import CHOICES, REDUCTIONS, TRUTHS, Op
 from simdsl.ir.sympy_form import Expr, NoValue, apply, from_sympy
 from simdsl.ir.tree import ZERO, A, B, C, D, N, Node, swapped, uses_counts
 from simdsl.limits.singular import own_singularity
-from simdsl.proofs.falsify.trial_vectors import typical
+from simdsl.proofs.falsify.trials import typical
 
 Sides = frozenset[str]
 NEITHER, LEFT, RIGHT, BOTH = map(frozenset, ("", "x", "y", "xy"))
@@ -27,13 +27,10 @@ _LARGEST = 400
 
 
 def expanded(expr: Expr) -> Expr:
-    if sympy.count_ops(expr) > _LARGEST or any(u.exp.is_Rational and abs(u.exp) > 8 for u in _powers(expr)):
+    exponents = (power.exp for power in expr.atoms(sympy.Pow) if not power.base.is_Atom)
+    if sympy.count_ops(expr) > _LARGEST or any(k.is_Rational and abs(k) > 8 for k in exponents):
         raise NoValue
     return sympy.expand(expr, power_exp=False, power_base=False, log=False)
-
-
-def _powers(expr: Expr) -> list[Expr]:
-    return [power for power in expr.atoms(sympy.Pow) if not power.base.is_Atom]
 
 
 class CommonBasis:
@@ -109,7 +106,7 @@ class CommonBasis:
         if node.op is Op.SUM and self.opens_sums:
             return self._sum(node)
         if node.op in {*REDUCTIONS, *TRUTHS, Op.SIGN}:
-            return self._indicator(node)
+            return 1 - self.atom(Node(Op.EQ, *node.args)) if node.op is Op.NE else self._opaque(node)
         singular = own_singularity(node, Facts(overflow=False)) if node.args else ZERO
         if singular is not ZERO and not self.holds(no(singular)):
             raise NoValue
@@ -129,9 +126,6 @@ class CommonBasis:
         if not self.holds(finite(node)):
             raise NoValue
         return self.atom(node)
-
-    def _indicator(self, node: Node) -> Expr:
-        return 1 - self.atom(Node(Op.EQ, *node.args)) if node.op is Op.NE else self._opaque(node)
 
     def _sum(self, node: Node) -> Expr:
         try:

@@ -1,32 +1,87 @@
-"""Vectors that are proved to break a claim for every value of the parameters that a setting admits."""
+"""Families of short pairs, whose entries are formulas in the parameters or in a small number T.
+
+One family that fails for all values of the parameters refutes a claim, and its limit is an end of a range.
+"""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
 
 import numpy as np
+import sympy
 
 from simdsl.checker.claim import Claim
-from simdsl.checker.example import Example, Pair
-from simdsl.checker.narrowing import floats_within, is_within
+from simdsl.checker.exact import Undecided, as_tree
+from simdsl.checker.example import CELLS, Example, Pair
+from simdsl.checker.replay import evaluate
 from simdsl.checker.setting import Setting, free_parameters
 from simdsl.ir.functions import SQRT
-from simdsl.ir.logic import every, is_true, lt, no
-from simdsl.ir.ops import Op
-from simdsl.ir.tree import ONE, Node, number, parameter, walk
-from simdsl.limits.resolution import T
+from simdsl.ir.logic import defined, every, is_true, joined, lt, no
+from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
+from simdsl.ir.simplify import simplify
+from simdsl.ir.sympy_form import NoValue, is_small
+from simdsl.ir.tree import ONE, ZERO, N, Node, at_entry, fold, number, parameter, substitute, walk
+from simdsl.limits.resolution import T, limit
 from simdsl.proofs.claims import QuadraticForm, Triangle
-from simdsl.proofs.falsify.among_vectors import suspects
 from simdsl.proofs.falsify.by_law import Suspect, breaks
-from simdsl.proofs.falsify.sampler import Sample, Trials
-from simdsl.proofs.falsify.trial_parameters import Assignment, admitted, assignments, columns
+from simdsl.proofs.falsify.counterexamples import suspects
+from simdsl.proofs.falsify.sampler import Sample, Trials, floats_within
+from simdsl.proofs.falsify.trials import Assignment, admitted, assignments, columns
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
-from simdsl.proofs.numeric.small_parameter import for_small_t, simplest_limit
-from simdsl.proofs.numeric.unrolling import unrolled
+from simdsl.proofs.numeric.transforms import as_function, as_sympy
 
+Column = tuple[Node, Node, Node]
+"""An entry of x, the entry of y, and how often they occur."""
 _MOST_FAMILIES = 4
 _IN_A_ROW = np.array([[0], [1], [2]]), np.ones(1)
 """Scaled down, these break a triangle or a quadratic form if the formula is too flat at 0."""
+
+
+def unrolled(resolved: Node, entries: Sequence[Column], setting: Setting) -> Node:
+    facts = setting.facts
+    entries = [(simplify(x, facts), simplify(y, facts), times) for x, y, times in entries]
+    leaves = {N: joined(Op.ADD, [times for *_, times in entries], ZERO)}
+    for count, cell in CELLS.items():
+        leaves[count] = joined(Op.ADD, [times for x, y, times in entries if (x.value, y.value) == cell], ZERO)
+
+    def step(node: Node, args: list[Node]) -> Node:
+        if node.op not in REDUCTIONS:
+            return leaves.get(node) or node.with_args(*args)
+        terms = [(at_entry(args[0], x, y), times) for x, y, times in entries]
+        if node.op is Op.SUM:
+            return joined(Op.ADD, [times * term for term, times in terms], ZERO)
+        return joined(REDUCTIONS[node.op], [term for term, _ in terms], ZERO)
+
+    return simplify(fold(resolved, step), facts)
+
+
+def for_small_t(value: Node, setting: Setting, *claims: Node) -> Node | None:
+    """The value without conditions, if for small T they are settled, it is defined and the claims hold."""
+    near = LemmaProver(setting, [lt(0, T), lt(T, Fraction(1, 1000))])
+    if not near.holds(every(*claims, defined(value))):
+        return None
+    value = simplify(value, near.facts)
+    while test := next((node for node in walk(value) if node.op in TRUTHS), None):
+        truth = next((truth for truth, claim in ((ZERO, no(test)), (ONE, test)) if near.holds(claim)), None)
+        if truth is None:
+            return None
+        value = simplify(substitute(value, {test: truth}), near.facts)
+    has_jumps = any(node.op in (Op.IF, Op.RARE, Op.SIGN) and T in walk(node) for node in walk(value))
+    return None if has_jumps else value
+
+
+def simplest_limit(value: Node, setting: Setting) -> Node | None:
+    """Of a tree without conditions, as T falls to 0."""
+    found = for_small_t(limit(value, {}, setting.facts), setting)
+    if found is None:
+        return None
+    with suppress(Undecided, NoValue):
+        if not free_parameters([found]):
+            return as_tree(evaluate(found, {}))
+        if is_small(expr := as_sympy(found, s := sympy.Dummy(), setting)):
+            return as_function(min(sympy.expand(expr), expr, key=sympy.count_ops), s)
+    return found
 
 
 def failing_family(claims: Sequence[Claim], setting: Setting) -> str | None:
@@ -37,7 +92,7 @@ def failing_family(claims: Sequence[Claim], setting: Setting) -> str | None:
     found = [suspect for row in spread for suspect in islice(suspects(claims, row, setting), 0, 18, 3)]
     if setting.narrower:
         found = [u._replace(entries=floats_within(setting.narrower, u.entries, u.times[None])) for u in found]
-        found = [suspect for suspect in found if is_within(setting.narrower, Example(suspect.runs))]
+        found = [suspect for suspect in found if Example(suspect.runs).is_within(setting.narrower)]
     found = list({(suspect.claim, suspect.runs): suspect for suspect in found}.values())
     is_ragged = any(np.isnan(suspect.entries).any() for suspect in found)
     can_scale = not (setting.domain == "binary" or setting.narrower or is_ragged)

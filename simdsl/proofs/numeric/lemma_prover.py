@@ -50,7 +50,7 @@ from simdsl.ir.tree import (
     walk,
 )
 from simdsl.proofs.falsify.sampler import Array, Sample
-from simdsl.proofs.falsify.trial_vectors import survey
+from simdsl.proofs.falsify.trials import survey
 from simdsl.proofs.numeric import lemmas
 from simdsl.proofs.signs.proof import is_proved
 from simdsl.proofs.signs.region import Unknowns

@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 from simdsl.checker.claim import XX, XY, YX, YY, Claim
 from simdsl.checker.example import CELLS, Pair
-from simdsl.checker.narrowing import UNIT_TOTALS
 from simdsl.checker.setting import Setting
-from simdsl.ir.logic import defined, every, is_true, no, on_identical
-from simdsl.ir.ops import REDUCTIONS
-from simdsl.ir.tree import N, Node, at_entry, fold, number, swapped
+from simdsl.ir.logic import defined, eq, every, is_true, no, on_identical
+from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.tree import N, Node, X, Y, at_entry, fold, number, swapped
 from simdsl.proofs.claims import OneMore
 from simdsl.proofs.numeric.argument import Steps, argued
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
@@ -29,7 +28,7 @@ def prove(claim: Claim, setting: Setting) -> Steps | None:
         return None
     values = [_MOVES[use.pair](setting.resolved(use.tree)) for use in claim.uses]
     conditions = [is_true(setting.resolved(part)) for part in setting.pair_conditions]
-    conditions += UNIT_TOTALS if "proportions" in setting.narrower else ()
+    conditions += [eq(Node(Op.SUM, v), 1) for v in (X, Y)] if "proportions" in setting.narrower else []
     given = [_MOVES[pair](part) for part in conditions for pair in claim.pairs]
     pairs = LemmaProver(setting, given + [defined(value) for value in values if setting.defined_only])
     if pairs.given and LemmaProver(setting).holds(no(every(*pairs.given))):

@@ -44,7 +44,7 @@ from simdsl.ir.tree import (
 from simdsl.limits.resolution import T, limit
 from simdsl.limits.singular import singularity
 from simdsl.proofs.falsify.sampler import Sample
-from simdsl.proofs.falsify.trial_vectors import typical
+from simdsl.proofs.falsify.trials import typical
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 
 S = variable("u")

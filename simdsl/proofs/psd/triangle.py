@@ -17,8 +17,7 @@ from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.rewriter import U, V, match
 from simdsl.ir.tree import DIST, ONE, TWO, ZERO, N, Node, X, Y, substitute, swapped, walk
 from simdsl.proofs.falsify.sampler import Sample, close
-from simdsl.proofs.falsify.trial_parameters import assignments, columns
-from simdsl.proofs.falsify.trial_vectors import vectors
+from simdsl.proofs.falsify.trials import assignments, columns, vectors
 from simdsl.proofs.numeric.argument import format_tree
 from simdsl.proofs.numeric.common_core import as_function_of
 from simdsl.proofs.numeric.lemma_prover import LemmaProver

@@ -1,20 +1,55 @@
-"""Counterexamples to show. The best also fail in the float64 values that users get."""
+"""From suspects to a counterexample. The best also fails in the float64 values that users get."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from itertools import islice
 from math import isfinite, isnan
 
 import numpy as np
 
 from simdsl.backends.array_code.lambdified import in_floats
 from simdsl.checker import exact
-from simdsl.checker.claim import Use
+from simdsl.checker.claim import Claim, Use
 from simdsl.checker.example import CELLS, Example
-from simdsl.checker.refutation import Counterexample
+from simdsl.checker.replay import Counterexample, refutation
 from simdsl.checker.setting import Setting, as_written
 from simdsl.ir.constants import approximate
 from simdsl.ir.tree import number, parameter, substitute
+from simdsl.proofs.claims import QuadraticForm, SameOrder, Triangle
+from simdsl.proofs.falsify import by_law, by_matrix, by_sorting
+from simdsl.proofs.falsify.by_law import Suspect
+from simdsl.proofs.falsify.trials import Assignment, columns
+
+_MOST_REPLAYS = 24
+
+
+def suspects(
+    claims: Sequence[Claim], assignment: Assignment, setting: Setting, *, thorough: bool = False
+) -> Iterator[Suspect]:
+    """The plainest first. If thorough, also where floats may mislead."""
+    known = columns([assignment])
+    laws = [claim for claim in claims if not isinstance(claim, SameOrder | QuadraticForm)]
+    yield from by_law.suspects(laws, known, setting, thorough=thorough)
+    for claim in claims:
+        if isinstance(claim, SameOrder):
+            yield from by_sorting.suspects(claim, known, setting, thorough=thorough)
+        elif isinstance(claim, QuadraticForm):
+            yield from by_matrix.negative_forms(claim.trees[0], known, setting, thorough=thorough)
+        elif isinstance(claim, Triangle) and thorough:
+            yield from by_matrix.detours(claim, known, setting)
+
+
+def counterexample(
+    claims: Sequence[Claim], assignment: Assignment, setting: Setting, *, thorough: bool = False
+) -> Counterexample | None:
+    def judged(suspect: Suspect) -> Counterexample | None:
+        example = Example(suspect.runs, assignment)
+        example = example if setting.domain == "binary" else example.within(setting.narrower)
+        return refutation(suspect.claim, example, setting)
+
+    found = suspects(claims, assignment, setting, thorough=thorough)
+    return best(map(judged, islice(found, _MOST_REPLAYS)), setting)
 
 
 def best(counterexamples: Iterable[Counterexample | None], setting: Setting) -> Counterexample | None:
