@@ -28,6 +28,8 @@ from simdsl.ir.tree import (
     N,
     Node,
     Operation,
+    at_entry,
+    fold,
     number,
     parameters_of,
     substitute,
@@ -36,7 +38,6 @@ from simdsl.ir.tree import (
     walk,
 )
 from simdsl.limits.approach import MOST_ATOMS, holds_infinity, is_atom
-from simdsl.limits.counting import on_counts
 from simdsl.limits.deferral import Budget, defer, has_deferred
 from simdsl.limits.limit_order import (
     LARGEST_OF_X,
@@ -59,6 +60,7 @@ T = unknown_number("t")
 _MOST_NESTING = 3
 """With more divisions or logarithms inside one another, one step can take seconds, so none is taken ahead."""
 _LENGTH = Node(Op.ADD, A, B, C, D)
+_CELLS = ((A, ONE, ONE), (B, ONE, ZERO), (C, ZERO, ONE), (D, ZERO, ZERO))
 
 
 def resolve(tree: Node, facts: Facts, *, counts: bool = False, effort: int = AHEAD) -> Node:
@@ -244,3 +246,28 @@ def _own_factors(vector: Node, reads: frozenset[str]) -> list[Node]:
         return [vector]
     factors = vector.args if vector.op is Op.MUL else vector.args[:1] if vector.op in (Op.DIV, Op.NEG) else ()
     return [found for factor in factors for found in _own_factors(factor, reads)]
+
+
+def on_counts(resolved: Node, facts: Facts) -> Node:
+    """A numeric formula on 0/1 vectors: each reduction runs over the four kinds of entry that occur."""
+
+    def step(node: Node, args: list[Node]) -> Node:
+        if node.op not in REDUCTIONS:
+            return build(node.op, *args, facts=facts) if args else node
+        values = [(count, simplify(at_entry(args[0], x, y), facts)) for count, x, y in _CELLS]
+        if node.op is Op.SUM:
+            return build(Op.ADD, *(_share(count, value, facts) for count, value in values), facts=facts)
+        absent = -INF if node.op is Op.MAXIMUM else INF
+        if node.op is Op.MAXIMUM and facts(args[0]).signs <= NONNEGATIVE:
+            absent = ZERO  # So that a norm does not read d, which sets do not have.
+        cells = (
+            build(Op.IF, Node(Op.EQ, count, ZERO), absent, value, facts=facts) for count, value in values
+        )
+        return build(REDUCTIONS[node.op], *cells, facts=facts)
+
+    return fold(resolved, step)
+
+
+def _share(count: Node, value: Node, facts: Facts) -> Node:
+    total = build(Op.MUL, value, count, facts=facts)
+    return total if facts(value).is_finite else Node(Op.IF, Node(Op.EQ, count, ZERO), ZERO, total)

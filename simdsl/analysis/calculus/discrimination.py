@@ -1,4 +1,4 @@
-"""Where a measure tells pairs apart best."""
+"""A measure's slopes, and where it tells pairs apart best."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -7,22 +7,19 @@ from typing import Any
 import sympy
 from sympy import S, oo
 
-from simdsl.analysis.calculus.general_position import as_claims, symbols
+from simdsl.analysis.calculus.conditions import as_claims, plain, symbols
 from simdsl.analysis.calculus.peaks import Curve, peaks, searched_peak
-from simdsl.analysis.calculus.piecewise import plain
-from simdsl.analysis.calculus.slopes import (
-    gradient,
-    has_jumps,
-    ignores_scale,
-    inside,
-    neat,
-    vanishes,
-)
+from simdsl.analysis.calculus.sweep import neat, vanishes
 from simdsl.analysis.calculus.transfer import Transfer, as_transfer, outer_reductions
+from simdsl.checker.example import CELLS
 from simdsl.checker.setting import Setting
-from simdsl.ir.ops import Op
-from simdsl.ir.sympy_form import form_of
-from simdsl.ir.tree import A, B, C, D, Node, parameters_of
+from simdsl.ir.facts import POSITIVE
+from simdsl.ir.logic import outside_reductions
+from simdsl.ir.ops import JUMPS, Op
+from simdsl.ir.simplify import simplify
+from simdsl.ir.sympy_form import Expr, form_of
+from simdsl.ir.tree import A, B, C, D, N, Node, X, parameters_of, substitute, uses_vectors
+from simdsl.limits.diagonal import degree
 
 _TANGENT, _SPLIT = sympy.symbols(["tangent", "split"], positive=True)
 _ANGLES = (("phi", "theta", "first angle"), ("psi", "omega", "second angle"))
@@ -121,3 +118,28 @@ def _in_counts(tree: Node, setting: Setting) -> tuple[Discrimination, Curve | No
         derivative=plain(derivative),
         second_angle=second if splits else None,
     ), curve
+
+
+def inside(tree: Node, setting: Setting) -> Node:
+    """The formula on tables without a zero count."""
+    facts = setting.facts.given(dict.fromkeys(CELLS, POSITIVE))
+    on_tables = setting.resolved(tree) if uses_vectors(tree) else tree
+    return simplify(substitute(on_tables, {N: Node(Op.ADD, *CELLS)}), facts)
+
+
+def gradient(tree: Node, setting: Setting) -> dict[Node, Expr]:
+    leaves = symbols(setting)
+    form = form_of(tree, leaves)
+    return {count: form.diff(leaves(count)) for count in CELLS}
+
+
+def has_jumps(tree: Node) -> bool:
+    return any(node.op in JUMPS for node in outside_reductions(tree))
+
+
+def ignores_scale(tree: Node, slopes: Mapping[Node, Expr], setting: Setting) -> bool:
+    """By its degree, or for a continuous formula by Euler's identity."""
+    if degree(substitute(tree, dict.fromkeys(CELLS, X))) == 0:
+        return True
+    leaves = symbols(setting)
+    return not has_jumps(tree) and vanishes(sum(leaves(count) * slope for count, slope in slopes.items()))

@@ -1,4 +1,4 @@
-"""Whether a limit exists, and its bounds: single paths show what is reached, and `orders` that no more is."""
+"""Whether a limit exists, and its bounds: single paths show what is reached, and `germs` that no more is."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -8,11 +8,10 @@ from typing import NamedTuple
 import sympy
 from sympy import nan, oo
 
+from simdsl.analysis.calculus.conditions import plain
 from simdsl.analysis.calculus.germs import Move, tendencies
-from simdsl.analysis.calculus.piecewise import plain
-from simdsl.analysis.calculus.satisfiable import satisfiable
-from simdsl.analysis.calculus.slopes import neat
-from simdsl.analysis.calculus.solver_cases import Outcome, SolverCase
+from simdsl.analysis.calculus.solver_cases import Outcome, SolverCase, satisfiable
+from simdsl.analysis.calculus.sweep import neat
 from simdsl.ir.sympy_form import Expr, Leaves, NoValue
 from simdsl.ir.tree import Node
 from simdsl.limits.following import Path
@@ -22,15 +21,17 @@ _HIGHEST_SPEED = 3
 
 
 class Route(NamedTuple):
+    """A path in words, and the leaves that move on it."""
+
     words: str
     values: Mapping[Node, Expr]
     scales: Scales
 
 
 class Behaviour(NamedTuple):
-    exists: bool | None
-    bounds: tuple[Expr, Expr] | None
-    reached: dict[Expr, str]
+    exists: bool | None = None
+    bounds: tuple[Expr, Expr] | None = None
+    reached: Mapping[Expr, str] = {}
     """Each value found, with one path that tends to it."""
 
 
@@ -50,18 +51,15 @@ def in_turn(moves: Mapping[Node, Move], sides: Sequence[int] | None = None) -> R
     """The variables move one after another, in the order given."""
     scales = tuple(Scale() for _ in moves)
     sides = sides or [move.sides[0] for move in moves.values()]
-    rows = list(zip(moves.items(), sides, scales, strict=True))
-    values = {node: _near(move, side, scale.symbol) for (node, move), side, scale in rows}
-    names = [f"{node}{_side_words(move, side)}" for (node, move), side, _ in rows]
-    return Route(f"{'first ' * (len(names) > 1)}{', then '.join(names)}", values, scales)
+    values, names = {}, []
+    for (node, move), side, scale in zip(moves.items(), sides, scales, strict=True):
+        values[node] = _near(move, side, scale.symbol)
+        names.append(f"{node} from {'above' if side == 1 else 'below'}" if move.sides[1:] else str(node))
+    return Route(("first " if len(names) > 1 else "") + ", then ".join(names), values, scales)
 
 
 def _near(move: Move, side: int, small: Expr) -> Expr:
     return side / small if move.target.is_infinite else move.target + side * small
-
-
-def _side_words(move: Move, side: int) -> str:
-    return "" if len(move.sides) == 1 else " from above" if side > 0 else " from below"
 
 
 def _paths(moves: Mapping[Node, Move]) -> Iterator[Route]:
@@ -70,13 +68,13 @@ def _paths(moves: Mapping[Node, Move]) -> Iterator[Route]:
             yield in_turn({node: moves[node] for node in order}, sides)
     if len(moves) < 2:
         return
-    scale, shown = Scale(), sympy.Symbol("t")
+    scale = Scale()
     t, choices = scale.symbol, sorted(product(range(1, _HIGHEST_SPEED + 1), repeat=len(moves)), key=sum)
     for speeds in (speeds for speeds in choices if sympy.igcd(*speeds) == 1):
         for sides in product(*(move.sides for move in moves.values())):
             rows = zip(moves.items(), sides, speeds, strict=True)
             values = {node: _near(move, side, t**speed) for (node, move), side, speed in rows}
-            words = ", ".join(f"{node} = {plain(value.subs(t, shown))}" for node, value in values.items())
+            words = ", ".join(f"{node} = {plain(value)}" for node, value in values.items())
             yield Route(f"{words.replace('**', '^')} as t falls to 0", values, (scale,))
 
 
@@ -154,4 +152,4 @@ def _differ(first: Expr, second: Expr, case: SolverCase) -> bool:
 
 
 def is_of_data(expr: Expr) -> bool:
-    return all(symbol.name in "abcdxy" for symbol in expr.free_symbols)
+    return all(symbol.name in set("abcdxy") for symbol in expr.free_symbols)

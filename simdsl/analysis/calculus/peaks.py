@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 from sympy import nan
 
-from simdsl.analysis.calculus.piecewise import joined
+from simdsl.analysis.calculus.conditions import joined
 from simdsl.analysis.calculus.solver_cases import Outcome, SolverCase, cases
 from simdsl.analysis.calculus.sweep import Stretch, factored, stretches
 from simdsl.ir.sympy_form import Expr, Leaves, NoValue, row_of

@@ -1,17 +1,26 @@
 """What is known of a formula at one point, and near it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy
 from sympy import nan
 
+from simdsl.analysis.calculus.conditions import joined, plain, shortest
 from simdsl.analysis.calculus.paths import Behaviour, is_of_data
-from simdsl.analysis.calculus.piecewise import joined, plain, shortest
-from simdsl.analysis.calculus.satisfiable import satisfiable
-from simdsl.analysis.calculus.solver_cases import Outcome, SolverCase, cases
-from simdsl.ir.sympy_form import Expr, NoValue
+from simdsl.analysis.calculus.solver_cases import Outcome, SolverCase, cases, satisfiable
+from simdsl.ir.sympy_form import Expr, Leaves, NoValue
+from simdsl.ir.sympy_text import format_expr
+from simdsl.ir.tree import Node
+from simdsl.limits.following import Follower
+
+Targets = Mapping[Node, Expr]
+"""A point: where each leaf that it names is."""
+
+DEFINED_THERE = "The formula is defined there as written"
+FILLED_IN = "undefined= decides"
 
 
 @dataclass(frozen=True)
@@ -49,68 +58,67 @@ class Limit:
 
 
 class Singularities(tuple[Limit, ...]):
-    """The places where a formula, as written, divides by 0 or takes the logarithm of 0."""
+    """The places where a formula, as written, divides by 0 or meets the pole of a function."""
 
 
-Question = tuple[Limit, Callable[[], Limit]]
-"""The value, which is quick to find, and a function that adds what happens nearby."""
+class Place(NamedTuple):
+    """The value is quick to find. What happens nearby is not, and is sought only if there is a `near`."""
+
+    limit: Limit
+    near: Callable[[SolverCase], Behaviour] | None = None
+    given: Sequence[Expr] = ()
+
+    def completed(self) -> Limit:
+        with suppress(NoValue):
+            if self.near:
+                return _with_behaviour(self.limit, cases(self.near, self.given), self.given)
+        return self.limit
 
 
-def question(
-    named: Limit,
-    value: Callable[[SolverCase], Expr],
-    near: Callable[[SolverCase], Behaviour],
-    given: Sequence[Expr],
-) -> Question:
+def with_value(
+    named: Limit, cause: str, rule: str, value: Callable[[SolverCase], Expr], given: Sequence[Expr]
+) -> Limit:
+    """Its reason is the cause, and then the rule if one gives the value."""
     try:
-        valued = replace(named, value=joined(cases(value, given), given))
+        found = joined(cases(value, given), given)
     except NoValue:
-        valued = named
-    if valued.value is nan:
-        valued = replace(
-            valued, reason=f"{named.reason.partition(', so ')[0].rstrip('.')}, and has no value."
-        )
-
-    def completed() -> Limit:
-        try:
-            return _with_behaviour(valued, cases(near, given), given)
-        except NoValue:
-            return valued
-
-    return valued, completed
+        found = None
+    ending = ", and has no value" if found is nan else f", so {rule}" if rule else ""
+    return replace(named, value=found, reason=f"{cause}{ending}.")
 
 
-def settled(limit: Limit) -> Question:
-    """For a place that is not a point, where no limit is sought."""
-    return limit, lambda: limit
+def format_fault(tree: Node, leaves: Leaves, given: Sequence[Expr]) -> str:
+    """The part that has no value as written, in the first case where there is one."""
+
+    def fault(case: SolverCase) -> str:
+        (follower := Follower(leaves, case))(tree)
+        return "{} is {}".format(*follower.fault) if follower.fault else ""
+
+    return next((found for _, found in cases(fault, given) if found), "")
 
 
-def answers(questions: Sequence[Question]) -> Iterator[Singularities]:
-    """Ever fuller answers, so that a timeout keeps what was found."""
-    found = [valued for valued, _ in questions]
-    yield Singularities(found)
-    for place, (_, completed) in enumerate(questions):
-        found[place] = completed()
-        yield Singularities(found)
+def format_point(point: Targets) -> str:
+    groups: dict[Expr, list[str]] = {}
+    for node, target in point.items():
+        groups.setdefault(target, []).append(str(node))
+    return ", ".join(" = ".join([*names, format_expr(target)]) for target, names in groups.items())
 
 
 def _with_behaviour(limit: Limit, outcomes: list[Outcome[Behaviour]], given: Sequence[Expr]) -> Limit:
     """The limit exists if it does in every case. It does not if that is so for all parameters."""
     verdicts = {behaviour.exists for _, behaviour in outcomes}
     exists = next(iter(verdicts)) if len(verdicts) == 1 else None
-    shown = outcomes[0].result
+    example = outcomes[0].result
     for conditions, behaviour in outcomes:
         if behaviour.exists is False and all(map(is_of_data, conditions)) and satisfiable(conditions, given):
-            exists, shown = False, behaviour
+            exists, example = False, behaviour
             break
     if exists is None and verdicts == {True, False}:
-        when = sympy.Or(*(sympy.And(*own) for own, behaviour in outcomes if behaviour.exists))
+        when = sympy.Or(*(sympy.And(*claims) for claims, behaviour in outcomes if behaviour.exists))
         limit = replace(limit, exists_when=shortest(when, given))
-    bounds = None
-    if all(behaviour.bounds for _, behaviour in outcomes):
-        ends = ([Outcome(own, behaviour.bounds[end]) for own, behaviour in outcomes] for end in (0, 1))  # type: ignore[index]
-        bounds = joined(next(ends), given), joined(next(ends), given)
-    paths = tuple((words, plain(value)) for value, words in shown.reached.items())
-    return replace(
-        limit, exists=exists, bounds=bounds, paths=paths if exists is False or not outcomes[1:] else ()
-    )
+    spans = [(claims, behaviour.bounds) for claims, behaviour in outcomes if behaviour.bounds]
+    if len(spans) == len(outcomes):
+        low, high = (joined([Outcome(claims, span[end]) for claims, span in spans], given) for end in (0, 1))
+        limit = replace(limit, bounds=(low, high))
+    paths = tuple((words, plain(value)) for value, words in example.reached.items())
+    return replace(limit, exists=exists, paths=paths if exists is False or len(outcomes) == 1 else ())

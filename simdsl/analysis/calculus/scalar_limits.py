@@ -8,14 +8,21 @@ from itertools import combinations
 import sympy
 from sympy import S, nan
 
-from simdsl.analysis.calculus.general_position import as_claims, symbols
+from simdsl.analysis.calculus.conditions import as_claims, shortest, symbols
 from simdsl.analysis.calculus.germs import Move
 from simdsl.analysis.calculus.paths import along, behaviour, in_turn
-from simdsl.analysis.calculus.piecewise import shortest
-from simdsl.analysis.calculus.point_behaviour import Limit, Question, question, settled
-from simdsl.analysis.calculus.satisfiable import satisfiable
-from simdsl.analysis.calculus.slopes import neat, vanishes
-from simdsl.analysis.calculus.solver_cases import SolverCase, cases
+from simdsl.analysis.calculus.point_behaviour import (
+    DEFINED_THERE,
+    FILLED_IN,
+    Limit,
+    Place,
+    Targets,
+    format_fault,
+    format_point,
+    with_value,
+)
+from simdsl.analysis.calculus.solver_cases import SolverCase, satisfiable
+from simdsl.analysis.calculus.sweep import neat, vanishes
 from simdsl.checker.example import CELLS
 from simdsl.checker.setting import Setting, as_written
 from simdsl.errors import SimdslError
@@ -26,8 +33,6 @@ from simdsl.ir.tree import NAN, ZERO, B, C, N, Node, number, substitute, uses_ve
 from simdsl.limits.following import Follower
 from simdsl.limits.limit_order import falling_order
 from simdsl.limits.singular import singularity
-
-Targets = Mapping[Node, Expr]
 
 _MEANINGS = {
     "a": "nothing in common",
@@ -52,17 +57,15 @@ def limit_at(tree: Node, targets: Targets, setting: Setting, sides: Mapping[Node
 
     A count with a finite target other than 0 is held there.
     """
-    valued, completed = _question(tree, targets, setting, sides=sides)
-    yield valued
-    if setting.domain == "binary" and valued.value is not None:
-        extra = _exceptions(tree, targets, setting, valued)
-        yield extra
-        yield replace(completed(), condition=extra.condition, exceptions=extra.exceptions)
-    else:
-        yield completed()
+    place = _place(tree, targets, setting, sides=sides)
+    yield place.limit
+    if setting.domain == "binary" and place.limit.value is not None:
+        place = place._replace(limit=_with_exceptions(tree, targets, setting, place.limit))
+        yield place.limit
+    yield place.completed()
 
 
-def count_places(tree: Node, setting: Setting) -> list[Question]:
+def count_places(tree: Node, setting: Setting) -> list[Place]:
     """Each pattern of zero counts on which the formula can be singular, with any further condition."""
     counts = _counts_of(setting.resolved(tree))
     singular, found = _singularity(tree, setting), []
@@ -75,14 +78,14 @@ def count_places(tree: Node, setting: Setting) -> list[Question]:
         if len(zeros) == len(CELLS) or satisfiable([further, *given]) is False:
             continue
         if satisfiable([~further], given) is False:
-            valued, completed = _question(tree, targets, setting)
-            found.append((valued, completed) if zeros else settled(replace(valued, where="every count > 0")))
+            place = _place(tree, targets, setting)
+            found.append(place if zeros else Place(replace(place.limit, where="every count > 0")))
             continue
-        valued, _ = _question(tree, targets, setting, [further, *whole])
+        valued = _place(tree, targets, setting, [further, *whole]).limit
         if not any(fewer <= set(zeros) and rest == [further, valued.value] for fewer, *rest in seen):
             seen.append((set(zeros), further, valued.value))
             where = " and ".join(filter(None, (valued.where, format_expr(shortest(further, given)))))
-            found.append(settled(replace(valued, where=where, meaning="")))
+            found.append(Place(replace(valued, where=where, meaning="")))
     return found
 
 
@@ -102,13 +105,13 @@ def _subsets(counts: Sequence[Node]) -> Iterator[tuple[Node, ...]]:
     return (subset for size in range(len(counts) + 1) for subset in combinations(counts, size))
 
 
-def _question(
+def _place(
     tree: Node,
     targets: Targets,
     setting: Setting,
     further: Sequence[Expr] = (),
     sides: Mapping[Node, int] | None = None,
-) -> Question:
+) -> Place:
     moves = {
         node: Move(target, (sides[node],) if sides and node in sides else _sides(node, target, setting))
         for node, target in targets.items()
@@ -116,9 +119,9 @@ def _question(
     }
     held = symbols(setting, {node: target for node, target in targets.items() if node not in moves})
     length = {N: Node(Op.ADD, *CELLS)} if setting.domain == "binary" else {}
-    conditions = [substitute(own, length) for own in (*setting.conditions, *setting.pair_conditions)]
-    guards = [own for own in conditions if not moves.keys().isdisjoint(walk(own))]
-    given = [*further, *as_claims((own for own in conditions if own not in guards), held)]
+    conditions = [substitute(claim, length) for claim in (*setting.conditions, *setting.pair_conditions)]
+    guards = [claim for claim in conditions if not moves.keys().isdisjoint(walk(claim))]
+    given = [*further, *as_claims((claim for claim in conditions if claim not in guards), held)]
     if satisfiable(given) is False:
         raise SimdslError("The assumptions cannot hold while the counts that are not named are above 0.")
     # A parameter that is positive on the way need not be so at the end.
@@ -137,18 +140,16 @@ def _question(
         if found is not nan or not unsettled:
             return neat(found)
         # Comparisons keep the values that they have at the point itself.
-        jumps = (
-            node for node in walk(tree, stop=is_leaf) if is_finite and node.op in COMPARISONS | {Op.SIGN}
-        )
-        truths = {node: there(closed.resolved(node)) for node in jumps}
+        jumps = (node for node in walk(tree, stop=is_leaf) if node.op in COMPARISONS | {Op.SIGN})
+        truths = {node: there(closed.resolved(node)) for node in jumps if is_finite}
         steady = substitute(tree, {node: number(int(u)) for node, u in truths.items() if u is not nan})
         return along(substitute(setting.resolved(steady), length), in_turn(unsettled), counted, case)
 
     zeros = "".join(count.value for count in CELLS if targets.get(count) == 0)
     meaning = _MEANINGS.get(zeros, "") if len(zeros) == len(targets) else ""
-    reason, both_empty = _reason(tree, targets, finite, given), len(targets) == 3 and zeros == "abc"
-    named = Limit(_where(targets), meaning=meaning, reason=reason, both_empty=both_empty)
-    return question(named, value, lambda case: behaviour(guarded, moves, held, case), given)
+    named = Limit(format_point(targets), meaning=meaning, both_empty=len(targets) == 3 and zeros == "abc")
+    valued = with_value(named, *_reason(tree, targets, finite, given), value, given)
+    return Place(valued, lambda case: behaviour(guarded, moves, held, case), given)
 
 
 def _sides(node: Node, target: Expr, setting: Setting) -> tuple[int, ...]:
@@ -157,65 +158,47 @@ def _sides(node: Node, target: Expr, setting: Setting) -> tuple[int, ...]:
     return (1,) if target == 0 and -1 not in setting.facts(node).signs else (1, -1)
 
 
-def _where(targets: Targets) -> str:
-    groups: dict[Expr, list[str]] = {}
-    for node, target in targets.items():
-        groups.setdefault(target, []).append(str(node))
-    return ", ".join(" = ".join([*names, format_expr(target)]) for target, names in groups.items())
-
-
-def _reason(tree: Node, targets: Targets, leaves: Leaves, given: Sequence[Expr]) -> str:
+def _reason(tree: Node, targets: Targets, leaves: Leaves, given: Sequence[Expr]) -> tuple[str, str]:
+    """A cause, and the rule that then gives the value."""
     if far := [str(node) for node, target in targets.items() if target.is_infinite]:
         last = "last, " if len(far) < len(targets) else ""
-        return f"The value is the limit in {', then '.join(far)}, {last}with the rest held."
+        return f"The value is the limit in {', then '.join(far)}, {last}with the rest held", ""
     if uses_vectors(tree) and not targets.keys().isdisjoint(CELLS):
-        return "The value is the numeric formula's, on such 0/1 vectors."
-    if not (fault := fault_of(tree, leaves, given)):
-        return "The formula is defined there as written."
+        return "The value is the numeric formula's, on such 0/1 vectors", ""
+    if not (fault := format_fault(tree, leaves, given)):
+        return DEFINED_THERE, ""
     if tree.op is Op.DEFINED:
-        return f"{fault}, so undefined= decides." if tree.args[1] is not NAN else f"{fault}."
+        return fault, "" if tree.args[1] is NAN else FILLED_IN
     zeros = frozenset(count for count in CELLS if targets.get(count) == 0)
     order = [*falling_order(zeros), *(node for node in targets if node not in CELLS)]
     whose = "identical" if {B, C} <= zeros else "different"
     rule = f", as is the rule for {whose} objects" if len(zeros) > 1 else ""
-    return f"{fault}, so the value is its limit in {', then '.join(map(str, order))}{rule}."
+    return fault, f"the value is its limit in {', then '.join(map(str, order))}{rule}"
 
 
-def fault_of(tree: Node, leaves: Leaves, given: Sequence[Expr]) -> str:
-    """The part that has no value as written, in the first case where there is one."""
-
-    def fault(case: SolverCase) -> str:
-        follower = Follower(leaves, case)
-        follower(tree)
-        return "{} is {}".format(*follower.fault) if follower.fault else ""
-
-    return next((found for _, found in cases(fault, given) if found), "")
-
-
-def _exceptions(tree: Node, targets: Targets, setting: Setting, limit: Limit) -> Limit:
+def _with_exceptions(tree: Node, targets: Targets, setting: Setting, limit: Limit) -> Limit:
+    """With the patterns of further zero counts on which the value differs."""
     others = [count for count in _counts_of(setting.resolved(tree)) if count not in targets]
     names = [sympy.Symbol(count.value) for count in others]
     same, idle, exceptions = [], [], []
     for zeros in _subsets(others):
         row = [int(count not in zeros) for count in others]
-        narrower = {**targets, **dict.fromkeys(zeros, S.Zero)}
-        leaves = symbols(setting, dict.fromkeys(zeros, S.Zero))
-        excluded = satisfiable(as_claims(setting.pair_conditions, leaves)) is False
+        point = dict.fromkeys(zeros, S.Zero)
+        narrower = {**targets, **point}
+        excluded = satisfiable(as_claims(setting.pair_conditions, symbols(setting, point))) is False
         expected = _at_zeros(limit.value, zeros)
         if excluded or expected is None or all(narrower.get(count) == 0 for count in CELLS):
             idle.append(row)
             continue
-        value = _question(tree, narrower, setting)[0].value
+        value = _place(tree, narrower, setting).limit.value
         if value == expected or (value is not None and vanishes(value - expected)):
             same.append(row)
         else:
-            exceptions.append((_where(dict.fromkeys(zeros, S.Zero)), value))
+            exceptions.append((format_point(point), value))
     if not exceptions:
         return limit
-    logic = sympy.SOPform(names, same, idle)
-    condition = logic.xreplace(
-        {~name: sympy.Eq(name, 0) for name in names} | {name: name > 0 for name in names}
-    )
+    literals = {~name: sympy.Eq(name, 0) for name in names} | {name: name > 0 for name in names}
+    condition = sympy.SOPform(names, same, idle).xreplace(literals)
     return replace(limit, condition=condition, exceptions=tuple(exceptions))
 
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 
 import sympy
 from sympy import S, nan, oo
 
-from simdsl.analysis.calculus.general_position import as_claims, symbols
-from simdsl.analysis.calculus.piecewise import joined, plain
-from simdsl.analysis.calculus.slopes import gradient, has_jumps, ignores_scale, inside, neat, vanishes
+from simdsl.analysis.calculus.conditions import as_claims, joined, plain, symbols
+from simdsl.analysis.calculus.discrimination import gradient, has_jumps, ignores_scale, inside
 from simdsl.analysis.calculus.solver_cases import SolverCase, cases
-from simdsl.analysis.calculus.sweep import Stretch, stretches
+from simdsl.analysis.calculus.sweep import Stretch, neat, stretches, vanishes
 from simdsl.checker.setting import Setting
 from simdsl.errors import SimdslError
 from simdsl.ir.ops import Op
@@ -68,7 +68,8 @@ class _Overlap:
             return self._least(goal, way, held, case) if way else nan
 
         given = as_claims(self._setting.conditions, symbols(self._setting))
-        given += [self._size >= 1] if self._size.is_Symbol else []
+        if self._size.is_Symbol:
+            given.append(self._size >= 1)
         outcomes = cases(in_case, given)
         if directions == {0}:
             raise NoDirection
@@ -79,12 +80,14 @@ class _Overlap:
             value = Follower(symbols(self._setting, {**counts, **held}), oracle)(self.resolved)
             return value is not nan and (value == goal or direction * oracle.sign(value - goal) >= 0)
 
-        sweep = stretches(lambda own: reaches(self._counts, own), _ODDS, (S.Zero, oo), case)
+        sweep = stretches(partial(reaches, self._counts), _ODDS, (S.Zero, oo), case)
         for stretch, within in sweep:
-            at_start = {count: value.subs(_ODDS, stretch.start) for count, value in self._counts.items()}
-            if within or reaches(at_start, case):
+            if within or reaches(self._at(stretch.start), case):
                 return neat(stretch.start / (1 + stretch.start))
         return S.One if reaches({A: self._size.subs(_ODDS, 0), B: S.Zero, C: S.Zero}, case) else nan
+
+    def _at(self, odds: Expr) -> dict[Node, Expr]:
+        return {count: value.subs(_ODDS, odds) for count, value in self._counts.items()}
 
     def _direction(self, case: SolverCase) -> int:
         """The one sign of its slope, or 0 if it is constant. A jump or a pole may be a turn."""
@@ -97,8 +100,7 @@ class _Overlap:
             raise NoDirection
         signs = set()
         for stretch, sign in stretches(slope_sign, _ODDS, (S.Zero, oo), case):
-            at_start = {count: value.subs(_ODDS, stretch.start) for count, value in self._counts.items()}
-            there = Follower(symbols(self._setting, at_start), case)
+            there = Follower(symbols(self._setting, self._at(stretch.start)), case)
             if stretch.start != 0 and there(self._smooth) is nan:
                 raise NoDirection
             signs.add(sign)

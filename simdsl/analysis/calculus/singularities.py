@@ -5,14 +5,15 @@ from dataclasses import replace
 
 import sympy
 
-from simdsl.analysis.calculus.point_behaviour import Limit, Singularities, answers
+from simdsl.analysis.calculus.point_behaviour import Limit, Singularities
 from simdsl.analysis.calculus.scalar_limits import count_places, limit_at
 from simdsl.analysis.calculus.transfer import as_transfer
-from simdsl.analysis.calculus.vector_limits import SITUATIONS, vector_places, vector_question
+from simdsl.analysis.calculus.vector_limits import SITUATIONS, situation_place, vector_places
 from simdsl.checker.setting import Setting
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.ir.facts import NONNEGATIVE
 from simdsl.ir.ops import Op
+from simdsl.ir.rewriter import U, match
 from simdsl.ir.sympy_form import Expr, to_sympy
 from simdsl.ir.sympy_text import format_expr
 from simdsl.ir.tree import (
@@ -30,10 +31,15 @@ from simdsl.language.words import VARIABLES
 
 
 def singularities(tree: Node, setting: Setting) -> Iterator[Singularities]:
-    if uses_counts(tree) or not uses_vectors(tree):
-        return answers(count_places(tree, replace(setting, domain="binary")))
-    found = answers(vector_places(tree, _numeric(setting)))
-    return (Singularities(_narrowed(place, setting) for place in places) for places in found)
+    """Ever fuller answers, so that a timeout keeps what was found."""
+    is_numeric = uses_vectors(tree) and not uses_counts(tree)
+    binary = replace(setting, domain="binary")
+    places = vector_places(tree, _numeric(setting)) if is_numeric else count_places(tree, binary)
+    found = [place.limit for place in places]
+    yield Singularities(found)
+    for index, place in enumerate(places):
+        found[index] = _narrowed(place.completed(), setting) if is_numeric else place.completed()
+        yield Singularities(found)
 
 
 def _narrowed(limit: Limit, setting: Setting) -> Limit:
@@ -56,9 +62,9 @@ def limit(tree: Node, point: Mapping[str, Node], setting: Setting) -> Iterator[L
     if uses_vectors(tree) and not uses_counts(tree) and ends.keys() <= {"x", "y"}:
         if any(end != 0 for end in ends.values()):
             raise FormulaError("A vector can only tend to 0, as in limit(x=0) or limit(x=0, y=0).")
-        valued, completed = vector_question(tree, SITUATIONS["".join(sorted(ends))], _numeric(setting))
-        yield valued
-        yield _narrowed(completed(), setting)
+        place = situation_place(tree, SITUATIONS["".join(sorted(ends))], _numeric(setting))
+        yield place.limit
+        yield _narrowed(place.completed(), setting)
         return
     sides = {}
     if not ends.keys().isdisjoint(COUNTS):
@@ -67,18 +73,17 @@ def limit(tree: Node, point: Mapping[str, Node], setting: Setting) -> Iterator[L
         low, high = transfer.ends(setting)
         if transfer.core.reads and ends[name].is_extended_real and ends[name].is_number:
             if not low <= ends[name] <= high:
-                raise FormulaError(
-                    f"{transfer.core} lies from {format_expr(low)} to {format_expr(high)}, "
-                    f"and so must {name}."
-                )
+                span = f"from {format_expr(low)} to {format_expr(high)}"
+                raise FormulaError(f"{transfer.core} lies {span}, and so must {name}.")
             if ends[name] in (low, high) and ends[name].is_finite:
                 sides[transfer.variable] = 1 if ends[name] == low else -1
-        positive = [name] * bool(low >= 0)
-        tree, setting = transfer.tree, replace(setting, positive=(*setting.positive, *positive))
+        tree = transfer.tree
+        if low >= 0:
+            setting = replace(setting, positive=(*setting.positive, name))
     targets = {_moving(name, end, tree, setting): end for name, end in ends.items()}
     for node, end in targets.items():
         tree = _without_power_means(tree, node, setting) if end is sympy.oo else tree
-        if setting.domain != "binary" and any(node in walk(own) for own in walk(tree) if own.is_vector):
+        if setting.domain != "binary" and any(node in walk(part) for part in walk(tree) if part.is_vector):
             raise FormulaError(f"{node} stands inside a reduction, and limits are not taken there.")
     for found in limit_at(tree, targets, setting, sides):
         yield found if setting.domain == "binary" else _narrowed(found, setting)
@@ -89,7 +94,7 @@ def _moving(name: str, end: Expr, tree: Node, setting: Setting) -> Node:
     known = [*COUNTS, *parameters_of(tree), *([transfer.variable.value] if transfer else [])]
     if name not in (*COUNTS, *parameters_of(tree)):
         hint = " To lengthen the vectors, let d grow." if name == "n" else did_you_mean(name, known)
-        names = ", ".join(dict.fromkeys(known + ["x or y alone"] * (setting.domain != "binary")))
+        names = ", ".join(dict.fromkeys(known if setting.domain == "binary" else [*known, "x or y alone"]))
         raise FormulaError(f"A limit cannot be taken in '{name}'.{hint} This formula has {names}.")
     node = variable(name) if name in COUNTS else parameter(name)
     if not (end.is_number and end.is_extended_real):
@@ -102,10 +107,8 @@ def _moving(name: str, end: Expr, tree: Node, setting: Setting) -> Node:
 
 def _without_power_means(tree: Node, power: Node, setting: Setting) -> Node:
     """sum(u^p)^(1/p) lies between max(u) and n^(1/p) max(u), so it tends to max(u) as p grows."""
-    if not (tree.op is Op.POW and tree.args[1] is ONE / power and tree.args[0].op is Op.SUM):
-        return tree
-    term = tree.args[0].args[0]
-    if term.op is not Op.POW or term.args[1] is not power or power in walk(base := term.args[0]):
+    found = match(Node(Op.SUM, U**power) ** (ONE / power), tree)
+    if not found or power in walk(base := found[U]):
         return tree
     fact = setting.facts(base)
     return Node(Op.MAXIMUM, base) if fact.signs <= NONNEGATIVE and fact.is_finite else tree

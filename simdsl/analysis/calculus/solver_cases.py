@@ -1,18 +1,23 @@
 """Run a computation in every case of its signs that the solver does not rule out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
 import sympy
 
-from simdsl.analysis.calculus.satisfiable import satisfiable
+from simdsl.ir.facts import ANY, Facts
+from simdsl.ir.logic import differ, unknown_number
 from simdsl.ir.ops import Op
-from simdsl.ir.sympy_form import Expr, NoValue
+from simdsl.ir.sympy_form import Expr, NoValue, from_sympy, row_of
+from simdsl.ir.tree import Node
 from simdsl.limits.cases import Answers, SignCase
+from simdsl.proofs.smt.solver import solve
 
 T = TypeVar("T")
 
 _MOST_CASES = 1500
+_RELATIONS = {"<": Op.LT, "<=": Op.LE, ">": Op.GT, ">=": Op.GE, "==": Op.EQ}
 _ANSWERS = {
     Op.EQ: {sympy.Gt: False, sympy.Lt: False, sympy.Eq: True},
     Op.GT: {sympy.Gt: True, sympy.Lt: False},
@@ -86,3 +91,45 @@ def cases(run: Callable[[SolverCase], T], given: Sequence[Expr] = ()) -> list[Ou
 def _without_implied(claims: Sequence[Expr]) -> tuple[Expr, ...]:
     signed = {claim.args for claim in claims if isinstance(claim, sympy.Gt | sympy.Lt)}
     return tuple(claim for claim in claims if not (isinstance(claim, sympy.Ne) and claim.args in signed))
+
+
+def satisfiable(claims: Iterable[Expr], given: Iterable[Expr] = ()) -> bool | None:
+    """None if it is not clear. `given` is taken to be possible, so its unrelated parts are left out.
+
+    The solver's axioms of functions are sound and incomplete. So True is given only for algebraic claims.
+    """
+    chosen, others = set(map(sympy.S, claims)), set(given)
+    while linked := {claim for claim in others if any(claim.free_symbols & u.free_symbols for u in chosen)}:
+        chosen, others = chosen | linked, others - linked
+    return False if sympy.false in chosen else _solve(frozenset(chosen - {sympy.true}))
+
+
+@lru_cache(maxsize=20_000)
+def _solve(claims: frozenset[Expr]) -> bool | None:
+    leaves: dict[Expr, Node] = {}
+
+    def name_leaves(part: Expr) -> None:
+        if part.is_Add or part.is_Mul or part.is_Pow or part.func is sympy.Abs or row_of(part):
+            for arg in part.args:
+                name_leaves(arg)
+        elif not (part.is_Rational or part in (sympy.pi, sympy.E, sympy.oo, -sympy.oo)):
+            leaves.setdefault(part, unknown_number(str(len(leaves))))
+
+    def tree(claim: Expr) -> Node:
+        if not claim.is_Relational:
+            return Node(Op(type(claim).__name__.lower()), *map(tree, claim.args))
+        name_leaves(claim.lhs)
+        name_leaves(claim.rhs)
+        sides = (from_sympy(side, leaves) for side in claim.args)
+        return differ(*sides) if claim.rel_op == "!=" else Node(_RELATIONS[claim.rel_op], *sides)
+
+    trees = list(map(tree, sorted(claims, key=sympy.default_sort_key)))
+    answer = solve(trees, Facts({node: _signs(part) for part, node in leaves.items()}, overflow=False))
+    if answer.model is None:
+        return False if answer.is_impossible else None
+    return answer.model.keys() <= {node for part, node in leaves.items() if part.is_Symbol} or None
+
+
+def _signs(expr: Expr) -> frozenset[int]:
+    possible = {-1: expr.is_negative, 0: expr.is_zero, 1: expr.is_positive}
+    return frozenset(sign for sign in ANY if possible[sign] is not False) or ANY

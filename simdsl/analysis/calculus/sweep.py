@@ -10,7 +10,7 @@ import sympy
 from simdsl.analysis.calculus.solver_cases import SolverCase
 from simdsl.ir.function_trees import image_of
 from simdsl.ir.functions import EXP
-from simdsl.ir.sympy_form import FORMS, Expr, NoValue, row_of, to_sympy
+from simdsl.ir.sympy_form import FORMS, Expr, NoValue, is_small, row_of, to_sympy
 
 T = TypeVar("T")
 
@@ -158,6 +158,20 @@ def freeze(expr: Expr, variable: Expr) -> tuple[Expr, dict[Expr, Expr]]:
 def factored(expr: Expr, variable: Expr) -> Expr:
     frozen, meanings = freeze(expr, variable)
     return sympy.factor(frozen).xreplace(meanings)
+
+
+def neat(expr: Expr) -> Expr:
+    """The shortest of it factored, cancelled and as it is."""
+    if expr.is_Atom or not is_small(expr) or expr.has(sympy.Piecewise):
+        return expr
+    frozen, meanings = freeze(expr, sympy.S.Zero)
+    forms = (sympy.factor(frozen), sympy.cancel(frozen), frozen)
+    return min((form.xreplace(meanings) for form in forms), key=sympy.count_ops)
+
+
+def vanishes(expr: Expr) -> bool:
+    is_factorable = not (expr.is_Atom or expr.has(sympy.Piecewise))
+    return bool((factored(expr, sympy.S.Zero) if is_factorable else expr) == 0)
 
 
 def _is_square_root(expr: Expr) -> bool:

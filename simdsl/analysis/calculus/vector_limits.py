@@ -9,15 +9,27 @@ from typing import Any, NamedTuple
 import sympy
 from sympy import S, nan
 
-from simdsl.analysis.calculus.general_position import as_claims, symbols
+from simdsl.analysis.calculus.conditions import as_claims, following, symbols
 from simdsl.analysis.calculus.germs import Move
 from simdsl.analysis.calculus.paths import Behaviour, Route, along, confinement, is_between, judge
-from simdsl.analysis.calculus.piecewise import shortest
-from simdsl.analysis.calculus.point_behaviour import Limit, Question, question, settled
-from simdsl.analysis.calculus.satisfiable import satisfiable
-from simdsl.analysis.calculus.scalar_limits import fault_of
+from simdsl.analysis.calculus.point_behaviour import (
+    DEFINED_THERE,
+    FILLED_IN,
+    Limit,
+    Place,
+    Targets,
+    format_fault,
+    format_point,
+    with_value,
+)
 from simdsl.analysis.calculus.solver_cases import Outcome, SolverCase, cases
-from simdsl.analysis.calculus.term_limits import has_no_value, inner_places, singular_zeros, term_places
+from simdsl.analysis.calculus.term_limits import (
+    further_conditions,
+    has_no_value,
+    inner_places,
+    singular_zeros,
+    term_places,
+)
 from simdsl.analysis.calculus.transfer import outer_reductions
 from simdsl.checker.setting import Setting, as_written
 from simdsl.ir.facts import NONNEGATIVE
@@ -25,9 +37,7 @@ from simdsl.ir.logic import defined, eq, every, reductions_in, some
 from simdsl.ir.ops import JUMPS, REDUCTIONS, Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.sympy_form import Expr, Leaves, NoValue
-from simdsl.ir.sympy_text import format_expr
 from simdsl.ir.tree import ONE, ZERO, N, Node, X, Y, parameter, substitute, walk
-from simdsl.limits.following import Follower
 from simdsl.limits.series import Scale
 from simdsl.proofs import questions
 from simdsl.proofs.numeric.argument import format_tree
@@ -70,22 +80,20 @@ SITUATIONS = {
 }
 
 
-def vector_places(tree: Node, setting: Setting) -> list[Question]:
+def vector_places(tree: Node, setting: Setting) -> list[Place]:
     given = as_claims(setting.conditions, symbols(setting))
     reductions = reductions_in(tree)
     terms = {node: term_places(tree, node.args[0], setting, given) for node in reductions}
     # A term's own forms are listed once, and not again for each kind of vector.
     mended = {node: node.with_args(setting.resolved(node.args[0])) for node in reductions if terms[node][0]}
     written = substitute(tree, mended)
-    singular = [own for own in SITUATIONS.values() if _is_singular(written, own, setting, given)]
+    singular = [kind for kind in SITUATIONS.values() if _is_singular(written, kind, setting, given)]
     # These pairs need no further place.
-    listed = some(
-        *(situation.condition for situation in singular), defined(setting.resolved(as_written(tree)))
-    )
+    listed = some(*(kind.condition for kind in singular), defined(setting.resolved(as_written(tree))))
     return [
         *(place for at_points, beyond in terms.values() for place in at_points + beyond),
         *(place for node in reductions for place in inner_places(tree, node.args[0], listed, setting, given)),
-        *(vector_question(tree, situation, setting) for situation in singular),
+        *(situation_place(tree, situation, setting) for situation in singular),
         *_reduction_places(tree, listed, setting, given),
     ]
 
@@ -106,9 +114,8 @@ class _Reductions:
         if node.op not in REDUCTIONS:
             entry = self._entries.get(node, node)
             if entry is _LEVEL:
-                return sympy.Symbol(
-                    "level", **{"nonzero" if self._setting.domain == "real" else "positive": True}
-                )
+                sign = "nonzero" if self._setting.domain == "real" else "positive"
+                return sympy.Symbol("level", **{sign: True})
             return S.Zero if entry is ZERO else self._generic(entry)
         terms = self._terms(node.args[0], self.leaf)
         first = terms[0].result
@@ -130,7 +137,7 @@ class _Reductions:
         return symbol
 
     def _terms(self, term: Node, leaves: Leaves) -> tuple[Outcome[Expr], ...]:
-        outcomes = cases(lambda case: Follower(leaves, case)(term), self._given)
+        outcomes = cases(following(term, leaves), self._given)
         return tuple(Outcome(conditions, sympy.expand(result)) for conditions, result in outcomes)
 
     def _at_zeros(self, term: Node, general: tuple[Outcome[Expr], ...]) -> set[Expr]:
@@ -148,46 +155,50 @@ def _is_singular(written: Node, situation: Situation, setting: Setting, given: S
     return has_no_value(written, _Reductions(situation, setting, given).leaf, given)
 
 
-def vector_question(tree: Node, situation: Situation, setting: Setting) -> Question:
-    """Concrete vectors give the paths. For the proof, each reduction moves on its own, which is freer."""
+def situation_place(tree: Node, situation: Situation, setting: Setting) -> Place:
+    """Concrete vectors give the paths that refute a limit."""
     held = symbols(setting)
     given = as_claims(setting.conditions, held)
     values, resolved = _Reductions(situation, setting, given), setting.resolved(tree)
-    leaves = values.leaf
-
-    def value(case: SolverCase) -> Expr:
-        return Follower(leaves, case)(resolved)
+    leaves, value = values.leaf, following(resolved, values.leaf)
 
     def near(case: SolverCase) -> Behaviour:
-        moving = {node.value for node in situation.entries}
-        reductions = [node for node in outer_reductions(tree) if node.reads & moving]
-        if all(_is_continuous(node, setting) for node in reductions) and (end := value(case)) is not nan:
-            moves = {node: _drift(node, leaves(node), setting) for node in reductions}
-            if confinement(tree, moves, leaves, case)([end]):
-                return Behaviour(True, (end, end), {})
+        moving = [node for node in outer_reductions(tree) if node.reads & set(map(str, situation.entries))]
+        if _are_continuous(moving, setting):
+            found = _if_confined(tree, value(case), {u: leaves(u) for u in moving}, leaves, setting, case)
+            if found.exists:
+                return found
         spelt = unrolled(resolved, [(_entry(X, k), _entry(Y, k), ONE) for k in range(len(_STILL))], setting)
-        limits = ((path.words, along(spelt, path, held, case)) for path in _vector_paths(situation, setting))
-        return judge(
-            limits, lambda values: len(values) > 1 and _span_range(tree, values, setting, case), case
-        )
+        limits = ((route.words, along(spelt, route, held, case)) for route in _rays(situation, setting))
+        return judge(limits, lambda ends: len(ends) > 1 and _span_range(tree, ends, setting, case), case)
 
     with suppress(NoValue):
         cases(value, given)  # Only what the value needs is said to be assumed.
     assumed, both_empty = tuple(values.assumed), situation is SITUATIONS["xy"]
     named = Limit(situation.where, meaning=situation.meaning, assumes=assumed, both_empty=both_empty)
-    reason = "The formula is defined there as written."
+    reason = DEFINED_THERE, ""
     if _is_singular(tree, situation, setting, given):
-        fault = fault_of(tree, leaves, given) or "A term is indeterminate"
-        reason = f"{fault}, so {_rule(tree)}."
-    return question(replace(named, reason=reason), value, near, given)
+        reason = format_fault(tree, leaves, given) or "A term is indeterminate", _rule(tree)
+    return Place(with_value(named, *reason, value, given), near, given)
 
 
-def _is_continuous(reduction: Node, setting: Setting) -> bool:
-    return setting.facts(reduction).is_finite and not any(node.op in JUMPS for node in walk(reduction))
+def _are_continuous(reductions: Sequence[Node], setting: Setting) -> bool:
+    return all(setting.facts(u).is_finite and not any(v.op in JUMPS for v in walk(u)) for u in reductions)
 
 
-def _drift(reduction: Node, end: Expr, setting: Setting) -> Move:
-    return Move(end, (1, 0) if end == 0 and setting.facts(reduction).signs <= NONNEGATIVE else (1, -1, 0))
+def _if_confined(
+    tree: Node, end: Expr, targets: Targets, held: Leaves, setting: Setting, case: SolverCase
+) -> Behaviour:
+    """The limit exists if the tree tends to this end however the reductions move, each on its own.
+
+    Vectors may be unable to follow such a path, so two that differ would refute nothing.
+    """
+    moves = {
+        node: Move(target, (1, 0) if target == 0 and setting.facts(node).signs <= NONNEGATIVE else (1, -1, 0))
+        for node, target in targets.items()
+    }
+    exists = end is not nan and confinement(tree, moves, held, case)([end])
+    return Behaviour(True, (end, end)) if exists else Behaviour()
 
 
 def _span_range(tree: Node, values: Sequence[Expr], setting: Setting, case: SolverCase) -> bool:
@@ -205,13 +216,13 @@ def _entry(vector: Node, place: int) -> Node:
     return parameter(f"{vector.value}[{place}]")
 
 
-def _vector_paths(situation: Situation, setting: Setting) -> Iterator[Route]:
+def _rays(situation: Situation, setting: Setting) -> Iterator[Route]:
     scale = Scale()
-    directions = [own for own in _DIRECTIONS if setting.domain == "real" or min(own) >= 0]
+    directions = [step for step in _DIRECTIONS if setting.domain == "real" or min(step) >= 0]
     if len(situation.entries) == 2:
-        steps = [(_SOME, own) for own in directions] + [((1, 0, 0), (0, 0, 1)), (_SOME, _STILL)]
+        steps = [(_SOME, step) for step in directions] + [((1, 0, 0), (0, 0, 1)), (_SOME, _STILL)]
     else:
-        steps = [(own, _STILL) if X in situation.entries else (_STILL, own) for own in directions]
+        steps = [(step, _STILL) if X in situation.entries else (_STILL, step) for step in directions]
     for pair in steps:
         rows = list(zip((X, Y), situation.example, pair, strict=True))
         values = {
@@ -219,53 +230,40 @@ def _vector_paths(situation: Situation, setting: Setting) -> Iterator[Route]:
             for vector, start, step in rows
             for place in range(len(start))
         }
-        words = ", ".join(f"{vector} = {_ray(start, step)}" for vector, start, step in rows)
+        words = ", ".join(f"{vector} = {_format_ray(start, step)}" for vector, start, step in rows)
         yield Route(f"{words} as t falls to 0", values, (scale,))
 
 
-def _ray(start: Vector, step: Vector) -> str:
-    return " + ".join([str(start)] * (any(start) or not any(step)) + [f"t*{step}"] * any(step))
+def _format_ray(start: Vector, step: Vector) -> str:
+    return str(start) if not any(step) else f"{start} + t*{step}" if any(start) else f"t*{step}"
 
 
-def _reduction_places(
-    tree: Node, listed: Node, setting: Setting, given: Sequence[Expr]
-) -> Iterator[Question]:
+def _reduction_places(tree: Node, listed: Node, setting: Setting, given: Sequence[Expr]) -> Iterator[Place]:
     """What is singular in other ways than the situations name."""
     plain = setting.resolved(tree.args[0] if tree.op is Op.DEFINED else tree)
     outermost = walk(plain, stop=lambda node: node.op is Op.RARE or node.op in REDUCTIONS)
     for guarded in (node for node in outermost if node.op is Op.RARE):
         singular, _, written = guarded.args
         for zeros in singular_zeros(singular, outer_reductions(written), listed, setting):
-            found = _reduction_question(tree, written, zeros, setting, given)
-            yield found if guarded is plain else settled(found[0])  # It is only a part, as of a comparison.
-        for further in as_claims([singular], symbols(setting)):
-            if satisfiable([further], given) is not False:
-                valued, _ = _reduction_question(tree, written, (), setting, [*given, further])
-                yield settled(replace(valued, where=format_expr(shortest(further, given))))
+            found = _reduction_place(tree, written, dict.fromkeys(zeros, S.Zero), setting, given)
+            yield found if guarded is plain else Place(found.limit)  # It is only a part, as of a comparison.
+        for further, where in further_conditions(singular, symbols(setting), given):
+            limit = _reduction_place(tree, written, {}, setting, [*given, further]).limit
+            yield Place(replace(limit, where=where))
 
 
-def _reduction_question(
-    tree: Node, written: Node, zeros: Sequence[Node], setting: Setting, given: Sequence[Expr]
-) -> Question:
-    leaves = symbols(setting, dict.fromkeys(zeros, S.Zero))
-
-    def value(case: SolverCase) -> Expr:
-        return Follower(leaves, case)(setting.resolved(tree))
-
-    def near(case: SolverCase) -> Behaviour:
-        # Vectors may be unable to follow a path of the reductions, so two that differ would refute nothing.
-        moves = {node: _drift(node, S.Zero, setting) for node in zeros}
-        end = value(case)
-        is_continuous = all(_is_continuous(node, setting) for node in outer_reductions(written))
-        exists = (
-            is_continuous and end is not nan and confinement(written, moves, symbols(setting), case)([end])
-        )
-        return Behaviour(True, (end, end), {}) if exists else Behaviour(None, None, {})
-
-    reason = f"{fault_of(written, leaves, given)}, so {_rule(tree)}."
-    return question(Limit(" = ".join([*map(str, zeros), "0"]), reason=reason), value, near, given)
+def _reduction_place(
+    tree: Node, written: Node, zeros: Targets, setting: Setting, given: Sequence[Expr]
+) -> Place:
+    leaves = symbols(setting, zeros)
+    value, fault = following(setting.resolved(tree), leaves), format_fault(written, leaves, given)
+    limit = with_value(Limit(format_point(zeros)), fault, _rule(tree), value, given)
+    if not _are_continuous(outer_reductions(written), setting):
+        return Place(limit)
+    held = symbols(setting)
+    return Place(limit, lambda case: _if_confined(written, value(case), zeros, held, setting, case), given)
 
 
 def _rule(tree: Node) -> str:
     limit = "the value is its limit as the reductions that are 0 fall to 0"
-    return "undefined= decides" if tree.op is Op.DEFINED else limit
+    return FILLED_IN if tree.op is Op.DEFINED else limit

@@ -1,12 +1,48 @@
-"""The outcomes of all cases as one SymPy form, with conditions that are short to read."""
+"""A tree's leaves as symbols, the conditions that its cases put on them, and all cases as one Piecewise."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import sympy
+from sympy import nan
 
-from simdsl.analysis.calculus.satisfiable import satisfiable
-from simdsl.analysis.calculus.solver_cases import Outcome
-from simdsl.ir.sympy_form import Expr
+from simdsl.analysis.calculus.solver_cases import Outcome, SolverCase, cases, satisfiable
+from simdsl.checker.example import CELLS
+from simdsl.checker.setting import Setting
+from simdsl.ir.facts import NONNEGATIVE
+from simdsl.ir.sympy_form import Expr, Leaves
+from simdsl.ir.tree import N, Node
+from simdsl.limits.following import Follower
+
+
+def symbols(setting: Setting, values: Mapping[Node, Expr] | None = None) -> Leaves:
+    """Leaves in general position: no count, entry or reduction is 0, unless `values` says so."""
+    facts, given = setting.facts, values or {}
+
+    def leaf(node: Node) -> Expr:
+        if node in given:
+            return given[node]
+        if node is N and setting.domain == "binary":
+            return sympy.Add(*map(leaf, CELLS))
+        if facts(node).signs <= NONNEGATIVE:
+            return sympy.Symbol(node.value or str(node), positive=True)
+        return sympy.Symbol(node.value or str(node), real=True, **({"nonzero": True} if node.reads else {}))
+
+    return leaf
+
+
+def following(tree: Node, leaves: Leaves) -> Callable[[SolverCase], Expr]:
+    """The tree's value, as a function of the case."""
+    return lambda case: Follower(leaves, case)(tree)
+
+
+def as_claims(conditions: Iterable[Node], leaves: Leaves) -> list[Expr]:
+    """Conditions of the language as SymPy's."""
+
+    def claim(condition: Node) -> Expr:
+        outcomes = cases(following(condition, leaves))
+        return sympy.Or(*(sympy.And(*claims) for claims, truth in outcomes if truth not in (0, nan)))
+
+    return [found for found in map(claim, conditions) if found is not sympy.true]
 
 
 def joined(outcomes: Iterable[Outcome[Expr]], given: Sequence[Expr] = ()) -> Expr:
@@ -24,7 +60,7 @@ def joined(outcomes: Iterable[Outcome[Expr]], given: Sequence[Expr] = ()) -> Exp
 
 
 def shortest(condition: Expr, given: Sequence[Expr] = ()) -> Expr:
-    """The same condition for a reader: one of its own comparisons, if that says it all."""
+    """The same condition for a reader: one of its comparisons, if that is equivalent to it."""
     comparisons = sorted(condition.atoms(sympy.Rel), key=sympy.default_sort_key)
     relations = (sympy.Eq, sympy.Gt, sympy.Lt, sympy.Ge, sympy.Le, sympy.Ne)
     for candidate in (relation(*part.args) for part in comparisons for relation in relations):
@@ -36,7 +72,7 @@ def shortest(condition: Expr, given: Sequence[Expr] = ()) -> Expr:
 
 
 def _real_everywhere(condition: Expr, given: Sequence[Expr]) -> Expr:
-    """A root or a logarithm was taken in one case only, but a condition is evaluated in all."""
+    """Conditions are evaluated in every case, so a root or a logarithm from one case takes an abs."""
 
     def may_fail(part: Expr) -> bool:
         is_partial = isinstance(part, sympy.log) or (part.is_Pow and not part.exp.is_integer)
