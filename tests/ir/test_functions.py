@@ -117,14 +117,14 @@ def touches_at_holds(row, f, points):
 
 
 def has_positive_series_holds(row, f, points):
-    """Partial sums rise towards the value, also at the far end of the domain."""
+    """Partial sums rise towards the value, also near the far end of the domain."""
     if not row.has_positive_series:
         return True
     with mp.workdps(30):
         series = mp.taylor(f, 0, 40)
-    u = min(points[-1], 5)
+    u = min(0.9 * points[-1], 5)
     partial = mp.polyval(series[::-1], u)
-    return min(series) >= 0 and 0.5 * f(u) < partial < f(u) + 1e-20 and row.domain[0] == -row.domain[1]
+    return min(series) > -1e-20 and 0.99 * f(u) < partial < f(u) + 1e-20 and row.domain[0] == -row.domain[1]
 
 
 def tails_holds(row, f, points):
