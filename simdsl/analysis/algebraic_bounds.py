@@ -1,11 +1,16 @@
 """Bounds on any measure, with views or without, that algebra alone proves."""
 
+from collections.abc import Collection
+
 from simdsl.ir.facts import ANY, NONNEGATIVE, POSITIVE, Facts
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import (
-    COUNTS,
     ONE,
     ZERO,
+    A,
+    B,
+    C,
+    D,
     Node,
     X,
     Y,
@@ -13,7 +18,6 @@ from simdsl.ir.tree import (
     parameters_of,
     substitute,
     uses_vectors,
-    variable,
     walk,
 )
 from simdsl.language.views import has_views
@@ -22,6 +26,14 @@ from simdsl.proofs.signs.inequality import between, is_never_negative, share
 from simdsl.views.parts import Part, decompose, slot
 
 SIGNING = ("standardized", "whitened", "ranged", "mixed", "bilinear")
+"""The views that can make entries negative."""
+
+
+def facts_for(tree: Node, signed_data: bool, signed: Collection[str] = ()) -> Facts:
+    """The free parameters are positive, but for those in `signed` and those of `share`."""
+    names = (name for name in parameters_of(tree) if isinstance(name, str) and name not in signed)
+    signs = dict.fromkeys(map(parameter, names), POSITIVE)
+    return Facts(signs | dict.fromkeys((X, Y), ANY if signed_data else NONNEGATIVE), overflow=False)
 
 
 def is_nonnegative(tree: Node, *, signed_data: bool) -> bool:
@@ -50,14 +62,9 @@ def _stand_in(part: Part, place: int, signed_data: bool) -> Node:
 
 
 def _holds(part: Part, signed_data: bool) -> bool:
-    tree = part.tree
-    signed_data = part.has(*SIGNING) or (
-        signed_data and not part.has("presence", "nominal", "fuzzy", "proportions")
-    )
-    signs = {parameter(name): POSITIVE for name in parameters_of(tree) if isinstance(name, str)}
-    signs |= dict.fromkeys((X, Y), ANY if signed_data else NONNEGATIVE)
+    stays_signed = signed_data and not part.has("presence", "nominal", "fuzzy", "proportions")
+    facts = facts_for(tree := part.tree, stays_signed or part.has(*SIGNING))
     if part.has("quadratic"):
-        signs |= dict.fromkeys(map(variable, COUNTS), ANY)
-    facts = Facts(signs, overflow=False)
+        facts = facts.given(dict.fromkeys((A, B, C, D), ANY))
     # A limit over counts keeps a bound. One over reductions may not, so its values are written out.
     return is_never_negative(resolve(tree, facts) if uses_vectors(tree) else tree, facts)

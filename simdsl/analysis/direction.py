@@ -1,25 +1,32 @@
-"""Whether higher values mean more alike, for a formula that does not say."""
+"""Whether higher values mean more alike, for a formula that does not say.
 
-from collections.abc import Collection, Iterable, Iterator
+A trend is argued where it can be. Otherwise a trial stands in, and the answer is marked as a guess.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from simdsl.analysis.algebraic_bounds import SIGNING, facts_for, is_nonnegative
 from simdsl.analysis.trend import Trend, Trends
-from simdsl.backends.array_code.lambdified import in_floats
+from simdsl.backends.array_code.lambdified import in_floats, to_function
 from simdsl.ir.constants import approximate
-from simdsl.ir.facts import ANY, NONNEGATIVE, POSITIVE, Facts
+from simdsl.ir.facts import NONNEGATIVE
+from simdsl.ir.ops import Op
+from simdsl.ir.rewriter import Rules
 from simdsl.ir.tree import (
+    ONE,
+    ZERO,
     A,
     B,
     C,
     D,
     N,
     Node,
-    X,
-    Y,
     number,
     parameter,
     parameters_of,
@@ -29,6 +36,8 @@ from simdsl.ir.tree import (
     without_defined,
 )
 from simdsl.language.entry import Kind
+from simdsl.language.views import has_views
+from simdsl.views.parts import Part, decompose, slot
 
 _Trial = tuple[NDArray[np.float64], NDArray[np.float64]]
 """The values before and after the two objects become more alike."""
@@ -37,6 +46,11 @@ _TABLES = np.array(
     list(product((1, 2, 5, 20, 300), (0, 1, 4, 20, 300), (0, 1, 4, 20, 300), (1, 2, 5, 300)))
 ).T
 _SIZES = (1, 1e3, 1e6, 1e9)
+_JOINED_VALUES = (1e-3, 0.05, 0.3, 0.9, 3, 1e3)
+# The only view in a join is rescale, which rises from 0 to 1 whatever it is fitted to.
+_LEAST = parameter("the least value")
+_FOR_ANY_FIT = Rules((Op.VIEW, lambda node: Node(Op.MIN, Node(Op.MAX, node.args[0] - _LEAST, ZERO), ONE)))
+_UNSCALED = Rules((Op.VIEW, lambda node: node.args[0]))
 
 
 class Direction(NamedTuple):
@@ -49,11 +63,41 @@ class Direction(NamedTuple):
         return None if not self.trend else "similarity" if self.trend > 0 else "distance"
 
 
-def direction(tree: Node, *, signed_data: bool = False, signed: Collection[str] = ()) -> Direction:
+@lru_cache(maxsize=256)
+def direction_of(tree: Node, *, signed_data: bool = False, signed: tuple[str, ...] = ()) -> Direction:
     """For all values of the free parameters, which are positive but for those in `signed`.
 
-    A trial may stand in for an argument, but only in parts without free parameters.
+    With views, all parts must pull the same way.
     """
+    if not has_views(tree):
+        return _of_part(Part(tree), signed_data, signed)
+    join, parts = decompose(tree)
+    found = [_of_part(part, signed_data, signed) for part in parts]
+    if join.op is Op.PART:
+        return found[0]
+    trends = {slot(place): direction.trend for place, direction in enumerate(found)}
+    unsigned = (key for key, part in zip(trends, parts, strict=True) if _is_nonnegative(part, signed_data))
+    unfitted = _FOR_ANY_FIT.rewrite(join)
+    facts = facts_for(unfitted, signed_data, (*signed, _LEAST.value))
+    facts = facts if signed else facts.given(dict.fromkeys(unsigned, NONNEGATIVE))
+    if (trend := Trends(facts, trends)(unfitted)) is not None:
+        return Direction(trend, bool(trend) and any(direction.is_guessed for direction in found))
+    if parameters_of(join) or None in trends.values():
+        return Direction(None)
+    trend = _only(_moves(_move_each_part(join, [direction.trend or 0 for direction in found]), tolerance=0))
+    return Direction(trend, is_guessed=bool(trend))
+
+
+def _is_nonnegative(part: Part, signed_data: bool) -> bool:
+    signed_data |= part.has(*SIGNING)
+    return not part.has("quadratic") and is_nonnegative(part.tree, signed_data=signed_data)
+
+
+def _of_part(part: Part, signed_data: bool, signed: Collection[str]) -> Direction:
+    """Trials are made only of subtrees without free parameters."""
+    if part.has("itself"):
+        return Direction(0)
+    tree, signed_data = part.tree, signed_data or part.has(*SIGNING)
     facts = facts_for(tree, signed_data, signed)
     trends = Trends(facts)
     if (trend := _argued(tree, trends)) is not None:
@@ -66,11 +110,6 @@ def direction(tree: Node, *, signed_data: bool = False, signed: Collection[str] 
     return Direction(trend, is_guessed=bool(trend))
 
 
-def facts_for(tree: Node, signed_data: bool, signed: Collection[str]) -> Facts:
-    signs = {parameter(name): POSITIVE for name in parameters_of(tree) if name not in signed}
-    return Facts(signs | dict.fromkeys((X, Y), ANY if signed_data else NONNEGATIVE), overflow=False)
-
-
 def _is_bound(node: Node) -> bool:
     return not (node.is_vector or parameters_of(node))
 
@@ -81,7 +120,7 @@ def _argued(tree: Node, trends: Trends) -> Trend:
 
 
 def _tells_equal_sizes_apart(tree: Node) -> bool:
-    """(b - c)^2/(b + c) rises as b and c fall together, and yet identical objects score least."""
+    """A trend is no direction without this: (b - c)^2/(b + c) rises as b and c fall, but is 0 if b = c."""
     given = {parameter(name): number(2 + place) for place, name in enumerate(parameters_of(tree))}
     values = set()
     for shared in (1, 30, 70, 99):
@@ -92,20 +131,29 @@ def _tells_equal_sizes_apart(tree: Node) -> bool:
 
 
 def _guess(tree: Node, signed_data: bool) -> Trend:
-    """The value must move one way only."""
-    moves = _moves(_share_more(tree) if uses_counts(tree) else _unshuffle(tree, signed_data))
-    if len(moves) != 1:
-        return None
-    trend = moves.pop()
-    return None if uses_counts(tree) and _moves(_copy(tree)) == {-trend} else trend
+    if not uses_counts(tree):
+        return _only(_moves(_unshuffle(tree, signed_data)))
+    trend = _only(_moves(_share_more(tree)))
+    return None if trend and _moves(_copy(tree)) == {-trend} else trend
 
 
-def _moves(trials: Iterable[_Trial]) -> set[int]:
+def _only(moves: set[int]) -> Trend:
+    return moves.pop() if len(moves) == 1 else None
+
+
+def _moves(trials: Iterable[_Trial], tolerance: float = 1e-9) -> set[int]:
     moves: set[int] = set()
     for before, after in trials:
-        moved = ~np.isclose(before, after, rtol=1e-9, atol=0) & ~np.isnan(before) & ~np.isnan(after)
+        moved = ~np.isclose(before, after, rtol=tolerance, atol=0) & ~np.isnan(before) & ~np.isnan(after)
         moves.update(np.where(after > before, 1, -1)[moved].tolist())
     return moves
+
+
+def _move_each_part(join: Node, trends: Sequence[int]) -> Iterator[_Trial]:
+    f = to_function(without_defined(_UNSCALED.rewrite(join)), False)
+    values = np.random.default_rng(0).choice(_JOINED_VALUES, (len(trends), 200))
+    for factors in 1 + np.diag(trends) / 20:
+        yield f(*values), f(*values * factors[:, None])
 
 
 def _share_more(tree: Node) -> Iterator[_Trial]:

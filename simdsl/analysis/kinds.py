@@ -25,7 +25,7 @@ _has_negatives: WeakKeyDictionary[Dataset, bool] = WeakKeyDictionary()
 
 def inferred(measure: Definition, setting: Setting | None = None, *, signed_data: bool = False) -> Direction:
     """For positive parameters, or for those that the setting admits."""
-    from simdsl.analysis.view_direction import direction_of  # Imports SymPy.
+    from simdsl.analysis.direction import direction_of  # Imports SymPy.
 
     signed = tuple(name for name in measure.formula.free if setting and name not in setting.positive)
     return direction_of(measure.formula.tree, signed_data=signed_data, signed=signed)

@@ -11,6 +11,8 @@ from itertools import filterfalse
 
 from simdsl.ir.facts import NULL, Facts
 from simdsl.ir.functions import Function
+from simdsl.ir.interpreter import Arithmetic
+from simdsl.ir.logic import outside_reductions
 from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
 from simdsl.ir.tree import (
     ONE,
@@ -30,31 +32,29 @@ from simdsl.ir.tree import (
     uses_vectors,
     walk,
 )
+from simdsl.proofs.signs.inequality import Side, is_never_negative
 
-Trend = int | None
-"""1 if it never falls, -1 if it never rises, 0 if it is constant, and None if none of these is shown."""
+Trend = Side
+"""The side of the change: 1 if the value never falls, and -1 if it never rises."""
 
 _MOST_QUESTIONS, _MOST_STEPS, _LARGEST_ASKED = 100, 60, 120
 _U, _V = parameter("one entry"), parameter("another entry")
 
 
-class Trends:
+class Trends(Arithmetic[Trend]):
     """The facts give the signs of x, y and the parameters, and `known` the trends of some parts."""
 
     def __init__(self, facts: Facts, known: Mapping[Node, Trend] | None = None) -> None:
+        super().__init__(known)
         self._facts = facts.given(dict.fromkeys((_U, _V), facts(X).signs))
-        self._trends = dict(known or {})
         self._questions = iter(range(_MOST_QUESTIONS))
         self._side = cache(self._find_side)
 
-    def __call__(self, tree: Node) -> Trend:
-        for node in walk(tree, stop=self._trends.__contains__):
-            if node not in self._trends:
-                trend = self._by_rules(node, [self._trends[arg] for arg in node.args])
-                for method in (self._by_difference, self._as_fraction):
-                    trend = method(node) if trend is None and node.size <= _LARGEST_ASKED else trend
-                self._trends[node] = trend
-        return self._trends[tree]
+    def apply(self, node: Node, args: list[Trend]) -> Trend:
+        trend = self._by_rules(node, args)
+        for method in (self._by_difference, self._as_fraction):
+            trend = method(node) if trend is None and node.size <= _LARGEST_ASKED else trend
+        return trend
 
     def _by_rules(self, node: Node, trends: list[Trend]) -> Trend:
         if not node.args:
@@ -74,16 +74,15 @@ class Trends:
             case Op.ABS:
                 return self._scaled(first, args[0])
             case Op.MUL:
-                return _agreed(self._scaled(own, *args[:i], *args[i + 1 :]) for i, own in enumerate(trends))
+                return _agreed(self._scaled(t, *args[:i], *args[i + 1 :]) for i, t in enumerate(trends))
             case Op.DIV:
                 by_divisor = self._scaled(trends[1], -args[0], args[1], args[1])
                 return _agreed([self._scaled(first, args[1]), by_divisor])
             case Op.POW:
                 return self._of_power(args[0], args[1], first, trends[1])
-            case Op.GT | Op.GE:
-                return _agreed([first, _product(trends[1], -1)])
-            case Op.LT | Op.LE:
-                return _agreed([_product(first, -1), trends[1]])
+            case Op.GT | Op.GE | Op.LT | Op.LE:
+                high, low = trends if node.op in (Op.GT, Op.GE) else trends[::-1]
+                return _agreed([high, _product(low, -1)])
             case Op.AND | Op.OR | Op.NOT if all(arg.op in TRUTHS for arg in args):
                 return _product(_agreed(trends), -1 if node.op is Op.NOT else 1)
             case Op.IF if first == 0 or args[0].op in TRUTHS:
@@ -110,7 +109,7 @@ class Trends:
             tree = substitute(node, {N: Node(Op.ADD, A, B, C, D)})
             return self._side(substitute(tree, {A: A + 1, D: D + 1}) - substitute(tree, {B: B + 1, C: C + 1}))
         term = node.args[0] if node.op is Op.SUM else node
-        inner = [part for part in walk(term, lambda part: part.op in REDUCTIONS) if part.op in REDUCTIONS]
+        inner = [part for part in outside_reductions(term) if part.op in REDUCTIONS]
         if not term.is_vector or any(part.reads >= {"x", "y"} for part in inner):
             return None
         # A reduction of y is that of x, as their entries are the same.
@@ -121,15 +120,15 @@ class Trends:
         return self._side(gain)
 
     def _as_fraction(self, node: Node) -> Trend:
-        """A rational function of parts that move each its own way, as u/(1 + u) is."""
+        """For a rational function of parts with known trends, such as u/(1 + u)."""
         before, after = {}, {}
         for place, part in enumerate(filterfalse(_is_rational, walk(node, lambda u: not _is_rational(u)))):
-            if (trend := self._trends.get(part)) is None:
+            if (trend := self.values.get(part)) is None:
                 return None
             if trend:
                 low = parameter(f"part {place}")
-                low = Node(Op.ABS, low) if self._side(part) == 1 else low
-                before[part], after[part] = (low, low + Node(Op.ABS, parameter(f"step {place}")))[::trend]
+                low = abs(low) if self._side(part) == 1 else low
+                before[part], after[part] = (low, low + abs(parameter(f"step {place}")))[::trend]
         return self._side(_replaced(node, after) - _replaced(node, before))
 
     def _scaled(self, trend: Trend, *factors: Node) -> Trend:
@@ -140,14 +139,11 @@ class Trends:
             trend = _product(trend, self._side(factor))
         return trend
 
-    def _find_side(self, tree: Node) -> int | None:
-        """1 if it is never negative, -1 if never positive, and 0 if both."""
+    def _find_side(self, tree: Node) -> Side:
         if len(signs := self._facts(tree).signs - NULL) < 2:
             return sum(signs)
         if tree.size > 4 * _LARGEST_ASKED or next(self._questions, None) is None:
             return None
-        from simdsl.proofs.signs.inequality import is_never_negative  # Imports FLINT.
-
         above, below = (is_never_negative(side, self._facts, _MOST_STEPS) for side in (tree, -tree))
         return above - below if above or below else None
 
@@ -166,7 +162,7 @@ def _replaced(fraction: Node, parts: Mapping[Node, Node]) -> Node:
     return results[fraction]
 
 
-def _product(first: int | None, second: int | None) -> int | None:
+def _product(first: Side, second: Side) -> Side:
     if 0 in (first, second):
         return 0
     return None if first is None or second is None else first * second

@@ -7,7 +7,7 @@ import pytest
 import sympy
 
 import simdsl as sd
-from simdsl.analysis.direction import facts_for
+from simdsl.analysis.algebraic_bounds import facts_for
 from simdsl.analysis.explain import gathering as explaining
 from simdsl.analysis.trend import Trends
 from simdsl.checker.setting import Setting

@@ -4,10 +4,7 @@ It is given the assumed signs, the equations of the roots and the axioms of the 
 in the case, so "no point" is a proof, while a point is only a candidate, which the caller replays.
 """
 
-from __future__ import annotations
-
 from fractions import Fraction
-from typing import Literal
 
 from simdsl.ir.facts import Facts
 from simdsl.ir.functions import Function
@@ -19,8 +16,12 @@ from simdsl.proofs.smt.encoding import Encoding, has_sign, smt_number
 from simdsl.proofs.smt.landmarks import branch_of
 from simdsl.proofs.smt.solver import Model, add_axioms, check
 
-Counts = Literal["real", "gapped", "whole"]
-"""What Z3 is told of the counts: nothing; that none lies between 0 and 1; that they are whole."""
+REASONS = {
+    "real": "Z3 shows that no real numbers have these signs",
+    "gapped": "Z3 shows that this needs a count between 0 and 1",
+    "whole": "Z3 shows that no whole counts have these signs",
+}
+"""By what Z3 is told of the counts: nothing; that none lies between 0 and 1; that they are whole."""
 
 _EFFORT = 1_500_000
 
@@ -46,9 +47,10 @@ class CaseQuery:
             require(f"(> (+ 0 {' '.join(self._names[index] for index in members(group))}) 0)")
         for index in members(needed & case.live):
             self._define(index)
-        add_axioms(self._encoding)
+        # The case has cancelled inverses itself, and their axioms can cost Z3 seconds.
+        add_axioms(self._encoding, inverses=False)
 
-    def point(self, counts: Counts) -> list[Fraction] | bool:
+    def point(self, counts: str) -> list[Fraction] | bool:
         """The ring's variables at or near a point. False if there is none; True if Z3 gave up."""
         lines, region = list(self._encoding.lines), self._region
         values = [self._text(region.values[count].top) for count in region.unknowns.counts]

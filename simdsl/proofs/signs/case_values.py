@@ -19,7 +19,7 @@ from simdsl.ir.polynomials import Poly, Term, TooHard, members, to_flint, to_fra
 from simdsl.ir.tree import PI, Node, Operation, number
 from simdsl.proofs.signs.atoms import Atom
 from simdsl.proofs.signs.case import Case, Split
-from simdsl.proofs.smt.landmarks import Branch, branch_of, landmarks
+from simdsl.proofs.smt.landmarks import Branch, branch_of, landmarks, undoes
 
 Value = Term | float
 
@@ -176,6 +176,11 @@ class CaseValues(Ordered[Value]):
                 return math.nan
             if is_pole and not self.case.sign(u - end.value):
                 return self(exact.as_tree(exact.apply(row, end.value)))
+        for index in self.atoms.within(u.top):
+            inner = self.atoms.by_index[index]
+            is_undone = isinstance(inner.function, Function) and undoes(row, inner.function)
+            if is_undone and u == self.atoms.value(index):
+                return inner.argument
         if row.parity == "even":
             u *= self.case.side(u)
         pairs = [(self(place), self(value)) for place, value in landmarks(row)]

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Generic, NamedTuple, TypeVar
 
 from simdsl.checker.exact import Undecided
+from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import NONNEGATIVE
 from simdsl.ir.functions import Function
 from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import Term, TooHard, variables
-from simdsl.ir.tree import ZERO, Node, walk
+from simdsl.ir.tree import Node, walk
 from simdsl.proofs.signs.atoms import Atoms
 from simdsl.proofs.signs.case import Assumption, Case, Fork, Split
 from simdsl.proofs.signs.case_values import CaseValues
@@ -28,6 +29,7 @@ _ATOMS = 24
 _MOST_GAPS = 3
 _MOST_IN_REGION = 600
 _MOST_TERMS = 1500
+_BY_SUBDIVISION = "ordering the variables leaves {} parts, and in each the coefficients say otherwise"
 
 
 class Leaf(NamedTuple):
@@ -39,10 +41,9 @@ class Leaf(NamedTuple):
 
     @property
     def assumptions(self) -> list[Assumption]:
-        case = self.case
-        return [
-            one for one in case.assumed.values() if not variables(one.poly) & case.atoms.mask & ~case.live
-        ]
+        """But for those on atoms that this case never reached, and that may have no value in it."""
+        unreached = self.case.atoms.mask & ~self.case.live
+        return [one for one in self.case.assumed.values() if not variables(one.poly) & unreached]
 
 
 @dataclass
@@ -50,12 +51,13 @@ class Attempt(Generic[T]):
     is_proof: bool = False
     counterexample: T | None = None
     leaves: list[tuple[Leaf, str]] = field(default_factory=list)
-    """Each case; and where the claim would fail in it, why it is empty."""
+    """Each case, with the reason that it is empty if the claim would fail in it."""
 
 
 def cases(claim: Node, unknowns: Unknowns, *, may_split: bool = True, effort: int = EFFORT) -> Iterator[Leaf]:
     """Cases that cover all values of the unknowns. Some may be empty. It may raise `TooHard`."""
-    regions = list(reversed(starting_regions(unknowns, 0 if is_rational(claim) else _ATOMS)))
+    atoms = 0 if is_rational(Dialect.CLAIM.verified(claim)) else _ATOMS
+    regions = list(reversed(starting_regions(unknowns, atoms)))
     budget = iter(range(effort))
     while regions:
         try:
@@ -67,7 +69,7 @@ def cases(claim: Node, unknowns: Unknowns, *, may_split: bool = True, effort: in
 
 
 def is_rational(tree: Node) -> bool:
-    """Piece by piece, at least."""
+    """Whether it is piecewise a rational function."""
     return not any(map(_needs_atom, walk(tree)))
 
 
@@ -119,11 +121,9 @@ def is_proved(claim: Node, unknowns: Unknowns, effort: int = EFFORT) -> bool:
     return attempt(claim, unknowns, effort=effort).is_proof
 
 
-def implies(premises: Sequence[Node], conclusion: Node) -> Node:
-    return Node(Op.OR, *(Node(Op.NOT, premise) for premise in premises), conclusion, ZERO)
-
-
 class _Closer(Generic[T]):
+    """Shows that the signs assumed in a case contradict each other."""
+
     def __init__(self, confirm: Callable[[Point], T | None] | None, result: Attempt[T]) -> None:
         self.confirm, self.result, self.gave_up = confirm, result, False
         self._certified: dict[tuple[object, ...], int | None] = {}
@@ -134,9 +134,7 @@ class _Closer(Generic[T]):
             return None
         for assumption in reversed(assumptions):
             if parts := self._excludes(assumption, leaf.case):
-                return (
-                    f"ordering the variables leaves {parts} parts, and in each the coefficients say otherwise"
-                )
+                return _BY_SUBDIVISION.format(parts)
         return self._by_solver(leaf.case, assumptions)
 
     def _excludes(self, assumption: Assumption, case: Case) -> int | None:
@@ -153,18 +151,13 @@ class _Closer(Generic[T]):
         return None
 
     def _by_solver(self, case: Case, assumptions: list[Assumption]) -> str | None:
-        from simdsl.proofs.signs.case_query import CaseQuery, Counts  # Most proofs need no Z3.
+        from simdsl.proofs.signs.case_query import REASONS, CaseQuery  # Most proofs need no Z3.
 
         if sum(len(poly) for poly, _ in assumptions) > _MOST_TERMS:
             self.gave_up = True
             return None
         query = CaseQuery(case, assumptions)
-        reasons: dict[Counts, str] = {
-            "real": "Z3 shows that no real numbers have these signs",
-            "gapped": "Z3 shows that this needs a count between 0 and 1",
-            "whole": "Z3 shows that no whole counts have these signs",
-        }
-        for counts, reason in reasons.items():
+        for counts, reason in REASONS.items():
             point = query.point(counts)
             if point is False:
                 return reason

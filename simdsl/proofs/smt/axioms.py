@@ -20,23 +20,23 @@ from simdsl.proofs.smt.landmarks import branch_of, domain_of, landmarks, undoes
 _GRAIN = 10**12
 
 
-def axioms(node: Node, earlier: Sequence[Node]) -> Iterator[Node]:
+def axioms(node: Node, earlier: Sequence[Node], *, inverses: bool) -> Iterator[Node]:
     """About one unknown, alone and paired with each earlier one."""
+    row = node.op
     if not (node.reads or parameters_of(node) or reductions_in(node)):
         yield from _enclosure(node)
-    if node.op is Op.POW:
+    if row is Op.POW:
         yield from _power(node, [other for other in earlier if other.op is Op.POW])
-    elif isinstance(row := node.op, Function):
-        if _is_alias(row):
-            yield _same(node, _unfolded(row, *node.args))
-            return
+    elif isinstance(row, Function) and _is_alias(row):
+        yield _same(node, _unfolded(row, *node.args))
+    elif isinstance(row, Function):
         yield from _call(node)
         for other in earlier:
             if other.op is row:
                 yield from _two_calls(node, other)
             elif isinstance(other.op, Function) and not _is_alias(other.op):
-                yield from _two_functions(node, other)
-                yield from _two_functions(other, node)
+                for pair in ((node, other), (other, node)):
+                    yield from _two_functions(*pair, inverses)
 
 
 def _is_alias(row: Function) -> bool:
@@ -111,14 +111,14 @@ def _two_calls(node: Node, other: Node) -> Iterator[Node]:
         yield implies(every(lt(0, u), eq(u * v, 1)), eq(node + other, 0))
 
 
-def _two_functions(node: Node, other: Node) -> Iterator[Node]:
-    row, [u], [v] = node.function, node.args, other.args
+def _two_functions(node: Node, other: Node, inverses: bool) -> Iterator[Node]:
+    row, inner, [u], [v] = node.function, other.function, node.args, other.args
     # Where each undoes the other, one direction says it all.
-    if undoes(row, other.function) and not (undoes(other.function, row) and row.name > other.function.name):
+    if inverses and undoes(row, inner) and not (undoes(inner, row) and row.name > inner.name):
         applies = defined(other) if row.slope else every(defined(other), finite(v))
         yield from (implies(applies, axiom) for axiom in _through(node, other, v))
     # A definition brings in more unknowns, so it is unfolded only where it links two functions.
-    if _defined_by(row) & {other.op, *_defined_by(other.function)}:
+    if _defined_by(row) & {inner, *_defined_by(inner)}:
         unfolded = _unfolded(row, u)
         yield implies(every(finite(u), finite(node), finite(unfolded)), eq(node, unfolded))
 
