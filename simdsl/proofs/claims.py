@@ -8,42 +8,16 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Self
 
-from simdsl.checker.claim import XX, XY, XZ, YX, YZ, ZT, Claim, Fixed, Use
+from simdsl.checker.claim import XY, XZ, YX, YZ, ZT, Claim, Fixed, Use
 from simdsl.checker.example import CELLS
-from simdsl.ir.logic import eq, every, ge, gt, joined, le, lt, ne
+from simdsl.ir.logic import eq, every, gt, joined, le, lt
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import ONE, ZERO, Node, X, Y, number
-
-_AT_XY = "It is {0} at (x, y)."
+from simdsl.ir.tree import ZERO, Node, number
 
 
 def symmetric(tree: Node) -> Claim:
     uses = xy, yx = Use(tree), Use(tree, YX)
     return Claim(uses, eq(xy.symbol, yx.symbol), "It is {0} at (x, y), but {1} at (y, x).")
-
-
-def positive(tree: Node) -> Claim:
-    return Claim((xy := Use(tree),), ge(xy.symbol, 0), _AT_XY)
-
-
-def normalized(tree: Node) -> Claim:
-    return Claim((xy := Use(tree),), every(ge(xy.symbol, 0), le(xy.symbol, 1)), _AT_XY)
-
-
-def maximal(tree: Node) -> Claim:
-    uses = xx, xy = Use(tree, XX), Use(tree)
-    return Claim(uses, ge(xx.symbol, xy.symbol), "It is {0} at (x, x), but {1} at (x, y).")
-
-
-def zero_on_diagonal(tree: Node) -> Claim:
-    return Claim((xx := Use(tree, XX),), eq(xx.symbol, 0), "It is {0} at (x, x).")
-
-
-def separating(tree: Node) -> Claim:
-    uses = xy, mismatches = Use(tree), Use(Node(Op.SUM, ne(X, Y)), name="mismatches")
-    relation = Node(Op.IF, eq(mismatches.symbol, 0), ONE, gt(xy.symbol, 0))
-    story = "It is {0} at (x, y), though x and y differ."
-    return Claim(uses, relation, story, "S(x, y) > 0 unless x = y", (xy.symbol,))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,20 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from simdsl.checker.claim import Claim
+from simdsl.checker.claim import XX, Claim, Use
+from simdsl.ir.logic import eq, every, ge, gt, le, ne
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import A, B, C, D, Node
-from simdsl.proofs.claims import (
-    OneMore,
-    QuadraticForm,
-    Triangle,
-    maximal,
-    normalized,
-    positive,
-    separating,
-    symmetric,
-    zero_on_diagonal,
-)
+from simdsl.ir.tree import ONE, A, B, C, D, Node, X, Y
+from simdsl.proofs.claims import OneMore, QuadraticForm, Triangle, symmetric
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -62,6 +53,30 @@ class Property(Topic):
     """What a sum must also be proved not to exceed."""
 
 
+def _positive(tree: Node) -> Claim:
+    return Claim((xy := Use(tree),), ge(xy.symbol, 0), "It is {0} at (x, y).")
+
+
+def _normalized(tree: Node) -> Claim:
+    return Claim((xy := Use(tree),), every(ge(xy.symbol, 0), le(xy.symbol, 1)), "It is {0} at (x, y).")
+
+
+def _maximal(tree: Node) -> Claim:
+    uses = xx, xy = Use(tree, XX), Use(tree)
+    return Claim(uses, ge(xx.symbol, xy.symbol), "It is {0} at (x, x), but {1} at (x, y).")
+
+
+def _zero_on_diagonal(tree: Node) -> Claim:
+    return Claim((xx := Use(tree, XX),), eq(xx.symbol, 0), "It is {0} at (x, x).")
+
+
+def _separating(tree: Node) -> Claim:
+    uses = xy, mismatches = Use(tree), Use(Node(Op.SUM, ne(X, Y)), name="mismatches")
+    relation = Node(Op.IF, eq(mismatches.symbol, 0), ONE, gt(xy.symbol, 0))
+    story = "It is {0} at (x, y), though x and y differ."
+    return Claim(uses, relation, story, "S(x, y) > 0 unless x = y", (xy.symbol,))
+
+
 # fmt: off
 PROPERTIES = {row.name: row for row in (
     Property(
@@ -71,17 +86,17 @@ PROPERTIES = {row.name: row for row in (
     ),
     Property(
         name="positive", sentence="is never negative", label="never negative", heading="Positive",
-        claims=lambda s: [positive(s)],
+        claims=lambda s: [_positive(s)],
         of_one_pair=True, ignores_scale=True, of_transfers=True, of_terms=("positive",),
     ),
     Property(
         name="normalized", sentence="lies in [0, 1]", label="within [0, 1]", heading="Normalized",
-        claims=lambda s: [normalized(s)],
+        claims=lambda s: [_normalized(s)],
         of_one_pair=True, of_transfers=True, of_terms=("positive",), ceiling=1,
     ),
     Property(
         name="maximal", sentence="is maximal: S(x, x) >= S(x, y)", label="maximal", heading="Max",
-        claims=lambda s: [maximal(s)],
+        claims=lambda s: [_maximal(s)],
         kind="similarity", ignores_scale=True, reads_diagonal=True, of_terms=("positive", "maximal"),
     ),
     Property(
@@ -102,7 +117,7 @@ PROPERTIES = {row.name: row for row in (
     ),
     Property(
         name="metric", sentence="is a metric", label="{} is a metric", heading="Metric",
-        claims=lambda s: [symmetric(s), zero_on_diagonal(s), separating(s), Triangle.of(s)],
+        claims=lambda s: [symmetric(s), _zero_on_diagonal(s), _separating(s), Triangle.of(s)],
         kind="distance", ignores_scale=True, separates=True, of_matrices=True, reads_diagonal=True,
         of_terms=("positive", "metric"),
     ),

@@ -202,9 +202,8 @@ def _on_vectors(tree: Node, setting: Setting) -> Ends:
     families = [(entries, unrolled(value, entries, setting)) for entries in _families(setting)]
     for side in (-1, 1):
         for end in _extremes(families, side, setting):
-            if pairs.holds(
-                implies(defined(value), (le if end.is_attained else lt)(*(value, end.bound)[::side]))
-            ):
+            within = (le if end.is_attained else lt)(*(value, end.bound)[::side])
+            if pairs.holds(implies(defined(value), within)):
                 yield proved(side, end)
                 break
 

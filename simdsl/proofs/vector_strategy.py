@@ -25,7 +25,7 @@ from simdsl.proofs.deciding import Strategy, proved
 from simdsl.proofs.falsify.counterexamples import counterexample, suspects
 from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trials import Assignment, assignments, columns
-from simdsl.proofs.numeric import common_core, pair_claims
+from simdsl.proofs.numeric import argument, common_core
 from simdsl.proofs.numeric.families import failing_family
 from simdsl.proofs.psd import definite, triangle
 from simdsl.proofs.verdict import Verdict, unknown
@@ -83,10 +83,8 @@ class VectorStrategy(Strategy):
             equal = {part.args[0]: part.args[1] for part in parts if part.op is Op.EQ}
             if not (proof := _prove([claim.bound(equal) for claim in self.claims], setting.assuming(*parts))):
                 continue
-            unsettled = (
-                f"It is proved for {condition}. Whether it fails for all other values was not settled."
-            )
-            yield Verdict("unknown", (story, unsettled), example)
+            partly = f"It is proved for {condition}. Whether it fails for all other values was not settled."
+            yield Verdict("unknown", (story, partly), example)
             opposites = [Node(_OPPOSITES[part.op], *part.args) for part in parts]
             families = {part: failing_family(self.claims, setting.assuming(part)) for part in opposites}
             if all(families.values()):
@@ -112,7 +110,7 @@ def _prove(claims: Sequence[Claim], setting: Setting) -> Verdict | None:
             case QuadraticForm():
                 found = definite.prove(claim.trees[0], setting)
             case _:
-                found = pair_claims.prove(claim, setting)
+                found = argument.prove(claim, setting)
         if found is None:
             return None
         steps += found if claim in hard or not hard else []

@@ -15,7 +15,7 @@ import simdsl as sd
 from simdsl.analysis.algebraic_bounds import is_nonnegative
 from simdsl.checker.setting import Setting
 from simdsl.ir.tree import ONE
-from simdsl.proofs.numeric import pair_claims
+from simdsl.proofs.numeric import argument
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.properties import PROPERTIES
 from simdsl.proofs.psd import definite, triangle
@@ -93,7 +93,10 @@ def test_proved_kernels_have_no_negative_eigenvalue(domain):
     setting, proofs = Setting(domain), 0
     for seed in range(16):
         formula = grown(Random(f"kernel {domain} {seed}"), "K", domain, 2)
-        if definite.psd(setting.resolved(sd.measure(formula).tree), LemmaProver(setting)) is not None:
+        if (
+            definite.proof_for(setting.resolved(sd.measure(formula).tree), LemmaProver(setting), 1)
+            is not None
+        ):
             proofs += 1
             for matrix in (matrix for matrix in matrices(formula, domain) if np.abs(matrix).max() < 1e200):
                 assert matrix == pytest.approx(matrix.T), formula
@@ -138,7 +141,7 @@ def test_proved_properties_hold(name):
         formula = numeric_formula(f"{name} {seed}", "algebraic", depth=1)
         formula = f"min({formula}, 1)" if name == "normalized" else formula  # Few are bounded by chance.
         [claim] = PROPERTIES[name].claims(sd.measure(formula).tree)
-        if pair_claims.prove(claim, Setting(domain)) is not None:
+        if argument.prove(claim, Setting(domain)) is not None:
             proofs += 1
             assert all(map(OBSERVED[name], matrices(formula, domain))), (formula, domain)
     assert 0 < proofs < 10

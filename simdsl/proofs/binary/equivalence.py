@@ -1,6 +1,6 @@
 """Whether two formulas put all pairs of one length in the same order.
 
-With free parameters, no finite set of tables may show the condition. Gradients and ties then give it.
+The condition on free parameters may need infinitely many tables. Gradients and ties then give it.
 """
 
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ from simdsl.proofs.binary.parameters import premises, samples
 from simdsl.proofs.binary.problem import CountProblem, Finding, Necessity
 from simdsl.proofs.claims import SameOrder, ordered_alike
 from simdsl.proofs.deciding import proved
-from simdsl.proofs.falsify.by_sorting import clashing_tables
+from simdsl.proofs.falsify.searches import clashing_tables
 from simdsl.proofs.falsify.trials import Assignment, Rows, on_tables, small_points
 from simdsl.proofs.signs.proof import cases, is_proved, is_rational
 from simdsl.proofs.signs.region import Unknowns

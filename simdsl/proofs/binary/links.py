@@ -83,10 +83,8 @@ def with_link(verdict: Verdict, claim: SameOrder, setting: Setting) -> Verdict:
     """A proof by cases gives no link, so one is looked for."""
     link, notes, given = verdict.link, [], parameter_unknowns(setting, claim.trees)
     if link is None:
-        if (
-            _names_clash(given)
-            or (link := _proved_link(*claim.measures, claim.fixed, setting, given)) is None
-        ):
+        link = None if _names_clash(given) else _proved_link(*claim.measures, claim.fixed, setting, given)
+        if link is None:
             return verdict
         notes.append("The link is proved on every table where the first formula is finite.")
     if SIZE.value in map(str, link.free_symbols):

@@ -31,9 +31,9 @@ from simdsl.proofs.binary.parameters import (
 )
 from simdsl.proofs.deciding import proved
 from simdsl.proofs.falsify import trials
-from simdsl.proofs.falsify.by_law import breaks
 from simdsl.proofs.falsify.counterexamples import best
 from simdsl.proofs.falsify.sampler import Array
+from simdsl.proofs.falsify.searches import breaks
 from simdsl.proofs.falsify.trials import Assignment, Rows, columns
 from simdsl.proofs.signs.proof import EFFORT, Point, attempt, is_proved
 from simdsl.proofs.signs.region import Unknowns

@@ -51,9 +51,8 @@ class TriangleProblem(CountProblem[Triangle]):
         use, low = Use(self._tree), Fraction(least / 2 + most / 4).limit_denominator(1000)
         relation = every(le(low, use.symbol), le(use.symbol, 2 * low))
         words = f"{relation}, so that no value exceeds the sum of two others"
-        outcome = CountProblem(
-            Claim((use,), relation, words=words, margins=(use.symbol,)), self.setting
-        ).prove()
+        bounded = Claim((use,), relation, words=words, margins=(use.symbol,))
+        outcome = CountProblem(bounded, self.setting).prove()
         return outcome if isinstance(outcome, Verdict) else None
 
     def _by_closure(self) -> Finding:

@@ -17,8 +17,7 @@ from simdsl.checker.setting import Setting, as_written
 from simdsl.ir.constants import approximate
 from simdsl.ir.tree import number, parameter, substitute
 from simdsl.proofs.claims import QuadraticForm, SameOrder, Triangle
-from simdsl.proofs.falsify import by_law, by_matrix, by_sorting
-from simdsl.proofs.falsify.by_law import Suspect
+from simdsl.proofs.falsify.searches import Suspect, by_detours, by_eigenvalues, by_law, by_sorting
 from simdsl.proofs.falsify.trials import Assignment, columns
 
 _MOST_REPLAYS = 24
@@ -30,14 +29,14 @@ def suspects(
     """The plainest first. If thorough, also where floats may mislead."""
     known = columns([assignment])
     laws = [claim for claim in claims if not isinstance(claim, SameOrder | QuadraticForm)]
-    yield from by_law.suspects(laws, known, setting, thorough=thorough)
+    yield from by_law(laws, known, setting, thorough=thorough)
     for claim in claims:
         if isinstance(claim, SameOrder):
-            yield from by_sorting.suspects(claim, known, setting, thorough=thorough)
+            yield from by_sorting(claim, known, setting, thorough=thorough)
         elif isinstance(claim, QuadraticForm):
-            yield from by_matrix.negative_forms(claim.trees[0], known, setting, thorough=thorough)
+            yield from by_eigenvalues(claim.trees[0], known, setting, thorough=thorough)
         elif isinstance(claim, Triangle) and thorough:
-            yield from by_matrix.detours(claim, known, setting)
+            yield from by_detours(claim, known, setting)
 
 
 def counterexample(

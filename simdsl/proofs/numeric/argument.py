@@ -1,18 +1,62 @@
-"""The steps of a proof, in words."""
+"""Proofs by lemmas about one pair of vectors, and their steps in words."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
-from simdsl.ir.logic import differ, eq, ge, implies, lt, no
-from simdsl.ir.ops import Op
+from simdsl.checker.claim import XX, XY, YX, YY, Claim
+from simdsl.checker.example import CELLS, Pair
+from simdsl.checker.setting import Setting
+from simdsl.ir.logic import defined, differ, eq, every, ge, implies, is_true, lt, no, on_identical
+from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.rewriter import Rules, U, V, match
-from simdsl.ir.tree import IDENTICAL, NAN, Node, fold, walk
+from simdsl.ir.tree import IDENTICAL, NAN, N, Node, X, Y, at_entry, fold, number, swapped, walk
+from simdsl.proofs.claims import OneMore
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
+from simdsl.proofs.numeric.summands import by_summands
 
+_MOVES: dict[Pair, Callable[[Node], Node]] = {
+    XY: lambda u: u,
+    YX: swapped,
+    XX: on_identical,
+    YY: lambda u: swapped(on_identical(u)),
+}
 Steps = list[str]
 
 _LONGEST = 200
 _MOST_CASES = 4
 _DENIALS = Rules((no(lt(U, V)), ge(U, V)), (no(differ(U, V)), eq(U, V)))
+
+
+def prove(claim: Claim, setting: Setting) -> Steps | None:
+    if isinstance(claim, OneMore):
+        return _with_one_more(claim, setting)
+    if claim.vector_count > 2:
+        return None
+    values = [_MOVES[use.pair](setting.resolved(use.tree)) for use in claim.uses]
+    conditions = [is_true(setting.resolved(part)) for part in setting.pair_conditions]
+    conditions += [eq(Node(Op.SUM, v), 1) for v in (X, Y)] if "proportions" in setting.narrower else []
+    given = [_MOVES[pair](part) for part in conditions for pair in claim.pairs]
+    pairs = LemmaProver(setting, given + [defined(value) for value in values if setting.defined_only])
+    if pairs.given and LemmaProver(setting).holds(no(every(*pairs.given))):
+        # It would be true of no pair at all, as "maximal" is of 1/dist where that is defined.
+        # A claim about (x, x) alone may be so: the assumptions need not admit the diagonal.
+        return [] if claim.vector_count == 1 else None
+    goal = every(*map(defined, values), claim.about(claim.relation, values))
+    return by_summands(pairs, goal) or _argued(pairs, goal)
+
+
+def _with_one_more(claim: OneMore, setting: Setting) -> Steps | None:
+    x, y = map(number, CELLS[claim.count])
+
+    def lengthened(node: Node, args: list[Node]) -> Node:
+        if node.op in REDUCTIONS:
+            return Node(REDUCTIONS[node.op], node.with_args(*args), at_entry(args[0], x, y))
+        return N + 1 if node is N else node.with_args(*args)
+
+    value = setting.resolved(claim.trees[0])
+    values = value, fold(value, lengthened)
+    steps = _argued(LemmaProver.of(setting, *values), defined(value), claim.about(claim.relation, values))
+    return steps and ["One more position adds its term to each sum or extreme, and 1 to n.", *steps]
 
 
 def format_tree(tree: Node) -> str:
@@ -37,7 +81,7 @@ def _format_condition(claim: Node) -> str:
     return "x = y" if claim is IDENTICAL else format_tree(claim)
 
 
-def argued(pairs: LemmaProver, *claims: Node) -> Steps | None:
+def _argued(pairs: LemmaProver, *claims: Node) -> Steps | None:
     """Prove the claims, and say how."""
     before = len(pairs.used)
     if not all(map(pairs.holds, claims)):

@@ -24,9 +24,9 @@ from simdsl.ir.sympy_form import NoValue, is_small
 from simdsl.ir.tree import ONE, ZERO, N, Node, at_entry, fold, number, parameter, substitute, walk
 from simdsl.limits.resolution import T, limit
 from simdsl.proofs.claims import QuadraticForm, Triangle
-from simdsl.proofs.falsify.by_law import Suspect, breaks
 from simdsl.proofs.falsify.counterexamples import suspects
 from simdsl.proofs.falsify.sampler import Sample, Trials, floats_within
+from simdsl.proofs.falsify.searches import Suspect, breaks
 from simdsl.proofs.falsify.trials import Assignment, admitted, assignments, columns
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.transforms import as_function, as_sympy

@@ -16,13 +16,12 @@ from simdsl.ir.logic import (
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.tree import INF, Node, substitute, walk
 from simdsl.limits.approach import MOST_ATOMS
-from simdsl.proofs.numeric.argument import Steps
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 
 _BOUNDS = (1, 2)
 
 
-def by_summands(pairs: LemmaProver, claim: Node) -> Steps | None:
+def by_summands(pairs: LemmaProver, claim: Node) -> list[str] | None:
     """It proves the claim for any numbers in place of the terms that have what is proved of them."""
     sums = [node for node in walk(claim, stop=_is_long_sum) if _is_long_sum(node)]
     if not sums or not pairs.seems(claim):

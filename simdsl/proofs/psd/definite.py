@@ -43,19 +43,12 @@ def coverings(setting: Setting, tree: Node) -> Iterator[LemmaProver]:
 
 def prove(tree: Node, setting: Setting) -> Proof:
     """The steps of a proof that a formula, as written, is psd."""
-    steps = first_of(psd(pairs.setting.resolved(tree), pairs) for pairs in coverings(setting, tree))
+    steps = first_of(proof_for(pairs.setting.resolved(tree), pairs, 1) for pairs in coverings(setting, tree))
     return ["It is constant, and not negative."] if steps == [] else steps
 
 
-def psd(value: Node, pairs: LemmaProver) -> Proof:
-    return _definite(value, pairs, 1)
-
-
-def cnd(value: Node, pairs: LemmaProver) -> Proof:
-    return _definite(value, pairs, -1)
-
-
-def _definite(value: Node, pairs: LemmaProver, side: int) -> Proof:
+def proof_for(value: Node, pairs: LemmaProver, side: int) -> Proof:
+    """The steps of a proof that it is psd, for side 1, or cnd, for side -1."""
     if not pairs.holds(finite(value)):
         return None
     if (proof := _by_rules(value, KernelRules(CommonBasis(pairs.holds)), side)) is not None:

@@ -257,7 +257,8 @@ class KernelRules:
     def _centred(self, kernel: Expr) -> Expr:
         """Each dot product, as that of the centred vectors plus a product of sums."""
         basis, replacements = self.basis, {}
-        outermost = {u for term in sympy.Add.make_args(expanded(kernel)) for u in sympy.Mul.make_args(term)}
+        terms = [sympy.Mul.make_args(term) for term in sympy.Add.make_args(expanded(kernel))]
+        outermost = {u for factors in terms for u in factors}
         for atom in sorted((u for u in outermost if u.is_Symbol and basis.sides(u) == BOTH), key=str):
             if (left := self._first_sum(atom)) is not None:
                 means = left * basis.mirror(left) / basis(N)
@@ -266,7 +267,7 @@ class KernelRules:
                     f"{format_tree(basis.nodes[centred])} is psd: it is the dot product of centred vectors."
                 ]
                 replacements[atom] = centred + means
-        return _replace_outermost(expanded(kernel), replacements)
+        return sympy.Add(*(sympy.Mul(*(replacements.get(u, u) for u in factors)) for factors in terms))
 
     def _first_sum(self, atom: Expr) -> Expr | None:
         """sum(u(x)), if the atom is sum(u(x) u(y))."""
@@ -292,8 +293,3 @@ class KernelRules:
             else:
                 return False
         return True
-
-
-def _replace_outermost(kernel: Expr, replacements: dict[Expr, Expr]) -> Expr:
-    terms = (sympy.Mul.make_args(term) for term in sympy.Add.make_args(kernel))
-    return sympy.Add(*(sympy.Mul(*(replacements.get(u, u) for u in factors)) for factors in terms))

@@ -171,7 +171,7 @@ class _Triangles:
         """A cnd kernel that is never negative is |u(x) - u(y)|^2 + g(x) + g(y), with g >= 0."""
         value = self.resolved(tree)
         square = self.resolved(tree.args[0]) if tree.op is SQRT else value * value
-        steps = definite.cnd(square, self.pairs)
+        steps = definite.proof_for(square, self.pairs, -1)
         if steps is None or not self.pairs.holds(eq(value, Node(SQRT, square))):
             return None
         step = f"The square of {format_tree(tree)} is cnd, so it is a Euclidean distance (Schoenberg)."
@@ -194,7 +194,7 @@ class _Triangles:
             cosine = self.resolved((bottom - top) / (bottom + top))
             is_cosine = every(le(0, u), eq(u * u, (ONE - cosine) / (ONE + cosine)))
         claims = [eq(on_identical(cosine), 1), is_cosine, eq(self.resolved(tree), Node(row, u))]
-        steps = definite.psd(cosine, self.pairs) if all(map(self.pairs.seems, claims)) else None
+        steps = definite.proof_for(cosine, self.pairs, 1) if all(map(self.pairs.seems, claims)) else None
         if steps is None or not all(map(self.pairs.holds, claims)):
             return None
         angle = format_tree(tree if ratio is _COSINE else TWO * tree)
