@@ -1,7 +1,7 @@
 """The limit of a tree on one approach to a point, taken from the inside out.
 
-Whatever is continuous at the point keeps its own form. Only the small cores that are truly
-indeterminate go to the series.
+Whatever is continuous at the point keeps its own form. Only a core goes to the series: a subtree whose root
+meets 0/0, a pole or an infinity. Its leaves are atoms.
 """
 
 from abc import ABC, abstractmethod
@@ -126,9 +126,8 @@ class Approach(Arithmetic[Node], ABC):
     def _by_series(self, node: Node, vanishing: Node, unless_finite: Node = NAN) -> Node | None:
         """The limit, for the cases in which `vanishing` is 0. None if there are none."""
         n_atoms, reserve = len(_atoms(node)), self.budget.steps // 2  # For the cores that come later.
-        cases = self._cases(
-            node, ZERO if n_atoms > MOST_ATOMS or has_deferred(vanishing) else vanishing, unless_finite
-        )
+        is_testable = n_atoms <= MOST_ATOMS and not has_deferred(vanishing)
+        cases = self._cases(node, vanishing if is_testable else ZERO, unless_finite)
         if n_atoms > MOST_ATOMS and reserve < _LEAST_STEPS:
             return cases.deferred()
         return cases.explore(lambda: self.budget.steps > reserve > 0)
@@ -157,9 +156,8 @@ class Approach(Arithmetic[Node], ABC):
             return result
 
         leaves = dict.fromkeys([*atoms, *map(self.at_point, atoms), *self.other_leaves])
-        return Cases(
-            run, partial(from_sympy, leaves=self.leaves), tuple(u for u in leaves if u.op is not Op.NUMBER)
-        )
+        to_tree = partial(from_sympy, leaves=self.leaves)
+        return Cases(run, to_tree, tuple(u for u in leaves if u.op is not Op.NUMBER))
 
     def _on_path(self, moving: Mapping[Node, Expr], doubtful: list[Node], atom: Node) -> Expr:
         """It notes the atoms that may be infinite or undefined, which SymPy could cancel unseen."""

@@ -19,9 +19,9 @@ from simdsl.ir.tree import NAN, ONE, ZERO, N, Node, any_of, fold, substitute, wa
 from simdsl.limits.cases import Answers, OpenQuestion, SignCase, choice
 
 _MOST_QUESTIONS = 200
-"""In one case, beside whether each leaf is 0."""
+"""That one case may assume, beyond whether each leaf is 0."""
 _MOST_LOG_TIES = 1
-"""Most such ties cannot occur, and to suppose that one coefficient after another vanishes takes minutes."""
+"""Sums of logarithms that one case may assume to be 0. Few can be, and each further one takes minutes."""
 _NO_LENGTH = Rules((Op.DEFERRED, lambda node: node.with_args(*(NAN if u is N else u for u in node.args))))
 
 

@@ -19,20 +19,14 @@ class SignOracle(Protocol):
     def is_zero(self, expr: Expr) -> bool: ...
 
 
-class Fault(NamedTuple):
-    part: Node
-    form: str
-    """Why the part has no value, such as "0/0"."""
-
-
 class Follower(Ordered[Any]):
-    """It checks every divisor and domain before SymPy can cancel it. What has no value is nan."""
+    """A tree's value in one case. It checks every divisor and domain before SymPy can cancel it."""
 
     def __init__(self, leaves: Leaves, oracle: SignOracle) -> None:
         super().__init__()
         self.leaves, self.oracle = leaves, oracle
-        self.fault: Fault | None = None
-        """The first that was met."""
+        self.fault: tuple[Node, str] | None = None
+        """The first part without a value, and its form, such as "0/0"."""
 
     @staticmethod
     def is_leaf(node: Node) -> bool:
@@ -59,7 +53,7 @@ class Follower(Ordered[Any]):
         if node.op is Op.DEFINED:
             return args[0]
         if form := self._undefined_form(node, args):
-            self.fault = self.fault or Fault(node, form)
+            self.fault = self.fault or (node, form)
         return nan if form or node is NAN else self.operate(node, args)
 
     def operate(self, node: Node, args: list[Any]) -> Any:
@@ -67,7 +61,7 @@ class Follower(Ordered[Any]):
         return apply(node, args)
 
     def as_expr(self, value: Any) -> Expr:
-        """What SymPy's assumptions may be asked about."""
+        """The value as a SymPy form, whose assumptions can spare a question."""
         return value
 
     def _undefined_form(self, node: Node, args: list[Any]) -> str:

@@ -51,7 +51,7 @@ class _LeadingTerms(Arithmetic[_Term]):
 
 
 def _orders_taken(atom: Node, nodes: Sequence[Node]) -> int:
-    """At least the number of powers of the atom that parts can have, from the least to the greatest."""
+    """A bound on how many different powers of the atom a part can have. It spaces the weights."""
     degrees, roots = {atom: 1}, {atom: 0}
     for node in nodes:
         if not is_atom(node) and (args := [arg for arg in node.args if arg in degrees]):

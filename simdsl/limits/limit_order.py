@@ -9,23 +9,7 @@ from simdsl.ir.facts import NONZERO, POSITIVE, Facts
 from simdsl.ir.ops import Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.sympy_form import Expr, NoValue, apply
-from simdsl.ir.tree import (
-    IDENTICAL,
-    NAN,
-    ZERO,
-    A,
-    B,
-    C,
-    D,
-    N,
-    Node,
-    X,
-    Y,
-    at_entry,
-    number,
-    substitute,
-    walk,
-)
+from simdsl.ir.tree import IDENTICAL, NAN, ZERO, A, B, C, D, N, Node, X, Y, at_entry, number, substitute, walk
 from simdsl.limits.approach import Approach, is_atom
 from simdsl.limits.cases import SignCase, choice
 from simdsl.limits.deferral import Budget, has_deferred
@@ -59,10 +43,8 @@ def count_forms(written: Node, singular: Node, facts: Facts, budget: Budget) -> 
             return None
         return approach(written) if zeros else NAN
 
-    return (
-        split([count for count in (A, B, C, D) if count.value in written.reads | {"b", "c"}], frozenset())
-        or NAN
-    )
+    counts = [count for count in (A, B, C, D) if count.value in written.reads | {"b", "c"}]
+    return split(counts, frozenset()) or NAN
 
 
 def term_forms(written: Node, singular: Node, facts: Facts, budget: Budget) -> Node:
@@ -75,19 +57,14 @@ def term_forms(written: Node, singular: Node, facts: Facts, budget: Budget) -> N
         return NAN if (x, y) == (_X, _Y) else approach(written)
 
     x_zero, y_zero = Node(Op.EQ, X, ZERO), Node(Op.EQ, Y, ZERO)
-    if "y" not in _own_entries(written):
+    entries = set(walk(written, stop=is_atom))
+    if Y not in entries:
         return choice(x_zero, at(ZERO, _Y), at(_X, _Y)) or NAN
-    if "x" not in _own_entries(written):
+    if X not in entries:
         return choice(y_zero, at(_X, ZERO), at(_X, _Y)) or NAN
     neither = choice(Node(Op.EQ, X, Y), at(_X, _X), at(_X, _Y))
-    return (
-        choice(x_zero, choice(y_zero, at(ZERO, ZERO), at(ZERO, _Y)), choice(y_zero, at(_X, ZERO), neither))
-        or NAN
-    )
-
-
-def _own_entries(term: Node) -> set[str]:
-    return {node.value for node in walk(term, stop=is_atom) if node in (X, Y)}
+    where_x_is_zero = choice(y_zero, at(ZERO, ZERO), at(ZERO, _Y))
+    return choice(x_zero, where_x_is_zero, choice(y_zero, at(_X, ZERO), neither)) or NAN
 
 
 def reduction_forms(written: Node, reductions: Mapping[Node, Node], facts: Facts, budget: Budget) -> Node:
@@ -100,10 +77,12 @@ def reduction_forms(written: Node, reductions: Mapping[Node, Node], facts: Facts
 
 def part_forms(written: Node, facts: Facts, budget: Budget) -> Node:
     """The value of a formula over whole measures. Those that are 0 fall in the order of their numbers."""
-    parts = sorted(
-        (node for node in walk(written, stop=is_atom) if node.op is Op.PART), key=lambda p: p.value
-    )
+    parts = sorted((u for u in walk(written, stop=is_atom) if u.op is Op.PART), key=lambda u: u.value)
     return _Different(facts, budget, {part: part for part in parts}).whole_limit(written)
+
+
+def _falling(scales: Mapping[Node, Scale]) -> Paths:
+    return {node: scale.symbol for node, scale in scales.items()}, tuple(scales.values())
 
 
 class Falling(Approach):
@@ -117,7 +96,7 @@ class Falling(Approach):
         return simplify(substitute(atom, dict.fromkeys(self._scales, ZERO)), self.facts)
 
     def paths(self, atoms: Sequence[Node], case: SignCase) -> Paths:
-        return {node: scale.symbol for node, scale in self._scales.items()}, tuple(self._scales.values())
+        return _falling(self._scales)
 
 
 class _Entries(Approach):
@@ -146,7 +125,7 @@ class _Different(Approach):
         self._scales = {atom: Scale() for atom in ordered}
 
     def whole_limit(self, written: Node) -> Node:
-        """Of the cases that are deferred, leading terms settle most."""
+        """Leading terms settle most of the cases that the series defers."""
         limit = self(written)
         return by_leading_terms(written, list(self._scales), limit) if has_deferred(limit) else limit
 
@@ -154,9 +133,8 @@ class _Different(Approach):
         return atom
 
     def paths(self, atoms: Sequence[Node], case: SignCase) -> Paths:
-        zeros = [atom for atom in self._scales if atom in atoms and case.is_zero(self.symbol(atom))]
-        return {atom: self._scales[atom].symbol for atom in zeros}, tuple(
-            self._scales[atom] for atom in zeros
+        return _falling(
+            {u: t for u, t in self._scales.items() if u in atoms and case.is_zero(self.symbol(u))}
         )
 
 
@@ -176,9 +154,8 @@ class _Identical(Approach):
         self._forms = {atom: diagonal(atom) if form is sympy.nan else form for atom, form in forms.items()}
         self._vanishing = {atom: Scale() for atom, form in self._forms.items() if form == 0}
         # A case is run again after each answer, and must then ask about the same symbols.
-        self._rates, self._speeds = (
-            {atom: sympy.Dummy(positive=True) for atom in reductions} for _ in range(2)
-        )
+        self._rates = {atom: sympy.Dummy(positive=True) for atom in reductions}
+        self._speeds = {atom: sympy.Dummy(positive=True) for atom in reductions}
         self._sooner = Scale()
 
     def at_point(self, atom: Node) -> Node:
@@ -187,9 +164,8 @@ class _Identical(Approach):
         return ZERO if self.is_finite(atom) else ZERO * atom  # An undefined one stays so.
 
     def presumes_value(self, atom: Node) -> bool:
-        return (
-            not self._zero_vector or atom in self._vanishing or self._near_zero(self._written[atom]) is None
-        )
+        has_series = self._zero_vector and atom not in self._vanishing
+        return not has_series or self._near_zero(self._written[atom]) is None
 
     def paths(self, atoms: Sequence[Node], case: SignCase) -> Paths:
         paths = {atom: scale.symbol for atom, scale in self._vanishing.items()}
@@ -206,7 +182,7 @@ class _Identical(Approach):
         return paths, (*self._vanishing.values(), self._sooner, self._last)
 
     def _path(self, atom: Node, case: SignCase) -> Expr:
-        """Symbols for the direction of v - x have no tree, so a limit that depends on them has no value."""
+        """The symbols for the direction of v - x stand for no tree, so a limit that has them has no value."""
         if self._zero_vector and (series := self._near_zero(self._written[atom])) is not None:
             return series
         if not case.is_zero(self.symbol(atom)):

@@ -10,7 +10,7 @@ from functools import cache, lru_cache, partial
 from simdsl.ir.constants import approximate
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import NONNEGATIVE, Facts
-from simdsl.ir.logic import unknown_number
+from simdsl.ir.logic import outside_reductions, unknown_number
 from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
 from simdsl.ir.rewriter import Rules, U, V
 from simdsl.ir.simplify import build, simplify
@@ -50,9 +50,9 @@ from simdsl.limits.limit_order import (
 from simdsl.limits.singular import nested_singularity
 
 AHEAD = 4000
-"""The effort that goes into limits before any value, so that kernels hold those of a short formula."""
+"""Series steps spent before the first value, so that a short formula's kernel holds all its limits."""
 THOROUGH = 40_000
-"""The effort for exports and provers, which cannot wait for the data to show the cases that it has."""
+"""The same for exports and provers, which need every case and have no data to defer any to."""
 
 T = unknown_number("t")
 """The variable of a path. It falls to 0 from above."""
@@ -66,10 +66,11 @@ _CELLS = ((A, ONE, ONE), (B, ONE, ZERO), (C, ZERO, ONE), (D, ZERO, ZERO))
 def resolve(tree: Node, facts: Facts, *, counts: bool = False, effort: int = AHEAD) -> Node:
     """With `counts`, or if it reads any, the result is over a, b, c, d and n alone."""
     resolver = _Resolver(facts, Budget(effort), limits=True)
-    if uses_counts(tree) or not uses_vectors(tree):
-        return Dialect.RESOLVED.verified(substitute(resolver.resolve(tree, of_counts=True), {_LENGTH: N}))
-    resolved = resolver.resolve(tree, of_counts=False)
-    return Dialect.RESOLVED.verified(on_counts(resolved, facts) if counts else resolved)
+    of_counts = uses_counts(tree) or not uses_vectors(tree)
+    resolved = _with_real_powers(resolver.resolved(tree, of_counts), facts)
+    if of_counts or counts:
+        resolved = substitute(resolved, {_LENGTH: N}) if of_counts else on_counts(resolved, facts)
+    return Dialect.RESOLVED.verified(resolved)
 
 
 def limit(tree: Node, path: Mapping[Node, Node], facts: Facts) -> Node:
@@ -114,10 +115,7 @@ class _Resolver:
         self.facts, self.budget, self.limits = facts, budget, limits
         self._reductions: dict[Node, Node] = {}
         self.written = cache(self._write)
-        self._resolved = cache(self._resolve)
-
-    def resolve(self, tree: Node, *, of_counts: bool) -> Node:
-        return _with_real_powers(self._resolved(tree, of_counts), self.facts)
+        self.resolved = cache(self._resolve)
 
     def _resolve(self, tree: Node, of_counts: bool) -> Node:
         if self.limits and not of_counts and (apart := self._term_by_term(tree)):
@@ -131,20 +129,13 @@ class _Resolver:
 
     def _term_by_term(self, tree: Node) -> Node | None:
         """A long sum, whose terms take their limits each by itself unless they give inf - inf."""
-        reductions = [
-            node for node in walk(tree, stop=lambda node: node.op in REDUCTIONS) if node.op in REDUCTIONS
-        ]
-        if tree.is_vector or len(reductions) <= MOST_ATOMS:
+        if tree.is_vector or sum(node.op in REDUCTIONS for node in outside_reductions(tree)) <= MOST_ATOMS:
             return None
-        fixed = [arg for arg in tree.args if arg.op is Op.NUMBER and arg is not ZERO]
-        is_multiple = (
-            tree.op in (Op.MUL, Op.DIV)
-            and len(fixed) == len(tree.args) - 1
-            and (tree.op is Op.MUL or tree.args[1] in fixed)
-        )
-        if not (is_multiple or tree.op in (Op.ADD, Op.NEG)):
+        varying = [arg for arg in tree.args if arg.op is not Op.NUMBER or arg is ZERO]
+        is_multiple = len(varying) == 1 if tree.op is Op.MUL else varying == [tree.args[0]]
+        if not (tree.op in (Op.ADD, Op.NEG) or (tree.op in (Op.MUL, Op.DIV) and is_multiple)):
             return None
-        parts = [self._resolved(arg, False) for arg in tree.args]
+        parts = [self.resolved(arg, False) for arg in tree.args]
         total, unbounded = self._build(tree.op, *parts), list(filter(holds_infinity, parts))
         if len(unbounded) < 2:
             return total
@@ -158,9 +149,8 @@ class _Resolver:
         if self.budget.steps > AHEAD or nesting <= _MOST_NESTING:
             return self._forms_within(self.budget, written, singular, of_counts)
         tests = (B, C) if of_counts else () if written.is_vector else (IDENTICAL, LARGEST_OF_X, N)
-        return defer(
-            partial(self._forms_later, written, singular, of_counts), _UNHOLD.rewrite(written), tests
-        )
+        later = partial(self._forms_later, written, singular, of_counts)
+        return defer(later, _UNHOLD.rewrite(written), tests)
 
     def _forms_later(self, written: Node, singular: Node, of_counts: bool) -> Node:
         """With every case that takes a series deferred."""
@@ -183,26 +173,27 @@ class _Resolver:
         """The tree as written, in which the parts that take their own values are resolved and held."""
         if of_counts and uses_vectors(node) and not node.is_vector:
             if not uses_counts(node) or node.op in REDUCTIONS:
-                return on_counts(self._resolved(node, False), self.facts)
+                return on_counts(self.resolved(node, False), self.facts)
         elif of_counts and node is N:
             return _LENGTH
         if not node.args:
             return node
         if node.op in REDUCTIONS:
-            held = self._hold(Node(node.op, self._resolved(node.args[0], False)))
+            held = self._hold(Node(node.op, self.resolved(node.args[0], False)))
             self._reductions[held] = node
             return held
         if node.op is Op.DEFINED:
             inner = self if not self.limits else _Resolver(self.facts, self.budget, limits=False)
-            value, fill = inner._resolved(node.args[0], of_counts), self._resolved(node.args[1], of_counts)
+            value, fill = inner.resolved(node.args[0], of_counts), self.resolved(node.args[1], of_counts)
             return self._hold(
                 value if fill is NAN else self._build(Op.IF, self._undefined(value), fill, value)
             )
         if node.op in TRUTHS | {Op.SIGN}:
-            operands = [self._resolved(arg, of_counts) for arg in node.args]
-            return self._hold(self._unless_undefined(operands, self._build(node.op, *operands)))
+            operands = [self.resolved(arg, of_counts) for arg in node.args]
+            undefined = self._build(Op.OR, ZERO, *map(self._undefined, operands))
+            return self._hold(self._build(Op.IF, undefined, NAN, self._build(node.op, *operands)))
         if node.op is Op.IF:
-            condition = self._resolved(node.args[0], of_counts)
+            condition = self.resolved(node.args[0], of_counts)
             arms = (self._part(node, arm, of_counts) for arm in node.args[1:])
             chosen = self._build(Op.IF, self._hold(condition), *arms)
             return self._build(Op.IF, self._hold(self._undefined(condition)), NAN, chosen)
@@ -214,21 +205,18 @@ class _Resolver:
         return self._build(node.op, *args)
 
     def _part(self, whole: Node, part: Node, of_counts: bool) -> Node:
-        is_fixed = whole.is_vector and not part.is_vector and part.reads
-        if is_fixed:
-            return self._hold(self._resolved(part, uses_counts(part)))
+        """Within a term, what is the same for every entry has its own value."""
+        if whole.is_vector and not part.is_vector and part.reads:
+            return self._hold(self.resolved(part, uses_counts(part)))
         return self.written(part, of_counts)
 
     def _fixed_divisor(self, vector: Node, divisor: Node) -> Node:
         """No entry's limit can mend a zero here, but a zero vector divided by its own size stays zero."""
         instead = NAN
         for factor in _own_factors(vector, divisor.reads) if self.limits else ():
-            largest = Node(Op.MAXIMUM, Node(Op.ABS, self._resolved(factor, False)))
+            largest = Node(Op.MAXIMUM, Node(Op.ABS, self.resolved(factor, False)))
             instead = Node(Op.IF, Node(Op.EQ, largest, ZERO), ONE, instead)
         return self._hold(self._build(Op.IF, self._build(Op.EQ, divisor, ZERO), instead, divisor))
-
-    def _unless_undefined(self, operands: list[Node], value: Node) -> Node:
-        return self._build(Op.IF, self._build(Op.OR, ZERO, *map(self._undefined, operands)), NAN, value)
 
     def _undefined(self, value: Node) -> Node:
         return self._build(Op.NE, value, value)
@@ -241,7 +229,7 @@ class _Resolver:
 
 
 def _own_factors(vector: Node, reads: frozenset[str]) -> list[Node]:
-    """The factors that a size of these vectors may belong to: y, for x/sum(x)*y over sum(y)."""
+    """The factors that read the same vectors as a divisor does: y, in x/sum(x)*y over sum(y)."""
     if vector.reads - {"n"} == reads - {"n"}:
         return [vector]
     factors = vector.args if vector.op is Op.MUL else vector.args[:1] if vector.op in (Op.DIV, Op.NEG) else ()

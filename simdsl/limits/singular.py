@@ -53,7 +53,7 @@ def gaps_to_poles(row: Function, argument: Node) -> list[Node]:
 
 
 def is_zero(node: Node, facts: Facts) -> Node:
-    """A test that is cheap, and that underflow cannot fool."""
+    """A test for node == 0 that is cheap, and that underflow cannot fool."""
     if 0 not in facts(node).signs:
         return ZERO
     inner = node.args[0] if node.args else node

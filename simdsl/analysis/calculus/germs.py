@@ -128,6 +128,7 @@ class _Germs(Follower):
         return sympy.Symbol(f"unknown {next(self._numbers)}", **assumptions)
 
     def _sure_sign(self, size: Expr) -> int:
+        """Where a size is 0, the answer hangs on the o(1) that germs leave out."""
         if self.case.is_zero(size):
             raise NoValue
         return self.case.sign(size)

@@ -1,4 +1,4 @@
-"""Whether a limit exists, and its bounds: single paths show what is reached, and `germs` that no more is."""
+"""Whether a limit exists, and its bounds: single paths give values, and `germs` shows that none is missed."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -145,7 +145,7 @@ def _extreme(values: Sequence[Expr], side: int, case: SolverCase) -> Expr:
 
 
 def _differ(first: Expr, second: Expr, case: SolverCase) -> bool:
-    """Surely, for all parameters, and for some values of the counts that are held."""
+    """Whether they are proved to differ: for all parameters, at some values of the counts that are held."""
     if first.is_infinite or second.is_infinite or not case.allows(sympy.Eq(first, second)):
         return True
     return is_of_data(first - second) and bool(satisfiable([sympy.Ne(first, second)], case.claims))

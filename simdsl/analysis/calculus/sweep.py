@@ -1,4 +1,4 @@
-"""Signs of expressions in one variable, stretch by stretch from left to right, with symbolic ends."""
+"""Sign charts in one variable: its interval is swept from the left, in stretches with symbolic ends."""
 
 from collections.abc import Callable, Iterator
 from functools import reduce

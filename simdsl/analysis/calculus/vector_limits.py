@@ -84,7 +84,7 @@ def vector_places(tree: Node, setting: Setting) -> list[Place]:
     given = as_claims(setting.conditions, symbols(setting))
     reductions = reductions_in(tree)
     terms = {node: term_places(tree, node.args[0], setting, given) for node in reductions}
-    # A term's own forms are listed once, and not again for each kind of vector.
+    # A term's singularities are listed once, so the situations see it resolved.
     mended = {node: node.with_args(setting.resolved(node.args[0])) for node in reductions if terms[node][0]}
     written = substitute(tree, mended)
     singular = [kind for kind in SITUATIONS.values() if _is_singular(written, kind, setting, given)]
@@ -239,7 +239,7 @@ def _format_ray(start: Vector, step: Vector) -> str:
 
 
 def _reduction_places(tree: Node, listed: Node, setting: Setting, given: Sequence[Expr]) -> Iterator[Place]:
-    """What is singular in other ways than the situations name."""
+    """The singularities outside the reductions that no situation covers."""
     plain = setting.resolved(tree.args[0] if tree.op is Op.DEFINED else tree)
     outermost = walk(plain, stop=lambda node: node.op is Op.RARE or node.op in REDUCTIONS)
     for guarded in (node for node in outermost if node.op is Op.RARE):
