@@ -10,7 +10,7 @@ import numpy as np
 from simdsl.data import cells
 from simdsl.data.bits import Bits
 from simdsl.data.columns import as_text
-from simdsl.data.dataset import FOLDED, UNFOLDED, Dataset, with_width
+from simdsl.data.dataset import FOLDED, UNFOLDED, Dataset, csr_rows, with_width
 from simdsl.errors import DataError
 
 
@@ -30,17 +30,17 @@ def align(x: Dataset, y: Dataset) -> tuple[Dataset, Dataset]:
         is_table = not (x.sets or y.sets)
         x, y = _over_union(replace(x, sets=True), replace(y, sets=True))
         return replace(x, sets=not is_table), replace(y, sets=not is_table)
-    if x.columns is not None and y.columns is not None and x.columns != y.columns:
+    names_differ = x.columns is not None and y.columns is not None and x.columns != y.columns
+    if names_differ:
         x, y = (replace(data, sets=True) if _is_open(data) else data for data in (x, y))
     if x.sets or y.sets:
         return (_into_table(x, y), y) if x.sets else (x, _into_table(y, x))
-    if x.columns is not None and y.columns is not None and x.columns != y.columns and _both_named(x, y):
+    if names_differ and _both_named(x, y):
         y = y.take_columns(_matching(x, y))
     if x.width != y.width:
         first, second = _names(x, y)
-        has_text = any(
-            a.categories and (b.fingerprint or isinstance(b.values, Bits)) for a, b in ((x, y), (y, x))
-        )
+        sides = (x, y), (y, x)
+        has_text = any(a.categories and (b.fingerprint or isinstance(b.values, Bits)) for a, b in sides)
         raise DataError(
             f"The lengths differ: {first} has {x.width} entries a row and {second} has {y.width}."
             + (" If the text is SMILES, make fingerprints of it first." if has_text else "")
@@ -70,11 +70,9 @@ def _names(x: Dataset, y: Dataset) -> tuple[str, str]:
 
 def _both_named(x: Dataset, y: Dataset) -> bool:
     """pandas' default 0, 1, 2... are no names, unless the other table's names are numbers too."""
-    return not any(
-        numbered.columns == tuple(range(numbered.width))
-        and all(isinstance(n, str) for n in named.columns or ())
-        for numbered, named in ((x, y), (y, x))
-    )
+    numbered = [data.columns == tuple(range(data.width)) for data in (x, y)]
+    worded = [all(isinstance(name, str) for name in data.columns or ()) for data in (x, y)]
+    return not ((numbered[0] and worded[1]) or (numbered[1] and worded[0]))
 
 
 def _matching(x: Dataset, y: Dataset) -> list[int]:
@@ -82,9 +80,8 @@ def _matching(x: Dataset, y: Dataset) -> list[int]:
     place, known = {name: j for j, name in enumerate(held)}, set(wanted)
     only = [name for name in wanted if name not in place], [name for name in held if name not in known]
     if any(only):
-        parts = [
-            f"only {who} has {_listed(names)}" for who, names in zip(_names(x, y), only, strict=True) if names
-        ]
+        sides = zip(_names(x, y), only, strict=True)
+        parts = [f"only {who} has {_listed(names)}" for who, names in sides if names]
         raise DataError(
             f"Columns are matched by name, and the two tables ({x.width} and {y.width} columns) differ: "
             f"{'; '.join(parts)}. Give both the same columns, or pass plain arrays to match by position."
@@ -118,11 +115,11 @@ def _into_table(sets: Dataset, table: Dataset) -> Dataset:
             f"The lengths differ: the universe has {sets.universe} items and the table {table.width} columns."
         )
     names = set(table.columns or ())
-    strangers = [item for item in sets.columns or () if item not in names]
-    if strangers and any(isinstance(name, int) for name in names):
+    unknown = [item for item in sets.columns or () if item not in names]
+    if unknown and any(isinstance(name, int) for name in names):
         # An item is a position only where it cannot be meant as a name.
         raise DataError(
-            f"Sets that are compared with a table must hold its columns, and it lacks {_listed(strangers)}."
+            f"Sets that are compared with a table must hold its columns, and it lacks {_listed(unknown)}."
         )
     try:
         moved = table.positions(sets.columns or ())
@@ -135,10 +132,8 @@ def _into_table(sets: Dataset, table: Dataset) -> Dataset:
 
 
 def moved_columns(values: Any, positions: Sequence[int], width: int) -> Any:
-    from scipy.sparse import csr_array
-
     indices = np.asarray(positions, np.int64)[values.indices]
-    return csr_array((values.data, indices, values.indptr), shape=(values.shape[0], width)).sorted_indices()
+    return csr_rows(values.data, indices, values.indptr, width).sorted_indices()
 
 
 def _same_codes(x: Dataset, y: Dataset) -> tuple[Dataset, Dataset]:
@@ -151,14 +146,8 @@ def _same_codes(x: Dataset, y: Dataset) -> tuple[Dataset, Dataset]:
         known[j] = {text: code for code, text in enumerate(texts)}
     y_values = _recoded(y, known, x.categories)
     categories = {j: tuple(codes) for j, codes in known.items()}
-    return replace(x, values=x_values, categories=categories), replace(
-        y, values=y_values, categories=categories
-    )
-
-
-def _value(text: str) -> float | None:
-    """What a reader makes of this text in a column without other words."""
-    return cells.LETTERS.get(text.lower(), cells.number(text))
+    x = replace(x, values=x_values, categories=categories)
+    return x, replace(y, values=y_values, categories=categories)
 
 
 def _recoded(data: Dataset, known: dict[int, dict[str, int]], other: Mapping[int, Sequence[str]]) -> Any:
@@ -170,7 +159,7 @@ def _recoded(data: Dataset, known: dict[int, dict[str, int]], other: Mapping[int
             texts, old = data.categories[j], values[present, j].astype(np.intp)
         else:
             numbers, old = np.unique(values[present, j], return_inverse=True)
-            spelt = {_value(text): text for text in other.get(j, ())}
+            spelt = {cells.flag_or_number(text): text for text in other.get(j, ())}
             texts = tuple(spelt.get(number) or str(as_text(number)) for number in numbers.tolist())
         values[present, j] = np.array([codes.setdefault(text, len(codes)) for text in texts])[old]
     return values

@@ -10,6 +10,8 @@ MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL
 WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 LETTERS = {"t": 1.0, "f": 0.0, "y": 1.0, "n": 0.0}
 SIGNS = frozenset("+-")
+REAL = r"[-+]?+(?:(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+|(?ai:nan|inf(?:inity)?+))"
+"""A number as programs write it: with a decimal point, and no grouping."""
 
 CellKind = Literal["missing", "value", "letter", "text"]
 
@@ -30,21 +32,18 @@ _PLAIN = {
 
 
 def tidy(text: str) -> str:
-    """One spelling for text that looks the same."""
+    """Stripped, in Unicode's NFC, and with plain spaces, so that text that looks equal is equal."""
     text = text.strip()
     return text if text.isascii() else unicodedata.normalize("NFC", text.replace("\xa0", " "))
 
 
 def misspelt(texts: Iterable[str], code_length: int) -> Iterator[tuple[str, str]]:
-    """Pairs such as Oak and oak. In short codes, such as the genotypes Aa and aa, case has meaning."""
+    """Pairs such as Oak and oak. Up to `code_length`, case has meaning, as in the genotypes Aa and aa."""
     first_spelling: dict[str, str] = {}
     for text in texts:
         key = unicodedata.normalize("NFKC", text).casefold().rstrip(".")
-        if (
-            first_spelling.setdefault(key, text) != text
-            and len(key) > code_length
-            and any(map(str.isalpha, key))
-        ):
+        is_word = len(key) > code_length and any(map(str.isalpha, key))
+        if is_word and first_spelling.setdefault(key, text) != text:
             yield first_spelling[key], text
 
 
@@ -55,23 +54,24 @@ def number(cell: str, decimal: str = ".") -> float | None:
     return WORDS.get(cell.lower())
 
 
+def flag_or_number(cell: str) -> float | None:
+    """As `number`, in a column where t, f, y and n are known to be flags."""
+    return LETTERS.get(cell.lower(), number(cell))
+
+
 @lru_cache(maxsize=4096)
 def kind(cell: str) -> CellKind:
-    """A letter is a flag only in a column of nothing else, which the cell alone cannot tell."""
+    """A letter (t, f, y, n, + or -) is a kind apart: only its column shows if it is a flag."""
     if cell in MISSING:
         return "missing"
-    if (
-        cell.isdecimal()
-        or _NUMBER["."].fullmatch(cell)
-        or _NUMBER[","].fullmatch(cell)
-        or cell.lower() in WORDS
-    ):
+    lower = cell.lower()
+    if cell.isdecimal() or _NUMBER["."].fullmatch(cell) or _NUMBER[","].fullmatch(cell) or lower in WORDS:
         return "value"
-    return "letter" if cell.lower() in LETTERS or cell in SIGNS else "text"
+    return "letter" if lower in LETTERS or cell in SIGNS else "text"
 
 
 def are_plain(column: Iterable[str]) -> bool:
-    """A quick test that each cell is a value and none is a code, for tables with very many columns."""
+    """A quick test that each cell is a value and none has a leading zero, for very wide tables."""
     return _PLAIN_COLUMN.fullmatch("\0".join(column) + "\0") is not None
 
 

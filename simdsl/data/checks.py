@@ -1,4 +1,4 @@
-"""The one check of values: what an engine gets from here, it can trust."""
+"""Every check of the values in a `Dataset`. Engines trust what passes, and check nothing again."""
 
 import math
 from collections.abc import Callable
@@ -21,9 +21,14 @@ _MISSING = (
     "the positions that both rows have."
 )
 
+ROUNDING = 5.0001e-5
+"""How far a cell that was printed with four decimals may be from its value."""
+ALWAYS_ALLOWED = 200
+"""How many cells' rounding is allowed for, whether or not the cells show that they were rounded."""
+
 
 def is_binary(data: Dataset) -> bool:
-    """Whether every value is 0 or 1. Other data is usually told by its first row."""
+    """Whether every value is 0 or 1. The first row is tried first, as it usually rules that out."""
     if isinstance(data.values, Bits):
         return True
     if data.categories:
@@ -62,8 +67,7 @@ def require_numbers(
 ) -> NDArray[np.float64]:
     """The rows as finite, C-contiguous float64: the input's own array where it is that already."""
     check_numbers(data, nonnegative=nonnegative, allow_missing=allow_missing)
-    values = data.values
-    if not isinstance(values, np.ndarray) or values.dtype != np.float64:
+    if not isinstance(data.values, np.ndarray) or data.values.dtype != np.float64:
         require_memory(8 * len(data) * data.width, f"A table of {len(data):,} x {data.width:,} floats")
     return np.ascontiguousarray(data.to_dense(), np.float64)
 
@@ -87,18 +91,18 @@ def require_sparse(
 
 
 def require_width(data: Dataset) -> int:
-    """n, for a formula that needs it or d."""
-    if not data.width_known and isinstance(data.values, Bits):
+    """The number of positions, n, for a formula that uses n or d."""
+    if data.width_known:
+        return data.width
+    if isinstance(data.values, Bits):
         raise DataError(
             "This formula needs d or n, so it needs the number of bits, which packed bytes do not tell. "
             f"Give it as universe= (--universe): from {data.width - 7} to {data.width}."
         )
-    if not data.width_known:
-        raise DataError(
-            "This formula needs d or n, so it needs the number of possible items, which sets do not tell. "
-            f"Give it as universe= (--universe); these sets hold {len(data.columns or ())} different items."
-        )
-    return data.width
+    raise DataError(
+        "This formula needs d or n, so it needs the number of possible items, which sets do not tell. "
+        f"Give it as universe= (--universe); these sets hold {len(data.columns or ())} different items."
+    )
 
 
 def check_binary(data: Dataset, *, allow_missing: bool = False) -> None:
@@ -125,9 +129,8 @@ def check_numbers(data: Dataset, *, nonnegative: bool = False, allow_missing: bo
         if not allow_missing:
             refuse_cells(data, np.isnan, _MISSING)
         largest = np.finfo(np.float64).max
-        refuse_cells(
-            data, lambda block: abs(block) > largest, "Values must be finite: replace it, or drop the row."
-        )
+        remedy = "Values must be finite: replace it, or drop the row."
+        refuse_cells(data, lambda block: abs(block) > largest, remedy)
     if nonnegative and low < 0:
         refuse_negative(data, "This measure takes no negative values: shift or rescale the column.")
 
@@ -170,7 +173,7 @@ def _packed(values: Sparse) -> Bits:
 
 
 def _first(data: Dataset, test: _CellTest) -> str | None:
-    """The first cell that meets the test, in words."""
+    """A sentence that locates the first cell that meets the test."""
     cells = _stored(data)
     for rows in row_blocks(cells.shape):
         found = test(cells[rows])
@@ -179,10 +182,8 @@ def _first(data: Dataset, test: _CellTest) -> str | None:
             row += rows.start
             value = cells[row, column]
             if not isinstance(data.values, np.ndarray | Bits):
-                row, column = (
-                    int(data.values.indptr.searchsorted(row, "right")) - 1,
-                    int(data.values.indices[row]),
-                )
+                column = int(data.values.indices[row])
+                row = int(data.values.indptr.searchsorted(row, "right")) - 1
             shown = "a missing value (NaN)" if value != value else str(value).removesuffix(".0")
             return f"Found {shown} at {data.place(row, column)}."
     return None
@@ -198,20 +199,15 @@ def _not_binary(data: Dataset) -> DataError:
     found = _first(data, _not_flag)
     if found is None:
         return DataError(f"{_first(data, np.isnan)} {_MISSING}")
-    cells = data.values
-    if (
-        isinstance(cells, np.ndarray)
-        and cells.dtype.kind in "iu"
-        and min(cells.shape) > 1
-        and (cells[:, 1:] > cells[:, :-1]).all()
-    ):
+    cells = data.values if isinstance(data.values, np.ndarray) else np.empty((0, 0))
+    if cells.dtype.kind in "iu" and min(cells.shape) > 1 and (cells[:, 1:] > cells[:, :-1]).all():
         found += " Each row rises. If it lists the positions of its 1s, pass it as a set. Otherwise:"
     message = (
         f"{found} A formula of the counts a, b, c, d takes only 0/1 or booleans. Put presence(...) "
         "round it to count every value above 0 as present, or fuzzy(...) to use the amounts; or leave the "
         "column out (--drop)."
     )
-    if isinstance(data.values, np.ndarray) and data.values.dtype == np.uint8:
+    if cells.dtype == np.uint8:
         message += " If these bytes are packed bits, pass sd.Bits(packed, n_bits, bitorder=...)."
     return DataError(message)
 
@@ -237,3 +233,45 @@ def _refuse_text(data: Dataset) -> None:
         f"{found} Leave the column out (--drop), make it the labels (--labels, or a DataFrame's index), "
         "choose columns with on(...), or compare categories with nominal(...)."
     )
+
+
+def row_totals(data: Dataset, weights: NDArray[Any] | None = None) -> NDArray[np.float64]:
+    """The sum of each row, whose rounding does not depend on the other rows of the batch."""
+    values: Any = data.values
+    with np.errstate(over="ignore"):
+        if data.is_sparse:
+            cells = values.data if weights is None else values.data * weights[values.indices]
+            rows = np.repeat(np.arange(len(data)), np.diff(values.indptr))
+            return np.asarray(np.bincount(rows, cells, len(data)), np.float64)
+        if isinstance(values, Bits) and weights is None:
+            return np.asarray(np.bitwise_count(values.packed).sum(axis=1), np.float64)
+        totals = np.empty(len(data))
+        for block in row_blocks(data.shape):
+            cells = np.ascontiguousarray(values[block], np.float64)
+            totals[block] = np.einsum("ij->i", cells if weights is None else cells * weights)
+        return totals
+
+
+def first_not_proportions(data: Dataset, weights: NDArray[Any] | None = None) -> tuple[int, float] | None:
+    """The first row whose total is further from 1 than printing explains, and that total."""
+    values: Any = data.values
+    totals = row_totals(data, weights)
+    for row in np.flatnonzero(~(abs(totals - 1) <= ROUNDING)).tolist():
+        if data.is_sparse:
+            cells = values.data[values.indptr[row] : values.indptr[row + 1]]
+        else:
+            cells = np.asarray(values[row : row + 1])
+        if not is_rounded_one(float(totals[row]), cells, data.width):
+            return row, float(totals[row])
+    return None
+
+
+def is_rounded_one(total: float, cells: NDArray[Any], width: int) -> bool:
+    """Generated source copies it, so it may use only NumPy."""
+    # Any cell may have been rounded down, but a 0 was not rounded up.
+    most = width if total < 1 else np.count_nonzero(cells)
+    if abs(total - 1) <= ROUNDING * min(most, ALWAYS_ALLOWED):
+        return True
+    if not abs(total - 1) < min(ROUNDING * most, 0.5):
+        return False
+    return bool(np.allclose(cells, cells.astype(np.float64).round(4), rtol=1e-6, atol=0))

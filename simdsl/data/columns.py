@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from simdsl.data.dataset import Dataset
 from simdsl.errors import DataError
 
+SAMPLE_ROWS = 100
+"""How many of the first rows are used to infer a layout or the role of a column."""
 EXACT_INTEGERS = 2**53
 TOO_LARGE = (
     "Whole numbers beyond 2^53 would be rounded. Subtract an offset, convert them to floats yourself, "
@@ -30,8 +32,8 @@ _IDENTIFIER = re.compile(
 
 def from_columns(
     arrays: Sequence[NDArray[Any]],
-    names: Sequence[Hashable] | None,
-    labels: Sequence[Hashable] | None = None,
+    names: tuple[Hashable, ...] | None,
+    labels: tuple[Hashable, ...] | None = None,
     label_name: Hashable = None,
 ) -> Dataset:
     if not arrays:
@@ -39,13 +41,7 @@ def from_columns(
     flags = all(array.dtype == bool for array in arrays)
     values = np.empty((len(arrays[0]), len(arrays)), bool if flags else np.float64, order="F")
     categories: dict[int, tuple[str, ...]] = {}
-    table = Dataset(
-        values,
-        None if labels is None else tuple(labels),
-        None if names is None else tuple(names),
-        categories,
-        label_name=label_name,
-    )
+    table = Dataset(values, labels, names, categories, label_name=label_name)
     for j, array in enumerate(arrays):
         if array.dtype.kind in "OUST":
             cells = [_cell(cell, table, i, j) for i, cell in enumerate(array.tolist())]
@@ -92,18 +88,6 @@ def as_text(cell: str | float) -> str | None:
 def is_identifier(name: str) -> bool:
     """Whether a column's name says that it identifies the rows."""
     return _IDENTIFIER.fullmatch(name) is not None
-
-
-def id_column(names: Sequence[Hashable], samples: Sequence[Sequence[object]]) -> int | None:
-    """Which of the columns beside a column of vectors names the rows, by their first cells."""
-    unique = [
-        j
-        for j, cells in enumerate(samples)
-        if all(isinstance(cell, str | int | bytes) for cell in cells) and len(set(cells)) >= 0.9 * len(cells)
-    ]
-    named = [j for j in unique if is_identifier(str(names[j]))]
-    texts = [j for j in unique if len(names) == 1 or all(isinstance(cell, str) for cell in samples[j])]
-    return next(iter(named + texts), None)
 
 
 def names_rows(texts: Sequence[str | None], *, other_text: bool) -> bool:

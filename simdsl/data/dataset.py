@@ -47,7 +47,7 @@ class Dataset:
     lines: NDArray[np.intp] | None = None
     """Each row's line in that file."""
     open_ended: bool = False
-    """Whether the source left the width open: it names only the columns that occur, or pads its bytes."""
+    """Whether the true width is unknown: the source lists only the columns that occur, or pads its bytes."""
     fingerprint: str | None = None
     """How the bits or counts were made, where the source says so."""
 
@@ -94,9 +94,8 @@ class Dataset:
             if isinstance(rows, str | tuple):
                 raise TypeError("A Dataset is indexed by row position. For columns, use select().")
             chosen = np.atleast_1d(rows)
-            chosen = (
-                np.flatnonzero(chosen) if chosen.shape == (len(self),) and chosen.dtype == bool else chosen
-            )
+            if chosen.shape == (len(self),) and chosen.dtype == bool:
+                chosen = np.flatnonzero(chosen)
             chosen = chosen if chosen.size else np.empty(0, np.intp)
         values, labels = self.values[chosen], self.labels
         if labels is not None:
@@ -203,13 +202,12 @@ class Dataset:
             raise DataError(f"Column {name!r} holds text, so the table cannot be transposed. Drop it first.")
         values: Values
         if isinstance(self.values, Bits):
-            packed = np.packbits(self.to_dense().T, axis=1, bitorder="little")
-            values = Bits(packed, len(self))
+            values = Bits(np.packbits(self.to_dense().T, axis=1, bitorder="little"), len(self))
         elif isinstance(self.values, np.ndarray):
             values = self.values.T
         else:
             values = with_width(self.values, len(self.columns or ()) if self.sets else self.width).T.tocsr()
-        # Objects and items of a long table are alike: each is listed only where it occurs.
+        # A long table lists only the objects that occur, as it does the items, so it stays open-ended.
         is_open = self.open_ended and self.is_sparse and len(set(self.labels or ())) == len(self)
         return Dataset(values, self.columns, self.labels, source=self.source, open_ended=is_open)
 
@@ -217,12 +215,9 @@ class Dataset:
         """The values as an array, unchecked. Text columns hold their codes."""
         if isinstance(self.values, np.ndarray):
             return self.values
-        what = f"A dense table of {len(self):,} x {self.width:,}"
-        if isinstance(self.values, Bits):
-            require_memory(len(self) * self.width, what)
-            return self.values.to_dense()
-        require_memory(len(self) * self.width * self.values.dtype.itemsize, what)
-        return self.values.toarray()
+        itemsize = 1 if isinstance(self.values, Bits) else self.values.dtype.itemsize
+        require_memory(len(self) * self.width * itemsize, f"A dense table of {len(self):,} x {self.width:,}")
+        return self.values.to_dense() if isinstance(self.values, Bits) else self.values.toarray()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         if self.categories:
@@ -262,13 +257,16 @@ class Dataset:
     def __repr__(self) -> str:
         noun = "items" if self.sets else "bits" if isinstance(self.values, Bits) else "columns"
         width = len(self.columns or ()) if self.sets and self.universe is None else self.width
-        return (
-            f"<Dataset: {len(self):,} rows x {width:,} {noun}{f' from {self.source}' if self.source else ''}>"
-        )
+        source = f" from {self.source}" if self.source else ""
+        return f"<Dataset: {len(self):,} rows x {width:,} {noun}{source}>"
+
+
+def csr_rows(entries: Any, indices: Any, starts: Any, width: int) -> Sparse:
+    from scipy.sparse import csr_array
+
+    return csr_array((entries, indices, starts), shape=(len(starts) - 1, width))
 
 
 def with_width(values: Any, width: int) -> Sparse:
     """A sparse array with empty columns added or removed at its end. The entries are shared."""
-    from scipy.sparse import csr_array
-
-    return csr_array((values.data, values.indices, values.indptr), shape=(values.shape[0], width))
+    return csr_rows(values.data, values.indices, values.indptr, width)

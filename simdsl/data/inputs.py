@@ -1,4 +1,4 @@
-"""Whatever a caller passes, to a `Dataset`. The values themselves are judged in `checks`."""
+"""Whatever a caller passes, to a `Dataset`. The values themselves are validated in `checks`."""
 
 import os
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.data import foreign, vectors
+from simdsl.data import foreign
 from simdsl.data.bits import Bits
 from simdsl.data.columns import EXACT_INTEGERS, PACKED, from_columns, require_real
 from simdsl.data.dataset import Dataset
@@ -67,14 +67,9 @@ def _no_table(vector: Any) -> DataError:
 
 def as_row(obj: object, *, source: str | None = None, universe: int | None = None) -> Dataset:
     """One object, as a table of one row."""
-    if (
-        type(obj) is np.ndarray
-        and obj.ndim == 1
-        and obj.size
-        and obj.dtype.kind in "biuf"
-        and universe is None
-    ):
-        return Dataset(obj[None], source=source)
+    if type(obj) is np.ndarray and obj.ndim == 1 and obj.size and obj.dtype.kind in "biuf":
+        data = Dataset(obj[None], source=source)
+        return data if universe is None else data.with_universe(universe)
     if isinstance(obj, Sequence) and not obj:
         raise DataError(f"{source or 'The vector'} is empty. An empty set is written set().")
     data = as_rows(obj, source=source, universe=universe)
@@ -110,23 +105,22 @@ def _table(obj: Any) -> Dataset:
     if is_a(obj, "pandas", "DataFrame"):
         return foreign.from_pandas(obj)
     if is_a(obj, "pandas", "Series"):
-        return replace(
-            _from_array(obj.to_numpy()), labels=tuple(obj.index.tolist()), label_name=obj.index.name
-        )
+        data = _from_array(obj.to_numpy())
+        return replace(data, labels=tuple(obj.index.tolist()), label_name=obj.index.name)
     if is_a(obj, "dask.dataframe", "DataFrame"):
         return foreign.from_pandas(obj.compute())
     if is_a(obj, "polars", "LazyFrame"):
-        return foreign.from_polars(obj.collect())
+        return _table(obj.collect())
     if is_a(obj, "polars", "DataFrame"):
-        return foreign.from_polars(obj)
+        return foreign.from_unindexed(obj.get_columns(), obj.columns)
     if is_a(obj, "pyarrow", "Table", "RecordBatch"):
-        return foreign.from_arrow(obj)
-    if is_a(obj, "polars", "Series") and vectors.is_polars_vector(obj.dtype):
-        return vectors.polars_vectors(obj, obj.name)
-    if is_a(obj, "pyarrow", "Array", "ChunkedArray") and vectors.is_arrow_vector(obj.type):
-        return vectors.arrow_vectors(obj, 0)
+        if foreign.with_pandas_index(obj)[1]:
+            return foreign.from_pandas(obj.to_pandas())
+        return foreign.from_unindexed(obj.columns, obj.schema.names)
+    if (is_a(obj, "polars", "Series") or foreign.is_arrow(obj)) and foreign.holds_vectors(obj):
+        return foreign.from_vectors(obj, getattr(obj, "name", 0))
     if hasattr(obj, "__array__"):
-        return _from_array(_foreign_array(obj))
+        return _from_array(foreign.as_array(obj))
     if isinstance(obj, Sequence | Iterable):
         # An iterator can be read only once, so it cannot be tried again as a single vector.
         rows = list(obj)
@@ -143,7 +137,7 @@ def _vector(obj: Any) -> Dataset:
         return _from_rows([obj])
     if isinstance(obj, np.ndarray):
         return _from_array(obj[None])
-    return _from_array(_foreign_array(obj)[None]) if hasattr(obj, "__array__") else _from_rows([list(obj)])
+    return _from_array(foreign.as_array(obj)[None]) if hasattr(obj, "__array__") else _from_rows([list(obj)])
 
 
 def _revalidated(data: Dataset) -> Dataset:
@@ -155,14 +149,6 @@ def _revalidated(data: Dataset) -> Dataset:
         return data
     inner = _table(values)
     return replace(data, values=inner.values, categories={**data.categories, **inner.categories})
-
-
-def _foreign_array(obj: Any) -> NDArray[Any]:
-    if is_a(obj, "polars", "Series"):
-        return foreign.polars_column(obj)
-    if is_a(obj, "pyarrow", "Array", "ChunkedArray"):
-        return foreign.arrow_column(obj)
-    return np.asarray(obj)
 
 
 def _from_array(array: NDArray[Any]) -> Dataset:

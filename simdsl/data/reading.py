@@ -1,8 +1,6 @@
 """`read`: a file of any supported format to a `Dataset`."""
 
-import io
 import os
-import sys
 from codecs import BOM_UTF8
 from collections.abc import Container, Iterable
 from dataclasses import replace
@@ -13,20 +11,19 @@ import numpy as np
 
 from simdsl.data.columns import as_text
 from simdsl.data.dataset import Dataset
-from simdsl.data.formats import npy
+from simdsl.data.formats import matrices
 from simdsl.data.formats.baskets import read_baskets
-from simdsl.data.formats.biom import read_biom
-from simdsl.data.formats.content import decode, read_bytes
 from simdsl.data.formats.counts import read_counts, refuse_counts
 from simdsl.data.formats.fps import read_fps
 from simdsl.data.formats.labels import dropped_columns, find_columns
-from simdsl.data.formats.libsvm import read_libsvm
-from simdsl.data.formats.read_options import Column, Options
 from simdsl.data.formats.signatures import BINARY, FORMATS, binary_format, signed_format, text_format
+from simdsl.data.formats.source_file import Column, Options, decode, read_bytes
 from simdsl.data.sparse import canonical
 from simdsl.errors import DataError, whole_number
 
 _MOST_THREADS = 6
+_BINARY_MATRICES = {"npy": matrices.read_npy, "npz": matrices.read_npz, "biom": matrices.read_biom}
+_TEXT_MATRICES = {"fps": read_fps, "mtx": matrices.read_matrix_market, "libsvm": matrices.read_libsvm}
 
 
 def read(
@@ -77,13 +74,11 @@ def read(
     like: the main data, if this file holds queries for it. Labels and categories are then found as there.
     threads: the most that parse a table; by default, one a core, up to 6.
     """
-    name, content = _content(path)
+    name, content = read_bytes(path)
     separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator or "", separator)
     if not (fill is None or isinstance(fill, Real)):
         raise DataError(f"fill is the number that missing cells get, not {fill!r}.")
-    threads = min(
-        (os.cpu_count() or 1) if threads is None else whole_number("threads", threads, 1), _MOST_THREADS
-    )
+    threads = (os.cpu_count() or 1) if threads is None else whole_number("threads", threads, 1)
     long = _several(long)
     options = Options(
         name,
@@ -103,7 +98,7 @@ def read(
         keep_lines=keep_lines,
         sheet=sheet,
         like=like,
-        threads=threads,
+        threads=min(threads, _MOST_THREADS),
     )
     _check_arguments(format, options)
     if not content.removeprefix(BOM_UTF8):
@@ -123,24 +118,6 @@ def read(
     if transpose:
         data = data.transposed()
     return data if universe is None else data.with_universe(universe)
-
-
-def _content(path: Any) -> tuple[str, bytes]:
-    if path == "-":
-        return "standard input", read_bytes(sys.stdin.buffer, "standard input")
-    if isinstance(path, io.TextIOBase):
-        path = getattr(path, "buffer", None) or io.BytesIO(path.read().encode())
-    if hasattr(path, "read"):
-        name = str(getattr(path, "name", "the file"))
-        return name, read_bytes(path, name)
-    if not isinstance(path, str | os.PathLike):
-        raise DataError(f"read takes a path or an open file, not {type(path).__name__}.")
-    name = os.fsdecode(path)
-    try:
-        with open(os.path.expanduser(name), "rb") as stream:
-            return name, read_bytes(stream, name, os.fstat(stream.fileno()).st_size)
-    except OSError as error:
-        raise DataError(f"Cannot read {name}: {error.strerror}.") from None
 
 
 def _several(columns: Column | Iterable[Column] | None) -> tuple[Column, ...]:
@@ -180,26 +157,24 @@ def _from_binary(content: bytes, kind: str | None, options: Options) -> Dataset:
     if kind == "excel":
         from simdsl.data.formats.excel import read_excel
 
-        npy.open_zip(content, options.name)
         return read_excel(content, options)
     if kind == "parquet":
         from simdsl.data.formats.parquet import read_parquet
 
         return read_parquet(content, options)
-    reader = {"npy": npy.read_npy, "npz": npy.read_npz, "biom": read_biom}[str(kind)]
-    return _chosen(reader(content, options), options)
+    return _with_column_options(_BINARY_MATRICES[str(kind)](content, options), options)
 
 
 def _from_text(text: str, kind: str, options: Options) -> Dataset:
     if kind == "counts":
-        return _chosen(read_counts(text, options), replace(options, drop=()))
+        return _with_column_options(read_counts(text, options), replace(options, drop=()))
     if kind in ("basket", "fimi", "csv", "tsv") and not (options.long or options.text):
         refuse_counts(text, options)
     if kind in ("basket", "fimi") and not options.long:
         separator = options.separator or (" " if kind == "fimi" and "\t" not in text else None)
         return read_baskets(text, replace(options, separator=separator))
-    if reader := {"fps": read_fps, "mtx": npy.read_matrix_market, "libsvm": read_libsvm}.get(kind):
-        return _chosen(reader(text, options), options)
+    if reader := _TEXT_MATRICES.get(kind):
+        return _with_column_options(reader(text, options), options)
     from simdsl.data.formats.arff import read_arff
     from simdsl.data.formats.delimited import read_table
     from simdsl.data.formats.mothur import read_mothur
@@ -209,8 +184,8 @@ def _from_text(text: str, kind: str, options: Options) -> Dataset:
     return {"arff": read_arff, "mothur": read_mothur}.get(kind, read_table)(text, options)
 
 
-def _chosen(data: Dataset, options: Options) -> Dataset:
-    """Apply the options about columns to a format that has no label column of its own."""
+def _with_column_options(data: Dataset, options: Options) -> Dataset:
+    """Applies --labels and --drop to a matrix, whose reader does not, and refuses the options for tables."""
     if options.long or options.ones:
         raise DataError(
             f"--long and --ones are for tables with columns of text, which {options.name} is not."
@@ -224,9 +199,8 @@ def _chosen(data: Dataset, options: Options) -> Dataset:
     if options.labels is False:
         data = replace(data, labels=None, label_name=None)
     elif options.labels is not None and data.labels is None:
-        label = min(
-            find_columns([0 if options.labels is True else options.labels], names, data.width, options.name)
-        )
+        wanted = 0 if options.labels is True else options.labels
+        label = min(find_columns([wanted], names, data.width, options.name))
         column = data.take_columns([label])
         numbers, texts = column.to_dense()[:, 0].astype(float).tolist(), column.categories.get(0)
         labels = tuple(texts[int(n)] if texts and n == n else as_text(n) or "" for n in numbers)

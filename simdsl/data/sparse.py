@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from simdsl.data.columns import from_columns, require_real
-from simdsl.data.dataset import Dataset, Sparse
+from simdsl.data.dataset import Dataset, Sparse, csr_rows
 from simdsl.errors import DataError
 
 
@@ -23,11 +23,8 @@ def canonical(matrix: Any) -> Sparse:
             matrix.check_format(full_check=True)
         except ValueError as error:
             raise DataError(f"The sparse array is damaged: {error}.") from None
-    if (
-        matrix.dtype.kind in "iu"
-        and matrix.dtype.itemsize < 8
-        and not getattr(matrix, "has_canonical_format", True)
-    ):
+    is_narrow = matrix.dtype.kind in "iu" and matrix.dtype.itemsize < 8
+    if is_narrow and not getattr(matrix, "has_canonical_format", True):
         # Duplicates are summed, which would wrap. SciPy's astype sums them too, but only after converting.
         matrix = matrix.astype(np.float64)
     rows: Sparse = csr_array(matrix)
@@ -40,8 +37,6 @@ def canonical(matrix: Any) -> Sparse:
 
 def from_sets(rows: Sequence[Collection[Hashable]], labels: Sequence[Hashable] | None = None) -> Dataset:
     """Rows of distinct items, or mappings from items to amounts, with one column for each item."""
-    from scipy.sparse import csr_array
-
     items = sorted_items(set(chain.from_iterable(rows)))
     if any(item is None or item != item for item in items):
         raise DataError("A set holds None or NaN, which is no item. Remove the missing items.")
@@ -50,13 +45,13 @@ def from_sets(rows: Sequence[Collection[Hashable]], labels: Sequence[Hashable] |
     indices = np.fromiter(map(place.__getitem__, chain.from_iterable(rows)), np.int64, starts[-1])
     amounts = _amounts(rows) if any(isinstance(row, Mapping) for row in rows) else np.ones(len(indices))
     # Sets that are all empty still get a column, so that no engine meets a width of 0.
-    values = canonical(csr_array((amounts, indices, starts), shape=(len(rows), max(1, len(items)))))
+    values = canonical(csr_rows(amounts, indices, starts, max(1, len(items))))
     return Dataset(values, None if labels is None else tuple(labels), items, sets=True)
 
 
 def _amounts(rows: Sequence[Collection[Hashable]]) -> Any:
     cells = chain.from_iterable(row.values() if isinstance(row, Mapping) else [1] * len(row) for row in rows)
-    column = from_columns([np.fromiter(cells, object)], ["amounts"])
+    column = from_columns([np.fromiter(cells, object)], ("amounts",))
     if column.categories:
         raise DataError(
             "A mapping gives each item an amount, not text. For records, use pandas.DataFrame(rows)."
@@ -66,9 +61,5 @@ def _amounts(rows: Sequence[Collection[Hashable]]) -> Any:
 
 def sorted_items(items: Iterable[Any]) -> tuple[Hashable, ...]:
     """An order that does not depend on hashing, so that sums round the same way in every run."""
-    return tuple(
-        sorted(
-            items,
-            key=lambda item: (0, item) if isinstance(item, int | np.integer) else (1, str(item), repr(item)),
-        )
-    )
+    whole = int | np.integer
+    return tuple(sorted(items, key=lambda x: (0, x) if isinstance(x, whole) else (1, str(x), repr(x))))

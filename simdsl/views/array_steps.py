@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from simdsl.data.totals import ROUNDING, is_rounded_one
+from simdsl.data.checks import ROUNDING, is_rounded_one
 from simdsl.views.scales import NINE_DIGITS, is_noise
 
 

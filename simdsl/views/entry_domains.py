@@ -8,9 +8,15 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from simdsl.data.checks import is_read_only, refuse_cells, refuse_negative
+from simdsl.data.checks import (
+    ALWAYS_ALLOWED,
+    ROUNDING,
+    first_not_proportions,
+    is_read_only,
+    refuse_cells,
+    refuse_negative,
+)
 from simdsl.data.dataset import Dataset
-from simdsl.data.totals import ALWAYS_ALLOWED, ROUNDING, first_not_proportions
 from simdsl.errors import DataError
 from simdsl.ir.logic import gt, lt, ne
 from simdsl.ir.ops import Op

@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.data.bits import Bits
-from simdsl.data.checks import check_numbers, refuse_negative, require_numbers, require_sparse
+from simdsl.data.checks import check_numbers, refuse_negative, require_numbers, require_sparse, row_totals
 from simdsl.data.columns import EXACT_INTEGERS
 from simdsl.data.dataset import Dataset, Sparse, Values
-from simdsl.data.totals import row_totals
 from simdsl.errors import DataError, FormulaError
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node, walk

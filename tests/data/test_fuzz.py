@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from simdsl.data.formats import delimited, rows
+from simdsl.data.formats import delimited
 from simdsl.data.reading import read
 from simdsl.errors import DataError
 
@@ -85,7 +85,7 @@ def test_damaged_arrays(save):
 
 def test_whole_blocks_read_as_single_rows_do(monkeypatch):
     def outcome(text, block):
-        monkeypatch.setattr(rows, "_BLOCK", block)
+        monkeypatch.setattr(delimited, "_BLOCK", block)
         monkeypatch.setattr(delimited, "_PART_BYTES", 30 * block)
         monkeypatch.setattr(delimited, "_PART_BYTES_A_COLUMN", 1)
         try:

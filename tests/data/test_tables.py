@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from simdsl.data.checks import require_bits, require_numbers
-from simdsl.data.formats.content import MAX_LINE
+from simdsl.data.formats.source_file import MAX_LINE
 from simdsl.data.reading import read
 from simdsl.errors import DataError
 

@@ -1,21 +1,21 @@
-"""Weka's ARFF. SciPy's reader takes neither sparse rows nor string attributes, so this one is ours."""
+"""Weka's ARFF. SciPy's reader is not used, as it takes neither sparse rows nor string attributes."""
 
 import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
 from simdsl.data import cells
-from simdsl.data.dataset import Dataset
-from simdsl.data.formats.content import excerpt, require_size, split_lines
+from simdsl.data.cells import flag_or_number
+from simdsl.data.columns import SAMPLE_ROWS
+from simdsl.data.dataset import Dataset, csr_rows
 from simdsl.data.formats.delimited import read_table
 from simdsl.data.formats.labels import find_roles
-from simdsl.data.formats.read_options import Options
 from simdsl.data.formats.records import join_cells
+from simdsl.data.formats.source_file import Options, excerpt, require_size
 from simdsl.data.sparse import canonical
 from simdsl.errors import DataError
 
@@ -25,6 +25,7 @@ _BEFORE_COMMENT = re.compile(rf"""(?:(?<![^\s,{{])(?:{_QUOTED})|[^%])*+""")
 _VALUE = re.compile(rf"""\s*+({_QUOTED}|(?!['"])[^,\t]*+) *+(?:\t*+,|\t|$)""")
 _ENTRY = re.compile(rf"""\s*+([0-9]{{1,10}})\s++({_QUOTED}|(?!['"])[^,]++)\s*+(?:,|$)""")
 _MARK = "\u2060"
+"""Appended to a declared value such as NA, which the reader of tables would take for missing."""
 _NUMERIC, _TEXT = ("numeric", "real", "integer"), ("string", "date")
 
 
@@ -33,6 +34,11 @@ class _Attribute(NamedTuple):
     kind: str
     """numeric; flag or nominal, with their `values`; or text."""
     values: tuple[str, ...] = ()
+
+    @property
+    def default(self) -> str:
+        """What a sparse row means by leaving it out."""
+        return self.values[0] if self.values else "0"
 
 
 Lines = list[tuple[int, str]]
@@ -43,45 +49,43 @@ def read_arff(text: str, options: Options) -> Dataset:
     attributes = _attributes(lines, options)
     rows = list(lines)
     if not rows or not attributes:
-        raise DataError(
-            f"{options.name} has no {'rows after its @data line' if attributes else '@attribute'}."
-        )
+        lacking = "rows after its @data line" if attributes else "@attribute"
+        raise DataError(f"{options.name} has no {lacking}.")
     if not any(row.startswith("{") for _, row in rows):
-        return _dense(attributes, rows, options)
-    entries = [_entries(row, attributes, f"Line {line} of {options.name}") for line, row in rows]
+        needs_marks = any(cells.MISSING.intersection(attribute.values) for attribute in attributes)
+        for i, (line, row) in enumerate(rows):
+            if needs_marks or "'" in row or '"' in row or "\t" in row:
+                rows[i] = line, _as_csv(_values(row, options.where(line)), attributes)
+        return _table(attributes, rows, options)
+    entries = [_entries(row, attributes, options.where(line)) for line, row in rows]
     names = [attribute.name for attribute in attributes]
     roles = find_roles(names, [["0"]] * len(names), options)
-    if options.long or any(
-        attributes[j].kind in ("nominal", "text") or j in roles.as_text for j in roles.kept
-    ):
+    has_text = any(attributes[j].kind in ("nominal", "text") or j in roles.as_text for j in roles.kept)
+    if options.long or has_text:
         # Categories cannot be held sparse.
         require_size(8 * len(rows) * len(attributes), options.name)
-        omitted = [(*attribute.values, "0")[0] for attribute in attributes]
-        full = ([row.get(j, cell) for j, cell in enumerate(omitted)] for row in entries)
-        return _table(
-            attributes,
-            [(line, _joined(row, attributes)) for (line, _), row in zip(rows, full, strict=True)],
-            options,
-        )
-    data = _sparse(attributes, rows, entries, roles.kept, options)
+        defaults = [attribute.default for attribute in attributes]
+        full = (_as_csv([row.get(j, cell) for j, cell in enumerate(defaults)], attributes) for row in entries)
+        return _table(attributes, [(line, row) for (line, _), row in zip(rows, full, strict=True)], options)
+    data = _sparse(attributes, rows, entries, roles.kept, options.name)
     if roles.label is None:
         return data
-    labels = tuple(row.get(roles.label, (*attributes[roles.label].values, "0")[0]) for row in entries)
+    labels = tuple(row.get(roles.label, attributes[roles.label].default) for row in entries)
     return replace(data, labels=labels, label_name=names[roles.label])
 
 
 def _statements(text: str, options: Options) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(split_lines(text), 1):
+    for number, line in options.lines(text):
         if "%" in line and (before := _BEFORE_COMMENT.match(line)):
             line = before[0]
-        if line.strip(" \t\xa0\x1a") and number not in options.skip_lines:
+        if line.strip(" \t\xa0\x1a"):
             yield number, line.strip()
 
 
 def _attributes(lines: Iterator[tuple[int, str]], options: Options) -> list[_Attribute]:
     attributes: list[_Attribute] = []
     for number, line in lines:
-        where = f"Line {number} of {options.name}"
+        where = options.where(number)
         if line.lower() == "@data":
             return attributes
         if line.lower().startswith("@relation"):
@@ -117,9 +121,8 @@ def _split(pattern: re.Pattern[str], text: str, where: str) -> Iterator[re.Match
     start = 0
     while start < len(text):
         if not (found := pattern.match(text, start)):
-            raise DataError(
-                f"{where} cannot be read from {excerpt(text[start:])}. Check its quotes and commas."
-            )
+            rest = excerpt(text[start:])
+            raise DataError(f"{where} cannot be read from {rest}. Check its quotes and commas.")
         yield found
         start = found.end()
 
@@ -136,73 +139,48 @@ def _entries(row: str, attributes: list[_Attribute], where: str) -> dict[int, st
         return dict(enumerate(values))
     if not row.endswith("}") or re.search(r"\}\s*,\s*\{[^{}]*\}$", row):
         raise DataError(f"{where} is no sparse row in one pair of braces. Weights of rows are not read.")
-    pairs = [
-        (int(found[1]), cells.tidy(_unquoted(found[2]))) for found in _split(_ENTRY, row[1:-1].strip(), where)
-    ]
+    matches = _split(_ENTRY, row[1:-1].strip(), where)
+    pairs = [(int(found[1]), cells.tidy(_unquoted(found[2]))) for found in matches]
     entries = dict(pairs)
     if len(entries) < len(pairs) or max(entries, default=0) >= len(attributes):
         raise DataError(f"{where} has an index twice, or one past the last attribute, {len(attributes) - 1}.")
     return entries
 
 
-def _dense(attributes: list[_Attribute], rows: Lines, options: Options) -> Dataset:
-    has_marks = any(cells.MISSING.intersection(attribute.values) for attribute in attributes)
-
-    def as_csv(line: int, row: str) -> str:
-        is_plain = not has_marks and not any(mark in row for mark in "'\"\t")
-        return row if is_plain else _joined(_values(row, f"Line {line} of {options.name}"), attributes)
-
-    return _table(attributes, [(line, as_csv(line, row)) for line, row in rows], options)
-
-
-def _joined(row: list[str], attributes: list[_Attribute]) -> str:
-    """A declared value such as NA is marked, as a table would take it for missing."""
-    return join_cells(
-        (
-            cell + _MARK
-            if cell in cells.MISSING and cell != "?" and attribute and cell in attribute.values
-            else cell
-            for cell, attribute in zip_longest(row, attributes[: len(row)])
-        ),
-        ",",
-    )
+def _as_csv(row: list[str], attributes: list[_Attribute]) -> str:
+    for j, (cell, attribute) in enumerate(zip(row, attributes, strict=False)):
+        if cell in cells.MISSING and cell != "?" and cell in attribute.values:
+            row[j] += _MARK
+    return join_cells(row, ",")
 
 
 def _table(attributes: list[_Attribute], rows: Lines, options: Options) -> Dataset:
-    """As CSV with the same line numbers, and the header where @data stood."""
+    """Reads the rows as CSV. They keep their line numbers, and a header goes on the line above them."""
     lines = [""] * rows[-1][0]
     for line, row in rows:
         lines[line - 1] = row
     # The first rows set a table's layout, so they must fit the attributes.
-    for line, row in rows[:100]:
+    for line, row in rows[:SAMPLE_ROWS]:
         if '"' not in row and row.rstrip(",").count(",") + 1 != len(attributes):
             raise DataError(
-                f"Line {line} of {options.name} has {row.count(',') + 1} values for {len(attributes)} "
+                f"{options.where(line)} has {row.count(',') + 1} values for {len(attributes)} "
                 f"attributes. Correct it, or leave it out with --skip-lines {line}."
             )
     lines[rows[0][0] - 2] = join_cells([attribute.name or "?" for attribute in attributes], ",")
-    nominal = [
-        j for j, a in enumerate(attributes) if a.kind == "nominal" and {*options.ones}.isdisjoint(a.values)
-    ]
+    ones = set(options.ones)
+    nominal = [j for j, a in enumerate(attributes) if a.kind == "nominal" and ones.isdisjoint(a.values)]
     # Under a single column, a table would take an empty line for a missing value.
     gaps = {at for at, row in enumerate(lines, 1) if not row} if len(attributes) == 1 else ()
-    settled = replace(
-        options, header=True, separator=",", decimal=".", skip_lines=gaps, text=(*options.text, *nominal)
-    )
-    data = read_table("\n".join(lines), settled)
+    options = replace(options, header=True, separator=",", decimal=".", skip_lines=gaps)
+    data = read_table("\n".join(lines), replace(options, text=(*options.text, *nominal)))
     unmarked = {j: tuple(text.removesuffix(_MARK) for text in texts) for j, texts in data.categories.items()}
     data = replace(data, categories=unmarked)
     declared = {attribute.name: attribute for attribute in attributes}
     for j, texts in data.categories.items():
         attribute = declared.get(str(data.column_name(j)), _Attribute("", "text"))
-        strays = [
-            code
-            for code, text in enumerate(texts)
-            if (cells.kind(text) != "value" if attribute.kind == "numeric" else text not in attribute.values)
-        ]
-        if strays and attribute.kind != "text":
-            first = int(np.argmax(data.to_dense()[:, j] == strays[0]))
-            raise _undeclared(texts[strays[0]], data.place(first, j))
+        for code, text in enumerate(() if attribute.kind == "text" else texts):
+            if cells.kind(text) != "value" if attribute.kind == "numeric" else text not in attribute.values:
+                raise _undeclared(text, data.place(int(np.argmax(data.to_dense()[:, j] == code)), j))
     return data
 
 
@@ -213,37 +191,25 @@ def _undeclared(cell: str, place: str) -> DataError:
 
 
 def _sparse(
-    attributes: list[_Attribute],
-    rows: Lines,
-    entries: list[dict[int, str]],
-    kept: list[int],
-    options: Options,
+    attributes: list[_Attribute], rows: Lines, entries: list[dict[int, str]], kept: list[int], name: str
 ) -> Dataset:
-    from scipy.sparse import csr_array
-
     place = {j: new for new, j in enumerate(kept)}
     # An omitted nominal value is the first that is declared, which may be the one that means 1.
-    omitted = {
-        j: attributes[j].values[0] for j in kept if attributes[j].values and _number(attributes[j].values[0])
-    }
-    require_size(12 * len(omitted) * len(rows), options.name)
+    omitted = {j: attributes[j].default for j in kept if flag_or_number(attributes[j].default)}
+    require_size(12 * len(omitted) * len(rows), name)
     numbers, indices, starts = [], [], [0]
     for (line, _), row in zip(rows, entries, strict=True):
         for j, cell in (omitted | row).items():
             if j not in place:
                 continue
-            number = math.nan if cell == "?" else _number(cell) if cell in attributes[j].values else None
-            if number is None and attributes[j].kind == "numeric":
-                number = cells.number(cell)
+            number = flag_or_number(cell) if cell in attributes[j].values else None
+            if cell == "?" or attributes[j].kind == "numeric":
+                number = math.nan if cell == "?" else cells.number(cell)
             if number is None:
-                raise _undeclared(cell, f"line {line} of {options.name}, column {attributes[j].name!r}")
+                raise _undeclared(cell, f"line {line} of {name}, column {attributes[j].name!r}")
             numbers.append(number)
             indices.append(place[j])
         starts.append(len(indices))
-    values = csr_array((np.array(numbers, np.float64), indices, starts), (len(rows), len(kept)))
+    values = csr_rows(np.array(numbers, np.float64), indices, starts, len(kept))
     lines = np.array([line for line, _ in rows], np.intp)
     return Dataset(canonical(values), columns=tuple(attributes[j].name for j in kept), lines=lines)
-
-
-def _number(flag: str) -> float | None:
-    return cells.LETTERS.get(flag.lower(), cells.number(flag))

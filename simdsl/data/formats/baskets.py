@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Hashable
+from collections.abc import Hashable
 from dataclasses import replace
 from itertools import chain, islice, pairwise
 from string import punctuation
@@ -13,10 +13,9 @@ import numpy as np
 from simdsl.data.cells import MISSING, tidy
 from simdsl.data.columns import is_identifier
 from simdsl.data.dataset import Dataset
-from simdsl.data.formats.content import excerpt, split_lines
 from simdsl.data.formats.labels import as_option
-from simdsl.data.formats.read_options import Options
 from simdsl.data.formats.records import given_separator, records, split_cells
+from simdsl.data.formats.source_file import Options, excerpt, split_lines
 from simdsl.data.sparse import from_sets
 from simdsl.errors import DataError
 
@@ -26,6 +25,9 @@ _SEPARATORS = ",;\t|"
 _PLACE = re.compile(r"@-?[0-9]{1,9}")
 
 Baskets = list[list[str]]
+Sets = list[set[str]]
+Uses = Counter[Hashable]
+"""How many baskets hold each item."""
 
 
 def read_baskets(text: str, options: Options) -> Dataset:
@@ -51,19 +53,18 @@ def read_baskets(text: str, options: Options) -> Dataset:
             [c for j, c in enumerate(row) if j + shift not in places and j - len(row) not in places]
             for row in rows
         ]
-    known = getattr(options.like, "columns", None) or ()
     padding = _padding(rows, options)
     baskets = [set(row) - padding for row in rows]
     if not options.keep_all:
-        uses = Counter(chain(*baskets, known))
+        uses = Counter(chain(*baskets, options.known))
         if not is_given:
             _refuse_joined(baskets, separator, uses, options)
         if options.header is None:
             _refuse_title(text, baskets, numbers, uses, _is_header(rows, labels), options)
         if options.labels is not False:
             _refuse_identifiers(rows, padding, uses, label, options)
-        if not is_given and not known:
-            _refuse_strangers(uses, separator, options)
+        if not is_given and not options.known:
+            _refuse_unique_items(uses, separator, options)
     data = from_sets(baskets, labels)
     held = set(data.columns or ())
     dropped = [str(item) for item in options.drop if not _PLACE.fullmatch(str(item))]
@@ -84,7 +85,7 @@ def _label_place(options: Options) -> int | None:
 
 def _first_lines(text: str, options: Options, declarations: int) -> list[str]:
     """The first lines, with quoted text left out."""
-    lines = (line for at, line in enumerate(split_lines(text), 1) if at not in options.skip_lines)
+    lines = (line for _, line in options.lines(text))
     first = islice(filter(str.strip, lines), declarations + bool(options.header), None)
     return [re.sub(r'"[^"]*"', "", line) if '"' in line else line for line in first]
 
@@ -114,7 +115,7 @@ def _typed(separator: str) -> str:
 
 
 def _label_mark(lines: list[str], separator: str) -> str | None:
-    """What ends a label of its own in every line, as in `T1: tea, jam`."""
+    """The mark, other than the separator, that ends a unique label in every line, as in `T1: tea, jam`."""
     for mark in (_SEPARATORS + ":").replace(separator, ""):
         if len(lines) > 2 and all(line.count(mark) == 1 for line in lines):
             starts = {line.partition(mark)[0] for line in lines}
@@ -124,7 +125,7 @@ def _label_mark(lines: list[str], separator: str) -> str | None:
 
 
 def _with_label_cells(text: str, lines: list[str], separator: str, options: Options) -> str:
-    """Labels that end with a mark of their own become first cells."""
+    """The text with each label's mark replaced by the separator, so that labels are first cells."""
     mark, is_labelled = _label_mark(lines, separator), _label_place(options) == 0
     if mark and not (is_labelled or options.labels is False or options.keep_all or "@0" in options.keep):
         raise DataError(
@@ -158,19 +159,16 @@ def _rows(
 
 
 def _padding(rows: Baskets, options: Options) -> set[str]:
-    """What fills short baskets out to the width of a table."""
-    vouched = {*map(str, options.keep + options.drop)}
-    if (
-        len({len(row) for row in rows if row != [""]}) > 1
-        or len(rows[0]) < 2
-        or any(row[-1] == "" for row in rows)
-    ):
+    """The cells, such as NA, that only pad short baskets to a common length."""
+    declared = {*map(str, options.keep + options.drop)}
+    lengths = {len(row) for row in rows if row != [""]}
+    if len(lengths) > 1 or len(rows[0]) < 2 or any(row[-1] == "" for row in rows):
         return {""}
     runs = {row[-1] for row in rows if row[-1] == row[-2]}
     inner = {item for row in rows for item, after in pairwise(row) if item != after}
-    marks = MISSING.intersection(chain(*rows)) - {""} - vouched
+    marks = MISSING.intersection(chain(*rows)) - {""} - declared
     padding = {mark for mark in marks if mark not in inner or any(row.count(mark) > 1 for row in rows)}
-    doubted = sorted((marks | (runs - inner)) - padding - vouched)
+    doubted = sorted((marks | (runs - inner)) - padding - declared)
     if doubted and not options.keep_all:
         raise DataError(
             f"All lines of {options.name} have {len(rows[0])} cells, so {excerpt(doubted[0])} could stand "
@@ -180,13 +178,11 @@ def _padding(rows: Baskets, options: Options) -> set[str]:
     return {"", *padding}
 
 
-def _refuse_joined(
-    baskets: list[set[str]], separator: str, uses: Counter[Hashable], options: Options
-) -> None:
+def _refuse_joined(baskets: Sets, separator: str, uses: Uses, options: Options) -> None:
     """Catch a wrong separator: lines are seldom split, yet their pieces recur far more than they do."""
     if 10 * sum(len(basket) > 1 for basket in baskets) > len(baskets):
         return
-    known = {*map(str, getattr(options.like, "columns", None) or ())}
+    known = {*map(str, options.known)}
     items = list(islice((str(item) for item in uses if item not in known), _SAMPLE_LINES))
     n_pieces = {}
     for other in sorted({*"".join(items)}.intersection(f" {punctuation}") - {separator, '"'}):
@@ -205,7 +201,7 @@ def _refuse_joined(
         )
 
 
-def _refuse_strangers(uses: Counter[Hashable], separator: str, options: Options) -> None:
+def _refuse_unique_items(uses: Uses, separator: str, options: Options) -> None:
     if uses.total() >= _ENOUGH_ENTRIES and len(uses) >= 0.995 * uses.total():
         raise DataError(
             f"The items of {options.name} hardly ever recur: there are {len(uses):,} different ones among "
@@ -215,12 +211,11 @@ def _refuse_strangers(uses: Counter[Hashable], separator: str, options: Options)
 
 
 def _refuse_identifiers(
-    rows: Baskets, padding: Collection[str], uses: Counter[Hashable], label: int | None, options: Options
+    rows: Baskets, padding: set[str], uses: Uses, label: int | None, options: Options
 ) -> None:
-    """One place in each line may name the basket, or count its items."""
-    rows = [
-        row for row in ([item for item in row if item not in padding] for row in rows[:_SAMPLE_LINES]) if row
-    ]
+    """The first or the last cell of each line may be the basket's name or size, and not an item."""
+    unpadded = ([item for item in row if item not in padding] for row in rows[:_SAMPLE_LINES])
+    rows = list(filter(None, unpadded))
     if len(rows) < 3 or max(map(len, rows)) < 2:
         return
     shift = int(label == 0)
@@ -253,16 +248,15 @@ def _are_pairs(rows: Baskets) -> bool:
         return False
     first, second = ({row[j] for row in rows[1:]} for j in (0, 1))
     runs = 1 + sum(one[0] != other[0] for one, other in pairwise(rows[1:]))
-    return (
-        1 < len(first) < len(rows) - 1 and first.isdisjoint(second) and (runs == len(first) or len(rows) > 20)
-    )
+    is_ordered_or_long = runs == len(first) or len(rows) > 20
+    return 1 < len(first) < len(rows) - 1 and first.isdisjoint(second) and is_ordered_or_long
 
 
-def _are_names(column: list[str], rest: list[str], uses: Counter[Hashable]) -> bool:
-    """Whether these count the lines, or occur in no other place although other items do."""
+def _are_names(column: list[str], rest: list[str], uses: Uses) -> bool:
+    """Whether this column numbers the lines, or its cells recur far less than the `rest` of the items."""
     lonely = (sum(uses[item] == 1 for item in rest) + 1) / (len(rest) + 1)
     if (distinct := len({*column})) < len(column):
-        # A customer comes again.
+        # Names may repeat, as a customer may have several baskets.
         is_many = distinct >= max(_ENOUGH_BASKETS, len(column) / 10) and {*column}.isdisjoint(rest)
         return is_many and distinct * math.log(lonely) < 2 * math.log(_RARE)
     serial = [re.fullmatch(r"(\D*)([0-9]{1,15})", item) for item in column]
@@ -287,12 +281,11 @@ def _is_header(rows: Baskets, labels: list[str] | None) -> bool:
     steps = {(found[1], int(found[2]) - j) if found else None for j, found in enumerate(numbered)}
     if len(steps) > 1 or None in steps or len(rows[0]) < max(3, *map(len, rows)):
         return False
-    return not all(
-        re.fullmatch(r"\D*[0-9]+", row[min(1, len(row) - 1)] or "0") for row in rows[1:_SAMPLE_LINES] if row
-    )
+    seconds = (row[min(1, len(row) - 1)] for row in rows[1:_SAMPLE_LINES] if row)
+    return not all(re.fullmatch(r"\D*[0-9]+", cell or "0") for cell in seconds)
 
 
-def _stands_out(first: list[set[str]], uses: Counter[Hashable]) -> bool:
+def _stands_out(first: Sets, uses: Uses) -> bool:
     """Whether a line is unlike the baskets: in its number of unique items, or in their spelling."""
     items = {*chain(*first)}
     others = {str(item): count for item, count in uses.items() if item not in items}
@@ -304,14 +297,9 @@ def _stands_out(first: list[set[str]], uses: Counter[Hashable]) -> bool:
 
 
 def _refuse_title(
-    text: str,
-    baskets: list[set[str]],
-    lines: list[int],
-    uses: Counter[Hashable],
-    is_header: bool,
-    options: Options,
+    text: str, baskets: Sets, lines: list[int], uses: Uses, is_header: bool, options: Options
 ) -> None:
-    """A title looks like a basket of items that occur nowhere else, so it takes one more sign."""
+    """A title reads as a basket of items that occur nowhere else. That alone is too little evidence."""
     lonely = [bool(basket) and all(uses[item] == 1 for item in basket) for basket in baskets]
     lonely[0] |= is_header
     for count in range(min(_TITLE_LINES, len(baskets) - 1), 0, -1):
@@ -320,12 +308,9 @@ def _refuse_title(
         first = next(islice(split_lines(text), lines[0] - 1, None))
         rest = len(baskets) - count
         are_words = all(not all(map(str.isdecimal, basket)) for basket in baskets[:count])
+        is_rare = rest >= _ENOUGH_BASKETS and sum(lonely[count:]) <= rest * _FEW_LONELY
         if (
-            (
-                rest >= _ENOUGH_BASKETS
-                and sum(lonely[count:]) <= rest * _FEW_LONELY
-                and _stands_out(baskets[:count], uses)
-            )
+            (is_rare and _stands_out(baskets[:count], uses))
             or (rest > 1 and lines[count] > lines[count - 1] + 1 and lines[-1] - lines[count] == rest - 1)
             or (are_words and all(map(str.isdecimal, chain(*baskets[count:]))))
             or (count == 1 and is_header)
@@ -333,7 +318,7 @@ def _refuse_title(
         ):
             last = "" if count == 1 else f"-{lines[count - 1]}"
             raise DataError(
-                f"Line {lines[0]} of {options.name} could be a title or a basket: no other line has the "
+                f"{options.where(lines[0])} could be a title or a basket: no other line has the "
                 f"items of {excerpt(first)}. Leave it out with --skip-lines {lines[0]}{last}, or keep it "
                 "with --no-header (header=False)."
             )

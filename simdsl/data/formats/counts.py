@@ -7,12 +7,10 @@ from itertools import chain, islice
 
 import numpy as np
 
-from simdsl.data.cells import tidy
+from simdsl.data.cells import REAL, tidy
 from simdsl.data.dataset import Dataset
-from simdsl.data.formats.content import excerpt, split_lines
-from simdsl.data.formats.npy import REAL
-from simdsl.data.formats.read_options import Options
 from simdsl.data.formats.records import records, split_cells
+from simdsl.data.formats.source_file import Options, excerpt
 from simdsl.data.sparse import from_sets
 from simdsl.errors import DataError
 
@@ -43,7 +41,7 @@ def read_counts(text: str, options: Options) -> Dataset:
         raise DataError(f"{options.name} holds no item:count pairs.")
     if not baskets[0] and options.header is None:
         raise DataError(
-            f"Line {lines[0]} of {options.name} could be a title or an empty basket. Leave it out with "
+            f"{options.where(lines[0])} could be a title or an empty basket. Leave it out with "
             f"--skip-lines {lines[0]}, or keep it with --no-header (header=False)."
         )
     if any(labels) and not all(labels):
@@ -53,20 +51,19 @@ def read_counts(text: str, options: Options) -> Dataset:
             f"it, or leave it out with --skip-lines {odd}."
         )
     data = from_sets(baskets, labels if all(labels) else None)
-    dropped = [
-        item for item in map(str, options.drop) if options.like is None or item in (data.columns or ())
-    ]
+    held = data.columns or ()
+    dropped = [item for item in map(str, options.drop) if options.like is None or item in held]
     return replace(data, source=options.name, lines=np.array(lines, np.intp)).drop(dropped)
 
 
 def refuse_counts(text: str, options: Options) -> None:
-    """As plain items, tea:1 and tea:2 would have nothing in common."""
+    """Catches such a file in another reader, to which tea:1 and tea:2 would be unrelated items."""
     top = text[:_SAMPLE_CHARACTERS]
     if ":" not in top or ":" in options.keep or options.keep_all:
         return
     separator = options.separator or _separator(top)
-    lines = (line for at, line in enumerate(split_lines(top), 1) if at not in options.skip_lines)
-    rows = [_split(line.replace('"', ""), separator)[1] for line in islice(lines, _SAMPLE_LINES)]
+    lines = islice(options.lines(top), _SAMPLE_LINES)
+    rows = [_split(line.replace('"', ""), separator)[1] for _, line in lines]
     paired = [row for row in rows if row and all(map(_pair, row[:-1] or row))]
     names = [[item.rpartition(":")[0] for item in row] for row in paired]
     if (

@@ -1,4 +1,4 @@
-"""Excel workbooks. A sheet is read as a text table, in which its typed numbers can mean only themselves."""
+"""Excel workbooks. A sheet is turned into tab-separated text, with decimal points, and read as that."""
 
 import io
 import warnings
@@ -8,11 +8,10 @@ from typing import Any
 
 from simdsl.data import cells
 from simdsl.data.dataset import Dataset
-from simdsl.data.formats.content import import_extra, require_size
 from simdsl.data.formats.delimited import read_table
 from simdsl.data.formats.labels import as_option
-from simdsl.data.formats.read_options import Options
 from simdsl.data.formats.records import join_cells
+from simdsl.data.formats.source_file import Options, import_extra, library_errors, open_zip, require_size
 from simdsl.data.formats.values import unknown_decimal
 from simdsl.errors import DataError, did_you_mean
 
@@ -21,19 +20,14 @@ _MAX_CELLS = 50_000_000
 
 
 def read_excel(content: bytes, options: Options) -> Dataset:
+    open_zip(content, options.name)  # It refuses an archive that would unpack past the limit.
     openpyxl = import_extra("openpyxl", "excel")
-    try:
-        with warnings.catch_warnings():
-            # openpyxl warns of every style and extension that it does not keep.
-            warnings.simplefilter("ignore", UserWarning)
-            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            rows = list(_rows(_sheet(book, options), options.name))
-    except DataError:
-        raise
-    except (
-        Exception
-    ) as error:  # A damaged workbook fails in its zip, XML or schema layer, each in its own way.
-        raise DataError(f"{options.name} is not a readable Excel workbook: {error!s:.200}.") from None
+    cause = f"{options.name} is not a readable Excel workbook"
+    with library_errors(cause, Exception), warnings.catch_warnings():  # Each layer has its own errors.
+        # openpyxl warns of every style and extension that it does not keep.
+        warnings.simplefilter("ignore", UserWarning)
+        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+        rows = list(_rows(_sheet(book, options), options.name))
     while rows and not rows[-1]:
         rows.pop()
     # A sheet does not store the empty cells at the end of a row.
@@ -50,13 +44,8 @@ def read_excel(content: bytes, options: Options) -> Dataset:
 
 def _decimal_of_texts(rows: list[tuple[Any, ...]], options: Options) -> str:
     """The decimal mark of the numbers that are stored as text."""
-    texts = (
-        cell.strip()
-        for line, row in enumerate(rows, 1)
-        if line not in options.skip_lines
-        for cell in row
-        if isinstance(cell, str)
-    )
+    kept = (row for line, row in enumerate(rows, 1) if line not in options.skip_lines)
+    texts = (cell.strip() for row in kept for cell in row if isinstance(cell, str))
     decimal, doubtful = cells.decimal_evidence(texts)
     if decimal is None and doubtful and "," in doubtful:
         raise unknown_decimal(doubtful, options.name)
@@ -67,11 +56,7 @@ def _is_typed_header(rows: list[tuple[Any, ...]], width: int) -> bool:
     """Whether a full first row of text, even of digits, stands above typed numbers."""
     if len(rows) < 2 or len(rows[0]) < width or not all(isinstance(cell, str) for cell in rows[0]):
         return False
-    return (
-        width > 1
-        and len(set(rows[0])) == width
-        and all(type(row[-1]) in (int, float) for row in rows[1:] if row)
-    )
+    return len(set(rows[0])) == width > 1 and all(type(row[-1]) in (int, float) for row in rows[1:] if row)
 
 
 def _sheet(book: Any, options: Options) -> Any:
@@ -81,17 +66,13 @@ def _sheet(book: Any, options: Options) -> Any:
             hint = did_you_mean(options.sheet, sheets) or f" It has {', '.join(map(repr, sheets))}."
             raise DataError(f"{options.name} has no sheet {options.sheet!r}.{hint}")
         return sheets[options.sheet]
-    used = [
-        title
-        for title, sheet in sheets.items()
-        if sheet.sheet_state == "visible" and any(_rows(sheet, options.name))
-    ]
+    visible = [sheet for sheet in sheets.values() if sheet.sheet_state == "visible"]
+    used = [sheet.title for sheet in visible if any(_rows(sheet, options.name))]
     if not used:
         raise DataError(f"{options.name} is empty.")
-    # A sheet of notes, with one cell a row, is no rival to a table.
-    used = [
-        title for title in used if any(len(row) > 1 for row in _rows(sheets[title], options.name))
-    ] or used
+    # A sheet with one cell a row holds notes, if another holds a table.
+    tables = [title for title in used if any(len(row) > 1 for row in _rows(sheets[title], options.name))]
+    used = tables or used
     if len(used) > 1:
         raise DataError(
             f"{options.name} has the sheets {', '.join(map(repr, used))}. Choose one, as with "
@@ -114,7 +95,7 @@ def _rows(sheet: Any, name: str) -> Iterator[tuple[Any, ...]]:
 
 
 def _text(cell: object, decimal: str) -> str:
-    """With a decimal point, whichever mark the sheet's texts have."""
+    """The cell as text. Numbers get a decimal point, also those that are stored as text with a comma."""
     if cell is None:
         return ""
     if decimal == "," and isinstance(cell, str) and ("," in cell or "." in cell):

@@ -7,8 +7,7 @@ import numpy as np
 
 from simdsl.data.bits import Bits, rows_with_padding
 from simdsl.data.dataset import Dataset
-from simdsl.data.formats.content import excerpt, split_lines
-from simdsl.data.formats.read_options import Options
+from simdsl.data.formats.source_file import Options, excerpt, split_lines
 from simdsl.errors import DataError
 
 
@@ -21,35 +20,34 @@ def read_fps(text: str, options: Options) -> Dataset:
             if not line.strip() or number in options.skip_lines:
                 continue
             if line.startswith("#"):
-                n_bits = _declared_bits(line, n_bits, f"Line {number} of {name}")
-                kind = _declared_type(line, kind, f"Line {number} of {name}")
+                key, _, value = line[1:].partition("=")
+                if key.strip() == "num_bits":
+                    n_bits = _declared_bits(value, n_bits, options.where(number))
+                elif key.strip() == "type" and value.strip():
+                    kind = _declared_type(value, kind, options.where(number))
                 continue
             n_bits = n_bits or 4 * len(digits)
             n_digits = 2 * -(-n_bits // 8)
             if len(digits) != n_digits or not tab or not digits:
-                raise _bad_record(line, n_bits, f"Line {number} of {name}")
+                raise _bad_record(line, n_bits, options.where(number))
         try:
             packed += a2b_hex(digits)
         except ValueError:
-            raise _bad_record(line, n_bits, f"Line {number} of {name}") from None
+            raise _bad_record(line, n_bits, options.where(number)) from None
         labels.append(rest.partition("\t")[0].strip())
         lines.append(number)
     if not lines:
         raise DataError(f"{name} holds no fingerprints.")
     rows = np.frombuffer(packed, np.uint8).reshape(len(lines), -1)
     if (padded := rows_with_padding(rows, n_bits)).size:
-        raise DataError(
-            f"Line {lines[padded[0]]} of {name} has a bit set beyond the header's num_bits={n_bits}."
-        )
+        where = options.where(lines[padded[0]])
+        raise DataError(f"{where} has a bit set beyond the header's num_bits={n_bits}.")
     places = np.array(lines, np.intp)
     return Dataset(Bits(rows, n_bits), tuple(labels), source=name, lines=places, fingerprint=kind)
 
 
-def _declared_type(line: str, so_far: str | None, where: str) -> str | None:
+def _declared_type(value: str, so_far: str | None, where: str) -> str:
     """The name, and then the parameters in a fixed order."""
-    key, _, value = line[1:].partition("=")
-    if key.strip() != "type" or not value.strip():
-        return so_far
     name, *parameters = value.split()
     kind = " ".join([name, *sorted(parameters)])
     if so_far not in (None, kind):
@@ -60,11 +58,8 @@ def _declared_type(line: str, so_far: str | None, where: str) -> str | None:
     return kind
 
 
-def _declared_bits(line: str, so_far: int, where: str) -> int:
+def _declared_bits(value: str, so_far: int, where: str) -> int:
     """Headers may come again where files were joined, but must agree."""
-    key, _, value = line[1:].partition("=")
-    if key.strip() != "num_bits":
-        return so_far
     if not re.fullmatch(r"[1-9][0-9]{0,7}", value.strip()):
         raise DataError(f"{where}: num_bits must be from 1 to the limit of 99,999,999, not {excerpt(value)}.")
     if so_far and int(value.strip()) != so_far:

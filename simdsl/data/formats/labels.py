@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from simdsl.data import cells
 from simdsl.data.columns import is_identifier, names_rows
-from simdsl.data.dataset import Dataset
-from simdsl.data.formats.read_options import Column, Options
+from simdsl.data.formats.source_file import Column, Options
 from simdsl.errors import DataError, did_you_mean
 
 
@@ -21,14 +19,17 @@ class Roles(NamedTuple):
     kept: list[int]
     as_text: set[int]
     levels: Sequence[int] = ()
-    """The columns of labels that are tuples."""
+    """The columns of a pandas MultiIndex, whose labels are tuples."""
 
     def word(self, column: int) -> Column:
-        """What names this column in an option."""
+        """How advice refers to this column: by its name if unique and easy to type, else by position."""
         names = self.names or ()
         if names and re.fullmatch(r"\w[\w .:-]{0,60}", names[column]) and names.count(names[column]) == 1:
             return names[column]
         return f"@{column}" if str(column) in names else column
+
+    def present(self, wanted: Iterable[Column]) -> set[int]:
+        return present_columns(wanted, self.names, self.width)
 
 
 def as_option(columns: Iterable[Column]) -> str:
@@ -54,7 +55,7 @@ def find_roles(
     as_text = find_columns(options.text, names, width, options.name)
     if options.labels is None:
         flags = {j for j, column in enumerate(sample) if any(one in column for one in options.ones)}
-        found = None if index else _label_column(names, sample, dropped | as_text | flags, options.like)
+        found = None if index else _label_column(names, sample, dropped | as_text | flags, options)
     elif options.labels is False:
         found = None
     else:
@@ -66,26 +67,31 @@ def find_roles(
     return Roles(names, width, found, kept, as_text)
 
 
-def find_columns(wanted: Iterable[Column], names: Sequence[str] | None, width: int, file: str) -> set[int]:
-    """The positions of columns given by name, in any letter case, or else by position from 0, as 3 or @3."""
-    found: set[int] = set()
+def _places(column: Column, names: Sequence[str] | None, width: int) -> list[int]:
+    """Where a column is: by name, then by name in any letter case, then by position from 0, as 3 or @3."""
+    key = cells.tidy(column) if isinstance(column, str) else None
+    places = [j for j, name in enumerate(names or ()) if name == key]
+    if key and not places:
+        places = [j for j, name in enumerate(names or ()) if name.casefold() == key.casefold()]
+    position = re.fullmatch(r"@?([0-9]{1,9})", str(column))
+    return places or ([int(position[1])] if position and int(position[1]) < width else [])
+
+
+def present_columns(wanted: Iterable[Column], names: Sequence[str] | None, width: int) -> set[int]:
+    return {j for column in wanted for j in _places(column, names, width)}
+
+
+def find_columns(wanted: Collection[Column], names: Sequence[str] | None, width: int, file: str) -> set[int]:
+    """As `present_columns`, but each must be there."""
     for column in wanted:
-        key = cells.tidy(column) if isinstance(column, str) else None
-        places = [j for j, name in enumerate(names or ()) if name == key]
-        if key and not places:
-            places = [j for j, name in enumerate(names or ()) if name.casefold() == key.casefold()]
-        position = re.fullmatch(r"@?([0-9]{1,9})", str(column))
-        if not places and position and int(position[1]) < width:
-            places = [int(position[1])]
-        if not places:
+        if not _places(column, names, width):
             hint = did_you_mean(str(column), names or ())
             if names is None:
                 hint = f" It has no header, so give a position from 0 to {width - 1}."
             elif not hint:
                 hint = f" Its columns are {', '.join(map(repr, names[:8]))}{', ...' if width > 8 else '.'}"
             raise DataError(f"{file} has no column {column!r}.{hint}")
-        found.update(places)
-    return found
+    return present_columns(wanted, names, width)
 
 
 def dropped_columns(names: Sequence[str] | None, width: int, options: Options) -> set[int]:
@@ -93,14 +99,6 @@ def dropped_columns(names: Sequence[str] | None, width: int, options: Options) -
         return find_columns(options.drop, names, width, options.name)
     # Queries often lack a column, such as the class, that the main data had to drop.
     return present_columns(options.drop, names, width)
-
-
-def present_columns(wanted: Iterable[Column], names: Sequence[str] | None, width: int) -> set[int]:
-    found: set[int] = set()
-    for column in wanted:
-        with suppress(DataError):
-            found |= find_columns([column], names, width, "")
-    return found
 
 
 def _one_column(column: Column, names: Sequence[str] | None, width: int, options: Options) -> int:
@@ -113,14 +111,14 @@ def _one_column(column: Column, names: Sequence[str] | None, width: int, options
 
 
 def _label_column(
-    names: Sequence[str] | None, sample: Sequence[Sequence[str]], taken: Collection[int], like: Dataset | None
+    names: Sequence[str] | None, sample: Sequence[Sequence[str]], taken: set[int], options: Options
 ) -> int | None:
     """Judged by the first cells of the columns that are not `taken`. Numbers are never taken for labels."""
-    if like is not None and names:
-        if like.label_name in names:
-            return names.index(like.label_name)
-        compared = set(like.columns or ())
-        taken = {*taken, *(j for j, name in enumerate(names) if name in compared)}
+    if options.like is not None and names:
+        if options.like.label_name in names:
+            return names.index(options.like.label_name)
+        compared = set(options.known)
+        taken |= {j for j, name in enumerate(names) if name in compared}
     used = [j for j, column in enumerate(sample) if any(column) or (names and names[j])]
     free = [j for j in used if j not in taken]
     if not free or len(used) < 2:
@@ -145,6 +143,4 @@ def _is_text(column: Sequence[str]) -> bool:
     if any(map(cells.is_code, column)):
         return True
     kinds = [cells.kind(cell) for cell in column if cell.lower() not in cells.WORDS]
-    if not kinds.count("text"):
-        return False
-    return kinds.count("text") + kinds.count("letter") >= kinds.count("value")
+    return "text" in kinds and kinds.count("text") + kinds.count("letter") >= kinds.count("value")

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from simdsl.data.cells import misspelt
 from simdsl.data.columns import is_identifier
 from simdsl.data.dataset import Dataset
-from simdsl.data.formats.labels import Roles, as_option, present_columns
-from simdsl.data.formats.margins import find_summaries
-from simdsl.data.formats.read_options import Options
+from simdsl.data.formats.labels import Roles, as_option
+from simdsl.data.formats.margins import Positions, find_summaries
+from simdsl.data.formats.source_file import Options
 from simdsl.data.sparse import canonical
 from simdsl.errors import DataError, did_you_mean
 
@@ -40,7 +40,13 @@ def pivot(records: Dataset, options: Options) -> Dataset:
             "counts the records."
         )
     codes = cells[:, 0].astype(np.intp)
-    kept = np.flatnonzero(~_dropped(objects, rows, items, codes, options))
+    dropped = np.zeros(len(rows), bool)
+    for name in map(str, options.drop):
+        found = (items == name)[codes] if name in items else (objects == name)[rows]
+        if not found.any() and options.like is None:
+            raise DataError(f"{options.name} has no item or object {name!r}.{did_you_mean(name, items)}")
+        dropped |= found
+    kept = np.flatnonzero(~dropped)
     (labels, rows), (used, columns) = _in_use(rows[kept]), _in_use(codes[kept])
     if not len(kept):
         raise DataError(f"{options.name} has no records left to compare.")
@@ -62,42 +68,22 @@ def pivot(records: Dataset, options: Options) -> Dataset:
         combined = pd.Series(amounts).groupby(pairs).agg(options.repeats).mask(missing)
         places = np.divmod(combined.index.to_numpy(), len(used))
         values = coo_array((combined.to_numpy(), places), shape=shape).tocsr()
-    table = Dataset(
-        canonical(values),
-        tuple(objects[labels]),
-        tuple(items[used]),
-        label_name=records.label_name,
-        open_ended=True,
-    )
-    _refuse_misspelt(table, options)
-    _refuse_totals(table, options)
+    names = tuple(objects[labels]), tuple(items[used])
+    table = Dataset(canonical(values), *names, label_name=records.label_name, open_ended=True)
+    if not options.keep_all:
+        _refuse_misspelt(table, options)
+        _refuse_totals(table, options)
     return table
 
 
-def _in_use(codes: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def _in_use(codes: Positions) -> tuple[Positions, Positions]:
     """As np.unique with its inverse, without sorting."""
     occurs = np.bincount(codes) > 0
     return np.flatnonzero(occurs), codes if occurs.all() else (occurs.cumsum() - 1)[codes]
 
 
-def _dropped(
-    objects: NDArray[Any],
-    rows: NDArray[np.intp],
-    items: NDArray[Any],
-    codes: NDArray[np.intp],
-    options: Options,
-) -> Any:
-    dropped = np.zeros(len(rows), bool)
-    for name in map(str, options.drop):
-        found = (items == name)[codes] if name in items else (objects == name)[rows]
-        if not found.any() and options.like is None:
-            raise DataError(f"{options.name} has no item or object {name!r}.{did_you_mean(name, items)}")
-        dropped |= found
-    return dropped
-
-
 def _refuse_misspelt(table: Dataset, options: Options) -> None:
-    for names in () if options.keep_all else (table.columns, table.labels):
+    for names in (table.columns, table.labels):
         pairs = [pair for pair in misspelt(map(str, names or ()), 2) if set(options.keep).isdisjoint(pair)]
         if pairs:
             raise DataError(
@@ -107,31 +93,26 @@ def _refuse_misspelt(table: Dataset, options: Options) -> None:
 
 
 def _refuse_totals(table: Dataset, options: Options) -> None:
-    if options.keep_all or len(table) * table.width > _CELLS_FOR_TOTALS:
+    if len(table) * table.width > _CELLS_FOR_TOTALS:
         return
-    values, vouched = (
-        table.to_dense(),
-        {*map(str, options.keep), *(getattr(options.like, "columns", ()) or ())},
-    )
+    values, declared = table.to_dense(), {*map(str, options.keep), *options.known}
     found = {
         str(names[summary.line]): summary.kind
         for side, names in ((values, table.columns or ()), (values.T, table.labels or ()))
-        for summary in find_summaries(side, np.arange(len(side)), np.arange(len(names)), names.__getitem__)
-        if names[summary.line] not in vouched
+        for summary in find_summaries(side, names.__getitem__)
+        if names[summary.line] not in declared
     }
     if found:
-        causes = " and ".join(
-            f"the records of {name!r} hold the {what} of others" for name, what in found.items()
-        )
+        causes = [f"the records of {name!r} hold the {what} of others" for name, what in found.items()]
         raise DataError(
-            f"In {options.name}, {causes}. If that is not data, pass --drop {as_option(found)}. To compare "
-            f"it with the rest, pass --keep {as_option(found)}."
+            f"In {options.name}, {' and '.join(causes)}. If that is not data, pass --drop {as_option(found)}"
+            f". To compare it with the rest, pass --keep {as_option(found)}."
         )
 
 
 def refuse_long(table: Dataset, roles: Roles, options: Options) -> None:
     """A long table has two columns of keys that each repeat, while their pairs do not."""
-    if options.keep_all or options.labels is False or len(table) < 4 or table.width > _MOST_COLUMNS:
+    if options.labels is False or len(table) < 4 or table.width > _MOST_COLUMNS:
         return
     sample = table[:_SAMPLE_ROWS]
     columns: dict[int, NDArray[Any]] = dict(zip(roles.kept, sample.to_dense().T, strict=True))
@@ -143,9 +124,8 @@ def refuse_long(table: Dataset, roles: Roles, options: Options) -> None:
     elif roles.label is not None:
         columns[roles.label] = np.fromiter(sample.labels or (), object)
         texts.add(roles.label)
-    vouched = present_columns(options.keep + options.text, roles.names, roles.width)
-    known = getattr(options.like, "columns", None) or ()
-    vouched |= {j for j, name in enumerate(roles.names or ()) if name in known}
+    declared = roles.present(options.keep + options.text)
+    declared |= {j for j, name in enumerate(roles.names or ()) if name in options.known}
     named = {j for j in columns if roles.names and is_identifier(roles.names[j])}
     possible = columns if table.width <= _MOST_FOR_CODES else texts | named
     keys = {j: pd.factorize(columns[j])[0] for j in sorted(possible) if j in texts or _are_codes(columns[j])}
@@ -153,27 +133,24 @@ def refuse_long(table: Dataset, roles: Roles, options: Options) -> None:
     counted = {j for j in [*keys][:1] if j not in texts and set(np.diff(columns[j])) == {0, 1}}
     for pair in sorted(combinations(keys, 2), key=lambda pair: -len(texts.intersection(pair))):
         cells = sizes[pair[0]] * sizes[pair[1]]
-        if 3 * cells < 2 * len(sample) or not vouched.isdisjoint(pair):
+        if 3 * cells < 2 * len(sample) or not declared.isdisjoint(pair):
             continue
         rest = [j for j in sorted(columns) if j not in pair]
         if len(rest) > 1 and texts | named >= {*pair} and min(sizes[j] for j in pair) > 2:
-            rest = _without_notes(rest, columns, [keys[j] for j in pair if 2 * sizes[j] <= len(sample)])
+            rest = _without_dependents(rest, columns, [keys[j] for j in pair if 2 * sizes[j] <= len(sample)])
         amounts = [j for j in rest if j not in texts]
         is_named = not named.isdisjoint(pair)
         # Unlike the grid of a map or of an experiment, a long table lacks most pairs.
         is_sparse = min(sizes[j] for j in pair) >= _MANY_KEYS and cells > 2 * len(sample)
-        is_narrow = (
-            len(rest) <= 1
-            or (is_named and len(amounts) <= 1)
-            or ((named >= {*pair} or is_sparse) and len(rest) == 2)
-        )
+        may_have_two = named >= {*pair} or is_sparse
+        is_narrow = len(rest) <= 1 or (is_named and len(amounts) <= 1) or (may_have_two and len(rest) == 2)
         # Numbers are taken for keys only where they come before the amounts.
         end = max([*amounts[:1], *texts.intersection(pair)], default=0)
         if not is_narrow or not all(j in texts or j in named or j < end for j in pair):
             continue
         n_names = len((texts | named | counted).intersection(pair))
         is_listed = len(rest) == 1 and texts.isdisjoint(pair) and _rise(*(columns[j] for j in pair))
-        # A first column of numbers under such a name is asked about in any case.
+        # A first column of numbers that is named as an identifier is refused later anyway, so lean to long.
         if len(rest) == 1 and pair[0] == 0 and 0 in named - texts:
             do_repeat = len(np.unique(keys[0] * len(sample) + keys[pair[1]])) < len(sample)
             n_names = n_names if do_repeat else 2
@@ -193,10 +170,10 @@ def _are_codes(numbers: NDArray[Any]) -> bool:
     return bool(np.isfinite(numbers).all() and (numbers % 1 == 0).all() and numbers.max() > 1)
 
 
-def _without_notes(
-    rest: list[int], columns: dict[int, NDArray[Any]], keys: list[NDArray[np.intp]]
+def _without_dependents(
+    rest: list[int], columns: dict[int, NDArray[Any]], keys: list[Positions]
 ) -> list[int]:
-    """A site's depth and a species' family follow from one key, and so are no amounts."""
+    """Leaves out the columns that depend on one key alone, such as a site's depth, which are no amounts."""
     firsts = [np.unique(key, return_index=True, return_inverse=True)[1:] for key in keys]
     codes = {j: pd.factorize(columns[j])[0] for j in rest}
     return [j for j in rest if not any((codes[j][first][key] == codes[j]).all() for first, key in firsts)]
@@ -207,10 +184,12 @@ def _rise(first: NDArray[Any], second: NDArray[Any]) -> bool:
     return bool((np.where(steps == 0, np.diff(second), steps) > 0).all())
 
 
-def _is_keyed(
-    first: NDArray[np.intp], second: NDArray[np.intp], n_names: int, is_named: bool, is_listed: bool
-) -> bool:
-    """`n_names` of the two are text, have an identifier's name, or count the objects. Listed pairs rise."""
+def _is_keyed(first: Positions, second: Positions, n_names: int, is_named: bool, is_listed: bool) -> bool:
+    """Whether pairs of these keys repeat too seldom, or equal keys are too often adjacent, for chance.
+
+    `n_names` of the two look like names: they are text, have an identifier's name, or number the objects.
+    `is_listed` says that the pairs are numbers in lexicographic order.
+    """
     count = len(first)
     sizes = [np.unique(key, return_counts=True)[1] for key in (first, second)]
     if min(map(len, sizes)) < 2 or min(map(len, sizes)) > 0.7 * count or max(map(len, sizes)) > 0.9 * count:

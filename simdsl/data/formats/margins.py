@@ -1,7 +1,8 @@
 """Finding the rows or columns that are totals or means of others, or count what those hold.
 
-A *line* is a row or a column under suspicion, and the *witnesses* lie across it. A line that fits counts only
-if such a fit would be a rare coincidence among all those that were tried.
+The code speaks of columns; rows are tested in the transpose. A *line* is a column that may be a summary, and
+the *witnesses* are a sample of rows on which it is tested. A fit counts only if its p-value is small after a
+Bonferroni correction for all the runs of lines that were tried.
 """
 
 import re
@@ -21,10 +22,11 @@ _THREE_DIGITS = 0.005
 _NAME = re.compile(r"(grand )?(totals?|sums?|means?|averages?|avg|summe|gesamt)\b|all$", re.IGNORECASE)
 
 _TOTAL, _COUNT, _MEAN, _MEAN_OF_ALL = range(4)
-"""The last takes empty cells for 0."""
+"""_MEAN skips empty cells, and _MEAN_OF_ALL takes them for 0."""
 _KINDS = ("totals", "numbers of non-zero cells", "means", "means")
 
 Floats = NDArray[np.float64]
+Positions = NDArray[np.intp]
 
 
 class Summary(NamedTuple):
@@ -36,9 +38,11 @@ class Summary(NamedTuple):
 
 
 def find_summaries(
-    values: NDArray[Any], witnesses: NDArray[np.intp], lines: NDArray[np.intp], name: Callable[[int], object]
+    values: NDArray[Any], name: Callable[[int], object], witnesses: Any = None, lines: Any = None
 ) -> list[Summary]:
-    """Among these columns of `values`, judged on these rows. A name such as Total only lowers the bar."""
+    """Among these columns, judged on these rows; by default, all. A name such as Total lowers the bar."""
+    if witnesses is None:
+        witnesses, lines = map(np.arange, values.shape)
     found: list[Summary] = []
     if len(lines) < 3 or not len(witnesses):
         return found
@@ -46,9 +50,8 @@ def find_summaries(
     with np.errstate(all="ignore"):
         # A total hides the mean beside it, and subtotals hide the grand total.
         while len(lines) > 2 and len(found) < _MOST_FOUND:
-            if not (
-                best := _best(cells, lines, name) or _subtotal(cells) or _stale_total(cells, lines, name)
-            ):
+            best = _best(cells, lines, name) or _subtotal(cells) or _stale_total(cells, lines, name)
+            if not best:
                 break
             found.append(Summary(int(lines[best.line]), best.kind, *lines[[best.first, best.last]].tolist()))
             cells, lines = np.delete(cells, best.line, axis=1), np.delete(lines, best.line)
@@ -59,7 +62,7 @@ def _spaced(items: NDArray[Any], count: int) -> NDArray[Any]:
     return items[:: -(-len(items) // count)]
 
 
-def _sample(values: NDArray[Any], witnesses: NDArray[np.intp], lines: NDArray[np.intp]) -> Floats:
+def _sample(values: NDArray[Any], witnesses: Positions, lines: Positions) -> Floats:
     """The fullest witnesses and some others, without repeats."""
     count = int(np.clip(_SAMPLE_CELLS // len(lines), 8, _WITNESSES))
     if len(witnesses) > count:
@@ -75,7 +78,7 @@ def _sample(values: NDArray[Any], witnesses: NDArray[np.intp], lines: NDArray[np
             twins.append(row)
     cells = np.array(list(chain(*distinct.values())), np.float64)
     cells[np.isinf(cells)] = np.nan
-    # Such as molar concentrations, whose digits lie past the places that `_resolution` tries.
+    # Tiny values, such as molar concentrations, are scaled up into the decimals that `_resolution` tries.
     largest = np.fmax.reduce(abs(_spaced(cells.T, _POOL)), axis=None, initial=0)
     return cells * 10 ** -np.ceil(np.log10(largest)) if 1e-300 < largest < 1e-3 else cells
 
@@ -90,18 +93,18 @@ def _resolution(cells: Floats) -> Floats:
 
 
 class _Guesses(NamedTuple):
-    """For each, a suspect and the run of lines between two cuts, less the suspect itself."""
+    """Parallel arrays of hypotheses: that a suspect sums up the other lines between two of `_Sums.cuts`."""
 
-    suspect: NDArray[np.intp]
-    start: NDArray[np.intp]
-    stop: NDArray[np.intp]
+    suspect: Positions
+    start: Positions
+    stop: Positions
 
     def only(self, chosen: NDArray[Any]) -> "_Guesses":
         return _Guesses(*(field[chosen] for field in self))
 
 
 class _Sums:
-    """What the guesses need of the witnesses, in a size that does not grow with the number of lines."""
+    """Prefix sums of each witness, kept only at `cuts` near the edges, so that their size is bounded."""
 
     def __init__(self, cells: Floats) -> None:
         width, reach = cells.shape[1], _MARGIN + _GAPS
@@ -128,7 +131,7 @@ class _Sums:
         steps = np.sort(np.where(abs(some) > 0, _resolution(some), 2), axis=1)
         self.step = steps[np.arange(len(steps)), (steps < 2).sum(axis=1) // 2, None]
 
-    def guesses(self, chosen: NDArray[np.intp]) -> _Guesses:
+    def guesses(self, chosen: Positions) -> _Guesses:
         """The candidate runs for these suspects. The first for each is all the other lines."""
         width = self.cuts[-1]
         ends = _near_edges(width, _MARGIN)
@@ -169,29 +172,26 @@ class _Sums:
         rounding = self.rounding[witnesses].take(suspect, axis=1)
         return total / divisor, rounding + (slack + _THREE_DIGITS * abs(total)) / divisor
 
-    def fitting(self, guesses: _Guesses, kind: int, slips: NDArray[np.intp]) -> _Guesses:
+    def fitting(self, guesses: _Guesses, kind: int, slips: Positions) -> _Guesses:
         """The guesses that fit. Nearly all fail on the first few witnesses, which are tried first."""
         misses, done, count = np.zeros(len(guesses.suspect), np.intp), 0, len(self.actual)
         for upto in sorted({min(step, count) for step in (2 if count < 8 else 3, 8, count)}):
             if not len(misses):
                 break
             expected, tolerance = self.predict(slice(done, upto), guesses, kind)
-            misses += (abs(self.actual[done:upto].take(guesses.suspect, axis=1) - expected) > tolerance).sum(
-                axis=0
-            )
+            actual = self.actual[done:upto].take(guesses.suspect, axis=1)
+            misses += (abs(actual - expected) > tolerance).sum(axis=0)
             fits = np.flatnonzero(misses <= np.minimum(slips[guesses.suspect], upto // 2))
             guesses, misses, done = guesses.only(fits), misses[fits], upto
         return guesses
 
 
-def _near_edges(width: int, reach: int) -> NDArray[np.intp]:
-    return np.array(
-        sorted({*range(min(reach, width) + 1), *range(max(0, width - reach), width + 1)}), np.intp
-    )
+def _near_edges(width: int, reach: int) -> Positions:
+    return np.union1d(np.arange(min(reach, width) + 1), np.arange(max(0, width - reach), width + 1))
 
 
 def _nearest(filled: Floats, aim: Floats) -> list[int]:
-    """The few lines that are most like this one, found in blocks that fit the cache."""
+    """The four lines nearest to `aim` in L1, found in blocks that fit the cache."""
     distances, step = np.empty(filled.shape[1]), max(1, _BLOCK_CELLS // len(filled))
     for start in range(0, len(distances), step):
         block = filled[:, start : start + step] - aim[:, None]
@@ -203,29 +203,28 @@ def _nearest(filled: Floats, aim: Floats) -> list[int]:
     return nearest
 
 
-def _best(cells: Floats, lines: NDArray[np.intp], name: Callable[[int], object]) -> Summary | None:
+def _best(cells: Floats, lines: Positions, name: Callable[[int], object]) -> Summary | None:
     sums, width = _Sums(cells), cells.shape[1]
     names = [name(int(lines[j])) for j in sums.suspects]
-    doubt = np.array([1e-3 if _NAME.match(str(text)) else 0.05 if text == "" else 1 for text in names])
+    # The name Total, or no name, multiplies the p-value by this.
+    discount = np.array([1e-3 if _NAME.match(str(text)) else 0.05 if text == "" else 1 for text in names])
     is_flags = np.isin(sums.filled, (0, 1)).all() and not ((cells != 1) & (abs(cells) > 0)).any()
-    is_possible = (doubt < 0.01) | (not is_flags) & (3 * (sums.filled != 0).sum(axis=0) >= len(cells))
-    is_possible &= (doubt < 1) | (len(cells) > 1)
+    is_possible = (discount < 0.01) | (not is_flags) & (3 * (sums.filled != 0).sum(axis=0) >= len(cells))
+    is_possible &= (discount < 1) | (len(cells) > 1)
     # Totals that were typed in may hold a slip, and a row of totals may give a mean for one column.
-    slips = np.where(doubt < 0.01, len(cells) // 2, len(cells) // 8)
+    slips = np.where(discount < 0.01, len(cells) // 2, len(cells) // 8)
     everything = sums.guesses(np.flatnonzero(is_possible))
     best, least = None, np.log(_RARE)
     for kind in range(len(_KINDS) if sums.has_holes else _MEAN_OF_ALL):
         guesses = sums.fitting(everything, kind, slips)
         if not len(guesses.suspect):
             continue
-        actual, (expected, tolerance) = (
-            sums.actual[:, guesses.suspect],
-            sums.predict(slice(None), guesses, kind),
-        )
+        actual = sums.actual[:, guesses.suspect]
+        expected, tolerance = sums.predict(slice(None), guesses, kind)
         line, start, stop = sums.suspects[guesses.suspect], sums.cuts[guesses.start], sums.cuts[guesses.stop]
         is_edge, is_whole = (line == 0) | (line == width - 1), stop - start == width
         tried = np.where(is_whole, np.where(is_edge, 1, width), np.where(is_edge, 10, 10 * width) * width)
-        prior = np.log(tried * doubt[guesses.suspect])
+        prior = np.log(tried * discount[guesses.suspect])
         closeness = np.log((abs(actual - expected) + tolerance / 100) / (abs(actual) + tolerance))
         order = np.argsort(prior + np.nansum(np.minimum(closeness, 0), axis=0), kind="stable")
         # Of many runs, some come closer to a coarsely rounded mean than the true one does.
@@ -259,9 +258,8 @@ def _subtotal(cells: Floats) -> Summary | None:
         far = running.searchsorted(aims).clip(1, width)
         far -= aims - running[far - 1] < running[far] - aims
         is_close = (abs(running[far] - aims) <= _THREE_DIGITS * sizes[large]) & (abs(far - near) > 1)
-        for line, start, stop in np.c_[large, np.minimum(near, far), np.maximum(near, far)][
-            is_close
-        ].tolist():
+        runs = np.c_[large, np.minimum(near, far), np.maximum(near, far)]
+        for line, start, stop in runs[is_close].tolist():
             actual, expected = cells[:, line], np.nansum(cells[:, start:stop], axis=1)
             tolerance = _resolution(actual) / 2 + _THREE_DIGITS * abs(expected)
             if (abs(actual - expected) > tolerance).any():
@@ -272,8 +270,8 @@ def _subtotal(cells: Floats) -> Summary | None:
     return None
 
 
-def _stale_total(cells: Floats, lines: NDArray[np.intp], name: Callable[[int], object]) -> Summary | None:
-    """A total outlives the lines that were deleted. Only its name tells it from a large line."""
+def _stale_total(cells: Floats, lines: Positions, name: Callable[[int], object]) -> Summary | None:
+    """A total that still includes deleted lines. Only its name tells it from a line of large values."""
     for line in (0, len(lines) - 1):
         if len(cells) > 1 and _NAME.fullmatch(str(name(int(lines[line])))):
             sums = np.nansum(abs(cells), axis=1)
@@ -284,9 +282,7 @@ def _stale_total(cells: Floats, lines: NDArray[np.intp], name: Callable[[int], o
 
 def _is_in_series(cells: Floats, line: int) -> bool:
     """The middle of an even series is the mean of the rest."""
-    return 0 < line < cells.shape[1] - 1 and np.allclose(
-        2 * cells[:, line], cells[:, line - 1] + cells[:, line + 1]
-    )
+    return np.allclose(2 * cells[:, line], cells[:, line - 1] + cells[:, line + 1])
 
 
 def _coincidence(actual: Floats, others: Floats, expected: Floats, tolerance: Floats, kind: int) -> float:
@@ -312,6 +308,5 @@ def _coincidence(actual: Floats, others: Floats, expected: Floats, tolerance: Fl
     else:
         # A line that copies another, beside empty ones, has added nothing up.
         chances, telling = np.minimum(1, 2 * window / (2 * spread + step)), alike == 0
-    return float(
-        np.log(chances[fits & telling & (actual != 0)]).sum() + np.log(20) * (misfit > tolerance).sum()
-    )
+    evidence = np.log(chances[fits & telling & (actual != 0)]).sum()
+    return float(evidence + np.log(20) * (misfit > tolerance).sum())

@@ -4,11 +4,10 @@ import re
 from dataclasses import replace
 
 from simdsl.data.dataset import Dataset
-from simdsl.data.formats.content import split_lines
 from simdsl.data.formats.delimited import read_table
 from simdsl.data.formats.labels import as_option
-from simdsl.data.formats.read_options import Options
 from simdsl.data.formats.signatures import MOTHUR_HEADER
+from simdsl.data.formats.source_file import Options, split_lines
 from simdsl.errors import DataError
 
 _START = re.compile(r'[\s,;]*+"?([^\s;|"]++(?=[\s;|"])|[^,]++)')
@@ -41,15 +40,12 @@ def read_mothur(text: str, options: Options) -> Dataset:
     if headers:
         # One header may serve several cutoffs, of which the later have fewer OTUs.
         header = max(i for i in headers if i < first)
-        is_shared = count and len(cutoffs) > 1
-        kept[header] = (
-            "\t".join(lines[header].split("\t")[: 3 + int(count[1])])
-            if count and is_shared
-            else lines[header]
-        )
+        kept[header] = lines[header]
+        if count and len(cutoffs) > 1:
+            kept[header] = "\t".join(lines[header].split("\t")[: 3 + int(count[1])])
     elif not count or int(count[1]) != len(lines[first].rstrip().split("\t")) - 3:
         raise DataError(
-            f"Line {first + 1} of {options.name} does not start with a label, a group and the number of "
+            f"{options.where(first + 1)} does not start with a label, a group and the number of "
             "OTUs, as in mothur's shared file. For an ordinary table, pass --format csv."
         )
     table = "\n".join(kept.get(i, "") for i in range(max(kept) + 1))

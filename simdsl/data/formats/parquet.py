@@ -6,19 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from simdsl.data.columns import from_columns, id_column, is_identifier
+from simdsl.data.columns import SAMPLE_ROWS, from_columns, is_identifier
 from simdsl.data.dataset import Dataset
-from simdsl.data.foreign import arrow_column, with_pandas_index
-from simdsl.data.formats.bookkeeping import TOP_ROWS, LeftOut
-from simdsl.data.formats.content import import_extra, require_size
+from simdsl.data.foreign import as_array, from_vectors, id_column, vector_columns, with_pandas_index
 from simdsl.data.formats.labels import Roles, as_option, find_roles, present_columns
-from simdsl.data.formats.read_options import Options
-from simdsl.data.formats.table import finish_table
+from simdsl.data.formats.source_file import Options, import_extra, library_errors, require_size
+from simdsl.data.formats.table import TOP_ROWS, LeftOut, finish_table
 from simdsl.data.memory import require_memory
-from simdsl.data.vectors import arrow_vectors, is_arrow_vector, without_identifiers
 from simdsl.errors import DataError
-
-_SAMPLE_ROWS = 100
 
 
 def read_parquet(content: bytes, options: Options) -> Dataset:
@@ -27,12 +22,11 @@ def read_parquet(content: bytes, options: Options) -> Dataset:
     numbers, skipped = np.arange(1, len(table) + 1), {}
     if options.skip_lines:
         is_kept = np.array([number not in options.skip_lines for number in numbers.tolist()], bool)
-        skipped = {number: table.slice(number - 1, 1) for number in numbers[~is_kept][:_SAMPLE_ROWS].tolist()}
+        skipped = {number: table.slice(number - 1, 1) for number in numbers[~is_kept][:SAMPLE_ROWS].tolist()}
         numbers = numbers[is_kept]
         table = table.take(numbers - 1)
-    held = [j for j, field in enumerate(table.schema) if is_arrow_vector(field.type)]
-    vectors = set(without_identifiers(held, names))
-    top = table.slice(0, _SAMPLE_ROWS)
+    vectors = set(vector_columns(table.columns, names))
+    top = table.slice(0, SAMPLE_ROWS)
     sample = [["0"] if j in vectors else _texts(column) for j, column in enumerate(top.columns)]
     unused = present_columns(options.drop + options.text, names, len(names))
     # An index is data only where the user names it, as for --long.
@@ -42,14 +36,14 @@ def read_parquet(content: bytes, options: Options) -> Dataset:
         if index:
             levels = [j for j in index if j not in unused]
         elif vectors - unused:
-            free = sorted({*range(len(names))} - vectors - unused - _vouched(roles, options))
-            found = id_column([names[j] for j in free], [top[j].to_pylist() for j in free])
-            levels = [] if found is None else [free[found]]
+            free = sorted({*range(len(names))} - vectors - unused - roles.present(options.keep))
+            found = id_column(top.columns, names, free)
+            levels = [] if found is None else [found]
         elif 0 not in unused and _starts_with_names(table):
             levels = [0]
         kept = sorted({*roles.kept, *([] if roles.label is None else [roles.label])} - {*levels})
-        roles = roles._replace(label=levels[0] if levels else None, kept=kept)
-        roles = roles._replace(levels=levels) if len(levels) > 1 else roles
+        label = levels[0] if levels else None
+        roles = roles._replace(label=label, kept=kept, levels=levels if len(levels) > 1 else ())
     labels = _labels(table, levels)
     is_named = len(levels) == 1 and not names[levels[0]].startswith("__index_level_")
     label_name = names[levels[0]] if is_named else None
@@ -57,10 +51,10 @@ def read_parquet(content: bytes, options: Options) -> Dataset:
         return replace(_vectors(table, vectors, roles, options), labels=labels, label_name=label_name)
     data = replace(_scalars(table, roles, roles.kept), labels=labels, label_name=label_name)
     left_out = LeftOut(
-        {j: _numbers(table[j][:TOP_ROWS]) for j in sorted(unused - {*roles.kept} - vectors)[:_SAMPLE_ROWS]},
+        {j: _numbers(table[j][:TOP_ROWS]) for j in sorted(unused - {*roles.kept} - vectors)[:SAMPLE_ROWS]},
         {number: [_numbers(row[j])[0] for j in roles.kept] for number, row in skipped.items()},
     )
-    # Its rows are counted from 1 only for the options that name lines.
+    # Parquet has no lines. Its rows stand in for them only in --skip-lines, --keep-lines and their advice.
     data = finish_table(replace(data, source=options.name, lines=numbers), roles, options, left_out)
     return replace(data, lines=None)
 
@@ -68,7 +62,8 @@ def read_parquet(content: bytes, options: Options) -> Dataset:
 def _load(content: bytes, name: str) -> tuple[Any, list[int]]:
     """The table, and the positions of the columns that pandas saved as its index."""
     arrow, parquet = import_extra("pyarrow", "parquet"), import_extra("pyarrow.parquet", "parquet")
-    try:
+    faults = arrow.ArrowException, OSError, ValueError, KeyError, TypeError
+    with library_errors(f"{name} is not a readable Parquet file", *faults, end=""):
         file = parquet.ParquetFile(arrow.BufferReader(content))
         about = file.metadata
         require_size(8 * about.num_rows * about.num_columns, name)
@@ -79,14 +74,6 @@ def _load(content: bytes, name: str) -> tuple[Any, list[int]]:
         table = file.read()
         table.validate(full=True)
         return with_pandas_index(table)
-    except DataError:
-        raise
-    except (arrow.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
-        raise DataError(f"{name} is not a readable Parquet file: {error!s:.200}") from None
-
-
-def _vouched(roles: Roles, options: Options) -> set[int]:
-    return present_columns(options.keep, roles.names, roles.width)
 
 
 def _labels(table: Any, levels: list[int]) -> tuple[Hashable, ...] | None:
@@ -96,20 +83,16 @@ def _labels(table: Any, levels: list[int]) -> tuple[Hashable, ...] | None:
 
 
 def _scalars(table: Any, roles: Roles, columns: list[int]) -> Dataset:
-    arrays = [
-        np.array([text or None for text in _texts(table[j])], object)
-        if j in roles.as_text
-        else arrow_column(table[j])
-        for j in columns
-    ]
-    return from_columns(arrays, [table.schema.names[j] for j in columns])
+    texts = {j: [text or None for text in _texts(table[j])] for j in columns if j in roles.as_text}
+    arrays = [np.array(texts[j], object) if j in texts else as_array(table[j]) for j in columns]
+    return from_columns(arrays, tuple(table.field(j).name for j in columns))
 
 
 def _vectors(table: Any, vectors: set[int], roles: Roles, options: Options) -> Dataset:
-    """What stands beside a vector is a note on it, such as a year or a class, unless the user keeps it."""
+    """A column beside the vectors may be metadata, such as a year, so it is joined only on request."""
     names, others = table.schema.names, [j for j in roles.kept if j not in vectors]
     first, *rivals = (j for j in roles.kept if j in vectors)
-    vouched = _vouched(roles, options) | roles.as_text
+    vouched = roles.present(options.keep) | roles.as_text
     if doubted := rivals + [j for j in others if j not in vouched and not options.keep_all]:
         words = as_option(map(roles.word, doubted))
         raise DataError(
@@ -117,14 +100,12 @@ def _vectors(table: Any, vectors: set[int], roles: Roles, options: Options) -> D
             f"compare only those vectors, pass --drop {words}."
             + ("" if rivals else f" To join the other columns to them, pass --keep {words}.")
         )
-    data = arrow_vectors(table[first], names[first])
+    data = from_vectors(table[first], names[first])
     if not others:
         return data
     if data.sets:
-        raise DataError(
-            f"The sets of {options.name} take no other column. Pass --drop "
-            f"{as_option(map(roles.word, others))}."
-        )
+        words = as_option(map(roles.word, others))
+        raise DataError(f"The sets of {options.name} take no other column. Pass --drop {words}.")
     require_memory(8 * len(data) * (data.width + len(others)), f"The table in {options.name}")
     beside = _scalars(table, roles, others)
     return Dataset(

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from simdsl.data.formats.content import split_lines
-from simdsl.data.formats.read_options import Options
+from simdsl.data.formats.source_file import Options, split_lines
 from simdsl.errors import DataError
 
 BLANK = ' \t"\xa0\x1a'
@@ -45,7 +44,7 @@ def records(
             cells = _parse(line.strip() if separator == " " else line, following, separator)
         except csv.Error:
             raise DataError(
-                f'Line {number} of {options.name} opens a quotation mark (") that is not closed at the end '
+                f'{options.where(number)} opens a quotation mark (") that is not closed at the end '
                 'of a cell. Inside a quoted cell, write it twice ("").'
             ) from None
         yield number, join_cells(cells, separator), len(cells)

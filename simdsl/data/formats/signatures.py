@@ -3,11 +3,9 @@
 import math
 import re
 from itertools import chain, islice, pairwise
-from pathlib import PurePath
 
-from simdsl.data.formats.content import split_lines
-from simdsl.data.formats.npy import open_zip
-from simdsl.data.formats.read_options import Options
+from simdsl.data.columns import SAMPLE_ROWS
+from simdsl.data.formats.source_file import Options, extension, open_zip
 from simdsl.errors import DataError
 
 BINARY = ("excel", "parquet", "npy", "npz", "biom")
@@ -30,7 +28,6 @@ _SIGNATURES = {
 _FIRST_WORDS = {"%%MatrixMarket": "mtx", "#FPS1": "fps", "#num_bits=": "fps"}
 _PAIRS = re.compile(r"\s*+(?:[^\s:]++\s++)?+(?:qid:\d++\s++)?+(?:\d++:[-+.,\w]++(?:\s++|$))++")
 _CLOCK = re.compile(r"(?:\s|^)0\d:|:0\d")
-_FIRST_LINES = 100
 
 _SAVE, _UNPACK = "Save its table as CSV, Parquet or NPZ", "Unpack it first, or compress it with gzip"
 _MOLECULES = "Make fingerprints of the molecules first, with RDKit, as an FPS file"
@@ -71,10 +68,6 @@ _UNREAD = (
 )
 
 
-def extension(name: str) -> str:
-    return PurePath(name.lower().removesuffix(".gz")).suffix[1:]
-
-
 def binary_format(content: bytes, name: str) -> str | None:
     """By signature, else by extension. None is text."""
     suffix = extension(name)
@@ -99,8 +92,8 @@ def signed_format(text: str) -> str | None:
 
 
 def text_format(text: str, options: Options) -> str:
-    lines = (line for at, line in enumerate(split_lines(text), 1) if at not in options.skip_lines)
-    top = list(islice((line for line in lines if line.strip() and line.lstrip()[0] != "%"), _FIRST_LINES))
+    lines = (line for _, line in options.lines(text))
+    top = list(islice((line for line in lines if line.strip() and line.lstrip()[0] != "%"), SAMPLE_ROWS))
     if any(re.match(r"\s*+@(relation|attribute)\s", line, re.IGNORECASE) for line in top[:5]):
         return "arff"
     if any(map(MOTHUR_HEADER.match, top[:10])):
@@ -118,9 +111,7 @@ def text_format(text: str, options: Options) -> str:
 def _are_numbered_items(lines: list[str], options: Options) -> bool:
     """FIMI's baskets may look like a table, except that a line's numbers differ and mostly rise."""
     is_dat = extension(options.name) == "dat"
-    numeric = [
-        line for line in lines if re.fullmatch(r"[0-9 \t\x1a]++", line) and not re.search(r"\d{19}", line)
-    ]
+    numeric = [line for line in lines if re.fullmatch(r"(?!.*\d{19})[0-9 \t\x1a]++", line)]
     rows = [list(map(int, re.findall("[0-9]+", line))) for line in numeric]
     if any(len(set(row)) < len(row) for row in rows) or not rows:
         return False
@@ -131,10 +122,11 @@ def _are_numbered_items(lines: list[str], options: Options) -> bool:
     is_rising = all(a < b for row in rows for a, b in pairwise(row))
     items, entries = set(chain(*rows)), sum(lengths)
     if is_ragged or len(rows) < len(lines):
-        # A title is for the reader of baskets to ask about, but a header makes a table.
+        # Text above ragged rows may be a title, which read_baskets handles. Above even rows it is a header.
         return is_dat and is_ragged and 2 * len(rows) > len(lines) and (is_rising or len(set(lengths)) > 2)
     # Items are numbered without wide gaps, and recur.
     is_dense = 2 * len(items) > max(items) and len(items) < entries
+    # The surprise is minus the logarithm of the chance that a table's rows would rise and never repeat.
     orders = math.lgamma(lengths[0] + 1) if is_rising else 0
     unrepeated = math.comb(lengths[0], 2) / len(items)
     surprise, do_recur = len(rows) * (orders + unrepeated), lengths[0] < len(items) <= 0.7 * entries

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from simdsl.data import cells
 from simdsl.data.columns import EXACT_INTEGERS, TOO_LARGE, encode
 from simdsl.data.dataset import Dataset
-from simdsl.data.formats.content import excerpt
 from simdsl.data.formats.labels import Roles, as_option
+from simdsl.data.formats.source_file import excerpt
 from simdsl.errors import DataError
 
 _ROWS_FOR_THREADS = 2**14
@@ -30,20 +30,15 @@ _QUANTITY = re.compile(r"[-+−]?[$€£¥] ?[-−]?[\d.,]+|[-+−]?\d[\d.,]*(?:
 
 
 def fill_values(
-    table: Dataset,
-    columns: list[Pieces],
-    roles: Roles,
-    decimal: str | None,
-    likely: str,
-    threads: int,
+    table: Dataset, columns: list[Pieces], roles: Roles, decimal: str | None, likely: str, threads: int
 ) -> Dataset:
-    """Fill the table's values. `likely` is the decimal mark that pandas used, `decimal` one that is sure."""
+    """Fills the table. `likely` is the decimal mark that pandas used; `decimal` the true one, if known."""
     values, categories = table.to_dense(), {}
     as_text = {new for new, j in enumerate(roles.kept) if j in roles.as_text}
     worded: dict[int, tuple[NDArray[np.intp], list[Any]]] = {}
 
     def copy_numbers(places: NDArray[np.intp]) -> list[int]:
-        """It returns the columns that hold something else."""
+        """Copies the columns that hold only exact numbers, and returns the others."""
         others = []
         for j in places.tolist():
             if any(piece.dtype == object or _is_inexact(piece) for piece in columns[j]):
@@ -64,9 +59,8 @@ def fill_values(
         word = as_option([roles.word(roles.kept[j])])
         numbers = None if j in as_text else _numbers(table, j, word, codes, distinct, decimal or ".")
         if numbers is None:
-            numbers, categories[j] = encode(
-                [None if cell in cells.MISSING else str(cell) for cell in distinct]
-            )
+            texts = [None if cell in cells.MISSING else str(cell) for cell in distinct]
+            numbers, categories[j] = encode(texts)
             if j not in as_text:
                 _refuse_false_categories(table, j, word, codes, distinct)
         values[:, j] = np.append(numbers, math.nan)[codes]
@@ -80,10 +74,8 @@ def _is_inexact(piece: NDArray[Any]) -> bool:
 def _late_decimal(table: Dataset, columns: list[Pieces], rest: Iterable[Any], likely: str) -> str | None:
     """The decimal mark, where the first rows did not show it and some cells are still to be read."""
     rest = list(rest)
-    parsed = [
-        np.array([cell for cell in rest if isinstance(cell, float)]),
-        *(c for c in chain(*columns) if c.dtype == float),
-    ]
+    floats = np.array([cell for cell in rest if isinstance(cell, float)])
+    parsed = [floats, *(piece for piece in chain(*columns) if piece.dtype == float)]
     if likely != NO_MARK and any((np.modf(column)[0] > 0).any() for column in map(np.abs, parsed)):
         return likely
     decimal, doubtful = cells.decimal_evidence(cell for cell in rest if isinstance(cell, str))
@@ -146,19 +138,17 @@ def _refuse_false_categories(
 ) -> None:
     """As categories, 12 kg and 13 kg would be as unlike as any two, and so would Oak and oak."""
 
-    def refuse(i: int, cause: str) -> DataError:
-        place = table.place(int(np.argmax(codes == i)), column)
+    def refuse(cell: str, cause: str) -> DataError:
+        place = table.place(int(np.argmax(codes == distinct.index(cell))), column)
         return DataError(
-            f"Found {excerpt(distinct[i])} at {place}, {cause}, leave the column out (--drop {word}), or "
+            f"Found {excerpt(cell)} at {place}, {cause}, leave the column out (--drop {word}), or "
             f"pass --text {word} to read it as categories just as it is."
         )
 
-    texts = {
-        i: cell for i, cell in enumerate(distinct) if isinstance(cell, str) and cell not in cells.MISSING
-    }
-    if texts and all(map(_QUANTITY.fullmatch, texts.values())):
-        raise refuse(min(texts), "a number with its unit. Remove the units")
+    texts = [cell for cell in distinct if isinstance(cell, str) and cell not in cells.MISSING]
+    if texts and all(map(_QUANTITY.fullmatch, texts)):
+        raise refuse(texts[0], "a number with its unit. Remove the units")
     if 2 * len(texts) > len(codes):
         return
-    for earlier, later in cells.misspelt(texts.values(), 3):
-        raise refuse(distinct.index(later), f"and {excerpt(earlier)} above it. Spell them alike")
+    for earlier, later in cells.misspelt(texts, 3):
+        raise refuse(later, f"and {excerpt(earlier)} above it. Spell them alike")
