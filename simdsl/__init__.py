@@ -19,8 +19,7 @@ from simdsl.errors import DataError, FormulaError, SimdslError, UndefinedValueEr
 if TYPE_CHECKING:
     from simdsl import plots
     from simdsl.api.choosing import compare, select
-    from simdsl.api.hits import Hits
-    from simdsl.api.index import Index
+    from simdsl.api.index import Hits, Index
     from simdsl.api.measure import Measure, load, measure
     from simdsl.api.proving import equivalent, prove
     from simdsl.data.bits import Bits
@@ -40,7 +39,7 @@ _MODULES = {
     "Bits": "data.bits",
     "Comparison": "present.results.of_compare",
     "Dataset": "data.dataset",
-    "Hits": "api.hits",
+    "Hits": "api.index",
     "Index": "api.index",
     "Measure": "api.measure",
     "Selection": "present.results.of_select",

@@ -53,8 +53,8 @@ class _MeasureTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         if nested := {k.removeprefix(_NESTED): v for k, v in params.items() if k.startswith(_NESTED)}:
             measure = as_measure(self.measure)
             # get_params shows pi/4 as a float and a free parameter as None, which must not replace them.
-            shown = measure.parameters
-            new = {k: v for k, v in nested.items() if k not in shown or not _is_same(shown[k], v)}
+            current = measure.parameters
+            new = {k: v for k, v in nested.items() if k not in current or not _is_same(current[k], v)}
             self.measure = measure.bind(**new) if new else self.measure
         return self
 
@@ -167,7 +167,8 @@ class KernelTransformer(_MeasureTransformer):
         sample = index.data.numbered()[:: -(-len(index) // _SYMMETRY_SAMPLE)]
         values = np.asarray(measure.pairwise(sample, threads=self._threads))
         size = np.abs(values).max(initial=0, where=np.isfinite(values))
-        for i, j in np.argwhere(~np.isclose(values, values.T, 1e-9, 1e-9 * size, equal_nan=True))[:1]:
+        if (differs := ~np.isclose(values, values.T, 1e-9, 1e-9 * size, equal_nan=True)).any():
+            i, j = np.argwhere(differs)[0]
             raise FormulaError(
                 f"A kernel is symmetric, but {measure} is {values[i, j]:.6g} for {sample.place(i)} against "
                 f"{sample.place(j)}, and {values[j, i]:.6g} the other way round. Take the mean of both, "
@@ -201,7 +202,7 @@ def _as_array(values: Any) -> NDArray[np.float64]:
     return values if isinstance(values, np.ndarray) else np.array(values, order="C")
 
 
-def _is_same(shown: object, value: object) -> bool:
-    return shown is value or (
-        type(shown) is type(value) and not isinstance(value, np.ndarray) and shown == value
+def _is_same(current: object, value: object) -> bool:
+    return current is value or (
+        type(current) is type(value) and not isinstance(value, np.ndarray) and current == value
     )

@@ -72,7 +72,7 @@ def _assumption(text: object, measures: Sequence[Definition]) -> Formula:
         formula = expand(text, library, given)
     if formula.tree.op not in TRUTHS | {Op.NUMBER}:
         raise FormulaError(f"An assumption is a condition, such as 'alpha <= 1'. {text} is not.")
-    for name in formula.free.keys() - free:
+    if name := next((name for name in formula.free if name not in free), None):
         cause = f"The assumption names '{name}', which is not a free parameter.{did_you_mean(name, free)}"
         raise FormulaError(cause, text, formula.free[name])
     return formula

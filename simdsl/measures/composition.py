@@ -151,8 +151,9 @@ def _format(template: Node, operands: Sequence[_Phrase]) -> str:
             return _Phrase(_SIGNS[node.op].join(arg.within(_Binding.ATOM) for arg in args), _Binding.TERM)
         if node.op is Op.NEG:
             return _Phrase(f"-({args[0].text})", _Binding.LOOSE)
-        # In a list of arguments, `where` would take the commas for its own.
-        texts = (f"({text})" if args[1:] and parse(text).kind == "where" else text for text, _ in args)
+        # Where more arguments may follow, `where` would take the commas for its own.
+        is_bare = node.op is Op.ABS
+        texts = (text if is_bare or parse(text).kind != "where" else f"({text})" for text, _ in args)
         return _Phrase(printed(node, [(text, 0) for text in texts])[0], _Binding.TERM)
 
     return phrase(template).text
