@@ -8,9 +8,12 @@ import pytest
 from scipy.sparse import csr_array
 
 import simdsl as sd
+from simdsl.backends.array_code.lambdified import to_function
 from simdsl.ir.functions import FUNCTIONS
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import A, B, Node
+from simdsl.limits.deferral import has_deferred
+from simdsl.lower.program import to_program
 from simdsl.runtime.recomputing import recompute
 from simdsl.runtime.wide_float import Wide
 from tests.laws.laws import ENGINES
@@ -144,3 +147,13 @@ def test_wide_floats_against_mpmath(op):
 
 def test_a_tiny_spread_is_not_swamped_by_the_rounding_of_the_mean():
     assert sd.measure("correlation")([0.1 + 0.2, 0.3, 0.3], [1, 2, 3]) == pytest.approx(-(3**0.5) / 2)
+
+
+@pytest.mark.parametrize("text", ["canberra + cosine", "sum(x/sum(x)*y/(x + y))/sum(y)"])
+def test_deferred_limits_are_worked_out_for_each_pair_of_a_batch(text):
+    tree, rows = sd.measure(text).tree, np.array([[0, 0, 0], [1, 0, 2], [0, 0, 3], [4, 5, 6]], float)
+    x, y = np.repeat(rows, 4, axis=0), np.tile(rows, (4, 1))
+    deferred = to_program(tree, counts=False, effort=0)
+    assert has_deferred(deferred)
+    expected = to_function(to_program(tree, counts=False), False)(x, y)
+    np.testing.assert_allclose(recompute(deferred, {"x": x, "y": y, "n": 3}).floats()[:, 0], expected)
