@@ -21,7 +21,7 @@ from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.ops import COMPARISONS, Op
 from simdsl.ir.size_limits import MAX_CONSTANT_BITS
 from simdsl.ir.sympy_form import to_sympy
-from simdsl.ir.tree import INF, PI, Node, Operation, fold, number
+from simdsl.ir.tree import INF, PI, Node, Operation, fold, number, walk
 
 Value = Fraction | Node | float
 """A rational, a tree for a finite real number, or one of the floats inf, -inf and nan."""
@@ -103,6 +103,9 @@ def _sign(constant: Node) -> int:
 def _is_zero(constant: Node) -> bool:
     """Every part is a real number inside its function's domain, so SymPy's identities hold for it."""
     if constant.size > _LARGEST_SIMPLIFIED:
+        return False
+    # SymPy signs parts in floats, and would never end on a sum with exp(-1e9) in it.
+    if any(abs(abs(ball(part, 256)).log()) > MAX_CONSTANT_BITS for part in walk(constant)):
         return False
     expr = to_sympy(constant)
     if expr == 0 or sympy.expand(sympy.expand_log(expr.as_numer_denom()[0], factor=True)) == 0:
@@ -257,7 +260,8 @@ def _at_infinity(row: Function, end: float) -> Value:
             return limit.value if limit.op is Op.NUMBER else limit
         raise Undecided
     try:
-        row.apply(math, end)
+        with suppress(AttributeError):
+            row.apply(math, end)
     except ValueError:  # As for sin(inf).
         return math.nan
     raise Undecided

@@ -1,4 +1,4 @@
-"""Polynomials and their fractions, with rational coefficients."""
+"""Polynomials and rational functions over the rationals, on FLINT."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import Any
 
 from flint import fmpq, fmpq_mpoly_ctx
 
+from simdsl.ir.logic import joined
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import ONE, ZERO, Node, number
 
@@ -170,8 +171,7 @@ def poly_tree(poly: Poly, leaves: Sequence[Node]) -> Node:
         term = _product(abs(to_fraction(coefficient)), factors)
         order = coefficient < 0, not factors, [_reading_order(f) for f in factors if f.reads]
         terms.append((order, -term if coefficient < 0 else term))
-    ordered = [term for _, term in sorted(terms, key=lambda pair: pair[0])]
-    return Node(Op.ADD, *ordered) if len(ordered) > 1 else ordered[0] if ordered else ZERO
+    return joined(Op.ADD, [term for _, term in sorted(terms, key=lambda pair: pair[0])], ZERO)
 
 
 def term_tree(term: Term, leaves: Sequence[Node]) -> Node:
@@ -197,5 +197,4 @@ def _raised(base: Node, exponent: int) -> Node:
 
 
 def _product(size: Fraction | int, factors: list[Node]) -> Node:
-    factors = factors if size == 1 else [number(size), *factors]
-    return Node(Op.MUL, *factors) if len(factors) > 1 else factors[0] if factors else ONE
+    return joined(Op.MUL, factors if size == 1 else [number(size), *factors], ONE)

@@ -23,12 +23,13 @@ from simdsl.proofs.binary.equivalence import OrderProblem
 from simdsl.proofs.binary.layouts import layout_for
 from simdsl.proofs.binary.links import with_link
 from simdsl.proofs.binary.monotone import OneMoreProblem
-from simdsl.proofs.binary.parameters import as_sympy, parameter_unknowns, premises, shortest
+from simdsl.proofs.binary.parameters import as_sympy, premises, shortest
 from simdsl.proofs.binary.problem import CountProblem
 from simdsl.proofs.binary.through_metric import TriangleProblem
 from simdsl.proofs.claims import OneMore, SameOrder, Triangle
 from simdsl.proofs.deciding import Strategy
 from simdsl.proofs.signs.proof import is_proved
+from simdsl.proofs.signs.region import parameter_unknowns
 from simdsl.proofs.signs.steps import PRIMES
 from simdsl.proofs.verdict import Verdict, unknown
 

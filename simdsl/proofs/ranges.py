@@ -26,7 +26,7 @@ from simdsl.ir.sympy_form import Expr, is_small, to_sympy
 from simdsl.ir.tree import INF, NAN, ONE, ZERO, A, B, C, D, N, Node, number, parameters_of, substitute, walk
 from simdsl.limits.resolution import T, limit
 from simdsl.proofs.binary.layouts import PAIR
-from simdsl.proofs.binary.parameters import LARGE, parameter_unknowns, premise, premises, samples, with_large
+from simdsl.proofs.binary.parameters import LARGE, premise, premises, samples, with_large
 from simdsl.proofs.binary.problem import CountProblem, Finding, comparison
 from simdsl.proofs.falsify import trials
 from simdsl.proofs.falsify.sampler import FINE, Array, Sample, close
@@ -36,6 +36,7 @@ from simdsl.proofs.numeric.families import Column, for_small_t, simplest_limit, 
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.transforms import enclosure
 from simdsl.proofs.signs.proof import is_proved
+from simdsl.proofs.signs.region import parameter_unknowns
 from simdsl.proofs.verdict import Offer, Range, Verdict
 
 _RAYS = sorted(filter(any, product((None, 0, 1, 2), repeat=4)), key=lambda ray: sum(filter(None, ray)))

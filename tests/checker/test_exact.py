@@ -10,6 +10,7 @@ import pytest
 import simdsl as sd
 from simdsl.checker import exact, replay
 from simdsl.ir.functions import ATAN, FUNCTIONS, Tail
+from simdsl.ir.ops import Op
 
 POINTS = [-math.inf, *map(Fraction, (-3, -1, -0.5, 0, 0.25, 1, 2, 10)), math.inf]
 
@@ -50,3 +51,8 @@ def test_arguments_that_floats_would_round(constant, expected):
 def test_what_a_row_does_not_give_is_undecided(changes, point):
     with pytest.raises(exact.Undecided):
         exact.apply(replace(ATAN, **changes), point)
+
+
+def test_a_part_of_astronomical_size_is_not_given_to_sympy():
+    with pytest.raises(exact.Undecided):
+        exact.sign(exact.apply(Op.ADD, exact.apply(FUNCTIONS["expm1"], Fraction(-(10**9))), Fraction(1)))

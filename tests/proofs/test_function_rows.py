@@ -1,58 +1,94 @@
-"""Claims and near misses about functions that no prover knows by name."""
+"""The provers know a function by its row alone. Here they get no help from the search for counterexamples."""
+
+import math
+from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 import pytest
-import sympy
 
 import simdsl as sd
-from tests import oracle
-from tests.proofs.asking import PATIENCE, check, equivalent
+from simdsl.checker.setting import Setting
+from simdsl.ir.facts import NONNEGATIVE, Facts
+from simdsl.ir.functions import FUNCTIONS, SIN
+from simdsl.ir.logic import defined, eq, every, le, lt, no
+from simdsl.ir.tree import INF, A, B, C, D, Node, number, parameter, substitute
+from simdsl.proofs.numeric.lemma_prover import LemmaProver
+from simdsl.proofs.signs.inequality import is_never_negative
+from simdsl.proofs.signs.proof import is_proved
+from simdsl.proofs.signs.region import Unknowns
+from simdsl.proofs.smt.solver import solve
 
-RISING = ["sinh({})", "cosh({})", "asinh({})", "acosh(1 + {})", "atanh({}/2)", "log1p({})", "expm1({})"]
-
-
-@pytest.mark.parametrize("shape", RISING)
-@pytest.mark.parametrize("inner", ["jaccard", "exp(-dist)"])
-def test_a_link_undoes_the_function(shape, inner):
-    link = equivalent(shape.format(inner), inner).link
-    pair = [1, 1, 0], [1, 0, 1]
-    first, second = (oracle.on_vectors(sd.measure(text).tree, *pair) for text in (shape.format(inner), inner))
-    assert float(link.subs("s", first)) == pytest.approx(second)
-
-
-def test_a_function_without_an_inverse_gives_no_link():
-    verdict = equivalent("erf(jaccard)", "jaccard")
-    assert (verdict.status, verdict.link) == ("proved", None)
+U, V = parameter("u"), parameter("v")
+UNSIGNED = Facts({U: NONNEGATIVE, V: NONNEGATIVE}, overflow=False)
 
 
-@pytest.mark.parametrize("inner", ["2*jaccard - 1", "cosine"])
-def test_a_function_without_a_slope_does_not_keep_the_order(inner):
-    assert equivalent(f"cosh({inner})", inner).status == "refuted"
+def proofs(text):
+    """By the sign prover for all counts u and v, and by the solver for all reals from 0 up."""
+    claim = sd.measure(text).tree
+    on_counts = is_proved(substitute(claim, {U: A, V: B}), Unknowns(counts=(A, B, C, D)))
+    return on_counts, solve([no(claim)], UNSIGNED).is_impossible
 
 
 @pytest.mark.parametrize(
-    ("formula", "name", "status"),
+    ("true", "false"),
     [
-        ("erf(jaccard)", "monotone", "proved"),
-        ("cosh(2*jaccard - 1)", "monotone", "refuted"),
-        ("sinh(dot)", "psd", "proved"),
-        ("expm1(dot)", "psd", "proved"),
-        ("expm1(dot) - 1/100", "psd", "refuted"),
-        ("asinh(dot)", "psd", "refuted"),
-        ("atanh(exp(-dist^2)/2)", "psd", "proved"),
-        ("asinh(dist)", "metric", "proved"),
-        ("erf(dist)", "metric", "proved"),
-        ("sinh(dist)", "triangle", "refuted"),
-        ("log1p(dist^2)", "triangle", "refuted"),
+        ("log1p(u) <= u", "log1p(u) < u"),
+        ("log1p(u) < u or u == 0", "log1p(u) <= 0.999*u"),
+        ("expm1(u - v) >= u - v", "expm1(u - v) >= abs(u - v) - 1"),
+        ("sinh(u) >= u", "sinh(u - v) >= u - v"),
+        ("asinh(u) <= u", "asinh(u) <= 1000"),
+        ("cosh(u - v) >= 1", "cosh(u - v) > 1"),
+        ("cosh(u) <= cosh(u + v)", "cosh(u - 5) <= cosh(u + v - 5)"),
+        ("erf(u) < 1", "erf(u) < 1 - 1e-30"),
+        ("erf(u - v) == -erf(v - u)", "erf(u - v) == erf(v - u)"),
+        ("acosh(1 + u) >= 0", "acosh(u) >= 0"),
+        ("atanh(u/(1 + u)) >= u/(1 + u)", "atanh(min(u, 1)) < inf"),
+        ("log1p(u/(u + 1) - 1) > -inf or u == 0", "log1p(u/(u + 1) - 1) > -inf"),
+        ("log1p(u) == log(1 + u)", "log1p(u) == log(u)"),
+        ("sinh(u - v) < cosh(u - v)", "sinh(u - v) + 1e-30 < cosh(u - v)"),
+        ("sinh(asinh(u)) == u", "acosh(cosh(u - v)) == u - v"),
+        ("cos(u/(1 + u)) > cos(1)", "cos(u) >= cos(u + 1)"),
     ],
 )
-def test_properties(formula, name, status):
-    assert check(formula, name).status == status
-    if (name, status) == ("psd", "proved"):
-        matrix = sd.measure(formula).pairwise(np.random.default_rng(0).normal(size=(12, 2)))
-        assert np.linalg.eigvalsh(matrix).min() > -1e-9
+def test_a_claim_follows_from_the_rows_and_a_near_miss_does_not(true, false):
+    assert (proofs(true), proofs(false)) == ((True, True), (False, False))
 
 
-def test_ranges():
-    assert tuple(sd.measure("cosh(2*jaccard - 1)").range(timeout=PATIENCE)) == (1, sympy.cosh(1))
-    assert tuple(sd.measure("erf(dist)").range(timeout=PATIENCE)) == (0, 1)
+@pytest.mark.parametrize("text", ["sinh(dist) >= dist", "erf(dist) <= 1", "log1p(dist) <= dist"])
+def test_claims_about_vectors(text):
+    assert LemmaProver(Setting("real")).holds(sd.measure(text).tree)
+
+
+@pytest.mark.parametrize("row", FUNCTIONS.values(), ids=str)
+def test_the_axioms_admit_the_true_values(row):
+    """With poles and infinite arguments, which the solver meets as quotients."""
+    claims = []
+    for point in (-math.inf, -4, -1, -0.5, 0, 0.5, 1, 4, math.inf):
+        top, bottom = (math.copysign(1, point), 0) if math.isinf(point) else (point, 1)
+        divisor = parameter(f"under {point}")
+        call = Node(row, number(Fraction(top)) / divisor)
+        with np.errstate(all="ignore"):
+            value = float(row.on_arrays(point))
+        if math.isfinite(value):
+            is_right = le(abs(call - number(Fraction(value))), Fraction(1, 10**9))
+        else:
+            is_right = no(defined(call)) if math.isnan(value) else eq(call, INF if value > 0 else -INF)
+        claims.append(every(eq(divisor, bottom), is_right))
+    assert solve(claims, Facts(overflow=False)).model
+
+
+def test_what_a_row_does_not_state_is_not_assumed():
+    """Its image is neither symmetric about 0 nor a multiple of pi/2, and it has no parity and no branch."""
+    wave = replace(SIN, name="wave", image=(-1, 0.3), parity=None, inverse=None)
+    value, facts = Node(wave, U), Facts(overflow=False)
+    assert [is_never_negative(number(Fraction(k, 100)) - value, facts) for k in (31, 29)] == [True, False]
+    claims = (lt(value, -1), lt(value, Fraction(-1, 2)), lt(0, value + Node(wave, -U)))
+    assert [solve([claim], facts).is_impossible for claim in claims] == [True, False, False]
+    counts = Unknowns(counts=(A,))
+    assert [is_proved(le(low, Node(wave, A)), counts) for low in (-1, 0)] == [True, False]
+
+
+def test_a_lower_bound_is_solved_from_the_row():
+    shown = [is_never_negative(sd.measure(f"log1p(u - 1) + {k}/u").tree, UNSIGNED) for k in (1, 0.1)]
+    assert shown == [True, False]

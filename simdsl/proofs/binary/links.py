@@ -37,7 +37,7 @@ from simdsl.ir.tree import (
     without_defined,
 )
 from simdsl.proofs.binary.layouts import PAIR
-from simdsl.proofs.binary.parameters import parameter_unknowns, premises, samples
+from simdsl.proofs.binary.parameters import premises, samples
 from simdsl.proofs.binary.problem import CountProblem
 from simdsl.proofs.claims import SameOrder
 from simdsl.proofs.falsify.trials import as_trials, columns, on_tables, standard_tables
@@ -46,7 +46,7 @@ from simdsl.proofs.numeric import transforms
 from simdsl.proofs.numeric.common_core import link_between
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.signs.proof import is_proved
-from simdsl.proofs.signs.region import Unknowns
+from simdsl.proofs.signs.region import Unknowns, parameter_unknowns
 from simdsl.proofs.verdict import Verdict
 
 _RANGES = ((ZERO, ONE), (-ONE, ONE), (ZERO, N), (ZERO, INF), (-INF, INF))

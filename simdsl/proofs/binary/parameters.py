@@ -14,7 +14,7 @@ import sympy
 from simdsl.checker.exact import Undecided
 from simdsl.checker.example import CELLS
 from simdsl.checker.replay import evaluate, is_true
-from simdsl.checker.setting import Setting, free_parameters
+from simdsl.checker.setting import Setting
 from simdsl.ir.facts import ANY, NULL, Signs
 from simdsl.ir.logic import every, gt, implies, some
 from simdsl.ir.ops import Op
@@ -36,14 +36,6 @@ _EFFORT = 400
 _MOST_CUBES = 60
 _LARGEST_ELIMINATED = 80
 _RELATIONS = {(-1,): Op.LT, (0,): Op.EQ, (1,): Op.GT, (-1, 0): Op.LE, (0, 1): Op.GE, (-1, 1): Op.NE}
-
-
-def parameter_unknowns(setting: Setting, trees: Iterable[Node]) -> Unknowns:
-    names = free_parameters([*trees, *setting.conditions, *setting.pair_conditions])
-    return Unknowns(
-        positive=tuple(parameter(name) for name in names if name in setting.positive),
-        signed=tuple(parameter(name) for name in names if name not in setting.positive),
-    )
 
 
 def with_large(unknowns: Unknowns) -> Unknowns:

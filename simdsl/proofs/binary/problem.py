@@ -22,7 +22,6 @@ from simdsl.proofs.binary.layouts import PAIR, Layout
 from simdsl.proofs.binary.parameters import (
     LARGE,
     as_claim,
-    parameter_unknowns,
     premise,
     premises,
     samples,
@@ -36,7 +35,7 @@ from simdsl.proofs.falsify.sampler import Array
 from simdsl.proofs.falsify.searches import breaks
 from simdsl.proofs.falsify.trials import Assignment, Rows, columns
 from simdsl.proofs.signs.proof import EFFORT, Point, attempt, is_proved
-from simdsl.proofs.signs.region import Unknowns
+from simdsl.proofs.signs.region import Unknowns, parameter_unknowns
 from simdsl.proofs.signs.steps import describe
 from simdsl.proofs.verdict import Verdict
 

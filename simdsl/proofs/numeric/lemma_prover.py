@@ -1,18 +1,21 @@
-"""Proofs that a claim holds for every pair of vectors, of every length.
+"""Proofs that a claim holds for every pair of vectors, of every length, by model-guided lemma instantiation.
 
-Each reduction is an unknown number to the solver. While it finds a model, we look for a lemma that the model
-breaks, prove the lemma's premise for one arbitrary entry, and add its conclusion. Guards split the pairs into
-cases first. Every statement that the solver gets is true of every pair, so "no model" is a proof.
+Each reduction is an unknown number to the solver. While the solver finds a model, we look for a lemma that
+the model violates, prove its premise for one arbitrary entry, and add its conclusion. Guards are split into
+cases first. Every statement that the solver gets is true of every pair, so "no model" is a proof. A sample
+of pairs only chooses what to try.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import combinations, islice, product
 
-from simdsl.checker.setting import Setting, free_parameters
+from simdsl.checker.setting import Setting
+from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import ANY, NULL, Facts, Signs
 from simdsl.ir.functions import Function
 from simdsl.ir.logic import (
@@ -44,7 +47,6 @@ from simdsl.ir.tree import (
     Y,
     at_entry,
     number,
-    parameter,
     substitute,
     uses_counts,
     walk,
@@ -53,7 +55,7 @@ from simdsl.proofs.falsify.sampler import Array, Sample
 from simdsl.proofs.falsify.trials import survey
 from simdsl.proofs.numeric import lemmas
 from simdsl.proofs.signs.proof import is_proved
-from simdsl.proofs.signs.region import Unknowns
+from simdsl.proofs.signs.region import parameter_unknowns
 from simdsl.proofs.smt.solver import Satisfiability, solve
 
 _MOST_ROUNDS = 30
@@ -63,7 +65,8 @@ _SIGN_EFFORT = 400
 _MOST_SPLITS = 10
 _MOST_REFINEMENTS = 3
 _NONZERO_ENTRY = (unknown_number("nonzero x"), unknown_number("nonzero y"))
-_COUNTS = (eq(A + B + C + D, N), *(some(eq(count, 0), le(1, count)) for count in (A, B, C, D)))
+_CELLS = (A, B, C, D)
+_COUNTS = (eq(A + B + C + D, N), *(some(eq(count, 0), le(1, count)) for count in _CELLS))
 
 
 class LemmaProver:
@@ -108,32 +111,26 @@ class LemmaProver:
         return bool(self.sample.where(claim)[self.rows & self.sample.is_reliable(claim)].all())
 
     def holds(self, claim: Node) -> bool:
-        """Whether it is proved; a claim about x and y, at every entry. False may mean "not shown"."""
+        """Whether it is proved, and at every entry if it reads x or y. False means "not shown"."""
         if claim not in self._answers:
-            self._answers[claim] = self.seems(claim) and (
-                self._by_signs(claim) or self._by_cases(self._tidied(claim))
+            self._answers[claim] = self.seems(Dialect.CLAIM.verified(claim)) and (
+                self._by_signs(claim) or self._by_cases(self._simplified(claim))
             )
         return self._answers[claim]
 
-    def _tidied(self, claim: Node) -> Node:
-        """Also without the forms that the conditions on the parameters rule out."""
+    def _simplified(self, claim: Node) -> Node:
+        """Simplified, and without the guards that the conditions on the parameters rule out."""
         guards = (node.args[0] for node in walk(claim) if node.op is Op.RARE and not node.args[0].reads)
         return simplify(
             substitute(claim, {guard: ZERO for guard in guards if self.holds(no(guard))}), self.facts
         )
 
     def _by_signs(self, claim: Node) -> bool:
-        """A claim about counts suits the prover that was made for them."""
+        """A claim about counts goes to the sign prover first."""
         if not uses_counts(claim):
             return False
         whole = implies(every(*self.given, *self.setting.all_conditions), claim)
-        positive = {name: name in self.setting.positive for name in free_parameters([whole])}
-        unknowns = Unknowns(
-            counts=(A, B, C, D),
-            positive=tuple(parameter(name) for name in positive if positive[name]),
-            signed=tuple(parameter(name) for name in positive if not positive[name]),
-            nonempty=((A, B, C, D),),
-        )
+        unknowns = replace(parameter_unknowns(self.setting, [whole]), counts=_CELLS, nonempty=(_CELLS,))
         return is_proved(substitute(whole, {N: Node(Op.ADD, A, B, C, D)}), unknowns, _SIGN_EFFORT)
 
     def _by_cases(self, claim: Node) -> bool:
@@ -157,7 +154,7 @@ class LemmaProver:
         given = self.given if claim.reads else [part for part in self.given if not part.reads]
         reductions = reductions_in(claim, *given)
         self._study(reductions)
-        # One unknown for two spellings spares the solver from following both through every function.
+        # Equal reductions become one unknown, which spares the solver congruence through every function.
         for first, second in combinations(reductions_in(claim), 2):
             if first.op == second.op and self._is_valid(lemmas.same_terms(first, second), reductions):
                 return self._by_lemmas(substitute(claim, {second: first}))
@@ -174,14 +171,14 @@ class LemmaProver:
                 continue
             if (more := next(stages, None)) is not None:
                 extra += more
-            elif refinements < _MOST_REFINEMENTS and (marks := _landmarks(answer.model, model, claim)):
+            elif refinements < _MOST_REFINEMENTS and (marks := _refinements(answer.model, model, claim)):
                 extra, refinements = extra + marks, refinements + 1
             else:
                 break
         return False
 
     def _stages(self, reductions: list[Node]) -> Iterator[list[Node]]:
-        """Further truths that cost the solver more. The sums of an expansion join `reductions`."""
+        """Lemmas that cost the solver more, for when the others fail. It adds new sums to `reductions`."""
         if attained := [self._attained(node, reductions) for node in reductions if node.op is not Op.SUM]:
             yield attained
         expansions = [lemma for lemma in map(lemmas.expansion, reductions) if lemma]
@@ -209,12 +206,12 @@ class LemmaProver:
         if not self.seems(premise):
             return False
         # Most premises need nothing of the other reductions, and the solver is much quicker without them.
-        own = reductions_in(premise)
-        if self._solve(premise, own, alone=True).is_impossible:
+        needed = reductions_in(premise)
+        if self._solve(premise, needed, alone=True).is_impossible:
             return True
-        inner = own if len(own) < len(reductions) else []
+        inner = needed if len(needed) < len(reductions) else []
         tried: set[lemmas.Lemma] = set()
-        for _ in range(_MOST_INNER_ROUNDS if self.given or own else 0):
+        for _ in range(_MOST_INNER_ROUNDS if self.given or needed else 0):
             answer = self._solve(premise, reductions)
             if answer.model is None:
                 return answer.is_impossible
@@ -258,17 +255,18 @@ class LemmaProver:
         # Terms have their guards at zero entries, so these cases are far easier one by one.
         facts = self.facts.given(dict.fromkeys(_NONZERO_ENTRY, self.facts(X).signs - NULL))
         for x, y in product(*((ZERO, entry) for entry in _NONZERO_ENTRY)):
-            at_point = [_tidy_term(part, x, y, facts) for part in parts]
+            at_point = [_simplified_at(part, x, y, facts) for part in parts]
             if not (answer := solve(at_point, facts, self._finite)).is_impossible:
                 break
         return answer
 
     def _at_entry(self, reductions: list[Node], x: Node, y: Node) -> list[Node]:
-        """What any one entry of the pair has to do with the reductions."""
+        """How the reductions bound their terms at any one entry."""
         found = [le(0, x), le(0, y)] if self.setting.domain != "real" else []
         for node in reductions:
             term, signs = at_entry(node.args[0], x, y), self.facts(node.args[0]).signs
-            signs = signs if node not in self._signs else signs & self._term_signs(node)
+            if node in self._signs:  # `_study` excludes a sign from a reduction only by its terms.
+                signs &= self._signs[node] | NULL
             bounds = [finite(term) if node in self._finite and node.op is Op.SUM else defined(term)]
             if node.op is Op.MAXIMUM or (node.op is Op.SUM and -1 not in signs):
                 bounds.append(le(term, node))
@@ -276,10 +274,6 @@ class LemmaProver:
                 bounds.append(le(node, term))
             found.append(implies(defined(node), every(*bounds)))
         return found
-
-    def _term_signs(self, node: Node) -> Signs:
-        """`_study` takes a sign from a reduction only if no term has it, but for 0."""
-        return self._signs[node] | NULL
 
     def _attained(self, extreme: Node, reductions: list[Node]) -> Node:
         x, y = (unknown_number(f"{name} at {extreme}") for name in "xy")
@@ -291,8 +285,8 @@ def _is_scalar(node: Node) -> bool:
     return not node.is_vector
 
 
-def _tidy_term(term: Node, x: Node, y: Node, facts: Facts) -> Node:
-    """The term at one entry, tidied but for its reductions, which must stay recognisable."""
+def _simplified_at(term: Node, x: Node, y: Node, facts: Facts) -> Node:
+    """The term at one entry, simplified but for its reductions, which must stay recognisable."""
     results = {X: x, Y: y}
     for node in walk(term, _is_scalar):
         if node.is_vector and node.args:
@@ -309,13 +303,14 @@ def _first_guard(claim: Node) -> Node | None:
     return _first_guard(guard) or (guard if guard.op in TRUTHS else None)
 
 
-def _landmarks(unknowns: dict[Node, float], model: Sample, claim: Node) -> list[Node]:
-    """Tautologies that bring in each function at the model's arguments, where its value can be enclosed."""
+def _refinements(unknowns: dict[Node, float], model: Sample, claim: Node) -> list[Node]:
+    """Tautologies that name each function at the model's arguments, so that the axioms enclose it there."""
     found = []
     for node in walk(claim):
         if node in unknowns and (isinstance(node.op, Function) or node.op is Op.POW):
             values = [model(arg)[0, 0] for arg in node.args]
             if all(abs(value) < 50 for value in values):
                 mark = node.with_args(*(number(Fraction(value).limit_denominator(1000)) for value in values))
-                found += [some(defined(mark), no(defined(mark)))] * (mark is not node)
+                if mark is not node:
+                    found.append(some(defined(mark), no(defined(mark))))
     return found

@@ -34,6 +34,7 @@ from simdsl.proofs.falsify.sampler import Array, Sample, close
 
 _MOST_SUMMANDS = 14
 _MOST_PRODUCTS = 32
+_ENTRYWISE, _VANISHING = "it holds entry by entry", "each term is then 0"
 
 
 class Lemma(NamedTuple):
@@ -71,8 +72,8 @@ def candidates(
 
 def signs(reduction: Node) -> Iterator[tuple[Signs, Lemma]]:
     [term] = reduction.args
-    yield NONNEGATIVE, Lemma(le(0, term), le(0, reduction), "it holds entry by entry")
-    yield ANY - POSITIVE, Lemma(le(term, 0), le(reduction, 0), "it holds entry by entry")
+    yield NONNEGATIVE, Lemma(le(0, term), le(0, reduction), _ENTRYWISE)
+    yield ANY - POSITIVE, Lemma(le(term, 0), le(reduction, 0), _ENTRYWISE)
 
 
 def same_terms(first: Node, second: Node) -> Lemma:
@@ -96,12 +97,12 @@ def _plain(reductions: Sequence[Node], facts: Facts) -> Iterator[Lemma]:
             conclusion, [term], [other] = implies(vanishes, eq(second, 0)), first.args, second.args
             if first.op is not Op.MINIMUM:
                 premise = every(le(0, term), implies(eq(term, 0), eq(other, 0)))
-                yield Lemma(premise, conclusion, "each term is then 0")
-            yield Lemma(implies(vanishes, eq(other, 0)), conclusion, "each term is then 0")
+                yield Lemma(premise, conclusion, _VANISHING)
+            yield Lemma(implies(vanishes, eq(other, 0)), conclusion, _VANISHING)
 
 
 def _linear(summands: Sequence[Summand], sample: Sample, rows: Array, model: Sample) -> Iterator[Lemma]:
-    """Inequalities add up. Where one holds at every entry, none of its terms is infinite the wrong way."""
+    """Linear inequalities between terms that hold on the sample. Each sums to one between the totals."""
     is_entry = rows[:, None] & (sample.times > 0)
     terms = np.array([np.broadcast_to(sample(term), is_entry.shape)[is_entry] for term, _ in summands])
     terms = np.nan_to_num(terms, nan=0, posinf=1e100, neginf=-1e100)
@@ -116,8 +117,8 @@ def _linear(summands: Sequence[Summand], sample: Sample, rows: Array, model: Sam
         exact = [Fraction(weight).limit_denominator(1000) for weight in weights[place]]
         (low, low_total), (high, high_total) = (_combined(summands, exact, side) for side in (-1, 1))
         if ties[place] == terms.shape[1]:
-            yield Lemma(eq(low, high), no(differ(low_total, high_total)), "it holds entry by entry")
-        yield Lemma(le(low, high), no(lt(high_total, low_total)), "it holds entry by entry")
+            yield Lemma(eq(low, high), no(differ(low_total, high_total)), _ENTRYWISE)
+        yield Lemma(le(low, high), no(lt(high_total, low_total)), _ENTRYWISE)
 
 
 def _combined(summands: Sequence[Summand], weights: Sequence[Fraction], side: int) -> Summand:
@@ -128,6 +129,7 @@ def _combined(summands: Sequence[Summand], weights: Sequence[Fraction], side: in
 
 
 def _identities(terms: Array) -> Iterator[Array]:
+    """The weights of each linear dependence among the rows."""
     basis: list[int] = []
     sizes = np.linalg.norm(terms, axis=1)
     for place, term in enumerate(terms):
@@ -141,6 +143,7 @@ def _identities(terms: Array) -> Iterator[Array]:
 
 
 def _ratios(terms: Array) -> Iterator[Array]:
+    """The weights of u >= k*v, where the least ratio k of two rows looks rational."""
     for first, second in permutations(range(len(terms)), 2):
         if (positive := terms[second] > 1e-200).any():
             least = (terms[first][positive] / terms[second][positive]).min()
@@ -172,18 +175,18 @@ def _nonlinear(summands: Sequence[Summand], reductions: Sequence[Node], facts: F
     for low, high, (term, total) in permutations(summands[1:], 3):
         u, v = low.term, high.term
         premise = every(finite(u), finite(v), le(u, v), implies(eq(u, v), eq(term, 0)))
-        yield Lemma(premise, implies(eq(low.total, high.total), eq(total, 0)), "each term is then 0")
+        yield Lemma(premise, implies(eq(low.total, high.total), eq(total, 0)), _VANISHING)
     for first_sum, second_sum in permutations(masses[1:], 2):
         if first_sum.term.op is Op.POW and first_sum.total.op == second_sum.total.op is Op.SUM:
             yield from _norms(first_sum, second_sum)
     factors = [form for node in reductions for form in (node, Node(SQRT, node), node * node)]
     for (term, total), (other, other_total), factor in product(summands[1:], masses, factors):
         premise = every(finite(term), finite(other * factor), le(term, other * factor))
-        yield Lemma(premise, le(total, other_total * factor), "it holds entry by entry")
+        yield Lemma(premise, le(total, other_total * factor), _ENTRYWISE)
 
 
 def _norms(first: Summand, second: Summand) -> Iterator[Lemma]:
-    size, p = Node(Op.ABS, first.term.args[0]), first.term.args[1]
+    size, p = abs(first.term.args[0]), first.term.args[1]
     q = second.term.args[1] if second.term.op is Op.POW else ONE
     if p.is_vector or q.is_vector:
         return

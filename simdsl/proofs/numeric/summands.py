@@ -3,16 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from simdsl.ir.logic import (
-    eq,
-    every,
-    finite,
-    implies,
-    le,
-    lt,
-    outside_reductions,
-    unknown_number,
-)
+from simdsl.ir.logic import eq, every, finite, implies, le, lt, outside_reductions, unknown_number
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.tree import INF, Node, substitute, walk
 from simdsl.limits.approach import MOST_ATOMS
@@ -22,7 +13,7 @@ _BOUNDS = (1, 2)
 
 
 def by_summands(pairs: LemmaProver, claim: Node) -> list[str] | None:
-    """It proves the claim for any numbers in place of the terms that have what is proved of them."""
+    """Abstract each term to a number with the bounds that are proved of it, and prove the claim."""
     sums = [node for node in walk(claim, stop=_is_long_sum) if _is_long_sum(node)]
     if not sums or not pairs.seems(claim):
         return None
@@ -38,7 +29,7 @@ def by_summands(pairs: LemmaProver, claim: Node) -> list[str] | None:
     known: list[Node] = []
     steps = ["Each term of the sum has a value, and none is -inf."]
     for name, claims in _candidates(sums):
-        found = [own for own in claims if pairs.holds(own)]
+        found = list(filter(pairs.holds, claims))
         known += found
         if found:
             steps.append(f"{len(found)} of the terms are {name}.")

@@ -1,4 +1,4 @@
-"""A formula as a function of one inner quantity, and what that function does on the quantity's range."""
+"""A formula as f(core), for one inner quantity, and proofs of the shape of f on that quantity's range."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 
 from simdsl.checker.setting import Setting
-from simdsl.ir.functions import FUNCTIONS, SQRT, TAN
+from simdsl.ir.functions import FUNCTIONS, SQRT, Function
 from simdsl.ir.logic import (
     defined,
     eq,
@@ -46,6 +46,7 @@ from simdsl.limits.singular import singularity
 from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trials import typical
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
+from simdsl.proofs.smt.landmarks import branch_of
 
 S = variable("u")
 """The argument of an outer function."""
@@ -59,27 +60,20 @@ _ROUND_ENDS = (ZERO, number(Fraction(1, 2)), ONE, Node(SQRT, TWO), PI / 2, TWO, 
 def generic(tree: Node, setting: Setting) -> Node:
     """The tree without the branches that only special pairs take. It is a guess, to be checked."""
 
-    def step(node: Node) -> Node:
-        if node.op in REDUCTIONS or not node.args:
-            return node
-        if node.op is Op.DEFINED:
-            return results[node.args[0]]
-        if node.op in CHOICES and node.args[0].reads and not node.is_vector:
-            taken = typical(setting).where(node.args[0])
-            if taken.all() or not taken.any():
-                return results[node.args[1 if taken.all() else 2]]
-        return node.with_args(*(results[arg] for arg in node.args))
-
     results: dict[Node, Node] = {}
     for node in outside_reductions(tree):
-        results[node] = step(node)
+        args = node.args if node.op in REDUCTIONS else [results[arg] for arg in node.args]
+        results[node] = args[0] if node.op is Op.DEFINED else node.with_args(*args)
+        if node.op in CHOICES and node.args[0].reads and not node.is_vector:
+            taken = typical(setting).where(node.args[0])
+            results[node] = args[1] if taken.all() else results[node] if taken.any() else args[2]
     return results[tree]
 
 
 def cores(tree: Node, moving: frozenset[str] = DATA) -> list[Node]:
     """The tree, and each part through which alone it reads the moving variables, from the outside in.
 
-    A term is no function of a part that it also reduces, as that reads the part at the other entries.
+    A term that also holds a reduction is no function of one entry, so it has no core that is a vector.
     """
     found, node = [tree], tree
     while node.op not in REDUCTIONS and (inner := next((u for u in node.args if u.reads & moving), None)):
@@ -93,12 +87,9 @@ def cores(tree: Node, moving: frozenset[str] = DATA) -> list[Node]:
 def outer(tree: Node, core: Node, setting: Setting) -> Node:
     """The function of S that gives the tree from its core."""
     function = substitute(tree, {core: S})
-    held = [
-        node for node in walk(function, lambda node: S.value not in node.reads) if S.value not in node.reads
-    ]
-    return without_defined(
-        substitute(function, {node: setting.resolved(node) for node in held if uses_vectors(node)})
-    )
+    parts = walk(function, lambda node: S.value not in node.reads)
+    held = {u: setting.resolved(u) for u in parts if uses_vectors(u) and S.value not in u.reads}
+    return without_defined(substitute(function, held))
 
 
 def applied(function: Node, value: Node) -> Node:
@@ -124,7 +115,7 @@ class Interval(NamedTuple):
     def point(self, name: str) -> Node:
         """An unknown that can take every value of the interval."""
         value = unknown_number(name)
-        value = Node(Op.ABS, value) if self.low is ZERO else value
+        value = abs(value) if self.low is ZERO else value
         for end in self.infinite_ends:
             value = Node(Op.IF, unknown_number(f"{name} is not {end}"), value, end)
         return value
@@ -138,7 +129,7 @@ class Interval(NamedTuple):
 
 
 def enclosure(pairs: LemmaProver, value: Node) -> Interval:
-    """Proved round bounds on a resolved tree, wherever it is defined."""
+    """Proved bounds on a resolved tree, wherever it is defined. Only simple numbers are tried."""
     (low, has_low), (high, has_high) = (_end(pairs, value, side) for side in (-1, 1))
     return Interval(low, high, has_low, has_high)
 
@@ -219,8 +210,9 @@ def _derivatives(function: Node, interval: Interval, pairs: LemmaProver) -> Iter
         return
     if any(node.args and node.op not in _SMOOTH for node in walk(function)):
         return
-    # The solver takes tan to be finite everywhere, so it has to stay between two of its poles.
-    one_branch = (lt(Node(Op.ABS, *node.args), PI / 2) for node in walk(function) if node.op is TAN)
+    # The solver takes a function such as tan to be finite everywhere, so it must stay between two poles.
+    calls = [node for node in walk(function) if isinstance(node.op, Function) and node.op.inner_poles]
+    one_branch = (b.contains(*call.args) if (b := branch_of(call.function)) else ZERO for call in calls)
     regular = every(no(singularity(function, pairs.facts)), finite(function), *one_branch)
     if not interval.has_always(regular, pairs):
         return

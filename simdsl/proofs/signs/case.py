@@ -1,7 +1,7 @@
 """The sign of a polynomial in a region, under some assumed signs.
 
-Each rule gives a sign exactly, from the signs of simpler things. Where none applies, the question is put
-back to the caller: cut the region (`Split`), or try each sign (`Fork`).
+Each rule gives a sign exactly, from the signs of simpler polynomials. Where none applies, an exception asks
+the caller to cut the region (`Split`) or to try each sign (`Fork`).
 """
 
 from __future__ import annotations
@@ -72,9 +72,6 @@ class Case:
 
     def is_nonnegative(self, term: Term) -> bool:
         return self.side(term) >= 0 or self.sign(term) == 0
-
-    def _ask(self, term: Term, strict: bool) -> int:
-        return self.sign(term) if strict else self.side(term)
 
     def _sign(self, poly: Poly, strict: bool) -> int:
         poly = self.atoms.reduced(poly)
@@ -155,8 +152,8 @@ class Case:
             return None
         plain, (exponent, other) = parts[0], max(parts.items(), key=lambda part: part[0])
         first, second = self._sign(plain, strict), self._sign(other, strict)
-        if strict and second and second != first:
-            second *= self._atom_is_positive(atoms[0])
+        if strict and second and second != first and not self._atom_is_positive(atoms[0]):
+            second = 0
         if first * second >= 0:
             return first or second
         rooted = times(power(other * second, atom.degree), power(atom.argument.top, exponent))
@@ -203,7 +200,7 @@ class Case:
         return self._follows("joining the logarithms", poly, product - 1, strict)
 
     def _by_exponents(self, poly: Poly, atoms: list[int], strict: bool) -> int | None:
-        """One product of exponentials less another."""
+        """A difference of two products of exponentials has the sign of that of their exponents."""
         if len(poly) != 2 or sum(poly.coeffs()) or variables(poly) > self.atoms.mask:
             return None
         if any(self.atoms.by_index[index].function is not EXP for index in atoms):
@@ -214,7 +211,7 @@ class Case:
 
     def _follows(self, reason: str, poly: Poly, simpler: Term, strict: bool) -> int:
         self.rules.append((reason, poly, simpler))
-        return self._ask(simpler, strict)
+        return self.sign(simpler) if strict else self.side(simpler)
 
     def _cut(self, poly: Poly, strict: bool) -> list[Region] | None:
         """Parts of the region in which a linear condition comes nearer to having one sign."""

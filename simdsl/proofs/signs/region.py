@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from simdsl.ir.ops import Op
+from simdsl.checker.setting import Setting, free_parameters
 from simdsl.ir.polynomials import Term, mask_of, members, polynomial_ring, term_tree
-from simdsl.ir.tree import Node
+from simdsl.ir.tree import NAN, Node, parameter
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,14 @@ class Unknowns:
     @property
     def all(self) -> tuple[Node, ...]:
         return (*self.counts, *self.amounts, *self.positive, *self.signed)
+
+
+def parameter_unknowns(setting: Setting, trees: Iterable[Node]) -> Unknowns:
+    names = free_parameters([*trees, *setting.conditions, *setting.pair_conditions])
+    return Unknowns(
+        positive=tuple(parameter(name) for name in names if name in setting.positive),
+        signed=tuple(parameter(name) for name in names if name not in setting.positive),
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +73,7 @@ class Region:
 
     @cached_property
     def names(self) -> list[Node]:
-        """A variable that is no longer the unknown itself gets primes, until its name is new."""
+        """A variable is named after its unknown, with primes unless it equals that."""
         names: list[Node] = []
         for index, (unknown, value) in enumerate(self.values.items(), self.first_variable):
             is_itself = value.top == self.ring.gen(index) and value.bottom.is_one()
@@ -76,9 +84,9 @@ class Region:
         return names
 
     def __str__(self) -> str:
-        leaves = [Node(Op.NAN)] * self.first_variable + self.names
+        leaves = [NAN] * self.first_variable + self.names
         zeros = [str(unknown) for unknown, value in self.values.items() if not value.top]
-        parts = [" = ".join([*zeros, "0"])] * bool(zeros)
+        parts = [" = ".join([*zeros, "0"])] if zeros else []
         for name, (unknown, value) in zip(self.names, self.values.items(), strict=True):
             if name is not unknown and value.top:
                 parts.append(f"{unknown} = {term_tree(value, leaves)}")
@@ -89,7 +97,7 @@ class Region:
         return ", ".join(parts)
 
     def zero_set(self, supports: Collection[int]) -> int | None:
-        """Variables that may all be 0 here, and that then make each of these monomials 0."""
+        """A minimal set of variables that meets every monomial's support, and that can be all 0 here."""
         least: list[int] = []
         for support in sorted(supports, key=int.bit_count):
             if not any(smaller & support == smaller for smaller in least):
@@ -129,14 +137,13 @@ class Region:
 
     def by_threshold(self, index: int, threshold: Term) -> list[Region]:
         """A positive parameter is above, at or below a positive value that does not depend on it."""
-        own = self.variable(index)
-        return [self._replaced(index, to) for to in (threshold + own, threshold, threshold * own / (own + 1))]
+        t = self.variable(index)
+        return [self._replaced(index, to) for to in (threshold + t, threshold, threshold * t / (t + 1))]
 
     def as_power(self, index: int, degree: int) -> list[Region]:
         """A variable is a power of another, which need not be whole."""
-        return [
-            replace(self._replaced(index, self.variable(index) ** degree), whole=self.whole & ~(1 << index))
-        ]
+        region = self._replaced(index, self.variable(index) ** degree)
+        return [replace(region, whole=self.whole & ~(1 << index))]
 
     def _above(self, larger: int, smaller: int) -> Region:
         region = self._replaced(larger, self.variable(larger) + self.variable(smaller))

@@ -9,15 +9,16 @@ from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import Poly, Term, TooHard, common_sign
 from simdsl.ir.tree import Node
 from simdsl.proofs.signs.atoms import Atoms
-from simdsl.proofs.signs.case import Assumption, Fork, Split
+from simdsl.proofs.signs.case import Fork, Split
 from simdsl.proofs.signs.case_values import Value
 from simdsl.proofs.signs.proof import Attempt, Leaf, attempt
-from simdsl.proofs.signs.region import Unknowns
+from simdsl.proofs.signs.region import Region, Unknowns
 
 Shown = Sequence[tuple[str, Node]]
 """Quantities that the claim turns on, and what to call them."""
 
 PRIMES = "A primed letter is a new variable that is at least 0, or above 0 for a parameter."
+_VACUOUS = "No pair meets the assumptions and gives the formulas a value, so none breaks the claim."
 
 _MOST_REGIONS = 4
 _MOST_REMARKS = 3
@@ -36,42 +37,27 @@ def describe(leaves: Sequence[tuple[Leaf, str]], shown: Shown) -> list[str]:
     """The first few regions in which the claim has something to say, and the number of the others."""
     regions = [list(group) for _, group in groupby(leaves, key=lambda pair: pair[0].case.region)]
     relevant = [group for group in regions if any(_reached(leaf, shown) for leaf, _ in group)]
-    if len(relevant) > 1 and (
-        steps := _if_all_zero([leaf for group in relevant for leaf, _ in group], shown)
-    ):
-        return steps
-    steps = [" ".join(_region(group, shown)) for group in relevant[:_MOST_REGIONS]]
-    if any(
-        name not in leaf.case.region.values
-        for (leaf, _), *_ in relevant[:_MOST_REGIONS]
-        for name in _used(leaf)
-    ):
+    reached = [leaf for group in relevant for leaf, _ in group if _reached(leaf, shown)]
+    values = (_value(leaf, node) for leaf in reached for _, node in shown)
+    if len(relevant) > 1 and all(isinstance(value, Term) and not value.top for value in values):
+        return [f"In every case, {' and '.join(label for label, _ in shown)} cancels to 0."]
+    steps = [" ".join(_format_region(group, shown)) for group in relevant[:_MOST_REGIONS]]
+    if any(_has_primes(group[0][0].case.region) for group in relevant[:_MOST_REGIONS]):
         steps.insert(0, PRIMES)
     if (others := len(relevant) - _MOST_REGIONS) > 0:
-        steps.append(f"The same rules settle {others} more case{'s' * (others > 1)}.")
-    return steps or [
-        "No pair meets the assumptions and gives the formulas a value, so none breaks the claim."
-    ]
+        steps.append(f"The same rules settle {others} more case{'s' if others > 1 else ''}.")
+    return steps or [_VACUOUS]
 
 
-def _if_all_zero(leaves: list[Leaf], shown: Shown) -> list[str]:
-    """An identity needs one sentence, however many cases it has."""
-    values = (_value(leaf, node) for leaf in leaves if _reached(leaf, shown) for _, node in shown)
-    if all(isinstance(value, Term) and not value.top for value in values):
-        return [f"In every case, {' and '.join(label for label, _ in shown)} cancels to 0."]
-    return []
-
-
-def _used(leaf: Leaf) -> Iterator[Node]:
-    region = leaf.case.region
-    return (name for name, value in zip(region.names, region.values.values(), strict=True) if value.variables)
+def _has_primes(region: Region) -> bool:
+    named = zip(region.names, region.values.values(), strict=True)
+    return any(value.variables and name not in region.values for name, value in named)
 
 
 def _sides(node: Node) -> list[Node]:
-    """Of a difference, which a comparison takes without ever building it."""
-    return [
-        side.args[0] if side.op is Op.NEG else side for side in (node.args if node.op is Op.ADD else [node])
-    ]
+    """The operands of a difference, as a comparison evaluates these and not the difference itself."""
+    parts = node.args if node.op is Op.ADD else [node]
+    return [part.args[0] if part.op is Op.NEG else part for part in parts]
 
 
 def _reached(leaf: Leaf, shown: Shown) -> bool:
@@ -79,27 +65,29 @@ def _reached(leaf: Leaf, shown: Shown) -> bool:
     return any(all(isinstance(value, Term) or not math.isnan(value) for value in sides) for sides in values)
 
 
-def _region(group: list[tuple[Leaf, str]], shown: Shown) -> Iterator[str]:
+def _format_region(group: list[tuple[Leaf, str]], shown: Shown) -> Iterator[str]:
     leaf = next((leaf for leaf, _ in group if leaf.holds and _reached(leaf, shown)), group[0][0])
     atoms, rules = leaf.case.atoms, leaf.case.rules[-_MOST_REMARKS:]
     values = [(label, value) for label, node in shown if (value := _value(leaf, node)) is not None]
     where = f"Where {atoms.region}" if str(atoms.region) else "In general"
-    branch = f" (in the branch {_assumed(leaf)})" if _has_branches(group, shown) else ""
-    equations = "; ".join(f"{label} = {_text(value, atoms)}" for label, value in values)
+    branch = f" (in the branch {_format_assumptions(leaf)})" if _has_branches(group, shown) else ""
+    equations = "; ".join(f"{label} = {_format_value(value, atoms)}" for label, value in values)
     yield f"{where}{branch}: {equations or 'the claim is immediate'}."
     if any(isinstance(value, Term) and value.constant is None for _, value in values):
         yield from dict.fromkeys(
-            f"By {reason}, {_text(poly, atoms)} has the sign of {_text(simpler, atoms)}."
+            f"By {reason}, {_format_value(poly, atoms)} has the sign of {_format_value(simpler, atoms)}."
             for reason, poly, simpler in rules
         )
         if len(group) == 1 and not rules:
             yield "The signs of the coefficients decide."
-    closed = {f"The claim could fail only with {_assumed(one)}, but {why}." for one, why in group if why}
+    closed = {
+        f"The claim could fail only with {_format_assumptions(one)}, but {why}." for one, why in group if why
+    }
     yield from sorted(closed, key=lambda text: (len(text), text))[:_MOST_REMARKS]
     if len(closed) > _MOST_REMARKS:
         yield f"So too for {len(closed) - _MOST_REMARKS} more choices of signs."
     if not closed and len(group) > 1:
-        polys = dict.fromkeys(_text(poly, atoms) for one, _ in group for poly, _ in one.assumptions)
+        polys = dict.fromkeys(_format_value(poly, atoms) for one, _ in group for poly, _ in one.assumptions)
         yield f"The claim holds for each sign of {' and of '.join(list(polys)[-_MOST_REMARKS:])}."
 
 
@@ -120,15 +108,14 @@ def _value(leaf: Leaf, node: Node) -> Value | None:
     return value if value == value else None
 
 
-def _assumed(leaf: Leaf) -> str:
-    return " and ".join(_assumption(one, leaf.case.atoms) for one in leaf.assumptions[-_MOST_REMARKS - 1 :])
+def _format_assumptions(leaf: Leaf) -> str:
+    return " and ".join(
+        f"{_format_value(poly, leaf.case.atoms)} {_SIGNS[tuple(sorted(signs))]}"
+        for poly, signs in leaf.assumptions[-_MOST_REMARKS - 1 :]
+    )
 
 
-def _assumption(assumption: Assumption, atoms: Atoms) -> str:
-    return f"{_text(assumption.poly, atoms)} {_SIGNS[tuple(sorted(assumption.signs))]}"
-
-
-def _text(value: Value | Poly, atoms: Atoms) -> str:
+def _format_value(value: Value | Poly, atoms: Atoms) -> str:
     if isinstance(value, float):
         return str(value)
     top = value.top if isinstance(value, Term) else value

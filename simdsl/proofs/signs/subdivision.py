@@ -1,4 +1,4 @@
-"""Show that a polynomial is not negative, by cutting its region until no coefficient is.
+"""Successive difference substitution: cut a polynomial's region until no coefficient is negative.
 
 A cut writes u = v + u' where u >= v, and v = u + v' elsewhere; or, for a whole u, u = 0 and u = 1 + u'.
 The parts cover the region, and all their variables are again at least 0.
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 
-from simdsl.ir.polynomials import Poly, common_sign, members, supports, to_fraction, variables
+from simdsl.ir.polynomials import Poly, TooHard, common_sign, members, supports, to_fraction, variables
 from simdsl.proofs.signs.region import Region
 
 _EFFORT = 400_000
@@ -18,17 +18,13 @@ _EFFORT = 400_000
 _MOST_PARTS = 400
 
 
-class _Failed(Exception):
-    pass
-
-
 def parts_needed(poly: Poly, region: Region, *, strict: bool) -> int | None:
-    """In how many parts of the region every factor is a square or has no negative coefficient, if found."""
+    """How many parts show that it is never negative, or if `strict` positive. None if not found."""
     search = _Search(strict)
     try:
         # The unknowns' values play no part here, and following them through the cuts would take time.
-        search.show(poly, replace(region, values=dict.fromkeys(region.values, region.variable(0) * 0)))
-    except _Failed:
+        search.certify(poly, replace(region, values=dict.fromkeys(region.values, region.variable(0) * 0)))
+    except TooHard:
         return None
     return search.parts
 
@@ -37,21 +33,21 @@ class _Search:
     def __init__(self, strict: bool) -> None:
         self.strict, self.effort, self.parts = strict, _EFFORT, 0
 
-    def show(self, poly: Poly, region: Region, depth: int = 0) -> None:
+    def certify(self, poly: Poly, region: Region, depth: int = 0) -> None:
         if not self.strict and poly:
             poly = _without_evident_factors(poly)
         if common_sign(poly) > 0 or not poly:
             self.parts += 1
             if self.parts > _MOST_PARTS or (self.strict and region.zero_set(supports(poly)) is not None):
-                raise _Failed
+                raise TooHard
             return
         if depth > 25 or _is_negative_somewhere(poly, region):
-            raise _Failed
+            raise TooHard
         cuts = list(self._cuts(poly, region))
         if not cuts:
-            raise _Failed
+            raise TooHard
         for part, part_region in min(cuts, key=lambda cut: sum(_badness(part) for part, _ in cut)):
-            self.show(part, part_region, depth + 1)
+            self.certify(part, part_region, depth + 1)
 
     def _cuts(self, poly: Poly, region: Region) -> Iterator[list[tuple[Poly, Region]]]:
         used, gens = members(variables(poly)), region.ring.gens()
@@ -60,7 +56,7 @@ class _Search:
             result = poly.compose(*gens[:index], gens[index] + by, *gens[index + 1 :])
             self.effort -= len(result) + 20
             if self.effort < 0:
-                raise _Failed
+                raise TooHard
             return result
 
         if len({sum(monomial) for monomial in poly.monoms()}) > 1:
