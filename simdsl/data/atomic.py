@@ -34,7 +34,7 @@ def atomic_write(path: str | os.PathLike[str], *, size: int = 0) -> Iterator[Bin
 
 
 def require_writable(path: str | os.PathLike[str]) -> None:
-    """Cheap enough to ask before long work."""
+    """Raises if the file cannot be written. It creates nothing, so it can be called before long work."""
     given = os.path.expanduser(path)
     target = os.path.realpath(given)
     if not given:

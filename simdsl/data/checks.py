@@ -40,6 +40,7 @@ def is_binary(data: Dataset) -> bool:
 
 
 def is_read_only(array: NDArray[Any]) -> bool:
+    """Whether the memory itself is read-only. A read-only view of a writable array can still change."""
     owner: Any = array
     while isinstance(owner, np.ndarray) and owner.base is not None:
         owner = owner.base

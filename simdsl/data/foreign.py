@@ -283,7 +283,7 @@ def _packed(rows: NDArray[np.uint8], name: object) -> Dataset:
 
 
 def _refuse_other_bytes(rows: NDArray[np.uint8], name: object) -> None:
-    """Bits would hardly ever spell only text, or only floats of an everyday size."""
+    """Bytes that are all printable, or all floats of an everyday size, are hardly ever packed bits."""
     otherwise = "If they are packed bits after all, pass sd.Bits(packed, n_bits)."
     if rows.size >= _ENOUGH_EVIDENCE and ((rows >= ord(" ")) & (rows <= ord("~"))).all():
         raise DataError(

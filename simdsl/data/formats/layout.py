@@ -296,7 +296,7 @@ def _is_heading(corner: str, labels: Sequence[str]) -> bool:
         return any(map(str.isdigit, label)), len(label) == 1, bool(re.search(r"[ _.]", label))
 
     patterns = set(map(pattern, labels))
-    is_odd = len(labels) > 2 and len(patterns) == 1 and not any(pattern(corner)) and any(*patterns)
+    is_odd = len(labels) > 2 and len(patterns) == 1 and not any(pattern(corner)) and any(patterns.pop())
     return is_odd or _KIND_OF_ROW.fullmatch(corner) is not None
 
 

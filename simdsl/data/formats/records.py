@@ -24,7 +24,7 @@ def given_separator(text: str, options: Options) -> tuple[str | None, int]:
 def records(
     text: str, separator: str, options: Options, start: int = 0, first_line: int = 1, *, blanks: bool = False
 ) -> Iterator[Record]:
-    """The rows; blank ones only on request, with no text. Irregular quoting is rewritten, for all parsers."""
+    """The records, with irregular quoting made regular. With `blanks`, blank ones come too, as no text."""
     blank = separator + BLANK
     lines = enumerate(split_lines(text, start), first_line)
     for number, line in lines:
@@ -86,6 +86,6 @@ def _parse(line: str, following: Iterator[str], separator: str) -> list[str]:
     cells = next(csv.reader([line + "\n"], delimiter=separator, skipinitialspace=True), [])
     if not cells or not cells[-1].endswith("\n"):
         return cells
-    # The cell runs on. A stray quotation mark would swallow whole rows, so here nothing irregular passes.
+    # The cell spans lines. A stray quotation mark would swallow whole rows, so this parse is strict.
     lines = (part + "\n" for part in chain([line], following))
     return next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
