@@ -66,7 +66,8 @@ class _Specialiser:
         if node.op is Op.DEFERRED:
             return self.specialise(force(node), needed)
         if node.op not in CHOICES:
-            return node.with_args(*(self.specialise(arg, needed) for arg in node.args))
+            args = tuple([self.specialise(arg, needed) for arg in node.args])
+            return node if args == node.args else node.with_args(*args)
         condition = self.specialise(node.args[0], needed)
         holds = self._floats(condition).mantissa != 0
         takers = zip(node.args[1:], (needed & holds, needed & ~holds), strict=True)
