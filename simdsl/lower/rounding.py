@@ -37,6 +37,8 @@ from simdsl.limits.diagonal import Diagonal
 _TOLERANCE = number(Fraction(1, 10**13))
 _ROUNDING_NOISE = number(Fraction(1, 10**6))
 _DEEPEST_FOR_ALGEBRA = 32
+_MOST_GAIN = number(2**40)
+"""It keeps an exponential's error below its size, as no error in the argument changes its sign."""
 
 
 def clamp_arguments(tree: Node, facts: Facts, *, whole: bool = True) -> Node:
@@ -95,7 +97,7 @@ class _Magnitude(Arithmetic[Node]):
             case Op.POW if node.args[1].op is Op.NUMBER and node.args[1].value > 0:
                 return args[0] ** node.args[1]
             case functions.EXP:
-                return abs(node) * (ONE + args[0])
+                return abs(node) * (ONE + Node(Op.MIN, args[0], _MOST_GAIN))
             case Function():
                 return abs(node) + _times_slope(args[0], node)
         return abs(node)
@@ -112,8 +114,8 @@ def _times_slope(size: Node, call: Node) -> Node:
             return size / (ONE + u**2)
         if tail and tail.pace == "logarithmic":
             return size / (ONE + abs(u))
-        if tail and tail.pace == "exponential":  # No error in u changes the sign of an exponential.
-            return Node(Op.MIN, size, number(2**40)) * (ONE + abs(call))
+        if tail and tail.pace == "exponential":
+            return Node(Op.MIN, size, _MOST_GAIN) * (ONE + abs(call))
         return size
 
     left, right = map(along, row.tails)
