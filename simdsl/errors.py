@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from numbers import Integral
+from string import Formatter
 
 Span = tuple[int, int]
 
@@ -24,8 +25,29 @@ class FormulaError(SimdslError, ValueError):
         return self.cause if self.span is None else f"{self.cause}\n{_underline(self.text, self.span)}"
 
 
+class AdviceFormatter(Formatter):
+    """Prints the field `{line:skip-lines}` as it is typed in a shell: `--skip-lines 3`."""
+
+    def format_field(self, value: object, option: str) -> str:
+        text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+        return f"--{option} {self.argument(option, text)}" if option else text
+
+    def argument(self, option: str, text: str) -> str:
+        return f'"{text}"' if " " in text else text
+
+
 class DataError(SimdslError, ValueError):
-    """Data that cannot be read, or that the measure does not take."""
+    """Data that cannot be read, or that the measure does not take.
+
+    `advice` on the options for reading is a template of `values`, so that a command can adapt or omit it.
+    """
+
+    def __init__(self, cause: str, advice: str = "", **values: object) -> None:
+        self.cause, self.advice, self.values = cause, advice, values
+        super().__init__(self.format(AdviceFormatter()))
+
+    def format(self, formatter: AdviceFormatter) -> str:
+        return f"{self.cause} {formatter.format(self.advice, **self.values)}" if self.advice else self.cause
 
 
 class UndefinedValueError(SimdslError, ArithmeticError):

@@ -2,25 +2,23 @@
 
 import re
 
-from simdsl.errors import DataError
+from simdsl.errors import AdviceFormatter, DataError
 
 
 def without_options(error: DataError, option: str) -> DataError:
     """For a file that the options for reading do not reach."""
-    cause, *advice = re.split(r"(?<=[.])\s(?=[^.]*--[a-z])", str(error), maxsplit=1)
-    if not advice:
-        return error
-    return DataError(
-        f"{cause} The file of {option} takes no options: save it as plain CSV, with words in its header."
-    )
+    instead = f"The file of {option} takes no options: save it as plain CSV, with words in its header."
+    return DataError(f"{error.cause} {instead}") if error.advice else error
 
 
-def for_one_file(message: str, path: str, is_second: bool) -> str:
+def for_one_file(error: DataError, path: str, is_second: bool) -> DataError:
     """Advice on one file must not remove lines or items from the other, or ask for a column that it lacks."""
 
-    def named(found: re.Match[str]) -> str:
-        value = path + ":" + found[2].strip('"')
-        return f'{found[1]} "{value}"' if re.search(r"[^\w.,:/@-]", value) else f"{found[1]} {value}"
+    class Qualified(AdviceFormatter):
+        def argument(self, option: str, text: str) -> str:
+            by_value = {"labels": text.lstrip("-")[:1].isdecimal(), "drop": is_second or text.startswith("@")}
+            if not by_value.get(option, option in ("skip-lines", "keep-lines")):
+                return super().argument(option, text)
+            return f'"{path}:{text}"' if re.search(r"[^\w.,:/@-]", path + text) else f"{path}:{text}"
 
-    options = rf"skip-lines|keep-lines|labels(?= -?\d)|drop{'' if is_second else '(?= @)'}"
-    return re.sub(rf'(--(?:{options})) ("[^"]*"|-?[\w@][^\s)]*(?<![.,;]))', named, message)
+    return DataError(error.format(Qualified()))

@@ -74,7 +74,7 @@ class Reading:
         except DataError as error:
             if other in (None, path):
                 raise
-            raise DataError(for_one_file(str(error), path, is_second=like is not None)) from None
+            raise for_one_file(error, path, is_second=like is not None) from None
         if sys.stderr.isatty():
             print(self._format_summary(data, label), file=sys.stderr)
         return data

@@ -406,3 +406,9 @@ def test_a_terminal_is_told_what_was_read(here, capsys, monkeypatch, content, op
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     Reading(**options).read("data")
     assert capsys.readouterr() == ("", f"Read {line}\n")
+
+
+def test_a_cell_that_spells_an_option_is_quoted_as_it_is(simdsl, here):
+    (here / "odd.csv").write_text("p,q\n1,2\n3,4\n5,--drop {x}\n6,7\n")
+    message = simdsl("matrix", "dist", "clean.csv", "odd.csv").stderr
+    assert "'--drop {x}'" in message and "--drop odd.csv:q" in message

@@ -92,8 +92,9 @@ def _attributes(lines: Iterator[tuple[int, str]], options: Options) -> list[_Att
             continue
         if not (found := _ATTRIBUTE.match(line)):
             raise DataError(
-                f"{where} is no @relation, @attribute or @data line: {excerpt(line)}. Correct it, or leave "
-                f"it out with --skip-lines {number}."
+                f"{where} is no @relation, @attribute or @data line: {excerpt(line)}.",
+                "Correct it, or leave it out with {line:skip-lines}.",
+                line=number,
             )
         name, kind = cells.tidy(_unquoted(found[1])), (found[3] or "").lower()
         if found[2] is not None:
@@ -163,8 +164,9 @@ def _table(attributes: list[_Attribute], rows: Lines, options: Options) -> Datas
     for line, row in rows[:SAMPLE_ROWS]:
         if '"' not in row and row.rstrip(",").count(",") + 1 != len(attributes):
             raise DataError(
-                f"{options.where(line)} has {row.count(',') + 1} values for {len(attributes)} "
-                f"attributes. Correct it, or leave it out with --skip-lines {line}."
+                f"{options.where(line)} has {row.count(',') + 1} values for {len(attributes)} attributes.",
+                "Correct it, or leave it out with {line:skip-lines}.",
+                line=line,
             )
     lines[rows[0][0] - 2] = join_cells([attribute.name or "?" for attribute in attributes], ",")
     ones = set(options.ones)

@@ -13,7 +13,6 @@ import numpy as np
 from simdsl.data.cells import MISSING, tidy
 from simdsl.data.columns import is_identifier
 from simdsl.data.dataset import Dataset
-from simdsl.data.formats.labels import as_option
 from simdsl.data.formats.records import given_separator, records, split_cells
 from simdsl.data.formats.source_file import Options, excerpt, split_lines
 from simdsl.data.sparse import from_sets
@@ -77,8 +76,10 @@ def _label_place(options: Options) -> int | None:
         return None
     if options.labels is not True and str(options.labels) not in ("0", "-1"):
         raise DataError(
-            f"{options.name} has no columns. If each line starts with its label, pass --labels 0; if it ends "
-            "with it, --labels -1."
+            f"{options.name} has no columns.",
+            "If each line starts with its label, pass {first:labels}; if it ends with it, {last:labels}.",
+            first=0,
+            last=-1,
         )
     return -1 if str(options.labels) == "-1" else 0
 
@@ -105,8 +106,10 @@ def _separator(lines: list[str], options: Options) -> str:
     if _label_mark(lines, second) == best:
         return second
     raise DataError(
-        f"The items of {options.name} could be separated by {best!r} or {second!r}. Pass --separator "
-        f"{_typed(best)} or --separator {_typed(second)}."
+        f"The items of {options.name} could be separated by {best!r} or {second!r}.",
+        "Pass --separator {best} or --separator {second}.",
+        best=_typed(best),
+        second=_typed(second),
     )
 
 
@@ -129,8 +132,10 @@ def _with_label_cells(text: str, lines: list[str], separator: str, options: Opti
     mark, is_labelled = _label_mark(lines, separator), _label_place(options) == 0
     if mark and not (is_labelled or options.labels is False or options.keep_all or "@0" in options.keep):
         raise DataError(
-            f"Each line of {options.name} has one {mark!r}, as after a label in {excerpt(lines[0])}. If "
-            "those are labels, pass --labels 0 (labels=0). If they are items, pass --keep @0 (keep='@0')."
+            f"Each line of {options.name} has one {mark!r}, as after a label in {excerpt(lines[0])}.",
+            "If those are labels, pass {first:labels} (labels=0). If they are items, pass --keep @0 "
+            "(keep='@0').",
+            first=0,
         )
     if not mark or (mark == ":" and not is_labelled):
         return text
@@ -172,8 +177,9 @@ def _padding(rows: Baskets, options: Options) -> set[str]:
     if doubted and not options.keep_all:
         raise DataError(
             f"All lines of {options.name} have {len(rows[0])} cells, so {excerpt(doubted[0])} could stand "
-            f"for no item. If it does, pass --drop {as_option(doubted[:1])}. If it is an item, pass --keep "
-            f"{as_option(doubted[:1])}."
+            "for no item.",
+            "If it does, pass {item:drop}. If it is an item, pass {item:keep}.",
+            item=doubted[0],
         )
     return {"", *padding}
 
@@ -195,9 +201,12 @@ def _refuse_joined(baskets: Sets, separator: str, uses: Uses, options: Options) 
         # Spaces also stand inside items, and round other separators.
         other = min(n_pieces, key=lambda mark: n_pieces[mark] * (2 if mark == " " else 1))
         raise DataError(
-            f"Each line of {options.name} is one item, such as {excerpt(max(items, key=len))}, but its parts "
-            f"recur. If those are the items, pass --separator {_typed(other)}. To keep the lines whole, pass "
-            f"--separator {_typed(separator)}."
+            f"Each line of {options.name} is one item, such as {excerpt(max(items, key=len))}, but its "
+            "parts recur.",
+            "If those are the items, pass --separator {other}. To keep the lines whole, pass --separator "
+            "{same}.",
+            other=_typed(other),
+            same=_typed(separator),
         )
 
 
@@ -205,8 +214,10 @@ def _refuse_unique_items(uses: Uses, separator: str, options: Options) -> None:
     if uses.total() >= _ENOUGH_ENTRIES and len(uses) >= 0.995 * uses.total():
         raise DataError(
             f"The items of {options.name} hardly ever recur: there are {len(uses):,} different ones among "
-            f"{uses.total():,}, such as {excerpt(str(min(uses, key=str)))}. Give the --separator that parts "
-            f"them; if they are right as they are, that is --separator {_typed(separator)}."
+            f"{uses.total():,}, such as {excerpt(str(min(uses, key=str)))}.",
+            "Give the --separator that parts them; if they are right as they are, that is --separator "
+            "{same}.",
+            same=_typed(separator),
         )
 
 
@@ -222,8 +233,9 @@ def _refuse_identifiers(
     if label is None and _are_pairs(rows):
         raise DataError(
             f"Each line of {options.name} holds two cells, and the first is never a second, as in a long "
-            "table of baskets and items. To read it so, pass --long 0,1 (long=(0, 1)). If each line is a "
-            "basket, pass --no-labels (labels=False)."
+            "table of baskets and items.",
+            "To read it so, pass --long 0,1 (long=(0, 1)). If each line is a basket, pass --no-labels "
+            "(labels=False).",
         )
     for place in (0, -1):
         name = f"@{place + shift if place == 0 else place}"
@@ -233,13 +245,15 @@ def _refuse_identifiers(
         rest = [item for row in rows for item in (row[1:] if place == 0 else row[:-1])]
         is_count = len(set(column)) > 1 and column == [str(len(row) - 1) for row in rows] and len(rows) > 4
         if is_count or _are_names(column, rest, uses):
-            can_label = label is None and not is_count
+            option, value = ("labels", place) if label is None and not is_count else ("drop", name)
             raise DataError(
                 f"The lines of {options.name} {'end' if place else 'start'} with "
                 f"{excerpt(', '.join(column[:3]))}, ..., which could "
-                f"{'count the items' if is_count else 'name the baskets'}. If they are no items, pass "
-                + (f"--labels {place} (labels={place})" if can_label else f"--drop {name} (drop={name!r})")
-                + f". To compare them with the rest, pass --keep {name} (keep={name!r})."
+                f"{'count the items' if is_count else 'name the baskets'}.",
+                f"If they are no items, pass {{value:{option}}} ({option}={{value!r}}). "
+                "To compare them with the rest, pass {name:keep} (keep={name!r}).",
+                value=value,
+                name=name,
             )
 
 
@@ -318,7 +332,8 @@ def _refuse_title(
         ):
             last = "" if count == 1 else f"-{lines[count - 1]}"
             raise DataError(
-                f"{options.where(lines[0])} could be a title or a basket: no other line has the "
-                f"items of {excerpt(first)}. Leave it out with --skip-lines {lines[0]}{last}, or keep it "
-                "with --no-header (header=False)."
+                f"{options.where(lines[0])} could be a title or a basket: no other line has the items of "
+                f"{excerpt(first)}.",
+                "Leave it out with {lines:skip-lines}, or keep it with --no-header (header=False).",
+                lines=f"{lines[0]}{last}",
             )

@@ -30,8 +30,9 @@ def read_counts(text: str, options: Options) -> Dataset:
         for item in items:
             if not (pair := _pair(item)):
                 raise DataError(
-                    f"On line {line} of {options.name}, {excerpt(item)} is no item:count pair. Correct it, "
-                    f"leave the line out with --skip-lines {line}, or give another --separator."
+                    f"On line {line} of {options.name}, {excerpt(item)} is no item:count pair.",
+                    "Correct it, leave the line out with {line:skip-lines}, or give another --separator.",
+                    line=line,
                 )
             basket[pair[0]] = basket.get(pair[0], 0) + pair[1]
         labels.append(label)
@@ -41,14 +42,16 @@ def read_counts(text: str, options: Options) -> Dataset:
         raise DataError(f"{options.name} holds no item:count pairs.")
     if not baskets[0] and options.header is None:
         raise DataError(
-            f"{options.where(lines[0])} could be a title or an empty basket. Leave it out with "
-            f"--skip-lines {lines[0]}, or keep it with --no-header (header=False)."
+            f"{options.where(lines[0])} could be a title or an empty basket.",
+            "Leave it out with {line:skip-lines}, or keep it with --no-header (header=False).",
+            line=lines[0],
         )
     if any(labels) and not all(labels):
         odd = lines[[*map(bool, labels)].index(2 * labels.count("") > len(labels))]
         raise DataError(
-            f"Only some lines of {options.name} start with a label, and line {odd} is unlike most. Correct "
-            f"it, or leave it out with --skip-lines {odd}."
+            f"Only some lines of {options.name} start with a label, and line {odd} is unlike most.",
+            "Correct it, or leave it out with {line:skip-lines}.",
+            line=odd,
         )
     data = from_sets(baskets, labels if all(labels) else None)
     held = data.columns or ()
@@ -74,9 +77,9 @@ def refuse_counts(text: str, options: Options) -> None:
         and not all(map(_CLOCK_OR_CODE.fullmatch, chain(*paired)))
     ):
         raise DataError(
-            f"The lines of {options.name} hold pairs such as {excerpt(paired[0][0])}. If those are items "
-            "with their amounts, pass --format counts (format='counts'). To take each as it is spelt, pass "
-            "--keep : (keep=':')."
+            f"The lines of {options.name} hold pairs such as {excerpt(paired[0][0])}.",
+            "If those are items with their amounts, pass --format counts (format='counts'). To take each as "
+            "it is spelt, pass --keep : (keep=':').",
         )
 
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from simdsl.data import cells
 from simdsl.data.dataset import Dataset
-from simdsl.data.formats.labels import Roles, as_option, find_roles
+from simdsl.data.formats.labels import Roles, find_roles
 from simdsl.data.formats.layout import TableLayout, find_layout
 from simdsl.data.formats.records import BLANK, join_cells, records, split_cells
 from simdsl.data.formats.source_file import Options, excerpt, split_lines
@@ -165,10 +165,11 @@ def _with_blank_rows(table: Dataset, text: str, layout: TableLayout, options: Op
     # Spreadsheets leave such records round a table, but with --fill they could also be empty sites.
     if options.fill is not None and width > 1 and (outer := sorted({*blank} - {*kept})):
         is_run = outer[-1] - outer[0] == len(outer) - 1 > 0
-        lines = f"{outer[0]}-{outer[-1]}" if is_run else as_option(outer[:50])
+        lines = f"{outer[0]}-{outer[-1]}" if is_run else outer[:50]
         raise DataError(
-            f"{options.where(outer[0])} has only empty cells, at the edge of the table. If that is "
-            f"not data, pass --skip-lines {lines}. To fill it in as a row, pass --keep-lines {lines}."
+            f"{options.where(outer[0])} has only empty cells, at the edge of the table.",
+            "If that is not data, pass {lines:skip-lines}. To fill it in as a row, pass {lines:keep-lines}.",
+            lines=lines,
         )
     require_memory(8 * (len(table) + len(kept)) * table.width, f"The table in {options.name}")
     places = table.lines.searchsorted(kept)
@@ -271,13 +272,15 @@ def _trimmed(record: str, count: int, layout: TableLayout, options: Options, lin
     row = split_cells(record, separator)
     if count > width and not any(row[width:]):
         return join_cells(row[:width], separator)
-    cause = "Give every row all its cells" if count < width else "Quote any cell that holds the separator"
+    remedy = "Give every row all its cells" if count < width else "Quote any cell that holds the separator"
     # A basket holds an item once.
     could_be_set = len(set(row) - cells.MISSING) == sum(cell not in cells.MISSING for cell in row)
     raise DataError(
         f"{options.where(line)} has {count} {'cell' if count == 1 else 'cells'}, but the "
         f"{'table' if layout.names is None else 'header'} has {width}, separated by {separator!r}: "
-        f"{excerpt(record)}. {cause}, leave the line out with --skip-lines {line}, or give another "
-        "--separator."
-        + (" If each line lists the items of a set, pass --format basket." if could_be_set else "")
+        f"{excerpt(record)}.",
+        remedy
+        + ", leave the line out with {line:skip-lines}, or give another --separator."
+        + (" If each line lists the items of a set, pass --format basket." if could_be_set else ""),
+        line=line,
     )

@@ -9,7 +9,6 @@ from typing import Any
 from simdsl.data import cells
 from simdsl.data.dataset import Dataset
 from simdsl.data.formats.delimited import read_table
-from simdsl.data.formats.labels import as_option
 from simdsl.data.formats.records import join_cells
 from simdsl.data.formats.source_file import Options, import_extra, library_errors, open_zip, require_size
 from simdsl.data.formats.values import unknown_decimal
@@ -75,8 +74,9 @@ def _sheet(book: Any, options: Options) -> Any:
     used = tables or used
     if len(used) > 1:
         raise DataError(
-            f"{options.name} has the sheets {', '.join(map(repr, used))}. Choose one, as with "
-            f"--sheet {as_option(used[:1])} (sheet=)."
+            f"{options.name} has the sheets {', '.join(map(repr, used))}.",
+            "Choose one, as with {title:sheet} (sheet=).",
+            title=used[0],
         )
     return sheets[used[0]]
 

@@ -32,12 +32,6 @@ class Roles(NamedTuple):
         return present_columns(wanted, self.names, self.width)
 
 
-def as_option(columns: Iterable[Column]) -> str:
-    """As it is typed in a shell."""
-    text = ",".join(map(str, columns))
-    return f'"{text}"' if " " in text else text
-
-
 def find_roles(
     names: Sequence[str] | None,
     sample: Sequence[Sequence[str]],

@@ -67,7 +67,9 @@ def find_layout(text: str, options: Options) -> TableLayout:
     if _has_header(rows, options) if options.header is None else options.header:
         header, body = rows[0], rows[1:]
     if not body:
-        raise DataError(f"{options.name} has a header but no rows. If that line is data, pass --no-header.")
+        raise DataError(
+            f"{options.name} has a header but no rows.", "If that line is data, pass --no-header."
+        )
     usual = _commonest(len(row.cells) for row in body)
     width = max(row.extent for row in body if len(row.cells) == usual) or 1
     names = None
@@ -210,8 +212,8 @@ def _has_header(rows: Sequence[_Row], options: Options) -> bool:
     if options.header is None:
         raise DataError(
             f"{options.where(first.line)} could be the header or a row of values: it holds "
-            f"{excerpt(', '.join([*texts[:1], *values[:4]]))}, unlike the rows below. Pass --header or "
-            "--no-header (header=True or False)."
+            f"{excerpt(', '.join([*texts[:1], *values[:4]]))}, unlike the rows below.",
+            "Pass --header or --no-header (header=True or False).",
         )
     return options.header
 

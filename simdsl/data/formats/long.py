@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from simdsl.data.cells import misspelt
 from simdsl.data.columns import is_identifier
 from simdsl.data.dataset import Dataset
-from simdsl.data.formats.labels import Roles, as_option
+from simdsl.data.formats.labels import Roles
 from simdsl.data.formats.margins import Positions, find_summaries
 from simdsl.data.formats.source_file import Options
 from simdsl.data.sparse import canonical
@@ -30,14 +30,15 @@ def pivot(records: Dataset, options: Options) -> Dataset:
     if (nameless := np.flatnonzero(np.isnan(cells[:, 0]) | (objects == "")[rows])).size:
         lines = nameless + 1 if records.lines is None else records.lines[nameless]
         raise DataError(
-            f"The object or the item is missing at {records.place(nameless[0])}. Fill it in, or leave the "
-            f"record out with --skip-lines {as_option(lines[:50])}."
+            f"The object or the item is missing at {records.place(nameless[0])}.",
+            "Fill it in, or leave the record out with {lines:skip-lines}.",
+            lines=lines[:50].tolist(),
         )
     if 1 in records.categories:
         raise DataError(
-            f"The amounts, in column {records.column_name(1)!r} of {options.name}, are text. --long takes "
-            "the columns of the objects, the items and the amounts, in that order; without the last, it "
-            "counts the records."
+            f"The amounts, in column {records.column_name(1)!r} of {options.name}, are text.",
+            "--long takes the columns of the objects, the items and the amounts, in that order; without the "
+            "last, it counts the records.",
         )
     codes = cells[:, 0].astype(np.intp)
     dropped = np.zeros(len(rows), bool)
@@ -61,8 +62,8 @@ def pivot(records: Dataset, options: Options) -> Dataset:
             again = np.flatnonzero(pd.Index(pairs).duplicated())
             raise DataError(
                 f"The item {items[codes[kept[again[0]]]]!r} comes a second time at "
-                f"{records.place(kept[again[0]])}. Say how to combine the amounts: --repeats sum, --repeats "
-                "mean or --repeats max (repeats=)."
+                f"{records.place(kept[again[0]])}.",
+                "Say how to combine the amounts: --repeats sum, --repeats mean or --repeats max (repeats=).",
             )
         missing = pd.Series(np.isnan(amounts)).groupby(pairs).any()
         combined = pd.Series(amounts).groupby(pairs).agg(options.repeats).mask(missing)
@@ -87,8 +88,9 @@ def _refuse_misspelt(table: Dataset, options: Options) -> None:
         pairs = [pair for pair in misspelt(map(str, names or ()), 2) if set(options.keep).isdisjoint(pair)]
         if pairs:
             raise DataError(
-                f"{options.name} has both {pairs[0][0]!r:.60} and {pairs[0][1]!r:.60}. Spell them alike; or, "
-                f"if they differ, pass --keep {as_option(later for _, later in pairs[:50])}."
+                f"{options.name} has both {pairs[0][0]!r:.60} and {pairs[0][1]!r:.60}.",
+                "Spell them alike; or, if they differ, pass {names:keep}.",
+                names=[later for _, later in pairs[:50]],
             )
 
 
@@ -105,8 +107,9 @@ def _refuse_totals(table: Dataset, options: Options) -> None:
     if found:
         causes = [f"the records of {name!r} hold the {what} of others" for name, what in found.items()]
         raise DataError(
-            f"In {options.name}, {' and '.join(causes)}. If that is not data, pass --drop {as_option(found)}"
-            f". To compare it with the rest, pass --keep {as_option(found)}."
+            f"In {options.name}, {' and '.join(causes)}.",
+            "If that is not data, pass {names:drop}. To compare it with the rest, pass {names:keep}.",
+            names=list(found),
         )
 
 
@@ -160,9 +163,10 @@ def refuse_long(table: Dataset, roles: Roles, options: Options) -> None:
             words = [roles.word(j) for j in (*pair, *amounts[:1])]
             raise DataError(
                 f"{options.name} looks like a long table, with a record for each pair of {words[0]!r} and "
-                f"{words[1]!r}. To compare the first by the second, pass --long {as_option(words)} "
-                f"(long={tuple(words)!r}). To compare the records themselves, pass --keep "
-                f"{as_option(words[1:2])} (keep={words[1]!r})."
+                f"{words[1]!r}.",
+                "To compare the first by the second, pass {words:long} (long={words!r}). To compare the "
+                "records themselves, pass {words[1]:keep} (keep={words[1]!r}).",
+                words=tuple(words),
             )
 
 

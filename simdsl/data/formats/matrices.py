@@ -93,7 +93,9 @@ def read_npz(content: bytes, options: Options) -> Dataset:
     if chosen not in arrays:
         largest = max(arrays, key=lambda key: arrays[key].size, default="NAME")
         raise DataError(
-            f"{name} holds the arrays {sorted(arrays)}. Choose one, as with --sheet {largest} (sheet=)."
+            f"{name} holds the arrays {sorted(arrays)}.",
+            "Choose one, as with --sheet {key} (sheet=).",
+            key=largest,
         )
     data = as_rows(arrays[chosen])
     return replace(data, labels=labels, columns=columns or data.columns)
@@ -222,7 +224,8 @@ def _first_bad_pair(rows: list[str], lines: list[int], options: Options) -> Data
             if int(pair[1]) <= last:
                 return DataError(
                     f"On line {number} of {options.name}, {excerpt(word)} is out of order: in libsvm, a "
-                    "line's indices rise. To read pairs in any order, pass --format counts (format='counts')."
+                    "line's indices rise.",
+                    "To read pairs in any order, pass --format counts (format='counts').",
                 )
             last = int(pair[1])
     return None
@@ -230,6 +233,7 @@ def _first_bad_pair(rows: list[str], lines: list[int], options: Options) -> Data
 
 def _bad_line(word: str, line: int, cause: str, options: Options) -> DataError:
     return DataError(
-        f"On line {line} of {options.name}, {excerpt(word)} {cause}. Correct it, or leave the line out with "
-        f"--skip-lines {line}."
+        f"On line {line} of {options.name}, {excerpt(word)} {cause}.",
+        "Correct it, or leave the line out with {line:skip-lines}.",
+        line=line,
     )

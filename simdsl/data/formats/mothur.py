@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from simdsl.data.dataset import Dataset
 from simdsl.data.formats.delimited import read_table
-from simdsl.data.formats.labels import as_option
 from simdsl.data.formats.signatures import MOTHUR_HEADER
 from simdsl.data.formats.source_file import Options, split_lines
 from simdsl.errors import DataError
@@ -31,8 +30,9 @@ def read_mothur(text: str, options: Options) -> Dataset:
     if chosen not in cutoffs:
         shown = [cutoff[:40] for cutoff in list(cutoffs)[:10]]
         raise DataError(
-            f"{options.name} holds a table for each of the labels {', '.join(map(repr, shown))}. Choose one, "
-            f"as with --sheet {as_option(shown[:1])} (sheet=)."
+            f"{options.name} holds a table for each of the labels {', '.join(map(repr, shown))}.",
+            "Choose one, as with {label:sheet} (sheet=).",
+            label=shown[0],
         )
     kept = {i: lines[i] for i in cutoffs[chosen]}
     first = cutoffs[chosen][0]
@@ -45,8 +45,9 @@ def read_mothur(text: str, options: Options) -> Dataset:
             kept[header] = "\t".join(lines[header].split("\t")[: 3 + int(count[1])])
     elif not count or int(count[1]) != len(lines[first].rstrip().split("\t")) - 3:
         raise DataError(
-            f"{options.where(first + 1)} does not start with a label, a group and the number of "
-            "OTUs, as in mothur's shared file. For an ordinary table, pass --format csv."
+            f"{options.where(first + 1)} does not start with a label, a group and the number of OTUs, as in "
+            "mothur's shared file.",
+            "For an ordinary table, pass --format csv.",
         )
     table = "\n".join(kept.get(i, "") for i in range(max(kept) + 1))
     labels = 1 if options.labels is None else options.labels

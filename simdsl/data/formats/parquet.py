@@ -9,7 +9,7 @@ import numpy as np
 from simdsl.data.columns import SAMPLE_ROWS, from_columns, is_identifier
 from simdsl.data.dataset import Dataset
 from simdsl.data.foreign import as_array, from_vectors, id_column, vector_columns, with_pandas_index
-from simdsl.data.formats.labels import Roles, as_option, find_roles, present_columns
+from simdsl.data.formats.labels import Roles, find_roles, present_columns
 from simdsl.data.formats.source_file import Options, import_extra, library_errors, require_size
 from simdsl.data.formats.table import TOP_ROWS, LeftOut, finish_table
 from simdsl.data.memory import require_memory
@@ -94,18 +94,20 @@ def _vectors(table: Any, vectors: set[int], roles: Roles, options: Options) -> D
     first, *rivals = (j for j in roles.kept if j in vectors)
     vouched = roles.present(options.keep) | roles.as_text
     if doubted := rivals + [j for j in others if j not in vouched and not options.keep_all]:
-        words = as_option(map(roles.word, doubted))
         raise DataError(
-            f"{options.name} has vectors in column {names[first]!r}, and other columns beside them. To "
-            f"compare only those vectors, pass --drop {words}."
-            + ("" if rivals else f" To join the other columns to them, pass --keep {words}.")
+            f"{options.name} has vectors in column {names[first]!r}, and other columns beside them.",
+            "To compare only those vectors, pass {words:drop}."
+            + ("" if rivals else " To join the other columns to them, pass {words:keep}."),
+            words=list(map(roles.word, doubted)),
         )
     data = from_vectors(table[first], names[first])
     if not others:
         return data
     if data.sets:
-        words = as_option(map(roles.word, others))
-        raise DataError(f"The sets of {options.name} take no other column. Pass --drop {words}.")
+        words = list(map(roles.word, others))
+        raise DataError(
+            f"The sets of {options.name} take no other column.", "Pass {words:drop}.", words=words
+        )
     require_memory(8 * len(data) * (data.width + len(others)), f"The table in {options.name}")
     beside = _scalars(table, roles, others)
     return Dataset(

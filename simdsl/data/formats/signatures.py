@@ -137,6 +137,7 @@ def _are_numbered_items(lines: list[str], options: Options) -> bool:
     if is_likely_dat or (is_unusual and do_recur):
         raise DataError(
             f"No line of {options.name} repeats a number, so each could list the items of a basket, or be a "
-            "row of a table. Pass --format fimi for baskets, or --format csv for a table (format=)."
+            "row of a table.",
+            "Pass --format fimi for baskets, or --format csv for a table (format=).",
         )
     return False

@@ -139,12 +139,12 @@ def decode(content: bytes, name: str, encoding: str | None) -> str:
         decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
         text = decoded.unicode_markup or ""
         if decoded.contains_replacement_characters:
-            raise DataError(f"The encoding of {name} is unknown. Give it with --encoding (encoding=).")
+            raise DataError(f"The encoding of {name} is unknown.", "Give it with --encoding (encoding=).")
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise DataError(
-            f"Line {line} of {name} holds a NUL character, so this is not plain text. If it is UTF-16 "
-            "without a byte-order mark, pass --encoding utf-16-le (encoding=)."
+            f"Line {line} of {name} holds a NUL character, so this is not plain text.",
+            "If it is UTF-16 without a byte-order mark, pass --encoding utf-16-le (encoding=).",
         )
     return text
 

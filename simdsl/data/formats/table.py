@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from simdsl.data.cells import SIGNS
 from simdsl.data.columns import as_text
 from simdsl.data.dataset import Dataset
-from simdsl.data.formats.labels import Roles, as_option
+from simdsl.data.formats.labels import Roles
 from simdsl.data.formats.long import pivot, refuse_long
 from simdsl.data.formats.margins import Positions, Summary, find_summaries
 from simdsl.data.formats.numbering import find_numbering
-from simdsl.data.formats.source_file import Column, Options
+from simdsl.data.formats.source_file import Options
 from simdsl.errors import DataError
 
 _MOST_SHOWN, _MOST_FOOTERS, _FAR = 3, 6, 30
@@ -58,9 +58,10 @@ def _refuse_signs(table: Dataset, roles: Roles, options: Options) -> None:
     if are_signs and declared.isdisjoint(columns):
         words = list(map(roles.word, columns))
         raise DataError(
-            f"Column {words[0]!r} of {options.name} holds only + and -. To read it as 0/1, give the sign "
-            "that means 1: --ones + or --ones - (ones=). To read it as categories, pass --text "
-            f"{as_option(words)}."
+            f"Column {words[0]!r} of {options.name} holds only + and -.",
+            "To read it as 0/1, give the sign that means 1: --ones + or --ones - (ones=). To read it as "
+            "categories, pass {words:text}.",
+            words=words,
         )
 
 
@@ -220,12 +221,15 @@ def _suspects_error(
     word = None if label is None else roles.word(roles.kept[label])
     words = [roles.word(roles.kept[j]) for j in columns if j != label]
     numbers = [int(lines[i]) for i in rows]
-    leave = _advice({"labels": word, "drop": words, "skip_lines": numbers})
-    keep = _advice({"labels": None if word is None else False, "keep": words, "keep_lines": numbers})
-    unnamed = "" if word is None else f" For rows without names, use --drop {as_option([word])} for --labels."
+    left_out = {"labels": word, "drop": words, "skip_lines": numbers}
+    kept = {"keep": words, "keep_lines": numbers}
+    leave, keep = _advice(left_out), _advice({"labels": None if word is None else False, **kept})
+    unnamed = "" if word is None else " For rows without names, use {labels:drop} for --labels."
     return DataError(
-        f"In {table.source}, {'; '.join(causes[:_MOST_SHOWN])}{more}. If that is not data, pass {leave}."
-        f"{unnamed} To compare it with the rest, pass {keep}."
+        f"In {table.source}, {'; '.join(causes[:_MOST_SHOWN])}{more}.",
+        f"If that is not data, pass {leave}.{unnamed} To compare it with the rest, pass {keep}.",
+        **left_out,
+        **kept,
     )
 
 
@@ -234,13 +238,9 @@ def _format_column(table: Dataset, roles: Roles, column: int) -> str:
     return f"{name!r:.60}" if name else str(roles.kept[column])
 
 
-def _advice(arguments: dict[str, Column | Sequence[Column] | None]) -> str:
-    """Options as a command takes them, and as `read` does."""
-    given = {key: value for key, value in arguments.items() if value is not None and value != []}
-    options = [
-        f"--no-{key}"
-        if value is False
-        else f"--{key.replace('_', '-')} {as_option([value] if isinstance(value, str | int) else value)}"
-        for key, value in given.items()
-    ]
-    return f"{' '.join(options)} ({', '.join(f'{key}={value!r}' for key, value in given.items())})"
+def _advice(arguments: Mapping[str, object]) -> str:
+    """A template for these options, as a command takes them and as `read` does."""
+    given = [(key, value) for key, value in arguments.items() if value is not None and value != []]
+    options = [f"--no-{key}" if on is False else f"{{{key}:{key.replace('_', '-')}}}" for key, on in given]
+    keywords = [f"{key}=False" if value is False else f"{key}={{{key}!r}}" for key, value in given]
+    return f"{' '.join(options)} ({', '.join(keywords)})"

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from simdsl.data import cells
 from simdsl.data.columns import EXACT_INTEGERS, TOO_LARGE, encode
 from simdsl.data.dataset import Dataset
-from simdsl.data.formats.labels import Roles, as_option
+from simdsl.data.formats.labels import Roles
 from simdsl.data.formats.source_file import excerpt
 from simdsl.errors import DataError
 
@@ -56,7 +56,7 @@ def fill_values(
     if decimal is None and undecided:
         decimal = _late_decimal(table, columns, chain.from_iterable(undecided.values()), likely)
     for j, (codes, distinct) in worded.items():
-        word = as_option([roles.word(roles.kept[j])])
+        word = str(roles.word(roles.kept[j]))
         numbers = None if j in as_text else _numbers(table, j, word, codes, distinct, decimal or ".")
         if numbers is None:
             texts = [None if cell in cells.MISSING else str(cell) for cell in distinct]
@@ -86,8 +86,8 @@ def _late_decimal(table: Dataset, columns: list[Pieces], rest: Iterable[Any], li
 
 def unknown_decimal(cell: str, file: str | None) -> DataError:
     return DataError(
-        f"In {file}, {cell!r} could be a decimal or have its thousands grouped. "
-        "Give the decimal mark: --decimal , or --decimal . (decimal=)."
+        f"In {file}, {cell!r} could be a decimal or have its thousands grouped.",
+        "Give the decimal mark: --decimal , or --decimal . (decimal=).",
     )
 
 
@@ -106,8 +106,9 @@ def _numbers(
                 "or save the fingerprints as FPS."
             )
         raise DataError(
-            f"Found {excerpt(str(distinct[too_long[0]]))} at {table.place(row, column)}. {TOO_LARGE} "
-            f"For that, pass --drop {word} or --labels {word}."
+            f"Found {excerpt(str(distinct[too_long[0]]))} at {table.place(row, column)}. {TOO_LARGE}",
+            "For that, pass {word:drop} or {word:labels}.",
+            word=word,
         )
     numbers = [
         math.nan if cell in cells.MISSING else cells.number(cell, decimal) if isinstance(cell, str) else cell
@@ -126,10 +127,12 @@ def _numbers(
     row = int(bad.argmax())
     assert table.lines is not None
     raise DataError(
-        f"Found {excerpt(distinct[codes[row]])} at {table.place(row, column)}, among numbers"
-        f"{' with decimal commas' if decimal == ',' else ''}. Correct it, or empty it if it is missing; "
-        f"leave out the line (--skip-lines {table.lines[row]}) or the column (--drop {word}); or read the "
-        f"column as categories (--text {word})."
+        f"Found {excerpt(distinct[codes[row]])} at {table.place(row, column)}, among "
+        f"numbers{' with decimal commas' if decimal == ',' else ''}.",
+        "Correct it, or empty it if it is missing; leave out the line ({line:skip-lines}) or the column "
+        "({word:drop}); or read the column as categories ({word:text}).",
+        line=table.lines[row],
+        word=word,
     )
 
 
@@ -138,17 +141,17 @@ def _refuse_false_categories(
 ) -> None:
     """As categories, 12 kg and 13 kg would be as unlike as any two, and so would Oak and oak."""
 
-    def refuse(cell: str, cause: str) -> DataError:
+    def refuse(cell: str, cause: str, remedy: str) -> DataError:
         place = table.place(int(np.argmax(codes == distinct.index(cell))), column)
+        advice = "leave the column out ({word:drop}), or pass {word:text} to read it as categories"
         return DataError(
-            f"Found {excerpt(cell)} at {place}, {cause}, leave the column out (--drop {word}), or "
-            f"pass --text {word} to read it as categories just as it is."
+            f"Found {excerpt(cell)} at {place}, {cause}.", f"{remedy}, {advice} just as it is.", word=word
         )
 
     texts = [cell for cell in distinct if isinstance(cell, str) and cell not in cells.MISSING]
     if texts and all(map(_QUANTITY.fullmatch, texts)):
-        raise refuse(texts[0], "a number with its unit. Remove the units")
+        raise refuse(texts[0], "a number with its unit", "Remove the units")
     if 2 * len(texts) > len(codes):
         return
     for earlier, later in cells.misspelt(texts, 3):
-        raise refuse(later, f"and {excerpt(earlier)} above it. Spell them alike")
+        raise refuse(later, f"and {excerpt(earlier)} above it", "Spell them alike")
