@@ -93,10 +93,6 @@ class Function:
         tails = (tail for tail, end in zip(self.tails, self.domain, strict=True) if math.isinf(end))
         return not (self.is_bounded or all(tail and tail.is_slow for tail in tails))
 
-    @property
-    def pole_at_zero(self) -> bool:  # TEMPORARY: read `poles`.
-        return 0 in self.poles
-
 
 FUNCTIONS: dict[str, Function] = {}
 
