@@ -24,7 +24,7 @@ class TooHard(Exception):
 
 
 class Term:
-    """A rational function in lowest terms, with a monic denominator, which is never 0 where it is used.
+    """A rational function in lowest terms, with a monic denominator.
 
     Unlike a `Poly`, it can be hashed. Do not use a polynomial's text as a key: FLINT leaks memory for it.
     """
@@ -34,6 +34,8 @@ class Term:
     def __init__(self, top: Poly, bottom: Poly | None = None) -> None:
         if bottom is None:
             bottom = top.context().constant(1)
+        elif not bottom:
+            raise TooHard  # Only in a case that is empty, or for a formula that has no value.
         elif not bottom.is_one():
             common = top.gcd(bottom) * bottom.leading_coefficient()
             top, bottom = top / common, bottom / common

@@ -19,7 +19,7 @@ from simdsl.ir.function_trees import is_logarithm
 from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.interpreter import Arithmetic, by_meaning
 from simdsl.ir.ops import CHOICES, COMPARISONS, CONVERSES, LOGIC, REDUCTIONS, TRUTHS, Op
-from simdsl.ir.polynomials import Term, polynomial_ring, to_flint
+from simdsl.ir.polynomials import Term, TooHard, polynomial_ring, to_flint
 from simdsl.ir.rewriter import Rules, U
 from simdsl.ir.simplify import simplify
 from simdsl.ir.size_limits import make_room_for
@@ -72,9 +72,9 @@ def are_equal(first: Node, second: Node) -> bool:
 def _have_one_form(first: Node, second: Node, most_steps: int) -> bool:
     """Where the forms differ, it splits cases on a condition, until the steps are spent."""
     make_room_for(max(first.depth, second.depth))
-    for atoms in map(_AtomTable, _RING_SIZES):
+    for atoms in map(_AtomTable, _RING_SIZES):  # If the ring is too small, it starts again.
         cases: list[tuple[dict[Term, bool], int]] = [({}, 0)]
-        with suppress(_RingIsFull):
+        with suppress(TooHard):
             while cases:
                 assumed, needed = cases.pop()
                 atoms.keep(needed)
@@ -118,10 +118,6 @@ def _terms_by_case(reduction: Node) -> tuple[Node, ...]:
     return tuple(simplify(term, facts) for term in terms)
 
 
-class _RingIsFull(Exception):
-    pass
-
-
 class _AtomTable:
     """A variable for each key. A ring has a fixed number of them, and all its operations pay for each."""
 
@@ -136,7 +132,7 @@ class _AtomTable:
     def __call__(self, *key: object, vector: bool = False) -> Term:
         if key not in self.known:
             if (index := len(self.known)) == self.ring.nvars():
-                raise _RingIsFull
+                raise TooHard
             self.known[key] = Term(self.ring.gen(index))
             if vector:
                 self.vectors.append(index)

@@ -5,13 +5,15 @@ import numpy as np
 import pytest
 
 import simdsl as sd
+from simdsl.ir.float_arrays import FloatArrays
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import parameters_of
+from simdsl.ir.tree import parameters_of, variable
 from simdsl.limits.symmetry import is_symmetric
 from simdsl.lower.view_symmetry import is_symmetric_at_limits
 from tests.laws.laws import ENGINES
 
 SEVEN_NINE = "p/(p+q) where p = sum(abs(x-7))*sum(abs(y-7)), q = sum(abs(x-9))*sum(abs(y-9))"
+MANY_ATOMS = " + ".join(f"sum(min(x, {k}*y)) + sum(min({k}*x, y))" for k in range(2, 21))
 RATIOS = "p/(p+r) + q/(q+s) where "
 STEPS = RATIOS + "p=sum(x>4), q=sum(y>4), r=sum(y<4), s=sum(x<4)"
 SIZES = RATIOS + "p=sum(abs(1-x)), q=sum(abs(1-y)), r=sum(abs(y)), s=sum(abs(x))"
@@ -67,3 +69,20 @@ def test_provers_see_that_a_limit_takes_sides():
         assert {m(*verdict.witness), m(*verdict.witness[::-1])} == {0, 1}
     assert sd.equivalent(f"swap({SEVEN_NINE})", m).status != "proved"
     assert sd.prove("swap(S) == 1 - S where S = sum(x)/sum(x + y)", domain="nonnegative").status == "proved"
+
+
+@pytest.mark.parametrize(
+    ("symmetric", "near_miss"),
+    [
+        ("sum(cosh(x - y))", "sum(sinh(x - y))"),
+        ("sum((x - y)*log2(x/y))", "sum((x - y)*log1p(x/y))"),
+        (MANY_ATOMS, f"{MANY_ATOMS} + sum(min(x, 20*y))"),
+    ],
+    ids=["parity", "logarithm", "more atoms than the first ring has"],
+)
+def test_normal_forms_agree_with_the_values(symmetric, near_miss):
+    x, y = np.random.default_rng(0).random((2, 5)) * [[1], [50]]
+    for text, expected in ((symmetric, True), (near_miss, False)):
+        tree = sd.measure(text).tree
+        there, back = (FloatArrays({variable("x"): u, variable("y"): v})(tree) for u, v in ((x, y), (y, x)))
+        assert is_symmetric(tree) == np.allclose(there, back) == expected

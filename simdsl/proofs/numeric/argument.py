@@ -11,8 +11,7 @@ from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.rewriter import Rules, U, V, match
 from simdsl.ir.tree import IDENTICAL, NAN, N, Node, X, Y, at_entry, fold, number, swapped, walk
 from simdsl.proofs.claims import OneMore
-from simdsl.proofs.numeric.lemma_prover import LemmaProver
-from simdsl.proofs.numeric.summands import by_summands
+from simdsl.proofs.numeric.lemma_prover import LemmaProver, by_summands
 
 _MOVES: dict[Pair, Callable[[Node], Node]] = {
     XY: lambda u: u,

@@ -72,8 +72,6 @@ class Atoms:
         if not self.by_index:
             return term
         top, bottom = self.reduced(term.top), self.reduced(term.bottom)
-        if not bottom:
-            raise TooHard  # It was shown not to be 0, so the case is empty; but nothing here can say so.
         return term if (top, bottom) == (term.top, term.bottom) else Term(top, bottom)
 
     def inside(self, poly: Poly) -> int:

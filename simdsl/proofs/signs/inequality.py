@@ -114,12 +114,6 @@ def _lower_bound(row: Function) -> Node | None:
     return None
 
 
-def _quotient(top: Poly, bottom: Poly) -> Term:
-    if not bottom:
-        raise TooHard
-    return Term(top, bottom)
-
-
 class _Abstraction(Arithmetic[Term]):
     def __init__(self, facts: Facts, steps: Iterator[int], is_at_entries: bool = False) -> None:
         super().__init__()
@@ -179,7 +173,7 @@ class _Abstraction(Arithmetic[Term]):
         return self._unused.pop()
 
     def operands(self, node: Node) -> tuple[Node, ...]:
-        """None for a node that is abstracted."""
+        """A node that is abstracted has none."""
         if (lowered := _LOWERED.apply(node)) is not node:
             return (lowered,)
         if node.op is Op.POW and self._is_algebraic(*node.args):
@@ -197,16 +191,14 @@ class _Abstraction(Arithmetic[Term]):
         if node.op in (Op.MIN, Op.MAX):
             return u
         if node.op is Op.ABS:
-            return _quotient(self._size(u.top), self._size(u.bottom))
+            return Term(self._size(u.top), self._size(u.bottom))
         if node.op is SQRT:
-            return _quotient(self._root(u.top * u.bottom), self._size(u.bottom))
-        if node.op is Op.DIV:
-            return _quotient(u.top * others[0].bottom, u.bottom * others[0].top)
+            return Term(self._root(u.top * u.bottom), self._size(u.bottom))
         if node.op is Op.POW:
             times: int = node.args[1].value.numerator
             if max(len(u.top), len(u.bottom)) ** min(abs(times), 3) > _MOST_TERMS * _HIGHEST_POWER:
                 raise TooHard
-            return u**times if times >= 0 else _quotient(u.bottom, u.top) ** -times
+            return u**times
         return by_meaning(node.op, [u, *others])  # type: ignore[no-any-return]
 
     def _abstracted(self, node: Node) -> Term:
