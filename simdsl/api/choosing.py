@@ -8,8 +8,9 @@ from simdsl.analysis.atlas import checked_properties
 from simdsl.analysis.kinds import require_kind
 from simdsl.analysis.worker import DEFAULT_TIMEOUT, checked_timeout
 from simdsl.api.measure import as_measure
-from simdsl.choose import comparing, selecting
-from simdsl.choose.candidates import Grid, Wanted
+from simdsl.choose import comparison, selection
+from simdsl.choose.candidates import Grid, line_up
+from simdsl.choose.data_traits import DataTraits
 from simdsl.choose.folds import deal, split_off
 from simdsl.data.inputs import as_dataset
 from simdsl.errors import FormulaError, whole_number
@@ -49,7 +50,7 @@ def compare(
     given, timeout, threads = _to_compare(measures, library), checked_timeout(timeout), thread_count(threads)
     seed, k = whole_number("seed", seed, 0), None if k is None else whole_number("k", k, 1)
     rows = None if data is None else as_dataset(data, universe=universe)
-    found = comparing.compare(given, rows, k, queries, seed, domain, timeout, threads, progress)
+    found = comparison.compare(given, rows, k, queries, seed, domain, timeout, threads, progress)
     return Comparison.of(replace(found, measures={name: as_measure(m) for name, m in found.measures.items()}))
 
 
@@ -93,10 +94,9 @@ def select(
         )
     features, classes = split_off(as_dataset(data, universe=universe), labels)
     dealt = deal(packed(features), classes, folds, k, per_class, seed)
-    wanted = Wanted(
-        None if candidates is None else by_name(candidates, library), library, require, grid or {}
-    )
-    found = selecting.select(dealt, len(features), wanted, threads, progress, timeout)
+    traits, given = DataTraits(dealt.data), None if candidates is None else by_name(candidates, library)
+    lineup = line_up(traits, given, library, require, grid or {}, timeout)
+    found = selection.select(lineup, traits, dealt, threads, progress)
     results = (
         replace(result, measure=as_measure(result.measure), by_fold=tuple(map(as_measure, result.by_fold)))
         for result in found.results

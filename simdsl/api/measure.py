@@ -30,7 +30,6 @@ from simdsl.measures.definition import (
     MeasureLike,
     Undefined,
     as_definition,
-    plain_value,
     text_of,
     value_tree,
 )
@@ -68,21 +67,6 @@ class Measure(Definition):
     def kind_is_guessed(self) -> bool:
         """Whether `kind` rests on a trial of the formula, being neither stated nor proved."""
         return not self.stated_kind and inferred(self).is_guessed
-
-    @property
-    def parameters(self) -> dict[str, Any]:
-        """Each parameter's value, or None while it is free. A value that depends on the data is a formula."""
-        bound = {name: plain_value(value) for name, value in self.formula.bound.items()}
-        return {**bound, **dict.fromkeys(self.formula.free)}
-
-    def bind(self, /, **values: object) -> Self:
-        """The same measure with these values for its parameters. It keeps the fits that they cannot affect.
-
-        >>> import simdsl as sd
-        >>> sd.measure("tversky").bind(alpha=1, beta=0).from_counts(a=1, b=3, c=9)
-        0.25
-        """
-        return self.with_values(values)
 
     def fit(
         self, X: object, *, refit: bool = True, threads: int | None = None, universe: int | None = None
@@ -401,7 +385,7 @@ class Measure(Definition):
         self, *, assume: Assumptions = None, domain: Domain | None = None, timeout: float = DEFAULT_TIMEOUT
     ) -> Explanation:
         """Every analysis at once, led by what follows for a user. The timeout is for all of them together."""
-        from simdsl.analysis.explain.gathering import explain
+        from simdsl.analysis.explanation import explain
         from simdsl.present.results.of_explain import Explanation
 
         return Explanation.of(
@@ -466,7 +450,7 @@ def measure(
     options = {"given_kind": kind, "undefined": undefined, "library": library}
     if changes := {name: value for name, value in options.items() if value is not None}:
         formula = formula.changed(**changes, is_kind_implied=formula.is_kind_implied and kind is None)
-    return as_measure(formula.with_values(parameters) if parameters else formula)
+    return as_measure(formula.bind(**parameters) if parameters else formula)
 
 
 def load(path: str | os.PathLike[str]) -> Measure:

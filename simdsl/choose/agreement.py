@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cached_property, partial
 from itertools import combinations
 from typing import Any, TypeVar
 
@@ -14,24 +14,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.analysis.kinds import cost_sign
-from simdsl.choose.comparison import Disagreement
 from simdsl.data.dataset import Dataset
 from simdsl.errors import UndefinedValueError
 from simdsl.measures.definition import Definition
-from simdsl.runtime.array_types import Floats, Indices, spans
+from simdsl.runtime.array_types import Floats, Indices, length, shifted, spans
 from simdsl.runtime.evaluation import task_of
 from simdsl.runtime.matrix import Progress, listed_pairs, mended_rows
 from simdsl.runtime.rank_degrees import degrees
 from simdsl.runtime.schedule import in_order
 from simdsl.runtime.search.indexed_rows import tie_break_of
+from simdsl.runtime.task import Task
 
 Flags = NDArray[np.bool_]
 Pair = tuple[str, str]
 Rank = TypeVar("Rank", float, Floats)
 
 SAME_SCORE = 1e-12
-"""Scores that differ by at most this share are tied: rounding alone parts equal ones by less."""
-_DUST = 1e-15
+"""Scores within this relative distance are tied, as rounding separates equal ones by less."""
+_RESIDUE = 1e-15
 
 # Each block of scores reads all the data, so it pays to score more queries at once than are ranked at once.
 _SCORED_AT_ONCE, _RANKED_AT_ONCE, _RANKED_BY_ONE = 2**22, 2**20, 2**16
@@ -59,30 +59,41 @@ class Queries:
         return max(1, min(room, len(self.rows)))
 
 
-class Scores:
+class Ranker:
+    """What orders the rows of y for each row of x: a measure's scores, and for equal ones its tie-break."""
+
+    def __init__(self, measure: Definition, x: Dataset, y: Dataset | None, engine: str, n_pairs: int) -> None:
+        self._task_of = partial(task_of, measure, x, y, engine=engine, n_pairs=n_pairs)
+        self.task, self.sign = self._task_of(), cost_sign(measure)
+        self.tie_break = tie_break_of(measure, (x if y is None else y).width, self.sign)
+
+    @cached_property
+    def inner_task(self) -> Task:
+        """For the tie-break's quantity. It is compiled at the first tie."""
+        assert self.tie_break
+        return self._task_of(part=self.tie_break.inner.tree)
+
+
+class Scores(Ranker):
     """One measure's values for the queries against all rows."""
 
     def __init__(self, measure: Definition, queries: Queries) -> None:
         self._queries, data = queries, queries.data
-        sides = (data, None) if len(queries.rows) == len(data) else (data.numbered()[queries.rows], data)
-        how: dict[str, Any] = {"engine": "auto", "n_pairs": len(queries.rows) * len(data)}
-        self._task, self._sign = task_of(measure, *sides, **how), cost_sign(measure)
-        self._tie_break = tie_break_of(measure, data.width, self._sign)
-        if self._tie_break:
-            self._inner_task = cache(partial(self._tie_break.make_task, *sides, **how))
+        x, y = (data, None) if len(queries.rows) == len(data) else (data.numbered()[queries.rows], data)
+        super().__init__(measure, x, y, "auto", len(queries.rows) * len(data))
 
     def pairs(self, queries: Indices, rows: Indices) -> Floats:
-        values = listed_pairs(self._task, queries, rows)
+        values = listed_pairs(self.task, queries, rows)
         for place in np.flatnonzero(np.isnan(values)):
             raise self._unranked(queries[place], rows[place])
         return values
 
     def ranking(self, band: slice, k: int, values: Floats | None = None) -> Ranking:
         values = self.band(band) if values is None else values
-        order, is_new = _sorted(self._sign * values)
-        if self._tie_break and not is_new.all():
-            inner = self._tie_break.rounded(mended_rows(self._inner_task(), band))
-            finer = _levels(*_sorted(self._tie_break.as_costs(inner)))
+        order, is_new = _sorted(self.sign * values)
+        if self.tie_break and not is_new.all():
+            inner = self.tie_break.rounded(mended_rows(self.inner_task, band))
+            finer = _levels(*_sorted(self.tie_break.as_costs(inner)))
             order, is_new = _sorted((_levels(order, is_new) * values.shape[1] + finer), _differs)
         return Ranking(values, order, is_new, self._queries.rows[band], k)
 
@@ -98,7 +109,7 @@ class Scores:
         return float(total / queries.weights.sum() / (len(self._queries.data) - 1))
 
     def band(self, band: slice) -> Floats:
-        values = mended_rows(self._task, band)
+        values = mended_rows(self.task, band)
         if np.isnan(values.min()):
             i, j = np.argwhere(np.isnan(values))[0]
             raise self._unranked(band.start + i, j)
@@ -143,10 +154,10 @@ class Ranking:
 
 
 def _starts_level(ascending: Floats) -> Flags:
-    # Scores of both signs come from terms that cancel, and those leave dust where they should leave 0.
+    # Scores of both signs come from terms that cancel, which leave a rounding residue in place of 0.
     for line in np.flatnonzero((ascending[:, 0] < 0) & (ascending[:, -1] > 0)):
         sizes = abs(ascending[line])
-        ascending[line, sizes <= _DUST * sizes.max(where=sizes < np.inf, initial=0)] = 0
+        ascending[line, sizes <= _RESIDUE * sizes.max(where=sizes < np.inf, initial=0)] = 0
     low, high = ascending[:, :-1], ascending[:, 1:]
     is_new = np.ones(ascending.shape, bool)
     with np.errstate(invalid="ignore", over="ignore", under="ignore"):
@@ -173,6 +184,22 @@ def _levels(order: Indices, is_new: Flags) -> Indices:
 def degree(one: Ranking, other: Ranking) -> Floats:
     """For each query, the degree of equivalence: 1 for the same order, and 0 for the opposite."""
     return degrees(one.order, one.levels, other.levels)
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """A row that one measure puts near a query, and another far from it."""
+
+    near: str
+    far: str
+    query: Hashable
+    row: Hashable
+    """Both are labels, or positions where the rows have none."""
+    near_rank: float
+    far_rank: float
+    """1 is the nearest of the other rows. Tied rows have the mean of their ranks."""
+    near_score: float
+    far_score: float
 
 
 @dataclass
@@ -205,7 +232,7 @@ def _spread(near: Rank, far: Rank, k: int) -> Rank:
 def survey(
     measures: Mapping[str, Scores], queries: Queries, k: int, threads: int, progress: Progress
 ) -> Totals:
-    """Every two of the measures, on every query. One that proves undefined drops out."""
+    """Compare every two measures on every query. One that turns out to be undefined drops out."""
     total = Totals(k)
 
     def work(band: slice) -> Totals:
@@ -217,8 +244,8 @@ def survey(
                 found.undefined[name] = str(error)
         if len(values) < 2:
             return found
-        for part in spans(0, band.stop - band.start, queries.ranked_at_once(len(measures))):
-            places = slice(band.start + part.start, band.start + part.stop)
+        for part in spans(0, length(band), queries.ranked_at_once(len(measures))):
+            places = shifted(part, band.start)
             rankings = {
                 name: measures[name].ranking(places, k, scores[part]) for name, scores in values.items()
             }

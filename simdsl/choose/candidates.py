@@ -1,11 +1,11 @@
-"""What to try on this data: one measure of each proved class, with the settings of its free parameters."""
+"""What to try on this data: one measure of each proved class, at each point of its parameters' grid."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -32,111 +32,113 @@ from simdsl.views.entry_domains import check_needs
 
 Grid = Mapping[str, Iterable[Any]]
 
-# The values to try, by how many parameters need some. Of settings that score alike, the first wins.
-_LADDERS = {1: (1, 2, 0.5, 1.5, 0.75, 3, 0.25, 4, 0.1, 10), 2: (1, 2, 0.5, 4, 0.25), 3: (1, 2, 0.5)}
+# The default grid, by the number of parameters that need it. Of values that score alike, the first wins.
+_DEFAULT_GRIDS = {1: (1, 2, 0.5, 1.5, 0.75, 3, 0.25, 4, 0.1, 10), 2: (1, 2, 0.5, 4, 0.25), 3: (1, 2, 0.5)}
 _MOST_SETTINGS = 1000
 _FEWEST_NAMES = 20
 
 
-class Wanted(NamedTuple):
-    """What the user asks to have tried."""
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A candidate at one point of the grid."""
 
-    measures: Mapping[str, Definition] | None
-    """None for the library's entries."""
-    library: LibrarySource
-    properties: Sequence[str]
-    grid: Grid
-
-
-class Tuning(NamedTuple):
-    choice: Mapping[str, Any]
-    """A value for each free parameter."""
+    parameters: Mapping[str, Any]
     measure: Definition
-    """As it runs on this data."""
+    """With those values, and under the views that the data needs."""
 
 
 @dataclass(frozen=True)
 class Candidate:
     name: str
-    measure: Definition
-    """As the user or the catalogue has it."""
-    settings: Sequence[Tuning]
+    trials: Sequence[Trial]
     equivalent: tuple[str, ...] = ()
 
 
 @dataclass
 class Lineup:
-    """The candidates, and the names of the measures that are none, with the reasons."""
+    """The candidates, and why each other measure is left out."""
 
     candidates: list[Candidate] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
     excluded: dict[str, str] = field(default_factory=dict)
 
 
-def gather(table: DataTraits, wanted: Wanted, timeout: float) -> Lineup:
-    given, library, require, grid = wanted
+def line_up(
+    traits: DataTraits,
+    given: Mapping[str, Definition] | None,
+    library: LibrarySource,
+    require: Sequence[str],
+    grid: Grid,
+    timeout: float,
+) -> Lineup:
+    """Of the given measures, or else of the library's entries."""
     of_matrices = [name for name in require if PROPERTIES[name.removeprefix(ROOT)].of_matrices]
-    if table.has_holes and of_matrices:
-        quality = of_matrices[0]
+    if traits.has_missing and of_matrices:
         raise DataError(
-            f"With missing cells, each pair is compared on other columns, so no measure keeps {quality!r}. "
-            "Fill the cells in (--fill), leave their rows or columns out, or do not require it."
+            f"With missing cells, each pair is compared on other columns, so no measure keeps "
+            f"{of_matrices[0]!r}. Fill the cells in (--fill), leave their rows or columns out, or do not "
+            "require it."
         )
     known, found = atlas.shipped(timeout), Lineup()
     values = {canonical(name): _values(name, listed) for name, listed in grid.items()}
-    measures = _catalogue(table, library) if given is None else _given(given, values)
+    measures = _catalogue(traits, library) if given is None else _given(given, values)
     free = {name for measure in measures.values() for name in measure.formula.free}
     if unused := [name for name in values if name not in free]:
         name = unused[0]
         raise FormulaError(f"No candidate has a free parameter '{name}' to tune.{did_you_mean(name, free)}")
     for name, measure in measures.items():
-        answers = {quality: known.answer(measure, quality, _domain(measure, table)) for quality in require}
+        answers = {wanted: known.answer(measure, wanted, _domain(measure, traits)) for wanted in require}
         choices = [
             choice for choice in _choices(measure, values) if all(_holds(a, choice) for a in answers.values())
         ]
         if not choices:
-            found.excluded[name] = "; ".join(f"{q}: {a}" for q, a in answers.items() if a.status != "yes")
+            found.excluded[name] = "; ".join(f"{p}: {a}" for p, a in answers.items() if a.status != "yes")
             continue
         try:
-            found.candidates.append(Candidate(name, measure, _settings(measure, choices, table)))
-        except FormulaError as error:
-            found.skipped[name] = error.cause
-        except DataError as error:
-            found.skipped[name] = str(error)
-    if table.is_plain:
-        classes = _stored if given is None else _proved
+            found.candidates.append(Candidate(name, _trials(measure, choices, traits)))
+        except (FormulaError, DataError) as error:
+            found.skipped[name] = error.cause if isinstance(error, FormulaError) else str(error)
+    if traits.is_plain:
         named = {candidate.name: candidate for candidate in found.candidates}
-        found.candidates = [_joined(members) for members in classes(named, table, known)]
+        if given is None:
+            filed = known.classes([measures[name] for name in named], traits.domain, fixed_x=True)
+            classes = [[entry.text for entry in members] for members in filed]
+        else:
+            classes = _classes({name: measures[name] for name in named}, traits, timeout)
+        found.candidates = []
+        for names in classes:
+            first = min(names, key=lambda name: bool(measures[name].formula.free))
+            found.candidates.append(replace(named[first], equivalent=tuple(n for n in names if n != first)))
     return found
 
 
-def _domain(measure: Definition, table: DataTraits) -> Domain:
+def _domain(measure: Definition, traits: DataTraits) -> Domain:
     """The domain of the data, or the measure's if that is narrower."""
     taken = (need.enclosing for need in measure.needs if not need.views)
-    return min(table.domain, *taken, "real", key=DOMAINS.index)
+    return min(traits.domain, *taken, "real", key=DOMAINS.index)
 
 
-def _catalogue(table: DataTraits, library: LibrarySource) -> dict[str, Definition]:
+def _catalogue(traits: DataTraits, library: LibrarySource) -> dict[str, Definition]:
     def applies(entry: Definition) -> bool:
         parameters = entry.library[entry.text].parameters
         if any(row.range is None and row.name in entry.formula.free for row in parameters):
-            return False  # It is no number, as the weights of weighted_euclidean are.
-        if table.domain == "binary":
-            # With holes there are no classes, and the numeric formulas would mostly repeat the others.
-            return needed_domain(entry) == "binary" if table.has_holes else not entry.is_composed
+            return False  # It needs an array, such as the weights of weighted_euclidean.
+        if traits.domain == "binary":
+            # With missing cells no classes hold, and numeric formulas would mostly repeat binary ones.
+            return needed_domain(entry) == "binary" if traits.has_missing else not entry.is_composed
         try:
-            return bool(table.adapted(entry))
+            return bool(traits.adapted(entry))
         except FormulaError:
             return False
 
-    for j, texts in table.data.categories.items():
-        if len(texts) >= max(_FEWEST_NAMES, 0.9 * len(table.data)):
+    for j, texts in traits.data.categories.items():
+        if len(texts) >= max(_FEWEST_NAMES, 0.9 * len(traits.data)):
             raise DataError(
-                f"Column {table.data.column_name(j)!r} holds names, which say nothing of a row's neighbours. "
-                "Leave it out (--drop), or make it the labels (--labels, or a DataFrame's index)."
+                f"Column {traits.data.column_name(j)!r} holds names, which say nothing of a row's "
+                "neighbours. Leave it out (--drop), or make it the labels (--labels, or a DataFrame's index)."
             )
     return {
-        entry.text: entry for entry in atlas.entries(load_library(library), table.domain) if applies(entry)
+        entry.text: entry for entry in atlas.entries(load_library(library), traits.domain) if applies(entry)
     }
 
 
@@ -164,11 +166,11 @@ def _values(name: str, values: Any) -> list[Any]:
 def _choices(measure: Definition, grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
     free = list(measure.formula.free)
     unlisted = [name for name in free if name not in grid]
-    if len(unlisted) > max(_LADDERS):
+    if len(unlisted) > max(_DEFAULT_GRIDS):
         raise FormulaError(
             f"{measure} has {len(unlisted)} free parameters. List their values in grid= (--grid)."
         )
-    values = [grid.get(name) or _LADDERS[len(unlisted)] for name in free]
+    values = [grid.get(name) or _DEFAULT_GRIDS[len(unlisted)] for name in free]
     if (count := int(np.prod(list(map(len, values)), dtype=object))) > _MOST_SETTINGS:
         raise FormulaError(f"The grid gives {measure} {count:,} settings. The limit is {_MOST_SETTINGS:,}.")
     return [dict(zip(free, choice, strict=True)) for choice in product(*values)]
@@ -182,55 +184,35 @@ def _holds(answer: atlas.Answer, choice: Mapping[str, Any]) -> bool:
     return approximate(substitute(condition.tree, values)) == 1
 
 
-def _settings(measure: Definition, choices: Sequence[Mapping[str, Any]], table: DataTraits) -> list[Tuning]:
+def _trials(measure: Definition, choices: Sequence[Mapping[str, Any]], traits: DataTraits) -> list[Trial]:
     """Those that are in range, have a direction and take this data. With none, it raises the first fault."""
-    settings, faults = [], []
+    is_entry = measure.text in measure.library and not measure.values
+    trials, faults = [], []
     for choice in choices:
         try:
-            setting = _bound(measure, choice)
-            require_kind_on(setting, table.data)
-            setting = table.adapted(setting)
-            if not (needs_fit(setting) or (table.is_counted(setting) and table.data.width_known)):
-                task_of(setting, table.data, None, engine="numpy", n_pairs=1)
-            elif not needs_fit(setting):
-                check_needs(setting.needs, table.data)
-            settings.append(Tuning(choice, setting))
+            bound = measure if not choice else called(measure, choice) if is_entry else measure.bind(**choice)
+            require_kind_on(bound, traits.data)
+            bound = traits.adapted(bound)
+            if traits.is_counted(bound) and traits.data.width_known:
+                check_needs(bound.needs, traits.data)
+            elif not needs_fit(bound):
+                task_of(bound, traits.data, None, engine="numpy", n_pairs=1)  # It checks the data.
+            trials.append(Trial(choice, bound))
         except (FormulaError, DataError) as error:
             faults.append(error)
-    if not settings:
+    if not trials:
         raise faults[0]
-    return settings
+    return trials
 
 
-def _bound(measure: Definition, choice: Mapping[str, Any]) -> Definition:
-    if not choice or measure.values or measure.text not in measure.library:
-        return measure.with_values(choice) if choice else measure
-    return called(measure, choice)
-
-
-def _stored(named: Mapping[str, Candidate], table: DataTraits, known: atlas.Atlas) -> list[list[Candidate]]:
-    """The classes of the library's entries, from the atlas."""
-    classes = known.classes([candidate.measure for candidate in named.values()], table.domain, fixed_x=True)
-    return [[named[member.text] for member in members] for members in classes]
-
-
-def _proved(named: Mapping[str, Candidate], table: DataTraits, known: atlas.Atlas) -> list[list[Candidate]]:
-    """The classes of the user's measures. Those that are tuned or fitted stand alone.
+def _classes(measures: Mapping[str, Definition], traits: DataTraits, timeout: float) -> list[list[str]]:
+    """The proved classes of the user's measures. Those that are tuned or fitted stand alone.
 
     The shortest formula of a class comes first, as a longer one, like exp(-dist), may round rows into ties.
     """
-    measures = {name: candidate.measure for name, candidate in named.items()}
     fixed = {name: m for name, m in measures.items() if not (m.formula.free or needs_fit(m))}
-    found = Partition(fixed, table.domain, table.data, TimeBudget(known.timeout), "x")
-    classes = {name: [name] for name in named if name not in fixed}
+    found = Partition(fixed, traits.domain, traits.data, TimeBudget(timeout), "x")
+    classes = {name: [name] for name in measures if name not in fixed}
     classes |= {members.first: list(members) for members in found.classes}
-    return [sorted(map(named.__getitem__, classes[name]), key=_length) for name in named if name in classes]
-
-
-def _length(candidate: Candidate) -> int:
-    return sum(1 for _ in walk(candidate.measure.tree))
-
-
-def _joined(members: list[Candidate]) -> Candidate:
-    first = min(members, key=lambda candidate: bool(candidate.measure.formula.free))
-    return replace(first, equivalent=tuple(candidate.name for candidate in members if candidate is not first))
+    lengths = {name: len(list(walk(measure.tree))) for name, measure in measures.items()}
+    return [sorted(classes[name], key=lengths.__getitem__) for name in measures if name in classes]

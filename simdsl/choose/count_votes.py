@@ -4,24 +4,26 @@ backends/llvm/search/cell_votes.py explains cells and runs. Queries with one tot
 formula is evaluated and sorted once for all of them, and only on the cells that they have rows in.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.analysis.kinds import cost_sign
 from simdsl.backends.llvm.search.cell_votes import ENTRY_FIELDS, tally_kernel, walk_kernel
+from simdsl.choose.candidates import Trial
 from simdsl.choose.folds import Folds
 from simdsl.choose.votes import Advance, Credits, Outcome, as_costs, credit
+from simdsl.data.dataset import Dataset
 from simdsl.errors import UndefinedValueError
 from simdsl.lower.program import to_program
 from simdsl.measures.definition import Definition
-from simdsl.runtime.array_types import Floats, Indices, spans
+from simdsl.runtime.array_types import Floats, Indices, length, shifted, spans
 from simdsl.runtime.dense.numpy_scorer import on_counts
 from simdsl.runtime.evaluation import matrix_of, program_of, task_of
 from simdsl.runtime.kernel_cache import kernel
+from simdsl.runtime.matrix import mended_rows
 from simdsl.runtime.schedule import in_order
 from simdsl.runtime.search.indexed_rows import tie_break_of
 from simdsl.runtime.task import FIRST
@@ -32,36 +34,33 @@ _PAIRS_IN_BATCH, _PAIRS_IN_CACHE, _TALLIES_AT_ONCE, _ORDERED_AT_ONCE = 2**24, 2*
 
 
 def by_cells(
-    measures: Sequence[Definition], shifts: Sequence[int], folds: Folds, threads: int, advance: Advance
-) -> list[Outcome]:
-    """As `by_blocks`, for each of these measures. They have no views."""
+    shifts: Mapping[Trial, int], folds: Folds, threads: int, advance: Advance
+) -> dict[Trial, Outcome]:
+    """As `by_blocks`, for each of these trials with its number of shifts. Their measures have no views."""
     tallier = _Tallier(folds)
-    outcomes: list[Outcome] = [np.empty((count, len(folds.queries)), np.float32) for count in shifts]
+    credits = {trial: np.empty((count, len(folds.queries)), np.float32) for trial, count in shifts.items()}
+    failed: dict[Trial, Outcome] = {}
 
-    def work(batch: slice) -> dict[int, Outcome]:
-        cells = _Cells(tallier, batch)
-        found: dict[int, Outcome] = {}
-        alive = [number for number, outcome in enumerate(outcomes) if isinstance(outcome, np.ndarray)]
+    def work(batch: slice) -> dict[Trial, Outcome]:
+        cells, alive = _Cells(tallier, batch), [trial for trial in shifts if trial not in failed]
+        errors: dict[Trial, Outcome] = {}
         for group in spans(0, len(alive), max(1, _ORDERED_AT_ONCE // len(cells.filled))):
             costs = {}
-            for number in alive[group]:
+            for trial in alive[group]:
                 try:
-                    costs[number] = cells.costs(measures[number])
+                    costs[trial] = cells.costs(trial.measure)
                 except UndefinedValueError as error:
-                    found[number] = error
-            found |= zip(costs, cells.credits(list(costs.values()), [shifts[n] for n in costs]), strict=True)
-        return found
+                    errors[trial] = error
+            earned = cells.credits(list(costs.values()), [shifts[trial] for trial in costs])
+            for trial, part in zip(costs, earned, strict=True):
+                credits[trial][:, tallier.by_total[batch]] = part
+        return errors
 
     with closing(in_order(work, tallier.batches(), threads)) as results:
-        for batch, found in results:
-            for number, outcome in found.items():
-                if isinstance(credits := outcomes[number], np.ndarray):
-                    if isinstance(outcome, np.ndarray):
-                        credits[:, tallier.by_total[batch]] = outcome
-                    else:
-                        outcomes[number] = outcome
-            advance((batch.stop - batch.start) * len(measures))
-    return outcomes
+        for batch, errors in results:
+            failed = errors | failed
+            advance(length(batch) * len(shifts))
+    return {**credits, **failed}
 
 
 class _Tallier:
@@ -69,9 +68,7 @@ class _Tallier:
 
     def __init__(self, folds: Folds) -> None:
         self.folds, data, both = folds, folds.data, Definition("a", {})
-        self.totals = (
-            matrix_of(both, data, data, "numpy", 1, None, len(data)).paired(None, None).astype(np.intp)
-        )
+        self.totals = matrix_of(both, data, data, "numpy", 1, None, len(data)).paired().astype(np.intp)
         self.by_total = np.argsort(self.totals[folds.queries], kind="stable")
         self.queries = folds.queries[self.by_total]
         n_pairs = len(self.queries) * len(data)
@@ -89,7 +86,7 @@ class _Tallier:
         totals, starts, counts = np.unique(self.totals[self.queries], return_index=True, return_counts=True)
         for total, start, count in zip(totals, starts.tolist(), counts.tolist(), strict=True):
             most = max(1, _PAIRS_IN_BATCH // max(len(self.totals), int(self.first_cells(total)[-1])))
-            yield from (slice(start + part.start, start + part.stop) for part in spans(0, count, most))
+            yield from (shifted(part, start) for part in spans(0, count, most))
 
 
 class _Cells:
@@ -106,10 +103,8 @@ class _Cells:
         free, step = 1, max(1, _PAIRS_IN_CACHE // n_rows)
         room = np.empty((min(step, len(self.queries)), n_rows))
         for part in spans(0, len(self.queries), step):
-            asked = self.queries[part]
-            shared = self._shared(
-                slice(batch.start + part.start, batch.start + part.stop), room[: len(asked)]
-            )
+            asked, shared = self.queries[part], room[: length(part)]
+            tallier.task.block(shifted(part, batch.start), slice(0, n_rows), shared)
             shared[np.arange(len(asked)), asked] = starts[-1] - first_cells[asked]
             runs = first_cells, tallier.run_ends, len(tallier.run_ends)
             lists = self.heads[part], self.heads.shape[1], self.entries, free
@@ -118,38 +113,28 @@ class _Cells:
         self.filled = np.flatnonzero(self.heads[:, :-1].any(axis=0))
         group = starts.searchsorted(self.filled, "right") - 1
         a, others = self.filled - starts[group], tallier.distinct[group]
-        # No measure that is left depends on how many items sets without a universe lack.
+        # Sets without a universe have no d, and the measures that read it were skipped.
         width = self.folds.data.width + (not self.folds.data.width_known)
         self.counts = np.array([a, total - a, others - a, width - total - others + a], np.float64)
         self._first = batch.start
 
-    def _shared(self, queries: slice, out: Floats) -> Floats:
-        self.tallier.task.block(queries, slice(0, out.shape[1]), out)
-        return out
-
     def costs(self, measure: Definition) -> Floats:
         """For the filled cells, least for the nearest. It raises if the measure is undefined in one."""
-        costs, width = as_costs(self._values(measure), measure), self.folds.data.width
+        values = on_counts(program_of(measure, counts=True), list(self.counts))
+        for place in [] if measure.allows_nan else np.flatnonzero(np.isnan(values)).tolist():
+            task_of(measure, *self._pair_in(place), engine="numpy", n_pairs=1).mend(FIRST, FIRST)
+        costs, width = as_costs(values, measure), self.folds.data.width
         if not (tie_break := tie_break_of(measure, width, cost_sign(measure))):
             return costs
         keys = tie_break.keys(on_counts(to_program(tie_break.inner.tree, counts=True), list(self.counts)))
         return np.asarray(_ranks(costs) * float(len(costs)) + _ranks(keys))
 
-    def _values(self, measure: Definition) -> Floats:
-        values = on_counts(program_of(measure, counts=True), list(self.counts))
-        if measure.allows_nan:
-            return values
-        for place in np.flatnonzero(np.isnan(values)).tolist():
-            task_of(measure, *self._pair_in(place), engine="numpy", n_pairs=1).mend(FIRST, FIRST)
-        return values
-
-    def _pair_in(self, place: int) -> Any:
+    def _pair_in(self, place: int) -> tuple[Dataset, Dataset]:
+        """A query and a row of a filled cell."""
         number, totals = int(self.heads[:, self.filled[place]].argmax()), self.tallier.totals
-        shared = self._shared(
-            slice(self._first + number, self._first + number + 1), np.empty((1, len(totals)))
-        )
+        [shared] = mended_rows(self.tallier.task, shifted(slice(0, 1), self._first + number))
         a, _, c, _ = self.counts[:, place]
-        rows = np.flatnonzero((shared[0] == a) & (totals == a + c))
+        rows = np.flatnonzero((shared == a) & (totals == a + c))
         return self.folds.data[self.queries[number]], self.folds.data[rows[rows != self.queries[number]][0]]
 
     def credits(self, costs: Sequence[Floats], shifts: Sequence[int]) -> list[Credits]:

@@ -34,22 +34,22 @@ def data_domain(data: Dataset) -> Domain:
 
 class DataTraits:
     def __init__(self, data: Dataset) -> None:
-        self.data, self.has_text, self.has_holes = data, bool(data.categories), has_missing(data)
-        self.has_strangers = False
+        self.data, self.has_text, self.has_missing = data, bool(data.categories), has_missing(data)
+        self.has_disjoint_rows = False
         """Whether some two rows have no column in which both have a value."""
-        if self.has_holes:
+        if self.has_missing:
             cells = data.to_dense()
             patterns, columns = kept(Dataset(np.unique(cells == cells, axis=0)))
             fewest_shared = Search(
                 patterns, columns, patterns, Definition("a", {}), Request(1, None, 1.0)
             ).hits()
-            self.has_strangers = not fewest_shared.scores.all()
+            self.has_disjoint_rows = not fewest_shared.scores.all()
         self.domain: Domain = "real" if self.has_text else data_domain(data)
 
     @property
     def is_plain(self) -> bool:
         """Proofs are about complete vectors of numbers, so only on these do classes hold."""
-        return not (self.has_text or self.has_holes)
+        return not (self.has_text or self.has_missing)
 
     def is_counted(self, measure: Definition) -> bool:
         """Whether the measure sees these rows only through a, b, c and d."""
@@ -62,16 +62,16 @@ class DataTraits:
         template, kind = U, kind_of(measure)
         if self.has_text and not measure.is_composed:
             template = View("mixed").around(template)
-        if self.has_holes and "skip_missing" not in view_names(measure.tree):
+        if self.has_missing and "skip_missing" not in view_names(measure.tree):
             template = View("skip_missing").around(template)
-        if self.has_strangers and measure.undefined is None:
+        if self.has_disjoint_rows and measure.undefined is None:
             template = Node(Op.DEFINED, template, INF if kind == "distance" else -INF)
         return wrapped(template, measure, kind)
 
     def __str__(self) -> str:
         numbers = {"binary": "0/1", "nonnegative": "non-negative", "real": "real"}[self.domain]
         text = "mixed data" if self.has_text else f"{numbers} data"
-        return f"{text} with missing cells" if self.has_holes else text
+        return f"{text} with missing cells" if self.has_missing else text
 
 
 def by_reason(reasons: Mapping[str, str]) -> str:

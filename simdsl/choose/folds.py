@@ -23,15 +23,17 @@ _LEAST_FOLDS, _MOST_FOLDS = 3, 20
 
 @dataclass(frozen=True)
 class Folds:
-    """The rows that take part, by fold and then by class.
+    """The rows that take part, sorted by fold and then by class.
 
-    A query's *shift* names a second fold to leave out of its neighbours: the one that many after its own.
-    A shift of 0 leaves out its own alone, and gives the score. The others serve for tuning.
+    Nested cross-validation holds out two folds at a time. A *shift* names the second: the fold that many
+    after the query's own. Shift 0 holds out the query's fold alone, and is the outer loop.
     """
 
     data: Dataset
     positions: Indices
     """Where each row is in the user's data."""
+    n_given: int
+    """The number of rows there, with those that take no part."""
     fold: Indices
     label: Indices
     names: tuple[Hashable, ...]
@@ -50,6 +52,12 @@ class Folds:
     @property
     def count(self) -> int:
         return len(self.sizes)
+
+    def scattered(self, values: Any, rows: Indices | slice, fill: Any) -> Any:
+        """The values of these rows at their places in the user's data, and `fill` elsewhere."""
+        whole = np.full(self.n_given, fill, values.dtype)
+        whole[self.positions[rows]] = values
+        return whole
 
     def training(self, fold: int, shift: int) -> Indices:
         return np.flatnonzero((self.fold != fold) & (self.fold != (fold + shift) % self.count))
@@ -72,7 +80,7 @@ def split_off(data: Dataset, labels: Any) -> tuple[Dataset, Any]:
 def _copies(data: Dataset, classes: Any, labels: Any) -> list[Any]:
     """The columns that the classes were taken from, as in select(frame, frame["type"]).
 
-    They would give the answer away. One of numbers must also have their name, as a trait may equal them.
+    They would leak the target. A numeric column must also have its name, as a true feature may equal it.
     """
     given = labels.columns[0] if isinstance(labels, pd.DataFrame) else getattr(labels, "name", None)
     names = {data.column_name(j) for j in data.categories} | {given}.intersection(data.columns or ())
@@ -146,6 +154,7 @@ def deal(data: Dataset, labels: Any, folds: Any, k: int | None, per_class: int |
     return Folds(
         data.numbered()[rows],
         rows,
+        len(data),
         fold_of,
         label_of,
         tuple(names[code] for code in used),
@@ -157,7 +166,7 @@ def deal(data: Dataset, labels: Any, folds: Any, k: int | None, per_class: int |
 
 
 def _codes(values: Any) -> tuple[Indices, list[Hashable]]:
-    """-1 where a value is missing. They follow the values' texts, and not the order of the rows."""
+    """-1 where a value is missing. Codes follow the values' texts, so the rows' order does not matter."""
     try:
         codes, found = pd.factorize(np.asarray(values, object))
     except TypeError as error:

@@ -1,11 +1,12 @@
 """From the queries' credits to scores, tuned parameters and intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
+from simdsl.choose.candidates import Trial
 from simdsl.choose.folds import Folds
 from simdsl.choose.votes import Credits
 from simdsl.runtime.array_types import Floats, Indices
@@ -17,27 +18,28 @@ _DEPENDENCE = 1.7
 
 
 def balanced(credits: Any, label: Indices) -> float:
-    """The mean over the classes of their mean credit. It is rounded, so that equal scores tie."""
+    """Balanced accuracy: the mean of the classes' mean credits. It is rounded, so that equal scores tie."""
     if not len(label):
         return 0
     sizes = np.bincount(label)
     return round(float(np.mean(np.bincount(label, credits)[sizes > 0] / sizes[sizes > 0])), 12)
 
 
-def tune(settings: Sequence[Credits], folds: Folds) -> tuple[int, list[int], Credits]:
-    """Nested cross-validation: the best setting, the best without each fold, and what these earn on it."""
+def tune(trials: Mapping[Trial, Credits], folds: Folds) -> tuple[Trial, list[Trial], Credits]:
+    """Nested cross-validation: the best trial, the best without each fold, and what these earn on it."""
     fold, label = folds.fold[folds.queries], folds.label[folds.queries]
-    if len(settings) == 1:
-        return 0, [0] * folds.count, settings[0][0]
+
+    def best(shifts: Indices | int, rows: Indices | slice) -> Trial:
+        if len(trials) == 1:  # It may have no credits but for shift 0.
+            return next(iter(trials))
+        return max(trials, key=lambda trial: balanced(trials[trial][shifts, rows], label[rows]))
+
     chosen, credits = [], np.empty(len(fold), np.float32)
     for held_out in range(folds.count):
         others = np.flatnonzero(fold != held_out)
-        shifts = (held_out - fold[others]) % folds.count
-        chosen.append(
-            int(np.argmax([balanced(earned[shifts, others], label[others]) for earned in settings]))
-        )
-        credits[fold == held_out] = settings[chosen[-1]][0, fold == held_out]
-    return int(np.argmax([balanced(earned[0], label) for earned in settings])), chosen, credits
+        chosen.append(best((held_out - fold[others]) % folds.count, others))
+        credits[fold == held_out] = trials[chosen[-1]][0, fold == held_out]
+    return best(0, slice(None)), chosen, credits
 
 
 def score_interval(credits: Credits, label: Indices, scores: int = 1) -> tuple[float, float]:
@@ -51,15 +53,15 @@ def gap_interval(best: Credits, credits: Credits, label: Indices, rivals: int) -
 
 
 def _interval(
-    values: Floats, label: Indices, ends: tuple[int, int], imagined: int, comparisons: int
+    values: Floats, label: Indices, ends: tuple[int, int], pseudo: int, comparisons: int
 ) -> tuple[float, float]:
     """A normal interval of the balanced mean.
 
-    As in Agresti and Coull's, a few imagined queries at each end, shared among the classes, keep a small
+    As in Agresti and Coull's, a few pseudo-observations at each end, shared among the classes, keep a small
     class whose queries all happen to agree from looking certain.
     """
     sizes = np.bincount(label)
-    extra = imagined / len(sizes)
+    extra = pseudo / len(sizes)
     weights = sizes + 2 * extra
     means, squares = (
         (np.bincount(label, values**power) + extra * sum(end**power for end in ends)) / weights

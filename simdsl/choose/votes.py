@@ -4,38 +4,34 @@ A query's *credit* is 1 if its class wins the vote, a share if several classes w
 gives each measure an array of credits, by shift and query, or the error that says why it has none.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from functools import cache, partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.analysis.kinds import cost_sign
+from simdsl.choose.agreement import Ranker
 from simdsl.choose.folds import Folds
-from simdsl.data.dataset import Dataset
 from simdsl.errors import DataError, UndefinedValueError
 from simdsl.measures.definition import Definition
-from simdsl.runtime.array_types import Floats, Indices, spans
-from simdsl.runtime.evaluation import fitted, needs_fit, task_of
+from simdsl.runtime.array_types import Floats, Indices, length, spans
+from simdsl.runtime.evaluation import fitted, needs_fit
 from simdsl.runtime.matrix import fill_rows, listed_pairs
 from simdsl.runtime.schedule import block_pairs, in_order
-from simdsl.runtime.search.indexed_rows import tie_break_of
-from simdsl.runtime.task import Task
 
 Credits = NDArray[np.float32]
 Outcome = Credits | DataError | UndefinedValueError
 Advance = Callable[[int], object]
 """Told of each further number of queries that have had their votes under one measure."""
-Keys = Callable[[slice, Indices, Indices], Floats]
-"""What orders equal scores, for pairs of a query, counted within a run of them, and a row."""
 
 _LEAST_QUERIES = 48
 
 
 def credit(nearer: Any, within: Any, sizes: Any, truth: Any, k: int) -> Floats:
-    """From the rows, by class on the first axis, that are nearer than the k-th, no farther, and in all.
+    """The arrays count rows by class, on axis 0: those nearer than the k-th, those no farther, and all.
 
     The rows that tie with the k-th share the places that are left. A class's votes are divided by its size.
     """
@@ -58,89 +54,58 @@ def as_costs(values: Floats, measure: Definition) -> Floats:
 def by_blocks(
     measure: Definition, shifts: int, folds: Folds, engine: str, threads: int, advance: Advance
 ) -> Outcome:
-    """From blocks of the matrix. What the measure learns, it learns from the neighbours' folds alone."""
-    credits = np.empty((shifts, len(folds.queries)), np.float32)
+    """From blocks of the matrix. A measure that needs a fit is fitted on the training folds alone."""
+    credits, fold_of = np.empty((shifts, len(folds.queries)), np.float32), folds.fold[folds.queries]
     passes = [[shift] for shift in range(shifts)] if needs_fit(measure) else [list(range(shifts))]
     try:
-        for fold in np.unique(folds.fold[folds.queries]).tolist():
-            chosen = np.flatnonzero(folds.fold[folds.queries] == fold)
-            queries = folds.queries[chosen]
-            for served in passes:
-                trained = measure
-                if needs_fit(measure):
-                    trained = fitted(measure, folds.data[folds.training(fold, served[0])], threads=threads)
-                pairs = len(folds.queries) * len(folds.data)
-                sides = folds.data[queries], folds.data
-                task = task_of(trained, *sides, engine=engine, n_pairs=pairs)
-                keys = _tie_keys(trained, sides, engine, pairs)
-                report = advance if 0 in served else lambda _: None
-                credits[np.array(served)[:, None], chosen] = _vote(
-                    measure, task, keys, queries, served, folds, threads, report
-                )
+        for fold, served in product(np.unique(fold_of).tolist(), passes):
+            chosen, trained = np.flatnonzero(fold_of == fold), measure
+            if needs_fit(measure):
+                trained = fitted(measure, folds.data[folds.training(fold, served[0])], threads=threads)
+            vote, parts = _voter(trained, folds.queries[chosen], served, folds, engine)
+            with closing(in_order(vote, parts, threads)) as results:
+                for part, earned in results:
+                    credits[np.ix_(served, chosen[part])] = earned
+                    if 0 in served:
+                        advance(length(part))
     except (DataError, UndefinedValueError) as error:
         return error
     return credits
 
 
-def _tie_keys(measure: Definition, sides: tuple[Dataset, Dataset], engine: str, n_pairs: int) -> Keys | None:
-    if not (tie_break := tie_break_of(measure, sides[1].width, cost_sign(measure))):
-        return None
-    task = cache(partial(tie_break.make_task, *sides, engine=engine, n_pairs=n_pairs))
-    return lambda part, i, j: tie_break.keys(listed_pairs(task(), i + part.start, j))
-
-
-def _vote(
-    measure: Definition,
-    task: Task,
-    keys: Keys | None,
-    queries: Indices,
-    shifts: Sequence[int],
-    folds: Folds,
-    threads: int,
-    advance: Advance,
-) -> Floats:
-    """The queries are of one fold."""
-    fold, n_rows, pairs = int(folds.fold[queries[0]]), len(folds.data), block_pairs(task.scorer.pair_cost)
+def _voter(
+    measure: Definition, queries: Indices, shifts: Sequence[int], folds: Folds, engine: str
+) -> tuple[Callable[[slice], list[Floats]], Iterator[slice]]:
+    """For queries of one fold: what gives a run of them its credits under each shift, and the runs."""
+    fold, n_rows = int(folds.fold[queries[0]]), len(folds.data)
+    ranker = Ranker(measure, folds.data[queries], folds.data, engine, len(folds.queries) * n_rows)
     training = [(folds.training(fold, shift), folds.training_sizes(fold, shift)) for shift in shifts]
 
-    def work(part: slice) -> Floats:
-        asked = queries[part]
-        values = np.empty((len(asked), n_rows))
-        may_hold_nan = fill_rows(task, part, values)
-        values[np.arange(len(asked)), asked] = 0
+    def vote(part: slice) -> list[Floats]:
+        asked, values = queries[part], np.empty((length(part), n_rows))
+        may_hold_nan = fill_rows(ranker.task, part, values)
+        values[np.arange(len(asked)), asked] = 0  # A query need have no value against itself.
         if may_hold_nan:
-            task.mend_block(part, slice(0, n_rows), values)
-        costs = as_costs(values, measure)
-        return np.array(
-            [
-                credit(
-                    *_tallies(costs, rows, folds, partial(keys, part) if keys else None),
-                    sizes[:, None],
-                    folds.label[asked],
-                    folds.k,
-                )
-                for rows, sizes in training
-            ]
-        )
+            ranker.task.mend_block(part, slice(0, n_rows), values)
+        costs, truth = as_costs(values, measure), folds.label[asked]
+        return [
+            credit(*_tallies(costs, rows, folds, ranker, part.start), sizes[:, None], truth, folds.k)
+            for rows, sizes in training
+        ]
 
-    results = []
-    parts = spans(0, len(queries), max(_LEAST_QUERIES, pairs // n_rows))
-    with closing(in_order(work, parts, threads)) as done:
-        for part, credits in done:
-            results.append(credits)
-            advance(part.stop - part.start)
-    return np.hstack(results)
+    step = max(_LEAST_QUERIES, block_pairs(ranker.task.scorer.pair_cost) // n_rows)
+    return vote, spans(0, len(queries), step)
 
 
-def _tallies(
-    costs: Floats, rows: Indices, folds: Folds, keys: Callable[[Indices, Indices], Floats] | None
-) -> tuple[Any, Any]:
+def _tallies(costs: Floats, rows: Indices, folds: Folds, ranker: Ranker, first: int) -> tuple[Any, Any]:
+    """`nearer` and `within` of `credit`, among these rows. The queries start at the ranker's `first`."""
     costs, shape, k = costs.take(rows, 1), (len(folds.names), len(costs)), min(folds.k, len(rows))
     bar, i, j = _up_to_kth(costs, k)
-    if keys and len(i) > k * len(costs):
+    if ranker.tie_break and len(i) > k * len(costs):
         is_tied, finer = costs[i, j] == bar[i], np.full(costs.shape, np.inf)
         finer[i, j] = -np.inf
-        finer[i[is_tied], j[is_tied]] = keys(i[is_tied], rows[j[is_tied]])
+        inner = listed_pairs(ranker.inner_task, first + i[is_tied], rows[j[is_tied]])
+        finer[i[is_tied], j[is_tied]] = ranker.tie_break.keys(inner)
         bar, i, j = _up_to_kth(costs := finer, k)
     cells = folds.label[rows[j]] * len(costs) + i
     nearer, within = (

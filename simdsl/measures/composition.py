@@ -28,16 +28,18 @@ _SHORTEST_NAME = 3
 """Inside a formula, a shorter name is a parameter and no entry."""
 
 
-class _Binding(IntEnum):
+class _Level(IntEnum):
+    """Of precedence."""
+
     LOOSE, SUM, TERM, ATOM = range(4)
 
 
 class _Phrase(NamedTuple):
     text: str
-    binding: _Binding
+    level: _Level
 
-    def within(self, least: _Binding) -> str:
-        return self.text if self.binding >= least else f"({self.text})"
+    def within(self, least: _Level) -> str:
+        return self.text if self.level >= least else f"({self.text})"
 
 
 def combined(template: Node, *operands: Definition, kind: Kind | None = None) -> Definition:
@@ -47,7 +49,7 @@ def combined(template: Node, *operands: Definition, kind: Kind | None = None) ->
         raise FormulaError("These measures come from different libraries. Put their entries in one file.")
     values, inlined = _merged_values(operands)
     return Definition(
-        _format(template, list(map(_with_fill, operands, inlined))),
+        _format(template, list(map(_as_operand, operands, inlined))),
         values,
         kind or _kind(template, dict(zip(_SLOTS, operands, strict=False))),
         nan if any(operand.allows_nan for operand in operands) else None,
@@ -59,9 +61,8 @@ def combined(template: Node, *operands: Definition, kind: Kind | None = None) ->
 
 def repeated(template: Node, operand: Definition, kind: Kind) -> Definition:
     """For a template that uses U several times. `where` names the operand, and each use has its own fits."""
-    taken = {*operand.formula.bound, *operand.formula.free}
-    name = next(name for k in count() if (name := f"s{k or ''}") not in taken)
-    text = _with_fill(operand, {}).text
+    name = next(name for k in count() if (name := f"s{k or ''}") not in operand.parameters)
+    text = _as_operand(operand, {}).text
     text = text if parse(text).kind == "signed" else f"({text})"
     text = f"{substitute(template, {U: parameter(name)})} where {name} = {text}"
     uses: int = fold(template, lambda node, below: 1 if node is U else sum(below))
@@ -82,20 +83,20 @@ def called(entry: Definition, arguments: Mapping[str, object]) -> Definition:
 
 
 def _merged_values(operands: Sequence[Definition]) -> tuple[dict[str, Node], list[dict[str, Node]]]:
-    """The values that stay parameters; and each operand's values whose names the other uses otherwise."""
+    """The values that stay parameters; and for each operand those to bind locally, to avoid name capture."""
     if len(operands) == 1:
         return dict(operands[0].values), [{}]
     values: dict[str, Node] = {}
     inlined = []
     for operand, other in (operands, operands[::-1]):
-        elsewhere = {*other.formula.bound, *other.formula.free, *operand.library.names, *other.library.names}
+        elsewhere = {*other.parameters, *operand.library.names, *other.library.names}
         clashing = {
             k: v for k, v in operand.values.items() if k in elsewhere and other.values.get(k) is not v
         }
         values |= {name: value for name, value in operand.values.items() if name not in clashing}
         for name, value in clashing.items():
             if value.op is Op.ARRAY:  # It has no text, so it takes a new name.
-                taken = {*values, *operand.formula.bound, *operand.formula.free, *elsewhere}
+                taken = {*values, *operand.parameters, *elsewhere}
                 new = next(new for k in count(1) if (new := f"w{k}") not in taken)
                 values[new] = clashing[name] = value_tree(new, value, operand.library)
         inlined.append(clashing)
@@ -110,27 +111,27 @@ def _name_or_text(measure: Definition) -> str:
     return next(long_names, f"({entry.formula})")
 
 
-def _with_fill(measure: Definition, inlined: Mapping[str, Node]) -> _Phrase:
-    """With `undefined=` written out, as it must not reach the other operand."""
+def _as_operand(measure: Definition, inlined: Mapping[str, Node]) -> _Phrase:
+    """Its text, with `undefined=` written as defined(...), as that must not reach the other operand."""
     phrase = _phrase(format_with_values(_name_or_text(measure), inlined), measure)
     if measure.undefined is None or measure.allows_nan:
         return phrase
     fill = measure.tree.args[1]
-    arguments = phrase.text if fill is NAN else f"{phrase.within(_Binding.TERM)}, {fill}"
+    arguments = phrase.text if fill is NAN else f"{phrase.within(_Level.TERM)}, {fill}"
     return _phrase(f"defined({arguments})", measure)
 
 
 def _phrase(text: str, measure: Definition) -> _Phrase:
     match parse(text).kind:
         case "number" | "group":
-            return _Phrase(text, _Binding.ATOM)
+            return _Phrase(text, _Level.ATOM)
         case "name" | "call" if measure.formula.entry:  # Others can be products, as `ab` and `a(b + c)` are.
-            return _Phrase(text, _Binding.ATOM)
+            return _Phrase(text, _Level.ATOM)
         case "name" | "call" | "power" | "product" | "term":
-            return _Phrase(text, _Binding.TERM)
+            return _Phrase(text, _Level.TERM)
         case "sum":
-            return _Phrase(text, _Binding.SUM)
-    return _Phrase(text, _Binding.LOOSE)
+            return _Phrase(text, _Level.SUM)
+    return _Phrase(text, _Level.LOOSE)
 
 
 def _format(template: Node, operands: Sequence[_Phrase]) -> str:
@@ -142,19 +143,19 @@ def _format(template: Node, operands: Sequence[_Phrase]) -> str:
         if node.op is Op.ADD:
             left, right = node.args
             sign, right = ("-", right.args[0]) if right.op is Op.NEG else ("+", right)
-            text = f"{phrase(left).within(_Binding.SUM)} {sign} {phrase(right).within(_Binding.TERM)}"
-            return _Phrase(text, _Binding.SUM)
+            text = f"{phrase(left).within(_Level.SUM)} {sign} {phrase(right).within(_Level.TERM)}"
+            return _Phrase(text, _Level.SUM)
         if not node.args or node is -INF:
-            return _Phrase(str(node), _Binding.LOOSE if node.args else _Binding.ATOM)
+            return _Phrase(str(node), _Level.LOOSE if node.args else _Level.ATOM)
         args = list(map(phrase, node.args))
         if node.op in _SIGNS:
-            return _Phrase(_SIGNS[node.op].join(arg.within(_Binding.ATOM) for arg in args), _Binding.TERM)
+            return _Phrase(_SIGNS[node.op].join(arg.within(_Level.ATOM) for arg in args), _Level.TERM)
         if node.op is Op.NEG:
-            return _Phrase(f"-({args[0].text})", _Binding.LOOSE)
+            return _Phrase(f"-({args[0].text})", _Level.LOOSE)
         # Where more arguments may follow, `where` would take the commas for its own.
         is_bare = node.op is Op.ABS
         texts = (text if is_bare or parse(text).kind != "where" else f"({text})" for text, _ in args)
-        return _Phrase(printed(node, [(text, 0) for text in texts])[0], _Binding.TERM)
+        return _Phrase(printed(node, [(text, 0) for text in texts])[0], _Level.TERM)
 
     return phrase(template).text
 

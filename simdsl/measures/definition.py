@@ -57,7 +57,7 @@ class Definition:
     is_composed: bool
     """Whether the tree has views."""
     needs: tuple[Need, ...]
-    """The domains of its entries, each with the fitted views that the entry sees the rows through."""
+    """What its entries require of the data, each with the fitted views around that entry."""
 
     def __init__(
         self,
@@ -96,8 +96,19 @@ class Definition:
         """As `dataclasses.replace`, for the arguments of the constructor."""
         return type(self)(**{name: getattr(self, name) for name in _ARGUMENTS} | arguments)
 
-    def with_values(self, values: Mapping[str, object]) -> Self:
-        """It keeps the fits that these values cannot affect."""
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """Each parameter's value, or None while it is free. A value that depends on the data is a formula."""
+        bound = {name: _plain_value(value) for name, value in self.formula.bound.items()}
+        return {**bound, **dict.fromkeys(self.formula.free)}
+
+    def bind(self, /, **values: object) -> Self:
+        """The same measure with these values for its parameters. It keeps the fits that they cannot affect.
+
+        >>> import simdsl as sd
+        >>> sd.measure("tversky").bind(alpha=1, beta=0).from_counts(a=1, b=3, c=9)
+        0.25
+        """
         merged = {**self.values, **{canonical(name): value for name, value in values.items()}}
         bound = self.changed(values=merged, fits=())
         if not any(self.fits):
@@ -147,7 +158,7 @@ class Definition:
         return format_with_values(self.text.strip(), self.values)
 
     def __repr__(self) -> str:
-        options = {name: v.value if v.op is Op.ARRAY else plain_value(v) for name, v in self.values.items()}
+        options = {name: v.value if v.op is Op.ARRAY else _plain_value(v) for name, v in self.values.items()}
         options |= {"kind": self.given_kind, "undefined": self.undefined}
         keywords = "".join(f", {name}={value!r}" for name, value in options.items() if value is not None)
         return f"measure({self.text!r}{keywords})" + (".fit(...)" if any(self.fits) else "")
@@ -201,7 +212,7 @@ def format_with_values(text: str, values: Mapping[str, Node]) -> str:
     return f"({text}) where {definitions}" if "where" in text else f"{text} where {definitions}"
 
 
-def plain_value(value: Node) -> Any:
+def _plain_value(value: Node) -> Any:
     if value.op is Op.ARRAY:
         return value.value.numbers
     number = approximate(value)

@@ -7,8 +7,8 @@ import pytest
 import sympy
 
 import simdsl as sd
+from simdsl.analysis import explanation
 from simdsl.analysis.algebraic_bounds import facts_for
-from simdsl.analysis.explain import gathering as explaining
 from simdsl.analysis.trend import Trends
 from simdsl.checker.setting import Setting
 from simdsl.present.results.of_explain import Explanation
@@ -56,7 +56,7 @@ def test_a_guess_is_visible():
     assert (measure.kind, measure.kind_is_guessed) == ("distance", True)
     assert not sd.measure(measure, kind="distance").kind_is_guessed
     found = Explanation("", "", "distance", Setting("real"), reads=frozenset("xy"), kind_is_guessed=True)
-    assert explaining._outline(measure, Setting("real"), str)["kind_is_guessed"]
+    assert explanation._outline(measure, Setting("real"), str)["kind_is_guessed"]
     assert "by a trial, not a proof" in str(found)
 
 

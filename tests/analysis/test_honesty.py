@@ -8,9 +8,8 @@ import sympy
 from typer.testing import CliRunner
 
 import simdsl as sd
-from simdsl.analysis import worker
+from simdsl.analysis import explanation, worker
 from simdsl.analysis.atlas import Atlas
-from simdsl.analysis.explain import gathering as explaining
 from simdsl.cli.app import build
 from simdsl.proofs import clock
 from simdsl.proofs.verdict import unknown
@@ -112,9 +111,9 @@ def test_explain_asks_the_quick_questions_first_and_marks_the_late(monkeypatch):
             raise worker.OutOfTime
         return real(watched, question, *args, **options)
 
-    real, asked, ask = worker.run, [], explaining._Inquiry._answer
+    real, asked, ask = worker.run, [], explanation._Inquiry._answer
     monkeypatch.setattr(worker, "run", run)
-    monkeypatch.setattr(explaining._Inquiry, "_answer", lambda *args: asked.append(args[1]) or ask(*args))
+    monkeypatch.setattr(explanation._Inquiry, "_answer", lambda *args: asked.append(args[1]) or ask(*args))
     found = sd.measure("jaccard").explain(timeout=PATIENCE)
     assert asked.index("normalized") < min(map(asked.index, ("the range", "indeterminate forms", "psd")))
     assert re.search(r"symmetric +yes", str(found)) and re.search(

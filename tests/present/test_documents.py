@@ -14,7 +14,7 @@ import sympy
 from bs4 import BeautifulSoup
 
 import simdsl as sd
-from simdsl.analysis.explain.findings import Findings
+from simdsl.analysis.explanation import Findings
 from simdsl.checker.example import Example
 from simdsl.checker.setting import Setting
 from simdsl.present.document import Image, Items, Listing, Phrase, Section, Table

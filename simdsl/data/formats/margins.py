@@ -109,8 +109,8 @@ class _Sums:
     def __init__(self, cells: Floats) -> None:
         width, reach = cells.shape[1], _MARGIN + _GAPS
         holes = np.isnan(cells)
-        self.has_holes = bool(holes.any())
-        filled = np.where(holes, 0, cells) if self.has_holes else cells
+        self.has_missing = bool(holes.any())
+        filled = np.where(holes, 0, cells) if self.has_missing else cells
         self.cuts = cuts = _near_edges(width, reach)
 
         def running(addends: NDArray[Any]) -> Floats:
@@ -163,7 +163,7 @@ class _Sums:
             present = over_runs(self.present, self.filled != 0)
             return present, np.full_like(present, 1e-9)
         size, step = self.cuts[stop] - self.cuts[start] - is_inside, self.step[witnesses]
-        count = size - over_runs(self.holes, np.isnan(self.actual)) if self.has_holes else size
+        count = size - over_runs(self.holes, np.isnan(self.actual)) if self.has_missing else size
         total = over_runs(self.totals, self.filled)
         divisor = 1 if kind == _TOTAL else np.maximum(count, 1) if kind == _MEAN else size
         slack = np.minimum(count / 2, 1.5 * np.sqrt(count)) * step
@@ -215,7 +215,7 @@ def _best(cells: Floats, lines: Positions, name: Callable[[int], object]) -> Sum
     slips = np.where(discount < 0.01, len(cells) // 2, len(cells) // 8)
     everything = sums.guesses(np.flatnonzero(is_possible))
     best, least = None, np.log(_RARE)
-    for kind in range(len(_KINDS) if sums.has_holes else _MEAN_OF_ALL):
+    for kind in range(len(_KINDS) if sums.has_missing else _MEAN_OF_ALL):
         guesses = sums.fitting(everything, kind, slips)
         if not len(guesses.suspect):
             continue

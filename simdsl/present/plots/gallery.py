@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from simdsl.analysis.calculus.transfer import as_transfer
-from simdsl.analysis.explain.findings import Findings
+from simdsl.analysis.explanation import Findings
 from simdsl.checker.setting import Setting
 from simdsl.errors import SimdslError
 from simdsl.ir.constants import approximate
@@ -138,7 +138,7 @@ def _examples(found: Findings, setting: Setting) -> dict[str, Definition]:
     bindings = (dict(zip(free, values, strict=True)) for values in trials)
     allowed = (binding for binding in bindings if _meets(binding, setting.all_conditions))
     return {
-        ", ".join(f"{name} = {value}" for name, value in binding.items()): subject.with_values(binding)
+        ", ".join(f"{name} = {value}" for name, value in binding.items()): subject.bind(**binding)
         for binding in islice(allowed, _MOST_EXAMPLES)
     }
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import sympy
 
-from simdsl.analysis.explain.findings import Findings
-from simdsl.analysis.explain.saturation import JACCARD
+from simdsl.analysis.explanation import DIRECTION, Findings
 from simdsl.analysis.rank_classes.identity import Match
+from simdsl.analysis.saturation import JACCARD
 from simdsl.analysis.verdicts import ROOT
 from simdsl.checker.example import Example
 from simdsl.errors import listed
@@ -126,7 +126,7 @@ def _format_conversion(found: Findings, match: Match) -> str:
 
 
 def _direction(found: Findings) -> Iterator[str]:
-    if found.reads and found.kind is None and "its direction" not in found.unfinished:
+    if found.reads and found.kind is None and DIRECTION not in found.unfinished:
         yield "It is not clear whether high or low values mean alike: give its kind to search with it."
     elif found.kind_is_guessed:
         yield f"It is taken for a {found.kind} by a trial, not a proof: give its kind if that is wrong."

@@ -11,7 +11,7 @@ import pandas as pd
 from simdsl.analysis.kinds import kind_of
 from simdsl.checker.setting import Setting
 from simdsl.choose import comparison
-from simdsl.choose.comparison import Disagreement
+from simdsl.choose.agreement import Disagreement
 from simdsl.errors import listed
 from simdsl.present.document import Inline, Items, Phrase, Section, Table, abridged, legible_formula
 from simdsl.present.render.html import format_page

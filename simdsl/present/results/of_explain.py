@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy
 
-from simdsl.analysis.explain.findings import Findings
+from simdsl.analysis.explanation import Findings
 from simdsl.analysis.rank_classes import identity
 from simdsl.analysis.verdicts import ROOT
 from simdsl.errors import listed

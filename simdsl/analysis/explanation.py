@@ -1,12 +1,12 @@
-"""Runs the analyses that make up an explanation, within one timeout."""
+"""All that is known of one measure, gathered from every analysis within one timeout."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from threading import Thread
 from typing import Any
@@ -14,27 +14,90 @@ from typing import Any
 import sympy
 
 from simdsl.analysis.assumptions import require_objects
+from simdsl.analysis.calculus.discrimination import Discrimination
+from simdsl.analysis.calculus.point_behaviour import Limit, Singularities
 from simdsl.analysis.descriptions import discrimination_of, identify, limit_of, severity_of, singularities_of
-from simdsl.analysis.explain.findings import Findings
-from simdsl.analysis.explain.saturation import saturation
 from simdsl.analysis.gaps import gap, is_typically_defined
 from simdsl.analysis.kinds import inferred
+from simdsl.analysis.rank_classes.identity import Identification, Match
+from simdsl.analysis.saturation import Saturation, saturation
 from simdsl.analysis.verdicts import check_directed, value_range
 from simdsl.analysis.worker import LEAST_SECONDS, OutOfTime, checked_timeout, run
+from simdsl.checker.example import Example
 from simdsl.checker.setting import Setting, foreign_part
 from simdsl.errors import FormulaError, SimdslError
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import ZERO, Node, substitute, walk
+from simdsl.language.entry import Domain, Entry, Kind
 from simdsl.measures.definition import Definition
 from simdsl.proofs.properties import PROPERTIES
 from simdsl.proofs.scoping import setting_for
-from simdsl.proofs.verdict import ignore
+from simdsl.proofs.verdict import Range, Verdict, ignore
 
 Typeset = Callable[[Node], str]
+
+DIRECTION = "its direction"
+"""The part that infers the kind, as `Findings.unfinished` names it."""
 
 _PROPERTY_SHARE = 0.3
 _CATALOGUE_SHARE = 0.2
 _LAST_SHARE = 0.9
+
+
+@dataclass(frozen=True)
+class Findings:
+    """A part is None or empty where it does not apply, or was not found in time."""
+
+    text: str
+    """The measure as it was written."""
+    formula: str
+    """The same with its names written out."""
+    kind: Kind | None
+    setting: Setting
+    entry: Entry | None = None
+    latex: str | None = None
+    identification: Identification | None = None
+    range: Range | None = None
+    properties: Mapping[str, Verdict] = field(default_factory=dict)
+    """By the names that `check` takes. "metric" and "triangle" are of `distance`."""
+    where_defined: tuple[str, ...] = ()
+    """The properties that are proved only where the formula is defined as written."""
+    distance: str = "S"
+    """The distance that goes with the measure S, such as "1 - S". Names with "root_" are of its root."""
+    singularities: Singularities | None = None
+    far: Limit | None = None
+    """The limit as d, or the distance, grows."""
+    discrimination: Discrimination | None = None
+    severity: Any = None
+    """At the level 1/2."""
+    saturation: tuple[Saturation, ...] = ()
+    gap: Example | None = None
+    """A pair on which it has no value."""
+    reads: frozenset[str] = frozenset()
+    """The variables that occur in it."""
+    viewed: tuple[str, ...] = ()
+    """The views through which all its data passes."""
+    inside: Findings | None = None
+    """What the formula inside those views is. This need not hold through them."""
+    unfinished: tuple[str, ...] = ()
+    """The parts that gave no answer."""
+    timed_out: tuple[str, ...] = ()
+    """The parts that the clock cut short, with or without an answer."""
+    kind_is_guessed: bool = False
+
+    @property
+    def domain(self) -> Domain:
+        return self.setting.domain
+
+    @property
+    def scope(self) -> str:
+        return str(self.setting)
+
+    def status(self, name: str) -> str | None:
+        return self.properties[name].status if name in self.properties else None
+
+    def is_itself(self, match: Match) -> bool:
+        return match.relation == "equal" and match.entry.name in (self.text, self.entry and self.entry.name)
 
 
 def explain(
@@ -73,7 +136,7 @@ class _Inquiry:
         # The catalogue takes as long as all the rest, so a second worker goes through it meanwhile.
         search = partial(identify, measure, any_domain, self._patience, setting, self._timeout * _LAST_SHARE)
         known = _in_background(search) if measure.reads_objects else None
-        self._note(**self._timed("its direction", run, _outline, measure, setting, typeset) or {})
+        self._note(**self._timed(DIRECTION, run, _outline, measure, setting, typeset) or {})
         # The quick questions come first, so that a busy machine still answers them.
         if known:
             self._note(gap=self._timed("undefined values", run, gap, measure.tree, setting))
@@ -98,7 +161,7 @@ class _Inquiry:
     def ask_through_views(self, typeset: Typeset) -> None:
         """Only verdicts and ranges pass through views. The formula inside them is looked up on its own."""
         measure = self._measure
-        self._note(**self._timed("its direction", run, _outline, measure, self._setting, typeset) or {})
+        self._note(**self._timed(DIRECTION, run, _outline, measure, self._setting, typeset) or {})
         self._check_pairs()
         self._check_matrices()
         inner, views = _without_views(measure.formula.tree)
@@ -143,7 +206,7 @@ class _Inquiry:
         check = partial(self._timed, label, check_directed, self._measure, name, kind, share=_PROPERTY_SHARE)
         verdict = check(self._setting)
         is_open = verdict is not None and not (verdict.is_decided or verdict.timed_out)
-        # A formula that can raise is proved only where it is defined.
+        # One that has no value on some pair may still have the property on the others.
         if self.found.gap and is_open and self._has_values:
             narrower = check(replace(self._setting, defined_only=True))
             if narrower is not None and narrower.status == "proved":

@@ -8,7 +8,7 @@ import sympy
 from typer.testing import CliRunner
 
 import simdsl as sd
-from simdsl.analysis.explain.saturation import saturation
+from simdsl.analysis.saturation import saturation
 from simdsl.cli.app import build
 
 PATIENT = {"timeout": 300}
