@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from simdsl.analysis.assumptions import needed_domain
-from simdsl.analysis.atlas import COLUMNS, entries
+from simdsl.analysis.atlas import COLUMNS, entries, row_key
 from simdsl.analysis.verdicts import ROOT
 from simdsl.entries.files import read_entries
 from simdsl.entries.library import FOLDER, SUBJECTS, builtin
@@ -146,8 +146,9 @@ def _row(entry, atlas, classes):
         for head, members in classes[domain].items()
         if entry.name in members or (head == entry.name and members)
     ]
-    heads = heads or [f"{_code(other.text)}?" for other in atlas.undecided(measure)]
-    span = re.sub(r"within .-inf, inf.", "?", atlas.range(measure))
+    known = atlas.known(needed_domain(measure))
+    heads = heads or [f"{_code(other.text)}?" for other in known.undecided(measure)]
+    span = re.sub(r"within .-inf, inf.", "?", atlas.record["rows"][row_key(measure)]["range"])
     span = span.replace("inf", "∞").replace(", ", ",&nbsp;").replace("*", "\\*")
     return f"{_call(entry)}<br>{kind}", _code(entry.formula), span, *cells, ", ".join(heads)
 

@@ -36,13 +36,15 @@ LEFT_OUT = {
 
 def classes(domain, record, timeout):
     """Its part of the atlas's record, and the questions that ran out of time."""
-    atlas, late = Atlas(record, timeout, LEFT_OUT), []
+    atlas = Atlas(record, timeout)
+    scopes = [atlas.known(domain, fixed_x=fixed_x) for fixed_x in {False, domain == "binary"}]
+    for known in scopes:
+        known.left_out = LEFT_OUT
     # A family cannot head a class, so it waits until the others have.
     for measure in sorted(entries(builtin(), domain), key=lambda entry: bool(entry.formula.free)):
         for defined_only in (False, True):
             atlas.classes([measure], domain, fixed_x=True, defined_only=defined_only)
-    for fixed_x in {False, domain == "binary"}:
-        late += atlas.known(domain, fixed_x=fixed_x).forget_late()
+    late = [pair for known in scopes for pair in known.forget_late()]
     return {scope: found.record() for scope, found in atlas.scopes.items()}, late
 
 

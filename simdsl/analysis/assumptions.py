@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from simdsl.checker.setting import Setting
+from simdsl.checker.setting import DOMAINS, Setting
 from simdsl.errors import FormulaError, did_you_mean, listed
 from simdsl.ir.ops import TRUTHS, Op
+from simdsl.ir.tree import uses_counts
 from simdsl.language.entry import Domain
 from simdsl.language.expansion import expand
 from simdsl.language.formula import Formula
@@ -31,11 +32,20 @@ def needed_domain(measure: Definition) -> Domain:
     return setting_for([measure.formula]).domain
 
 
+def takes_domain(formula: Formula, domain: Domain) -> bool:
+    """Whether it has a meaning on such data. Rows of 0/1 are not proportions."""
+    if domain == "binary":
+        return "proportions" not in formula.narrower
+    is_within = all(DOMAINS.index(domain) <= DOMAINS.index(needed) for needed in formula.domains)
+    return is_within and not uses_counts(formula.tree)
+
+
 def require_objects(measure: Definition, *, or_transfer: bool = False, advice: str = "") -> None:
-    """A formula in free parameters alone is most likely one whose counts are written in another notation."""
-    if measure.reads_objects or (or_transfer and _is_transfer(measure)):
+    """Refuse a formula in free parameters alone: most likely its counts are written in another notation."""
+    free, entry = list(measure.formula.free), measure.formula.entry
+    transfer_variable = entry.parameters[0].name if entry and entry.kind == "transfer" else "z"
+    if measure.reads_objects or (or_transfer and transfer_variable in free):
         return
-    free = list(measure.formula.free)
     verb = "are free parameters" if free[1:] else "is a free parameter"
     names = f", as {listed(free)} {verb}" if free else ""
     transfer = " A transfer function is written in z." if or_transfer else ""
@@ -43,12 +53,6 @@ def require_objects(measure: Definition, *, or_transfer: bool = False, advice: s
         f"{measure} reads neither object{names}, so it compares nothing. "
         f"Write the counts as a, b, c and d, or the vectors as x and y.{transfer}{advice if free else ''}"
     )
-
-
-def _is_transfer(measure: Definition) -> bool:
-    entry = measure.formula.entry
-    argument = entry.parameters[0].name if entry and entry.kind == "transfer" else "z"
-    return argument in measure.formula.free
 
 
 def declares_all(claim: Definition, assume: Assumptions) -> bool:

@@ -8,16 +8,16 @@ made it. The provers never read the atlas, so an old answer cannot prove a new o
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from simdsl.analysis.assumptions import needed_domain, require_objects, setting_of
+from simdsl.analysis.assumptions import needed_domain, require_objects, setting_of, takes_domain
 from simdsl.analysis.gaps import is_typically_defined
 from simdsl.analysis.kinds import kind_of
 from simdsl.analysis.rank_classes.forest import Conversion
 from simdsl.analysis.rank_classes.known_classes import KnownClasses, digest
-from simdsl.analysis.verdicts import ROOT, check_directed, require_property, value_range
+from simdsl.analysis.verdicts import ROOT, check_directed, require_property
 from simdsl.analysis.worker import DEFAULT_TIMEOUT
 from simdsl.checker.setting import DOMAINS
 from simdsl.entries.library import FOLDER, Library, builtin
@@ -51,14 +51,9 @@ class Answer(NamedTuple):
 
 
 class Atlas:
-    def __init__(
-        self,
-        record: dict[str, Any] | None = None,
-        timeout: float = DEFAULT_TIMEOUT,
-        left_out: Collection[tuple[str, str]] = (),
-    ) -> None:
+    def __init__(self, record: dict[str, Any] | None = None, timeout: float = DEFAULT_TIMEOUT) -> None:
         self.record: dict[str, Any] = {"rows": {}, **(record or {})}
-        self.timeout, self._left_out = timeout, left_out
+        self.timeout = timeout
         self.scopes: dict[str, KnownClasses] = {}
         """The classes that were asked for so far, by their key in the record."""
 
@@ -67,16 +62,12 @@ class Atlas:
 
         A formula that is on file is judged on its own domain, unless `domain` is wider.
         """
-        [name] = checked_properties(name)
+        require_property(name, COLUMNS)
         row = self.record["rows"].get(row_key(measure), {})
         filed = needed_domain(measure)
         if name in row and (filed == "binary" or DOMAINS.index(domain or filed) <= DOMAINS.index(filed)):
             return Answer.read(row[name])
         return derive(measure, name, domain, self.timeout)
-
-    def range(self, measure: Definition) -> str:
-        row = self.record["rows"].get(row_key(measure), {})
-        return row.get("range") or str(value_range(measure, setting_of([measure]), self.timeout))
 
     def classes(
         self, measures: Sequence[M], domain: Domain, *, fixed_x: bool = False, defined_only: bool = False
@@ -105,15 +96,11 @@ class Atlas:
         found = {entry.text: conversion(measure, entry) for entry in entries(measure.library, domain)}
         return {name: path for name, path in found.items() if path}
 
-    def undecided(self, measure: Definition) -> list[Definition]:
-        """Heads of other classes that rank a sample as it does, with no proof either way."""
-        return self.known(needed_domain(measure)).undecided(measure)
-
     def known(self, domain: Domain, *, fixed_x: bool = False) -> KnownClasses:
         scope = f"{domain} classes, x fixed" if fixed_x else f"{domain} classes"
         if scope not in self.scopes:
             record, measures = self.record.get(scope, {}), entries(builtin(), domain)
-            self.scopes[scope] = KnownClasses(record, measures, domain, fixed_x, self.timeout, self._left_out)
+            self.scopes[scope] = KnownClasses(record, measures, domain, fixed_x, self.timeout)
         return self.scopes[scope]
 
 
@@ -123,10 +110,8 @@ def shipped(timeout: float = DEFAULT_TIMEOUT) -> Atlas:
 
 
 def entries(library: Library, domain: Domain | None = None) -> list[Definition]:
-    """The entries that are measures, or those of this kind of data. Rows of 0/1 are not proportions."""
-    least = DOMAINS.index(domain or "binary")
-    found = [entry for entry in _measures(library) if DOMAINS.index(needed_domain(entry)) >= least]
-    return [entry for entry in found if domain != "binary" or "proportions" not in entry.formula.narrower]
+    """The entries that are measures, and that take data of this domain if one is given."""
+    return [entry for entry in _measures(library) if domain is None or takes_domain(entry.formula, domain)]
 
 
 @cache
@@ -147,7 +132,7 @@ def row_key(measure: Definition) -> str:
 
 
 def derive(measure: Definition, name: str, domain: Domain | None, timeout: float) -> Answer:
-    """Ask the prover. Monotony and shared absences are judged on 0/1 data."""
+    """Ask the prover. A property of the counts, such as monotone, is judged on 0/1 data."""
     row = PROPERTIES[name.removeprefix(ROOT)]
     domain = "binary" if row.of_counts or needed_domain(measure) == "binary" else domain
 
@@ -163,7 +148,7 @@ def derive(measure: Definition, name: str, domain: Domain | None, timeout: float
         return Answer("yes")
     if verdict.timed_out and not verdict.is_decided:
         return Answer("out of time")
-    # A formula that can raise is proved only where it is defined.
+    # A formula that has no value on some pair may still have the property on the others.
     narrower = verdict if verdict.is_decided else ask(True)
     if verdict.only_at_resolved_forms or narrower.status == "proved":
         setting, pair = setting_of([measure], domain=domain), (0, 0 if row.reads_diagonal else 1)

@@ -78,7 +78,7 @@ def _severity(tree: Node, measure: Definition, level: Node, setting: Setting) ->
 
 
 def _last_answer(analysis: Callable[..., Iterable[T]], tree: Node, *args: Any, timeout: float) -> T:
-    """The last argument is the setting."""
+    """Of `analysis(tree, *args)`, whose last argument is the setting."""
     if foreign_part([tree, *args[-1].pair_conditions]):
         raise SimdslError(
             "No analysis reasons about views of the data. Ask about the measure inside the view."

@@ -49,7 +49,7 @@ def cost_sign(measure: Definition) -> float:
 
 
 def require_kind_on(measure: Definition, *tables: Dataset) -> None:
-    """A kind is inferred for data without negative values. With them, sum(abs(x - y))/sum(x + y) turns."""
+    """Inference assumes no negative values. With them, sum(abs(x - y))/sum(x + y) may change sign."""
     kind = require_kind(measure)
     # An entry that takes no negative values refuses them itself, in the columns that it reads.
     takes_negatives = uses_vectors(measure.tree) and "nonnegative" not in measure.formula.domains

@@ -145,11 +145,8 @@ class _Worker:
         except Empty:
             return "late", b""
 
-    def close_pipes(self) -> None:
-        for pipe in filter(None, (self.process.stdin, self.process.stdout)):
-            pipe.close()
-
     def stop(self) -> None:
+        _workers.discard(self)
         self.process.kill()
         self.process.wait()
         assert self.process.stdin
@@ -157,7 +154,7 @@ class _Worker:
 
 
 _replies: IO[bytes] | None = None
-"""Only a worker has this."""
+"""The pipe to the parent. It is None but in a worker."""
 _lock = fork_safe_lock()
 _workers: set[_Worker] = set()
 _idle: list[_Worker] = []
@@ -168,7 +165,7 @@ def _take() -> _Worker:
         while _idle:
             if (worker := _idle.pop()).process.poll() is None:
                 return worker
-            _dismiss(worker)
+            worker.stop()
         _workers.add(worker := _Worker())
         return worker
 
@@ -176,25 +173,21 @@ def _take() -> _Worker:
 def _give_back(worker: _Worker) -> None:
     with _lock:
         if worker.is_busy or len(_idle) >= _MOST_IDLE:
-            _dismiss(worker)
+            worker.stop()
         else:
             _idle.append(worker)
-
-
-def _dismiss(worker: _Worker) -> None:
-    _workers.discard(worker)
-    worker.stop()
 
 
 @atexit.register
 def _stop_all() -> None:
     for worker in list(_workers):
-        _dismiss(worker)
+        worker.stop()
 
 
 def _forget_parents_workers() -> None:
     for worker in _workers:
-        worker.close_pipes()
+        for pipe in filter(None, (worker.process.stdin, worker.process.stdout)):
+            pipe.close()
         worker.process.returncode = 0  # It is not this process's to wait for.
     _workers.clear()
     _idle.clear()

@@ -145,9 +145,8 @@ class Index:
                 last = self._last_fit = measure, fitted(measure, self.data, refit=False, threads=threads)
             measure = last[1]
         require_kind_on(measure, self.data, self.data if queries is None else queries)
-        request = (
-            Request(k or DEFAULT_K, None, sign) if threshold is None else Request(k, float(threshold), sign)
-        )
+        k, threshold = (k or DEFAULT_K, None) if threshold is None else (k, float(threshold))
+        request = Request(k, threshold, sign)
         return Search(self.data, self._columns, queries, measure, request, threads, progress, client)
 
 
@@ -169,11 +168,8 @@ class Hits:
     """The hits of each query: `hits[i].indices`, `.scores` and `.labels`."""
 
     def __init__(self, search: Search) -> None:
-        self._found, self._query_labels, self._row_labels = (
-            search.hits(),
-            search.asking.labels,
-            search.rows.labels,
-        )
+        self._found = search.hits()
+        self._query_labels, self._row_labels = search.asking.labels, search.rows.labels
         self.shape = len(search.asking), len(search.rows)
         """The numbers of queries and of indexed rows."""
         self._starts = self._found.queries.searchsorted(np.arange(len(self) + 1))
@@ -205,10 +201,8 @@ class Hits:
     def _frame(self, found: Found) -> pd.DataFrame:
         import pandas as pd
 
-        def column(labels: Labels, positions: Indices) -> Any:
-            return positions if labels is None else _names(labels, positions)
-
-        query, target = column(self._query_labels, found.queries), column(self._row_labels, found.rows)
+        query = found.queries if self._query_labels is None else _names(self._query_labels, found.queries)
+        target = found.rows if self._row_labels is None else _names(self._row_labels, found.rows)
         return pd.DataFrame({"query": query, "target": target, "score": found.scores})
 
     def __repr__(self) -> str:

@@ -31,7 +31,7 @@ from simdsl.runtime.array_types import Floats, Indices
 from simdsl.runtime.evaluation import fitted, needs_fit
 from simdsl.runtime.matrix import Progress
 
-_STAND_IN_WIDTH = 10
+_DEFAULT_WIDTH = 10
 _MOST_EXACT_ROWS, _LEAST_QUERIES = 3000, 200
 _SAMPLED_PAIRS = 4000
 _BLURRED = 0.9995
@@ -113,17 +113,18 @@ def compare(
     if data is None:
         setting = setting_of(list(given.values()), domain=domain)
         domain = setting.domain
-        rows, source = _stand_in(domain, setting.narrower, random)
+        rows, source = _made_up(domain, setting.narrower, random)
     else:
         rows = data
         if len(rows) < 2:
             raise DataError(f"A ranking needs at least 2 rows, but the data has {len(rows)}.")
-        domain, source = _holding(rows, domain), f"the {len(rows):,} rows of {rows.source or 'the data'}"
+        domain = _checked_domain(rows, domain)
+        source = f"the {len(rows):,} rows of {rows.source or 'the data'}"
     k = min(10, max(1, (len(rows) - 1) // 2)) if k is None else min(k, len(rows) - 1)
     asked = _queries(rows, queries, random)
     is_cube = data is None and domain == "binary" and len(asked.rows) == len(rows)
     if is_cube and not any(m.is_composed for m in given.values()):
-        asked = _one_of_each_size(rows)
+        asked = _orbit_queries(rows)
 
     pairs, trial = _pairs(asked, random), slice(0, asked.ranked_at_once(1))
     usable, scorers, samples, skipped = {}, {}, {}, {}
@@ -183,18 +184,18 @@ def compare(
     )
 
 
-def _holding(data: Dataset, asked: Domain | None) -> Domain:
+def _checked_domain(data: Dataset, asked: Domain | None) -> Domain:
     narrowest = data_domain(data)
     if asked not in (None, *(wider := DOMAINS[DOMAINS.index(narrowest) :])):
         raise DataError(f"For this data, domain must be {' or '.join(map(repr, wider))}, not {asked!r}.")
     return asked or narrowest
 
 
-def _stand_in(domain: Domain, narrower: frozenset[str], random: np.random.Generator) -> tuple[Dataset, str]:
-    """0/1 vectors would hide most of what tells measures of numbers apart."""
-    shape = 2**_STAND_IN_WIDTH, _STAND_IN_WIDTH
+def _made_up(domain: Domain, narrower: frozenset[str], random: np.random.Generator) -> tuple[Dataset, str]:
+    """For want of data. Numeric measures get random points, as on 0/1 vectors many rank alike."""
+    shape = 2**_DEFAULT_WIDTH, _DEFAULT_WIDTH
     if domain == "binary":
-        points = np.array(list(product((0, 1), repeat=_STAND_IN_WIDTH)))
+        points = np.array(list(product((0, 1), repeat=_DEFAULT_WIDTH)))
         labels = tuple("".join(map(str, point)) for point in points)
         return Dataset(points, labels), f"all {shape[0]:,} points of {{0,1}}^{shape[1]}"
     if "proportions" in narrower:
@@ -216,8 +217,8 @@ def _queries(data: Dataset, wanted: int | str | None, random: np.random.Generato
     return Queries(data, rows, np.ones(count))
 
 
-def _one_of_each_size(cube: Dataset) -> Queries:
-    """A formula without views treats all columns alike, and so all points with the same number of ones."""
+def _orbit_queries(cube: Dataset) -> Queries:
+    """One query for each orbit under permutations of the columns, which only a view tells apart."""
     sizes = range(cube.width + 1)
     return Queries(
         cube, 2 ** np.array(sizes) - 1, np.array([comb(cube.width, size) for size in sizes], float)

@@ -38,12 +38,11 @@ class DataTraits:
         self.has_disjoint_rows = False
         """Whether some two rows have no column in which both have a value."""
         if self.has_missing:
+            # A search, as the matrix of all the patterns of missing cells may not fit in memory.
             cells = data.to_dense()
             patterns, columns = kept(Dataset(np.unique(cells == cells, axis=0)))
-            fewest_shared = Search(
-                patterns, columns, patterns, Definition("a", {}), Request(1, None, 1.0)
-            ).hits()
-            self.has_disjoint_rows = not fewest_shared.scores.all()
+            fewest_shared = Search(patterns, columns, patterns, Definition("a", {}), Request(1, None, 1.0))
+            self.has_disjoint_rows = not fewest_shared.hits().scores.all()
         self.domain: Domain = "real" if self.has_text else data_domain(data)
 
     @property

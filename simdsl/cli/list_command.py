@@ -96,10 +96,10 @@ def _selected(measures: list["Definition"], model: "Definition | None", require:
     atlas, require = shipped(), checked_properties(require)
     additions: _Additions = {measure.text: {} for measure in measures}
     if model is not None:
-        alike = atlas.like(model)
+        alike, known = atlas.like(model), atlas.known(needed_domain(model))
         additions = {name: json_value(alike[name]._asdict()) for name in alike if name in additions}
-        if undecided := [measure.text for measure in atlas.undecided(model)]:
-            is_late = atlas.known(needed_domain(model)).ran_out_of_time(model)
+        if undecided := [measure.text for measure in known.undecided(model)]:
+            is_late = known.ran_out_of_time(model)
             outcome = "the proofs ran out of time" if is_late else "not proved"
             _remark(f"Alike on a sample, but {outcome}: {listed(undecided)}.")
         proved = f"proved to rank as {model} does, or in reverse, on {Setting(needed_domain(model))}"

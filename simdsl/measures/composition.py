@@ -4,42 +4,26 @@ A *template* is a tree over the slots U and V, such as 1/(1 + U). Its text, with
 its slot, is printed last. So the result keeps the names of entries and parameters, and can be bound anew.
 """
 
-from collections.abc import Mapping, Sequence
-from enum import IntEnum
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from math import nan
-from typing import NamedTuple
 
 from simdsl.entries.library import builtin
 from simdsl.errors import FormulaError
 from simdsl.ir.constants import approximate
 from simdsl.ir.ops import Op
-from simdsl.ir.printing import printed
-from simdsl.ir.tree import INF, NAN, Node, fold, parameter, substitute
+from simdsl.ir.tree import NAN, Node, fold, parameter, substitute, walk
 from simdsl.language.entry import Kind
 from simdsl.language.syntax import parse
 from simdsl.measures.definition import Definition, format_with_values, value_tree
 
-U, V = _SLOTS = parameter("first operand"), parameter("second operand")
+U, V = _SLOTS = parameter("{0}"), parameter("{1}")
 
 _OPPOSITE: dict[Kind | None, Kind] = {"similarity": "distance", "distance": "similarity"}
-_SIGNS: dict[object, str] = {Op.MUL: "*", Op.DIV: "/", Op.POW: "^"}
+_TERMS = ("number", "group", "name", "call", "power", "product", "term")
+"""The kinds of syntax that bind more tightly than a sum."""
 _SHORTEST_NAME = 3
 """Inside a formula, a shorter name is a parameter and no entry."""
-
-
-class _Level(IntEnum):
-    """Of precedence."""
-
-    LOOSE, SUM, TERM, ATOM = range(4)
-
-
-class _Phrase(NamedTuple):
-    text: str
-    level: _Level
-
-    def within(self, least: _Level) -> str:
-        return self.text if self.level >= least else f"({self.text})"
 
 
 def combined(template: Node, *operands: Definition, kind: Kind | None = None) -> Definition:
@@ -49,7 +33,7 @@ def combined(template: Node, *operands: Definition, kind: Kind | None = None) ->
         raise FormulaError("These measures come from different libraries. Put their entries in one file.")
     values, inlined = _merged_values(operands)
     return Definition(
-        _format(template, list(map(_as_operand, operands, inlined))),
+        _format(template, operands, map(_as_operand, operands, inlined)),
         values,
         kind or _kind(template, dict(zip(_SLOTS, operands, strict=False))),
         nan if any(operand.allows_nan for operand in operands) else None,
@@ -62,7 +46,7 @@ def combined(template: Node, *operands: Definition, kind: Kind | None = None) ->
 def repeated(template: Node, operand: Definition, kind: Kind) -> Definition:
     """For a template that uses U several times. `where` names the operand, and each use has its own fits."""
     name = next(name for k in count() if (name := f"s{k or ''}") not in operand.parameters)
-    text = _as_operand(operand, {}).text
+    text = _as_operand(operand, {})
     text = text if parse(text).kind == "signed" else f"({text})"
     text = f"{substitute(template, {U: parameter(name)})} where {name} = {text}"
     uses: int = fold(template, lambda node, below: 1 if node is U else sum(below))
@@ -72,7 +56,7 @@ def repeated(template: Node, operand: Definition, kind: Kind) -> Definition:
 
 def wrapped(template: Node, operand: Definition, kind: Kind | None) -> Definition:
     """Unlike `combined`, it leaves `undefined=` an option of the whole, and it drops the fits."""
-    text = _format(template, [_phrase(_name_or_text(operand), operand)])
+    text = _format(template, [operand], [_name_or_text(operand)])
     return operand.changed(text=text, given_kind=kind, is_kind_implied=True, fits=())
 
 
@@ -111,53 +95,37 @@ def _name_or_text(measure: Definition) -> str:
     return next(long_names, f"({entry.formula})")
 
 
-def _as_operand(measure: Definition, inlined: Mapping[str, Node]) -> _Phrase:
+def _as_operand(measure: Definition, inlined: Mapping[str, Node]) -> str:
     """Its text, with `undefined=` written as defined(...), as that must not reach the other operand."""
-    phrase = _phrase(format_with_values(_name_or_text(measure), inlined), measure)
+    text = format_with_values(_name_or_text(measure), inlined)
     if measure.undefined is None or measure.allows_nan:
-        return phrase
-    fill = measure.tree.args[1]
-    arguments = phrase.text if fill is NAN else f"{phrase.within(_Level.TERM)}, {fill}"
-    return _phrase(f"defined({arguments})", measure)
+        return text
+    if (fill := measure.tree.args[1]) is NAN:
+        return f"defined({text})"
+    return f"defined({text}, {fill})" if parse(text).kind in _TERMS else f"defined(({text}), {fill})"
 
 
-def _phrase(text: str, measure: Definition) -> _Phrase:
-    match parse(text).kind:
-        case "number" | "group":
-            return _Phrase(text, _Level.ATOM)
-        case "name" | "call" if measure.formula.entry:  # Others can be products, as `ab` and `a(b + c)` are.
-            return _Phrase(text, _Level.ATOM)
-        case "name" | "call" | "power" | "product" | "term":
-            return _Phrase(text, _Level.TERM)
-        case "sum":
-            return _Phrase(text, _Level.SUM)
-    return _Phrase(text, _Level.LOOSE)
-
-
-def _format(template: Node, operands: Sequence[_Phrase]) -> str:
+def _format(template: Node, operands: Sequence[Definition], texts: Iterable[str]) -> str:
     """It brackets more than a tree's own print does, so that each operand is read back as one subtree."""
+    parents = {arg: node for node in walk(template) for arg in node.args}
 
-    def phrase(node: Node) -> _Phrase:
-        if node in _SLOTS:
-            return operands[_SLOTS.index(node)]
-        if node.op is Op.ADD:
-            left, right = node.args
-            sign, right = ("-", right.args[0]) if right.op is Op.NEG else ("+", right)
-            text = f"{phrase(left).within(_Level.SUM)} {sign} {phrase(right).within(_Level.TERM)}"
-            return _Phrase(text, _Level.SUM)
-        if not node.args or node is -INF:
-            return _Phrase(str(node), _Level.LOOSE if node.args else _Level.ATOM)
-        args = list(map(phrase, node.args))
-        if node.op in _SIGNS:
-            return _Phrase(_SIGNS[node.op].join(arg.within(_Level.ATOM) for arg in args), _Level.TERM)
-        if node.op is Op.NEG:
-            return _Phrase(f"-({args[0].text})", _Level.LOOSE)
-        # Where more arguments may follow, `where` would take the commas for its own.
-        is_bare = node.op is Op.ABS
-        texts = (text if is_bare or parse(text).kind != "where" else f"({text})" for text, _ in args)
-        return _Phrase(printed(node, [(text, 0) for text in texts])[0], _Level.TERM)
+    def in_slot(slot: Node, operand: Definition, text: str) -> str:
+        syntax, parent = parse(text).kind, parents.get(slot)
+        if parent is None or parent.op is Op.ABS:
+            is_bare = True
+        elif parent.op is Op.ADD:
+            is_bare = syntax in _TERMS or (syntax == "sum" and slot is parent.args[0])
+        elif parent.op is Op.NEG:
+            is_bare = syntax in _TERMS and parent is not template
+        elif parent.op in (Op.MUL, Op.DIV, Op.POW):
+            # Other names and calls can be products, as `ab` and `a(b + c)` are.
+            is_entry = syntax in ("name", "call") and operand.formula.entry is not None
+            is_bare = is_entry or syntax in ("number", "group")
+        else:  # More arguments may follow, and `where` would take their commas for its own.
+            is_bare = syntax != "where"
+        return text if is_bare else f"({text})"
 
-    return phrase(template).text
+    return str(template).format(*map(in_slot, _SLOTS, operands, texts))
 
 
 def _kind(node: Node, operands: Mapping[Node, Definition]) -> Kind | None:

@@ -185,7 +185,7 @@ def value_tree(name: str, value: object, library: Library) -> Node:
     """A number is read as its shortest decimal, and text as a formula."""
     if isinstance(value, Node):
         return value_tree(name, value.value, library) if value.op is Op.ARRAY else value
-    if _is_array(value):
+    if isinstance(value, Array | list | tuple | Mapping) or getattr(value, "ndim", 0) > 0:
         return Node(Op.ARRAY, value=as_array(canonical(name), value))
     refuse_masked(f"The value of {name}", value, FormulaError)
     is_scalar = getattr(value, "ndim", None) == 0 or getattr(value, "is_number", False)
@@ -217,10 +217,6 @@ def _plain_value(value: Node) -> Any:
         return value.value.numbers
     number = approximate(value)
     return str(value) if number is None else number
-
-
-def _is_array(value: object) -> bool:
-    return isinstance(value, Array | list | tuple | Mapping) or getattr(value, "ndim", 0) > 0
 
 
 def as_array(name: str, value: Any) -> Array:

@@ -72,14 +72,14 @@ def read_measure(path: str | os.PathLike[str]) -> Definition:
         raise DataError(f"The saved measure {path} is damaged. {cause}") from None
 
 
-def _written_out(text: str, values: Mapping[str, Node], library: Library) -> Formula:
+def _expanded(text: str, values: Mapping[str, Node], library: Library) -> Formula:
     """Numbers and arrays keep their names, so that they can be bound anew."""
     named = {name: v if v.reads or has_views(v) else parameter(name) for name, v in values.items()}
     return expand(text, library, named)
 
 
 def _record(measure: Definition) -> Record:
-    tree = _written_out(measure.text, measure.values, measure.library).guarded
+    tree = _expanded(measure.text, measure.values, measure.library).guarded
     views = (node.value.name for node, _ in occurrences(tree))
     return {
         "format": FORMAT,
@@ -115,7 +115,7 @@ def _refuse_name(name: object) -> Any:
 
 
 def _measure(record: Record) -> Definition:
-    """With the text that its author wrote, unless this release's catalogue gives that another meaning."""
+    """It keeps the author's text, unless this release's catalogue gives that another meaning."""
     values = {name: _value(name, value) for name, value in record["parameters"].items()}
     saved = expand(record["formula"], _NO_ENTRIES, is_printed=True)
     written = saved.tree
@@ -125,11 +125,11 @@ def _measure(record: Record) -> Definition:
     undefined = record["undefined"] if record["undefined"] in (None, "raise") else float(record["undefined"])
     fits = tuple(map(_fit, record["views"]))
     kind, is_implied = record["kind"], not record.get("kind_confirmed")
-    # Printed anew, as a file may hold u^2/3 for a division.
+    # It is printed anew, as a file may hold u^2/3 for (u^2)/3, which the parser refuses from a user.
     formula = str(saved.guarded)
     for text, given in ((record["text"], values), (formula, used)):
         with suppress(FormulaError):
-            reread = _written_out(text, given, builtin())
+            reread = _expanded(text, given, builtin())
             # Reading the text once more removes the differences that only brackets made.
             if expand(str(reread.tree), _NO_ENTRIES).tree is written:
                 is_from_entry = is_implied and reread.entry and reread.entry.kind == kind
@@ -152,13 +152,13 @@ def _fit(record: Record) -> Fit | None:
     width, name = record["width"], record["view"]
     numbers = {field: np.array(record[field], np.float64) for field in _NUMBERS.get(name, ())}
     levels, text = tuple(map(tuple, record.get("levels", ()))), tuple(record.get("text", ()))
-    if not all(_soundness(name, width, numbers, levels, text)):
+    if not all(_invariants(name, width, numbers, levels, text)):
         raise DataError(f"The fitted values of {name}(...) do not belong together.")
     fingerprint = str(record["fingerprint"]) if record.get("fingerprint") else None
     return Fit(width, _names(record["columns"], width), numbers, levels, text, fingerprint)
 
 
-def _soundness(name: str, width: Any, numbers: Record, levels: Any, text: Any) -> Iterator[bool]:
+def _invariants(name: str, width: Any, numbers: Record, levels: Any, text: Any) -> Iterator[bool]:
     shapes = {"centre": (width,), "spread": (width,), "matrix": (width, width), "ends": (2,)}
     yield width is None or (type(width) is int and width > 0)
     yield all(array.shape == shapes[field] and np.isfinite(array).all() for field, array in numbers.items())

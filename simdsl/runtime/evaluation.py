@@ -34,7 +34,6 @@ from simdsl.views.entry_domains import check_counts, check_needs, if_plainly_met
 from simdsl.views.fits import fits_of, with_fits
 
 D = TypeVar("D", bound=Definition)
-Out = NDArray[Any] | None
 
 _is_symmetric = lru_cache(is_symmetric_at_limits)
 
@@ -102,17 +101,17 @@ def matrix_of(
 
 
 def paired_values(measure: Definition, x: Dataset, y: Dataset) -> Floats:
-    return matrix_of(measure, x, y, "auto", None, None, len(x)).paired(None, None)
+    return matrix_of(measure, x, y, "auto", None, None, len(x)).paired()
 
 
 def whole_matrix(
-    measure: Definition, matrix: Matrix, out: Out, dtype: DTypeLike | None, *, is_square: bool
+    measure: Definition, matrix: Matrix, out: Any, dtype: DTypeLike | None, *, is_square: bool
 ) -> NDArray[Any]:
     """For a table against itself, it computes one triangle if the measure is proved to be symmetric."""
     is_mirrored = is_square and _is_symmetric(measure.tree)
     result = matrix.pairwise(out, dtype, symmetric=is_mirrored)
     if is_square and not is_mirrored and is_symmetric_as_written(measure.tree):
-        even_out(np.asarray(result))  # Its limits may take sides, so every pair was computed both ways.
+        even_out(np.asarray(result))  # Its limits may be asymmetric, so each pair was computed both ways.
     return result
 
 

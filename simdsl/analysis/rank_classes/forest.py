@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import sympy
 
 from simdsl.ir.sympy_text import format_expr
-from simdsl.proofs.verdict import Verdict
 
 S = sympy.Symbol("s")
 
@@ -23,8 +22,6 @@ class Edge(NamedTuple):
     up: Any = None
     down: Any = None
     """The links to the parent and from it, if found: SymPy forms in `s`, or their text from the atlas."""
-    verdict: Verdict | None = None
-    """The atlas does not keep it."""
 
 
 class Conversion(NamedTuple):

@@ -1,7 +1,7 @@
 """Measures placed among the catalogue's classes, with one proof for each member instead of each pair."""
 
 from collections.abc import Collection, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from hashlib import sha256
 from typing import Any
 
@@ -24,19 +24,16 @@ class KnownClasses:
     """A forest that grows on demand. The first member of a class heads it.
 
     A class that agrees with an earlier one only where both are defined hangs from that one's head by a
-    `defined_only` edge. The pairs of texts in `left_out` are never compared.
+    `defined_only` edge.
     """
 
+    left_out: Collection[tuple[str, str]] = ()
+    """Pairs of texts that are never compared, as the provers do not end on them."""
+
     def __init__(
-        self,
-        record: Record,
-        known: Sequence[Definition],
-        domain: Domain,
-        fixed_x: bool,
-        timeout: float,
-        left_out: Collection[tuple[str, str]] = (),
+        self, record: Record, known: Sequence[Definition], domain: Domain, fixed_x: bool, timeout: float
     ) -> None:
-        self._domain, self._fixed_x, self._timeout, self._left_out = domain, fixed_x, timeout, left_out
+        self._domain, self._fixed_x, self._timeout = domain, fixed_x, timeout
         self._measures = {digest(measure): measure for measure in reversed(known)}
         self._forest = Forest({key: Edge(**fields) for key, fields in record.items() if "parent" in fields})
         self._placed: dict[str, list[str]] = {key: row.get("undecided", []) for key, row in record.items()}
@@ -48,7 +45,7 @@ class KnownClasses:
     def record(self) -> Record:
         def fields(key: str) -> dict[str, Any]:
             edge = self._forest.get(key)
-            return edge._replace(verdict=None)._asdict() if edge else {"undecided": self._placed[key]}
+            return edge._asdict() if edge else {"undecided": self._placed[key]}
 
         return {key: {name: value for name, value in fields(key).items() if value} for key in self._placed}
 
@@ -105,22 +102,18 @@ class KnownClasses:
         screened = [heads[tree] for tree in alike(measure.tree, list(heads), setting, fixed_x=self._fixed_x)]
         roots = [head for head in screened if head not in self._forest]
         for head, defined_only in [(head, False) for head in screened] + [(head, True) for head in roots]:
-            other, pair = self._measures[head], (key, head)
+            other, ask = self._measures[head], partial(self._compare, (key, head), defined_only)
             if defined_only and not all(is_typically_defined(m.tree, setting) for m in (measure, other)):
                 continue
-            up = self._compare(pair, measure, other, defined_only)
+            up = ask(measure, other)
             if up.status == "proved" or up.reversed:
-                edge = Edge(head, up.reversed, defined_only, verdict=up)
-                if not self._fixed_x:  # Else a link would depend on x.
-                    edge = edge._replace(
-                        up=up.link, down=self._compare(pair, other, measure, defined_only).link
-                    )
-                self._forest[key] = edge
+                # With x fixed, a link would depend on x.
+                links = () if self._fixed_x else (up.link, ask(other, measure).link)
+                self._forest[key] = Edge(head, up.reversed, defined_only, *links)
                 return []
-            # Orders that a sample shows as opposite are refuted at once, whether or not they are opposite.
-            undecided[head] = not up.is_decided or (
-                defined_only and not self._compare(pair, combined(-U, measure), other, True).is_decided
-            )
+            # One inversion refutes "alike", and leaves "opposite" open. So the negation is asked about too.
+            is_open = not up.is_decided
+            undecided[head] = is_open or (defined_only and not ask(combined(-U, measure), other).is_decided)
         return [head for head, is_open in undecided.items() if is_open]
 
     def _can_head(self, key: str) -> bool:
@@ -128,9 +121,9 @@ class KnownClasses:
         return self._forest.head(key, False)[0] == key and not (measure.formula.free or measure.is_composed)
 
     def _compare(
-        self, pair: tuple[str, str], first: Definition, second: Definition, defined_only: bool
+        self, pair: tuple[str, str], defined_only: bool, first: Definition, second: Definition
     ) -> Verdict:
-        if tuple(self._measures[key].text for key in pair) in self._left_out:
+        if tuple(self._measures[key].text for key in pair) in self.left_out:
             return unknown()
         setting = setting_of([first, second], None, self._domain, defined_only)
         verdict = equivalent(first, second, "x" if self._fixed_x else None, setting, self._timeout)

@@ -8,6 +8,7 @@ from functools import cache
 
 import numpy as np
 
+from simdsl.analysis.assumptions import takes_domain
 from simdsl.analysis.rank_classes.likeness import LEAST_PAIRS, Likeness, likeness, sample_of, trial_values
 from simdsl.checker.setting import DOMAINS, Setting, foreign_part
 from simdsl.entries.library import Library
@@ -46,14 +47,15 @@ def lookalikes(tree: Node, setting: Setting, library: Library, *, any_domain: bo
         for condition in setting.pair_conditions:
             values = np.where(sample.where(condition), values, np.nan)
         for entry, formula in (*_defaults(library).items(), *_members(tree, values, domain, trial, library)):
-            if formula.text in found or not _takes(formula, domain):
+            if formula.text in found or not takes_domain(formula, domain):
                 continue
             relation = likeness(values, sample.column(formula.tree))
             if not relation and "proportions" in formula.narrower and not setting.pair_conditions:
                 # Such an entry may be written in a form that has the textbook's values only there.
                 within = sample.within(formula.narrower)
                 relation = "equal" if likeness(*map(within.column, (tree, formula.tree))) == "equal" else None
-            # On 0/1 data dozens of numeric entries rank alike, so only twins cross that border unasked.
+            # On 0/1 data dozens of numeric entries rank alike. Unless that domain is asked for, a match there
+            # is between two count formulas, or an equality of a count formula and a numeric one.
             is_binary = uses_counts(formula.tree)
             crosses = any_domain and domain == "binary" and not (is_binary and on_counts)
             if relation and (not crosses or (relation == "equal" and is_binary != on_counts)):
@@ -63,13 +65,6 @@ def lookalikes(tree: Node, setting: Setting, library: Library, *, any_domain: bo
                     formula.text, library[entry], formula.tree, relation, domain, is_narrowed, narrower
                 )
     return sorted(found.values(), key=lambda lookalike: lookalike.relation != "equal")
-
-
-def _takes(formula: Formula, domain: Domain) -> bool:
-    if domain == "binary":
-        return "proportions" not in formula.narrower
-    is_within = all(DOMAINS.index(domain) <= DOMAINS.index(needed) for needed in formula.domains)
-    return is_within and not uses_counts(formula.tree)
 
 
 def _read(text: str, library: Library) -> Formula | None:
@@ -89,13 +84,13 @@ def _defaults(library: Library) -> dict[str, Formula]:
 def _members(
     tree: Node, target: Array, domain: Domain, trial: Mapping[Node, float], library: Library
 ) -> Iterator[tuple[str, Formula]]:
-    """Members of families, with the parameters that give the same values, each after its entry's name."""
+    """Each entry whose parameters can be fitted to the target values: its name, and that formula."""
     for entry in (entry for entry in library.values() if entry.parameters):
         unknowns = [parameter(f"u{place}") for place in range(len(entry.parameters))]
-        family = _read(_call(entry, unknowns), library)
+        family = _member(entry, unknowns, library)
         if family and uses_counts(family.tree) == uses_counts(tree):
             values = [_recognised(value, trial) for value in _fit(family.tree, unknowns, target, domain)]
-            member = _read(_call(entry, values), library) if values else None
+            member = _member(entry, values, library) if values else None
             default = _defaults(library).get(entry.name)
             # A member that lacks a free parameter was fitted to its trial value.
             is_general = member and set(parameters_of(tree)) <= member.free.keys()
@@ -103,12 +98,12 @@ def _members(
                 yield entry.name, member
 
 
-def _call(entry: Entry, arguments: list[Node]) -> str:
-    return f"{entry.name}({', '.join(map(str, arguments))})"
+def _member(entry: Entry, arguments: list[Node], library: Library) -> Formula | None:
+    return _read(f"{entry.name}({', '.join(map(str, arguments))})", library)
 
 
 def _fit(family: Node, unknowns: list[Node], target: Array, domain: Domain) -> list[float]:
-    """Gauss-Newton steps to values of at least 0, halved until they help. Nothing if no values fit.
+    """Damped Gauss-Newton, projected on values of at least 0. Nothing if the residuals do not vanish.
 
     SciPy's least_squares would cost each worker more to import than all these fits take.
     """

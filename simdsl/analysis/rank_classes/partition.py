@@ -102,13 +102,13 @@ class Partition:
         self._nearness = {name: [_nearness(m, rows) for rows in probes] for name, m in measures.items()}
         self._verdicts: dict[tuple[str, str], Verdict | None] = {}
         """The last answer about two heads."""
+        self._proofs: dict[str, Verdict] = {}
+        """Of the edge of each measure that has one."""
         forest = self._grow()
         classes: dict[str, dict[str, Member]] = {name: {} for name in measures if name not in forest}
         for name, head in product(measures, classes):
             if path := forest.conversion(head, name):
-                classes[head][name] = Member(
-                    path.link, path.reversed, None if name == head else forest[name].verdict
-                )
+                classes[head][name] = Member(path.link, path.reversed, self._proofs.get(name))
         self.classes = tuple(map(EquivalenceClass, classes.values()))
 
     def relations(self) -> list[Relation]:
@@ -128,20 +128,22 @@ class Partition:
             if verdict is not None and verdict.status == "proved":
                 is_reversed = kind_of(self._measures[name]) != kind_of(self._measures[other])
                 link = -verdict.link if is_reversed and verdict.link is not None else verdict.link
-                forest[other] = Edge(name, is_reversed, down=link, verdict=verdict)
+                forest[other], self._proofs[other] = Edge(name, is_reversed, down=link), verdict
         return forest
 
     def _ask(self, name: str, other: str, fixed: Fixed, sign: int = 1) -> Verdict | None:
-        """Whether they put the same pairs first, or with a sign of -1 opposite ones. None if plainly not."""
+        """Whether they put the same pairs first; with sign -1, opposite ones. None if a sample refutes it."""
         if any(has_inversion(u, sign * v) for u, v in self._samples(name, other, fixed)):
             return None
         one, two = self._measures[name], self._measures[other]
         if one.meaning == two.meaning and kind_of(one) == kind_of(two) and sign > 0:
             return Verdict("proved", ("The two formulas are the same.",), link=S)
         negate = (kind_of(one) != kind_of(two)) == (sign > 0)
-        two = combined(-U, two) if negate else two
-        verdict = self._budget.ask(equivalent, one, two, fixed, setting_of([one, two], domain=self._domain))
+        verdict = self._budget.ask(self._prove, one, combined(-U, two) if negate else two, fixed)
         return cut_short(unknown("No answer was found within the timeout.")) if verdict is None else verdict
+
+    def _prove(self, one: Definition, two: Definition, fixed: Fixed, timeout: float) -> Verdict:
+        return equivalent(one, two, fixed, setting_of([one, two], domain=self._domain), timeout)
 
     def _relation(self, name: str, other: str) -> Relation | None:
         alike, fixed = self._verdicts.get((name, other)), self._fixed
@@ -162,7 +164,7 @@ class Partition:
         return None
 
     def _tie_alike(self, name: str, other: str, fixed: Fixed) -> bool:
-        """A formula that is hardly ever defined as written ranks like any other there, which says nothing."""
+        """Whether both tie the same pairs. A proof "where defined" is vacuous if one hardly ever is."""
         samples = self._samples(name, other, fixed)
         return not any(has_lost_step(u, v) or has_lost_step(v, u) for u, v in samples)
 

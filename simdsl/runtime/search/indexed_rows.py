@@ -37,7 +37,7 @@ _TOO_MANY = (
 def kept(table: Dataset) -> tuple[Dataset, ColumnCache]:
     """A table as an index keeps it: packed if it is of 0 and 1, and copied unless it cannot change."""
     values = packed(table).values
-    values = _unchanging(values) if values is table.values else values
+    values = _private_copy(values) if values is table.values else values
     columns = ColumnIndex.build(values) if isinstance(values, Bits) and ColumnIndex.suits(values) else None
     return replace(table, values=values), ColumnCache(columns)
 
@@ -104,19 +104,19 @@ def _require_room(hits: int, words: str) -> None:
     require_memory(hits * _HIT_BYTES, f"{words} {hits:,} hits", _TOO_MANY)
 
 
-def _unchanging(values: Values) -> Values:
+def _private_copy(values: Values) -> Values:
     """What the caller does to its own array later must not reach the index."""
     if isinstance(values, Bits):
-        return values if _can_stay(values.packed) else Bits(values.packed.copy(), values.n_bits)
+        return values if _is_safe_to_share(values.packed) else Bits(values.packed.copy(), values.n_bits)
     if isinstance(values, np.ndarray):
-        values = values if _can_stay(values) else np.array(values, order="C")
+        values = values if _is_safe_to_share(values) else np.array(values, order="C")
         values.flags.writeable = False
         return values
     return values.copy()
 
 
-def _can_stay(array: NDArray[Any]) -> bool:
-    """A read-only map still changes with its file, and so stays only if it must."""
+def _is_safe_to_share(array: NDArray[Any]) -> bool:
+    """Whether it need not be copied. A read-only map changes with its file, so is copied if it fits."""
     owner: Any = array
     while isinstance(owner, np.ndarray | memoryview):
         owner = owner.base if isinstance(owner, np.ndarray) else owner.obj
