@@ -6,7 +6,7 @@ cancels between a divisor and the rest, so equal forms are also defined at the s
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache, lru_cache
@@ -19,7 +19,7 @@ from simdsl.ir.function_trees import is_logarithm
 from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.interpreter import Arithmetic, by_meaning
 from simdsl.ir.ops import CHOICES, COMPARISONS, CONVERSES, LOGIC, REDUCTIONS, TRUTHS, Op
-from simdsl.ir.polynomials import Term, TooHard, polynomial_ring, to_flint
+from simdsl.ir.polynomials import Term, TooHard, members, polynomial_ring, to_flint, variables
 from simdsl.ir.rewriter import Rules, U
 from simdsl.ir.simplify import simplify
 from simdsl.ir.size_limits import make_room_for
@@ -72,9 +72,10 @@ def are_equal(first: Node, second: Node) -> bool:
 def _have_one_form(first: Node, second: Node, most_steps: int) -> bool:
     """Where the forms differ, it splits cases on a condition, until the steps are spent."""
     make_room_for(max(first.depth, second.depth))
-    for atoms in map(_AtomTable, _RING_SIZES):  # If the ring is too small, it starts again.
+    least = len(set(walk(first)))
+    for atoms in (_AtomTable(size) for size in _RING_SIZES if size >= min(least, _RING_SIZES[-1])):
         cases: list[tuple[dict[Term, bool], int]] = [({}, 0)]
-        with suppress(TooHard):
+        with suppress(TooHard):  # The ring is too small.
             while cases:
                 assumed, needed = cases.pop()
                 atoms.keep(needed)
@@ -97,7 +98,7 @@ class _Form(NamedTuple):
 
     @property
     def constant(self) -> Fraction | None:
-        return None if self.partial else self.value.constant
+        return None if self.partial or len(self.value.top) > 1 else self.value.constant
 
 
 def _key(op: Operation, args: Sequence[object]) -> tuple[object, ...]:
@@ -122,10 +123,14 @@ class _AtomTable:
     """A variable for each key. A ring has a fixed number of them, and all its operations pay for each."""
 
     def __init__(self, size: int) -> None:
-        self.ring, self.steps = polynomial_ring(size), 0
-        self.constant = cache(lambda value: Term(polynomial_ring(size).constant(to_flint(value))))
+        self.ring = ring = polynomial_ring(size)
+        self.steps = 0
+        # Every case meets the same terms, and a new one takes time in proportion to the ring to hash.
+        self.constant = cache(lambda value: Term(ring.constant(to_flint(value))))
+        self.variable = cache(lambda index: Term(ring.gen(index)))
+        self.combined: Callable[..., Term] = cache(lambda op, *terms: by_meaning(op, terms))
         self.known: dict[tuple[object, ...], Term] = {}
-        self.vectors: list[int] = []
+        self.vectors = 0
         self.zero_tests: dict[Term, _Form] = {}
         """The atom of each comparison `u == 0`, with u."""
 
@@ -133,15 +138,15 @@ class _AtomTable:
         if key not in self.known:
             if (index := len(self.known)) == self.ring.nvars():
                 raise TooHard
-            self.known[key] = Term(self.ring.gen(index))
+            self.known[key] = self.variable(index)
             if vector:
-                self.vectors.append(index)
+                self.vectors |= 1 << index
         return self.known[key]
 
     def keep(self, count: int) -> None:
         """Free all but the first variables, for the next case."""
         self.known = dict(islice(self.known.items(), count))
-        self.vectors = [index for index in self.vectors if index < count]
+        self.vectors &= (1 << count) - 1
         kept = set(self.known.values())
         self.zero_tests = {atom: form for atom, form in self.zero_tests.items() if atom in kept}
 
@@ -232,15 +237,15 @@ class _NormalForms(Arithmetic[_Form]):
         op, vector = node.op, node.is_vector
         match op:
             case Op.ADD | Op.NEG:
-                return by_meaning(op, args)  # type: ignore[no-any-return]
+                return self._atom.combined(op, *args)
             case Op.MUL:
                 return self._product(args, vector)
             case Op.DIV if self(node.args[1]).constant:
-                return args[0] / args[1]
+                return self._atom.combined(op, *args)
             case Op.DIV:
                 sign, divisor = _unsigned(args[1])
                 inverse = self._atom("inverse", divisor, vector=node.args[1].is_vector)
-                return self._product([args[0], inverse * sign], vector)
+                return self._product([args[0], inverse, self._atom.constant(sign)], vector)
             case Op.POW if _is_natural(node.args[1]):
                 if (power := int(node.args[1].value)) <= 4:
                     return self._product([args[0]] * power, vector)
@@ -259,19 +264,17 @@ class _NormalForms(Arithmetic[_Form]):
 
     def _product(self, factors: list[Term], vector: bool) -> Term:
         if prod(len(factor.top) for factor in factors) <= _MOST_TERMS:
-            return Term(prod(factor.top for factor in factors))
+            return self._atom.combined(Op.MUL, *factors)
         signs, unsigned = zip(*map(_unsigned, factors), strict=True)
         return self._atom(*_key(Op.MUL, unsigned), vector=vector) * int(prod(signs))
 
     def _summed(self, term: Term) -> Term:
         """Each monomial's factors that are the same at every entry go outside its sum."""
-        total = term.top * 0
-        for monomial, coefficient in term.top.terms():
-            inside = tuple((index, monomial[index]) for index in self._atom.vectors if monomial[index])
-            outside = list(monomial)
-            for index, _ in inside:
-                outside[index] = 0
-            total += self._atom.ring.term(coefficient, outside) * self._atom(Op.SUM, inside).top
+        total, used, ring = term.top * 0, variables(term.top), self._atom.ring
+        vectors, scalars = members(used & self._atom.vectors), members(used & ~self._atom.vectors)
+        for powers, coefficient in term.top.terms():
+            inside = self._atom(Op.SUM, tuple((index, powers[index]) for index in vectors if powers[index]))
+            total += coefficient * inside.top * prod(ring.gen(index) ** powers[index] for index in scalars)
         return Term(total)
 
 
