@@ -17,7 +17,7 @@ from simdsl.errors import FormulaError, SimdslError
 from simdsl.ir.tree import Node
 from simdsl.language.words import canonical
 from simdsl.measures.definition import Definition, value_tree
-from simdsl.proofs.plain import require_possible
+from simdsl.proofs.binary.problem import require_possible
 
 T = TypeVar("T")
 

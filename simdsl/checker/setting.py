@@ -10,6 +10,7 @@ from typing import get_args
 from simdsl.errors import SimdslError
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import NONNEGATIVE, POSITIVE, Facts
+from simdsl.ir.logic import is_true
 from simdsl.ir.ops import COMPARISONS, LOGIC, Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.size_limits import make_room_for
@@ -49,6 +50,11 @@ class Setting:
     def all_conditions(self) -> tuple[Node, ...]:
         """All that is known of the parameters."""
         return (*(Node(Op.GT, parameter(name), ZERO) for name in self.positive), *self.conditions)
+
+    @property
+    def pair_premises(self) -> list[Node]:
+        """The pair conditions, resolved. As in replay, they take their limits even with `defined_only`."""
+        return [is_true(replace(self, defined_only=False).resolved(part)) for part in self.pair_conditions]
 
     @property
     def facts(self) -> Facts:

@@ -27,7 +27,6 @@ from simdsl.proofs.binary.parameters import as_sympy, premises, shortest
 from simdsl.proofs.binary.problem import CountProblem
 from simdsl.proofs.binary.through_metric import TriangleProblem
 from simdsl.proofs.claims import OneMore, SameOrder, Triangle
-from simdsl.proofs.deciding import Strategy
 from simdsl.proofs.signs.proof import is_proved
 from simdsl.proofs.signs.region import parameter_unknowns
 from simdsl.proofs.signs.steps import PRIMES
@@ -51,16 +50,17 @@ def problem_of(claim: Claim, setting: Setting) -> CountProblem[Any]:
     return _PROBLEMS.get(type(claim), CountProblem)(claim, setting, layout_for(claim))
 
 
-class CountStrategy(Strategy):
+class CountStrategy:
     as_written = (
         "A formula is indeterminate there as written, and takes its limit. "
         "Wherever all are defined as written, the claim is proved: pass defined_only=True."
     )
 
     def __init__(self, claims: Iterable[Claim]) -> None:
-        super().__init__(part for claim in claims for part in _prepared(claim))
+        self.claims = [part for claim in claims for part in _prepared(claim)]
 
     def attempt(self, setting: Setting) -> Verdict | Counterexample:
+        """A proof for all parameters, a counterexample for some, or "unknown"."""
         problems = [problem_of(claim, setting) for claim in self.claims]
         if found := next(filter(None, (problem.find() for problem in problems)), None):
             return found
@@ -99,9 +99,10 @@ class CountStrategy(Strategy):
         )
 
     def generalised(self, found: Counterexample, setting: Setting) -> Iterator[Verdict]:
+        """Ever better answers for all parameters, given that some fail."""
         steps, example = list(self.format_failure(found)), found.example
         yield Verdict("unknown", (*steps, _UNDECIDED), example)
-        unknowns, condition = parameter_unknowns(setting, self.trees), ONE
+        unknowns, condition = parameter_unknowns(setting, (u for c in self.claims for u in c.trees)), ONE
         for turn in range(_MOST_TURNS):
             before = condition
             for needed, reason in problem_of(found.claim, setting).necessities(found.example, turn):
@@ -121,18 +122,16 @@ class CountStrategy(Strategy):
                 steps += ["Conversely, let that condition hold.", *outcome.steps]
                 verdict = Verdict("conditional", tuple(steps), example, as_sympy(condition), outcome.link)
                 yield verdict
-                yield self.finished(verdict, narrow)
+                if isinstance(found.claim, SameOrder):
+                    yield with_link(verdict, found.claim, narrow)
             else:
                 yield Verdict("unknown", (*steps, "Let that hold.", *outcome.steps), example)
             return
         yield Verdict("unknown", (*steps, _UNDECIDED), example)
 
     def may_hold_as_written(self, verdict: Verdict, setting: Setting) -> bool:
+        """Whether a proof without the resolved forms is worth trying."""
         return verdict.status == "refuted"
-
-    def finished(self, verdict: Verdict, setting: Setting) -> Verdict:
-        claim = self.claims[0]
-        return with_link(verdict, claim, setting) if isinstance(claim, SameOrder) else verdict
 
 
 def _prepared(claim: Claim) -> list[Claim]:

@@ -1,60 +1,71 @@
-"""The one driver, from claims to a verdict for all values of the free parameters.
+"""The one driver, from claims about trees without views to a verdict for all values of the parameters.
 
 A counterexample refutes a claim only for its own values. The strategy then looks for the exact condition on
 the parameters, and the claim counts as refuted only if no values meet that.
 """
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from simdsl.checker.claim import Claim, Fixed
+from simdsl.checker.claim import Claim, Fixed, Use
 from simdsl.checker.replay import Counterexample, refutation
-from simdsl.checker.setting import Setting
+from simdsl.checker.setting import Setting, TooManyCases
+from simdsl.ir.logic import eq, no
 from simdsl.ir.tree import Node
-from simdsl.proofs.claims import SameOrder
-from simdsl.proofs.verdict import Offer, Verdict
+from simdsl.proofs.binary.links import with_link
+from simdsl.proofs.binary.problem import comparison, require_possible
+from simdsl.proofs.claims import QuadraticForm, SameOrder
+from simdsl.proofs.count_strategy import CountStrategy
+from simdsl.proofs.vector_strategy import VectorStrategy
+from simdsl.proofs.verdict import Offer, Verdict, ignore, unknown
+
+Strategy = CountStrategy | VectorStrategy
+"""How some claims are decided together, on one kind of data. The two have the same methods."""
+
+IS_FALSE = "The claim is false at these x and y."
 
 
-class Strategy(ABC):
-    """How some claims are decided together, on one kind of data."""
-
-    as_written: str
-    """The remark for claims that are proved once the resolved forms are left out."""
-
-    def __init__(self, claims: Iterable[Claim]) -> None:
-        self.claims = list(claims)
-        self.trees = list(dict.fromkeys(tree for claim in self.claims for tree in claim.trees))
-
-    @abstractmethod
-    def attempt(self, setting: Setting) -> Verdict | Counterexample:
-        """A proof for all parameters, a failure for some, or "unknown"."""
-
-    @abstractmethod
-    def proof(self, setting: Setting) -> Verdict | None:
-        """The same, for a caller that has no use for a failure."""
-
-    @abstractmethod
-    def format_failure(self, found: Counterexample) -> tuple[str, ...]: ...
-
-    @abstractmethod
-    def generalised(self, found: Counterexample, setting: Setting) -> Iterator[Verdict]:
-        """Ever better answers for all parameters, given that some fail. There is at least one."""
-
-    @abstractmethod
-    def may_hold_as_written(self, verdict: Verdict, setting: Setting) -> bool:
-        """Whether a proof without the resolved forms is worth trying."""
-
-    def finished(self, verdict: Verdict, setting: Setting) -> Verdict:
-        """A proof, with what is worth adding once it has been offered."""
-        return verdict
+def decide_comparison(tree: Node, setting: Setting, offer: Offer) -> Verdict:
+    if setting.domain == "binary":
+        return decide([comparison(tree)], setting, offer)
+    return decide([Claim((whole := Use(tree),), no(eq(whole.symbol, 0)), IS_FALSE)], setting, offer)
 
 
-def proved(steps: Iterable[str] | None) -> Verdict | None:
-    return None if steps is None else Verdict("proved", tuple(steps))
+def decide_order(fixed: Fixed, first: Node, second: Node, setting: Setting, offer: Offer) -> Verdict:
+    """Whether two measures rank alike, and if they do not, whether they rank in opposite orders."""
+    alike, opposite = (SameOrder.of(first, second, fixed, direction) for direction in (1, -1))
+    offer(verdict := decide([alike], setting, offer))
+    with suppress(TooManyCases):
+        if verdict.status == "refuted" and (reverse := _strategy([opposite], setting).proof(setting)):
+            verdict = replace(verdict, steps=verdict.steps + reverse.steps, reversed=True, link=reverse.link)
+            offer(verdict)
+        if setting.domain == "binary" and (verdict.status == "proved" or verdict.reversed):
+            return with_link(verdict, alike, setting)
+    return verdict
 
 
-def decide(strategy: Strategy, setting: Setting, offer: Offer) -> Verdict:
+def decide(claims: Sequence[Claim], setting: Setting, offer: Offer) -> Verdict:
+    require_possible(setting)
+    strategy = _strategy(claims, setting)
+    try:
+        return _decide(strategy, setting, offer)
+    except TooManyCases as gap:
+        cause = str(gap)
+    with suppress(TooManyCases):  # The pairs that take no limit can still refute the claims.
+        verdict = _decide(strategy, replace(setting, defined_only=True), ignore)
+        if verdict.status in ("refuted", "proved"):
+            return unknown(cause, VectorStrategy.as_written) if verdict else verdict
+    return unknown(cause)
+
+
+def _strategy(claims: Sequence[Claim], setting: Setting) -> Strategy:
+    # A quadratic form has any number of vectors, so no layout of counts holds it.
+    has_form = any(isinstance(claim, QuadraticForm) for claim in claims)
+    return CountStrategy(claims) if setting.domain == "binary" and not has_form else VectorStrategy(claims)
+
+
+def _decide(strategy: Strategy, setting: Setting, offer: Offer) -> Verdict:
     outcome = strategy.attempt(setting)
     if isinstance(outcome, Verdict):
         answers: Iterable[Verdict] = [outcome]
@@ -64,9 +75,7 @@ def decide(strategy: Strategy, setting: Setting, offer: Offer) -> Verdict:
         answers = [Verdict("refuted", strategy.format_failure(outcome), outcome.example)]
     for verdict in answers:
         offer(verdict)
-    if verdict.status == "proved":
-        return strategy.finished(verdict, setting)
-    if verdict.status == "conditional" or setting.defined_only:
+    if verdict.status in ("proved", "conditional") or setting.defined_only:
         return verdict
     written = replace(setting, defined_only=True)
     still_fails = isinstance(outcome, Counterexample) and refutation(outcome.claim, outcome.example, written)
@@ -74,17 +83,3 @@ def decide(strategy: Strategy, setting: Setting, offer: Offer) -> Verdict:
         steps = (*verdict.steps, strategy.as_written)
         verdict = replace(verdict, steps=steps, only_at_resolved_forms=verdict.is_decided)
     return verdict
-
-
-def decide_order(
-    kind: type[Strategy], first: Node, second: Node, fixed: Fixed, setting: Setting, offer: Offer
-) -> Verdict:
-    """Whether two measures rank alike, and if they do not, whether they rank in opposite orders."""
-    alike, opposite = (kind([SameOrder.of(first, second, fixed, direction)]) for direction in (1, -1))
-    verdict = decide(alike, setting, offer)
-    offer(verdict)
-    if verdict.status != "refuted" or not (reverse := opposite.proof(setting)):
-        return verdict
-    verdict = replace(verdict, steps=(*verdict.steps, *reverse.steps), reversed=True, link=reverse.link)
-    offer(verdict)
-    return opposite.finished(verdict, setting)

@@ -1,56 +1,265 @@
 """The one entry point for each question. These can hang, so they run in the worker.
 
-A tree with views goes to `composed`, and any other to `plain`. `offer` is given each answer on the way,
-to stand in if time runs out.
+A question about a tree with views is put to the formula inside, and `passages` carries the answer back.
+`offer` is given each answer on the way, to stand in if time runs out.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import product
+from typing import TypeVar
 
-from simdsl.checker.claim import Fixed
-from simdsl.checker.setting import Setting, foreign_part
-from simdsl.ir.tree import Node
-from simdsl.proofs import composed, plain
-from simdsl.proofs.properties import PROPERTIES
+import sympy
+
+from simdsl.checker.claim import Claim, Fixed, Use
+from simdsl.checker.example import Example
+from simdsl.checker.setting import Setting, foreign_part, free_parameters
+from simdsl.ir.logic import defined, eq, every, is_true, no, some, unknown_number
+from simdsl.ir.ops import Op
+from simdsl.ir.rewriter import Rules
+from simdsl.ir.tree import ONE, ZERO, Node, fold, parameters_of, substitute, uses_counts, walk
+from simdsl.language.views import PAIRINGS, view_names
+from simdsl.limits.resolution import resolve
+from simdsl.proofs import ranges
+from simdsl.proofs.deciding import IS_FALSE, decide, decide_comparison, decide_order
+from simdsl.proofs.numeric.lemma_prover import LemmaProver
+from simdsl.proofs.passages import SAME_ON_BITS, passage_to, to_bits
+from simdsl.proofs.properties import COMPARISON, PROPERTIES, RANGE, RANKING, Property, Topic
 from simdsl.proofs.verdict import Offer, Range, Verdict, ignore, unknown
+from simdsl.views.fits import occurrences
+from simdsl.views.parts import Part, decompose, slot
 
+T = TypeVar("T")
+
+_WITHOUT_VIEWS = Rules((Op.VIEW, lambda node: node.args[0]))
+_RESIZING = frozenset({"on", "nominal", "weighted"})
+_NO_BOUNDS = ranges.unbounded("No bound carries through these views.")
+_NO_RULE = unknown("The formula joins measures under different views, and no rule applies to this join.")
 _OUTSIDE = "The formula fails on vectors that the measure does not take. No other failure was found."
 
 
 def prove(claim: Node, setting: Setting, offer: Offer = ignore) -> Verdict:
-    question = composed.prove if foreign_part([claim]) else plain.prove
-    return _ask(partial(question, claim), setting, offer)
+    if paired := _about_pairings(claim, setting):
+        return decide([paired], setting, offer)
+    return _ask([claim], COMPARISON, setting, offer, decide_comparison)
 
 
 def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer: Offer = ignore) -> Verdict:
-    question = composed.equivalent if foreign_part([first, second]) else plain.equivalent
-    return _ask(partial(question, first, second, fixed), setting, offer)
+    def without_sizes(verdict: Verdict) -> Verdict:
+        """Inside some views, the length and the size in a link are not those of the data."""
+        reads_length = verdict.link is not None and {"n", "size"} & set(map(str, verdict.link.free_symbols))
+        return replace(verdict, link=None) if reads_length and view_names(first) & _RESIZING else verdict
+
+    question = partial(_ask, [first, second], RANKING, setting, question=partial(decide_order, fixed))
+    return _filtered(without_sizes, question, offer)
 
 
 def check(tree: Node, name: str, setting: Setting, offer: Offer = ignore) -> Verdict:
-    question = composed.check if foreign_part([tree]) else plain.check
-    return _ask(partial(question, tree, PROPERTIES[name]), setting, offer)
+    row = PROPERTIES[name]
+    if terms := _terms(tree, setting):
+        return _check_sum(terms, row, setting)
+    if (
+        row.separates
+        and setting.domain != "binary"
+        and view_names(tree) == {"presence"}
+        and _inner_parts([tree])
+    ):
+        return _admissible(setting, _presence_is_no_metric(tree, name, setting))
+    return _ask([tree], row, setting, offer, lambda inner, *rest: decide(row.claims(inner), *rest))
 
 
 def bounds(tree: Node, setting: Setting, offer: Offer = ignore) -> Range:
-    def within(found: Range) -> Range:
-        """Bounds over all 0/1 vectors hold for those that sum to 1, but need not be the best."""
+    def loosened(found: Range) -> Range:
+        """Bounds over all 0/1 vectors hold for those that sum to 1, but need not be tight."""
         if setting.domain != "binary" or "proportions" not in setting.narrower:
             return found
         return Range(found.low, found.high, steps=("These bounds hold for all 0/1 vectors.",))
 
     if foreign_part(setting.pair_conditions):
-        return plain.unbounded("No bound was proved.")
-    question = composed.bounds if foreign_part([tree]) else plain.bounds
-    return within(question(tree, setting, lambda early: offer(within(early))))
+        return ranges.unbounded("No bound was proved.")
+    if not _is_plain([tree], setting):
+        return loosened(_bounds_through_views(tree, setting))
+    return _filtered(loosened, partial(ranges.bounds, tree, _restricted_to(setting, [tree])), offer)
 
 
-def _ask(question: Callable[[Setting, Offer], Verdict], setting: Setting, offer: Offer) -> Verdict:
-    def within(verdict: Verdict) -> Verdict:
-        """The methods for 0/1 vectors do not know that a measure may take only some of them."""
-        is_taken = verdict.example is None or verdict.example.is_within(setting.narrower)
-        return verdict if is_taken else unknown(_OUTSIDE)
+def _filtered(change: Callable[[T], T], question: Callable[[Offer], T], offer: Offer) -> T:
+    """The answer, with the same change made to it and to each one that is offered on the way."""
+    return change(question(lambda early: offer(change(early))))
 
+
+def _about_pairings(claim: Node, setting: Setting) -> Claim | None:
+    """A claim whose only views are swap and itself compares plain formulas on (x, y), (y, x) and the like."""
+    views = view_names(claim)
+    if not views or views - PAIRINGS or setting.pair_conditions or setting.domain == "binary":
+        return None
+    join, parts = decompose(claim)
+    if len(parts) < 2 or parameters_of(join) or _has_forms(join, setting):
+        return None
+    uses: list[Use] = []
+    for part in parts:
+        x, y = 0, 1
+        for view in part.views:
+            x, y = (y, x) if view.name == "swap" else (x, x)
+        uses.append(Use(part.tree, (x, y), f"S{len(uses) + 1}"))
+    values = {slot(place): use.symbol for place, use in enumerate(uses)}
+    truth = substitute(resolve(join, setting.facts), values)
+    applies = every(*map(defined, (*values.values(), truth)))
+    return Claim(tuple(uses), is_true(truth), IS_FALSE, applies=applies)
+
+
+def _bounds_through_views(tree: Node, setting: Setting) -> Range:
+    if terms := _terms(tree, setting):
+        each = [bounds(term, setting) for term in terms]
+        low, high = sum(found.low for found in each), sum(found.high for found in each)
+        step = f"The terms lie in {', '.join(found.interval for found in each)}."
+        return _NO_BOUNDS if sympy.nan in (low, high) else Range(low, high, steps=(step,))
+    parts = _inner_parts([tree])
+    if not parts or (passage := passage_to(parts, RANGE, setting)).obstacle:
+        return _NO_BOUNDS
+    found = ranges.bounds(parts[0].tree, _restricted_to(passage.setting, [parts[0].tree]), ignore)
+    steps = (*passage.steps, *found.steps)
+    return replace(found if passage.keeps_witnesses else Range(found.low, found.high), steps=steps)
+
+
+def _ask(
+    trees: Sequence[Node], topic: Topic, setting: Setting, offer: Offer, question: Callable[..., Verdict]
+) -> Verdict:
+    """`question` takes trees without views, a setting and an offer."""
     if foreign_part(setting.pair_conditions):
         return unknown("An assumption uses a view of the data, and no method reasons about those.")
-    return within(question(setting, lambda early: offer(within(early))))
+    if _is_plain(trees, setting):
+        asked = partial(question, *trees, _restricted_to(setting, trees))
+        return _filtered(lambda verdict: _admissible(setting, verdict), asked, offer)
+    if any("rescale" in view_names(tree) for tree in trees):
+        return _ask_unfitted(trees, topic, setting, question)
+    on_bits = to_bits(setting)
+    if parts := _inner_parts(trees):
+        inside, passage = [part.tree for part in parts], passage_to(parts, topic, setting)
+    elif all(view_names(u) <= SAME_ON_BITS and _can_inline(*decompose(u), on_bits.setting) for u in trees):
+        inside, passage = list(map(_WITHOUT_VIEWS.rewrite, trees)), on_bits
+    else:
+        return _NO_RULE
+    if passage.obstacle and not passage.keeps_witnesses:
+        return unknown(passage.obstacle)
+    written = passage_to(parts, topic, replace(setting, defined_only=True)) if parts else passage
+
+    def back(inner: Verdict) -> Verdict:
+        # That it fails only at resolved forms is a proof about the formula as written.
+        return _admissible(setting, (written if inner.only_at_resolved_forms else passage).back(inner))
+
+    return _filtered(back, partial(question, *inside, _restricted_to(passage.setting, inside)), offer)
+
+
+def _admissible(setting: Setting, verdict: Verdict) -> Verdict:
+    """The methods for 0/1 vectors do not know that a measure may take only some of them."""
+    is_taken = verdict.example is None or verdict.example.is_within(setting.narrower)
+    return verdict if is_taken else unknown(_OUTSIDE)
+
+
+def _is_plain(trees: Sequence[Node], setting: Setting) -> bool:
+    """Whether they read the rows directly. Counts do so only on 0/1 vectors."""
+    return not foreign_part(trees) and (setting.domain == "binary" or not any(map(uses_counts, trees)))
+
+
+def _restricted_to(setting: Setting, trees: Sequence[Node]) -> Setting:
+    """Without the parameters that only the views or other terms have."""
+    names = free_parameters([*trees, *setting.conditions, *setting.pair_conditions])
+    return replace(setting, positive=tuple(name for name in setting.positive if name in names))
+
+
+def _ask_unfitted(
+    trees: Sequence[Node], topic: Topic, setting: Setting, question: Callable[..., Verdict]
+) -> Verdict:
+    """What holds wherever the ends of each rescale lie holds for those that a fit finds."""
+    ends: dict[Node, tuple[Node, Node]] = {}
+
+    def clipped(node: Node, args: list[Node]) -> Node:
+        if node.op is not Op.VIEW or node.value.name != "rescale":
+            return node.with_args(*args)
+        place = len(ends) + 1
+        least, span = ends.setdefault(node, (unknown_number(f"least{place}"), unknown_number(f"span{place}")))
+        return Node(Op.MIN, Node(Op.MAX, (args[0] - least) / span, ZERO), ONE)
+
+    uses = {use for tree in trees for use in occurrences(tree) if use[0].value.name == "rescale"}
+    if len(dict(uses)) < len(uses):
+        return _NO_RULE  # Under other views, the same rescale has other ends.
+    unfitted = [fold(tree, clipped) for tree in trees]
+    joins = [(fold(join, clipped), parts) for join, parts in map(decompose, trees)]
+    setting = replace(setting, positive=(*setting.positive, *(span.value for _, span in ends.values())))
+    if not all(_can_inline(join, parts, setting) for join, parts in joins):
+        return _NO_RULE  # No limit reaches inside a rescale, as it would inside the plain formula.
+    inner = _ask(unfitted, topic, setting, ignore, question)
+    if inner.status != "proved":
+        return unknown("It was not proved for all ends that rescale could be fitted to.")
+    step = "Whatever it is fitted on, rescale(z) is min(max((z - least)/span, 0), 1) with span > 0."
+    return Verdict("proved", (step, *inner.steps))
+
+
+def _has_forms(join: Node, setting: Setting) -> bool:
+    """Whether the join can itself meet an indeterminate form."""
+    return any(node.op is Op.RARE for node in walk(resolve(join, setting.facts)))
+
+
+def _can_inline(join: Node, parts: Sequence[Part], setting: Setting) -> bool:
+    """Whether putting the parts into the join before resolving 0/0 is proved to give the same as after.
+
+    The merged formula takes its limits as a whole, so it has a value at inf*0, where the join has none.
+    """
+    used = {slot(place): part for place, part in enumerate(parts) if slot(place) in walk(join)}
+    settings = {passage_to([part], COMPARISON, setting).setting for part in used.values()}
+    if len(settings) != 1 or _has_forms(join, setting):
+        return False
+    inner = replace(settings.pop(), pair_conditions=())
+    whole = inner.resolved(substitute(join, {key: part.tree for key, part in used.items()}))
+    values = {key: inner.resolved(part.tree) for key, part in used.items()}
+    apart = substitute(resolve(join, inner.facts), values)
+    agree = some(eq(whole, apart), no(some(defined(whole), defined(apart))))
+    return whole is apart or LemmaProver(inner).holds(agree)
+
+
+def _inner_parts(trees: Sequence[Node]) -> list[Part]:
+    """The formula inside each tree, if all are under the same views. Otherwise none."""
+    compositions = list(map(decompose, trees))
+    parts = [composition.parts[0] for composition in compositions if composition.is_one_part]
+    return parts if len(parts) == len(trees) and len({part.views for part in parts}) == 1 else []
+
+
+def _presence_is_no_metric(tree: Node, name: str, setting: Setting) -> Verdict:
+    if setting.pair_conditions:
+        return unknown("No rule applies under these assumptions.")
+    on_bits = check(tree, name, replace(setting, domain="binary", narrower=frozenset()))
+    if on_bits.status == "refuted":
+        return to_bits(setting).back(on_bits)
+    if on_bits.status != "proved" or setting.defined_only or setting.all_conditions:
+        return unknown(f"On 0/1 vectors the claim is {on_bits.status}; other rows can be made equal.")
+    step = "It is a metric on 0/1 vectors. So it is 0 for [1] and [2], which presence makes equal."
+    return Verdict("refuted", (step,), Example.of([1], [2]))
+
+
+def _terms(tree: Node, setting: Setting) -> tuple[Node, ...]:
+    """The terms of a sum under different views. Empty if a limit could couple them."""
+    if tree.op is not Op.ADD or not foreign_part([tree]):
+        return ()
+    join, parts = decompose(tree)
+    if join.op is Op.PART or any(node.op is Op.VIEW for node in walk(join)):
+        return ()
+    # Asked about alone, a term that reads one part becomes one formula, which must have the same value.
+    lone = (term for term in join.args if sum(node.op is Op.PART for node in walk(term)) == 1)
+    is_plain = not _has_forms(join, setting) and all(_can_inline(term, parts, setting) for term in lone)
+    return tree.args if is_plain else ()
+
+
+def _check_sum(terms: Sequence[Node], row: Property, setting: Setting) -> Verdict:
+    if not row.of_terms:
+        return _NO_RULE
+    for term, name in product(terms, row.of_terms):
+        if (status := check(term, name, setting).status) != "proved":
+            return unknown(f"A sum has this property if its terms do, but '{name}' is {status} for {term}.")
+    steps: tuple[str, ...] = (f"Each term is proved to have the properties {', '.join(row.of_terms)}.",)
+    if row.ceiling is not None:
+        found = bounds(Node(Op.ADD, *terms), setting)
+        steps += found.steps
+        if (found.high <= row.ceiling) is not sympy.true:
+            return unknown(*steps)
+    return Verdict("proved", (*steps, "So the sum has this one."))

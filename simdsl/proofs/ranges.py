@@ -17,17 +17,17 @@ import sympy
 from simdsl.checker import exact, replay
 from simdsl.checker.claim import XY
 from simdsl.checker.example import Example
-from simdsl.checker.setting import Setting
+from simdsl.checker.setting import Setting, TooManyCases
 from simdsl.ir.facts import POSITIVE
-from simdsl.ir.logic import defined, every, ge, gt, implies, is_true, le, lt
-from simdsl.ir.ops import COMPARISONS, Op
+from simdsl.ir.logic import defined, every, ge, gt, implies, le, lt
+from simdsl.ir.ops import COMPARISONS, JUMPS, Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.sympy_form import Expr, is_small, to_sympy
 from simdsl.ir.tree import INF, NAN, ONE, ZERO, A, B, C, D, N, Node, number, parameters_of, substitute, walk
 from simdsl.limits.resolution import T, limit
 from simdsl.proofs.binary.layouts import PAIR
-from simdsl.proofs.binary.parameters import LARGE, premise, premises, samples, with_large
-from simdsl.proofs.binary.problem import CountProblem, Finding, comparison
+from simdsl.proofs.binary.parameters import LARGE, premises, samples, with_large
+from simdsl.proofs.binary.problem import CountProblem, Finding, comparison, require_possible
 from simdsl.proofs.falsify import trials
 from simdsl.proofs.falsify.sampler import FINE, Array, Sample, close
 from simdsl.proofs.falsify.trials import Assignment, Rows, assignments, columns, on_tables
@@ -68,7 +68,12 @@ Ends = Iterator[tuple[int, End]]
 """Ever better ends, each after its side: -1 for the lower and 1 for the upper."""
 
 
+def unbounded(reason: str) -> Range:
+    return Range(-sympy.oo, sympy.oo, steps=(reason,))
+
+
 def bounds(tree: Node, setting: Setting, offer: Offer) -> Range:
+    require_possible(setting)
     ends = {-1: End(-INF), 1: End(INF)}
     tidy = _factored if setting.domain == "binary" else sympy.factor_terms
 
@@ -79,9 +84,12 @@ def bounds(tree: Node, setting: Setting, offer: Offer) -> Range:
         least, most = (tidy(to_sympy(end.bound)) for end in (low, high))
         return Range(least, most, tight, attained, steps or ("No bound was proved.",))
 
-    for side, end in (_on_counts if setting.domain == "binary" else _on_vectors)(tree, setting):
-        ends[side] = end
-        offer(so_far())
+    try:
+        for side, end in (_on_counts if setting.domain == "binary" else _on_vectors)(tree, setting):
+            ends[side] = end
+            offer(so_far())
+    except TooManyCases as gap:
+        return unbounded(str(gap))
     return so_far()
 
 
@@ -150,7 +158,7 @@ def _at_best(rows: Rows, scores: Array, tree: Node, setting: Setting) -> Iterato
     counts = best[np.argmin(best.sum(axis=1))].tolist()
     table = dict(zip((A, B, C, D, N), map(number, (*counts, sum(counts))), strict=True))
     value = simplify(substitute(setting.resolved(tree), table), setting.facts)
-    admitted = (substitute(premise(condition, setting), table) for condition in setting.pair_conditions)
+    admitted = (substitute(part, table) for part in setting.pair_premises)
     with suppress(exact.Undecided):
         if (bound := _plain(value, tree, setting)) and _always(admitted, tree, setting):
             yield End(bound, _at_table(counts), is_attained=True)
@@ -162,7 +170,7 @@ def _along(ray: tuple[int | None, ...], tree: Node, setting: Setting) -> Iterato
     zeros = {count: ZERO for count, power in powers.items() if power is None}
     facts = setting.facts.given({count: POSITIVE for count in powers if count not in zeros})
     face = simplify(substitute(substitute(setting.resolved(tree), PAIR.table(XY)), zeros), facts)
-    if any(node.op in COMPARISONS | {Op.IF, Op.RARE, Op.SIGN} for node in walk(face)):
+    if any(node.op in JUMPS for node in walk(face)):
         return
     path = {count: ONE / T**power if power else ONE for count, power in powers.items()}
     moving = substitute(face, path)
@@ -244,8 +252,8 @@ def _extremes(families: Sequence[tuple[list[Column], Node]], side: int, setting:
 
 
 def _end(entries: list[Column], value: Node, setting: Setting) -> End | None:
-    admitted = (unrolled(setting.resolved(part), entries, setting) for part in setting.pair_conditions)
-    plain = for_small_t(value, setting, *map(is_true, admitted))
+    admitted = (unrolled(part, entries, setting) for part in setting.pair_premises)
+    plain = for_small_t(value, setting, *admitted)
     if plain is None or (end := simplest_limit(plain, setting)) is None:
         return None
     x, y = (", ".join(format_tree(simplify(column[k], setting.facts)) for column in entries) for k in (0, 1))

@@ -21,14 +21,13 @@ from simdsl.ir.ops import Op
 from simdsl.ir.sympy_form import to_sympy
 from simdsl.ir.tree import Node, Operation, number, parameter
 from simdsl.proofs.claims import QuadraticForm, SameOrder, Triangle
-from simdsl.proofs.deciding import Strategy, proved
 from simdsl.proofs.falsify.counterexamples import counterexample, suspects
 from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trials import Assignment, assignments, columns
 from simdsl.proofs.numeric import argument, common_core
 from simdsl.proofs.numeric.families import failing_family
 from simdsl.proofs.psd import definite, triangle
-from simdsl.proofs.verdict import Verdict, unknown
+from simdsl.proofs.verdict import Verdict, proved, unknown
 
 _OPPOSITES: dict[Operation, Op] = {Op.GE: Op.LT, Op.LE: Op.GT, Op.EQ: Op.NE, Op.GT: Op.LE, Op.LT: Op.GE}
 _PLAINEST = 5
@@ -37,8 +36,11 @@ _MOST_CONDITIONS = 2
 _NO_RULE = unknown("No rule proves it, and a search of short vectors found no failure.")
 
 
-class VectorStrategy(Strategy):
+class VectorStrategy:
     as_written = "Wherever the formulas are defined as written, the claim is proved: pass defined_only=True."
+
+    def __init__(self, claims: Sequence[Claim]) -> None:
+        self.claims, self.trees = claims, dict.fromkeys(tree for claim in claims for tree in claim.trees)
 
     def attempt(self, setting: Setting) -> Verdict | Counterexample:
         if (grid := assignments(setting, *self.trees)) == [{}]:
@@ -116,7 +118,7 @@ def _prove(claims: Sequence[Claim], setting: Setting) -> Verdict | None:
         steps += found if claim in hard or not hard else []
     if hard and others:
         steps.append(f"Z3 shows that {listed([claim.goal for claim in others])}.")
-    return proved(dict.fromkeys(steps))
+    return proved(dict.fromkeys(steps) or None)  # With no steps, they are true of no pair at all.
 
 
 def _thresholds(grid: list[Assignment], failing: list[Assignment]) -> Iterator[Node]:

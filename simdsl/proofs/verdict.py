@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -83,6 +83,10 @@ class Range:
         if all(self.tight):
             return self.interval
         return f"within {self.interval} (it {OUT_OF_TIME})" if self.timed_out else f"within {self.interval}"
+
+
+def proved(steps: Iterable[str] | None) -> Verdict | None:
+    return None if steps is None else Verdict("proved", tuple(steps))
 
 
 def unknown(*steps: str) -> Verdict:

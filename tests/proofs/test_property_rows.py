@@ -62,3 +62,20 @@ def test_the_judge_accepts_only_failures_within_the_setting():
     assert refutation(claim, Example.of([2], [0]), Setting("real", defined_only=True)) is None
     ordered = (sd.measure("sum(x) > sum(y)").tree,)
     assert refutation(claim, Example.of([2], [1]), Setting("real", pair_conditions=ordered)) is None
+
+
+def test_assumptions_take_their_limits_in_proofs_as_in_replay():
+    """dist/dist tends to 1 at x = y, so those pairs are admitted even with `defined_only`."""
+    distance, assumption = (sd.measure(text).tree for text in ("dist", "dist/dist > 0"))
+    setting = Setting("real", defined_only=True, pair_conditions=(assumption,))
+    assert questions.prove(sd.measure("dist > 0").tree, setting).status == "refuted"
+    assert questions.bounds(distance, setting).interval == "[0, inf)"
+    # No search finds this pair, so only the prover can go wrong.
+    gap = "sum(abs(x^2 - 2) + abs(y^2 - 3))"
+    rare = replace(setting, pair_conditions=(sd.measure(f"{gap}/{gap} > 0").tree,))
+    assert questions.prove(sd.measure(f"{gap} > 0").tree, rare).status != "proved"
+
+
+def test_a_claim_about_no_pair_at_all_is_not_proved():
+    claim = sd.measure("itself(dist/dist) > itself(2*dist/dist)").tree
+    assert questions.prove(claim, Setting("real", defined_only=True)).status != "proved"

@@ -25,7 +25,7 @@ def test_tables_agree_with_the_oracle():
 
 def test_repeated_positions_agree_with_the_oracle():
     entries, times = np.random.default_rng(1).uniform(0.1, 2, (2, 2, 3)), np.array([[1, 3, 0], [2, 1, 1]])
-    trials, compared = Trials(entries, times.astype(float), is_wild=True), 0
+    trials, compared = Trials(entries, times.astype(float), keeps_unreliable=True), 0
     for tree in (sd.measure(numeric_formula(seed, "algebraic", depth=1)).tree for seed in range(12)):
         found = trials.measured(tree, {}, Setting("real", defined_only=True))
         for row in np.flatnonzero(~np.isnan(found)):

@@ -24,12 +24,11 @@ from simdsl.proofs.binary.links import through_link
 from simdsl.proofs.binary.parameters import premises, samples
 from simdsl.proofs.binary.problem import CountProblem, Finding, Necessity
 from simdsl.proofs.claims import SameOrder, ordered_alike
-from simdsl.proofs.deciding import proved
 from simdsl.proofs.falsify.searches import clashing_tables
 from simdsl.proofs.falsify.trials import Assignment, Rows, on_tables, small_points
 from simdsl.proofs.signs.proof import cases, is_proved, is_rational
 from simdsl.proofs.signs.region import Unknowns
-from simdsl.proofs.verdict import Verdict
+from simdsl.proofs.verdict import Verdict, proved
 
 _TRADES = {None: ((A, D), (B, D), (C, D)), "x": ((A, B), (C, D)), "y": ((A, C), (B, D))}
 """One count may grow at another's cost, and the pair stays comparable."""

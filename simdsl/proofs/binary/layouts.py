@@ -15,8 +15,7 @@ from simdsl.ir.logic import joined
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import ONE, ZERO, N, Node, variable
 from simdsl.proofs.claims import OneMore, SameOrder
-from simdsl.proofs.falsify.sampler import Trials
-from simdsl.proofs.falsify.trials import Rows, as_trials
+from simdsl.proofs.falsify.trials import Rows
 
 Column = tuple[int | None, ...]
 """None where a vector is shorter than the others, and lacks this position."""
@@ -52,11 +51,6 @@ class Layout:
         times = {ONE: 1, **dict(zip(self.counts, map(int, counts), strict=True))}
         runs = ((column, times[cell]) for cell, column in self.cells.items() if times[cell])
         return Example(tuple(runs), parameters)
-
-    def trials(self, counts: Rows) -> Trials:
-        if ONE in self.cells:
-            counts = np.insert(counts, list(self.cells).index(ONE), 1, axis=1)
-        return as_trials(counts, np.array(list(self.cells.values()), float).T[None])
 
     def counts_in(self, example: Example) -> list[int]:
         times = dict(example.runs)

@@ -40,7 +40,7 @@ from simdsl.proofs.binary.layouts import PAIR
 from simdsl.proofs.binary.parameters import premises, samples
 from simdsl.proofs.binary.problem import CountProblem
 from simdsl.proofs.claims import SameOrder
-from simdsl.proofs.falsify.trials import as_trials, columns, on_tables, standard_tables
+from simdsl.proofs.falsify.trials import columns, on_tables, standard_tables, table_sample
 from simdsl.proofs.inversion import simplified, solutions, tidied
 from simdsl.proofs.numeric import transforms
 from simdsl.proofs.numeric.common_core import link_between
@@ -247,7 +247,7 @@ def _fits(link: Node, first: Node, second: Node, setting: Setting, given: Unknow
         one, other = (on_tables(tree, rows, written, values) for tree in (first, second))
         noise = 1e-13 + 1e-11 * np.abs(np.nan_to_num(one, posinf=0, neginf=0))
         nearby = (columns([values]) | {S: s} for s in (one - noise, one, one + noise))
-        linked = np.stack([as_trials(rows).sample(XY, known, setting).column(link) for known in nearby])
+        linked = np.stack([table_sample(rows, known).column(link) for known in nearby])
         defined = np.isfinite(one) & np.isfinite(other)
         linked, other = linked[:, defined], other[defined]
         checked = np.isfinite(linked).all(axis=0)

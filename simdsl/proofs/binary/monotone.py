@@ -20,11 +20,10 @@ from simdsl.proofs.binary.layouts import PAIR
 from simdsl.proofs.binary.parameters import premises
 from simdsl.proofs.binary.problem import CountProblem, Finding
 from simdsl.proofs.claims import OneMore
-from simdsl.proofs.deciding import proved
 from simdsl.proofs.signs.proof import is_proved, is_rational
 from simdsl.proofs.signs.region import Unknowns
 from simdsl.proofs.signs.steps import argument
-from simdsl.proofs.verdict import Verdict
+from simdsl.proofs.verdict import Verdict, proved
 
 
 class OneMoreProblem(CountProblem[OneMore]):

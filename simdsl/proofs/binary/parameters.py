@@ -43,16 +43,15 @@ def with_large(unknowns: Unknowns) -> Unknowns:
     return replace(unknowns, counts=(LARGE,), nonempty=((LARGE,),), large=LARGE)
 
 
-def premise(condition: Node, setting: Setting) -> Node:
-    """True where an assumption has a value, and holds."""
+def _premise(condition: Node, setting: Setting) -> Node:
+    """True where a condition on the parameters has a value, and holds."""
     resolved = Setting(positive=setting.positive).resolved(condition)
-    if not condition.reads:  # The rule for forms asks which counts are 0, though none matters here.
-        resolved = substitute(resolved, dict.fromkeys(CELLS, ONE) | {N: number(len(CELLS))})
-    return gt(resolved, 0)
+    # The rule for forms asks which counts are 0, though none matters here.
+    return gt(substitute(resolved, dict.fromkeys(CELLS, ONE) | {N: number(len(CELLS))}), 0)
 
 
 def premises(setting: Setting) -> Node:
-    return every(*(premise(condition, setting) for condition in setting.conditions))
+    return every(*(_premise(condition, setting) for condition in setting.conditions))
 
 
 @lru_cache(maxsize=256)
@@ -138,7 +137,7 @@ def shortest(needed: Node, setting: Setting, unknowns: Unknowns) -> Node:
     for cube in reversed(list(cubes)):
         if (others := [other for other in cubes if other is not cube]) and follows([cube], as_claim(others)):
             cubes = others
-    if not is_rational(condition := as_claim(cubes)) and not follows(cubes, premise(condition, setting)):
+    if not is_rational(condition := as_claim(cubes)) and not follows(cubes, _premise(condition, setting)):
         raise TooHard  # One alternative has no value where another holds, so it would not mean what it says.
     return condition
 

@@ -14,30 +14,21 @@ from simdsl.checker.claim import Claim, Use
 from simdsl.checker.example import Example
 from simdsl.checker.replay import Counterexample, refutation
 from simdsl.checker.setting import Setting, conjuncts, sides
+from simdsl.errors import FormulaError
 from simdsl.ir.logic import every, implies
 from simdsl.ir.ops import COMPARISONS, Op
 from simdsl.ir.polynomials import TooHard
-from simdsl.ir.tree import ZERO, Node, number, substitute, walk
+from simdsl.ir.tree import ONE, ZERO, Node, number, substitute, walk
 from simdsl.proofs.binary.layouts import PAIR, Layout
-from simdsl.proofs.binary.parameters import (
-    LARGE,
-    as_claim,
-    premise,
-    premises,
-    samples,
-    where_true,
-    with_large,
-)
-from simdsl.proofs.deciding import proved
+from simdsl.proofs.binary.parameters import LARGE, as_claim, premises, samples, where_true, with_large
 from simdsl.proofs.falsify import trials
 from simdsl.proofs.falsify.counterexamples import best
-from simdsl.proofs.falsify.sampler import Array
-from simdsl.proofs.falsify.searches import breaks
+from simdsl.proofs.falsify.sampler import FINE, Array, Sample
 from simdsl.proofs.falsify.trials import Assignment, Rows, columns
 from simdsl.proofs.signs.proof import EFFORT, Point, attempt, is_proved
 from simdsl.proofs.signs.region import Unknowns, parameter_unknowns
 from simdsl.proofs.signs.steps import describe
-from simdsl.proofs.verdict import Verdict
+from simdsl.proofs.verdict import Verdict, proved
 
 Form = TypeVar("Form", bound=Claim)
 Finding = Verdict | Counterexample | None
@@ -45,6 +36,7 @@ Finding = Verdict | Counterexample | None
 
 _WORTH_SHRINKING = 12
 _LONGEST_NAME = 60
+_QUICK = 200
 
 
 class Necessity(NamedTuple):
@@ -82,8 +74,7 @@ class CountProblem(Generic[Form]):
     def formula(self) -> Node:
         """The claim as one resolved tree over the counts."""
         claim, setting = self.claim, self.setting
-        assumed = (premise(condition, setting) for condition in setting.pair_conditions)
-        on_pairs = [substitute(part, self.layout.table(pair)) for part in assumed for pair in claim.pairs]
+        on_pairs = [substitute(u, self.layout.table(p)) for u in setting.pair_premises for p in claim.pairs]
         given = every(premises(setting), *on_pairs, claim.about(claim.premise, self.values), *self.given)
         return implies(given, claim.about(claim.relation, self.values))
 
@@ -111,8 +102,8 @@ class CountProblem(Generic[Form]):
 
     def _counterexamples(self) -> Iterator[Counterexample | None]:
         tried = samples(self.setting, self.parameters)
-        settings = dict.fromkeys((replace(self.setting, defined_only=True), self.setting))
-        problems = [replace(self, setting=setting) for setting in settings]
+        written = replace(self, setting=replace(self.setting, defined_only=True))
+        problems = [self] if self.setting.defined_only else [written, self]
         searches = [(self, False, tried)] if len(tried) > 1 else []
         searches += product(problems, (False, True), ([values] for values in tried))
         for problem, large, (values, *others) in searches:
@@ -132,7 +123,8 @@ class CountProblem(Generic[Form]):
         return points[np.argsort(points.sum(axis=1), kind="stable")]
 
     def _seems_false(self, points: Rows, values: Assignment) -> Array:
-        return breaks(self.claim, self.layout.trials(points), columns([values]), self.setting)
+        known = dict(zip(self.layout.counts, points.T, strict=True)) | columns([values])
+        return ~Sample.at(known, FINE).where(self.formula)
 
     def _near(self, point: Point) -> Counterexample | None:
         """A counterexample at whole counts near a real point, or near a multiple of it."""
@@ -180,6 +172,14 @@ def comparison(claim: Node) -> Claim:
         return Claim(uses, relation, words=str(relation))
     meanings = " and ".join(f"{use.name} = {use.tree}" for use in uses)
     return Claim(uses, relation, words=f"{relation}, with {meanings}")
+
+
+def require_possible(setting: Setting) -> None:
+    """Contradictory assumptions would prove every claim."""
+    counted = setting if setting.domain == "binary" else replace(setting, pair_conditions=())
+    never = CountProblem(Claim((Use(ONE),), ZERO), counted)
+    if (counted.conditions or counted.pair_conditions) and never.is_proved(_QUICK):
+        raise FormulaError(f"Nothing meets all these assumptions: {setting}.")
 
 
 def _margins(relation: Node) -> list[Node]:

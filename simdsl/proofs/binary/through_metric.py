@@ -17,12 +17,11 @@ from simdsl.ir.tree import ONE, ZERO, A, B, C, D, N, Node, substitute, variable
 from simdsl.proofs.binary.parameters import premises
 from simdsl.proofs.binary.problem import CountProblem, Finding
 from simdsl.proofs.claims import Triangle
-from simdsl.proofs.deciding import proved
 from simdsl.proofs.falsify.trials import on_tables, standard_tables
 from simdsl.proofs.psd import triangle as closure
 from simdsl.proofs.signs.proof import is_rational
 from simdsl.proofs.signs.steps import argument
-from simdsl.proofs.verdict import Verdict
+from simdsl.proofs.verdict import Verdict, proved
 
 _METRICS = ((B + C) / N, Node(Op.DEFINED, (B + C) / (A + B + C), ZERO))
 _QUICK = 400

@@ -28,7 +28,7 @@ class Tolerance(NamedTuple):
 
     relative: float
     absolute: float
-    dust: float
+    cancellation: float
     """A sum that cancels to this share of its terms is 0, and an argument this near to 1 or -1 is that."""
 
 
@@ -64,8 +64,9 @@ class Sample(FloatArrays):
 
     @classmethod
     def at(cls, known: Known, tolerance: Tolerance = COARSE) -> "Sample":
-        """Numbers alone, without vectors."""
-        return cls(np.ones((1, 1)), np.ones((1, 1)), np.ones((1, 1)), known, tolerance)
+        """Numbers alone, without vectors. There are as many rows as the known values have."""
+        ones = np.ones((*np.broadcast_shapes((1,), *map(np.shape, known.values())), 1))
+        return cls(ones, ones, ones, known, tolerance)
 
     def within(self, narrower: Collection[str]) -> "Sample":
         x, y = (floats_within(narrower, self.values[v], self.times) for v in (X, Y))
@@ -73,7 +74,7 @@ class Sample(FloatArrays):
 
     def column(self, tree: Node) -> Array:
         values = self(tree)[:, 0]
-        return np.broadcast_to(values, len(self.times) if len(values) == 1 else len(values))
+        return values if len(values) != 1 else np.broadcast_to(values, len(self.times))
 
     def where(self, claim: Node) -> Array:
         """The rows in which it is true, at every position."""
@@ -84,8 +85,7 @@ class Sample(FloatArrays):
     def admitted(self, setting: Setting) -> Array:
         """The rows that meet what is assumed of the data."""
         with_limits = Setting(setting.domain, positive=setting.positive)
-        conditions = (with_limits.resolved_in_part(part) for part in setting.pair_conditions)
-        return self.where(every(*map(is_true, conditions)))
+        return self.where(every(*(is_true(with_limits.resolved_in_part(u)) for u in setting.pair_conditions)))
 
     def is_reliable(self, tree: Node) -> Array:
         """The rows in which no function is so near saturation that different values round to one."""
@@ -102,33 +102,33 @@ class Sample(FloatArrays):
         return reliable
 
     def apply(self, node: Node, args: list[Any]) -> Any:
-        op, dust = node.op, self._tolerance.dust
+        op, cancellation = node.op, self._tolerance.cancellation
         if not args:
             return self._leaf(node)
         if op in COMPARISONS:
             args = [np.where(close(args[0], args[1], self._tolerance), args[1], args[0]), args[1]]
         elif op in REDUCTIONS:
             return self._reduced(node, args[0])
-        elif op is Op.ADD and dust:
-            return self._without_dust(sum(args), sum(map(np.abs, args)))
+        elif op is Op.ADD and cancellation:
+            return self._snapped_to_zero(sum(args), sum(map(np.abs, args)))
         elif op is Op.NEG:
             return 0.0 - args[0]  # Exact numbers have no -0 to divide by.
         elif op is Op.DEFINED:
             return args[0]
-        elif dust and isinstance(op, Function):
+        elif cancellation and isinstance(op, Function):
             # Next to 1 or -1, several functions blow rounding up into a value of its own.
             unit = np.sign(args[0])
-            args = [np.where(np.abs(args[0] - unit) < dust, unit, args[0])]
+            args = [np.where(np.abs(args[0] - unit) < cancellation, unit, args[0])]
         return super().apply(node, args)
 
     def _reduced(self, node: Node, terms: Array) -> Any:
         if node.op is not Op.SUM:
             return super().apply(node, [np.where(self.times > 0, terms, terms[:, :1])])
         shares = np.where(self.times > 0, terms * self.times, 0)
-        return self._without_dust(shares.sum(axis=1), np.abs(shares).sum(axis=1))[:, None]
+        return self._snapped_to_zero(shares.sum(axis=1), np.abs(shares).sum(axis=1))[:, None]
 
-    def _without_dust(self, total: Any, size: Any) -> Any:
-        return np.where(np.abs(total) < self._tolerance.dust * size, 0.0, total)
+    def _snapped_to_zero(self, total: Any, size: Any) -> Any:
+        return np.where(np.abs(total) < self._tolerance.cancellation * size, 0.0, total)
 
     def _leaf(self, node: Node) -> Any:
         if node in CELLS:
@@ -144,19 +144,16 @@ class Trials(NamedTuple):
     """Rows of a few vectors, to try a claim on."""
 
     entries: Array
-    """By row, vector and position, with nan where a vector lacks the position. One row may serve for all."""
+    """By row, vector and position, with nan where a vector lacks the position."""
     times: Array
-    is_wild: bool = False
+    keeps_unreliable: bool = False
     """Whether to keep the rows in which floats may mislead."""
-    tolerance: Tolerance = COARSE
 
-    def sample(self, pair: Pair, known: Known, setting: Setting) -> Sample:
+    def measured(self, tree: Node, known: Known, setting: Setting, pair: Pair = (0, 1)) -> Array:
+        """A formula on two of the vectors, and nan in the rows that are to be left out."""
         x, y = (self.entries[:, place] for place in pair)
-        sample = Sample(x, y, self.times * ~np.isnan(x), known, self.tolerance)
-        return sample.within(setting.narrower) if setting.narrower and setting.domain != "binary" else sample
-
-    def measured(self, tree: Node, known: Known, setting: Setting) -> Array:
-        """A formula on the first two vectors, and nan in the rows that are to be left out."""
-        sample, value = self.sample((0, 1), known, setting), setting.resolved_in_part(tree)
-        kept = sample.admitted(setting) & (self.is_wild or sample.is_reliable(value))
+        sample, value = Sample(x, y, self.times * ~np.isnan(x), known), setting.resolved_in_part(tree)
+        if setting.narrower and setting.domain != "binary":
+            sample = sample.within(setting.narrower)
+        kept = sample.admitted(setting) & (self.keeps_unreliable or sample.is_reliable(value))
         return np.where(kept, sample.column(value), np.nan)

@@ -46,16 +46,8 @@ class Suspect(NamedTuple):
 
 def breaks(claim: Claim, trials: Trials, known: Known, setting: Setting) -> Array:
     """The rows in which the claim seems to fail."""
-    pairs = {*claim.pairs, *(use.pair for use in claim.uses)}
-    samples = {pair: trials.sample(pair, known, setting) for pair in pairs}
-    values, kept = dict(known), np.ones(len(trials.times), bool)
-    for use in claim.uses:
-        sample, tree = samples[use.pair], setting.resolved_in_part(use.tree)
-        values[use.symbol] = sample.column(tree)
-        kept &= trials.is_wild or sample.is_reliable(tree)
-    for pair in claim.pairs if setting.pair_conditions else ():
-        kept &= samples[pair].admitted(setting)
-    return np.asarray(kept & Sample.at(values, trials.tolerance).where(claim.failure))
+    values = {use.symbol: trials.measured(use.tree, known, setting, use.pair) for use in claim.uses}
+    return Sample.at({**known, **values}).where(claim.failure)
 
 
 def by_law(claims: Sequence[Claim], known: Known, setting: Setting, *, thorough: bool) -> Iterator[Suspect]:
@@ -172,7 +164,7 @@ def by_detours(claim: Triangle, known: Known, setting: Setting) -> Iterator[Susp
 
 def _matrix(tree: Node, points: Array, times: Array, known: Known, setting: Setting) -> Array:
     pairs = points[np.indices((len(points),) * 2).reshape(2, -1).T]
-    trials = Trials(pairs, np.tile(times, (len(pairs), 1)), is_wild=True)
+    trials = Trials(pairs, np.tile(times, (len(pairs), 1)), keeps_unreliable=True)
     return trials.measured(tree, known, setting).reshape(len(points), -1)
 
 

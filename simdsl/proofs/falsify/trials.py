@@ -13,9 +13,9 @@ from simdsl.checker.claim import Fixed
 from simdsl.checker.example import CELLS
 from simdsl.checker.setting import Setting, free_parameters
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import Node, parameter, walk
+from simdsl.ir.tree import N, Node, parameter, walk
 from simdsl.language.entry import Domain
-from simdsl.proofs.falsify.sampler import FINE, Array, Sample, Trials
+from simdsl.proofs.falsify.sampler import FINE, Array, Known, Sample, Trials
 
 Assignment = Mapping[str, Fraction | int]
 
@@ -47,7 +47,6 @@ _FEW = 5
 _LONGEST_SMALL = 8
 _LENGTHS = (12, 19, 30, 60, 200, 1000, 10**4, 10**6)
 _TABLES_OF_A_LENGTH = 600
-_KINDS = np.transpose(list(CELLS.values()))[None].astype(float)
 
 
 @lru_cache(maxsize=256)
@@ -82,7 +81,7 @@ def rounds(domain: Domain, count: int, thorough: bool, trees: Sequence[Node] = (
     """Plain vectors. If thorough, then vectors on wild scales, and vectors of the trees' constants."""
     yield Trials(*vectors(domain, count, 900, False))
     if thorough:
-        yield Trials(*vectors(domain, count, 4000, True), is_wild=True)
+        yield Trials(*vectors(domain, count, 4000, True), keeps_unreliable=True)
         yield from _at_constants(trees, domain, count)
 
 
@@ -152,14 +151,14 @@ def typical(setting: Setting) -> Sample:
     return Sample(x, y, times, {node: np.resize(u, 40) for node, u in columns(assignments(setting)).items()})
 
 
-def as_trials(rows: Rows, entries: Array = _KINDS) -> Trials:
-    """Vectors in which each column of `entries` occurs as often as a row says."""
-    return Trials(entries, rows.astype(float), is_wild=True, tolerance=FINE)
+def table_sample(rows: Rows, known: Known) -> Sample:
+    return Sample.at({**dict(zip(CELLS, rows.T, strict=True)), N: rows.sum(axis=1), **known}, FINE)
 
 
 def on_tables(tree: Node, rows: Rows, setting: Setting, assignment: Assignment) -> Array:
     """In floats, and nan where the setting leaves a table out."""
-    return as_trials(rows).measured(tree, columns([assignment]), setting)
+    sample = table_sample(rows, columns([assignment]))
+    return np.where(sample.admitted(setting), sample.column(setting.resolved_in_part(tree)), np.nan)
 
 
 @cache

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from simdsl.checker.claim import XX, XY, YX, YY, Claim
 from simdsl.checker.example import CELLS, Pair
 from simdsl.checker.setting import Setting
-from simdsl.ir.logic import defined, differ, eq, every, ge, implies, is_true, lt, no, on_identical
+from simdsl.ir.logic import defined, differ, eq, every, ge, implies, lt, no, on_identical
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.rewriter import Rules, U, V, match
 from simdsl.ir.tree import IDENTICAL, NAN, N, Node, X, Y, at_entry, fold, number, swapped, walk
@@ -32,7 +32,7 @@ def prove(claim: Claim, setting: Setting) -> Steps | None:
     if claim.vector_count > 2:
         return None
     values = [_MOVES[use.pair](setting.resolved(use.tree)) for use in claim.uses]
-    conditions = [is_true(setting.resolved(part)) for part in setting.pair_conditions]
+    conditions = setting.pair_premises
     conditions += [eq(Node(Op.SUM, v), 1) for v in (X, Y)] if "proportions" in setting.narrower else []
     given = [_MOVES[pair](part) for part in conditions for pair in claim.pairs]
     pairs = LemmaProver(setting, given + [defined(value) for value in values if setting.defined_only])

@@ -17,7 +17,7 @@ from simdsl.checker.example import CELLS, Example, Pair
 from simdsl.checker.replay import evaluate
 from simdsl.checker.setting import Setting, free_parameters
 from simdsl.ir.functions import SQRT
-from simdsl.ir.logic import defined, every, is_true, joined, lt, no
+from simdsl.ir.logic import defined, every, joined, lt, no
 from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.sympy_form import NoValue, is_small
@@ -102,7 +102,9 @@ def failing_family(claims: Sequence[Claim], setting: Setting) -> str | None:
         """Of the probes at which it seems to fail."""
         factors = np.broadcast_to(Sample.at(known).column(scale), len(probes))
         entries, times = suspect.entries * factors[:, None, None], np.tile(suspect.times, (len(probes), 1))
-        return float(breaks(suspect.claim, Trials(entries, times, is_wild=True), known, setting).mean())
+        return float(
+            breaks(suspect.claim, Trials(entries, times, keeps_unreliable=True), known, setting).mean()
+        )
 
     for claim in claims:
         if can_scale and isinstance(claim, Triangle | QuadraticForm):
@@ -127,11 +129,11 @@ def _scaled(suspect: Suspect, scale: Node, setting: Setting) -> tuple[list[Node]
     def on(tree: Node, pair: Pair) -> Node:
         runs = [(run[pair[0]], run[pair[1]], n) for run, n in suspect.runs if run[pair[0]] is not None]
         entries = [(scale * number(x), scale * number(y), number(times)) for x, y, times in runs]
-        return unrolled(setting.resolved(tree), entries, setting)
+        return unrolled(tree, entries, setting)
 
     claim = suspect.claim
-    values = [on(use.tree, use.pair) for use in claim.uses]
-    assumed = [is_true(on(part, pair)) for part in setting.pair_conditions for pair in claim.pairs]
+    values = [on(setting.resolved(use.tree), use.pair) for use in claim.uses]
+    assumed = [on(part, pair) for part in setting.pair_premises for pair in claim.pairs]
     return values, claim.about(claim.relation, values), every(claim.about(claim.premise, values), *assumed)
 
 

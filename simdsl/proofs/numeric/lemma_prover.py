@@ -24,7 +24,6 @@ from simdsl.ir.logic import (
     every,
     finite,
     implies,
-    is_true,
     le,
     lt,
     no,
@@ -94,7 +93,7 @@ class LemmaProver:
     @classmethod
     def of(cls, setting: Setting, *values: Node) -> LemmaProver:
         """The pairs that a claim about these values speaks of."""
-        given = [is_true(setting.resolved(condition)) for condition in setting.pair_conditions]
+        given = setting.pair_premises
         return cls(setting, given + [defined(value) for value in values if setting.defined_only])
 
     def where(self, condition: Node) -> LemmaProver:

@@ -1,0 +1,136 @@
+"""Which answers about the formula inside some views are answers about the data.
+
+Most views map each row to another row. What holds for all rows then holds for their images. A counterexample
+carries back only if its vectors are fixed points of the views.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from simdsl.checker.setting import Setting
+from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.tree import COUNTS, N, Node, X, substitute, uses_counts, walk
+from simdsl.language.entry import Domain
+from simdsl.language.views import PAIRINGS, REAL_COUNTS, View
+from simdsl.limits.diagonal import degree
+from simdsl.lower.view_programs import entry_degree
+from simdsl.proofs.properties import RANGE, Topic
+from simdsl.proofs.verdict import Verdict, unknown
+from simdsl.views.parts import Part
+
+SAME_ON_BITS = frozenset({"presence", *REAL_COUNTS})
+"""The views that change nothing on 0/1 vectors."""
+
+
+@dataclass(frozen=True)
+class Passage:
+    """The way from the data, through the views, to the formula inside."""
+
+    setting: Setting
+    steps: tuple[str, ...]
+    obstacle: str | None
+    """Why a proof does not carry back."""
+    keeps_witnesses: bool
+    """Whether a counterexample does."""
+
+    def back(self, inner: Verdict) -> Verdict:
+        """The verdict on the data, from that on the formula inside."""
+        proofs, witnesses = self.obstacle is None, self.keeps_witnesses
+        needs_proofs = inner.status in ("proved", "conditional")
+        needs_witnesses = inner.status in ("refuted", "conditional") or inner.example is not None
+        if (needs_proofs and not proofs) or (needs_witnesses and not witnesses):
+            found = inner.status if inner.is_decided else "false for some values of the parameters"
+            cause = self.obstacle or "Its counterexamples need not be rows that the views can give."
+            return unknown(f"For the formula inside the views, the claim is {found}.", cause)
+        if proofs and inner.is_decided:
+            return replace(inner, steps=(*self.steps, *inner.steps))
+        # The steps may also prove a part of the claim, or its opposite, and that need not carry back.
+        steps = ["What follows is about the formula inside the views.", *inner.steps]
+        if inner.example:
+            steps.append("The views leave the witness as it is.")
+        if self.obstacle:
+            steps.append(self.obstacle)
+        return replace(inner, steps=tuple(steps), reversed=False, link=None, only_at_resolved_forms=False)
+
+
+def to_bits(setting: Setting) -> Passage:
+    obstacle = None if setting.domain == "binary" else "Beyond 0/1 vectors the views differ."
+    steps = ("On 0/1 vectors these views change nothing.",)
+    return Passage(replace(setting, domain="binary"), steps, obstacle, keeps_witnesses=True)
+
+
+def passage_to(parts: Sequence[Part], topic: Topic, setting: Setting) -> Passage:
+    trees, names = [part.tree for part in parts], {view.name for view in parts[0].views}
+    domain = setting.domain
+    steps: list[str] = []
+    obstacles: list[str] = []
+    # Weights and real counts act on the rows that all the other views leave.
+    for view in sorted(parts[0].views, key=lambda view: view.name in ("weighted", *REAL_COUNTS)):
+        domain, step, carries = _through(view, domain, trees, topic, setting)
+        (steps if carries else obstacles).append(step)
+    if any(map(uses_counts, trees)):
+        if domain != "binary" and not names & REAL_COUNTS:
+            obstacles.append("The formula inside reads counts, and the rows that it sees need not be 0/1.")
+        domain = "binary"
+    if names - SAME_ON_BITS and topic.of_counts:
+        obstacles.append("This property is about counts, which these views change.")
+    unchanged = names <= SAME_ON_BITS and setting.domain == "binary"
+    if setting.pair_conditions and not unchanged:
+        obstacles.append("What is assumed of the data need not hold after the views.")
+    keeps = names <= {*SAME_ON_BITS, "skip_missing"} and (unchanged or not setting.pair_conditions)
+    if names - {"fuzzy", "quadratic"}:
+        setting = replace(setting, narrower=frozenset())  # It speaks of the rows before the views.
+    if names == {"proportions"} and not setting.pair_conditions and setting.domain != "binary":
+        # It leaves a witness that sums to 1 as it is.
+        setting, keeps = replace(setting, narrower=frozenset({"proportions"})), True
+    return Passage(replace(setting, domain=domain), tuple(steps), next(iter(obstacles), None), keeps)
+
+
+def _through(
+    view: View, domain: Domain, trees: Sequence[Node], topic: Topic, setting: Setting
+) -> tuple[Domain, str, bool]:
+    """The rows that one view gives, why a proof carries back through it or does not, and which of the two."""
+    name = view.name
+    drops = name in ("on", "proportions") or (name == "presence" and domain != "binary")
+    if topic.separates and (drops or (name == "weighted" and view.array and not view.array.numbers.all())):
+        return domain, f"{name} can make different rows equal. Ask for the triangle inequality alone.", False
+    if name in PAIRINGS or (name == "quadratic" and domain != "binary"):
+        return domain, f"No rule carries a proof through {name} here.", False
+    if name == "skip_missing":
+        if not topic.of_one_pair:
+            return domain, "Under skip_missing each pair is compared on other positions.", False
+        if topic is not RANGE and not setting.defined_only:
+            return domain, "A pair may have no position left, and so no value. Use defined_only=True.", False
+        return domain, "skip_missing gives each pair a shorter pair.", True
+    if name in REAL_COUNTS and domain == "binary":
+        return domain, f"On 0/1 vectors the counts of {name} are the plain ones.", True
+    if name == "fuzzy" and topic.of_counts and setting.defined_only:
+        return domain, "Under fuzzy one more position is many small ones, and may step over a pole.", False
+    if name == "weighted" and domain != "binary" and all(map(_weights_are_scales, trees)):
+        return domain, "Weighting a column is scaling it.", True
+    if name in ("fuzzy", "weighted"):
+        degrees = set(map(_degree_in_repeats, trees))
+        scales = degrees == {0} or (None not in degrees and topic.ignores_scale)
+        if not scales or (name == "fuzzy" and domain == "real"):
+            return domain, f"No rule carries this proof through {name}.", False
+        return domain, f"{name} repeats positions, in units small enough for any rational numbers.", True
+    after: Domain = domain if name == "on" else "binary" if name in ("presence", "nominal") else "real"
+    after = "nonnegative" if name == "proportions" else after
+    return after, f"{name} turns each row into another row, whatever it was given or fitted on.", True
+
+
+def _weights_are_scales(tree: Node) -> bool:
+    return not uses_counts(tree) and "n" not in tree.reads and entry_degree(tree) is not None
+
+
+def _degree_in_repeats(tree: Node) -> Fraction | None:
+    """k, if repeating every position t times multiplies the value by t^k."""
+    reductions = [node for node in walk(tree) if node.op in REDUCTIONS]
+    inner = (part for node in reductions for part in walk(node.args[0]))
+    if any(part.op is Op.SUM or part is N or uses_counts(part) for part in inner):
+        return None
+    sizes = [node for node in walk(tree) if node.op is Op.VARIABLE and node.value in (*COUNTS, "n")]
+    # `degree` counts powers of x. So x stands for what grows with the repeats, and n for what does not.
+    stand_ins = dict.fromkeys(sizes, X) | {node: X if node.op is Op.SUM else N for node in reductions}
+    return degree(substitute(tree, stand_ins))
