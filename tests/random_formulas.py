@@ -22,6 +22,26 @@ TRANSCENDENTAL = {
     "P": (*ALGEBRAIC["P"], "log(1 + P)", "exp(-P)", "atan(P)", "tanh(P)", "(P^1.5)", "acos(1/(1 + P))"),
     "S": (*ALGEBRAIC["S"], "log(P)", "(P*log2(P))", "atan(S)", "cos(atan(P))", "sqrt(S)"),
 }
+HYPERBOLIC = {
+    "P": (
+        *RATIONAL["P"],
+        "log1p(P)",
+        "asinh(P)",
+        "acosh(1 + P)",
+        "erf(P)",
+        "cosh(P/(1 + P))",
+        "(-expm1(-P))",
+    ),
+    "S": (
+        *RATIONAL["S"],
+        "asinh(S)",
+        "erf(S)",
+        "sinh(P/(P + P))",
+        "atanh(1/(1 + P))",
+        "log1p(S)",
+        "acosh(P)",
+    ),
+}
 STEEP = {
     "P": (
         "(P + P)",
@@ -41,20 +61,21 @@ STEEP = {
 }
 CONSTANTS = (1, 4, 7)
 FAMILIES = {"rational": RATIONAL, "algebraic": ALGEBRAIC, "transcendental": TRANSCENDENTAL}
+ALL_FAMILIES = FAMILIES | {"hyperbolic": HYPERBOLIC}
 
 ENTRY_PARTS = ("x", "y", "(x + y)", "(x*y)", "abs(x - y)", "((x - y)^2)", "min(x, y)", "max(x, y)")
 NESTED_TERMS = ("abs(x/sum(x) - y/sum(y))", "((x - mean(x))^2)", "(x*y/(1 + max(x)))", "(y > mean(y))")
 
 
 def binary_formula(seed, family="transcendental", depth=3):
-    """A formula in the counts, from one of FAMILIES."""
+    """A formula in the counts, from one of ALL_FAMILIES."""
     random = Random(f"binary {family} {seed}")
-    return _grow(random, FAMILIES[family], "S", depth, lambda: random.choice(COUNT_SUMS))
+    return _grow(random, ALL_FAMILIES[family], "S", depth, lambda: random.choice(COUNT_SUMS))
 
 
 def numeric_formula(seed, family="transcendental", depth=2):
     """A formula in up to three reductions, for vectors without negative entries."""
-    random, patterns = Random(f"numeric {family} {seed}"), FAMILIES[family]
+    random, patterns = Random(f"numeric {family} {seed}"), ALL_FAMILIES[family]
 
     def reduction():
         if random.random() < 0.15:

@@ -105,7 +105,7 @@ def _is_zero(constant: Node) -> bool:
     if constant.size > _LARGEST_SIMPLIFIED:
         return False
     # SymPy signs parts in floats, and would never end on a sum with exp(-1e9) in it.
-    if any(abs(abs(ball(part, 256)).log()) > MAX_CONSTANT_BITS for part in walk(constant)):
+    if any(map(_is_astronomical, walk(constant))):
         return False
     expr = to_sympy(constant)
     if expr == 0 or sympy.expand(sympy.expand_log(expr.as_numer_denom()[0], factor=True)) == 0:
@@ -113,6 +113,14 @@ def _is_zero(constant: Node) -> bool:
     with suppress(sympy.polys.polyerrors.BasePolynomialError, NotImplementedError):
         return bool(expr.is_algebraic and sympy.minimal_polynomial(expr).is_Symbol)
     return False
+
+
+def _is_astronomical(part: Node) -> bool:
+    """In size, or in its distance from the limit that a function nears exponentially."""
+    tails = part.op.tails if isinstance(part.op, Function) else ()
+    is_exponential = any(tail and tail.pace == "exponential" for tail in tails)
+    exponent = ball(part.args[0], 256) if is_exponential else abs(ball(part, 256)).log()
+    return bool(abs(exponent) > MAX_CONSTANT_BITS)
 
 
 def ball(constant: Node, precision: int) -> Any:

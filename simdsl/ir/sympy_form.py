@@ -88,6 +88,8 @@ def apply(node: Node, args: list[Expr]) -> Expr:
         names = [node.value.array.name] if node.value.array else node.value.columns
         extras = (sympy.Integer(name) if isinstance(name, int) else sympy.Symbol(name) for name in names)
         return sympy.Function(node.value.name)(*args, *extras)
+    if isinstance(node.op, Function) and args[0].has(sympy.zoo):
+        return sympy.nan  # SymPy would keep the call, and fail when asked for its sign.
     if node.op is SQRT and _count_roots(args[0]) > _MOST_INNER_ROOTS:
         return sympy.Pow(args[0], sympy.S.Half, evaluate=False)
     try:

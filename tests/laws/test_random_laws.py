@@ -4,10 +4,12 @@ import pytest
 
 import simdsl as sd
 from tests.laws.laws import WITH_ZEROS, Laws, every_table
-from tests.random_formulas import FAMILIES, binary_formula, numeric_formula
+from tests.random_formulas import ALL_FAMILIES, binary_formula, numeric_formula
 
 
-@pytest.mark.parametrize("text", [binary_formula(seed, family) for family in FAMILIES for seed in range(15)])
+@pytest.mark.parametrize(
+    "text", [binary_formula(seed, family) for family in ALL_FAMILIES for seed in range(15)]
+)
 def test_binary(text):
     laws = Laws(sd.measure(text))
     for X, Y in every_table(4):
@@ -15,7 +17,11 @@ def test_binary(text):
     assert laws.undecided < laws.pairs / 2
 
 
-@pytest.mark.parametrize("text", [numeric_formula(seed, family) for family in FAMILIES for seed in range(10)])
+NUMERIC = [numeric_formula(seed, family) for family in ALL_FAMILIES for seed in range(10)]
+NO_TERM_AT_EQUAL_ENTRIES = "S/(S*sum((x - mean(x))^2)) where S = mean(cosh((x/(x - y)^2)/(1 + abs(x - y)/x)))"
+
+
+@pytest.mark.parametrize("text", [*NUMERIC, NO_TERM_AT_EQUAL_ENTRIES])
 def test_numeric(text):
     laws = Laws(sd.measure(text))
     laws.allow_refusing_two_zero_vectors()

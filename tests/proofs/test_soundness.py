@@ -20,7 +20,7 @@ from simdsl.proofs.signs.inequality import is_never_negative
 from simdsl.proofs.verdict import Verdict
 from tests import oracle
 from tests.proofs.asking import prove
-from tests.random_formulas import FAMILIES, binary_formula
+from tests.random_formulas import ALL_FAMILIES, FAMILIES, binary_formula
 
 SMALL = [table for table in product(range(4), repeat=4) if any(table)]
 LARGE = (10 ** np.random.default_rng(0).uniform(-1, 4, (60, 4))).astype(int).clip([0, 0, 0, 1]).tolist()
@@ -47,7 +47,7 @@ def table_of(example, pair=(0, 1)):
     return [entries[kind] for kind in ((1, 1), (1, 0), (0, 1), (0, 0))]
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", ALL_FAMILIES)
 def test_comparisons(family):
     outcomes = []
     for seed in range(25):
