@@ -1,6 +1,6 @@
 """Questions that are answered by a description: limits, discrimination, and what a measure is.
 
-Each runs in the worker and yields ever fuller answers, so the last one before the timeout is kept.
+Each is an anytime algorithm that runs in the worker: its last answer before the timeout is kept.
 """
 
 from collections.abc import Callable, Iterable, Mapping

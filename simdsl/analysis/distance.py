@@ -32,22 +32,20 @@ def to_distance(measure: Definition) -> Definition:
 
 def _exponent(tree: Node) -> Node | None:
     """The u of exp(u), under the same views."""
-    if _keeps_value(tree) and (inner := _exponent(tree.args[0])):
-        is_repeated = tree.op is Op.REQUIRES and tree.value.domain in _domains(inner)
+    if _is_transparent(tree) and (inner := _exponent(tree.args[0])):
+        required = [need.domain for need in needs_of(inner) if not need.views]
+        is_repeated = tree.op is Op.REQUIRES and tree.value.domain in required
         return inner if is_repeated else tree.with_args(inner, *tree.args[1:])
     return tree.args[0] if tree.op is EXP else None
 
 
-def _domains(tree: Node) -> list[str]:
-    return [need.domain for need in needs_of(tree) if not need.views]
-
-
-def _keeps_value(tree: Node) -> bool:
+def _is_transparent(tree: Node) -> bool:
+    """Whether it acts on the data alone, and so commutes with any function of the value."""
     return tree.op is Op.REQUIRES or (tree.op is Op.VIEW and tree.value.name != "rescale")
 
 
 def _negated(tree: Node) -> Node:
     """It cancels a leading minus sign, so that the text reads well."""
-    if tree.op in (Op.MUL, Op.DIV) or _keeps_value(tree):
+    if tree.op in (Op.MUL, Op.DIV) or _is_transparent(tree):
         return tree.with_args(_negated(tree.args[0]), *tree.args[1:])
     return tree.args[0] if tree.op is Op.NEG else number(-tree.value) if tree.op is Op.NUMBER else -tree

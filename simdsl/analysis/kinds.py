@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from simdsl.checker.setting import Setting
 from simdsl.data.dataset import Dataset
 from simdsl.errors import FormulaError
 from simdsl.ir.tree import uses_vectors
@@ -15,7 +16,6 @@ from simdsl.measures.definition import Definition
 
 if TYPE_CHECKING:
     from simdsl.analysis.direction import Direction
-    from simdsl.checker.setting import Setting
 
 STATE_THE_KIND = 'Say so with kind="similarity" or kind="distance" (--kind).'
 

@@ -1,6 +1,5 @@
 """Where float64 gives one value to pairs whose exact values differ."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
@@ -33,7 +32,7 @@ class Saturation(NamedTuple):
 
 
 def saturation(tree: Node) -> list[Saturation]:
-    """Found on a ladder of pairs from unlike to like, with the code that evaluation runs."""
+    """Found on a sweep of pairs from unlike to like, with the code that evaluation runs."""
     if uses_counts(tree):
         shared = np.arange(1.0, _STEPS)
         tables = [2 * shared, _STEPS - shared, _STEPS - shared, np.full_like(shared, 2 * _STEPS)]
@@ -46,28 +45,25 @@ def saturation(tree: Node) -> list[Saturation]:
     return _flat_ends(in_one_count, str(transfer.core), sizes, [sizes, *np.ones((3, _STEPS))])
 
 
-def _flat_ends(tree: Node, variable: str, ladder: Any, tables: list[Any]) -> list[Saturation]:
+def _flat_ends(tree: Node, variable: str, sweep: Any, tables: list[Any]) -> list[Saturation]:
     if parameters_of(tree):
         return []
-    values = (
-        recompute(to_program(tree, counts=True), count_pairs(*tables)).floats().reshape(np.shape(tables[0]))
-    )
+    values = recompute(to_program(tree, counts=True), count_pairs(*tables)).floats().ravel()
 
     def exact(step: int) -> Any:
         counts = {count: Fraction(column[step]) for count, column in zip((A, B, C, D), tables, strict=True)}
         return evaluate(Setting().resolved(tree), {**counts, N: sum(counts.values(), Fraction())})
 
+    def differ(first: int, second: int) -> bool:
+        with suppress(Undecided):
+            return not is_undefined(exact(first)) and compare(exact(first), exact(second)) != 0
+        return False
+
     found = []
     steps = np.arange(len(values))
     for side, inward, rounding in (("above", steps[::-1], ROUND_CEILING), ("below", steps, ROUND_FLOOR)):
         run = inward[np.logical_and.accumulate(values[inward] == values[inward[0]])]
-        if len(run) >= _SHORTEST_RUN and _differ(exact, run[-1], run[-2]):
-            edge = float(Context(prec=2, rounding=rounding).create_decimal(repr(float(ladder[run[-1]]))))
+        if len(run) >= _SHORTEST_RUN and differ(run[-1], run[-2]):
+            edge = float(Context(prec=2, rounding=rounding).create_decimal(repr(float(sweep[run[-1]]))))
             found.append(Saturation(variable, side, edge, float(values[run[0]])))  # type: ignore[arg-type]
     return found
-
-
-def _differ(exact: Callable[[int], Any], first: int, second: int) -> bool:
-    with suppress(Undecided):
-        return not is_undefined(exact(first)) and compare(exact(first), exact(second)) != 0
-    return False

@@ -41,7 +41,7 @@ def check(measure: Definition, name: str, setting: Setting, timeout: float) -> V
 def check_directed(
     measure: Definition, name: str, kind: Kind | None, setting: Setting, timeout: float
 ) -> Verdict:
-    """A measure of the other kind than the property is meant for is turned round, to 1 - S or -D.
+    """A measure of the other kind than the property is meant for is replaced by 1 - S or -D.
 
     With `root_` before its name, it is asked of the square root of that.
     """
@@ -85,7 +85,7 @@ def require_property(name: str, names: Collection[str]) -> None:
 
 
 def _sides(claim: Definition) -> dict[str, Definition]:
-    """The formulas that a plain comparison sets side by side; else the claim itself, worth 1 or 0."""
+    """The operands of a plain comparison, by their names in Python; else the claim itself, as 1 or 0."""
     syntax = parse(claim.text)
     if syntax.kind != "comparison" or claim.values:
         return {"claim": claim}
@@ -107,12 +107,12 @@ def _decided(
     verdict = ask(
         question, setting, offer, timeout=timeout, otherwise=unknown(no_answer(checked_timeout(timeout)))
     )
-    calls = _pasteable(verdict.example, measures, setting) if verdict.example else ()
+    calls = _reproduction(verdict.example, measures, setting) if verdict.example else ()
     return replace(verdict, claim=claim, scope=str(setting), calls=calls)
 
 
-def _pasteable(example: Example, measures: Mapping[str, Definition], setting: Setting) -> tuple[str, ...]:
-    """The last line gives each measure on each pair that the failure turns on."""
+def _reproduction(example: Example, measures: Mapping[str, Definition], setting: Setting) -> tuple[str, ...]:
+    """Python that shows the counterexample. Its last line gives each measure on each pair."""
     lines = [] if example.shows_in_floats else [_ONLY_EXACT]
     names = example.names
     has_views = any(measure.is_composed for measure in measures.values())

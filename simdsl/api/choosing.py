@@ -7,7 +7,7 @@ from typing import Any, Literal
 from simdsl.analysis.atlas import checked_properties
 from simdsl.analysis.kinds import require_kind
 from simdsl.analysis.worker import DEFAULT_TIMEOUT, checked_timeout
-from simdsl.api.measure import as_measure
+from simdsl.api.measure import Measure, as_measure
 from simdsl.choose import comparison, selection
 from simdsl.choose.candidates import Grid, line_up
 from simdsl.choose.data_traits import DataTraits
@@ -15,7 +15,7 @@ from simdsl.choose.folds import deal, split_off
 from simdsl.data.inputs import as_dataset
 from simdsl.errors import FormulaError, whole_number
 from simdsl.language.entry import Domain
-from simdsl.measures.definition import Definition, LibrarySource, Measures, by_name
+from simdsl.measures.definition import LibrarySource, Measures, by_name
 from simdsl.present.results.of_compare import Comparison
 from simdsl.present.results.of_select import Selection
 from simdsl.runtime.matrix import Progress
@@ -51,7 +51,7 @@ def compare(
     seed, k = whole_number("seed", seed, 0), None if k is None else whole_number("k", k, 1)
     rows = None if data is None else as_dataset(data, universe=universe)
     found = comparison.compare(given, rows, k, queries, seed, domain, timeout, threads, progress)
-    return Comparison.of(replace(found, measures={name: as_measure(m) for name, m in found.measures.items()}))
+    return Comparison.of(found)
 
 
 def select(
@@ -104,13 +104,13 @@ def select(
     return Selection.of(replace(found, results=tuple(results)))
 
 
-def _to_compare(measures: Measures, library: LibrarySource) -> dict[str, Definition]:
+def _to_compare(measures: Measures, library: LibrarySource) -> dict[str, Measure]:
     if isinstance(measures, str) or not isinstance(measures, Iterable):
         raise FormulaError(
             'compare takes a list of measures, such as ["jaccard", "dice"], or a dict of them.'
         )
     listed = measures if isinstance(measures, Mapping) else list(measures)
-    named = by_name(listed, library)
+    named = {name: as_measure(given) for name, given in by_name(listed, library).items()}
     for measure in named.values():
         measure.require_values()
         require_kind(measure)

@@ -203,9 +203,8 @@ class Measure(Definition):
         _require_distances(self, kind)
         x = as_dataset(X, universe=universe)
         require_apart(out, x)
-        return evaluation.matrix_of(self, x, None, engine, threads, progress, len(x) ** 2 // 2).pdist(
-            out, dtype
-        )
+        matrix = evaluation.matrix_of(self, x, None, engine, threads, progress, len(x) ** 2 // 2)
+        return matrix.pdist(out, dtype)
 
     def paired(
         self,
@@ -274,9 +273,8 @@ class Measure(Definition):
         from simdsl.present.results.of_proofs import Verdict
 
         verdicts.require_property(name, PROPERTIES)
-        return Verdict.of(
-            verdicts.check(self, name, setting_of([self], assume, domain, defined_only), timeout)
-        )
+        setting = setting_of([self], assume, domain, defined_only)
+        return Verdict.of(verdicts.check(self, name, setting, timeout))
 
     def range(
         self,
@@ -377,9 +375,8 @@ class Measure(Definition):
         from simdsl.analysis.descriptions import identify
         from simdsl.present.results.of_explain import Identification
 
-        return Identification.of(
-            identify(self, domain is None, inf, setting_of([self], assume, domain), timeout)
-        )
+        setting = setting_of([self], assume, domain)
+        return Identification.of(identify(self, domain is None, inf, setting, timeout))
 
     def explain(
         self, *, assume: Assumptions = None, domain: Domain | None = None, timeout: float = DEFAULT_TIMEOUT
@@ -388,9 +385,8 @@ class Measure(Definition):
         from simdsl.analysis.explanation import explain
         from simdsl.present.results.of_explain import Explanation
 
-        return Explanation.of(
-            explain(self, setting_of([self], assume, domain), domain is None, timeout, format_latex_tree)
-        )
+        setting = setting_of([self], assume, domain)
+        return Explanation.of(explain(self, setting, domain is None, timeout, format_latex_tree))
 
     # New measures
 

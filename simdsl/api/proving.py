@@ -59,6 +59,5 @@ def equivalent(
     if fixed not in ("x", "y", None):
         raise FormulaError(f"fixed must be 'x', 'y' or None, not {fixed!r}.")
     m1, m2 = as_definition(first, library), as_definition(second, library)
-    return Verdict.of(
-        verdicts.equivalent(m1, m2, fixed, setting_of([m1, m2], assume, domain, defined_only), timeout)
-    )
+    setting = setting_of([m1, m2], assume, domain, defined_only)
+    return Verdict.of(verdicts.equivalent(m1, m2, fixed, setting, timeout))

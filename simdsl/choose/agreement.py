@@ -124,7 +124,7 @@ class Scores(Ranker):
 
 
 class Ranking:
-    """Each array has a line for each query, and a column for each row."""
+    """Each array is queries by rows."""
 
     def __init__(self, scores: Floats, order: Indices, is_new: Flags, query_rows: Indices, k: int) -> None:
         """`is_new` tells which places of the order start a level."""
@@ -204,7 +204,7 @@ class Disagreement:
 
 @dataclass
 class Totals:
-    """Summed over the queries."""
+    """The agreement of each two measures, summed over the queries."""
 
     k: int
     moments: dict[Pair, Floats] = field(default_factory=dict)

@@ -27,7 +27,7 @@ from simdsl.language.entry import Domain
 from simdsl.measures.composition import U, V, combined
 from simdsl.measures.definition import Definition
 from simdsl.proofs.verdict import Verdict
-from simdsl.runtime.array_types import Floats, Indices
+from simdsl.runtime.array_types import Indices
 from simdsl.runtime.evaluation import fitted, needs_fit
 from simdsl.runtime.matrix import Progress
 
@@ -113,7 +113,7 @@ def compare(
     if data is None:
         setting = setting_of(list(given.values()), domain=domain)
         domain = setting.domain
-        rows, source = _made_up(domain, setting.narrower, random)
+        rows, source = _synthetic(domain, setting.narrower, random)
     else:
         rows = data
         if len(rows) < 2:
@@ -147,16 +147,14 @@ def compare(
     sharpest = {members.first: _sharpest(members, scorers, trial, blurred) for members in grouping.classes}
     found = survey({name: scorers[name] for name in sharpest.values()}, asked, k, threads, progress)
     stands_for = {name: sharpest[members.first] for members in grouping.classes for name in members}
-    skipped |= {
-        name: found.undefined[runner] for name, runner in stands_for.items() if runner in found.undefined
-    }
+    skipped |= {name: found.undefined[ran] for name, ran in stands_for.items() if ran in found.undefined}
     usable = {name: measure for name, measure in usable.items() if name not in skipped}
     _require_some(usable, skipped)
 
     n_queries = int(asked.weights.sum())
     agreement, overlap = _tables(found, {name: stands_for[name] for name in usable}, n_queries, len(rows))
     scores = pd.DataFrame({name: samples[name] for name in usable})
-    means = {name: scorers[name].unit_mean(threads) for name in usable}
+    means = {name: mean for name in usable if (mean := scorers[name].unit_mean(threads)) is not None}
     disagreements = [
         one for pair, worst in found.disagreements.items() if usable.keys() >= set(pair) for one in worst
     ]
@@ -191,8 +189,8 @@ def _checked_domain(data: Dataset, asked: Domain | None) -> Domain:
     return asked or narrowest
 
 
-def _made_up(domain: Domain, narrower: frozenset[str], random: np.random.Generator) -> tuple[Dataset, str]:
-    """For want of data. Numeric measures get random points, as on 0/1 vectors many rank alike."""
+def _synthetic(domain: Domain, narrower: frozenset[str], random: np.random.Generator) -> tuple[Dataset, str]:
+    """Rows for when there is no data. Numeric measures get random ones, as many rank alike on 0/1 rows."""
     shape = 2**_DEFAULT_WIDTH, _DEFAULT_WIDTH
     if domain == "binary":
         points = np.array(list(product((0, 1), repeat=_DEFAULT_WIDTH)))
@@ -210,19 +208,15 @@ def _made_up(domain: Domain, narrower: frozenset[str], random: np.random.Generat
 def _queries(data: Dataset, wanted: int | str | None, random: np.random.Generator) -> Queries:
     if wanted is None:
         wanted = max(_LEAST_QUERIES, _MOST_EXACT_ROWS**2 // len(data))
-    count = (
-        len(data) if wanted == "all" else min(whole_number("queries, unless 'all',", wanted, 2), len(data))
-    )
-    rows = np.arange(count) if count == len(data) else np.sort(random.choice(len(data), count, replace=False))
-    return Queries(data, rows, np.ones(count))
+    count = len(data) if wanted == "all" else whole_number("queries, unless 'all',", wanted, 2)
+    rows = np.arange(len(data)) if count >= len(data) else random.choice(len(data), count, replace=False)
+    return Queries(data, np.sort(rows), np.ones(len(rows)))
 
 
 def _orbit_queries(cube: Dataset) -> Queries:
     """One query for each orbit under permutations of the columns, which only a view tells apart."""
-    sizes = range(cube.width + 1)
-    return Queries(
-        cube, 2 ** np.array(sizes) - 1, np.array([comb(cube.width, size) for size in sizes], float)
-    )
+    ones = np.arange(cube.width + 1)
+    return Queries(cube, 2**ones - 1, np.array([comb(cube.width, count) for count in ones], float))
 
 
 def _pairs(queries: Queries, random: np.random.Generator) -> tuple[Indices, Indices]:
@@ -266,34 +260,30 @@ def _tables(
         if (one, other) in found.moments:
             moments[..., i, j] = moments[..., j, i] = found.moments[one, other]
     mean, square = moments / n_queries
-    margin = _margin(np.maximum(square - mean**2, 0), n_queries, n_rows)
+    margin = np.zeros_like(mean)
+    if n_queries < n_rows:
+        from scipy.special import stdtrit
+
+        # Student's 95% interval, with the finite population correction.
+        variance = np.maximum(square - mean**2, 0) / (n_queries - 1) * (1 - n_queries / n_rows)
+        margin = stdtrit(n_queries - 1, 0.975) * np.sqrt(variance)
     ends = np.stack([mean, mean - margin, mean + margin], axis=1).clip(0, 1)
     return [[pd.DataFrame(table, names, names) for table in three] for three in ends]
 
 
-def _margin(variance: Floats, n_queries: int, n_rows: int) -> Floats:
-    """Half of Student's 95% interval, for queries drawn without replacement."""
-    if n_queries == n_rows:
-        return np.zeros_like(variance)
-    from scipy.special import stdtrit
-
-    error = np.sqrt(variance / (n_queries - 1) * (1 - n_queries / n_rows))
-    return np.asarray(stdtrit(n_queries - 1, 0.975) * error)
-
-
 def _severities(
     measures: Mapping[str, Definition],
-    unit_means: Mapping[str, float | None],
+    unit_means: Mapping[str, float],
     scores: pd.DataFrame,
     domain: Domain,
     budget: TimeBudget,
 ) -> Iterator[Severity]:
-    """Those whose scores lie in [0, 1], from the lowest mean up. Other scales cannot be set side by side."""
+    """Of the measures in `unit_means`, from the lowest mean up. Only scores in [0, 1] share a scale."""
 
     def as_similarity(name: str, value: Any) -> Any:
         return value if kind_of(measures[name]) == "similarity" else 1 - value
 
-    means = {name: as_similarity(name, mean) for name, mean in unit_means.items() if mean is not None}
+    means = {name: as_similarity(name, mean) for name, mean in unit_means.items()}
     order = sorted(means, key=lambda name: round(means[name], 12)) if len(means) > 1 else []
     values = {name: as_similarity(name, scores[name]) for name in order}
     for place, name in enumerate(order):

@@ -45,3 +45,18 @@ def test_a_kind_that_arithmetic_implies_is_not_the_users_word():
     with pytest.raises(sd.FormulaError, match="is a similarity"):
         implied.pdist(np.eye(3))
     assert len(sd.measure(implied, kind="similarity").pdist(np.eye(3))) == 3
+
+
+def test_an_operand_is_bracketed_only_where_its_place_needs_it():
+    entry, total, local = map(sd.measure, ["jaccard", "a + b", "u*u where u = b"])
+    texts = {
+        "a + b + (a + b)": total + total,
+        "a + b - jaccard": total - entry,
+        "jaccard*(a + b)": entry * total,
+        "(-2)^jaccard": (-2) ** entry,
+        "-(jaccard)": -entry,
+        "abs(u*u where u = b)": abs(local),
+        "1 - (u*u where u = b)": 1 - local,
+        "defined((a + b), 0) - (-1)": sd.measure(total, undefined=0) - -1,
+    }
+    assert [measure.text for measure in texts.values()] == list(texts)

@@ -82,7 +82,7 @@ class Identification(Mapping[str, Match]):
 def identify(
     tree: Node, library: Library, any_domain: bool, patience: float, setting: Setting
 ) -> Iterator[Identification]:
-    """Ever fuller answers. After about `patience` seconds of work, the rest stay undecided."""
+    """An anytime search: each answer extends the last. It stops after about `patience` processor seconds."""
     waiting = lookalikes(tree, setting, library, any_domain=any_domain)
     found = Identification((), tuple(candidate.name for candidate in waiting))
     yield found
@@ -119,6 +119,7 @@ def _difficulty(candidate: Lookalike) -> tuple[bool, int]:
 
 
 def _match(tree: Node, candidate: Lookalike, setting: Setting) -> tuple[Match | None, bool]:
+    """Proved on all pairs, or else where both are defined; and whether the question is decided."""
     for scope in (setting, replace(setting, defined_only=True)):
         if scope.defined_only and not all(
             is_typically_defined(side, scope) for side in (tree, candidate.tree)
@@ -138,6 +139,7 @@ def _match(tree: Node, candidate: Lookalike, setting: Setting) -> tuple[Match | 
 
 
 def _through(stand_in: Node, first: Match, candidate: Lookalike, setting: Setting) -> Match | None:
+    """By transitivity, from the formula's `first` match, whose tree is `stand_in`."""
     if not free_parameters([stand_in, candidate.tree, *setting.pair_conditions]):
         setting = replace(setting, positive=(), conditions=())
     second, _ = _match(stand_in, candidate, setting)

@@ -1,6 +1,6 @@
 """The screen: how two measures order a sample of pairs. It spares the provers work, and proves nothing.
 
-Values come as a line for each query x. To compare all pairs together, a caller makes one line of them.
+Arrays of values have a row for each query x. To rank all pairs together, a caller flattens them.
 """
 
 from collections.abc import Mapping, Sequence
@@ -58,12 +58,12 @@ def probe_rows(domain: Domain) -> Dataset:
 
 
 def trial_values(tree: Node, setting: Setting) -> dict[Node, float]:
-    """Values for the free parameters that bear no relation to each other, if the setting admits them."""
+    """Generic values for the free parameters, if the setting admits such; else any that it admits."""
     names = sorted({*setting.positive, *free_parameters([tree, *setting.conditions])})
-    odd: list[Assignment] = [
+    generic: list[Assignment] = [
         {name: scale * Fraction(37 + 12 * i**2, 101) for i, name in enumerate(names)} for scale in (1, 5)
     ]
-    values = [*admitted(setting, odd), *assignments(setting, tree)[::-1], odd[0]][0] if names else {}
+    values = [*admitted(setting, generic), *assignments(setting, tree)[::-1], generic[0]][0] if names else {}
     return {parameter(name): float(value) for name, value in values.items()}
 
 
@@ -75,7 +75,7 @@ def alike(tree: Node, others: Sequence[Node], setting: Setting, *, fixed_x: bool
 
 
 def likeness(u: Array, v: Array) -> Likeness | None:
-    """What is worth trying to prove. v must be finite wherever u is."""
+    """The relation that the sample suggests. v must be finite wherever u is."""
     finite = np.isfinite(u)
     if finite.sum() < LEAST_PAIRS or not np.isfinite(v[finite]).all():
         return None
@@ -105,7 +105,7 @@ def has_lost_step(u: Array, v: Array) -> bool:
 
 
 def _steps(u: Array, v: Array, tolerance: Tolerance) -> tuple[Array, Array, Array]:
-    """For each step to the next greater u in a line: that u, whether it rises, and the sign of v's change."""
+    """For each step to the next greater u in a row: that u, whether it rises, and the sign of v's change."""
     u = np.where(np.isnan(v), np.nan, u)
     order = np.lexsort((v, u))
     u, v = np.take_along_axis(u, order, -1), np.take_along_axis(v, order, -1)

@@ -74,12 +74,8 @@ class Search:
         tie_break = tie_break_of(self.measure, rows.width, self.request.sign)
         if self.client is not None:
             return find_on_cluster(self.client, *search, tie_break, is_graph, self.threads, self.progress)
-        options: dict[str, Any] = {
-            "threads": self.threads,
-            "progress": self.progress,
-            "columns": self.columns,
-        }
-        return find_hits(*search, tie_break=tie_break, first_own=0 if is_graph else None, **options)
+        find = partial(find_hits, threads=self.threads, progress=self.progress, columns=self.columns)
+        return find(*search, tie_break=tie_break, first_own=0 if is_graph else None)
 
     def hits(self) -> Found:
         """All the batches, unless they would fill the memory."""
@@ -94,9 +90,8 @@ class Search:
                 # Refuse now what would fill the memory only after minutes.
                 sample, is_bounded = table[:: -(-len(table) // _SAMPLED_QUERIES)], True
                 trial = replace(self, queries=sample, progress=None, client=None).batches()
-                _require_room(
-                    sum(len(part.rows) for part in trial) * len(table) // len(sample), "An estimated"
-                )
+                n_sampled = sum(len(part.rows) for part in trial)
+                _require_room(n_sampled * len(table) // len(sample), "An estimated")
         return concatenated(parts)
 
 
