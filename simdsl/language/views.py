@@ -158,11 +158,11 @@ def _ignores_rotation(tree: Node) -> bool:
     """A sum does if its term is a quadratic form in x and y."""
     reductions = (node for node in walk(tree) if node.op in REDUCTIONS)
     return view_names(tree) <= {"quadratic", "whitened", "rescale", *PAIRINGS} and all(
-        node.op is Op.SUM and _Degrees()(node.args[0]) == 2 for node in reductions
+        node.op is Op.SUM and _PolynomialDegrees()(node.args[0]) == 2 for node in reductions
     )
 
 
-class _Degrees(Arithmetic[Fraction | None]):
+class _PolynomialDegrees(Arithmetic[Fraction | None]):
     """The degree in the entries of x and y, if a term is a homogeneous polynomial in them."""
 
     def operands(self, node: Node) -> tuple[Node, ...]:

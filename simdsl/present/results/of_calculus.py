@@ -89,7 +89,7 @@ def _values(cases: Sequence[tuple[str, Any]]) -> Listing:
 
 
 class Singularities(Dressed, point_behaviour.Singularities):
-    """The places where a formula, as written, divides by 0 or takes the logarithm of 0."""
+    """The places where a formula, as written, divides by 0 or meets a pole, such as log(0)."""
 
     def document(self) -> Table | str:
         rows = [(limit.place, limit.value, Limit.of(limit).nearby) for limit in self]
