@@ -17,7 +17,6 @@ _RATIONAL = (ARITHMETIC | TRUTHS) - {Op.POW}
 """The operations that keep rational numbers rational."""
 _ROUNDING = (Op.ADD, Op.MUL, Op.DIV, Op.POW)
 
-NAMED: dict[object, float] = {Op.PI: math.pi, Op.INF: math.inf, Op.NAN: math.nan}
 # The first part has 32 bits, so that its product with an exponent below 2^20 is exact.
 LOG_2, LOG_2_REST = float.fromhex("0x1.62e42feep-1"), 1.9082149292705877e-10
 

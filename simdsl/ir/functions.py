@@ -137,17 +137,18 @@ COS = define(Function(
     bounds=lambda u, f: [(2 - u * u, 2 * f)], touches_at=0,
 ))
 
+# From here on, a row has a name in Python only for its optional vector form in the LLVM back end.
 LOG2 = define(Function(
     "log2", "log2", domain=(0, inf), poles=(0,), slope=1, tails=(None, _CREEPS),
     inverse=lambda m, v: 2**v,
     definition=lambda m, u: m.log(u) / m.log(2),
 ))
-LOG10 = define(Function(
+define(Function(
     "log10", "log10", domain=(0, inf), poles=(0,), slope=1, tails=(None, _CREEPS),
     inverse=lambda m, v: 10**v,
     definition=lambda m, u: m.log(u) / m.log(10),
 ))
-TAN = define(Function(
+define(Function(
     "tan", "tan", parity="odd",
     inner_poles=lambda m, u: m.cos(u),
     inverse=lambda m, v: m.atan(v),
@@ -159,14 +160,14 @@ ATAN = define(Function(
     inverse=lambda m, v: m.tan(v),
     bounds=lambda u, f: [(f * f, u * u), (u * u, f * f * (1 + u * u))], touches_at=0,
 ))
-ASIN = define(Function(
+define(Function(
     "asin", "arcsin", aliases=("arcsin",), domain=(-1, 1), image=(-pi / 2, pi / 2), slope=1, parity="odd",
     inverse=lambda m, v: m.sin(v),
     definition=lambda m, u: 2 * m.atan(u / (1 + m.sqrt(1 - u**2))),
     bounds=lambda u, f: [(u * u, f * f)], touches_at=0,
     has_positive_series=True,
 ))
-ACOS = define(Function(
+define(Function(
     "acos", "arccos", aliases=("arccos",), domain=(-1, 1), image=(0, pi), slope=-1,
     inverse=lambda m, v: m.cos(v),
     definition=lambda m, u: m.pi / 2 - m.asin(u),
