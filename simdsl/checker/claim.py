@@ -37,15 +37,15 @@ class Claim:
     relation: Node
     """Over the symbols of the uses, and the parameters."""
     story: str = ""
-    """How vectors break it: a template for the values of the uses, and then those of `margins`."""
+    """The sentence on a counterexample. It is formatted with the values of the uses, then of `margins`."""
     words: str = ""
     """The relation, if words say it better than its formula."""
     margins: tuple[Node, ...] = ()
-    """The quantities that it turns on, if they are not the differences that the relation compares."""
+    """The quantities whose signs a proof reports. By default, the differences that the relation compares."""
     applies: Node | None = None
     """Where this is false, nothing is claimed. By default it is that every use has a value."""
     assumed: tuple[Pair, ...] = ()
-    """The pairs of which the assumptions on the data hold, if not those of the uses."""
+    """Overrides `pairs`, which are by default those of the uses."""
 
     @property
     def goal(self) -> str:
@@ -61,7 +61,7 @@ class Claim:
 
     @property
     def pairs(self) -> tuple[Pair, ...]:
-        """Those of which the assumptions on the data hold."""
+        """The pairs that the assumptions on the data apply to."""
         return self.assumed or tuple(dict.fromkeys(use.pair for use in self.uses))
 
     @property

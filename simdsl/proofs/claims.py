@@ -43,7 +43,7 @@ class Triangle(Claim):
 
 
 class QuadraticForm(Claim):
-    """One form stands for all: a proof must show that the kernel is psd, and a search chooses the weights."""
+    """That the kernel is psd. A proof covers all weights, and a search chooses those that refute it."""
 
     @classmethod
     def of(cls, tree: Node, weights: Sequence[int] = (1, -2, 1)) -> Self:

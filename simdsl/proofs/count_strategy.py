@@ -23,11 +23,10 @@ from simdsl.proofs.binary.equivalence import OrderProblem
 from simdsl.proofs.binary.layouts import layout_for
 from simdsl.proofs.binary.links import with_link
 from simdsl.proofs.binary.monotone import OneMoreProblem
-from simdsl.proofs.binary.parameters import as_sympy, premises, shortest
+from simdsl.proofs.binary.parameters import always, as_sympy, shortest
 from simdsl.proofs.binary.problem import CountProblem
 from simdsl.proofs.binary.through_metric import TriangleProblem
 from simdsl.proofs.claims import OneMore, SameOrder, Triangle
-from simdsl.proofs.signs.proof import is_proved
 from simdsl.proofs.signs.region import parameter_unknowns
 from simdsl.proofs.signs.steps import PRIMES
 from simdsl.proofs.verdict import Verdict, unknown
@@ -39,7 +38,7 @@ _PROBLEMS: dict[type[Claim], type[CountProblem[Any]]] = {
 }
 _MOST_TURNS = 8
 _NOT_FOUND = "No counterexample was found among small, large and lopsided tables"
-_MAY_RAISE = (
+_MAY_BE_UNDEFINED = (
     "The claim holds wherever its formulas have values. But one may have none on some pairs, not even as a "
     "limit. Pass defined_only=True to leave those out."
 )
@@ -57,7 +56,7 @@ class CountStrategy:
     )
 
     def __init__(self, claims: Iterable[Claim]) -> None:
-        self.claims = [part for claim in claims for part in _prepared(claim)]
+        self.claims = [part for claim in claims for part in _split(claim)]
 
     def attempt(self, setting: Setting) -> Verdict | Counterexample:
         """A proof for all parameters, a counterexample for some, or "unknown"."""
@@ -75,8 +74,8 @@ class CountStrategy:
         if unproved:
             return unknown(f"{_NOT_FOUND}, and no proof that {', or that '.join(unproved)}.")
         steps = [step for proof in proofs for step in proof.steps]
-        if not setting.defined_only and any(_may_raise(claim, setting) for claim in self.claims):
-            return unknown(_MAY_RAISE, *steps)
+        if not setting.defined_only and any(_may_be_undefined(claim, setting) for claim in self.claims):
+            return unknown(_MAY_BE_UNDEFINED, *steps)
         kept = (step for place, step in enumerate(steps) if step != PRIMES or steps.index(step) == place)
         return replace(proofs[0], steps=tuple(kept))
 
@@ -105,9 +104,9 @@ class CountStrategy:
         unknowns, condition = parameter_unknowns(setting, (u for c in self.claims for u in c.trees)), ONE
         for turn in range(_MOST_TURNS):
             before = condition
-            for needed, reason in problem_of(found.claim, setting).necessities(found.example, turn):
+            for needed, reason in problem_of(found.claim, setting).necessary_conditions(found.example, turn):
                 with suppress(TooHard):
-                    if not is_proved(implies(every(premises(setting), condition), needed), unknowns):
+                    if not always(implies(condition, needed), setting, unknowns):
                         condition = shortest(every(condition, needed), setting, unknowns)
                         steps.append(_format_necessity(reason, condition))
                 if condition is ZERO:
@@ -134,19 +133,20 @@ class CountStrategy:
         return verdict.status == "refuted"
 
 
-def _prepared(claim: Claim) -> list[Claim]:
-    """A conjunction goes a part at a time. Assumptions are about (x, y), and not about (y, x) or (x, x)."""
+def _split(claim: Claim) -> list[Claim]:
+    """One claim for each conjunct. Assumptions are about (x, y), and not about (y, x) or (x, x)."""
     assumed = tuple(dict.fromkeys([XY, *(pair for pair in claim.pairs if pair[0] < pair[1])]))
     parts = [claim.relation] if claim.words else conjuncts(claim.relation)
     return [replace(claim, relation=part, assumed=assumed) for part in parts]
 
 
-def _may_raise(claim: Claim, setting: Setting) -> bool:
-    """A formula that can raise is proved only with `defined_only`."""
+def _may_be_undefined(claim: Claim, setting: Setting) -> bool:
+    """Whether a use may lack a value, even as a limit. The claim is then proved only with `defined_only`."""
     uses = [use for use in claim.uses if setting.facts(setting.resolved(use.tree)).may_be_undefined]
-    # Any pair that meets the assumptions can be (x, y). But (y, x) and (x, x) need not meet them.
-    pairs = [XY, *(use.pair for use in uses if claim.vector_count <= 2 and setting.pair_conditions)]
-    return not all(_has_value(use.tree, pair, setting) for use in uses for pair in pairs)
+    if claim.vector_count > 2:  # Any pair can stand for (x, y), but only some are under the assumptions.
+        free = replace(setting, pair_conditions=())
+        return not all(_has_value(use.tree, XY, setting if use.pair in claim.pairs else free) for use in uses)
+    return not all(_has_value(u.tree, u.pair if setting.pair_conditions else XY, setting) for u in uses)
 
 
 @lru_cache(maxsize=256)

@@ -25,9 +25,10 @@ SAME_ON_BITS = frozenset({"presence", *REAL_COUNTS})
 
 @dataclass(frozen=True)
 class Passage:
-    """The way from the data, through the views, to the formula inside."""
+    """A reduction of a question about the data to one about the formula inside the views."""
 
     setting: Setting
+    """What the formula inside ranges over."""
     steps: tuple[str, ...]
     obstacle: str | None
     """Why a proof does not carry back."""
@@ -90,7 +91,7 @@ def passage_to(parts: Sequence[Part], topic: Topic, setting: Setting) -> Passage
 def _through(
     view: View, domain: Domain, trees: Sequence[Node], topic: Topic, setting: Setting
 ) -> tuple[Domain, str, bool]:
-    """The rows that one view gives, why a proof carries back through it or does not, and which of the two."""
+    """The domain after one view, a reason, and whether a proof carries back through it."""
     name = view.name
     drops = name in ("on", "proportions") or (name == "presence" and domain != "binary")
     if topic.separates and (drops or (name == "weighted" and view.array and not view.array.numbers.all())):

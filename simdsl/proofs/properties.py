@@ -22,7 +22,7 @@ class Topic:
     ignores_scale: bool = False
     """It survives multiplying the measure by a positive number."""
     separates: bool = False
-    """It fails if different rows look the same."""
+    """It needs the identity of indiscernibles, so it fails if a view maps two rows to one."""
 
 
 COMPARISON, RANGE, RANKING = Topic(of_one_pair=True), Topic(of_one_pair=True), Topic()
@@ -50,15 +50,13 @@ class Property(Topic):
     of_terms: tuple[str, ...] = ()
     """A sum has it if each term has these. Terms that are never negative cannot give inf - inf."""
     ceiling: int | None = None
-    """What a sum must also be proved not to exceed."""
+    """An upper bound that a sum must also be proved to have."""
 
 
-def _positive(tree: Node) -> Claim:
-    return Claim((xy := Use(tree),), ge(xy.symbol, 0), "It is {0} at (x, y).")
-
-
-def _normalized(tree: Node) -> Claim:
-    return Claim((xy := Use(tree),), every(ge(xy.symbol, 0), le(xy.symbol, 1)), "It is {0} at (x, y).")
+def _nonnegative(tree: Node, ceiling: int | None = None) -> Claim:
+    value = (xy := Use(tree)).symbol
+    relation = ge(value, 0) if ceiling is None else every(ge(value, 0), le(value, ceiling))
+    return Claim((xy,), relation, "It is {0} at (x, y).")
 
 
 def _maximal(tree: Node) -> Claim:
@@ -86,12 +84,12 @@ PROPERTIES = {row.name: row for row in (
     ),
     Property(
         name="positive", sentence="is never negative", label="never negative", heading="Positive",
-        claims=lambda s: [_positive(s)],
+        claims=lambda s: [_nonnegative(s)],
         of_one_pair=True, ignores_scale=True, of_transfers=True, of_terms=("positive",),
     ),
     Property(
         name="normalized", sentence="lies in [0, 1]", label="within [0, 1]", heading="Normalized",
-        claims=lambda s: [_normalized(s)],
+        claims=lambda s: [_nonnegative(s, ceiling=1)],
         of_one_pair=True, of_transfers=True, of_terms=("positive",), ceiling=1,
     ),
     Property(

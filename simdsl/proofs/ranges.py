@@ -5,7 +5,7 @@ is a ray of tables. The exact value there is then proved to be a bound. Failing 
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import compress, islice, product
@@ -26,7 +26,7 @@ from simdsl.ir.sympy_form import Expr, is_small, to_sympy
 from simdsl.ir.tree import INF, NAN, ONE, ZERO, A, B, C, D, N, Node, number, parameters_of, substitute, walk
 from simdsl.limits.resolution import T, limit
 from simdsl.proofs.binary.layouts import PAIR
-from simdsl.proofs.binary.parameters import LARGE, premises, samples, with_large
+from simdsl.proofs.binary.parameters import LARGE, always, samples, with_large
 from simdsl.proofs.binary.problem import CountProblem, Finding, comparison, require_possible
 from simdsl.proofs.falsify import trials
 from simdsl.proofs.falsify.sampler import FINE, Array, Sample, close
@@ -35,7 +35,6 @@ from simdsl.proofs.numeric.argument import format_tree
 from simdsl.proofs.numeric.families import Column, for_small_t, simplest_limit, unrolled
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.transforms import enclosure
-from simdsl.proofs.signs.proof import is_proved
 from simdsl.proofs.signs.region import parameter_unknowns
 from simdsl.proofs.verdict import Offer, Range, Verdict
 
@@ -58,10 +57,10 @@ _PAIRS = (
 class End(NamedTuple):
     bound: Node
     reach: str = ""
-    """How values come near it, if they are known to. It is then tight."""
+    """A sentence on where it is attained or approached, if it is tight."""
     is_attained: bool | None = False
     proof: tuple[str, ...] = ()
-    """That it is a bound."""
+    """The steps that show it to be a bound."""
 
 
 Ends = Iterator[tuple[int, End]]
@@ -100,21 +99,21 @@ def _on_counts(tree: Node, setting: Setting) -> Ends:
             if end.bound in (INF, -INF):
                 proof: Finding = Verdict("proved") if (end.bound is INF) == (side > 0) else None
             else:
-                proof = _settled((le if side > 0 else ge)(tree, end.bound), setting)
+                proof = _find_or_prove((le if side > 0 else ge)(tree, end.bound), setting)
             if isinstance(proof, Verdict):
                 proved.append((side, end._replace(proof=proof.steps)))
                 yield proved[-1]
                 break
     for side, end in proved:
         if end.is_attained is None:
-            strict = _settled((lt if side > 0 else gt)(tree, end.bound), setting)
+            strict = _find_or_prove((lt if side > 0 else gt)(tree, end.bound), setting)
             if isinstance(strict, Verdict):
                 yield side, end._replace(is_attained=False, reach=f"{end.reach} No table has that value.")
             elif strict and not given.all:
                 yield side, end._replace(is_attained=True, reach=_at_table(PAIR.counts_in(strict.example)))
 
 
-def _settled(claim: Node, setting: Setting) -> Finding:
+def _find_or_prove(claim: Node, setting: Setting) -> Finding:
     problem = CountProblem(comparison(claim), setting)
     return problem.find() or problem.prove()
 
@@ -123,10 +122,9 @@ def _at_table(counts: Sequence[int]) -> str:
     return f"The table (a, b, c, d) = {tuple(counts)} has that value."
 
 
-def _always(claims: Iterable[Node], tree: Node, setting: Setting) -> bool:
+def _always(claim: Node, tree: Node, setting: Setting) -> bool:
     """For all parameters, and for LARGE as it grows."""
-    unknowns = with_large(parameter_unknowns(setting, [tree]))
-    return is_proved(implies(premises(setting), every(*claims)), unknowns)
+    return always(claim, setting, with_large(parameter_unknowns(setting, [tree])))
 
 
 def _factored(bound: Expr) -> Expr:
@@ -134,25 +132,27 @@ def _factored(bound: Expr) -> Expr:
 
 
 def _guesses(tree: Node, side: int, setting: Setting, values: Assignment) -> Iterator[End]:
+    """From small tables, from rays, from large tables, and then whole numbers."""
+
     def scores(rows: Rows) -> Array:
         return np.asarray(np.fmax(side * on_tables(tree, rows, setting, values), -np.inf))
 
     small, large = trials.small_points(4), trials.large_points(4)
     near = trials.points_near_constants(tree, 4)
     rays = np.array([[0 if power is None else _FAR**power for power in ray] for ray in _RAYS])
-    yield from _at_best(small, scores(small), tree, setting)
+    yield from _at_best_table(small, scores(small), tree, setting)
     if not setting.pair_conditions:
         found = scores(rays)
         for place in islice(np.argsort(-found.round(9), kind="stable"), 3):
-            yield from _along(_RAYS[place], tree, setting)
+            yield from _along_ray(_RAYS[place], tree, setting)
     rows = np.concatenate([small, near, large])
     rows = rows[rows.any(axis=1)]
-    yield from _at_best(rows, scores(rows), tree, setting)
+    yield from _at_best_table(rows, scores(rows), tree, setting)
     if abs(best := float(scores(rows).max())) < 1000:
         yield from (End(number(side * (math.ceil(best - 1e-9) + more))) for more in (0, 1))
 
 
-def _at_best(rows: Rows, scores: Array, tree: Node, setting: Setting) -> Iterator[End]:
+def _at_best_table(rows: Rows, scores: Array, tree: Node, setting: Setting) -> Iterator[End]:
     """The exact value at the smallest of the tables that score highest."""
     best = rows[close(scores, scores.max(), FINE)]
     counts = best[np.argmin(best.sum(axis=1))].tolist()
@@ -160,11 +160,11 @@ def _at_best(rows: Rows, scores: Array, tree: Node, setting: Setting) -> Iterato
     value = simplify(substitute(setting.resolved(tree), table), setting.facts)
     admitted = (substitute(part, table) for part in setting.pair_premises)
     with suppress(exact.Undecided):
-        if (bound := _plain(value, tree, setting)) and _always(admitted, tree, setting):
+        if (bound := _as_bound(value, tree, setting)) and _always(every(*admitted), tree, setting):
             yield End(bound, _at_table(counts), is_attained=True)
 
 
-def _along(ray: tuple[int | None, ...], tree: Node, setting: Setting) -> Iterator[End]:
+def _along_ray(ray: tuple[int | None, ...], tree: Node, setting: Setting) -> Iterator[End]:
     """The limit along a ray, if no condition in the formula changes on it."""
     powers = dict(zip(PAIR.counts, ray, strict=True))
     zeros = {count: ZERO for count, power in powers.items() if power is None}
@@ -176,16 +176,16 @@ def _along(ray: tuple[int | None, ...], tree: Node, setting: Setting) -> Iterato
     moving = substitute(face, path)
     far = substitute(moving, {T: ONE / LARGE})
     with suppress(exact.Undecided):
-        bound = _plain(limit(face, path, setting.facts), tree, setting)
+        bound = _as_bound(limit(face, path, setting.facts), tree, setting)
         if bound and (
             not setting.facts.given({T: POSITIVE})(moving).may_be_undefined
-            or _always([defined(far)], tree, setting)
+            or _always(defined(far), tree, setting)
         ):
             table = ", ".join({None: "0", 0: "1", 1: "m"}.get(power, f"m^{power}") for power in ray)
             yield End(bound, f"The tables (a, b, c, d) = ({table}) tend to {bound} as m grows.", None)
 
 
-def _plain(value: Node, tree: Node, setting: Setting) -> Node | None:
+def _as_bound(value: Node, tree: Node, setting: Setting) -> Node | None:
     """A constant in its simplest form, or a formula without conditions that always has a value."""
     if not parameters_of(value):
         constant = replay.evaluate(value, {})
@@ -193,7 +193,7 @@ def _plain(value: Node, tree: Node, setting: Setting) -> Node | None:
     if any(node in (NAN, INF) or node.op in COMPARISONS for node in walk(value)):
         return None
     written = replace(setting, defined_only=True).resolved(value)
-    return value if _always([defined(written)], tree, setting) else None
+    return value if _always(defined(written), tree, setting) else None
 
 
 def _on_vectors(tree: Node, setting: Setting) -> Ends:
@@ -218,7 +218,7 @@ def _on_vectors(tree: Node, setting: Setting) -> Ends:
 
 
 def _families(setting: Setting) -> Iterator[list[Column]]:
-    """Single pairs come first."""
+    """Families of pairs in a small number T. The constant ones come first."""
     pairs = [pair for pair in _PAIRS if setting.domain == "real" or np.min(pair) >= 0]
     bases = [[(number(x), number(y)) for x, y in pair] for pair in pairs]
     large = ONE / T
@@ -247,11 +247,11 @@ def _extremes(families: Sequence[tuple[list[Column], Node]], side: int, setting:
             rating = _GROWING if is_growing else float(f"{nearer:.9g}")
             best.setdefault((rating, T not in walk(value)), (entries, value))
     for key in sorted(best, reverse=True)[:_MOST_TRIED]:
-        if end := _end(*best[key], setting):
+        if end := _end_of_family(*best[key], setting):
             yield end
 
 
-def _end(entries: list[Column], value: Node, setting: Setting) -> End | None:
+def _end_of_family(entries: list[Column], value: Node, setting: Setting) -> End | None:
     admitted = (unrolled(part, entries, setting) for part in setting.pair_premises)
     plain = for_small_t(value, setting, *admitted)
     if plain is None or (end := simplest_limit(plain, setting)) is None:

@@ -1,11 +1,12 @@
 """The setting of a question, from its formulas and from what the user assumes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 from simdsl.checker.setting import DOMAINS, Setting, blanked, conjuncts
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.ir.constants import approximate
+from simdsl.ir.logic import ge, gt, le, lt
 from simdsl.ir.ops import CHOICES, COMPARISONS, Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.tree import ZERO, Node, parameter, substitute, uses_counts, walk
@@ -26,7 +27,8 @@ def setting_for(
     free = dict.fromkeys(name for formula in everything for name in formula.free)
     positive = tuple(name for name in free if not any(_frees_sign(part, name) for part in assumed))
     ranges = [part for formula in everything for whole in formula.ranges for part in conjuncts(whole)]
-    conditions = [part for part in dict.fromkeys(ranges + assumed) if not _is_evident(part, positive)]
+    evident = {u for p in map(parameter, positive) for u in (lt(0, p), le(0, p), gt(p, 0), ge(p, 0))}
+    conditions = [part for part in dict.fromkeys(ranges + assumed) if part not in evident]
     return Setting(
         _domain(everything, domain),
         defined_only,
@@ -42,13 +44,6 @@ def _frees_sign(assumption: Node, name: str) -> bool:
     comparisons = (node.args for node in walk(assumption) if node.op in COMPARISONS)
     others = (other for pair in comparisons for one, other in (pair, pair[::-1]) if one is parameter(name))
     return any(value is not None and value <= 0 for value in map(approximate, others))
-
-
-def _is_evident(condition: Node, positive: Collection[str]) -> bool:
-    if condition.op not in (Op.LT, Op.LE, Op.GT, Op.GE):
-        return False
-    low, high = condition.args if condition.op in (Op.LT, Op.LE) else condition.args[::-1]
-    return low is ZERO and high.op is Op.PARAMETER and high.value in positive
 
 
 def _domain(formulas: Sequence[Formula], asked: Domain | None) -> Domain:
@@ -78,7 +73,7 @@ def without_deferred(resolved: Node, domain: Domain, positive: tuple[str, ...]) 
     pairs = LemmaProver(setting)
 
     def never(claim: Node) -> bool:
-        """It takes the claim apart first, as the prover's cases multiply."""
+        """The claim is split here, as the prover's cases would multiply."""
         if claim.op in (Op.AND, Op.OR):
             return (any if claim.op is Op.AND else all)(map(never, claim.args))
         if claim.op in CHOICES and claim.args[2] is ZERO and never(claim.args[0]):

@@ -98,7 +98,7 @@ class VectorStrategy:
 
 
 def _prove(claims: Sequence[Claim], setting: Setting) -> Verdict | None:
-    """A claim about more than a pair is the hard one. It goes first, and the others are only named."""
+    """Claims about more than a pair go first. If there are any, the steps of the others are left out."""
     hard = [claim for claim in claims if isinstance(claim, Triangle | QuadraticForm)]
     others = [claim for claim in claims if claim not in hard]
     steps: list[str] = []

@@ -15,7 +15,9 @@ from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node
 from simdsl.proofs import questions
 from simdsl.proofs.claims import symmetric
+from simdsl.proofs.deciding import decide
 from simdsl.proofs.properties import PROPERTIES
+from simdsl.proofs.verdict import ignore
 from tests import oracle
 
 
@@ -79,3 +81,10 @@ def test_assumptions_take_their_limits_in_proofs_as_in_replay():
 def test_a_claim_about_no_pair_at_all_is_not_proved():
     claim = sd.measure("itself(dist/dist) > itself(2*dist/dist)").tree
     assert questions.prove(claim, Setting("real", defined_only=True)).status != "proved"
+
+
+def test_a_use_outside_the_assumptions_must_have_a_value_everywhere():
+    """b >= c is assumed of (x, y), and says nothing of (z, x)."""
+    backward = Use(sd.measure("sqrt(b - c)").tree, (2, 0))
+    setting = Setting(pair_conditions=(sd.measure("b >= c").tree,))
+    assert decide([Claim((backward,), le(0, backward.symbol))], setting, ignore).status == "unknown"

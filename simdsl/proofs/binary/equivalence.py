@@ -6,6 +6,7 @@ The condition on free parameters may need infinitely many tables. Gradients and 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property, partial
 from itertools import chain, combinations
 
 import numpy as np
@@ -13,7 +14,6 @@ import numpy as np
 from simdsl.checker.claim import XY, ZT
 from simdsl.checker.example import Example
 from simdsl.checker.replay import Counterexample
-from simdsl.checker.setting import Setting
 from simdsl.ir.logic import defined, eq, every, gt, implies, lt, no
 from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import Poly, Term, TooHard, coefficients, members
@@ -21,19 +21,20 @@ from simdsl.ir.tree import INF, ONE, A, B, C, D, N, Node, number, substitute, va
 from simdsl.proofs.binary.derivatives import derivative, kinks
 from simdsl.proofs.binary.layouts import ANY_LENGTHS, PAIR, SAME_LENGTH
 from simdsl.proofs.binary.links import through_link
-from simdsl.proofs.binary.parameters import premises, samples
+from simdsl.proofs.binary.parameters import always
 from simdsl.proofs.binary.problem import CountProblem, Finding, Necessity
 from simdsl.proofs.claims import SameOrder, ordered_alike
 from simdsl.proofs.falsify.searches import clashing_tables
 from simdsl.proofs.falsify.trials import Assignment, Rows, on_tables, small_points
-from simdsl.proofs.signs.proof import cases, is_proved, is_rational
+from simdsl.proofs.signs.proof import cases, is_rational
 from simdsl.proofs.signs.region import Unknowns
 from simdsl.proofs.verdict import Verdict, proved
 
 _TRADES = {None: ((A, D), (B, D), (C, D)), "x": ((A, B), (C, D)), "y": ((A, C), (B, D))}
-"""One count may grow at another's cost, and the pair stays comparable."""
+"""Directions between tables that are compared: one count rises as another falls."""
 _POINTS = ((2, 3, 5, 7), (7, 5, 1, 3), (3, 1, 11, 2))
 _RESTS = (((1, 0), (0, 1)), ((1, 2), (2, 1)), ((1, 0), (2, 0)), ((0, 1), (0, 2)), ((1, 1), (2, 3)))
+"""Values of the two small counts, in one table and in the other."""
 _SIZE, _RATIO = variable("m"), variable("u")
 
 
@@ -56,9 +57,8 @@ class OrderProblem(CountProblem[SameOrder]):
 
     def _seems_true_across_lengths(self) -> bool:
         """Most equivalences do hold so widely, and that claim is the simpler."""
-        tried = samples(self.setting, self.parameters)
-        found = (clashing_tables(self.claim, u, self.setting, large=False, any_lengths=True) for u in tried)
-        return not any(len(tables) for tables, _ in found)
+        search = partial(clashing_tables, self.claim, setting=self.setting, large=False, any_lengths=True)
+        return not any(len(search(values)[0]) for values in self.samples)
 
     def confirmed(self, counts: Sequence[int] | Rows, values: Assignment) -> Counterexample | None:
         """Tables of two lengths refute nothing, but they may once padded or scaled to one."""
@@ -71,90 +71,88 @@ class OrderProblem(CountProblem[SameOrder]):
         joined = exact.layout.joined(*np.stack([padded, scaled], axis=1))
         return next(filter(None, (exact.confirmed(cells, values) for cells in joined)), None)
 
-    def necessities(self, example: Example, turn: int) -> Iterator[Necessity]:
-        setting, given = self.setting, self.parameters
-        at_example = super().necessities(example, turn - 1)
-        if all(self.refuted_by(replace(example, parameters=values)) for values in samples(setting, given)):
+    def necessary_conditions(self, example: Example, turn: int) -> Iterator[Necessity]:
+        at_example = super().necessary_conditions(example, turn - 1)
+        if all(self.refuted_by(replace(example, parameters=values)) for values in self.samples):
             yield from at_example  # It may rule out all parameters at once.
-        if not setting.pair_conditions and turn < 2:
-            yield from (_shared_ties if turn else _parallel_gradients)(self.claim, setting, given)
+        if not self.setting.pair_conditions and turn < 2:
+            yield from self._shared_ties() if turn else self._parallel_gradients()
         yield from at_example
 
+    @cached_property
+    def _written(self) -> list[Node]:
+        """The two formulas in a, b, c and d, and nan wherever they would take a limit."""
+        resolved = replace(self.setting, defined_only=True).resolved
+        return [substitute(resolved(tree), {N: Node(Op.ADD, A, B, C, D)}) for tree in self.claim.measures]
 
-def _parallel_gradients(claim: SameOrder, setting: Setting, given: Unknowns) -> Iterator[Necessity]:
-    """Their gradients must be parallel, if doubling all counts changes neither's order.
+    def _parallel_gradients(self) -> Iterator[Necessity]:
+        """The gradients must be parallel, if doubling all counts changes neither order.
 
-    Otherwise one rises and the other falls between two nearby real tables. These can be chosen with
-    denominators that are powers of 2, and doubling then makes them whole.
-    """
-    written = [_as_written(tree, setting) for tree in claim.measures]
-    if any(_seems_reordered_by_doubling(tree, setting, given) for tree in claim.measures):
-        return
-    if not all(_ignores_doubling(tree, setting, given) for tree in written):
-        return
-    slopes = [[derivative(tree, {up: 1, down: -1}) for tree in written] for up, down in _TRADES[claim.fixed]]
-    parallel = [eq(u[0] * v[1], u[1] * v[0]) for u, v in combinations(slopes, 2)]
-    sizes = [abs(kink) for tree in written for kink in kinks(tree)]
-    smooth = [lt(abs(size), INF) for size in (*written, *sizes, *chain(*slopes))]
-    needed = implies(every(*smooth, *(gt(size, 0) for size in sizes)), every(*parallel))
-    for point in _POINTS:
-        reason = (
-            f"near large multiples of the table {point}. Doubling all counts changes neither order, and "
-            "unless the two gradients are parallel there, one formula rises where the other falls"
-        )
-        yield Necessity(substitute(needed, dict(zip(PAIR.counts, map(number, point), strict=True))), reason)
+        Otherwise one rises and the other falls between two nearby real tables. These can be chosen dyadic,
+        and doubling then makes them whole.
+        """
+        written, trades = self._written, _TRADES[self.claim.fixed]
+        if any(map(self._seems_reordered, self.claim.measures)) or not all(map(self._keeps_order, written)):
+            return
+        slopes = [[derivative(tree, {up: 1, down: -1}) for tree in written] for up, down in trades]
+        parallel = [eq(u[0] * v[1], u[1] * v[0]) for u, v in combinations(slopes, 2)]
+        sizes = [abs(kink) for tree in written for kink in kinks(tree)]
+        smooth = [lt(abs(size), INF) for size in (*written, *sizes, *chain(*slopes))]
+        needed = implies(every(*smooth, *(gt(size, 0) for size in sizes)), every(*parallel))
+        for point in _POINTS:
+            reason = (
+                f"near large multiples of the table {point}. Doubling all counts changes neither order, and "
+                "unless the two gradients are parallel there, one formula rises where the other falls"
+            )
+            yield substitute(needed, dict(zip(PAIR.counts, map(number, point), strict=True))), reason
 
+    def _seems_reordered(self, tree: Node) -> bool:
+        """Whether doubling all counts seems to change its order."""
+        rows, written = small_points(4) + 1, replace(self.setting, defined_only=True)
+        for values in self.samples[:2]:
+            plain, doubled = (on_tables(tree, rows * k, written, values) for k in (1, 2))
+            ordered = doubled[np.argsort(plain)]
+            if (np.diff(ordered[np.isfinite(ordered)]) < -1e-6).any():
+                return True
+        return False
 
-def _as_written(tree: Node, setting: Setting) -> Node:
-    return substitute(replace(setting, defined_only=True).resolved(tree), {N: Node(Op.ADD, A, B, C, D)})
+    def _keeps_order(self, written: Node) -> bool:
+        """Whether doubling all counts is proved not to."""
+        tables = [{count: ANY_LENGTHS.table(pair)[count] for count in PAIR.counts} for pair in (XY, ZT)]
+        plain = [substitute(written, table) for table in tables]
+        doubled = [substitute(written, {u: cell * 2 for u, cell in table.items()}) for table in tables]
+        conclusion = every(*map(defined, doubled), ordered_alike(*plain, *doubled))
+        cells = ANY_LENGTHS.counts
+        unknowns = replace(self.parameters, amounts=cells, nonempty=tuple((cell,) for cell in cells))
+        return always(implies(every(*map(defined, plain)), conclusion), self.setting, unknowns)
 
+    def _shared_ties(self) -> Iterator[Necessity]:
+        """Two rational formulas must reverse an order at the same ratio, as two large counts trade.
 
-def _seems_reordered_by_doubling(tree: Node, setting: Setting, given: Unknowns) -> bool:
-    rows, written = small_points(4) + 1, replace(setting, defined_only=True)
-    for values in samples(setting, given)[:2]:
-        plain, doubled = (on_tables(tree, rows * k, written, values) for k in (1, 2))
-        ordered = doubled[np.argsort(plain)]
-        if (np.diff(ordered[np.isfinite(ordered)]) < -1e-6).any():
-            return True
-    return False
-
-
-def _ignores_doubling(written: Node, setting: Setting, given: Unknowns) -> bool:
-    tables = [{count: ANY_LENGTHS.table(pair)[count] for count in PAIR.counts} for pair in (XY, ZT)]
-    plain = [substitute(written, table) for table in tables]
-    doubled = [substitute(written, {count: cell * 2 for count, cell in table.items()}) for table in tables]
-    conclusion = every(*map(defined, doubled), ordered_alike(*plain, *doubled))
-    cells = ANY_LENGTHS.counts
-    unknowns = replace(given, amounts=cells, nonempty=tuple((cell,) for cell in cells))
-    return is_proved(implies(every(premises(setting), *map(defined, plain)), conclusion), unknowns)
-
-
-def _shared_ties(claim: SameOrder, setting: Setting, given: Unknowns) -> Iterator[Necessity]:
-    """Two rational formulas must reverse an order at the same ratio, as two large counts trade.
-
-    One table shares m between two counts in the ratio u, another equally, and the rest are small. For large
-    m, each formula orders the two by the sign of a polynomial in u. If these differ strictly at some u, they
-    do at a rational u too, and some large m makes the tables whole. The u to try lies between their roots.
-    """
-    unknowns = replace(given, amounts=(_SIZE, _RATIO), nonempty=((_SIZE,), (_RATIO,)))
-    written = [_as_written(tree, setting) for tree in claim.measures]
-    for up, down in _TRADES[claim.fixed] if all(map(is_rational, written)) else ():
-        rest = [count for count in PAIR.counts if count not in (up, down)]
-        for small, other in _RESTS:
-            if claim.fixed and sum(small) != sum(other):
-                continue
-            extra = sum(other) - sum(small)
-            first = {up: _SIZE * _RATIO / (_RATIO + 1), down: _SIZE / (_RATIO + 1) + extra}
-            first |= dict(zip(rest, map(number, small), strict=True))
-            second = {up: _SIZE / 2, down: _SIZE / 2} | dict(zip(rest, map(number, other), strict=True))
-            gaps = [substitute(tree, first) - substitute(tree, second) for tree in written]
-            places = f"({rest[0]}, {rest[1]}) = {small} against {other}"
-            reason = f"for {places}, in every ratio of large {up} and {down}"
-            with suppress(TooHard):
-                yield Necessity(_no_inversion(gaps, unknowns), reason)
+        One table shares m between two counts in the ratio u, another equally, and the rest are small. For
+        large m, each formula orders the two by the sign of a polynomial in u. If these signs are opposite at
+        some u, they are at a rational u, and some m makes the tables whole. Try each u between two roots.
+        """
+        unknowns = replace(self.parameters, amounts=(_SIZE, _RATIO), nonempty=((_SIZE,), (_RATIO,)))
+        written, fixed = self._written, self.claim.fixed
+        for up, down in _TRADES[fixed] if all(map(is_rational, written)) else ():
+            rest = [count for count in PAIR.counts if count not in (up, down)]
+            for small, other in _RESTS:
+                if fixed and sum(small) != sum(other):
+                    continue
+                extra = sum(other) - sum(small)
+                first = {up: _SIZE * _RATIO / (_RATIO + 1), down: _SIZE / (_RATIO + 1) + extra}
+                first |= dict(zip(rest, map(number, small), strict=True))
+                second = {up: _SIZE / 2, down: _SIZE / 2} | dict(zip(rest, map(number, other), strict=True))
+                gaps = [substitute(tree, first) - substitute(tree, second) for tree in written]
+                places = f"({rest[0]}, {rest[1]}) = {small} against {other}"
+                reason = f"for {places}, in every ratio of large {up} and {down}"
+                with suppress(TooHard):
+                    yield _no_inversion(gaps, unknowns), reason
 
 
 def _no_inversion(gaps: list[Node], unknowns: Unknowns) -> Node:
+    """That the two differences do not have opposite signs for large m, at the trial ratios."""
     leaf, *others = cases(every(*map(defined, gaps)), unknowns, may_split=False, effort=10)
     if others or leaf.case.live or leaf.assumptions:
         raise TooHard

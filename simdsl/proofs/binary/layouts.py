@@ -40,7 +40,7 @@ class Layout:
 
     @cached_property
     def nonempty(self) -> tuple[tuple[Node, ...], ...]:
-        """No vector has length 0."""
+        """The groups of counts that cannot all be 0, as no vector has length 0."""
         lengths = (self._present(place) for place in range(len(next(iter(self.cells.values())))))
         return tuple(dict.fromkeys(tuple(cells) for cells in lengths if ONE not in cells))
 
@@ -70,7 +70,7 @@ class Layout:
 
     @cached_property
     def one_way_parts(self) -> list[Layout]:
-        """Smaller layouts of two pairs, that give all their tables but for the order of the pairs.
+        """Smaller layouts that together give all pairs of tables, up to exchanging the two tables.
 
         From the first table to the second each count rises or falls. So no position need leave a kind that
         rises, or enter one that falls; and a may be taken not to rise.

@@ -7,8 +7,8 @@ of tables, and the solution goes into the second.
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 import sympy
@@ -37,7 +37,7 @@ from simdsl.ir.tree import (
     without_defined,
 )
 from simdsl.proofs.binary.layouts import PAIR
-from simdsl.proofs.binary.parameters import premises, samples
+from simdsl.proofs.binary.parameters import always, samples
 from simdsl.proofs.binary.problem import CountProblem
 from simdsl.proofs.claims import SameOrder
 from simdsl.proofs.falsify.trials import columns, on_tables, standard_tables, table_sample
@@ -45,46 +45,43 @@ from simdsl.proofs.inversion import simplified, solutions, tidied
 from simdsl.proofs.numeric import transforms
 from simdsl.proofs.numeric.common_core import link_between
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
-from simdsl.proofs.signs.proof import is_proved
 from simdsl.proofs.signs.region import Unknowns, parameter_unknowns
 from simdsl.proofs.verdict import Verdict
 
 _RANGES = ((ZERO, ONE), (-ONE, ONE), (ZERO, N), (ZERO, INF), (-INF, INF))
 _EFFORT = 600
 S, SIZE = variable("s"), variable("size")
+_FIRST, _SECOND = (Use(ONE, name=name).symbol for name in ("S1", "S2"))
 _SHORT = 14
 _LARGEST = 600
 _WHERE_DEFINED = Rules(*((Node(op, U, NAN, V), V) for op in CHOICES))
-"""Drops the tests for having no value."""
+"""Drops the guards that give nan."""
 
 
 def through_link(claim: SameOrder, setting: Setting) -> Verdict | None:
-    (first, second), given = claim.measures, parameter_unknowns(setting, claim.trees)
-    link = _find_link(first, second, claim.fixed, setting, given)
-    if link is None or (ends := _likely_range(first, setting, given)) is None:
+    linker = _Linker(*claim.measures, claim.fixed, setting)
+    if (link := _guess(linker)) is None or (ends := linker.likely_range()) is None:
         return None
-    identity = _identity(first, second, link, claim.fixed)
-    (low, high), value = (substitute(end, PAIR.table(XY)) for end in ends), identity.symbols[0]
-    relation = every(identity.relation, le(low, value), le(value, high), lt(abs(value), INF))
-    is_monotone = _is_monotone(link, *ends, claim.direction, setting, given)
-    if not (is_monotone and _holds(identity, relation, setting)):
+    low, high = (substitute(end, PAIR.table(XY)) for end in ends)
+    relation = every(linker.identity(link), le(low, _FIRST), le(_FIRST, high), lt(abs(_FIRST), INF))
+    if not (linker.is_monotone(link, *ends, claim.direction) and linker.holds(relation)):
         return None
     forms = "" if setting.defined_only else ", resolved forms included"
-    span = f"{'(' if ends[0] is -INF else '['}{ends[0]}, {ends[1]}{')' if ends[1] is INF else ']'}"
+    span = transforms.Interval(*ends, has_low=ends[0] is not -INF, has_high=ends[1] is not INF)
     steps = (
         f"Let f(s) = {link}. On every table{forms}, the second formula less f of the first cancels to 0.",
         f"The first lies in {span}, and there f {'rises' if claim.direction > 0 else 'falls'} strictly: "
         "f(s2) - f(s) has that one sign for all s < s2.",
     )
-    return Verdict("proved", steps, link=None if _names_clash(given) else _for_reading(link))
+    return Verdict("proved", steps, link=None if linker.names_clash else _tidy_link(link))
 
 
 def with_link(verdict: Verdict, claim: SameOrder, setting: Setting) -> Verdict:
     """A proof by cases gives no link, so one is looked for."""
-    link, notes, given = verdict.link, [], parameter_unknowns(setting, claim.trees)
+    link, notes = verdict.link, []
     if link is None:
-        link = None if _names_clash(given) else _proved_link(*claim.measures, claim.fixed, setting, given)
-        if link is None:
+        linker = _Linker(*claim.measures, claim.fixed, setting)
+        if linker.names_clash or (link := linker.proved_link()) is None:
             return verdict
         notes.append("The link is proved on every table where the first formula is finite.")
     if SIZE.value in map(str, link.free_symbols):
@@ -92,84 +89,126 @@ def with_link(verdict: Verdict, claim: SameOrder, setting: Setting) -> Verdict:
     return replace(verdict, link=link, steps=(*verdict.steps, *notes))
 
 
-def _proved_link(first: Node, second: Node, fixed: Fixed, setting: Setting, given: Unknowns) -> Expr | None:
-    """The second formula as a function of the first, wherever that is finite."""
+@dataclass(frozen=True)
+class _Linker:
+    """Guesses and proves the second formula as a function of the first: a tree in s, n and size."""
 
-    def holds_where_finite(identity: Claim, place: int) -> bool:
-        return _holds(identity, implies(lt(abs(identity.symbols[place]), INF), identity.relation), setting)
+    first: Node
+    second: Node
+    fixed: Fixed
+    setting: Setting
 
-    for link in _guesses(first, second, fixed, setting, given):
-        if holds_where_finite(_identity(first, second, link, fixed), 0):
-            return _for_reading(link)
-    # tan(atan(u)) is not seen to cancel. But the first may be a function of the second, to be undone.
-    for back in _guesses(second, first, fixed, setting, given):
-        if holds_where_finite(_identity(second, first, back, fixed), 1):
-            pairs = LemmaProver.of(setting, value := setting.resolved(second))
-            interval = transforms.enclosure(pairs, value)
-            undone = link_between(substitute(back, {S: transforms.S}), transforms.S, interval, pairs)
-            if undone is not None:
-                return undone
-    return None
+    @cached_property
+    def parameters(self) -> Unknowns:
+        return parameter_unknowns(self.setting, (self.first, self.second))
 
+    @property
+    def names_clash(self) -> bool:
+        """Whether a parameter is called s or size, so that SymPy would take it for the link's variable."""
+        return any(unknown.value in (S.value, SIZE.value) for unknown in self.parameters.all)
 
-def _for_reading(link: Node) -> Expr:
-    """Solving leaves exponentials uncombined, and 2^s as one of them."""
-    return simplified(sympy.powdenest(expr)) if (expr := to_sympy(link)).has(sympy.exp) else expr
+    def on_table(self, link: Node) -> Node:
+        return substitute(link, {SIZE: A + (C if self.fixed == "y" else B)})
 
+    def identity(self, link: Node) -> Node:
+        return eq(_SECOND, substitute(substitute(self.on_table(link), PAIR.table(XY)), {S: _FIRST}))
 
-def _guesses(first: Node, second: Node, fixed: Fixed, setting: Setting, given: Unknowns) -> Iterator[Node]:
-    """The second guess keeps the second formula's functions as written, so that they cancel in a proof."""
-    if link := _find_link(first, second, fixed, setting, given):
-        yield link
-    core = transforms.cores(second)[-1]
-    if core is not second and (inner := _find_link(first, core, fixed, setting, given)):
-        yield without_defined(substitute(second, {core: inner}))
+    def holds(self, relation: Node) -> bool:
+        uses = Use(self.first, name="S1"), Use(self.second, name="S2")
+        return CountProblem(Claim(uses, relation), self.setting).is_proved(_EFFORT)
 
+    def proved_link(self) -> Expr | None:
+        """It holds wherever the first formula is finite."""
+        if link := next(self._links(finite=_FIRST), None):
+            return _tidy_link(link)
+        # tan(atan(u)) is not seen to cancel. But the first may be a function of the second, to be inverted.
+        for back in replace(self, first=self.second, second=self.first)._links(finite=_SECOND):
+            pairs = LemmaProver.of(self.setting, value := self.setting.resolved(self.second))
+            function, interval = substitute(back, {S: transforms.S}), transforms.enclosure(pairs, value)
+            if (inverse := link_between(function, transforms.S, interval, pairs)) is not None:
+                return inverse
+        return None
 
-def _identity(first: Node, second: Node, link: Node, fixed: Fixed) -> Claim:
-    uses = one, other = Use(first, name="S1"), Use(second, name="S2")
-    linked = substitute(substitute(_on_table(link, fixed), PAIR.table(XY)), {S: one.symbol})
-    return Claim(uses, eq(other.symbol, linked))
+    def _links(self, finite: Node) -> Iterator[Node]:
+        """The second guess keeps the second formula's outer functions, so that they cancel in a proof."""
+        for core in dict.fromkeys([self.second, transforms.cores(self.second)[-1]]):
+            if inner := _guess(replace(self, second=core)):
+                link = without_defined(substitute(self.second, {core: inner}))
+                if self.holds(implies(lt(abs(finite), INF), self.identity(link))):
+                    yield link
 
+    def likely_range(self) -> tuple[Node, Node] | None:
+        rows = standard_tables()
+        for values in samples(self.setting, self.parameters)[:1]:
+            scores = on_tables(self.first, rows, self.setting, values)
+            for ends in _RANGES:
+                low, high = map(table_sample(rows, {}).column, ends)
+                if not (np.isinf(scores) | (scores < low - 1e-9) | (scores > high + 1e-9)).any():
+                    return ends
+        return None
 
-def _holds(identity: Claim, relation: Node, setting: Setting) -> bool:
-    return CountProblem(replace(identity, relation=relation), setting).is_proved(_EFFORT)
+    def is_monotone(self, link: Node, low: Node, high: Node, direction: int) -> bool:
+        """Two points cut the range into lengths u, v > 0 and w."""
+        u, v, w, rest = map(variable, ("u", "v", "w", "rest"))
+        if high is INF:
+            points = [u - w, u + v - w] if low is -INF else [low + u, low + u + v]
+        else:
+            points = [low + (high - low) * part / (u + v + w) for part in (u, u + v)]
+        before, after = (substitute(substitute(link, {S: point}), {N: SIZE + rest}) for point in points)
+        counts = SIZE, rest
+        unknowns = replace(self.parameters, counts=counts, amounts=(u, v, w), nonempty=((v,), counts))
+        return always((lt if direction > 0 else gt)(before, after), self.setting, unknowns, _EFFORT)
 
+    def candidates(self) -> Iterator[Node]:
+        """What SymPy assumes on the way may be false, which is harmless, as every link is checked."""
+        written, rows = replace(self.setting, defined_only=True), standard_tables()
+        one, other = (_WHERE_DEFINED.rewrite(written.resolved(tree)) for tree in (self.first, self.second))
+        if (direct := substitute(other, {one: S})).reads <= {"s", "n"}:
+            yield direct
+        if one.size + other.size > _LARGEST or self.names_clash:
+            return
+        positive, tried = {*written.positive, "n", "size"}, samples(self.setting, self.parameters)
+        if not any((on_tables(self.first, rows, written, values) < -1e-9).any() for values in tried):
+            positive.add("s")
 
-def _likely_range(tree: Node, setting: Setting, given: Unknowns) -> tuple[Node, Node] | None:
-    rows = standard_tables()
-    for values in samples(setting, given)[:1]:
-        scores = on_tables(tree, rows, setting, values)
-        for ends in _RANGES:
-            low, high = (on_tables(end, rows, Setting(), {}) for end in ends)
-            if not (np.isinf(scores) | (scores < low - 1e-9) | (scores > high + 1e-9)).any():
-                return ends
-    return None
+        def symbol(name: str) -> Expr:
+            return sympy.Symbol(name, positive=True) if name in positive else sympy.Symbol(name, real=True)
 
+        leaves = {symbol(node.value): node for node in (S, SIZE, N, *self.parameters.all)}
+        plain, t = [to_sympy(tree, symbol) for tree in (one, other)], sympy.Dummy(positive=True)
+        for table in _curves(t, symbol("n"), symbol("size"), self.fixed):
+            counts = dict(zip(map(symbol, "abcdn"), map(sympy.S, (*table, sum(table))), strict=True))
+            # SymPy refuses to order or expand what the curve leaves without a value.
+            with suppress(TypeError, ValueError, sympy.polys.polyerrors.BasePolynomialError, NoValue):
+                source, target = (expr.xreplace(counts) for expr in plain)
+                is_defined = not any(expr.has(sympy.nan, sympy.zoo, sympy.oo) for expr in (source, target))
+                for solution in solutions(source, symbol("s"), t) if is_defined else ():
+                    for form in _forms(target.xreplace({t: solution}), symbol("s")):
+                        yield from_sympy(form, leaves)
 
-def _is_monotone(
-    link: Node, low: Node, high: Node, direction: int, setting: Setting, given: Unknowns
-) -> bool:
-    """Two points cut the range into lengths u, v > 0 and w."""
-    amounts = u, v, w = tuple(map(variable, "uvw"))
-    rest = variable("rest")
-    if high is INF:
-        points = [u - w, u + v - w] if low is -INF else [low + u, low + u + v]
-    else:
-        points = [low + (high - low) * part / (u + v + w) for part in (u, u + v)]
-    before, after = (substitute(substitute(link, {S: point}), {N: SIZE + rest}) for point in points)
-    unknowns = replace(given, counts=(SIZE, rest), amounts=amounts, nonempty=((v,), (SIZE, rest)))
-    ordered = (lt if direction > 0 else gt)(before, after)
-    return is_proved(implies(premises(setting), ordered), unknowns, _EFFORT)
+    def fits(self, link: Node) -> bool:
+        """Whether it holds on a sample of tables, to within the rounding error of the first value."""
+        rows, written = standard_tables(), replace(self.setting, defined_only=True)
+        for values in samples(self.setting, self.parameters)[:2]:
+            one, other = (on_tables(tree, rows, written, values) for tree in (self.first, self.second))
+            noise = 1e-13 + 1e-11 * np.abs(np.nan_to_num(one, posinf=0, neginf=0))
+            nearby = (columns([values]) | {S: s} for s in (one - noise, one, one + noise))
+            linked = np.stack([table_sample(rows, known).column(self.on_table(link)) for known in nearby])
+            defined = np.isfinite(one) & np.isfinite(other)
+            checked = defined & np.isfinite(linked).all(axis=0)
+            linked, other, slack = linked[:, checked], other[checked], 1e-7 * (1e-2 + np.abs(other[checked]))
+            outside = (other < linked.min(axis=0) - slack) | (other > linked.max(axis=0) + slack)
+            if outside.any() or checked.sum() <= defined.sum() // 5:
+                return False
+        return True
 
 
 @lru_cache(maxsize=64)
-def _find_link(first: Node, second: Node, fixed: Fixed, setting: Setting, given: Unknowns) -> Node | None:
-    """A tree in s, n and size, that seems to be the link."""
+def _guess(linker: _Linker) -> Node | None:
+    """The shortest candidate that fits."""
     best = None
-    for link in _candidates(first, second, fixed, setting, given):
-        is_better = best is None or link.size < best.size
-        if is_better and _fits(_on_table(link, fixed), first, second, setting, given):
+    for link in linker.candidates():
+        if (best is None or link.size < best.size) and linker.fits(link):
             best = link
             if link.size <= _SHORT or not _may_simplify(link):
                 break
@@ -182,41 +221,9 @@ def _may_simplify(link: Node) -> bool:
     return functions == {SQRT} or not (functions or parameters_of(link))
 
 
-def _names_clash(given: Unknowns) -> bool:
-    """Whether a parameter is called s or size, so that SymPy would take it for the link's variable."""
-    return any(unknown.value in (S.value, SIZE.value) for unknown in given.all)
-
-
-def _on_table(link: Node, fixed: Fixed) -> Node:
-    return substitute(link, {SIZE: A + (C if fixed == "y" else B)})
-
-
-def _candidates(first: Node, second: Node, fixed: Fixed, setting: Setting, given: Unknowns) -> Iterator[Node]:
-    """What SymPy assumes on the way may be false, which is harmless, as every link is checked."""
-    written = replace(setting, defined_only=True)
-    one, other = (_WHERE_DEFINED.rewrite(written.resolved(tree)) for tree in (first, second))
-    if (direct := substitute(other, {one: S})).reads <= {"s", "n"}:
-        yield direct
-    if one.size + other.size > _LARGEST or _names_clash(given):
-        return
-    positive, rows = {*setting.positive, "n", "size"}, standard_tables()
-    if not any((on_tables(first, rows, written, v) < -1e-9).any() for v in samples(setting, given)):
-        positive.add("s")
-
-    def symbol(name: str) -> Expr:
-        return sympy.Symbol(name, positive=True) if name in positive else sympy.Symbol(name, real=True)
-
-    leaves = {symbol(node.value): node for node in (S, SIZE, N, *given.all)}
-    plain, t = [to_sympy(tree, symbol) for tree in (one, other)], sympy.Dummy(positive=True)
-    for table in _curves(t, symbol("n"), symbol("size"), fixed):
-        counts = dict(zip(map(symbol, "abcdn"), map(sympy.S, (*table, sum(table))), strict=True))
-        # SymPy refuses to order or expand what the curve leaves without a value.
-        with suppress(TypeError, ValueError, sympy.polys.polyerrors.BasePolynomialError, NoValue):
-            source, target = (expr.xreplace(counts) for expr in plain)
-            is_defined = not any(expr.has(sympy.nan, sympy.zoo, sympy.oo) for expr in (source, target))
-            for solution in solutions(source, symbol("s"), t) if is_defined else ():
-                for form in _forms(target.xreplace({t: solution}), symbol("s")):
-                    yield from_sympy(form, leaves)
+def _tidy_link(link: Node) -> Expr:
+    """Solving leaves products of exponentials, and exp(s*log(2)) for 2^s."""
+    return simplified(sympy.powdenest(expr)) if (expr := to_sympy(link)).has(sympy.exp) else expr
 
 
 def _curves(t: Expr, n: Expr, size: Expr, fixed: Fixed) -> Iterator[tuple[Expr, ...]]:
@@ -229,7 +236,7 @@ def _curves(t: Expr, n: Expr, size: Expr, fixed: Fixed) -> Iterator[tuple[Expr, 
 
 
 def _forms(expr: Expr, s: Expr) -> list[Expr]:
-    """The shortest first. With roots, some under one root, which are right only for one sign."""
+    """Spellings of it, the shortest first. Those under one square root are right only for one sign."""
     forms = [expr := tidied(expr)]
     if not expr.is_rational_function(s) and (square := tidied(expr**2)).is_rational_function(s):
         forms += [sympy.sqrt(square), s * sympy.sqrt(tidied(square / s**2))]
@@ -237,22 +244,3 @@ def _forms(expr: Expr, s: Expr) -> list[Expr]:
         root = sympy.Dummy(positive=True)
         forms.append(tidied(expr.xreplace({s: root**2})).xreplace({root: sympy.sqrt(s)}))
     return sorted(forms, key=sympy.count_ops)
-
-
-def _fits(link: Node, first: Node, second: Node, setting: Setting, given: Unknowns) -> bool:
-    """To within what rounding the first value can do to it."""
-    rows = standard_tables()
-    written = replace(setting, defined_only=True)
-    for values in samples(setting, given)[:2]:
-        one, other = (on_tables(tree, rows, written, values) for tree in (first, second))
-        noise = 1e-13 + 1e-11 * np.abs(np.nan_to_num(one, posinf=0, neginf=0))
-        nearby = (columns([values]) | {S: s} for s in (one - noise, one, one + noise))
-        linked = np.stack([table_sample(rows, known).column(link) for known in nearby])
-        defined = np.isfinite(one) & np.isfinite(other)
-        linked, other = linked[:, defined], other[defined]
-        checked = np.isfinite(linked).all(axis=0)
-        linked, other, slack = linked[:, checked], other[checked], 1e-7 * (1e-2 + np.abs(other[checked]))
-        outside = (other < linked.min(axis=0) - slack) | (other > linked.max(axis=0) + slack)
-        if outside.any() or checked.sum() <= defined.sum() // 5:
-            return False
-    return True

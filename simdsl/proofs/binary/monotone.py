@@ -17,10 +17,10 @@ from simdsl.ir.simplify import simplify
 from simdsl.ir.tree import NAN, ONE, ZERO, Node, fold, substitute
 from simdsl.proofs.binary.derivatives import derivative
 from simdsl.proofs.binary.layouts import PAIR
-from simdsl.proofs.binary.parameters import premises
+from simdsl.proofs.binary.parameters import always, premises
 from simdsl.proofs.binary.problem import CountProblem, Finding
 from simdsl.proofs.claims import OneMore
-from simdsl.proofs.signs.proof import is_proved, is_rational
+from simdsl.proofs.signs.proof import is_rational
 from simdsl.proofs.signs.region import Unknowns
 from simdsl.proofs.signs.steps import argument
 from simdsl.proofs.verdict import Verdict, proved
@@ -61,10 +61,10 @@ class OneMoreProblem(CountProblem[OneMore]):
 
     def _is_continuous_at_zero(self, present: tuple[Node, ...]) -> bool:
         face, unknowns = self._face(present)
-        return is_proved(implies(premises(self.setting), _continuity(face, self.claim.count)), unknowns)
+        return always(_continuity(face, self.claim.count), self.setting, unknowns)
 
     def _face(self, positive: tuple[Node, ...]) -> tuple[Node, Unknowns]:
-        """The formula where these counts are positive, and all others but the moving one are 0."""
+        """The formula on a face of the orthant: these counts are positive, and other fixed ones are 0."""
         moving, setting = self.claim.count, self.setting
         whole = substitute(setting.resolved(self.claim.trees[0]), PAIR.table(XY))
         zeros = {count: ZERO for count in PAIR.counts if count not in (*positive, moving)}

@@ -21,7 +21,7 @@ from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import TooHard, common_sign
 from simdsl.ir.sympy_form import from_sympy, to_sympy
 from simdsl.ir.tree import ONE, ZERO, N, Node, number, parameter, parameters_of, substitute, variable
-from simdsl.proofs.signs.proof import Leaf, cases, is_proved, is_rational
+from simdsl.proofs.signs.proof import EFFORT, Leaf, cases, is_proved, is_rational
 from simdsl.proofs.signs.region import Unknowns
 
 Cube = dict[Node, Signs]
@@ -46,12 +46,17 @@ def with_large(unknowns: Unknowns) -> Unknowns:
 def _premise(condition: Node, setting: Setting) -> Node:
     """True where a condition on the parameters has a value, and holds."""
     resolved = Setting(positive=setting.positive).resolved(condition)
-    # The rule for forms asks which counts are 0, though none matters here.
+    # The rule for 0/0 tests which counts are 0. Any table will do here.
     return gt(substitute(resolved, dict.fromkeys(CELLS, ONE) | {N: number(len(CELLS))}), 0)
 
 
 def premises(setting: Setting) -> Node:
     return every(*(_premise(condition, setting) for condition in setting.conditions))
+
+
+def always(claim: Node, setting: Setting, unknowns: Unknowns, effort: int = EFFORT) -> bool:
+    """Whether it is proved for all parameters that meet the conditions."""
+    return is_proved(implies(premises(setting), claim), unknowns, effort)
 
 
 @lru_cache(maxsize=256)
@@ -103,12 +108,11 @@ def _literal(expr: Node, signs: Signs) -> Node:
 def shortest(needed: Node, setting: Setting, unknowns: Unknowns) -> Node:
     """A short equivalent in disjunctive normal form. It may raise `TooHard`.
 
-    It tries the one cube that encloses all, then widens each cube, and drops those that others cover.
+    As in two-level logic minimisation: try the supercube, expand each cube, and drop the redundant ones.
     """
-    given = premises(setting)
 
     def follows(cubes: list[Cube], conclusion: Node) -> bool:
-        return is_proved(implies(every(given, as_claim(cubes)), conclusion), unknowns, _EFFORT)
+        return always(implies(as_claim(cubes), conclusion), setting, unknowns, _EFFORT)
 
     cubes = where_true(needed, unknowns)
     if len(cubes) > _MOST_CUBES:
@@ -138,7 +142,7 @@ def shortest(needed: Node, setting: Setting, unknowns: Unknowns) -> Node:
         if (others := [other for other in cubes if other is not cube]) and follows([cube], as_claim(others)):
             cubes = others
     if not is_rational(condition := as_claim(cubes)) and not follows(cubes, _premise(condition, setting)):
-        raise TooHard  # One alternative has no value where another holds, so it would not mean what it says.
+        raise TooHard  # One disjunct is undefined where another holds, and so would be the whole.
     return condition
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from math import lcm
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -33,17 +33,12 @@ from simdsl.proofs.verdict import Verdict, proved
 Form = TypeVar("Form", bound=Claim)
 Finding = Verdict | Counterexample | None
 """A proof, a counterexample, or neither."""
+Necessity = tuple[Node, str]
+"""A necessary condition on the parameters, and the reason."""
 
 _WORTH_SHRINKING = 12
 _LONGEST_NAME = 60
 _QUICK = 200
-
-
-class Necessity(NamedTuple):
-    """A condition on the parameters without which a claim fails, and the reason."""
-
-    condition: Node
-    reason: str
 
 
 @dataclass(frozen=True)
@@ -61,12 +56,16 @@ class CountProblem(Generic[Form]):
         return parameter_unknowns(self.setting, self.claim.trees)
 
     @property
+    def samples(self) -> Sequence[Assignment]:
+        return samples(self.setting, self.parameters)
+
+    @property
     def unknowns(self) -> Unknowns:
         return replace(self.parameters, counts=self.layout.counts, nonempty=self.layout.nonempty)
 
     @cached_property
     def values(self) -> list[Node]:
-        """Of the uses, resolved."""
+        """The resolved formula of each use, in the layout's counts."""
         table = self.layout.table
         return [substitute(self.setting.resolved(use.tree), table(use.pair)) for use in self.claim.uses]
 
@@ -85,7 +84,7 @@ class CountProblem(Generic[Form]):
         return is_proved(self.formula, self.unknowns, effort)
 
     def by_cases(self, effort: int = EFFORT) -> Finding:
-        result = attempt(self.formula, self.unknowns, self._near, effort)
+        result = attempt(self.formula, self.unknowns, self._rounded, effort)
         if not result.is_proof:
             return best([result.counterexample], self.setting)
         claim = self.claim
@@ -101,11 +100,10 @@ class CountProblem(Generic[Form]):
         return best(self._counterexamples(), self.setting)
 
     def _counterexamples(self) -> Iterator[Counterexample | None]:
-        tried = samples(self.setting, self.parameters)
         written = replace(self, setting=replace(self.setting, defined_only=True))
         problems = [self] if self.setting.defined_only else [written, self]
-        searches = [(self, False, tried)] if len(tried) > 1 else []
-        searches += product(problems, (False, True), ([values] for values in tried))
+        searches = [(self, False, self.samples)] if len(self.samples) > 1 else []
+        searches += product(problems, (False, True), ([values] for values in self.samples))
         for problem, large, (values, *others) in searches:
             points = problem.candidates(values, large=large)
             for other in others:
@@ -126,7 +124,7 @@ class CountProblem(Generic[Form]):
         known = dict(zip(self.layout.counts, points.T, strict=True)) | columns([values])
         return ~Sample.at(known, FINE).where(self.formula)
 
-    def _near(self, point: Point) -> Counterexample | None:
+    def _rounded(self, point: Point) -> Counterexample | None:
         """A counterexample at whole counts near a real point, or near a multiple of it."""
         reals = [point[count] for count in self.layout.counts]
         exact = {unknown.value: point[unknown] for unknown in self.parameters.all}
@@ -137,7 +135,7 @@ class CountProblem(Generic[Form]):
         return next(filter(None, (self.confirmed(counts, values) for values, counts in tried)), None)
 
     def confirmed(self, counts: Sequence[int] | Rows, values: Assignment) -> Counterexample | None:
-        """These vectors, or shorter ones, if the claim fails on them."""
+        """The counterexample at these counts, shrunk, if exact replay confirms it."""
         found = self.refuted_by(self.layout.example(list(counts), values))
         if found and _WORTH_SHRINKING < found.example.length < 2**62:
             fewer = trials.shrunk(np.array(counts), lambda rows: self._seems_false(rows, values))
@@ -147,19 +145,19 @@ class CountProblem(Generic[Form]):
     def refuted_by(self, example: Example) -> Counterexample | None:
         return refutation(self.claim, example, self.setting)
 
-    def necessities(self, example: Example, turn: int) -> Iterator[Necessity]:
-        """What the parameters must meet, given that some fail on this example. Later turns try harder."""
+    def necessary_conditions(self, example: Example, turn: int) -> Iterator[Necessity]:
+        """The claim on this example, and after turn 0 also in the limit as its counts grow."""
         counts = dict(zip(self.layout.counts, self.layout.counts_in(example), strict=True))
         formula = replace(self, setting=replace(self.setting, conditions=())).formula
         listed = ", ".join(f"{cell} = {times}" for cell, times in counts.items() if times)
         fixed = {cell: number(times) for cell, times in counts.items()}
-        yield Necessity(substitute(formula, fixed), f"with {listed} and no other positions")
+        yield substitute(formula, fixed), f"with {listed} and no other positions"
         present = [cell for cell, times in counts.items() if times]
         for growing in [present, *([cell] for cell in present)] if turn > 0 else []:
             with suppress(TooHard):
                 grown = substitute(formula, fixed | {cell: fixed[cell] * LARGE for cell in growing})
                 reason = f"from {listed}, as {' and '.join(map(str, growing))} grow(s)"
-                yield Necessity(as_claim(where_true(grown, with_large(self.parameters))), reason)
+                yield as_claim(where_true(grown, with_large(self.parameters))), reason
 
 
 def comparison(claim: Node) -> Claim:

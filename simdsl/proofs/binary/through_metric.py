@@ -1,7 +1,8 @@
 """The triangle inequality, for a formula that is a function of a known metric.
 
 Let S = f(M) for a metric M with values in [0, 1], and f(p) <= f(p + q) <= f(p) + f(q) whenever p + q <= 1.
-Then S obeys the triangle inequality. This has three unknowns where the direct claim has eight.
+Then S obeys the triangle inequality. This has three unknowns where the direct claim has eight. The closure
+rules reach most such formulas too, but many times more slowly.
 """
 
 from dataclasses import replace
@@ -18,7 +19,7 @@ from simdsl.proofs.binary.parameters import premises
 from simdsl.proofs.binary.problem import CountProblem, Finding
 from simdsl.proofs.claims import Triangle
 from simdsl.proofs.falsify.trials import on_tables, standard_tables
-from simdsl.proofs.psd import triangle as closure
+from simdsl.proofs.psd import triangle
 from simdsl.proofs.signs.proof import is_rational
 from simdsl.proofs.signs.steps import argument
 from simdsl.proofs.verdict import Verdict, proved
@@ -55,7 +56,7 @@ class TriangleProblem(CountProblem[Triangle]):
         return outcome if isinstance(outcome, Verdict) else None
 
     def _by_closure(self) -> Finding:
-        return proved(closure.prove(self._tree, self.setting))
+        return proved(triangle.prove(self._tree, self.setting))
 
     def _through_a_metric(self) -> Finding:
         for metric in filter(self._is_function_of, _METRICS):
@@ -85,5 +86,6 @@ class TriangleProblem(CountProblem[Triangle]):
         return argument(implies(premises(self.setting), goal), unknowns, margins)
 
     def _profile(self, share: Node) -> Node:
+        """f at this share of mismatches."""
         resolved = replace(self.setting, defined_only=False).resolved(self._tree)
         return substitute(resolved, {A: N * (ONE - share), B: N * share, C: ZERO, D: ZERO})

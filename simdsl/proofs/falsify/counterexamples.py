@@ -17,7 +17,7 @@ from simdsl.checker.setting import Setting, as_written
 from simdsl.ir.constants import approximate
 from simdsl.ir.tree import number, parameter, substitute
 from simdsl.proofs.claims import QuadraticForm, SameOrder, Triangle
-from simdsl.proofs.falsify.searches import Suspect, by_detours, by_eigenvalues, by_law, by_sorting
+from simdsl.proofs.falsify.searches import Suspect, by_distance_matrix, by_eigenvalues, by_sorting, by_trial
 from simdsl.proofs.falsify.trials import Assignment, columns
 
 _MOST_REPLAYS = 24
@@ -26,17 +26,17 @@ _MOST_REPLAYS = 24
 def suspects(
     claims: Sequence[Claim], assignment: Assignment, setting: Setting, *, thorough: bool = False
 ) -> Iterator[Suspect]:
-    """The plainest first. If thorough, also where floats may mislead."""
+    """The simplest first. A thorough search includes extreme scales, where floats may mislead."""
     known = columns([assignment])
-    laws = [claim for claim in claims if not isinstance(claim, SameOrder | QuadraticForm)]
-    yield from by_law(laws, known, setting, thorough=thorough)
+    tested = [claim for claim in claims if not isinstance(claim, SameOrder | QuadraticForm)]
+    yield from by_trial(tested, known, setting, thorough=thorough)
     for claim in claims:
         if isinstance(claim, SameOrder):
             yield from by_sorting(claim, known, setting, thorough=thorough)
         elif isinstance(claim, QuadraticForm):
             yield from by_eigenvalues(claim.trees[0], known, setting, thorough=thorough)
         elif isinstance(claim, Triangle) and thorough:
-            yield from by_detours(claim, known, setting)
+            yield from by_distance_matrix(claim, known, setting)
 
 
 def counterexample(
@@ -55,13 +55,13 @@ def best(counterexamples: Iterable[Counterexample | None], setting: Setting) -> 
     """The first that shows in floats, or else the first."""
     fallback = None
     for found in filter(None, counterexamples):
-        if (found := _for_showing(found, setting)).example.shows_in_floats:
+        if (found := _tried_in_floats(found, setting)).example.shows_in_floats:
             return found
         fallback = fallback or found
     return fallback
 
 
-def _for_showing(found: Counterexample, setting: Setting) -> Counterexample:
+def _tried_in_floats(found: Counterexample, setting: Setting) -> Counterexample:
     claim, example, values = found
     leaves = {parameter(name): number(value) for name, value in example.parameters.items()}
     for use in claim.uses:

@@ -17,7 +17,7 @@ from simdsl.ir.tree import N, Node, X, Y, walk
 
 Array = NDArray[Any]
 Known = Mapping[Node, Any]
-"""For some nodes, a value or a value in each row."""
+"""For some nodes, one value, or one for each row."""
 
 _STEEP, _SATURATED = 6, 1e-5
 _ANY_PARAMETER = (-2, -0.5, 0, 0.05, 0.1, 0.25, 0.4, 0.5, 0.6, 0.9, 1, 2, 3, 10)
@@ -44,7 +44,7 @@ def close(u: Any, v: Any, tolerance: Tolerance = COARSE) -> Any:
 
 
 def floats_within(narrower: Collection[str], entries: Any, times: Any) -> Any:
-    """Each row as `Example.within` moves it, since a counterexample must be data that the measure takes."""
+    """`Example.within` for rows of floats: scaled to proportions, or rounded up to counts."""
     if "proportions" not in narrower:
         return np.ceil(entries) if "counts" in narrower else entries
     totals = np.where(times > 0, entries * times, 0).sum(axis=1, keepdims=True)
@@ -116,7 +116,7 @@ class Sample(FloatArrays):
         elif op is Op.DEFINED:
             return args[0]
         elif cancellation and isinstance(op, Function):
-            # Next to 1 or -1, several functions blow rounding up into a value of its own.
+            # Functions such as acos and log are ill-conditioned next to 1 or -1.
             unit = np.sign(args[0])
             args = [np.where(np.abs(args[0] - unit) < cancellation, unit, args[0])]
         return super().apply(node, args)

@@ -1,4 +1,4 @@
-"""The three searches: by law for most claims, by sorting for rankings, by matrix for psd and triangles."""
+"""The three searches: random testing, sorting for rankings, and whole matrices for psd and triangles."""
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -50,7 +50,7 @@ def breaks(claim: Claim, trials: Trials, known: Known, setting: Setting) -> Arra
     return Sample.at({**known, **values}).where(claim.failure)
 
 
-def by_law(claims: Sequence[Claim], known: Known, setting: Setting, *, thorough: bool) -> Iterator[Suspect]:
+def by_trial(claims: list[Claim], known: Known, setting: Setting, *, thorough: bool) -> Iterator[Suspect]:
     """Evaluate each relation on many rows of short vectors. The plainest failures come first."""
     for batches in zip_longest(*(_batches(claim, setting, thorough) for claim in claims)):
         for claim, trials in zip(claims, batches, strict=True):
@@ -60,9 +60,9 @@ def by_law(claims: Sequence[Claim], known: Known, setting: Setting, *, thorough:
 
 
 def _batches(claim: Claim, setting: Setting, thorough: bool) -> Iterator[Trials]:
-    count = 2 if isinstance(claim, OneMore) else claim.vector_count
-    for trials in rounds(setting.domain, count, thorough, claim.trees):
-        yield _lengthened(trials, claim) if isinstance(claim, OneMore) else trials
+    if not isinstance(claim, OneMore):
+        return rounds(setting.domain, claim.vector_count, thorough, claim.trees)
+    return (_lengthened(pairs, claim) for pairs in rounds(setting.domain, 2, thorough, claim.trees))
 
 
 def _lengthened(pairs: Trials, claim: OneMore) -> Trials:
@@ -73,7 +73,7 @@ def _lengthened(pairs: Trials, claim: OneMore) -> Trials:
 
 
 def _ranks(scores: Array, tolerance: Tolerance) -> Array:
-    """From 1 up, with near scores tied, and 0 where there is none."""
+    """Dense ranks from 1, with near scores tied, and 0 for nan."""
     order = np.argsort(scores)
     ranks = np.empty(len(order), np.int16)
     ranks[order] = np.cumsum(np.append(True, ~close(scores[order][1:], scores[order][:-1], tolerance)))
@@ -94,7 +94,7 @@ def _clashes(one: Array, other: Array, groups: Array, direction: int) -> tuple[A
 def clashing_tables(
     claim: SameOrder, assignment: Assignment, setting: Setting, *, large: bool, any_lengths: bool = False
 ) -> tuple[Rows, Rows]:
-    """Row by row, two tables that seem to break the claim, or with `any_lengths` a wider one."""
+    """Row by row, two tables that seem to be ordered differently. They have one length, by default."""
     rows, values = tables_to_rank(claim.fixed, large=large), tuple(assignment.items())
     one, other = (_table_ranks(tree, claim.fixed, large, setting, values) for tree in claim.measures)
     lengths = rows.sum(axis=1)
@@ -108,7 +108,7 @@ def clashing_tables(
 def _table_ranks(
     tree: Node, fixed: Fixed, large: bool, setting: Setting, values: tuple[tuple[str, Fraction | int], ...]
 ) -> Array:
-    """Kept, so that comparing two formulas costs one sort."""
+    """Cached, so that comparing two formulas costs one sort."""
     return _ranks(on_tables(tree, tables_to_rank(fixed, large=large), setting, dict(values)), FINE)
 
 
@@ -141,17 +141,17 @@ def _grouped(trials: Trials, fixed: Fixed) -> tuple[Trials, Array]:
 
 
 def by_eigenvalues(tree: Node, known: Known, setting: Setting, *, thorough: bool) -> Iterator[Suspect]:
-    """Matrices that are not psd. Those that one pair shows up come first."""
+    """Gram matrices that are not psd. Failures at one pair come first."""
     xx, xy = Use(tree, XX), Use(tree)
     diagonal = Claim((xx,), le(0, xx.symbol), "It is {0} at (x, x), so that 1 by 1 matrix is negative.")
     bounded = Claim((xy,), finite(xy.symbol), "It is {0} at (x, y), and a kernel is finite.")
-    yield from by_law([diagonal, symmetric(tree), bounded], known, setting, thorough=False)
+    yield from by_trial([diagonal, symmetric(tree), bounded], known, setting, thorough=False)
     for points, times in _point_sets(setting.domain, thorough):
         if (weights := _negative_weights(_matrix(tree, points, times, known, setting))) is not None:
             yield Suspect(QuadraticForm.of(tree, weights[weights != 0].tolist()), points[weights != 0], times)
 
 
-def by_detours(claim: Triangle, known: Known, setting: Setting) -> Iterator[Suspect]:
+def by_distance_matrix(claim: Triangle, known: Known, setting: Setting) -> Iterator[Suspect]:
     """One matrix holds half a million triangles, far more than are drawn at random."""
     for values in [(0, 1, 6), (0, 1, -3)] if setting.domain == "real" else [(0, 1, 6)]:
         points, times = _grid(values, 4), np.ones(4)
@@ -192,7 +192,7 @@ def _grid(values: Sequence[float], length: int) -> Array:
 
 
 def _negative_weights(matrix: Array) -> Array | None:
-    """On few points, if the finite part of the matrix has a negative eigenvalue."""
+    """Sparse whole weights w with w'Mw < 0, on a principal submatrix whose entries are finite."""
     kept = list(range(len(matrix)))
     while (faults := (~np.isfinite(matrix[np.ix_(kept, kept)])).sum(axis=0)).any():
         del kept[int(np.argmax(faults + len(kept) * ~np.isfinite(matrix[kept, kept])))]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cache, lru_cache
-from itertools import combinations_with_replacement, count, product
+from itertools import combinations_with_replacement, compress, count, product
 from math import comb
 
 import numpy as np
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from simdsl.checker.claim import Fixed
 from simdsl.checker.example import CELLS
 from simdsl.checker.setting import Setting, free_parameters
+from simdsl.ir.logic import every
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import N, Node, parameter, walk
 from simdsl.language.entry import Domain
@@ -22,7 +23,7 @@ Assignment = Mapping[str, Fraction | int]
 _PARAMETER_VALUES = tuple(map(Fraction, ("1", "2", "1/2", "3", "1/4", "3/2", "3/4", "1/3", "4")))
 _OTHER_SIGNS = tuple(map(Fraction, ("0", "-1", "-1/2", "-3")))
 _MOST_ASSIGNMENTS = 90
-WIDTH = 4
+_WIDTH = 4
 # Entries come from one of these at a time, the plainest first. Any of them may also be 0.
 _PALETTES = (
     (1,),
@@ -65,11 +66,9 @@ def assignments(setting: Setting, *trees: Node) -> list[Assignment]:
 
 def admitted(setting: Setting, candidates: list[Assignment]) -> list[Assignment]:
     """Those that seem to meet its conditions."""
-    sample = Sample.at(columns(candidates))
-    keep = np.ones(len(candidates), bool)
-    for condition in setting.all_conditions if candidates else ():
-        keep &= sample.where(condition)
-    return [candidate for candidate, kept in zip(candidates, keep, strict=True) if kept]
+    if not (candidates and setting.all_conditions):
+        return candidates
+    return list(compress(candidates, Sample.at(columns(candidates)).where(every(*setting.all_conditions))))
 
 
 def columns(rows: Sequence[Assignment]) -> dict[Node, Array]:
@@ -78,7 +77,7 @@ def columns(rows: Sequence[Assignment]) -> dict[Node, Array]:
 
 
 def rounds(domain: Domain, count: int, thorough: bool, trees: Sequence[Node] = ()) -> Iterator[Trials]:
-    """Plain vectors. If thorough, then vectors on wild scales, and vectors of the trees' constants."""
+    """Plain vectors. If thorough, then vectors on extreme scales, and vectors of the trees' constants."""
     yield Trials(*vectors(domain, count, 900, False))
     if thorough:
         yield Trials(*vectors(domain, count, 4000, True), keeps_unreliable=True)
@@ -94,21 +93,21 @@ def _at_constants(trees: Sequence[Node], domain: Domain, count: int) -> Iterator
         return
     signed = [-size for size in sizes] if domain == "real" else []
     palette = [0, *sizes, *sizes, *signed, *(size + 1 for size in sizes)]
-    times = np.repeat(np.tri(WIDTH)[:3], 300, axis=0)
-    entries = np.random.default_rng(count).choice(palette, (len(times), count, WIDTH))
+    times = np.repeat(np.tri(_WIDTH)[:3], 300, axis=0)
+    entries = np.random.default_rng(count).choice(palette, (len(times), count, _WIDTH))
     yield Trials(entries * times[:, None], times)
 
 
 @cache
-def vectors(domain: Domain, count: int, rows: int, wild: bool) -> tuple[Array, Array]:
+def vectors(domain: Domain, count: int, rows: int, extreme: bool) -> tuple[Array, Array]:
     """Rows of `count` vectors, the plainest first, and how often each of their positions occurs."""
     random = np.random.default_rng(count)
-    shape = (rows, count, WIDTH)
-    lengths = random.integers(1, WIDTH + 1, rows)
-    times = (np.arange(WIDTH) < lengths[:, None]).astype(float)
+    shape = (rows, count, _WIDTH)
+    lengths = random.integers(1, _WIDTH + 1, rows)
+    times = (np.arange(_WIDTH) < lengths[:, None]).astype(float)
     if domain == "binary":
         return random.integers(0, 2, shape).astype(float), times * random.choice([1, 1, 2, 3, 9], times.shape)
-    palettes = random.integers(0, len(_PALETTES) - 2 * (not wild), rows)
+    palettes = random.integers(0, len(_PALETTES) - 2 * (not extreme), rows)
     entries = np.array([np.resize(palette, 60) for palette in _PALETTES])
     entries = entries[palettes[:, None, None], random.integers(0, 60, shape)]
     entries *= random.random(shape) > random.choice([0, 0.2, 0.5], (rows, 1, 1))
@@ -122,10 +121,10 @@ def vectors(domain: Domain, count: int, rows: int, wild: bool) -> tuple[Array, A
         choice = random.integers(0, 20, (rows, 1))
         entries[:, place] = np.select([choice == k for k in range(len(relatives))], relatives, drawn)
     times[random.random(rows) < 0.03, 0] = 30
-    times[random.random(rows) < 0.01 * wild, 0] = 1000
+    times[random.random(rows) < 0.01 * extreme, 0] = 1000
     entries = entries * (times[:, None] > 0) + 0.0
-    oddness = np.abs(np.log(np.abs(entries) + (entries == 0))) + (entries < 0) + (entries != 0) / 4
-    order = np.argsort(oddness.sum(axis=(1, 2)) + 2 * times.sum(axis=1), kind="stable")
+    complexity = np.abs(np.log(np.abs(entries) + (entries == 0))) + (entries < 0) + (entries != 0) / 4
+    order = np.argsort(complexity.sum(axis=(1, 2)) + 2 * times.sum(axis=1), kind="stable")
     return entries[order], times[order]
 
 
@@ -143,7 +142,7 @@ def typical(setting: Setting) -> Sample:
     """Pairs in general position: no zeros, no ties."""
     random = np.random.default_rng(0)
     least = -3 if setting.domain == "real" else 0.01
-    x, y = random.uniform(least, 3, (2, 40, WIDTH)) * 10.0 ** random.integers(-2, 3, (40, 1))
+    x, y = random.uniform(least, 3, (2, 40, _WIDTH)) * 10.0 ** random.integers(-2, 3, (40, 1))
     times = np.ones_like(x)
     if setting.domain == "binary":
         x, y = np.transpose(list(CELLS.values()))[:, None].astype(float)
@@ -169,7 +168,7 @@ def with_total(cells: int, total: int) -> Rows:
 
 @cache
 def small_points(cells: int) -> Rows:
-    """All with the least totals."""
+    """All points up to the largest total that keeps them few."""
     longest = next(total for total in count(1) if comb(total + 1 + cells, cells) > _SMALL_POINTS)
     return np.concatenate([with_total(cells, total) for total in range(1, longest + 1)])
 
@@ -195,7 +194,7 @@ def points_near_constants(tree: Node, cells: int) -> Rows:
 
 @cache
 def tables_to_rank(fixed: Fixed, *, large: bool) -> Rows:
-    """Many of each length, and of each size of the fixed object."""
+    """Tables in comparable groups: many of each length, and of each size of the fixed object."""
     if not large:
         return np.concatenate([with_total(4, n) for n in range(1, _LONGEST_SMALL + 1)])
     rows = np.concatenate([_random_tables(n, fixed is not None) for n in _LENGTHS])
@@ -210,7 +209,7 @@ def _random_tables(length: int, with_few_sizes: bool) -> Rows:
     random, count = np.random.default_rng(length), _TABLES_OF_A_LENGTH
 
     def share(of: Rows) -> Rows:
-        """Often near one end."""
+        """A random part of each total, often nearly none or all of it."""
         near_an_end = ((of + 1) ** random.random(count)).astype(np.int64) - 1
         part = np.where(random.random(count) < 0.5, random.integers(0, of + 1), near_an_end)
         return np.where(random.random(count) < 0.5, part, of - part)
@@ -227,7 +226,7 @@ def likeliest(failures: Rows) -> Rows:
 
 
 def shrunk(counts: Rows, fails: Callable[[Rows], Array]) -> Rows:
-    """A smaller point that seems to fail too."""
+    """Greedy shrinking: a smaller point that seems to fail too."""
     masks = np.concatenate([np.eye(len(counts), dtype=np.int64), np.ones((1, len(counts)), np.int64)])
     if len(counts) <= 8:
         masks = np.concatenate([masks, with_total(len(counts), 2).clip(max=1)])

@@ -34,11 +34,12 @@ from simdsl.proofs.numeric.transforms import as_function, as_sympy
 Column = tuple[Node, Node, Node]
 """An entry of x, the entry of y, and how often they occur."""
 _MOST_FAMILIES = 4
-_IN_A_ROW = np.array([[0], [1], [2]]), np.ones(1)
+_COLLINEAR = np.array([[0], [1], [2]]), np.ones(1)
 """Scaled down, these break a triangle or a quadratic form if the formula is too flat at 0."""
 
 
 def unrolled(resolved: Node, entries: Sequence[Column], setting: Setting) -> Node:
+    """The tree on one pair, with each reduction written out over these positions."""
     facts = setting.facts
     entries = [(simplify(x, facts), simplify(y, facts), times) for x, y, times in entries]
     leaves = {N: joined(Op.ADD, [times for *_, times in entries], ZERO)}
@@ -57,7 +58,7 @@ def unrolled(resolved: Node, entries: Sequence[Column], setting: Setting) -> Nod
 
 
 def for_small_t(value: Node, setting: Setting, *claims: Node) -> Node | None:
-    """The value without conditions, if for small T they are settled, it is defined and the claims hold."""
+    """The branch that the value takes for all small T, if it is defined there and the claims hold."""
     near = LemmaProver(setting, [lt(0, T), lt(T, Fraction(1, 1000))])
     if not near.holds(every(*claims, defined(value))):
         return None
@@ -72,7 +73,7 @@ def for_small_t(value: Node, setting: Setting, *claims: Node) -> Node | None:
 
 
 def simplest_limit(value: Node, setting: Setting) -> Node | None:
-    """Of a tree without conditions, as T falls to 0."""
+    """The limit of a tree without conditions as T falls to 0, in its shortest form."""
     found = for_small_t(limit(value, {}, setting.facts), setting)
     if found is None:
         return None
@@ -85,9 +86,10 @@ def simplest_limit(value: Node, setting: Setting) -> Node | None:
 
 
 def failing_family(claims: Sequence[Claim], setting: Setting) -> str | None:
-    """The vectors, which may be scaled by a parameter, and why they fail."""
+    """A sentence on vectors, perhaps scaled by a parameter, that are proved to fail for all parameters."""
     trees = list(dict.fromkeys(tree for claim in claims for tree in claim.trees))
-    probes = _probes(setting, trees)
+    if not (probes := _probes(setting, trees)):
+        return None
     spread = probes[:2] + probes[2 :: 1 + len(probes) // 6]
     found = [suspect for row in spread for suspect in islice(suspects(claims, row, setting), 0, 18, 3)]
     if setting.narrower:
@@ -102,13 +104,12 @@ def failing_family(claims: Sequence[Claim], setting: Setting) -> str | None:
         """Of the probes at which it seems to fail."""
         factors = np.broadcast_to(Sample.at(known).column(scale), len(probes))
         entries, times = suspect.entries * factors[:, None, None], np.tile(suspect.times, (len(probes), 1))
-        return float(
-            breaks(suspect.claim, Trials(entries, times, keeps_unreliable=True), known, setting).mean()
-        )
+        trials = Trials(entries, times, keeps_unreliable=True)
+        return float(breaks(suspect.claim, trials, known, setting).mean())
 
     for claim in claims:
         if can_scale and isinstance(claim, Triangle | QuadraticForm):
-            local = Suspect(claim, *_IN_A_ROW)
+            local = Suspect(claim, *_COLLINEAR)
             if share(local, number(Fraction(1, 1000))) > 0.5 and (family := _near_zero(local, setting)):
                 return family
     names = [parameter(name) for name in free_parameters(trees) if name in setting.positive and can_scale]

@@ -31,8 +31,8 @@ _ZERO_VECTOR = eq(Node(Op.MAXIMUM, abs(X)), 0)
 _MOST_PARTS = 4
 
 
-def coverings(setting: Setting, tree: Node) -> Iterator[LemmaProver]:
-    """Pairs that include those of the setting. With (x, y) they have (y, x) and (x, x), as the rules need."""
+def closed_supersets(setting: Setting, tree: Node) -> Iterator[LemmaProver]:
+    """Supersets of the setting's pairs, the widest first, that have (y, x) and (x, x) with each (x, y)."""
     whole = replace(setting, defined_only=False, pair_conditions=())
     domain = "nonnegative" if setting.domain == "binary" and not uses_counts(tree) else setting.domain
     for wider in dict.fromkeys((replace(whole, domain=domain), whole, setting)):
@@ -43,7 +43,7 @@ def coverings(setting: Setting, tree: Node) -> Iterator[LemmaProver]:
 
 def prove(tree: Node, setting: Setting) -> Proof:
     """The steps of a proof that a formula, as written, is psd."""
-    steps = first_of(proof_for(pairs.setting.resolved(tree), pairs, 1) for pairs in coverings(setting, tree))
+    steps = first_of(proof_for(u.setting.resolved(tree), u, 1) for u in closed_supersets(setting, tree))
     return ["It is constant, and not negative."] if steps == [] else steps
 
 

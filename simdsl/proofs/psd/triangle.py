@@ -50,7 +50,7 @@ class _Composition(NamedTuple):
 
 def prove(tree: Node, setting: Setting) -> Proof:
     """The steps of a proof that a formula, as written, obeys the triangle inequality."""
-    steps = first_of(_Triangles(pairs).proof(tree) for pairs in definite.coverings(setting, tree))
+    steps = first_of(_Triangles(pairs).proof(tree) for pairs in definite.closed_supersets(setting, tree))
     return steps and list(dict.fromkeys(steps))
 
 
@@ -93,9 +93,9 @@ class _Triangles:
         yield self._angle(tree)
         yield self._at_one_position(tree) if tree.is_vector else self._norm_or_root(tree)
         if not tree.is_vector:
-            yield from (self._composed(tree, way) for way in self._hidden(layers) if way.inner is not tree)
+            yield from (self._composed(tree, way) for way in self._implicit(layers) if way.inner is not tree)
 
-    def _hidden(self, layers: list[tuple[Node, Node]]) -> Iterator[_Composition]:
+    def _implicit(self, layers: list[tuple[Node, Node]]) -> Iterator[_Composition]:
         """Through metrics that the formula does not spell out: roots of its parts, and standard ones."""
         core, function = layers[-1]
         if (found := match(Node(Op.SUM, U**V), core)) and (power := found[V]) is not TWO:
@@ -202,7 +202,7 @@ class _Triangles:
         return [*steps, step]
 
     def _at_one_position(self, term: Node) -> Proof:
-        """Directly, for three entries. What a term reads of a whole vector is a further number for each."""
+        """By Z3, for three entries. Each reduction of one vector is a further unknown for each of them."""
         value = self.resolved(term)
 
         def is_feature(node: Node) -> bool:
