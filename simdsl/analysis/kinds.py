@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,13 +13,14 @@ from simdsl.errors import FormulaError
 from simdsl.ir.tree import uses_vectors
 from simdsl.language.entry import Kind
 from simdsl.measures.definition import Definition
+from simdsl.views.row_steps import stored_values
 
 if TYPE_CHECKING:
     from simdsl.analysis.direction import Direction
 
 STATE_THE_KIND = 'Say so with kind="similarity" or kind="distance" (--kind).'
 
-_has_negatives: WeakKeyDictionary[Dataset, bool] = WeakKeyDictionary()
+_signed: WeakKeyDictionary[Dataset, bool] = WeakKeyDictionary()
 """An index's rows are read once, and not for each query."""
 
 
@@ -53,7 +54,7 @@ def require_kind_on(measure: Definition, *tables: Dataset) -> None:
     kind = require_kind(measure)
     # An entry that takes no negative values refuses them itself, in the columns that it reads.
     takes_negatives = uses_vectors(measure.tree) and "nonnegative" not in measure.formula.domains
-    if measure.stated_kind or not takes_negatives or not any(map(_is_signed, tables)):
+    if measure.stated_kind or not takes_negatives or not any(map(_has_negatives, tables)):
         return
     if inferred(measure, signed_data=True).kind != kind:
         raise FormulaError(
@@ -62,10 +63,8 @@ def require_kind_on(measure: Definition, *tables: Dataset) -> None:
         )
 
 
-def _is_signed(table: Dataset) -> bool:
-    if table not in _has_negatives:
-        values: Any = table.values
-        cells: Any = values.data if table.is_sparse else values
-        is_numeric = isinstance(cells, np.ndarray) and cells.dtype.kind in "fi"
-        _has_negatives[table] = bool(is_numeric and np.fmin.reduce(cells, axis=None, initial=0) < 0)
-    return _has_negatives[table]
+def _has_negatives(table: Dataset) -> bool:
+    if table not in _signed:
+        cells = stored_values(table)
+        _signed[table] = bool(cells.dtype.kind in "fi" and np.fmin.reduce(cells, axis=None, initial=0) < 0)
+    return _signed[table]

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import numpy as np
 
 from simdsl.analysis.kinds import kind_of
-from simdsl.data.bits import Bits
 from simdsl.data.checks import is_binary
 from simdsl.data.dataset import Dataset
 from simdsl.errors import listed
@@ -17,16 +16,16 @@ from simdsl.measures.composition import U, wrapped
 from simdsl.measures.definition import Definition
 from simdsl.runtime.search.found import Request
 from simdsl.runtime.search.indexed_rows import Search, kept
-from simdsl.views.row_steps import has_missing
+from simdsl.views.row_steps import has_missing, stored_values
 
 _MOST_REASONS, _MOST_NAMED = 3, 4
 
 
 def data_domain(data: Dataset) -> Domain:
     """The narrowest that holds the cells that are not missing."""
-    if isinstance(data.values, Bits) or is_binary(data):
+    if is_binary(data):
         return "binary"
-    cells = data.values if isinstance(data.values, np.ndarray) else data.values.data
+    cells = stored_values(data)
     if has_missing(data) and not data.categories and ((cells == 0) | (cells == 1) | np.isnan(cells)).all():
         return "binary"
     return "real" if np.fmin.reduce(cells, axis=None) < 0 else "nonnegative"
