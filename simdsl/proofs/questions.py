@@ -59,12 +59,8 @@ def check(tree: Node, name: str, setting: Setting, offer: Offer = ignore) -> Ver
     row = PROPERTIES[name]
     if terms := _terms(tree, setting):
         return _check_sum(terms, row, setting)
-    if (
-        row.separates
-        and setting.domain != "binary"
-        and view_names(tree) == {"presence"}
-        and _inner_parts([tree])
-    ):
+    may_merge_rows = row.separates and setting.domain != "binary" and view_names(tree) == {"presence"}
+    if may_merge_rows and _inner_parts([tree]):
         return _admissible(setting, _presence_is_no_metric(tree, name, setting))
     return _ask([tree], row, setting, offer, lambda inner, *rest: decide(row.claims(inner), *rest))
 
@@ -246,8 +242,8 @@ def _terms(tree: Node, setting: Setting) -> tuple[Node, ...]:
         return ()
     # Asked about alone, a term that reads one part becomes one formula, which must have the same value.
     lone = (term for term in join.args if sum(node.op is Op.PART for node in walk(term)) == 1)
-    is_plain = not _has_forms(join, setting) and all(_can_inline(term, parts, setting) for term in lone)
-    return tree.args if is_plain else ()
+    is_uncoupled = not _has_forms(join, setting) and all(_can_inline(term, parts, setting) for term in lone)
+    return tree.args if is_uncoupled else ()
 
 
 def _check_sum(terms: Sequence[Node], row: Property, setting: Setting) -> Verdict:

@@ -32,7 +32,7 @@ from simdsl.proofs.falsify import trials
 from simdsl.proofs.falsify.sampler import FINE, Array, Sample, close
 from simdsl.proofs.falsify.trials import Assignment, Rows, assignments, columns, on_tables
 from simdsl.proofs.numeric.argument import format_tree
-from simdsl.proofs.numeric.families import Column, for_small_t, simplest_limit, unrolled
+from simdsl.proofs.numeric.families import Position, for_small_t, simplest_limit, unrolled
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.transforms import enclosure
 from simdsl.proofs.signs.region import parameter_unknowns
@@ -217,7 +217,7 @@ def _on_vectors(tree: Node, setting: Setting) -> Ends:
                 break
 
 
-def _families(setting: Setting) -> Iterator[list[Column]]:
+def _families(setting: Setting) -> Iterator[list[Position]]:
     """Families of pairs in a small number T. The constant ones come first."""
     pairs = [pair for pair in _PAIRS if setting.domain == "real" or np.min(pair) >= 0]
     bases = [[(number(x), number(y)) for x, y in pair] for pair in pairs]
@@ -235,11 +235,11 @@ def _families(setting: Setting) -> Iterator[list[Column]]:
     yield [(ONE, T, ONE), (T, ONE, ONE)]
 
 
-def _extremes(families: Sequence[tuple[list[Column], Node]], side: int, setting: Setting) -> Iterator[End]:
+def _extremes(families: Sequence[tuple[list[Position], Node]], side: int, setting: Setting) -> Iterator[End]:
     """Ends that are proved tight if they are bounds. Floats choose which families to work out."""
     known = columns(assignments(setting, families[0][1])[:1]) | {T: _SMALL}
     sample = Sample.at(known)
-    best: dict[tuple[float, bool], tuple[list[Column], Node]] = {}
+    best: dict[tuple[float, bool], tuple[list[Position], Node]] = {}
     for entries, value in families:
         near, nearer = side * np.broadcast_to(sample.column(value), 2)
         is_growing = np.isfinite(nearer) and nearer - near > 0.3
@@ -251,7 +251,7 @@ def _extremes(families: Sequence[tuple[list[Column], Node]], side: int, setting:
             yield end
 
 
-def _end_of_family(entries: list[Column], value: Node, setting: Setting) -> End | None:
+def _end_of_family(entries: list[Position], value: Node, setting: Setting) -> End | None:
     admitted = (unrolled(part, entries, setting) for part in setting.pair_premises)
     plain = for_small_t(value, setting, *admitted)
     if plain is None or (end := simplest_limit(plain, setting)) is None:

@@ -127,3 +127,9 @@ def test_a_pair_on_which_the_claim_has_no_value_is_no_witness():
     with pytest.raises(sd.UndefinedValueError):
         sd.measure(claim)([1, 0], [0, 1])
     assert prove(claim).status == "unknown"
+
+
+@pytest.mark.parametrize("formula", ["1 + dist", "dist + t - 1"])
+def test_a_failure_on_the_diagonal_has_a_pair_of_equal_vectors(formula):
+    x, y = check(formula, "metric").witness
+    assert x == y

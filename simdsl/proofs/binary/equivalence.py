@@ -56,7 +56,7 @@ class OrderProblem(CountProblem[SameOrder]):
         return proved([*proofs[0].steps, ways])
 
     def _seems_true_across_lengths(self) -> bool:
-        """Most equivalences do hold so widely, and that claim is the simpler."""
+        """Most equivalences hold for pairs of different lengths too, and that claim is easier to prove."""
         search = partial(clashing_tables, self.claim, setting=self.setting, large=False, any_lengths=True)
         return not any(len(search(values)[0]) for values in self.samples)
 
@@ -117,7 +117,7 @@ class OrderProblem(CountProblem[SameOrder]):
         return False
 
     def _keeps_order(self, written: Node) -> bool:
-        """Whether doubling all counts is proved not to."""
+        """Whether doubling all counts is proved to keep its order."""
         tables = [{count: ANY_LENGTHS.table(pair)[count] for count in PAIR.counts} for pair in (XY, ZT)]
         plain = [substitute(written, table) for table in tables]
         doubled = [substitute(written, {u: cell * 2 for u, cell in table.items()}) for table in tables]

@@ -29,7 +29,9 @@ def suspects(
     """The simplest first. A thorough search includes extreme scales, where floats may mislead."""
     known = columns([assignment])
     tested = [claim for claim in claims if not isinstance(claim, SameOrder | QuadraticForm)]
-    yield from by_trial(tested, known, setting, thorough=thorough)
+    for claim, entries, times in by_trial(tested, known, setting, thorough=thorough):
+        # A failure at (x, x) is reported as a pair of equal vectors.
+        yield Suspect(claim, entries if len(entries) > 1 else np.tile(entries, (2, 1)), times)
     for claim in claims:
         if isinstance(claim, SameOrder):
             yield from by_sorting(claim, known, setting, thorough=thorough)

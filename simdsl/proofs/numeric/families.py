@@ -31,14 +31,14 @@ from simdsl.proofs.falsify.trials import Assignment, admitted, assignments, colu
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.transforms import as_function, as_sympy
 
-Column = tuple[Node, Node, Node]
+Position = tuple[Node, Node, Node]
 """An entry of x, the entry of y, and how often they occur."""
 _MOST_FAMILIES = 4
 _COLLINEAR = np.array([[0], [1], [2]]), np.ones(1)
 """Scaled down, these break a triangle or a quadratic form if the formula is too flat at 0."""
 
 
-def unrolled(resolved: Node, entries: Sequence[Column], setting: Setting) -> Node:
+def unrolled(resolved: Node, entries: Sequence[Position], setting: Setting) -> Node:
     """The tree on one pair, with each reduction written out over these positions."""
     facts = setting.facts
     entries = [(simplify(x, facts), simplify(y, facts), times) for x, y, times in entries]
