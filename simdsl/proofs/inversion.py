@@ -16,26 +16,16 @@ def undone(row: Function, value: Expr) -> Expr:
     return next((other.apply for other in named), row.inverse)(sympy, value)
 
 
-def peeled(expr: Expr, value: Expr, t: Expr) -> tuple[Expr, Expr] | None:
-    """The argument of the outermost function or power, and what it is where the whole has this value.
-
-    That is the only such argument, unless the function has no slope.
-    """
-    if (row := row_of(expr)) and row.inverse:
-        return expr.args[0], undone(row, value)
-    if expr.is_Pow and not expr.base.has(t):
-        return expr.exp, sympy.log(value) / sympy.log(expr.base)
-    if expr.is_Pow and not expr.exp.is_Integer and not expr.exp.has(t):
-        return expr.base, value ** (1 / expr.exp)
-    return None
-
-
 def solutions(expr: Expr, value: Expr, t: Expr) -> Iterator[Expr]:
     """Candidates for t, to be checked unless there is just one and every function has a slope."""
     if expr == t:
         yield value
-    elif inner := peeled(expr, value, t):
-        yield from solutions(*inner, t)
+    elif (row := row_of(expr)) and row.inverse:
+        yield from solutions(expr.args[0], undone(row, value), t)
+    elif expr.is_Pow and not expr.base.has(t):
+        yield from solutions(expr.exp, sympy.log(value) / sympy.log(expr.base), t)
+    elif expr.is_Pow and not expr.exp.is_Integer and not expr.exp.has(t):
+        yield from solutions(expr.base, value ** (1 / expr.exp), t)
     elif expr.has(t) and expr not in (kernels := _kernels(expr, t)):
         if len(kernels) == 1:
             kernel, unknown = kernels.pop(), sympy.Dummy()

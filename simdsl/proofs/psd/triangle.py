@@ -5,7 +5,7 @@ angle of a psd one. The terms of a reduction are treated like formulas, at one p
 """
 
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache
 from math import pi
 from typing import NamedTuple
 
@@ -62,10 +62,6 @@ def _ratio_undone_by(row: Function) -> Node | None:
     return ratio if _PRINCIPAL_BRANCHES.get(ratio) == row.image else None
 
 
-def _cited(reason: str, metric: Node) -> Proof:
-    return [f"{format_tree(metric)} is a metric: it is {reason}."]
-
-
 class _Triangles:
     def __init__(self, pairs: LemmaProver) -> None:
         self.pairs, self.setting, self.resolved = pairs, pairs.setting, pairs.setting.resolved
@@ -110,7 +106,8 @@ class _Triangles:
             standards.append((steinhaus, "Steinhaus's transform of a norm", Interval(ZERO, ONE)))
         for metric, reason, interval in standards:
             if step := as_function_of(metric, core, self.setting):
-                yield _Composition(applied(function, step), metric, partial(_cited, reason), interval)
+                cited = {metric: [f"{format_tree(metric)} is a metric: it is {reason}."]}
+                yield _Composition(applied(function, step), metric, cited.get, interval)
 
     def _composed(self, tree: Node, way: _Composition) -> Proof:
         value = self.resolved(way.inner)
