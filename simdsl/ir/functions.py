@@ -80,8 +80,15 @@ class Function:
         import numpy as np
 
         if self.numpy is None:
-            return np.vectorize(getattr(math, self.name), otypes=[float])
+            return np.vectorize(self._or_nan, otypes=[float])
         return getattr(np, self.numpy)  # type: ignore[no-any-return]
+
+    def _or_nan(self, u: float) -> float:
+        """`math` raises outside the domain, at a pole and on overflow."""
+        try:
+            return float(getattr(math, self.name)(u))
+        except (ValueError, OverflowError):
+            return math.nan
 
     @property
     def is_bounded(self) -> bool:
