@@ -94,7 +94,7 @@ def inner_quantity(tree: Node, width: int) -> Inner | None:
     for below, node in pairwise(reversed(chain)):
         outer = _as_function(node, below, constants)
         slope, reach = _monotone(outer, reach, is_total=has_fill) if outer else (0, reach)
-        if outer and not slope and _is_high_even_power(outer):
+        if outer and not slope and _is_steep_and_even(outer):
             slope, reach = _monotone(outer, (0.0, inf), is_total=has_fill)
             inner, layers = abs(below), []
         if not (outer and slope):
@@ -228,7 +228,9 @@ def _as_function(node: Node, below: Node, constants: dict[Node, Node]) -> Node |
 
 
 def _may_be_in_f(op: Operation) -> bool:
-    return bool(op.slope) if isinstance(op, Function) else op in _CONTINUOUS
+    if not isinstance(op, Function):
+        return op in _CONTINUOUS
+    return bool(op.slope or (op.parity == "even" and op.definition and all(op.tails) and not op.inner_poles))
 
 
 def _without_views(tree: Node) -> Node:
@@ -249,7 +251,8 @@ def _monotone(outer: Node, reach: Interval, *, is_total: bool) -> tuple[int, Int
     """The slope, or 0 if none is shown, and the image. With `is_total`, it must have a value throughout."""
     if outer is _INNER:
         return 1, reach
-    if outer.args.count(_INNER) != 1 or sum(_INNER in walk(arg) for arg in outer.args) != 1:
+    is_one_step = outer.args.count(_INNER) == sum(_INNER in walk(arg) for arg in outer.args) == 1
+    if not is_one_step or (isinstance(outer.op, Function) and not outer.op.slope):
         return _by_derivative(outer, reach)
     others = [float(_evaluated(arg, 0)) for arg in outer.args if arg is not _INNER]
     low, high = outer.op.domain if isinstance(outer.op, Function) else (-inf, inf)
@@ -324,8 +327,10 @@ def _is_root(outer: Node) -> bool:
     return outer.op is SQRT or (is_power and 0 < abs(approximate(outer.args[1]) or 0) < 1)
 
 
-def _is_high_even_power(outer: Node) -> bool:
-    """It goes by the size of its base, and leaves float64's range long before that does."""
+def _is_steep_and_even(outer: Node) -> bool:
+    """It goes by the size of its argument, and leaves float64's range long before that does."""
+    if isinstance(outer.op, Function):
+        return outer.op.parity == "even" and outer.args[0] is _INNER
     power = approximate(outer.args[1]) if outer.op is Op.POW and outer.args[0] is _INNER else None
     return power is not None and abs(power) > 2 and power % 2 == 0
 

@@ -10,20 +10,38 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache, lru_cache, reduce
-from math import inf, log2, nextafter
+from math import inf, isfinite, log2, nextafter
 from typing import NamedTuple
 
 import numpy as np
 
 from simdsl.ir.facts import POSITIVE, Facts
-from simdsl.ir.functions import EXP, SQRT, Function
+from simdsl.ir.function_trees import TREES
+from simdsl.ir.functions import COS, SIN, SQRT, Function
 from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.logic import eq, ge, le, lt, ne, no
 from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, REDUCTIONS, Op
-from simdsl.ir.tree import INF, NAN, ONE, ZERO, N, Node, Operation, W, X, all_of, any_of, number, uses_vectors
+from simdsl.ir.tree import (
+    INF,
+    NAN,
+    ONE,
+    ZERO,
+    N,
+    Node,
+    Operation,
+    W,
+    X,
+    all_of,
+    any_of,
+    number,
+    uses_vectors,
+    walk,
+)
+from simdsl.lower.shapes import may_raise
 
 _LEAST, _LEAST_NORMAL, _MOST = -1074, -1022, 1024
 _DIGITS, _LENGTH_BITS = 52, 32
+_SUBNORMAL = 2.0 ** (_LEAST + 32)
 _FACTOR_BITS = 16
 """What is lost to underflow stays negligible under a factor of up to this many bits."""
 
@@ -121,7 +139,7 @@ class _Exponents(Arithmetic[_Value]):
             return _Value(
                 node, SizeSpan(0, 0), lost=any_of(part for arg in args for part in (arg.lost, arg.tiny))
             )
-        return self._elementary(node, args)
+        return self._power(node, *args) if node.op is Op.POW else self._function(node, *args)
 
     def _leaf(self, node: Node) -> _Value:
         if node.op is Op.NUMBER and node.value:
@@ -160,22 +178,29 @@ class _Exponents(Arithmetic[_Value]):
         result = _scaled_tiny(result, reciprocal, u.span.high, abs(u.node))
         return replace(result, lost=any_of([result.lost, u.huge, v.tiny]))
 
-    def _elementary(self, node: Node, args: list[_Value]) -> _Value:
-        u, exponent = args[0], node.args[-1].value if node.args[-1].op is Op.NUMBER else None
-        if isinstance(node.op, Function):
-            span = _function_span(node.op, u.span, self._facts(u.node).signs)
-        elif exponent is not None:
-            ends = [float(exponent) * end for end in u.span[:2]] if exponent else [0]
-            span = SizeSpan(min(ends), max(ends))
+    def _power(self, node: Node, u: _Value, v: _Value) -> _Value:
+        exponent = v.node.value if v.node.op is Op.NUMBER else None
+        if exponent is None:
+            most = max(-u.span.low, u.span.high, 1) * 2.0 ** min(v.span.high, 64)
+            ends = [-most, most]
         else:
-            most = max(-u.span.low, u.span.high, 1) * 2.0 ** min(args[1].span.high, 64)
-            span = SizeSpan(-most, most)
-        result = self._rounded(node, span, args)
-        if node.op is Op.POW and exponent is not None and exponent >= 1:
+            ends = [float(exponent) * end for end in u.span[:2]] if exponent else [0]
+        result = self._rounded(node, SizeSpan(min(ends), max(ends)), [u, v])
+        if exponent is not None and exponent >= 1:
             result, u = _scaled_tiny(result, u, 0, ZERO), replace(u, tiny=ZERO)
-        elif node.op is EXP:
-            u = replace(u, tiny=ZERO)
-        faults = (fault for arg in (u, *args[1:]) for fault in (arg.tiny, arg.huge))
+        return replace(result, lost=any_of([result.lost, u.tiny, u.huge, v.tiny, v.huge]))
+
+    def _function(self, node: Node, u: _Value) -> _Value:
+        row, faults = node.function, [u.tiny, u.huge]
+        result = self._rounded(node, _function_span(row, u.span, self._facts(u.node).signs), [u])
+        if row.domain[0] < 0 < row.domain[1] and isfinite(start := _at(row, 0)):
+            faults[0] = ZERO  # It is analytic at 0. So it absorbs a tiny argument, or is a multiple of it.
+            if start == 0:
+                gain = max(abs(_at(row, _SUBNORMAL)) / _SUBNORMAL, 1)
+                result = _scaled_tiny(result, u, log2(gain), number(Fraction(gain)))
+                result = replace(result, span=result.span._replace(low=min(result.span.low, u.span.low)))
+        if may_raise(row):
+            faults.append(all_of([ne(node, node), eq(u.node, u.node)]))
         return replace(result, lost=any_of([result.lost, *faults]))
 
     def _rounded(self, node: Node, span: SizeSpan, args: list[_Value]) -> _Value:
@@ -281,18 +306,29 @@ def _function_span(row: Function, argument: SizeSpan, signs: frozenset[int]) -> 
     has_no_zero = row.image[0] > 0 or (row.slope and row.image[0] == 0 and row.domain[0] == -inf)
     if has_no_zero or (row.slope and _underflows_near_zero(row)):
         return SizeSpan(float(np.min(bounds)) - 1e-9, high)
-    if _underflows_near_zero(row):
+    if _underflows_near_zero(row) or _may_decay(row):
         return SizeSpan(-inf, high)
     # Near a simple zero its size is about the distance to that, which is 0 or at least an ulp.
     return SizeSpan(max(min(argument.low, 0) - 64, _LEAST_NORMAL), high)
 
 
 @cache
+def _at(row: Function, u: float) -> float:
+    with np.errstate(all="ignore"):
+        return float(row.on_arrays(u))
+
+
 def _underflows_near_zero(row: Function) -> bool:
     """Whether it rounds a subnormal argument to another subnormal. One that is u + O(u^2) there does not."""
-    tiny = 2.0 ** (_LEAST + 32)
-    with np.errstate(all="ignore"):
-        return bool(tiny != abs(row.on_arrays(tiny)) < 2.0**_LEAST_NORMAL)
+    return _SUBNORMAL != abs(_at(row, _SUBNORMAL)) < 2.0**_LEAST_NORMAL
+
+
+def _may_decay(row: Function) -> bool:
+    """Whether it may tend to 0 at an infinity. Only its tails rule that out, or its being periodic."""
+    tree = row.definition(TREES, X) if row.definition else Node(row, X)
+    is_periodic = all(node.op in (SIN, COS) for node in walk(tree) if X in node.args)
+    tails = (tail for tail, end in zip(row.tails, row.domain, strict=True) if abs(end) == inf)
+    return not (is_periodic or all(tail and tail.limit for tail in tails))
 
 
 def _exact_points(row: Function) -> list[float]:

@@ -52,6 +52,11 @@ def lacks_numpy(node: Node) -> bool:
     return isinstance(node.op, Function) and node.op.numpy is None
 
 
+def may_raise(row: Function) -> bool:
+    """Whether array code calls it in `math`, which may raise inside its domain. NaN stands in for that."""
+    return row.numpy is None and bool(row.may_overflow or row.poles or row.inner_poles)
+
+
 @lru_cache(maxsize=512)
 def is_count_program(program: Node) -> bool:
     return program.reads.isdisjoint("xy") and not any(node.op in REDUCTIONS for node in walk(program))

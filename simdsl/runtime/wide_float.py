@@ -22,6 +22,7 @@ from simdsl.ir.functions import EXP, SQRT, Function
 from simdsl.ir.interpreter import Arithmetic, by_meaning
 from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, MANY, REDUCTIONS, Op
 from simdsl.ir.tree import Node, Operation, X, Y
+from simdsl.lower.shapes import may_raise
 
 _mp = mpmath.MPContext()
 _mp.prec = 200  # A power magnifies the rounding of its logarithm.
@@ -161,7 +162,8 @@ def _elementary(op: Operation, *args: Wide) -> Wide:
     result = np.where(reduce(operator.or_, map(np.isnan, floats)), np.nan, result)
     unheld = (_is_ordinary(u.mantissa) & ~_is_normal(v) for u, v in zip(args, floats, strict=True))
     ordinary = reduce(operator.and_, (_is_ordinary(u.mantissa) for u in args))
-    todo = reduce(operator.or_, unheld, ordinary & ~_is_normal(result) & ~np.isnan(result))
+    is_undefined = np.isnan(result) & (not isinstance(op, Function) or not may_raise(op))
+    todo = reduce(operator.or_, unheld, ordinary & ~_is_normal(result) & ~is_undefined)
     if not todo.any():
         return Wide(result)
     rest = [Wide(*(np.broadcast_to(part, todo.shape)[todo] for part in u.normal())) for u in args]
@@ -187,7 +189,13 @@ def _singly(op: Operation, *args: tuple[float, int]) -> tuple[float, int]:
         # Only the signs matter then, and on which side of 1 the base lies.
         base, power = (_mp.sign(u) * min(max(abs(u), 0.5), 2) if _mp.isfinite(u) else u for u in values)
         return np.power(float(base), float(power)), 0
-    result = op.apply(_mp, *values) if isinstance(op, Function) else values[0] ** values[1]
+    if isinstance(op, Function) and not (op.definition or hasattr(_mp, op.name)):
+        u = float(values[0])  # Only float64 has this function, so a value beyond its range is unknown.
+        return float(op.on_arrays(u)) if u == values[0] else np.nan, 0
+    try:
+        result = op.apply(_mp, *values) if isinstance(op, Function) else values[0] ** values[1]
+    except (ValueError, ZeroDivisionError):  # At a pole.
+        return np.nan, 0
     if isinstance(result, _mp.mpc) or not _mp.isfinite(result):
         return np.nan if isinstance(result, _mp.mpc) else float(result), 0
     mantissa, exponent = _mp.frexp(result)

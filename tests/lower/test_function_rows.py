@@ -9,6 +9,9 @@ from numpy.testing import assert_allclose
 from scipy.sparse import csr_array
 
 import simdsl as sd
+from simdsl.ir.functions import LOG, Function
+from simdsl.ir.tree import DOT, Node
+from simdsl.runtime.dense.numpy_scorer import on_vectors
 from simdsl.runtime.search import by_products
 from tests.lower.test_range import from_source
 
@@ -66,3 +69,43 @@ def test_only_rounding_is_moved_to_the_end_of_a_domain():
 def test_the_source_of_a_view_imports_what_numpy_lacks():
     found = from_source(sd.measure("erf(on(dot, 0)) + presence(erf(a))"))([0.5, 1], [1, 1])
     assert found == pytest.approx(float(mpmath.erf(0.5) + mpmath.erf(2)))
+
+
+@pytest.mark.parametrize("name", ["sin", "tanh", "sinh", "expm1", "erf"])
+def test_a_subnormal_value_of_a_function_may_overflow_a_quotient(name):
+    expected = -float(mpmath.log(getattr(mpmath, name)(1e-320)))
+    assert sd.measure(f"log(1/{name}(dot))").to_numpy()([1e-320], [1]) == pytest.approx(expected, rel=1e-12)
+
+
+@pytest.mark.parametrize(("name", "expected"), [("log1p", 0), ("atanh", 0), ("erf", 0), ("cosh", 1)])
+def test_underflow_is_harmless_where_a_function_is_analytic(name, expected):
+    assert from_source(sd.measure(f"{name}(exp(-dot))"))([40], [40]) == expected
+
+
+@pytest.mark.parametrize("text", ["cosh(dist)", "1/cosh(sum(y - x))"])
+def test_scores_that_an_even_function_merges_keep_their_order(text):
+    m = sd.measure(text, kind="distance" if "dist" in text else "similarity")
+    hits = sd.Index([[3000.0], [-2000.0], [1000.0], [2e-9], [-1e-9]]).search([[0.0]], m, k=5)
+    assert list(hits[0].indices) == [4, 3, 2, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("text", "u", "expected"),
+    [
+        ("log(erfc(dot))", 30, float(mpmath.log(mpmath.erfc(30)))),
+        ("log(gamma(dot))", 200, float(mpmath.loggamma(200))),
+        ("gamma(dot)", -1, nan),
+        ("lgamma(dot)", 2, 0),
+        ("log(lgamma(dot))", 1e308, nan),
+    ],
+)
+def test_nothing_is_assumed_of_a_row_that_states_nothing(text, u, expected):
+    name = text.split("(")[-2]
+    call = Node(Function(name, None), DOT)
+    program = Node(LOG, call) if text.startswith("log(") else call
+    assert_allclose(on_vectors(program, np.array([float(u)]), np.ones(1)), expected, rtol=1e-12)
+
+
+def test_the_source_of_a_view_holds_an_infinite_level():
+    rows = np.array([[1, np.inf], [1, -np.inf]])
+    assert from_source(sd.measure("nominal(sokal_michener)").fit(rows))(*rows) == pytest.approx(1 / 3)

@@ -24,7 +24,7 @@ from simdsl.ir.sympy_form import Expr
 from simdsl.ir.tree import A, B, C, D, Node, walk
 from simdsl.lower.program import to_program
 from simdsl.lower.range_guards import ANY_SIZE, guard
-from simdsl.lower.shapes import eager_operands, reachable, with_length
+from simdsl.lower.shapes import eager_operands, lacks_numpy, reachable, with_length
 
 ArrayFunction = Callable[..., NDArray[np.float64]]
 
@@ -105,7 +105,7 @@ class _Body(Arithmetic[Expr]):
     def _operation(self, node: Node, args: list[Expr]) -> Expr:
         op = node.op
         if isinstance(op, Function):
-            return _call(f"np.{op.numpy or f'vectorize(math.{op.name}, otypes=[float])'}", *args)
+            return _call(f"np.{op.numpy}" if op.numpy else f"_on_arrays(math.{op.name})", *args)
         if op in REDUCTIONS and not node.args[0].is_vector:
             return _call(Op.MUL, args[0], sympy.Symbol("n")) if op is Op.SUM else args[0]
         if op is Op.DIV and not node.args[1].reads and node.args[1].op is not Op.NUMBER:
@@ -175,6 +175,18 @@ def _evaluate(*parts):
     with np.errstate(all="ignore"):
         return np.zeros(np.shape(parts[0])) + _formula(parts)
 """
+_ON_ARRAYS = """\
+def _on_arrays(function):
+    def or_nan(u):
+        try:
+            return function(u)
+        except (ValueError, OverflowError):
+            return np.nan
+
+    return np.vectorize(or_nan, otypes=[float])
+
+
+"""
 
 
 @lru_cache(maxsize=512)
@@ -183,7 +195,8 @@ def to_code(program: Node, counts: bool) -> str:
     functions = _Module(program, counts).functions
     texts = (inspect.getsource(f).replace(f.__name__, name, 1) for name, f in functions.items())
     entrance = _OF_PARTS if _joins(program) else _OF_COUNTS if counts else _OF_VECTORS
-    return "\n\n".join(texts) + "\n" + entrance
+    helpers = _ON_ARRAYS if any(map(lacks_numpy, walk(program))) else ""
+    return helpers + "\n\n".join(texts) + "\n" + entrance
 
 
 @lru_cache(maxsize=512)

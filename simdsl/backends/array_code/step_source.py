@@ -40,8 +40,10 @@ class StepSource:
         return "".join(f"    {name}(np.asarray(x), np.asarray(y))\n" for name in checks)
 
     def _format_value(self, value: Any) -> str:
+        if isinstance(value, tuple):
+            return f"[{', '.join(map(self._format_value, value))}]"
         if not isinstance(value, np.ndarray):
-            return "np.inf" if value == np.inf else ascii(value)
+            return ascii(value).replace("inf", "np.inf") if isinstance(value, float) else ascii(value)
         text = f"np.array({value.tolist()})"
         names = {known: name for name, known in self._constants.items()}
         name = names.get(text, f"_VALUES_{len(self._constants)}")
