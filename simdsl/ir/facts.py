@@ -60,6 +60,8 @@ class Facts(Arithmetic[Fact]):
             node.op in (Op.POW, Op.MUL, Op.DIV) and (uses_vectors(node) or _outgrows_counts(node))
         )
         infinite |= self.overflow and grows
+        # A real number can lie on an inner pole, such as pi/2, which every float misses.
+        undefined |= not self.overflow and isinstance(node.op, Function) and bool(node.op.inner_poles)
         # Rounding can flip the sign of a compound constant, so exact facts take it only from a single call.
         is_constant = not node.reads and len(signs) > 1 and (self.overflow or _is_simple(node))
         if is_constant and (value := approximate(node)) and 1e-6 < abs(value) < 1e6:

@@ -51,7 +51,9 @@ class _SympyFunctions:
     """SymPy as the module of a row's formulas. A function that it lacks is its definition, or else opaque."""
 
     def __getattr__(self, name: str) -> Any:
-        if name not in FUNCTIONS or hasattr(sympy, name):
+        # A mere helper of that name may be another function: its `cbrt` is the complex root.
+        is_known = isinstance(getattr(sympy, name, None), sympy.FunctionClass) or name == SQRT.name
+        if is_known or name not in FUNCTIONS:
             return getattr(sympy, name)
         definition = FUNCTIONS[name].definition
         return partial(definition, self) if definition else sympy.Function(name, real=True)

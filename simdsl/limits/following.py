@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Protocol
 
 from sympy import nan
 
-from simdsl.ir.function_trees import domain_ends
+from simdsl.ir.function_trees import TREES, domain_ends
 from simdsl.ir.functions import Function
 from simdsl.ir.ops import Op
 from simdsl.ir.ordered import Ordered
@@ -73,10 +73,14 @@ class Follower(Ordered[Any]):
                 return "" if exponent == 0 else {1: "", 0: "0^0", -1: "a division by 0"}[self.sign(args[1])]
             if not (exponent.is_integer or base.is_nonnegative) and self.sign(args[0]) < 0:
                 return "a power of a negative number"
-        for end, side, is_pole in domain_ends(node.op) if isinstance(node.op, Function) else ():
+        if not isinstance(row := node.op, Function):
+            return ""
+        if row.inner_poles and self.as_expr(self(row.inner_poles(TREES, *node.args))) == 0:
+            return "at a pole"
+        for end, side, is_pole in domain_ends(row):
             place = side * self.compare(args[0], self.operate(end, []))
             if place < 0 or (place == 0 and is_pole):
-                return "outside its domain" if place else f"{node.op}({end})"
+                return "outside its domain" if place else f"{row}({end})"
         return ""
 
 

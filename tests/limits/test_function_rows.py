@@ -130,3 +130,15 @@ def test_a_path_names_the_leaves_that_move():
     k = parameter("k")
     assert limit(k * A / (A + B), {A: ONE / T**2, B: ONE / T}, Facts()) is k
     assert limit(A / (A + B), {A: 3 * T, B: T}, Facts()) is number(Fraction(3, 4))
+
+
+def test_an_inner_pole_has_no_value_as_written():
+    found = sd.measure("tan(pi*z/2)").limit(z=1, **PATIENT)
+    assert (found.value, found.exists, found.bounds) == (-oo, False, (-oo, oo))
+    assert "is at a pole" in found.reason
+
+
+def test_a_row_is_not_taken_for_a_sympy_helper_of_its_name(monkeypatch):
+    """SymPy's `cbrt` is the complex root, which would give this the wrong sign."""
+    monkeypatch.setitem(FUNCTIONS, "cbrt", row := Function("cbrt", "cbrt", slope=1, parity="odd"))
+    assert limit(Node(row, Node(row, A)) / T, {A: -ONE / T}, Facts()) is NAN

@@ -92,3 +92,17 @@ def test_what_a_row_does_not_state_is_not_assumed():
 def test_a_lower_bound_is_solved_from_the_row():
     shown = [is_never_negative(sd.measure(f"log1p(u - 1) + {k}/u").tree, UNSIGNED) for k in (1, 0.1)]
     assert shown == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("true", "false"),
+    [
+        ("abs(tan(1/(1 + dist))) < inf", "abs(tan(dot)) < inf"),
+        ("abs(tan(1/2 - 2/(1 + dist))) < inf", "abs(tan(1 + 1/(1 + dist))) < inf"),
+        ("0*tan(1)*dot == 0", "0*tan(dot) == 0"),
+        ("abs(atan(dot)) < pi/2", "abs(atan(tan(dot))) < pi/2"),
+    ],
+)
+def test_a_real_argument_can_lie_on_an_inner_pole(true, false):
+    pairs = LemmaProver(Setting("real"))
+    assert [pairs.holds(sd.measure(text).tree) for text in (true, false)] == [True, False]

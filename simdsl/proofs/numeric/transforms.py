@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 
 from simdsl.checker.setting import Setting
-from simdsl.ir.functions import FUNCTIONS, SQRT, Function
+from simdsl.ir.functions import FUNCTIONS, SQRT
 from simdsl.ir.logic import (
     defined,
     eq,
@@ -46,7 +46,6 @@ from simdsl.limits.singular import singularity
 from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trials import typical
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
-from simdsl.proofs.smt.landmarks import branch_of
 
 S = variable("u")
 """The argument of an outer function."""
@@ -210,11 +209,7 @@ def _derivatives(function: Node, interval: Interval, pairs: LemmaProver) -> Iter
         return
     if any(node.args and node.op not in _SMOOTH for node in walk(function)):
         return
-    # The solver takes a function such as tan to be finite everywhere, so it must stay between two poles.
-    calls = [node for node in walk(function) if isinstance(node.op, Function) and node.op.inner_poles]
-    one_branch = (b.contains(*call.args) if (b := branch_of(call.function)) else ZERO for call in calls)
-    regular = every(no(singularity(function, pairs.facts)), finite(function), *one_branch)
-    if not interval.has_always(regular, pairs):
+    if not interval.has_always(every(no(singularity(function, pairs.facts)), finite(function)), pairs):
         return
     s = sympy.Dummy(real=True, positive=interval.low is ZERO or None)
     slope = as_sympy(function, s, pairs.setting).diff(s)

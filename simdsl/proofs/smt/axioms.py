@@ -74,12 +74,16 @@ def _call(node: Node) -> Iterator[Node]:
     row, [u] = node.function, node.args
     (low, high), (least, most) = domain_of(row), image_of(row)
     inside = every(le(low, u), le(u, high))
-    yield implies(inside if row.slope else every(inside, finite(u)), defined(node))
+    regular = inside if row.slope else every(inside, finite(u))
+    branch = branch_of(row)
+    if row.inner_poles:  # Only the principal branch is known to be free of them.
+        regular = branch.contains(u) if branch else ZERO
+    yield implies(regular, defined(node))
     yield implies(defined(node), every(inside, le(least or -INF, node), le(node, most or INF)))
     for v, fv in landmarks(row):
         yield from _through(node, v, fv)
     yield from _bounds(row, u, node)
-    if (branch := branch_of(row)) and branch.inverse:
+    if branch and branch.inverse:
         yield from (implies(branch.contains(u), bound) for bound in _bounds(branch.inverse, node, u))
 
 
