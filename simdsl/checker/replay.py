@@ -14,7 +14,7 @@ from simdsl.checker.example import CELLS, Exact, Example
 from simdsl.checker.setting import Setting
 from simdsl.ir.ops import CHOICES, REDUCTIONS, Op
 from simdsl.ir.tree import N, Node, X, Y, number, parameter, substitute, walk
-from simdsl.limits.deferral import force
+from simdsl.limits.cases import force
 
 Entries = Mapping[tuple[Exact, Exact], int]
 """How often each pair of entries occurs."""

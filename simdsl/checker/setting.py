@@ -16,7 +16,7 @@ from simdsl.ir.simplify import simplify
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.tree import NAN, ZERO, Node, X, Y, parameter, parameters_of, substitute, walk
 from simdsl.language.entry import Domain
-from simdsl.limits.deferral import has_deferred
+from simdsl.limits.cases import has_deferred
 from simdsl.limits.resolution import AHEAD, THOROUGH, resolve
 
 DOMAINS: tuple[Domain, ...] = get_args(Domain)

@@ -19,8 +19,7 @@ from simdsl.ir.ops import CHOICES, COMPARISONS, TRUTHS, Op
 from simdsl.ir.simplify import build
 from simdsl.ir.sympy_form import Expr, NoValue, apply, dummy, from_sympy
 from simdsl.ir.tree import INF, NAN, ZERO, Node, Operation, walk
-from simdsl.limits.cases import SignCase, choice
-from simdsl.limits.deferral import Budget, Cases, has_deferred
+from simdsl.limits.cases import Budget, Cases, SignCase, choice, has_deferred
 from simdsl.limits.following import Follower, Path
 from simdsl.limits.series import Asymptotics, Scales
 from simdsl.limits.singular import gaps_to_poles, own_singularity

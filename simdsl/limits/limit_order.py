@@ -11,8 +11,7 @@ from simdsl.ir.simplify import simplify
 from simdsl.ir.sympy_form import Expr, NoValue, apply
 from simdsl.ir.tree import IDENTICAL, NAN, ZERO, A, B, C, D, N, Node, X, Y, at_entry, number, substitute, walk
 from simdsl.limits.approach import Approach, is_atom
-from simdsl.limits.cases import SignCase, choice
-from simdsl.limits.deferral import Budget, has_deferred
+from simdsl.limits.cases import Budget, SignCase, choice, has_deferred
 from simdsl.limits.diagonal import Diagonal, NearZero, degree, is_stepwise, order_of_zero
 from simdsl.limits.leading_terms import by_leading_terms
 from simdsl.limits.series import Scale, Scales

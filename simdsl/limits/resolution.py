@@ -38,7 +38,7 @@ from simdsl.ir.tree import (
     walk,
 )
 from simdsl.limits.approach import MOST_ATOMS, holds_infinity, is_atom
-from simdsl.limits.deferral import Budget, defer, has_deferred
+from simdsl.limits.cases import Budget, defer, has_deferred
 from simdsl.limits.limit_order import (
     LARGEST_OF_X,
     Falling,

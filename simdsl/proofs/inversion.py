@@ -6,7 +6,7 @@ import sympy
 
 from simdsl.ir.functions import FUNCTIONS, Function
 from simdsl.ir.sympy_form import Expr, is_small, row_of
-from simdsl.proofs.smt.landmarks import undoes
+from simdsl.proofs.smt.axioms import undoes
 
 
 def undone(row: Function, value: Expr) -> Expr:

@@ -12,7 +12,7 @@ from simdsl.ir.simplify import simplify
 from simdsl.ir.tree import ZERO, Node, parameter, substitute, uses_counts, walk
 from simdsl.language.entry import Domain
 from simdsl.language.formula import Formula
-from simdsl.limits.deferral import when_deferred
+from simdsl.limits.cases import when_deferred
 
 
 def setting_for(

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from simdsl.ir.ops import CHOICES, Op
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.tree import COUNTS, A, B, C, D, Node
-from simdsl.limits.deferral import force, has_deferred
+from simdsl.limits.cases import force, has_deferred
 from simdsl.runtime.wide_float import Wide, WideFloats, wide
 
 Pairs = Mapping[Any, Any]

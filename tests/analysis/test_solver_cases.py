@@ -5,8 +5,7 @@ from random import Random
 import pytest
 
 import simdsl as sd
-from simdsl.analysis.calculus.conditions import following, symbols
-from simdsl.analysis.calculus.solver_cases import cases
+from simdsl.analysis.calculus.conditions import cases, following, symbols
 from simdsl.checker.example import CELLS
 from simdsl.checker.setting import Setting, as_written
 from tests import oracle

@@ -12,7 +12,7 @@ from simdsl.backends.array_code.lambdified import to_function
 from simdsl.ir.functions import FUNCTIONS
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import A, B, Node
-from simdsl.limits.deferral import has_deferred
+from simdsl.limits.cases import has_deferred
 from simdsl.lower.program import to_program
 from simdsl.runtime.recomputing import recompute
 from simdsl.runtime.wide_float import Wide

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import sympy
 from sympy import S, nan, oo
 
-from simdsl.analysis.calculus.solver_cases import Outcome, SolverCase, cases
+from simdsl.analysis.calculus.conditions import Outcome, SolverCase, cases
 from simdsl.ir import functions
 from simdsl.ir.function_trees import TREES, domain_ends, image_of
 from simdsl.ir.functions import EXP, LOG, Function

@@ -8,9 +8,8 @@ from typing import NamedTuple
 import sympy
 from sympy import nan, oo
 
-from simdsl.analysis.calculus.conditions import plain
+from simdsl.analysis.calculus.conditions import Outcome, SolverCase, plain, satisfiable
 from simdsl.analysis.calculus.germs import Move, tendencies
-from simdsl.analysis.calculus.solver_cases import Outcome, SolverCase, satisfiable
 from simdsl.analysis.calculus.sweep import neat
 from simdsl.ir.sympy_form import Expr, Leaves, NoValue
 from simdsl.ir.tree import Node

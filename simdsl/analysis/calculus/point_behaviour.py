@@ -8,9 +8,16 @@ from typing import Any, NamedTuple
 import sympy
 from sympy import nan
 
-from simdsl.analysis.calculus.conditions import joined, plain, shortest
+from simdsl.analysis.calculus.conditions import (
+    Outcome,
+    SolverCase,
+    cases,
+    joined,
+    plain,
+    satisfiable,
+    shortest,
+)
 from simdsl.analysis.calculus.paths import Behaviour, is_of_data
-from simdsl.analysis.calculus.solver_cases import Outcome, SolverCase, cases, satisfiable
 from simdsl.ir.sympy_form import Expr, Leaves, NoValue
 from simdsl.ir.sympy_text import format_expr
 from simdsl.ir.tree import Node

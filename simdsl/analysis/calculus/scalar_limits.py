@@ -8,7 +8,7 @@ from itertools import combinations
 import sympy
 from sympy import S, nan
 
-from simdsl.analysis.calculus.conditions import as_claims, shortest, symbols
+from simdsl.analysis.calculus.conditions import SolverCase, as_claims, satisfiable, shortest, symbols
 from simdsl.analysis.calculus.germs import Move
 from simdsl.analysis.calculus.paths import along, behaviour, in_turn
 from simdsl.analysis.calculus.point_behaviour import (
@@ -21,7 +21,6 @@ from simdsl.analysis.calculus.point_behaviour import (
     format_point,
     with_value,
 )
-from simdsl.analysis.calculus.solver_cases import SolverCase, satisfiable
 from simdsl.analysis.calculus.sweep import neat, vanishes
 from simdsl.checker.example import CELLS
 from simdsl.checker.setting import Setting, as_written

@@ -7,9 +7,8 @@ from functools import partial
 import sympy
 from sympy import S, nan, oo
 
-from simdsl.analysis.calculus.conditions import as_claims, joined, plain, symbols
+from simdsl.analysis.calculus.conditions import SolverCase, as_claims, cases, joined, plain, symbols
 from simdsl.analysis.calculus.discrimination import gradient, has_jumps, ignores_scale, inside
-from simdsl.analysis.calculus.solver_cases import SolverCase, cases
 from simdsl.analysis.calculus.sweep import Stretch, neat, stretches, vanishes
 from simdsl.checker.setting import Setting
 from simdsl.errors import SimdslError

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import sympy
 
-from simdsl.analysis.calculus.solver_cases import SolverCase
+from simdsl.analysis.calculus.conditions import SolverCase
 from simdsl.ir.function_trees import image_of
 from simdsl.ir.functions import EXP
 from simdsl.ir.sympy_form import FORMS, Expr, NoValue, is_small, row_of, to_sympy

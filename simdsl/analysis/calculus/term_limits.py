@@ -8,7 +8,7 @@ import numpy as np
 import sympy
 from sympy import S, nan
 
-from simdsl.analysis.calculus.conditions import as_claims, following, shortest, symbols
+from simdsl.analysis.calculus.conditions import as_claims, cases, following, satisfiable, shortest, symbols
 from simdsl.analysis.calculus.germs import Move
 from simdsl.analysis.calculus.paths import behaviour
 from simdsl.analysis.calculus.point_behaviour import (
@@ -19,7 +19,6 @@ from simdsl.analysis.calculus.point_behaviour import (
     format_point,
     with_value,
 )
-from simdsl.analysis.calculus.solver_cases import cases, satisfiable
 from simdsl.analysis.calculus.transfer import outer_reductions
 from simdsl.backends.array_code.lambdified import to_function
 from simdsl.checker.setting import Setting

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import sympy
 from sympy import S, nan
 
-from simdsl.analysis.calculus.conditions import as_claims, following, symbols
+from simdsl.analysis.calculus.conditions import Outcome, SolverCase, as_claims, cases, following, symbols
 from simdsl.analysis.calculus.germs import Move
 from simdsl.analysis.calculus.paths import Behaviour, Route, along, confinement, is_between, judge
 from simdsl.analysis.calculus.point_behaviour import (
@@ -22,7 +22,6 @@ from simdsl.analysis.calculus.point_behaviour import (
     format_point,
     with_value,
 )
-from simdsl.analysis.calculus.solver_cases import Outcome, SolverCase, cases
 from simdsl.analysis.calculus.term_limits import (
     further_conditions,
     has_no_value,

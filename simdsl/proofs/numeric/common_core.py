@@ -35,7 +35,7 @@ from simdsl.proofs.numeric.transforms import (
     outer,
     rank_alike,
 )
-from simdsl.proofs.smt.landmarks import branch_of
+from simdsl.proofs.smt.axioms import branch_of
 from simdsl.proofs.verdict import Verdict
 
 

@@ -12,8 +12,8 @@ from simdsl.ir.logic import unknown_number
 from simdsl.ir.polynomials import Poly, members, to_fraction
 from simdsl.ir.tree import Node
 from simdsl.proofs.signs.case import Assumption, Case
+from simdsl.proofs.smt.axioms import branch_of
 from simdsl.proofs.smt.encoding import Encoding, has_sign, smt_number
-from simdsl.proofs.smt.landmarks import branch_of
 from simdsl.proofs.smt.solver import Model, add_axioms, check
 
 REASONS = {

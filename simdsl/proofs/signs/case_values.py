@@ -19,7 +19,7 @@ from simdsl.ir.polynomials import Poly, Term, TooHard, members, to_flint, to_fra
 from simdsl.ir.tree import PI, Node, Operation, number
 from simdsl.proofs.signs.atoms import Atom
 from simdsl.proofs.signs.case import Case, Split
-from simdsl.proofs.smt.landmarks import Branch, branch_of, landmarks, undoes
+from simdsl.proofs.smt.axioms import Branch, branch_of, landmarks, undoes
 
 Value = Term | float
 

@@ -13,7 +13,7 @@ from simdsl.data.dataset import Dataset, Sparse
 from simdsl.data.sparse import sorted_items
 from simdsl.errors import UndefinedValueError
 from simdsl.ir.tree import Node
-from simdsl.limits.deferral import without_length
+from simdsl.limits.cases import without_length
 from simdsl.lower.extremes import guard_on
 from simdsl.lower.range_guards import WHOLE, SizeSpan, guard
 from simdsl.lower.shapes import is_count_program, pairs_at_once
