@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from simdsl.analysis.kinds import cost_sign, require_kind_on
-from simdsl.data.dataset import Dataset, Sparse
+from simdsl.data.dataset import Dataset, Sparse, format_size
 from simdsl.data.inputs import as_dataset, as_rows
 from simdsl.errors import DataError, whole_number
 from simdsl.measures.definition import Definition, MeasureLike, as_definition
@@ -35,6 +35,8 @@ _MOST_PRINTED = 10
 
 _from_text = lru_cache(as_definition)
 
+_UNNAMED = "the index"
+
 
 class Index:
     """Rows to search. One index serves every formula, and every search is exact.
@@ -54,7 +56,7 @@ class Index:
 
     def __init__(self, data: object, *, universe: int | None = None) -> None:
         """It copies the data, unless that cannot change. `universe` counts the possible items of sets."""
-        self.data, self._columns = kept(as_dataset(data, source="the index", universe=universe))
+        self.data, self._columns = kept(as_dataset(data, source=_UNNAMED, universe=universe))
 
     def search(
         self,
@@ -121,7 +123,9 @@ class Index:
         return len(self.data)
 
     def __repr__(self) -> str:
-        return repr(self.data).replace("Dataset", "Index", 1).replace(" from the index>", ">")
+        return (
+            f"<Index: {format_size(self.data, None if self.data.source == _UNNAMED else self.data.source)}>"
+        )
 
     def _search(
         self,

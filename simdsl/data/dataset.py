@@ -255,10 +255,13 @@ class Dataset:
         return f"{words}, column {self.column_name(column)!r}"
 
     def __repr__(self) -> str:
-        noun = "items" if self.sets else "bits" if isinstance(self.values, Bits) else "columns"
-        width = len(self.columns or ()) if self.sets and self.universe is None else self.width
-        source = f" from {self.source}" if self.source else ""
-        return f"<Dataset: {len(self):,} rows x {width:,} {noun}{source}>"
+        return f"<Dataset: {format_size(self, self.source)}>"
+
+
+def format_size(data: Dataset, source: str | None) -> str:
+    noun = "items" if data.sets else "bits" if isinstance(data.values, Bits) else "columns"
+    width = len(data.columns or ()) if data.sets and data.universe is None else data.width
+    return f"{len(data):,} rows x {width:,} {noun}" + (f" from {source}" if source else "")
 
 
 def csr_rows(entries: Any, indices: Any, starts: Any, width: int) -> Sparse:
