@@ -104,7 +104,7 @@ class _Cells:
         room = np.empty((min(step, len(self.queries)), n_rows))
         for part in spans(0, len(self.queries), step):
             asked, shared = self.queries[part], room[: length(part)]
-            tallier.task.block(shifted(part, batch.start), slice(0, n_rows), shared)
+            tallier.task.scorer.block(shifted(part, batch.start), slice(0, n_rows), shared)
             shared[np.arange(len(asked)), asked] = starts[-1] - first_cells[asked]
             runs = first_cells, tallier.run_ends, len(tallier.run_ends)
             lists = self.heads[part], self.heads.shape[1], self.entries, free

@@ -1,6 +1,6 @@
 """Chooses the span of data to guard a program for, so that ordinary data pays for no range tests."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import lru_cache
 
@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 
 from simdsl.ir.logic import every, gt, lt, ne, some
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import ZERO, Node, any_of, number, variable
+from simdsl.ir.rewriter import Rules
+from simdsl.ir.tree import ONE, ZERO, Node, any_of, number, uses_vectors, variable
 from simdsl.lower.range_guards import ANY_SIZE, Guarded, SizeSpan, guard
 
+GIVE_UP = Node(Op.GIVE_UP, ZERO)
+_WITHOUT_HINTS = Rules((Op.RARE, lambda node: Node(Op.IF, *node.args)))
 _MODERATE = SizeSpan(-64, 64)
 _WIDER = (ANY_SIZE, *(SizeSpan(-bits, bits) for bits in (440, 220, 150)))
 _ENTRIES_IN_CACHE = 2**15
@@ -29,10 +32,28 @@ def guard_on(program: Node, arrays: Iterable[NDArray[np.float64]]) -> Guarded:
     span = ordinary_span(program)
     if span == ANY_SIZE or _are_within(arrays, span):
         return guard(program, span)
-    return guard_anywhere(program)
+    return _guard_anywhere(program)
 
 
-def guard_anywhere(
+def giving_up(program: Node, tolerated: SizeSpan | None = None) -> Node:
+    """For generated source. Without wide floats or SymPy, it cannot compute a lost pair again.
+
+    The tests for extreme entries go into one function. Extreme counts are not worth any.
+    """
+    rewrite = _WITHOUT_HINTS.rewrite if uses_vectors(program) else lambda tests: ONE
+    return _guard_anywhere(program, tolerated, rewrite).marking(GIVE_UP)
+
+
+def parts_giving_up(parts: Sequence[Node], join: Node | None) -> list[Node]:
+    """The parts, and then any join. A part gives up on the sizes that the join does not expect."""
+    if join is None:
+        return [giving_up(parts[0])]
+    usual = (guard(part, ordinary_span(part)).span for part in parts)
+    spans = tuple(ANY_SIZE._replace(high=max(span.high, ANY_SIZE.high), error=span.error) for span in usual)
+    return [*map(giving_up, parts, spans), guard(join, spans).marking(GIVE_UP)]
+
+
+def _guard_anywhere(
     program: Node, tolerated: SizeSpan | None = None, rewrite: Callable[[Node], Node] = lambda tests: tests
 ) -> Guarded:
     """For any data. Only a pair with an extreme number takes the further tests, which `rewrite` is given."""

@@ -12,7 +12,27 @@ from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.logic import gt, lt, ne, no
 from simdsl.ir.ops import CHOICES, REDUCTIONS, TRUTHS, Op
 from simdsl.ir.rewriter import Rules, U, V, wildcard
-from simdsl.ir.tree import IDENTICAL, ONE, TWO, ZERO, N, Node, W, X, Y, any_of, fold, number, substitute, walk
+from simdsl.ir.tree import (
+    DOT,
+    IDENTICAL,
+    ONE,
+    TWO,
+    ZERO,
+    A,
+    B,
+    C,
+    D,
+    N,
+    Node,
+    W,
+    X,
+    Y,
+    any_of,
+    fold,
+    number,
+    substitute,
+    walk,
+)
 from simdsl.lower.shapes import is_paired, scalars_in, square_base, steps, without_abs
 
 X_WEIGHT, Y_WEIGHT = Node(Op.WEIGHTS, X), Node(Op.WEIGHTS, Y)
@@ -81,6 +101,14 @@ def with_row_weights(program: Node) -> Node:
         else:
             done[node] = substitute(node, {W: Y_WEIGHT if "y" in node.reads else X_WEIGHT})
     return done[program]
+
+
+@lru_cache
+def count_plan(program: Node) -> Plan:
+    """For a count program. Only a is counted for each pair, and the rest follow from the rows' totals."""
+    in_x, in_y = Node(Op.SUM, X), Node(Op.SUM, Y)
+    finish = substitute(program, {A: DOT, B: in_x - DOT, C: in_y - DOT, D: N - in_x - (in_y - DOT)})
+    return Plan(Features((in_x,), (X,)), Features((in_y,), (Y,)), (DOT,), frozenset(), finish, ZERO)
 
 
 @lru_cache

@@ -37,7 +37,7 @@ from simdsl.ir.tree import (
     uses_vectors,
     walk,
 )
-from simdsl.lower.shapes import may_raise
+from simdsl.lower.shapes import may_raise, reading_vectors
 
 _LEAST, _LEAST_NORMAL, _MOST = -1074, -1022, 1024
 _DIGITS, _LENGTH_BITS = 52, 32
@@ -101,7 +101,7 @@ def guard(program: Node, data: SizeSpan | tuple[SizeSpan, ...], tolerated: SizeS
     """
     value = _Exponents(data)(program)
     if uses_vectors(program) and not uses_vectors(value.node):
-        value = replace(value, node=value.node + Node(Op.SUM, X * ZERO))  # Engines go by what it reads.
+        value = replace(value, node=reading_vectors(value.node))
     most_error = _LEAST_NORMAL if tolerated is None else min(tolerated.error, _LEAST_NORMAL)
     tiny = value.tiny if value.span.error > most_error else ZERO
     huge = value.huge if tolerated and tolerated.high <= _MOST else ZERO

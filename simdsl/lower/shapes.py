@@ -8,7 +8,7 @@ from simdsl.ir.constants import rational_value
 from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.ops import ARITHMETIC, REDUCTIONS, TRUTHS, Op
 from simdsl.ir.rewriter import Rules
-from simdsl.ir.tree import INF, TWO, ZERO, N, Node, Operation, number, substitute, walk
+from simdsl.ir.tree import INF, TWO, ZERO, A, B, C, D, N, Node, Operation, X, number, substitute, walk
 
 NEUTRAL: dict[Operation, Node] = {Op.SUM: ZERO, Op.MAXIMUM: -INF, Op.MINIMUM: INF}
 """The value of each reduction over no entries."""
@@ -65,6 +65,16 @@ def is_count_program(program: Node) -> bool:
 @lru_cache(maxsize=512)
 def with_length(program: Node, n: Node) -> Node:
     return substitute(program, {N: n})
+
+
+def with_length_summed(program: Node) -> Node:
+    """A count program that does not read n."""
+    return with_length(program, Node(Op.ADD, A, B, C, D))
+
+
+def reading_vectors(program: Node) -> Node:
+    """The same value, as a vector program: engines tell the kind of a program by what it reads."""
+    return program + Node(Op.SUM, X * ZERO)
 
 
 def scalars_in(term: Node, known: Collection[Node] = ()) -> list[Node]:

@@ -25,7 +25,17 @@ from simdsl.ir.tree import (
     substitute,
     walk,
 )
-from simdsl.lower.shapes import NEUTRAL, eager_operands, is_paired, over, reachable, scalars_in
+from simdsl.lower.plan import Plan, count_plan, make_plan
+from simdsl.lower.shapes import (
+    NEUTRAL,
+    eager_operands,
+    is_count_program,
+    is_paired,
+    over,
+    reachable,
+    scalars_in,
+    with_length,
+)
 
 IN_X, IN_Y = ne(X, ZERO), ne(Y, ZERO)
 IN_BOTH, IN_EITHER = every(IN_X, IN_Y), some(IN_X, IN_Y)
@@ -52,6 +62,22 @@ def skipping_zeros(program: Node, *, nonnegative: bool = False) -> Node:
         return _zeros_as_one_entry(node, args[0], facts) if node.op in REDUCTIONS else node.with_args(*args)
 
     return fold(program, step)
+
+
+def of_stored_entries(program: Node, n: int) -> Node:
+    """A vector program for rows of length n, from which any of the zeros that they share are left out."""
+    return with_length(skipping_zeros(program), number(n))
+
+
+@lru_cache
+def sparse_plan(program: Node) -> tuple[Node, Plan, bool]:
+    """What a pair computes, its plan, and whether that reduces only over the shared positions."""
+    if is_count_program(program):
+        plan = count_plan(program)
+        return plan.finish, plan, True
+    whole = skipping_zeros(program)
+    split = by_overlap(whole)
+    return split or whole, make_plan(split or whole, False), split is not None
 
 
 def _zeros_as_one_entry(node: Node, term: Node, facts: Facts) -> Node:
@@ -113,7 +139,6 @@ class _Alone(NamedTuple):
     """True for the pairs on which that is not the term."""
 
 
-@lru_cache(maxsize=256)
 def by_overlap(program: Node) -> Node | None:
     """A program from `skipping_zeros`, with a pair's work only at the shared positions, if that can be.
 

@@ -1,6 +1,6 @@
 """The kernels that this process has compiled, and checks of the arguments that they take on trust."""
 
-from collections.abc import Callable, Hashable, Sized
+from collections.abc import Callable, Hashable
 from functools import lru_cache
 from typing import Any
 
@@ -25,16 +25,16 @@ def _compile(write: Callable[..., Code], *arguments: Hashable) -> Any:
     return write(*arguments).compile()
 
 
-def check_block(x: Sized, x_slice: slice, y: Sized, y_slice: slice, out: Floats) -> None:
-    shape = length(x_slice), length(y_slice)
-    if x_slice.stop > len(x) or y_slice.stop > len(y) or min(x_slice.start, y_slice.start) < 0:
+def check_block(whole: tuple[int, int], rows: slice, columns: slice, out: Floats) -> None:
+    shape = length(rows), length(columns)
+    if rows.stop > whole[0] or columns.stop > whole[1] or min(rows.start, columns.start) < 0:
         raise ValueError("A block must lie within the rows.")
     if out.shape != shape or out.dtype != np.float64 or (shape[1] > 1 and out.strides[1] != 8):
         raise ValueError(f"A block must be float64, of shape {shape}, with contiguous rows.")
 
 
-def checked_pairs(x: Sized, x_indices: Indices, y: Sized, y_indices: Indices) -> tuple[Integers, Integers]:
-    i, j = np.ascontiguousarray(x_indices, np.int64), np.ascontiguousarray(y_indices, np.int64)
-    if len(i) != len(j) or (len(i) and (min(i.min(), j.min()) < 0 or i.max() >= len(x) or j.max() >= len(y))):
+def checked_pairs(shape: tuple[int, int], i: Indices, j: Indices) -> tuple[Integers, Integers]:
+    sides = zip((i, j), shape, strict=True)
+    if len(i) != len(j) or (len(i) and not all(0 <= rows.min() <= rows.max() < n for rows, n in sides)):
         raise IndexError("The pairs must be two equally long lists of row positions.")
-    return i, j
+    return np.ascontiguousarray(i, np.int64), np.ascontiguousarray(j, np.int64)

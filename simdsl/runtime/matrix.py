@@ -1,5 +1,6 @@
 """Results from a task: a matrix, its triangle, its bands, or listed pairs. Ctrl-C is heard between blocks."""
 
+import operator
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from math import prod
@@ -23,6 +24,9 @@ _BAND_VALUES, _SQUARE = 2**22, 128
 _ROUNDING = 1e-10
 # Listed pairs share no work, and are read from all over memory.
 _LISTED_PAIR_COST = 10
+# A decorator: in a float32 result, a value out of range rounds to infinity or 0, with no warning.
+_narrowing = np.errstate(over="ignore", under="ignore")
+_store: Callable[[Any, Any, Floats], None] = _narrowing(operator.setitem)
 
 
 class Matrix:
@@ -34,14 +38,14 @@ class Matrix:
 
     def __init__(self, task: Task, threads: int | None = None, progress: Progress = None) -> None:
         self._task, self._threads, self._progress = task, thread_count(threads), progress
-        self._shape, self._done = task.shape, 0
+        self._shape, self._done = task.scorer.shape, 0
 
     def pairwise(
         self, out: Any = None, dtype: DTypeLike | None = None, *, symmetric: bool = False
     ) -> NDArray[Any]:
         """Every row of x against every row of y. On one table, `symmetric` halves the work."""
         result = result_array(self._shape, out, dtype)
-        self._fill(np.asarray(result), slice(0, self._shape[0]), mirror=symmetric and self._task.y is None)
+        self._fill(np.asarray(result), slice(0, self._shape[0]), mirror=symmetric and self._task.may_mirror)
         return result
 
     def bands(self, dtype: DTypeLike | None = None) -> Iterator[NDArray[Any]]:
@@ -64,15 +68,13 @@ class Matrix:
         def work(block: Block) -> Any:
             rows, columns = block
             values, nans = self._score(block)
-            with _narrowing():
-                for i, row in zip(range(rows.start, columns.stop - 1), values, strict=False):
-                    first = max(i + 1, columns.start)
-                    flat[place(i, first) : place(i, columns.stop)] = row[first - columns.start :]
+            for i, row in zip(range(rows.start, columns.stop - 1), values, strict=False):
+                first = max(i + 1, columns.start)
+                flat[place(i, first) : place(i, columns.stop)] = row[first - columns.start :]
             return None if nans is None else np.triu(nans, rows.start - columns.start + 1)
 
         for i, j, value in self._run(work, slice(0, n), upper=True):
-            with _narrowing():
-                flat[place(i, j)] = value
+            _store(flat, place(i, j), value)
         return result
 
     def paired(self, out: Any = None, dtype: DTypeLike | None = None) -> NDArray[Any]:
@@ -84,18 +86,15 @@ class Matrix:
 
         def work(part: slice) -> Indices:
             rows = np.arange(part.start, part.stop)
-            values = task.pairs(rows, rows)
-            with _narrowing():
-                result[part] = values
+            values = task.scorer.pairs(rows, rows)
+            _store(result, part, values)
             return rows[np.isnan(values)]
 
         parts = spans(0, n, block_pairs(_LISTED_PAIR_COST * task.scorer.pair_cost))
         with closing(in_order(work, parts, self._threads)) as results:
             for part, nans in results:
                 if task.mends:
-                    mended = task.mend(nans, nans)
-                    with _narrowing():
-                        result[nans] = mended
+                    _store(result, nans, task.mend(nans, nans))
                 self._advance(length(part), n)
         return result
 
@@ -103,7 +102,7 @@ class Matrix:
         """With `upper`, each band of rows starts with the square on the diagonal."""
         scorer, n_columns = self._task.scorer, self._shape[1]
         height, breadth = block_shape(scorer.pair_cost, length(rows), n_columns)
-        if getattr(scorer, "likes_long_rows", False) and not upper and breadth < n_columns:
+        if scorer.likes_long_rows and not upper and breadth < n_columns:
             height, breadth = flat_shape(scorer.pair_cost)
         for part in spans(0, length(rows), height):
             band = shifted(part, rows.start)
@@ -120,26 +119,24 @@ class Matrix:
             rows, columns = block
             place = out[shifted(rows, -band.start), columns]
             values, nans = self._score(block, place if in_place else None)
-            with _narrowing():
-                if not in_place:
-                    place[...] = values
-                if mirror and rows == columns:
-                    np.copyto(place, values.T.copy(), where=np.tri(len(place), k=-1, dtype=bool))
-                elif mirror:
-                    out[columns, rows] = values.T
+            if not in_place:
+                place[...] = values
+            if mirror and rows == columns:
+                np.copyto(place, values.T.copy(), where=np.tri(len(place), k=-1, dtype=bool))
+            elif mirror:
+                out[columns, rows] = values.T
             return nans
 
         for i, j, value in self._run(work, band, upper=mirror):
-            with _narrowing():
-                out[i - band.start, j] = value
-                if mirror:
-                    out[j, i] = value
+            _store(out, (i - band.start, j), value)
+            if mirror:
+                _store(out, (j, i), value)
 
     def _score(self, block: Block, values: Floats | None = None) -> tuple[Floats, NDArray[np.bool_] | None]:
         """The block's values, and where they are NaN, if any is and must not stay so."""
         rows, columns = block
         values = np.empty((length(rows), length(columns))) if values is None else values
-        may_hold_nan = self._task.block(rows, columns, values)
+        may_hold_nan = self._task.scorer.block(rows, columns, values)
         nans = np.isnan(values) if may_hold_nan and self._task.mends else None
         return values, nans if nans is not None and nans.any() else None
 
@@ -149,7 +146,7 @@ class Matrix:
         """Do the work, which returns a block's NaNs, and give their places and their right values."""
         n_rows, n_columns = self._shape
         total = n_rows * (n_rows + 1) // 2 if upper else n_rows * n_columns
-        with closing(in_order(work, self.blocks(band, upper=upper), self._threads)) as results:
+        with closing(in_order(_narrowing(work), self.blocks(band, upper=upper), self._threads)) as results:
             for (rows, columns), nans in results:
                 if nans is not None:
                     i, j = np.nonzero(np.triu(nans) if upper and rows == columns else nans)
@@ -176,26 +173,21 @@ def even_out(matrix: NDArray[Any]) -> None:
             np.copyto(lower, upper, where=np.tril(agree) if rows == columns else agree)
 
 
-def _narrowing() -> np.errstate:
-    """In a float32 result, a value out of range rounds to infinity or 0, with no warning."""
-    return np.errstate(over="ignore", under="ignore")
-
-
 def fill_rows(task: Task, queries: slice, out: Floats) -> bool:
-    """As `Task.block`, against all rows."""
+    """As `Scorer.block`, against all rows."""
     breadth = max(1, block_pairs(task.scorer.pair_cost) // max(1, length(queries)) // TILE) * TILE
-    return sum(task.block(queries, rows, out[:, rows]) for rows in spans(0, task.shape[1], breadth)) > 0
+    return sum(task.scorer.block(queries, rows, out[:, rows]) for rows in spans(0, out.shape[1], breadth)) > 0
 
 
 def mended_rows(task: Task, queries: slice) -> Floats:
-    values = np.empty((length(queries), task.shape[1]))
+    values = np.empty((length(queries), task.scorer.shape[1]))
     if fill_rows(task, queries, values):
-        task.mend_block(queries, slice(0, task.shape[1]), values)
+        task.mend_block(queries, slice(0, task.scorer.shape[1]), values)
     return values
 
 
 def listed_pairs(task: Task, i: Indices, j: Indices, *, mended: bool = True) -> Floats:
-    values, score = np.empty(len(i)), task.mended_pairs if mended else task.pairs
+    values, score = np.empty(len(i)), task.mended_pairs if mended else task.scorer.pairs
     for part in spans(0, len(i), max(1, block_pairs(task.scorer.pair_cost) // 4)):
         values[part] = score(i[part], j[part])
     return values

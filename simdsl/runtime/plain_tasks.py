@@ -5,10 +5,9 @@ from functools import partial
 from simdsl.data.alignment import align
 from simdsl.data.checks import is_binary, require_bits, require_numbers, require_width
 from simdsl.data.dataset import Dataset
-from simdsl.ir.ops import Op
-from simdsl.ir.tree import ZERO, Node, X, uses_counts
+from simdsl.ir.tree import Node, uses_counts
 from simdsl.lower.program import to_program
-from simdsl.lower.shapes import is_count_program
+from simdsl.lower.shapes import is_count_program, reading_vectors
 from simdsl.runtime.dense.dense_task import dense_task
 from simdsl.runtime.task import Job, Task, refusal
 
@@ -25,7 +24,7 @@ def program_task(program: Node, job: Job, *, counts: bool) -> Task:
     """Every program on unweighted rows gets its scorer here."""
     tables = job.tables
     if not counts and is_count_program(program):
-        program += Node(Op.SUM, X * ZERO)  # It reads only n, and the rows are not bits.
+        program = reading_vectors(program)  # It reads only n, and the rows are not bits.
     if any(table.is_sparse for table in tables):
         from simdsl.runtime.sparse.sparse_task import sparse_task  # Imports SciPy.
 

@@ -1,9 +1,9 @@
-"""What the drivers run: two tables of checked rows, a scorer, and a fallback for NaN."""
+"""What the drivers run: a scorer of two tables of checked rows, and a fallback for NaN."""
 
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from itertools import product
+from typing import NamedTuple, Protocol
 from weakref import WeakSet
 
 import numpy as np
@@ -12,7 +12,7 @@ from simdsl.data.dataset import Dataset
 from simdsl.errors import DataError, UndefinedValueError, did_you_mean
 from simdsl.ir.tree import Node, walk
 from simdsl.lower.range_guards import SizeSpan
-from simdsl.runtime.array_types import Floats, Indices, Side, spans
+from simdsl.runtime.array_types import Floats, Indices, length, shifted, spans
 from simdsl.runtime.diagnosis import why_undefined
 from simdsl.runtime.recomputing import Pairs
 from simdsl.runtime.wide_float import Wide
@@ -28,29 +28,38 @@ _compiled: WeakSet[Node] = WeakSet()
 FIRST = np.zeros(1, np.intp)
 
 
-class Scorer(Protocol):
-    """Evaluates one measure, with NaN where it is undefined. Threads may call it at the same time."""
+class Scorer:
+    """One measure on the rows x against the rows y, with NaN where it is undefined. It is thread-safe."""
 
+    shape: tuple[int, int]
     pair_cost: float
     """Roughly the nanoseconds that a pair takes. Blocks are sized by it, so that each is soon done."""
+    likes_long_rows = False
+    """Whether most of its time goes to writing the result, which is quicker in long rows."""
 
-    def prepare(self, rows: Any, side: Side) -> Sized:
-        """Checked data in the form that the other methods take. Its length is the number of rows."""
-
-    def block(self, x: Any, x_slice: slice, y: Any, y_slice: slice, out: Floats) -> bool:
-        """Fill `out`, whose rows are each contiguous. Return False only if it then holds no NaN."""
-
-    def pairs(self, x: Any, x_indices: Indices, y: Any, y_indices: Indices) -> Floats:
+    def pairs(self, i: Indices, j: Indices) -> Floats:
         """The value for each pair of positions, which does not depend on the other pairs."""
+        raise NotImplementedError
+
+    def block(self, rows: slice, columns: slice, out: Floats) -> bool:
+        """Fill `out`, whose rows are each contiguous. Return False only if it then holds no NaN."""
+        return self.fill_cells(rows, columns, out, *np.indices(out.shape).reshape(2, -1))
+
+    def fill_cells(self, rows: slice, columns: slice, out: Floats, i: Indices, j: Indices) -> bool:
+        """As `block`, for these cells of it alone."""
+        out[i, j] = values = self.pairs(i + rows.start, j + columns.start)
+        return bool(np.isnan(values).any())
 
 
-def block_by_pairs(
-    scorer: Scorer, x: Any, x_slice: slice, y: Any, y_slice: slice, out: Floats, places: Any = None
+def block_in_pieces(
+    scorer_of: Callable[[slice, slice], Scorer], size: int, rows: slice, columns: slice, out: Floats
 ) -> bool:
-    """As `block`, but pair by pair. Given `places`, as rows and columns, it fills only those cells."""
-    i, j = np.indices(out.shape).reshape(2, -1) if places is None else places
-    out[i, j] = values = scorer.pairs(x, i + x_slice.start, y, j + y_slice.start)
-    return bool(np.isnan(values).any())
+    """As `Scorer.block`, by a scorer for each piece of at most `size` rows and columns."""
+    has_nan = False
+    for i, j in product(*(spans(0, side, size) for side in out.shape)):
+        scorer = scorer_of(shifted(i, rows.start), shifted(j, columns.start))
+        has_nan |= scorer.block(slice(0, length(i)), slice(0, length(j)), out[i, j])
+    return has_nan
 
 
 def goes_native(program: Node, engine: str, numpy_cost: float) -> bool:
@@ -82,28 +91,11 @@ class Fallback(NamedTuple):
 @dataclass(frozen=True)
 class Task:
     scorer: Scorer
-    x: Any
-    y: Any
-    """None if x is compared with itself."""
     fallback: Fallback
+    may_mirror: bool = False
+    """Whether x is compared with itself, and copying a triangle of the matrix is quicker than scoring it."""
     allows_nan: bool = False
     """Whether undefined pairs stay NaN, and do not raise."""
-
-    @cached_property
-    def prepared(self) -> tuple[Sized, Sized]:
-        return self.scorer.prepare(self.x, "x"), self.scorer.prepare(
-            self.x if self.y is None else self.y, "y"
-        )
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return len(self.prepared[0]), len(self.prepared[1])
-
-    def block(self, rows: slice, columns: slice, out: Floats) -> bool:
-        return self.scorer.block(self.prepared[0], rows, self.prepared[1], columns, out)
-
-    def pairs(self, i: Indices, j: Indices) -> Floats:
-        return self.scorer.pairs(self.prepared[0], i, self.prepared[1], j)
 
     @property
     def mends(self) -> bool:
@@ -120,7 +112,7 @@ class Task:
         return values
 
     def mended_pairs(self, i: Indices, j: Indices) -> Floats:
-        values = self.pairs(i, j)
+        values = self.scorer.pairs(i, j)
         if self.mends and len(places := np.flatnonzero(np.isnan(values))):
             values[places] = self.mend(i[places], j[places])
         return values

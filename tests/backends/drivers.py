@@ -1,4 +1,4 @@
-"""Results from a bare scorer and its rows. Without `on_nan`, NaNs stay."""
+"""Results from a function that makes a bare scorer, and its rows. Without `on_nan`, NaNs stay."""
 
 from simdsl.lower.range_guards import ANY_SIZE
 from simdsl.runtime.dense.dense_task import choose_scorer
@@ -7,16 +7,17 @@ from simdsl.runtime.task import Fallback, Task
 from simdsl.runtime.wide_float import wide
 
 
-def native(program, width):
-    return choose_scorer(program, "native", 0, width)
+def native(program):
+    return lambda x, y: choose_scorer(program, x, y, "native", 0)
 
 
 def _driver(method):
-    def run(scorer, x, y=None, *, threads=None, progress=None, on_nan=None, **options):
+    def run(make, x, y=None, *, threads=None, progress=None, on_nan=None, **options):
         def recompute(i, j):
             return wide([[on_nan(u, v)] for u, v in zip(i.tolist(), j.tolist(), strict=True)])
 
-        task = Task(scorer, x, y, Fallback(recompute, None, 100, ANY_SIZE), allows_nan=on_nan is None)
+        scorer, fallback = make(x, x if y is None else y), Fallback(recompute, None, 100, ANY_SIZE)
+        task = Task(scorer, fallback, may_mirror=y is None, allows_nan=on_nan is None)
         return method(Matrix(task, threads, progress), **options)
 
     return run

@@ -30,7 +30,7 @@ from tests.backends.programs import (
 
 def matrix(program, x, y):
     x, y = np.array(x, float), np.array(y, float)
-    return pairwise(native(program, x.shape[1]), x, y)
+    return pairwise(native(program), x, y)
 
 
 @pytest.mark.parametrize("name", VECTOR_PROGRAMS)
@@ -44,8 +44,8 @@ def test_vector_programs_on_ragged_sizes(name):
 @pytest.mark.parametrize("name", VECTOR_PROGRAMS)
 def test_matrix_as_written_listed_pairs_and_single_pair_round_alike(name):
     program, x, y = VECTOR_PROGRAMS[name], numeric_rows(1, 11, 45), numeric_rows(2, 11, 45)
-    expected = pairwise(VectorScorer(program, 45, as_written=True), x, y)
-    assert_array_equal(paired(native(program, 45), x, y), expected.diagonal())
+    expected = pairwise(lambda x, y: VectorScorer(program, x, y, as_written=True), x, y)
+    assert_array_equal(paired(native(program), x, y), expected.diagonal())
     assert_array_equal([[single_pair(program)(u, v) for v in y] for u in x], expected)
 
 
@@ -55,7 +55,7 @@ def test_count_programs_on_ragged_sizes(name):
     # Full rows of 4,100 bits would overflow the byte counters if they ran too long.
     for n_x, n_y, width in [(1, 1, 1), (5, 27, 7), (9, 500, 64), (13, 13, 166), (6, 9, 4100)]:
         x, y = binary_rows(1, n_x, width), binary_rows(2, n_y, width)
-        scorer = native(program, width)
+        scorer = native(program)
         found = pairwise(scorer, bits(x), bits(y))
         assert_allclose(found, interpret_matrix(program, x, y), rtol=1e-15)
         assert_array_equal(paired(scorer, bits(x), bits(y[:n_x])), found.diagonal())
@@ -126,7 +126,7 @@ def test_deep_programs_need_no_recursion():
     for level in range(1500):
         program = Node(Op.RARE, Node(Op.EQ, B, number(level)), ONE, program + 1)
     x, y = binary_rows(1, 3, 9), binary_rows(2, 4, 9)
-    assert_array_equal(pairwise(native(program, 9), bits(x), bits(y)), interpret_matrix(program, x, y))
+    assert_array_equal(pairwise(native(program), bits(x), bits(y)), interpret_matrix(program, x, y))
 
 
 def test_rows_too_long_for_panels():
@@ -136,26 +136,23 @@ def test_rows_too_long_for_panels():
     x = np.array([[False], [True]]).repeat(2**23 + 70, axis=1)
     x[0, :1000] = True
     share = 1000 / x.shape[1]
-    assert_array_equal(pairwise(native(JACCARD, x.shape[1]), bits(x)), [[1, share], [share, 1]])
+    assert_array_equal(pairwise(native(JACCARD), bits(x)), [[1, share], [share, 1]])
 
 
 def test_a_block_writes_only_its_own_place():
-    x, y, scorer = numeric_rows(1, 20, 5), numeric_rows(2, 600, 5), native(DISTANCE, 5)
+    x, y, scorer = numeric_rows(1, 20, 5), numeric_rows(2, 600, 5), native(DISTANCE)
     out, expected = np.full((2, 20, 600), -1.0)
-    scorer.block(
-        scorer.prepare(x, "x"), slice(3, 10), scorer.prepare(y, "y"), slice(7, 498), out[3:10, 7:498]
-    )
+    scorer(x, y).block(slice(3, 10), slice(7, 498), out[3:10, 7:498])
     expected[3:10, 7:498] = interpret_matrix(DISTANCE, x[3:10], y[7:498])
     assert_array_equal(out, expected)
 
 
 def test_positions_beyond_the_rows_never_reach_a_kernel():
-    scorer = native(DISTANCE, 2)
-    x, y = scorer.prepare(np.ones((3, 2)), "x"), scorer.prepare(np.ones((3, 2)), "y")
+    scorer = native(DISTANCE)(np.ones((3, 2)), np.ones((3, 2)))
     with pytest.raises(IndexError):
-        scorer.pairs(x, np.array([3]), y, np.array([0]))
+        scorer.pairs(np.array([3]), np.array([0]))
     with pytest.raises(ValueError, match="block"):
-        scorer.block(x, slice(3, 5), y, slice(0, 3), np.empty((2, 3)))
+        scorer.block(slice(3, 5), slice(0, 3), np.empty((2, 3)))
 
 
 @pytest.mark.parametrize("dtype", [bool, np.uint8, np.int64, float])

@@ -7,14 +7,13 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from simdsl.backends.llvm.dense.listed_pairs import pair_kernel, row_kernel
-from simdsl.backends.llvm.dense.popcount import count_plan, popcount_kernel
+from simdsl.backends.llvm.dense.popcount import popcount_kernel
 from simdsl.backends.llvm.dense.tiles import tile_kernel
 from simdsl.backends.llvm.target import Target, host
-from simdsl.lower.plan import make_plan
+from simdsl.lower.plan import count_plan, make_plan
 from simdsl.runtime import kernel_cache as kernels
 from simdsl.runtime.dense import tile_scorer as scorer
-from simdsl.runtime.dense.dense_task import choose_scorer
-from tests.backends.drivers import pairwise
+from tests.backends.drivers import native, pairwise
 from tests.backends.programs import (
     COUNT_PROGRAMS,
     JACCARD,
@@ -74,11 +73,11 @@ def test_other_targets_layouts_give_the_same_values(name, monkeypatch):
     for module in (kernels, scorer):
         monkeypatch.setattr(module, "host", lambda: TARGETS[name])
     x, y, program = binary_rows(1, 11, 4100), binary_rows(2, 53, 4100), COUNT_PROGRAMS["each_count"]
-    found = pairwise(choose_scorer(program, "native", 0, 4100), bits(x), bits(y))
+    found = pairwise(native(program), bits(x), bits(y))
     assert_array_equal(found, interpret_matrix(program, x, y))
     x, y = numeric_rows(1, 11, 40), numeric_rows(2, 53, 40)
     for program in map(VECTOR_PROGRAMS.get, ["cosine", "nested", "jensen_shannon"]):
-        found = pairwise(choose_scorer(program, "native", 0, 40), x, y)
+        found = pairwise(native(program), x, y)
         assert_allclose(found, interpret_matrix(program, x, y), rtol=1e-12)
 
 

@@ -17,6 +17,7 @@ from simdsl.ir.functions import SQRT
 from simdsl.ir.tree import DOT, A, B, D, N, Node, X, Y
 from simdsl.runtime.dense.dense_task import choose_scorer
 from simdsl.runtime.dense.numpy_scorer import NumpyScorer
+from simdsl.runtime.task import Scorer
 from tests.backends.drivers import bands, native, paired, pairwise, pdist
 from tests.backends.programs import (
     COSINE,
@@ -30,7 +31,7 @@ from tests.backends.programs import (
 )
 
 
-class Positions:
+class Positions(Scorer):
     """Scores a pair as 1000 x + y, or as NaN where 7 divides x + y. It is slow, so its blocks are small."""
 
     pair_cost = 1e6
@@ -38,21 +39,22 @@ class Positions:
     def __init__(self):
         self.scored = []
 
-    def prepare(self, rows, side):
-        return rows
+    def __call__(self, x, y):
+        self.x, self.y, self.shape = x, y, (len(x), len(y))
+        return self
 
-    def block(self, x, x_slice, y, y_slice, out):
-        out[...] = self.pairs(x, np.arange(len(x))[x_slice, None], y, y_slice)
+    def block(self, rows, columns, out):
+        out[...] = self.pairs(np.arange(len(self.x))[rows, None], columns)
         self.scored.append(out.size)
         return True
 
-    def pairs(self, x, x_indices, y, y_indices):
-        u, v = x[x_indices], y[y_indices]
+    def pairs(self, i, j):
+        u, v = self.x[i], self.y[j]
         return np.where((u + v) % 7 == 0, np.nan, 1000 * u + v)
 
 
 ROWS = np.arange(23.0)
-FULL = Positions().pairs(ROWS, np.arange(23)[:, None], ROWS, slice(None))
+FULL = Positions()(ROWS, ROWS).pairs(np.arange(23)[:, None], slice(None))
 FILLED = np.where(np.isnan(FULL), -(1000 * ROWS[:, None] + ROWS), FULL)
 DRIVERS = {
     "pairwise": (lambda s, **options: pairwise(s, ROWS, ROWS[:17], **options), lambda m: m[:, :17]),
@@ -119,7 +121,7 @@ def test_symmetry_halves_the_work():
 
 
 def test_bands_are_a_small_part_of_a_large_matrix():
-    x, scorer = numeric_rows(1, 3000, 2), native(DISTANCE, 2)
+    x, scorer = numeric_rows(1, 3000, 2), native(DISTANCE)
     pieces = list(bands(scorer, x, on_nan=lambda i, j: 0))
     assert len(pieces) > 2
     assert_array_equal(np.vstack(pieces), pairwise(scorer, x))
@@ -127,7 +129,7 @@ def test_bands_are_a_small_part_of_a_large_matrix():
 
 @pytest.mark.parametrize("width", [5, 40, 1030])
 def test_distances_agree_with_scipy_on_any_number_of_threads(width):
-    x, scorer = numeric_rows(1, 530, width), native(DISTANCE, width)
+    x, scorer = numeric_rows(1, 530, width), native(DISTANCE)
     square = pairwise(scorer, x, symmetric=True, threads=1)
     assert_allclose(distance.squareform(square), distance.pdist(x), rtol=1e-12)  # Checks symmetry and zeros.
     assert_array_equal(pairwise(scorer, x, symmetric=True, threads=3), square)
@@ -138,14 +140,14 @@ def test_blas_gets_its_threads_back():
     x = numeric_rows(1, 900, 1024)
     with threadpool_limits(2, "blas"):
         before = threadpool_info()
-        found = pairwise(native(DOT, 1024), x, threads=3)
+        found = pairwise(native(DOT), x, threads=3)
         assert threadpool_info() == before
     assert_allclose(found, x @ x.T, rtol=1e-13)
 
 
 def test_the_diagonal_is_computed():
     x = binary_rows(1, 9, 20)
-    assert_array_equal(pairwise(native(D / N, 20), bits(x), symmetric=True).diagonal(), (~x).sum(axis=1) / 20)
+    assert_array_equal(pairwise(native(D / N), bits(x), symmetric=True).diagonal(), (~x).sum(axis=1) / 20)
 
 
 @pytest.mark.parametrize("program", [A / B, Node(SQRT, total(X - Y))], ids=["counts", "vectors"])
@@ -154,12 +156,12 @@ def test_every_nan_is_reported(program):
     rows = [bits(side) if program is A / B else side.astype(float) for side in (x, y)]
     expected = interpret_matrix(program, x, y)
     assert np.isnan(expected).any()
-    found = pairwise(native(program, 12), *rows, on_nan=lambda i, j: -1)
+    found = pairwise(native(program), *rows, on_nan=lambda i, j: -1)
     assert_array_equal(found, np.where(np.isnan(expected), -1, expected))
 
 
 def test_no_rows():
-    scorer, none, some = native(DISTANCE, 3), np.empty((0, 3)), np.ones((2, 3))
+    scorer, none, some = native(DISTANCE), np.empty((0, 3)), np.ones((2, 3))
     assert pairwise(scorer, none, some).shape == (0, 2)
     assert pairwise(scorer, some, none).shape == (2, 0)
     assert pairwise(scorer, none, symmetric=True).shape == (0, 0)
@@ -184,7 +186,7 @@ def test_no_rows():
 )
 def test_bad_options(options, message):
     with pytest.raises(DataError, match=message):
-        pairwise(native(DISTANCE, 3), np.eye(3), **options)
+        pairwise(native(DISTANCE), np.eye(3), **options)
 
 
 @pytest.mark.parametrize("text", ["dist", "jaccard", "dist + presence(jaccard)", "standardized(dist)"])
@@ -214,13 +216,13 @@ def test_a_mended_value_beyond_float32_is_infinite_without_a_warning(name):
 
 
 def test_other_refusals():
-    scorer, x = native(DISTANCE, 3), np.eye(3)
+    scorer, x = native(DISTANCE), np.eye(3)
     with pytest.raises(DataError, match="3 and 2"):
         paired(scorer, x, x[:2])
     with pytest.raises(DataError, match="Did you mean 'native'"):
-        choose_scorer(DISTANCE, "nativ", 1, 3)
+        choose_scorer(DISTANCE, x, x, "nativ", 1)
     with pytest.raises(DataError, match=r"4,000,000 x 4,000,000 values needs 128,000\.0 GB"):
-        pairwise(native(DISTANCE, 1), np.zeros((4_000_000, 1)))
+        pairwise(native(DISTANCE), np.zeros((4_000_000, 1)))
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -236,7 +238,7 @@ def test_ctrl_c_stops_the_work(threads, request):
 
 
 def test_large_data_is_not_copied():
-    x, y, scorer = np.ones((2, 128)), np.zeros((100_000, 128)), native(DOT, 128)
+    x, y, scorer = np.ones((2, 128)), np.zeros((100_000, 128)), native(DOT)
     tracemalloc.start()
     pairwise(scorer, x, y, threads=1), pairwise(scorer, y, x, threads=1)
     peak = tracemalloc.get_traced_memory()[1]
@@ -247,21 +249,21 @@ def test_large_data_is_not_copied():
 def test_threads_may_ask_for_a_new_kernel_at_once():
     x = numeric_rows(1, 30, 4)
     with ThreadPoolExecutor(4) as pool:
-        for found in pool.map(lambda _: pairwise(native(DOT + 41, 4), x), range(8)):
+        for found in pool.map(lambda _: pairwise(native(DOT + 41), x), range(8)):
             assert_array_equal(found, interpret_matrix(DOT + 41, x, x))
 
 
 def test_auto_weighs_compiling_against_the_work():
-    program = DOT + 42
-    assert isinstance(choose_scorer(program, "auto", 100, 10), NumpyScorer)
-    assert not isinstance(choose_scorer(program, "auto", 10**8, 10), NumpyScorer)
-    assert not isinstance(choose_scorer(program, "auto", 100, 10), NumpyScorer)
+    program, x = DOT + 42, np.eye(10)
+    assert isinstance(choose_scorer(program, x, x, "auto", 100), NumpyScorer)
+    assert not isinstance(choose_scorer(program, x, x, "auto", 10**8), NumpyScorer)
+    assert not isinstance(choose_scorer(program, x, x, "auto", 100), NumpyScorer)
 
 
 @pytest.mark.parametrize("program", [JACCARD, DISTANCE, COSINE], ids=["jaccard", "distance", "cosine"])
 def test_the_numpy_engine(program):
     x, y = binary_rows(1, 31, 70), binary_rows(2, 1100, 70)
     rows = [bits(side) if program is JACCARD else side.astype(float) for side in (x, y)]
-    scorer, expected = choose_scorer(program, "numpy", 0, 70), interpret_matrix(program, x, y)
+    scorer, expected = lambda x, y: choose_scorer(program, x, y, "numpy", 0), interpret_matrix(program, x, y)
     assert_allclose(pairwise(scorer, *rows), expected, rtol=1e-14)
     assert_allclose(paired(scorer, rows[0], rows[1][:31]), expected.diagonal(), rtol=1e-14)

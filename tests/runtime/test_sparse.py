@@ -42,7 +42,7 @@ def scores(measure, X, engine):
     """The matrix with its NaNs and both triangles, and the same pairs taken from a list."""
     task = task_of(measure, as_dataset(X), None, engine=engine, n_pairs=1)
     i, j = np.indices((X.shape[0],) * 2).reshape(2, -1)
-    return pairwise(task.scorer, task.x), task.pairs(i, j).reshape(X.shape[0], -1)
+    return pairwise(lambda x, y: task.scorer, X), task.scorer.pairs(i, j).reshape(X.shape[0], -1)
 
 
 def check_against_dense(text, X):

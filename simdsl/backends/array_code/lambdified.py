@@ -21,10 +21,10 @@ from simdsl.ir.functions import Function
 from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, MANY, REDUCTIONS, TRUTHS, Op
 from simdsl.ir.sympy_form import Expr
-from simdsl.ir.tree import A, B, C, D, Node, walk
+from simdsl.ir.tree import Node, walk
 from simdsl.lower.program import to_program
 from simdsl.lower.range_guards import ANY_SIZE, guard
-from simdsl.lower.shapes import eager_operands, lacks_numpy, reachable, with_length
+from simdsl.lower.shapes import eager_operands, lacks_numpy, reachable, with_length_summed
 
 ArrayFunction = Callable[..., NDArray[np.float64]]
 
@@ -125,11 +125,6 @@ class _Body(Arithmetic[Expr]):
             return form
         self.lines.append((sympy.Symbol(f"t{len(self.lines)}"), form))
         return self.lines[-1][0]
-
-
-def with_length_summed(program: Node) -> Node:
-    """A count program that does not read n."""
-    return with_length(program, Node(Op.ADD, A, B, C, D))
 
 
 def _joins(program: Node) -> bool:

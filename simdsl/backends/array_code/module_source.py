@@ -2,17 +2,14 @@
 
 from collections.abc import Sequence
 
-from simdsl.backends.array_code.lambdified import to_code, with_length_summed
+from simdsl.backends.array_code.lambdified import to_code
 from simdsl.backends.array_code.step_source import StepSource
 from simdsl.errors import FormulaError
-from simdsl.ir.ops import Op
-from simdsl.ir.rewriter import Rules
-from simdsl.ir.tree import ONE, ZERO, Node, uses_vectors, walk
+from simdsl.ir.tree import Node, walk
 from simdsl.language.requirements import Need
 from simdsl.limits.resolution import THOROUGH
-from simdsl.lower.extremes import guard_anywhere, ordinary_span
-from simdsl.lower.range_guards import ANY_SIZE, SizeSpan, guard
-from simdsl.lower.shapes import lacks_numpy
+from simdsl.lower.extremes import GIVE_UP, giving_up, parts_giving_up
+from simdsl.lower.shapes import lacks_numpy, with_length_summed
 from simdsl.lower.view_programs import join_program, needs_length, vector_program
 from simdsl.views.parts import Part, decompose
 from simdsl.views.row_steps import part_steps
@@ -36,8 +33,6 @@ def measure(x, y):
     if not (np.all(np.isfinite(x)) and np.all(np.isfinite(y))):
         raise ValueError("The entries must be finite.")
 '''
-_GIVE_UP = Node(Op.GIVE_UP, ZERO)
-_WITHOUT_HINTS = Rules((Op.RARE, lambda node: Node(Op.IF, *node.args)))
 _GIVING_UP = """\
 def _give_up(_):
     raise ArithmeticError(
@@ -66,31 +61,12 @@ def to_source(text: str, program: Node, needs: Sequence[Need], *, counts: bool, 
     steps = StepSource()
     checks = steps.define_checks(needs)
     function = _OF_COUNTS if counts else f"{_OF_VECTORS}{checks}    values = _evaluate(x, y)\n"
-    code = _code(_giving_up(with_length_summed(program) if counts else program), counts)
+    code = _code(giving_up(with_length_summed(program) if counts else program), counts)
     return _format_module(text, [program], f"{steps}\n\n{code}\n{function}", allow_nan=allow_nan)
 
 
-def _codes_of_parts(parts: Sequence[Node], join: Node | None) -> list[str]:
-    """As `to_code`, for each part and then for the join. A part gives up on what the join does not expect."""
-    if join is None:
-        return [_code(_giving_up(parts[0]), False)]
-    usual = (guard(part, ordinary_span(part)).span for part in parts)
-    spans = tuple(ANY_SIZE._replace(high=max(span.high, ANY_SIZE.high), error=span.error) for span in usual)
-    marked = [*map(_giving_up, parts, spans), guard(join, spans).marking(_GIVE_UP)]
-    return [_code(program, False) for program in marked]
-
-
-def _giving_up(program: Node, tolerated: SizeSpan | None = None) -> Node:
-    """Without wide floats or SymPy, a pair that is lost cannot be computed again.
-
-    The tests for extreme entries go into one function. Extreme counts are not worth any.
-    """
-    rewrite = _WITHOUT_HINTS.rewrite if uses_vectors(program) else lambda tests: ONE
-    return guard_anywhere(program, tolerated, rewrite).marking(_GIVE_UP)
-
-
 def _code(program: Node, counts: bool) -> str:
-    return (_GIVING_UP if _GIVE_UP in walk(program) else "") + to_code(program, counts)
+    return (_GIVING_UP if GIVE_UP in walk(program) else "") + to_code(program, counts)
 
 
 def _format_module(text: str, programs: Sequence[Node], body: str, *, allow_nan: bool) -> str:
@@ -107,7 +83,7 @@ def composed_source(text: str, tree: Node, needs: Sequence[Need], *, allow_nan: 
     composition, steps = decompose(tree), StepSource()
     programs = [vector_program(p, masked=p.has("skip_missing"), effort=THOROUGH) for p in composition.parts]
     join = None if composition.is_one_part else join_program(composition, THOROUGH)
-    codes = _codes_of_parts(programs, join)
+    codes = [_code(program, False) for program in parts_giving_up(programs, join)]
     for place, part in enumerate(composition.parts):
         ending = f"\n{codes[place]}\nreturn _evaluate(x, y)\n"
         steps.define(f"_part_{place}", part_steps(part, needs_length), ending)

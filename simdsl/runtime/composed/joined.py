@@ -1,9 +1,7 @@
 """Scores each part of a measure by itself, block by block, and joins their values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from math import isnan
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +11,7 @@ from simdsl.errors import UndefinedValueError
 from simdsl.ir.tree import Node, walk
 from simdsl.lower.range_guards import guard
 from simdsl.lower.view_programs import join_program
-from simdsl.runtime.array_types import Floats, Indices, Side, spans
+from simdsl.runtime.array_types import Floats, Indices, spans
 from simdsl.runtime.recomputing import recompute
 from simdsl.runtime.task import FIRST, Fallback, Scorer, Task, pair_name, undefined
 from simdsl.runtime.wide_float import Wide
@@ -36,42 +34,24 @@ def joined_task(composition: Composition, tasks: Sequence[Task], tables: Sequenc
         parts = ", ".join(f"{part} = {v:.6g}" for part, v in zip(composition.parts, values, strict=True))
         return undefined(pair_name(tables, i, j), f"it has no value where {parts}")
 
-    x = _PartRows(tuple(task.x for task in tasks))
-    y = None if len(tables) == 1 else _PartRows(tuple(task.y for task in tasks))
     fallback = Fallback(values, refusal, min(part.at_once for part in fallbacks), guarded.span)
-    return Task(_JoinedScorer(guarded.marking(), [task.scorer for task in tasks]), x, y, fallback)
+    return Task(_JoinedScorer(guarded.marking(), [task.scorer for task in tasks]), fallback, len(tables) == 1)
 
 
-@dataclass(frozen=True)
-class _PartRows:
-    """The same objects, as each part sees them."""
-
-    parts: tuple[Any, ...]
-
-    def __len__(self) -> int:
-        first = self.parts[0]
-        return int(first.shape[0]) if hasattr(first, "shape") else len(first)
-
-
-class _JoinedScorer:
+class _JoinedScorer(Scorer):
     def __init__(self, join: Node, scorers: Sequence[Scorer]) -> None:
-        self._join, self._scorers = to_function(join, False), scorers
+        self._join, self._scorers, self.shape = to_function(join, False), scorers, scorers[0].shape
         self.pair_cost = sum(scorer.pair_cost for scorer in scorers) + sum(1 for _ in walk(join)) / 2
 
-    def prepare(self, rows: _PartRows, side: Side) -> _PartRows:
-        pairs = zip(self._scorers, rows.parts, strict=True)
-        return _PartRows(tuple(scorer.prepare(part, side) for scorer, part in pairs))
-
-    def block(self, x: _PartRows, x_slice: slice, y: _PartRows, y_slice: slice, out: Floats) -> bool:
+    def block(self, rows: slice, columns: slice, out: Floats) -> bool:
         values = np.empty((len(self._scorers), *out.shape))
-        for scorer, u, v, block in zip(self._scorers, x.parts, y.parts, values, strict=True):
-            scorer.block(u, x_slice, v, y_slice, block)
+        for scorer, block in zip(self._scorers, values, strict=True):
+            scorer.block(rows, columns, block)
         has_nan = False
-        for rows in spans(0, len(out), max(1, _VALUES_IN_CACHE // max(1, out.shape[1]))):
-            out[rows] = joined = self._join(*values[:, rows])
+        for part in spans(0, len(out), max(1, _VALUES_IN_CACHE // max(1, out.shape[1]))):
+            out[part] = joined = self._join(*values[:, part])
             has_nan |= bool(np.isnan(joined).any())
         return has_nan
 
-    def pairs(self, x: _PartRows, x_indices: Indices, y: _PartRows, y_indices: Indices) -> Floats:
-        parts = zip(self._scorers, x.parts, y.parts, strict=True)
-        return self._join(*(scorer.pairs(u, x_indices, v, y_indices) for scorer, u, v in parts))
+    def pairs(self, i: Indices, j: Indices) -> Floats:
+        return self._join(*(scorer.pairs(i, j) for scorer in self._scorers))

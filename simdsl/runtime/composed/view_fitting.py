@@ -98,7 +98,7 @@ def _ends(z: Node, data: Dataset, threads: int) -> Fit:
     def extremes(block: Block) -> tuple[float, float]:
         rows, columns = block
         values = np.empty((length(rows), length(columns)))
-        if task.block(rows, columns, values):
+        if task.scorer.block(rows, columns, values):
             task.mend_block(rows, columns, values)
         diagonal = np.arange(max(rows.start, columns.start), min(rows.stop, columns.stop))
         values[diagonal - rows.start, diagonal - columns.start] = np.nan

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import compress, product
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -15,13 +16,13 @@ from simdsl.ir.tree import Node, uses_counts, uses_vectors
 from simdsl.language.views import PAIRINGS, REAL_COUNTS
 from simdsl.lower.range_guards import hull
 from simdsl.lower.view_programs import count_program, needs_length, scaled_program, vector_program
-from simdsl.runtime.array_types import Floats, Indices, Side, length, spans
+from simdsl.runtime.array_types import Floats, Indices, length, spans
 from simdsl.runtime.composed.joined import joined_task
 from simdsl.runtime.dense.dense_task import dense_task
 from simdsl.runtime.diagnosis import why_undefined
 from simdsl.runtime.plain_tasks import program_task
 from simdsl.runtime.recomputing import Pairs
-from simdsl.runtime.task import Fallback, Job, Task, undefined
+from simdsl.runtime.task import Fallback, Job, Scorer, Task, block_in_pieces, undefined
 from simdsl.runtime.wide_float import Wide
 from simdsl.views.column_views import TooDense, ViewedTables, dense
 from simdsl.views.parts import Part, decompose
@@ -118,27 +119,21 @@ def _streamed_task(task_of: TaskOf, tables: Sequence[Dataset], size: int) -> Tas
         return task_of([tables[0][i], tables[-1][j]]).fallback.refusal(0, 0)
 
     fallback = Fallback(values, refusal, min(size, first.fallback.at_once), span)
-    scorer = _StreamedScorer(task_of, size, first.scorer.pair_cost)
-    return Task(scorer, tables[0], tables[1] if len(tables) > 1 else None, fallback)
+    scorer = _StreamedScorer(task_of, tables[0], tables[-1], size, first.scorer.pair_cost)
+    return Task(scorer, fallback, may_mirror=len(tables) == 1)
 
 
-class _StreamedScorer:
-    def __init__(self, task_of: TaskOf, size: int, pair_cost: float) -> None:
-        self._task_of, self._size, self.pair_cost = task_of, size, pair_cost
+class _StreamedScorer(Scorer):
+    def __init__(self, task_of: TaskOf, x: Dataset, y: Dataset, size: int, pair_cost: float) -> None:
+        self._scorer_of: Callable[[Any, Any], Scorer] = lambda i, j: task_of([x[i], y[j]]).scorer
+        self._size, self.shape, self.pair_cost = size, (len(x), len(y)), pair_cost
 
-    def prepare(self, rows: Dataset, side: Side) -> Dataset:
-        return rows
+    def block(self, rows: slice, columns: slice, out: Floats) -> bool:
+        return block_in_pieces(self._scorer_of, self._size, rows, columns, out)
 
-    def block(self, x: Dataset, x_slice: slice, y: Dataset, y_slice: slice, out: Floats) -> bool:
-        x, y, has_nan = x[x_slice], y[y_slice], False
-        for rows, columns in product(*(spans(0, size, self._size) for size in out.shape)):
-            task = self._task_of([x[rows], y[columns]])
-            has_nan |= task.block(slice(0, length(rows)), slice(0, length(columns)), out[rows, columns])
-        return has_nan
-
-    def pairs(self, x: Dataset, x_indices: Indices, y: Dataset, y_indices: Indices) -> Floats:
-        values = np.empty(len(x_indices))
+    def pairs(self, i: Indices, j: Indices) -> Floats:
+        values = np.empty(len(i))
         for part in spans(0, len(values), self._size):
-            task = self._task_of([x[x_indices[part]], y[y_indices[part]]])
-            values[part] = task.pairs(np.arange(length(part)), np.arange(length(part)))
+            places = np.arange(length(part))
+            values[part] = self._scorer_of(i[part], j[part]).pairs(places, places)
         return values

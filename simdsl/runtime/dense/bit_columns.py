@@ -86,48 +86,43 @@ def _whole_words(packed: NDArray[np.uint8]) -> NDArray[np.uint8]:
     return np.concatenate((packed, np.zeros((len(packed), spare), np.uint8)), axis=1) if spare else packed
 
 
-class ColumnRows:
-    """One side of a matrix. The rows of x become lists and those of y blocks, as they are needed."""
+class ColumnCounter:
+    """Scores blocks of a matrix. The rows of x become lists and those of y blocks, as they are needed."""
 
-    def __init__(self, bits: Bits) -> None:
-        self._bits = bits
+    def __init__(self, program: Node, x: Bits, y: Bits) -> None:
+        self._program, self._x, self._y = program, x, y
         self._blocks: dict[int, tuple[NDArray[np.uint8], Floats]] = {}
         self._last: tuple[slice, NDArray[np.uint32]] | None = None
 
     @cached_property
     def _totals(self) -> Integers:
-        return row_totals(self._bits.packed)
+        return row_totals(self._x.packed)
 
-    def pays_against(self, y: "ColumnRows") -> bool:
-        n_bits = self._bits.n_bits
-        if len(self._bits) < _MIN_X_ROWS or len(y._bits) < _MIN_Y_ROWS or n_bits > _MAX_BITS:
+    def pays(self) -> bool:
+        if len(self._x) < _MIN_X_ROWS or len(self._y) < _MIN_Y_ROWS or self._x.n_bits > _MAX_BITS:
             return False
-        return bool(self._totals.mean() * _COLUMN_COST + _PAIR_COST < n_bits)
+        return bool(self._totals.mean() * _COLUMN_COST + _PAIR_COST < self._x.n_bits)
 
-    def fill(self, program: Node, x_slice: slice, y: "ColumnRows", y_slice: slice, out: Floats) -> bool:
-        """As `Scorer.block`, with these rows as x."""
-        totals, lists, has_nan = self._totals[x_slice], self._lists(x_slice), False
-        run = kernel(column_matrix_kernel, program, planes_for(int(totals.max())))
-        for part in spans(y_slice.start, y_slice.stop, BLOCK_ROWS):
-            block, y_totals = y._block(part.start // BLOCK_ROWS)
-            rows = block, y_totals, part.start % BLOCK_ROWS, part.stop - part.start
-            place = out[:, part.start - y_slice.start :], out.strides[0] // 8
-            has_nan |= run(lists, totals, len(totals), *rows, self._bits.n_bits, *place)
+    def block(self, rows: slice, columns: slice, out: Floats) -> bool:
+        """As `Scorer.block`."""
+        totals, last, has_nan = self._totals[rows], self._last, False
+        if last is None or last[0] != rows:
+            lists = _natural_order(self._x.n_bits).lists(self._x.packed[rows], list_length(totals).sum())
+            last = self._last = rows, lists
+        run = kernel(column_matrix_kernel, self._program, planes_for(int(totals.max())))
+        for part in spans(columns.start, columns.stop, BLOCK_ROWS):
+            y = *self._y_block(part.start // BLOCK_ROWS), part.start % BLOCK_ROWS, part.stop - part.start
+            place = out[:, part.start - columns.start :], out.strides[0] // 8
+            has_nan |= run(last[1], totals, len(totals), *y, self._x.n_bits, *place)
         return bool(has_nan)
 
-    def _lists(self, rows: slice) -> NDArray[np.uint32]:
-        last = self._last
-        if last is None or last[0] != rows:
-            length = list_length(self._totals[rows]).sum()
-            last = self._last = rows, _natural_order(self._bits.n_bits).lists(self._bits.packed[rows], length)
-        return last[1]
-
-    def _block(self, number: int) -> tuple[NDArray[np.uint8], Floats]:
+    def _y_block(self, number: int) -> tuple[NDArray[np.uint8], Floats]:
         found = self._blocks.get(number)
         if found is None:
-            rows = np.arange(number * BLOCK_ROWS, min(len(self._bits), (number + 1) * BLOCK_ROWS))
+            rows = np.arange(number * BLOCK_ROWS, min(len(self._y), (number + 1) * BLOCK_ROWS))
             # The kernel reads whole vectors, so a little past the last row.
-            found = to_blocks(self._bits, rows), np.pad(self._totals[rows].astype(np.float64), (0, 8), "edge")
+            totals = np.pad(row_totals(self._y.packed[rows]).astype(np.float64), (0, 8), "edge")
+            found = to_blocks(self._y, rows), totals
             if len(self._blocks) * found[0].nbytes < _KEPT_BYTES:
                 self._blocks[number] = found
         return found

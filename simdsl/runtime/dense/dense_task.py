@@ -32,23 +32,22 @@ def dense_task(program: Node, rows: Sequence[Any], job: Job, weights: Floats | N
         pairs_at_once(program, 1 if on_bits else n),
         guarded.span,
     )
-    scorer = choose_scorer(guarded.marking(), job.engine, job.n_pairs, n, weights)
-    return Task(scorer, x, y if len(rows) > 1 else None, fallback)
+    scorer = choose_scorer(guarded.marking(), x, y, job.engine, job.n_pairs, weights)
+    return Task(scorer, fallback, may_mirror=len(rows) == 1)
 
 
 def choose_scorer(
-    program: Node, engine: str, n_pairs: int, width: int, weights: Floats | None = None
+    program: Node, x: Any, y: Any, engine: str, n_pairs: int, weights: Floats | None = None
 ) -> Scorer:
-    """For rows of that width: `Bits` if this is an unweighted count program, and else float64."""
-    on_counts = weights is None and is_count_program(program)
-    reference = NumpyScorer(program, on_counts, width, weights)
-    if not goes_native(program, engine, n_pairs * reference.pair_cost) or width == 0:
+    """For `Bits` and a count program, or else float64."""
+    reference = NumpyScorer(program, x, y, weights)
+    if not goes_native(program, engine, n_pairs * reference.pair_cost) or x.shape[1] == 0:
         return reference
     from simdsl.runtime.dense.tile_scorer import CountScorer, VectorScorer  # Imports LLVM.
 
-    if on_counts:
-        return CountScorer(program, width)
-    return VectorScorer(program, width, weights, as_written=engine == AS_WRITTEN)
+    if isinstance(x, Bits):
+        return CountScorer(program, x, y)
+    return VectorScorer(program, x, y, weights, as_written=engine == AS_WRITTEN)
 
 
 @lru_cache

@@ -6,21 +6,30 @@ from typing import Any
 
 import numpy as np
 
-from simdsl.backends.array_code.lambdified import define, to_code, to_function, with_length_summed
+from simdsl.backends.array_code.lambdified import define, to_code, to_function
+from simdsl.data.bits import Bits
 from simdsl.ir.tree import Node
 from simdsl.lower.extremes import guard_on
-from simdsl.lower.shapes import array_cost, pairs_at_once
-from simdsl.runtime.array_types import Floats, Indices, Side, count_tables, spans
+from simdsl.lower.shapes import array_cost, pairs_at_once, with_length_summed
+from simdsl.runtime.array_types import Floats, Indices, count_tables, length, spans
 from simdsl.runtime.recomputing import Pairs, count_pairs, recompute
+from simdsl.runtime.task import Scorer
 
 _ENTRIES_IN_ALL = 2**22
 
 
-class NumpyScorer:
-    def __init__(self, program: Node, on_counts: bool, width: int, weights: Floats | None = None) -> None:
-        self._program, self._on_counts, self._weights = program, on_counts, weights
-        self.pair_cost = array_cost(program, width) + (40 + width / 16 if on_counts else 0)
-        self._pairs_at_once = pairs_at_once(program, 1 if on_counts else width, _ENTRIES_IN_ALL)
+def numpy_cost(program: Node, width: int, *, on_counts: bool) -> float:
+    return array_cost(program, width) + (40 + width / 16 if on_counts else 0)
+
+
+class NumpyScorer(Scorer):
+    """For `Bits` and a count program, or else float64."""
+
+    def __init__(self, program: Node, x: Any, y: Any, weights: Floats | None = None) -> None:
+        self._program, self._x, self._y, self._weights = program, x, y, weights
+        self.shape, self._on_counts = (len(x), len(y)), isinstance(x, Bits)
+        self._pairs_at_once = pairs_at_once(program, 1 if self._on_counts else x.shape[1], _ENTRIES_IN_ALL)
+        self.pair_cost = numpy_cost(program, x.shape[1], on_counts=self._on_counts)
 
     @cached_property
     def _function(self) -> Callable[..., Any]:
@@ -28,28 +37,20 @@ class NumpyScorer:
             return to_function(self._program, self._on_counts)
         return define(to_code(self._program, False), w=self._weights)
 
-    def prepare(self, rows: Any, side: Side) -> Any:
-        return rows
-
-    def block(self, x: Any, x_slice: slice, y: Any, y_slice: slice, out: Floats) -> bool:
-        n_rows, n_columns = out.shape
-        for columns in spans(0, n_columns, self._pairs_at_once):
-            j = np.arange(columns.start, columns.stop) + y_slice.start
-            for rows in spans(0, n_rows, self._pairs_at_once // len(j)):
-                i = np.arange(rows.start, rows.stop) + x_slice.start
-                if self._on_counts:
-                    values = self.pairs(x, np.repeat(i, len(j)), y, np.tile(j, len(i)))
-                    out[rows, columns] = values.reshape(len(i), len(j))
-                else:
-                    out[rows, columns] = self._function(x[i, None], y[None, j])
+    def block(self, rows: slice, columns: slice, out: Floats) -> bool:
+        if self._on_counts:
+            return super().block(rows, columns, out)
+        x, y = self._x[rows], self._y[columns]
+        for j in spans(0, len(y), self._pairs_at_once):
+            for i in spans(0, len(x), self._pairs_at_once // length(j)):
+                out[i, j] = self._function(x[i, None], y[None, j])
         return True
 
-    def pairs(self, x: Any, x_indices: Indices, y: Any, y_indices: Indices) -> Floats:
-        values = np.empty(len(x_indices))
+    def pairs(self, i: Indices, j: Indices) -> Floats:
+        x, y, values = self._x, self._y, np.empty(len(i))
         for part in spans(0, len(values), self._pairs_at_once):
-            i, j = x_indices[part], y_indices[part]
-            arguments = count_tables(x, i, y, j).T if self._on_counts else (x[i], y[j])
-            values[part] = self._function(*arguments)
+            u, v = i[part], j[part]
+            values[part] = self._function(*(count_tables(x, u, y, v).T if self._on_counts else (x[u], y[v])))
         return values
 
 
@@ -57,27 +58,24 @@ def on_counts(program: Node, counts: Sequence[Floats]) -> Floats:
     """For a, b, c and d of one shape."""
     program = with_length_summed(program)
     values = to_function(guard_on(program, counts).marking(), counts=True)(*counts)
-    return _mended(
-        program, values, 1, lambda places: count_pairs(*(np.atleast_1d(u)[places] for u in counts))
-    )
+    return _mended(program, np.asarray(values), counts, 1, count_pairs)
 
 
 def on_vectors(program: Node, x: Floats, y: Floats) -> Floats:
     """Over the last axis."""
-    width = x.shape[-1]
-    values = to_function(guard_on(program, (x, y)).marking(), counts=False)(x, y)
-    x, y = np.broadcast_arrays(*np.atleast_2d(x, y))
-    return _mended(program, values, width, lambda places: {"x": x[places], "y": y[places], "n": width})
+    values, n = to_function(guard_on(program, (x, y)).marking(), counts=False)(x, y), x.shape[-1]
+    return _mended(program, np.asarray(values), (x, y), n, lambda u, v: {"x": u, "y": v, "n": n})
 
 
 def _mended(
-    program: Node, values: Floats, width: int, pairs: Callable[[tuple[Indices, ...]], Pairs]
+    program: Node, values: Floats, arrays: Sequence[Floats], width: int, as_pairs: Callable[..., Pairs]
 ) -> Floats:
+    """Compute each NaN again in wide floats. The new first axis lets a single value be indexed too."""
     if not np.isnan(values).any():
-        return np.asarray(values)
-    mended = np.array(values, ndmin=1)
-    nans = np.nonzero(np.isnan(mended))
-    for part in spans(0, len(nans[0]), pairs_at_once(program, width)):
-        places = tuple(axis[part] for axis in nans)
-        mended[places] = recompute(program, pairs(places)).floats()[:, 0]
-    return mended.reshape(np.shape(values))
+        return values
+    nans = np.argwhere(np.isnan(values[None]))
+    for part in spans(0, len(nans), pairs_at_once(program, width)):
+        places = tuple(nans[part].T)
+        pairs = as_pairs(*(array[None][places] for array in np.broadcast_arrays(*arrays)))
+        values[None][places] = recompute(program, pairs).floats()[:, 0]
+    return values

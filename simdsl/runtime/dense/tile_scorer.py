@@ -1,34 +1,26 @@
 """The native engine: tiles for the common path, and the pair kernel for the rest."""
 
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from copy import copy
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from simdsl.backends.llvm.dense.listed_pairs import count_kernel, pair_kernel, row_kernel
-from simdsl.backends.llvm.dense.popcount import count_plan, pack_bits, packed_width, popcount_kernel
+from simdsl.backends.llvm.dense.popcount import pack_bits, packed_width, popcount_kernel
 from simdsl.backends.llvm.dense.tiles import PANEL_MULTIPLE, finish_kernel, tile_kernel
 from simdsl.backends.llvm.target import host
 from simdsl.data.bits import Bits
 from simdsl.errors import DataError
 from simdsl.ir.tree import Node
-from simdsl.lower.plan import Plan, make_plan, with_row_weights
+from simdsl.lower.plan import Plan, count_plan, make_plan, with_row_weights
 from simdsl.lower.shapes import steps
-from simdsl.runtime.array_types import (
-    Floats,
-    Indices,
-    Side,
-    aligned_empty,
-    count_tables,
-    length,
-    shifted,
-    spans,
-)
+from simdsl.runtime.array_types import Floats, Indices, Side, aligned_empty, count_tables, length, spans
 from simdsl.runtime.blas import one_blas_thread
-from simdsl.runtime.dense.bit_columns import ColumnRows
+from simdsl.runtime.dense.bit_columns import ColumnCounter
 from simdsl.runtime.kernel_cache import check_block, checked_pairs, kernel
-from simdsl.runtime.task import block_by_pairs
+from simdsl.runtime.task import Scorer
 
 # The bytes of y that a kernel passes over again and again, of x that it takes at once, and of y that stay
 # packed between blocks.
@@ -47,10 +39,10 @@ _steps = lru_cache(steps)
 class Panels:
     """One side of a matrix. It is packed piece by piece, so that large data is never copied whole.
 
-    A row takes `length` words. `pack(part, panels)` fills an array of shape (panels, length, lanes).
+    A row takes `length` words. `pack(rows, panels)` fills an array of shape (panels, length, lanes).
     """
 
-    def __init__(self, rows: Any, side: Side, length: int, pack: Callable[[slice, Floats], None]) -> None:
+    def __init__(self, rows: Any, side: Side, length: int, pack: Callable[[Any, Floats], None]) -> None:
         self.rows, self.length, self._pack = rows, length, pack
         self._side, self._multiple = side, PANEL_MULTIPLE if side == "y" else 1
         self._kept: dict[tuple[int, int], Floats] = {}
@@ -59,52 +51,17 @@ class Panels:
         fitting = (_Y_BYTES if side == "y" else _X_BYTES) // (8 * max(1, length))
         self.piece_rows = max(1, (min(fitting, _MAX_COLUMNS) if side == "y" else fitting) // unit) * unit
 
-    def __len__(self) -> int:
-        return len(self.rows)
-
     def piece(self, part: slice) -> Floats:
         panels = self._kept.get((part.start, part.stop))
         if panels is None:
             lanes = host().lanes
             count = -(-(part.stop - part.start) // (lanes * self._multiple)) * self._multiple
             panels = aligned_empty((count, self.length, lanes))
-            self._pack(part, panels)
+            self._pack(self.rows[part], panels)
             if self._side == "y" and self._kept_bytes + panels.nbytes <= _KEPT_BYTES:
                 self._kept_bytes += panels.nbytes
                 self._kept[part.start, part.stop] = panels
         return panels
-
-
-def run_tiles(
-    tiles: Any,
-    plan: Plan,
-    width: int,
-    n: int,
-    x: Panels,
-    x_slice: slice,
-    y: Panels,
-    y_slice: slice,
-    out: Floats,
-) -> tuple[Indices, Indices]:
-    """Fill a checked block with a kernel made by `Strips`, and return the places in it that are NaN."""
-    sums = aligned_empty((len(plan.reductions), host().lanes, y.piece_rows))
-    flags = np.empty(len(out), np.bool_)
-    sums_at, flags_at, out_at, stride = sums.ctypes.data, flags.ctypes.data, out.ctypes.data, out.strides[0]
-    found = [np.empty((2, 0), np.intp)]
-    for rows in spans(0, len(out), x.piece_rows):
-        top, height = rows.start, length(rows)
-        x_panels = x.piece(shifted(rows, x_slice.start))
-        x_at = x_panels.ctypes.data
-        for columns in spans(y_slice.start, y_slice.stop, y.piece_rows):
-            left, breadth = columns.start - y_slice.start, length(columns)
-            y_panels = y.piece(columns)
-            operands = (x_at, height, y_panels.ctypes.data, breadth, width, n)
-            if tiles(*operands, sums_at, out_at + top * stride + left * 8, stride // 8, flags_at, 1.0):
-                flagged = top + np.flatnonzero(flags[:height])
-                i, j = np.divmod(np.flatnonzero(np.isnan(out[flagged, left : left + breadth])), breadth)
-                found.append(np.stack((flagged[i], left + j)))
-    i, j = np.concatenate(found, axis=1)
-    return i, j
 
 
 def score_counts(program: Node, tables: Floats) -> Floats:
@@ -116,83 +73,107 @@ def score_counts(program: Node, tables: Floats) -> Floats:
     return values
 
 
-class _BitPanels(Panels):
-    """Rows that can be counted either way."""
+class _TileScorer(Scorer):
+    plan: Plan
+    x: Panels
+    y: Panels
 
-    @cached_property
-    def columns(self) -> ColumnRows:
-        return ColumnRows(self.rows)
+    def __init__(self, x: Any, y: Any) -> None:
+        if x.shape[1:] != y.shape[1:]:
+            raise DataError(f"Expected rows of one length, not tables of shapes {x.shape} and {y.shape}.")
+        self.shape, self.n = (len(x), len(y)), x.shape[1]
 
-
-class CountScorer:
-    def __init__(self, program: Node, n_bits: int) -> None:
-        self.program, self._n_bits, self._width = program, n_bits, packed_width(n_bits, host())
-        self.plan = count_plan(program)
-        self.pair_cost = 1 + n_bits / 500 + _steps(program) / 30
-
-    def prepare(self, rows: Bits, side: Side) -> _BitPanels:
-        if rows.n_bits != self._n_bits:
-            raise DataError(f"Expected rows of {self._n_bits} bits, not {rows.n_bits}.")
-        return _BitPanels(
-            rows, side, 1 + self._width, lambda part, panels: pack_bits(rows.packed[part], panels, host())
-        )
-
-    def block(self, x: _BitPanels, x_slice: slice, y: _BitPanels, y_slice: slice, out: Floats) -> bool:
-        check_block(x, x_slice, y, y_slice, out)
-        if out.size and x.columns.pays_against(y.columns):
-            return x.columns.fill(self.program, x_slice, y.columns, y_slice, out)
-        if x.length > _MAX_PANEL_LENGTH:
-            return block_by_pairs(self, x, x_slice, y, y_slice, out)
-        tiles = kernel(popcount_kernel, self.plan)
-        i, _ = run_tiles(tiles, self.plan, self._width, self._n_bits, x, x_slice, y, y_slice, out)
-        return len(i) > 0
-
-    def pairs(self, x: _BitPanels, x_indices: Indices, y: _BitPanels, y_indices: Indices) -> Floats:
-        return score_counts(self.program, count_tables(x.rows, x_indices, y.rows, y_indices))
+    def _run_tiles(self, tiles: Any, width: int, rows: slice, columns: slice, out: Floats) -> Indices:
+        """Fill a checked block with a kernel made by `Strips`, and return the places in it that are NaN."""
+        sums = aligned_empty((len(self.plan.reductions), host().lanes, self.y.piece_rows))
+        flags, stride = np.empty(len(out), np.bool_), out.strides[0]
+        sums_at, flags_at, out_at = sums.ctypes.data, flags.ctypes.data, out.ctypes.data
+        found = [np.empty((2, 0), np.intp)]
+        for top in range(0, len(out), self.x.piece_rows):
+            height = min(self.x.piece_rows, len(out) - top)
+            x_panels = self.x.piece(slice(rows.start + top, rows.start + top + height))
+            x_at = x_panels.ctypes.data
+            for part in spans(columns.start, columns.stop, self.y.piece_rows):
+                left, breadth, y_panels = part.start - columns.start, length(part), self.y.piece(part)
+                operands = (x_at, height, y_panels.ctypes.data, breadth, width, self.n)
+                if tiles(*operands, sums_at, out_at + top * stride + left * 8, stride // 8, flags_at, 1.0):
+                    flagged = top + np.flatnonzero(flags[:height])
+                    i, j = np.divmod(np.flatnonzero(np.isnan(out[flagged, left : left + breadth])), breadth)
+                    found.append(np.stack((flagged[i], left + j)))
+        return np.concatenate(found, axis=1)
 
 
-class VectorScorer:
+class CountScorer(_TileScorer):
+    def __init__(self, program: Node, x: Bits, y: Bits) -> None:
+        super().__init__(x, y)
+        self.program, self.plan, self.bits = program, count_plan(program), (x, y)
+        self._words, self._by_column = packed_width(self.n, host()), ColumnCounter(program, x, y)
+        self.x = Panels(x.packed, "x", 1 + self._words, _pack_bits)
+        self.y = Panels(y.packed, "y", 1 + self._words, _pack_bits)
+        self.pair_cost = 1 + self.n / 500 + _steps(program) / 30
+
+    def block(self, rows: slice, columns: slice, out: Floats) -> bool:
+        check_block(self.shape, rows, columns, out)
+        if out.size and self._by_column.pays():
+            return self._by_column.block(rows, columns, out)
+        if self.x.length > _MAX_PANEL_LENGTH:
+            return super().block(rows, columns, out)
+        return self._run_tiles(kernel(popcount_kernel, self.plan), self._words, rows, columns, out).size > 0
+
+    def pairs(self, i: Indices, j: Indices) -> Floats:
+        return score_counts(self.program, count_tables(self.bits[0], i, self.bits[1], j))
+
+
+def _pack_bits(rows: Any, panels: Floats) -> None:
+    pack_bits(rows, panels, host())
+
+
+class VectorScorer(_TileScorer):
     """With `as_written`, `block` rounds exactly as `pairs` does, at any width, and may be slower."""
 
     def __init__(
-        self, program: Node, width: int, weights: Floats | None = None, *, as_written: bool = False
+        self, program: Node, x: Floats, y: Floats, weights: Floats | None = None, *, as_written: bool = False
     ) -> None:
-        self._program, self._width = program if weights is None else with_row_weights(program), width
+        super().__init__(x, y)
+        self._program = program if weights is None else with_row_weights(program)
         self._weights = np.ascontiguousarray(() if weights is None else weights, np.float64)
         # With weights nothing is rearranged, so that sum(w*x) and sum(w*min(x, y)) round alike.
-        self._rearranged = width >= _REARRANGED_WIDTH and not as_written and weights is None
+        self._rearranged = self.n >= _REARRANGED_WIDTH and not as_written and weights is None
         plan = make_plan(self._program, self._rearranged)
-        self.pair_cost = 2 + width * plan.entry_steps() / 40
-        self._uses_blas = width >= _BLAS_WIDTH and plan.is_plain_product
+        self.pair_cost = 2 + self.n * plan.entry_steps() / 40
+        self._uses_blas = self.n >= _BLAS_WIDTH and plan.is_plain_product
         self.plan = plan.without_vectors() if self._uses_blas else plan
+        self.x, self.y = self._panels(x, "x"), self._panels(y, "y")
 
-    def prepare(self, rows: Floats, side: Side) -> Panels:
-        rows = np.ascontiguousarray(rows, np.float64)
-        if rows.ndim != 2 or rows.shape[1] != self._width:
-            raise DataError(f"Expected rows of {self._width} values, not an array of shape {rows.shape}.")
-        features = self.plan.features(side)
+    def with_x(self, x: Floats) -> "VectorScorer":
+        """For other rows against the same y."""
+        other = copy(self)
+        other.x, other.shape = self._panels(x, "x"), (len(x), self.shape[1])
+        return other
 
-        def pack(part: slice, panels: Floats) -> None:
-            run = kernel(row_kernel, features, self._rearranged)
-            run(rows[part], len(rows[part]), self._width, self._weights, panels, len(panels))
+    def _panels(self, rows: Floats, side: Side) -> Panels:
+        # A closure over the scorer would make a cycle, and keep the panels until the next collection.
+        features, rearranged, n, weights = self.plan.features(side), self._rearranged, self.n, self._weights
 
-        return Panels(rows, side, len(features.scalars) + self._width * len(features.vectors), pack)
+        def pack(part: Floats, panels: Floats) -> None:
+            kernel(row_kernel, features, rearranged)(part, len(part), n, weights, panels, len(panels))
 
-    def block(self, x: Panels, x_slice: slice, y: Panels, y_slice: slice, out: Floats) -> bool:
-        check_block(x, x_slice, y, y_slice, out)
-        if max(x.length, y.length) > _MAX_PANEL_LENGTH:
-            return block_by_pairs(self, x, x_slice, y, y_slice, out)
+        words = len(features.scalars) + n * len(features.vectors)
+        return Panels(np.ascontiguousarray(rows, np.float64), side, words, pack)
+
+    def block(self, rows: slice, columns: slice, out: Floats) -> bool:
+        check_block(self.shape, rows, columns, out)
+        if max(self.x.length, self.y.length) > _MAX_PANEL_LENGTH:
+            return super().block(rows, columns, out)
         if self._uses_blas:
             with one_blas_thread, np.errstate(all="ignore"):
-                np.matmul(x.rows[x_slice], y.rows[y_slice].T, out=out)
+                np.matmul(self.x.rows[rows], self.y.rows[columns].T, out=out)
         tiles = kernel(finish_kernel if self._uses_blas else tile_kernel, self.plan)
-        nans = run_tiles(tiles, self.plan, self._width, self._width, x, x_slice, y, y_slice, out)
-        return block_by_pairs(self, x, x_slice, y, y_slice, out, nans)
+        return self.fill_cells(rows, columns, out, *self._run_tiles(tiles, self.n, rows, columns, out))
 
-    def pairs(self, x: Panels, x_indices: Indices, y: Panels, y_indices: Indices) -> Floats:
-        i, j = checked_pairs(x, x_indices, y, y_indices)
-        values = np.empty(len(i))
-        if len(i):
+    def pairs(self, i: Indices, j: Indices) -> Floats:
+        (u, v), values = checked_pairs(self.shape, i, j), np.empty(len(i))
+        if len(u):
             run = kernel(pair_kernel, self._program)
-            run(x.rows, i, y.rows, j, len(i), self._width, self._weights, values)
+            run(self.x.rows, u, self.y.rows, v, len(u), self.n, self._weights, values)
         return values

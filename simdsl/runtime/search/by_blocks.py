@@ -8,59 +8,53 @@ from simdsl.runtime.kernel_cache import kernel
 from simdsl.runtime.schedule import block_shape
 from simdsl.runtime.search.collector import Collector
 from simdsl.runtime.search.found import Found
-from simdsl.runtime.task import Task
+from simdsl.runtime.task import Scorer
 
 
 class BlockSearch:
-    def __init__(self, task: Task) -> None:
-        self.task, self._cost = task, task.scorer.pair_cost
-        self.batch = block_shape(self._cost, *task.shape)[0]
-
-    def fill(self, queries: slice, rows: slice, out: Floats) -> None:
-        self.task.block(queries, rows, out)
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer, self.batch = scorer, block_shape(scorer.pair_cost, *scorer.shape)[0]
 
     def find(self, queries: slice, collector: Collector) -> tuple[Found, Found]:
-        height, n_rows, sift = length(queries), self.task.shape[1], kernel(sift_kernel)
-        breadth = min(n_rows, block_shape(self._cost, height, n_rows)[1])
-        room = np.empty(height * breadth + OVERREAD)
+        height, n_rows, sift = length(queries), self._scorer.shape[1], kernel(sift_kernel)
+        breadth = min(n_rows, block_shape(self._scorer.pair_cost, height, n_rows)[1])
+        room, request = np.empty(height * breadth + OVERREAD), collector.request
         for rows in spans(0, n_rows, breadth):
             count = length(rows)
-            self.fill(queries, rows, room[: height * count].reshape(height, count))
-            sift(
-                collector.state,
-                collector.request.rounded(room),
-                height,
-                rows.start,
-                count,
-                collector.request.sign,
-            )
+            self._scorer.block(queries, rows, room[: height * count].reshape(height, count))
+            sift(collector.state, request.rounded(room), height, rows.start, count, request.sign)
             collector.check()
         return collector.results()
 
 
-class PairSearch(BlockSearch):
+class UnpackedScorer(Scorer):
     """For so few queries that packing the rows into tiles would take longer than scoring them as they lie."""
 
-    def fill(self, queries: slice, rows: slice, out: Floats) -> None:
-        j = np.arange(rows.start, rows.stop)
-        for place, query in enumerate(range(queries.start, queries.stop)):
-            out[place] = self.task.pairs(np.full(len(j), query), j)
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer, self.shape, self.pair_cost = scorer, scorer.shape, scorer.pair_cost
+
+    def block(self, rows: slice, columns: slice, out: Floats) -> bool:
+        j = np.arange(columns.start, columns.stop)
+        for place, query in enumerate(range(rows.start, rows.stop)):
+            out[place] = self._scorer.pairs(np.full(len(j), query), j)
+        return True
 
 
-class OverlaidSearch(BlockSearch):
-    """Some queries against some rows, given by their rising positions, take the scores of another search."""
+class OverlaidScorer(Scorer):
+    """Some rows against some columns, given by their rising positions, take the values of another scorer."""
 
-    def __init__(self, whole: BlockSearch, part: BlockSearch, queries: Indices, rows: Indices) -> None:
-        super().__init__(whole.task)
-        self._whole, self._part, self._queries, self._rows = whole, part, queries, rows
+    def __init__(self, whole: Scorer, part: Scorer, rows: Indices, columns: Indices) -> None:
+        self.shape, self.pair_cost = whole.shape, whole.pair_cost
+        self._whole, self._part, self._rows, self._columns = whole, part, rows, columns
 
-    def fill(self, queries: slice, rows: slice, out: Floats) -> None:
-        self._whole.fill(queries, rows, out)
-        (x_part, i), (y_part, j) = _within(self._queries, queries), _within(self._rows, rows)
+    def block(self, rows: slice, columns: slice, out: Floats) -> bool:
+        self._whole.block(rows, columns, out)
+        (x_part, i), (y_part, j) = _within(self._rows, rows), _within(self._columns, columns)
         if len(i) and len(j):
             values = np.empty((len(i), len(j)))
-            self._part.fill(x_part, y_part, values)
+            self._part.block(x_part, y_part, values)
             out[np.ix_(i, j)] = values
+        return True
 
 
 def _within(positions: Indices, span: slice) -> tuple[slice, Indices]:

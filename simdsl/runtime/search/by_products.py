@@ -4,13 +4,11 @@ It keeps a few more candidates than are wanted, by the least that each can cost,
 Where a pair that it passed over might still beat a hit, the query is searched again with exact blocks.
 """
 
-from dataclasses import replace
-from typing import cast
-
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.backends.llvm.search.screen import MAX_WIDTH, Screen, float32_kernel, make_screen, screen_kernel
+from simdsl.backends.llvm.search.screen import float32_kernel, screen_kernel
+from simdsl.lower.screening import MAX_WIDTH, Screen, make_screen
 from simdsl.runtime.array_types import Floats, Indices, spans
 from simdsl.runtime.blas import one_blas_thread
 from simdsl.runtime.dense.tile_scorer import Panels, VectorScorer
@@ -28,9 +26,9 @@ _BATCH, _BREADTH, _BATCH_ENTRIES = 1024, 240, 2**21
 _LISTED_PAIR_COST = 32
 
 
-def screen_for(scorer: VectorScorer, shape: tuple[int, int, int], request: Request) -> Screen | None:
+def screen_for(scorer: VectorScorer, request: Request) -> Screen | None:
     """None if there is none, or it would not pay for this many queries, rows and columns."""
-    queries, rows, width = shape
+    (queries, rows), width = scorer.shape, scorer.n
     is_large = queries >= _MIN_QUERIES and queries * rows * width >= _MIN_ENTRIES
     if not (is_large and _MIN_WIDTH <= width <= MAX_WIDTH):
         return None
@@ -44,15 +42,14 @@ def _with_spares(k: int) -> int:
 
 
 class ProductSearch:
-    def __init__(self, task: Task, screen: Screen) -> None:
-        self._task, self._screen = task, screen
-        self._x, self._y = cast("tuple[Panels, Panels]", task.prepared)
-        self._width = width = task.x.shape[1]
+    def __init__(self, task: Task, scorer: VectorScorer, screen: Screen) -> None:
+        self._task, self._scorer, self._screen = task, scorer, screen
+        self._n_rows, self._width = scorer.shape[1], (width := scorer.n)
         self.batch = min(_BATCH, _BATCH_ENTRIES // width)
         self._centre = np.zeros(width)
         if screen.subtracts:
             # The error grows with the vectors' lengths, so they are measured from among the rows.
-            panels = self._y.piece(slice(0, min(len(self._y), _BREADTH)))
+            panels = scorer.y.piece(slice(0, min(self._n_rows, _BREADTH)))
             first = panels[:, -width:].transpose(1, 0, 2).reshape(width, -1)
             self._centre = np.sort(first)[:, first.shape[1] // 2].copy()
 
@@ -77,13 +74,13 @@ class ProductSearch:
         return merge([hits, more_hits], request), concatenated([nans, more_nans])
 
     def _offer(self, queries: slice, candidates: Collector) -> None:
-        (x_floats, x), run = self._side(self._x, queries), kernel(screen_kernel, self._screen)
+        (x_floats, x), run = self._side(self._scorer.x, queries), kernel(screen_kernel, self._screen)
         with one_blas_thread, np.errstate(all="ignore"):
-            for rows in spans(0, len(self._y), _BREADTH):
-                y_floats, y = self._side(self._y, rows)
+            for rows in spans(0, self._n_rows, _BREADTH):
+                y_floats, y = self._side(self._scorer.y, rows)
                 run(candidates.state, x_floats.T @ y_floats, self._width, rows.start, *x, *y)
                 candidates.check()
-                if candidates.n_listed * _LISTED_PAIR_COST > len(candidates.own_rows) * len(self._y):
+                if candidates.n_listed * _LISTED_PAIR_COST > len(candidates.own_rows) * self._n_rows:
                     raise Abandoned
 
     def _side(self, side: Panels, rows: slice) -> tuple[NDArray[np.float32], tuple[Floats, Floats, int, int]]:
@@ -97,7 +94,7 @@ class ProductSearch:
         return floats, (panels, sizes, rows.stop - rows.start, count * lanes)
 
     def _exactly(self, chosen: Indices, queries: slice, collector: Collector) -> tuple[Found, Found]:
-        search = BlockSearch(replace(self._task, x=self._task.x[queries][chosen]))
+        search = BlockSearch(self._scorer.with_x(self._scorer.x.rows[queries][chosen]))
         hits, nans = search.find(slice(0, len(chosen)), collector.only(chosen))
         return hits._replace(queries=chosen[hits.queries]), nans._replace(queries=chosen[nans.queries])
 

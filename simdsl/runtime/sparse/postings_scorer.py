@@ -1,26 +1,24 @@
 """The native engine for sparse rows. Its three ways to fill a block give each pair the same bits."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
-from itertools import product
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from simdsl.backends.llvm.dense.popcount import count_plan
 from simdsl.backends.llvm.sparse.merge import feature_kernel, merge_kernel
 from simdsl.backends.llvm.sparse.postings import SCATTER, Operands, postings_kernel
 from simdsl.backends.llvm.target import host
 from simdsl.data.dataset import Sparse, with_width
 from simdsl.ir.tree import Node, number
-from simdsl.lower.plan import Features, Plan, make_plan
+from simdsl.lower.plan import Features
 from simdsl.lower.shapes import is_count_program, steps, with_length
-from simdsl.lower.sparse_programs import by_overlap, skipping_zeros
-from simdsl.runtime.array_types import Floats, Indices, Integers, Side, shifted, spans
+from simdsl.lower.sparse_programs import sparse_plan
+from simdsl.runtime.array_types import Floats, Indices, Integers
 from simdsl.runtime.dense.tile_scorer import VectorScorer
 from simdsl.runtime.kernel_cache import check_block, checked_pairs, kernel
-from simdsl.runtime.task import block_by_pairs
+from simdsl.runtime.task import Scorer, block_in_pieces
 
 PADDING = 8
 """Kernels read whole vectors, so up to this far past the last row."""
@@ -31,14 +29,8 @@ _KEPT_COPIES = 2
 _MIN_DENSE_ROWS, _DENSE_CELLS = 16, 2**21
 
 
-class Postings(NamedTuple):
-    """Some rows by column, as backends/llvm/sparse/postings.py describes."""
-
-    shift: int
-    buckets: Integers
-    records: Floats
-    kinds: Floats
-    kind_of: Integers
+Postings = dict[str, Any]
+"""The inverted index of some rows, as fields of `Operands`."""
 
 
 class SparseRows:
@@ -73,7 +65,7 @@ class SparseRows:
         if found is None:
             found = self._invert(rows)
             if self._room > 0:
-                self._room -= len(found.records) + len(found.kind_of)
+                self._room -= len(found["postings"]) + len(found["kind_of"])
                 self._kept[rows.start, rows.stop] = found
         return found
 
@@ -93,20 +85,29 @@ class SparseRows:
         records.view(np.int64)[:, 1] = by_bucket.indices
         records[:, 2:] = vectors.take(by_bucket.data, axis=0)
         kinds, kind_of = np.unique(np.diff(starts), return_inverse=True)
-        padded = _padded(kinds).astype(np.float64), _padded(kind_of).astype(np.int64)
-        return Postings(64 - bits, by_bucket.indptr.astype(np.int64), records, *padded)
+        return {
+            "shift": 64 - bits,
+            "buckets": by_bucket.indptr.astype(np.int64),
+            "postings": records,
+            "n_kinds": len(kinds),
+            "kinds": _padded(kinds).astype(np.float64),
+            "kind_of": _padded(kind_of).astype(np.int64),
+        }
 
 
 def _padded(line: Integers) -> Integers:
     return np.concatenate((line, line[-1:].repeat(PADDING)))
 
 
-class SparseScorer:
-    """For sorted CSR arrays. The tables only guide the choice of a method."""
+class SparseScorer(Scorer):
+    """For one sorted CSR array, or two."""
 
     def __init__(self, program: Node, tables: Sequence[Sparse]) -> None:
         self._n, self._on_counts = tables[0].shape[1], is_count_program(program)
-        self._program, self._plan, self._by_overlap = _prepared(program)
+        self._program, self._plan, self._by_overlap = sparse_plan(program)
+        self._x = SparseRows(tables[0], self._plan.features("x"))
+        self._y = SparseRows(tables[-1], self._plan.features("y"))
+        self.shape = len(self._x), len(self._y)
         work = self._plan.entry_steps()
         entries = sum(table.nnz / max(1, table.shape[0]) for table in (tables[0], tables[-1]))
         if self._by_overlap:
@@ -115,84 +116,57 @@ class SparseScorer:
         else:
             self.pair_cost = 10 + entries * (3 + work / 6)
         self.likes_long_rows = self._on_counts
-        """Whether most of its time goes to writing the result, which is quicker in long rows."""
         # Narrower rows are scored sooner by the dense tiles.
         self._max_dense_width = 0 if self._on_counts else (self.pair_cost - 2) * 30 / max(1, work)
 
-    def prepare(self, rows: Sparse, side: Side) -> SparseRows:
-        return SparseRows(rows, self._plan.features(side))
-
-    def block(self, x: SparseRows, x_slice: slice, y: SparseRows, y_slice: slice, out: Floats) -> bool:
-        check_block(x, x_slice, y, y_slice, out)
+    def block(self, rows: slice, columns: slice, out: Floats) -> bool:
+        check_block(self.shape, rows, columns, out)
         if not out.size:
             return False
-        if max(x.used_width, y.used_width) < self._max_dense_width and len(out) >= _MIN_DENSE_ROWS:
-            return self._dense_block(x, x_slice, y, y_slice, out)
+        width = max(self._x.used_width, self._y.used_width)
+        if width < self._max_dense_width and len(out) >= _MIN_DENSE_ROWS:
+            return self._dense_block(rows, columns, out, width)
         if not self._by_overlap:
-            return block_by_pairs(self, x, x_slice, y, y_slice, out)
-        has_nan = self._overlap_block(x, x_slice, y, y_slice, out)
+            return super().block(rows, columns, out)
+        has_nan = self._overlap_block(rows, columns, out)
         if self._on_counts or not has_nan:
             return has_nan
-        nans = np.divmod(np.flatnonzero(np.isnan(out)), out.shape[1])
-        return block_by_pairs(self, x, x_slice, y, y_slice, out, nans)
+        return self.fill_cells(rows, columns, out, *np.divmod(np.flatnonzero(np.isnan(out)), out.shape[1]))
 
-    def pairs(self, x: SparseRows, x_indices: Indices, y: SparseRows, y_indices: Indices) -> Floats:
-        i, j = checked_pairs(x, x_indices, y, y_indices)
-        values = np.empty(len(i))
-        if len(i):
+    def pairs(self, i: Indices, j: Indices) -> Floats:
+        (u, v), x, y, values = checked_pairs(self.shape, i, j), self._x, self._y, np.empty(len(i))
+        if len(u):
             room = np.empty((x.longest + y.longest + 1, 2, host().lanes))
-            kernel(merge_kernel, self._program)(*x.arrays, i, *y.arrays, j, len(i), self._n, room, values)
+            kernel(merge_kernel, self._program)(*x.arrays, u, *y.arrays, v, len(u), self._n, room, values)
         return values
 
-    def _overlap_block(
-        self, x: SparseRows, x_slice: slice, y: SparseRows, y_slice: slice, out: Floats
-    ) -> bool:
-        (x_scalars, x_vectors), (y_scalars, _), postings = x.features, y.features, y.postings(y_slice)
-        room = np.empty((len(self._plan.reductions) + 3, out.shape[1] + PADDING))
-        order = np.diff(x.starts[x_slice.start : x_slice.stop + 1]).argsort().astype(np.int64)
+    def _overlap_block(self, rows: slice, columns: slice, out: Floats) -> bool:
+        x, (x_scalars, x_vectors), (y_scalars, _) = self._x, self._x.features, self._y.features
         operands = Operands(
             x_rows=len(out),
-            x_order=order,
-            x_starts=x.starts[x_slice],
+            x_order=np.diff(x.starts[rows.start : rows.stop + 1]).argsort().astype(np.int64),
+            x_starts=x.starts[rows],
             x_columns=x.columns,
             x_vectors=x_vectors,
-            x_scalars=x_scalars[:, x_slice],
+            x_scalars=x_scalars[:, rows],
             x_stride=x_scalars.shape[1],
             y_rows=out.shape[1],
-            y_scalars=y_scalars[:, y_slice],
+            y_scalars=y_scalars[:, columns],
             y_stride=y_scalars.shape[1],
-            shift=postings.shift,
-            buckets=postings.buckets,
-            postings=postings.records,
-            n_kinds=len(postings.kinds) - PADDING,
-            kinds=postings.kinds,
-            kind_of=postings.kind_of,
-            room=room,
+            **self._y.postings(columns),
+            room=np.empty((len(self._plan.reductions) + 3, out.shape[1] + PADDING)),
             out=out,
             out_stride=out.strides[0] // 8,
         )
         return bool(kernel(postings_kernel, self._plan, self._on_counts)(*operands, self._n))
 
-    def _dense_block(self, x: SparseRows, x_slice: slice, y: SparseRows, y_slice: slice, out: Floats) -> bool:
-        width = max(x.used_width, y.used_width)
-        scorer = VectorScorer(with_length(self._program, number(self._n)), width, as_written=True)
-        size, has_nan = max(1, _DENSE_CELLS // width), False
-        for rows, columns in product(*(spans(0, length, size) for length in out.shape)):
-            u = scorer.prepare(x.dense(shifted(rows, x_slice.start), width), "x")
-            v = scorer.prepare(y.dense(shifted(columns, y_slice.start), width), "y")
-            has_nan |= scorer.block(u, slice(0, len(u)), v, slice(0, len(v)), out[rows, columns])
-        return has_nan
+    def _dense_block(self, rows: slice, columns: slice, out: Floats, width: int) -> bool:
+        program = with_length(self._program, number(self._n))
 
+        def scorer(i: slice, j: slice) -> Scorer:
+            return VectorScorer(program, self._x.dense(i, width), self._y.dense(j, width), as_written=True)
 
-@lru_cache
-def _prepared(program: Node) -> tuple[Node, Plan, bool]:
-    """What a pair computes, its plan, and whether that reduces only over the shared positions."""
-    if is_count_program(program):
-        plan = count_plan(program)
-        return plan.finish, plan, True
-    whole = skipping_zeros(program)
-    split = by_overlap(whole)
-    return split or whole, make_plan(split or whole, False), split is not None
+        return block_in_pieces(scorer, max(1, _DENSE_CELLS // width), rows, columns, out)
 
 
 def _shared_entries(tables: Sequence[Sparse]) -> float:

@@ -17,16 +17,11 @@ from simdsl.limits.cases import without_length
 from simdsl.lower.extremes import guard_on
 from simdsl.lower.range_guards import WHOLE, SizeSpan, guard
 from simdsl.lower.shapes import is_count_program, pairs_at_once
-from simdsl.lower.sparse_programs import needs_width, skipping_zeros
+from simdsl.lower.sparse_programs import needs_width, of_stored_entries, skipping_zeros
 from simdsl.runtime.array_types import Indices
 from simdsl.runtime.dense.dense_task import dense_task
 from simdsl.runtime.recomputing import Pairs, count_pairs, recompute
-from simdsl.runtime.sparse.compacting_scorer import (
-    SparseNumpyScorer,
-    counts_of,
-    of_stored_entries,
-    side_by_side,
-)
+from simdsl.runtime.sparse.compacting_scorer import SparseNumpyScorer, counts_of, side_by_side
 from simdsl.runtime.task import FIRST, Fallback, Job, Scorer, Task, goes_native, pair_name, undefined
 from simdsl.runtime.wide_float import Wide
 
@@ -48,11 +43,14 @@ def sparse_task(program: Node, job: Job, counts: bool) -> Task:
         tables = _with_sorted_items(tables)
     rows = [require_sparse(table, binary=counts, allow_missing=masked) for table in tables]
     guarded = guard(program, WHOLE) if counts else guard_on(program, (side.data for side in rows))
-    scorer = _choose_scorer(guarded.marking(), rows, job)
-    fallback = _fallback(program, rows, job._replace(tables=tables), guarded.span)
-    if len(rows) == 1 and not (counts and _takes_both_triangles(scorer, guarded.marking(), rows[0])):
-        return Task(scorer, rows[0], None, fallback)
-    return Task(scorer, rows[0], rows[-1], fallback)
+    marked = guarded.marking()
+    scorer: Scorer = SparseNumpyScorer(marked, rows[0], rows[-1])
+    if goes_native(marked, job.engine, job.n_pairs * scorer.pair_cost):
+        from simdsl.runtime.sparse.postings_scorer import SparseScorer  # Imports LLVM.
+
+        scorer = SparseScorer(marked, rows)
+    may_mirror = len(rows) == 1 and not (counts and _takes_both_triangles(scorer, marked, rows[0]))
+    return Task(scorer, _fallback(program, rows, job._replace(tables=tables), guarded.span), may_mirror)
 
 
 def _with_some_universe(program: Node, tables: Sequence[Dataset], masked: bool) -> Sequence[Dataset]:
@@ -90,15 +88,6 @@ def _with_sorted_items(tables: Sequence[Dataset]) -> Sequence[Dataset]:
         replace(table, values=moved_columns(table.values, moved, table.width), columns=items)
         for table in tables
     ]
-
-
-def _choose_scorer(program: Node, rows: Sequence[Sparse], job: Job) -> Scorer:
-    reference = SparseNumpyScorer(program, rows)
-    if not goes_native(program, job.engine, job.n_pairs * reference.pair_cost):
-        return reference
-    from simdsl.runtime.sparse.postings_scorer import SparseScorer  # Imports LLVM.
-
-    return SparseScorer(program, rows)
 
 
 def _takes_both_triangles(scorer: Scorer, program: Node, rows: Sparse) -> bool:

@@ -12,7 +12,7 @@ from tests.runtime.search.reference import fingerprints
 
 @pytest.fixture(autouse=True)
 def no_counting_by_row(monkeypatch):
-    monkeypatch.delattr(scorer, "run_tiles")
+    monkeypatch.delattr(scorer._TileScorer, "_run_tiles")
 
 
 def counts(x, y):

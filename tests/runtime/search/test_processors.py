@@ -6,9 +6,10 @@ import pytest
 import simdsl as sd
 from simdsl.backends.llvm.dense.column_counts import column_matrix_kernel, list_kernel, total_kernel
 from simdsl.backends.llvm.search.column_search import column_search_kernel, table_kernel
-from simdsl.backends.llvm.search.screen import float32_kernel, make_screen, screen_kernel
+from simdsl.backends.llvm.search.screen import float32_kernel, screen_kernel
 from simdsl.backends.llvm.search.top_pairs import drain_kernel, sift_kernel, start_kernel
 from simdsl.lower.plan import make_plan
+from simdsl.lower.screening import make_screen
 from simdsl.runtime import kernel_cache as kernels
 from simdsl.runtime.dense import tile_scorer as scorer
 from simdsl.runtime.evaluation import program_of

@@ -1,27 +1,16 @@
 """The tile kernel for count programs. It counts only a; the rest follow from the rows' totals."""
 
-from functools import lru_cache
-
 import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.backends.llvm.code import BYTE, FLOAT, INT, TWO_52_BITS, Code, Value
 from simdsl.backends.llvm.dense.tiles import Panel, Strips
 from simdsl.backends.llvm.target import Target
-from simdsl.ir.ops import Op
-from simdsl.ir.tree import DOT, ZERO, A, B, C, D, N, Node, X, Y, substitute
-from simdsl.lower.plan import Features, Plan
+from simdsl.ir.tree import DOT, X, Y
+from simdsl.lower.plan import Plan
 
-_X_TOTAL, _Y_TOTAL = Node(Op.SUM, X), Node(Op.SUM, Y)
 _LOW_NIBBLES = 0x0F0F0F0F0F0F0F0F
 _BREADTH = 2
-
-
-@lru_cache
-def count_plan(program: Node) -> Plan:
-    c = _Y_TOTAL - DOT
-    finish = substitute(program, {A: DOT, B: _X_TOTAL - DOT, C: c, D: N - _X_TOTAL - c})
-    return Plan(Features((_X_TOTAL,), (X,)), Features((_Y_TOTAL,), (Y,)), (DOT,), frozenset(), finish, ZERO)
 
 
 def packed_width(n_bits: int, target: Target) -> int:
