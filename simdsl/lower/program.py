@@ -15,13 +15,9 @@ from simdsl.lower.one_fraction import as_one_fraction
 from simdsl.lower.rounding import clamp_arguments, exact_on_identical, pass_nan_on
 
 
+@lru_cache(maxsize=512)
 def to_program(tree: Node, *, counts: bool, effort: int = AHEAD) -> Node:
     """With `counts`, a program over a, b, c, d and n; else over x and y. NaN stands for undefined."""
-    return _program(tree, counts, effort)
-
-
-@lru_cache(maxsize=512)
-def _program(tree: Node, counts: bool, effort: int) -> Node:
     return Dialect.PROGRAM.verified(over_counts(tree, effort) if counts else over_vectors(tree, effort))
 
 
@@ -65,7 +61,7 @@ def over_real_counts(tree: Node, effort: int, *, signed: bool) -> Node:
     program, _ = as_one_fraction(program, facts)
     program = clamp_arguments(program, facts, whole=False)
     program = exact_on_identical(tree, program, counts=True, whole=False)
-    return pass_nan_on(program, facts) + ZERO
+    return pass_nan_on(program, facts) + ZERO  # No -0.0.
 
 
 def _without_negative_zero(program: Node) -> Node:

@@ -18,6 +18,7 @@ from simdsl.errors import DataError, FormulaError
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node, uses_counts, walk
 from simdsl.limits.resolution import AHEAD
+from simdsl.lower.domain_tests import with_domain_tests
 from simdsl.lower.program import to_program
 from simdsl.lower.view_symmetry import is_symmetric_as_written, is_symmetric_at_limits
 from simdsl.measures.definition import Definition
@@ -30,7 +31,7 @@ from simdsl.runtime.matrix import Matrix, Progress, even_out
 from simdsl.runtime.plain_tasks import plain_task
 from simdsl.runtime.recomputing import count_pairs
 from simdsl.runtime.task import FIRST, Task, refusal
-from simdsl.views.entry_domains import check_counts, check_needs, if_plainly_met
+from simdsl.views.entry_domains import check_counts, check_needs
 from simdsl.views.fits import fits_of, with_fits
 
 D = TypeVar("D", bound=Definition)
@@ -60,7 +61,7 @@ def pair_kernel(measure: Definition, *, counts: bool) -> Callable[[object, objec
     """The fast way to one value. It gives NaN for any pair that needs the checks of `pair_value`."""
     if uses_counts(measure.tree) and not counts:
         return lambda x, y: nan
-    return single_pair(if_plainly_met(program_of(measure, counts=counts), measure.needs, counts=counts))
+    return single_pair(with_domain_tests(program_of(measure, counts=counts), measure.needs, counts=counts))
 
 
 def pair_value(measure: Definition, x: Dataset, y: Dataset) -> float:

@@ -13,7 +13,7 @@ from simdsl.data.dataset import Dataset
 from simdsl.data.memory import memory_limit
 from simdsl.errors import DataError
 from simdsl.runtime.array_types import Floats, Indices, length, shifted, spans
-from simdsl.runtime.schedule import TILE, block_pairs, block_shape, flat_shape, in_order, thread_count
+from simdsl.runtime.schedule import TILE, block_pairs, block_shape, in_order, thread_count
 from simdsl.runtime.task import Task
 from simdsl.views.row_steps import stored_values
 
@@ -103,7 +103,8 @@ class Matrix:
         scorer, n_columns = self._task.scorer, self._shape[1]
         height, breadth = block_shape(scorer.pair_cost, length(rows), n_columns)
         if scorer.likes_long_rows and not upper and breadth < n_columns:
-            height, breadth = flat_shape(scorer.pair_cost)
+            # Few and long rows fill each fresh page of the result while it is still in the cache.
+            height, breadth = TILE, max(1, 2 * block_pairs(scorer.pair_cost) // TILE)
         for part in spans(0, length(rows), height):
             band = shifted(part, rows.start)
             if upper:

@@ -43,11 +43,6 @@ def block_shape(pair_cost: float, n_rows: int, n_columns: int) -> tuple[int, int
     return rows, _whole_tiles(max(1, pairs // max(rows, min(TILE, isqrt(pairs)))))
 
 
-def flat_shape(pair_cost: float) -> tuple[int, int]:
-    """Few and long rows, which fill each fresh page of a result while it is still in the cache."""
-    return TILE, max(1, 2 * block_pairs(pair_cost) // TILE)
-
-
 def _whole_tiles(size: int) -> int:
     return size - size % TILE or size
 

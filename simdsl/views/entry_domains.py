@@ -2,25 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from fractions import Fraction
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from simdsl.data.checks import (
-    ALWAYS_ALLOWED,
-    ROUNDING,
-    first_not_proportions,
-    is_read_only,
-    refuse_cells,
-    refuse_negative,
-)
+from simdsl.data.checks import first_not_proportions, is_read_only, refuse_cells, refuse_negative
 from simdsl.data.dataset import Dataset
 from simdsl.errors import DataError
-from simdsl.ir.logic import gt, lt, ne
-from simdsl.ir.ops import Op
-from simdsl.ir.tree import NAN, ONE, ZERO, A, B, C, Node, X, Y, number
 from simdsl.language.requirements import Need
 from simdsl.language.views import CHANGING_VALUES
 from simdsl.views import array_steps as arrays
@@ -29,8 +18,6 @@ from simdsl.views.row_steps import Call, RowStep, drop_unweighted, run_steps, vi
 
 _WHOLE = ("binary", "counts", "nonnegative")
 _GIVES = {"presence": _WHOLE, "nominal": _WHOLE, "proportions": ("nonnegative",)}
-# Adding and then subtracting this rounds a smaller number to a whole one.
-_ROUNDER = number(2**52)
 # Rows that cannot change, as those of an index, are checked once and not for every query.
 _PASSED: WeakKeyDictionary[Dataset, set[Need]] = WeakKeyDictionary()
 
@@ -60,29 +47,6 @@ def check_counts(needs: Sequence[Need], a: Floats, b: Floats, c: Floats) -> None
         for name, totals in (("a + b", a + b), ("a + c", a + c)):
             if (others := totals[totals != 1]).size:
                 raise DataError(f"{need}, but these counts are of a row that sums to {name} = {others[0]:g}.")
-
-
-def if_plainly_met(program: Node, needs: Sequence[Need], *, counts: bool) -> Node:
-    """For one pair and no views: NaN wherever `check_needs` might object."""
-    if counts:
-        is_narrow = any(need.domain == "proportions" for need in needs)
-        faults = [ne(A + other, ONE) for other in (B, C)] if is_narrow else []
-    else:
-        faults = [fault for need in needs for fault in _faults(need)]
-    return Node(Op.IF, Node(Op.OR, ZERO, *faults), NAN, program) if faults else program
-
-
-def _faults(need: Need) -> list[Node]:
-    cells = [lt(v, ZERO) for v in (X, Y)]
-    if need.domain == "binary":
-        cells += [ne(v * v, v) for v in (X, Y)]
-    if need.domain == "counts":
-        cells += [ne(v + _ROUNDER - _ROUNDER, v) for v in (X, Y)]
-    faults = [Node(Op.SUM, Node(Op.OR, *cells))]
-    for v in (X, Y) if need.domain == "proportions" else ():
-        rounded = Node(Op.MIN, Node(Op.SUM, ne(v, ZERO)), number(ALWAYS_ALLOWED))
-        faults.append(gt(abs(Node(Op.SUM, v) - 1), rounded * number(Fraction(ROUNDING))))
-    return faults
 
 
 def need_steps(need: Need) -> list[RowStep]:

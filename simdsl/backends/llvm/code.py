@@ -237,22 +237,29 @@ class Code:
 
         The body reads and replaces the items of `carry`, which end as their last values.
         """
-        carry = [] if carry is None else carry
-        builder, before = self.builder, self.builder.block
-        body = builder.append_basic_block()
-        builder.branch(body)
-        builder.position_at_end(body)
-        phis = [builder.phi(value.type) for value in (self.integer(0), *carry)]
-        for phi, value in zip(phis, (self.integer(0), *carry), strict=True):
-            phi.add_incoming(value.ir, before)
-        index, *carry[:] = (Value(self, phi) for phi in phis)
-        yield index
-        following = index + step
-        for phi, value in zip(phis, (following, *carry), strict=True):
-            phi.add_incoming(value.ir, builder.block)
+        carry, builder = [] if carry is None else carry, self.builder
+        state = [self.integer(0), *carry]
+        with self.cycle(state) as head:
+            index, *carry[:] = state
+            yield index
+            state[:] = index + step, *carry
         after = builder.append_basic_block()
-        builder.cbranch((following < stop).ir, body, after)
+        builder.cbranch((state[0] < stop).ir, head, after)
         builder.position_at_end(after)
+
+    @contextmanager
+    def cycle(self, carry: list[Value]) -> Iterator[Any]:
+        """Start a block with a phi for each item of `carry`. The caller then branches back to that block."""
+        builder, before = self.builder, self.builder.block
+        head = builder.append_basic_block()
+        builder.branch(head)
+        builder.position_at_end(head)
+        phis = [builder.phi(value.type) for value in carry]
+        starts, carry[:] = [*carry], (Value(self, phi) for phi in phis)
+        yield head
+        for phi, start, following in zip(phis, starts, carry, strict=True):
+            phi.add_incoming(start.ir, before)
+            phi.add_incoming(following.ir, builder.block)
 
     def seldom(self, mask: Value, then: Callable[[], Value], otherwise: Value) -> Value:
         """Select by the mask, and run the code of `then` only if some lane needs it."""

@@ -6,6 +6,7 @@ As in `Code.loop`, a body reads and replaces the items of `carry`, which end as 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from math import pi
+from typing import Any
 
 from llvmlite import ir
 
@@ -34,27 +35,19 @@ def lane_places(first: Value, count: Value, lanes: int) -> list[Value]:
     return [(first + lane).at_most(count - 1) for lane in range(lanes)]
 
 
-@contextmanager
-def when(condition: Value, likely: bool | None = None) -> Iterator[None]:
-    with condition.code.builder.if_then(condition.ir, likely=likely):
-        yield
+def when(condition: Value, likely: bool | None = None) -> Any:
+    """A context whose body runs only if the condition holds."""
+    return condition.code.builder.if_then(condition.ir, likely=likely)
 
 
 @contextmanager
 def while_(code: Code, carry: list[Value], condition: Callable[[], Value]) -> Iterator[None]:
-    builder, before = code.builder, code.builder.block
-    head, body, after = (builder.append_basic_block() for _ in range(3))
-    builder.branch(head)
-    builder.position_at_end(head)
-    phis = [builder.phi(value.type) for value in carry]
-    for phi, value in zip(phis, carry, strict=True):
-        phi.add_incoming(value.ir, before)
-    carry[:] = at_head = [Value(code, phi) for phi in phis]
-    builder.cbranch(condition().ir, body, after)
-    builder.position_at_end(body)
-    yield
-    for phi, value in zip(phis, carry, strict=True):
-        phi.add_incoming(value.ir, builder.block)
+    builder = code.builder
+    with code.cycle(carry) as head:
+        body, after, at_head = builder.append_basic_block(), builder.append_basic_block(), [*carry]
+        builder.cbranch(condition().ir, body, after)
+        builder.position_at_end(body)
+        yield
     builder.branch(head)
     builder.position_at_end(after)
     carry[:] = at_head

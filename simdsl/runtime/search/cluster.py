@@ -5,13 +5,13 @@ Shards go out as tasks and are not scattered, so the scheduler can restore what 
 
 import pickle
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from simdsl.data.bits import Bits
 from simdsl.data.dataset import Dataset
 from simdsl.data.foreign import is_a
 from simdsl.errors import DataError, UndefinedValueError
@@ -20,11 +20,10 @@ from simdsl.runtime.matrix import Progress
 from simdsl.runtime.schedule import thread_count
 from simdsl.runtime.search.collector import MAX_PAIRS
 from simdsl.runtime.search.column_index import ColumnCache
-from simdsl.runtime.search.driver import find_hits
+from simdsl.runtime.search.driver import Lookup, find_hits
 from simdsl.runtime.search.found import Found, Request, concatenated, merge, merge_by_keys
-from simdsl.runtime.search.methods import score_pairs
-from simdsl.runtime.search.ties import TieBreak
-from simdsl.runtime.task import AS_WRITTEN, TaskMaker
+from simdsl.runtime.search.saved import value_arrays
+from simdsl.runtime.task import AS_WRITTEN
 
 # Dask warns of a task above 10 MB.
 _SHARD_BYTES = 2**23
@@ -51,22 +50,13 @@ class _Shard:
         return _size(self.table)
 
 
-def find_on_cluster(
-    client: Any,
-    make_task: TaskMaker,
-    queries: Dataset,
-    rows: Dataset,
-    request: Request,
-    tie_break: TieBreak | None,
-    is_graph: bool,
-    threads: int | None,
-    progress: Progress,
-) -> Iterator[Found]:
-    """What `find_hits` gives and raises. `threads` is for each task, and 1 by default."""
+def find_on_cluster(client: Any, lookup: Lookup, progress: Progress) -> Iterator[Found]:
+    """What `find_hits` gives and raises, for whole tables. `threads` is for each task, and 1 by default."""
+    queries, rows, request, is_graph = lookup.queries, lookup.rows, lookup.request, lookup.first_own == 0
     if not is_a(client, "distributed", "Client") or client.asynchronous:
         raise DataError(f"client must be a synchronous dask.distributed.Client, not {client!r:.60}.")
-    threads = 1 if threads is None else thread_count(threads)
-    make_task(queries, rows, engine=AS_WRITTEN, n_pairs=0)  # Names the first bad value of all shards.
+    threads = 1 if lookup.threads is None else thread_count(lookup.threads)
+    lookup.make_task(queries, rows, engine=AS_WRITTEN, n_pairs=0)  # Names the first bad value of all shards.
     if not len(queries) or not len(rows):
         return
 
@@ -76,15 +66,19 @@ def find_on_cluster(
     slots = max(1, sum(client.nthreads().values()))
     height = min(_most_rows(rows), max(_LEAST_SHARD_ROWS, -(-len(rows) // slots)))
     shards = [send(_Shard(rows, part)) for part in spans(0, len(rows), height)]
-    question = send((make_task, request, tie_break, is_graph, threads))
+    make_lookup = send(
+        partial(Lookup, lookup.make_task, request=request, tie_break=lookup.tie_break, threads=threads)
+    )
     most_hits = max(1, MAX_PAIRS // len(shards))
     ahead = 1 + -(-_TASKS_A_THREAD * slots // len(shards))
     size = min(_MOST_QUERIES, _most_rows(queries), max(1, most_hits // min(request.k or 1, height)))
 
+    search = partial(_search, is_graph=is_graph, most_hits=most_hits)
+
     def start(batch: slice) -> Any:
         asking = send(_Shard(queries, batch))
-        tiles = [client.submit(_search, question, asking, shard, most_hits, pure=False) for shard in shards]
-        return client.submit(_merged, question, *tiles, pure=False, priority=-batch.start)
+        tiles = [client.submit(search, make_lookup, asking, shard, pure=False) for shard in shards]
+        return client.submit(partial(_merged, request), *tiles, pure=False, priority=-batch.start)
 
     running: deque[tuple[slice, Any]] = deque()
     done = 0
@@ -103,7 +97,7 @@ def find_on_cluster(
             if outcome is UndefinedValueError:
                 # Searched here, the batch raises for its first such pair, by the names of the rows.
                 asking, first_own = queries.numbered()[batch], batch.start if is_graph else None
-                parts = find_hits(make_task, asking, rows, request, tie_break=tie_break, first_own=first_own)
+                parts = find_hits(replace(lookup, queries=asking, first_own=first_own))
                 outcome = concatenated(list(parts))
             yield outcome._replace(queries=outcome.queries + batch.start)
             done = batch.stop
@@ -111,24 +105,19 @@ def find_on_cluster(
                 progress(done, len(queries))
     finally:
         # A traceback would keep these alive, and their work with them.
-        for future in (*(future for _, future in running), *shards, question):
+        for future in (*(future for _, future in running), *shards, make_lookup):
             future.release()
 
 
-def _search(question: tuple[Any, ...], queries: _Shard, shard: _Shard, most_hits: int) -> Keyed | Failure:
-    make_task, request, tie_break, is_graph, threads = question
-    options = {"offset": shard.start, "first_own": queries.start if is_graph else None, "threads": threads}
-    parts, count = [], 0
+def _search(
+    make_lookup: Callable[..., Lookup], queries: _Shard, shard: _Shard, *, is_graph: bool, most_hits: int
+) -> Keyed | Failure:
+    first_own, parts, count = queries.start if is_graph else None, [], 0
+    lookup = make_lookup(
+        queries.table, shard.table, first_own=first_own, offset=shard.start, columns=shard.columns
+    )
     try:
-        for found in find_hits(
-            make_task,
-            queries.table,
-            shard.table,
-            request,
-            tie_break=tie_break,
-            columns=shard.columns,
-            **options,
-        ):
+        for found in find_hits(lookup):
             parts.append(found)
             count += len(found.rows)
             if count > most_hits and len(queries.table) > 1:
@@ -136,26 +125,22 @@ def _search(question: tuple[Any, ...], queries: _Shard, shard: _Shard, most_hits
     except UndefinedValueError:
         return UndefinedValueError
     hits = concatenated(parts)
-    if not tie_break:
+    if not (tie_break := lookup.tie_break):
         return hits, None
-    pairs = queries.table, hits.queries, shard.table, hits.rows - shard.start
-    return hits, tie_break.keys(score_pairs(tie_break.make_task, *pairs))
+    return hits, tie_break.keys(lookup.score(tie_break.make_task, hits.queries, hits.rows - shard.start))
 
 
-def _merged(question: tuple[Any, ...], *outcomes: Keyed | Failure) -> Found | Failure:
+def _merged(request: Request, *outcomes: Keyed | Failure) -> Found | Failure:
     if failures := [outcome for outcome in outcomes if not isinstance(outcome, tuple)]:
         return failures[0]
     parts, keys = zip(*outcomes, strict=True)
     if keys[0] is None:
-        return merge(parts, question[1])
-    return merge_by_keys(concatenated(parts), np.concatenate(keys), question[1])
+        return merge(parts, request)
+    return merge_by_keys(concatenated(parts), np.concatenate(keys), request)
 
 
 def _size(table: Dataset) -> int:
-    values = table.values
-    if isinstance(values, Bits):
-        return values.packed.nbytes
-    return values.nbytes if isinstance(values, np.ndarray) else values.data.nbytes + values.indices.nbytes
+    return sum(array.nbytes for array in value_arrays(table.values).values())
 
 
 def _most_rows(table: Dataset) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from threading import Event
 
 import numpy as np
@@ -22,40 +22,46 @@ from simdsl.runtime.task import Task, TaskMaker
 _PAIRS_FOR_A_THREAD = 2**21
 
 
-def find_hits(
-    make_task: TaskMaker,
-    queries: Dataset,
-    rows: Dataset,
-    request: Request,
-    *,
-    tie_break: TieBreak | None = None,
-    offset: int = 0,
-    first_own: int | None = None,
-    threads: int | None = None,
-    progress: Progress = None,
-    columns: ColumnCache | None = None,
-) -> Iterator[Found]:
-    """The hits, in order, a bounded number at a time. Those in several parts of a table join by `merge`.
+@dataclass(frozen=True)
+class Lookup:
+    """Some queries, the rows to search for them, and a measure that is fitted already."""
 
-    The rows have the positions from `offset` on. With `first_own`, the queries are the rows from that
-    position on, and each leaves itself out. The measure must be fitted already.
-    """
-    columns, ties = columns or ColumnCache(), None
+    make_task: TaskMaker
+    queries: Dataset
+    rows: Dataset
+    request: Request
+    tie_break: TieBreak | None = None
+    first_own: int | None = None
+    """If given, the queries are the rows from this position on, and each leaves itself out."""
+    offset: int = 0
+    """The position of the first row. The hits in several parts of a table join by `merge`."""
+    threads: int | None = None
+    columns: ColumnCache = field(default_factory=ColumnCache)
+
+    @property
+    def first_left_out(self) -> int:
+        """The place in `rows` that the first query leaves out. It is out of reach if no query does so."""
+        return -len(self.queries) if self.first_own is None else self.first_own - self.offset
+
+    def score(self, make_task: TaskMaker, i: Indices, j: Indices) -> Floats:
+        return score_pairs(make_task, self.queries, i, self.rows, j)
+
+
+def find_hits(lookup: Lookup, progress: Progress = None) -> Iterator[Found]:
+    """The hits, in order, a bounded number at a time."""
+    request, tie_break, offset = lookup.request, lookup.tie_break, lookup.offset
     if tie_break:
-        own_start = None if first_own is None else first_own - offset
-        ties = _Ties(tie_break, make_task, queries, rows, request, own_start, threads, columns)
         request = replace(request, k=request.k and request.k + 1)  # One more shows a tie for the last place.
-    method, task = choose_method(make_task, queries, rows, request, columns)
-    n_queries, n_rows, threads = len(queries), len(rows), thread_count(threads)
+    method, task = choose_method(lookup.make_task, lookup.queries, lookup.rows, request, lookup.columns)
+    n_queries, n_rows, threads = len(lookup.queries), len(lookup.rows), thread_count(lookup.threads)
     if not n_queries or not n_rows:
         return
     heap_size = request.k if request.k and request.k < n_rows else 1
     share = max(-(-n_queries // threads), _PAIRS_FOR_A_THREAD // n_rows)
     size = max(1, min(method.batch, share, MAX_PAIRS // heap_size))
-    shift = -n_queries if first_own is None else first_own - offset
 
     def work(batch: slice) -> tuple[Found, Found] | None:
-        own_rows = range(batch.start + shift, batch.stop + shift)
+        own_rows = range(batch.start + lookup.first_left_out, batch.stop + lookup.first_left_out)
         try:
             return method.find(batch, Collector(request, own_rows, n_rows, task.mends, ending))
         except Abandoned:
@@ -72,7 +78,7 @@ def find_hits(
                     break
                 hits = _mended(*result, done, task, request)
                 hits = hits._replace(queries=hits.queries + done) if done else hits
-                hits = ties.settled(hits) if ties else hits
+                hits = _with_ties_broken(lookup, tie_break, hits) if tie_break else hits
                 yield hits._replace(rows=hits.rows + offset) if offset else hits
                 done = batch.stop
                 if progress:
@@ -88,55 +94,36 @@ def _mended(hits: Found, nans: Found, first_query: int, task: Task, request: Req
     return merge([hits, nans._replace(scores=scores)], request)
 
 
-@dataclass
-class _Ties:
-    """Settles the ties of one search."""
+def _with_ties_broken(lookup: Lookup, tie_break: TieBreak, hits: Found) -> Found:
+    """From hits in the order of their scores and rows, with one more than k where there are as many."""
+    k = lookup.request.k
+    repeats = np.flatnonzero((hits.scores[1:] == hits.scores[:-1]) & (hits.queries[1:] == hits.queries[:-1]))
+    if not len(repeats):
+        return first(hits, k)
+    tied, values = np.union1d(repeats, repeats + 1), np.zeros(len(hits.rows))
+    values[tied] = lookup.score(tie_break.make_task, hits.queries[tied], hits.rows[tied])
+    if tie_break.is_sharp(tie_break.rounded(values[tied])).all():
+        return first(hits, k)
+    # Where a tie that rounding made runs past the last place, rows that were not kept may be nearer.
+    spare = repeats[repeats + 1 - hits.queries.searchsorted(hits.queries[repeats]) == k] + 1
+    spare = spare[~tie_break.is_sharp(tie_break.rounded(values[spare]))]
+    if k and len(spare):
+        more, more_values = _further_ties(lookup, tie_break, hits.take(spare), hits, k)
+        hits, values = concatenated([hits, more]), np.r_[values, more_values]
+    return merge_by_keys(hits, tie_break.keys(values), lookup.request)
 
-    tie_break: TieBreak
-    make_task: TaskMaker
-    queries: Dataset
-    rows: Dataset
-    request: Request
-    own_start: int | None
-    threads: int | None
-    columns: ColumnCache
 
-    def settled(self, hits: Found) -> Found:
-        """From hits in the order of their scores and rows, with one more than k where there are as many."""
-        k = self.request.k
-        repeats = np.flatnonzero(
-            (hits.scores[1:] == hits.scores[:-1]) & (hits.queries[1:] == hits.queries[:-1])
-        )
-        if not len(repeats):
-            return first(hits, k)
-        tied, values = np.union1d(repeats, repeats + 1), np.zeros(len(hits.rows))
-        values[tied] = self._inner(hits.take(tied))
-        if self.tie_break.is_sharp(self.tie_break.rounded(values[tied])).all():
-            return first(hits, k)
-        # Where a tie that rounding made runs past the last place, rows that were not kept may be nearer.
-        spare = repeats[repeats + 1 - hits.queries.searchsorted(hits.queries[repeats]) == k] + 1
-        spare = spare[~self.tie_break.is_sharp(self.tie_break.rounded(values[spare]))]
-        if k and len(spare):
-            more, more_values = self._nearest(hits.take(spare), hits, k)
-            hits, values = concatenated([hits, more]), np.r_[values, more_values]
-        return merge_by_keys(hits, self.tie_break.keys(values), self.request)
-
-    def _inner(self, pairs: Found) -> Floats:
-        return score_pairs(self.tie_break.make_task, self.queries, pairs.queries, self.rows, pairs.rows)
-
-    def _nearest(self, last: Found, known: Found, k: int) -> tuple[Found, Floats]:
-        """The further pairs that tie with these last hits and are nearest by the inner quantity, with it."""
-        request = Request(k + 1, None, self.tie_break.sign, self.tie_break.rounded)
-        search = self.tie_break.make_task, self.queries[last.queries], self.rows, request
-        places, j, values = concatenated(list(find_hits(*search, threads=self.threads, columns=self.columns)))
-        i = last.queries[places]
-        is_new = ~np.isin(self._numbers(i, j), self._numbers(known.queries, known.rows))
-        if self.own_start is not None:
-            is_new &= j != i + self.own_start
-        places, i, j, values = places[is_new], i[is_new], j[is_new], values[is_new]
-        scores = score_pairs(self.make_task, self.queries, i, self.rows, j)
-        is_tied = scores == last.scores[places]
-        return Found(i, j, scores).take(is_tied), values[is_tied]
-
-    def _numbers(self, i: Indices, j: Indices) -> Indices:
-        return i * len(self.rows) + j
+def _further_ties(
+    lookup: Lookup, tie_break: TieBreak, last: Found, known: Found, k: int
+) -> tuple[Found, Floats]:
+    """The new pairs that tie with these last hits and are nearest by the inner quantity, and its values."""
+    request, n_rows = Request(k + 1, None, tie_break.sign, tie_break.rounded), len(lookup.rows)
+    search = tie_break.make_task, lookup.queries[last.queries], lookup.rows, request
+    by_inner = Lookup(*search, threads=lookup.threads, columns=lookup.columns)
+    places, j, values = concatenated(list(find_hits(by_inner)))
+    i = last.queries[places]
+    is_new = ~np.isin(i * n_rows + j, known.queries * n_rows + known.rows) & (j != i + lookup.first_left_out)
+    places, i, j, values = places[is_new], i[is_new], j[is_new], values[is_new]
+    scores = lookup.score(lookup.make_task, i, j)
+    is_tied = scores == last.scores[places]
+    return Found(i, j, scores).take(is_tied), values[is_tied]

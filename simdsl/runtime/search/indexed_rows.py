@@ -21,7 +21,7 @@ from simdsl.runtime.matrix import Progress
 from simdsl.runtime.search import saved
 from simdsl.runtime.search.cluster import find_on_cluster
 from simdsl.runtime.search.column_index import ColumnCache, ColumnIndex
-from simdsl.runtime.search.driver import find_hits
+from simdsl.runtime.search.driver import Lookup, find_hits
 from simdsl.runtime.search.found import Found, Request, concatenated
 from simdsl.runtime.search.ties import TieBreak
 
@@ -72,10 +72,12 @@ class Search:
             rows, table = align(rows, table)
         search = partial(task_of, self.measure), table, rows, self.request
         tie_break = tie_break_of(self.measure, rows.width, self.request.sign)
+        lookup = Lookup(
+            *search, tie_break, 0 if is_graph else None, threads=self.threads, columns=self.columns
+        )
         if self.client is not None:
-            return find_on_cluster(self.client, *search, tie_break, is_graph, self.threads, self.progress)
-        find = partial(find_hits, threads=self.threads, progress=self.progress, columns=self.columns)
-        return find(*search, tie_break=tie_break, first_own=0 if is_graph else None)
+            return find_on_cluster(self.client, lookup, self.progress)
+        return find_hits(lookup, self.progress)
 
     def hits(self) -> Found:
         """All the batches, unless they would fill the memory."""

@@ -1,6 +1,6 @@
 """The choice of a search method. All of them give each pair the score of `m(x, y)`, bit for bit."""
 
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -13,21 +13,15 @@ from simdsl.runtime.matrix import listed_pairs
 from simdsl.runtime.search.by_blocks import BlockSearch, OverlaidScorer, UnpackedScorer
 from simdsl.runtime.search.by_columns import ColumnSearch
 from simdsl.runtime.search.by_products import ProductSearch, screen_for
-from simdsl.runtime.search.collector import Collector
 from simdsl.runtime.search.column_index import ColumnCache, ColumnIndex
-from simdsl.runtime.search.found import Found, Request
+from simdsl.runtime.search.found import Request
 from simdsl.runtime.task import AS_WRITTEN, Scorer, Task, TaskMaker
 
 _FEW_QUERIES = 3
 _LISTED_AT_ONCE = 2**14
 
-
-class Method(Protocol):
-    batch: int
-    """How many queries it likes to take at once."""
-
-    def find(self, queries: slice, collector: Collector) -> tuple[Found, Found]:
-        """The hits and the pairs that came out as NaN. Queries count from the start of the slice."""
+Method = BlockSearch | ColumnSearch | ProductSearch
+"""Each takes `batch` queries at once. `find` gives their hits and NaNs, and numbers the queries from 0."""
 
 
 def choose_method(
@@ -37,10 +31,8 @@ def choose_method(
     scorer = task.scorer
     if isinstance(scorer, CountScorer):
         queries, rows = scorer.bits
-        if (
-            ColumnIndex.suits(rows)
-            and (search := ColumnSearch(scorer.program, queries, columns.of(rows))).pays()
-        ):
+        search = ColumnSearch(scorer.program, queries, columns.of(rows)) if ColumnIndex.suits(rows) else None
+        if search and search.pays():
             return search, task
     elif binary := _binary_among_others(x, y):
         # Two rows of 0/1 are scored by their counts, which rounds differently, whatever the other rows hold.

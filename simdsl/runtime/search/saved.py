@@ -42,7 +42,7 @@ def is_index_file(path: Path) -> bool:
 
 
 def save(path: Path, data: Dataset, columns: ColumnIndex | None) -> None:
-    arrays = _value_arrays(data.values)
+    arrays = value_arrays(data.values)
     if columns is not None:
         arrays |= {name: getattr(columns, name) for name in _COLUMN_ARRAYS}
     places, size = {}, 0
@@ -114,7 +114,7 @@ def _content(stream: BinaryIO) -> memoryview:
     return content[:length].toreadonly()
 
 
-def _value_arrays(values: Values) -> dict[str, NDArray[Any]]:
+def value_arrays(values: Values) -> dict[str, NDArray[Any]]:
     if isinstance(values, Bits):
         return {"packed": values.packed}
     if isinstance(values, np.ndarray):

@@ -15,7 +15,7 @@ from simdsl.data import memory
 from simdsl.data.inputs import as_dataset
 from simdsl.runtime.evaluation import task_of
 from simdsl.runtime.search import collector, indexed_rows, methods
-from simdsl.runtime.search.driver import find_hits
+from simdsl.runtime.search.driver import Lookup, find_hits
 from simdsl.runtime.search.found import Request, concatenated, merge
 from tests.runtime.search.reference import (
     assert_search_sorts,
@@ -191,7 +191,7 @@ def test_hits_in_parts_of_a_table_merge_to_those_in_the_whole(text, rows, option
         found
         for start, stop in [(60, 90), (0, 7), (7, 60)]
         for found in find_hits(
-            partial(task_of, measure), data[20:70], data[start:stop], request, offset=start, first_own=20
+            Lookup(partial(task_of, measure), data[20:70], data[start:stop], request, None, 20, offset=start)
         )
     ]
     whole = concatenated(list(sd.Index(rows).stream(None, measure, **options)))
