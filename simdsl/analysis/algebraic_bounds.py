@@ -20,7 +20,6 @@ from simdsl.ir.tree import (
     uses_vectors,
     walk,
 )
-from simdsl.language.views import has_views
 from simdsl.limits.resolution import resolve
 from simdsl.proofs.signs.inequality import between, is_never_negative, share
 from simdsl.views.parts import Part, decompose, slot
@@ -38,22 +37,20 @@ def facts_for(tree: Node, signed_data: bool, signed: Collection[str] = ()) -> Fa
 
 def is_nonnegative(tree: Node, *, signed_data: bool) -> bool:
     """For positive values of the free parameters. False means "not shown"."""
-    if not has_views(tree):
-        return _holds(Part(tree), signed_data)
     join, parts = decompose(tree)
     if join.op is Op.PART:
-        return _holds(parts[0], signed_data)
+        return is_part_nonnegative(parts[0], signed_data)
     bounded = {slot(place): _stand_in(part, place, signed_data) for place, part in enumerate(parts)}
     rescaled = (node for node in walk(join) if node.op is Op.VIEW)
     bounded |= {node: between(ZERO, ONE, node) for node in rescaled}
-    return _holds(Part(substitute(join, bounded)), signed_data)
+    return is_part_nonnegative(Part(substitute(join, bounded)), signed_data)
 
 
 def _stand_in(part: Part, place: int, signed_data: bool) -> Node:
     """Any value within the part's bounds."""
 
     def holds(tree: Node) -> bool:
-        return _holds(part._replace(tree=tree), signed_data)
+        return is_part_nonnegative(part._replace(tree=tree), signed_data)
 
     low = next((low for low in (ZERO, -ONE) if holds(part.tree - low)), None)
     if holds(ONE - part.tree):
@@ -61,7 +58,7 @@ def _stand_in(part: Part, place: int, signed_data: bool) -> Node:
     return slot(place) if low is None else low + share(place)
 
 
-def _holds(part: Part, signed_data: bool) -> bool:
+def is_part_nonnegative(part: Part, signed_data: bool) -> bool:
     stays_signed = signed_data and not part.has("presence", "nominal", "fuzzy", "proportions")
     facts = facts_for(tree := part.tree, stays_signed or part.has(*SIGNING))
     if part.has("quadratic"):

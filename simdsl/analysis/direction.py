@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.analysis.algebraic_bounds import SIGNING, facts_for, is_nonnegative
+from simdsl.analysis.algebraic_bounds import SIGNING, facts_for, is_part_nonnegative
 from simdsl.analysis.trend import Trend, Trends
 from simdsl.backends.array_code.lambdified import in_floats, to_function
 from simdsl.ir.constants import approximate
@@ -36,7 +36,6 @@ from simdsl.ir.tree import (
     without_defined,
 )
 from simdsl.language.entry import Kind
-from simdsl.language.views import has_views
 from simdsl.views.parts import Part, decompose, slot
 
 _Trial = tuple[NDArray[np.float64], NDArray[np.float64]]
@@ -69,14 +68,12 @@ def direction_of(tree: Node, *, signed_data: bool = False, signed: tuple[str, ..
 
     With views, all parts must pull the same way.
     """
-    if not has_views(tree):
-        return _of_part(Part(tree), signed_data, signed)
     join, parts = decompose(tree)
     found = [_of_part(part, signed_data, signed) for part in parts]
     if join.op is Op.PART:
         return found[0]
     trends = {slot(place): direction.trend for place, direction in enumerate(found)}
-    unsigned = (key for key, part in zip(trends, parts, strict=True) if _is_nonnegative(part, signed_data))
+    unsigned = (slot(place) for place, part in enumerate(parts) if is_part_nonnegative(part, signed_data))
     unfitted = _FOR_ANY_FIT.rewrite(join)
     facts = facts_for(unfitted, signed_data, (*signed, _LEAST.value))
     facts = facts if signed else facts.given(dict.fromkeys(unsigned, NONNEGATIVE))
@@ -86,11 +83,6 @@ def direction_of(tree: Node, *, signed_data: bool = False, signed: tuple[str, ..
         return Direction(None)
     trend = _only(_moves(_move_each_part(join, [direction.trend or 0 for direction in found]), tolerance=0))
     return Direction(trend, is_guessed=bool(trend))
-
-
-def _is_nonnegative(part: Part, signed_data: bool) -> bool:
-    signed_data |= part.has(*SIGNING)
-    return not part.has("quadratic") and is_nonnegative(part.tree, signed_data=signed_data)
 
 
 def _of_part(part: Part, signed_data: bool, signed: Collection[str]) -> Direction:

@@ -9,18 +9,18 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from itertools import filterfalse
 
-from simdsl.ir.facts import NULL, Facts
+from simdsl.ir.facts import NULL, Facts, whole_exponent
 from simdsl.ir.functions import Function
 from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.logic import outside_reductions
 from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
+from simdsl.ir.simplify import with_n_as_total
 from simdsl.ir.tree import (
     ONE,
     A,
     B,
     C,
     D,
-    N,
     Node,
     X,
     Y,
@@ -106,7 +106,7 @@ class Trends(Arithmetic[Trend]):
         if uses_counts(node) == uses_vectors(node):
             return None
         if uses_counts(node):
-            tree = substitute(node, {N: Node(Op.ADD, A, B, C, D)})
+            tree = with_n_as_total(node)
             return self._side(substitute(tree, {A: A + 1, D: D + 1}) - substitute(tree, {B: B + 1, C: C + 1}))
         term = node.args[0] if node.op is Op.SUM else node
         inner = [part for part in outside_reductions(term) if part.op in REDUCTIONS]
@@ -122,7 +122,7 @@ class Trends(Arithmetic[Trend]):
     def _as_fraction(self, node: Node) -> Trend:
         """For a rational function of parts with known trends, such as u/(1 + u)."""
         before, after = {}, {}
-        for place, part in enumerate(filterfalse(_is_rational, walk(node, lambda u: not _is_rational(u)))):
+        for place, part in enumerate(filter(_is_kernel, walk(node, _is_kernel))):
             if (trend := self.values.get(part)) is None:
                 return None
             if trend:
@@ -148,16 +148,15 @@ class Trends(Arithmetic[Trend]):
         return above - below if above or below else None
 
 
-def _is_rational(node: Node) -> bool:
-    if node.op is Op.POW:
-        return bool(node.args[1].op is Op.NUMBER and node.args[1].value.denominator == 1)
-    return node.op in (Op.ADD, Op.MUL, Op.DIV, Op.NEG)
+def _is_kernel(node: Node) -> bool:
+    """Whether it is a variable of the rational function around it."""
+    return node.op not in (Op.ADD, Op.MUL, Op.DIV, Op.NEG) and whole_exponent(node) is None
 
 
 def _replaced(fraction: Node, parts: Mapping[Node, Node]) -> Node:
     """Unlike `substitute`, it leaves a part alone where that occurs inside another."""
     results = dict(parts)
-    for node in filter(_is_rational, walk(fraction, lambda u: not _is_rational(u))):
+    for node in filterfalse(_is_kernel, walk(fraction, _is_kernel)):
         results[node] = node.with_args(*(results.get(arg, arg) for arg in node.args))
     return results[fraction]
 

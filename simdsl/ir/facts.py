@@ -69,6 +69,12 @@ class Facts(Arithmetic[Fact]):
         return Fact(signs, infinite, undefined or any(arg.may_be_undefined for arg in args))
 
 
+def whole_exponent(node: Node) -> int | None:
+    """k, if the node is u^k for a whole number k."""
+    is_whole = node.op is Op.POW and node.args[1].op is Op.NUMBER and node.args[1].value.denominator == 1
+    return int(node.args[1].value) if is_whole else None
+
+
 def _leaf(node: Node) -> Fact:
     match node.op:
         case Op.NUMBER:
@@ -136,17 +142,15 @@ def _operation(node: Node, args: list[Fact]) -> Fact:
 
 
 def _power(node: Node, base: Fact, exponent: Fact) -> Fact:
-    constant = node.args[1].value if node.args[1].op is Op.NUMBER else None
-    whole = constant is not None and constant.denominator == 1
-    odd = whole and node.args[1].value % 2 == 1
-    signs = base.signs if odd else frozenset(map(abs, base.signs))
-    if -1 in base.signs and constant is None:
+    whole = whole_exponent(node)
+    signs = base.signs if whole and whole % 2 else frozenset(map(abs, base.signs))
+    if -1 in base.signs and node.args[1].op is not Op.NUMBER:
         signs |= NONZERO
     infinite = base.may_be_infinite or exponent.may_be_infinite
     if exponent.signs != POSITIVE or exponent.may_be_infinite:
         signs |= NONNEGATIVE if infinite else POSITIVE
     pole = 0 in base.signs and -1 in exponent.signs
-    return Fact(signs, infinite or pole, pole or (-1 in base.signs and not whole))
+    return Fact(signs, infinite or pole, pole or (-1 in base.signs and whole is None))
 
 
 def _function(row: Function, arg: Fact) -> Fact:

@@ -10,13 +10,19 @@ from simdsl.ir.interpreter import by_meaning
 from simdsl.ir.logic import joined
 from simdsl.ir.ops import CHOICES, COMPARISONS, TRUTHS, Op
 from simdsl.ir.rewriter import Rules, U, V
-from simdsl.ir.tree import NAN, ONE, ZERO, Node, Operation, fold, number
+from simdsl.ir.tree import NAN, ONE, ZERO, A, B, C, D, N, Node, Operation, fold, number, substitute
+
+TOTAL = Node(Op.ADD, A, B, C, D)
 
 _ABSORBING_NAN = TRUTHS | CHOICES | {Op.DEFINED, Op.DEFERRED}
 
 
 def simplify(root: Node, facts: Facts) -> Node:
     return fold(root, lambda node, args: build(node.op, *args, facts=facts) if args else node)
+
+
+def with_n_as_total(tree: Node) -> Node:
+    return substitute(tree, {N: TOTAL})
 
 
 def build(op: Operation, *args: Node, facts: Facts) -> Node:

@@ -48,7 +48,7 @@ class NoValue(Exception):
 
 
 class _SympyFunctions:
-    """SymPy as the module of a row's formulas. A function that it lacks is its definition, or else opaque."""
+    """SymPy as the module of a row's formulas. One that it lacks is its definition, or uninterpreted."""
 
     def __getattr__(self, name: str) -> Any:
         # A mere helper of that name may be another function: its `cbrt` is the complex root.
@@ -56,7 +56,16 @@ class _SympyFunctions:
         if is_known or name not in FUNCTIONS:
             return getattr(sympy, name)
         definition = FUNCTIONS[name].definition
-        return partial(definition, self) if definition else sympy.Function(name, real=True)
+        return partial(definition, self) if definition else _uninterpreted(name)
+
+
+def _uninterpreted(name: str) -> Any:
+    return sympy.Function(name, real=True, fdiff=_uninterpreted_slope)
+
+
+def _uninterpreted_slope(call: Expr, argindex: int = 1) -> Expr:
+    """SymPy's own is a `Subs`, which its cache confuses between symbols of one name."""
+    return _uninterpreted(f"{call.func.__name__}'")(*call.args)
 
 
 FORMS = _SympyFunctions()

@@ -48,14 +48,11 @@ def format_expr(expr: Any) -> str:
 
 
 def format_plain(expr: Any) -> str:
-    """A SymPy expression or condition, as the language writes it."""
-    name = type(expr).__name__
-    if name in ("And", "Or"):
-        parts = (
-            f"({format_plain(arg)})" if type(arg).__name__ == "Or" else format_plain(arg) for arg in expr.args
-        )
-        return f" {name.lower()} ".join(sorted(parts))
-    if getattr(expr, "is_Relational", False):
+    """SymPy's own text, with only its operators and names of functions changed to the language's."""
+    if isinstance(expr, sympy.And | sympy.Or):
+        parts = (f"({format_plain(u)})" if isinstance(u, sympy.Or) else format_plain(u) for u in expr.args)
+        return f" {type(expr).__name__.lower()} ".join(sorted(parts))
+    if isinstance(expr, sympy.Rel):
         return f"{format_plain(expr.lhs)} {expr.rel_op} {format_plain(expr.rhs)}"
     text = (
         str(expr).replace("**", "^").replace("Abs(", "abs(").replace("Max(", "max(").replace("Min(", "min(")

@@ -10,6 +10,7 @@ from functools import reduce
 from math import ceil
 from typing import NamedTuple
 
+from simdsl.ir.facts import whole_exponent
 from simdsl.ir.functions import SQRT
 from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.ops import Op
@@ -61,10 +62,8 @@ def _orders_taken(atom: Node, nodes: Sequence[Node]) -> int:
     return (2 * max(degrees.values()) << max(roots.values())) + 1
 
 
-def _exponent(node: Node) -> Fraction | None:
-    if node.op is Op.POW and node.args[1].op is Op.NUMBER and node.args[1].value.denominator == 1:
-        return node.args[1].value or None
-    return Fraction(1, 2) if node.op is SQRT else None
+def _exponent(node: Node) -> Fraction | int | None:
+    return Fraction(1, 2) if node.op is SQRT else whole_exponent(node)
 
 
 def _leaf(node: Node, weight: Node | None) -> _Term:

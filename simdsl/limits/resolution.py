@@ -13,7 +13,7 @@ from simdsl.ir.facts import NONNEGATIVE, Facts
 from simdsl.ir.logic import outside_reductions, unknown_number
 from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
 from simdsl.ir.rewriter import Rules, U, V
-from simdsl.ir.simplify import build, simplify
+from simdsl.ir.simplify import TOTAL, build, simplify
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.tree import (
     IDENTICAL,
@@ -47,7 +47,7 @@ from simdsl.limits.limit_order import (
     reduction_forms,
     term_forms,
 )
-from simdsl.limits.singular import nested_singularity
+from simdsl.limits.singular import Singularity
 
 AHEAD = 4000
 """Series steps spent before the first value, so that a short formula's kernel holds all its limits."""
@@ -59,7 +59,6 @@ T = unknown_number("t")
 
 _MOST_NESTING = 3
 """With more divisions or logarithms inside one another, one step can take seconds, so none is taken ahead."""
-_LENGTH = Node(Op.ADD, A, B, C, D)
 _CELLS = ((A, ONE, ONE), (B, ONE, ZERO), (C, ZERO, ONE), (D, ZERO, ZERO))
 
 
@@ -69,7 +68,7 @@ def resolve(tree: Node, facts: Facts, *, counts: bool = False, effort: int = AHE
     of_counts = uses_counts(tree) or not uses_vectors(tree)
     resolved = _with_real_powers(resolver.resolved(tree, of_counts), facts)
     if of_counts or counts:
-        resolved = substitute(resolved, {_LENGTH: N}) if of_counts else on_counts(resolved, facts)
+        resolved = substitute(resolved, {TOTAL: N}) if of_counts else on_counts(resolved, facts)
     return Dialect.RESOLVED.verified(resolved)
 
 
@@ -121,7 +120,7 @@ class _Resolver:
         if self.limits and not of_counts and (apart := self._term_by_term(tree)):
             return apart
         written = self.written(tree, of_counts)
-        singular, nesting = nested_singularity(written, self.facts)
+        singular, nesting = Singularity(self.facts)(written)
         if singular is not ZERO:
             forms = self._forms(written, singular, nesting, of_counts) if self.limits else NAN
             written = Node(Op.RARE, singular, forms, written)
@@ -175,7 +174,7 @@ class _Resolver:
             if not uses_counts(node) or node.op in REDUCTIONS:
                 return on_counts(self.resolved(node, False), self.facts)
         elif of_counts and node is N:
-            return _LENGTH
+            return TOTAL
         if not node.args:
             return node
         if node.op in REDUCTIONS:

@@ -9,7 +9,9 @@ from simdsl.ir.simplify import build
 from simdsl.ir.tree import ZERO, Node, number, uses_vectors
 
 
-class _Singular(Arithmetic[tuple[Node, int]]):
+class Singularity(Arithmetic[tuple[Node, int]]):
+    """The condition, and how deeply the operations that can be singular are nested."""
+
     def __init__(self, facts: Facts) -> None:
         super().__init__()
         self._facts = facts
@@ -27,12 +29,7 @@ class _Singular(Arithmetic[tuple[Node, int]]):
 
 def singularity(root: Node, facts: Facts) -> Node:
     """The condition, over the branches that are taken. It does not look inside `held` parts."""
-    return nested_singularity(root, facts)[0]
-
-
-def nested_singularity(root: Node, facts: Facts) -> tuple[Node, int]:
-    """The same, and the most operations with a singularity that lie inside one another."""
-    return _Singular(facts)(root)
+    return Singularity(facts)(root)[0]
 
 
 def own_singularity(node: Node, facts: Facts) -> Node:

@@ -14,7 +14,7 @@ from itertools import islice
 from math import prod
 from typing import NamedTuple
 
-from simdsl.ir.facts import NONZERO, Facts
+from simdsl.ir.facts import NONZERO, Facts, whole_exponent
 from simdsl.ir.function_trees import is_logarithm
 from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.interpreter import Arithmetic, by_meaning
@@ -222,7 +222,7 @@ class _NormalForms(Arithmetic[_Form]):
         partial = {part for arg in args for part in arg.partial}
         if op is Op.DIV:
             partial.update(self._factors(node.args[1]))
-        elif isinstance(op, Function) or (op is Op.POW and not _is_natural(node.args[1])):
+        elif isinstance(op, Function) or (op is Op.POW and (whole_exponent(node) or 0) <= 0):
             partial.add(_unsigned(value)[1])
             if isinstance(op, Function) and is_logarithm(op):
                 partial.update(self._factors(node.args[0]))
@@ -246,8 +246,8 @@ class _NormalForms(Arithmetic[_Form]):
                 sign, divisor = _unsigned(args[1])
                 inverse = self._atom("inverse", divisor, vector=node.args[1].is_vector)
                 return self._product([args[0], inverse, self._atom.constant(sign)], vector)
-            case Op.POW if _is_natural(node.args[1]):
-                if (power := int(node.args[1].value)) <= 4:
+            case Op.POW if (power := whole_exponent(node) or 0) > 0:
+                if power <= 4:
                     return self._product([args[0]] * power, vector)
                 sign, base = _unsigned(args[0])
                 return self._atom(op, base, power, vector=vector) * int(sign**power)
@@ -276,10 +276,6 @@ class _NormalForms(Arithmetic[_Form]):
             inside = self._atom(Op.SUM, tuple((index, powers[index]) for index in vectors if powers[index]))
             total += coefficient * inside.top * prod(ring.gen(index) ** powers[index] for index in scalars)
         return Term(total)
-
-
-def _is_natural(node: Node) -> bool:
-    return bool(node.op is Op.NUMBER and node.value.denominator == 1 and node.value > 0)
 
 
 @lru_cache(maxsize=512)

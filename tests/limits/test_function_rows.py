@@ -1,6 +1,7 @@
 """Limits know a function only by its row. They are held against mpmath, close to the point."""
 
 import math
+import pickle
 from fractions import Fraction
 
 import mpmath
@@ -9,6 +10,8 @@ import sympy
 from sympy import oo
 
 import simdsl as sd
+from simdsl.analysis.calculus.discrimination import discrimination
+from simdsl.checker.setting import Setting
 from simdsl.ir.facts import Facts
 from simdsl.ir.functions import FUNCTIONS, Function, Tail
 from simdsl.ir.tree import NAN, ONE, A, B, Node, number, parameter
@@ -142,3 +145,10 @@ def test_a_row_is_not_taken_for_a_sympy_helper_of_its_name(monkeypatch):
     """SymPy's `cbrt` is the complex root, which would give this the wrong sign."""
     monkeypatch.setitem(FUNCTIONS, "cbrt", row := Function("cbrt", "cbrt", slope=1, parity="odd"))
     assert limit(Node(row, Node(row, A)) / T, {A: -ONE / T}, Facts()) is NAN
+
+
+def test_no_peak_is_found_for_a_function_of_unknown_slope(monkeypatch):
+    monkeypatch.setitem(FUNCTIONS, "exp2", row := Function("exp2", "exp2"))
+    *_, found = discrimination(Node(row, parameter("z") + 1), Setting("real"))
+    assert found.peaks is None
+    assert pickle.loads(pickle.dumps(found)) == found

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy
 from sympy import S, nan, oo
+from sympy.core.function import AppliedUndef
 
 from simdsl.analysis.calculus.conditions import Outcome, SolverCase, as_claims, cases, joined, plain, symbols
 from simdsl.analysis.calculus.sweep import Stretch, factored, neat, stretches, vanishes
@@ -18,9 +19,9 @@ from simdsl.checker.setting import Setting
 from simdsl.ir.facts import POSITIVE
 from simdsl.ir.logic import outside_reductions
 from simdsl.ir.ops import JUMPS, Op
-from simdsl.ir.simplify import simplify
+from simdsl.ir.simplify import simplify, with_n_as_total
 from simdsl.ir.sympy_form import Expr, Leaves, NoValue, form_of, row_of
-from simdsl.ir.tree import A, B, C, D, N, Node, X, parameters_of, substitute, uses_vectors
+from simdsl.ir.tree import A, B, C, D, Node, X, parameters_of, substitute, uses_vectors
 from simdsl.limits.diagonal import degree
 from simdsl.limits.following import Follower
 from simdsl.limits.series import Asymptotics, Scale
@@ -112,7 +113,7 @@ def searched_peak(curve: Curve, form: Expr) -> list[Expr] | None:
     is_endless = not curve.is_tangent and any(end.is_infinite for end in curve.ends)
     if is_endless and any(row.tails == (None, None) and not row.slope for row in rows):
         return None  # No grid follows a wave for ever.
-    if slope.has(sympy.Derivative):
+    if slope.has(AppliedUndef):
         return None
     on_arrays = {row.name: row.on_arrays for row in rows}
     values = sympy.lambdify(curve.variable, (form, slope), [on_arrays, "numpy"])
@@ -233,7 +234,7 @@ def inside(tree: Node, setting: Setting) -> Node:
     """The formula on tables without a zero count."""
     facts = setting.facts.given(dict.fromkeys(CELLS, POSITIVE))
     on_tables = setting.resolved(tree) if uses_vectors(tree) else tree
-    return simplify(substitute(on_tables, {N: Node(Op.ADD, *CELLS)}), facts)
+    return simplify(with_n_as_total(on_tables), facts)
 
 
 def gradient(tree: Node, setting: Setting) -> dict[Node, Expr]:

@@ -26,6 +26,7 @@ from simdsl.checker.example import CELLS
 from simdsl.checker.setting import Setting, as_written
 from simdsl.errors import SimdslError
 from simdsl.ir.ops import COMPARISONS, Op
+from simdsl.ir.simplify import TOTAL
 from simdsl.ir.sympy_form import Expr, Leaves, is_leaf
 from simdsl.ir.sympy_text import format_expr
 from simdsl.ir.tree import NAN, ZERO, B, C, N, Node, number, substitute, uses_vectors, walk
@@ -117,7 +118,7 @@ def _place(
         if node not in CELLS or target in (0, sympy.oo)
     }
     held = symbols(setting, {node: target for node, target in targets.items() if node not in moves})
-    length = {N: Node(Op.ADD, *CELLS)} if setting.domain == "binary" else {}
+    length = {N: TOTAL} if setting.domain == "binary" else {}
     conditions = [substitute(claim, length) for claim in (*setting.conditions, *setting.pair_conditions)]
     guards = [claim for claim in conditions if not moves.keys().isdisjoint(walk(claim))]
     given = [*further, *as_claims((claim for claim in conditions if claim not in guards), held)]

@@ -33,16 +33,12 @@ from simdsl.ir.logic import (
     unknown_number,
 )
 from simdsl.ir.ops import CHOICES, REDUCTIONS, TRUTHS, Op
-from simdsl.ir.simplify import build, simplify
+from simdsl.ir.simplify import TOTAL, build, simplify, with_n_as_total
 from simdsl.ir.tree import (
     IDENTICAL,
     INF,
     ONE,
     ZERO,
-    A,
-    B,
-    C,
-    D,
     N,
     Node,
     X,
@@ -68,8 +64,8 @@ _SIGN_EFFORT = 400
 _MOST_SPLITS = 10
 _MOST_REFINEMENTS = 3
 _NONZERO_ENTRY = (unknown_number("nonzero x"), unknown_number("nonzero y"))
-_CELLS = (A, B, C, D)
-_COUNTS = (eq(A + B + C + D, N), *(some(eq(count, 0), le(1, count)) for count in _CELLS))
+_CELLS = TOTAL.args
+_COUNTS = (eq(TOTAL, N), *(some(eq(count, 0), le(1, count)) for count in _CELLS))
 
 
 class LemmaProver:
@@ -134,7 +130,7 @@ class LemmaProver:
             return False
         whole = implies(every(*self.given, *self.setting.all_conditions), claim)
         unknowns = replace(parameter_unknowns(self.setting, [whole]), counts=_CELLS, nonempty=(_CELLS,))
-        return is_proved(substitute(whole, {N: Node(Op.ADD, A, B, C, D)}), unknowns, _SIGN_EFFORT)
+        return is_proved(with_n_as_total(whole), unknowns, _SIGN_EFFORT)
 
     def _by_cases(self, claim: Node) -> bool:
         if claim.op is Op.NUMBER and claim.value:

@@ -31,17 +31,13 @@ from simdsl.ir.polynomials import (
     variables,
 )
 from simdsl.ir.rewriter import Rules, U, V
-from simdsl.ir.simplify import build, simplify
+from simdsl.ir.simplify import build, simplify, with_n_as_total
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.tree import (
     NAN,
     ONE,
     PI,
     ZERO,
-    A,
-    B,
-    C,
-    D,
     N,
     Node,
     X,
@@ -76,7 +72,7 @@ def is_never_negative(tree: Node, facts: Facts, most_steps: int = _MOST_STEPS) -
     False means "not shown". The facts give the signs of x, y and the parameters.
     """
     make_room_for(4 * tree.depth)
-    tree = substitute(tree, {N: Node(Op.ADD, A, B, C, D)}) if uses_counts(tree) else tree
+    tree = with_n_as_total(tree) if uses_counts(tree) else tree
     entries = {entry: facts(X).signs for pair in _ENTRIES for entry in pair}
     try:
         return _Abstraction(facts.given(entries), iter(range(most_steps))).holds(tree)

@@ -9,7 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from simdsl.checker.exact import Undecided
 from simdsl.ir.dialects import Dialect
-from simdsl.ir.facts import NONNEGATIVE
+from simdsl.ir.facts import NONNEGATIVE, whole_exponent
 from simdsl.ir.functions import Function
 from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import Term, TooHard, variables
@@ -70,13 +70,8 @@ def cases(claim: Node, unknowns: Unknowns, *, may_split: bool = True, effort: in
 
 def is_rational(tree: Node) -> bool:
     """Whether it is piecewise a rational function."""
-    return not any(map(_needs_atom, walk(tree)))
-
-
-def _needs_atom(node: Node) -> bool:
-    if node.op is Op.POW:
-        return node.args[1].op is not Op.NUMBER or node.args[1].value.denominator != 1
-    return node.op is Op.PI or isinstance(node.op, Function)
+    others = (node for node in walk(tree) if whole_exponent(node) is None)
+    return not any(node.op in (Op.POW, Op.PI) or isinstance(node.op, Function) for node in others)
 
 
 def _region_cases(claim: Node, region: Region, may_split: bool, budget: Iterator[int]) -> list[Leaf]:
