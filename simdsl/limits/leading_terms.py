@@ -13,6 +13,7 @@ from typing import NamedTuple
 from simdsl.ir.facts import whole_exponent
 from simdsl.ir.functions import SQRT
 from simdsl.ir.interpreter import Arithmetic
+from simdsl.ir.logic import eq, every, gt, le, lt, ne, no, some
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import INF, ONE, ZERO, Node, Operation, number, walk
 from simdsl.limits.approach import is_atom
@@ -27,7 +28,7 @@ class _Term(NamedTuple):
     moves: Node
     """True if an atom in it is 0."""
     doubt: Node
-    """True where it takes more than leading terms."""
+    """True where the leading terms do not decide the limit."""
 
 
 def by_leading_terms(written: Node, falling: Sequence[Node], otherwise: Node) -> Node:
@@ -67,7 +68,7 @@ def _exponent(node: Node) -> Fraction | int | None:
 
 
 def _leaf(node: Node, weight: Node | None) -> _Term:
-    is_zero, doubt = Node(Op.EQ, node, ZERO), Node(Op.NOT, _is_finite(node))
+    is_zero, doubt = eq(node, 0), no(_is_finite(node))
     if weight is None:
         return _Term(node, _if(is_zero, INF, ZERO), ZERO, doubt)
     return _Term(_if(is_zero, ONE, node), _if(is_zero, weight, ZERO), is_zero, doubt)
@@ -79,12 +80,12 @@ def _step(node: Node, args: list[_Term]) -> _Term:
     if node.op in (Op.MIN, Op.MAX):
         return reduce(lambda u, v: _extreme(node.op, u, v), args)
     coefficients, orders, moving, doubts = zip(*args, strict=True)
-    coefficient, moves, doubt = node.with_args(*coefficients), Node(Op.OR, ZERO, *moving), ZERO
+    coefficient, moves, doubt = node.with_args(*coefficients), some(ZERO, *moving), ZERO
     if node.op is Op.ADD:
         least = Node(Op.MIN, *orders)
-        coefficient = Node(Op.ADD, *(_if(Node(Op.EQ, u.order, least), u.coefficient, ZERO) for u in args))
-        cancels = Node(Op.EQ, coefficient, ZERO)
-        order, doubt = _if(cancels, INF, least), Node(Op.AND, cancels, moves, Node(Op.LT, least, INF))
+        coefficient = Node(Op.ADD, *(_if(eq(u.order, least), u.coefficient, ZERO) for u in args))
+        cancels = eq(coefficient, 0)
+        order, doubt = _if(cancels, INF, least), every(cancels, moves, lt(least, INF))
     elif node.op in (Op.NEG, Op.ABS, Op.MUL, Op.DIV):
         order = orders[0] - orders[1] if node.op is Op.DIV else reduce(Node.__add__, orders)
     elif exponent := _exponent(node):
@@ -92,16 +93,18 @@ def _step(node: Node, args: list[_Term]) -> _Term:
     else:
         limits = list(map(_limit, args))
         coefficient, order = node.with_args(*limits), ZERO
-        doubt = Node(Op.NOT, Node(Op.AND, Node(Op.NE, coefficient, ZERO), *map(_is_finite, limits)))
-    doubt = Node(Op.OR, doubt, Node(Op.NOT, _is_finite(coefficient)), *doubts)
+        # A power is continuous only at a positive base: 0^0 is 1 in floats, whichever falls first.
+        is_continuous = lt(0, limits[0]) if node.op is Op.POW else ONE
+        doubt = no(every(ne(coefficient, 0), is_continuous, *map(_is_finite, limits)))
+    doubt = some(doubt, no(_is_finite(coefficient)), *doubts)
     return _Term(coefficient, order, moves, doubt)
 
 
 def _extreme(op: Operation, u: _Term, v: _Term) -> _Term:
     """Where leading terms tie, either will do."""
-    first, second = (_if(Node(Op.LE, p.order, q.order), p.coefficient, ZERO) for p, q in ((u, v), (v, u)))
-    chosen = _chosen(Node(Op.LT if op is Op.MIN else Op.GT, first, second), u, v)
-    return chosen._replace(moves=Node(Op.OR, u.moves, v.moves), doubt=Node(Op.OR, u.doubt, v.doubt))
+    first, second = (_if(le(p.order, q.order), p.coefficient, ZERO) for p, q in ((u, v), (v, u)))
+    chosen = _chosen((lt if op is Op.MIN else gt)(first, second), u, v)
+    return chosen._replace(moves=some(u.moves, v.moves), doubt=some(u.doubt, v.doubt))
 
 
 def _chosen(condition: Node, then: _Term, otherwise: _Term) -> _Term:
@@ -109,13 +112,12 @@ def _chosen(condition: Node, then: _Term, otherwise: _Term) -> _Term:
 
 
 def _limit(term: _Term) -> Node:
-    pole = _if(Node(Op.GT, term.coefficient, ZERO), INF, -INF)
-    unless_vanishing = _if(Node(Op.LT, term.order, ZERO), pole, term.coefficient)
-    return _if(Node(Op.GT, term.order, ZERO), ZERO, unless_vanishing)
+    pole = _if(gt(term.coefficient, 0), INF, -INF)
+    return _if(gt(term.order, 0), ZERO, _if(lt(term.order, 0), pole, term.coefficient))
 
 
 def _is_finite(node: Node) -> Node:
-    return Node(Op.LT, Node(Op.ABS, node), INF)
+    return lt(abs(node), INF)
 
 
 def _if(condition: Node, then: Node, otherwise: Node) -> Node:

@@ -166,3 +166,10 @@ def test_a_nest_whose_limits_all_wait_for_the_data(view):
         repeated = ([row[0], *row] if "w)" in view else row for row in (x, y))
         padded = ([*row, np.nan] if "skip" in view else row for row in (x, y))
         assert m.to_numpy()(*padded) == pytest.approx(oracle.on_vectors(sd.measure(text).tree, *repeated))
+
+
+@pytest.mark.parametrize("length", [2, 8])
+def test_zero_to_the_zero_is_zero_if_the_base_falls_first(length):
+    """The long sum has too many cases to work out ahead, so its leading terms are tried first."""
+    total = " + ".join(f"sum(x*y^{k})" for k in range(1, length + 1))
+    assert sd.measure(f"({total})^sum(x^2*y)")([1, 0], [0, 3]) == 0
