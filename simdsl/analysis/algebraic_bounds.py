@@ -21,7 +21,7 @@ from simdsl.ir.tree import (
     walk,
 )
 from simdsl.limits.resolution import resolve
-from simdsl.proofs.signs.inequality import between, is_never_negative, share
+from simdsl.proofs.signs.inequality import between, is_never_negative, slack
 from simdsl.views.parts import Part, decompose, slot
 
 SIGNING = ("standardized", "whitened", "ranged", "mixed", "bilinear")
@@ -29,7 +29,7 @@ SIGNING = ("standardized", "whitened", "ranged", "mixed", "bilinear")
 
 
 def facts_for(tree: Node, signed_data: bool, signed: Collection[str] = ()) -> Facts:
-    """The free parameters are positive, but for those in `signed` and those of `share`."""
+    """The free parameters are positive, but for those in `signed` and those of `slack`."""
     names = (name for name in parameters_of(tree) if isinstance(name, str) and name not in signed)
     signs = dict.fromkeys(map(parameter, names), POSITIVE)
     return Facts(signs | dict.fromkeys((X, Y), ANY if signed_data else NONNEGATIVE), overflow=False)
@@ -54,8 +54,8 @@ def _stand_in(part: Part, place: int, signed_data: bool) -> Node:
 
     low = next((low for low in (ZERO, -ONE) if holds(part.tree - low)), None)
     if holds(ONE - part.tree):
-        return ONE - share(place) if low is None else between(low, ONE, place)
-    return slot(place) if low is None else low + share(place)
+        return ONE - slack(place) if low is None else between(low, ONE, place)
+    return slot(place) if low is None else low + slack(place)
 
 
 def is_part_nonnegative(part: Part, signed_data: bool) -> bool:

@@ -1,6 +1,6 @@
 """Whether higher values mean more alike, for a formula that does not say.
 
-A trend is argued where it can be. Otherwise a trial stands in, and the answer is marked as a guess.
+The trend is proved where it can be. Otherwise it is sampled, and the answer is marked as a guess.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence

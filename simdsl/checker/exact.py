@@ -116,7 +116,7 @@ def _is_zero(constant: Node) -> bool:
 
 
 def _is_astronomical(part: Node) -> bool:
-    """In size, or in its distance from the limit that a function nears exponentially."""
+    """Whether its magnitude, or its distance from an exponential asymptote, has a huge exponent."""
     tails = part.op.tails if isinstance(part.op, Function) else ()
     is_exponential = any(tail and tail.pace == "exponential" for tail in tails)
     exponent = ball(part.args[0], 256) if is_exponential else abs(ball(part, 256)).log()

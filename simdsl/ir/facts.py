@@ -29,7 +29,7 @@ class Fact(NamedTuple):
 
 
 class Facts(Arithmetic[Fact]):
-    """Given the signs of some parts. With `overflow`, the facts hold of what float64 computes too."""
+    """`known` gives the signs of some parts. With `overflow`, what may overflow float64 may be inf."""
 
     def __init__(self, known: Mapping[Node, Signs] | None = None, *, overflow: bool = True) -> None:
         super().__init__()
@@ -55,15 +55,15 @@ class Facts(Arithmetic[Fact]):
             infinite, undefined = (any(fact[field] for fact in args[1:]) for field in (1, 2))
             return Fact(frozenset().union(*arms) or ANY, infinite, undefined)
         signs, infinite, undefined = _operation(node, args)
-        is_steep = isinstance(node.op, Function) and node.op.may_overflow
-        grows = is_steep or (
-            node.op in (Op.POW, Op.MUL, Op.DIV) and (uses_vectors(node) or _outgrows_counts(node))
+        is_fast_function = isinstance(node.op, Function) and node.op.may_overflow
+        grows = is_fast_function or (
+            node.op in (Op.POW, Op.MUL, Op.DIV) and (uses_vectors(node) or _is_high_power(node))
         )
         infinite |= self.overflow and grows
         # A real number can lie on an inner pole, such as pi/2, which every float misses.
         undefined |= not self.overflow and isinstance(node.op, Function) and bool(node.op.inner_poles)
-        # Rounding can flip the sign of a compound constant, so exact facts take it only from a single call.
-        is_constant = not node.reads and len(signs) > 1 and (self.overflow or _is_simple(node))
+        # Rounding can flip the sign of a compound constant, so exact facts trust floats only for f(number).
+        is_constant = not node.reads and len(signs) > 1 and (self.overflow or _is_call_on_number(node))
         if is_constant and (value := approximate(node)) and 1e-6 < abs(value) < 1e6:
             signs = frozenset({1 if value > 0 else -1})
         return Fact(signs, infinite, undefined or any(arg.may_be_undefined for arg in args))
@@ -88,11 +88,11 @@ def _leaf(node: Node) -> Fact:
     return Fact(ANY, may_be_undefined=True) if node.op is Op.NAN else Fact(POSITIVE, node.op is Op.INF)
 
 
-def _is_simple(node: Node) -> bool:
+def _is_call_on_number(node: Node) -> bool:
     return isinstance(node.op, Function) and node.args[0].op is Op.NUMBER and abs(node.args[0].value) < 1e6
 
 
-def _outgrows_counts(node: Node) -> bool:
+def _is_high_power(node: Node) -> bool:
     return node.op is Op.POW and (node.args[1].op is not Op.NUMBER or abs(node.args[1].value) > 8)
 
 
@@ -106,12 +106,12 @@ def _operation(node: Node, args: list[Fact]) -> Fact:
     signs = [arg.signs for arg in args]
     unbounded = [arg for arg in args if arg.may_be_infinite]
     infinite = bool(unbounded)
-    clashing = frozenset().union(*(arg.signs for arg in unbounded)) >= NONZERO
+    has_both_infinities = frozenset().union(*(arg.signs for arg in unbounded)) >= NONZERO
     match node.op:
         case Op.ADD:
-            return Fact(reduce(_sum_signs, signs), infinite, clashing and len(unbounded) > 1)
+            return Fact(reduce(_sum_signs, signs), infinite, has_both_infinities and len(unbounded) > 1)
         case Op.SUM:
-            return Fact(reduce(_sum_signs, signs * 2), infinite, clashing)
+            return Fact(reduce(_sum_signs, signs * 2), infinite, has_both_infinities)
         case Op.MUL:
             times = reduce(lambda u, v: frozenset(p * q for p, q in product(u, v)), signs)
             pairs = (

@@ -39,7 +39,7 @@ class Ordered(Arithmetic[T]):
         return bool(by_meaning(comparison, [self.compare(left, right), 0]))
 
     def side(self, value: T) -> int:
-        """Its sign, for abs. So 0 may have either."""
+        """Its weak sign, which is all that abs needs: 0 may count as either."""
         return self.sign(value)
 
     def constant(self, value: int) -> T:

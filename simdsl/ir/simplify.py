@@ -14,7 +14,7 @@ from simdsl.ir.tree import NAN, ONE, ZERO, A, B, C, D, N, Node, Operation, fold,
 
 TOTAL = Node(Op.ADD, A, B, C, D)
 
-_ABSORBING_NAN = TRUTHS | CHOICES | {Op.DEFINED, Op.DEFERRED}
+_NOT_PROPAGATING_NAN = TRUTHS | CHOICES | {Op.DEFINED, Op.DEFERRED}
 
 
 def simplify(root: Node, facts: Facts) -> Node:
@@ -30,7 +30,7 @@ def build(op: Operation, *args: Node, facts: Facts) -> Node:
     node = Node(op, *args)
     if (value := rational_value(node)) is not None and _is_in_range(value):
         return number(value)
-    if NAN in args and op not in _ABSORBING_NAN:
+    if NAN in args and op not in _NOT_PROPAGATING_NAN:
         return NAN
     return _RULES.apply(node, facts=facts)
 
@@ -77,7 +77,7 @@ def _times_zero(node: Node, facts: Facts) -> Node | None:
     return ZERO if ZERO in node.args and all(facts(arg).is_finite for arg in node.args) else None
 
 
-def _with_one_constant(node: Node) -> Node:
+def _with_constants_folded(node: Node) -> Node:
     neutral, join = (ZERO, sum) if node.op is Op.ADD else (ONE, prod)
     kept = [arg for arg in node.args if arg is not neutral]
     numbers = [arg.value for arg in kept if arg.op is Op.NUMBER]
@@ -123,7 +123,7 @@ _RULES = Rules(
     (CHOICES, _choice),
     ({Op.AND, Op.OR}, _logic),
     (Op.MUL, _times_zero),
-    ({Op.ADD, Op.MUL}, _with_one_constant),
+    ({Op.ADD, Op.MUL}, _with_constants_folded),
     (U / 1, U),
     (0 / U, lambda node, facts: None if facts(node).may_be_undefined else ZERO),
     (U**1, U),

@@ -26,9 +26,9 @@ from simdsl.limits.singular import gaps_to_poles, own_singularity
 
 _SAFE_AT_INFINITY = (Op.MIN, Op.MAX, Op.ABS, Op.NEG)
 MOST_ATOMS = 6
-"""A core with more has too many cases to go through, even to rule out those that cannot occur."""
+"""A core with more atoms has too many sign cases to enumerate."""
 _LEAST_STEPS = 2500
-"""With fewer to spend, no case of such a core is begun."""
+"""With less budget than this in reserve, such a core is deferred whole."""
 _MOST_NODES = 32
 """SymPy takes cubic time to build a continued fraction, so the quotients of a longer core stay as written."""
 
@@ -69,7 +69,7 @@ class Approach(Arithmetic[Node], ABC):
         return self._exact_facts(node).is_finite
 
     def symbol(self, node: Node) -> Expr:
-        """What stands for a value that stays fixed."""
+        """The SymPy symbol for a value that does not move on the path."""
         if node.op is Op.NUMBER:
             return apply(node, [])
         if node not in self._symbols:

@@ -72,8 +72,8 @@ class SignCase:
         """The answer to an open question. This gives none, and the caller runs again with each."""
         raise OpenQuestion(expr, question)
 
-    def tied(self, expr: Expr) -> Expr:
-        """The same value, with one symbol fewer for each linear equation that this case assumes."""
+    def reduced(self, expr: Expr) -> Expr:
+        """The expression with a symbol eliminated by each linear equation that this case assumes."""
         equations = [key[0] for key, holds in self.assumed.items() if holds and key[1] == Op.EQ]
         while equations:
             zero = equations.pop()

@@ -96,7 +96,7 @@ def is_stepwise(reduction: Node) -> bool:
 
 
 def order_of_zero(reduction: Node) -> Fraction | None:
-    """k, if wherever it is 0 on identical vectors it grows as t^k when they move by t in most directions."""
+    """Its order of vanishing on the diagonal x = y, along a generic direction. None if not known."""
     term, power = simplify(substitute(reduction.args[0], {Y: X}), Facts()), Fraction(1)
     if match(U * U, term):
         term = term.args[0] ** 2

@@ -1,4 +1,4 @@
-"""A tree as one smooth SymPy form: in one case, or along one path, where its limit is then taken."""
+"""A tree as one smooth SymPy form, with each branch and kink settled by a sign oracle: a case or a path."""
 
 from typing import Any, NamedTuple, Protocol
 

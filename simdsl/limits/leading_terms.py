@@ -27,12 +27,12 @@ class _Term(NamedTuple):
     """Infinite for what is exactly 0."""
     moves: Node
     """True if an atom in it is 0."""
-    doubt: Node
+    undecided: Node
     """True where the leading terms do not decide the limit."""
 
 
 def by_leading_terms(written: Node, falling: Sequence[Node], otherwise: Node) -> Node:
-    """The limit as the atoms that are 0 fall in this order, or `otherwise` where that is in doubt."""
+    """The limit as the atoms that are 0 fall in this order, or `otherwise` where that is undecided."""
     nodes = list(walk(written, stop=is_atom))
     weights, weight = {}, 1
     for atom in reversed(falling):
@@ -41,7 +41,7 @@ def by_leading_terms(written: Node, falling: Sequence[Node], otherwise: Node) ->
     if weight > _EXACT_ORDERS:
         return otherwise
     term = _LeadingTerms({atom: _leaf(atom, weight) for atom, weight in weights.items()})(written)
-    return _if(term.doubt, otherwise, _limit(term))
+    return _if(term.undecided, otherwise, _limit(term))
 
 
 class _LeadingTerms(Arithmetic[_Term]):
@@ -68,10 +68,10 @@ def _exponent(node: Node) -> Fraction | int | None:
 
 
 def _leaf(node: Node, weight: Node | None) -> _Term:
-    is_zero, doubt = eq(node, 0), no(_is_finite(node))
+    is_zero, undecided = eq(node, 0), no(_is_finite(node))
     if weight is None:
-        return _Term(node, _if(is_zero, INF, ZERO), ZERO, doubt)
-    return _Term(_if(is_zero, ONE, node), _if(is_zero, weight, ZERO), is_zero, doubt)
+        return _Term(node, _if(is_zero, INF, ZERO), ZERO, undecided)
+    return _Term(_if(is_zero, ONE, node), _if(is_zero, weight, ZERO), is_zero, undecided)
 
 
 def _step(node: Node, args: list[_Term]) -> _Term:
@@ -79,13 +79,13 @@ def _step(node: Node, args: list[_Term]) -> _Term:
         return _chosen(node.args[0], *args[1:])
     if node.op in (Op.MIN, Op.MAX):
         return reduce(lambda u, v: _extreme(node.op, u, v), args)
-    coefficients, orders, moving, doubts = zip(*args, strict=True)
-    coefficient, moves, doubt = node.with_args(*coefficients), some(ZERO, *moving), ZERO
+    coefficients, orders, moving, inherited = zip(*args, strict=True)
+    coefficient, moves, undecided = node.with_args(*coefficients), some(ZERO, *moving), ZERO
     if node.op is Op.ADD:
         least = Node(Op.MIN, *orders)
         coefficient = Node(Op.ADD, *(_if(eq(u.order, least), u.coefficient, ZERO) for u in args))
         cancels = eq(coefficient, 0)
-        order, doubt = _if(cancels, INF, least), every(cancels, moves, lt(least, INF))
+        order, undecided = _if(cancels, INF, least), every(cancels, moves, lt(least, INF))
     elif node.op in (Op.NEG, Op.ABS, Op.MUL, Op.DIV):
         order = orders[0] - orders[1] if node.op is Op.DIV else reduce(Node.__add__, orders)
     elif exponent := _exponent(node):
@@ -95,16 +95,16 @@ def _step(node: Node, args: list[_Term]) -> _Term:
         coefficient, order = node.with_args(*limits), ZERO
         # A power is continuous only at a positive base: 0^0 is 1 in floats, whichever falls first.
         is_continuous = lt(0, limits[0]) if node.op is Op.POW else ONE
-        doubt = no(every(ne(coefficient, 0), is_continuous, *map(_is_finite, limits)))
-    doubt = some(doubt, no(_is_finite(coefficient)), *doubts)
-    return _Term(coefficient, order, moves, doubt)
+        undecided = no(every(ne(coefficient, 0), is_continuous, *map(_is_finite, limits)))
+    undecided = some(undecided, no(_is_finite(coefficient)), *inherited)
+    return _Term(coefficient, order, moves, undecided)
 
 
 def _extreme(op: Operation, u: _Term, v: _Term) -> _Term:
     """Where leading terms tie, either will do."""
     first, second = (_if(le(p.order, q.order), p.coefficient, ZERO) for p, q in ((u, v), (v, u)))
     chosen = _chosen((lt if op is Op.MIN else gt)(first, second), u, v)
-    return chosen._replace(moves=some(u.moves, v.moves), doubt=some(u.doubt, v.doubt))
+    return chosen._replace(moves=some(u.moves, v.moves), undecided=some(u.undecided, v.undecided))
 
 
 def _chosen(condition: Node, then: _Term, otherwise: _Term) -> _Term:

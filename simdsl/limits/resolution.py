@@ -210,7 +210,7 @@ class _Resolver:
         return self.written(part, of_counts)
 
     def _fixed_divisor(self, vector: Node, divisor: Node) -> Node:
-        """No entry's limit can mend a zero here, but a zero vector divided by its own size stays zero."""
+        """A divisor that all entries share takes no limit at 0. But a zero vector over its norm is 0."""
         instead = NAN
         for factor in _own_factors(vector, divisor.reads) if self.limits else ():
             largest = Node(Op.MAXIMUM, Node(Op.ABS, self.resolved(factor, False)))

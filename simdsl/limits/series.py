@@ -22,7 +22,7 @@ from simdsl.ir.functions import COS, SIN, Function
 from simdsl.ir.sympy_form import FORMS, Expr, NoValue, is_small, level_of, row_of, to_sympy
 from simdsl.limits.cases import SignCase
 
-Term = tuple[Expr, Expr]
+Monomial = tuple[Expr, Expr]
 """An exponent and its coefficient."""
 
 _LENGTHS = (1, 2, 4, 7)
@@ -54,10 +54,10 @@ Scales = tuple[Scale, ...]
 
 
 class Series(NamedTuple):
-    terms: list[Term]
-    """By rising exponent. A coefficient may be zero in disguise."""
+    terms: list[Monomial]
+    """By rising exponent. A coefficient may be 0 without looking so."""
     order: Expr = oo
-    """The least exponent that is not known."""
+    """The remainder is O(t^order)."""
 
     @property
     def start(self) -> Expr:
@@ -83,7 +83,7 @@ class Asymptotics:
         self._expansion = cache(partial(_Expansion, self))
 
     def limit(self, expr: Expr, scales: Scales) -> Expr:
-        return self._study(expr, scales, _Expansion.limit)
+        return self._from_series(expr, scales, _Expansion.limit)
 
     def series(self, expr: Expr, scale: Scale) -> Series:
         try:
@@ -98,7 +98,7 @@ class Asymptotics:
         return self.case.is_zero(self.lead(expr, scales))
 
     def lead(self, expr: Expr, scales: Scales) -> Expr:
-        """An expression free of the scales that has the sign which this one keeps in the end."""
+        """Its leading coefficient, up to a positive factor: free of the scales, and of its eventual sign."""
         if _is_plainly_positive(expr):
             return S.One
         if expr.is_extended_positive or expr.is_extended_negative:
@@ -106,7 +106,7 @@ class Asymptotics:
         if expr.is_Mul and expr.is_finite:
             return sympy.Mul(*(self.lead(factor, scales) for factor in expr.args))
         if (expr, scales) not in self._leads:
-            self._leads[expr, scales] = self._study(expr, scales, _Expansion.lead)
+            self._leads[expr, scales] = self._from_series(expr, scales, _Expansion.lead)
         return self._leads[expr, scales]
 
     def step(self) -> None:
@@ -114,7 +114,7 @@ class Asymptotics:
         if self.steps > _MOST_STEPS:
             raise NoValue
 
-    def _study(self, expr: Expr, scales: Scales, read: Callable[[_Expansion, Series], Expr]) -> Expr:
+    def _from_series(self, expr: Expr, scales: Scales, read: Callable[[_Expansion, Series], Expr]) -> Expr:
         if expr.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit, sympy.AccumBounds):
             raise NoValue
         while scales and not scales[0].is_exponential and not scales[0].occurs_in(expr):
@@ -126,11 +126,11 @@ class Asymptotics:
             try:
                 return read(expansion, expansion.of(expr))
             except _Faster as faster:
-                return self._study(expr, (faster.scale, *scales), read)
+                return self._from_series(expr, (faster.scale, *scales), read)
             except _TooShort:
                 # No number of terms shows that a series is zero.
-                tied = self.case.tied(expr)
-                if is_small(tied) and sympy.cancel(sympy.expand_log(tied)) == 0:
+                reduced = self.case.reduced(expr)
+                if is_small(reduced) and sympy.cancel(sympy.expand_log(reduced)) == 0:
                     return S.Zero
         raise NoValue
 
@@ -166,7 +166,9 @@ class _Expansion:
         t = self.scale.symbol
         if expr == t:
             return Series([(S.One, S.One)])
-        if expr.is_Atom or not (t in expr.free_symbols or (self.scale.is_exponential and self._falls(expr))):
+        if expr.is_Atom or not (
+            t in expr.free_symbols or (self.scale.is_exponential and self._has_scale(expr))
+        ):
             return self._series([(S.Zero, expr)])
         if expr.is_Add:
             return self._sum([self.of(arg) for arg in expr.args])
@@ -175,7 +177,7 @@ class _Expansion:
             for arg in expr.args[1:]:
                 result = self._product(result, self.of(arg))
             return result
-        if expr.is_Pow and not self._falls(expr.exp):
+        if expr.is_Pow and not self._has_scale(expr.exp):
             return self._power(self.of(expr.base), expr.exp)
         if expr.is_Pow:
             base = self.of(expr.base)
@@ -184,7 +186,7 @@ class _Expansion:
             return self._exp(self._product(self.of(expr.exp), self._log(base)))
         return self._function(expr, expr.args[0])
 
-    def _falls(self, expr: Expr) -> bool:
+    def _has_scale(self, expr: Expr) -> bool:
         return any(scale.occurs_in(expr) for scale in (self.scale, *self._rest))
 
     def _function(self, expr: Expr, u: Expr) -> Series:
@@ -210,22 +212,22 @@ class _Expansion:
         if row.definition:
             return self.of(row.definition(FORMS, u))
         if diverging:
-            return self._levelling_off(row, self.of(u), diverging)
+            return self._near_asymptote(row, self.of(u), diverging)
         raise NoValue
 
     def _is_analytic_at(self, row: Function, centre: Expr, rest: Series) -> bool:
-        """And whether its Taylor coefficients there vary more slowly than any power of the scale."""
+        """Whether its Taylor series there is valid: the coefficients must vary more slowly than any power of t."""
         edges = [side * (_V - to_sympy(end)) for end, side, _ in domain_ends(row)]
         edge = sympy.expand(sympy.Mul(*edges, row.inner_poles(FORMS, _V) if row.inner_poles else 1))
         if self.asymptotics.is_zero(edge.xreplace({_V: centre}), self.later):
             return False
-        is_tame = row in (SIN, COS) or _paces(row).isdisjoint({None, "exponential"})
-        if is_tame or (row.is_bounded and rest.start is oo):
+        has_slow_tails = row in (SIN, COS) or _paces(row).isdisjoint({None, "exponential"})
+        if has_slow_tails or (row.is_bounded and rest.start is oo):
             return True
-        is_tied = self.scale.is_exponential or self.scale.occurs_in(centre)
-        return not (is_tied and self.asymptotics.limit(centre, self.later).is_infinite)
+        is_coupled = self.scale.is_exponential or self.scale.occurs_in(centre)
+        return not (is_coupled and self.asymptotics.limit(centre, self.later).is_infinite)
 
-    def _levelling_off(self, row: Function, argument: Series, diverging: Term) -> Series:
+    def _near_asymptote(self, row: Function, argument: Series, diverging: Monomial) -> Series:
         """A function whose argument tends to an infinity at which it has a finite limit."""
         exponent, coefficient = diverging
         tail = row.tails[self.asymptotics.sign(coefficient, self.later) > 0]
@@ -245,7 +247,7 @@ class _Expansion:
         if diverging:
             self._go_faster(diverging[1], self.scale.symbol ** diverging[0])
         ratio = S.Zero
-        if self._falls(constant):
+        if self._has_scale(constant):
             scaled = constant / self.scale.minus_log
             ratio = self.asymptotics.limit(scaled, self.later)
             if ratio.is_infinite:
@@ -297,7 +299,7 @@ class _Expansion:
             raise _TooShort
         return Series([])
 
-    def _split(self, series: Series) -> tuple[Term | None, Expr, Series]:
+    def _split(self, series: Series) -> tuple[Monomial | None, Expr, Series]:
         """The first term that diverges if there is one, else the constant and the terms that vanish."""
         constant, vanishing = S.Zero, []
         for exponent, coefficient in series.terms:
@@ -319,10 +321,10 @@ class _Expansion:
         terms = ((p + q, c * d) for p, c in u.terms for q, d in v.terms)
         return self._series(terms, _shifted(u.order, v.start), _shifted(v.order, u.start))
 
-    def _series(self, terms: Iterable[Term], *orders: Expr) -> Series:
+    def _series(self, terms: Iterable[Monomial], *orders: Expr) -> Series:
         by_exponent = cmp_to_key(self._compare)
         order = min(orders, key=by_exponent, default=oo)
-        merged: list[Term] = []
+        merged: list[Monomial] = []
         for exponent, coefficient in sorted(terms, key=lambda term: by_exponent(term[0])):
             if merged and self._compare(merged[-1][0], exponent) == 0:
                 coefficient += merged.pop()[1]

@@ -111,7 +111,7 @@ def _unsigned(u: Term) -> tuple[int, Term]:
 
 @lru_cache(maxsize=256)
 def _terms_by_case(reduction: Node) -> tuple[Node, ...]:
-    """A term has its guards at zero and equal entries. If it has any, each such case is taken apart."""
+    """A term with guards, specialised to each pattern of zero and equal entries that they test."""
     if not any(part.op is Op.RARE and part.is_vector for part in walk(reduction)):
         return reduction.args
     facts = Facts({_U: NONZERO, _V: NONZERO}, overflow=False)

@@ -2,6 +2,7 @@
 
 import math
 import pickle
+from dataclasses import replace
 from fractions import Fraction
 
 import mpmath
@@ -10,7 +11,9 @@ import sympy
 from sympy import oo
 
 import simdsl as sd
+from simdsl.analysis.calculus.conditions import SolverCase
 from simdsl.analysis.calculus.discrimination import discrimination
+from simdsl.analysis.calculus.sweep import Stretch
 from simdsl.checker.setting import Setting
 from simdsl.ir.facts import Facts
 from simdsl.ir.functions import FUNCTIONS, Function, Tail
@@ -152,3 +155,10 @@ def test_no_peak_is_found_for_a_function_of_unknown_slope(monkeypatch):
     *_, found = discrimination(Node(row, parameter("z") + 1), Setting("real"))
     assert found.peaks is None
     assert pickle.loads(pickle.dumps(found)) == found
+
+
+def test_an_inverse_is_not_applied_beyond_the_range(monkeypatch):
+    """The row states no image, and tan(2) is negative."""
+    monkeypatch.setitem(FUNCTIONS, "atan", replace(FUNCTIONS["atan"], image=(-math.inf, math.inf)))
+    z = sympy.Symbol("z", positive=True)
+    assert Stretch(z, sympy.S.Zero, oo, SolverCase([], {}, [])).sign(sympy.atan(z) - 2) == -1

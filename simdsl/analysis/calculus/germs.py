@@ -1,4 +1,4 @@
-"""Every value that a formula can tend to as several variables move at once, in any way.
+"""The cluster values of a formula: all that it can tend to as several variables move at once, in any way.
 
 Take any sequence of points that tends to the limit. It has a subsequence on which each ratio of two
 monomials in the moving variables tends to 0, to infinity, or to a positive number. There each variable is
@@ -44,7 +44,7 @@ class Germ(NamedTuple):
     speed: Expr | None = None
 
 
-def tendencies(
+def cluster_values(
     tree: Node, moves: Mapping[Node, Move], held: Leaves, given: Sequence[Expr]
 ) -> list[Outcome[Expr]]:
     """Raises NoValue where leading terms cancel and the rest matters."""
@@ -201,7 +201,7 @@ class _Germs(Follower):
         return Germ(S.Zero, value, S.Zero)
 
     def _growth(self, pace: float | str, size: Expr, speed: Expr) -> tuple[Expr, Expr]:
-        """The size and the absolute speed of what keeps this pace with size/t^speed."""
+        """The size and absolute speed of a tail with this pace, at the argument size/t^speed."""
         if not isinstance(pace, str):
             return size ** sympy.Rational(pace), abs(sympy.Rational(pace)) * speed
         size, new = self._new(positive=True), self._new(positive=True)

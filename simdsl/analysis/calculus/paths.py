@@ -9,7 +9,7 @@ import sympy
 from sympy import nan, oo
 
 from simdsl.analysis.calculus.conditions import Outcome, SolverCase, plain, satisfiable
-from simdsl.analysis.calculus.germs import Move, tendencies
+from simdsl.analysis.calculus.germs import Move, cluster_values
 from simdsl.analysis.calculus.sweep import neat
 from simdsl.ir.sympy_form import Expr, Leaves, NoValue
 from simdsl.ir.tree import Node
@@ -94,7 +94,7 @@ def confinement(
     """A test of whether every path is proved to end between the least and the greatest of some values."""
     everything: list[Outcome[Expr]] = [Outcome((), oo), Outcome((), -oo)]
     with suppress(NoValue):
-        everything = tendencies(tree, moves, held, case.claims)
+        everything = cluster_values(tree, moves, held, case.claims)
     return lambda values: is_between(everything, values, case)
 
 

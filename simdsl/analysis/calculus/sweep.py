@@ -127,7 +127,7 @@ def stretches(
 
 
 def freeze(expr: Expr, variable: Expr) -> tuple[Expr, dict[Expr, Expr]]:
-    """A rational function of new symbols, and what they stand for. Powers of one thing share a symbol."""
+    """As a rational function of its kernels, and the kernel of each symbol. Powers of one base share one."""
     atoms, stack = set(), [expr]
     while stack:
         part = stack.pop()

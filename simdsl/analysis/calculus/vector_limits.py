@@ -190,7 +190,7 @@ def _if_confined(
 ) -> Behaviour:
     """The limit exists if the tree tends to this end however the reductions move, each on its own.
 
-    Vectors may be unable to follow such a path, so two that differ would refute nothing.
+    This over-approximates the paths of vectors, so it can prove a limit and never refute one.
     """
     moves = {
         node: Move(target, (1, 0) if target == 0 and setting.facts(node).signs <= NONNEGATIVE else (1, -1, 0))

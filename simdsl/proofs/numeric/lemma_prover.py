@@ -82,7 +82,7 @@ class LemmaProver:
         self.used: list[tuple[lemmas.Lemma, tuple[Node, ...]]] = parent.used if parent else []
         """The lemmas that were proved here or in a case of these pairs, each with what was given."""
         self._depth: int = parent._depth + 1 if parent else 0
-        self._studied: set[Node] = set()
+        self._inferred: set[Node] = set()
         self._answers: dict[Node, bool] = {}
         self._cases: dict[Node, LemmaProver] = {}
 
@@ -152,7 +152,7 @@ class LemmaProver:
     def _by_lemmas(self, claim: Node) -> bool:
         given = self.given if claim.reads else [part for part in self.given if not part.reads]
         reductions = reductions_in(claim, *given)
-        self._study(reductions)
+        self._infer_facts(reductions)
         # Equal reductions become one unknown, which spares the solver congruence through every function.
         for first, second in combinations(reductions_in(claim), 2):
             if first.op == second.op and self._is_valid(lemmas.same_terms(first, second), reductions):
@@ -183,7 +183,7 @@ class LemmaProver:
         expansions = [lemma for lemma in map(lemmas.expansion, reductions) if lemma]
         if proved := [lemma.conclusion for lemma in expansions if self._is_valid(lemma, reductions)]:
             reductions += [node for node in reductions_in(*proved) if node not in reductions]
-            self._study(reductions)
+            self._infer_facts(reductions)
             yield proved
 
     def _learn(self, reductions: list[Node], model: Sample, tried: set[lemmas.Lemma]) -> bool:
@@ -218,10 +218,10 @@ class LemmaProver:
                 break
         return False
 
-    def _study(self, reductions: list[Node]) -> None:
+    def _infer_facts(self, reductions: list[Node]) -> None:
         """Find which reductions are finite and what signs they can have, as this makes all else easier."""
-        for node in (node for node in reductions if node not in self._studied):
-            self._studied.add(node)
+        for node in (node for node in reductions if node not in self._inferred):
+            self._inferred.add(node)
             [term], fact = node.args, self.facts(node)
             if fact.is_finite or node in self._finite or self._at_each_entry(finite(term), reductions):
                 self._finite.add(node)
@@ -264,7 +264,7 @@ class LemmaProver:
         found = [le(0, x), le(0, y)] if self.setting.domain != "real" else []
         for node in reductions:
             term, signs = at_entry(node.args[0], x, y), self.facts(node.args[0]).signs
-            if node in self._signs:  # `_study` excludes a sign from a reduction only by its terms.
+            if node in self._signs:  # A nonzero sign is only ever excluded by proof for every term.
                 signs &= self._signs[node] | NULL
             bounds = [finite(term) if node in self._finite and node.op is Op.SUM else defined(term)]
             if node.op is Op.MAXIMUM or (node.op is Op.SUM and -1 not in signs):

@@ -27,7 +27,7 @@ class Atom:
     shift: int = 0
     """The function's value is `scale` times the variable, plus `shift`."""
     slope: int = 0
-    """1 or -1, if the function is strictly monotone over all arguments that get this slope."""
+    """1 or -1 if the argument lies on a branch where the function is strictly monotone."""
     landmarks: tuple[Landmark, ...] = ()
 
 
@@ -74,16 +74,16 @@ class Atoms:
         top, bottom = self.reduced(term.top), self.reduced(term.bottom)
         return term if (top, bottom) == (term.top, term.bottom) else Term(top, bottom)
 
-    def inside(self, poly: Poly) -> int:
-        """Its variables and atoms, with those of its atoms' arguments."""
+    def dependencies(self, poly: Poly) -> int:
+        """The variables and atoms that it depends on, also through the arguments of atoms."""
         mask = variables(poly)
         for index, atom in reversed(self.by_index.items()):
             if mask >> index & 1:
                 mask |= atom.argument.variables
         return mask
 
-    def within(self, poly: Poly) -> list[int]:
-        """Its own atoms, the latest first."""
+    def occurring_in(self, poly: Poly) -> list[int]:
+        """The atoms that occur in it directly, the latest first."""
         return members(variables(poly) & self.mask) if self.by_index else []
 
     def tree(self, value: Term | Poly) -> Node:

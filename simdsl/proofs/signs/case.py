@@ -34,7 +34,7 @@ from simdsl.proofs.signs.region import Region
 
 _LARGEST_FACTORED = 20_000
 _MOST_STEPS = 12
-"""How many cuts one linear condition may need."""
+"""The most splits for one linear condition, and the highest weight of a logarithm in a sum."""
 
 
 class Assumption(NamedTuple):
@@ -66,7 +66,7 @@ class Case:
         return sign and sign * self._sign(term.bottom, strict=False)
 
     def side(self, term: Term) -> int:
-        """1 if it is never negative, -1 if never positive, 0 only if both. It cuts less than `sign`."""
+        """The weak sign: 1 if >= 0, -1 if <= 0, and 0 only if both. It splits fewer cases than `sign`."""
         side = self._sign(term.top, strict=False)
         return side and side * self._sign(term.bottom, strict=False)
 
@@ -89,11 +89,11 @@ class Case:
         return result
 
     def _is_nonzero(self, poly: Poly) -> bool:
-        """For a polynomial whose terms all have one sign."""
+        """Its coefficients all have one sign, so it is 0 only where every monomial is."""
         monomials = supports(poly)
         if self.region.zero_set([mask for mask in monomials if not mask & self.atoms.mask]) is None:
             return True
-        for index in self.atoms.within(poly):
+        for index in self.atoms.occurring_in(poly):
             kept = self._atom_is_positive(index)
             monomials = {mask & ~(1 << index) for mask in monomials if kept or not mask >> index & 1}
         if not monomials:
@@ -120,7 +120,7 @@ class Case:
         return self._signs[key]
 
     def _mixed_sign(self, poly: Poly, strict: bool) -> int:
-        atoms, inside = self.atoms.within(poly), self.atoms.inside(poly)
+        atoms, inside = self.atoms.occurring_in(poly), self.atoms.dependencies(poly)
         if not inside & ~self.atoms.mask:
             return exact.sign(evaluate(self.atoms.tree(poly), {}))
         if atoms:
@@ -130,7 +130,7 @@ class Case:
                 if (sign := rule(poly, atoms, strict)) is not None:
                     return sign
         if (large := self.region.unknowns.large) and inside & (mask := self.region.mask([large])):
-            if any(self.atoms.inside(self.region.ring.gen(index)) & mask for index in atoms):
+            if any(self.atoms.dependencies(self.region.ring.gen(index)) & mask for index in atoms):
                 raise TooHard
             parts = reversed(coefficients(poly, *members(mask)).values())
             return next(filter(None, (self._sign(part, strict=True) for part in parts)), 0)
@@ -146,7 +146,7 @@ class Case:
         raise Fork(poly, each if strict else [NONNEGATIVE, frozenset({-1})])
 
     def _by_powers(self, poly: Poly, atoms: list[int], strict: bool) -> int | None:
-        """Of p + q*root, with p and q of opposite signs, the part with the greater power wins."""
+        """p + q*root has the sign of the larger term, and raising both to the root's degree compares them."""
         atom, parts = self.atoms.by_index[atoms[0]], coefficients(poly, atoms[0])
         if len(parts) != 2:
             return None
@@ -214,7 +214,7 @@ class Case:
         return self.sign(simpler) if strict else self.side(simpler)
 
     def _cut(self, poly: Poly, strict: bool) -> list[Region] | None:
-        """Parts of the region in which a linear condition comes nearer to having one sign."""
+        """One step of difference substitution, towards coefficients of one sign in a linear condition."""
         region, used = self.region, variables(poly)
         if not used & ~region.parameters:
             return self._cut_parameter(poly)

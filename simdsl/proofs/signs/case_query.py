@@ -34,13 +34,13 @@ class CaseQuery:
         self._names = [self._encoding.declare("Real") for _ in range(case.region.ring.nvars())]
         require, needed = self._encoding.require_text, 0
         for poly, signs in assumptions:
-            needed |= case.atoms.inside(poly)
+            needed |= case.atoms.dependencies(poly)
             require(has_sign(self._text(poly), signs))
         # Other calls of the same functions bound these by monotonicity. The rest would only slow Z3 down.
         functions = {case.atoms.by_index[index].function for index in members(needed & case.live)} - {"root"}
         for index in members(case.live):
             if case.atoms.by_index[index].function in functions:
-                needed |= case.atoms.inside(case.region.ring.gen(index))
+                needed |= case.atoms.dependencies(case.region.ring.gen(index))
         for name in self._names:
             require(f"(>= {name} 0)")
         for group in case.region.groups:
@@ -71,7 +71,7 @@ class CaseQuery:
             return
         call = atom.tree
         if isinstance(row := atom.function, Function):
-            is_constant = not self._atoms.inside(variable) & ~self._atoms.mask
+            is_constant = not self._atoms.dependencies(variable) & ~self._atoms.mask
             u = self._atoms.tree(atom.argument) if is_constant else unknown_number(f"argument {index}")
             top, bottom = self._text(atom.argument.top), self._text(atom.argument.bottom)
             encoding.require_text(f"(= (* {encoding(u).real} {bottom}) {top})")

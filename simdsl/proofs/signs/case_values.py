@@ -89,7 +89,7 @@ class CaseValues(Ordered[Value]):
         raise TooHard
 
     def _infinite(self, op: Operation, args: list[Value]) -> Value:
-        """Beside an infinity, a finite number counts only by its sign, or a base by its side of 1."""
+        """With an infinite operand, only the signs of the others matter, and whether a base exceeds 1."""
         if op is Op.ADD:
             return sum(arg for arg in args if isinstance(arg, float))
         if op is Op.NEG:
@@ -176,7 +176,7 @@ class CaseValues(Ordered[Value]):
                 return math.nan
             if is_pole and not self.case.sign(u - end.value):
                 return self(exact.as_tree(exact.apply(row, end.value)))
-        for index in self.atoms.within(u.top):
+        for index in self.atoms.occurring_in(u.top):
             inner = self.atoms.by_index[index]
             is_undone = isinstance(inner.function, Function) and undoes(row, inner.function)
             if is_undone and u == self.atoms.value(index):
@@ -190,7 +190,7 @@ class CaseValues(Ordered[Value]):
                 return value
         branch = branch_of(row)
         slope = branch.slope if branch and (row.slope or self._is_on(branch, u)) else 0
-        # The atom must not be negative. So it is the size of the value, or its excess over the least value.
+        # An atom is never negative, so it stands for abs(f), or else for f minus a lower bound of the image.
         zeros = [place for place, value in marks if isinstance(place, Term) and not value.top]
         low, high = row.image
         if row.slope and zeros:

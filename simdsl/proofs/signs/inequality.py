@@ -81,11 +81,12 @@ def is_never_negative(tree: Node, facts: Facts, most_steps: int = _MOST_STEPS) -
 
 
 def between(low: Node, high: Node, name: object) -> Node:
-    """Any value from low to high, given that `share(name)` is any number that is not negative."""
-    return (low + high * share(name)) / (ONE + share(name))
+    """A rational parametrisation of the interval from low to high."""
+    return (low + high * slack(name)) / (ONE + slack(name))
 
 
-def share(name: object) -> Node:
+def slack(name: object) -> Node:
+    """A slack variable: any number that is not negative."""
     return abs(Node(Op.PARAMETER, value=(name,)))
 
 
@@ -101,7 +102,7 @@ def _product(sides: Iterable[Side]) -> Side:
 
 @cache
 def _lower_bound(row: Function) -> Node | None:
-    """In U: a bound that is linear in the function's value, solved for that value."""
+    """A lower bound on f(U), from a pair in the row's `bounds` that is linear in f."""
     (u, f), ends = polynomial_ring(2).gens(), domain_ends(row)
     for low, high in row.bounds(u, f) if row.bounds and ends else ():
         parts, (end, inward, _) = coefficients(high - low, 1), ends[0]
@@ -174,8 +175,8 @@ class _Abstraction(Arithmetic[Term]):
             return (lowered,)
         if node.op is Op.POW and self._is_algebraic(*node.args):
             return (node.args[0] if node.args[1].value.denominator == 1 else Node(SQRT, node.args[0]),)
-        is_share = node.op is Op.ABS and isinstance(node.args[0].value, tuple)
-        return node.args if node.op in _ALGEBRAIC and not is_share else ()
+        is_slack = node.op is Op.ABS and isinstance(node.args[0].value, tuple)
+        return node.args if node.op in _ALGEBRAIC and not is_slack else ()
 
     def apply(self, node: Node, args: list[Term]) -> Term:
         term = self._algebraic(node, *args) if args else self._abstracted(node)
@@ -202,9 +203,9 @@ class _Abstraction(Arithmetic[Term]):
             return Term(self._ring.constant(to_flint(node.value)))
         low, high = self._bounds(node)
         if high is not None:
-            return self(high - share(node) if low is None else between(low, high, node))
+            return self(high - slack(node) if low is None else between(low, high, node))
         if low not in (None, ZERO):
-            return self(low + share(node))
+            return self(low + slack(node))
         index = self._new_variable()
         if low is None:
             self._signed.append(index)

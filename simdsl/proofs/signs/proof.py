@@ -41,7 +41,7 @@ class Leaf(NamedTuple):
 
     @property
     def assumptions(self) -> list[Assumption]:
-        """But for those on atoms that this case never reached, and that may have no value in it."""
+        """Without those on atoms that this case never evaluated, which may be undefined in it."""
         unreached = self.case.atoms.mask & ~self.case.live
         return [one for one in self.case.assumed.values() if not variables(one.poly) & unreached]
 
@@ -134,7 +134,7 @@ class _Closer(Generic[T]):
 
     def _excludes(self, assumption: Assumption, case: Case) -> int | None:
         poly, signs = assumption
-        if case.atoms.within(poly):
+        if case.atoms.occurring_in(poly):
             return None
         for side in (1, -1):
             if side not in signs and not (signs == NONNEGATIVE and side == 1):

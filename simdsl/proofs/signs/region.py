@@ -30,7 +30,7 @@ class Unknowns:
     nonempty: tuple[tuple[Node, ...], ...] = ()
     """Sets of counts or amounts that are not all 0."""
     large: Node | None = None
-    """A count that is larger than any bound that the other unknowns set."""
+    """A count that tends to infinity with the others fixed, so that its leading coefficient gives a sign."""
 
     @property
     def all(self) -> tuple[Node, ...]:
@@ -97,7 +97,7 @@ class Region:
         return ", ".join(parts)
 
     def zero_set(self, supports: Collection[int]) -> int | None:
-        """A minimal set of variables that meets every monomial's support, and that can be all 0 here."""
+        """A minimal hitting set of the monomials' supports, whose variables can all be 0 here."""
         least: list[int] = []
         for support in sorted(supports, key=int.bit_count):
             if not any(smaller & support == smaller for smaller in least):
@@ -126,7 +126,7 @@ class Region:
         return [self._grouped([*self.groups, zeros]), *self._zeroed(zeros)]
 
     def by_unit(self, index: int) -> list[Region]:
-        """A whole variable is one more than another, or is 0."""
+        """A whole variable u is 1 + u', or is 0."""
         raised = self._replaced(index, self.variable(index) + 1)
         return [raised._grouped(g for g in self.groups if not g >> index & 1), *self._zeroed(1 << index)]
 
@@ -141,7 +141,7 @@ class Region:
         return [self._replaced(index, to) for to in (threshold + t, threshold, threshold * t / (t + 1))]
 
     def as_power(self, index: int, degree: int) -> list[Region]:
-        """A variable is a power of another, which need not be whole."""
+        """u = u'^degree, which removes a root of u. The new variable need not be whole."""
         region = self._replaced(index, self.variable(index) ** degree)
         return [replace(region, whole=self.whole & ~(1 << index))]
 

@@ -46,7 +46,7 @@ class _Search:
         cuts = list(self._cuts(poly, region))
         if not cuts:
             raise TooHard
-        for part, part_region in min(cuts, key=lambda cut: sum(_badness(part) for part, _ in cut)):
+        for part, part_region in min(cuts, key=lambda cut: sum(_cost(part) for part, _ in cut)):
             self.certify(part, part_region, depth + 1)
 
     def _cuts(self, poly: Poly, region: Region) -> Iterator[list[tuple[Poly, Region]]]:
@@ -80,8 +80,8 @@ def _without_evident_factors(poly: Poly) -> Poly:
     return rest
 
 
-def _badness(poly: Poly) -> float:
-    """The share of the coefficients' weight that is negative, and a price for having any."""
+def _cost(poly: Poly) -> float:
+    """The greedy cost of a part: the negative share of its coefficients, plus a penalty if there is any."""
     values = poly.coeffs()
     negative = [value for value in values if value < 0]
     return 0.02 + float(to_fraction(-sum(negative) / sum(map(abs, values)))) if negative else 0.0

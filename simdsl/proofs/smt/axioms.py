@@ -82,26 +82,26 @@ def landmarks(row: Function) -> list[tuple[Node, Node]]:
 
 
 def axioms(node: Node, earlier: Sequence[Node], *, inverses: bool) -> Iterator[Node]:
-    """About one unknown, alone and paired with each earlier one."""
+    """Ground instances for one unknown: alone, and paired with each earlier one."""
     row = node.op
     if not (node.reads or parameters_of(node) or reductions_in(node)):
         yield from _enclosure(node)
     if row is Op.POW:
         yield from _power(node, [other for other in earlier if other.op is Op.POW])
-    elif isinstance(row, Function) and _is_alias(row):
+    elif isinstance(row, Function) and _is_scaled_log(row):
         yield _same(node, _unfolded(row, *node.args))
     elif isinstance(row, Function):
         yield from _call(node)
         for other in earlier:
             if other.op is row:
                 yield from _two_calls(node, other)
-            elif isinstance(other.op, Function) and not _is_alias(other.op):
+            elif isinstance(other.op, Function) and not _is_scaled_log(other.op):
                 for pair in ((node, other), (other, node)):
                     yield from _two_functions(*pair, inverses)
 
 
-def _is_alias(row: Function) -> bool:
-    """Whether the axioms of `log` serve for it."""
+def _is_scaled_log(row: Function) -> bool:
+    """Whether it is a logarithm to another base, which is defined away in terms of `log`."""
     return is_logarithm(row) and row is not LOG
 
 
@@ -125,7 +125,7 @@ def _enclosure(constant: Node) -> Iterator[Node]:
         yield every(le(Fraction(low, _GRAIN), constant), le(constant, Fraction(high, _GRAIN)))
 
 
-def _in_step(u: Node, v: Node, fu: Node, fv: Node) -> Node:
+def _same_order(u: Node, v: Node, fu: Node, fv: Node) -> Node:
     """fu and fv are ordered as u and v are."""
     return every(implies(lt(u, v), lt(fu, fv)), implies(eq(u, v), eq(fu, fv)), implies(lt(v, u), lt(fv, fu)))
 
@@ -142,7 +142,7 @@ def _call(node: Node) -> Iterator[Node]:
     yield implies(regular, defined(node))
     yield implies(defined(node), every(inside, le(least or -INF, node), le(node, most or INF)))
     for v, fv in landmarks(row):
-        yield from _through(node, v, fv)
+        yield from _against_known_value(node, v, fv)
     yield from _bounds(row, u, node)
     if branch and branch.inverse:
         yield from (implies(branch.contains(u), bound) for bound in _bounds(branch.inverse, node, u))
@@ -155,19 +155,19 @@ def _bounds(row: Function, u: Node, fu: Node) -> Iterator[Node]:
         yield implies(every(finite(u), finite(fu), apart), every(*(below(*pair) for pair in pairs)))
 
 
-def _through(node: Node, v: Node, fv: Node) -> Iterator[Node]:
+def _against_known_value(node: Node, v: Node, fv: Node) -> Iterator[Node]:
     """Congruence and monotonicity, given that the function is fv at v."""
     row, [u] = node.function, node.args
     if not row.slope:
         yield implies(eq(u, v), _same(node, fv))
     if branch := branch_of(row):
-        ordered = _in_step(u, v, *(node, fv)[:: branch.slope])
+        ordered = _same_order(u, v, *(node, fv)[:: branch.slope])
         yield implies(every(branch.contains(u), branch.contains(v)), ordered)
 
 
 def _two_calls(node: Node, other: Node) -> Iterator[Node]:
     row, [u], [v] = node.function, node.args, other.args
-    yield from _through(node, v, other)
+    yield from _against_known_value(node, v, other)
     if row.parity:
         yield implies(eq(u, -v), _same(node, other if row.parity == "even" else -other))
     if row is EXP:
@@ -181,7 +181,7 @@ def _two_functions(node: Node, other: Node, inverses: bool) -> Iterator[Node]:
     # Where each undoes the other, one direction says it all.
     if inverses and undoes(row, inner) and not (undoes(inner, row) and row.name > inner.name):
         applies = defined(other) if row.slope else every(defined(other), finite(v))
-        yield from (implies(applies, axiom) for axiom in _through(node, other, v))
+        yield from (implies(applies, axiom) for axiom in _against_known_value(node, other, v))
     # A definition brings in more unknowns, so it is unfolded only where it links two functions.
     if _defined_by(row) & {inner, *_defined_by(inner)}:
         unfolded = _unfolded(row, u)
@@ -207,9 +207,9 @@ def _power(node: Node, earlier: Sequence[Node]) -> Iterator[Node]:
     for v, q, other in [(other.args[0], other.args[1], other) for other in earlier] + marks:
         both = every(plain, le(0, v), finite(q))
         yield implies(every(eq(u, v), eq(p, q)), _same(node, other))
-        yield implies(every(both, eq(p, q), lt(ZERO, p)), _in_step(u, v, node, other))
-        yield implies(every(both, eq(p, q), lt(p, 0)), _in_step(u, v, other, node))
-        yield implies(every(both, inside, eq(u, v), lt(1, u)), _in_step(p, q, node, other))
-        yield implies(every(both, inside, eq(u, v), lt(u, 1)), _in_step(p, q, other, node))
+        yield implies(every(both, eq(p, q), lt(ZERO, p)), _same_order(u, v, node, other))
+        yield implies(every(both, eq(p, q), lt(p, 0)), _same_order(u, v, other, node))
+        yield implies(every(both, inside, eq(u, v), lt(1, u)), _same_order(p, q, node, other))
+        yield implies(every(both, inside, eq(u, v), lt(u, 1)), _same_order(p, q, other, node))
         if other.op is Op.POW:
-            yield implies(every(both, lt(0, p), eq(p * q, 1)), _in_step(u, other, node, v))
+            yield implies(every(both, lt(0, p), eq(p * q, 1)), _same_order(u, other, node, v))

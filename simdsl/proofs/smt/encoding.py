@@ -120,8 +120,8 @@ class Encoding(Arithmetic[Extended]):
     def _shared(self, u: Extended) -> Extended:
         return Extended(*map(self._named, u, ("Real", "Bool", "Bool", "Bool")))
 
-    def _can(self, node: Node, sign: int) -> str:
-        """That a defined value has this sign."""
+    def _sign_is(self, node: Node, sign: int) -> str:
+        """The formula for "it has this sign, if defined", or false where the facts exclude that."""
         return has_sign(self(node).real, self._facts(node).signs & {sign})
 
     def operands(self, node: Node) -> tuple[Node, ...]:
@@ -152,7 +152,7 @@ class Encoding(Arithmetic[Extended]):
         if op in (Op.INF, Op.NAN):
             return Extended("1.0", _TRUE, _TRUE if op is Op.NAN else _FALSE)
         if op is SQRT:
-            return self._root(args[0], self._can(node.args[0], -1), 2)
+            return self._root(args[0], self._sign_is(node.args[0], -1), 2)
         if _is_algebraic_power(node):
             return self._power(node, args[0])
         if not args or isinstance(op, Function) or op is Op.POW:
@@ -165,7 +165,7 @@ class Encoding(Arithmetic[Extended]):
         if op in (Op.ADD, Op.MUL, Op.MIN, Op.MAX):
             return reduce(lambda u, v: self._shared(_combine(op, u, v)), args)
         [(real, infinite, undefined, _)] = args
-        negative, negated = self._can(node.args[0], -1), f"(- {real})"
+        negative, negated = self._sign_is(node.args[0], -1), f"(- {real})"
         if op is Op.SIGN:
             return Extended(_if(negative, "(- 1.0)", _if(f"(> {real} 0.0)", "1.0", "0.0")), _FALSE, undefined)
         return Extended({Op.NEG: negated, Op.ABS: _if(negative, negated, real)}[op], infinite, undefined)
@@ -196,7 +196,7 @@ class Encoding(Arithmetic[Extended]):
         u, v = self(top), self(bottom)
         if bottom.op is Op.NUMBER and bottom.value:
             return Extended(f"(* {smt_number(1 / bottom.value)} {u.real})", u.infinite, u.undefined)
-        ratio, pole = self.declare("Real"), self._can(bottom, 0)
+        ratio, pole = self.declare("Real"), self._sign_is(bottom, 0)
         # u/0 has the sign of u, but `Facts` gives it the opposite sign if the divisor is never positive.
         # The two must not contradict each other, so there the sign is left open.
         at_pole = u.real
@@ -204,7 +204,7 @@ class Encoding(Arithmetic[Extended]):
             at_pole = _if(self.declare("Bool"), u.real, f"(- {u.real})")
         exact = _if(pole, f"(= {ratio} {at_pole})", f"(= (* {ratio} {v.real}) {u.real})")
         self.require_text(_or(v.undefined, _if(v.infinite, f"(= {ratio} 0.0)", exact)))
-        indeterminate = _or(_and(u.infinite, v.infinite), _and(pole, self._can(top, 0)))
+        indeterminate = _or(_and(u.infinite, v.infinite), _and(pole, self._sign_is(top, 0)))
         return Extended(ratio, _or(u.infinite, pole), _or(u.undefined, v.undefined, indeterminate))
 
     def _root(self, u: Extended, is_negative: str, degree: int) -> Extended:
@@ -220,7 +220,7 @@ class Encoding(Arithmetic[Extended]):
         if times <= 0:
             return u if times else Extended("1.0", _FALSE, u.undefined)
         if times == 1 and degree > 1:  # Unlike sqrt, a power takes -inf to inf.
-            is_negative = _and(_not(u.infinite), self._can(node.args[0], -1))
+            is_negative = _and(_not(u.infinite), self._sign_is(node.args[0], -1))
             return self._root(u._replace(real=_if(u.infinite, "1.0", u.real)), is_negative, degree)
         return Extended(f"(* 1.0 {' '.join([u.real] * times)})", u.infinite, u.undefined)
 
