@@ -166,9 +166,8 @@ class _Expansion:
         t = self.scale.symbol
         if expr == t:
             return Series([(S.One, S.One)])
-        if expr.is_Atom or not (
-            t in expr.free_symbols or (self.scale.is_exponential and self._has_scale(expr))
-        ):
+        varies = t in expr.free_symbols or (self.scale.is_exponential and self._has_scale(expr))
+        if expr.is_Atom or not varies:
             return self._series([(S.Zero, expr)])
         if expr.is_Add:
             return self._sum([self.of(arg) for arg in expr.args])
@@ -216,7 +215,7 @@ class _Expansion:
         raise NoValue
 
     def _is_analytic_at(self, row: Function, centre: Expr, rest: Series) -> bool:
-        """Whether its Taylor series there is valid: the coefficients must vary more slowly than any power of t."""
+        """It must also have Taylor coefficients there that vary more slowly than any power of t."""
         edges = [side * (_V - to_sympy(end)) for end, side, _ in domain_ends(row)]
         edge = sympy.expand(sympy.Mul(*edges, row.inner_poles(FORMS, _V) if row.inner_poles else 1))
         if self.asymptotics.is_zero(edge.xreplace({_V: centre}), self.later):

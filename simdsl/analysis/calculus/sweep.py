@@ -8,9 +8,9 @@ from typing import TypeVar
 import sympy
 
 from simdsl.analysis.calculus.conditions import SolverCase
-from simdsl.ir.function_trees import image_of
 from simdsl.ir.functions import EXP
 from simdsl.ir.sympy_form import FORMS, Expr, NoValue, is_small, row_of, to_sympy
+from simdsl.proofs.smt.axioms import range_of
 
 T = TypeVar("T")
 
@@ -98,9 +98,9 @@ class Stretch:
                 return 1
             self.end = level if self.case.compare(self.end, level) > 0 else self.end
             return -1
-        if (row := row_of(kernel)) and row.slope and row.inverse and row is not EXP:
-            for bound, side in zip(image_of(row), (1, -1), strict=True):
-                if bound and side * self.case.compare(level, to_sympy(bound)) <= 0:
+        if (row := row_of(kernel)) and row.inverse and row is not EXP and (ends := range_of(row)):
+            for bound, side in zip(ends, (1, -1), strict=True):
+                if side * self.case.compare(level, to_sympy(bound)) <= 0:
                     return side
             return row.slope * self.sign(kernel.args[0] - row.inverse(FORMS, level))
         base, power = kernel.as_base_exp()

@@ -51,16 +51,22 @@ def undoes(outer: Function, inner: Function) -> bool:
     return bool(inner.slope and inner.inverse and inner.inverse(TREES, X) in spellings)
 
 
+def range_of(row: Function) -> tuple[Node, Node] | None:
+    """The infimum and supremum of a monotone function, if its row gives them. `image` is only a bound."""
+    first, last = map(dict(landmarks(row)).get, domain_of(row))
+    if not (row.slope and first and last):
+        return None
+    return (first, last) if row.slope > 0 else (last, first)
+
+
 @cache
 def branch_of(row: Function) -> Branch | None:
     """The whole domain if the row has a slope, and otherwise the image of a row that it undoes."""
     if row.slope:
         return Branch(*domain_of(row), row.slope)
     for inverse in (other for other in FUNCTIONS.values() if undoes(row, other)):
-        low, high = map(dict(landmarks(inverse)).get, domain_of(inverse))
-        if low and high:
-            low, high = (low, high) if inverse.slope > 0 else (high, low)
-            return Branch(low, high, inverse.slope, inverse, is_open=bool(row.inner_poles))
+        if ends := range_of(inverse):
+            return Branch(*ends, inverse.slope, inverse, is_open=bool(row.inner_poles))
     return None
 
 
