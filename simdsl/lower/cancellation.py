@@ -5,8 +5,11 @@ its parts are of the order t. A sum that comes out tiny is taken again, by that 
 """
 
 from fractions import Fraction
-from functools import lru_cache
-from typing import NamedTuple
+from functools import lru_cache, reduce
+from typing import Any, NamedTuple
+
+from sympy import QQ, ring
+from sympy.polys.ring_series import rs_log, rs_mul, rs_nth_root, rs_series_inversion
 
 from simdsl.ir import functions
 from simdsl.ir.functions import LOG
@@ -21,15 +24,15 @@ _NEAR, _ORDER = 64, 12
 # Above this share of the rows' totals, the sum as written is right to about 1e-9.
 _TINY = number(Fraction(1, 2**20))
 _LARGEST_TERM = 64
-
-Coefficients = list[Fraction]
+_RING, _T = ring("t", QQ)
 
 
 class _Series(NamedTuple):
     """m^degree times a power series in t."""
 
     degree: Fraction
-    coefficients: Coefficients
+    terms: Any
+    """The truncated series, in SymPy's ring of polynomials."""
     is_zero_free: bool
     """Whether it is a product of powers of px + qy with p, q >= 0, and so has no zero within |t| < 1."""
 
@@ -39,11 +42,11 @@ class _NoSeries(Exception):
 
 
 def avoid_cancellation(resolved: Node) -> Node:
-    return Rules((Op.SUM, lambda node: _summed_with_care(node))).rewrite(resolved)
+    return Rules((Op.SUM, lambda node: _stable_sum(node))).rewrite(resolved)
 
 
 @lru_cache(maxsize=256)
-def _summed_with_care(total: Node) -> Node:
+def _stable_sum(total: Node) -> Node:
     term = total.args[0]
     # The other arm holds limits, at entries that are 0 or that the series covers.
     generic = term.args[2] if term.op is Op.RARE else term
@@ -60,19 +63,20 @@ def _summed_with_care(total: Node) -> Node:
 
 def _with_series(total: Node, series: _Series, u: Node, v: Node) -> Node:
     t, near = (u - v) / (u + v), ZERO
-    for coefficient in reversed(series.coefficients[2:]):
-        near = number(coefficient) if near is ZERO else near * t + number(coefficient)
+    for c in (series.terms.coeff(_T**power) for power in reversed(range(2, _ORDER))):
+        coefficient = number(Fraction(int(c.numerator), int(c.denominator)))
+        near = coefficient if near is ZERO else near * t + coefficient
     near = near * t * t * ((u + v) / 2 if series.degree else ONE)
-    careful = Node(Op.SUM, Node(Op.IF, lt(abs(u - v) * _NEAR, u + v), near, total.args[0]))
+    by_series = Node(Op.SUM, Node(Op.IF, lt(abs(u - v) * _NEAR, u + v), near, total.args[0]))
     sizes = (abs(u), abs(v)) if series.degree else (ne(X, ZERO), ne(Y, ZERO))
     first, second = (Node(Op.SUM, size) for size in sizes)
-    return Node(Op.RARE, lt(abs(total), (first + second) * _TINY), careful, total)
+    return Node(Op.RARE, lt(abs(total), (first + second) * _TINY), by_series, total)
 
 
 def _series(term: Node, u: Node, v: Node) -> _Series | None:
     """None unless the term is homogeneous of degree 0 or 1 in u and v, and has a double zero at u = v."""
     term = substitute(term, {Node(LOG, u) - Node(LOG, v): Node(LOG, u / v)})
-    known = {u: _polynomial(1, 1, 1), v: _polynomial(1, 1, -1)}
+    known = {u: _Series(Fraction(1), 1 + _T, True), v: _Series(Fraction(1), 1 - _T, True)}
     nodes = list(walk(term, stop=known.__contains__))
     try:
         for node in (node for node in nodes[:_LARGEST_TERM] if node not in known):
@@ -81,49 +85,28 @@ def _series(term: Node, u: Node, v: Node) -> _Series | None:
         return None
     if (found := known.get(term)) is None or found.degree not in (0, 1):
         return None
-    return found if not any(found.coefficients[:2]) and found.coefficients[2] else None
-
-
-def _polynomial(degree: int, *coefficients: Fraction | int) -> _Series:
-    padded = [*coefficients, *[0] * (_ORDER - len(coefficients))]
-    return _Series(Fraction(degree), list(map(Fraction, padded)), coefficients[0] > 0)
+    return found if found.terms.tail_degree() == 2 else None
 
 
 def _step(node: Node, args: list[_Series]) -> _Series:
-    match node.op, args:
-        case Op.NUMBER, []:
-            return _polynomial(0, node.value)
-        case Op.NEG, [only]:
-            return _Series(only.degree, [-c for c in only.coefficients], False)
-        case Op.ADD, _ if len({arg.degree for arg in args}) == 1:
-            sums = [sum(column, Fraction()) for column in zip(*(a.coefficients for a in args), strict=True)]
-            is_linear = all(arg.is_zero_free and not any(arg.coefficients[2:]) for arg in args)
-            return _Series(args[0].degree, sums, is_linear and sums[0] >= abs(sums[1]))
-        case Op.MUL, [first, *others]:
-            for other in others:
-                first = _product(first, other)
-            return first
-        case Op.DIV, [top, bottom] if bottom.is_zero_free:
-            scale = _polynomial(0, 1 / bottom.coefficients[0])
-            return _product(_product(top, scale), _power(_product(bottom, scale), Fraction(-1)))
-        case functions.SQRT, [only] if only.is_zero_free and only.coefficients[0] == 1:
-            return _power(only, Fraction(1, 2))
-        case functions.LOG, [only] if only.is_zero_free and only.coefficients[0] == 1 and not only.degree:
-            slope = _polynomial(0, *(k * c for k, c in enumerate(only.coefficients) if k))
-            ratio = _product(slope, _power(only, Fraction(-1))).coefficients
-            return _polynomial(0, 0, *(c / k for k, c in enumerate(ratio[:-1], 1)))
+    degrees, terms = [arg.degree for arg in args], [arg.terms for arg in args]
+    is_zero_free = all(arg.is_zero_free for arg in args)
+    match node.op:
+        case Op.NUMBER:
+            return _Series(Fraction(), _RING(QQ(*node.value.as_integer_ratio())), node.value > 0)
+        case Op.NEG:
+            return _Series(degrees[0], -terms[0], False)
+        case Op.ADD if len(set(degrees)) == 1:
+            total, is_linear = sum(terms, _RING.zero), is_zero_free and all(part.is_linear for part in terms)
+            return _Series(degrees[0], total, is_linear and total.const() >= abs(total.coeff(_T)))
+        case Op.MUL:
+            product = reduce(lambda p, q: rs_mul(p, q, _T, _ORDER), terms)
+            return _Series(sum(degrees, Fraction()), product, is_zero_free)
+        case Op.DIV if args[1].is_zero_free:
+            reciprocal = rs_series_inversion(terms[1], _T, _ORDER)
+            return _Series(degrees[0] - degrees[1], rs_mul(terms[0], reciprocal, _T, _ORDER), is_zero_free)
+        case functions.SQRT if is_zero_free and terms[0].const() == 1:
+            return _Series(degrees[0] / 2, rs_nth_root(terms[0], 2, _T, _ORDER), True)
+        case functions.LOG if is_zero_free and terms[0].const() == 1 and not degrees[0]:
+            return _Series(Fraction(), rs_log(terms[0], _T, _ORDER), False)
     raise _NoSeries
-
-
-def _product(first: _Series, second: _Series) -> _Series:
-    p, q = first.coefficients, second.coefficients
-    terms = [sum((p[j] * q[k - j] for j in range(k + 1)), Fraction()) for k in range(_ORDER)]
-    return _Series(first.degree + second.degree, terms, first.is_zero_free and second.is_zero_free)
-
-
-def _power(base: _Series, exponent: Fraction) -> _Series:
-    """Of a series that starts with 1, by Miller's recurrence."""
-    p, q = base.coefficients, [Fraction(1)]
-    for k in range(1, _ORDER):
-        q.append(sum(((exponent * j - (k - j)) * p[j] * q[k - j] for j in range(1, k + 1)), Fraction()) / k)
-    return _Series(base.degree * exponent, q, True)

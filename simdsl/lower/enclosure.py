@@ -57,7 +57,7 @@ class _Intervals(Arithmetic[Enclosure]):
 
 
 def as_truth(value: Enclosure) -> Enclosure:
-    """From whether it surely is true to whether it may be."""
+    """Three-valued truth: `low` says that it surely holds, and `high` that it may."""
     low, high, doubt = value
     if {low.op, high.op} <= TRUTHS:
         return value
@@ -80,13 +80,13 @@ def _operation(node: Node, args: list[Enclosure]) -> Enclosure:
         case Op.NEG:
             return Enclosure(-u.high, -u.low)
         case Op.ABS:
-            return _size(u)
+            return _absolute(u)
         case Op.MUL:
             return reduce(lambda u, v: _at_corners(Op.MUL, u, v, u.doubt), args)
         case Op.DIV:
             return _at_corners(op, u, args[1], no(as_truth(args[1]).low))
         case Op.POW:
-            u = _size(u) if node.args[1].op is Op.NUMBER and node.args[1].value % 2 == 0 else u
+            u = _absolute(u) if node.args[1].op is Op.NUMBER and node.args[1].value % 2 == 0 else u
             return _widened(_at_corners(op, u, args[1], lt(u.low, 0)))
         case functions.SQRT:
             return _rising(op, args)._replace(doubt=lt(u.low, 0))
@@ -106,7 +106,7 @@ def _at_corners(op: Operation, u: Enclosure, v: Enclosure, doubt: Node) -> Enclo
     return _finite(joined(Op.MIN, corners, INF), joined(Op.MAX, corners, -INF), doubt)
 
 
-def _size(u: Enclosure) -> Enclosure:
+def _absolute(u: Enclosure) -> Enclosure:
     return Enclosure(Node(Op.MAX, u.low, -u.high, ZERO), Node(Op.MAX, u.high, -u.low))
 
 

@@ -1,4 +1,4 @@
-"""Chooses the span of data to guard a program for, so that ordinary data pays for no range tests."""
+"""Specialises range guards to the exponents of the data, so that ordinary data pays for no tests."""
 
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
@@ -28,7 +28,7 @@ def ordinary_span(program: Node) -> SizeSpan:
 
 
 def guard_on(program: Node, arrays: Iterable[NDArray[np.float64]]) -> Guarded:
-    """For variables that take these values. They are not read if they cannot matter."""
+    """Guarded for the data in these arrays, which are scanned only if their exponents can matter."""
     span = ordinary_span(program)
     if span == ANY_SIZE or _are_within(arrays, span):
         return guard(program, span)
@@ -38,7 +38,7 @@ def guard_on(program: Node, arrays: Iterable[NDArray[np.float64]]) -> Guarded:
 def giving_up(program: Node, tolerated: SizeSpan | None = None) -> Node:
     """For generated source. Without wide floats or SymPy, it cannot compute a lost pair again.
 
-    The tests for extreme entries go into one function. Extreme counts are not worth any.
+    The tests for extreme entries go into one function. On extreme counts it gives up without any.
     """
     rewrite = _WITHOUT_HINTS.rewrite if uses_vectors(program) else lambda tests: ONE
     return _guard_anywhere(program, tolerated, rewrite).marking(GIVE_UP)
@@ -56,7 +56,7 @@ def parts_giving_up(parts: Sequence[Node], join: Node | None) -> list[Node]:
 def _guard_anywhere(
     program: Node, tolerated: SizeSpan | None = None, rewrite: Callable[[Node], Node] = lambda tests: tests
 ) -> Guarded:
-    """For any data. Only a pair with an extreme number takes the further tests, which `rewrite` is given."""
+    """Guarded for any data. The extra tests, after `rewrite`, run only on a pair with an extreme entry."""
     span = ordinary_span(program) if tolerated is None else _MODERATE
     extreme = any_of(_is_extreme(variable(name), span) for name in sorted(program.reads - {"n"}))
     ordinary, anywhere = guard(program, span, tolerated), guard(program, ANY_SIZE, tolerated)
@@ -75,7 +75,7 @@ def _is_extreme(value: Node, span: SizeSpan) -> Node:
 
 
 def _are_within(arrays: Iterable[NDArray[np.float64]], span: SizeSpan) -> bool:
-    """Two products overflow or underflow if not. Only an inexact one sets the flag, hence the 2^-52."""
+    """Scaling the span's ends to float64's makes any other value raise. Only an inexact underflow does."""
     factors = 2.0 ** (1024 - span.high), (1 + 2.0**-52) * 2.0 ** (-1022 - span.low)
     try:
         with np.errstate(over="raise", under="raise", invalid="ignore"):

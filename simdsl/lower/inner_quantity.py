@@ -142,13 +142,13 @@ def _is_one_fraction(tree: Node) -> bool:
 
 
 def _zero_if_always(node: Node) -> Node | None:
-    """As the distance of an object from itself is, which `itself` writes out."""
+    """0 for a reduction that vanishes identically, as dist(x, x) does once `itself` is expanded."""
     cancels = not {X - X, Y - Y}.isdisjoint(walk(node))
     return ZERO if cancels and not is_paired(node) and Diagonal()(node) == 0 else None
 
 
 def _gathered(node: Node) -> Node | None:
-    """An equal node in which several operands that read the data have become one."""
+    """Regroup the operands that read the data into one, which then post-dominates the node."""
     varying = [arg for arg in node.args if arg.reads]
     if node.is_vector or len(set(varying)) < 2:
         return None
@@ -173,7 +173,7 @@ _GATHERING = Rules(
 
 
 def _logarithm(node: Node) -> Node | None:
-    """Of a product of exponentials and positive constants."""
+    """The logarithm of a product of exponentials and positive constants, or else None."""
     if not node.reads:
         return Node(LOG, node) if (approximate(node) or 0) > 0 else None
     if node.op is EXP:
@@ -269,7 +269,7 @@ def _monotone(outer: Node, reach: Interval, *, is_total: bool) -> tuple[int, Int
 
 
 def _slope(outer: Node, others: list[float], low: float, high: float) -> int:
-    """Of one operation, whose other operands are these constants."""
+    """1 or -1 if one operation with these constants is strictly monotone on the interval, else 0."""
     side, sign = (low >= 0) - (high <= 0), prod((other > 0) - (other < 0) for other in others)
     match outer.op:
         case Op.ADD:
@@ -328,7 +328,7 @@ def _is_root(outer: Node) -> bool:
 
 
 def _is_steep_and_even(outer: Node) -> bool:
-    """It goes by the size of its argument, and leaves float64's range long before that does."""
+    """Whether it is a function of |u| that overflows long before u does, so that |u| ranks better."""
     if isinstance(outer.op, Function):
         return outer.op.parity == "even" and outer.args[0] is _INNER
     power = approximate(outer.args[1]) if outer.op is Op.POW and outer.args[0] is _INNER else None
@@ -336,7 +336,7 @@ def _is_steep_and_even(outer: Node) -> bool:
 
 
 def _keeps_precision(outer: Node) -> bool:
-    """Whether it merges only floats that are next to each other."""
+    """Whether it is well conditioned everywhere, so that only adjacent floats can get one value."""
     if outer.op in (Op.MUL, Op.DIV):
         return all(arg is _INNER or 1e-20 < abs(approximate(arg) or 0) < 1e20 for arg in outer.args)
     return outer is _INNER or outer is -_INNER or _is_root(outer)

@@ -60,7 +60,7 @@ def _is_zero_norm(total: Node) -> Node | None:
 
 
 def _factors(node: Node) -> Counter[Node]:
-    """The node as a product, with the power of each factor. A sum of squares is written one way."""
+    """The node as a product, with the power of each factor. sum(u*u) is normalised to sum(u^2)."""
     if node.op in (Op.MUL, Op.DIV):
         powers: Counter[Node] = Counter()
         for place, arg in enumerate(node.args):

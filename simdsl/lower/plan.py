@@ -60,7 +60,7 @@ class Plan(NamedTuple):
     x: Features
     y: Features
     reductions: tuple[Node, ...]
-    """Those that read both rows, each after any that its term uses."""
+    """Those that read both rows, in topological order."""
     products: frozenset[Node]
     """Those of them that are a matrix product of one vector from each side."""
     finish: Node
@@ -130,7 +130,7 @@ def make_plan(program: Node, rearranged: bool) -> Plan:
 
 
 def _common_path(program: Node) -> tuple[Node, Node]:
-    """The program without the rare arms that take further passes over a pair, and when they are needed."""
+    """The fast path, without the rare arms that take further passes over a pair, and the test for those."""
     reducing: set[Node] = set()
 
     def step(node: Node, parts: list[tuple[Node, Node]]) -> tuple[Node, Node]:
@@ -144,7 +144,7 @@ def _common_path(program: Node) -> tuple[Node, Node]:
         if node.op in CHOICES and args[0] is ZERO:
             return args[2], _flat_or(suspects[0], suspects[2])
         if node.op in (Op.ADD, Op.MUL):
-            # In twos, so that the 2x of 2xy is a part of its own.
+            # Left-associated, so that the 2x of 2xy is a node that can be computed once a row.
             return reduce(lambda left, right: Node(node.op, left, right), args), _flat_or(*suspects)
         return node.with_args(*args), _flat_or(*suspects)
 

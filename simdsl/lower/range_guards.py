@@ -46,7 +46,7 @@ _FACTOR_BITS = 16
 """What is lost to underflow stays negligible under a factor of up to this many bits."""
 
 UNDERFLOW = "underflow"
-"""The value of a test `u < tiny` that may as well be false where u is truly 0."""
+"""Tags a test `u < tiny` that only looks for underflow, and so can go if no nonzero u is that small."""
 
 
 class SizeSpan(NamedTuple):
@@ -55,9 +55,9 @@ class SizeSpan(NamedTuple):
     low: float
     high: float
     error: float = -inf
-    """The same of the absolute error that underflow may have left in it."""
+    """A bound on the binary logarithm of the absolute error that underflow may have left in it."""
     may_hide: bool = False
-    """Whether NaN may mark a pair that has a value, which must then be computed again."""
+    """Whether a NaN may come from a failed guard, so that its pair must be computed again."""
 
 
 WHOLE, ANY_SIZE = SizeSpan(0, 53), SizeSpan(_LEAST, _MOST)
@@ -70,6 +70,8 @@ def hull(spans: Iterable[SizeSpan]) -> SizeSpan:
 
 @dataclass(frozen=True)
 class _Value:
+    """The abstract value of a node: static bounds, and trees that test for each fault at run time."""
+
     node: Node
     span: SizeSpan
     tiny: Node = ZERO
@@ -214,7 +216,7 @@ class _Exponents(Arithmetic[_Value]):
         return _Value(node, span, tiny, huge, any_of(arg.lost for arg in args))
 
     def _combined(self, node: Node, args: list[_Value]) -> _Value:
-        """A sum or an extreme, which may absorb what is tiny. Tests over the entries go in rare arms."""
+        """A sum, minimum or maximum, which may absorb a tiny operand. Tests of entries go in rare arms."""
         signs = [self._facts(arg.node).signs for arg in args]
         adds = node.op in (Op.ADD, Op.SUM)
         cancels = adds and {-1, 1} <= frozenset().union(*signs)
@@ -238,8 +240,8 @@ class _Exponents(Arithmetic[_Value]):
         huge, lost = anywhere((u.huge for u in args), _is_infinite(node)), anywhere(u.lost for u in args)
         if adds and high > _MOST:
             beyond = no(lt(abs(node), INF))
-            truly = (all_of([_negated(self._is_finite(u)), _negated(u.huge)]) for u in args)
-            overflows_here = all_of([beyond, _negated(anywhere(truly, beyond))])
+            is_truly_infinite = (all_of([_negated(self._is_finite(u)), _negated(u.huge)]) for u in args)
+            overflows_here = all_of([beyond, _negated(anywhere(is_truly_infinite, beyond))])
             over = anywhere((u.huge for u in args), beyond), overflows_here
             large = [u for u in args if u.span.high > _MOST - 64 or self._is_finite(u) is not ONE]
             if cancels and (node.op is Op.SUM or len(large) > 1):
@@ -281,7 +283,7 @@ def _choice(op: Operation, condition: _Value, then: _Value, otherwise: _Value) -
 
 
 def _scaled_tiny(result: _Value, part: _Value, most: float, factor: Node) -> _Value:
-    """The result, which is a part that may be tiny times a factor of at most 2^most."""
+    """Propagate the underflow error of `part` to a result that is it times a factor of at most 2^most."""
     if part.tiny is ZERO:
         return result
     error = max(result.span.error, part.span.error + min(max(most, 0), _FACTOR_BITS))

@@ -38,7 +38,7 @@ _TOLERANCE = number(Fraction(1, 10**13))
 _ROUNDING_NOISE = number(Fraction(1, 10**6))
 _DEEPEST_FOR_ALGEBRA = 32
 _MOST_GAIN = number(2**40)
-"""It keeps an exponential's error below its size, as no error in the argument changes its sign."""
+"""A cap on the condition number of an exponential, whose sign no error in its argument can change."""
 
 
 def clamp_arguments(tree: Node, facts: Facts, *, whole: bool = True) -> Node:
@@ -63,7 +63,7 @@ def clamp_arguments(tree: Node, facts: Facts, *, whole: bool = True) -> Node:
 
 
 def _domain(node: Node) -> tuple[float, float]:
-    """Of its first operand."""
+    """The values that the operation allows its first operand."""
     if node.op is Op.POW and not (node.args[1].op is Op.NUMBER and node.args[1].value.denominator == 1):
         return 0, inf
     return node.op.domain if isinstance(node.op, Function) else (-inf, inf)
@@ -104,7 +104,7 @@ class _Magnitude(Arithmetic[Node]):
 
 
 def _times_slope(size: Node, call: Node) -> Node:
-    """Times roughly the size of a function's derivative, as its poles or else its tails give that."""
+    """First-order error propagation: `size` times an estimate of |f'|, from the row's poles or tails."""
     row, u = call.function, call.args[0]
     if row.poles:
         return reduce(Node.__add__, (size / abs(u - number(Fraction(p)) if p else u) for p in row.poles))

@@ -124,7 +124,7 @@ def multiplied_exponent(power: Node) -> Fraction | None:
 
 @lru_cache(maxsize=512)
 def array_cost(program: Node, width: int) -> int:
-    """Roughly the nanoseconds that array code takes for a pair. It holds no more entries than that."""
+    """Roughly the nanoseconds that array code takes for a pair, and a bound on the floats that it holds."""
     costs = ((_PYTHON_CALL if lacks_numpy(node) else 1, node.is_vector) for node in walk(program))
     return sum(cost * (1 + width) if is_vector else cost for cost, is_vector in costs)
 

@@ -81,7 +81,7 @@ def sparse_plan(program: Node) -> tuple[Node, Plan, bool]:
 
 
 def _zeros_as_one_entry(node: Node, term: Node, facts: Facts) -> Node:
-    """`term` is the reduction's own, with the reductions inside it rewritten."""
+    """The reduction over the stored entries, joined with that of the zeros. `term` is rewritten already."""
     if not term.is_vector:
         return term * N if node.op is Op.SUM else term
     positions, count = _STORED[term.reads & {"x", "y"}]
@@ -129,14 +129,14 @@ def _reads_width(node: Node) -> bool:
     return not node.reads.isdisjoint("dn")
 
 
-class _Alone(NamedTuple):
+class _OneSided(NamedTuple):
     """A term at the positions that only one row holds: a factor, times a part that reads only that row."""
 
     positions: Node
     factor: Node
     part: Node
-    doubts: list[Node]
-    """True for the pairs on which that is not the term."""
+    suspects: list[Node]
+    """Tests for the pairs on which that product differs from the term."""
 
 
 def by_overlap(program: Node) -> Node | None:
@@ -151,13 +151,13 @@ def by_overlap(program: Node) -> Node | None:
         term = term.args[1] if term.op is Op.IF and term.args[0] is IN_EITHER else term
         if any(node.op in REDUCTIONS and is_paired(node) for node in walk(term)):
             return None
-        x, y = _alone(at_entry(term, X, ZERO), IN_X), _alone(at_entry(term, ZERO, Y), IN_Y)
+        x, y = _one_sided(at_entry(term, X, ZERO), IN_X), _one_sided(at_entry(term, ZERO, Y), IN_Y)
         if x is None or y is None or (reduction.op is not Op.SUM and {x.factor, y.factor} != {ONE}):
             return None
         split = _sum if reduction.op is Op.SUM else _extreme
-        value, doubts = split(over(IN_BOTH, reduction.op, term), x, y)
-        doubts += x.doubts + y.doubts
-        forms[reduction] = Node(Op.RARE, Node(Op.OR, ZERO, *doubts), reduction, value)
+        value, suspects = split(over(IN_BOTH, reduction.op, term), x, y)
+        suspects += x.suspects + y.suspects
+        forms[reduction] = Node(Op.RARE, Node(Op.OR, ZERO, *suspects), reduction, value)
     return substitute(program, forms)
 
 
@@ -171,48 +171,48 @@ def _is_outer(node: Node) -> bool:
     return is_paired(node) and node.op not in REDUCTIONS and node is not IDENTICAL
 
 
-def _alone(term: Node, positions: Node) -> _Alone | None:
+def _one_sided(term: Node, positions: Node) -> _OneSided | None:
     facts = Facts()
     vanishing = [node for node in scalars_in(term) if node.reads and where_defined(node, facts) is ZERO]
-    doubts = [ne(node, ZERO) for node in vanishing]
+    suspects = [ne(node, ZERO) for node in vanishing]
     term = substitute(term, dict.fromkeys(vanishing, ZERO))
     if term.reads <= {"n", *positions.reads}:
-        return _Alone(positions, ONE, term, doubts)
+        return _OneSided(positions, ONE, term, suspects)
     pieces = term.args if term.op is Op.MUL else (term,)
     factor, part = (
         reduce(Node.__mul__, [piece for piece in pieces if piece.is_vector == kind] or [ONE])
         for kind in (False, True)
     )
-    return None if is_paired(part) else _Alone(positions, factor, part, doubts)
+    return None if is_paired(part) else _OneSided(positions, factor, part, suspects)
 
 
-def _sum(shared: Node, *sides: _Alone) -> tuple[Node, list[Node]]:
-    rests, sizes, doubts, facts = [], [], [], Facts()
+def _sum(shared: Node, *sides: _OneSided) -> tuple[Node, list[Node]]:
+    rests, sizes, suspects, facts = [], [], [], Facts()
     for positions, factor, part, _ in sides:
         # Most sparse data is positive, and then min(x, 0) needs no total. Other rows take the slow way.
         if where_defined(part, Facts({X: POSITIVE, Y: POSITIVE})) is ZERO and factor is ONE:
-            doubts.append(ne(over(positions, Op.SUM, ne(part, ZERO)), ZERO))
+            suspects.append(ne(over(positions, Op.SUM, ne(part, ZERO)), ZERO))
             continue
         taken = over(IN_BOTH, Op.SUM, part)
         rests.append(factor * (over(positions, Op.SUM, part) - taken))
         size = taken if facts(part).signs <= NONNEGATIVE else over(positions, Op.SUM, abs(part))
         sizes.append(abs(factor) * size)
     if not rests:
-        return shared, doubts
+        return shared, suspects
     # The two sides are added first, so that a symmetric term gives the same bits either way round.
     total = shared + reduce(Node.__add__, rests)
     floor, size = reduce(Node.__add__, sizes) * _CANCELLED, abs(total)
-    return total, [*doubts, no(every(ge(size, floor), lt(size, INF)))]
+    return total, [*suspects, no(every(ge(size, floor), lt(size, INF)))]
 
 
-def _extreme(shared: Node, *sides: _Alone) -> tuple[Node, list[Node]]:
-    """A row's own extreme counts, unless it lies at a shared position."""
+def _extreme(shared: Node, *sides: _OneSided) -> tuple[Node, list[Node]]:
+    """A row's extreme of f(x, 0) is a term of the pair's, unless it lies at a shared position."""
     op = shared.op
     total = Node(REDUCTIONS[op], shared, *(over(side.positions, op, side.part) for side in sides))
     taken = Node(REDUCTIONS[op], *(over(IN_BOTH, op, side.part) for side in sides))
-    doubts = [every(eq(taken, total), ne(shared, total))]
+    suspects = [every(eq(taken, total), ne(shared, total))]
     for positions, _, part, _ in sides:
         # A NaN would spoil the row's extreme, though the term itself has a value at a shared position.
         if Facts()(part).may_be_undefined:
-            doubts.append(ne(over(positions, Op.SUM, ne(part, part)), ZERO))
-    return total, doubts
+            suspects.append(ne(over(positions, Op.SUM, ne(part, part)), ZERO))
+    return total, suspects

@@ -82,7 +82,7 @@ def scaled_program(part: Part, total_weight: float, *, binary: bool) -> tuple[No
 
 @lru_cache(maxsize=256)
 def join_program(composition: Composition, effort: int = AHEAD) -> Node:
-    """In a limit, parts tend to 0 one at a time: first those that are 0 for identical rows."""
+    """The formula of the parts' values. Its limits are iterated, first in parts that vanish at x = y."""
     places = sorted(range(len(composition.parts)), key=lambda i: not _vanishes(composition.parts[i].tree))
     ranks = {slot(place): slot(rank) for rank, place in enumerate(places)}
     facts = Facts()
@@ -138,7 +138,7 @@ def _weighted(program: Node) -> Node:
 def _masked(program: Node) -> Node:
     """Over the positions at which neither row is NaN. It has no value if there are none."""
     masked = _MASKING.rewrite(program)
-    # Counting the shared positions takes a pass, which a pair needs only if each reduction is neutral.
+    # Counting the shared positions takes a pass. There can be none only if each reduction gives its identity.
     needed = set(reductions_in(_WITHOUT_RARE_ARMS.rewrite(masked))).intersection(reductions_in(masked))
     neutral = [eq(node, NEUTRAL[node.op]) for node in reductions_in(masked) if node in needed]
     checked = Node(Op.IF, eq(_SHARED, ZERO), NAN, masked)

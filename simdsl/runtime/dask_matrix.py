@@ -20,24 +20,15 @@ from simdsl.runtime.task import TaskMaker
 _MOST_ROWS = 4096
 
 
-@dataclass(frozen=True)
-class _Side:
-    blocks: Any
-    """A Dask array of one axis, whose chunks are Datasets."""
-    empty: Dataset
-
-
 def lazy_pairwise(
     make_task: TaskMaker, X: Any, Y: Any, *, symmetric: bool, universe: int | None, **options: Any
 ) -> Any:
     """The options are `engine`, `dtype` and `threads`. What needs no values is checked at once."""
-    x = _side(X, None if Y is None else "X", universe)
-    y = x if Y is None else _side(Y, "Y", universe)
+    x, empty_x = _side(X, None if Y is None else "X", universe)
+    y, empty_y = (x, empty_x) if Y is None else _side(Y, "Y", universe)
     scoring = _Scoring(make_task, symmetric, **options)
-    meta = scoring.matrix(x.empty, y.empty)
-    return da.blockwise(
-        scoring, "ij", x.blocks, "i", y.blocks, "j", meta=meta, align_arrays=False, token="pairwise"
-    )
+    meta = scoring.matrix(empty_x, empty_y)
+    return da.blockwise(scoring, "ij", x, "i", y, "j", meta=meta, align_arrays=False, token="pairwise")
 
 
 @dataclass(frozen=True)
@@ -62,12 +53,13 @@ class _Scoring:
         return matrix.pairwise(dtype=self.dtype, symmetric=y is None)
 
 
-def _side(table: Any, source: str | None, universe: int | None) -> _Side:
+def _side(table: Any, source: str | None, universe: int | None) -> tuple[Any, Dataset]:
+    """A Dask array of one axis whose chunks are Datasets, and the table without its rows."""
     if not isinstance(table, da.Array):
         data = as_dataset(table, source=source, universe=universe).numbered()
         positions = da.arange(len(data), chunks=_MOST_ROWS)
         whole = delayed(data, traverse=False)
-        return _Side(positions.map_blocks(_taken, whole, meta=positions._meta), data[:0])
+        return positions.map_blocks(_taken, whole, meta=positions._meta), data[:0]
     if np.isnan(table.shape).any():
         raise DataError("The size of this Dask array is unknown. Call its compute_chunk_sizes() first.")
     empty = as_dataset(np.empty((0, *table.shape[1:]), table.dtype), source=source, universe=universe)
@@ -79,7 +71,7 @@ def _side(table: Any, source: str | None, universe: int | None) -> _Side:
     table = table.rechunk((tuple(heights) or (0,), -1))
     positions = da.arange(len(table), chunks=table.chunks[:1])
     blocks = da.blockwise(_numbered, "i", positions, "i", table, "ik", meta=positions._meta, source=source)
-    return _Side(blocks, empty)
+    return blocks, empty
 
 
 def _taken(positions: NDArray[np.intp], data: Dataset) -> tuple[int, Dataset]:

@@ -156,7 +156,7 @@ def _is_normal(values: NDArray[np.float64]) -> NDArray[np.bool_]:
 
 
 def _elementary(op: Operation, *args: Wide) -> Wide:
-    """A power or a function: in float64 where that holds it, else by a formula for arrays, else singly."""
+    """A power or a function: in float64 where that holds it, else by range reduction, else by mpmath."""
     floats = np.broadcast_arrays(*map(Wide.floats, args))
     result = op.on_arrays(*floats) if isinstance(op, Function) else np.power(*floats)
     result = np.where(reduce(operator.or_, map(np.isnan, floats)), np.nan, result)
@@ -167,17 +167,17 @@ def _elementary(op: Operation, *args: Wide) -> Wide:
     if not todo.any():
         return Wide(result)
     rest = [Wide(*(np.broadcast_to(part, todo.shape)[todo] for part in u.normal())) for u in args]
-    mantissa, exponent = _on_arrays(op, *rest)
+    mantissa, exponent = _range_reduced(op, *rest)
     for k in np.flatnonzero(np.isnan(mantissa)):
         exponent = exponent.astype(object, copy=False)
-        mantissa[k], exponent[k] = _singly(op, *((u.mantissa[k], u.exponent[k]) for u in rest))
+        mantissa[k], exponent[k] = _by_mpmath(op, *((u.mantissa[k], u.exponent[k]) for u in rest))
     whole = Wide(result, np.zeros(todo.shape, exponent.dtype))
     whole.mantissa[todo], whole.exponent[todo] = mantissa, exponent
     return whole.normal()
 
 
-def _singly(op: Operation, *args: tuple[float, int]) -> tuple[float, int]:
-    """By mpmath, on one mantissa and exponent for each operand."""
+def _by_mpmath(op: Operation, *args: tuple[float, int]) -> tuple[float, int]:
+    """On one mantissa and exponent for each operand."""
     values = [_mp.ldexp(mantissa, int(exponent)) for mantissa, exponent in args]
     mantissa, exponent = args[-1]
     if isinstance(op, Function) and not op.domain[0] <= values[0] <= op.domain[1]:
@@ -202,7 +202,7 @@ def _singly(op: Operation, *args: tuple[float, int]) -> tuple[float, int]:
     return float(mantissa), exponent
 
 
-def _on_arrays(op: Operation, u: Wide, *others: Wide) -> Wide:
+def _range_reduced(op: Operation, u: Wide, *others: Wide) -> Wide:
     """For normal operands. NaN where no formula applies."""
     if op is EXP:
         return _exp(u)

@@ -61,7 +61,7 @@ def with_fits(tree: Node, fits: Sequence[Fit | None]) -> Node:
 
 
 def fits_that_hold(old: Node, new: Node) -> Fits:
-    """For a tree that was given other values, the old fits that these cannot have changed."""
+    """After parameters get other values: the old fits that are still valid, and None for the rest."""
     before, after = occurrences(old), occurrences(new)
     if len(before) != len(after):
         return ()

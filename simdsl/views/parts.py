@@ -96,7 +96,7 @@ def _scoped_nodes(tree: Node) -> list[Node]:
 
 
 def _scoped(before: Node, after: Node) -> Node:
-    """What held no view, or reads no data, becomes a part under no views."""
+    """A subtree that holds no part yet becomes a part under no views."""
     return Part(after).node() if after is before or not _scoped_nodes(after) else after
 
 
@@ -131,7 +131,7 @@ def _under(view: View, part: Part) -> Node:
 
 
 def _paired(name: str, part: Part) -> Part | None:
-    """The part under swap or itself, with as few of the two as will do."""
+    """The part under swap or itself, simplified: two swaps cancel, and `itself` absorbs any inside it."""
     if part.has("skip_missing") and (name == "itself" or part.has(*PAIRINGS)):
         return None  # An object has more positions in common with itself than with the other.
     if not part.has(*PAIRINGS):

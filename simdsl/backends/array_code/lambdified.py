@@ -34,7 +34,7 @@ _OPERATIONS = {op.value: op for op in Op if op.numpy}
 _LONGEST_LINE = 12
 """In nodes."""
 _DEEPEST_ARM = 64
-"""Twice that of the catalogue's deepest."""
+"""Twice the depth of the deepest rare arm in the catalogue."""
 
 
 class _OperationPrinter(NumPyPrinter):  # type: ignore[misc]
@@ -132,7 +132,7 @@ def _joins(program: Node) -> bool:
 
 
 def _is_costly(node: Node) -> bool:
-    """Whether its arm gets a function. That repeats all below it, which is quadratic in a deep nest."""
+    """Whether its rare arm is outlined. That duplicates shared operands, which is quadratic in the depth."""
     is_deep = all(arg.depth > _DEEPEST_ARM for arg in node.args)
     return node.op is Op.RARE and node.args[1].size > 1 and not is_deep
 
@@ -142,7 +142,7 @@ def _call(name: str, *args: Expr) -> Expr:
 
 
 def _as_number(node: Node, form: Expr) -> Expr:
-    """NumPy's truths add as `or` does."""
+    """A truth becomes a float, since NumPy adds booleans as `or`."""
     return _call(Op.MUL, sympy.Symbol("1.0"), form) if node.op in TRUTHS else form
 
 

@@ -33,7 +33,7 @@ class StepSource:
         self._definitions[name] = f"(x, y):\n{indent(body + ending, '    ')}"
 
     def define_checks(self, needs: Sequence[Need]) -> str:
-        """It gives the lines that call them."""
+        """Define a check of each domain, and return the lines that call them."""
         checks = {f"_check_{place}": need for place, need in enumerate(needs) if not is_met_by_views(need)}
         for name, need in checks.items():
             self.define(name, need_steps(need))
@@ -51,7 +51,7 @@ class StepSource:
         return name
 
     def _copy(self, function: Callable[..., Any]) -> None:
-        """Without its annotations, and after the constants and functions that it names."""
+        """Copy its source without annotations, after that of the constants and functions that it names."""
         if function.__name__ in self._definitions:
             return
         source = inspect.getsource(function)

@@ -8,15 +8,15 @@ from simdsl.backends.llvm.target import Target
 def agreement_kernel(_: Target) -> Code:
     """kernel(orders, firsts, seconds, n_levels, room, balances, n_queries, m).
 
-    A query's balance is the pairs ordered alike, less those inverted, plus those that both rankings tie.
+    A query's balance is its concordant pairs, less the discordant, plus those that both rankings tie.
     """
     code = Code(VOID, ARRAY, ARRAY, ARRAY, ARRAY, ARRAY, ARRAY, INT, INT)
     orders, firsts, seconds, n_levels, room, balances, n_queries, m = code.arguments
-    # Both count the rows seen so far by their level in the second ranking; the tree, in runs of levels.
+    # Histograms of the second ranking's levels over the rows so far: one of prefix sums, and a plain one.
     tree, equal = room, room.at(m + 1)
 
     def tied_run(start: Value, balance: Value) -> tuple[Value, Value]:
-        """Set the rows that the first ranking ties against all before them, and only then enter them."""
+        """Query the tree for each row of a tie in the first ranking, and only then insert those rows."""
         tied, run = _get(first, _get(order, start)), [start, balance]
 
         def is_tied() -> Value:
@@ -28,7 +28,7 @@ def agreement_kernel(_: Target) -> Code:
             below = [level, code.integer(0)]
             with while_(code, below, lambda: below[0] > 0):
                 below[:] = below[0] & (below[0] - 1), below[1] + _get(tree, below[0])
-            # Below less above is 2 below + equal - start. Holding this run, equal adds the double ties.
+            # below - above = 2 below + equal - start. `equal` includes this run, which adds the joint ties.
             run[:] = run[0] + 1, run[1] + 2 * below[1] + _get(equal, level) - start
             _count(equal, level)
         with code.loop(run[0] - start) as offset:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from copy import copy
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -75,13 +75,22 @@ def score_counts(program: Node, tables: Floats) -> Floats:
 
 class _TileScorer(Scorer):
     plan: Plan
-    x: Panels
-    y: Panels
 
     def __init__(self, x: Any, y: Any) -> None:
         if x.shape[1:] != y.shape[1:]:
             raise DataError(f"Expected rows of one length, not tables of shapes {x.shape} and {y.shape}.")
-        self.shape, self.n = (len(x), len(y)), x.shape[1]
+        self.tables, self.shape, self.n = (x, y), (len(x), len(y)), x.shape[1]
+
+    @cached_property
+    def x(self) -> Panels:
+        return self._panels(self.tables[0], "x")
+
+    @cached_property
+    def y(self) -> Panels:
+        return self._panels(self.tables[1], "y")
+
+    def _panels(self, rows: Any, side: Side) -> Panels:
+        raise NotImplementedError
 
     def _run_tiles(self, tiles: Any, width: int, rows: slice, columns: slice, out: Floats) -> Indices:
         """Fill a checked block with a kernel made by `Strips`, and return the places in it that are NaN."""
@@ -106,10 +115,8 @@ class _TileScorer(Scorer):
 class CountScorer(_TileScorer):
     def __init__(self, program: Node, x: Bits, y: Bits) -> None:
         super().__init__(x, y)
-        self.program, self.plan, self.bits = program, count_plan(program), (x, y)
+        self.program, self.plan = program, count_plan(program)
         self._words, self._by_column = packed_width(self.n, host()), ColumnCounter(program, x, y)
-        self.x = Panels(x.packed, "x", 1 + self._words, _pack_bits)
-        self.y = Panels(y.packed, "y", 1 + self._words, _pack_bits)
         self.pair_cost = 1 + self.n / 500 + _steps(program) / 30
 
     def block(self, rows: slice, columns: slice, out: Floats) -> bool:
@@ -121,11 +128,10 @@ class CountScorer(_TileScorer):
         return self._run_tiles(kernel(popcount_kernel, self.plan), self._words, rows, columns, out).size > 0
 
     def pairs(self, i: Indices, j: Indices) -> Floats:
-        return score_counts(self.program, count_tables(self.bits[0], i, self.bits[1], j))
+        return score_counts(self.program, count_tables(self.tables[0], i, self.tables[1], j))
 
-
-def _pack_bits(rows: Any, panels: Floats) -> None:
-    pack_bits(rows, panels, host())
+    def _panels(self, rows: Bits, side: Side) -> Panels:
+        return Panels(rows.packed, side, 1 + self._words, partial(pack_bits, target=host()))
 
 
 class VectorScorer(_TileScorer):
@@ -143,12 +149,15 @@ class VectorScorer(_TileScorer):
         self.pair_cost = 2 + self.n * plan.entry_steps() / 40
         self._uses_blas = self.n >= _BLAS_WIDTH and plan.is_plain_product
         self.plan = plan.without_vectors() if self._uses_blas else plan
-        self.x, self.y = self._panels(x, "x"), self._panels(y, "y")
 
     def with_x(self, x: Floats) -> "VectorScorer":
         """For other rows against the same y."""
         other = copy(self)
-        other.x, other.shape = self._panels(x, "x"), (len(x), self.shape[1])
+        other.tables, other.shape, other.x = (
+            (x, self.tables[1]),
+            (len(x), self.shape[1]),
+            self._panels(x, "x"),
+        )
         return other
 
     def _panels(self, rows: Floats, side: Side) -> Panels:

@@ -1,8 +1,10 @@
 """The search of a formula of one dot product or Euclidean distance, screened in float32.
 
-It keeps a few more candidates than are wanted, by the least that each can cost, and scores those exactly.
+Filter and refine: it keeps a few more than k candidates, by a lower bound on their cost, and scores those.
 Where a pair that it passed over might still beat a hit, the query is searched again with exact blocks.
 """
+
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,12 +34,12 @@ def screen_for(scorer: VectorScorer, request: Request) -> Screen | None:
     is_large = queries >= _MIN_QUERIES and queries * rows * width >= _MIN_ENTRIES
     if not (is_large and _MIN_WIDTH <= width <= MAX_WIDTH):
         return None
-    if request.threshold is None and _with_spares(request.k or rows) * _LISTED_PAIR_COST > rows:
+    if request.threshold is None and _oversampled(request.k or rows) * _LISTED_PAIR_COST > rows:
         return None
     return make_screen(scorer.plan, request.sign)
 
 
-def _with_spares(k: int) -> int:
+def _oversampled(k: int) -> int:
     return k + k // 8 + 4
 
 
@@ -54,19 +56,19 @@ class ProductSearch:
             self._centre = np.sort(first)[:, first.shape[1] // 2].copy()
 
     def find(self, queries: slice, collector: Collector) -> tuple[Found, Found]:
-        request, own_rows = collector.request, collector.own_rows
-        candidates = collector.with_k(request.k and _with_spares(request.k))
+        request, n_queries = collector.request, len(collector.left_out)
+        candidates = replace(collector, request=replace(request, k=request.k and _oversampled(request.k)))
         try:
             self._offer(queries, candidates)
         except Abandoned:
-            return self._exactly(np.arange(len(own_rows)), queries, collector)
+            return self._exactly(np.arange(n_queries), queries, collector)
         passed_over, (pairs, _) = candidates.bars(), candidates.results()
         scores = request.rounded(
             listed_pairs(self._task, pairs.queries + queries.start, pairs.rows, mended=False)
         )
         scored = pairs._replace(scores=scores)
         hits, nans = merge([scored], request), scored.take(np.isnan(scores) & collector.lists_nans)
-        unsure = request.rounded(passed_over) <= _bars(hits, len(own_rows), request)
+        unsure = request.rounded(passed_over) <= _bars(hits, n_queries, request)
         if not unsure.any():
             return hits, nans
         more_hits, more_nans = self._exactly(np.flatnonzero(unsure), queries, collector)
@@ -80,7 +82,7 @@ class ProductSearch:
                 y_floats, y = self._side(self._scorer.y, rows)
                 run(candidates.state, x_floats.T @ y_floats, self._width, rows.start, *x, *y)
                 candidates.check()
-                if candidates.n_listed * _LISTED_PAIR_COST > len(candidates.own_rows) * self._n_rows:
+                if candidates.n_listed * _LISTED_PAIR_COST > len(candidates.left_out) * self._n_rows:
                     raise Abandoned
 
     def _side(self, side: Panels, rows: slice) -> tuple[NDArray[np.float32], tuple[Floats, Floats, int, int]]:
@@ -95,7 +97,9 @@ class ProductSearch:
 
     def _exactly(self, chosen: Indices, queries: slice, collector: Collector) -> tuple[Found, Found]:
         search = BlockSearch(self._scorer.with_x(self._scorer.x.rows[queries][chosen]))
-        hits, nans = search.find(slice(0, len(chosen)), collector.only(chosen))
+        hits, nans = search.find(
+            slice(0, len(chosen)), replace(collector, left_out=collector.left_out[chosen])
+        )
         return hits._replace(queries=chosen[hits.queries]), nans._replace(queries=chosen[nans.queries])
 
 

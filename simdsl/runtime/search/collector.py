@@ -1,11 +1,11 @@
 """The memory in which kernels keep the best pairs of a batch of queries."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 from threading import Event
 
 import numpy as np
 
-from simdsl.backends.llvm.search.top_pairs import STATE_FIELDS, drain_kernel, start_kernel
+from simdsl.backends.llvm.search.top_pairs import STATE_FIELDS, drain_kernel
 from simdsl.runtime.array_types import Floats, Indices
 from simdsl.runtime.kernel_cache import kernel
 from simdsl.runtime.search.found import NOTHING, Found, Request, merge
@@ -18,32 +18,30 @@ class Abandoned(Exception):
     """The batch has too many hits to hold at once, or they are no longer wanted."""
 
 
+@dataclass
 class Collector:
-    def __init__(
-        self, request: Request, own_rows: range, n_rows: int, lists_nans: bool, ending: Event
-    ) -> None:
-        """`own_rows` has the row that each query leaves out, or a number that is no row."""
-        self.request, self.own_rows, self.lists_nans = request, own_rows, lists_nans
-        self._n_rows, self._ending = n_rows, ending
-        self._lists_hits = request.k is None or request.k >= n_rows
-        self._k = 1 if self._lists_hits else request.k or 1
-        self._capacity = max(n_rows, min(len(own_rows) * n_rows, MAX_PAIRS))
-        self._list_start = len(STATE_FIELDS) + 2 * (self._k + 1) * len(own_rows)
+    """`replace` gives an empty one. backends/llvm/search/top_pairs.py describes its `state`."""
+
+    request: Request
+    left_out: Indices
+    """The row that each query leaves out, or a number that is no row."""
+    n_rows: int
+    lists_nans: bool
+    ending: Event
+
+    def __post_init__(self) -> None:
+        k, n_queries = self.request.k, len(self.left_out)
+        self._lists_hits = k is None or k >= self.n_rows
+        self._k = 1 if self._lists_hits else k or 1
+        self._capacity = max(self.n_rows, min(n_queries * self.n_rows, MAX_PAIRS))
+        start, self._list_start = len(STATE_FIELDS), len(STATE_FIELDS) + 2 * (self._k + 1) * n_queries
         self.state = np.empty(self._list_start + 3 * (self._capacity + 1), np.int64)
-        fields = 0, self._capacity, self._lists_hits, lists_nans, self._k, len(own_rows)
-        kernel(start_kernel)(self.state, request.bar, own_rows.start, *fields)
-
-    def with_k(self, k: int | None) -> "Collector":
-        """An empty one for another number of hits."""
-        return Collector(
-            replace(self.request, k=k), self.own_rows, self._n_rows, self.lists_nans, self._ending
-        )
-
-    def only(self, queries: Indices) -> "Collector":
-        """An empty one for some of the queries."""
-        part = Collector(self.request, range(len(queries)), self._n_rows, self.lists_nans, self._ending)
-        part._heaps()[:, -1, 1] = queries + self.own_rows.start
-        return part
+        self.state[:start] = 0, self._capacity, self._lists_hits, self.lists_nans, self._k, n_queries
+        # As one complex number, an entry's cost and row are filled in at once.
+        self._heaps = self.state[start : self._list_start].view(complex).reshape(n_queries, self._k + 1)
+        self._heaps.fill(complex(self.request.bar, np.inf))
+        self._heaps[:, -1] = np.nan
+        self._heaps.imag[:, -1] = self.left_out
 
     @property
     def n_listed(self) -> int:
@@ -51,13 +49,12 @@ class Collector:
 
     def check(self) -> None:
         """Call it after each kernel. It raises if the list has overflowed, or the search has ended."""
-        if self.n_listed > self._capacity or self._ending.is_set():
+        if self.n_listed > self._capacity or self.ending.is_set():
             raise Abandoned
 
     def bars(self) -> Floats:
         """For each query, a lower bound on the cost of the rejected pairs. NaN if all miss the threshold."""
-        costs, rows = self._heaps()[:, 0].T
-        return np.where(rows < np.inf, costs, np.nan)
+        return np.where(self._heaps[:, 0].imag < np.inf, self._heaps[:, 0].real, np.nan)
 
     def results(self) -> tuple[Found, Found]:
         """The hits, and the pairs that came out as NaN. The collector is then used up."""
@@ -69,11 +66,8 @@ class Collector:
             nans = listed.take(np.isnan(costs))
         if self._lists_hits:
             return merge([listed], self.request), nans
-        size = len(self.own_rows) * self._k
+        size = len(self.left_out) * self._k
         hits = Found(np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size))
-        count = kernel(drain_kernel)(self.state, len(self.own_rows), self.request.sign, *hits)
+        count = kernel(drain_kernel)(self.state, len(self.left_out), self.request.sign, *hits)
         # A mask copies, which frees the unused room.
         return hits if count == size else hits.take(np.arange(size) < count), nans
-
-    def _heaps(self) -> Floats:
-        return self.state[len(STATE_FIELDS) : self._list_start].view(float).reshape(-1, self._k + 1, 2)

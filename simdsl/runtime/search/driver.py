@@ -61,9 +61,9 @@ def find_hits(lookup: Lookup, progress: Progress = None) -> Iterator[Found]:
     size = max(1, min(method.batch, share, MAX_PAIRS // heap_size))
 
     def work(batch: slice) -> tuple[Found, Found] | None:
-        own_rows = range(batch.start + lookup.first_left_out, batch.stop + lookup.first_left_out)
+        left_out = np.arange(batch.start, batch.stop) + lookup.first_left_out
         try:
-            return method.find(batch, Collector(request, own_rows, n_rows, task.mends, ending))
+            return method.find(batch, Collector(request, left_out, n_rows, task.mends, ending))
         except Abandoned:
             return None
 

@@ -17,7 +17,7 @@ class Request:
     sign: float
     """-1 for a similarity and 1 for a distance. A score times this is a cost, of which less is better."""
     rounding: Callable[[Floats], Floats] | None = None
-    """What is done to each score before it is ranked. It must keep the order, and treat both signs alike."""
+    """What is done to each score before it is ranked. It must be monotone and odd."""
 
     def rounded(self, scores: Floats) -> Floats:
         return self.rounding(scores) if self.rounding else scores

@@ -30,7 +30,7 @@ def choose_method(
     task = _exact_task(make_task, x, y)
     scorer = task.scorer
     if isinstance(scorer, CountScorer):
-        queries, rows = scorer.bits
+        queries, rows = scorer.tables
         search = ColumnSearch(scorer.program, queries, columns.of(rows)) if ColumnIndex.suits(rows) else None
         if search and search.pays():
             return search, task

@@ -29,7 +29,7 @@ class TieBreak:
     """That of `Request`, for the inner quantity."""
 
     def rounded(self, values: Floats) -> Floats:
-        """It keeps the order, and treats both signs alike."""
+        """To the bits of a key. The rounding is monotone and odd, as `Request` needs."""
         if self.inner.has_absolute_error:
             with np.errstate(all="ignore"):
                 values = np.where(abs(values) < 1, np.rint(values * 2.0**_BITS) / 2.0**_BITS, values)

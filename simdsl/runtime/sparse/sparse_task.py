@@ -36,7 +36,7 @@ def sparse_task(program: Node, job: Job, counts: bool) -> Task:
     tables, masked = job.tables, job.masked
     if not tables[0].width_known:
         program = without_length(program)
-        tables = _with_some_universe(program, tables, masked)
+        tables = _with_dummy_item(program, tables, masked)
     if counts and _packs_well(tables):
         return dense_task(program, [require_bits(table) for table in tables], job._replace(tables=tables))
     if not counts and tables[0].sets and len(tables) > 1:
@@ -53,7 +53,7 @@ def sparse_task(program: Node, job: Job, counts: bool) -> Task:
     return Task(scorer, _fallback(program, rows, job._replace(tables=tables), guarded.span), may_mirror)
 
 
-def _with_some_universe(program: Node, tables: Sequence[Dataset], masked: bool) -> Sequence[Dataset]:
+def _with_dummy_item(program: Node, tables: Sequence[Dataset], masked: bool) -> Sequence[Dataset]:
     """Sets get one more item, which none holds, so that d > 0 in any batch. It raises if d or n matters."""
     if not is_count_program(program):
         nonnegative = all(

@@ -162,7 +162,7 @@ def test_threads_give_up_their_batches_when_the_search_ends(monkeypatch):
     waits, check = [], collector.Collector.check
 
     def stalling(self):
-        if self.own_rows.start:
+        if self.left_out[0]:
             waits.append(self._ending.wait(20))
         check(self)
 

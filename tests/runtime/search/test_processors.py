@@ -7,7 +7,7 @@ import simdsl as sd
 from simdsl.backends.llvm.dense.column_counts import column_matrix_kernel, list_kernel, total_kernel
 from simdsl.backends.llvm.search.column_search import column_search_kernel, table_kernel
 from simdsl.backends.llvm.search.screen import float32_kernel, screen_kernel
-from simdsl.backends.llvm.search.top_pairs import drain_kernel, sift_kernel, start_kernel
+from simdsl.backends.llvm.search.top_pairs import drain_kernel, sift_kernel
 from simdsl.lower.plan import make_plan
 from simdsl.lower.screening import make_screen
 from simdsl.runtime import kernel_cache as kernels
@@ -22,7 +22,7 @@ from tests.runtime.search.reference import assert_search_sorts, fingerprints, me
 def test_the_kernels_compile_to_vector_code(name, vector):
     target, jaccard = TARGETS[name], program_of(sd.measure("jaccard"), counts=True)
     screen = make_screen(make_plan(program_of(sd.measure("dist"), counts=False), False), 1)
-    for write in (list_kernel, total_kernel, start_kernel, drain_kernel):
+    for write in (list_kernel, total_kernel, drain_kernel):
         assert assembly(write(target), target)
     for code in [
         column_search_kernel(7, name == "neon", target),

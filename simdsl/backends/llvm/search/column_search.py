@@ -149,7 +149,7 @@ def _words_alive(planes: list[Value], alive: Value) -> Iterator[tuple[Value, Val
 
 
 def _at_least(planes: list[Value], least: Value) -> Value:
-    """Which counters are at least this, judged by as many of its bits as there are planes."""
+    """Bit-sliced comparison: a mask of the counters that are at least `least`, modulo 2^planes."""
     result = least.like(-1)
     for place, bits in enumerate(planes):
         result = ((least >> place) & 1).ne(0).select(result & bits, result | bits)

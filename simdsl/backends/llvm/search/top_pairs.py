@@ -7,7 +7,7 @@ threshold beats. So the root is always the *bar* that a pair must pass.
 
 from collections.abc import Callable
 from functools import reduce
-from math import inf, nan
+from math import inf
 from operator import or_
 
 from simdsl.backends.llvm.code import ARRAY, FLOAT, INT, VOID, Code, Value
@@ -108,21 +108,6 @@ class TopPairs:
 def is_worse(entry: Entry, other: Entry) -> Value:
     """False for a NaN, so that no undefined pair is passed over."""
     return (entry[0] > other[0]) | (entry[0].eq(other[0]) & (entry[1] > other[1]))
-
-
-def start_kernel(target: Target) -> Code:
-    """kernel(state, bar, first_own_row, *fields): start empty. The queries leave out successive rows."""
-    code = Code(VOID, ARRAY, FLOAT, INT, *[INT] * len(STATE_FIELDS))
-    state, bar, first_own_row, *fields = code.arguments
-    for number, field in enumerate(fields):
-        state.at(number).store(field)
-    top = TopPairs(state)
-    with code.loop(fields[-1]) as query:
-        heap = top.heap(query)
-        with code.loop(top.k) as place:
-            _store(heap, place, (bar, code.constant(inf)))
-        _store(heap, top.k, (code.constant(nan), (first_own_row + query).to_float()))
-    return code.finish()
 
 
 def drain_kernel(target: Target) -> Code:
