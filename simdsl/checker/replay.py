@@ -1,6 +1,5 @@
 """The exact value of a formula on concrete vectors. Every witness is checked here before it is reported."""
 
-import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -13,7 +12,7 @@ from simdsl.checker.exact import Undecided, Value, apply, is_undefined, sign
 from simdsl.checker.example import CELLS, Exact, Example
 from simdsl.checker.setting import Setting
 from simdsl.ir.ops import CHOICES, REDUCTIONS, Op
-from simdsl.ir.tree import N, Node, X, Y, number, parameter, substitute, walk
+from simdsl.ir.tree import PI, N, Node, X, Y, number, parameter, substitute, walk
 from simdsl.limits.cases import force
 
 Entries = Mapping[tuple[Exact, Exact], int]
@@ -84,13 +83,7 @@ def evaluate(resolved: Node, leaves: Mapping[Node, Value], entries: Entries | No
             return reduced(node)
         if node.args:
             return apply(node.op, *map(at, node.args))
-        constants: dict[object, Value] = {
-            Op.NUMBER: node.value,
-            Op.PI: node,
-            Op.INF: math.inf,
-            Op.NAN: math.nan,
-        }
-        return constants[node.op]
+        return node.value if node.op is Op.NUMBER else node if node is PI else float(node.op)
 
     def reduced(node: Node) -> Value:
         assert entries is not None

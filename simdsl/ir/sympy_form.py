@@ -149,11 +149,10 @@ def to_sympy(tree: Node, symbol: Callable[[str], Expr] = sympy.Symbol) -> Expr:
             return symbol(node.value)
         nesting = fold(node, lambda part, depths: max(depths, default=0) + (part.op in REDUCTIONS))
         index = sympy.Symbol("ijk"[nesting - 1] if nesting <= 3 else f"i{nesting}", integer=True)
-        forms = _Forms(leaf)
-        forms.values.update({vector: sympy.IndexedBase(vector.value)[index] for vector in (X, Y)})
+        term = form_of(node.args[0], lambda u: sympy.IndexedBase(u.value)[index] if u in (X, Y) else leaf(u))
         if node.op is Op.SUM:
-            return sympy.Sum(forms(node.args[0]), (index, 1, symbol("n")))
-        return sympy.Function(f"{REDUCTIONS[node.op]}_{index}", real=True)(forms(node.args[0]))
+            return sympy.Sum(term, (index, 1, symbol("n")))
+        return sympy.Function(f"{REDUCTIONS[node.op]}_{index}", real=True)(term)
 
     return form_of(tree, leaf)
 

@@ -11,7 +11,7 @@ from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
 from simdsl.ir.rewriter import U, match
 from simdsl.ir.simplify import simplify
 from simdsl.ir.sympy_form import Expr, NoValue, apply, dummy, is_small
-from simdsl.ir.tree import N, Node, Operation, X, Y, substitute, uses_vectors, walk
+from simdsl.ir.tree import N, Node, Operation, X, Y, fold, substitute, uses_vectors, walk
 from simdsl.limits.cases import OpenQuestion, SignCase
 from simdsl.limits.series import Asymptotics, Scale
 
@@ -117,24 +117,23 @@ def _is_affine(node: Node) -> bool:
 
 
 def degree(tree: Node) -> Fraction | None:
-    """k, if scaling both vectors by t scales the tree by t^k."""
-    return _Degrees()(tree)
+    """Its degree of homogeneity in x and y together, if it has one."""
+    return fold(tree, _degree)
 
 
-class _Degrees(Arithmetic[Fraction | None]):
-    def apply(self, node: Node, args: list[Fraction | None]) -> Fraction | None:
-        known = [arg for arg in args if arg is not None]
-        if not args:
-            return Fraction(node.is_vector)
-        if len(known) < len(args):
-            return None
-        match node.op:
-            case Op.MUL | Op.DIV:
-                return sum(known, Fraction()) if node.op is Op.MUL else known[0] - known[1]
-            case functions.SQRT:
-                return known[0] / 2
-            case Op.POW if node.args[1].op is Op.NUMBER:
-                return known[0] * Fraction(node.args[1].value)
-            case Op.ADD | Op.NEG | Op.ABS | Op.MIN | Op.MAX | Op.SUM | Op.MAXIMUM | Op.MINIMUM:
-                return known[0] if len(set(known)) == 1 else None
-        return None if any(known) else Fraction()
+def _degree(node: Node, args: list[Fraction | None]) -> Fraction | None:
+    known = [arg for arg in args if arg is not None]
+    if not args:
+        return Fraction(node.is_vector)
+    if len(known) < len(args):
+        return None
+    match node.op:
+        case Op.MUL | Op.DIV:
+            return sum(known, Fraction()) if node.op is Op.MUL else known[0] - known[1]
+        case functions.SQRT:
+            return known[0] / 2
+        case Op.POW if node.args[1].op is Op.NUMBER:
+            return known[0] * Fraction(node.args[1].value)
+        case Op.ADD | Op.NEG | Op.ABS | Op.MIN | Op.MAX | Op.SUM | Op.MAXIMUM | Op.MINIMUM:
+            return known[0] if len(set(known)) == 1 else None
+    return None if any(known) else Fraction()

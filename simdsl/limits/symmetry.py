@@ -281,11 +281,10 @@ class _NormalForms(Arithmetic[_Form]):
 @lru_cache(maxsize=512)
 def mirrors(tree: Node) -> bool:
     """Whether a formula is shown to be symmetric on all pairs, those at which it takes a limit included."""
-    if not (is_symmetric(tree) and uses_vectors(tree)):
-        # Limits over counts send b and c to 0 together, so they keep the symmetry.
+    takes_no_limit = tree.op is Op.DEFINED and not tree.args[1].reads
+    # Limits over counts send b and c to 0 together, so they keep the symmetry.
+    if takes_no_limit or not uses_vectors(tree) or not is_symmetric(tree):
         return is_symmetric(tree)
-    if tree.op is Op.DEFINED and not tree.args[1].reads:
-        return True  # It takes no limit.
     resolved = resolve_plainly(tree, AHEAD)
     # A limit that is nan for a free parameter may get a value, and a one-sided one, once that is bound.
     is_open = parameters_of(tree) and any(node.op is Op.RARE and NAN in walk(node) for node in walk(resolved))

@@ -1,7 +1,5 @@
 """Roots and other functions, as further variables that are never negative."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal

@@ -4,8 +4,6 @@ Each rule gives a sign exactly, from the signs of simpler polynomials. Where non
 the caller to cut the region (`Split`) or to try each sign (`Fork`).
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import reduce

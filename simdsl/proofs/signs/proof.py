@@ -1,7 +1,5 @@
 """Go through the cases of a claim, and show that those in which it fails are empty."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction

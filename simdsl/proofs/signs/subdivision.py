@@ -4,8 +4,6 @@ A cut writes u = v + u' where u >= v, and v = u + v' elsewhere; or, for a whole 
 The parts cover the region, and all their variables are again at least 0.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
