@@ -304,6 +304,7 @@ def _function_span(row: Function, argument: SizeSpan, signs: frozenset[int]) -> 
         ends = {min(max(sign * size, left), right) for sign in signs for size in sizes}
         values = row.on_arrays([*ends.difference(_exact_points(row))]) if row.slope else row.image
         bounds = np.log2(np.abs(values)) if len(values) else np.zeros(1)
+    bounds[np.isnan(bounds)] = inf  # An overflow in `math`.
     high = float(np.max(bounds)) + 1e-9
     has_no_zero = row.image[0] > 0 or (row.slope and row.image[0] == 0 and row.domain[0] == -inf)
     if has_no_zero or (row.slope and _underflows_near_zero(row)):
@@ -325,6 +326,7 @@ def _underflows_near_zero(row: Function) -> bool:
     return _SUBNORMAL != abs(_at(row, _SUBNORMAL)) < 2.0**_LEAST_NORMAL
 
 
+@cache
 def _may_decay(row: Function) -> bool:
     """Whether it may tend to 0 at an infinity. Only its tails rule that out, or its being periodic."""
     tree = row.definition(TREES, X) if row.definition else Node(row, X)

@@ -43,7 +43,9 @@ class Scorer:
 
     def block(self, rows: slice, columns: slice, out: Floats) -> bool:
         """Fill `out`, whose rows are each contiguous. Return False only if it then holds no NaN."""
-        return self.fill_cells(rows, columns, out, *np.indices(out.shape).reshape(2, -1))
+        i, j = np.arange(rows.start, rows.stop), np.arange(columns.start, columns.stop)
+        out[...] = self.pairs(i.repeat(len(j)), np.tile(j, len(i))).reshape(out.shape)
+        return bool(np.isnan(out).any())
 
     def fill_cells(self, rows: slice, columns: slice, out: Floats, i: Indices, j: Indices) -> bool:
         """As `block`, for these cells of it alone."""

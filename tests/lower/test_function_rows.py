@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 import simdsl as sd
 from simdsl.ir.functions import LOG, Function
 from simdsl.ir.tree import DOT, Node
+from simdsl.lower.range_guards import ANY_SIZE, guard
 from simdsl.runtime.dense.numpy_scorer import on_vectors
 from simdsl.runtime.search import by_products
 from tests.lower.test_range import from_source
@@ -104,6 +105,11 @@ def test_nothing_is_assumed_of_a_row_that_states_nothing(text, u, expected):
     call = Node(Function(name, None), DOT)
     program = Node(LOG, call) if text.startswith("log(") else call
     assert_allclose(on_vectors(program, np.array([float(u)]), np.ones(1)), expected, rtol=1e-12)
+
+
+def test_the_size_of_a_rising_function_is_unbounded_where_math_raises():
+    row = Function("sinh", None, slope=1)
+    assert guard(Node(row, DOT), ANY_SIZE).span.high == np.inf
 
 
 def test_the_source_of_a_view_holds_an_infinite_level():

@@ -10,7 +10,7 @@ from simdsl.lower.extremes import guard_on, ordinary_span
 from simdsl.lower.range_guards import WHOLE, guard
 from simdsl.lower.shapes import is_count_program, pairs_at_once
 from simdsl.runtime.array_types import Floats, Indices, count_tables
-from simdsl.runtime.dense.numpy_scorer import NumpyScorer
+from simdsl.runtime.dense.numpy_scorer import NumpyScorer, numpy_cost
 from simdsl.runtime.recomputing import Pairs, count_pairs, recompute
 from simdsl.runtime.task import AS_WRITTEN, FIRST, Fallback, Job, Scorer, Task, goes_native, pair_name
 
@@ -40,12 +40,13 @@ def choose_scorer(
     program: Node, x: Any, y: Any, engine: str, n_pairs: int, weights: Floats | None = None
 ) -> Scorer:
     """For `Bits` and a count program, or else float64."""
-    reference = NumpyScorer(program, x, y, weights)
-    if not goes_native(program, engine, n_pairs * reference.pair_cost) or x.shape[1] == 0:
-        return reference
+    width, on_counts = x.shape[1], isinstance(x, Bits)
+    cost = n_pairs * numpy_cost(program, width, on_counts=on_counts)
+    if not goes_native(program, engine, cost) or width == 0:
+        return NumpyScorer(program, x, y, weights)
     from simdsl.runtime.dense.tile_scorer import CountScorer, VectorScorer  # Imports LLVM.
 
-    if isinstance(x, Bits):
+    if on_counts:
         return CountScorer(program, x, y)
     return VectorScorer(program, x, y, weights, as_written=engine == AS_WRITTEN)
 

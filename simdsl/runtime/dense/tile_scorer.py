@@ -32,6 +32,8 @@ _REARRANGED_WIDTH = 32
 _BLAS_WIDTH = 1024
 # Panels of longer rows would take too much memory, so these go pair by pair.
 _MAX_PANEL_LENGTH = 2**17
+# Against so few queries of a search, packing the rows takes longer than scoring them as they lie.
+_FEW_QUERIES = 3
 
 _steps = lru_cache(steps)
 
@@ -77,9 +79,10 @@ class _TileScorer(Scorer):
     plan: Plan
 
     def __init__(self, x: Any, y: Any) -> None:
-        if x.shape[1:] != y.shape[1:]:
-            raise DataError(f"Expected rows of one length, not tables of shapes {x.shape} and {y.shape}.")
-        self.tables, self.shape, self.n = (x, y), (len(x), len(y)), x.shape[1]
+        (rows, self.n), (columns, other) = x.shape, y.shape
+        if other != self.n:
+            raise DataError(f"Expected rows of {self.n} values, not {other}.")
+        self.tables, self.shape = (x, y), (rows, columns)
 
     @cached_property
     def x(self) -> Panels:
@@ -147,6 +150,7 @@ class VectorScorer(_TileScorer):
         self._rearranged = self.n >= _REARRANGED_WIDTH and not as_written and weights is None
         plan = make_plan(self._program, self._rearranged)
         self.pair_cost = 2 + self.n * plan.entry_steps() / 40
+        self._has_few_queries = as_written and len(x) <= _FEW_QUERIES
         self._uses_blas = self.n >= _BLAS_WIDTH and plan.is_plain_product
         self.plan = plan.without_vectors() if self._uses_blas else plan
 
@@ -172,7 +176,7 @@ class VectorScorer(_TileScorer):
 
     def block(self, rows: slice, columns: slice, out: Floats) -> bool:
         check_block(self.shape, rows, columns, out)
-        if max(self.x.length, self.y.length) > _MAX_PANEL_LENGTH:
+        if self._has_few_queries or max(self.x.length, self.y.length) > _MAX_PANEL_LENGTH:
             return super().block(rows, columns, out)
         if self._uses_blas:
             with one_blas_thread, np.errstate(all="ignore"):

@@ -27,19 +27,6 @@ class BlockSearch:
         return collector.results()
 
 
-class UnpackedScorer(Scorer):
-    """For so few queries that packing the rows into tiles would take longer than scoring them as they lie."""
-
-    def __init__(self, scorer: Scorer) -> None:
-        self._scorer, self.shape, self.pair_cost = scorer, scorer.shape, scorer.pair_cost
-
-    def block(self, rows: slice, columns: slice, out: Floats) -> bool:
-        j = np.arange(columns.start, columns.stop)
-        for place, query in enumerate(range(rows.start, rows.stop)):
-            out[place] = self._scorer.pairs(np.full(len(j), query), j)
-        return True
-
-
 class OverlaidScorer(Scorer):
     """Some rows against some columns, given by their rising positions, take the values of another scorer."""
 

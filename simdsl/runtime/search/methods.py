@@ -10,14 +10,13 @@ from simdsl.data.memory import row_blocks
 from simdsl.runtime.array_types import Floats, Indices, spans
 from simdsl.runtime.dense.tile_scorer import CountScorer, VectorScorer
 from simdsl.runtime.matrix import listed_pairs
-from simdsl.runtime.search.by_blocks import BlockSearch, OverlaidScorer, UnpackedScorer
+from simdsl.runtime.search.by_blocks import BlockSearch, OverlaidScorer
 from simdsl.runtime.search.by_columns import ColumnSearch
 from simdsl.runtime.search.by_products import ProductSearch, screen_for
 from simdsl.runtime.search.column_index import ColumnCache, ColumnIndex
 from simdsl.runtime.search.found import Request
-from simdsl.runtime.task import AS_WRITTEN, Scorer, Task, TaskMaker
+from simdsl.runtime.task import AS_WRITTEN, Task, TaskMaker
 
-_FEW_QUERIES = 3
 _LISTED_AT_ONCE = 2**14
 
 Method = BlockSearch | ColumnSearch | ProductSearch
@@ -37,10 +36,10 @@ def choose_method(
     elif binary := _binary_among_others(x, y):
         # Two rows of 0/1 are scored by their counts, which rounds differently, whatever the other rows hold.
         on_counts = _exact_task(make_task, x[binary[0]], y[binary[1]]).scorer
-        return BlockSearch(OverlaidScorer(_for_blocks(scorer), _for_blocks(on_counts), *binary)), task
+        return BlockSearch(OverlaidScorer(scorer, on_counts, *binary)), task
     elif isinstance(scorer, VectorScorer) and (screen := screen_for(scorer, request)):
         return ProductSearch(task, scorer, screen), task
-    return BlockSearch(_for_blocks(scorer)), task
+    return BlockSearch(scorer), task
 
 
 def score_pairs(make_task: TaskMaker, x: Dataset, i: Indices, y: Dataset, j: Indices) -> Floats:
@@ -59,11 +58,6 @@ def score_pairs(make_task: TaskMaker, x: Dataset, i: Indices, y: Dataset, j: Ind
 
 def _exact_task(make_task: TaskMaker, x: Dataset, y: Dataset) -> Task:
     return make_task(x, y, engine=AS_WRITTEN, n_pairs=len(x) * len(y))
-
-
-def _for_blocks(scorer: Scorer) -> Scorer:
-    has_few_queries = isinstance(scorer, VectorScorer) and scorer.shape[0] <= _FEW_QUERIES
-    return UnpackedScorer(scorer) if has_few_queries else scorer
 
 
 def _binary_among_others(x: Dataset, y: Dataset) -> tuple[Indices, Indices] | None:

@@ -195,16 +195,14 @@ def _to_json(name: Any) -> Any:
         return {"float": repr(name)}
     if isinstance(name, bytes):
         return {"bytes": name.hex()}
-    if isinstance(name, date) and name == name and _from_json(encoded := _date_to_json(name)) == name:
-        return encoded
+    if isinstance(name, date) and name == name:
+        encoded = {"datetime" if isinstance(name, datetime) else "date": name.isoformat()}
+        if _from_json(encoded) == name:
+            return encoded
     raise DataError(
         f"The name {name!r:.60} is a {type(name).__name__}, which an index file cannot hold. "
         "Make the labels, column names and items text or numbers."
     )
-
-
-def _date_to_json(name: date) -> dict[str, str]:
-    return {"datetime" if isinstance(name, datetime) else "date": name.isoformat()}
 
 
 def _from_json(name: Any) -> Any:

@@ -15,7 +15,7 @@ from simdsl.ir.tree import Node, number
 from simdsl.lower.plan import Features
 from simdsl.lower.shapes import is_count_program, steps, with_length
 from simdsl.lower.sparse_programs import sparse_plan
-from simdsl.runtime.array_types import Floats, Indices, Integers
+from simdsl.runtime.array_types import Floats, Indices
 from simdsl.runtime.dense.tile_scorer import VectorScorer
 from simdsl.runtime.kernel_cache import check_block, checked_pairs, kernel
 from simdsl.runtime.task import Scorer, block_in_pieces
@@ -69,10 +69,6 @@ class SparseRows:
                 self._kept[rows.start, rows.stop] = found
         return found
 
-    def dense(self, rows: slice, width: int) -> Floats:
-        """The first `width` columns, which must hold every entry."""
-        return with_width(self.table[rows], width).toarray()
-
     def _invert(self, rows: slice) -> Postings:
         starts, vectors = self.starts[rows.start : rows.stop + 1], self.features[1]
         entries = np.arange(starts[0], starts[-1])
@@ -90,13 +86,9 @@ class SparseRows:
             "buckets": by_bucket.indptr.astype(np.int64),
             "postings": records,
             "n_kinds": len(kinds),
-            "kinds": _padded(kinds).astype(np.float64),
-            "kind_of": _padded(kind_of).astype(np.int64),
+            "kinds": np.pad(kinds, (0, PADDING), "edge").astype(np.float64),
+            "kind_of": np.pad(kind_of, (0, PADDING), "edge").astype(np.int64),
         }
-
-
-def _padded(line: Integers) -> Integers:
-    return np.concatenate((line, line[-1:].repeat(PADDING)))
 
 
 class SparseScorer(Scorer):
@@ -164,7 +156,8 @@ class SparseScorer(Scorer):
         program = with_length(self._program, number(self._n))
 
         def scorer(i: slice, j: slice) -> Scorer:
-            return VectorScorer(program, self._x.dense(i, width), self._y.dense(j, width), as_written=True)
+            x, y = (with_width(part, width).toarray() for part in (self._x.table[i], self._y.table[j]))
+            return VectorScorer(program, x, y, as_written=True)
 
         return block_in_pieces(scorer, max(1, _DENSE_CELLS // width), rows, columns, out)
 

@@ -163,7 +163,7 @@ def test_threads_give_up_their_batches_when_the_search_ends(monkeypatch):
 
     def stalling(self):
         if self.left_out[0]:
-            waits.append(self._ending.wait(20))
+            waits.append(self.ending.wait(20))
         check(self)
 
     monkeypatch.setattr(collector.Collector, "check", stalling)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.backends.llvm.code import BYTE, FLOAT, INT, TWO_52_BITS, Code, Value
-from simdsl.backends.llvm.dense.tiles import Panel, Strips
+from simdsl.backends.llvm.dense.tiles import Strips
 from simdsl.backends.llvm.target import Target
 from simdsl.ir.tree import DOT, X, Y
 from simdsl.lower.plan import Plan
@@ -44,26 +44,23 @@ def popcount_kernel(plan: Plan, target: Target) -> Code:
     # Counts are added as bytes for as long as a byte cannot overflow.
     run = {"words": 2**32, "nibbles": 255 // 4, "bytes": 255 // 8}[target.popcount]
     unit, units = (INT, lanes) if target.popcount == "words" else (BYTE, 8 * lanes)
-
-    def fill_sums(x: Panel) -> None:
-        with strips.tiles(_BREADTH) as tile:
-            cells = [(row, column, y) for row in range(lanes) for column, y in tile]
-            # AVX2 has no conversion from 64-bit integers to floats.
-            totals = [code.constant(TWO_52_BITS, INT, lanes)] * len(cells)
-            with code.loop(strips.width, run, totals) as first:
-                counts = [code.constant(0, unit, units)] * len(cells)
-                with code.loop((strips.width - first).at_most(run), carry=counts) as offset:
-                    y_words = {y: y.entries(first + offset)[Y].cast("bitcast", INT) for _, y in tile}
-                    x_words = [x.entries(first + offset, row)[X].cast("bitcast", INT) for row in range(lanes)]
-                    for place, (row, _, y) in enumerate(cells):
-                        both = (x_words[row] & y_words[y]).cast("bitcast", unit, units)
-                        counts[place] += _popcount(both, target)
-                for place, count in enumerate(counts):
-                    totals[place] += _widen(count, target)
-            for (row, column, _), total in zip(cells, totals, strict=True):
-                strips.total(DOT, row, column).store(total.cast("bitcast", FLOAT) - 2.0**52)
-
-    return strips.emit(fill_sums)
+    with strips.each() as x, strips.tiles(_BREADTH) as tile:
+        cells = [(row, column, y) for row in range(lanes) for column, y in tile]
+        # AVX2 has no conversion from 64-bit integers to floats.
+        totals = [code.constant(TWO_52_BITS, INT, lanes)] * len(cells)
+        with code.loop(strips.width, run, totals) as first:
+            counts = [code.constant(0, unit, units)] * len(cells)
+            with code.loop((strips.width - first).at_most(run), carry=counts) as offset:
+                y_words = {y: y.entries(first + offset)[Y].cast("bitcast", INT) for _, y in tile}
+                x_words = [x.entries(first + offset, row)[X].cast("bitcast", INT) for row in range(lanes)]
+                for place, (row, _, y) in enumerate(cells):
+                    both = (x_words[row] & y_words[y]).cast("bitcast", unit, units)
+                    counts[place] += _popcount(both, target)
+            for place, count in enumerate(counts):
+                totals[place] += _widen(count, target)
+        for (row, column, _), total in zip(cells, totals, strict=True):
+            strips.total(DOT, row, column).store(total.cast("bitcast", FLOAT) - 2.0**52)
+    return strips.code
 
 
 def _popcount(bits: Value, target: Target) -> Value:

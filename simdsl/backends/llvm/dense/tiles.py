@@ -8,7 +8,7 @@ in `sums`, the finish runs along each of the strip's rows.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from simdsl.backends.llvm.code import BIT, BYTE, FLOAT, INT, POINTER, Code, Value
@@ -54,17 +54,19 @@ class Strips:
         self._sums, self._out, self._out_stride, self._flags, self.one = self.code.arguments[6:]
         self.n = n.splat(self.lanes)
 
-    def emit(self, fill_sums: Callable[[Panel], None]) -> Code:
+    @contextmanager
+    def each(self) -> Iterator[Panel]:
+        """The whole kernel: for each panel of x the body fills `sums`, and the finish follows."""
         found = [self.code.constant(0, BIT)]
         with self.code.loop(self._rows, self.lanes, found) as first:
             x = self._panel(self._x, first, self.plan.x)
             self._first, self._height = first, (self._rows - first).at_most(self.lanes)
-            fill_sums(x)
+            yield x
             with self.code.loop(self._height, carry=found) as row:
                 has_nan = self._finish_row(x, row, self._out_row(row))
                 self._flags.at(first + row, BYTE).store(has_nan.cast("zext", BYTE))
                 found[0] |= has_nan
-        return self.code.finish(found[0].cast("zext", INT))
+        self.code.finish(found[0].cast("zext", INT))
 
     @contextmanager
     def tiles(self, breadth: int) -> Iterator[list[tuple[Value, Panel]]]:
@@ -114,18 +116,18 @@ class Strips:
 def tile_kernel(plan: Plan, target: Target) -> Code:
     """The kernel that `Strips` describes, for a vector program. Suspect pairs come out as NaN."""
     strips = Strips(plan, target)
-
-    def fill_sums(x: Panel) -> None:
+    with strips.each() as x:
         for reduction in plan.reductions:
             _fill(strips, x, reduction, target)
-
-    return strips.emit(fill_sums)
+    return strips.code
 
 
 def finish_kernel(plan: Plan, target: Target) -> Code:
     """The same for a plan with one reduction, whose totals something else has already put in `out`."""
     strips = Strips(plan, target)
-    return strips.emit(lambda x: strips.copy_from_out(*plan.reductions))
+    with strips.each():
+        strips.copy_from_out(*plan.reductions)
+    return strips.code
 
 
 def _fill(strips: Strips, x: Panel, reduction: Node, target: Target) -> None:
