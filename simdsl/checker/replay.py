@@ -83,7 +83,7 @@ def evaluate(resolved: Node, leaves: Mapping[Node, Value], entries: Entries | No
             return reduced(node)
         if node.args:
             return apply(node.op, *map(at, node.args))
-        return node.value if node.op is Op.NUMBER else node if node is PI else float(node.op)
+        return node.value if node.op is Op.NUMBER else node if node is PI else float(str(node.op))
 
     def reduced(node: Node) -> Value:
         assert entries is not None
