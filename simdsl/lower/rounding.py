@@ -38,7 +38,7 @@ _TOLERANCE = number(Fraction(1, 10**13))
 _ROUNDING_NOISE = number(Fraction(1, 10**6))
 _DEEPEST_FOR_ALGEBRA = 32
 _MOST_GAIN = number(2**40)
-"""A cap on the condition number of an exponential, whose sign no error in its argument can change."""
+"""It keeps a call's error below its size. Else a huge argument would excuse any value as rounding."""
 
 
 def clamp_arguments(tree: Node, facts: Facts, *, whole: bool = True) -> Node:
@@ -114,9 +114,8 @@ def _times_slope(size: Node, call: Node) -> Node:
             return size / (ONE + u**2)
         if tail and tail.pace == "logarithmic":
             return size / (ONE + abs(u))
-        if tail and tail.pace == "exponential":
-            return Node(Op.MIN, size, _MOST_GAIN) * (ONE + abs(call))
-        return size
+        gain = Node(Op.MIN, size, _MOST_GAIN)
+        return gain * (ONE + abs(call)) if tail and tail.pace == "exponential" else gain
 
     left, right = map(along, row.tails)
     return left if left is right else Node(Op.IF, lt(u, ZERO), left, right)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import sympy
 
 from simdsl.ir.functions import FUNCTIONS, Function
-from simdsl.ir.sympy_form import Expr, is_small, row_of
+from simdsl.ir.sympy_form import FORMS, Expr, is_small, row_of
 from simdsl.proofs.smt.axioms import undoes
 
 
@@ -13,7 +13,7 @@ def undone(row: Function, value: Expr) -> Expr:
     """The row's inverse at this value, by name if the table has a function for it."""
     assert row.inverse
     named = (other for other in FUNCTIONS.values() if undoes(row, other) and other.domain == row.image)
-    return next((other.apply for other in named), row.inverse)(sympy, value)
+    return next((other.apply for other in named), row.inverse)(FORMS, value)
 
 
 def solutions(expr: Expr, value: Expr, t: Expr) -> Iterator[Expr]:

@@ -160,7 +160,9 @@ def test_deferred_limits_are_worked_out_for_each_pair_of_a_batch(text):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-@pytest.mark.parametrize("text", ["sqrt(1 - exp(dot))", "asin(exp(dot)/2)", "sqrt(1 - cosh(dot))"])
-def test_a_huge_exponential_is_not_taken_for_rounding(text, engine):
+@pytest.mark.parametrize(
+    "text", ["sqrt(1 - exp(dot))", "asin(exp(dot)/2)", "sqrt(1 - cosh(dot))", "sqrt(sin(dot) - 2)"]
+)
+def test_a_function_of_a_huge_argument_is_not_taken_for_rounding(text, engine):
     values = sd.measure(text, undefined=nan).pairwise([[30], [1e7], [1e8]], engine=engine)
     assert np.isnan(values).all()

@@ -10,7 +10,7 @@ from simdsl.ir.function_trees import domain_ends
 from simdsl.ir.functions import LOG, Function
 from simdsl.ir.logic import every, ge, le, ne
 from simdsl.ir.ops import COMPARISONS, LOGIC, TRUTHS, Op
-from simdsl.ir.sympy_form import NoValue, from_sympy
+from simdsl.ir.sympy_form import FORMS, NoValue, from_sympy
 from simdsl.ir.tree import NAN, ZERO, Node, fold, number, substitute, variable, walk
 
 _ARGUMENT = variable("u")
@@ -62,7 +62,7 @@ def _function_slope(row: Function) -> Node:
     """It is nan, of which nothing can be proved, if the language cannot write it."""
     u = sympy.Symbol("u")
     try:
-        return from_sympy(row.apply(sympy, u).diff(u), {u: _ARGUMENT})
+        return from_sympy(row.apply(FORMS, u).diff(u), {u: _ARGUMENT})
     except NoValue:
         return NAN
 

@@ -14,7 +14,7 @@ import sympy
 from simdsl.checker.setting import Setting
 from simdsl.ir.functions import Function
 from simdsl.ir.logic import defined, eq, every, le, lt
-from simdsl.ir.sympy_form import Expr, NoValue, from_sympy, is_small, row_of
+from simdsl.ir.sympy_form import FORMS, Expr, NoValue, from_sympy, is_small, row_of
 from simdsl.ir.tree import Node, parameters_of, substitute
 from simdsl.proofs.claims import SameOrder
 from simdsl.proofs.inversion import simplified, solutions, undone
@@ -129,7 +129,7 @@ def _inside(layer: Node, inner: Node, value: Expr, interval: Interval, pairs: Le
             return undone(row, value)
         branch = branch_of(row)
         if branch and branch.inverse and interval.has_always(branch.contains(inner), pairs):
-            return branch.inverse.apply(sympy, value)
+            return branch.inverse.apply(FORMS, value)
         return None
     s, t = sympy.Dummy(real=True), sympy.Dummy(real=True)
     step = as_sympy(substitute(layer, {inner: S}), s, pairs.setting)
