@@ -17,7 +17,7 @@ from itertools import combinations
 from timing import Report, in_fresh_process
 
 import simdsl as sd
-from simdsl.ir.tree import uses_counts
+from simdsl.ir.symbols import uses_counts
 
 PROPERTIES = ("symmetric", "positive", "normalized", "maximal", "monotone")
 # The percentage of each group that is to be decided.

@@ -13,7 +13,8 @@ from functools import cache
 import mpmath
 
 from simdsl.ir.ops import REDUCTIONS
-from simdsl.ir.tree import uses_counts, walk
+from simdsl.ir.symbols import uses_counts
+from simdsl.ir.tree import walk
 
 mp = mpmath.MPContext()
 mp.dps = 60

@@ -4,22 +4,8 @@ from collections.abc import Collection
 
 from simdsl.ir.facts import ANY, NONNEGATIVE, POSITIVE, Facts
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import (
-    ONE,
-    ZERO,
-    A,
-    B,
-    C,
-    D,
-    Node,
-    X,
-    Y,
-    parameter,
-    parameters_of,
-    substitute,
-    uses_vectors,
-    walk,
-)
+from simdsl.ir.symbols import ONE, ZERO, A, B, C, D, X, Y, uses_vectors
+from simdsl.ir.tree import Node, parameter, parameters_of, substitute, walk
 from simdsl.limits.resolution import resolve
 from simdsl.proofs.signs.inequality import between, is_never_negative, slack
 from simdsl.views.parts import Part, decompose, slot

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from simdsl.checker.setting import DOMAINS, Setting
 from simdsl.errors import FormulaError, did_you_mean, listed
 from simdsl.ir.ops import TRUTHS, Op
-from simdsl.ir.tree import uses_counts
+from simdsl.ir.symbols import uses_counts
 from simdsl.language.entry import Domain
 from simdsl.language.expansion import expand
 from simdsl.language.formula import Formula

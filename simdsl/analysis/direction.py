@@ -18,23 +18,8 @@ from simdsl.ir.constants import approximate
 from simdsl.ir.facts import NONNEGATIVE
 from simdsl.ir.ops import Op
 from simdsl.ir.rewriter import Rules
-from simdsl.ir.tree import (
-    ONE,
-    ZERO,
-    A,
-    B,
-    C,
-    D,
-    N,
-    Node,
-    number,
-    parameter,
-    parameters_of,
-    substitute,
-    uses_counts,
-    walk,
-    without_defined,
-)
+from simdsl.ir.symbols import ONE, ZERO, A, B, C, D, N, uses_counts
+from simdsl.ir.tree import Node, number, parameter, parameters_of, substitute, walk, without_defined
 from simdsl.language.entry import Kind
 from simdsl.views.parts import Part, decompose, slot
 

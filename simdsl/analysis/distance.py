@@ -3,7 +3,8 @@
 from simdsl.analysis.algebraic_bounds import is_nonnegative
 from simdsl.ir.functions import EXP
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import ONE, ZERO, Node, number, uses_vectors
+from simdsl.ir.symbols import ONE, ZERO, uses_vectors
+from simdsl.ir.tree import Node, number
 from simdsl.language.requirements import needs_of
 from simdsl.measures.composition import U, combined, repeated
 from simdsl.measures.definition import Definition

@@ -27,7 +27,8 @@ from simdsl.checker.example import Example
 from simdsl.checker.setting import Setting, foreign_part
 from simdsl.errors import FormulaError, SimdslError
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import ZERO, Node, substitute, walk
+from simdsl.ir.symbols import ZERO
+from simdsl.ir.tree import Node, substitute, walk
 from simdsl.language.entry import Domain, Entry, Kind
 from simdsl.measures.definition import Definition
 from simdsl.proofs.properties import PROPERTIES

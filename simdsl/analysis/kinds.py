@@ -10,7 +10,7 @@ import numpy as np
 from simdsl.checker.setting import Setting
 from simdsl.data.dataset import Dataset
 from simdsl.errors import FormulaError
-from simdsl.ir.tree import uses_vectors
+from simdsl.ir.symbols import uses_vectors
 from simdsl.language.entry import Kind
 from simdsl.measures.definition import Definition
 from simdsl.views.row_steps import stored_values

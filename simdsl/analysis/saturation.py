@@ -11,7 +11,8 @@ from simdsl.analysis.calculus.transfer import as_transfer, outer_reductions
 from simdsl.checker.exact import Undecided, compare, is_undefined
 from simdsl.checker.replay import evaluate
 from simdsl.checker.setting import Setting
-from simdsl.ir.tree import A, B, C, D, N, Node, parameters_of, substitute, uses_counts
+from simdsl.ir.symbols import A, B, C, D, N, uses_counts
+from simdsl.ir.tree import Node, parameters_of, substitute
 from simdsl.lower.program import to_program
 from simdsl.runtime.recomputing import count_pairs, recompute
 

@@ -7,7 +7,6 @@ part. Where the rules of monotone composition fail, algebra may show the sign of
 
 from collections.abc import Iterable, Mapping
 from functools import cache
-from itertools import filterfalse
 
 from simdsl.ir.facts import NULL, Facts, whole_exponent
 from simdsl.ir.functions import Function
@@ -15,23 +14,8 @@ from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.logic import outside_reductions
 from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
 from simdsl.ir.simplify import with_n_as_total
-from simdsl.ir.tree import (
-    ONE,
-    A,
-    B,
-    C,
-    D,
-    Node,
-    X,
-    Y,
-    at_entry,
-    parameter,
-    substitute,
-    swapped,
-    uses_counts,
-    uses_vectors,
-    walk,
-)
+from simdsl.ir.symbols import ONE, A, B, C, D, X, Y, at_entry, swapped, uses_counts, uses_vectors
+from simdsl.ir.tree import Node, parameter, substitute, walk
 from simdsl.proofs.signs.inequality import Side, is_never_negative
 
 Trend = Side
@@ -129,7 +113,7 @@ class Trends(Arithmetic[Trend]):
                 low = parameter(f"part {place}")
                 low = abs(low) if self._side(part) == 1 else low
                 before[part], after[part] = (low, low + abs(parameter(f"step {place}")))[::trend]
-        return self._side(_replaced(node, after) - _replaced(node, before))
+        return self._side(substitute(node, after, _is_kernel) - substitute(node, before, _is_kernel))
 
     def _scaled(self, trend: Trend, *factors: Node) -> Trend:
         """The trend times the signs of the factors."""
@@ -151,14 +135,6 @@ class Trends(Arithmetic[Trend]):
 def _is_kernel(node: Node) -> bool:
     """Whether it is a variable of the rational function around it."""
     return node.op not in (Op.ADD, Op.MUL, Op.DIV, Op.NEG) and whole_exponent(node) is None
-
-
-def _replaced(fraction: Node, parts: Mapping[Node, Node]) -> Node:
-    """Unlike `substitute`, it leaves a part alone where that occurs inside another."""
-    results = dict(parts)
-    for node in filterfalse(_is_kernel, walk(fraction, _is_kernel)):
-        results[node] = node.with_args(*(results.get(arg, arg) for arg in node.args))
-    return results[fraction]
 
 
 def _product(first: Side, second: Side) -> Side:

@@ -20,8 +20,9 @@ from simdsl.ir.function_trees import exactly
 from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.ops import COMPARISONS, Op
 from simdsl.ir.size_limits import MAX_CONSTANT_BITS
+from simdsl.ir.symbols import INF, PI
 from simdsl.ir.sympy_form import to_sympy
-from simdsl.ir.tree import INF, PI, Node, Operation, fold, number, walk
+from simdsl.ir.tree import Node, Operation, fold, number, walk
 
 Value = Fraction | Node | float
 """A rational, a tree for a finite real number, or one of the floats inf, -inf and nan."""

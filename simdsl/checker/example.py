@@ -11,7 +11,7 @@ from math import ceil
 from typing import Any
 
 from simdsl.errors import SimdslError
-from simdsl.ir.tree import A, B, C, D
+from simdsl.ir.symbols import A, B, C, D
 
 Exact = int | Fraction
 Vector = tuple[Exact, ...]

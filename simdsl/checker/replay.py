@@ -12,7 +12,8 @@ from simdsl.checker.exact import Undecided, Value, apply, is_undefined, sign
 from simdsl.checker.example import CELLS, Exact, Example
 from simdsl.checker.setting import Setting
 from simdsl.ir.ops import CHOICES, REDUCTIONS, Op
-from simdsl.ir.tree import PI, N, Node, X, Y, number, parameter, substitute, walk
+from simdsl.ir.symbols import PI, N, X, Y
+from simdsl.ir.tree import Node, number, parameter, substitute, walk
 from simdsl.limits.cases import force
 
 Entries = Mapping[tuple[Exact, Exact], int]

@@ -14,7 +14,8 @@ from simdsl.ir.logic import is_true
 from simdsl.ir.ops import COMPARISONS, LOGIC, Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.size_limits import make_room_for
-from simdsl.ir.tree import NAN, ZERO, Node, X, Y, parameter, parameters_of, substitute, walk
+from simdsl.ir.symbols import NAN, ZERO, X, Y
+from simdsl.ir.tree import Node, parameter, parameters_of, substitute, walk
 from simdsl.language.entry import Domain
 from simdsl.limits.cases import has_deferred
 from simdsl.limits.resolution import AHEAD, THOROUGH, resolve

@@ -9,7 +9,8 @@ from simdsl.data.checks import is_binary
 from simdsl.data.dataset import Dataset
 from simdsl.errors import listed
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import INF, Node
+from simdsl.ir.symbols import INF
+from simdsl.ir.tree import Node
 from simdsl.language.entry import Domain
 from simdsl.language.views import View, view_names
 from simdsl.measures.composition import U, wrapped

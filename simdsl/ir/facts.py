@@ -10,7 +10,8 @@ from simdsl.ir.constants import approximate
 from simdsl.ir.functions import Function
 from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.ops import CHOICES, REDUCTIONS, TRUTHS, Op
-from simdsl.ir.tree import COUNTS, NAN, ZERO, Node, uses_vectors
+from simdsl.ir.symbols import COUNTS, NAN, ZERO, uses_vectors
+from simdsl.ir.tree import Node
 
 Signs = frozenset[int]
 ANY, POSITIVE, NONNEGATIVE, NONZERO = map(frozenset, ({-1, 0, 1}, {1}, {0, 1}, {-1, 1}))

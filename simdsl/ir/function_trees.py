@@ -7,7 +7,8 @@ from typing import Any
 
 from simdsl.ir.functions import FUNCTIONS, LOG, Function
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import INF, PI, Node, X, number
+from simdsl.ir.symbols import INF, PI, X
+from simdsl.ir.tree import Node, number
 
 
 class _Trees:

@@ -3,23 +3,8 @@
 from fractions import Fraction
 
 from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
-from simdsl.ir.tree import (
-    INF,
-    ONE,
-    ZERO,
-    A,
-    B,
-    C,
-    D,
-    Node,
-    Operation,
-    X,
-    Y,
-    number,
-    parameter,
-    substitute,
-    walk,
-)
+from simdsl.ir.symbols import INF, ONE, ZERO, A, B, C, D, X, Y
+from simdsl.ir.tree import Node, Operation, number, parameter, substitute, walk
 
 Operand = Node | Fraction | int
 
@@ -57,11 +42,11 @@ def joined(op: Operation, parts: list[Node], empty: Node) -> Node:
 
 
 def every(*claims: Node) -> Node:
-    return joined(Op.AND, list(claims), ONE)
+    return ZERO if ZERO in claims else joined(Op.AND, [u for u in dict.fromkeys(claims) if u is not ONE], ONE)
 
 
 def some(*claims: Node) -> Node:
-    return joined(Op.OR, list(claims), ZERO)
+    return ONE if ONE in claims else joined(Op.OR, [u for u in dict.fromkeys(claims) if u is not ZERO], ZERO)
 
 
 def no(claim: Node) -> Node:

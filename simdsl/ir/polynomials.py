@@ -10,7 +10,8 @@ from flint import fmpq, fmpq_mpoly_ctx
 
 from simdsl.ir.logic import joined
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import ONE, ZERO, Node, number
+from simdsl.ir.symbols import ONE, ZERO
+from simdsl.ir.tree import Node, number
 
 Poly = Any
 """FLINT's fmpq_mpoly. A set of its variables is a bit mask."""

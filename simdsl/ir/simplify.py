@@ -10,7 +10,8 @@ from simdsl.ir.interpreter import by_meaning
 from simdsl.ir.logic import joined
 from simdsl.ir.ops import CHOICES, COMPARISONS, TRUTHS, Op
 from simdsl.ir.rewriter import Rules, U, V
-from simdsl.ir.tree import NAN, ONE, ZERO, A, B, C, D, N, Node, Operation, fold, number, substitute
+from simdsl.ir.symbols import NAN, ONE, ZERO, A, B, C, D, N
+from simdsl.ir.tree import Node, Operation, fold, number, substitute
 
 TOTAL = Node(Op.ADD, A, B, C, D)
 

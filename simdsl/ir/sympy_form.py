@@ -12,7 +12,8 @@ from simdsl.ir.function_trees import exactly
 from simdsl.ir.functions import COS, EXP, FUNCTIONS, SIN, SQRT, Function, Tail
 from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.ops import CHOICES, LOGIC, REDUCTIONS, TRUTHS, Op
-from simdsl.ir.tree import INF, NAN, ONE, PI, Node, Operation, X, Y, fold, number
+from simdsl.ir.symbols import INF, NAN, ONE, PI, X, Y
+from simdsl.ir.tree import Node, Operation, fold, number
 
 Expr = Any
 Leaves = Callable[[Node], Expr]

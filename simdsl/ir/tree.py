@@ -5,20 +5,19 @@ Names, notations and `where` are gone here: `dist` is sqrt(sum((x - y)^2)) and `
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any, TypeVar
 from weakref import ref
 
-from simdsl.ir.functions import SQRT, Function
+from simdsl.ir.functions import Function
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.printing import printed
 from simdsl.processes import fork_safe_lock
 
 T = TypeVar("T")
 Operation = Op | Function
-
-COUNTS = ("a", "b", "c", "d")
+Stop = Callable[["Node"], bool]
 
 
 class _Interned:
@@ -153,7 +152,11 @@ def _unflatten(rows: list[tuple[Operation, list[int], Any]]) -> Node:
     return nodes[-1]
 
 
-def walk(root: Node, stop: Callable[[Node], bool] = lambda node: False) -> Iterator[Node]:
+def _never(node: Node) -> bool:
+    return False
+
+
+def walk(root: Node, stop: Stop = _never) -> Iterator[Node]:
     """Each distinct node once, after its arguments. It does not look inside a node where `stop` holds."""
     seen = set()
     stack = [(root, False)]
@@ -168,16 +171,19 @@ def walk(root: Node, stop: Callable[[Node], bool] = lambda node: False) -> Itera
                 stack.extend((arg, False) for arg in reversed(node.args))
 
 
-def fold(root: Node, step: Callable[[Node, list[T]], T]) -> T:
-    """Combine results from the leaves up, once for each distinct node and without recursion."""
+def fold(root: Node, step: Callable[[Node, list[T]], T], stop: Stop = _never) -> T:
+    """Combine results from the leaves up, once for each distinct node. Where `stop` holds, it is a leaf."""
     results: dict[Node, T] = {}
-    for node in walk(root):
-        results[node] = step(node, [results[arg] for arg in node.args])
+    for node in walk(root, stop):
+        results[node] = step(node, [] if stop(node) else [results[arg] for arg in node.args])
     return results[root]
 
 
-def substitute(root: Node, replacements: Mapping[Node, Node]) -> Node:
-    return fold(root, lambda node, args: replacements.get(node) or node.with_args(*args))
+def substitute(root: Node, replacements: Mapping[Node, Node], stop: Stop = _never) -> Node:
+    def step(node: Node, args: list[Node]) -> Node:
+        return replacements.get(node) or (node.with_args(*args) if args else node)
+
+    return fold(root, step, stop)
 
 
 def without_defined(root: Node) -> Node:
@@ -189,52 +195,5 @@ def without_defined(root: Node) -> Node:
     return fold(root, step)
 
 
-def at_entry(term: Node, x: Node, y: Node) -> Node:
-    """A term with these values for its own x and y. Reductions inside it still read the whole vectors."""
-    results = {X: x, Y: y}
-    for node in walk(term, stop=lambda node: not node.is_vector):
-        if node.is_vector and node.args:
-            results[node] = node.with_args(*(results.get(arg, arg) for arg in node.args))
-    return results.get(term, term)
-
-
-def any_of(claims: Iterable[Node]) -> Node:
-    return _joined(Op.OR, claims, ZERO, ONE)
-
-
-def all_of(claims: Iterable[Node]) -> Node:
-    return _joined(Op.AND, claims, ONE, ZERO)
-
-
-def _joined(op: Operation, claims: Iterable[Node], neutral: Node, decisive: Node) -> Node:
-    kept = [claim for claim in dict.fromkeys(claims) if claim is not neutral]
-    if decisive in kept or len(kept) < 2:
-        return decisive if decisive in kept else kept[0] if kept else neutral
-    return Node(op, *kept)
-
-
 def parameters_of(root: Node) -> list[str]:
     return [node.value for node in walk(root) if node.op is Op.PARAMETER]
-
-
-def uses_counts(root: Node) -> bool:
-    return not root.reads.isdisjoint(COUNTS)
-
-
-def uses_vectors(root: Node) -> bool:
-    return not root.reads.isdisjoint("xy")
-
-
-def swapped(root: Node) -> Node:
-    """The formula with the two objects exchanged."""
-    return substitute(root, {X: Y, Y: X, B: C, C: B})
-
-
-A, B, C, D, N, X, Y = map(variable, "abcdnxy")
-W = variable("w")
-"""Each position's weight. It occurs only in the programs of weighted measures."""
-ZERO, ONE, TWO = map(number, range(3))
-PI, INF, NAN = Node(Op.PI), Node(Op.INF), Node(Op.NAN)
-DOT = Node(Op.SUM, X * Y)
-DIST = Node(SQRT, Node(Op.SUM, (X - Y) ** 2))
-IDENTICAL = Node(Op.EQ, Node(Op.SUM, Node(Op.NE, X, Y)), ZERO)

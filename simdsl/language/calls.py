@@ -7,7 +7,8 @@ from typing import NamedTuple
 from simdsl.errors import FormulaError
 from simdsl.ir.functions import SQRT
 from simdsl.ir.ops import REDUCTIONS, Op
-from simdsl.ir.tree import NAN, N, Node, Operation
+from simdsl.ir.symbols import NAN, N
+from simdsl.ir.tree import Node, Operation
 from simdsl.language.requirements import make_requires
 from simdsl.language.views import USAGES, has_views, make_view
 from simdsl.language.words import UNARY

@@ -11,7 +11,8 @@ from simdsl.ir.constants import approximate, refuse_huge_powers
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.ops import Op
 from simdsl.ir.size_limits import make_room_for
-from simdsl.ir.tree import NAN, N, Node, parameter, parameters_of
+from simdsl.ir.symbols import NAN, N
+from simdsl.ir.tree import Node, parameter, parameters_of
 from simdsl.language.calls import BUILTINS
 from simdsl.language.entry import Domain, Entry, Kind, Namespace
 from simdsl.language.formula import Formula

@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import COUNTS, Node, substitute, walk
+from simdsl.ir.symbols import COUNTS
+from simdsl.ir.tree import Node, substitute, walk
 from simdsl.language.requirements import without_needs
 
 _LONGEST_QUOTED = 200

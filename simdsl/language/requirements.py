@@ -6,7 +6,8 @@ from typing import NamedTuple, get_args
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.ir.ops import Op
 from simdsl.ir.rewriter import Rules
-from simdsl.ir.tree import Node, fold, uses_counts
+from simdsl.ir.symbols import uses_counts
+from simdsl.ir.tree import Node, fold
 from simdsl.language.entry import Domain, EntryDomain
 from simdsl.language.views import View
 

@@ -8,7 +8,8 @@ from simdsl.errors import FormulaError
 from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.rewriter import U, match
-from simdsl.ir.tree import COUNTS, ONE, TWO, ZERO, Node, X, Y, parameters_of, substitute, walk
+from simdsl.ir.symbols import COUNTS, ONE, TWO, ZERO, X, Y
+from simdsl.ir.tree import Node, parameters_of, substitute, walk
 from simdsl.language.arrays import Array, Fit
 from simdsl.language.entry import Domain
 

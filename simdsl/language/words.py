@@ -4,7 +4,8 @@ import re
 
 from simdsl.ir.functions import FUNCTIONS
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import DIST, DOT, INF, PI, A, B, C, D, N, Operation, X, Y
+from simdsl.ir.symbols import DIST, DOT, INF, PI, A, B, C, D, N, X, Y
+from simdsl.ir.tree import Operation
 from simdsl.language.syntax import plain_letters
 
 _SPELT = (

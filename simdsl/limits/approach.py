@@ -17,8 +17,9 @@ from simdsl.ir.functions import Function
 from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.ops import CHOICES, COMPARISONS, TRUTHS, Op
 from simdsl.ir.simplify import build
+from simdsl.ir.symbols import INF, NAN, ZERO
 from simdsl.ir.sympy_form import Expr, NoValue, apply, dummy, from_sympy
-from simdsl.ir.tree import INF, NAN, ZERO, Node, Operation, walk
+from simdsl.ir.tree import Node, Operation, walk
 from simdsl.limits.cases import Budget, Cases, SignCase, choice, has_deferred
 from simdsl.limits.following import Follower, Path
 from simdsl.limits.series import Asymptotics, Scales

@@ -14,10 +14,12 @@ from functools import lru_cache
 
 import sympy
 
+from simdsl.ir.logic import some
 from simdsl.ir.ops import CHOICES, REDUCTIONS, Op
 from simdsl.ir.rewriter import Rules
+from simdsl.ir.symbols import NAN, ONE, ZERO, N
 from simdsl.ir.sympy_form import Expr, NoValue, is_small
-from simdsl.ir.tree import NAN, ONE, ZERO, N, Node, any_of, fold, substitute, walk
+from simdsl.ir.tree import Node, fold, substitute, walk
 
 Answers = Mapping[tuple[Expr, Op], bool]
 """Whether each expression is 0 (Op.EQ), and whether one that is not is positive (Op.GT)."""
@@ -222,7 +224,7 @@ def when_deferred(tree: Node) -> Node:
             return ONE
         if node.op in CHOICES:
             args = [args[0], choice(node.args[0], *args[1:]) or ZERO]
-        claim = any_of(args)
+        claim = some(*args)
         return Node(Op.MAXIMUM, claim) if node.op in REDUCTIONS and claim.is_vector else claim
 
     return fold(tree, step)

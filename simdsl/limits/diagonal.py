@@ -10,8 +10,9 @@ from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
 from simdsl.ir.rewriter import U, match
 from simdsl.ir.simplify import simplify
+from simdsl.ir.symbols import N, X, Y, uses_vectors
 from simdsl.ir.sympy_form import Expr, NoValue, apply, dummy, is_small
-from simdsl.ir.tree import N, Node, Operation, X, Y, fold, substitute, uses_vectors, walk
+from simdsl.ir.tree import Node, Operation, fold, substitute, walk
 from simdsl.limits.cases import OpenQuestion, SignCase
 from simdsl.limits.series import Asymptotics, Scale
 

@@ -8,8 +8,9 @@ from simdsl.ir.function_trees import TREES, domain_ends
 from simdsl.ir.functions import Function
 from simdsl.ir.ops import Op
 from simdsl.ir.ordered import Ordered
+from simdsl.ir.symbols import NAN
 from simdsl.ir.sympy_form import Expr, Leaves, apply, is_leaf
-from simdsl.ir.tree import NAN, Node
+from simdsl.ir.tree import Node
 from simdsl.limits.series import Asymptotics, Scales
 
 

@@ -15,7 +15,8 @@ from simdsl.ir.functions import SQRT
 from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.logic import eq, every, gt, le, lt, ne, no, some
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import INF, ONE, ZERO, Node, Operation, number, walk
+from simdsl.ir.symbols import INF, ONE, ZERO
+from simdsl.ir.tree import Node, Operation, number, walk
 from simdsl.limits.approach import is_atom
 
 _EXACT_ORDERS = 2**52

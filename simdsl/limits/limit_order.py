@@ -8,8 +8,9 @@ import sympy
 from simdsl.ir.facts import NONZERO, POSITIVE, Facts
 from simdsl.ir.ops import Op
 from simdsl.ir.simplify import simplify
+from simdsl.ir.symbols import IDENTICAL, NAN, ZERO, A, B, C, D, N, X, Y, at_entry
 from simdsl.ir.sympy_form import Expr, NoValue, apply
-from simdsl.ir.tree import IDENTICAL, NAN, ZERO, A, B, C, D, N, Node, X, Y, at_entry, number, substitute, walk
+from simdsl.ir.tree import Node, number, substitute, walk
 from simdsl.limits.approach import Approach, is_atom
 from simdsl.limits.cases import Budget, SignCase, choice, has_deferred
 from simdsl.limits.diagonal import Diagonal, NearZero, degree, is_stepwise, order_of_zero

@@ -15,7 +15,7 @@ from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
 from simdsl.ir.rewriter import Rules, U, V
 from simdsl.ir.simplify import TOTAL, build, simplify
 from simdsl.ir.size_limits import make_room_for
-from simdsl.ir.tree import (
+from simdsl.ir.symbols import (
     IDENTICAL,
     INF,
     NAN,
@@ -26,17 +26,11 @@ from simdsl.ir.tree import (
     C,
     D,
     N,
-    Node,
-    Operation,
     at_entry,
-    fold,
-    number,
-    parameters_of,
-    substitute,
     uses_counts,
     uses_vectors,
-    walk,
 )
+from simdsl.ir.tree import Node, Operation, fold, number, parameters_of, substitute, walk
 from simdsl.limits.approach import MOST_ATOMS, holds_infinity, is_atom
 from simdsl.limits.cases import Budget, defer, has_deferred
 from simdsl.limits.limit_order import (

@@ -6,7 +6,8 @@ from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.ops import CHOICES, Op
 from simdsl.ir.simplify import build
-from simdsl.ir.tree import ZERO, Node, number, uses_vectors
+from simdsl.ir.symbols import ZERO, uses_vectors
+from simdsl.ir.tree import Node, number
 
 
 class Singularity(Arithmetic[tuple[Node, int]]):

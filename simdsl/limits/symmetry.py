@@ -23,21 +23,8 @@ from simdsl.ir.polynomials import Term, TooHard, members, polynomial_ring, to_fl
 from simdsl.ir.rewriter import Rules, U
 from simdsl.ir.simplify import simplify
 from simdsl.ir.size_limits import make_room_for
-from simdsl.ir.tree import (
-    IDENTICAL,
-    NAN,
-    ZERO,
-    Node,
-    Operation,
-    X,
-    Y,
-    at_entry,
-    parameters_of,
-    substitute,
-    swapped,
-    uses_vectors,
-    walk,
-)
+from simdsl.ir.symbols import IDENTICAL, NAN, ZERO, X, Y, at_entry, swapped, uses_vectors
+from simdsl.ir.tree import Node, Operation, parameters_of, substitute, walk
 from simdsl.limits.resolution import AHEAD, resolve_plainly
 
 _MOST_TERMS = 256

@@ -16,7 +16,8 @@ from simdsl.ir.functions import LOG
 from simdsl.ir.logic import lt, ne
 from simdsl.ir.ops import Op
 from simdsl.ir.rewriter import Rules
-from simdsl.ir.tree import ONE, ZERO, Node, X, Y, number, substitute, walk
+from simdsl.ir.symbols import ONE, ZERO, X, Y
+from simdsl.ir.tree import Node, number, substitute, walk
 from simdsl.lower.shapes import is_paired
 
 # Within |t| < 1/64, the powers that are left out are below 1e-17 of the first.

@@ -6,7 +6,8 @@ from fractions import Fraction
 from simdsl.data.checks import ALWAYS_ALLOWED, ROUNDING
 from simdsl.ir.logic import gt, lt, ne
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import NAN, ONE, ZERO, A, B, C, Node, X, Y, number
+from simdsl.ir.symbols import NAN, ONE, ZERO, A, B, C, X, Y
+from simdsl.ir.tree import Node, number
 from simdsl.language.requirements import Need
 
 # Adding and then subtracting this rounds a smaller number to a whole one.

@@ -13,7 +13,8 @@ from simdsl.ir.functions import Function
 from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.logic import every, gt, joined, lt, ne, no, some
 from simdsl.ir.ops import CHOICES, COMPARISONS, CONVERSES, TRUTHS, Op
-from simdsl.ir.tree import INF, ZERO, Node, Operation, any_of, number
+from simdsl.ir.symbols import INF, ZERO
+from simdsl.ir.tree import Node, Operation, number
 
 _SLACK, _UNDERFLOW = number(Fraction(1, 2**40)), number(Fraction(1, 2**1000))
 
@@ -53,7 +54,7 @@ class _Intervals(Arithmetic[Enclosure]):
         if node.op in COMPARISONS and node.args[1] is INF:
             args[1] = Enclosure(INF, INF)  # The guard against overflow is no cause for doubt.
         result = _operation(node, args)
-        return result._replace(doubt=any_of(value.doubt for value in (result, *args)))
+        return result._replace(doubt=some(*(value.doubt for value in (result, *args))))
 
 
 def as_truth(value: Enclosure) -> Enclosure:
@@ -116,7 +117,7 @@ def _widened(u: Enclosure) -> Enclosure:
 
 
 def _finite(low: Node, high: Node, doubt: Node = ZERO) -> Enclosure:
-    return Enclosure(low, high, any_of([doubt, no(lt(high - low, INF))]))
+    return Enclosure(low, high, some(doubt, no(lt(high - low, INF))))
 
 
 def _comparison(op: Operation, u: Enclosure, v: Enclosure) -> Enclosure:
@@ -142,5 +143,5 @@ def _choice(condition: Enclosure, then: Enclosure, otherwise: Enclosure) -> Encl
     def within(taken: Node, arm: Enclosure) -> Node:
         return ZERO if arm.doubt is ZERO else every(taken, arm.doubt)
 
-    doubt = any_of([doubt, within(maybe, then), within(no(surely), otherwise)])
+    doubt = some(doubt, within(maybe, then), within(no(surely), otherwise))
     return Enclosure(end(Op.MIN, then.low, otherwise.low), end(Op.MAX, then.high, otherwise.high), doubt)

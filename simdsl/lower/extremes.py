@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from simdsl.ir.logic import every, gt, lt, ne, some
 from simdsl.ir.ops import Op
 from simdsl.ir.rewriter import Rules
-from simdsl.ir.tree import ONE, ZERO, Node, any_of, number, uses_vectors, variable
+from simdsl.ir.symbols import ONE, ZERO, uses_vectors
+from simdsl.ir.tree import Node, number, variable
 from simdsl.lower.range_guards import ANY_SIZE, Guarded, SizeSpan, guard
 
 GIVE_UP = Node(Op.GIVE_UP, ZERO)
@@ -58,7 +59,7 @@ def _guard_anywhere(
 ) -> Guarded:
     """Guarded for any data. The extra tests, after `rewrite`, run only on a pair with an extreme entry."""
     span = ordinary_span(program) if tolerated is None else _MODERATE
-    extreme = any_of(_is_extreme(variable(name), span) for name in sorted(program.reads - {"n"}))
+    extreme = some(*(_is_extreme(variable(name), span) for name in sorted(program.reads - {"n"})))
     ordinary, anywhere = guard(program, span, tolerated), guard(program, ANY_SIZE, tolerated)
     value, lost = anywhere.program, anywhere.lost
     if value is not ordinary.program:

@@ -23,27 +23,9 @@ from simdsl.ir.float_arrays import FloatArrays
 from simdsl.ir.functions import EXP, LOG, SIN, SQRT, Function
 from simdsl.ir.ops import ARITHMETIC, JUMPS, REDUCTIONS, Op
 from simdsl.ir.rewriter import Rules, U, V
+from simdsl.ir.symbols import COUNTS, INF, NAN, ONE, TWO, ZERO, N, X, Y, uses_vectors
 from simdsl.ir.sympy_form import apply, is_small
-from simdsl.ir.tree import (
-    COUNTS,
-    INF,
-    NAN,
-    ONE,
-    TWO,
-    ZERO,
-    N,
-    Node,
-    Operation,
-    X,
-    Y,
-    fold,
-    number,
-    parameter,
-    substitute,
-    uses_vectors,
-    variable,
-    walk,
-)
+from simdsl.ir.tree import Node, Operation, fold, number, parameter, substitute, variable, walk
 from simdsl.language.views import PAIRINGS, REAL_COUNTS, view_names
 from simdsl.limits.diagonal import Diagonal, degree
 from simdsl.lower.shapes import is_paired

@@ -8,7 +8,8 @@ from simdsl.ir.functions import SQRT
 from simdsl.ir.logic import eq, every, gt, some
 from simdsl.ir.ops import Op
 from simdsl.ir.rewriter import Rules, U, V, match, wildcard
-from simdsl.ir.tree import INF, NAN, ONE, TWO, ZERO, N, Node, number, walk
+from simdsl.ir.symbols import INF, NAN, ONE, TWO, ZERO, N
+from simdsl.ir.tree import Node, number, walk
 from simdsl.lower.range_guards import UNDERFLOW
 from simdsl.lower.shapes import is_paired, square_base, without_abs
 

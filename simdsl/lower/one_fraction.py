@@ -15,7 +15,8 @@ from simdsl.ir.functions import SQRT
 from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.ops import COMPARISONS, TRUTHS, Op
 from simdsl.ir.simplify import build
-from simdsl.ir.tree import ONE, ZERO, Node, Operation, number
+from simdsl.ir.symbols import ONE, ZERO
+from simdsl.ir.tree import Node, Operation, number
 
 _COUNT_BITS = 40
 _MOST_BITS = 1000

@@ -9,30 +9,11 @@ from typing import NamedTuple
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.function_trees import is_logarithm
 from simdsl.ir.functions import SQRT, Function
-from simdsl.ir.logic import gt, lt, ne, no
+from simdsl.ir.logic import gt, lt, ne, no, some
 from simdsl.ir.ops import CHOICES, REDUCTIONS, TRUTHS, Op
 from simdsl.ir.rewriter import Rules, U, V, wildcard
-from simdsl.ir.tree import (
-    DOT,
-    IDENTICAL,
-    ONE,
-    TWO,
-    ZERO,
-    A,
-    B,
-    C,
-    D,
-    N,
-    Node,
-    W,
-    X,
-    Y,
-    any_of,
-    fold,
-    number,
-    substitute,
-    walk,
-)
+from simdsl.ir.symbols import DOT, IDENTICAL, ONE, TWO, ZERO, A, B, C, D, N, W, X, Y
+from simdsl.ir.tree import Node, fold, number, substitute, walk
 from simdsl.lower.shapes import is_paired, scalars_in, square_base, steps, without_abs
 
 X_WEIGHT, Y_WEIGHT = Node(Op.WEIGHTS, X), Node(Op.WEIGHTS, Y)
@@ -94,13 +75,12 @@ class Plan(NamedTuple):
 @lru_cache
 def with_row_weights(program: Node) -> Node:
     """w as part of a row, so that what reads only one row is still done once a row."""
-    done: dict[Node, Node] = {}
-    for node in walk(program, stop=lambda node: not is_paired(node)):
-        if is_paired(node):
-            done[node] = node.with_args(*(done[arg] for arg in node.args))
-        else:
-            done[node] = substitute(node, {W: Y_WEIGHT if "y" in node.reads else X_WEIGHT})
-    return done[program]
+
+    def step(node: Node, args: list[Node]) -> Node:
+        weight = Y_WEIGHT if "y" in node.reads else X_WEIGHT
+        return node.with_args(*args) if args else substitute(node, {W: weight})
+
+    return fold(program, step, stop=lambda node: not is_paired(node))
 
 
 @lru_cache
@@ -152,7 +132,7 @@ def _common_path(program: Node) -> tuple[Node, Node]:
 
 
 def _flat_or(*conditions: Node) -> Node:
-    return any_of(case for node in conditions for case in (node.args if node.op is Op.OR else [node]))
+    return some(*(case for node in conditions for case in (node.args if node.op is Op.OR else [node])))
 
 
 def _is_feature(node: Node) -> bool:

@@ -6,7 +6,8 @@ from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import ANY, POSITIVE, Facts
 from simdsl.ir.ops import Op
 from simdsl.ir.size_limits import make_room_for
-from simdsl.ir.tree import ZERO, A, B, C, D, Node, substitute, uses_counts, uses_vectors
+from simdsl.ir.symbols import ZERO, A, B, C, D, uses_counts, uses_vectors
+from simdsl.ir.tree import Node, substitute
 from simdsl.limits.resolution import AHEAD, on_counts, resolve, resolve_plainly
 from simdsl.limits.symmetry import mirrors
 from simdsl.lower.cancellation import avoid_cancellation

@@ -19,24 +19,10 @@ from simdsl.ir.facts import POSITIVE, Facts
 from simdsl.ir.function_trees import TREES
 from simdsl.ir.functions import COS, SIN, SQRT, Function
 from simdsl.ir.interpreter import Arithmetic
-from simdsl.ir.logic import eq, ge, le, lt, ne, no
+from simdsl.ir.logic import eq, every, ge, le, lt, ne, no, some
 from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, REDUCTIONS, Op
-from simdsl.ir.tree import (
-    INF,
-    NAN,
-    ONE,
-    ZERO,
-    N,
-    Node,
-    Operation,
-    W,
-    X,
-    all_of,
-    any_of,
-    number,
-    uses_vectors,
-    walk,
-)
+from simdsl.ir.symbols import INF, NAN, ONE, ZERO, N, W, X, uses_vectors
+from simdsl.ir.tree import Node, Operation, number, walk
 from simdsl.lower.shapes import may_raise, reading_vectors
 
 _LEAST, _LEAST_NORMAL, _MOST = -1074, -1022, 1024
@@ -108,7 +94,7 @@ def guard(program: Node, data: SizeSpan | tuple[SizeSpan, ...], tolerated: SizeS
     tiny = value.tiny if value.span.error > most_error else ZERO
     huge = value.huge if tolerated and tolerated.high <= _MOST else ZERO
     high = min(value.span.high, _MOST) if value.huge is ZERO else inf
-    error, lost = -inf if value.tiny is tiny else value.span.error, any_of([value.lost, tiny, huge])
+    error, lost = -inf if value.tiny is tiny else value.span.error, some(value.lost, tiny, huge)
     return Guarded(value.node, lost, SizeSpan(max(value.span.low, _LEAST), high, error, lost is not ZERO))
 
 
@@ -139,7 +125,7 @@ class _Exponents(Arithmetic[_Value]):
             if (node.op is Op.AND and ZERO in node.args) or (node.op is Op.OR and set(node.args) == {ZERO}):
                 node = ZERO
             return _Value(
-                node, SizeSpan(0, 0), lost=any_of(part for arg in args for part in (arg.lost, arg.tiny))
+                node, SizeSpan(0, 0), lost=some(*(part for arg in args for part in (arg.lost, arg.tiny)))
             )
         return self._power(node, *args) if node.op is Op.POW else self._function(node, *args)
 
@@ -169,8 +155,8 @@ class _Exponents(Arithmetic[_Value]):
             shrinks = no(ge(abs(other.node), ONE))
             if other.node.op is Op.NUMBER and abs(other.node.value) >= 1:
                 shrinks = ZERO
-            lost = any_of([result.lost, all_of([factor.huge, shrinks])])
-            result = replace(result, huge=any_of([result.huge, factor.huge]), lost=lost)
+            lost = some(result.lost, every(factor.huge, shrinks))
+            result = replace(result, huge=some(result.huge, factor.huge), lost=lost)
         return result
 
     def _quotient(self, node: Node, u: _Value, v: _Value) -> _Value:
@@ -178,7 +164,7 @@ class _Exponents(Arithmetic[_Value]):
         result = _scaled_tiny(result, u, -v.span.low, ONE / abs(v.node))
         reciprocal = _Value(ZERO, SizeSpan(0, 0, -_MOST), tiny=v.huge)
         result = _scaled_tiny(result, reciprocal, u.span.high, abs(u.node))
-        return replace(result, lost=any_of([result.lost, u.huge, v.tiny]))
+        return replace(result, lost=some(result.lost, u.huge, v.tiny))
 
     def _power(self, node: Node, u: _Value, v: _Value) -> _Value:
         exponent = v.node.value if v.node.op is Op.NUMBER else None
@@ -190,7 +176,7 @@ class _Exponents(Arithmetic[_Value]):
         result = self._rounded(node, SizeSpan(min(ends), max(ends)), [u, v])
         if exponent is not None and exponent >= 1:
             result, u = _scaled_tiny(result, u, 0, ZERO), replace(u, tiny=ZERO)
-        return replace(result, lost=any_of([result.lost, u.tiny, u.huge, v.tiny, v.huge]))
+        return replace(result, lost=some(result.lost, u.tiny, u.huge, v.tiny, v.huge))
 
     def _function(self, node: Node, u: _Value) -> _Value:
         row, faults = node.function, [u.tiny, u.huge]
@@ -202,18 +188,18 @@ class _Exponents(Arithmetic[_Value]):
                 result = _scaled_tiny(result, u, log2(gain), number(Fraction(gain)))
                 result = replace(result, span=result.span._replace(low=min(result.span.low, u.span.low)))
         if may_raise(row):
-            faults.append(all_of([ne(node, node), eq(u.node, u.node)]))
-        return replace(result, lost=any_of([result.lost, *faults]))
+            faults.append(every(ne(node, node), eq(u.node, u.node)))
+        return replace(result, lost=some(result.lost, *faults))
 
     def _rounded(self, node: Node, span: SizeSpan, args: list[_Value]) -> _Value:
         """One rounded step. A result out of range is a fault, unless an operand is 0, infinite or a pole."""
         points = _exact_points(node.op) if isinstance(node.op, Function) else [0]
         apart = [ne(u.node, Fraction(p)) for u in args for p in points if p or 0 in self._facts(u.node).signs]
         ordinary = [*apart, *map(self._is_finite, args)]
-        tiny = all_of([*ordinary, _is_below(node, _LEAST)]) if span.low < _LEAST_NORMAL else ZERO
-        huge = all_of([*ordinary, _is_infinite(node)]) if span.high > _MOST else ZERO
+        tiny = every(*ordinary, _is_below(node, _LEAST)) if span.low < _LEAST_NORMAL else ZERO
+        huge = every(*ordinary, _is_infinite(node)) if span.high > _MOST else ZERO
         span = span._replace(error=-inf if tiny is ZERO else _LEAST)
-        return _Value(node, span, tiny, huge, any_of(arg.lost for arg in args))
+        return _Value(node, span, tiny, huge, some(*(arg.lost for arg in args)))
 
     def _combined(self, node: Node, args: list[_Value]) -> _Value:
         """A sum, minimum or maximum, which may absorb a tiny operand. Tests of entries go in rare arms."""
@@ -229,9 +215,9 @@ class _Exponents(Arithmetic[_Value]):
             low = max([low, *(u.span.low for u, taken in zip(args, signs, strict=True) if 0 not in taken)])
 
         def anywhere(claims: Iterable[Node], when: Node = ONE) -> Node:
-            claim = any_of(claims)
+            claim = some(*claims)
             if node.op not in REDUCTIONS or not claim.is_vector:
-                return all_of([when, claim])
+                return every(when, claim)
             found = ne(Node(Op.SUM, claim), ZERO)
             return found if when is ONE else Node(Op.RARE, when, found, ZERO)
 
@@ -240,14 +226,14 @@ class _Exponents(Arithmetic[_Value]):
         huge, lost = anywhere((u.huge for u in args), _is_infinite(node)), anywhere(u.lost for u in args)
         if adds and high > _MOST:
             beyond = no(lt(abs(node), INF))
-            is_truly_infinite = (all_of([_negated(self._is_finite(u)), _negated(u.huge)]) for u in args)
-            overflows_here = all_of([beyond, _negated(anywhere(is_truly_infinite, beyond))])
+            is_truly_infinite = (every(_negated(self._is_finite(u)), _negated(u.huge)) for u in args)
+            overflows_here = every(beyond, _negated(anywhere(is_truly_infinite, beyond)))
             over = anywhere((u.huge for u in args), beyond), overflows_here
             large = [u for u in args if u.span.high > _MOST - 64 or self._is_finite(u) is not ONE]
             if cancels and (node.op is Op.SUM or len(large) > 1):
-                huge, lost = ZERO, any_of([lost, *over])
+                huge, lost = ZERO, some(lost, *over)
             else:
-                huge = any_of(over)
+                huge = some(*over)
         return _Value(node, SizeSpan(low, high, -inf if tiny is ZERO else error), tiny, huge, lost, cancels)
 
     def _comparison(self, node: Node, u: _Value, v: _Value) -> _Value:
@@ -260,7 +246,7 @@ class _Exponents(Arithmetic[_Value]):
             is_large = node.value == UNDERFLOW and u.span.low > v.span.high
             is_small = u.span.high < v.span.low and not self._facts(u.node).may_be_infinite
             node = ZERO if (is_large if node.op is Op.LT else is_small) else node
-        return _Value(node, SizeSpan(0, 0), lost=any_of(faults))
+        return _Value(node, SizeSpan(0, 0), lost=some(*faults))
 
     def _is_finite(self, value: _Value) -> Node:
         if value.huge is ZERO and self._facts(value.node).is_finite:
@@ -269,16 +255,16 @@ class _Exponents(Arithmetic[_Value]):
 
 
 def _choice(op: Operation, condition: _Value, then: _Value, otherwise: _Value) -> _Value:
-    unsure = any_of([condition.lost, condition.tiny])
+    unsure = some(condition.lost, condition.tiny)
     if condition.node is ZERO:
-        return replace(otherwise, lost=any_of([unsure, otherwise.lost]))
+        return replace(otherwise, lost=some(unsure, otherwise.lost))
 
     def chosen(first: Node, second: Node) -> Node:
         return first if first is second else Node(op, condition.node, first, second)
 
     span = hull([then.span, otherwise.span])
     tiny, huge = chosen(then.tiny, otherwise.tiny), chosen(then.huge, otherwise.huge)
-    lost = any_of([unsure, chosen(then.lost, otherwise.lost)])
+    lost = some(unsure, chosen(then.lost, otherwise.lost))
     return _Value(chosen(then.node, otherwise.node), span, tiny, huge, lost)
 
 
@@ -288,8 +274,8 @@ def _scaled_tiny(result: _Value, part: _Value, most: float, factor: Node) -> _Va
         return result
     error = max(result.span.error, part.span.error + min(max(most, 0), _FACTOR_BITS))
     is_large = no(le(factor, number(2**_FACTOR_BITS))) if most > _FACTOR_BITS else ZERO
-    tiny = any_of([result.tiny, all_of([part.tiny, _is_below(result.node, error)])])
-    lost = any_of([result.lost, all_of([part.tiny, is_large])])
+    tiny = some(result.tiny, every(part.tiny, _is_below(result.node, error)))
+    lost = some(result.lost, every(part.tiny, is_large))
     return replace(result, span=result.span._replace(error=error), tiny=tiny, lost=lost)
 
 

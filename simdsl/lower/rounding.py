@@ -13,25 +13,9 @@ from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.logic import eq, gt, le, lt, ne
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.simplify import build, simplify
+from simdsl.ir.symbols import IDENTICAL, NAN, ONE, ZERO, A, B, C, D, N, uses_counts, uses_vectors
 from simdsl.ir.sympy_form import Expr, is_small, to_sympy
-from simdsl.ir.tree import (
-    IDENTICAL,
-    NAN,
-    ONE,
-    ZERO,
-    A,
-    B,
-    C,
-    D,
-    N,
-    Node,
-    fold,
-    number,
-    substitute,
-    uses_counts,
-    uses_vectors,
-    walk,
-)
+from simdsl.ir.tree import Node, fold, number, substitute, walk
 from simdsl.limits.diagonal import Diagonal
 
 _TOLERANCE = number(Fraction(1, 10**13))

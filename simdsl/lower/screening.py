@@ -10,8 +10,10 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
+from simdsl.ir.logic import some
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import INF, N, Node, any_of, number, parameter
+from simdsl.ir.symbols import INF, N
+from simdsl.ir.tree import Node, number, parameter
 from simdsl.lower.enclosure import as_truth, enclose
 from simdsl.lower.plan import Plan
 from simdsl.lower.shapes import factors, square_base, without_abs
@@ -46,5 +48,5 @@ def make_screen(plan: Plan, sign: float) -> Screen | None:
     score, suspect = (enclose(n, reduction, LEAST - error, MOST + error) for n in (plan.finish, plan.suspect))
     if score is None or suspect is None:
         return None
-    doubt = any_of([score.doubt, suspect.doubt, as_truth(suspect).high])
+    doubt = some(score.doubt, suspect.doubt, as_truth(suspect).high)
     return Screen(plan, subtracts, Node(Op.IF, doubt, -INF, score.low if sign > 0 else -score.high))

@@ -8,7 +8,8 @@ from simdsl.ir.constants import rational_value
 from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.ops import ARITHMETIC, REDUCTIONS, TRUTHS, Op
 from simdsl.ir.rewriter import Rules
-from simdsl.ir.tree import INF, TWO, ZERO, A, B, C, D, N, Node, Operation, X, number, substitute, walk
+from simdsl.ir.symbols import INF, TWO, ZERO, A, B, C, D, N, X
+from simdsl.ir.tree import Node, Operation, number, substitute, walk
 
 NEUTRAL: dict[Operation, Node] = {Op.SUM: ZERO, Op.MAXIMUM: -INF, Op.MINIMUM: INF}
 """The value of each reduction over no entries."""

@@ -8,23 +8,8 @@ from simdsl.ir.facts import NONNEGATIVE, POSITIVE, Facts
 from simdsl.ir.logic import eq, every, ge, lt, ne, no, some
 from simdsl.ir.ops import CHOICES, REDUCTIONS, Op
 from simdsl.ir.simplify import build, simplify
-from simdsl.ir.tree import (
-    IDENTICAL,
-    INF,
-    NAN,
-    ONE,
-    ZERO,
-    N,
-    Node,
-    X,
-    Y,
-    at_entry,
-    fold,
-    number,
-    parameter,
-    substitute,
-    walk,
-)
+from simdsl.ir.symbols import IDENTICAL, INF, NAN, ONE, ZERO, N, X, Y, at_entry
+from simdsl.ir.tree import Node, fold, number, parameter, substitute, walk
 from simdsl.lower.plan import Plan, count_plan, make_plan
 from simdsl.lower.shapes import (
     NEUTRAL,

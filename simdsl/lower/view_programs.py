@@ -10,7 +10,7 @@ from simdsl.ir.logic import eq, every, gt, joined, le, lt, reductions_in
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.rewriter import Rules
 from simdsl.ir.simplify import simplify
-from simdsl.ir.tree import (
+from simdsl.ir.symbols import (
     DIST,
     DOT,
     IDENTICAL,
@@ -22,18 +22,14 @@ from simdsl.ir.tree import (
     C,
     D,
     N,
-    Node,
     W,
     X,
     Y,
-    fold,
-    number,
-    substitute,
     swapped,
     uses_counts,
     uses_vectors,
-    walk,
 )
+from simdsl.ir.tree import Node, fold, number, substitute, walk
 from simdsl.language.views import PAIRINGS, REAL_COUNTS
 from simdsl.limits.diagonal import Diagonal, degree
 from simdsl.limits.resolution import AHEAD, resolve

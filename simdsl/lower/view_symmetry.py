@@ -4,7 +4,8 @@ from functools import lru_cache
 
 from simdsl.ir.ops import Op
 from simdsl.ir.rewriter import Rules
-from simdsl.ir.tree import Node, X, substitute, swapped
+from simdsl.ir.symbols import X, swapped
+from simdsl.ir.tree import Node, substitute
 from simdsl.language.views import PAIRINGS, View, has_views
 from simdsl.limits.resolution import AHEAD, resolve_plainly
 from simdsl.limits.symmetry import are_equal, are_mirror_images, is_symmetric, mirrors

@@ -12,7 +12,8 @@ from simdsl.entries.library import builtin
 from simdsl.errors import FormulaError
 from simdsl.ir.constants import approximate
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import NAN, Node, fold, parameter, substitute, walk
+from simdsl.ir.symbols import NAN
+from simdsl.ir.tree import Node, fold, parameter, substitute, walk
 from simdsl.language.entry import Kind
 from simdsl.language.syntax import parse
 from simdsl.measures.definition import Definition, format_with_values, value_tree

@@ -19,7 +19,8 @@ from simdsl.entries.library import Library, load_library
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.ir.constants import approximate
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import NAN, Node
+from simdsl.ir.symbols import NAN
+from simdsl.ir.tree import Node
 from simdsl.language.arrays import Array, Names
 from simdsl.language.entry import Entry, Kind
 from simdsl.language.expansion import expand

@@ -12,7 +12,8 @@ from simdsl.checker.claim import XY, XZ, YX, YZ, ZT, Claim, Fixed, Use
 from simdsl.checker.example import CELLS
 from simdsl.ir.logic import eq, every, gt, joined, le, lt
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import ZERO, Node, number
+from simdsl.ir.symbols import ZERO
+from simdsl.ir.tree import Node, number
 
 
 def symmetric(tree: Node) -> Claim:

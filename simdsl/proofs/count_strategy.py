@@ -17,8 +17,9 @@ from simdsl.checker.replay import Counterexample
 from simdsl.checker.setting import Setting, conjuncts
 from simdsl.ir.logic import defined, every, implies
 from simdsl.ir.polynomials import TooHard
+from simdsl.ir.symbols import ONE, ZERO
 from simdsl.ir.sympy_text import format_plain
-from simdsl.ir.tree import ONE, ZERO, Node
+from simdsl.ir.tree import Node
 from simdsl.proofs.binary.equivalence import OrderProblem
 from simdsl.proofs.binary.layouts import layout_for
 from simdsl.proofs.binary.links import with_link

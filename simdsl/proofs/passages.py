@@ -10,7 +10,8 @@ from fractions import Fraction
 
 from simdsl.checker.setting import Setting
 from simdsl.ir.ops import REDUCTIONS, Op
-from simdsl.ir.tree import COUNTS, N, Node, X, substitute, uses_counts, walk
+from simdsl.ir.symbols import COUNTS, N, X, uses_counts
+from simdsl.ir.tree import Node, substitute, walk
 from simdsl.language.entry import Domain
 from simdsl.language.views import PAIRINGS, REAL_COUNTS, View
 from simdsl.limits.diagonal import degree

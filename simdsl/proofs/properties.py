@@ -7,7 +7,8 @@ from typing import Literal
 from simdsl.checker.claim import XX, Claim, Use
 from simdsl.ir.logic import eq, every, ge, gt, le, ne
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import ONE, A, B, C, D, Node, X, Y
+from simdsl.ir.symbols import ONE, A, B, C, D, X, Y
+from simdsl.ir.tree import Node
 from simdsl.proofs.claims import OneMore, QuadraticForm, Triangle, symmetric
 
 

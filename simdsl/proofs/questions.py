@@ -18,7 +18,8 @@ from simdsl.checker.setting import Setting, foreign_part, free_parameters
 from simdsl.ir.logic import defined, eq, every, is_true, no, some, unknown_number
 from simdsl.ir.ops import Op
 from simdsl.ir.rewriter import Rules
-from simdsl.ir.tree import ONE, ZERO, Node, fold, parameters_of, substitute, uses_counts, walk
+from simdsl.ir.symbols import ONE, ZERO, uses_counts
+from simdsl.ir.tree import Node, fold, parameters_of, substitute, walk
 from simdsl.language.views import PAIRINGS, view_names
 from simdsl.limits.resolution import resolve
 from simdsl.proofs import ranges

@@ -22,8 +22,9 @@ from simdsl.ir.facts import POSITIVE
 from simdsl.ir.logic import defined, every, ge, gt, implies, le, lt
 from simdsl.ir.ops import COMPARISONS, JUMPS, Op
 from simdsl.ir.simplify import simplify
+from simdsl.ir.symbols import INF, NAN, ONE, ZERO, A, B, C, D, N
 from simdsl.ir.sympy_form import Expr, is_small, to_sympy
-from simdsl.ir.tree import INF, NAN, ONE, ZERO, A, B, C, D, N, Node, number, parameters_of, substitute, walk
+from simdsl.ir.tree import Node, number, parameters_of, substitute, walk
 from simdsl.limits.resolution import T, limit
 from simdsl.proofs.binary.layouts import PAIR
 from simdsl.proofs.binary.parameters import LARGE, always, samples, with_large

@@ -9,7 +9,8 @@ from simdsl.ir.constants import approximate
 from simdsl.ir.logic import ge, gt, le, lt
 from simdsl.ir.ops import CHOICES, COMPARISONS, Op
 from simdsl.ir.simplify import simplify
-from simdsl.ir.tree import ZERO, Node, parameter, substitute, uses_counts, walk
+from simdsl.ir.symbols import ZERO, uses_counts
+from simdsl.ir.tree import Node, parameter, substitute, walk
 from simdsl.language.entry import Domain
 from simdsl.language.formula import Formula
 from simdsl.limits.cases import when_deferred

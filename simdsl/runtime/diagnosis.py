@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from simdsl.ir.facts import Facts
 from simdsl.ir.functions import Function
 from simdsl.ir.ops import ARITHMETIC, MANY, REDUCTIONS, Op
-from simdsl.ir.tree import NAN, Node, Operation
+from simdsl.ir.symbols import NAN
+from simdsl.ir.tree import Node, Operation
 from simdsl.limits.resolution import resolve
 from simdsl.runtime.recomputing import Pairs, recompute
 

@@ -16,7 +16,8 @@ from simdsl.data.dataset import Dataset
 from simdsl.data.inputs import as_dataset
 from simdsl.errors import DataError, FormulaError
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import Node, uses_counts, walk
+from simdsl.ir.symbols import uses_counts
+from simdsl.ir.tree import Node, walk
 from simdsl.limits.resolution import AHEAD
 from simdsl.lower.domain_tests import with_domain_tests
 from simdsl.lower.program import to_program

@@ -13,7 +13,7 @@ from simdsl.data.checks import refuse_masked
 from simdsl.data.dataset import Dataset
 from simdsl.data.inputs import as_dataset
 from simdsl.errors import DataError
-from simdsl.ir.tree import uses_counts, uses_vectors
+from simdsl.ir.symbols import uses_counts, uses_vectors
 from simdsl.limits.resolution import THOROUGH
 from simdsl.measures.definition import Definition
 from simdsl.runtime.dense.numpy_scorer import on_vectors

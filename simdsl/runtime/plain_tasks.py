@@ -5,7 +5,8 @@ from functools import partial
 from simdsl.data.alignment import align
 from simdsl.data.checks import is_binary, require_bits, require_numbers, require_width
 from simdsl.data.dataset import Dataset
-from simdsl.ir.tree import Node, uses_counts
+from simdsl.ir.symbols import uses_counts
+from simdsl.ir.tree import Node
 from simdsl.lower.program import to_program
 from simdsl.lower.shapes import is_count_program, reading_vectors
 from simdsl.runtime.dense.dense_task import dense_task

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from simdsl.ir.ops import CHOICES, Op
 from simdsl.ir.size_limits import make_room_for
-from simdsl.ir.tree import COUNTS, A, B, C, D, Node
+from simdsl.ir.symbols import COUNTS, A, B, C, D
+from simdsl.ir.tree import Node
 from simdsl.limits.cases import force, has_deferred
 from simdsl.runtime.wide_float import Wide, WideFloats, wide
 

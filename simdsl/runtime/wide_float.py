@@ -21,7 +21,8 @@ from simdsl.ir.function_trees import is_logarithm
 from simdsl.ir.functions import EXP, SQRT, Function
 from simdsl.ir.interpreter import Arithmetic, by_meaning
 from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, MANY, REDUCTIONS, Op
-from simdsl.ir.tree import Node, Operation, X, Y
+from simdsl.ir.symbols import X, Y
+from simdsl.ir.tree import Node, Operation
 from simdsl.lower.shapes import may_raise
 
 _mp = mpmath.MPContext()

@@ -13,22 +13,8 @@ from simdsl.ir.logic import eq, on_identical
 from simdsl.ir.ops import Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.size_limits import make_room_for
-from simdsl.ir.tree import (
-    NAN,
-    ONE,
-    ZERO,
-    B,
-    C,
-    Node,
-    X,
-    Y,
-    fold,
-    substitute,
-    swapped,
-    uses_counts,
-    uses_vectors,
-    walk,
-)
+from simdsl.ir.symbols import NAN, ONE, ZERO, B, C, X, Y, swapped, uses_counts, uses_vectors
+from simdsl.ir.tree import Node, fold, substitute, walk
 from simdsl.language.views import PAIRINGS, REAL_COUNTS, View, view_names
 from simdsl.limits.resolution import AHEAD, resolve_plainly
 from simdsl.limits.symmetry import mirrors

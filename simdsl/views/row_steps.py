@@ -12,7 +12,7 @@ from simdsl.data.checks import check_binary, check_numbers, require_width
 from simdsl.data.dataset import Dataset
 from simdsl.data.memory import row_blocks
 from simdsl.errors import DataError, FormulaError
-from simdsl.ir.tree import uses_counts, uses_vectors
+from simdsl.ir.symbols import uses_counts, uses_vectors
 from simdsl.language.arrays import Array, Fit
 from simdsl.language.views import PAIRINGS, REAL_COUNTS, View, reads_differences
 from simdsl.views import array_steps as arrays

@@ -8,7 +8,8 @@ import numpy as np
 from simdsl.data.bits import Bits
 from simdsl.ir.functions import ATAN, EXP, FUNCTIONS, LOG, SIN, SQRT
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import DOT, IDENTICAL, INF, NAN, ONE, ZERO, A, B, C, D, N, Node, X, Y, fold, number
+from simdsl.ir.symbols import DOT, IDENTICAL, INF, NAN, ONE, ZERO, A, B, C, D, N, X, Y
+from simdsl.ir.tree import Node, fold, number
 
 UFUNCS = {
     **{row: row.on_arrays for row in FUNCTIONS.values()},

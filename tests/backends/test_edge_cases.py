@@ -7,7 +7,8 @@ from simdsl.backends.array_code.lambdified import to_function
 from simdsl.ir.facts import ANY, Facts
 from simdsl.ir.functions import FUNCTIONS
 from simdsl.ir.ops import MANY, Op
-from simdsl.ir.tree import NAN, ONE, ZERO, A, B, C, D, Node, number
+from simdsl.ir.symbols import NAN, ONE, ZERO, A, B, C, D
+from simdsl.ir.tree import Node, number
 from simdsl.lower.rounding import pass_nan_on
 from simdsl.runtime.dense.tile_scorer import score_counts
 from simdsl.runtime.recomputing import recompute

@@ -8,7 +8,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from simdsl.ir.functions import FUNCTIONS, LOG2
-from simdsl.ir.tree import A, B, Node, number
+from simdsl.ir.symbols import A, B
+from simdsl.ir.tree import Node, number
 from simdsl.runtime.dense.tile_scorer import score_counts
 
 EDGES = np.array([0, 5e-324, 1e-310, 0.5, 1, 2, 3, 709.7, 710, 745, 746, 1e300, 1.7e308, np.inf, np.nan])

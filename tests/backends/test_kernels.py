@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from simdsl.ir.functions import LOG
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import DOT, IDENTICAL, ONE, A, B, Node, X, Y, number
+from simdsl.ir.symbols import DOT, IDENTICAL, ONE, A, B, X, Y
+from simdsl.ir.tree import Node, number
 from simdsl.lower.plan import make_plan
 from simdsl.runtime.dense.dense_task import single_pair
 from simdsl.runtime.dense.tile_scorer import VectorScorer

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from simdsl.entries.library import FOLDER, SUBJECTS, builtin
-from simdsl.ir.tree import uses_counts
+from simdsl.ir.symbols import uses_counts
 from simdsl.language.expansion import expand, is_reserved
 from simdsl.language.words import GREEK
 

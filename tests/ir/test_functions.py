@@ -10,7 +10,7 @@ import pytest
 
 from simdsl.ir.function_trees import TREES, image_of
 from simdsl.ir.functions import FUNCTIONS, Function, Tail
-from simdsl.ir.tree import A
+from simdsl.ir.symbols import A
 from tests import oracle
 
 mp = mpmath.MPContext()

@@ -10,7 +10,8 @@ from simdsl.ir.functions import SQRT
 from simdsl.ir.interpreter import Arithmetic, by_meaning
 from simdsl.ir.ops import Op
 from simdsl.ir.rewriter import Rules, U, V, match, wildcard
-from simdsl.ir.tree import ZERO, A, B, C, Node, parameter
+from simdsl.ir.symbols import ZERO, A, B, C
+from simdsl.ir.tree import Node, parameter
 
 
 def tree(text):

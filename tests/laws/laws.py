@@ -9,7 +9,8 @@ import pytest
 import simdsl as sd
 from simdsl.ir.functions import SQRT
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import uses_counts, uses_vectors, walk
+from simdsl.ir.symbols import uses_counts, uses_vectors
+from simdsl.ir.tree import walk
 from tests import oracle
 
 ENGINES = ("numpy", "native")

@@ -17,7 +17,8 @@ from simdsl.analysis.calculus.sweep import Stretch
 from simdsl.checker.setting import Setting
 from simdsl.ir.facts import Facts
 from simdsl.ir.functions import FUNCTIONS, Function, Tail
-from simdsl.ir.tree import NAN, ONE, A, B, Node, number, parameter
+from simdsl.ir.symbols import NAN, ONE, A, B
+from simdsl.ir.tree import Node, number, parameter
 from simdsl.limits.resolution import T, limit
 
 PATIENT = {"timeout": 300}

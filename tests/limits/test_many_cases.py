@@ -12,7 +12,8 @@ import simdsl as sd
 from simdsl.backends.array_code.lambdified import to_code, to_function
 from simdsl.checker.setting import Setting
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import A, B, Node
+from simdsl.ir.symbols import A, B
+from simdsl.ir.tree import Node
 from simdsl.proofs import questions
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from tests import oracle

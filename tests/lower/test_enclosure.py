@@ -6,7 +6,8 @@ import numpy as np
 
 from simdsl.ir.functions import FUNCTIONS, SIN
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import INF, NAN, ZERO, A, B, C, D, Node, number
+from simdsl.ir.symbols import INF, NAN, ZERO, A, B, C, D
+from simdsl.ir.tree import Node, number
 from simdsl.lower.enclosure import enclose
 from simdsl.runtime.dense.tile_scorer import score_counts
 

@@ -10,7 +10,8 @@ from scipy.sparse import csr_array
 
 import simdsl as sd
 from simdsl.ir.functions import LOG, Function
-from simdsl.ir.tree import DOT, Node
+from simdsl.ir.symbols import DOT
+from simdsl.ir.tree import Node
 from simdsl.lower.range_guards import ANY_SIZE, guard
 from simdsl.runtime.dense.numpy_scorer import on_vectors
 from simdsl.runtime.search import by_products

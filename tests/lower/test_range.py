@@ -11,7 +11,8 @@ import simdsl as sd
 from simdsl.backends.array_code.lambdified import to_function
 from simdsl.ir.functions import FUNCTIONS
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import A, B, Node
+from simdsl.ir.symbols import A, B
+from simdsl.ir.tree import Node
 from simdsl.limits.cases import has_deferred
 from simdsl.lower.program import to_program
 from simdsl.runtime.recomputing import recompute

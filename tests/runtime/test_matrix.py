@@ -14,7 +14,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import simdsl as sd
 from simdsl.errors import DataError
 from simdsl.ir.functions import SQRT
-from simdsl.ir.tree import DOT, A, B, D, N, Node, X, Y
+from simdsl.ir.symbols import DOT, A, B, D, N, X, Y
+from simdsl.ir.tree import Node
 from simdsl.runtime.dense.dense_task import choose_scorer
 from simdsl.runtime.dense.numpy_scorer import NumpyScorer
 from simdsl.runtime.task import Scorer

@@ -12,8 +12,9 @@ from simdsl.checker.setting import Setting
 from simdsl.ir.facts import ANY, NONNEGATIVE, Facts
 from simdsl.ir.logic import differ, unknown_number
 from simdsl.ir.ops import Op
+from simdsl.ir.symbols import N
 from simdsl.ir.sympy_form import Expr, Leaves, NoValue, from_sympy, row_of
-from simdsl.ir.tree import N, Node
+from simdsl.ir.tree import Node
 from simdsl.limits.cases import Answers, SignCase
 from simdsl.limits.following import Follower
 from simdsl.proofs.smt.solver import solve

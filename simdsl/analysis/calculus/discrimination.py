@@ -20,8 +20,9 @@ from simdsl.ir.facts import POSITIVE
 from simdsl.ir.logic import outside_reductions
 from simdsl.ir.ops import JUMPS, Op
 from simdsl.ir.simplify import simplify, with_n_as_total
+from simdsl.ir.symbols import A, B, C, D, X, uses_vectors
 from simdsl.ir.sympy_form import Expr, Leaves, NoValue, form_of, row_of
-from simdsl.ir.tree import A, B, C, D, Node, X, parameters_of, substitute, uses_vectors
+from simdsl.ir.tree import Node, parameters_of, substitute
 from simdsl.limits.diagonal import degree
 from simdsl.limits.following import Follower
 from simdsl.limits.series import Asymptotics, Scale

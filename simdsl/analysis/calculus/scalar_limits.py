@@ -27,9 +27,10 @@ from simdsl.checker.setting import Setting, as_written
 from simdsl.errors import SimdslError
 from simdsl.ir.ops import COMPARISONS, Op
 from simdsl.ir.simplify import TOTAL
+from simdsl.ir.symbols import NAN, ZERO, B, C, N, uses_vectors
 from simdsl.ir.sympy_form import Expr, Leaves, is_leaf
 from simdsl.ir.sympy_text import format_expr
-from simdsl.ir.tree import NAN, ZERO, B, C, N, Node, number, substitute, uses_vectors, walk
+from simdsl.ir.tree import Node, number, substitute, walk
 from simdsl.limits.following import Follower
 from simdsl.limits.limit_order import falling_order
 from simdsl.limits.singular import singularity

@@ -13,8 +13,9 @@ from simdsl.analysis.calculus.sweep import Stretch, neat, stretches, vanishes
 from simdsl.checker.setting import Setting
 from simdsl.errors import SimdslError
 from simdsl.ir.ops import Op
+from simdsl.ir.symbols import A, B, C, D
 from simdsl.ir.sympy_form import Expr, NoValue, to_sympy
-from simdsl.ir.tree import A, B, C, D, Node, parameters_of
+from simdsl.ir.tree import Node, parameters_of
 from simdsl.limits.following import Follower, SignOracle
 
 _ODDS = sympy.Symbol("the odds", positive=True)

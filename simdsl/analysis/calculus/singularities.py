@@ -14,19 +14,10 @@ from simdsl.errors import FormulaError, did_you_mean
 from simdsl.ir.facts import NONNEGATIVE
 from simdsl.ir.ops import Op
 from simdsl.ir.rewriter import U, match
+from simdsl.ir.symbols import COUNTS, ONE, uses_counts, uses_vectors
 from simdsl.ir.sympy_form import Expr, to_sympy
 from simdsl.ir.sympy_text import format_expr
-from simdsl.ir.tree import (
-    COUNTS,
-    ONE,
-    Node,
-    parameter,
-    parameters_of,
-    uses_counts,
-    uses_vectors,
-    variable,
-    walk,
-)
+from simdsl.ir.tree import Node, parameter, parameters_of, variable, walk
 from simdsl.language.words import VARIABLES
 
 

@@ -24,9 +24,10 @@ from simdsl.backends.array_code.lambdified import to_function
 from simdsl.checker.setting import Setting
 from simdsl.ir.logic import eq, every, implies, outside_reductions, some
 from simdsl.ir.ops import Op
+from simdsl.ir.symbols import TWO, ZERO, X, Y
 from simdsl.ir.sympy_form import Expr, Leaves
 from simdsl.ir.sympy_text import format_expr
-from simdsl.ir.tree import TWO, ZERO, Node, X, Y, parameter, parameters_of, substitute, walk
+from simdsl.ir.tree import Node, parameter, parameters_of, substitute, walk
 from simdsl.limits.singular import singularity
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 

@@ -9,19 +9,9 @@ from simdsl.ir.facts import NONNEGATIVE
 from simdsl.ir.functions import SQRT
 from simdsl.ir.logic import outside_reductions
 from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.symbols import DIST, DOT, ONE, N, uses_counts, uses_vectors
 from simdsl.ir.sympy_form import Expr
-from simdsl.ir.tree import (
-    DIST,
-    DOT,
-    ONE,
-    N,
-    Node,
-    parameter,
-    parameters_of,
-    substitute,
-    uses_counts,
-    uses_vectors,
-)
+from simdsl.ir.tree import Node, parameter, parameters_of, substitute
 from simdsl.proofs import questions
 from simdsl.proofs.numeric.transforms import cores
 

@@ -35,8 +35,9 @@ from simdsl.ir.facts import NONNEGATIVE
 from simdsl.ir.logic import defined, eq, every, reductions_in, some
 from simdsl.ir.ops import JUMPS, REDUCTIONS, Op
 from simdsl.ir.simplify import simplify
+from simdsl.ir.symbols import ONE, ZERO, N, X, Y
 from simdsl.ir.sympy_form import Expr, Leaves, NoValue
-from simdsl.ir.tree import ONE, ZERO, N, Node, X, Y, parameter, substitute, walk
+from simdsl.ir.tree import Node, parameter, substitute, walk
 from simdsl.limits.series import Scale
 from simdsl.proofs import questions
 from simdsl.proofs.numeric.argument import format_tree

@@ -13,7 +13,8 @@ from simdsl.analysis.rank_classes.likeness import LEAST_PAIRS, Likeness, likenes
 from simdsl.checker.setting import DOMAINS, Setting, foreign_part
 from simdsl.entries.library import Library
 from simdsl.errors import FormulaError
-from simdsl.ir.tree import PI, Node, number, parameter, parameters_of, uses_counts
+from simdsl.ir.symbols import PI, uses_counts
+from simdsl.ir.tree import Node, number, parameter, parameters_of
 from simdsl.language.entry import Domain, Entry
 from simdsl.language.expansion import expand
 from simdsl.language.formula import Formula

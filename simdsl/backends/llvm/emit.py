@@ -18,7 +18,8 @@ from simdsl.ir.constants import approximate, to_float
 from simdsl.ir.functions import Function
 from simdsl.ir.interpreter import Arithmetic, by_meaning
 from simdsl.ir.ops import CHOICES, LOGIC, REDUCTIONS, Op
-from simdsl.ir.tree import ZERO, A, B, C, D, N, Node, Operation, walk
+from simdsl.ir.symbols import ZERO, A, B, C, D, N
+from simdsl.ir.tree import Node, Operation, walk
 from simdsl.lower.plan import Plan
 from simdsl.lower.shapes import NEUTRAL, eager_operands, factors, multiplied_exponent, node_steps, scalars_in
 

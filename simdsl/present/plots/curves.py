@@ -12,7 +12,8 @@ from simdsl.analysis.verdicts import value_range
 from simdsl.analysis.worker import DEFAULT_TIMEOUT
 from simdsl.errors import DataError, FormulaError
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import DIST, N, Node, X, number, substitute
+from simdsl.ir.symbols import DIST, N, X
+from simdsl.ir.tree import Node, number, substitute
 from simdsl.language.entry import Domain
 from simdsl.measures.definition import Definition, as_definition
 from simdsl.present.plots.sampling import on_counts, on_vectors

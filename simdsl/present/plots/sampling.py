@@ -7,7 +7,7 @@ import numpy as np
 
 from simdsl.data.inputs import as_dataset
 from simdsl.errors import FormulaError, UndefinedValueError
-from simdsl.ir.tree import uses_counts
+from simdsl.ir.symbols import uses_counts
 from simdsl.measures.definition import Definition, Measures, by_name
 from simdsl.runtime.array_types import Floats
 from simdsl.runtime.dense import numpy_scorer

@@ -10,8 +10,9 @@ from simdsl.ir.function_trees import domain_ends
 from simdsl.ir.functions import LOG, Function
 from simdsl.ir.logic import every, ge, le, ne
 from simdsl.ir.ops import COMPARISONS, LOGIC, TRUTHS, Op
+from simdsl.ir.symbols import NAN, ZERO
 from simdsl.ir.sympy_form import FORMS, NoValue, from_sympy
-from simdsl.ir.tree import NAN, ZERO, Node, fold, number, substitute, variable, walk
+from simdsl.ir.tree import Node, fold, number, substitute, variable, walk
 
 _ARGUMENT = variable("u")
 

@@ -17,7 +17,8 @@ from simdsl.checker.replay import Counterexample
 from simdsl.ir.logic import defined, eq, every, gt, implies, lt, no
 from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import Poly, Term, TooHard, coefficients, members
-from simdsl.ir.tree import INF, ONE, A, B, C, D, N, Node, number, substitute, variable
+from simdsl.ir.symbols import INF, ONE, A, B, C, D, N
+from simdsl.ir.tree import Node, number, substitute, variable
 from simdsl.proofs.binary.derivatives import derivative, kinks
 from simdsl.proofs.binary.layouts import ANY_LENGTHS, PAIR, SAME_LENGTH
 from simdsl.proofs.binary.links import through_link

@@ -13,7 +13,8 @@ from simdsl.checker.claim import Claim
 from simdsl.checker.example import CELLS, Exact, Example, Pair
 from simdsl.ir.logic import joined
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import ONE, ZERO, N, Node, variable
+from simdsl.ir.symbols import ONE, ZERO, N
+from simdsl.ir.tree import Node, variable
 from simdsl.proofs.claims import OneMore, SameOrder
 from simdsl.proofs.falsify.trials import Rows
 

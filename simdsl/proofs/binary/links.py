@@ -19,23 +19,9 @@ from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.logic import eq, every, gt, implies, le, lt
 from simdsl.ir.ops import CHOICES
 from simdsl.ir.rewriter import Rules, U, V
+from simdsl.ir.symbols import INF, NAN, ONE, ZERO, A, B, C, N
 from simdsl.ir.sympy_form import Expr, NoValue, from_sympy, to_sympy
-from simdsl.ir.tree import (
-    INF,
-    NAN,
-    ONE,
-    ZERO,
-    A,
-    B,
-    C,
-    N,
-    Node,
-    parameters_of,
-    substitute,
-    variable,
-    walk,
-    without_defined,
-)
+from simdsl.ir.tree import Node, parameters_of, substitute, variable, walk, without_defined
 from simdsl.proofs.binary.layouts import PAIR
 from simdsl.proofs.binary.parameters import always, samples
 from simdsl.proofs.binary.problem import CountProblem

@@ -14,7 +14,8 @@ from simdsl.ir.facts import POSITIVE
 from simdsl.ir.logic import eq, every, finite, gt, implies, no, some
 from simdsl.ir.ops import CHOICES, TRUTHS, Op
 from simdsl.ir.simplify import simplify
-from simdsl.ir.tree import NAN, ONE, ZERO, Node, fold, substitute
+from simdsl.ir.symbols import NAN, ONE, ZERO
+from simdsl.ir.tree import Node, fold, substitute
 from simdsl.proofs.binary.derivatives import derivative
 from simdsl.proofs.binary.layouts import PAIR
 from simdsl.proofs.binary.parameters import always, premises

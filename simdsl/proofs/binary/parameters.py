@@ -19,8 +19,9 @@ from simdsl.ir.facts import ANY, NULL, Signs
 from simdsl.ir.logic import every, gt, implies, some
 from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import TooHard, common_sign
+from simdsl.ir.symbols import ONE, ZERO, N
 from simdsl.ir.sympy_form import from_sympy, to_sympy
-from simdsl.ir.tree import ONE, ZERO, N, Node, number, parameter, parameters_of, substitute, variable
+from simdsl.ir.tree import Node, number, parameter, parameters_of, substitute, variable
 from simdsl.proofs.signs.proof import EFFORT, Leaf, cases, is_proved, is_rational
 from simdsl.proofs.signs.region import Unknowns
 

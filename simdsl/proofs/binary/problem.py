@@ -18,7 +18,8 @@ from simdsl.errors import FormulaError
 from simdsl.ir.logic import every, implies
 from simdsl.ir.ops import COMPARISONS, Op
 from simdsl.ir.polynomials import TooHard
-from simdsl.ir.tree import ONE, ZERO, Node, number, substitute, walk
+from simdsl.ir.symbols import ONE, ZERO
+from simdsl.ir.tree import Node, number, substitute, walk
 from simdsl.proofs.binary.layouts import PAIR, Layout
 from simdsl.proofs.binary.parameters import LARGE, as_claim, premises, samples, where_true, with_large
 from simdsl.proofs.falsify import trials

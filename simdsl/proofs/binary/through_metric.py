@@ -14,7 +14,8 @@ from simdsl.checker.claim import Claim, Use
 from simdsl.checker.setting import Setting
 from simdsl.ir.logic import eq, every, implies, le
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import ONE, ZERO, A, B, C, D, N, Node, substitute, variable
+from simdsl.ir.symbols import ONE, ZERO, A, B, C, D, N
+from simdsl.ir.tree import Node, substitute, variable
 from simdsl.proofs.binary.parameters import premises
 from simdsl.proofs.binary.problem import CountProblem, Finding
 from simdsl.proofs.claims import Triangle

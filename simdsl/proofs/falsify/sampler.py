@@ -13,7 +13,8 @@ from simdsl.ir.float_arrays import FloatArrays
 from simdsl.ir.functions import Function
 from simdsl.ir.logic import every, is_true
 from simdsl.ir.ops import COMPARISONS, REDUCTIONS, Op
-from simdsl.ir.tree import N, Node, X, Y, walk
+from simdsl.ir.symbols import N, X, Y
+from simdsl.ir.tree import Node, walk
 
 Array = NDArray[Any]
 Known = Mapping[Node, Any]

@@ -14,7 +14,8 @@ from simdsl.checker.example import CELLS
 from simdsl.checker.setting import Setting, free_parameters
 from simdsl.ir.logic import every
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import N, Node, parameter, walk
+from simdsl.ir.symbols import N
+from simdsl.ir.tree import Node, parameter, walk
 from simdsl.language.entry import Domain
 from simdsl.proofs.falsify.sampler import FINE, Array, Known, Sample, Trials
 

@@ -9,7 +9,8 @@ from simdsl.checker.setting import Setting
 from simdsl.ir.logic import defined, differ, eq, every, ge, implies, lt, no, on_identical
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.rewriter import Rules, U, V, match
-from simdsl.ir.tree import IDENTICAL, NAN, N, Node, X, Y, at_entry, fold, number, swapped, walk
+from simdsl.ir.symbols import IDENTICAL, NAN, N, X, Y, at_entry, swapped
+from simdsl.ir.tree import Node, fold, number, walk
 from simdsl.proofs.claims import OneMore
 from simdsl.proofs.numeric.lemma_prover import LemmaProver, by_summands
 

@@ -15,8 +15,9 @@ from simdsl.checker.setting import Setting
 from simdsl.ir.facts import Facts
 from simdsl.ir.logic import finite, le, lt, no
 from simdsl.ir.ops import CHOICES, REDUCTIONS, TRUTHS, Op
+from simdsl.ir.symbols import ZERO, A, B, C, D, N, swapped, uses_counts
 from simdsl.ir.sympy_form import Expr, NoValue, apply, from_sympy
-from simdsl.ir.tree import ZERO, A, B, C, D, N, Node, swapped, uses_counts
+from simdsl.ir.tree import Node
 from simdsl.limits.singular import own_singularity
 from simdsl.proofs.falsify.trials import typical
 

@@ -20,8 +20,9 @@ from simdsl.ir.functions import SQRT
 from simdsl.ir.logic import defined, every, joined, lt, no
 from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
 from simdsl.ir.simplify import simplify
+from simdsl.ir.symbols import ONE, ZERO, N, at_entry
 from simdsl.ir.sympy_form import NoValue, is_small
-from simdsl.ir.tree import ONE, ZERO, N, Node, at_entry, fold, number, parameter, substitute, walk
+from simdsl.ir.tree import Node, fold, number, parameter, substitute, walk
 from simdsl.limits.resolution import T, limit
 from simdsl.proofs.claims import QuadraticForm, Triangle
 from simdsl.proofs.falsify.counterexamples import suspects

@@ -34,21 +34,8 @@ from simdsl.ir.logic import (
 )
 from simdsl.ir.ops import CHOICES, REDUCTIONS, TRUTHS, Op
 from simdsl.ir.simplify import TOTAL, build, simplify, with_n_as_total
-from simdsl.ir.tree import (
-    IDENTICAL,
-    INF,
-    ONE,
-    ZERO,
-    N,
-    Node,
-    X,
-    Y,
-    at_entry,
-    number,
-    substitute,
-    uses_counts,
-    walk,
-)
+from simdsl.ir.symbols import IDENTICAL, INF, ONE, ZERO, N, X, Y, at_entry, uses_counts
+from simdsl.ir.tree import Node, fold, number, substitute, walk
 from simdsl.limits.approach import MOST_ATOMS
 from simdsl.proofs.falsify.sampler import Array, Sample
 from simdsl.proofs.falsify.trials import survey
@@ -286,11 +273,11 @@ def _is_scalar(node: Node) -> bool:
 
 def _simplified_at(term: Node, x: Node, y: Node, facts: Facts) -> Node:
     """The term at one entry, simplified but for its reductions, which must stay recognisable."""
-    results = {X: x, Y: y}
-    for node in walk(term, _is_scalar):
-        if node.is_vector and node.args:
-            results[node] = build(node.op, *(results.get(arg, arg) for arg in node.args), facts=facts)
-    return results.get(term, term)
+
+    def step(node: Node, args: list[Node]) -> Node:
+        return build(node.op, *args, facts=facts) if args else {X: x, Y: y}.get(node, node)
+
+    return fold(term, step, _is_scalar)
 
 
 def _first_guard(claim: Node) -> Node | None:

@@ -29,7 +29,8 @@ from simdsl.ir.logic import (
     some,
 )
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import INF, ONE, TWO, ZERO, N, Node, number
+from simdsl.ir.symbols import INF, ONE, TWO, ZERO, N
+from simdsl.ir.tree import Node, number
 from simdsl.proofs.falsify.sampler import Array, Sample, close
 
 _MOST_SUMMANDS = 14

@@ -19,28 +19,13 @@ from simdsl.ir.logic import (
     le,
     lt,
     no,
-    outside_reductions,
     reductions_in,
     unknown_number,
 )
 from simdsl.ir.ops import CHOICES, REDUCTIONS, Op
+from simdsl.ir.symbols import INF, ONE, PI, TWO, ZERO, N, uses_vectors
 from simdsl.ir.sympy_form import Expr, NoValue, from_sympy, to_sympy
-from simdsl.ir.tree import (
-    INF,
-    ONE,
-    PI,
-    TWO,
-    ZERO,
-    N,
-    Node,
-    number,
-    parameter,
-    substitute,
-    uses_vectors,
-    variable,
-    walk,
-    without_defined,
-)
+from simdsl.ir.tree import Node, fold, number, parameter, substitute, variable, walk, without_defined
 from simdsl.limits.resolution import T, limit
 from simdsl.limits.singular import singularity
 from simdsl.proofs.falsify.sampler import Sample
@@ -59,14 +44,14 @@ _ROUND_ENDS = (ZERO, number(Fraction(1, 2)), ONE, Node(SQRT, TWO), PI / 2, TWO, 
 def generic(tree: Node, setting: Setting) -> Node:
     """The tree without the branches that only special pairs take. It is a guess, to be checked."""
 
-    results: dict[Node, Node] = {}
-    for node in outside_reductions(tree):
-        args = node.args if node.op in REDUCTIONS else [results[arg] for arg in node.args]
-        results[node] = args[0] if node.op is Op.DEFINED else node.with_args(*args)
+    def step(node: Node, args: list[Node]) -> Node:
         if node.op in CHOICES and node.args[0].reads and not node.is_vector:
             taken = typical(setting).where(node.args[0])
-            results[node] = args[1] if taken.all() else results[node] if taken.any() else args[2]
-    return results[tree]
+            if taken.all() or not taken.any():
+                return args[1 if taken.all() else 2]
+        return args[0] if node.op is Op.DEFINED else node.with_args(*args or node.args)
+
+    return fold(tree, step, stop=lambda node: node.op in REDUCTIONS)
 
 
 def cores(tree: Node, moving: frozenset[str] = DATA) -> list[Node]:

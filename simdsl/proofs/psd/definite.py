@@ -18,8 +18,9 @@ from simdsl.checker.setting import Setting
 from simdsl.ir.logic import eq, every, finite, le, no, on_identical, outside_reductions, some
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.simplify import simplify
+from simdsl.ir.symbols import IDENTICAL, ZERO, B, C, X, swapped, uses_counts
 from simdsl.ir.sympy_form import NoValue
-from simdsl.ir.tree import IDENTICAL, ZERO, B, C, Node, X, number, substitute, swapped, uses_counts, walk
+from simdsl.ir.tree import Node, number, substitute, walk
 from simdsl.limits.singular import own_singularity
 from simdsl.proofs.numeric.argument import format_tree
 from simdsl.proofs.numeric.common_basis import BOTH, CommonBasis, expanded

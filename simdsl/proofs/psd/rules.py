@@ -17,9 +17,10 @@ import sympy
 from simdsl.ir.logic import eq, every, finite, implies, le, no, unknown_number
 from simdsl.ir.ops import JUMPS, Op
 from simdsl.ir.rewriter import U, V, match
+from simdsl.ir.symbols import ZERO, A, B, N, X, Y, at_entry, swapped, uses_counts
 from simdsl.ir.sympy_form import Expr, NoValue, row_of, to_sympy
 from simdsl.ir.sympy_text import format_plain
-from simdsl.ir.tree import ZERO, A, B, N, Node, X, Y, at_entry, swapped, uses_counts, walk
+from simdsl.ir.tree import Node, walk
 from simdsl.proofs.numeric.argument import Steps, format_tree
 from simdsl.proofs.numeric.common_basis import BOTH, LEFT, NEITHER, RIGHT, CommonBasis, expanded
 

@@ -15,7 +15,8 @@ from simdsl.ir.functions import COS, SIN, SQRT, Function
 from simdsl.ir.logic import eq, every, finite, le, on_identical, reductions_in, unknown_number
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.rewriter import U, V, match
-from simdsl.ir.tree import DIST, ONE, TWO, ZERO, N, Node, X, Y, substitute, swapped, walk
+from simdsl.ir.symbols import DIST, ONE, TWO, ZERO, N, X, Y, swapped
+from simdsl.ir.tree import Node, substitute, walk
 from simdsl.proofs.falsify.sampler import Sample, close
 from simdsl.proofs.falsify.trials import assignments, columns, vectors
 from simdsl.proofs.numeric.argument import format_tree

@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from simdsl.ir.functions import Function
 from simdsl.ir.polynomials import Poly, Term, TooHard, members, poly_tree, term_tree, variables
-from simdsl.ir.tree import NAN, Node
+from simdsl.ir.symbols import NAN
+from simdsl.ir.tree import Node
 from simdsl.proofs.signs.region import Region
 
 Landmark = tuple[Term | float, Term]

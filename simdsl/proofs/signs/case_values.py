@@ -16,7 +16,8 @@ from simdsl.ir.interpreter import by_meaning
 from simdsl.ir.ops import Op
 from simdsl.ir.ordered import Ordered
 from simdsl.ir.polynomials import Poly, Term, TooHard, members, to_flint, to_fraction, variables
-from simdsl.ir.tree import PI, Node, Operation, number
+from simdsl.ir.symbols import PI
+from simdsl.ir.tree import Node, Operation, number
 from simdsl.proofs.signs.atoms import Atom
 from simdsl.proofs.signs.case import Case, Split
 from simdsl.proofs.smt.axioms import Branch, branch_of, landmarks, undoes

@@ -33,21 +33,8 @@ from simdsl.ir.polynomials import (
 from simdsl.ir.rewriter import Rules, U, V
 from simdsl.ir.simplify import build, simplify, with_n_as_total
 from simdsl.ir.size_limits import make_room_for
-from simdsl.ir.tree import (
-    NAN,
-    ONE,
-    PI,
-    ZERO,
-    N,
-    Node,
-    X,
-    at_entry,
-    number,
-    parameter,
-    substitute,
-    uses_counts,
-    walk,
-)
+from simdsl.ir.symbols import NAN, ONE, PI, ZERO, N, X, at_entry, uses_counts
+from simdsl.ir.tree import Node, number, parameter, substitute, walk
 
 Bounds = tuple[Node | None, Node | None]
 Side = int | None

@@ -12,7 +12,8 @@ from typing import Any
 
 from simdsl.checker.setting import Setting, free_parameters
 from simdsl.ir.polynomials import Term, mask_of, members, polynomial_ring, term_tree
-from simdsl.ir.tree import NAN, Node, parameter
+from simdsl.ir.symbols import NAN
+from simdsl.ir.tree import Node, parameter
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,8 @@ from simdsl.ir.function_trees import TREES, image_of, is_logarithm
 from simdsl.ir.functions import EXP, FUNCTIONS, LOG, SQRT, Function
 from simdsl.ir.logic import defined, eq, every, finite, implies, le, lt, ne, no, reductions_in, some
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import INF, NAN, ONE, TWO, ZERO, Node, X, number, parameters_of, walk
+from simdsl.ir.symbols import INF, NAN, ONE, TWO, ZERO, X
+from simdsl.ir.tree import Node, number, parameters_of, walk
 
 _GRAIN = 10**12
 

@@ -14,7 +14,8 @@ from simdsl.ir.facts import ANY, Facts
 from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, REDUCTIONS, Op
-from simdsl.ir.tree import ONE, Node, Operation, number
+from simdsl.ir.symbols import ONE
+from simdsl.ir.tree import Node, Operation, number
 
 _TRUE, _FALSE = "true", "false"
 _HIGHEST_DEGREE = 12

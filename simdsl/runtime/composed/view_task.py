@@ -12,7 +12,8 @@ from simdsl.data.bits import Bits
 from simdsl.data.checks import is_binary, require_numbers, require_sparse
 from simdsl.data.dataset import Dataset
 from simdsl.errors import UndefinedValueError
-from simdsl.ir.tree import Node, uses_counts, uses_vectors
+from simdsl.ir.symbols import uses_counts, uses_vectors
+from simdsl.ir.tree import Node
 from simdsl.language.views import PAIRINGS, REAL_COUNTS
 from simdsl.lower.range_guards import hull
 from simdsl.lower.view_programs import count_program, needs_length, scaled_program, vector_program

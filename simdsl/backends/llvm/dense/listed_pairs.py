@@ -5,7 +5,8 @@ from simdsl.backends.llvm.control import lane_places, salt
 from simdsl.backends.llvm.emit import Bindings, Emitter
 from simdsl.backends.llvm.target import Target
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import A, B, C, D, N, Node, X, Y, walk
+from simdsl.ir.symbols import A, B, C, D, N, X, Y
+from simdsl.ir.tree import Node, walk
 from simdsl.lower.plan import SALT, X_WEIGHT, Y_WEIGHT, Features
 from simdsl.lower.shapes import square_base
 

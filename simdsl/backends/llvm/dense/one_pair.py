@@ -11,7 +11,8 @@ from simdsl.backends.llvm.code import BIT, BYTE, FLOAT, INT, INT32, POINTER, Cod
 from simdsl.backends.llvm.control import when
 from simdsl.backends.llvm.emit import Emitter, score_from_totals
 from simdsl.backends.llvm.target import load
-from simdsl.ir.tree import N, Node, X, Y
+from simdsl.ir.symbols import N, X, Y
+from simdsl.ir.tree import Node
 from simdsl.lower.range_guards import SizeSpan
 
 # Offsets in bytes within PyObject and PyArrayObject, which are fixed by NumPy's binary interface.

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from simdsl.backends.llvm.code import BYTE, FLOAT, INT, TWO_52_BITS, Code, Value
 from simdsl.backends.llvm.dense.tiles import Strips
 from simdsl.backends.llvm.target import Target
-from simdsl.ir.tree import DOT, X, Y
+from simdsl.ir.symbols import DOT, X, Y
 from simdsl.lower.plan import Plan
 
 _LOW_NIBBLES = 0x0F0F0F0F0F0F0F0F

@@ -15,7 +15,8 @@ from simdsl.backends.llvm.code import BIT, BYTE, FLOAT, INT, POINTER, Code, Valu
 from simdsl.backends.llvm.emit import Bindings, Emitter, start_of
 from simdsl.backends.llvm.target import Target
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import N, Node, walk
+from simdsl.ir.symbols import N
+from simdsl.ir.tree import Node, walk
 from simdsl.lower.plan import Features, Plan
 
 PANEL_MULTIPLE = 6

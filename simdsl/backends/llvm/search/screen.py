@@ -11,7 +11,7 @@ from simdsl.backends.llvm.dense.tiles import PANEL_MULTIPLE, Panel
 from simdsl.backends.llvm.emit import Emitter
 from simdsl.backends.llvm.search.top_pairs import TopPairs
 from simdsl.backends.llvm.target import Target
-from simdsl.ir.tree import N
+from simdsl.ir.symbols import N
 from simdsl.lower.screening import LEAST, MOST, RELATIVE_ERROR, X_LENGTH, Y_LENGTH, Screen
 
 _FLOAT32 = ir.FloatType()

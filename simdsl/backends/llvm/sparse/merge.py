@@ -11,7 +11,8 @@ from simdsl.backends.llvm.code import ARRAY, FLOAT, INT, VOID, Code, Value
 from simdsl.backends.llvm.control import lane_places, salt, while_
 from simdsl.backends.llvm.emit import Bindings, Emitter
 from simdsl.backends.llvm.target import Target
-from simdsl.ir.tree import N, Node, X, Y
+from simdsl.ir.symbols import N, X, Y
+from simdsl.ir.tree import Node
 from simdsl.lower.plan import SALT, Features
 
 _PAST_EVERY_COLUMN = 2**63 - 1

@@ -14,7 +14,7 @@ from simdsl.backends.llvm.code import ARRAY, BIT, FLOAT, INT, Code, Value
 from simdsl.backends.llvm.control import lane_places, when, while_
 from simdsl.backends.llvm.emit import Bindings, Emitter, start_of
 from simdsl.backends.llvm.target import Target
-from simdsl.ir.tree import N
+from simdsl.ir.symbols import N
 from simdsl.lower.plan import Plan
 from simdsl.lower.sparse_programs import IN_BOTH
 
