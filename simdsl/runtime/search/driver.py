@@ -22,7 +22,7 @@ from simdsl.runtime.task import Task, TaskMaker
 _PAIRS_FOR_A_THREAD = 2**21
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Lookup:
     """Some queries, the rows to search for them, and a measure that is fitted already."""
 

@@ -47,7 +47,7 @@ def packed(table: Dataset) -> Dataset:
     return replace(table, values=require_bits(table)) if is_packable else table
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Search:
     rows: Dataset
     columns: ColumnCache
