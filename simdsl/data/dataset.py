@@ -70,7 +70,7 @@ class Dataset:
 
     @property
     def width(self) -> int:
-        return self.values.shape[1]
+        return self.shape[1]
 
     @property
     def width_known(self) -> bool:
@@ -84,7 +84,7 @@ class Dataset:
         return not isinstance(self.values, np.ndarray | Bits)
 
     def __len__(self) -> int:
-        return self.values.shape[0]
+        return self.shape[0]
 
     def __getitem__(self, rows: Rows) -> Dataset:
         """The chosen rows; one index gives a dataset of one row. A slice of dense rows copies nothing."""

@@ -47,8 +47,7 @@ class CaseQuery:
             require(f"(> (+ 0 {' '.join(self._names[index] for index in members(group))}) 0)")
         for index in members(needed & case.live):
             self._define(index)
-        # The case has cancelled inverses itself, and their axioms can cost Z3 seconds.
-        add_axioms(self._encoding, inverses=False)
+        add_axioms(self._encoding, lean=len(self._calls) > 1)
 
     def point(self, counts: str) -> list[Fraction] | bool:
         """The ring's variables at or near a point. False if there is none; True if Z3 gave up."""

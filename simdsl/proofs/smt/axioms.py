@@ -88,8 +88,11 @@ def landmarks(row: Function) -> list[tuple[Node, Node]]:
     return found
 
 
-def axioms(node: Node, earlier: Sequence[Node], *, inverses: bool) -> Iterator[Node]:
-    """Ground instances for one unknown: alone, and paired with each earlier one."""
+def axioms(node: Node, earlier: Sequence[Node], *, lean: bool) -> Iterator[Node]:
+    """Ground instances for one unknown: alone, and paired with each earlier one.
+
+    `lean` leaves out inverses and the strictness of bounds, which among many calls can cost Z3 minutes.
+    """
     row = node.op
     if not (node.reads or parameters_of(node) or reductions_in(node)):
         yield from _enclosure(node)
@@ -98,13 +101,13 @@ def axioms(node: Node, earlier: Sequence[Node], *, inverses: bool) -> Iterator[N
     elif isinstance(row, Function) and _is_scaled_log(row):
         yield _same(node, _unfolded(row, *node.args))
     elif isinstance(row, Function):
-        yield from _call(node)
+        yield from _call(node, lean)
         for other in earlier:
             if other.op is row:
                 yield from _two_calls(node, other)
             elif isinstance(other.op, Function) and not _is_scaled_log(other.op):
                 for pair in ((node, other), (other, node)):
-                    yield from _two_functions(*pair, inverses)
+                    yield from _two_functions(*pair, lean)
 
 
 def _is_scaled_log(row: Function) -> bool:
@@ -137,7 +140,7 @@ def _same_order(u: Node, v: Node, fu: Node, fv: Node) -> Node:
     return every(implies(lt(u, v), lt(fu, fv)), implies(eq(u, v), eq(fu, fv)), implies(lt(v, u), lt(fv, fu)))
 
 
-def _call(node: Node) -> Iterator[Node]:
+def _call(node: Node, lean: bool) -> Iterator[Node]:
     """Domain, image, landmarks and bounds."""
     row, [u] = node.function, node.args
     (low, high), (least, most) = domain_of(row), image_of(row)
@@ -150,14 +153,14 @@ def _call(node: Node) -> Iterator[Node]:
     yield implies(defined(node), every(inside, le(least or -INF, node), le(node, most or INF)))
     for v, fv in landmarks(row):
         yield from _against_known_value(node, v, fv)
-    yield from _bounds(row, u, node)
+    yield from _bounds(row, u, node, lean)
     if branch and branch.inverse:
-        yield from (implies(branch.contains(u), bound) for bound in _bounds(branch.inverse, node, u))
+        yield from (implies(branch.contains(u), bound) for bound in _bounds(branch.inverse, node, u, lean))
 
 
-def _bounds(row: Function, u: Node, fu: Node) -> Iterator[Node]:
+def _bounds(row: Function, u: Node, fu: Node, lean: bool) -> Iterator[Node]:
     if row.bounds:
-        apart, below = (ONE, le) if row.touches_at is None else (ne(u, row.touches_at), lt)
+        apart, below = (ONE, le) if lean or row.touches_at is None else (ne(u, row.touches_at), lt)
         pairs = row.bounds(u, fu)
         yield implies(every(finite(u), finite(fu), apart), every(*(below(*pair) for pair in pairs)))
 
@@ -183,10 +186,10 @@ def _two_calls(node: Node, other: Node) -> Iterator[Node]:
         yield implies(every(lt(0, u), eq(u * v, 1)), eq(node + other, 0))
 
 
-def _two_functions(node: Node, other: Node, inverses: bool) -> Iterator[Node]:
+def _two_functions(node: Node, other: Node, lean: bool) -> Iterator[Node]:
     row, inner, [u], [v] = node.function, other.function, node.args, other.args
     # Where each undoes the other, one direction says it all.
-    if inverses and undoes(row, inner) and not (undoes(inner, row) and row.name > inner.name):
+    if not lean and undoes(row, inner) and not (undoes(inner, row) and row.name > inner.name):
         applies = defined(other) if row.slope else every(defined(other), finite(v))
         yield from (implies(applies, axiom) for axiom in _against_known_value(node, other, v))
     # A definition brings in more unknowns, so it is unfolded only where it links two functions.

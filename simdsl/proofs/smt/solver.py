@@ -49,12 +49,12 @@ def check(lines: Iterable[str], method: str, effort: int) -> Model | bool:
     return Model(solver.model()) if answer == z3.sat else bool(answer != z3.unsat)
 
 
-def add_axioms(encoding: Encoding, *, inverses: bool = True) -> None:
-    """Also of the unknowns that the axioms bring in. With `inverses`, they link exp to log, and the like."""
+def add_axioms(encoding: Encoding, *, lean: bool = False) -> None:
+    """Also of the unknowns that the axioms bring in."""
     done: list[Node] = []
     while len(done) < min(len(encoding.unknowns), _MOST_UNKNOWNS):
         node = list(encoding.unknowns)[len(done)]
-        for axiom in axioms(node, done, inverses=inverses):
+        for axiom in axioms(node, done, lean=lean):
             encoding.require(axiom)
         done.append(node)
 
