@@ -1,6 +1,6 @@
 """Exact arithmetic. An irrational number stays a tree, and ball arithmetic at rising precision signs it.
 
-It is the reference for every witness, so it shares no code with the interpreter or the provers.
+It is the reference for every witness, so it has its own evaluator. SymPy only shows what is exactly 0.
 """
 
 import math

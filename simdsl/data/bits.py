@@ -1,5 +1,6 @@
 """Rows of bits, packed eight to a byte."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -57,11 +58,11 @@ class Bits:
     @staticmethod
     def from_dense(rows: Any) -> "Bits":
         """Pack a table, or one row, of 0/1 or booleans."""
-        try:
-            cells = np.atleast_2d(rows)
-        except ValueError:
-            raise DataError("The rows differ in length.") from None
-        if np.ma.is_masked(cells) or cells.ndim > 2 or (bits := pack(np.asarray(cells))) is None:
+        bits = None
+        with suppress(TypeError, ValueError):  # Ragged rows, or objects that are no numbers.
+            if (cells := np.atleast_2d(rows)).ndim == 2 and not np.ma.is_masked(cells):
+                bits = pack(np.asarray(cells))
+        if bits is None:
             raise DataError("Bits.from_dense takes a dense table, or one row, whose cells are all 0 or 1.")
         return bits
 

@@ -30,10 +30,10 @@ def literal(text: str) -> Node:
     mantissa, _, exponent = text.replace("−", "-").lower().partition("e")
     if len(exponent.lstrip("+-0")) > 4:
         raise FormulaError(_TOO_LARGE)
-    return held(Fraction(Decimal(f"{mantissa}e{exponent or 0}")))
+    return checked_number(Fraction(Decimal(f"{mantissa}e{exponent or 0}")))
 
 
-def held(value: Fraction) -> Node:
+def checked_number(value: Fraction) -> Node:
     """The number as a node, if float64 and exact arithmetic can both hold it."""
     if bits(value) > MAX_CONSTANT_BITS or (value and not 1e-308 <= abs(value) <= sys.float_info.max):
         raise FormulaError(_TOO_LARGE)
@@ -85,7 +85,7 @@ class _Floats(Arithmetic[float | None]):
                 return float(op.apply(math, *args))
             return float(math.pow(*args) if op is Op.POW else by_meaning(op, args))
         except OverflowError:
-            return math.inf
+            return math.inf  # Of either sign: callers only ask whether it overflowed.
         except (ValueError, ZeroDivisionError):
             return None
 

@@ -53,7 +53,8 @@ class Facts(Arithmetic[Fact]):
             if condition.op is Op.EQ and condition.args == (otherwise, ZERO):
                 args[2] = args[2]._replace(signs=args[2].signs - NULL)
             arms = [fact.signs for arm, fact in zip(node.args[1:], args[1:], strict=True) if arm is not NAN]
-            infinite, undefined = (any(fact[field] for fact in args[1:]) for field in (1, 2))
+            infinite = any(fact.may_be_infinite for fact in args[1:])
+            undefined = any(fact.may_be_undefined for fact in args[1:])
             return Fact(frozenset().union(*arms) or ANY, infinite, undefined)
         signs, infinite, undefined = _operation(node, args)
         is_fast_function = isinstance(node.op, Function) and node.op.may_overflow

@@ -33,7 +33,7 @@ class Tail(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Function:
-    """But for its poles, it is analytic inside its domain and continuous at the ends of that."""
+    """A real function. Except at poles, it is analytic inside its domain and continuous at its ends."""
 
     name: str
     """As C's math library has it."""
@@ -84,11 +84,14 @@ class Function:
         return getattr(np, self.numpy)  # type: ignore[no-any-return]
 
     def _or_nan(self, u: float) -> float:
-        """`math` raises outside the domain, at a pole and on overflow."""
+        """`math` raises outside the domain, at a pole and on overflow, whose sign only a tail tells."""
         try:
             return float(getattr(math, self.name)(u))
-        except (ValueError, OverflowError):
+        except ValueError:
             return math.nan
+        except OverflowError:
+            tail = self.tails[u > 0]
+            return tail.limit if tail and math.isinf(tail.limit) and abs(u) > 1 else math.nan
 
     @property
     def is_bounded(self) -> bool:
@@ -118,7 +121,7 @@ _CREEPS = Tail(inf, "logarithmic")
 _LEVELS_OFF = Tail(-1, "exponential"), Tail(1, "exponential")
 
 # fmt: off
-# Powers are made of the first three, and waves of the next two. So algebra may know these five by name.
+# Algebra may know the first five by name: they generate all powers and trigonometric functions.
 SQRT = define(Function(
     "sqrt", "sqrt", domain=(0, inf), image=(0, inf), slope=1, tails=(None, Tail(inf, 0.5)),
     inverse=lambda m, v: v**2,

@@ -77,6 +77,6 @@ class Formula:
         longer = [measure for measure in measures if measure.startswith(f"{name.lower()}_")]
         return (
             did_you_mean(joined, longer if len(joined) > len(name) else ())
-            or did_you_mean(name, [*self.bound, *measures, *BUILTINS, *VALUES])
+            or did_you_mean(name, (k for k in (*self.bound, *measures, *BUILTINS, *VALUES) if k != name))
             or (f" Did you mean '{longer[0]}'?" if longer else "")
         )

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Generic, NoReturn, TypeVar
 
 from simdsl.errors import FormulaError, Span
-from simdsl.ir.constants import held, literal, rational_value
+from simdsl.ir.constants import checked_number, literal, rational_value
 from simdsl.ir.functions import SQRT
 from simdsl.ir.ops import Op
 from simdsl.ir.printing import looks_like_fraction
@@ -85,7 +85,7 @@ class OperatorReader(ABC, Generic[ScopeT]):
         if node.size > MAX_NODES:
             raise FormulaError(f"The formula is too large once expanded; the limit is {MAX_NODES:,} nodes.")
         value = rational_value(node)
-        return node if value is None else held(value)
+        return node if value is None else checked_number(value)
 
     def _make(self, op: Operation, *args: Node) -> Node:
         return self.checked(Node(op, *args))

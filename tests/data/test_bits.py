@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 from simdsl.data.bits import Bits
 from simdsl.errors import DataError
@@ -70,7 +71,16 @@ def test_refusals(packed, n_bits, cause):
 
 @pytest.mark.parametrize(
     "rows",
-    [[[0, 2]], [["0", "1"]], [[0, 1], [1]], [[np.nan, 1]], np.ma.masked_equal([[0, 1]], 1), [{0, 1}], [[]]],
+    [
+        [[0, 2]],
+        [["0", "1"]],
+        [[0, 1], [1]],
+        [[np.nan, 1]],
+        np.ma.masked_equal([[0, 1]], 1),
+        [{0, 1}],
+        [[]],
+        csr_array([[0, 1]]),
+    ],
 )
 def test_only_zeros_and_ones_are_packed(rows):
     with pytest.raises(DataError):

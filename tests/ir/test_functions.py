@@ -16,11 +16,12 @@ from tests import oracle
 mp = mpmath.MPContext()
 mp.dps = 400  # Enough to tell erf(20) from 1.
 NEAR = mp.mpf(10) ** -300
+NOT_IN_MPMATH = {"log2": lambda u: mp.log(u, 2)}
 SIZES = [1e-9, 1e-3, *(np.arange(1, 40) / 8), 7.3, 11, 20]
 
 
 def reference(row):
-    return (lambda u: mp.log(u, 2)) if row.name == "log2" else getattr(mp, row.name)
+    return NOT_IN_MPMATH.get(row.name) or getattr(mp, row.name)
 
 
 def is_finite(value):

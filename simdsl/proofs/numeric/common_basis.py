@@ -6,15 +6,16 @@ is known, and a part that may be singular or infinite raises `NoValue`.
 """
 
 from collections.abc import Callable
-from functools import cache, reduce
+from functools import reduce
 from typing import Self
 
 import sympy
 
 from simdsl.checker.setting import Setting
 from simdsl.ir.facts import Facts
+from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.logic import finite, le, lt, no
-from simdsl.ir.ops import CHOICES, REDUCTIONS, TRUTHS, Op
+from simdsl.ir.ops import CHOICES, JUMPS, REDUCTIONS, Op
 from simdsl.ir.symbols import ZERO, A, B, C, D, N, swapped, uses_counts
 from simdsl.ir.sympy_form import Expr, NoValue, apply, from_sympy
 from simdsl.ir.tree import Node
@@ -34,9 +35,10 @@ def expanded(expr: Expr) -> Expr:
     return sympy.expand(expr, power_exp=False, power_base=False, log=False)
 
 
-class CommonBasis:
+class CommonBasis(Arithmetic[Expr]):
     def __init__(self, holds: Callable[[Node], bool], *, opens_sums: bool = True) -> None:
         """Sums may be opened only if what `holds` says of x and y is true of every entry."""
+        super().__init__()
         self.holds, self.opens_sums = holds, opens_sums
         self.nodes: dict[Expr, Node] = {}
         self.terms: dict[Expr, Expr] = {}
@@ -45,15 +47,11 @@ class CommonBasis:
         """For each min(u(x), u(y)), its u(x)."""
         self._sides: dict[Expr, Sides] = {}
         self._symbols: dict[Node, Expr] = {}
-        self._convert = cache(self._conversion)
 
     @classmethod
     def guessing(cls, setting: Setting) -> Self:
         """For pairs in general position, as floats see them. What it gives has to be checked."""
         return cls(lambda claim: bool(typical(setting).where(claim).all()))
-
-    def __call__(self, tree: Node) -> Expr:
-        return self._convert(tree)
 
     def tree(self, expr: Expr) -> Node:
         return from_sympy(expr, self.nodes)
@@ -89,7 +87,23 @@ class CommonBasis:
             self.nodes[symbol], self._sides[symbol] = node, sides
         return self._symbols[node]
 
-    def _conversion(self, node: Node) -> Expr:
+    def operands(self, node: Node) -> tuple[Node, ...]:
+        if not node.args or node in self._symbols or node.op in JUMPS or node.op in REDUCTIONS:
+            return ()
+        singular = own_singularity(node, Facts(overflow=False))
+        if singular is not ZERO and not self.holds(no(singular)):
+            raise NoValue
+        return node.args
+
+    def apply(self, node: Node, args: list[Expr]) -> Expr:
+        if not args:
+            return self._as_leaf(node)
+        if node.op in (Op.MIN, Op.MAX):
+            side = 1 if node.op is Op.MAX else -1
+            return reduce(lambda u, v: (u + v + side * self.size(u - v)) / 2, args)
+        return self.size(args[0]) if node.op is Op.ABS else apply(node, args)
+
+    def _as_leaf(self, node: Node) -> Expr:
         if node in (A, B, C, D):
             both, left, right = self.atom(A), self.atom(A + B, LEFT), self.atom(A + C, RIGHT)
             return {A: both, B: left - both, C: right - both, D: self(N) - left - right + both}[node]
@@ -106,16 +120,9 @@ class CommonBasis:
             return self._opaque(node)
         if node.op is Op.SUM and self.opens_sums:
             return self._sum(node)
-        if node.op in {*REDUCTIONS, *TRUTHS, Op.SIGN}:
+        if node.args:
             return 1 - self.atom(Node(Op.EQ, *node.args)) if node.op is Op.NE else self._opaque(node)
-        singular = own_singularity(node, Facts(overflow=False)) if node.args else ZERO
-        if singular is not ZERO and not self.holds(no(singular)):
-            raise NoValue
-        args = [self(arg) for arg in node.args]
-        if node.op in (Op.MIN, Op.MAX):
-            side = 1 if node.op is Op.MAX else -1
-            return reduce(lambda u, v: (u + v + side * self.size(u - v)) / 2, args)
-        return self.size(args[0]) if node.op is Op.ABS else apply(node, args)
+        return apply(node, [])
 
     def size(self, expr: Expr) -> Expr:
         """The absolute value."""
