@@ -90,7 +90,7 @@ class Function:
         except ValueError:
             return math.nan
         except OverflowError:
-            tail = self.tails[u > 0]
+            tail = self.tails[1 if u > 0 else 0]
             return tail.limit if tail and math.isinf(tail.limit) and abs(u) > 1 else math.nan
 
     @property

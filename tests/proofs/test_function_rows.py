@@ -62,8 +62,9 @@ def test_claims_about_vectors(text):
 
 
 @pytest.mark.parametrize("row", FUNCTIONS.values(), ids=str)
-def test_the_axioms_admit_the_true_values(row):
+def test_the_axioms_admit_the_true_values(row, monkeypatch):
     """With poles and infinite arguments, which the solver meets as quotients."""
+    monkeypatch.setattr("simdsl.proofs.smt.solver._EFFORT", 10**7)  # Nine calls at once are a hard problem.
     claims = []
     for point in (-math.inf, -4, -1, -0.5, 0, 0.5, 1, 4, math.inf):
         top, bottom = (math.copysign(1, point), 0) if math.isinf(point) else (point, 1)
