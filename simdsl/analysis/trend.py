@@ -11,7 +11,7 @@ from functools import cache
 from simdsl.ir.facts import NULL, Facts, whole_exponent
 from simdsl.ir.functions import Function
 from simdsl.ir.interpreter import Arithmetic
-from simdsl.ir.logic import outside_reductions
+from simdsl.ir.logic import outer_reductions
 from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
 from simdsl.ir.simplify import with_n_as_total
 from simdsl.ir.symbols import ONE, A, B, C, D, X, Y, at_entry, swapped, uses_counts, uses_vectors
@@ -93,7 +93,7 @@ class Trends(Arithmetic[Trend]):
             tree = with_n_as_total(node)
             return self._side(substitute(tree, {A: A + 1, D: D + 1}) - substitute(tree, {B: B + 1, C: C + 1}))
         term = node.args[0] if node.op is Op.SUM else node
-        inner = [part for part in outside_reductions(term) if part.op in REDUCTIONS]
+        inner = outer_reductions(term)
         if not term.is_vector or any(part.reads >= {"x", "y"} for part in inner):
             return None
         # A reduction of y is that of x, as their entries are the same.

@@ -1,4 +1,4 @@
-"""Which operations a tree may hold at each stage. A stage verifies what it hands on."""
+"""Which operations a tree may hold at each stage. It is verified between stages."""
 
 from enum import Enum
 

@@ -93,3 +93,7 @@ def reductions_in(*trees: Node) -> list[Node]:
 def outside_reductions(tree: Node) -> list[Node]:
     """The tree's nodes, leaves first, with each reduction as a leaf."""
     return list(walk(tree, stop=lambda node: node.op in REDUCTIONS))
+
+
+def outer_reductions(tree: Node) -> list[Node]:
+    return [node for node in outside_reductions(tree) if node.op in REDUCTIONS]

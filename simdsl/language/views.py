@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from simdsl.errors import FormulaError
 from simdsl.ir.interpreter import Arithmetic
+from simdsl.ir.logic import reductions_in
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.rewriter import U, match
 from simdsl.ir.symbols import COUNTS, ONE, TWO, ZERO, X, Y
@@ -157,9 +158,8 @@ def reads_differences(tree: Node) -> bool:
 
 def _ignores_rotation(tree: Node) -> bool:
     """A sum does if its term is a quadratic form in x and y."""
-    reductions = (node for node in walk(tree) if node.op in REDUCTIONS)
     return view_names(tree) <= {"quadratic", "whitened", "rescale", *PAIRINGS} and all(
-        node.op is Op.SUM and _PolynomialDegrees()(node.args[0]) == 2 for node in reductions
+        node.op is Op.SUM and _PolynomialDegrees()(node.args[0]) == 2 for node in reductions_in(tree)
     )
 
 

@@ -7,10 +7,10 @@ from math import inf, isfinite
 import sympy
 
 from simdsl.ir import functions
-from simdsl.ir.facts import NONNEGATIVE, NONZERO, Facts
+from simdsl.ir.facts import NONNEGATIVE, NONZERO, Facts, whole_exponent
 from simdsl.ir.functions import Function, Tail
 from simdsl.ir.interpreter import Arithmetic
-from simdsl.ir.logic import eq, gt, le, lt, ne
+from simdsl.ir.logic import eq, gt, le, lt, ne, outer_reductions
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.simplify import build, simplify
 from simdsl.ir.symbols import IDENTICAL, NAN, ONE, ZERO, A, B, C, D, N, uses_counts, uses_vectors
@@ -48,7 +48,7 @@ def clamp_arguments(tree: Node, facts: Facts, *, whole: bool = True) -> Node:
 
 def _domain(node: Node) -> tuple[float, float]:
     """The values that the operation allows its first operand."""
-    if node.op is Op.POW and not (node.args[1].op is Op.NUMBER and node.args[1].value.denominator == 1):
+    if node.op is Op.POW and whole_exponent(node) is None:
         return 0, inf
     return node.op.domain if isinstance(node.op, Function) else (-inf, inf)
 
@@ -130,8 +130,7 @@ def exact_on_identical(tree: Node, program: Node, *, counts: bool, whole: bool =
         return program
     if uses_vectors(tree):
         diagonal = Diagonal()
-        outermost = (node for node in walk(tree, lambda node: node.op in REDUCTIONS) if node.op in REDUCTIONS)
-        if all(diagonal(node) == 0 for node in outermost):
+        if all(diagonal(node) == 0 for node in outer_reductions(tree)):
             return program
         value = diagonal(tree)
     elif not whole or any(isinstance(node.op, Function) or node.op is Op.POW for node in walk(tree)):

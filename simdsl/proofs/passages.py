@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from simdsl.checker.setting import Setting
-from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.logic import reductions_in
+from simdsl.ir.ops import Op
 from simdsl.ir.symbols import COUNTS, N, X, uses_counts
 from simdsl.ir.tree import Node, substitute, walk
 from simdsl.language.entry import Domain
@@ -128,7 +129,7 @@ def _weights_are_scales(tree: Node) -> bool:
 
 def _degree_in_repeats(tree: Node) -> Fraction | None:
     """k, if repeating every position t times multiplies the value by t^k."""
-    reductions = [node for node in walk(tree) if node.op in REDUCTIONS]
+    reductions = reductions_in(tree)
     inner = (part for node in reductions for part in walk(node.args[0]))
     if any(part.op is Op.SUM or part is N or uses_counts(part) for part in inner):
         return None

@@ -13,11 +13,11 @@ from sympy.core.function import AppliedUndef
 
 from simdsl.analysis.calculus.conditions import Outcome, SolverCase, as_claims, cases, joined, plain, symbols
 from simdsl.analysis.calculus.sweep import Stretch, factored, neat, stretches, vanishes
-from simdsl.analysis.calculus.transfer import Transfer, as_transfer, outer_reductions
+from simdsl.analysis.calculus.transfer import Transfer, as_transfer
 from simdsl.checker.example import CELLS
 from simdsl.checker.setting import Setting
 from simdsl.ir.facts import POSITIVE
-from simdsl.ir.logic import outside_reductions
+from simdsl.ir.logic import outer_reductions, outside_reductions
 from simdsl.ir.ops import JUMPS, Op
 from simdsl.ir.simplify import simplify, with_n_as_total
 from simdsl.ir.symbols import A, B, C, D, X, uses_vectors

@@ -19,10 +19,9 @@ from simdsl.analysis.calculus.point_behaviour import (
     format_point,
     with_value,
 )
-from simdsl.analysis.calculus.transfer import outer_reductions
 from simdsl.backends.array_code.lambdified import to_function
 from simdsl.checker.setting import Setting
-from simdsl.ir.logic import eq, every, implies, outside_reductions, some
+from simdsl.ir.logic import eq, every, implies, outer_reductions, outside_reductions, some
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import TWO, ZERO, X, Y
 from simdsl.ir.sympy_form import Expr, Leaves

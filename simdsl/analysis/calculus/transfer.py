@@ -7,8 +7,7 @@ from sympy import S, oo
 from simdsl.checker.setting import Setting
 from simdsl.ir.facts import NONNEGATIVE
 from simdsl.ir.functions import SQRT
-from simdsl.ir.logic import outside_reductions
-from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.ops import Op
 from simdsl.ir.symbols import DIST, DOT, ONE, N, uses_counts, uses_vectors
 from simdsl.ir.sympy_form import Expr
 from simdsl.ir.tree import Node, parameter, parameters_of, substitute
@@ -59,7 +58,3 @@ def _completes(node: Node) -> bool:
         is_inverse = exponent.op is Op.NUMBER and exponent.value.numerator == 1
         return is_inverse or (exponent.op is Op.DIV and exponent.args[0] is ONE)
     return node.op is SQRT or (node.op is Op.DIV and node.args[1] is N)
-
-
-def outer_reductions(tree: Node) -> list[Node]:
-    return [node for node in outside_reductions(tree) if node.op in REDUCTIONS]

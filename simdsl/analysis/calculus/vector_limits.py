@@ -29,10 +29,9 @@ from simdsl.analysis.calculus.term_limits import (
     singular_zeros,
     term_places,
 )
-from simdsl.analysis.calculus.transfer import outer_reductions
 from simdsl.checker.setting import Setting, as_written
 from simdsl.ir.facts import NONNEGATIVE
-from simdsl.ir.logic import defined, eq, every, reductions_in, some
+from simdsl.ir.logic import defined, eq, every, outer_reductions, reductions_in, some
 from simdsl.ir.ops import JUMPS, REDUCTIONS, Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.symbols import ONE, ZERO, N, X, Y
