@@ -60,7 +60,9 @@ def _quotient(top: str, bottom: str, divisor: _Node) -> str:
     return f"({top})/{bottom}" if is_unclear else f"{top}/{bottom}"
 
 
-def _column(column: str | int) -> str:
+def format_column(column: Any) -> str:
+    if isinstance(column, tuple):
+        return ":".join("" if end is None else format_column(end) for end in column)
     return str(column) if isinstance(column, int) else f"'{column}'" if '"' in column else f'"{column}"'
 
 
@@ -102,7 +104,7 @@ def printed(node: _Node, args: list[Printed]) -> Printed:
             return node.value.name, _ATOM
         case Op.VIEW:
             view = node.value
-            extras = [view.array.name] if view.array else map(_column, view.columns)
+            extras = [view.array.name] if view.array else map(format_column, view.columns)
             return f"{view.name}({', '.join([*(text for text, _ in args), *extras])})", _ATOM
         case Op.REQUIRES:
             return f'requires({args[0][0]}, "{node.value.domain}")', _ATOM

@@ -98,8 +98,7 @@ def apply(node: Node, args: list[Expr]) -> Expr:
         return sympy.Rational(node.value.numerator, node.value.denominator)
     if node.op is Op.VIEW:
         names = [node.value.array.name] if node.value.array else node.value.columns
-        extras = (sympy.Integer(name) if isinstance(name, int) else sympy.Symbol(name) for name in names)
-        return sympy.Function(node.value.name)(*args, *extras)
+        return sympy.Function(node.value.name)(*args, *map(_column, names))
     if isinstance(node.op, Function) and args[0].has(sympy.zoo):
         return sympy.nan  # SymPy would keep the call, and fail when asked for its sign.
     if node.op is SQRT and _count_roots(args[0]) > _MOST_INNER_ROOTS:
@@ -113,6 +112,12 @@ def apply(node: Node, args: list[Expr]) -> Expr:
         return node.op.apply(FORMS, *args) if isinstance(node.op, Function) else _OPERATIONS[node.op](*args)
     except (TypeError, ValueError):  # SymPy refuses to order what is not real.
         return sympy.nan
+
+
+def _column(column: Any) -> Expr:
+    if isinstance(column, tuple):
+        return sympy.Function("columns")(*(sympy.oo if end is None else _column(end) for end in column))
+    return sympy.Integer(column) if isinstance(column, int) else sympy.Symbol(column)
 
 
 def _count_roots(expr: Expr) -> int:

@@ -1,4 +1,4 @@
-"""The values in a formula that are not single numbers: given vectors and matrices, and fitted statistics."""
+"""The values in a formula that are not single numbers: given arrays, columns and fitted statistics."""
 
 from __future__ import annotations
 
@@ -6,13 +6,23 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
 Names = tuple[Hashable, ...] | None
+
+
+class ColumnRange(NamedTuple):
+    """As in pandas, it stops before a last position, and takes in a last name. None is an open end."""
+
+    first: str | int | None
+    last: str | int | None
+
+
+Column = str | int | ColumnRange
 
 
 class _ByContent:
@@ -38,17 +48,23 @@ class _ByContent:
 
 @dataclass(frozen=True, eq=False)
 class Array(_ByContent):
-    """The value of a parameter that is a vector or a square matrix, with an entry for each column."""
+    """The value of a parameter that is a vector or a square matrix, with an entry for each column.
+
+    A list of column names has no numbers.
+    """
 
     name: str
     numbers: NDArray[np.float64]
     columns: Names = None
+    is_mask: bool = False
+    """Whether it was given as booleans."""
 
     def _content(self) -> tuple[Hashable, Mapping[str, NDArray[np.float64]]]:
         return (self.name, self.columns), {"": self.numbers}
 
     def __repr__(self) -> str:
-        size = len(self.numbers)
+        if not (size := len(self.numbers)):
+            return repr(list(self.columns or ()))
         return f"<{size} numbers>" if self.numbers.ndim == 1 else f"<{size} x {size} matrix>"
 
 

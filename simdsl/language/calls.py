@@ -19,6 +19,8 @@ class Builtin(NamedTuple):
     counts: range
     """How many arguments it takes."""
     build: Callable[..., Node]
+    takes_names: bool = False
+    """After its first argument come `variable = tree`, which `build` is given as one mapping."""
 
 
 def _reduce(op: Operation, term: Node) -> Node:
@@ -35,6 +37,18 @@ def _extreme(reduction: Op) -> Callable[..., Node]:
 
 def _norm(vector: Node) -> Node:
     return Node(SQRT, _reduce(Op.SUM, vector**2))
+
+
+def _mean(term: Node) -> Node:
+    return _reduce(Op.SUM, term) / N
+
+
+def _variance(u: Node) -> Node:
+    return _mean((u - _mean(u)) ** 2)
+
+
+def _covariance(u: Node, v: Node) -> Node:
+    return _mean((u - _mean(u)) * (v - _mean(v)))
 
 
 def _of_two_vectors(build: Callable[[Node, Node], Node]) -> Callable[[Node, Node], Node]:
@@ -58,7 +72,10 @@ _ONE, _TWO, _MANY = range(1, 2), range(2, 3), 100_000
 
 BUILTINS = {name: _unary(name, op) for name, op in UNARY.items()} | {
     "sum": Builtin("sum(term)", _ONE, lambda term: _reduce(Op.SUM, term)),
-    "mean": Builtin("mean(term)", _ONE, lambda term: _reduce(Op.SUM, term) / N),
+    "mean": Builtin("mean(term)", _ONE, _mean),
+    "var": Builtin("var(term)", _ONE, _variance),
+    "std": Builtin("std(term)", _ONE, lambda term: Node(SQRT, _variance(term))),
+    "cov": Builtin("cov(u, v)", _TWO, _of_two_vectors(_covariance)),
     "min": Builtin("min(term) or min(u, v, ...)", range(1, _MANY), _extreme(Op.MINIMUM)),
     "max": Builtin("max(term) or max(u, v, ...)", range(1, _MANY), _extreme(Op.MAXIMUM)),
     "pmin": Builtin("pmin(u, v, ...)", range(2, _MANY), _extreme(Op.MINIMUM)),
@@ -70,6 +87,8 @@ BUILTINS = {name: _unary(name, op) for name, op in UNARY.items()} | {
     "requires": Builtin('requires(S, "domain")', _TWO, make_requires),
     "vegan": Builtin("vegan(S)", _ONE, lambda formula: formula),
 }
+AVERAGES = frozenset({"mean", "var", "std", "cov"})
+"""The calls that read n by themselves."""
 _VIEW_COUNTS = {"weighted": _TWO, "bilinear": _TWO, "on": range(2, _MANY)}
 BUILTINS |= {
     name: Builtin(usage, _VIEW_COUNTS.get(name, _ONE), partial(make_view, name))

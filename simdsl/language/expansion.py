@@ -13,14 +13,14 @@ from simdsl.ir.ops import Op
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.symbols import NAN, N
 from simdsl.ir.tree import Node, parameter, parameters_of
-from simdsl.language.calls import BUILTINS
+from simdsl.language.calls import AVERAGES, BUILTINS
 from simdsl.language.entry import Domain, Entry, Kind, Namespace
 from simdsl.language.formula import Formula
 from simdsl.language.operators import Factors, OperatorReader
 from simdsl.language.redefinitions import Redefinitions
 from simdsl.language.requirements import Need, needs_of, requiring, without_needs
 from simdsl.language.syntax import Syntax, parse
-from simdsl.language.views import domains_of
+from simdsl.language.views import column_range, domains_of
 from simdsl.language.words import VALUES, VARIABLES, VEGAN_VARIABLES, canonical, is_greek, is_product_word
 
 _SHORTEST_NAME = 3
@@ -224,15 +224,18 @@ class _Reader(OperatorReader[_Scope]):
 
     def _call(self, word: Syntax, arguments: tuple[Syntax, ...], scope: _Scope) -> Node:
         if builtin := BUILTINS.get(word.text):
-            if len(arguments) not in builtin.counts or any(part.kind == "binding" for part in arguments):
+            named = [part.kind == "binding" for part in arguments]
+            if len(named) not in builtin.counts or named != [False] + [builtin.takes_names] * len(named[1:]):
                 raise FormulaError(f"Wrong arguments for '{word.text}'. Write {builtin.usage}.")
             if word.text == "vegan":
                 scope = replace(scope, variables=VARIABLES | VEGAN_VARIABLES)
             read = self._column if word.text in ("on", "requires") else self.read
             first = self.checked(self.read(arguments[0], scope))
+            if builtin.takes_names:
+                return self.checked(builtin.build(first, self._changes(arguments[1:], scope)))
             node = self.checked(builtin.build(first, *(read(part, scope) for part in arguments[1:])))
-            for redefinitions in scope.redefinitions if word.text == "mean" else ():
-                redefinitions.note("mean", node, N)
+            for redefinitions in scope.redefinitions if word.text in AVERAGES else ():
+                redefinitions.note(word.text, node, N)
             return node
         if entry := self._entry(word, scope):
             return self._instance(entry, self._arguments(entry, arguments, scope), word.span, scope)
@@ -240,7 +243,22 @@ class _Reader(OperatorReader[_Scope]):
         advice = hint or f" For a product, write {word.text}*(...)."
         raise FormulaError(f"There is no function '{word.text}'.{advice}", scope.text, word.span)
 
+    def _changes(self, bindings: tuple[Syntax, ...], scope: _Scope) -> dict[Node, Node]:
+        changes: dict[Node, Node] = {}
+        for word, formula in (binding.parts for binding in bindings):
+            variable = VARIABLES.get(canonical(word.text))
+            if variable is None or variable is N:
+                self.fail("Only the counts a, b, c and d, or x and y, can change.", word.span, scope)
+            if variable in changes:
+                self.fail(f"'{variable}' is given twice.", word.span, scope)
+            changes[variable] = self.checked(self.read(formula, scope))
+        return changes
+
     def _column(self, syntax: Syntax, scope: _Scope) -> Node:
+        if syntax.kind == "columns":
+            ends = (syntax.parts[0], syntax.parts[-1])
+            with self.at(syntax.span, scope):
+                return column_range(*(None if e.kind == "COLON" else self._column(e, scope) for e in ends))
         if syntax.kind != "text":
             return self.read(syntax, scope)
         return Node(Op.TEXT, value=scope.text[syntax.span[0] + 1 : syntax.span[1] - 1])

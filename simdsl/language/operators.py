@@ -78,7 +78,8 @@ class OperatorReader(ABC, Generic[ScopeT]):
 
     def checked(self, node: Node) -> Node:
         for array in (part.value for part in (node, *node.args) if part.op is Op.ARRAY):
-            use = f"{'weighted' if array.numbers.ndim == 1 else 'bilinear'}(S, {array.name})"
+            view = "bilinear" if array.numbers.ndim > 1 else "weighted" if array.numbers.size else "on"
+            use = f"{view}(S, {array.name})"
             raise FormulaError(f"The value of {array.name} must be a number here. An array goes in {use}.")
         if node.depth > MAX_LEVELS + 1:
             raise FormulaError(_TOO_DEEP)
@@ -133,6 +134,8 @@ class OperatorReader(ABC, Generic[ScopeT]):
                 return self._make(Op.ADD, first, *map(self._signed, parts[1::2], rest))
             case "term":
                 return self._term(syntax, scope)
+            case "columns":
+                raise FormulaError("A colon only makes a range of columns, as in on(jaccard, 2:5).")
         raise FormulaError('Quoted text only names a column, as in on(jaccard, "hair").')
 
     def _signed(self, sign: Syntax, operand: Node) -> Node:

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Iterator
 from fractions import Fraction
-from typing import NamedTuple
+from itertools import chain, compress
+from typing import Any, NamedTuple
 
 from simdsl.errors import FormulaError
 from simdsl.ir.interpreter import Arithmetic
@@ -11,7 +12,7 @@ from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.rewriter import U, match
 from simdsl.ir.symbols import COUNTS, ONE, TWO, ZERO, X, Y
 from simdsl.ir.tree import Node, parameters_of, substitute, walk
-from simdsl.language.arrays import Array, Fit
+from simdsl.language.arrays import Array, Column, ColumnRange, Fit
 from simdsl.language.entry import Domain
 
 USAGES = {
@@ -35,6 +36,8 @@ CHANGING_VALUES = frozenset(
     {"presence", "nominal", "proportions", "standardized", "whitened", "ranged", "mixed", "bilinear"}
 )
 
+NAMED_TWICE = "A column is named twice. To count it twice, use weighted(S, w)."
+
 _MIXING = frozenset({"whitened", "bilinear"})
 _BINARY = frozenset({"presence", "nominal"})
 _DIFFERENCES = (X - Y, Y - X, *(Node(op, *pair) for op in (Op.EQ, Op.NE) for pair in ((X, Y), (Y, X))))
@@ -44,7 +47,7 @@ class View(NamedTuple):
     """The value of a view's node. Its arguments are the inner measure and, while it is free, w or W."""
 
     name: str
-    columns: tuple[str | int, ...] = ()
+    columns: tuple[Column, ...] = ()
     array: Array | None = None
     fit: Fit | None = None
 
@@ -82,19 +85,52 @@ def make_view(name: str, inner: Node, *extras: Node) -> Node:
     return View(name, array=_array(name, extras[0])).around(inner)
 
 
-def _columns(extras: tuple[Node, ...]) -> tuple[str | int, ...]:
-    for node in extras:
-        if node.op is not Op.TEXT and not (node.op is Op.NUMBER and node.value >= 0 and node.value % 1 == 0):
-            raise FormulaError('A column is a name in quotes or a position from 0, as in on(S, "hair", 2).')
-    columns = tuple(node.value if node.op is Op.TEXT else int(node.value) for node in extras)
+def column_range(first: Node | None, last: Node | None) -> Node:
+    ends = ColumnRange(*(end and _column(end) for end in (first, last)))
+    if isinstance(ends.first or 0, int) and isinstance(ends.last, int) and ends.last <= int(ends.first or 0):
+        raise FormulaError("This range holds no column. It stops before its last position: 0:2 is 0 and 1.")
+    return Node(Op.TEXT, value=ends)
+
+
+def _columns(extras: tuple[Node, ...]) -> tuple[Column, ...]:
+    lists = (_listed(node.value) if node.op is Op.ARRAY else [_column(node)] for node in extras)
+    columns = tuple(chain.from_iterable(lists))
     if len(set(columns)) < len(columns):
-        raise FormulaError("A column is named twice. To count it twice, use weighted(S, w).")
+        raise FormulaError(NAMED_TWICE)
     return columns
+
+
+def _column(node: Node) -> Any:
+    if node.op is Op.NUMBER and node.value >= 0 and node.value % 1 == 0:
+        return int(node.value)
+    if node.op is not Op.TEXT:
+        raise FormulaError(
+            'A column is a name in quotes or a position from 0, as in on(S, "hair", 2). '
+            "A range is written 2:5, and a parameter needs its list of columns at once."
+        )
+    return node.value
+
+
+def _listed(array: Array) -> list[Any]:
+    """The columns that a list of names, a list of positions or a mask chooses."""
+    numbers = array.numbers
+    if not numbers.size:
+        return list(array.columns or ())
+    if (
+        numbers.ndim > 1
+        or (numbers < 0).any()
+        or (numbers % 1).any()
+        or (array.is_mask and not numbers.any())
+    ):
+        raise FormulaError(f"The value of {array.name} must list columns: names, positions or a mask.")
+    if array.is_mask:
+        return list(compress(array.columns or range(len(numbers)), numbers))
+    return list(map(int, numbers))
 
 
 def _array(name: str, node: Node) -> Array:
     axes, wanted = (1, "a vector of weights") if name == "weighted" else (2, "a matrix")
-    if node.op is not Op.ARRAY or node.value.numbers.ndim != axes:
+    if node.op is not Op.ARRAY or node.value.numbers.ndim != axes or not node.value.numbers.size:
         raise FormulaError(
             f"The second argument of {USAGES[name]} must be a parameter whose value is {wanted}. "
             "Give it an array in Python, or a file with -p."

@@ -186,7 +186,7 @@ def value_tree(name: str, value: object, library: Library) -> Node:
     """A number is read as its shortest decimal, and text as a formula."""
     if isinstance(value, Node):
         return value_tree(name, value.value, library) if value.op is Op.ARRAY else value
-    if isinstance(value, Array | list | tuple | Mapping) or getattr(value, "ndim", 0) > 0:
+    if isinstance(value, Array | list | tuple | range | Mapping) or getattr(value, "ndim", 0) > 0:
         return Node(Op.ARRAY, value=as_array(canonical(name), value))
     refuse_masked(f"The value of {name}", value, FormulaError)
     is_scalar = getattr(value, "ndim", None) == 0 or getattr(value, "is_number", False)
@@ -215,7 +215,7 @@ def format_with_values(text: str, values: Mapping[str, Node]) -> str:
 
 def _plain_value(value: Node) -> Any:
     if value.op is Op.ARRAY:
-        return value.value.numbers
+        return value.value.numbers if value.value.numbers.size else list(value.value.columns)
     number = approximate(value)
     return str(value) if number is None else number
 
@@ -239,15 +239,23 @@ def as_array(name: str, value: Any) -> Array:
         numbers = np.array(value)
     except ValueError:
         numbers = np.array(None)
+    if numbers.ndim == 1 and any(isinstance(item, str) for item in value):
+        return Array(name, np.empty(0), _column_list(name, list(value)))
     is_shaped = numbers.size and numbers.ndim in (1, 2) and len(set(numbers.shape)) == 1
     if not (is_shaped and numbers.dtype.kind in "biuf" and np.isfinite(numbers).all()):
         raise FormulaError(
             f"The value of {name} must be a number, or a vector or square matrix of finite numbers, "
             f"not {value!r:.60}."
         )
-    numbers = np.ascontiguousarray(numbers, np.float64)
+    is_mask, numbers = numbers.dtype.kind == "b", np.ascontiguousarray(numbers, np.float64)
     numbers.flags.writeable = False
-    return Array(name, numbers, columns)
+    return Array(name, numbers, columns, is_mask)
+
+
+def _column_list(name: str, items: list[Any]) -> Names:
+    if not all(isinstance(item, str) for item in items):
+        raise FormulaError(f"The value of {name} mixes text with other things: {items!r:.60}.")
+    return _names(name, list(map(str, items)))
 
 
 def _names(name: str, labels: list[Any]) -> Names:

@@ -75,7 +75,9 @@ def read_measure(path: str | os.PathLike[str]) -> Definition:
 def _expanded(text: str, values: Mapping[str, Node], library: Library) -> Formula:
     """Numbers and arrays keep their names, so that they can be bound anew."""
     named = {name: v if v.reads or has_views(v) else parameter(name) for name, v in values.items()}
-    return expand(text, library, named)
+    with suppress(FormulaError):
+        return expand(text, library, named)
+    return expand(text, library, values)  # The columns of `on` cannot be left open.
 
 
 def _record(measure: Definition) -> Record:
@@ -97,7 +99,8 @@ def _record(measure: Definition) -> Record:
 def _value_record(value: Node) -> str | Record:
     if value.op is not Op.ARRAY:
         return str(value)
-    return {"numbers": value.value.numbers.tolist(), "columns": value.value.columns}
+    numbers = value.value.numbers.astype(bool if value.value.is_mask else float)
+    return {"numbers": numbers.tolist(), "columns": value.value.columns}
 
 
 def _fit_record(fit: Fit | None) -> Record:
@@ -142,6 +145,8 @@ def _measure(record: Record) -> Definition:
 def _value(name: str, record: str | Record) -> Node:
     if isinstance(record, str):
         return expand(record, _NO_ENTRIES, is_printed=True).guarded
+    if record["numbers"] == []:
+        return Node(Op.ARRAY, value=as_array(name, record["columns"]))
     array = as_array(name, record["numbers"])
     return Node(Op.ARRAY, value=replace(array, columns=_names(record["columns"], len(array.numbers))))
 

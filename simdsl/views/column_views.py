@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +12,9 @@ from simdsl.data.dataset import Dataset
 from simdsl.data.memory import require_memory
 from simdsl.data.sparse import from_sets
 from simdsl.errors import DataError, did_you_mean
-from simdsl.language.arrays import Array, Fit, Names
-from simdsl.language.views import View
+from simdsl.ir.printing import format_column
+from simdsl.language.arrays import Array, Column, ColumnRange, Fit, Names
+from simdsl.language.views import NAMED_TWICE, View
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -91,9 +93,12 @@ def on(view: View, rows: ViewedTables) -> ViewedTables:
     wanted: Sequence[Hashable] = view.columns
     if view.fit and view.fit.width:
         layout = fitted_layout(view.fit)
-        wanted = [layout.column_name(j) for j in layout.positions(wanted)]
+        wanted = [layout.column_name(j) for j in chosen_positions(view.columns, layout)]
         if not (_has_names(layout) and all(map(_has_names, rows.tables))):
             rows = rows.like(layout)
+    elif has_ranges(view.columns):
+        rows = rows.aligned()
+        return rows.take(chosen_positions(view.columns, rows.tables[0]))
     by_name = all(isinstance(name, str) for name in wanted) and all(map(_has_names, rows.tables))
     tables = (rows if by_name else rows.aligned()).tables
     if rows.weights is not None:
@@ -101,6 +106,33 @@ def on(view: View, rows: ViewedTables) -> ViewedTables:
     # An item that no set of a batch holds is still an item.
     tables = tuple(align(from_sets([wanted]), table)[1] if table.sets else table for table in tables)
     return ViewedTables(tuple(table.select(wanted) for table in tables))
+
+
+def has_ranges(columns: Sequence[Column]) -> bool:
+    return any(isinstance(column, ColumnRange) for column in columns)
+
+
+def chosen_positions(columns: Sequence[Column], table: Dataset) -> list[int]:
+    if not has_ranges(columns):
+        return table.positions(columns)
+    if table.sets:
+        raise DataError("The items of sets have no order, so a range cannot choose them. List the items.")
+    runs = (_run(c, table) if isinstance(c, ColumnRange) else table.positions([c]) for c in columns)
+    positions = list(chain.from_iterable(runs))
+    if len(set(positions)) < len(positions):
+        raise DataError(NAMED_TWICE)
+    return positions
+
+
+def _run(ends: ColumnRange, table: Dataset) -> range:
+    first, last = ends
+    start = table.positions([first])[0] if isinstance(first, str) else first or 0
+    stop = table.positions([last])[0] + 1 if isinstance(last, str) else table.width if last is None else last
+    if not start < stop <= table.width:
+        fault = "goes past the last one" if max(start + 1, stop) > table.width else "runs backwards"
+        raise DataError(f"There are {table.width} columns, and the range {format_column(ends)} {fault}.")
+    require_memory(_COLUMN_BYTES * (stop - start), f"A record of each of {stop - start:,} columns")
+    return range(start, stop)
 
 
 def weighted(array: Array, rows: ViewedTables) -> ViewedTables:

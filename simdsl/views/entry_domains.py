@@ -13,7 +13,7 @@ from simdsl.errors import DataError
 from simdsl.language.requirements import Need
 from simdsl.language.views import CHANGING_VALUES
 from simdsl.views import array_steps as arrays
-from simdsl.views.column_views import Floats, TooDense, ViewedTables
+from simdsl.views.column_views import Floats, TooDense, ViewedTables, chosen_positions
 from simdsl.views.row_steps import Call, RowStep, drop_unweighted, run_steps, view_steps
 
 _WHOLE = ("binary", "counts", "nonnegative")
@@ -72,7 +72,7 @@ def _check_through_views(need: Need, table: Dataset) -> None:
         # Messages name a column by its position in the user's table.
         places = tuple(range(table.width))
         for columns in choices:
-            places = tuple(places[int(j)] for j in columns)
+            places = tuple(places[j] for j in chosen_positions(columns, Dataset(np.empty((0, len(places))))))
         rows = rows.each(replace, columns=places)
     run_steps([drop, check], rows)
 

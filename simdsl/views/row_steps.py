@@ -13,7 +13,7 @@ from simdsl.data.dataset import Dataset
 from simdsl.data.memory import row_blocks
 from simdsl.errors import DataError, FormulaError
 from simdsl.ir.symbols import uses_counts, uses_vectors
-from simdsl.language.arrays import Array, Fit
+from simdsl.language.arrays import Array, ColumnRange, Fit
 from simdsl.language.views import PAIRINGS, REAL_COUNTS, View, reads_differences
 from simdsl.views import array_steps as arrays
 from simdsl.views import column_views, scales
@@ -98,14 +98,20 @@ def _as_fitted(fit: Fit | None) -> RowStep:
 
 def _on(view: View) -> RowStep:
     def on_arrays() -> Iterator[Call]:
-        fit, columns = view.fit, list(view.columns)
-        if not (fit and fit.width) and not all(isinstance(column, int) for column in columns):
+        fit, columns = view.fit, view.columns
+        ranges = (ColumnRange(c.first or 0, c.last) if isinstance(c, ColumnRange) else [c] for c in columns)
+        ends: list[Any] = [end for ends in ranges for end in ends]
+        if fit and fit.width:
+            layout = fitted_layout(fit)
+        elif all(isinstance(end, int) for end in ends):
+            layout = Dataset(np.empty((0, max(ends) + 1)))
+        else:
             raise FormulaError(
                 "Arrays have no column names, so on(...) must first learn where its columns are. "
                 "Use m.fit(X), or --fit DATA."
             )
         yield from _as_fitted(fit).on_arrays()
-        yield arrays.take_columns, fitted_layout(fit).positions(columns) if fit and fit.width else columns
+        yield arrays.take_columns, column_views.chosen_positions(columns, layout)
 
     return RowStep(partial(column_views.on, view), on_arrays)
 
