@@ -13,6 +13,7 @@ from simdsl.ir.functions import Function
 from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.logic import outer_reductions
 from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
+from simdsl.ir.scans import has_scans
 from simdsl.ir.simplify import with_n_as_total
 from simdsl.ir.symbols import ONE, A, B, C, D, X, Y, at_entry, swapped, uses_counts, uses_vectors
 from simdsl.ir.tree import Node, parameter, substitute, walk
@@ -34,7 +35,12 @@ class Trends(Arithmetic[Trend]):
         self._questions = iter(range(_MOST_QUESTIONS))
         self._side = cache(self._find_side)
 
+    def operands(self, node: Node) -> tuple[Node, ...]:
+        return () if _is_scanning(node) else node.args
+
     def apply(self, node: Node, args: list[Trend]) -> Trend:
+        if _is_scanning(node):
+            return None if "y" in node.reads else 0
         trend = self._by_rules(node, args)
         for method in (self._by_difference, self._as_fraction):
             trend = method(node) if trend is None and node.size <= _LARGEST_ASKED else trend
@@ -130,6 +136,11 @@ class Trends(Arithmetic[Trend]):
             return None
         above, below = (is_never_negative(side, self._facts, _MOST_STEPS) for side in (tree, -tree))
         return above - below if above or below else None
+
+
+def _is_scanning(node: Node) -> bool:
+    """Whether it reduces a term that is no function of one entry of each row, as the rules assume."""
+    return node.op in REDUCTIONS and has_scans(node)
 
 
 def _is_kernel(node: Node) -> bool:

@@ -114,6 +114,10 @@ def _operation(node: Node, args: list[Fact]) -> Fact:
             return Fact(reduce(_sum_signs, signs), infinite, has_both_infinities and len(unbounded) > 1)
         case Op.SUM:
             return Fact(reduce(_sum_signs, signs * 2), infinite, has_both_infinities)
+        case Op.CUMSUM:
+            return Fact(reduce(_sum_signs, signs * 2), may_be_undefined=infinite)
+        case Op.RANK:
+            return Fact(POSITIVE)
         case Op.MUL:
             times = reduce(lambda u, v: frozenset(p * q for p, q in product(u, v)), signs)
             pairs = (

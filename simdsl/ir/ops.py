@@ -71,6 +71,10 @@ class Op(StrEnum):
     MAXIMUM = "maximum", 1, None, "max"
     MINIMUM = "minimum", 1, None, "min"
 
+    # One term, of which each entry of the result reads all entries. `float_arrays` has their meanings.
+    RANK = "rank", MANY  # In a program, a second operand may say how often each entry counts.
+    CUMSUM = "cumsum", 1
+
     # In a formula as written.
     DEFINED = "defined", 2  # A formula taken without limits, and its value wherever it then has none.
     VIEW = "view", MANY  # A measure, and w or W while that is free. The value is a `View`.
@@ -92,6 +96,7 @@ class Op(StrEnum):
 
     # For one back end.
     WEIGHTS = "weights", 1  # The weight w, taken as part of the row x or y.
+    CHANNEL = "channel", 1  # A scan of the row x or y, which is stored beside it. The value is its place.
     SALT = "salt", 1  # An arbitrary factor for each position, in the checksum of a row.
     GIVE_UP = "_give_up", 1  # Generated source raises here.
 
@@ -107,6 +112,7 @@ JUMPS = TRUTHS | CHOICES | {Op.SIGN}
 
 REDUCTIONS: dict[object, Op] = {Op.SUM: Op.ADD, Op.MAXIMUM: Op.MAX, Op.MINIMUM: Op.MIN}
 """Each with the operation that joins its terms."""
+SCANS = frozenset({Op.RANK, Op.CUMSUM})
 CONVERSES: dict[object, Op] = {
     Op.LT: Op.GT,
     Op.LE: Op.GE,

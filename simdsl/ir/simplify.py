@@ -8,8 +8,9 @@ from simdsl.ir.facts import NONNEGATIVE, NULL, POSITIVE, Fact, Facts
 from simdsl.ir.functions import FUNCTIONS, SQRT
 from simdsl.ir.interpreter import by_meaning
 from simdsl.ir.logic import joined
-from simdsl.ir.ops import CHOICES, COMPARISONS, TRUTHS, Op
+from simdsl.ir.ops import CHOICES, COMPARISONS, SCANS, TRUTHS, Op
 from simdsl.ir.rewriter import Rules, U, V
+from simdsl.ir.scans import along_rows
 from simdsl.ir.symbols import NAN, ONE, ZERO, A, B, C, D, N
 from simdsl.ir.tree import Node, Operation, fold, number, substitute
 
@@ -135,5 +136,6 @@ _RULES = Rules(
     (Node(Op.SIGN, U), _known_sign),
     ({Op.MIN, Op.MAX}, _extreme),
     (Op.HELD, lambda node: node.args[0] if node.args[0].op is Op.NUMBER else None),
+    (SCANS, lambda node: along_rows(node)),
     (FUNCTIONS.values(), _function_of_number),
 )

@@ -1,7 +1,7 @@
 """The variables and constants by name, and the changes of variables that every stage makes."""
 
 from simdsl.ir.functions import SQRT
-from simdsl.ir.ops import Op
+from simdsl.ir.ops import SCANS, Op
 from simdsl.ir.tree import Node, number, substitute, variable
 
 COUNTS = ("a", "b", "c", "d")
@@ -29,5 +29,5 @@ def swapped(root: Node) -> Node:
 
 
 def at_entry(term: Node, x: Node, y: Node) -> Node:
-    """A term with these values for its own x and y. Reductions inside it still read the whole vectors."""
-    return substitute(term, {X: x, Y: y}, stop=lambda node: not node.is_vector)
+    """A term with these values for its own x and y. Reductions and scans inside it read the whole rows."""
+    return substitute(term, {X: x, Y: y}, stop=lambda node: not node.is_vector or node.op in SCANS)

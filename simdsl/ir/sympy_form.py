@@ -11,7 +11,7 @@ from simdsl.ir.facts import ANY, NONNEGATIVE, NONZERO, POSITIVE, Signs
 from simdsl.ir.function_trees import exactly
 from simdsl.ir.functions import COS, EXP, FUNCTIONS, SIN, SQRT, Function, Tail
 from simdsl.ir.interpreter import Arithmetic
-from simdsl.ir.ops import CHOICES, LOGIC, REDUCTIONS, TRUTHS, Op
+from simdsl.ir.ops import CHOICES, LOGIC, REDUCTIONS, SCANS, TRUTHS, Op
 from simdsl.ir.symbols import INF, NAN, ONE, PI, X, Y
 from simdsl.ir.tree import Node, Operation, fold, number
 
@@ -96,6 +96,8 @@ def apply(node: Node, args: list[Expr]) -> Expr:
     """One operation, on SymPy's forms of its arguments. Reductions and symbols are the caller's."""
     if node.op is Op.NUMBER:
         return sympy.Rational(node.value.numerator, node.value.denominator)
+    if node.op in SCANS:
+        return sympy.nan if args[0] is sympy.nan else sympy.Function(str(node.op), real=True)(*args)
     if node.op is Op.VIEW:
         names = [node.value.array.name] if node.value.array else node.value.columns
         return sympy.Function(node.value.name)(*args, *map(_column, names))

@@ -15,7 +15,7 @@ from functools import lru_cache
 import sympy
 
 from simdsl.ir.logic import some
-from simdsl.ir.ops import CHOICES, REDUCTIONS, Op
+from simdsl.ir.ops import CHOICES, REDUCTIONS, SCANS, Op
 from simdsl.ir.rewriter import Rules
 from simdsl.ir.symbols import NAN, ONE, ZERO, N
 from simdsl.ir.sympy_form import Expr, NoValue, is_small
@@ -200,8 +200,8 @@ def _one_step(cases: Cases) -> Node:
 
 def defer(work_out: Callable[[], Node], formula: Node, others: Sequence[Node]) -> Node:
     """A whole tree as one deferred case. It reads the formula's reductions and leaves, and the others."""
-    parts = walk(formula, stop=lambda node: node.op in REDUCTIONS)
-    leaves = [node for node in parts if node.op in (*REDUCTIONS, Op.VARIABLE, Op.PARAMETER, Op.PART)]
+    parts = walk(formula, stop=lambda node: node.op in (*REDUCTIONS, *SCANS))
+    leaves = [node for node in parts if node.op in (*REDUCTIONS, *SCANS, Op.VARIABLE, Op.PARAMETER, Op.PART)]
     read = tuple(dict.fromkeys([*leaves, *others]))
     return Cases(lambda case: work_out(), lambda expr: NAN, read).deferred()
 

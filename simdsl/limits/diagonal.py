@@ -7,7 +7,7 @@ import sympy
 from simdsl.ir import functions
 from simdsl.ir.facts import ANY, POSITIVE, Facts
 from simdsl.ir.interpreter import Arithmetic
-from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
+from simdsl.ir.ops import REDUCTIONS, SCANS, TRUTHS, Op
 from simdsl.ir.rewriter import U, match
 from simdsl.ir.simplify import simplify
 from simdsl.ir.symbols import N, X, Y, uses_vectors
@@ -31,6 +31,8 @@ class Diagonal(Arithmetic[Expr]):
     def apply(self, node: Node, args: list[Expr]) -> Expr:
         if node.op in (Op.VARIABLE, Op.PARAMETER):
             return self._length if node is N else self._entry if node.reads else sympy.Symbol(node.value)
+        if node.op in SCANS:  # It varies along the row even where its term does not.
+            return args[0] if node.op is Op.CUMSUM and args[0] == 0 else apply(node, [*args, self._entry])
         if node.op not in REDUCTIONS:
             return args[0] if node.op is Op.HELD else apply(node, args)
         term = sympy.expand(args[0]) if is_small(args[0]) else args[0]
@@ -64,7 +66,7 @@ class NearZero(Arithmetic[Expr]):
         t = self._scale.symbol
         if node.op is Op.VARIABLE:
             return self._length if node is N else t * self._direction
-        if node.op is Op.PARAMETER or any(arg.has(*_KINKS) for arg in args):
+        if node.op in (Op.PARAMETER, *SCANS) or any(arg.has(*_KINKS) for arg in args):
             raise NoValue
         if node.op not in REDUCTIONS:
             return apply(node, args)

@@ -6,7 +6,9 @@ from functools import cache
 import sympy
 
 from simdsl.ir.facts import NONZERO, POSITIVE, Facts
+from simdsl.ir.logic import ne, some
 from simdsl.ir.ops import Op
+from simdsl.ir.scans import ends_entry, entries_of
 from simdsl.ir.simplify import simplify
 from simdsl.ir.symbols import IDENTICAL, NAN, ZERO, A, B, C, D, N, X, Y, at_entry
 from simdsl.ir.sympy_form import Expr, NoValue, apply
@@ -48,8 +50,24 @@ def count_forms(written: Node, singular: Node, facts: Facts, budget: Budget) -> 
 
 
 def term_forms(written: Node, singular: Node, facts: Facts, budget: Budget) -> Node:
-    """The value of a term where an entry is zero, or both are equal."""
+    """The value of a term where an entry is zero, or both are equal.
 
+    A scan takes the place of the entry of its row, if the term reads that row in no other way.
+    """
+    found = entries_of(written)
+    roles = {node: X if "x" in node.reads else Y for node in found}
+    if len(set(roles.values())) < len(found) or {X, Y}.issuperset(found):
+        return _entry_forms(written, singular, facts, budget)
+    names = roles | {Node(Op.HELD, node): role for node, role in roles.items() if node is not role}
+    unsigned = Facts(
+        {u: signs for u, signs in facts.known.items() if not u.is_vector}, overflow=facts.overflow
+    )
+    forms = _entry_forms(*(substitute(u, names, ends_entry) for u in (written, singular)), unsigned, budget)
+    forms = substitute(forms, {role: node for node, role in roles.items()}, ends_entry)
+    return Node(Op.IF, some(*(ne(node, node) for node in found)), NAN, forms)
+
+
+def _entry_forms(written: Node, singular: Node, facts: Facts, budget: Budget) -> Node:
     def at(x: Node, y: Node) -> Node | None:
         approach = _Entries(facts, budget, x, y)
         if approach.at_point(singular) is ZERO:

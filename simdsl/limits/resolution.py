@@ -11,7 +11,7 @@ from simdsl.ir.constants import approximate
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import NONNEGATIVE, Facts
 from simdsl.ir.logic import outside_reductions, unknown_number
-from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
+from simdsl.ir.ops import REDUCTIONS, SCANS, TRUTHS, Op
 from simdsl.ir.rewriter import Rules, U, V
 from simdsl.ir.simplify import TOTAL, build, simplify
 from simdsl.ir.size_limits import make_room_for
@@ -175,6 +175,8 @@ class _Resolver:
             held = self._hold(Node(node.op, self.resolved(node.args[0], False)))
             self._reductions[held] = node
             return held
+        if node.op in SCANS:
+            return self._hold(self._build(node.op, self.resolved(node.args[0], False)))
         if node.op is Op.DEFINED:
             inner = self if not self.limits else _Resolver(self.facts, self.budget, limits=False)
             value, fill = inner.resolved(node.args[0], of_counts), self.resolved(node.args[1], of_counts)
@@ -233,6 +235,7 @@ def on_counts(resolved: Node, facts: Facts) -> Node:
     """A numeric formula on 0/1 vectors: each reduction runs over the four kinds of entry that occur."""
 
     def step(node: Node, args: list[Node]) -> Node:
+        assert node.op not in SCANS, "A scan is no function of the counts."
         if node.op not in REDUCTIONS:
             return build(node.op, *args, facts=facts) if args else node
         values = [(count, simplify(at_entry(args[0], x, y), facts)) for count, x, y in _CELLS]

@@ -20,7 +20,8 @@ from simdsl.ir.function_trees import TREES
 from simdsl.ir.functions import COS, SIN, SQRT, Function
 from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.logic import eq, every, ge, le, lt, ne, no, some
-from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, REDUCTIONS, Op
+from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, REDUCTIONS, SCANS, Op
+from simdsl.ir.scans import along_rows
 from simdsl.ir.symbols import INF, NAN, ONE, ZERO, N, W, X, uses_vectors
 from simdsl.ir.tree import Node, Operation, number, walk
 from simdsl.lower.shapes import may_raise, reading_vectors
@@ -119,6 +120,8 @@ class _Exponents(Arithmetic[_Value]):
             return replace(args[0], node=node)
         if node.op in (Op.ADD, Op.MIN, Op.MAX, *REDUCTIONS):
             return self._combined(node, args)
+        if node.op in SCANS:
+            return _scanned(along_rows(node), args[0])
         if node.op in COMPARISONS:
             return self._comparison(node, *args)
         if node.op in LOGIC or node.op is Op.SIGN:
@@ -266,6 +269,18 @@ def _choice(op: Operation, condition: _Value, then: _Value, otherwise: _Value) -
     tiny, huge = chosen(then.tiny, otherwise.tiny), chosen(then.huge, otherwise.huge)
     lost = some(unsure, chosen(then.lost, otherwise.lost))
     return _Value(chosen(then.node, otherwise.node), span, tiny, huge, lost)
+
+
+def _scanned(node: Node, term: _Value) -> _Value:
+    """A fault in any entry may reach all the others."""
+    span, faults = SizeSpan(-1, _DIGITS), some(term.lost, term.tiny, term.huge)
+    if node.op is Op.CUMSUM:
+        span = SizeSpan(term.span.low - _DIGITS - 1, term.span.high + _LENGTH_BITS)
+        faults = some(faults, ne(node, node)) if span.high > _MOST else faults
+    elif len(node.args) > 1:
+        span, faults = SizeSpan(-1, _MOST), some(faults, no(lt(node, INF)))
+    lost = ne(Node(Op.SUM, faults), ZERO) if faults.is_vector else faults
+    return _Value(node, span._replace(high=min(span.high, _MOST)), lost=lost)
 
 
 def _scaled_tiny(result: _Value, part: _Value, most: float, factor: Node) -> _Value:

@@ -66,7 +66,7 @@ class _Magnitude(Arithmetic[Node]):
 
     def apply(self, node: Node, args: list[Node]) -> Node:
         match node.op:
-            case Op.ADD | Op.MUL | Op.SUM | functions.SQRT:
+            case Op.ADD | Op.MUL | Op.SUM | Op.CUMSUM | functions.SQRT:
                 return Node(node.op, *args)
             case Op.NEG | Op.ABS:
                 return args[0]

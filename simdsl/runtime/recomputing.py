@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from simdsl.ir.ops import CHOICES, Op
+from simdsl.ir.scans import ends_entry
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.symbols import COUNTS, A, B, C, D
 from simdsl.ir.tree import Node
@@ -53,7 +54,7 @@ class _Specialiser:
 
     def specialise(self, node: Node, needed: Mask) -> Node:
         """A tree without deferred limits, which has the node's value at the needed pairs and entries."""
-        if not node.is_vector and needed.shape[1] > 1:
+        if ends_entry(node) and needed.shape[1] > 1:
             needed = np.asarray(needed.any(axis=1, keepdims=True))
         if node in self._done:
             tree, served = self._done[node]

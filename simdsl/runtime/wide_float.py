@@ -9,7 +9,8 @@ import math
 import operator
 from contextlib import suppress
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import mpmath
@@ -17,10 +18,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from simdsl.ir.constants import LOG_2, LOG_2_REST
+from simdsl.ir.float_arrays import mean_ranks, running_sums
 from simdsl.ir.function_trees import is_logarithm
 from simdsl.ir.functions import EXP, SQRT, Function
 from simdsl.ir.interpreter import Arithmetic, by_meaning
-from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, MANY, REDUCTIONS, Op
+from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, MANY, REDUCTIONS, SCANS, Op
 from simdsl.ir.symbols import X, Y
 from simdsl.ir.tree import Node, Operation
 from simdsl.lower.shapes import may_raise
@@ -70,9 +72,12 @@ class WideFloats(Arithmetic[Wide]):
             return _constant(node.value) if op is Op.NUMBER else wide(by_meaning(op, []))
         if op in CHOICES:
             return _select(args[0].mantissa != 0, *args[1:])
-        if op in REDUCTIONS:
+        if op in REDUCTIONS or op in SCANS:
             width = max((self.values[v].mantissa.shape[1] for v in (X, Y) if v in self.values), default=1)
-            return _reduced(op, _select(np.ones((1, width), np.bool_), args[0], args[0]))
+            terms = _select(np.ones((1, width), np.bool_), args[0], args[0])
+            if op is Op.RANK:
+                return Wide(mean_ranks(_sort_keys(terms), *map(Wide.floats, args[1:])))
+            return _running_sums(terms) if op is Op.CUMSUM else _reduced(op, terms)
         function = getattr(np, op.numpy)
         if op in COMPARISONS:
             return wide(function(*_aligned(*args)[:2]))
@@ -107,6 +112,26 @@ def _reduced(op: Op, terms: Wide) -> Wide:
     mantissa, exponent = terms.normal()
     top = np.where(_is_ordinary(mantissa), exponent, exponent.min()).max(axis=-1, keepdims=True)
     return Wide(_scaled(mantissa, exponent - top).cumsum(axis=-1)[:, -1:], top)
+
+
+def _running_sums(terms: Wide) -> Wide:
+    if terms.exponent is None:
+        with suppress(FloatingPointError), np.errstate(over="raise"):
+            return Wide(running_sums(terms.mantissa))
+    entries = map(Wide, *(part.T for part in terms.normal()))
+    sums = [total.normal() for total in accumulate(entries, partial(_arithmetic, Op.ADD))]
+    mantissa, exponent = (np.stack(parts, axis=-1) for parts in zip(*sums, strict=True))
+    return Wide(np.where(np.isfinite(mantissa[:, -1:]), mantissa, np.nan), exponent)
+
+
+def _sort_keys(terms: Wide) -> NDArray[np.float64]:
+    """Floats in the same order, and with the same ties."""
+    if terms.exponent is None:
+        return terms.mantissa
+    mantissa, exponent = terms.normal()
+    size = 1 + np.unique(exponent, return_inverse=True)[1].reshape(exponent.shape)
+    coarse = np.where(_is_ordinary(mantissa), np.sign(mantissa) * size, mantissa)
+    return np.asarray(mean_ranks(coarse) * 2 * mantissa.shape[-1] + mean_ranks(mantissa))
 
 
 def _extreme(op: Op, terms: Wide) -> Wide:
