@@ -40,6 +40,8 @@ class Example:
     """Those on which the claim's formulas are taken."""
     shows_in_floats: bool = True
     """False if evaluation rounds the failure away, and no example was found where it does not."""
+    weights: tuple[int, ...] = ()
+    """One for each vector, if they show that no Euclidean space holds the vectors at their distances."""
 
     @classmethod
     def of(cls, *vectors: Sequence[Exact], parameters: Mapping[str, Exact] | None = None) -> Example:

@@ -5,12 +5,12 @@ A claim about one pair needs no method of its own. The subclasses mark those tha
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import combinations, product
 from typing import Self
 
-from simdsl.checker.claim import XY, XZ, YX, YZ, ZT, Claim, Fixed, Use
+from simdsl.checker.claim import XX, XY, XZ, YX, YZ, ZT, Claim, Fixed, Use
 from simdsl.checker.example import CELLS
-from simdsl.ir.logic import eq, every, gt, joined, le, lt
+from simdsl.ir.logic import eq, every, finite, gt, joined, le, lt
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ZERO
 from simdsl.ir.tree import Node, number
@@ -54,6 +54,43 @@ class QuadraticForm(Claim):
         form = joined(Op.ADD, terms, ZERO)
         story = f"With the weights w = {list(weights)}, the sum of w_i*w_j*S(x_i, x_j) is {{{len(uses)}}}."
         return cls(uses, le(0, form), story, margins=(form,))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Embedding(Claim):
+    """That the distance is Euclidean: it has the `preconditions`, and its square is cnd (Schoenberg).
+
+    A proof covers all weights that add up to 0, and a search chooses those that refute it. The form leaves
+    out the diagonal, so that assumptions need not admit identical objects.
+    """
+
+    weights: tuple[int, ...]
+
+    @classmethod
+    def of(cls, tree: Node, weights: Sequence[int] = (1, -2, 1)) -> Self:
+        assert sum(weights) == 0, weights
+        uses = tuple(Use(tree, pair) for pair in combinations(range(len(weights)), 2))
+        terms = [number(weights[use.pair[0]] * weights[use.pair[1]]) * use.symbol**2 for use in uses]
+        form = joined(Op.ADD, terms, ZERO)
+        story = (
+            f"The weights w = {list(weights)} add up to 0, and the sum of w_i*w_j*S(x_i, x_j)^2 over i < j "
+            f"is {{{len(uses)}}}. For points in a Euclidean space it is never above 0."
+        )
+        return cls(uses, le(form, 0), story, margins=(form,), weights=tuple(weights))
+
+    @property
+    def preconditions(self) -> list[Claim]:
+        """What the form of the squares cannot see."""
+        xx, xy = Use(self.trees[0], XX), Use(self.trees[0])
+        is_length = every(le(0, xy.symbol), finite(xy.symbol))
+        return [
+            Claim((xx,), eq(xx.symbol, 0), "It is {0} at (x, x), and a point is at 0 from itself."),
+            Claim((xy,), is_length, "It is {0} at (x, y), and a distance is finite and never negative."),
+        ]
+
+
+MATRIX_FORMS = QuadraticForm | Embedding
+"""The claims about any number of vectors."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,13 +20,13 @@ from simdsl.ir.logic import every
 from simdsl.ir.ops import Op
 from simdsl.ir.sympy_form import to_sympy
 from simdsl.ir.tree import Node, Operation, number, parameter
-from simdsl.proofs.claims import QuadraticForm, SameOrder, Triangle
+from simdsl.proofs.claims import MATRIX_FORMS, Embedding, QuadraticForm, SameOrder, Triangle
 from simdsl.proofs.falsify.counterexamples import counterexample, suspects
 from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trials import Assignment, assignments, columns
 from simdsl.proofs.numeric import argument, common_core
 from simdsl.proofs.numeric.families import failing_family
-from simdsl.proofs.psd import definite, triangle
+from simdsl.proofs.psd import definite, embedding, triangle
 from simdsl.proofs.verdict import Verdict, proved, unknown
 
 _OPPOSITES: dict[Operation, Op] = {Op.GE: Op.LT, Op.LE: Op.GT, Op.EQ: Op.NE, Op.GT: Op.LE, Op.LT: Op.GE}
@@ -99,7 +99,7 @@ class VectorStrategy:
 
 def _prove(claims: Sequence[Claim], setting: Setting) -> Verdict | None:
     """Claims about more than a pair go first. If there are any, the steps of the others are left out."""
-    hard = [claim for claim in claims if isinstance(claim, Triangle | QuadraticForm)]
+    hard = [claim for claim in claims if isinstance(claim, Triangle | MATRIX_FORMS)]
     others = [claim for claim in claims if claim not in hard]
     steps: list[str] = []
     for claim in (*hard, *others):
@@ -111,6 +111,8 @@ def _prove(claims: Sequence[Claim], setting: Setting) -> Verdict | None:
                 found = triangle.prove(claim.trees[0], setting)
             case QuadraticForm():
                 found = definite.prove(claim.trees[0], setting)
+            case Embedding():
+                found = embedding.prove(claim, setting)
             case _:
                 found = argument.prove(claim, setting)
         if found is None:

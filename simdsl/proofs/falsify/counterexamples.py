@@ -16,8 +16,9 @@ from simdsl.checker.replay import Counterexample, refutation
 from simdsl.checker.setting import Setting, as_written
 from simdsl.ir.constants import approximate
 from simdsl.ir.tree import number, parameter, substitute
-from simdsl.proofs.claims import QuadraticForm, SameOrder, Triangle
-from simdsl.proofs.falsify.searches import Suspect, by_distance_matrix, by_eigenvalues, by_sorting, by_trial
+from simdsl.proofs.claims import MATRIX_FORMS, Embedding, QuadraticForm, SameOrder, Triangle
+from simdsl.proofs.falsify.matrices import by_distance_matrix, by_eigenvalues, by_scaling
+from simdsl.proofs.falsify.searches import Suspect, by_sorting, by_trial
 from simdsl.proofs.falsify.trials import Assignment, columns
 
 _MOST_REPLAYS = 24
@@ -28,17 +29,22 @@ def suspects(
 ) -> Iterator[Suspect]:
     """The simplest first. A thorough search includes extreme scales, where floats may mislead."""
     known = columns([assignment])
-    tested = [claim for claim in claims if not isinstance(claim, SameOrder | QuadraticForm)]
-    for claim, entries, times in by_trial(tested, known, setting, thorough=thorough):
-        # A failure at (x, x) is reported as a pair of equal vectors.
-        yield Suspect(claim, entries if len(entries) > 1 else np.tile(entries, (2, 1)), times)
+    tested = [claim for claim in claims if not isinstance(claim, SameOrder | MATRIX_FORMS)]
+    yield from map(_as_pair, by_trial(tested, known, setting, thorough=thorough))
     for claim in claims:
         if isinstance(claim, SameOrder):
             yield from by_sorting(claim, known, setting, thorough=thorough)
         elif isinstance(claim, QuadraticForm):
             yield from by_eigenvalues(claim.trees[0], known, setting, thorough=thorough)
+        elif isinstance(claim, Embedding):
+            yield from map(_as_pair, by_scaling(claim, known, setting, thorough=thorough))
         elif isinstance(claim, Triangle) and thorough:
             yield from by_distance_matrix(claim, known, setting)
+
+
+def _as_pair(suspect: Suspect) -> Suspect:
+    """A failure at (x, x) is reported as a pair of equal vectors."""
+    return suspect if len(suspect.entries) > 1 else suspect._replace(entries=np.tile(suspect.entries, (2, 1)))
 
 
 def counterexample(
@@ -73,7 +79,8 @@ def _tried_in_floats(found: Counterexample, setting: Setting) -> Counterexample:
         leaves[use.symbol] = exact.as_tree(Fraction(value) if isfinite(value) else value)
     pairs = tuple(dict.fromkeys(use.pair for use in claim.uses))
     shows = not approximate(substitute(claim.relation, leaves))
-    return found._replace(example=replace(example, pairs=pairs, shows_in_floats=shows))
+    weights = claim.weights if isinstance(claim, Embedding) else ()
+    return found._replace(example=replace(example, pairs=pairs, shows_in_floats=shows, weights=weights))
 
 
 def _evaluated(use: Use, example: Example, setting: Setting) -> float:

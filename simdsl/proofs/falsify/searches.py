@@ -1,4 +1,4 @@
-"""The three searches: random testing, sorting for rankings, and whole matrices for psd and triangles."""
+"""Searches on a few vectors at a time: random testing, and sorting for rankings."""
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -23,9 +23,6 @@ _MOST_OFFERED = 6
 _SHARED_OBJECTS = 14
 _PLAINEST = 200
 _MOST_CLASHES = 4
-_NEGATIVE = -1e-9
-_LOPSIDED = ((1, 1, 1, 1, 30), (1, 1, 2, 5, 12), (1, 1, 10, 10, 100), (1, 3, 30, 300, 3000))
-_RESOLUTIONS = (1, 2, 3, 4, 6, 10, 30, 100, 1000, 10**5)
 
 
 class Suspect(NamedTuple):
@@ -138,84 +135,3 @@ def _grouped(trials: Trials, fixed: Fixed) -> tuple[Trials, Array]:
         labels[members] = np.resize(leaders, len(members))
     entries[:, held] = entries[labels, held]
     return trials._replace(entries=entries), labels
-
-
-def by_eigenvalues(tree: Node, known: Known, setting: Setting, *, thorough: bool) -> Iterator[Suspect]:
-    """Gram matrices that are not psd. Failures at one pair come first."""
-    xx, xy = Use(tree, XX), Use(tree)
-    diagonal = Claim((xx,), le(0, xx.symbol), "It is {0} at (x, x), so that 1 by 1 matrix is negative.")
-    bounded = Claim((xy,), finite(xy.symbol), "It is {0} at (x, y), and a kernel is finite.")
-    yield from by_trial([diagonal, symmetric(tree), bounded], known, setting, thorough=False)
-    for points, times in _point_sets(setting.domain, thorough):
-        if (weights := _negative_weights(_matrix(tree, points, times, known, setting))) is not None:
-            yield Suspect(QuadraticForm.of(tree, weights[weights != 0].tolist()), points[weights != 0], times)
-
-
-def by_distance_matrix(claim: Triangle, known: Known, setting: Setting) -> Iterator[Suspect]:
-    """One matrix holds half a million triangles, far more than are drawn at random."""
-    for values in [(0, 1, 6), (0, 1, -3)] if setting.domain == "real" else [(0, 1, 6)]:
-        points, times = _grid(values, 4), np.ones(4)
-        matrix = _matrix(claim.trees[0], points, times, known, setting)
-        with np.errstate(invalid="ignore"):
-            gains = np.nan_to_num(matrix[:, None] - matrix[:, :, None] - matrix)
-        if gains.max() > -_NEGATIVE:
-            yield Suspect(claim, points[list(np.unravel_index(gains.argmax(), gains.shape))], times)
-
-
-def _matrix(tree: Node, points: Array, times: Array, known: Known, setting: Setting) -> Array:
-    pairs = points[np.indices((len(points),) * 2).reshape(2, -1).T]
-    trials = Trials(pairs, np.tile(times, (len(pairs), 1)), keeps_unreliable=True)
-    return trials.measured(tree, known, setting).reshape(len(points), -1)
-
-
-@cache
-def _point_sets(domain: Domain, thorough: bool) -> list[tuple[Array, Array]]:
-    """Small grids, the plainest first."""
-    if domain == "binary":
-        cubes = [(_grid((0, 1), n), np.ones(n)) for n in range(1, 8 if thorough else 6)]
-        lopsided = [(_grid((0, 1), 5), np.array(times, float)) for times in _LOPSIDED]
-        return cubes + lopsided if thorough else cubes
-    grids = [_grid(range(7), 1), _grid(range(3), 2), _grid(range(2), 4)]
-    moves = [(1, 0), (0.1, 0), (0.01, 0)]
-    if domain == "real":
-        grids.insert(2, _grid((0, 1, -1), 2))
-    if thorough:
-        grids += [_grid(range(5), 2), _grid(range(3), 3), _grid(range(2), 6), _grid((0, 1, 3, 10, 30), 2)]
-        grids += [_grid((0, 1, -1), 3), _grid(range(-2, 3), 2)] if domain == "real" else []
-        grids += [vectors(domain, 1, 60, False)[0][:, 0]]
-        moves += [(10, 0), (1, 1), (0.1, 1), (0.001, 0), (1, 10)]
-    return [(grid * scale + shift, np.ones(grid.shape[1])) for grid in grids for scale, shift in moves]
-
-
-def _grid(values: Sequence[float], length: int) -> Array:
-    return np.array(list(product(values, repeat=length)), float)
-
-
-def _negative_weights(matrix: Array) -> Array | None:
-    """Sparse whole weights w with w'Mw < 0, on a principal submatrix whose entries are finite."""
-    kept = list(range(len(matrix)))
-    while (faults := (~np.isfinite(matrix[np.ix_(kept, kept)])).sum(axis=0)).any():
-        del kept[int(np.argmax(faults + len(kept) * ~np.isfinite(matrix[kept, kept])))]
-    if not kept or not (size := np.abs(matrix[np.ix_(kept, kept)]).max()):
-        return None
-
-    def least(points: list[int]) -> tuple[float, Array]:
-        part = matrix[np.ix_(points, points)] / size
-        values, directions = np.linalg.eigh((part + part.T) / 2)
-        return values[0], directions[:, 0]
-
-    value, direction = least(kept)
-    if value > _NEGATIVE:
-        return None
-    enough = min(_NEGATIVE, value / 1000)
-    for point in [kept[place] for place in np.argsort(np.abs(direction), kind="stable")]:
-        fewer = [other for other in kept if other != point]
-        if fewer and least(fewer)[0] <= enough:
-            kept = fewer
-    direction = least(kept)[1]
-    direction /= direction[np.argmax(np.abs(direction))]
-    for resolution in _RESOLUTIONS:
-        rounded = np.round(direction * resolution)
-        if rounded @ (matrix[np.ix_(kept, kept)] / size) @ rounded < _NEGATIVE * (rounded @ rounded) / 10:
-            return np.bincount(kept, rounded, len(matrix)).astype(int)
-    return None

@@ -42,6 +42,10 @@ def closed_supersets(setting: Setting, tree: Node) -> Iterator[LemmaProver]:
             yield pairs
 
 
+def identical(setting: Setting) -> Node:
+    return eq(B + C, 0) if setting.domain == "binary" else IDENTICAL
+
+
 def prove(tree: Node, setting: Setting) -> Proof:
     """The steps of a proof that a formula, as written, is psd."""
     steps = first_of(proof_for(u.setting.resolved(tree), u, 1) for u in closed_supersets(setting, tree))
@@ -104,8 +108,7 @@ def _completed(value: Node, plain: Node, parts: dict[Node, Node], pairs: LemmaPr
             f"So {format_tree(excess)} is psd on all objects, if it is taken as 0 on those left out.",
         ]
     completed = substitute(plain, completions)
-    identical = eq(B + C, 0) if pairs.setting.domain == "binary" else IDENTICAL
-    agrees = some(eq(value, completed), every(identical, le(*(completed, value)[::side])))
+    agrees = some(eq(value, completed), every(identical(pairs.setting), le(*(completed, value)[::side])))
     if (proof := _by_rules(completed, rules, side)) is None or not pairs.holds(agrees):
         return None
     beyond = "greater" if side > 0 else "less"

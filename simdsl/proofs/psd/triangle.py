@@ -32,12 +32,10 @@ from simdsl.proofs.numeric.transforms import (
     is_subadditive,
     outer,
 )
-from simdsl.proofs.psd import definite
+from simdsl.proofs.psd import angles, definite, embedding
 from simdsl.proofs.psd.rules import Proof, first_of
 
 _MANHATTAN = Node(Op.SUM, abs(X - Y))
-_COSINE, _SINE = Node(COS, S), Node(SIN, S)
-_PRINCIPAL_BRANCHES = {_COSINE: (0, pi), _SINE: (-pi / 2, pi / 2), _SINE / _COSINE: (-pi / 2, pi / 2)}
 
 
 class _Composition(NamedTuple):
@@ -55,18 +53,10 @@ def prove(tree: Node, setting: Setting) -> Proof:
     return steps and list(dict.fromkeys(steps))
 
 
-def _ratio_undone_by(row: Function) -> Node | None:
-    """The cosine, sine or tangent of S, if the row is the principal branch of its inverse."""
-    ratio = row.inverse(TREES, S) if row.inverse and row.slope else ZERO
-    if isinstance(ratio.op, Function) and ratio.op.definition:
-        ratio = ratio.op.definition(TREES, *ratio.args)
-    return ratio if _PRINCIPAL_BRANCHES.get(ratio) == row.image else None
-
-
 class _Triangles:
     def __init__(self, pairs: LemmaProver) -> None:
         self.pairs, self.setting, self.resolved = pairs, pairs.setting, pairs.setting.resolved
-        self.proof = cache(self._proof)
+        self.proof, self._squares = cache(self._proof), embedding.Squares(pairs)
 
     def _proof(self, tree: Node) -> Proof:
         if not tree.reads - {"n"}:
@@ -87,7 +77,7 @@ class _Triangles:
         layers = [(core, outer(plain, core, self.setting)) for core in cores(plain)]
         yield self._from_parts(tree)
         yield from (self._composed(tree, _Composition(f, core, self.proof)) for core, f in layers[1:])
-        yield self._angle(tree)
+        yield angles.proof_for(tree, self.pairs)
         yield self._at_one_position(tree) if tree.is_vector else self._norm_or_root(tree)
         if not tree.is_vector:
             yield from (self._composed(tree, way) for way in self._implicit(layers) if way.inner is not tree)
@@ -146,7 +136,7 @@ class _Triangles:
         return tree.op in REDUCTIONS and self.setting.domain == "binary"
 
     def _norm_or_root(self, tree: Node) -> Proof:
-        return self._norm(tree) or self._root(tree)
+        return self._norm(tree) or self._squares.euclidean(tree)
 
     def _norm(self, tree: Node) -> Proof:
         """Minkowski's inequality."""
@@ -164,40 +154,6 @@ class _Triangles:
             return None
         steps = self.proof(size)
         return steps and [*steps, f"{format_tree(tree)} is the p-norm of these for p = {power} (Minkowski)."]
-
-    def _root(self, tree: Node) -> Proof:
-        """A cnd kernel that is never negative is |u(x) - u(y)|^2 + g(x) + g(y), with g >= 0."""
-        value = self.resolved(tree)
-        square = self.resolved(tree.args[0]) if tree.op is SQRT else value * value
-        steps = definite.proof_for(square, self.pairs, -1)
-        if steps is None or not self.pairs.holds(eq(value, Node(SQRT, square))):
-            return None
-        step = f"The square of {format_tree(tree)} is cnd, so it is a Euclidean distance (Schoenberg)."
-        return [*steps, step]
-
-    def _angle(self, tree: Node) -> Proof:
-        """The angle between unit vectors, or half of it."""
-        if not isinstance(row := tree.op, Function) or tree.is_vector or not (ratio := _ratio_undone_by(row)):
-            return None
-        [inner] = tree.args
-        u = self.resolved(inner)
-        # For half an angle, the cosine of the whole comes from the double-angle formula.
-        if ratio is _COSINE:
-            cosine, is_cosine = u, eq(u, u)
-        elif ratio is _SINE:
-            cosine = self.resolved(ONE - TWO * inner**2)
-            is_cosine = every(le(0, u), eq(ONE - TWO * u * u, cosine))
-        else:
-            top, bottom = (side**2 for side in (inner.args if inner.op is Op.DIV else (inner, ONE)))
-            cosine = self.resolved((bottom - top) / (bottom + top))
-            is_cosine = every(le(0, u), eq(u * u, (ONE - cosine) / (ONE + cosine)))
-        claims = [eq(on_identical(cosine), 1), is_cosine, eq(self.resolved(tree), Node(row, u))]
-        steps = definite.proof_for(cosine, self.pairs, 1) if all(map(self.pairs.seems, claims)) else None
-        if steps is None or not all(map(self.pairs.holds, claims)):
-            return None
-        angle = format_tree(tree if ratio is _COSINE else TWO * tree)
-        step = f"That kernel is 1 on identical objects, so {angle} is an angle between unit vectors."
-        return [*steps, step]
 
     def _at_one_position(self, term: Node) -> Proof:
         """By Z3, for three entries. Each reduction of one vector is a further unknown for each of them."""
