@@ -115,6 +115,9 @@ def _reproduction(example: Example, measures: Mapping[str, Definition], setting:
     """Python that shows the counterexample. Its last line gives each measure on each pair."""
     lines = [] if example.shows_in_floats else [_ONLY_EXACT]
     names = example.names
+    constructors = [f"{name} = {_constructor(measure, example)}" for name, measure in measures.items()]
+    if example.weights:
+        return (*lines, *example.assignments(), *constructors, *_weighted_squares(example, *measures))
     has_views = any(measure.is_composed for measure in measures.values())
     if setting.domain == "binary" and example.length > _LONGEST_BUILT and not has_views:
         tables = (example.entries(pair) for pair in example.pairs)
@@ -126,8 +129,16 @@ def _reproduction(example: Example, measures: Mapping[str, Definition], setting:
         calls = [f"({names[i]}, {names[j]})" for i, j in example.pairs]
         if len(calls) == len(names) ** 2 > 1:
             calls = [f".pairwise([{', '.join(names)}])"]
-    lines += [f"{name} = {_constructor(measure, example)}" for name, measure in measures.items()]
-    return (*lines, ", ".join(name + call for name in measures for call in calls))
+    return (*lines, *constructors, ", ".join(name + call for name in measures for call in calls))
+
+
+def _weighted_squares(example: Example, measure: str) -> tuple[str, ...]:
+    pairs = f"for j in range({len(example.weights)}) for i in range(j)"
+    return (
+        f"rows, w = [{', '.join(example.names)}], {list(example.weights)}",
+        "# This is above 0, so PCoA of these rows has a negative eigenvalue.",
+        f"sum(w[i]*w[j]*{measure}(rows[i], rows[j])**2 {pairs})",
+    )
 
 
 def _constructor(measure: Definition, example: Example) -> str:

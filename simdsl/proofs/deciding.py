@@ -15,7 +15,7 @@ from simdsl.ir.logic import eq, no
 from simdsl.ir.tree import Node
 from simdsl.proofs.binary.links import with_link
 from simdsl.proofs.binary.problem import comparison, require_possible
-from simdsl.proofs.claims import QuadraticForm, SameOrder
+from simdsl.proofs.claims import MATRIX_FORMS, SameOrder
 from simdsl.proofs.count_strategy import CountStrategy
 from simdsl.proofs.vector_strategy import VectorStrategy
 from simdsl.proofs.verdict import Offer, Verdict, ignore, unknown
@@ -61,7 +61,7 @@ def decide(claims: Sequence[Claim], setting: Setting, offer: Offer) -> Verdict:
 
 def _strategy(claims: Sequence[Claim], setting: Setting) -> Strategy:
     # A quadratic form has any number of vectors, so no layout of counts holds it.
-    has_form = any(isinstance(claim, QuadraticForm) for claim in claims)
+    has_form = any(isinstance(claim, MATRIX_FORMS) for claim in claims)
     return CountStrategy(claims) if setting.domain == "binary" and not has_form else VectorStrategy(claims)
 
 

@@ -1,23 +1,21 @@
 """Searches on a few vectors at a time: random testing, and sorting for rankings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from fractions import Fraction
-from functools import cache, lru_cache
-from itertools import groupby, product, zip_longest
+from functools import lru_cache
+from itertools import groupby, zip_longest
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from simdsl.checker.claim import XX, Claim, Fixed, Use
+from simdsl.checker.claim import Claim, Fixed
 from simdsl.checker.example import CELLS
 from simdsl.checker.setting import Setting
-from simdsl.ir.logic import finite, le
 from simdsl.ir.tree import Node
-from simdsl.language.entry import Domain
-from simdsl.proofs.claims import OneMore, QuadraticForm, SameOrder, Triangle, symmetric
+from simdsl.proofs.claims import OneMore, SameOrder
 from simdsl.proofs.falsify.sampler import COARSE, FINE, Array, Known, Sample, Tolerance, Trials, close
-from simdsl.proofs.falsify.trials import Assignment, Rows, on_tables, rounds, tables_to_rank, vectors
+from simdsl.proofs.falsify.trials import Assignment, Rows, on_tables, rounds, tables_to_rank
 
 _MOST_OFFERED = 6
 _SHARED_OBJECTS = 14

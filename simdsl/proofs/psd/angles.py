@@ -49,5 +49,3 @@ def _ratio_undone_by(row: Function) -> Node | None:
     if isinstance(ratio.op, Function) and ratio.op.definition:
         ratio = ratio.op.definition(TREES, *ratio.args)
     return ratio if _PRINCIPAL_BRANCHES.get(ratio) == row.image else None
-
-

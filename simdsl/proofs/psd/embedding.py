@@ -24,7 +24,7 @@ from simdsl.proofs.falsify.matrices import seems_cnd
 from simdsl.proofs.numeric import argument
 from simdsl.proofs.numeric.argument import format_tree
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
-from simdsl.proofs.numeric.transforms import S, applied, cores, generic, outer
+from simdsl.proofs.numeric.transforms import applied, cores, generic, outer
 from simdsl.proofs.psd import angles, definite
 from simdsl.proofs.psd.rules import Proof, first_of
 
@@ -114,6 +114,8 @@ def _squared(tree: Node) -> Node:
         return base if power is ONE else base**power
     if tree.op is Op.ABS:
         return _squared(tree.args[0])
+    if tree.op in (Op.NUMBER, Op.NAN):
+        return simplify(tree * tree, Setting().facts)
     if tree.op in (Op.MUL, Op.DIV, Op.DEFINED):
         return tree.with_args(*map(_squared, tree.args))
     if tree.op is Op.IF:

@@ -6,13 +6,11 @@ angle of a psd one. The terms of a reduction are treated like formulas, at one p
 
 from collections.abc import Callable, Iterator
 from functools import cache
-from math import pi
 from typing import NamedTuple
 
 from simdsl.checker.setting import Setting
-from simdsl.ir.function_trees import TREES
-from simdsl.ir.functions import COS, SIN, SQRT, Function
-from simdsl.ir.logic import eq, every, finite, le, on_identical, reductions_in, unknown_number
+from simdsl.ir.functions import SQRT
+from simdsl.ir.logic import eq, every, finite, le, reductions_in, unknown_number
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.rewriter import U, V, match
 from simdsl.ir.symbols import DIST, ONE, TWO, ZERO, N, X, Y, swapped
