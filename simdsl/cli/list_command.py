@@ -9,8 +9,9 @@ from simdsl.analysis import worker
 from simdsl.cli.measure_options import Measuring
 from simdsl.cli.options import Json, LibraryFile, Text, Texts, argument, option
 from simdsl.cli.output import console, format_json
-from simdsl.errors import SimdslError, did_you_mean, listed
+from simdsl.errors import SimdslError, listed
 from simdsl.language.entry import Entry
+from simdsl.language.suggestions import hint_for
 
 if TYPE_CHECKING:
     from simdsl.measures.definition import Definition
@@ -56,7 +57,7 @@ def list_entries(
         key=lambda entry: (entry != named, key not in entry.name and entry.name not in meanings, entry.name)
     )
     if not found:
-        raise SimdslError(f"No entry mentions {word!r}.{did_you_mean(key, catalogue.names)}")
+        raise SimdslError(f"No entry mentions {word!r}.{hint_for(key, catalogue.names)}")
     additions: _Additions = {}
     if like is not None or require:
         if like is not None and like not in catalogue:

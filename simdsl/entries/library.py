@@ -10,9 +10,10 @@ from types import MappingProxyType
 from typing import Any
 
 from simdsl.entries.files import read_entries, read_toml
-from simdsl.errors import FormulaError, did_you_mean
+from simdsl.errors import FormulaError
 from simdsl.language.entry import Entry
 from simdsl.language.expansion import is_reserved
+from simdsl.language.suggestions import hint_for
 from simdsl.language.words import GREEK
 
 FOLDER = Path(__file__).parent
@@ -68,7 +69,7 @@ class Library(Mapping[str, Entry]):
             return self._names[key]
         if key in self._ambiguous:
             raise UnknownEntryError(f"'{name}' has several meanings: {', '.join(self._ambiguous[key])}.")
-        raise UnknownEntryError(f"The catalogue has no '{name}'.{did_you_mean(key, self._names)}")
+        raise UnknownEntryError(f"The catalogue has no '{name}'.{hint_for(key, self._names)}")
 
     def __contains__(self, name: object) -> bool:
         return str(name).lower() in self._names

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from simdsl.errors import FormulaError
-from simdsl.ir.functions import SQRT
+from simdsl.ir.functions import LOG, SQRT
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.symbols import NAN, N
 from simdsl.ir.tree import Node, Operation
@@ -51,6 +51,10 @@ def _covariance(u: Node, v: Node) -> Node:
     return _mean((u - _mean(u)) * (v - _mean(v)))
 
 
+def _centred_log_ratio(u: Node) -> Node:
+    return Node(LOG, u) - _mean(Node(LOG, u))
+
+
 def _of_two_vectors(build: Callable[[Node, Node], Node]) -> Callable[[Node, Node], Node]:
     def checked(u: Node, v: Node) -> Node:
         if not (u.is_vector and v.is_vector):
@@ -62,6 +66,10 @@ def _of_two_vectors(build: Callable[[Node, Node], Node]) -> Callable[[Node, Node
 
 def _defined(formula: Node, fill: Node = NAN) -> Node:
     return Node(Op.DEFINED, formula, fill)
+
+
+def _wisconsin(inner: Node) -> Node:
+    return make_view("max_scaled", make_view("proportions", inner))
 
 
 def _unary(name: str, op: Operation) -> Builtin:
@@ -76,6 +84,7 @@ BUILTINS = {name: _unary(name, op) for name, op in UNARY.items()} | {
     "var": Builtin("var(term)", _ONE, _variance),
     "std": Builtin("std(term)", _ONE, lambda term: Node(SQRT, _variance(term))),
     "cov": Builtin("cov(u, v)", _TWO, _of_two_vectors(_covariance)),
+    "clr": Builtin("clr(term)", _ONE, _centred_log_ratio),
     "min": Builtin("min(term) or min(u, v, ...)", range(1, _MANY), _extreme(Op.MINIMUM)),
     "max": Builtin("max(term) or max(u, v, ...)", range(1, _MANY), _extreme(Op.MAXIMUM)),
     "pmin": Builtin("pmin(u, v, ...)", range(2, _MANY), _extreme(Op.MINIMUM)),
@@ -85,9 +94,10 @@ BUILTINS = {name: _unary(name, op) for name, op in UNARY.items()} | {
     "dot": Builtin("dot or dot(u, v)", _TWO, _of_two_vectors(lambda u, v: Node(Op.SUM, u * v))),
     "defined": Builtin("defined(S) or defined(S, value)", range(1, 3), _defined),
     "requires": Builtin('requires(S, "domain")', _TWO, make_requires),
+    "wisconsin": Builtin("wisconsin(S)", _ONE, _wisconsin),
     "vegan": Builtin("vegan(S)", _ONE, lambda formula: formula),
 }
-AVERAGES = frozenset({"mean", "var", "std", "cov"})
+AVERAGES = frozenset({"mean", "var", "std", "cov", "clr"})
 """The calls that read n by themselves."""
 _VIEW_COUNTS = {"weighted": _TWO, "bilinear": _TWO, "on": range(2, _MANY)}
 BUILTINS |= {

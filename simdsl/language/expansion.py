@@ -10,8 +10,9 @@ from simdsl.errors import FormulaError, Span, did_you_mean
 from simdsl.ir.constants import approximate, refuse_huge_powers
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.ops import Op
+from simdsl.ir.rewriter import Rules
 from simdsl.ir.size_limits import make_room_for
-from simdsl.ir.symbols import NAN, N
+from simdsl.ir.symbols import NAN, ONE, ZERO, N
 from simdsl.ir.tree import Node, parameter, parameters_of
 from simdsl.language.calls import AVERAGES, BUILTINS
 from simdsl.language.entry import Domain, Entry, Kind, Namespace
@@ -19,11 +20,14 @@ from simdsl.language.formula import Formula
 from simdsl.language.operators import Factors, OperatorReader
 from simdsl.language.redefinitions import Redefinitions
 from simdsl.language.requirements import Need, needs_of, requiring, without_needs
+from simdsl.language.suggestions import hint_for
 from simdsl.language.syntax import Syntax, parse
 from simdsl.language.views import column_range, domains_of
 from simdsl.language.words import VALUES, VARIABLES, VEGAN_VARIABLES, canonical, is_greek, is_product_word
 
 _SHORTEST_NAME = 3
+# An entry may choose its form by the value of a parameter.
+_CHOSEN_ARMS = Rules((Op.IF, lambda node: {ONE: node.args[1], ZERO: node.args[2]}.get(node.args[0])))
 _KEYWORDS = ("where", "if", "else", "and", "or", "not", "nan")
 
 
@@ -197,7 +201,7 @@ class _Reader(OperatorReader[_Scope]):
         if entry := self._entry(word, scope):
             return [(self._instance(entry, {}, word.span, scope), start)]
         if scope.entries:
-            hint = did_you_mean(name, self.namespace.names)
+            hint = hint_for(name, self.namespace.names)
             raise FormulaError(f"'{name}' is not among the entry's parameters.{hint}")
         self.free.setdefault(name, word.span)
         return [(parameter(name), start)]
@@ -239,8 +243,8 @@ class _Reader(OperatorReader[_Scope]):
             return node
         if entry := self._entry(word, scope):
             return self._instance(entry, self._arguments(entry, arguments, scope), word.span, scope)
-        hint = did_you_mean(word.text, [*BUILTINS, *self.namespace.names])
-        advice = hint or f" For a product, write {word.text}*(...)."
+        hint = hint_for(word.text, [*BUILTINS, *self.namespace.names])
+        advice = hint if hint.endswith("?") else f"{hint} For a product, write {word.text}*(...)."
         raise FormulaError(f"There is no function '{word.text}'.{advice}", scope.text, word.span)
 
     def _changes(self, bindings: tuple[Syntax, ...], scope: _Scope) -> dict[Node, Node]:
@@ -319,7 +323,7 @@ class _Reader(OperatorReader[_Scope]):
                 raise FormulaError(f"'{entry.name}' needs {text}.")
             if parameters_of(condition) and not condition.reads:
                 self.ranges[condition] = None
-        node = self._inside(entry, entry.formula, scope)
+        node = _CHOSEN_ARMS.rewrite(self._inside(entry, entry.formula, scope))
         node = Node(Op.DEFINED, node, NAN) if entry.undefined == "raise" else node
         if entry.domain is None:
             return node

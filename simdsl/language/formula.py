@@ -10,7 +10,8 @@ from simdsl.ir.tree import Node
 from simdsl.language.calls import BUILTINS
 from simdsl.language.entry import Domain, Entry, Kind, Namespace
 from simdsl.language.requirements import Need, needs_of
-from simdsl.language.views import view_names
+from simdsl.language.suggestions import hint_for
+from simdsl.language.views import PROFILES, view_names
 from simdsl.language.words import VALUES, is_letter
 
 
@@ -42,7 +43,7 @@ class Formula:
     def narrower(self) -> frozenset[str]:
         """What the rows must be beyond non-negative: proportions, counts, or amounts that have a total."""
         unchanged = (need for need in self.needs if all(view.name == "presence" for view in need.views))
-        amounts = ["amounts"] if "proportions" in view_names(self.tree) else []
+        amounts = ["amounts"] if PROFILES & view_names(self.tree) else []
         return frozenset([*amounts, *(need.domain for need in unchanged if need.domain != need.enclosing)])
 
     def require_values(self, namespace: Namespace) -> None:
@@ -74,9 +75,6 @@ class Formula:
         """The name may be cut short, or go on, as in "Bray-Curtis" and "simple matching"."""
         phrase = re.split(r"[^\w\s–-]", self.text[self.free[name][0] :])[0]
         joined = re.sub(r"[\s–-]+", "_", phrase.strip())
-        longer = [measure for measure in measures if measure.startswith(f"{name.lower()}_")]
-        return (
-            did_you_mean(joined, longer if len(joined) > len(name) else ())
-            or did_you_mean(name, (k for k in (*self.bound, *measures, *BUILTINS, *VALUES) if k != name))
-            or (f" Did you mean '{longer[0]}'?" if longer else "")
-        )
+        known = [other for other in (*self.bound, *measures, *BUILTINS, *VALUES) if other != name]
+        goes_on = any(measure.startswith(f"{name.lower()}_") for measure in measures)
+        return (goes_on and hint_for(joined, known)) or hint_for(name, known)

@@ -19,7 +19,7 @@ USAGES = {
     name: f"{name}(S)"
     for name in (
         *("presence", "fuzzy", "quadratic", "nominal", "standardized", "whitened", "ranged", "mixed"),
-        *("proportions", "skip_missing", "swap", "itself"),
+        *("max_scaled", "chisq_scaled", "proportions", "skip_missing", "swap", "itself"),
     )
 } | {
     "weighted": "weighted(S, w)",
@@ -32,9 +32,11 @@ REAL_COUNTS = frozenset({"fuzzy", "quadratic"})
 """The views that say what a, b, c and d are for values other than 0 and 1."""
 PAIRINGS = frozenset({"swap", "itself"})
 """The views that only change which object stands for x and which for y."""
-CHANGING_VALUES = frozenset(
-    {"presence", "nominal", "proportions", "standardized", "whitened", "ranged", "mixed", "bilinear"}
-)
+PROFILES = frozenset({"proportions", "chisq_scaled"})
+"""The views that divide each row by its total."""
+SCALES = frozenset({"standardized", "ranged", "mixed", "whitened", "max_scaled", "chisq_scaled"})
+"""The views that learn a centre and a spread for each column."""
+CHANGING_VALUES = frozenset({"presence", "nominal", "bilinear", *PROFILES, *SCALES})
 
 NAMED_TWICE = "A column is named twice. To count it twice, use weighted(S, w)."
 
@@ -68,7 +70,7 @@ def domains_of(tree: Node) -> set[Domain]:
     names = view_names(tree)
     needs: dict[Domain, object] = {
         "binary": names and _counts(tree, _BINARY | REAL_COUNTS),
-        "nonnegative": names & {"fuzzy", "proportions"},
+        "nonnegative": names & {"fuzzy", *PROFILES},
     }
     return {domain for domain, is_needed in needs.items() if is_needed}
 
@@ -86,7 +88,7 @@ def make_view(name: str, inner: Node, *extras: Node) -> Node:
 
 
 def column_range(first: Node | None, last: Node | None) -> Node:
-    ends = ColumnRange(*(end and _column(end) for end in (first, last)))
+    ends = ColumnRange(*(_column(end) if end else None for end in (first, last)))
     if isinstance(ends.first or 0, int) and isinstance(ends.last, int) and ends.last <= int(ends.first or 0):
         raise FormulaError("This range holds no column. It stops before its last position: 0:2 is 0 and 1.")
     return Node(Op.TEXT, value=ends)
@@ -155,19 +157,23 @@ def _faults(name: str, inner: Node) -> Iterator[str]:
             yield "a count stands inside a sum over the entries"
     if name in ("standardized", *_MIXING) and _counts(inner, {*_BINARY, "quadratic", "ranged"}):
         yield "its values have signs, and counts need 0/1. Write the measure with dist or dot"
-    if name == "proportions" and _counts(inner, _BINARY | REAL_COUNTS):
+    if name in PROFILES and _counts(inner, _BINARY | REAL_COUNTS):
         yield "it gives fractions, and counts need 0/1. Put fuzzy(...) round the measure inside it"
     if name in ("standardized", *_MIXING):
         seen = reversed(list(_seen(inner, CHANGING_VALUES)))
-        for node in (node for node in seen if node.op is Op.REQUIRES or _is_view(node, "proportions")):
-            need = node.value if node.op is Op.REQUIRES else "proportions(...) takes no negative values"
+        for node in (node for node in seen if node.op is Op.REQUIRES or _is_view(node, *PROFILES)):
+            need = (
+                node.value if node.op is Op.REQUIRES else f"{node.value.name}(...) takes no negative values"
+            )
             yield f"its values have signs, and {need}. Scale with ranged(...), or use manhattan or dist"
-    if {name, *inside} >= {"skip_missing", "proportions"} and name in ("skip_missing", "proportions"):
+    if (name == "skip_missing" and inside & PROFILES) or (name in PROFILES and "skip_missing" in inside):
         yield "a row with a missing cell has no total. Write x/sum(x) and y/sum(y) inside skip_missing"
     if (name == "skip_missing" and inside & _MIXING) or (name in _MIXING and "skip_missing" in inside):
         yield "whitened and bilinear mix the columns, so they need every one. Use standardized or weighted"
     if name == "weighted" and "bilinear" in inside:
         yield "bilinear leaves no columns to weight. Put the weights into the matrix"
+    if name == "weighted" and "chisq_scaled" in inside:
+        yield "chisq_scaled gives the columns weights of its own. Put weighted(...) inside it"
     if name == "bilinear" and not _ignores_rotation(inner):
         yield "the measure inside it must be made of dist, dot and norm alone"
     if name == "mixed" and not reads_differences(inner):

@@ -24,7 +24,7 @@ from simdsl.ir.tree import Node, parameter, parameters_of
 from simdsl.language.arrays import Fit, Names
 from simdsl.language.expansion import expand
 from simdsl.language.formula import Formula
-from simdsl.language.views import has_views
+from simdsl.language.views import SCALES, has_views
 from simdsl.measures.definition import Definition, as_array
 from simdsl.views.fits import occurrences
 
@@ -33,10 +33,7 @@ FORMAT, VERSION = "simdsl measure", 1
 Record = dict[str, Any]
 
 _NO_ENTRIES = Library((), {})
-_NUMBERS = {
-    "standardized": {"centre", "spread"},
-    "ranged": {"centre", "spread"},
-    "mixed": {"centre", "spread"},
+_NUMBERS = {name: {"centre", "spread"} for name in SCALES} | {
     "whitened": {"centre", "spread", "matrix"},
     "rescale": {"ends"},
 }

@@ -14,7 +14,7 @@ from simdsl.ir.ops import Op
 from simdsl.ir.symbols import COUNTS, N, X, uses_counts
 from simdsl.ir.tree import Node, substitute, walk
 from simdsl.language.entry import Domain
-from simdsl.language.views import PAIRINGS, REAL_COUNTS, View
+from simdsl.language.views import PAIRINGS, PROFILES, REAL_COUNTS, View
 from simdsl.limits.diagonal import degree
 from simdsl.lower.view_programs import entry_degree
 from simdsl.proofs.properties import RANGE, Topic
@@ -95,7 +95,7 @@ def _through(
 ) -> tuple[Domain, str, bool]:
     """The domain after one view, a reason, and whether a proof carries back through it."""
     name = view.name
-    drops = name in ("on", "proportions") or (name == "presence" and domain != "binary")
+    drops = name in ("on", *PROFILES) or (name == "presence" and domain != "binary")
     if topic.separates and (drops or (name == "weighted" and view.array and not view.array.numbers.all())):
         return domain, f"{name} can make different rows equal. Ask for the triangle inequality alone.", False
     if name in PAIRINGS or (name == "quadratic" and domain != "binary"):
@@ -119,7 +119,7 @@ def _through(
             return domain, f"No rule carries this proof through {name}.", False
         return domain, f"{name} repeats positions, in units small enough for any rational numbers.", True
     after: Domain = domain if name == "on" else "binary" if name in ("presence", "nominal") else "real"
-    after = "nonnegative" if name == "proportions" else after
+    after = "nonnegative" if name in PROFILES else after
     return after, f"{name} turns each row into another row, whatever it was given or fitted on.", True
 
 

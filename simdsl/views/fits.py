@@ -14,8 +14,6 @@ from simdsl.language.views import View
 Fits = tuple[Fit | None, ...]
 Outer = tuple[View, ...]
 
-SCALES = frozenset({"standardized", "ranged", "mixed", "whitened"})
-"""The views that learn a centre and a spread for each column."""
 _WITHOUT_FITS = Rules((Op.VIEW, lambda node: Node(Op.VIEW, *node.args, value=node.value._replace(fit=None))))
 
 

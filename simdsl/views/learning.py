@@ -14,9 +14,9 @@ from simdsl.data.dataset import Dataset, Sparse
 from simdsl.data.memory import row_blocks
 from simdsl.errors import DataError
 from simdsl.language.arrays import Fit
+from simdsl.language.views import SCALES
 from simdsl.views.categories import Levels, levels_of
 from simdsl.views.column_views import MOST_DENSE_CELLS, Floats, as_table
-from simdsl.views.fits import SCALES
 from simdsl.views.scales import is_noise
 
 Pieces = Callable[[], Iterable[Dataset]]
@@ -69,7 +69,14 @@ def learn(name: str, pieces: Pieces, *, allow_missing: bool) -> Fit:
     for j in np.flatnonzero(~np.isfinite(span)).tolist():
         fault = "has no values" if np.isnan(span[j]) else "spans more than a float can hold"
         raise DataError(f"Column {table.column_name(j)!r} {fault}, so {name}(...) has no scale for it.")
-    numbers = {"centre": low, "spread": span} if name in ("ranged", "mixed") else _moments(rows, low, span)
+    if name in ("ranged", "mixed"):
+        numbers = {"centre": low, "spread": span}
+    elif name == "max_scaled":
+        numbers = {"centre": np.zeros_like(low), "spread": np.maximum(abs(low), abs(high))}
+    else:
+        numbers = _moments(rows, low, span)
+    if name == "chisq_scaled":
+        numbers = {"centre": np.zeros_like(low), "spread": _root_masses(table, low, numbers["centre"])}
     for j in np.flatnonzero((span > 0) & (numbers["spread"] < _LEAST_SPREAD)).tolist():
         raise DataError(
             f"Column {table.column_name(j)!r} varies by only {span[j]:.3g}, which a float holds with too few "
@@ -117,6 +124,18 @@ def _moments(parts: Callable[[], Iterable[Rows]], low: Floats, span: Floats) -> 
     mean = total(lambda shares, _: shares) / counts
     variance = total(lambda shares, j: np.square(shares - mean[j])) / np.maximum(counts - 1, 1)
     return {"centre": low + span * mean, "spread": span * np.sqrt(variance)}
+
+
+def _root_masses(table: Dataset, low: Floats, means: Floats) -> Floats:
+    """A column's mass is its share of the grand total."""
+    for j in np.flatnonzero(low < 0).tolist():
+        raise DataError(
+            f"chisq_scaled(...) takes no negative values, and column {table.column_name(j)!r} has one."
+        )
+    if not means.any():
+        raise DataError("Every value is 0, so chisq_scaled(...) has no scale.")
+    roots = np.sqrt(means) / np.sqrt(means.max())
+    return np.asarray(roots / np.linalg.norm(roots))
 
 
 def _whitening(table: Dataset, pieces: Pieces, n_rows: int, centre: Floats, spread: Floats) -> Floats:

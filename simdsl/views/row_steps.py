@@ -14,12 +14,12 @@ from simdsl.data.memory import row_blocks
 from simdsl.errors import DataError, FormulaError
 from simdsl.ir.symbols import uses_counts, uses_vectors
 from simdsl.language.arrays import Array, ColumnRange, Fit
-from simdsl.language.views import PAIRINGS, REAL_COUNTS, View, reads_differences
+from simdsl.language.views import PAIRINGS, REAL_COUNTS, SCALES, View, reads_differences
 from simdsl.views import array_steps as arrays
 from simdsl.views import column_views, scales
 from simdsl.views.categories import nominal
 from simdsl.views.column_views import ViewedTables, array_layout, fitted_layout, weights_for
-from simdsl.views.fits import SCALES, refuse_unfitted
+from simdsl.views.fits import refuse_unfitted
 from simdsl.views.parts import Part
 
 Call = tuple[Any, ...]
@@ -66,6 +66,9 @@ def view_steps(view: View, *, missing: bool, open_ended: bool = False, centred: 
     if name == "proportions":
         calls = [(arrays.as_numbers, False, 0), (arrays.proportions,)]
         return [RowStep(lambda rows: rows.each(scales.proportions, rows.weights), lambda: calls)]
+    if name == "chisq_scaled" and fit:
+        shares = view_steps(View("proportions"), missing=missing)
+        return [_as_fitted(fit), *shares, _scale(name, fit, missing, centred)]
     if name == "on":
         return [_on(view)]
     if name == "nominal":

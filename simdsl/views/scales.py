@@ -65,7 +65,7 @@ def proportions(table: Dataset, weights: Floats | None) -> Dataset:
 
 
 def scaled(table: Dataset, name: str, fit: Fit, *, allow_missing: bool, centred: bool) -> Dataset:
-    """`standardized`, `ranged`, `mixed` or `whitened`. Unless `centred`, columns near 0 are not moved."""
+    """By the centres and spreads of a fit. Unless `centred`, columns near 0 are not moved."""
     table = replace(
         as_table(table), categories={j: texts for j, texts in table.categories.items() if j not in fit.text}
     )

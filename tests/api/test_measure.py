@@ -161,7 +161,7 @@ def test_an_entry_keeps_its_kind_under_views(text):
 @pytest.mark.parametrize(
     "text, meant",
     [
-        ("bray", "bray_curtis"),
+        ("jaccrad", "jaccard"),
         ("Bray-Curtis", "bray_curtis"),
         ("simple matching", "simple_matching"),
         ("1 - russell-rao", "russell_rao"),
@@ -173,3 +173,24 @@ def test_an_entry_keeps_its_kind_under_views(text):
 def test_a_name_as_papers_spell_it_is_suggested(text, meant):
     with pytest.raises(sd.FormulaError, match=f"Did you mean '{meant}'"):
         sd.measure(text)([1], [1])
+
+
+@pytest.mark.parametrize(
+    "text, near",
+    [
+        ("bray", "bray_curtis"),
+        ("chao1", "chao"),
+        ("chaos", "chao"),
+        ("yule_k", "yule_y"),
+        ("sokal_sneath_6", "sokal_sneath_5"),
+        ("dice_loss", "dice"),
+        ("partial_correlation", "pearson_correlation"),
+        ("unbalanced_accuracy", "balanced_accuracy"),
+    ],
+)
+def test_a_name_that_only_looks_alike_is_not_offered_as_the_same(text, near):
+    asked = (lambda: sd.measure(text)([1], [1]), lambda: sd.measure(f"{text}(2)"), lambda: sd.catalog[text])
+    for ask in asked:
+        with pytest.raises(sd.FormulaError, match=f"may mean something else: .*'{near}'") as error:
+            ask()
+        assert "Did you mean" not in str(error.value)

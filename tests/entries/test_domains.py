@@ -160,6 +160,8 @@ def test_a_distance_is_never_negative_and_0_on_identical_rows(text):
     measure, random = sd.measure(text), np.random.default_rng(0)
     domain, base = measure.formula.entry.domain, random.gamma(0.7, 3, (6, 5)) + 0.01
     rows = np.vstack([base * (1 + s * random.normal(size=base.shape)) for s in (0, 2e-16, 1e-12, 1e-8, 1e-5)])
+    if text == "poincare":
+        rows /= 1.01 * np.linalg.norm(rows, axis=1).max()
     if domain == "counts":
         rows = np.ceil(rows * 1e9)
     if domain == "proportions":

@@ -99,7 +99,7 @@ def test_other_names_are_parameters(text, free):
         ("S = a/b", "Compare with '=='", "="),
         ("0,5*a", "with a point", ","),
         ("|a-b|", "abs(...)", "|"),
-        ("sqr(a)", "Did you mean 'sqrt'", "sqr"),
+        ("sqr(a)", "may mean something else: 'sqrt'", "sqr"),
         ("k(a+b)", "k*(...)", "k"),
         ("sqrt(a, b)", "sqrt(u)", "sqrt(a, b)"),
         ("sqrt + a", "is a function", "sqrt"),

@@ -12,7 +12,7 @@ from simdsl.errors import DataError
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node, number, parameter, parameters_of, substitute, walk
 from simdsl.language.arrays import Fit
-from simdsl.language.views import PAIRINGS, View, view_names
+from simdsl.language.views import PAIRINGS, SCALES, View, view_names
 from simdsl.lower.sparse_programs import needs_width
 from simdsl.lower.view_programs import count_program, needs_length
 from simdsl.lower.view_symmetry import is_symmetric_at_limits
@@ -22,7 +22,7 @@ from simdsl.runtime.composed.view_task import composed_task
 from simdsl.runtime.matrix import Block, Matrix
 from simdsl.runtime.schedule import in_order, thread_count
 from simdsl.views.column_views import TooDense, ViewedTables
-from simdsl.views.fits import SCALES, Outer, change_views
+from simdsl.views.fits import Outer, change_views
 from simdsl.views.learning import Pieces, learn
 from simdsl.views.parts import Part, decompose
 from simdsl.views.row_steps import part_steps, run_steps, view_steps
