@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from simdsl.analysis.algebraic_bounds import SIGNING, facts_for, is_part_nonnegative
 from simdsl.analysis.trend import Trend, Trends
 from simdsl.backends.array_code.lambdified import in_floats, to_function
+from simdsl.ir.closures import inlined
 from simdsl.ir.constants import approximate
 from simdsl.ir.facts import NONNEGATIVE
 from simdsl.ir.ops import Op
@@ -54,6 +55,7 @@ def direction_of(tree: Node, *, signed_data: bool = False, signed: tuple[str, ..
     With views, all parts must pull the same way.
     """
     join, parts = decompose(tree)
+    join = inlined(join)
     found = [_of_part(part, signed_data, signed) for part in parts]
     if join.op is Op.PART:
         return found[0]
@@ -74,7 +76,7 @@ def _of_part(part: Part, signed_data: bool, signed: Collection[str]) -> Directio
     """Trials are made only of subtrees without free parameters."""
     if part.has("itself"):
         return Direction(0)
-    tree, signed_data = part.tree, signed_data or part.has(*SIGNING)
+    tree, signed_data = inlined(part.tree), signed_data or part.has(*SIGNING)
     facts = facts_for(tree, signed_data, signed)
     trends = Trends(facts)
     if (trend := _argued(tree, trends)) is not None:

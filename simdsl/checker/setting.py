@@ -24,7 +24,7 @@ DOMAINS: tuple[Domain, ...] = get_args(Domain)
 
 _VECTORS = {"binary": "0/1 vectors", "nonnegative": "non-negative vectors", "real": "real vectors"}
 _NARROWER = {"proportions": "rows that sum to 1", "counts": "whole counts", "amounts": "no empty rows"}
-_KNOWN_OPS = Dialect.CLAIM.value | {Op.DEFINED}
+_KNOWN_OPS = Dialect.CLAIM.value | {Op.DEFINED, Op.AT, Op.BODY}
 
 
 class TooManyCases(SimdslError):

@@ -11,7 +11,7 @@ _RESOLVED = _PLAIN | SCANS | {Op.RARE, Op.DEFERRED, Op.CASES, Op.PART}
 
 
 class Dialect(Enum):
-    WRITTEN = _PLAIN | SCANS | {Op.DEFINED, Op.VIEW}
+    WRITTEN = _PLAIN | SCANS | {Op.DEFINED, Op.AT, Op.BODY, Op.VIEW}
     RESOLVED = _RESOLVED
     CLAIM = _PLAIN | {Op.RARE}
     """What a prover is given: every limit is worked out."""

@@ -44,7 +44,7 @@ class Facts(Arithmetic[Fact]):
         return fact._replace(signs=self.known[node]) if node in self.known else fact
 
     def _derive(self, node: Node, args: list[Fact]) -> Fact:
-        if not args or node.op is Op.DEFERRED:
+        if not args or node.op in (Op.DEFERRED, Op.AT):
             return _leaf(node)
         if node.op in TRUTHS:
             return Fact(NONNEGATIVE)
@@ -83,7 +83,7 @@ def _leaf(node: Node) -> Fact:
             return Fact(frozenset({(node.value > 0) - (node.value < 0)}))
         case Op.VARIABLE if node.value in COUNTS:
             return Fact(NONNEGATIVE)
-        case Op.PART | Op.DEFERRED | Op.CASES:
+        case Op.PART | Op.DEFERRED | Op.CASES | Op.AT | Op.BODY:
             return Fact(ANY, may_be_infinite=True, may_be_undefined=True)
         case Op.VARIABLE | Op.PARAMETER:
             return Fact(POSITIVE if node.reads == {"n"} else ANY)

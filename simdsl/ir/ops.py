@@ -79,6 +79,8 @@ class Op(StrEnum):
     DEFINED = "defined", 2  # A formula taken without limits, and its value wherever it then has none.
     VIEW = "view", MANY  # A measure, and w or W while that is free. The value is a `View`.
     REQUIRES = "requires", 1  # A measure. The value is the `Need` that its data must meet.
+    AT = "at", MANY  # A `body`, and the value of each variable and parameter that this reads.
+    BODY = "body"  # The value is a `closures.Body`.
     ARRAY = "array"  # The value of a parameter that is a vector or a matrix.
     TEXT = "text"  # A quoted name.
 

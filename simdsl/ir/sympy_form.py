@@ -7,6 +7,7 @@ from typing import Any
 
 import sympy
 
+from simdsl.ir.closures import inlined
 from simdsl.ir.facts import ANY, NONNEGATIVE, NONZERO, POSITIVE, Signs
 from simdsl.ir.function_trees import exactly
 from simdsl.ir.functions import COS, EXP, FUNCTIONS, SIN, SQRT, Function, Tail
@@ -146,7 +147,7 @@ class _Forms(Arithmetic[Expr]):
 
 def form_of(tree: Node, leaves: Leaves) -> Expr:
     """With its kinks and conditions, as Abs, Min, Max and Piecewise."""
-    return _Forms(leaves)(tree)
+    return _Forms(leaves)(inlined(tree))
 
 
 def to_sympy(tree: Node, symbol: Callable[[str], Expr] = sympy.Symbol) -> Expr:

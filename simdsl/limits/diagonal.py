@@ -5,6 +5,7 @@ from fractions import Fraction
 import sympy
 
 from simdsl.ir import functions
+from simdsl.ir.closures import opened
 from simdsl.ir.facts import ANY, POSITIVE, Facts
 from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.ops import REDUCTIONS, SCANS, TRUTHS, Op
@@ -28,13 +29,16 @@ class Diagonal(Arithmetic[Expr]):
         self._length = sympy.Dummy("n", positive=True)
         self._reductions: dict[tuple[Operation, Expr], Expr] = {}
 
+    def operands(self, node: Node) -> tuple[Node, ...]:
+        return (opened(node),) if node.op is Op.AT else node.args
+
     def apply(self, node: Node, args: list[Expr]) -> Expr:
         if node.op in (Op.VARIABLE, Op.PARAMETER):
             return self._length if node is N else self._entry if node.reads else sympy.Symbol(node.value)
         if node.op in SCANS:  # It varies along the row even where its term does not.
             return args[0] if node.op is Op.CUMSUM and args[0] == 0 else apply(node, [*args, self._entry])
         if node.op not in REDUCTIONS:
-            return args[0] if node.op is Op.HELD else apply(node, args)
+            return args[0] if node.op in (Op.HELD, Op.AT) else apply(node, args)
         term = sympy.expand(args[0]) if is_small(args[0]) else args[0]
         if not term.has(self._entry):
             return term * self._length if node.op is Op.SUM else term
@@ -66,7 +70,7 @@ class NearZero(Arithmetic[Expr]):
         t = self._scale.symbol
         if node.op is Op.VARIABLE:
             return self._length if node is N else t * self._direction
-        if node.op in (Op.PARAMETER, *SCANS) or any(arg.has(*_KINKS) for arg in args):
+        if node.op in (Op.PARAMETER, Op.BODY, *SCANS) or any(arg.has(*_KINKS) for arg in args):
             raise NoValue
         if node.op not in REDUCTIONS:
             return apply(node, args)
@@ -127,7 +131,7 @@ def degree(tree: Node) -> Fraction | None:
 def _degree(node: Node, args: list[Fraction | None]) -> Fraction | None:
     known = [arg for arg in args if arg is not None]
     if not args:
-        return Fraction(node.is_vector)
+        return None if node.op is Op.BODY else Fraction(node.is_vector)
     if len(known) < len(args):
         return None
     match node.op:

@@ -7,9 +7,11 @@ other comparisons with nan are false. `min` and `max` pass nan on.
 from collections.abc import Mapping
 from functools import cache, lru_cache, partial
 
+from simdsl.ir.cell_sums import on_counts
+from simdsl.ir.closures import changed, opened, taken_apart
 from simdsl.ir.constants import approximate
 from simdsl.ir.dialects import Dialect
-from simdsl.ir.facts import NONNEGATIVE, Facts
+from simdsl.ir.facts import ANY, NONNEGATIVE, Facts
 from simdsl.ir.logic import outside_reductions, unknown_number
 from simdsl.ir.ops import REDUCTIONS, SCANS, TRUTHS, Op
 from simdsl.ir.rewriter import Rules, U, V
@@ -21,18 +23,17 @@ from simdsl.ir.symbols import (
     NAN,
     ONE,
     ZERO,
-    A,
     B,
     C,
-    D,
     N,
-    at_entry,
+    X,
     uses_counts,
     uses_vectors,
 )
-from simdsl.ir.tree import Node, Operation, fold, number, parameters_of, substitute, walk
+from simdsl.ir.tree import Node, Operation, number, parameters_of, substitute, walk
 from simdsl.limits.approach import MOST_ATOMS, holds_infinity, is_atom
 from simdsl.limits.cases import Budget, defer, has_deferred
+from simdsl.limits.inadmissible import inadmissible
 from simdsl.limits.limit_order import (
     LARGEST_OF_X,
     Falling,
@@ -41,7 +42,7 @@ from simdsl.limits.limit_order import (
     reduction_forms,
     term_forms,
 )
-from simdsl.limits.singular import Singularity
+from simdsl.limits.singular import Singularity, singularity
 
 AHEAD = 4000
 """Series steps spent before the first value, so that a short formula's kernel holds all its limits."""
@@ -53,7 +54,6 @@ T = unknown_number("t")
 
 _MOST_NESTING = 3
 """With more divisions or logarithms inside one another, one step can take seconds, so none is taken ahead."""
-_CELLS = ((A, ONE, ONE), (B, ONE, ZERO), (C, ZERO, ONE), (D, ZERO, ZERO))
 
 
 def resolve(tree: Node, facts: Facts, *, counts: bool = False, effort: int = AHEAD) -> Node:
@@ -107,6 +107,7 @@ class _Resolver:
     def __init__(self, facts: Facts, budget: Budget, *, limits: bool) -> None:
         self.facts, self.budget, self.limits = facts, budget, limits
         self._reductions: dict[Node, Node] = {}
+        self._closures: dict[Node, Node] = {}
         self.written = cache(self._write)
         self.resolved = cache(self._resolve)
 
@@ -116,7 +117,8 @@ class _Resolver:
         written = self.written(tree, of_counts)
         singular, nesting = Singularity(self.facts)(written)
         if singular is not ZERO:
-            forms = self._forms(written, singular, nesting, of_counts) if self.limits else NAN
+            entered = self._entered(written, of_counts)
+            forms = self._forms(entered, singular, nesting, of_counts) if self.limits else NAN
             written = Node(Op.RARE, singular, forms, written)
         return simplify(_UNHOLD.rewrite(written), self.facts)
 
@@ -177,6 +179,10 @@ class _Resolver:
             return held
         if node.op in SCANS:
             return self._hold(self._build(node.op, self.resolved(node.args[0], False)))
+        if node.op is Op.AT:
+            held = self._hold(self._own_value(node, of_counts))
+            self._closures[held] = node
+            return held
         if node.op is Op.DEFINED:
             inner = self if not self.limits else _Resolver(self.facts, self.budget, limits=False)
             value, fill = inner.resolved(node.args[0], of_counts), self.resolved(node.args[1], of_counts)
@@ -198,6 +204,38 @@ class _Resolver:
         if node.op is Op.POW and args[1] is ZERO and not self.limits:
             return Node(Op.POW, *args)  # Folding it to 1 would hide 0^0.
         return self._build(node.op, *args)
+
+    def _own_value(self, node: Node, of_counts: bool) -> Node:
+        """For `at`: S and the new values are each resolved alone, and only then put together."""
+        tree, changes = taken_apart(node)
+        if of_counts and X in changes:
+            return on_counts(self._own_value(node, False), self.facts)
+        news = {
+            old: self.resolved(new, of_counts or (uses_counts(new) and not new.is_vector))
+            for old, new in changes.items()
+        }
+        known = {u: signs for u, signs in self.facts.known.items() if u.op is Op.PARAMETER}
+        known |= {old: ANY for old, new in news.items() if -1 in self.facts(new).signs}
+        inner = _Resolver(Facts(known, overflow=self.facts.overflow), self.budget, limits=self.limits)
+        make_room_for(2 * (tree.depth + node.depth))
+        value = changed(inner.resolved(tree, X not in changes or uses_counts(tree)), news)
+        fails = inadmissible(node, news, self.facts)
+        return simplify(Node(Op.IF, fails, NAN, value), self.facts)
+
+    def _entered(self, written: Node, of_counts: bool) -> Node:
+        """A limit enters `at` where its S has a value as written. Elsewhere that value is a constant."""
+        if not (self._closures and self.limits) or written.is_vector:
+            return written
+        if written.op in (Op.ADD, Op.NEG):  # A sum has no 0/0 of its own.
+            return written.with_args(*(self._entered(term, of_counts) for term in written.args))
+        if singularity(written, self.facts) is ZERO:
+            return written
+        plainly, open_ones = _Resolver(self.facts, self.budget, limits=False), {}
+        for held in [atom for atom in walk(written, stop=is_atom) if atom in self._closures]:
+            node = self._closures[held]
+            lacks = self._hold(self._undefined(plainly.resolved(node, of_counts)))
+            open_ones[held] = self._build(Op.IF, lacks, held, self.written(opened(node), of_counts))
+        return substitute(written, open_ones, stop=is_atom)
 
     def _part(self, whole: Node, part: Node, of_counts: bool) -> Node:
         """Within a term, what is the same for every entry has its own value."""
@@ -229,29 +267,3 @@ def _own_factors(vector: Node, reads: frozenset[str]) -> list[Node]:
         return [vector]
     factors = vector.args if vector.op is Op.MUL else vector.args[:1] if vector.op in (Op.DIV, Op.NEG) else ()
     return [found for factor in factors for found in _own_factors(factor, reads)]
-
-
-def on_counts(resolved: Node, facts: Facts) -> Node:
-    """A numeric formula on 0/1 vectors: each reduction runs over the four kinds of entry that occur."""
-
-    def step(node: Node, args: list[Node]) -> Node:
-        assert node.op not in SCANS, "A scan is no function of the counts."
-        if node.op not in REDUCTIONS:
-            return build(node.op, *args, facts=facts) if args else node
-        values = [(count, simplify(at_entry(args[0], x, y), facts)) for count, x, y in _CELLS]
-        if node.op is Op.SUM:
-            return build(Op.ADD, *(_share(count, value, facts) for count, value in values), facts=facts)
-        absent = -INF if node.op is Op.MAXIMUM else INF
-        if node.op is Op.MAXIMUM and facts(args[0]).signs <= NONNEGATIVE:
-            absent = ZERO  # So that a norm does not read d, which sets do not have.
-        cells = (
-            build(Op.IF, Node(Op.EQ, count, ZERO), absent, value, facts=facts) for count, value in values
-        )
-        return build(REDUCTIONS[node.op], *cells, facts=facts)
-
-    return fold(resolved, step)
-
-
-def _share(count: Node, value: Node, facts: Facts) -> Node:
-    total = build(Op.MUL, value, count, facts=facts)
-    return total if facts(value).is_finite else Node(Op.IF, Node(Op.EQ, count, ZERO), ZERO, total)

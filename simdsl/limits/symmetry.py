@@ -14,6 +14,7 @@ from itertools import islice
 from math import prod
 from typing import NamedTuple
 
+from simdsl.ir.closures import has_closures, inlined
 from simdsl.ir.facts import NONZERO, Facts, whole_exponent
 from simdsl.ir.function_trees import is_logarithm
 from simdsl.ir.functions import SQRT, Function
@@ -41,6 +42,7 @@ _COMMUTING = frozenset({Op.ADD, Op.MUL, Op.MIN, Op.MAX, Op.AND, Op.OR, Op.EQ, Op
 
 def is_symmetric(tree: Node) -> bool:
     """Whether a formula stays the same with the objects exchanged, wherever it takes no limit."""
+    tree = inlined(tree)
     return _have_one_form(tree, swapped(tree), most_steps=0)
 
 
@@ -270,9 +272,23 @@ def mirrors(tree: Node) -> bool:
     """Whether a formula is shown to be symmetric on all pairs, those at which it takes a limit included."""
     takes_no_limit = tree.op is Op.DEFINED and not tree.args[1].reads
     # Limits over counts send b and c to 0 together, so they keep the symmetry.
-    if takes_no_limit or not uses_vectors(tree) or not is_symmetric(tree):
+    is_as_written = (takes_no_limit or not uses_vectors(tree)) and not has_closures(tree)
+    if is_as_written or not is_symmetric(tree):
         return is_symmetric(tree)
     resolved = resolve_plainly(tree, AHEAD)
-    # A limit that is nan for a free parameter may get a value, and a one-sided one, once that is bound.
-    is_open = parameters_of(tree) and any(node.op is Op.RARE and NAN in walk(node) for node in walk(resolved))
-    return not is_open and are_mirror_images(resolved, resolved)
+    return not _is_open(resolved) and are_mirror_images(resolved, resolved)
+
+
+@lru_cache(maxsize=512)
+def inlined_if_equal(tree: Node) -> Node:
+    """The formula without `at`, if that is shown to have the same values, limits included."""
+    if (plain := inlined(tree)) is tree:
+        return tree
+    own, other = resolve_plainly(tree, AHEAD), resolve_plainly(plain, AHEAD)
+    return plain if not _is_open(own) and (own is other or are_equal(own, other)) else tree
+
+
+def _is_open(resolved: Node) -> bool:
+    """A limit that is nan for a free parameter may get a value, and a one-sided one, once that is bound."""
+    lacks_limit = (node.op is Op.RARE and NAN in walk(node) for node in walk(resolved))
+    return bool(parameters_of(resolved)) and any(lacks_limit)

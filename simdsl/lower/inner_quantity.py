@@ -37,6 +37,7 @@ _CONTINUOUS = (ARITHMETIC - JUMPS) | {Op.NUMBER, Op.PI, Op.INF}
 # Limits on what SymPy is given, which keep it quick.
 _MOST_NODES, _MOST_POWER, _MOST_BITS = 40, 6, 128
 _KEEP_WIDTH = {"presence", "standardized", "ranged", "rescale", *PAIRINGS, *REAL_COUNTS}
+_ENDS = frozenset({*REDUCTIONS, Op.AT})
 _INFINITY_BITS = 0x7FF << 52
 
 
@@ -193,9 +194,9 @@ def _post_dominators(root: Node, constants: dict[Node, Node]) -> list[Node]:
     def common(u: Node | None, v: Node | None) -> Node | None:
         return next(filter(set(chain(u)).__contains__, chain(v)), None)
 
-    for node in walk(root, stop=lambda node: node.op in REDUCTIONS):
+    for node in walk(root, stop=lambda node: node.op in _ENDS):
         varying: list[Node | None] = [arg for arg in node.args if arg in nearest]
-        if node.op in REDUCTIONS or (node.op is Op.VARIABLE and node not in constants):
+        if node.op in _ENDS or (node.op is Op.VARIABLE and node not in constants):
             nearest[node] = None
         elif varying:
             nearest[node] = reduce(common, varying)

@@ -2,13 +2,15 @@
 
 from functools import lru_cache
 
+from simdsl.ir.cell_sums import on_counts
+from simdsl.ir.closures import inlined
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import ANY, POSITIVE, Facts
 from simdsl.ir.ops import Op
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.symbols import ZERO, A, B, C, D, uses_counts, uses_vectors
 from simdsl.ir.tree import Node, substitute
-from simdsl.limits.resolution import AHEAD, on_counts, resolve, resolve_plainly
+from simdsl.limits.resolution import AHEAD, resolve, resolve_plainly
 from simdsl.limits.symmetry import mirrors
 from simdsl.lower.cancellation import avoid_cancellation
 from simdsl.lower.norms import make_safe
@@ -30,7 +32,7 @@ def over_vectors(tree: Node, effort: int) -> Node:
     program = avoid_cancellation(program)
     program = make_safe(program)
     program = clamp_arguments(program, facts)
-    program = exact_on_identical(tree, program, counts=False)
+    program = exact_on_identical(inlined(tree), program, counts=False)
     return _without_negative_zero(pass_nan_on(program, facts))
 
 
@@ -45,7 +47,7 @@ def over_counts(tree: Node, effort: int) -> Node:
     if is_rounded_once:
         return _without_negative_zero(pass_nan_on(program, facts))
     program = clamp_arguments(program, facts)
-    program = exact_on_identical(tree, program, counts=True)
+    program = exact_on_identical(inlined(tree), program, counts=True)
     program = pass_nan_on(program, facts)
     if not (uses_counts(tree) and uses_vectors(tree)) and mirrors(tree):
         # The same operations in the same order, whichever object comes first.
@@ -61,7 +63,7 @@ def over_real_counts(tree: Node, effort: int, *, signed: bool) -> Node:
     program = resolve(tree, facts, counts=True, effort=effort)
     program, _ = as_one_fraction(program, facts)
     program = clamp_arguments(program, facts, whole=False)
-    program = exact_on_identical(tree, program, counts=True, whole=False)
+    program = exact_on_identical(inlined(tree), program, counts=True, whole=False)
     return pass_nan_on(program, facts) + ZERO  # No -0.0.
 
 

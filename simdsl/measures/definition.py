@@ -86,6 +86,8 @@ class Definition:
             is_composed = tree is fitted
             formula = formula if is_composed else replace(formula, tree=tree)
             check_matrices(tree)
+        elif (plain := plain_form(tree)) is not tree:
+            formula, tree = replace(formula, tree=plain), plain
         if undefined is not None:
             is_number = undefined != "raise" and undefined == undefined
             tree = Node(Op.DEFINED, tree, value_tree("undefined", undefined, entries) if is_number else NAN)

@@ -60,7 +60,9 @@ def cores(tree: Node, moving: frozenset[str] = DATA) -> list[Node]:
     A term that also holds a reduction is no function of one entry, so it has no core that is a vector.
     """
     found, node = [tree], tree
-    while node.op not in REDUCTIONS and (inner := next((u for u in node.args if u.reads & moving), None)):
+    while node.op not in (*REDUCTIONS, Op.AT) and (
+        inner := next((u for u in node.args if u.reads & moving), None)
+    ):
         node = inner
         rest = substitute(tree, {node: ZERO})
         if not rest.reads & moving and not (node.is_vector and reductions_in(rest)):

@@ -1,0 +1,83 @@
+"""`at(S, ...)`: a measure's own value at another table, or at other vectors."""
+
+from simdsl.errors import FormulaError
+from simdsl.ir.cell_sums import ENTRIES
+from simdsl.ir.closures import Changes, closure, opened
+from simdsl.ir.constants import approximate, refuse_huge_powers
+from simdsl.ir.logic import gt, joined, lt
+from simdsl.ir.ops import Op
+from simdsl.ir.scans import has_scans
+from simdsl.ir.size_limits import MAX_LEVELS, MAX_NODES
+from simdsl.ir.symbols import ZERO, B, C, N, X, Y, at_entry, uses_counts, uses_vectors
+from simdsl.ir.tree import Node, parameters_of
+from simdsl.language.requirements import Need, needs_of, requiring, without_needs
+from simdsl.language.views import has_views
+
+_BITS = (X, Y, 1 - X, 1 - Y)
+"""The vectors that hold only 0 and 1 exactly when the data does."""
+_DIFFERENCES = {B: Node(Op.SUM, gt(X, Y)), C: Node(Op.SUM, lt(X, Y))}
+"""b and c on 0/1 vectors. On any vectors, both are 0 only for an identical pair."""
+
+
+def make_at(inner: Node, changes: Changes) -> Node:
+    """The node for `at(inner, ...)`. Variables that `changes` leaves out stay as they are."""
+    of_vectors = _check(inner, changes)
+    if not (inner.reads or parameters_of(inner)) or all(new is old for old, new in changes.items()):
+        return inner
+    if has_views(inner):
+        raise FormulaError("Put the views outside at(...).")
+    tree, needs = without_needs(inner), needs_of(inner)
+    if of_vectors:
+        node = _at_vectors(tree, changes.get(X, X), changes.get(Y, Y), needs)
+    else:
+        node = _at_counts(tree, changes, needs)
+    plain = opened(node.args[0] if node.op is Op.REQUIRES else node)
+    if plain.size > MAX_NODES or plain.depth > MAX_LEVELS + 1:
+        raise FormulaError(
+            f"The formula is too large once expanded; the limits are {MAX_NODES:,} nodes and "
+            f"{MAX_LEVELS} levels."
+        )
+    refuse_huge_powers(plain)
+    return node
+
+
+def _check(inner: Node, changes: Changes) -> bool:
+    """Whether it is the vectors that change."""
+    if inner.is_vector:
+        raise FormulaError("at goes round a whole measure, as in at(dist, x=2*x), and not round x or y.")
+    vectors = [old for old in changes if old.is_vector]
+    if vectors and len(vectors) < len(changes):
+        raise FormulaError("The counts follow from x and y, so at changes either the counts or the vectors.")
+    if not vectors and has_scans(inner):
+        raise FormulaError("rank and cumsum read the rows themselves, so at can change only x and y here.")
+    for old, new in changes.items():
+        if new.is_vector and not vectors:
+            raise FormulaError(f"A count is one number. For {old}, write a sum, such as sum({new}).")
+        if vectors and has_views(new):
+            raise FormulaError(f"A view gives one value for a pair, so it cannot stand in the new {old}.")
+    return bool(vectors)
+
+
+def _at_vectors(tree: Node, u: Node, v: Node, needs: tuple[Need, ...]) -> Node:
+    if uses_counts(tree) and u in _BITS and v in _BITS:
+        cells = {count: [approximate(at_entry(w, *cell)) for w in (u, v)] for count, cell in ENTRIES.items()}
+        moved = {
+            count: joined(Op.ADD, [old for old in ENTRIES if cells[old] == [x.value, y.value]], ZERO)
+            for count, (x, y) in ENTRIES.items()
+        }
+        return _at_counts(tree, moved, needs)
+    changes = {X: u, Y: v} | ({} if tree.reads.isdisjoint("dn") else {N: N})
+    if len(needs) == 1 and {u, v} <= {X, Y}:  # It sees the data itself, which is checked before any pair.
+        return requiring(closure(tree, changes), needs[0])
+    return closure(tree, changes, needs)
+
+
+def _at_counts(tree: Node, changes: Changes, needs: tuple[Need, ...]) -> Node:
+    reads_all = "n" in tree.reads or uses_vectors(tree) or not tree.reads
+    read = {old: changes.get(old, old) for old in ENTRIES if reads_all or old.value in tree.reads}
+    # b and c say whether the pair is identical, which decides the order of a limit.
+    is_numeric = any(map(uses_vectors, read.values())) and not any(map(uses_counts, read.values()))
+    tests = {old: changes.get(old, _DIFFERENCES[old] if is_numeric else old) for old in (B, C)}
+    news = {**tests, **read}
+    narrow = tuple(need for need in needs if need.domain == "proportions")
+    return closure(tree, {old: news[old] for old in ENTRIES if old in news}, narrow)
