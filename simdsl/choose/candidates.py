@@ -27,8 +27,8 @@ from simdsl.language.words import canonical
 from simdsl.measures.composition import called
 from simdsl.measures.definition import Definition, LibrarySource, value_tree
 from simdsl.proofs.properties import PROPERTIES
+from simdsl.runtime.composed.viewing import check_needs
 from simdsl.runtime.evaluation import needs_fit, task_of
-from simdsl.views.entry_domains import check_needs
 
 Grid = Mapping[str, Iterable[Any]]
 

@@ -105,6 +105,8 @@ def printed(node: _Node, args: list[Printed]) -> Printed:
         case Op.VIEW:
             view = node.value
             extras = [view.array.name] if view.array else map(format_column, view.columns)
+            if view.term:  # Its further arguments are only the free parameters of the term.
+                args, extras = args[:1], [str(view.term)]
             return f"{view.name}({', '.join([*(text for text, _ in args), *extras])})", _ATOM
         case Op.AT:
             return node.args[0].value.format(node.args[1:]), _ATOM

@@ -14,6 +14,11 @@ def reads_order(tree: Node) -> bool:
     return any(node.op is Op.CUMSUM for node in walk(tree))
 
 
+def reads_whole_row(term: Node) -> bool:
+    """Whether its value at one entry depends on the other entries, or on their number."""
+    return any(node.reads and ends_entry(node) for node in walk(term))
+
+
 def ends_entry(node: Node) -> bool:
     """Whether x and y inside it are whole rows, and not the entries of the term that it stands in."""
     return not node.is_vector or node.op in SCANS

@@ -99,6 +99,8 @@ def apply(node: Node, args: list[Expr]) -> Expr:
         return sympy.Rational(node.value.numerator, node.value.denominator)
     if node.op in SCANS:
         return sympy.nan if args[0] is sympy.nan else sympy.Function(str(node.op), real=True)(*args)
+    if node.op is Op.VIEW and node.value.term:
+        return sympy.Function(node.value.name)(args[0], to_sympy(node.value.term))
     if node.op is Op.VIEW:
         names = [node.value.array.name] if node.value.array else node.value.columns
         return sympy.Function(node.value.name)(*args, *map(_column, names))

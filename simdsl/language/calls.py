@@ -10,6 +10,7 @@ from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.symbols import NAN, N
 from simdsl.ir.tree import Node, Operation
 from simdsl.language.requirements import make_requires
+from simdsl.language.transforms import make_each, make_scan
 from simdsl.language.views import USAGES, has_views, make_view
 from simdsl.language.words import UNARY
 
@@ -92,6 +93,9 @@ BUILTINS = {name: _unary(name, op) for name, op in UNARY.items()} | {
     "norm": Builtin("norm(u)", _ONE, _norm),
     "dist": Builtin("dist or dist(u, v)", _TWO, _of_two_vectors(lambda u, v: _norm(u - v))),
     "dot": Builtin("dot or dot(u, v)", _TWO, _of_two_vectors(lambda u, v: Node(Op.SUM, u * v))),
+    "rank": Builtin("rank(term)", _ONE, partial(make_scan, Op.RANK)),
+    "cumsum": Builtin("cumsum(term)", _ONE, partial(make_scan, Op.CUMSUM)),
+    "each": Builtin("each(S, term)", _TWO, make_each),
     "defined": Builtin("defined(S) or defined(S, value)", range(1, 3), _defined),
     "requires": Builtin('requires(S, "domain")', _TWO, make_requires),
     "wisconsin": Builtin("wisconsin(S)", _ONE, _wisconsin),

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 from simdsl.errors import FormulaError
 from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.logic import reductions_in
-from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
 from simdsl.ir.rewriter import U, match
+from simdsl.ir.scans import reads_order, reads_whole_row
 from simdsl.ir.symbols import COUNTS, ONE, TWO, ZERO, X, Y
-from simdsl.ir.tree import Node, parameters_of, substitute, walk
+from simdsl.ir.tree import Node, parameter, parameters_of, substitute, walk, without_defined
 from simdsl.language.arrays import Array, Column, ColumnRange, Fit
 from simdsl.language.entry import Domain
 
@@ -36,25 +37,29 @@ PROFILES = frozenset({"proportions", "chisq_scaled"})
 """The views that divide each row by its total."""
 SCALES = frozenset({"standardized", "ranged", "mixed", "whitened", "max_scaled", "chisq_scaled"})
 """The views that learn a centre and a spread for each column."""
-CHANGING_VALUES = frozenset({"presence", "nominal", "bilinear", *PROFILES, *SCALES})
+CHANGING_VALUES = frozenset({"presence", "nominal", "bilinear", "each", *PROFILES, *SCALES})
 
 NAMED_TWICE = "A column is named twice. To count it twice, use weighted(S, w)."
 
 _MIXING = frozenset({"whitened", "bilinear"})
-_BINARY = frozenset({"presence", "nominal"})
+_BINARY = frozenset({"presence", "nominal", "each"})
+"""The views that can give 0/1 rows, whatever they are given."""
 _DIFFERENCES = (X - Y, Y - X, *(Node(op, *pair) for op in (Op.EQ, Op.NE) for pair in ((X, Y), (Y, X))))
 
 
 class View(NamedTuple):
-    """The value of a view's node. Its arguments are the inner measure and, while it is free, w or W."""
+    """The value of a view's node. Its arguments are the inner measure, and its own free parameters."""
 
     name: str
     columns: tuple[Column, ...] = ()
     array: Array | None = None
     fit: Fit | None = None
+    term: Node | None = None
+    """The transform of `each`. Its x is any row, so it is out of the reach of substitutions for x and y."""
 
     def around(self, inner: Node) -> Node:
-        return Node(Op.VIEW, inner, value=self)
+        free = map(parameter, parameters_of(self.term)) if self.term else ()
+        return Node(Op.VIEW, inner, *free, value=self)
 
 
 def has_views(tree: Node) -> bool:
@@ -63,6 +68,12 @@ def has_views(tree: Node) -> bool:
 
 def view_names(tree: Node) -> set[str]:
     return {node.value.name for node in walk(tree) if node.op is Op.VIEW}
+
+
+def gives_bits(term: Node) -> bool:
+    """Whether every value of a transform is 0 or 1."""
+    term = without_defined(term)
+    return term.op in TRUTHS or (term.op is Op.IF and {ZERO, ONE}.issuperset(term.args[1:]))
 
 
 def domains_of(tree: Node) -> set[Domain]:
@@ -174,10 +185,28 @@ def _faults(name: str, inner: Node) -> Iterator[str]:
         yield "bilinear leaves no columns to weight. Put the weights into the matrix"
     if name == "weighted" and "chisq_scaled" in inside:
         yield "chisq_scaled gives the columns weights of its own. Put weighted(...) inside it"
+    terms = {node: node.value.term for node in walk(inner) if _is_view(node, "each")}
+    if name == "weighted" and any(map(reads_order, (inner, *terms.values()))):
+        yield "a column taken twice has two running sums. Write each(weighted(S, w), cumsum(x))"
+    for node, term in terms.items() if name == "skip_missing" else ():
+        if reads_whole_row(term):
+            yield from _faults_for_each_pair(node.args[0], term)
     if name == "bilinear" and not _ignores_rotation(inner):
         yield "the measure inside it must be made of dist, dot and norm alone"
     if name == "mixed" and not reads_differences(inner):
         yield "categories have no size, so the measure inside it may read only x - y, as manhattan does"
+
+
+def _faults_for_each_pair(inner: Node, term: Node) -> Iterator[str]:
+    """Under skip_missing this transform is taken anew for each pair, so no step on rows can follow it."""
+    cause = f"{term} then depends on which positions a pair shares"
+    for name in sorted(view_names(inner) - {"each", "skip_missing", "rescale", *PAIRINGS}):
+        yield f"{cause}, and {name}(...) inside it takes one row at a time. Put skip_missing inside each"
+    if _counts(inner, {"each"}) and not gives_bits(term):
+        yield f"{cause}, and counts need 0/1. Write a comparison, such as x > mean(x)"
+    for node in _seen(inner, {"each"}):
+        if _is_view(node, "each"):
+            yield from _faults_for_each_pair(node.args[0], node.value.term)
 
 
 def _is_view(node: Node, *names: str) -> bool:

@@ -17,6 +17,7 @@ _MAX_MULTIPLIED_POWER = 32
 _ENTRIES_IN_ONE_ARRAY = 2**16
 # A function that NumPy lacks is called from Python for each entry.
 _PYTHON_CALL = 100
+_SORTING = 20
 _CONSTANT_FOLDING = Rules(
     (ARITHMETIC | TRUTHS, lambda node: None if (value := rational_value(node)) is None else number(value))
 )
@@ -126,8 +127,12 @@ def multiplied_exponent(power: Node) -> Fraction | None:
 @lru_cache(maxsize=512)
 def array_cost(program: Node, width: int) -> int:
     """Roughly the nanoseconds that array code takes for a pair, and a bound on the floats that it holds."""
-    costs = ((_PYTHON_CALL if lacks_numpy(node) else 1, node.is_vector) for node in walk(program))
+    costs = ((_entry_cost(node), node.is_vector) for node in walk(program))
     return sum(cost * (1 + width) if is_vector else cost for cost, is_vector in costs)
+
+
+def _entry_cost(node: Node) -> int:
+    return _PYTHON_CALL if lacks_numpy(node) else _SORTING if node.op is Op.RANK else 1
 
 
 def pairs_at_once(program: Node, width: int, entries: int = 2**21) -> int:

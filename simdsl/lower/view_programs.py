@@ -6,14 +6,16 @@ from functools import lru_cache
 
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import POSITIVE, Facts
-from simdsl.ir.logic import eq, every, gt, joined, le, lt, reductions_in
-from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.logic import eq, every, gt, joined, le, lt, no, reductions_in
+from simdsl.ir.ops import REDUCTIONS, SCANS, Op
 from simdsl.ir.rewriter import Rules
+from simdsl.ir.scans import has_scans
 from simdsl.ir.simplify import simplify
 from simdsl.ir.symbols import (
     DIST,
     DOT,
     IDENTICAL,
+    INF,
     NAN,
     ONE,
     ZERO,
@@ -60,7 +62,17 @@ def count_program(part: Part) -> Node:
 def vector_program(part: Part, *, masked: bool, effort: int = AHEAD) -> Node:
     """With `masked`, for rows that may hold NaN. If the part is weighted, it reads the variable w."""
     program = _of_vectors(part, uses_counts(part.tree), effort)
+    for term in reversed(part.pair_terms):
+        program = _at_images(program, term_program(term, effort=effort))
     return _paired_and_masked(part, _weighted(program) if part.has("weighted") else program, masked)
+
+
+@lru_cache(maxsize=512)
+def term_program(term: Node, *, weighted: bool = False, masked: bool = False, effort: int = AHEAD) -> Node:
+    """The transform of `each`, over x alone. Its limits are those of a row against itself."""
+    program = over_vectors(term, effort)
+    program = _weighted(program) if weighted else program
+    return Dialect.PROGRAM.verified(substitute(_masked(program) if masked else program, {Y: X}))
 
 
 def scaled_program(part: Part, total_weight: float, *, binary: bool) -> tuple[Node, float] | None:
@@ -97,7 +109,7 @@ def entry_degree(tree: Node) -> Fraction | None:
 
 def needs_length(part: Part) -> bool:
     """Whether a column in which both rows are 0 makes a difference. Parameters may be free."""
-    return not _of_counts(part).reads.isdisjoint("dn")
+    return has_scans(part.tree) or not _of_counts(part).reads.isdisjoint("dn")
 
 
 def _of_counts(part: Part, effort: int = AHEAD) -> Node:
@@ -108,6 +120,15 @@ def _of_counts(part: Part, effort: int = AHEAD) -> Node:
 
 def _of_vectors(part: Part, by_counts: bool, effort: int = AHEAD) -> Node:
     return _counts_as_sums(_of_counts(part, effort), part) if by_counts else over_vectors(part.tree, effort)
+
+
+def _at_images(program: Node, u: Node) -> Node:
+    """With u in place of x, and its like in place of y. It has no value unless all of both are finite."""
+    program = substitute(program, {X: u, Y: swapped(u)})
+    if Facts()(u).is_finite:
+        return program
+    failures = Node(Op.SUM, no(lt(abs(u), INF)))
+    return Node(Op.IF, eq(failures + swapped(failures), ZERO), program, NAN)
 
 
 def _paired_and_masked(part: Part, program: Node, masked: bool) -> Node:
@@ -126,6 +147,8 @@ def _weighted(program: Node) -> Node:
             return node
         if node is N:
             return Node(Op.SUM, W)
+        if node.op is Op.RANK:
+            return node.with_args(*args, W)
         return Node(Op.SUM, W * args[0]) if node.op is Op.SUM else node.with_args(*args)
 
     return fold(program, step)
@@ -162,8 +185,16 @@ def _rescaled(node: Node) -> Node:
     return Node(Op.IF, lt(share, _AT_END), ZERO, Node(Op.IF, gt(share, ONE - _AT_END), ONE, share))
 
 
+def _among_present(node: Node) -> Node:
+    term, weight, *_ = *node.args, ONE
+    operands = (term, weight) if node.op is Op.RANK else (term,)
+    return node.with_args(*(Node(Op.IF, _PRESENT, operand, ZERO) for operand in operands))
+
+
 _RESCALING = Rules((Op.VIEW, _rescaled))
-_MASKING = Rules((REDUCTIONS, lambda node: over(_PRESENT, node.op, *node.args)), (N, _SHARED))
+_MASKING = Rules(
+    (REDUCTIONS, lambda node: over(_PRESENT, node.op, *node.args)), (SCANS, _among_present), (N, _SHARED)
+)
 _WITHOUT_RARE_ARMS = Rules((Op.RARE, lambda node: node.args[2]))
 
 

@@ -19,6 +19,7 @@ from simdsl.entries.library import Library, load_library
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.ir.constants import approximate
 from simdsl.ir.ops import Op
+from simdsl.ir.scans import has_scans
 from simdsl.ir.symbols import NAN
 from simdsl.ir.tree import Node
 from simdsl.language.arrays import Array, Names
@@ -56,7 +57,7 @@ class Definition:
     tree: Node
     """The expanded formula, with the fits and `undefined=` written into it."""
     is_composed: bool
-    """Whether the tree has views."""
+    """Whether the tree has views or scans, and so is run in parts, on the rows themselves."""
     needs: tuple[Need, ...]
     """What its entries require of the data, each with the fitted views around that entry."""
 
@@ -78,7 +79,7 @@ class Definition:
         entries = load_library(library)
         trees = {canonical(name): value_tree(name, value, entries) for name, value in values.items()}
         formula = expand(text, entries, trees)
-        tree, is_composed = formula.tree, has_views(formula.tree)
+        tree, is_composed = formula.tree, has_views(formula.tree) or has_scans(formula.tree)
         needs = needs_of(with_fits(formula.guarded, fits)) if is_composed else formula.needs
         if is_composed:
             fitted = with_fits(tree, fits)

@@ -31,6 +31,12 @@ def shifted(span: slice, offset: int) -> slice:
     return slice(span.start + offset, span.stop + offset)
 
 
+def within(positions: Indices, span: slice) -> tuple[slice, Indices]:
+    """Which of some rising positions lie in a span, and their places in it."""
+    part = slice(*positions.searchsorted([span.start, span.stop]).tolist())
+    return part, positions[part] - span.start
+
+
 def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """An empty array that starts on a cache line."""
     room = np.empty(prod(shape) * np.dtype(dtype).itemsize + 63, np.uint8)

@@ -26,13 +26,14 @@ from simdsl.measures.definition import Definition
 from simdsl.runtime.array_types import Floats
 from simdsl.runtime.composed import view_fitting
 from simdsl.runtime.composed.view_task import composed_task
+from simdsl.runtime.composed.viewing import check_needs
 from simdsl.runtime.dense.dense_task import single_pair
 from simdsl.runtime.dense.numpy_scorer import on_counts
 from simdsl.runtime.matrix import Matrix, Progress, even_out
 from simdsl.runtime.plain_tasks import plain_task
 from simdsl.runtime.recomputing import count_pairs
 from simdsl.runtime.task import FIRST, Task, refusal
-from simdsl.views.entry_domains import check_counts, check_needs
+from simdsl.views.entry_domains import check_counts
 from simdsl.views.fits import fits_of, with_fits
 
 D = TypeVar("D", bound=Definition)

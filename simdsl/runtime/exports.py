@@ -16,10 +16,10 @@ from simdsl.errors import DataError
 from simdsl.ir.symbols import uses_counts, uses_vectors
 from simdsl.limits.resolution import THOROUGH
 from simdsl.measures.definition import Definition
+from simdsl.runtime.composed.viewing import check_needs
 from simdsl.runtime.dense.numpy_scorer import on_vectors
 from simdsl.runtime.evaluation import from_counts, program_of, task_of
 from simdsl.runtime.task import refusal
-from simdsl.views.entry_domains import check_needs
 
 
 def numpy_function(measure: Definition) -> Callable[..., Any]:

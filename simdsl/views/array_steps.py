@@ -114,3 +114,27 @@ def one_hot(x: Any, y: Any, w: Any, known: Any, open_ended: bool) -> Any:
     wanted, none = np.array(levels, dtype=object), np.array(None)
     x, y = (v[..., owners].astype(object) for v in (x, y))
     return *(np.where((v != v) | (v == none), np.nan, v == wanted) for v in (x, y)), w[owners]
+
+
+def transform(x: Any, y: Any, w: Any, term: Any, text: str) -> Any:
+    x, y = (np.where(w > 0, v, np.nan) for v in (x, y))
+    images = [np.where(np.isnan(v), np.nan, term(v, w)) for v in (x, y)]
+    fails = [~(np.isfinite(image) | np.isnan(v)) for v, image in zip((x, y), images, strict=True)]
+    for place in (place for found in fails for place in np.argwhere(found)[:1].tolist()):
+        error: Any = ArithmeticError(f"{text} has no finite value at {place}.")
+        error.pairs = fails[0].any(axis=-1) | fails[1].any(axis=-1)
+        raise error
+    return *(np.where(w > 0, image, 0) for image in images), w
+
+
+def where_transformed(function: Any, x: Any, y: Any) -> Any:
+    try:
+        return function(x, y)
+    except ArithmeticError as error:
+        if not hasattr(error, "pairs"):
+            raise
+        kept = ~np.asarray(error.pairs)
+    values = np.full(kept.shape, np.nan)
+    if kept.any():
+        values[kept] = where_transformed(function, *(v[kept] for v in np.broadcast_arrays(x, y)))
+    return values

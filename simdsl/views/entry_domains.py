@@ -1,44 +1,33 @@
 """Each entry's domain, checked on the rows that it sees through its views."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from simdsl.data.checks import first_not_proportions, is_read_only, refuse_cells, refuse_negative
+from simdsl.data.checks import first_not_proportions, refuse_cells, refuse_negative
 from simdsl.data.dataset import Dataset
 from simdsl.errors import DataError
+from simdsl.ir.facts import NONNEGATIVE, Facts
 from simdsl.language.requirements import Need
-from simdsl.language.views import CHANGING_VALUES
+from simdsl.language.views import CHANGING_VALUES, View, gives_bits
 from simdsl.views import array_steps as arrays
-from simdsl.views.column_views import Floats, TooDense, ViewedTables, chosen_positions
-from simdsl.views.row_steps import Call, RowStep, drop_unweighted, run_steps, view_steps
+from simdsl.views.column_views import Floats
+from simdsl.views.row_steps import Call, RowStep, drop_unweighted, view_steps
 
 _WHOLE = ("binary", "counts", "nonnegative")
 _GIVES = {"presence": _WHOLE, "nominal": _WHOLE, "proportions": ("nonnegative",)}
-# Rows that cannot change, as those of an index, are checked once and not for every query.
-_PASSED: WeakKeyDictionary[Dataset, set[Need]] = WeakKeyDictionary()
-
-
-def check_needs(needs: Sequence[Need], *tables: Dataset | None) -> None:
-    """For tables whose cells are known to be numbers, wherever the measure reads them."""
-    for need in (need for need in needs if not is_met_by_views(need)):
-        for table in (table for table in tables if table is not None):
-            if not (isinstance(table.values, np.ndarray) and is_read_only(table.values)):
-                _check_through_views(need, table)
-            elif need not in (passed := _PASSED.setdefault(table, set())):
-                _check_through_views(need, table)
-                passed.add(need)
 
 
 def is_met_by_views(need: Need) -> bool:
     names = [view.name for view in need.views]
     if need.domain == "proportions":
         return names[-1:] == ["proportions"]
-    last = next((name for name in reversed(names) if name in CHANGING_VALUES), "")
-    return need.domain in _GIVES.get(last, ())
+    last = next((view for view in reversed(need.views) if view.name in CHANGING_VALUES), View(""))
+    if last.term:
+        is_unsigned = Facts()(last.term).signs <= NONNEGATIVE
+        return gives_bits(last.term) or (need.domain == "nonnegative" and is_unsigned)
+    return need.domain in _GIVES.get(last.name, ())
 
 
 def check_counts(needs: Sequence[Need], a: Floats, b: Floats, c: Floats) -> None:
@@ -56,25 +45,6 @@ def need_steps(need: Need) -> list[RowStep]:
     check = RowStep(lambda rows: rows.each(_checked, need, rows.weights), lambda: calls)
     steps = (step for view in need.views for step in view_steps(view, missing=True, open_ended=True))
     return [*steps, drop_unweighted(need.views), check]
-
-
-def _check_through_views(need: Need, table: Dataset) -> None:
-    *steps, drop, check = need_steps(need)
-    try:
-        rows = run_steps(steps, ViewedTables((table,)))
-    except TooDense as limit:
-        table = table.numbered()
-        for start in range(0, len(table), limit.most_rows):
-            _check_through_views(need, table[start : start + limit.most_rows])
-        return
-    choices = [view.columns for view in need.views if view.name == "on"]
-    if rows.tables[0].columns is None and (choices or rows.weights is not None):
-        # Messages name a column by its position in the user's table.
-        places = tuple(range(table.width))
-        for columns in choices:
-            places = tuple(places[j] for j in chosen_positions(columns, Dataset(np.empty((0, len(places))))))
-        rows = rows.each(replace, columns=places)
-    run_steps([drop, check], rows)
 
 
 def _checked(table: Dataset, need: Need, weights: Floats | None) -> Dataset:

@@ -71,7 +71,9 @@ def _basis(node: Node, outer: Outer) -> object:
     """What a view's fit depends on, beside the data."""
     if node.value.name == "rescale":
         return _WITHOUT_FITS.rewrite(node), [view._replace(fit=None) for view in outer]
-    changing = [(view.name, view.columns, view.name == "bilinear" and view.array) for view in outer]
+    changing = [
+        (view.name, view.columns, view.term, view.name == "bilinear" and view.array) for view in outer
+    ]
     return node.value.name, changing
 
 

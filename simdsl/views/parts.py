@@ -11,6 +11,7 @@ from typing import NamedTuple
 from simdsl.ir.facts import Facts
 from simdsl.ir.logic import eq, on_identical
 from simdsl.ir.ops import Op
+from simdsl.ir.scans import has_scans, reads_whole_row
 from simdsl.ir.simplify import simplify
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.symbols import NAN, ONE, ZERO, B, C, X, Y, swapped, uses_counts, uses_vectors
@@ -18,6 +19,7 @@ from simdsl.ir.tree import Node, fold, substitute, walk
 from simdsl.language.views import PAIRINGS, REAL_COUNTS, View, view_names
 from simdsl.limits.resolution import AHEAD, resolve_plainly
 from simdsl.limits.symmetry import mirrors
+from simdsl.views.lifting import is_total, lifted
 
 _GAP = Node(Op.MIN, abs(X - Y), ONE)
 _NO_DIFFERENCES = {B: ZERO, C: ZERO}
@@ -30,6 +32,19 @@ class Part(NamedTuple):
 
     def has(self, *names: str) -> bool:
         return any(view.name in names for view in self.views)
+
+    @property
+    def row_views(self) -> tuple[View, ...]:
+        """Those that act on each row alone. Under `skip_missing`, ranks and means depend on the pair."""
+        for place, view in enumerate(self.views):
+            if view.term and reads_whole_row(view.term) and View("skip_missing") in self.views[:place]:
+                return self.views[:place]
+        return self.views
+
+    @property
+    def pair_terms(self) -> list[Node]:
+        """The transforms of the other views, the outermost first. They go into the program."""
+        return [view.term for view in self.views[len(self.row_views) :] if view.term]
 
     def node(self) -> Node:
         return Node(Op.SCOPED, self.tree, value=self.views)
@@ -59,6 +74,7 @@ def slot(place: int) -> Node:
 @lru_cache(maxsize=256)
 def decompose(tree: Node) -> Composition:
     make_room_for(tree.depth)
+    tree = lifted(tree)
     whole = _merged(_scoped(tree, fold(tree, _distribute)))
     nodes = _scoped_nodes(whole)
     join = substitute(whole, {node: slot(place) for place, node in enumerate(nodes)})
@@ -69,8 +85,8 @@ def plain_form(tree: Node) -> Node:
     """The same measure without its views, if they are only swaps and the like. Otherwise the tree itself."""
     if not view_names(tree) <= PAIRINGS:
         return tree
-    composition = decompose(tree)
-    return composition.parts[0].tree if composition.is_one_part and not composition.parts[0].views else tree
+    join, (part, *_) = decompose(tree)
+    return part.tree if join.op is Op.PART and not (part.views or has_scans(part.tree)) else tree
 
 
 def _part(node: Node) -> Part:
@@ -98,7 +114,8 @@ def _distribute(node: Node, args: list[Node]) -> Node:
     if node.op is not Op.VIEW or node.value.name == "rescale":
         return node.with_args(*args)
     # A free w or W is kept by name, so that views with different ones stay different.
-    view = node.value._replace(columns=(args[1].value,)) if len(args) > 1 else node.value
+    is_open = len(args) > 1 and not node.value.term
+    view = node.value._replace(columns=(args[1].value,)) if is_open else node.value
     return _with_parts(_merged(args[0]), lambda part: _under(view, part))
 
 
@@ -138,10 +155,8 @@ def _merged(tree: Node) -> Node:
         if node.op is Op.SCOPED:
             return frozenset([node])
         found = frozenset().union(*map(inside, node.args))
-        # A pair with no position left has no value, and `defined` must be outside the view to see that.
-        fills = node.op is Op.DEFINED and any(
-            p.op is Op.SCOPED and _part(p).has("skip_missing") for p in found
-        )
+        # `defined` must be outside a view that can leave a pair without a value, to see that.
+        fills = node.op is Op.DEFINED and any(p.op is Op.SCOPED and _has_gaps(_part(p)) for p in found)
         return found | {node} if fills or node.op is Op.VIEW else found
 
     @cache
@@ -157,9 +172,15 @@ def _merged(tree: Node) -> Node:
         args = list(map(merge, node.args))
         if node.op is Op.DEFINED:
             args[0] = _with_parts(args[0], _without_limits)
+            if args[0].op is Op.SCOPED and args[1] is NAN:
+                return args[0]
         return node.with_args(*args)
 
     return merge(tree)
+
+
+def _has_gaps(part: Part) -> bool:
+    return part.has("skip_missing") or not all(is_total(view.term) for view in part.views if view.term)
 
 
 def _is_as_written(tree: Node) -> bool:
@@ -167,7 +188,11 @@ def _is_as_written(tree: Node) -> bool:
 
 
 def _without_limits(part: Part) -> Node:
-    return (part if _is_as_written(part.tree) else Part(Node(Op.DEFINED, part.tree, NAN), part.views)).node()
+    def as_written(tree: Node) -> Node:
+        return tree if _is_as_written(tree) else Node(Op.DEFINED, tree, NAN)
+
+    views = (view._replace(term=as_written(view.term)) if view.term else view for view in part.views)
+    return Part(as_written(part.tree), tuple(views)).node()
 
 
 def paired(name: str, tree: Node) -> Node:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial, reduce
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,8 @@ from simdsl.data.checks import check_binary, check_numbers, require_width
 from simdsl.data.dataset import Dataset
 from simdsl.data.memory import row_blocks
 from simdsl.errors import DataError, FormulaError
-from simdsl.ir.symbols import uses_counts, uses_vectors
+from simdsl.ir.symbols import X, uses_counts, uses_vectors
+from simdsl.ir.tree import Node, without_defined
 from simdsl.language.arrays import Array, ColumnRange, Fit
 from simdsl.language.views import PAIRINGS, REAL_COUNTS, SCALES, View, reads_differences
 from simdsl.views import array_steps as arrays
@@ -29,21 +30,24 @@ _IGNORING_COLUMNS = frozenset({"presence", "skip_missing", *REAL_COUNTS, *PAIRIN
 _IGNORING_CENTRES = frozenset({"skip_missing", "weighted", "on", *PAIRINGS})
 
 
+class Transform(NamedTuple):
+    """The step of `each`. Engines and generated source make a program of it."""
+
+    term: Node
+    allows_missing: bool
+
+
 class RowStep(NamedTuple):
-    on_tables: Callable[[ViewedTables], ViewedTables]
+    on_tables: Callable[[ViewedTables], ViewedTables] | Transform
     on_arrays: Callable[[], Iterable[Call]]
     lacks_fit: bool = False
-
-
-def run_steps(steps: Iterable[RowStep], rows: ViewedTables) -> ViewedTables:
-    return reduce(lambda rows, step: step.on_tables(rows), steps, rows)
 
 
 @lru_cache(maxsize=256)
 def part_steps(part: Part, needs_length: Callable[[Part], bool]) -> tuple[RowStep, ...]:
     """`needs_length` is asked only where it matters, as it takes the part's program."""
     steps: list[RowStep] = []
-    for place, view in enumerate(part.views):
+    for place, view in enumerate(part.row_views):
         inner = {other.name for other in part.views[place + 1 :]}
         open_ended = view.name == "nominal" and inner <= _IGNORING_COLUMNS and not needs_length(part)
         centred = not (inner <= _IGNORING_CENTRES and reads_differences(part.tree))
@@ -56,7 +60,7 @@ def view_steps(view: View, *, missing: bool, open_ended: bool = False, centred: 
 
     Unless `centred`, a scale may leave out its centring, which would fill in the zeros of sparse rows.
     """
-    name, _, array, fit = view
+    name, _, array, fit, term = view
     if fit is None and (name in SCALES or (name == "nominal" and not open_ended)):
         refuse = partial(refuse_unfitted, name)
         return [RowStep(lambda rows: refuse(), refuse, lacks_fit=True)]
@@ -69,6 +73,10 @@ def view_steps(view: View, *, missing: bool, open_ended: bool = False, centred: 
     if name == "chisq_scaled" and fit:
         shares = view_steps(View("proportions"), missing=missing)
         return [_as_fitted(fit), *shares, _scale(name, fit, missing, centred)]
+    if term and without_defined(term) is not X:
+        step = Transform(term, missing)
+        calls = [(arrays.as_numbers, missing), (arrays.transform, step, str(without_defined(term)))]
+        return [RowStep(step, lambda: calls)]
     if name == "on":
         return [_on(view)]
     if name == "nominal":
@@ -164,7 +172,7 @@ def _scale(name: str, fit: Fit, missing: bool, centred: bool) -> RowStep:
 def _admit(part: Part, needs_length: Callable[[Part], bool]) -> RowStep:
     """Refuses the values that a part cannot take."""
     missing, is_fuzzy = part.has("skip_missing"), part.has("fuzzy")
-    is_binary = uses_counts(part.tree) and not part.has(*REAL_COUNTS)
+    is_binary = uses_counts(part.tree) and not (part.has(*REAL_COUNTS) or part.pair_terms)
     reads_cells = uses_counts(part.tree) or uses_vectors(part.tree)
 
     def checked(table: Dataset) -> Dataset:

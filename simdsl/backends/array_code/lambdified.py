@@ -9,6 +9,7 @@ import math
 from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,12 @@ import sympy
 from numpy.typing import NDArray
 from sympy.printing.numpy import NumPyPrinter
 
+from simdsl.backends.array_code.copying import bare_source
 from simdsl.ir.constants import to_float
+from simdsl.ir.float_arrays import SCAN_FUNCTIONS
 from simdsl.ir.functions import Function
 from simdsl.ir.interpreter import Arithmetic
-from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, MANY, REDUCTIONS, TRUTHS, Op
+from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, MANY, REDUCTIONS, SCANS, TRUTHS, Op
 from simdsl.ir.sympy_form import Expr
 from simdsl.ir.tree import Node, walk
 from simdsl.lower.program import to_program
@@ -106,6 +109,9 @@ class _Body(Arithmetic[Expr]):
         op = node.op
         if isinstance(op, Function):
             return _call(f"np.{op.numpy}" if op.numpy else f"_on_arrays(math.{op.name})", *args)
+        if op in SCANS:  # Its term may come out as one number, or as truths.
+            row = _call(Op.ADD, args[0], sympy.Symbol("np.zeros(x.shape[-1])"))
+            return _call(SCAN_FUNCTIONS[op].__name__, row, *args[1:])
         if op in REDUCTIONS and not node.args[0].is_vector:
             return _call(Op.MUL, args[0], sympy.Symbol("n")) if op is Op.SUM else args[0]
         if op is Op.DIV and not node.args[1].reads and node.args[1].op is not Op.NUMBER:
@@ -165,6 +171,11 @@ def _evaluate(x, y):
         values = _formula(x, y, np.float64(x.shape[-1]))
     return (np.zeros(np.broadcast(x[..., :1], y[..., :1]).shape) + values)[..., 0]
 """
+_OF_ONE_ROW = """
+def _evaluate(x):
+    with np.errstate(all="ignore"):
+        return np.zeros(x.shape) + _formula(x, x, np.float64(x.shape[-1]))
+"""
 _OF_PARTS = """
 def _evaluate(*parts):
     with np.errstate(all="ignore"):
@@ -185,13 +196,18 @@ def _on_arrays(function):
 
 
 @lru_cache(maxsize=512)
-def to_code(program: Node, counts: bool) -> str:
-    """Definitions that need `np` and `math`. The last is `_evaluate`, which gives NaN for no value."""
+def to_code(program: Node, counts: bool, *, is_term: bool = False) -> str:
+    """Definitions that need `np` and `math`. The last is `_evaluate`, which gives NaN for no value.
+
+    With `is_term`, that takes x alone and gives a value for each entry.
+    """
     functions = _Module(program, counts).functions
     texts = (inspect.getsource(f).replace(f.__name__, name, 1) for name, f in functions.items())
     entrance = _OF_PARTS if _joins(program) else _OF_COUNTS if counts else _OF_VECTORS
     helpers = _ON_ARRAYS if any(map(lacks_numpy, walk(program))) else ""
-    return helpers + "\n\n".join(texts) + "\n" + entrance
+    scans = dict.fromkeys(SCAN_FUNCTIONS[node.op] for node in walk(program) if node.op in SCANS)
+    helpers += "".join(f"{bare_source(function)}\n\n" for function in scans)
+    return helpers + "\n\n".join(texts) + "\n" + (_OF_ONE_ROW if is_term else entrance)
 
 
 @lru_cache(maxsize=512)
@@ -200,10 +216,20 @@ def to_function(program: Node, counts: bool) -> ArrayFunction:
     return define(to_code(program, counts))
 
 
+def term_function(term: Node, weights: NDArray[np.float64] | None = None) -> ArrayFunction:
+    """f(x), which has a value for each entry."""
+    return define(to_code(term, False, is_term=True), **({} if weights is None else {"w": weights}))
+
+
 def define(code: str, **arrays: NDArray[np.float64]) -> ArrayFunction:
     namespace: dict[str, Any] = {"np": np, "math": math, **arrays}
-    exec(code, namespace)  # Only our own names and numbers are in it.
+    exec(_compiled(code), namespace)  # Only our own names and numbers are in it.
     return namespace["_evaluate"]  # type: ignore[no-any-return]
+
+
+@lru_cache(maxsize=512)
+def _compiled(code: str) -> CodeType:
+    return compile(code, "<formula>", "exec")
 
 
 def in_floats(tree: Node, *, counts: bool) -> ArrayFunction:

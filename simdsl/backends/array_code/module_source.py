@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from simdsl.backends.array_code.lambdified import to_code
-from simdsl.backends.array_code.step_source import StepSource
+from simdsl.backends.array_code.step_source import StepSource, exported_code
 from simdsl.errors import FormulaError
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node, walk
 from simdsl.language.requirements import Need
 from simdsl.limits.resolution import THOROUGH
-from simdsl.lower.extremes import GIVE_UP, giving_up, parts_giving_up
+from simdsl.lower.extremes import giving_up, parts_giving_up
 from simdsl.lower.shapes import lacks_numpy, with_length_summed
 from simdsl.lower.view_programs import join_program, needs_length, vector_program
 from simdsl.views.parts import Part, decompose
@@ -33,15 +33,6 @@ def measure(x, y):
     if not (np.all(np.isfinite(x)) and np.all(np.isfinite(y))):
         raise ValueError("The entries must be finite.")
 '''
-_GIVING_UP = """\
-def _give_up(_):
-    raise ArithmeticError(
-        f"For some of the pairs, {FORMULA} leaves the range of float64 on the way, or takes a limit that is "
-        "not written out here. simdsl itself computes these."
-    )
-
-
-"""
 _REFUSE_NAN = """\
     if np.any(np.isnan(values)):
         raise ArithmeticError(f"{FORMULA} is undefined for {np.sum(np.isnan(values))} of the pairs.")
@@ -61,12 +52,8 @@ def to_source(text: str, program: Node, needs: Sequence[Need], *, counts: bool, 
     steps = StepSource()
     checks = steps.define_checks(needs)
     function = _OF_COUNTS if counts else f"{_OF_VECTORS}{checks}    values = _evaluate(x, y)\n"
-    code = _code(giving_up(with_length_summed(program) if counts else program), counts)
+    code = exported_code(giving_up(with_length_summed(program) if counts else program), counts)
     return _format_module(text, [program], f"{steps}\n\n{code}\n{function}", allow_nan=allow_nan)
-
-
-def _code(program: Node, counts: bool) -> str:
-    return (_GIVING_UP if GIVE_UP in walk(program) else "") + to_code(program, counts)
 
 
 def _format_module(text: str, programs: Sequence[Node], body: str, *, allow_nan: bool) -> str:
@@ -83,17 +70,19 @@ def composed_source(text: str, tree: Node, needs: Sequence[Need], *, allow_nan: 
     composition, steps = decompose(tree), StepSource()
     programs = [vector_program(p, masked=p.has("skip_missing"), effort=THOROUGH) for p in composition.parts]
     join = None if composition.is_one_part else join_program(composition, THOROUGH)
-    codes = [_code(program, False) for program in parts_giving_up(programs, join)]
+    codes = [exported_code(program, False) for program in parts_giving_up(programs, join)]
     for place, part in enumerate(composition.parts):
         ending = f"\n{codes[place]}\nreturn _evaluate(x, y)\n"
         steps.define(f"_part_{place}", part_steps(part, needs_length), ending)
     checks = steps.define_checks(needs)
-    values = ", ".join(f"_part_{place}(x, y)" for place in range(len(programs)))
+    may_fill = allow_nan or any(node.op is Op.DEFINED for node in walk(composition.join))
+    calls = (steps.call(f"_part_{place}", gaps_as_nan=may_fill) for place in range(len(programs)))
+    values = ", ".join(calls)
     module = f"{_format_columns(composition.parts)}{steps}\n"
     if join:
         programs, module, values = [*programs, join], f"{module}\n{codes[-1]}\n", f"_evaluate({values})"
     module += f"{_OF_ROWS}{checks}    values = {values}\n"
-    return _format_module(text, programs, module, allow_nan=allow_nan)
+    return _format_module(text, [*programs, *steps.programs], module, allow_nan=allow_nan)
 
 
 def _format_columns(parts: Sequence[Part]) -> str:

@@ -8,9 +8,31 @@ from typing import Any
 
 import numpy as np
 
+from simdsl.backends.array_code.copying import bare_source
+from simdsl.backends.array_code.lambdified import to_code
+from simdsl.ir.scans import reads_whole_row
+from simdsl.ir.tree import Node, walk
 from simdsl.language.requirements import Need
+from simdsl.limits.resolution import THOROUGH
+from simdsl.lower.extremes import GIVE_UP, giving_up
+from simdsl.lower.view_programs import term_program
+from simdsl.views import array_steps
 from simdsl.views.entry_domains import is_met_by_views, need_steps
-from simdsl.views.row_steps import RowStep
+from simdsl.views.row_steps import RowStep, Transform
+
+_GIVING_UP = """\
+def _give_up(_):
+    raise ArithmeticError(
+        f"For some of the pairs, {FORMULA} leaves the range of float64 on the way, or takes a limit that is "
+        "not written out here. simdsl itself computes these."
+    )
+
+
+"""
+
+
+def exported_code(program: Node, counts: bool, *, is_term: bool = False) -> str:
+    return (_GIVING_UP if GIVE_UP in walk(program) else "") + to_code(program, counts, is_term=is_term)
 
 
 class StepSource:
@@ -19,25 +41,56 @@ class StepSource:
     def __init__(self) -> None:
         self._constants: dict[str, str] = {}
         self._definitions: dict[str, str] = {}
+        self._transforming: set[str] = set()
+        self.programs: list[Node] = []
+        """Those of the transforms."""
 
     def __str__(self) -> str:
         constants = (f"{name} = {value}\n" for name, value in self._constants.items())
-        return "".join([*constants, *(f"\n\ndef {name}{rest}" for name, rest in self._definitions.items())])
+        return "".join([*constants, *(f"\n\n{text}" for text in self._definitions.values())])
 
     def define(self, name: str, steps: Iterable[RowStep], ending: str = "") -> None:
         body = "w = np.ones(x.shape[-1])\n"
+        is_weighted = False
         for function, *values in (call for step in steps for call in step.on_arrays()):
             self._copy(function)
-            arguments = ", ".join(["x, y, w", *map(self._format_value, values)])
+            is_weighted |= function is array_steps.weigh
+            texts = (
+                self._term(name, u, is_weighted) if isinstance(u, Transform) else self._format_value(u)
+                for u in values
+            )
+            arguments = ", ".join(["x, y, w", *texts])
             body += f"x, y, w = {function.__name__}({arguments})\n"
-        self._definitions[name] = f"(x, y):\n{indent(body + ending, '    ')}"
+        self._definitions[name] = f"def {name}(x, y):\n{indent(body + ending, '    ')}"
+
+    def call(self, name: str, *, gaps_as_nan: bool, arguments: str = "x, y") -> str:
+        """A call of what `define` made. A row with no image raises, or else its pairs get NaN."""
+        if not (gaps_as_nan and name in self._transforming):
+            return f"{name}({arguments})"
+        self._copy(array_steps.where_transformed)
+        return f"where_transformed({name}, {arguments})"
 
     def define_checks(self, needs: Sequence[Need]) -> str:
         """Define a check of each domain, and return the lines that call them."""
         checks = {f"_check_{place}": need for place, need in enumerate(needs) if not is_met_by_views(need)}
         for name, need in checks.items():
             self.define(name, need_steps(need))
-        return "".join(f"    {name}(np.asarray(x), np.asarray(y))\n" for name in checks)
+        calls = (
+            self.call(name, gaps_as_nan=True, arguments="np.asarray(x), np.asarray(y)") for name in checks
+        )
+        return "".join(f"    {call}\n" for call in calls)
+
+    def _term(self, caller: str, step: Transform, is_weighted: bool) -> str:
+        """Define a transform as a function of the row and the weights, and return its name."""
+        masked = (step.allows_missing or is_weighted) and reads_whole_row(step.term)
+        program = term_program(step.term, weighted=is_weighted, masked=masked, effort=THOROUGH)
+        if program not in self.programs:
+            self.programs.append(program)
+        name = f"_term_{self.programs.index(program)}"
+        body = f"{exported_code(giving_up(program), False, is_term=True)}\nreturn _evaluate(x)\n"
+        self._definitions[name] = f"def {name}(x, w):\n{indent(body, '    ')}"
+        self._transforming.add(caller)
+        return name
 
     def _format_value(self, value: Any) -> str:
         if isinstance(value, tuple):
@@ -54,13 +107,10 @@ class StepSource:
         """Copy its source without annotations, after that of the constants and functions that it names."""
         if function.__name__ in self._definitions:
             return
-        source = inspect.getsource(function)
-        tree: Any = ast.parse(source).body[0]
-        for parameter in tree.args.args:
-            parameter.annotation = None
-        for name in (node.id for node in ast.walk(tree) if isinstance(node, ast.Name)):
-            if inspect.isfunction(value := function.__globals__.get(name)):
+        source = bare_source(function)
+        for name in (node.id for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Name)):
+            if inspect.isfunction(value := function.__globals__.get(name)) and value is not function:
                 self._copy(value)
             elif isinstance(value, int | float):
                 self._constants[name] = repr(value)
-        self._definitions[function.__name__] = f"({ast.unparse(tree.args)}):\n" + source.split(":\n", 1)[1]
+        self._definitions[function.__name__] = source

@@ -10,6 +10,7 @@ from simdsl.data.checks import require_width
 from simdsl.data.dataset import Dataset
 from simdsl.errors import DataError
 from simdsl.ir.ops import Op
+from simdsl.ir.scans import has_scans
 from simdsl.ir.tree import Node, number, parameter, parameters_of, substitute, walk
 from simdsl.language.arrays import Fit
 from simdsl.language.views import PAIRINGS, SCALES, View, view_names
@@ -18,14 +19,16 @@ from simdsl.lower.view_programs import count_program, needs_length
 from simdsl.lower.view_symmetry import is_symmetric_at_limits
 from simdsl.runtime.array_types import length, spans
 from simdsl.runtime.blas import one_blas_thread
+from simdsl.runtime.composed.transforming import NoImage
 from simdsl.runtime.composed.view_task import composed_task
+from simdsl.runtime.composed.viewing import run_steps
 from simdsl.runtime.matrix import Block, Matrix
 from simdsl.runtime.schedule import in_order, thread_count
 from simdsl.views.column_views import TooDense, ViewedTables
 from simdsl.views.fits import Outer, change_views
 from simdsl.views.learning import Pieces, learn
 from simdsl.views.parts import Part, decompose
-from simdsl.views.row_steps import part_steps, run_steps, view_steps
+from simdsl.views.row_steps import part_steps, view_steps
 from simdsl.views.scales import is_noise
 
 _ONLY_COLUMNS = frozenset({"on", "weighted", "bilinear"})
@@ -76,6 +79,8 @@ def _needs_universe(node: Node, outer: Outer) -> bool:
     """Whether d or n matters. A fit on sets would take the items that it saw for the whole universe."""
     node = substitute(node, dict.fromkeys(map(parameter, parameters_of(node)), _ANY_VALUE))
     parts = (Part(part.tree, (*outer, *part.views)) for part in decompose(node).parts)
+    if has_scans(node) or "each" in view_names(node):
+        return True
     return any(not part.has(*_ONLY_COLUMNS) and needs_width(count_program(part)) for part in parts)
 
 
@@ -87,6 +92,8 @@ def _seen(data: Dataset, views: Outer, allow_missing: bool) -> Pieces:
     except TooDense as limit:
         data, runs = data.numbered(), list(spans(0, len(data), limit.most_rows))
         return lambda: (piece for rows in runs for piece in _seen(data[rows], views, allow_missing)())
+    except NoImage as gaps:
+        raise gaps.refusal(0, int(np.setdiff1d(np.arange(len(data)), gaps.kept[0])[0])) from None
     return lambda: viewed.tables
 
 

@@ -12,13 +12,18 @@ from simdsl.data.bits import Bits
 from simdsl.data.checks import is_binary, require_numbers, require_sparse
 from simdsl.data.dataset import Dataset
 from simdsl.errors import UndefinedValueError
+from simdsl.ir.ops import Op
+from simdsl.ir.scans import has_scans
 from simdsl.ir.symbols import uses_counts, uses_vectors
 from simdsl.ir.tree import Node
-from simdsl.language.views import PAIRINGS, REAL_COUNTS
+from simdsl.language.views import PAIRINGS, REAL_COUNTS, gives_bits
 from simdsl.lower.range_guards import hull
 from simdsl.lower.view_programs import count_program, needs_length, scaled_program, vector_program
 from simdsl.runtime.array_types import Floats, Indices, length, spans
 from simdsl.runtime.composed.joined import joined_task
+from simdsl.runtime.composed.partial_task import partial_task
+from simdsl.runtime.composed.transforming import MOST_UNPACKED, NoImage, require_whole_rows
+from simdsl.runtime.composed.viewing import run_steps
 from simdsl.runtime.dense.dense_task import dense_task
 from simdsl.runtime.diagnosis import why_undefined
 from simdsl.runtime.plain_tasks import program_task
@@ -27,10 +32,8 @@ from simdsl.runtime.task import Fallback, Job, Scorer, Task, block_in_pieces, un
 from simdsl.runtime.wide_float import Wide
 from simdsl.views.column_views import TooDense, ViewedTables, dense
 from simdsl.views.parts import Part, decompose
-from simdsl.views.row_steps import has_missing, part_steps, run_steps
+from simdsl.views.row_steps import has_missing, part_steps
 
-# More bits than this are weighted as sparse rows.
-_MOST_UNPACKED = 2**25
 TaskOf = Callable[[Sequence[Dataset]], Task]
 
 
@@ -44,8 +47,10 @@ def _part_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int) 
     try:
         return _whole_task(part, given, engine, n_pairs)
     except TooDense as limit:
-        size = limit.most_rows
-    return _streamed_task(lambda tables: _part_task(part, tables, engine, n_pairs), given, size)
+        again: Callable[[TaskOf], Task] = partial(_streamed_task, tables=given, size=limit.most_rows)
+    except NoImage as gaps:
+        again = partial(partial_task, tables=given, gaps=gaps)
+    return again(lambda tables: _part_task(part, tables, engine, n_pairs))
 
 
 def _whole_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int) -> Task:
@@ -54,11 +59,12 @@ def _whole_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int)
     masked = part.has("skip_missing") and any(map(has_missing, tables))
     binary = not masked and _may_count(part, given) and all(map(is_binary, tables))
     job = Job(tables, partial(_refusal, part), engine, n_pairs, masked)
-    if weights is None:
+    if has_scans(whole := Node(Op.ADD, part.tree, *part.pair_terms)):
+        tables = tuple(require_whole_rows(whole, table) for table in tables)
+    elif weights is None:
         program = count_program(part) if binary else vector_program(part, masked=masked)
         return program_task(program, job, counts=binary)
-    is_sparse = not masked and any(map(_should_stay_sparse, tables))
-    if is_sparse and (found := _with_weights_in_rows(part, tables, weights, binary)):
+    elif not masked and (found := _with_weights_in_rows(part, tables, weights, binary)):
         return program_task(found[0], job._replace(tables=found[1]), counts=False)
     rows = [require_numbers(dense(table), allow_missing=masked) for table in tables]
     return dense_task(vector_program(part, masked=masked), rows, job, weights)
@@ -66,19 +72,25 @@ def _whole_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int)
 
 def _may_count(part: Part, given: Sequence[Dataset]) -> bool:
     """A numeric formula rounds differently on counts, so the user's rows decide, and not the viewed ones."""
+    if part.pair_terms or has_scans(part.tree):
+        return False
     if uses_counts(part.tree) or not uses_vectors(part.tree):
         return True
+    if terms := [view.term for view in part.views if view.term]:
+        return not part.has("skip_missing") and gives_bits(terms[-1])
     return not part.has("skip_missing") and (part.has("presence", "nominal") or all(map(is_binary, given)))
 
 
 def _should_stay_sparse(table: Dataset) -> bool:
-    return table.is_sparse or (isinstance(table.values, Bits) and len(table) * table.width > _MOST_UNPACKED)
+    return table.is_sparse or (isinstance(table.values, Bits) and len(table) * table.width > MOST_UNPACKED)
 
 
 def _with_weights_in_rows(
     part: Part, tables: Sequence[Dataset], weights: Floats, binary: bool
 ) -> tuple[Node, list[Dataset]] | None:
     """A program without weights, and sparse tables multiplied by them. None where that does not work."""
+    if part.pair_terms or not any(map(_should_stay_sparse, tables)):
+        return None
     try:
         with np.errstate(over="raise", under="raise"):
             if not (found := scaled_program(part, weights.sum(), binary=binary)):
@@ -92,7 +104,7 @@ def _with_weights_in_rows(
 
 
 def _refusal(part: Part, pair: Pairs, name: str, entries: Sequence[object]) -> UndefinedValueError:
-    is_plain = not part.has("weighted", *REAL_COUNTS, *PAIRINGS)
+    is_plain = not (part.has("weighted", *REAL_COUNTS, *PAIRINGS) or part.pair_terms)
     if "x" in pair:
         x, y = np.ravel(pair["x"]), np.ravel(pair["y"])
         shared = ~np.isnan(x) & ~np.isnan(y)

@@ -1,17 +1,23 @@
 """A program on dense rows: the task of two tables, and the function for one pair."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
+import numpy as np
+
+from simdsl.backends.array_code.lambdified import term_function
 from simdsl.data.bits import Bits
+from simdsl.data.memory import require_memory, row_blocks
 from simdsl.ir.tree import Node
+from simdsl.lower.channels import with_channels
 from simdsl.lower.extremes import guard_on, ordinary_span
 from simdsl.lower.range_guards import WHOLE, guard
 from simdsl.lower.shapes import is_count_program, pairs_at_once
 from simdsl.runtime.array_types import Floats, Indices, count_tables
 from simdsl.runtime.dense.numpy_scorer import NumpyScorer, numpy_cost
 from simdsl.runtime.recomputing import Pairs, count_pairs, recompute
+from simdsl.runtime.remembering import remembered
 from simdsl.runtime.task import AS_WRITTEN, FIRST, Fallback, Job, Scorer, Task, goes_native, pair_name
 
 
@@ -42,13 +48,32 @@ def choose_scorer(
     """For `Bits` and a count program, or else float64."""
     width, on_counts = x.shape[1], isinstance(x, Bits)
     cost = n_pairs * numpy_cost(program, width, on_counts=on_counts)
-    if not goes_native(program, engine, cost) or width == 0:
+    # No kernel sorts, so a scan that reads both rows stays with NumPy.
+    if not goes_native(program, engine, cost) or width == 0 or not (found := with_channels(program)):
         return NumpyScorer(program, x, y, weights)
     from simdsl.runtime.dense.tile_scorer import CountScorer, VectorScorer  # Imports LLVM.
 
     if on_counts:
         return CountScorer(program, x, y)
+    program, scans = found
+    if scans:
+        key = scans, None if weights is None else weights.tobytes()
+        stacked = [
+            remembered(v, key, partial(_stacked, v, scans, weights)) for v in ([x] if x is y else [x, y])
+        ]
+        x, y = stacked[0], stacked[-1]
     return VectorScorer(program, x, y, weights, as_written=engine == AS_WRITTEN)
+
+
+def _stacked(rows: Floats, scans: Sequence[Node], weights: Floats | None) -> Floats:
+    """Each row, followed by its scans."""
+    require_memory(rows.nbytes * (1 + len(scans)), f"The ranks and running sums of {len(rows):,} rows")
+    stacked = np.empty((len(rows), 1 + len(scans), rows.shape[1]))
+    stacked[:, 0] = rows
+    for place, function in enumerate((term_function(scan, weights) for scan in scans), 1):
+        for block in row_blocks((len(rows), rows.shape[1])):
+            stacked[block, place] = function(rows[block])
+    return stacked
 
 
 @lru_cache

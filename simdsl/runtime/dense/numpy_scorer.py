@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from math import isqrt
 from typing import Any
 
 import numpy as np
 
 from simdsl.backends.array_code.lambdified import define, to_code, to_function
 from simdsl.data.bits import Bits
+from simdsl.ir.scans import has_scans
 from simdsl.ir.tree import Node
 from simdsl.lower.extremes import guard_on
 from simdsl.lower.shapes import array_cost, pairs_at_once, with_length_summed
@@ -29,6 +31,7 @@ class NumpyScorer(Scorer):
         self._program, self._x, self._y, self._weights = program, x, y, weights
         self.shape, self._on_counts = (len(x), len(y)), isinstance(x, Bits)
         self._pairs_at_once = pairs_at_once(program, 1 if self._on_counts else x.shape[1], _ENTRIES_IN_ALL)
+        self._scans = has_scans(program)
         self.pair_cost = numpy_cost(program, x.shape[1], on_counts=self._on_counts)
 
     @cached_property
@@ -41,7 +44,8 @@ class NumpyScorer(Scorer):
         if self._on_counts:
             return super().block(rows, columns, out)
         x, y = self._x[rows], self._y[columns]
-        for j in spans(0, len(y), self._pairs_at_once):
+        # A piece scans each of its rows once, so a square one does that least often.
+        for j in spans(0, len(y), isqrt(self._pairs_at_once) if self._scans else self._pairs_at_once):
             for i in spans(0, len(x), self._pairs_at_once // length(j)):
                 out[i, j] = self._function(x[i, None], y[None, j])
         return True

@@ -79,7 +79,7 @@ class _TileScorer(Scorer):
     plan: Plan
 
     def __init__(self, x: Any, y: Any) -> None:
-        (rows, self.n), (columns, other) = x.shape, y.shape
+        (rows, *_, self.n), (columns, *_, other) = x.shape, y.shape
         if other != self.n:
             raise DataError(f"Expected rows of {self.n} values, not {other}.")
         self.tables, self.shape = (x, y), (rows, columns)
@@ -138,7 +138,10 @@ class CountScorer(_TileScorer):
 
 
 class VectorScorer(_TileScorer):
-    """With `as_written`, `block` rounds exactly as `pairs` does, at any width, and may be slower."""
+    """With `as_written`, `block` rounds exactly as `pairs` does, at any width, and may be slower.
+
+    If the program has channels, the tables have them along a middle axis.
+    """
 
     def __init__(
         self, program: Node, x: Floats, y: Floats, weights: Floats | None = None, *, as_written: bool = False
@@ -151,7 +154,7 @@ class VectorScorer(_TileScorer):
         plan = make_plan(self._program, self._rearranged)
         self.pair_cost = 2 + self.n * plan.entry_steps() / 40
         self._has_few_queries = as_written and len(x) <= _FEW_QUERIES
-        self._uses_blas = self.n >= _BLAS_WIDTH and plan.is_plain_product
+        self._uses_blas = self.n >= _BLAS_WIDTH and plan.is_plain_product and x.ndim == 2
         self.plan = plan.without_vectors() if self._uses_blas else plan
 
     def with_x(self, x: Floats) -> "VectorScorer":
@@ -169,7 +172,8 @@ class VectorScorer(_TileScorer):
         features, rearranged, n, weights = self.plan.features(side), self._rearranged, self.n, self._weights
 
         def pack(part: Floats, panels: Floats) -> None:
-            kernel(row_kernel, features, rearranged)(part, len(part), n, weights, panels, len(panels))
+            tables = part if part.ndim == 2 else np.ascontiguousarray(part.swapaxes(0, 1))
+            kernel(row_kernel, features, rearranged)(tables, len(part), n, weights, panels, len(panels))
 
         words = len(features.scalars) + n * len(features.vectors)
         return Panels(np.ascontiguousarray(rows, np.float64), side, words, pack)
@@ -188,5 +192,7 @@ class VectorScorer(_TileScorer):
         (u, v), values = checked_pairs(self.shape, i, j), np.empty(len(i))
         if len(u):
             run = kernel(pair_kernel, self._program)
+            if self.x.rows.ndim > 2:
+                u, v = (places * self.x.rows.shape[1] for places in (u, v))
             run(self.x.rows, u, self.y.rows, v, len(u), self.n, self._weights, values)
         return values

@@ -3,7 +3,7 @@
 import numpy as np
 
 from simdsl.backends.llvm.search.top_pairs import OVERREAD, sift_kernel
-from simdsl.runtime.array_types import Floats, Indices, length, spans
+from simdsl.runtime.array_types import Floats, Indices, length, spans, within
 from simdsl.runtime.kernel_cache import kernel
 from simdsl.runtime.schedule import block_shape
 from simdsl.runtime.search.collector import Collector
@@ -36,14 +36,9 @@ class OverlaidScorer(Scorer):
 
     def block(self, rows: slice, columns: slice, out: Floats) -> bool:
         self._whole.block(rows, columns, out)
-        (x_part, i), (y_part, j) = _within(self._rows, rows), _within(self._columns, columns)
+        (x_part, i), (y_part, j) = within(self._rows, rows), within(self._columns, columns)
         if len(i) and len(j):
             values = np.empty((len(i), len(j)))
             self._part.block(x_part, y_part, values)
             out[np.ix_(i, j)] = values
         return True
-
-
-def _within(positions: Indices, span: slice) -> tuple[slice, Indices]:
-    part = slice(*positions.searchsorted([span.start, span.stop]).tolist())
-    return part, positions[part] - span.start

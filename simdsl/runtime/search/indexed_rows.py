@@ -3,7 +3,7 @@
 import mmap
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,14 @@ from simdsl.data.bits import Bits
 from simdsl.data.checks import is_binary, is_read_only, require_bits
 from simdsl.data.dataset import Dataset, Values
 from simdsl.data.memory import require_memory
+from simdsl.ir.scans import has_scans
+from simdsl.ir.tree import Node
+from simdsl.language.views import view_names
 from simdsl.lower.inner_quantity import inner_quantity
 from simdsl.measures.definition import Definition
 from simdsl.runtime.evaluation import task_of
 from simdsl.runtime.matrix import Progress
+from simdsl.runtime.remembering import declare_constant
 from simdsl.runtime.search import saved
 from simdsl.runtime.search.cluster import find_on_cluster
 from simdsl.runtime.search.column_index import ColumnCache, ColumnIndex
@@ -68,7 +72,12 @@ class Search:
         rows, table, is_graph = self.rows, self.asking, self.queries is None
         # Counts and sets do not depend on the order of columns, so those of the index can stay put.
         has_bits = isinstance(rows.values, Bits) and not self.measure.is_composed and is_binary(table)
-        if has_bits or (rows.sets and table.sets):
+        if _transforms_rows(self.measure.tree):
+            # The rows of the index keep their images, and their order of columns is the one that counts.
+            declare_constant(rows.values)
+            if table.columns != rows.columns and set(table.columns or ()) == set(rows.columns or ()):
+                rows, table = align(rows, table)
+        elif has_bits or (rows.sets and table.sets):
             rows, table = align(rows, table)
         search = partial(task_of, self.measure), table, rows, self.request
         tie_break = tie_break_of(self.measure, rows.width, self.request.sign)
@@ -95,6 +104,11 @@ class Search:
                 n_sampled = sum(len(part.rows) for part in trial)
                 _require_room(n_sampled * len(table) // len(sample), "An estimated")
         return concatenated(parts)
+
+
+@lru_cache
+def _transforms_rows(tree: Node) -> bool:
+    return has_scans(tree) or "each" in view_names(tree)
 
 
 def _require_room(hits: int, words: str) -> None:

@@ -7,15 +7,19 @@ from simdsl.backends.llvm.target import Target
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import A, B, C, D, N, X, Y
 from simdsl.ir.tree import Node, walk
+from simdsl.lower.channels import channels_in
 from simdsl.lower.plan import SALT, X_WEIGHT, Y_WEIGHT, Features
 from simdsl.lower.shapes import square_base
 
 
 def pair_kernel(program: Node, target: Target) -> Code:
-    """kernel(x, x_indices, y, y_indices, count, width, weights, out): the program, just as it is written."""
+    """kernel(x, x_indices, y, y_indices, count, width, weights, out): the program, just as it is written.
+
+    A row's channels are the rows that follow it.
+    """
     code, lanes = Code(VOID, ARRAY, ARRAY, ARRAY, ARRAY, INT, INT, ARRAY, ARRAY), target.lanes
     x, x_indices, y, y_indices, count, width, weights, out = code.arguments
-    weighted = _weights_in(program)
+    weighted, channels = _weights_in(program), channels_in(program)
     with code.loop(count, lanes) as first:
         places = lane_places(first, count, lanes)
         x_rows = [x.at(x_indices.at(place).load(INT) * width) for place in places]
@@ -23,7 +27,9 @@ def pair_kernel(program: Node, target: Target) -> Code:
 
         def entries(k: Value) -> Bindings:
             weight = {node: weights.at(k).load().splat(lanes) for node in weighted}
-            return {X: _entries(x_rows, k), Y: _entries(y_rows, k), **weight}
+            rows = {X: x_rows, Y: y_rows}
+            stored = {node: _entries(rows[node.args[0]], k + width * node.value) for node in channels}
+            return {X: _entries(x_rows, k), Y: _entries(y_rows, k), **weight, **stored}
 
         emitter = Emitter(code, lanes, {N: width.to_float().splat(lanes)}, (width, entries))
         out.at(first).store_first(emitter.number(program), count - first)
@@ -45,12 +51,13 @@ def count_kernel(program: Node, target: Target) -> Code:
 def row_kernel(features: Features, rearranged: bool, target: Target) -> Code:
     """kernel(rows, count, width, weights, panels, n_panels): features of x, laid out as tiles.py describes.
 
-    Lanes past the last row repeat it, so they take no rare path that it does not take.
+    Lanes past the last row repeat it, so they take no rare path that it does not take. Each channel is a
+    further table of `count` rows.
     """
     code, lanes = Code(VOID, ARRAY, INT, INT, ARRAY, ARRAY, INT), target.lanes
     data, count, width, weights, panels, n_panels = code.arguments
     whole = Node(Op.ADD, *features.scalars, *features.vectors)
-    weighted = _weights_in(whole)
+    weighted, channels = _weights_in(whole), channels_in(whole)
     # Squares round as the tiles' products do, so that dot(x, x) equals dot(x, y) where y is x.
     squares = {node for node in walk(whole) if rearranged and square_base(node)}
     with code.loop(n_panels) as index:
@@ -59,7 +66,8 @@ def row_kernel(features: Features, rearranged: bool, target: Target) -> Code:
 
         def entries(k: Value) -> Bindings:
             weight = {node: weights.at(k).load().splat(lanes) for node in weighted}
-            return {X: _entries(rows, k), SALT: salt(k).splat(lanes), **weight}
+            stored = {node: _entries(rows, k + count * width * node.value) for node in channels}
+            return {X: _entries(rows, k), SALT: salt(k).splat(lanes), **weight, **stored}
 
         emitter = Emitter(code, lanes, {N: width.to_float().splat(lanes)}, (width, entries), squares)
         for place, node in enumerate(features.scalars):

@@ -1,0 +1,58 @@
+"""Runs the steps of views on tables, and checks each entry's domain on the rows that it then sees."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from simdsl.data.checks import is_read_only
+from simdsl.data.dataset import Dataset
+from simdsl.language.requirements import Need
+from simdsl.runtime.composed.transforming import NoImage, transformed
+from simdsl.views.column_views import TooDense, ViewedTables, chosen_positions
+from simdsl.views.entry_domains import is_met_by_views, need_steps
+from simdsl.views.row_steps import RowStep, Transform
+
+# Rows that cannot change, as those of an index, are checked once and not for every query.
+_PASSED: WeakKeyDictionary[Dataset, set[Need]] = WeakKeyDictionary()
+
+
+def run_steps(steps: Iterable[RowStep], rows: ViewedTables) -> ViewedTables:
+    """It may raise `TooDense` or `NoImage`."""
+    for step in (step.on_tables for step in steps):
+        rows = transformed(step, rows) if isinstance(step, Transform) else step(rows)
+    return rows
+
+
+def check_needs(needs: Sequence[Need], *tables: Dataset | None) -> None:
+    """For tables whose cells are known to be numbers, wherever the measure reads them."""
+    for need in (need for need in needs if not is_met_by_views(need)):
+        for table in (table for table in tables if table is not None):
+            if not (isinstance(table.values, np.ndarray) and is_read_only(table.values)):
+                _check_through_views(need, table)
+            elif need not in (passed := _PASSED.setdefault(table, set())):
+                _check_through_views(need, table)
+                passed.add(need)
+
+
+def _check_through_views(need: Need, table: Dataset) -> None:
+    *steps, drop, check = need_steps(need)
+    try:
+        rows = run_steps(steps, ViewedTables((table,)))
+    except TooDense as limit:
+        table = table.numbered()
+        for start in range(0, len(table), limit.most_rows):
+            _check_through_views(need, table[start : start + limit.most_rows])
+        return
+    except NoImage as gaps:
+        _check_through_views(need, table.numbered()[gaps.kept[0]])
+        return
+    choices = [view.columns for view in need.views if view.name == "on"]
+    if rows.tables[0].columns is None and (choices or rows.weights is not None):
+        # Messages name a column by its position in the user's table.
+        places = tuple(range(table.width))
+        for columns in choices:
+            places = tuple(places[j] for j in chosen_positions(columns, Dataset(np.empty((0, len(places))))))
+        rows = rows.each(replace, columns=places)
+    run_steps([drop, check], rows)

@@ -1,0 +1,100 @@
+"""A formula that reads both rows only through one rank or cumsum is `each` of a formula without any.
+
+So sum(abs(cumsum(x - y))) gets the values, the proofs and the speed of each(manhattan, cumsum(x)).
+"""
+
+from collections.abc import Callable
+from functools import cache
+
+from simdsl.errors import FormulaError
+from simdsl.ir.facts import Facts
+from simdsl.ir.ops import REDUCTIONS, SCANS, Op
+from simdsl.ir.rewriter import Rules, U
+from simdsl.ir.scans import has_scans
+from simdsl.ir.symbols import X, Y, swapped, uses_counts, uses_vectors
+from simdsl.ir.tree import Node, substitute, walk
+from simdsl.language.views import View, has_views
+from simdsl.limits.singular import singularity
+
+_APART = View("each", columns=("apart",), term=X)
+"""It changes no row. It keeps scans out of a part with counts, whose limits are taken over the counts."""
+_SPARING = frozenset({Op.IF, Op.DEFINED})
+"""These can have a value where an operand has none."""
+
+
+def lifted(tree: Node) -> Node:
+    if not has_scans(tree):
+        return tree
+    has_counts = any(map(uses_counts, walk(tree)))
+
+    @cache
+    def lift(node: Node) -> Node:
+        if not has_scans(node) or (node.op is Op.VIEW and node.value.name == "mixed"):
+            return node  # `mixed` gives x - y a meaning of its own.
+        if node.op in REDUCTIONS and uses_counts(node):
+            raise FormulaError(
+                "A count cannot stand in one sum with rank or cumsum. Write it over x and y: a is sum(x*y)."
+            )
+        if not (has_views(node) or uses_counts(node)):
+            split = _SPLITTING.rewrite(node)
+            if whole := _as_each(split, _is_scan) or _as_each(split, _is_regular_in_one_row):
+                return whole
+            if node.op is not Op.DEFINED:
+                return _APART.around(split) if has_counts else split
+        return node.with_args(*map(lift, node.args))
+
+    return lift(tree)
+
+
+def _as_each(tree: Node, is_term: Callable[[Node], bool]) -> Node | None:
+    outside = list(walk(tree, stop=is_term))
+    terms = sorted(filter(is_term, outside), key=lambda term: "y" in term.reads)
+    if X in outside or Y in outside or len(terms) != 2 or "y" in terms[0].reads:
+        return None
+    u, v = terms
+    may_spare = not is_total(u) and any(node.op in _SPARING for node in outside)
+    inner = substitute(tree, {u: X, v: Y}, stop=is_term)
+    if v is not swapped(u) or may_spare or has_scans(inner):
+        return None
+    return View("each", term=u).around(inner)
+
+
+def is_total(term: Node) -> bool:
+    """Whether it is shown to be finite on every row."""
+    return Facts(overflow=False)(term).is_finite
+
+
+def _is_scan(node: Node) -> bool:
+    return node.op in SCANS
+
+
+def _is_regular_in_one_row(node: Node) -> bool:
+    return node.is_vector and not _reads_both(node) and has_scans(node) and _is_regular(node)
+
+
+def _is_regular(term: Node) -> bool:
+    """Whether no entry can meet 0/0 or a pole by its own value. There the other row's may decide."""
+    return not singularity(term, Facts()).is_vector
+
+
+def _reads_both(node: Node) -> bool:
+    return node.reads >= {"x", "y"}
+
+
+def _by_linearity(term: Node) -> Node | None:
+    """cumsum(term), in sums that each read one row."""
+    if not term.is_vector:
+        return None
+    if not _reads_both(term) and term.op is not Op.NEG:
+        return Node(Op.CUMSUM, term)
+    moving = [arg for arg in term.args if uses_vectors(arg)]
+    is_multiple = len(moving) == 1 if term.op is Op.MUL else term.op is Op.DIV and moving == [term.args[0]]
+    if not (is_multiple or (term.op in (Op.ADD, Op.NEG) and len(moving) == len(term.args))):
+        return None
+    args = [_by_linearity(arg) if arg in moving else arg for arg in term.args]
+    return term.with_args(*filter(None, args)) if all(args) else None
+
+
+_SPLITTING = Rules(
+    (Node(Op.CUMSUM, U), lambda u: _by_linearity(u) if _reads_both(u) and _is_regular(u) else None)
+)
