@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 
 from simdsl.checker.setting import DOMAINS, Setting
+from simdsl.data.foreign import is_a
 from simdsl.errors import FormulaError, did_you_mean, listed
 from simdsl.ir.ops import TRUTHS, Op
 from simdsl.ir.symbols import uses_counts
 from simdsl.language.entry import Domain
 from simdsl.language.expansion import expand
 from simdsl.language.formula import Formula
-from simdsl.measures.definition import Definition
+from simdsl.measures.definition import Definition, SympyExpression, text_of
 from simdsl.proofs.scoping import setting_for
 
-Assumptions = str | Sequence[str] | None
+Assumptions = str | SympyExpression | Sequence[str | SympyExpression] | None
 
 
 def setting_of(
@@ -67,6 +68,7 @@ def _assumptions(assume: Assumptions, measures: Sequence[Definition]) -> list[Fo
 
 
 def _assumption(text: object, measures: Sequence[Definition]) -> Formula:
+    text = text_of(text, measures[0].library) if is_a(text, "sympy", "Basic") else text
     if not isinstance(text, str):
         raise FormulaError(f"assume takes text, such as 'alpha <= 1', not a {type(text).__name__}.")
     library, free = measures[0].library, {name for measure in measures for name in measure.formula.free}

@@ -19,9 +19,9 @@ from simdsl.data.dataset import Dataset
 from simdsl.data.foreign import is_a
 from simdsl.data.inputs import as_dataset, as_row
 from simdsl.errors import DataError, FormulaError
-from simdsl.ir.sympy_form import to_sympy
 from simdsl.ir.tree import Node
 from simdsl.language.entry import Domain, Kind
+from simdsl.language.sympy_output import sympy_of
 from simdsl.measures.composition import U, V, combined
 from simdsl.measures.definition import (
     KINDS,
@@ -34,7 +34,7 @@ from simdsl.measures.definition import (
     value_tree,
 )
 from simdsl.measures.storage import read_measure, write_measure
-from simdsl.present.render.latex import format_latex_tree
+from simdsl.present.render.latex_formula import format_latex_tree
 from simdsl.proofs.properties import PROPERTIES
 from simdsl.runtime import evaluation, exports
 from simdsl.runtime.matrix import Progress, require_apart
@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from simdsl.present.results.of_explain import Explanation, Identification
     from simdsl.present.results.of_proofs import Range, Verdict
 
-Operand = Definition | str | float
+Operand = MeasureLike | float
 Operator = Callable[["Measure", Operand], "Measure"]
 
 
@@ -226,15 +226,16 @@ class Measure(Definition):
     # Exports
 
     def to_sympy(self) -> Any:
-        """The formula as written, over plain symbols. Its indeterminate forms are not resolved.
+        """The formula over plain symbols, with its 0/0 unresolved. `sd.measure` reads it back.
 
         >>> import simdsl as sd
         >>> sd.measure("tversky(alpha, 1/2)").to_sympy()
         a/(a + alpha*b + c/2)
         """
-        return to_sympy(self.tree)
+        return sympy_of(self.tree)
 
     def latex(self) -> str:
+        """The formula as written, for a paper. `sd.measure` reads it back."""
         return format_latex_tree(self.tree)
 
     def _repr_latex_(self) -> str:
@@ -432,7 +433,7 @@ def measure(
     library: LibrarySource = None,
     **parameters: object,
 ) -> Measure:
-    """Read a formula, or the name of a catalogue entry.
+    """Read a formula, as text or a SymPy expression, or the name of a catalogue entry.
 
     `kind` is "similarity" or "distance". `undefined` is a number, NaN or "raise", and replaces the limits
     that otherwise resolve 0/0. `library` is a TOML file of your own entries.
@@ -442,7 +443,7 @@ def measure(
     0.75
     """
     if not isinstance(formula, Definition):
-        return Measure(text_of(formula), parameters, kind, undefined, library)
+        return Measure(text_of(formula, library), parameters, kind, undefined, library)
     options = {"given_kind": kind, "undefined": undefined, "library": library}
     if changes := {name: value for name, value in options.items() if value is not None}:
         formula = formula.changed(**changes, is_kind_implied=formula.is_kind_implied and kind is None)
@@ -477,15 +478,17 @@ def _require_distances(subject: Measure, kind: Kind | None = None) -> None:
 
 
 def _arithmetic(template: Node, *operands: Operand) -> Measure:
-    if not all(isinstance(operand, Definition | str | Number) for operand in operands):
+    if not all(isinstance(u, Definition | str | Number) or is_a(u, "sympy", "Expr") for u in operands):
         return NotImplemented  # type: ignore[no-any-return]
     library = next(operand.library for operand in operands if isinstance(operand, Definition))
 
     def read(operand: Operand) -> Definition:
         if isinstance(operand, Definition):
             return operand
-        text = operand if isinstance(operand, str) else str(value_tree("the operand", operand, library))
-        return Definition(text, {}, library=library)
+        is_number = isinstance(operand, Number)
+        return as_definition(
+            str(value_tree("the operand", operand, library)) if is_number else operand, library
+        )
 
     return as_measure(combined(template, *map(read, operands)))
 

@@ -9,7 +9,7 @@ from decimal import Decimal
 from itertools import count
 from numbers import Number, Real
 from types import MappingProxyType
-from typing import Any, Literal, Self
+from typing import Any, Literal, Protocol, Self
 
 import numpy as np
 
@@ -168,12 +168,22 @@ class Definition:
         return f"measure({self.text!r}{keywords})" + (".fit(...)" if any(self.fits) else "")
 
 
-MeasureLike = str | Definition | Entry
+class SympyExpression(Protocol):
+    """SymPy is slow to import, so its expressions are known here by a method."""
+
+    def xreplace(self, rule: Any) -> Any: ...
+
+
+MeasureLike = str | Definition | Entry | SympyExpression
 Measures = MeasureLike | Iterable[MeasureLike] | Mapping[Any, MeasureLike]
 """One measure, several, or a dict that names them."""
 
 
-def text_of(formula: object) -> str:
+def text_of(formula: object, library: LibrarySource = None) -> str:
+    if is_a(formula, "sympy", "Basic"):
+        from simdsl.language.sympy_input import text_of_sympy
+
+        return text_of_sympy(formula, load_library(library))
     if not isinstance(formula, str | Entry):
         raise FormulaError(
             f"A measure is written as text, such as 'a/(a+b+c)', not as a {type(formula).__name__}."
@@ -182,7 +192,9 @@ def text_of(formula: object) -> str:
 
 
 def as_definition(given: MeasureLike, library: LibrarySource = None) -> Definition:
-    return given if isinstance(given, Definition) else Definition(text_of(given), {}, library=library)
+    return (
+        given if isinstance(given, Definition) else Definition(text_of(given, library), {}, library=library)
+    )
 
 
 def value_tree(name: str, value: object, library: Library) -> Node:
@@ -192,19 +204,26 @@ def value_tree(name: str, value: object, library: Library) -> Node:
     if isinstance(value, Array | list | tuple | range | Mapping) or getattr(value, "ndim", 0) > 0:
         return Node(Op.ARRAY, value=as_array(canonical(name), value))
     refuse_masked(f"The value of {name}", value, FormulaError)
-    is_scalar = getattr(value, "ndim", None) == 0 or getattr(value, "is_number", False)
-    if not (is_scalar or isinstance(value, str | Number)) or value != value:
+    is_sympy = is_a(value, "sympy", "Basic")
+    if (
+        not (is_sympy or getattr(value, "ndim", None) == 0 or isinstance(value, str | Number))
+        or value != value
+    ):
         raise FormulaError(
             f"The value of {name} must be a number, or a formula such as 'pi/4', not {value!r:.60}."
         )
-    text = str(Decimal(value) if type(value) is int else value)  # str() refuses very long integers.
-    text = {"True": "1", "False": "0", "Infinity": "inf"}.get(text, text)
     try:
-        formula = expand(text, library, is_printed=not isinstance(value, str))
+        text = text_of(value, library) if is_sympy else _text_of_value(value)
+        formula = expand(text, library)
         formula.require_values(library)
     except FormulaError as error:
         raise FormulaError(f"In the value of {name}: {error.cause}", error.text, error.span) from None
     return formula.guarded
+
+
+def _text_of_value(value: object) -> str:
+    text = str(Decimal(value) if type(value) is int else value)  # str() refuses very long integers.
+    return {"True": "1", "False": "0", "Infinity": "inf"}.get(text, text)
 
 
 def format_with_values(text: str, values: Mapping[str, Node]) -> str:

@@ -116,12 +116,12 @@ def test_sympy_form_has_the_same_values():
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("α'*a", r"a \alpha'"),
-        ("α_1'*a", r"a \alpha_{1}'"),
-        ("k__b*a", r"a \text{k\_\_b}"),
-        ("kdot*a", r"a \text{kdot}"),
-        ("skip_missing(a)", r"\operatorname{skip\_missing}{\left(a \right)}"),
-        ('on(a, "50% {wet}")', r"\operatorname{on}{\left(a,\text{50\% \{wet\}} \right)}"),
+        ("α'*a", r"\alpha' a"),
+        ("α_1'*a", r"\alpha_{1}' a"),
+        ("k__b*a", r"\text{k\_\_b} a"),
+        ("kdot*a", r"\text{kdot} a"),
+        ("skip_missing(a)", r"\operatorname{skip\_missing}\left(a\right)"),
+        ('on(a, "50% {wet}")', r'\operatorname{on}\left(a, \texttt{"50\% \{wet\}"}\right)'),
     ],
 )
 def test_names_stay_text_in_latex(text, expected):

@@ -7,12 +7,9 @@ from typing import Any
 import sympy
 from sympy.printing.latex import LatexPrinter
 
-from simdsl.ir.sympy_form import to_sympy
-from simdsl.ir.tree import Node
 from simdsl.language.syntax import plain_letters
-from simdsl.language.views import USAGES
-from simdsl.language.words import GREEK, is_letter
 from simdsl.present.document import Block, Equation, Inline, Items, Listing, Phrase, Section, Table
+from simdsl.present.render.latex_formula import GREEK_COMMANDS, TEXT_ESCAPES, format_latex_name
 from simdsl.present.render.plain_text import format_inline
 
 _SIGNS = {
@@ -30,21 +27,15 @@ _SIGNS = {
     "⁻": "^-",
     **{sign: sign for sign in "<>|"},
     **{raised: f"^{digit}" for digit, raised in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
-    **{letter: sympy.latex(sympy.Symbol(name)) for letter, name in GREEK.items()},
+    **GREEK_COMMANDS,
 }
 _ESCAPES = str.maketrans(
-    {sign: f"${math}$" for signs, math in _SIGNS.items() for sign in signs}
-    | {sign: f"\\{sign}" for sign in "{}$&#_%"}
-    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
+    {sign: f"${math}$" for signs, math in _SIGNS.items() for sign in signs} | TEXT_ESCAPES
 )
 
 
 def format_latex(document: Block) -> str:
     return "\n".join(_lines(document, 1))
-
-
-def format_latex_tree(tree: Node) -> str:
-    return str(_Printer().doprint(to_sympy(tree)))
 
 
 def _lines(block: Block, level: int) -> Iterator[str]:
@@ -92,12 +83,4 @@ def _escaped(text: str) -> str:
 class _Printer(LatexPrinter):  # type: ignore[misc]
     def _print_Symbol(self, expr: Any, style: str = "plain") -> str:
         """SymPy would read underscores and endings such as `dot` in a word as markup."""
-        if not is_letter(expr.name):
-            return rf"\text{{{_escaped(expr.name)}}}"
-        stem = expr.name.rstrip("'")
-        return f"{super()._print_Symbol(sympy.Symbol(stem), style)}{expr.name.removeprefix(stem)}"
-
-    def _hprint_Function(self, func: str) -> str:
-        if func in USAGES:
-            return rf"\operatorname{{{_escaped(func)}}}"
-        return str(super()._hprint_Function(func))
+        return format_latex_name(expr.name)
