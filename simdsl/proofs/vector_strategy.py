@@ -16,10 +16,10 @@ from simdsl.checker.exact import format_value
 from simdsl.checker.replay import Counterexample
 from simdsl.checker.setting import Setting, conjuncts
 from simdsl.errors import listed
-from simdsl.ir.logic import every
+from simdsl.ir.logic import every, gt
 from simdsl.ir.ops import Op
 from simdsl.ir.sympy_form import to_sympy
-from simdsl.ir.tree import Node, Operation, number, parameter
+from simdsl.ir.tree import Node, Operation, number, parameter, substitute
 from simdsl.proofs.claims import MATRIX_FORMS, Embedding, QuadraticForm, SameOrder, Triangle
 from simdsl.proofs.falsify.counterexamples import counterexample, suspects
 from simdsl.proofs.falsify.sampler import Sample
@@ -82,23 +82,55 @@ class VectorStrategy:
             return
         for condition in islice(_thresholds(grid, failing), _MOST_CONDITIONS):
             parts = conjuncts(condition)
-            equal = {part.args[0]: part.args[1] for part in parts if part.op is Op.EQ}
-            if not (proof := _prove([claim.bound(equal) for claim in self.claims], setting.assuming(*parts))):
+            if not (proof := _prove(self.claims, setting.assuming(*parts))):
                 continue
             partly = f"It is proved for {condition}. Whether it fails for all other values was not settled."
             yield Verdict("unknown", (story, partly), example)
-            opposites = [Node(_OPPOSITES[part.op], *part.args) for part in parts]
-            families = {part: failing_family(self.claims, setting.assuming(part)) for part in opposites}
-            if all(families.values()):
-                converse = (f"Whenever {part}, {family}." for part, family in families.items())
+            if converse := self._converse(parts, setting):
                 steps = (f"Suppose {condition}.", *proof.steps, *converse, story)
                 exact = sympy.And(*(sympy.Rel(*map(to_sympy, part.args), str(part.op)) for part in parts))
                 yield replace(proof, status="conditional", steps=steps, example=example, condition=exact)
                 return
 
+    def _converse(self, parts: Sequence[Node], setting: Setting) -> list[str] | None:
+        """Families that fail wherever a comparison is false. Each may take the earlier equations as true."""
+        steps: list[str] = []
+        equations: list[Node] = []
+        for part in sorted(parts, key=lambda part: part.op is not Op.EQ):
+            opposite = [_OPPOSITES[part.op]]
+            for orders in (opposite, [Op.LT, Op.GT]) if part.op is Op.EQ else (opposite,):
+                cases = [(*equations, Node(order, *part.args)) for order in orders]
+                families = [failing_family(*_solved(self.claims, setting.assuming(*case))) for case in cases]
+                if all(families):
+                    break
+            else:
+                return None
+            steps += [f"Whenever {every(*case)}, {u}." for case, u in zip(cases, families, strict=True)]
+            if part.op is Op.EQ:
+                equations.append(part)
+        return steps
+
+
+def _solved(claims: Sequence[Claim], setting: Setting) -> tuple[Sequence[Claim], Setting]:
+    """Without each parameter that a condition sets to a number or to another parameter."""
+    for part in (part for part in setting.conditions if part.op is Op.EQ):
+        name, value = part.args
+        if name.op is Op.PARAMETER and value.op in (Op.PARAMETER, Op.NUMBER) and name is not value:
+            sign = [gt(name, 0)] if name.value in setting.positive else []
+            others = (substitute(u, {name: value}) for u in (*setting.conditions, *sign) if u is not part)
+            narrow = replace(
+                setting,
+                positive=tuple(other for other in setting.positive if other != name.value),
+                conditions=tuple(others),
+                pair_conditions=tuple(substitute(u, {name: value}) for u in setting.pair_conditions),
+            )
+            return _solved([claim.bound({name: value}) for claim in claims], narrow)
+    return claims, setting
+
 
 def _prove(claims: Sequence[Claim], setting: Setting) -> Verdict | None:
     """Claims about more than a pair go first. If there are any, the steps of the others are left out."""
+    claims, setting = _solved(claims, setting)
     hard = [claim for claim in claims if isinstance(claim, Triangle | MATRIX_FORMS)]
     others = [claim for claim in claims if claim not in hard]
     steps: list[str] = []

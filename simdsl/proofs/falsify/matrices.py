@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from simdsl.proofs.falsify.searches import Suspect, by_trial
 from simdsl.proofs.falsify.trials import assignments, columns, vectors
 
 _NEGATIVE = -1e-9
+_READABLE, _MOST_COMPARED = 6, 6
+"""A witness of more objects than this gives way to the smallest of the first few."""
 _LOPSIDED = ((1, 1, 1, 1, 30), (1, 1, 2, 5, 12), (1, 1, 10, 10, 100), (1, 3, 30, 300, 3000))
 _RESOLUTIONS = (1, 2, 3, 4, 6, 10, 30, 100, 1000, 10**5)
 
@@ -37,14 +39,25 @@ def by_scaling(claim: Embedding, known: Known, setting: Setting, *, thorough: bo
     [tree] = claim.trees
     simpler = [*claim.preconditions, symmetric(tree), Triangle.of(tree)]
     yield from by_trial(simpler, known, setting, thorough=False)
+    found = _negative_forms(tree, known, setting, thorough)
+    first = []
+    for suspect in islice(found, _MOST_COMPARED):
+        first.append(suspect)
+        if len(suspect.entries) <= _READABLE:
+            break
+    yield from sorted(first, key=lambda suspect: len(suspect.entries))
+    yield from found
+    if thorough:
+        yield from by_trial(simpler, known, setting, thorough=True)
+
+
+def _negative_forms(tree: Node, known: Known, setting: Setting, thorough: bool) -> Iterator[Suspect]:
     for points, times in _point_sets(setting.domain, thorough):
-        with np.errstate(over="ignore"):
-            gram = -(_matrix(tree, points, times, known, setting) ** 2)
+        distances = _matrix(tree, points, times, known, setting)
+        gram = -((distances / (np.abs(distances[np.isfinite(distances)]).max(initial=0) or 1)) ** 2)
         np.fill_diagonal(gram, 0)
         if (weights := _negative_weights(gram, balanced=True)) is not None:
             yield Suspect(Embedding.of(tree, weights[weights != 0].tolist()), points[weights != 0], times)
-    if thorough:
-        yield from by_trial(simpler, known, setting, thorough=True)
 
 
 def seems_cnd(tree: Node, setting: Setting) -> bool:
@@ -88,7 +101,10 @@ def _point_sets(domain: Domain, thorough: bool) -> list[tuple[Array, Array]]:
         grids += [_grid((0, 1, -1), 3), _grid(range(-2, 3), 2)] if domain == "real" else []
         grids += [vectors(domain, 1, 60, False)[0][:, 0]]
         moves += [(10, 0), (1, 1), (0.1, 1), (0.001, 0), (1, 10)]
-    return [(grid * scale + shift, np.ones(grid.shape[1])) for grid in grids for scale, shift in moves]
+    moved = [grid * scale + shift for grid in grids for scale, shift in moves]
+    # Every norm on the plane is cnd, and some fail only on many points in more dimensions.
+    dense = [_grid(range(3), 4), _grid(range(4), 3)] if thorough else []
+    return [(grid, np.ones(grid.shape[1])) for grid in moved + dense]
 
 
 def _grid(values: Sequence[float], length: int) -> Array:

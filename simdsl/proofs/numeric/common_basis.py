@@ -45,6 +45,8 @@ class CommonBasis(Arithmetic[Expr]):
         """For each sum that was multiplied out, its term."""
         self.minima: dict[Expr, Expr] = {}
         """For each min(u(x), u(y)), its u(x)."""
+        self.overlaps: set[Expr] = set()
+        """Each max(k - |u(x) - u(y)|, 0), for a constant k."""
         self._sides: dict[Expr, Sides] = {}
         self._symbols: dict[Node, Expr] = {}
 
@@ -164,15 +166,28 @@ class CommonBasis(Arithmetic[Expr]):
         return symbol
 
     def with_minima(self, expr: Expr) -> Expr:
-        """With u(x) + u(y) - 2 min(u(x), u(y)) in place of each |u(x) - u(y)|."""
+        """With u(x) + u(y) - 2 min(u(x), u(y)) in place of each |u(x) - u(y)|.
 
-        def rewritten(size: Expr) -> Expr:
-            parts = self.split(sympy.Add.make_args(expanded(size.args[0])), sympy.Add)
-            left = -parts[LEFT] if parts[LEFT].could_extract_minus_sign() else parts[LEFT]
-            if expanded(sum(parts.values()) - parts[LEFT] + self.mirror(parts[LEFT])) != 0:
-                return size
-            least = self.atom(Node(Op.MIN, self.tree(left), self.tree(self.mirror(left))), BOTH)
-            self.minima[least] = left
-            return left + self.mirror(left) - 2 * least
+        Where that is cut off at a constant, the overlap of two intervals of that length makes up the rest.
+        """
 
-        return expr.xreplace({size: rewritten(size) for size in expr.atoms(sympy.Abs)})
+        return expr.xreplace({size: self._as_overlap(size) for size in expr.atoms(sympy.Abs)})
+
+    def _as_overlap(self, size: Expr) -> Expr:
+        parts = self.split(sympy.Add.make_args(expanded(size.args[0])), sympy.Add)
+        weight, gap = parts[BOTH].as_independent(sympy.Abs, as_Add=False)
+        is_cut_off = isinstance(gap, sympy.Abs) and weight.is_Rational and parts[LEFT] == parts[RIGHT] == 0
+        if not is_cut_off or (minima := self._as_minimum(gap)) == gap:
+            return self._as_minimum(size)
+        length = -parts[NEITHER] / weight
+        self.overlaps.add(overlap := self.atom(Node(Op.MAX, self.tree(length - gap), ZERO), BOTH))
+        return abs(weight) * (minima - length + 2 * overlap)
+
+    def _as_minimum(self, size: Expr) -> Expr:
+        parts = self.split(sympy.Add.make_args(expanded(size.args[0])), sympy.Add)
+        left = -parts[LEFT] if parts[LEFT].could_extract_minus_sign() else parts[LEFT]
+        if expanded(sum(parts.values()) - parts[LEFT] + self.mirror(parts[LEFT])) != 0:
+            return size
+        least = self.atom(Node(Op.MIN, self.tree(left), self.tree(self.mirror(left))), BOTH)
+        self.minima[least] = left
+        return left + self.mirror(left) - 2 * least

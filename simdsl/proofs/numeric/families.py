@@ -3,7 +3,7 @@
 One family that fails for all values of the parameters refutes a claim, and its limit is an end of a range.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
@@ -24,7 +24,7 @@ from simdsl.ir.symbols import ONE, ZERO, N, at_entry
 from simdsl.ir.sympy_form import NoValue, is_small
 from simdsl.ir.tree import Node, fold, number, parameter, substitute, walk
 from simdsl.limits.resolution import T, limit
-from simdsl.proofs.claims import QuadraticForm, Triangle
+from simdsl.proofs.claims import Embedding, QuadraticForm, Triangle
 from simdsl.proofs.falsify.counterexamples import suspects
 from simdsl.proofs.falsify.sampler import Sample, Trials, floats_within
 from simdsl.proofs.falsify.searches import Suspect, breaks
@@ -37,6 +37,8 @@ Position = tuple[Node, Node, Node]
 _MOST_FAMILIES = 4
 _COLLINEAR = np.array([[0], [1], [2]]), np.ones(1)
 """Scaled down, these break a triangle or a quadratic form if the formula is too flat at 0."""
+_SQUARE = np.array([[0, 0, 1], [0, 1, 1], [1, 0, 1], [1, 1, 1]]), np.ones(3)
+"""Close together, these have no Euclidean places if the formula is then a multiple of Manhattan's."""
 
 
 def unrolled(resolved: Node, entries: Sequence[Position], setting: Setting) -> Node:
@@ -108,11 +110,13 @@ def failing_family(claims: Sequence[Claim], setting: Setting) -> str | None:
         trials = Trials(entries, times, keeps_unreliable=True)
         return float(breaks(suspect.claim, trials, known, setting).mean())
 
-    for claim in claims:
-        if can_scale and isinstance(claim, Triangle | QuadraticForm):
-            local = Suspect(claim, *_COLLINEAR)
-            if share(local, number(Fraction(1, 1000))) > 0.5 and (family := _near_zero(local, setting)):
-                return family
+    for local in (suspect for claim in claims for suspect in _local_suspects(claim, setting)):
+        if setting.domain == "binary":
+            is_likely = not setting.narrower and share(local._replace(times=np.array([1, 1, 1e4])), ONE) > 0.5
+        else:
+            is_likely = can_scale and share(local, number(Fraction(1, 1000))) > 0.5
+        if is_likely and (family := _near_zero(local, setting)):
+            return family
     names = [parameter(name) for name in free_parameters(trees) if name in setting.positive and can_scale]
     sizes = [size for name in names for size in (name, Node(SQRT, name))]
     scales = (ONE, *sizes, *(ONE / size for size in sizes))
@@ -125,13 +129,26 @@ def failing_family(claims: Sequence[Claim], setting: Setting) -> str | None:
     return None
 
 
+def _local_suspects(claim: Claim, setting: Setting) -> Iterator[Suspect]:
+    """Shapes that may fail once their objects are close together."""
+    if isinstance(claim, Triangle | QuadraticForm | Embedding) and setting.domain != "binary":
+        yield Suspect(claim, *_COLLINEAR)
+    if isinstance(claim, Embedding):
+        yield Suspect(Embedding.of(claim.trees[0], (1, -1, -1, 1)), *_SQUARE)
+
+
 def _scaled(suspect: Suspect, scale: Node, setting: Setting) -> tuple[list[Node], Node, Node]:
-    """On the vectors times `scale`: the values of the uses, the relation, and that the claim applies."""
+    """On the vectors times `scale`: the values of the uses, the relation, and that the claim applies.
+
+    0/1 vectors come closer by repeating their last position 1/`scale` times instead.
+    """
 
     def on(tree: Node, pair: Pair) -> Node:
         runs = [(run[pair[0]], run[pair[1]], n) for run, n in suspect.runs if run[pair[0]] is not None]
-        entries = [(scale * number(x), scale * number(y), number(times)) for x, y, times in runs]
-        return unrolled(tree, entries, setting)
+        *entries, last = ((number(x), number(y), number(times)) for x, y, times in runs)
+        if setting.domain == "binary":
+            return unrolled(tree, [*entries, (*last[:2], last[2] / scale)], setting)
+        return unrolled(tree, [(scale * x, scale * y, times) for x, y, times in (*entries, last)], setting)
 
     claim = suspect.claim
     values = [on(setting.resolved(use.tree), use.pair) for use in claim.uses]
@@ -143,12 +160,13 @@ def _near_zero(suspect: Suspect, setting: Setting) -> str | None:
     """The inequality's margin, divided by something positive, has a negative limit as the vectors shrink."""
     values, relation, applies = _scaled(suspect, T, setting)
     low, high = relation.args
-    margin, unit = (for_small_t(u, setting, applies) for u in (high - low, values[1] - values[0]))
+    size = values[0] ** 2 if isinstance(suspect.claim, Embedding) else values[1] - values[0]
+    margin, unit = (for_small_t(u, setting, applies) for u in (high - low, size))
     ratio = margin and unit and simplest_limit(margin / Node(Op.ABS, unit), setting)
     if ratio is None or not LemmaProver(setting).holds(lt(ratio, 0)):
         return None
-    vectors = _format_vectors(suspect)
-    return f"it fails at {vectors}, each times a small t: its relative margin tends to {ratio} < 0"
+    how = "with the last position repeated often" if setting.domain == "binary" else "each times a small t"
+    return f"it fails at {_format_vectors(suspect)}, {how}: its relative margin tends to {ratio} < 0"
 
 
 def _format_vectors(suspect: Suspect) -> str:

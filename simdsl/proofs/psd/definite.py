@@ -19,11 +19,11 @@ from simdsl.ir.logic import eq, every, finite, le, no, on_identical, outside_red
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.symbols import IDENTICAL, ZERO, B, C, X, swapped, uses_counts
-from simdsl.ir.sympy_form import NoValue
+from simdsl.ir.sympy_form import NoValue, is_small
 from simdsl.ir.tree import Node, number, substitute, walk
 from simdsl.limits.singular import own_singularity
 from simdsl.proofs.numeric.argument import format_tree
-from simdsl.proofs.numeric.common_basis import BOTH, CommonBasis, expanded
+from simdsl.proofs.numeric.common_basis import BOTH, LEFT, CommonBasis, expanded
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.transforms import generic
 from simdsl.proofs.psd.rules import KernelRules, Proof, first_of
@@ -62,7 +62,7 @@ def proof_for(value: Node, pairs: LemmaProver, side: int) -> Proof:
 
 
 def _choices(value: Node, pairs: LemmaProver) -> Iterator[tuple[Node, dict[Node, Node]]]:
-    """A form without guards, and the parts of it to complete: the whole, its quotients, or one fraction."""
+    """A form without guards, and the parts of it to complete: the whole, its quotients, or its fractions."""
 
     def is_singular(node: Node) -> bool:
         return bool(node.args) and own_singularity(node, pairs.facts) is not ZERO
@@ -78,6 +78,19 @@ def _choices(value: Node, pairs: LemmaProver) -> Iterator[tuple[Node, dict[Node,
             basis = CommonBasis.guessing(pairs.setting)
             fraction = basis.tree(sympy.factor(expanded(basis(value))))
             yield fraction, {fraction: value}
+    with suppress(NoValue, sympy.PolynomialError):
+        terms = _partial_fractions(value, CommonBasis.guessing(pairs.setting))
+        if len(terms) > 1 and len(quotients := {u: u for u in terms if any(map(is_singular, walk(u)))}) > 0:
+            yield Node(Op.ADD, *terms), quotients
+
+
+def _partial_fractions(value: Node, basis: CommonBasis) -> list[Node]:
+    """The terms of a rational function's expansion in one quantity of x alone."""
+    whole = basis(value)
+    of_x = [symbol for symbol in whole.free_symbols if basis.sides(symbol) == LEFT]
+    if len(of_x) != 1 or not (is_small(whole) and whole.is_rational_function()):
+        raise NoValue
+    return list(map(basis.tree, sympy.Add.make_args(sympy.apart(whole, *of_x))))
 
 
 def _by_rules(value: Node, rules: KernelRules, side: int) -> Proof:

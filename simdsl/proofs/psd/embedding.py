@@ -9,22 +9,21 @@ Song and Vondracek, Bernstein Functions, corollary 3.8).
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from simdsl.checker.setting import Setting
 from simdsl.ir.functions import SQRT
-from simdsl.ir.logic import eq, every, finite, le, some, unknown_number
+from simdsl.ir.logic import eq, every, finite, le, lt, on_identical, some, unknown_number
 from simdsl.ir.ops import Op
 from simdsl.ir.simplify import simplify
-from simdsl.ir.symbols import DIST, ONE, TWO, N
-from simdsl.ir.tree import Node, substitute
+from simdsl.ir.symbols import DIST, ONE, TWO, N, swapped
+from simdsl.ir.tree import Node, parameters_of, substitute
 from simdsl.proofs.claims import Embedding
 from simdsl.proofs.falsify.matrices import seems_cnd
 from simdsl.proofs.numeric import argument
 from simdsl.proofs.numeric.argument import format_tree
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
-from simdsl.proofs.numeric.transforms import applied, cores, generic, outer
+from simdsl.proofs.numeric.transforms import S, applied, cores, generic, outer
 from simdsl.proofs.psd import angles, definite
 from simdsl.proofs.psd.rules import Proof, first_of
 
@@ -43,14 +42,22 @@ class Squares:
 
     def __init__(self, pairs: LemmaProver) -> None:
         self.pairs, self.setting, self.resolved = pairs, pairs.setting, pairs.setting.resolved
-        self.euclidean = cache(lambda tree: self._first(tree, _squared(tree), self._euclidean))
-        """That its square is cnd."""
-        self.cnd = cache(lambda tree: self._first(tree, tree, self._cnd))
+        self._goals: dict[tuple[Node, bool], Proof] = {}
 
-    def _first(self, tree: Node, kernel: Node, attempts: Callable[[Node], Iterator[Proof]]) -> Proof:
-        if not (self.pairs.seems(le(0, self.resolved(tree))) and seems_cnd(kernel, self.setting)):
-            return None
-        return first_of(attempts(tree))
+    def euclidean(self, tree: Node) -> Proof:
+        """That its square is cnd."""
+        return self._goal(tree, is_squared=True)
+
+    def cnd(self, tree: Node) -> Proof:
+        return self._goal(tree, is_squared=False)
+
+    def _goal(self, tree: Node, *, is_squared: bool) -> Proof:
+        if (key := (tree, is_squared)) not in self._goals:
+            self._goals[key] = None  # So that no goal proves itself.
+            kernel, attempts = (_squared(tree), self._euclidean) if is_squared else (tree, self._cnd)
+            if self.pairs.seems(le(0, self.resolved(tree))) and seems_cnd(kernel, self.setting):
+                self._goals[key] = first_of(attempts(tree))
+        return self._goals[key]
 
     def _euclidean(self, tree: Node) -> Iterator[Proof]:
         value, square = self.resolved(tree), _squared(tree)
@@ -67,16 +74,15 @@ class Squares:
             yield steps if self.pairs.holds(le(0, value)) else None
         yield from self._as_function(tree, self.cnd, "cnd")
         yield self._sum(tree)
+        yield from self._centred(tree)
         yield self._off_the_diagonal(tree, self.cnd)
         if steps := angles.proof_for(tree, self.pairs):
             yield [*steps, "An angle is cnd, as pi/2 less the arcsine of a psd kernel."]
 
     def _as_function(self, tree: Node, prove: Callable[[Node], Proof], kind: str) -> Iterator[Proof]:
-        plain = generic(tree, self.setting)
-        for core in cores(plain)[1:]:
-            function = outer(plain, core, self.setting)
+        for function, core in self._compositions(tree):
             identity = eq(self.resolved(tree), applied(function, self.resolved(core)))
-            if core.is_vector or not (self.pairs.seems(identity) and _is_bernstein(function, self.setting)):
+            if not (self.pairs.seems(identity) and _is_bernstein(function, self.setting)):
                 continue
             if (steps := prove(core)) is not None and self.pairs.holds(identity):
                 yield [
@@ -85,13 +91,36 @@ class Squares:
                     f"The rules for kernels show that f is a Bernstein function, so it is {kind} too.",
                 ]
 
+    def _compositions(self, tree: Node) -> Iterator[tuple[Node, Node]]:
+        """Guesses at a function and its argument. One that is 1 on identical objects is moved to 0."""
+        for form in dict.fromkeys((generic(tree, self.setting), tree)):
+            for core in (core for core in cores(form)[1:] if not core.is_vector):
+                function = outer(form, core, self.setting)
+                yield function, core
+                if self.pairs.seems(eq(on_identical(self.resolved(core)), 1)):
+                    yield applied(function, ONE + S), core - ONE
+
     def _sum(self, tree: Node) -> Proof:
-        if tree.op is not Op.ADD or any(self.cnd(term) is None for term in tree.args):
+        """A Euclidean distance is cnd, as the root of a cnd kernel."""
+        if tree.op is not Op.ADD:
             return None
+        steps = []
+        for term in tree.args:
+            if (proof := first_of(prove(term) for prove in (self.cnd, self.euclidean))) is None:
+                return None
+            steps += proof
         if not self.pairs.holds(eq(self.resolved(tree), tree.with_args(*map(self.resolved, tree.args)))):
             return None
-        steps = [step for term in tree.args for step in self.cnd(term) or ()]
         return [*steps, f"{format_tree(tree)} is cnd, as a sum of such kernels."]
+
+    def _centred(self, tree: Node) -> Iterator[Proof]:
+        """One term is a cnd L, and the others are -(L(x, x) + L(y, y))/2."""
+        for term in tree.args if tree.op is Op.ADD else ():
+            diagonal = on_identical(kernel := self.resolved(term))
+            identity = eq(self.resolved(tree), kernel - (diagonal + swapped(diagonal)) / TWO)
+            steps = definite.proof_for(kernel, self.pairs, -1) if self.pairs.seems(identity) else None
+            if steps is not None and self.pairs.holds(identity):
+                yield [*steps, "Taking away the mean of its values at (x, x) and (y, y) keeps it cnd."]
 
     def _off_the_diagonal(self, tree: Node, prove: Callable[[Node], Proof]) -> Proof:
         """Setting the diagonal to 0 takes a psd kernel away."""
@@ -109,7 +138,7 @@ def _squared(tree: Node) -> Node:
     """A guess at the square in its simplest form, with roots undone."""
     if tree.op is SQRT:
         return tree.args[0]
-    if tree.op is Op.POW:
+    if tree.op is Op.POW and not parameters_of(tree.args[1]):
         base, power = tree.args[0], simplify(TWO * tree.args[1], Setting().facts)
         return base if power is ONE else base**power
     if tree.op is Op.ABS:
@@ -129,7 +158,9 @@ def _is_bernstein(function: Node, setting: Setting) -> bool:
     length = unknown_number("n")  # The n in f is that of the data, and must not grow with the dimension.
     kernel = applied(substitute(function, {N: length}), DIST.args[0])
     positive = (*setting.positive, length.value)
-    pairs = LemmaProver(replace(Setting("real", positive=positive), conditions=setting.conditions))
+    pairs = LemmaProver(Setting("real", positive=positive, conditions=setting.conditions))
     if not pairs.seems(every(le(0, kernel), finite(kernel))):
         return False
+    if pairs.holds(eq(kernel, lt(0, DIST.args[0]))):
+        return True  # It is the limit of u^p as p falls to 0.
     return definite.proof_for(kernel, pairs, -1) is not None and pairs.holds(le(0, kernel))

@@ -14,15 +14,15 @@ from contextlib import suppress
 
 import sympy
 
-from simdsl.ir.logic import eq, every, finite, implies, le, no, unknown_number
-from simdsl.ir.ops import JUMPS, Op
+from simdsl.ir.logic import eq
+from simdsl.ir.ops import Op
 from simdsl.ir.rewriter import U, V, match
-from simdsl.ir.symbols import ZERO, A, B, N, X, Y, at_entry, swapped, uses_counts
+from simdsl.ir.symbols import A, B, N, swapped, uses_counts
 from simdsl.ir.sympy_form import Expr, NoValue, row_of, to_sympy
 from simdsl.ir.sympy_text import format_plain
-from simdsl.ir.tree import Node, walk
 from simdsl.proofs.numeric.argument import Steps, format_tree
 from simdsl.proofs.numeric.common_basis import BOTH, LEFT, NEITHER, RIGHT, CommonBasis, expanded
+from simdsl.proofs.psd import nonzero_entries
 
 Proof = Steps | None
 
@@ -75,6 +75,9 @@ class KernelRules:
             yield self._so(proof, kernel, "is psd by Schoenberg's theorem: its exponent is -cnd")
         elif (row := row_of(kernel)) and row.has_positive_series:
             yield self._so(self.psd(kernel.args[0]), kernel, _BY_SERIES)
+            if isinstance(kernel, sympy.asin) and basis.is_nonnegative(sine := kernel.args[0]):
+                proof = self.psd(2 * sine**2 - 1)
+                yield self._so(proof, kernel, "is psd: it is pi/4 plus half the arcsine of that")
         elif basis.sides(kernel) == BOTH:
             if isinstance(kernel + 1, sympy.exp):
                 yield self._so(self.psd((kernel + 1).exp), kernel, _BY_SERIES)
@@ -82,6 +85,8 @@ class KernelRules:
             yield self.psd(basis.with_minima(kernel))
             yield self.psd(sympy.factor(kernel))
             yield None if kernel.is_Add else self._sum(kernel, conditionally=False)
+            if kernel.is_Add and nonzero_entries.vanishes_at_zero(kernel, basis):
+                yield self._so(self.cnd(-kernel), kernel, "is psd: it is -cnd, and falls to 0 with an entry")
 
     def _cnd(self, kernel: Expr) -> Iterator[Proof]:
         basis = self.basis
@@ -124,6 +129,8 @@ class KernelRules:
                 level = sympy.cancel(sympy.LC(top, symbol) / sympy.LC(bottom, symbol))
                 if basis.sides(symbol) != NEITHER and basis.sides(level) == NEITHER:
                     yield level
+        if (level := nonzero_entries.level_at_zero(quotient, basis)) is not None:
+            yield level
         at_origin = {u: 0 for u in quotient.free_symbols if basis.sides(u) in (LEFT, BOTH)}
         edge = sympy.cancel(quotient.subs(at_origin))
         if edge.is_polynomial() and edge.is_finite:
@@ -141,6 +148,8 @@ class KernelRules:
             return self.known[atom]
         if atom in basis.minima and (goal != "psd" or basis.is_nonnegative(basis.minima[atom])):
             return self._so([], atom, f"is {goal}: it is the length of the overlap of two intervals")
+        if atom in basis.overlaps:
+            return self._so([], atom, f"is {goal}: it is the overlap of two intervals of one length")
         sides = match(eq(U, V), node)
         if sides and sides[U].reads - {"n"} in (LEFT, RIGHT) and sides[V] is swapped(sides[U]):
             return self._so([], atom, "is psd: its matrices are blocks of ones")
@@ -149,27 +158,12 @@ class KernelRules:
     def _each_term(self, total: Expr, goal: str) -> Proof:
         rules, term = self, self.basis.terms.get(total)
         if term is None:
-            rules, term = self._away_from_zero(self.basis.nodes[total].args[0])
+            basis, term = nonzero_entries.term_on(self.basis.nodes[total].args[0], self.basis)
+            rules = KernelRules(basis)
         proof = rules.psd(term) if goal == "psd" else rules.cnd(term if goal == "cnd" else -term)
         if proof is None or rules is self:
             return proof
         return [*proof, _AT_ZERO]
-
-    def _away_from_zero(self, term: Node) -> tuple[KernelRules, Expr]:
-        """With a small positive entry for each 0, a continuous term tends to its resolved form."""
-        written = term.args[2] if term.op is Op.RARE else term
-        if any(node.op in JUMPS and node.is_vector for node in walk(written, lambda u: not u.is_vector)):
-            raise NoValue
-        # Stand-ins, because the small entries are not those that the reductions inside the term have read.
-        u, v = unknown_number("u"), unknown_number("v")
-        signs = [le(0, u), le(0, v)] if self.basis.holds(le(0, X)) and self.basis.holds(le(0, Y)) else []
-        nonzero = every(*signs, no(eq(u, 0)), no(eq(v, 0)))
-        basis = CommonBasis(
-            lambda claim: self.basis.holds(implies(nonzero, at_entry(claim, u, v))), opens_sums=False
-        )
-        if not basis.holds(every(finite(written), no(term.args[0] if term.op is Op.RARE else ZERO))):
-            raise NoValue
-        return KernelRules(basis), sympy.expand_log(basis(written))
 
     def _product(self, kernel: Expr) -> Proof:
         """Schur's theorem, with f(x) f(y) as one of the factors."""
