@@ -12,8 +12,9 @@ from functools import cache
 
 import mpmath
 
+from simdsl.ir.closures import taken_apart
 from simdsl.ir.ops import REDUCTIONS
-from simdsl.ir.symbols import uses_counts
+from simdsl.ir.symbols import uses_counts, uses_vectors
 from simdsl.ir.tree import walk
 
 mp = mpmath.MPContext()
@@ -22,6 +23,7 @@ mp.dps = 60
 # The last zero to fall becomes about 10^-digits; each earlier one is the next to the power `ratio`.
 ATTEMPTS = ((28, 5), (40, 7), (60, 10))
 MOST_ZEROS = 3
+CELLS = {"a": (1, 1), "b": (1, 0), "c": (0, 1), "d": (0, 0)}
 
 
 class Undecided(Exception):
@@ -209,6 +211,8 @@ class _Point:
                 return mp.mpf(STEPS[str(node.op)](*map(here, node.args)))
             if str(node.op) == "if":
                 return value(node.args[1 if here(node.args[0]) else 2])
+            if str(node.op) == "at":
+                return self.elsewhere(node, value, limits, is_moved=leaves != self.leaves())
             if str(node.op) == "defined":
                 try:
                     self.written(node.args[0])
@@ -221,6 +225,42 @@ class _Point:
 
     def special(self, node, value, limits):
         return None
+
+    def elsewhere(self, node, value, limits, is_moved):
+        """`at`: its measure at a new point. A limit moves that point only if it has a value as written."""
+        tree, changes = taken_apart(node)
+        new = {old.value: part for old, part in changes.items()}
+        if is_moved:
+            try:
+                self.written(node)
+            except _Undefined:
+                return self.resolved(node)
+            if "x" in new or uses_vectors(tree) or uses_vectors(node):
+                raise Undecided
+            return _Table(**dict.fromkeys("abcd", 0) | {k: value(part) for k, part in new.items()}).written(
+                tree
+            )
+
+        def here(point, part):
+            try:
+                found = point.resolved(part) if limits else point.written(part)
+            except _Singular:
+                raise _Undefined from None
+            if not mp.isfinite(found) and part is not tree:
+                raise _Undefined
+            return found
+
+        if "x" in new:
+            rows = [(here(entry, new["x"]), here(entry, new["y"]), k) for entry, k in self.pair().entries]
+        else:
+            rows = [(*map(mp.mpf, cell), here(self, new[k]) if k in new else 0) for k, cell in CELLS.items()]
+        domains = [need.domain for need in node.args[0].value.needs] + ["binary"] * uses_counts(tree)
+        if not all(_is_within(domain, rows) for domain in domains):
+            raise _Undefined
+        if uses_vectors(tree) and not uses_counts(tree):
+            return here(_Pair([row for row in rows if row[2]]), tree)
+        counts = {name: mp.fsum(k for *xy, k in rows if tuple(xy) == cell) for name, cell in CELLS.items()}
+        return here(_Table(**counts), tree)
 
     def limit(self, node):
         zeros = self.zeros(node)
@@ -259,6 +299,14 @@ class _Point:
         raise Undecided
 
 
+def _is_within(domain, rows):
+    cells = [cell for *xy, _ in rows for cell in xy]
+    if domain == "proportions" and any(abs(sum(row[j] * row[2] for row in rows) - 1) > 1e-9 for j in (0, 1)):
+        return False
+    is_whole = domain not in ("binary", "counts") or all(map(mp.isint, cells))
+    return is_whole and min(cells) >= 0 and (domain != "binary" or max(cells) <= 1)
+
+
 def _settled(*values):
     *_, before, last = values = [+value for value in values]
     if abs(before) > 1e13 and ((mp.isinf(last) and last == before) or last / before > 1e3):
@@ -277,7 +325,15 @@ def _settled(*values):
 class _Table(_Point):
     def __init__(self, **counts):
         super().__init__()
-        self.counts = {name: mp.mpf(int(count)) for name, count in counts.items()}
+        self.counts = {name: k if isinstance(k, mp.mpf) else mp.mpf(int(k)) for name, k in counts.items()}
+
+    def pair(self):
+        return _Pair([(*map(mp.mpf, CELLS[name]), k) for name, k in self.counts.items() if k])
+
+    def special(self, node, value, limits):
+        if node.op not in REDUCTIONS:
+            return None
+        return self.pair().resolved(node) if limits else self.pair().written(node)
 
     def leaves(self, **tiny):
         counts = self.counts | tiny
@@ -326,6 +382,9 @@ class _Pair(_Point):
         self.identical = all(x == y for x, y, _ in positions)
         self.reduced = {}
 
+    def pair(self):
+        return self
+
     def leaves(self):
         return {"n": mp.mpf(sum(times for _, times in self.entries))}
 
@@ -355,6 +414,8 @@ class _Pair(_Point):
         """The outermost reductions that a limit can move: those outside conditions and branches not taken."""
         if node.op in REDUCTIONS:
             return [node]
+        if str(node.op) == "at":
+            raise Undecided
         args = () if str(node.op) in STEPS else node.args
         if str(node.op) == "if":
             args = [args[1 if self.resolved(args[0]) else 2]]
@@ -379,7 +440,7 @@ class _Pair(_Point):
         leaves = self.leaves() | dict(zip(falling, tiny, strict=False))
         if self.identical:
             # Each entry moves as two halves, so that even a vector of length 1 stops being constant.
-            entries = [entry.x for entry, times in self.entries for _ in range(2 * times)]
+            entries = [entry.x for entry, times in self.entries for _ in range(int(2 * times))]
             steps = [tiny[-1] * ((i + 1) / len(entries)) ** (1, 3, 0.3)[attempt] for i in range(len(entries))]
             moved = [
                 x + (-1) ** attempt * step if x else step for x, step in zip(entries, steps, strict=True)

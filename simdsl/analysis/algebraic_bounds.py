@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from simdsl.ir.closures import has_closures
 from simdsl.ir.facts import ANY, NONNEGATIVE, POSITIVE, Facts
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ONE, ZERO, A, B, C, D, X, Y, uses_vectors
@@ -45,9 +46,11 @@ def _stand_in(part: Part, place: int, signed_data: bool) -> Node:
 
 
 def is_part_nonnegative(part: Part, signed_data: bool) -> bool:
-    stays_signed = signed_data and not part.has("presence", "nominal", "fuzzy", "proportions")
+    stays_signed = signed_data and not part.has("presence", "nominal", "fuzzy", "soft", "proportions")
     facts = facts_for(tree := part.tree, stays_signed or part.has(*SIGNING))
     if part.has("quadratic"):
         facts = facts.given(dict.fromkeys((A, B, C, D), ANY))
     # A limit over counts keeps a bound. One over reductions may not, so its values are written out.
-    return is_never_negative(resolve(tree, facts) if uses_vectors(tree) else tree, facts)
+    return is_never_negative(
+        resolve(tree, facts) if uses_vectors(tree) or has_closures(tree) else tree, facts
+    )

@@ -1,17 +1,25 @@
 """`rank` and `cumsum`. Unlike any other term, each entry of theirs reads the whole row."""
 
+from collections.abc import Iterator
+
 from simdsl.ir.ops import SCANS, Op
 from simdsl.ir.symbols import ZERO, X, Y
 from simdsl.ir.tree import Node, walk
 
 
 def has_scans(tree: Node) -> bool:
-    return any(node.op in SCANS for node in walk(tree))
+    return any(node.op in SCANS for node in _everywhere(tree))
 
 
 def reads_order(tree: Node) -> bool:
     """Whether moving the columns of both rows can change it."""
-    return any(node.op is Op.CUMSUM for node in walk(tree))
+    return any(node.op is Op.CUMSUM for node in _everywhere(tree))
+
+
+def _everywhere(tree: Node) -> Iterator[Node]:
+    """Also inside the measure of an `at`."""
+    for node in walk(tree):
+        yield from _everywhere(node.value.tree) if node.op is Op.BODY else [node]
 
 
 def reads_whole_row(term: Node) -> bool:

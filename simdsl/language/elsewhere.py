@@ -48,8 +48,8 @@ def _check(inner: Node, changes: Changes) -> bool:
     vectors = [old for old in changes if old.is_vector]
     if vectors and len(vectors) < len(changes):
         raise FormulaError("The counts follow from x and y, so at changes either the counts or the vectors.")
-    if not vectors and has_scans(inner):
-        raise FormulaError("rank and cumsum read the rows themselves, so at can change only x and y here.")
+    if has_scans(inner) and (not vectors or any(map(uses_counts, (inner, *changes.values())))):
+        raise FormulaError("rank and cumsum read the rows themselves, so at takes no counts beside them.")
     for old, new in changes.items():
         if new.is_vector and not vectors:
             raise FormulaError(f"A count is one number. For {old}, write a sum, such as sum({new}).")

@@ -18,7 +18,7 @@ from simdsl.language.calls import AVERAGES, BUILTINS
 from simdsl.language.entry import Domain, Entry, Kind, Namespace
 from simdsl.language.formula import Formula
 from simdsl.language.operators import Factors, OperatorReader
-from simdsl.language.redefinitions import Redefinitions
+from simdsl.language.redefinitions import Redefinitions, written_with_at
 from simdsl.language.requirements import Need, needs_of, requiring, without_needs
 from simdsl.language.suggestions import hint_for
 from simdsl.language.syntax import Syntax, parse
@@ -155,12 +155,25 @@ class _Reader(OperatorReader[_Scope]):
         if clash := redefined.clash(unused):
             before = {name: definition for name, definition in definitions.items() if name not in hidden}
             new = self._as_substitution(hidden, bindings, replace(scope, definitions=before))
-            self.fail(clash.both_readings(new), bindings[clash.redefined].span, scope)
+            offer = self._with_at(syntax.parts[0], bindings, hidden, scope)
+            self.fail(clash.both_readings(new, offer), bindings[clash.redefined].span, scope)
         # Unnoticed, a misspelt name would leave a default in force.
         for name in (name for name in unused if not redefined.completes_table(name, unused)):
             hint = did_you_mean(name, [*self.free, *self.bound])
             self.fail(f"'{name}' is defined but never used.{hint}", bindings[name].parts[0].span, scope)
         return node
+
+    def _with_at(
+        self, subject: Syntax, bindings: Mapping[str, Syntax], hidden: Mapping[str, Node], scope: _Scope
+    ) -> str | None:
+        """The same `where` written with `at`, if that can be read."""
+        texts = {name: scope.text[slice(*binding.parts[1].span)] for name, binding in bindings.items()}
+        text = written_with_at(scope.text[slice(*subject.span)], texts, hidden)
+        try:
+            self.read(parse(text), replace(scope, text=text))
+        except FormulaError:
+            return None
+        return text
 
     def _as_substitution(
         self, hidden: Mapping[str, Node], bindings: Mapping[str, Syntax], scope: _Scope

@@ -19,15 +19,23 @@ class Clash(NamedTuple):
     is_variable: bool
     """Whether the reader is itself a count or a vector, as tp is beside a new a."""
 
-    def both_readings(self, substitution: Mapping[Node, Node]) -> str:
+    def both_readings(self, substitution: Mapping[Node, Node], with_at: str | None) -> str:
         old = without_needs(self.formula)
         new = without_needs(substitute(old, substitution))
         is_quotable = new is not old and new.size < _LONGEST_QUOTED and len(str(new)) < _LONGEST_QUOTED
+        offer = f"write {with_at}, or " if with_at else ""
         return (
             f"This has two readings: {self.reader} could read the new {self.redefined} or the original one. "
-            f"For the new, write {new if is_quotable else 'its formula'} in place of {self.reader}. "
+            f"For the new, {offer}write {new if is_quotable else 'its formula'} in place of {self.reader}. "
             "For the original, give this definition a fresh name, or leave it out."
         )
+
+
+def written_with_at(subject: str, definitions: Mapping[str, str], hidden: Collection[str]) -> str:
+    """The text of `subject where definitions`, in which `at` makes those that hide a variable."""
+    changes = ", ".join(f"{name}={text}" for name, text in definitions.items() if name in hidden)
+    others = ", ".join(f"{name} = {text}" for name, text in definitions.items() if name not in hidden)
+    return f"at({subject}, {changes})" + (f" where {others}" if others else "")
 
 
 class Redefinitions:

@@ -19,7 +19,7 @@ _TAKES = {
     "counts": "takes only whole counts",
     "nonnegative": "takes no negative values",
 }
-_KEEPING_ROWS = ("swap", "itself", "rescale", "fuzzy", "quadratic", "skip_missing")
+_KEEPING_ROWS = ("swap", "itself", "rescale", "fuzzy", "soft", "quadratic", "skip_missing")
 
 
 class Need(NamedTuple):

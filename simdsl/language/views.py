@@ -29,7 +29,7 @@ USAGES = {
     "rescale": "rescale(z)",
 }
 
-REAL_COUNTS = frozenset({"fuzzy", "quadratic"})
+REAL_COUNTS = frozenset({"fuzzy", "soft", "quadratic"})
 """The views that say what a, b, c and d are for values other than 0 and 1."""
 PAIRINGS = frozenset({"swap", "itself"})
 """The views that only change which object stands for x and which for y."""
@@ -81,7 +81,7 @@ def domains_of(tree: Node) -> set[Domain]:
     names = view_names(tree)
     needs: dict[Domain, object] = {
         "binary": names and _counts(tree, _BINARY | REAL_COUNTS),
-        "nonnegative": names & {"fuzzy", *PROFILES},
+        "nonnegative": names & {"fuzzy", "soft", *PROFILES},
     }
     return {domain for domain, is_needed in needs.items() if is_needed}
 

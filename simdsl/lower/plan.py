@@ -9,12 +9,12 @@ from typing import NamedTuple
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.function_trees import is_logarithm
 from simdsl.ir.functions import SQRT, Function
-from simdsl.ir.logic import gt, lt, ne, no, some
+from simdsl.ir.logic import every, ge, gt, lt, ne, no, some
 from simdsl.ir.ops import CHOICES, REDUCTIONS, TRUTHS, Op
-from simdsl.ir.rewriter import Rules, U, V, wildcard
-from simdsl.ir.symbols import DOT, IDENTICAL, ONE, TWO, ZERO, A, B, C, D, N, W, X, Y
+from simdsl.ir.rewriter import Rules, U, V, match, wildcard
+from simdsl.ir.symbols import DOT, IDENTICAL, INF, ONE, TWO, ZERO, A, B, C, D, N, W, X, Y
 from simdsl.ir.tree import Node, fold, number, substitute, walk
-from simdsl.lower.shapes import is_paired, scalars_in, square_base, steps, without_abs
+from simdsl.lower.shapes import factors, is_paired, scalars_in, square_base, steps, without_abs
 
 X_WEIGHT, Y_WEIGHT = Node(Op.WEIGHTS, X), Node(Op.WEIGHTS, Y)
 """The weight w, taken as part of one row or the other."""
@@ -165,6 +165,29 @@ def _expand_square(node: Node, suspects: list[Node]) -> Node | None:
     return total
 
 
+def _expand_complements(node: Node, suspects: list[Node]) -> Node | None:
+    """sum(u(1 - v)) is sum(u) - sum(uv), unless that cancels. So four soft counts share one product."""
+    pair = factors(node.args[0])
+    if not (pair and is_paired(node) and all(w.is_vector and not is_paired(w) for w in pair)):
+        return None
+    pair = pair if "x" in pair[0].reads else pair[::-1]
+    u, v = (found[U] if (found := match(1 - U, w)) else w for w in pair)
+    if (u, v) == pair:
+        return None
+    both, in_u, in_v = (Node(Op.SUM, term) for term in (u * v, u, v))
+    if u is not pair[0] and v is not pair[1]:
+        total, size = N - (in_u + in_v) + both, N * ((1 + _largest(u)) * (1 + _largest(v)))
+    else:
+        kept, other = (u, v) if u is pair[0] else (v, u)
+        total, size = Node(Op.SUM, kept) - both, Node(Op.SUM, abs(kept)) * (1 + _largest(other))
+    suspects.append(no(every(ge(abs(total), size * _CANCELLED), lt(size, INF))))
+    return total
+
+
+def _largest(vector: Node) -> Node:
+    return Node(Op.MAXIMUM, abs(vector))
+
+
 def _split_root(node: Node, top: Node, u: Node, v: Node) -> Node | None:
     """A division by sqrt(sum(u^2) sum(v^2)) is a product with two reciprocal norms."""
     if not is_paired(node) or any(is_paired(squares) or not square_base(squares) for squares in (u, v)):
@@ -203,6 +226,7 @@ def _without_clamp(node: Node) -> Node:
 # that is true for the pairs that must be computed as they were written.
 _REARRANGING = Rules(
     (Op.SUM, _expand_square),
+    (Op.SUM, _expand_complements),
     (Op.SUM, _split_logarithms),
     (wildcard("top") / Node(SQRT, U * V), _split_root),
 )

@@ -4,6 +4,7 @@ from collections import Counter
 from fractions import Fraction
 from functools import lru_cache
 
+from simdsl.ir.closures import table_of
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import POSITIVE, Facts
 from simdsl.ir.logic import eq, every, gt, joined, le, lt, no, reductions_in
@@ -32,7 +33,7 @@ from simdsl.ir.symbols import (
     uses_vectors,
 )
 from simdsl.ir.tree import Node, fold, number, substitute, walk
-from simdsl.language.views import PAIRINGS, REAL_COUNTS
+from simdsl.language.views import PAIRINGS, REAL_COUNTS, View
 from simdsl.limits.diagonal import Diagonal, degree
 from simdsl.limits.resolution import AHEAD, resolve
 from simdsl.limits.symmetry import mirrors
@@ -55,7 +56,8 @@ _Linear = dict[Node, Fraction] | None
 @lru_cache(maxsize=512)
 def count_program(part: Part) -> Node:
     """For complete and unweighted rows of 0/1."""
-    return _paired_and_masked(part, _of_counts(part), masked=False)
+    program = over_counts(part.tree, AHEAD) if part.has("soft") else _of_counts(part)
+    return _paired_and_masked(part, program, masked=False)
 
 
 @lru_cache(maxsize=512)
@@ -80,6 +82,9 @@ def scaled_program(part: Part, total_weight: float, *, binary: bool) -> tuple[No
 
     That keeps zeros zero, and works if all terms have one degree in the entries, as counts do.
     """
+    if part.has("soft"):  # Its terms have two degrees, but on 0/1 rows its counts are the fuzzy ones.
+        views = tuple(View("fuzzy") if view.name == "soft" else view for view in part.views)
+        return scaled_program(Part(part.tree, views), total_weight, binary=True) if binary else None
     by_counts = uses_counts(part.tree) or (binary and not part.has(*REAL_COUNTS))
     common = Fraction(2 if part.has("quadratic") else 1) if by_counts else entry_degree(part.tree)
     if common is None:
@@ -199,7 +204,12 @@ _WITHOUT_RARE_ARMS = Rules((Op.RARE, lambda node: node.args[2]))
 
 
 def _counts_as_sums(program: Node, part: Part) -> Node:
-    """A program over x and y. Unless the counts are quadratic they are fuzzy, which on 0/1 is plain."""
+    """A program over x and y. Counts that no view defines are fuzzy, which on 0/1 is plain."""
+    if part.has("soft"):
+        sums = table_of(X, Y)
+        if mirrors(part.tree):
+            sums |= {B: Node(Op.MIN, sums[B], sums[C]), C: Node(Op.MAX, sums[B], sums[C])}
+        return substitute(program, sums)
     quadratic = part.has("quadratic")
     both, total = (
         (DOT, Node(Op.SUM, X * X)) if quadratic else (Node(Op.SUM, Node(Op.MIN, X, Y)), Node(Op.SUM, X))

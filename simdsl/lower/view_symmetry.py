@@ -2,11 +2,12 @@
 
 from functools import lru_cache
 
+from simdsl.ir.closures import changed
 from simdsl.ir.ops import Op
 from simdsl.ir.rewriter import Rules
-from simdsl.ir.symbols import X, swapped
+from simdsl.ir.symbols import X, Y, swapped
 from simdsl.ir.tree import Node, substitute
-from simdsl.language.views import PAIRINGS, View, has_views
+from simdsl.language.views import PAIRINGS, View, has_views, view_names
 from simdsl.limits.resolution import AHEAD, resolve_plainly
 from simdsl.limits.symmetry import are_equal, are_mirror_images, is_symmetric, mirrors
 from simdsl.lower.view_programs import join_program
@@ -15,7 +16,8 @@ from simdsl.views.parts import Part, decompose, paired, slot
 
 def _written_out(node: Node) -> Node | None:
     if node.value.name == "itself":
-        return Node(Op.ITSELF, paired("itself", node.args[0]), X)
+        inner = node.args[0]  # An object's soft b against itself is not 0.
+        return Node(Op.ITSELF, inner if "soft" in view_names(inner) else paired("itself", inner), X)
     return swapped(node.args[0]) if node.value.name == "swap" else None
 
 
@@ -55,6 +57,8 @@ def _without_swap(part: Part) -> list[View]:
 
 def _resolved(part: Part) -> Node:
     tree = resolve_plainly(part.tree, AHEAD)
+    if part.has("soft") and part.has("itself"):
+        tree = changed(tree, {X: X, Y: Y})
     for view in reversed(part.views):
         tree = paired(view.name, tree) if view.name in PAIRINGS else tree
     return tree

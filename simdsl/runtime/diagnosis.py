@@ -1,17 +1,19 @@
 """Why a formula has no value on a pair."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from math import isnan
+from math import isinf, isnan
 
 import numpy as np
 from numpy.typing import NDArray
 
+from simdsl.ir.closures import taken_apart
 from simdsl.ir.facts import Facts
 from simdsl.ir.functions import Function
 from simdsl.ir.ops import ARITHMETIC, MANY, REDUCTIONS, Op
-from simdsl.ir.symbols import NAN
+from simdsl.ir.symbols import NAN, X
 from simdsl.ir.tree import Node, Operation
+from simdsl.limits.inadmissible import need_tests
 from simdsl.limits.resolution import resolve
 from simdsl.runtime.recomputing import Pairs, recompute
 
@@ -30,6 +32,8 @@ def why_undefined(tree: Node, pair: Pairs, entries: Sequence[object] = ()) -> st
 
     while True:
         as_written |= node.op is Op.DEFINED and node.args[1] is NAN
+        if node.op is Op.AT:
+            return _why_undefined_at(node, pair, entries, values)
         if node.op in REDUCTIONS and "a" in pair:
             return f"a term of {node} is undefined"
         if node.op in REDUCTIONS:
@@ -46,6 +50,26 @@ def why_undefined(tree: Node, pair: Pairs, entries: Sequence[object] = ()) -> st
         return f"{node} has no value"
     place = f" at entry {entries[entry] if entries else entry}" if node.is_vector else ""
     return f"{node} {_format_failure(node.op, [value(arg, entry) for arg in node.args])}{place}"
+
+
+def _why_undefined_at(
+    node: Node, pair: Pairs, entries: Sequence[object], values: Callable[[Node], NDArray[np.float64]]
+) -> str:
+    tree, changes = taken_apart(node)
+    for old, new in changes.items():
+        whole = Node(Op.SUM, abs(new)) if new.is_vector else new
+        if isnan(size := values(whole)[0]):
+            return why_undefined(whole, pair, entries)
+        if isinf(size):
+            return f"at(...) takes only finite values, but {old} = {new} is infinite"
+    for need, row, test in need_tests(node, changes, Facts()):
+        if values(test)[0]:
+            seen = f"{row} = {changes[row]}" if row in changes else "the new table"
+            return f"{need}, and at(...) gives it {seen}, which does not meet that"
+    if X in changes:
+        return f"{node} has no value"
+    table = ", ".join(f"{old} = {values(new)[0] + 0:.6g}" for old, new in changes.items())
+    return f"{tree} has no value at {table}"
 
 
 @lru_cache(maxsize=512)

@@ -14,11 +14,12 @@ from simdsl.ir.ops import Op
 from simdsl.ir.scans import has_scans, reads_whole_row
 from simdsl.ir.simplify import simplify
 from simdsl.ir.size_limits import make_room_for
-from simdsl.ir.symbols import NAN, ONE, ZERO, B, C, X, Y, swapped, uses_counts, uses_vectors
+from simdsl.ir.symbols import NAN, ONE, ZERO, A, B, C, D, X, Y, swapped, uses_counts, uses_vectors
 from simdsl.ir.tree import Node, fold, substitute, walk
-from simdsl.language.views import PAIRINGS, REAL_COUNTS, View, view_names
+from simdsl.language.elsewhere import make_at
+from simdsl.language.views import PAIRINGS, REAL_COUNTS, View, has_views, view_names
 from simdsl.limits.resolution import AHEAD, resolve_plainly
-from simdsl.limits.symmetry import mirrors
+from simdsl.limits.symmetry import inlined_if_equal, mirrors
 from simdsl.views.lifting import is_total, lifted
 
 _GAP = Node(Op.MIN, abs(X - Y), ONE)
@@ -78,15 +79,22 @@ def decompose(tree: Node) -> Composition:
     whole = _merged(_scoped(tree, fold(tree, _distribute)))
     nodes = _scoped_nodes(whole)
     join = substitute(whole, {node: slot(place) for place, node in enumerate(nodes)})
-    return Composition(join, tuple(map(_part, nodes)))
+    return Composition(join, tuple(map(_plainest, map(_part, nodes))))
 
 
 def plain_form(tree: Node) -> Node:
     """The same measure without its views, if they are only swaps and the like. Otherwise the tree itself."""
+    if not (has_views(tree) or has_scans(tree)):
+        return inlined_if_equal(tree)
     if not view_names(tree) <= PAIRINGS:
         return tree
     join, (part, *_) = decompose(tree)
     return part.tree if join.op is Op.PART and not (part.views or has_scans(part.tree)) else tree
+
+
+def _plainest(part: Part) -> Part:
+    """Quadratic counts have signs, and so other limits."""
+    return part if part.has("quadratic") else part._replace(tree=inlined_if_equal(part.tree))
 
 
 def _part(node: Node) -> Part:
@@ -126,6 +134,9 @@ def _under(view: View, part: Part) -> Node:
             return part.node() if tree.reads else tree
         if uses_vectors(tree):
             return tree.with_args(*(_under(view, Part(arg, part.views)) for arg in tree.args))
+        if view.name == "soft":
+            tree, views = _on_the_table(part)
+            return Part(tree, (view, *views)).node()
     elif view.name == "mixed":
         tree = substitute(tree, {X - Y: _GAP, Y - X: -_GAP})
     elif view.name in PAIRINGS and (simpler := _paired(view.name, part)):
@@ -137,6 +148,8 @@ def _paired(name: str, part: Part) -> Part | None:
     """The part under swap or itself, simplified: two swaps cancel, and `itself` absorbs any inside it."""
     if part.has("skip_missing") and (name == "itself" or part.has(*PAIRINGS)):
         return None  # An object has more positions in common with itself than with the other.
+    if name == "itself" and part.has("soft") and not part.has(*PAIRINGS):
+        return None  # An object's soft b against itself is not 0.
     if not part.has(*PAIRINGS):
         tree = _written_out(name, part.tree)
         return None if tree is None else Part(tree, part.views)
@@ -144,6 +157,15 @@ def _paired(name: str, part: Part) -> Part | None:
     names = {"itself"} if name == "itself" else inner ^ {"swap"}
     others = (view for view in part.views if view.name not in PAIRINGS)
     return Part(part.tree, (*map(View, sorted(names, reverse=True)), *others))
+
+
+def _on_the_table(part: Part) -> Part:
+    """With swap and itself as changes of the counts, for a view that gives the counts their values."""
+    tree = part.tree
+    for view in reversed(part.views):
+        if view.name in PAIRINGS:
+            tree = make_at(tree, {count: paired(view.name, count) for count in (A, B, C, D)})
+    return Part(tree, tuple(view for view in part.views if view.name not in PAIRINGS))
 
 
 def _merged(tree: Node) -> Node:

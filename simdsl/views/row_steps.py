@@ -171,18 +171,23 @@ def _scale(name: str, fit: Fit, missing: bool, centred: bool) -> RowStep:
 
 def _admit(part: Part, needs_length: Callable[[Part], bool]) -> RowStep:
     """Refuses the values that a part cannot take."""
-    missing, is_fuzzy = part.has("skip_missing"), part.has("fuzzy")
+    missing, of_degrees = part.has("skip_missing"), part.has("fuzzy", "soft")
     is_binary = uses_counts(part.tree) and not (part.has(*REAL_COUNTS) or part.pair_terms)
     reads_cells = uses_counts(part.tree) or uses_vectors(part.tree)
+
+    def is_bounded() -> bool:
+        return part.has("soft") or (part.has("fuzzy") and needs_length(part))
 
     def checked(table: Dataset) -> Dataset:
         table = table if reads_cells else _blank(table, keep_missing=missing)
         if is_binary:
             check_binary(table, allow_missing=missing)
         else:
-            check_numbers(table, nonnegative=is_fuzzy, allow_missing=missing)
-        if is_fuzzy and needs_length(part):
-            _refuse_above_one(table)
+            check_numbers(table, allow_missing=missing, nonnegative=part.has("fuzzy"))
+        if is_bounded():
+            _refuse_beyond_degrees(
+                table, "soft(...)" if part.has("soft") else "With d or n in the formula, fuzzy(...)"
+            )
         if not table.width_known and missing and needs_length(part):
             require_width(table)
         return table
@@ -190,7 +195,7 @@ def _admit(part: Part, needs_length: Callable[[Part], bool]) -> RowStep:
     def on_arrays() -> Iterator[Call]:
         if not reads_cells:
             yield arrays.encode, slice(None)
-        bounds = (0, 1 if needs_length(part) else np.inf) if is_fuzzy else ()
+        bounds = (0, 1 if is_bounded() else np.inf) if of_degrees else ()
         yield arrays.as_numbers, missing or not reads_cells, *bounds
         if is_binary:
             yield arrays.expect_domain, "binary", "Counts need 0 or 1"
@@ -217,14 +222,14 @@ def stored_values(table: Dataset) -> Any:
     return values.packed[:0] if isinstance(values, Bits) else values.data if table.is_sparse else values
 
 
-def _refuse_above_one(table: Dataset) -> None:
+def _refuse_beyond_degrees(table: Dataset, subject: str) -> None:
     cells = stored_values(table)
-    if not cells.size or not np.fmax.reduce(cells, axis=None) > 1:
+    if not cells.size or not (np.fmax.reduce(cells, axis=None) > 1 or np.fmin.reduce(cells, axis=None) < 0):
         return
     for block in row_blocks(table.shape):
         values: Any = table.values[block]
-        for i, j in zip(*(values > 1).nonzero(), strict=True):
+        for i, j in zip(*((values > 1) + (values < 0)).nonzero(), strict=True):
             raise DataError(
-                f"Found {values[i, j]:g} at {table.place(block.start + i, j)}. With d or n in the formula, "
-                "fuzzy(...) takes only degrees from 0 to 1. Put ranged(...) round it, or scale the data."
+                f"Found {values[i, j]:g} at {table.place(block.start + i, j)}. {subject} takes only "
+                "degrees from 0 to 1. Put ranged(...) round it, or scale the data."
             )

@@ -25,6 +25,7 @@ from simdsl.analysis.calculus.sweep import neat, vanishes
 from simdsl.checker.example import CELLS
 from simdsl.checker.setting import Setting, as_written
 from simdsl.errors import SimdslError
+from simdsl.ir.closures import has_closures, inlined
 from simdsl.ir.ops import COMPARISONS, Op
 from simdsl.ir.simplify import TOTAL
 from simdsl.ir.symbols import NAN, ZERO, B, C, N, uses_vectors
@@ -91,7 +92,7 @@ def count_places(tree: Node, setting: Setting) -> list[Place]:
 
 
 def _singularity(tree: Node, setting: Setting) -> Node:
-    if uses_vectors(tree):
+    if uses_vectors(tree) or has_closures(tree):
         written = setting.resolved(as_written(tree))
         return Node(Op.NE, written, written)
     parts = [tree, *(node.args[0] for node in walk(tree) if node.op is Op.IF)]
@@ -141,7 +142,11 @@ def _place(
         if found is not nan or not unsettled:
             return neat(found)
         # Comparisons keep the values that they have at the point itself.
-        jumps = (node for node in walk(tree, stop=is_leaf) if node.op in COMPARISONS | {Op.SIGN})
+        jumps = (
+            node
+            for node in walk(tree, stop=lambda u: is_leaf(u) or u.op is Op.AT)
+            if node.op in COMPARISONS | {Op.SIGN}
+        )
         truths = {node: there(closed.resolved(node)) for node in jumps if is_finite}
         steady = substitute(tree, {node: number(int(u)) for node, u in truths.items() if u is not nan})
         return along(substitute(setting.resolved(steady), length), in_turn(unsettled), counted, case)
@@ -166,8 +171,10 @@ def _reason(tree: Node, targets: Targets, leaves: Leaves, given: Sequence[Expr])
         return f"The value is the limit in {', then '.join(far)}, {last}with the rest held", ""
     if uses_vectors(tree) and not targets.keys().isdisjoint(CELLS):
         return "The value is the numeric formula's, on such 0/1 vectors", ""
-    if not (fault := format_fault(tree, leaves, given)):
+    if not (fault := format_fault(inlined(tree), leaves, given)):
         return DEFINED_THERE, ""
+    if has_closures(tree) and tree.op is not Op.DEFINED:
+        return fault, "inside at(...), the measure takes its own limit at the new table"
     if tree.op is Op.DEFINED:
         return fault, "" if tree.args[1] is NAN else FILLED_IN
     zeros = frozenset(count for count in CELLS if targets.get(count) == 0)

@@ -10,7 +10,8 @@ from simdsl.analysis.calculus.scalar_limits import count_places, limit_at
 from simdsl.analysis.calculus.transfer import as_transfer
 from simdsl.analysis.calculus.vector_limits import SITUATIONS, situation_place, vector_places
 from simdsl.checker.setting import Setting
-from simdsl.errors import FormulaError, did_you_mean
+from simdsl.errors import FormulaError, SimdslError, did_you_mean
+from simdsl.ir.closures import has_closures
 from simdsl.ir.facts import NONNEGATIVE
 from simdsl.ir.ops import Op
 from simdsl.ir.rewriter import U, match
@@ -24,6 +25,7 @@ from simdsl.language.words import VARIABLES
 def singularities(tree: Node, setting: Setting) -> Iterator[Singularities]:
     """Ever fuller answers, so that a timeout keeps what was found."""
     is_numeric = uses_vectors(tree) and not uses_counts(tree)
+    _refuse_new_vectors(tree)
     binary = replace(setting, domain="binary")
     places = vector_places(tree, _numeric(setting)) if is_numeric else count_places(tree, binary)
     found = [place.limit for place in places]
@@ -31,6 +33,11 @@ def singularities(tree: Node, setting: Setting) -> Iterator[Singularities]:
     for index, place in enumerate(places):
         found[index] = _narrowed(place.completed(), setting) if is_numeric else place.completed()
         yield Singularities(found)
+
+
+def _refuse_new_vectors(tree: Node) -> None:
+    if has_closures(tree) and uses_vectors(tree) and not uses_counts(tree):
+        raise SimdslError("Inside at(...) a measure takes its own limits. Ask about that measure.")
 
 
 def _narrowed(limit: Limit, setting: Setting) -> Limit:
@@ -53,6 +60,7 @@ def limit(tree: Node, point: Mapping[str, Node], setting: Setting) -> Iterator[L
     if uses_vectors(tree) and not uses_counts(tree) and ends.keys() <= {"x", "y"}:
         if any(end != 0 for end in ends.values()):
             raise FormulaError("A vector can only tend to 0, as in limit(x=0) or limit(x=0, y=0).")
+        _refuse_new_vectors(tree)
         place = situation_place(tree, SITUATIONS["".join(sorted(ends))], _numeric(setting))
         yield place.limit
         yield _narrowed(place.completed(), setting)
