@@ -11,6 +11,7 @@ from simdsl.errors import SimdslError
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import NONNEGATIVE, POSITIVE, Facts
 from simdsl.ir.logic import is_true
+from simdsl.ir.means import means_in
 from simdsl.ir.ops import COMPARISONS, LOGIC, Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.size_limits import make_room_for
@@ -24,12 +25,19 @@ DOMAINS: tuple[Domain, ...] = get_args(Domain)
 
 _VECTORS = {"binary": "0/1 vectors", "nonnegative": "non-negative vectors", "real": "real vectors"}
 _NARROWER = {"proportions": "rows that sum to 1", "counts": "whole counts", "amounts": "no empty rows"}
-_KNOWN_OPS = Dialect.CLAIM.value | {Op.DEFINED, Op.AT, Op.BODY}
+_KNOWN_OPS = Dialect.CLAIM.value | {Op.DEFINED, Op.AT, Op.BODY, Op.MEAN, Op.SUMMAND}
 
 
 class TooManyCases(SimdslError):
     def __str__(self) -> str:
         return "Where the formula meets 0/0, it has too many cases to go through them all."
+
+
+class NoClosedForm(TooManyCases):
+    def __str__(self) -> str:
+        return (
+            "The formula holds an expected(...) that has no closed form, and no method here takes such sums."
+        )
 
 
 @dataclass(frozen=True)
@@ -70,8 +78,14 @@ class Setting:
         """The tree whose plain value the claim is about; in the counts, on the binary domain.
 
         It is nan where the formula has no value, and with `defined_only` wherever it has none as written.
-        It raises `TooManyCases` if a pair might take a limit that is not worked out.
+        It raises `TooManyCases` if a pair might take a limit that is not worked out, or a sum over tables.
         """
+        if means_in(resolved := self.resolved_with_means(tree)):
+            raise NoClosedForm
+        return resolved
+
+    def resolved_with_means(self, tree: Node) -> Node:
+        """The same, for a caller that knows of those sums."""
         resolved = self.resolved_lazily(tree, THOROUGH)
         if not has_deferred(resolved):
             return resolved

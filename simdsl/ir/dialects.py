@@ -3,20 +3,21 @@
 from enum import Enum
 
 from simdsl.ir.functions import Function
-from simdsl.ir.ops import ARITHMETIC, LEAVES, MANY, REDUCTIONS, SCANS, TRUTHS, Op
+from simdsl.ir.ops import ARITHMETIC, CHANCES, LEAVES, MANY, REDUCTIONS, SCANS, TRUTHS, Op
 from simdsl.ir.tree import Node, walk
 
 _PLAIN = frozenset({*LEAVES, *ARITHMETIC, *TRUTHS, *REDUCTIONS, Op.IF})
-_RESOLVED = _PLAIN | SCANS | {Op.RARE, Op.DEFERRED, Op.CASES, Op.PART}
+_MEANS = frozenset({Op.MEAN, Op.SUMMAND})
+_RESOLVED = _PLAIN | SCANS | _MEANS | {Op.RARE, Op.DEFERRED, Op.CASES, Op.PART}
 
 
 class Dialect(Enum):
-    WRITTEN = _PLAIN | SCANS | {Op.DEFINED, Op.AT, Op.BODY, Op.VIEW}
+    WRITTEN = _PLAIN | SCANS | CHANCES | _MEANS | {Op.DEFINED, Op.AT, Op.BODY, Op.VIEW}
     RESOLVED = _RESOLVED
     CLAIM = _PLAIN | {Op.RARE}
     """What a prover is given: every limit is worked out."""
     PROGRAM = _RESOLVED - {Op.PARAMETER}
-    PLAN = _PLAIN - {Op.PARAMETER} | {Op.RARE, Op.WEIGHTS, Op.CHANNEL, Op.SALT}
+    PLAN = _PLAIN - {Op.PARAMETER} | _MEANS | {Op.RARE, Op.WEIGHTS, Op.CHANNEL, Op.SALT}
 
     def stranger_in(self, tree: Node) -> Node | None:
         """A node that does not belong, or that has the wrong number of operands."""

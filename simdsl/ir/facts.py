@@ -9,6 +9,7 @@ from typing import NamedTuple
 from simdsl.ir.constants import approximate
 from simdsl.ir.functions import Function
 from simdsl.ir.interpreter import Arithmetic
+from simdsl.ir.means import summand
 from simdsl.ir.ops import CHOICES, REDUCTIONS, TRUTHS, Op
 from simdsl.ir.symbols import COUNTS, NAN, ZERO, uses_vectors
 from simdsl.ir.tree import Node
@@ -46,6 +47,8 @@ class Facts(Arithmetic[Fact]):
     def _derive(self, node: Node, args: list[Fact]) -> Fact:
         if not args or node.op in (Op.DEFERRED, Op.AT):
             return _leaf(node)
+        if node.op is Op.MEAN:
+            return self._of_mean(node)
         if node.op in TRUTHS:
             return Fact(NONNEGATIVE)
         if node.op in CHOICES:
@@ -69,6 +72,13 @@ class Facts(Arithmetic[Fact]):
         if is_constant and (value := approximate(node)) and 1e-6 < abs(value) < 1e6:
             signs = frozenset({1 if value > 0 else -1})
         return Fact(signs, infinite, undefined or any(arg.may_be_undefined for arg in args))
+
+    def _of_mean(self, node: Node) -> Fact:
+        """Its terms may be limits. Totals that no table has leave it without a value."""
+        known = {part: signs for part, signs in self.known.items() if part.op is Op.PARAMETER}
+        term = Facts(known, overflow=self.overflow)(summand(node))
+        signs = term.signs if term.is_finite else term.signs | NULL
+        return Fact(_sum_signs(signs, signs), not term.is_finite, may_be_undefined=True)
 
 
 def whole_exponent(node: Node) -> int | None:

@@ -75,6 +75,14 @@ class Op(StrEnum):
     RANK = "rank", MANY  # In a program, a second operand may say how often each entry counts.
     CUMSUM = "cumsum", 1
 
+    # The mean of a formula over the tables with the same row totals, where it has no closed form.
+    MEAN = "hypergeometric mean", MANY  # `means` has its operands.
+    SUMMAND = "summand"  # The value is a `means.Summand`.
+
+    # In a formula as read. Each is written out before any other stage meets it.
+    EXPECTED = "expected", 1
+    ADJUSTED = "adjusted", 1
+
     # In a formula as written.
     DEFINED = "defined", 2  # A formula taken without limits, and its value wherever it then has none.
     VIEW = "view", MANY  # A measure, and w or W while that is free. The value is a `View`.
@@ -100,6 +108,7 @@ class Op(StrEnum):
     WEIGHTS = "weights", 1  # The weight w, taken as part of the row x or y.
     CHANNEL = "channel", 1  # A scan of the row x or y, which is stored beside it. The value is its place.
     SALT = "salt", 1  # An arbitrary factor for each position, in the checksum of a row.
+    LOOKUP = "lookup", 2  # A mean at these row totals, or NaN. The value holds the table.
     GIVE_UP = "_give_up", 1  # Generated source raises here.
 
 
@@ -114,6 +123,7 @@ JUMPS = TRUTHS | CHOICES | {Op.SIGN}
 
 REDUCTIONS: dict[object, Op] = {Op.SUM: Op.ADD, Op.MAXIMUM: Op.MAX, Op.MINIMUM: Op.MIN}
 """Each with the operation that joins its terms."""
+CHANCES = frozenset({Op.EXPECTED, Op.ADJUSTED})
 SCANS = frozenset({Op.RANK, Op.CUMSUM})
 CONVERSES: dict[object, Op] = {
     Op.LT: Op.GT,

@@ -108,7 +108,7 @@ def printed(node: _Node, args: list[Printed]) -> Printed:
             if view.term:  # Its further arguments are only the free parameters of the term.
                 args, extras = args[:1], [str(view.term)]
             return f"{view.name}({', '.join([*(text for text, _ in args), *extras])})", _ATOM
-        case Op.AT:
+        case Op.AT | Op.MEAN:
             return node.args[0].value.format(node.args[1:]), _ATOM
         case Op.REQUIRES:
             return f'requires({args[0][0]}, "{node.value.domain}")', _ATOM

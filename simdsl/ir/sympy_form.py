@@ -97,6 +97,10 @@ def apply(node: Node, args: list[Expr]) -> Expr:
     """One operation, on SymPy's forms of its arguments. Reductions and symbols are the caller's."""
     if node.op is Op.NUMBER:
         return sympy.Rational(node.value.numerator, node.value.denominator)
+    if node.op is Op.SUMMAND:
+        return sympy.Symbol(str(node.value.tree))
+    if node.op is Op.MEAN:
+        return sympy.Function("expected", real=True)(*args)
     if node.op in SCANS:
         return sympy.nan if args[0] is sympy.nan else sympy.Function(str(node.op), real=True)(*args)
     if node.op is Op.VIEW and node.value.term:

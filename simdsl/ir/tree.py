@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from weakref import ref
 
 from simdsl.ir.functions import Function
-from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.ops import CHANCES, REDUCTIONS, Op
 from simdsl.ir.printing import printed
 from simdsl.processes import fork_safe_lock
 
@@ -65,7 +65,7 @@ class Node:
             if (node := _interned.get((op, args, value))) is None:
                 node = super().__new__(cls)
                 node.op, node.args, node.value = op, args, value
-                names = {value} if op is Op.VARIABLE else set()
+                names = {value} if op is Op.VARIABLE else set("abcdn" if op in CHANCES else "")
                 read = frozenset(names).union(*(arg.reads for arg in args))
                 node.reads = frozenset("xy") if op is Op.VIEW and read else read
                 has_vector = not names.isdisjoint("xyw") or any(arg.is_vector for arg in args)

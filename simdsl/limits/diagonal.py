@@ -70,7 +70,7 @@ class NearZero(Arithmetic[Expr]):
         t = self._scale.symbol
         if node.op is Op.VARIABLE:
             return self._length if node is N else t * self._direction
-        if node.op in (Op.PARAMETER, Op.BODY, *SCANS) or any(arg.has(*_KINKS) for arg in args):
+        if node.op in (Op.PARAMETER, Op.BODY, Op.SUMMAND, *SCANS) or any(arg.has(*_KINKS) for arg in args):
             raise NoValue
         if node.op not in REDUCTIONS:
             return apply(node, args)

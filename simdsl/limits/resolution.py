@@ -179,6 +179,8 @@ class _Resolver:
             return held
         if node.op in SCANS:
             return self._hold(self._build(node.op, self.resolved(node.args[0], False)))
+        if node.op is Op.MEAN:
+            return self._hold(node.with_args(*(self.resolved(arg, of_counts) for arg in node.args)))
         if node.op is Op.AT:
             held = self._hold(self._own_value(node, of_counts))
             self._closures[held] = node

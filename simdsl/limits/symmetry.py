@@ -37,6 +37,8 @@ _ENTRIES = ((ZERO, ZERO), (ZERO, _V), (_U, ZERO), (_U, _U), (_U, _V))
 _DIFFERENT = {Node(Op.EQ, _U, _V): ZERO, Node(Op.EQ, _V, _U): ZERO}
 _WITHOUT_ROOTS = Rules((Node(Op.EQ, Node(SQRT, U), ZERO), Node(Op.EQ, U, ZERO)))
 """So that a norm and its sum are 0 in the same cases."""
+_UNKNOWN = (Op.DEFERRED, Op.MEAN, Op.PART)
+"""They may be infinite or undefined."""
 _COMMUTING = frozenset({Op.ADD, Op.MUL, Op.MIN, Op.MAX, Op.AND, Op.OR, Op.EQ, Op.NE})
 
 
@@ -194,8 +196,8 @@ class _NormalForms(Arithmetic[_Form]):
 
     def _opaque(self, node: Node, args: list[_Form], op: Operation | None = None) -> _Form:
         atom = self._atom(node.value, *_key(op or node.op, args), vector=node.is_vector)
-        is_partial = node.op in (Op.NAN, Op.DEFERRED, Op.PART) or any(arg.partial for arg in args)
-        is_finite = node.op not in (Op.INF, Op.DEFERRED, Op.PART) and all(arg.is_finite for arg in args)
+        is_partial = node.op in (Op.NAN, *_UNKNOWN) or any(arg.partial for arg in args)
+        is_finite = node.op not in (Op.INF, *_UNKNOWN) and all(arg.is_finite for arg in args)
         return _Form(atom, frozenset([atom] if is_partial else []), is_finite)
 
     def _arithmetic(self, node: Node, args: list[_Form]) -> _Form:
@@ -205,7 +207,7 @@ class _NormalForms(Arithmetic[_Form]):
             return form._replace(partial=frozenset([form.value]))
         if op is Op.NUMBER:
             return self._constant(node.value)
-        if not args or op in (Op.DEFINED, Op.DEFERRED, Op.VIEW):
+        if not args or op in (Op.DEFINED, Op.DEFERRED, Op.MEAN, Op.VIEW):
             return self._opaque(node, args)
         value = self._value(node, [arg.value for arg in args])
         partial = {part for arg in args for part in arg.partial}

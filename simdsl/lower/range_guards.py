@@ -32,6 +32,8 @@ _SUBNORMAL = 2.0 ** (_LEAST + 32)
 _FACTOR_BITS = 16
 """What is lost to underflow stays negligible under a factor of up to this many bits."""
 
+MEAN_BITS = 500
+"""The terms of a mean in float64 have at most so many. A larger one could matter where its weight is 0."""
 UNDERFLOW = "underflow"
 """Tags a test `u < tiny` that only looks for underflow, and so can go if no nonzero u is that small."""
 
@@ -120,6 +122,9 @@ class _Exponents(Arithmetic[_Value]):
             return replace(args[0], node=node)
         if node.op in (Op.ADD, Op.MIN, Op.MAX, *REDUCTIONS):
             return self._combined(node, args)
+        if node.op is Op.MEAN:  # Its sum is NaN where it needs wide floats.
+            faults = (fault for arg in args for fault in (arg.lost, arg.tiny, arg.huge))
+            return _Value(node, SizeSpan(_LEAST, MEAN_BITS), lost=some(ne(node, node), *faults))
         if node.op in SCANS:
             return _scanned(along_rows(node), args[0])
         if node.op in COMPARISONS:

@@ -17,7 +17,8 @@ _MAX_MULTIPLIED_POWER = 32
 _ENTRIES_IN_ONE_ARRAY = 2**16
 # A function that NumPy lacks is called from Python for each entry.
 _PYTHON_CALL = 100
-_SORTING = 20
+_ARRAY_COSTS: dict[object, int] = {Op.RANK: 20, Op.MEAN: 40}
+_MEAN_STEPS = 3000
 _CONSTANT_FOLDING = Rules(
     (ARITHMETIC | TRUTHS, lambda node: None if (value := rational_value(node)) is None else number(value))
 )
@@ -106,6 +107,8 @@ def steps(root: Node, known: Collection[Node] = ()) -> int:
 
 
 def node_steps(node: Node) -> int:
+    if node.op is Op.MEAN:
+        return _MEAN_STEPS
     if node.op is Op.POW:
         if (exponent := multiplied_exponent(node)) is None:
             return 80
@@ -132,7 +135,7 @@ def array_cost(program: Node, width: int) -> int:
 
 
 def _entry_cost(node: Node) -> int:
-    return _PYTHON_CALL if lacks_numpy(node) else _SORTING if node.op is Op.RANK else 1
+    return _PYTHON_CALL if lacks_numpy(node) else _ARRAY_COSTS.get(node.op, 1)
 
 
 def pairs_at_once(program: Node, width: int, entries: int = 2**21) -> int:

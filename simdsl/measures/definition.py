@@ -29,6 +29,7 @@ from simdsl.language.formula import Formula
 from simdsl.language.requirements import Need, needs_of
 from simdsl.language.views import has_views
 from simdsl.language.words import canonical
+from simdsl.limits.chance import without_chance
 from simdsl.views.fits import Fits, fits_of, fits_that_hold, with_fits
 from simdsl.views.parts import plain_form
 from simdsl.views.scales import check_matrices
@@ -78,7 +79,7 @@ class Definition:
             raise FormulaError(f"undefined must be a number, NaN or 'raise', not {undefined!r}.")
         entries = load_library(library)
         trees = {canonical(name): value_tree(name, value, entries) for name, value in values.items()}
-        formula = expand(text, entries, trees)
+        formula = written_out(expand(text, entries, trees), takes_limits=undefined is None)
         tree, is_composed = formula.tree, has_views(formula.tree) or has_scans(formula.tree)
         needs = needs_of(with_fits(formula.guarded, fits)) if is_composed else formula.needs
         if is_composed:
@@ -177,6 +178,12 @@ class SympyExpression(Protocol):
 MeasureLike = str | Definition | Entry | SympyExpression
 Measures = MeasureLike | Iterable[MeasureLike] | Mapping[Any, MeasureLike]
 """One measure, several, or a dict that names them."""
+
+
+def written_out(formula: Formula, *, takes_limits: bool = True) -> Formula:
+    """With closed forms or sums for `expected` and `adjusted`. Its `guarded` tree keeps them as written."""
+    tree = without_chance(formula.tree, takes_limits)
+    return formula if tree is formula.tree else replace(formula, tree=tree)
 
 
 def text_of(formula: object, library: LibrarySource = None) -> str:

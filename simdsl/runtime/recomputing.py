@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from simdsl.ir.means import totals_of
 from simdsl.ir.ops import CHOICES, Op
 from simdsl.ir.scans import ends_entry
 from simdsl.ir.size_limits import make_room_for
@@ -14,6 +15,7 @@ from simdsl.ir.symbols import COUNTS, A, B, C, D
 from simdsl.ir.tree import Node
 from simdsl.limits.cases import force, has_deferred
 from simdsl.runtime.wide_float import Wide, WideFloats, wide
+from simdsl.runtime.wide_means import wide_mean
 
 Pairs = Mapping[Any, Any]
 """Arrays or `Wide` numbers with a row for each pair: the variables by name, or a join's parts by number."""
@@ -26,7 +28,7 @@ _has_deferred = lru_cache(maxsize=512)(has_deferred)
 def recompute(program: Node, pairs: Pairs) -> Wide:
     """A row for each pair, with NaN where it is undefined. No pair's value depends on the others."""
     leaves = {_leaf(key): u if isinstance(u, Wide) else wide(u) for key, u in pairs.items()}
-    floats = WideFloats(leaves)
+    floats = _WithMeans(leaves)
     with np.errstate(all="ignore"):
         if _has_deferred(program):
             make_room_for(program.depth)
@@ -43,6 +45,16 @@ def count_pairs(*counts: ArrayLike) -> Pairs:
 
 def _leaf(key: str | int) -> Node:
     return Node(Op.VARIABLE if isinstance(key, str) else Op.PART, value=key)
+
+
+class _WithMeans(WideFloats):
+    def operands(self, node: Node) -> tuple[Node, ...]:
+        return totals_of(node) if node.op is Op.MEAN else node.args
+
+    def apply(self, node: Node, args: list[Wide]) -> Wide:
+        if node.op is not Op.MEAN:
+            return super().apply(node, args)
+        return wide_mean(node, args, lambda program, *table: recompute(program, count_pairs(*table)))
 
 
 class _Specialiser:

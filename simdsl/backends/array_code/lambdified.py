@@ -9,6 +9,7 @@ import math
 from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache
+from textwrap import indent
 from types import CodeType
 from typing import Any
 
@@ -17,14 +18,18 @@ import sympy
 from numpy.typing import NDArray
 from sympy.printing.numpy import NumPyPrinter
 
+from simdsl.backends.array_code import mean_sums
 from simdsl.backends.array_code.copying import bare_source
 from simdsl.ir.constants import to_float
 from simdsl.ir.float_arrays import SCAN_FUNCTIONS
 from simdsl.ir.functions import Function
 from simdsl.ir.interpreter import Arithmetic
+from simdsl.ir.means import means_in, summand, totals_of
 from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, MANY, REDUCTIONS, SCANS, TRUTHS, Op
 from simdsl.ir.sympy_form import Expr
 from simdsl.ir.tree import Node, walk
+from simdsl.limits.resolution import THOROUGH
+from simdsl.lower.mean_terms import terms_of
 from simdsl.lower.program import to_program
 from simdsl.lower.range_guards import ANY_SIZE, guard
 from simdsl.lower.shapes import eager_operands, lacks_numpy, reachable, with_length_summed
@@ -61,12 +66,13 @@ class _Module:
         self.arguments = sympy.symbols("parts," if _joins(program) else "a b c d" if counts else "x y n")
         self.functions: dict[str, ArrayFunction] = {}
         self._names: dict[Node, str] = {}
+        self.means = {summand(mean): mean for mean in means_in(program)}
         self.call(with_length_summed(program) if counts else program)
 
     def call(self, root: Node) -> Expr:
         if root not in self._names:
             name = self._names[root] = f"_special_case_{len(self._names)}" if self._names else "_formula"
-            body = _Body(root, self.call)
+            body = _Body(root, self.call, list(self.means))
             self.functions[name] = sympy.lambdify(
                 self.arguments,
                 _as_number(root, body(root)),
@@ -81,21 +87,25 @@ class _Module:
 class _Body(Arithmetic[Expr]):
     """The arithmetic whose values are expressions. What is long, or is used twice, gets a line of its own."""
 
-    def __init__(self, root: Node, call: Callable[[Node], Expr]) -> None:
+    def __init__(self, root: Node, call: Callable[[Node], Expr], summands: list[Node]) -> None:
         super().__init__()
         self.lines: list[tuple[Expr, Expr]] = []
         self._uses = Counter(arg for node in reachable(root, self.operands) for arg in node.args)
         self._sizes: dict[Node, int] = {}
-        self._call_arm = call
+        self._call_arm, self._summands = call, summands
 
     def operands(self, node: Node) -> tuple[Node, ...]:
+        if node.op is Op.MEAN:
+            return totals_of(node)
         return eager_operands(node) if _is_costly(node) else node.args
 
     def apply(self, node: Node, args: list[Expr]) -> Expr:
         operands = self.operands(node)
         tested = len(args) if node.op in LOGIC else int(node.op in CHOICES)
         args[tested:] = map(_as_number, operands[tested:], args[tested:])
-        if len(operands) < len(node.args):
+        if node.op is Op.MEAN:
+            form = _call(f"_mean_{self._summands.index(summand(node))}", *args)
+        elif len(operands) < len(node.args):
             arm = self._call_arm(node.args[1])
             form = _call("seldom", self._named(args[0]), arm, self._named(args[1]))
         else:
@@ -181,6 +191,15 @@ def _evaluate(*parts):
     with np.errstate(all="ignore"):
         return np.zeros(np.shape(parts[0])) + _formula(parts)
 """
+_MEAN = """\
+def _define_mean_{place}():
+{code}
+    kept = {{}}
+    return lambda *totals: looked_up_mean(_evaluate, {bound}, kept, *totals)
+
+
+_mean_{place} = _define_mean_{place}()
+"""
 _ON_ARRAYS = """\
 def _on_arrays(function):
     def or_nan(u):
@@ -201,13 +220,25 @@ def to_code(program: Node, counts: bool, *, is_term: bool = False) -> str:
 
     With `is_term`, that takes x alone and gives a value for each entry.
     """
-    functions = _Module(program, counts).functions
-    texts = (inspect.getsource(f).replace(f.__name__, name, 1) for name, f in functions.items())
+    module = _Module(program, counts)
+    texts = (inspect.getsource(f).replace(f.__name__, name, 1) for name, f in module.functions.items())
     entrance = _OF_PARTS if _joins(program) else _OF_COUNTS if counts else _OF_VECTORS
     helpers = _ON_ARRAYS if any(map(lacks_numpy, walk(program))) else ""
     scans = dict.fromkeys(SCAN_FUNCTIONS[node.op] for node in walk(program) if node.op in SCANS)
     helpers += "".join(f"{bare_source(function)}\n\n" for function in scans)
+    helpers += _format_means(list(module.means.values())) if module.means else ""
     return helpers + "\n\n".join(texts) + "\n" + (_OF_ONE_ROW if is_term else entrance)
+
+
+def _format_means(means: list[Node]) -> str:
+    parts = vars(mean_sums).items()
+    texts = ["".join(f"{name} = {value!r}\n" for name, value in parts if isinstance(value, int | float))]
+    texts += [bare_source(function) for _, function in parts if inspect.isfunction(function)]
+    for place, mean in enumerate(means):
+        _, terms, bound = terms_of(mean, THOROUGH)
+        code = indent(to_code(terms, True), "    ")
+        texts.append(_MEAN.format(place=place, code=code, bound=repr(bound).replace("inf", "np.inf")))
+    return "".join(f"{text}\n\n" for text in texts)
 
 
 @lru_cache(maxsize=512)

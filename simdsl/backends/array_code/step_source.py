@@ -10,6 +10,7 @@ import numpy as np
 
 from simdsl.backends.array_code.copying import bare_source
 from simdsl.backends.array_code.lambdified import to_code
+from simdsl.ir.means import means_in
 from simdsl.ir.scans import reads_whole_row
 from simdsl.ir.tree import Node, walk
 from simdsl.language.requirements import Need
@@ -23,8 +24,8 @@ from simdsl.views.row_steps import RowStep, Transform
 _GIVING_UP = """\
 def _give_up(_):
     raise ArithmeticError(
-        f"For some of the pairs, {FORMULA} leaves the range of float64 on the way, or takes a limit that is "
-        "not written out here. simdsl itself computes these."
+        f"For some of the pairs, {{FORMULA}} leaves the range of float64 on the way, or takes a limit that is "
+        "not written out here. simdsl itself computes these.{of_means}"
     )
 
 
@@ -32,7 +33,9 @@ def _give_up(_):
 
 
 def exported_code(program: Node, counts: bool, *, is_term: bool = False) -> str:
-    return (_GIVING_UP if GIVE_UP in walk(program) else "") + to_code(program, counts, is_term=is_term)
+    of_means = " Or the counts are too large to sum over, or are not whole." if means_in(program) else ""
+    refusal = _GIVING_UP.format(of_means=of_means) if GIVE_UP in walk(program) else ""
+    return refusal + to_code(program, counts, is_term=is_term)
 
 
 class StepSource:
@@ -42,7 +45,7 @@ class StepSource:
         self._constants: dict[str, str] = {}
         self._definitions: dict[str, str] = {}
         self._transforming: set[str] = set()
-        self.programs: list[Node] = []
+        self._programs: list[Node] = []
         """Those of the transforms."""
 
     def __str__(self) -> str:
@@ -84,9 +87,9 @@ class StepSource:
         """Define a transform as a function of the row and the weights, and return its name."""
         masked = (step.allows_missing or is_weighted) and reads_whole_row(step.term)
         program = term_program(step.term, weighted=is_weighted, masked=masked, effort=THOROUGH)
-        if program not in self.programs:
-            self.programs.append(program)
-        name = f"_term_{self.programs.index(program)}"
+        if program not in self._programs:
+            self._programs.append(program)
+        name = f"_term_{self._programs.index(program)}"
         body = f"{exported_code(giving_up(program), False, is_term=True)}\nreturn _evaluate(x)\n"
         self._definitions[name] = f"def {name}(x, w):\n{indent(body, '    ')}"
         self._transforming.add(caller)

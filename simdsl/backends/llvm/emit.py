@@ -11,15 +11,18 @@ from collections.abc import Callable, Collection, Mapping
 from functools import reduce
 from math import nan
 
-from simdsl.backends.llvm import elementary
+from simdsl.backends.llvm import elementary, hypergeometric
 from simdsl.backends.llvm.code import BIT, FLOAT, Code, Value
 from simdsl.backends.llvm.control import greater, lesser
 from simdsl.ir.constants import approximate, to_float
 from simdsl.ir.functions import Function
 from simdsl.ir.interpreter import Arithmetic, by_meaning
+from simdsl.ir.means import means_in, totals_of
 from simdsl.ir.ops import CHOICES, LOGIC, REDUCTIONS, Op
 from simdsl.ir.symbols import ZERO, A, B, C, D, N
 from simdsl.ir.tree import Node, Operation, walk
+from simdsl.limits.faces import reads_only_totals
+from simdsl.lower.mean_terms import terms_of
 from simdsl.lower.plan import Plan
 from simdsl.lower.shapes import NEUTRAL, eager_operands, factors, multiplied_exponent, node_steps, scalars_in
 
@@ -88,6 +91,8 @@ class Emitter(Arithmetic[Value]):
         return _operate(REDUCTIONS[reduction.op], [total, self.number(term)])
 
     def operands(self, node: Node) -> tuple[Node, ...]:
+        if node.op is Op.MEAN:
+            return totals_of(node)
         return tuple(scalars_in(node.args[0])) if node.op in REDUCTIONS else eager_operands(node)
 
     def apply(self, node: Node, args: list[Value]) -> Value:
@@ -102,11 +107,19 @@ class Emitter(Arithmetic[Value]):
         args = list(map(_as_mask if op in LOGIC else _as_number, args))
         if isinstance(op, Function):
             return elementary.apply(op, *args)
+        if op is Op.MEAN:
+            return self._mean(node, *args)
+        if op is Op.LOOKUP:
+            return hypergeometric.looked_up(node.value.header.ctypes.data, *args)
         if op is not Op.POW:
             return _operate(op, args)
         if (exponent := multiplied_exponent(node)) is None:
             return elementary.power(*args)
         return elementary.multiplied_power(args[0], exponent)
+
+    def _mean(self, mean: Node, *totals: Value) -> Value:
+        _, terms, bound = terms_of(mean)
+        return hypergeometric.summed(at_totals(terms, *totals), bound, *totals)
 
     def _choose(self, node: Node, condition: Value, otherwise: Value) -> Value:
         then = node.args[1]
@@ -141,6 +154,17 @@ def _as_mask(value: Value) -> Value:
 
 def score_from_totals(program: Node, a: Value, x_total: Value, y_total: Value, n: Value) -> Value:
     """A count program's value, given a and the number of 1s in each row."""
+    return Emitter(a.code, a.lanes, _table(a, x_total, y_total, n)).number(program)
+
+
+def at_totals(program: Node, x_total: Value, y_total: Value, n: Value) -> Callable[[Value], Value]:
+    """The same as a function of a, for a loop. The means that do not change in it are summed here."""
+    fixed: dict[Node, Value] = {}
+    for mean in filter(reads_only_totals, means_in(program)):
+        fixed[mean] = score_from_totals(mean, lesser(x_total, y_total), x_total, y_total, n)
+    return lambda a: Emitter(a.code, a.lanes, fixed | _table(a, x_total, y_total, n)).number(program)
+
+
+def _table(a: Value, x_total: Value, y_total: Value, n: Value) -> dict[Node, Value]:
     c = y_total - a
-    known = {A: a, B: x_total - a, C: c, D: n - x_total - c, N: n}
-    return Emitter(a.code, a.lanes, known).number(program)
+    return {A: a, B: x_total - a, C: c, D: n - x_total - c, N: n}

@@ -15,6 +15,7 @@ from simdsl.ir.logic import every, is_true
 from simdsl.ir.ops import COMPARISONS, REDUCTIONS, Op
 from simdsl.ir.symbols import N, X, Y
 from simdsl.ir.tree import Node, walk
+from simdsl.proofs.falsify.short_means import short_mean
 
 Array = NDArray[Any]
 Known = Mapping[Node, Any]
@@ -102,10 +103,15 @@ class Sample(FloatArrays):
                         reliable &= ~np.any(((size > _STEEP) | (gap < _SATURATED)) & (size < np.inf), axis=1)
         return reliable
 
+    def operands(self, node: Node) -> tuple[Node, ...]:
+        return node.args[1:] if node.op is Op.MEAN else node.args
+
     def apply(self, node: Node, args: list[Any]) -> Any:
         op, cancellation = node.op, self._tolerance.cancellation
         if not args:
             return self._leaf(node)
+        if op is Op.MEAN:
+            return short_mean(node, args, lambda tree, known: Sample.at(known, self._tolerance).column(tree))
         if op in COMPARISONS:
             args = [np.where(close(args[0], args[1], self._tolerance), args[1], args[0]), args[1]]
         elif op in REDUCTIONS:

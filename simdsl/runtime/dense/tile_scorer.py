@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from copy import copy
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,11 @@ from simdsl.data.bits import Bits
 from simdsl.errors import DataError
 from simdsl.ir.tree import Node
 from simdsl.lower.plan import Plan, count_plan, make_plan, with_row_weights
-from simdsl.lower.shapes import steps
 from simdsl.runtime.array_types import Floats, Indices, Side, aligned_empty, count_tables, length, spans
 from simdsl.runtime.blas import one_blas_thread
-from simdsl.runtime.dense.bit_columns import ColumnCounter
+from simdsl.runtime.dense.bit_columns import ColumnCounter, row_totals
 from simdsl.runtime.kernel_cache import check_block, checked_pairs, kernel
+from simdsl.runtime.mean_tables import MeanTables, steps_with_tables
 from simdsl.runtime.task import Scorer
 
 # The bytes of y that a kernel passes over again and again, of x that it takes at once, and of y that stay
@@ -34,8 +34,6 @@ _BLAS_WIDTH = 1024
 _MAX_PANEL_LENGTH = 2**17
 # Against so few queries of a search, packing the rows takes longer than scoring them as they lie.
 _FEW_QUERIES = 3
-
-_steps = lru_cache(steps)
 
 
 class Panels:
@@ -119,16 +117,27 @@ class CountScorer(_TileScorer):
     def __init__(self, program: Node, x: Bits, y: Bits) -> None:
         super().__init__(x, y)
         self.program, self.plan = program, count_plan(program)
-        self._words, self._by_column = packed_width(self.n, host()), ColumnCounter(program, x, y)
-        self.pair_cost = 1 + self.n / 500 + _steps(program) / 30
+        self._words = packed_width(self.n, host())
+        self.pair_cost = 1 + self.n / 500 + steps_with_tables(program) / 30
+
+    @cached_property
+    def _means(self) -> MeanTables:
+        totals = (row_totals(rows.packed) for rows in self.tables)
+        return MeanTables(self.program, totals, self.n, score_counts)
+
+    @cached_property
+    def _by_column(self) -> ColumnCounter:
+        return ColumnCounter(self._means.program, *self.tables)
 
     def block(self, rows: slice, columns: slice, out: Floats) -> bool:
         check_block(self.shape, rows, columns, out)
+        program = self._means.prepared(rows)
         if out.size and self._by_column.pays():
             return self._by_column.block(rows, columns, out)
         if self.x.length > _MAX_PANEL_LENGTH:
             return super().block(rows, columns, out)
-        return self._run_tiles(kernel(popcount_kernel, self.plan), self._words, rows, columns, out).size > 0
+        tiles = kernel(popcount_kernel, count_plan(program))
+        return self._run_tiles(tiles, self._words, rows, columns, out).size > 0
 
     def pairs(self, i: Indices, j: Indices) -> Floats:
         return score_counts(self.program, count_tables(self.tables[0], i, self.tables[1], j))

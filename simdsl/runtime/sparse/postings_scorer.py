@@ -12,12 +12,13 @@ from simdsl.backends.llvm.sparse.postings import SCATTER, Operands, postings_ker
 from simdsl.backends.llvm.target import host
 from simdsl.data.dataset import Sparse, with_width
 from simdsl.ir.tree import Node, number
-from simdsl.lower.plan import Features
+from simdsl.lower.plan import Features, count_plan
 from simdsl.lower.shapes import is_count_program, steps, with_length
 from simdsl.lower.sparse_programs import sparse_plan
 from simdsl.runtime.array_types import Floats, Indices
-from simdsl.runtime.dense.tile_scorer import VectorScorer
+from simdsl.runtime.dense.tile_scorer import VectorScorer, score_counts
 from simdsl.runtime.kernel_cache import check_block, checked_pairs, kernel
+from simdsl.runtime.mean_tables import MeanTables
 from simdsl.runtime.task import Scorer, block_in_pieces
 
 PADDING = 8
@@ -97,6 +98,7 @@ class SparseScorer(Scorer):
     def __init__(self, program: Node, tables: Sequence[Sparse]) -> None:
         self._n, self._on_counts = tables[0].shape[1], is_count_program(program)
         self._program, self._plan, self._by_overlap = sparse_plan(program)
+        self._given = program
         self._x = SparseRows(tables[0], self._plan.features("x"))
         self._y = SparseRows(tables[-1], self._plan.features("y"))
         self.shape = len(self._x), len(self._y)
@@ -132,6 +134,11 @@ class SparseScorer(Scorer):
             kernel(merge_kernel, self._program)(*x.arrays, u, *y.arrays, v, len(u), self._n, room, values)
         return values
 
+    @cached_property
+    def _means(self) -> MeanTables:
+        totals = (np.diff(rows.starts) for rows in (self._x, self._y))
+        return MeanTables(self._given, totals, self._n, score_counts)
+
     def _overlap_block(self, rows: slice, columns: slice, out: Floats) -> bool:
         x, (x_scalars, x_vectors), (y_scalars, _) = self._x, self._x.features, self._y.features
         operands = Operands(
@@ -150,7 +157,8 @@ class SparseScorer(Scorer):
             out=out,
             out_stride=out.strides[0] // 8,
         )
-        return bool(kernel(postings_kernel, self._plan, self._on_counts)(*operands, self._n))
+        plan = count_plan(self._means.prepared(rows)) if self._on_counts else self._plan
+        return bool(kernel(postings_kernel, plan, self._on_counts)(*operands, self._n))
 
     def _dense_block(self, rows: slice, columns: slice, out: Floats, width: int) -> bool:
         program = with_length(self._program, number(self._n))

@@ -1,0 +1,118 @@
+"""The means in a count program, summed once for each two row totals and then looked up by its kernels."""
+
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from weakref import WeakSet
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simdsl.backends.array_code.mean_sums import TABLE_SIDE
+from simdsl.ir.logic import ne
+from simdsl.ir.means import TOTALS, means_in
+from simdsl.ir.ops import Op
+from simdsl.ir.tree import Node, substitute
+from simdsl.limits.faces import reads_only_totals
+from simdsl.limits.symmetry import is_symmetric
+from simdsl.lower.shapes import steps
+from simdsl.processes import fork_safe_lock
+from simdsl.runtime.array_types import Floats, Integers, spans
+
+ScoreCounts = Callable[[Node, Floats], Floats]
+
+_MOST_IDLE, _CELLS_AT_ONCE = 4, 2**14
+_lending = fork_safe_lock()
+
+
+class _Shelf:
+    """A square of means at an address that kernels hold. Other data takes it over, and so their code too."""
+
+    def __init__(self) -> None:
+        self.header, self.users = np.zeros(3), WeakSet[object]()
+        self.key: tuple[Node, int, int] | None = None
+
+    def clear(self, mean: Node, n: int, origin: int) -> None:
+        side = min(n + 1 - origin, TABLE_SIDE)
+        room = np.zeros(1 + side**2, np.int64)
+        self.key, self.cells, self.is_symmetric = (
+            (mean, n, origin),
+            room[1:].reshape(side, side),
+            is_symmetric(mean),
+        )
+        self.header.view(np.uint64)[0], self.header[1:] = room.ctypes.data, (origin, side)
+        self._ready: tuple[bytes, NDArray[np.bool_]] = b"", np.zeros(side, bool)
+
+    def fill(self, x_totals: Integers, y_totals: Integers, score: ScoreCounts) -> None:
+        """`y_totals` are distinct. Threads that fill one cell at once write the same bits."""
+        assert self.key
+        mean, n, origin = self.key
+        rows, columns = (
+            u[(u >= origin) & (u < origin + len(self.cells))] - origin for u in (x_totals, y_totals)
+        )
+        filled, is_ready = self._ready
+        if filled != columns.tobytes():
+            _, is_ready = self._ready = columns.tobytes(), np.zeros(len(self.cells), bool)
+        rows = np.unique(rows[~is_ready[rows]])
+        for part in spans(0, len(rows), max(1, _CELLS_AT_ONCE // max(1, len(columns)))):
+            i, j = np.nonzero(self.cells[rows[part]][:, columns] == 0)
+            i, j = rows[part][i], columns[j]
+            a = np.minimum(i, j) + origin
+            b, c = i + origin - a, j + origin - a
+            self.cells[i, j] = values = ~score(mean, np.stack((a, b, c, n - a - b - c), axis=1)).view(
+                np.int64
+            )
+            if self.is_symmetric:
+                self.cells[j, i] = values
+        is_ready[rows] = True
+
+
+_shelves: list[_Shelf] = []
+"""The one that was last lent comes last."""
+
+
+def _borrowed(user: object, mean: Node, n: int, origin: int) -> _Shelf:
+    with _lending:
+        shelf = next((shelf for shelf in _shelves if shelf.key == (mean, n, origin)), None)
+        if shelf is None:
+            idle = [shelf for shelf in _shelves if not shelf.users]
+            compiled = [shelf for shelf in idle if shelf.key and shelf.key[0] is mean]
+            shelf = compiled[-1] if compiled else idle[0] if len(idle) >= _MOST_IDLE else _Shelf()
+            shelf.clear(mean, n, origin)
+        _shelves[:] = [*(other for other in _shelves if other is not shelf), shelf]
+        shelf.users.add(user)
+        return shelf
+
+
+@lru_cache(maxsize=512)
+def _tabled(program: Node) -> list[Node]:
+    return list(filter(reads_only_totals, means_in(program)))
+
+
+@lru_cache(maxsize=512)
+def steps_with_tables(program: Node) -> int:
+    return steps(program, _tabled(program))
+
+
+class MeanTables:
+    """For rows of length n. `totals` gives those of x and then of y, and is read only if there are means."""
+
+    def __init__(self, program: Node, totals: Iterable[Integers], n: int, score: ScoreCounts) -> None:
+        self._shelves: dict[Node, _Shelf] = {}
+        self.program = program
+        """It has the same values, bit for bit, for as long as this object lives."""
+        if not _tabled(program):
+            return
+        in_x, in_y = totals
+        self._x_totals, self._y_totals, self._score = in_x, np.unique(in_y), score
+        both = np.concatenate((in_x, in_y))
+        is_low = both.max(initial=0) < TABLE_SIDE
+        origin = 0 if is_low else max(0, int(np.median(both)) - TABLE_SIDE // 2) // 256 * 256
+        self._shelves = {mean: _borrowed(self, mean, n, origin) for mean in _tabled(program)}
+        cells = {mean: Node(Op.LOOKUP, *TOTALS[:2], value=shelf) for mean, shelf in self._shelves.items()}
+        self.program = substitute(program, {u: Node(Op.RARE, ne(v, v), u, v) for u, v in cells.items()})
+
+    def prepared(self, rows: slice) -> Node:
+        """The program, once the cells of these rows of x are filled. Any other pair takes its own sum."""
+        for shelf in self._shelves.values():
+            shelf.fill(self._x_totals[rows], self._y_totals, self._score)
+        return self.program
