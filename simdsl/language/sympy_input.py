@@ -14,11 +14,11 @@ from simdsl.errors import FormulaError, did_you_mean
 from simdsl.ir.constants import checked_number, literal
 from simdsl.ir.functions import EXP, SQRT
 from simdsl.ir.logic import joined
-from simdsl.ir.ops import TRUTHS, Op
+from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
 from simdsl.ir.printing import format_column
 from simdsl.ir.size_limits import MAX_CHARACTERS, MAX_LEVELS, MAX_NODES, make_room_for
 from simdsl.ir.symbols import COUNTS, INF, NAN, ONE, PI, ZERO, N, X, Y
-from simdsl.ir.tree import Node, Operation, parameter, substitute
+from simdsl.ir.tree import Node, Operation, parameter, substitute, walk
 from simdsl.language.calls import BUILTINS
 from simdsl.language.entry import Namespace
 from simdsl.language.expansion import expand
@@ -135,7 +135,7 @@ class _SympyReader:
         self._namespace, self.length = namespace, length
         self._known: dict[tuple[int, _Place], tuple[Expr, Node]] = {}
         self._dummies: dict[str, Expr] = {}
-        self._vectors: dict[Node, str] = {}
+        self._vectors: set[str] = set()
         self._levels = 0
 
     def read(self, expr: Expr, place: _Place) -> Node:
@@ -234,7 +234,8 @@ class _SympyReader:
 
     def _entry(self, indexed: Expr, place: _Place) -> Node:
         name = indexed.base.name
-        if name not in _VECTORS or self._vectors.setdefault(_VECTORS[name], name) != name:
+        self._vectors.add(name)
+        if not (self._vectors <= {"x", "y"} or self._vectors <= {"p", "q"}):
             _refuse(
                 f"the vectors are x and y, or p and q, and not {name!r:.60}. Weights go in weighted(S, w)"
             )
@@ -277,7 +278,7 @@ class _SympyReader:
         return _verbatim(f"{name}({', '.join(arguments)})", *operands)
 
 
-_KEYWORDS = ("where", "if", "else", "and", "or", "not", "nan")
+_KEYWORDS = ("where", "if", "else", "and", "or", "not", "nan", "pi", "inf", "Inf")
 
 
 def _plain_name(name: str) -> str:
@@ -296,7 +297,21 @@ def _power(base: Node, exponent: Node) -> Node:
     return base if exponent is ONE else base**exponent
 
 
+def _total(terms: list[Node]) -> Node:
+    """SymPy holds x - y as -y + x. But reductions and calls stay in order, as they fall to 0 in it."""
+    whole = Node(Op.ADD, *terms)
+    if whole.is_vector or not any(u.op in REDUCTIONS or "(" in str(u.value) for u in walk(whole)):
+        return whole.with_args(*sorted(terms, key=_is_negative))
+    return whole
+
+
+def _is_negative(term: Node) -> bool:
+    return term.op is Op.NEG or (term.op is Op.NUMBER and term.value < 0)
+
+
 def _applied(name: str, args: list[Node]) -> Node:
+    if name == "Add":
+        return _total(args)
     if name in ("Xor", "Equivalent"):
         args = [u if u.op in TRUTHS else Node(Op.NE, u, ZERO) for u in args]
     if name == "Xor":

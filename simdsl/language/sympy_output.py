@@ -30,6 +30,7 @@ from simdsl.language.sympy_input import NO_NAMES, text_of_sympy
 from simdsl.language.writing_out import as_call, index_names
 
 _CLASSES = {Op.ABS: sympy.Abs, Op.SIGN: sympy.sign, Op.POW: sympy.Pow, Op.ADD: sympy.Add, Op.MUL: sympy.Mul}
+_MOST_CASES = 3
 _NEAR_ZERO = ("log1p", "expm1")
 """Their definitions would lose the digits that they are for."""
 _OPEN = ARITHMETIC - {Op.SIGN} | {Op.IF}
@@ -124,7 +125,9 @@ class _Evaluated:
         return sympy.Function(call.name)(*operands, *changes, *map(_column, call.quoted))
 
     def _sum(self, term: Expr, limits: Expr) -> Expr:
-        return sympy.Sum(term, limits)
+        # Its constructor joins all the cases in a term, which takes time exponential in their number.
+        is_small = len(term.atoms(sympy.Piecewise)) <= _MOST_CASES
+        return sympy.Sum(term, limits) if is_small else _plain_sum(term, limits)
 
     def _operation(self, node: Node, args: list[Expr]) -> Expr:
         return apply(node, args)
@@ -134,9 +137,7 @@ class _Unevaluated(_Evaluated):
     """Even with evaluate=False, some constructors sort, merge or fold. Those are passed by."""
 
     def _sum(self, term: Expr, limits: Expr) -> Expr:
-        total = sympy.Basic.__new__(sympy.Sum, term, limits)
-        total.is_commutative = True
-        return total
+        return _plain_sum(term, limits)
 
     def _operation(self, node: Node, args: list[Expr]) -> Expr:
         op = node.op
@@ -174,6 +175,12 @@ def _product(*factors: Expr, divisor: Expr | None = None) -> Expr:
     return sympy.Mul(
         *kept, *([] if divisor is None else [sympy.Pow(divisor, -1, evaluate=False)]), evaluate=False
     )
+
+
+def _plain_sum(term: Expr, limits: Expr) -> Expr:
+    total = sympy.Basic.__new__(sympy.Sum, term, limits)
+    total.is_commutative = True
+    return total
 
 
 def _in_order(kind: Any, args: list[Expr]) -> Expr:

@@ -32,8 +32,6 @@ def as_call(node: Node) -> WrittenCall:
             inner, changes = taken_apart(node)
             stated = [(old, new) for old, new in changes.items() if new is not old is not N]
             return WrittenCall("at", (tidied(inner),), tuple(stated or [*changes.items()][:1]))
-        case Op.REQUIRES:
-            return WrittenCall("requires", node.args, quoted=(node.value.domain,))
         case Op.DEFINED if node.args[1].op is Op.NAN:
             return WrittenCall("defined", node.args[:1])
     return WrittenCall(str(node.op), node.args)
