@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
 from simdsl.checker.example import NAMES, Pair
+from simdsl.checker.setting import Setting
 from simdsl.ir.logic import defined, every, no
 from simdsl.ir.tree import Node, substitute, variable
 
@@ -46,6 +47,15 @@ class Claim:
     """Where this is false, nothing is claimed. By default it is that every use has a value."""
     assumed: tuple[Pair, ...] = ()
     """Overrides `pairs`, which are by default those of the uses."""
+    conditions: tuple[Node, ...] = ()
+    """What this claim alone assumes of the data, as the setting's `pair_conditions` are assumed by all."""
+
+    def within(self, setting: Setting) -> Setting:
+        if not self.conditions:
+            return setting
+        return replace(
+            setting, pair_conditions=tuple(dict.fromkeys((*setting.pair_conditions, *self.conditions)))
+        )
 
     @property
     def goal(self) -> str:

@@ -112,7 +112,7 @@ class Counterexample(NamedTuple):
 def refutation(claim: Claim, example: Example, setting: Setting) -> Counterexample | None:
     """If the setting admits the example, and exact replay shows that the claim fails on it."""
     with suppress(Undecided):
-        if is_admitted(setting, example, *claim.pairs):
+        if is_admitted(claim.within(setting), example, *claim.pairs):
             values = {use.symbol: value(use.tree, setting, example, use.pair) for use in claim.uses}
             given = {parameter(name): Fraction(u) for name, u in example.parameters.items()}
             if is_true(evaluate(claim.failure, {**values, **given})):

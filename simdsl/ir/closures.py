@@ -14,10 +14,12 @@ from simdsl.ir.ops import REDUCTIONS, SCANS, Op
 from simdsl.ir.scans import along_rows
 from simdsl.ir.simplify import TOTAL
 from simdsl.ir.symbols import ONE, A, B, C, D, N, X, Y, uses_counts, uses_vectors
-from simdsl.ir.tree import Node, fold, parameter, parameters_of, substitute, walk
+from simdsl.ir.tree import Node, fold, parameter, parameters_of, substitute, variable, walk
 
 Changes = Mapping[Node, Node]
 """What each variable becomes: either counts, or x and y."""
+TIMES = variable("times")
+"""Among the changes to x and y, how often each position counts. Every sum is multiplied by it."""
 
 
 class Body(NamedTuple):
@@ -38,6 +40,12 @@ class Body(NamedTuple):
         text = str(tree)
         for need in self.needs:
             text = f'requires({text}, "{need.domain}")'
+        if TIMES in changes:
+            moved = {name: changes[name] for name in (X, Y) if changes[name] is not name}
+            text = f"repeated({text}, {changes[TIMES]})"
+            if not moved:
+                return text
+            changes = moved
         shown = [name for name, new in changes.items() if new is not name is not N] or list(changes)[:1]
         return f"at({text}, {', '.join(f'{name}={changes[name]}' for name in shown)})"
 
@@ -75,6 +83,8 @@ def changed(tree: Node, changes: Changes) -> Node:
     def step(node: Node, args: list[Node]) -> Node:
         if node in changes or not args:
             return changes.get(node, node)
+        if node.op is Op.SUM and TIMES in changes:
+            return changes[TIMES] * _reduced(node.op, *args)
         if node.op in SCANS:
             return along_rows(node.with_args(*args))
         return _reduced(node.op, *args) if node.op in REDUCTIONS else node.with_args(*args)

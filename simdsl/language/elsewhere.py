@@ -1,8 +1,10 @@
 """`at(S, ...)`: a measure's own value at another table, or at other vectors."""
 
+from math import inf
+
 from simdsl.errors import FormulaError
 from simdsl.ir.cell_sums import ENTRIES
-from simdsl.ir.closures import Changes, closure, opened
+from simdsl.ir.closures import TIMES, Changes, closure, opened
 from simdsl.ir.constants import approximate, refuse_huge_powers
 from simdsl.ir.logic import gt, joined, lt
 from simdsl.ir.ops import Op
@@ -39,6 +41,27 @@ def make_at(inner: Node, changes: Changes) -> Node:
         )
     refuse_huge_powers(plain)
     return node
+
+
+def make_repeated(inner: Node, times: Node) -> Node:
+    """The node for `repeated(inner, times)`: the measure when every position comes so many times."""
+    if inner.is_vector:
+        raise FormulaError(
+            "repeated goes round a whole measure, as in repeated(dist, 2), and not round x or y."
+        )
+    size = approximate(times)
+    if times.reads or has_views(times) or (size is not None and not 0 < size < inf):
+        raise FormulaError("The k of repeated(S, k) is a number above 0, or a parameter.")
+    if has_views(inner) or has_scans(inner):
+        raise FormulaError("repeated(S, k) takes a formula without views, rank and cumsum.")
+    if uses_counts(inner):
+        return make_at(inner, {count: times * count for count in ENTRIES})
+    changes = {X: X, Y: Y, N: times * N, TIMES: times}
+    return (
+        closure(without_needs(inner), changes, needs_of(inner))
+        if inner.reads or parameters_of(inner)
+        else inner
+    )
 
 
 def _check(inner: Node, changes: Changes) -> bool:

@@ -1,6 +1,7 @@
 """Searches on a few vectors at a time: random testing, and sorting for rankings."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 from itertools import groupby, zip_longest
@@ -41,7 +42,11 @@ class Suspect(NamedTuple):
 
 def breaks(claim: Claim, trials: Trials, known: Known, setting: Setting) -> Array:
     """The rows in which the claim seems to fail."""
-    values = {use.symbol: trials.measured(use.tree, known, setting, use.pair) for use in claim.uses}
+    assuming, free = claim.within(setting), replace(setting, pair_conditions=())
+    values = {
+        use.symbol: trials.measured(use.tree, known, assuming if use.pair in claim.pairs else free, use.pair)
+        for use in claim.uses
+    }
     return Sample.at({**known, **values}).where(claim.failure)
 
 
