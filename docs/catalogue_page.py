@@ -5,10 +5,10 @@ from pathlib import Path
 
 from simdsl.analysis.assumptions import needed_domain
 from simdsl.analysis.atlas import COLUMNS, entries, row_key
-from simdsl.analysis.verdicts import ROOT
 from simdsl.entries.files import read_entries
 from simdsl.entries.library import FOLDER, SUBJECTS, builtin
-from simdsl.proofs.properties import PROPERTIES
+from simdsl.entries.property_rows import ROOT
+from simdsl.proofs.properties import built_in
 
 PAGE = Path(__file__).with_name("catalogue.md")
 MEASURES = {measure.text: measure for measure in entries(builtin())}
@@ -81,14 +81,14 @@ The answers above are kept in `simdsl/entries/atlas.json`, each
 under a digest of the expanded formula, and any other formula goes to the prover. `python docs/make_atlas.py`
 adds what that file lacks and writes this page. After a change to the provers it derives everything again.
 """
-ROWS = {name: PROPERTIES[name.removeprefix(ROOT)] for name in COLUMNS}
+ROWS = {name: builtin().properties[name.removeprefix(ROOT)] for name in COLUMNS}
 # The range shows the properties that are about single values.
 HEADINGS = {
     name: row.heading if name == row.name else f"√{row.heading}"
     for name, row in ROWS.items()
-    if not row.of_transfers
+    if not built_in(row.name).topic.of_transfers
 }
-MARKS = {"yes": "✓", "no": "✗", "where defined": "(✓)", "unknown": "?"}
+MARKS = {"yes": "✓", "no": "✗", "where defined": "(✓)", "unknown": "?", "does not apply": "–"}
 DATA = {"binary": "0/1", "nonnegative": "non-negative", "real": "real"}
 
 

@@ -17,28 +17,34 @@ from simdsl.analysis.gaps import is_typically_defined
 from simdsl.analysis.kinds import kind_of
 from simdsl.analysis.rank_classes.forest import Conversion
 from simdsl.analysis.rank_classes.known_classes import KnownClasses, digest
-from simdsl.analysis.verdicts import ROOT, check_directed, require_property
+from simdsl.analysis.verdicts import check_directed, require_property
 from simdsl.analysis.worker import DEFAULT_TIMEOUT
 from simdsl.checker.setting import DOMAINS
 from simdsl.entries.library import FOLDER, Library, builtin
+from simdsl.entries.property_rows import ROOT
 from simdsl.errors import FormulaError
 from simdsl.ir.sympy_text import format_plain
 from simdsl.language.entry import Domain
 from simdsl.measures.definition import Definition
-from simdsl.proofs.properties import PROPERTIES
+from simdsl.proofs.properties import statement_of
 from simdsl.proofs.verdict import Verdict
 
 M = TypeVar("M", bound=Definition)
 
 FILE = FOLDER / "atlas.json"
-COLUMNS = tuple(
-    column for name in PROPERTIES for column in ([name, ROOT + name] if name == "metric" else [name])
-)
-"""Every property; and, as many distances are squares of metrics, whether the root is a metric."""
+_ROOTED = ("metric", "euclidean")
+
+
+def columns_of(library: Library) -> list[str]:
+    """Every property; and, as many distances are squares of better ones, some of the square root too."""
+    return [root + name for name in library.properties for root in ("", ROOT) if not root or name in _ROOTED]
+
+
+COLUMNS = tuple(columns_of(builtin()))
 
 
 class Answer(NamedTuple):
-    status: Literal["yes", "no", "where defined", "conditional", "unknown", "out of time"]
+    status: Literal["yes", "no", "where defined", "conditional", "unknown", "out of time", "does not apply"]
     condition: str = ""
     """On the parameters. A conditional property holds exactly then."""
 
@@ -57,17 +63,25 @@ class Atlas:
         self.scopes: dict[str, KnownClasses] = {}
         """The classes that were asked for so far, by their key in the record."""
 
-    def answer(self, measure: Definition, name: str, domain: Domain | None = None) -> Answer:
+    def answer(
+        self, measure: Definition, name: str, domain: Domain | None = None, library: Library | None = None
+    ) -> Answer:
         """Whether the measure has a property, read in its direction: see `check_directed`.
 
-        A formula that is on file is judged on its own domain, unless `domain` is wider.
+        A formula that is on file is judged on its own domain, unless `domain` is wider. The property is one
+        of `library`, or else of the measure's own.
         """
-        require_property(name, COLUMNS)
+        library = measure.library if library is None else library
+        require_property(name, columns_of(library))
         row = self.record["rows"].get(row_key(measure), {})
         filed = needed_domain(measure)
-        if name in row and (filed == "binary" or DOMAINS.index(domain or filed) <= DOMAINS.index(filed)):
+        if (
+            name in COLUMNS
+            and name in row
+            and (filed == "binary" or DOMAINS.index(domain or filed) <= DOMAINS.index(filed))
+        ):
             return Answer.read(row[name])
-        return derive(measure, name, domain, self.timeout)
+        return derive(measure, name, domain, self.timeout, library)
 
     def classes(
         self, measures: Sequence[M], domain: Domain, *, fixed_x: bool = False, defined_only: bool = False
@@ -120,10 +134,10 @@ def _measures(library: Library) -> list[Definition]:
     return [measure for measure in measures if measure.reads_objects]
 
 
-def checked_properties(require: str | Iterable[str]) -> list[str]:
+def checked_properties(require: str | Iterable[str], library: Library) -> list[str]:
     names = [require] if isinstance(require, str) else list(require)
     for name in names:
-        require_property(name, COLUMNS)
+        require_property(name, columns_of(library))
     return names
 
 
@@ -131,14 +145,22 @@ def row_key(measure: Definition) -> str:
     return digest(measure, needed_domain(measure), kind_of(measure), *sorted(measure.formula.narrower))
 
 
-def derive(measure: Definition, name: str, domain: Domain | None, timeout: float) -> Answer:
+def derive(
+    measure: Definition, name: str, domain: Domain | None, timeout: float, library: Library | None = None
+) -> Answer:
     """Ask the prover. A property of the counts, such as monotone, is judged on 0/1 data."""
-    row = PROPERTIES[name.removeprefix(ROOT)]
-    domain = "binary" if row.of_counts or needed_domain(measure) == "binary" else domain
+    rows = measure.library if library is None else library
+    statement = statement_of(rows.properties[name.removeprefix(ROOT)], rows)
+    topic, needed = statement.topic, needed_domain(measure)
+    domain = "binary" if topic.of_counts or needed == "binary" else domain
+    if domain == "binary" and topic.moves_entries:
+        domain = needed  # Rows of 0/1 that are scaled are numbers like any others.
+    if statement.misfit(setting_of([measure], domain=domain)):
+        return Answer("does not apply")
 
     def ask(defined_only: bool) -> Verdict:
         return check_directed(
-            measure, name, kind_of(measure), setting_of([measure], None, domain, defined_only), timeout
+            measure, name, rows, kind_of(measure), setting_of([measure], None, domain, defined_only), timeout
         )
 
     verdict = ask(False)
@@ -151,7 +173,7 @@ def derive(measure: Definition, name: str, domain: Domain | None, timeout: float
     # A formula that has no value on some pair may still have the property on the others.
     narrower = verdict if verdict.is_decided else ask(True)
     if verdict.only_at_resolved_forms or narrower.status == "proved":
-        setting, pair = setting_of([measure], domain=domain), (0, 0 if row.reads_diagonal else 1)
+        setting, pair = setting_of([measure], domain=domain), (0, 0 if topic.reads_diagonal else 1)
         if measure.is_composed or is_typically_defined(measure.tree, setting, pair):
             return Answer("where defined")
     elif narrower.timed_out:

@@ -25,13 +25,15 @@ from simdsl.analysis.verdicts import check_directed, value_range
 from simdsl.analysis.worker import LEAST_SECONDS, OutOfTime, checked_timeout, run
 from simdsl.checker.example import Example
 from simdsl.checker.setting import Setting, foreign_part
+from simdsl.entries.library import builtin
+from simdsl.entries.property_rows import Property
 from simdsl.errors import FormulaError, SimdslError
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ZERO
 from simdsl.ir.tree import Node, substitute, walk
 from simdsl.language.entry import Domain, Entry, Kind
 from simdsl.measures.definition import Definition
-from simdsl.proofs.properties import PROPERTIES
+from simdsl.proofs.properties import statement_of
 from simdsl.proofs.scoping import setting_for
 from simdsl.proofs.verdict import Range, Verdict, ignore
 
@@ -60,7 +62,9 @@ class Findings:
     identification: Identification | None = None
     range: Range | None = None
     properties: Mapping[str, Verdict] = field(default_factory=dict)
-    """By the names that `check` takes. "metric" and "triangle" are of `distance`."""
+    """By the names that `check` takes. Those meant for distances are of `distance`."""
+    rows: Mapping[str, Property] = field(default_factory=dict)
+    """Every property of the measure's library."""
     where_defined: tuple[str, ...] = ()
     """The properties that are proved only where the formula is defined as written."""
     distance: str = "S"
@@ -130,7 +134,7 @@ class _Inquiry:
         self._measure, self._setting, self._timeout = measure, setting, timeout
         self._deadline, self._patience = time.monotonic() + timeout, timeout * _CATALOGUE_SHARE
         self.found = Findings(str(measure), str(measure.formula.tree), measure.stated_kind, setting)
-        self._note(entry=measure.formula.entry, reads=measure.tree.reads)
+        self._note(entry=measure.formula.entry, reads=measure.tree.reads, rows=measure.library.properties)
 
     def ask_all(self, any_domain: bool, typeset: Typeset) -> None:
         measure, setting = self._measure, self._setting
@@ -184,8 +188,13 @@ class _Inquiry:
         return all(self._timed("undefined values", *question, pair) for pair in ((0, 0), (0, 1)))
 
     def _check_pairs(self) -> None:
-        for row in PROPERTIES.values():
-            if not row.of_matrices and (self.found.domain == "binary" or not row.of_counts):
+        """Those about one more position would be asked on numbers, where they mean little."""
+        library = self._measure.library
+        for row in library.properties.values():
+            statement = statement_of(row, library)
+            is_step = statement.topic.of_counts and not statement.needs_bits
+            is_asked = not (statement.misfit(self._setting) or (is_step and self.found.domain != "binary"))
+            if is_asked and not statement.topic.of_matrices:
                 self._check(row.name)
 
     def _check_matrices(self) -> None:
@@ -197,14 +206,28 @@ class _Inquiry:
         if is_distance or (self.found.range and self.found.range.high == 1):
             self._note(distance="S" if is_distance else "1 - S")
             names = ("metric", "triangle", "root_metric", "root_triangle")
-            for name in names[:1] if self.found.status("symmetric") == "refuted" else names:
-                if self._check(name) != "refuted":
-                    break
+            is_symmetric = self.found.status("symmetric") != "refuted"
+            for chain in (names, ("euclidean", "root_euclidean")) if is_symmetric else (names[:1],):
+                for name in chain:
+                    if self._check(name) != "refuted":
+                        break
+        for row in self.found.rows.values():
+            if row.prover and row.name not in builtin().properties and row.name not in self.found.properties:
+                self._check(row.name)
         self._note(properties=dict(sorted(self.found.properties.items(), key=lambda row: row[0] == "psd")))
 
     def _check(self, name: str) -> str | None:
         label, kind = name.replace("_", " "), self.found.kind or "similarity"
-        check = partial(self._timed, label, check_directed, self._measure, name, kind, share=_PROPERTY_SHARE)
+        check = partial(
+            self._timed,
+            label,
+            check_directed,
+            self._measure,
+            name,
+            self._measure.library,
+            kind,
+            share=_PROPERTY_SHARE,
+        )
         verdict = check(self._setting)
         is_open = verdict is not None and not (verdict.is_decided or verdict.timed_out)
         # One that has no value on some pair may still have the property on the others.

@@ -11,46 +11,73 @@ import sympy
 
 from simdsl.analysis.assumptions import require_objects
 from simdsl.analysis.worker import ask, checked_timeout, offer
-from simdsl.checker.claim import Fixed
+from simdsl.checker.claim import XY, Fixed
 from simdsl.checker.example import CELLS, Example
 from simdsl.checker.setting import Setting, sides
-from simdsl.entries.library import builtin
+from simdsl.entries.library import Library, builtin
+from simdsl.entries.property_rows import ROOT, Property, S
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import Node, number, substitute, walk
+from simdsl.ir.tree import Node, number, parameters_of, substitute, walk
 from simdsl.language.entry import Kind
+from simdsl.language.requirements import without_needs
 from simdsl.language.syntax import parse
 from simdsl.measures.composition import U, combined
 from simdsl.measures.definition import Definition
 from simdsl.proofs import questions
 from simdsl.proofs.clock import no_answer
-from simdsl.proofs.properties import PROPERTIES
+from simdsl.proofs.moves import put_in
+from simdsl.proofs.properties import Statement, statement_of
 from simdsl.proofs.verdict import Range, Verdict, unknown
 
 _LONGEST_BUILT = 10**6
 _ONLY_EXACT = "# Float64 rounds this failure away. It is one of the exact values."
-ROOT = "root_"
 
 
-def check(measure: Definition, name: str, setting: Setting, timeout: float) -> Verdict:
-    require_objects(measure, or_transfer=PROPERTIES[name].of_transfers)
-    question = partial(questions.check, measure.tree, name)
-    return _decided(question, f"{measure} {PROPERTIES[name].sentence}", {"m": measure}, setting, timeout)
+def check(measure: Definition, row: Property, library: Library, setting: Setting, timeout: float) -> Verdict:
+    """The names in the row's claims are those of `library`."""
+    statement = statement_of(row, library).apart_from(parameters_of(measure.tree))
+    require_objects(measure, or_transfer=statement.topic.of_transfers)
+    if cause := statement.misfit(setting):
+        raise FormulaError(
+            f"{row.name} does not apply to {measure}, as {cause}.{_instead(statement, setting)}"
+        )
+    question = partial(questions.check, measure.tree, statement, setting)
+    verdict = _decided(question, f"{measure} {row.sentence}", statement.within(setting), timeout)
+    if verdict.example is None:
+        return verdict
+    measures = {"m": measure}
+    if verdict.example.pairs == (XY,) and (statement.far_moves or not statement.is_pure):
+        measures = _compared(statement, measure)
+    return _with_code(verdict, measures, statement.within(setting))
 
 
 def check_directed(
-    measure: Definition, name: str, kind: Kind | None, setting: Setting, timeout: float
+    measure: Definition, name: str, library: Library, kind: Kind | None, setting: Setting, timeout: float
 ) -> Verdict:
     """A measure of the other kind than the property is meant for is replaced by 1 - S or -D.
 
     With `root_` before its name, it is asked of the square root of that.
     """
-    row = PROPERTIES[name.removeprefix(ROOT)]
+    row = library.properties[name.removeprefix(ROOT)]
     if kind and row.kind and kind != row.kind:
         measure = combined(-U if kind == "distance" else 1 - U, measure)
     if name != row.name:
         measure = combined(U ** number(Fraction(1, 2)), measure)
-    return check(measure, row.name, setting, timeout)
+    return check(measure, row, library, setting, timeout)
+
+
+def _instead(statement: Statement, setting: Setting) -> str:
+    if not (statement.scales and statement.topic.moves_entries and "proportions" not in setting.narrower):
+        return ""
+    return " To multiply the counts of a table, ask for replication_invariant."
+
+
+def _compared(statement: Statement, measure: Definition) -> dict[str, Definition]:
+    """The formulas that its claims compare, for a failure that the measure alone does not show."""
+    formulas = dict.fromkeys(side for part in statement.parts for side in sides(part))
+    texts = (str(put_in(side, {S: measure.tree})) for side in formulas)
+    return {f"m{place}": Definition(text, {}) for place, text in enumerate(texts, 1)}
 
 
 def value_range(measure: Definition, setting: Setting, timeout: float) -> Range:
@@ -61,11 +88,12 @@ def value_range(measure: Definition, setting: Setting, timeout: float) -> Range:
 
 
 def prove(claim: Definition, setting: Setting, timeout: float) -> Verdict:
-    tree = claim.tree
+    tree, written = claim.tree, None if any(claim.fits) else without_needs(claim.formula.guarded)
     if claim.undefined is not None:  # It stands in for the formulas' values, and not for the claim's truth.
         tree, fill = tree.args
-        tree = substitute(tree, {side: Node(Op.DEFINED, side, fill) for side in sides(tree)})
-    return _decided(partial(questions.prove, tree), str(claim), _sides(claim), setting, timeout)
+        tree, written = substitute(tree, {side: Node(Op.DEFINED, side, fill) for side in sides(tree)}), None
+    question = partial(questions.prove, tree, setting, written=written)
+    return _with_code(_decided(question, str(claim), setting, timeout), _sides(claim), setting)
 
 
 def equivalent(
@@ -73,13 +101,13 @@ def equivalent(
 ) -> Verdict:
     require_objects(first)
     require_objects(second)
-    question = partial(questions.equivalent, first.tree, second.tree, fixed)
+    question = partial(questions.equivalent, first.tree, second.tree, fixed, setting)
     claim = f"{first} and {second} rank alike" + (f" for each fixed {fixed}" if fixed else "")
-    return _decided(question, claim, {"m1": first, "m2": second}, setting, timeout)
+    return _with_code(_decided(question, claim, setting, timeout), {"m1": first, "m2": second}, setting)
 
 
 def require_property(name: str, names: Collection[str]) -> None:
-    if name not in names:
+    if not isinstance(name, str) or name not in names:
         hint = did_you_mean(str(name), names) or f" Choose from {', '.join(names)}."
         raise FormulaError(f"There is no property {name!r}.{hint}")
 
@@ -96,19 +124,19 @@ def _sides(claim: Definition) -> dict[str, Definition]:
     return {f"m{place}": part for place, part in enumerate(parts, 1)}
 
 
-def _decided(
-    question: Callable[..., Verdict],
-    claim: str,
-    measures: Mapping[str, Definition],
-    setting: Setting,
-    timeout: float,
-) -> Verdict:
-    """With the claim in words, and any counterexample as calls of these measures."""
-    verdict = ask(
-        question, setting, offer, timeout=timeout, otherwise=unknown(no_answer(checked_timeout(timeout)))
+def _decided(question: Callable[..., Verdict], claim: str, setting: Setting, timeout: float) -> Verdict:
+    """With the claim and its scope in words. The question takes an offer."""
+    verdict = ask(question, offer, timeout=timeout, otherwise=unknown(no_answer(checked_timeout(timeout))))
+    return replace(verdict, claim=claim, scope=str(setting))
+
+
+def _with_code(verdict: Verdict, measures: Mapping[str, Definition], setting: Setting) -> Verdict:
+    """With any counterexample as calls of these measures."""
+    return (
+        replace(verdict, calls=_reproduction(verdict.example, measures, setting))
+        if verdict.example
+        else verdict
     )
-    calls = _reproduction(verdict.example, measures, setting) if verdict.example else ()
-    return replace(verdict, claim=claim, scope=str(setting), calls=calls)
 
 
 def _reproduction(example: Example, measures: Mapping[str, Definition], setting: Setting) -> tuple[str, ...]:
@@ -143,7 +171,9 @@ def _weighted_squares(example: Example, measure: str) -> tuple[str, ...]:
 
 def _constructor(measure: Definition, example: Example) -> str:
     values = {
-        name: number(value) for name, value in example.parameters.items() if name in measure.formula.free
+        name: number(value)
+        for name, value in {**example.letters, **example.parameters}.items()
+        if name in measure.formula.free
     }
     if measure.library is builtin():
         text, values = measure.text, {**measure.values, **values}

@@ -13,6 +13,7 @@ from simdsl.choose.candidates import Grid, line_up
 from simdsl.choose.data_traits import DataTraits
 from simdsl.choose.folds import deal, split_off
 from simdsl.data.inputs import as_dataset
+from simdsl.entries.library import load_library
 from simdsl.errors import FormulaError, whole_number
 from simdsl.language.entry import Domain
 from simdsl.measures.definition import LibrarySource, Measures, by_name
@@ -75,7 +76,7 @@ def select(
 
     labels: each row's class; or a dict or Series of them by the rows' labels; or the name of a column.
     candidates: formulas, or a dict of them by name. By default, the catalogue's measures that apply.
-    require: properties that must be proved, such as "metric".
+    require: properties that must be proved, such as "metric" or one of `library`.
     grid: the values to try for free parameters, by name. They are tuned inside the folds.
     k: by default 5, or fewer where classes are small.
     folds: their number; or each row's fold, to keep related rows together.
@@ -87,7 +88,8 @@ def select(
     >>> sd.select(rows, list("AAAABBBB"), ["dist", "cosine"], k=1).formula
     'cosine'
     """
-    threads, timeout, require = thread_count(threads), checked_timeout(timeout), checked_properties(require)
+    threads, timeout, library = thread_count(threads), checked_timeout(timeout), load_library(library)
+    require = checked_properties(require, library)
     if not (grid is None or isinstance(grid, Mapping)):
         raise FormulaError(
             f"The grid is a dict of values by parameter, such as {{'p': [1, 2]}}, not {grid!r}."

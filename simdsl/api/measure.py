@@ -35,7 +35,6 @@ from simdsl.measures.definition import (
 )
 from simdsl.measures.storage import read_measure, write_measure
 from simdsl.present.render.latex_formula import format_latex_tree
-from simdsl.proofs.properties import PROPERTIES
 from simdsl.runtime import evaluation, exports
 from simdsl.runtime.matrix import Progress, require_apart
 
@@ -263,8 +262,8 @@ class Measure(Definition):
     ) -> Verdict:
         """Whether the formula, as written, has a property.
 
-        The properties are symmetric, positive, normalized, maximal, monotone, ignores_d, triangle, metric
-        and psd.
+        The names are those of `sd.catalog.properties`, such as symmetric, monotone, metric and psd, and those
+        of the measure's `library`.
 
         >>> import simdsl as sd
         >>> sd.measure("1 - a/(a + theta*(b + c))").check("metric").condition
@@ -273,9 +272,9 @@ class Measure(Definition):
         from simdsl.analysis import verdicts
         from simdsl.present.results.of_proofs import Verdict
 
-        verdicts.require_property(name, PROPERTIES)
+        verdicts.require_property(name, rows := self.library.properties)
         setting = setting_of([self], assume, domain, defined_only)
-        return Verdict.of(verdicts.check(self, name, setting, timeout))
+        return Verdict.of(verdicts.check(self, rows[name], self.library, setting, timeout))
 
     def range(
         self,

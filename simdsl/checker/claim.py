@@ -90,7 +90,8 @@ class Claim:
     def bound(self, values: Mapping[Node, Node]) -> Self:
         """With these trees for some parameters."""
         uses = tuple(use._replace(tree=substitute(use.tree, values)) for use in self.uses)
-        return replace(self, uses=uses, relation=substitute(self.relation, values))
+        conditions = tuple(substitute(condition, values) for condition in self.conditions)
+        return replace(self, uses=uses, relation=substitute(self.relation, values), conditions=conditions)
 
     def about(self, tree: Node, values: Sequence[Node]) -> Node:
         """A tree over the symbols, with these values for the uses."""

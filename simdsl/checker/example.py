@@ -42,6 +42,8 @@ class Example:
     """False if evaluation rounds the failure away, and no example was found where it does not."""
     weights: tuple[int, ...] = ()
     """One for each vector, if they show that no Euclidean space holds the vectors at their distances."""
+    letters: Mapping[str, Exact] = field(default_factory=dict)
+    """The values of a property's own variables, such as the k of a scale."""
 
     @classmethod
     def of(cls, *vectors: Sequence[Exact], parameters: Mapping[str, Exact] | None = None) -> Example:
@@ -51,6 +53,9 @@ class Example:
     @property
     def length(self) -> int:
         return sum(times for _, times in self.runs)
+
+    def length_of(self, place: int) -> int:
+        return sum(times for _, times in self._runs(place))
 
     @property
     def vectors(self) -> tuple[Vector, ...]:
@@ -108,7 +113,7 @@ class Example:
         return ", ".join(f"{name} = {value}" for name, value in self.parameters.items())
 
     def _list(self, place: int) -> str:
-        if self.length <= _LONGEST_LISTED:
+        if self.length_of(place) <= _LONGEST_LISTED and self.length <= _LONGEST_HELD:
             return f"[{', '.join(map(str, self.vectors[place]))}]"
         return " + ".join(f"[{entry}]*{times}" for entry, times in self._runs(place))
 

@@ -13,11 +13,11 @@ from simdsl.analysis import atlas
 from simdsl.analysis.assumptions import needed_domain
 from simdsl.analysis.kinds import require_kind, require_kind_on
 from simdsl.analysis.rank_classes.partition import Partition
-from simdsl.analysis.verdicts import ROOT
 from simdsl.analysis.worker import TimeBudget
 from simdsl.checker.setting import DOMAINS
 from simdsl.choose.data_traits import DataTraits
 from simdsl.entries.library import builtin, load_library
+from simdsl.entries.property_rows import ROOT
 from simdsl.errors import DataError, FormulaError, did_you_mean
 from simdsl.ir.constants import approximate
 from simdsl.ir.tree import parameter, substitute, walk
@@ -26,7 +26,7 @@ from simdsl.language.expansion import expand
 from simdsl.language.words import canonical
 from simdsl.measures.composition import called
 from simdsl.measures.definition import Definition, LibrarySource, value_tree
-from simdsl.proofs.properties import PROPERTIES
+from simdsl.proofs.properties import statement_of
 from simdsl.runtime.composed.viewing import check_needs
 from simdsl.runtime.evaluation import needs_fit, task_of
 
@@ -72,7 +72,9 @@ def line_up(
     timeout: float,
 ) -> Lineup:
     """Of the given measures, or else of the library's entries."""
-    of_matrices = [name for name in require if PROPERTIES[name.removeprefix(ROOT)].of_matrices]
+    library = load_library(library)
+    rows = {name: library.properties[name.removeprefix(ROOT)] for name in require}
+    of_matrices = [name for name, row in rows.items() if statement_of(row, library).topic.of_matrices]
     if traits.has_missing and of_matrices:
         raise DataError(
             f"With missing cells, each pair is compared on other columns, so no measure keeps "
@@ -87,7 +89,9 @@ def line_up(
         name = unused[0]
         raise FormulaError(f"No candidate has a free parameter '{name}' to tune.{did_you_mean(name, free)}")
     for name, measure in measures.items():
-        answers = {wanted: known.answer(measure, wanted, _domain(measure, traits)) for wanted in require}
+        answers = {
+            wanted: known.answer(measure, wanted, _domain(measure, traits), library) for wanted in require
+        }
         choices = [
             choice for choice in _choices(measure, values) if all(_holds(a, choice) for a in answers.values())
         ]

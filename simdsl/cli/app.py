@@ -22,6 +22,7 @@ COMMANDS: dict[str, Callable[..., ExitStatus | None]] = {
     "explain": formula_commands.explain,
     "equivalent": formula_commands.equivalent,
     "prove": formula_commands.prove,
+    "check": formula_commands.check,
     "compare": choice_commands.compare,
     "select": choice_commands.select,
     "source": formula_commands.source,

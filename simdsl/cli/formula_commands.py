@@ -1,7 +1,7 @@
-"""The commands about formulas: `explain`, `prove`, `equivalent` and `source`."""
+"""The commands about formulas: `explain`, `prove`, `check`, `equivalent` and `source`."""
 
-from dataclasses import dataclass
-from typing import Annotated, Literal
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
@@ -11,8 +11,11 @@ from simdsl.cli import options
 from simdsl.cli.command import ExitStatus
 from simdsl.cli.file_options import Reading
 from simdsl.cli.measure_options import Measuring
-from simdsl.cli.options import FormulaText, Json, Text, argument, option, output_option
+from simdsl.cli.options import FormulaText, Json, Text, Texts, argument, option, output_option
 from simdsl.cli.output import PICTURES, check_files, extension, format_json, save, show, write
+
+if TYPE_CHECKING:
+    from simdsl.entries.property_rows import Property
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,48 @@ def prove(
     verdict = sd.prove(measuring.measure(claim), **vars(analysing))
     print(format_json(verdict) if json else verdict)
     return ExitStatus[verdict.status.upper()]
+
+
+def check(
+    formula: Annotated[str, argument("FORMULA", "A formula, or a name from 'simdsl list'.")] = "",
+    properties: Annotated[Texts, argument("PROPERTY...", "Such as symmetric or metric.")] = None,
+    *,
+    listing: Annotated[bool, option("--list", "List the properties and their claims.")] = False,
+    json: Json = False,
+    measuring: Measuring,
+    analysing: Analysing,
+) -> ExitStatus | None:
+    """Prove that a formula, as written, has some properties, or refute each with vectors.
+
+    The exit status is that of all together: refuted if one is, else unknown if one is, else conditional.
+    """
+    from simdsl.analysis.verdicts import require_property
+    from simdsl.entries.library import load_library
+
+    if listing:
+        return _list_properties(list(load_library(measuring.library).properties.values()), json)
+    if not properties:
+        raise sd.SimdslError(
+            "Give a formula and a property, as in: simdsl check dice symmetric. --list names them."
+        )
+    measure = measuring.measure(formula)
+    for name in properties:
+        require_property(name, measure.library.properties)
+    verdicts = [measure.check(name, **vars(analysing)) for name in properties]
+    print(format_json(verdicts if verdicts[1:] else verdicts[0]) if json else "\n\n".join(map(str, verdicts)))
+    statuses = (ExitStatus[verdict.status.upper()] for verdict in verdicts)
+    return min(statuses, key=lambda status: (status is ExitStatus.PROVED, status))
+
+
+def _list_properties(rows: "list[Property]", json: bool) -> None:
+    if json:
+        print(format_json([asdict(row) for row in rows]))
+        return
+    for row in rows:
+        print(f"{row.name}: S {row.sentence}")
+        given = [f"{name} is whole" for name in row.whole] + list(row.assume)
+        for line in (*row.claim, *([f"where {', '.join(given)}"] if given else [])):
+            print(f"  {line}")
 
 
 def equivalent(

@@ -14,22 +14,23 @@ from simdsl.language.entry import Entry
 from simdsl.language.suggestions import hint_for
 
 if TYPE_CHECKING:
+    from simdsl.entries.library import Library
     from simdsl.measures.definition import Definition
 
 _Additions = dict[str, dict[str, Any]]
 """By entry, what the prover adds to its row."""
 
 _REQUIRE = (
-    "Only entries proved to have it; repeat for several. One of symmetric, positive, normalized, maximal, "
-    "monotone, ignores_d, triangle, metric, root_metric (the square root is a metric) and psd. "
-    "For a similarity S, triangle and the metrics are of 1 - S. "
-    "For a distance D, maximal and monotone are of -D."
+    "Only entries proved to have it; repeat for several. 'simdsl check --list' names them. root_metric and "
+    "root_euclidean are of the square root. A property of distances is asked of 1 - S for a similarity S, "
+    "and one of similarities of -D for a distance D."
 )
 _DOUBTS = {
     "where defined": "holds only where the formula is defined",
     "conditional": "depends on the parameters",
     "unknown": "is unknown",
     "out of time": "is unknown, having run out of time",
+    "does not apply": "does not apply",
 }
 _MOST_NAMED, _LONGEST_LINK = 6, 80
 
@@ -67,7 +68,7 @@ def list_entries(
         names = {entry.name for entry in found}
         measures = [measure for measure in entries(catalogue) if measure.text in names]
         model = None if like is None else Measuring(library=library).measure(like)
-        additions = _selected(measures, model, require or [])
+        additions = _selected(measures, model, require or [], catalogue)
         found, named = [catalogue[name] for name in additions], None
     if json:
         print(format_json([_record(entry) | additions.get(entry.name, {}) for entry in found]))
@@ -86,15 +87,16 @@ def list_entries(
         _print_formulas(found)
 
 
-def _selected(measures: list["Definition"], model: "Definition | None", require: list[str]) -> _Additions:
+def _selected(
+    measures: list["Definition"], model: "Definition | None", require: list[str], library: "Library"
+) -> _Additions:
     from simdsl.analysis.assumptions import needed_domain
     from simdsl.analysis.atlas import checked_properties, shipped
-    from simdsl.analysis.verdicts import ROOT
     from simdsl.checker.setting import Setting
+    from simdsl.entries.property_rows import ROOT
     from simdsl.present.render.json_values import json_value
-    from simdsl.proofs.properties import PROPERTIES
 
-    atlas, require = shipped(), checked_properties(require)
+    atlas, require = shipped(), checked_properties(require, library)
     additions: _Additions = {measure.text: {} for measure in measures}
     if model is not None:
         alike, known = atlas.like(model), atlas.known(needed_domain(model))
@@ -108,7 +110,7 @@ def _selected(measures: list["Definition"], model: "Definition | None", require:
     for name in require:
         answers = {m.text: atlas.answer(m, name).status for m in measures if m.text in additions}
         additions = {entry: additions[entry] for entry, status in answers.items() if status == "yes"}
-        is_of_distance = PROPERTIES[name.removeprefix(ROOT)].kind == "distance"
+        is_of_distance = library.properties[name.removeprefix(ROOT)].kind == "distance"
         subject = f"{name} (of 1 - S, for a similarity S)" if is_of_distance else name
         _remark(f"{subject}: proved for {len(additions)} of {len(answers)}.")
         for status in _DOUBTS:

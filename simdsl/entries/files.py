@@ -1,15 +1,18 @@
-"""A TOML file of entries to checked records: one table an entry, with the fields of `Entry`."""
+"""A TOML file to checked records. A table has the fields of `Entry`, or with a claim those of `Property`."""
 
 import tomllib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from simdsl.entries.property_rows import ROOT, Property
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.language.entry import Entry, Parameter
 from simdsl.language.expansion import is_reserved
 from simdsl.language.requirements import ENTRY_DOMAINS
 from simdsl.language.words import canonical
+
+T = TypeVar("T")
 
 _ENTRY_FIELDS: dict[str, type] = {
     "formula": str,
@@ -22,6 +25,10 @@ _ENTRY_FIELDS: dict[str, type] = {
     "note": str,
 }
 _PARAMETER_FIELDS: dict[str, type] = dict.fromkeys(Parameter._fields, str)
+_LISTS = ("claim", "assume", "whole")
+_PROPERTY_FIELDS: dict[str, type] = dict.fromkeys(_LISTS, list) | dict.fromkeys(
+    ("prover", "kind", "sentence", "holds", "fails", "label", "heading"), str
+)
 _CHOICES = {
     "kind": ("similarity", "distance", "transfer"),
     "domain": ENTRY_DOMAINS,
@@ -39,18 +46,37 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def read_entries(path: Path) -> list[Entry]:
-    entries = []
-    for name, table in read_toml(path).items():
+    tables = {name: table for name, table in read_toml(path).items() if not _is_property(table)}
+    return _records(path, "entry", tables, _entry)
+
+
+def read_properties(path: Path) -> list[Property]:
+    tables = {name: table for name, table in read_toml(path).items() if _is_property(table)}
+    return _records(path, "property", tables, _property)
+
+
+def _is_property(table: object) -> bool:
+    if not isinstance(table, dict):
+        return False
+    own = table.keys() - _ENTRY_FIELDS.keys()
+    return "claim" in own or ("formula" not in table and not own.isdisjoint(_PROPERTY_FIELDS))
+
+
+def _records(path: Path, noun: str, tables: dict[str, Any], record: Callable[[str, Any], T]) -> list[T]:
+    records = []
+    for name, table in tables.items():
         try:
-            entries.append(_entry(name, table))
+            records.append(record(name, table))
         except FormulaError as error:
-            raise FormulaError(f"{path}, entry '{name}': {error}") from None
-    return entries
+            raise FormulaError(f"{path}, {noun} '{name}': {error}") from None
+    return records
 
 
 def _entry(name: str, table: object) -> Entry:
     if not isinstance(table, dict):
         raise FormulaError(f'An entry is a table: write [{name}], and formula = "..." below it.')
+    if table and all(map(_is_property, table.values())):
+        raise FormulaError(f"A property is a table of its own. Write [{next(iter(table))}].")
     _check_fields(table, _ENTRY_FIELDS, required="formula")
     parameters = tuple(map(_parameter, table.get("parameters", ())))
     entry = Entry(name, **{**table, "parameters": parameters, "aliases": tuple(table.get("aliases", ()))})
@@ -59,6 +85,29 @@ def _entry(name: str, table: object) -> Entry:
     if entry.kind == "transfer" and not parameters:
         raise FormulaError("A transfer function needs a parameter for the value that it transforms.")
     return entry
+
+
+def _property(name: str, given: dict[str, Any]) -> Property:
+    table = {key: [u] if key in _LISTS and isinstance(u, str) else u for key, u in given.items()}
+    if "formula" in table:
+        raise FormulaError("A table is an entry with a formula, or a property with a claim, but not both.")
+    _check_fields(table, _PROPERTY_FIELDS, required="prover" if "prover" in table else "claim")
+    _check_names([name])
+    if name.startswith(ROOT):
+        raise FormulaError(f"'{ROOT}' before a name asks about a square root. Choose another name.")
+    if bool(table.get("claim")) == ("prover" in table):
+        raise FormulaError("Give either one claim or more, or a prover.")
+    if table.get("kind") == "transfer":
+        raise FormulaError("'kind' must be 'similarity' or 'distance', not 'transfer'.")
+    lists = {key: tuple(table.get(key, ())) for key in _LISTS}
+    for key, items in lists.items():
+        if not all(isinstance(item, str) for item in items):
+            raise FormulaError(
+                f"'{key}' must be text in quotes, or a list of such texts, not {given[key]!r}."
+            )
+    lists["whole"] = tuple(map(canonical, lists["whole"]))
+    words = {"sentence": f"has the property {name}", "label": name.replace("_", " "), "heading": name}
+    return Property(name, **words | table | lists)
 
 
 def _parameter(item: object) -> Parameter:

@@ -9,8 +9,9 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from simdsl.entries.files import read_entries, read_toml
-from simdsl.errors import FormulaError
+from simdsl.entries.files import read_entries, read_properties, read_toml
+from simdsl.entries.property_rows import Property, read_row
+from simdsl.errors import FormulaError, did_you_mean
 from simdsl.language.entry import Entry
 from simdsl.language.expansion import is_reserved
 from simdsl.language.suggestions import hint_for
@@ -41,10 +42,15 @@ class UnknownEntryError(FormulaError, KeyError):
 class Library(Mapping[str, Entry]):
     """Entries by name. Iteration gives main names; lookup also takes aliases, in any letter case."""
 
-    __slots__ = ("_ambiguous", "_entries", "_hash", "_names")
+    __slots__ = ("_ambiguous", "_entries", "_hash", "_names", "_properties")
 
-    def __init__(self, entries: Iterable[Entry], ambiguous: Mapping[str, Iterable[str]]) -> None:
-        self._entries = tuple(entries)
+    def __init__(
+        self,
+        entries: Iterable[Entry],
+        ambiguous: Mapping[str, Iterable[str]],
+        properties: Iterable[Property] = (),
+    ) -> None:
+        self._entries, self._properties = tuple(entries), tuple(properties)
         self._ambiguous = {name: tuple(meanings) for name, meanings in ambiguous.items()}
         self._names: dict[str, Entry] = {}
         for entry in self._entries:
@@ -62,6 +68,11 @@ class Library(Mapping[str, Entry]):
     @property
     def ambiguous(self) -> Mapping[str, tuple[str, ...]]:
         return MappingProxyType(self._ambiguous)
+
+    @property
+    def properties(self) -> Mapping[str, Property]:
+        """What `check` takes, by name. These names are apart from those of the entries."""
+        return {row.name: row for row in self._properties}
 
     def __getitem__(self, name: str) -> Entry:
         key = str(name).lower()
@@ -83,14 +94,18 @@ class Library(Mapping[str, Entry]):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Library):
             return NotImplemented
-        return self._entries == other._entries and self._ambiguous == other._ambiguous
+        return self._arguments == other._arguments
 
     def __hash__(self) -> int:
         return self._hash
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         # The catalogue travels by name, so that a pickled measure stays small.
-        return (builtin, ()) if self is builtin() else (Library, (self._entries, self._ambiguous))
+        return (builtin, ()) if self is builtin() else (Library, self._arguments)
+
+    @property
+    def _arguments(self) -> tuple[Any, ...]:
+        return self._entries, self._ambiguous, self._properties
 
     def __repr__(self) -> str:
         return f"<Library of {len(self)} entries>"
@@ -99,24 +114,44 @@ class Library(Mapping[str, Entry]):
 @cache
 def builtin() -> Library:
     entries = (entry for subject in SUBJECTS for entry in read_entries(FOLDER / f"{subject}.toml"))
-    return Library(entries, read_toml(FOLDER / "ambiguous.toml"))
+    return Library(entries, read_toml(FOLDER / "ambiguous.toml"), read_properties(FOLDER / "properties.toml"))
 
 
 def load_library(source: str | os.PathLike[str] | Library | None) -> Library:
-    """The catalogue plus the entries of a TOML file, which may use its entries but not replace them."""
+    """The catalogue plus the entries and properties of a TOML file, which may not replace its own."""
     if source is None:
         return builtin()
     if isinstance(source, Library):
         return source
     if not isinstance(source, str | os.PathLike):
         raise FormulaError(f"library= takes the path of a TOML file, not a {type(source).__name__}.")
-    catalogue, added = builtin(), read_entries(Path(source))
+    catalogue, added, rows = builtin(), read_entries(Path(source)), read_properties(Path(source))
     try:
-        library = Library([*catalogue.values(), *added], catalogue.ambiguous)
+        library = Library(
+            [*catalogue.values(), *added], catalogue.ambiguous, [*catalogue.properties.values(), *rows]
+        )
         _refuse_captures([name for entry in added for name in (entry.name, *entry.aliases)])
     except FormulaError as error:
         raise FormulaError(f"{source}: {error}") from None
+    for row in rows:
+        try:
+            _check_row(row, library)
+        except FormulaError as error:
+            raise FormulaError(
+                f"{source}, property '{row.name}': {error.cause}", error.text, error.span
+            ) from None
     return library
+
+
+def _check_row(row: Property, library: Library) -> None:
+    known = builtin().properties
+    if row.name in known:
+        raise FormulaError("That name is taken by a built-in property. Choose another.")
+    provers = [other.prover for other in known.values() if other.prover]
+    if row.prover is not None and row.prover not in provers:
+        hint = did_you_mean(row.prover, provers) or f" Choose from {', '.join(provers)}."
+        raise FormulaError(f"There is no prover '{row.prover}'.{hint}")
+    read_row(row, library)
 
 
 def _refuse_captures(names: list[str]) -> None:

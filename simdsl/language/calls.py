@@ -9,7 +9,7 @@ from simdsl.ir.functions import LOG, SQRT
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.symbols import NAN, N
 from simdsl.ir.tree import Node, Operation
-from simdsl.language.elsewhere import make_at
+from simdsl.language.elsewhere import make_at, make_repeated
 from simdsl.language.requirements import make_requires
 from simdsl.language.transforms import make_each, make_scan
 from simdsl.language.views import USAGES, has_views, make_view
@@ -101,6 +101,7 @@ BUILTINS = {name: _unary(name, op) for name, op in UNARY.items()} | {
     "requires": Builtin('requires(S, "domain")', _TWO, make_requires),
     "wisconsin": Builtin("wisconsin(S)", _ONE, _wisconsin),
     "at": Builtin("at(S, a=d, d=a) or at(S, x=2*x)", range(2, 6), make_at, takes_names=True),
+    "repeated": Builtin("repeated(S, k)", _TWO, make_repeated),
     "vegan": Builtin("vegan(S)", _ONE, lambda formula: formula),
 }
 AVERAGES = frozenset({"mean", "var", "std", "cov", "clr"})

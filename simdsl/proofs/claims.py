@@ -3,22 +3,83 @@
 A claim about one pair needs no method of its own. The subclasses mark those that have one.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations, product
 from typing import Self
 
 from simdsl.checker.claim import XX, XY, XZ, YX, YZ, ZT, Claim, Fixed, Use
 from simdsl.checker.example import CELLS
-from simdsl.ir.logic import eq, every, finite, gt, joined, le, lt
+from simdsl.checker.replay import Counterexample, refutation
+from simdsl.checker.setting import Setting
+from simdsl.errors import listed
+from simdsl.ir.logic import eq, every, finite, gt, joined, le, lt, ne
 from simdsl.ir.ops import Op
-from simdsl.ir.symbols import ZERO
-from simdsl.ir.tree import Node, number
+from simdsl.ir.symbols import ONE, ZERO, X, Y
+from simdsl.ir.tree import Node, number, substitute
+from simdsl.proofs.moves import STAY, Move, side_by_side
 
 
 def symmetric(tree: Node) -> Claim:
     uses = xy, yx = Use(tree), Use(tree, YX)
-    return Claim(uses, eq(xy.symbol, yx.symbol), "It is {0} at (x, y), but {1} at (y, x).")
+    return Claim(uses, eq(xy.symbol, yx.symbol), story_of(uses))
+
+
+def story_of(uses: Sequence[Use]) -> str:
+    """As in "It is {0} at (x, y), but {1} at (y, x)."."""
+    if any(use.name != "S" for use in uses):
+        values = [f"{use.symbol} = {{{place}}}" for place, use in enumerate(uses)]
+        return f"There, {listed(values)}."
+    first, *others = (f"{{{place}}} at {str(use.symbol)[1:]}" for place, use in enumerate(uses))
+    return f"It is {first}, but {listed(others)}." if others else f"It is {first}."
+
+
+def metric_axioms(tree: Node) -> list[Claim]:
+    xx, xy, mismatches = Use(tree, XX), Use(tree), Use(Node(Op.SUM, ne(X, Y)), name="mismatches")
+    apart = Node(Op.IF, eq(mismatches.symbol, 0), ONE, gt(xy.symbol, 0))
+    story = "It is {0} at (x, y), though x and y differ."
+    return [
+        symmetric(tree),
+        Claim((xx,), eq(xx.symbol, 0), story_of([xx])),
+        Claim((xy, mismatches), apart, story, "S(x, y) > 0 unless x = y", (xy.symbol,)),
+        Triangle.of(tree),
+    ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Moved(Claim):
+    """Some uses are the subject at a pair that is made from (x, y). Their trees are `at` nodes."""
+
+    subject: Node
+    moves: tuple[Move, ...]
+    """One for each use."""
+    factors: tuple[tuple[Node, Node], ...] = ()
+    """If it says that multiplying some variables changes nothing: each, with its factor."""
+    is_literal: bool = False
+
+    def bound(self, values: Mapping[Node, Node]) -> Self:
+        return replace(super().bound(values), subject=substitute(self.subject, values))
+
+
+def spelt_out(found: Counterexample, setting: Setting) -> Counterexample:
+    """With each moved pair as vectors of its own, if it is a pair of the setting, and replay agrees."""
+    claim, example = found.claim, found.example
+    if not isinstance(claim, Moved) or claim.is_literal:
+        return found
+    changed = [move for move in claim.moves if move.changes]
+    shown = changed if len(changed) == len(claim.moves) > 1 else [STAY, *changed]
+    images = [move.image(example) if move.changes else list(example.entries(XY).items()) for move in shown]
+    if not all(images):
+        return found
+    pairs = {move: (2 * place, 2 * place + 1) for place, move in enumerate(shown)}
+    moved = zip(claim.uses, claim.moves, strict=True)
+    uses = tuple(Use(claim.subject, pairs[move]) if move.changes else use for use, move in moved)
+    relation = claim.about(claim.relation, [use.symbol for use in uses])
+    wider = replace(
+        side_by_side(example, list(filter(None, images))), pairs=tuple(dict.fromkeys(u.pair for u in uses))
+    )
+    plain = Claim(uses, relation, story_of(uses))
+    return refutation(plain, wider, replace(setting, pair_conditions=())) or found
 
 
 @dataclass(frozen=True, kw_only=True)

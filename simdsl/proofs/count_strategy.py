@@ -24,15 +24,17 @@ from simdsl.proofs.binary.equivalence import OrderProblem
 from simdsl.proofs.binary.layouts import layout_for
 from simdsl.proofs.binary.links import with_link
 from simdsl.proofs.binary.monotone import OneMoreProblem
+from simdsl.proofs.binary.moved import MovedProblem
 from simdsl.proofs.binary.parameters import always, as_sympy, shortest
 from simdsl.proofs.binary.problem import CountProblem
 from simdsl.proofs.binary.through_metric import TriangleProblem
-from simdsl.proofs.claims import OneMore, SameOrder, Triangle
+from simdsl.proofs.claims import Moved, OneMore, SameOrder, Triangle, spelt_out
 from simdsl.proofs.signs.region import parameter_unknowns
 from simdsl.proofs.signs.steps import PRIMES
 from simdsl.proofs.verdict import Verdict, unknown
 
 _PROBLEMS: dict[type[Claim], type[CountProblem[Any]]] = {
+    Moved: MovedProblem,
     OneMore: OneMoreProblem,
     Triangle: TriangleProblem,
     SameOrder: OrderProblem,
@@ -47,7 +49,7 @@ _UNDECIDED = "So it fails for some values of the parameters. Which ones is not k
 
 
 def problem_of(claim: Claim, setting: Setting) -> CountProblem[Any]:
-    return _PROBLEMS.get(type(claim), CountProblem)(claim, setting, layout_for(claim))
+    return _PROBLEMS.get(type(claim), CountProblem)(claim, claim.within(setting), layout_for(claim))
 
 
 class CountStrategy:
@@ -100,7 +102,8 @@ class CountStrategy:
 
     def generalised(self, found: Counterexample, setting: Setting) -> Iterator[Verdict]:
         """Ever better answers for all parameters, given that some fail."""
-        steps, example = list(self.format_failure(found)), found.example
+        shown = spelt_out(found, setting)
+        steps, example = list(self.format_failure(shown)), shown.example
         yield Verdict("unknown", (*steps, _UNDECIDED), example)
         unknowns, condition = parameter_unknowns(setting, (u for c in self.claims for u in c.trees)), ONE
         for turn in range(_MOST_TURNS):
@@ -143,6 +146,7 @@ def _split(claim: Claim) -> list[Claim]:
 
 def _may_be_undefined(claim: Claim, setting: Setting) -> bool:
     """Whether a use may lack a value, even as a limit. The claim is then proved only with `defined_only`."""
+    setting = claim.within(setting)
     uses = [use for use in claim.uses if setting.facts(setting.resolved(use.tree)).may_be_undefined]
     if claim.vector_count > 2:  # Any pair can stand for (x, y), but only some are under the assumptions.
         free = replace(setting, pair_conditions=())

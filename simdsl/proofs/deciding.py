@@ -15,7 +15,7 @@ from simdsl.ir.logic import eq, no
 from simdsl.ir.tree import Node
 from simdsl.proofs.binary.links import with_link
 from simdsl.proofs.binary.problem import comparison, require_possible
-from simdsl.proofs.claims import MATRIX_FORMS, SameOrder
+from simdsl.proofs.claims import MATRIX_FORMS, SameOrder, spelt_out
 from simdsl.proofs.count_strategy import CountStrategy
 from simdsl.proofs.vector_strategy import VectorStrategy
 from simdsl.proofs.verdict import Offer, Verdict, ignore, unknown
@@ -72,7 +72,8 @@ def _decide(strategy: Strategy, setting: Setting, offer: Offer) -> Verdict:
     elif outcome.example.parameters:
         answers = strategy.generalised(outcome, setting)
     else:
-        answers = [Verdict("refuted", strategy.format_failure(outcome), outcome.example)]
+        shown = spelt_out(outcome, setting)
+        answers = [Verdict("refuted", strategy.format_failure(shown), shown.example)]
     for verdict in answers:
         offer(verdict)
     if verdict.status in ("proved", "conditional") or setting.defined_only:

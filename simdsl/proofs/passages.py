@@ -78,6 +78,8 @@ def passage_to(parts: Sequence[Part], topic: Topic, setting: Setting) -> Passage
         domain = "binary"
     if names - SAME_ON_BITS and topic.of_counts:
         obstacles.append("This property is about counts, which these views change.")
+    if topic.moves_entries or (topic.moves and names - SAME_ON_BITS):
+        obstacles.append("The claim changes the rows, and the views need not see the same change.")
     unchanged = names <= SAME_ON_BITS and setting.domain == "binary"
     if setting.pair_conditions and not unchanged:
         obstacles.append("What is assumed of the data need not hold after the views.")
@@ -87,6 +89,8 @@ def passage_to(parts: Sequence[Part], topic: Topic, setting: Setting) -> Passage
     if names == {"proportions"} and not setting.pair_conditions and setting.domain != "binary":
         # It leaves a witness that sums to 1 as it is.
         setting, keeps = replace(setting, narrower=frozenset({"proportions"})), True
+    if topic.moves_entries or (topic.moves and "proportions" in names):
+        keeps = False  # The pair that is made from the witness is no fixed point.
     return Passage(replace(setting, domain=domain), tuple(steps), next(iter(obstacles), None), keeps)
 
 

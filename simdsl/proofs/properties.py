@@ -1,129 +1,268 @@
-"""The table of properties that `check` takes. A row holds all that any stage knows of its property."""
+"""What a property states, and what follows from its shape. Nothing here reads a property's name.
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
+A claim is *pure* if it compares the values of S under single moves, and constants. It then reads the data
+only through S, and may pass through views. Any other claim is proved as the formula that it is.
+"""
 
-from simdsl.checker.claim import XX, Claim, Use
-from simdsl.ir.logic import eq, every, ge, gt, le, ne
-from simdsl.ir.ops import Op
-from simdsl.ir.symbols import ONE, A, B, C, D, X, Y
-from simdsl.ir.tree import Node
-from simdsl.proofs.claims import OneMore, QuadraticForm, Triangle, symmetric
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from simdsl.checker.claim import XX, XY, YX, YY, Claim
+from simdsl.checker.setting import DOMAINS, Setting, conjuncts, sides
+from simdsl.entries.library import Library, builtin
+from simdsl.entries.property_rows import Property, S, read_row
+from simdsl.ir.closures import TIMES
+from simdsl.ir.logic import ge
+from simdsl.ir.ops import COMPARISONS, Op
+from simdsl.ir.symbols import ZERO, X, Y, uses_vectors
+from simdsl.ir.tree import Node, parameter, parameters_of, substitute, walk
+from simdsl.proofs.claims import Embedding, QuadraticForm, Triangle, metric_axioms
+from simdsl.proofs.moves import STAY, Move, peeled, put_in
+from simdsl.proofs.scoping import setting_for
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Topic:
-    """What a question is about, as far as that decides which views its answer passes through."""
+    """What a question is about, as far as that decides which views its answer passes through.
+
+    A flag that lets an answer through is off unless it is known to be true.
+    """
 
     of_one_pair: bool = False
     """It reads two vectors and no third, so it survives dropping the positions that they lack."""
     of_counts: bool = False
-    """It is about adding a position to a pair, and means most on 0/1 vectors."""
+    """It is about the table of a pair, and means most on 0/1 vectors."""
+    moves: bool = False
+    """It compares a pair with one that is made from it, which need not commute with a view."""
+    moves_entries: bool = False
+    """That pair has other entries than the data, even than 0/1 data."""
     ignores_scale: bool = False
     """It survives multiplying the measure by a positive number."""
     separates: bool = False
     """It needs the identity of indiscernibles, so it fails if a view maps two rows to one."""
-
-
-COMPARISON, RANGE, RANKING = Topic(of_one_pair=True), Topic(of_one_pair=True), Topic()
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Property(Topic):
-    name: str
-    claims: Callable[[Node], list[Claim]]
-    """What it says of a formula."""
-    sentence: str
-    """What follows the measure's name in a verdict."""
-    label: str
-    """Its row in an explanation. `{}` stands for the distance that it is asked of."""
-    heading: str
-    """Its column in the catalogue."""
-    kind: Literal["similarity", "distance"] | None = None
-    """The kind of measure that it is meant for. One of the other kind is turned round first."""
     of_transfers: bool = False
     """It can be asked of a function of one number."""
     of_matrices: bool = False
     """It is about three objects or more, which must all be compared on the same columns."""
     reads_diagonal: bool = False
     """It needs S(x, x). If that is never defined as written, "where defined" is vacuous."""
-    of_terms: tuple[str, ...] = ()
-    """A sum has it if each term has these. Terms that are never negative cannot give inf - inf."""
-    ceiling: int | None = None
-    """An upper bound that a sum must also be proved to have."""
+    of_terms: tuple[str, ...] | None = None
+    """A sum has it if each term has it, and these. Terms that are never negative cannot give inf - inf."""
 
 
-def _nonnegative(tree: Node, ceiling: int | None = None) -> Claim:
-    value = (xy := Use(tree)).symbol
-    relation = ge(value, 0) if ceiling is None else every(ge(value, 0), le(value, ceiling))
-    return Claim((xy,), relation, "It is {0} at (x, y).")
+COMPARISON, RANGE, RANKING = Topic(of_one_pair=True), Topic(of_one_pair=True), Topic()
 
 
-def _maximal(tree: Node) -> Claim:
-    uses = xx, xy = Use(tree, XX), Use(tree)
-    return Claim(uses, ge(xx.symbol, xy.symbol), "It is {0} at (x, x), but {1} at (x, y).")
+class Prover(NamedTuple):
+    """What the language cannot say of one pair. A row names it in place of a claim."""
+
+    claims: Callable[[Node], list[Claim]]
+    topic: Topic
 
 
-def _zero_on_diagonal(tree: Node) -> Claim:
-    return Claim((xx := Use(tree, XX),), eq(xx.symbol, 0), "It is {0} at (x, x).")
+_OF_MATRICES = Topic(ignores_scale=True, of_matrices=True, reads_diagonal=True)
+_POSITIVE = ("positive",)
 
-
-def _separating(tree: Node) -> Claim:
-    uses = xy, mismatches = Use(tree), Use(Node(Op.SUM, ne(X, Y)), name="mismatches")
-    relation = Node(Op.IF, eq(mismatches.symbol, 0), ONE, gt(xy.symbol, 0))
-    story = "It is {0} at (x, y), though x and y differ."
-    return Claim(uses, relation, story, "S(x, y) > 0 unless x = y", (xy.symbol,))
-
-
-# fmt: off
-PROPERTIES = {row.name: row for row in (
-    Property(
-        name="symmetric", sentence="is symmetric", label="symmetric", heading="Sym",
-        claims=lambda s: [symmetric(s)],
-        of_one_pair=True, ignores_scale=True, of_terms=("positive", "symmetric"),
+PROVERS = {
+    "triangle": Prover(
+        lambda s: [Triangle.of(s)], replace(_OF_MATRICES, reads_diagonal=False, of_terms=_POSITIVE)
     ),
-    Property(
-        name="positive", sentence="is never negative", label="never negative", heading="Positive",
-        claims=lambda s: [_nonnegative(s)],
-        of_one_pair=True, ignores_scale=True, of_transfers=True, of_terms=("positive",),
-    ),
-    Property(
-        name="normalized", sentence="lies in [0, 1]", label="within [0, 1]", heading="Normalized",
-        claims=lambda s: [_nonnegative(s, ceiling=1)],
-        of_one_pair=True, of_transfers=True, of_terms=("positive",), ceiling=1,
-    ),
-    Property(
-        name="maximal", sentence="is maximal: S(x, x) >= S(x, y)", label="maximal", heading="Max",
-        claims=lambda s: [_maximal(s)],
-        kind="similarity", ignores_scale=True, reads_diagonal=True, of_terms=("positive", "maximal"),
-    ),
-    Property(
-        name="monotone", sentence="is monotone: it never falls with a, nor rises with b or c",
-        label="monotone", heading="Mono",
-        claims=lambda s: [OneMore.of(s, A, Op.GE), OneMore.of(s, B, Op.LE), OneMore.of(s, C, Op.LE)],
-        kind="similarity", of_counts=True,
-    ),
-    Property(
-        name="ignores_d", sentence="ignores shared absences", label="ignores d", heading="No d",
-        claims=lambda s: [OneMore.of(s, D, Op.EQ)],
-        of_counts=True,
-    ),
-    Property(
-        name="triangle", sentence="obeys the triangle inequality", label="triangle inequality", heading="Tri",
-        claims=lambda s: [Triangle.of(s)],
-        kind="distance", ignores_scale=True, of_matrices=True, of_terms=("positive", "triangle"),
-    ),
-    Property(
-        name="metric", sentence="is a metric", label="{} is a metric", heading="Metric",
-        claims=lambda s: [symmetric(s), _zero_on_diagonal(s), _separating(s), Triangle.of(s)],
-        kind="distance", ignores_scale=True, separates=True, of_matrices=True, reads_diagonal=True,
-        of_terms=("positive", "metric"),
-    ),
-    Property(
-        name="psd", sentence="is positive semi-definite", label="valid kernel", heading="PSD",
-        claims=lambda s: [QuadraticForm.of(s)],
-        ignores_scale=True, of_matrices=True, reads_diagonal=True, of_terms=("psd",),
-    ),
-)}
-# fmt: on
+    "metric": Prover(metric_axioms, replace(_OF_MATRICES, separates=True, of_terms=_POSITIVE)),
+    "euclidean": Prover(lambda s: [Embedding.of(s)], _OF_MATRICES),
+    "psd": Prover(lambda s: [QuadraticForm.of(s)], replace(_OF_MATRICES, of_terms=())),
+}
+
+
+@dataclass(frozen=True)
+class Statement:
+    """Claims over S that must all hold, or else the name of a prover."""
+
+    parts: tuple[Node, ...] = ()
+    prover: str | None = None
+    letters: tuple[str, ...] = ()
+    """Its own variables. It must hold for all their values, so one value can refute it."""
+    whole: tuple[str, ...] = ()
+    given: Setting = Setting("real")  # noqa: RUF009
+    """What it assumes of its letters and of the data."""
+    is_literal: bool = False
+    """Whether it was typed as one formula. Its assumptions and its witness are then about (x, y) alone."""
+
+    @cached_property
+    def sides(self) -> dict[Node, Move]:
+        """Each side of a comparison that is S under one move."""
+        found = {side: peeled(side) for part in self.parts for side in sides(part)}
+        return {side: move for side, (move, inner) in found.items() if inner is S and _is_closed(move)}
+
+    @property
+    def is_pure(self) -> bool:
+        others = (side for part in self.parts for side in sides(part) if side not in self.sides)
+        return not any(side.reads or S in walk(side) for side in others)
+
+    @cached_property
+    def moves(self) -> list[Move]:
+        """Those that change the variables, wherever they stand."""
+        nodes = (node for part in self.parts for node in walk(part) if node.op is Op.AT)
+        return list(dict.fromkeys(peeled(node)[0] for node in nodes))
+
+    def step_of(self, part: Node) -> tuple[Node, Node] | None:
+        """If it orders S before and after one more position: that side, and the count that grows."""
+        if part.op in COMPARISONS - {Op.NE} and S in part.args:
+            for side in part.args:
+                if count := self.sides.get(side, STAY).added:
+                    return side, count
+        return None
+
+    @cached_property
+    def far_moves(self) -> list[Move]:
+        """The moves but for such steps, which have a meaning on any vectors."""
+        others = tuple(part for part in self.parts if not self.step_of(part))
+        return replace(self, parts=others).moves
+
+    @property
+    def needs_bits(self) -> bool:
+        """Whether it has a meaning only on 0/1 vectors."""
+        return self.given.domain == "binary"
+
+    @property
+    def scales(self) -> list[dict[Node, Node]] | None:
+        """The factors of each move, if all it says is that multiplying by them changes nothing."""
+        found = [self.scaling_of(part) for part in self.parts]
+        return list(filter(None, found)) if found and all(found) else None
+
+    def scaling_of(self, part: Node) -> dict[Node, Node] | None:
+        if part.op is not Op.EQ or S not in part.args:
+            return None
+        return self.sides.get(part.args[part.args[0] is S], STAY).factors
+
+    @cached_property
+    def ceilings(self) -> dict[Node, Node]:
+        """The parts that bound S from above, each with its number."""
+        ends = {part: part.args[:: 1 if part.op is Op.LE else -1] for part in self.parts}
+        orders = ((part, *ends[part]) for part in self.parts if part.op in (Op.LE, Op.GE))
+        return {part: high for part, low, high in orders if low is S and high.op is Op.NUMBER and high.value}
+
+    @cached_property
+    def topic(self) -> Topic:
+        if self.prover:
+            return PROVERS[self.prover].topic
+        pairs = {move.pair for move in self.sides.values()}
+        of_counts = self.needs_bits or any(move.of_counts for move in self.moves)
+        if not self.is_pure:
+            return Topic(of_counts=of_counts, moves=bool(self.moves))
+        compared = (side for part in self.parts for side in sides(part))
+        numbers = (arg for part in self.parts for test in _tests(part) for arg in test.args)
+        linear = [part for part in self.parts if part not in self.ceilings]
+        return Topic(
+            of_one_pair=pairs <= {XY, YX} and not self.moves,
+            of_counts=of_counts,
+            moves=bool(self.far_moves),
+            moves_entries=any(move.of_entries for move in self.moves),
+            ignores_scale=all(side is ZERO or side in self.sides for side in (*compared, *numbers)),
+            of_transfers=set(self.sides) == {S} and not self.given.pair_conditions,
+            reads_diagonal=not pairs.isdisjoint({XX, YY}),
+            of_terms=_POSITIVE if all(map(self._adds_up, linear)) else None,
+        )
+
+    def _adds_up(self, part: Node) -> bool:
+        return part.op in (Op.LE, Op.GE, Op.EQ) and all(u is ZERO or u in self.sides for u in part.args)
+
+    def bound(self, values: dict[Node, Node]) -> "Statement":
+        """With these numbers, or these other letters, for its letters."""
+
+        def renamed(names: Sequence[str]) -> tuple[str, ...]:
+            new = (values.get(parameter(name), parameter(name)) for name in names)
+            return tuple(node.value for node in new if node.op is Op.PARAMETER)
+
+        given = replace(
+            self.given,
+            positive=renamed(self.given.positive),
+            conditions=tuple(filter(parameters_of, (substitute(u, values) for u in self.given.conditions))),
+            pair_conditions=tuple(substitute(u, values) for u in self.given.pair_conditions),
+        )
+        parts = tuple(put_in(part, values) for part in self.parts)
+        return replace(
+            self, parts=parts, letters=renamed(self.letters), whole=renamed(self.whole), given=given
+        )
+
+    def apart_from(self, taken: Sequence[str]) -> "Statement":
+        """With a prime on each letter that is also a parameter of the measure."""
+        primes = "'"
+        while any(name + primes in (*taken, *self.letters) for name in self.letters):
+            primes += "'"
+        clashes = {parameter(name): parameter(name + primes) for name in self.letters if name in taken}
+        return self.bound(clashes) if clashes else self
+
+    def within(self, setting: Setting) -> Setting:
+        """The setting, with what the statement assumes."""
+        given = self.given
+        return replace(
+            setting,
+            domain=min(setting.domain, given.domain, key=DOMAINS.index),
+            positive=tuple(dict.fromkeys((*setting.positive, *given.positive))),
+            conditions=tuple(dict.fromkeys((*setting.conditions, *given.conditions))),
+            pair_conditions=tuple(dict.fromkeys((*setting.pair_conditions, *given.pair_conditions))),
+            narrower=setting.narrower | given.narrower,
+        )
+
+    def misfit(self, setting: Setting) -> str | None:
+        """Why it does not apply to a measure on this data."""
+        if self.within(setting).domain == "binary" and not all(move.keeps_bits for move in self.moves):
+            return "it changes the entries of x and y, which here are only 0 and 1"
+        if "proportions" in setting.narrower and self.far_moves:
+            return "it changes the rows, which must then still sum to 1"
+        return None
+
+
+HAS_VALUE = Statement((Node(Op.EQ, S, S),))
+
+
+def _is_closed(move: Move) -> bool:
+    """Whether it makes a table of the table, or vectors of the vectors, without S."""
+    return all(
+        S not in walk(new) and (old in (X, Y, TIMES) or not uses_vectors(new)) for old, new in move.changes
+    )
+
+
+def _tests(part: Node) -> Iterator[Node]:
+    return (node for node in walk(part, stop=lambda node: node.op in COMPARISONS) if node.op in COMPARISONS)
+
+
+@lru_cache(maxsize=256)
+def statement_of(row: Property, library: Library) -> Statement:
+    claims, assumptions = read_row(row, library)
+    about_letters = [
+        replace(claim, free={k: u for k, u in claim.free.items() if k != S.value}) for claim in claims
+    ]
+    letters = tuple(dict.fromkeys(name for claim in about_letters for name in claim.free))
+    parts = tuple(part for claim in claims for part in conjuncts(claim.tree))
+    statement = Statement(parts, row.prover, letters, row.whole)
+    given = setting_for(about_letters, assumptions).assuming(*(ge(parameter(k), 1) for k in row.whole))
+    if parts and all(map(statement.step_of, parts)):
+        given = replace(given, domain=setting_for([], assumptions).domain)  # Any vectors can gain a position.
+    return replace(statement, given=given)
+
+
+def built_in(name: str) -> Statement:
+    return statement_of(builtin().properties[name], builtin())
+
+
+def stated_by(claim: Node) -> tuple[Node, Statement] | None:
+    """A typed claim as a formula and a pure statement about it, if it is one."""
+    found = {side: peeled(side) for side in sides(claim) if side.reads}
+    subjects = {inner for _, inner in found.values()}
+    if len(subjects) != 1 or S.value in parameters_of(claim):
+        return None
+    templates = {side: _template(side, move) for side, (move, _) in found.items()}
+    statement = Statement(tuple(conjuncts(substitute(claim, templates))), is_literal=True)
+    return (subjects.pop(), statement) if statement.is_pure else None
+
+
+def _template(side: Node, move: Move) -> Node:
+    if side.op is Op.AT:
+        # Outside its entry's domain the side has no value, so only a move that stays inside may forget that.
+        needs = {need.domain for need in side.args[0].value.needs}
+        stays = not needs or (needs == {"nonnegative"} and move.factors is not None)
+        return move.of(S) if stays else side
+    return substitute(side, {peeled(side)[1]: S})

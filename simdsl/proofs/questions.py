@@ -12,24 +12,30 @@ from typing import TypeVar
 
 import sympy
 
-from simdsl.checker.claim import Claim, Fixed, Use
+from simdsl.checker.claim import XY, Claim, Fixed, Use
 from simdsl.checker.example import Example
 from simdsl.checker.setting import Setting, foreign_part, free_parameters
+from simdsl.entries.property_rows import S
+from simdsl.errors import FormulaError, listed
 from simdsl.ir.logic import defined, eq, every, is_true, no, some, unknown_number
 from simdsl.ir.ops import Op
 from simdsl.ir.rewriter import Rules
 from simdsl.ir.symbols import ONE, ZERO, uses_counts
+from simdsl.ir.sympy_form import to_sympy
 from simdsl.ir.tree import Node, fold, parameters_of, substitute, walk
 from simdsl.language.views import PAIRINGS, view_names
 from simdsl.limits.resolution import resolve
 from simdsl.proofs import ranges
+from simdsl.proofs.binary.problem import require_possible
 from simdsl.proofs.deciding import IS_FALSE, decide, decide_comparison, decide_order
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.passages import SAME_ON_BITS, passage_to, to_bits
-from simdsl.proofs.properties import COMPARISON, PROPERTIES, RANGE, RANKING, Property, Topic
+from simdsl.proofs.properties import COMPARISON, RANGE, RANKING, Statement, Topic, built_in, stated_by
+from simdsl.proofs.quantifying import for_all
+from simdsl.proofs.stating import claims_of, formula_of
 from simdsl.proofs.verdict import Offer, Range, Verdict, ignore, unknown
 from simdsl.views.fits import occurrences
-from simdsl.views.parts import Part, decompose, slot
+from simdsl.views.parts import Part, decompose, plain_form, slot
 
 T = TypeVar("T")
 
@@ -40,10 +46,35 @@ _NO_RULE = unknown("The formula joins measures under different views, and no rul
 _OUTSIDE = "The formula fails on vectors that the measure does not take. No other failure was found."
 
 
-def prove(claim: Node, setting: Setting, offer: Offer = ignore) -> Verdict:
+def prove(claim: Node, setting: Setting, offer: Offer = ignore, written: Node | None = None) -> Verdict:
+    """`written` is the claim before `swap` and `at` were written out. Its shape may be that of a property."""
+    shape = stated_by(claim if written is None else written)
+    if shape is None:
+        return _compare(claim, setting, offer)
+    subject, statement = shape
+    as_property = partial(_filtered, _of_first_pair, partial(_check, subject, statement, setting), offer)
+    if statement.moves and not foreign_part([subject]):
+        return as_property()
+    verdict = _compare(claim, setting, offer)
+    has_other_route = foreign_part([subject]) or set(statement.sides) != {S}
+    if verdict.is_decided or not has_other_route:
+        return verdict
+    offer(verdict)
+    return other if (other := as_property()).is_decided else verdict
+
+
+def _compare(claim: Node, setting: Setting, offer: Offer) -> Verdict:
     if paired := _about_pairings(claim, setting):
         return decide([paired], setting, offer)
     return _ask([claim], COMPARISON, setting, offer, decide_comparison)
+
+
+def _of_first_pair(verdict: Verdict) -> Verdict:
+    """A claim that is one formula fails at one pair."""
+    if verdict.example is None:
+        return verdict
+    runs = tuple((column[:2], times) for column, times in verdict.example.runs if column[0] is not None)
+    return replace(verdict, example=replace(verdict.example, runs=runs, pairs=(XY,)))
 
 
 def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer: Offer = ignore) -> Verdict:
@@ -56,14 +87,40 @@ def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer:
     return _filtered(without_sizes, question, offer)
 
 
-def check(tree: Node, name: str, setting: Setting, offer: Offer = ignore) -> Verdict:
-    row = PROPERTIES[name]
+def check(tree: Node, stated: Statement | str, setting: Setting, offer: Offer = ignore) -> Verdict:
+    """A name is that of a built-in property. The setting does not yet hold what the statement assumes."""
+    statement = built_in(stated) if isinstance(stated, str) else stated
+    return for_all(partial(_check, tree), statement.apart_from(parameters_of(tree)), setting, offer)
+
+
+def _check(tree: Node, statement: Statement, setting: Setting, offer: Offer = ignore) -> Verdict:
+    topic = statement.topic
+    if not statement.is_pure:
+        return _check_as_formula(tree, statement, setting, offer)
     if terms := _terms(tree, setting):
-        return _check_sum(terms, row, setting)
-    may_merge_rows = row.separates and setting.domain != "binary" and view_names(tree) == {"presence"}
+        return _check_sum(terms, statement, setting)
+    may_merge_rows = topic.separates and setting.domain != "binary" and view_names(tree) == {"presence"}
     if may_merge_rows and _inner_parts([tree]):
-        return _admissible(setting, _presence_is_no_metric(tree, name, setting))
-    return _ask([tree], row, setting, offer, lambda inner, *rest: decide(row.claims(inner), *rest))
+        return _admissible(setting, _presence_is_no_metric(tree, statement, setting))
+    own = [name for name in setting.positive if name in free_parameters(statement.parts)]
+
+    def question(inner: Node, inside: Setting, offer: Offer) -> Verdict:
+        require_possible(inside := replace(inside, positive=tuple(dict.fromkeys((*inside.positive, *own)))))
+        try:
+            claims, inside = claims_of(statement, inner, inside)
+        except FormulaError as error:
+            return unknown(error.cause)
+        return decide(claims, inside, offer)
+
+    return _ask([tree], topic, setting, offer, question)
+
+
+def _check_as_formula(tree: Node, statement: Statement, setting: Setting, offer: Offer) -> Verdict:
+    try:
+        claim, setting = formula_of(statement, tree, setting)
+    except FormulaError as error:
+        return unknown(error.cause)
+    return _filtered(_of_first_pair, partial(_compare, plain_form(claim), setting), offer)
 
 
 def bounds(tree: Node, setting: Setting, offer: Offer = ignore) -> Range:
@@ -133,6 +190,8 @@ def _ask(
     on_bits = to_bits(setting)
     if parts := _inner_parts(trees):
         inside, passage = [part.tree for part in parts], passage_to(parts, topic, setting)
+    elif topic.moves_entries:
+        return _NO_RULE
     elif all(view_names(u) <= SAME_ON_BITS and _can_inline(*decompose(u), on_bits.setting) for u in trees):
         inside, passage = list(map(_WITHOUT_VIEWS.rewrite, trees)), on_bits
     else:
@@ -222,10 +281,10 @@ def _inner_parts(trees: Sequence[Node]) -> list[Part]:
     return parts if len(parts) == len(trees) and len({part.views for part in parts}) == 1 else []
 
 
-def _presence_is_no_metric(tree: Node, name: str, setting: Setting) -> Verdict:
+def _presence_is_no_metric(tree: Node, statement: Statement, setting: Setting) -> Verdict:
     if setting.pair_conditions:
         return unknown("No rule applies under these assumptions.")
-    on_bits = check(tree, name, replace(setting, domain="binary", narrower=frozenset()))
+    on_bits = _check(tree, statement, replace(setting, domain="binary", narrower=frozenset()))
     if on_bits.status == "refuted":
         return to_bits(setting).back(on_bits)
     if on_bits.status != "proved" or setting.defined_only or setting.all_conditions:
@@ -247,16 +306,20 @@ def _terms(tree: Node, setting: Setting) -> tuple[Node, ...]:
     return tree.args if is_uncoupled else ()
 
 
-def _check_sum(terms: Sequence[Node], row: Property, setting: Setting) -> Verdict:
-    if not row.of_terms:
+def _check_sum(terms: Sequence[Node], statement: Statement, setting: Setting) -> Verdict:
+    if (names := statement.topic.of_terms) is None:
         return _NO_RULE
-    for term, name in product(terms, row.of_terms):
-        if (status := check(term, name, setting).status) != "proved":
-            return unknown(f"A sum has this property if its terms do, but '{name}' is {status} for {term}.")
-    steps: tuple[str, ...] = (f"Each term is proved to have the properties {', '.join(row.of_terms)}.",)
-    if row.ceiling is not None:
+    needed = {f"'{name}'": replace(built_in(name), is_literal=statement.is_literal) for name in names}
+    own = replace(statement, parts=tuple(part for part in statement.parts if part not in statement.ceilings))
+    if own.prover or (own.parts and all(own.parts != other.parts for other in needed.values())):
+        needed["the property"] = own
+    for term, name in product(terms, needed):
+        if (status := _check(term, needed[name], setting).status) != "proved":
+            return unknown(f"A sum has this property if its terms do, but {name} is {status} for {term}.")
+    steps: tuple[str, ...] = (f"Each term is proved to have {listed(list(needed))}.",)
+    if statement.ceilings:
         found = bounds(Node(Op.ADD, *terms), setting)
         steps += found.steps
-        if (found.high <= row.ceiling) is not sympy.true:
+        if any((found.high <= to_sympy(high)) is not sympy.true for high in statement.ceilings.values()):
             return unknown(*steps)
     return Verdict("proved", (*steps, "So the sum has this one."))

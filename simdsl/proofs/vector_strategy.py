@@ -20,7 +20,7 @@ from simdsl.ir.logic import every, gt
 from simdsl.ir.ops import Op
 from simdsl.ir.sympy_form import to_sympy
 from simdsl.ir.tree import Node, Operation, number, parameter, substitute
-from simdsl.proofs.claims import MATRIX_FORMS, Embedding, QuadraticForm, SameOrder, Triangle
+from simdsl.proofs.claims import MATRIX_FORMS, Embedding, QuadraticForm, SameOrder, Triangle, spelt_out
 from simdsl.proofs.falsify.counterexamples import counterexample, suspects
 from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trials import Assignment, assignments, columns
@@ -73,7 +73,8 @@ class VectorStrategy:
         return (row for row in grid if any(suspects(self.claims, row, setting)))
 
     def generalised(self, found: Counterexample, setting: Setting) -> Iterator[Verdict]:
-        [story], example = self.format_failure(found), found.example
+        shown = spelt_out(found, setting)
+        [story], example = self.format_failure(shown), shown.example
         yield Verdict("unknown", (story, "Whether it fails for all values was not settled."), example)
         grid = assignments(setting, *self.trees)
         failing = list(self._failing(grid, setting))

@@ -17,8 +17,9 @@ from simdsl.checker.setting import Setting
 from simdsl.ir.symbols import ONE
 from simdsl.proofs.numeric import argument
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
-from simdsl.proofs.properties import PROPERTIES
+from simdsl.proofs.properties import built_in
 from simdsl.proofs.psd import definite, triangle
+from simdsl.proofs.stating import claims_of
 from tests.proofs.asking import PATIENCE, check, equivalent, prove, values_on
 from tests.random_formulas import numeric_formula
 
@@ -140,7 +141,7 @@ def test_proved_properties_hold(name):
     for seed, domain in product(range(5), ("nonnegative", "real")):
         formula = numeric_formula(f"{name} {seed}", "algebraic", depth=1)
         formula = f"min({formula}, 1)" if name == "normalized" else formula  # Few are bounded by chance.
-        [claim] = PROPERTIES[name].claims(sd.measure(formula).tree)
+        [claim], _ = claims_of(built_in(name), sd.measure(formula).tree, Setting())
         if argument.prove(claim, Setting(domain)) is not None:
             proofs += 1
             assert all(map(OBSERVED[name], matrices(formula, domain))), (formula, domain)

@@ -16,7 +16,7 @@ from simdsl.ir.tree import Node
 from simdsl.proofs import questions
 from simdsl.proofs.claims import symmetric
 from simdsl.proofs.deciding import decide
-from simdsl.proofs.properties import PROPERTIES
+from simdsl.proofs.properties import PROVERS, Prover, Statement, Topic
 from simdsl.proofs.verdict import ignore
 from tests import oracle
 
@@ -45,9 +45,9 @@ def ultrametric(tree):
     ],
 )
 def test_a_new_row_needs_nothing_else(monkeypatch, claims, formula, domain, status):
-    monkeypatch.setitem(PROPERTIES, "new", replace(PROPERTIES["symmetric"], claims=claims))
+    monkeypatch.setitem(PROVERS, "new", Prover(claims, Topic()))
     tree = sd.measure(formula).tree
-    verdict = questions.check(tree, "new", Setting(domain))
+    verdict = questions.check(tree, Statement(prover="new"), Setting(domain))
     assert verdict.status == status
     if verdict.example:
         [claim] = claims(tree)

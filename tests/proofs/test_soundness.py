@@ -15,8 +15,9 @@ from simdsl.checker.setting import Setting
 from simdsl.proofs.binary.problem import comparison
 from simdsl.proofs.claims import SameOrder
 from simdsl.proofs.count_strategy import problem_of
-from simdsl.proofs.properties import PROPERTIES
+from simdsl.proofs.properties import built_in
 from simdsl.proofs.signs.inequality import is_never_negative
+from simdsl.proofs.stating import claims_of
 from simdsl.proofs.verdict import Verdict
 from tests import oracle
 from tests.proofs.asking import prove
@@ -67,7 +68,7 @@ def test_comparisons(family):
 def test_monotony(family):
     tables, outcomes = np.array(SMALL + LARGE), []
     for measure in (formula(seed, family) for seed in range(100, 112)):
-        for count, claim in enumerate(PROPERTIES["monotone"].claims(measure.tree)):
+        for count, claim in enumerate(claims_of(built_in("monotone"), measure.tree, Setting())[0]):
             outcomes.append(type(outcome := problem_of(claim, WRITTEN).prove()))
             if isinstance(outcome, Verdict):
                 before, after = scores(measure, tables), scores(measure, tables + np.eye(4, dtype=int)[count])

@@ -9,16 +9,14 @@ import sympy
 from simdsl.analysis.explanation import DIRECTION, Findings
 from simdsl.analysis.rank_classes.identity import Match
 from simdsl.analysis.saturation import JACCARD
-from simdsl.analysis.verdicts import ROOT
-from simdsl.checker.example import Example
 from simdsl.errors import listed
 from simdsl.ir.sympy_text import format_expr
+from simdsl.present.results.meanings import format_example, meanings
 from simdsl.proofs.clock import OUT_OF_TIME
-from simdsl.proofs.properties import PROPERTIES
 
 RELATIONS = {"equal": "equals", "equivalent": "ranks like", "reversed": "ranks in the opposite order to"}
 
-_MOST_NAMED, _LONGEST_QUOTED, _LONGEST_LISTED = 3, 40, 12
+_MOST_NAMED = 3
 _RAISES = "Evaluation raises an error there, unless undefined= gives a value."
 _THRESHOLD = sympy.Rational(4, 5)
 
@@ -30,23 +28,13 @@ def conclusions(found: Findings) -> list[str]:
     if found.range and found.range.low == found.range.high:
         return [f"It is {format_expr(found.range.low)} wherever it has a value, so it tells no pairs apart."]
     about_kin = _views, _identity, _ranking
-    about_properties = _direction, _absences, _oddities, _metric, _kernel
+    about_properties = _direction, meanings
     about_values = _empty, _severity, _steepness, _negative_entries
     return [sentence for part in (*about_kin, *about_properties, *about_values) for sentence in part(found)]
 
 
 def warnings(found: Findings) -> list[str]:
     return [*_saturation(found), *_failures(found)]
-
-
-def format_example(example: Example) -> str:
-    if len(example.names) > 4 or example.length > _LONGEST_LISTED:
-        vectors = f"{len(example.names)} vectors" if example.names[1:] else "a vector"
-        return f"{vectors} of length {example.length:,}"
-    lists = (f"[{','.join(map(str, vector))}]" for vector in example.vectors)
-    values = [*zip(example.names, lists, strict=True), *example.parameters.items()]
-    text = " ".join(f"{name}={value}" for name, value in values)
-    return text if example.shows_in_floats else f"{text} in exact arithmetic"
 
 
 def _others(found: Findings, *relations: str) -> list[Match]:
@@ -139,82 +127,6 @@ def _format_number(value: Any) -> str:
         return text
     rounded = f"{float(value):.3g}"
     return rounded if value == sympy.Rational(rounded) else f"about {rounded}"
-
-
-def _absences(found: Findings) -> Iterator[str]:
-    if found.status("ignores_d") == "proved":
-        yield "Shared absences do not count: a column that neither object has changes nothing."
-    elif found.status("ignores_d") == "refuted":
-        sentence = "Shared absences count, so the value depends on which columns the table has."
-        if (far := found.far) and far.exists and len(format_expr(far.value)) <= _LONGEST_QUOTED:
-            condition = f" (if {format_expr(far.condition)})" if far.exceptions else ""
-            sentence += f" As they grow it tends to {format_expr(far.value)}{condition}."
-        yield sentence
-
-
-def _oddities(found: Findings) -> Iterator[str]:
-    if found.status("symmetric") == "refuted":
-        yield "It is not symmetric: it matters which object is the query x, and it is no metric or kernel."
-    elif found.status("symmetric") == "conditional":
-        yield f"It is symmetric exactly when {format_expr(found.properties['symmetric'].condition)}."
-    for name, sentence in (
-        ("maximal", "An object need not be its own best match."),
-        ("monotone", "Sharing one more feature, or differing in one fewer, can make a pair less alike."),
-    ):
-        if found.kind and found.status(name) == "refuted" and not _is_borderline(found, name):
-            yield sentence
-
-
-def _is_borderline(found: Findings, name: str) -> bool:
-    """Whether the property fails only where 0/0 or the like is resolved."""
-    return name in found.properties and found.properties[name].only_at_resolved_forms
-
-
-def _metric(found: Findings) -> Iterator[str]:
-    if found.status("symmetric") == "refuted":
-        return
-    subject = "It" if found.distance == "S" else f"The distance {found.distance}"
-    root = "its square root" if found.distance == "S" else f"sqrt({found.distance})"
-    whole = "it" if found.distance == "S" else found.distance
-    claims = {
-        prefix + name: f"{distance} {PROPERTIES[name].sentence}"
-        for prefix, distance in (("", whole), (ROOT, root))
-        for name in ("metric", "triangle")
-    }
-    if narrowed := [claims[name] for name in found.where_defined if name in claims]:
-        yield f"Where it is defined, {narrowed[0]}."
-    elif found.status("metric") == "proved":
-        yield f"{subject} is a metric, so ball trees and other methods that need one are safe."
-    elif found.status("metric") == "conditional":
-        yield f"{subject} is a metric exactly when {format_expr(found.properties['metric'].condition)}."
-    elif _is_borderline(found, "metric"):
-        yield f"{subject} is a metric, except on pairs where the formula is indeterminate."
-    elif found.status("triangle") == "proved":
-        but = ", but is not a metric" if found.status("metric") == "refuted" else ""
-        yield f"{subject} obeys the triangle inequality{but}."
-    elif found.status("root_metric") == "proved":
-        yield f"{subject} is not a metric, but {root} is: use that where a method needs one."
-    elif found.status("root_triangle") == "proved":
-        yield f"{subject} is not a metric, but {root} obeys the triangle inequality."
-    elif _is_borderline(found, "triangle"):
-        yield f"{subject} is not a metric, but breaks the triangle inequality only where indeterminate."
-    elif found.status("triangle") == "refuted":
-        also = f", and so does {root}" if found.status("root_triangle") == "refuted" else ""
-        yield f"{subject} breaks the triangle inequality{also}: a ball tree on it can miss neighbours."
-    elif found.status("metric") == "refuted":
-        yield f"{subject} is not a metric."
-
-
-def _kernel(found: Findings) -> Iterator[str]:
-    match found.status("psd"):
-        case "proved" if "psd" in found.where_defined:
-            yield "On rows for which it is always defined, it is a valid kernel."
-        case "proved":
-            yield "It is a valid kernel, for support vector machines and Gaussian processes."
-        case "conditional":
-            yield f"It is a valid kernel exactly when {format_expr(found.properties['psd'].condition)}."
-        case "refuted" if found.status("symmetric") != "refuted":
-            yield "It is not a valid kernel: its matrices can have negative eigenvalues."
 
 
 def _empty(found: Findings) -> Iterator[str]:

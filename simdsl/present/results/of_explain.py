@@ -11,7 +11,7 @@ import sympy
 
 from simdsl.analysis.explanation import Findings
 from simdsl.analysis.rank_classes import identity
-from simdsl.analysis.verdicts import ROOT
+from simdsl.entries.property_rows import ROOT
 from simdsl.errors import listed
 from simdsl.ir.sympy_text import format_expr
 from simdsl.present.document import Equation, Items, Phrase, Section, Table, abridged, legible_formula
@@ -19,12 +19,12 @@ from simdsl.present.render.html import format_html, format_page
 from simdsl.present.render.json_values import json_object
 from simdsl.present.render.latex import format_latex
 from simdsl.present.render.plain_text import format_text
-from simdsl.present.results.conclusions import RELATIONS, conclusions, format_example, warnings
+from simdsl.present.results.conclusions import RELATIONS, conclusions, warnings
 from simdsl.present.results.dressing import Dressed
+from simdsl.present.results.meanings import format_example
 from simdsl.present.results.of_calculus import Discrimination, Limit, Singularities
 from simdsl.present.results.of_proofs import Range, Verdict
 from simdsl.proofs.clock import OUT_OF_TIME
-from simdsl.proofs.properties import PROPERTIES
 
 _LONGEST_FORMULA, _LONGEST_LINK = 90, 50
 _ORDERS = {"equal": "equal", "equivalent": "same order", "reversed": "opposite order"}
@@ -191,11 +191,11 @@ class Explanation(Dressed, Findings):
         return self.domain == "binary" or bool(shape.profile != shape.variable)
 
     def _property_row(self, name: str) -> tuple[str, str, str]:
-        verdict, row = self.properties[name], PROPERTIES[name.removeprefix(ROOT)]
+        verdict, row = self.properties[name], self.rows[name.removeprefix(ROOT)]
         subject = self.distance if row.name == name else f"sqrt({self.distance})"
-        label = row.label.format(subject)
-        if name == "metric" and subject == "S":
-            label = name
+        label = row.label.replace("{}", subject)
+        if subject == "S" and "{} is" in row.label:
+            label = row.label.removeprefix("{} is ").removeprefix("a ")
         elif name == "maximal" and self.kind == "distance":
             label = "least at x = y"
         elif row.name == "triangle":  # It is asked only as a part of the metric above it.

@@ -54,7 +54,7 @@ class OneMoreProblem(CountProblem[OneMore]):
     def _has_right_slope(self, present: tuple[Node, ...]) -> list[str] | None:
         moving = self.claim.count
         face, unknowns = self._face((*present, moving))
-        if face is NAN or moving.value not in face.reads:
+        if face is NAN or (moving.value not in face.reads and self.claim.relation.op not in (Op.LT, Op.GT)):
             return []
         slope = derivative(face, {moving: 1})
         goal = every(_continuity(face, moving), Node(self.claim.relation.op, slope, ZERO))

@@ -152,7 +152,7 @@ def _scaled(suspect: Suspect, scale: Node, setting: Setting) -> tuple[list[Node]
 
     claim = suspect.claim
     values = [on(setting.resolved(use.tree), use.pair) for use in claim.uses]
-    assumed = [on(part, pair) for part in setting.pair_premises for pair in claim.pairs]
+    assumed = [on(part, pair) for part in claim.within(setting).pair_premises for pair in claim.pairs]
     return values, claim.about(claim.relation, values), every(claim.about(claim.premise, values), *assumed)
 
 

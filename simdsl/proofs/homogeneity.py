@@ -1,0 +1,167 @@
+"""Dimensional analysis: what a resolved tree becomes when its variables are multiplied by positive numbers.
+
+It is an abstract interpretation, and reads the guards and limits of the rule for 0/0 like any other branch.
+So a tree that it finds unchanged has the same value at every pair, or has none before and after.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import sympy
+
+from simdsl.checker.example import CELLS
+from simdsl.checker.setting import Setting
+from simdsl.errors import listed
+from simdsl.ir.closures import TIMES
+from simdsl.ir.facts import POSITIVE, Fact, Facts
+from simdsl.ir.functions import EXP, SQRT, Function
+from simdsl.ir.interpreter import Arithmetic
+from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, Op
+from simdsl.ir.symbols import ZERO, N, X, Y
+from simdsl.ir.sympy_form import Expr, to_sympy
+from simdsl.ir.tree import Node, walk
+from simdsl.proofs.claims import Moved
+
+HOMOGENEOUS = (
+    "The formula is homogeneous of degree 0 in that change: each sum and each comparison joins parts of one "
+    "degree, and the degrees cancel. So is every limit that it takes, and every test for one."
+)
+_NONE = sympy.S.Zero
+_BASES = {"log": sympy.E, "log2": 2, "log10": 10}
+_LENGTH = sympy.Dummy("n")
+
+
+class Growth(NamedTuple):
+    """A value u becomes exp(power)*u + shift. One of the two is 0, and None means that any will do."""
+
+    power: Expr | None = _NONE
+    shift: Expr | None = _NONE
+
+    @property
+    def is_fixed(self) -> bool:
+        return not (self.power or self.shift)
+
+
+FIXED = Growth()
+
+
+class Degrees(Arithmetic[Growth | None]):
+    """None where no rule applies. Each position comes exp(`repeats`) times as often as before."""
+
+    def __init__(self, leaves: Mapping[Node, Growth | None], facts: Facts, repeats: Expr = _NONE) -> None:
+        super().__init__(leaves)
+        self._facts, self._repeats = facts, repeats
+
+    def keeps(self, tree: Node) -> bool:
+        growth = self(tree)
+        return growth is not None and growth.is_fixed
+
+    def apply(self, node: Node, args: list[Growth | None]) -> Growth | None:
+        known = [arg for arg in args if arg is not None]
+        if len(known) < len(args):
+            return None
+        op = node.op
+        if not args:
+            return Growth(None, None) if op in (Op.INF, Op.NAN) else Growth(None) if node is ZERO else FIXED
+        first = known[0]
+        if isinstance(op, Function):
+            return _of_function(op, first)
+        if op in CHOICES:
+            return None if first.shift else _common(known[1:])
+        if op in COMPARISONS or (op is Op.RANK and not self._repeats):
+            return _common(known) and FIXED
+        if op in (Op.MIN, Op.MAX, Op.MINIMUM, Op.MAXIMUM):
+            return _common(known)
+        if op in (Op.ADD, Op.NEG):
+            shift = sympy.cancel(sympy.Add(*(arg.shift or 0 for arg in known)))
+            alike = _common([Growth(arg.power) for arg in known])
+            return alike and Growth(alike.power, shift if op is Op.ADD else -shift)
+        if any(arg.shift for arg in known):
+            return self._of_shifted(node, known)
+        match op:
+            case Op.MUL | Op.DIV if all(arg.power is not None for arg in known):
+                powers = [arg.power or _NONE for arg in known]
+                return _power(sum(powers) if op is Op.MUL else powers[0] - powers[1])
+            case Op.MUL | Op.DIV:
+                return Growth(None)  # It is 0, infinite or undefined, by the signs of the other operands.
+            case Op.POW if known[1].is_fixed and first.is_fixed:
+                return FIXED
+            case Op.POW if self._is_constant(node.args[1]):
+                return _power(first.power * to_sympy(node.args[1]))
+            case Op.SUM:
+                return first if first.power is None else _power(first.power + self._repeats)
+        if op is Op.ABS or (op is Op.CUMSUM and not self._repeats):
+            return Growth(first.power)
+        return FIXED if op in LOGIC or op is Op.SIGN else None
+
+    def _of_shifted(self, node: Node, args: Sequence[Growth]) -> Growth | None:
+        """A logarithm may be summed, and multiplied or divided by constants and the length."""
+        [place, *others] = (place for place, arg in enumerate(args) if arg.shift)
+        shift = args[place].shift or _NONE
+        if node.op is Op.SUM:
+            return None if self._repeats else Growth(shift=shift * _LENGTH)
+        if others or not (node.op is Op.MUL or (node.op is Op.DIV and place == 0)):
+            return None
+        for factor in (*node.args[:place], *node.args[place + 1 :]):
+            if factor is N and self.keeps(N):
+                size = _LENGTH
+            elif self._is_constant(factor) and 0 not in self._facts(factor).signs:
+                size = to_sympy(factor)
+            else:
+                return None
+            shift = shift * size if node.op is Op.MUL else shift / size
+        return Growth(shift=sympy.cancel(shift))
+
+    def _is_constant(self, node: Node) -> bool:
+        is_number = not node.reads and all(part.op is not Op.PART for part in walk(node))
+        return is_number and self._facts(node).is_finite
+
+
+def scaled_by(factors: Mapping[Node, Node], facts: Facts) -> tuple[dict[Node, Growth | None], Expr] | None:
+    """The growth of each variable, and the repeats. None unless every factor is known to be positive."""
+    if any(facts(factor) != Fact(POSITIVE) for factor in factors.values()):
+        return None
+    logs = {factor: sympy.Dummy() for factor in factors.values()}
+    leaves: dict[Node, Growth | None] = {old: Growth(logs[factor]) for old, factor in factors.items()}
+    if TIMES in factors:
+        return dict.fromkeys((*CELLS, N), leaves[TIMES]), logs[factors[TIMES]]
+    of_counts = {leaves.get(count, FIXED) for count in CELLS}
+    return leaves | {N: of_counts.pop() if len(of_counts) == 1 else None}, _NONE
+
+
+def by_homogeneity(claim: Moved, setting: Setting) -> list[str] | None:
+    """The steps of a proof that the claim's factors change no value of its subject."""
+    factors = dict(claim.factors)
+    if not factors or (setting.domain == "binary" and not factors.keys().isdisjoint((X, Y))):
+        return None
+    scaled = scaled_by(factors, setting.facts)
+    if not (scaled and Degrees(scaled[0], setting.facts, scaled[1]).keeps(setting.resolved(claim.subject))):
+        return None
+    change = (
+        "Repeating every position multiplies each count, each sum and n by one number, and keeps extremes."
+        if TIMES in factors
+        else f"The claim multiplies {listed([f'{old} by {factor}' for old, factor in factors.items()])}."
+    )
+    return [change, HOMOGENEOUS]
+
+
+def _power(power: Expr) -> Growth:
+    return Growth(sympy.cancel(power))
+
+
+def _common(args: Sequence[Growth]) -> Growth | None:
+    powers, shifts = ({part for part in parts if part is not None} for parts in zip(*args, strict=True))
+    if len(powers) > 1 or len(shifts) > 1:
+        return None
+    return Growth(next(iter(powers), None), next(iter(shifts), None))
+
+
+def _of_function(row: Function, arg: Growth) -> Growth | None:
+    if arg.is_fixed:
+        return FIXED
+    if arg.shift:
+        return Growth(arg.shift) if row is EXP else None
+    power = arg.power or _NONE
+    if row is SQRT:
+        return _power(power / 2)
+    return Growth(shift=sympy.cancel(power / sympy.log(_BASES[row.name]))) if row.name in _BASES else None

@@ -1,0 +1,142 @@
+"""Where a claim takes its measure: at (x, y), with the objects paired otherwise, or at another pair."""
+
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from itertools import product
+from typing import Any, NamedTuple
+
+from simdsl.checker.claim import XY
+from simdsl.checker.exact import Undecided
+from simdsl.checker.example import CELLS, Example, Pair
+from simdsl.checker.replay import evaluate
+from simdsl.ir.closures import TIMES, taken_apart
+from simdsl.ir.logic import joined
+from simdsl.ir.ops import Op
+from simdsl.ir.symbols import ONE, N, X, Y, uses_counts
+from simdsl.ir.tree import Node, fold, parameter, substitute
+from simdsl.language.elsewhere import make_at, make_repeated
+from simdsl.language.views import PAIRINGS
+
+Runs = list[tuple[tuple[Any, ...], int]]
+
+
+class Move(NamedTuple):
+    """`swap` and `itself` change the pair. `at` and `repeated` change the variables."""
+
+    pair: Pair = XY
+    changes: tuple[tuple[Node, Node], ...] = ()
+
+    def of(self, tree: Node) -> Node:
+        """The tree after the changes."""
+        changes = dict(self.changes)
+        if TIMES in changes:
+            return make_repeated(tree, changes[TIMES])
+        return make_at(tree, changes) if changes else tree
+
+    def bound(self, values: dict[Node, Node]) -> "Move":
+        return self._replace(changes=tuple((old, substitute(new, values)) for old, new in self.changes))
+
+    @property
+    def of_counts(self) -> bool:
+        return any(old in CELLS or uses_counts(new) for old, new in self.changes)
+
+    @property
+    def of_entries(self) -> bool:
+        return any(old in (X, Y) for old, _ in self.changes)
+
+    @property
+    def keeps_bits(self) -> bool:
+        """Whether it makes 0/1 vectors of 0/1 vectors."""
+        if not self.of_entries:
+            return True
+        runs = self.image(Example(tuple(zip(product((0, 1), repeat=2), (1, 2, 4, 8), strict=True))))
+        return runs is not None and all(set(column) <= {0, 1} for column, _ in runs)
+
+    @property
+    def added(self) -> Node | None:
+        """The count that it raises by 1, if it does nothing else."""
+        if len(self.changes) != 1:
+            return None
+        [(old, new)] = self.changes
+        return old if old in CELLS and new in (old + 1, 1 + old) else None
+
+    @property
+    def factors(self) -> dict[Node, Node] | None:
+        """What each variable is multiplied by, if it does nothing else. These read no data."""
+        found = {old: new if old is TIMES else _factor(old, new) for old, new in self.changes}
+        factors = {old: factor for old, factor in found.items() if factor and not factor.reads}
+        return factors if found and len(factors) == len(found) else None
+
+    def image(self, example: Example) -> Runs | None:
+        """The runs of the pair that it makes of the example's. None if there is no such rational pair."""
+        changes, entries = dict(self.changes), example.entries(XY)
+        leaves: dict[Node, Any] = {parameter(name): Fraction(u) for name, u in example.parameters.items()}
+        leaves |= {count: Fraction(entries[cell]) for count, cell in CELLS.items()}
+        leaves[N] = Fraction(entries.total())
+
+        def new(old: Node, *column: Any) -> Any:
+            point = dict(zip((X, Y), map(Fraction, column), strict=False))
+            return evaluate(changes.get(old, old), leaves | point, entries)
+
+        runs: list[tuple[tuple[Any, ...], Any]] = []
+        with suppress(
+            Undecided, KeyError, ValueError
+        ):  # A letter with no value, or a part that is not plain.
+            if TIMES in changes:
+                runs = [(column, times * new(TIMES)) for column, times in entries.items()]
+            elif self.of_entries:
+                runs = [((new(X, *u), new(Y, *u)), Fraction(times)) for u, times in entries.items()]
+            else:
+                runs = [(cell, new(count)) for count, cell in CELLS.items()]
+        is_rational = all(isinstance(u, int | Fraction) for column, times in runs for u in (*column, times))
+        if not is_rational or any(times < 0 or times % 1 for _, times in runs):
+            return None
+        return [(column, int(times)) for column, times in runs if times] or None
+
+
+STAY = Move()
+
+
+def peeled(side: Node) -> tuple[Move, Node]:
+    """The outermost move of a formula, and what it moves."""
+    if side.op is Op.AT:
+        inner, changes = taken_apart(side)
+        kept = [TIMES] if TIMES in changes else [u for u in changes if changes[u] is not u and u is not N]
+        return Move(XY, tuple((old, changes[old]) for old in kept)), inner
+    x, y = XY
+    while side.op is Op.VIEW and side.value.name in PAIRINGS:
+        x, y = (y, x) if side.value.name == "swap" else (x, x)
+        side = side.args[0]
+    return Move((x, y)), side
+
+
+def put_in(template: Node, values: dict[Node, Node]) -> Node:
+    """As `substitute`, for values that may read the data, which each `at` must then reach."""
+
+    def step(node: Node, args: list[Node]) -> Node:
+        if node.op is not Op.AT:
+            return values.get(node) or node.with_args(*args)
+        move, inner = peeled(node)
+        changes = tuple((old, put_in(new, values)) for old, new in move.changes)
+        return Move(XY, changes).of(put_in(inner, values))
+
+    return fold(template, step, lambda node: node.op is Op.AT)
+
+
+def side_by_side(example: Example, pairs: list[Runs]) -> Example:
+    """One example of these pairs, each at positions of its own."""
+    runs = (
+        ((None,) * 2 * place + column + (None,) * 2 * (len(pairs) - place - 1), times)
+        for place, pair in enumerate(pairs)
+        for column, times in pair
+    )
+    return replace(example, runs=tuple(runs))
+
+
+def _factor(old: Node, new: Node) -> Node | None:
+    if new.op is Op.DIV and new.args[0] is old:
+        return ONE / new.args[1]
+    if new.op is not Op.MUL or new.args.count(old) != 1:
+        return None
+    return joined(Op.MUL, [arg for arg in new.args if arg is not old], ONE)

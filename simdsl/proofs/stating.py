@@ -1,0 +1,76 @@
+"""From a statement and a formula to claims. The shape of each chooses its class, and so its provers."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from simdsl.checker.claim import XY, ZT, Claim, Use
+from simdsl.checker.setting import Setting, sides
+from simdsl.entries.property_rows import S
+from simdsl.ir.logic import every, implies
+from simdsl.ir.ops import CONVERSES, Op
+from simdsl.ir.tree import Node, substitute, walk
+from simdsl.proofs.claims import Moved, OneMore, story_of
+from simdsl.proofs.moves import STAY, put_in
+from simdsl.proofs.properties import PROVERS, Statement
+
+
+def claims_of(statement: Statement, tree: Node, setting: Setting) -> tuple[list[Claim], Setting]:
+    """And their setting. Claims that compare moved pairs take its assumptions on the data with them."""
+    if statement.prover:
+        return PROVERS[statement.prover].claims(tree), setting
+    moved_alone = statement.far_moves and not statement.is_literal
+    conditions = setting.pair_conditions if moved_alone else ()
+    # Parts about the same values are proved together.
+    groups: dict[object, list[Node]] = defaultdict(list)
+    for part in statement.parts:
+        has_changes = any(statement.sides.get(side, STAY).changes for side in sides(part))
+        groups[part if has_changes else frozenset(sides(part))].append(part)
+    claims = [_claim(statement, every(*parts), tree, conditions) for parts in groups.values()]
+    return claims, replace(setting, pair_conditions=()) if moved_alone else setting
+
+
+def formula_of(statement: Statement, tree: Node, setting: Setting) -> tuple[Node, Setting]:
+    """A statement of any shape as one comparison, and its setting."""
+    if not (statement.moves and setting.pair_conditions):
+        return put_in(every(*statement.parts), {S: tree}), setting
+    parts = []
+    for part in statement.parts:
+        moves = replace(statement, parts=(part,)).moves
+        if S in walk(part, stop=lambda node: node.op is Op.AT):
+            moves.append(STAY)
+        parts.append(implies(every(*(u.of(test) for u in moves for test in setting.pair_conditions)), part))
+    return put_in(every(*parts), {S: tree}), replace(setting, pair_conditions=())
+
+
+def _claim(statement: Statement, relation: Node, tree: Node, conditions: tuple[Node, ...]) -> Claim:
+    if step := statement.step_of(relation):
+        side, count = step
+        claim = OneMore.of(tree, count, relation.op if side is relation.args[0] else CONVERSES[relation.op])
+        return replace(claim, conditions=conditions, assumed=(XY,) if statement.is_literal else (XY, ZT))
+    moves = {side: statement.sides.get(side, STAY) for side in sides(relation) or [S]}
+    moves = dict(sorted(moves.items(), key=lambda item: (bool(item[1].changes), item[1].pair)))
+    changed = list(dict.fromkeys(move for move in moves.values() if move.changes))
+    names = {move: f"S{place}" for place, move in enumerate(changed, 1)}
+    uses = {side: Use(move.of(tree), move.pair, names.get(move, "S")) for side, move in moves.items()}
+    constants = (side for side in moves if side is not S and side not in statement.sides)
+    uses |= {side: Use(side, name=f"T{place}") for place, side in enumerate(constants, 1)}
+    distinct = tuple(dict.fromkeys(uses.values()))
+    relation_of_uses = substitute(relation, {side: use.symbol for side, use in uses.items()})
+    assumed = (XY,) if statement.is_literal or statement.given.pair_conditions or changed else ()
+    if not changed:
+        return Claim(distinct, relation_of_uses, story_of(distinct), assumed=assumed, conditions=conditions)
+    compared = {use: moves[side] for side, use in uses.items()}
+    measured = [move for side, move in moves.items() if side in statement.sides]
+    meanings = " and ".join(f"{name} = {move.of(S)}" for move, name in names.items())
+    return Moved(
+        distinct,
+        relation_of_uses,
+        story_of(distinct),
+        f"{relation_of_uses}, with {meanings}",
+        assumed=assumed,
+        conditions=tuple(dict.fromkeys(move.of(u) for move in measured for u in conditions)),
+        subject=tree,
+        moves=tuple(compared.values()),
+        factors=tuple((statement.scaling_of(relation) or {}).items()),
+        is_literal=statement.is_literal,
+    )
