@@ -7,9 +7,11 @@ from simdsl.data.foreign import is_a
 from simdsl.errors import FormulaError, did_you_mean, listed
 from simdsl.ir.ops import TRUTHS, Op
 from simdsl.ir.symbols import uses_counts
+from simdsl.ir.tree import parameter
 from simdsl.language.entry import Domain
 from simdsl.language.expansion import expand
 from simdsl.language.formula import Formula
+from simdsl.language.words import VARIABLES, spelt
 from simdsl.measures.definition import Definition, SympyExpression, text_of
 from simdsl.proofs.scoping import setting_for
 
@@ -73,9 +75,12 @@ def _assumption(text: object, measures: Sequence[Definition]) -> Formula:
         raise FormulaError(f"assume takes text, such as 'alpha <= 1', not a {type(text).__name__}.")
     library, free = measures[0].library, {name for measure in measures for name in measure.formula.free}
     values = {name: value for measure in measures for name, value in measure.formula.bound.items()}
-    formula = expand(text, library)
+    # A parameter such as N or c is the measure's own here too.
+    values |= {name: parameter(name) for name in free}
+    hiding = {name: value for name, value in values.items() if spelt(name) != name or name in VARIABLES}
+    formula = expand(text, library, hiding, allows_unused=True)
     if given := {name: values[name] for name in formula.free if name in values and name not in free}:
-        formula = expand(text, library, given)
+        formula = expand(text, library, hiding | given, allows_unused=True)
     if formula.tree.op not in TRUTHS | {Op.NUMBER}:
         raise FormulaError(f"An assumption is a condition, such as 'alpha <= 1'. {text} is not.")
     if name := next((name for name in formula.free if name not in free), None):

@@ -36,27 +36,44 @@ class Measuring:
     library: LibraryFile = None
 
     def measure(self, formula: str) -> "sd.Measure":
+        return self._measure(formula, self.values())
+
+    def _measure(self, formula: str, values: dict[str, Any]) -> "sd.Measure":
         if _DATA_FILE.fullmatch(formula):
             raise FormulaError(
                 f"{formula} is a data file, where a formula is expected. Data goes after the formula, or "
                 f"in 'simdsl compare' as --data {formula}."
             )
         given = sd.load(formula) if _is_saved(formula) else formula
-        return sd.measure(
-            given, kind=self.kind, undefined=self._undefined(), library=self.library, **self.values()
-        )
+        return sd.measure(given, kind=self.kind, undefined=self._undefined(), library=self.library, **values)
 
     def measures(self, formulas: list[str]) -> list["sd.Measure"]:
         """Each value of -p goes to the formulas that have that parameter."""
         from simdsl.language.words import canonical
 
         values = {canonical(name): value for name, value in self.values().items()}
-        measures = [replace(self, parameter=None).measure(text) for text in formulas]
-        known = [name for measure in measures for name in measure.parameters]
+        taken = [self._parameters_of(text, values) for text in formulas]
+        known = [name for names in taken for name in names]
         for name in values.keys() - known:
             none = "Neither" if len(formulas) == 2 else "No"
             raise FormulaError(f"{none} formula has a parameter '{name}'.{did_you_mean(name, known)}")
-        return [m.bind(**{name: values[name] for name in m.parameters if name in values}) for m in measures]
+        return [
+            self._measure(text, {name: values[name] for name in names if name in values})
+            for text, names in zip(formulas, taken, strict=True)
+        ]
+
+    def _parameters_of(self, formula: str, values: dict[str, Any]) -> list[str]:
+        """A name such as N or c is one only where it is given a value."""
+        from simdsl.entries.library import load_library
+        from simdsl.language.expansion import expand
+        from simdsl.measures.definition import value_tree
+
+        if not values or _DATA_FILE.fullmatch(formula) or _is_saved(formula):
+            return list(self._measure(formula, {}).parameters) if values else []
+        library = load_library(self.library)
+        trees = {name: value_tree(name, value, library) for name, value in values.items()}
+        read = expand(formula, library, trees, allows_unused=True)
+        return [*read.bound, *read.free]
 
     def directed(self, formulas: list[str]) -> list["sd.Measure"]:
         """As `measures`. One --kind cannot suit a list of both kinds, so it goes to those that have none."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -17,27 +17,49 @@ from simdsl.ir.tree import Node, parameter, parameters_of
 from simdsl.language.calls import AVERAGES, BUILTINS
 from simdsl.language.entry import Domain, Entry, Kind, Namespace
 from simdsl.language.formula import Formula
-from simdsl.language.operators import Factors, OperatorReader
-from simdsl.language.redefinitions import Redefinitions, written_with_at
+from simdsl.language.glossary import Glossary, glossary_of, reduces
+from simdsl.language.operators import Factors
+from simdsl.language.paper_names import PaperReader
+from simdsl.language.reach import Place
+from simdsl.language.redefinitions import NamedPart, Redefinitions, written_with_at
 from simdsl.language.requirements import Need, needs_of, requiring, without_needs
+from simdsl.language.signs import unquoted
 from simdsl.language.suggestions import hint_for
 from simdsl.language.syntax import Syntax, parse
 from simdsl.language.views import column_range, domains_of
-from simdsl.language.words import VALUES, VARIABLES, VEGAN_VARIABLES, canonical, is_greek, is_product_word
+from simdsl.language.words import (
+    ALIASES,
+    VALUES,
+    VARIABLES,
+    VEGAN_VARIABLES,
+    canonical,
+    is_greek,
+    is_product_word,
+)
 
 _SHORTEST_NAME = 3
 # An entry may choose its form by the value of a parameter.
 _CHOSEN_ARMS = Rules((Op.IF, lambda node: {ONE: node.args[1], ZERO: node.args[2]}.get(node.args[0])))
+_OF_ROWS = ("each", "at")
+"""The calls whose later arguments may be terms in x or y."""
 _KEYWORDS = ("where", "if", "else", "and", "or", "not", "nan")
 
 
 def expand(
-    text: str, namespace: Namespace, values: Mapping[str, Node] | None = None, *, is_printed: bool = False
+    text: str,
+    namespace: Namespace,
+    values: Mapping[str, Node] | None = None,
+    *,
+    is_printed: bool = False,
+    allows_unused: bool = False,
 ) -> Formula:
-    """Read a formula, with these values for its parameters. Where a program printed it, u^2/3 divides."""
+    """Read a formula, with these values for its parameters. Where a program printed it, u^2/3 divides.
+
+    A name whose value is its own parameter stays free, whatever papers mean by it.
+    """
     reader = _Reader(namespace, values or {}, is_printed)
-    syntax, scope = parse(text), _Scope(text, whole=text.strip())
-    guarded = reader.read(syntax, scope)
+    syntax, scope = parse(text), reader.scope_for(text, _Scope(), reader.values)
+    guarded = reader.read_with_values(syntax, scope)
     tree = without_needs(guarded)
     with reader.at(syntax.span, scope):
         if reader.checked(tree).is_vector:
@@ -45,7 +67,8 @@ def expand(
                 "This has a value for each entry of x and y. Reduce them with sum, mean, max or min."
             )
         refuse_huge_powers(tree)
-    for name in reader.values.keys() - reader.bound.keys():
+    reader.refuse_equation(syntax, tree, scope)
+    for name in () if allows_unused else reader.values.keys() - reader.bound.keys():
         known = [*reader.bound, *reader.free]
         hint = did_you_mean(name, known) or (f" Its parameters are {', '.join(known)}." if known else "")
         raise FormulaError(f"The formula has no parameter '{name}'.{hint}")
@@ -54,7 +77,9 @@ def expand(
     domains = frozenset(reader.domains | domains_of(tree) | {need.enclosing for need in needs_of(guarded)})
     entry, kind = reader.entries.get(guarded), reader.kind_of(guarded)
     tree = Dialect.WRITTEN.verified(tree)
-    return Formula(text, tree, guarded, free, reader.bound, tuple(reader.ranges), domains, entry, kind)
+    is_plain = not (reader.uses_notation or scope.glossary.is_paper)
+    ranges = tuple(reader.ranges)
+    return Formula(text, tree, guarded, free, reader.bound, ranges, domains, entry, kind, is_plain)
 
 
 def is_reserved(name: str) -> bool:
@@ -67,30 +92,11 @@ def _can_take_a_value(name: str) -> bool:
     return not (name in VALUES or name in VARIABLES or name in _KEYWORDS or is_product_word(name))
 
 
-class _Definition:
-    """A name defined by `where`, read when first used so that definitions come in any order."""
-
-    def __init__(self, read: Callable[[], Node], level: int = 0) -> None:
-        self.read, self.node, self.used, self.level = read, None, False, level
-
-    node: Node | None
-    level: int
-    """How many redefinitions were in force where it was written."""
-
-    def value(self) -> Node:
-        if self.node is None:
-            if self.used:
-                raise FormulaError("This name is defined in terms of itself.")
-            self.used = True
-            self.node = self.read()
-        return self.node
-
-
 @dataclass(frozen=True)
 class _Scope:
-    text: str
-    whole: str
-    definitions: Mapping[str, _Definition] = field(default_factory=dict)
+    text: str = ""
+    glossary: Glossary = field(default_factory=Glossary)
+    definitions: Mapping[str, NamedPart] = field(default_factory=dict)
     variables: Mapping[str, Node] = field(default_factory=lambda: VARIABLES)
     entries: tuple[str, ...] = ()
     """The entries being expanded, outermost first. Inside one, the user's values are out of sight."""
@@ -100,7 +106,7 @@ class _Scope:
     """One for each enclosing `where` that gives a variable's name to something else."""
 
 
-class _Reader(OperatorReader[_Scope]):
+class _Reader(PaperReader[_Scope]):
     def __init__(self, namespace: Namespace, values: Mapping[str, Node], is_printed: bool = False) -> None:
         super().__init__(is_printed)
         self.namespace, self.values = namespace, values
@@ -123,17 +129,62 @@ class _Reader(OperatorReader[_Scope]):
     def text_of(self, scope: _Scope) -> str:
         return scope.text
 
+    def glossary(self, scope: _Scope) -> Glossary:
+        return scope.glossary
+
+    def scope_for(self, text: str, outer: _Scope, hidden: Iterable[str]) -> _Scope:
+        """A saved formula is read with no entries, and there the names of papers are parameters."""
+        glossary = glossary_of(text, frozenset(hidden)) if self.namespace.names else Glossary(is_read=False)
+        return replace(outer, text=text, glossary=glossary)
+
+    def hides(self, name: str, scope: _Scope) -> bool:
+        is_given = name in self.values and not scope.entries and _can_take_a_value(name)
+        # vegan's N is the number of rows, so there it stays a parameter.
+        is_vegan = scope.variables is not VARIABLES and name in (*VEGAN_VARIABLES, "N")
+        return is_given or is_vegan or name in scope.definitions
+
+    def is_word(self, text: str, scope: _Scope) -> bool:
+        return is_reserved(text) or is_greek(text) or (len(text) >= _SHORTEST_NAME and self.is_entry(text))
+
+    def is_entry(self, name: str) -> bool:
+        return name.lower() in self.namespace.names
+
+    def noted(self, name: str, node: Node, scope: _Scope) -> Node:
+        for redefinitions in scope.redefinitions:
+            redefinitions.note(name, node, node, is_variable=True)
+        return node
+
+    def read_with_values(self, syntax: Syntax, scope: _Scope) -> Node:
+        """A value that takes the name of a count is as a `where` round the whole."""
+        hidden = {name: VARIABLES[name] for name in self.values if name in VARIABLES and name not in "xy"}
+        if not hidden:
+            return self.read(syntax, scope)
+        redefined = Redefinitions(hidden, lambda name: False)
+        parts = {k: NamedPart(partial(self.bound.setdefault, k, self.values[k]), 1) for k in hidden}
+        node = self.read(syntax, replace(scope, definitions=parts, redefinitions=(redefined,)))
+        clash = redefined.clash(())
+        if clash and clash.redefined in self.bound:
+            new = {variable: self.values[name] for name, variable in hidden.items()}
+            self.fail(clash.both_readings(new, None), syntax.span, scope)
+        return node
+
     def named_factors(self, syntax: Syntax, scope: _Scope) -> Factors:
         if syntax.kind == "where":
             return [(self._where(syntax, scope), syntax.span[0])]
         word, arguments = syntax.parts[0], syntax.parts[1:-1]
         if syntax.kind == "name":
             return self._word(word, scope)
+        if node := self.paper_call(word, arguments, scope):
+            return [(node, word.span[0])]
+        if word.text in ALIASES and not (self.hides(word.text, scope) or self.is_entry(word.text)):
+            word = word._replace(text=ALIASES[word.text])
         if not self._multiplies(word, scope):
             return [(self._call(word, arguments, scope), word.span[0])]
         if len(arguments) != 1 or arguments[0].kind == "binding":
             raise FormulaError(f"'{word.text}' is a value, not a function.")
-        return [*self._word(word, scope), (self.read(arguments[0], scope), word.span[1])]
+        with self.at(word.span, scope):
+            factors = self._word(word, scope)
+        return [*factors, (self.read(arguments[0], scope), word.span[1])]
 
     def _where(self, syntax: Syntax, scope: _Scope) -> Node:
         definitions = dict(scope.definitions)
@@ -143,13 +194,11 @@ class _Reader(OperatorReader[_Scope]):
             if bindings.setdefault(canonical(word.text), binding) is not binding:
                 self.fail(f"'{word.text}' is defined twice.", word.span, scope)
         hidden = {name: scope.variables[name] for name in bindings if name in scope.variables}
-        redefined = Redefinitions(
-            hidden, lambda name: definitions[name].used and definitions[name].node is None
-        )
+        redefined = Redefinitions(hidden, lambda name: definitions[name].is_being_read)
         levels = (*scope.redefinitions, redefined) if hidden else scope.redefinitions
         inner = replace(scope, definitions=definitions, redefinitions=levels)
         for name, binding in bindings.items():
-            definitions[name] = _Definition(partial(self.read, binding.parts[1], inner), len(levels))
+            definitions[name] = NamedPart(partial(self.read, binding.parts[1], inner), len(levels))
         node = self.read(syntax.parts[0], inner)
         unused = [name for name in bindings if not definitions[name].used]
         if clash := redefined.clash(unused):
@@ -184,11 +233,13 @@ class _Reader(OperatorReader[_Scope]):
         except FormulaError:
             return {}
 
-    def _known(self, name: str, scope: _Scope) -> Node | None:
+    def known(self, name: str, scope: _Scope) -> Node | None:
         watching = scope.redefinitions
         if name in scope.definitions:
+            part, place = scope.definitions[name], self.places[-1]
             with self.nested():
-                node, watching = scope.definitions[name].value(), watching[scope.definitions[name].level :]
+                node = part.value((place.kind, place.index) if scope.glossary.depends_on_place else None)
+            watching = watching[part.level :]
         elif name in scope.variables or name in VALUES:
             node = scope.variables.get(name) or VALUES[name]
         elif name in self.values and not scope.entries and _can_take_a_value(name):
@@ -201,18 +252,22 @@ class _Reader(OperatorReader[_Scope]):
 
     def _word(self, word: Syntax, scope: _Scope) -> Factors:
         name, start = canonical(word.text), word.span[0]
-        if node := self._known(name, scope):
+        if factors := self.paper_word(word, scope):
+            return factors
+        if node := self.known(name, scope):
+            if node is parameter(name) and self.values.get(name) is node and not scope.entries:
+                self.free.setdefault(name, word.span)
             return [(node, start)]
         if name.lower() == "nan":
             raise FormulaError("'nan' is not a value. Use defined(S, value), or the option undefined=.")
         if is_product_word(name):
-            letters = (self._known(letter, scope) for letter in name)
-            return [(node, start + i) for i, node in enumerate(letters) if node]
+            return self.spelt_out(word, list(name), scope)
         # A saved formula is read with no entries, and there a name that is not called is a parameter.
-        if name in BUILTINS and self.namespace.names:
+        if name in BUILTINS and self.namespace.names and word.kind != "PARAMETER":
             raise FormulaError(f"'{name}' is a function. Write {BUILTINS[name].usage}.")
         if entry := self._entry(word, scope):
             return [(self._instance(entry, {}, word.span, scope), start)]
+        self.refuse_as_parameter(word, scope)
         if scope.entries:
             hint = hint_for(name, self.namespace.names)
             raise FormulaError(f"'{name}' is not among the entry's parameters.{hint}")
@@ -224,13 +279,13 @@ class _Reader(OperatorReader[_Scope]):
         if name in BUILTINS:
             return False
         given = name in scope.definitions or (name in self.values and not scope.entries)
-        if given or name in scope.variables or is_product_word(name):
+        if given or name in scope.variables or is_product_word(name) or self.is_factor(word, scope):
             return True
         return is_greek(name) and not self._entry(word, scope)
 
     def _entry(self, word: Syntax, scope: _Scope) -> Entry | None:
         key = word.text.lower()
-        if not key.isascii() or (len(key) < _SHORTEST_NAME and scope.whole.lower() != key):
+        if not key.isascii() or (len(key) < _SHORTEST_NAME and scope.text.strip().lower() != key):
             return None
         if key in self.namespace.ambiguous:
             meanings = ", ".join(self.namespace.ambiguous[key])
@@ -247,10 +302,13 @@ class _Reader(OperatorReader[_Scope]):
             if word.text == "vegan":
                 scope = replace(scope, variables=VARIABLES | VEGAN_VARIABLES)
             read = self._column if word.text in ("on", "requires") else self.read
-            first = self.checked(self.read(arguments[0], scope))
-            if builtin.takes_names:
-                return self.checked(builtin.build(first, self._changes(arguments[1:], scope)))
-            node = self.checked(builtin.build(first, *(read(part, scope) for part in arguments[1:])))
+            is_reduction = reduces(word.text, len(arguments))
+            with self.placed(Place("call") if is_reduction else self.places[-1]):
+                first = self.checked(self.read(arguments[0], scope))
+            with self.placed(Place("call") if is_reduction or word.text in _OF_ROWS else self.places[-1]):
+                if builtin.takes_names:
+                    return self.checked(builtin.build(first, self._changes(arguments[1:], scope)))
+                node = self.checked(builtin.build(first, *(read(part, scope) for part in arguments[1:])))
             for redefinitions in scope.redefinitions if word.text in AVERAGES else ():
                 redefinitions.note(word.text, node, N)
             return node
@@ -278,7 +336,7 @@ class _Reader(OperatorReader[_Scope]):
                 return column_range(*(None if e.kind == "COLON" else self._column(e, scope) for e in ends))
         if syntax.kind != "text":
             return self.read(syntax, scope)
-        return Node(Op.TEXT, value=scope.text[syntax.span[0] + 1 : syntax.span[1] - 1])
+        return Node(Op.TEXT, value=unquoted(scope.text[slice(*syntax.span)]))
 
     def _arguments(self, entry: Entry, arguments: tuple[Syntax, ...], scope: _Scope) -> dict[str, Node]:
         names = [canonical(row.name) for row in entry.parameters]
@@ -302,12 +360,14 @@ class _Reader(OperatorReader[_Scope]):
     def _instance(self, entry: Entry, given: dict[str, Node], span: Span, scope: _Scope) -> Node:
         if entry.name in scope.entries:
             raise FormulaError(f"The entry '{entry.name}' is defined in terms of itself.")
-        definitions: dict[str, _Definition] = {}
-        inner = _Scope("", "", definitions, VARIABLES, (*scope.entries, entry.name), scope.origin or span)
+        definitions: dict[str, NamedPart] = {}
+        inner = _Scope(
+            "", Glossary(), definitions, VARIABLES, (*scope.entries, entry.name), scope.origin or span
+        )
         stand_ins: dict[str, Node] = {}
         for row in entry.parameters:
             name = canonical(row.name)
-            if node := given.get(name) or self._known(name, scope):
+            if node := given.get(name) or self.known(name, scope):
                 stand_ins[name] = parameter(name) if node.reads else node
             if node is None and row.default is not None:
                 node = self._inside(entry, row.default, inner)
@@ -316,7 +376,7 @@ class _Reader(OperatorReader[_Scope]):
             if node is None:
                 node = parameter(name)
                 self.free.setdefault(name, scope.origin or span)
-            definitions[name] = _Definition(lambda node=node: node)  # type: ignore[misc]
+            definitions[name] = NamedPart(lambda node=node: node)  # type: ignore[misc]
         key = entry.name, tuple(definition.value() for definition in definitions.values())
         if key not in self._expanded:
             self._expanded[key] = self._body(entry, inner)
@@ -324,7 +384,7 @@ class _Reader(OperatorReader[_Scope]):
         self.entries[whole] = entry
         if scope.redefinitions:
             # Its arguments were read in the caller's scope, so they do see the new definitions.
-            body = _Reader(self.namespace, {})._instance(entry, stand_ins, span, _Scope("", ""))
+            body = _Reader(self.namespace, {})._instance(entry, stand_ins, span, _Scope())
             for redefinitions in scope.redefinitions:
                 redefinitions.note(entry.name, whole, body)
         return whole
@@ -347,8 +407,11 @@ class _Reader(OperatorReader[_Scope]):
     def _inside(self, entry: Entry, text: str, scope: _Scope) -> Node:
         """Read a text of an entry. Its faults are shown at the place that calls it."""
         try:
-            with self.nested():
-                return self.read(parse(text), replace(scope, text=text, whole=text.strip()))
+            was_used = self.uses_notation
+            with self.nested(), self.placed(Place()):
+                node = self.read(parse(text), self.scope_for(text, scope, scope.definitions))
+            self.uses_notation = was_used
+            return node
         except FormulaError as error:
             if len(scope.entries) > 1:
                 raise FormulaError(error.cause) from None

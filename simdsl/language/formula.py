@@ -33,6 +33,8 @@ class Formula:
     """The entry that the whole formula is, if any."""
     kind: Kind | None
     """That of the entry that it is, also under views and `defined`."""
+    is_plain: bool
+    """Whether its text is free of paper notation, and so keeps its meaning inside a longer text."""
 
     @cached_property
     def needs(self) -> tuple[Need, ...]:

@@ -13,6 +13,7 @@ from simdsl.ir.printing import looks_like_fraction
 from simdsl.ir.size_limits import MAX_LEVELS, MAX_NODES, make_room_for
 from simdsl.ir.tree import Node, Operation
 from simdsl.language.syntax import Syntax, superscript_value
+from simdsl.language.typesetting import TOO_DEEP
 
 _COMPARISONS = {
     "<": Op.LT,
@@ -26,7 +27,7 @@ _COMPARISONS = {
     "≠": Op.NE,
 }
 _NESTING = {"group", "call", "signed", "negation", "root", "power", "conditional"}
-_TOO_DEEP = f"The formula is nested too deeply; the limit is {MAX_LEVELS} levels."
+_NESTING |= {"braces", "fraction", "radical", "overline", "bars", "norm", "inner", "cases", "applied"}
 _LONGEST_QUOTED = 80
 
 ScopeT = TypeVar("ScopeT")
@@ -68,7 +69,7 @@ class OperatorReader(ABC, Generic[ScopeT]):
     @contextmanager
     def nested(self, levels: int = 1) -> Iterator[None]:
         if self._levels + levels > MAX_LEVELS:
-            raise FormulaError(_TOO_DEEP)
+            raise FormulaError(TOO_DEEP)
         self._levels += levels
         make_room_for(self._levels)
         try:
@@ -82,7 +83,7 @@ class OperatorReader(ABC, Generic[ScopeT]):
             use = f"{view}(S, {array.name})"
             raise FormulaError(f"The value of {array.name} must be a number here. An array goes in {use}.")
         if node.depth > MAX_LEVELS + 1:
-            raise FormulaError(_TOO_DEEP)
+            raise FormulaError(TOO_DEEP)
         if node.size > MAX_NODES:
             raise FormulaError(f"The formula is too large once expanded; the limit is {MAX_NODES:,} nodes.")
         value = rational_value(node)
@@ -96,15 +97,21 @@ class OperatorReader(ABC, Generic[ScopeT]):
 
     def _factors(self, syntax: Syntax, scope: ScopeT) -> Factors:
         with self.at(syntax.span, scope), self.nested(syntax.kind in _NESTING):
-            match syntax.kind:
-                case "name" | "call" | "where":
-                    return self.named_factors(syntax, scope)
-                case "product":
-                    return self._product(syntax, scope)
-                case "power":
-                    *others, (base, start) = self._factors(syntax.parts[0], scope)
-                    return [*others, (self._make(Op.POW, base, self._exponent(syntax, scope)), start)]
-            return [(self._operation(syntax, scope), syntax.span[0])]
+            return self._unnested(syntax, scope)
+
+    def _unnested(self, syntax: Syntax, scope: ScopeT) -> Factors:
+        match syntax.kind:
+            case "name" | "call" | "where":
+                return self.named_factors(syntax, scope)
+            case "product":
+                return self._product(syntax, scope)
+            case "power":
+                *others, (base, start) = self._factors(syntax.parts[0], scope)
+                return [*others, (self._raised(base, syntax, scope), start)]
+        return [(self._operation(syntax, scope), syntax.span[0])]
+
+    def _raised(self, base: Node, power: Syntax, scope: ScopeT) -> Node:
+        return self._make(Op.POW, base, self._exponent(power, scope))
 
     def _operation(self, syntax: Syntax, scope: ScopeT) -> Node:
         parts = syntax.parts
@@ -143,9 +150,10 @@ class OperatorReader(ABC, Generic[ScopeT]):
 
     def _term(self, syntax: Syntax, scope: ScopeT) -> Node:
         factors = [self.read(syntax.parts[0], scope)]
-        for before, sign, operand in zip(*(syntax.parts[k::2] for k in range(3)), strict=False):
+        for end in range(3, len(syntax.parts) + 1, 2):
+            *_, before, sign, operand = latest = syntax.parts[max(0, end - 4) : end]
             if sign.kind == "TIMES":
-                factors.append(self.read(operand, scope))
+                self._times(factors, latest, self.read(operand, scope), scope)
             else:
                 divisor = self._one_factor(operand, syntax.span[0], scope)
                 if not self._is_printed:
@@ -153,14 +161,18 @@ class OperatorReader(ABC, Generic[ScopeT]):
                 factors = [self._make(Op.DIV, self._joined(Op.MUL, factors), divisor)]
         return self._joined(Op.MUL, factors)
 
+    def _times(self, factors: list[Node], latest: tuple[Syntax, ...], right: Node, scope: ScopeT) -> None:
+        """Add a factor to those of a term. `latest` are the term's last parts, up to that factor."""
+        factors.append(right)
+
     def _refuse_fraction(self, before: Syntax, divisor: Syntax, scope: ScopeT) -> None:
         """For a division that may follow a power, as in u^1/2."""
         power = None
-        while before.kind in ("signed", "product", "root", "power"):
+        while before.kind in ("signed", "product", "root", "power", "read", "reduced"):
             power, before = before if before.kind == "power" else power, before.parts[-1]
         if power is None or before.kind != "number" or _unsigned(power.parts[1]) != before:
             return
-        bare = _unsigned(divisor)
+        bare = _unsigned(divisor).written
         value = literal(bare.parts[0].text).value if bare.kind == "number" else None
         if looks_like_fraction(literal(before.parts[0].text).value, value):
             text, (start, end) = self.text_of(scope), power.parts[1].span
@@ -178,13 +190,16 @@ class OperatorReader(ABC, Generic[ScopeT]):
     def _product(self, syntax: Syntax, scope: ScopeT) -> Factors:
         text = self.text_of(scope)
         for before, part in zip(syntax.parts, syntax.parts[1:], strict=False):
-            if before.kind == "root":
-                self._refuse_product(
-                    before.span[0], before.parts[1].span[0], part.span[0], syntax.span[1], scope
-                )
-            if text[part.span[0]] in "0123456789.":
+            if before.written.kind == "root" and part.written.kind != "root":
+                radicand = before.written.parts[1]
+                self._refuse_product(before.span[0], radicand.span[0], part.span[0], syntax.span[1], scope)
+            if text[part.span[0]] in "0123456789." and not self._may_follow(before, part, scope):
                 self.fail("A number cannot follow a value directly. Put * or ^ before it.", part.span, scope)
         return [factor for part in syntax.parts for factor in self._factors(part, scope)]
+
+    def _may_follow(self, before: Syntax, number: Syntax, scope: ScopeT) -> bool:
+        """Whether a factor that starts with a number may follow another without a sign."""
+        return False
 
     def _one_factor(self, syntax: Syntax, start: int, scope: ScopeT) -> Node:
         """The operand of /, √ or ^, whose operation begins at `start`."""

@@ -1,14 +1,35 @@
-"""A `where` that redefines a count, n, x or y, beside a name that reads it. That has two readings."""
+"""What `where` defines. To redefine a count, n, x or y beside a name that reads it has two readings."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from typing import NamedTuple
 
+from simdsl.errors import FormulaError
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import COUNTS
 from simdsl.ir.tree import Node, substitute, walk
 from simdsl.language.requirements import without_needs
 
 _LONGEST_QUOTED = 200
+
+
+class NamedPart:
+    """A name defined by `where`, read when first used so that definitions come in any order."""
+
+    def __init__(self, read: Callable[[], Node], level: int = 0) -> None:
+        self._read, self._nodes = read, dict[Hashable, Node]()
+        self.used = self.is_being_read = False
+        self.level = level
+        """How many redefinitions were in force where it was written."""
+
+    def value(self, place: Hashable = None) -> Node:
+        """It is read once for each kind of place, as x·y is one thing in a sum and another outside."""
+        if place not in self._nodes:
+            if self.is_being_read:
+                raise FormulaError("This name is defined in terms of itself.")
+            self.used = self.is_being_read = True
+            self._nodes[place] = self._read()
+            self.is_being_read = False
+        return self._nodes[place]
 
 
 class Clash(NamedTuple):

@@ -4,34 +4,30 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken
+from lark.lark import PostLex
 from lark.lexer import TerminalDef
 
 from simdsl.errors import FormulaError, Span
 from simdsl.ir.size_limits import MAX_CHARACTERS
+from simdsl.ir.tree import Node
+from simdsl.language.brackets import paired
+from simdsl.language.framing import unframed
+from simdsl.language.marks import Mark
+from simdsl.language.signs import ADVICE
+from simdsl.language.typesetting import is_latex, typeset
+from simdsl.language.words import plain_letters
 
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 
-_ADVICE = {
-    "|": "Write abs(...) for an absolute value, and 'or' for logic.",
-    "&": "Write 'and'.",
-    "!": "Write 'not', or != for unequal.",
-    "{": "Use round brackets.",
-    "}": "Use round brackets.",
-    "\\": "LaTeX is not read: write a/b for \\frac{a}{b}.",
-    "%": "Write a percentage as a fraction, such as 0.05.",
-    "?": "Write 'u if condition else v'.",
-    ";": "Name the parts of a formula with 'where p = ..., q = ...'.",
-    "∑": "Write sum(...).",
-    "∞": "Write inf.",
-    '"': "This quotation mark is never closed.",
-    ".": "A name holds only letters, digits and underscores.",
-}
+_TAKEN_BY_PASSES = ("COMMAND", "ENVIRONMENT", "SYMBOL", "FLAT_SUM", "LOWERED", "RAISED", "BARRED")
+_OF_PAPERS = {*_TAKEN_BY_PASSES, "PRIME", "FRACTION"}
 
 
 class Syntax(NamedTuple):
@@ -41,6 +37,12 @@ class Syntax(NamedTuple):
     span: Span
     parts: tuple[Syntax, ...] = ()
     text: str = ""
+    factors: tuple[tuple[Node, int], ...] = ()
+    """Of the kind "read": what the reader has already made of it, and where each factor starts."""
+
+    @property
+    def written(self) -> Syntax:
+        return self.parts[0] if self.kind == "read" else self
 
 
 class _ToSyntax(Transformer[Token, Syntax]):
@@ -48,13 +50,32 @@ class _ToSyntax(Transformer[Token, Syntax]):
         if data.startswith("_"):  # Lark's own rules for repetition, which it then splices in.
             return super().__default__(data, children, meta)  # type: ignore[no-untyped-call]
         parts = tuple(_from_token(child) if isinstance(child, Token) else child for child in children)
-        return Syntax(str(data), (parts[0].span[0], parts[-1].span[1]), parts)
+        start = parts[data == "paper"].span[0]
+        return Syntax(str(data), (start, max(part.span[1] for part in parts)), parts)
 
 
 def _from_token(token: Token) -> Syntax:
-    start = token.start_pos or 0
-    text = token.rstrip("(").rstrip() if token.type == "CALL" else str(token)
-    return Syntax(token.type, (start, start + len(text)), text=text)
+    return Syntax(token.type, (token.start_pos or 0, token.end_pos or 0), text=str(token))
+
+
+class _Passes(PostLex):
+    always_accept = _TAKEN_BY_PASSES
+
+    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
+        marks = _through_passes(stream)
+        return (Token(mark.kind, mark.text, mark.start, end_pos=mark.end) for mark in marks)
+
+
+def _through_passes(stream: Iterable[Token]) -> list[Mark]:
+    """A text that is not in the plain language gets a first token that says so."""
+    written = [Mark(token.type, str(token), *_from_token(token).span) for token in stream]
+    in_latex = is_latex(written)
+    marks = paired(unframed(typeset(written, in_latex), in_latex))
+    spelling = "".join(f"{mark.text}(" if mark.kind == "CALL" else mark.text for mark in marks)
+    is_plain = spelling == "".join(mark.text for mark in written) and not any(
+        mark.kind in _OF_PAPERS or mark.kind == "OPEN_ANGLE" for mark in (*written, *marks)
+    )
+    return marks if is_plain else [Mark("PAPER", "latex" if in_latex else "", 0, 0), *marks]
 
 
 def grammar() -> str:
@@ -73,17 +94,13 @@ def _parser() -> Lark:
     def rank(terminal: TerminalDef) -> None:
         terminal.priority = 100 * terminal.priority + next(ranks)
 
-    return Lark(grammar(), parser="lalr", lexer="basic", transformer=_ToSyntax(), edit_terminals=rank)
-
-
-def plain_letters(text: str) -> str:
-    """Italic, full-width and subscript characters as their plain twins, each in its own place."""
-    if text.isascii():
-        return text
-    plain = (unicodedata.normalize("NFKC", letter) for letter in text)
-    return "".join(
-        new if len(new) == 1 and "<super>" not in unicodedata.decomposition(old) else old
-        for old, new in zip(text, plain, strict=True)
+    return Lark(
+        grammar(),
+        parser="lalr",
+        lexer="basic",
+        postlex=_Passes(),
+        transformer=_ToSyntax(),
+        edit_terminals=rank,
     )
 
 
@@ -96,35 +113,49 @@ def parse(text: str) -> Syntax:
             "The formula is empty. Write one, such as a/(a+b+c), or name one, such as jaccard."
         )
     try:
-        return _parser().parse(plain_letters(text))  # type: ignore[return-value]
+        return _parser().parse(plain_letters(text, keeps_subscripts=True))  # type: ignore[return-value]
+    except FormulaError as error:
+        raise FormulaError(error.cause, text, error.span) from None
     except UnexpectedCharacters as error:
         place = error.pos_in_stream or 0
-        cause = f"The character {text[place]!r} has no meaning here. {_ADVICE.get(text[place], '')}"
-        raise FormulaError(cause.strip(), text, (place, place + 1)) from None
+        raise _meaningless(text, (place, place + 1)) from None
     except UnexpectedToken as error:
-        raise _misplaced(text, error.token, error.accepts) from None
+        raise _misplaced(text, error) from None
 
 
-def _misplaced(text: str, token: Token, accepted: set[str]) -> FormulaError:
+def _meaningless(text: str, span: Span) -> FormulaError:
+    written = text[slice(*span)]
+    cause = f"The character {written!r} has" if len(written) == 1 else f"{written:.60} has"
+    return FormulaError(f"{cause} no meaning here. {ADVICE.get(written, '')}".strip(), text, span)
+
+
+def _misplaced(text: str, error: UnexpectedToken) -> FormulaError:
+    token, accepted = error.token, error.accepts
     ended = token.type == "$END"
     span = (len(text.rstrip()), len(text.rstrip()) + 1) if ended else _from_token(token).span
     found = "the formula ends" if ended else f"found '{text[span[0] : span[1]]}'"
-    closers = accepted & {"CLOSE", "CLOSE_SQUARE"}
+    closers = {kind for kind in accepted if kind.startswith(("CLOSE", "END"))}
+    opener = _last_open_bracket(text, error.interactive_parser.parser_state.value_stack)
+    if token.type in ("UNKNOWN", "STOP", "SEMICOLON", "IN", "DOTS", "_COLUMN", "MACRON", "NO_BRACKET"):
+        return _meaningless(text, span)
     if "SIGN" in accepted and "TIMES" not in accepted:
         cause = f"Expected a number, a name or a bracket, but {found}."
     elif token.type == "_EQUALS":
         cause = (
-            "A single '=' only follows 'where' or names an argument. Compare with '==', and leave out 'S ='."
+            "A single '=' follows the measure's name or a name that 'where' defines. "
+            "Compare with '=='. Of a chain of equal forms, keep one."
         )
     elif "_ELSE" in accepted:
         cause = f"Expected 'else', but {found}. Write 'u if condition else v'."
+    elif "_COLUMN" in accepted:
+        cause = f"Expected & and a condition, but {found}."
     elif "TIMES" not in accepted and "NAME" in accepted:
         cause = f"Expected a name to define, but {found}. Write 'where p = ..., q = ...'."
     elif accepted == {"_EQUALS"}:
         cause = f"Expected '=', but {found}. Write 'where p = ..., q = ...'."
-    elif closers and ended:
-        return FormulaError("This bracket is never closed.", text, _last_open_bracket(text))
-    elif token.type in ("CLOSE", "CLOSE_SQUARE"):
+    elif closers and ended and opener:
+        return FormulaError("This bracket is never closed.", text, opener)
+    elif token.type.startswith(("CLOSE", "END")):
         cause = "This bracket does not match the open one." if closers else "This bracket closes nothing."
     elif token.type == "_COMMA":
         cause = "A comma only separates arguments and definitions. Write decimals with a point, such as 0.5."
@@ -133,14 +164,23 @@ def _misplaced(text: str, token: Token, accepted: set[str]) -> FormulaError:
     return FormulaError(cause, text, span)
 
 
-def _last_open_bracket(text: str) -> Span:
+def _last_open_bracket(text: str, stack: list[object]) -> Span | None:
+    """Among the parts that the parser has not yet put together."""
     opened: list[Span] = []
-    for mark in re.finditer(r'"[^"]*"|[][()]', plain_letters(text)):
-        if mark[0] in "([":
-            opened.append(mark.span())
-        elif mark[0] in ")]":
+    for mark in (_from_token(part) for part in stack if isinstance(part, Token)):
+        if mark.kind == "CALL":
+            bracket = re.compile(r"[([{]").search(plain_letters(text), mark.span[1])
+            opened.append(bracket.span() if bracket else mark.span)
+        elif mark.kind.startswith(("OPEN", "CASES")):
+            opened.append(mark.span)
+        elif mark.kind.startswith(("CLOSE", "END")):
             del opened[-1:]
-    return opened[-1] if opened else (len(text) - 1, len(text))
+    return opened[-1] if opened else None
+
+
+def vulgar_parts(sign: str) -> list[str]:
+    """The 1 and the 2 of ½."""
+    return unicodedata.normalize("NFKC", sign).split("⁄")
 
 
 def superscript_value(text: str) -> str:

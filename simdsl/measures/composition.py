@@ -16,6 +16,7 @@ from simdsl.ir.symbols import NAN
 from simdsl.ir.tree import Node, fold, parameter, substitute, walk
 from simdsl.language.entry import Kind
 from simdsl.language.syntax import parse
+from simdsl.language.words import VARIABLES
 from simdsl.measures.definition import Definition, format_with_values, value_tree
 
 U, V = _SLOTS = parameter("{0}"), parameter("{1}")
@@ -29,6 +30,7 @@ _SHORTEST_NAME = 3
 
 def combined(template: Node, *operands: Definition, kind: Kind | None = None) -> Definition:
     """The kind is by default the one that the arithmetic keeps, if any."""
+    operands = tuple(operand.in_plain_words() for operand in operands)
     libraries = {operand.library for operand in operands} - {builtin()}
     if len(libraries) > 1:
         raise FormulaError("These measures come from different libraries. Put their entries in one file.")
@@ -46,6 +48,7 @@ def combined(template: Node, *operands: Definition, kind: Kind | None = None) ->
 
 def repeated(template: Node, operand: Definition, kind: Kind) -> Definition:
     """For a template that uses U several times. `where` names the operand, and each use has its own fits."""
+    operand = operand.in_plain_words()
     name = next(name for k in count() if (name := f"s{k or ''}") not in operand.parameters)
     text = _as_operand(operand, {})
     text = text if parse(text).kind == "signed" else f"({text})"
@@ -57,6 +60,7 @@ def repeated(template: Node, operand: Definition, kind: Kind) -> Definition:
 
 def wrapped(template: Node, operand: Definition, kind: Kind | None) -> Definition:
     """Unlike `combined`, it leaves `undefined=` an option of the whole, and it drops the fits."""
+    operand = operand.in_plain_words()
     text = _format(template, [operand], [_name_or_text(operand)])
     return operand.changed(text=text, given_kind=kind, is_kind_implied=True, fits=())
 
@@ -74,7 +78,7 @@ def _merged_values(operands: Sequence[Definition]) -> tuple[dict[str, Node], lis
     values: dict[str, Node] = {}
     inlined = []
     for operand, other in (operands, operands[::-1]):
-        elsewhere = {*other.parameters, *operand.library.names, *other.library.names}
+        elsewhere = {*VARIABLES, *other.parameters, *operand.library.names, *other.library.names}
         clashing = {
             k: v for k, v in operand.values.items() if k in elsewhere and other.values.get(k) is not v
         }

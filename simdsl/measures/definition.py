@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from itertools import count
@@ -20,15 +21,15 @@ from simdsl.errors import FormulaError, did_you_mean
 from simdsl.ir.constants import approximate
 from simdsl.ir.ops import Op
 from simdsl.ir.scans import has_scans
-from simdsl.ir.symbols import NAN
-from simdsl.ir.tree import Node
+from simdsl.ir.symbols import INF, NAN
+from simdsl.ir.tree import Node, parameter, parameters_of, substitute
 from simdsl.language.arrays import Array, Names
 from simdsl.language.entry import Entry, Kind
 from simdsl.language.expansion import expand
 from simdsl.language.formula import Formula
 from simdsl.language.requirements import Need, needs_of
 from simdsl.language.views import has_views
-from simdsl.language.words import canonical
+from simdsl.language.words import VARIABLES, canonical, spelt
 from simdsl.limits.chance import without_chance
 from simdsl.views.fits import Fits, fits_of, fits_that_hold, with_fits
 from simdsl.views.parts import plain_form
@@ -120,6 +121,17 @@ class Definition:
             return bound
         return bound.changed(fits=fits_that_hold(with_fits(self.formula.tree, self.fits), bound.formula.tree))
 
+    def in_plain_words(self) -> Self:
+        """With a text that can stand inside a longer one. Paper notation cannot: its letters bind the whole."""
+        if self.formula.is_plain:
+            return self
+        formula = with_names_kept(self.text, self.values, self.library)
+        names = {name: spelt(name, is_taken=name in self.library) for name in parameters_of(formula.tree)}
+        text = str(substitute(formula.guarded, {parameter(k): parameter(names[k]) for k in names}))
+        values = {name: value for name, value in self.values.items() if name in names}
+        is_implied = self.is_kind_implied or self.given_kind is None
+        return self.changed(text=text, values=values, given_kind=self.stated_kind, is_kind_implied=is_implied)
+
     def require_values(self) -> None:
         self.formula.require_values(self.library)
 
@@ -160,7 +172,8 @@ class Definition:
         return type(self), (self.text, dict(self.values), *(getattr(self, name) for name in _ARGUMENTS[2:]))
 
     def __str__(self) -> str:
-        return format_with_values(self.text.strip(), self.values)
+        plain = self.in_plain_words() if self.values else self
+        return format_with_values(plain.text.strip(), plain.values)
 
     def __repr__(self) -> str:
         options = {name: v.value if v.op is Op.ARRAY else _plain_value(v) for name, v in self.values.items()}
@@ -231,6 +244,19 @@ def value_tree(name: str, value: object, library: Library) -> Node:
 def _text_of_value(value: object) -> str:
     text = str(Decimal(value) if type(value) is int else value)  # str() refuses very long integers.
     return {"True": "1", "False": "0", "Infinity": "inf"}.get(text, text)
+
+
+def with_names_kept(text: str, values: Mapping[str, Node], library: Library) -> Formula:
+    """Numbers and arrays keep their names, so that they can be bound anew, unless a count has the name."""
+    named = {
+        name: value
+        if value.reads or has_views(value) or value is INF or name in VARIABLES
+        else parameter(name)
+        for name, value in values.items()
+    }
+    with suppress(FormulaError):
+        return expand(text, library, named)
+    return expand(text, library, values)  # The columns of `on` cannot be left open.
 
 
 def format_with_values(text: str, values: Mapping[str, Node]) -> str:

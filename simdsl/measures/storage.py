@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -20,12 +20,11 @@ from simdsl.data.atomic import atomic_write
 from simdsl.entries.library import Library, builtin
 from simdsl.errors import DataError, FormulaError, SimdslError
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import Node, parameter, parameters_of
+from simdsl.ir.tree import Node, parameters_of
 from simdsl.language.arrays import Fit, Names
 from simdsl.language.expansion import expand
-from simdsl.language.formula import Formula
-from simdsl.language.views import SCALES, has_views
-from simdsl.measures.definition import Definition, as_array
+from simdsl.language.views import SCALES
+from simdsl.measures.definition import Definition, as_array, with_names_kept
 from simdsl.views.fits import occurrences
 
 FORMAT, VERSION = "simdsl measure", 1
@@ -69,16 +68,8 @@ def read_measure(path: str | os.PathLike[str]) -> Definition:
         raise DataError(f"The saved measure {path} is damaged. {cause}") from None
 
 
-def _expanded(text: str, values: Mapping[str, Node], library: Library) -> Formula:
-    """Numbers and arrays keep their names, so that they can be bound anew."""
-    named = {name: v if v.reads or has_views(v) else parameter(name) for name, v in values.items()}
-    with suppress(FormulaError):
-        return expand(text, library, named)
-    return expand(text, library, values)  # The columns of `on` cannot be left open.
-
-
 def _record(measure: Definition) -> Record:
-    tree = _expanded(measure.text, measure.values, measure.library).guarded
+    tree = with_names_kept(measure.text, measure.values, measure.library).guarded
     views = (node.value.name for node, _ in occurrences(tree))
     return {
         "format": FORMAT,
@@ -129,7 +120,7 @@ def _measure(record: Record) -> Definition:
     formula = str(saved.guarded)
     for text, given in ((record["text"], values), (formula, used)):
         with suppress(FormulaError):
-            reread = _expanded(text, given, builtin())
+            reread = with_names_kept(text, given, builtin())
             # Reading the text once more removes the differences that only brackets made.
             if expand(str(reread.tree), _NO_ENTRIES).tree is written:
                 is_from_entry = is_implied and reread.entry and reread.entry.kind == kind

@@ -72,7 +72,13 @@ def test_notations_mean_the_same(written, plain):
 
 @pytest.mark.parametrize(
     ("text", "free"),
-    [("f1 + a", ["f1"]), ("φ*a", ["phi"]), ("phi*a", []), ("J*a", ["J"]), ("e^a + E + N", ["e", "E", "N"])],
+    [
+        ("f1 + a", ["f1"]),
+        ("φ*a", ["phi"]),
+        ("phi*a", []),
+        ("J*a", ["J"]),
+        ("`e`^a + E + `N`", ["e", "E", "N"]),
+    ],
 )
 def test_other_names_are_parameters(text, free):
     assert list(expand(text, sd.catalog).free) == free
@@ -96,9 +102,9 @@ def test_other_names_are_parameters(text, free):
         ("a + * b", "Expected a number", "*"),
         ("a +", "the formula ends", ""),
         ("a if b", "Expected 'else'", ""),
-        ("S = a/b", "Compare with '=='", "="),
+        ("a + 1 = b", "Compare with '=='", "="),
         ("0,5*a", "with a point", ","),
-        ("|a-b|", "abs(...)", "|"),
+        ("a ? b", "if condition", "?"),
         ("sqr(a)", "may mean something else: 'sqrt'", "sqr"),
         ("k(a+b)", "k*(...)", "k"),
         ("sqrt(a, b)", "sqrt(u)", "sqrt(a, b)"),

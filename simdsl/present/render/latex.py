@@ -7,7 +7,9 @@ from typing import Any
 import sympy
 from sympy.printing.latex import LatexPrinter
 
-from simdsl.language.syntax import plain_letters
+from simdsl.language.signs import COMMANDS
+from simdsl.language.syntax import vulgar_parts
+from simdsl.language.words import plain_letters
 from simdsl.present.document import Block, Equation, Inline, Items, Listing, Phrase, Section, Table
 from simdsl.present.render.latex_formula import GREEK_COMMANDS, TEXT_ESCAPES, format_latex_name
 from simdsl.present.render.plain_text import format_inline
@@ -28,6 +30,11 @@ _SIGNS = {
     **{sign: sign for sign in "<>|"},
     **{raised: f"^{digit}" for digit, raised in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
     **GREEK_COMMANDS,
+    **COMMANDS,
+    **{sign: "{}/{}".format(*vulgar_parts(sign)) for sign in "½⅓⅔¼¾"},
+    **{raised: f"^{letter}" for raised, letter in zip("ⁿⁱᵖᵏᵐᵈᶜᵀᴺ", "nipkmdcTN", strict=True)},
+    "\u0304\u0305¯": r"\bar{\ }",
+    "ȳ": r"\bar y",
 }
 _ESCAPES = str.maketrans(
     {sign: f"${math}$" for signs, math in _SIGNS.items() for sign in signs} | TEXT_ESCAPES

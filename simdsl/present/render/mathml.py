@@ -14,7 +14,7 @@ from markupsafe import Markup
 from simdsl.errors import FormulaError
 from simdsl.ir.sympy_text import format_expr
 from simdsl.language.syntax import Syntax, parse, superscript_value
-from simdsl.language.words import GREEK, canonical, is_letter, is_product_word
+from simdsl.language.words import GREEK, REDUCTION, canonical, is_letter, is_product_word
 
 _LONGEST = 240
 _LETTERS = {name: letter for letter, name in GREEK.items()} | {"inf": "∞", "Inf": "∞"}
@@ -73,7 +73,7 @@ def _cases(arms: list[tuple[Markup, Markup | None]]) -> Markup:
 
 def _bare(syntax: Syntax) -> Markup:
     """Without the brackets that a fraction bar, a root or raised type makes needless."""
-    while syntax.kind == "group":
+    while syntax.kind in ("group", "braces"):
         syntax = syntax.parts[1]
     return _typeset(syntax)
 
@@ -88,8 +88,29 @@ def _typeset(syntax: Syntax) -> Markup:
             return _name(parts[0].text)
         case "text":
             return tag("mtext", parts[0].text)
-        case "group":
+        case "group" | "bars" | "norm":
             return _between(parts[0].text, _typeset(parts[1]), parts[2].text)
+        case "braces":
+            return _between("{", _typeset(parts[1]), "}") if parts[1].kind == "sum" else _typeset(parts[1])
+        case "paper":
+            return _typeset(parts[-1])
+        case "fraction" | "ratio":
+            return tag("mfrac", *(_bare(part) for part in parts if part.parts))
+        case "radical":
+            return (
+                tag("mroot", _bare(parts[-1]), _bare(parts[2]))
+                if parts[2:]
+                else tag("msqrt", _bare(parts[1]))
+            )
+        case "overline":
+            return tag("mover", _bare(parts[1]), _sign("¯"))
+        case "indexed":
+            return tag("msub", _typeset(parts[0]), tag("mi", _LETTERS.get(parts[1].text, parts[1].text)))
+        case "inner":
+            return _between("⟨", _sign(",").join(map(_typeset, parts[1:3])), "⟩")
+        case "cases":
+            arms = (case.parts for case in parts[1:-1])
+            return _cases([(_bare(value), _bare(claim) if claim.parts else None) for value, claim in arms])
         case "call":
             return _call(parts[0].text, parts[1:-1])
         case "root":
@@ -110,13 +131,15 @@ def _typeset(syntax: Syntax) -> Markup:
             return _row(_word(_WORDS[syntax.kind]).join(map(_typeset, parts)))
         case "negation":
             return _row(_word("not"), _typeset(parts[1]))
-        case "sum" | "signed" | "comparison":
+        case "sum" | "signed" | "comparison" | "sets" | "complement" | "primed" | "vulgar" | "columns":
             return _row(*map(_typeset, parts))
     return _sign(syntax.text)
 
 
 def _name(word: str) -> Markup:
     name = canonical(word)
+    if (reduction := REDUCTION.fullmatch(word)) and reduction[2]:
+        return tag("msub", tag("mi", reduction[1]), tag("mi", reduction[2]))
     if is_product_word(name):
         return _row(*(tag("mi", letter) for letter in name))
     if not (is_letter(name) and (found := re.fullmatch(r"([A-Za-z]+)_?(\w*)('*)", name))):

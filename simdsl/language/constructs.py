@@ -1,0 +1,209 @@
+"""What papers set in two dimensions or between fences: fractions, roots, bars, norms and cases."""
+
+import re
+from abc import abstractmethod
+
+from simdsl.errors import FormulaError
+from simdsl.ir.constants import literal
+from simdsl.ir.functions import EXP
+from simdsl.ir.ops import Op
+from simdsl.ir.symbols import INF, NAN, ONE, TWO, ZERO
+from simdsl.ir.tree import Node
+from simdsl.language.operators import Factors, ScopeT
+from simdsl.language.prefixes import bare, word_of
+from simdsl.language.reach import Place, ReachReader
+from simdsl.language.syntax import Syntax, vulgar_parts
+from simdsl.language.venn import first_operand, size_of
+from simdsl.language.words import canonical
+
+_NO_VALUE = Node(Op.DEFINED, ZERO / ZERO, NAN)
+
+
+class ConstructReader(ReachReader[ScopeT]):
+    @abstractmethod
+    def noted(self, name: str, node: Node, scope: ScopeT) -> Node:
+        """The node, once each enclosing `where` knows that this name reads its variables."""
+
+    def use_index(self, index: str) -> None:
+        """An entry such as x_i belongs to the innermost reduction."""
+        place = self.places[-1]
+        self.uses_notation = True
+        if place.kind == "whole":
+            raise FormulaError(
+                f"This entry stands outside any sum over {index}. A sum reaches only to the next + or -, "
+                "so put brackets round a longer term. Whole vectors are x and y."
+            )
+        if place.index not in (None, index):
+            raise FormulaError(f"This sum runs over {place.index}, so it cannot also have the index {index}.")
+        if place.has_whole_vector:
+            raise FormulaError("This term has both entries and whole vectors. Give each vector its index.")
+        place.index = index
+
+    def size(self, syntax: Syntax, scope: ScopeT) -> Node | None:
+        """Of a set. None for anything else."""
+        first, glossary = first_operand(syntax), self.glossary(scope)
+        name = canonical(word_of(first)).rstrip("'")
+        is_term = name in glossary.vectors and self.places[-1].kind != "whole"
+        if first.kind != "sets" and (name not in glossary.sets or is_term or self.hides(name, scope)):
+            return None
+        return self.noted("this set", size_of(syntax, glossary, self.text_of(scope)), scope)
+
+    def _unnested(self, syntax: Syntax, scope: ScopeT) -> Factors:
+        if self.glossary(scope).is_paper:
+            self._refuse_misprints(syntax, scope)
+        return super()._unnested(syntax, scope)
+
+    def _operation(self, syntax: Syntax, scope: ScopeT) -> Node:
+        parts = syntax.parts
+        match syntax.kind:
+            case "paper":
+                return self.read(parts[-1], scope)
+            case "braces":
+                return self.read(parts[1], scope)
+            case "fraction":
+                return self._make(Op.DIV, *(self.read(part.parts[1], scope) for part in parts[1:]))
+            case "ratio":
+                return self._make(Op.DIV, *(self.read(part, scope) for part in parts[::2]))
+            case "vulgar":
+                return self._make(Op.DIV, *map(literal, vulgar_parts(parts[0].text)))
+            case "radical":
+                degree = self.read(parts[2], scope) if parts[2:] else TWO
+                radicand = self.read(parts[-1].parts[1], scope)
+                return self.call("sqrt", radicand) if degree is TWO else self._root(radicand, degree)
+            case "overline":
+                return self._mean(parts[1].parts[1], scope)
+            case "bars" | "norm":
+                return self._fenced(syntax, None, scope)
+            case "indexed":
+                return self._indexed(*parts, scope=scope)
+            case "inner":
+                with self.placed(Place()):
+                    return self.call("dot", self.read(parts[1], scope), self.read(parts[2], scope))
+            case "cases":
+                return self._cases(parts[1:-1], scope)
+            case "sets" | "complement":
+                raise FormulaError("A set is not a number. For its size, put it between bars, as in |X ∩ Y|.")
+            case "primed":
+                raise FormulaError("A prime is read only on a name, or on a set between bars. Write x^T y.")
+        return super()._operation(syntax, scope)
+
+    def _raised(self, base: Node, power: Syntax, scope: ScopeT) -> Node:
+        if base.is_vector and self._transposes(power, scope):
+            raise FormulaError("A vector must follow a transpose, as in x^T y.")
+        if base is Node(EXP, ONE) and word_of(power.parts[0]).endswith("e") and not self.hides("e", scope):
+            return self.call("exp", self._exponent(power, scope))
+        return super()._raised(base, power, scope)
+
+    def _root(self, radicand: Node, degree: Node) -> Node:
+        return self._make(Op.POW, radicand, self._make(Op.DIV, ONE, degree))
+
+    def _mean(self, syntax: Syntax, scope: ScopeT) -> Node:
+        with self.placed(Place("call")):
+            term = self.read(syntax, scope)
+        if not term.is_vector:
+            raise FormulaError(
+                "A line over a vector is its mean, and over a set its complement. This is neither."
+            )
+        return self.call("mean", term)
+
+    def _fenced(self, syntax: Syntax, order: Syntax | None, scope: ScopeT) -> Node:
+        inside = syntax.parts[1]
+        is_double = syntax.kind == "bars" and inside.kind == "bars"
+        if syntax.kind == "norm" or is_double or order:
+            with self.placed(Place()):
+                vector = self.read(inside.parts[1] if is_double else inside, scope)
+            if not vector.is_vector:
+                raise FormulaError("A norm needs a vector, as in ‖x - y‖. For an absolute value, write |u|.")
+            return self._norm(vector, order, scope)
+        if size := self.size(inside, scope):
+            return size
+        value = self.read(inside, scope)
+        if value.is_vector and self.places[-1].kind == "whole":
+            raise FormulaError(
+                "Bars round a whole vector have two readings. Write ‖u‖ for its length, or Σ|u| for the sum of "
+                "its absolute values. The size of a set is written |X|."
+            )
+        if value.op is Op.PARAMETER and re.fullmatch("[A-Z]", word_of(inside)):
+            raise FormulaError(f"{value} is not one of the two sets. For a parameter, write abs({value}).")
+        return self.call("abs", value)
+
+    def _norm(self, vector: Node, order: Syntax | None, scope: ScopeT) -> Node:
+        power = TWO
+        if order:
+            word = re.sub("^[lL]_?(?=.)", "", order.text)
+            if not (re.fullmatch(r"[0-9]+(\.[0-9]+)?|[pqr]|inf", word) or self.hides(word, scope)):
+                self.fail("The subscript of a norm is a number, p or ∞.", order.span, scope)
+            power = self.read_word(word, order.span, scope)
+        if power is TWO:
+            return self.call("norm", vector)
+        if power is ZERO:
+            return self.call("sum", self._make(Op.NE, vector, ZERO))
+        sizes = self.call("abs", vector)
+        if power in (ONE, INF):
+            return self.call("sum" if power is ONE else "max", sizes)
+        return self._root(self.call("sum", self._make(Op.POW, sizes, power)), power)
+
+    def _indexed(self, base: Syntax, subscript: Syntax, *, scope: ScopeT) -> Node:
+        if base.kind in ("bars", "norm") and subscript.text not in self.glossary(scope).indices:
+            return self._fenced(base, subscript, scope)
+        if base.kind in ("call", "group", "bars") and subscript.text in self.glossary(scope).indices:
+            with self.placed(Place("call")):
+                vector = self.read(base, scope)
+            if vector.is_vector:
+                self.use_index(subscript.text)
+                return vector
+        raise FormulaError(
+            "This subscript is not read. A vector takes the one index of its sum, as in x_i, "
+            "and the subscript of a parameter holds only letters and digits."
+        )
+
+    def _cases(self, cases: tuple[Syntax, ...], scope: ScopeT) -> Node:
+        """The first that holds counts. Where none does, there is no value."""
+        if early := next((case for case in cases[:-1] if case.parts[1].kind == "OTHERWISE"), None):
+            self.fail("Only the last case can be 'otherwise'.", early.span, scope)
+        read = [[self.read(part, scope) for part in case.parts if part.kind != "OTHERWISE"] for case in cases]
+        node = read.pop()[0] if len(read[-1]) == 1 else _NO_VALUE
+        for value, condition in reversed(read):
+            node = self._make(Op.IF, condition, value, node)
+        return node
+
+    def _may_follow(self, before: Syntax, number: Syntax, scope: ScopeT) -> bool:
+        """SymPy prints a 2^{b}."""
+        is_power = number.written.kind == "power"
+        is_apart = before.span[1] < number.span[0] and not self.text_of(scope)[before.span[1] - 1].isdigit()
+        return self.glossary(scope).is_latex and is_power and is_apart
+
+    def _refuse_misprints(self, syntax: Syntax, scope: ScopeT) -> None:
+        """Where the printed formula and its source would be read differently."""
+        parts = syntax.parts
+        hidden: tuple[Syntax, ...] = ()
+        if syntax.kind in ("product", "term", "signed", "applied", "read"):
+            hidden = parts
+        elif syntax.kind == "power":
+            hidden = parts[:1]
+        elif syntax.kind == "sum":
+            hidden = tuple(
+                part for sign, part in zip(parts[1::2], parts[2::2], strict=True) if sign.text != "+"
+            )
+        loose = ("sum", "product", "term", "signed") if syntax.kind == "power" else ("sum",)
+        for part in hidden if self.glossary(scope).is_latex else ():
+            if part.kind == "braces" and bare(part).kind in loose:
+                cause = "LaTeX does not print these braces, so this has two readings. Use round brackets, or none."
+                self.fail(cause, part.span, scope)
+        for before, part in zip(parts, parts[1:], strict=False) if syntax.kind == "product" else ():
+            span = before.span[0], part.span[1]
+            if word_of(before.written).isdigit() and _is_plain_fraction(bare(part.written)):
+                self.fail(
+                    "This has two readings: a mixed number, or a product. Put + or * in it.", span, scope
+                )
+            is_norm = before.kind == "norm" or (before.kind == "bars" and before.parts[1].kind == "bars")
+            if is_norm and before.span[1] == part.span[0] and word_of(part) in ("inf", "p"):
+                self.fail(
+                    "This has two readings. Put _ before a subscript, or * before a factor.", span, scope
+                )
+
+
+def _is_plain_fraction(syntax: Syntax) -> bool:
+    return syntax.kind == "vulgar" or (
+        syntax.kind == "fraction" and all(word_of(part).isdigit() for part in syntax.parts[1:])
+    )

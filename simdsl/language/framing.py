@@ -1,0 +1,119 @@
+"""The second pass over the tokens takes off the frame: dollars, a leading `J(A, B) =`, and punctuation."""
+
+from simdsl.language.marks import CLOSERS, NAMES, OPENERS, Mark, mark_at, partners
+from simdsl.language.words import SUMS
+
+_PUNCTUATION = ("STOP", "_COMMA", "SEMICOLON")
+_JOINTS = ("", "MATH", "_WHERE", "_AND", "_IF", "_ROW", "_COLUMN", *_PUNCTUATION)
+_JOINING_WORDS = ("with", "for", "when")
+_IN_LABEL = (*NAMES, "SUBSCRIPT", "SUPERSCRIPT", "_POWER", "PRIME", "UNKNOWN", "OVERLINE")
+
+
+def unframed(marks: list[Mark], in_latex: bool) -> list[Mark]:
+    marks = _trimmed(_with_where(_without_display(marks)))
+    pairs, heads, start = partners(marks), [], 0
+    while head := _head(marks, start, pairs):
+        heads += head[0]
+        start = head[1]
+    if (in_latex or heads) and _ends_in_number(marks) and not marks[-4].touches(marks[-3]):
+        if marks[-4].kind in (*CLOSERS, "NUMBER", "CLOSE_BAR") or len(marks[-4].text) == 1:
+            number = marks[-3]._replace(end=marks[-1].end)
+            if marks[-4].kind not in ("TIMES", "OVER", "SIGN", "_POWER", "_EQUALS", "COMPARE"):
+                number.refuse("This is a factor or the equation's number. Put * before it, or leave it out.")
+    return heads + marks[start:]
+
+
+def _without_display(marks: list[Mark]) -> list[Mark]:
+    """Dollars stand only at the edge of a formula: round a part of one, they would look like brackets."""
+    kept, cases = [], 0
+    for place, mark in enumerate(marks):
+        before, after = mark_at(marks, place - 1), mark_at(marks, place + 1)
+        cases += (mark.kind == "CASES") - (mark.kind == "END_CASES")
+        if mark.kind == "MATH":
+            if not any(m.kind in _JOINTS or m.text in _JOINING_WORDS for m in (before, after)):
+                mark.refuse("This ends one formula and starts another. To group, use round brackets.")
+        elif cases or mark.kind not in ("_ROW", "_COLUMN"):
+            kept.append(mark)
+        elif not any(m.kind in (*_JOINTS, "_EQUALS", "SIGN") for m in (before, after)) or (
+            mark.kind == "_COLUMN" and after.kind == "SIGN" and before.kind != "_ROW"
+        ):
+            kept.append(mark)  # It aligns nothing, so the parser refuses it.
+    return kept
+
+
+def _with_where(marks: list[Mark]) -> list[Mark]:
+    """Definitions follow `, where`, `with` or a comma, and `and` may part them."""
+    kept: list[Mark] = []
+    depth, is_defining, is_equation = 0, False, False
+    for place, mark in enumerate(marks):
+        depth += (mark.kind in OPENERS) - (mark.kind in CLOSERS)
+        name = place + 1 + (mark_at(marks, place + 1).kind == "BLANK")
+        defines = mark_at(marks, name).kind in NAMES and mark_at(marks, name + 1).kind == "_EQUALS"
+        is_joint = mark.kind in ("_COMMA", "SEMICOLON") or mark.text == "with"
+        is_joint = (is_joint and (is_defining or is_equation or mark.text == "with")) or (
+            is_defining and mark.kind == "_AND"
+        )
+        if mark.kind == "_WHERE" or (depth == 0 and defines and is_joint):
+            while kept and kept[-1].kind in (*_PUNCTUATION, "BLANK") and mark.kind != "_COMMA":
+                kept.pop()
+            mark = (
+                mark.become("_COMMA", ",")
+                if is_defining and mark.kind != "_WHERE"
+                else mark.become("_WHERE", "where")
+            )
+            is_defining |= depth == 0
+        is_equation |= mark.kind == "_EQUALS" and depth == 0
+        kept.append(mark)
+    return kept
+
+
+def _trimmed(marks: list[Mark]) -> list[Mark]:
+    """Without closing punctuation, and without braces round the whole, as Wikipedia has them."""
+    if _ends_in_number(marks) and marks[-4].kind in _PUNCTUATION:
+        marks = marks[:-3]
+    pairs, start, end = partners(marks), 0, len(marks)
+    while end - start > 1:
+        if marks[end - 1].kind in (*_PUNCTUATION, "BLANK"):
+            end -= 1
+        elif marks[start].kind == "OPEN_BRACE" and pairs.get(start) == end - 1:
+            start, end = start + 1, end - 1
+        else:
+            break
+    return marks[start:end]
+
+
+def _ends_in_number(marks: list[Mark]) -> bool:
+    return len(marks) > 3 and [mark.kind for mark in marks[-3:]] == ["OPEN", "NUMBER", "CLOSE"]
+
+
+def _head(marks: list[Mark], start: int, pairs: dict[int, int]) -> tuple[list[Mark], int] | None:
+    """The label and the two objects of a `J(A, B) =` that starts here, and the place after it."""
+    place, objects, names = start, [], []
+    while (mark := mark_at(marks, place)).kind != "_EQUALS":
+        before = mark_at(marks, place - 1)
+        is_hyphen = mark.kind == "SIGN" and mark.text != "+" and len(before.text) > 2 and before.touches(mark)
+        if place > start and place in pairs and mark.kind != "CASES":
+            objects = _objects(marks[place + 1 : pairs[place]]) or objects
+            place = pairs[place]
+        elif mark.kind in NAMES and mark.text.split("_")[0] not in SUMS:
+            names.append(mark)
+        elif not (mark.kind in (*_IN_LABEL, "BLANK") or is_hyphen or before.kind == "_POWER") or (
+            mark.kind in ("", *NAMES)
+        ):
+            return None
+        place += 1
+    if place == start or (len(names) > 1 and all(len(name.text) < 3 for name in names)):
+        return None
+    label = Mark("LABEL", names[0].text if names else "", marks[start].start, marks[place].end)
+    return [label, *(name.become("OBJECT") for name in objects)], place + 1
+
+
+def _objects(arguments: list[Mark]) -> list[Mark]:
+    """The names in (x, y), (P || Q) or (x, y; alpha)."""
+    names = [mark for mark in arguments if mark.kind != "BLANK"]
+    joint = 2 if [mark.kind for mark in names[1:3]] == ["BAR", "BAR"] else 1
+    first, second, after = (mark_at(names, place) for place in (0, joint + 1, joint + 2))
+    is_pair = mark_at(names, 1).kind in ("_COMMA", "SEMICOLON", "COLON", "BAR", "NORM")
+    is_pair &= {first.kind, second.kind} <= NAMES and first.text != second.text
+    is_last = after.kind in ("", "SEMICOLON", "BAR") or (after.kind == "_COMMA" and len(names) == 5)
+    return [first, second] if is_pair and is_last else []

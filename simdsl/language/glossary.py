@@ -1,0 +1,202 @@
+"""What a whole text says of its letters: which two are the objects, which are indices, and which is the length."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from simdsl.errors import FormulaError
+from simdsl.ir.symbols import COUNTS, X, Y
+from simdsl.ir.tree import Node
+from simdsl.language.prefixes import is_transposed, prefix_of, word_of
+from simdsl.language.syntax import Syntax, parse
+from simdsl.language.words import canonical, is_greek
+
+REDUCING_CALLS = frozenset(
+    {"sum", "mean", "norm", "dist", "dot", "var", "std", "cov", "clr", "rank", "cumsum"}
+)
+
+_VECTOR_PAIRS = ("pq", "PQ", "XY", "AB", "uv", "ab")
+_SET_PAIRS = ("XY", "AB", "xy")
+_ENTRY = re.compile(r"([A-Za-z]'*)(?:_([A-Za-z](?:_[0-9]+)?)|\[([a-z])\])('*)")
+_FLAT_ENTRY = re.compile(r"([A-Za-z])([ijk])")
+_SURROUNDINGS = {"norm": "vector", "inner": "vector", "sets": "set", "bars": "bars"}
+
+
+@dataclass(frozen=True)
+class Glossary:
+    is_read: bool = True
+    """Whether names have their meanings of papers. In a saved formula they are parameters."""
+    is_paper: bool = False
+    is_latex: bool = False
+    names: frozenset[str] = frozenset()
+    """All that stand alone, without an index."""
+    vectors: Mapping[str, Node] = field(default_factory=lambda: {"x": X, "y": Y})
+    sets: Mapping[str, Node] = field(default_factory=dict)
+    has_set_signs: bool = False
+    indices: frozenset[str] = frozenset()
+    has_entries: bool = False
+    is_flat: bool = False
+    """Whether subscripts have been lost, as in Σ xi yi."""
+    length: str | None = None
+    has_prefixes: bool = False
+    """Whether a product may hold a sum sign, a function without brackets or a transpose."""
+    depends_on_place: bool = False
+    """Whether a part can mean one thing inside a reduction and another outside."""
+
+    @property
+    def counts_taken(self) -> list[str]:
+        return [name for name in COUNTS if name == self.length or name in self.vectors]
+
+    def entry(self, word: str) -> tuple[str, str] | None:
+        """The name and the index of x_i."""
+        found = entry_parts(word, self.is_flat)
+        return found if found and found[1] in self.indices else None
+
+
+def entry_parts(word: str, is_flat: bool = False) -> tuple[str, str] | None:
+    if found := _ENTRY.fullmatch(word.replace("′", "'")):
+        return found[1] + found[4], found[2] or found[3]
+    return (found[1], found[2]) if is_flat and (found := _FLAT_ENTRY.fullmatch(word)) else None
+
+
+def joined_entries(word: str, is_flat: bool) -> list[str]:
+    """The factors of x_iy_i or nx_i, which the lexer takes for one word. Nothing for other words."""
+    entry = "[A-Za-z][ijk]" if is_flat else "[A-Za-z]_[A-Za-z]"
+    found = re.fullmatch(f"([a-dn]??)((?:{entry})+)", word)
+    return [*found[1], *re.findall(entry, found[2])] if found else []
+
+
+def reduces(word: str, arguments: int) -> bool:
+    return word in REDUCING_CALLS or (word in ("max", "min") and arguments == 1)
+
+
+@lru_cache(maxsize=1024)
+def glossary_of(text: str, hidden: frozenset[str]) -> Glossary:
+    """`hidden` are the names that have a value."""
+    return _Survey(text, hidden).glossary()
+
+
+def _parts(root: Syntax) -> Iterator[tuple[Syntax, frozenset[str]]]:
+    """Each with the kinds of surroundings that it has."""
+    stack = [(root, frozenset[str]())]
+    while stack:
+        syntax, around = stack.pop()
+        yield syntax, around
+        is_double = syntax.kind == "bars" and syntax.parts[1].kind == "bars"
+        if kind := "vector" if is_double or is_transposed(syntax) else _SURROUNDINGS.get(syntax.kind):
+            around |= {kind}
+        elif syntax.kind in ("conjunction", "disjunction") and "bars" in around:
+            around |= {"set"} if all(part.kind != "comparison" for part in syntax.parts) else set()
+        stack += ((part, around) for part in reversed(syntax.parts))
+
+
+class _Survey:
+    def __init__(self, text: str, hidden: frozenset[str]) -> None:
+        self._text, self._root = text, parse(text)
+        self._defined: set[str] = set()
+        self._words: list[tuple[str, frozenset[str]]] = []
+        self._declared: set[str] = set()
+        self._applied: set[tuple[str, str]] = set()
+        self._head: list[str] = []
+        self._length: str | None = None
+        self._hidden = set(hidden)
+        self._has_sign = self._has_reduction = self._has_prefixes = self._has_dot = False
+        for syntax, around in _parts(self._root):
+            self._note(syntax, around)
+
+    def _note(self, syntax: Syntax, around: frozenset[str]) -> None:
+        parts = syntax.parts
+        self._has_dot |= syntax.kind == "TIMES" and syntax.text in "·⋅"
+        self._has_prefixes |= is_transposed(syntax)
+        if syntax.kind == "name":
+            self._words.append((parts[0].text, around | {"vector"} if parts[0].kind == "BOLD" else around))
+        elif syntax.kind == "where":
+            self._defined.update(canonical(binding.parts[0].text) for binding in parts[1:])
+        elif syntax.kind == "head" and parts[1:]:
+            self._head = [canonical(part.text) for part in parts[1:]]
+        elif syntax.kind == "call":
+            self._has_reduction |= reduces(parts[0].text, len(parts) - 2)
+            if len(parts) == 3 and len(parts[0].text) == len(word_of(parts[1])) == 1:
+                self._applied.add((parts[0].text, word_of(parts[1])))
+        if (prefix := prefix_of(syntax)) and canonical(prefix.name) not in self._hidden:
+            self._has_prefixes = True
+            if prefix.reduces and (limits := prefix.limits()):
+                self._has_sign = self._has_reduction = True
+                self._declared.update([limits.index] if limits.index else [])
+                if limits.length and self._length not in (None, limits.length):
+                    cause = f"The sums end at {self._length} and at {limits.length}, but there is one length."
+                    raise FormulaError(cause, self._text, syntax.span)
+                self._length = limits.length or self._length
+
+    def glossary(self) -> Glossary:
+        hidden = self._hidden | self._defined
+        words = [(word, around) for word, around in self._words if canonical(word) not in hidden]
+        alone = {canonical(word) for word, _ in words} - self._declared
+        alone.update(letter for word in list(alone) if set(word) <= set("xy") for letter in word)
+        reads_rows = not alone.isdisjoint("xy")
+        spellings = {word for word, _ in words}
+        is_flat = self._has_reduction and not reads_rows and self._is_flat(spellings)
+        pieces = {piece for word in spellings for piece in joined_entries(word, is_flat) or [word]}
+        entries = {found for piece in pieces if (found := entry_parts(piece, is_flat))}
+        entries |= {pair for pair in self._applied if pair[1] in self._declared | (set("ij") - hidden)}
+        any_letter = self._has_sign or (self._has_reduction and not reads_rows)
+        entries = {(name, index) for name, index in entries if any_letter or index in "ijk"}
+
+        def under(kind: str) -> set[str]:
+            return {canonical(word) for word, around in words if kind in around}
+
+        indexed = {name for name, _ in entries if self._has_reduction or name in "xypq"}
+        sets = self._sets(under("set"), under("bars"), under("vector") | indexed)
+        vectors = self._vectors(alone - sets.keys(), indexed, under("vector") | indexed)
+        used = {index for name, index in entries if name in vectors or name in self._defined}
+        is_paper = self._root.kind == "paper"
+        return Glossary(
+            is_paper=is_paper,
+            is_latex=is_paper and self._root.parts[0].text == "latex",
+            names=frozenset(canonical(word) for word, _ in self._words),
+            vectors=vectors,
+            sets=sets,
+            has_set_signs=bool(under("set")),
+            indices=frozenset(self._declared | used),
+            has_entries=bool(used),
+            is_flat=is_flat,
+            length=self._length,
+            has_prefixes=self._has_prefixes,
+            depends_on_place=is_paper or self._has_dot or self._has_prefixes or bool(used),
+        )
+
+    def _is_flat(self, words: Collection[str]) -> bool:
+        """pi alone is the number, and xi may be the Greek letter."""
+        names = {piece[0] for word in words for piece in joined_entries(word, True) if piece[1:]}
+        pairs = ("xy", *_VECTOR_PAIRS, "".join(self._head))
+        has_scripts = any(joined_entries(word, False) for word in words)
+        return not has_scripts and (
+            any(pair and names >= set(pair) for pair in pairs) or bool(names & {*"xy"})
+        )
+
+    def _from_head(self, used: set[str]) -> dict[str, Node]:
+        """D(P, Q) also names the entries p_i and q_i."""
+        first, second = self._head or ("", "")
+        own = {first: X, second: Y}
+        twins = {name.swapcase(): vector for name, vector in own.items() if name.swapcase() in used}
+        return twins | own if self._head and (twins or not used.isdisjoint(own)) else {}
+
+    def _sets(self, under_signs: set[str], in_bars: set[str], vectors: set[str]) -> dict[str, Node]:
+        vectors |= set(self._head) if self._has_reduction else set()
+        sizes = {name for name in in_bars if name[0].isupper()} - vectors
+        used = {name.rstrip("'") for name in under_signs | sizes}
+        pairs = ({pair[0]: X, pair[1]: Y} for pair in _SET_PAIRS if not used.isdisjoint(pair))
+        return self._from_head(used) or next(pairs, {})
+
+    def _vectors(self, alone: set[str], indexed: set[str], marked: set[str]) -> dict[str, Node]:
+        """`marked` names are indexed, bold, transposed, or in a norm or an inner product."""
+        letters = {letter for word in alone if set(word) <= set(self._head) for letter in word}
+        own = (alone | letters) & set(self._head) if not all(map(is_greek, self._head)) else set()
+        if named := self._from_head(own | marked | (alone & {"x", "y"})):
+            return named
+        if (alone | indexed).isdisjoint("xy"):
+            for first, second in _VECTOR_PAIRS:
+                if {first, second} <= marked or (first == "p" and not indexed.isdisjoint("pq")):
+                    return {first: X, second: Y}
+        return {"x": X, "y": Y}

@@ -1,0 +1,209 @@
+"""The names that papers use: entries such as x_i, the two objects, the length, and other names of the counts."""
+
+import re
+from abc import abstractmethod
+
+from simdsl.errors import FormulaError
+from simdsl.ir.ops import TRUTHS
+from simdsl.ir.symbols import COUNTS
+from simdsl.ir.tree import Node, parameters_of
+from simdsl.language.constructs import ConstructReader
+from simdsl.language.glossary import joined_entries
+from simdsl.language.operators import Factors, ScopeT
+from simdsl.language.prefixes import prefix_of, word_of
+from simdsl.language.reach import Place
+from simdsl.language.syntax import Syntax
+from simdsl.language.words import PAPER_NAMES, VARIABLES, canonical, is_greek, is_letter, is_product_word
+
+_CELL = "[nNMf]_?[01]{2}"
+
+
+class PaperReader(ConstructReader[ScopeT]):
+    """A name with a value or a definition hides all of these."""
+
+    @abstractmethod
+    def known(self, name: str, scope: ScopeT) -> Node | None:
+        """A variable, a constant, or a name with a value or a definition."""
+
+    @abstractmethod
+    def is_word(self, text: str, scope: ScopeT) -> bool:
+        """Whether the language or the catalogue has it."""
+
+    @abstractmethod
+    def is_entry(self, name: str) -> bool: ...
+
+    def refuse_equation(self, root: Syntax, tree: Node, scope: ScopeT) -> None:
+        """A leading `S =` names the measure. But `a = b` and `alpha = 1` are more likely comparisons."""
+        for label, *objects in (head.parts for head in root.parts if head.kind == "head"):
+            name = canonical(label.text)
+            is_value = name in ("a", "b", "c", "n", "x", "y") or is_product_word(name)
+            if tree.op in TRUTHS and not objects:
+                is_meant = (
+                    self.is_word(name, scope) or name in PAPER_NAMES or name in self.glossary(scope).names
+                )
+                is_value |= is_meant or self.hides(name, scope) or not name[:1].isupper()
+            if is_value or not (tree.reads or parameters_of(tree)):
+                cause = "This has two readings: a name for the measure, or a comparison. Compare with '=='."
+                self.fail(cause, label.span, scope)
+
+    def paper_word(self, word: Syntax, scope: ScopeT) -> Factors | None:
+        """None if papers give the word no meaning of their own."""
+        glossary, name = self.glossary(scope), canonical(word.text)
+        if not glossary.is_read or word.text.startswith("`"):
+            return None
+        if self.hides(name, scope):
+            return self._defined_entry(word, scope)
+        if node := self._letter(word, name, scope) or self._entry_of(glossary.entry(word.text), scope):
+            self.uses_notation |= node is not VARIABLES.get(name)
+            return [(node, word.span[0])]
+        if pieces := self._pieces(word, scope):
+            self.uses_notation = True
+            return self.spelt_out(word, pieces, scope)
+        return None
+
+    def spelt_out(self, word: Syntax, pieces: list[str], scope: ScopeT) -> Factors:
+        """The factors of a word that is a product."""
+        factors, start = [], word.span[0]
+        for piece in pieces:
+            span = start, min(start + len(piece), word.span[1])
+            factors.append((self.read_word(piece, span, scope), start))
+            start = min(span[1], word.span[1] - 1)
+        return factors
+
+    def paper_call(self, word: Syntax, arguments: tuple[Syntax, ...], scope: ScopeT) -> Node | None:
+        """log_2(u), n(A ∩ B) and P(i)."""
+        glossary, name = self.glossary(scope), canonical(word.text)
+        if len(arguments) != 1 or arguments[0].kind in ("binding", "columns"):
+            return None
+        (argument,), node = arguments, None
+        if (index := word_of(argument)) in glossary.indices and not self.hides(index, scope):
+            node = self._entry_of((name, index), scope)
+        elif self.hides(name, scope):
+            return None
+        elif (prefix := prefix_of(Syntax("name", word.span, (word,)))) and prefix.lower:
+            node = self.logarithm(prefix, self.read(argument, scope), word.span, scope)
+        elif name in ("n", "N", "card"):
+            node = self.size(argument, scope)
+        elif (
+            glossary.is_paper and is_greek(name) and (index or name[0].isupper()) and not word.text.isascii()
+        ):
+            raise FormulaError(
+                f"This has two readings: {word.text} as a function, which is not known, or as a factor. For the factor, put * after it."
+            )
+        self.uses_notation |= node is not None
+        return node
+
+    def is_factor(self, word: Syntax, scope: ScopeT) -> bool:
+        """Whether a bracket after this word multiplies it."""
+        glossary, name = self.glossary(scope), canonical(word.text)
+        is_named = name in PAPER_NAMES or name in glossary.vectors or name == glossary.length
+        return glossary.is_read and bool(is_named or glossary.entry(word.text) or self._pieces(word, scope))
+
+    def refuse_as_parameter(self, word: Syntax, scope: ScopeT) -> None:
+        """For a word that has no meaning, but plainly is not meant as a parameter either."""
+        glossary, name = self.glossary(scope), canonical(word.text)
+        if not glossary.is_read or word.text.startswith("`"):
+            return
+        stem, _, subscript = re.sub(r"\[(.)\]", r"_\1", name).rstrip("'").partition("_")
+        if glossary.is_flat and (found := re.fullmatch(r"([A-Za-z])([0-9]*[ijk]{1,2}[0-9]*)", name)):
+            stem, subscript = found.groups()
+        has_index = len(subscript) < 4 and not glossary.indices.isdisjoint({*subscript, subscript})
+        is_object = stem in glossary.vectors and subscript and (glossary.indices or glossary.is_paper)
+        written = self.text_of(scope)[slice(*word.span)]
+        if word.text == "⊤":
+            raise FormulaError("A transpose stands between two vectors, as in x^⊤ y.")
+        if is_object or (has_index and is_letter(stem)) or (word.kind == "BOLD" and not stem[0].isupper()):
+            raise FormulaError(
+                f"{written} is not one of the two objects, or an entry of one. They are x_i and y_i, p_i and "
+                "q_i, or the names in a leading f(u, v) =. For weights, write weighted(S, w)."
+            )
+        if word.kind == "BOLD":
+            raise FormulaError(
+                f"{written} is not one of the two objects. For a matrix, write bilinear(S, W)."
+            )
+        if re.fullmatch("[nNMf]_?(12|21|22)", name) and any(re.fullmatch(_CELL, n) for n in glossary.names):
+            raise FormulaError("The cells of the table are numbered 11, 10, 01 and 00, with 1 for present.")
+        if glossary.is_latex and re.fullmatch(r"[A-Za-z]{2}\w*|\w_[0-9]*[A-Za-z]\w+", written):
+            if not is_greek(name):
+                cause = f"In LaTeX this has two readings. Write \\mathrm{{{written}}} for one name"
+                raise FormulaError(f"{cause}, or put spaces between its factors.")
+
+    def _letter(self, word: Syntax, name: str, scope: ScopeT) -> Node | None:
+        glossary = self.glossary(scope)
+        if name in glossary.indices and any(place.kind != "whole" for place in self.places):
+            raise FormulaError(
+                f"{name} is an index here. It can only be the subscript of a vector, as in x_{name}."
+            )
+        if name == glossary.length:
+            if name in glossary.vectors:
+                raise FormulaError(f"{name} has two readings: one of the objects, or their length.")
+            return self.known("n", scope)
+        if name in glossary.vectors:
+            return self._whole_vector(name, scope)
+        if name in glossary.sets and name not in "xy":
+            raise FormulaError(f"{name} is a set here. For its size, write |{name}|.")
+        if name in ("x", "y"):
+            raise FormulaError(
+                f"The objects here are {' and '.join(list(glossary.vectors)[-2:])}, so {name} is not."
+            )
+        if name in COUNTS and word.kind != "BOLD" and (taken := glossary.counts_taken):
+            cause = f"This has two readings: {name} is a count, but here {taken[0]} is not"
+            raise FormulaError(f"{cause}. Use another letter for {taken[0]}.")
+        if name in VARIABLES and word.kind == "BOLD":
+            self.refuse_as_parameter(word, scope)
+        if name == "N" and "P" in glossary.names and "P" not in glossary.vectors:
+            raise FormulaError(
+                "Beside P, N has two readings. Write n for the length, or (FP + TN) for the negatives."
+            )
+        return self.noted(name, PAPER_NAMES[name], scope) if name in PAPER_NAMES else None
+
+    def _whole_vector(self, name: str, scope: ScopeT) -> Node:
+        glossary, place = self.glossary(scope), self.places[-1]
+        if glossary.has_entries and (place.kind == "sign" or place.index):
+            raise FormulaError(
+                f"Among entries, {name} has two readings. Write {name}_{place.index or 'i'} for its entry. "
+                "A whole vector goes in a norm, in ⟨x, y⟩ or in a call such as mean(x)."
+            )
+        place.has_whole_vector = True
+        return self.noted(name, glossary.vectors[name], scope)
+
+    def _entry_of(self, entry: tuple[str, str] | None, scope: ScopeT) -> Node | None:
+        if entry is None:
+            return None
+        name, index = entry
+        with self.placed(Place()):
+            vector = self.known(name, scope) if self.hides(name, scope) else None
+        if not (vector and vector.is_vector):
+            if name not in self.glossary(scope).vectors:
+                return None
+            vector = self.noted(name, self.glossary(scope).vectors[name], scope)
+        self.use_index(index)
+        return vector
+
+    def _defined_entry(self, word: Syntax, scope: ScopeT) -> Factors | None:
+        """As in `where m_i = (p_i + q_i)/2`."""
+        entry = self.glossary(scope).entry(word.text)
+        if entry and (node := self.known(canonical(word.text), scope)) and node.is_vector:
+            self.use_index(entry[1])
+            return [(node, word.span[0])]
+        return None
+
+    def _pieces(self, word: Syntax, scope: ScopeT) -> list[str]:
+        """Of a word that the lexer has run together, such as x_iy_i, Nf_10 or, in LaTeX, kb."""
+        glossary, text = self.glossary(scope), word.text
+        if found := re.fullmatch(r"(.)\[(.)\]", text):
+            is_product = self.hides(found[2], scope) or found[2] not in glossary.indices
+            return list(found.groups()) if is_product else []
+        entries = joined_entries(text, glossary.is_flat)
+        if entries[1:] and glossary.entry(entries[-1]) and (glossary.entry(entries[0]) or not entries[0][1:]):
+            return entries
+        if re.fullmatch(f"[nN]?({_CELL})+", text) and text not in PAPER_NAMES:
+            return re.findall(f"{_CELL}|.", text)
+        is_bare = len(text) == word.span[1] - word.span[0] > 1 and text.isalpha() and text not in VARIABLES
+        if not is_bare or text in PAPER_NAMES or self.is_word(text, scope):
+            return []
+        if set(text) <= glossary.vectors.keys():
+            return list(text)
+        meant = [self.hides(c, scope) or c in VARIABLES or c in glossary.vectors or c == "N" for c in text]
+        is_short = glossary.is_latex and len(text) == 2 and any(meant) and not text.isupper()
+        return list(text) if glossary.is_paper and (all(meant) or is_short) else []

@@ -1,0 +1,259 @@
+"""How far a sum sign, a function without brackets or a transpose reaches into the product that follows it."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+from simdsl.errors import Span
+from simdsl.ir.functions import EXP
+from simdsl.ir.ops import Op
+from simdsl.ir.symbols import ONE
+from simdsl.ir.tree import Node
+from simdsl.language.calls import BUILTINS
+from simdsl.language.glossary import Glossary
+from simdsl.language.operators import Factors, OperatorReader, ScopeT
+from simdsl.language.prefixes import Prefix, bare, is_transposed, prefix_of, word_of
+from simdsl.language.syntax import Syntax
+from simdsl.language.words import ALIASES, UNARY, canonical
+
+_JOINTS = ("TIMES", "OVER")
+_TOKENS = (*_JOINTS, "SIGN", "ROOT")
+_BRACKETED = ("group", "braces")
+
+
+@dataclass
+class Place:
+    """Where a part stands: among whole vectors, in a call such as sum(...), or under a sum sign."""
+
+    kind: Literal["whole", "call", "sign"] = "whole"
+    index: str | None = None
+    has_whole_vector: bool = False
+
+
+class ReachReader(OperatorReader[ScopeT]):
+    """The parser leaves each prefix as one more factor. Here it takes its operand, and becomes one value."""
+
+    def __init__(self, is_printed: bool) -> None:
+        super().__init__(is_printed)
+        self.places = [Place()]
+        self.uses_notation = False
+        """Whether the user's text leans on more than the plain language."""
+
+    @abstractmethod
+    def glossary(self, scope: ScopeT) -> Glossary: ...
+
+    @abstractmethod
+    def hides(self, name: str, scope: ScopeT) -> bool:
+        """Whether the name has a value or a definition."""
+
+    @contextmanager
+    def placed(self, place: Place) -> Iterator[None]:
+        self.places.append(place)
+        try:
+            yield
+        finally:
+            self.places.pop()
+
+    def call(self, name: str, *arguments: Node) -> Node:
+        return self.checked(BUILTINS[name].build(*map(self.checked, arguments)))
+
+    def read_word(self, text: str, span: Span, scope: ScopeT) -> Node:
+        """A name or a number that is written inside another token."""
+        kind = "number" if text[0].isdigit() else "name"
+        return self.read(Syntax(kind, span, (Syntax(kind.upper(), span, text=text),)), scope)
+
+    def prefix(self, syntax: Syntax, scope: ScopeT) -> Prefix | None:
+        prefix = prefix_of(syntax) if self.glossary(scope).has_prefixes else None
+        return None if prefix is None or self.hides(canonical(prefix.name), scope) else prefix
+
+    def _unnested(self, syntax: Syntax, scope: ScopeT) -> Factors:
+        match syntax.kind:
+            case "read" | "reduced":
+                return list(syntax.factors)
+            case "applied":
+                return [(self._applied(*syntax.parts, scope=scope), syntax.span[0])]
+            case "transposed":
+                return self._transposed(*syntax.parts, scope=scope)
+            case "term" | "product" if self.glossary(scope).has_prefixes:
+                items = list(_flattened(syntax))
+                if len(taken := self._with_operands(items, scope)) < len(items) - _roots(items):
+                    return self._factors(_rebuilt(taken), scope)
+        if (prefix := self.prefix(syntax, scope)) and prefix.is_sign:
+            self.fail(f"A term must follow this, as in {prefix.word}(term).", syntax.span, scope)
+        return super()._unnested(syntax, scope)
+
+    def _with_operands(self, items: list[Syntax], scope: ScopeT) -> list[Syntax]:
+        """From the right, so that a later sum has taken its own term. `rest` is a stack of what follows."""
+        rest: list[Syntax] = []
+        settled = 0
+        for item in reversed(items):
+            prefix = self.prefix(item, scope) if rest and rest[-1].kind not in _TOKENS else None
+            if item.kind == "ROOT":
+                operand = rest.pop()
+                if operand.kind == "reduced":
+                    self._refuse_more(item, operand, rest, scope)
+                item = _joined("root", item, operand)
+            elif prefix and prefix.reduces:
+                item = self._reduced(item, prefix, rest, settled, scope)
+                settled = len(rest) + 1
+            elif prefix:
+                operand = rest.pop()
+                if _base(operand).kind not in _BRACKETED:
+                    self._refuse_more(item, operand, rest, scope)
+                item = _joined("applied", item, operand)
+            elif self._transposes(item, scope) and (factor := _next_factor(rest)):
+                item = _joined("transposed", item, rest[-factor])
+                del rest[-factor:]
+            settled = min(settled, len(rest) + 1)
+            rest.append(item)
+        return rest[::-1]
+
+    def _reduced(
+        self, sign: Syntax, prefix: Prefix, rest: list[Syntax], settled: int, scope: ScopeT
+    ) -> Syntax:
+        """It takes every factor up to the last one with an index. The first `settled` of `rest` have none."""
+        if (limits := prefix.limits()) is None or (limits.length and self.hides(limits.length, scope)):
+            cause = f"A {prefix.word} runs over every entry, as from i = 1 to n. For some columns, use on(S, 2:5)."
+            self.fail(cause, sign.span, scope)
+        self.uses_notation = True
+        with self.placed(Place("sign", limits.index)):
+            end = None
+            for place in range(len(rest) - 1, settled - 1, -1):
+                if (item := rest[place]).kind not in _TOKENS:
+                    rest[place] = Syntax("read", item.span, (item,), factors=(*self._factors(item, scope),))
+                    end = place if any(node.is_vector for node, _ in rest[place].factors) else end
+            if end is None:
+                cause = "There is nothing to reduce: this needs a term with an index, such as x_i*y_i."
+                self.fail(cause, (sign.span[0], rest[-1].span[1]), scope)
+            term, last = self.read(_rebuilt(rest[end:][::-1]), scope), rest[end]
+        del rest[end:]
+        span = sign.span[0], last.span[1]
+        with self.at(span, scope):
+            return Syntax("reduced", span, (last,), factors=((self.call(prefix.word, term), span[0]),))
+
+    def _refuse_more(self, prefix: Syntax, operand: Syntax, rest: list[Syntax], scope: ScopeT) -> None:
+        """An operand without brackets ends with the product, or at the next function."""
+        following = next((item for item in reversed(rest) if item.kind not in _TOKENS), None)
+        if following is None or following.kind in ("applied", "root", "radical"):
+            return
+        if (call := _base(following)).kind == "call" and ALIASES.get(w := call.parts[0].text, w) in UNARY:
+            return
+        text, end = self.text_of(scope), following.span[1]
+        sign, inside, after = (
+            text[slice(*span)] for span in (prefix.span, operand.span, (operand.span[1], end))
+        )
+        readings = f"{sign}({inside}{after}) or {sign}({inside}){after}"
+        self.fail(f"This has two readings. Write {readings}.", (operand.span[0], end), scope)
+
+    def _applied(self, function: Syntax, operand: Syntax, *, scope: ScopeT) -> Node:
+        """log_2(u)^2 is the square of the logarithm, as log(u)^2 is."""
+        prefix = prefix_of(function)
+        assert prefix is not None
+        self.uses_notation = True
+        if operand.kind == "power" and operand.parts[0].kind in _BRACKETED:
+            if operand.parts[0].kind == "braces" and bare(operand.parts[0]).kind != "group":
+                self.fail(
+                    "This has two readings: the power of the function, or of its argument.",
+                    operand.span,
+                    scope,
+                )
+            value = self._applied(function, operand.parts[0], scope=scope)
+            return self._make(Op.POW, value, self._exponent(operand, scope))
+        argument = self._one_factor(operand, function.span[0], scope)
+        power = prefix.upper and self._exponent(function, scope)
+        if power and power.op is Op.NUMBER and power.value < 0:
+            if power.value != -1 or f"a{prefix.word}" not in UNARY:
+                self.fail("This has two readings: an inverse, or a reciprocal.", function.span, scope)
+            return self.call(f"a{prefix.word}", argument)
+        if prefix.lower:
+            value = self.logarithm(prefix, argument, function.span, scope)
+        else:
+            value = self.call(prefix.word, argument)
+        return self._make(Op.POW, value, power) if power else value
+
+    def logarithm(self, prefix: Prefix, argument: Node, span: Span, scope: ScopeT) -> Node:
+        if prefix.word != "log" or not prefix.lower.replace(".", "", 1).isalnum():
+            self.fail("Only log takes a subscript, which is a number or a name.", span, scope)
+        if f"log{prefix.lower}" in ("log2", "log10"):
+            return self.call(f"log{prefix.lower}", argument)
+        base, natural = self.read_word(prefix.lower, span, scope), self.call("log", argument)
+        return natural if base is Node(EXP, ONE) else self._make(Op.DIV, natural, self.call("log", base))
+
+    def _transposes(self, item: Syntax, scope: ScopeT) -> bool:
+        is_power = is_transposed(item) and word_of(item.parts[1]) == "T"
+        return is_transposed(item) and not (
+            is_power and (self.places[-1].kind == "call" or self.hides("T", scope))
+        )
+
+    def _transposed(self, power: Syntax, following: Syntax, *, scope: ScopeT) -> Factors:
+        with self.placed(Place()):
+            *before, (row, start) = self._factors(power.parts[0], scope)
+            after = self._factors(following, scope)
+        if not row.is_vector:
+            return [*before, (self._make(Op.POW, row, self._exponent(power, scope)), start), *after]
+        if len(after) > 1 or not after[0][0].is_vector:
+            cause = "A vector must follow a transpose, as in x^T y. For a matrix between them, use bilinear(S, W)."
+            self.fail(cause, following.span, scope)
+        self.uses_notation = True
+        return [*before, (self.call("dot", row, after[0][0]), start)]
+
+    def _times(self, factors: list[Node], latest: tuple[Syntax, ...], right: Node, scope: ScopeT) -> None:
+        """Between whole vectors, a dot is their inner product."""
+        *earlier, before, sign, operand = latest
+        is_dot = sign.text in "·⋅" and self.places[-1].kind == "whole" and right.is_vector
+        if not (is_dot and (vectors := [place for place, factor in enumerate(factors) if factor.is_vector])):
+            factors.append(right)
+            return
+        left = factors[-1]
+        if before.kind == "root" or (earlier and earlier[-1].kind == "OVER" and left.args[1].is_vector):
+            self.fail(
+                "This has two readings. Put brackets round the inner product.",
+                (before.span[0], operand.span[1]),
+                scope,
+            )
+        self.uses_notation = True
+        factors[vectors[0] :] = [self.call("dot", self._joined(Op.MUL, factors[vectors[0] :]), right)]
+
+
+def _flattened(syntax: Syntax) -> Iterator[Syntax]:
+    """The factors and signs of a term, in order."""
+    stack = [syntax]
+    while stack:
+        item = stack.pop()
+        if item.kind in ("term", "product", "signed", "root"):
+            stack += reversed(item.parts)
+        else:
+            yield item
+
+
+def _roots(items: list[Syntax]) -> int:
+    return sum(item.kind == "ROOT" for item in items)
+
+
+def _next_factor(rest: list[Syntax]) -> int:
+    """How many items on the stack make the next factor with its sign, or 0 if there is none."""
+    count = 2 if rest and rest[-1].kind == "TIMES" else 1
+    return count if len(rest) >= count and rest[-count].kind not in _TOKENS else 0
+
+
+def _base(syntax: Syntax) -> Syntax:
+    return syntax.parts[0] if syntax.kind == "power" else syntax
+
+
+def _joined(kind: str, *parts: Syntax) -> Syntax:
+    return parts[0] if len(parts) == 1 else Syntax(kind, (parts[0].span[0], parts[-1].span[1]), parts)
+
+
+def _rebuilt(items: list[Syntax]) -> Syntax:
+    """The inverse of `_flattened`, once each root has its operand."""
+    parts, start = [], 0
+    for end in [*(place for place, item in enumerate(items) if item.kind in _JOINTS), len(items)]:
+        signs = [item for item in items[start:end] if item.kind == "SIGN"]
+        operand = _joined("product", *items[start + len(signs) : end])
+        for sign in reversed(signs):
+            operand = _joined("signed", sign, operand)
+        parts += [operand, *items[end : end + 1]]
+        start = end + 1
+    return _joined("term", *parts)
