@@ -1,18 +1,18 @@
 """A measure's slopes, and the peaks of its steepness, where it tells pairs apart best."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 import sympy
 from sympy import S, nan, oo
-from sympy.core.function import AppliedUndef
 
-from simdsl.analysis.calculus.conditions import Outcome, SolverCase, as_claims, cases, joined, plain, symbols
-from simdsl.analysis.calculus.sweep import Stretch, factored, neat, stretches, vanishes
+from simdsl.analysis.calculus.conditions import as_claims, plain, symbols
+from simdsl.analysis.calculus.factoring import Factoring
+from simdsl.analysis.calculus.section import USUAL_LENGTH, AngleSection
+from simdsl.analysis.calculus.shortening import for_users, length
+from simdsl.analysis.calculus.slopes import derivative, shortest_form
+from simdsl.analysis.calculus.steepness import Curve, peaks, searched_peaks
 from simdsl.analysis.calculus.transfer import Transfer, as_transfer
 from simdsl.checker.example import CELLS
 from simdsl.checker.setting import Setting
@@ -21,124 +21,19 @@ from simdsl.ir.logic import outer_reductions, outside_reductions
 from simdsl.ir.ops import JUMPS, Op
 from simdsl.ir.simplify import simplify, with_n_as_total
 from simdsl.ir.symbols import A, B, C, D, X, uses_vectors
-from simdsl.ir.sympy_form import Expr, Leaves, NoValue, form_of, row_of
+from simdsl.ir.sympy_form import Expr, Leaves, form_of
 from simdsl.ir.tree import Node, parameters_of, substitute
 from simdsl.limits.diagonal import degree
-from simdsl.limits.following import Follower
-from simdsl.limits.series import Asymptotics, Scale
 
-_FAR = 1e12
-_TANGENT, _SPLIT = sympy.symbols(["tangent", "split"], positive=True)
+_TANGENT, _SPLIT, _SINE, _COSINE = sympy.symbols(["tan(u)", "tan(v)", "sin(u)", "cos(u)"], positive=True)
+"""Their names are no parameter's."""
+_LENGTH = sympy.Symbol("n", positive=True)
 _ANGLES = (("phi", "theta", "first angle"), ("psi", "omega", "second angle"))
-
-
-class Curve(NamedTuple):
-    """A tree whose leaves are functions of `variable`. With `is_tangent`, slopes are in its arctangent."""
-
-    tree: Node
-    leaves: Leaves
-    variable: Expr
-    ends: tuple[Expr, Expr]
-    is_tangent: bool
-
-    def slope(self, form: Expr) -> Expr:
-        return form.diff(self.variable) * (1 + self.variable**2 if self.is_tangent else 1)
-
-    def place(self, point: Expr) -> Expr:
-        if not self.is_tangent:
-            return point
-        return point.args[0] if point.func is sympy.tan else sympy.atan(point)
-
-
-class _Piece(NamedTuple):
-    start: Expr
-    end: Expr
-    form: Expr
-    steepness: Expr
-    trend: int
-    """Whether the steepness rises or falls."""
-
-
-def peaks(curve: Curve, given: Sequence[Expr]) -> list[Expr] | None:
-    """Each is a Piecewise where the parameters decide. None if they have no closed form."""
-    with suppress(NoValue):
-        outcomes = cases(lambda case: _steepest(curve, case), given)
-        rows = list(zip_longest(*(found for _, found in outcomes), fillvalue=nan))
-        if any(nan in row for row in rows):
-            places = dict.fromkeys(place for _, found in outcomes for place in found)
-            rows = [tuple(place if place in found else nan for _, found in outcomes) for place in places]
-        return [joined(map(Outcome, (conditions for conditions, _ in outcomes), row), given) for row in rows]
-    return None
-
-
-def _steepest(curve: Curve, case: SolverCase) -> list[Expr]:
-    def study(stretch: Stretch) -> tuple[Expr, Expr, int]:
-        form = Follower(curve.leaves, stretch)(curve.tree)
-        if form is nan or (slope := factored(curve.slope(form), curve.variable)) == 0:
-            return form, sympy.S.Zero, 0
-        # The derivative of log(abs(slope)), in which constant factors drop out.
-        powers = (factor.as_base_exp() for factor in sympy.Mul.make_args(slope))
-        trend = sympy.Add(*((power * sympy.log(base)).diff(curve.variable) for base, power in powers))
-        return form, slope, stretch.sign(trend)
-
-    sweep = stretches(study, curve.variable, curve.ends, case)
-    pieces = [_Piece(stretch.start, stretch.end, *found) for stretch, found in sweep]
-    candidates: list[tuple[Expr, Expr, Expr, int]] = []
-    for before, piece, after in zip([None, *pieces], pieces, [*pieces[1:], None], strict=False):
-        if piece.trend > 0 and not (after and after.form == piece.form and after.trend > 0):
-            candidates.append((curve.place(piece.end), piece.steepness, piece.end, -1))
-        elif piece.trend < 0 and not (before and before.form == piece.form):
-            candidates.append((curve.place(piece.start), piece.steepness, piece.start, 1))
-        elif piece.trend == 0 and piece.steepness != 0:
-            span = sympy.Interval(curve.place(piece.start), curve.place(piece.end))
-            candidates.append((span, piece.steepness, piece.start, 1))
-    if len(candidates) < 2:
-        return [place for place, *_ in candidates]
-    heights = [(place, _height(curve.variable, u, at, side, case)) for place, u, at, side in candidates]
-    best = (place for place, top in heights if all(case.compare(top, other) >= 0 for _, other in heights))
-    return list(dict.fromkeys(best))
-
-
-def _height(variable: Expr, slope: Expr, point: Expr, side: int, case: SolverCase) -> Expr:
-    scale = Scale()
-    near = -side / scale.symbol if point.is_infinite else point + side * scale.symbol
-    value = Asymptotics(case).limit(slope.subs(variable, near), (scale,))
-    return value * case.sign(value)
-
-
-def searched_peak(curve: Curve, form: Expr) -> list[Expr] | None:
-    """The steepest of many points, on ever finer grids. A slope with parameters has none."""
-    if (slope := curve.slope(form)).free_symbols != {curve.variable} or form.free_symbols != {curve.variable}:
-        return None
-    rows = set(filter(None, map(row_of, form.atoms(sympy.Function) | slope.atoms(sympy.Function))))
-    is_endless = not curve.is_tangent and any(end.is_infinite for end in curve.ends)
-    if is_endless and any(row.tails == (None, None) and not row.slope for row in rows):
-        return None  # No grid follows a wave for ever.
-    if slope.has(AppliedUndef):
-        return None
-    on_arrays = {row.name: row.on_arrays for row in rows}
-    values = sympy.lambdify(curve.variable, (form, slope), [on_arrays, "numpy"])
-    spread, gathered = (np.tan, np.arctan) if curve.is_tangent else (np.sinh, np.arcsinh)
-    low, high = gathered(np.clip(list(map(float, curve.ends)), -_FAR, _FAR))
-    for is_first in (True, False, False):
-        grid = np.linspace(low, high, 4001)[1:-1]
-        places = grid if curve.is_tangent else spread(grid)
-        with np.errstate(all="ignore"):
-            heights, slopes = values(spread(grid))
-            # A narrow step can lie between two points, where only their difference shows it.
-            rises = np.gradient(heights, places) if is_first else 0
-            steepness = np.nan_to_num(np.fmax(abs(slopes), np.abs(rises)), nan=0)
-        best = int(np.argmax(steepness))
-        for end, point in zip((0, -1), curve.ends, strict=True):
-            if is_first and point.is_infinite and steepness[end] >= steepness[best] * (1 - 1e-6):
-                return [curve.place(point)]
-        low, high = grid[best] + (grid[1] - grid[0]) * np.array([-1, 1])
-    return [sympy.Float(round(float(places[best]), 7), 7)]
 
 
 @dataclass(frozen=True)
 class Discrimination:
-    """SymPy forms over plain symbols. A measure that is no function of one variable has only a gradient."""
+    """SymPy forms over plain symbols. A numeric measure of several reductions may have only a gradient."""
 
     gradient: Mapping[str, Any]
     """The partial derivative in each count, or in each reduction."""
@@ -159,34 +54,48 @@ class Discrimination:
     """Whether the variable is the argument of a transfer function."""
     counts_d: bool = False
     """Whether the angle sets b + c against a + d, and not against a alone."""
+    section: str = ""
+    """The tables on which the profile is taken, such as "b = c, a = d". Empty if it holds on all."""
 
 
-def discrimination(tree: Node, setting: Setting) -> Iterator[Discrimination]:
-    """Ever fuller answers, so that a timeout keeps what was found."""
+def discrimination(tree: Node, setting: Setting, n: int | None = USUAL_LENGTH) -> Iterator[Discrimination]:
+    """Ever fuller answers, so that a timeout keeps what was found. With None for n, it stays a symbol."""
     tree = tree.args[0] if tree.op is Op.DEFINED else tree
     transfer = as_transfer(tree)
     if transfer and (setting.domain != "binary" or not tree.reads):
-        found, curve = _in_core(tree, transfer, setting)
+        generic, parts = symbols(setting), outer_reductions(tree) or [transfer.variable]
+        whole = form_of(tree, generic)
+        found = Discrimination({str(u): _brief(derivative(whole, generic(u)), tree) for u in parts})
+        yield found
+        if transfer.core is tree and len(parts) > 1:
+            return
+        found, curve = _in_core(found, transfer, setting)
     else:
         setting = replace(setting, domain="binary")
-        found, curve = _in_counts(inside(tree, setting), setting)
+        slopes = gradient(tree := inside(tree, setting), setting)
+        found = Discrimination({count.value: _brief(slope, tree) for count, slope in slopes.items()})
+        yield found
+        found, curve = _in_angle(found, tree, slopes, _LENGTH if n is None else S(n), setting)
     yield found
-    if curve and not has_jumps(curve.tree):
-        steepest = peaks(curve, as_claims(setting.conditions, symbols(setting)))
-        if steepest is None:
-            steepest = searched_peak(curve, form_of(curve.tree, curve.leaves))
-            found = replace(found, peaks_are_guessed=steepest is not None)
-        yield replace(found, peaks=steepest)
+    if not curve:
+        return
+    # The grid is quick, and stands in if the sign chart takes too long.
+    if (guessed := searched_peaks(curve)) is not None:
+        yield replace(found, peaks=guessed, peaks_are_guessed=True)
+    if (exact := peaks(curve, as_claims(setting.conditions, symbols(setting)))) is not None:
+        yield replace(found, peaks=exact)
 
 
-def _in_core(tree: Node, transfer: Transfer, setting: Setting) -> tuple[Discrimination, Curve | None]:
+def _shortest(form: Expr, tree: Node) -> Expr:
+    return shortest_form(form, has_jumps=any(node.op is Op.SIGN for node in outside_reductions(tree)))
+
+
+def _brief(form: Expr, tree: Node) -> Expr:
+    return for_users(_shortest(form, tree))
+
+
+def _in_core(found: Discrimination, transfer: Transfer, setting: Setting) -> tuple[Discrimination, Curve | None]:
     is_bare = transfer.core is transfer.variable
-    generic = symbols(setting)
-    whole = form_of(tree, generic)
-    parts = outer_reductions(tree) or [transfer.variable]
-    slopes = {str(node): plain(neat(whole.diff(generic(node)))) for node in parts}
-    if transfer.core is tree and len(parts) > 1:
-        return Discrimination(slopes), None
     ends = (S.Zero, oo) if is_bare else transfer.ends(setting)
     z = sympy.Symbol(transfer.variable.value, **{"positive" if ends[0].is_nonnegative else "real": True})
     leaves = symbols(setting, {transfer.variable: z})
@@ -194,41 +103,74 @@ def _in_core(tree: Node, transfer: Transfer, setting: Setting) -> tuple[Discrimi
     meaning = {"dist": "the Euclidean distance", "dot": "the dot product"}.get(z.name)
     is_argument = is_bare and not meaning
     meaning = meaning or ("its argument" if is_bare else str(transfer.core))
-    found = Discrimination(slopes, plain(z), meaning, ends, plain(profile), plain(neat(profile.diff(z))))
+    slope = _brief(derivative(profile, z), transfer.tree)
+    found = Discrimination(found.gradient, plain(z), meaning, ends, plain(profile), slope)
     return replace(found, is_bare=is_argument), Curve(transfer.tree, leaves, z, ends, is_tangent=False)
 
 
-def _in_counts(tree: Node, setting: Setting) -> tuple[Discrimination, Curve | None]:
-    slopes = gradient(tree, setting)
-    found = Discrimination({count.value: plain(neat(slope)) for count, slope in slopes.items()})
-    ignores_d = "d" not in tree.reads or (vanishes(slopes[D]) and not has_jumps(tree))
-    pools = ignores_d or (vanishes(slopes[A] - slopes[D]) and not has_jumps(tree))
-    if not (ignores_scale(tree, slopes, setting) and pools):
+def _in_angle(
+    found: Discrimination, tree: Node, slopes: Mapping[Node, Expr], n: Expr, setting: Setting
+) -> tuple[Discrimination, Curve | None]:
+    def is_flat(slope: Expr) -> bool:
+        return not has_jumps(tree) and _vanishes(slope)
+
+    def leaves(section: AngleSection, in_c: Expr = S.Half) -> Leaves:
+        sized = section if section.counts_n else section._replace(n=1 + _TANGENT)
+        table = sized.table(_TANGENT / (1 + _TANGENT), in_c)
+        counts = dict(zip((A, B, C, D), map(sympy.factor, table), strict=True))
+        return symbols(setting, counts if section.counts_d else {**counts, D: S.One})
+
+    section = AngleSection("d" in tree.reads and not is_flat(slopes[D]), n=n)
+    is_scale_free = ignores_scale(tree, slopes, setting)
+    if not is_scale_free:
+        sized = form_of(tree, leaves(section._replace(counts_n=True, n=_LENGTH)))
+        is_sized = sized.has(_LENGTH) and not is_flat(derivative(sized, _LENGTH))
+        section = section._replace(counts_n=is_sized)
+    # Whether the two angles settle the value, so that the profile holds off the section too.
+    is_whole = is_scale_free and (not section.counts_d or is_flat(slopes[A] - slopes[D]))
+    splits = is_whole and not is_flat(slopes[B] - slopes[C])
+    profile = form_of(tree, leaves(section, _SPLIT / (1 + _SPLIT) if splits else S.Half))
+    if profile is nan or profile.has(sympy.zoo, sympy.I):
         return found, None
     taken = parameters_of(tree)
     angle, second = (sympy.Symbol(next(name for name in names if name not in taken)) for names in _ANGLES)
-    agreeing = {A: S.One, D: S.One} if ignores_d else {A: S.Half, D: S.Half}
-    even = symbols(setting, {**agreeing, B: _TANGENT / 2, C: _TANGENT / 2})
-    curve = Curve(tree, even, _TANGENT, (S.Zero, oo), is_tangent=True)
-    splits = has_jumps(tree) or not vanishes(slopes[B] - slopes[C])
-    shares = {B: _TANGENT / (1 + _SPLIT), C: _TANGENT * _SPLIT / (1 + _SPLIT)}
-    profile = form_of(tree, symbols(setting, {**agreeing, **shares}) if splits else even)
-    angles = {sympy.atan(_TANGENT): angle, _TANGENT: sympy.tan(angle), _SPLIT: sympy.tan(second)}
-    derivative = neat(profile.xreplace(angles).diff(angle))
-    if profile.is_rational_function(_TANGENT) and not splits:
-        # In sines and cosines it is finite at pi/2.
-        slope = profile.diff(_TANGENT).subs(_TANGENT, sympy.sin(angle) / sympy.cos(angle))
-        derivative = sympy.factor(slope / sympy.cos(angle) ** 2)
+    angles = {
+        sympy.atan(_TANGENT): angle,
+        sympy.atan(_SINE / _COSINE): angle,
+        _TANGENT: sympy.tan(angle),
+        _SINE: sympy.sin(angle),
+        _COSINE: sympy.cos(angle),
+        _SPLIT: sympy.tan(second),
+    }
+    angles = {plain(old): new for old, new in angles.items()}
+    profile = _shortest(profile, tree)
     return replace(
         found,
         variable=angle,
-        counts_d=not ignores_d,
-        meaning=f"atan((b + c)/{'a' if ignores_d else '(a + d)'})",
+        counts_d=section.counts_d,
+        meaning=section.angle,
+        section="" if is_whole else section.format_held("b = c"),
         interval=(S.Zero, sympy.pi / 2),
-        profile=plain(profile.xreplace(angles)),
-        derivative=plain(derivative),
+        profile=for_users(profile).xreplace(angles),
+        derivative=for_users(_slope_in_angle(profile, tree)).xreplace(angles),
         second_angle=second if splits else None,
-    ), curve
+    ), Curve(tree, leaves(section), _TANGENT, (S.Zero, oo), is_tangent=True)
+
+
+def _slope_in_angle(profile: Expr, tree: Node) -> Expr:
+    """A rational one is given in sines and cosines, where it is finite at pi/2."""
+    slope = derivative(profile, _TANGENT)
+    if profile.is_rational_function(_TANGENT) and not profile.has(_SPLIT, sympy.Piecewise):
+        forms = []
+    else:
+        forms = [_shortest(slope / _COSINE**2, tree)]
+    waves = _shortest(slope.xreplace({_TANGENT: _SINE / _COSINE}) / _COSINE**2, tree)
+    return min([waves.xreplace({_SINE**2 + _COSINE**2: S.One}), *forms], key=length)
+
+
+def _vanishes(form: Expr) -> bool:
+    """False where that is not shown."""
+    return shortest_form(form) == 0 if form.has(sympy.sign) else not Factoring()(form).coefficient
 
 
 def inside(tree: Node, setting: Setting) -> Node:
@@ -241,7 +183,7 @@ def inside(tree: Node, setting: Setting) -> Node:
 def gradient(tree: Node, setting: Setting) -> dict[Node, Expr]:
     leaves = symbols(setting)
     form = form_of(tree, leaves)
-    return {count: form.diff(leaves(count)) for count in CELLS}
+    return {count: derivative(form, leaves(count)) for count in CELLS}
 
 
 def has_jumps(tree: Node) -> bool:
@@ -253,4 +195,4 @@ def ignores_scale(tree: Node, slopes: Mapping[Node, Expr], setting: Setting) -> 
     if degree(substitute(tree, dict.fromkeys(CELLS, X))) == 0:
         return True
     leaves = symbols(setting)
-    return not has_jumps(tree) and vanishes(sum(leaves(count) * slope for count, slope in slopes.items()))
+    return not has_jumps(tree) and _vanishes(sum(leaves(count) * slope for count, slope in slopes.items()))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from simdsl.analysis.assumptions import setting_of
+from simdsl.analysis.calculus.section import AngleSection
 from simdsl.analysis.calculus.transfer import Transfer, as_transfer
 from simdsl.analysis.verdicts import value_range
 from simdsl.analysis.worker import DEFAULT_TIMEOUT
@@ -27,35 +28,21 @@ _POINTS = 2001
 _USUAL_REACH = 5.0
 
 
-def format_angle(counts_d: bool, counts_n: bool, n: int, *held: str) -> str:
-    """The angle's formula, and what is held as it varies."""
-    if counts_d:
-        held += ("a = d",)
-    if counts_n:
-        held += (f"{'n' if counts_d else 'a + b + c'} = {n}",)
-    formula = f"atan((b + c)/{'(a + d)' if counts_d else 'a'})"
-    return f"{formula}, at {', '.join(held)}" if held else formula
-
-
-def at_angles(subject: Definition, phi: Floats, psi: Any, n: int) -> tuple[Floats, bool, bool]:
-    """The values at phi = atan((b + c)/(a + d)) and psi = atan(c/b), and whether d and n change them.
-
-    As in `discrimination`, d is 0 for a measure that ignores it, and else equal to a.
-    """
+def at_angles(subject: Definition, phi: Floats, psi: Any, n: int) -> tuple[Floats, AngleSection]:
+    """The values at phi = atan((b + c)/(a + d)) and psi = atan(c/b), and the section that they lie on."""
 
     def share(angle: Any) -> Any:
         return np.sin(angle) / (np.sin(angle) + np.sin(pi / 2 - angle))
 
-    differing, alike = n * share(phi), n * (1 - share(phi))
-    b, c = differing * (1 - share(psi)), differing * share(psi)
-    without_d, with_d = (on_counts(subject, alike, b, c, d) for d in (0, n))
-    counts_d = not np.allclose(without_d, with_d, rtol=1e-9, atol=0, equal_nan=True)
-    tables = (alike / 2, b, c, alike / 2) if counts_d else (alike, b, c, 0)
+    a, b, c, _ = AngleSection(counts_d=False, n=n).table(share(phi), share(psi))
+    without_d, with_d = (on_counts(subject, a, b, c, d) for d in (0, n))
+    section = AngleSection(not np.allclose(without_d, with_d, rtol=1e-9, atol=0, equal_nan=True), n=n)
+    tables = section.table(share(phi), share(psi))
     values, scaled = (on_counts(subject, *(scale * count for count in tables)) for scale in (1, 4))
     with np.errstate(invalid="ignore"):
         size = np.median(np.abs(values[np.isfinite(values)]).tolist() or 0)
         counts_n = not np.allclose(values, scaled, rtol=1e-6, atol=1e-9 * size, equal_nan=True)
-    return values, counts_d, counts_n
+    return values, section._replace(counts_n=counts_n)
 
 
 def in_angle(subjects: Sequence[Definition], span: Ends | None, n: int) -> Curves:
@@ -63,8 +50,9 @@ def in_angle(subjects: Sequence[Definition], span: Ends | None, n: int) -> Curve
         raise DataError(f"The angle runs from 0 to pi/2, so span cannot be {span}.")
     start, end = span or (0, pi / 2)
     phi = np.linspace(start, end, _POINTS)
-    values, counts_d, counts_n = zip(*(at_angles(m, phi, pi / 4, n) for m in subjects), strict=True)
-    label = [format_angle(any(counts_d), any(counts_n), n, "b = c")]
+    values, sections = zip(*(at_angles(m, phi, pi / 4, n) for m in subjects), strict=True)
+    counts_d, counts_n, _ = zip(*sections, strict=True)
+    label = [AngleSection(any(counts_d), any(counts_n), n).format_label("b = c")]
     if any(counts_d) and not all(counts_d):
         label.append("(d = 0 for a measure that ignores it)")
     return phi, list(values), label

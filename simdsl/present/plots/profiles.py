@@ -7,11 +7,12 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from simdsl.analysis.assumptions import setting_of
+from simdsl.analysis.calculus.section import USUAL_LENGTH, check_length
 from simdsl.errors import DataError
 from simdsl.language.entry import Domain
 from simdsl.measures.definition import MeasureLike, Measures, as_definition
 from simdsl.present.plots import canvas
-from simdsl.present.plots.curves import Ends, at_angles, format_angle, in_angle, in_core
+from simdsl.present.plots.curves import Ends, at_angles, in_angle, in_core
 from simdsl.present.plots.sampling import bulk, finite, to_draw
 from simdsl.runtime.array_types import Floats
 
@@ -25,7 +26,7 @@ def profile(
     derivative: bool = True,
     span: Ends | None = None,
     domain: Domain | None = None,
-    n: int = 100,
+    n: int = USUAL_LENGTH,
     ax: Axes | None = None,
 ) -> Axes:
     """Each measure as a curve, with a dot where it is steepest, and its derivative dashed on a second axis.
@@ -35,7 +36,7 @@ def profile(
     `span` is the part of that variable to show. `n` is the vectors' length, for formulas that depend on it.
     """
     named = to_draw(measures)
-    _check_length(n)
+    check_length(n)
     subjects, span = list(named.values()), _checked_span(span)
     domain = setting_of(subjects, domain=domain).domain
     is_binary = domain == "binary" and any(subject.tree.reads for subject in subjects)
@@ -70,15 +71,15 @@ def profile(
     return ax
 
 
-def surface(subject: MeasureLike, *, n: int = 100, ax: Axes | None = None) -> Axes:
+def surface(subject: MeasureLike, *, n: int = USUAL_LENGTH, ax: Axes | None = None) -> Axes:
     """The value on 0/1 data over two angles: how much the objects differ, and how that splits into b and c.
 
     On flat axes it is drawn as contours. `n` is the vectors' length, for formulas that depend on it.
     """
     subject = as_definition(subject)
-    _check_length(n)
+    check_length(n)
     phi, psi = np.meshgrid(np.linspace(0, pi / 2, 121), np.linspace(0, pi / 2, 41))
-    values, counts_d, counts_n = at_angles(subject, phi, psi, n)
+    values, section = at_angles(subject, phi, psi, n)
     has_pole, values = np.isinf(values).any(), finite(values, subject)
     low, high = bulk(values) if has_pole else (-np.inf, np.inf)
     drawn: Any = ax or canvas.new_axes(projection="3d")
@@ -91,14 +92,9 @@ def surface(subject: MeasureLike, *, n: int = 100, ax: Axes | None = None) -> Ax
         canvas.filled_contours(drawn, phi, psi, values)
     for axis in (drawn.xaxis, drawn.yaxis):
         canvas.mark_angles(axis, step=2 if drawn.name == "3d" else 1)
-    drawn.set(xlabel=format_angle(counts_d, counts_n, n), ylabel="atan(c/b)")
+    drawn.set(xlabel=section.format_label(), ylabel="atan(c/b)")
     canvas.set_title(drawn, subject)
     return drawn  # type: ignore[no-any-return]
-
-
-def _check_length(n: int) -> None:
-    if not (isinstance(n, int | np.integer) and 1 <= n <= 2**53):
-        raise DataError(f"n is the length of the vectors, so it cannot be {n!r}.")
 
 
 def _checked_span(span: Any) -> Ends | None:

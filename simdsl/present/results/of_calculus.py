@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import sympy
+
 from simdsl.analysis.calculus import discrimination, point_behaviour
+from simdsl.analysis.calculus.shortening import with_n
 from simdsl.errors import listed
 from simdsl.ir.sympy_text import format_expr
 from simdsl.present.document import Block, Inline, Listing, Phrase, Section, Table, folded
@@ -98,21 +101,41 @@ class Singularities(Dressed, point_behaviour.Singularities):
 
 
 class Discrimination(Dressed, discrimination.Discrimination):
-    """SymPy forms over plain symbols. A measure that is no function of one variable has only a gradient."""
+    """SymPy forms over plain symbols. They are printed with n for a + b + c + d."""
 
     def document(self) -> Table:
+        slopes: list[tuple[Inline, Inline]] = [(f"slope in {name}", u) for name, u in self._slopes.items()]
         if self.interval is None:
-            return Table([(f"slope in {name}", slope) for name, slope in self.gradient.items()])
+            return Table(slopes)
         start, end = map(format_expr, self.interval)
         rows: list[tuple[Inline, Inline]] = [(self.variable, f"{self.meaning}, from {start} to {end}")]
+        if self.section:  # Only the slopes tell of the other tables.
+            rows = [*slopes, *rows, ("section", self.section)]
         if self.second_angle is not None:
             rows.append((self.second_angle, "atan(c/b), which is pi/4 for the peaks"))
         rows += [("profile", self.profile), ("derivative", self.derivative)]
-        unknown = f"unknown: it {OUT_OF_TIME}" if self.timed_out else "unknown"
-        peaks = [unknown] if self.peaks is None else self.peaks
         first = "steepest on a grid at" if self.peaks_are_guessed else "steepest at"
-        return Table(rows + [("and at" if place else first, peak) for place, peak in enumerate(peaks)])
+        return Table(rows + [("and at" if place else first, peak) for place, peak in enumerate(self._peaks)])
+
+    @property
+    def _slopes(self) -> dict[str, Any]:
+        return {name: with_n(slope) for name, slope in self.gradient.items()}
+
+    @property
+    def _peaks(self) -> list[Inline]:
+        if self.peaks is None:
+            if self.timed_out:
+                return [f"unknown: it {OUT_OF_TIME}"]
+            names = sorted(map(str, self.derivative.free_symbols - {self.variable, self.second_angle}))
+            return [f"unknown: a grid needs a value for {listed(names)}" if names else "unknown"]
+        return list(map(_legible, self.peaks)) or ["no point, as it is flat"]
 
     def to_dict(self) -> dict[str, Any]:
         forms = "variable profile derivative second_angle"
-        return json_object(self, f"{forms} meaning interval peaks peaks_are_guessed timed_out gradient")
+        keys = f"{forms} meaning section interval peaks peaks_are_guessed timed_out gradient"
+        return json_object(self, keys, gradient=self._slopes, peaks=self.peaks and self._peaks)
+
+
+def _legible(peak: Any) -> Any:
+    """The root of a polynomial of high degree has no name in the language."""
+    return peak.evalf(15) if peak.has(sympy.CRootOf) else peak
