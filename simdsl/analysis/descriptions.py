@@ -4,11 +4,13 @@ Each is an anytime algorithm that runs in the worker: its last answer before the
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any, TypeVar
 
 from simdsl.analysis.assumptions import require_objects
 from simdsl.analysis.calculus import discrimination, severity, singularities
 from simdsl.analysis.calculus.point_behaviour import Limit, Singularities
+from simdsl.analysis.calculus.section import USUAL_LENGTH, check_length
 from simdsl.analysis.kinds import STATE_THE_KIND, inferred
 from simdsl.analysis.rank_classes import identity
 from simdsl.analysis.worker import ask, offer
@@ -34,10 +36,14 @@ def limit_of(measure: Definition, point: Mapping[str, object], setting: Setting,
     return _last_answer(singularities.limit, measure.tree, ends, setting, timeout=timeout)
 
 
-def discrimination_of(measure: Definition, setting: Setting, timeout: float) -> discrimination.Discrimination:
+def discrimination_of(
+    measure: Definition, setting: Setting, timeout: float, n: int | None = USUAL_LENGTH
+) -> discrimination.Discrimination:
+    if n is not None:
+        check_length(n)
     _refuse_pair_conditions(setting)
     require_objects(measure, or_transfer=True)
-    return _last_answer(discrimination.discrimination, measure.tree, setting, timeout=timeout)
+    return _last_answer(partial(discrimination.discrimination, n=n), measure.tree, setting, timeout=timeout)
 
 
 def severity_of(measure: Definition, level: object, setting: Setting, timeout: float) -> Any:

@@ -50,9 +50,14 @@ def test_the_profile_is_the_measure_in_its_angles(formula, splits):
 
 
 @pytest.mark.parametrize(
-    "formula", ["ct4", "phi", "a - b", "jaccard if a > 3 else 0", "jaccard if d > a else 0", "cosine"]
+    "formula", ["ct4", "phi", "a - b", "jaccard if a > 3 else 0", "jaccard if d > a else 0"]
 )
-def test_other_measures_have_no_single_variable(formula):
+def test_other_binary_measures_have_a_profile_only_on_a_section(formula):
+    assert discrimination(formula).section
+
+
+@pytest.mark.parametrize("formula", ["cosine", "d/(b - c)"])
+def test_some_measures_have_no_single_variable(formula):
     assert discrimination(formula).variable is None
 
 

@@ -94,7 +94,9 @@ def _brief(form: Expr, tree: Node) -> Expr:
     return for_users(_shortest(form, tree))
 
 
-def _in_core(found: Discrimination, transfer: Transfer, setting: Setting) -> tuple[Discrimination, Curve | None]:
+def _in_core(
+    found: Discrimination, transfer: Transfer, setting: Setting
+) -> tuple[Discrimination, Curve | None]:
     is_bare = transfer.core is transfer.variable
     ends = (S.Zero, oo) if is_bare else transfer.ends(setting)
     z = sympy.Symbol(transfer.variable.value, **{"positive" if ends[0].is_nonnegative else "real": True})

@@ -15,7 +15,7 @@ _KINKS = sympy.sign, sympy.Abs, sympy.Min, sympy.Max
 
 
 def derivative(form: Expr, variable: Expr) -> Expr:
-    """Away from jumps. SymPy's own takes an argument of unknown sign to be complex, and repeats shared parts."""
+    """Away from jumps. SymPy's own takes arguments to be complex, and repeats the work on shared parts."""
 
     @cache
     def slope(part: Expr) -> Expr:

@@ -94,10 +94,13 @@ def _steepest(curve: Curve, case: SolverCase) -> list[Expr]:
 
 
 def _is_at_least(height: Expr, other: Expr, case: SolverCase) -> bool:
-    """Factoring shows the tie of two mirrored peaks at once, where the solver would labour over their roots."""
+    """Raises NoValue for a near tie of two constants that factoring does not settle, as no solver would."""
     if height.is_infinite or other.is_infinite:
         return case.compare(height, other) >= 0
-    return case.sign(Factoring()(height - other).form) >= 0
+    gap = Factoring()(height - other).form
+    if gap.is_number and gap != 0 and abs(height.evalf(40) - other.evalf(40)) < 1e-30 * height.evalf():
+        raise NoValue
+    return case.sign(gap) >= 0
 
 
 def _is_jump(variable: Expr, before: _Piece, after: _Piece, case: SolverCase) -> bool:
@@ -149,7 +152,7 @@ def searched_peaks(curve: Curve) -> list[Expr] | None:
     if not 0 < coarse.max() < np.finfo(float).max:
         return None
     # A slope that grows without bound at an end may do so too slowly for a grid to show it.
-    ends = zip(curve.ends, (1, -1), strict=True)
+    ends = [(end, side) for end, side in zip(curve.ends, (1, -1), strict=True) if curve.place(end).is_finite]
     if unbounded := [curve.place(end) for end, side in ends if _is_unbounded(curve, end, side)]:
         return unbounded
     (top,) = np.nonzero(coarse >= coarse.max() * (1 - _TIE))

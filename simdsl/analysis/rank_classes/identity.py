@@ -8,6 +8,7 @@ from typing import Any
 from simdsl.analysis.gaps import is_typically_defined
 from simdsl.analysis.rank_classes.forest import chained
 from simdsl.analysis.rank_classes.lookalikes import Lookalike, lookalikes
+from simdsl.analysis.rank_classes.normal_forms import by_normal_form
 from simdsl.checker.setting import Setting, free_parameters
 from simdsl.entries.library import Library
 from simdsl.ir.ops import Op
@@ -32,6 +33,8 @@ class Match(Lookalike):
         parts = [f"on {name}" for name in sorted(self.narrower)]
         if self.is_narrowed and not parts:
             parts.append(_DATA[self.domain])
+        if self.conditions:
+            parts.append(f"if {' and '.join(map(str, self.conditions))}")
         if self.defined_only:
             parts.append("where both are defined")
         return ", ".join(parts)
@@ -97,6 +100,7 @@ def identify(
             yield cut_short(found)
             return
         scope = replace(setting, domain=candidate.domain, narrower=setting.narrower | candidate.narrower)
+        scope = scope.assuming(*candidate.conditions)
         match, is_decided = None, True
         if stand_in and candidate.relation != "equal":
             match = _through(*stand_in, candidate, scope)
@@ -130,7 +134,8 @@ def _match(tree: Node, candidate: Lookalike, setting: Setting) -> tuple[Match | 
         elif candidate.tree is tree:
             verdict = Verdict("proved", ("The two formulas are the same.",))
         else:
-            verdict = questions.prove(Node(Op.EQ, tree, candidate.tree), scope)
+            direct = by_normal_form(tree, candidate.tree, scope) if candidate.entry.parameters else None
+            verdict = direct or questions.prove(Node(Op.EQ, tree, candidate.tree), scope)
         if verdict.reversed if candidate.relation == "reversed" else verdict.status == "proved":
             claim = f"it {'equals' if candidate.relation == 'equal' else 'ranks like'} {candidate.name}"
             proof = replace(verdict, claim=claim, scope=str(scope), link=chained([verdict.link]))
