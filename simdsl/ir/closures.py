@@ -46,8 +46,13 @@ class Body(NamedTuple):
             if not moved:
                 return text
             changes = moved
-        shown = [name for name, new in changes.items() if new is not name is not N] or list(changes)[:1]
-        return f"at({text}, {', '.join(f'{name}={changes[name]}' for name in shown)})"
+        return f"at({text}, {', '.join(f'{name}={new}' for name, new in stated(changes).items())})"
+
+
+def stated(changes: Changes) -> Changes:
+    """Those that a call must name. It names at least one."""
+    shown = [name for name, new in changes.items() if new is not name is not N] or list(changes)[:1]
+    return {name: changes[name] for name in shown}
 
 
 def closure(tree: Node, changes: Changes, needs: tuple[Any, ...] = ()) -> Node:

@@ -28,11 +28,16 @@ class Summand(NamedTuple):
         return substitute(self.tree, dict(zip(map(parameter, parameters_of(self.tree)), values, strict=True)))
 
     def format(self, args: Sequence[Node]) -> str:
-        (in_x, in_y, n), text = args[:3], f"expected({self.bound(args[3:])})"
-        if (in_x, in_y, n) in (TOTALS, _SORTED_TOTALS):
-            return text
-        table = table_with(Node(Op.MIN, in_x, in_y), in_x, in_y, n)
-        return f"at({text}, {', '.join(f'{count}={table[count]}' for count in (A, B, C, D))})"
+        text, table = f"expected({self.bound(args[3:])})", moved_table(*args[:3])
+        return f"at({text}, {', '.join(f'{count}={new}' for count, new in table.items())})" if table else text
+
+
+def moved_table(in_x: Node, in_y: Node, n: Node) -> dict[Node, Node]:
+    """A table with these totals. It is empty if they are those of the pair itself."""
+    if (in_x, in_y, n) in (TOTALS, _SORTED_TOTALS):
+        return {}
+    table = table_with(Node(Op.MIN, in_x, in_y), in_x, in_y, n)
+    return {count: table[count] for count in (A, B, C, D)}
 
 
 def mean_node(formula: Node, *, is_symmetric: bool) -> Node:

@@ -3,10 +3,10 @@
 from itertools import chain, count, islice
 from typing import NamedTuple
 
-from simdsl.ir.closures import taken_apart
+from simdsl.ir.closures import stated, taken_apart
+from simdsl.ir.means import moved_table, summand, totals_of
 from simdsl.ir.ops import Op
 from simdsl.ir.size_limits import MAX_LEVELS
-from simdsl.ir.symbols import N
 from simdsl.ir.tidying import tidied
 from simdsl.ir.tree import Node, parameter, parameters_of
 from simdsl.language.arrays import Column
@@ -30,8 +30,10 @@ def as_call(node: Node) -> WrittenCall:
             return WrittenCall(node.value.name, node.args, quoted=node.value.columns)
         case Op.AT:
             inner, changes = taken_apart(node)
-            stated = [(old, new) for old, new in changes.items() if new is not old is not N]
-            return WrittenCall("at", (tidied(inner),), tuple(stated or [*changes.items()][:1]))
+            return WrittenCall("at", (tidied(inner),), tuple(stated(changes).items()))
+        case Op.MEAN:
+            mean, table = Node(Op.EXPECTED, tidied(summand(node))), moved_table(*totals_of(node))
+            return WrittenCall("at", (mean,), tuple(table.items())) if table else as_call(mean)
         case Op.DEFINED if node.args[1].op is Op.NAN:
             return WrittenCall("defined", node.args[:1])
     return WrittenCall(str(node.op), node.args)
