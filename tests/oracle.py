@@ -46,6 +46,12 @@ def on_counts(tree, a, b, c, d):
 def on_vectors(tree, x, y):
     """The same for two vectors."""
     pairs = Counter(zip(map(float, x), map(float, y), strict=True))
+    if "cumsum" in str(tree):
+        if uses_counts(tree):
+            raise Undecided
+        return _rounded(
+            _Pair([(mp.mpf(float(u)), mp.mpf(float(v)), 1) for u, v in zip(x, y, strict=True)]), tree
+        )
     if uses_counts(tree):
         return on_counts(tree, pairs[1, 1], pairs[1, 0], pairs[0, 1], pairs[0, 0])
     return _rounded(_Pair([(mp.mpf(u), mp.mpf(v), times) for (u, v), times in pairs.items()]), tree)
@@ -213,6 +219,8 @@ class _Point:
                 return value(node.args[1 if here(node.args[0]) else 2])
             if str(node.op) == "at":
                 return self.elsewhere(node, value, limits, is_moved=leaves != self.leaves())
+            if str(node.op) == "view":
+                return self.after_each(node, limits)
             if str(node.op) == "defined":
                 try:
                     self.written(node.args[0])
@@ -262,7 +270,28 @@ class _Point:
         counts = {name: mp.fsum(k for *xy, k in rows if tuple(xy) == cell) for name, cell in CELLS.items()}
         return here(_Table(**counts), tree)
 
+    def after_each(self, node, limits):
+        """The measure at the images of both rows, each of which is found against itself."""
+        assert node.value.name == "each", "The other views are in tests/views/reference.py."
+        positions, images = self.pair().entries, []
+        for side in "xy":
+            row = _Pair([(getattr(entry, side), getattr(entry, side), k) for entry, k in positions])
+            images.append(row.column(node.value.term, limits))
+        if not all(mp.isfinite(u) for image in images for u in image):
+            raise _Undefined
+        rows = list(zip(*images, (k for _, k in positions), strict=True))
+        point = _Pair(rows)
+        if uses_counts(node.args[0]):
+            if not _is_within("binary", rows):
+                raise _Undefined
+            point = _Table(
+                **{name: sum(k for *xy, k in rows if tuple(xy) == at) for name, at in CELLS.items()}
+            )
+        return point.resolved(node.args[0]) if limits else point.written(node.args[0])
+
     def limit(self, node):
+        if any(str(part.op) in ("rank", "cumsum", "view") for part in walk(node)):
+            raise Undecided
         zeros = self.zeros(node)
         if not zeros:
             raise _Undefined
@@ -363,6 +392,8 @@ class _Entry(_Point):
     def special(self, node, value, limits):
         if not node.is_vector:
             return self.pair.resolved(node) if limits else self.pair.written(node)
+        if str(node.op) in ("rank", "cumsum"):
+            return self.pair.scanned(node, limits)[[entry for entry, _ in self.pair.entries].index(self)]
         if limits and str(node.op) == "div" and self.pair.is_zero_over_its_size(*node.args):
             return value(node.args[0])
         return None
@@ -392,7 +423,7 @@ class _Pair(_Point):
         if node.op not in REDUCTIONS:
             return None
         if (node, limits) not in self.reduced:
-            terms = [(entry.resolved if limits else entry.written)(node.args[0]) for entry, _ in self.entries]
+            terms = self.column(node.args[0], limits)
             if str(node.op) == "sum":
                 result = _total(*(term * times for term, (_, times) in zip(terms, self.entries, strict=True)))
             else:
@@ -400,6 +431,22 @@ class _Pair(_Point):
             if mp.isnan(result):
                 raise _Undefined
             self.reduced[node, limits] = result
+        return self.reduced[node, limits]
+
+    def column(self, term, limits):
+        return [(entry.resolved if limits else entry.written)(term) for entry, _ in self.entries]
+
+    def scanned(self, node, limits):
+        if (node, limits) not in self.reduced:
+            terms, times = self.column(node.args[0], limits), [k for _, k in self.entries]
+            if str(node.op) == "rank":
+                shares = ([STEPS["lt"](v, u) + STEPS["le"](v, u) for v in terms] for u in terms)
+                found = [(1 + mp.fdot(share, times)) / 2 for share in shares]
+            elif all(map(mp.isfinite, terms)):
+                found = [_total(*terms[: i + 1]) for i in range(len(terms))]
+            else:
+                raise _Undefined
+            self.reduced[node, limits] = found
         return self.reduced[node, limits]
 
     def is_zero_over_its_size(self, vector, size):

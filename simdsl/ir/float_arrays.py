@@ -43,20 +43,28 @@ class FloatArrays(Arithmetic[Any]):
 def mean_ranks(u: Any, weights: Any = None) -> Any:
     """Along the last axis. An entry counts as often as its weight says, and one NaN spoils its row."""
     u, weights = (u, None) if weights is None else np.broadcast_arrays(u, weights)
-    rows, n = np.reshape(u, (-1, u.shape[-1])), u.shape[-1]
-    order = np.argsort(rows, axis=-1) + n * np.arange(len(rows))[:, None]
-    ordered = rows.take(order)
-    times = np.ones(n) if weights is None else weights.take(order)
-    through = np.cumsum(times, axis=-1)
-    is_first = np.ones(rows.shape, bool)
-    np.not_equal(ordered[:, 1:], ordered[:, :-1], out=is_first[:, 1:])
-    if is_first.all():
-        means = through - (times - 1) / 2
-    else:
-        bounds = np.flatnonzero(np.append(is_first, True))
-        before, through = (np.broadcast_to(v, rows.shape).ravel() for v in (through - times, through))
-        shared = (before[bounds[:-1]] + through[bounds[1:] - 1] + 1) / 2
-        means = np.repeat(shared, np.diff(bounds)).reshape(rows.shape)
+    rows, n = np.ascontiguousarray(u, np.float64).reshape(-1, u.shape[-1]), u.shape[-1]
+    starts, low_bits = n * np.arange(len(rows))[:, None], 2 ** n.bit_length() - 1
+    # Sorting values that carry their positions in their last bits is thrice as fast as argsort.
+    keys = np.sort((rows.view(np.int64) & ~low_bits | np.arange(n)).view(np.float64), axis=-1)
+    order = (keys.view(np.int64) & low_bits) + starts
+    ordered = rows.take(order, mode="clip")
+    if not (np.isfinite(keys).all() and (ordered[:, 1:] >= ordered[:, :-1]).all()):
+        order = np.argsort(rows, axis=-1) + starts
+        ordered = rows.take(order)
+    is_first = np.ones(rows.size + 1, bool)
+    np.not_equal(ordered.ravel()[1:], ordered.ravel()[:-1], out=is_first[1:-1])
+    is_first[::n] = True
+    means = np.arange(1.0, n + 1)
+    if weights is not None or not is_first.all():
+        bounds = np.flatnonzero(is_first)
+        first, sizes = bounds[:-1], np.diff(bounds)
+        if weights is None:
+            before, tied = first - first // n * n, sizes
+        else:
+            times = weights.take(order)
+            before, tied = (times.cumsum(axis=-1) - times).take(first), np.add.reduceat(times.ravel(), first)
+        means = np.repeat(before + (tied + 1) / 2, sizes).reshape(rows.shape)
     ranks = np.empty(rows.shape)
     ranks.ravel()[order] = means
     ranks[np.isnan(ordered[:, -1])] = np.nan

@@ -244,6 +244,9 @@ class _NormalForms(Arithmetic[_Form]):
                 return self._atom(op, base, power, vector=vector) * int(sign**power)
             case Op.SUM:
                 return self._summed(args[0])
+            case Op.CUMSUM:
+                sign, term = _unsigned(args[0])
+                return self._atom(op, term, vector=True) * sign
             case Op.MIN | Op.MAX:
                 return self._atom(*_key(op, args), vector=vector)
             case Function() if is_logarithm(op) and node.args[0].op is Op.DIV:

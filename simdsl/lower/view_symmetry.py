@@ -11,6 +11,7 @@ from simdsl.language.views import PAIRINGS, View, has_views, view_names
 from simdsl.limits.resolution import AHEAD, resolve_plainly
 from simdsl.limits.symmetry import are_equal, are_mirror_images, is_symmetric, mirrors
 from simdsl.lower.view_programs import join_program
+from simdsl.views.lifting import lifted
 from simdsl.views.parts import Part, decompose, paired, slot
 
 
@@ -24,12 +25,12 @@ def _written_out(node: Node) -> Node | None:
 @lru_cache(maxsize=256)
 def is_symmetric_as_written(tree: Node) -> bool:
     """On the pairs that take no limit. Views treat both objects alike, but for `swap` and `itself`."""
-    return is_symmetric(Rules((Op.VIEW, _written_out)).rewrite(tree))
+    return is_symmetric(Rules((Op.VIEW, _written_out)).rewrite(lifted(tree)))
 
 
 def is_symmetric_at_limits(tree: Node) -> bool:
     """On all pairs: exchanging the objects exchanges the parts, in a way that the join does not notice."""
-    if not has_views(tree):
+    if not has_views(lifted(tree)):
         return mirrors(tree)
     if not is_symmetric_as_written(tree):
         return False

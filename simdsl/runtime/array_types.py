@@ -14,6 +14,8 @@ Indices = NDArray[np.intp]
 Integers = NDArray[np.int64]
 Side = Literal["x", "y"]
 
+CELLS_IN_CACHE = 2**15
+"""So few floats, with the temporaries of array code on them, stay in the cache."""
 _BYTES_AT_ONCE = 2**20
 
 

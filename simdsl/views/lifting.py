@@ -69,7 +69,8 @@ def _is_scan(node: Node) -> bool:
 
 
 def _is_regular_in_one_row(node: Node) -> bool:
-    return node.is_vector and not _reads_both(node) and has_scans(node) and _is_regular(node)
+    is_term = node.is_vector and node.op is not Op.NEG and not _reads_both(node)
+    return is_term and has_scans(node) and _is_regular(node)
 
 
 def _is_regular(term: Node) -> bool:

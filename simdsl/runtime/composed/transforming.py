@@ -23,7 +23,7 @@ from simdsl.lower.extremes import guard_on
 from simdsl.lower.shapes import pairs_at_once, with_length
 from simdsl.lower.sparse_programs import needs_width, skipping_zeros
 from simdsl.lower.view_programs import term_program
-from simdsl.runtime.array_types import Floats, Indices, spans
+from simdsl.runtime.array_types import CELLS_IN_CACHE, Floats, Indices, spans
 from simdsl.runtime.recomputing import recompute
 from simdsl.runtime.remembering import remembered
 from simdsl.runtime.task import undefined
@@ -94,9 +94,9 @@ def _checked_image(step: Transform, table: Dataset, weights: Floats | None, may_
     if (image := _image(step.term, table, weights, may_fill)) is None:
         return None
     cells = image if isinstance(image, np.ndarray) else image.data
+    if cells.dtype == bool:
+        return Bits(np.packbits(cells, axis=1, bitorder="little"), table.width)
     if np.isfinite(cells).all():
-        if isinstance(image, np.ndarray) and gives_bits(step.term):
-            return Bits(np.packbits(image != 0, axis=1, bitorder="little"), table.width)
         return image
     for i, j in zip(*_where(image, np.isinf(cells)), strict=True):
         raise DataError(
@@ -125,15 +125,16 @@ def _image(
         return None
     values: Any = require_whole_rows(term, table).values
     require_memory(8 * len(table) * table.width, f"A table of {len(table):,} x {table.width:,} floats")
-    image = np.empty(table.shape)
-    for block in row_blocks(table.shape):
+    image = np.empty(table.shape, bool if gives_bits(term) else np.float64)
+    for block in spans(0, len(table), max(1, CELLS_IN_CACHE // table.width)):
         x = np.ascontiguousarray(values[block].toarray() if table.is_sparse else values[block], np.float64)
         if weights is None or not drops:
-            image[block] = _values(program, x, weights)
+            found = _values(program, x, weights)
         else:  # A column of weight 0 is left out, as a missing one is.
-            image[block] = np.where(
-                weights > 0, _values(program, np.where(weights > 0, x, np.nan), weights), 0
-            )
+            found = np.where(weights > 0, _values(program, np.where(weights > 0, x, np.nan), weights), 0)
+        if image.dtype == bool and np.isnan(found).any():
+            image = image.astype(np.float64)
+        image[block] = found
     return image
 
 
@@ -173,7 +174,8 @@ def _values(program: Node, x: Floats, weights: Floats | None) -> Floats:
         for rows in (doubtful[part] for part in spans(0, len(doubtful), pairs_at_once(program, x.shape[1]))):
             again = recompute(program, {"x": x[rows], "n": x.shape[1], **named})
             values[rows] = np.where(np.isfinite(again.mantissa), again.floats(), np.nan)
-    values[is_missing] = np.nan
+    if is_missing.any():
+        values[is_missing] = np.nan
     return values
 
 

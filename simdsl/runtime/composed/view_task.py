@@ -22,13 +22,14 @@ from simdsl.lower.view_programs import count_program, needs_length, scaled_progr
 from simdsl.runtime.array_types import Floats, Indices, length, spans
 from simdsl.runtime.composed.joined import joined_task
 from simdsl.runtime.composed.partial_task import partial_task
+from simdsl.runtime.composed.tabulating import tabulated
 from simdsl.runtime.composed.transforming import MOST_UNPACKED, NoImage, require_whole_rows
 from simdsl.runtime.composed.viewing import run_steps
 from simdsl.runtime.dense.dense_task import dense_task
 from simdsl.runtime.diagnosis import why_undefined
 from simdsl.runtime.plain_tasks import program_task
 from simdsl.runtime.recomputing import Pairs
-from simdsl.runtime.task import Fallback, Job, Scorer, Task, block_in_pieces, undefined
+from simdsl.runtime.task import AS_WRITTEN, Fallback, Job, Scorer, Task, block_in_pieces, undefined
 from simdsl.runtime.wide_float import Wide
 from simdsl.views.column_views import TooDense, ViewedTables, dense
 from simdsl.views.parts import Part, decompose
@@ -63,7 +64,10 @@ def _whole_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int)
         tables = tuple(require_whole_rows(whole, table) for table in tables)
     elif weights is None:
         program = count_program(part) if binary else vector_program(part, masked=masked)
-        return program_task(program, job, counts=binary)
+        task = program_task(program, job, counts=binary)
+        if part.has("each") and engine != AS_WRITTEN:
+            return replace(task, scorer=tabulated(task.scorer, tables[0].values, tables[-1].values, n_pairs))
+        return task
     elif not masked and (found := _with_weights_in_rows(part, tables, weights, binary)):
         return program_task(found[0], job._replace(tables=found[1]), counts=False)
     rows = [require_numbers(dense(table), allow_missing=masked) for table in tables]

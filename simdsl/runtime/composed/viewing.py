@@ -1,7 +1,8 @@
 """Runs the steps of views on tables, and checks each entry's domain on the rows that it then sees."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,6 +11,7 @@ from simdsl.data.checks import is_read_only
 from simdsl.data.dataset import Dataset
 from simdsl.language.requirements import Need
 from simdsl.runtime.composed.transforming import NoImage, transformed
+from simdsl.runtime.remembering import remembered
 from simdsl.views.column_views import TooDense, ViewedTables, chosen_positions
 from simdsl.views.entry_domains import is_met_by_views, need_steps
 from simdsl.views.row_steps import RowStep, Transform
@@ -20,9 +22,24 @@ _PASSED: WeakKeyDictionary[Dataset, set[Need]] = WeakKeyDictionary()
 
 def run_steps(steps: Iterable[RowStep], rows: ViewedTables) -> ViewedTables:
     """It may raise `TooDense` or `NoImage`."""
-    for step in (step.on_tables for step in steps):
-        rows = transformed(step, rows) if isinstance(step, Transform) else step(rows)
+    changes = [step.on_tables for step in steps]
+    for place, change in enumerate(changes):
+        if isinstance(change, Transform):
+            rows = transformed(change, rows)
+            continue
+        before, rows = rows.tables, change(rows)
+        if any(isinstance(later, Transform) for later in changes[place:]):
+            rows = replace(rows, tables=tuple(map(partial(_recognised, change), before, rows.tables)))
     return rows
+
+
+def _recognised(change: Hashable, before: Dataset, after: Dataset) -> Dataset:
+    """Where a view makes the same of an index's rows as before, the earlier array, whose image is known."""
+    if not isinstance(after.values, np.ndarray):
+        return after
+    known = remembered(before.values, change, lambda: after.values)
+    is_same = known is not after.values and np.array_equal(known, after.values)
+    return replace(after, values=known) if is_same else after
 
 
 def check_needs(needs: Sequence[Need], *tables: Dataset | None) -> None:

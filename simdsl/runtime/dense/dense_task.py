@@ -8,13 +8,13 @@ import numpy as np
 
 from simdsl.backends.array_code.lambdified import term_function
 from simdsl.data.bits import Bits
-from simdsl.data.memory import require_memory, row_blocks
+from simdsl.data.memory import require_memory
 from simdsl.ir.tree import Node
 from simdsl.lower.channels import with_channels
 from simdsl.lower.extremes import guard_on, ordinary_span
 from simdsl.lower.range_guards import WHOLE, guard
 from simdsl.lower.shapes import is_count_program, pairs_at_once
-from simdsl.runtime.array_types import Floats, Indices, count_tables
+from simdsl.runtime.array_types import CELLS_IN_CACHE, Floats, Indices, count_tables, spans
 from simdsl.runtime.dense.numpy_scorer import NumpyScorer, numpy_cost
 from simdsl.runtime.recomputing import Pairs, count_pairs, recompute
 from simdsl.runtime.remembering import remembered
@@ -71,7 +71,7 @@ def _stacked(rows: Floats, scans: Sequence[Node], weights: Floats | None) -> Flo
     stacked = np.empty((len(rows), 1 + len(scans), rows.shape[1]))
     stacked[:, 0] = rows
     for place, function in enumerate((term_function(scan, weights) for scan in scans), 1):
-        for block in row_blocks((len(rows), rows.shape[1])):
+        for block in spans(0, len(rows), max(1, CELLS_IN_CACHE // rows.shape[1])):
             stacked[block, place] = function(rows[block])
     return stacked
 
