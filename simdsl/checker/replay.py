@@ -4,20 +4,25 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache, partial
+from itertools import accumulate
+from math import nan
 from typing import NamedTuple
 
 from simdsl.checker.claim import Claim
-from simdsl.checker.exact import Undecided, Value, apply, is_undefined, sign
+from simdsl.checker.exact import Undecided, Value, apply, compare, is_undefined, sign
 from simdsl.checker.example import CELLS, Exact, Example
 from simdsl.checker.setting import Setting
-from simdsl.ir.ops import CHOICES, REDUCTIONS, Op
+from simdsl.ir.ops import CHOICES, REDUCTIONS, SCANS, Op
+from simdsl.ir.scans import reads_order
 from simdsl.ir.symbols import PI, N, X, Y
 from simdsl.ir.tree import Node, number, parameter, substitute, walk
 from simdsl.limits.cases import force
 
-Entries = Mapping[tuple[Exact, Exact], int]
-"""How often each pair of entries occurs."""
+Entries = tuple[tuple[tuple[Exact, Exact], int], ...]
+"""Pairs of entries, each with how often it occurs. For cumsum they are in order, and each occurs once."""
+
+_LONGEST_IN_ORDER = 1000
 
 
 def value(tree: Node, setting: Setting, example: Example, pair: tuple[int, int] = (0, 1)) -> Value:
@@ -26,15 +31,21 @@ def value(tree: Node, setting: Setting, example: Example, pair: tuple[int, int] 
     Parameters take their values before forms are resolved, as in evaluation. It may raise `Undecided`.
     """
     bound = _bound(tree, tuple(example.parameters.items()))
-    return _value(bound, setting, tuple(sorted(example.entries(pair).items())))
+    if not reads_order(bound):
+        return _value(bound, setting, tuple(sorted(example.entries(pair).items())))
+    if example.length > _LONGEST_IN_ORDER:
+        raise Undecided
+    x, y = (example.vectors[place] for place in pair)
+    return _value(bound, setting, tuple((cell, 1) for cell in zip(x, y, strict=True)))
 
 
 @lru_cache(maxsize=8192)
-def _value(tree: Node, setting: Setting, runs: tuple[tuple[tuple[Exact, Exact], int], ...]) -> Value:
-    entries = dict(runs)
-    leaves: dict[Node, Value] = {N: Fraction(sum(entries.values()))}
+def _value(tree: Node, setting: Setting, entries: Entries) -> Value:
+    leaves: dict[Node, Value] = {N: Fraction(sum(times for _, times in entries))}
     if setting.domain == "binary":
-        leaves |= {count: Fraction(entries.get(cell, 0)) for count, cell in CELLS.items()}
+        leaves |= {
+            count: Fraction(sum(n for at, n in entries if at == cell)) for count, cell in CELLS.items()
+        }
     # Limits take time to derive, and most pairs need none.
     result = evaluate(replace(setting, defined_only=True).resolved(tree), leaves, entries)
     if is_undefined(result) and not setting.defined_only:
@@ -65,7 +76,7 @@ def _bound(tree: Node, parameters: tuple[tuple[str, Exact], ...]) -> Node:
     return substitute(tree, {parameter(name): number(given) for name, given in parameters})
 
 
-def evaluate(resolved: Node, leaves: Mapping[Node, Value], entries: Entries | None = None) -> Value:
+def evaluate(resolved: Node, leaves: Mapping[Node, Value], entries: Entries = ()) -> Value:
     """A resolved tree, given its variables and parameters. Only the branches that are taken are computed."""
     known = dict(leaves)
 
@@ -86,18 +97,33 @@ def evaluate(resolved: Node, leaves: Mapping[Node, Value], entries: Entries | No
             return apply(node.op, *map(at, node.args))
         return node.value if node.op is Op.NUMBER else node if node is PI else float(str(node.op))
 
-    def reduced(node: Node) -> Value:
-        assert entries is not None
-        term = node.args[0]
-        for part in walk(term, stop=lambda part: part.op in REDUCTIONS):
-            if part.op in REDUCTIONS:
-                at(part)
+    def along(term: Node) -> list[Value]:
+        parts = list(walk(term, stop=lambda part: part.op in REDUCTIONS or part.op in SCANS))
+        for part in (part for part in parts if part.op in REDUCTIONS):
+            at(part)
         fixed = {part: result for part, result in known.items() if not part.is_vector}
-        terms = [evaluate(term, fixed | {X: Fraction(x), Y: Fraction(y)}, entries) for x, y in entries]
+        columns = {part: scanned(part) for part in parts if part.op in SCANS}
+        columns |= {v: [Fraction(cell[side]) for cell, _ in entries] for side, v in enumerate((X, Y))}
+        places = ({part: column[i] for part, column in columns.items()} for i in range(len(entries)))
+        return [evaluate(term, fixed | place, entries) for place in places]
+
+    def reduced(node: Node) -> Value:
+        terms = along(node.args[0])
         if node.op is not Op.SUM:
             return apply(REDUCTIONS[node.op], *terms)
-        shares = (apply(Op.MUL, Fraction(times), u) for u, times in zip(terms, entries.values(), strict=True))
-        return apply(Op.ADD, *shares)
+        return apply(
+            Op.ADD, *(apply(Op.MUL, Fraction(n), u) for u, (_, n) in zip(terms, entries, strict=True))
+        )
+
+    @cache
+    def scanned(node: Node) -> list[Value]:
+        terms = along(node.args[0])
+        if any(isinstance(u, float) if node.op is Op.CUMSUM else is_undefined(u) for u in terms):
+            return [nan] * len(terms)
+        if node.op is Op.CUMSUM:
+            return list(accumulate(terms, partial(apply, Op.ADD)))
+        counted = [(v, n) for v, (_, n) in zip(terms, entries, strict=True)]
+        return [Fraction(1 + sum(n * (1 + compare(u, v)) for v, n in counted), 2) for u in terms]
 
     return at(resolved)
 

@@ -13,11 +13,13 @@ from simdsl.ir.facts import NONNEGATIVE, POSITIVE, Facts
 from simdsl.ir.logic import is_true
 from simdsl.ir.means import means_in
 from simdsl.ir.ops import COMPARISONS, LOGIC, Op
+from simdsl.ir.scans import has_scans
 from simdsl.ir.simplify import simplify
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.symbols import NAN, ZERO, X, Y
 from simdsl.ir.tree import Node, parameter, parameters_of, substitute, walk
 from simdsl.language.entry import Domain
+from simdsl.language.requirements import Need
 from simdsl.limits.cases import has_deferred
 from simdsl.limits.resolution import AHEAD, THOROUGH, resolve
 
@@ -52,6 +54,8 @@ class Setting:
     """What the user assumes of the data. It holds for every pair that the claim speaks of."""
     narrower: frozenset[str] = frozenset()
     """What else the measures ask of their rows. Witnesses obey it."""
+    image_needs: tuple[Need, ...] = field(default=(), kw_only=True)
+    """What entries ask of the rows that `each` makes for them."""
     prune: Callable[[Node, Domain, tuple[str, ...]], Node | None] | None = field(default=None, repr=False)
     """A prover that drops the deferred cases that no pair reaches. Replay never relies on it."""
 
@@ -75,7 +79,7 @@ class Setting:
         return replace(self, conditions=(*self.conditions, *conditions))
 
     def resolved(self, tree: Node) -> Node:
-        """The tree whose plain value the claim is about; in the counts, on the binary domain.
+        """The tree whose plain value the claim is about; on the binary domain in the counts, if it can be.
 
         It is nan where the formula has no value, and with `defined_only` wherever it has none as written.
         It raises `TooManyCases` if a pair might take a limit that is not worked out, or a sum over tables.
@@ -108,7 +112,7 @@ class Setting:
     @property
     def restrictions(self) -> list[str]:
         """All that it asks beyond the domain, in words."""
-        parts = [_NARROWER[name] for name in sorted(self.narrower)]
+        parts = [_NARROWER.get(name, name) for name in sorted(self.narrower)]
         parts += [f"{name} > 0" for name in self.positive]
         parts += map(str, (*self.conditions, *self.pair_conditions))
         if self.defined_only:
@@ -128,7 +132,7 @@ def _resolved(tree: Node, domain: Domain, positive: tuple[str, ...], effort: int
     make_room_for(2 * tree.depth)
     # Evaluation knows no entry's sign, so sum(x) and sum(abs(x)) stay two sums that fall one at a time.
     unsigned = Setting("real", positive=positive).facts
-    resolved = resolve(tree, unsigned, counts=domain == "binary", effort=effort)
+    resolved = resolve(tree, unsigned, counts=domain == "binary" and not has_scans(tree), effort=effort)
     return simplify(resolved, Setting(domain, positive=positive).facts)
 
 

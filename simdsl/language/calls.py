@@ -11,7 +11,7 @@ from simdsl.ir.symbols import NAN, N
 from simdsl.ir.tree import Node, Operation
 from simdsl.language.elsewhere import make_at, make_repeated
 from simdsl.language.requirements import make_requires
-from simdsl.language.transforms import make_each, make_scan
+from simdsl.language.row_terms import make_each, make_scan
 from simdsl.language.views import USAGES, has_views, make_view
 from simdsl.language.words import UNARY
 

@@ -12,11 +12,13 @@ from simdsl.checker.claim import Claim, Fixed, Use
 from simdsl.checker.replay import Counterexample, refutation
 from simdsl.checker.setting import Setting, TooManyCases
 from simdsl.ir.logic import eq, no
+from simdsl.ir.scans import has_scans
 from simdsl.ir.tree import Node
 from simdsl.proofs.binary.links import with_link
 from simdsl.proofs.binary.problem import comparison, require_possible
 from simdsl.proofs.claims import MATRIX_FORMS, SameOrder, spelt_out
 from simdsl.proofs.count_strategy import CountStrategy
+from simdsl.proofs.scan_strategy import ScanStrategy
 from simdsl.proofs.vector_strategy import VectorStrategy
 from simdsl.proofs.verdict import Offer, Verdict, ignore, unknown
 
@@ -60,6 +62,8 @@ def decide(claims: Sequence[Claim], setting: Setting, offer: Offer) -> Verdict:
 
 
 def _strategy(claims: Sequence[Claim], setting: Setting) -> Strategy:
+    if any(has_scans(tree) for claim in claims for tree in claim.trees):
+        return ScanStrategy(claims)
     # A quadratic form has any number of vectors, so no layout of counts holds it.
     has_form = any(isinstance(claim, MATRIX_FORMS) for claim in claims)
     return CountStrategy(claims) if setting.domain == "binary" and not has_form else VectorStrategy(claims)

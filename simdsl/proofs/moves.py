@@ -77,7 +77,7 @@ class Move(NamedTuple):
 
         def new(old: Node, *column: Any) -> Any:
             point = dict(zip((X, Y), map(Fraction, column), strict=False))
-            return evaluate(changes.get(old, old), leaves | point, entries)
+            return evaluate(changes.get(old, old), leaves | point, tuple(entries.items()))
 
         runs: list[tuple[tuple[Any, ...], Any]] = []
         with suppress(

@@ -12,11 +12,12 @@ from simdsl.checker.setting import Setting
 from simdsl.ir.logic import reductions_in
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import COUNTS, N, X, uses_counts
-from simdsl.ir.tree import Node, substitute, walk
+from simdsl.ir.tree import Node, substitute, walk, without_defined
 from simdsl.language.entry import Domain
 from simdsl.language.views import PAIRINGS, PROFILES, REAL_COUNTS, View
 from simdsl.limits.diagonal import degree
 from simdsl.lower.view_programs import entry_degree
+from simdsl.proofs.images import image_domain, keeps_rows_apart
 from simdsl.proofs.properties import RANGE, Topic
 from simdsl.proofs.verdict import Verdict, unknown
 from simdsl.views.parts import Part
@@ -99,6 +100,8 @@ def _through(
 ) -> tuple[Domain, str, bool]:
     """The domain after one view, a reason, and whether a proof carries back through it."""
     name = view.name
+    if view.term:
+        return _through_each(view.term, domain, topic, setting)
     drops = name in ("on", *PROFILES) or (name == "presence" and domain != "binary")
     if topic.separates and (drops or (name == "weighted" and view.array and not view.array.numbers.all())):
         return domain, f"{name} can make different rows equal. Ask for the triangle inequality alone.", False
@@ -125,6 +128,16 @@ def _through(
     after: Domain = domain if name == "on" else "binary" if name in ("presence", "nominal") else "real"
     after = "nonnegative" if name in PROFILES else after
     return after, f"{name} turns each row into another row, whatever it was given or fitted on.", True
+
+
+def _through_each(term: Node, domain: Domain, topic: Topic, setting: Setting) -> tuple[Domain, str, bool]:
+    facts, u = replace(setting, domain=domain).facts, without_defined(term)
+    if u is not term and not setting.defined_only:
+        return domain, f"Taken without limits, {u} may have no value. Use defined_only=True.", False
+    if topic.separates and not keeps_rows_apart(u, facts):
+        return domain, f"{u} may make different rows equal. Ask for the triangle inequality alone.", False
+    kept = ", and different rows into different ones" if topic.separates else ""
+    return image_domain(u, facts), f"{u} turns each row into another row{kept}.", True
 
 
 def _weights_are_scales(tree: Node) -> bool:

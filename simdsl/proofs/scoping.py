@@ -1,6 +1,7 @@
 """The setting of a question, from its formulas and from what the user assumes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from simdsl.checker.setting import DOMAINS, Setting, blanked, conjuncts
@@ -14,6 +15,7 @@ from simdsl.ir.tree import Node, parameter, substitute, walk
 from simdsl.language.entry import Domain
 from simdsl.language.formula import Formula
 from simdsl.limits.cases import when_deferred
+from simdsl.proofs.images import partial_terms
 
 
 def setting_for(
@@ -30,7 +32,8 @@ def setting_for(
     ranges = [part for formula in everything for whole in formula.ranges for part in conjuncts(whole)]
     evident = {u for p in map(parameter, positive) for u in (lt(0, p), le(0, p), gt(p, 0), ge(p, 0))}
     conditions = [part for part in dict.fromkeys(ranges + assumed) if part not in evident]
-    return Setting(
+    needs = (need for formula in everything for need in formula.needs)
+    setting = Setting(
         _domain(everything, domain),
         defined_only,
         positive,
@@ -38,7 +41,10 @@ def setting_for(
         tuple(part for part in conditions if part.reads),
         frozenset().union(*(formula.narrower for formula in formulas)),
         without_deferred,
+        image_needs=tuple(need for need in needs if any(view.term for view in need.views)),
     )
+    refusing = (u for formula in formulas for u in partial_terms(formula.tree, setting))
+    return replace(setting, narrower=setting.narrower.union(f"rows on which {u} is finite" for u in refusing))
 
 
 def _frees_sign(assumption: Node, name: str) -> bool:

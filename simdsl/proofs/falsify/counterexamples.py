@@ -15,6 +15,7 @@ from simdsl.checker.example import CELLS, Example
 from simdsl.checker.replay import Counterexample, refutation
 from simdsl.checker.setting import Setting, as_written
 from simdsl.ir.constants import approximate
+from simdsl.ir.scans import has_scans
 from simdsl.ir.tree import number, parameter, substitute
 from simdsl.proofs.claims import MATRIX_FORMS, Embedding, QuadraticForm, SameOrder, Triangle
 from simdsl.proofs.falsify.matrices import by_distance_matrix, by_eigenvalues, by_scaling
@@ -84,7 +85,7 @@ def _tried_in_floats(found: Counterexample, setting: Setting) -> Counterexample:
 
 
 def _evaluated(use: Use, example: Example, setting: Setting) -> float:
-    if counts := setting.domain == "binary":
+    if counts := setting.domain == "binary" and not has_scans(use.tree):
         entries = example.entries(use.pair)
         arguments = np.array([[float(entries[cell])] for cell in CELLS.values()])
     else:

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from simdsl.checker.example import CELLS, Pair
 from simdsl.checker.setting import Setting
-from simdsl.ir.float_arrays import FloatArrays
+from simdsl.ir.float_arrays import FloatArrays, mean_ranks, running_sums
 from simdsl.ir.functions import Function
 from simdsl.ir.logic import every, is_true
-from simdsl.ir.ops import COMPARISONS, REDUCTIONS, Op
+from simdsl.ir.ops import COMPARISONS, REDUCTIONS, SCANS, Op
 from simdsl.ir.symbols import N, X, Y
 from simdsl.ir.tree import Node, walk
 from simdsl.proofs.falsify.short_means import short_mean
@@ -116,6 +116,8 @@ class Sample(FloatArrays):
             args = [np.where(close(args[0], args[1], self._tolerance), args[1], args[0]), args[1]]
         elif op in REDUCTIONS:
             return self._reduced(node, args[0])
+        elif op in SCANS:
+            return self._scanned(op, np.where(self.times > 0, args[0], 0.0))
         elif op is Op.ADD and cancellation:
             return self._snapped_to_zero(sum(args), sum(map(np.abs, args)))
         elif op is Op.NEG:
@@ -133,6 +135,12 @@ class Sample(FloatArrays):
             return super().apply(node, [np.where(self.times > 0, terms, terms[:, :1])])
         shares = np.where(self.times > 0, terms * self.times, 0)
         return self._snapped_to_zero(shares.sum(axis=1), np.abs(shares).sum(axis=1))[:, None]
+
+    def _scanned(self, op: object, terms: Array) -> Any:
+        if op is Op.RANK:
+            return mean_ranks(terms, self.times)
+        # A position that occurs twice has two running sums, so such rows are left out.
+        return np.where((self.times > 1).any(axis=1, keepdims=True), np.nan, running_sums(terms))
 
     def _snapped_to_zero(self, total: Any, size: Any) -> Any:
         return np.where(np.abs(total) < self._tolerance.cancellation * size, 0.0, total)

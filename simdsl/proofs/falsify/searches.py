@@ -13,6 +13,7 @@ import numpy as np
 from simdsl.checker.claim import Claim, Fixed
 from simdsl.checker.example import CELLS
 from simdsl.checker.setting import Setting
+from simdsl.ir.scans import reads_order
 from simdsl.ir.tree import Node
 from simdsl.proofs.claims import OneMore, SameOrder
 from simdsl.proofs.falsify.sampler import COARSE, FINE, Array, Known, Sample, Tolerance, Trials, close
@@ -69,7 +70,10 @@ def _lengthened(pairs: Trials, claim: OneMore) -> Trials:
     added = np.reshape([np.nan, np.nan, *CELLS[claim.count]], (4, 1))
     parts = np.tile(pairs.entries, (1, 2, 1)), np.broadcast_to(added, (len(pairs.times), 4, 1))
     times = np.pad(pairs.times, ((0, 0), (0, 1)), constant_values=1)
-    return pairs._replace(entries=np.concatenate(parts, axis=2), times=times)
+    order = list(range(times.shape[1]))
+    if any(map(reads_order, claim.trees)):  # At the end of the row, it would change no other running sum.
+        order.insert(1, order.pop())
+    return pairs._replace(entries=np.concatenate(parts, axis=2)[..., order], times=times[:, order])
 
 
 def _ranks(scores: Array, tolerance: Tolerance) -> Array:
