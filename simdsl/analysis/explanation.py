@@ -150,6 +150,7 @@ class _Inquiry:
         self._note(discrimination=shape)
         self._note(saturation=tuple(self._timed("saturation", run, saturation, measure.tree) or ()))
         in_angle = shape and shape.variable and setting.domain == "binary"
+        is_scale_free = in_angle and not shape.section
         if shape and shape.profile != shape.variable and not in_angle and shape.interval[1] is sympy.oo:
             self._note(far=self._ask("the far limit", limit_of, {shape.variable.name: "inf"}))
         if known is None:
@@ -157,7 +158,9 @@ class _Inquiry:
         self._check_matrices()
         if self.found.status("ignores_d") == "refuted":
             self._note(far=self._ask("the limit in d", limit_of, {"d": "inf"}))
-        elif in_angle and self.found.kind == "similarity" and self.found.status("normalized") == "proved":
+        elif (
+            is_scale_free and self.found.kind == "similarity" and self.found.status("normalized") == "proved"
+        ):
             with suppress(FormulaError):  # A guessed kind is not enough for it.
                 self._note(severity=self._ask("severity", severity_of, 0.5))
         self._note(singularities=self._ask("indeterminate forms", singularities_of, share=_LAST_SHARE))

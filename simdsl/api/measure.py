@@ -334,9 +334,16 @@ class Measure(Definition):
         return Limit.of(limit_of(self, point, setting_of([self], assume, domain), timeout))
 
     def discrimination(
-        self, *, assume: Assumptions = None, domain: Domain | None = None, timeout: float = DEFAULT_TIMEOUT
+        self,
+        *,
+        n: int | None = 100,
+        assume: Assumptions = None,
+        domain: Domain | None = None,
+        timeout: float = DEFAULT_TIMEOUT,
     ) -> Discrimination:
-        """The gradient and, for a function of one angle, distance or dot product, where it is steepest.
+        """The gradient, the profile in an angle, a distance or a dot product, and where that is steepest.
+
+        `n` is the size of the tables, for a binary measure that depends on it. With None it stays a symbol.
 
         >>> import simdsl as sd
         >>> sd.measure("gaussian_kernel").discrimination().peaks
@@ -345,7 +352,7 @@ class Measure(Definition):
         from simdsl.analysis.descriptions import discrimination_of
         from simdsl.present.results.of_calculus import Discrimination
 
-        return Discrimination.of(discrimination_of(self, setting_of([self], assume, domain), timeout))
+        return Discrimination.of(discrimination_of(self, setting_of([self], assume, domain), timeout, n))
 
     def severity(
         self, level: object = 0.5, *, assume: Assumptions = None, timeout: float = DEFAULT_TIMEOUT

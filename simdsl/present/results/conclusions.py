@@ -156,13 +156,14 @@ def _steepness(found: Findings) -> Iterator[str]:
             yield f"It {seems} steepest, and so discriminates most, where {name} is {places}."
         if found.far and found.far.exists and found.far.value.is_finite:
             yield f"As {name} grows it tends to {_format_number(found.far.value)}."
-    elif not any(peak.has(sympy.Piecewise) for peak in shape.peaks):
+    elif not any(peak.has(sympy.Piecewise, sympy.Interval) for peak in shape.peaks):
         # A peak at an end comes from the choice of the angle, as for any measure that is linear in the share.
         inner = [1 / (1 + sympy.tan(peak)) for peak in shape.peaks if peak not in shape.interval]
         if inner:
             verb = "seems on a grid to discriminate" if shape.peaks_are_guessed else "discriminates"
             share = "(a + d)/n" if shape.counts_d else JACCARD
-            yield f"It {verb} most where {share} is {listed(list(map(_format_number, inner)))}."
+            subject = f"On tables with {listed(shape.section.split(', '))}, it" if shape.section else "It"
+            yield f"{subject} {verb} most where {share} is {listed(list(map(_format_number, inner)))}."
 
 
 def _negative_entries(found: Findings) -> Iterator[str]:
@@ -175,7 +176,7 @@ def _saturation(found: Findings) -> Iterator[str]:
     best, shape = _best_known(found), found.discrimination
     advice = f" To rank them, use {best.name}." if best and _shares_neighbours(found, best) else ""
     # A function of the angle atan((b + c)/a) alone is a function of Jaccard alone.
-    is_of_jaccard = shape and shape.interval and not shape.counts_d and shape.second_angle is None
+    is_of_jaccard = shape and shape.interval and not (shape.counts_d or shape.section or shape.second_angle)
     for flat in found.saturation:
         if flat.variable != JACCARD:
             pairs = f"each {flat.variable} tried"
