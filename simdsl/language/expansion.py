@@ -120,7 +120,7 @@ class _Reader(PaperReader[_Scope]):
     def kind_of(self, tree: Node) -> Kind | None:
         while not (entry := self.entries.get(tree)):
             if tree.op not in (Op.DEFINED, Op.REQUIRES) and (
-                tree.op is not Op.VIEW or tree.value.name == "itself"
+                tree.op is not Op.VIEW or tree.value.name in ("itself", "at")
             ):
                 return None
             tree = tree.args[0]
