@@ -1,6 +1,6 @@
 """Composed measures and sparse rows against their peers, on one thread.
 
-    python benchmarks/composing.py [--baskets FILE] [--only views baskets wide]
+    python benchmarks/composing.py [--baskets FILE] [--only views transforms baskets wide]
 
 The target for baskets was set on 15,729 of them, out of 936 items.
 Without a file, seeded random ones stand in.
@@ -9,10 +9,12 @@ Without a file, seeded random ones stand in.
 import argparse
 import sys
 from functools import partial
+from itertools import product
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
+from scipy.stats import rankdata, spearmanr, wasserstein_distance
 from sklearn.metrics.pairwise import cosine_similarity, nan_euclidean_distances
 from timing import Report, best_times, extra_megabytes
 
@@ -21,6 +23,15 @@ import simdsl as sd
 ROWS, WIDTH = 2000, 64
 # SciPy takes microseconds for each Mahalanobis pair, so it gets only this many rows of X.
 SLOW_ROWS = 100
+TRANSFORMED_ROWS = 3000
+TRANSFORMED = {
+    "each(bray_curtis, sqrt(x))": "bray_curtis",
+    "each(dist, clr(x + 1))": "dist",
+    "each(jaccard, x > 0.5)": "jaccard",
+    "spearman": "correlation",
+    "wasserstein": "manhattan",
+    "sum(x*rank(y))": "dot",
+}
 BINARY = ("ochiai", "jaccard", "tversky(0.9, 0.1)", "simple_matching", "phi", "yule_y", "fermi_dirac")
 WIDE = (
     "cosine",
@@ -108,6 +119,41 @@ def views(report):
     report.row(megabytes, 8 * 20_000**2 / 1e6, report.at_most("rescale's memory", megabytes, 100))
 
 
+def transforms(report):
+    random = np.random.default_rng(0)
+    title = f"{TRANSFORMED_ROWS:,} x {TRANSFORMED_ROWS:,} rows under a transform, in milliseconds"
+    report.table(title, "Measure", "Columns", "Ours", "Without it", "Ratio", "Target")
+    for width, (text, plain) in product((4, 64, 512), TRANSFORMED.items()):
+        X, Y = random.random((2, TRANSFORMED_ROWS, width))
+        given = (X.round(), Y.round()) if plain == "jaccard" else (X, Y)
+        ours, base = best_times(matrix(sd.measure(text), X, Y), matrix(sd.measure(plain), *given))
+        target = report.at_most(f"{text} on {width} columns", ours / base, 1.5)
+        report.row(f"`{text}`", width, ours * 1e3, base * 1e3, ours / base, target)
+
+    X, places = random.random((ROWS, WIDTH)), np.arange(WIDTH)
+
+    def by_running_sums():
+        sums = np.cumsum(X / X.sum(axis=1, keepdims=True), axis=1)
+        return cdist(sums, sums, "cityblock")
+
+    def pair_by_pair():
+        return [[wasserstein_distance(places, places, x, y) for y in X] for x in X[:2]]
+
+    report.table(
+        f"{ROWS:,} rows of {WIDTH}, in ns a pair", "Measure", "Ours", "SciPy", "Theirs", "Speed-up", "Target"
+    )
+    for text, name, peer in (
+        ("spearman", "`spearmanr`", lambda: spearmanr(X, axis=1).statistic),
+        ("spearman", "`rankdata`, then `corrcoef`", lambda: np.corrcoef(rankdata(X, axis=1))),
+        ("wasserstein", "`wasserstein_distance`", pair_by_pair),
+        ("wasserstein", "`cumsum`, then `cdist`", by_running_sums),
+    ):
+        run, expected = matrix(sd.measure(text), X, None), np.array(peer())
+        np.testing.assert_allclose(run()[: len(expected)], expected, atol=1e-12)
+        ours, theirs = np.array(best_times(run, peer)) / [ROWS**2, expected.size] * 1e9
+        report.row(f"`{text}`", ours, name, theirs, theirs / ours, report.at_least(text, theirs / ours, 1))
+
+
 def baskets(report, path):
     random = np.random.default_rng(0)
     sets = [{int(936 * u**2) for u in random.random(size)} for size in random.geometric(0.6, 15_729)]
@@ -141,12 +187,17 @@ def peak_megabytes(program):
 
 
 def main():
-    names = ["views", "baskets", "wide"]
+    names = ["views", "transforms", "baskets", "wide"]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--baskets", help="a basket file")
     parser.add_argument("--only", nargs="+", choices=names, default=names)
     arguments, report = parser.parse_args(), Report()
-    parts = {"views": views, "baskets": partial(baskets, path=arguments.baskets), "wide": wide}
+    parts = {
+        "views": views,
+        "transforms": transforms,
+        "baskets": partial(baskets, path=arguments.baskets),
+        "wide": wide,
+    }
     for part in arguments.only:
         parts[part](report)
     return report.exit_status()
