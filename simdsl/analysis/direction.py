@@ -17,6 +17,7 @@ from simdsl.backends.array_code.lambdified import in_floats, to_function
 from simdsl.ir.closures import inlined
 from simdsl.ir.constants import approximate
 from simdsl.ir.facts import NONNEGATIVE
+from simdsl.ir.means import means_in
 from simdsl.ir.ops import Op
 from simdsl.ir.rewriter import Rules
 from simdsl.ir.symbols import ONE, ZERO, A, B, C, D, N, uses_counts
@@ -102,6 +103,7 @@ def _tells_equal_sizes_apart(tree: Node) -> bool:
     """A trend is no direction without this: (b - c)^2/(b + c) rises as b and c fall, but is 0 if b = c."""
     given = {parameter(name): number(2 + place) for place, name in enumerate(parameters_of(tree))}
     values = set()
+    tree = substitute(tree, dict.fromkeys(means_in(tree), ONE / 7))  # The tables below have the same totals.
     for shared in (1, 30, 70, 99):
         table = map(number, (shared, 100 - shared, 100 - shared, 100 + shared, 300))
         plain = substitute(without_defined(tree), given | dict(zip((A, B, C, D, N), table, strict=True)))
@@ -137,7 +139,7 @@ def _move_each_part(join: Node, trends: Sequence[int]) -> Iterator[_Trial]:
 
 def _share_more(tree: Node) -> Iterator[_Trial]:
     f = in_floats(tree, counts=True)
-    for size in _SIZES:
+    for size in _SIZES[:1] if means_in(tree) else _SIZES:
         a, b, c, d = _TABLES * size
         yield f(a, b + size, c + size, d), f(a + size, b, c, d + size)
 

@@ -12,7 +12,9 @@ from simdsl.ir.facts import NULL, Facts, whole_exponent
 from simdsl.ir.functions import Function
 from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.logic import outer_reductions
+from simdsl.ir.means import ALIKE, ONE_TABLE, summand
 from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
+from simdsl.ir.rewriter import match, wildcard
 from simdsl.ir.scans import has_scans
 from simdsl.ir.simplify import with_n_as_total
 from simdsl.ir.symbols import ONE, A, B, C, D, X, Y, at_entry, swapped, uses_counts, uses_vectors
@@ -75,6 +77,14 @@ class Trends(Arithmetic[Trend]):
                 return _agreed([high, _product(low, -1)])
             case Op.AND | Op.OR | Op.NOT if all(arg.op in TRUTHS for arg in args):
                 return _product(_agreed(trends), -1 if node.op is Op.NOT else 1)
+            case Op.IF if (
+                args[0] is ONE_TABLE
+            ):  # No pair moves there. The next test of `adjusted` is for 0/0.
+                return (
+                    self.values[args[2].args[2]]
+                    if args[2].op is Op.IF and ALIKE is args[2].args[1]
+                    else trends[2]
+                )
             case Op.IF if first == 0 or args[0].op in TRUTHS:
                 return _agreed([self._scaled(first, args[1] - args[2]), *trends[1:]])
             case Function() as op:
@@ -132,6 +142,8 @@ class Trends(Arithmetic[Trend]):
     def _find_side(self, tree: Node) -> Side:
         if len(signs := self._facts(tree).signs - NULL) < 2:
             return sum(signs)
+        if (found := match(ONE - wildcard("mean", Op.MEAN), tree)) is not None:
+            return self._side(ONE - summand(*found.values()))
         if tree.size > 4 * _LARGEST_ASKED or next(self._questions, None) is None:
             return None
         above, below = (is_never_negative(side, self._facts, _MOST_STEPS) for side in (tree, -tree))

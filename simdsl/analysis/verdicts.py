@@ -22,6 +22,7 @@ from simdsl.ir.tree import Node, number, parameters_of, substitute, walk
 from simdsl.language.entry import Kind
 from simdsl.language.requirements import without_needs
 from simdsl.language.syntax import parse
+from simdsl.limits.chance import without_chance
 from simdsl.measures.composition import U, combined
 from simdsl.measures.definition import Definition
 from simdsl.proofs import questions
@@ -89,6 +90,7 @@ def value_range(measure: Definition, setting: Setting, timeout: float) -> Range:
 
 def prove(claim: Definition, setting: Setting, timeout: float) -> Verdict:
     tree, written = claim.tree, None if any(claim.fits) else without_needs(claim.formula.guarded)
+    written = written and without_chance(written)
     if claim.undefined is not None:  # It stands in for the formulas' values, and not for the claim's truth.
         tree, fill = tree.args
         tree, written = substitute(tree, {side: Node(Op.DEFINED, side, fill) for side in sides(tree)}), None

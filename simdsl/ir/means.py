@@ -16,6 +16,8 @@ from simdsl.ir.tree import Node, parameter, parameters_of, substitute, walk
 TOTALS = A + B, A + C, N
 ONE_TABLE = some(*(eq(total, 0) for total in (A + B, A + C, B + D, C + D)))
 """True where a row total is 0 or n, so that no other table has the same totals."""
+ALIKE = eq(B + C, 0)
+"""What `adjusted` is where a score and its mean are both 1."""
 
 _SORTED_TOTALS = Node(Op.MIN, *TOTALS[:2]), Node(Op.MAX, *TOTALS[:2]), N
 

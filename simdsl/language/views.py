@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from simdsl.errors import FormulaError
 from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.logic import reductions_in
-from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
+from simdsl.ir.ops import CHANCES, REDUCTIONS, TRUTHS, Op
 from simdsl.ir.rewriter import U, match
 from simdsl.ir.scans import reads_order, reads_whole_row
 from simdsl.ir.symbols import COUNTS, ONE, TWO, ZERO, X, Y
@@ -218,7 +218,8 @@ def _seen(tree: Node, hidden_by: Collection[str]) -> Iterator[Node]:
 
 
 def _counts(tree: Node, hidden_by: Collection[str]) -> set[str]:
-    return {node.value for node in _seen(tree, hidden_by) if node.op is Op.VARIABLE and node.value in COUNTS}
+    readers = (node for node in _seen(tree, hidden_by) if node.op is Op.VARIABLE or node.op in CHANCES)
+    return {name for node in readers for name in node.reads if name in COUNTS}
 
 
 def reads_differences(tree: Node) -> bool:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from simdsl.ir.facts import Facts, whole_exponent
 from simdsl.ir.functions import Function
 from simdsl.ir.logic import eq, every, ge, some
-from simdsl.ir.means import ONE_TABLE, mean_node
+from simdsl.ir.means import ALIKE, ONE_TABLE, mean_node
 from simdsl.ir.ops import CHANCES, Op
 from simdsl.ir.polynomials import Term, TooHard
 from simdsl.ir.simplify import with_n_as_total
@@ -90,17 +90,19 @@ def _expected(formula: Node) -> Node:
 @lru_cache(maxsize=512)
 def _adjusted(formula: Node) -> Node:
     """Where only one table is possible, or the quotient is 0/0, it is 1 for identical rows that score 1."""
-    mean, fill = _expected(formula), every(eq(formula, 1), eq(B + C, 0))
-    quotient, closed = (formula - mean) / (ONE - mean), _closed_form(formula)
+    mean, closed = _expected(formula), _closed_form(formula)
+    alone, are_ones = every(eq(formula, 1), ALIKE), every(eq(mean, 1), eq(formula, 1))
+    quotient = (formula - mean) / (ONE - mean)
     if closed and closed.is_affine and closed.exceptions is ZERO:
+        tree, gap = closed.forms.tree, -closed.mean + 1
+        are_ones = every(*(eq(tree(Term(u.top)), 0) for u in (gap, closed.value - 1)))
         with suppress(TooHard):
-            tree, gap = closed.forms.tree, -closed.mean + 1
             reduced = (closed.value - closed.mean) / gap
             if is_nonzero(tree(gap), SEVERAL_TABLES):
-                return _unless_one_table(fill, tree(reduced))
+                return _unless_one_table(alone, tree(reduced))
             if is_nonzero(tree(Term(Term(gap.top, reduced.bottom).top)), SEVERAL_TABLES):
                 quotient = tree(reduced)  # No zero of the divisor has cancelled.
-    return Node(Op.IF, some(*ONE_TABLE.args, every(eq(formula, 1), eq(mean, 1))), fill, quotient)
+    return Node(Op.IF, ONE_TABLE, alone, Node(Op.IF, are_ones, ALIKE, quotient))
 
 
 def _unless_one_table(alone: Node, otherwise: Node) -> Node:

@@ -6,7 +6,9 @@ from simdsl.ir.cell_sums import on_counts
 from simdsl.ir.closures import inlined
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import ANY, POSITIVE, Facts
+from simdsl.ir.means import ONE_TABLE
 from simdsl.ir.ops import Op
+from simdsl.ir.rewriter import Rules, U, V
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.symbols import ZERO, A, B, C, D, uses_counts, uses_vectors
 from simdsl.ir.tree import Node, substitute
@@ -16,6 +18,8 @@ from simdsl.lower.cancellation import avoid_cancellation
 from simdsl.lower.norms import make_safe
 from simdsl.lower.one_fraction import as_one_fraction
 from simdsl.lower.rounding import clamp_arguments, exact_on_identical, pass_nan_on
+
+_HINTS = Rules((Node(Op.IF, ONE_TABLE, U, V), Node(Op.RARE, ONE_TABLE, U, V)))
 
 
 @lru_cache(maxsize=512)
@@ -43,7 +47,7 @@ def over_counts(tree: Node, effort: int) -> Node:
     program = resolve_plainly(tree, effort)
     if uses_vectors(tree) and not uses_counts(tree):
         program = on_counts(program, facts)
-    program, is_rounded_once = as_one_fraction(program, facts)
+    program, is_rounded_once = as_one_fraction(_HINTS.rewrite(program), facts)
     if is_rounded_once:
         return _without_negative_zero(pass_nan_on(program, facts))
     program = clamp_arguments(program, facts)

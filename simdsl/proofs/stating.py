@@ -9,6 +9,7 @@ from simdsl.entries.property_rows import S
 from simdsl.ir.logic import every, implies
 from simdsl.ir.ops import CONVERSES, Op
 from simdsl.ir.tree import Node, substitute, walk
+from simdsl.limits.chance import without_chance
 from simdsl.proofs.claims import Moved, OneMore, story_of
 from simdsl.proofs.moves import STAY, put_in
 from simdsl.proofs.properties import PROVERS, Statement
@@ -32,14 +33,14 @@ def claims_of(statement: Statement, tree: Node, setting: Setting) -> tuple[list[
 def formula_of(statement: Statement, tree: Node, setting: Setting) -> tuple[Node, Setting]:
     """A statement of any shape as one comparison, and its setting."""
     if not (statement.moves and setting.pair_conditions):
-        return put_in(every(*statement.parts), {S: tree}), setting
+        return without_chance(put_in(every(*statement.parts), {S: tree})), setting
     parts = []
     for part in statement.parts:
         moves = replace(statement, parts=(part,)).moves
         if S in walk(part, stop=lambda node: node.op is Op.AT):
             moves.append(STAY)
         parts.append(implies(every(*(u.of(test) for u in moves for test in setting.pair_conditions)), part))
-    return put_in(every(*parts), {S: tree}), replace(setting, pair_conditions=())
+    return without_chance(put_in(every(*parts), {S: tree})), replace(setting, pair_conditions=())
 
 
 def _claim(statement: Statement, relation: Node, tree: Node, conditions: tuple[Node, ...]) -> Claim:
@@ -53,7 +54,7 @@ def _claim(statement: Statement, relation: Node, tree: Node, conditions: tuple[N
     names = {move: f"S{place}" for place, move in enumerate(changed, 1)}
     uses = {side: Use(move.of(tree), move.pair, names.get(move, "S")) for side, move in moves.items()}
     constants = (side for side in moves if side is not S and side not in statement.sides)
-    uses |= {side: Use(side, name=f"T{place}") for place, side in enumerate(constants, 1)}
+    uses |= {side: Use(without_chance(side), name=f"T{place}") for place, side in enumerate(constants, 1)}
     distinct = tuple(dict.fromkeys(uses.values()))
     relation_of_uses = substitute(relation, {side: use.symbol for side, use in uses.items()})
     assumed = (XY,) if statement.is_literal or statement.given.pair_conditions or changed else ()

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from simdsl.ir.closures import taken_apart
 from simdsl.ir.facts import Facts
 from simdsl.ir.functions import Function
+from simdsl.ir.means import summand
 from simdsl.ir.ops import ARITHMETIC, MANY, REDUCTIONS, Op
 from simdsl.ir.symbols import NAN, X
 from simdsl.ir.tree import Node, Operation
@@ -34,6 +35,10 @@ def why_undefined(tree: Node, pair: Pairs, entries: Sequence[object] = ()) -> st
         as_written |= node.op is Op.DEFINED and node.args[1] is NAN
         if node.op is Op.AT:
             return _why_undefined_at(node, pair, entries, values)
+        if node.op is Op.MEAN:
+            return (
+                f"{summand(node)} has no value on a table with the same row totals, or is both inf and -inf"
+            )
         if node.op in REDUCTIONS and "a" in pair:
             return f"a term of {node} is undefined"
         if node.op in REDUCTIONS:

@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.backends.array_code.mean_sums import TABLE_SIDE
-from simdsl.ir.logic import ne
-from simdsl.ir.means import TOTALS, means_in
+from simdsl.ir.means import TOTALS
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import Node, substitute
-from simdsl.limits.faces import reads_only_totals
+from simdsl.ir.tree import Node
 from simdsl.limits.symmetry import is_symmetric
 from simdsl.lower.shapes import steps
+from simdsl.lower.tabulating import tabled_means, with_lookups
 from simdsl.processes import fork_safe_lock
 from simdsl.runtime.array_types import Floats, Integers, spans
 
@@ -84,13 +83,8 @@ def _borrowed(user: object, mean: Node, n: int, origin: int) -> _Shelf:
 
 
 @lru_cache(maxsize=512)
-def _tabled(program: Node) -> list[Node]:
-    return list(filter(reads_only_totals, means_in(program)))
-
-
-@lru_cache(maxsize=512)
 def steps_with_tables(program: Node) -> int:
-    return steps(program, _tabled(program))
+    return steps(program, tabled_means(program))
 
 
 class MeanTables:
@@ -100,16 +94,18 @@ class MeanTables:
         self._shelves: dict[Node, _Shelf] = {}
         self.program = program
         """It has the same values, bit for bit, for as long as this object lives."""
-        if not _tabled(program):
+        if not tabled_means(program):
             return
         in_x, in_y = totals
         self._x_totals, self._y_totals, self._score = in_x, np.unique(in_y), score
         both = np.concatenate((in_x, in_y))
         is_low = both.max(initial=0) < TABLE_SIDE
         origin = 0 if is_low else max(0, int(np.median(both)) - TABLE_SIDE // 2) // 256 * 256
-        self._shelves = {mean: _borrowed(self, mean, n, origin) for mean in _tabled(program)}
+        self._shelves = {
+            mean: _borrowed(self, cell, n, origin) for mean, cell in tabled_means(program).items()
+        }
         cells = {mean: Node(Op.LOOKUP, *TOTALS[:2], value=shelf) for mean, shelf in self._shelves.items()}
-        self.program = substitute(program, {u: Node(Op.RARE, ne(v, v), u, v) for u, v in cells.items()})
+        self.program = with_lookups(program, cells)
 
     def prepared(self, rows: slice) -> Node:
         """The program, once the cells of these rows of x are filled. Any other pair takes its own sum."""

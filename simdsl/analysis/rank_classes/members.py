@@ -28,6 +28,7 @@ from simdsl.ir.tree import Node, parameter, parameters_of
 from simdsl.language.entry import Entry
 from simdsl.language.expansion import expand
 from simdsl.language.formula import Formula
+from simdsl.measures.definition import written_out
 from simdsl.proofs.falsify.sampler import Array
 from simdsl.proofs.falsify.trials import admitted
 
@@ -44,7 +45,7 @@ class Member(NamedTuple):
 @cache
 def _read(text: str, library: Library) -> Formula | None:
     with suppress(FormulaError):
-        formula = expand(text, library)
+        formula = written_out(expand(text, library))
         if formula.tree.reads and not foreign_part([formula.tree]):
             return formula
     return None

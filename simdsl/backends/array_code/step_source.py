@@ -25,15 +25,16 @@ _GIVING_UP = """\
 def _give_up(_):
     raise ArithmeticError(
         f"For some of the pairs, {{FORMULA}} leaves the range of float64 on the way, or takes a limit that is "
-        "not written out here. simdsl itself computes these.{of_means}"
+        "not written out here. simdsl itself computes these."{of_means}
     )
 
 
 """
+_OF_MEANS = '\n        " It also refuses to sum expected(...) over counts that are not whole, or too large."'
 
 
 def exported_code(program: Node, counts: bool, *, is_term: bool = False) -> str:
-    of_means = " Or the counts are too large to sum over, or are not whole." if means_in(program) else ""
+    of_means = _OF_MEANS if means_in(program) else ""
     refusal = _GIVING_UP.format(of_means=of_means) if GIVE_UP in walk(program) else ""
     return refusal + to_code(program, counts, is_term=is_term)
 

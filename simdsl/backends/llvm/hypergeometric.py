@@ -18,11 +18,11 @@ def summed(term: Callable[[Value], Value], bound: float, in_x: Value, in_y: Valu
     for count in (in_x, in_y, n):
         possible &= count.intrinsic("floor").eq(count) & (count < limits.MOST_WHOLE)
     sums = [zero] * 4
-    with code.loop(2, carry=sums) as side:
-        step = (1 - 2 * side).to_float().splat(n.lanes)
-        rises = step > 0
-        end = rises.select(high, low)
-        state = [possible, mode, n.like(1), *sums]
+    # Up from the mode, down from it, and then each end alone: it may be infinite, however unlikely it is.
+    with code.loop(4, carry=sums) as turn:
+        rises, is_end = (turn & 1).eq(0).splat(n.lanes), (turn > 1).splat(n.lanes)
+        step, end = rises.select(1, -1), rises.select(high, low)
+        state = [possible, is_end.select(end, mode), is_end.select(0, 1), *sums]
         with while_(code, state, lambda: state[0].any()):
             live, a, weight, total, size, mass, decisive = state
             value, is_past_mode = term(a), a.ne(mode)
@@ -31,16 +31,12 @@ def summed(term: Callable[[Value], Value], bound: float, in_x: Value, in_y: Valu
             share = counts.select(weight * value, 0)
             b, c = in_x - a, in_y - a
             d = n - in_x - c
-            following = weight * (
-                rises.select(b * c, a * d) / rises.select((a + 1) * (d + 1), (b + 1) * (c + 1))
-            )
-            # Once the rest cannot matter, only the last table is still to be seen.
+            ratio = rises.select(b * c, a * d) / rises.select((a + 1) * (d + 1), (b + 1) * (c + 1))
             is_settled = is_past_mode & (weight * abs(end - a) * bound <= size * limits.NEGLIGIBLE)
-            goes_on = live & a.ne(end) & value.eq(value)
             state[:] = (
-                goes_on,
-                goes_on.select(is_settled.select(end, a + step), a),
-                (is_settled | (following < limits.LEAST_WEIGHT)).select(0, following),
+                live & a.ne(end) & value.eq(value) & ~is_settled,
+                greater(lesser(a + step, high), low),
+                (weight < limits.LEAST_WEIGHT).select(0, weight) * ratio,
                 total + share,
                 size + abs(share),
                 mass + counts.select(weight, 0),

@@ -1,0 +1,64 @@
+"""A count program that looks its means up by the row totals.
+
+A table holds only *ordinary* means. The fast path can then leave out every test for the others.
+"""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+from simdsl.ir.facts import NULL, Facts
+from simdsl.ir.logic import finite, ne, no, some, unknown_number
+from simdsl.ir.means import ONE_TABLE, means_in, totals_of
+from simdsl.ir.ops import CHOICES, TRUTHS, Op
+from simdsl.ir.simplify import build
+from simdsl.ir.symbols import NAN, ZERO
+from simdsl.ir.tree import Node, fold, substitute, walk
+from simdsl.limits.faces import SEVERAL_TABLES, is_nonzero, reads_only_totals
+
+
+@lru_cache(maxsize=512)
+def tabled_means(program: Node) -> dict[Node, Node]:
+    """Each mean that a table can hold, with the program of its cells, which is NaN unless it is ordinary."""
+    return {
+        mean: Node(Op.IF, some(ONE_TABLE, no(finite(mean)), *_equations(program, mean)), NAN, mean)
+        for mean in filter(reads_only_totals, means_in(program))
+    }
+
+
+def _equations(program: Node, mean: Node) -> list[Node]:
+    """Such as the test that it is 1."""
+    tests = (node for node in walk(program) if node.op is Op.EQ and node.args[1].op is Op.NUMBER)
+    return [test for test in tests if means_in(test) == [mean] and reads_only_totals(test)]
+
+
+def with_lookups(program: Node, cells: Mapping[Node, Node]) -> Node:
+    """It has the same values, bit for bit."""
+    return _with_lookups(program, tuple(cells.items()))
+
+
+@lru_cache(maxsize=256)
+def _with_lookups(program: Node, cells: tuple[tuple[Node, Node], ...]) -> Node:
+    names = {mean: unknown_number(f"mean {place}") for place, (mean, _) in enumerate(cells)}
+    excluded = dict.fromkeys((test for mean in names for test in _equations(program, mean)), ZERO)
+    fast = _on_several_tables(substitute(program, names | excluded))
+    fast = substitute(fast, {names[mean]: cell for mean, cell in cells})
+    slow = substitute(program, {mean: _summed_if_missing(mean, cell) for mean, cell in cells})
+    return Node(Op.RARE, some(*(ne(cell, cell) for _, cell in cells)), slow, fast)
+
+
+def _summed_if_missing(mean: Node, cell: Node) -> Node:
+    """The other lanes get totals of 0, whose sum has one term."""
+    totals = (Node(Op.IF, ne(cell, cell), total, ZERO) for total in totals_of(mean))
+    return Node(Op.IF, ne(cell, cell), mean.with_args(mean.args[0], *totals, *mean.args[4:]), cell)
+
+
+def _on_several_tables(program: Node) -> Node:
+    """Without the branches for a row total of 0 or n. The arithmetic stays as it is."""
+    tested = (node.args[0] for node in walk(program) if node.op is Op.EQ and node.args[1] is ZERO)
+    plain = (u for u in tested if all(part.op is not Op.DIV for part in walk(u)))
+    facts = Facts({u: Facts()(u).signs - NULL for u in plain if is_nonzero(u, SEVERAL_TABLES)})
+
+    def step(node: Node, args: list[Node]) -> Node:
+        return build(node.op, *args, facts=facts) if node.op in TRUTHS | CHOICES else node.with_args(*args)
+
+    return fold(program, step)
