@@ -47,6 +47,10 @@ and `y` on the numbers that stand under its name. A parameter that has a default
 | √Metric | `root_metric` | sqrt(1 - S) is a metric | sqrt(D) is |
 | PSD | `psd` | S is a valid kernel | D is, which is rarely so |
 
+A second table for each subject has the other [properties](analysis.md#properties), with one line for the entries
+that agree in them all. Those about counts are judged on 0/1 data.
+
+{others}
 | Cell | Meaning |
 |---|---|
 | ✓ | proved; only this meets `--require` |
@@ -54,8 +58,9 @@ and `y` on the numbers that stand under its name. A parameter that has a default
 | (✓) | proved only where the formula is defined as written, which leaves out 0/0 |
 | if ... | true exactly when the parameters meet the condition |
 | ? | unknown: neither a proof nor a counterexample was found |
+| – | does not apply: 0/1 vectors cannot be scaled, nor can proportions, and a fit has fixed columns |
 
-Of the {total:,} cells, {unknown} are unknown. A range with "within" is proved, but may not be tight.
+Of the {total:,} cells that apply, {unknown} are unknown. A range with "within" is proved, but may not be tight.
 
 Class is the first entry of the measure's [class](#classes), with ↓ if their orders are opposite, and in
 brackets if that is proved only where the formulas are defined. It is empty if no entry was found to
@@ -76,7 +81,8 @@ The origins are pointers that have not been checked against the papers: look one
 OTHER_FORMULAS = """\
 ## Other formulas
 
-`--like` and `--require` also cover [your own entries](language.md#your-own-entries), with `--library`.
+`--like` and `--require` also cover [your own entries](language.md#your-own-entries) and
+[properties](analysis.md#your-own-properties), with `--library`.
 The answers above are kept in `simdsl/entries/atlas.json`, each
 under a digest of the expanded formula, and any other formula goes to the prover. `python docs/make_atlas.py`
 adds what that file lacks and writes this page. After a change to the provers it derives everything again.
@@ -88,6 +94,17 @@ HEADINGS = {
     for name, row in ROWS.items()
     if not built_in(row.name).topic.of_transfers
 }
+BESIDE_FORMULAS = (
+    "symmetric",
+    "maximal",
+    "monotone",
+    "ignores_d",
+    "triangle",
+    "metric",
+    "root_metric",
+    "psd",
+)
+OTHERS = [name for name in HEADINGS if name not in BESIDE_FORMULAS]
 MARKS = {"yes": "✓", "no": "✗", "where defined": "(✓)", "unknown": "?", "does not apply": "–"}
 DATA = {"binary": "0/1", "nonnegative": "non-negative", "real": "real"}
 
@@ -95,9 +112,9 @@ DATA = {"binary": "0/1", "nonnegative": "non-negative", "real": "real"}
 def page(atlas):
     classes = {domain: _classes(atlas, domain) for domain in DATA}
     answers = [atlas.answer(measure, name).status for measure in MEASURES.values() for name in HEADINGS]
-    sections = [
-        INTRODUCTION.format(count=len(builtin()), total=len(answers), unknown=answers.count("unknown"))
-    ]
+    total, unknown = len(answers) - answers.count("does not apply"), answers.count("unknown")
+    legend = _table(("Column", "`--require`", "Meaning"), map(_legend, OTHERS))
+    sections = [INTRODUCTION.format(count=len(builtin()), total=total, unknown=unknown, others=legend)]
     for path in (FOLDER / f"{subject}.toml" for subject in SUBJECTS):
         title = path.read_text(encoding="utf-8").splitlines()[0].removeprefix("# ")
         listed = read_entries(path)
@@ -105,7 +122,10 @@ def page(atlas):
         others = [(_call(entry), _code(entry.formula)) for entry in listed if entry.name not in MEASURES]
         sections.append(f"## {title}\n")
         if rows:
-            sections.append(_table(("Name", "Formula", "Range", *HEADINGS.values(), "Class"), rows))
+            sections.append(
+                _table(("Name", "Formula", "Range", *map(HEADINGS.get, BESIDE_FORMULAS), "Class"), rows)
+            )
+            sections.append(_by_pattern([entry.name for entry in listed if entry.name in MEASURES], atlas))
         if others:
             sections.append(_table(("Name", "Formula"), others))
     sections.append(CLASSES)
@@ -139,8 +159,7 @@ def _row(entry, atlas, classes):
     domain = needed_domain(measure)
     data = entry.domain if measure.formula.narrower else DATA[domain]
     kind = entry.kind if domain == "binary" else f"{entry.kind}, {data}"
-    answers = [atlas.answer(measure, name) for name in HEADINGS]
-    cells = [MARKS.get(answer.status) or f"if {_code(answer.condition)}" for answer in answers]
+    cells = _cells(measure, BESIDE_FORMULAS, atlas)
     heads = [
         _marked(head, members.get(entry.name))
         for head, members in classes[domain].items()
@@ -148,9 +167,34 @@ def _row(entry, atlas, classes):
     ]
     known = atlas.known(needed_domain(measure))
     heads = heads or [f"{_code(other.text)}?" for other in known.undecided(measure)]
-    span = re.sub(r"within .-inf, inf.", "?", atlas.record["rows"][row_key(measure)]["range"])
+    span = re.sub(
+        r"within .-inf, inf.", "?", atlas.record["rows"].get(row_key(measure), {}).get("range", "?")
+    )
     span = span.replace("inf", "∞").replace(", ", ",&nbsp;").replace("*", "\\*")
     return f"{_call(entry)}<br>{kind}", _code(entry.formula), span, *cells, ", ".join(heads)
+
+
+def _legend(name):
+    row = ROWS[name]
+    subject = "D, or 1 - S," if row.kind == "distance" else "S, or -D," if row.kind else "It"
+    subject = subject if name == row.name else "The square root of that"
+    return HEADINGS[name], _code(name), f"{subject} {row.sentence}"
+
+
+def _cells(measure, names, atlas):
+    answers = (atlas.answer(measure, name) for name in names)
+    return tuple(
+        f"if {_code(answer.condition)}" if answer.condition else MARKS.get(answer.status, "?")
+        for answer in answers
+    )
+
+
+def _by_pattern(names, atlas):
+    groups = {}
+    for name in names:
+        groups.setdefault(_cells(MEASURES[name], OTHERS, atlas), []).append(name)
+    rows = [(_names(members), *cells) for cells, members in groups.items()]
+    return _table(("Entries", *map(HEADINGS.get, OTHERS)), rows)
 
 
 def _marked(name, relation):

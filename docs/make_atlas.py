@@ -2,6 +2,8 @@
 
 After a change to the provers it starts afresh; otherwise it asks only what the atlas lacks. It keeps what it
 has found if interrupted. An answer that the clock cut short is never stored: the run fails, and names it.
+
+With --entries or --properties it derives only those cells again, and leaves the fingerprint as it is.
 """
 
 import argparse
@@ -32,6 +34,9 @@ LEFT_OUT = {
     ("stiles", "yates_chi_squared"),
     ("tversky", "triangle"),
 }
+# A metric obeys the triangle inequality. The square root of a metric or a Euclidean distance is one too.
+IMPLIED_BY = {"triangle": "metric", "root_metric": "metric", "root_euclidean": "euclidean"}
+CELLS = ("range", *COLUMNS)
 
 
 def classes(domain, record, timeout):
@@ -48,26 +53,30 @@ def classes(domain, record, timeout):
     return {scope: found.record() for scope, found in atlas.scopes.items()}, late
 
 
-def row(key, timeout):
-    """As `classes`, for one entry's properties and range."""
-    measure, found = MEASURES[key], {}
-    # A metric obeys the triangle inequality, and its square root is a metric too.
-    for name in sorted(COLUMNS, key=lambda name: name != "metric"):
-        if name in ("triangle", "root_metric") and found["metric"] == "yes":
+def row(key, names, known, timeout):
+    """As `classes`, for these cells of one entry. `known` holds its others."""
+    measure, found = MEASURES[key], {name: known[name] for name in known if name not in names}
+    for name in sorted(names, key=lambda name: (name == "range", name in IMPLIED_BY)):
+        if name == "range":
+            found[name] = span(measure, found, timeout)
+        elif found.get(IMPLIED_BY.get(name)) == "yes":
             found[name] = "yes"
         elif (measure.text, name) in LEFT_OUT:
             found[name] = "unknown"
         else:
             found[name] = str(derive(measure, name, needed_domain(measure), timeout))
-    late = [(measure.text, name) for name, answer in found.items() if answer == "out of time"]
+    late = [(measure.text, name) for name in names if found[name] == "out of time"]
+    cells = {name: found[name] for name in CELLS if found.get(name, "out of time") != "out of time"}
+    return {"rows": {key: {"name": measure.text, **cells}}}, late
+
+
+def span(measure, found, timeout):
     if (measure.text, "range") in LEFT_OUT:
-        low = "0" if found["positive"] == "yes" else "-inf"
-        high = "1" if found["normalized"] == "yes" else "inf"
-        span = f"within [{low}, {high}]"
-    elif (span := value_range(measure, setting_of([measure]), timeout)).timed_out:
-        late.append((measure.text, "range"))
-    cells = {"name": measure.text, "range": str(span), **{name: found[name] for name in COLUMNS}}
-    return {"rows": {} if late else {key: cells}}, late
+        low = "0" if found.get("positive") == "yes" else "-inf"
+        high = "1" if found.get("normalized") == "yes" else "inf"
+        return f"within [{low}, {high}]"
+    values = value_range(measure, setting_of([measure]), timeout)
+    return "out of time" if values.timed_out else str(values)
 
 
 def save(record):
@@ -92,12 +101,20 @@ def main():
     parser.add_argument("--all", action="store_true", help="start afresh, as with a new SymPy or Z3")
     parser.add_argument("--timeout", type=float, default=120, help="seconds for each question")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--entries", nargs="+", metavar="NAME", choices=list(builtin()), help="only these")
+    parser.add_argument("--properties", nargs="+", metavar="NAME", choices=CELLS, help="only these, or range")
     options = parser.parse_args()
     record, prover, late = shipped().record, fingerprint(), []
-    if options.all or record.get("prover") != prover:
+    is_part = bool(options.entries or options.properties)
+    if not is_part and (options.all or record.get("prover") != prover):
         record = {"prover": prover, "rows": {}}
-    tasks = {f"{domain} classes": partial(classes, domain, dict(record)) for domain in DOMAINS}
-    tasks |= {entry.text: partial(row, key) for key, entry in MEASURES.items() if key not in record["rows"]}
+    tasks = {} if is_part else {f"{u} classes": partial(classes, u, dict(record)) for u in DOMAINS}
+    chosen = {row_key(entry) for entry in entries(builtin()) if entry.text in (options.entries or builtin())}
+    for key, entry in MEASURES.items():
+        known = record["rows"].get(key, {})
+        names = [name for name in options.properties or CELLS if is_part or name not in known]
+        if names and key in chosen:
+            tasks[entry.text] = partial(row, key, names, known)
     pool = ThreadPoolExecutor(options.jobs)
     try:
         names = {pool.submit(task, options.timeout): name for name, task in tasks.items()}
@@ -113,7 +130,8 @@ def main():
         sys.exit(
             f"These ran out of time: {late}. Run again with a longer --timeout, or add them to LEFT_OUT."
         )
-    PAGE.write_text(page(shipped()), encoding="utf-8")
+    if not is_part:
+        PAGE.write_text(page(shipped()), encoding="utf-8")
 
 
 if __name__ == "__main__":
