@@ -31,6 +31,7 @@ from simdsl.proofs.deciding import IS_FALSE, decide, decide_comparison, decide_o
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.passages import SAME_ON_BITS, passage_to, to_bits
 from simdsl.proofs.properties import COMPARISON, RANGE, RANKING, Statement, Topic, built_in, stated_by
+from simdsl.proofs.psd.feature_space import kernel_of, radicand
 from simdsl.proofs.quantifying import for_all
 from simdsl.proofs.stating import claims_of, formula_of
 from simdsl.proofs.verdict import Offer, Range, Verdict, ignore, unknown
@@ -99,6 +100,8 @@ def _check(tree: Node, statement: Statement, setting: Setting, offer: Offer = ig
         return _check_as_formula(tree, statement, setting, offer)
     if terms := _terms(tree, setting):
         return _check_sum(terms, statement, setting)
+    if statement.prover in ("euclidean", "triangle") and (proof := _root_of_join(tree, setting)):
+        return proof
     may_merge_rows = topic.separates and setting.domain != "binary" and view_names(tree) == {"presence"}
     if may_merge_rows and _inner_parts([tree]):
         return _admissible(setting, _presence_is_no_metric(tree, statement, setting))
@@ -304,6 +307,24 @@ def _terms(tree: Node, setting: Setting) -> tuple[Node, ...]:
     lone = (term for term in join.args if sum(node.op is Op.PART for node in walk(term)) == 1)
     is_uncoupled = not _has_forms(join, setting) and all(_can_inline(term, parts, setting) for term in lone)
     return tree.args if is_uncoupled else ()
+
+
+def _root_of_join(tree: Node, setting: Setting) -> Verdict | None:
+    """A proof that the root of a formula which joins parts under different views is Euclidean."""
+    if not foreign_part([tree]) or (square := radicand(tree)) is None:
+        return None
+    if kernel := kernel_of(square):
+        premises, name = [kernel], "psd"
+        step = f"So {kernel} is psd, and this is the Euclidean distance in its feature space."
+    else:
+        premises, name = [tree.with_args(u, *tree.args[1:]) for u in _terms(square, setting)], "euclidean"
+        step = "So the root of each term is Euclidean. Their coordinates together give the root of the sum."
+    steps: list[str] = []
+    for premise in premises:
+        if (verdict := _check(premise, built_in(name), setting)).status != "proved":
+            return None
+        steps += verdict.steps
+    return Verdict("proved", (*dict.fromkeys(steps), step)) if premises else None
 
 
 def _check_sum(terms: Sequence[Node], statement: Statement, setting: Setting) -> Verdict:

@@ -32,6 +32,12 @@ def exceeds(high, low):
         return bool(((high > low) & ~np.isclose(high, low, rtol=1e-7, atol=1e-7)).any())
 
 
+def least_coordinate_variance(distances):
+    """The least eigenvalue of PCoA, relative to the largest squared distance."""
+    centring, squares = np.eye(len(distances)) - 1 / len(distances), np.asarray(distances) ** 2
+    return np.linalg.eigvalsh(-centring @ squares @ centring / 2)[0] / (squares.max() or 1)
+
+
 def is_broken(name, measure, rows, defined_only):
     s = matrix(measure, rows, defined_only)
 
@@ -50,6 +56,10 @@ def is_broken(name, measure, rows, defined_only):
             return exceeds(s, longer(CELLS[0])) or any(exceeds(longer(cell), s) for cell in CELLS[1:3])
         case "ignores_d":
             return exceeds(s, longer(CELLS[3])) or exceeds(longer(CELLS[3]), s)
+        case "euclidean":
+            if exceeds(0, s) or exceeds(s, s.T) or exceeds(np.diag(s), 1e-6) or np.isinf(s).any():
+                return True
+            return not np.isnan(s).any() and least_coordinate_variance(s) < -1e-7
         case "psd":
             size = np.abs(s).max()
             return size < 1e100 and (exceeds(s, s.T) or np.linalg.eigvalsh(s)[0] < -1e-7 * max(size, 1))
