@@ -10,9 +10,11 @@ from math import nan
 from typing import NamedTuple
 
 from simdsl.checker.claim import Claim
-from simdsl.checker.exact import Undecided, Value, apply, compare, is_undefined, sign
+from simdsl.checker.exact import Undecided, Value, apply, as_tree, compare, is_undefined, sign
 from simdsl.checker.example import CELLS, Exact, Example
 from simdsl.checker.setting import Setting
+from simdsl.checker.tables import tables_with
+from simdsl.ir.means import summand, totals_of
 from simdsl.ir.ops import CHOICES, REDUCTIONS, SCANS, Op
 from simdsl.ir.scans import reads_order
 from simdsl.ir.symbols import PI, N, X, Y
@@ -47,7 +49,7 @@ def _value(tree: Node, setting: Setting, entries: Entries) -> Value:
             count: Fraction(sum(n for at, n in entries if at == cell)) for count, cell in CELLS.items()
         }
     # Limits take time to derive, and most pairs need none.
-    result = evaluate(replace(setting, defined_only=True).resolved(tree), leaves, entries)
+    result = evaluate(replace(setting, defined_only=True).resolved_with_means(tree), leaves, entries)
     if is_undefined(result) and not setting.defined_only:
         return evaluate(setting.resolved_lazily(tree), leaves, entries)
     return result
@@ -76,6 +78,16 @@ def _bound(tree: Node, parameters: tuple[tuple[str, Exact], ...]) -> Node:
     return substitute(tree, {parameter(name): number(given) for name, given in parameters})
 
 
+@lru_cache(maxsize=4096)
+def _mean(mean: Node) -> Value:
+    """Its operands are constants."""
+    if any(total.op is not Op.NUMBER for total in totals_of(mean)):
+        raise Undecided
+    term, tables = Setting().resolved_lazily(summand(mean)), tables_with(*(u.value for u in totals_of(mean)))
+    shares = [apply(Op.MUL, chance, evaluate(term, table)) for chance, table in tables]
+    return apply(Op.ADD, *shares) if shares else nan
+
+
 def evaluate(resolved: Node, leaves: Mapping[Node, Value], entries: Entries = ()) -> Value:
     """A resolved tree, given its variables and parameters. Only the branches that are taken are computed."""
     known = dict(leaves)
@@ -93,6 +105,8 @@ def evaluate(resolved: Node, leaves: Mapping[Node, Value], entries: Entries = ()
             return at(force(node))
         if node.op in REDUCTIONS:
             return reduced(node)
+        if node.op is Op.MEAN:
+            return _mean(node.with_args(node.args[0], *(as_tree(at(arg)) for arg in node.args[1:])))
         if node.args:
             return apply(node.op, *map(at, node.args))
         return node.value if node.op is Op.NUMBER else node if node is PI else float(str(node.op))

@@ -58,6 +58,8 @@ class Setting:
     """What entries ask of the rows that `each` makes for them."""
     prune: Callable[[Node, Domain, tuple[str, ...]], Node | None] | None = field(default=None, repr=False)
     """A prover that drops the deferred cases that no pair reaches. Replay never relies on it."""
+    averaged: tuple[Node, ...] = field(default=(), repr=False)
+    """The formulas under `expected`. A closed form does not show what it is the mean of."""
 
     @property
     def all_conditions(self) -> tuple[Node, ...]:

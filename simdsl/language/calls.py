@@ -9,6 +9,7 @@ from simdsl.ir.functions import LOG, SQRT
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.symbols import NAN, N
 from simdsl.ir.tree import Node, Operation
+from simdsl.language.by_chance import make_chance
 from simdsl.language.elsewhere import make_at, make_repeated
 from simdsl.language.requirements import make_requires
 from simdsl.language.row_terms import make_each, make_scan
@@ -97,6 +98,8 @@ BUILTINS = {name: _unary(name, op) for name, op in UNARY.items()} | {
     "rank": Builtin("rank(term)", _ONE, partial(make_scan, Op.RANK)),
     "cumsum": Builtin("cumsum(term)", _ONE, partial(make_scan, Op.CUMSUM)),
     "each": Builtin("each(S, term)", _TWO, make_each),
+    "expected": Builtin("expected(S)", _ONE, partial(make_chance, Op.EXPECTED)),
+    "adjusted": Builtin("adjusted(S)", _ONE, partial(make_chance, Op.ADJUSTED)),
     "defined": Builtin("defined(S) or defined(S, value)", range(1, 3), _defined),
     "requires": Builtin('requires(S, "domain")', _TWO, make_requires),
     "wisconsin": Builtin("wisconsin(S)", _ONE, _wisconsin),

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from simdsl.ir.facts import Facts, whole_exponent
 from simdsl.ir.functions import Function
 from simdsl.ir.logic import eq, every, ge, some
-from simdsl.ir.means import ALIKE, ONE_TABLE, mean_node
+from simdsl.ir.means import ALIKE, ONE_TABLE, mean_node, means_in
 from simdsl.ir.ops import CHANCES, Op
 from simdsl.ir.polynomials import Term, TooHard
 from simdsl.ir.simplify import with_n_as_total
@@ -74,7 +74,7 @@ def _on_counts(formula: Node) -> Node:
 
 @lru_cache(maxsize=512)
 def _expected(formula: Node) -> Node:
-    if not formula.reads:
+    if not formula.reads or (means_in(formula) and reads_only_totals(_on_counts(formula))):
         return formula
     summed = mean_node(formula, is_symmetric=mirrors(formula))
     if (closed := _closed_form(formula)) is None:

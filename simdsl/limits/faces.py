@@ -79,10 +79,10 @@ class RationalForms(Arithmetic[Term]):
     def _atom(self, node: Node, args: list[Term]) -> Term:
         """Its operands are factored, which gives equal atoms one tree and shows their signs."""
         trees = [term_tree(arg, self.leaves) for arg in args]
-        atom = node.with_args(*trees)
+        atom = node.with_args(*(sorted(trees, key=str) if node.op in (Op.MIN, Op.MAX) else trees))
         if args and (simpler := build(node.op, *trees, facts=self.facts)).op is not node.op:
             return self(simpler)
-        if not (node.op is Op.MEAN or self.facts(atom).is_finite):
+        if not self.facts(atom).is_finite:
             raise TooHard
         if atom not in self.leaves:
             if len(self.leaves) == _VARIABLES:

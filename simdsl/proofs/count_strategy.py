@@ -147,7 +147,9 @@ def _split(claim: Claim) -> list[Claim]:
 def _may_be_undefined(claim: Claim, setting: Setting) -> bool:
     """Whether a use may lack a value, even as a limit. The claim is then proved only with `defined_only`."""
     setting = claim.within(setting)
-    uses = [use for use in claim.uses if setting.facts(setting.resolved(use.tree)).may_be_undefined]
+    uses = [
+        use for use in claim.uses if setting.facts(setting.resolved_with_means(use.tree)).may_be_undefined
+    ]
     if claim.vector_count > 2:  # Any pair can stand for (x, y), but only some are under the assumptions.
         free = replace(setting, pair_conditions=())
         return not all(_has_value(use.tree, XY, setting if use.pair in claim.pairs else free) for use in uses)

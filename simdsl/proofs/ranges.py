@@ -20,6 +20,7 @@ from simdsl.checker.example import Example
 from simdsl.checker.setting import Setting, TooManyCases
 from simdsl.ir.facts import POSITIVE
 from simdsl.ir.logic import defined, every, ge, gt, implies, le, lt
+from simdsl.ir.means import means_in
 from simdsl.ir.ops import COMPARISONS, JUMPS, Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.symbols import INF, NAN, ONE, ZERO, A, B, C, D, N
@@ -142,7 +143,7 @@ def _guesses(tree: Node, side: int, setting: Setting, values: Assignment) -> Ite
     near = trials.points_near_constants(tree, 4)
     rays = np.array([[0 if power is None else _FAR**power for power in ray] for ray in _RAYS])
     yield from _at_best_table(small, scores(small), tree, setting)
-    if not setting.pair_conditions:
+    if not (setting.pair_conditions or means_in(setting.resolved_with_means(tree))):
         found = scores(rays)
         for place in islice(np.argsort(-found.round(9), kind="stable"), 3):
             yield from _along_ray(_RAYS[place], tree, setting)

@@ -8,13 +8,15 @@ from simdsl.checker.setting import DOMAINS, Setting, blanked, conjuncts
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.ir.constants import approximate
 from simdsl.ir.logic import ge, gt, le, lt
-from simdsl.ir.ops import CHOICES, COMPARISONS, Op
+from simdsl.ir.ops import CHANCES, CHOICES, COMPARISONS, Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.symbols import ZERO, uses_counts
 from simdsl.ir.tree import Node, parameter, substitute, walk
 from simdsl.language.entry import Domain
 from simdsl.language.formula import Formula
+from simdsl.language.requirements import without_needs
 from simdsl.limits.cases import when_deferred
+from simdsl.limits.chance import without_chance
 from simdsl.proofs.images import partial_terms
 
 
@@ -26,13 +28,14 @@ def setting_for(
 ) -> Setting:
     """Parameters are positive, but for one that an assumption compares with a constant of at most 0."""
     everything = [*formulas, *assumptions]
-    assumed = [part for formula in assumptions for part in conjuncts(formula.tree)]
+    assumed = [part for formula in assumptions for part in conjuncts(without_chance(formula.tree))]
     free = dict.fromkeys(name for formula in everything for name in formula.free)
     positive = tuple(name for name in free if not any(_frees_sign(part, name) for part in assumed))
     ranges = [part for formula in everything for whole in formula.ranges for part in conjuncts(whole)]
     evident = {u for p in map(parameter, positive) for u in (lt(0, p), le(0, p), gt(p, 0), ge(p, 0))}
     conditions = [part for part in dict.fromkeys(ranges + assumed) if part not in evident]
     needs = (need for formula in everything for need in formula.needs)
+    written = (node for formula in formulas for node in walk(without_needs(formula.guarded)))
     setting = Setting(
         _domain(everything, domain),
         defined_only,
@@ -42,6 +45,7 @@ def setting_for(
         frozenset().union(*(formula.narrower for formula in formulas)),
         without_deferred,
         image_needs=tuple(need for need in needs if any(view.term for view in need.views)),
+        averaged=tuple(dict.fromkeys(without_chance(u.args[0]) for u in written if u.op in CHANCES)),
     )
     refusing = (u for formula in formulas for u in partial_terms(formula.tree, setting))
     return replace(setting, narrower=setting.narrower.union(f"rows on which {u} is finite" for u in refusing))

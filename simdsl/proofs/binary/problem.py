@@ -20,6 +20,7 @@ from simdsl.ir.ops import COMPARISONS, Op
 from simdsl.ir.polynomials import TooHard
 from simdsl.ir.symbols import ONE, ZERO
 from simdsl.ir.tree import Node, number, substitute, walk
+from simdsl.proofs.binary.averaging import Abstraction, abstractions, summed_out
 from simdsl.proofs.binary.layouts import PAIR, Layout
 from simdsl.proofs.binary.parameters import LARGE, as_claim, premises, samples, where_true, with_large
 from simdsl.proofs.falsify import trials
@@ -67,8 +68,8 @@ class CountProblem(Generic[Form]):
     @cached_property
     def values(self) -> list[Node]:
         """The resolved formula of each use, in the layout's counts."""
-        table = self.layout.table
-        return [substitute(self.setting.resolved(use.tree), table(use.pair)) for use in self.claim.uses]
+        table, resolved = self.layout.table, self.setting.resolved_with_means
+        return [substitute(resolved(use.tree), table(use.pair)) for use in self.claim.uses]
 
     @cached_property
     def formula(self) -> Node:
@@ -82,16 +83,23 @@ class CountProblem(Generic[Form]):
         return self.by_cases()
 
     def is_proved(self, effort: int = EFFORT) -> bool:
-        return is_proved(self.formula, self.unknowns, effort)
+        return any(is_proved(plain.claim, plain.unknowns, effort) for plain in self._without_means())
+
+    def _without_means(self) -> Iterator[Abstraction]:
+        return abstractions(self.formula, self.claim, self.setting, self.layout, self.unknowns)
 
     def by_cases(self, effort: int = EFFORT) -> Finding:
-        result = attempt(self.formula, self.unknowns, self._rounded, effort)
-        if not result.is_proof:
-            return best([result.counterexample], self.setting)
         claim = self.claim
-        margins = [(str(u), claim.about(u, self.values)) for u in claim.margins or _margins(claim.relation)]
-        opening = " ".join([f"To show: {claim.goal}.", *self.layout.legend])
-        return proved([opening, *describe(result.leaves, margins)])
+        for plain in self._without_means():
+            result = attempt(plain.claim, plain.unknowns, None if plain.steps else self._rounded, effort)
+            if result.is_proof:
+                differences = claim.margins or _margins(claim.relation)
+                margins = [(str(u), plain.rename(claim.about(u, self.values))) for u in differences]
+                opening = " ".join([f"To show: {claim.goal}.", *self.layout.legend])
+                return proved([opening, *plain.steps, *describe(result.leaves, margins)])
+            if result.counterexample:
+                return best([result.counterexample], self.setting)
+        return None
 
     def find(self) -> Counterexample | None:
         """A counterexample, if a quick search has one.
@@ -152,7 +160,7 @@ class CountProblem(Generic[Form]):
         formula = replace(self, setting=replace(self.setting, conditions=())).formula
         listed = ", ".join(f"{cell} = {times}" for cell, times in counts.items() if times)
         fixed = {cell: number(times) for cell, times in counts.items()}
-        yield substitute(formula, fixed), f"with {listed} and no other positions"
+        yield summed_out(substitute(formula, fixed), self.setting), f"with {listed} and no other positions"
         present = [cell for cell, times in counts.items() if times]
         for growing in [present, *([cell] for cell in present)] if turn > 0 else []:
             with suppress(TooHard):

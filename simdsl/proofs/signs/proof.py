@@ -9,6 +9,7 @@ from simdsl.checker.exact import Undecided
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import NONNEGATIVE, whole_exponent
 from simdsl.ir.functions import Function
+from simdsl.ir.means import means_in
 from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import Term, TooHard, variables
 from simdsl.ir.tree import Node, walk
@@ -54,6 +55,8 @@ class Attempt(Generic[T]):
 
 def cases(claim: Node, unknowns: Unknowns, *, may_split: bool = True, effort: int = EFFORT) -> Iterator[Leaf]:
     """Cases that cover all values of the unknowns. Some may be empty. It may raise `TooHard`."""
+    if means_in(claim):
+        raise TooHard
     atoms = 0 if is_rational(Dialect.CLAIM.verified(claim)) else _ATOMS
     regions = list(reversed(starting_regions(unknowns, atoms)))
     budget = iter(range(effort))

@@ -1,0 +1,227 @@
+"""Means without a closed form, by lemma instantiation: each becomes an unknown, with what is known of it.
+
+The lemmas come from one rule. Take a quantity that is linear in some means, with coefficients that read only
+the row totals. Put each mean's formula in its place. If that is finite and at most 0 on every table, so is
+the quantity; and it is below 0 if that is so on any table with the same totals.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from itertools import combinations, product
+from typing import NamedTuple
+
+from simdsl.checker.claim import XY, Claim
+from simdsl.checker.exact import Undecided
+from simdsl.checker.example import Pair
+from simdsl.checker.setting import Setting
+from simdsl.checker.tables import tables_with
+from simdsl.ir.logic import eq, every, finite, implies, joined, le, lt, unknown_number
+from simdsl.ir.means import ONE_TABLE, TOTALS, means_in, summand, table_with, totals_of
+from simdsl.ir.ops import CHOICES, COMPARISONS, Op
+from simdsl.ir.polynomials import TooHard
+from simdsl.ir.simplify import simplify, with_n_as_total
+from simdsl.ir.symbols import NAN, A, B, C, D
+from simdsl.ir.tree import Node, number, substitute, walk
+from simdsl.limits.chance import without_chance
+from simdsl.limits.faces import RationalForms, reads_only_totals
+from simdsl.limits.symmetry import mirrors
+from simdsl.proofs.binary.layouts import PAIR, Layout
+from simdsl.proofs.binary.parameters import premises
+from simdsl.proofs.signs.proof import is_proved
+from simdsl.proofs.signs.region import Unknowns
+
+_EFFORT, _MOST_MEANS, _MOST_LISTED, _LARGEST_SHOWN = 1500, 4, 32, 16
+_ORDERS = ((A, B, C, D), (A, C, B, D), (B, A, D, C), (B, D, A, C))
+_SYMMETRIES = [dict(zip((A, B, C, D), order[::way], strict=True)) for way in (1, -1) for order in _ORDERS]
+"""Exchanging the two objects, or the 0s and 1s of either, keeps the probability of a table."""
+_EXTREMES = [table_with(a, *TOTALS) for a in (A - Node(Op.MIN, A, D), A + Node(Op.MIN, B, C))]
+"""The tables with the least and the greatest a."""
+
+
+class _Mean(NamedTuple):
+    name: Node
+    """What stands for it in a lemma."""
+    value: Node
+    """The name again, or else a closed form."""
+    term: Node
+    """The resolved formula that it is the mean of, in the counts of its pair."""
+    pair: Pair
+
+
+class Abstraction(NamedTuple):
+    claim: Node
+    """It has no means, and implies the claim that had."""
+    unknowns: Unknowns
+    steps: list[str]
+    rename: Callable[[Node], Node]
+
+
+def summed_out(tree: Node, setting: Setting) -> Node:
+    """With the short sums over constant totals written out."""
+    sums = {}
+    for mean in means_in(tree):
+        totals = [simplify(total, setting.facts) for total in totals_of(mean)]
+        if all(total.op is Op.NUMBER for total in totals):
+            with suppress(Undecided):
+                term, shares = _with_limits(setting).resolved_with_means(summand(mean)), []
+                for chance, table in tables_with(*(total.value for total in totals), most=_MOST_LISTED):
+                    shares.append(number(chance) * substitute(term, {k: number(v) for k, v in table.items()}))
+                sums[mean] = summed_out(joined(Op.ADD, shares, NAN), setting)
+    return simplify(substitute(tree, sums), setting.facts) if sums else tree
+
+
+def _with_limits(setting: Setting) -> Setting:
+    return replace(setting, defined_only=False)
+
+
+def abstractions(
+    formula: Node, claim: Claim, setting: Setting, layout: Layout, unknowns: Unknowns
+) -> Iterator[Abstraction]:
+    """Ever stronger ones, of a claim as one tree over the layout's counts."""
+    plain = summed_out(formula, setting)
+    if not means_in(plain):
+        yield Abstraction(plain, unknowns, [], lambda tree: summed_out(tree, setting))
+        return
+    with suppress(TooHard):
+        yield from _Lemmas(claim, setting, layout, unknowns).abstractions(plain)
+
+
+class _Lemmas:
+    def __init__(self, claim: Claim, setting: Setting, layout: Layout, unknowns: Unknowns) -> None:
+        self._claim, self._setting, self._layout, self._unknowns = claim, setting, layout, unknowns
+        self._resolved = _with_limits(setting).resolved_with_means
+        self._means: list[_Mean] = []
+        self._names: dict[Node, Node] = {}
+        self._steps: list[str] = []
+
+    def abstractions(self, formula: Node) -> Iterator[Abstraction]:
+        plain = self._renamed(formula)
+        quantities = list(dict.fromkeys([*self._compared(), *self._plain_bounds()]))
+        signed = [(u, pair) for size, pair in quantities for u in (size, -size) if self._is_bounded(u, pair)]
+        names = [mean.name for mean in self._means if mean.value is mean.name]
+        unknowns = replace(self._unknowns, signed=(*self._unknowns.signed, *names))
+        alone = (
+            self._on(implies(ONE_TABLE, eq(u.name, u.term)), u.pair) for u in self._means if u.name in names
+        )
+        known = [*alone, *(self._on(le(u, 0), pair) for u, pair in signed)]
+        steps = [*self._steps, "Where a row total is 0 or n, a mean has one term."]
+        if shown := [_format_bound(u) for u, _ in signed if u.size < _LARGEST_SHOWN]:
+            steps.append(
+                f"What holds of the formulas on every table holds of their means: {', '.join(shown)}."
+            )
+        if len(shown) < len(signed):
+            steps.append("In the same way, what the claim compares is bounded as it is for the formulas.")
+        for tables in ([], [{}], _EXTREMES):
+            for table, (u, pair) in product(tables, signed):
+                known.append(self._on(implies(lt(substitute(self._of_terms(u), table), 0), lt(u, 0)), pair))
+            strict = ["Each is strict if it is so on one table with the same totals."] if tables else []
+            yield Abstraction(implies(every(*known), plain), unknowns, [*steps, *strict], self._renamed)
+
+    def _renamed(self, tree: Node) -> Node:
+        tree = summed_out(tree, self._setting)
+        for mean in means_in(tree):
+            if mean not in self._names:
+                self._names[mean] = self._name(mean)
+        return simplify(substitute(tree, self._names), self._setting.facts)
+
+    def _name(self, mean: Node) -> Node:
+        """Means of one formula over the same tables get one name."""
+        forms, term = RationalForms(frozenset()), self._resolved(summand(mean))
+        in_x, in_y, n = map(forms, totals_of(mean))
+        pairs = dict.fromkeys([XY, *(use.pair for use in self._claim.uses)])
+        for pair, symmetry in product(pairs, _SYMMETRIES):
+            r, s, length = (substitute(substitute(u, symmetry), self._layout.table(pair)) for u in TOTALS)
+            orders = (
+                [(r, s), (Node(Op.MIN, r, s), Node(Op.MAX, r, s))] if mirrors(summand(mean)) else [(r, s)]
+            )
+            if forms(length) == n and any((forms(u), forms(v)) == (in_x, in_y) for u, v in orders):
+                return self._added(substitute(term, symmetry), pair, None, summand(mean)).name
+        raise TooHard
+
+    def _added(self, term: Node, pair: Pair, closed: Node | None, shown: Node) -> _Mean:
+        for mean in self._means:
+            if (mean.term, mean.pair) == (term, pair):
+                return mean
+        if len(self._means) == _MOST_MEANS or not self._always(finite(term), pair):
+            raise TooHard
+        name = unknown_number(f"E{len(self._means) + 1}")
+        self._means.append(_Mean(name, closed or name, term, pair))
+        self._steps.append(f"Let {name} be the mean of {shown}, which is finite.")
+        return self._means[-1]
+
+    def _compared(self) -> Iterator[tuple[Node, Pair]]:
+        """The differences that the claim compares. The closed form of an `expected` counts as a mean."""
+        closed: dict[Node, Node] = {}
+        for formula in self._setting.averaged:
+            mean = without_chance(Node(Op.EXPECTED, formula))
+            is_used = any(mean in walk(tree) for tree in self._claim.trees)
+            if is_used and mean.reads and not means_in(mean):
+                with suppress(TooHard):
+                    closed[mean] = self._added(
+                        self._resolved(formula), XY, self._resolved(mean), formula
+                    ).name
+        values = [
+            substitute(
+                self._resolved(substitute(use.tree, closed) if use.pair == XY else use.tree),
+                self._layout.table(use.pair),
+            )
+            for use in self._claim.uses
+        ]
+        if self._layout.counts == PAIR.counts:
+            for test in (node for node in walk(self._claim.relation) if node.op in COMPARISONS):
+                yield self._renamed(self._claim.about(test.args[0] - test.args[1], values)), XY
+
+    def _plain_bounds(self) -> Iterator[tuple[Node, Pair]]:
+        for mean in self._means:
+            if mean.value is mean.name:
+                yield from ((u, mean.pair) for u in (mean.name, mean.name - 1))
+        for first, second in combinations(self._means, 2):
+            if first.pair == second.pair:
+                yield first.name - second.name, first.pair
+
+    def _is_bounded(self, quantity: Node, pair: Pair) -> bool:
+        """Whether the rule shows that it is at most 0."""
+        own = {mean.name for mean in self._means if mean.pair == pair}
+        others = {mean.name for mean in self._means} - own
+        if not (others.isdisjoint(walk(quantity)) and _is_linear(quantity, frozenset(own))):
+            return False
+        on_tables = self._of_terms(quantity)
+        return on_tables is not quantity and self._always(every(finite(on_tables), le(on_tables, 0)), pair)
+
+    def _of_terms(self, quantity: Node) -> Node:
+        return substitute(quantity, {mean.name: mean.term for mean in self._means})
+
+    def _always(self, claim: Node, pair: Pair) -> bool:
+        """On all tables with totals that the pair may have."""
+        assumed = filter(reads_only_totals, self._setting.pair_premises if pair in self._claim.pairs else ())
+        whole = with_n_as_total(implies(every(premises(self._setting), *assumed), claim))
+        return _is_proved(whole, replace(self._unknowns, counts=PAIR.counts, nonempty=PAIR.nonempty), _EFFORT)
+
+    def _on(self, lemma: Node, pair: Pair) -> Node:
+        values = {mean.name: mean.value for mean in self._means}
+        return substitute(substitute(lemma, values), self._layout.table(pair))
+
+
+_is_proved = lru_cache(maxsize=1024)(is_proved)
+
+
+def _format_bound(quantity: Node) -> str:
+    size, sign = (quantity.args[0], ">=") if quantity.op is Op.NEG else (quantity, "<=")
+    return f"{size} {sign} 0"
+
+
+def _is_linear(tree: Node, names: frozenset[Node]) -> bool:
+    def is_fixed(node: Node) -> bool:
+        return names.isdisjoint(walk(node)) and reads_only_totals(node)
+
+    if tree in names or is_fixed(tree):
+        return True
+    if tree.op in (Op.ADD, Op.NEG):
+        return all(_is_linear(arg, names) for arg in tree.args)
+    if tree.op in CHOICES:
+        return is_fixed(tree.args[0]) and all(_is_linear(arm, names) for arm in tree.args[1:])
+    moving = [arg for arg in tree.args if not is_fixed(arg)]
+    is_multiple = len(moving) == 1 and (tree.op is Op.MUL or (tree.op is Op.DIV and is_fixed(tree.args[1])))
+    return is_multiple and _is_linear(moving[0], names)
