@@ -18,11 +18,11 @@ from simdsl.checker.example import CELLS
 from simdsl.checker.setting import Setting
 from simdsl.ir.facts import POSITIVE
 from simdsl.ir.logic import outer_reductions, outside_reductions
-from simdsl.ir.ops import JUMPS, Op
+from simdsl.ir.ops import COMPARISONS, JUMPS, Op
 from simdsl.ir.simplify import simplify, with_n_as_total
-from simdsl.ir.symbols import A, B, C, D, X, uses_vectors
+from simdsl.ir.symbols import PI, ZERO, A, B, C, D, X, uses_vectors
 from simdsl.ir.sympy_form import Expr, Leaves, form_of
-from simdsl.ir.tree import Node, parameters_of, substitute
+from simdsl.ir.tree import Node, parameters_of, substitute, walk
 from simdsl.limits.diagonal import degree
 
 _TANGENT, _SPLIT, _SINE, _COSINE = sympy.symbols(["tan(u)", "tan(v)", "sin(u)", "cos(u)"], positive=True)
@@ -194,7 +194,12 @@ def has_jumps(tree: Node) -> bool:
 
 def ignores_scale(tree: Node, slopes: Mapping[Node, Expr], setting: Setting) -> bool:
     """By its degree, or for a continuous formula by Euler's identity."""
-    if degree(substitute(tree, dict.fromkeys(CELLS, X))) == 0:
+    scaled = substitute(tree, dict.fromkeys(CELLS, X))
+    # A comparison of like degrees, or of any degree with 0, comes out the same at every scale.
+    tests = (node for node in walk(scaled) if node.op in COMPARISONS or node.op is Op.SIGN)
+    degrees = {node: {degree(side) for side in node.args if side is not ZERO} for node in tests}
+    steady = {node: PI for node, found in degrees.items() if len(found) == 1 and None not in found}
+    if degree(substitute(scaled, steady)) == 0:
         return True
     leaves = symbols(setting)
     return not has_jumps(tree) and _vanishes(sum(leaves(count) * slope for count, slope in slopes.items()))
