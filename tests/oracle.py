@@ -263,7 +263,8 @@ class _Point:
         else:
             rows = [(*map(mp.mpf, cell), here(self, new[k]) if k in new else 0) for k, cell in CELLS.items()]
         domains = [need.domain for need in node.args[0].value.needs] + ["binary"] * uses_counts(tree)
-        if not all(_is_within(domain, rows) for domain in domains):
+        has_positions = not uses_vectors(tree) or min(k for *_, k in rows) >= 0
+        if not (has_positions and all(_is_within(domain, rows) for domain in domains)):
             raise _Undefined
         if uses_vectors(tree) and not uses_counts(tree):
             return here(_Pair([row for row in rows if row[2]]), tree)

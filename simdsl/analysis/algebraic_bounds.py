@@ -11,7 +11,7 @@ from simdsl.limits.resolution import resolve
 from simdsl.proofs.signs.inequality import between, is_never_negative, slack
 from simdsl.views.parts import Part, decompose, slot
 
-SIGNING = ("standardized", "whitened", "ranged", "mixed", "bilinear", "each")
+SIGNING = ("standardized", "whitened", "ranged", "mixed", "bilinear", "each", "at")
 """The views that can make entries negative."""
 
 

@@ -16,6 +16,7 @@ from simdsl.analysis.rank_classes import identity
 from simdsl.analysis.worker import ask, offer
 from simdsl.checker.setting import Setting, foreign_part
 from simdsl.errors import FormulaError, SimdslError
+from simdsl.ir.closures import inlined
 from simdsl.ir.tree import Node
 from simdsl.language.words import canonical
 from simdsl.measures.definition import Definition, value_tree
@@ -43,7 +44,9 @@ def discrimination_of(
         check_length(n)
     _refuse_pair_conditions(setting)
     require_objects(measure, or_transfer=True)
-    return _last_answer(partial(discrimination.discrimination, n=n), measure.tree, setting, timeout=timeout)
+    return _last_answer(
+        partial(discrimination.discrimination, n=n), inlined(measure.tree), setting, timeout=timeout
+    )
 
 
 def severity_of(measure: Definition, level: object, setting: Setting, timeout: float) -> Any:

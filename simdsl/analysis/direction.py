@@ -77,6 +77,8 @@ def _of_part(part: Part, signed_data: bool, signed: Collection[str]) -> Directio
     """Trials are made only of subtrees without free parameters."""
     if part.has("itself"):
         return Direction(0)
+    if part.has("at"):
+        return _through_at(part, signed_data, signed)
     tree, signed_data = inlined(part.tree), signed_data or part.has(*SIGNING)
     facts = facts_for(tree, signed_data, signed)
     trends = Trends(facts)
@@ -87,6 +89,17 @@ def _of_part(part: Part, signed_data: bool, signed: Collection[str]) -> Directio
     else:
         parts = (node for node in walk(tree, stop=_is_bound) if _is_bound(node) and trends(node) is None)
         trend = _argued(tree, Trends(facts, {node: _guess(node, signed_data) for node in parts}))
+    return Direction(trend, is_guessed=bool(trend))
+
+
+def _through_at(part: Part, signed_data: bool, signed: Collection[str]) -> Direction:
+    """A guess: the direction stays if each new vector reads its own row alone, and rises with its entry."""
+    for old, new in (change for view in part.views for change in view.changes):
+        rising = Trends(facts_for(new, signed_data, signed), {old: 1})
+        if new.reads - {"n"} != old.reads or rising(new) != 1:
+            return Direction(None)
+    views = tuple(view for view in part.views if view.name != "at")
+    trend = _of_part(Part(part.tree, views), signed_data, signed).trend
     return Direction(trend, is_guessed=bool(trend))
 
 

@@ -46,6 +46,8 @@ class Body(NamedTuple):
             if not moved:
                 return text
             changes = moved
+        if all(new is old for old, new in changes.items()):
+            return text
         return f"at({text}, {', '.join(f'{name}={new}' for name, new in stated(changes).items())})"
 
 

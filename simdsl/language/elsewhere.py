@@ -1,5 +1,6 @@
 """`at(S, ...)`: a measure's own value at another table, or at other vectors."""
 
+from functools import reduce
 from math import inf
 
 from simdsl.errors import FormulaError
@@ -8,12 +9,13 @@ from simdsl.ir.closures import TIMES, Changes, closure, opened
 from simdsl.ir.constants import approximate, refuse_huge_powers
 from simdsl.ir.logic import gt, joined, lt
 from simdsl.ir.ops import Op
+from simdsl.ir.rewriter import Rules
 from simdsl.ir.scans import has_scans
 from simdsl.ir.size_limits import MAX_LEVELS, MAX_NODES
 from simdsl.ir.symbols import ZERO, B, C, N, X, Y, at_entry, uses_counts, uses_vectors
 from simdsl.ir.tree import Node, parameters_of
 from simdsl.language.requirements import Need, needs_of, requiring, without_needs
-from simdsl.language.views import has_views
+from simdsl.language.views import View, has_views, view_names
 
 _BITS = (X, Y, 1 - X, 1 - Y)
 """The vectors that hold only 0 and 1 exactly when the data does."""
@@ -27,7 +29,7 @@ def make_at(inner: Node, changes: Changes) -> Node:
     if not (inner.reads or parameters_of(inner)) or all(new is old for old, new in changes.items()):
         return inner
     if has_views(inner):
-        raise FormulaError("Put the views outside at(...).")
+        return _round_views(inner, changes, of_vectors)
     tree, needs = without_needs(inner), needs_of(inner)
     if of_vectors:
         node = _at_vectors(tree, changes.get(X, X), changes.get(Y, Y), needs)
@@ -81,6 +83,38 @@ def _check(inner: Node, changes: Changes) -> bool:
     return bool(vectors)
 
 
+def _round_views(inner: Node, changes: Changes, of_vectors: bool) -> Node:
+    """A view of its own, as the views inside it meet the new rows. New counts are those that they give."""
+    whole = Node(Op.ADD, *changes.values())
+    if of_vectors and uses_counts(whole):
+        raise FormulaError("Round a view, the new x and y cannot read counts. Write a as sum(x*y).")
+    if not of_vectors and uses_vectors(whole):
+        raise FormulaError(
+            "This has two readings: the new counts could read the rows before the views or after them. "
+            "Put at(...) inside the views."
+        )
+    if not of_vectors and view_names(inner) >= {"itself", "skip_missing"}:
+        raise FormulaError("itself(skip_missing(...)) is no function of one table. Put at(...) inside them.")
+    given = {X: X, Y: Y, **changes} if of_vectors else changes
+    news = ((old, without_needs(new)) for old, new in given.items())
+    pairs = tuple((old, new + 0 * old if of_vectors and not new.is_vector else new) for old, new in news)
+    node = View("at", changes=pairs).around(_NEEDS_AS_TESTS.rewrite(inner) if of_vectors else inner)
+    return reduce(requiring, needs_of(whole), node)
+
+
+def _tested(node: Node) -> Node:
+    """The same `requires`, as a test of each pair: under `at`, no table of rows has to meet it."""
+    inner, needs = node.args[0], (node.value,)
+    if has_views(inner):
+        return inner * closure(1 + 0 * Node(Op.SUM, X), {X: X, Y: Y}, needs)
+    if not uses_counts(inner):
+        return _at_vectors(inner, X, Y, needs)
+    return _at_counts(inner, {}, needs) if node.value.domain == "proportions" else inner
+
+
+_NEEDS_AS_TESTS = Rules((Op.REQUIRES, _tested))
+
+
 def _at_vectors(tree: Node, u: Node, v: Node, needs: tuple[Need, ...]) -> Node:
     if uses_counts(tree) and u in _BITS and v in _BITS:
         cells = {count: [approximate(at_entry(w, *cell)) for w in (u, v)] for count, cell in ENTRIES.items()}
@@ -90,7 +124,9 @@ def _at_vectors(tree: Node, u: Node, v: Node, needs: tuple[Need, ...]) -> Node:
         }
         return _at_counts(tree, moved, needs)
     changes = {X: u, Y: v} | ({} if tree.reads.isdisjoint("dn") else {N: N})
-    if len(needs) == 1 and {u, v} <= {X, Y}:  # It sees the data itself, which is checked before any pair.
+    if (
+        len(needs) == 1 and {u, v} <= {X, Y} and (u, v) != (X, Y)
+    ):  # It sees the data itself, which is checked before any pair.
         return requiring(closure(tree, changes), needs[0])
     return closure(tree, changes, needs)
 

@@ -6,6 +6,7 @@ from itertools import chain, compress
 from typing import Any, NamedTuple
 
 from simdsl.errors import FormulaError
+from simdsl.ir.closures import inlined
 from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.logic import reductions_in
 from simdsl.ir.ops import CHANCES, REDUCTIONS, TRUTHS, Op
@@ -19,7 +20,7 @@ from simdsl.language.entry import Domain
 USAGES = {
     name: f"{name}(S)"
     for name in (
-        *("presence", "fuzzy", "quadratic", "nominal", "standardized", "whitened", "ranged", "mixed"),
+        *("presence", "fuzzy", "soft", "quadratic", "nominal", "standardized", "whitened", "ranged", "mixed"),
         *("max_scaled", "chisq_scaled", "proportions", "skip_missing", "swap", "itself"),
     )
 } | {
@@ -56,9 +57,15 @@ class View(NamedTuple):
     fit: Fit | None = None
     term: Node | None = None
     """The transform of `each`. Its x is any row, so it is out of the reach of substitutions for x and y."""
+    changes: tuple[tuple[Node, Node], ...] = ()
+    """For `at` round other views: each variable and what it becomes."""
+
+    @property
+    def trees(self) -> list[Node]:
+        return [self.term] if self.term else [new for _, new in self.changes]
 
     def around(self, inner: Node) -> Node:
-        free = map(parameter, parameters_of(self.term)) if self.term else ()
+        free = map(parameter, dict.fromkeys(name for tree in self.trees for name in parameters_of(tree)))
         return Node(Op.VIEW, inner, *free, value=self)
 
 
@@ -164,7 +171,7 @@ def _faults(name: str, inner: Node) -> Iterator[str]:
             yield "it redefines the counts a, b, c and d, and none are left inside it"
         if name == "quadratic" and "d" in counts:
             yield "it defines a, b and c, but not d"
-        if any(node.op in REDUCTIONS and _counts(node, ()) for node in _seen(inner, REAL_COUNTS)):
+        if any(node.op in REDUCTIONS and _counts(node, ()) for node in _seen(inlined(inner), REAL_COUNTS)):
             yield "a count stands inside a sum over the entries"
     if name in ("standardized", *_MIXING) and _counts(inner, {*_BINARY, "quadratic", "ranged"}):
         yield "its values have signs, and counts need 0/1. Write the measure with dist or dot"
@@ -186,7 +193,10 @@ def _faults(name: str, inner: Node) -> Iterator[str]:
     if name == "weighted" and "chisq_scaled" in inside:
         yield "chisq_scaled gives the columns weights of its own. Put weighted(...) inside it"
     terms = {node: node.value.term for node in walk(inner) if _is_view(node, "each")}
-    if name == "weighted" and any(map(reads_order, (inner, *terms.values()))):
+    inner_terms = [tree for node in walk(inner) if node.op is Op.VIEW for tree in node.value.trees]
+    if name == "soft" and inside >= {"itself", "skip_missing"}:
+        yield "itself(skip_missing(...)) is no function of one table. Put soft(...) inside them"
+    if name == "weighted" and any(map(reads_order, (inner, *inner_terms))):
         yield "a column taken twice has two running sums. Write each(weighted(S, w), cumsum(x))"
     for node, term in terms.items() if name == "skip_missing" else ():
         if reads_whole_row(term):
@@ -231,7 +241,7 @@ def reads_differences(tree: Node) -> bool:
 def _ignores_rotation(tree: Node) -> bool:
     """A sum does if its term is a quadratic form in x and y."""
     return view_names(tree) <= {"quadratic", "whitened", "rescale", *PAIRINGS} and all(
-        node.op is Op.SUM and _PolynomialDegrees()(node.args[0]) == 2 for node in reductions_in(tree)
+        node.op is Op.SUM and _PolynomialDegrees()(node.args[0]) == 2 for node in reductions_in(inlined(tree))
     )
 
 

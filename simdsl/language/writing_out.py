@@ -26,6 +26,8 @@ def as_call(node: Node) -> WrittenCall:
             return WrittenCall(node.value.name, (*node.args, parameter(node.value.array.name)))
         case Op.VIEW if node.value.term:
             return WrittenCall(node.value.name, (node.args[0], tidied(node.value.term)))
+        case Op.VIEW if node.value.changes:
+            return WrittenCall("at", node.args[:1], tuple(stated(dict(node.value.changes)).items()))
         case Op.VIEW:
             return WrittenCall(node.value.name, node.args, quoted=node.value.columns)
         case Op.AT:

@@ -8,7 +8,7 @@ from simdsl.ir.closures import changed, taken_apart
 from simdsl.ir.facts import Facts
 from simdsl.ir.logic import eq, gt, lt, ne, some
 from simdsl.ir.ops import TRUTHS, Op
-from simdsl.ir.symbols import INF, ONE, ZERO, A, B, C, X, Y, uses_counts
+from simdsl.ir.symbols import INF, ONE, ZERO, A, B, C, X, Y, uses_counts, uses_vectors
 from simdsl.ir.tree import Node, number
 from simdsl.language.entry import EntryDomain
 from simdsl.language.requirements import Need
@@ -57,6 +57,8 @@ def need_tests(node: Node, news: Mapping[Node, Node], facts: Facts) -> list[tupl
 def inadmissible(node: Node, news: Mapping[Node, Node], facts: Facts) -> Node:
     """Whether `at` has no value because a new value is not finite, or is outside the domain of its S."""
     exact, faults = Facts(facts.known, overflow=False), [test for *_, test in need_tests(node, news, facts)]
+    if X not in news and uses_vectors(node.args[0].value.tree):  # Its sums run over that many positions.
+        faults += [lt(new, ZERO) for new in news.values()]
     for new in news.values():
         size = Node(Op.SUM, abs(new)) if new.is_vector else abs(new)
         if exact(new).may_be_undefined:

@@ -4,7 +4,7 @@ from collections import Counter
 from fractions import Fraction
 from functools import lru_cache
 
-from simdsl.ir.closures import table_of
+from simdsl.ir.closures import has_closures, table_of
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import POSITIVE, Facts
 from simdsl.ir.logic import eq, every, gt, joined, le, lt, no, reductions_in
@@ -70,11 +70,18 @@ def vector_program(part: Part, *, masked: bool, effort: int = AHEAD) -> Node:
 
 
 @lru_cache(maxsize=512)
-def term_program(term: Node, *, weighted: bool = False, masked: bool = False, effort: int = AHEAD) -> Node:
-    """The transform of `each`, over x alone. Its limits are those of a row against itself."""
+def term_program(
+    term: Node, *, weighted: bool = False, masked: bool = False, of_pair: bool = False, effort: int = AHEAD
+) -> Node:
+    """The transform of `each`, over x alone. Its limits are those of a row against itself.
+
+    With `of_pair`, a new vector of `at`, over x and y.
+    """
     program = over_vectors(term, effort)
     program = _weighted(program) if weighted else program
-    return Dialect.PROGRAM.verified(substitute(_masked(program) if masked else program, {Y: X}))
+    return Dialect.PROGRAM.verified(
+        substitute(_masked(program) if masked else program, {} if of_pair else {Y: X})
+    )
 
 
 def scaled_program(part: Part, total_weight: float, *, binary: bool) -> tuple[Node, float] | None:
@@ -109,7 +116,7 @@ def entry_degree(tree: Node) -> Fraction | None:
     """p > 0, if all reductions are sums whose terms have the degree p in their own entries."""
     degrees = set(map(_term_degree, reductions_in(tree)))
     common = degrees.pop() if len(degrees) == 1 else None
-    return common if common and common > 0 else None
+    return common if common and common > 0 and not has_closures(tree) else None
 
 
 def needs_length(part: Part) -> bool:

@@ -16,6 +16,10 @@ from simdsl.views.parts import Part, decompose, paired, slot
 
 
 def _written_out(node: Node) -> Node | None:
+    if node.value.name == "at":  # Unless it treats the objects alike, it is marked with one of them.
+        changes = dict(node.value.changes)
+        is_even = all(changes.get(swapped(old)) is swapped(new) for old, new in changes.items())
+        return None if is_even else Node(Op.ITSELF, node, X)
     if node.value.name == "itself":
         inner = node.args[0]  # An object's soft b against itself is not 0.
         return Node(Op.ITSELF, inner if "soft" in view_names(inner) else paired("itself", inner), X)

@@ -8,11 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from simdsl.checker.setting import Setting
-from simdsl.ir.logic import reductions_in
+from simdsl.checker.setting import Setting, sides
+from simdsl.ir.closures import inlined, table_of
+from simdsl.ir.logic import le, reductions_in
 from simdsl.ir.ops import Op
-from simdsl.ir.symbols import COUNTS, N, X, uses_counts
+from simdsl.ir.symbols import COUNTS, N, X, Y, uses_counts, uses_vectors
 from simdsl.ir.tree import Node, substitute, walk, without_defined
+from simdsl.language.elsewhere import make_at
 from simdsl.language.entry import Domain
 from simdsl.language.views import PAIRINGS, PROFILES, REAL_COUNTS, View
 from simdsl.limits.diagonal import degree
@@ -20,10 +22,11 @@ from simdsl.lower.view_programs import entry_degree
 from simdsl.proofs.images import image_domain, keeps_rows_apart
 from simdsl.proofs.properties import RANGE, Topic
 from simdsl.proofs.verdict import Verdict, unknown
-from simdsl.views.parts import Part
+from simdsl.views.parts import Part, decompose, slot
 
 SAME_ON_BITS = frozenset({"presence", *REAL_COUNTS})
 """The views that change nothing on 0/1 vectors."""
+_OF_DEGREES = ("fuzzy", "soft")
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,22 @@ def to_bits(setting: Setting) -> Passage:
     return Passage(replace(setting, domain="binary"), steps, obstacle, keeps_witnesses=True)
 
 
+def to_soft_sums(trees: Sequence[Node], setting: Setting) -> tuple[list[Node], Passage] | None:
+    """If `soft` is their only view: the formulas with its sums for the counts, on vectors in [0, 1]."""
+    written = []
+    for join, parts in map(decompose, trees):
+        is_uncoupled = all(side.op is Op.PART for side in sides(join))
+        if not is_uncoupled or any(part.views not in ((), (View("soft"),)) for part in parts):
+            return None
+        values = (make_at(part.tree, table_of(X, Y)) if part.views else part.tree for part in parts)
+        written.append(substitute(join, {slot(place): value for place, value in enumerate(values)}))
+    if setting.domain != "nonnegative" or any(map(uses_counts, written)):
+        return None
+    bounded = (*setting.pair_conditions, *(le(Node(Op.MAXIMUM, v), 1) for v in (X, Y)))
+    steps = ("The soft counts are sums over x and y, which lie in [0, 1].",)
+    return written, Passage(replace(setting, pair_conditions=bounded), steps, None, keeps_witnesses=True)
+
+
 def passage_to(parts: Sequence[Part], topic: Topic, setting: Setting) -> Passage:
     trees, names = [part.tree for part in parts], {view.name for view in parts[0].views}
     domain = setting.domain
@@ -85,7 +104,7 @@ def passage_to(parts: Sequence[Part], topic: Topic, setting: Setting) -> Passage
     if setting.pair_conditions and not unchanged:
         obstacles.append("What is assumed of the data need not hold after the views.")
     keeps = names <= {*SAME_ON_BITS, "skip_missing"} and (unchanged or not setting.pair_conditions)
-    if names - {"fuzzy", "quadratic"}:
+    if names - REAL_COUNTS:
         setting = replace(setting, narrower=frozenset())  # It speaks of the rows before the views.
     if names == {"proportions"} and not setting.pair_conditions and setting.domain != "binary":
         # It leaves a witness that sums to 1 as it is.
@@ -105,7 +124,7 @@ def _through(
     drops = name in ("on", *PROFILES) or (name == "presence" and domain != "binary")
     if topic.separates and (drops or (name == "weighted" and view.array and not view.array.numbers.all())):
         return domain, f"{name} can make different rows equal. Ask for the triangle inequality alone.", False
-    if name in PAIRINGS or (name == "quadratic" and domain != "binary"):
+    if name in ("at", *PAIRINGS) or (name == "quadratic" and domain != "binary"):
         return domain, f"No rule carries a proof through {name} here.", False
     if name == "skip_missing":
         if not topic.of_one_pair:
@@ -115,15 +134,19 @@ def _through(
         return domain, "skip_missing gives each pair a shorter pair.", True
     if name in REAL_COUNTS and domain == "binary":
         return domain, f"On 0/1 vectors the counts of {name} are the plain ones.", True
-    if name == "fuzzy" and topic.of_counts and setting.defined_only:
-        return domain, "Under fuzzy one more position is many small ones, and may step over a pole.", False
+    if name == "soft" and (topic.reads_diagonal or topic.of_matrices):
+        return domain, "Soft counts are not those of sets: b and c are above 0 at (x, x).", False
+    if name in _OF_DEGREES and topic.of_counts and setting.defined_only:
+        return domain, f"Under {name} one more position is many small ones, and may step over a pole.", False
     if name == "weighted" and domain != "binary" and all(map(_weights_are_scales, trees)):
         return domain, "Weighting a column is scaling it.", True
-    if name in ("fuzzy", "weighted"):
+    if name in (*_OF_DEGREES, "weighted"):
         degrees = set(map(_degree_in_repeats, trees))
         scales = degrees == {0} or (None not in degrees and topic.ignores_scale)
-        if not scales or (name == "fuzzy" and domain == "real"):
+        if not scales or (name in _OF_DEGREES and domain == "real"):
             return domain, f"No rule carries this proof through {name}.", False
+        if name == "soft":
+            return domain, "For rational numbers, soft counts are a fraction of whole ones.", True
         return domain, f"{name} repeats positions, in units small enough for any rational numbers.", True
     after: Domain = domain if name == "on" else "binary" if name in ("presence", "nominal") else "real"
     after = "nonnegative" if name in PROFILES else after
@@ -146,6 +169,7 @@ def _weights_are_scales(tree: Node) -> bool:
 
 def _degree_in_repeats(tree: Node) -> Fraction | None:
     """k, if repeating every position t times multiplies the value by t^k."""
+    tree = tree if uses_vectors(tree) else inlined(tree)
     reductions = reductions_in(tree)
     inner = (part for node in reductions for part in walk(node.args[0]))
     if any(part.op is Op.SUM or part is N or uses_counts(part) for part in inner):

@@ -29,7 +29,7 @@ from simdsl.proofs import ranges
 from simdsl.proofs.binary.problem import require_possible
 from simdsl.proofs.deciding import IS_FALSE, decide, decide_comparison, decide_order
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
-from simdsl.proofs.passages import SAME_ON_BITS, passage_to, to_bits
+from simdsl.proofs.passages import SAME_ON_BITS, passage_to, to_bits, to_soft_sums
 from simdsl.proofs.properties import COMPARISON, RANGE, RANKING, Statement, Topic, built_in, stated_by
 from simdsl.proofs.psd.feature_space import kernel_of, radicand
 from simdsl.proofs.quantifying import for_all
@@ -190,6 +190,21 @@ def _ask(
         return _filtered(lambda verdict: _admissible(setting, verdict), asked, offer)
     if any("rescale" in view_names(tree) for tree in trees):
         return _ask_unfitted(trees, topic, setting, question)
+    verdict = _ask_inside(trees, topic, setting, offer, question)
+    may_be_soft = not (verdict.is_decided or topic.moves) and any("soft" in view_names(u) for u in trees)
+    if may_be_soft and (found := to_soft_sums(trees, setting)):
+        offer(verdict)
+        sums, passage = found
+        other = _admissible(
+            setting, passage.back(question(*sums, _restricted_to(passage.setting, sums), ignore))
+        )
+        return other if other.is_decided else verdict
+    return verdict
+
+
+def _ask_inside(
+    trees: Sequence[Node], topic: Topic, setting: Setting, offer: Offer, question: Callable[..., Verdict]
+) -> Verdict:
     on_bits = to_bits(setting)
     if parts := _inner_parts(trees):
         inside, passage = [part.tree for part in parts], passage_to(parts, topic, setting)

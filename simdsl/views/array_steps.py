@@ -127,6 +127,19 @@ def transform(x: Any, y: Any, w: Any, term: Any, text: str) -> Any:
     return *(np.where(w > 0, image, 0) for image in images), w
 
 
+def move(x: Any, y: Any, w: Any, first: Any, second: Any, is_of_pair: bool, text: str) -> Any:
+    x, y = (np.where(w > 0, v, np.nan) for v in np.broadcast_arrays(x, y))
+    if is_of_pair:
+        x, y = (np.where(np.isnan(x) | np.isnan(y), np.nan, v) for v in (x, y))
+    images = (first(x, w, y), second(x, w, y)) if is_of_pair else (first(x, w), second(y, w))
+    fails = ~(np.isfinite(images[0]) | np.isnan(x)) | ~(np.isfinite(images[1]) | np.isnan(y))
+    for place in np.argwhere(fails)[:1].tolist():
+        error: Any = ArithmeticError(f"{text} has no finite value at {place}.")
+        error.pairs = fails.any(axis=-1)
+        raise error
+    return *(np.where(w > 0, image + 0 * v, 0) for image, v in zip(images, (x, y), strict=True)), w
+
+
 def where_transformed(function: Any, x: Any, y: Any) -> Any:
     try:
         return function(x, y)

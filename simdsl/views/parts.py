@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from simdsl.ir.closures import Changes
 from simdsl.ir.facts import Facts
 from simdsl.ir.logic import eq, on_identical
 from simdsl.ir.ops import Op
@@ -86,7 +87,7 @@ def plain_form(tree: Node) -> Node:
     """The same measure without its views, if they are only swaps and the like. Otherwise the tree itself."""
     if not (has_views(tree) or has_scans(tree)):
         return inlined_if_equal(tree)
-    if not view_names(tree) <= PAIRINGS:
+    if not view_names(tree) <= {"at", *PAIRINGS}:
         return tree
     join, (part, *_) = decompose(tree)
     return part.tree if join.op is Op.PART and not (part.views or has_scans(part.tree)) else tree
@@ -122,7 +123,7 @@ def _distribute(node: Node, args: list[Node]) -> Node:
     if node.op is not Op.VIEW or node.value.name == "rescale":
         return node.with_args(*args)
     # A free w or W is kept by name, so that views with different ones stay different.
-    is_open = len(args) > 1 and not node.value.term
+    is_open = len(args) > 1 and not node.value.trees
     view = node.value._replace(columns=(args[1].value,)) if is_open else node.value
     return _with_parts(_merged(args[0]), lambda part: _under(view, part))
 
@@ -139,6 +140,10 @@ def _under(view: View, part: Part) -> Node:
             return Part(tree, (view, *views)).node()
     elif view.name == "mixed":
         tree = substitute(tree, {X - Y: _GAP, Y - X: -_GAP})
+    elif view.name == "at":
+        return _moved(dict(view.changes), part).node()
+    elif view.name in PAIRINGS and part.has("at"):
+        return _paired_round_at(view.name, part).node()
     elif view.name in PAIRINGS and (simpler := _paired(view.name, part)):
         return simpler.node()
     return Part(tree, (view, *part.views)).node()
@@ -157,6 +162,31 @@ def _paired(name: str, part: Part) -> Part | None:
     names = {"itself"} if name == "itself" else inner ^ {"swap"}
     others = (view for view in part.views if view.name not in PAIRINGS)
     return Part(part.tree, (*map(View, sorted(names, reverse=True)), *others))
+
+
+def _moved(changes: Changes, part: Part) -> Part:
+    """The part under `at`. That stays a view only where it changes the vectors that other views see."""
+    if X not in changes or not part.views:
+        tree, views = _on_the_table(part)
+        return Part(make_at(tree, changes), views)
+    u, v = changes[X], changes[Y]
+    if (u, v) == (X, Y):
+        return part
+    if (u, v) == (X, X) and not part.has("at"):
+        return _part(_under(View("itself"), part))
+    if "x" not in u.reads and "y" not in v.reads and u.is_vector and v.is_vector:
+        return _moved({X: v, Y: u}, _part(_under(View("swap"), part)))
+    return Part(part.tree, (View("at", changes=((X, u), (Y, v))), *part.views))
+
+
+def _paired_round_at(name: str, part: Part) -> Part:
+    """Unlike the other views, `at` does not treat the two objects alike, so neither passes through it."""
+    if name == "itself":
+        return _moved({X: X, Y: X}, part)
+    place = [view.name for view in part.views].index("at")
+    changes = {old: swapped(new) for old, new in part.views[place].changes}
+    tree, views = _moved(changes, Part(part.tree, part.views[place + 1 :]))
+    return Part(tree, (*part.views[:place], *views))
 
 
 def _on_the_table(part: Part) -> Part:
@@ -202,7 +232,7 @@ def _merged(tree: Node) -> Node:
 
 
 def _has_gaps(part: Part) -> bool:
-    return part.has("skip_missing") or not all(is_total(view.term) for view in part.views if view.term)
+    return part.has("skip_missing") or not all(is_total(tree) for view in part.views for tree in view.trees)
 
 
 def _is_as_written(tree: Node) -> bool:
@@ -213,8 +243,11 @@ def _without_limits(part: Part) -> Node:
     def as_written(tree: Node) -> Node:
         return tree if _is_as_written(tree) else Node(Op.DEFINED, tree, NAN)
 
-    views = (view._replace(term=as_written(view.term)) if view.term else view for view in part.views)
-    return Part(as_written(part.tree), tuple(views)).node()
+    def of_view(view: View) -> View:
+        changes = tuple((old, as_written(new)) for old, new in view.changes)
+        return view._replace(term=view.term and as_written(view.term), changes=changes)
+
+    return Part(as_written(part.tree), tuple(map(of_view, part.views))).node()
 
 
 def paired(name: str, tree: Node) -> Node:

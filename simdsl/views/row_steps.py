@@ -12,6 +12,7 @@ from simdsl.data.checks import check_binary, check_numbers, require_width
 from simdsl.data.dataset import Dataset
 from simdsl.data.memory import row_blocks
 from simdsl.errors import DataError, FormulaError
+from simdsl.ir.scans import reads_whole_row
 from simdsl.ir.symbols import X, uses_counts, uses_vectors
 from simdsl.ir.tree import Node, without_defined
 from simdsl.language.arrays import Array, ColumnRange, Fit
@@ -35,10 +36,21 @@ class Transform(NamedTuple):
 
     term: Node
     allows_missing: bool
+    of_pair: bool = False
+    """Whether the term may read y too."""
+
+
+class Move(NamedTuple):
+    """The step of `at`: one term gives the new x, and another the new y."""
+
+    terms: tuple[Node, ...]
+    allows_missing: bool
+    is_of_pair: bool
+    """Whether the image of a row depends on the row that it is paired with."""
 
 
 class RowStep(NamedTuple):
-    on_tables: Callable[[ViewedTables], ViewedTables] | Transform
+    on_tables: Callable[[ViewedTables], ViewedTables] | Transform | Move
     on_arrays: Callable[[], Iterable[Call]]
     lacks_fit: bool = False
 
@@ -51,6 +63,8 @@ def part_steps(part: Part, needs_length: Callable[[Part], bool]) -> tuple[RowSte
         inner = {other.name for other in part.views[place + 1 :]}
         open_ended = view.name == "nominal" and inner <= _IGNORING_COLUMNS and not needs_length(part)
         centred = not (inner <= _IGNORING_CENTRES and reads_differences(part.tree))
+        if view.changes:
+            steps.append(_move(view, part.has("skip_missing"), View("skip_missing") in part.views[:place]))
         steps += view_steps(view, missing=part.has("skip_missing"), open_ended=open_ended, centred=centred)
     return *steps, drop_unweighted(part.views), _admit(part, needs_length)
 
@@ -60,7 +74,7 @@ def view_steps(view: View, *, missing: bool, open_ended: bool = False, centred: 
 
     Unless `centred`, a scale may leave out its centring, which would fill in the zeros of sparse rows.
     """
-    name, _, array, fit, term = view
+    name, array, fit, term = view.name, view.array, view.fit, view.term
     if fit is None and (name in SCALES or (name == "nominal" and not open_ended)):
         refuse = partial(refuse_unfitted, name)
         return [RowStep(lambda rows: refuse(), refuse, lacks_fit=True)]
@@ -98,6 +112,15 @@ def drop_unweighted(views: Sequence[View]) -> RowStep:
 
     is_weighted = any(view.name == "weighted" for view in views)
     return RowStep(on_tables, lambda: [(arrays.drop_unweighted,)] if is_weighted else [])
+
+
+def _move(view: View, missing: bool, is_masked: bool) -> RowStep:
+    u, v = terms = tuple(view.trees)
+    is_of_pair = "y" in u.reads or "x" in v.reads or (is_masked and any(map(reads_whole_row, terms)))
+    programs = (Transform(term, missing, of_pair=True) for term in terms)
+    text = " or ".join(str(without_defined(term)) for term in terms)
+    calls: list[Call] = [(arrays.as_numbers, missing), (arrays.move, *programs, is_of_pair, text)]
+    return RowStep(Move(terms, missing, is_of_pair), lambda: calls)
 
 
 def _as_fitted(fit: Fit | None) -> RowStep:

@@ -182,9 +182,9 @@ def _evaluate(x, y):
     return (np.zeros(np.broadcast(x[..., :1], y[..., :1]).shape) + values)[..., 0]
 """
 _OF_ONE_ROW = """
-def _evaluate(x):
+def _evaluate(x, y=None):
     with np.errstate(all="ignore"):
-        return np.zeros(x.shape) + _formula(x, x, np.float64(x.shape[-1]))
+        return np.zeros(x.shape) + _formula(x, x if y is None else y, np.float64(x.shape[-1]))
 """
 _OF_PARTS = """
 def _evaluate(*parts):
@@ -218,7 +218,7 @@ def _on_arrays(function):
 def to_code(program: Node, counts: bool, *, is_term: bool = False) -> str:
     """Definitions that need `np` and `math`. The last is `_evaluate`, which gives NaN for no value.
 
-    With `is_term`, that takes x alone and gives a value for each entry.
+    With `is_term`, that needs only x, and gives a value for each entry.
     """
     module = _Module(program, counts)
     texts = (inspect.getsource(f).replace(f.__name__, name, 1) for name, f in module.functions.items())

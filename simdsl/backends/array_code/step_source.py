@@ -87,12 +87,14 @@ class StepSource:
     def _term(self, caller: str, step: Transform, is_weighted: bool) -> str:
         """Define a transform as a function of the row and the weights, and return its name."""
         masked = (step.allows_missing or is_weighted) and reads_whole_row(step.term)
-        program = term_program(step.term, weighted=is_weighted, masked=masked, effort=THOROUGH)
+        program = term_program(
+            step.term, weighted=is_weighted, masked=masked, of_pair=step.of_pair, effort=THOROUGH
+        )
         if program not in self._programs:
             self._programs.append(program)
         name = f"_term_{self._programs.index(program)}"
-        body = f"{exported_code(giving_up(program), False, is_term=True)}\nreturn _evaluate(x)\n"
-        self._definitions[name] = f"def {name}(x, w):\n{indent(body, '    ')}"
+        body = f"{exported_code(giving_up(program), False, is_term=True)}\nreturn _evaluate(x, y)\n"
+        self._definitions[name] = f"def {name}(x, w, y=None):\n{indent(body, '    ')}"
         self._transforming.add(caller)
         return name
 

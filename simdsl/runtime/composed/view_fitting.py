@@ -59,7 +59,7 @@ def fit_views(tree: Node, data: Dataset, threads: int | None) -> Node:
 
     def fitted(node: Node, around: Outer) -> View:
         view: View = node.value
-        outer = tuple(other for other in around if other.name not in {"rescale", *PAIRINGS})
+        outer = tuple(other for other in around if other.name not in {"rescale", "at", *PAIRINGS})
         if view.fit is None and view.name == "rescale":
             z = node.args[0]
             for other in reversed(outer):
@@ -79,7 +79,7 @@ def _needs_universe(node: Node, outer: Outer) -> bool:
     """Whether d or n matters. A fit on sets would take the items that it saw for the whole universe."""
     node = substitute(node, dict.fromkeys(map(parameter, parameters_of(node)), _ANY_VALUE))
     parts = (Part(part.tree, (*outer, *part.views)) for part in decompose(node).parts)
-    if has_scans(node) or "each" in view_names(node):
+    if has_scans(node) or view_names(node) & {"each", "at"}:
         return True
     return any(not part.has(*_ONLY_COLUMNS) and needs_width(count_program(part)) for part in parts)
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import compress
-from typing import Any
 
 import numpy as np
 
@@ -17,11 +16,11 @@ from simdsl.ir.scans import has_scans
 from simdsl.ir.symbols import uses_counts, uses_vectors
 from simdsl.ir.tree import Node
 from simdsl.language.views import PAIRINGS, REAL_COUNTS, gives_bits
-from simdsl.lower.range_guards import hull
 from simdsl.lower.view_programs import count_program, needs_length, scaled_program, vector_program
-from simdsl.runtime.array_types import Floats, Indices, length, spans
+from simdsl.runtime.array_types import Floats
 from simdsl.runtime.composed.joined import joined_task
 from simdsl.runtime.composed.partial_task import partial_task
+from simdsl.runtime.composed.streaming import TaskOf, pair_by_pair_task, streamed_task
 from simdsl.runtime.composed.tabulating import tabulated
 from simdsl.runtime.composed.transforming import MOST_UNPACKED, NoImage, require_whole_rows
 from simdsl.runtime.composed.viewing import run_steps
@@ -29,26 +28,41 @@ from simdsl.runtime.dense.dense_task import dense_task
 from simdsl.runtime.diagnosis import why_undefined
 from simdsl.runtime.plain_tasks import program_task
 from simdsl.runtime.recomputing import Pairs
-from simdsl.runtime.task import AS_WRITTEN, Fallback, Job, Scorer, Task, block_in_pieces, undefined
-from simdsl.runtime.wide_float import Wide
+from simdsl.runtime.task import AS_WRITTEN, Job, Task, undefined
 from simdsl.views.column_views import TooDense, ViewedTables, dense
 from simdsl.views.parts import Part, decompose
-from simdsl.views.row_steps import has_missing, part_steps
-
-TaskOf = Callable[[Sequence[Dataset]], Task]
+from simdsl.views.row_steps import Move, has_missing, part_steps
 
 
 def composed_task(tree: Node, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task:
     composition, tables = decompose(tree), (x,) if y is None else (x, y)
-    tasks = [_part_task(part, tables, engine, n_pairs) for part in composition.parts]
+    tasks = [_task(part, tables, engine, n_pairs) for part in composition.parts]
     return tasks[0] if composition.is_one_part else joined_task(composition, tasks, tables)
 
 
+def _task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int) -> Task:
+    steps = (step.on_tables for step in part_steps(part, needs_length))
+    if any(isinstance(step, Move) and step.is_of_pair for step in steps):
+        return pair_by_pair_task(partial(_row_by_row_task, part, engine), (given[0], given[-1]))
+    return _part_task(part, given, engine, n_pairs)
+
+
+def _row_by_row_task(part: Part, engine: str, tables: Sequence[Dataset]) -> Task:
+    """A row without an image takes its partner with it, so that the two tables stay in step."""
+    try:
+        return _whole_task(part, tables, engine, len(tables[0]))
+    except NoImage as gaps:
+        both, first, refusal = np.intersect1d(*gaps.kept), gaps.kept[0], gaps.refusal
+    in_step = NoImage([both, both], lambda _, row: refusal(-1 if row in first else 0, row))
+    return partial_task(partial(_row_by_row_task, part, engine), tables, in_step)
+
+
 def _part_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int) -> Task:
+    given = (given[0], given[-1]) if part.has("at") else given  # It gives x and y different images.
     try:
         return _whole_task(part, given, engine, n_pairs)
     except TooDense as limit:
-        again: Callable[[TaskOf], Task] = partial(_streamed_task, tables=given, size=limit.most_rows)
+        again: Callable[[TaskOf], Task] = partial(streamed_task, tables=given, size=limit.most_rows)
     except NoImage as gaps:
         again = partial(partial_task, tables=given, gaps=gaps)
     return again(lambda tables: _part_task(part, tables, engine, n_pairs))
@@ -118,39 +132,3 @@ def _refusal(part: Part, pair: Pairs, name: str, entries: Sequence[object]) -> U
         pair = {"x": x[shared], "y": y[shared], "n": shared.sum()}
         entries = list(compress(entries or range(len(x)), shared))
     return undefined(name, why_undefined(part.tree, pair, entries) if is_plain else f"{part} has no value")
-
-
-def _streamed_task(task_of: TaskOf, tables: Sequence[Dataset], size: int) -> Task:
-    """For a view that makes sparse rows dense. `task_of` is given at most `size` rows of each table."""
-    tables = [table.numbered() for table in tables]
-    # Bad values are found now, and not halfway through the result.
-    found = [task_of([table[rows]]).fallback.span for table in tables for rows in spans(0, len(table), size)]
-    first = task_of([table[:size] for table in tables])
-    span = hull([first.fallback.span, *found])
-
-    def values(i: Indices, j: Indices) -> Wide:
-        places = np.arange(len(i))
-        return task_of([tables[0][i], tables[-1][j]]).fallback.recompute(places, places)
-
-    def refusal(i: int, j: int) -> UndefinedValueError:
-        return task_of([tables[0][i], tables[-1][j]]).fallback.refusal(0, 0)
-
-    fallback = Fallback(values, refusal, min(size, first.fallback.at_once), span)
-    scorer = _StreamedScorer(task_of, tables[0], tables[-1], size, first.scorer.pair_cost)
-    return Task(scorer, fallback, may_mirror=len(tables) == 1)
-
-
-class _StreamedScorer(Scorer):
-    def __init__(self, task_of: TaskOf, x: Dataset, y: Dataset, size: int, pair_cost: float) -> None:
-        self._scorer_of: Callable[[Any, Any], Scorer] = lambda i, j: task_of([x[i], y[j]]).scorer
-        self._size, self.shape, self.pair_cost = size, (len(x), len(y)), pair_cost
-
-    def block(self, rows: slice, columns: slice, out: Floats) -> bool:
-        return block_in_pieces(self._scorer_of, self._size, rows, columns, out)
-
-    def pairs(self, i: Indices, j: Indices) -> Floats:
-        values = np.empty(len(i))
-        for part in spans(0, len(values), self._size):
-            places = np.arange(length(part))
-            values[part] = self._scorer_of(i[part], j[part]).pairs(places, places)
-        return values

@@ -10,11 +10,12 @@ import numpy as np
 from simdsl.data.checks import is_read_only
 from simdsl.data.dataset import Dataset
 from simdsl.language.requirements import Need
+from simdsl.runtime.composed.moving import moved
 from simdsl.runtime.composed.transforming import NoImage, transformed
 from simdsl.runtime.remembering import remembered
 from simdsl.views.column_views import TooDense, ViewedTables, chosen_positions
 from simdsl.views.entry_domains import is_met_by_views, need_steps
-from simdsl.views.row_steps import RowStep, Transform
+from simdsl.views.row_steps import Move, RowStep, Transform
 
 # Rows that cannot change, as those of an index, are checked once and not for every query.
 _PASSED: WeakKeyDictionary[Dataset, set[Need]] = WeakKeyDictionary()
@@ -26,6 +27,9 @@ def run_steps(steps: Iterable[RowStep], rows: ViewedTables) -> ViewedTables:
     for place, change in enumerate(changes):
         if isinstance(change, Transform):
             rows = transformed(change, rows)
+            continue
+        if isinstance(change, Move):
+            rows = moved(change, rows)
             continue
         before, rows = rows.tables, change(rows)
         if any(isinstance(later, Transform) for later in changes[place:]):
