@@ -6,10 +6,10 @@ from simdsl.checker.setting import Setting, as_written, foreign_part
 from simdsl.ir.closures import closure
 from simdsl.ir.facts import NONNEGATIVE, NONZERO, Facts, whole_exponent
 from simdsl.ir.functions import Function
-from simdsl.ir.logic import eq, every, finite, no, some
+from simdsl.ir.logic import eq, ne
 from simdsl.ir.ops import Op
 from simdsl.ir.scans import has_scans
-from simdsl.ir.symbols import NAN, N, X, Y, swapped, uses_counts, uses_vectors
+from simdsl.ir.symbols import NAN, A, B, C, D, N, X, Y, swapped, uses_counts, uses_vectors
 from simdsl.ir.tree import Node, substitute, walk, without_defined
 from simdsl.language.elsewhere import make_at
 from simdsl.language.entry import Domain
@@ -18,6 +18,8 @@ from simdsl.language.views import gives_bits
 from simdsl.limits.resolution import resolve
 from simdsl.limits.symmetry import inlined_if_equal
 from simdsl.views.parts import Part, decompose, slot
+
+_RANK_OF_BITS = (N + 1 - Node(Op.SUM, X) + N * X) / 2
 
 
 def image_domain(term: Node, facts: Facts) -> Domain:
@@ -50,10 +52,11 @@ def partial_terms(tree: Node, setting: Setting) -> Iterator[Node]:
                 yield without_defined(view.term)
 
 
-def written_out(trees: Sequence[Node], setting: Setting) -> list[Node] | None:
+def written_out(trees: Sequence[Node], setting: Setting, *, on_bits: bool) -> list[Node] | None:
     """Formulas without views that have the same values, and none on rows that the measures refuse.
 
     None unless `each` is the only view, and the formula that joins the parts takes no limit of its own.
+    With `on_bits` they hold only on 0/1 vectors, where a rank follows from the counts.
     """
     compositions = list(map(decompose, trees))
     names = {view.name for _, parts in compositions for part in parts for view in part.views}
@@ -64,7 +67,7 @@ def written_out(trees: Sequence[Node], setting: Setting) -> list[Node] | None:
         has_own_rule = any(node.op in (Op.VIEW, Op.DEFINED) for node in walk(join))
         if has_own_rule or any(node.op is Op.RARE for node in walk(resolve(join, setting.facts))):
             return None
-        plain = [_of_the_data(part, setting) for part in parts]
+        plain = [_of_the_data(part, setting, on_bits) for part in parts]
         held = plain if join.op is Op.PART else map(_with_own_value, plain)
         found.append(inlined_if_equal(substitute(join, {slot(place): u for place, u in enumerate(held)})))
     return found
@@ -75,25 +78,26 @@ def _facts_at(place: int, setting: Setting) -> Facts:
     return (setting if place == 0 else Setting("real", positive=setting.positive)).facts
 
 
-def _of_the_data(part: Part, setting: Setting) -> Node:
+def _of_the_data(part: Part, setting: Setting, on_bits: bool) -> Node:
     tree, terms = part.tree, [view.term or X for view in part.views]
     for place, u in reversed(list(enumerate(terms))):
         # Those limits of a transform that compare the two rows are taken otherwise in a formula of both.
         u = as_written(u) if "y" in resolve(u, Facts()).reads else u
-        tests = [] if _facts_at(place, setting)(u).is_finite else [finite(u)]
-        if uses_counts(tree) and not gives_bits(u):
-            tests.append(some(eq(u, 0), eq(u, 1)))
+        if place == 0 and on_bits:
+            u = substitute(u, {Node(Op.RANK, X): _RANK_OF_BITS})
+        needs_bits = uses_counts(tree) and not gives_bits(u)
         for need in setting.image_needs:
             seen = [view.term for view in need.views]
             if seen == [without_defined(term) for term in terms[: place + 1]]:
                 tree = requiring(tree, need._replace(views=()))
         tree = without_needs(make_at(tree, {X: u, Y: swapped(u)}))
-        if tests:
-            failures = Node(Op.SUM, no(every(*tests)))
-            tree = Node(Op.IF, eq(failures + swapped(failures), 0), tree, NAN)
+        if needs_bits:
+            others = Node(Op.SUM, ne(u * (1 - u), 0))
+            tree = Node(Op.IF, eq(others + swapped(others), 0), tree, NAN)
     return tree
 
 
 def _with_own_value(tree: Node) -> Node:
     """Limits of the formula round it do not enter it."""
-    return closure(tree, {X: X, Y: Y, N: N}) if uses_vectors(tree) and not uses_counts(tree) else tree
+    names = (A, B, C, D) if uses_counts(tree) else (X, Y, N)
+    return closure(tree, {name: name for name in names}) if tree.reads - {"n"} else tree

@@ -44,7 +44,9 @@ _is_symmetric = lru_cache(is_symmetric_at_limits)
 def program_of(measure: Definition, *, counts: bool, effort: int = AHEAD) -> Node:
     measure.require_values()
     if measure.is_composed:
-        raise FormulaError(f"{measure} has views, which need the rows themselves and not only their counts.")
+        raise FormulaError(
+            f"{measure} has views, rank or cumsum, which need the rows and not only their counts."
+        )
     return to_program(measure.tree, counts=counts, effort=effort)
 
 

@@ -79,7 +79,7 @@ def in_core(subjects: Sequence[Definition], span: Ends | None, n: int, domain: D
 
 def _transfer(subject: Definition) -> Transfer:
     if subject.is_composed:
-        raise FormulaError(f"{subject} sees the data through a view. Draw the measure inside the view.")
+        raise FormulaError(f"{subject} has a view, rank or cumsum. Draw the measure inside the view.")
     transfer = as_transfer(subject.formula.tree)
     if transfer is None or subject.formula.free.keys() - {transfer.variable.value}:
         subject.formula.require_values(subject.library)

@@ -26,7 +26,7 @@ def to_draw(measures: Measures) -> dict[str, Definition]:
 def on_counts(subject: Definition, *counts: Any) -> Floats:
     if subject.is_composed:
         raise FormulaError(
-            f"{subject} sees the data through a view, so it is no function of the counts. "
+            f"{subject} has a view, rank or cumsum, so it is no function of the counts. "
             "Draw the measure inside the view."
         )
     tables = np.broadcast_arrays(*(np.asarray(count, np.float64) for count in counts))
