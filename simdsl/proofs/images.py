@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from simdsl.checker.setting import Setting, as_written, foreign_part
+from simdsl.checker.setting import Setting, as_written
 from simdsl.ir.closures import closure
 from simdsl.ir.facts import NONNEGATIVE, NONZERO, Facts, whole_exponent
 from simdsl.ir.functions import Function
 from simdsl.ir.logic import eq, ne
 from simdsl.ir.ops import Op
-from simdsl.ir.scans import has_scans
 from simdsl.ir.symbols import NAN, A, B, C, D, N, X, Y, swapped, uses_counts, uses_vectors
 from simdsl.ir.tree import Node, substitute, walk, without_defined
 from simdsl.language.elsewhere import make_at
@@ -17,6 +16,8 @@ from simdsl.language.requirements import requiring, without_needs
 from simdsl.language.views import gives_bits
 from simdsl.limits.resolution import resolve
 from simdsl.limits.symmetry import inlined_if_equal
+from simdsl.views.fits import occurrences
+from simdsl.views.lifting import lifted
 from simdsl.views.parts import Part, decompose, slot
 
 _RANK_OF_BITS = (N + 1 - Node(Op.SUM, X) + N * X) / 2
@@ -46,10 +47,9 @@ def keeps_rows_apart(term: Node, facts: Facts) -> bool:
 
 def partial_terms(tree: Node, setting: Setting) -> Iterator[Node]:
     """The transforms that may have no finite value on some rows, which the measure then refuses."""
-    for part in decompose(tree).parts if foreign_part([tree]) or has_scans(tree) else ():
-        for place, view in enumerate(part.views):
-            if view.term and not _facts_at(place, setting)(view.term).is_finite:
-                yield without_defined(view.term)
+    for node, outer in occurrences(lifted(tree)):
+        if (term := node.value.term) and not _facts_at(len(outer), setting)(term).is_finite:
+            yield term
 
 
 def written_out(trees: Sequence[Node], setting: Setting, *, on_bits: bool) -> list[Node] | None:

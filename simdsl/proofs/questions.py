@@ -17,17 +17,21 @@ from simdsl.checker.example import Example
 from simdsl.checker.setting import Setting, foreign_part, free_parameters
 from simdsl.entries.property_rows import S
 from simdsl.errors import FormulaError, listed
+from simdsl.ir.facts import NONZERO
 from simdsl.ir.logic import defined, eq, every, is_true, no, some, unknown_number
 from simdsl.ir.ops import Op
 from simdsl.ir.rewriter import Rules
+from simdsl.ir.scans import has_scans
 from simdsl.ir.symbols import ONE, ZERO, uses_counts
 from simdsl.ir.sympy_form import to_sympy
 from simdsl.ir.tree import Node, fold, parameters_of, substitute, walk
 from simdsl.language.views import PAIRINGS, view_names
-from simdsl.limits.resolution import resolve
+from simdsl.limits.cases import has_deferred
+from simdsl.limits.resolution import THOROUGH, resolve
 from simdsl.proofs import ranges
 from simdsl.proofs.binary.problem import require_possible
 from simdsl.proofs.deciding import IS_FALSE, decide, decide_comparison, decide_order
+from simdsl.proofs.images import written_out
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.passages import SAME_ON_BITS, passage_to, to_bits, to_soft_sums
 from simdsl.proofs.properties import COMPARISON, RANGE, RANKING, Statement, Topic, built_in, stated_by
@@ -41,9 +45,10 @@ from simdsl.views.parts import Part, decompose, plain_form, slot
 T = TypeVar("T")
 
 _WITHOUT_VIEWS = Rules((Op.VIEW, lambda node: node.args[0]))
-_RESIZING = frozenset({"on", "nominal", "weighted"})
+_RESIZING = frozenset({"on", "nominal", "weighted", "each"})
 _NO_BOUNDS = ranges.unbounded("No bound carries through these views.")
 _NO_RULE = unknown("The formula joins measures under different views, and no rule applies to this join.")
+_WRITTEN_OUT = "The transforms of the rows are written into the formula."
 _OUTSIDE = "The formula fails on vectors that the measure does not take. No other failure was found."
 
 
@@ -151,7 +156,7 @@ def _about_pairings(claim: Node, setting: Setting) -> Claim | None:
     if not views or views - PAIRINGS or setting.pair_conditions or setting.domain == "binary":
         return None
     join, parts = decompose(claim)
-    if len(parts) < 2 or parameters_of(join) or _has_forms(join, setting):
+    if len(parts) < 2 or has_scans(claim) or parameters_of(join) or _has_forms(join, setting):
         return None
     uses: list[Use] = []
     for part in parts:
@@ -174,9 +179,19 @@ def _bounds_through_views(tree: Node, setting: Setting) -> Range:
     parts = _inner_parts([tree])
     if not parts or (passage := passage_to(parts, RANGE, setting)).obstacle:
         return _NO_BOUNDS
+    if has_scans(parts[0].tree):
+        return _bounds_by_signs(parts[0].tree, passage.setting)
     found = ranges.bounds(parts[0].tree, _restricted_to(passage.setting, [parts[0].tree]), ignore)
     steps = (*passage.steps, *found.steps)
     return replace(found if passage.keeps_witnesses else Range(found.low, found.high), steps=steps)
+
+
+def _bounds_by_signs(tree: Node, setting: Setting) -> Range:
+    signs = setting.facts(setting.resolved_in_part(tree)).signs
+    low, high = (sign * sympy.oo if sign in signs else sympy.S.Zero for sign in (-1, 1))
+    if has_deferred(setting.resolved_lazily(tree, THOROUGH)) or signs >= NONZERO:
+        return ranges.unbounded("No rule bounds this formula of rank or cumsum.")
+    return Range(low, high, steps=("It follows from the signs of the parts.",))
 
 
 def _ask(
@@ -185,6 +200,23 @@ def _ask(
     """`question` takes trees without views, a setting and an offer."""
     if foreign_part(setting.pair_conditions):
         return unknown("An assumption uses a view of the data, and no method reasons about those.")
+    verdict = _ask_inside(trees, topic, setting, offer, question)
+    if verdict.is_decided or _is_plain(trees, setting):
+        return verdict
+    on_bits = setting.domain == "binary" and not topic.moves_entries
+    if not (plain := written_out(trees, setting, on_bits=on_bits)):
+        return verdict
+
+    def of_the_data(found: Verdict) -> Verdict:
+        found = _admissible(setting, found)
+        return replace(found, steps=(_WRITTEN_OUT, *found.steps)) if found.is_decided else found
+
+    return _filtered(of_the_data, partial(question, *plain, _restricted_to(setting, plain)), offer)
+
+
+def _ask_inside(
+    trees: Sequence[Node], topic: Topic, setting: Setting, offer: Offer, question: Callable[..., Verdict]
+) -> Verdict:
     if _is_plain(trees, setting):
         asked = partial(question, *trees, _restricted_to(setting, trees))
         return _filtered(lambda verdict: _admissible(setting, verdict), asked, offer)
@@ -233,7 +265,8 @@ def _admissible(setting: Setting, verdict: Verdict) -> Verdict:
 
 def _is_plain(trees: Sequence[Node], setting: Setting) -> bool:
     """Whether they read the rows directly. Counts do so only on 0/1 vectors."""
-    return not foreign_part(trees) and (setting.domain == "binary" or not any(map(uses_counts, trees)))
+    is_foreign = foreign_part(trees) or any(map(has_scans, trees))
+    return not is_foreign and (setting.domain == "binary" or not any(map(uses_counts, trees)))
 
 
 def _restricted_to(setting: Setting, trees: Sequence[Node]) -> Setting:
@@ -282,7 +315,7 @@ def _can_inline(join: Node, parts: Sequence[Part], setting: Setting) -> bool:
     """
     used = {slot(place): part for place, part in enumerate(parts) if slot(place) in walk(join)}
     settings = {passage_to([part], COMPARISON, setting).setting for part in used.values()}
-    if len(settings) != 1 or _has_forms(join, setting):
+    if len(settings) != 1 or any(has_scans(part.tree) for part in parts) or _has_forms(join, setting):
         return False
     inner = replace(settings.pop(), pair_conditions=())
     whole = inner.resolved(substitute(join, {key: part.tree for key, part in used.items()}))

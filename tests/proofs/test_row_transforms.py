@@ -1,0 +1,82 @@
+"""Verdicts on `each`, `rank` and `cumsum`. Every witness is run through the measure itself."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+
+import simdsl as sd
+
+SPEARMAN = "each(correlation, rank(x))"
+WASSERSTEIN = "sum(abs(cumsum(x/sum(x)) - cumsum(y/sum(y))))"
+PATIENT = {"timeout": 120}
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("each(dist, sqrt(x))", "metric"),
+        ("sum(abs(cumsum(x - y)))", "metric"),
+        ("each(dist, x^2)", "triangle"),
+        ("each(jaccard, x > mean(x))", "normalized"),
+        (SPEARMAN, "symmetric"),
+        (SPEARMAN, "psd"),
+        (SPEARMAN, "scale_invariant"),
+        ("sum(abs(x - y)*rank(abs(x - y)))", "symmetric"),
+    ],
+)
+def test_proved(text, name):
+    assert sd.measure(text).check(name, **PATIENT).status == "proved"
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "fails"),
+    [
+        ("each(dist, x^2)", "metric", lambda m, x, y: x != y and m(x, y) == 0),
+        ("each(manhattan, x - mean(x))", "metric", lambda m, x, y: x != y and m(x, y) == 0),
+        ("each(manhattan, rank(x))", "metric", lambda m, x, y: x != y and m(x, y) == 0),
+        (SPEARMAN, "positive", lambda m, x, y: m(x, y) < 0),
+        (WASSERSTEIN, "ignores_d", lambda m, x, y, z, t: m(x, y) != m(z, t)),
+        ("sum(x*cumsum(y))", "symmetric", lambda m, x, y: m(x, y) != m(y, x)),
+        ("each(2 - soergel, x - 1)", "normalized", lambda m, x, y: m(x, y) > 1),
+        ("each(2*jaccard, x - 1)", "normalized", lambda m, x, y: m(x, y) > 1),
+    ],
+)
+def test_refuted_on_rows_that_the_measure_takes(text, name, fails):
+    verdict = (m := sd.measure(text)).check(name, **PATIENT)
+    assert verdict.status == "refuted"
+    assert fails(m, *([float(u) for u in row] for row in verdict.witness))
+
+
+def test_rows_of_bits_keep_their_order():
+    verdict = (m := sd.measure("sum(x*cumsum(y))")).check("symmetric", domain="binary", **PATIENT)
+    x, y = verdict.witness
+    assert m(x, y) != m(y, x)
+
+
+def test_the_scope_names_the_rows_that_have_an_image():
+    m = sd.measure("each(dist, sqrt(x))")
+    assert "sqrt(x) is finite" in m.check("symmetric", **PATIENT).scope
+    assert "finite" not in m.check("symmetric", domain="nonnegative", **PATIENT).scope
+
+
+def test_bounds_hold_on_a_grid():
+    grid = np.array(list(product(range(-1, 2), repeat=3)))
+    for text, ends in ((SPEARMAN, (-1, 1)), ("sum(abs(x)*rank(x - y))", (0, np.inf))):
+        found, values = sd.measure(text).range(**PATIENT), sd.measure(text).pairwise(grid)
+        assert (float(found.low), float(found.high)) == ends
+        assert ends[0] <= values.min() <= values.max() <= ends[1]
+
+
+@pytest.mark.parametrize(
+    ("claim", "status"),
+    [
+        ("each(dist, 2*x) == 2*dist", "proved"),
+        ("sum((rank(x) - rank(y))^2) == each(sum((x - y)^2), rank(x))", "proved"),
+        ("each(dist, x^2) <= dist", "refuted"),
+        (f"{SPEARMAN} <= correlation", "refuted"),
+        ("sum(x*rank(y)) == swap(sum(x*rank(y)))", "refuted"),
+    ],
+)
+def test_comparisons(claim, status):
+    assert sd.prove(claim, **PATIENT).status == status
