@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import get_args
 
+from simdsl.checker.tables import listed_mean
 from simdsl.errors import SimdslError
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import NONNEGATIVE, POSITIVE, Facts
 from simdsl.ir.logic import is_true
-from simdsl.ir.means import means_in
+from simdsl.ir.means import means_in, summand, totals_of
 from simdsl.ir.ops import COMPARISONS, LOGIC, Op
 from simdsl.ir.scans import has_scans
 from simdsl.ir.simplify import simplify
@@ -94,10 +95,21 @@ class Setting:
         """The same, for a caller that knows of those sums."""
         resolved = self.resolved_lazily(tree, THOROUGH)
         if not has_deferred(resolved):
-            return resolved
+            return self.summed_out(resolved)
         if not (complete := self.prune and self.prune(resolved, self.domain, self.positive)):
             raise TooManyCases
-        return complete
+        return self.summed_out(complete)
+
+    def summed_out(self, resolved: Node) -> Node:
+        """With the short sums over constant totals written out."""
+        sums = {}
+        for mean in means_in(resolved):
+            totals = [simplify(total, self.facts) for total in totals_of(mean)]
+            if all(total.op is Op.NUMBER for total in totals):
+                term = replace(self, domain="binary", defined_only=False).resolved_with_means(summand(mean))
+                if listed := listed_mean(term, [total.value for total in totals]):
+                    sums[mean] = self.summed_out(listed)
+        return simplify(substitute(resolved, sums), self.facts) if sums else resolved
 
     def resolved_lazily(self, tree: Node, effort: int = AHEAD) -> Node:
         """The same with deferred cases, for a caller that has a pair at hand."""

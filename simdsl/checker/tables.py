@@ -1,12 +1,16 @@
 """The tables with given row totals, and their exact probabilities."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from fractions import Fraction
 
 from simdsl.checker.exact import Undecided
-from simdsl.ir.symbols import A, B, C, D, N
-from simdsl.ir.tree import Node
+from simdsl.ir.logic import joined
+from simdsl.ir.ops import Op
+from simdsl.ir.symbols import NAN, A, B, C, D, N
+from simdsl.ir.tree import Node, number, substitute
 
-_MOST_TABLES = 300
+_MOST_TABLES, _MOST_LISTED = 300, 64
 
 
 def tables_with(
@@ -25,3 +29,14 @@ def tables_with(
         weights.append(weights[-1] * b * c / ((a + 1) * (d + 1)))
     mass = sum(weights)
     return [(weight / mass, table) for weight, table in zip(weights[:-1], tables, strict=True)]
+
+
+def listed_mean(term: Node, totals: Sequence[Fraction]) -> Node | None:
+    """The mean of a resolved tree as a plain sum, if that is short."""
+    with suppress(Undecided):
+        shares = [
+            number(chance) * substitute(term, {count: number(value) for count, value in table.items()})
+            for chance, table in tables_with(*totals, most=_MOST_LISTED)
+        ]
+        return joined(Op.ADD, shares, NAN)
+    return None

@@ -15,10 +15,12 @@ from simdsl.ir.logic import eq, every, ge, some
 from simdsl.ir.means import ALIKE, ONE_TABLE, mean_node, means_in
 from simdsl.ir.ops import CHANCES, Op
 from simdsl.ir.polynomials import Term, TooHard
+from simdsl.ir.rewriter import U, V, match, wildcard
 from simdsl.ir.simplify import with_n_as_total
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.symbols import INF, NAN, ONE, ZERO, A, B, C, D, N
 from simdsl.ir.tree import Node, substitute, walk
+from simdsl.language.by_chance import make_chance
 from simdsl.limits.faces import (
     INTERIOR,
     SEVERAL_TABLES,
@@ -32,6 +34,9 @@ from simdsl.limits.faces import (
 )
 from simdsl.limits.resolution import AHEAD, resolve
 from simdsl.limits.symmetry import mirrors
+
+_TEST = wildcard("test")
+_WITH_EXCEPTIONS = Node(Op.IF, ONE_TABLE, U, Node(Op.IF, every(_TEST, wildcard("other")), ALIKE, V))
 
 
 class _ClosedForm(NamedTuple):
@@ -55,9 +60,10 @@ def without_chance(tree: Node, takes_limits: bool = True) -> Node:
         return Node(Op.BODY, value=tree.value._replace(tree=without_chance(tree.value.tree, takes_limits)))
     if tree.op is Op.DEFINED:
         return tree.with_args(without_chance(tree.args[0], False), without_chance(tree.args[1], takes_limits))
-    args = [without_chance(arg, takes_limits) for arg in tree.args]
+    args = tuple(without_chance(arg, takes_limits) for arg in tree.args)
     if tree.op not in CHANCES:
         return tree.with_args(*args)
+    args = make_chance(tree.op, args[0]).args  # A property's claim gets its formula only now.
     formula = args[0] if takes_limits else Node(Op.DEFINED, args[0], NAN)
     return _expected(formula) if tree.op is Op.EXPECTED else _adjusted(formula)
 
@@ -78,13 +84,24 @@ def _expected(formula: Node) -> Node:
         return formula
     summed = mean_node(formula, is_symmetric=mirrors(formula))
     if (closed := _closed_form(formula)) is None:
-        return summed
+        return _of_adjusted(formula, summed) or summed
     mean = closed.forms.tree(closed.mean)
     if not closed.is_affine:  # Counts that are not whole can have a smaller total, and then no variance.
         mean = Node(Op.IF, ge(N, 2), mean, Node(Op.DEFINED, ZERO / ZERO, NAN))
     if closed.exceptions is not ZERO:
         return Node(Op.IF, some(*ONE_TABLE.args, closed.exceptions), summed, mean)
     return _unless_one_table(formula, mean)
+
+
+def _of_adjusted(formula: Node, summed: Node) -> Node | None:
+    """For what `_adjusted` makes. Its quotient is linear in the score, so only the exceptions need a sum."""
+    found = match(_WITH_EXCEPTIONS, formula)
+    if found is None or not reads_only_totals(_on_counts(found[_TEST])):
+        return None
+    linear = match((U - V) / (ONE - V), found[V])
+    is_linear = linear and linear[V] is _expected(linear[U])
+    mean = (linear[V] - linear[V]) / (ONE - linear[V]) if linear and is_linear else _expected(found[V])
+    return Node(Op.IF, ONE_TABLE, found[U], Node(Op.IF, found[_TEST], summed, mean))
 
 
 @lru_cache(maxsize=512)

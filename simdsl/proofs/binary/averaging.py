@@ -5,34 +5,34 @@ the row totals. Put each mean's formula in its place. If that is finite and at m
 the quantity; and it is below 0 if that is so on any table with the same totals.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from functools import lru_cache
 from itertools import combinations, product
 from typing import NamedTuple
 
 from simdsl.checker.claim import XY, Claim
-from simdsl.checker.exact import Undecided
 from simdsl.checker.example import Pair
 from simdsl.checker.setting import Setting
-from simdsl.checker.tables import tables_with
-from simdsl.ir.logic import eq, every, finite, implies, joined, le, lt, unknown_number
+from simdsl.checker.tables import listed_mean
+from simdsl.ir.logic import eq, every, finite, implies, le, lt, some, unknown_number
 from simdsl.ir.means import ONE_TABLE, TOTALS, means_in, summand, table_with, totals_of
 from simdsl.ir.ops import CHOICES, COMPARISONS, Op
 from simdsl.ir.polynomials import TooHard
 from simdsl.ir.simplify import simplify, with_n_as_total
-from simdsl.ir.symbols import NAN, A, B, C, D
-from simdsl.ir.tree import Node, number, substitute, walk
+from simdsl.ir.symbols import ONE, A, B, C, D
+from simdsl.ir.tree import Node, substitute, walk
 from simdsl.limits.chance import without_chance
 from simdsl.limits.faces import RationalForms, reads_only_totals
 from simdsl.limits.symmetry import mirrors
 from simdsl.proofs.binary.layouts import PAIR, Layout
 from simdsl.proofs.binary.parameters import premises
-from simdsl.proofs.signs.proof import is_proved
+from simdsl.proofs.signs.proof import Point, attempt, is_proved
 from simdsl.proofs.signs.region import Unknowns
 
-_EFFORT, _MOST_MEANS, _MOST_LISTED, _LARGEST_SHOWN = 1500, 4, 32, 16
+_EFFORT, _MOST_MEANS, _MOST_TOTALS, _LARGEST_SHOWN = 1500, 4, 8, 16
 _ORDERS = ((A, B, C, D), (A, C, B, D), (B, A, D, C), (B, D, A, C))
 _SYMMETRIES = [dict(zip((A, B, C, D), order[::way], strict=True)) for way in (1, -1) for order in _ORDERS]
 """Exchanging the two objects, or the 0s and 1s of either, keeps the probability of a table."""
@@ -58,31 +58,13 @@ class Abstraction(NamedTuple):
     rename: Callable[[Node], Node]
 
 
-def summed_out(tree: Node, setting: Setting) -> Node:
-    """With the short sums over constant totals written out."""
-    sums = {}
-    for mean in means_in(tree):
-        totals = [simplify(total, setting.facts) for total in totals_of(mean)]
-        if all(total.op is Op.NUMBER for total in totals):
-            with suppress(Undecided):
-                term, shares = _with_limits(setting).resolved_with_means(summand(mean)), []
-                for chance, table in tables_with(*(total.value for total in totals), most=_MOST_LISTED):
-                    shares.append(number(chance) * substitute(term, {k: number(v) for k, v in table.items()}))
-                sums[mean] = summed_out(joined(Op.ADD, shares, NAN), setting)
-    return simplify(substitute(tree, sums), setting.facts) if sums else tree
-
-
-def _with_limits(setting: Setting) -> Setting:
-    return replace(setting, defined_only=False)
-
-
 def abstractions(
     formula: Node, claim: Claim, setting: Setting, layout: Layout, unknowns: Unknowns
 ) -> Iterator[Abstraction]:
     """Ever stronger ones, of a claim as one tree over the layout's counts."""
-    plain = summed_out(formula, setting)
+    plain = setting.summed_out(formula)
     if not means_in(plain):
-        yield Abstraction(plain, unknowns, [], lambda tree: summed_out(tree, setting))
+        yield Abstraction(plain, unknowns, [], setting.summed_out)
         return
     with suppress(TooHard):
         yield from _Lemmas(claim, setting, layout, unknowns).abstractions(plain)
@@ -91,7 +73,8 @@ def abstractions(
 class _Lemmas:
     def __init__(self, claim: Claim, setting: Setting, layout: Layout, unknowns: Unknowns) -> None:
         self._claim, self._setting, self._layout, self._unknowns = claim, setting, layout, unknowns
-        self._resolved = _with_limits(setting).resolved_with_means
+        self._resolved = replace(setting, defined_only=False).resolved_with_means
+        self._of_one_pair = replace(unknowns, counts=PAIR.counts, nonempty=PAIR.nonempty)
         self._means: list[_Mean] = []
         self._names: dict[Node, Node] = {}
         self._steps: list[str] = []
@@ -100,6 +83,7 @@ class _Lemmas:
         plain = self._renamed(formula)
         quantities = list(dict.fromkeys([*self._compared(), *self._plain_bounds()]))
         signed = [(u, pair) for size, pair in quantities for u in (size, -size) if self._is_bounded(u, pair)]
+        own = [mean for mean in self._means if mean.value is mean.name and mean.pair == XY]
         names = [mean.name for mean in self._means if mean.value is mean.name]
         unknowns = replace(self._unknowns, signed=(*self._unknowns.signed, *names))
         alone = (
@@ -118,12 +102,40 @@ class _Lemmas:
                 known.append(self._on(implies(lt(substitute(self._of_terms(u), table), 0), lt(u, 0)), pair))
             strict = ["Each is strict if it is so on one table with the same totals."] if tables else []
             yield Abstraction(implies(every(*known), plain), unknowns, [*steps, *strict], self._renamed)
+        if listed := self._possible_totals():
+            known += (self._on(self._at_totals(mean, totals), XY) for mean in own for totals in listed)
+            steps.append(
+                f"Only the totals (a + b, a + c, n) = {', '.join(map(str, listed))} occur. Sum there."
+            )
+            yield Abstraction(implies(every(*known), plain), unknowns, steps, self._renamed)
+
+    def _possible_totals(self) -> list[tuple[int, ...]]:
+        """All that the assumptions allow for (x, y), if they are few."""
+
+        def whole_totals(point: Point) -> tuple[int, ...] | None:
+            a, b, c, d = (point[count] for count in PAIR.counts)
+            return None if a % 1 or b % 1 or c % 1 or d % 1 else (int(a + b), int(a + c), int(a + b + c + d))
+
+        listed: list[tuple[int, ...]] = []
+        while self._setting.pair_conditions and len(listed) <= _MOST_TOTALS:
+            claim = implies(every(*self._setting.pair_premises), some(*map(_has_totals, listed)))
+            result = attempt(with_n_as_total(claim), self._of_one_pair, whole_totals, _EFFORT)
+            if not result.counterexample:
+                return listed if result.is_proof else []
+            listed.append(result.counterexample)
+        return []
+
+    def _at_totals(self, mean: _Mean, totals: Sequence[int]) -> Node:
+        value = listed_mean(mean.term, [Fraction(total) for total in totals])
+        return implies(_has_totals(totals), eq(mean.name, value)) if value else ONE
 
     def _renamed(self, tree: Node) -> Node:
-        tree = summed_out(tree, self._setting)
+        tree = self._setting.summed_out(tree)
         for mean in means_in(tree):
             if mean not in self._names:
-                self._names[mean] = self._name(mean)
+                self._names[mean] = mean  # A proof may yet succeed, if no case reaches it.
+                with suppress(TooHard):
+                    self._names[mean] = self._name(mean)
         return simplify(substitute(tree, self._names), self._setting.facts)
 
     def _name(self, mean: Node) -> Node:
@@ -197,7 +209,7 @@ class _Lemmas:
         """On all tables with totals that the pair may have."""
         assumed = filter(reads_only_totals, self._setting.pair_premises if pair in self._claim.pairs else ())
         whole = with_n_as_total(implies(every(premises(self._setting), *assumed), claim))
-        return _is_proved(whole, replace(self._unknowns, counts=PAIR.counts, nonempty=PAIR.nonempty), _EFFORT)
+        return _is_proved(whole, self._of_one_pair, _EFFORT)
 
     def _on(self, lemma: Node, pair: Pair) -> Node:
         values = {mean.name: mean.value for mean in self._means}
@@ -205,6 +217,10 @@ class _Lemmas:
 
 
 _is_proved = lru_cache(maxsize=1024)(is_proved)
+
+
+def _has_totals(totals: Sequence[int]) -> Node:
+    return every(*map(eq, TOTALS, totals))
 
 
 def _format_bound(quantity: Node) -> str:

@@ -20,7 +20,7 @@ from simdsl.ir.ops import COMPARISONS, Op
 from simdsl.ir.polynomials import TooHard
 from simdsl.ir.symbols import ONE, ZERO
 from simdsl.ir.tree import Node, number, substitute, walk
-from simdsl.proofs.binary.averaging import Abstraction, abstractions, summed_out
+from simdsl.proofs.binary.averaging import Abstraction, abstractions
 from simdsl.proofs.binary.layouts import PAIR, Layout
 from simdsl.proofs.binary.parameters import LARGE, as_claim, premises, samples, where_true, with_large
 from simdsl.proofs.falsify import trials
@@ -160,7 +160,7 @@ class CountProblem(Generic[Form]):
         formula = replace(self, setting=replace(self.setting, conditions=())).formula
         listed = ", ".join(f"{cell} = {times}" for cell, times in counts.items() if times)
         fixed = {cell: number(times) for cell, times in counts.items()}
-        yield summed_out(substitute(formula, fixed), self.setting), f"with {listed} and no other positions"
+        yield self.setting.summed_out(substitute(formula, fixed)), f"with {listed} and no other positions"
         present = [cell for cell, times in counts.items() if times]
         for growing in [present, *([cell] for cell in present)] if turn > 0 else []:
             with suppress(TooHard):

@@ -12,7 +12,8 @@ from simdsl.ir.functions import Function
 from simdsl.ir.means import means_in
 from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import Term, TooHard, variables
-from simdsl.ir.tree import Node, walk
+from simdsl.ir.symbols import NAN
+from simdsl.ir.tree import Node, substitute, walk
 from simdsl.proofs.signs.atoms import Atoms
 from simdsl.proofs.signs.case import Assumption, Case, Fork, Split
 from simdsl.proofs.signs.case_values import CaseValues
@@ -55,9 +56,12 @@ class Attempt(Generic[T]):
 
 def cases(claim: Node, unknowns: Unknowns, *, may_split: bool = True, effort: int = EFFORT) -> Iterator[Leaf]:
     """Cases that cover all values of the unknowns. Some may be empty. It may raise `TooHard`."""
-    if means_in(claim):
-        raise TooHard
-    atoms = 0 if is_rational(Dialect.CLAIM.verified(claim)) else _ATOMS
+    # A case that reaches a mean is too hard.
+    atoms = (
+        0
+        if is_rational(Dialect.CLAIM.verified(substitute(claim, dict.fromkeys(means_in(claim), NAN))))
+        else _ATOMS
+    )
     regions = list(reversed(starting_regions(unknowns, atoms)))
     budget = iter(range(effort))
     while regions:
