@@ -196,7 +196,10 @@ class _Inquiry:
         for row in library.properties.values():
             statement = statement_of(row, library)
             is_step = statement.topic.of_counts and not statement.needs_bits
-            is_asked = not (statement.misfit(self._setting) or (is_step and self.found.domain != "binary"))
+            is_asked = not (
+                statement.misfit(self._measure.tree, self._setting)
+                or (is_step and self.found.domain != "binary")
+            )
             if is_asked and not statement.topic.of_matrices:
                 self._check(row.name)
 

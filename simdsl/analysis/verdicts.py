@@ -39,7 +39,7 @@ def check(measure: Definition, row: Property, library: Library, setting: Setting
     """The names in the row's claims are those of `library`."""
     statement = statement_of(row, library).apart_from(parameters_of(measure.tree))
     require_objects(measure, or_transfer=statement.topic.of_transfers)
-    if cause := statement.misfit(setting):
+    if cause := statement.misfit(measure.tree, setting):
         raise FormulaError(
             f"{row.name} does not apply to {measure}, as {cause}.{_instead(statement, setting)}"
         )

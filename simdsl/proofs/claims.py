@@ -53,8 +53,6 @@ class Moved(Claim):
     subject: Node
     moves: tuple[Move, ...]
     """One for each use."""
-    factors: tuple[tuple[Node, Node], ...] = ()
-    """If it says that multiplying some variables changes nothing: each, with its factor."""
     is_literal: bool = False
 
     def bound(self, values: Mapping[Node, Node]) -> Self:

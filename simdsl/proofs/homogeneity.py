@@ -9,23 +9,15 @@ from typing import NamedTuple
 
 import sympy
 
-from simdsl.checker.example import CELLS
-from simdsl.checker.setting import Setting
-from simdsl.errors import listed
-from simdsl.ir.closures import TIMES
-from simdsl.ir.facts import POSITIVE, Fact, Facts
+from simdsl.ir.facts import Facts
 from simdsl.ir.functions import EXP, SQRT, Function
 from simdsl.ir.interpreter import Arithmetic
+from simdsl.ir.logic import eq
 from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, Op
-from simdsl.ir.symbols import ZERO, N, X, Y
+from simdsl.ir.symbols import ONE, ZERO, N
 from simdsl.ir.sympy_form import Expr, to_sympy
 from simdsl.ir.tree import Node, walk
-from simdsl.proofs.claims import Moved
 
-HOMOGENEOUS = (
-    "The formula is homogeneous of degree 0 in that change: each sum and each comparison joins parts of one "
-    "degree, and the degrees cancel. So is every limit that it takes, and every test for one."
-)
 _NONE = sympy.S.Zero
 _BASES = {"log": sympy.E, "log2": 2, "log10": 10}
 _LENGTH = sympy.Dummy("n")
@@ -55,6 +47,28 @@ class Degrees(Arithmetic[Growth | None]):
     def keeps(self, tree: Node) -> bool:
         growth = self(tree)
         return growth is not None and growth.is_fixed
+
+    def operands(self, node: Node) -> tuple[Node, ...]:
+        """A zero vector over its own norm is divided by 1. It is 0 there, so that 1 may have any degree."""
+        if node.op is not Op.DIV or not node.is_vector or node.args[1].op not in CHOICES:
+            return node.args
+        top, bottom = node.args
+        test, instead, otherwise = bottom.args
+        if instead.op is Op.IF and instead.args[1] is ONE and self._is_zero_test(instead.args[0], top):
+            return top, bottom.with_args(
+                test, instead.with_args(instead.args[0], ZERO, instead.args[2]), otherwise
+            )
+        return node.args
+
+    def _is_zero_test(self, test: Node, vector: Node) -> bool:
+        """Whether it holds only if the vector, or a factor of it, is 0 at every position."""
+        sizes = [abs(vector), vector] if -1 not in self._facts(vector).signs else [abs(vector)]
+        if any(test is eq(Node(Op.MAXIMUM, size), ZERO) for size in sizes):
+            return True
+        factors = (
+            vector.args if vector.op is Op.MUL else vector.args[:1] if vector.op in (Op.DIV, Op.NEG) else ()
+        )
+        return any(self._is_zero_test(test, factor) for factor in factors)
 
     def apply(self, node: Node, args: list[Growth | None]) -> Growth | None:
         known = [arg for arg in args if arg is not None]
@@ -115,34 +129,6 @@ class Degrees(Arithmetic[Growth | None]):
     def _is_constant(self, node: Node) -> bool:
         is_number = not node.reads and all(part.op is not Op.PART for part in walk(node))
         return is_number and self._facts(node).is_finite
-
-
-def scaled_by(factors: Mapping[Node, Node], facts: Facts) -> tuple[dict[Node, Growth | None], Expr] | None:
-    """The growth of each variable, and the repeats. None unless every factor is known to be positive."""
-    if any(facts(factor) != Fact(POSITIVE) for factor in factors.values()):
-        return None
-    logs = {factor: sympy.Dummy() for factor in factors.values()}
-    leaves: dict[Node, Growth | None] = {old: Growth(logs[factor]) for old, factor in factors.items()}
-    if TIMES in factors:
-        return dict.fromkeys((*CELLS, N), leaves[TIMES]), logs[factors[TIMES]]
-    of_counts = {leaves.get(count, FIXED) for count in CELLS}
-    return leaves | {N: of_counts.pop() if len(of_counts) == 1 else None}, _NONE
-
-
-def by_homogeneity(claim: Moved, setting: Setting) -> list[str] | None:
-    """The steps of a proof that the claim's factors change no value of its subject."""
-    factors = dict(claim.factors)
-    if not factors or (setting.domain == "binary" and not factors.keys().isdisjoint((X, Y))):
-        return None
-    scaled = scaled_by(factors, setting.facts)
-    if not (scaled and Degrees(scaled[0], setting.facts, scaled[1]).keeps(setting.resolved(claim.subject))):
-        return None
-    change = (
-        "Repeating every position multiplies each count, each sum and n by one number, and keeps extremes."
-        if TIMES in factors
-        else f"The claim multiplies {listed([f'{old} by {factor}' for old, factor in factors.items()])}."
-    )
-    return [change, HOMOGENEOUS]
 
 
 def _power(power: Expr) -> Growth:

@@ -104,6 +104,8 @@ def peeled(side: Node) -> tuple[Move, Node]:
         inner, changes = taken_apart(side)
         kept = [TIMES] if TIMES in changes else [u for u in changes if changes[u] is not u and u is not N]
         return Move(XY, tuple((old, changes[old]) for old in kept)), inner
+    if side.op is Op.VIEW and X in dict(side.value.changes):  # New counts round a view are not the data's.
+        return Move(XY, tuple((old, new) for old, new in side.value.changes if new is not old)), side.args[0]
     x, y = XY
     while side.op is Op.VIEW and side.value.name in PAIRINGS:
         x, y = (y, x) if side.value.name == "swap" else (x, x)

@@ -18,6 +18,7 @@ from simdsl.ir.logic import ge
 from simdsl.ir.ops import COMPARISONS, Op
 from simdsl.ir.symbols import ZERO, X, Y, uses_vectors
 from simdsl.ir.tree import Node, parameter, parameters_of, substitute, walk
+from simdsl.language.views import SCALES, view_names
 from simdsl.proofs.claims import Embedding, QuadraticForm, Triangle, metric_axioms
 from simdsl.proofs.moves import STAY, Move, peeled, put_in
 from simdsl.proofs.scoping import setting_for
@@ -206,15 +207,20 @@ class Statement:
             narrower=setting.narrower | given.narrower,
         )
 
-    def misfit(self, setting: Setting) -> str | None:
+    def misfit(self, tree: Node, setting: Setting) -> str | None:
         """Why it does not apply to a measure on this data."""
         if self.within(setting).domain == "binary" and not all(move.keeps_bits for move in self.moves):
             return "it changes the entries of x and y, which here are only 0 and 1"
         if "proportions" in setting.narrower and self.far_moves:
             return "it changes the rows, which must then still sum to 1"
+        if any(TIMES in dict(move.changes) for move in self.moves) and (
+            views := view_names(tree) & _OF_COLUMNS
+        ):
+            return f"it adds columns, and {min(views)}(...) is tied to those that it has"
         return None
 
 
+_OF_COLUMNS = SCALES | {"on", "weighted", "bilinear", "nominal"}
 HAS_VALUE = Statement((Node(Op.EQ, S, S),))
 
 
@@ -265,4 +271,4 @@ def _template(side: Node, move: Move) -> Node:
         needs = {need.domain for need in side.args[0].value.needs}
         stays = not needs or (needs == {"nonnegative"} and move.factors is not None)
         return move.of(S) if stays else side
-    return substitute(side, {peeled(side)[1]: S})
+    return move.of(S) if move.changes else substitute(side, {peeled(side)[1]: S})

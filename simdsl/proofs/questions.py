@@ -32,9 +32,19 @@ from simdsl.proofs import ranges
 from simdsl.proofs.binary.problem import require_possible
 from simdsl.proofs.deciding import IS_FALSE, decide, decide_comparison, decide_order
 from simdsl.proofs.images import written_out
+from simdsl.proofs.invariance import by_homogeneity
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.passages import SAME_ON_BITS, passage_to, to_bits, to_soft_sums
-from simdsl.proofs.properties import COMPARISON, RANGE, RANKING, Statement, Topic, built_in, stated_by
+from simdsl.proofs.properties import (
+    COMPARISON,
+    HAS_VALUE,
+    RANGE,
+    RANKING,
+    Statement,
+    Topic,
+    built_in,
+    stated_by,
+)
 from simdsl.proofs.psd.feature_space import kernel_of, radicand
 from simdsl.proofs.quantifying import for_all
 from simdsl.proofs.stating import claims_of, formula_of
@@ -49,6 +59,9 @@ _RESIZING = frozenset({"on", "nominal", "weighted", "each"})
 _NO_BOUNDS = ranges.unbounded("No bound carries through these views.")
 _NO_RULE = unknown("The formula joins measures under different views, and no rule applies to this join.")
 _WRITTEN_OUT = "The transforms of the rows are written into the formula."
+_MAY_LACK_VALUES = (
+    "But it was not shown to have a value on every pair. Pass defined_only=True to leave those out."
+)
 _OUTSIDE = "The formula fails on vectors that the measure does not take. No other failure was found."
 
 
@@ -58,7 +71,7 @@ def prove(claim: Node, setting: Setting, offer: Offer = ignore, written: Node | 
     if shape is None:
         return _compare(claim, setting, offer)
     subject, statement = shape
-    as_property = partial(_filtered, _of_first_pair, partial(_check, subject, statement, setting), offer)
+    as_property = partial(_filtered, _of_first_pair, partial(check, subject, statement, setting), offer)
     if statement.moves and not foreign_part([subject]):
         return as_property()
     verdict = _compare(claim, setting, offer)
@@ -96,7 +109,18 @@ def equivalent(first: Node, second: Node, fixed: Fixed, setting: Setting, offer:
 def check(tree: Node, stated: Statement | str, setting: Setting, offer: Offer = ignore) -> Verdict:
     """A name is that of a built-in property. The setting does not yet hold what the statement assumes."""
     statement = built_in(stated) if isinstance(stated, str) else stated
-    return for_all(partial(_check, tree), statement.apart_from(parameters_of(tree)), setting, offer)
+    statement = statement.apart_from(parameters_of(tree))
+    whole = statement.within(setting)
+    proofs = [by_homogeneity(tree, factors, whole) for factors in statement.scales or ()]
+    if not (proofs and all(proofs)):
+        return for_all(partial(_check, tree), statement, setting, offer)
+    require_possible(whole)
+    steps = tuple(dict.fromkeys(step for proof in proofs for step in proof or ()))
+    if not setting.defined_only:
+        offer(verdict := unknown(*steps, _MAY_LACK_VALUES))
+        if _check(tree, HAS_VALUE, whole).status != "proved":
+            return verdict
+    return Verdict("proved", steps)
 
 
 def _check(tree: Node, statement: Statement, setting: Setting, offer: Offer = ignore) -> Verdict:
@@ -222,7 +246,7 @@ def _ask_inside(
         return _filtered(lambda verdict: _admissible(setting, verdict), asked, offer)
     if any("rescale" in view_names(tree) for tree in trees):
         return _ask_unfitted(trees, topic, setting, question)
-    verdict = _ask_inside(trees, topic, setting, offer, question)
+    verdict = _ask_by_passage(trees, topic, setting, offer, question)
     may_be_soft = not (verdict.is_decided or topic.moves) and any("soft" in view_names(u) for u in trees)
     if may_be_soft and (found := to_soft_sums(trees, setting)):
         offer(verdict)
@@ -234,7 +258,7 @@ def _ask_inside(
     return verdict
 
 
-def _ask_inside(
+def _ask_by_passage(
     trees: Sequence[Node], topic: Topic, setting: Setting, offer: Offer, question: Callable[..., Verdict]
 ) -> Verdict:
     on_bits = to_bits(setting)

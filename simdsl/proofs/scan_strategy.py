@@ -1,7 +1,7 @@
 """The strategy for formulas with rank or cumsum, on any domain.
 
 The provers take a term for a function of one entry of each row, so none is asked. What is left is the search
-for counterexamples, and what signs, degrees and normal forms show.
+for counterexamples, and what signs and normal forms show.
 """
 
 from collections.abc import Iterator
@@ -14,10 +14,8 @@ from simdsl.ir.simplify import simplify
 from simdsl.ir.symbols import ONE, swapped
 from simdsl.ir.tree import Node
 from simdsl.limits.symmetry import are_equal, are_mirror_images
-from simdsl.proofs.claims import Moved
 from simdsl.proofs.falsify.counterexamples import counterexample
 from simdsl.proofs.falsify.trials import assignments
-from simdsl.proofs.homogeneity import by_homogeneity
 from simdsl.proofs.vector_strategy import VectorStrategy
 from simdsl.proofs.verdict import Verdict, proved, unknown
 
@@ -33,18 +31,11 @@ class ScanStrategy(VectorStrategy):
         return self.proof(setting) or next(filter(None, failures), _NO_RULE)
 
     def proof(self, setting: Setting) -> Verdict | None:
-        found = [_steps(claim, setting) for claim in self.claims]
-        return proved(dict.fromkeys(step for steps in found for step in steps)) if all(found) else None
+        return proved([_EVIDENT]) if all(_is_evident(claim, setting) for claim in self.claims) else None
 
     def generalised(self, found: Counterexample, setting: Setting) -> Iterator[Verdict]:
         steps = (*self.format_failure(found), "Whether it fails for all values was not settled.")
         yield Verdict("unknown", steps, found.example)
-
-
-def _steps(claim: Claim, setting: Setting) -> list[str]:
-    if isinstance(claim, Moved):
-        return by_homogeneity(claim, setting) or []
-    return [_EVIDENT] if _is_evident(claim, setting) else []
 
 
 def _is_evident(claim: Claim, setting: Setting) -> bool:

@@ -72,6 +72,5 @@ def _claim(statement: Statement, relation: Node, tree: Node, conditions: tuple[N
         conditions=tuple(dict.fromkeys(move.of(u) for move in measured for u in conditions)),
         subject=tree,
         moves=tuple(compared.values()),
-        factors=tuple((statement.scaling_of(relation) or {}).items()),
         is_literal=statement.is_literal,
     )

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from simdsl.checker.claim import XX, XY, YX, YY, Claim, Use
+from simdsl.checker.claim import XX, XY, YX, YY, Claim
 from simdsl.checker.example import CELLS, Pair
 from simdsl.checker.setting import Setting
 from simdsl.ir.logic import defined, differ, eq, every, ge, implies, lt, no, on_identical
@@ -11,8 +11,7 @@ from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.rewriter import Rules, U, V, match
 from simdsl.ir.symbols import IDENTICAL, NAN, N, X, Y, at_entry, swapped
 from simdsl.ir.tree import Node, fold, number, walk
-from simdsl.proofs.claims import Moved, OneMore
-from simdsl.proofs.homogeneity import by_homogeneity
+from simdsl.proofs.claims import OneMore
 from simdsl.proofs.numeric.lemma_prover import LemmaProver, by_summands
 
 _MOVES: dict[Pair, Callable[[Node], Node]] = {
@@ -34,10 +33,6 @@ def prove(claim: Claim, setting: Setting) -> Steps | None:
         return _with_one_more(claim, setting)
     if claim.vector_count > 2:
         return None
-    if isinstance(claim, Moved) and (steps := by_homogeneity(claim, setting)):
-        use = Use(claim.subject)
-        has_values = prove(Claim((use,), defined(use.symbol), conditions=claim.conditions), setting)
-        return None if has_values is None else steps
     values = [_MOVES[use.pair](setting.resolved(use.tree)) for use in claim.uses]
     conditions = setting.pair_premises
     conditions += [eq(Node(Op.SUM, v), 1) for v in (X, Y)] if "proportions" in setting.narrower else []
