@@ -231,7 +231,7 @@ class Measure(Definition):
         >>> sd.measure("tversky(alpha, 1/2)").to_sympy()
         a/(a + alpha*b + c/2)
         """
-        return sympy_of(self.tree)
+        return sympy_of(self.tree, self.library)
 
     def latex(self) -> str:
         """The formula as written, for a paper. `sd.measure` reads it back."""

@@ -67,5 +67,11 @@ def _sum(node: Node, regroups: bool) -> Node:
 
 
 _RULES = Rules(
-    (Op.MUL, _product), (Op.ADD, _sum), (U / 1, U), (U**1, U), (Node(Op.NEG, -U), U), (-U / V, -(U / V))
+    (Op.MUL, _product),
+    (Op.ADD, _sum),
+    (abs(abs(U)), abs(U)),
+    (U / 1, U),
+    (U**1, U),
+    (Node(Op.NEG, -U), U),
+    (-U / V, -(U / V)),
 )

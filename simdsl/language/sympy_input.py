@@ -22,7 +22,16 @@ from simdsl.ir.tree import Node, Operation, parameter, substitute, walk
 from simdsl.language.calls import BUILTINS
 from simdsl.language.entry import Namespace
 from simdsl.language.expansion import expand
-from simdsl.language.words import UNARY, canonical, is_product_word
+from simdsl.language.words import (
+    PAPER_NAMES,
+    UNARY,
+    VALUES,
+    VARIABLES,
+    canonical,
+    is_greek,
+    is_product_word,
+    spelt,
+)
 
 Expr = Any
 
@@ -75,6 +84,7 @@ _DEFINITIONS = {
 """SymPy's other functions, of u and v."""
 _VECTORS = {"x": X, "y": Y, "p": X, "q": Y}
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*'*"
+_NO_PARAMETERS = ("where", "if", "else", "and", "or", "not", "nan", "pi", "inf", "Inf")
 _MOST_FACTORS = 20
 
 
@@ -228,9 +238,16 @@ class _SympyReader:
             _refuse(f"n is the length, but a sum has {self.length} terms")
         if place.index and name in (f"{vector}_{place.index}" for vector in _VECTORS):
             return _VECTORS[name[0]]
-        if not re.fullmatch(_NAME, name) or is_product_word(name) or name in _KEYWORDS:
+        if not re.fullmatch(_NAME, name) or is_product_word(name) or name in _NO_PARAMETERS:
             _refuse(f"{symbol.name!r:.60} cannot be the name of a parameter, and a name is never a formula")
-        return _verbatim(name)
+        if (
+            ("`" not in symbol.name and is_claimed(name, self._namespace))
+            or name in VARIABLES
+            or name in VALUES
+        ):
+            return _verbatim(name)
+        is_taken = name in BUILTINS or name.lower() in (*self._namespace.names, *self._namespace.ambiguous)
+        return _verbatim(spelt(name, is_taken=is_taken and name != "phi"))
 
     def _entry(self, indexed: Expr, place: _Place) -> Node:
         name = indexed.base.name
@@ -278,7 +295,11 @@ class _SympyReader:
         return _verbatim(f"{name}({', '.join(arguments)})", *operands)
 
 
-_KEYWORDS = ("where", "if", "else", "and", "or", "not", "nan", "pi", "inf", "Inf")
+def is_claimed(name: str, namespace: Namespace) -> bool:
+    """Whether a symbol of this name is a count or an entry, as in text, and so not a parameter."""
+    if name in PAPER_NAMES:
+        return name not in ("e", "oo")
+    return len(name) > 2 and name.lower() in namespace.names and not is_greek(name)
 
 
 def _plain_name(name: str) -> str:

@@ -25,8 +25,9 @@ from simdsl.ir.sympy_form import FORMS, Expr, apply
 from simdsl.ir.tidying import tidied
 from simdsl.ir.tree import Node, fold, walk
 from simdsl.language.arrays import Column
+from simdsl.language.entry import Namespace
 from simdsl.language.expansion import expand
-from simdsl.language.sympy_input import NO_NAMES, text_of_sympy
+from simdsl.language.sympy_input import NO_NAMES, is_claimed, text_of_sympy
 from simdsl.language.writing_out import as_call, index_names
 
 _CLASSES = {Op.ABS: sympy.Abs, Op.SIGN: sympy.sign, Op.POW: sympy.Pow, Op.ADD: sympy.Add, Op.MUL: sympy.Mul}
@@ -62,18 +63,17 @@ class defined(sympy.Function):  # type: ignore[misc]
         return self.args[0].diff(symbol)
 
 
-def sympy_of(tree: Node) -> Expr:
+def sympy_of(tree: Node, namespace: Namespace) -> Expr:
     """Entries are x[i] and y[i], and the index of a sum runs from 1 to n."""
     make_room_for(tree.depth)
     tree = tidied(tree)
-    forms = _Evaluated(tree)
     # TypeError and ValueError are SymPy's, where it would have to order what is not real.
     with suppress(FormulaError, TypeError, ValueError):
-        form = forms.of(tree, "")
+        form = _Evaluated(tree, namespace).of(tree, "")
         again = tidied(expand(text_of_sympy(form, NO_NAMES), NO_NAMES).tree)
         if not form.has(sympy.re, sympy.im) and _Hazards(tree)(tree) == _Hazards(again)(again):
             return form
-    return _Unevaluated(tree).of(tree, "")
+    return _Unevaluated(tree, namespace).of(tree, "")
 
 
 def _column(column: Column | None) -> Expr:
@@ -91,13 +91,15 @@ def _column(column: Column | None) -> Expr:
 class _Evaluated:
     """`index` is that of the reduction round a node. Outside one, as in `each`, x and y have none."""
 
-    def __init__(self, tree: Node) -> None:
-        self._indices = index_names(tree)
+    def __init__(self, tree: Node, namespace: Namespace = NO_NAMES) -> None:
+        self._indices, self._namespace = index_names(tree), namespace
         self.of = cache(self._form)
 
     def _form(self, node: Node, index: str) -> Expr:
         if node.op is Op.VARIABLE and node.is_vector and index:
             return sympy.IndexedBase(node.value)[sympy.Symbol(index, integer=True)]
+        if node.op is Op.PARAMETER and is_claimed(node.value, self._namespace):
+            return sympy.Symbol(f"`{node.value}`")
         if node.op in (Op.VARIABLE, Op.PARAMETER):
             return sympy.Symbol(node.value)
         if node.op in LEAVES:

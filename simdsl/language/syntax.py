@@ -20,6 +20,7 @@ from simdsl.ir.tree import Node
 from simdsl.language.brackets import paired
 from simdsl.language.framing import unframed
 from simdsl.language.marks import Mark
+from simdsl.language.printed_sympy import without_sympy_calls
 from simdsl.language.signs import ADVICE
 from simdsl.language.typesetting import is_latex, typeset
 from simdsl.language.words import plain_letters
@@ -70,7 +71,7 @@ def _through_passes(stream: Iterable[Token]) -> list[Mark]:
     """A text that is not in the plain language gets a first token that says so."""
     written = [Mark(token.type, str(token), *_from_token(token).span) for token in stream]
     in_latex = is_latex(written)
-    marks = paired(unframed(typeset(written, in_latex), in_latex))
+    marks = paired(unframed(typeset(without_sympy_calls(written), in_latex), in_latex))
     spelling = "".join(f"{mark.text}(" if mark.kind == "CALL" else mark.text for mark in marks)
     is_plain = spelling == "".join(mark.text for mark in written) and not any(
         mark.kind in _OF_PAPERS or mark.kind == "OPEN_ANGLE" for mark in (*written, *marks)

@@ -33,7 +33,7 @@ ALIASES |= {f"{area}{name}": f"a{name}" for name in ("sinh", "cosh", "tanh") for
 _CELLS = {"11": A, "10": B, "01": C, "00": D}
 PAPER_NAMES = {f"{n}{joint}{cell}": u for n in "nNMf" for joint in ("", "_") for cell, u in _CELLS.items()}
 PAPER_NAMES |= {"TPR": A / (A + C), "TNR": D / (B + D), "FPR": B / (B + D), "FNR": C / (A + C)}
-PAPER_NAMES |= {"PPV": A / (A + B), "NPV": D / (C + D), "N": N, "e": Node(EXP, ONE)}
+PAPER_NAMES |= {"PPV": A / (A + B), "NPV": D / (C + D), "N": N, "e": Node(EXP, ONE), "oo": INF}
 """What papers mean by these names. Unlike the variables, they may be an entry's parameters."""
 
 SUMS = ("∑", "Σ")
@@ -41,7 +41,7 @@ REDUCTION = re.compile(r"(∑|Σ|sum|max|min)(?:_([A-Za-z](?:_[0-9]+)?))?")
 """A sign or word that reduces what follows it, and its index."""
 
 _GREEK_NAME = "|".join(GREEK.values())
-_LIKE_NOTATION = r"[A-Za-z]_?[ijk]|[xypq]_.*|[ABXYT]|log_[0-9]+|[nN]?([nNMf]_?[01]{2})+"
+_LIKE_NOTATION = r"[A-Za-z]_?[ijk]|[xypq]_.*|[ABXYT]|log_[0-9]+|(sum|max|min)_.*|[nN]?([nNMf]_?[01]{2})+"
 _SUFFIX = r"([0-9]*|_[A-Za-z0-9]+)'*"
 
 
@@ -59,7 +59,7 @@ def plain_letters(text: str, *, keeps_subscripts: bool = False) -> str:
 
 def canonical(name: str) -> str:
     """One spelling for α, 𝛼 and alpha."""
-    plain = plain_letters(name).replace("′", "'").strip("`")
+    plain = plain_letters(name).replace("′", "'").strip("`").replace("\\_", "_")
     return GREEK.get(plain[:1], plain[:1]) + plain[1:]
 
 

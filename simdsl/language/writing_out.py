@@ -44,5 +44,5 @@ def as_call(node: Node) -> WrittenCall:
 def index_names(tree: Node) -> list[str]:
     """Enough for all the reductions that lie inside one another. None is a parameter's name."""
     taken = set(parameters_of(tree))
-    names = chain("ijkl", (f"i_{k}" for k in count(1)))
+    names = chain("ijklrst", (f"i_{k}" for k in count(1)))
     return list(islice((name for name in names if name not in taken), MAX_LEVELS + 1))

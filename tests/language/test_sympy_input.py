@@ -74,11 +74,45 @@ def test_sums_calls_and_names(expr, text):
     assert sd.measure(expr).tree is sd.measure(text).tree
 
 
-@pytest.mark.parametrize("name", ["e", "E", "gamma", "lambda", "S", "oo"])
+@pytest.mark.parametrize("name", ["e", "E", "gamma", "lambda", "S", "oo", "log", "T"])
 def test_a_symbol_is_no_constant_and_no_function(name):
     measure = sd.measure(sp.Symbol(name) ** a)
     assert measure.parameters == {name: None}
     assert measure.bind(**{name: 2}).from_counts(3, 0, 0) == 8
+
+
+@pytest.mark.parametrize(
+    ("printed", "text"),
+    [
+        ("Sum(x[i]*y[i], (i, 1, n))/Sum(Abs(x[k]), (k, 0, n - 1))**2", "dot/sum(abs(x))^2"),
+        ("Sum(x[j]/Sum(x[i], (i, 1, n)), (j, 1, n))*a", "sum(x/sum(x))*a"),
+        (
+            "2*Piecewise((oo, Eq(b, 0)), (a, Ne(c, d)), (1, True))",
+            "2*(inf if b == 0 else a if c != d else 1)",
+        ),
+        (
+            "Piecewise((a, (a > b) & ~(c < d) | Eq(a, 1)), (b, True))",
+            "a if a > b and not c < d or a == 1 else b",
+        ),
+    ],
+)
+def test_printed_text_is_read_too(printed, text):
+    assert sd.measure(printed).tree is sd.measure(text).tree
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        "Sum(x[i], (i, 2, n))",
+        "Sum(x[i], (i, 1, 3))",
+        "Piecewise((a, b > 0))",
+        "Piecewise()",
+        "Piecewise(a, b)",
+    ],
+)
+def test_printed_text_of_another_shape_is_refused(printed):
+    with pytest.raises(sd.FormulaError):
+        sd.measure(printed)
 
 
 def test_cases_that_leave_a_gap_have_no_value_there():

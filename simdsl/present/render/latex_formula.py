@@ -6,14 +6,17 @@ from fractions import Fraction
 from functools import cache
 from itertools import pairwise
 
+from simdsl.entries.library import builtin
+from simdsl.errors import FormulaError
 from simdsl.ir.functions import SQRT
 from simdsl.ir.ops import COMPARISONS, REDUCTIONS, TRUTHS, Op
 from simdsl.ir.rewriter import U, match
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.symbols import DOT, N, X, Y
 from simdsl.ir.tidying import tidied
-from simdsl.ir.tree import Node
+from simdsl.ir.tree import Node, parameters_of, walk
 from simdsl.language.arrays import Column
+from simdsl.language.expansion import expand
 from simdsl.language.words import GREEK, is_greek
 from simdsl.language.writing_out import as_call, index_names
 
@@ -58,7 +61,23 @@ _MOST_DIGITS = 40
 def format_latex_tree(tree: Node) -> str:
     make_room_for(tree.depth)
     tree = tidied(tree)
-    return _Typesetter(tree).value(tree, "")
+    arrays = (node.value.array for node in walk(tree) if node.op is Op.VIEW)
+    names = {*parameters_of(tree), *(array.name for array in arrays if array)}
+
+    def text(marked: set[str]) -> str:
+        return _Typesetter(tree, marked).value(tree, "")
+
+    # Backticks do not belong in a paper. They go only round a name that would be misread here, as e would.
+    if not names or (meant := _read(text(names))) is _read(text(set())):
+        return text(set())
+    return text({name for name in names if _read(text(names - {name})) is not meant})
+
+
+def _read(text: str) -> Node | None:
+    try:
+        return expand(text, builtin()).tree
+    except FormulaError:
+        return None
 
 
 def format_latex_name(name: str) -> str:
@@ -128,7 +147,8 @@ def _needs_dot(before: Node, text: str) -> bool:
 class _Typesetter:
     """`index` is that of the reduction round a node. Outside one, as in `each`, x and y have none."""
 
-    def __init__(self, tree: Node) -> None:
+    def __init__(self, tree: Node, marked: set[str]) -> None:
+        self._marked = marked
         self._next_index = dict(pairwise(["", *map(format_latex_name, index_names(tree))]))
         self._text = cache(self._typeset)
 
@@ -156,7 +176,9 @@ class _Typesetter:
             case Op.VARIABLE:
                 return f"{node.value}_{{{index}}}" if node.is_vector and index else node.value, _ATOM
             case Op.PARAMETER:
-                return format_latex_name(node.value), _ATOM
+                return format_latex_name(
+                    f"`{node.value}`" if node.value in self._marked else node.value
+                ), _ATOM
             case Op.PI | Op.INF:
                 return _SIGNS[op], _ATOM
             case Op.ADD:
