@@ -21,12 +21,14 @@ from simdsl.ir.logic import outer_reductions, outside_reductions
 from simdsl.ir.ops import COMPARISONS, JUMPS, Op
 from simdsl.ir.simplify import simplify, with_n_as_total
 from simdsl.ir.symbols import PI, ZERO, A, B, C, D, X, uses_vectors
-from simdsl.ir.sympy_form import Expr, Leaves, form_of
+from simdsl.ir.sympy_form import Expr, Leaves, form_of, is_small
 from simdsl.ir.tree import Node, parameters_of, substitute, walk
 from simdsl.limits.diagonal import degree
 
 _TANGENT, _SPLIT, _SINE, _COSINE = sympy.symbols(["tan(u)", "tan(v)", "sin(u)", "cos(u)"], positive=True)
 """Their names are no parameter's."""
+_LARGEST_ON_SECTION, _DEEPEST_ON_SECTION = 400, 30
+"""SymPy studies the sign of each sum in one variable as it builds it, which is slow on a large formula."""
 _LENGTH = sympy.Symbol("n", positive=True)
 _ANGLES = (("phi", "theta", "first angle"), ("psi", "omega", "second angle"))
 
@@ -82,6 +84,8 @@ def discrimination(tree: Node, setting: Setting, n: int | None = USUAL_LENGTH) -
     # The grid is quick, and stands in if the sign chart takes too long.
     if (guessed := searched_peaks(curve)) is not None:
         yield replace(found, peaks=guessed, peaks_are_guessed=True)
+    if found.section and not is_small(found.profile):
+        return
     if (exact := peaks(curve, as_claims(setting.conditions, symbols(setting)))) is not None:
         yield replace(found, peaks=exact)
 
@@ -124,6 +128,9 @@ def _in_angle(
 
     section = AngleSection("d" in tree.reads and not is_flat(slopes[D]), n=n)
     is_scale_free = ignores_scale(tree, slopes, setting)
+    is_large = tree.size > _LARGEST_ON_SECTION or tree.depth > _DEEPEST_ON_SECTION
+    if is_large and not is_scale_free:
+        return found, None
     if not is_scale_free:
         sized = form_of(tree, leaves(section._replace(counts_n=True, n=_LENGTH)))
         is_sized = sized.has(_LENGTH) and not is_flat(derivative(sized, _LENGTH))

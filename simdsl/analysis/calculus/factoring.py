@@ -16,7 +16,8 @@ from sympy import S
 from simdsl.ir.polynomials import Poly, TooHard, polynomial_ring, to_flint, to_fraction
 from simdsl.ir.sympy_form import Expr
 
-_STEPS, _MOST_TERMS, _MOST_KERNELS, _HIGHEST_DEGREE = 15_000, 400, 24, 32
+_STEPS, _MOST_TERMS, _MOST_KERNELS, _HIGHEST_DEGREE = 15_000, 400, 24, 20
+"""FLINT takes time exponential in the degree on some sums, such as u^32 - v^30 + 1."""
 
 Kernel = tuple[Expr, Expr]
 """A base, and the part of its exponent that is no number: u^(2*k) is the square of (u, k)."""
@@ -111,6 +112,7 @@ class Factoring:
     def _product(self, expr: Expr) -> Product:
         if expr.is_Rational:
             return Product(Fraction(expr.p, expr.q), {})
+        self.spend(0)
         if expr.is_Add:
             return self.total(list(map(self, expr.args)))
         if expr.is_Mul:
@@ -149,6 +151,7 @@ class Factoring:
     def total(self, terms: Sequence[Product]) -> Product:
         """Their sum. Raises TooHard past the budget."""
         terms = [self._with_proper_roots(term) for term in terms if term.coefficient]
+        self.spend(len(terms) * len({kernel for term in terms for kernel in term.powers}) // 8)
         common = shared(terms)
         if not (monomials := self.expanded([term.times(common, -1) for term in terms])):
             return Product(Fraction(0), {})
@@ -182,7 +185,7 @@ class Factoring:
     def expanded(self, terms: list[Product]) -> list[Product]:
         """Each round takes one whole power of a sum out of each term, and gathers like terms."""
         while True:
-            self.spend(len(terms))
+            self.spend(sum(1 + len(term.powers) // 6 for term in terms))
             gathered: dict[frozenset[tuple[Kernel, Exponent]], Fraction] = defaultdict(Fraction)
             for term in terms:
                 gathered[frozenset(term.powers.items())] += term.coefficient

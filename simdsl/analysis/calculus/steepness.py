@@ -14,7 +14,7 @@ from simdsl.analysis.calculus.conditions import Outcome, SolverCase, cases, join
 from simdsl.analysis.calculus.factoring import Factoring
 from simdsl.analysis.calculus.slopes import derivative
 from simdsl.analysis.calculus.sweep import Stretch, factored, stretches
-from simdsl.ir.sympy_form import Expr, Leaves, NoValue, form_of, row_of
+from simdsl.ir.sympy_form import Expr, Leaves, NoValue, form_of, is_small, row_of
 from simdsl.ir.tree import Node
 from simdsl.limits.following import Follower, Path
 from simdsl.limits.series import Asymptotics, Scale
@@ -153,7 +153,7 @@ def searched_peaks(curve: Curve) -> list[Expr] | None:
         return None
     # A slope that grows without bound at an end may do so too slowly for a grid to show it.
     ends = [(end, side) for end, side in zip(curve.ends, (1, -1), strict=True) if curve.place(end).is_finite]
-    if unbounded := [curve.place(end) for end, side in ends if _is_unbounded(curve, end, side)]:
+    if unbounded := [curve.place(end) for end, side in ends if is_small(form) and _is_unbounded(curve, end, side)]:
         return unbounded
     (top,) = np.nonzero(coarse >= coarse.max() * (1 - _TIE))
     found = []
