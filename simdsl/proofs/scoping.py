@@ -30,7 +30,10 @@ def setting_for(
     everything = [*formulas, *assumptions]
     assumed = [part for formula in assumptions for part in conjuncts(without_chance(formula.tree))]
     free = dict.fromkeys(name for formula in everything for name in formula.free)
-    positive = tuple(name for name in free if not any(_frees_sign(part, name) for part in assumed))
+    stated = {name for name in free if {gt(parameter(name), 0), lt(0, parameter(name))} & set(assumed)}
+    positive = tuple(
+        name for name in free if name in stated or not any(_frees_sign(u, name) for u in assumed)
+    )
     ranges = [part for formula in everything for whole in formula.ranges for part in conjuncts(whole)]
     evident = {u for p in map(parameter, positive) for u in (lt(0, p), le(0, p), gt(p, 0), ge(p, 0))}
     conditions = [part for part in dict.fromkeys(ranges + assumed) if part not in evident]

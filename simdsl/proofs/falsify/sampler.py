@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from simdsl.checker.example import CELLS, Pair
 from simdsl.checker.setting import Setting
+from simdsl.ir.closures import opened
 from simdsl.ir.float_arrays import FloatArrays, mean_ranks, running_sums
 from simdsl.ir.functions import Function
 from simdsl.ir.logic import every, is_true
@@ -104,6 +105,8 @@ class Sample(FloatArrays):
         return reliable
 
     def operands(self, node: Node) -> tuple[Node, ...]:
+        if node.op is Op.AT:
+            return (opened(node),)
         return node.args[1:] if node.op is Op.MEAN else node.args
 
     def apply(self, node: Node, args: list[Any]) -> Any:
@@ -122,7 +125,7 @@ class Sample(FloatArrays):
             return self._snapped_to_zero(sum(args), sum(map(np.abs, args)))
         elif op is Op.NEG:
             return 0.0 - args[0]  # Exact numbers have no -0 to divide by.
-        elif op is Op.DEFINED:
+        elif op in (Op.DEFINED, Op.AT):
             return args[0]
         elif cancellation and isinstance(op, Function):
             # Functions such as acos and log are ill-conditioned next to 1 or -1.
