@@ -108,7 +108,7 @@ def printed(node: _Node, args: list[Printed]) -> Printed:
             if view.term:  # Its further arguments are only the free parameters of the term.
                 args, extras = args[:1], [str(view.term)]
             elif view.changes:
-                args, extras = args[:1], [f"{old}={new}" for old, new in view.changes]
+                args, extras = args[:1], [f"{old}={new}" for old, new in view.changes if new is not old]
             return f"{view.name}({', '.join([*(text for text, _ in args), *extras])})", _ATOM
         case Op.AT | Op.MEAN:
             return node.args[0].value.format(node.args[1:]), _ATOM

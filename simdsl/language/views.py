@@ -6,13 +6,13 @@ from itertools import chain, compress
 from typing import Any, NamedTuple
 
 from simdsl.errors import FormulaError
-from simdsl.ir.closures import inlined
+from simdsl.ir.closures import inlined, taken_apart
 from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.logic import reductions_in
 from simdsl.ir.ops import CHANCES, REDUCTIONS, TRUTHS, Op
 from simdsl.ir.rewriter import U, match
 from simdsl.ir.scans import reads_order, reads_whole_row
-from simdsl.ir.symbols import COUNTS, ONE, TWO, ZERO, X, Y
+from simdsl.ir.symbols import COUNTS, ONE, TWO, ZERO, X, Y, uses_counts
 from simdsl.ir.tree import Node, parameter, parameters_of, substitute, walk, without_defined
 from simdsl.language.arrays import Array, Column, ColumnRange, Fit
 from simdsl.language.entry import Domain
@@ -87,10 +87,19 @@ def domains_of(tree: Node) -> set[Domain]:
     """The data that the views and the counts inside them need."""
     names = view_names(tree)
     needs: dict[Domain, object] = {
-        "binary": names and _counts(tree, _BINARY | REAL_COUNTS),
+        "binary": (names and _counts(tree, _BINARY | REAL_COUNTS))
+        or any(map(_counts_data, _seen(tree, CHANGING_VALUES))),
         "nonnegative": names & {"fuzzy", "soft", *PROFILES},
     }
     return {domain for domain, is_needed in needs.items() if is_needed}
+
+
+def _counts_data(node: Node) -> bool:
+    """Whether it takes a formula in the counts at vectors that are 0/1 for no evident reason."""
+    if node.op is not Op.AT:
+        return False
+    inner, changes = taken_apart(node)
+    return X in changes and uses_counts(inner) and not (gives_bits(changes[X]) and gives_bits(changes[Y]))
 
 
 def make_view(name: str, inner: Node, *extras: Node) -> Node:

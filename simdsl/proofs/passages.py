@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from simdsl.checker.setting import Setting, sides
+from simdsl.checker.setting import DOMAINS, Setting, sides
 from simdsl.ir.closures import inlined, table_of
 from simdsl.ir.logic import le, reductions_in
 from simdsl.ir.ops import Op
-from simdsl.ir.symbols import COUNTS, N, X, Y, uses_counts, uses_vectors
+from simdsl.ir.symbols import COUNTS, N, X, Y, swapped, uses_counts, uses_vectors
 from simdsl.ir.tree import Node, substitute, walk, without_defined
 from simdsl.language.elsewhere import make_at
 from simdsl.language.entry import Domain
@@ -20,7 +20,7 @@ from simdsl.language.views import PAIRINGS, PROFILES, REAL_COUNTS, View
 from simdsl.limits.diagonal import degree
 from simdsl.lower.view_programs import entry_degree
 from simdsl.proofs.images import image_domain, keeps_rows_apart
-from simdsl.proofs.properties import RANGE, Topic
+from simdsl.proofs.properties import COMPARISON, RANGE, Topic
 from simdsl.proofs.verdict import Verdict, unknown
 from simdsl.views.parts import Part, decompose, slot
 
@@ -121,10 +121,12 @@ def _through(
     name = view.name
     if view.term:
         return _through_each(view.term, domain, topic, setting)
+    if view.changes:
+        return _through_at(*view.trees, domain, topic, setting)
     drops = name in ("on", *PROFILES) or (name == "presence" and domain != "binary")
     if topic.separates and (drops or (name == "weighted" and view.array and not view.array.numbers.all())):
         return domain, f"{name} can make different rows equal. Ask for the triangle inequality alone.", False
-    if name in ("at", *PAIRINGS) or (name == "quadratic" and domain != "binary"):
+    if name in PAIRINGS or (name == "quadratic" and domain != "binary"):
         return domain, f"No rule carries a proof through {name} here.", False
     if name == "skip_missing":
         if not topic.of_one_pair:
@@ -161,6 +163,18 @@ def _through_each(term: Node, domain: Domain, topic: Topic, setting: Setting) ->
         return domain, f"{u} may make different rows equal. Ask for the triangle inequality alone.", False
     kept = ", and different rows into different ones" if topic.separates else ""
     return image_domain(u, facts), f"{u} turns each row into another row{kept}.", True
+
+
+def _through_at(u: Node, v: Node, domain: Domain, topic: Topic, setting: Setting) -> tuple[Domain, str, bool]:
+    facts = replace(setting, domain=domain).facts
+    if not (setting.defined_only or topic is RANGE or (facts(u).is_finite and facts(v).is_finite)):
+        return domain, "The new x or y of at may have no finite value. Use defined_only=True.", False
+    if v is swapped(u) and "y" not in u.reads:
+        return _through_each(u, domain, topic, setting)
+    if not (topic in (COMPARISON, RANGE) or topic.of_transfers):
+        return domain, "Here at does not give each row one image, so only claims on one value carry.", False
+    after = max((image_domain(new, facts) for new in (u, v)), key=DOMAINS.index)
+    return after, "at turns each pair into another pair.", True
 
 
 def _weights_are_scales(tree: Node) -> bool:

@@ -31,7 +31,7 @@ from simdsl.limits.resolution import THOROUGH, resolve
 from simdsl.proofs import ranges
 from simdsl.proofs.binary.problem import require_possible
 from simdsl.proofs.deciding import IS_FALSE, decide, decide_comparison, decide_order
-from simdsl.proofs.images import written_out
+from simdsl.proofs.images import as_each, written_out
 from simdsl.proofs.invariance import by_homogeneity
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.passages import SAME_ON_BITS, passage_to, to_bits, to_soft_sums
@@ -225,8 +225,15 @@ def _ask(
     if foreign_part(setting.pair_conditions):
         return unknown("An assumption uses a view of the data, and no method reasons about those.")
     verdict = _ask_inside(trees, topic, setting, offer, question)
-    if verdict.is_decided or _is_plain(trees, setting):
+    if verdict.is_decided:
         return verdict
+    if _is_plain(trees, setting):
+        viewed = list(filter(None, (as_each(tree, setting) for tree in trees)))
+        if len(viewed) < len(trees):
+            return verdict
+        offer(verdict)
+        other = _ask_by_passage(viewed, topic, setting, ignore, question)
+        return other if other.status == "proved" else verdict
     on_bits = setting.domain == "binary" and not topic.moves_entries
     if not (plain := written_out(trees, setting, on_bits=on_bits)):
         return verdict
