@@ -18,7 +18,7 @@ def tree_of(text):
 
 
 def test_every_file_is_loaded():
-    assert {path.stem for path in FOLDER.glob("*.toml")} == {*SUBJECTS, "ambiguous"}
+    assert {path.stem for path in FOLDER.glob("*.toml")} == {*SUBJECTS, "ambiguous", "properties"}
     assert len(MEASURES) >= 190
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 from rdkit import DataStructs
+from scipy import stats
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial import distance
 from sklearn import metrics
@@ -17,7 +18,7 @@ from tests.laws.laws import ENGINES
 
 PAGE = (Path(__file__).parents[2] / "docs" / "migrating.md").read_text(encoding="utf-8")
 PEERS = {
-    "SciPy": vars(distance),
+    "SciPy": vars(distance) | {"stats": stats},
     "scikit-learn": vars(metrics) | vars(metrics.pairwise),
     "RDKit": vars(DataStructs),
 }

@@ -112,7 +112,7 @@ def test_direction_is_inferred_through_views(text, kind):
 
 
 def test_counts_alone_do_not_suffice_for_a_view():
-    with pytest.raises(sd.FormulaError, match="rows themselves"):
+    with pytest.raises(sd.FormulaError, match="need the rows"):
         sd.measure("on(jaccard, 0)").from_counts(1, 2, 3)
 
 
