@@ -21,6 +21,8 @@ class _Level:
     opener: Mark = NOTHING
     closers: tuple[str, ...] = ()
     """The tokens that stand for its closing bracket, if these differ from what is written."""
+    has_side: bool = False
+    """Whether it is known to open, as \\left| is. Then only a bar that is known to close ends it."""
     is_defining: bool = False
     """Whether a `where` has come in it, after which = defines."""
     doubt: Mark | None = None
@@ -53,7 +55,7 @@ def paired(marks: list[Mark]) -> list[Mark]:
         else:
             mark = _resolved(marks, place, level, before)
             if mark.kind in _OPENERS:
-                levels.append(_Level(mark))
+                levels.append(_Level(mark, has_side=mark is marks[place]))
             elif mark.kind in _CLOSERS and len(levels) > 1:
                 levels.pop()
                 if level.closers and mark.kind == level.closers[0].replace("OPEN", "CLOSE"):
@@ -68,7 +70,7 @@ def paired(marks: list[Mark]) -> list[Mark]:
 
 
 def _with_set_signs(marks: list[Mark]) -> list[Mark]:
-    """Between two sets, as in |A \\ B| and |A Δ B|, a backslash or a delta is an operator. Other blanks go."""
+    """Between two sets, as in |A \\ B| and |A Δ B|, a backslash or a delta is an operator. Blanks go."""
     has_bars = any(mark.text == "|" for mark in marks)
     kept = []
     for place, mark in enumerate(marks):
@@ -101,7 +103,7 @@ def _is_entry(name: Mark, bracket: Mark, index: Mark) -> bool:
 
 
 def _brackets_of_call(marks: list[Mark], place: int, pairs: dict[int, int]) -> int:
-    """How many brackets open the arguments of a name here: two in \\log{\\left(, and none if it is no call."""
+    """How many brackets open the arguments of a name: two in \\log{\\left(, and none if it is no call."""
     name, bracket = marks[place], mark_at(marks, place + 1)
     if (
         name.kind != "NAME"
@@ -113,9 +115,9 @@ def _brackets_of_call(marks: list[Mark], place: int, pairs: dict[int, int]) -> i
     if bracket.kind == "OPEN":
         is_sized = bracket.end - bracket.start > 1
         return 0 if is_symbol and is_sized and not name.touches(bracket) else 1
-    if bracket.kind == "OPEN_BRACE" and mark_at(marks, place + 2).kind in ("OPEN", "OPEN_CURLY"):
-        if not is_symbol and pairs.get(place + 2, -2) + 1 == pairs.get(place + 1):
-            return 2
+    is_wrapped = bracket.kind == "OPEN_BRACE" and pairs.get(place + 2, -2) + 1 == pairs.get(place + 1)
+    if is_wrapped and not is_symbol and marks[place + 2].kind in ("OPEN", "OPEN_CURLY"):
+        return 2
     if bracket.kind in ("OPEN_CURLY", "OPEN_SQUARE") and name.text in UNARY:
         return 1
     return bracket.kind in ("OPEN_CURLY", "OPEN_SQUARE", "OPEN_BRACE") and name.text in _EXTREMES
@@ -147,14 +149,14 @@ def _resolved(marks: list[Mark], place: int, level: _Level, before: Mark) -> Mar
     is_operator = before.text in UNARY or REDUCTION.fullmatch(before.text)
     follows_value = before.kind in _ENDS and not is_operator
     if mark.kind in ("BAR", "NORM"):
-        if follows_value and level.opener.kind == f"OPEN_{mark.kind}":
+        if follows_value and level.opener.kind == f"OPEN_{mark.kind}" and not level.has_side:
             return mark.become(f"CLOSE_{mark.kind}")
         if follows_value and level.doubt and level.doubt.text == mark.text:
             both = level.doubt._replace(end=mark.end)
             both.refuse("These bars have two readings: |u|*v*|w| or |u*|v|*w|. Put * between the factors.")
         level.doubt = None
         return mark.become(f"OPEN_{mark.kind}")
-    if mark.text == "<" and (not follows_value or _is_inner_product(marks, place, level)):
+    if mark.text == "<" and (before.kind not in _ENDS or _is_inner_product(marks, place, level)):
         return mark.become("OPEN_ANGLE")
     if mark.text == ">" and level.opener.kind == "OPEN_ANGLE" and level.opener.text == "<":
         return mark.become("CLOSE_ANGLE")

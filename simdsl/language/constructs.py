@@ -2,11 +2,12 @@
 
 import re
 from abc import abstractmethod
+from itertools import pairwise
 
 from simdsl.errors import FormulaError
 from simdsl.ir.constants import literal
 from simdsl.ir.functions import EXP
-from simdsl.ir.ops import Op
+from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.symbols import INF, NAN, ONE, TWO, ZERO
 from simdsl.ir.tree import Node
 from simdsl.language.operators import Factors, ScopeT
@@ -31,7 +32,7 @@ class ConstructReader(ReachReader[ScopeT]):
         if place.kind == "whole":
             raise FormulaError(
                 f"This entry stands outside any sum over {index}. A sum reaches only to the next + or -, "
-                "so put brackets round a longer term. Whole vectors are x and y."
+                "so put brackets round a longer term. A parameter of this name needs a value."
             )
         if place.index not in (None, index):
             raise FormulaError(f"This sum runs over {place.index}, so it cannot also have the index {index}.")
@@ -90,7 +91,13 @@ class ConstructReader(ReachReader[ScopeT]):
     def _raised(self, base: Node, power: Syntax, scope: ScopeT) -> Node:
         if base.is_vector and self._transposes(power, scope):
             raise FormulaError("A vector must follow a transpose, as in x^T y.")
-        if base is Node(EXP, ONE) and word_of(power.parts[0]).endswith("e") and not self.hides("e", scope):
+        written = power.parts[0]
+        is_extreme = (
+            written.kind == "call" and base.op in REDUCTIONS and written.parts[0].text in ("max", "min")
+        )
+        if is_extreme and self.glossary(scope).is_latex and self.glossary(scope).has_entries:
+            raise FormulaError("This power has two readings. Write \\max_i (u_i)^2 or (\\max_i u_i)^2.")
+        if base is Node(EXP, ONE) and word_of(written).endswith("e") and not self.hides("e", scope):
             return self.call("exp", self._exponent(power, scope))
         return super()._raised(base, power, scope)
 
@@ -120,8 +127,8 @@ class ConstructReader(ReachReader[ScopeT]):
         value = self.read(inside, scope)
         if value.is_vector and self.places[-1].kind == "whole":
             raise FormulaError(
-                "Bars round a whole vector have two readings. Write ‖u‖ for its length, or Σ|u| for the sum of "
-                "its absolute values. The size of a set is written |X|."
+                "Bars round a whole vector have two readings. Write ‖u‖ for its length, or Σ|u| for the "
+                "sum of its absolute values. The size of a set is written |X|."
             )
         if value.op is Op.PARAMETER and re.fullmatch("[A-Z]", word_of(inside)):
             raise FormulaError(f"{value} is not one of the two sets. For a parameter, write abs({value}).")
@@ -130,7 +137,7 @@ class ConstructReader(ReachReader[ScopeT]):
     def _norm(self, vector: Node, order: Syntax | None, scope: ScopeT) -> Node:
         power = TWO
         if order:
-            word = re.sub("^[lL]_?(?=.)", "", order.text)
+            word = re.sub("^[lL][_^]?(?=.)", "", order.text)
             if not (re.fullmatch(r"[0-9]+(\.[0-9]+)?|[pqr]|inf", word) or self.hides(word, scope)):
                 self.fail("The subscript of a norm is a number, p or ∞.", order.span, scope)
             power = self.read_word(word, order.span, scope)
@@ -188,9 +195,9 @@ class ConstructReader(ReachReader[ScopeT]):
         loose = ("sum", "product", "term", "signed") if syntax.kind == "power" else ("sum",)
         for part in hidden if self.glossary(scope).is_latex else ():
             if part.kind == "braces" and bare(part).kind in loose:
-                cause = "LaTeX does not print these braces, so this has two readings. Use round brackets, or none."
+                cause = "This has two readings, as LaTeX does not print braces. Use round brackets, or none."
                 self.fail(cause, part.span, scope)
-        for before, part in zip(parts, parts[1:], strict=False) if syntax.kind == "product" else ():
+        for before, part in pairwise(parts) if syntax.kind == "product" else ():
             span = before.span[0], part.span[1]
             if word_of(before.written).isdigit() and _is_plain_fraction(bare(part.written)):
                 self.fail(

@@ -1,7 +1,7 @@
 """The second pass over the tokens takes off the frame: dollars, a leading `J(A, B) =`, and punctuation."""
 
 from simdsl.language.marks import CLOSERS, NAMES, OPENERS, Mark, mark_at, partners
-from simdsl.language.words import SUMS
+from simdsl.language.words import SUMS, UNARY, VARIABLES
 
 _PUNCTUATION = ("STOP", "_COMMA", "SEMICOLON")
 _JOINTS = ("", "MATH", "_WHERE", "_AND", "_IF", "_ROW", "_COLUMN", *_PUNCTUATION)
@@ -10,17 +10,26 @@ _IN_LABEL = (*NAMES, "SUBSCRIPT", "SUPERSCRIPT", "_POWER", "PRIME", "UNKNOWN", "
 
 
 def unframed(marks: list[Mark], in_latex: bool) -> list[Mark]:
-    marks = _trimmed(_with_where(_without_display(marks)))
+    marks = _trimmed(_with_where(_without_display(_without_outer_braces(marks))))
     pairs, heads, start = partners(marks), [], 0
     while head := _head(marks, start, pairs):
         heads += head[0]
         start = head[1]
-    if (in_latex or heads) and _ends_in_number(marks) and not marks[-4].touches(marks[-3]):
-        if marks[-4].kind in (*CLOSERS, "NUMBER", "CLOSE_BAR") or len(marks[-4].text) == 1:
-            number = marks[-3]._replace(end=marks[-1].end)
-            if marks[-4].kind not in ("TIMES", "OVER", "SIGN", "_POWER", "_EQUALS", "COMPARE"):
-                number.refuse("This is a factor or the equation's number. Put * before it, or leave it out.")
+    if (in_latex or heads) and _ends_in_number(marks) and _is_apart(*marks[-4:-2]):
+        number = marks[-3]._replace(end=marks[-1].end)
+        number.refuse("This is a factor or the equation's number. Put * before it, or leave it out.")
     return heads + marks[start:]
+
+
+def _without_outer_braces(marks: list[Mark]) -> list[Mark]:
+    """Wikipedia puts each equation in braces, which are then as its dollars."""
+    pairs, kept, place = partners(marks), list(marks), 0
+    while place < len(marks):
+        end = pairs.get(place, place)
+        if marks[place].kind == "OPEN_BRACE" and _head(marks, place + 1, pairs):
+            kept[place], kept[end] = marks[place].become("MATH"), marks[end].become("MATH")
+        place = end + 1
+    return kept
 
 
 def _without_display(marks: list[Mark]) -> list[Mark]:
@@ -86,9 +95,16 @@ def _ends_in_number(marks: list[Mark]) -> bool:
     return len(marks) > 3 and [mark.kind for mark in marks[-3:]] == ["OPEN", "NUMBER", "CLOSE"]
 
 
+def _is_apart(before: Mark, bracket: Mark) -> bool:
+    """Whether the bracket follows a value, after a space."""
+    is_value = before.kind.startswith(("CLOSE", "END", "NUMBER", "SUPERSCRIPT", "SUBSCRIPT"))
+    is_name = before.kind in NAMES and before.text not in UNARY and not before.text.startswith("log")
+    return (is_value or is_name) and not before.touches(bracket)
+
+
 def _head(marks: list[Mark], start: int, pairs: dict[int, int]) -> tuple[list[Mark], int] | None:
     """The label and the two objects of a `J(A, B) =` that starts here, and the place after it."""
-    place, objects, names = start, [], []
+    place, objects, names = start, list[Mark](), list[Mark]()
     while (mark := mark_at(marks, place)).kind != "_EQUALS":
         before = mark_at(marks, place - 1)
         is_hyphen = mark.kind == "SIGN" and mark.text != "+" and len(before.text) > 2 and before.touches(mark)
@@ -115,5 +131,6 @@ def _objects(arguments: list[Mark]) -> list[Mark]:
     first, second, after = (mark_at(names, place) for place in (0, joint + 1, joint + 2))
     is_pair = mark_at(names, 1).kind in ("_COMMA", "SEMICOLON", "COLON", "BAR", "NORM")
     is_pair &= {first.kind, second.kind} <= NAMES and first.text != second.text
-    is_last = after.kind in ("", "SEMICOLON", "BAR") or (after.kind == "_COMMA" and len(names) == 5)
+    has_parameter = after.kind == "_COMMA" and len(names) == 5 and first.text not in VARIABLES.keys() - {"x"}
+    is_last = after.kind in ("", "SEMICOLON", "BAR") or has_parameter
     return [first, second] if is_pair and is_last else []

@@ -1,16 +1,16 @@
-"""What a whole text says of its letters: which two are the objects, which are indices, and which is the length."""
+"""What a whole text says of its letters: which are the two objects, the indices and the length."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from simdsl.errors import FormulaError
+from simdsl.errors import FormulaError, Span
 from simdsl.ir.symbols import COUNTS, X, Y
 from simdsl.ir.tree import Node
-from simdsl.language.prefixes import is_transposed, prefix_of, word_of
+from simdsl.language.prefixes import Prefix, is_transposed, prefix_of, word_of
 from simdsl.language.syntax import Syntax, parse
-from simdsl.language.words import canonical, is_greek
+from simdsl.language.words import REDUCTION, canonical, is_greek
 
 REDUCING_CALLS = frozenset(
     {"sum", "mean", "norm", "dist", "dot", "var", "std", "cov", "clr", "rank", "cumsum"}
@@ -18,6 +18,7 @@ REDUCING_CALLS = frozenset(
 
 _VECTOR_PAIRS = ("pq", "PQ", "XY", "AB", "uv", "ab")
 _SET_PAIRS = ("XY", "AB", "xy")
+_OTHER_SET_PAIRS = ("PQ", "ST", "UV")
 _ENTRY = re.compile(r"([A-Za-z]'*)(?:_([A-Za-z](?:_[0-9]+)?)|\[([a-z])\])('*)")
 _FLAT_ENTRY = re.compile(r"([A-Za-z])([ijk])")
 _SURROUNDINGS = {"norm": "vector", "inner": "vector", "sets": "set", "bars": "bars"}
@@ -39,8 +40,12 @@ class Glossary:
     is_flat: bool = False
     """Whether subscripts have been lost, as in Σ xi yi."""
     length: str | None = None
+    names_vectors: bool = False
+    """Whether a leading K(x, y) = names vectors that the formula reads. Then a c may well be a parameter."""
     has_prefixes: bool = False
     """Whether a product may hold a sum sign, a function without brackets or a transpose."""
+    lookalikes: frozenset[str] = frozenset()
+    """Parameters such as max_d, which look like a reduction with its index."""
     depends_on_place: bool = False
     """Whether a part can mean one thing inside a reduction and another outside."""
 
@@ -101,14 +106,16 @@ class _Survey:
         self._head: list[str] = []
         self._length: str | None = None
         self._hidden = set(hidden)
-        self._has_sign = self._has_reduction = self._has_prefixes = self._has_dot = False
+        self._prefixes: list[tuple[Prefix, Span]] = []
+        self._is_latex = self._root.kind == "paper" and self._root.parts[0].text == "latex"
+        self._has_sign = self._has_reduction = self._has_transpose = self._has_dot = False
         for syntax, around in _parts(self._root):
             self._note(syntax, around)
 
     def _note(self, syntax: Syntax, around: frozenset[str]) -> None:
         parts = syntax.parts
         self._has_dot |= syntax.kind == "TIMES" and syntax.text in "·⋅"
-        self._has_prefixes |= is_transposed(syntax)
+        self._has_transpose |= is_transposed(syntax)
         if syntax.kind == "name":
             self._words.append((parts[0].text, around | {"vector"} if parts[0].kind == "BOLD" else around))
         elif syntax.kind == "where":
@@ -119,18 +126,33 @@ class _Survey:
             self._has_reduction |= reduces(parts[0].text, len(parts) - 2)
             if len(parts) == 3 and len(parts[0].text) == len(word_of(parts[1])) == 1:
                 self._applied.add((parts[0].text, word_of(parts[1])))
-        if (prefix := prefix_of(syntax)) and canonical(prefix.name) not in self._hidden:
-            self._has_prefixes = True
-            if prefix.reduces and (limits := prefix.limits()):
+        if prefix := prefix_of(syntax):
+            self._prefixes.append((prefix, syntax.span))
+
+    def _read_limits(self, hidden: set[str]) -> set[str]:
+        """Returns the names that only look like a reduction, as max_d does where nothing has the index d."""
+        words = [word for word, _ in self._words if not REDUCTION.fullmatch(word)]
+        entries = (entry_parts(piece, True) for w in words for piece in joined_entries(w, False) or [w])
+        subscripts = {index for _, index in (*filter(None, entries), *self._applied)}
+        subscripts.update(word[-1] for word in words if joined_entries(word, True))
+        lookalikes = set()
+        for prefix, span in self._prefixes:
+            is_worded = prefix.reduces and "_" in prefix.name and not (prefix.is_sign or self._is_latex)
+            if is_worded and prefix.lower not in subscripts:
+                lookalikes.add(prefix.name)
+            elif prefix.reduces and canonical(prefix.name) not in hidden and (limits := prefix.limits()):
                 self._has_sign = self._has_reduction = True
                 self._declared.update([limits.index] if limits.index else [])
                 if limits.length and self._length not in (None, limits.length):
                     cause = f"The sums end at {self._length} and at {limits.length}, but there is one length."
-                    raise FormulaError(cause, self._text, syntax.span)
+                    raise FormulaError(cause, self._text, span)
                 self._length = limits.length or self._length
+        return lookalikes
 
     def glossary(self) -> Glossary:
         hidden = self._hidden | self._defined
+        lookalikes = self._read_limits(hidden)
+        has_prefixes = self._has_transpose or any(p.name not in lookalikes for p, _ in self._prefixes)
         words = [(word, around) for word, around in self._words if canonical(word) not in hidden]
         alone = {canonical(word) for word, _ in words} - self._declared
         alone.update(letter for word in list(alone) if set(word) <= set("xy") for letter in word)
@@ -153,7 +175,7 @@ class _Survey:
         is_paper = self._root.kind == "paper"
         return Glossary(
             is_paper=is_paper,
-            is_latex=is_paper and self._root.parts[0].text == "latex",
+            is_latex=self._is_latex,
             names=frozenset(canonical(word) for word, _ in self._words),
             vectors=vectors,
             sets=sets,
@@ -162,8 +184,10 @@ class _Survey:
             has_entries=bool(used),
             is_flat=is_flat,
             length=self._length,
-            has_prefixes=self._has_prefixes,
-            depends_on_place=is_paper or self._has_dot or self._has_prefixes or bool(used),
+            names_vectors=bool(self._head) and not (alone | indexed).isdisjoint(vectors.keys() - sets.keys()),
+            has_prefixes=has_prefixes,
+            lookalikes=frozenset(lookalikes),
+            depends_on_place=is_paper or self._has_dot or has_prefixes or bool(used),
         )
 
     def _is_flat(self, words: Collection[str]) -> bool:
@@ -187,7 +211,8 @@ class _Survey:
         sizes = {name for name in in_bars if name[0].isupper()} - vectors
         used = {name.rstrip("'") for name in under_signs | sizes}
         pairs = ({pair[0]: X, pair[1]: Y} for pair in _SET_PAIRS if not used.isdisjoint(pair))
-        return self._from_head(used) or next(pairs, {})
+        others = ({pair[0]: X, pair[1]: Y} for pair in _OTHER_SET_PAIRS if under_signs >= set(pair))
+        return self._from_head(used) or next(pairs, {}) or next(others, {})
 
     def _vectors(self, alone: set[str], indexed: set[str], marked: set[str]) -> dict[str, Node]:
         """`marked` names are indexed, bold, transposed, or in a norm or an inner product."""
@@ -196,7 +221,7 @@ class _Survey:
         if named := self._from_head(own | marked | (alone & {"x", "y"})):
             return named
         if (alone | indexed).isdisjoint("xy"):
-            for first, second in _VECTOR_PAIRS:
+            for first, second in map(tuple, _VECTOR_PAIRS):
                 if {first, second} <= marked or (first == "p" and not indexed.isdisjoint("pq")):
                     return {first: X, second: Y}
         return {"x": X, "y": Y}

@@ -45,3 +45,8 @@ def partners(marks: list[Mark]) -> dict[int, int]:
         elif mark.kind in CLOSERS and opened:
             pairs[opened.pop()] = place
     return pairs
+
+
+def braced(marks: list[Mark], whole: Mark, kind: str = "BRACE") -> list[Mark]:
+    opener = Mark(f"OPEN_{kind}", "{", whole.start, whole.start + 1)
+    return [opener, *marks, Mark(f"CLOSE_{kind}", "}", whole.end - 1, whole.end)]

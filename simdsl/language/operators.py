@@ -27,7 +27,18 @@ _COMPARISONS = {
     "≠": Op.NE,
 }
 _NESTING = {"group", "call", "signed", "negation", "root", "power", "conditional"}
-_NESTING |= {"braces", "fraction", "radical", "overline", "bars", "norm", "inner", "cases", "applied"}
+_NESTING |= {
+    "braces",
+    "fraction",
+    "radical",
+    "overline",
+    "bars",
+    "norm",
+    "inner",
+    "cases",
+    "applied",
+    "transposed",
+}
 _LONGEST_QUOTED = 80
 
 ScopeT = TypeVar("ScopeT")

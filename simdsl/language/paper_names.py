@@ -1,4 +1,4 @@
-"""The names that papers use: entries such as x_i, the two objects, the length, and other names of the counts."""
+"""The names that papers use: entries such as x_i, the two objects, the length, and those of the counts."""
 
 import re
 from abc import abstractmethod
@@ -82,14 +82,12 @@ class PaperReader(ConstructReader[ScopeT]):
             return None
         elif (prefix := prefix_of(Syntax("name", word.span, (word,)))) and prefix.lower:
             node = self.logarithm(prefix, self.read(argument, scope), word.span, scope)
-        elif name in ("n", "N", "card"):
+        elif name in ("n", "N", "card", "#"):
             node = self.size(argument, scope)
         elif (
             glossary.is_paper and is_greek(name) and (index or name[0].isupper()) and not word.text.isascii()
         ):
-            raise FormulaError(
-                f"This has two readings: {word.text} as a function, which is not known, or as a factor. For the factor, put * after it."
-            )
+            raise FormulaError(f"{word.text} is no known function. If it is a factor, put * after it.")
         self.uses_notation |= node is not None
         return node
 
@@ -110,8 +108,10 @@ class PaperReader(ConstructReader[ScopeT]):
         has_index = len(subscript) < 4 and not glossary.indices.isdisjoint({*subscript, subscript})
         is_object = stem in glossary.vectors and subscript and (glossary.indices or glossary.is_paper)
         written = self.text_of(scope)[slice(*word.span)]
-        if word.text == "⊤":
-            raise FormulaError("A transpose stands between two vectors, as in x^⊤ y.")
+        if word.text[0] == "#":
+            raise FormulaError("This counts only a set in round brackets, as in #(X ∩ Y).")
+        if word.text[0] in "⊤∑":
+            raise FormulaError(f"{word.text[0]} is read only as in ∑ x_i or x^⊤ y.")
         if is_object or (has_index and is_letter(stem)) or (word.kind == "BOLD" and not stem[0].isupper()):
             raise FormulaError(
                 f"{written} is not one of the two objects, or an entry of one. They are x_i and y_i, p_i and "
@@ -123,10 +123,10 @@ class PaperReader(ConstructReader[ScopeT]):
             )
         if re.fullmatch("[nNMf]_?(12|21|22)", name) and any(re.fullmatch(_CELL, n) for n in glossary.names):
             raise FormulaError("The cells of the table are numbered 11, 10, 01 and 00, with 1 for present.")
-        if glossary.is_latex and re.fullmatch(r"[A-Za-z]{2}\w*|\w_[0-9]*[A-Za-z]\w+", written):
-            if not is_greek(name):
-                cause = f"In LaTeX this has two readings. Write \\mathrm{{{written}}} for one name"
-                raise FormulaError(f"{cause}, or put spaces between its factors.")
+        is_bare = re.fullmatch(r"[A-Za-z]{2}\w*|\w_[0-9]*[A-Za-z]\w+", written)
+        if glossary.is_latex and is_bare and not is_greek(name):
+            cause = f"In LaTeX this has two readings. Write \\mathrm{{{written}}} for one name"
+            raise FormulaError(f"{cause}, or put spaces between its factors.")
 
     def _letter(self, word: Syntax, name: str, scope: ScopeT) -> Node | None:
         glossary = self.glossary(scope)
@@ -146,16 +146,29 @@ class PaperReader(ConstructReader[ScopeT]):
             raise FormulaError(
                 f"The objects here are {' and '.join(list(glossary.vectors)[-2:])}, so {name} is not."
             )
-        if name in COUNTS and word.kind != "BOLD" and (taken := glossary.counts_taken):
-            cause = f"This has two readings: {name} is a count, but here {taken[0]} is not"
-            raise FormulaError(f"{cause}. Use another letter for {taken[0]}.")
         if name in VARIABLES and word.kind == "BOLD":
             self.refuse_as_parameter(word, scope)
-        if name == "N" and "P" in glossary.names and "P" not in glossary.vectors:
-            raise FormulaError(
-                "Beside P, N has two readings. Write n for the length, or (FP + TN) for the negatives."
-            )
+        if doubt := self._doubt(word, name, scope):
+            raise FormulaError(f"{name} has two readings here. {doubt}")
         return self.noted(name, PAPER_NAMES[name], scope) if name in PAPER_NAMES else None
+
+    def _doubt(self, word: Syntax, name: str, scope: ScopeT) -> str | None:
+        """How to choose, where the rest of the text suggests a second meaning for a name of the language."""
+        glossary = self.glossary(scope)
+        if name in COUNTS and (glossary.counts_taken or glossary.names_vectors):
+            count = ("TP", "FP", "FN", "TN")[COUNTS.index(name)]
+            return f"For the count, write {count}. For a parameter, give it a value or another letter."
+        if name == "N":
+            others = glossary.names - {"N", *glossary.vectors}
+            if "P" in others or (others and others <= {"TN", "FP"}):
+                return "Write n for the length, or (FP + TN) for the negatives."
+        if word.text == "pi" and glossary.is_flat and "p" not in glossary.vectors and self.places[1:]:
+            return "Write π for the number. For weights p_i, write weighted(S, w)."
+        is_bare = word.span[1] - word.span[0] == len(name)
+        has_p = "p" in glossary.names or self.hides("p", scope)
+        if name in ("np", "ep", "fp") and glossary.is_latex and is_bare and has_p:
+            return f"Write \\mathrm{{{name}}} for the count, or {name[0]} p for the product."
+        return None
 
     def _whole_vector(self, name: str, scope: ScopeT) -> Node:
         glossary, place = self.glossary(scope), self.places[-1]

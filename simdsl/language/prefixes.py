@@ -1,4 +1,4 @@
-"""Sum signs and functions that stand before their operand without brackets, and the scripts that they carry."""
+"""Sum signs and functions that stand before their operand without brackets, with their scripts."""
 
 import re
 from typing import NamedTuple

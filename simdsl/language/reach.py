@@ -65,8 +65,10 @@ class ReachReader(OperatorReader[ScopeT]):
         return self.read(Syntax(kind, span, (Syntax(kind.upper(), span, text=text),)), scope)
 
     def prefix(self, syntax: Syntax, scope: ScopeT) -> Prefix | None:
-        prefix = prefix_of(syntax) if self.glossary(scope).has_prefixes else None
-        return None if prefix is None or self.hides(canonical(prefix.name), scope) else prefix
+        glossary = self.glossary(scope)
+        prefix = prefix_of(syntax) if glossary.has_prefixes else None
+        is_name = prefix and (prefix.name in glossary.lookalikes or self.hides(canonical(prefix.name), scope))
+        return None if is_name else prefix
 
     def _unnested(self, syntax: Syntax, scope: ScopeT) -> Factors:
         match syntax.kind:
@@ -76,20 +78,37 @@ class ReachReader(OperatorReader[ScopeT]):
                 return [(self._applied(*syntax.parts, scope=scope), syntax.span[0])]
             case "transposed":
                 return self._transposed(*syntax.parts, scope=scope)
+            case "sum" if self.glossary(scope).has_prefixes:
+                if len(parts := self._with_signs(syntax.parts, scope)) < len(syntax.parts):
+                    return self._factors(_joined("sum", *parts), scope)
             case "term" | "product" if self.glossary(scope).has_prefixes:
                 items = list(_flattened(syntax))
                 if len(taken := self._with_operands(items, scope)) < len(items) - _roots(items):
                     return self._factors(_rebuilt(taken), scope)
-        if (prefix := self.prefix(syntax, scope)) and prefix.is_sign:
+        if (prefix := self.prefix(syntax, scope)) and (prefix.is_sign or self._is_command(syntax, scope)):
             self.fail(f"A term must follow this, as in {prefix.word}(term).", syntax.span, scope)
         return super()._unnested(syntax, scope)
+
+    def _is_command(self, syntax: Syntax, scope: ScopeT) -> bool:
+        return self.text_of(scope).startswith((r"\log", r"\ln", r"\max", r"\min"), syntax.span[0])
+
+    def _with_signs(self, parts: tuple[Syntax, ...], scope: ScopeT) -> list[Syntax]:
+        """The parts of a sum. Straight after a sum sign, a minus belongs to its term."""
+        kept = [parts[0]]
+        for before, sign, term in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
+            prefix = self.prefix([*_flattened(before)][-1], scope)
+            if prefix and prefix.reduces and prefix.is_sign:
+                kept[-1] = _joined("product", kept[-1], _joined("signed", sign, term))
+            else:
+                kept += [sign, term]
+        return kept
 
     def _with_operands(self, items: list[Syntax], scope: ScopeT) -> list[Syntax]:
         """From the right, so that a later sum has taken its own term. `rest` is a stack of what follows."""
         rest: list[Syntax] = []
         settled = 0
         for item in reversed(items):
-            prefix = self.prefix(item, scope) if rest and rest[-1].kind not in _TOKENS else None
+            prefix = self.prefix(item, scope) if rest and rest[-1].kind not in _JOINTS else None
             if item.kind == "ROOT":
                 operand = rest.pop()
                 if operand.kind == "reduced":
@@ -115,7 +134,7 @@ class ReachReader(OperatorReader[ScopeT]):
     ) -> Syntax:
         """It takes every factor up to the last one with an index. The first `settled` of `rest` have none."""
         if (limits := prefix.limits()) is None or (limits.length and self.hides(limits.length, scope)):
-            cause = f"A {prefix.word} runs over every entry, as from i = 1 to n. For some columns, use on(S, 2:5)."
+            cause = f"A {prefix.word} runs over every entry, from 1 to n. For some columns, use on(S, 2:5)."
             self.fail(cause, sign.span, scope)
         self.uses_notation = True
         with self.placed(Place("sign", limits.index)):
@@ -194,7 +213,7 @@ class ReachReader(OperatorReader[ScopeT]):
         if not row.is_vector:
             return [*before, (self._make(Op.POW, row, self._exponent(power, scope)), start), *after]
         if len(after) > 1 or not after[0][0].is_vector:
-            cause = "A vector must follow a transpose, as in x^T y. For a matrix between them, use bilinear(S, W)."
+            cause = "A vector must follow a transpose, as in x^T y. For a matrix, use bilinear(S, W)."
             self.fail(cause, following.span, scope)
         self.uses_notation = True
         return [*before, (self.call("dot", row, after[0][0]), start)]
@@ -203,11 +222,13 @@ class ReachReader(OperatorReader[ScopeT]):
         """Between whole vectors, a dot is their inner product."""
         *earlier, before, sign, operand = latest
         is_dot = sign.text in "·⋅" and self.places[-1].kind == "whole" and right.is_vector
+        if is_dot and before.kind == "product" and factors[-1].op is Op.MUL and factors[-1].is_vector:
+            factors += factors.pop().args  # The 2 of 2x·y stays outside.
         if not (is_dot and (vectors := [place for place, factor in enumerate(factors) if factor.is_vector])):
             factors.append(right)
             return
         left = factors[-1]
-        if before.kind == "root" or (earlier and earlier[-1].kind == "OVER" and left.args[1].is_vector):
+        if before.kind == "root" or (earlier and earlier[-1].kind == "OVER" and _divides_by_vector(left)):
             self.fail(
                 "This has two readings. Put brackets round the inner product.",
                 (before.span[0], operand.span[1]),
@@ -226,6 +247,10 @@ def _flattened(syntax: Syntax) -> Iterator[Syntax]:
             stack += reversed(item.parts)
         else:
             yield item
+
+
+def _divides_by_vector(node: Node) -> bool:
+    return node.op is Op.DIV and node.args[1].is_vector
 
 
 def _roots(items: list[Syntax]) -> int:

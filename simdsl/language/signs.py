@@ -7,7 +7,7 @@ from simdsl.language.words import GREEK, UNARY
 # Each row is a kind of token, its text, and its spellings.
 _ROWS = (
     ("TIMES", "·", r"\cdot \cdotp \centerdot \bullet • ∙"),
-    ("TIMES", "*", r"\times \ast \*"),
+    ("TIMES", "*", r"\times \ast \* \odot ⊙"),
     ("OVER", "/", r"\div \slash"),
     ("COMPARE", "<=", r"\le \leq \leqslant ⩽"),
     ("COMPARE", ">=", r"\ge \geq \geqslant ⩾"),
@@ -29,7 +29,7 @@ _ROWS = (
     ("NAME", "⊤", r"\top \intercal ⊤ ⊺"),
     ("NAME", "c", r"\complement ∁"),
     ("NAME", "l", r"\ell"),
-    ("NAME", "card", r"\# #"),
+    ("NAME", "#", r"\# #"),
     ("PRIME", "'", r"\prime"),
     ("ROOT", "√", r"\surd"),
     ("FRAC", "", r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac"),
@@ -71,6 +71,8 @@ _ROWS = (
     ("SWITCH", "bold", r"\bf"),
     ("FENCE", "BAR", r"\abs"),
     ("FENCE", "NORM", r"\norm"),
+    ("STACK", "_", r"\underset"),
+    ("STACK", "^", r"\overset \stackrel"),
     ("HIDDEN", "", r"\label \tag \hspace \phantom \vphantom \hphantom \color"),
     ("SPACE", "", r"\, \; \: \! \> ~ \quad \qquad \enspace \thinspace \hfill \nonumber \notag \mathstrut"),
     ("SPACE", "", r"\displaystyle \textstyle \scriptstyle \limits \nolimits \mathopen \mathclose"),
@@ -87,9 +89,8 @@ COMMANDS = {
 }
 """For the signs that LaTeX cannot take as they are."""
 
-_PRODUCT = "For a product over the entries, write exp(sum(log(...)))."
 _ADVICE = {
-    r"\prod ∏": _PRODUCT,
+    r"\prod ∏": "For a product over the entries, write exp(sum(log(...))).",
     r"\pm \mp ±": "Choose one sign.",
     r"\binom \choose": "Write the binomial coefficient out, such as a*(a - 1)/2.",
     r"\hat \widehat \tilde \widetilde \dot": "Give the quantity a name, and define it with 'where'.",

@@ -21,8 +21,9 @@ from simdsl.language.brackets import paired
 from simdsl.language.framing import unframed
 from simdsl.language.marks import Mark
 from simdsl.language.printed_sympy import without_sympy_calls
+from simdsl.language.respelling import is_latex
 from simdsl.language.signs import ADVICE
-from simdsl.language.typesetting import is_latex, typeset
+from simdsl.language.typesetting import typeset
 from simdsl.language.words import plain_letters
 
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"

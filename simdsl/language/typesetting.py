@@ -6,109 +6,23 @@ Fonts and spacing go. Every argument gets braces, and a plain subscript becomes 
 import re
 import unicodedata
 from collections import deque
-from collections.abc import Iterator
 
 from simdsl.ir.size_limits import MAX_LEVELS, make_room_for
-from simdsl.language.marks import NAMES, NOTHING, Mark, mark_at
-from simdsl.language.signs import SIGNS
-from simdsl.language.words import GREEK, SUMS
+from simdsl.language.marks import NAMES, NOTHING, Mark, braced, mark_at
+from simdsl.language.respelling import REDUCING, pieces, respelt
+from simdsl.language.words import GREEK, REDUCTION, SUMS
 
 TOO_DEEP = f"The formula is nested too deeply; the limit is {MAX_LEVELS} levels."
 
-_DISPLAYS = {"equation", "displaymath", "math", "align", "aligned", "gather", "eqnarray", "split", "multline"}
-_CASES = {"cases", "dcases", "array", "matrix"}
-_PIECES = re.compile(
-    r"(?P<NUMBER>[0-9.]+)|(?P<SUB>_)|(?P<PRIME>['′]+)|(?P<NAME>[^\W\d_]\w*['′]*)|(?P<SIGN>[-+])"
-)
 _PROSE = {"if", "for", "when", "otherwise", "else", "where", "with", "and", "or", "not"}
-_REDUCING = (*SUMS, "sum", "max", "min")
-
-
-def is_latex(marks: list[Mark]) -> bool:
-    return any(
-        (mark.kind in ("COMMAND", "ENVIRONMENT") and len(mark.text.strip()) > 1)
-        or mark.text == "$"
-        or (mark.text == "{" and before.text.endswith(("^", "_")))
-        for before, mark in zip([NOTHING, *marks], marks, strict=False)
-    )
 
 
 def typeset(marks: list[Mark], in_latex: bool) -> list[Mark]:
-    setter = _Typesetter(deque(_spelt(marks, in_latex)), in_latex)
+    setter = _Typesetter(deque(respelt(marks, in_latex)), in_latex)
     line: list[Mark] = []
     while setter.queue:
         setter.step(line)
     return line
-
-
-def _spelt(marks: list[Mark], in_latex: bool) -> Iterator[Mark]:
-    """One spelling for each sign."""
-    for place, mark in enumerate(marks):
-        before, after = mark_at(marks, place - 1), mark_at(marks, place + 1)
-        match mark.kind:
-            case "COMMAND" | "SYMBOL":
-                yield from _sign(mark)
-            case "ENVIRONMENT":
-                side, name = re.findall("[A-Za-z]+", mark.text)[:2]
-                cases = "CASES" if side == "begin" else "END_CASES"
-                yield mark.become("MATH" if name in _DISPLAYS else cases if name in _CASES else "UNKNOWN")
-            case "FLAT_SUM":
-                index = re.findall(r"([ijk])\s*=", mark.text)[0]
-                (length,) = re.findall("[A-Za-z]", re.sub(r"[ijk]\s*=|to", "", mark.text))
-                yield from (mark.become("NAME", "∑"), mark.become("SUBSCRIPT", f"{index}=1"))
-                yield from (mark.become("_POWER", "^"), mark.become("NAME", length))
-            case "RAISED":
-                letter = unicodedata.normalize("NFKC", mark.text)
-                yield from (mark.become("_POWER", "^"), *_braced([mark.become("NAME", letter)], mark))
-            case "BARRED":
-                yield mark.become("NAME", unicodedata.normalize("NFD", mark.text)[0])
-                yield mark.become("MACRON")
-            case "NAME":
-                yield from _name(mark, before, after, in_latex)
-            case _:
-                yield mark
-
-
-def _sign(mark: Mark) -> Iterator[Mark]:
-    if row := SIGNS.get(mark.text[:2] if mark.text.startswith("\\\\") else mark.text):
-        if row[0] != "SPACE":
-            yield mark.become(*row)
-    elif re.fullmatch(r"\\[A-Z]", mark.text):  # As in A\B.
-        yield Mark("SET", "∖", mark.start, mark.start + 1)
-        yield Mark("NAME", mark.text[1], mark.start + 1, mark.end)
-    else:
-        yield mark.become("BLANK" if mark.text.strip() == "\\" else "UNKNOWN")
-
-
-def _name(mark: Mark, before: Mark, after: Mark, in_latex: bool) -> Iterator[Mark]:
-    """An underscore at either end of it may start a subscript."""
-    follows_value = before.kind in ("COMMAND", "SYMBOL", "NAME", "NUMBER", "CLOSE", "SUPERSCRIPT", "RAISED")
-    if "\\_" in mark.text:
-        yield mark.become("NAME", mark.text.replace("\\_", "_"))
-    elif mark.text[0] == "_" and (in_latex or (follows_value and before.touches(mark))):
-        for piece in _pieces(mark, 0):
-            yield from _name(piece, NOTHING, after, in_latex) if piece.kind == "NAME" else [piece]
-    elif mark.text[-1] == "_" and (
-        after.kind == "COMMAND"
-        or after.text == "{"
-        or (mark.touches(after) and (after.text[0] in GREEK or mark.text[:-1] in _REDUCING))
-    ):
-        if mark.text != "_":
-            yield Mark("NAME", mark.text[:-1], mark.start, mark.end - 1)
-        yield Mark("SUB", "_", mark.end - 1, mark.end)
-    else:
-        yield mark
-
-
-def _pieces(mark: Mark, skipped: int) -> list[Mark]:
-    """The tokens of what is left of a word or a number."""
-    found = _PIECES.finditer(mark.text, skipped)
-    return [Mark(m.lastgroup or "", m[0], mark.start + m.start(), mark.start + m.end()) for m in found]
-
-
-def _braced(marks: list[Mark], whole: Mark, kind: str = "BRACE") -> list[Mark]:
-    opener = Mark(f"OPEN_{kind}", "{", whole.start, whole.start + 1)
-    return [opener, *marks, Mark(f"CLOSE_{kind}", "}", whole.end - 1, whole.end)]
 
 
 class _Typesetter:
@@ -129,19 +43,23 @@ class _Typesetter:
                 if len(inner) == 1 and inner[0].kind not in ("NUMBER", "TEXT"):  # As in {x}_i and {\big (}.
                     line.append(whole.become(inner[0].kind, inner[0].text))
                 elif inner:
-                    line += _braced(inner, whole)
+                    line += inner if _is_lone_sign(inner) else braced(inner, whole)
+                elif self._next.kind == "SUB":  # \phi{}_0 is phi0, as φ₀ is.
+                    self._subscript(self.queue.popleft(), line, joins_digits=True)
             case "FRAC":
-                line += [mark, *_braced(*self._argument(mark)), *_braced(*self._argument(mark))]
+                line += [mark, *braced(*self._argument(mark)), *braced(*self._argument(mark))]
             case "SQRT":
-                line += [mark, *self._degree(), *_braced(*self._argument(mark))]
+                line += [mark, *self._degree(), *braced(*self._argument(mark))]
             case "OVERLINE":
-                line += [mark, *_braced(*self._argument(mark))]
+                line += [mark, *braced(*self._argument(mark))]
             case "FONT":
                 inner, whole = self._argument(mark)
                 line += _in_font(inner, mark._replace(end=whole.end))
             case "FENCE":
                 inner, whole = self._argument(mark)
-                line += _braced(inner, mark._replace(end=whole.end), mark.text)
+                line += braced(inner, mark._replace(end=whole.end), mark.text)
+            case "STACK":
+                self._stack(mark, line)
             case "HIDDEN":
                 self._argument(mark)
             case "SIDE":
@@ -153,7 +71,7 @@ class _Typesetter:
                 line[-1:] = (
                     [Mark("NAME", before.text[:-1], before.start, last.start)] if before.text[1:] else []
                 )
-                line += [last.become("OVERLINE"), *_braced([last], last)]
+                line += [last.become("OVERLINE"), *braced([last], last)]
             case "PRIME" if before.kind in NAMES:
                 line[-1] = Mark(before.kind, before.text + mark.text, before.start, mark.end)
             case "NAME" if mark.text in ("i", "j") and before.text in SUMS and before.touches(mark):
@@ -164,7 +82,7 @@ class _Typesetter:
                 raised = self._superscript(mark, before)
                 if self._next.kind in ("SUB", "LOWERED"):  # x^2_i is x_i^2.
                     self._subscript(self.queue.popleft(), line)
-                if raised[0].kind == "PRIME":
+                if raised and raised[0].kind == "PRIME":
                     self.queue.appendleft(raised[0])
                 else:
                     line += raised
@@ -204,7 +122,7 @@ class _Typesetter:
         word = self._next
         if word.kind in ("NAME", "NUMBER") and word.end - word.start == len(word.text) > 1:
             self.queue.popleft()
-            self.queue.extendleft(reversed(_pieces(word, 1)))
+            self.queue.extendleft(reversed(pieces(word, 1)))
             self.queue.appendleft(Mark(word.kind, word.text[0], word.start, word.start + 1))
 
     def _degree(self) -> list[Mark]:
@@ -228,36 +146,51 @@ class _Typesetter:
             return [mark.become(f"{side.text}_ANGLE")]
         return [mark.become("NO_BRACKET") if mark.kind == "STOP" else mark]
 
+    def _stack(self, command: Mark, line: list[Mark]) -> None:
+        """\\underset and \\overset put limits on a sum, or a remark on an equals sign."""
+        script, whole = self._argument(command)
+        base, _ = self._argument(command)
+        if [mark.kind for mark in base] == ["_EQUALS"]:
+            line += base
+        elif not _is_lone_sign(base):
+            line.append(command.become("UNKNOWN"))
+        elif command.text == "^":
+            line += [*base, command.become("_POWER"), *braced(script, whole)]
+        else:
+            line += [base[0], whole.become("SUBSCRIPT", _flattened(script)), *base[1:]]
+
     def _superscript(self, power: Mark, before: Mark) -> list[Mark]:
         first = self._next
         if power.text != "^":
             return [power]
         if first.kind == "NUMBER":
             if self._in_latex and len(first.text.rstrip(".")) > 1:
-                whole, head, tail = first.text, first.text[0], first.text[1:]
-                first.refuse(f"This power has two readings in LaTeX. Write ^{{{whole}}} or ^{head} * {tail}.")
+                digits, head, tail = first.text, first.text[0], first.text[1:]
+                first.refuse(f"This power has two readings in LaTeX. Write ^{{{digits}}} or ^{head} * {tail}.")
             return [power, self.queue.popleft()]
         is_letter = first.kind == "NAME" and (
             before.kind == "SUBSCRIPT"
-            or re.fullmatch("T([xypquv]?)", first.text)
+            or re.fullmatch("T[A-Za-z]?" if self._in_latex else "T[pqu-z]?", first.text)
             or (self._in_latex and (first.end - first.start != len(first.text) or first.text[1:2] in "_"))
         )
         if not is_letter and first.kind not in ("OPEN_BRACE", "FONT", "PRIME"):
             return [power]
         inner, whole = self._argument(power)
-        if inner and all(mark.kind == "PRIME" for mark in inner):
-            return [whole.become("PRIME", "'" * len(inner))]
-        return [power, *_braced(inner, whole)]
+        if all(mark.kind == "PRIME" for mark in inner):
+            return [whole.become("PRIME", "'" * len(inner))] if inner else []
+        return [power, *braced(inner, whole)]
 
-    def _subscript(self, mark: Mark, line: list[Mark]) -> None:
+    def _subscript(self, mark: Mark, line: list[Mark], joins_digits: bool = False) -> None:
         base, joint = mark_at(line, len(line) - 1), "_"
         if mark.kind == "LOWERED":
             text, end = unicodedata.normalize("NFKC", mark.text), mark.end
-            joint = "_" if text in ("i", "j", "k") or base.text in _REDUCING else ""
+            is_index = text in ("i", "j", "k") or (text.isalpha() and base.text in ("x", "y", "log"))
+            joint = "_" if is_index or base.text in REDUCING else ""
         else:
             inner, end = self._lowered(mark)
-            text = "".join(GREEK.get(part.text, part.text) for part in inner if part.kind != "BLANK")
-            text = re.sub("[{}]", "", text)
+            if not (text := _flattened(inner)):
+                return
+            joint = "" if joins_digits and text.isdigit() else "_"
         stem = base.text.rstrip("'′")
         if base.kind in NAMES and "_" not in stem and re.fullmatch(r"\w+(,\w+)*", text, re.ASCII):
             name = stem + joint + text.replace(",", "") + base.text[len(stem) :]
@@ -281,6 +214,17 @@ class _Typesetter:
         return inner, whole.end
 
 
+def _flattened(script: list[Mark]) -> str:
+    return re.sub("[{}]", "", "".join(GREEK.get(m.text, m.text) for m in script if m.kind != "BLANK"))
+
+
+def _is_lone_sign(marks: list[Mark]) -> bool:
+    """Whether they are a sum sign, or max or min, with nothing but its limits."""
+    kinds = " ".join(mark.kind for mark in marks[1:7])
+    has_limits = re.fullmatch("(SUBSCRIPT)? ?(_POWER OPEN_BRACE NAME CLOSE_BRACE)?", kinds) is not None
+    return has_limits and bool(marks) and REDUCTION.fullmatch(marks[0].text) is not None
+
+
 def _in_font(inner: list[Mark], font: Mark) -> list[Mark]:
     """`font` extends over its argument."""
     inner = [mark for mark in inner if mark.kind != "BLANK"]
@@ -292,5 +236,6 @@ def _in_font(inner: list[Mark], font: Mark) -> list[Mark]:
     if len(inner) == 1 and inner[0].kind in (*NAMES, "PARAMETER", "NUMBER"):
         is_bold = font.text == "bold" and re.fullmatch("[A-Za-z](_.*|'*)", words[0])
         return [font.become("BOLD" if is_bold else inner[0].kind, words[0])]
-    is_phrase = all(mark.kind == "NAME" for mark in inner) and any(re.search("[a-z]{3}", w) for w in words)
-    return [font.become("NAME", "_".join(words))] if is_phrase and font.text else _braced(inner, font)
+    are_words = all(mark.kind == "NAME" and re.fullmatch(r"\w+", mark.text, re.ASCII) for mark in inner)
+    is_phrase = are_words and any(re.search("[a-z]{3}", word) for word in words)
+    return [font.become("NAME", "_".join(words))] if is_phrase and font.text else braced(inner, font)

@@ -78,7 +78,8 @@ def _merged_values(operands: Sequence[Definition]) -> tuple[dict[str, Node], lis
     values: dict[str, Node] = {}
     inlined = []
     for operand, other in (operands, operands[::-1]):
-        elsewhere = {*VARIABLES, *other.parameters, *operand.library.names, *other.library.names}
+        elsewhere = {*other.parameters, *operand.library.names, *other.library.names}
+        elsewhere.update(VARIABLES if other.tree.reads else ())
         clashing = {
             k: v for k, v in operand.values.items() if k in elsewhere and other.values.get(k) is not v
         }

@@ -122,7 +122,7 @@ class Definition:
         return bound.changed(fits=fits_that_hold(with_fits(self.formula.tree, self.fits), bound.formula.tree))
 
     def in_plain_words(self) -> Self:
-        """With a text that can stand inside a longer one. Paper notation cannot: its letters bind the whole."""
+        """With a text that can stand inside a longer one. In paper notation, a letter binds the whole."""
         if self.formula.is_plain:
             return self
         formula = with_names_kept(self.text, self.values, self.library)

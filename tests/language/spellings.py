@@ -63,6 +63,9 @@ n_{1,1}/(n_11+N_10+f01)
 S = a/(a + b + c), (3)
 Jaccard = a/{a+b+c};
 𝐽 = 𝑎/(𝑎 + 𝑏 + 𝑐)
+{\displaystyle J={\frac {a}{u}}}, where {\displaystyle u=a+b+c.}
+S(a, b, c) \stackrel{\text{def}}{=} a/(a+b+c)
+|P ∩ Q|/|P ∪ Q|
 S = a/u, where u = a + b + c.
 $S = a/u$, where $u = a + v$ and $v = b + c$.
 S = \frac{a}{u}, \quad u = a + v, \quad v = b+c
@@ -154,6 +157,10 @@ u/(‖x‖‖y‖) where u = x·y
 \sum_{i\in\{1,\ldots,m\}}|x_i-y_i|
 \sum_{i \in [n]}|x_i-y_i|
 \sum_1^n |x_i-y_i|
+{\sum_{i=1}^{n}} |x_{i}^{} - y_i|
+\underset{i=1}{\overset{n}{\sum}} |x_i - y_i|
+∑ₜ|xₜ − yₜ|
+\|\mathbf{u}\|_{L^1} \text{ where } \mathbf{u} = x - y
 \Sigma_{i}|{x}_{i}-{y}_{i}|
 d_{CB} = \sum_{i=1}^{d}|P_i-Q_i|
 d_1(\mathbf{p},\mathbf{q}) = \sum_t |p_t-q_t|
@@ -200,6 +207,7 @@ d(x_i, x_j) = \|x_i - x_j\|
 \max_i |x_i-y_i|
 \max_{1\leq i\leq n}\{|x_i-y_i|\}
 D_{\rm Chebyshev}(x,y) := \max_{i}(|x_{i}-y_{i}|)
+\underset{i}{\max}\, |x_i-y_i|
 \sup_k |x_k - y_k|
 maxᵢ |xᵢ − yᵢ|
 max|x_i - y_i|
@@ -218,6 +226,7 @@ KL(q \| p) = -\sum_i q_i\log\frac{p_i}{q_i}
 \sum_i p_i\log p_i - \sum_i p_i\log q_i
 \sum_i p_i(\log p_i-\log q_i)
 Σ pi log(pi/qi)
+\sum_i -p_i\log q_i - \sum_i -p_i\log p_i
 \ln(2) \sum_i p_i \log_2\frac{p_i}{q_i}
 (ln 10) Σ pᵢ log₁₀(pᵢ/qᵢ)
 \sum_i p_i \log_e\frac{p_i}{q_i}
@@ -260,6 +269,8 @@ e^(-‖x−y‖²/18)
 \exp\{-\|x-y\|^2/18\}
 \exp\left[-\tfrac{1}{18}\|x-y\|^2\right]
     exp(-dist^2/18)
+K(x, z) = (x^Tz + c)^d \text{ where } c = 1, d = 3
+    (dot + 1)^3
 \log(e + a)
     log(exp(1) + a)
 \log a + 1
@@ -292,10 +303,11 @@ cos⁻¹(a/n)
     abs(b-c)*a + 2*abs(a-d)
 \left|a - 2\left|b - c\right| + d\right|
 |a - (2|b - c|) + d|
+\left|a - 2|b - c| + d\right|
     abs(a - 2*abs(b-c) + d)
 vegan(|A - B|/P)
     abs(b-c)/n
-\operatorname{skip\_missing}\left(\text{bray\_curtis}\right)
+\operatorname{defined}\left(\text{bray\_curtis}\right)
     bray_curtis
 """)
 )
@@ -306,6 +318,18 @@ _REFUSED = r"""
 N § two readings
 \frac{TN}{N} + \frac{TP}{P}
 N § two readings
+TN/N
+N § negatives
+K(x, y) = (x^T y + c)^2
+c § For the count, write FN
+Σ pi xi yi
+pi § two readings
+\frac{a - np}{n} \text{ where } p = 0.5
+np § two readings
+\max(x_i - y_i)^2
+\max(x_i - y_i)^2 § two readings
+\#TP/n
+\# § set
 \log ab
 ab § two readings
 \log a b
