@@ -22,8 +22,6 @@ from simdsl.views.fits import occurrences
 from simdsl.views.lifting import lifted
 from simdsl.views.parts import Part, decompose, slot
 
-_RANK_OF_BITS = (N + 1 - Node(Op.SUM, X) + N * X) / 2
-
 
 def image_domain(term: Node, facts: Facts) -> Domain:
     return "binary" if gives_bits(term) else "nonnegative" if facts(term).signs <= NONNEGATIVE else "real"
@@ -54,11 +52,10 @@ def partial_terms(tree: Node, setting: Setting) -> Iterator[Node]:
             yield term
 
 
-def written_out(trees: Sequence[Node], setting: Setting, *, on_bits: bool) -> list[Node] | None:
+def written_out(trees: Sequence[Node], setting: Setting) -> list[Node] | None:
     """Formulas without views that have the same values, and none on rows that the measures refuse.
 
     None unless `each` is the only view, and the formula that joins the parts takes no limit of its own.
-    With `on_bits` they hold only on 0/1 vectors, where a rank follows from the counts.
     """
     compositions = list(map(decompose, trees))
     names = {view.name for _, parts in compositions for part in parts for view in part.views}
@@ -69,7 +66,7 @@ def written_out(trees: Sequence[Node], setting: Setting, *, on_bits: bool) -> li
         has_own_rule = any(node.op in (Op.VIEW, Op.DEFINED) for node in walk(join))
         if has_own_rule or any(node.op is Op.RARE for node in walk(resolve(join, setting.facts))):
             return None
-        plain = [_of_the_data(part, setting, on_bits) for part in parts]
+        plain = [_of_the_data(part, setting) for part in parts]
         held = plain if join.op is Op.PART else map(_with_own_value, plain)
         found.append(inlined_if_equal(substitute(join, {slot(place): u for place, u in enumerate(held)})))
     return found
@@ -109,13 +106,11 @@ def _facts_at(place: int, setting: Setting) -> Facts:
     return (setting if place == 0 else Setting("real", positive=setting.positive)).facts
 
 
-def _of_the_data(part: Part, setting: Setting, on_bits: bool) -> Node:
+def _of_the_data(part: Part, setting: Setting) -> Node:
     tree, terms = part.tree, [view.term or X for view in part.views]
     for place, u in reversed(list(enumerate(terms))):
         # Those limits of a transform that compare the two rows are taken otherwise in a formula of both.
         u = as_written(u) if "y" in resolve(u, Facts()).reads else u
-        if place == 0 and on_bits:
-            u = substitute(u, {Node(Op.RANK, X): _RANK_OF_BITS})
         needs_bits = uses_counts(tree) and not gives_bits(u)
         for need in setting.image_needs:
             seen = [view.term for view in need.views]

@@ -234,8 +234,7 @@ def _ask(
         offer(verdict)
         other = _ask_by_passage(viewed, topic, setting, ignore, question)
         return other if other.status == "proved" else verdict
-    on_bits = setting.domain == "binary" and not topic.moves_entries
-    if not (plain := written_out(trees, setting, on_bits=on_bits)):
+    if not (plain := written_out(trees, setting)):
         return verdict
 
     def of_the_data(found: Verdict) -> Verdict:
