@@ -9,6 +9,7 @@ import pytest
 import simdsl as sd
 from simdsl.ir.functions import SQRT
 from simdsl.ir.ops import Op
+from simdsl.ir.scans import reads_order
 from simdsl.ir.symbols import uses_counts, uses_vectors
 from simdsl.ir.tree import walk
 from tests import oracle
@@ -103,7 +104,7 @@ class Laws:
         return np.array(values, dtype=float), decided
 
     def _oracle(self, x, y):
-        key = _key(x, y)
+        key = (*x, *y) if reads_order(self.measure.tree) else _key(x, y)
         if key not in self._known:
             self.pairs += 1
             try:
