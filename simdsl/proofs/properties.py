@@ -19,6 +19,7 @@ from simdsl.ir.ops import COMPARISONS, Op
 from simdsl.ir.symbols import ZERO, X, Y, uses_vectors
 from simdsl.ir.tree import Node, parameter, parameters_of, substitute, walk
 from simdsl.language.views import SCALES, view_names
+from simdsl.proofs.binary.baseline import constant_baseline
 from simdsl.proofs.claims import Embedding, QuadraticForm, Triangle, metric_axioms
 from simdsl.proofs.moves import STAY, Move, peeled, put_in
 from simdsl.proofs.scoping import setting_for
@@ -73,6 +74,7 @@ PROVERS = {
     "metric": Prover(metric_axioms, replace(_OF_MATRICES, separates=True, of_terms=_POSITIVE)),
     "euclidean": Prover(lambda s: [Embedding.of(s)], _OF_MATRICES),
     "psd": Prover(lambda s: [QuadraticForm.of(s)], replace(_OF_MATRICES, of_terms=())),
+    "constant_baseline": Prover(constant_baseline, Topic(of_counts=True)),
 }
 
 

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simdsl.backends.array_code.mean_sums import TABLE_SIDE
+from simdsl.ir.logic import every, ge, lt
 from simdsl.ir.means import TOTALS
 from simdsl.ir.ops import Op
-from simdsl.ir.tree import Node
+from simdsl.ir.tree import Node, number
 from simdsl.limits.symmetry import is_symmetric
 from simdsl.lower.shapes import steps
 from simdsl.lower.tabulating import tabled_means, with_lookups
@@ -27,18 +28,14 @@ class _Shelf:
     """A square of means at an address that kernels hold. Other data takes it over, and so their code too."""
 
     def __init__(self) -> None:
-        self.header, self.users = np.zeros(3), WeakSet[object]()
+        self.header, self.users = np.zeros(4), WeakSet[object]()
         self.key: tuple[Node, int, int] | None = None
 
     def clear(self, mean: Node, n: int, origin: int) -> None:
         side = min(n + 1 - origin, TABLE_SIDE)
-        room = np.zeros(1 + side**2, np.int64)
-        self.key, self.cells, self.is_symmetric = (
-            (mean, n, origin),
-            room[1:].reshape(side, side),
-            is_symmetric(mean),
-        )
-        self.header.view(np.uint64)[0], self.header[1:] = room.ctypes.data, (origin, side)
+        square = np.zeros((side + 1, side + 1), np.int64)  # The last row and column stay empty.
+        self.key, self.cells, self.is_symmetric = (mean, n, origin), square[:-1, :-1], is_symmetric(mean)
+        self.header.view(np.uint64)[0], self.header[1] = square.ctypes.data, len(square)
         self._ready: tuple[bytes, NDArray[np.bool_]] = b"", np.zeros(side, bool)
 
     def fill(self, x_totals: Integers, y_totals: Integers, score: ScoreCounts) -> None:
@@ -50,6 +47,7 @@ class _Shelf:
         )
         filled, is_ready = self._ready
         if filled != columns.tobytes():
+            self.header[2:] = (columns[0], np.ptp(columns)) if len(columns) else 0
             _, is_ready = self._ready = columns.tobytes(), np.zeros(len(self.cells), bool)
         rows = np.unique(rows[~is_ready[rows]])
         for part in spans(0, len(rows), max(1, _CELLS_AT_ONCE // max(1, len(columns)))):
@@ -87,6 +85,10 @@ def steps_with_tables(program: Node) -> int:
     return steps(program, tabled_means(program))
 
 
+def _within(place: Node, side: int) -> Node:
+    return Node(Op.IF, every(ge(place, 0), lt(place, side)), place, number(side))
+
+
 class MeanTables:
     """For rows of length n. `totals` gives those of x and then of y, and is read only if there are means."""
 
@@ -104,7 +106,9 @@ class MeanTables:
         self._shelves = {
             mean: _borrowed(self, cell, n, origin) for mean, cell in tabled_means(program).items()
         }
-        cells = {mean: Node(Op.LOOKUP, *TOTALS[:2], value=shelf) for mean, shelf in self._shelves.items()}
+        side = min(n + 1 - origin, TABLE_SIDE)
+        places = TOTALS[:2] if is_low else [_within(total - origin, side) for total in TOTALS[:2]]
+        cells = {mean: Node(Op.LOOKUP, *places, value=shelf) for mean, shelf in self._shelves.items()}
         self.program = with_lookups(program, cells)
 
     def prepared(self, rows: slice) -> Node:

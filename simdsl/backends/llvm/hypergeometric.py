@@ -1,11 +1,13 @@
 """A mean over the tables with given row totals: summed as in array_code/mean_sums.py, or looked up."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import inf, nan
 
 from simdsl.backends.array_code import mean_sums as limits
-from simdsl.backends.llvm.code import FLOAT, INT, POINTER, Value
+from simdsl.backends.llvm.code import FLOAT, INT, INT32, POINTER, Code, Value
 from simdsl.backends.llvm.control import greater, lesser, while_
+
+_LINES_AHEAD = 3
 
 
 def summed(term: Callable[[Value], Value], bound: float, in_x: Value, in_y: Value, n: Value) -> Value:
@@ -47,19 +49,29 @@ def summed(term: Callable[[Value], Value], bound: float, in_x: Value, in_y: Valu
     return possible.select(decisive.ne(0).select(decisive, total / mass), nan)
 
 
-def looked_up(header: int, in_x: Value, in_y: Value) -> Value:
-    """From a square of complemented floats, so that an empty cell is NaN, as is one beyond the edge.
-
-    At the address `header` lie that of the square, and as floats its first total and its side.
-    """
-    code, lanes = in_x.code, in_x.lanes
-    fields = Value(code, code.builder.inttoptr(code.integer(header).ir, POINTER))
-    origin, side = (fields.at(place).load().splat(lanes) for place in (1, 2))
-    row, column = in_x - origin, in_y - origin
-    is_inside = (lesser(row, column) >= 0) & (greater(row, column) < side)
-    # Adding 2^52 leaves a whole number in the low bits. The cell before the square is empty.
-    cell = (is_inside.select(row.times_plus(side, column), -1) + (2.0**52 + 1)).cast("bitcast", INT) & (
-        2**32 - 1
+def looked_up(header: int, row: Value, column: Value) -> Value:
+    """From a square of complemented floats, so that a cell that is still zero gives NaN."""
+    code, lanes, fields = row.code, row.lanes, _fields(row.code, header)
+    square, side = fields.load(POINTER), fields.at(1).load().splat(lanes)
+    # Two places leave the vector in each word. A gather instruction is slower than these loads.
+    words = row.times_plus(side, column).cast("fptosi", INT32).cast("bitcast", INT, lanes // 2)
+    places = (
+        half for word in map(words.lane, range(lanes // 2)) for half in (word & (2**32 - 1), word >> 32)
     )
-    start = fields.load(POINTER)
-    return (~code.gather([start.at(cell.lane(k)).load(INT) for k in range(lanes)])).cast("bitcast", FLOAT)
+    return (~code.gather([square.at(place).load(INT) for place in places])).cast("bitcast", FLOAT)
+
+
+def prefetch_rows(header: int, rows: Sequence[Value], share: Value) -> None:
+    """A few cache lines of these rows of the square, at this share of the way along the columns in use."""
+    fields = _fields(share.code, header)
+    square, side, first, breadth = fields.load(POINTER), *(fields.at(place).load() for place in (1, 2, 3))
+    column = share.times_plus(breadth, first)
+    for row in rows:
+        start = square.at(row.times_plus(side, column).cast("fptosi", INT))
+        for line in range(_LINES_AHEAD):
+            start.at(8 * line).prefetch(to_write=False)
+
+
+def _fields(code: Code, header: int) -> Value:
+    """The address of the square; then as floats its side, the first column in use, and their breadth."""
+    return Value(code, code.builder.inttoptr(code.integer(header).ir, POINTER))

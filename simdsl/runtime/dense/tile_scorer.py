@@ -15,6 +15,7 @@ from simdsl.data.bits import Bits
 from simdsl.errors import DataError
 from simdsl.ir.tree import Node
 from simdsl.lower.plan import Plan, count_plan, make_plan, with_row_weights
+from simdsl.lower.tabulating import tabled_means
 from simdsl.runtime.array_types import Floats, Indices, Side, aligned_empty, count_tables, length, spans
 from simdsl.runtime.blas import one_blas_thread
 from simdsl.runtime.dense.bit_columns import ColumnCounter, row_totals
@@ -143,7 +144,10 @@ class CountScorer(_TileScorer):
         return score_counts(self.program, count_tables(self.tables[0], i, self.tables[1], j))
 
     def _panels(self, rows: Bits, side: Side) -> Panels:
-        return Panels(rows.packed, side, 1 + self._words, partial(pack_bits, target=host()))
+        panels = Panels(rows.packed, side, 1 + self._words, partial(pack_bits, target=host()))
+        if side == "y" and tabled_means(self.program):
+            panels.piece_rows *= 2  # Each piece fetches a row's means again.
+        return panels
 
 
 class VectorScorer(_TileScorer):

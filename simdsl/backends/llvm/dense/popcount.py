@@ -5,8 +5,11 @@ from numpy.typing import NDArray
 
 from simdsl.backends.llvm.code import BYTE, FLOAT, INT, TWO_52_BITS, Code, Value
 from simdsl.backends.llvm.dense.tiles import Strips
+from simdsl.backends.llvm.hypergeometric import prefetch_rows
 from simdsl.backends.llvm.target import Target
+from simdsl.ir.ops import Op
 from simdsl.ir.symbols import DOT, X, Y
+from simdsl.ir.tree import walk
 from simdsl.lower.plan import Plan
 
 _LOW_NIBBLES = 0x0F0F0F0F0F0F0F0F
@@ -46,6 +49,10 @@ def popcount_kernel(plan: Plan, target: Target) -> Code:
     unit, units = (INT, lanes) if target.popcount == "words" else (BYTE, 8 * lanes)
     with strips.each() as x, strips.tiles(_BREADTH) as tile:
         cells = [(row, column, y) for row in range(lanes) for column, y in tile]
+        # Rows of many different totals have more means than the cache holds.
+        for table in (node.value for node in walk(plan.finish) if node.op is Op.LOOKUP):
+            x_totals = [x.start.at(row).load() for row in range(lanes)]
+            prefetch_rows(table.header.ctypes.data, x_totals, strips.share_before(tile[0][0]))
         # AVX2 has no conversion from 64-bit integers to floats.
         totals = [code.constant(TWO_52_BITS, INT, lanes)] * len(cells)
         with code.loop(strips.width, run, totals) as first:

@@ -80,6 +80,9 @@ class Strips:
             columns = [first + place * self.lanes for place in range(breadth)]
             yield [(column, self._panel(self._y, column, self.plan.y)) for column in columns]
 
+    def share_before(self, column: Value) -> Value:
+        return column.to_float() / self._columns.to_float()
+
     def total(self, reduction: Node, row: Value | int, column: Value) -> Value:
         """The address of a reduction's totals, for one row and the panel that starts at the column."""
         count, place = len(self.plan.reductions), self.plan.reductions.index(reduction)

@@ -24,7 +24,7 @@ from simdsl.backends.llvm.dense.column_counts import (
     count_down,
     listed_column,
 )
-from simdsl.backends.llvm.emit import score_from_totals
+from simdsl.backends.llvm.emit import at_totals
 from simdsl.backends.llvm.search.top_pairs import Entry, TopPairs, is_worse
 from simdsl.backends.llvm.target import Target
 from simdsl.ir.tree import Node
@@ -50,9 +50,10 @@ def table_kernel(program: Node, target: Target) -> Code:
             y_total = y_totals.at(group).load(INT).to_float().splat(lanes)
             most, least = lesser(x_total, y_total), greater(x_total + y_total - n, n.like(0))
             a = [x_total - code.constants(range(lanes), INT).to_float()]
+            score_at = at_totals(program, x_total, y_total, n)
             with code.loop(total + 1, lanes, a) as misses:
                 # A count that cannot occur takes the value of the nearest that can.
-                score = score_from_totals(program, greater(lesser(a[0], most), least), x_total, y_total, n)
+                score = score_at(greater(lesser(a[0], most), least))
                 line[0].at(misses + 1).store(score * sign.splat(lanes))
                 a[0] -= lanes
             line[0] = line[0].at(length)
