@@ -116,6 +116,7 @@ def require_property(name: str, names: Collection[str]) -> None:
 
 def _sides(claim: Definition) -> dict[str, Definition]:
     """The operands of a plain comparison, by their names in Python; else the claim itself, as 1 or 0."""
+    claim = claim.in_plain_words()
     syntax = parse(claim.text)
     if syntax.kind != "comparison" or claim.values:
         return {"claim": claim}

@@ -7,8 +7,8 @@ from itertools import pairwise
 from simdsl.errors import FormulaError
 from simdsl.ir.constants import literal
 from simdsl.ir.functions import EXP
-from simdsl.ir.ops import REDUCTIONS, Op
-from simdsl.ir.symbols import INF, NAN, ONE, TWO, ZERO
+from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
+from simdsl.ir.symbols import INF, NAN, ONE, TWO, ZERO, A, B, C, D, N
 from simdsl.ir.tree import Node
 from simdsl.language.operators import Factors, ScopeT
 from simdsl.language.prefixes import bare, word_of
@@ -17,6 +17,7 @@ from simdsl.language.syntax import Syntax, vulgar_parts
 from simdsl.language.venn import first_operand, size_of
 from simdsl.language.words import canonical
 
+_MARGINS = {"1+": A + B, "0+": C + D, "+1": A + C, "+0": B + D, "++": N}
 _NO_VALUE = Node(Op.DEFINED, ZERO / ZERO, NAN)
 
 
@@ -43,7 +44,7 @@ class ConstructReader(ReachReader[ScopeT]):
     def size(self, syntax: Syntax, scope: ScopeT) -> Node | None:
         """Of a set. None for anything else."""
         first, glossary = first_operand(syntax), self.glossary(scope)
-        name = canonical(word_of(first)).rstrip("'")
+        name = "" if word_of(first).startswith("`") else canonical(word_of(first)).rstrip("'")
         is_term = name in glossary.vectors and self.places[-1].kind != "whole"
         if first.kind != "sets" and (name not in glossary.sets or is_term or self.hides(name, scope)):
             return None
@@ -52,6 +53,12 @@ class ConstructReader(ReachReader[ScopeT]):
     def _unnested(self, syntax: Syntax, scope: ScopeT) -> Factors:
         if self.glossary(scope).is_paper:
             self._refuse_misprints(syntax, scope)
+        if (
+            syntax.kind in ("product", "term")
+            and "e" in self.glossary(scope).names
+            and not self.hides("e", scope)
+        ):
+            self._refuse_open_exponent(syntax, scope)
         return super()._unnested(syntax, scope)
 
     def _operation(self, syntax: Syntax, scope: ScopeT) -> Node:
@@ -84,6 +91,8 @@ class ConstructReader(ReachReader[ScopeT]):
                 return self._cases(parts[1:-1], scope)
             case "sets" | "complement":
                 raise FormulaError("A set is not a number. For its size, put it between bars, as in |X ∩ Y|.")
+            case "conjunction" | "disjunction" if self.glossary(scope).is_paper:
+                return self._logic(syntax, scope)
             case "primed":
                 raise FormulaError("A prime is read only on a name, or on a set between bars. Write x^T y.")
         return super()._operation(syntax, scope)
@@ -91,6 +100,12 @@ class ConstructReader(ReachReader[ScopeT]):
     def _raised(self, base: Node, power: Syntax, scope: ScopeT) -> Node:
         if base.is_vector and self._transposes(power, scope):
             raise FormulaError("A vector must follow a transpose, as in x^T y.")
+        if (
+            base.is_vector
+            and self.glossary(scope).has_entries
+            and self._is_label(bare(power.parts[1]), scope)
+        ):
+            raise FormulaError("This superscript may be a label. The two objects are written x_i and y_i.")
         written = power.parts[0]
         is_extreme = (
             written.kind == "call" and base.op in REDUCTIONS and written.parts[0].text in ("max", "min")
@@ -100,6 +115,37 @@ class ConstructReader(ReachReader[ScopeT]):
         if base is Node(EXP, ONE) and word_of(written).endswith("e") and not self.hides("e", scope):
             return self.call("exp", self._exponent(power, scope))
         return super()._raised(base, power, scope)
+
+    def _is_label(self, exponent: Syntax, scope: ScopeT) -> bool:
+        """As in x_i^{(1)} and x_i^A."""
+        if exponent.kind == "group":
+            return self.glossary(scope).is_latex and len(word_of(exponent.parts[1])) == 1
+        letter = word_of(exponent)
+        return letter in ("A", "B", "X", "Y", "P", "Q") and not self.hides(letter, scope)
+
+    def _refuse_open_exponent(self, syntax: Syntax, scope: ScopeT) -> None:
+        """e^-γ dist and e^-dist²/2 have lost their raised type, which showed where the exponent ends."""
+        for part in syntax.parts[:-1]:
+            while part.kind in ("product", "signed", "read"):
+                part = part.parts[-1]
+            if part.kind != "power" or word_of(part.parts[0]) != "e":
+                continue
+            exponent = part.parts[1]
+            is_open = exponent.kind not in ("braces", "group", "SUPERSCRIPT", "fraction")
+            is_long = exponent.kind == "signed" and exponent.parts[1].kind == "power"
+            if is_long or (is_open and syntax.kind == "product"):
+                cause = "This has two readings. Put brackets round the whole exponent, as in e^(-u)."
+                self.fail(cause, (part.span[0], syntax.span[1]), scope)
+
+    def _logic(self, syntax: Syntax, scope: ScopeT) -> Node:
+        node = super()._operation(syntax, scope)
+        between = self.text_of(scope)[syntax.parts[0].span[1] : syntax.parts[1].span[0]]
+        has_amounts = any(arg.is_vector and arg.op not in TRUTHS for arg in node.args)
+        if has_amounts and re.search("[∧∨]|wedge|vee", between):
+            raise FormulaError(
+                "This has two readings. Write 'and' and 'or' for logic, or min and max for amounts."
+            )
+        return node
 
     def _root(self, radicand: Node, degree: Node) -> Node:
         return self._make(Op.POW, radicand, self._make(Op.DIV, ONE, degree))
@@ -151,6 +197,9 @@ class ConstructReader(ReachReader[ScopeT]):
         return self._root(self.call("sum", self._make(Op.POW, sizes, power)), power)
 
     def _indexed(self, base: Syntax, subscript: Syntax, *, scope: ScopeT) -> Node:
+        base, margin = bare(base), re.sub("[·.*]", "+", subscript.text.replace(",", ""))
+        if word_of(base) in ("n", "N", "M", "f") and margin in _MARGINS:
+            return self.noted(f"{word_of(base)}_{margin}", _MARGINS[margin], scope)
         if base.kind in ("bars", "norm") and subscript.text not in self.glossary(scope).indices:
             return self._fenced(base, subscript, scope)
         if base.kind in ("call", "group", "bars") and subscript.text in self.glossary(scope).indices:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from operator import itemgetter
 
 from simdsl.errors import FormulaError, Span
 from simdsl.ir.symbols import COUNTS, X, Y
@@ -39,9 +40,11 @@ class Glossary:
     has_entries: bool = False
     is_flat: bool = False
     """Whether subscripts have been lost, as in Σ xi yi."""
+    cells: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """For x_ij and x_ik of a data table under a sum over i: the object, such as x_j, and the index."""
     length: str | None = None
-    names_vectors: bool = False
-    """Whether a leading K(x, y) = names vectors that the formula reads. Then a c may well be a parameter."""
+    is_about_vectors: bool = False
+    """Whether they are bold, transposed or named by a leading K(x, y) =. Then c may be a parameter."""
     has_prefixes: bool = False
     """Whether a product may hold a sum sign, a function without brackets or a transpose."""
     lookalikes: frozenset[str] = frozenset()
@@ -55,7 +58,7 @@ class Glossary:
 
     def entry(self, word: str) -> tuple[str, str] | None:
         """The name and the index of x_i."""
-        found = entry_parts(word, self.is_flat)
+        found = self.cells.get(word) or entry_parts(word, self.is_flat)
         return found if found and found[1] in self.indices else None
 
 
@@ -90,7 +93,9 @@ def _parts(root: Syntax) -> Iterator[tuple[Syntax, frozenset[str]]]:
         yield syntax, around
         is_double = syntax.kind == "bars" and syntax.parts[1].kind == "bars"
         if kind := "vector" if is_double or is_transposed(syntax) else _SURROUNDINGS.get(syntax.kind):
-            around |= {kind}
+            around |= {kind, "transposed"} if is_transposed(syntax) else {kind}
+        elif syntax.kind == "call" and syntax.parts[0].text.lower() in ("cov", "dot", "dist"):
+            around |= {"vector"}
         elif syntax.kind in ("conjunction", "disjunction") and "bars" in around:
             around |= {"set"} if all(part.kind != "comparison" for part in syntax.parts) else set()
         stack += ((part, around) for part in reversed(syntax.parts))
@@ -104,6 +109,7 @@ class _Survey:
         self._declared: set[str] = set()
         self._applied: set[tuple[str, str]] = set()
         self._head: list[str] = []
+        self._label = ""
         self._length: str | None = None
         self._hidden = set(hidden)
         self._prefixes: list[tuple[Prefix, Span]] = []
@@ -116,12 +122,16 @@ class _Survey:
         parts = syntax.parts
         self._has_dot |= syntax.kind == "TIMES" and syntax.text in "·⋅"
         self._has_transpose |= is_transposed(syntax)
-        if syntax.kind == "name":
-            self._words.append((parts[0].text, around | {"vector"} if parts[0].kind == "BOLD" else around))
+        if syntax.kind == "name" and parts[0].kind != "PARAMETER":
+            self._words.append(
+                (parts[0].text, around | {"vector", "bold"} if parts[0].kind == "BOLD" else around)
+            )
         elif syntax.kind == "where":
             self._defined.update(canonical(binding.parts[0].text) for binding in parts[1:])
         elif syntax.kind == "head" and parts[1:]:
             self._head = [canonical(part.text) for part in parts[1:]]
+        elif syntax.kind == "head" and "_" in parts[0].text:
+            self._label = parts[0].text.partition("_")[2]
         elif syntax.kind == "call":
             self._has_reduction |= reduces(parts[0].text, len(parts) - 2)
             if len(parts) == 3 and len(parts[0].text) == len(word_of(parts[1])) == 1:
@@ -171,6 +181,11 @@ class _Survey:
         indexed = {name for name, _ in entries if self._has_reduction or name in "xypq"}
         sets = self._sets(under("set"), under("bars"), under("vector") | indexed)
         vectors = self._vectors(alone - sets.keys(), indexed, under("vector") | indexed)
+        if cells := {} if reads_rows or indexed & vectors.keys() else self._cells(spellings):
+            vectors = dict(zip(dict.fromkeys(name for name, _ in cells.values()), (X, Y), strict=True))
+            entries.update(cells.values())
+        is_named = bool(self._head) and not (alone | indexed).isdisjoint(vectors.keys() - sets.keys())
+        is_marked = any(word in vectors and around & {"bold", "transposed"} for word, around in words)
         used = {index for name, index in entries if name in vectors or name in self._defined}
         is_paper = self._root.kind == "paper"
         return Glossary(
@@ -184,11 +199,27 @@ class _Survey:
             has_entries=bool(used),
             is_flat=is_flat,
             length=self._length,
-            names_vectors=bool(self._head) and not (alone | indexed).isdisjoint(vectors.keys() - sets.keys()),
+            cells=cells,
+            is_about_vectors=is_named or is_marked,
             has_prefixes=has_prefixes,
             lookalikes=frozenset(lookalikes),
             depends_on_place=is_paper or self._has_dot or has_prefixes or bool(used),
         )
+
+    def _cells(self, words: Collection[str]) -> dict[str, tuple[str, str]]:
+        """One letter with two subscripts: that of a sum, and always in the other place one of two labels."""
+        matches = [found for word in words if (found := re.fullmatch(r"([A-Za-z])_(\w)(\w)", word))]
+        for summed, other in ((2, 3), (3, 2)):
+            cells = [found for found in matches if found[summed] in self._declared]
+            labels = sorted({found[other] for found in cells})
+            if (
+                len(labels) == 2
+                and self._declared.isdisjoint(labels)
+                and len({found[1] for found in cells}) == 1
+            ):
+                cells.sort(key=itemgetter(other), reverse=labels[::-1] in (self._head, [*self._label]))
+                return {found[0]: (f"{found[1]}_{found[other]}", found[summed]) for found in cells}
+        return {}
 
     def _is_flat(self, words: Collection[str]) -> bool:
         """pi alone is the number, and xi may be the Greek letter."""

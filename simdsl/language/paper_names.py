@@ -13,7 +13,15 @@ from simdsl.language.operators import Factors, ScopeT
 from simdsl.language.prefixes import prefix_of, word_of
 from simdsl.language.reach import Place
 from simdsl.language.syntax import Syntax
-from simdsl.language.words import PAPER_NAMES, VARIABLES, canonical, is_greek, is_letter, is_product_word
+from simdsl.language.words import (
+    PAPER_NAMES,
+    UNARY,
+    VARIABLES,
+    canonical,
+    is_greek,
+    is_letter,
+    is_product_word,
+)
 
 _CELL = "[nNMf]_?[01]{2}"
 
@@ -105,9 +113,12 @@ class PaperReader(ConstructReader[ScopeT]):
         stem, _, subscript = re.sub(r"\[(.)\]", r"_\1", name).rstrip("'").partition("_")
         if glossary.is_flat and (found := re.fullmatch(r"([A-Za-z])([0-9]*[ijk]{1,2}[0-9]*)", name)):
             stem, subscript = found.groups()
-        has_index = len(subscript) < 4 and not glossary.indices.isdisjoint({*subscript, subscript})
+        letters = subscript if len(subscript) < 3 else subscript.split("_")
+        has_index = not glossary.indices.isdisjoint({*letters, subscript})
         is_object = stem in glossary.vectors and subscript and (glossary.indices or glossary.is_paper)
         written = self.text_of(scope)[slice(*word.span)]
+        if stem in (*UNARY, "max", "min") and re.match(r"\\(?!text|math|operatorname)", written):
+            raise FormulaError("This subscript is not read. A maximum runs over entries, as in \\max_i x_i.")
         if word.text[0] == "#":
             raise FormulaError("This counts only a set in round brackets, as in #(X ∩ Y).")
         if word.text[0] in "⊤∑":
@@ -155,7 +166,7 @@ class PaperReader(ConstructReader[ScopeT]):
     def _doubt(self, word: Syntax, name: str, scope: ScopeT) -> str | None:
         """How to choose, where the rest of the text suggests a second meaning for a name of the language."""
         glossary = self.glossary(scope)
-        if name in COUNTS and (glossary.counts_taken or glossary.names_vectors):
+        if name in COUNTS and (glossary.counts_taken or glossary.is_about_vectors):
             count = ("TP", "FP", "FN", "TN")[COUNTS.index(name)]
             return f"For the count, write {count}. For a parameter, give it a value or another letter."
         if name == "N":

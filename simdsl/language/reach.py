@@ -106,7 +106,7 @@ class ReachReader(OperatorReader[ScopeT]):
     def _with_operands(self, items: list[Syntax], scope: ScopeT) -> list[Syntax]:
         """From the right, so that a later sum has taken its own term. `rest` is a stack of what follows."""
         rest: list[Syntax] = []
-        settled = 0
+        settled, is_paper = 0, self.glossary(scope).is_paper
         for item in reversed(items):
             prefix = self.prefix(item, scope) if rest and rest[-1].kind not in _JOINTS else None
             if item.kind == "ROOT":
@@ -125,6 +125,9 @@ class ReachReader(OperatorReader[ScopeT]):
             elif self._transposes(item, scope) and (factor := _next_factor(rest)):
                 item = _joined("transposed", item, rest[-factor])
                 del rest[-factor:]
+            elif is_paper and item.kind == "name" and rest and self._transposes(rest[-1], scope):
+                # Of two rows, x y^T.
+                item = Syntax("transposed", (item.span[0], rest[-1].span[1]), (rest.pop(), item))
             settled = min(settled, len(rest) + 1)
             rest.append(item)
         return rest[::-1]
@@ -155,9 +158,12 @@ class ReachReader(OperatorReader[ScopeT]):
     def _refuse_more(self, prefix: Syntax, operand: Syntax, rest: list[Syntax], scope: ScopeT) -> None:
         """An operand without brackets ends with the product, or at the next function."""
         following = next((item for item in reversed(rest) if item.kind not in _TOKENS), None)
-        if following is None or following.kind in ("applied", "root", "radical"):
+        if following is None or following.kind in (
+            ("root", "radical") if prefix.kind == "ROOT" else ("applied",)
+        ):
             return
-        if (call := _base(following)).kind == "call" and ALIASES.get(w := call.parts[0].text, w) in UNARY:
+        name = call.parts[0].text.partition("_")[0] if (call := _base(following)).kind == "call" else ""
+        if ALIASES.get(name, name) in UNARY and (name == "sqrt") == (prefix.kind == "ROOT"):
             return
         text, end = self.text_of(scope), following.span[1]
         sign, inside, after = (

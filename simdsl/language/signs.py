@@ -73,8 +73,9 @@ _ROWS = (
     ("FENCE", "NORM", r"\norm"),
     ("STACK", "_", r"\underset"),
     ("STACK", "^", r"\overset \stackrel"),
+    ("BLANK", "wide", r"\quad \qquad"),
     ("HIDDEN", "", r"\label \tag \hspace \phantom \vphantom \hphantom \color"),
-    ("SPACE", "", r"\, \; \: \! \> ~ \quad \qquad \enspace \thinspace \hfill \nonumber \notag \mathstrut"),
+    ("SPACE", "", r"\, \; \: \! \> ~ \enspace \thinspace \hfill \nonumber \notag \mathstrut"),
     ("SPACE", "", r"\displaystyle \textstyle \scriptstyle \limits \nolimits \mathopen \mathclose"),
     ("SPACE", "", r"\big \Big \bigg \Bigg \bigm \Bigm \middle"),
 )

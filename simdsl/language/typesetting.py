@@ -166,7 +166,9 @@ class _Typesetter:
         if first.kind == "NUMBER":
             if self._in_latex and len(first.text.rstrip(".")) > 1:
                 digits, head, tail = first.text, first.text[0], first.text[1:]
-                first.refuse(f"This power has two readings in LaTeX. Write ^{{{digits}}} or ^{head} * {tail}.")
+                first.refuse(
+                    f"This power has two readings in LaTeX. Write ^{{{digits}}} or ^{head} * {tail}."
+                )
             return [power, self.queue.popleft()]
         is_letter = first.kind == "NAME" and (
             before.kind == "SUBSCRIPT"

@@ -65,6 +65,12 @@ Jaccard = a/{a+b+c};
 𝐽 = 𝑎/(𝑎 + 𝑏 + 𝑐)
 {\displaystyle J={\frac {a}{u}}}, where {\displaystyle u=a+b+c.}
 S(a, b, c) \stackrel{\text{def}}{=} a/(a+b+c)
+{\displaystyle J(A,B)={\frac {|A\cap B|}{|A\cup B|}}={\frac {|A\cap B|}{|A|+|B|-|A\cap B|}}.}
+J = 1 - d(A, B) = a/(a+b+c)
+S = \frac{a}{u} \quad u = a + b + c \qquad (4)
+\frac{a}{u}, \quad u = a + b + c
+n_{11}/(n_{1+} + n_{\cdot 1} - n_{11})
+n_{11}/(n_{..} - n_{0\bullet} + n_{01})
 |P ∩ Q|/|P ∪ Q|
 S = a/u, where u = a + b + c.
 $S = a/u$, where $u = a + v$ and $v = b + c$.
@@ -136,6 +142,9 @@ d(x,y) = \frac{1}{d}\sum_{i=1}^{d} |x_i - y_i| \cdot [x_i \not= y_i]/|x_i - y_i|
 \frac{\langle x,y\rangle}{\sqrt{\langle x,x\rangle\langle y,y\rangle}}
 \left\langle \frac{x}{\|x\|}, \frac{y}{\|y\|} \right\rangle
 \frac{x}{\|x\|}\cdot\frac{y}{\|y\|}
+k(x, y) = \frac{x y^\top}{\|x\| \|y\|}
+\frac{u \cdot v}{{\|u\|}_2 {\|v\|}_2}
+s_{ij} = \frac{\sum_k x_{ik}x_{jk}}{\sqrt{\sum_k x_{ik}^2\sum_l x_{jl}^2}}
 ⟨x, y⟩/(‖x‖₂ ‖y‖₂)
 xᵀy/(∥x∥∥y∥)
 x^T y/(||x||||y||)
@@ -166,6 +175,8 @@ d_{CB} = \sum_{i=1}^{d}|P_i-Q_i|
 d_1(\mathbf{p},\mathbf{q}) = \sum_t |p_t-q_t|
 d(x, x') = \sum_i |x_i - x'_i|
 \sum_{n=1}^{N}\abs{x_n-y_n}
+d_{jk} = \sum_i |x_{ij} - x_{ik}|
+\sum_{j=1}^p |y_{1j} - y_{2j}|
 ∑n i=1 |xi − yi|
 ∑i=1n|xi−yi|
 Σ_i=1^n |x_i - y_i|
@@ -226,6 +237,7 @@ KL(q \| p) = -\sum_i q_i\log\frac{p_i}{q_i}
 \sum_i p_i\log p_i - \sum_i p_i\log q_i
 \sum_i p_i(\log p_i-\log q_i)
 Σ pi log(pi/qi)
+D_{kj} = \sum_i p_{ik} \ln(p_{ik}/p_{ij})
 \sum_i -p_i\log q_i - \sum_i -p_i\log p_i
 \ln(2) \sum_i p_i \log_2\frac{p_i}{q_i}
 (ln 10) Σ pᵢ log₁₀(pᵢ/qᵢ)
@@ -245,6 +257,7 @@ r = Σ(xᵢ − x̄)(yᵢ − ȳ)/√(Σ(xᵢ − x̄)² Σ(yᵢ − ȳ)²)
 (Σxy − nx̄ȳ)/√((Σx² − nx̄²)(Σy² − nȳ²))
 \frac{(x-\bar x)\cdot(y-\bar y)}{\|x-\bar x\|_2\|y-\bar y\|_2}
 \frac{\operatorname{Cov}(x,y)}{\sqrt{\mathrm{Var}(x)\mathrm{Var}(y)}}
+cov(X, Y)/(std(X) std(Y))
     PEARSON
 \sum_i x_i y_i / n
 \overline{xy}
@@ -271,6 +284,9 @@ e^(-‖x−y‖²/18)
     exp(-dist^2/18)
 K(x, z) = (x^Tz + c)^d \text{ where } c = 1, d = 3
     (dot + 1)^3
+e^a/(1 + e^a)
+1 - e^-a/(1 + e^-a)
+    1/(1 + exp(-a))
 \log(e + a)
     log(exp(1) + a)
 \log a + 1
@@ -330,6 +346,24 @@ np § two readings
 \max(x_i - y_i)^2 § two readings
 \#TP/n
 \# § set
+\(a+b\)\(c+d\)
+\) § round brackets
+\frac{a}{a+\alpha b} (0 < \alpha < 1)
+(0 < \alpha < 1) § remark
+\log n \sqrt{a}
+n \sqrt{a} § two readings
+e^-γ‖x−y‖²
+e^-γ‖x−y‖² § whole exponent
+e^-dist²/2
+e^-dist²/2 § whole exponent
+\sum_i |x_i^{(1)} - x_i^{(2)}|
+x_i^{(1)} § label
+\sum_i |x_i^A - x_i^B|
+x_i^A § label
+\max_{\alpha} \frac{a}{\alpha}
+\max_{\alpha} § subscript
+\sum_i x_i \delta_{x_i,y_i}
+\delta_{x_i,y_i} § two objects
 \log ab
 ab § two readings
 \log a b
@@ -362,7 +396,7 @@ x_i y_i § two readings
 1½ § mixed number
 a \cdot {b+c}
 {b+c} § does not print
-\frac{a}{b} \quad (3)
+\frac{a}{b} (3)
 (3) § equation's number
 \(a+b\)/\(c+d\)
 \) § round brackets
@@ -374,8 +408,20 @@ y_j § runs over i
 y_{i+1} § subscript
 sum(x[i]*y[i+1])
 y § entries
-\sum_k |x_{ik} - x_{jk}|
+\sum_k |x_{ik} - x_{kj}|
 x_{ik} § two objects
+\sum_k w_{ik} |x_{ik} - x_{jk}|
+w_{ik} § two objects
+(x^T y + c)^2
+c § two readings
+\|x \wedge y\|_1
+x \wedge y § min and max
+\frac{b}{a} \quad a > 0
+\quad § comma
+S = a/u u = a + b
+= § single '='
+S = a + b = c <= n
+a + b = § comparison
 \sum_i w_i (x_i-y_i)^2
 w_i § weighted
 Σ wi xi yi
@@ -480,8 +526,8 @@ A § is a set
 |V| § two sets
 n_{11}/(n_{11} + n_{12})
 n_{12} § numbered
-n_{11}/n_{1+}
-n_{1+} § subscript
+n_{11}/n_{2+}
+n_{2+} § subscript
 \frac{TP}{PP}
 PP § \mathrm{PP}
 a = b
@@ -490,8 +536,8 @@ alpha = 1
 alpha = § comparison
 jaccard = dice <= 1
 jaccard = § comparison
-J = a/n = b/n
-= § keep one
+a/n = b/n
+= § single '='
 \frac{a}
 \frac § missing
 \frac{a}{b

@@ -57,6 +57,7 @@ def test_a_value_for_a_count_beside_a_name_that_reads_it():
         ("max_d dist", ["max_d"]),
         ("(p_o - p_e)/(1 - p_e)", ["p_o", "p_e"]),
         ("sum(w_i*x)*x_m", ["w_i", "x_m"]),
+        ("|`A`| a", ["A"]),
         ("k^T a", ["k", "T"]),
         ("vegan(J/N)", ["N"]),
         (r"a*\text{`e`} + `TPR` + `jaccard`", ["e", "TPR", "jaccard"]),
