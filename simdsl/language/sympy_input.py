@@ -222,7 +222,7 @@ class _SympyReader:
                 bottom.append(_power(self.read(factor.base, place), self.read(-factor.exp, place)))
             else:
                 top.append(self.read(factor, place))
-        whole = joined(Op.MUL, top, ONE)
+        whole = _grouped(joined(Op.MUL, top, ONE))
         whole = whole / joined(Op.MUL, bottom, ONE) if bottom else whole
         return -whole if coefficient is not None and coefficient < 0 else whole
 
@@ -322,8 +322,15 @@ def _total(terms: list[Node]) -> Node:
     """SymPy holds x - y as -y + x. But reductions and calls stay in order, as they fall to 0 in it."""
     whole = Node(Op.ADD, *terms)
     if whole.is_vector or not any(u.op in REDUCTIONS or "(" in str(u.value) for u in walk(whole)):
-        return whole.with_args(*sorted(terms, key=_is_negative))
-    return whole
+        whole = whole.with_args(*sorted(terms, key=_is_negative))
+    return _grouped(whole)
+
+
+def _grouped(node: Node) -> Node:
+    """A tree prints (u*v)*w without its brackets, which can matter beside an infinite part."""
+    if node.op in (Op.ADD, Op.MUL) and node.args[0].op is node.op:
+        return node.with_args(_verbatim(f"({_text(node.args[0])})", node.args[0]), *node.args[1:])
+    return node
 
 
 def _is_negative(term: Node) -> bool:

@@ -22,7 +22,7 @@ from simdsl.ir.ops import ARITHMETIC, COMPARISONS, LEAVES, LOGIC, REDUCTIONS, TR
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.symbols import INF, N, uses_counts
 from simdsl.ir.sympy_form import FORMS, Expr, apply
-from simdsl.ir.tidying import tidied
+from simdsl.ir.tidying import has_own_value, meets_infinity, tidied
 from simdsl.ir.tree import Node, fold, walk
 from simdsl.language.arrays import Column
 from simdsl.language.entry import Namespace
@@ -34,8 +34,6 @@ _CLASSES = {Op.ABS: sympy.Abs, Op.SIGN: sympy.sign, Op.POW: sympy.Pow, Op.ADD: s
 _MOST_CASES = 3
 _NEAR_ZERO = ("log1p", "expm1")
 """Their definitions would lose the digits that they are for."""
-_OPEN = ARITHMETIC - {Op.SIGN} | {Op.IF}
-"""With the functions, these are what a limit passes through. Every other part has its own value."""
 
 
 class defined(sympy.Function):  # type: ignore[misc]
@@ -200,10 +198,6 @@ def _cases(claim: Expr, then: Expr, otherwise: Expr) -> Expr:
     return sympy.Basic.__new__(sympy.Piecewise, *pairs)
 
 
-def _has_own_value(node: Node) -> bool:
-    return bool(node.args) and not (node.op in _OPEN or isinstance(node.op, Function))
-
-
 class _Hazards:
     """All that the value of a tree depends on, beyond its value at ordinary points."""
 
@@ -214,7 +208,7 @@ class _Hazards:
 
     def __call__(self, whole: Node) -> frozenset[Hashable]:
         """Of a part that takes its own limit."""
-        parts = list(walk(whole, stop=_has_own_value))
+        parts = list(walk(whole, stop=has_own_value))
         found = self._within(whole) | {("counts", uses_counts(whole) and bool(whole.reads & {"x", "y"}))}
         if whole.is_vector or not any(any(self._own(node)) for node in parts):
             return found - {("counts", False)}
@@ -229,7 +223,7 @@ class _Hazards:
     def _collect(self, node: Node) -> frozenset[Hashable]:
         if node.op in TRUTHS | {Op.SIGN}:
             return frozenset(("tested", hazard) for arg in node.args for hazard in self(arg))
-        if _has_own_value(node):
+        if has_own_value(node):
             call = as_call(node)
             operands = (*call.operands, *(new for _, new in call.keywords))
             return frozenset([(self._form(node), *map(self, operands))])
@@ -237,6 +231,9 @@ class _Hazards:
             arms = ((self._form(arm), found) for arm in node.args[1:] if (found := self._within(arm)))
             return self(node.args[0]).union(arms)
         found = frozenset(self._own(node)).union(*map(self._within, node.args))
+        varying = [arg for arg in node.args if arg.reads]
+        if node.op in (Op.ADD, Op.MUL, Op.DIV) and varying[1:] and meets_infinity(node):
+            found |= {(node.op, frozenset(map(self._form, varying)))}
         if not node.is_vector:
             return found
         # Within a term, what is the same for every entry has its own value, and as a divisor its own rule.

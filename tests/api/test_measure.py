@@ -118,8 +118,8 @@ def test_sympy_form_has_the_same_values():
     [
         ("α'*a", r"\alpha' a"),
         ("α_1'*a", r"\alpha_{1}' a"),
-        ("k__b*a", r"\text{k\_\_b} a"),
-        ("kdot*a", r"\text{kdot} a"),
+        ("k__b*a", r"\text{k\_\_b} \cdot a"),
+        ("kdot*a", r"\text{kdot} \cdot a"),
         ("skip_missing(a)", r"\operatorname{skip\_missing}\left(a\right)"),
         ('on(a, "50% {wet}")', r'\operatorname{on}\left(a, \texttt{"50\% \{wet\}"}\right)'),
     ],

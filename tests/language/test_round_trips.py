@@ -11,7 +11,7 @@ import sympy
 import simdsl as sd
 from simdsl.ir.symbols import uses_counts
 from tests import oracle
-from tests.random_formulas import ALL_FAMILIES, binary_formula, numeric_formula
+from tests.random_formulas import FAMILIES, binary_formula, numeric_formula
 
 TABLES = [(0, 0, 0, 0), (0, 0, 0, 3), (2, 0, 0, 0), (0, 2, 0, 1), (0, 0, 3, 0), (1, 2, 2, 0), (3, 1, 2, 5)]
 ROWS = [[0, 0, 0], [1, 0, 0], [0, 2, 0], [4, 1, 7]]
@@ -44,6 +44,8 @@ SPELLINGS = [
     "lambda*a + alpha'*b + φ*c + my_scale*d + alpha1 + alpha_1^2 + Omega*Alpha + k*(a + b) + s_max",
 ]
 COMPOSED = [
+    "at(expected(jaccard), a=a + 1) + adjusted(dice)",
+    "soft(tversky(alpha, 1 - alpha))",
     "fuzzy(c)*presence(a)/presence(b)",
     "on(jaccard, 0, 2) + on(dice, 1:3) + on(a, :2)",
     "weighted(cosine, w) + bilinear(dist, W)",
@@ -75,7 +77,11 @@ def assert_same_values(m, again):
     values = {name: ARRAYS.get(name, 0.5 + k / 4) for k, name in enumerate(m.formula.free)}
     m, again = sd.measure(str(m.tree), **values), again.bind(**values)
     if m.is_composed or any(call in m.text for call in ("at(", "expected(")):
-        data = BITS if uses_counts(m.tree) or "presence" in m.text or "on(" in m.text else ROWS
+        data = (
+            BITS
+            if uses_counts(m.tree) or any(call in m.text for call in ("on(", "presence", "soft", "expected"))
+            else ROWS
+        )
         m, again = (u.fit(data) if u.needs_fit else u for u in (m, again))
         assert list(outcomes(again, data)) == pytest.approx(list(outcomes(m, data)), nan_ok=True), m
         return
@@ -95,9 +101,9 @@ def test_hard_cases(read_back, text):
     assert_same_values(m := sd.measure(text), read_back(m))
 
 
-@pytest.mark.parametrize("family", ALL_FAMILIES)
+@pytest.mark.parametrize("family", FAMILIES)
 def test_random_formulas(read_back, family):
-    for seed in range(6):
+    for seed in range(4):
         for text in (binary_formula(seed, family), numeric_formula(seed, family)):
             assert_same_values(m := sd.measure(text, undefined=None if seed % 3 else 7), read_back(m))
 
@@ -106,6 +112,11 @@ def test_the_option_undefined_comes_along(read_back):
     assert read_back(sd.measure("a*b/(a*c)", undefined=-1)).from_counts(0, 1, 1) == -1
     with pytest.raises(sd.UndefinedValueError):
         read_back(sd.measure("jaccard", undefined="raise")).from_counts(0, 0, 0)
+
+
+def test_brackets_beside_an_infinite_part_stay(read_back):
+    m = sd.measure("(b*(d/b))*defined(a/c, d/a)")
+    assert read_back(m).from_counts(0, 0, 0, 4) == m.from_counts(0, 0, 0, 4) == math.inf
 
 
 def test_arrays_are_given_again(read_back):

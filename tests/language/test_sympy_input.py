@@ -136,7 +136,7 @@ def test_it_goes_wherever_a_formula_does(tmp_path):
 def doubled(times):
     expr = a
     for _ in range(times):
-        expr = sp.Add(expr, expr, evaluate=False)
+        expr = sp.Add(a, expr, expr, evaluate=False)
     return expr
 
 

@@ -82,12 +82,14 @@ def _read(text: str) -> Node | None:
 
 def format_latex_name(name: str) -> str:
     """A letter, with its subscript and primes. Any other name is text."""
-    found = re.fullmatch(r"([A-Za-z]+)(?:_([A-Za-z0-9]+))?('*)", name)
+    found = re.fullmatch(r"([A-Za-z]+)(?:_([A-Za-z0-9]+)|([0-9]+))?('*)", name)
     letters = {word: f"\\{word}" for letter, word in GREEK.items() if letter not in _LATIN_TWINS}
     if not found or not (len(found[1]) == 1 or found[1] in letters):
         return rf"\text{{{_verbatim(name)}}}"
-    letter, index, primes = found.groups()
-    return letters.get(letter, letter) + (f"_{{{index}}}" if index else "") + primes
+    letter, index, digits, primes = found.groups()
+    # The empty group tells phi0 from phi_0.
+    subscript = f"_{{{index}}}" if index else f"{{}}_{{{digits}}}" if digits else ""
+    return letters.get(letter, letter) + subscript + primes
 
 
 def _verbatim(text: str) -> str:
@@ -136,12 +138,13 @@ def _normed(node: Node) -> Node | None:
 
 
 def _needs_dot(before: Node, text: str) -> bool:
-    """Side by side, numbers would run together or look like a mixed number, and a name like a function."""
+    """Side by side, numbers and words would run together, and a name would look like a function."""
     if text[0].isdigit() or (before.op is Op.NUMBER and text.startswith(r"\frac")):
         return True
-    if before.op is not Op.PARAMETER:
-        return False
-    return text.startswith((r"\left(", r"\left[", r"\text")) and not is_greek(before.value)
+    name = before.value if before.op is Op.PARAMETER else None
+    if text.startswith(r"\text") or (name and format_latex_name(name).startswith(r"\text")):
+        return True
+    return name is not None and not is_greek(name) and text.startswith((r"\left(", r"\left["))
 
 
 class _Typesetter:
@@ -209,9 +212,9 @@ class _Typesetter:
 
     def _product(self, factors: tuple[Node, ...], index: str) -> _Text:
         first, last = factors[0], factors[-1]
-        text = self.value(first, index, _NEG if first.op is Op.NUMBER else _MUL)
+        text = self.value(first, index, _NEG if first.op is Op.NUMBER else _POW)
         if first.op is Op.NEG:
-            text = f"-{self.value(first.args[0], index, _MUL)}"
+            text = f"-{self.value(first.args[0], index, _POW)}"
         for place, factor in enumerate(factors[1:], 2):
             following = self.value(factor, index, _OPEN if place == len(factors) else _POW)
             before = factors[place - 2]
