@@ -21,7 +21,7 @@ from simdsl.language.glossary import Glossary, glossary_of, reduces
 from simdsl.language.operators import Factors
 from simdsl.language.paper_names import PaperReader
 from simdsl.language.reach import Place
-from simdsl.language.redefinitions import NamedPart, Redefinitions, written_with_at
+from simdsl.language.redefinitions import CIRCULAR, NamedPart, Redefinitions, written_with_at
 from simdsl.language.requirements import Need, needs_of, requiring, without_needs
 from simdsl.language.signs import unquoted
 from simdsl.language.suggestions import hint_for
@@ -104,6 +104,8 @@ class _Scope:
     """Where the user's text calls the outermost of them."""
     redefinitions: tuple[Redefinitions, ...] = ()
     """One for each enclosing `where` that gives a variable's name to something else."""
+    is_trial: bool = False
+    """Whether the text is advice, read to see that it runs. Its own faults need none."""
 
 
 class _Reader(PaperReader[_Scope]):
@@ -199,7 +201,12 @@ class _Reader(PaperReader[_Scope]):
         inner = replace(scope, definitions=definitions, redefinitions=levels)
         for name, binding in bindings.items():
             definitions[name] = NamedPart(partial(self.read, binding.parts[1], inner), len(levels))
-        node = self.read(syntax.parts[0], inner)
+        try:
+            node = self.read(syntax.parts[0], inner)
+        except FormulaError as error:
+            offer = error.cause == CIRCULAR and self._with_at(syntax.parts[0], bindings, hidden, scope)
+            advice = f" To change a variable, write {offer}, or give this definition a fresh name."
+            raise (FormulaError(CIRCULAR + advice, error.text, error.span) if offer else error) from None
         unused = [name for name in bindings if not definitions[name].used]
         if clash := redefined.clash(unused):
             before = {name: definition for name, definition in definitions.items() if name not in hidden}
@@ -216,10 +223,12 @@ class _Reader(PaperReader[_Scope]):
         self, subject: Syntax, bindings: Mapping[str, Syntax], hidden: Mapping[str, Node], scope: _Scope
     ) -> str | None:
         """The same `where` written with `at`, if that can be read."""
+        if not hidden or scope.is_trial:
+            return None
         texts = {name: scope.text[slice(*binding.parts[1].span)] for name, binding in bindings.items()}
         text = written_with_at(scope.text[slice(*subject.span)], texts, hidden)
         try:
-            self.read(parse(text), replace(scope, text=text))
+            self.read(parse(text), replace(scope, text=text, is_trial=True))
         except FormulaError:
             return None
         return text
@@ -322,7 +331,9 @@ class _Reader(PaperReader[_Scope]):
         changes: dict[Node, Node] = {}
         for word, formula in (binding.parts for binding in bindings):
             variable = VARIABLES.get(canonical(word.text))
-            if variable is None or variable is N:
+            if variable is None and len(factors := self.paper_word(word, scope) or []) == 1:
+                variable = factors[0][0]
+            if variable is None or variable.op is not Op.VARIABLE or variable is N:
                 self.fail("Only the counts a, b, c and d, or x and y, can change.", word.span, scope)
             if variable in changes:
                 self.fail(f"'{variable}' is given twice.", word.span, scope)

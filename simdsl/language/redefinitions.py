@@ -9,6 +9,7 @@ from simdsl.ir.symbols import COUNTS
 from simdsl.ir.tree import Node, substitute, walk
 from simdsl.language.requirements import without_needs
 
+CIRCULAR = "This name is defined in terms of itself."
 _LONGEST_QUOTED = 200
 
 
@@ -25,7 +26,7 @@ class NamedPart:
         """It is read once for each kind of place, as x·y is one thing in a sum and another outside."""
         if place not in self._nodes:
             if self.is_being_read:
-                raise FormulaError("This name is defined in terms of itself.")
+                raise FormulaError(CIRCULAR)
             self.used = self.is_being_read = True
             self._nodes[place] = self._read()
             self.is_being_read = False

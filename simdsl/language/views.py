@@ -161,8 +161,8 @@ def _array(name: str, node: Node) -> Array:
     axes, wanted = (1, "a vector of weights") if name == "weighted" else (2, "a matrix")
     if node.op is not Op.ARRAY or node.value.numbers.ndim != axes or not node.value.numbers.size:
         raise FormulaError(
-            f"The second argument of {USAGES[name]} must be a parameter whose value is {wanted}. "
-            "Give it an array in Python, or a file with -p."
+            f"The second argument of {USAGES[name]} must be a parameter whose value is {wanted}, in "
+            "finite numbers. Give it an array in Python, or a file with -p."
         )
     array: Array = node.value
     if name == "weighted" and (array.numbers.min() < 0 or not array.numbers.any()):

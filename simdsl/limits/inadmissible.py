@@ -23,7 +23,7 @@ def outside(domain: EntryDomain, *, counts: bool, row: Node) -> Node:
         return ne(A + (B if row is X else C), ONE) if domain == "proportions" else ZERO
     if domain == "binary":
         return Node(Op.SUM, ne(row * row, row))
-    faults = [lt(Node(Op.MINIMUM, row), ZERO)]
+    faults = [Node(Op.SUM, lt(row, ZERO))]
     if domain == "counts":
         faults.append(Node(Op.SUM, ne(row + _ROUNDER - _ROUNDER, row)))
     if domain == "proportions":

@@ -18,6 +18,7 @@ from simdsl.errors import DataError, FormulaError
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import uses_counts
 from simdsl.ir.tree import Node, walk
+from simdsl.language.views import View
 from simdsl.limits.resolution import AHEAD
 from simdsl.lower.domain_tests import with_domain_tests
 from simdsl.lower.program import to_program
@@ -35,6 +36,7 @@ from simdsl.runtime.recomputing import count_pairs
 from simdsl.runtime.task import FIRST, Task, refusal
 from simdsl.views.entry_domains import check_counts
 from simdsl.views.fits import fits_of, with_fits
+from simdsl.views.parts import decompose
 
 D = TypeVar("D", bound=Definition)
 
@@ -75,7 +77,9 @@ def pair_value(measure: Definition, x: Dataset, y: Dataset) -> float:
 def from_counts(
     measure: Definition, a: ArrayLike, b: ArrayLike, c: ArrayLike, d: ArrayLike | None = None
 ) -> Any:
-    program = program_of(measure, counts=True)
+    measure.require_values()
+    tree = _of_soft_counts(measure.tree) if measure.is_composed else None
+    program = to_program(tree, counts=True) if tree else program_of(measure, counts=True)
     if d is None and not program.reads.isdisjoint("dn"):
         raise DataError("This formula needs d, the number of positions that neither object has.")
     counts = list(map(_checked_count, "abcd", (a, b, c, 0 if d is None else d)))
@@ -87,8 +91,14 @@ def from_counts(
     values = on_counts(program, counts)
     if not measure.allows_nan and np.isnan(values).any():
         place = tuple(np.argwhere(np.isnan(values))[0])
-        raise refusal(measure.tree, count_pairs(*(count[place] for count in counts)), "")
+        raise refusal(tree or measure.tree, count_pairs(*(count[place] for count in counts)), "")
     return values if values.ndim else float(values)
+
+
+def _of_soft_counts(tree: Node) -> Node | None:
+    """The S of soft(S), which needs no more of the rows than their counts."""
+    join, (part, *_) = decompose(tree)
+    return part.tree if join.op is Op.PART and part.views == (View("soft"),) else None
 
 
 def matrix_of(

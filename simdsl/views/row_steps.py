@@ -38,6 +38,7 @@ class Transform(NamedTuple):
     allows_missing: bool
     of_pair: bool = False
     """Whether the term may read y too."""
+    view: str = "each"
 
 
 class Move(NamedTuple):

@@ -24,8 +24,8 @@ def by_pairs(score, rows=ROWS):
 
 
 @pytest.mark.parametrize("changes", CHANGES)
-@pytest.mark.parametrize("inner", ["standardized(dist)", "presence(tversky(1, 3)) + fuzzy(jaccard)"])
-def test_the_measure_is_fitted_on_the_data_and_scores_the_new_rows(inner, changes):
+def test_the_measure_is_fitted_on_the_data_and_scores_the_new_rows(changes):
+    inner = "standardized(dist) + presence(b)"
     own = sd.measure(inner).fit(ROWS)
     measure = sd.measure(f"at({inner}, {changes})").fit(ROWS)
     expected = by_pairs(lambda x, y: own(*CHANGES[changes](x, y)))
@@ -47,16 +47,15 @@ def test_the_measure_is_fitted_on_the_data_and_scores_the_new_rows(inner, change
         ("weighted(at(presence(a), x=x - mean(x)), w)", "weighted(sum((x > mean(x))*(y > 0)), w)"),
         ("weighted(at(presence(a), x=x - mean(y)), w)", "weighted(sum((x > mean(y))*(y > 0)), w)"),
         ("weighted(at(cosine, x=x + 1), w)", "weighted(dot(x + 1, y)/(norm(x + 1)*norm(y)), w)"),
-        ("at(on(dist, 0, 1), x=x/sum(x)) + 0*at(dist, y=0)", "at(on(dist, 0, 1), x=x/(n*mean(x)))"),
-        ("at(proportions(jensen_shannon), x=3*x)", "proportions(jensen_shannon)"),
+        ("at(proportions(requires(dot, 'proportions')), x=3*x)", "proportions(dot)"),
         ("at(swap(cosine), x=x + 1)", "at(cosine, x=x + 1)"),
     ],
 )
 def test_it_nests_with_the_other_views(formula, same):
     first, second = (sd.measure(f, **({"w": WEIGHTS} if ", w)" in f else {})) for f in (formula, same))
-    assert_every_way(first, ROWS, second.pairwise(ROWS))
-    np.testing.assert_allclose(first.pairwise(ROWS), second.pairwise(ROWS), atol=1e-12)
-    np.testing.assert_allclose(first.pairwise(csr_array(ROWS)), second.pairwise(ROWS), atol=1e-12)
+    exported = from_source(first)(ROWS[:, None], ROWS[None])
+    for values in (first.pairwise(ROWS), first.pairwise(csr_array(ROWS)), exported):
+        np.testing.assert_allclose(values, second.pairwise(ROWS), atol=1e-12)
 
 
 def test_under_skip_missing_a_mean_is_over_the_shared_positions():

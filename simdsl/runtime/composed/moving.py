@@ -29,7 +29,7 @@ def moved(step: Move, rows: ViewedTables) -> ViewedTables:
         alone, term = ViewedTables((table,), rows.weights), substitute(term, {Y: X})
         try:
             if without_defined(term) is not X:
-                alone = transformed(Transform(term, step.allows_missing), alone)
+                alone = transformed(Transform(term, step.allows_missing, view="at"), alone)
         except NoImage as gaps:
             kept = [np.arange(len(table)) for table in rows.tables]
             kept[side] = gaps.kept[0]

@@ -81,7 +81,7 @@ def _images(step: Transform, rows: ViewedTables, *, may_fill: bool) -> ViewedTab
         if values is None:
             return None
         table = dense(table) if table.sets and isinstance(values, np.ndarray | Bits) else table
-        source = f"{table.source or 'the data'} after each(..., {without_defined(term)})"
+        source = f"{table.source or 'the data'} after {step.view}(..., {without_defined(term)})"
         images.append(replace(table, values=values, source=source))
         kept.append(np.arange(len(table)))
     if len(images) < len(kept):
