@@ -9,14 +9,14 @@ from typing import Any, TypeVar
 
 from simdsl.analysis.assumptions import require_objects
 from simdsl.analysis.calculus import discrimination, severity, singularities
+from simdsl.analysis.calculus.one_formula import as_one_formula
 from simdsl.analysis.calculus.point_behaviour import Limit, Singularities
 from simdsl.analysis.calculus.section import USUAL_LENGTH, check_length
 from simdsl.analysis.kinds import STATE_THE_KIND, inferred
 from simdsl.analysis.rank_classes import identity
 from simdsl.analysis.worker import ask, offer
 from simdsl.checker.setting import Setting, foreign_part
-from simdsl.errors import FormulaError, SimdslError
-from simdsl.ir.closures import inlined
+from simdsl.errors import FormulaError
 from simdsl.ir.tree import Node
 from simdsl.language.words import canonical
 from simdsl.measures.definition import Definition, value_tree
@@ -44,9 +44,7 @@ def discrimination_of(
         check_length(n)
     _refuse_pair_conditions(setting)
     require_objects(measure, or_transfer=True)
-    return _last_answer(
-        partial(discrimination.discrimination, n=n), inlined(measure.tree), setting, timeout=timeout
-    )
+    return _last_answer(partial(discrimination.discrimination, n=n), measure.tree, setting, timeout=timeout)
 
 
 def severity_of(measure: Definition, level: object, setting: Setting, timeout: float) -> Any:
@@ -88,17 +86,14 @@ def _severity(tree: Node, measure: Definition, level: Node, setting: Setting) ->
 
 def _last_answer(analysis: Callable[..., Iterable[T]], tree: Node, *args: Any, timeout: float) -> T:
     """Of `analysis(tree, *args)`, whose last argument is the setting."""
-    if foreign_part([tree, *args[-1].pair_conditions]):
-        raise SimdslError(
-            "No analysis reasons about views of the data. Ask about the measure inside the view."
-        )
     answer: T = ask(_offering, analysis, tree, *args, timeout=timeout)
     return answer
 
 
-def _offering(analysis: Callable[..., Iterable[T]], *args: Any) -> T:
-    require_possible(args[-1])
-    for answer in analysis(*args):
+def _offering(analysis: Callable[..., Iterable[T]], tree: Node, *args: Any) -> T:
+    tree, setting = as_one_formula(tree, args[-1])
+    require_possible(setting)
+    for answer in analysis(tree, *args[:-1], setting):
         offer(answer)
     return answer
 

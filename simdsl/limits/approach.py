@@ -148,7 +148,7 @@ class Approach(Arithmetic[Node], ABC):
             asymptotics.steps = 0
             try:
                 path = Path(partial(self._on_path, moving, doubtful), scales, asymptotics)
-                result = from_sympy(path.limit(node, _CoreFollower), self.leaves)
+                result = from_sympy(self._refolded(path.limit(node, _CoreFollower), node, path), self.leaves)
             finally:
                 self.budget.steps -= asymptotics.steps
             for fixed in doubtful:
@@ -158,6 +158,20 @@ class Approach(Arithmetic[Node], ABC):
         leaves = dict.fromkeys([*atoms, *map(self.at_point, atoms), *self.other_leaves])
         to_tree = partial(from_sympy, leaves=self.leaves)
         return Cases(run, to_tree, tuple(u for u in leaves if u.op is not Op.NUMBER))
+
+    def _refolded(self, limit: Expr, core: Node, path: Path) -> Expr:
+        """With calls such as log1p(u) back in place of their definitions, which lose a tiny u in floats."""
+        for call in walk(core, stop=_CoreFollower.is_leaf):
+            if isinstance(call.op, Function) and call.op.definition and not hasattr(sympy, call.op.name):
+                with suppress(NoValue):
+                    argument = path.limit(call.args[0], _CoreFollower)
+                    shift, kernel = apply(call, [argument]).as_coeff_Add()
+                    whole = sympy.Dummy(real=True)
+                    folded = limit.xreplace({kernel: whole - shift})
+                    is_tiny = argument.is_Rational and abs(argument) < 1
+                    if kernel.is_Function and (is_tiny or _count_sums(folded) < _count_sums(limit)):
+                        self.leaves[whole], limit = call.with_args(from_sympy(argument, self.leaves)), folded
+        return limit
 
     def _on_path(self, moving: Mapping[Node, Expr], doubtful: list[Node], atom: Node) -> Expr:
         """It notes the atoms that may be infinite or undefined, which SymPy could cancel unseen."""
@@ -184,6 +198,10 @@ class _CoreFollower(Follower):
         if node.op is Op.DIV and args[1].is_Add and len(self.values) > _MOST_NODES:
             return sympy.Mul(args[0], sympy.Pow(args[1], -1, evaluate=False), evaluate=False)
         return apply(node, args)
+
+
+def _count_sums(form: Expr) -> int:
+    return sum(len(part.args) for part in sympy.preorder_traversal(form) if part.is_Add)
 
 
 def _atoms(core: Node) -> list[Node]:

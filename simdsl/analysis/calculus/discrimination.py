@@ -15,9 +15,11 @@ from simdsl.analysis.calculus.slopes import derivative, shortest_form
 from simdsl.analysis.calculus.steepness import Curve, peaks, searched_peaks
 from simdsl.analysis.calculus.transfer import Transfer, as_transfer
 from simdsl.checker.example import CELLS
-from simdsl.checker.setting import Setting
+from simdsl.checker.setting import NoClosedForm, Setting
+from simdsl.ir.closures import inlined
 from simdsl.ir.facts import POSITIVE
 from simdsl.ir.logic import outer_reductions, outside_reductions
+from simdsl.ir.means import means_in
 from simdsl.ir.ops import COMPARISONS, JUMPS, Op
 from simdsl.ir.simplify import simplify, with_n_as_total
 from simdsl.ir.symbols import PI, ZERO, A, B, C, D, X, uses_vectors
@@ -62,6 +64,8 @@ class Discrimination:
 
 def discrimination(tree: Node, setting: Setting, n: int | None = USUAL_LENGTH) -> Iterator[Discrimination]:
     """Ever fuller answers, so that a timeout keeps what was found. With None for n, it stays a symbol."""
+    if means_in(tree := inlined(tree)):
+        raise NoClosedForm
     tree = tree.args[0] if tree.op is Op.DEFINED else tree
     transfer = as_transfer(tree)
     if transfer and (setting.domain != "binary" or not tree.reads):
@@ -185,7 +189,7 @@ def _vanishes(form: Expr) -> bool:
 def inside(tree: Node, setting: Setting) -> Node:
     """The formula on tables without a zero count."""
     facts = setting.facts.given(dict.fromkeys(CELLS, POSITIVE))
-    on_tables = setting.resolved(tree) if uses_vectors(tree) else tree
+    on_tables = setting.resolved(tree) if uses_vectors(tree) else inlined(tree)
     return simplify(with_n_as_total(on_tables), facts)
 
 

@@ -130,7 +130,7 @@ def judge(
     values = list(reached)
     bounds = (_extreme(values, -1, case), _extreme(values, 1, case)) if values and confined(values) else None
     if len(reached) > 2 and all(value.is_number for value in reached):
-        reached = {value: reached[value] for value in (min(reached), max(reached))}
+        reached = {value: reached[value] for value in (min(reached, key=float), max(reached, key=float))}
     if any(_differ(*pair, case) for pair in combinations(reached, 2)):
         return Behaviour(False, bounds, reached)
     return Behaviour(True if bounds and bounds[0] == bounds[1] else None, bounds, reached)

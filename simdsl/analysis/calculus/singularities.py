@@ -10,34 +10,66 @@ from simdsl.analysis.calculus.scalar_limits import count_places, limit_at
 from simdsl.analysis.calculus.transfer import as_transfer
 from simdsl.analysis.calculus.vector_limits import SITUATIONS, situation_place, vector_places
 from simdsl.checker.setting import Setting
-from simdsl.errors import FormulaError, SimdslError, did_you_mean
-from simdsl.ir.closures import has_closures
+from simdsl.errors import FormulaError, did_you_mean
+from simdsl.ir.closures import inlined
 from simdsl.ir.facts import NONNEGATIVE
+from simdsl.ir.function_trees import TREES
+from simdsl.ir.functions import Function
+from simdsl.ir.logic import defined, eq, no, some
 from simdsl.ir.ops import Op
 from simdsl.ir.rewriter import U, match
 from simdsl.ir.symbols import COUNTS, ONE, uses_counts, uses_vectors
-from simdsl.ir.sympy_form import Expr, to_sympy
+from simdsl.ir.sympy_form import FORMS, Expr, to_sympy
 from simdsl.ir.sympy_text import format_expr
 from simdsl.ir.tree import Node, parameter, parameters_of, variable, walk
 from simdsl.language.words import VARIABLES
+from simdsl.proofs import questions
+from simdsl.proofs.numeric.lemma_prover import LemmaProver
 
 
 def singularities(tree: Node, setting: Setting) -> Iterator[Singularities]:
     """Ever fuller answers, so that a timeout keeps what was found."""
     is_numeric = uses_vectors(tree) and not uses_counts(tree)
-    _refuse_new_vectors(tree)
+    tree = _opened(tree, setting)
     binary = replace(setting, domain="binary")
     places = vector_places(tree, _numeric(setting)) if is_numeric else count_places(tree, binary)
     found = [place.limit for place in places]
     yield Singularities(found)
+    if poles := list(_inner_poles(tree, setting)):
+        yield Singularities(found := found + poles)
     for index, place in enumerate(places):
         found[index] = _narrowed(place.completed(), setting) if is_numeric else place.completed()
         yield Singularities(found)
 
 
-def _refuse_new_vectors(tree: Node) -> None:
-    if has_closures(tree) and uses_vectors(tree) and not uses_counts(tree):
-        raise SimdslError("Inside at(...) a measure takes its own limits. Ask about that measure.")
+def _inner_poles(tree: Node, setting: Setting) -> Iterator[Limit]:
+    """Those inside a function's domain, as of tan, unless its argument is shown to miss them."""
+    for call in walk(inlined(tree)):
+        if isinstance(row := call.op, Function) and row.inner_poles and _may_meet_pole(call, setting):
+            where = f"{row.inner_poles(TREES, *call.args)} == 0" + (" in a term" if call.is_vector else "")
+            reason = (
+                f"{call} has no value there. Rounding misses the pole, so evaluation gives a huge number."
+            )
+            yield Limit(where, meaning=f"a pole of {row}", reason=reason)
+
+
+def _may_meet_pole(call: Node, setting: Setting) -> bool:
+    [argument], place = call.args, sympy.Symbol("place", real=True)
+    if not argument.reads:
+        return bool(parameters_of(argument))
+    ends = (-sympy.oo, sympy.oo) if argument.is_vector else tuple(questions.bounds(argument, setting))
+    span = sympy.Interval(*ends) if all(end.is_number for end in ends) else sympy.S.Reals
+    assert call.function.inner_poles
+    return sympy.solveset(call.function.inner_poles(FORMS, place), place, span) is not sympy.S.EmptySet
+
+
+def _opened(tree: Node, setting: Setting) -> Node:
+    """A numeric formula without `at`, if both are proved to take the same limits."""
+    if (plain := inlined(tree)) is tree or uses_counts(tree) or not uses_vectors(tree):
+        return tree
+    own, other = map(_numeric(setting).resolved, (tree, plain))
+    agree = some(eq(own, other), no(some(defined(own), defined(other))))
+    return plain if own is other or LemmaProver(_numeric(setting)).holds(agree) else tree
 
 
 def _narrowed(limit: Limit, setting: Setting) -> Limit:
@@ -54,13 +86,13 @@ def _numeric(setting: Setting) -> Setting:
 
 def limit(tree: Node, point: Mapping[str, Node], setting: Setting) -> Iterator[Limit]:
     """Ever fuller answers, so that a timeout keeps what was found."""
+    tree = tree if point.keys() & set(COUNTS) else _opened(tree, setting)
     ends = {
         VARIABLES[name].value if name in VARIABLES else name: to_sympy(end) for name, end in point.items()
     }
     if uses_vectors(tree) and not uses_counts(tree) and ends.keys() <= {"x", "y"}:
         if any(end != 0 for end in ends.values()):
             raise FormulaError("A vector can only tend to 0, as in limit(x=0) or limit(x=0, y=0).")
-        _refuse_new_vectors(tree)
         place = situation_place(tree, SITUATIONS["".join(sorted(ends))], _numeric(setting))
         yield place.limit
         yield _narrowed(place.completed(), setting)

@@ -30,8 +30,10 @@ from simdsl.analysis.calculus.term_limits import (
     term_places,
 )
 from simdsl.checker.setting import Setting, as_written
+from simdsl.errors import SimdslError
+from simdsl.ir.closures import has_closures, inlined
 from simdsl.ir.facts import NONNEGATIVE
-from simdsl.ir.logic import defined, eq, every, outer_reductions, reductions_in, some
+from simdsl.ir.logic import defined, eq, every, implies, outer_reductions, reductions_in, some
 from simdsl.ir.ops import JUMPS, REDUCTIONS, Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.symbols import ONE, ZERO, N, X, Y
@@ -41,9 +43,11 @@ from simdsl.limits.series import Scale
 from simdsl.proofs import questions
 from simdsl.proofs.numeric.argument import format_tree
 from simdsl.proofs.numeric.families import unrolled
+from simdsl.proofs.numeric.lemma_prover import LemmaProver
 
 Vector = tuple[int, ...]
 
+_OWN_LIMITS = "Inside at, each and soft a measure takes its own limits. Ask about that measure."
 _LEVEL = Node(Op.VARIABLE, value="level")
 _STILL, _FLAT, _SOME, _OTHER = (0, 0, 0), (2, 2, 2), (1, 2, 4), (3, 1, 2)
 _DIRECTIONS = (_SOME, (1, 0, 0), (0, 0, 1), (-1, -2, -4), (2, -1, 0), _OTHER)
@@ -81,16 +85,19 @@ SITUATIONS = {
 
 def vector_places(tree: Node, setting: Setting) -> list[Place]:
     given = as_claims(setting.conditions, symbols(setting))
-    reductions = reductions_in(tree)
+    reductions = reductions_in(plain := inlined(tree))
     terms = {node: term_places(tree, node.args[0], setting, given) for node in reductions}
+    in_terms = [place for at_points, beyond in terms.values() for place in at_points + beyond]
+    if plain is not tree and any(place.limit.value is not nan for place in in_terms):
+        raise SimdslError(_OWN_LIMITS)
     # A term's singularities are listed once, so the situations see it resolved.
     mended = {node: node.with_args(setting.resolved(node.args[0])) for node in reductions if terms[node][0]}
-    written = substitute(tree, mended)
+    written = substitute(plain, mended)
     singular = [kind for kind in SITUATIONS.values() if _is_singular(written, kind, setting, given)]
     # These pairs need no further place.
     listed = some(*(kind.condition for kind in singular), defined(setting.resolved(as_written(tree))))
     return [
-        *(place for at_points, beyond in terms.values() for place in at_points + beyond),
+        *in_terms,
         *(place for node in reductions for place in inner_places(tree, node.args[0], listed, setting, given)),
         *(situation_place(tree, situation, setting) for situation in singular),
         *_reduction_places(tree, listed, setting, given),
@@ -159,12 +166,14 @@ def situation_place(tree: Node, situation: Situation, setting: Setting) -> Place
     held = symbols(setting)
     given = as_claims(setting.conditions, held)
     values, resolved = _Reductions(situation, setting, given), setting.resolved(tree)
-    leaves, value = values.leaf, following(resolved, values.leaf)
+    leaves, value, plain = values.leaf, following(resolved, values.leaf), inlined(tree)
 
     def near(case: SolverCase) -> Behaviour:
-        moving = [node for node in outer_reductions(tree) if node.reads & set(map(str, situation.entries))]
-        if _are_continuous(moving, setting):
-            found = _if_confined(tree, value(case), {u: leaves(u) for u in moving}, leaves, setting, case)
+        moving = [node for node in outer_reductions(plain) if node.reads & set(map(str, situation.entries))]
+        # The limits that a measure takes inside `at` need not be among those of the plain substitution.
+        is_plain = plain is tree or not _is_singular(plain, situation, setting, given)
+        if is_plain and _are_continuous(moving, setting):
+            found = _if_confined(plain, value(case), {u: leaves(u) for u in moving}, leaves, setting, case)
             if found.exists:
                 return found
         spelt = unrolled(resolved, [(_entry(X, k), _entry(Y, k), ONE) for k in range(len(_STILL))], setting)
@@ -176,8 +185,8 @@ def situation_place(tree: Node, situation: Situation, setting: Setting) -> Place
     assumed, both_empty = tuple(values.assumed), situation is SITUATIONS["xy"]
     named = Limit(situation.where, meaning=situation.meaning, assumes=assumed, both_empty=both_empty)
     reason = DEFINED_THERE, ""
-    if _is_singular(tree, situation, setting, given):
-        reason = format_fault(tree, leaves, given) or "A term is indeterminate", _rule(tree)
+    if _is_singular(plain, situation, setting, given):
+        reason = format_fault(plain, leaves, given) or "A term is indeterminate", _rule(tree)
     return Place(with_value(named, *reason, value, given), near, given)
 
 
@@ -245,9 +254,17 @@ def _reduction_places(tree: Node, listed: Node, setting: Setting, given: Sequenc
         singular, _, written = guarded.args
         for zeros in singular_zeros(singular, outer_reductions(written), listed, setting):
             found = _reduction_place(tree, written, dict.fromkeys(zeros, S.Zero), setting, given)
-            yield found if guarded is plain else Place(found.limit)  # It is only a part, as of a comparison.
+            yield (
+                found if guarded is plain and not has_closures(tree) else Place(found.limit)
+            )  # It is only a part, as of a comparison.
         for further, where in further_conditions(singular, symbols(setting), given):
             limit = _reduction_place(tree, written, {}, setting, [*given, further]).limit
+            if has_closures(tree) and limit.value is nan:
+                # Soft counts are not negative, which their sums do not show. So no pair may be like this.
+                parts = (*listed.args, listed) if listed.op is Op.OR else (listed,)
+                if any(LemmaProver(setting).holds(implies(singular, part)) for part in parts):
+                    continue
+                raise SimdslError(_OWN_LIMITS)
             yield Place(replace(limit, where=where))
 
 

@@ -19,6 +19,7 @@ from simdsl.analysis.calculus.factoring import Factoring, Product
 from simdsl.analysis.calculus.shortening import for_users, length
 from simdsl.analysis.calculus.slopes import shortest_form
 from simdsl.checker.setting import Setting
+from simdsl.ir.closures import inlined
 from simdsl.ir.functions import SQRT
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.sympy_form import Expr, NoValue, form_of, from_sympy
@@ -36,7 +37,7 @@ class _Coefficients:
         self._generic, self._factoring = symbols(setting), Factoring()
         self.parameters = {node: self._generic(node) for node in map(parameter, parameters_of(tree))}
         self._terms: list[Expr] = []
-        forms = [form_of(tree, cache(self._leaf)), *self._terms]
+        forms = [form_of(inlined(tree), cache(self._leaf)), *self._terms]
         found = (coefficient for form in forms for coefficient in self._of(form))
         self.found = list(dict.fromkeys([*self.parameters.values(), *islice(found, _MOST_COEFFICIENTS)]))
 

@@ -21,6 +21,7 @@ from simdsl.analysis.rank_classes.member_fitting import MemberFit, Misses, tie_m
 from simdsl.checker.setting import Setting, TooManyCases, conjuncts, foreign_part
 from simdsl.entries.library import Library
 from simdsl.errors import FormulaError
+from simdsl.ir.closures import inlined
 from simdsl.ir.ops import COMPARISONS
 from simdsl.ir.symbols import DIST, DOT, uses_counts
 from simdsl.ir.sympy_form import NoValue, from_sympy
@@ -103,7 +104,7 @@ class MemberSearch:
     @cached_property
     def _core(self) -> str:
         """The name of the measure that the formula transforms, if it has one."""
-        if not (transfer := as_transfer(self._tree)) or transfer.core is self._tree:
+        if not (transfer := as_transfer(inlined(self._tree))) or transfer.tree is transfer.variable:
             return ""
         names = (name for name, formula in defaults(self._library).items() if formula.tree is transfer.core)
         return str(transfer.core) if transfer.core in (DIST, DOT) else next(names, "")

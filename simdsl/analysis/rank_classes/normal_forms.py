@@ -17,7 +17,7 @@ from simdsl.limits.following import Follower
 from simdsl.proofs.verdict import Verdict
 
 _MOST_QUANTITIES = 4
-_UNREAD = JUMPS | {Op.DEFINED, Op.INF, Op.NAN}
+_UNREAD = JUMPS | {Op.DEFINED, Op.AT, Op.MEAN, Op.INF, Op.NAN}
 
 
 def by_normal_form(first: Node, second: Node, setting: Setting) -> Verdict | None:

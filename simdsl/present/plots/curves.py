@@ -1,17 +1,21 @@
 """A measure as a function of one variable: an angle of the counts, or the distance that it transforms."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from math import inf, pi
 from typing import Any
 
 import numpy as np
 
 from simdsl.analysis.assumptions import setting_of
+from simdsl.analysis.calculus.one_formula import as_one_formula
 from simdsl.analysis.calculus.section import AngleSection
 from simdsl.analysis.calculus.transfer import Transfer, as_transfer
 from simdsl.analysis.verdicts import value_range
 from simdsl.analysis.worker import DEFAULT_TIMEOUT
-from simdsl.errors import DataError, FormulaError
+from simdsl.errors import DataError, FormulaError, SimdslError
+from simdsl.ir.closures import inlined
+from simdsl.ir.means import means_in
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import DIST, N, X
 from simdsl.ir.tree import Node, number, substitute
@@ -28,12 +32,24 @@ _POINTS = 2001
 _USUAL_REACH = 5.0
 
 
+def _without_views(subject: Definition, domain: Domain) -> Definition:
+    """As one formula, if it can be written as one."""
+    if subject.is_composed:
+        with suppress(SimdslError):
+            tree, _ = as_one_formula(subject.tree, setting_of([subject], domain=domain))
+            return as_definition(str(tree))
+    return subject
+
+
 def at_angles(subject: Definition, phi: Floats, psi: Any, n: int) -> tuple[Floats, AngleSection]:
     """The values at phi = atan((b + c)/(a + d)) and psi = atan(c/b), and the section that they lie on."""
 
     def share(angle: Any) -> Any:
         return np.sin(angle) / (np.sin(angle) + np.sin(pi / 2 - angle))
 
+    if means_in(subject.tree):
+        raise FormulaError(f"{subject} is a sum over tables of whole counts, so it is no curve in an angle.")
+    subject = _without_views(subject, "binary")
     a, b, c, _ = AngleSection(counts_d=False, n=n).table(share(phi), share(psi))
     without_d, with_d = (on_counts(subject, a, b, c, d) for d in (0, n))
     section = AngleSection(not np.allclose(without_d, with_d, rtol=1e-9, atol=0, equal_nan=True), n=n)
@@ -59,7 +75,7 @@ def in_angle(subjects: Sequence[Definition], span: Ends | None, n: int) -> Curve
 
 
 def in_core(subjects: Sequence[Definition], span: Ends | None, n: int, domain: Domain) -> Curves:
-    transfers = list(map(_transfer, subjects))
+    transfers = [_transfer(subject, domain) for subject in subjects]
     cores = {transfer.core for transfer in transfers}
     if len(cores) > 1:
         names = " and ".join(sorted(map(str, cores)))
@@ -77,10 +93,10 @@ def in_core(subjects: Sequence[Definition], span: Ends | None, n: int, domain: D
     return z, [_at(f, z) for f in functions], [f"{core}, at n = {n}" if uses_n else str(core)]
 
 
-def _transfer(subject: Definition) -> Transfer:
-    if subject.is_composed:
+def _transfer(subject: Definition, domain: Domain) -> Transfer:
+    if (plain := _without_views(subject, domain)).is_composed:
         raise FormulaError(f"{subject} has a view, rank or cumsum. Draw the measure inside the view.")
-    transfer = as_transfer(subject.formula.tree)
+    transfer = as_transfer(inlined(plain.formula.tree))
     if transfer is None or subject.formula.free.keys() - {transfer.variable.value}:
         subject.formula.require_values(subject.library)
     if transfer is None or (transfer.tree is transfer.variable and subject.tree.reads):

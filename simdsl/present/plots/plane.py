@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from simdsl.analysis.assumptions import setting_of
 from simdsl.errors import DataError, FormulaError
 from simdsl.language.entry import Domain
+from simdsl.language.views import view_names
 from simdsl.measures.definition import Definition, MeasureLike, Measures, as_definition
 from simdsl.present.plots import canvas
 from simdsl.present.plots.sampling import LARGEST, finite, on_vectors, to_draw
@@ -72,6 +73,8 @@ def neighbourhood(
     if reach is not None and not (isinstance(reach, Real) and 0 < reach < LARGEST):
         raise DataError(f"reach must be a positive number, not {reach!r}.")
     for x in map(_checked_centre, _CENTRES if centre is None else [centre]):
+        if centre is None and view_names(subject.tree) & {"fuzzy", "soft"}:
+            x = x / (2 * x.max())  # Degrees end at 1.
         plane = _Plane(subject, x, _least(subject, domain))
         u, v, values = plane.around(reach or min(filter(None, np.abs(x[:2])), default=2))
         if subject.is_composed or len(np.unique(np.frexp(values)[0].round(6))) > _FEWEST_VALUES:
