@@ -61,6 +61,8 @@ class PaperReader(ConstructReader[ScopeT]):
             return None
         if self.hides(name, scope):
             return self._defined_entry(word, scope)
+        if name in PAPER_NAMES and self.is_word(name, scope):  # A library's own entry of this name.
+            return None
         if node := self._letter(word, name, scope) or self._entry_of(glossary.entry(word.text), scope):
             self.uses_notation |= node is not VARIABLES.get(name)
             return [(node, word.span[0])]
@@ -102,7 +104,7 @@ class PaperReader(ConstructReader[ScopeT]):
     def is_factor(self, word: Syntax, scope: ScopeT) -> bool:
         """Whether a bracket after this word multiplies it."""
         glossary, name = self.glossary(scope), canonical(word.text)
-        is_named = name in PAPER_NAMES or name in glossary.vectors or name == glossary.length
+        is_named = (name in PAPER_NAMES and not self.is_word(name, scope)) or name in glossary.vectors or name == glossary.length
         return glossary.is_read and bool(is_named or glossary.entry(word.text) or self._pieces(word, scope))
 
     def refuse_as_parameter(self, word: Syntax, scope: ScopeT) -> None:

@@ -88,9 +88,11 @@ def test_a_saved_parameter_keeps_its_meaning(tmp_path, name, is_bound):
 def test_an_entry_has_its_own_parameters_and_notation(tmp_path):
     (tmp_path / "mine.toml").write_text(
         "[damped]\nformula = 'a/(a + N + e^2)'\nparameters = ['N', { name = 'e', default = 2 }]\n"
+        "[npv]\nformula = 'a + 1'\n"
         "[pasted]\nformula = '$d(u, v) = \\frac1m \\sum_{i=1}^m |u_i - v_i|$.'\n"
     )
     m = sd.measure("damped + pasted", library=tmp_path / "mine.toml")
+    assert sd.measure("NPV", library=tmp_path / "mine.toml")(X, Y) == A + 1
     assert m.parameters == {"e": 2, "N": None}
     assert m.bind(N=3)(X, Y) == pytest.approx(A / (A + 3 + 4) + (B + C) / LENGTH)
 
