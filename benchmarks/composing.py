@@ -94,6 +94,14 @@ def views(report):
     manhattan = matrix(sd.measure("manhattan"), X, Y)
     fuzzy = matrix(sd.measure("fuzzy(jaccard)"), X, Y)
     compare("fuzzy(jaccard)", fuzzy, "our `manhattan`", manhattan, least=1 / 1.5)
+    for text, plain in (("soft(phi)", "dot"), ("at(cosine, x=sqrt(x))", "cosine")):
+        compare(
+            text,
+            matrix(sd.measure(text), X, Y),
+            f"our `{plain}`",
+            matrix(sd.measure(plain), X, Y),
+            least=1 / 2,
+        )
     compare(
         "weighted(dist, w)",
         matrix(sd.measure("weighted(dist, w)", w=w), X, Y),
