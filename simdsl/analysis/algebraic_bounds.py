@@ -11,8 +11,13 @@ from simdsl.limits.resolution import resolve
 from simdsl.proofs.signs.inequality import between, is_never_negative, slack
 from simdsl.views.parts import Part, decompose, slot
 
-SIGNING = ("standardized", "whitened", "ranged", "mixed", "bilinear", "each", "at")
-"""The views that can make entries negative."""
+_SIGNING = ("standardized", "whitened", "ranged", "mixed", "bilinear", "at")
+
+
+def makes_signs(part: Part) -> bool:
+    """Whether its views can make negative entries of rows that have none."""
+    facts = Facts({X: NONNEGATIVE}, overflow=False)
+    return part.has(*_SIGNING) or any(-1 in facts(view.term).signs for view in part.views if view.term)
 
 
 def facts_for(tree: Node, signed_data: bool, signed: Collection[str] = ()) -> Facts:
@@ -47,7 +52,7 @@ def _stand_in(part: Part, place: int, signed_data: bool) -> Node:
 
 def is_part_nonnegative(part: Part, signed_data: bool) -> bool:
     stays_signed = signed_data and not part.has("presence", "nominal", "fuzzy", "soft", "proportions")
-    facts = facts_for(tree := part.tree, stays_signed or part.has(*SIGNING))
+    facts = facts_for(tree := part.tree, stays_signed or makes_signs(part))
     if part.has("quadratic"):
         facts = facts.given(dict.fromkeys((A, B, C, D), ANY))
     # A limit over counts keeps a bound. One over reductions may not, so its values are written out.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.analysis.algebraic_bounds import SIGNING, facts_for, is_part_nonnegative
+from simdsl.analysis.algebraic_bounds import facts_for, is_part_nonnegative, makes_signs
 from simdsl.analysis.trend import Trend, Trends
 from simdsl.backends.array_code.lambdified import in_floats, to_function
 from simdsl.ir.closures import inlined
@@ -79,7 +79,7 @@ def _of_part(part: Part, signed_data: bool, signed: Collection[str]) -> Directio
         return Direction(0)
     if part.has("at"):
         return _through_at(part, signed_data, signed)
-    tree, signed_data = inlined(part.tree), signed_data or part.has(*SIGNING)
+    tree, signed_data = inlined(part.tree), signed_data or makes_signs(part)
     facts = facts_for(tree, signed_data, signed)
     trends = Trends(facts)
     if (trend := _argued(tree, trends)) is not None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from simdsl.checker.setting import Setting, as_written, sides
+from simdsl.errors import FormulaError
 from simdsl.ir.closures import TIMES, closure, taken_apart
 from simdsl.ir.facts import NONNEGATIVE, NONZERO, Facts, whole_exponent
 from simdsl.ir.functions import Function
@@ -66,7 +67,10 @@ def written_out(trees: Sequence[Node], setting: Setting) -> list[Node] | None:
         has_own_rule = any(node.op in (Op.VIEW, Op.DEFINED) for node in walk(join))
         if has_own_rule or any(node.op is Op.RARE for node in walk(resolve(join, setting.facts))):
             return None
-        plain = [_of_the_data(part, setting) for part in parts]
+        try:
+            plain = [_of_the_data(part, setting) for part in parts]
+        except FormulaError:  # It is too large, or holds what `at` does not take.
+            return None
         held = plain if join.op is Op.PART else map(_with_own_value, plain)
         found.append(inlined_if_equal(substitute(join, {slot(place): u for place, u in enumerate(held)})))
     return found

@@ -161,6 +161,11 @@ def test_what_has_no_meaning_is_refused(text, cause):
         sd.measure(text)
 
 
+def test_the_kind_follows_the_signs_of_the_images():
+    assert sd.measure("each(sum(abs(x - y))/sum(x + y), sqrt(x))").kind == "distance"
+    assert sd.measure("each(sum(abs(x - y))/sum(x + y), x - 1)").kind is None
+
+
 def test_short_rows_with_few_images():
     rows = RANDOM.integers(0, 9, (800, 3))
     ranks = stats.rankdata(rows, axis=1)

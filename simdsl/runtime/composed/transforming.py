@@ -15,7 +15,7 @@ from simdsl.data.checks import check_numbers, require_sparse, require_width
 from simdsl.data.dataset import Dataset, Sparse, Values, csr_rows
 from simdsl.data.memory import require_memory, row_blocks
 from simdsl.errors import DataError, UndefinedValueError
-from simdsl.ir.ops import REDUCTIONS, SCANS
+from simdsl.ir.ops import REDUCTIONS, SCANS, Op
 from simdsl.ir.scans import has_scans, reads_order, reads_whole_row
 from simdsl.ir.tree import Node, number, walk, without_defined
 from simdsl.language.views import gives_bits
@@ -200,6 +200,7 @@ def _failures(table: Dataset, image: Any) -> tuple[Indices, Indices]:
 def _refusal(term: Node, row: Dataset, weights: Floats | None) -> UndefinedValueError:
     """One bad cell spoils every sum and scan of its row, so the terms inside those are tried first."""
     inner = (node.args[0] for node in walk(term) if node.op in REDUCTIONS or node.op in SCANS)
+    inner = (term.with_args(u, *term.args[1:]) if term.op is Op.DEFINED else u for u in inner)
     part, j = next(
         (part, int(j)) for part in (*inner, term) for j in _failures(row, _image(part, row, weights))[1]
     )
