@@ -491,10 +491,10 @@ def _arithmetic(template: Node, *operands: Operand) -> Measure:
     def read(operand: Operand) -> Definition:
         if isinstance(operand, Definition):
             return operand
-        is_number = isinstance(operand, Number)
-        return as_definition(
-            str(value_tree("the operand", operand, library)) if is_number else operand, library
+        given: Any = (
+            str(value_tree("the operand", operand, library)) if isinstance(operand, Number) else operand
         )
+        return as_definition(given, library)
 
     return as_measure(combined(template, *map(read, operands)))
 

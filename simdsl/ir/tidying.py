@@ -77,14 +77,14 @@ def _sum(node: Node, regroups: bool) -> Node:
     terms = [term for term in _operands(node, regroups) if term is not ZERO]
     totals: dict[Node, Fraction] = {}
     for factor, count in filter(None, map(_multiple_of_count, terms)):
-        totals[count] = totals.get(count, 0) + factor
+        totals[count] = totals.get(count, Fraction()) + factor
     if not any(totals.values()) or not all(abs(total) < 1e308 for total in totals.values()):
         return joined(Op.ADD, terms, ZERO)
     collected = []
     for term in terms:
         if not (multiple := _multiple_of_count(term)):
             collected.append(term)
-        elif total := totals.pop(multiple[1], 0):
+        elif total := totals.pop(multiple[1], None):
             collected.append(_times(total, [multiple[1]]))
     return joined(Op.ADD, collected, ZERO)
 

@@ -202,9 +202,10 @@ class _Hazards:
     """All that the value of a tree depends on, beyond its value at ordinary points."""
 
     def __init__(self, tree: Node) -> None:
-        forms = _Evaluated(tree)
-        self._form = lambda node: forms.of(node, "")
-        self._within = cache(self._collect)
+        self._forms, self._within = _Evaluated(tree), cache(self._collect)
+
+    def _form(self, node: Node) -> Expr:
+        return self._forms.of(node, "")
 
     def __call__(self, whole: Node) -> frozenset[Hashable]:
         """Of a part that takes its own limit."""

@@ -10,7 +10,7 @@ from matplotlib.image import imread
 import simdsl as sd
 from simdsl.analysis.rank_classes.identity import Match
 from simdsl.checker.setting import Setting
-from simdsl.present.render.mathml import format_mathml
+from simdsl.present.render.mathml import format_mathml, format_mathml_equation
 from simdsl.present.results.of_explain import Explanation, Identification
 from tests.present.marked_up import NAME, NOTE, TAGS
 
@@ -56,6 +56,13 @@ def outline(element):
 )
 def test_formulas_are_typeset_as_written(formula, expected):
     assert outline(ElementTree.fromstring(format_mathml(formula))) == expected
+
+
+def test_the_equation_shows_what_the_latex_does():
+    m = sd.measure('on(sum(abs(x - y))/norm(x), "a_b")', undefined=0)
+    root = ElementTree.fromstring(format_mathml_equation(m.text, m.latex()))
+    assert outline(root) == 'defined(on(frac[∑i=1n|sub[x, i]−sub[y, i]|, ‖x‖],"a_b"),0)'
+    assert root.find(".//munderover") is not None
 
 
 def test_every_catalogue_formula_is_typeset_with_whole_fractions_and_powers():

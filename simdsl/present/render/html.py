@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from simdsl.data.atomic import atomic_write
 from simdsl.present.document import Block, Equation, Image, Inline, Items, Listing, Phrase, Section, Table
-from simdsl.present.render.mathml import format_mathml, tag
+from simdsl.present.render.mathml import format_mathml, format_mathml_equation, tag
 from simdsl.present.render.plain_text import format_inline
 
 _LONGEST_TITLE = 80
@@ -57,8 +57,11 @@ def _block(block: Block, level: int, is_page: bool) -> Markup:
             return tag("div", table, class_="wide", tabindex="0")
         case Listing(lines):
             return tag("pre", "\n".join(lines))
-        case Equation(source):
-            return tag("div", _inline(Phrase("formula", source), is_page), class_="formula wide")
+        case Equation(source, latex):
+            shown = (
+                format_mathml_equation(source, latex) if is_page else format_inline(Phrase("formula", source))
+            )
+            return tag("div", shown, class_="formula wide")
         case Image(caption, svg, is_large):
             # As an image rather than inline, an SVG can run nothing, and keeps its styles to itself.
             address = f"data:image/svg+xml;base64,{b64encode(svg).decode()}"

@@ -12,11 +12,13 @@ import sympy
 from markupsafe import Markup
 
 from simdsl.errors import FormulaError
+from simdsl.ir.printing import format_column
 from simdsl.ir.sympy_text import format_expr
+from simdsl.language.signs import unquoted
 from simdsl.language.syntax import Syntax, parse, superscript_value
-from simdsl.language.words import GREEK, REDUCTION, canonical, is_letter, is_product_word
+from simdsl.language.words import GREEK, REDUCTION, SUMS, canonical, is_letter, is_product_word
 
-_LONGEST = 240
+_LONGEST, _LONGEST_LATEX = 240, 500
 _LETTERS = {name: letter for letter, name in GREEK.items()} | {"inf": "∞", "Inf": "∞"}
 _SIGNS = {"-": "−", "–": "−", "<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
 _WORDS = {"conjunction": "and", "disjunction": "or"}
@@ -32,6 +34,14 @@ def format_mathml(formula: Any) -> Markup:
             body = _typeset(parse(text)) if isinstance(formula, str) else _form(formula)
             return tag("math", body, displaystyle="true", alttext=text)
     return tag("code", text)
+
+
+def format_mathml_equation(source: str, latex: str | None) -> Markup:
+    """The formula that its LaTeX shows. A long one reads better as its source, which may name its parts."""
+    if latex and len(latex) <= _LONGEST_LATEX:
+        with suppress(FormulaError):
+            return tag("math", _typeset(parse(latex)), displaystyle="true", alttext=source)
+    return format_mathml(source)
 
 
 def _form(expr: Any) -> Markup:
@@ -87,7 +97,7 @@ def _typeset(syntax: Syntax) -> Markup:
         case "name":
             return _name(parts[0].text)
         case "text":
-            return tag("mtext", parts[0].text)
+            return tag("mtext", format_column(unquoted(parts[0].text)))
         case "group" | "bars" | "norm":
             return _between(parts[0].text, _typeset(parts[1]), parts[2].text)
         case "braces":
@@ -138,8 +148,8 @@ def _typeset(syntax: Syntax) -> Markup:
 
 def _name(word: str) -> Markup:
     name = canonical(word)
-    if (reduction := REDUCTION.fullmatch(word)) and reduction[2]:
-        return tag("msub", tag("mi", reduction[1]), tag("mi", reduction[2]))
+    if (found := REDUCTION.fullmatch(word) or re.fullmatch("(log)_([0-9]+)", word)) and found[2]:
+        return tag("msub", tag("mi", found[1]), tag("mi", found[2]))
     if is_product_word(name):
         return _row(*(tag("mi", letter) for letter in name))
     if not (is_letter(name) and (found := re.fullmatch(r"([A-Za-z]+)_?(\w*)('*)", name))):
@@ -166,6 +176,8 @@ def _call(name: str, arguments: tuple[Syntax, ...]) -> Markup:
 def _power(base: Syntax, exponent: Syntax) -> Markup:
     is_raised = exponent.kind == "SUPERSCRIPT"
     raised = tag("mn", superscript_value(exponent.text).replace("-", "−")) if is_raised else _bare(exponent)
+    if base.kind == "indexed" and base.parts[0].kind == "name" and base.parts[0].parts[0].text in SUMS:
+        return tag("munderover", _sign("∑"), tag("mi", base.parts[1].text), raised)
     # An exponent after a sum would seem to belong to its term.
     is_sum = base.kind == "call" and base.parts[0].text == "sum"
     return tag("msup", _between("(", _typeset(base), ")") if is_sum else _typeset(base), raised)
