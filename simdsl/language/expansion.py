@@ -2,27 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
-from simdsl.errors import FormulaError, Span, did_you_mean
-from simdsl.ir.constants import approximate, refuse_huge_powers
+from simdsl.errors import FormulaError, did_you_mean
+from simdsl.ir.constants import refuse_huge_powers
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.ops import Op
-from simdsl.ir.rewriter import Rules
 from simdsl.ir.size_limits import make_room_for
-from simdsl.ir.symbols import NAN, ONE, ZERO, N
+from simdsl.ir.symbols import N
 from simdsl.ir.tree import Node, parameter, parameters_of
 from simdsl.language.calls import AVERAGES, BUILTINS
-from simdsl.language.entry import Domain, Entry, Kind, Namespace
+from simdsl.language.entry import Namespace
 from simdsl.language.formula import Formula
-from simdsl.language.glossary import Glossary, glossary_of, reduces
+from simdsl.language.glossary import reduces
+from simdsl.language.instances import SHORTEST_NAME, EntryReader, Scope
 from simdsl.language.operators import Factors
-from simdsl.language.paper_names import PaperReader
 from simdsl.language.reach import Place
 from simdsl.language.redefinitions import CIRCULAR, NamedPart, Redefinitions, written_with_at
-from simdsl.language.requirements import Need, needs_of, requiring, without_needs
+from simdsl.language.requirements import needs_of, without_needs
 from simdsl.language.signs import unquoted
 from simdsl.language.suggestions import hint_for
 from simdsl.language.syntax import Syntax, parse
@@ -37,9 +36,6 @@ from simdsl.language.words import (
     is_product_word,
 )
 
-_SHORTEST_NAME = 3
-# An entry may choose its form by the value of a parameter.
-_CHOSEN_ARMS = Rules((Op.IF, lambda node: {ONE: node.args[1], ZERO: node.args[2]}.get(node.args[0])))
 _OF_ROWS = ("each", "at")
 """The calls whose later arguments may be terms in x or y."""
 _KEYWORDS = ("where", "if", "else", "and", "or", "not", "nan")
@@ -58,7 +54,7 @@ def expand(
     A name whose value is its own parameter stays free, whatever papers mean by it.
     """
     reader = _Reader(namespace, values or {}, is_printed)
-    syntax, scope = parse(text), reader.scope_for(text, _Scope(), reader.values)
+    syntax, scope = parse(text), reader.scope_for(text, Scope(), reader.values)
     guarded = reader.read_with_values(syntax, scope)
     tree = without_needs(guarded)
     with reader.at(syntax.span, scope):
@@ -92,71 +88,22 @@ def _can_take_a_value(name: str) -> bool:
     return not (name in VALUES or name in VARIABLES or name in _KEYWORDS or is_product_word(name))
 
 
-@dataclass(frozen=True)
-class _Scope:
-    text: str = ""
-    glossary: Glossary = field(default_factory=Glossary)
-    definitions: Mapping[str, NamedPart] = field(default_factory=dict)
-    variables: Mapping[str, Node] = field(default_factory=lambda: VARIABLES)
-    entries: tuple[str, ...] = ()
-    """The entries being expanded, outermost first. Inside one, the user's values are out of sight."""
-    origin: Span | None = None
-    """Where the user's text calls the outermost of them."""
-    redefinitions: tuple[Redefinitions, ...] = ()
-    """One for each enclosing `where` that gives a variable's name to something else."""
-    is_trial: bool = False
-    """Whether the text is advice, read to see that it runs. Its own faults need none."""
-
-
-class _Reader(PaperReader[_Scope]):
-    def __init__(self, namespace: Namespace, values: Mapping[str, Node], is_printed: bool = False) -> None:
-        super().__init__(is_printed)
-        self.namespace, self.values = namespace, values
-        self.bound: dict[str, Node] = {}
-        self.free: dict[str, Span] = {}
-        self.ranges: dict[Node, None] = {}
-        self.domains: set[Domain] = set()
-        self.entries: dict[Node, Entry] = {}
-        self._expanded: dict[tuple[str, tuple[Node, ...]], Node] = {}
-
-    def kind_of(self, tree: Node) -> Kind | None:
-        while not (entry := self.entries.get(tree)):
-            if tree.op not in (Op.DEFINED, Op.REQUIRES) and (
-                tree.op is not Op.VIEW or tree.value.name in ("itself", "at")
-            ):
-                return None
-            tree = tree.args[0]
-        return None if entry.kind == "transfer" else entry.kind
-
-    def text_of(self, scope: _Scope) -> str:
-        return scope.text
-
-    def glossary(self, scope: _Scope) -> Glossary:
-        return scope.glossary
-
-    def scope_for(self, text: str, outer: _Scope, hidden: Iterable[str]) -> _Scope:
-        """A saved formula is read with no entries, and there the names of papers are parameters."""
-        glossary = glossary_of(text, frozenset(hidden)) if self.namespace.names else Glossary(is_read=False)
-        return replace(outer, text=text, glossary=glossary)
-
-    def hides(self, name: str, scope: _Scope) -> bool:
+class _Reader(EntryReader):
+    def hides(self, name: str, scope: Scope) -> bool:
         is_given = name in self.values and not scope.entries and _can_take_a_value(name)
         # vegan's N is the number of rows, so there it stays a parameter.
         is_vegan = scope.variables is not VARIABLES and name in (*VEGAN_VARIABLES, "N")
         return is_given or is_vegan or name in scope.definitions
 
-    def is_word(self, text: str, scope: _Scope) -> bool:
-        return is_reserved(text) or is_greek(text) or (len(text) >= _SHORTEST_NAME and self.is_entry(text))
+    def is_word(self, text: str, scope: Scope) -> bool:
+        return is_reserved(text) or is_greek(text) or (len(text) >= SHORTEST_NAME and self.is_entry(text))
 
-    def is_entry(self, name: str) -> bool:
-        return name.lower() in self.namespace.names
-
-    def noted(self, name: str, node: Node, scope: _Scope) -> Node:
+    def noted(self, name: str, node: Node, scope: Scope) -> Node:
         for redefinitions in scope.redefinitions:
             redefinitions.note(name, node, node, is_variable=True)
         return node
 
-    def read_with_values(self, syntax: Syntax, scope: _Scope) -> Node:
+    def read_with_values(self, syntax: Syntax, scope: Scope) -> Node:
         """A value that takes the name of a count is as a `where` round the whole."""
         hidden = {name: VARIABLES[name] for name in self.values if name in VARIABLES and name not in "xy"}
         if not hidden:
@@ -170,7 +117,7 @@ class _Reader(PaperReader[_Scope]):
             self.fail(clash.both_readings(new, None), syntax.span, scope)
         return node
 
-    def named_factors(self, syntax: Syntax, scope: _Scope) -> Factors:
+    def named_factors(self, syntax: Syntax, scope: Scope) -> Factors:
         if syntax.kind == "where":
             return [(self._where(syntax, scope), syntax.span[0])]
         word, arguments = syntax.parts[0], syntax.parts[1:-1]
@@ -188,7 +135,7 @@ class _Reader(PaperReader[_Scope]):
             factors = self._word(word, scope)
         return [*factors, (self.read(arguments[0], scope), word.span[1])]
 
-    def _where(self, syntax: Syntax, scope: _Scope) -> Node:
+    def _where(self, syntax: Syntax, scope: Scope) -> Node:
         definitions = dict(scope.definitions)
         bindings: dict[str, Syntax] = {}
         for binding in syntax.parts[1:]:
@@ -220,7 +167,7 @@ class _Reader(PaperReader[_Scope]):
         return node
 
     def _with_at(
-        self, subject: Syntax, bindings: Mapping[str, Syntax], hidden: Mapping[str, Node], scope: _Scope
+        self, subject: Syntax, bindings: Mapping[str, Syntax], hidden: Mapping[str, Node], scope: Scope
     ) -> str | None:
         """The same `where` written with `at`, if that can be read."""
         if not hidden or scope.is_trial:
@@ -234,7 +181,7 @@ class _Reader(PaperReader[_Scope]):
         return text
 
     def _as_substitution(
-        self, hidden: Mapping[str, Node], bindings: Mapping[str, Syntax], scope: _Scope
+        self, hidden: Mapping[str, Node], bindings: Mapping[str, Syntax], scope: Scope
     ) -> dict[Node, Node]:
         """What the variables would become if all changed at once. Nothing, if that has no meaning."""
         try:
@@ -242,7 +189,7 @@ class _Reader(PaperReader[_Scope]):
         except FormulaError:
             return {}
 
-    def known(self, name: str, scope: _Scope) -> Node | None:
+    def known(self, name: str, scope: Scope) -> Node | None:
         watching = scope.redefinitions
         if name in scope.definitions:
             part, place = scope.definitions[name], self.places[-1]
@@ -259,7 +206,7 @@ class _Reader(PaperReader[_Scope]):
             redefinitions.note(name, node, node, is_variable=name in scope.variables)
         return node
 
-    def _word(self, word: Syntax, scope: _Scope) -> Factors:
+    def _word(self, word: Syntax, scope: Scope) -> Factors:
         name, start = canonical(word.text), word.span[0]
         if factors := self.paper_word(word, scope):
             return factors
@@ -283,7 +230,7 @@ class _Reader(PaperReader[_Scope]):
         self.free.setdefault(name, word.span)
         return [(parameter(name), start)]
 
-    def _multiplies(self, word: Syntax, scope: _Scope) -> bool:
+    def _multiplies(self, word: Syntax, scope: Scope) -> bool:
         name = canonical(word.text)
         if name in BUILTINS:
             return False
@@ -292,18 +239,7 @@ class _Reader(PaperReader[_Scope]):
             return True
         return is_greek(name) and not self._entry(word, scope)
 
-    def _entry(self, word: Syntax, scope: _Scope) -> Entry | None:
-        key = word.text.lower()
-        if not key.isascii() or (len(key) < _SHORTEST_NAME and scope.text.strip().lower() != key):
-            return None
-        if key in self.namespace.ambiguous:
-            meanings = ", ".join(self.namespace.ambiguous[key])
-            raise FormulaError(
-                f"'{word.text}' means different measures to different authors. Choose from {meanings}."
-            )
-        return self.namespace.names.get(key)
-
-    def _call(self, word: Syntax, arguments: tuple[Syntax, ...], scope: _Scope) -> Node:
+    def _call(self, word: Syntax, arguments: tuple[Syntax, ...], scope: Scope) -> Node:
         if builtin := BUILTINS.get(word.text):
             named = [part.kind == "binding" for part in arguments]
             if len(named) not in builtin.counts or named != [False] + [builtin.takes_names] * len(named[1:]):
@@ -327,7 +263,7 @@ class _Reader(PaperReader[_Scope]):
         advice = hint if hint.endswith("?") else f"{hint} For a product, write {word.text}*(...)."
         raise FormulaError(f"There is no function '{word.text}'.{advice}", scope.text, word.span)
 
-    def _changes(self, bindings: tuple[Syntax, ...], scope: _Scope) -> dict[Node, Node]:
+    def _changes(self, bindings: tuple[Syntax, ...], scope: Scope) -> dict[Node, Node]:
         changes: dict[Node, Node] = {}
         for word, formula in (binding.parts for binding in bindings):
             variable = VARIABLES.get(canonical(word.text))
@@ -340,7 +276,7 @@ class _Reader(PaperReader[_Scope]):
             changes[variable] = self.checked(self.read(formula, scope))
         return changes
 
-    def _column(self, syntax: Syntax, scope: _Scope) -> Node:
+    def _column(self, syntax: Syntax, scope: Scope) -> Node:
         if syntax.kind == "columns":
             ends = (syntax.parts[0], syntax.parts[-1])
             with self.at(syntax.span, scope):
@@ -348,82 +284,3 @@ class _Reader(PaperReader[_Scope]):
         if syntax.kind != "text":
             return self.read(syntax, scope)
         return Node(Op.TEXT, value=unquoted(scope.text[slice(*syntax.span)]))
-
-    def _arguments(self, entry: Entry, arguments: tuple[Syntax, ...], scope: _Scope) -> dict[str, Node]:
-        names = [canonical(row.name) for row in entry.parameters]
-        usage = f"Write {entry.name}({', '.join(names)})." if names else f"'{entry.name}' has no parameters."
-        given: dict[str, Node] = {}
-        for place, argument in enumerate(arguments):
-            if argument.kind == "binding":
-                name, formula = canonical(argument.parts[0].text), argument.parts[1]
-                if name not in names or name in given:
-                    fault = "is given twice" if name in given else "is not a parameter"
-                    self.fail(f"'{name}' {fault}. {usage}", argument.span, scope)
-            elif place >= len(names):
-                self.fail(f"Too many arguments. {usage}", argument.span, scope)
-            elif place and arguments[place - 1].kind == "binding":
-                self.fail("An argument without a name cannot follow one with a name.", argument.span, scope)
-            else:
-                name, formula = names[place], argument
-            given[name] = self.read(formula, scope)
-        return given
-
-    def _instance(self, entry: Entry, given: dict[str, Node], span: Span, scope: _Scope) -> Node:
-        if entry.name in scope.entries:
-            raise FormulaError(f"The entry '{entry.name}' is defined in terms of itself.")
-        definitions: dict[str, NamedPart] = {}
-        inner = _Scope(
-            "", Glossary(), definitions, VARIABLES, (*scope.entries, entry.name), scope.origin or span
-        )
-        stand_ins: dict[str, Node] = {}
-        for row in entry.parameters:
-            name = canonical(row.name)
-            if node := given.get(name) or self.known(name, scope):
-                stand_ins[name] = parameter(name) if node.reads else node
-            if node is None and row.default is not None:
-                node = self._inside(entry, row.default, inner)
-                if not scope.entries:
-                    self.bound.setdefault(name, node)
-            if node is None:
-                node = parameter(name)
-                self.free.setdefault(name, scope.origin or span)
-            definitions[name] = NamedPart(lambda node=node: node)  # type: ignore[misc]
-        key = entry.name, tuple(definition.value() for definition in definitions.values())
-        if key not in self._expanded:
-            self._expanded[key] = self._body(entry, inner)
-        whole = self._expanded[key]
-        self.entries[whole] = entry
-        if scope.redefinitions:
-            # Its arguments were read in the caller's scope, so they do see the new definitions.
-            body = _Reader(self.namespace, {})._instance(entry, stand_ins, span, _Scope())
-            for redefinitions in scope.redefinitions:
-                redefinitions.note(entry.name, whole, body)
-        return whole
-
-    def _body(self, entry: Entry, scope: _Scope) -> Node:
-        for text in (row.range for row in entry.parameters if row.range):
-            condition = self._inside(entry, text, scope)
-            if approximate(condition) == 0:
-                raise FormulaError(f"'{entry.name}' needs {text}.")
-            if parameters_of(condition) and not condition.reads:
-                self.ranges[condition] = None
-        node = _CHOSEN_ARMS.rewrite(self._inside(entry, entry.formula, scope))
-        node = Node(Op.DEFINED, node, NAN) if entry.undefined == "raise" else node
-        if entry.domain is None:
-            return node
-        need = Need(entry.domain, entry.name)
-        self.domains.add(need.enclosing)
-        return requiring(node, need)
-
-    def _inside(self, entry: Entry, text: str, scope: _Scope) -> Node:
-        """Read a text of an entry. Its faults are shown at the place that calls it."""
-        try:
-            was_used = self.uses_notation
-            with self.nested(), self.placed(Place()):
-                node = self.read(parse(text), self.scope_for(text, scope, scope.definitions))
-            self.uses_notation = was_used
-            return node
-        except FormulaError as error:
-            if len(scope.entries) > 1:
-                raise FormulaError(error.cause) from None
-            raise FormulaError(f"In the entry {entry.name} = {text}: {error.cause}") from None

@@ -104,7 +104,11 @@ class PaperReader(ConstructReader[ScopeT]):
     def is_factor(self, word: Syntax, scope: ScopeT) -> bool:
         """Whether a bracket after this word multiplies it."""
         glossary, name = self.glossary(scope), canonical(word.text)
-        is_named = (name in PAPER_NAMES and not self.is_word(name, scope)) or name in glossary.vectors or name == glossary.length
+        is_named = (
+            (name in PAPER_NAMES and not self.is_word(name, scope))
+            or name in glossary.vectors
+            or name == glossary.length
+        )
         return glossary.is_read and bool(is_named or glossary.entry(word.text) or self._pieces(word, scope))
 
     def refuse_as_parameter(self, word: Syntax, scope: ScopeT) -> None:
