@@ -38,12 +38,12 @@ def _count_terms(total: Expr) -> list[Expr]:
 def length(expr: Expr) -> int:
     """About that of its text, with n. Printing every candidate would take longer than finding it."""
     if expr.is_Rational:
-        return 1 + (abs(expr.p).bit_length() * 3 // 10) + (0 if expr.q == 1 else 1 + length(S(expr.q)))
+        return 1 + (abs(int(expr.p)).bit_length() * 3 // 10) + (0 if expr.q == 1 else 1 + length(S(expr.q)))
     if expr.is_Atom:
         return len(getattr(expr, "name", "pi"))
     if expr.is_Add:
-        spared = _count_terms(expr)[1:]
-        return sum(length(term) + 3 for term in expr.args if term not in spared) - 3
+        merged = _count_terms(expr)[1:]
+        return sum(length(term) + 3 for term in expr.args if term not in merged) - 3
     if expr.is_Mul:
         roots = [factor.exp for factor in expr.args if _is_root(factor)]
         spared = len("sqrt()") * (len(roots) - len(set(roots)))

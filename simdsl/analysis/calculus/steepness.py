@@ -147,7 +147,8 @@ def searched_peaks(curve: Curve) -> list[Expr] | None:
             rises = np.gradient(heights, grid if curve.is_tangent else spread(grid)) if is_coarse else 0
             return np.asarray(np.nan_to_num(np.fmax(abs(slopes), np.abs(rises)), nan=0))
 
-    grid = np.linspace(*gathered(np.clip(list(map(float, curve.ends)), -_FAR, _FAR)), _POINTS)[1:-1]
+    low, high = gathered(np.clip(list(map(float, curve.ends)), -_FAR, _FAR))
+    grid = np.linspace(low, high, _POINTS)[1:-1]
     coarse = steepness(grid, is_coarse=True)
     if not 0 < coarse.max() < np.finfo(float).max:
         return None
@@ -161,7 +162,7 @@ def searched_peaks(curve: Curve) -> list[Expr] | None:
         end = curve.ends[0] if run[0] == 0 else curve.ends[1] if run[-1] == len(grid) - 1 else None
         fine, best = grid, run[np.argmax(coarse[run])]
         for _ in range(2):
-            fine = np.linspace(*(fine[best] + (fine[1] - fine[0]) * np.array([-1, 1])), _POINTS)[1:-1]
+            fine = fine[best] + (fine[1] - fine[0]) * np.linspace(-1, 1, _POINTS)[1:-1]
             best = np.argmax(steepness(fine))
         at = float(fine[best] if curve.is_tangent else spread(fine[best]))
         is_end = end is not None and (end.is_infinite or abs(at - float(curve.place(end))) < 1e-5)

@@ -100,8 +100,5 @@ class MemberFit:
         return np.asarray(np.nan_to_num(misses, nan=1e3).clip(-1e3, 1e3))
 
     def _jacobian(self, values: Array) -> Array:
-        here = self._residuals(values)
-        return (
-            np.transpose([self._residuals(values + 1e-7 * unit) - here for unit in np.eye(len(values))])
-            / 1e-7
-        )
+        moved = [self._residuals(values + 1e-7 * unit) for unit in np.eye(len(values))]
+        return np.asarray((moved - self._residuals(values)).T / 1e-7)

@@ -95,7 +95,7 @@ class MemberSearch:
                     smooth = inside(self._tree, self._setting) if uses_counts(family.tree) else self._tree
                     values = solved(family.tree, own, fits, smooth, self._setting, trials[: len(fits)])
                     member = self._member(entry, [*leading, *(values.get(u, 1) for u in unknowns)])
-                    return member and self._screened(member, entry, trials)
+                    return self._screened(member, entry, trials) if member else None
         return None
 
     def _member(self, entry: Entry, arguments: Sequence[object]) -> Formula | None:
