@@ -8,11 +8,12 @@ import math
 import operator
 from collections import Counter
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 
 import mpmath
 
 from simdsl.ir.closures import taken_apart
+from simdsl.ir.means import summand, totals_of
 from simdsl.ir.ops import REDUCTIONS
 from simdsl.ir.symbols import uses_counts, uses_vectors
 from simdsl.ir.tree import walk
@@ -219,6 +220,12 @@ class _Point:
                 return value(node.args[1 if here(node.args[0]) else 2])
             if str(node.op) == "at":
                 return self.elsewhere(node, value, limits, is_moved=leaves != self.leaves())
+            if str(node.op) == "hypergeometric mean":
+                return _by_chance(summand(node), *map(here, totals_of(node)))
+            if str(node.op) in ("expected", "adjusted"):
+                if leaves != self.leaves() or not limits:
+                    raise Undecided  # A limit enters a closed form, and not a sum.
+                return getattr(self, str(node.op))(node.args[0])
             if str(node.op) == "view":
                 return self.after_each(node, limits)
             if str(node.op) == "defined":
@@ -329,6 +336,21 @@ class _Point:
         raise Undecided
 
 
+def _by_chance(tree, in_x, in_y, n):
+    if not (all(map(mp.isint, (in_x, in_y, n))) and 0 <= min(in_x, in_y) <= max(in_x, in_y) <= n):
+        raise _Undefined
+    r, s, n = map(int, (in_x, in_y, n))
+    terms = [
+        math.comb(r, a)
+        * math.comb(n - r, s - a)
+        * _Table(a=a, b=r - a, c=s - a, d=n - r - s + a).resolved(tree)
+        for a in range(max(r + s - n, 0), min(r, s) + 1)
+    ]
+    if mp.isnan(mp.fsum(terms)):
+        raise _Undefined
+    return _total(*terms) / math.comb(n, s)
+
+
 def _is_within(domain, rows):
     cells = [cell for *xy, _ in rows for cell in xy]
     if domain == "proportions" and any(abs(sum(row[j] * row[2] for row in rows) - 1) > 1e-9 for j in (0, 1)):
@@ -356,6 +378,23 @@ class _Table(_Point):
     def __init__(self, **counts):
         super().__init__()
         self.counts = {name: k if isinstance(k, mp.mpf) else mp.mpf(int(k)) for name, k in counts.items()}
+
+    def expected(self, tree):
+        a, b, c, d = map(self.counts.get, "abcd")
+        return _by_chance(tree, a + b, a + c, a + b + c + d)
+
+    def adjusted(self, tree):
+        a, b, c, d = map(self.counts.get, "abcd")
+        score, is_one = self.resolved(tree), partial(STEPS["eq"], mp.one)
+        if 0 in (a + b, a + c, b + d, c + d):
+            return mp.mpf(b + c == 0 and is_one(score))
+        if is_one(mean := self.expected(tree)):
+            if not is_one(score):
+                raise Undecided
+            return mp.mpf(b + c == 0)
+        if mp.isinf(mean):
+            raise _Undefined
+        return _total(score, -mean) / (1 - mean)
 
     def pair(self):
         return _Pair([(*map(mp.mpf, CELLS[name]), k) for name, k in self.counts.items() if k])

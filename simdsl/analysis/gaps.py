@@ -28,7 +28,7 @@ def gap(tree: Node, setting: Setting) -> Example | None:
     entries, times = vectors(setting.domain, 2, 900, False)
     for given in assignments(setting, tree)[:_MOST_SETTINGS]:
         known = {parameter(name): float(u) for name, u in given.items()}
-        floats = Sample(entries[:, 0], entries[:, 1], times, known).column(setting.resolved(tree))
+        floats = Sample(entries[:, 0], entries[:, 1], times, known).column(setting.resolved_with_means(tree))
         rows = np.flatnonzero(np.isnan(floats))
         for row in rows[np.argsort(times[rows].sum(axis=1), kind="stable")][:_MOST_REPLAYED]:
             x, y = (np.repeat(v, times[row].astype(int)).tolist() for v in entries[row])

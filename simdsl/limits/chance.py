@@ -109,6 +109,7 @@ def _adjusted(formula: Node) -> Node:
     """Where only one table is possible, or the quotient is 0/0, it is 1 for identical rows that score 1."""
     mean, closed = _expected(formula), _closed_form(formula)
     alone, are_ones = every(eq(formula, 1), ALIKE), every(eq(mean, 1), eq(formula, 1))
+    alone = next((u for u in (ALIKE, ZERO) if agree(_on_counts(alone), u, SINGLE_TABLES)), alone)
     quotient = (formula - mean) / (ONE - mean)
     if closed and closed.is_affine and closed.exceptions is ZERO:
         tree, gap = closed.forms.tree, -closed.mean + 1

@@ -6,16 +6,18 @@ as a root or a minimum, is an *atom*: one more variable.
 
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import combinations
 
 from simdsl.ir.facts import NONZERO, POSITIVE, Facts, whole_exponent
+from simdsl.ir.functions import SQRT
 from simdsl.ir.interpreter import Arithmetic, by_meaning
 from simdsl.ir.ops import CHOICES, COMPARISONS, TRUTHS, Op
 from simdsl.ir.polynomials import (
     Poly,
     Term,
     TooHard,
+    coefficients,
     members,
     polynomial_ring,
     term_tree,
@@ -36,7 +38,6 @@ SEVERAL_TABLES = [face for face in _FACES if face >= {A, D} or face >= {B, C}]
 SINGLE_TABLES = [face for face in _FACES if face not in SEVERAL_TABLES]
 
 _VARIABLES, _MOST_TERMS = 64, 200
-_STEPS = (1, -1, -1, 1)
 
 
 class RationalForms(Arithmetic[Term]):
@@ -74,6 +75,17 @@ class RationalForms(Arithmetic[Term]):
             term = self._atom(node, args)
         if max(len(term.top), len(term.bottom)) > _MOST_TERMS:
             raise TooHard
+        return self._without_squared_roots(term) if node.op in (Op.MUL, Op.DIV, Op.POW) else term
+
+    def _without_squared_roots(self, term: Term) -> Term:
+        def lowered(poly: Poly, index: int) -> Term:
+            root, [square] = Term(self.ring.gen(index)), self.operands_of[index]
+            powers = coefficients(poly, index).items()
+            return sum((root ** (k % 2) * square ** (k // 2) * Term(u) for k, u in powers), root * 0)
+
+        for index in members(term.variables):
+            if self.leaves[index].op is SQRT:
+                term = lowered(term.top, index) / lowered(term.bottom, index)
         return term
 
     def _atom(self, node: Node, args: list[Term]) -> Term:
@@ -119,6 +131,10 @@ def is_nonzero(tree: Node, faces: Iterable[Face]) -> bool:
 class AtFixedTotals(RationalForms):
     """With the derivative along (1, -1, -1, 1). It raises `TooHard` unless a term is polynomial there."""
 
+    def __init__(self, face: Face = INTERIOR) -> None:
+        super().__init__(face)
+        self._slopes = dict(enumerate(map(self.ring.constant, (1, -1, -1, 1))))
+
     def slope(self, term: Term) -> Term:
         if self._poly_slope(term.bottom):
             raise TooHard
@@ -128,11 +144,9 @@ class AtFixedTotals(RationalForms):
         return sum((poly.derivative(i) * self._variable_slope(i) for i in members(variables(poly))), poly * 0)
 
     def _variable_slope(self, index: int) -> Poly:
-        if index < len(_STEPS):
-            return self.ring.constant(_STEPS[index])
-        if index not in self.slopes:
-            self.slopes[index] = self._atom_slope(self.leaves[index], self.operands_of[index])
-        return self.slopes[index]
+        if index not in self._slopes:
+            self._slopes[index] = self._atom_slope(self.leaves[index], self.operands_of[index])
+        return self._slopes[index]
 
     def _atom_slope(self, atom: Node, operands: list[Term]) -> Poly:
         slopes = set(map(self.slope, operands))
@@ -141,10 +155,6 @@ class AtFixedTotals(RationalForms):
         if any(slope.top for slope in slopes) and not (len(slopes) == 1 and atom.op in COMPARISONS):
             raise TooHard
         return self.ring.constant(0)
-
-    @cached_property
-    def slopes(self) -> dict[int, Poly]:
-        return {}
 
 
 @lru_cache(maxsize=4096)

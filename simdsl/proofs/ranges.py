@@ -159,7 +159,9 @@ def _at_best_table(rows: Rows, scores: Array, tree: Node, setting: Setting) -> I
     best = rows[close(scores, scores.max(), FINE)]
     counts = best[np.argmin(best.sum(axis=1))].tolist()
     table = dict(zip((A, B, C, D, N), map(number, (*counts, sum(counts))), strict=True))
-    value = simplify(substitute(setting.resolved(tree), table), setting.facts)
+    value = setting.summed_out(simplify(substitute(setting.resolved_with_means(tree), table), setting.facts))
+    if means_in(value):
+        return
     admitted = (substitute(part, table) for part in setting.pair_premises)
     with suppress(exact.Undecided):
         if (bound := _as_bound(value, tree, setting)) and _always(every(*admitted), tree, setting):

@@ -5,7 +5,7 @@ the row totals. Put each mean's formula in its place. If that is finite and at m
 the quantity; and it is below 0 if that is so on any table with the same totals.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -32,12 +32,18 @@ from simdsl.proofs.binary.parameters import premises
 from simdsl.proofs.signs.proof import Point, attempt, is_proved
 from simdsl.proofs.signs.region import Unknowns
 
-_EFFORT, _MOST_MEANS, _MOST_TOTALS, _LARGEST_SHOWN = 1500, 4, 8, 16
+_EFFORT, _MOST_MEANS, _MOST_TOTALS = 1500, 4, 8
+_BY_LINEARITY = (
+    "The claim is linear in the means, so it inherits what holds of their formulas on every table."
+)
 _ORDERS = ((A, B, C, D), (A, C, B, D), (B, A, D, C), (B, D, A, C))
 _SYMMETRIES = [dict(zip((A, B, C, D), order[::way], strict=True)) for way in (1, -1) for order in _ORDERS]
 """Exchanging the two objects, or the 0s and 1s of either, keeps the probability of a table."""
 _EXTREMES = [table_with(a, *TOTALS) for a in (A - Node(Op.MIN, A, D), A + Node(Op.MIN, B, C))]
 """The tables with the least and the greatest a."""
+
+_Quantity = tuple[Node, Pair]
+"""A tree in the names of means, and in the counts of one pair."""
 
 
 class _Mean(NamedTuple):
@@ -80,34 +86,38 @@ class _Lemmas:
         self._steps: list[str] = []
 
     def abstractions(self, formula: Node) -> Iterator[Abstraction]:
-        plain = self._renamed(formula)
-        quantities = list(dict.fromkeys([*self._compared(), *self._plain_bounds()]))
-        signed = [(u, pair) for size, pair in quantities for u in (size, -size) if self._is_bounded(u, pair)]
-        own = [mean for mean in self._means if mean.value is mean.name and mean.pair == XY]
-        names = [mean.name for mean in self._means if mean.value is mean.name]
-        unknowns = replace(self._unknowns, signed=(*self._unknowns.signed, *names))
-        alone = (
-            self._on(implies(ONE_TABLE, eq(u.name, u.term)), u.pair) for u in self._means if u.name in names
-        )
-        known = [*alone, *(self._on(le(u, 0), pair) for u, pair in signed)]
-        steps = [*self._steps, "Where a row total is 0 or n, a mean has one term."]
-        if shown := [_format_bound(u) for u, _ in signed if u.size < _LARGEST_SHOWN]:
-            steps.append(
-                f"What holds of the formulas on every table holds of their means: {', '.join(shown)}."
-            )
-        if len(shown) < len(signed):
-            steps.append("In the same way, what the claim compares is bounded as it is for the formulas.")
-        for tables in ([], [{}], _EXTREMES):
-            for table, (u, pair) in product(tables, signed):
-                known.append(self._on(implies(lt(substitute(self._of_terms(u), table), 0), lt(u, 0)), pair))
-            strict = ["Each is strict if it is so on one table with the same totals."] if tables else []
-            yield Abstraction(implies(every(*known), plain), unknowns, [*steps, *strict], self._renamed)
-        if listed := self._possible_totals():
-            known += (self._on(self._at_totals(mean, totals), XY) for mean in own for totals in listed)
-            steps.append(
-                f"Only the totals (a + b, a + c, n) = {', '.join(map(str, listed))} occur. Sum there."
-            )
-            yield Abstraction(implies(every(*known), plain), unknowns, steps, self._renamed)
+        plain, known = self._renamed(formula), list[Node]()
+        for lemmas, step in self._lemmas():
+            if lemmas:
+                known += (self._on(*lemma) for lemma in lemmas)
+                self._steps.append(step)
+                unknowns = replace(
+                    self._unknowns, signed=(*self._unknowns.signed, *(u.name for u in self._open))
+                )
+                yield Abstraction(implies(every(*known), plain), unknowns, self._steps, self._renamed)
+
+    @property
+    def _open(self) -> list[_Mean]:
+        return [mean for mean in self._means if mean.value is mean.name]
+
+    def _lemmas(self) -> Iterator[tuple[list[_Quantity], str]]:
+        """A few at a time, as each multiplies the cases."""
+        compared = self._at_most_zero(self._compared())
+        yield [(le(u, 0), pair) for u, pair in compared], _BY_LINEARITY
+        bounds = self._at_most_zero(self._plain_bounds())
+        lemmas = [(le(u, 0), pair) for u, pair in bounds]
+        shown = "".join(f", and {u.args[0]} >= 0" if u.op is Op.NEG else f", and {u} <= 0" for u, _ in bounds)
+        lemmas += ((implies(ONE_TABLE, eq(u.name, u.term)), u.pair) for u in self._open)
+        yield lemmas, f"A mean has one term where a row total is 0 or n{shown}, as on every table."
+        for tables, which in (([{}], "the pair's own table"), (_EXTREMES, "a table with an extreme a")):
+            strict = [
+                (implies(lt(substitute(self._of_terms(u), table), 0), lt(u, 0)), pair)
+                for table, (u, pair) in product(tables, [*compared, *bounds])
+            ]
+            yield strict, f"A bound is strict if it is so on {which}."
+        listed = self._possible_totals()
+        sums = [(_at_totals(u, totals), XY) for u, totals in product(self._open, listed) if u.pair == XY]
+        yield sums, f"Only the totals (a + b, a + c, n) = {', '.join(map(str, listed))} occur. Sum there."
 
     def _possible_totals(self) -> list[tuple[int, ...]]:
         """All that the assumptions allow for (x, y), if they are few."""
@@ -124,10 +134,6 @@ class _Lemmas:
                 return listed if result.is_proof else []
             listed.append(result.counterexample)
         return []
-
-    def _at_totals(self, mean: _Mean, totals: Sequence[int]) -> Node:
-        value = listed_mean(mean.term, [Fraction(total) for total in totals])
-        return implies(_has_totals(totals), eq(mean.name, value)) if value else ONE
 
     def _renamed(self, tree: Node) -> Node:
         tree = self._setting.summed_out(tree)
@@ -149,52 +155,51 @@ class _Lemmas:
                 [(r, s), (Node(Op.MIN, r, s), Node(Op.MAX, r, s))] if mirrors(summand(mean)) else [(r, s)]
             )
             if forms(length) == n and any((forms(u), forms(v)) == (in_x, in_y) for u, v in orders):
-                return self._added(substitute(term, symmetry), pair, None, summand(mean)).name
+                return self._added(summand(mean), substitute(term, symmetry), pair)
         raise TooHard
 
-    def _added(self, term: Node, pair: Pair, closed: Node | None, shown: Node) -> _Mean:
+    def _added(self, shown: Node, term: Node, pair: Pair, closed: Node | None = None) -> Node:
         for mean in self._means:
             if (mean.term, mean.pair) == (term, pair):
-                return mean
+                return mean.name
         if len(self._means) == _MOST_MEANS or not self._always(finite(term), pair):
             raise TooHard
         name = unknown_number(f"E{len(self._means) + 1}")
         self._means.append(_Mean(name, closed or name, term, pair))
         self._steps.append(f"Let {name} be the mean of {shown}, which is finite.")
-        return self._means[-1]
+        return name
 
-    def _compared(self) -> Iterator[tuple[Node, Pair]]:
+    def _compared(self) -> Iterator[_Quantity]:
         """The differences that the claim compares. The closed form of an `expected` counts as a mean."""
+        if self._layout.counts != PAIR.counts:
+            return
         closed: dict[Node, Node] = {}
         for formula in self._setting.averaged:
             mean = without_chance(Node(Op.EXPECTED, formula))
-            is_used = any(mean in walk(tree) for tree in self._claim.trees)
-            if is_used and mean.reads and not means_in(mean):
+            if mean.reads and not means_in(mean) and any(mean in walk(tree) for tree in self._claim.trees):
                 with suppress(TooHard):
-                    closed[mean] = self._added(
-                        self._resolved(formula), XY, self._resolved(mean), formula
-                    ).name
-        values = [
-            substitute(
-                self._resolved(substitute(use.tree, closed) if use.pair == XY else use.tree),
-                self._layout.table(use.pair),
-            )
-            for use in self._claim.uses
-        ]
-        if self._layout.counts == PAIR.counts:
-            for test in (node for node in walk(self._claim.relation) if node.op in COMPARISONS):
-                yield self._renamed(self._claim.about(test.args[0] - test.args[1], values)), XY
+                    closed[mean] = self._added(formula, self._resolved(formula), XY, self._resolved(mean))
+        values = []
+        for tree, pair, _ in self._claim.uses:
+            value = self._resolved(substitute(tree, closed) if pair == XY else tree)
+            values.append(substitute(value, self._layout.table(pair)))
+        for test in (node for node in walk(self._claim.relation) if node.op in COMPARISONS):
+            yield self._renamed(self._claim.about(test.args[0] - test.args[1], values)), XY
 
-    def _plain_bounds(self) -> Iterator[tuple[Node, Pair]]:
-        for mean in self._means:
-            if mean.value is mean.name:
-                yield from ((u, mean.pair) for u in (mean.name, mean.name - 1))
+    def _plain_bounds(self) -> Iterator[_Quantity]:
+        for mean in self._open:
+            yield from ((u, mean.pair) for u in (mean.name, mean.name - 1))
         for first, second in combinations(self._means, 2):
             if first.pair == second.pair:
                 yield first.name - second.name, first.pair
 
+    def _at_most_zero(self, quantities: Iterable[_Quantity]) -> list[_Quantity]:
+        """Those of them, and of their negatives, of which the rule shows it."""
+        return [
+            (u, pair) for size, pair in list(quantities) for u in (size, -size) if self._is_bounded(u, pair)
+        ]
+
     def _is_bounded(self, quantity: Node, pair: Pair) -> bool:
-        """Whether the rule shows that it is at most 0."""
         own = {mean.name for mean in self._means if mean.pair == pair}
         others = {mean.name for mean in self._means} - own
         if not (others.isdisjoint(walk(quantity)) and _is_linear(quantity, frozenset(own))):
@@ -223,9 +228,9 @@ def _has_totals(totals: Sequence[int]) -> Node:
     return every(*map(eq, TOTALS, totals))
 
 
-def _format_bound(quantity: Node) -> str:
-    size, sign = (quantity.args[0], ">=") if quantity.op is Op.NEG else (quantity, "<=")
-    return f"{size} {sign} 0"
+def _at_totals(mean: _Mean, totals: Sequence[int]) -> Node:
+    value = listed_mean(mean.term, [Fraction(total) for total in totals])
+    return implies(_has_totals(totals), eq(mean.name, value)) if value else ONE
 
 
 def _is_linear(tree: Node, names: frozenset[Node]) -> bool:

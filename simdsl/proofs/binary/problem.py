@@ -13,7 +13,7 @@ import numpy as np
 from simdsl.checker.claim import Claim, Use
 from simdsl.checker.example import Example
 from simdsl.checker.replay import Counterexample, refutation
-from simdsl.checker.setting import Setting, conjuncts, sides
+from simdsl.checker.setting import Setting, TooManyCases, conjuncts, sides
 from simdsl.errors import FormulaError
 from simdsl.ir.logic import every, implies
 from simdsl.ir.ops import COMPARISONS, Op
@@ -185,8 +185,9 @@ def require_possible(setting: Setting) -> None:
     """Contradictory assumptions would prove every claim."""
     counted = setting if setting.domain == "binary" else replace(setting, pair_conditions=())
     never = CountProblem(Claim((Use(ONE),), ZERO), counted)
-    if (counted.conditions or counted.pair_conditions) and never.is_proved(_QUICK):
-        raise FormulaError(f"Nothing meets all these assumptions: {setting}.")
+    with suppress(TooManyCases):
+        if (counted.conditions or counted.pair_conditions) and never.is_proved(_QUICK):
+            raise FormulaError(f"Nothing meets all these assumptions: {setting}.")
 
 
 def _margins(relation: Node) -> list[Node]:
