@@ -144,6 +144,7 @@ def _prove(claims: Sequence[Claim], setting: Setting) -> Verdict | None:
                 found = triangle.prove(claim.trees[0], setting)
             case QuadraticForm():
                 found = definite.prove(claim.trees[0], setting)
+                found = found or embedding.prove_radial(claim.trees[0], setting)
             case Embedding():
                 found = embedding.prove(claim, setting)
             case _:

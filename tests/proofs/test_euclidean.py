@@ -9,7 +9,7 @@ import sympy
 import simdsl as sd
 from simdsl.checker.setting import Setting
 from simdsl.proofs.claims import Embedding
-from simdsl.proofs.psd import embedding
+from simdsl.proofs.psd import bernstein, embedding
 from tests import oracle
 from tests.proofs.asking import check
 from tests.proofs.brute_force import is_broken, least_coordinate_variance, tables
@@ -81,6 +81,7 @@ def test_conditions(formula, condition):
         ("sqrt(sum(min(abs(x - y), 2)))", "real"),
         ("log(1 + dist)", "real"),
         ("dist > 0", "real"),
+        ("sqrt(1 - matern(5/2))", "real"),
         ("kernel_distance(cosine)", "real"),
         ("kernel_distance(phi)", "binary"),
         ("sqrt(1 - scott_pi)", "binary"),
@@ -124,6 +125,14 @@ def test_the_witness_runs_as_printed():
     assert least_coordinate_variance(names["m"].pairwise(names["rows"])) < 0
 
 
+@pytest.mark.usefixtures("without_eigenvalues")
+def test_a_completely_monotone_function_of_a_squared_distance_is_a_kernel():
+    assert check("matern(5/2, s)", "psd").status == "proved"
+    assert not any(is_broken("psd", sd.measure("matern(5/2, 2)"), rows, False) for rows in tables("real"))
+    near_miss = sd.measure("(1 + dist + 0.334*dist^2)*exp(-dist)").tree
+    assert embedding.prove_radial(near_miss, Setting("real")) is None
+
+
 def test_the_triangle_inequality_follows():
     for formula in ("sqrt(1 - austin_colwell)", "kernel_distance(ruzicka)"):
         assert check(formula, "triangle").status == "proved"
@@ -145,7 +154,8 @@ def test_near_misses_across_views(formula):
 @pytest.fixture
 def without_eigenvalues(monkeypatch):
     """A false goal would otherwise be dropped before an unsound rule could prove it."""
-    monkeypatch.setattr(embedding, "seems_cnd", lambda tree, setting: True)
+    for module in (bernstein, embedding):
+        monkeypatch.setattr(module, "seems_cnd", lambda tree, setting: True)
 
 
 def is_proved(formula, domain):
@@ -158,6 +168,7 @@ def is_proved(formula, domain):
     [
         ("-dist", "real"),
         ("dist^1.001", "real"),
+        ("sqrt(atan(b + c))", "binary"),
         ("log(1 + b + c)", "binary"),
         ("sqrt(sum(abs(abs(abs(x - y) - 1) - 1)))", "real"),
         ("sqrt(sum(abs(x - y)/(abs(x) + abs(y)) - (x*y)^2/1e9))", "real"),

@@ -161,7 +161,7 @@ def is_monotone(function: Node, side: int, interval: Interval, pairs: LemmaProve
     claim = implies(every(interval.contains(s), interval.contains(t), lt(s, t)), ordered)
     if not pairs.seems(claim):
         return False
-    slopes = _derivatives(function, interval, pairs)
+    slopes = derivatives(function, interval, pairs)
     return pairs.holds(claim) or any(_inside(lt(*(ZERO, u)[::side]), interval, pairs) for u, _ in slopes)
 
 
@@ -178,7 +178,7 @@ def is_subadditive(function: Node, interval: Interval, pairs: LemmaProver) -> bo
     if not pairs.seems(claim):
         return False
     closed = interval._replace(has_low=True)
-    for slope, bend in _derivatives(function, closed, pairs):
+    for slope, bend in derivatives(function, closed, pairs):
         shapes = (le(S * slope, function), every(finite(slope), le(bend, 0)))
         rises = pairs.holds(le(0, applied(function, ZERO))) and _inside(le(0, slope), closed, pairs)
         if rises and any(_inside(shape, closed, pairs) for shape in shapes):
@@ -190,7 +190,7 @@ def _inside(claim: Node, interval: Interval, pairs: LemmaProver) -> bool:
     return interval._replace(has_low=False, has_high=False).has_always(claim, pairs)
 
 
-def _derivatives(function: Node, interval: Interval, pairs: LemmaProver) -> Iterator[tuple[Node, Node]]:
+def derivatives(function: Node, interval: Interval, pairs: LemmaProver) -> Iterator[tuple[Node, Node]]:
     """The first two, if the function is built from analytic ones and is continuous on the whole interval."""
     if interval.infinite_ends or function.reads - {"n", S.value}:
         return

@@ -9,15 +9,15 @@ Song and Vondracek, Bernstein Functions, corollary 3.8).
 """
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from contextlib import suppress
 
-from simdsl.checker.setting import Setting
+from simdsl.checker.setting import Setting, TooManyCases
 from simdsl.ir.functions import SQRT
-from simdsl.ir.logic import eq, every, finite, le, lt, on_identical, some, unknown_number
+from simdsl.ir.logic import eq, every, le, on_identical, some
 from simdsl.ir.ops import Op
 from simdsl.ir.simplify import simplify
-from simdsl.ir.symbols import DIST, ONE, TWO, N, swapped
-from simdsl.ir.tree import Node, parameters_of, substitute
+from simdsl.ir.symbols import ONE, TWO, swapped
+from simdsl.ir.tree import Node, parameters_of
 from simdsl.proofs.claims import Embedding
 from simdsl.proofs.falsify.matrices import seems_cnd
 from simdsl.proofs.numeric import argument
@@ -25,7 +25,10 @@ from simdsl.proofs.numeric.argument import format_tree
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.transforms import S, applied, cores, generic, outer
 from simdsl.proofs.psd import angles, definite
+from simdsl.proofs.psd.bernstein import is_bernstein, is_completely_monotone
 from simdsl.proofs.psd.rules import Proof, first_of
+
+_BERNSTEIN = "f is a Bernstein function, so it is"
 
 
 def prove(claim: Embedding, setting: Setting) -> Proof:
@@ -37,8 +40,13 @@ def prove(claim: Embedding, setting: Setting) -> Proof:
     return [*dict.fromkeys(steps), "It is 0 on identical objects, so each object is one point."]
 
 
+def prove_radial(tree: Node, setting: Setting) -> Proof:
+    """The steps of a proof that a formula, as written, is psd as a falling function of a distance."""
+    return first_of(Squares(pairs).psd(tree) for pairs in definite.closed_supersets(setting, tree))
+
+
 class Squares:
-    """Both proofs take a tree as written, and also show that it is finite and never negative."""
+    """The proofs take a tree as written, and also show that it is finite and never negative."""
 
     def __init__(self, pairs: LemmaProver) -> None:
         self.pairs, self.setting, self.resolved = pairs, pairs.setting, pairs.setting.resolved
@@ -55,46 +63,51 @@ class Squares:
         if (key := (tree, is_squared)) not in self._goals:
             self._goals[key] = None  # So that no goal proves itself.
             kernel, attempts = (_squared(tree), self._euclidean) if is_squared else (tree, self._cnd)
-            if self.pairs.seems(le(0, self.resolved(tree))) and seems_cnd(kernel, self.setting):
-                self._goals[key] = first_of(attempts(tree))
+            with suppress(TooManyCases):  # Those of a guessed form say nothing about the formula.
+                if self.pairs.seems(le(0, self.resolved(tree))) and seems_cnd(kernel, self.setting):
+                    self._goals[key] = first_of(attempts(tree))
         return self._goals[key]
 
     def _euclidean(self, tree: Node) -> Iterator[Proof]:
         value, square = self.resolved(tree), _squared(tree)
-        steps = self.cnd(square)
-        if steps is not None and self.pairs.holds(eq(value, Node(SQRT, self.resolved(square)))):
+        steps, root = self.cnd(square), Node(SQRT, self.resolved(square))
+        if steps is not None and (value is root or self.pairs.holds(eq(value, root))):
             step = f"The square of {format_tree(tree)} is cnd, so it is a Euclidean distance (Schoenberg)."
             yield [*steps, step]
-        yield from self._as_function(tree, self.euclidean, "Euclidean")
+        yield from self._as_function(tree, self.euclidean, is_bernstein, f"{_BERNSTEIN} Euclidean too")
         yield self._off_the_diagonal(tree, self.euclidean)
 
     def _cnd(self, tree: Node) -> Iterator[Proof]:
         value = self.resolved(tree)
         if (steps := definite.proof_for(value, self.pairs, -1)) is not None:
             yield steps if self.pairs.holds(le(0, value)) else None
-        yield from self._as_function(tree, self.cnd, "cnd")
+        yield from self._as_function(tree, self.cnd, is_bernstein, f"{_BERNSTEIN} cnd too")
         yield self._sum(tree)
         yield from self._centred(tree)
         yield self._off_the_diagonal(tree, self.cnd)
         if steps := angles.proof_for(tree, self.pairs):
             yield [*steps, "An angle is cnd, as pi/2 less the arcsine of a psd kernel."]
 
-    def _as_function(self, tree: Node, prove: Callable[[Node], Proof], kind: str) -> Iterator[Proof]:
+    def psd(self, tree: Node) -> Proof:
+        """That it is psd, as a function of a cnd kernel."""
+        reason = "f is completely monotone, so it is psd"
+        return first_of(self._as_function(tree, self.cnd, is_completely_monotone, reason))
+
+    def _as_function(
+        self, tree: Node, prove: Callable[[Node], Proof], keeps: Callable[[Node, Setting], bool], reason: str
+    ) -> Iterator[Proof]:
         for function, core in self._compositions(tree):
             identity = eq(self.resolved(tree), applied(function, self.resolved(core)))
-            if not (self.pairs.seems(identity) and _is_bernstein(function, self.setting)):
+            if not (self.pairs.seems(identity) and keeps(function, self.setting)):
                 continue
             if (steps := prove(core)) is not None and self.pairs.holds(identity):
-                yield [
-                    *steps,
-                    f"{format_tree(tree)} is f of that, for f(u) = {format_tree(function)}. "
-                    f"The rules for kernels show that f is a Bernstein function, so it is {kind} too.",
-                ]
+                step = f"{format_tree(tree)} is f of that, for f(u) = {format_tree(function)}."
+                yield [*steps, f"{step} The rules for kernels show that {reason}."]
 
     def _compositions(self, tree: Node) -> Iterator[tuple[Node, Node]]:
         """Guesses at a function and its argument. One that is 1 on identical objects is moved to 0."""
         for form in dict.fromkeys((generic(tree, self.setting), tree)):
-            for core in (core for core in cores(form)[1:] if not core.is_vector):
+            for core in (core for core in cores(form)[:0:-1] if not core.is_vector):
                 function = outer(form, core, self.setting)
                 yield function, core
                 if self.pairs.seems(eq(on_identical(self.resolved(core)), 1)):
@@ -150,17 +163,3 @@ def _squared(tree: Node) -> Node:
     if tree.op is Op.IF:
         return tree.with_args(tree.args[0], *map(_squared, tree.args[1:]))
     return tree**2
-
-
-@lru_cache(maxsize=256)
-def _is_bernstein(function: Node, setting: Setting) -> bool:
-    """By Schoenberg's criterion: f(dist^2) is cnd and not negative in every dimension."""
-    length = unknown_number("n")  # The n in f is that of the data, and must not grow with the dimension.
-    kernel = applied(substitute(function, {N: length}), DIST.args[0])
-    positive = (*setting.positive, length.value)
-    pairs = LemmaProver(Setting("real", positive=positive, conditions=setting.conditions))
-    if not pairs.seems(every(le(0, kernel), finite(kernel))):
-        return False
-    if pairs.holds(eq(kernel, lt(0, DIST.args[0]))):
-        return True  # It is the limit of u^p as p falls to 0.
-    return definite.proof_for(kernel, pairs, -1) is not None and pairs.holds(le(0, kernel))
