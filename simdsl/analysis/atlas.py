@@ -103,7 +103,9 @@ class Atlas:
     def like(self, measure: Definition) -> dict[str, Conversion]:
         """The entries of its library that rank as it does on its domain, or oppositely."""
         if measure.is_composed:
-            raise FormulaError(f"{measure} has a view, rank or cumsum. Ask about the measure inside those.")
+            raise FormulaError(
+                f"{measure} has a view, rank or cumsum. Ask about the measure inside the view."
+            )
         domain = setting_of([measure]).domain
         require_objects(measure)
         conversion = self.known(domain).conversion

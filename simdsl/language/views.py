@@ -12,8 +12,8 @@ from simdsl.ir.logic import reductions_in
 from simdsl.ir.ops import CHANCES, REDUCTIONS, TRUTHS, Op
 from simdsl.ir.rewriter import U, match
 from simdsl.ir.scans import reads_order, reads_whole_row
-from simdsl.ir.symbols import COUNTS, ONE, TWO, ZERO, X, Y, uses_counts
-from simdsl.ir.tree import Node, parameter, parameters_of, substitute, walk, without_defined
+from simdsl.ir.symbols import COUNTS, NAN, ONE, TWO, ZERO, X, Y, uses_counts
+from simdsl.ir.tree import Node, parameter, parameters_of, substitute, walk
 from simdsl.language.arrays import Array, Column, ColumnRange, Fit
 from simdsl.language.entry import Domain
 
@@ -77,9 +77,14 @@ def view_names(tree: Node) -> set[str]:
     return {node.value.name for node in walk(tree) if node.op is Op.VIEW}
 
 
+def with_limits(term: Node) -> Node:
+    """A transform without the `defined` round it that only turns its limits off."""
+    return term.args[0] if term.op is Op.DEFINED and term.args[1] is NAN else term
+
+
 def gives_bits(term: Node) -> bool:
     """Whether every value of a transform is 0 or 1."""
-    term = without_defined(term)
+    term = with_limits(term)
     return term.op in TRUTHS or (term.op is Op.IF and {ZERO, ONE}.issuperset(term.args[1:]))
 
 

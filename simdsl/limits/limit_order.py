@@ -62,7 +62,8 @@ def term_forms(written: Node, singular: Node, facts: Facts, budget: Budget) -> N
     unsigned = Facts(
         {u: signs for u, signs in facts.known.items() if not u.is_vector}, overflow=facts.overflow
     )
-    forms = _entry_forms(*(substitute(u, names, ends_entry) for u in (written, singular)), unsigned, budget)
+    written, singular = (substitute(u, names, ends_entry) for u in (written, singular))
+    forms = _entry_forms(written, singular, unsigned, budget)
     forms = substitute(forms, {role: node for node, role in roles.items()}, ends_entry)
     return Node(Op.IF, some(*(ne(node, node) for node in found)), NAN, forms)
 

@@ -11,11 +11,11 @@ from simdsl.ir.logic import eq, ne
 from simdsl.ir.ops import Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.symbols import NAN, ZERO, A, B, C, D, N, X, Y, swapped, uses_counts, uses_vectors
-from simdsl.ir.tree import Node, fold, substitute, walk, without_defined
+from simdsl.ir.tree import Node, fold, substitute, walk
 from simdsl.language.elsewhere import make_at
 from simdsl.language.entry import Domain
 from simdsl.language.requirements import requiring, without_needs
-from simdsl.language.views import View, gives_bits
+from simdsl.language.views import View, gives_bits, with_limits
 from simdsl.limits.inadmissible import inadmissible
 from simdsl.limits.resolution import resolve
 from simdsl.limits.symmetry import inlined_if_equal
@@ -117,8 +117,8 @@ def _of_the_data(part: Part, setting: Setting) -> Node:
         u = as_written(u) if "y" in resolve(u, Facts()).reads else u
         needs_bits = uses_counts(tree) and not gives_bits(u)
         for need in setting.image_needs:
-            seen = [view.term for view in need.views]
-            if seen == [without_defined(term) for term in terms[: place + 1]]:
+            seen = [view.term and with_limits(view.term) for view in need.views]
+            if seen == list(map(with_limits, terms[: place + 1])):
                 tree = requiring(tree, need._replace(views=()))
         tree = without_needs(make_at(tree, {X: u, Y: swapped(u)}))
         if needs_bits:

@@ -13,10 +13,10 @@ from simdsl.ir.closures import inlined, table_of
 from simdsl.ir.logic import le, reductions_in
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import COUNTS, N, X, Y, swapped, uses_counts, uses_vectors
-from simdsl.ir.tree import Node, substitute, walk, without_defined
+from simdsl.ir.tree import Node, substitute, walk
 from simdsl.language.elsewhere import make_at
 from simdsl.language.entry import Domain
-from simdsl.language.views import PAIRINGS, PROFILES, REAL_COUNTS, View
+from simdsl.language.views import PAIRINGS, PROFILES, REAL_COUNTS, View, with_limits
 from simdsl.limits.diagonal import degree
 from simdsl.lower.view_programs import entry_degree
 from simdsl.proofs.images import image_domain, keeps_rows_apart
@@ -156,7 +156,7 @@ def _through(
 
 
 def _through_each(term: Node, domain: Domain, topic: Topic, setting: Setting) -> tuple[Domain, str, bool]:
-    facts, u = replace(setting, domain=domain).facts, without_defined(term)
+    facts, u = replace(setting, domain=domain).facts, with_limits(term)
     if u is not term and not setting.defined_only:
         return domain, f"Taken without limits, {u} may have no value. Use defined_only=True.", False
     if topic.separates and not keeps_rows_apart(u, facts):

@@ -17,7 +17,6 @@ from simdsl.checker.example import Example
 from simdsl.checker.setting import Setting, foreign_part, free_parameters
 from simdsl.entries.property_rows import S
 from simdsl.errors import FormulaError, listed
-from simdsl.ir.facts import NONZERO
 from simdsl.ir.logic import defined, eq, every, is_true, no, some, unknown_number
 from simdsl.ir.ops import Op
 from simdsl.ir.rewriter import Rules
@@ -26,8 +25,7 @@ from simdsl.ir.symbols import ONE, ZERO, uses_counts
 from simdsl.ir.sympy_form import to_sympy
 from simdsl.ir.tree import Node, fold, parameters_of, substitute, walk
 from simdsl.language.views import PAIRINGS, view_names
-from simdsl.limits.cases import has_deferred
-from simdsl.limits.resolution import THOROUGH, resolve
+from simdsl.limits.resolution import resolve
 from simdsl.proofs import ranges
 from simdsl.proofs.binary.problem import require_possible
 from simdsl.proofs.deciding import IS_FALSE, decide, decide_comparison, decide_order
@@ -204,18 +202,10 @@ def _bounds_through_views(tree: Node, setting: Setting) -> Range:
     if not parts or (passage := passage_to(parts, RANGE, setting)).obstacle:
         return _NO_BOUNDS
     if has_scans(parts[0].tree):
-        return _bounds_by_signs(parts[0].tree, passage.setting)
+        return ranges.unbounded("No rule bounds this formula of rank or cumsum.")
     found = ranges.bounds(parts[0].tree, _restricted_to(passage.setting, [parts[0].tree]), ignore)
     steps = (*passage.steps, *found.steps)
     return replace(found if passage.keeps_witnesses else Range(found.low, found.high), steps=steps)
-
-
-def _bounds_by_signs(tree: Node, setting: Setting) -> Range:
-    signs = setting.facts(setting.resolved_in_part(tree)).signs
-    low, high = (sign * sympy.oo if sign in signs else sympy.S.Zero for sign in (-1, 1))
-    if has_deferred(setting.resolved_lazily(tree, THOROUGH)) or signs >= NONZERO:
-        return ranges.unbounded("No rule bounds this formula of rank or cumsum.")
-    return Range(low, high, steps=("It follows from the signs of the parts.",))
 
 
 def _ask(

@@ -21,9 +21,10 @@ def remembered(values: object, key: Hashable, derive: Callable[[], T]) -> T:
     """The result of `derive`, which is kept for as long as the values live if they are declared constant."""
     if (kept := _derived.get(id(values))) is None:
         return derive()
-    if (found := kept.get(key)) is None and (found := derive()) is not values and found is not None:
+    found: Any = kept.get(key)
+    if found is None and (found := derive()) is not values and found is not None:
         for old in list(kept)[: 1 - _MOST_KEPT]:
             kept.pop(old, None)
         declare_constant(found)
         kept[key] = found
-    return found
+    return found  # type: ignore[no-any-return]

@@ -48,6 +48,11 @@ def test_refuted_on_rows_that_the_measure_takes(text, name, fails):
     assert fails(m, *([float(u) for u in row] for row in verdict.witness))
 
 
+def test_a_filled_in_value_can_make_rows_equal():
+    verdict = sd.measure("each(manhattan, defined(sqrt(x), 0))").check("metric", defined_only=True, **PATIENT)
+    assert verdict.status == "refuted"
+
+
 def test_rows_of_bits_keep_their_order():
     verdict = (m := sd.measure("sum(x*cumsum(y))")).check("symmetric", domain="binary", **PATIENT)
     x, y = verdict.witness
@@ -62,7 +67,7 @@ def test_the_scope_names_the_rows_that_have_an_image():
 
 def test_bounds_hold_on_a_grid():
     grid = np.array(list(product(range(-1, 2), repeat=3)))
-    for text, ends in ((SPEARMAN, (-1, 1)), ("sum(abs(x)*rank(x - y))", (0, np.inf))):
+    for text, ends in ((SPEARMAN, (-1, 1)), ("sum(x*rank(x - y))", (-np.inf, np.inf))):
         found, values = sd.measure(text).range(**PATIENT), sd.measure(text).pairwise(grid)
         assert (float(found.low), float(found.high)) == ends
         assert ends[0] <= values.min() <= values.max() <= ends[1]

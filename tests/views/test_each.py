@@ -70,6 +70,10 @@ def test_a_cell_without_a_finite_value_is_named(term):
         generated(m)([1, 2, 3], [4, 5, 0])
 
 
+def test_a_transform_may_fill_in_its_own_cells():
+    assert sd.measure("each(manhattan, defined(log(x) > 0, 5))")([0, 2], [1, 1]) == 6
+
+
 def test_only_an_image_that_overflows_is_refused():
     assert sd.measure("each(dist, exp(x)/sum(exp(x)))")([1000, 1000], [900, 0]) == pytest.approx(0.5**0.5)
     with pytest.raises(sd.DataError, match="more than a float can hold at row 0 of y, column 1"):

@@ -12,7 +12,9 @@ from simdsl.proofs.images import written_out
 from simdsl.proofs.passages import to_soft_sums
 from simdsl.views.lifting import lifted
 
-_IN_VIEW = "No analysis reasons about views of the data. Ask about the measure inside the view."
+_IN_VIEW = (
+    "No analysis reasons about views of the data, rank or cumsum. Ask about the measure inside the view."
+)
 _IN_SCAN = (
     "rank and cumsum read a whole row for each entry, so this analysis cannot take them. "
     "Ask about the measure of the ranks or sums themselves."

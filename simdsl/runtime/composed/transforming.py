@@ -95,7 +95,7 @@ def _checked_image(step: Transform, table: Dataset, weights: Floats | None, may_
         return None
     cells = image if isinstance(image, np.ndarray) else image.data
     if cells.dtype == bool:
-        return Bits(np.packbits(cells, axis=1, bitorder="little"), table.width)
+        return Bits(np.packbits(cells.view(np.uint8), axis=1, bitorder="little"), table.width)
     if np.isfinite(cells).all():
         return image
     for i, j in zip(*_where(image, np.isinf(cells)), strict=True):
@@ -115,12 +115,11 @@ def _image(
     if isinstance(table.values, Bits) and len(table) * require_width(table) > MOST_UNPACKED:
         table = replace(table, values=require_sparse(table))
     drops = weights is not None and not weights.all()
-    is_whole = reads_whole_row(term)
-    masked = is_whole and (drops or has_missing(table))
+    masked = reads_whole_row(term) and (drops or has_missing(table))
     program = term_program(term, weighted=weights is not None, masked=masked)
     may_stay_sparse = table.is_sparse and not (drops or "w" in program.reads or has_scans(program))
-    if may_stay_sparse and (found := _sparse_image(program, table)) is not None:
-        return found
+    if may_stay_sparse and (sparse := _sparse_image(program, table)) is not None:
+        return sparse
     if not may_fill:
         return None
     values: Any = require_whole_rows(term, table).values

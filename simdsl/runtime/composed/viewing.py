@@ -39,11 +39,10 @@ def run_steps(steps: Iterable[RowStep], rows: ViewedTables) -> ViewedTables:
 
 def _recognised(change: Hashable, before: Dataset, after: Dataset) -> Dataset:
     """Where a view makes the same of an index's rows as before, the earlier array, whose image is known."""
-    if not isinstance(after.values, np.ndarray):
+    if not isinstance(values := after.values, np.ndarray):
         return after
-    known = remembered(before.values, change, lambda: after.values)
-    is_same = known is not after.values and np.array_equal(known, after.values)
-    return replace(after, values=known) if is_same else after
+    known = remembered(before.values, change, lambda: values)
+    return replace(after, values=known) if known is not values and np.array_equal(known, values) else after
 
 
 def check_needs(needs: Sequence[Need], *tables: Dataset | None) -> None:
