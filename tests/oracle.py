@@ -397,6 +397,8 @@ class _Table(_Point):
         return _total(score, -mean) / (1 - mean)
 
     def pair(self):
+        if not any(self.counts.values()):
+            raise Undecided
         return _Pair([(*map(mp.mpf, CELLS[name]), k) for name, k in self.counts.items() if k])
 
     def special(self, node, value, limits):

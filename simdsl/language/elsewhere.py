@@ -93,8 +93,8 @@ def _round_views(inner: Node, changes: Changes, of_vectors: bool) -> Node:
             "This has two readings: the new counts could read the rows before the views or after them. "
             "Put at(...) inside the views."
         )
-    if not of_vectors and view_names(inner) >= {"itself", "skip_missing"}:
-        raise FormulaError("itself(skip_missing(...)) is no function of one table. Put at(...) inside them.")
+    if not of_vectors and "itself" in (names := view_names(inner)) and names & {"skip_missing", "soft"}:
+        raise FormulaError("Round these views, itself(...) is no function of one table. Put at(...) inside.")
     given = {X: X, Y: Y, **changes} if of_vectors else changes
     news = ((old, without_needs(new)) for old, new in given.items())
     pairs = tuple((old, new + 0 * old if of_vectors and not new.is_vector else new) for old, new in news)
@@ -124,9 +124,7 @@ def _at_vectors(tree: Node, u: Node, v: Node, needs: tuple[Need, ...]) -> Node:
         }
         return _at_counts(tree, moved, needs)
     changes = {X: u, Y: v} | ({} if tree.reads.isdisjoint("dn") else {N: N})
-    if (
-        len(needs) == 1 and {u, v} <= {X, Y} and (u, v) != (X, Y)
-    ):  # It sees the data itself, which is checked before any pair.
+    if len(needs) == 1 and (u, v) == (Y, X):  # It sees the data itself, which is checked before any pair.
         return requiring(closure(tree, changes), needs[0])
     return closure(tree, changes, needs)
 

@@ -142,8 +142,8 @@ def _under(view: View, part: Part) -> Node:
         tree = substitute(tree, {X - Y: _GAP, Y - X: -_GAP})
     elif view.name == "at":
         return _moved(dict(view.changes), part).node()
-    elif view.name in PAIRINGS and part.has("at"):
-        return _paired_round_at(view.name, part).node()
+    elif view.name in PAIRINGS and part.has("at"):  # Neither passes through it, as through other views.
+        return _moved({v: paired(view.name, v) for v in (X, Y)}, part).node()
     elif view.name in PAIRINGS and (simpler := _paired(view.name, part)):
         return simpler.node()
     return Part(tree, (view, *part.views)).node()
@@ -172,21 +172,9 @@ def _moved(changes: Changes, part: Part) -> Part:
     u, v = changes[X], changes[Y]
     if (u, v) == (X, Y):
         return part
-    if (u, v) == (X, X) and not part.has("at"):
-        return _part(_under(View("itself"), part))
-    if "x" not in u.reads and "y" not in v.reads and u.is_vector and v.is_vector:
+    if "x" not in u.reads and "y" not in v.reads and not part.has("at"):  # Each row still has one image.
         return _moved({X: v, Y: u}, _part(_under(View("swap"), part)))
     return Part(part.tree, (View("at", changes=((X, u), (Y, v))), *part.views))
-
-
-def _paired_round_at(name: str, part: Part) -> Part:
-    """Unlike the other views, `at` does not treat the two objects alike, so neither passes through it."""
-    if name == "itself":
-        return _moved({X: X, Y: X}, part)
-    place = [view.name for view in part.views].index("at")
-    changes = {old: swapped(new) for old, new in part.views[place].changes}
-    tree, views = _moved(changes, Part(part.tree, part.views[place + 1 :]))
-    return Part(tree, (*part.views[:place], *views))
 
 
 def _on_the_table(part: Part) -> Part:

@@ -52,7 +52,7 @@ def _row_by_row_task(part: Part, engine: str, tables: Sequence[Dataset]) -> Task
     try:
         return _whole_task(part, tables, engine, len(tables[0]))
     except NoImage as gaps:
-        both, first, refusal = np.intersect1d(*gaps.kept), gaps.kept[0], gaps.refusal
+        both, first, refusal = np.intersect1d(gaps.kept[0], gaps.kept[1]), gaps.kept[0], gaps.refusal
     in_step = NoImage([both, both], lambda _, row: refusal(-1 if row in first else 0, row))
     return partial_task(partial(_row_by_row_task, part, engine), tables, in_step)
 
