@@ -34,13 +34,17 @@ def story_of(uses: Sequence[Use]) -> str:
     return f"It is {first}, but {listed(others)}." if others else f"It is {first}."
 
 
+def _zero_on_diagonal(tree: Node) -> Claim:
+    return Claim((xx := Use(tree, XX),), eq(xx.symbol, 0), story_of([xx]))
+
+
 def metric_axioms(tree: Node) -> list[Claim]:
-    xx, xy, mismatches = Use(tree, XX), Use(tree), Use(Node(Op.SUM, ne(X, Y)), name="mismatches")
+    xy, mismatches = Use(tree), Use(Node(Op.SUM, ne(X, Y)), name="mismatches")
     apart = Node(Op.IF, eq(mismatches.symbol, 0), ONE, gt(xy.symbol, 0))
     story = "It is {0} at (x, y), though x and y differ."
     return [
         symmetric(tree),
-        Claim((xx,), eq(xx.symbol, 0), story_of([xx])),
+        _zero_on_diagonal(tree),
         Claim((xy, mismatches), apart, story, "S(x, y) > 0 unless x = y", (xy.symbol,)),
         Triangle.of(tree),
     ]
@@ -140,12 +144,8 @@ class Embedding(Claim):
     @property
     def preconditions(self) -> list[Claim]:
         """What the form of the squares cannot see."""
-        xx, xy = Use(self.trees[0], XX), Use(self.trees[0])
-        is_length = every(le(0, xy.symbol), finite(xy.symbol))
-        return [
-            Claim((xx,), eq(xx.symbol, 0), "It is {0} at (x, x), and a point is at 0 from itself."),
-            Claim((xy,), is_length, "It is {0} at (x, y), and a distance is finite and never negative."),
-        ]
+        xy, story = Use(self.trees[0]), "It is {0} at (x, y), and a distance is finite and never negative."
+        return [_zero_on_diagonal(xy.tree), Claim((xy,), every(le(0, xy.symbol), finite(xy.symbol)), story)]
 
 
 MATRIX_FORMS = QuadraticForm | Embedding

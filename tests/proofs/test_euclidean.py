@@ -168,7 +168,7 @@ def is_proved(formula, domain):
     [
         ("-dist", "real"),
         ("dist^1.001", "real"),
-        ("sqrt(atan(b + c))", "binary"),
+        ("sqrt(atan(b + c)^3)", "binary"),
         ("log(1 + b + c)", "binary"),
         ("sqrt(sum(abs(abs(abs(x - y) - 1) - 1)))", "real"),
         ("sqrt(sum(abs(x - y)/(abs(x) + abs(y)) - (x*y)^2/1e9))", "real"),
