@@ -122,7 +122,7 @@ def _through(
     if view.term:
         return _through_each(view.term, domain, topic, setting)
     if view.changes:
-        return _through_at(*view.trees, domain, topic, setting)
+        return _through_at(view, domain, topic, setting)
     drops = name in ("on", *PROFILES) or (name == "presence" and domain != "binary")
     if topic.separates and (drops or (name == "weighted" and view.array and not view.array.numbers.all())):
         return domain, f"{name} can make different rows equal. Ask for the triangle inequality alone.", False
@@ -165,8 +165,8 @@ def _through_each(term: Node, domain: Domain, topic: Topic, setting: Setting) ->
     return image_domain(u, facts), f"{u} turns each row into another row{kept}.", True
 
 
-def _through_at(u: Node, v: Node, domain: Domain, topic: Topic, setting: Setting) -> tuple[Domain, str, bool]:
-    facts = replace(setting, domain=domain).facts
+def _through_at(view: View, domain: Domain, topic: Topic, setting: Setting) -> tuple[Domain, str, bool]:
+    facts, (u, v) = replace(setting, domain=domain).facts, view.trees
     if not (setting.defined_only or topic is RANGE or (facts(u).is_finite and facts(v).is_finite)):
         return domain, "The new x or y of at may have no finite value. Use defined_only=True.", False
     if v is swapped(u) and "y" not in u.reads:

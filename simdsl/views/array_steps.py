@@ -116,28 +116,18 @@ def one_hot(x: Any, y: Any, w: Any, known: Any, open_ended: bool) -> Any:
     return *(np.where((v != v) | (v == none), np.nan, v == wanted) for v in (x, y)), w[owners]
 
 
-def transform(x: Any, y: Any, w: Any, term: Any, text: str) -> Any:
+def transform(x: Any, y: Any, w: Any, first: Any, second: Any, is_of_pair: bool, text: str) -> Any:
     x, y = (np.where(w > 0, v, np.nan) for v in (x, y))
-    images = [np.where(np.isnan(v), np.nan, term(v, w)) for v in (x, y)]
+    if is_of_pair:
+        x, y = (np.where(np.isnan(x) | np.isnan(y), np.nan, v) for v in (x, y))
+    found = (first(x, w, y), second(x, w, y)) if is_of_pair else (first(x, w), second(y, w))
+    images = [np.where(np.isnan(v), np.nan, image) for v, image in zip((x, y), found, strict=True)]
     fails = [~(np.isfinite(image) | np.isnan(v)) for v, image in zip((x, y), images, strict=True)]
     for place in (place for found in fails for place in np.argwhere(found)[:1].tolist()):
         error: Any = ArithmeticError(f"{text} has no finite value at {place}.")
         error.pairs = fails[0].any(axis=-1) | fails[1].any(axis=-1)
         raise error
     return *(np.where(w > 0, image, 0) for image in images), w
-
-
-def move(x: Any, y: Any, w: Any, first: Any, second: Any, is_of_pair: bool, text: str) -> Any:
-    x, y = (np.where(w > 0, v, np.nan) for v in np.broadcast_arrays(x, y))
-    if is_of_pair:
-        x, y = (np.where(np.isnan(x) | np.isnan(y), np.nan, v) for v in (x, y))
-    images = (first(x, w, y), second(x, w, y)) if is_of_pair else (first(x, w), second(y, w))
-    fails = ~(np.isfinite(images[0]) | np.isnan(x)) | ~(np.isfinite(images[1]) | np.isnan(y))
-    for place in np.argwhere(fails)[:1].tolist():
-        error: Any = ArithmeticError(f"{text} has no finite value at {place}.")
-        error.pairs = fails.any(axis=-1)
-        raise error
-    return *(np.where(w > 0, image + 0 * v, 0) for image, v in zip(images, (x, y), strict=True)), w
 
 
 def where_transformed(function: Any, x: Any, y: Any) -> Any:

@@ -41,7 +41,7 @@ class Transform(NamedTuple):
     view: str = "each"
 
 
-class Move(NamedTuple):
+class NewVectors(NamedTuple):
     """The step of `at`: one term gives the new x, and another the new y."""
 
     terms: tuple[Node, ...]
@@ -51,7 +51,7 @@ class Move(NamedTuple):
 
 
 class RowStep(NamedTuple):
-    on_tables: Callable[[ViewedTables], ViewedTables] | Transform | Move
+    on_tables: Callable[[ViewedTables], ViewedTables] | Transform | NewVectors
     on_arrays: Callable[[], Iterable[Call]]
     lacks_fit: bool = False
 
@@ -90,7 +90,10 @@ def view_steps(view: View, *, missing: bool, open_ended: bool = False, centred: 
         return [_as_fitted(fit), *shares, _scale(name, fit, missing, centred)]
     if term and without_defined(term) is not X:
         step = Transform(term, missing)
-        calls = [(arrays.as_numbers, missing), (arrays.transform, step, str(without_defined(term)))]
+        calls = [
+            (arrays.as_numbers, missing),
+            (arrays.transform, step, step, False, str(without_defined(term))),
+        ]
         return [RowStep(step, lambda: calls)]
     if name == "on":
         return [_on(view)]
@@ -120,8 +123,8 @@ def _move(view: View, missing: bool, is_masked: bool) -> RowStep:
     is_of_pair = "y" in u.reads or "x" in v.reads or (is_masked and any(map(reads_whole_row, terms)))
     programs = (Transform(term, missing, of_pair=True) for term in terms)
     text = " or ".join(str(without_defined(term)) for term in terms)
-    calls: list[Call] = [(arrays.as_numbers, missing), (arrays.move, *programs, is_of_pair, text)]
-    return RowStep(Move(terms, missing, is_of_pair), lambda: calls)
+    calls: list[Call] = [(arrays.as_numbers, missing), (arrays.transform, *programs, is_of_pair, text)]
+    return RowStep(NewVectors(terms, missing, is_of_pair), lambda: calls)
 
 
 def _as_fitted(fit: Fit | None) -> RowStep:

@@ -16,10 +16,10 @@ from simdsl.runtime.composed.transforming import NoImage, require_whole_rows, tr
 from simdsl.runtime.recomputing import recompute
 from simdsl.runtime.task import pair_name, undefined
 from simdsl.views.column_views import ViewedTables
-from simdsl.views.row_steps import Move, Transform
+from simdsl.views.row_steps import NewVectors, Transform
 
 
-def moved(step: Move, rows: ViewedTables) -> ViewedTables:
+def moved(step: NewVectors, rows: ViewedTables) -> ViewedTables:
     """There are two tables. If the step reads both rows, row k of one goes with row k of the other."""
     rows = rows.aligned()
     if step.is_of_pair:
@@ -38,7 +38,7 @@ def moved(step: Move, rows: ViewedTables) -> ViewedTables:
     return ViewedTables(tuple(images), rows.weights)
 
 
-def _moved_together(step: Move, rows: ViewedTables) -> ViewedTables:
+def _moved_together(step: NewVectors, rows: ViewedTables) -> ViewedTables:
     tables = [require_whole_rows(Node(Op.ADD, *step.terms), table) for table in rows.tables]
     x, y = (np.array(require_numbers(t, allow_missing=step.allows_missing), np.float64) for t in tables)
     weights: Any = rows.weights

@@ -31,7 +31,7 @@ from simdsl.runtime.recomputing import Pairs
 from simdsl.runtime.task import AS_WRITTEN, Job, Task, undefined
 from simdsl.views.column_views import TooDense, ViewedTables, dense
 from simdsl.views.parts import Part, decompose
-from simdsl.views.row_steps import Move, has_missing, part_steps
+from simdsl.views.row_steps import NewVectors, has_missing, part_steps
 
 
 def composed_task(tree: Node, x: Dataset, y: Dataset | None, *, engine: str, n_pairs: int) -> Task:
@@ -42,7 +42,7 @@ def composed_task(tree: Node, x: Dataset, y: Dataset | None, *, engine: str, n_p
 
 def _task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int) -> Task:
     steps = (step.on_tables for step in part_steps(part, needs_length))
-    if any(isinstance(step, Move) and step.is_of_pair for step in steps):
+    if any(isinstance(step, NewVectors) and step.is_of_pair for step in steps):
         return pair_by_pair_task(partial(_row_by_row_task, part, engine), (given[0], given[-1]))
     return _part_task(part, given, engine, n_pairs)
 

@@ -15,7 +15,7 @@ from simdsl.runtime.composed.transforming import NoImage, transformed
 from simdsl.runtime.remembering import remembered
 from simdsl.views.column_views import TooDense, ViewedTables, chosen_positions
 from simdsl.views.entry_domains import is_met_by_views, need_steps
-from simdsl.views.row_steps import Move, RowStep, Transform
+from simdsl.views.row_steps import NewVectors, RowStep, Transform
 
 # Rows that cannot change, as those of an index, are checked once and not for every query.
 _PASSED: WeakKeyDictionary[Dataset, set[Need]] = WeakKeyDictionary()
@@ -28,7 +28,7 @@ def run_steps(steps: Iterable[RowStep], rows: ViewedTables) -> ViewedTables:
         if isinstance(change, Transform):
             rows = transformed(change, rows)
             continue
-        if isinstance(change, Move):
+        if isinstance(change, NewVectors):
             rows = moved(change, rows)
             continue
         before, rows = rows.tables, change(rows)
