@@ -14,7 +14,6 @@ PATIENT = {"timeout": 300}
 @pytest.mark.parametrize(
     ("formula", "twin"),
     [
-        ("at(jaccard, a=d, d=a)", "d/(d + b + c)"),
         ("adjusted(dice)", "cohen_kappa"),
         ("exp(-each(dist, sqrt(x))^2)", "exp(-sqrt(sum((sqrt(x) - sqrt(y))^2))^2)"),
     ],
@@ -31,6 +30,12 @@ def test_the_value_at_two_zero_vectors_is_that_of_evaluation(formula):
     measure = sd.measure(formula)
     [place] = (place for place in measure.singularities(**PATIENT) if place.both_empty)
     assert float(place.value) == measure([0, 0], [0, 0])
+
+
+def test_a_parameter_inside_a_reduction_is_seen_through_each():
+    assert sd.measure("exp(-each(dist, sqrt(x)))").limit(z="inf", **PATIENT).value == 0
+    with pytest.raises(sd.FormulaError, match="inside a reduction"):
+        sd.measure("each(minkowski(p), sqrt(x))").limit(p="inf", **PATIENT)
 
 
 def test_a_member_is_found_through_at():

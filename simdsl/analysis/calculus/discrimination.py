@@ -8,10 +8,9 @@ import sympy
 from sympy import S, nan, oo
 
 from simdsl.analysis.calculus.conditions import as_claims, plain, symbols
-from simdsl.analysis.calculus.factoring import Factoring
 from simdsl.analysis.calculus.section import USUAL_LENGTH, AngleSection
 from simdsl.analysis.calculus.shortening import for_users, length
-from simdsl.analysis.calculus.slopes import derivative, shortest_form
+from simdsl.analysis.calculus.slopes import derivative, shortest_form, vanishes
 from simdsl.analysis.calculus.steepness import Curve, peaks, searched_peaks
 from simdsl.analysis.calculus.transfer import Transfer, as_transfer
 from simdsl.checker.example import CELLS
@@ -122,7 +121,7 @@ def _in_angle(
     found: Discrimination, tree: Node, slopes: Mapping[Node, Expr], n: Expr, setting: Setting
 ) -> tuple[Discrimination, Curve | None]:
     def is_flat(slope: Expr) -> bool:
-        return not has_jumps(tree) and _vanishes(slope)
+        return not has_jumps(tree) and vanishes(slope)
 
     def leaves(section: AngleSection, in_c: Expr = S.Half) -> Leaves:
         sized = section if section.counts_n else section._replace(n=1 + _TANGENT)
@@ -181,11 +180,6 @@ def _slope_in_angle(profile: Expr, tree: Node) -> Expr:
     return min([waves.xreplace({_SINE**2 + _COSINE**2: S.One}), *forms], key=length)
 
 
-def _vanishes(form: Expr) -> bool:
-    """False where that is not shown."""
-    return shortest_form(form) == 0 if form.has(sympy.sign) else not Factoring()(form).coefficient
-
-
 def inside(tree: Node, setting: Setting) -> Node:
     """The formula on tables without a zero count."""
     facts = setting.facts.given(dict.fromkeys(CELLS, POSITIVE))
@@ -213,4 +207,4 @@ def ignores_scale(tree: Node, slopes: Mapping[Node, Expr], setting: Setting) -> 
     if degree(substitute(scaled, steady)) == 0:
         return True
     leaves = symbols(setting)
-    return not has_jumps(tree) and _vanishes(sum(leaves(count) * slope for count, slope in slopes.items()))
+    return not has_jumps(tree) and vanishes(sum(leaves(count) * slope for count, slope in slopes.items()))

@@ -21,7 +21,8 @@ from simdsl.analysis.calculus.point_behaviour import (
     format_point,
     with_value,
 )
-from simdsl.analysis.calculus.sweep import neat, vanishes
+from simdsl.analysis.calculus.slopes import vanishes
+from simdsl.analysis.calculus.sweep import neat
 from simdsl.checker.example import CELLS
 from simdsl.checker.setting import Setting, as_written
 from simdsl.errors import SimdslError

@@ -9,7 +9,8 @@ from sympy import S, nan, oo
 
 from simdsl.analysis.calculus.conditions import SolverCase, as_claims, cases, joined, plain, symbols
 from simdsl.analysis.calculus.discrimination import gradient, has_jumps, ignores_scale, inside
-from simdsl.analysis.calculus.sweep import Stretch, neat, stretches, vanishes
+from simdsl.analysis.calculus.slopes import vanishes
+from simdsl.analysis.calculus.sweep import Stretch, neat, stretches
 from simdsl.checker.setting import Setting
 from simdsl.errors import SimdslError
 from simdsl.ir.ops import Op

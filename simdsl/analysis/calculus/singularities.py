@@ -15,7 +15,6 @@ from simdsl.ir.closures import inlined
 from simdsl.ir.facts import NONNEGATIVE
 from simdsl.ir.function_trees import TREES
 from simdsl.ir.functions import Function
-from simdsl.ir.logic import defined, eq, no, some
 from simdsl.ir.ops import Op
 from simdsl.ir.rewriter import U, match
 from simdsl.ir.symbols import COUNTS, ONE, uses_counts, uses_vectors
@@ -24,13 +23,11 @@ from simdsl.ir.sympy_text import format_expr
 from simdsl.ir.tree import Node, parameter, parameters_of, variable, walk
 from simdsl.language.words import VARIABLES
 from simdsl.proofs import questions
-from simdsl.proofs.numeric.lemma_prover import LemmaProver
 
 
 def singularities(tree: Node, setting: Setting) -> Iterator[Singularities]:
     """Ever fuller answers, so that a timeout keeps what was found."""
     is_numeric = uses_vectors(tree) and not uses_counts(tree)
-    tree = _opened(tree, setting)
     binary = replace(setting, domain="binary")
     places = vector_places(tree, _numeric(setting)) if is_numeric else count_places(tree, binary)
     found = [place.limit for place in places]
@@ -63,15 +60,6 @@ def _may_meet_pole(call: Node, setting: Setting) -> bool:
     return sympy.solveset(call.function.inner_poles(FORMS, place), place, span) is not sympy.S.EmptySet
 
 
-def _opened(tree: Node, setting: Setting) -> Node:
-    """A numeric formula without `at`, if both are proved to take the same limits."""
-    if (plain := inlined(tree)) is tree or uses_counts(tree) or not uses_vectors(tree):
-        return tree
-    own, other = map(_numeric(setting).resolved, (tree, plain))
-    agree = some(eq(own, other), no(some(defined(own), defined(other))))
-    return plain if own is other or LemmaProver(_numeric(setting)).holds(agree) else tree
-
-
 def _narrowed(limit: Limit, setting: Setting) -> Limit:
     """Paths between vectors may break what is assumed of the data. Only what holds on all of them is kept."""
     if limit.exists or not setting.pair_conditions:
@@ -86,7 +74,6 @@ def _numeric(setting: Setting) -> Setting:
 
 def limit(tree: Node, point: Mapping[str, Node], setting: Setting) -> Iterator[Limit]:
     """Ever fuller answers, so that a timeout keeps what was found."""
-    tree = tree if point.keys() & set(COUNTS) else _opened(tree, setting)
     ends = {
         VARIABLES[name].value if name in VARIABLES else name: to_sympy(end) for name, end in point.items()
     }
@@ -97,8 +84,10 @@ def limit(tree: Node, point: Mapping[str, Node], setting: Setting) -> Iterator[L
         yield place.limit
         yield _narrowed(place.completed(), setting)
         return
-    sides = {}
-    if not ends.keys().isdisjoint(COUNTS):
+    sides, is_in_counts = {}, not ends.keys().isdisjoint(COUNTS)
+    if not is_in_counts and setting.domain != "binary":
+        tree = inlined(tree)  # No reduction is 0 here, and each must be in sight.
+    if is_in_counts:
         setting = replace(setting, domain="binary")
     elif (transfer := as_transfer(tree)) and (name := transfer.variable.value) in ends:
         low, high = transfer.ends(setting)

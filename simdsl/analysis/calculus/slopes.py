@@ -65,6 +65,12 @@ def shortest_form(form: Expr, *, has_jumps: bool = False) -> Expr:
     return min(_by_cases(form, shortened, _MOST_KINKS), without_abs, key=length)
 
 
+def vanishes(form: Expr) -> bool:
+    """False where that is not shown."""
+    factoring = Factoring()
+    return not factoring(_with_plain_kinks(form, factoring)).coefficient
+
+
 def _side(gap: Expr, factoring: Factoring) -> tuple[int, Expr]:
     """A sign and a product in normal form, which together have the gap's sign wherever it is not 0."""
     size, powers = factoring(gap)

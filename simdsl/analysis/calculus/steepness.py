@@ -14,9 +14,9 @@ from simdsl.analysis.calculus.conditions import Outcome, SolverCase, cases, join
 from simdsl.analysis.calculus.factoring import Factoring
 from simdsl.analysis.calculus.slopes import derivative
 from simdsl.analysis.calculus.sweep import Stretch, factored, stretches
-from simdsl.ir.sympy_form import Expr, Leaves, NoValue, form_of, is_small, row_of
+from simdsl.ir.sympy_form import Expr, Leaves, NoValue, form_of, row_of
 from simdsl.ir.tree import Node
-from simdsl.limits.following import Follower, Path
+from simdsl.limits.following import Follower
 from simdsl.limits.series import Asymptotics, Scale
 from simdsl.runtime.array_types import Floats
 
@@ -114,7 +114,8 @@ def _is_jump(variable: Expr, before: _Piece, after: _Piece, case: SolverCase) ->
 
 def _limit(variable: Expr, form: Expr, point: Expr, side: int, case: SolverCase) -> Expr:
     scale = Scale()
-    return Asymptotics(case).limit(form.subs(variable, _near(point, side, scale)), (scale,))
+    near = -side / scale.symbol if point.is_infinite else point + side * scale.symbol
+    return Asymptotics(case).limit(form.subs(variable, near), (scale,))
 
 
 def _height(variable: Expr, slope: Expr, point: Expr, side: int, case: SolverCase) -> Expr:
@@ -152,10 +153,6 @@ def searched_peaks(curve: Curve) -> list[Expr] | None:
     coarse = steepness(grid, is_coarse=True)
     if not 0 < coarse.max() < np.finfo(float).max:
         return None
-    # A slope that grows without bound at an end may do so too slowly for a grid to show it.
-    ends = [(end, side) for end, side in zip(curve.ends, (1, -1), strict=True) if curve.place(end).is_finite]
-    if unbounded := [curve.place(end) for end, side in ends if is_small(form) and _is_unbounded(curve, end, side)]:
-        return unbounded
     (top,) = np.nonzero(coarse >= coarse.max() * (1 - _TIE))
     found = []
     for run in np.split(top, 1 + np.flatnonzero(np.diff(top) > 1))[:_MOST_PEAKS]:
@@ -168,23 +165,3 @@ def searched_peaks(curve: Curve) -> list[Expr] | None:
         is_end = end is not None and (end.is_infinite or abs(at - float(curve.place(end))) < 1e-5)
         found.append(curve.place(end) if is_end else sympy.Float(round(at, 7), 7))
     return found
-
-
-def _is_unbounded(curve: Curve, end: Expr, side: int) -> bool:
-    """Whether the slope is shown to be infinite at this end."""
-
-    def height(case: SolverCase) -> Expr:
-        scale = Scale()
-        near = {curve.variable: _near(end, side, scale)}
-        path = Path(lambda node: curve.leaves(node).xreplace(near), (scale,), Asymptotics(case))
-        form = Follower(path.leaves, path)(curve.tree)
-        rate = derivative(curve.place(near[curve.variable]), scale.symbol)
-        return path.asymptotics.limit(derivative(form, scale.symbol) / rate, path.scales)
-
-    with suppress(NoValue):
-        return all(found.is_infinite for _, found in cases(height))
-    return False
-
-
-def _near(point: Expr, side: int, scale: Scale) -> Expr:
-    return -side / scale.symbol if point.is_infinite else point + side * scale.symbol

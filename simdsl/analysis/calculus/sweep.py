@@ -169,11 +169,6 @@ def neat(expr: Expr) -> Expr:
     return min((form.xreplace(meanings) for form in forms), key=sympy.count_ops)
 
 
-def vanishes(expr: Expr) -> bool:
-    is_factorable = not (expr.is_Atom or expr.has(sympy.Piecewise))
-    return bool((factored(expr, sympy.S.Zero) if is_factorable else expr) == 0)
-
-
 def _is_square_root(expr: Expr) -> bool:
     return bool(expr.is_Pow and expr.exp is sympy.S.Half and not expr.base.is_Symbol)
 

@@ -1,7 +1,7 @@
 """The entries that look like a formula on the screen, and so are worth a proof."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from simdsl.analysis.assumptions import takes_domain
 from simdsl.analysis.rank_classes.likeness import Likeness, likeness, sample_of, trial_values
@@ -25,7 +25,7 @@ class Lookalike:
     """Whether one of the two also takes data outside that domain."""
     narrower: frozenset[str]
     """What only the entry asks of the rows."""
-    conditions: tuple[Node, ...]
+    conditions: tuple[Node, ...] = field(default=(), kw_only=True)
     """What only the entry asks of the free parameters."""
 
 
@@ -44,8 +44,8 @@ def lookalikes(tree: Node, setting: Setting, library: Library, *, any_domain: bo
         if not crosses or (relation == "equal" and is_binary != on_counts):
             narrower = formula.narrower - setting.narrower
             is_narrowed = domain != setting.domain or (on_counts and not is_binary) or bool(narrower)
-            parts = formula.tree, relation, domain, is_narrowed, narrower, conditions
-            found.setdefault(formula.text, Lookalike(formula.text, entry, *parts))
+            parts = formula.tree, relation, domain, is_narrowed, narrower
+            found.setdefault(formula.text, Lookalike(formula.text, entry, *parts, conditions=conditions))
 
     placed, has_class = set(), False
     for domain in domains:
