@@ -71,29 +71,18 @@ def paired(marks: list[Mark]) -> list[Mark]:
 
 def _with_set_signs(marks: list[Mark]) -> list[Mark]:
     """Between two sets, as in |A \\ B| and |A Δ B|, a backslash or a delta is an operator. Blanks go."""
-    has_bars = any(mark.text == "|" for mark in marks)
+    has_bars, has_sets = any(m.text == "|" for m in marks), any(m.kind == "SET" for m in marks)
     kept = []
     for place, mark in enumerate(marks):
         if has_bars and (mark.kind == "BLANK" or mark.text == "Δ"):
             sides = mark_at(marks, place - 1).text + mark_at(marks, place + 1).text
-            if re.fullmatch(r"[A-Z][A-Z(]|\)[A-Z]", sides) or (sides == ")(" and _has_sets(marks, place)):
+            if re.fullmatch(r"[A-Z)][A-Z(¬]", sides) and (has_sets or sides != ")("):
                 mark = mark.become("SET", "△" if mark.text == "Δ" else "∖")
         if mark.kind != "BLANK":
             kept.append(mark)
+    # On a set, ¬ binds more tightly than `not` does.
     has_sets = any(mark.kind == "SET" for mark in kept)
-    return [
-        mark.become("COMPLEMENT") if has_sets and mark.kind == "NOT" and _negates_set(kept, place) else mark
-        for place, mark in enumerate(kept)
-    ]
-
-
-def _has_sets(marks: list[Mark], place: int) -> bool:
-    """Whether a set sign stands just inside a bracket on either side."""
-    return any(mark_at(marks, place + step).kind == "SET" for step in (-3, 3))
-
-
-def _negates_set(marks: list[Mark], place: int) -> bool:
-    return mark_at(marks, place + 1).text.isupper() or _has_sets(marks, place)
+    return [mark.become("COMPLEMENT") if has_sets and mark.text == "¬" else mark for mark in kept]
 
 
 def _is_entry(name: Mark, bracket: Mark, index: Mark) -> bool:
@@ -125,7 +114,7 @@ def _brackets_of_call(marks: list[Mark], place: int, pairs: dict[int, int]) -> i
 
 def _in_cases(mark: Mark, level: _Level, line: list[Mark]) -> list[Mark] | None:
     """What a word or sign between the values and conditions of cases stands for."""
-    word = mark.text if mark.kind in ("NAME", "_IF", "_ELSE") else ""
+    word = mark.text.lower() if mark.kind in ("NAME", "_IF", "_ELSE") else ""
     is_last = word in ("otherwise", "else", "elsewhere")
     starts_condition = is_last or word in ("if", "for", "when") or mark.kind == "_COLUMN"
     if not (starts_condition or mark.kind in ("_ROW", "END_CASES")):

@@ -218,7 +218,9 @@ class ConstructReader(ReachReader[ScopeT]):
         if early := next((case for case in cases[:-1] if case.parts[1].kind == "OTHERWISE"), None):
             self.fail("Only the last case can be 'otherwise'.", early.span, scope)
         read = [[self.read(part, scope) for part in case.parts if part.kind != "OTHERWISE"] for case in cases]
-        node = read.pop()[0] if len(read[-1]) == 1 else _NO_VALUE
+        if read[-1][1:] and any(condition.op not in TRUTHS for _, condition in read):
+            raise FormulaError("Each case needs a comparison, or 'otherwise'. A matrix is not read.")
+        node = _NO_VALUE if read[-1][1:] else read.pop()[0]
         for value, condition in reversed(read):
             node = self._make(Op.IF, condition, value, node)
         return node

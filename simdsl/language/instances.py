@@ -24,6 +24,7 @@ from simdsl.language.words import (
 )
 
 SHORTEST_NAME = 3
+"""Inside a formula, a shorter name is a parameter and no entry."""
 # An entry may choose its form by the value of a parameter.
 _CHOSEN_ARMS = Rules((Op.IF, lambda node: {ONE: node.args[1], ZERO: node.args[2]}.get(node.args[0])))
 

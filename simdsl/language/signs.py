@@ -17,7 +17,7 @@ _ROWS = (
     ("_EQUALS", "=", r":= ≔ ≜ ≡ \coloneqq \triangleq \equiv"),
     ("_AND", "and", r"\land \wedge ∧"),
     ("_OR", "or", r"\lor \vee ∨"),
-    ("NOT", "not", r"\lnot \neg ¬"),
+    ("NOT", "¬", r"\lnot \neg ¬"),
     ("SET", "∩", r"\cap \bigcap ∩ ⋂"),
     ("SET", "∪", r"\cup \bigcup ∪ ⋃"),
     ("SET", "∖", r"\setminus \smallsetminus \backslash ∖ ⧵"),

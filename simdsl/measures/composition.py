@@ -15,6 +15,7 @@ from simdsl.ir.ops import Op
 from simdsl.ir.symbols import NAN
 from simdsl.ir.tree import Node, fold, parameter, substitute, walk
 from simdsl.language.entry import Kind
+from simdsl.language.instances import SHORTEST_NAME
 from simdsl.language.syntax import parse
 from simdsl.language.words import VARIABLES
 from simdsl.measures.definition import Definition, format_with_values, value_tree
@@ -24,8 +25,6 @@ U, V = _SLOTS = parameter("{0}"), parameter("{1}")
 _OPPOSITE: dict[Kind | None, Kind] = {"similarity": "distance", "distance": "similarity"}
 _TERMS = ("number", "group", "name", "call", "power", "product", "term")
 """The kinds of syntax that bind more tightly than a sum."""
-_SHORTEST_NAME = 3
-"""Inside a formula, a shorter name is a parameter and no entry."""
 
 
 def combined(template: Node, *operands: Definition, kind: Kind | None = None) -> Definition:
@@ -95,9 +94,9 @@ def _merged_values(operands: Sequence[Definition]) -> tuple[dict[str, Node], lis
 
 def _name_or_text(measure: Definition) -> str:
     text, entry = measure.text.strip(), measure.formula.entry
-    if not entry or len(text) >= _SHORTEST_NAME:
+    if not entry or len(text) >= SHORTEST_NAME:
         return text
-    long_names = (name for name in (entry.name, *entry.aliases) if len(name) >= _SHORTEST_NAME)
+    long_names = (name for name in (entry.name, *entry.aliases) if len(name) >= SHORTEST_NAME)
     return next(long_names, f"({entry.formula})")
 
 

@@ -33,7 +33,7 @@ def test_a_given_value_hides_the_catalogue():
         (lambda: sd.measure("jacard").from_counts(**TABLE), "Did you mean 'jaccard'"),
         (lambda: sd.measure("tversky")([1], [1]), "'alpha' has no value"),
         (lambda: sd.measure("tversky", alfa=1), "no parameter 'alfa'"),
-        (lambda: sd.measure("a/b", a=1), "no parameter 'a'"),
+        (lambda: sd.measure("a/b", c=1), "no parameter 'c'"),
         (lambda: sd.measure("k*a", k=nan), "must be a number"),
         (lambda: sd.measure("k*a", k=10**5000), "too large"),
         (lambda: sd.measure("a", kind="similar"), "Did you mean 'similarity'"),

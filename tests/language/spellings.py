@@ -364,6 +364,8 @@ x_i^A § label
 \max_{\alpha} § subscript
 \sum_i x_i \delta_{x_i,y_i}
 \delta_{x_i,y_i} § two objects
+\begin{matrix} a & b \\ c & d \end{matrix}
+\begin{matrix} a & b \\ c & d \end{matrix} § A matrix
 \log ab
 ab § two readings
 \log a b

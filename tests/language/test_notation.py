@@ -47,6 +47,7 @@ def _random_set(rng, depth):
         r"({} \setminus {})": u - v,
         "({} △ {})": u ^ v,
         r"\overline{{{} \cap {}}}": everything - (u & v),
+        "(¬{} ∩ {})": v - u,
         "(({} ∪ {})^c)": everything - (u | v),
     }
     form = rng.choice(list(forms))

@@ -7,7 +7,7 @@ from lark import Lark
 import simdsl as sd
 from simdsl.ir.sympy_form import to_sympy
 from simdsl.language.expansion import expand
-from simdsl.language.syntax import grammar
+from simdsl.language.syntax import _Passes, grammar
 
 
 def tree(text):
@@ -178,7 +178,7 @@ def test_formulas_within_the_limits_run(text, value):
 
 
 def test_grammar_has_no_conflicts():
-    assert Lark(grammar(), parser="lalr", lexer="basic", strict=True).parse("a + b")
+    assert Lark(grammar(), parser="lalr", lexer="basic", postlex=_Passes(), strict=True).parse("a + b")
 
 
 def test_printed_trees_read_back():
