@@ -110,7 +110,7 @@ def test_any_notation_is_read_or_refused_in_its_own_text():
         ("x^T" * 900 + "y", "200 levels"),
         (r"\sqrt[" * 3_000, "200 levels"),
         ("|" + "(" * 900 + "A" + ")" * 900 + "∩B|", "200 levels"),
-        (r"\begin{cases}" + r"a&b\\" * 300 + r"\end{cases}", "200 levels"),
+        (r"\begin{cases}" + r"a&b>0\\" * 300 + r"\end{cases}", "200 levels"),
         ("p0 where p40 = 1, " + ", ".join(f"p{i} = p{i + 1} + Σ p{i + 1} x" for i in range(40)), "100,000"),
         (r"\," * 10_001, "20,000"),
         ("|" * 2_000, "formula ends"),
