@@ -107,7 +107,7 @@ def apply(node: Node, args: list[Expr]) -> Expr:
         return sympy.Function(node.value.name)(args[0], to_sympy(node.value.term))
     if node.op is Op.VIEW:
         names = [node.value.array.name] if node.value.array else node.value.columns
-        return sympy.Function(node.value.name)(*args, *map(_column, names))
+        return sympy.Function(node.value.name)(*args, *map(column_form, names))
     if isinstance(node.op, Function) and args[0].has(sympy.zoo):
         return sympy.nan  # SymPy would keep the call, and fail when asked for its sign.
     if node.op is SQRT and _count_roots(args[0]) > _MOST_INNER_ROOTS:
@@ -123,9 +123,9 @@ def apply(node: Node, args: list[Expr]) -> Expr:
         return sympy.nan
 
 
-def _column(column: Any) -> Expr:
+def column_form(column: Any) -> Expr:
     if isinstance(column, tuple):
-        return sympy.Function("columns")(*(sympy.oo if end is None else _column(end) for end in column))
+        return sympy.Function("columns")(*(sympy.oo if end is None else column_form(end) for end in column))
     return sympy.Integer(column) if isinstance(column, int) else sympy.Symbol(column)
 
 

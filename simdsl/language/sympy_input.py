@@ -21,15 +21,13 @@ from simdsl.ir.symbols import COUNTS, INF, NAN, ONE, PI, ZERO, N, X, Y
 from simdsl.ir.tree import Node, Operation, parameter, substitute, walk
 from simdsl.language.calls import BUILTINS
 from simdsl.language.entry import Namespace
-from simdsl.language.expansion import expand
+from simdsl.language.expansion import expand, is_reserved
 from simdsl.language.words import (
     PAPER_NAMES,
     UNARY,
-    VALUES,
     VARIABLES,
     canonical,
     is_greek,
-    is_product_word,
     spelt,
 )
 
@@ -84,7 +82,6 @@ _DEFINITIONS = {
 """SymPy's other functions, of u and v."""
 _VECTORS = {"x": X, "y": Y, "p": X, "q": Y}
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*'*"
-_NO_PARAMETERS = ("where", "if", "else", "and", "or", "not", "nan", "pi", "inf", "Inf")
 _MOST_FACTORS = 20
 
 
@@ -113,8 +110,8 @@ def _text(tree: Node) -> str:
     return text
 
 
-def _refuse(cause: str) -> NoReturn:
-    raise FormulaError(f"This SymPy expression cannot be read: {cause}.")
+def _refuse(cause: str, hint: str = "") -> NoReturn:
+    raise FormulaError(f"This SymPy expression cannot be read: {cause}.{hint}")
 
 
 def _verbatim(text: str, *operands: Node) -> Node:
@@ -238,16 +235,14 @@ class _SympyReader:
             _refuse(f"n is the length, but a sum has {self.length} terms")
         if place.index and name in (f"{vector}_{place.index}" for vector in _VECTORS):
             return _VECTORS[name[0]]
-        if not re.fullmatch(_NAME, name) or is_product_word(name) or name in _NO_PARAMETERS:
-            _refuse(f"{symbol.name!r:.60} cannot be the name of a parameter, and a name is never a formula")
-        if (
-            ("`" not in symbol.name and is_claimed(name, self._namespace))
-            or name in VARIABLES
-            or name in VALUES
+        if name in (*VARIABLES, "dist", "dot") or (
+            "`" not in symbol.name and is_claimed(name, self._namespace)
         ):
             return _verbatim(name)
+        if not re.fullmatch(_NAME, name) or (is_reserved(name) and name not in BUILTINS):
+            _refuse(f"{symbol.name!r:.60} cannot be the name of a parameter, and a name is never a formula")
         is_taken = name in BUILTINS or name.lower() in (*self._namespace.names, *self._namespace.ambiguous)
-        return _verbatim(spelt(name, is_taken=is_taken and name != "phi"))
+        return _verbatim(spelt(name, is_taken=is_taken))
 
     def _entry(self, indexed: Expr, place: _Place) -> Node:
         name = indexed.base.name
@@ -281,7 +276,7 @@ class _SympyReader:
             return Node(Op.MAXIMUM if found[1] == "max" else Op.MINIMUM, term) if term.is_vector else term
         known = [*BUILTINS, *self._namespace.names, *self._namespace.ambiguous]
         if name not in BUILTINS and name.lower() not in known:
-            _refuse(f"{name!r:.60} is no function, view or entry.{did_you_mean(name, known)}".rstrip("."))
+            _refuse(f"{name!r:.60} is no function, view or entry", did_you_mean(name, known))
         arguments: list[str] = []
         operands = []
         for arg in args:

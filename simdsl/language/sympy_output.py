@@ -21,10 +21,9 @@ from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.ops import ARITHMETIC, COMPARISONS, LEAVES, LOGIC, REDUCTIONS, TRUTHS, Op
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.symbols import INF, N, uses_counts
-from simdsl.ir.sympy_form import FORMS, Expr, apply
+from simdsl.ir.sympy_form import FORMS, Expr, apply, column_form
 from simdsl.ir.tidying import has_own_value, meets_infinity, tidied
 from simdsl.ir.tree import Node, fold, walk
-from simdsl.language.arrays import Column
 from simdsl.language.entry import Namespace
 from simdsl.language.expansion import expand
 from simdsl.language.sympy_input import NO_NAMES, is_claimed, text_of_sympy
@@ -74,18 +73,6 @@ def sympy_of(tree: Node, namespace: Namespace) -> Expr:
     return _Unevaluated(tree, namespace).of(tree, "")
 
 
-def _column(column: Column | None) -> Expr:
-    if isinstance(column, tuple):
-        return sympy.Function("columns")(*map(_column, column))
-    return (
-        sympy.Symbol(column)
-        if isinstance(column, str)
-        else sympy.oo
-        if column is None
-        else sympy.Integer(column)
-    )
-
-
 class _Evaluated:
     """`index` is that of the reduction round a node. Outside one, as in `each`, x and y have none."""
 
@@ -122,7 +109,7 @@ class _Evaluated:
         changes = (
             sympy.Eq(self.of(old, ""), self.of(new, index), evaluate=False) for old, new in call.keywords
         )
-        return sympy.Function(call.name)(*operands, *changes, *map(_column, call.quoted))
+        return sympy.Function(call.name)(*operands, *changes, *map(column_form, call.quoted))
 
     def _sum(self, term: Expr, limits: Expr) -> Expr:
         # Its constructor joins all the cases in a term, which takes time exponential in their number.
