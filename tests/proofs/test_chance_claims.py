@@ -1,0 +1,78 @@
+"""The published results on chance, the rules for sums, and near misses of each."""
+
+import pytest
+
+import simdsl as sd
+from tests.proofs.asking import PATIENCE, check, prove, values_on
+
+MIXED = ["a + b > 0", "a + c > 0", "b + d > 0", "c + d > 0"]
+
+
+@pytest.mark.parametrize(
+    ("claim", "assume"),
+    [
+        ("expected(a) == (a + b)*(a + c)/n", None),
+        ("adjusted(simple_matching) == cohen_kappa", None),
+        ("adjusted(dice) == cohen_kappa", None),
+        ("adjusted(simpson) == (a*d - b*c)/min((a + b)*(b + d), (a + c)*(c + d))", MIXED),
+        ("expected(cohen_kappa) == 0", MIXED),
+        ("expected(jaccard) == 73/200", ["a + b == 3", "a + c == 3", "n == 6"]),
+        ("0 < expected(jaccard) < 1", MIXED),
+        ("expected(jaccard) <= expected(dice)", None),
+        ("expected(n*dice - jaccard) == n*expected(dice) - expected(jaccard)", None),
+        ("expected(swap(tversky(1, 2))) == swap(expected(tversky(1, 2)))", None),
+        ("adjusted(jaccard) <= 1", None),
+    ],
+)
+def test_proved(claim, assume):
+    assert prove(claim, assume=assume).status == "proved"
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "expected(cohen_kappa) == 0",
+        "expected(jaccard) < 1",
+        "expected(jaccard) >= expected(dice)",
+        "expected(jaccard^2) == expected(jaccard)^2",
+        "expected(a*jaccard) == a*expected(jaccard)",
+        "expected(tversky(1, 2)) == swap(expected(tversky(1, 2)))",
+    ],
+)
+def test_refuted(claim):
+    verdict = prove(claim)
+    assert verdict.status == "refuted"
+    assert values_on(verdict, claim, "xy") == [0]
+
+
+@pytest.mark.parametrize(
+    ("claim", "assume"),
+    [
+        # Each is true of the formulas on the pair's own table, and fails only where no search sums.
+        ("expected(jaccard*(a < 1000)) == expected(jaccard)", ["a < 1000"]),
+        ("expected(a*jaccard) == a*expected(jaccard)", ["a == 1000", "d == 1000"]),
+    ],
+)
+def test_near_misses_are_not_proved(claim, assume):
+    assert prove(claim, assume=assume).status != "proved"
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "shown"),
+    [
+        ("forbes_1", "proved", "E0 = 1"),
+        ("adjusted(jaccard)", "proved", "E0 = 0"),
+        ("russell_rao", "refuted", "E = (a + b)*(a + c)/n^2"),
+        ("odds_ratio", "refuted", "inf"),
+        ("tversky", "refuted", "no values for the parameters"),
+    ],
+)
+def test_constant_baseline(text, status, shown):
+    verdict = check(text, "constant_baseline")
+    assert verdict.status == status
+    assert shown in " ".join(verdict.steps)
+
+
+def test_range_of_a_sum():
+    found = sd.measure("expected(jaccard)").range(timeout=PATIENCE)
+    assert (found.low, found.high) == (0, 1)
