@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, wait
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from threading import Thread
@@ -26,14 +27,14 @@ from simdsl.analysis.worker import LEAST_SECONDS, OutOfTime, checked_timeout, ru
 from simdsl.checker.example import Example
 from simdsl.checker.setting import Setting, foreign_part
 from simdsl.entries.library import builtin
-from simdsl.entries.property_rows import Property
+from simdsl.entries.property_rows import ROOT, Property
 from simdsl.errors import FormulaError, SimdslError
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ZERO
 from simdsl.ir.tree import Node, substitute, walk
 from simdsl.language.entry import Domain, Entry, Kind
 from simdsl.measures.definition import Definition
-from simdsl.proofs.properties import statement_of
+from simdsl.proofs.properties import Statement, statement_of
 from simdsl.proofs.scoping import setting_for
 from simdsl.proofs.verdict import Range, Verdict, ignore
 
@@ -42,6 +43,7 @@ Typeset = Callable[[Node], str]
 DIRECTION = "its direction"
 """The part that infers the kind, as `Findings.unfinished` names it."""
 
+_METRICS = ("metric", "triangle", "root_metric", "root_triangle")
 _PROPERTY_SHARE = 0.3
 _CATALOGUE_SHARE = 0.2
 _LAST_SHARE = 0.9
@@ -146,6 +148,8 @@ class _Inquiry:
         if known:
             self._note(gap=self._timed("undefined values", run, gap, measure.tree, setting))
             self._check_pairs()
+            others = self._others()
+            helped = _in_background(partial(copy(self)._check_each, others, after=known))
         shape = None if setting.pair_conditions else self._ask("discrimination", discrimination_of)
         self._note(discrimination=shape)
         self._note(saturation=tuple(self._timed("saturation", run, saturation, measure.tree) or ()))
@@ -164,6 +168,7 @@ class _Inquiry:
             with suppress(FormulaError):  # A guessed kind is not enough for it.
                 self._note(severity=self._ask("severity", severity_of, 0.5))
         self._note(singularities=self._ask("indeterminate forms", singularities_of, share=_LAST_SHARE))
+        self._check_others(others, helped)
         self._note(identification=self._answer("the catalogue", known.result))
 
     def ask_through_views(self, typeset: Typeset) -> None:
@@ -172,6 +177,7 @@ class _Inquiry:
         self._note(**self._timed(DIRECTION, run, _outline, measure, self._setting, typeset) or {})
         self._check_pairs()
         self._check_matrices()
+        self._check_others(self._others())
         inner, views = _without_views(measure.formula.tree)
         if not (views and inner.reads - {"n"}) or foreign_part([inner]):
             return
@@ -191,17 +197,46 @@ class _Inquiry:
         return all(self._timed("undefined values", *question, pair) for pair in ((0, 0), (0, 1)))
 
     def _check_pairs(self) -> None:
-        """Those about one more position would be asked on numbers, where they mean little."""
-        library = self._measure.library
-        for row in library.properties.values():
-            statement = statement_of(row, library)
-            is_step = statement.topic.of_counts and not statement.needs_bits
-            is_asked = not (
-                statement.misfit(self._measure.tree, self._setting)
-                or (is_step and self.found.domain != "binary")
-            )
-            if is_asked and not statement.topic.of_matrices:
-                self._check(row.name)
+        """The quick ones. Those about one more position mean little on numbers."""
+        for name, statement in self._statements.items():
+            is_meant = self.found.domain == "binary" or not statement.topic.of_counts
+            if name in builtin().properties and not (statement.prover or statement.far_moves) and is_meant:
+                self._check(name)
+
+    def _others(self) -> Iterator[str]:
+        """These come last, as one of them may be a user's, and take any time."""
+        statements = self._statements.items()
+        further = [name for name, u in statements if (u.far_moves or u.prover) and not u.topic.of_matrices]
+        own = [name for name in self._statements if name not in builtin().properties]
+        return iter(dict.fromkeys(further + own))
+
+    def _check_each(self, names: Iterator[str], after: Future[Any] | None = None) -> Findings:
+        wait([after] if after else [])
+        for name in names:
+            self._check(name)
+        return self.found
+
+    def _check_others(self, names: Iterator[str], helped: Future[Findings] | None = None) -> None:
+        """A second inquiry may be drawing on the same names."""
+        if "metric" in self.found.properties and self.found.status("symmetric") != "refuted":
+            self._check_in_turn("euclidean", "root_euclidean")
+        mine = self._check_each(names)
+        theirs = helped.result() if helped else mine
+        for part in ("where_defined", "unfinished", "timed_out"):
+            self._note(**{part: tuple(dict.fromkeys((*getattr(mine, part), *getattr(theirs, part))))})
+        order, found = list(self._statements), {**mine.properties, **theirs.properties}
+        # Those of a distance stay as they were asked, since each follows from the one before.
+        places = {
+            name: order.index("metric" if name in _METRICS else name.removeprefix(ROOT)) for name in found
+        }
+        self._note(properties={name: found[name] for name in sorted(found, key=places.__getitem__)})
+
+    @cached_property
+    def _statements(self) -> dict[str, Statement]:
+        """Those that apply."""
+        library, tree = self._measure.library, self._measure.tree
+        every = {name: statement_of(row, library) for name, row in library.properties.items()}
+        return {name: one for name, one in every.items() if not one.misfit(tree, self._setting)}
 
     def _check_matrices(self) -> None:
         """The range comes between, as it says whether 1 - S is the distance to ask about."""
@@ -211,29 +246,18 @@ class _Inquiry:
         self._note(range=self._ask("the range", value_range, share=_PROPERTY_SHARE))
         if is_distance or (self.found.range and self.found.range.high == 1):
             self._note(distance="S" if is_distance else "1 - S")
-            names = ("metric", "triangle", "root_metric", "root_triangle")
-            is_symmetric = self.found.status("symmetric") != "refuted"
-            for chain in (names, ("euclidean", "root_euclidean")) if is_symmetric else (names[:1],):
-                for name in chain:
-                    if self._check(name) != "refuted":
-                        break
-        for row in self.found.rows.values():
-            if row.prover and row.name not in builtin().properties and row.name not in self.found.properties:
-                self._check(row.name)
-        self._note(properties=dict(sorted(self.found.properties.items(), key=lambda row: row[0] == "psd")))
+            self._check_in_turn(*_METRICS[: 1 if self.found.status("symmetric") == "refuted" else None])
+
+    def _check_in_turn(self, *names: str) -> None:
+        """Each is asked only if the one before it is refuted."""
+        for name in names:
+            if self._check(name) != "refuted":
+                break
 
     def _check(self, name: str) -> str | None:
         label, kind = name.replace("_", " "), self.found.kind or "similarity"
-        check = partial(
-            self._timed,
-            label,
-            check_directed,
-            self._measure,
-            name,
-            self._measure.library,
-            kind,
-            share=_PROPERTY_SHARE,
-        )
+        question = partial(check_directed, self._measure, name, self._measure.library, kind)
+        check = partial(self._timed, label, question, share=_PROPERTY_SHARE)
         verdict = check(self._setting)
         is_open = verdict is not None and not (verdict.is_decided or verdict.timed_out)
         # One that has no value on some pair may still have the property on the others.

@@ -24,15 +24,17 @@ from simdsl.proofs.binary.equivalence import OrderProblem
 from simdsl.proofs.binary.layouts import layout_for
 from simdsl.proofs.binary.links import with_link
 from simdsl.proofs.binary.monotone import OneMoreProblem
+from simdsl.proofs.binary.moved import MovedProblem
 from simdsl.proofs.binary.parameters import always, as_sympy, shortest
 from simdsl.proofs.binary.problem import CountProblem
 from simdsl.proofs.binary.through_metric import TriangleProblem
-from simdsl.proofs.claims import OneMore, SameOrder, Triangle, spelt_out
+from simdsl.proofs.claims import Moved, OneMore, SameOrder, Triangle, spelt_out
 from simdsl.proofs.signs.region import parameter_unknowns
 from simdsl.proofs.signs.steps import PRIMES
 from simdsl.proofs.verdict import Verdict, unknown
 
 _PROBLEMS: dict[type[Claim], type[CountProblem[Any]]] = {
+    Moved: MovedProblem,
     OneMore: OneMoreProblem,
     Triangle: TriangleProblem,
     SameOrder: OrderProblem,

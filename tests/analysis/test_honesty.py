@@ -12,6 +12,7 @@ from simdsl.analysis import explanation, worker
 from simdsl.analysis.atlas import Atlas
 from simdsl.cli.app import build
 from simdsl.proofs import clock
+from simdsl.proofs.properties import built_in
 from simdsl.proofs.verdict import unknown
 from tests.proofs.asking import PATIENCE, equivalent, prove
 
@@ -107,10 +108,11 @@ def test_explain_asks_the_quick_questions_first_and_marks_the_late(monkeypatch):
     """The clock of this run ends once symmetry and the bounds are settled."""
 
     def run(watched, question, *args, **options):
-        if not {"symmetric", "positive", "normalized"}.intersection(getattr(question, "args", ())):
+        if not quick.intersection(getattr(question, "args", ())):
             raise worker.OutOfTime
         return real(watched, question, *args, **options)
 
+    quick = set(map(built_in, ("symmetric", "positive", "normalized")))
     real, asked, ask = worker.run, [], explanation._Inquiry._answer
     monkeypatch.setattr(worker, "run", run)
     monkeypatch.setattr(explanation._Inquiry, "_answer", lambda *args: asked.append(args[1]) or ask(*args))
