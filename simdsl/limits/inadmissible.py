@@ -17,18 +17,16 @@ from simdsl.language.requirements import Need
 _ROUNDER = number(2**52)
 
 
-def outside(domain: EntryDomain, *, counts: bool, row: Node) -> Node:
-    """Whether the row x or y may lie outside an entry's domain."""
+def outside(domain: EntryDomain, *rows: Node, counts: bool) -> Node:
+    """Whether any of the rows x and y may lie outside an entry's domain. One pass tests all their cells."""
     if counts:
-        return ne(A + (B if row is X else C), ONE) if domain == "proportions" else ZERO
-    if domain == "binary":
-        return Node(Op.SUM, ne(row * row, row))
-    faults = [Node(Op.SUM, lt(row, ZERO))]
-    if domain == "counts":
-        faults.append(Node(Op.SUM, ne(row + _ROUNDER - _ROUNDER, row)))
-    if domain == "proportions":
-        rounded = Node(Op.MIN, Node(Op.SUM, ne(row, ZERO)), number(ALWAYS_ALLOWED))
-        faults.append(gt(abs(Node(Op.SUM, row) - 1), rounded * number(Fraction(ROUNDING))))
+        return some(*(ne(A + (B if v is X else C), ONE) for v in rows if domain == "proportions"))
+    cells = [ne(v * v, v) if domain == "binary" else lt(v, ZERO) for v in rows]
+    cells += [ne(v + _ROUNDER - _ROUNDER, v) for v in rows if domain == "counts"]
+    faults = [Node(Op.SUM, some(*cells))]
+    for v in rows if domain == "proportions" else ():
+        rounded = Node(Op.MIN, Node(Op.SUM, ne(v, ZERO)), number(ALWAYS_ALLOWED))
+        faults.append(gt(abs(Node(Op.SUM, v) - 1), rounded * number(Fraction(ROUNDING))))
     return some(*faults)
 
 
@@ -47,7 +45,7 @@ def need_tests(node: Node, news: Mapping[Node, Node], facts: Facts) -> list[tupl
         )
 
     return [
-        (need, row, changed(outside(need.domain, counts=X not in changes, row=row), news))
+        (need, row, changed(outside(need.domain, row, counts=X not in changes), news))
         for need in needs
         for row in (X, Y)
         if not is_evident(need, row)

@@ -12,5 +12,5 @@ from simdsl.limits.inadmissible import outside
 
 def with_domain_tests(program: Node, needs: Sequence[Need], *, counts: bool) -> Node:
     """For a measure without views: NaN wherever `check_needs` might object."""
-    fails = some(*(outside(need.domain, counts=counts, row=row) for need in needs for row in (X, Y)))
+    fails = some(*(outside(need.domain, X, Y, counts=counts) for need in needs))
     return program if fails is ZERO else Node(Op.IF, fails, NAN, program)
