@@ -67,8 +67,7 @@ def shortest_form(form: Expr, *, has_jumps: bool = False) -> Expr:
 
 def vanishes(form: Expr) -> bool:
     """False where that is not shown."""
-    factoring = Factoring()
-    return not factoring(_with_plain_kinks(form, factoring)).coefficient
+    return bool(shortest_form(form) == 0) if form.has(sympy.sign) else not Factoring()(form).coefficient
 
 
 def _side(gap: Expr, factoring: Factoring) -> tuple[int, Expr]:
