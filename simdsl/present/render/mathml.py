@@ -18,7 +18,7 @@ from simdsl.language.signs import unquoted
 from simdsl.language.syntax import Syntax, parse, superscript_value
 from simdsl.language.words import GREEK, REDUCTION, SUMS, canonical, is_letter, is_product_word
 
-_LONGEST, _LONGEST_LATEX = 240, 500
+_LONGEST, _LONGEST_LATEX = 360, 500
 _LETTERS = {name: letter for letter, name in GREEK.items()} | {"inf": "∞", "Inf": "∞"}
 _SIGNS = {"-": "−", "–": "−", "<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
 _WORDS = {"conjunction": "and", "disjunction": "or"}
