@@ -343,7 +343,7 @@ def _by_chance(tree, in_x, in_y, n):
     terms = [
         math.comb(r, a)
         * math.comb(n - r, s - a)
-        * _Table(a=a, b=r - a, c=s - a, d=n - r - s + a).resolved(tree)
+        * _Table(a=a, b=r - a, c=s - a, d=n - r - s + a).own_value(tree)
         for a in range(max(r + s - n, 0), min(r, s) + 1)
     ]
     if mp.isnan(mp.fsum(terms)):
@@ -379,13 +379,16 @@ class _Table(_Point):
         super().__init__()
         self.counts = {name: k if isinstance(k, mp.mpf) else mp.mpf(int(k)) for name, k in counts.items()}
 
+    def own_value(self, tree):
+        return (self.pair() if uses_vectors(tree) and not uses_counts(tree) else self).resolved(tree)
+
     def expected(self, tree):
         a, b, c, d = map(self.counts.get, "abcd")
         return _by_chance(tree, a + b, a + c, a + b + c + d)
 
     def adjusted(self, tree):
         a, b, c, d = map(self.counts.get, "abcd")
-        score, is_one = self.resolved(tree), partial(STEPS["eq"], mp.one)
+        score, is_one = self.own_value(tree), partial(STEPS["eq"], mp.one)
         if 0 in (a + b, a + c, b + d, c + d):
             return mp.mpf(b + c == 0 and is_one(score))
         if is_one(mean := self.expected(tree)):

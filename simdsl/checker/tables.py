@@ -17,7 +17,7 @@ def tables_with(
     in_x: Fraction, in_y: Fraction, n: Fraction, *, most: int = _MOST_TABLES
 ) -> list[tuple[Fraction, dict[Node, Fraction]]]:
     """There are none unless the totals are whole. It raises `Undecided` if there are too many."""
-    low, high = max(in_x + in_y - n, 0), min(in_x, in_y)
+    low, high = max(in_x + in_y - n, Fraction(0)), min(in_x, in_y)
     if in_x % 1 or in_y % 1 or n % 1 or low > high:
         return []
     if high - low >= most:

@@ -150,7 +150,11 @@ class AtFixedTotals(RationalForms):
 
     def _atom_slope(self, atom: Node, operands: list[Term]) -> Poly:
         slopes = set(map(self.slope, operands))
-        if len(slopes) == 1 and atom.op in (Op.MIN, Op.MAX) and (common := min(slopes)).bottom.is_one():
+        if (
+            len(slopes) == 1
+            and atom.op in (Op.MIN, Op.MAX)
+            and (common := next(iter(slopes))).bottom.is_one()
+        ):
             return common.top  # Its operands move together, so the same one is always taken.
         if any(slope.top for slope in slopes) and not (len(slopes) == 1 and atom.op in COMPARISONS):
             raise TooHard

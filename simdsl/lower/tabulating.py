@@ -7,13 +7,14 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from simdsl.ir.facts import NULL, Facts
-from simdsl.ir.logic import finite, ne, no, some, unknown_number
-from simdsl.ir.means import ONE_TABLE, means_in, totals_of
+from simdsl.ir.logic import every, finite, ne, no, some, unknown_number
+from simdsl.ir.means import ONE_TABLE, means_in, table_with, totals_of
 from simdsl.ir.ops import CHOICES, TRUTHS, Op
 from simdsl.ir.simplify import build
 from simdsl.ir.symbols import NAN, ZERO
 from simdsl.ir.tree import Node, fold, substitute, walk
 from simdsl.limits.faces import SEVERAL_TABLES, is_nonzero, reads_only_totals
+from simdsl.lower.mean_terms import terms_of
 
 
 @lru_cache(maxsize=512)
@@ -47,9 +48,13 @@ def _with_lookups(program: Node, cells: tuple[tuple[Node, Node], ...]) -> Node:
 
 
 def _summed_if_missing(mean: Node, cell: Node) -> Node:
-    """The other lanes get totals of 0, whose sum has one term."""
-    totals = (Node(Op.IF, ne(cell, cell), total, ZERO) for total in totals_of(mean))
-    return Node(Op.IF, ne(cell, cell), mean.with_args(mean.args[0], *totals, *mean.args[4:]), cell)
+    """Empty and full rows are common, and need no loop. In one, the other lanes get totals of 0."""
+    in_x, in_y, n = totals = totals_of(mean)
+    one_term = substitute(terms_of(mean).marked, table_with(Node(Op.MIN, in_x, in_y), *totals))
+    needs_sum = every(ne(cell, cell), ne(in_x * (n - in_x) * in_y * (n - in_y), 0))
+    masked = (Node(Op.IF, needs_sum, total, ZERO) for total in totals)
+    summed = mean.with_args(mean.args[0], *masked, *mean.args[4:])
+    return Node(Op.RARE, needs_sum, summed, Node(Op.IF, ne(cell, cell), one_term, cell))
 
 
 def _on_several_tables(program: Node) -> Node:

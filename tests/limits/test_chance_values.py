@@ -8,7 +8,12 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 from scipy.stats import hypergeom
-from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score, pair_confusion_matrix
+from sklearn.metrics import (
+    adjusted_mutual_info_score,
+    adjusted_rand_score,
+    mutual_info_score,
+    pair_confusion_matrix,
+)
 
 import simdsl as sd
 from simdsl.ir.means import means_in
@@ -86,12 +91,13 @@ def test_scikit_learns_adjusted_scores():
         adjusted_rand_score(x, y)
     )
 
-    def entropy(*cells):
-        return "-(" + " + ".join(f"({cell})*log(({cell})/n)" for cell in cells) + ")"
-
-    both = f"{entropy('a + b', 'c + d')} {entropy('a + c', 'b + d')}"
-    information = sd.measure(f"adjusted(2 - 2*({entropy(*'abcd')})/({both}))")
-    assert information(x > 1, y > 0) == pytest.approx(adjusted_mutual_info_score(x > 1, y > 0), rel=1e-9)
+    cells = {"a": "(a + b)*(a + c)", "b": "(a + b)*(b + d)", "c": "(c + d)*(a + c)", "d": "(c + d)*(b + d)"}
+    information = " + ".join(f"{k}*log(n*{k}/({totals}))/n" for k, totals in cells.items())
+    u, v = x > 1, y > 0
+    by_chance = sd.measure(f"expected({information})")(u, v)
+    most = (mutual_info_score(u, u) + mutual_info_score(v, v)) / 2
+    adjusted = (mutual_info_score(u, v) - by_chance) / (most - by_chance)
+    assert adjusted == pytest.approx(adjusted_mutual_info_score(u, v), rel=1e-10)
 
 
 def test_long_sums():

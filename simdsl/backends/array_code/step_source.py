@@ -24,8 +24,8 @@ from simdsl.views.row_steps import RowStep, Transform
 _GIVING_UP = """\
 def _give_up(_):
     raise ArithmeticError(
-        f"For some of the pairs, {{FORMULA}} leaves the range of float64 on the way, or takes a limit that is "
-        "not written out here. simdsl itself computes these."{of_means}
+        f"For some of the pairs, {{FORMULA}} leaves the range of float64 on the way, or takes a limit that "
+        "is not written out here. simdsl itself computes these."{of_means}
     )
 
 

@@ -150,7 +150,7 @@ class _Lemmas:
         totals, pairs = list(map(forms, totals_of(mean))), [XY, *(use.pair for use in self._claim.uses)]
         moves = [
             *product(dict.fromkeys(pairs), _SYMMETRIES, [INTERIOR]),
-            *product([XY], [{}], SINGLE_TABLES + SEVERAL_TABLES),
+            *product([XY], _SYMMETRIES[:1], SINGLE_TABLES + SEVERAL_TABLES),
         ]
         for pair, symmetry, face in moves:
             zeros, table = dict.fromkeys(INTERIOR - face, ZERO), self._layout.table(pair)

@@ -146,7 +146,7 @@ class CountScorer(_TileScorer):
     def _panels(self, rows: Bits, side: Side) -> Panels:
         panels = Panels(rows.packed, side, 1 + self._words, partial(pack_bits, target=host()))
         if side == "y" and tabled_means(self.program):
-            panels.piece_rows *= 2  # Each piece fetches a row's means again.
+            panels.piece_rows *= 4  # Each piece fetches a row's means again.
         return panels
 
 
