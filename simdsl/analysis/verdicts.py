@@ -28,7 +28,7 @@ from simdsl.measures.definition import Definition
 from simdsl.proofs import questions
 from simdsl.proofs.clock import no_answer
 from simdsl.proofs.moves import put_in
-from simdsl.proofs.properties import Statement, statement_of
+from simdsl.proofs.properties import PROVERS, Statement, statement_of
 from simdsl.proofs.verdict import Range, Verdict, unknown
 
 _LONGEST_BUILT = 10**6
@@ -48,7 +48,9 @@ def check(measure: Definition, row: Property, library: Library, setting: Setting
     if verdict.example is None:
         return verdict
     measures = {"m": measure}
-    if verdict.example.pairs == (XY,) and (statement.far_moves or not statement.is_pure):
+    if statement.prover and (shown := PROVERS[statement.prover].shown):
+        measures = _numbered(shown(measure.tree))
+    elif verdict.example.pairs == (XY,) and (statement.far_moves or not statement.is_pure):
         measures = _compared(statement, measure)
     return _with_code(verdict, measures, statement.within(setting))
 
@@ -77,8 +79,11 @@ def _instead(statement: Statement, setting: Setting) -> str:
 def _compared(statement: Statement, measure: Definition) -> dict[str, Definition]:
     """The formulas that its claims compare, for a failure that the measure alone does not show."""
     formulas = dict.fromkeys(side for part in statement.parts for side in sides(part))
-    texts = (str(put_in(side, {S: measure.tree})) for side in formulas)
-    return {f"m{place}": Definition(text, {}) for place, text in enumerate(texts, 1)}
+    return _numbered([put_in(side, {S: measure.tree}) for side in formulas])
+
+
+def _numbered(formulas: list[Node]) -> dict[str, Definition]:
+    return {f"m{place}": Definition(str(tree), {}) for place, tree in enumerate(formulas, 1)}
 
 
 def value_range(measure: Definition, setting: Setting, timeout: float) -> Range:
@@ -130,7 +135,7 @@ def _sides(claim: Definition) -> dict[str, Definition]:
 def _decided(question: Callable[..., Verdict], claim: str, setting: Setting, timeout: float) -> Verdict:
     """With the claim and its scope in words. The question takes an offer."""
     verdict = ask(question, offer, timeout=timeout, otherwise=unknown(no_answer(checked_timeout(timeout))))
-    return replace(verdict, claim=claim, scope=str(setting))
+    return replace(verdict, claim=" ".join(claim.split()), scope=str(setting))
 
 
 def _with_code(verdict: Verdict, measures: Mapping[str, Definition], setting: Setting) -> Verdict:

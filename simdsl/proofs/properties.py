@@ -19,7 +19,7 @@ from simdsl.ir.ops import COMPARISONS, Op
 from simdsl.ir.symbols import ZERO, X, Y, uses_vectors
 from simdsl.ir.tree import Node, parameter, parameters_of, substitute, walk
 from simdsl.language.views import SCALES, view_names
-from simdsl.proofs.binary.baseline import constant_baseline
+from simdsl.proofs.binary.baseline import baselines, constant_baseline
 from simdsl.proofs.claims import Embedding, QuadraticForm, Triangle, metric_axioms
 from simdsl.proofs.moves import STAY, Move, peeled, put_in
 from simdsl.proofs.scoping import setting_for
@@ -62,6 +62,8 @@ class Prover(NamedTuple):
 
     claims: Callable[[Node], list[Claim]]
     topic: Topic
+    shown: Callable[[Node], list[Node]] | None = None
+    """The formulas that show a failure, if the measure alone does not."""
 
 
 _OF_MATRICES = Topic(ignores_scale=True, of_matrices=True, reads_diagonal=True)
@@ -74,7 +76,7 @@ PROVERS = {
     "metric": Prover(metric_axioms, replace(_OF_MATRICES, separates=True, of_terms=_POSITIVE)),
     "euclidean": Prover(lambda s: [Embedding.of(s)], _OF_MATRICES),
     "psd": Prover(lambda s: [QuadraticForm.of(s)], replace(_OF_MATRICES, of_terms=())),
-    "constant_baseline": Prover(constant_baseline, Topic(of_counts=True)),
+    "constant_baseline": Prover(constant_baseline, Topic(of_counts=True), baselines),
 }
 
 

@@ -73,6 +73,13 @@ def test_constant_baseline(text, status, shown):
     assert shown in " ".join(verdict.steps)
 
 
+def test_the_witness_of_a_baseline_shows_both_means():
+    *lines, last = check("presence(jaccard)", "constant_baseline").calls
+    names = {"sd": sd}
+    exec("\n".join(lines), names)
+    assert eval(last, names) == pytest.approx((5 / 9, 1 / 2))
+
+
 def test_range_of_a_sum():
     found = sd.measure("expected(jaccard)").range(timeout=PATIENCE)
     assert (found.low, found.high) == (0, 1)
