@@ -213,7 +213,8 @@ class _Inquiry:
     def _check_each(self, names: Iterator[str], after: Future[Any] | None = None) -> Findings:
         wait([after] if after else [])
         for name in names:
-            self._check(name)
+            with suppress(FormulaError):  # What the property assumes may contradict what the user does.
+                self._check(name)
         return self.found
 
     def _check_others(self, names: Iterator[str], helped: Future[Findings] | None = None) -> None:

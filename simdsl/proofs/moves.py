@@ -14,7 +14,7 @@ from simdsl.ir.closures import TIMES, taken_apart
 from simdsl.ir.logic import joined
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ONE, N, X, Y, uses_counts
-from simdsl.ir.tree import Node, fold, parameter, substitute
+from simdsl.ir.tree import Node, fold, parameter
 from simdsl.language.elsewhere import make_at, make_repeated
 from simdsl.language.views import PAIRINGS
 
@@ -33,9 +33,6 @@ class Move(NamedTuple):
         if TIMES in changes:
             return make_repeated(tree, changes[TIMES])
         return make_at(tree, changes) if changes else tree
-
-    def bound(self, values: dict[Node, Node]) -> "Move":
-        return self._replace(changes=tuple((old, substitute(new, values)) for old, new in self.changes))
 
     @property
     def of_counts(self) -> bool:

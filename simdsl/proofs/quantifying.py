@@ -18,61 +18,51 @@ from simdsl.proofs.verdict import Offer, Verdict, ignore, unknown
 
 Question = Callable[[Statement, Setting, Offer], Verdict]
 
+_OPEN = unknown("It was neither proved for all values of its letters, nor refuted at one.")
+
 
 def for_all(question: Question, statement: Statement, setting: Setting, offer: Offer) -> Verdict:
     if not statement.letters:
         return question(statement, statement.within(setting), offer)
-
-    def in_general(narrower: Setting) -> Verdict:
-        return question(statement, statement.within(narrower), ignore)
-
-    def is_whole(values: Assignment) -> bool:
-        return not any(values[name] % 1 for name in statement.whole)
-
-    def failure_at(values: Assignment) -> Verdict | None:
-        """What these values show of the whole statement, if it fails at them."""
-        instance = statement.bound({parameter(name): number(values[name]) for name in statement.letters})
-        found = question(instance, instance.within(setting), ignore)
-        if found.example is None:
-            return None
-        taken = {name: values[name] for name in statement.letters}
-        opening = f"Take {', '.join(f'{name} = {value}' for name, value in taken.items())}."
-        example = replace(found.example, letters=taken)
-        if found.status == "refuted":
-            offer(
-                verdict := Verdict(
-                    "refuted",
-                    (opening, *found.steps[: -1 if found.only_at_resolved_forms else None]),
-                    example,
-                )
-            )
-            if (
-                found.only_at_resolved_forms
-                and in_general(replace(setting, defined_only=True)).status == "proved"
-            ):
-                return replace(verdict, steps=(opening, *found.steps), only_at_resolved_forms=True)
-            return verdict
-        steps = (opening, "What follows is about that value alone.", *found.steps)
-        offer(verdict := Verdict("unknown", steps, example))
-        if found.status == "conditional":
-            condition = expand(format_plain(found.condition), builtin(), is_printed=True).tree
-            if (proof := in_general(setting.assuming(condition))).status == "proved":
-                steps = (opening, *found.steps, "Under that condition it holds for all values.", *proof.steps)
-                return replace(found, steps=steps, example=example)
-        return verdict
-
+    rows = assignments(statement.given, *map(parameter, statement.letters))
     # Such claims are mostly idle at 0 and 1.
-    rows = filter(is_whole, assignments(statement.given, *map(parameter, statement.letters)))
-    plainest = min(rows, key=lambda row: sum(value in (0, 1) for value in row.values()), default=None)
-    if plainest and (verdict := failure_at(plainest)) is not None:
-        return verdict
-    verdict = in_general(setting)
-    if verdict.example is None:
-        return verdict
-    values = {**(plainest or {}), **verdict.example.parameters}
-    found = failure_at(values) if values.keys() >= set(statement.letters) and is_whole(values) else None
-    return (
-        unknown("It was neither proved for all values of its letters, nor refuted at one.")
-        if found is None
-        else found
+    for values in sorted(rows, key=lambda row: sum(u in (0, 1) or u % 1 > 0 for u in row.values()))[:1]:
+        if (found := _failure_at(values, question, statement, setting, offer)) is not None:
+            return found
+    general = question(statement, statement.within(setting), ignore)
+    if general.example is None:
+        return general
+    found = _failure_at(general.example.parameters, question, statement, setting, offer)
+    return _OPEN if found is None else found
+
+
+def _failure_at(
+    assignment: Assignment, question: Question, statement: Statement, setting: Setting, offer: Offer
+) -> Verdict | None:
+    """What these values of the letters show of the whole statement, if it fails at them."""
+
+    def proof_in(narrower: Setting) -> tuple[str, ...]:
+        verdict = question(statement, statement.within(narrower), ignore)
+        return verdict.steps if verdict.status == "proved" else ()
+
+    values = {name: assignment[name] for name in statement.letters if name in assignment}
+    if len(values) < len(statement.letters) or any(values[name] % 1 for name in statement.whole):
+        return None
+    instance = statement.bound({parameter(name): number(value) for name, value in values.items()})
+    found = question(instance, instance.within(setting), ignore)
+    if found.example is None:
+        return None
+    taken = ", ".join(f"{name} = {value}" for name, value in values.items())
+    opening = f"Take {taken}. The steps below are about that case."
+    found = replace(found, steps=(opening, *found.steps), example=replace(found.example, letters=values))
+    # That it holds under a condition, or as written, is so far proved for these values alone.
+    offer(
+        weaker := Verdict("refuted" if found.status == "refuted" else "unknown", found.steps, found.example)
     )
+    if found.status == "conditional":
+        condition = expand(format_plain(found.condition), builtin(), is_printed=True).tree
+        if steps := proof_in(setting.assuming(condition)):
+            return replace(
+                found, steps=(*found.steps, "Under that condition it holds for all values.", *steps)
+            )
+    return found if found.only_at_resolved_forms and proof_in(replace(setting, defined_only=True)) else weaker

@@ -127,3 +127,8 @@ def test_explain_says_when_the_rule_for_0_over_0_alone_breaks_a_symmetry():
     assert "wherever the formula is defined. Only the rule for 0/0 breaks that" in sentence
     first, second = map(eval, sentence.rstrip(".").partition("= ")[2].split(" and "))
     assert first == second[::-1] and measure.from_counts(*first) != measure.from_counts(*second)
+
+
+def test_explain_leaves_out_a_property_that_the_assumptions_contradict():
+    found = sd.measure("a/n").explain(assume="c + d == 0", timeout=120)
+    assert "class_symmetric" in found.properties and "strictly_monotone" not in found.properties

@@ -173,14 +173,14 @@ def test_the_published_table_of_pair_counting_indices(formula):
     [
         ("tversky", "symmetric"),
         ("mahalanobis", "symmetric"),
-        ("presence(jaccard) + cosine^2", "positive"),
+        ("presence(jaccard) + dist", "positive"),
         ("dot", "maximal"),
         ("ochiai", "monotone"),
         ("a/(b + c)", "monotone"),
         ("russell_rao", "ignores_d"),
         ("yule_q", "class_symmetric"),
         ("bray_curtis", "scale_invariant"),
-        ("phi", "replication_invariant"),
+        ("dice", "replication_invariant"),
     ],
 )
 def test_twins_get_one_verdict(formula, name):
@@ -221,7 +221,7 @@ def test_one_value_of_a_letter_refutes_a_row_and_no_typed_claim():
     late = own("a/n", "S <= 5/k")
     assert late.status == "refuted" and late.example.letters["k"] > 5
     assert own("a/n", "S <= 5/k", assume=("k <= 5",))
-    assert str(sd.measure("a^k/n").check("replication_invariant", timeout=PATIENCE).status) != "proved"
+    assert str(sd.measure("a^k/n").check("replication_invariant", timeout=PATIENCE).condition) == "Eq(k, 1)"
 
 
 def test_assumptions_hold_for_each_pair_that_a_row_compares():

@@ -40,34 +40,28 @@ def _meaning(found: Findings, row: Property) -> str:
     """A built-in row without a sentence for its verdict leaves that to the summary and the table."""
     verdict = found.properties[row.name]
     is_own = row.name not in builtin().properties
-    subject = "It"
-    if row.kind and found.kind != row.kind:
-        subject = "The distance 1 - S" if row.kind == "distance" else "Read as a similarity, it"
-    statement = f"{subject} {row.sentence.partition(':')[0]}"
-    holds = row.holds or (f"{statement}." if is_own else "")
     if not (is_own or row.holds or row.fails):
         return ""
+    turned = "1 - S" if row.kind == "distance" else "-S"
+    subject = turned if is_own and row.kind not in (None, found.kind) else "it"
+    statement = f"{subject} {row.sentence.partition(':')[0]}"
     if verdict.status == "conditional":
-        return f"{statement} exactly when {format_expr(verdict.condition)}."
-    if row.name in found.where_defined:
-        return holds and f"{statement} wherever it is defined."
-    if verdict.status == "proved":
-        return _on_bits(found, row) + holds if holds else ""
-    if verdict.status != "refuted" or verdict.example is None:
-        return f"It was not settled whether {_lowered(statement)}." if is_own else ""
-    if verdict.only_at_resolved_forms:
+        text = f"{statement} exactly when {format_expr(verdict.condition)}."
+    elif verdict.status == "proved" and (is_own or row.holds):
+        is_narrowed = row.name in found.where_defined
+        text = f"{statement} wherever it is defined." if is_narrowed else row.holds or f"{statement}."
+    elif verdict.only_at_resolved_forms and verdict.example:
         place = _format_place(verdict.example, found.reads.isdisjoint("xy"))
-        return f"{statement} wherever the formula is defined. Only the rule for 0/0 breaks that, as {place}."
-    return _on_bits(found, row) + (row.fails or f"It is not true that {_lowered(statement)}.")
-
-
-def _on_bits(found: Findings, row: Property) -> str:
-    is_narrowed = found.domain != "binary" and found.properties[row.name].scope.startswith("0/1")
-    return "On 0/1 data: " if is_narrowed else ""
-
-
-def _lowered(text: str) -> str:
-    return text[0].lower() + text[1:]
+        text = f"{statement} wherever the formula is defined. Only the rule for 0/0 breaks that, as {place}."
+    elif verdict.status == "refuted":
+        text = row.fails or f"it is not true that {statement}."
+    elif is_own:
+        text = f"it was not settled whether {statement}."
+    else:
+        return ""
+    if found.domain != "binary" and verdict.scope.startswith("0/1"):
+        return f"On 0/1 data, {text[0].lower()}{text[1:]}"
+    return text[0].upper() + text[1:]
 
 
 def _format_place(example: Example, as_tables: bool) -> str:
