@@ -47,8 +47,8 @@ and `y` on the numbers that stand under its name. A parameter that has a default
 | √Metric | `root_metric` | sqrt(1 - S) is a metric | sqrt(D) is |
 | PSD | `psd` | S is a valid kernel | D is, which is rarely so |
 
-A second table for each subject has the other [properties](analysis.md#properties), with one line for the entries
-that agree in them all. Those about counts are judged on 0/1 data.
+A second table for each subject has the other [properties](analysis.md#properties), with one line for the
+entries that agree in them all. Those about counts are judged on 0/1 data.
 
 {others}
 | Cell | Meaning |
@@ -60,7 +60,8 @@ that agree in them all. Those about counts are judged on 0/1 data.
 | ? | unknown: neither a proof nor a counterexample was found |
 | – | does not apply: 0/1 vectors cannot be scaled, nor can proportions, and a fit has fixed columns |
 
-Of the {total:,} cells that apply, {unknown} are unknown. A range with "within" is proved, but may not be tight.
+Of the {total:,} cells that apply, {unknown} are unknown. A range with "within" is proved, but may not
+be tight.
 
 Class is the first entry of the measure's [class](#classes), with ↓ if their orders are opposite, and in
 brackets if that is proved only where the formulas are defined. It is empty if no entry was found to

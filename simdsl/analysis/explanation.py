@@ -154,7 +154,7 @@ class _Inquiry:
         self._note(discrimination=shape)
         self._note(saturation=tuple(self._timed("saturation", run, saturation, measure.tree) or ()))
         in_angle = shape and shape.variable and setting.domain == "binary"
-        is_scale_free = in_angle and not shape.section
+        is_scale_free = in_angle and shape and not shape.section
         if shape and shape.profile != shape.variable and not in_angle and shape.interval[1] is sympy.oo:
             self._note(far=self._ask("the far limit", limit_of, {shape.variable.name: "inf"}))
         if known is None:

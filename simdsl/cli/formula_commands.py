@@ -90,7 +90,8 @@ def check(
     from simdsl.entries.library import load_library
 
     if listing:
-        return _list_properties(list(load_library(measuring.library).properties.values()), json)
+        _list_properties(list(load_library(measuring.library).properties.values()), json)
+        return None
     if not properties:
         raise sd.SimdslError(
             "Give a formula and a property, as in: simdsl check dice symmetric. --list names them."

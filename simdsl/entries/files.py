@@ -107,7 +107,8 @@ def _property(name: str, given: dict[str, Any]) -> Property:
             )
     lists["whole"] = tuple(map(canonical, lists["whole"]))
     words = {"sentence": f"has the property {name}", "label": name.replace("_", " "), "heading": name}
-    return Property(name, **words | table | lists)
+    fields: dict[str, Any] = {**words, **table, **lists}
+    return Property(name, **fields)
 
 
 def _parameter(item: object) -> Parameter:

@@ -88,5 +88,5 @@ def _through(view: View, row: Growth, times: Growth, setting: Setting) -> Growth
     if view.name == "presence":
         return FIXED
     if view.name in PROFILES and (view.name == "proportions" or times.is_fixed):
-        return Growth(-times.power)
+        return Growth(-(times.power or sympy.S.Zero))
     return row if view.name in _LINEAR and times.is_fixed else None

@@ -46,7 +46,8 @@ def formula_of(statement: Statement, tree: Node, setting: Setting) -> tuple[Node
 def _claim(statement: Statement, relation: Node, tree: Node, conditions: tuple[Node, ...]) -> Claim:
     if step := statement.step_of(relation):
         side, count = step
-        claim = OneMore.of(tree, count, relation.op if side is relation.args[0] else CONVERSES[relation.op])
+        converse = CONVERSES[relation.op]
+        claim = OneMore.of(tree, count, CONVERSES[converse] if side is relation.args[0] else converse)
         return replace(claim, conditions=conditions, assumed=(XY,) if statement.is_literal else (XY, ZT))
     moves = {side: statement.sides.get(side, STAY) for side in sides(relation) or [S]}
     moves = dict(sorted(moves.items(), key=lambda item: (bool(item[1].changes), item[1].pair)))
