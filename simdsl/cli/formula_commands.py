@@ -75,7 +75,7 @@ def prove(
 
 def check(
     formula: Annotated[str, argument("FORMULA", "A formula, or a name from 'simdsl list'.")] = "",
-    properties: Annotated[Texts, argument("PROPERTY...", "Such as symmetric or metric.")] = None,
+    properties: Annotated[Texts, argument("PROPERTY", "Such as symmetric or metric.")] = None,
     *,
     listing: Annotated[bool, option("--list", "List the properties and their claims.")] = False,
     json: Json = False,
