@@ -382,13 +382,16 @@ def _root_of_join(tree: Node, setting: Setting) -> Verdict | None:
     if not foreign_part([tree]) or (square := radicand(tree)) is None:
         return None
     if kernel := kernel_of(square):
-        premises, name = [kernel], "psd"
+        premises = [(kernel, "psd")]
         step = f"So {kernel} is psd, and this is the Euclidean distance in its feature space."
     else:
-        premises, name = [tree.with_args(u, *tree.args[1:]) for u in _terms(square, setting)], "euclidean"
+        terms = _terms(square, setting)
+        premises = [(tree.with_args(term, *tree.args[1:]), "euclidean") for term in terms]
+        if setting.defined_only:  # The root of a sum may have a value where that of a term has none.
+            premises += [(term, "positive") for term in terms]
         step = "So the root of each term is Euclidean. Their coordinates together give the root of the sum."
     steps: list[str] = []
-    for premise in premises:
+    for premise, name in premises:
         if (verdict := _check(premise, built_in(name), setting)).status != "proved":
             return None
         steps += verdict.steps

@@ -151,6 +151,14 @@ def test_near_misses_across_views(formula):
     assert check(formula, "euclidean").status != "proved"
 
 
+@pytest.mark.parametrize("name", ["euclidean", "triangle"])
+def test_a_term_without_a_root_still_counts_in_the_root_of_a_sum(name):
+    formula = "sqrt(presence(b + c) + manhattan - 1)"
+    assert is_broken("triangle", sd.measure(formula), np.array([[1.0], [2.0], [3.0]]), True)
+    assert check(formula, name, defined_only=True).status != "proved"
+    assert check("sqrt(presence(b + c) + manhattan)", name, defined_only=True).status == "proved"
+
+
 @pytest.fixture
 def without_eigenvalues(monkeypatch):
     """A false goal would otherwise be dropped before an unsound rule could prove it."""
