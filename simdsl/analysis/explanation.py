@@ -39,6 +39,8 @@ from simdsl.proofs.scoping import setting_for
 from simdsl.proofs.verdict import Range, Verdict, ignore
 
 Typeset = Callable[[Node], str]
+Chain = tuple[str, ...]
+"""Properties, of which each is asked only if the one before it is refuted."""
 
 DIRECTION = "its direction"
 """The part that infers the kind, as `Findings.unfinished` names it."""
@@ -148,8 +150,6 @@ class _Inquiry:
         if known:
             self._note(gap=self._timed("undefined values", run, gap, measure.tree, setting))
             self._check_pairs()
-            others = self._others()
-            helped = _in_background(partial(copy(self)._check_each, others, after=known))
         shape = None if setting.pair_conditions else self._ask("discrimination", discrimination_of)
         self._note(discrimination=shape)
         self._note(saturation=tuple(self._timed("saturation", run, saturation, measure.tree) or ()))
@@ -159,6 +159,9 @@ class _Inquiry:
             self._note(far=self._ask("the far limit", limit_of, {shape.variable.name: "inf"}))
         if known is None:
             return
+        self._find_range()
+        others = self._others()
+        helped = _in_background(partial(copy(self)._check_each, others, after=known))
         self._check_matrices()
         if self.found.status("ignores_d") == "refuted":
             self._note(far=self._ask("the limit in d", limit_of, {"d": "inf"}))
@@ -176,6 +179,7 @@ class _Inquiry:
         measure = self._measure
         self._note(**self._timed(DIRECTION, run, _outline, measure, self._setting, typeset) or {})
         self._check_pairs()
+        self._find_range()
         self._check_matrices()
         self._check_others(self._others())
         inner, views = _without_views(measure.formula.tree)
@@ -203,25 +207,26 @@ class _Inquiry:
             if name in builtin().properties and not (statement.prover or statement.far_moves) and is_meant:
                 self._check(name)
 
-    def _others(self) -> Iterator[str]:
+    def _others(self) -> Iterator[Chain]:
         """These come last, as one of them may be a user's, and take any time."""
         statements = self._statements.items()
         further = [name for name, u in statements if (u.far_moves or u.prover) and not u.topic.of_matrices]
         own = [name for name in self._statements if name not in builtin().properties]
-        return iter(dict.fromkeys(further + own))
+        chains: list[Chain] = [(name,) for name in dict.fromkeys(further + own)]
+        if self._has_distance and self.found.status("symmetric") != "refuted":
+            chains.insert(0, ("euclidean", "root_euclidean"))
+        return iter(chains)
 
-    def _check_each(self, names: Iterator[str], after: Future[Any] | None = None) -> Findings:
+    def _check_each(self, chains: Iterator[Chain], after: Future[Any] | None = None) -> Findings:
         wait([after] if after else [])
-        for name in names:
+        for chain in chains:
             with suppress(FormulaError):  # What the property assumes may contradict what the user does.
-                self._check(name)
+                self._check_in_turn(*chain)
         return self.found
 
-    def _check_others(self, names: Iterator[str], helped: Future[Findings] | None = None) -> None:
-        """A second inquiry may be drawing on the same names."""
-        if "metric" in self.found.properties and self.found.status("symmetric") != "refuted":
-            self._check_in_turn("euclidean", "root_euclidean")
-        mine = self._check_each(names)
+    def _check_others(self, chains: Iterator[Chain], helped: Future[Findings] | None = None) -> None:
+        """A second inquiry may be drawing on the same chains."""
+        mine = self._check_each(chains)
         theirs = helped.result() if helped else mine
         for part in ("where_defined", "unfinished", "timed_out"):
             self._note(**{part: tuple(dict.fromkeys((*getattr(mine, part), *getattr(theirs, part))))})
@@ -239,18 +244,23 @@ class _Inquiry:
         every = {name: statement_of(row, library) for name, row in library.properties.items()}
         return {name: one for name, one in every.items() if not one.misfit(tree, self._setting)}
 
-    def _check_matrices(self) -> None:
-        """The range comes between, as it says whether 1 - S is the distance to ask about."""
-        is_distance = self.found.kind == "distance"
-        if not is_distance:
-            self._check("psd")
+    def _find_range(self) -> None:
+        """It says whether 1 - S is the distance to ask about."""
         self._note(range=self._ask("the range", value_range, share=_PROPERTY_SHARE))
-        if is_distance or (self.found.range and self.found.range.high == 1):
-            self._note(distance="S" if is_distance else "1 - S")
+        if self._has_distance:
+            self._note(distance="S" if self.found.kind == "distance" else "1 - S")
+
+    @property
+    def _has_distance(self) -> bool:
+        return self.found.kind == "distance" or bool(self.found.range and self.found.range.high == 1)
+
+    def _check_matrices(self) -> None:
+        if self.found.kind != "distance":
+            self._check("psd")
+        if self._has_distance:
             self._check_in_turn(*_METRICS[: 1 if self.found.status("symmetric") == "refuted" else None])
 
     def _check_in_turn(self, *names: str) -> None:
-        """Each is asked only if the one before it is refuted."""
         for name in names:
             if self._check(name) != "refuted":
                 break
