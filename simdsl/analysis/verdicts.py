@@ -27,6 +27,7 @@ from simdsl.measures.composition import U, combined
 from simdsl.measures.definition import Definition
 from simdsl.proofs import questions
 from simdsl.proofs.clock import no_answer
+from simdsl.proofs.images import written_out
 from simdsl.proofs.moves import put_in
 from simdsl.proofs.properties import PROVERS, Statement, statement_of
 from simdsl.proofs.verdict import Range, Verdict, unknown
@@ -49,7 +50,8 @@ def check(measure: Definition, row: Property, library: Library, setting: Setting
         return verdict
     measures = {"m": measure}
     if statement.prover and (shown := PROVERS[statement.prover].shown):
-        measures = _numbered(shown(measure.tree))
+        [tree] = written_out([measure.tree], statement.within(setting)) or [measure.tree]
+        measures = _numbered(shown(tree))
     elif verdict.example.pairs == (XY,) and (statement.far_moves or not statement.is_pure):
         measures = _compared(statement, measure)
     return _with_code(verdict, measures, statement.within(setting))

@@ -19,7 +19,9 @@ from simdsl.ir.tree import Node, fold, parameter, parameters_of, substitute, var
 Changes = Mapping[Node, Node]
 """What each variable becomes: either counts, or x and y."""
 TIMES = variable("times")
-"""Among the changes to x and y, how often each position counts. Every sum is multiplied by it."""
+"""Among the changes to x and y, how often each position counts. Every sum is multiplied by it,
+and so is a rank less 1/2. No running sum may stand under it.
+"""
 
 
 class Body(NamedTuple):
@@ -93,7 +95,8 @@ def changed(tree: Node, changes: Changes) -> Node:
         if node.op is Op.SUM and TIMES in changes:
             return changes[TIMES] * _reduced(node.op, *args)
         if node.op in SCANS:
-            return along_rows(node.with_args(*args))
+            scan = along_rows(node.with_args(*args))
+            return (changes[TIMES] * (2 * scan - 1) + 1) / 2 if TIMES in changes else scan
         return _reduced(node.op, *args) if node.op in REDUCTIONS else node.with_args(*args)
 
     return fold(tree, step)

@@ -27,6 +27,9 @@ class _Node(Protocol):
     @property
     def args(self) -> Sequence["_Node"]: ...
 
+    @property
+    def keeps_brackets(self) -> bool: ...
+
 
 def looks_like_fraction(exponent: Fraction, divisor: Fraction | None) -> bool:
     """Whether u^p/q could be meant as u^(p/q), given the number p and the value of q if it is a number.
@@ -79,9 +82,10 @@ def printed(node: _Node, args: list[Printed]) -> Printed:
         case Op.ADD:
             terms = (_wrap(arg, _MUL) for arg in args[1:])
             signed = (f" - {term[1:]}" if term.startswith("-") else f" + {term}" for term in terms)
-            return _wrap(args[0], _ADD) + "".join(signed), _ADD
+            return _wrap(args[0], _ADD + node.keeps_brackets) + "".join(signed), _ADD
         case Op.MUL:
-            return "*".join([_wrap(args[0], _MUL), *(_wrap(arg, _POW) for arg in args[1:])]), _MUL
+            first = _wrap(args[0], _MUL + node.keeps_brackets)
+            return "*".join([first, *(_wrap(arg, _POW) for arg in args[1:])]), _MUL
         case Op.DIV if node.args[0].op is Op.SUM and args[1][0] == "n" and args[0][0] != "dot":
             return "mean" + args[0][0].removeprefix("sum"), _ATOM
         case Op.DIV:

@@ -6,38 +6,16 @@ Nothing cancels or changes places that the rule for 0/0 could notice.
 from fractions import Fraction
 from math import prod
 
-from simdsl.ir.functions import Function
 from simdsl.ir.logic import joined
-from simdsl.ir.ops import ARITHMETIC, JUMPS, Op
+from simdsl.ir.ops import Op
 from simdsl.ir.rewriter import Rules, U, V
-from simdsl.ir.symbols import INF, ONE, ZERO, A, B, C, D, N
-from simdsl.ir.tree import Node, number, walk
-
-_OPEN = ARITHMETIC - {Op.SIGN} | {Op.IF}
+from simdsl.ir.symbols import ONE, ZERO, A, B, C, D, N
+from simdsl.ir.tree import Node, meets_infinity, number, walk
 
 
 def tidied(tree: Node) -> Node:
     # What stands in one bracket under the same views is one formula, with one limit.
     return _RULES.rewrite(tree, regroups=all(node.op is not Op.VIEW for node in walk(tree)))
-
-
-def has_own_value(node: Node) -> bool:
-    """Whether the limit of the formula round it takes it as it is, as with a reduction or `defined`."""
-    return bool(node.args) and not (node.op in _OPEN or isinstance(node.op, Function))
-
-
-def meets_infinity(node: Node) -> bool:
-    """Whether a part with its own value may be infinite. Limits are then taken bracket by bracket."""
-    parts = (
-        u for u in walk(node, stop=has_own_value) if u is INF or (has_own_value(u) and u.op not in JUMPS)
-    )
-    return any(map(_has_pole, (inner for part in parts for inner in walk(part))))
-
-
-def _has_pole(node: Node) -> bool:
-    if node.op in (Op.DIV, Op.POW):
-        return not (node.args[1] is N or (node.args[1].op is Op.NUMBER and node.args[1].value > 0))
-    return bool(node.op.poles) if isinstance(node.op, Function) else node.op in (Op.INF, Op.AT, Op.MEAN)
 
 
 def _operands(node: Node, regroups: bool) -> list[Node]:

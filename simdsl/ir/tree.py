@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from weakref import ref
 
 from simdsl.ir.functions import Function
-from simdsl.ir.ops import CHANCES, REDUCTIONS, Op
+from simdsl.ir.ops import ARITHMETIC, CHANCES, JUMPS, REDUCTIONS, Op
 from simdsl.ir.printing import printed
 from simdsl.processes import fork_safe_lock
 
@@ -88,6 +88,15 @@ class Node:
         """The operation of a node that is known to apply a function."""
         assert isinstance(self.op, Function), self.op
         return self.op
+
+    @property
+    def keeps_brackets(self) -> bool:
+        """Whether it is (u*v)*w or (u + v) + w, and the rule for 0/0 could tell it from the flat form."""
+        first = self.args[0]
+        if first.op is not self.op or not first.reads:
+            return False
+        has_views = any(node.op is Op.VIEW for node in walk(first))
+        return has_views or first.is_vector != self.is_vector or meets_infinity(self)
 
     def with_args(self, *args: Node) -> Node:
         return Node(self.op, *args, value=self.value)
@@ -193,6 +202,31 @@ def without_defined(root: Node) -> Node:
         return args[0] if node.op is Op.DEFINED else node.with_args(*args)
 
     return fold(root, step)
+
+
+def has_own_value(node: Node) -> bool:
+    """Whether the limit of the formula round it takes it as it is, as with a reduction or `defined`."""
+    return bool(node.args) and not (
+        node.op in ARITHMETIC - {Op.SIGN} | {Op.IF} or isinstance(node.op, Function)
+    )
+
+
+def meets_infinity(node: Node) -> bool:
+    """Whether a part with its own value may be infinite. Limits are then taken bracket by bracket."""
+    parts = (
+        u
+        for u in walk(node, stop=has_own_value)
+        if u.op is Op.INF or (has_own_value(u) and u.op not in JUMPS)
+    )
+    return any(map(_has_pole, (inner for part in parts for inner in walk(part))))
+
+
+def _has_pole(node: Node) -> bool:
+    if node.op in (Op.DIV, Op.POW):
+        return not (
+            node.args[1] is variable("n") or (node.args[1].op is Op.NUMBER and node.args[1].value > 0)
+        )
+    return bool(node.op.poles) if isinstance(node.op, Function) else node.op in (Op.INF, Op.AT, Op.MEAN)
 
 
 def parameters_of(root: Node) -> list[str]:

@@ -10,7 +10,7 @@ from simdsl.ir.constants import approximate, refuse_huge_powers
 from simdsl.ir.logic import gt, joined, lt
 from simdsl.ir.ops import Op
 from simdsl.ir.rewriter import Rules
-from simdsl.ir.scans import has_scans
+from simdsl.ir.scans import has_scans, reads_order
 from simdsl.ir.size_limits import MAX_LEVELS, MAX_NODES
 from simdsl.ir.symbols import ZERO, B, C, N, X, Y, at_entry, uses_counts, uses_vectors
 from simdsl.ir.tree import Node, parameters_of
@@ -54,8 +54,8 @@ def make_repeated(inner: Node, times: Node) -> Node:
     size = approximate(times)
     if times.reads or has_views(times) or (size is not None and not 0 < size < inf):
         raise FormulaError("The k of repeated(S, k) is a number above 0, or a parameter.")
-    if has_views(inner) or has_scans(inner):
-        raise FormulaError("repeated(S, k) takes a formula without views, rank and cumsum.")
+    if has_views(inner) or reads_order(inner):
+        raise FormulaError("repeated(S, k) takes a formula without views and cumsum.")
     if uses_counts(inner):
         return make_at(inner, {count: times * count for count in ENTRIES})
     changes = {X: X, Y: Y, N: times * N, TIMES: times}

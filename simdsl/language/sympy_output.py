@@ -22,8 +22,8 @@ from simdsl.ir.ops import ARITHMETIC, COMPARISONS, LEAVES, LOGIC, REDUCTIONS, TR
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.symbols import INF, N, uses_counts
 from simdsl.ir.sympy_form import FORMS, Expr, apply, column_form
-from simdsl.ir.tidying import has_own_value, meets_infinity, tidied
-from simdsl.ir.tree import Node, fold, walk
+from simdsl.ir.tidying import tidied
+from simdsl.ir.tree import Node, fold, has_own_value, meets_infinity, walk
 from simdsl.language.entry import Namespace
 from simdsl.language.expansion import expand
 from simdsl.language.sympy_input import NO_NAMES, is_claimed, text_of_sympy

@@ -59,6 +59,8 @@ class View(NamedTuple):
     """The transform of `each`. Its x is any row, so it is out of the reach of substitutions for x and y."""
     changes: tuple[tuple[Node, Node], ...] = ()
     """For `at` round other views: each variable and what it becomes."""
+    widths: frozenset[int] = frozenset()
+    """For `on`: the length of each mask without names, which the table must have too."""
 
     @property
     def trees(self) -> list[Node]:
@@ -75,6 +77,12 @@ def has_views(tree: Node) -> bool:
 
 def view_names(tree: Node) -> set[str]:
     return {node.value.name for node in walk(tree) if node.op is Op.VIEW}
+
+
+def follows_columns(tree: Node) -> bool:
+    """Whether it has a running sum, be it in the transform of a view."""
+    terms = (term for node in walk(tree) if node.op is Op.VIEW for term in node.value.trees)
+    return any(map(reads_order, (tree, *terms)))
 
 
 def with_limits(term: Node) -> Node:
@@ -113,7 +121,9 @@ def make_view(name: str, inner: Node, *extras: Node) -> Node:
     if fault := next(_faults(name, inner), None):
         raise FormulaError(f"{name}(...) has no meaning here: {fault}.")
     if name == "on":
-        return View(name, _columns(extras)).around(inner)
+        arrays = (node.value for node in extras if node.op is Op.ARRAY)
+        widths = frozenset(len(array.numbers) for array in arrays if array.is_mask and not array.columns)
+        return View(name, _columns(extras), widths=widths).around(inner)
     if not extras or extras[0].op is Op.PARAMETER:
         return Node(Op.VIEW, inner, *extras, value=View(name))
     return View(name, array=_array(name, extras[0])).around(inner)
@@ -158,7 +168,8 @@ def _listed(array: Array) -> list[Any]:
     ):
         raise FormulaError(f"The value of {array.name} must list columns: names, positions or a mask.")
     if array.is_mask:
-        return list(compress(array.columns or range(len(numbers)), numbers))
+        # A whole number could also be a column's name, but a range is always of positions.
+        return list(compress(array.columns or (ColumnRange(j, j + 1) for j in range(len(numbers))), numbers))
     return list(map(int, numbers))
 
 
@@ -207,10 +218,9 @@ def _faults(name: str, inner: Node) -> Iterator[str]:
     if name == "weighted" and "chisq_scaled" in inside:
         yield "chisq_scaled gives the columns weights of its own. Put weighted(...) inside it"
     terms = {node: node.value.term for node in walk(inner) if _is_view(node, "each")}
-    inner_terms = [tree for node in walk(inner) if node.op is Op.VIEW for tree in node.value.trees]
     if name == "soft" and inside >= {"itself", "skip_missing"}:
         yield "itself(skip_missing(...)) is no function of one table. Put soft(...) inside them"
-    if name == "weighted" and any(map(reads_order, (inner, *inner_terms))):
+    if name == "weighted" and follows_columns(inner):
         yield "a column taken twice has two running sums. Write each(weighted(S, w), cumsum(x))"
     for node, term in terms.items() if name == "skip_missing" else ():
         if reads_whole_row(term):

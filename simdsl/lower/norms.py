@@ -6,7 +6,7 @@ from fractions import Fraction
 from simdsl.ir.facts import NONNEGATIVE, Facts
 from simdsl.ir.functions import SQRT
 from simdsl.ir.logic import eq, every, gt, some
-from simdsl.ir.ops import Op
+from simdsl.ir.ops import COMPARISONS, Op
 from simdsl.ir.rewriter import Rules, U, V, match, wildcard
 from simdsl.ir.symbols import INF, NAN, ONE, TWO, ZERO, N
 from simdsl.ir.tree import Node, number, walk
@@ -16,6 +16,7 @@ from simdsl.lower.shapes import is_paired, square_base, without_abs
 _TINY_SUM, _HUGE_SUM = number(Fraction(1, 10**280)), number(10**300)
 _TINY_ENTRY, _HUGE_ENTRY = number(Fraction(1, 10**70)), number(10**70)
 _P, _TOTAL = wildcard("p", Op.NUMBER), wildcard("total", Op.SUM)
+_MEAN = Node(Op.SUM, U) / N
 _HALF = Fraction(1, 2)
 
 
@@ -108,6 +109,19 @@ def _centred(u: Node) -> Node | None:
     return shifted - Node(Op.SUM, shifted) / N
 
 
+def _with_bounded_mean(node: Node) -> Node | None:
+    """A term less its own mean, or compared with it. The mean of equal entries must not round past them."""
+    for place, arg in enumerate(node.args if node.is_vector and len(node.args) == 2 else ()):
+        found, term = match(-_MEAN if node.op is Op.ADD else _MEAN, arg), node.args[1 - place]
+        if found and term in (u := found[U], *u.args[2:]) and u.is_vector and not is_paired(u):
+            bounded = Node(
+                Op.MIN, Node(Op.MAX, Node(Op.SUM, u) / N, Node(Op.MINIMUM, u)), Node(Op.MAXIMUM, u)
+            )
+            bounded = -bounded if node.op is Op.ADD else bounded
+            return node.with_args(*(bounded if part is arg else part for part in node.args))
+    return None
+
+
 # Cosines come first, as their norms then need no guard of their own.
 _PASSES = (
     Rules((Op.DIV, _cosine)),
@@ -118,5 +132,5 @@ _PASSES = (
         ((_TOTAL / N) ** _P, _scaled_norm),
     ),
     Rules((eq(_TOTAL, ZERO), _is_zero_norm)),
-    Rules((U - Node(Op.SUM, U) / N, _centred)),
+    Rules((U - _MEAN, _centred), (COMPARISONS | {Op.ADD}, _with_bounded_mean)),
 )

@@ -20,6 +20,7 @@ from simdsl.data.atomic import atomic_write
 from simdsl.entries.library import Library, builtin
 from simdsl.errors import DataError, FormulaError, SimdslError
 from simdsl.ir.ops import Op
+from simdsl.ir.rewriter import Rules
 from simdsl.ir.tree import Node, parameters_of
 from simdsl.language.arrays import Fit, Names
 from simdsl.language.expansion import expand
@@ -32,6 +33,13 @@ FORMAT, VERSION = "simdsl measure", 1
 Record = dict[str, Any]
 
 _NO_ENTRIES = Library((), {})
+# A file need not hold the brackets of (u*v)*w that its text has.
+_FLAT = Rules(
+    (
+        (Op.ADD, Op.MUL),
+        lambda node: node.with_args(*u.args, *node.args[1:]) if (u := node.args[0]).op is node.op else None,
+    )
+)
 _NUMBERS = {name: {"centre", "spread"} for name in SCALES} | {
     "whitened": {"centre", "spread", "matrix"},
     "rescale": {"ends"},
@@ -121,8 +129,7 @@ def _measure(record: Record) -> Definition:
     for text, given in ((record["text"], values), (formula, used)):
         with suppress(FormulaError):
             reread = with_names_kept(text, given, builtin())
-            # Reading the text once more removes the differences that only brackets made.
-            if expand(str(reread.tree), _NO_ENTRIES).tree is written:
+            if _FLAT.rewrite(expand(str(reread.tree), _NO_ENTRIES).tree) is _FLAT.rewrite(written):
                 is_from_entry = is_implied and reread.entry and reread.entry.kind == kind
                 return Definition(
                     text, given, None if is_from_entry else kind, undefined, None, fits, is_implied

@@ -24,7 +24,7 @@ _LENGTH = sympy.Dummy("n")
 
 
 class Growth(NamedTuple):
-    """A value u becomes exp(power)*u + shift. One of the two is 0, and None means that any will do."""
+    """A value u becomes exp(power)*u + shift. None means that any will do."""
 
     power: Expr | None = _NONE
     shift: Expr | None = _NONE
@@ -82,8 +82,10 @@ class Degrees(Arithmetic[Growth | None]):
             return _of_function(op, first)
         if op in CHOICES:
             return None if first.shift else _common(known[1:])
-        if op in COMPARISONS or (op is Op.RANK and not self._repeats):
+        if op in COMPARISONS:
             return _common(known) and FIXED
+        if op is Op.RANK:  # A rank less 1/2 counts positions.
+            return Growth(self._repeats, sympy.cancel((1 - sympy.exp(self._repeats)) / 2))
         if op in (Op.MIN, Op.MAX, Op.MINIMUM, Op.MAXIMUM):
             return _common(known)
         if op in (Op.ADD, Op.NEG):
@@ -109,22 +111,23 @@ class Degrees(Arithmetic[Growth | None]):
         return FIXED if op in LOGIC or op is Op.SIGN else None
 
     def _of_shifted(self, node: Node, args: Sequence[Growth]) -> Growth | None:
-        """A logarithm may be summed, and multiplied or divided by constants and the length."""
+        """A logarithm or a rank may be summed, and multiplied or divided by constants and the length."""
         [place, *others] = (place for place, arg in enumerate(args) if arg.shift)
-        shift = args[place].shift or _NONE
+        power, shift = (part or _NONE for part in args[place])
+        length = _LENGTH * sympy.exp(self._repeats)
         if node.op is Op.SUM:
-            return None if self._repeats else Growth(shift=shift * _LENGTH)
+            return Growth(power + self._repeats, sympy.cancel(shift * length))
         if others or not (node.op is Op.MUL or (node.op is Op.DIV and place == 0)):
             return None
         for factor in (*node.args[:place], *node.args[place + 1 :]):
-            if factor is N and self.keeps(N):
-                size = _LENGTH
+            if factor is N and self(N) == Growth(self._repeats):
+                size, power = length, power + (self._repeats if node.op is Op.MUL else -self._repeats)
             elif self._is_constant(factor) and 0 not in self._facts(factor).signs:
                 size = to_sympy(factor)
             else:
                 return None
             shift = shift * size if node.op is Op.MUL else shift / size
-        return Growth(shift=sympy.cancel(shift))
+        return Growth(power, sympy.cancel(shift))
 
     def _is_constant(self, node: Node) -> bool:
         is_number = not node.reads and all(part.op is not Op.PART for part in walk(node))
@@ -146,7 +149,7 @@ def _of_function(row: Function, arg: Growth) -> Growth | None:
     if arg.is_fixed:
         return FIXED
     if arg.shift:
-        return Growth(arg.shift) if row is EXP else None
+        return Growth(arg.shift) if row is EXP and not arg.power else None
     power = arg.power or _NONE
     if row is SQRT:
         return _power(power / 2)

@@ -10,7 +10,20 @@ from simdsl.ir.functions import Function
 from simdsl.ir.logic import eq, ne
 from simdsl.ir.ops import Op
 from simdsl.ir.simplify import simplify
-from simdsl.ir.symbols import NAN, ZERO, A, B, C, D, N, X, Y, swapped, uses_counts, uses_vectors
+from simdsl.ir.symbols import (
+    NAN,
+    ZERO,
+    A,
+    B,
+    C,
+    D,
+    N,
+    X,
+    Y,
+    swapped,
+    uses_counts,
+    uses_vectors,
+)
 from simdsl.ir.tree import Node, fold, substitute, walk
 from simdsl.language.elsewhere import make_at
 from simdsl.language.entry import Domain
@@ -19,6 +32,7 @@ from simdsl.language.views import View, gives_bits, with_limits
 from simdsl.limits.inadmissible import inadmissible
 from simdsl.limits.resolution import resolve
 from simdsl.limits.symmetry import inlined_if_equal
+from simdsl.proofs.ranked_bits import on_bits_for_ranks, without_ranks
 from simdsl.views.fits import occurrences
 from simdsl.views.lifting import lifted
 from simdsl.views.parts import Part, decompose, slot
@@ -120,6 +134,14 @@ def _of_the_data(part: Part, setting: Setting) -> Node:
             seen = [view.term and with_limits(view.term) for view in need.views]
             if seen == list(map(with_limits, terms[: place + 1])):
                 tree = requiring(tree, need._replace(views=()))
+        if place == 0 and setting.domain == "binary":
+            if (
+                u is Node(Op.RANK, X)
+                and not setting.image_needs
+                and (same := on_bits_for_ranks(tree, setting))
+            ):
+                return same
+            u = without_ranks(u)
         tree = without_needs(make_at(tree, {X: u, Y: swapped(u)}))
         if needs_bits:
             others = Node(Op.SUM, ne(u * (1 - u), 0))

@@ -18,7 +18,7 @@ from simdsl.ir.logic import ge
 from simdsl.ir.ops import COMPARISONS, Op
 from simdsl.ir.symbols import ZERO, X, Y, uses_vectors
 from simdsl.ir.tree import Node, parameter, parameters_of, substitute, walk
-from simdsl.language.views import SCALES, view_names
+from simdsl.language.views import SCALES, follows_columns, view_names
 from simdsl.proofs.binary.baseline import baselines, constant_baseline
 from simdsl.proofs.claims import Embedding, QuadraticForm, Triangle, metric_axioms
 from simdsl.proofs.moves import STAY, Move, peeled, put_in
@@ -217,10 +217,12 @@ class Statement:
             return "it changes the entries of x and y, which here are only 0 and 1"
         if "proportions" in setting.narrower and self.far_moves:
             return "it changes the rows, which must then still sum to 1"
-        if any(TIMES in dict(move.changes) for move in self.moves) and (
-            views := view_names(tree) & _OF_COLUMNS
-        ):
+        repeats = any(TIMES in dict(move.changes) for move in self.moves)
+        if repeats and (views := view_names(tree) & _OF_COLUMNS):
             return f"it adds columns, and {min(views)}(...) is tied to those that it has"
+        of_tables = self.topic.of_counts if self.prover else any(move.of_counts for move in self.far_moves)
+        if (repeats or of_tables) and follows_columns(tree):
+            return "it tells only how many positions there are of each kind, and cumsum reads their order"
         return None
 
 

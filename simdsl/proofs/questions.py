@@ -224,7 +224,8 @@ def _ask(
         offer(verdict)
         other = _ask_by_passage(viewed, topic, setting, ignore, question)
         return other if other.status == "proved" else verdict
-    if not (plain := written_out(trees, setting)):
+    seen = replace(setting, domain="real") if topic.moves_entries else setting
+    if not (plain := written_out(trees, seen)):
         return verdict
 
     def of_the_data(found: Verdict) -> Verdict:

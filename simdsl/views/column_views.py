@@ -93,12 +93,12 @@ def on(view: View, rows: ViewedTables) -> ViewedTables:
     wanted: Sequence[Hashable] = view.columns
     if view.fit and view.fit.width:
         layout = fitted_layout(view.fit)
-        wanted = [layout.column_name(j) for j in chosen_positions(view.columns, layout)]
+        wanted = [layout.column_name(j) for j in chosen_positions(view, layout)]
         if not (_has_names(layout) and all(map(_has_names, rows.tables))):
             rows = rows.like(layout)
     elif has_ranges(view.columns):
         rows = rows.aligned()
-        return rows.take(chosen_positions(view.columns, rows.tables[0]))
+        return rows.take(chosen_positions(view, rows.tables[0]))
     by_name = all(isinstance(name, str) for name in wanted) and all(map(_has_names, rows.tables))
     tables = (rows if by_name else rows.aligned()).tables
     if rows.weights is not None:
@@ -112,11 +112,13 @@ def has_ranges(columns: Sequence[Column]) -> bool:
     return any(isinstance(column, ColumnRange) for column in columns)
 
 
-def chosen_positions(columns: Sequence[Column], table: Dataset) -> list[int]:
-    if not has_ranges(columns):
+def chosen_positions(view: View, table: Dataset) -> list[int]:
+    if not has_ranges(columns := view.columns):
         return table.positions(columns)
     if table.sets:
-        raise DataError("The items of sets have no order, so a range cannot choose them. List the items.")
+        raise DataError("The items of sets have no order, so a range or a mask cannot choose them.")
+    for width in view.widths - {table.width}:
+        raise DataError(f"There are {table.width} columns, but the mask of on(...) has {width} entries.")
     runs = (_run(c, table) if isinstance(c, ColumnRange) else table.positions([c]) for c in columns)
     positions = list(chain.from_iterable(runs))
     if len(set(positions)) < len(positions):

@@ -8,7 +8,7 @@ from functools import cache
 
 from simdsl.errors import FormulaError
 from simdsl.ir.facts import Facts
-from simdsl.ir.ops import REDUCTIONS, SCANS, Op
+from simdsl.ir.ops import REDUCTIONS, SCANS, TRUTHS, Op
 from simdsl.ir.rewriter import Rules, U
 from simdsl.ir.scans import has_scans
 from simdsl.ir.symbols import X, Y, swapped, uses_counts, uses_vectors
@@ -36,7 +36,7 @@ def lifted(tree: Node) -> Node:
                 "A count cannot stand in one sum with rank or cumsum. Write it over x and y: a is sum(x*y)."
             )
         if not (has_views(node) or uses_counts(node)):
-            split = _SPLITTING.rewrite(node)
+            split = node if _tests_running_sums(node) else _SPLITTING.rewrite(node)
             if whole := _as_each(split, _is_scan) or _as_each(split, _is_regular_in_one_row):
                 return whole
             if node.op is not Op.DEFINED:
@@ -80,6 +80,12 @@ def _is_regular(term: Node) -> bool:
 
 def _reads_both(node: Node) -> bool:
     return node.reads >= {"x", "y"}
+
+
+def _tests_running_sums(tree: Node) -> bool:
+    """Whether one of both rows is ranked or compared. Split in two, it would round its ties and 0s away."""
+    tests = (node for node in walk(tree) if node.op in TRUTHS | {Op.RANK, Op.SIGN} and node.is_vector)
+    return any(u.op is Op.CUMSUM and _reads_both(u) for test in tests for u in walk(test))
 
 
 def _by_linearity(term: Node) -> Node | None:

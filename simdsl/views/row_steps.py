@@ -142,14 +142,15 @@ def _on(view: View) -> RowStep:
         if fit and fit.width:
             layout = fitted_layout(fit)
         elif all(isinstance(end, int) for end in ends):
-            layout = Dataset(np.empty((0, max(ends) + 1)))
+            layout = Dataset(np.empty((0, max(view.widths or [max(ends) + 1]))))
+            yield from ((arrays.expect_width, width) for width in view.widths)
         else:
             raise FormulaError(
                 "Arrays have no column names, so on(...) must first learn where its columns are. "
                 "Use m.fit(X), or --fit DATA."
             )
         yield from _as_fitted(fit).on_arrays()
-        yield arrays.take_columns, column_views.chosen_positions(columns, layout)
+        yield arrays.take_columns, column_views.chosen_positions(view, layout)
 
     return RowStep(partial(column_views.on, view), on_arrays)
 

@@ -1,5 +1,6 @@
 """`latex()` and `to_sympy()` read back to the measure's values, also where it meets 0/0 or has none."""
 
+import json
 import math
 from contextlib import suppress
 from itertools import product
@@ -117,6 +118,15 @@ def test_the_option_undefined_comes_along(read_back):
 def test_brackets_beside_an_infinite_part_stay(read_back):
     m = sd.measure("(b*(d/b))*defined(a/c, d/a)")
     assert read_back(m).from_counts(0, 0, 0, 4) == m.from_counts(0, 0, 0, 4) == math.inf
+
+
+def test_a_saved_formula_keeps_those_brackets(tmp_path):
+    m, path = sd.measure("(b*(d/b))*defined(a/c, d/a)"), tmp_path / "m.json"
+    m.save(path)
+    record = json.loads(path.read_text())
+    for change in ({"text": "an entry that is gone"}, {"formula": "b*(d/b)*defined(a/c, d/a)"}):
+        path.write_text(json.dumps(record | change))
+        assert sd.load(path).from_counts(0, 0, 0, 4) == math.inf
 
 
 def test_arrays_are_given_again(read_back):

@@ -4,8 +4,12 @@ from itertools import product
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import simdsl as sd
+from simdsl.checker.setting import Setting
+from simdsl.ir.scans import has_scans
+from simdsl.proofs.images import written_out
 
 SPEARMAN = "each(correlation, rank(x))"
 WASSERSTEIN = "sum(abs(cumsum(x/sum(x)) - cumsum(y/sum(y))))"
@@ -22,6 +26,8 @@ PATIENT = {"timeout": 120}
         (SPEARMAN, "symmetric"),
         (SPEARMAN, "psd"),
         (SPEARMAN, "scale_invariant"),
+        (SPEARMAN, "replication_invariant"),
+        ("sum((rank(x) - rank(y))^2)", "class_symmetric"),
         ("sum(abs(x - y)*rank(abs(x - y)))", "symmetric"),
     ],
 )
@@ -37,6 +43,7 @@ def test_proved(text, name):
         ("each(manhattan, rank(x))", "metric", lambda m, x, y: x != y and m(x, y) == 0),
         (SPEARMAN, "positive", lambda m, x, y: m(x, y) < 0),
         (WASSERSTEIN, "ignores_d", lambda m, x, y, z, t: m(x, y) != m(z, t)),
+        ("each(cosine, rank(x))", "replication_invariant", lambda m, x, y, z, t: m(x, y) != m(z, t)),
         ("sum(x*cumsum(y))", "symmetric", lambda m, x, y: m(x, y) != m(y, x)),
         ("each(2 - soergel, x - 1)", "normalized", lambda m, x, y: m(x, y) > 1),
         ("each(2*jaccard, x - 1)", "normalized", lambda m, x, y: m(x, y) > 1),
@@ -85,3 +92,32 @@ def test_bounds_hold_on_a_grid():
 )
 def test_comparisons(claim, status):
     assert sd.prove(claim, **PATIENT).status == status
+
+
+@pytest.mark.parametrize(
+    "text", [SPEARMAN, "each(cosine, rank(x))", "each(sum(x*y^2), rank(1 - x) + rank(x*0))"]
+)
+def test_ranks_of_bits_are_written_in_the_counts(text):
+    m, rows = sd.measure(text), np.array(list(product((0, 1), repeat=3)))
+    [plain] = written_out([m.tree], Setting("binary"))
+    assert not has_scans(plain)
+    found, expected = (u.pairwise(rows, engine="numpy") for u in (sd.measure(str(plain)), m))
+    np.testing.assert_allclose(found, expected, atol=1e-12)
+
+
+def test_a_failed_baseline_is_shown_on_the_transformed_rows():
+    verdict = sd.measure("each(a, x < 1)").check("constant_baseline", **PATIENT)
+    assert verdict.status == "refuted"
+    assert "x < 1" in str(verdict).split("Witness")[1]
+
+
+def test_ranks_of_repeated_positions():
+    x, y = [3, 1, 1, 2], [0, 5, 2, 2]
+    expected = stats.rankdata(x * 3) @ stats.rankdata(y * 3)
+    assert sd.measure("repeated(sum(rank(x)*rank(y)), 3)")(x, y) == expected
+
+
+@pytest.mark.parametrize("name", ["class_symmetric", "replication_invariant", "constant_baseline"])
+def test_tables_of_counts_do_not_tell_a_running_sum(name):
+    with pytest.raises(sd.FormulaError, match="cumsum reads their order"):
+        sd.measure(WASSERSTEIN).check(name)

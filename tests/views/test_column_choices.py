@@ -71,3 +71,22 @@ def test_bad_choices_name_their_cause(text, values, cause):
 def test_sets_have_no_ranges():
     with pytest.raises(sd.DataError, match="no order"):
         sd.measure("on(jaccard, 0:2)")({1, 2, 3}, {2, 3})
+
+
+def test_a_mask_goes_by_position_and_must_fit_the_table():
+    m = sd.measure("on(manhattan, mask)", mask=[True, False, False])
+    assert m.pairwise(pd.DataFrame([[1, 2, 4], [0, 0, 0]], columns=[2, 1, 0])).iloc[0, 1] == 1
+    for row in ([1, 2], [1, 2, 3, 4]):
+        with pytest.raises(sd.DataError, match=r"mask of on.* has 3 entries"):
+            m(row, row)
+    module = {}
+    exec(m.source(), module)
+    with pytest.raises(ValueError, match="Expected 3 columns"):
+        module["measure"]([1, 2], [1, 2])
+
+
+@pytest.mark.parametrize("text", ['on(dist, "q":"s")', "on(dist, 0, 1)", "weighted(dist, w)"])
+def test_in_a_search_the_order_of_columns_is_that_of_the_index(text):
+    m, index = sd.measure(text, **({"w": range(6)} if "w" in text else {})), sd.Index(FRAME)
+    hits = index.search(FRAME[FRAME.columns[::-1]], m, k=5)
+    np.testing.assert_allclose([row.scores for row in hits], np.sort(m.pairwise(FRAME), axis=1))

@@ -189,3 +189,14 @@ def test_an_index_transforms_its_rows_once(text, monkeypatch):
         scores = sorted((m(query, row) for row in rows), reverse=m.kind == "similarity")
         assert hits.scores.tolist() == scores[:4]
     assert sizes.count(len(rows)) == 1
+
+
+@pytest.mark.parametrize("term", ["x > mean(x)", "mean(x) > x", "clr(x)", "clr(x + 1)"])
+def test_a_constant_row_is_its_own_mean(term):
+    rows = np.outer([0.1, 0.7, 3, 5], np.ones(7))
+    assert not sd.measure(f"each(sum(abs(x*y)), {term})").pairwise(rows).any()
+
+
+def test_a_threshold_is_compared_in_float64_and_keeps_missing_cells():
+    assert sd.measure("each(a, x > 0.1)")(*[np.float32([0.1, 0])] * 2) == 1
+    assert sd.measure("each(skip_missing(b + d), x >= 2)")([np.nan, 2, 1], [0, 1, 1]) == 2

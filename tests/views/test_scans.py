@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.sparse import csr_array
 
 import simdsl as sd
 from simdsl.ir.float_arrays import mean_ranks
@@ -111,3 +112,20 @@ def test_the_order_of_columns():
     with pytest.raises(sd.DataError, match="no order"):
         m({"low"}, {"high"}, universe=3)
     assert sd.measure(f'on({m}, "low", "middle", "high")')({"low"}, {"high"}) == 2
+
+
+def test_running_sums_of_both_rows_keep_their_ties():
+    x, y = [0.25, 0.1, 0.7], [0, 0.1, 0.7]
+    assert sd.measure("sum(cumsum(x - y) == 0.25)")(x, y) == 3
+    assert sd.measure("max(rank(cumsum(x - y)))")(x, y) == 2
+
+
+def test_wide_sparse_rows_are_ranked_without_their_zeros():
+    rows = np.zeros((5, 5000))
+    rows[:3, :12], rows[3] = RANDOM.integers(-2, 3, (3, 12)), RANDOM.integers(1, 4, 5000)
+    ranks, m = stats.rankdata(rows, axis=1), sd.measure("sum(rank(x)*rank(y)^2)")
+    each = sd.measure("each(sum(x*y^2), rank(x))")
+    np.testing.assert_allclose(each.pairwise(csr_array(rows)), ranks @ ranks.T**2)
+    np.testing.assert_allclose(each.pairwise(rows[:2], csr_array(rows)), m.pairwise(rows[:2], rows))
+    huge = csr_array(([3.0, -1, 2], ([0, 0, 1], [0, 7, 7])), shape=(2, 10**12))
+    assert sd.measure("spearman").pairwise(huge)[0, 1] == pytest.approx(-(0.5**0.5))

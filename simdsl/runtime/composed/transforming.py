@@ -15,8 +15,10 @@ from simdsl.data.checks import check_numbers, require_sparse, require_width
 from simdsl.data.dataset import Dataset, Sparse, Values, csr_rows
 from simdsl.data.memory import require_memory, row_blocks
 from simdsl.errors import DataError, UndefinedValueError
-from simdsl.ir.ops import REDUCTIONS, SCANS, Op
+from simdsl.ir.constants import to_float
+from simdsl.ir.ops import COMPARISONS, REDUCTIONS, SCANS, Op
 from simdsl.ir.scans import has_scans, reads_order, reads_whole_row
+from simdsl.ir.symbols import X
 from simdsl.ir.tree import Node, number, walk, without_defined
 from simdsl.language.views import gives_bits
 from simdsl.lower.extremes import guard_on
@@ -125,13 +127,17 @@ def _image(
     values: Any = require_whole_rows(term, table).values
     require_memory(8 * len(table) * table.width, f"A table of {len(table):,} x {table.width:,} floats")
     image = np.empty(table.shape, bool if gives_bits(term) else np.float64)
+    is_threshold = term.op in COMPARISONS and term.args[0] is X and term.args[1].op is Op.NUMBER
+    is_threshold = is_threshold and not (drops or has_missing(table))
     for block in spans(0, len(table), max(1, CELLS_IN_CACHE // table.width)):
         x = np.ascontiguousarray(values[block].toarray() if table.is_sparse else values[block], np.float64)
-        if weights is None or not drops:
+        if is_threshold:  # A program's checks would take longer than the comparison.
+            found = getattr(np, str(term.op.numpy))(x, to_float(term.args[1].value))
+        elif weights is None or not drops:
             found = _values(program, x, weights)
         else:  # A column of weight 0 is left out, as a missing one is.
             found = np.where(weights > 0, _values(program, np.where(weights > 0, x, np.nan), weights), 0)
-        if image.dtype == bool and np.isnan(found).any():
+        if image.dtype != found.dtype and np.isnan(found).any():
             image = image.astype(np.float64)
         image[block] = found
     return image

@@ -20,6 +20,7 @@ from simdsl.lower.view_programs import count_program, needs_length, scaled_progr
 from simdsl.runtime.array_types import Floats
 from simdsl.runtime.composed.joined import joined_task
 from simdsl.runtime.composed.partial_task import partial_task
+from simdsl.runtime.composed.sparse_ranks import on_sparse_ranks
 from simdsl.runtime.composed.streaming import TaskOf, pair_by_pair_task, streamed_task
 from simdsl.runtime.composed.tabulating import tabulated
 from simdsl.runtime.composed.transforming import MOST_UNPACKED, NoImage, require_whole_rows
@@ -69,6 +70,9 @@ def _part_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int) 
 
 
 def _whole_task(part: Part, given: Sequence[Dataset], engine: str, n_pairs: int) -> Task:
+    if ranked := on_sparse_ranks(part, given):
+        job = Job(ranked[1], lambda _, name, __: undefined(name, f"{part} has no value"), engine, n_pairs)
+        return program_task(ranked[0], job, counts=False)
     viewed = run_steps(part_steps(part, needs_length), ViewedTables(tuple(given)))
     tables, weights = viewed.tables, viewed.weights
     masked = part.has("skip_missing") and any(map(has_missing, tables))

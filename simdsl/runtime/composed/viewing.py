@@ -68,11 +68,11 @@ def _check_through_views(need: Need, table: Dataset) -> None:
     except NoImage as gaps:
         _check_through_views(need, table.numbered()[gaps.kept[0]])
         return
-    choices = [view.columns for view in need.views if view.name == "on"]
+    choices = [view for view in need.views if view.name == "on"]
     if rows.tables[0].columns is None and (choices or rows.weights is not None):
         # Messages name a column by its position in the user's table.
         places = tuple(range(table.width))
-        for columns in choices:
-            places = tuple(places[j] for j in chosen_positions(columns, Dataset(np.empty((0, len(places))))))
+        for view in choices:
+            places = tuple(places[j] for j in chosen_positions(view, Dataset(np.empty((0, len(places))))))
         rows = rows.each(replace, columns=places)
     run_steps([drop, check], rows)

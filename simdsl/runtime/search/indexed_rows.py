@@ -72,12 +72,12 @@ class Search:
         rows, table, is_graph = self.rows, self.asking, self.queries is None
         # Counts and sets do not depend on the order of columns, so those of the index can stay put.
         has_bits = isinstance(rows.values, Bits) and not self.measure.is_composed and is_binary(table)
-        if _transforms_rows(self.measure.tree):
+        if self.measure.is_composed:
             # The rows of the index keep their images, and their order of columns is the one that counts.
             declare_constant(rows.values)
             if table.columns != rows.columns and set(table.columns or ()) == set(rows.columns or ()):
                 rows, table = align(rows, table)
-        elif has_bits or (rows.sets and table.sets):
+        if has_bits or (rows.sets and table.sets and not _transforms_rows(self.measure.tree)):
             rows, table = align(rows, table)
         search = partial(task_of, self.measure), table, rows, self.request
         tie_break = tie_break_of(self.measure, rows.width, self.request.sign)

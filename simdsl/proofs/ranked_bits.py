@@ -1,0 +1,49 @@
+"""On a row of 0/1, rank(x) is n*x/2 plus one number, which follows from the row's total."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import sympy
+
+from simdsl.checker.setting import Setting, TooManyCases
+from simdsl.ir.facts import Facts
+from simdsl.ir.logic import eq
+from simdsl.ir.ops import Op
+from simdsl.ir.rewriter import Rules, U
+from simdsl.ir.scans import has_scans
+from simdsl.ir.simplify import simplify
+from simdsl.ir.symbols import IDENTICAL, ONE, ZERO, A, B, C, D, N, X, Y, at_entry, uses_counts
+from simdsl.ir.tree import Node
+from simdsl.language.elsewhere import make_at
+from simdsl.proofs.homogeneity import FIXED, Degrees, Growth
+from simdsl.views.lifting import is_total
+
+
+def without_ranks(term: Node) -> Node:
+    """The same transform of such a row. One that may take a limit stays as it is, as ranks move in those."""
+    return _CLOSED_FORMS.rewrite(term) if is_total(term) else term
+
+
+def on_bits_for_ranks(tree: Node, setting: Setting) -> Node | None:
+    """each(S, rank(x)) as S itself, if S ignores a common scale and a shift of each row.
+
+    Two constant rows have the same ranks, so the rule for 0/0 takes them as identical.
+    """
+    if uses_counts(tree) or has_scans(tree):
+        return None
+    real, scale = replace(setting, domain="real"), sympy.Dummy()
+    growths = {X: Growth(scale, sympy.Dummy()), Y: Growth(scale, sympy.Dummy()), IDENTICAL: FIXED}
+    with suppress(TooManyCases):
+        if Degrees(growths, real.facts).keeps(real.resolved(tree)):
+            return Node(Op.IF, eq(A + D + B * C, ZERO), make_at(tree, {Y: X}), tree)
+    return None
+
+
+def _closed_form(u: Node) -> Node | None:
+    if has_scans(u) or not is_total(u):
+        return None
+    order = simplify(Node(Op.SIGN, at_entry(u, ONE, ONE) - at_entry(u, ZERO, ZERO)), Facts())
+    return (N + 1 + order * (N * X - Node(Op.SUM, X))) / 2
+
+
+_CLOSED_FORMS = Rules((Node(Op.RANK, U), _closed_form))
