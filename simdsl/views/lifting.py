@@ -39,11 +39,18 @@ def lifted(tree: Node) -> Node:
             split = node if _tests_running_sums(node) else _SPLITTING.rewrite(node)
             if whole := _as_each(split, _is_scan) or _as_each(split, _is_regular_in_one_row):
                 return whole
-            if node.op is not Op.DEFINED:
+            if not _is_function_of_defined(node):
                 return _APART.around(split) if has_counts else split
         return node.with_args(*map(lift, node.args))
 
     return lift(tree)
+
+
+def _is_function_of_defined(node: Node) -> bool:
+    """Whether it reads the rows only through one defined(...), whose value no limit enters."""
+    moving = [arg for arg in node.args if uses_vectors(arg)]
+    is_step = len(moving) == 1 and not moving[0].is_vector
+    return node.op is Op.DEFINED or (is_step and _is_function_of_defined(moving[0]))
 
 
 def _as_each(tree: Node, is_term: Callable[[Node], bool]) -> Node | None:
