@@ -40,7 +40,7 @@ def count_forms(written: Node, singular: Node, facts: Facts, budget: Budget) -> 
             return choice(Node(Op.EQ, first, ZERO), split(rest, zeros | {first}), split(rest, zeros))
         others = (count for count in (A, B, C, D) if count not in zeros)
         nonzero = facts.given({count: NONZERO if -1 in facts(count).signs else POSITIVE for count in others})
-        approach = Falling(nonzero, budget, falling_order(zeros))
+        approach = _Counts(nonzero, budget, falling_order(zeros))
         if approach.at_point(singular) is ZERO:
             return None
         return approach(written) if zeros else NAN
@@ -116,6 +116,13 @@ class Falling(Approach):
 
     def paths(self, atoms: Sequence[Node], case: SignCase) -> Paths:
         return _falling(self._scales)
+
+
+class _Counts(Falling):
+    def at_point(self, atom: Node) -> Node:
+        """A mean keeps its totals as they are written, so that all cases share one sum."""
+        zeros = dict.fromkeys(self._scales, ZERO)
+        return simplify(substitute(atom, zeros, lambda node: node.op is Op.MEAN), self.facts)
 
 
 class _Entries(Approach):

@@ -15,6 +15,7 @@ from simdsl.ir.tree import Node, substitute
 from simdsl.limits.resolution import AHEAD, resolve, resolve_plainly
 from simdsl.limits.symmetry import mirrors
 from simdsl.lower.cancellation import avoid_cancellation
+from simdsl.lower.near_one import exact_near_one
 from simdsl.lower.norms import make_safe
 from simdsl.lower.one_fraction import as_one_fraction
 from simdsl.lower.rounding import clamp_arguments, exact_on_identical, pass_nan_on
@@ -56,7 +57,7 @@ def over_counts(tree: Node, effort: int) -> Node:
     if not (uses_counts(tree) and uses_vectors(tree)) and mirrors(tree):
         # The same operations in the same order, whichever object comes first.
         program = substitute(program, {B: Node(Op.MIN, B, C), C: Node(Op.MAX, B, C)})
-    return _without_negative_zero(program)
+    return _without_negative_zero(exact_near_one(program, effort))
 
 
 @lru_cache(maxsize=512)
@@ -68,7 +69,7 @@ def over_real_counts(tree: Node, effort: int, *, signed: bool) -> Node:
     program, _ = as_one_fraction(program, facts)
     program = clamp_arguments(program, facts, whole=False)
     program = exact_on_identical(inlined(tree), program, counts=True, whole=False)
-    return pass_nan_on(program, facts) + ZERO  # No -0.0.
+    return exact_near_one(pass_nan_on(program, facts), effort) + ZERO  # No -0.0.
 
 
 def _without_negative_zero(program: Node) -> Node:

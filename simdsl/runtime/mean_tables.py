@@ -37,6 +37,8 @@ class _Shelf:
         self.key, self.cells, self.is_symmetric = (mean, n, origin), square[:-1, :-1], is_symmetric(mean)
         self.header.view(np.uint64)[0], self.header[1] = square.ctypes.data, len(square)
         self._ready: tuple[bytes, NDArray[np.bool_]] = b"", np.zeros(side, bool)
+        self.has_gaps = False
+        """Whether a cell of several tables has been left as NaN."""
 
     def fill(self, x_totals: Integers, y_totals: Integers, score: ScoreCounts) -> None:
         """`y_totals` are distinct. Threads that fill one cell at once write the same bits."""
@@ -55,11 +57,13 @@ class _Shelf:
             i, j = rows[part][i], columns[j]
             a = np.minimum(i, j) + origin
             b, c = i + origin - a, j + origin - a
-            self.cells[i, j] = values = ~score(mean, np.stack((a, b, c, n - a - b - c), axis=1)).view(
-                np.int64
-            )
+            d = n - a - b - c
+            means = score(mean, np.stack((a, b, c, d), axis=1))
+            if (np.isnan(means) & (a > 0) & (d > 0)).any():
+                self.has_gaps = True
+            self.cells[i, j] = ~means.view(np.int64)
             if self.is_symmetric:
-                self.cells[j, i] = values
+                self.cells[j, i] = self.cells[i, j]
         is_ready[rows] = True
 
 
@@ -94,8 +98,7 @@ class MeanTables:
 
     def __init__(self, program: Node, totals: Iterable[Integers], n: int, score: ScoreCounts) -> None:
         self._shelves: dict[Node, _Shelf] = {}
-        self.program = program
-        """It has the same values, bit for bit, for as long as this object lives."""
+        self._program = program
         if not tabled_means(program):
             return
         in_x, in_y = totals
@@ -107,12 +110,15 @@ class MeanTables:
             mean: _borrowed(self, cell, n, origin) for mean, cell in tabled_means(program).items()
         }
         side = min(n + 1 - origin, TABLE_SIDE)
+        self._is_covered = bool(((both >= origin) & (both < origin + side)).all())
         places = TOTALS[:2] if is_low else [_within(total - origin, side) for total in TOTALS[:2]]
-        cells = {mean: Node(Op.LOOKUP, *places, value=shelf) for mean, shelf in self._shelves.items()}
-        self.program = with_lookups(program, cells)
+        self._cells = tuple((mean, Node(Op.LOOKUP, *places, value=u)) for mean, u in self._shelves.items())
 
     def prepared(self, rows: slice) -> Node:
-        """The program, once the cells of these rows of x are filled. Any other pair takes its own sum."""
+        """A program for these rows of x, with the same values for as long as this object lives."""
+        if not self._shelves:
+            return self._program
         for shelf in self._shelves.values():
             shelf.fill(self._x_totals[rows], self._y_totals, self._score)
-        return self.program
+        has_gaps = not self._is_covered or any(shelf.has_gaps for shelf in self._shelves.values())
+        return with_lookups(self._program, self._cells, has_gaps=has_gaps)

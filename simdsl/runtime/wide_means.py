@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from simdsl.backends.array_code.mean_sums import MOST_LENGTH, MOST_TABLES, can_sum, hypergeometric_mean
+from simdsl.backends.array_code.mean_sums import MOST_LENGTH, MOST_TABLES, NOISE, can_sum, summed_outward
 from simdsl.errors import DataError
 from simdsl.ir.means import summand
 from simdsl.ir.tree import Node
@@ -16,6 +16,8 @@ OnTables = Callable[[Node, Floats, Floats, Floats, Floats], Wide]
 """A count program's values, with a row for each table."""
 
 _AT_ONCE = 2**16
+_FAINT = 2.0**-400
+"""A smaller mean may come from tables whose weights underflow."""
 
 
 def wide_mean(mean: Node, totals: list[Wide], evaluate: OnTables) -> Wide:
@@ -24,14 +26,14 @@ def wide_mean(mean: Node, totals: list[Wide], evaluate: OnTables) -> Wide:
     has_table = np.isfinite(distinct).all(axis=1)
     for refused in distinct[has_table & ~can_sum(terms.bound, *distinct.T)]:
         raise _refusal(mean, terms.bound, *refused)
-    if terms.bound < np.inf:
 
-        def term(*table: Floats) -> Floats:
-            return evaluate(terms.program, *table).floats().reshape(table[0].shape)
+    def term(*table: Floats) -> Floats:
+        return evaluate(terms.program, *table).floats().reshape(table[0].shape)
 
-        return Wide(hypergeometric_mean(term, terms.bound, *given.T)[:, None])
-    mantissa, exponent = np.full(len(distinct), np.nan), np.zeros(len(distinct), np.int64)
-    for cell in np.flatnonzero(has_table):
+    mantissa, exponent = np.where(has_table, 0, np.nan), np.zeros(len(distinct), np.int64)
+    if terms.bound < np.inf and has_table.any():
+        mantissa[has_table] = summed_outward(term, terms.bound, *distinct[has_table].T)
+    for cell in np.flatnonzero((np.abs(mantissa) < _FAINT) & can_sum(np.inf, *distinct.T)):
         mantissa[cell], exponent[cell] = _by_logarithms(terms.program, evaluate, *distinct[cell])
     return Wide(mantissa[places.reshape(-1, 1)], exponent[places.reshape(-1, 1)])
 
@@ -55,7 +57,8 @@ def _by_logarithms(
         return mantissas[np.isinf(mantissas)].sum(), 0
     mantissas, sizes = mantissas[mantissas != 0], (sizes + weights)[mantissas != 0]
     top = int(sizes.max())
-    return (mantissas * np.exp2(sizes - top)).sum() / np.exp2(weights).sum(), top
+    shares = mantissas * np.exp2(sizes - top) / np.exp2(weights).sum()
+    return shares.sum() if abs(shares.sum()) >= NOISE * np.abs(shares).sum() else 0, top
 
 
 def _refusal(mean: Node, bound: float, in_x: float, in_y: float, n: float) -> DataError:

@@ -117,6 +117,30 @@ def test_tails_that_matter():
         sd.measure("expected(1/(a - 7))").from_counts(*table)
 
 
+def test_a_mean_of_exactly_one():
+    """Its sum rounds to another number. The three tables score 1, -1 and 3."""
+    measure, module = sd.measure("adjusted(wong_3)"), {}
+    exec(measure.source(), module)
+    x, y = np.array([[1, 1, 1, 0, 0, 0], [1, 1, 0, 1, 1, 0]])
+    assert measure.from_counts(2, 1, 2, 1) == module["measure"](2, 1, 2, 1) == 0
+    assert (measure.pairwise([x], [y], engine="native") == 0).all()
+    with pytest.raises(sd.UndefinedValueError):
+        measure.from_counts(3, 0, 1, 2)
+
+
+def test_a_mean_that_only_rounds_to_one():
+    measure = sd.measure("adjusted(a > 0)")
+    assert measure.from_counts([50, 5000], [50, 5000], [50, 5000], [50, 5000]).tolist() == [1, 1]
+    assert measure.from_counts(0, 100, 100, 0) == pytest.approx(1 - comb(200, 100), rel=1e-12)
+
+
+def test_a_mean_of_exactly_zero():
+    """Yule's Q is odd in a row, so its mean is 0 if half of that row is 1s."""
+    measure, shared = sd.measure("expected(yule_q)"), np.arange(1, 30)
+    assert not measure.from_counts(shared, 30 - shared, 7, 23).any()
+    assert not any(measure([1] * 30 + [0] * 30, np.arange(60) < k) for k in shared)
+
+
 def test_counts_that_are_not_whole():
     assert sd.measure("fuzzy(expected(a))")([0.5, 0.25], [0.5, 1]) == 0.75 * 1.5 / 2
     weighted = sd.measure("weighted(expected(jaccard), w)", w=[2, 1, 3])

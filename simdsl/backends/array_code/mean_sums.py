@@ -11,6 +11,8 @@ import numpy as np
 
 MOST_TABLES, MOST_LENGTH, MOST_WHOLE = 1e7, 1e12, 2.0**53
 NEGLIGIBLE, LEAST_WEIGHT = 2.0**-50, 2.0**-1000
+NOISE = 2.0**-44
+"""A sum that cancels to this share of its terms is only rounding, and counts as 0."""
 TABLE_SIDE = 4096
 TERMS_AT_ONCE = 2**16
 
@@ -82,4 +84,4 @@ def summed_outward(term: Term, bound: float, in_x: Any, in_y: Any, n: Any) -> An
             is_settled = (weight[live] * left * bound <= NEGLIGIBLE * size[live]) | np.isnan(decisive[live])
             is_settled |= (decisive[live] != 0) & (bound < np.inf)
             live = live[(left > 0) & ~is_settled]
-    return np.where(decisive != 0, decisive, total / mass)
+    return np.where(decisive != 0, decisive, np.where(np.abs(total) < NOISE * size, 0, total / mass))

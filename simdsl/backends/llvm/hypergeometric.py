@@ -45,8 +45,9 @@ def summed(term: Callable[[Value], Value], bound: float, in_x: Value, in_y: Valu
                 decisive + (live & ~is_finite).select(value, 0),
             )
         sums[:] = state[3:]
-    total, _, mass, decisive = sums
-    return possible.select(decisive.ne(0).select(decisive, total / mass), nan)
+    total, size, mass, decisive = sums
+    mean = (abs(total) < size * limits.NOISE).select(0, total / mass)
+    return possible.select(decisive.ne(0).select(decisive, mean), nan)
 
 
 def looked_up(header: int, row: Value, column: Value) -> Value:

@@ -22,10 +22,10 @@ from simdsl.ir.means import ONE_TABLE, TOTALS, means_in, summand, table_with, to
 from simdsl.ir.ops import CHOICES, COMPARISONS, Op
 from simdsl.ir.polynomials import TooHard
 from simdsl.ir.simplify import simplify, with_n_as_total
-from simdsl.ir.symbols import ONE, ZERO, A, B, C, D
+from simdsl.ir.symbols import ONE, A, B, C, D
 from simdsl.ir.tree import Node, substitute, walk
 from simdsl.limits.chance import without_chance
-from simdsl.limits.faces import INTERIOR, SEVERAL_TABLES, SINGLE_TABLES, RationalForms, reads_only_totals
+from simdsl.limits.faces import RationalForms, reads_only_totals
 from simdsl.limits.symmetry import mirrors
 from simdsl.proofs.binary.layouts import PAIR, Layout
 from simdsl.proofs.binary.parameters import premises
@@ -145,20 +145,15 @@ class _Lemmas:
         return simplify(substitute(tree, self._names), self._setting.facts)
 
     def _name(self, mean: Node) -> Node:
-        """Means of one formula over the same tables get one name. In a limit, some counts are 0 already."""
+        """Means of one formula over the same tables get one name."""
         forms, formula = RationalForms(frozenset()), summand(mean)
         totals, pairs = list(map(forms, totals_of(mean))), [XY, *(use.pair for use in self._claim.uses)]
-        moves = [
-            *product(dict.fromkeys(pairs), _SYMMETRIES, [INTERIOR]),
-            *product([XY], _SYMMETRIES[:1], SINGLE_TABLES + SEVERAL_TABLES),
-        ]
-        for pair, symmetry, face in moves:
-            zeros, table = dict.fromkeys(INTERIOR - face, ZERO), self._layout.table(pair)
-            r, s, n = (substitute(substitute(with_n_as_total(u), symmetry | zeros), table) for u in TOTALS)
+        for pair, symmetry in product(dict.fromkeys(pairs), _SYMMETRIES):
+            table = self._layout.table(pair)
+            r, s, n = (substitute(substitute(with_n_as_total(u), symmetry), table) for u in TOTALS)
             in_order = (Node(Op.MIN, r, s), Node(Op.MAX, r, s), n) if mirrors(formula) else (r, s, n)
             if totals in (list(map(forms, (r, s, n))), list(map(forms, in_order))):
-                name = self._added(formula, substitute(self._resolved(formula), symmetry), pair)
-                return Node(Op.IF, every(*(eq(table[count], 0) for count in zeros)), name, mean)
+                return self._added(formula, substitute(self._resolved(formula), symmetry), pair)
         raise TooHard
 
     def _added(self, shown: Node, term: Node, pair: Pair, closed: Node | None = None) -> Node:

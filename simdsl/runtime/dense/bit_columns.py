@@ -89,8 +89,8 @@ def _whole_words(packed: NDArray[np.uint8]) -> NDArray[np.uint8]:
 class ColumnCounter:
     """Scores blocks of a matrix. The rows of x become lists and those of y blocks, as they are needed."""
 
-    def __init__(self, program: Node, x: Bits, y: Bits) -> None:
-        self._program, self._x, self._y = program, x, y
+    def __init__(self, x: Bits, y: Bits) -> None:
+        self._x, self._y = x, y
         self._blocks: dict[int, tuple[NDArray[np.uint8], Floats]] = {}
         self._last: tuple[slice, NDArray[np.uint32]] | None = None
 
@@ -103,13 +103,13 @@ class ColumnCounter:
             return False
         return bool(self._totals.mean() * _COLUMN_COST + _PAIR_COST < self._x.n_bits)
 
-    def block(self, rows: slice, columns: slice, out: Floats) -> bool:
+    def block(self, program: Node, rows: slice, columns: slice, out: Floats) -> bool:
         """As `Scorer.block`."""
         totals, last, has_nan = self._totals[rows], self._last, False
         if last is None or last[0] != rows:
             lists = _natural_order(self._x.n_bits).lists(self._x.packed[rows], list_length(totals).sum())
             last = self._last = rows, lists
-        run = kernel(column_matrix_kernel, self._program, planes_for(int(totals.max())))
+        run = kernel(column_matrix_kernel, program, planes_for(int(totals.max())))
         for part in spans(columns.start, columns.stop, BLOCK_ROWS):
             y = *self._y_block(part.start // BLOCK_ROWS), part.start % BLOCK_ROWS, part.stop - part.start
             place = out[:, part.start - columns.start :], out.strides[0] // 8

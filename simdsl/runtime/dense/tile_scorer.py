@@ -128,13 +128,13 @@ class CountScorer(_TileScorer):
 
     @cached_property
     def _by_column(self) -> ColumnCounter:
-        return ColumnCounter(self._means.program, *self.tables)
+        return ColumnCounter(*self.tables)
 
     def block(self, rows: slice, columns: slice, out: Floats) -> bool:
         check_block(self.shape, rows, columns, out)
         program = self._means.prepared(rows)
         if out.size and self._by_column.pays():
-            return self._by_column.block(rows, columns, out)
+            return self._by_column.block(program, rows, columns, out)
         if self.x.length > _MAX_PANEL_LENGTH:
             return super().block(rows, columns, out)
         tiles = kernel(popcount_kernel, count_plan(program))
