@@ -133,6 +133,10 @@ def test_a_completely_monotone_function_of_a_squared_distance_is_a_kernel():
     assert embedding.prove_radial(near_miss, Setting("real")) is None
 
 
+def test_a_power_with_a_long_exponent_is_not_factored():
+    assert check("1/(1 + dist^0.499 + dist)", "psd").status == "proved"
+
+
 def test_the_triangle_inequality_follows():
     for formula in ("sqrt(1 - austin_colwell)", "kernel_distance(ruzicka)"):
         assert check(formula, "triangle").status == "proved"
@@ -162,8 +166,9 @@ def test_a_term_without_a_root_still_counts_in_the_root_of_a_sum(name):
 @pytest.fixture
 def without_eigenvalues(monkeypatch):
     """A false goal would otherwise be dropped before an unsound rule could prove it."""
-    for module in (bernstein, embedding):
-        monkeypatch.setattr(module, "seems_cnd", lambda tree, setting: True)
+    monkeypatch.setattr(embedding, "seems_cnd", lambda *_: True)
+    monkeypatch.setattr(bernstein, "_seems_to_keep", lambda *_: True)
+    monkeypatch.setattr(bernstein, "_keeps", bernstein._keeps.__wrapped__)
 
 
 def is_proved(formula, domain):

@@ -35,6 +35,12 @@ def expanded(expr: Expr) -> Expr:
     return sympy.expand(expr, power_exp=False, power_base=False, log=False)
 
 
+def factored(expr: Expr) -> Expr:
+    """A power such as u^0.499 is left whole, as SymPy would factor a polynomial of degree 499."""
+    high = {u: sympy.Dummy() for u in expr.atoms(sympy.Pow) if u.exp.is_Rational and abs(u.exp.p) > 24}
+    return sympy.factor(expr.xreplace(high)).xreplace({name: u for u, name in high.items()})
+
+
 class CommonBasis(Arithmetic[Expr]):
     def __init__(self, holds: Callable[[Node], bool], *, opens_sums: bool = True) -> None:
         """Sums may be opened only if what `holds` says of x and y is true of every entry."""

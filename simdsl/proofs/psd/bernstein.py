@@ -1,13 +1,14 @@
 """Functions of one number that take every non-negative cnd kernel to a cnd one, or to a psd one.
 
-These are the Bernstein functions and the completely monotone ones. By Schoenberg's theorems it is enough to
-try them on the squared Euclidean distance, in every dimension. Otherwise the slope may tell: that of a
-Bernstein function is completely monotone, and so is minus that of a completely monotone one.
+These are the Bernstein functions (`side` -1) and the completely monotone ones (`side` 1). By Schoenberg's
+theorems it is enough that f >= 0, and that f(|x - y|^2) is cnd, or psd, in every dimension. Failing that,
+f is Bernstein if f(0) >= 0 and f' is completely monotone, and completely monotone if f >= 0 and -f' is.
 """
 
 from dataclasses import replace
 from functools import lru_cache
 
+import numpy as np
 import sympy
 
 from simdsl.checker.setting import Setting
@@ -15,15 +16,17 @@ from simdsl.ir.logic import eq, every, finite, le, lt, unknown_number
 from simdsl.ir.symbols import DIST, INF, ZERO, N
 from simdsl.ir.sympy_form import is_small
 from simdsl.ir.tree import Node, substitute
-from simdsl.proofs.falsify.matrices import seems_cnd
+from simdsl.proofs.falsify.sampler import Sample
+from simdsl.proofs.falsify.trials import assignments, columns
 from simdsl.proofs.inversion import tidied
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
-from simdsl.proofs.numeric.transforms import Interval, applied, as_function, as_sympy, derivatives
+from simdsl.proofs.numeric.transforms import Interval, S, applied, as_function, as_sympy, derivatives
 from simdsl.proofs.psd import definite
 
 _SQUARE = DIST.args[0]
 _LENGTH, _SHIFT = unknown_number("n"), unknown_number("shift")
 _MOST_DERIVATIVES = 2
+_POINTS = np.outer((1 / 8, 1, 8), range(12))
 
 
 def is_bernstein(function: Node, setting: Setting) -> bool:
@@ -39,7 +42,7 @@ def _keeps(function: Node, side: int, setting: Setting) -> bool:
     # The n in the function is that of the data, and must not grow with the dimension.
     function = substitute(function, {N: _LENGTH})
     free = Setting("real", positive=(*setting.positive, _LENGTH.value), conditions=setting.conditions)
-    if not seems_cnd(-side * applied(function, _SQUARE), free):
+    if not _seems_to_keep(function, side, free):
         return False
     pairs = LemmaProver(replace(free, positive=(*free.positive, _SHIFT.value)))
     if side < 0 and pairs.holds(eq(applied(function, _SQUARE), lt(0, _SQUARE))):
@@ -47,8 +50,22 @@ def _keeps(function: Node, side: int, setting: Setting) -> bool:
     return _has_shape(function, side, pairs, 0)
 
 
+def _seems_to_keep(function: Node, side: int, setting: Setting) -> bool:
+    """Whether its finite differences alternate in sign, as its derivatives must, on a grid of parameters."""
+    grid = assignments(setting, function)
+    known = {name: np.repeat(values, _POINTS.size) for name, values in columns(grid).items()}
+    values = Sample.at({**known, S: np.tile(_POINTS.ravel(), len(grid))}).column(function)
+    differences = side * values.reshape(-1, _POINTS.shape[1])
+    noise = 1e-7 * np.abs(differences).max(axis=1, keepdims=True)
+    with np.errstate(invalid="ignore"):
+        while (differences := -np.diff(differences)).size:
+            if (differences < -noise).any():
+                return False
+    return True
+
+
 def _has_shape(function: Node, side: int, pairs: LemmaProver, order: int) -> bool:
-    """A derivative may have a pole at 0, so it is judged on the positive numbers alone."""
+    """`order` counts the derivatives taken. Those may have a pole at 0, so they are shifted off it."""
     kernel = applied(function, _SQUARE + _SHIFT if order else _SQUARE)
     is_size = every(le(0, kernel), finite(kernel))
     if not pairs.seems(is_size):
@@ -56,14 +73,14 @@ def _has_shape(function: Node, side: int, pairs: LemmaProver, order: int) -> boo
     if definite.proof_for(kernel, pairs, side) is None:
         interval = Interval(ZERO, INF, has_low=not order, has_high=False)
         slopes = derivatives(function, interval, pairs) if order < _MOST_DERIVATIVES else ()
-        if not any(_has_shape(_factored(-side * slope, pairs), 1, pairs, order + 1) for slope, _ in slopes):
+        if not any(_has_shape(_simplified(-side * slope, pairs), 1, pairs, order + 1) for slope, _ in slopes):
             return False
-        if side < 0:  # It rises.
+        if side < 0:  # It rises, so it is least at 0.
             return pairs.holds(le(0, applied(function, ZERO)))
     return pairs.holds(is_size)
 
 
-def _factored(slope: Node, pairs: LemmaProver) -> Node:
-    """On the positive numbers. The chain rule leaves roots that cancel."""
+def _simplified(slope: Node, pairs: LemmaProver) -> Node:
+    """Simplified for u > 0, where the roots that the chain rule leaves cancel."""
     expr = as_sympy(slope, s := sympy.Dummy(positive=True), pairs.setting)
     return as_function(tidied(sympy.expand(expr)), s) if is_small(expr) else slope

@@ -23,7 +23,7 @@ from simdsl.ir.sympy_form import NoValue, is_small
 from simdsl.ir.tree import Node, number, substitute, walk
 from simdsl.limits.singular import own_singularity
 from simdsl.proofs.numeric.argument import format_tree
-from simdsl.proofs.numeric.common_basis import BOTH, LEFT, CommonBasis, expanded
+from simdsl.proofs.numeric.common_basis import BOTH, LEFT, CommonBasis, expanded, factored
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.transforms import generic
 from simdsl.proofs.psd.rules import KernelRules, Proof, first_of
@@ -68,19 +68,23 @@ def _choices(value: Node, pairs: LemmaProver) -> Iterator[tuple[Node, dict[Node,
         return bool(node.args) and own_singularity(node, pairs.facts) is not ZERO
 
     plain = generic(value, pairs.setting)
+    singular = list(filter(is_singular, outside_reductions(plain)))
+    if plain is value and not singular:
+        return
     yield plain, {plain: value}
     outermost = walk(plain, stop=lambda node: is_singular(node) or node.op in REDUCTIONS)
     quotients = {node: node for node in outermost if is_singular(node)}
     if 0 < len(quotients) <= _MOST_PARTS and plain not in quotients:
         yield plain, quotients
-    if sum(map(is_singular, outside_reductions(plain))) > 1:
+    if len(singular) > 1:
         with suppress(NoValue):
             basis = CommonBasis.guessing(pairs.setting)
-            fraction = basis.tree(sympy.factor(expanded(basis(value))))
+            fraction = basis.tree(factored(expanded(basis(value))))
             yield fraction, {fraction: value}
     with suppress(NoValue, sympy.PolynomialError):
         terms = _partial_fractions(value, CommonBasis.guessing(pairs.setting))
-        if len(terms) > 1 and len(quotients := {u: u for u in terms if any(map(is_singular, walk(u)))}) > 0:
+        quotients = {term: term for term in terms if any(map(is_singular, walk(term)))}
+        if len(terms) > 1 and quotients:
             yield Node(Op.ADD, *terms), quotients
 
 

@@ -26,6 +26,7 @@ from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.transforms import S, applied, cores, generic, outer
 from simdsl.proofs.psd import angles, definite
 from simdsl.proofs.psd.bernstein import is_bernstein, is_completely_monotone
+from simdsl.proofs.psd.feature_space import radicand
 from simdsl.proofs.psd.rules import Proof, first_of
 
 _BERNSTEIN = "f is a Bernstein function, so it is"
@@ -41,12 +42,12 @@ def prove(claim: Embedding, setting: Setting) -> Proof:
 
 
 def prove_radial(tree: Node, setting: Setting) -> Proof:
-    """The steps of a proof that a formula, as written, is psd as a falling function of a distance."""
+    """The steps of a proof that a formula is psd, as a completely monotone function of a cnd kernel."""
     return first_of(Squares(pairs).psd(tree) for pairs in definite.closed_supersets(setting, tree))
 
 
 class Squares:
-    """The proofs take a tree as written, and also show that it is finite and never negative."""
+    """Each goal is about a tree as written. Its proof also shows that it is finite and never negative."""
 
     def __init__(self, pairs: LemmaProver) -> None:
         self.pairs, self.setting, self.resolved = pairs, pairs.setting, pairs.setting.resolved
@@ -63,7 +64,7 @@ class Squares:
         if (key := (tree, is_squared)) not in self._goals:
             self._goals[key] = None  # So that no goal proves itself.
             kernel, attempts = (_squared(tree), self._euclidean) if is_squared else (tree, self._cnd)
-            with suppress(TooManyCases):  # Those of a guessed form say nothing about the formula.
+            with suppress(TooManyCases):  # A guessed form may have too many, where the formula has not.
                 if self.pairs.seems(le(0, self.resolved(tree))) and seems_cnd(kernel, self.setting):
                     self._goals[key] = first_of(attempts(tree))
         return self._goals[key]
@@ -75,7 +76,7 @@ class Squares:
             step = f"The square of {format_tree(tree)} is cnd, so it is a Euclidean distance (Schoenberg)."
             yield [*steps, step]
         yield from self._as_function(tree, self.euclidean, is_bernstein, f"{_BERNSTEIN} Euclidean too")
-        yield self._off_the_diagonal(tree, self.euclidean)
+        yield self._off_the_diagonal(tree)
 
     def _cnd(self, tree: Node) -> Iterator[Proof]:
         value = self.resolved(tree)
@@ -84,12 +85,10 @@ class Squares:
         yield from self._as_function(tree, self.cnd, is_bernstein, f"{_BERNSTEIN} cnd too")
         yield self._sum(tree)
         yield from self._centred(tree)
-        yield self._off_the_diagonal(tree, self.cnd)
         if steps := angles.proof_for(tree, self.pairs):
             yield [*steps, "An angle is cnd, as pi/2 less the arcsine of a psd kernel."]
 
     def psd(self, tree: Node) -> Proof:
-        """That it is psd, as a function of a cnd kernel."""
         reason = "f is completely monotone, so it is psd"
         return first_of(self._as_function(tree, self.cnd, is_completely_monotone, reason))
 
@@ -98,14 +97,13 @@ class Squares:
     ) -> Iterator[Proof]:
         for function, core in self._compositions(tree):
             identity = eq(self.resolved(tree), applied(function, self.resolved(core)))
-            if not (self.pairs.seems(identity) and keeps(function, self.setting)):
-                continue
-            if (steps := prove(core)) is not None and self.pairs.holds(identity):
+            steps = prove(core) if self.pairs.seems(identity) else None
+            if steps is not None and keeps(function, self.setting) and self.pairs.holds(identity):
                 step = f"{format_tree(tree)} is f of that, for f(u) = {format_tree(function)}."
                 yield [*steps, f"{step} The rules for kernels show that {reason}."]
 
     def _compositions(self, tree: Node) -> Iterator[tuple[Node, Node]]:
-        """Guesses at a function and its argument. One that is 1 on identical objects is moved to 0."""
+        """Guesses at f and u with tree = f(u). If u is 1 on identical objects, u - 1 is tried too."""
         for form in dict.fromkeys((generic(tree, self.setting), tree)):
             for core in (core for core in cores(form)[:0:-1] if not core.is_vector):
                 function = outer(form, core, self.setting)
@@ -114,7 +112,7 @@ class Squares:
                     yield applied(function, ONE + S), core - ONE
 
     def _sum(self, tree: Node) -> Proof:
-        """A Euclidean distance is cnd, as the root of a cnd kernel."""
+        """A sum of cnd kernels is cnd. A term may also be Euclidean, as the root of a cnd kernel is cnd."""
         if tree.op is not Op.ADD:
             return None
         steps = []
@@ -127,7 +125,7 @@ class Squares:
         return [*steps, f"{format_tree(tree)} is cnd, as a sum of such kernels."]
 
     def _centred(self, tree: Node) -> Iterator[Proof]:
-        """One term is a cnd L, and the others are -(L(x, x) + L(y, y))/2."""
+        """L(x, y) - (L(x, x) + L(y, y))/2 is cnd and never negative if L is cnd. Each term is tried as L."""
         for term in tree.args if tree.op is Op.ADD else ():
             diagonal = on_identical(kernel := self.resolved(term))
             identity = eq(self.resolved(tree), kernel - (diagonal + swapped(diagonal)) / TWO)
@@ -135,25 +133,25 @@ class Squares:
             if steps is not None and self.pairs.holds(identity):
                 yield [*steps, "Taking away the mean of its values at (x, x) and (y, y) keeps it cnd."]
 
-    def _off_the_diagonal(self, tree: Node, prove: Callable[[Node], Proof]) -> Proof:
-        """Setting the diagonal to 0 takes a psd kernel away."""
+    def _off_the_diagonal(self, tree: Node) -> Proof:
+        """Setting the diagonal to 0 subtracts a diagonal psd kernel from the square, which stays cnd."""
         if (plain := generic(tree, self.setting)) is tree:
             return None
         value = self.resolved(tree)
         is_zeroed = every(definite.identical(self.setting), eq(value, 0))
         agrees = some(eq(value, self.resolved(plain)), is_zeroed)
-        if not self.pairs.seems(agrees) or (steps := prove(plain)) is None or not self.pairs.holds(agrees):
+        steps = self.euclidean(plain) if self.pairs.seems(agrees) else None
+        if steps is None or not self.pairs.holds(agrees):
             return None
         return [*steps, f"{format_tree(tree)} is that, or 0 on identical objects, which is harmless."]
 
 
 def _squared(tree: Node) -> Node:
     """A guess at the square in its simplest form, with roots undone."""
-    if tree.op is SQRT:
-        return tree.args[0]
+    if square := radicand(tree):
+        return square
     if tree.op is Op.POW and not parameters_of(tree.args[1]):
-        base, power = tree.args[0], simplify(TWO * tree.args[1], Setting().facts)
-        return base if power is ONE else base**power
+        return tree.args[0] ** simplify(TWO * tree.args[1], Setting().facts)
     if tree.op is Op.ABS:
         return _squared(tree.args[0])
     if tree.op in (Op.NUMBER, Op.NAN):

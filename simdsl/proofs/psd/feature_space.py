@@ -1,4 +1,4 @@
-"""Recognising K(x, x) + K(y, y) - 2 K(x, y) where views spell it, as they do if K takes limits."""
+"""Recognising K(x, x) + K(y, y) - 2 K(x, y), where the views `itself` and `swap` give the first two terms."""
 
 import sympy
 
@@ -24,7 +24,7 @@ def radicand(tree: Node) -> Node | None:
 def kernel_of(square: Node) -> Node | None:
     """K, if the tree joins the values of itself(K), swap(itself(K)) and K in that way."""
     left = next((node for node in walk(square) if node.op is Op.VIEW and node.value.name == "itself"), None)
-    # Under other views a rescale has other ends, and in a merged part the terms take their limits together.
+    # The three Ks may differ if one is rescaled to other ends, or shares a part, and a limit, with another.
     if left is None or "rescale" in view_names(square):
         return None
     if sum(part.has("itself") for part in decompose(square).parts) != 2:

@@ -1,4 +1,4 @@
-"""A term of a sum as a kernel on single entries other than 0, which is a limit point of those."""
+"""The term of a sum as a kernel on nonzero entries. Limits of psd or cnd kernels carry the result to 0."""
 
 import sympy
 

@@ -21,7 +21,7 @@ from simdsl.ir.symbols import A, B, N, swapped, uses_counts
 from simdsl.ir.sympy_form import Expr, NoValue, row_of, to_sympy
 from simdsl.ir.sympy_text import format_plain
 from simdsl.proofs.numeric.argument import Steps, format_tree
-from simdsl.proofs.numeric.common_basis import BOTH, LEFT, NEITHER, RIGHT, CommonBasis, expanded
+from simdsl.proofs.numeric.common_basis import BOTH, LEFT, NEITHER, RIGHT, CommonBasis, expanded, factored
 from simdsl.proofs.psd import nonzero_entries
 
 Proof = Steps | None
@@ -83,7 +83,7 @@ class KernelRules:
                 yield self._so(self.psd((kernel + 1).exp), kernel, _BY_SERIES)
             yield self._sum(kernel, conditionally=False) if kernel.is_Add else self._product(kernel)
             yield self.psd(basis.with_minima(kernel))
-            yield self.psd(sympy.factor(kernel))
+            yield self.psd(factored(kernel))
             yield None if kernel.is_Add else self._sum(kernel, conditionally=False)
             if kernel.is_Add and nonzero_entries.vanishes_at_zero(kernel, basis):
                 yield self._so(self.cnd(-kernel), kernel, "is psd: it is -cnd, and falls to 0 with an entry")
@@ -99,7 +99,7 @@ class KernelRules:
         yield self._sum(-kernel, conditionally=True)
         yield self.psd(-kernel)
         if basis.sides(sympy.denom(sympy.together(kernel))) == BOTH:
-            yield from (self.psd(sympy.factor(null - kernel)) for null in self._null_parts(kernel))
+            yield from (self.psd(factored(null - kernel)) for null in self._null_parts(kernel))
         yield self.cnd(basis.with_minima(kernel))
 
     def _signed_cnd(self, kernel: Expr, side: int) -> Proof:
@@ -190,7 +190,7 @@ class KernelRules:
         base, power = factor.as_base_exp()
         if not factor.is_Pow or self.basis.sides(power) != NEITHER:
             return [factor]
-        parts = sympy.Mul.make_args(sympy.factor(base))
+        parts = sympy.Mul.make_args(factored(base))
         if len(parts) == 1 or not (power.is_Rational or self.basis.is_nonnegative(base)):
             return [factor]
         return [part**power if power.is_Integer else self.basis.size(part) ** power for part in parts]
