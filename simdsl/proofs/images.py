@@ -9,6 +9,7 @@ from simdsl.ir.facts import NONNEGATIVE, NONZERO, Facts, whole_exponent
 from simdsl.ir.functions import Function
 from simdsl.ir.logic import eq, ne
 from simdsl.ir.ops import Op
+from simdsl.ir.scans import has_scans
 from simdsl.ir.simplify import simplify
 from simdsl.ir.symbols import (
     NAN,
@@ -28,13 +29,11 @@ from simdsl.ir.tree import Node, fold, substitute, walk
 from simdsl.language.elsewhere import make_at
 from simdsl.language.entry import Domain
 from simdsl.language.requirements import requiring, without_needs
-from simdsl.language.views import View, gives_bits, with_limits
+from simdsl.language.views import View, gives_bits, has_views, with_limits
 from simdsl.limits.inadmissible import inadmissible
 from simdsl.limits.resolution import resolve
 from simdsl.limits.symmetry import inlined_if_equal
 from simdsl.proofs.ranked_bits import on_bits_for_ranks, without_ranks
-from simdsl.views.fits import occurrences
-from simdsl.views.lifting import lifted
 from simdsl.views.parts import Part, decompose, slot
 
 
@@ -62,9 +61,10 @@ def keeps_rows_apart(term: Node, facts: Facts) -> bool:
 
 def partial_terms(tree: Node, setting: Setting) -> Iterator[Node]:
     """The transforms that may have no finite value on some rows, which the measure then refuses."""
-    for node, outer in occurrences(lifted(tree)):
-        if (term := node.value.term) and not _facts_at(len(outer), setting)(term).is_finite:
-            yield term
+    for part in decompose(tree).parts if has_views(tree) or has_scans(tree) else ():
+        for place, view in enumerate(part.views):
+            if view.term and not _facts_at(place, setting)(view.term).is_finite:
+                yield view.term
 
 
 def written_out(trees: Sequence[Node], setting: Setting) -> list[Node] | None:

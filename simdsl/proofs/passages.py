@@ -157,8 +157,6 @@ def _through(
 
 def _through_each(term: Node, domain: Domain, topic: Topic, setting: Setting) -> tuple[Domain, str, bool]:
     facts, u = replace(setting, domain=domain).facts, with_limits(term)
-    if u is not term and not setting.defined_only:
-        return domain, f"Taken without limits, {u} may have no value. Use defined_only=True.", False
     if topic.separates and not keeps_rows_apart(u, facts):
         return domain, f"{u} may make different rows equal. Ask for the triangle inequality alone.", False
     kept = ", and different rows into different ones" if topic.separates else ""

@@ -23,6 +23,7 @@ PATIENT = {"timeout": 120}
         ("sum(abs(cumsum(x - y)))", "metric"),
         ("each(dist, x^2)", "triangle"),
         ("each(jaccard, x > mean(x))", "normalized"),
+        ("wasserstein", "triangle"),
         (SPEARMAN, "symmetric"),
         (SPEARMAN, "psd"),
         (SPEARMAN, "scale_invariant"),
@@ -69,6 +70,9 @@ def test_rows_of_bits_keep_their_order():
 def test_the_scope_names_the_rows_that_have_an_image():
     m = sd.measure("each(dist, sqrt(x))")
     assert "sqrt(x) is finite" in m.check("symmetric", **PATIENT).scope
+    assert (
+        "defined(cumsum(x/sum(x))) is finite" in sd.measure("wasserstein").check("positive", **PATIENT).scope
+    )
     assert "finite" not in m.check("symmetric", domain="nonnegative", **PATIENT).scope
 
 
