@@ -66,6 +66,11 @@ def resolve(tree: Node, facts: Facts, *, counts: bool = False, effort: int = AHE
     return Dialect.RESOLVED.verified(resolved)
 
 
+def has_forms(tree: Node, facts: Facts) -> bool:
+    """Whether it can meet an indeterminate form."""
+    return any(node.op is Op.RARE for node in walk(resolve(tree, facts)))
+
+
 def limit(tree: Node, path: Mapping[Node, Node], facts: Facts) -> Node:
     """Where the tree tends as T falls to 0, with these trees in T for its leaves. It is nan if not found.
 

@@ -1,5 +1,6 @@
 """Where a claim takes its measure: at (x, y), with the objects paired otherwise, or at another pair."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -16,7 +17,7 @@ from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ONE, N, X, Y, uses_counts
 from simdsl.ir.tree import Node, fold, parameter
 from simdsl.language.elsewhere import make_at, make_repeated
-from simdsl.language.views import PAIRINGS
+from simdsl.language.views import PAIRINGS, View
 
 Runs = list[tuple[tuple[Any, ...], int]]
 
@@ -103,11 +104,19 @@ def peeled(side: Node) -> tuple[Move, Node]:
         return Move(XY, tuple((old, changes[old]) for old in kept)), inner
     if side.op is Op.VIEW and X in dict(side.value.changes):  # New counts round a view are not the data's.
         return Move(XY, tuple((old, new) for old, new in side.value.changes if new is not old)), side.args[0]
-    x, y = XY
+    views = []
     while side.op is Op.VIEW and side.value.name in PAIRINGS:
-        x, y = (y, x) if side.value.name == "swap" else (x, x)
+        views.append(side.value)
         side = side.args[0]
-    return Move((x, y)), side
+    return Move(pair_under(views)), side
+
+
+def pair_under(views: Sequence[View]) -> Pair:
+    """The objects that a formula sees under `swap` and `itself`, the outermost first."""
+    x, y = XY
+    for view in views:
+        x, y = (y, x) if view.name == "swap" else (x, x)
+    return x, y
 
 
 def put_in(template: Node, values: dict[Node, Node]) -> Node:

@@ -1,0 +1,172 @@
+"""A question about trees with views is put to formulas without any, and `passages` carries the answer back.
+
+The routes are tried in turn: the formula inside the views, their sums or transforms written out, no fit.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+from simdsl.checker.claim import XY
+from simdsl.checker.setting import Setting, foreign_part, free_parameters
+from simdsl.ir.logic import unknown_number
+from simdsl.ir.ops import Op
+from simdsl.ir.rewriter import Rules
+from simdsl.ir.scans import has_scans
+from simdsl.ir.symbols import ONE, ZERO, uses_counts
+from simdsl.ir.tree import Node, fold
+from simdsl.language.views import view_names
+from simdsl.proofs.deciding import decide, decide_comparison
+from simdsl.proofs.images import as_each, written_out
+from simdsl.proofs.joins import about_pairings, can_inline, inner_parts
+from simdsl.proofs.passages import SAME_ON_BITS, passage_to, to_bits, to_soft_sums
+from simdsl.proofs.properties import (
+    COMPARISON,
+    Topic,
+)
+from simdsl.proofs.verdict import Offer, Verdict, ignore, unknown
+from simdsl.views.fits import occurrences
+from simdsl.views.parts import decompose
+
+T = TypeVar("T")
+
+NO_RULE = unknown("The formula joins measures under different views, and no rule applies to this join.")
+_WITHOUT_VIEWS = Rules((Op.VIEW, lambda node: node.args[0]))
+_WRITTEN_OUT = "The transforms of the rows are written into the formula."
+_OUTSIDE = "The formula fails on vectors that the measure does not take. No other failure was found."
+
+
+def compare(claim: Node, setting: Setting, offer: Offer) -> Verdict:
+    if paired := about_pairings(claim, setting):
+        return decide([paired], setting, offer)
+    return ask([claim], COMPARISON, setting, offer, decide_comparison)
+
+
+def ask(
+    trees: Sequence[Node], topic: Topic, setting: Setting, offer: Offer, question: Callable[..., Verdict]
+) -> Verdict:
+    """`question` takes trees without views, a setting and an offer."""
+    if foreign_part(setting.pair_conditions):
+        return unknown("An assumption uses a view of the data, and no method reasons about those.")
+    verdict = _ask_inside(trees, topic, setting, offer, question)
+    if verdict.is_decided:
+        return verdict
+    if is_plain(trees, setting):
+        viewed = list(filter(None, (as_each(tree, setting) for tree in trees)))
+        if len(viewed) < len(trees):
+            return verdict
+        offer(verdict)
+        other = _ask_by_passage(viewed, topic, setting, ignore, question)
+        return other if other.status == "proved" else verdict
+    seen = replace(setting, domain="real") if topic.moves_entries else setting
+    if not (plain := written_out(trees, seen)):
+        return verdict
+
+    def of_the_data(found: Verdict) -> Verdict:
+        found = admissible(setting, found)
+        return replace(found, steps=(_WRITTEN_OUT, *found.steps)) if found.is_decided else found
+
+    return filtered(of_the_data, partial(question, *plain, restricted_to(setting, plain)), offer)
+
+
+def _ask_inside(
+    trees: Sequence[Node], topic: Topic, setting: Setting, offer: Offer, question: Callable[..., Verdict]
+) -> Verdict:
+    if is_plain(trees, setting):
+        asked = partial(question, *trees, restricted_to(setting, trees))
+        return filtered(lambda verdict: admissible(setting, verdict), asked, offer)
+    if any("rescale" in view_names(tree) for tree in trees):
+        return _ask_unfitted(trees, topic, setting, question)
+    verdict = _ask_by_passage(trees, topic, setting, offer, question)
+    may_be_soft = not (verdict.is_decided or topic.moves) and any("soft" in view_names(u) for u in trees)
+    if may_be_soft and (found := to_soft_sums(trees, setting)):
+        offer(verdict)
+        sums, passage = found
+        other = admissible(
+            setting, passage.back(question(*sums, restricted_to(passage.setting, sums), ignore))
+        )
+        return other if other.is_decided else verdict
+    return verdict
+
+
+def _ask_by_passage(
+    trees: Sequence[Node], topic: Topic, setting: Setting, offer: Offer, question: Callable[..., Verdict]
+) -> Verdict:
+    on_bits = to_bits(setting)
+    if parts := inner_parts(trees):
+        inside, passage = [part.tree for part in parts], passage_to(parts, topic, setting)
+    elif topic.moves_entries:
+        return NO_RULE
+    elif all(view_names(u) <= SAME_ON_BITS and can_inline(*decompose(u), on_bits.setting) for u in trees):
+        inside, passage = list(map(_WITHOUT_VIEWS.rewrite, trees)), on_bits
+    else:
+        return NO_RULE
+    if passage.obstacle and not passage.keeps_witnesses:
+        return unknown(passage.obstacle)
+    written = passage_to(parts, topic, replace(setting, defined_only=True)) if parts else passage
+
+    def back(inner: Verdict) -> Verdict:
+        # That it fails only at resolved forms is a proof about the formula as written.
+        return admissible(setting, (written if inner.only_at_resolved_forms else passage).back(inner))
+
+    return filtered(back, partial(question, *inside, restricted_to(passage.setting, inside)), offer)
+
+
+def _ask_unfitted(
+    trees: Sequence[Node], topic: Topic, setting: Setting, question: Callable[..., Verdict]
+) -> Verdict:
+    """What holds wherever the ends of each rescale lie holds for those that a fit finds."""
+    ends: dict[Node, tuple[Node, Node]] = {}
+
+    def clipped(node: Node, args: list[Node]) -> Node:
+        if node.op is not Op.VIEW or node.value.name != "rescale":
+            return node.with_args(*args)
+        place = len(ends) + 1
+        least, span = ends.setdefault(node, (unknown_number(f"least{place}"), unknown_number(f"span{place}")))
+        return Node(Op.MIN, Node(Op.MAX, (args[0] - least) / span, ZERO), ONE)
+
+    uses = {use for tree in trees for use in occurrences(tree) if use[0].value.name == "rescale"}
+    if len(dict(uses)) < len(uses):
+        return NO_RULE  # Under other views, the same rescale has other ends.
+    unfitted = [fold(tree, clipped) for tree in trees]
+    joins = [(fold(join, clipped), parts) for join, parts in map(decompose, trees)]
+    setting = replace(setting, positive=(*setting.positive, *(span.value for _, span in ends.values())))
+    if not all(can_inline(join, parts, setting) for join, parts in joins):
+        return NO_RULE  # No limit reaches inside a rescale, as it would inside the plain formula.
+    inner = ask(unfitted, topic, setting, ignore, question)
+    if inner.status != "proved":
+        return unknown("It was not proved for all ends that rescale could be fitted to.")
+    step = "Whatever it is fitted on, rescale(z) is min(max((z - least)/span, 0), 1) with span > 0."
+    return Verdict("proved", (step, *inner.steps))
+
+
+def filtered(change: Callable[[T], T], question: Callable[[Offer], T], offer: Offer) -> T:
+    """The answer, with the same change made to it and to each one that is offered on the way."""
+    return change(question(lambda early: offer(change(early))))
+
+
+def of_first_pair(verdict: Verdict) -> Verdict:
+    """A claim that is one formula fails at one pair."""
+    if verdict.example is None:
+        return verdict
+    runs = tuple((column[:2], times) for column, times in verdict.example.runs if column[0] is not None)
+    return replace(verdict, example=replace(verdict.example, runs=runs, pairs=(XY,)))
+
+
+def admissible(setting: Setting, verdict: Verdict) -> Verdict:
+    """The methods for 0/1 vectors do not know that a measure may take only some of them."""
+    is_taken = verdict.example is None or verdict.example.is_within(setting.narrower)
+    return verdict if is_taken else unknown(_OUTSIDE)
+
+
+def is_plain(trees: Sequence[Node], setting: Setting) -> bool:
+    """Whether they read the rows directly. Counts do so only on 0/1 vectors."""
+    is_foreign = foreign_part(trees) or any(map(has_scans, trees))
+    return not is_foreign and (setting.domain == "binary" or not any(map(uses_counts, trees)))
+
+
+def restricted_to(setting: Setting, trees: Sequence[Node]) -> Setting:
+    """Without the parameters that only the views or other terms have."""
+    names = free_parameters([*trees, *setting.conditions, *setting.pair_conditions])
+    return replace(setting, positive=tuple(name for name in setting.positive if name in names))
