@@ -65,7 +65,9 @@ def seems_cnd(tree: Node, setting: Setting) -> bool:
     points = _grid((0, 1), 4) if setting.domain == "binary" else _grid(range(4), 2)
     known = columns(assignments(setting)[:1])
     matrix = _matrix(tree, points, np.ones(points.shape[1]), known, setting)
-    return not np.isfinite(matrix).all() or _least(-matrix, balanced=True)[0] >= -1e-7 * np.abs(matrix).max()
+    if not np.isfinite(matrix).all():
+        return True
+    return bool(np.linalg.eigvalsh(_form(-matrix, balanced=True))[0] >= -1e-7 * np.abs(matrix).max())
 
 
 def by_distance_matrix(claim: Triangle, known: Known, setting: Setting) -> Iterator[Suspect]:
@@ -111,12 +113,11 @@ def _grid(values: Sequence[float], length: int) -> Array:
     return np.array(list(product(values, repeat=length)), float)
 
 
-def _least(matrix: Array, *, balanced: bool) -> tuple[float, Array]:
-    """The least eigenvalue and its vector; if `balanced`, after double centring."""
+def _form(matrix: Array, *, balanced: bool) -> Array:
+    """Its symmetric part; if `balanced`, after double centring."""
     if balanced:
         matrix = matrix - matrix.mean(axis=0) - matrix.mean(axis=1, keepdims=True) + matrix.mean()
-    values, directions = np.linalg.eigh((matrix + matrix.T) / 2)
-    return values[0], directions[:, 0]
+    return (matrix + matrix.T) / 2
 
 
 def _negative_weights(matrix: Array, *, balanced: bool = False) -> Array | None:
@@ -130,18 +131,22 @@ def _negative_weights(matrix: Array, *, balanced: bool = False) -> Array | None:
     if not kept or not (size := np.abs(matrix[np.ix_(kept, kept)]).max()):
         return None
 
-    def least(points: list[int]) -> tuple[float, Array]:
-        return _least(matrix[np.ix_(points, points)] / size, balanced=balanced)
+    def form(points: list[int]) -> Array:
+        return _form(matrix[np.ix_(points, points)] / size, balanced=balanced)
 
-    value, direction = least(kept)
-    if value > _NEGATIVE:
+    def thinned(points: list[int], spare: list[int]) -> list[int]:
+        """Without those of `spare` that a negative eigenvalue does not need, found by bisection."""
+        fewer = [point for point in points if point not in spare]
+        if fewer and np.linalg.eigvalsh(form(fewer))[0] <= min(_NEGATIVE, least / 1000):
+            return fewer
+        half = len(spare) // 2
+        return thinned(thinned(points, spare[:half]), spare[half:]) if half else points
+
+    if (least := np.linalg.eigvalsh(form(kept))[0]) > _NEGATIVE:
         return None
-    enough = min(_NEGATIVE, value / 1000)
-    for point in [kept[place] for place in np.argsort(np.abs(direction), kind="stable")]:
-        fewer = [other for other in kept if other != point]
-        if fewer and least(fewer)[0] <= enough:
-            kept = fewer
-    direction = least(kept)[1]
+    shares = np.abs(np.linalg.eigh(form(kept))[1][:, 0])
+    kept = thinned(kept, [kept[place] for place in np.argsort(shares, kind="stable")])
+    direction = np.linalg.eigh(form(kept))[1][:, 0]
     direction /= direction[np.argmax(np.abs(direction))]
     for resolution in _RESOLUTIONS:
         rounded = np.round(direction * resolution)

@@ -6,7 +6,7 @@ is known, and a part that may be singular or infinite raises `NoValue`.
 """
 
 from collections.abc import Callable
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Self
 
 import sympy
@@ -35,6 +35,7 @@ def expanded(expr: Expr) -> Expr:
     return sympy.expand(expr, power_exp=False, power_base=False, log=False)
 
 
+@lru_cache(maxsize=1024)
 def factored(expr: Expr) -> Expr:
     """A power such as u^0.499 is left whole, as SymPy would factor a polynomial of degree 499."""
     high = {u: sympy.Dummy() for u in expr.atoms(sympy.Pow) if u.exp.is_Rational and abs(u.exp.p) > 24}

@@ -70,19 +70,28 @@ class Squares:
         return self._goals[key]
 
     def _euclidean(self, tree: Node) -> Iterator[Proof]:
+        # Squaring makes a formula harder, unless it undoes a root.
+        ways = self._by_bernstein, self._by_square
+        for way in reversed(ways) if radicand(tree) else ways:
+            yield way(tree)
+        yield self._off_the_diagonal(tree)
+
+    def _by_square(self, tree: Node) -> Proof:
         value, square = self.resolved(tree), _squared(tree)
         steps, root = self.cnd(square), Node(SQRT, self.resolved(square))
-        if steps is not None and (value is root or self.pairs.holds(eq(value, root))):
-            step = f"The square of {format_tree(tree)} is cnd, so it is a Euclidean distance (Schoenberg)."
-            yield [*steps, step]
-        yield from self._as_function(tree, self.euclidean, is_bernstein, f"{_BERNSTEIN} Euclidean too")
-        yield self._off_the_diagonal(tree)
+        if steps is None or not (value is root or self.pairs.holds(eq(value, root))):
+            return None
+        step = f"The square of {format_tree(tree)} is cnd, so it is a Euclidean distance (Schoenberg)."
+        return [*steps, step]
+
+    def _by_bernstein(self, tree: Node) -> Proof:
+        return self._as_function(tree, self.euclidean, is_bernstein, f"{_BERNSTEIN} Euclidean too")
 
     def _cnd(self, tree: Node) -> Iterator[Proof]:
         value = self.resolved(tree)
         if (steps := definite.proof_for(value, self.pairs, -1)) is not None:
             yield steps if self.pairs.holds(le(0, value)) else None
-        yield from self._as_function(tree, self.cnd, is_bernstein, f"{_BERNSTEIN} cnd too")
+        yield self._as_function(tree, self.cnd, is_bernstein, f"{_BERNSTEIN} cnd too")
         yield self._sum(tree)
         yield from self._centred(tree)
         if steps := angles.proof_for(tree, self.pairs):
@@ -90,17 +99,18 @@ class Squares:
 
     def psd(self, tree: Node) -> Proof:
         reason = "f is completely monotone, so it is psd"
-        return first_of(self._as_function(tree, self.cnd, is_completely_monotone, reason))
+        return self._as_function(tree, self.cnd, is_completely_monotone, reason)
 
     def _as_function(
         self, tree: Node, prove: Callable[[Node], Proof], keeps: Callable[[Node, Setting], bool], reason: str
-    ) -> Iterator[Proof]:
+    ) -> Proof:
         for function, core in self._compositions(tree):
             identity = eq(self.resolved(tree), applied(function, self.resolved(core)))
             steps = prove(core) if self.pairs.seems(identity) else None
             if steps is not None and keeps(function, self.setting) and self.pairs.holds(identity):
                 step = f"{format_tree(tree)} is f of that, for f(u) = {format_tree(function)}."
-                yield [*steps, f"{step} The rules for kernels show that {reason}."]
+                return [*steps, f"{step} The rules for kernels show that {reason}."]
+        return None
 
     def _compositions(self, tree: Node) -> Iterator[tuple[Node, Node]]:
         """Guesses at f and u with tree = f(u). If u is 1 on identical objects, u - 1 is tried too."""
