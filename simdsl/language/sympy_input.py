@@ -2,29 +2,28 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, reduce
-from typing import Any, NoReturn
+from typing import Any
 
 import sympy
 from sympy.core.function import AppliedUndef
 
-from simdsl.errors import FormulaError, did_you_mean
+from simdsl.errors import did_you_mean
 from simdsl.ir.constants import checked_number, literal
 from simdsl.ir.functions import EXP, SQRT
 from simdsl.ir.logic import joined
-from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
+from simdsl.ir.ops import Op
 from simdsl.ir.printing import format_column
-from simdsl.ir.size_limits import MAX_CHARACTERS, MAX_LEVELS, MAX_NODES, make_room_for
+from simdsl.ir.size_limits import MAX_LEVELS, MAX_NODES, make_room_for
 from simdsl.ir.symbols import COUNTS, INF, NAN, ONE, PI, ZERO, N, X, Y
-from simdsl.ir.tree import Node, Operation, parameter, substitute, walk
+from simdsl.ir.tree import Node
 from simdsl.language.calls import BUILTINS
 from simdsl.language.entry import Namespace
-from simdsl.language.expansion import expand, is_reserved
+from simdsl.language.expansion import is_reserved
+from simdsl.language.sympy_operations import NAMES, applied, grouped, refuse, text_within_limit, verbatim
 from simdsl.language.words import (
     PAPER_NAMES,
-    UNARY,
     VARIABLES,
     canonical,
     is_greek,
@@ -36,62 +35,9 @@ Expr = Any
 _CONSTANTS = {"Pi": PI, "Exp1": Node(EXP, ONE), "Infinity": INF, "NegativeInfinity": -INF}
 _CONSTANTS |= {"BooleanTrue": ONE, "BooleanFalse": ZERO}
 _NO_VALUE = Node(Op.DEFINED, ZERO / ZERO, NAN)
-_OPERATIONS: dict[str, Operation] = {
-    **UNARY,
-    "Add": Op.ADD,
-    "Abs": Op.ABS,
-    "Min": Op.MIN,
-    "Max": Op.MAX,
-    "And": Op.AND,
-    "Or": Op.OR,
-    "Not": Op.NOT,
-    "StrictLessThan": Op.LT,
-    "LessThan": Op.LE,
-    "StrictGreaterThan": Op.GT,
-    "GreaterThan": Op.GE,
-    "Equality": Op.EQ,
-    "Unequality": Op.NE,
-    "KroneckerDelta": Op.EQ,
-    "ITE": Op.IF,
-}
-_DEFINITIONS = {
-    **dict.fromkeys(("re", "conjugate", "UnevaluatedExpr"), "u"),
-    "im": "0*u",
-    "log": "log(u)/log(v)",
-    "exp2": "2^u",
-    "hypot": "sqrt(u^2 + v^2)",
-    "erfc": "1 - erf(u)",
-    "cot": "cos(u)/sin(u)",
-    "sec": "1/cos(u)",
-    "csc": "1/sin(u)",
-    "sinc": "1 if u == 0 else sin(u)/u",
-    "coth": "1/tanh(u)",
-    "sech": "1/cosh(u)",
-    "csch": "1/sinh(u)",
-    "acot": "pi/2 if u == 0 else atan(1/u)",
-    "asec": "acos(1/u)",
-    "acsc": "asin(1/u)",
-    "acoth": "atanh(1/u)",
-    "asech": "acosh(1/u)",
-    "acsch": "asinh(1/u)",
-    "GoldenRatio": "(1 + sqrt(5))/2",
-    "Implies": "not u or v",
-    "Heaviside": "1 if u > 0 else 0 if u < 0 else v",
-    "atan2": "atan(u/v) if v > 0 else sign(u)*pi/2 if v == 0 else atan(u/v) + (pi if u >= 0 else -pi)",
-}
-"""SymPy's other functions, of u and v."""
 _VECTORS = {"x": X, "y": Y, "p": X, "q": Y}
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*'*"
 _MOST_FACTORS = 20
-
-
-@dataclass(frozen=True)
-class _NoNames:
-    names: dict[str, Any] = field(default_factory=dict)
-    ambiguous: dict[str, Any] = field(default_factory=dict)
-
-
-NO_NAMES = _NoNames()
 
 
 def text_of_sympy(expr: Expr, namespace: Namespace) -> str:
@@ -101,27 +47,7 @@ def text_of_sympy(expr: Expr, namespace: Namespace) -> str:
     # Only now is it known which symbol the sums take for the length.
     if reader.length not in (None, "n"):
         tree = _SympyReader(namespace, reader.length).read(expr, _Place())
-    return _text(tree)
-
-
-def _text(tree: Node) -> str:
-    if len(text := str(tree)) > MAX_CHARACTERS:
-        _refuse(f"as text it has over {MAX_CHARACTERS:,} characters, which is the limit")
-    return text
-
-
-def _refuse(cause: str, hint: str = "") -> NoReturn:
-    raise FormulaError(f"This SymPy expression cannot be read: {cause}.{hint}")
-
-
-def _verbatim(text: str, *operands: Node) -> Node:
-    """A name or a call. What it means is left to the reader of the text."""
-    return Node(Op.PARAMETER, *operands, value=text)
-
-
-@cache
-def _definition(name: str) -> Node:
-    return expand(_DEFINITIONS[name], NO_NAMES).tree
+    return text_within_limit(tree)
 
 
 @dataclass(frozen=True)
@@ -150,11 +76,11 @@ class _SympyReader:
         if (key := (id(expr), place)) not in self._known:
             self._levels += 1
             if self._levels > 2 * MAX_LEVELS:  # A quotient takes two of SymPy's levels.
-                _refuse(f"it is nested too deeply; the limit is {MAX_LEVELS} levels")
+                refuse(f"it is nested too deeply; the limit is {MAX_LEVELS} levels")
             self._known[key] = expr, self._node(expr, place)
             self._levels -= 1
             if self._known[key][1].size > MAX_NODES:
-                _refuse(f"it is too large; the limit is {MAX_NODES:,} nodes")
+                refuse(f"it is too large; the limit is {MAX_NODES:,} nodes")
         return self._known[key][1]
 
     def _node(self, expr: Expr, place: _Place) -> Node:
@@ -187,9 +113,9 @@ class _SympyReader:
                 return joined(Op.MUL, factors, ONE) / int(sympy.factorial(count))
         if name in _CONSTANTS:
             return _CONSTANTS[name]
-        if name not in (*_OPERATIONS, *_DEFINITIONS, "Xor", "Equivalent"):
-            _refuse(_unknown(expr))
-        return _applied(name, [self._arm(arg, place, name == "Heaviside") for arg in expr.args])
+        if name not in NAMES:
+            refuse(_unknown(expr))
+        return applied(name, [self._arm(arg, place, name == "Heaviside") for arg in expr.args])
 
     def _arm(self, expr: Expr, place: _Place, may_lack_value: bool = True) -> Node:
         return _NO_VALUE if may_lack_value and expr is sympy.nan else self.read(expr, place)
@@ -219,40 +145,38 @@ class _SympyReader:
                 bottom.append(_power(self.read(factor.base, place), self.read(-factor.exp, place)))
             else:
                 top.append(self.read(factor, place))
-        whole = _grouped(joined(Op.MUL, top, ONE))
+        whole = grouped(joined(Op.MUL, top, ONE))
         whole = whole / joined(Op.MUL, bottom, ONE) if bottom else whole
         return -whole if coefficient is not None and coefficient < 0 else whole
 
     def _symbol(self, symbol: Expr, place: _Place) -> Node:
         if symbol.name in place.outer:
-            _refuse(f"the index {symbol.name} may only be a subscript, as in x[{symbol.name}]")
+            refuse(f"the index {symbol.name} may only be a subscript, as in x[{symbol.name}]")
         if symbol.is_Dummy and self._dummies.setdefault(symbol.name, symbol) != symbol:
-            _refuse(f"two different symbols are named {symbol.name!r}")
+            refuse(f"two different symbols are named {symbol.name!r}")
         name = _plain_name(symbol.name)
         if name == self.length:
             return N
         if name == "n" and self.length:
-            _refuse(f"n is the length, but a sum has {self.length} terms")
+            refuse(f"n is the length, but a sum has {self.length} terms")
         if place.index and name in (f"{vector}_{place.index}" for vector in _VECTORS):
             return _VECTORS[name[0]]
         if name in (*VARIABLES, "dist", "dot") or (
             "`" not in symbol.name and is_claimed(name, self._namespace)
         ):
-            return _verbatim(name)
+            return verbatim(name)
         if not re.fullmatch(_NAME, name) or (is_reserved(name) and name not in BUILTINS):
-            _refuse(f"{symbol.name!r:.60} cannot be the name of a parameter, and a name is never a formula")
+            refuse(f"{symbol.name!r:.60} cannot be the name of a parameter, and a name is never a formula")
         is_taken = name in BUILTINS or name.lower() in (*self._namespace.names, *self._namespace.ambiguous)
-        return _verbatim(spelt(name, is_taken=is_taken))
+        return verbatim(spelt(name, is_taken=is_taken))
 
     def _entry(self, indexed: Expr, place: _Place) -> Node:
         name = indexed.base.name
         self._vectors.add(name)
         if not (self._vectors <= {"x", "y"} or self._vectors <= {"p", "q"}):
-            _refuse(
-                f"the vectors are x and y, or p and q, and not {name!r:.60}. Weights go in weighted(S, w)"
-            )
+            refuse(f"the vectors are x and y, or p and q, and not {name!r:.60}. Weights go in weighted(S, w)")
         if [getattr(index, "name", None) for index in indexed.indices] != [place.index or ""]:
-            _refuse(
+            refuse(
                 f"a subscript of {name} must be the index of the nearest sum round it, "
                 f"as in Sum({name}[i], (i, 1, n))"
             )
@@ -262,9 +186,9 @@ class _SympyReader:
         *inner, (index, *ends) = limits
         length = ends[1] + 1 - ends[0] if len(ends) == 2 and ends[0] in (0, 1) else None
         if not isinstance(length, sympy.Symbol) or length.name in (*COUNTS[:3], *_VECTORS):
-            _refuse("a sum must run over all the entries, from 1 to n or from 0 to n - 1")
+            refuse("a sum must run over all the entries, from 1 to n or from 0 to n - 1")
         if self.length not in (None, _plain_name(length.name)):
-            _refuse(f"one sum has {self.length} terms and another {length.name:.60}, but there is one length")
+            refuse(f"one sum has {self.length} terms and another {length.name:.60}, but there is one length")
         self.length = _plain_name(length.name)
         place = place.under(index.name)
         node = self._sum(term, inner, place) if inner else self.read(term, place)
@@ -276,18 +200,18 @@ class _SympyReader:
             return Node(Op.MAXIMUM if found[1] == "max" else Op.MINIMUM, term) if term.is_vector else term
         known = [*BUILTINS, *self._namespace.names, *self._namespace.ambiguous]
         if name not in BUILTINS and name.lower() not in known:
-            _refuse(f"{name!r:.60} is no function, view or entry", did_you_mean(name, known))
+            refuse(f"{name!r:.60} is no function, view or entry", did_you_mean(name, known))
         arguments: list[str] = []
         operands = []
         for arg in args:
             if arguments and name in ("on", "requires"):
                 arguments.append(format_column(_column(arg)))
             elif arguments and name == "at" and isinstance(arg, sympy.Eq):
-                arguments.append(" = ".join(_text(self.read(side, place)) for side in arg.args))
+                arguments.append(" = ".join(text_within_limit(self.read(side, place)) for side in arg.args))
             else:
                 operands.append(self.read(arg, place))
-                arguments.append(_text(operands[-1]))
-        return _verbatim(f"{name}({', '.join(arguments)})", *operands)
+                arguments.append(text_within_limit(operands[-1]))
+        return verbatim(f"{name}({', '.join(arguments)})", *operands)
 
 
 def is_claimed(name: str, namespace: Namespace) -> bool:
@@ -313,50 +237,15 @@ def _power(base: Node, exponent: Node) -> Node:
     return base if exponent is ONE else base**exponent
 
 
-def _total(terms: list[Node]) -> Node:
-    """SymPy holds x - y as -y + x. But reductions and calls stay in order, as they fall to 0 in it."""
-    whole = Node(Op.ADD, *terms)
-    if whole.is_vector or not any(u.op in REDUCTIONS or "(" in str(u.value) for u in walk(whole)):
-        whole = whole.with_args(*sorted(terms, key=_is_negative))
-    return _grouped(whole)
-
-
-def _grouped(node: Node) -> Node:
-    """A tree prints (u*v)*w without its brackets, which can matter beside an infinite part."""
-    if node.op in (Op.ADD, Op.MUL) and node.args[0].op is node.op:
-        return node.with_args(_verbatim(f"({_text(node.args[0])})", node.args[0]), *node.args[1:])
-    return node
-
-
-def _is_negative(term: Node) -> bool:
-    return term.op is Op.NEG or (term.op is Op.NUMBER and term.value < 0)
-
-
-def _applied(name: str, args: list[Node]) -> Node:
-    if name == "Add":
-        return _total(args)
-    if name in ("Xor", "Equivalent"):
-        args = [u if u.op in TRUTHS else Node(Op.NE, u, ZERO) for u in args]
-    if name == "Xor":
-        return reduce(lambda u, v: Node(Op.NE, u, v), args)
-    if name == "Equivalent":
-        return joined(Op.AND, [Node(Op.EQ, args[0], other) for other in args[1:]], ONE)
-    if name == "KroneckerDelta":
-        return Node(Op.EQ, *args[:2])
-    if name in _OPERATIONS and (name != "log" or len(args) == 1):
-        return Node(_OPERATIONS[name], *args)
-    return substitute(_definition(name), dict(zip(map(parameter, "uv"), args, strict=False)))
-
-
 def _column(expr: Expr) -> Any:
     if isinstance(expr, AppliedUndef) and expr.name == "columns" and len(expr.args) == 2:
         return tuple(None if end is sympy.oo else _column(end) for end in expr.args)
     if expr.is_Integer and 0 <= expr < 1e18:
         return int(expr)
     if not isinstance(expr, sympy.Symbol):
-        _refuse("a column is a symbol with its name, or a position from 0")
+        refuse("a column is a symbol with its name, or a position from 0")
     if '"' in expr.name and "'" in expr.name:
-        _refuse(f"the column {expr.name!r:.60} has both kinds of quotation mark. Give its position")
+        refuse(f"the column {expr.name!r:.60} has both kinds of quotation mark. Give its position")
     return expr.name
 
 

@@ -26,7 +26,8 @@ from simdsl.ir.tidying import tidied
 from simdsl.ir.tree import Node, fold, has_own_value, meets_infinity, walk
 from simdsl.language.entry import Namespace
 from simdsl.language.expansion import expand
-from simdsl.language.sympy_input import NO_NAMES, is_claimed, text_of_sympy
+from simdsl.language.sympy_input import is_claimed, text_of_sympy
+from simdsl.language.sympy_operations import NO_NAMES
 from simdsl.language.writing_out import as_call, index_names
 
 _CLASSES = {Op.ABS: sympy.Abs, Op.SIGN: sympy.sign, Op.POW: sympy.Pow, Op.ADD: sympy.Add, Op.MUL: sympy.Mul}

@@ -3,6 +3,7 @@
 import json
 import math
 from contextlib import suppress
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -71,12 +72,23 @@ def outcomes(m, data):
             yield math.nan
 
 
+@cache
+def exact_values(tree, of_counts):
+    """None where the oracle cannot tell. The two ways of reading back share the measure's values."""
+    value, points = (oracle.on_counts, TABLES) if of_counts else (oracle.on_vectors, PAIRS)
+    values = [None] * len(points)
+    for place, point in enumerate(points):
+        with suppress(oracle.Undecided):
+            values[place] = value(tree, *point)
+    return values
+
+
 def assert_same_values(m, again):
     assert again.formula.free.keys() == m.formula.free.keys(), m
     if again.tree is m.tree:
         return
     values = {name: ARRAYS.get(name, 0.5 + k / 4) for k, name in enumerate(m.formula.free)}
-    m, again = sd.measure(str(m.tree), **values), again.bind(**values)
+    m, again = sd.measure(str(m.tree), **values), again.bind(**values) if values else again
     if m.is_composed or any(call in m.text for call in ("at(", "expected(")):
         data = (
             BITS
@@ -86,10 +98,8 @@ def assert_same_values(m, again):
         m, again = (u.fit(data) if u.needs_fit else u for u in (m, again))
         assert list(outcomes(again, data)) == pytest.approx(list(outcomes(m, data)), nan_ok=True), m
         return
-    value, points = (oracle.on_counts, TABLES) if uses_counts(m.tree) else (oracle.on_vectors, PAIRS)
-    for point in points:
-        with suppress(oracle.Undecided):
-            assert value(again.tree, *point) == pytest.approx(value(m.tree, *point), nan_ok=True), (m, point)
+    for found, expected in zip(*(exact_values(u.tree, uses_counts(m.tree)) for u in (again, m)), strict=True):
+        assert None in (found, expected) or found == pytest.approx(expected, nan_ok=True), m
 
 
 def test_the_catalogue(read_back):

@@ -90,7 +90,7 @@ def test_bounds_hold_on_a_grid():
         ("each(dist, 2*x) == 2*dist", "proved"),
         ("sum((rank(x) - rank(y))^2) == each(sum((x - y)^2), rank(x))", "proved"),
         ("each(dist, x^2) <= dist", "refuted"),
-        (f"{SPEARMAN} <= correlation", "refuted"),
+        ("each(dot, rank(x)) <= dot", "refuted"),
         ("sum(x*rank(y)) == swap(sum(x*rank(y)))", "refuted"),
     ],
 )
@@ -99,7 +99,7 @@ def test_comparisons(claim, status):
 
 
 @pytest.mark.parametrize(
-    "text", [SPEARMAN, "each(cosine, rank(x))", "each(sum(x*y^2), rank(1 - x) + rank(x*0))"]
+    "text", ["each(var(x - y)/var(x), rank(x))", "each(sum(x*y^2), rank(1 - x) + rank(x*0))"]
 )
 def test_ranks_of_bits_are_written_in_the_counts(text):
     m, rows = sd.measure(text), np.array(list(product((0, 1), repeat=3)))
