@@ -11,7 +11,7 @@ from simdsl.ir.facts import Facts
 from simdsl.ir.ops import REDUCTIONS, SCANS, TRUTHS, Op
 from simdsl.ir.rewriter import Rules, U
 from simdsl.ir.scans import has_scans
-from simdsl.ir.symbols import X, Y, swapped, uses_counts, uses_vectors
+from simdsl.ir.symbols import NAN, X, Y, swapped, uses_counts, uses_vectors
 from simdsl.ir.tree import Node, substitute, walk
 from simdsl.language.views import View, has_views
 from simdsl.limits.singular import singularity
@@ -39,18 +39,19 @@ def lifted(tree: Node) -> Node:
             split = node if _tests_running_sums(node) else _SPLITTING.rewrite(node)
             if whole := _as_each(split, _is_scan) or _as_each(split, _is_regular_in_one_row):
                 return whole
-            if not _is_function_of_defined(node):
+            if node.op is not Op.DEFINED:
                 return _APART.around(split) if has_counts else split
         return node.with_args(*map(lift, node.args))
 
     return lift(tree)
 
 
-def _is_function_of_defined(node: Node) -> bool:
-    """Whether it reads the rows only through one defined(...), whose value no limit enters."""
+def _as_written_core(node: Node) -> Node | None:
+    """The defined(S) without a fill, if it reads the rows only through that, as sqrt(defined(S)) does."""
+    if node.op is Op.DEFINED:
+        return node if node.args[1] is NAN else None
     moving = [arg for arg in node.args if uses_vectors(arg)]
-    is_step = len(moving) == 1 and not moving[0].is_vector
-    return node.op is Op.DEFINED or (is_step and _is_function_of_defined(moving[0]))
+    return _as_written_core(moving[0]) if len(moving) == 1 and not moving[0].is_vector else None
 
 
 def _as_each(tree: Node, is_term: Callable[[Node], bool]) -> Node | None:
@@ -58,12 +59,12 @@ def _as_each(tree: Node, is_term: Callable[[Node], bool]) -> Node | None:
     terms = sorted(filter(is_term, outside), key=lambda term: "y" in term.reads)
     if X in outside or Y in outside or len(terms) != 2 or "y" in terms[0].reads:
         return None
-    u, v = terms
-    may_spare = not is_total(u) and any(node.op in _SPARING for node in outside)
+    (u, v), core = terms, _as_written_core(tree)
+    may_spare = not is_total(u) and any(node.op in _SPARING and node is not core for node in outside)
     inner = substitute(tree, {u: X, v: Y}, stop=is_term)
     if v is not swapped(u) or may_spare or has_scans(inner):
         return None
-    return View("each", term=u).around(inner)
+    return View("each", term=Node(Op.DEFINED, u, NAN) if core and not is_total(u) else u).around(inner)
 
 
 def is_total(term: Node) -> bool:

@@ -24,6 +24,7 @@ PATIENT = {"timeout": 120}
         ("each(dist, x^2)", "triangle"),
         ("each(jaccard, x > mean(x))", "normalized"),
         ("wasserstein", "triangle"),
+        ("sqrt(wasserstein)", "euclidean"),
         (SPEARMAN, "symmetric"),
         (SPEARMAN, "psd"),
         (SPEARMAN, "scale_invariant"),

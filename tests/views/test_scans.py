@@ -76,7 +76,7 @@ def test_under_skip_missing_ranks_are_among_the_shared_positions():
     [
         ("sum((rank(x) - rank(y))^2)", "each(sum((x - y)^2), rank(x))"),
         ("sum(abs(cumsum(x - y)))", "each(sum(abs(x - y)), cumsum(x))"),
-        ("sqrt(wasserstein)", "sqrt(defined(each(sum(abs(x - y)), cumsum(x/sum(x)))))"),
+        ("sqrt(wasserstein)", "each(sqrt(defined(manhattan)), defined(cumsum(x/sum(x))))"),
         ("max(cumsum(x)/sum(x) - cumsum(y)/sum(y))", "each(max(x - y), cumsum(x)/sum(x))"),
     ],
 )
