@@ -80,7 +80,7 @@ def test_conditions(formula, condition):
         ("sqrt(canberra)", "real"),
         ("sqrt(sum(min(abs(x - y), 2)))", "real"),
         ("log(1 + dist)", "real"),
-        ("dist/(1 + dist)", "real"),
+        ("sqrt(dist^2/(1 + dist)^2)", "real"),
         ("dist > 0", "real"),
         ("sqrt(1 - matern(5/2))", "real"),
         ("kernel_distance(cosine)", "real"),

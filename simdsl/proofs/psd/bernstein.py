@@ -81,6 +81,8 @@ def _has_shape(function: Node, side: int, pairs: LemmaProver, order: int) -> boo
 
 
 def _simplified(slope: Node, pairs: LemmaProver) -> Node:
-    """Simplified for u > 0, where the roots that the chain rule leaves cancel."""
-    expr = as_sympy(slope, s := sympy.Dummy(positive=True), pairs.setting)
-    return as_function(tidied(sympy.expand(expr)), s) if is_small(expr) else slope
+    """For u > 0, and as a function of sqrt(u), so that the roots which the chain rule leaves cancel."""
+    s, root = sympy.Dummy(positive=True), sympy.Dummy(positive=True)
+    if not is_small(expr := as_sympy(slope, root**2, pairs.setting)):
+        return slope
+    return as_function(tidied(sympy.expand(expr)).xreplace({root: sympy.sqrt(s)}), s)
