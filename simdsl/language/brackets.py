@@ -13,6 +13,7 @@ _OPENERS = OPENERS | {"OPEN_BAR", "OPEN_NORM", "OPEN_ANGLE", "CALL"}
 _CLOSERS = CLOSERS | {"CLOSE_BAR", "CLOSE_NORM", "CLOSE_ANGLE"}
 _ENDS = _CLOSERS | NAMES | {"NUMBER", "FRACTION", "PARAMETER", "TEXT", "SUPERSCRIPT", "SUBSCRIPT", "PRIME"}
 _STARTS = _OPENERS | NAMES | {"NUMBER", "FRACTION", "PARAMETER", "ROOT", "FRAC", "SQRT", "OVERLINE"}
+_SETTLED = {"NUMBER", "SIGN", "TIMES", "OVER", "_POWER"}
 _EXTREMES = ("max", "min", "Max", "Min")
 
 
@@ -36,17 +37,22 @@ def paired(marks: list[Mark]) -> list[Mark]:
     pairs, line, levels, place = partners(marks), list[Mark](), [_Level()], 0
     while place < len(marks):
         mark, level, before = marks[place], levels[-1], mark_at(line, len(line) - 1)
-        kinds = [following.kind for following in marks[place : place + 4]]
-        if kinds[:2] == ["OPEN_CURLY", "CASES"] or (mark.kind == "NO_BRACKET" and before.kind == "END_CASES"):
-            pass  # Cases, written as an array after \left\{.
-        elif kinds == ["NAME", "OPEN_SQUARE", "NAME", "CLOSE_SQUARE"] and _is_entry(
-            *marks[place : place + 3]
+        after = mark_at(marks, place + 1)
+        if mark.kind in _SETTLED:
+            line.append(mark)
+        elif (mark.kind, after.kind) == ("OPEN_CURLY", "CASES") or (before.kind, mark.kind) == (
+            "END_CASES",
+            "NO_BRACKET",
         ):
-            line.append(
-                Mark("NAME", f"{mark.text}[{marks[place + 2].text}]", mark.start, marks[place + 3].end)
-            )
+            pass  # Cases, written as an array after \left\{.
+        elif after.kind == "OPEN_SQUARE" and (entry := _entry(marks[place : place + 4])):
+            line.append(entry)
             place += 3
-        elif brackets := _brackets_of_call(marks, place, pairs):
+        elif (
+            mark.kind == "NAME"
+            and after.kind in OPENERS
+            and (brackets := _brackets_of_call(marks, place, pairs))
+        ):
             line.append(mark.become("CALL"))
             levels.append(_Level(line[-1], tuple(marks[place + k].kind for k in range(brackets, 0, -1))))
             place += brackets
@@ -71,6 +77,8 @@ def paired(marks: list[Mark]) -> list[Mark]:
 
 def _with_set_signs(marks: list[Mark]) -> list[Mark]:
     """Between two sets, as in |A \\ B| and |A Δ B|, a backslash or a delta is an operator. Blanks go."""
+    if not any(mark.kind == "BLANK" or mark.text in ("Δ", "¬") for mark in marks):
+        return marks
     has_bars, has_sets = any(m.text == "|" for m in marks), any(m.kind == "SET" for m in marks)
     kept = []
     for place, mark in enumerate(marks):
@@ -85,20 +93,17 @@ def _with_set_signs(marks: list[Mark]) -> list[Mark]:
     return [mark.become("COMPLEMENT") if has_sets and mark.text == "¬" else mark for mark in kept]
 
 
-def _is_entry(name: Mark, bracket: Mark, index: Mark) -> bool:
-    return (
-        name.touches(bracket) and re.fullmatch(r"[A-Za-z] [e-mo-wz]", f"{name.text} {index.text}") is not None
-    )
+def _entry(marks: list[Mark]) -> Mark | None:
+    """x[i], as one name."""
+    text = "".join(mark.text for mark in marks)
+    is_entry = re.fullmatch(r"[A-Za-z]\[[e-mo-wz]\]", text) and marks[0].touches(marks[1])
+    return Mark("NAME", text, marks[0].start, marks[-1].end) if is_entry else None
 
 
 def _brackets_of_call(marks: list[Mark], place: int, pairs: dict[int, int]) -> int:
     """How many brackets open the arguments of a name: two in \\log{\\left(, and none if it is no call."""
     name, bracket = marks[place], mark_at(marks, place + 1)
-    if (
-        name.kind != "NAME"
-        or (REDUCTION.fullmatch(name.text) and not name.text.isalpha())
-        or name.text == "Σ"
-    ):
+    if REDUCTION.fullmatch(name.text) and name.text not in ("sum", "max", "min"):
         return 0
     is_symbol = is_letter(canonical(name.text)) and not name.text.startswith("log")
     if bracket.kind == "OPEN":
@@ -135,9 +140,9 @@ def _in_cases(mark: Mark, level: _Level, line: list[Mark]) -> list[Mark] | None:
 def _resolved(marks: list[Mark], place: int, level: _Level, before: Mark) -> Mark:
     """A token whose kind depends on what is open."""
     mark = marks[place]
-    is_operator = before.text in UNARY or REDUCTION.fullmatch(before.text)
-    follows_value = before.kind in _ENDS and not is_operator
     if mark.kind in ("BAR", "NORM"):
+        is_operator = before.text in UNARY or REDUCTION.fullmatch(before.text)
+        follows_value = before.kind in _ENDS and not is_operator
         if follows_value and level.opener.kind == f"OPEN_{mark.kind}" and not level.has_side:
             return mark.become(f"CLOSE_{mark.kind}")
         if follows_value and level.doubt and level.doubt.text == mark.text:

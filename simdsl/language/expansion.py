@@ -17,11 +17,12 @@ from simdsl.language.calls import AVERAGES, BUILTINS
 from simdsl.language.entry import Namespace
 from simdsl.language.formula import Formula
 from simdsl.language.glossary import reduces
-from simdsl.language.instances import SHORTEST_NAME, EntryReader, Scope
+from simdsl.language.instances import SHORTEST_NAME, EntryReader
 from simdsl.language.operators import Factors
 from simdsl.language.reach import Place
 from simdsl.language.redefinitions import CIRCULAR, NamedPart, Redefinitions, written_with_at
 from simdsl.language.requirements import needs_of, without_needs
+from simdsl.language.scope import Scope
 from simdsl.language.signs import unquoted
 from simdsl.language.suggestions import hint_for
 from simdsl.language.syntax import Syntax, parse
@@ -38,6 +39,8 @@ from simdsl.language.words import (
 
 _OF_ROWS = ("each", "at")
 """The calls whose later arguments may be terms in x or y."""
+_ALSO_PARAMETERS = ("var", "std")
+"""Functions whose names are common for the width of a kernel."""
 _KEYWORDS = ("where", "if", "else", "and", "or", "not", "nan")
 
 
@@ -54,9 +57,11 @@ def expand(
     A name whose value is its own parameter stays free, whatever papers mean by it.
     """
     reader = _Reader(namespace, values or {}, is_printed)
-    syntax, scope = parse(text), reader.scope_for(text, Scope(), reader.values)
+    given = frozenset(filter(_can_take_a_value, reader.values))
+    syntax, scope = parse(text), reader.scope_for(text, Scope(given=given), reader.values)
     guarded = reader.read_with_values(syntax, scope)
-    tree = without_needs(guarded)
+    needs = needs_of(guarded)
+    tree = without_needs(guarded) if needs else guarded
     with reader.at(syntax.span, scope):
         if reader.checked(tree).is_vector:
             raise FormulaError(
@@ -70,11 +75,10 @@ def expand(
         raise FormulaError(f"The formula has no parameter '{name}'.{hint}")
     make_room_for(tree.depth)
     free = {name: reader.free[name] for name in parameters_of(tree) if name in reader.free}
-    domains = frozenset(reader.domains | domains_of(tree) | {need.enclosing for need in needs_of(guarded)})
+    domains = frozenset(reader.domains | domains_of(tree) | {need.enclosing for need in needs})
     entry, kind = reader.entries.get(guarded), reader.kind_of(guarded)
     tree = Dialect.WRITTEN.verified(tree)
-    is_plain = not (reader.uses_notation or scope.glossary.is_paper)
-    ranges = tuple(reader.ranges)
+    ranges, is_plain = tuple(reader.ranges), scope.glossary.is_plain
     return Formula(text, tree, guarded, free, reader.bound, ranges, domains, entry, kind, is_plain)
 
 
@@ -89,19 +93,8 @@ def _can_take_a_value(name: str) -> bool:
 
 
 class _Reader(EntryReader):
-    def hides(self, name: str, scope: Scope) -> bool:
-        is_given = name in self.values and not scope.entries and _can_take_a_value(name)
-        # vegan's N is the number of rows, so there it stays a parameter.
-        is_vegan = scope.variables is not VARIABLES and name in (*VEGAN_VARIABLES, "N")
-        return is_given or is_vegan or name in scope.definitions
-
     def is_word(self, text: str, scope: Scope) -> bool:
         return is_reserved(text) or is_greek(text) or (len(text) >= SHORTEST_NAME and self.is_entry(text))
-
-    def noted(self, name: str, node: Node, scope: Scope) -> Node:
-        for redefinitions in scope.redefinitions:
-            redefinitions.note(name, node, node, is_variable=True)
-        return node
 
     def read_with_values(self, syntax: Syntax, scope: Scope) -> Node:
         """A value that takes the name of a count is as a `where` round the whole."""
@@ -114,7 +107,7 @@ class _Reader(EntryReader):
         clash = redefined.clash(())
         if clash and clash.redefined in self.bound:
             new = {variable: self.values[name] for name, variable in hidden.items()}
-            self.fail(clash.both_readings(new, None), syntax.span, scope)
+            scope.fail(clash.both_readings(new, None), syntax.span)
         return node
 
     def named_factors(self, syntax: Syntax, scope: Scope) -> Factors:
@@ -125,7 +118,7 @@ class _Reader(EntryReader):
             return self._word(word, scope)
         if node := self.paper_call(word, arguments, scope):
             return [(node, word.span[0])]
-        if word.text in ALIASES and not (self.hides(word.text, scope) or self.is_entry(word.text)):
+        if word.text in ALIASES and not (scope.hides(word.text) or self.is_entry(word.text)):
             word = word._replace(text=ALIASES[word.text])
         if not self._multiplies(word, scope):
             return [(self._call(word, arguments, scope), word.span[0])]
@@ -141,7 +134,7 @@ class _Reader(EntryReader):
         for binding in syntax.parts[1:]:
             word = binding.parts[0]
             if bindings.setdefault(canonical(word.text), binding) is not binding:
-                self.fail(f"'{word.text}' is defined twice.", word.span, scope)
+                scope.fail(f"'{word.text}' is defined twice.", word.span)
         hidden = {name: scope.variables[name] for name in bindings if name in scope.variables}
         redefined = Redefinitions(hidden, lambda name: definitions[name].is_being_read)
         levels = (*scope.redefinitions, redefined) if hidden else scope.redefinitions
@@ -159,11 +152,11 @@ class _Reader(EntryReader):
             before = {name: definition for name, definition in definitions.items() if name not in hidden}
             new = self._as_substitution(hidden, bindings, replace(scope, definitions=before))
             offer = self._with_at(syntax.parts[0], bindings, hidden, scope)
-            self.fail(clash.both_readings(new, offer), bindings[clash.redefined].span, scope)
+            scope.fail(clash.both_readings(new, offer), bindings[clash.redefined].span)
         # Unnoticed, a misspelt name would leave a default in force.
         for name in (name for name in unused if not redefined.completes_table(name, unused)):
             hint = did_you_mean(name, [*self.free, *self.bound])
-            self.fail(f"'{name}' is defined but never used.{hint}", bindings[name].parts[0].span, scope)
+            scope.fail(f"'{name}' is defined but never used.{hint}", bindings[name].parts[0].span)
         return node
 
     def _with_at(
@@ -172,8 +165,8 @@ class _Reader(EntryReader):
         """The same `where` written with `at`, if that can be read."""
         if not hidden or scope.is_trial:
             return None
-        texts = {name: scope.text[slice(*binding.parts[1].span)] for name, binding in bindings.items()}
-        text = written_with_at(scope.text[slice(*subject.span)], texts, hidden)
+        texts = {name: scope.written(binding.parts[1].span) for name, binding in bindings.items()}
+        text = written_with_at(scope.written(subject.span), texts, hidden)
         try:
             self.read(parse(text), replace(scope, text=text, is_trial=True))
         except FormulaError:
@@ -198,7 +191,7 @@ class _Reader(EntryReader):
             watching = watching[part.level :]
         elif name in scope.variables or name in VALUES:
             node = scope.variables.get(name) or VALUES[name]
-        elif name in self.values and not scope.entries and _can_take_a_value(name):
+        elif name in scope.given:
             node = self.bound.setdefault(name, self.values[name])
         else:
             return None
@@ -219,7 +212,12 @@ class _Reader(EntryReader):
         if is_product_word(name):
             return self.spelt_out(word, list(name), scope)
         # A saved formula is read with no entries, and there a name that is not called is a parameter.
-        if name in BUILTINS and self.namespace.names and word.kind != "PARAMETER":
+        if (
+            name in BUILTINS
+            and name not in _ALSO_PARAMETERS
+            and self.namespace.names
+            and word.kind != "PARAMETER"
+        ):
             raise FormulaError(f"'{name}' is a function. Write {BUILTINS[name].usage}.")
         if entry := self._entry(word, scope):
             return [(self._instance(entry, {}, word.span, scope), start)]
@@ -234,8 +232,12 @@ class _Reader(EntryReader):
         name = canonical(word.text)
         if name in BUILTINS:
             return False
-        given = name in scope.definitions or (name in self.values and not scope.entries)
-        if given or name in scope.variables or is_product_word(name) or self.is_factor(word, scope):
+        if (
+            scope.hides(name)
+            or name in scope.variables
+            or is_product_word(name)
+            or self.is_factor(word, scope)
+        ):
             return True
         return is_greek(name) and not self._entry(word, scope)
 
@@ -270,9 +272,9 @@ class _Reader(EntryReader):
             if variable is None and len(factors := self.paper_word(word, scope) or []) == 1:
                 variable = factors[0][0]
             if variable is None or variable.op is not Op.VARIABLE or variable is N:
-                self.fail("Only the counts a, b, c and d, or x and y, can change.", word.span, scope)
+                scope.fail("Only the counts a, b, c and d, or x and y, can change.", word.span)
             if variable in changes:
-                self.fail(f"'{variable}' is given twice.", word.span, scope)
+                scope.fail(f"'{variable}' is given twice.", word.span)
             changes[variable] = self.checked(self.read(formula, scope))
         return changes
 
@@ -283,4 +285,4 @@ class _Reader(EntryReader):
                 return column_range(*(None if e.kind == "COLON" else self._column(e, scope) for e in ends))
         if syntax.kind != "text":
             return self.read(syntax, scope)
-        return Node(Op.TEXT, value=unquoted(scope.text[slice(*syntax.span)]))
+        return Node(Op.TEXT, value=unquoted(scope.written(syntax.span)))

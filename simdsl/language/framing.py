@@ -156,19 +156,24 @@ def _head(marks: list[Mark], start: int, pairs: dict[int, int]) -> tuple[list[Ma
     while (mark := mark_at(marks, place)).kind != "_EQUALS":
         if len(names) > _MOST_WORDS:
             return None
-        before = mark_at(marks, place - 1)
-        is_hyphen = mark.kind == "SIGN" and mark.text != "+" and len(before.text) > 2 and before.touches(mark)
+        before, after = mark_at(marks, place - 1), mark_at(marks, place + 1)
+        is_hyphen = mark.text != "+" and (
+            len(before.text) > 2 or (before.text.isupper() and len(after.text) > 3)
+        )
+        # As in F-measure and LR+.
+        is_dash = mark.kind == "SIGN" and before.touches(mark) and (is_hyphen or after.kind == "_EQUALS")
         if place > start and place in pairs and mark.kind != "CASES":
             objects = _objects(marks[place + 1 : pairs[place]]) or objects
             place = pairs[place]
         elif mark.kind in NAMES and mark.text.split("_")[0] not in SUMS:
             names.append(mark)
-        elif not (mark.kind in (*_IN_LABEL, "BLANK") or is_hyphen or before.kind == "_POWER") or (
+        elif not (mark.kind in (*_IN_LABEL, "BLANK") or is_dash or before.kind == "_POWER") or (
             mark.kind in ("", *NAMES)
         ):
             return None
         place += 1
-    if place == start or (len(names) > 1 and all(len(name.text) < 3 for name in names)):
+    is_scripted = len(names) == 2 and names[0].text.isupper() and names[0].touches(names[1])  # As Fβ is.
+    if place == start or (len(names) > 1 and all(len(name.text) < 3 for name in names) and not is_scripted):
         return None
     label = Mark("LABEL", names[0].text if names else "", marks[start].start, marks[place].end)
     return [label, *(name.become("OBJECT") for name in objects)], place + 1

@@ -1,7 +1,7 @@
 """What a whole text says of its letters: which are the two objects, the indices and the length."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from operator import itemgetter
@@ -9,9 +9,17 @@ from operator import itemgetter
 from simdsl.errors import FormulaError, Span
 from simdsl.ir.symbols import COUNTS, X, Y
 from simdsl.ir.tree import Node
-from simdsl.language.prefixes import Prefix, is_transposed, prefix_of, word_of
+from simdsl.language.lengths import lengths_in
+from simdsl.language.prefixes import Prefix, is_dot, is_transposed, prefix_of, word_of
 from simdsl.language.syntax import Syntax, parse
-from simdsl.language.words import REDUCTION, canonical, is_greek
+from simdsl.language.words import (
+    CELLS,
+    PAPER_NAMES,
+    REDUCTION,
+    canonical,
+    is_greek,
+    underscored,
+)
 
 REDUCING_CALLS = frozenset(
     {"sum", "mean", "norm", "dist", "dot", "var", "std", "cov", "clr", "rank", "cumsum"}
@@ -22,13 +30,18 @@ _SET_PAIRS = ("XY", "AB", "xy")
 _OTHER_SET_PAIRS = ("PQ", "ST", "UV")
 _ENTRY = re.compile(r"([A-Za-z]'*)(?:_([A-Za-z](?:_[0-9]+)?)|\[([a-z])\])('*)")
 _FLAT_ENTRY = re.compile(r"([A-Za-z])([ijk])")
-_SURROUNDINGS = {"norm": "vector", "inner": "vector", "sets": "set", "bars": "bars"}
+_INDEXED = re.compile(r"[_[ᵢⱼₖ]|[ijk]$")
+"""Found in every entry, and in few other words."""
+_MARKED = frozenset({"vector", "marked"})
+"""The surroundings of a name that is bold or transposed."""
 
 
 @dataclass(frozen=True)
 class Glossary:
     is_read: bool = True
     """Whether names have their meanings of papers. In a saved formula they are parameters."""
+    is_plain: bool = True
+    """Whether the text keeps its meaning inside a longer one."""
     is_paper: bool = False
     is_latex: bool = False
     names: frozenset[str] = frozenset()
@@ -49,6 +62,8 @@ class Glossary:
     """Whether a product may hold a sum sign, a function without brackets or a transpose."""
     lookalikes: frozenset[str] = frozenset()
     """Parameters such as max_d, which look like a reduction with its index."""
+    lengths: frozenset[Span] = frozenset()
+    """The bars that are a length, if a whole vector stands between them."""
     depends_on_place: bool = False
     """Whether a part can mean one thing inside a reduction and another outside."""
 
@@ -63,7 +78,7 @@ class Glossary:
 
 
 def entry_parts(word: str, is_flat: bool = False) -> tuple[str, str] | None:
-    if found := _ENTRY.fullmatch(word.replace("′", "'")):
+    if found := _ENTRY.fullmatch(underscored(word)):
         return found[1] + found[4], found[2] or found[3]
     return (found[1], found[2]) if is_flat and (found := _FLAT_ENTRY.fullmatch(word)) else None
 
@@ -71,7 +86,7 @@ def entry_parts(word: str, is_flat: bool = False) -> tuple[str, str] | None:
 def joined_entries(word: str, is_flat: bool) -> list[str]:
     """The factors of x_iy_i or nx_i, which the lexer takes for one word. Nothing for other words."""
     entry = "[A-Za-z][ijk]" if is_flat else "[A-Za-z]_[A-Za-z]"
-    found = re.fullmatch(f"([a-dn]??)((?:{entry})+)", word)
+    found = re.fullmatch(f"([a-dn]??)((?:{entry})+)", underscored(word))
     return [*found[1], *re.findall(entry, found[2])] if found else []
 
 
@@ -85,59 +100,66 @@ def glossary_of(text: str, hidden: frozenset[str]) -> Glossary:
     return _Survey(text, hidden).glossary()
 
 
-def _parts(root: Syntax) -> Iterator[tuple[Syntax, frozenset[str]]]:
-    """Each with the kinds of surroundings that it has."""
-    stack = [(root, frozenset[str]())]
-    while stack:
-        syntax, around = stack.pop()
-        yield syntax, around
-        is_double = syntax.kind == "bars" and syntax.parts[1].kind == "bars"
-        if kind := "vector" if is_double or is_transposed(syntax) else _SURROUNDINGS.get(syntax.kind):
-            around |= {kind, "transposed"} if is_transposed(syntax) else {kind}
-        elif syntax.kind == "call" and syntax.parts[0].text.lower() in ("cov", "dot", "dist"):
-            around |= {"vector"}
-        elif syntax.kind in ("conjunction", "disjunction") and "bars" in around:
-            around |= {"set"} if all(part.kind != "comparison" for part in syntax.parts) else set()
-        stack += ((part, around) for part in reversed(syntax.parts))
-
-
 class _Survey:
     def __init__(self, text: str, hidden: frozenset[str]) -> None:
         self._text, self._root = text, parse(text)
-        self._defined: set[str] = set()
+        self._given, self._defined = hidden, set[str]()
         self._words: list[tuple[str, frozenset[str]]] = []
+        """Each with the kinds of surroundings that it has."""
         self._declared: set[str] = set()
         self._applied: set[tuple[str, str]] = set()
+        self._dotted: set[str] = set()
+        self._called: set[str] = set()
+        self._lengths: dict[Span, str] = {}
         self._head: list[str] = []
         self._label = ""
         self._length: str | None = None
-        self._hidden = set(hidden)
         self._prefixes: list[tuple[Prefix, Span]] = []
-        self._is_latex = self._root.kind == "paper" and self._root.parts[0].text == "latex"
-        self._has_sign = self._has_reduction = self._has_transpose = self._has_dot = False
-        for syntax, around in _parts(self._root):
-            self._note(syntax, around)
+        self._is_paper = self._root.kind == "paper"
+        self._is_latex = self._is_paper and self._root.parts[0].text == "latex"
+        self._has_sign = self._has_reduction = self._has_transpose = False
+        stack = [(self._root, frozenset[str]())]
+        while stack:
+            syntax, around = stack.pop()
+            around = self._note(syntax, around)
+            stack += [(part, around) for part in reversed(syntax.parts) if part.parts]
 
-    def _note(self, syntax: Syntax, around: frozenset[str]) -> None:
+    def _note(self, syntax: Syntax, around: frozenset[str]) -> frozenset[str]:
+        """Returns the surroundings of its parts."""
         parts = syntax.parts
-        self._has_dot |= syntax.kind == "TIMES" and syntax.text in "·⋅"
-        self._has_transpose |= is_transposed(syntax)
-        if syntax.kind == "name" and parts[0].kind != "PARAMETER":
-            self._words.append(
-                (parts[0].text, around | {"vector", "bold"} if parts[0].kind == "BOLD" else around)
-            )
-        elif syntax.kind == "where":
-            self._defined.update(canonical(binding.parts[0].text) for binding in parts[1:])
-        elif syntax.kind == "head" and parts[1:]:
-            self._head = [canonical(part.text) for part in parts[1:]]
-        elif syntax.kind == "head" and "_" in parts[0].text:
-            self._label = parts[0].text.partition("_")[2]
-        elif syntax.kind == "call":
-            self._has_reduction |= reduces(parts[0].text, len(parts) - 2)
-            if len(parts) == 3 and len(parts[0].text) == len(word_of(parts[1])) == 1:
-                self._applied.add((parts[0].text, word_of(parts[1])))
+        match syntax.kind:
+            case "name" if parts[0].kind != "PARAMETER":
+                self._words.append((parts[0].text, around | _MARKED if parts[0].kind == "BOLD" else around))
+            case "where":
+                self._defined.update(canonical(binding.parts[0].text) for binding in parts[1:])
+            case "head" if parts[1:]:
+                self._head = [canonical(part.text) for part in parts[1:]]
+            case "head" if "_" in parts[0].text:
+                self._label = parts[0].text.partition("_")[2]
+            case "call":
+                self._has_reduction |= reduces(parts[0].text, len(parts) - 2)
+                self._called.add(parts[0].text)
+                around |= {"vector"} if parts[0].text.lower() in ("cov", "dot", "dist") else set()
+                if len(parts) == 3 and len(parts[0].text) == len(word_of(parts[1])) == 1:
+                    self._applied.add((parts[0].text, word_of(parts[1])))
+            case "term":
+                for place in (place for place, part in enumerate(parts) if is_dot(part)):
+                    self._dotted |= {word_of(parts[place - 1]), word_of(parts[place + 1])}
+            case "power" if is_transposed(syntax) and word_of(parts[1]) not in self._given | self._defined:
+                self._has_transpose, around = True, around | _MARKED
+            case "bars":
+                around |= {"vector" if parts[1].kind == "bars" else "bars"}
+            case "norm" | "inner":
+                around |= {"vector"}
+            case "sets":
+                around |= {"set"}
+            case "conjunction" | "disjunction" if "bars" in around:
+                around |= {"set"} if all(part.kind != "comparison" for part in parts) else set()
+        if self._is_paper:
+            self._lengths |= {bars.span: word_of(bars.parts[1]) for bars in lengths_in(syntax)}
         if prefix := prefix_of(syntax):
             self._prefixes.append((prefix, syntax.span))
+        return around
 
     def _read_limits(self, hidden: set[str]) -> set[str]:
         """Returns the names that only look like a reduction, as max_d does where nothing has the index d."""
@@ -160,7 +182,13 @@ class _Survey:
         return lookalikes
 
     def glossary(self) -> Glossary:
-        hidden = self._hidden | self._defined
+        hidden, names = self._defined | self._given, frozenset(canonical(word) for word, _ in self._words)
+        has_signs = self._is_paper or self._prefixes or self._has_transpose or self._applied or self._dotted
+        has_counts = any(
+            word in PAPER_NAMES or CELLS.fullmatch(word) for word in (names | self._called) - hidden
+        )
+        if not has_signs and not any(around or _INDEXED.search(word) for word, around in self._words):
+            return Glossary(is_plain=not has_counts, names=names)
         lookalikes = self._read_limits(hidden)
         has_prefixes = self._has_transpose or any(p.name not in lookalikes for p, _ in self._prefixes)
         words = [(word, around) for word, around in self._words if canonical(word) not in hidden]
@@ -179,19 +207,21 @@ class _Survey:
             return {canonical(word) for word, around in words if kind in around}
 
         indexed = {name for name, _ in entries if self._has_reduction or name in "xypq"}
-        sets = self._sets(under("set"), under("bars"), under("vector") | indexed)
-        vectors = self._vectors(alone - sets.keys(), indexed, under("vector") | indexed)
+        marked = under("vector") | indexed | (self._dotted & alone & {*self._lengths.values()})
+        sets = self._sets(under("set"), under("bars"), marked)
+        vectors = self._vectors(alone - sets.keys(), indexed, marked)
         if cells := {} if reads_rows or indexed & vectors.keys() else self._cells(spellings):
             vectors = dict(zip(dict.fromkeys(name for name, _ in cells.values()), (X, Y), strict=True))
             entries.update(cells.values())
         is_named = bool(self._head) and not (alone | indexed).isdisjoint(vectors.keys() - sets.keys())
-        is_marked = any(word in vectors and around & {"bold", "transposed"} for word, around in words)
+        is_marked = any(word in vectors and "marked" in around for word, around in words)
         used = {index for name, index in entries if name in vectors or name in self._defined}
-        is_paper = self._root.kind == "paper"
+        has_notation = self._is_paper or has_prefixes or bool(used)
         return Glossary(
-            is_paper=is_paper,
+            is_plain="x" in vectors and not (has_notation or has_counts),
+            is_paper=self._is_paper,
             is_latex=self._is_latex,
-            names=frozenset(canonical(word) for word, _ in self._words),
+            names=names,
             vectors=vectors,
             sets=sets,
             has_set_signs=bool(under("set")),
@@ -203,7 +233,8 @@ class _Survey:
             is_about_vectors=is_named or is_marked,
             has_prefixes=has_prefixes,
             lookalikes=frozenset(lookalikes),
-            depends_on_place=is_paper or self._has_dot or has_prefixes or bool(used),
+            lengths=frozenset(self._lengths),
+            depends_on_place=has_notation or bool(self._dotted),
         )
 
     def _cells(self, words: Collection[str]) -> dict[str, tuple[str, str]]:
@@ -238,7 +269,7 @@ class _Survey:
         return twins | own if self._head and (twins or not used.isdisjoint(own)) else {}
 
     def _sets(self, under_signs: set[str], in_bars: set[str], vectors: set[str]) -> dict[str, Node]:
-        vectors |= set(self._head) if self._has_reduction else set()
+        vectors = vectors.union(self._head if self._has_reduction else ())
         sizes = {name for name in in_bars if name[0].isupper()} - vectors
         used = {name.rstrip("'") for name in under_signs | sizes}
         pairs = ({pair[0]: X, pair[1]: Y} for pair in _SET_PAIRS if not used.isdisjoint(pair))

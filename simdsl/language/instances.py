@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from simdsl.errors import FormulaError, Span
 from simdsl.ir.constants import approximate
@@ -15,13 +15,11 @@ from simdsl.language.entry import Domain, Entry, Kind, Namespace
 from simdsl.language.glossary import Glossary, glossary_of
 from simdsl.language.paper_names import PaperReader
 from simdsl.language.reach import Place
-from simdsl.language.redefinitions import NamedPart, Redefinitions
+from simdsl.language.redefinitions import NamedPart
 from simdsl.language.requirements import Need, requiring
+from simdsl.language.scope import Scope
 from simdsl.language.syntax import Syntax, parse
-from simdsl.language.words import (
-    VARIABLES,
-    canonical,
-)
+from simdsl.language.words import canonical
 
 SHORTEST_NAME = 3
 """Inside a formula, a shorter name is a parameter and no entry."""
@@ -29,23 +27,7 @@ SHORTEST_NAME = 3
 _CHOSEN_ARMS = Rules((Op.IF, lambda node: {ONE: node.args[1], ZERO: node.args[2]}.get(node.args[0])))
 
 
-@dataclass(frozen=True)
-class Scope:
-    text: str = ""
-    glossary: Glossary = field(default_factory=Glossary)
-    definitions: Mapping[str, NamedPart] = field(default_factory=dict)
-    variables: Mapping[str, Node] = field(default_factory=lambda: VARIABLES)
-    entries: tuple[str, ...] = ()
-    """The entries being expanded, outermost first. Inside one, the user's values are out of sight."""
-    origin: Span | None = None
-    """Where the user's text calls the outermost of them."""
-    redefinitions: tuple[Redefinitions, ...] = ()
-    """One for each enclosing `where` that gives a variable's name to something else."""
-    is_trial: bool = False
-    """Whether the text is advice, read to see that it runs. Its own faults need none."""
-
-
-class EntryReader(PaperReader[Scope]):
+class EntryReader(PaperReader):
     def __init__(self, namespace: Namespace, values: Mapping[str, Node], is_printed: bool = False) -> None:
         super().__init__(is_printed)
         self.namespace, self.values = namespace, values
@@ -64,12 +46,6 @@ class EntryReader(PaperReader[Scope]):
                 return None
             tree = tree.args[0]
         return None if entry.kind == "transfer" else entry.kind
-
-    def text_of(self, scope: Scope) -> str:
-        return scope.text
-
-    def glossary(self, scope: Scope) -> Glossary:
-        return scope.glossary
 
     def scope_for(self, text: str, outer: Scope, hidden: Iterable[str]) -> Scope:
         """A saved formula is read with no entries, and there the names of papers are parameters."""
@@ -99,11 +75,11 @@ class EntryReader(PaperReader[Scope]):
                 name, formula = canonical(argument.parts[0].text), argument.parts[1]
                 if name not in names or name in given:
                     fault = "is given twice" if name in given else "is not a parameter"
-                    self.fail(f"'{name}' {fault}. {usage}", argument.span, scope)
+                    scope.fail(f"'{name}' {fault}. {usage}", argument.span)
             elif place >= len(names):
-                self.fail(f"Too many arguments. {usage}", argument.span, scope)
+                scope.fail(f"Too many arguments. {usage}", argument.span)
             elif place and arguments[place - 1].kind == "binding":
-                self.fail("An argument without a name cannot follow one with a name.", argument.span, scope)
+                scope.fail("An argument without a name cannot follow one with a name.", argument.span)
             else:
                 name, formula = names[place], argument
             given[name] = self.read(formula, scope)
@@ -114,7 +90,7 @@ class EntryReader(PaperReader[Scope]):
             raise FormulaError(f"The entry '{entry.name}' is defined in terms of itself.")
         definitions: dict[str, NamedPart] = {}
         inner = Scope(
-            "", Glossary(), definitions, VARIABLES, (*scope.entries, entry.name), scope.origin or span
+            definitions=definitions, entries=(*scope.entries, entry.name), origin=scope.origin or span
         )
         stand_ins: dict[str, Node] = {}
         for row in entry.parameters:
@@ -148,7 +124,8 @@ class EntryReader(PaperReader[Scope]):
                 raise FormulaError(f"'{entry.name}' needs {text}.")
             if parameters_of(condition) and not condition.reads:
                 self.ranges[condition] = None
-        node = _CHOSEN_ARMS.rewrite(self._inside(entry, entry.formula, scope))
+        node = self._inside(entry, entry.formula, scope)
+        node = _CHOSEN_ARMS.rewrite(node) if entry.parameters else node
         node = Node(Op.DEFINED, node, NAN) if entry.undefined == "raise" else node
         if entry.domain is None:
             return node
@@ -159,11 +136,8 @@ class EntryReader(PaperReader[Scope]):
     def _inside(self, entry: Entry, text: str, scope: Scope) -> Node:
         """Read a text of an entry. Its faults are shown at the place that calls it."""
         try:
-            was_used = self.uses_notation
             with self.nested(), self.placed(Place()):
-                node = self.read(parse(text), self.scope_for(text, scope, scope.definitions))
-            self.uses_notation = was_used
-            return node
+                return self.read(parse(text), self.scope_for(text, scope, scope.definitions))
         except FormulaError as error:
             if len(scope.entries) > 1:
                 raise FormulaError(error.cause) from None

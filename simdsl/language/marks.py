@@ -1,5 +1,6 @@
 """Tokens, as the passes between the lexer and the parser hand them on. Each keeps its place in the text."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, NoReturn
 
 from simdsl.errors import FormulaError, Span
@@ -32,7 +33,7 @@ class Mark(NamedTuple):
 NOTHING = Mark("", "", -1, -1)
 
 
-def mark_at(marks: list[Mark], place: int) -> Mark:
+def mark_at(marks: Sequence[Mark], place: int) -> Mark:
     return marks[place] if 0 <= place < len(marks) else NOTHING
 
 

@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Generic, NoReturn, TypeVar
+from contextlib import contextmanager, nullcontext
+from typing import NoReturn
 
 from simdsl.errors import FormulaError, Span
 from simdsl.ir.constants import checked_number, literal, rational_value
@@ -12,6 +12,7 @@ from simdsl.ir.ops import Op
 from simdsl.ir.printing import looks_like_fraction
 from simdsl.ir.size_limits import MAX_LEVELS, MAX_NODES, make_room_for
 from simdsl.ir.tree import Node, Operation
+from simdsl.language.scope import Scope
 from simdsl.language.syntax import Syntax, superscript_value
 from simdsl.language.typesetting import TOO_DEEP
 
@@ -27,66 +28,49 @@ _COMPARISONS = {
     "≠": Op.NE,
 }
 _NESTING = {"group", "call", "signed", "negation", "root", "power", "conditional"}
-_NESTING |= {
-    "braces",
-    "fraction",
-    "radical",
-    "overline",
-    "bars",
-    "norm",
-    "inner",
-    "cases",
-    "applied",
-    "transposed",
-}
+_NESTING |= {"braces", "fraction", "radical", "overline", "bars", "norm", "inner", "cases"}
+_NESTING |= {"applied", "transposed"}
 _LONGEST_QUOTED = 80
 
-ScopeT = TypeVar("ScopeT")
 Factors = list[tuple[Node, int]]
 """Factors written side by side, each with the place where it starts."""
 
 
-class OperatorReader(ABC, Generic[ScopeT]):
+class OperatorReader(ABC):
     """Reads everything but names, whose meaning a subclass gives."""
 
     def __init__(self, is_printed: bool) -> None:
         self._levels, self._is_printed = 0, is_printed
 
     @abstractmethod
-    def named_factors(self, syntax: Syntax, scope: ScopeT) -> Factors:
+    def named_factors(self, syntax: Syntax, scope: Scope) -> Factors:
         """What a name, a call or a `where` stands for."""
 
-    @abstractmethod
-    def text_of(self, scope: ScopeT) -> str: ...
-
-    def read(self, syntax: Syntax, scope: ScopeT) -> Node:
-        nodes = [node for node, _ in self._factors(syntax, scope)]
+    def read(self, syntax: Syntax, scope: Scope) -> Node:
+        factors = self._factors(syntax, scope)
+        if len(factors) == 1:
+            return factors[0][0]
         with self.at(syntax.span, scope):
-            return self._joined(Op.MUL, nodes)
-
-    def fail(self, cause: str, span: Span, scope: ScopeT) -> NoReturn:
-        raise FormulaError(cause, self.text_of(scope), span)
+            return self._make(Op.MUL, *(node for node, _ in factors))
 
     @contextmanager
-    def at(self, span: Span, scope: ScopeT) -> Iterator[None]:
+    def at(self, span: Span, scope: Scope) -> Iterator[None]:
         """Give a place to the errors that have none."""
         try:
             yield
         except FormulaError as error:
-            if error.span is not None:
-                raise
-            raise FormulaError(error.cause, self.text_of(scope), span) from None
+            raise scope.placed(error, span) from None
 
     @contextmanager
-    def nested(self, levels: int = 1) -> Iterator[None]:
-        if self._levels + levels > MAX_LEVELS:
+    def nested(self) -> Iterator[None]:
+        if self._levels >= MAX_LEVELS:
             raise FormulaError(TOO_DEEP)
-        self._levels += levels
+        self._levels += 1
         make_room_for(self._levels)
         try:
             yield
         finally:
-            self._levels -= levels
+            self._levels -= 1
 
     def checked(self, node: Node) -> Node:
         for array in (part.value for part in (node, *node.args) if part.op is Op.ARRAY):
@@ -106,11 +90,14 @@ class OperatorReader(ABC, Generic[ScopeT]):
     def _joined(self, op: Operation, args: list[Node]) -> Node:
         return args[0] if len(args) == 1 else self._make(op, *args)
 
-    def _factors(self, syntax: Syntax, scope: ScopeT) -> Factors:
-        with self.at(syntax.span, scope), self.nested(syntax.kind in _NESTING):
-            return self._unnested(syntax, scope)
+    def _factors(self, syntax: Syntax, scope: Scope) -> Factors:
+        try:  # As `at` does, at a fraction of its cost.
+            with self.nested() if syntax.kind in _NESTING else nullcontext():
+                return self._unnested(syntax, scope)
+        except FormulaError as error:
+            raise scope.placed(error, syntax.span) from None
 
-    def _unnested(self, syntax: Syntax, scope: ScopeT) -> Factors:
+    def _unnested(self, syntax: Syntax, scope: Scope) -> Factors:
         match syntax.kind:
             case "name" | "call" | "where":
                 return self.named_factors(syntax, scope)
@@ -121,10 +108,10 @@ class OperatorReader(ABC, Generic[ScopeT]):
                 return [*others, (self._raised(base, syntax, scope), start)]
         return [(self._operation(syntax, scope), syntax.span[0])]
 
-    def _raised(self, base: Node, power: Syntax, scope: ScopeT) -> Node:
+    def _raised(self, base: Node, power: Syntax, scope: Scope) -> Node:
         return self._make(Op.POW, base, self._exponent(power, scope))
 
-    def _operation(self, syntax: Syntax, scope: ScopeT) -> Node:
+    def _operation(self, syntax: Syntax, scope: Scope) -> Node:
         parts = syntax.parts
         match syntax.kind:
             case "number":
@@ -159,7 +146,7 @@ class OperatorReader(ABC, Generic[ScopeT]):
     def _signed(self, sign: Syntax, operand: Node) -> Node:
         return operand if sign.text == "+" else self._make(Op.NEG, operand)
 
-    def _term(self, syntax: Syntax, scope: ScopeT) -> Node:
+    def _term(self, syntax: Syntax, scope: Scope) -> Node:
         factors = [self.read(syntax.parts[0], scope)]
         for end in range(3, len(syntax.parts) + 1, 2):
             *_, before, sign, operand = latest = syntax.parts[max(0, end - 4) : end]
@@ -172,11 +159,11 @@ class OperatorReader(ABC, Generic[ScopeT]):
                 factors = [self._make(Op.DIV, self._joined(Op.MUL, factors), divisor)]
         return self._joined(Op.MUL, factors)
 
-    def _times(self, factors: list[Node], latest: tuple[Syntax, ...], right: Node, scope: ScopeT) -> None:
+    def _times(self, factors: list[Node], latest: tuple[Syntax, ...], right: Node, scope: Scope) -> None:
         """Add a factor to those of a term. `latest` are the term's last parts, up to that factor."""
         factors.append(right)
 
-    def _refuse_fraction(self, before: Syntax, divisor: Syntax, scope: ScopeT) -> None:
+    def _refuse_fraction(self, before: Syntax, divisor: Syntax, scope: Scope) -> None:
         """For a division that may follow a power, as in u^1/2."""
         power = None
         while before.kind in ("signed", "product", "root", "power", "read", "reduced"):
@@ -186,33 +173,33 @@ class OperatorReader(ABC, Generic[ScopeT]):
         bare = _unsigned(divisor).written
         value = literal(bare.parts[0].text).value if bare.kind == "number" else None
         if looks_like_fraction(literal(before.parts[0].text).value, value):
-            text, (start, end) = self.text_of(scope), power.parts[1].span
+            text, (start, end) = scope.text, power.parts[1].span
             base, top, bottom = text[power.span[0] : start], text[start:end], text[slice(*divisor.span)]
             base = base if len(base) <= _LONGEST_QUOTED else "(...)^"
             readings = f"{base}({top}/{bottom}) or ({base}{top})/{bottom}"
-            self.fail(f"This power has two readings. Write {readings}.", (start, divisor.span[1]), scope)
+            scope.fail(f"This power has two readings. Write {readings}.", (start, divisor.span[1]))
 
-    def _exponent(self, power: Syntax, scope: ScopeT) -> Node:
+    def _exponent(self, power: Syntax, scope: Scope) -> Node:
         exponent = power.parts[1]
         if exponent.kind == "SUPERSCRIPT":
             return literal(superscript_value(exponent.text))
         return self._one_factor(exponent, power.span[0], scope)
 
-    def _product(self, syntax: Syntax, scope: ScopeT) -> Factors:
-        text = self.text_of(scope)
+    def _product(self, syntax: Syntax, scope: Scope) -> Factors:
+        text = scope.text
         for before, part in zip(syntax.parts, syntax.parts[1:], strict=False):
             if before.written.kind == "root" and part.written.kind != "root":
                 radicand = before.written.parts[1]
                 self._refuse_product(before.span[0], radicand.span[0], part.span[0], syntax.span[1], scope)
             if text[part.span[0]] in "0123456789." and not self._may_follow(before, part, scope):
-                self.fail("A number cannot follow a value directly. Put * or ^ before it.", part.span, scope)
+                scope.fail("A number cannot follow a value directly. Put * or ^ before it.", part.span)
         return [factor for part in syntax.parts for factor in self._factors(part, scope)]
 
-    def _may_follow(self, before: Syntax, number: Syntax, scope: ScopeT) -> bool:
+    def _may_follow(self, before: Syntax, number: Syntax, scope: Scope) -> bool:
         """Whether a factor that starts with a number may follow another without a sign."""
         return False
 
-    def _one_factor(self, syntax: Syntax, start: int, scope: ScopeT) -> Node:
+    def _one_factor(self, syntax: Syntax, start: int, scope: Scope) -> Node:
         """The operand of /, √ or ^, whose operation begins at `start`."""
         if syntax.kind == "signed":
             with self.nested():
@@ -222,11 +209,11 @@ class OperatorReader(ABC, Generic[ScopeT]):
             self._refuse_product(start, first, others[0][1], syntax.span[1], scope)
         return node
 
-    def _refuse_product(self, start: int, first: int, second: int, end: int, scope: ScopeT) -> NoReturn:
-        text = self.text_of(scope)
+    def _refuse_product(self, start: int, first: int, second: int, end: int, scope: Scope) -> NoReturn:
+        text = scope.text
         before, head, tail = text[start:first], text[first:second].strip(), text[second:end]
         readings = f"{before}({head}*{tail}) or ({before}{head})*{tail}"
-        self.fail(f"This product has two readings. Write {readings}.", (first, end), scope)
+        scope.fail(f"This product has two readings. Write {readings}.", (first, end))
 
 
 def _unsigned(syntax: Syntax) -> Syntax:

@@ -88,3 +88,7 @@ def word_of(syntax: Syntax) -> str:
 
 def is_transposed(syntax: Syntax) -> bool:
     return syntax.kind == "power" and word_of(syntax.parts[1]) in ("T", "⊤")
+
+
+def is_dot(syntax: Syntax) -> bool:
+    return syntax.kind == "TIMES" and syntax.text in "·⋅"

@@ -11,7 +11,7 @@ from simdsl.language.words import GREEK, SUMS
 _DISPLAYS = {"equation", "displaymath", "math", "align", "aligned", "gather", "eqnarray", "split", "multline"}
 _CASES = {"cases", "dcases", "array", "matrix"}
 _PIECES = re.compile(
-    r"(?P<NUMBER>[0-9.]+)|(?P<SUB>_)|(?P<PRIME>['′]+)|(?P<NAME>[^\W\d_]\w*['′]*)|(?P<SIGN>[-+])"
+    r"(?P<NUMBER>[0-9]*\.?[0-9]+)|(?P<SUB>_)|(?P<PRIME>['′]+)|(?P<NAME>[^\W\d_]\w*['′]*)|(?P<SIGN>[-+])"
 )
 REDUCING = (*SUMS, "sum", "max", "min")
 
@@ -29,6 +29,8 @@ def respelt(marks: list[Mark], in_latex: bool) -> Iterator[Mark]:
     for place, mark in enumerate(marks):
         before, after = mark_at(marks, place - 1), mark_at(marks, place + 1)
         match mark.kind:
+            case "SYMBOL" if mark.text == "~" and not in_latex:
+                yield mark.become("UNKNOWN")
             case "COMMAND" | "SYMBOL":
                 yield from _sign(mark)
             case "ENVIRONMENT":

@@ -100,6 +100,7 @@ _ADVICE = {
     r"\dots \ldots \cdots … ⋯": "Write a sum over the entries, such as sum(x*y).",
     r"\% %": "Write a percentage as a fraction, such as 0.05.",
     "&": "Write 'and'.",
+    "~": "Write 'not', or A^c for the complement of a set.",
     "!": "Write 'not', or != for unequal.",
     "?": "Write 'u if condition else v'.",
     ";": "Name the parts of a formula with 'where p = ..., q = ...'.",

@@ -6,21 +6,18 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
-from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken
+from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken, lexer
 from lark.lark import PostLex
-from lark.lexer import TerminalDef
 
 from simdsl.errors import FormulaError, Span
 from simdsl.ir.size_limits import MAX_CHARACTERS
 from simdsl.ir.tree import Node
 from simdsl.language.brackets import paired
 from simdsl.language.framing import unframed
-from simdsl.language.marks import Mark
-from simdsl.language.printed_sympy import without_sympy_calls
+from simdsl.language.marks import Mark, mark_at
 from simdsl.language.respelling import is_latex
 from simdsl.language.signs import ADVICE
 from simdsl.language.typesetting import typeset
@@ -29,7 +26,9 @@ from simdsl.language.words import plain_letters
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 
 _TAKEN_BY_PASSES = ("COMMAND", "ENVIRONMENT", "SYMBOL", "FLAT_SUM", "LOWERED", "RAISED", "BARRED")
-_OF_PAPERS = {*_TAKEN_BY_PASSES, "PRIME", "FRACTION"}
+_OF_PAPERS = {*_TAKEN_BY_PASSES, "PRIME", "FRACTION", "OPEN_ANGLE"}
+_OF_ARITHMETIC = {"NUMBER", "SIGN", "TIMES", "OVER", "_POWER", "OPEN", "CLOSE", "_COMMA"}
+_PLAIN_NAME = re.compile(r"[a-z]+[0-9]*(_[a-z0-9]+)*|[TF][PN]")
 
 
 class Syntax(NamedTuple):
@@ -51,13 +50,12 @@ class _ToSyntax(Transformer[Token, Syntax]):
     def __default__(self, data: str, children: list[Token | Syntax], meta: object) -> object:
         if data.startswith("_"):  # Lark's own rules for repetition, which it then splices in.
             return super().__default__(data, children, meta)  # type: ignore[no-untyped-call]
-        parts = tuple(_from_token(child) if isinstance(child, Token) else child for child in children)
-        start = parts[data == "paper"].span[0]
-        return Syntax(str(data), (start, max(part.span[1] for part in parts)), parts)
+        kind, parts = str(data), [_from_token(c) if isinstance(c, Token) else c for c in children]
+        return Syntax(kind, (parts[kind == "paper"].span[0], max([p.span[1] for p in parts])), tuple(parts))
 
 
 def _from_token(token: Token) -> Syntax:
-    return Syntax(token.type, (token.start_pos or 0, token.end_pos or 0), text=str(token))
+    return Syntax(token.type, (token.start_pos or 0, token.end_pos or 0), (), token.value)
 
 
 class _Passes(PostLex):
@@ -70,14 +68,24 @@ class _Passes(PostLex):
 
 def _through_passes(stream: Iterable[Token]) -> list[Mark]:
     """A text that is not in the plain language gets a first token that says so."""
-    written = [Mark(token.type, str(token), *_from_token(token).span) for token in stream]
+    written = [Mark(token.type, token.value, token.start_pos or 0, token.end_pos or 0) for token in stream]
+    if _is_arithmetic(written):
+        return paired(written)
     in_latex = is_latex(written)
-    marks = paired(unframed(typeset(without_sympy_calls(written), in_latex), in_latex))
+    marks = paired(unframed(typeset(written, in_latex), in_latex))
     spelling = "".join(f"{mark.text}(" if mark.kind == "CALL" else mark.text for mark in marks)
     is_plain = spelling == "".join(mark.text for mark in written) and not any(
-        mark.kind in _OF_PAPERS or mark.kind == "OPEN_ANGLE" for mark in (*written, *marks)
+        mark.kind in _OF_PAPERS for mark in (*written, *marks)
     )
     return marks if is_plain else [Mark("PAPER", "latex" if in_latex else "", 0, 0), *marks]
+
+
+def _is_arithmetic(marks: list[Mark]) -> bool:
+    """Whether it has nothing to typeset and no frame. Most formulas are so, and save two passes."""
+    return mark_at(marks, len(marks) - 1).kind != "_COMMA" and all(
+        _PLAIN_NAME.fullmatch(mark.text) if mark.kind == "NAME" else mark.kind in _OF_ARITHMETIC
+        for mark in marks
+    )
 
 
 def grammar() -> str:
@@ -89,21 +97,13 @@ def grammar() -> str:
 
 @cache
 def _parser() -> Lark:
-    ranks = count()
-
-    # Where interegular is installed, Lark spends 0.3 s looking for clashes between terminals of one
-    # priority. A test shows that there are none, so here each gets a priority of its own.
-    def rank(terminal: TerminalDef) -> None:
-        terminal.priority = 100 * terminal.priority + next(ranks)
-
-    return Lark(
-        grammar(),
-        parser="lalr",
-        lexer="basic",
-        postlex=_Passes(),
-        transformer=_ToSyntax(),
-        edit_terminals=rank,
-    )
+    # Where interegular is installed, Lark spends 0.4 s looking for clashes between terminals, also in its
+    # own grammar. A test shows that there are none.
+    checks, lexer.has_interegular = lexer.has_interegular, False
+    try:
+        return Lark(grammar(), parser="lalr", lexer="basic", postlex=_Passes(), transformer=_ToSyntax())
+    finally:
+        lexer.has_interegular = checks
 
 
 @lru_cache(maxsize=1024)
@@ -159,6 +159,8 @@ def _misplaced(text: str, error: UnexpectedToken) -> FormulaError:
         return FormulaError("This bracket is never closed.", text, opener)
     elif token.type.startswith(("CLOSE", "END")):
         cause = "This bracket does not match the open one." if closers else "This bracket closes nothing."
+    elif re.search(r"\b(Sum|Piecewise)\(", text):
+        cause = "SymPy's printed sums and cases are not read. Pass the expression itself."
     elif token.type == "_COMMA":
         cause = "A comma only separates arguments and definitions. Write decimals with a point, such as 0.5."
     else:

@@ -76,6 +76,8 @@ class _Typesetter:
                 line[-1] = Mark(before.kind, before.text + mark.text, before.start, mark.end)
             case "NAME" if mark.text in ("i", "j") and before.text in SUMS and before.touches(mark):
                 line[-1] = Mark("NAME", f"{before.text}_{mark.text}", before.start, mark.end)
+            case "NAME" if mark.text == "inf" and before.text == "‖" and before.touches(mark):
+                line.append(mark.become("SUBSCRIPT"))
             case "SUB" | "LOWERED":
                 self._subscript(mark, line)
             case "_POWER" | "SUPERSCRIPT":
@@ -120,7 +122,8 @@ class _Typesetter:
 
     def _split_first(self) -> None:
         word = self._next
-        if word.kind in ("NAME", "NUMBER") and word.end - word.start == len(word.text) > 1:
+        is_word = word.kind == "NAME" or (word.kind == "NUMBER" and word.text[0] != ".")
+        if is_word and word.end - word.start == len(word.text) > 1:
             self.queue.popleft()
             self.queue.extendleft(reversed(pieces(word, 1)))
             self.queue.appendleft(Mark(word.kind, word.text[0], word.start, word.start + 1))
@@ -170,6 +173,8 @@ class _Typesetter:
                     f"This power has two readings in LaTeX. Write ^{{{digits}}} or ^{head} * {tail}."
                 )
             return [power, self.queue.popleft()]
+        if first.text == "T" and not self._in_latex and mark_at(self.queue, 1).kind != "OPEN":
+            return [power]
         is_letter = first.kind == "NAME" and (
             before.kind == "SUBSCRIPT"
             or re.fullmatch("T[A-Za-z]?" if self._in_latex else "T[pqu-z]?", first.text)
@@ -186,6 +191,15 @@ class _Typesetter:
         base, joint = mark_at(line, len(line) - 1), "_"
         if mark.kind == "LOWERED":
             text, end = unicodedata.normalize("NFKC", mark.text), mark.end
+            if (
+                text in ("i", "j", "k")
+                and base.kind in NAMES
+                and re.fullmatch("(?!p$)[A-Za-z]{1,2}", base.text)
+            ):
+                line[-1] = Mark(
+                    base.kind, base.text + mark.text, base.start, end
+                )  # See `underscored`; pᵢ is no π.
+                return
             is_index = text in ("i", "j", "k") or (text.isalpha() and base.text in ("x", "y", "log"))
             joint = "_" if is_index or base.text in REDUCING else ""
         else:

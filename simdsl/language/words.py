@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from simdsl.ir.functions import EXP, FUNCTIONS
 from simdsl.ir.ops import Op
@@ -30,18 +31,24 @@ ALIASES |= {"Log": "log", "Ln": "ln", "Exp": "exp", "Sqrt": "sqrt", "Sum": "sum"
 ALIASES |= {f"{area}{name}": f"a{name}" for name in ("sinh", "cosh", "tanh") for area in ("ar", "arg")}
 """Other names of functions. They count only where they are applied, and reserve nothing."""
 
-_CELLS = {"11": A, "10": B, "01": C, "00": D}
-PAPER_NAMES = {f"{n}{joint}{cell}": u for n in "nNMf" for joint in ("", "_") for cell, u in _CELLS.items()}
+E = Node(EXP, ONE)
+_COUNTS = {"11": A, "10": B, "01": C, "00": D}
+PAPER_NAMES = {f"{n}{joint}{cell}": u for n in "nNMf" for joint in ("", "_") for cell, u in _COUNTS.items()}
 PAPER_NAMES |= {"TPR": A / (A + C), "TNR": D / (B + D), "FPR": B / (B + D), "FNR": C / (A + C)}
-PAPER_NAMES |= {"PPV": A / (A + B), "NPV": D / (C + D), "N": N, "e": Node(EXP, ONE), "oo": INF}
+PAPER_NAMES |= {"PPV": A / (A + B), "NPV": D / (C + D), "N": N, "e": E, "oo": INF}
 """What papers mean by these names. Unlike the variables, they may be an entry's parameters."""
+
+CELL = "[nNMf]_?[01]{2}"
+CELLS = re.compile(f"[nN]?({CELL})+")
+"""A product of counts that the lexer takes for one word."""
 
 SUMS = ("∑", "Σ")
 REDUCTION = re.compile(r"(∑|Σ|sum|max|min)(?:_([A-Za-z](?:_[0-9]+)?))?")
 """A sign or word that reduces what follows it, and its index."""
 
 _GREEK_NAME = "|".join(GREEK.values())
-_LIKE_NOTATION = r"[A-Za-z]_?[ijk]|[xypq]_.*|[ABXYT]|log_[0-9]+|(sum|max|min)_.*|[nN]?([nNMf]_?[01]{2})+"
+_LIKE_NOTATION = re.compile(rf"[A-Za-z]_?[ijk]|[xypq]_.*|[ABXYT]|log_[0-9]+|(sum|max|min)_.*|{CELLS.pattern}")
+_UNDERSCORED = str.maketrans({"ᵢ": "_i", "ⱼ": "_j", "ₖ": "_k", "′": "'"})
 _SUFFIX = r"([0-9]*|_[A-Za-z0-9]+)'*"
 
 
@@ -57,6 +64,7 @@ def plain_letters(text: str, *, keeps_subscripts: bool = False) -> str:
     )
 
 
+@lru_cache(maxsize=4096)
 def canonical(name: str) -> str:
     """One spelling for α, 𝛼 and alpha."""
     plain = plain_letters(name).replace("′", "'").strip("`").replace("\\_", "_")
@@ -74,8 +82,12 @@ def is_letter(name: str) -> bool:
 
 def spelt(name: str, *, is_taken: bool = False) -> str:
     """A parameter's name, in backticks if alone it could mean something else."""
-    is_taken = is_taken or name in PAPER_NAMES or re.fullmatch(_LIKE_NOTATION, name) is not None
-    return f"`{name}`" if is_taken else name
+    return f"`{name}`" if is_taken or name in PAPER_NAMES or _LIKE_NOTATION.fullmatch(name) else name
+
+
+def underscored(word: str) -> str:
+    """xᵢ as x_i. As a parameter it is xi, which is also what Python makes of the keyword."""
+    return word.translate(_UNDERSCORED)
 
 
 def is_product_word(name: str) -> bool:

@@ -104,7 +104,10 @@ F = 2PR/(P+R), where P = TP/(TP+FP) and R = TP/(TP+FN)
 \frac{2\,TP}{2\,TP+FP+FN}
 \frac{2|X\cap Y|}{|X|+|Y|}
 \frac{a}{a+\frac12(b+c)}
+\frac{2a}{2a+b+c} \cdot \frac .5 {0.5}
 a/(a + ½(b + c))
+F-measure = 2a/(2a + b + c)
+Fβ = \frac{a}{a + \beta(FP) + \beta(FN)} where β = ½
     2*a/(2*a+b+c)
 \phi = \frac{n_{11}n_{00}-n_{10}n_{01}}{\sqrt{(n_{11}+n_{10})(n_{11}+n_{01})(n_{00}+n_{10})(n_{00}+n_{01})}}
 {\displaystyle {\text{MCC}}={\frac {{\mathit {TP}}\times {\mathit {TN}}-{\mathit {FP}}\times {\mathit {FN}}}{\sqrt {({\mathit {TP}}+{\mathit {FP}})({\mathit {TP}}+{\mathit {FN}})({\mathit {TN}}+{\mathit {FP}})({\mathit {TN}}+{\mathit {FN}})}}}}
@@ -121,6 +124,11 @@ J = TPR + TNR − 1
 1 - FNR - FPR
 TPR(1 - FPR) - FPR(1 - TPR)
     a/(a+c) - b/(b+d)
+TP/N
+1 - (FP + TN)/N - FN/N
+    a/n
+LR+ = TPR/FPR
+    a*(b+d)/(b*(a+c))
 PPV + NPV - 1
     a/(a+b) + d/(c+d) - 1
 d = (b + c)/(a + b + c + d)
@@ -152,6 +160,11 @@ x•y/(||x||_2*||y||_2)
 Σxᵢyᵢ/(√Σxᵢ² √Σyᵢ²)
 Σ xi yi/√(Σ xi² Σ yi²)
 Σxy/√(Σx²Σy²)
+x·y/(|x||y|)
+a·b/(|a| |b|)
+(A·B)/(|A|·|B|)
+\frac{\vec{u}\cdot\vec{v}}{|\vec{u}|\,|\vec{v}|}
+⟨x, y⟩/√(|x|² |y|^2)
 cos(q, d) = q·d/(‖q‖ ‖d‖)
 u/(‖x‖‖y‖) where u = x·y
 1 - ½‖x/‖x‖ − y/‖y‖‖²
@@ -183,6 +196,7 @@ d_{jk} = \sum_i |x_{ij} - x_{ik}|
 Σ_(i=1)^n |x_i - y_i|
 ∑ᵢ₌₁ⁿ |xᵢ − yᵢ|
 Σᵢ|xᵢ − yᵢ|
+∑︁ |𝑥ᵢ − 𝑦ᵢ|
 ∑i |xi − yi|
 Σ|x − y|
 sum_i |x[i] - y[i]|
@@ -225,6 +239,7 @@ max|x_i - y_i|
 max{|x_i - y_i|}
 \|x-y\|_\infty
 ‖x − y‖_∞
+‖x − y‖∞
 ||x-y||_inf
 -\min_i (-|x_i-y_i|)
     max(abs(x-y))
@@ -245,6 +260,7 @@ D_{kj} = \sum_i p_{ik} \ln(p_{ik}/p_{ij})
 \log(3)\sum_i p_i \log_{3}\left(\frac{p_i}{q_i}\right)
     KL
 \frac12\sum_i p_i\log\frac{p_i}{m_i}+\frac12\sum_i q_i\log\frac{q_i}{m_i}, \text{ where } m_i=\frac{p_i+q_i}2
+½Σ(pᵢ ln(pᵢ/mᵢ) + qᵢ ln(qᵢ/mᵢ)), where mᵢ = (pᵢ + qᵢ)/2
     sum(x*log(2*x/(x+y)) + y*log(2*y/(x+y)))/2
 -\ln\sum_i\sqrt{p_iq_i}
     -log(sum(sqrt(x*y)))
@@ -426,6 +442,10 @@ S = a + b = c <= n
 a + b = § comparison
 \sum_i w_i (x_i-y_i)^2
 w_i § weighted
+Σ pᵢ xᵢ yᵢ
+pᵢ § weighted
+Σ wᵢ xᵢ yᵢ
+wᵢ § weighted
 Σ wi xi yi
 wi § weighted
 \sum_i p_i |x_i - y_i|
@@ -486,8 +506,24 @@ a Σ
 \Gamma(a+1) § function
 \sum_i \phi(x_i + 1)\phi(y)
 \phi(y) § function
-x·y/(|x||y|)
+x·y/(|x| + |y| - x·y)
 |x| § two readings
+x·y/√(|x||y|)
+|x| § two readings
+(x·y)²/(|x||y|)
+|x| § two readings
+\frac{\sum_i \min(x_i, y_i)}{|x| \cdot |y|}
+|x| § two readings
+|A ∩ ~B|
+~ § complement
+\frac{N^{11}}{N^{11} + N^{10} + N^{01}}
+N^{01} § label
+\sum_i \overline{x_i} y_i
+\overline{x_i} § complement
+TP TN = FP FN
+= § single '='
+1 - FP/N
+N § negatives
 |x - y|
 |x - y| § two readings
 |X - Y|
@@ -502,8 +538,8 @@ x·y^T
 y^T § transpose
 \|x-y\|_W
 _W § subscript of a norm
-‖x − y‖∞
-‖x − y‖∞ § two readings
+‖x − y‖p
+‖x − y‖p § two readings
 ‖x − y‖2
 2 § number cannot follow
 ‖a‖

@@ -12,6 +12,8 @@ A, B, C, D, LENGTH = 2, 2, 1, 2, 7
 
 WITH_VALUES = [
     *((f"a/(a + {name})", {name: 3}, A / (A + 3)) for name in "N e n11 x_i p_i A TPR xi max_d".split()),  # noqa: SIM905
+    ("a*xᵢ + wᵢ", {"xi": 3, "wᵢ": 1}, 3 * A + 1),
+    ("dot^T + c + x_1", {"T": 2, "x_1": 1}, A**2 + C + 1),
     ("a*Σ", {"Sigma": 3}, 3 * A),
     ("e^a", {"e": 3}, 3**A),
     ("dist^2/(dist^2 + c)", {"c": 2}, 3 / 5),
@@ -54,6 +56,7 @@ def test_a_value_for_a_count_beside_a_name_that_reads_it():
     ("text", "free"),
     [
         ("dist/max_d^c + xi", ["max_d", "xi"]),
+        ("exp(-dist^2/var) + std", ["var", "std"]),
         ("max_d dist", ["max_d"]),
         ("(p_o - p_e)/(1 - p_e)", ["p_o", "p_e"]),
         ("sum(w_i*x)*x_m", ["w_i", "x_m"]),

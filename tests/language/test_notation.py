@@ -6,6 +6,7 @@ import pytest
 
 import simdsl as sd
 from simdsl.ir.symbols import uses_counts
+from simdsl.language import syntax
 from simdsl.present.render.mathml import format_mathml
 from tests import oracle
 from tests.language.spellings import READ, REFUSED
@@ -124,3 +125,18 @@ def test_the_limits_hold(text, limit):
 
 def test_a_long_row_of_bars_is_read():
     assert sd.measure("+".join(["|b-c||a-d|"] * 500)).from_counts(1, 3, 1, 2) == 1_000
+
+
+def test_arithmetic_skips_only_passes_that_would_leave_it_alone(monkeypatch):
+    def outcome(text):
+        try:
+            return syntax.parse.__wrapped__(text)
+        except sd.FormulaError as error:
+            return error.cause, error.span
+
+    rng = random.Random(0)
+    pieces = [*"abxiT2.()+-*/^,·_ ", "x_i", "sum", "max_i", "with", "TP", "log_2", "inf", "1.5"]
+    texts = ["".join(rng.choices(pieces, k=rng.randint(1, 6))) for _ in range(2_000)]
+    short = list(map(outcome, texts))
+    monkeypatch.setattr(syntax, "_is_arithmetic", lambda marks: False)
+    assert list(map(outcome, texts)) == short

@@ -81,37 +81,9 @@ def test_a_symbol_is_no_constant_and_no_function(name):
     assert measure.bind(**{name: 2}).from_counts(3, 0, 0) == 8
 
 
-@pytest.mark.parametrize(
-    ("printed", "text"),
-    [
-        ("Sum(x[i]*y[i], (i, 1, n))/Sum(Abs(x[k]), (k, 0, n - 1))**2", "dot/sum(abs(x))^2"),
-        ("Sum(x[j]/Sum(x[i], (i, 1, n)), (j, 1, n))*a", "sum(x/sum(x))*a"),
-        (
-            "2*Piecewise((oo, Eq(b, 0)), (a, Ne(c, d)), (1, True))",
-            "2*(inf if b == 0 else a if c != d else 1)",
-        ),
-        (
-            "Piecewise((a, (a > b) & ~(c < d) | Eq(a, 1)), (b, True))",
-            "a if a > b and not c < d or a == 1 else b",
-        ),
-    ],
-)
-def test_printed_text_is_read_too(printed, text):
-    assert sd.measure(printed).tree is sd.measure(text).tree
-
-
-@pytest.mark.parametrize(
-    "printed",
-    [
-        "Sum(x[i], (i, 2, n))",
-        "Sum(x[i], (i, 1, 3))",
-        "Piecewise((a, b > 0))",
-        "Piecewise()",
-        "Piecewise(a, b)",
-    ],
-)
-def test_printed_text_of_another_shape_is_refused(printed):
-    with pytest.raises(sd.FormulaError):
+@pytest.mark.parametrize("printed", ["Sum(x[i], (i, 1, n))", "Piecewise((a, b > 0), (1, True))"])
+def test_printed_sums_and_cases_are_refused(printed):
+    with pytest.raises(sd.FormulaError, match="expression itself"):
         sd.measure(printed)
 
 
