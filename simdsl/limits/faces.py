@@ -167,7 +167,7 @@ def reads_only_totals(resolved: Node) -> bool:
     if resolved.reads <= {"n"}:
         return resolved.op is not Op.DEFERRED
     with suppress(TooHard):
-        if all(node.op not in (Op.DIV, *CHOICES) for node in walk(resolved)):
+        if all(node.op not in (Op.DIV, Op.MEAN, *CHOICES) for node in walk(resolved)):
             forms = AtFixedTotals(frozenset())
             if not forms.slope(forms(with_n_as_total(resolved))).top:
                 return True

@@ -49,6 +49,8 @@ _SHARED = Node(Op.SUM, _PRESENT)
 _AT_END = number(Fraction(1, 2**42))
 # d is what is left of n, so below this share of n it is only rounding.
 _NOISE = number(Fraction(1, 2**40))
+# A difference of sums that is above this share of them is right to about 1e-9.
+_CANCELLED = number(Fraction(1, 2**12))
 
 _Linear = dict[Node, Fraction] | None
 
@@ -213,7 +215,7 @@ _WITHOUT_RARE_ARMS = Rules((Op.RARE, lambda node: node.args[2]))
 def _counts_as_sums(program: Node, part: Part) -> Node:
     """A program over x and y. Counts that no view defines are fuzzy, which on 0/1 is plain."""
     if part.has("soft"):
-        sums = table_of(X, Y)
+        sums = _from_one_product() if part.has("weighted") else table_of(X, Y)
         if mirrors(part.tree):
             sums |= {B: Node(Op.MIN, sums[B], sums[C]), C: Node(Op.MAX, sums[B], sums[C])}
         return substitute(program, sums)
@@ -231,6 +233,14 @@ def _counts_as_sums(program: Node, part: Part) -> Node:
     if quadratic:
         sums |= _without_cancelling(program, in_x, in_y)
     return substitute(program, sums)
+
+
+def _from_one_product() -> dict[Node, Node]:
+    """The soft counts, each summed directly only where it cancels. Plans rearrange no weighted sum."""
+    sums, in_x, in_y = table_of(X, Y), Node(Op.SUM, X), Node(Op.SUM, Y)
+    for count, total, taken in ((B, in_x, DOT), (C, in_y, DOT), (D, N, in_x + in_y - DOT)):
+        sums[count] = Node(Op.RARE, lt(total - taken, total * _CANCELLED), sums[count], total - taken)
+    return sums
 
 
 def _without_cancelling(program: Node, in_x: Node, in_y: Node) -> dict[Node, Node]:

@@ -36,7 +36,7 @@ from simdsl.runtime.recomputing import count_pairs
 from simdsl.runtime.task import FIRST, Task, refusal
 from simdsl.views.entry_domains import check_counts
 from simdsl.views.fits import fits_of, with_fits
-from simdsl.views.parts import decompose
+from simdsl.views.parts import counted_on_bits, decompose
 
 D = TypeVar("D", bound=Definition)
 
@@ -57,8 +57,9 @@ def task_of(
 ) -> Task:
     """With `part`, for that tree in place of the measure's own. It is NaN where it has no value."""
     measure.require_values()
-    make = composed_task if measure.is_composed else plain_task
-    task = make(part or measure.tree, x, y, engine=engine, n_pairs=n_pairs)
+    tree = part or measure.tree
+    viewed = tree if measure.is_composed else counted_on_bits(tree)
+    task = (composed_task if viewed else plain_task)(viewed or tree, x, y, engine=engine, n_pairs=n_pairs)
     check_needs(measure.needs, x, y)
     return replace(task, allows_nan=True) if part or measure.allows_nan else task
 

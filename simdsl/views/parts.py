@@ -8,17 +8,17 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from simdsl.ir.closures import Changes
+from simdsl.ir.closures import TIMES, Changes, closure, taken_apart
 from simdsl.ir.facts import Facts
 from simdsl.ir.logic import eq, on_identical
-from simdsl.ir.ops import Op
+from simdsl.ir.ops import TRUTHS, Op
 from simdsl.ir.scans import has_scans, reads_whole_row
 from simdsl.ir.simplify import simplify
 from simdsl.ir.size_limits import make_room_for
-from simdsl.ir.symbols import NAN, ONE, ZERO, A, B, C, D, X, Y, swapped, uses_counts, uses_vectors
+from simdsl.ir.symbols import NAN, ONE, ZERO, A, B, C, D, N, X, Y, swapped, uses_counts, uses_vectors
 from simdsl.ir.tree import Node, fold, substitute, walk
 from simdsl.language.elsewhere import make_at
-from simdsl.language.views import PAIRINGS, REAL_COUNTS, View, has_views, view_names
+from simdsl.language.views import PAIRINGS, REAL_COUNTS, View, gives_bits, has_views, view_names
 from simdsl.limits.resolution import AHEAD, resolve_plainly
 from simdsl.limits.symmetry import inlined_if_equal, mirrors
 from simdsl.views.lifting import is_total, lifted
@@ -86,11 +86,39 @@ def decompose(tree: Node) -> Composition:
 def plain_form(tree: Node) -> Node:
     """The same measure without its views, if they are only swaps and the like. Otherwise the tree itself."""
     if not (has_views(tree) or has_scans(tree)):
-        return inlined_if_equal(tree)
+        return tree if counted_on_bits(tree) else inlined_if_equal(tree)
     if not view_names(tree) <= {"at", *PAIRINGS}:
         return tree
     join, (part, *_) = decompose(tree)
     return part.tree if join.op is Op.PART and not (part.views or has_scans(part.tree)) else tree
+
+
+@lru_cache(maxsize=256)
+def counted_on_bits(tree: Node) -> Node | None:
+    """If all that it reads is `at(S, ...)` of counts, on the same new 0/1 rows: that change as a view.
+
+    The rows then become bits once, and are counted as bits.
+    """
+    outside = list(walk(tree, stop=lambda node: node.op is Op.AT))
+    found = {node: taken_apart(node) for node in outside if node.op is Op.AT}
+    images = {(changes.get(X, X), changes.get(Y, Y)) for _, changes in found.values()}
+    if len(images) != 1 or any(node.op is Op.VARIABLE and node is not N for node in outside):
+        return None
+    [(u, v)] = images
+    for new, row in ((u, "x"), (v, "y")):
+        resolved = resolve_plainly(new, AHEAD)
+        if not (gives_bits(new) and resolved.op in TRUTHS and resolved.reads - {"n"} == {row}):
+            return None
+    own = {}
+    for node, (inner, changes) in found.items():
+        needs = {need.domain for need in node.args[0].value.needs}
+        if not uses_counts(inner) or "proportions" in needs or TIMES in changes:
+            return None
+        own[node] = closure(inner, {count: count for count in (A, B, C, D)})
+    inside = substitute(tree, own)
+    if v is swapped(u):
+        return View("each", term=u).around(inside)
+    return View("at", changes=((X, u), (Y, v))).around(View("presence").around(inside))
 
 
 def _plainest(part: Part) -> Part:

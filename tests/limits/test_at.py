@@ -12,8 +12,11 @@ import pytest
 from scipy.sparse import csr_array
 
 import simdsl as sd
+from simdsl.data.inputs import as_dataset
 from simdsl.entries.library import builtin
 from simdsl.language.expansion import expand
+from simdsl.runtime.dense.tile_scorer import CountScorer
+from simdsl.runtime.evaluation import task_of
 from tests import oracle
 from tests.random_formulas import binary_formula
 from tests.views.reference import assert_every_way, from_source
@@ -45,7 +48,7 @@ def test_it_is_the_measure_at_the_new_table_limits_included(inner, changes):
 
 
 @pytest.mark.parametrize(
-    ("inner", "changes"), zip(["cosine", "canberra", "soergel", "bray_curtis"], NEW_VECTORS, strict=True)
+    ("inner", "changes"), [*zip(["cosine", "canberra", "soergel", "bray_curtis"], NEW_VECTORS, strict=True)]
 )
 def test_it_is_the_measure_at_the_new_vectors_limits_included(inner, changes):
     own, measure = sd.measure(inner), sd.measure(f"at({inner}, {changes})")
@@ -93,6 +96,13 @@ def test_counts_may_be_sums_of_any_sign():
 def test_counts_are_taken_of_new_vectors_of_0_and_1():
     measure = sd.measure("at(phi, x=x > 1, y=y > 0)")
     assert_every_way(measure, ROWS, sd.measure("phi").pairwise(ROWS > 1, ROWS > 0))
+
+
+def test_new_rows_of_0_and_1_are_counted_as_bits():
+    measure = sd.measure("at(a/(a + b), x=x > 1, y=y > 1)/n")
+    task = task_of(measure, as_dataset(ROWS), None, engine="native", n_pairs=1)
+    assert isinstance(task.scorer, CountScorer)
+    np.testing.assert_allclose(measure.pairwise(ROWS), sd.measure("precision").pairwise(ROWS > 1) / 3)
 
 
 def test_parameters_reach_inside_and_outside():

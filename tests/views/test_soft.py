@@ -63,7 +63,8 @@ def test_a_count_that_cancels_keeps_its_digits(count):
     expected = [[float(counts(x[0], v, [1] * 300)["abcd".index(count)]) for v in y]]
     measure = sd.measure(f"soft({count})")
     sparse = measure.pairwise(csr_array(x), csr_array(y), engine="native")
-    for values in (*every_way(measure, x, y).values(), sparse):
+    weighted = sd.measure(f"weighted(soft({count}), w)", w=[2] * 300).pairwise(x, y, engine="native") / 2
+    for values in (*every_way(measure, x, y).values(), sparse, weighted):
         np.testing.assert_allclose(values, expected, rtol=1e-9, atol=0)
 
 

@@ -7,7 +7,8 @@ from simdsl.backends.array_code import mean_sums as limits
 from simdsl.backends.llvm.code import FLOAT, INT, INT32, POINTER, Code, Value
 from simdsl.backends.llvm.control import greater, lesser, while_
 
-_LINES_AHEAD = 3
+_COLUMNS_FOR_A_LINE = 200
+"""A tile fetches one cache line for so many columns in use. Fewer of them stay in the cache anyway."""
 
 
 def summed(term: Callable[[Value], Value], bound: float, in_x: Value, in_y: Value, n: Value) -> Value:
@@ -67,10 +68,10 @@ def prefetch_rows(header: int, rows: Sequence[Value], share: Value) -> None:
     fields = _fields(share.code, header)
     square, side, first, breadth = fields.load(POINTER), *(fields.at(place).load() for place in (1, 2, 3))
     column = share.times_plus(breadth, first)
-    for row in rows:
-        start = square.at(row.times_plus(side, column).cast("fptosi", INT))
-        for line in range(_LINES_AHEAD):
-            start.at(8 * line).prefetch(to_write=False)
+    starts = [square.at(row.times_plus(side, column).cast("fptosi", INT)) for row in rows]
+    with share.code.loop((breadth / _COLUMNS_FOR_A_LINE).cast("fptosi", INT)) as line:
+        for start in starts:
+            start.at(line * 8).prefetch(to_write=False)
 
 
 def _fields(code: Code, header: int) -> Value:

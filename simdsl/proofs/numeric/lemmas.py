@@ -237,4 +237,11 @@ def _products(term: Node) -> list[tuple[Node, list[Node]]]:
         return found
     if term.op in (Op.ABS, SQRT) and (inner := term.args[0]).op is Op.DIV and not inner.args[1].is_vector:
         return [(ONE / Node(term.op, inner.args[1]), [Node(term.op, inner.args[0])])]
+    if term.op in (Op.ABS, SQRT, Op.POW) and not any(arg.is_vector for arg in term.args[1:]):
+        parts, rest = _products(term.args[0]), term.args[1:]
+        weight = parts[0][0]
+        if weight is not ONE and all(other in (weight, -weight) for other, _ in parts):  # As in |kx - ky|.
+            plain = [joined(Op.MUL, factors, ONE) for _, factors in parts]
+            signed = [u if other is weight else -u for u, (other, _) in zip(plain, parts, strict=True)]
+            return [(term.with_args(weight, *rest), [term.with_args(joined(Op.ADD, signed, ZERO), *rest)])]
     return [(ONE, [term])]
