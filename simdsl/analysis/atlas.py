@@ -157,7 +157,7 @@ def derive(
     domain = "binary" if topic.of_counts or needed == "binary" else domain
     if domain == "binary" and topic.moves_entries:
         domain = needed  # Rows of 0/1 that are scaled are numbers like any others.
-    if statement.misfit(measure.tree, setting_of([measure], domain=domain)):
+    if statement.misfit(measure.formula, setting_of([measure], domain=domain)):
         return Answer("does not apply")
 
     def ask(defined_only: bool) -> Verdict:

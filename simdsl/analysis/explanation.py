@@ -240,9 +240,9 @@ class _Inquiry:
     @cached_property
     def _statements(self) -> dict[str, Statement]:
         """Those that apply."""
-        library, tree = self._measure.library, self._measure.tree
+        library, formula = self._measure.library, self._measure.formula
         every = {name: statement_of(row, library) for name, row in library.properties.items()}
-        return {name: one for name, one in every.items() if not one.misfit(tree, self._setting)}
+        return {name: one for name, one in every.items() if not one.misfit(formula, self._setting)}
 
     def _find_range(self) -> None:
         """It says whether 1 - S is the distance to ask about."""

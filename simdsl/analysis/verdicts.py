@@ -40,12 +40,14 @@ def check(measure: Definition, row: Property, library: Library, setting: Setting
     """The names in the row's claims are those of `library`."""
     statement = statement_of(row, library).apart_from(parameters_of(measure.tree))
     require_objects(measure, or_transfer=statement.topic.of_transfers)
-    if cause := statement.misfit(measure.tree, setting):
+    if cause := statement.misfit(measure.formula, setting):
         raise FormulaError(
             f"{row.name} does not apply to {measure}, as {cause}.{_instead(statement, setting)}"
         )
     question = partial(questions.check, measure.tree, statement, setting)
     verdict = _decided(question, f"{measure} {row.sentence}", statement.within(setting), timeout)
+    if statement.far_moves and setting.pair_conditions:
+        verdict = replace(verdict, scope=f"{verdict.scope}, for each pair compared")
     if verdict.example is None:
         return verdict
     measures = {"m": measure}
@@ -73,7 +75,7 @@ def check_directed(
 
 
 def _instead(statement: Statement, setting: Setting) -> str:
-    if not (statement.scales and statement.topic.moves_entries and "proportions" not in setting.narrower):
+    if not (statement.invariances and statement.topic.moves_entries and setting.domain == "binary"):
         return ""
     return " To multiply the counts of a table, ask for replication_invariant."
 

@@ -99,8 +99,18 @@ def check(
     measure = measuring.measure(formula)
     for name in properties:
         require_property(name, measure.library.properties)
-    verdicts = [measure.check(name, **vars(analysing)) for name in properties]
-    print(format_json(verdicts if verdicts[1:] else verdicts[0]) if json else "\n\n".join(map(str, verdicts)))
+    verdicts, refusals = [], []
+    for name in properties:
+        try:
+            verdicts.append(measure.check(name, **vars(analysing)))
+        except sd.FormulaError as error:  # One that does not apply spares the others.
+            refusals.append(error)
+    if verdicts and json:
+        print(format_json(verdicts if properties[1:] else verdicts[0]))
+    elif verdicts:
+        print("\n\n".join(map(str, verdicts)))
+    if refusals:
+        raise refusals[0]
     statuses = (ExitStatus[verdict.status.upper()] for verdict in verdicts)
     return min(statuses, key=lambda status: (status is ExitStatus.PROVED, status))
 

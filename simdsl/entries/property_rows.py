@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from simdsl.errors import FormulaError, did_you_mean
-from simdsl.ir.ops import TRUTHS
-from simdsl.ir.tree import parameter
+from simdsl.ir.ops import TRUTHS, Op
+from simdsl.ir.tree import parameter, walk
 from simdsl.language.entry import Kind, Namespace
 from simdsl.language.expansion import expand
 from simdsl.language.formula import Formula
@@ -50,6 +50,8 @@ def read_row(row: Property, namespace: Namespace) -> tuple[list[Formula], list[F
     for claim in claims:
         if S.value not in claim.free:
             raise FormulaError(f"A claim is about the measure, which is written S. {claim.text} has no S.")
+        if any(S in node.args[1:] for node in walk(claim.tree) if node.op is Op.VIEW):
+            raise FormulaError(f"S is the value of a pair, and cannot change its rows, as in {claim.text}.")
         claim.require_letters(namespace, declared)
     if S.value in declared:
         raise FormulaError("Only a claim may speak of S. For a premise about it, write 'not (...) or ...'.")

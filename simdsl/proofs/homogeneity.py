@@ -20,7 +20,8 @@ from simdsl.ir.tree import Node, walk
 
 _NONE = sympy.S.Zero
 _BASES = {"log": sympy.E, "log2": 2, "log10": 10}
-_LENGTH = sympy.Dummy("n")
+LENGTH = sympy.Dummy("n")
+"""That of the rows of the data."""
 
 
 class Growth(NamedTuple):
@@ -38,11 +39,13 @@ FIXED = Growth()
 
 
 class Degrees(Arithmetic[Growth | None]):
-    """None where no rule applies. Each position comes exp(`repeats`) times as often as before."""
+    """None where no rule applies. Each of the `length` positions comes exp(`repeats`) times as often."""
 
-    def __init__(self, leaves: Mapping[Node, Growth | None], facts: Facts, repeats: Expr = _NONE) -> None:
+    def __init__(
+        self, leaves: Mapping[Node, Growth | None], facts: Facts, repeats: Expr = _NONE, length: Expr = LENGTH
+    ) -> None:
         super().__init__(leaves)
-        self._facts, self._repeats = facts, repeats
+        self._facts, self._repeats, self._length = facts, repeats, length
 
     def keeps(self, tree: Node) -> bool:
         growth = self(tree)
@@ -111,10 +114,10 @@ class Degrees(Arithmetic[Growth | None]):
         return FIXED if op in LOGIC or op is Op.SIGN else None
 
     def _of_shifted(self, node: Node, args: Sequence[Growth]) -> Growth | None:
-        """A logarithm or a rank may be summed, and multiplied or divided by constants and the length."""
+        """What is shifted, as a logarithm is, may be summed, and multiplied or divided by constants and n."""
         [place, *others] = (place for place, arg in enumerate(args) if arg.shift)
         power, shift = (part or _NONE for part in args[place])
-        length = _LENGTH * sympy.exp(self._repeats)
+        length = self._length * sympy.exp(self._repeats)
         if node.op is Op.SUM:
             return Growth(power + self._repeats, sympy.cancel(shift * length))
         if others or not (node.op is Op.MUL or (node.op is Op.DIV and place == 0)):

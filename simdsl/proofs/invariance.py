@@ -1,4 +1,4 @@
-"""Proofs that multiplying the entries, the counts or the positions changes no value, also through views."""
+"""Proofs that stretching the entries, the counts or the positions changes no value, also through views."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -11,33 +11,42 @@ from simdsl.checker.setting import Setting, TooManyCases
 from simdsl.errors import listed
 from simdsl.ir.closures import TIMES
 from simdsl.ir.facts import POSITIVE, Fact
-from simdsl.ir.symbols import D, N, X, Y, uses_counts
+from simdsl.ir.symbols import ONE, D, N, X, Y, uses_counts
+from simdsl.ir.sympy_form import Expr, to_sympy
 from simdsl.ir.tree import Node
 from simdsl.language.views import PAIRINGS, PROFILES, View, has_views
 from simdsl.limits.resolution import resolve
-from simdsl.proofs.homogeneity import FIXED, Degrees, Growth
+from simdsl.proofs.homogeneity import FIXED, LENGTH, Degrees, Growth
+from simdsl.proofs.moves import Stretch
 from simdsl.views.parts import Part, decompose, slot
 
 _KEEPING = frozenset({*PAIRINGS, "skip_missing", "fuzzy", "soft"})
 """The views that leave the entries as they are."""
-_LINEAR = frozenset({"on", "weighted", "bilinear", "max_scaled"})
+_LINEAR = frozenset({"weighted", "bilinear", "max_scaled"})
 _REPEATS = "Repeating every position multiplies each count, each sum and n by one number, and keeps extremes."
+_SHIFTS = (
+    "Under that change, each part of the formula is multiplied and shifted by constants, and in the whole "
+    "these cancel. So they do in every limit that it takes, and in every test for one."
+)
 _HOMOGENEOUS = (
     "The formula is homogeneous of degree 0 in that change: each sum and each comparison joins parts of one "
     "degree, and the degrees cancel. So is every limit that it takes, and every test for one."
 )
 
 
-def by_homogeneity(tree: Node, factors: Mapping[Node, Node], setting: Setting) -> tuple[str, ...] | None:
-    """The steps of a proof that it keeps its value, or its lack of one, under these factors."""
-    if any(setting.facts(factor) != Fact(POSITIVE) for factor in factors.values()):
+def by_homogeneity(tree: Node, stretches: Mapping[Node, Stretch], setting: Setting) -> tuple[str, ...] | None:
+    """The steps of a proof that it keeps its value, or its lack of one, under these stretches."""
+    facts = setting.facts
+    if any(facts(u.factor) != Fact(POSITIVE) or not facts(u.offset).is_finite for u in stretches.values()):
         return None
-    logs = {factor: Growth(sympy.Dummy()) for factor in factors.values()}
-    growths = {old: logs[factor] for old, factor in factors.items()}
+    logs = {u.factor: sympy.Dummy() for u in stretches.values()} | {ONE: sympy.S.Zero}
+    growths = {old: Growth(logs[u.factor], to_sympy(u.offset)) for old, u in stretches.items()}
     with suppress(TooManyCases):
         if _is_fixed(tree, growths, setting):
-            multiplied = listed([f"{old} by {factor}" for old, factor in factors.items()])
-            return _REPEATS if TIMES in factors else f"The claim multiplies {multiplied}.", _HOMOGENEOUS
+            if any(growth.shift for growth in growths.values()):
+                return (_SHIFTS,)
+            multiplied = listed([f"{old} by {u.factor}" for old, u in stretches.items()])
+            return _REPEATS if TIMES in stretches else f"The claim multiplies {multiplied}.", _HOMOGENEOUS
     return None
 
 
@@ -55,14 +64,17 @@ def _growth(part: Part, growths: Mapping[Node, Growth], setting: Setting) -> Gro
     of_table = set(counts.values()) != {FIXED}
     if part.views and (of_table or rows[0] != rows[1]):
         return None
+    length = LENGTH
     for view in part.views:
-        seen = [_through(view, row, times, setting) for row in rows]
+        seen = [_through(view, row, times, length, setting) for row in rows]
         if None in seen:
             return None
         rows = list(filter(None, seen))
+        length = length if view.term else sympy.Dummy("n")  # It may drop or weight columns.
     leaves: dict[Node, Growth | None] = {X: rows[0], Y: rows[1], N: times}
     if of_table:
-        leaves |= {**counts, N: counts[D] if len(set(counts.values())) == 1 else None}
+        # A sum that is not written in the counts, as one of ranks is not, changes with them.
+        leaves = {X: None, Y: None, **counts, N: counts[D] if len(set(counts.values())) == 1 else None}
     elif all(row.is_fixed for row in rows):
         leaves |= dict.fromkeys(CELLS, times)
     elif part.has("fuzzy") and rows[0] == rows[1] and not rows[0].shift and times.is_fixed:
@@ -72,16 +84,16 @@ def _growth(part: Part, growths: Mapping[Node, Growth], setting: Setting) -> Gro
     inner = replace(setting, domain="binary" if of_table or uses_counts(part.tree) else "real")
     if not part.views and rows == [FIXED, FIXED]:
         inner = replace(inner, domain="binary" if of_table else setting.domain)
-    return Degrees(leaves, inner.facts, times.power)(inner.resolved(part.tree))
+    return Degrees(leaves, inner.facts, times.power, length)(inner.resolved(part.tree))
 
 
-def _through(view: View, row: Growth, times: Growth, setting: Setting) -> Growth | None:
+def _through(view: View, row: Growth, times: Growth, length: Expr, setting: Setting) -> Growth | None:
     """What becomes of the entries that the view gives."""
     if view.term:
         signed = replace(setting, domain="real", defined_only=False)
-        growth = Degrees({X: row, N: times}, signed.facts, times.power)(signed.resolved(view.term))
+        growth = Degrees({X: row, N: times}, signed.facts, times.power, length)(signed.resolved(view.term))
         return growth and (FIXED if growth.is_fixed else growth)
-    if view.name in _KEEPING or (row.is_fixed and times.is_fixed):
+    if view.name in _KEEPING or (times.is_fixed and (row.is_fixed or view.name == "on")):
         return row
     if row.shift:
         return None

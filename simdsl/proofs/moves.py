@@ -12,14 +12,22 @@ from simdsl.checker.exact import Undecided
 from simdsl.checker.example import CELLS, Example, Pair
 from simdsl.checker.replay import evaluate
 from simdsl.ir.closures import TIMES, taken_apart
+from simdsl.ir.facts import Facts
 from simdsl.ir.logic import joined
 from simdsl.ir.ops import Op
-from simdsl.ir.symbols import ONE, N, X, Y, uses_counts
+from simdsl.ir.symbols import ONE, ZERO, N, X, Y, uses_counts
 from simdsl.ir.tree import Node, fold, parameter
 from simdsl.language.elsewhere import make_at, make_repeated
-from simdsl.language.views import PAIRINGS, View
+from simdsl.language.views import PAIRINGS, View, gives_bits
 
 Runs = list[tuple[tuple[Any, ...], int]]
+
+
+class Stretch(NamedTuple):
+    """A variable u becomes factor*u + offset."""
+
+    factor: Node
+    offset: Node = ZERO
 
 
 class Move(NamedTuple):
@@ -46,7 +54,7 @@ class Move(NamedTuple):
     @property
     def keeps_bits(self) -> bool:
         """Whether it makes 0/1 vectors of 0/1 vectors."""
-        if not self.of_entries:
+        if not self.of_entries or all(gives_bits(new) for _, new in self.changes):
             return True
         runs = self.image(Example(tuple(zip(product((0, 1), repeat=2), (1, 2, 4, 8), strict=True))))
         return runs is not None and all(set(column) <= {0, 1} for column, _ in runs)
@@ -60,11 +68,15 @@ class Move(NamedTuple):
         return old if old in CELLS and new in (old + 1, 1 + old) else None
 
     @property
-    def factors(self) -> dict[Node, Node] | None:
-        """What each variable is multiplied by, if it does nothing else. These read no data."""
-        found = {old: new if old is TIMES else _factor(old, new) for old, new in self.changes}
-        factors = {old: factor for old, factor in found.items() if factor and not factor.reads}
-        return factors if found and len(factors) == len(found) else None
+    def stretches(self) -> dict[Node, Stretch] | None:
+        """What each variable is multiplied by, and x or y then shifted by, if it does nothing else."""
+        found = {old: Stretch(new) if old is TIMES else _stretch(old, new) for old, new in self.changes}
+        constant = {old: u for old, u in found.items() if u and not (u.factor.reads or u.offset.reads)}
+        return constant if found and len(constant) == len(found) else None
+
+    def keeps_signs(self, facts: Facts) -> bool:
+        """Whether it is shown to make no entry negative."""
+        return all(-1 not in facts(new).signs for old, new in self.changes if old in (X, Y))
 
     def image(self, example: Example) -> Runs | None:
         """The runs of the pair that it makes of the example's. None if there is no such rational pair."""
@@ -78,9 +90,8 @@ class Move(NamedTuple):
             return evaluate(changes.get(old, old), leaves | point, tuple(entries.items()))
 
         runs: list[tuple[tuple[Any, ...], Any]] = []
-        with suppress(
-            Undecided, KeyError, ValueError
-        ):  # A letter with no value, or a part that is not plain.
+        # A letter may have no value, or a part may not be plain.
+        with suppress(Undecided, KeyError, ValueError):
             if TIMES in changes:
                 runs = [(column, times * new(TIMES)) for column, times in entries.items()]
             elif self.of_entries:
@@ -120,14 +131,20 @@ def pair_under(views: Sequence[View]) -> Pair:
 
 
 def put_in(template: Node, values: dict[Node, Node]) -> Node:
-    """As `substitute`, for values that may read the data, which each `at` must then reach."""
+    """As `substitute`, for values that may read the data, and that each `at` and transform must reach."""
+
+    def within(changes: Sequence[tuple[Node, Node]]) -> tuple[tuple[Node, Node], ...]:
+        return tuple((old, put_in(new, values)) for old, new in changes)
 
     def step(node: Node, args: list[Node]) -> Node:
+        if node.op is Op.VIEW and node.value.trees:
+            view: View = node.value
+            term = view.term and put_in(view.term, values)
+            return view._replace(term=term, changes=within(view.changes)).around(args[0])
         if node.op is not Op.AT:
             return values.get(node) or node.with_args(*args)
         move, inner = peeled(node)
-        changes = tuple((old, put_in(new, values)) for old, new in move.changes)
-        return Move(XY, changes).of(put_in(inner, values))
+        return Move(XY, within(move.changes)).of(put_in(inner, values))
 
     return fold(template, step, lambda node: node.op is Op.AT)
 
@@ -142,9 +159,16 @@ def side_by_side(example: Example, pairs: list[Runs]) -> Example:
     return replace(example, runs=tuple(runs))
 
 
-def _factor(old: Node, new: Node) -> Node | None:
+def _stretch(old: Node, new: Node) -> Stretch | None:
+    if new is old:
+        return Stretch(ONE)
+    if new.op is Op.ADD and old.is_vector:
+        moving = [arg for arg in new.args if arg.reads]
+        inner = _stretch(old, moving[0]) if len(moving) == 1 else None
+        offset = joined(Op.ADD, [arg for arg in new.args if not arg.reads], ZERO)
+        return inner._replace(offset=offset) if inner and inner.offset is ZERO else None
     if new.op is Op.DIV and new.args[0] is old:
-        return ONE / new.args[1]
+        return Stretch(ONE / new.args[1])
     if new.op is not Op.MUL or new.args.count(old) != 1:
         return None
-    return joined(Op.MUL, [arg for arg in new.args if arg is not old], ONE)
+    return Stretch(joined(Op.MUL, [arg for arg in new.args if arg is not old], ONE))

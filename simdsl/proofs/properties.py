@@ -14,14 +14,16 @@ from simdsl.checker.setting import DOMAINS, Setting, conjuncts, sides
 from simdsl.entries.library import Library, builtin
 from simdsl.entries.property_rows import Property, S, read_row
 from simdsl.ir.closures import TIMES
+from simdsl.ir.facts import Facts
 from simdsl.ir.logic import ge
 from simdsl.ir.ops import COMPARISONS, Op
 from simdsl.ir.symbols import ZERO, X, Y, uses_vectors
 from simdsl.ir.tree import Node, parameter, parameters_of, substitute, walk
+from simdsl.language.formula import Formula
 from simdsl.language.views import SCALES, follows_columns, view_names
 from simdsl.proofs.binary.baseline import baselines, constant_baseline
 from simdsl.proofs.claims import Embedding, QuadraticForm, Triangle, metric_axioms
-from simdsl.proofs.moves import STAY, Move, peeled, put_in
+from simdsl.proofs.moves import STAY, Move, Stretch, peeled, put_in
 from simdsl.proofs.scoping import setting_for
 
 
@@ -131,15 +133,11 @@ class Statement:
         return self.given.domain == "binary"
 
     @property
-    def scales(self) -> list[dict[Node, Node]] | None:
-        """The factors of each move, if all it says is that multiplying by them changes nothing."""
-        found = [self.scaling_of(part) for part in self.parts]
-        return list(filter(None, found)) if found and all(found) else None
-
-    def scaling_of(self, part: Node) -> dict[Node, Node] | None:
-        if part.op is not Op.EQ or S not in part.args:
-            return None
-        return self.sides.get(part.args[part.args[0] is S], STAY).factors
+    def invariances(self) -> list[dict[Node, Stretch]]:
+        """The stretches of each move, if all it says is that they change nothing."""
+        others = (part.args[part.args[0] is S] for part in self.parts if part.op is Op.EQ and S in part.args)
+        found = list(filter(None, (self.sides.get(side, STAY).stretches for side in others)))
+        return found if len(found) == len(self.parts) else []
 
     @cached_property
     def ceilings(self) -> dict[Node, Node]:
@@ -184,7 +182,7 @@ class Statement:
             self.given,
             positive=renamed(self.given.positive),
             conditions=tuple(filter(parameters_of, (substitute(u, values) for u in self.given.conditions))),
-            pair_conditions=tuple(substitute(u, values) for u in self.given.pair_conditions),
+            pair_conditions=tuple(put_in(u, values) for u in self.given.pair_conditions),
         )
         parts = tuple(put_in(part, values) for part in self.parts)
         return replace(
@@ -211,10 +209,13 @@ class Statement:
             narrower=setting.narrower | given.narrower,
         )
 
-    def misfit(self, tree: Node, setting: Setting) -> str | None:
+    def misfit(self, measure: Formula, setting: Setting) -> str | None:
         """Why it does not apply to a measure on this data."""
-        if self.within(setting).domain == "binary" and not all(move.keeps_bits for move in self.moves):
+        tree, whole = measure.tree, self.within(setting)
+        if whole.domain == "binary" and not all(move.keeps_bits for move in self.moves):
             return "it changes the entries of x and y, which here are only 0 and 1"
+        if "nonnegative" in measure.domains and not all(move.keeps_signs(whole.facts) for move in self.moves):
+            return "it may make entries negative, and the measure takes no such rows"
         if "proportions" in setting.narrower and self.far_moves:
             return "it changes the rows, which must then still sum to 1"
         repeats = any(TIMES in dict(move.changes) for move in self.moves)
@@ -244,37 +245,43 @@ def _tests(part: Node) -> Iterator[Node]:
 @lru_cache(maxsize=256)
 def statement_of(row: Property, library: Library) -> Statement:
     claims, assumptions = read_row(row, library)
-    about_letters = [
-        replace(claim, free={k: u for k, u in claim.free.items() if k != S.value}) for claim in claims
-    ]
+    about_letters = list(map(_without_measure, claims))
     letters = tuple(dict.fromkeys(name for claim in about_letters for name in claim.free))
     parts = tuple(part for claim in claims for part in conjuncts(claim.tree))
     statement = Statement(parts, row.prover, letters, row.whole)
     given = setting_for(about_letters, assumptions).assuming(*(ge(parameter(k), 1) for k in row.whole))
     if parts and all(map(statement.step_of, parts)):
         given = replace(given, domain=setting_for([], assumptions).domain)  # Any vectors can gain a position.
+    elif any(move.of_counts for move in statement.moves):
+        given = replace(given, domain="binary")  # Even if the new counts read none.
     return replace(statement, given=given)
+
+
+def _without_measure(claim: Formula) -> Formula:
+    """S is no parameter, and nothing is assumed of it."""
+    free = {name: span for name, span in claim.free.items() if name != S.value}
+    return replace(claim, free=free, ranges=tuple(u for u in claim.ranges if S not in walk(u)))
 
 
 def built_in(name: str) -> Statement:
     return statement_of(builtin().properties[name], builtin())
 
 
-def stated_by(claim: Node) -> tuple[Node, Statement] | None:
+def stated_by(claim: Node, facts: Facts) -> tuple[Node, Statement] | None:
     """A typed claim as a formula and a pure statement about it, if it is one."""
     found = {side: peeled(side) for side in sides(claim) if side.reads}
     subjects = {inner for _, inner in found.values()}
     if len(subjects) != 1 or S.value in parameters_of(claim):
         return None
-    templates = {side: _template(side, move) for side, (move, _) in found.items()}
+    templates = {side: _template(side, move, facts) for side, (move, _) in found.items()}
     statement = Statement(tuple(conjuncts(substitute(claim, templates))), is_literal=True)
     return (subjects.pop(), statement) if statement.is_pure else None
 
 
-def _template(side: Node, move: Move) -> Node:
+def _template(side: Node, move: Move, facts: Facts) -> Node:
     if side.op is Op.AT:
         # Outside its entry's domain the side has no value, so only a move that stays inside may forget that.
         needs = {need.domain for need in side.args[0].value.needs}
-        stays = not needs or (needs == {"nonnegative"} and move.factors is not None)
+        stays = not needs or (needs == {"nonnegative"} and move.stretches and move.keeps_signs(facts))
         return move.of(S) if stays else side
     return move.of(S) if move.changes else substitute(side, {peeled(side)[1]: S})

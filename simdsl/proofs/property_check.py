@@ -20,15 +20,11 @@ from simdsl.proofs.deciding import decide
 from simdsl.proofs.invariance import by_homogeneity
 from simdsl.proofs.joins import inner_parts, terms_of
 from simdsl.proofs.passages import to_bits
-from simdsl.proofs.properties import (
-    HAS_VALUE,
-    Statement,
-    built_in,
-)
+from simdsl.proofs.properties import HAS_VALUE, Statement, built_in
 from simdsl.proofs.psd.feature_space import kernel_of, radicand
 from simdsl.proofs.quantifying import for_all
 from simdsl.proofs.routing import NO_RULE, admissible, ask, compare, filtered, of_first_pair
-from simdsl.proofs.stating import claims_of, formula_of
+from simdsl.proofs.stating import claims_of, formula_of, require_pairs
 from simdsl.proofs.verdict import Offer, Verdict, ignore, unknown
 from simdsl.views.parts import plain_form
 
@@ -42,8 +38,9 @@ def check(tree: Node, stated: Statement | str, setting: Setting, offer: Offer = 
     statement = built_in(stated) if isinstance(stated, str) else stated
     statement = statement.apart_from(parameters_of(tree))
     whole = statement.within(setting)
-    proofs = [by_homogeneity(tree, factors, whole) for factors in statement.scales or ()]
+    proofs = [by_homogeneity(tree, stretches, whole) for stretches in statement.invariances]
     if not (proofs and all(proofs)):
+        require_pairs(statement, whole)
         return for_all(partial(_check, tree), statement, setting, offer)
     require_possible(whole)
     steps = tuple(dict.fromkeys(step for proof in proofs for step in proof or ()))

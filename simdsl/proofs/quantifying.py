@@ -5,10 +5,12 @@ and a proof takes them for parameters.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 from simdsl.checker.setting import Setting
 from simdsl.entries.library import builtin
+from simdsl.errors import FormulaError
 from simdsl.ir.sympy_text import format_plain
 from simdsl.ir.tree import number, parameter
 from simdsl.language.expansion import expand
@@ -27,8 +29,9 @@ def for_all(question: Question, statement: Statement, setting: Setting, offer: O
     rows = assignments(statement.given, *map(parameter, statement.letters))
     # Such claims are mostly idle at 0 and 1.
     for values in sorted(rows, key=lambda row: sum(u in (0, 1) or u % 1 > 0 for u in row.values()))[:1]:
-        if (found := _failure_at(values, question, statement, setting, offer)) is not None:
-            return found
+        with suppress(FormulaError):  # No pair may meet the assumptions at these values.
+            if (found := _failure_at(values, question, statement, setting, offer)) is not None:
+                return found
     general = question(statement, statement.within(setting), ignore)
     if general.example is None:
         return general
@@ -56,13 +59,13 @@ def _failure_at(
     opening = f"Take {taken}. The steps below are about that case."
     found = replace(found, steps=(opening, *found.steps), example=replace(found.example, letters=values))
     # That it holds under a condition, or as written, is so far proved for these values alone.
-    offer(
-        weaker := Verdict("refuted" if found.status == "refuted" else "unknown", found.steps, found.example)
-    )
+    weaker = Verdict("refuted" if found.status == "refuted" else "unknown", found.steps, found.example)
+    offer(weaker)
     if found.status == "conditional":
         condition = expand(format_plain(found.condition), builtin(), is_printed=True).tree
-        if steps := proof_in(setting.assuming(condition)):
-            return replace(
-                found, steps=(*found.steps, "Under that condition it holds for all values.", *steps)
-            )
-    return found if found.only_at_resolved_forms and proof_in(replace(setting, defined_only=True)) else weaker
+        if not (steps := proof_in(setting.assuming(condition))):
+            return weaker
+        steps = (*found.steps, "Under that condition it holds for all values.", *steps)
+        weaker = replace(found, steps=steps, only_at_resolved_forms=False)
+    holds_as_written = found.only_at_resolved_forms and proof_in(replace(setting, defined_only=True))
+    return replace(weaker, only_at_resolved_forms=bool(holds_as_written))

@@ -28,7 +28,7 @@ _RESIZING = frozenset({"on", "nominal", "weighted", "each"})
 
 def prove(claim: Node, setting: Setting, offer: Offer = ignore, written: Node | None = None) -> Verdict:
     """`written` is the claim before `swap` and `at` were written out. Its shape may be that of a property."""
-    shape = stated_by(claim if written is None else written)
+    shape = stated_by(claim if written is None else written, setting.facts)
     if shape is None:
         return compare(claim, setting, offer)
     subject, statement = shape

@@ -4,14 +4,18 @@ from collections import defaultdict
 from dataclasses import replace
 
 from simdsl.checker.claim import XY, ZT, Claim, Use
-from simdsl.checker.setting import Setting, sides
+from simdsl.checker.example import CELLS
+from simdsl.checker.setting import Setting, foreign_part, sides
 from simdsl.entries.property_rows import S
-from simdsl.ir.logic import every, implies
+from simdsl.errors import FormulaError
+from simdsl.ir.logic import every, implies, ne, some
 from simdsl.ir.ops import CONVERSES, Op
+from simdsl.ir.symbols import ONE, uses_vectors
 from simdsl.ir.tree import Node, substitute, walk
 from simdsl.limits.chance import without_chance
+from simdsl.proofs.binary.problem import require_possible
 from simdsl.proofs.claims import Moved, OneMore, story_of
-from simdsl.proofs.moves import STAY, put_in
+from simdsl.proofs.moves import STAY, Move, put_in
 from simdsl.proofs.properties import PROVERS, Statement
 
 
@@ -34,13 +38,38 @@ def formula_of(statement: Statement, tree: Node, setting: Setting) -> tuple[Node
     """A statement of any shape as one comparison, and its setting."""
     if not (statement.moves and setting.pair_conditions):
         return without_chance(put_in(every(*statement.parts), {S: tree})), setting
-    parts = []
-    for part in statement.parts:
-        moves = replace(statement, parts=(part,)).moves
-        if S in walk(part, stop=lambda node: node.op is Op.AT):
-            moves.append(STAY)
-        parts.append(implies(every(*(u.of(test) for u in moves for test in setting.pair_conditions)), part))
+    tests = setting.pair_conditions
+    parts = (implies(_assumed(_moves_in(part, statement), tests), part) for part in statement.parts)
     return without_chance(put_in(every(*parts), {S: tree})), replace(setting, pair_conditions=())
+
+
+def require_pairs(statement: Statement, setting: Setting) -> None:
+    """If no two different pairs that it compares meet the assumptions, as with n == 10, it says nothing."""
+    tests = tuple(u for u in setting.pair_conditions if not (uses_vectors(u) or foreign_part([u])))
+    if statement.is_literal or not (statement.far_moves and tests):
+        return
+    cases = []
+    for moves in (_moves_in(part, statement) for part in statement.parts):
+        if any(move.of_entries for move in moves):
+            return
+        differ = (ne(move.of(count), count) for move in moves for count in CELLS)
+        cases.append(every(_assumed(moves, tests), some(*differ) if moves[1:] else ONE))
+    try:
+        require_possible(replace(setting, domain="binary", pair_conditions=(some(*cases),)))
+    except FormulaError:
+        raise FormulaError(
+            f"The claim compares two different pairs, which cannot both meet these assumptions: {setting}."
+        ) from None
+
+
+def _moves_in(part: Node, statement: Statement) -> list[Move]:
+    """One for each pair that it takes S at."""
+    is_at_data = S in walk(part, stop=lambda node: node.op is Op.AT)
+    return replace(statement, parts=(part,)).moves + ([STAY] if is_at_data else [])
+
+
+def _assumed(moves: list[Move], tests: tuple[Node, ...]) -> Node:
+    return every(*(move.of(test) for move in moves for test in tests))
 
 
 def _claim(statement: Statement, relation: Node, tree: Node, conditions: tuple[Node, ...]) -> Claim:

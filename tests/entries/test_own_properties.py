@@ -7,8 +7,11 @@ import pytest
 from typer.testing import CliRunner
 
 import simdsl as sd
+from simdsl.analysis.explanation import Findings
+from simdsl.checker.setting import Setting
 from simdsl.cli.app import build
 from simdsl.entries.library import load_library
+from simdsl.present.results.meanings import meanings
 
 ROWS = """
 [lenient]
@@ -62,6 +65,7 @@ def test_a_claim_may_use_the_entries_of_its_file(tmp_path):
         ('[p]\nclaim = "S > 0"\nprover = "psd"', "or a prover"),
         ('[p]\nclaim = "S > 0"\nkind = "transfer"', "'kind' must be"),
         ('[p]\nclaim = "S > 0"\nassume = "S < 1"', "Only a claim may speak of S"),
+        ('[p]\nclaim = "each(dist, S*x) > 0"', "cannot change its rows"),
         ('[p]\nclaim = "S > 0"\nwhole = "k"', "'k' is not a letter of any claim"),
         ('[p]\nprover = "triangel"', "Did you mean 'triangle'"),
         ('[metric]\nclaim = "S > 0"', "taken by a built-in property"),
@@ -102,6 +106,12 @@ def test_the_command_prints_json_and_lists(library):
     assert "at(S, b=b + 1) == S" in run("check", "--list", "--library", library).stdout
 
 
+def test_a_property_that_does_not_apply_spares_the_others():
+    result = run("check", "dice", "scale_invariant", "symmetric")
+    assert result.exit_code == 2 and "scale_invariant does not apply" in result.stderr
+    assert result.stdout.startswith("Proved: dice is symmetric")
+
+
 def test_they_can_be_required(library):
     listed = run("list", "wong", "--require", "lenient", "--library", library).stdout
     names = {line.split("\t")[0] for line in listed.splitlines()}
@@ -112,23 +122,20 @@ def test_they_can_be_required(library):
     assert found.formula == "wong_1" and found.excluded == {"dice": "lenient: no"}
 
 
-def test_explain_says_what_they_mean(library):
-    found = sd.measure("a/(a + c + 1)", library=library).explain(timeout=120)
+def test_explain_says_what_they_mean_and_leaves_out_what_the_assumptions_contradict(library):
+    found = sd.measure("a/(a + c + 1)", library=library).explain(assume="(a + b)*(c + d) == 0", timeout=120)
     assert {"Guessing 1 everywhere costs nothing.", "It has the property bounded."} <= set(found.conclusions)
     assert found.to_dict()["properties"]["lenient"]["status"] == "proved"
     assert "<b>{0}" not in found._repr_html_() and "lenient" in found.to_latex()
+    assert "class_symmetric" in found.properties and "strictly_monotone" not in found.properties
 
 
 def test_explain_says_when_the_rule_for_0_over_0_alone_breaks_a_symmetry():
     measure = sd.measure("yule_q")
-    [sentence] = (
-        text for text in measure.explain(timeout=120).conclusions if "0 and 1 are exchanged" in text
-    )
-    assert "wherever the formula is defined. Only the rule for 0/0 breaks that" in sentence
+    verdicts = {"class_symmetric": measure.check("class_symmetric", timeout=120)}
+    found = Findings("yule_q", "", "similarity", Setting(), properties=verdicts, rows=sd.catalog.properties)
+    [sentence] = meanings(found)
+    assert sentence.startswith("Wherever the formula is defined, it is unchanged when 0 and 1 are exchanged.")
+    assert "Only the rule for 0/0 breaks that" in sentence
     first, second = map(eval, sentence.rstrip(".").partition("= ")[2].split(" and "))
     assert first == second[::-1] and measure.from_counts(*first) != measure.from_counts(*second)
-
-
-def test_explain_leaves_out_a_property_that_the_assumptions_contradict():
-    found = sd.measure("a/n").explain(assume="c + d == 0", timeout=120)
-    assert "class_symmetric" in found.properties and "strictly_monotone" not in found.properties

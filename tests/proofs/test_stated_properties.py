@@ -5,17 +5,21 @@ from itertools import product
 
 import numpy as np
 import pytest
+import sympy
 
 import simdsl as sd
+from simdsl.checker.example import Example
 from simdsl.checker.setting import Setting
 from simdsl.entries.library import Library
 from simdsl.entries.property_rows import Property
 from simdsl.proofs import questions
 from simdsl.proofs.invariance import by_homogeneity
-from simdsl.proofs.properties import built_in
+from simdsl.proofs.properties import built_in, stated_by
+from simdsl.proofs.quantifying import for_all
+from simdsl.proofs.verdict import Verdict, ignore
 from tests import oracle
+from tests.proofs.asking import PATIENCE
 
-PATIENCE = 120
 TABLES = [table for table in product(range(3), repeat=4) if any(table)]
 PAIRS = [
     *(((u, v), (p, q)) for u, v, p, q in product((0, 1), repeat=4)),
@@ -133,11 +137,14 @@ def test_invariances_of_vectors_agree_with_the_oracle(formula, of_scale, of_repe
         ("proportions(manhattan)", "replication_invariant", True),
         ("proportions(chebyshev)", "replication_invariant", False),
         ("presence(a)/n", "replication_invariant", True),
+        ("defined(on(sum(log(x)) - sum(log(y)), 0))", "scale_invariant", True),
+        ("defined(on(sum(log(x)), 0) - sum(log(x)))", "scale_invariant", False),
+        ("defined(weighted(sum(log(x)), w) - sum(log(x)))", "scale_invariant", False),
     ],
 )
 def test_homogeneity_and_its_near_misses(formula, name, is_found):
-    [factors] = built_in(name).scales
-    steps = by_homogeneity(sd.measure(formula).tree, factors, Setting("real", positive=("k", "p")))
+    [stretches] = built_in(name).invariances
+    steps = by_homogeneity(sd.measure(formula).tree, stretches, Setting("real", positive=("k", "p")))
     assert bool(steps) == is_found
 
 
@@ -209,10 +216,57 @@ def test_twins_get_one_verdict(formula, name):
         ("presence(jaccard) + fuzzy(jaccard)", "S <= 1"),
         ("presence(jaccard) + fuzzy(jaccard)", "S < 2"),
         ("log(1 + b)", "at(S, a=a + 1) > S"),
+        ("sum(rank(x)*y)", "at(S, a=2*a) == S"),
+        ("dist/k", "each(S, k*x) == dist"),
+        ("on(sum(x), 0) - sum(y)", "at(S, x=x + h, y=y + h) == S"),
     ],
 )
 def test_false_rows_are_not_proved(formula, claim):
     assert own(formula, claim).status != "proved"
+
+
+@pytest.mark.parametrize(
+    "formula", ["correlation", "on(dist, 1)", "max(x) - min(y)", "sum(x) - mean(y)", "exp(mean(x) + mean(y))"]
+)
+def test_shifts_cancel_or_not_as_the_values_do(formula):
+    measure, x, y = sd.measure(formula), np.array([1, 4, -2]), np.array([0, 7, 5])
+    assert bool(own(formula, "at(S, x=x + h, y=y + h) == S")) == same(measure(x, y), measure(x + 3, y + 3))
+
+
+def test_a_constant_table_is_compared_on_0_1_vectors():
+    assert sd.measure("fuzzy(a + b + c)")([0.5], [0.5]) == 0.5
+    assert own("fuzzy(a + b + c)", "S >= at(S, a=1, b=0, c=0, d=0) or S == 0").scope.startswith("0/1")
+
+
+def test_no_claim_is_proved_of_rows_that_the_measure_refuses():
+    with pytest.raises(sd.FormulaError, match=r"does not apply.*negative"):
+        own("whittaker", "at(S, x=-x, y=-y) == S")
+    tree = sd.measure("at(whittaker, x=(1 - 3)*x, y=(1 - 3)*y) == whittaker").tree
+    assert stated_by(tree, Setting("nonnegative").facts) is None
+
+
+def test_a_letter_may_have_values_at_which_no_pair_meets_the_assumptions():
+    assert own("dice", "S >= t", assume=("jaccard >= t",))
+    assert not own("jaccard", "S >= t", assume=("dice >= t",))
+
+
+@pytest.mark.parametrize(
+    ("formula", "name", "assume"),
+    [("jaccard", "class_symmetric", "a > d"), ("dist", "replication_invariant", "n == 10")],
+)
+def test_assumptions_that_no_two_pairs_meet_prove_nothing(formula, name, assume):
+    with pytest.raises(sd.FormulaError, match="cannot both meet"):
+        sd.measure(formula).check(name, assume=assume, timeout=PATIENCE)
+
+
+def test_a_condition_found_at_one_value_of_a_letter_needs_a_proof_for_all():
+    def question(statement, setting, offer):
+        if statement.letters:
+            return Verdict("proved" if setting.defined_only else "unknown", ("A step.",))
+        example = Example.of([1], [0])
+        return Verdict("conditional", (), example, sympy.Symbol("p") > 1, only_at_resolved_forms=True)
+
+    assert for_all(question, built_in("scale_invariant"), Setting(), ignore).status == "unknown"
 
 
 def test_one_value_of_a_letter_refutes_a_row_and_no_typed_claim():

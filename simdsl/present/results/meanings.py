@@ -47,12 +47,14 @@ def _meaning(found: Findings, row: Property) -> str:
     statement = f"{subject} {row.sentence.partition(':')[0]}"
     if verdict.status == "conditional":
         text = f"{statement} exactly when {format_expr(verdict.condition)}."
+        if verdict.only_at_resolved_forms:
+            text += " Otherwise, only the rule for 0/0 breaks that."
     elif verdict.status == "proved" and (is_own or row.holds):
         is_narrowed = row.name in found.where_defined
-        text = f"{statement} wherever it is defined." if is_narrowed else row.holds or f"{statement}."
+        text = f"wherever it is defined, {statement}." if is_narrowed else row.holds or f"{statement}."
     elif verdict.only_at_resolved_forms and verdict.example:
         place = _format_place(verdict.example, found.reads.isdisjoint("xy"))
-        text = f"{statement} wherever the formula is defined. Only the rule for 0/0 breaks that, as {place}."
+        text = f"wherever the formula is defined, {statement}. Only the rule for 0/0 breaks that, as {place}."
     elif verdict.status == "refuted":
         text = row.fails or f"it is not true that {statement}."
     elif is_own:
