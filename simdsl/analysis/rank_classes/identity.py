@@ -8,7 +8,6 @@ from typing import Any
 from simdsl.analysis.gaps import is_typically_defined
 from simdsl.analysis.rank_classes.forest import chained
 from simdsl.analysis.rank_classes.lookalikes import Lookalike, lookalikes
-from simdsl.analysis.rank_classes.normal_forms import by_normal_form
 from simdsl.checker.setting import Setting, free_parameters
 from simdsl.entries.library import Library
 from simdsl.ir.ops import Op
@@ -134,8 +133,7 @@ def _match(tree: Node, candidate: Lookalike, setting: Setting) -> tuple[Match | 
         elif candidate.tree is tree:
             verdict = Verdict("proved", ("The two formulas are the same.",))
         else:
-            direct = by_normal_form(tree, candidate.tree, scope) if candidate.entry.parameters else None
-            verdict = direct or questions.prove(Node(Op.EQ, tree, candidate.tree), scope)
+            verdict = questions.prove(Node(Op.EQ, tree, candidate.tree), scope)
         if verdict.reversed if candidate.relation == "reversed" else verdict.status == "proved":
             claim = f"it {'equals' if candidate.relation == 'equal' else 'ranks like'} {candidate.name}"
             proof = replace(verdict, claim=claim, scope=str(scope), link=chained([verdict.link]))

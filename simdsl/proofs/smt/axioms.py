@@ -96,6 +96,9 @@ def axioms(node: Node, earlier: Sequence[Node], *, lean: bool) -> Iterator[Node]
     row = node.op
     if not (node.reads or parameters_of(node) or reductions_in(node)):
         yield from _enclosure(node)
+    for power, other in (pair for seen in earlier for pair in ((node, seen), (seen, node))):
+        if power.op is Op.POW:
+            yield from _laws_of_exponents(power, other)
     if row is Op.POW:
         yield from _power(node, [other for other in earlier if other.op is Op.POW])
     elif isinstance(row, Function) and _is_scaled_log(row):
@@ -223,3 +226,20 @@ def _power(node: Node, earlier: Sequence[Node]) -> Iterator[Node]:
         yield implies(every(both, inside, eq(u, v), lt(u, 1)), _same_order(p, q, other, node))
         if other.op is Op.POW:
             yield implies(every(both, lt(0, p), eq(p * q, 1)), _same_order(u, other, node, v))
+
+
+def _laws_of_exponents(node: Node, other: Node) -> Iterator[Node]:
+    """Each is stated only if the other side is at hand, as new unknowns slow Z3 down."""
+    u, p = node.args
+    if other.op is EXP and u.op is Op.NUMBER:
+        yield implies(every(lt(0, u), finite(p), eq(p * Node(LOG, u), other.args[0])), eq(node, other))
+    if other.op is not Op.POW or not parameters_of(p):
+        return
+    v, q = other.args
+    is_regular = every(le(0, v), finite(v), lt(0, p), finite(p), finite(q))
+    if q is TWO * p:
+        yield implies(every(is_regular, eq(u, v * v)), eq(node, other))
+    if u is other:
+        yield from (implies(every(is_regular, lt(0, v), eq(q * p, k)), eq(node, v**k)) for k in (1, -1))
+    if u.op is Op.DIV and u.args[0] is v and q is p:
+        yield implies(every(is_regular, lt(0, w := u.args[1]), finite(w)), eq(node, other / w**p))
