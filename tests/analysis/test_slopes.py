@@ -89,6 +89,11 @@ def test_with_parameters(formula):
     assert check_gradient(formula, u=0.75, v=1.5) == 8
 
 
+@pytest.mark.parametrize("formula", ["sqrt(max(b - c, 0))", "a*acos(min(b/c, 1))"])
+def test_a_root_of_a_flat_part_is_flat(formula):
+    assert check_gradient(formula) == 8
+
+
 def test_on_random_formulas():
     assert sum(check_gradient(binary_formula(seed)) for seed in range(6)) > 30
 
@@ -128,7 +133,7 @@ def test_past_the_budget_a_slope_is_still_right(formula):
 
 def on_section(tree, found, phi, n=100):
     differing = n * mp.sin(phi) / (mp.sin(phi) + mp.cos(phi))
-    a, d = ((n - differing) / 2,) * 2 if found.counts_d else (n - differing, 0)
+    a, d = ((n - differing) / 2,) * 2 if found.counts_d else (n - differing, 1)
     return value(tree, {"a": a, "b": differing / 2, "c": differing / 2, "d": d})
 
 
@@ -153,6 +158,17 @@ def check_curve(formula):
 @pytest.mark.parametrize("formula", ["phi", "yule_q", "russell_rao", "ct3", "mountford", "pearson_heron_2"])
 def test_profiles_and_peaks_on_the_section(formula):
     check_curve(formula)
+
+
+@pytest.mark.parametrize(
+    "formula", ["jaccard + (b - c)*d/n^2", "jaccard*(d > 0)", "jaccard if n > 10 else 0", "jaccard*(d < 200)"]
+)
+def test_the_plot_takes_the_same_section_where_samples_would_mislead(formula):
+    check_curve(formula)
+
+
+def test_a_profile_without_values_is_not_called_flat():
+    assert last("(b + c)^2/(b - c)^2").peaks is None
 
 
 @pytest.mark.parametrize(

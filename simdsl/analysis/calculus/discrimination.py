@@ -23,7 +23,7 @@ from simdsl.ir.ops import COMPARISONS, JUMPS, Op
 from simdsl.ir.simplify import simplify, with_n_as_total
 from simdsl.ir.symbols import PI, ZERO, A, B, C, D, X, uses_vectors
 from simdsl.ir.sympy_form import Expr, Leaves, form_of, is_small
-from simdsl.ir.tree import Node, parameters_of, substitute, walk
+from simdsl.ir.tree import Node, parameters_of, substitute, walk, without_defined
 from simdsl.limits.diagonal import degree
 
 _TANGENT, _SPLIT, _SINE, _COSINE = sympy.symbols(["tan(u)", "tan(v)", "sin(u)", "cos(u)"], positive=True)
@@ -65,8 +65,7 @@ def discrimination(tree: Node, setting: Setting, n: int | None = USUAL_LENGTH) -
     """Ever fuller answers, so that a timeout keeps what was found. With None for n, it stays a symbol."""
     if means_in(tree := inlined(tree)):
         raise NoClosedForm
-    tree = tree.args[0] if tree.op is Op.DEFINED else tree
-    transfer = as_transfer(tree)
+    transfer = as_transfer(tree := without_defined(tree))
     if transfer and (setting.domain != "binary" or not tree.reads):
         generic, parts = symbols(setting), outer_reductions(tree) or [transfer.variable]
         whole = form_of(tree, generic)
@@ -117,31 +116,42 @@ def _in_core(
     return replace(found, is_bare=is_argument), Curve(transfer.tree, leaves, z, ends, is_tangent=False)
 
 
+def section_of(tree: Node, setting: Setting, n: Any) -> AngleSection:
+    """Of a binary formula. It leaves out d, or the size of the table, only if that is shown not to matter."""
+    slopes = gradient(tree := inside(without_defined(inlined(tree)), setting), setting)
+    section = AngleSection("d" in tree.reads and not _is_flat(slopes[D], tree), True, n)
+    if ignores_scale(tree, slopes, setting):
+        return section._replace(counts_n=False)
+    if _is_large(tree):
+        return section
+    sized = form_of(tree, _leaves(section._replace(n=_LENGTH), setting))
+    return section._replace(counts_n=sized.has(_LENGTH) and not _is_flat(derivative(sized, _LENGTH), tree))
+
+
+def _is_flat(slope: Expr, tree: Node) -> bool:
+    return not has_jumps(tree) and vanishes(slope)
+
+
+def _is_large(tree: Node) -> bool:
+    return tree.size > _LARGEST_ON_SECTION or tree.depth > _DEEPEST_ON_SECTION
+
+
+def _leaves(section: AngleSection, setting: Setting, in_c: Expr = S.Half) -> Leaves:
+    sized = section if section.counts_n else section._replace(n=1 + _TANGENT)
+    table = sized.table(_TANGENT / (1 + _TANGENT), in_c)
+    return symbols(setting, dict(zip(CELLS, map(sympy.factor, table), strict=True)))
+
+
 def _in_angle(
     found: Discrimination, tree: Node, slopes: Mapping[Node, Expr], n: Expr, setting: Setting
 ) -> tuple[Discrimination, Curve | None]:
-    def is_flat(slope: Expr) -> bool:
-        return not has_jumps(tree) and vanishes(slope)
-
-    def leaves(section: AngleSection, in_c: Expr = S.Half) -> Leaves:
-        sized = section if section.counts_n else section._replace(n=1 + _TANGENT)
-        table = sized.table(_TANGENT / (1 + _TANGENT), in_c)
-        counts = dict(zip((A, B, C, D), map(sympy.factor, table), strict=True))
-        return symbols(setting, counts if section.counts_d else {**counts, D: S.One})
-
-    section = AngleSection("d" in tree.reads and not is_flat(slopes[D]), n=n)
-    is_scale_free = ignores_scale(tree, slopes, setting)
-    is_large = tree.size > _LARGEST_ON_SECTION or tree.depth > _DEEPEST_ON_SECTION
-    if is_large and not is_scale_free:
+    section, is_scale_free = section_of(tree, setting, n), ignores_scale(tree, slopes, setting)
+    if _is_large(tree) and not is_scale_free:
         return found, None
-    if not is_scale_free:
-        sized = form_of(tree, leaves(section._replace(counts_n=True, n=_LENGTH)))
-        is_sized = sized.has(_LENGTH) and not is_flat(derivative(sized, _LENGTH))
-        section = section._replace(counts_n=is_sized)
     # Whether the two angles settle the value, so that the profile holds off the section too.
-    is_whole = is_scale_free and (not section.counts_d or is_flat(slopes[A] - slopes[D]))
-    splits = is_whole and not is_flat(slopes[B] - slopes[C])
-    profile = form_of(tree, leaves(section, _SPLIT / (1 + _SPLIT) if splits else S.Half))
+    is_whole = is_scale_free and (not section.counts_d or _is_flat(slopes[A] - slopes[D], tree))
+    splits = is_whole and not _is_flat(slopes[B] - slopes[C], tree)
+    profile = form_of(tree, _leaves(section, setting, _SPLIT / (1 + _SPLIT) if splits else S.Half))
     if profile is nan or profile.has(sympy.zoo, sympy.I):
         return found, None
     taken = parameters_of(tree)
@@ -166,7 +176,7 @@ def _in_angle(
         profile=for_users(profile).xreplace(angles),
         derivative=for_users(_slope_in_angle(profile, tree)).xreplace(angles),
         second_angle=second if splits else None,
-    ), Curve(tree, leaves(section), _TANGENT, (S.Zero, oo), is_tangent=True)
+    ), Curve(tree, _leaves(section, setting), _TANGENT, (S.Zero, oo), is_tangent=True)
 
 
 def _slope_in_angle(profile: Expr, tree: Node) -> Expr:

@@ -16,10 +16,13 @@ class AngleSection(NamedTuple):
     n: Any = USUAL_LENGTH
 
     def table(self, differing: Any, in_c: Any) -> tuple[Any, Any, Any, Any]:
-        """The counts, from the share of b + c in the whole and that of c in b + c: arrays or SymPy forms."""
+        """The counts, from the share of b + c in the whole and that of c in b + c: arrays or SymPy forms.
+
+        A d that does not count is 1, as at 0 a formula may jump.
+        """
         alike, unlike = self.n * (1 - differing), self.n * differing
         b, c = unlike * (1 - in_c), unlike * in_c
-        return (alike / 2, b, c, alike / 2) if self.counts_d else (alike, b, c, 0 * alike)
+        return (alike / 2, b, c, alike / 2) if self.counts_d else (alike, b, c, 0 * alike + 1)
 
     @property
     def angle(self) -> str:

@@ -1,21 +1,18 @@
-"""The shortest of a few equal forms: as it is, factored, factored by groups of terms, or nested."""
+"""The shortest of a few equal forms: as it is, or factored, with each sum flat or nested."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
 from contextlib import suppress
-from fractions import Fraction
 from functools import cache, lru_cache
-from itertools import combinations
 
 import sympy
 from sympy import S
 
-from simdsl.analysis.calculus.factoring import UNIT, Factoring, Product, Ring, shared
-from simdsl.ir.polynomials import Poly, TooHard, to_fraction
+from simdsl.analysis.calculus.factoring import Ring, factored, rebuilt
+from simdsl.ir.polynomials import Poly, TooHard
 from simdsl.ir.symbols import COUNTS
 from simdsl.ir.sympy_form import Expr
 
-_MOST_NESTED, _MOST_DIVISORS = 80, 12
+_BUDGET, _MOST_NESTED, _MOST_DIVISORS = 40_000, 40, 8
 
 
 def with_n(expr: Expr) -> Expr:
@@ -85,152 +82,68 @@ def _bracketed(expr: Expr) -> int:
 
 
 class Shortening:
-    """The result equals the form wherever that has a value. All calls draw on one budget."""
+    """The result equals the form wherever that has a value. All calls draw on one budget of characters."""
 
     def __init__(self) -> None:
-        self.factoring = Factoring()
-        self._shortest: dict[Expr, Expr] = {}
-        self._spellings: dict[Expr, list[Expr]] = defaultdict(list)
-        """Other ways in which an irreducible sum was written."""
-        self._nested = cache(self._nest)
+        self._budget = _BUDGET
+        self.shortest, self._nested = cache(self._choose), cache(self._nest)
+        self._spellings: dict[Expr, Expr] = {}
+        """How the form itself writes each irreducible sum."""
 
-    def __call__(self, expr: Expr) -> Expr:
-        if expr.is_Atom:
-            return expr
-        if expr not in self._shortest:
-            forms = [self._inside(expr)]
-            with suppress(TooHard):
-                for form in self._rivals(expr, forms[0]):
-                    forms.append(form)
-            self._shortest[expr] = min(reversed(forms), key=length)
-        return self._shortest[expr]
+    def _choose(self, expr: Expr) -> Expr:
+        plain = rebuilt(expr, self.shortest)
+        if not (expr.is_Add or expr.is_Mul or expr.is_Pow) or length(expr) > self._budget:
+            return plain
+        self._budget -= length(expr)
+        size, base = (whole := factored(expr)).as_coeff_Mul()
+        if base.is_Add:
+            self._spellings.setdefault(base, plain / size)
+        gathered = sympy.factor_terms(plain, clear=True) if plain.is_Add else plain
+        return min(self._written(whole), plain, gathered, key=length)
 
-    def _inside(self, expr: Expr) -> Expr:
-        args = tuple(map(self, expr.args))
-        return expr if args == expr.args else expr.func(*args)
+    def _written(self, form: Expr) -> Expr:
+        if not form.is_Add:
+            return rebuilt(form, self._written) if form.is_Mul or form.is_Pow else self.shortest(form)
+        return min(self._nested(form), self._spellings.get(form, form), key=length)
 
-    def _rivals(self, expr: Expr, plain: Expr) -> Iterator[Expr]:
-        """Of two as short, the later wins."""
-        if not (expr.is_Add or expr.is_Mul or expr.is_Pow):
-            return
-        self.factoring.spend(len(expr.args))
-        size, powers = product = self.factoring(expr)
-        if expr.is_Add:
-            if len(powers) == 1 and next(iter(powers.items())) == ((base := next(iter(powers))[0], 1), 1):
-                self._spellings[base].append(plain / S(size))
-            terms = list(map(self.factoring, expr.args))
-            # Over one denominator, a sum of unlike fractions only grows.
-            factors = {kernel: power for kernel, power in shared(terms).powers.items() if power > 0}
-            commons = UNIT, Product(Fraction(1), factors), shared(terms)
-            for common in (u for place, u in enumerate(commons) if u not in commons[:place]):
-                yield self._written(common) * self._by_groups([term.times(common, -1) for term in terms])
-        if (expr, 1) not in powers or expr in self.factoring.sums:
-            yield from map(self._written, (self._with_binomial(product), product))
-
-    def _with_binomial(self, product: Product) -> Product:
-        """With 1 - u^2 for (1 - u)*(1 + u), and the like."""
-        sums = [(kernel, k) for kernel, k in product.powers.items() if kernel[0] in self.factoring.sums]
-        for (first, power), (second, other) in combinations(sums[:_MOST_DIVISORS], 2):
-            if power == other and power % 1 == 0 and first[1] == second[1] == 1:
-                pair = Product(Fraction(1), {first: 1, second: 1})
-                if len(terms := self.factoring.expanded([pair])) == 2:
-                    binomial = self.factoring.as_factor(terms)
-                    return product.times(pair, -int(power)).times(binomial, int(power))
-        return product
-
-    def _by_groups(self, terms: list[Product]) -> Expr:
-        """Terms go together if they have the same divisors, roots and functions."""
-        groups = defaultdict(list)
-        for term in terms:
-            powers = term.powers.items()
-            marks = (u for u, k in powers if k < 0 or k % 1 or u[1] != 1 or u[0].is_Function)
-            groups[frozenset(marks)].append(term)
-        totals = (self.factoring.total(group) if group[1:] else group[0] for group in groups.values())
-        return sympy.Add(*map(self._written, totals))
-
-    def _written(self, product: Product) -> Expr:
-        size, exponents = S(product.coefficient), defaultdict(list)
-        for (base, shape), power in product.powers.items():
-            exponents[base].append(shape * S(power))
-        powers = (self._factor(base) ** self(sympy.Add(*parts)) for base, parts in exponents.items())
-        return sympy.Mul(size, *powers)
-
-    def _factor(self, base: Expr) -> Expr:
-        if base not in self.factoring.sums:
-            return base if base.is_Atom else self._shortest.get(base) or self._inside(base)
-        return min(self._nested(base), *self._spellings[base], base, key=length)
-
-    def _nest(self, base: Expr) -> Expr:
-        monomials = self.factoring.sums[base]
-        if not 2 < len(monomials) <= _MOST_NESTED:
-            return sympy.Add(*map(self._written, monomials))
-        ring = Ring(monomials)
-        self.factoring.spend(4 * len(monomials))
-        counts = sorted((u for u in base.free_symbols if u.name in COUNTS), key=str)
-        if len(counts) == len(COUNTS):
-            self.factoring(sympy.Add(*counts))
-        known = [u for u, terms in self.factoring.sums.items() if u != base and ring.holds(terms)]
-        sums = [self.factoring.sums[u] for u in sorted(known, key=length)[:_MOST_DIVISORS]]
-        return _Nesting(ring, sums, self._written, self.factoring.spend).product(ring.polynomial(monomials))
+    def _nest(self, total: Expr) -> Expr:
+        with suppress(TooHard):
+            if 2 < len(total.args) <= _MOST_NESTED and self._budget > length(total):
+                self._budget -= length(total)
+                ring = Ring(total)
+                counts = sympy.Add(*(u for u in ring.kernels if u.is_Symbol and u.name in COUNTS))
+                known = (u for u in (counts, *self._spellings) if u.is_Add and u.is_polynomial())
+                usable = (u for u in known if u.atoms(sympy.Symbol) <= set(ring.kernels) and u != total)
+                sums = [ring.term(u).top for u in sorted(usable, key=length)[:_MOST_DIVISORS]]
+                ring.kernels = list(map(self._written, ring.kernels))
+                return _horner(ring.whole.top, sums, ring) / ring.flat(ring.whole.bottom)
+        return rebuilt(total, self._written)
 
 
-class _Nesting:
-    """Horner's rule, greedily: a polynomial is g*q + r, for the variable or known sum g that spares most."""
+def _horner(poly: Poly, sums: list[Poly], ring: Ring) -> Expr:
+    """Greedily: a polynomial is g*q + r, for the variable or known sum g that spares most."""
 
-    def __init__(
-        self,
-        ring: Ring,
-        sums: list[list[Product]],
-        written: Callable[[Product], Expr],
-        spend: Callable[[int], None],
-    ) -> None:
-        self._ring, self._written, self._spend = ring, written, spend
-        self._variables = ring.context.gens()
-        self._widths = [length(self._flat(variable)) for variable in self._variables]
-        self._sums = [(poly, length(self._flat(poly))) for poly in map(ring.polynomial, sums)]
+    def width(part: Poly) -> int:
+        if part in sums:
+            return length(ring.flat(part))
+        return sum(2 + sum(2 if k == 1 else 4 for k in degrees if k) for degrees in part.monoms()) - 3
 
-    def product(self, poly: Poly) -> Expr:
-        size, factors = poly.factor()
-        powers = (self._split(factor) ** int(power) for factor, power in factors)
-        return sympy.Mul(S(to_fraction(size)), *powers)
+    def cost(rest: Poly) -> int:
+        factors = (factor for part in (poly - rest, rest) for factor in part.factor()[1])
+        return sum(width(u) + (3 if len(u) > 1 else 1) + (2 if k > 1 else 0) for u, k in factors)
 
-    def _split(self, poly: Poly) -> Expr:
-        if len(poly) > 2 and (ways := list(self._divisions(poly))):
-            self._spend(len(ways) * len(poly) // 8)
-            costs = [self._cost(divisor * quotient) + self._cost(rest) for divisor, quotient, rest in ways]
-            if min(costs) + 3 < self._width(poly):
-                divisor, quotient, rest = ways[costs.index(min(costs))]
-                return self.product(divisor * quotient) + self.product(rest)
-        return self._flat(poly)
+    rests = (rest for divisor in (*ring.context.gens(), *sums) for rest in _remainders(poly, divisor))
+    rest = min((u for u in rests if 0 < len(u) <= len(poly) > 2 and u != poly), key=cost, default=None)
+    if rest is None or cost(rest) >= width(poly):
+        return ring.flat(poly)
+    parts = (ring.factors(part, lambda u: _horner(u, sums, ring)) for part in (poly - rest, rest))
+    return sympy.Add(*(sympy.Mul(*factors) for factors in parts))
 
-    def _divisions(self, poly: Poly) -> Iterator[tuple[Poly, Poly, Poly]]:
-        for divisor in (*self._variables, *(total for total, _ in self._sums)):
-            rests = [poly % divisor]
-            if len(divisor) > 1 and divisor.total_degree() == 1:  # Any of its variables can be eliminated.
-                for place, variable in enumerate(self._variables):
-                    if slope := divisor.derivative(place):
-                        values = list(self._variables)
-                        values[place] = variable - divisor / slope
-                        rests.append(poly.compose(*values))
-            for rest in rests:
-                if rest and len(rest) <= len(poly) and rest != poly:
-                    yield divisor, (poly - rest) / divisor, rest
 
-    def _cost(self, poly: Poly) -> int:
-        size, factors = poly.factor()
-        widths = (self._width(u) + (3 if len(u) > 1 else 1) + (2 if power > 1 else 0) for u, power in factors)
-        return sum(widths) + (-1 if factors and abs(size) == 1 else 1)
-
-    def _width(self, poly: Poly) -> int:
-        for total, width in self._sums:
-            if total == poly:
-                return width
-        width = -3
-        for degrees, size in poly.terms():
-            powers = zip(self._widths, degrees, strict=True)
-            width += sum(own + (3 if k > 1 else 1) for own, k in powers if k)
-            width += 2 if abs(size) == 1 and any(degrees) else 4
-        return width
-
-    def _flat(self, poly: Poly) -> Expr:
-        return sympy.Add(*map(self._written, self._ring.monomials(poly)))
+def _remainders(poly: Poly, divisor: Poly) -> list[Poly]:
+    """A linear divisor can eliminate any of its variables."""
+    if divisor.total_degree() > 1:
+        return [poly % divisor]
+    gens = divisor.context().gens()
+    roots = ((u, u - divisor / slope) for i, u in enumerate(gens) if (slope := divisor.derivative(i)))
+    return [poly.compose(*(root if v == u else v for v in gens)) for u, root in roots]

@@ -11,9 +11,9 @@ from sympy import nan
 from sympy.core.function import AppliedUndef
 
 from simdsl.analysis.calculus.conditions import Outcome, SolverCase, cases, joined
-from simdsl.analysis.calculus.factoring import Factoring
+from simdsl.analysis.calculus.factoring import factored
 from simdsl.analysis.calculus.slopes import derivative
-from simdsl.analysis.calculus.sweep import Stretch, factored, stretches
+from simdsl.analysis.calculus.sweep import Stretch, stretches
 from simdsl.ir.sympy_form import Expr, Leaves, NoValue, form_of, row_of
 from simdsl.ir.tree import Node
 from simdsl.limits.following import Follower
@@ -66,7 +66,9 @@ def peaks(curve: Curve, given: Sequence[Expr]) -> list[Expr] | None:
 def _steepest(curve: Curve, case: SolverCase) -> list[Expr]:
     def study(stretch: Stretch) -> tuple[Expr, Expr, int]:
         form = Follower(curve.leaves, stretch)(curve.tree)
-        if form is nan or (slope := factored(curve.slope(form), curve.variable)) == 0:
+        if stretch.end.has(sympy.CRootOf) and not form.is_rational_function(curve.variable):
+            raise NoValue  # A kink with no closed form, about which series take too long.
+        if form is nan or (slope := factored(curve.slope(form))) == 0:
             return form, sympy.S.Zero, 0
         # The derivative of log(abs(slope)), in which constant factors drop out.
         powers = (factor.as_base_exp() for factor in sympy.Mul.make_args(slope))
@@ -75,6 +77,8 @@ def _steepest(curve: Curve, case: SolverCase) -> list[Expr]:
 
     sweep = stretches(study, curve.variable, curve.ends, case)
     pieces = [_Piece(stretch.start, stretch.end, *found) for stretch, found in sweep]
+    if all(piece.form is nan or piece.form.is_infinite for piece in pieces):
+        raise NoValue
     if jumps := [curve.place(v.start) for u, v in pairwise(pieces) if _is_jump(curve.variable, u, v, case)]:
         return jumps
     candidates: list[tuple[Expr, Expr, Expr, int]] = []
@@ -97,7 +101,7 @@ def _is_at_least(height: Expr, other: Expr, case: SolverCase) -> bool:
     """Raises NoValue for a near tie of two constants that factoring does not settle, as no solver would."""
     if height.is_infinite or other.is_infinite:
         return case.compare(height, other) >= 0
-    gap = Factoring()(height - other).form
+    gap = factored(height - other)
     if gap.is_number and gap != 0 and abs(height.evalf(40) - other.evalf(40)) < 1e-30 * height.evalf():
         raise NoValue
     return case.sign(gap) >= 0
@@ -128,7 +132,7 @@ def searched_peaks(curve: Curve) -> list[Expr] | None:
     form = form_of(curve.tree, curve.leaves)
     slope = curve.slope(form)
     if form.free_symbols != {curve.variable}:
-        slope = Factoring()(slope).form.as_independent(curve.variable, as_Add=False)[1]
+        slope = factored(slope).as_independent(curve.variable, as_Add=False)[1]
         form = sympy.S.Zero
     rows = set(filter(None, map(row_of, form.atoms(sympy.Function) | slope.atoms(sympy.Function))))
     is_endless = not curve.is_tangent and any(end.is_infinite for end in curve.ends)

@@ -155,11 +155,6 @@ def freeze(expr: Expr, variable: Expr) -> tuple[Expr, dict[Expr, Expr]]:
     return expr.xreplace(replacements), meanings
 
 
-def factored(expr: Expr, variable: Expr) -> Expr:
-    frozen, meanings = freeze(expr, variable)
-    return sympy.factor(frozen).xreplace(meanings)
-
-
 def neat(expr: Expr) -> Expr:
     """The shortest of it factored, cancelled and as it is."""
     if expr.is_Atom or not is_small(expr) or expr.has(sympy.Piecewise):

@@ -8,14 +8,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache
-from itertools import islice, permutations, product
+from itertools import chain, islice, permutations, product
 from math import isclose, isfinite, nan
 
 import sympy
 from sympy import S
 
 from simdsl.analysis.calculus.conditions import plain, symbols
-from simdsl.analysis.calculus.factoring import Factoring, Product
+from simdsl.analysis.calculus.factoring import factored
 from simdsl.analysis.calculus.shortening import for_users, length
 from simdsl.analysis.calculus.slopes import shortest_form
 from simdsl.checker.setting import Setting
@@ -34,7 +34,7 @@ class _Coefficients:
     """What the data do not enter: parameters, exponents, constant factors, and ratios within each sum."""
 
     def __init__(self, tree: Node, setting: Setting) -> None:
-        self._generic, self._factoring = symbols(setting), Factoring()
+        self._generic = symbols(setting)
         self.parameters = {node: self._generic(node) for node in map(parameter, parameters_of(tree))}
         self._terms: list[Expr] = []
         forms = [form_of(inlined(tree), cache(self._leaf)), *self._terms]
@@ -45,36 +45,28 @@ class _Coefficients:
         if node.op not in REDUCTIONS:
             return self._generic(node)
         self._terms.append(term := form_of(node.args[0], self._leaf))
-        return self._split(self._factoring(term))[0] * self._generic(node)
+        return self._split(factored(term))[0] * self._generic(node)
 
-    def _is_constant(self, *forms: Expr) -> bool:
-        return all(form.free_symbols <= set(self.parameters.values()) for form in forms)
-
-    def _split(self, whole: Product) -> tuple[Expr, Product]:
-        varying = {kernel: k for kernel, k in whole.powers.items() if not self._is_constant(*kernel)}
-        return whole.times(rest := Product(Fraction(1), varying), -1).form, rest
+    def _split(self, form: Expr) -> tuple[Expr, Expr]:
+        """Its factors without data, and those with."""
+        return tuple(form.as_independent(*form.free_symbols - set(self.parameters.values()), as_Add=False))
 
     def _of(self, form: Expr) -> Iterator[Expr]:
         if not isinstance(form, sympy.Expr):
             yield from (found for arg in form.args for found in self._of(arg))
             return
-        scale, rest = self._split(self._factoring(form))
+        scale, rest = self._split(factored(form))
         yield scale
-        exponents: dict[Expr, Expr] = defaultdict(int)
-        for (base, shape), power in rest.powers.items():
-            exponents[base] += shape * S(power)
-        for base, exponent in exponents.items():
-            is_exponential = self._is_constant(base)
-            yield from self._of(exponent * sympy.log(base) if is_exponential else exponent)
-            if base in self._factoring.sums and not is_exponential:
-                yield from self._of_sum(self._factoring.sums[base])
-            elif not is_exponential:
-                yield from (found for arg in base.args for found in self._of(arg))
+        for base, exponent in rest.as_powers_dict().items() if rest != 1 else ():
+            is_exponential = self._split(base)[1] == 1
+            yield from self._of(exponent * sympy.log(base) if is_exponential else S(exponent))
+            if not is_exponential:
+                yield from self._of_sum(base) if base.is_Add else chain(*map(self._of, base.args))
 
-    def _of_sum(self, monomials: Sequence[Product]) -> Iterator[Expr]:
+    def _of_sum(self, total: Expr) -> Iterator[Expr]:
         gathered: dict[Expr, Expr] = defaultdict(int)
-        for scale, rest in map(self._split, monomials):
-            gathered[rest.form] += scale
+        for scale, rest in map(self._split, total.args):
+            gathered[rest] += scale
         yield from (one / other for one, other in permutations(dict.fromkeys(gathered.values()), 2))
         yield from (found for form in gathered if not form.is_Atom for found in self._of(form))
 
@@ -149,7 +141,7 @@ def _as_tree(value: Expr, tree: Node, setting: Setting) -> Node:
 
     def spellings(form: Expr) -> Iterator[Node]:
         yield from_sympy(for_users(shortest_form(form)), leaves)
-        top, bottom = sympy.fraction(for_users(Factoring()(form).form))
+        top, bottom = sympy.fraction(for_users(factored(form)))
         for sign in (1, -1) if bottom != 1 else ():
             yield from_sympy(sign * top, leaves) / from_sympy(sign * bottom, leaves)
 

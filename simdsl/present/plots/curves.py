@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from simdsl.analysis.assumptions import setting_of
+from simdsl.analysis.calculus.discrimination import section_of
 from simdsl.analysis.calculus.one_formula import as_one_formula
 from simdsl.analysis.calculus.section import AngleSection
 from simdsl.analysis.calculus.transfer import Transfer, as_transfer
 from simdsl.analysis.verdicts import value_range
-from simdsl.analysis.worker import DEFAULT_TIMEOUT
+from simdsl.analysis.worker import DEFAULT_TIMEOUT, OutOfTime, run
+from simdsl.checker.setting import Setting, TooManyCases
 from simdsl.errors import DataError, FormulaError, SimdslError
 from simdsl.ir.closures import inlined
 from simdsl.ir.means import means_in
@@ -50,15 +52,12 @@ def at_angles(subject: Definition, phi: Floats, psi: Any, n: int) -> tuple[Float
     if means_in(subject.tree):
         raise FormulaError(f"{subject} is a sum over tables of whole counts, so it is no curve in an angle.")
     subject = _without_views(subject, "binary")
-    a, b, c, _ = AngleSection(counts_d=False, n=n).table(share(phi), share(psi))
-    without_d, with_d = (on_counts(subject, a, b, c, d) for d in (0, n))
-    section = AngleSection(not np.allclose(without_d, with_d, rtol=1e-9, atol=0, equal_nan=True), n=n)
-    tables = section.table(share(phi), share(psi))
-    values, scaled = (on_counts(subject, *(scale * count for count in tables)) for scale in (1, 4))
-    with np.errstate(invalid="ignore"):
-        size = np.median(np.abs(values[np.isfinite(values)]).tolist() or 0)
-        counts_n = not np.allclose(values, scaled, rtol=1e-6, atol=1e-9 * size, equal_nan=True)
-    return values, section._replace(counts_n=counts_n)
+    on_counts(subject, 1, 1, 1, 1)  # It refuses a view, and a parameter without a value.
+    try:
+        section = run(section_of, subject.tree, Setting("binary"), n, timeout=DEFAULT_TIMEOUT)
+    except (OutOfTime, TooManyCases):
+        section = AngleSection(counts_d=True, counts_n=True, n=n)
+    return on_counts(subject, *section.table(share(phi), share(psi))), section
 
 
 def in_angle(subjects: Sequence[Definition], span: Ends | None, n: int) -> Curves:
