@@ -8,6 +8,7 @@ import sympy
 
 import simdsl as sd
 from simdsl.checker.setting import Setting
+from simdsl.language.views import has_views
 from simdsl.proofs.claims import Embedding
 from simdsl.proofs.psd import bernstein, embedding, triangle
 from tests import oracle
@@ -93,7 +94,10 @@ def test_conditions(formula, condition):
     ],
 )
 def test_what_is_proved_has_no_negative_eigenvalue(formula, domain):
-    assert check(formula, "euclidean", domain=domain).status == "proved"
+    if has_views(sd.measure(formula).tree):
+        assert check(formula, "euclidean", domain=domain).status == "proved"
+    else:  # The rules alone, without the thorough search that goes before them.
+        assert is_proved(formula, domain)
     assert not any(is_broken("euclidean", sd.measure(formula), rows, False) for rows in tables(domain))
 
 

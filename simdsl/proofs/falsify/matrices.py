@@ -117,7 +117,7 @@ def _form(matrix: Array, *, balanced: bool) -> Array:
     """Its symmetric part; if `balanced`, after double centring."""
     if balanced:
         matrix = matrix - matrix.mean(axis=0) - matrix.mean(axis=1, keepdims=True) + matrix.mean()
-    return np.asarray(matrix + matrix.T) / 2
+    return np.asarray((matrix + matrix.T) / 2)
 
 
 def _negative_weights(matrix: Array, *, balanced: bool = False) -> Array | None:
