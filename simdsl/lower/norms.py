@@ -6,7 +6,7 @@ from fractions import Fraction
 from simdsl.ir.facts import NONNEGATIVE, Facts
 from simdsl.ir.functions import SQRT
 from simdsl.ir.logic import eq, every, gt, some
-from simdsl.ir.ops import COMPARISONS, Op
+from simdsl.ir.ops import COMPARISONS, CONVERSES, Op
 from simdsl.ir.rewriter import Rules, U, V, match, wildcard
 from simdsl.ir.symbols import INF, NAN, ONE, TWO, ZERO, N
 from simdsl.ir.tree import Node, number, walk
@@ -114,9 +114,12 @@ def _with_bounded_mean(node: Node) -> Node | None:
     for place, arg in enumerate(node.args if node.is_vector and len(node.args) == 2 else ()):
         found, term = match(-_MEAN if node.op is Op.ADD else _MEAN, arg), node.args[1 - place]
         if found and term in (u := found[U], *u.args[2:]) and u.is_vector and not is_paired(u):
-            bounded = Node(
-                Op.MIN, Node(Op.MAX, Node(Op.SUM, u) / N, Node(Op.MINIMUM, u)), Node(Op.MAXIMUM, u)
-            )
+            # An inequality is misled from one side only, and each extreme takes a pass.
+            op, bounded = node.op if place else CONVERSES.get(node.op), Node(Op.SUM, u) / N
+            if op not in (Op.LT, Op.GE):
+                bounded = Node(Op.MAX, bounded, Node(Op.MINIMUM, u))
+            if op not in (Op.GT, Op.LE):
+                bounded = Node(Op.MIN, bounded, Node(Op.MAXIMUM, u))
             bounded = -bounded if node.op is Op.ADD else bounded
             return node.with_args(*(bounded if part is arg else part for part in node.args))
     return None

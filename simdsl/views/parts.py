@@ -18,7 +18,7 @@ from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.symbols import NAN, ONE, ZERO, A, B, C, D, N, X, Y, swapped, uses_counts, uses_vectors
 from simdsl.ir.tree import Node, fold, substitute, walk
 from simdsl.language.elsewhere import make_at
-from simdsl.language.views import PAIRINGS, REAL_COUNTS, View, gives_bits, has_views, view_names
+from simdsl.language.views import PAIRINGS, REAL_COUNTS, View, gives_bits, has_views, view_names, with_limits
 from simdsl.limits.resolution import AHEAD, resolve_plainly
 from simdsl.limits.symmetry import inlined_if_equal, mirrors
 from simdsl.views.lifting import is_total, lifted
@@ -52,7 +52,7 @@ class Part(NamedTuple):
         return Node(Op.SCOPED, self.tree, value=self.views)
 
     def __str__(self) -> str:
-        tree = self.tree.args[0] if _is_as_written(self.tree) else self.tree
+        tree = with_limits(self.tree)
         for view in reversed(self.views):
             tree = view.around(tree)
         return str(tree)
@@ -251,13 +251,9 @@ def _has_gaps(part: Part) -> bool:
     return part.has("skip_missing") or not all(is_total(tree) for view in part.views for tree in view.trees)
 
 
-def _is_as_written(tree: Node) -> bool:
-    return tree.op is Op.DEFINED and tree.args[1] is NAN
-
-
 def _without_limits(part: Part) -> Node:
     def as_written(tree: Node) -> Node:
-        return tree if _is_as_written(tree) else Node(Op.DEFINED, tree, NAN)
+        return Node(Op.DEFINED, with_limits(tree), NAN)
 
     def of_view(view: View) -> View:
         changes = tuple((old, as_written(new)) for old, new in view.changes)

@@ -191,7 +191,9 @@ def test_an_index_transforms_its_rows_once(text, monkeypatch):
     assert sizes.count(len(rows)) == 1
 
 
-@pytest.mark.parametrize("term", ["x > mean(x)", "mean(x) > x", "clr(x)", "clr(x + 1)"])
+@pytest.mark.parametrize(
+    "term", ["x > mean(x)", "mean(x) > x", "not x >= mean(x)", "x != mean(x)", "clr(x)", "clr(x + 1)"]
+)
 def test_a_constant_row_is_its_own_mean(term):
     rows = np.outer([0.1, 0.7, 3, 5], np.ones(7))
     assert not sd.measure(f"each(sum(abs(x*y)), {term})").pairwise(rows).any()

@@ -16,7 +16,7 @@ from simdsl.ir.float_arrays import mean_ranks
 from simdsl.ir.logic import eq, lt
 from simdsl.ir.ops import Op
 from simdsl.ir.scans import has_scans
-from simdsl.ir.symbols import ZERO, X, Y, swapped, uses_counts
+from simdsl.ir.symbols import ZERO, N, X, Y, swapped, uses_counts
 from simdsl.ir.tree import Node, substitute
 from simdsl.lower.view_programs import needs_length, vector_program
 from simdsl.runtime.composed.viewing import run_steps
@@ -37,7 +37,8 @@ def on_sparse_ranks(part: Part, given: Sequence[Dataset]) -> tuple[Node, list[Da
         return None
     if part.has("weighted", "skip_missing") or uses_counts(part.tree) or has_scans(part.tree):
         return None
-    before = part_steps(Part(Node(Op.SUM, X), part.views[:-1]), needs_length)
+    # Ranks depend on every entry and on the length, as a mean does.
+    before = part_steps(Part(Node(Op.SUM, X) / N, part.views[:-1]), needs_length)
     tables = run_steps(before, ViewedTables(tuple(given))).tables
     if not any(map(_is_wide, tables)):
         return None
