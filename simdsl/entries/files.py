@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from simdsl.entries.property_rows import ROOT, Property
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.language.entry import Entry, Parameter
-from simdsl.language.expansion import is_reserved
+from simdsl.language.expansion import can_take_a_value
 from simdsl.language.requirements import ENTRY_DOMAINS
 from simdsl.language.words import canonical
 
@@ -116,7 +116,7 @@ def _parameter(item: object) -> Parameter:
     if type(table.get("default")) in (int, float):
         table["default"] = repr(table["default"])
     _check_fields(table, _PARAMETER_FIELDS, required="name")
-    if is_reserved(canonical(table["name"])):
+    if not can_take_a_value(canonical(table["name"])):
         raise FormulaError(
             f"A parameter cannot be called '{table['name']}', which is a word of the language."
         )

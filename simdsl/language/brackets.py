@@ -13,7 +13,6 @@ _OPENERS = OPENERS | {"OPEN_BAR", "OPEN_NORM", "OPEN_ANGLE", "CALL"}
 _CLOSERS = CLOSERS | {"CLOSE_BAR", "CLOSE_NORM", "CLOSE_ANGLE"}
 _ENDS = _CLOSERS | NAMES | {"NUMBER", "FRACTION", "PARAMETER", "TEXT", "SUPERSCRIPT", "SUBSCRIPT", "PRIME"}
 _STARTS = _OPENERS | NAMES | {"NUMBER", "FRACTION", "PARAMETER", "ROOT", "FRAC", "SQRT", "OVERLINE"}
-_SETTLED = {"NUMBER", "SIGN", "TIMES", "OVER", "_POWER"}
 _EXTREMES = ("max", "min", "Max", "Min")
 
 
@@ -38,9 +37,7 @@ def paired(marks: list[Mark]) -> list[Mark]:
     while place < len(marks):
         mark, level, before = marks[place], levels[-1], mark_at(line, len(line) - 1)
         after = mark_at(marks, place + 1)
-        if mark.kind in _SETTLED:
-            line.append(mark)
-        elif (mark.kind, after.kind) == ("OPEN_CURLY", "CASES") or (before.kind, mark.kind) == (
+        if (mark.kind, after.kind) == ("OPEN_CURLY", "CASES") or (before.kind, mark.kind) == (
             "END_CASES",
             "NO_BRACKET",
         ):
@@ -77,8 +74,6 @@ def paired(marks: list[Mark]) -> list[Mark]:
 
 def _with_set_signs(marks: list[Mark]) -> list[Mark]:
     """Between two sets, as in |A \\ B| and |A Δ B|, a backslash or a delta is an operator. Blanks go."""
-    if not any(mark.kind == "BLANK" or mark.text in ("Δ", "¬") for mark in marks):
-        return marks
     has_bars, has_sets = any(m.text == "|" for m in marks), any(m.kind == "SET" for m in marks)
     kept = []
     for place, mark in enumerate(marks):

@@ -219,12 +219,6 @@ class ConstructReader(ReachReader):
             node = self._make(Op.IF, condition, value, node)
         return node
 
-    def _may_follow(self, before: Syntax, number: Syntax, scope: Scope) -> bool:
-        """SymPy prints a 2^{b}."""
-        is_power = number.written.kind == "power"
-        is_apart = before.span[1] < number.span[0] and not scope.text[before.span[1] - 1].isdigit()
-        return scope.glossary.is_latex and is_power and is_apart
-
     def _refuse_misprints(self, syntax: Syntax, scope: Scope) -> None:
         """Where the printed formula and its source would be read differently."""
         parts = syntax.parts

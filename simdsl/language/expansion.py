@@ -57,7 +57,7 @@ def expand(
     A name whose value is its own parameter stays free, whatever papers mean by it.
     """
     reader = _Reader(namespace, values or {}, is_printed)
-    given = frozenset(filter(_can_take_a_value, reader.values))
+    given = frozenset(filter(can_take_a_value, reader.values))
     syntax, scope = parse(text), reader.scope_for(text, Scope(given=given), reader.values)
     guarded = reader.read_with_values(syntax, scope)
     needs = needs_of(guarded)
@@ -84,10 +84,10 @@ def expand(
 
 def is_reserved(name: str) -> bool:
     """Whether the language has its own meaning for this name."""
-    return name in BUILTINS or not _can_take_a_value(name)
+    return name in BUILTINS or not can_take_a_value(name)
 
 
-def _can_take_a_value(name: str) -> bool:
+def can_take_a_value(name: str) -> bool:
     """A function's name can, where it is not called. So a new function takes no name from a parameter."""
     return not (name in VALUES or name in VARIABLES or name in _KEYWORDS or is_product_word(name))
 

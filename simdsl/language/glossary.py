@@ -122,7 +122,8 @@ class _Survey:
         while stack:
             syntax, around = stack.pop()
             around = self._note(syntax, around)
-            stack += [(part, around) for part in reversed(syntax.parts) if part.parts]
+            if syntax.kind != "name":
+                stack += [(part, around) for part in syntax.parts[::-1] if part.parts]
 
     def _note(self, syntax: Syntax, around: frozenset[str]) -> frozenset[str]:
         """Returns the surroundings of its parts."""
@@ -143,8 +144,9 @@ class _Survey:
                 if len(parts) == 3 and len(parts[0].text) == len(word_of(parts[1])) == 1:
                     self._applied.add((parts[0].text, word_of(parts[1])))
             case "term":
-                for place in (place for place, part in enumerate(parts) if is_dot(part)):
-                    self._dotted |= {word_of(parts[place - 1]), word_of(parts[place + 1])}
+                for place in range(1, len(parts), 2):
+                    if is_dot(parts[place]):
+                        self._dotted |= {word_of(parts[place - 1]), word_of(parts[place + 1])}
             case "power" if is_transposed(syntax) and word_of(parts[1]) not in self._given | self._defined:
                 self._has_transpose, around = True, around | _MARKED
             case "bars":

@@ -191,13 +191,9 @@ class OperatorReader(ABC):
             if before.written.kind == "root" and part.written.kind != "root":
                 radicand = before.written.parts[1]
                 self._refuse_product(before.span[0], radicand.span[0], part.span[0], syntax.span[1], scope)
-            if text[part.span[0]] in "0123456789." and not self._may_follow(before, part, scope):
+            if text[part.span[0]] in "0123456789." and not _may_follow(before, part, scope):
                 scope.fail("A number cannot follow a value directly. Put * or ^ before it.", part.span)
         return [factor for part in syntax.parts for factor in self._factors(part, scope)]
-
-    def _may_follow(self, before: Syntax, number: Syntax, scope: Scope) -> bool:
-        """Whether a factor that starts with a number may follow another without a sign."""
-        return False
 
     def _one_factor(self, syntax: Syntax, start: int, scope: Scope) -> Node:
         """The operand of /, √ or ^, whose operation begins at `start`."""
@@ -214,6 +210,12 @@ class OperatorReader(ABC):
         before, head, tail = text[start:first], text[first:second].strip(), text[second:end]
         readings = f"{before}({head}*{tail}) or ({before}{head})*{tail}"
         scope.fail(f"This product has two readings. Write {readings}.", (first, end))
+
+
+def _may_follow(before: Syntax, number: Syntax, scope: Scope) -> bool:
+    """Whether a factor that starts with a number may follow another without a sign, as in SymPy's a 2^{b}."""
+    is_apart = before.span[1] < number.span[0] and not scope.text[before.span[1] - 1].isdigit()
+    return scope.glossary.is_latex and number.written.kind == "power" and is_apart
 
 
 def _unsigned(syntax: Syntax) -> Syntax:

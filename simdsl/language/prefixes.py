@@ -1,6 +1,7 @@
 """Sum signs and functions that stand before their operand without brackets, with their scripts."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from simdsl.language.syntax import Syntax
@@ -65,12 +66,17 @@ def prefix_of(syntax: Syntax) -> Prefix | None:
     if syntax.kind != "name":
         return None
     name = syntax.parts[0].text
+    word, subscript = _word_for(name), name.partition("_")[2]
+    return Prefix(word, name, lower or subscript, upper) if word and not (lower and subscript) else None
+
+
+@lru_cache(maxsize=4096)
+def _word_for(name: str) -> str | None:
     stem, _, subscript = name.partition("_")
     word = "sum" if stem in SUMS else ALIASES.get(stem, stem)
     is_logarithm = word == "log" and (subscript.isdigit() or is_letter(canonical(subscript)))
-    if stem in SUMS or is_logarithm or REDUCTION.fullmatch(name) or (word in UNARY and name == stem):
-        return None if lower and subscript else Prefix(word, name, lower or subscript, upper)
-    return None
+    is_prefix = stem in SUMS or is_logarithm or REDUCTION.fullmatch(name) or (word in UNARY and name == stem)
+    return word if is_prefix else None
 
 
 def bare(syntax: Syntax) -> Syntax:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from simdsl.ir.size_limits import MAX_CHARACTERS
 from simdsl.ir.tree import Node
 from simdsl.language.brackets import paired
 from simdsl.language.framing import unframed
-from simdsl.language.marks import Mark, mark_at
+from simdsl.language.marks import Mark
 from simdsl.language.respelling import is_latex
 from simdsl.language.signs import ADVICE
 from simdsl.language.typesetting import typeset
@@ -28,7 +28,7 @@ _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _TAKEN_BY_PASSES = ("COMMAND", "ENVIRONMENT", "SYMBOL", "FLAT_SUM", "LOWERED", "RAISED", "BARRED")
 _OF_PAPERS = {*_TAKEN_BY_PASSES, "PRIME", "FRACTION", "OPEN_ANGLE"}
 _OF_ARITHMETIC = {"NUMBER", "SIGN", "TIMES", "OVER", "_POWER", "OPEN", "CLOSE", "_COMMA"}
-_PLAIN_NAME = re.compile(r"[a-z]+[0-9]*(_[a-z0-9]+)*|[TF][PN]")
+_PLAIN_NAME = re.compile(r"(?!sum_|max_|min_)[a-z]+[0-9]*(_[a-z0-9]+)*|[TF][PN]")
 
 
 class Syntax(NamedTuple):
@@ -62,15 +62,15 @@ class _Passes(PostLex):
     always_accept = _TAKEN_BY_PASSES
 
     def process(self, stream: Iterator[Token]) -> Iterator[Token]:
-        marks = _through_passes(stream)
+        tokens = list(stream)
+        if _is_arithmetic(tokens):
+            return iter(_with_calls(tokens))
+        marks = _through_passes([Mark(t.type, t.value, t.start_pos or 0, t.end_pos or 0) for t in tokens])
         return (Token(mark.kind, mark.text, mark.start, end_pos=mark.end) for mark in marks)
 
 
-def _through_passes(stream: Iterable[Token]) -> list[Mark]:
+def _through_passes(written: list[Mark]) -> list[Mark]:
     """A text that is not in the plain language gets a first token that says so."""
-    written = [Mark(token.type, token.value, token.start_pos or 0, token.end_pos or 0) for token in stream]
-    if _is_arithmetic(written):
-        return paired(written)
     in_latex = is_latex(written)
     marks = paired(unframed(typeset(written, in_latex), in_latex))
     spelling = "".join(f"{mark.text}(" if mark.kind == "CALL" else mark.text for mark in marks)
@@ -80,12 +80,22 @@ def _through_passes(stream: Iterable[Token]) -> list[Mark]:
     return marks if is_plain else [Mark("PAPER", "latex" if in_latex else "", 0, 0), *marks]
 
 
-def _is_arithmetic(marks: list[Mark]) -> bool:
-    """Whether it has nothing to typeset and no frame. Most formulas are so, and save two passes."""
-    return mark_at(marks, len(marks) - 1).kind != "_COMMA" and all(
-        _PLAIN_NAME.fullmatch(mark.text) if mark.kind == "NAME" else mark.kind in _OF_ARITHMETIC
-        for mark in marks
+def _is_arithmetic(tokens: list[Token]) -> bool:
+    """Whether the passes would only mark its calls. Most formulas are so."""
+    return not (tokens and tokens[-1].type == "_COMMA") and all(
+        _PLAIN_NAME.fullmatch(token) if token.type == "NAME" else token.type in _OF_ARITHMETIC
+        for token in tokens
     )
+
+
+def _with_calls(tokens: list[Token]) -> list[Token]:
+    line: list[Token] = []
+    for token in tokens:
+        if token.type == "OPEN" and line and line[-1].type == "NAME":
+            line[-1] = line[-1].update("CALL")
+        else:
+            line.append(token)
+    return line
 
 
 def grammar() -> str:

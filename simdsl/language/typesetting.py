@@ -191,14 +191,10 @@ class _Typesetter:
         base, joint = mark_at(line, len(line) - 1), "_"
         if mark.kind == "LOWERED":
             text, end = unicodedata.normalize("NFKC", mark.text), mark.end
-            if (
-                text in ("i", "j", "k")
-                and base.kind in NAMES
-                and re.fullmatch("(?!p$)[A-Za-z]{1,2}", base.text)
-            ):
-                line[-1] = Mark(
-                    base.kind, base.text + mark.text, base.start, end
-                )  # See `underscored`; pᵢ is no π.
+            is_letter = base.kind in NAMES and re.fullmatch("[A-Za-z]{1,2}", base.text)
+            # An entry stays as written (see `underscored`), but for pᵢ, which would be π.
+            if is_letter and text in ("i", "j", "k") and base.text != "p":
+                line[-1] = Mark(base.kind, base.text + mark.text, base.start, end)
                 return
             is_index = text in ("i", "j", "k") or (text.isalpha() and base.text in ("x", "y", "log"))
             joint = "_" if is_index or base.text in REDUCING else ""

@@ -25,7 +25,7 @@ from simdsl.ir.symbols import INF, NAN
 from simdsl.ir.tree import Node, parameter, parameters_of, substitute
 from simdsl.language.arrays import Array, Names
 from simdsl.language.entry import Entry, Kind
-from simdsl.language.expansion import expand
+from simdsl.language.expansion import expand, is_reserved
 from simdsl.language.formula import Formula
 from simdsl.language.requirements import Need, needs_of
 from simdsl.language.views import has_views
@@ -126,7 +126,9 @@ class Definition:
         if self.formula.is_plain:
             return self
         formula = with_names_kept(self.text, self.values, self.library)
-        names = {name: spelt(name, is_taken=name in self.library) for name in parameters_of(formula.tree)}
+        names = {
+            k: spelt(k, is_taken=k in self.library or is_reserved(k)) for k in parameters_of(formula.tree)
+        }
         text = str(substitute(formula.guarded, {parameter(k): parameter(names[k]) for k in names}))
         values = {name: value for name, value in self.values.items() if name in names}
         is_implied = self.is_kind_implied or self.given_kind is None

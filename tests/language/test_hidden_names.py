@@ -57,6 +57,7 @@ def test_a_value_for_a_count_beside_a_name_that_reads_it():
     [
         ("dist/max_d^c + xi", ["max_d", "xi"]),
         ("exp(-dist^2/var) + std", ["var", "std"]),
+        ("`rank` N", ["rank"]),
         ("max_d dist", ["max_d"]),
         ("(p_o - p_e)/(1 - p_e)", ["p_o", "p_e"]),
         ("sum(w_i*x)*x_m", ["w_i", "x_m"]),
@@ -91,11 +92,13 @@ def test_a_saved_parameter_keeps_its_meaning(tmp_path, name, is_bound):
 def test_an_entry_has_its_own_parameters_and_notation(tmp_path):
     (tmp_path / "mine.toml").write_text(
         "[damped]\nformula = 'a/(a + N + e^2)'\nparameters = ['N', { name = 'e', default = 2 }]\n"
+        "[wide]\nformula = 'a/var + rank'\nparameters = ['var', 'rank']\n"
         "[npv]\nformula = 'a + 1'\n"
         "[pasted]\nformula = '$d(u, v) = \\frac1m \\sum_{i=1}^m |u_i - v_i|$.'\n"
     )
     m = sd.measure("damped + pasted", library=tmp_path / "mine.toml")
     assert sd.measure("NPV", library=tmp_path / "mine.toml")(X, Y) == A + 1
+    assert sd.measure("wide(2, rank=1)", library=tmp_path / "mine.toml")(X, Y) == A / 2 + 1
     assert m.parameters == {"e": 2, "N": None}
     assert m.bind(N=3)(X, Y) == pytest.approx(A / (A + 3 + 4) + (B + C) / LENGTH)
 
