@@ -49,7 +49,7 @@ class Body(NamedTuple):
                 return text
             changes = moved
         if all(new is old for old, new in changes.items()):
-            return text
+            return text if self.needs else f"({text})"
         return f"at({text}, {', '.join(f'{name}={new}' for name, new in stated(changes).items())})"
 
 

@@ -12,6 +12,7 @@ from math import inf, isfinite
 from typing import Any
 
 import sympy
+from sympy.core.function import AppliedUndef
 from sympy.functions.elementary.piecewise import ExprCondPair
 
 from simdsl.errors import FormulaError
@@ -118,6 +119,9 @@ class _Evaluated:
         return sympy.Sum(term, limits) if is_small else _plain_sum(term, limits)
 
     def _operation(self, node: Node, args: list[Expr]) -> Expr:
+        calls = (call for arg in args for call in arg.atoms(AppliedUndef))
+        if node.op in TRUTHS | {Op.IF} and any(call.has(sympy.Piecewise) for call in calls):
+            raise ValueError  # In a condition, SymPy moves cases out of a call, such as expected(a > 1).
         return apply(node, args)
 
 

@@ -65,7 +65,9 @@ def without_chance(tree: Node, takes_limits: bool = True) -> Node:
         return tree.with_args(*args)
     args = make_chance(tree.op, args[0]).args  # A property's claim gets its formula only now.
     formula = args[0] if takes_limits else Node(Op.DEFINED, args[0], NAN)
-    return _expected(formula) if tree.op is Op.EXPECTED else _adjusted(formula)
+    found = _expected(formula) if tree.op is Op.EXPECTED else _adjusted(formula)
+    # Without limits an empty row often has no value, and generated source takes such a sum for a failed one.
+    return Node(Op.IF, ONE_TABLE, formula, found) if found.op is Op.MEAN and not takes_limits else found
 
 
 def _has_chance(tree: Node) -> bool:

@@ -6,7 +6,7 @@ That keeps its digits, and is 0 where the mean is exactly 1, so `adjusted` sees 
 from fractions import Fraction
 from functools import partial
 
-from simdsl.ir.logic import every, lt, ne
+from simdsl.ir.logic import eq, lt
 from simdsl.ir.means import Summand, means_in, totals_of
 from simdsl.ir.ops import COMPARISONS, Op
 from simdsl.ir.symbols import ONE, ZERO
@@ -21,7 +21,7 @@ _SUMS = {Op.ADD, *COMPARISONS}
 def near_one(mean: Node) -> Node:
     """A mean of one table is S itself, and needs no care."""
     in_x, in_y, n = totals_of(mean)
-    return every(lt(abs(mean - 1), _NEAR), ne(in_x * (n - in_x) * in_y * (n - in_y), 0))
+    return Node(Op.IF, eq(in_x * (n - in_x) * in_y * (n - in_y), 0), ZERO, lt(abs(mean - 1), _NEAR))
 
 
 def exact_near_one(program: Node, effort: int) -> Node:

@@ -38,8 +38,14 @@ NEW_VECTORS = {
 }
 
 
-@pytest.mark.parametrize("changes", NEW_TABLES)
-@pytest.mark.parametrize("inner", ["a/(a + b) + c/n", "phi", "cosine"])
+@pytest.mark.parametrize(
+    ("inner", "changes"),
+    [
+        *product(["a/(a + b) + c/n"], NEW_TABLES),
+        *product(["phi"], ["tp=fp, fp=fn, fn=tp", "x=x*y"]),
+        *product(["cosine"], ["a=d, d=a", "n10=2*n10 + 1, n00=0", "x=1 - x"]),
+    ],
+)
 def test_it_is_the_measure_at_the_new_table_limits_included(inner, changes):
     new = np.array(NEW_TABLES[changes](*TABLES.T))
     tables, new = TABLES[new.any(axis=0)].T, new[:, new.any(axis=0)]

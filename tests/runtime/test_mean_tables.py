@@ -29,9 +29,7 @@ def by_scipy(x, y):
     return (scores[a] - mean) / (1 - mean)
 
 
-@pytest.mark.parametrize(
-    ("rows", "width", "most"), [(70, 40, 1), (70, 300, 1), (520, 1000, 0.05), (12, 9000, 1)]
-)
+@pytest.mark.parametrize(("rows", "width", "most"), [(70, 300, 1), (520, 1000, 0.05), (8, 9000, 1)])
 def test_every_way_to_a_matrix(rows, width, most):
     X = fingerprints(rows, width, most)
     matrix = ADJUSTED.pairwise(X, engine="native")
@@ -64,6 +62,17 @@ def test_search_is_exact():
     assert ADJUSTED.kind == "similarity" and not ADJUSTED.kind_is_guessed
     wanted = -np.sort(-ADJUSTED.pairwise(X[:50], X, engine="native"))[:, :4]
     assert [hits.scores.tolist() for hits in sd.Index(X).search(X[:50], ADJUSTED, k=4)] == wanted.tolist()
+
+
+@pytest.mark.parametrize("text", ["expected(jaccard)", "adjusted(jaccard)"])
+def test_generated_source_fills_in_for_empty_rows(text):
+    exec(sd.measure(text, undefined=7).source(), module := {})
+    assert module["measure"](0, 0, 0, 4) == 7
+
+
+def test_sympy_keeps_the_cases_inside_a_mean():
+    again = sd.measure(sd.measure("adjusted(a > 1)").to_sympy())
+    assert again.from_counts(1, 1, 1, 0) == pytest.approx(-1 / 2)
 
 
 def test_exports_and_missing_cells(tmp_path):

@@ -53,11 +53,12 @@ def hypergeometric_mean(term: Term, bound: float, in_x: Any, in_y: Any, n: Any) 
     return means[places].reshape(totals.shape[:-1])
 
 
-def summed_outward(term: Term, bound: float, in_x: Any, in_y: Any, n: Any) -> Any:
+def summed_outward(term: Term, bound: float, in_x: Any, in_y: Any, n: Any, *others: Any) -> Any:
+    """`term` takes the four counts, and then the `others` that go with their totals."""
     low, high = np.maximum(in_x + in_y - n, 0), np.minimum(in_x, in_y)
     mode = np.clip(np.floor((in_x + 1) * (in_y + 1) / (n + 2)), low, high)
     a = np.stack((mode, low, high))
-    values = term(a, in_x - a, in_y - a, n - in_x - (in_y - a)) + np.zeros(a.shape)
+    values = term(a, in_x - a, in_y - a, n - in_x - (in_y - a), *others) + np.zeros(a.shape)
     # An infinite or undefined term decides the mean, whatever its weight.
     decisive = np.where(np.isfinite(values), 0, values).sum(axis=0)
     total, size, mass = values[0].copy(), np.abs(values[0]), np.ones(len(n))
@@ -73,7 +74,7 @@ def summed_outward(term: Term, bound: float, in_x: Any, in_y: Any, n: Any) -> An
                 ratios = (b + 1) * (c + 1) / (a * d) if step > 0 else (a + 1) * (d + 1) / (b * c)
                 weights = weight[cells, None] * np.cumprod(np.where(is_possible, ratios, 0), axis=1)
                 weights[weights < LEAST_WEIGHT] = 0
-                values = term(a, b, c, d) + np.zeros(a.shape)
+                values = term(a, b, c, d, *(u[cells, None] for u in others)) + np.zeros(a.shape)
                 decisive[cells] += np.where(np.isfinite(values), 0, values).sum(axis=1)
                 total[cells] += (weights * values).sum(axis=1)
                 size[cells] += np.abs(weights * values).sum(axis=1)
