@@ -16,7 +16,7 @@ from simdsl.ir.symbols import NAN, X
 from simdsl.ir.tree import Node, Operation
 from simdsl.limits.inadmissible import need_tests
 from simdsl.limits.resolution import resolve
-from simdsl.runtime.recomputing import Pairs, recompute
+from simdsl.runtime.recomputing import Pairs, count_pairs, recompute
 
 
 def why_undefined(tree: Node, pair: Pairs, entries: Sequence[object] = ()) -> str:
@@ -25,7 +25,9 @@ def why_undefined(tree: Node, pair: Pairs, entries: Sequence[object] = ()) -> st
 
     def values(part: Node) -> NDArray[np.float64]:
         checked = Node(Op.DEFINED, part, NAN) if as_written else part
-        return recompute(_resolved(checked, "a" in pair), pair).floats()[0]  # type: ignore[no-any-return]
+        # A part that reads neither object is resolved over the counts, and any table of this length will do.
+        given = pair if "a" in pair or part.reads - {"n"} else count_pairs(pair["n"], 0, 0, 0)
+        return recompute(_resolved(checked, "a" in given), given).floats()[0]  # type: ignore[no-any-return]
 
     def value(part: Node, entry: int) -> float:
         found = values(part)

@@ -194,3 +194,11 @@ def test_a_name_that_only_looks_alike_is_not_offered_as_the_same(text, near):
         with pytest.raises(sd.FormulaError, match=f"may mean something else: .*'{near}'") as error:
             ask()
         assert "Did you mean" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "text, part", [("dist + 0*(1/0)", "is 1/0"), ("1/(n - 2) + sqrt(-dist)", r"is sqrt\(-1.41")]
+)
+def test_a_singular_part_without_x_or_y_does_not_break_the_message(text, part):
+    with pytest.raises(sd.UndefinedValueError, match=part):
+        sd.measure(text)([1, 2], [2, 3])
