@@ -37,19 +37,13 @@ def paired(marks: list[Mark]) -> list[Mark]:
     while place < len(marks):
         mark, level, before = marks[place], levels[-1], mark_at(line, len(line) - 1)
         after = mark_at(marks, place + 1)
-        if (mark.kind, after.kind) == ("OPEN_CURLY", "CASES") or (before.kind, mark.kind) == (
-            "END_CASES",
-            "NO_BRACKET",
-        ):
+        opens_cases = (mark.kind, after.kind) == ("OPEN_CURLY", "CASES")
+        if opens_cases or (before.kind, mark.kind) == ("END_CASES", "NO_BRACKET"):
             pass  # Cases, written as an array after \left\{.
         elif after.kind == "OPEN_SQUARE" and (entry := _entry(marks[place : place + 4])):
             line.append(entry)
             place += 3
-        elif (
-            mark.kind == "NAME"
-            and after.kind in OPENERS
-            and (brackets := _brackets_of_call(marks, place, pairs))
-        ):
+        elif mark.kind == "NAME" and (brackets := _brackets_of_call(marks, place, pairs)):
             line.append(mark.become("CALL"))
             levels.append(_Level(line[-1], tuple(marks[place + k].kind for k in range(brackets, 0, -1))))
             place += brackets
@@ -123,11 +117,10 @@ def _in_cases(mark: Mark, level: _Level, line: list[Mark]) -> list[Mark] | None:
         line.pop()
     if mark.kind == "END_CASES":
         return None
-    parted = (
-        [] if level.is_condition and starts_condition else [mark.become("_COLUMN" if word else mark.kind)]
-    )
-    if level.is_condition and starts_condition and line[-1].kind != "_COLUMN":
+    is_repeated = level.is_condition and starts_condition
+    if is_repeated and line[-1].kind != "_COLUMN":
         mark.refuse("A case has one value and one condition. End it with \\\\.")
+    parted = [] if is_repeated else [mark.become("_COLUMN" if word else mark.kind)]
     level.is_condition = starts_condition
     return [*parted, mark.become("OTHERWISE")] if is_last else parted
 
@@ -149,13 +142,8 @@ def _resolved(marks: list[Mark], place: int, level: _Level, before: Mark) -> Mar
         return mark.become("OPEN_ANGLE")
     if mark.text == ">" and level.opener.kind == "OPEN_ANGLE" and level.opener.text == "<":
         return mark.become("CLOSE_ANGLE")
-    if (
-        mark.kind == "_EQUALS"
-        and level.opener.kind in ("OPEN", "OPEN_SQUARE", "CASES")
-        and not level.is_defining
-    ):
-        return mark.become("COMPARE", "==")
-    return mark
+    compares = level.opener.kind in ("OPEN", "OPEN_SQUARE", "CASES") and not level.is_defining
+    return mark.become("COMPARE", "==") if mark.kind == "_EQUALS" and compares else mark
 
 
 def _is_glued(marks: list[Mark], place: int) -> bool:

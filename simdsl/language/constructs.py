@@ -42,7 +42,7 @@ class ConstructReader(ReachReader):
         is_term = name in glossary.vectors and self.places[-1].kind != "whole"
         if first.kind != "sets" and (name not in glossary.sets or is_term or scope.hides(name)):
             return None
-        return scope.noted("this set", size_of(syntax, glossary, scope.text))
+        return scope.noted("this set", size_of(syntax, scope))
 
     def _unnested(self, syntax: Syntax, scope: Scope) -> Factors:
         if scope.glossary.is_paper:
@@ -95,10 +95,8 @@ class ConstructReader(ReachReader):
         if scope.glossary.is_paper and word_of(power.parts[1]) in ("00", "01"):
             raise FormulaError("This superscript is a label. The counts are written N_{01} or N01.")
         written = power.parts[0]
-        is_extreme = (
-            written.kind == "call" and base.op in REDUCTIONS and written.parts[0].text in ("max", "min")
-        )
-        if is_extreme and scope.glossary.is_latex and scope.glossary.has_entries:
+        is_extreme = written.kind == "call" and written.parts[0].text in ("max", "min")
+        if is_extreme and base.op in REDUCTIONS and scope.glossary.is_latex and scope.glossary.has_entries:
             raise FormulaError("This power has two readings. Write \\max_i (u_i)^2 or (\\max_i u_i)^2.")
         if base is E and word_of(written).endswith("e") and not scope.hides("e"):
             return self.call("exp", self._exponent(power, scope))

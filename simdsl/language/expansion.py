@@ -212,12 +212,8 @@ class _Reader(EntryReader):
         if is_product_word(name):
             return self.spelt_out(word, list(name), scope)
         # A saved formula is read with no entries, and there a name that is not called is a parameter.
-        if (
-            name in BUILTINS
-            and name not in _ALSO_PARAMETERS
-            and self.namespace.names
-            and word.kind != "PARAMETER"
-        ):
+        is_function = name in BUILTINS and name not in _ALSO_PARAMETERS and word.kind != "PARAMETER"
+        if is_function and self.namespace.names:
             raise FormulaError(f"'{name}' is a function. Write {BUILTINS[name].usage}.")
         if entry := self._entry(word, scope):
             return [(self._instance(entry, {}, word.span, scope), start)]
@@ -232,12 +228,8 @@ class _Reader(EntryReader):
         name = canonical(word.text)
         if name in BUILTINS:
             return False
-        if (
-            scope.hides(name)
-            or name in scope.variables
-            or is_product_word(name)
-            or self.is_factor(word, scope)
-        ):
+        is_value = scope.hides(name) or name in scope.variables or is_product_word(name)
+        if is_value or self.is_factor(word, scope):
             return True
         return is_greek(name) and not self._entry(word, scope)
 

@@ -96,11 +96,8 @@ def _with_where(marks: list[Mark]) -> list[Mark]:
         if mark.kind == "_WHERE" or (depth == 0 and defines and is_joint):
             while kept and kept[-1].kind in (*_PUNCTUATION, "BLANK") and mark.kind != "_COMMA":
                 kept.pop()
-            mark = (
-                mark.become("_COMMA", ",")
-                if is_defining and mark.kind != "_WHERE"
-                else mark.become("_WHERE", "where")
-            )
+            goes_on = is_defining and mark.kind != "_WHERE"
+            mark = mark.become("_COMMA", ",") if goes_on else mark.become("_WHERE", "where")
             is_defining |= depth == 0
         kept.append(mark)
     return kept

@@ -12,19 +12,9 @@ from simdsl.ir.tree import Node
 from simdsl.language.lengths import lengths_in
 from simdsl.language.prefixes import Prefix, is_dot, is_transposed, prefix_of, word_of
 from simdsl.language.syntax import Syntax, parse
-from simdsl.language.words import (
-    CELLS,
-    PAPER_NAMES,
-    REDUCTION,
-    canonical,
-    is_greek,
-    underscored,
-)
+from simdsl.language.words import CELLS, PAPER_NAMES, REDUCTION, canonical, is_greek, underscored
 
-REDUCING_CALLS = frozenset(
-    {"sum", "mean", "norm", "dist", "dot", "var", "std", "cov", "clr", "rank", "cumsum"}
-)
-
+REDUCING_CALLS = {"sum", "mean", "norm", "dist", "dot", "var", "std", "cov", "clr", "rank", "cumsum"}
 _VECTOR_PAIRS = ("pq", "PQ", "XY", "AB", "uv", "ab")
 _SET_PAIRS = ("XY", "AB", "xy")
 _OTHER_SET_PAIRS = ("PQ", "ST", "UV")
@@ -245,11 +235,8 @@ class _Survey:
         for summed, other in ((2, 3), (3, 2)):
             cells = [found for found in matches if found[summed] in self._declared]
             labels = sorted({found[other] for found in cells})
-            if (
-                len(labels) == 2
-                and self._declared.isdisjoint(labels)
-                and len({found[1] for found in cells}) == 1
-            ):
+            is_one_table = len({found[1] for found in cells}) == 1
+            if is_one_table and len(labels) == 2 and self._declared.isdisjoint(labels):
                 cells.sort(key=itemgetter(other), reverse=labels[::-1] in (self._head, [*self._label]))
                 return {found[0]: (f"{found[1]}_{found[other]}", found[summed]) for found in cells}
         return {}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from simdsl.language.prefixes import is_dot, is_transposed, word_of
+from simdsl.language.prefixes import BRACKETED, bare, is_dot, is_transposed, word_of
 from simdsl.language.syntax import Syntax
 
 
@@ -21,18 +21,11 @@ def lengths_in(syntax: Syntax) -> Iterator[Syntax]:
 
 
 def _under(top: tuple[Syntax, ...], bottom: Syntax) -> list[Syntax]:
-    bottom = _unbracketed(bottom)
+    bottom = bare(bottom, BRACKETED)
     factors = [part for part in bottom.parts if part.kind != "TIMES"]
     if bottom.kind not in ("product", "term") or [factor.kind for factor in factors] != ["bars", "bars"]:
         return []
-    last = _unbracketed(top[-1])
+    last = bare(top[-1], BRACKETED)
     items = (*top, last, *(last.parts if last.kind in ("product", "term") else ()))
-    return (
-        factors if any(item.kind == "inner" or is_dot(item) or is_transposed(item) for item in items) else []
-    )
-
-
-def _unbracketed(syntax: Syntax) -> Syntax:
-    while syntax.kind in ("group", "braces"):
-        syntax = syntax.parts[1]
-    return syntax
+    is_inner = any(item.kind == "inner" or is_dot(item) or is_transposed(item) for item in items)
+    return factors if is_inner else []

@@ -12,21 +12,13 @@ from simdsl.ir.ops import Op
 from simdsl.ir.printing import looks_like_fraction
 from simdsl.ir.size_limits import MAX_LEVELS, MAX_NODES, make_room_for
 from simdsl.ir.tree import Node, Operation
+from simdsl.language.prefixes import bare
 from simdsl.language.scope import Scope
 from simdsl.language.syntax import Syntax, superscript_value
 from simdsl.language.typesetting import TOO_DEEP
 
-_COMPARISONS = {
-    "<": Op.LT,
-    "<=": Op.LE,
-    "≤": Op.LE,
-    ">": Op.GT,
-    ">=": Op.GE,
-    "≥": Op.GE,
-    "==": Op.EQ,
-    "!=": Op.NE,
-    "≠": Op.NE,
-}
+_COMPARISONS = {"<": Op.LT, "<=": Op.LE, ">": Op.GT, ">=": Op.GE, "==": Op.EQ, "!=": Op.NE}
+_COMPARISONS |= {"≤": Op.LE, "≥": Op.GE, "≠": Op.NE}
 _NESTING = {"group", "call", "signed", "negation", "root", "power", "conditional"}
 _NESTING |= {"braces", "fraction", "radical", "overline", "bars", "norm", "inner", "cases"}
 _NESTING |= {"applied", "transposed"}
@@ -168,10 +160,10 @@ class OperatorReader(ABC):
         power = None
         while before.kind in ("signed", "product", "root", "power", "read", "reduced"):
             power, before = before if before.kind == "power" else power, before.parts[-1]
-        if power is None or before.kind != "number" or _unsigned(power.parts[1]) != before:
+        if power is None or before.kind != "number" or bare(power.parts[1], ("signed",)) != before:
             return
-        bare = _unsigned(divisor).written
-        value = literal(bare.parts[0].text).value if bare.kind == "number" else None
+        below = bare(divisor, ("signed",)).written
+        value = literal(below.parts[0].text).value if below.kind == "number" else None
         if looks_like_fraction(literal(before.parts[0].text).value, value):
             text, (start, end) = scope.text, power.parts[1].span
             base, top, bottom = text[power.span[0] : start], text[start:end], text[slice(*divisor.span)]
@@ -216,9 +208,3 @@ def _may_follow(before: Syntax, number: Syntax, scope: Scope) -> bool:
     """Whether a factor that starts with a number may follow another without a sign, as in SymPy's a 2^{b}."""
     is_apart = before.span[1] < number.span[0] and not scope.text[before.span[1] - 1].isdigit()
     return scope.glossary.is_latex and number.written.kind == "power" and is_apart
-
-
-def _unsigned(syntax: Syntax) -> Syntax:
-    while syntax.kind == "signed":
-        syntax = syntax.parts[1]
-    return syntax

@@ -17,6 +17,7 @@ from simdsl.language.syntax import Syntax
 from simdsl.language.words import (
     CELL,
     CELLS,
+    GREEK,
     PAPER_NAMES,
     UNARY,
     VARIABLES,
@@ -38,9 +39,6 @@ class PaperReader(ConstructReader):
     @abstractmethod
     def is_word(self, text: str, scope: Scope) -> bool:
         """Whether the language or the catalogue has it."""
-
-    @abstractmethod
-    def is_entry(self, name: str) -> bool: ...
 
     def refuse_equation(self, root: Syntax, tree: Node, scope: Scope) -> None:
         """A leading `S =` names the measure. But `a = b` and `alpha = 1` are more likely comparisons."""
@@ -83,8 +81,9 @@ class PaperReader(ConstructReader):
         glossary, name = scope.glossary, canonical(word.text)
         if len(arguments) != 1 or arguments[0].kind in ("binding", "columns"):
             return None
-        (argument,), node = arguments, None
-        if (index := word_of(argument)) in glossary.indices and not scope.hides(index):
+        argument, index, node = arguments[0], word_of(arguments[0]), None
+        is_of_vector = index in glossary.vectors or glossary.entry(index)
+        if index in glossary.indices and not scope.hides(index):
             node = self._entry_of((name, index), scope)
         elif scope.hides(name):
             return None
@@ -92,33 +91,24 @@ class PaperReader(ConstructReader):
             node = self.logarithm(prefix, self.read(argument, scope), word.span, scope)
         elif name in ("n", "N", "card", "#"):
             node = self.size(argument, scope)
-        elif (
-            glossary.is_paper
-            and is_greek(name)
-            and not word.text.isascii()
-            and (index in glossary.vectors or glossary.entry(index) or name[0].isupper())
-        ):
+        elif glossary.is_paper and word.text[0] in GREEK and (is_of_vector or name[0].isupper()):
             raise FormulaError(f"{word.text} is no known function. If it is a factor, put * after it.")
         return node
 
     def is_factor(self, word: Syntax, scope: Scope) -> bool:
         """Whether a bracket after this word multiplies it."""
         glossary, name = scope.glossary, canonical(word.text)
-        is_named = (
-            (name in PAPER_NAMES and not self.is_word(name, scope))
-            or name in glossary.vectors
-            or name == glossary.length
-        )
-        return glossary.is_read and bool(is_named or glossary.entry(word.text) or self._pieces(word, scope))
+        is_named = name in glossary.vectors or name == glossary.length or glossary.entry(word.text)
+        is_count = name in PAPER_NAMES and not self.is_word(name, scope)
+        return glossary.is_read and bool(is_named or is_count or self._pieces(word, scope))
 
     def refuse_as_parameter(self, word: Syntax, scope: Scope) -> None:
         """For a word that has no meaning, but plainly is not meant as a parameter either."""
         glossary, name = scope.glossary, canonical(word.text)
         if not glossary.is_read or word.text.startswith("`"):
             return
-        stem, _, subscript = (
-            re.sub(r"\[(.)\]", r"_\1", canonical(underscored(word.text))).rstrip("'").partition("_")
-        )
+        scripted = re.sub(r"\[(.)\]", r"_\1", canonical(underscored(word.text)))
+        stem, _, subscript = scripted.rstrip("'").partition("_")
         if glossary.is_flat and (found := re.fullmatch(r"([A-Za-z])([0-9]*[ijk]{1,2}[0-9]*)", name)):
             stem, subscript = found.groups()
         letters = subscript if len(subscript) < 3 else subscript.split("_")

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from simdsl.language.syntax import Syntax
 from simdsl.language.words import ALIASES, REDUCTION, SUMS, UNARY, canonical, is_letter
 
+BRACKETED = ("group", "braces")
+
 _INDEX, _LENGTH = r"(?P<index>[A-Za-z](?:_[0-9]+)?)", "(?P<length>[A-Za-z])"
 _WHOLE_RANGES = (
     f"{_INDEX}(?:=(?P<first>[01]))?|1",
@@ -79,9 +81,9 @@ def _word_for(name: str) -> str | None:
     return word if is_prefix else None
 
 
-def bare(syntax: Syntax) -> Syntax:
+def bare(syntax: Syntax, wrappers: tuple[str, ...] = ("braces",)) -> Syntax:
     """Without the braces round it, which do not show."""
-    while syntax.kind == "braces":
+    while syntax.kind in wrappers:
         syntax = syntax.parts[1]
     return syntax
 

@@ -10,14 +10,13 @@ from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node
 from simdsl.language.calls import BUILTINS
 from simdsl.language.operators import Factors, OperatorReader
-from simdsl.language.prefixes import Prefix, bare, is_dot, is_transposed, prefix_of, word_of
+from simdsl.language.prefixes import BRACKETED, Prefix, bare, is_dot, is_transposed, prefix_of, word_of
 from simdsl.language.scope import Scope
 from simdsl.language.syntax import Syntax
 from simdsl.language.words import ALIASES, UNARY, E, canonical
 
 _JOINTS = ("TIMES", "OVER")
 _TOKENS = (*_JOINTS, "SIGN", "ROOT")
-_BRACKETED = ("group", "braces")
 
 
 @dataclass
@@ -107,7 +106,7 @@ class ReachReader(OperatorReader):
                 settled = len(rest) + 1
             elif prefix:
                 operand = rest.pop()
-                if _base(operand).kind not in _BRACKETED:
+                if _base(operand).kind not in BRACKETED:
                     self._refuse_more(item, operand, rest, scope)
                 item = _joined("applied", item, operand)
             elif self._transposes(item, scope) and (factor := _next_factor(rest)):
@@ -152,10 +151,8 @@ class ReachReader(OperatorReader):
         name = call.parts[0].text.partition("_")[0] if (call := _base(following)).kind == "call" else ""
         if ALIASES.get(name, name) in UNARY and (name == "sqrt") == (prefix.kind == "ROOT"):
             return
-        text, end = scope.text, following.span[1]
-        sign, inside, after = (
-            text[slice(*span)] for span in (prefix.span, operand.span, (operand.span[1], end))
-        )
+        end = following.span[1]
+        sign, inside, after = map(scope.written, (prefix.span, operand.span, (operand.span[1], end)))
         readings = f"{sign}({inside}{after}) or {sign}({inside}){after}"
         scope.fail(f"This has two readings. Write {readings}.", (operand.span[0], end))
 
@@ -163,7 +160,7 @@ class ReachReader(OperatorReader):
         """log_2(u)^2 is the square of the logarithm, as log(u)^2 is."""
         prefix = prefix_of(function)
         assert prefix is not None
-        if operand.kind == "power" and operand.parts[0].kind in _BRACKETED:
+        if operand.kind == "power" and operand.parts[0].kind in BRACKETED:
             if operand.parts[0].kind == "braces" and bare(operand.parts[0]).kind != "group":
                 scope.fail(
                     "This has two readings: the power of the function, or of its argument.", operand.span

@@ -8,8 +8,8 @@ from simdsl.ir.ops import Op
 from simdsl.ir.size_limits import MAX_LEVELS, make_room_for
 from simdsl.ir.symbols import ZERO, A, B, C, D, N, X
 from simdsl.ir.tree import Node
-from simdsl.language.glossary import Glossary
 from simdsl.language.prefixes import word_of
+from simdsl.language.scope import Scope
 from simdsl.language.syntax import Syntax
 from simdsl.language.typesetting import TOO_DEEP
 from simdsl.language.words import canonical
@@ -32,22 +32,22 @@ def first_operand(syntax: Syntax) -> Syntax:
             return syntax
 
 
-def size_of(syntax: Syntax, glossary: Glossary, text: str) -> Node:
-    regions = _regions(syntax, glossary, text, 0)
+def size_of(syntax: Syntax, scope: Scope) -> Node:
+    regions = _regions(syntax, scope, 0)
     counts = [count for count in (A, B, C, D) if count in regions]
     return N if regions == _ALL else Node(Op.ADD, *counts) if counts[1:] else next(iter(counts), ZERO)
 
 
-def _regions(syntax: Syntax, glossary: Glossary, text: str, level: int) -> Regions:
+def _regions(syntax: Syntax, scope: Scope, level: int) -> Regions:
     def of(part: Syntax) -> Regions:
-        return _regions(part, glossary, text, level + (syntax.kind not in ("sets", "sum")))
+        return _regions(part, scope, level + (syntax.kind not in ("sets", "sum")))
 
     if level > MAX_LEVELS:
-        raise FormulaError(TOO_DEEP, text, syntax.span)
+        scope.fail(TOO_DEEP, syntax.span)
     make_room_for(level)
     parts, name = syntax.parts, canonical(word_of(syntax))
     match syntax.kind:
-        case "name" if vector := glossary.sets.get(name.rstrip("'")):
+        case "name" if vector := scope.glossary.sets.get(name.rstrip("'")):
             own = frozenset({A, B if vector is X else C})
             return _ALL - own if name.count("'") % 2 else own
         case "group" | "braces":
@@ -62,21 +62,12 @@ def _regions(syntax: Syntax, glossary: Glossary, text: str, level: int) -> Regio
             return reduce(and_ if syntax.kind == "conjunction" else or_, map(of, parts))
         case "sets":
             if len({sign.text for sign in parts[1::2]}) > 1 or any(part.kind == "sum" for part in parts):
-                cause = (
-                    "These operations have two readings, such as (A ∩ B) ∪ C and A ∩ (B ∪ C). Add brackets."
-                )
-                raise FormulaError(cause, text, syntax.span)
+                scope.fail("This has two readings, as A ∩ B ∪ C has. Add brackets.", syntax.span)
             return reduce(_OPERATIONS[parts[1].text], map(of, parts[::2]))
         case "sum" if all(sign.text != "+" for sign in parts[1::2]):
-            if not glossary.has_set_signs:
-                cause = (
-                    "This has two readings. Write |X ∖ Y| for the size of a set, or ‖x - y‖ for a distance."
-                )
-                raise FormulaError(cause, text, syntax.span)
+            if not scope.glossary.has_set_signs:
+                cause = "This has two readings. Write |X ∖ Y| for a set's size, or ‖x - y‖ for a distance."
+                scope.fail(cause, syntax.span)
             return reduce(_OPERATIONS["∖"], map(of, parts[::2]))
-    raise FormulaError(
-        "Expected a set: X and Y, or A and B, or the two names in a leading S(U, V) =, "
-        "under ∩, ∪, ∖, △ and complement.",
-        text,
-        syntax.span,
-    )
+    sets = "X and Y, or A and B, or the two names in a leading S(U, V) ="
+    raise FormulaError(f"Expected a set: {sets}, under ∩, ∪, ∖, △ and complement.", scope.text, syntax.span)
