@@ -11,9 +11,7 @@ from simdsl.ir.tree import Node
 from simdsl.proofs import ranges
 from simdsl.proofs.joins import inner_parts, terms_of
 from simdsl.proofs.passages import passage_to
-from simdsl.proofs.properties import (
-    RANGE,
-)
+from simdsl.proofs.properties import RANGE
 from simdsl.proofs.routing import filtered, is_plain, restricted_to
 from simdsl.proofs.verdict import Offer, Range, ignore
 

@@ -31,7 +31,7 @@ from simdsl.language.entry import Domain
 from simdsl.language.requirements import requiring, without_needs
 from simdsl.language.views import View, gives_bits, has_views, with_limits
 from simdsl.limits.inadmissible import inadmissible
-from simdsl.limits.resolution import resolve
+from simdsl.limits.resolution import has_forms, resolve
 from simdsl.limits.symmetry import inlined_if_equal
 from simdsl.proofs.ranked_bits import on_bits_for_ranks, without_ranks
 from simdsl.views.parts import Part, decompose, slot
@@ -79,7 +79,7 @@ def written_out(trees: Sequence[Node], setting: Setting) -> list[Node] | None:
     found = []
     for join, parts in compositions:
         has_own_rule = any(node.op in (Op.VIEW, Op.DEFINED) for node in walk(join))
-        if has_own_rule or any(node.op is Op.RARE for node in walk(resolve(join, setting.facts))):
+        if has_own_rule or has_forms(join, setting.facts):
             return None
         try:
             plain = [_of_the_data(part, setting) for part in parts]
@@ -96,12 +96,7 @@ def as_each(tree: Node, setting: Setting) -> Node | None:
     join = substitute(tree, {node: slot(place) for place, node in enumerate(nodes)})
     # Under one view the formula would take its limits as a whole.
     uses = (fold(side, lambda node, below: sum(below) + (node.op is Op.PART)) for side in sides(join))
-    if (
-        not nodes
-        or join.reads
-        or max(uses) > 1
-        or Op.RARE in (u.op for u in walk(resolve(join, setting.facts)))
-    ):
+    if not nodes or join.reads or max(uses) > 1 or has_forms(join, setting.facts):
         return None
     views = {}
     for node in nodes:

@@ -15,9 +15,7 @@ from simdsl.proofs.deciding import IS_FALSE
 from simdsl.proofs.moves import pair_under
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.passages import passage_to
-from simdsl.proofs.properties import (
-    COMPARISON,
-)
+from simdsl.proofs.properties import COMPARISON
 from simdsl.views.parts import Part, decompose, slot
 
 

@@ -4,7 +4,7 @@ A claim is *pure* if it compares the values of S under single moves, and constan
 only through S, and may pass through views. Any other claim is proved as the formula that it is.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -154,15 +154,14 @@ class Statement:
         of_counts = self.needs_bits or any(move.of_counts for move in self.moves)
         if not self.is_pure:
             return Topic(of_counts=of_counts, moves=bool(self.moves))
-        compared = (side for part in self.parts for side in sides(part))
-        numbers = (arg for part in self.parts for test in _tests(part) for arg in test.args)
+        tests = (node for part in self.parts for node in walk(part, _compares) if _compares(node))
         linear = [part for part in self.parts if part not in self.ceilings]
         return Topic(
             of_one_pair=pairs <= {XY, YX} and not self.moves,
             of_counts=of_counts,
             moves=bool(self.far_moves),
             moves_entries=any(move.of_entries for move in self.moves),
-            ignores_scale=all(side is ZERO or side in self.sides for side in (*compared, *numbers)),
+            ignores_scale=all(side is ZERO or side in self.sides for test in tests for side in test.args),
             of_transfers=set(self.sides) == {S} and not self.given.pair_conditions,
             reads_diagonal=not pairs.isdisjoint({XX, YY}),
             of_terms=_POSITIVE if all(map(self._adds_up, linear)) else None,
@@ -238,8 +237,8 @@ def _is_closed(move: Move) -> bool:
     )
 
 
-def _tests(part: Node) -> Iterator[Node]:
-    return (node for node in walk(part, stop=lambda node: node.op in COMPARISONS) if node.op in COMPARISONS)
+def _compares(node: Node) -> bool:
+    return node.op in COMPARISONS
 
 
 @lru_cache(maxsize=256)

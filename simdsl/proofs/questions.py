@@ -13,10 +13,7 @@ from simdsl.ir.tree import Node
 from simdsl.language.views import view_names
 from simdsl.proofs.bounding import bounds
 from simdsl.proofs.deciding import decide_order
-from simdsl.proofs.properties import (
-    RANKING,
-    stated_by,
-)
+from simdsl.proofs.properties import RANKING, stated_by
 from simdsl.proofs.property_check import check
 from simdsl.proofs.routing import ask, compare, filtered, of_first_pair
 from simdsl.proofs.verdict import Offer, Verdict, ignore

@@ -21,10 +21,7 @@ from simdsl.proofs.deciding import decide, decide_comparison
 from simdsl.proofs.images import as_each, written_out
 from simdsl.proofs.joins import about_pairings, can_inline, inner_parts
 from simdsl.proofs.passages import SAME_ON_BITS, passage_to, to_bits, to_soft_sums
-from simdsl.proofs.properties import (
-    COMPARISON,
-    Topic,
-)
+from simdsl.proofs.properties import COMPARISON, Topic
 from simdsl.proofs.verdict import Offer, Verdict, ignore, unknown
 from simdsl.views.fits import occurrences
 from simdsl.views.parts import decompose
