@@ -237,6 +237,10 @@ def _products(term: Node) -> list[tuple[Node, list[Node]]]:
         return found
     if term.op in (Op.ABS, SQRT) and (inner := term.args[0]).op is Op.DIV and not inner.args[1].is_vector:
         return [(ONE / Node(term.op, inner.args[1]), [Node(term.op, inner.args[0])])]
+    if term.op in (Op.MIN, Op.MAX):
+        weights, rests = zip(*(part for arg in term.args for part in _products(arg)), strict=True)
+        if len(weights) == len(term.args) and len(set(weights)) == 1 and weights[0] is not ONE:
+            return [(weights[0], [term.with_args(*(joined(Op.MUL, rest, ONE) for rest in rests))])]
     if term.op in (Op.ABS, SQRT, Op.POW) and not any(arg.is_vector for arg in term.args[1:]):
         parts, rest = _products(term.args[0]), term.args[1:]
         weight = parts[0][0]
