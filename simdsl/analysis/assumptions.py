@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from simdsl.checker.setting import DOMAINS, Setting
 from simdsl.data.foreign import is_a
 from simdsl.errors import FormulaError, did_you_mean, listed
+from simdsl.ir.functions import EXP
 from simdsl.ir.ops import TRUTHS, Op
-from simdsl.ir.symbols import uses_counts
-from simdsl.ir.tree import parameter
+from simdsl.ir.symbols import ONE, uses_counts
+from simdsl.ir.tree import Node, parameter, walk
 from simdsl.language.entry import Domain
 from simdsl.language.expansion import expand
 from simdsl.language.formula import Formula
@@ -83,6 +84,10 @@ def _assumption(text: object, measures: Sequence[Definition]) -> Formula:
         formula = expand(text, library, hiding | given, allows_unused=True)
     if formula.tree.op not in TRUTHS | {Op.NUMBER}:
         raise FormulaError(f"An assumption is a condition, such as 'alpha <= 1'. {text} is not.")
+    if not (formula.tree.reads or formula.free or formula.bound) and Node(EXP, ONE) in walk(formula.tree):
+        raise FormulaError(
+            f"{text} says nothing, as e is exp(1). For a free parameter, write `e` in the formula."
+        )
     if name := next((name for name in formula.free if name not in free), None):
         cause = f"The assumption names '{name}', which is not a free parameter.{did_you_mean(name, free)}"
         raise FormulaError(cause, text, formula.free[name])

@@ -180,8 +180,10 @@ class _Inquiry:
         self._note(**self._timed(DIRECTION, run, _outline, measure, self._setting, typeset) or {})
         self._check_pairs()
         self._find_range()
+        others = self._others()
+        helped = _in_background(partial(copy(self)._check_each, others))
         self._check_matrices()
-        self._check_others(self._others())
+        self._check_others(others, helped)
         inner, views = _without_views(measure.formula.tree)
         if not (views and inner.reads - {"n"}) or foreign_part([inner]):
             return
@@ -224,10 +226,9 @@ class _Inquiry:
                 self._check_in_turn(*chain)
         return self.found
 
-    def _check_others(self, chains: Iterator[Chain], helped: Future[Findings] | None = None) -> None:
-        """A second inquiry may be drawing on the same chains."""
-        mine = self._check_each(chains)
-        theirs = helped.result() if helped else mine
+    def _check_others(self, chains: Iterator[Chain], helped: Future[Findings]) -> None:
+        """A second inquiry is drawing on the same chains."""
+        mine, theirs = self._check_each(chains), helped.result()
         for part in ("where_defined", "unfinished", "timed_out"):
             self._note(**{part: tuple(dict.fromkeys((*getattr(mine, part), *getattr(theirs, part))))})
         order, found = list(self._statements), {**mine.properties, **theirs.properties}

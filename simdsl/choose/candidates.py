@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
@@ -23,7 +24,7 @@ from simdsl.ir.constants import approximate
 from simdsl.ir.tree import parameter, substitute, walk
 from simdsl.language.entry import Domain
 from simdsl.language.expansion import expand
-from simdsl.language.words import canonical
+from simdsl.language.words import canonical, spelt
 from simdsl.measures.composition import called
 from simdsl.measures.definition import Definition, LibrarySource, value_tree
 from simdsl.proofs.properties import statement_of
@@ -149,6 +150,9 @@ def _catalogue(traits: DataTraits, library: LibrarySource) -> dict[str, Definiti
 def _given(given: Mapping[str, Definition], grid: Grid) -> dict[str, Definition]:
     measures = dict(given)
     for name, measure in measures.items():
+        for letter in (key for key in grid if spelt(key) != key and key not in measure.parameters):
+            with suppress(FormulaError):  # N is a parameter once it has values, if the formula has an N.
+                measure = measure.bind(**{letter: parameter(letter)})
         measure.formula.require_letters(measure.library, grid)
         if not measure.formula.free:
             require_kind(measure)

@@ -1,12 +1,14 @@
 """`rank` and `cumsum`. Unlike any other term, each entry of theirs reads the whole row."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from simdsl.ir.ops import SCANS, Op
 from simdsl.ir.symbols import ZERO, X, Y
 from simdsl.ir.tree import Node, walk
 
 
+@lru_cache(maxsize=512)
 def has_scans(tree: Node) -> bool:
     return any(node.op in SCANS for node in _everywhere(tree))
 

@@ -155,7 +155,7 @@ def test_a_row_does_not_answer_for_wider_data():
 
 
 def test_an_edited_entry_is_not_answered_from_its_old_row():
-    edited = Library([Entry("jaccard", "a/(a + b + c/2)", "similarity")], {})
+    edited = Library([Entry("jaccard", "a/(a + b + c/2)", "similarity")], {}, sd.catalog.properties.values())
     atlas, measure = shipped(PATIENCE), sd.measure("jaccard", library=edited)
     assert atlas.answer(measure, "symmetric").status == "no"
     assert len(atlas.classes([measure, sd.measure("dice")], "binary")) == 2
