@@ -13,7 +13,7 @@ from sympy.core.function import AppliedUndef
 from simdsl.analysis.calculus.conditions import Outcome, SolverCase, cases, joined
 from simdsl.analysis.calculus.factoring import factored
 from simdsl.analysis.calculus.slopes import derivative
-from simdsl.analysis.calculus.sweep import Stretch, stretches
+from simdsl.analysis.calculus.sweep import Stretch, freeze, stretches
 from simdsl.ir.sympy_form import Expr, Leaves, NoValue, form_of, row_of
 from simdsl.ir.tree import Node
 from simdsl.limits.following import Follower
@@ -68,7 +68,7 @@ def _steepest(curve: Curve, case: SolverCase) -> list[Expr]:
         form = Follower(curve.leaves, stretch)(curve.tree)
         if stretch.end.has(sympy.CRootOf) and not form.is_rational_function(curve.variable):
             raise NoValue  # A kink with no closed form, about which series take too long.
-        if form is nan or (slope := factored(curve.slope(form))) == 0:
+        if form is nan or (slope := _in_its_kernels(curve.slope(form), curve.variable)) == 0:
             return form, sympy.S.Zero, 0
         # The derivative of log(abs(slope)), in which constant factors drop out.
         powers = (factor.as_base_exp() for factor in sympy.Mul.make_args(slope))
@@ -95,6 +95,12 @@ def _steepest(curve: Curve, case: SolverCase) -> list[Expr]:
     heights = [(place, _height(curve.variable, u, at, side, case)) for place, u, at, side in candidates]
     best = (place for place, top in heights if all(_is_at_least(top, other, case) for _, other in heights))
     return list(dict.fromkeys(best))
+
+
+def _in_its_kernels(slope: Expr, variable: Expr) -> Expr:
+    """Factored, with (z/sigma)^gamma kept whole, so that a peak comes out as a multiple of sigma."""
+    frozen, meanings = freeze(slope, variable)
+    return sympy.factor(frozen).xreplace(meanings)
 
 
 def _is_at_least(height: Expr, other: Expr, case: SolverCase) -> bool:
