@@ -5,7 +5,7 @@ from pathlib import Path
 
 from simdsl.analysis.assumptions import needed_domain
 from simdsl.analysis.atlas import COLUMNS, entries, row_key
-from simdsl.entries.files import read_entries
+from simdsl.entries.files import read_records
 from simdsl.entries.library import FOLDER, SUBJECTS, builtin
 from simdsl.entries.property_rows import ROOT
 from simdsl.proofs.properties import built_in
@@ -118,7 +118,7 @@ def page(atlas):
     sections = [INTRODUCTION.format(count=len(builtin()), total=total, unknown=unknown, others=legend)]
     for path in (FOLDER / f"{subject}.toml" for subject in SUBJECTS):
         title = path.read_text(encoding="utf-8").splitlines()[0].removeprefix("# ")
-        listed = read_entries(path)
+        listed, _ = read_records(path)
         rows = [_row(entry, atlas, classes) for entry in listed if entry.name in MEASURES]
         others = [(_call(entry), _code(entry.formula)) for entry in listed if entry.name not in MEASURES]
         sections.append(f"## {title}\n")

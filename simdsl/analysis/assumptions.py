@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from simdsl.checker.setting import DOMAINS, Setting
 from simdsl.data.foreign import is_a
 from simdsl.errors import FormulaError, did_you_mean, listed
-from simdsl.ir.functions import EXP
 from simdsl.ir.ops import TRUTHS, Op
-from simdsl.ir.symbols import ONE, uses_counts
-from simdsl.ir.tree import Node, parameter, walk
+from simdsl.ir.symbols import uses_counts
+from simdsl.ir.tree import parameter, walk
 from simdsl.language.entry import Domain
 from simdsl.language.expansion import expand
 from simdsl.language.formula import Formula
-from simdsl.language.words import VARIABLES, spelt
+from simdsl.language.words import VARIABLES, E, spelt
 from simdsl.measures.definition import Definition, SympyExpression, text_of
 from simdsl.proofs.scoping import setting_for
 
@@ -84,7 +83,7 @@ def _assumption(text: object, measures: Sequence[Definition]) -> Formula:
         formula = expand(text, library, hiding | given, allows_unused=True)
     if formula.tree.op not in TRUTHS | {Op.NUMBER}:
         raise FormulaError(f"An assumption is a condition, such as 'alpha <= 1'. {text} is not.")
-    if not (formula.tree.reads or formula.free or formula.bound) and Node(EXP, ONE) in walk(formula.tree):
+    if not (formula.tree.reads or formula.free or formula.bound) and E in walk(formula.tree):
         raise FormulaError(
             f"{text} says nothing, as e is exp(1). For a free parameter, write `e` in the formula."
         )

@@ -45,14 +45,11 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise FormulaError(f"The library {path} is not TOML in UTF-8: {error}") from None
 
 
-def read_entries(path: Path) -> list[Entry]:
-    tables = {name: table for name, table in read_toml(path).items() if not _is_property(table)}
-    return _records(path, "entry", tables, _entry)
-
-
-def read_properties(path: Path) -> list[Property]:
-    tables = {name: table for name, table in read_toml(path).items() if _is_property(table)}
-    return _records(path, "property", tables, _property)
+def read_records(path: Path) -> tuple[list[Entry], list[Property]]:
+    tables = read_toml(path)
+    rows = {name: table for name, table in tables.items() if _is_property(table)}
+    entries = {name: table for name, table in tables.items() if name not in rows}
+    return _records(path, "entry", entries, _entry), _records(path, "property", rows, _property)
 
 
 def _is_property(table: object) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from simdsl.entries.files import read_entries, read_properties, read_toml
+from simdsl.entries.files import read_records, read_toml
 from simdsl.entries.property_rows import Property, read_row
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.language.entry import Entry
@@ -113,8 +113,8 @@ class Library(Mapping[str, Entry]):
 
 @cache
 def builtin() -> Library:
-    entries = (entry for subject in SUBJECTS for entry in read_entries(FOLDER / f"{subject}.toml"))
-    return Library(entries, read_toml(FOLDER / "ambiguous.toml"), read_properties(FOLDER / "properties.toml"))
+    entries = (entry for subject in SUBJECTS for entry in read_records(FOLDER / f"{subject}.toml")[0])
+    return Library(entries, read_toml(FOLDER / "ambiguous.toml"), read_records(FOLDER / "properties.toml")[1])
 
 
 def load_library(source: str | os.PathLike[str] | Library | None) -> Library:
@@ -125,7 +125,7 @@ def load_library(source: str | os.PathLike[str] | Library | None) -> Library:
         return source
     if not isinstance(source, str | os.PathLike):
         raise FormulaError(f"library= takes the path of a TOML file, not a {type(source).__name__}.")
-    catalogue, added, rows = builtin(), read_entries(Path(source)), read_properties(Path(source))
+    catalogue, (added, rows) = builtin(), read_records(Path(source))
     try:
         library = Library(
             [*catalogue.values(), *added], catalogue.ambiguous, [*catalogue.properties.values(), *rows]

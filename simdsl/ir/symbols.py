@@ -10,6 +10,8 @@ W = variable("w")
 """Each position's weight. It occurs only in the programs of weighted measures."""
 ZERO, ONE, TWO = map(number, range(3))
 PI, INF, NAN = Node(Op.PI), Node(Op.INF), Node(Op.NAN)
+NO_VALUE = Node(Op.DEFINED, ZERO / ZERO, NAN)
+"""Unlike nan, it can be written in the language."""
 DOT = Node(Op.SUM, X * Y)
 DIST = Node(SQRT, Node(Op.SUM, (X - Y) ** 2))
 IDENTICAL = Node(Op.EQ, Node(Op.SUM, Node(Op.NE, X, Y)), ZERO)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from simdsl.errors import FormulaError
 from simdsl.ir.constants import literal
 from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
-from simdsl.ir.symbols import INF, NAN, ONE, TWO, ZERO, A, B, C, D, N
+from simdsl.ir.symbols import INF, NO_VALUE, ONE, TWO, ZERO, A, B, C, D, N
 from simdsl.ir.tree import Node
 from simdsl.language.operators import Factors
 from simdsl.language.prefixes import bare, word_of
@@ -17,7 +17,6 @@ from simdsl.language.venn import first_operand, size_of
 from simdsl.language.words import E, canonical
 
 _MARGINS = {"1+": A + B, "0+": C + D, "+1": A + C, "+0": B + D, "++": N}
-_NO_VALUE = Node(Op.DEFINED, ZERO / ZERO, NAN)
 
 
 class ConstructReader(ReachReader):
@@ -212,7 +211,7 @@ class ConstructReader(ReachReader):
         read = [[self.read(part, scope) for part in case.parts if part.kind != "OTHERWISE"] for case in cases]
         if read[-1][1:] and any(condition.op not in TRUTHS for _, condition in read):
             raise FormulaError("Each case needs a comparison, or 'otherwise'. A matrix is not read.")
-        node = _NO_VALUE if read[-1][1:] else read.pop()[0]
+        node = NO_VALUE if read[-1][1:] else read.pop()[0]
         for value, condition in reversed(read):
             node = self._make(Op.IF, condition, value, node)
         return node

@@ -11,12 +11,12 @@ from sympy.core.function import AppliedUndef
 
 from simdsl.errors import did_you_mean
 from simdsl.ir.constants import checked_number, literal
-from simdsl.ir.functions import EXP, SQRT
+from simdsl.ir.functions import SQRT
 from simdsl.ir.logic import joined
 from simdsl.ir.ops import Op
 from simdsl.ir.printing import format_column
 from simdsl.ir.size_limits import MAX_LEVELS, MAX_NODES, make_room_for
-from simdsl.ir.symbols import COUNTS, INF, NAN, ONE, PI, ZERO, N, X, Y
+from simdsl.ir.symbols import COUNTS, INF, NO_VALUE, ONE, PI, ZERO, N, X, Y
 from simdsl.ir.tree import Node
 from simdsl.language.calls import BUILTINS
 from simdsl.language.entry import Namespace
@@ -25,6 +25,7 @@ from simdsl.language.sympy_operations import NAMES, applied, grouped, refuse, te
 from simdsl.language.words import (
     PAPER_NAMES,
     VARIABLES,
+    E,
     canonical,
     is_greek,
     spelt,
@@ -32,9 +33,8 @@ from simdsl.language.words import (
 
 Expr = Any
 
-_CONSTANTS = {"Pi": PI, "Exp1": Node(EXP, ONE), "Infinity": INF, "NegativeInfinity": -INF}
+_CONSTANTS = {"Pi": PI, "Exp1": E, "Infinity": INF, "NegativeInfinity": -INF}
 _CONSTANTS |= {"BooleanTrue": ONE, "BooleanFalse": ZERO}
-_NO_VALUE = Node(Op.DEFINED, ZERO / ZERO, NAN)
 _VECTORS = {"x": X, "y": Y, "p": X, "q": Y}
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*'*"
 _MOST_FACTORS = 20
@@ -118,10 +118,10 @@ class _SympyReader:
         return applied(name, [self._arm(arg, place, name == "Heaviside") for arg in expr.args])
 
     def _arm(self, expr: Expr, place: _Place, may_lack_value: bool = True) -> Node:
-        return _NO_VALUE if may_lack_value and expr is sympy.nan else self.read(expr, place)
+        return NO_VALUE if may_lack_value and expr is sympy.nan else self.read(expr, place)
 
     def _cases(self, pairs: Sequence[Expr], place: _Place) -> Node:
-        rest = _NO_VALUE
+        rest = NO_VALUE
         for value, claim in reversed(pairs):
             then = self._arm(value, place)
             if claim is sympy.true:

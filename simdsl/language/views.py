@@ -10,7 +10,7 @@ from simdsl.ir.closures import inlined, taken_apart
 from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.logic import reductions_in
 from simdsl.ir.ops import CHANCES, REDUCTIONS, TRUTHS, Op
-from simdsl.ir.rewriter import U, match
+from simdsl.ir.rewriter import Rules, U, match
 from simdsl.ir.scans import reads_order, reads_whole_row
 from simdsl.ir.symbols import COUNTS, NAN, ONE, TWO, ZERO, X, Y, uses_counts
 from simdsl.ir.tree import Node, parameter, parameters_of, substitute, walk
@@ -73,6 +73,9 @@ class View(NamedTuple):
 
 def has_views(tree: Node) -> bool:
     return any(node.op is Op.VIEW for node in walk(tree))
+
+
+without_views = Rules((Op.VIEW, lambda node: node.args[0])).rewrite
 
 
 def view_names(tree: Node) -> set[str]:

@@ -18,7 +18,7 @@ from simdsl.ir.polynomials import Term, TooHard
 from simdsl.ir.rewriter import U, V, match, wildcard
 from simdsl.ir.simplify import with_n_as_total
 from simdsl.ir.size_limits import make_room_for
-from simdsl.ir.symbols import INF, NAN, ONE, ZERO, A, B, C, D, N
+from simdsl.ir.symbols import INF, NAN, NO_VALUE, ONE, ZERO, A, B, C, D, N
 from simdsl.ir.tree import Node, substitute, walk
 from simdsl.language.by_chance import make_chance
 from simdsl.limits.faces import (
@@ -89,7 +89,7 @@ def _expected(formula: Node) -> Node:
         return _of_adjusted(formula, summed) or summed
     mean = closed.forms.tree(closed.mean)
     if not closed.is_affine:  # Counts that are not whole can have a smaller total, and then no variance.
-        mean = Node(Op.IF, ge(N, 2), mean, Node(Op.DEFINED, ZERO / ZERO, NAN))
+        mean = Node(Op.IF, ge(N, 2), mean, NO_VALUE)
     if closed.exceptions is not ZERO:
         return Node(Op.IF, some(*ONE_TABLE.args, closed.exceptions), summed, mean)
     return _unless_one_table(formula, mean)

@@ -12,11 +12,10 @@ from simdsl.checker.claim import XY
 from simdsl.checker.setting import Setting, foreign_part, free_parameters
 from simdsl.ir.logic import unknown_number
 from simdsl.ir.ops import Op
-from simdsl.ir.rewriter import Rules
 from simdsl.ir.scans import has_scans
 from simdsl.ir.symbols import ONE, ZERO, uses_counts
 from simdsl.ir.tree import Node, fold
-from simdsl.language.views import view_names
+from simdsl.language.views import view_names, without_views
 from simdsl.proofs.deciding import decide, decide_comparison
 from simdsl.proofs.images import as_each, written_out
 from simdsl.proofs.joins import about_pairings, can_inline, inner_parts
@@ -29,7 +28,6 @@ from simdsl.views.parts import decompose
 T = TypeVar("T")
 
 NO_RULE = unknown("The formula joins measures under different views, and no rule applies to this join.")
-_WITHOUT_VIEWS = Rules((Op.VIEW, lambda node: node.args[0]))
 _WRITTEN_OUT = "The transforms of the rows are written into the formula."
 _OUTSIDE = "The formula fails on vectors that the measure does not take. No other failure was found."
 
@@ -96,7 +94,7 @@ def _ask_by_passage(
     elif topic.moves_entries:
         return NO_RULE
     elif all(view_names(u) <= SAME_ON_BITS and can_inline(*decompose(u), on_bits.setting) for u in trees):
-        inside, passage = list(map(_WITHOUT_VIEWS.rewrite, trees)), on_bits
+        inside, passage = list(map(without_views, trees)), on_bits
     else:
         return NO_RULE
     if passage.obstacle and not passage.keeps_witnesses:

@@ -119,8 +119,14 @@ def _in_core(
 def section_of(tree: Node, setting: Setting, n: Any) -> AngleSection:
     """Of a binary formula. It leaves out d, or the size of the table, only if that is shown not to matter."""
     slopes = gradient(tree := inside(without_defined(inlined(tree)), setting), setting)
+    return _section(tree, slopes, ignores_scale(tree, slopes, setting), setting, n)
+
+
+def _section(
+    tree: Node, slopes: Mapping[Node, Expr], is_scale_free: bool, setting: Setting, n: Any
+) -> AngleSection:
     section = AngleSection("d" in tree.reads and not _is_flat(slopes[D], tree), True, n)
-    if ignores_scale(tree, slopes, setting):
+    if is_scale_free:
         return section._replace(counts_n=False)
     if _is_large(tree):
         return section
@@ -145,9 +151,10 @@ def _leaves(section: AngleSection, setting: Setting, in_c: Expr = S.Half) -> Lea
 def _in_angle(
     found: Discrimination, tree: Node, slopes: Mapping[Node, Expr], n: Expr, setting: Setting
 ) -> tuple[Discrimination, Curve | None]:
-    section, is_scale_free = section_of(tree, setting, n), ignores_scale(tree, slopes, setting)
+    is_scale_free = ignores_scale(tree, slopes, setting)
     if _is_large(tree) and not is_scale_free:
         return found, None
+    section = _section(tree, slopes, is_scale_free, setting, n)
     # Whether the two angles settle the value, so that the profile holds off the section too.
     is_whole = is_scale_free and (not section.counts_d or _is_flat(slopes[A] - slopes[D], tree))
     splits = is_whole and not _is_flat(slopes[B] - slopes[C], tree)

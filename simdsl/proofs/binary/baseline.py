@@ -10,19 +10,18 @@ from simdsl.checker.setting import Setting
 from simdsl.ir.logic import eq, every, finite
 from simdsl.ir.means import ONE_TABLE
 from simdsl.ir.ops import Op
-from simdsl.ir.rewriter import Rules
 from simdsl.ir.symbols import ONE, ZERO, A, B, C, D
 from simdsl.ir.tree import Node, parameters_of
 from simdsl.language.elsewhere import make_at
+from simdsl.language.views import without_views
 from simdsl.limits.chance import without_chance
 
 _LONGEST_SHOWN = 120
-_WITHOUT_VIEWS = Rules((Op.VIEW, lambda node: node.args[0]))
 
 
 def baselines(tree: Node) -> list[Node]:
     """The mean, and that for the shortest rows with both a 0 and a 1. No view changes a witness."""
-    mean = Node(Op.EXPECTED, _WITHOUT_VIEWS.rewrite(tree))
+    mean = Node(Op.EXPECTED, without_views(tree))
     return [mean, make_at(mean, {A: ONE, B: ZERO, C: ZERO, D: ONE})]
 
 
