@@ -9,7 +9,6 @@ from typing import Any
 import sympy
 from sympy.core.function import AppliedUndef
 
-from simdsl.errors import did_you_mean
 from simdsl.ir.constants import checked_number, literal
 from simdsl.ir.functions import SQRT
 from simdsl.ir.logic import joined
@@ -21,6 +20,7 @@ from simdsl.ir.tree import Node
 from simdsl.language.calls import BUILTINS
 from simdsl.language.entry import Namespace
 from simdsl.language.expansion import is_reserved
+from simdsl.language.suggestions import hint_for
 from simdsl.language.sympy_operations import NAMES, applied, grouped, refuse, text_within_limit, verbatim
 from simdsl.language.words import (
     PAPER_NAMES,
@@ -200,7 +200,7 @@ class _SympyReader:
             return Node(Op.MAXIMUM if found[1] == "max" else Op.MINIMUM, term) if term.is_vector else term
         known = [*BUILTINS, *self._namespace.names, *self._namespace.ambiguous]
         if name not in BUILTINS and name.lower() not in known:
-            refuse(f"{name!r:.60} is no function, view or entry", did_you_mean(name, known))
+            refuse(f"{name!r:.60} is no function, view or entry", hint_for(name, known))
         arguments: list[str] = []
         operands = []
         for arg in args:

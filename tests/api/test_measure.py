@@ -190,7 +190,7 @@ def test_a_name_as_papers_spell_it_is_suggested(text, meant):
 )
 def test_a_name_that_only_looks_alike_is_not_offered_as_the_same(text, near):
     asked = (lambda: sd.measure(text)([1], [1]), lambda: sd.measure(f"{text}(2)"), lambda: sd.catalog[text])
-    for ask in asked:
+    for ask in (*asked, lambda: sd.measure(sympy.Function(text)(2))):
         with pytest.raises(sd.FormulaError, match=f"may mean something else: .*'{near}'") as error:
             ask()
         assert "Did you mean" not in str(error.value)
