@@ -19,8 +19,8 @@ from fingerprint import fingerprint
 from simdsl.analysis.assumptions import needed_domain, setting_of
 from simdsl.analysis.atlas import COLUMNS, FILE, Atlas, derive, entries, row_key, shipped
 from simdsl.analysis.verdicts import value_range
-from simdsl.checker.setting import DOMAINS
 from simdsl.entries.library import builtin
+from simdsl.proofs.common.setting import DOMAINS
 
 MEASURES = {row_key(measure): measure for measure in reversed(entries(builtin()))}
 

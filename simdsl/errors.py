@@ -54,6 +54,10 @@ class UndefinedValueError(SimdslError, ArithmeticError):
     """A pair on which the formula has no value, not even as a limit."""
 
 
+class CertificateError(SimdslError, ValueError):
+    """A certificate that is malformed, too large, or no proof of its claim."""
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence to append to a message, or nothing if no known word is near."""
     spelling = {name.lower(): name for name in known}

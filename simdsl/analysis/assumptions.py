@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from simdsl.checker.setting import DOMAINS, Setting
 from simdsl.data.foreign import is_a
 from simdsl.errors import FormulaError, did_you_mean, listed
 from simdsl.ir.ops import TRUTHS, Op
@@ -13,6 +12,7 @@ from simdsl.language.expansion import expand
 from simdsl.language.formula import Formula
 from simdsl.language.words import VARIABLES, E, spelt
 from simdsl.measures.definition import Definition, SympyExpression, text_of
+from simdsl.proofs.common.setting import DOMAINS, Setting
 from simdsl.proofs.scoping import setting_for
 
 Assumptions = str | SympyExpression | Sequence[str | SympyExpression] | None

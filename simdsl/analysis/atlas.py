@@ -19,13 +19,13 @@ from simdsl.analysis.rank_classes.forest import Conversion
 from simdsl.analysis.rank_classes.known_classes import KnownClasses, digest
 from simdsl.analysis.verdicts import check_directed, require_property
 from simdsl.analysis.worker import DEFAULT_TIMEOUT
-from simdsl.checker.setting import DOMAINS
 from simdsl.entries.library import FOLDER, Library, builtin
 from simdsl.entries.property_rows import ROOT
 from simdsl.errors import FormulaError
 from simdsl.ir.sympy_text import format_plain
 from simdsl.language.entry import Domain
 from simdsl.measures.definition import Definition
+from simdsl.proofs.common.setting import DOMAINS
 from simdsl.proofs.properties import statement_of
 from simdsl.proofs.verdict import Verdict
 

@@ -15,12 +15,12 @@ from simdsl.analysis.calculus.section import USUAL_LENGTH, check_length
 from simdsl.analysis.kinds import STATE_THE_KIND, inferred
 from simdsl.analysis.rank_classes import identity
 from simdsl.analysis.worker import ask, offer
-from simdsl.checker.setting import Setting, foreign_part
 from simdsl.errors import FormulaError
 from simdsl.ir.tree import Node
 from simdsl.language.words import canonical
 from simdsl.measures.definition import Definition, value_tree
 from simdsl.proofs.binary.problem import require_possible
+from simdsl.proofs.common.setting import Setting, foreign_part
 
 T = TypeVar("T")
 

@@ -24,8 +24,6 @@ from simdsl.analysis.rank_classes.identity import Identification, Match
 from simdsl.analysis.saturation import Saturation, saturation
 from simdsl.analysis.verdicts import check_directed, value_range
 from simdsl.analysis.worker import LEAST_SECONDS, OutOfTime, checked_timeout, run
-from simdsl.checker.example import Example
-from simdsl.checker.setting import Setting, foreign_part
 from simdsl.entries.library import builtin
 from simdsl.entries.property_rows import ROOT, Property
 from simdsl.errors import FormulaError, SimdslError
@@ -34,6 +32,8 @@ from simdsl.ir.symbols import ZERO
 from simdsl.ir.tree import Node, substitute, walk
 from simdsl.language.entry import Domain, Entry, Kind
 from simdsl.measures.definition import Definition
+from simdsl.proofs.common.example import Example
+from simdsl.proofs.common.setting import Setting, foreign_part
 from simdsl.proofs.properties import Statement, statement_of
 from simdsl.proofs.scoping import setting_for
 from simdsl.proofs.verdict import Range, Verdict, ignore

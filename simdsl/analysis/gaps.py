@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from simdsl.checker.exact import Undecided, is_undefined
-from simdsl.checker.example import CELLS, Example
-from simdsl.checker.replay import is_admitted, value
-from simdsl.checker.setting import Setting
 from simdsl.ir.tree import Node, parameter
+from simdsl.proofs.common.exact import Undecided, is_undefined
+from simdsl.proofs.common.example import CELLS, Example
+from simdsl.proofs.common.replay import is_admitted, value
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trials import assignments, vectors
 

@@ -7,12 +7,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from simdsl.checker.setting import Setting
 from simdsl.data.dataset import Dataset
 from simdsl.errors import FormulaError
 from simdsl.ir.symbols import uses_vectors
 from simdsl.language.entry import Kind
 from simdsl.measures.definition import Definition
+from simdsl.proofs.common.setting import Setting
 from simdsl.views.row_steps import stored_values
 
 if TYPE_CHECKING:

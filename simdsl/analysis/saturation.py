@@ -8,13 +8,13 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from simdsl.analysis.calculus.transfer import as_transfer
-from simdsl.checker.exact import Undecided, compare, is_undefined
-from simdsl.checker.replay import evaluate
-from simdsl.checker.setting import Setting
 from simdsl.ir.logic import outer_reductions
 from simdsl.ir.symbols import A, B, C, D, N, uses_counts
 from simdsl.ir.tree import Node, parameters_of, substitute
 from simdsl.lower.program import to_program
+from simdsl.proofs.common.exact import Undecided, compare, is_undefined
+from simdsl.proofs.common.replay import evaluate
+from simdsl.proofs.common.setting import Setting
 from simdsl.runtime.recomputing import count_pairs, recompute
 
 JACCARD = "a/(a + b + c)"

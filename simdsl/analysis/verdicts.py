@@ -11,9 +11,6 @@ import sympy
 
 from simdsl.analysis.assumptions import require_objects
 from simdsl.analysis.worker import ask, checked_timeout, offer
-from simdsl.checker.claim import XY, Fixed
-from simdsl.checker.example import CELLS, Example
-from simdsl.checker.setting import Setting, sides
 from simdsl.entries.library import Library, builtin
 from simdsl.entries.property_rows import ROOT, Property, S
 from simdsl.errors import FormulaError, did_you_mean
@@ -27,6 +24,9 @@ from simdsl.measures.composition import U, combined
 from simdsl.measures.definition import Definition
 from simdsl.proofs import questions
 from simdsl.proofs.clock import no_answer
+from simdsl.proofs.common.claim import XY, Fixed
+from simdsl.proofs.common.example import CELLS, Example
+from simdsl.proofs.common.setting import Setting, sides
 from simdsl.proofs.images import written_out
 from simdsl.proofs.moves import put_in
 from simdsl.proofs.properties import PROVERS, Statement, statement_of

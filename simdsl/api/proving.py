@@ -3,12 +3,12 @@
 from simdsl.analysis import verdicts
 from simdsl.analysis.assumptions import Assumptions, declares_all, require_objects, setting_of
 from simdsl.analysis.worker import DEFAULT_TIMEOUT
-from simdsl.checker.claim import Fixed
 from simdsl.errors import FormulaError
 from simdsl.ir.ops import TRUTHS, Op
 from simdsl.language.entry import Domain
 from simdsl.measures.definition import LibrarySource, MeasureLike, as_definition
 from simdsl.present.results.of_proofs import Verdict
+from simdsl.proofs.common.claim import Fixed
 
 _DECLARE = " For a claim about parameters alone, name each in assume=."
 

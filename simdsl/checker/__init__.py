@@ -1,1 +1,4 @@
-"""Exact replay, which shares no arithmetic with the search for proofs."""
+"""The checker of certificates: all that "proved" trusts, beside the parser and the catalogue's text.
+
+It computes with integers and fractions, and imports no prover and no library of mathematics.
+"""

@@ -15,7 +15,6 @@ from simdsl.analysis.assumptions import needed_domain
 from simdsl.analysis.kinds import require_kind, require_kind_on
 from simdsl.analysis.rank_classes.partition import Partition
 from simdsl.analysis.worker import TimeBudget
-from simdsl.checker.setting import DOMAINS
 from simdsl.choose.data_traits import DataTraits
 from simdsl.entries.library import builtin, load_library
 from simdsl.entries.property_rows import ROOT
@@ -27,6 +26,7 @@ from simdsl.language.expansion import expand
 from simdsl.language.words import canonical, spelt
 from simdsl.measures.composition import called
 from simdsl.measures.definition import Definition, LibrarySource, value_tree
+from simdsl.proofs.common.setting import DOMAINS
 from simdsl.proofs.properties import statement_of
 from simdsl.runtime.composed.viewing import check_needs
 from simdsl.runtime.evaluation import needs_fit, task_of

@@ -17,7 +17,6 @@ from simdsl.analysis.kinds import kind_of, require_kind_on
 from simdsl.analysis.rank_classes.partition import EquivalenceClass, Partition, Relation
 from simdsl.analysis.verdicts import prove
 from simdsl.analysis.worker import TimeBudget
-from simdsl.checker.setting import DOMAINS
 from simdsl.choose.agreement import SAME_SCORE, Disagreement, Queries, Scores, Totals, degree, survey
 from simdsl.choose.data_traits import by_reason, data_domain
 from simdsl.data.dataset import Dataset
@@ -26,6 +25,7 @@ from simdsl.ir.logic import le
 from simdsl.language.entry import Domain
 from simdsl.measures.composition import U, V, combined
 from simdsl.measures.definition import Definition
+from simdsl.proofs.common.setting import DOMAINS
 from simdsl.proofs.verdict import Verdict
 from simdsl.runtime.array_types import Indices
 from simdsl.runtime.evaluation import fitted, needs_fit

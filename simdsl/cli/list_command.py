@@ -92,9 +92,9 @@ def _selected(
 ) -> _Additions:
     from simdsl.analysis.assumptions import needed_domain
     from simdsl.analysis.atlas import checked_properties, shipped
-    from simdsl.checker.setting import Setting
     from simdsl.entries.property_rows import ROOT
     from simdsl.present.render.json_values import json_value
+    from simdsl.proofs.common.setting import Setting
 
     atlas, require = shipped(), checked_properties(require, library)
     additions: _Additions = {measure.text: {} for measure in measures}

@@ -104,6 +104,9 @@ class Op(StrEnum):
 
     WILDCARD = "wildcard"  # In the pattern of a rewrite.
 
+    # In a proof: a written formula's own value on a pair. `checker.values` has its operands.
+    VALUE = "value", MANY
+
     # For one back end.
     WEIGHTS = "weights", 1  # The weight w, taken as part of the row x or y.
     CHANNEL = "channel", 1  # A scan of the row x or y, which is stored beside it. The value is its place.

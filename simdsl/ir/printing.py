@@ -116,6 +116,8 @@ def printed(node: _Node, args: list[Printed]) -> Printed:
             return f"{view.name}({', '.join([*(text for text, _ in args), *extras])})", _ATOM
         case Op.AT | Op.MEAN:
             return node.args[0].value.format(node.args[1:]), _ATOM
+        case Op.VALUE:
+            return node.value.format(node.args), _ATOM
         case Op.REQUIRES:
             return f'requires({args[0][0]}, "{node.value.domain}")', _ATOM
         case Op.DEFINED if node.args[1].op is Op.NAN:

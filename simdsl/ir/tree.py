@@ -69,7 +69,7 @@ class Node:
                 read = frozenset(names).union(*(arg.reads for arg in args))
                 node.reads = frozenset("xy") if op is Op.VIEW and read else read
                 has_vector = not names.isdisjoint("xyw") or any(arg.is_vector for arg in args)
-                node.is_vector = has_vector and op not in REDUCTIONS and op is not Op.AT
+                node.is_vector = has_vector and op not in REDUCTIONS and op not in (Op.AT, Op.VALUE)
                 node.depth = 1 + max((arg.depth for arg in args), default=0)
                 node.size = 1 + sum(arg.size for arg in args)
                 _interned.add(node)  # Last, as a fork or Ctrl-C may come at any step.

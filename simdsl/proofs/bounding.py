@@ -5,10 +5,10 @@ from functools import partial
 
 import sympy
 
-from simdsl.checker.setting import Setting, foreign_part
 from simdsl.ir.scans import has_scans
 from simdsl.ir.tree import Node
 from simdsl.proofs import ranges
+from simdsl.proofs.common.setting import Setting, foreign_part
 from simdsl.proofs.joins import inner_parts, terms_of
 from simdsl.proofs.passages import passage_to
 from simdsl.proofs.properties import RANGE

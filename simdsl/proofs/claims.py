@@ -8,15 +8,15 @@ from dataclasses import dataclass, replace
 from itertools import combinations, product
 from typing import Self
 
-from simdsl.checker.claim import XX, XY, XZ, YX, YZ, ZT, Claim, Fixed, Use
-from simdsl.checker.example import CELLS
-from simdsl.checker.replay import Counterexample, refutation
-from simdsl.checker.setting import Setting
 from simdsl.errors import listed
 from simdsl.ir.logic import eq, every, finite, gt, joined, le, lt, ne
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ONE, ZERO, X, Y
 from simdsl.ir.tree import Node, number, substitute
+from simdsl.proofs.common.claim import XX, XY, XZ, YX, YZ, ZT, Claim, Fixed, Use
+from simdsl.proofs.common.example import CELLS
+from simdsl.proofs.common.replay import Counterexample, refutation
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.moves import STAY, Move, side_by_side
 
 

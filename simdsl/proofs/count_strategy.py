@@ -10,11 +10,6 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from simdsl.checker.claim import XY, Claim, Use
-from simdsl.checker.exact import format_apart
-from simdsl.checker.example import CELLS, NAMES, Pair
-from simdsl.checker.replay import Counterexample
-from simdsl.checker.setting import Setting, conjuncts
 from simdsl.ir.logic import defined, every, implies
 from simdsl.ir.polynomials import TooHard
 from simdsl.ir.symbols import ONE, ZERO
@@ -29,6 +24,11 @@ from simdsl.proofs.binary.parameters import always, as_sympy, shortest
 from simdsl.proofs.binary.problem import CountProblem
 from simdsl.proofs.binary.through_metric import TriangleProblem
 from simdsl.proofs.claims import Moved, OneMore, SameOrder, Triangle, spelt_out
+from simdsl.proofs.common.claim import XY, Claim, Use
+from simdsl.proofs.common.exact import format_apart
+from simdsl.proofs.common.example import CELLS, NAMES, Pair
+from simdsl.proofs.common.replay import Counterexample
+from simdsl.proofs.common.setting import Setting, conjuncts
 from simdsl.proofs.signs.region import parameter_unknowns
 from simdsl.proofs.signs.steps import PRIMES
 from simdsl.proofs.verdict import Verdict, unknown

@@ -8,15 +8,15 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from simdsl.checker.claim import Claim, Fixed, Use
-from simdsl.checker.replay import Counterexample, refutation
-from simdsl.checker.setting import Setting, TooManyCases
 from simdsl.ir.logic import eq, no
 from simdsl.ir.scans import has_scans
 from simdsl.ir.tree import Node
 from simdsl.proofs.binary.links import with_link
 from simdsl.proofs.binary.problem import comparison, require_possible
 from simdsl.proofs.claims import MATRIX_FORMS, SameOrder, spelt_out
+from simdsl.proofs.common.claim import Claim, Fixed, Use
+from simdsl.proofs.common.replay import Counterexample, refutation
+from simdsl.proofs.common.setting import Setting, TooManyCases
 from simdsl.proofs.count_strategy import CountStrategy
 from simdsl.proofs.scan_strategy import ScanStrategy
 from simdsl.proofs.vector_strategy import VectorStrategy

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from simdsl.checker.setting import Setting, as_written, sides
 from simdsl.errors import FormulaError
 from simdsl.ir.closures import TIMES, closure, taken_apart
 from simdsl.ir.facts import NONNEGATIVE, NONZERO, Facts, whole_exponent
@@ -33,6 +32,7 @@ from simdsl.language.views import View, gives_bits, has_views, with_limits
 from simdsl.limits.inadmissible import inadmissible
 from simdsl.limits.resolution import has_forms, resolve
 from simdsl.limits.symmetry import inlined_if_equal
+from simdsl.proofs.common.setting import Setting, as_written, sides
 from simdsl.proofs.ranked_bits import on_bits_for_ranks, without_ranks
 from simdsl.views.parts import Part, decompose, slot
 

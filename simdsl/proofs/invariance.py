@@ -6,8 +6,6 @@ from dataclasses import replace
 
 import sympy
 
-from simdsl.checker.example import CELLS
-from simdsl.checker.setting import Setting, TooManyCases
 from simdsl.errors import listed
 from simdsl.ir.closures import TIMES
 from simdsl.ir.facts import POSITIVE, Fact
@@ -16,6 +14,8 @@ from simdsl.ir.sympy_form import Expr, to_sympy
 from simdsl.ir.tree import Node
 from simdsl.language.views import PAIRINGS, PROFILES, View, has_views
 from simdsl.limits.resolution import resolve
+from simdsl.proofs.common.example import CELLS
+from simdsl.proofs.common.setting import Setting, TooManyCases
 from simdsl.proofs.homogeneity import FIXED, LENGTH, Degrees, Growth
 from simdsl.proofs.moves import Stretch
 from simdsl.views.parts import Part, decompose, slot

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from simdsl.checker.claim import Claim, Use
-from simdsl.checker.setting import Setting, foreign_part
 from simdsl.ir.logic import defined, eq, every, is_true, no, some
 from simdsl.ir.ops import Op
 from simdsl.ir.scans import has_scans
 from simdsl.ir.tree import Node, parameters_of, substitute, walk
 from simdsl.language.views import PAIRINGS, view_names
 from simdsl.limits.resolution import has_forms, resolve
+from simdsl.proofs.common.claim import Claim, Use
+from simdsl.proofs.common.setting import Setting, foreign_part
 from simdsl.proofs.deciding import IS_FALSE
 from simdsl.proofs.moves import pair_under
 from simdsl.proofs.numeric.lemma_prover import LemmaProver

@@ -7,10 +7,6 @@ from fractions import Fraction
 from itertools import product
 from typing import Any, NamedTuple
 
-from simdsl.checker.claim import XY
-from simdsl.checker.exact import Undecided
-from simdsl.checker.example import CELLS, Example, Pair
-from simdsl.checker.replay import evaluate
 from simdsl.ir.closures import TIMES, taken_apart
 from simdsl.ir.facts import Facts
 from simdsl.ir.logic import joined
@@ -19,6 +15,10 @@ from simdsl.ir.symbols import ONE, ZERO, N, X, Y, uses_counts
 from simdsl.ir.tree import Node, fold, parameter
 from simdsl.language.elsewhere import make_at, make_repeated
 from simdsl.language.views import PAIRINGS, View, gives_bits
+from simdsl.proofs.common.claim import XY
+from simdsl.proofs.common.exact import Undecided
+from simdsl.proofs.common.example import CELLS, Example, Pair
+from simdsl.proofs.common.replay import evaluate
 
 Runs = list[tuple[tuple[Any, ...], int]]
 

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from simdsl.checker.setting import DOMAINS, Setting, sides
 from simdsl.ir.closures import inlined, table_of
 from simdsl.ir.logic import le, reductions_in
 from simdsl.ir.ops import Op
@@ -19,6 +18,7 @@ from simdsl.language.entry import Domain
 from simdsl.language.views import PAIRINGS, PROFILES, REAL_COUNTS, View, with_limits
 from simdsl.limits.diagonal import degree
 from simdsl.lower.view_programs import entry_degree
+from simdsl.proofs.common.setting import DOMAINS, Setting, sides
 from simdsl.proofs.images import image_domain, keeps_rows_apart
 from simdsl.proofs.properties import COMPARISON, RANGE, Topic
 from simdsl.proofs.verdict import Verdict, unknown

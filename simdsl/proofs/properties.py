@@ -9,8 +9,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from simdsl.checker.claim import XX, XY, YX, YY, Claim
-from simdsl.checker.setting import DOMAINS, Setting, conjuncts, sides
 from simdsl.entries.library import Library, builtin
 from simdsl.entries.property_rows import Property, S, read_row
 from simdsl.ir.closures import TIMES
@@ -23,6 +21,8 @@ from simdsl.language.formula import Formula
 from simdsl.language.views import SCALES, follows_columns, view_names
 from simdsl.proofs.binary.baseline import baselines, constant_baseline
 from simdsl.proofs.claims import Embedding, QuadraticForm, Triangle, metric_axioms
+from simdsl.proofs.common.claim import XX, XY, YX, YY, Claim
+from simdsl.proofs.common.setting import DOMAINS, Setting, conjuncts, sides
 from simdsl.proofs.moves import STAY, Move, Stretch, peeled, put_in
 from simdsl.proofs.scoping import setting_for
 

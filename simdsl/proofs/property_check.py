@@ -7,8 +7,6 @@ from itertools import product
 
 import sympy
 
-from simdsl.checker.example import Example
-from simdsl.checker.setting import Setting, foreign_part, free_parameters
 from simdsl.errors import FormulaError, listed
 from simdsl.ir.ops import Op
 from simdsl.ir.sympy_form import to_sympy
@@ -16,6 +14,8 @@ from simdsl.ir.tree import Node, parameters_of
 from simdsl.language.views import view_names
 from simdsl.proofs.binary.problem import require_possible
 from simdsl.proofs.bounding import bounds
+from simdsl.proofs.common.example import Example
+from simdsl.proofs.common.setting import Setting, foreign_part, free_parameters
 from simdsl.proofs.deciding import decide
 from simdsl.proofs.invariance import by_homogeneity
 from simdsl.proofs.joins import inner_parts, terms_of

@@ -8,12 +8,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from simdsl.checker.setting import Setting
 from simdsl.entries.library import builtin
 from simdsl.errors import FormulaError
 from simdsl.ir.sympy_text import format_plain
 from simdsl.ir.tree import number, parameter
 from simdsl.language.expansion import expand
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.falsify.trials import Assignment, assignments
 from simdsl.proofs.properties import Statement
 from simdsl.proofs.verdict import Offer, Verdict, ignore, unknown

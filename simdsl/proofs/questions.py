@@ -6,12 +6,13 @@
 from dataclasses import replace
 from functools import partial
 
-from simdsl.checker.claim import Fixed
-from simdsl.checker.setting import Setting, foreign_part
 from simdsl.entries.property_rows import S
 from simdsl.ir.tree import Node
 from simdsl.language.views import view_names
+from simdsl.proofs import tactics  # noqa: F401
 from simdsl.proofs.bounding import bounds
+from simdsl.proofs.common.claim import Fixed
+from simdsl.proofs.common.setting import Setting, foreign_part
 from simdsl.proofs.deciding import decide_order
 from simdsl.proofs.properties import RANKING, stated_by
 from simdsl.proofs.property_check import check

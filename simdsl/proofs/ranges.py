@@ -14,10 +14,6 @@ from typing import NamedTuple
 import numpy as np
 import sympy
 
-from simdsl.checker import exact, replay
-from simdsl.checker.claim import XY
-from simdsl.checker.example import Example
-from simdsl.checker.setting import Setting, TooManyCases
 from simdsl.ir.facts import POSITIVE
 from simdsl.ir.logic import defined, every, ge, gt, implies, le, lt
 from simdsl.ir.means import means_in
@@ -30,6 +26,10 @@ from simdsl.limits.resolution import T, limit
 from simdsl.proofs.binary.layouts import PAIR
 from simdsl.proofs.binary.parameters import LARGE, always, samples, with_large
 from simdsl.proofs.binary.problem import CountProblem, Finding, comparison, require_possible
+from simdsl.proofs.common import exact, replay
+from simdsl.proofs.common.claim import XY
+from simdsl.proofs.common.example import Example
+from simdsl.proofs.common.setting import Setting, TooManyCases
 from simdsl.proofs.falsify import trials
 from simdsl.proofs.falsify.sampler import FINE, Array, Sample, close
 from simdsl.proofs.falsify.trials import Assignment, Rows, assignments, columns, on_tables

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import sympy
 
-from simdsl.checker.setting import Setting, TooManyCases
 from simdsl.ir.facts import Facts
 from simdsl.ir.logic import eq
 from simdsl.ir.ops import Op
@@ -15,6 +14,7 @@ from simdsl.ir.simplify import simplify
 from simdsl.ir.symbols import IDENTICAL, ONE, ZERO, A, B, C, D, N, X, Y, at_entry, uses_counts
 from simdsl.ir.tree import Node
 from simdsl.language.elsewhere import make_at
+from simdsl.proofs.common.setting import Setting, TooManyCases
 from simdsl.proofs.homogeneity import FIXED, Degrees, Growth
 from simdsl.views.lifting import is_total
 

@@ -8,14 +8,14 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from simdsl.checker.claim import XY
-from simdsl.checker.setting import Setting, foreign_part, free_parameters
 from simdsl.ir.logic import unknown_number
 from simdsl.ir.ops import Op
 from simdsl.ir.scans import has_scans
 from simdsl.ir.symbols import ONE, ZERO, uses_counts
 from simdsl.ir.tree import Node, fold
 from simdsl.language.views import view_names, without_views
+from simdsl.proofs.common.claim import XY
+from simdsl.proofs.common.setting import Setting, foreign_part, free_parameters
 from simdsl.proofs.deciding import decide, decide_comparison
 from simdsl.proofs.images import as_each, written_out
 from simdsl.proofs.joins import about_pairings, can_inline, inner_parts

@@ -6,14 +6,14 @@ for counterexamples, and what signs and normal forms show.
 
 from collections.abc import Iterator
 
-from simdsl.checker.claim import XY, YX, Claim
-from simdsl.checker.replay import Counterexample
-from simdsl.checker.setting import Setting
 from simdsl.ir.logic import defined, every
 from simdsl.ir.simplify import simplify
 from simdsl.ir.symbols import ONE, swapped
 from simdsl.ir.tree import Node
 from simdsl.limits.symmetry import are_equal, are_mirror_images
+from simdsl.proofs.common.claim import XY, YX, Claim
+from simdsl.proofs.common.replay import Counterexample
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.falsify.counterexamples import counterexample
 from simdsl.proofs.falsify.trials import assignments
 from simdsl.proofs.vector_strategy import VectorStrategy

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from simdsl.checker.setting import DOMAINS, Setting, blanked, conjuncts
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.ir.constants import approximate
 from simdsl.ir.logic import ge, gt, le, lt
@@ -17,6 +16,7 @@ from simdsl.language.formula import Formula
 from simdsl.language.requirements import without_needs
 from simdsl.limits.cases import when_deferred
 from simdsl.limits.chance import without_chance
+from simdsl.proofs.common.setting import DOMAINS, Setting, blanked, conjuncts
 from simdsl.proofs.images import partial_terms
 
 

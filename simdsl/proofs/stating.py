@@ -3,9 +3,6 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from simdsl.checker.claim import XY, ZT, Claim, Use
-from simdsl.checker.example import CELLS
-from simdsl.checker.setting import Setting, foreign_part, sides
 from simdsl.entries.property_rows import S
 from simdsl.errors import FormulaError
 from simdsl.ir.logic import every, implies, ne, some
@@ -15,6 +12,9 @@ from simdsl.ir.tree import Node, substitute, walk
 from simdsl.limits.chance import without_chance
 from simdsl.proofs.binary.problem import require_possible
 from simdsl.proofs.claims import Moved, OneMore, story_of
+from simdsl.proofs.common.claim import XY, ZT, Claim, Use
+from simdsl.proofs.common.example import CELLS
+from simdsl.proofs.common.setting import Setting, foreign_part, sides
 from simdsl.proofs.moves import STAY, Move, put_in
 from simdsl.proofs.properties import PROVERS, Statement
 

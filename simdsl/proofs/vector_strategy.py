@@ -10,17 +10,17 @@ from itertools import combinations, islice
 import numpy as np
 import sympy
 
-from simdsl.checker import replay
-from simdsl.checker.claim import Claim
-from simdsl.checker.exact import format_value
-from simdsl.checker.replay import Counterexample
-from simdsl.checker.setting import Setting, conjuncts
 from simdsl.errors import listed
 from simdsl.ir.logic import every, gt
 from simdsl.ir.ops import Op
 from simdsl.ir.sympy_form import to_sympy
 from simdsl.ir.tree import Node, Operation, number, parameter, substitute
 from simdsl.proofs.claims import MATRIX_FORMS, Embedding, QuadraticForm, SameOrder, Triangle, spelt_out
+from simdsl.proofs.common import replay
+from simdsl.proofs.common.claim import Claim
+from simdsl.proofs.common.exact import format_value
+from simdsl.proofs.common.replay import Counterexample
+from simdsl.proofs.common.setting import Setting, conjuncts
 from simdsl.proofs.falsify.counterexamples import counterexample, suspects
 from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trials import Assignment, assignments, columns

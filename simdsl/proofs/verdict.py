@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from simdsl.checker.example import Example, Vector
 from simdsl.errors import SimdslError
 from simdsl.ir.sympy_text import format_plain
 from simdsl.proofs.clock import OUT_OF_TIME
+from simdsl.proofs.common.example import Example, Vector
 
 Status = Literal["proved", "refuted", "conditional", "unknown"]
 

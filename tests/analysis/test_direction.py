@@ -10,8 +10,8 @@ import simdsl as sd
 from simdsl.analysis import explanation
 from simdsl.analysis.algebraic_bounds import facts_for
 from simdsl.analysis.trend import Trends
-from simdsl.checker.setting import Setting
 from simdsl.present.results.of_explain import Explanation
+from simdsl.proofs.common.setting import Setting
 from tests.proofs.asking import PATIENCE
 from tests.proofs.brute_force import exceeds
 from tests.random_formulas import FAMILIES, binary_formula, numeric_formula

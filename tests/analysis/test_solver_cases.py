@@ -6,8 +6,8 @@ import pytest
 
 import simdsl as sd
 from simdsl.analysis.calculus.conditions import cases, following, symbols
-from simdsl.checker.example import CELLS
-from simdsl.checker.setting import Setting, as_written
+from simdsl.proofs.common.example import CELLS
+from simdsl.proofs.common.setting import Setting, as_written
 from tests import oracle
 
 

@@ -8,10 +8,10 @@ from typer.testing import CliRunner
 
 import simdsl as sd
 from simdsl.analysis.explanation import Findings
-from simdsl.checker.setting import Setting
 from simdsl.cli.app import build
 from simdsl.entries.library import load_library
 from simdsl.present.results.meanings import meanings
+from simdsl.proofs.common.setting import Setting
 
 ROWS = """
 [lenient]

@@ -14,12 +14,12 @@ import simdsl as sd
 from simdsl.analysis.calculus.conditions import SolverCase
 from simdsl.analysis.calculus.discrimination import discrimination
 from simdsl.analysis.calculus.sweep import Stretch
-from simdsl.checker.setting import Setting
 from simdsl.ir.facts import Facts
 from simdsl.ir.functions import FUNCTIONS, Function, Tail
 from simdsl.ir.symbols import NAN, ONE, A, B
 from simdsl.ir.tree import Node, number, parameter
 from simdsl.limits.resolution import T, limit
+from simdsl.proofs.common.setting import Setting
 
 PATIENT = {"timeout": 300}
 

@@ -10,11 +10,11 @@ from scipy.sparse import csr_array
 
 import simdsl as sd
 from simdsl.backends.array_code.lambdified import to_code, to_function
-from simdsl.checker.setting import Setting
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import A, B
 from simdsl.ir.tree import Node
 from simdsl.proofs import questions
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from tests import oracle
 from tests.laws.laws import ENGINES

@@ -15,8 +15,6 @@ from bs4 import BeautifulSoup
 
 import simdsl as sd
 from simdsl.analysis.explanation import Findings
-from simdsl.checker.example import Example
-from simdsl.checker.setting import Setting
 from simdsl.present.document import Image, Items, Listing, Phrase, Section, Table
 from simdsl.present.render.html import format_html, format_page
 from simdsl.present.render.json_values import json_object, json_value
@@ -24,6 +22,8 @@ from simdsl.present.render.latex import format_latex
 from simdsl.present.render.plain_text import format_text
 from simdsl.present.results.of_explain import Explanation
 from simdsl.proofs import verdict
+from simdsl.proofs.common.example import Example
+from simdsl.proofs.common.setting import Setting
 from tests.present.marked_up import TAGS
 
 HALF = sympy.Symbol("s") / 2

@@ -9,9 +9,9 @@ from matplotlib.image import imread
 
 import simdsl as sd
 from simdsl.analysis.rank_classes.identity import Match
-from simdsl.checker.setting import Setting
 from simdsl.present.render.mathml import format_mathml, format_mathml_equation
 from simdsl.present.results.of_explain import Explanation, Identification
+from simdsl.proofs.common.setting import Setting
 from tests.present.marked_up import NAME, NOTE, TAGS
 
 REAL = Setting("real")

@@ -7,9 +7,9 @@ import pytest
 import sympy
 
 import simdsl as sd
-from simdsl.checker.setting import Setting
 from simdsl.language.views import has_views
 from simdsl.proofs.claims import Embedding
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.psd import bernstein, embedding, triangle
 from tests import oracle
 from tests.proofs.asking import check

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 import simdsl as sd
-from simdsl.checker.setting import Setting
 from simdsl.ir.facts import NONNEGATIVE, Facts
 from simdsl.ir.functions import FUNCTIONS, SIN
 from simdsl.ir.logic import defined, eq, every, le, lt, no
 from simdsl.ir.symbols import INF, A, B, C, D
 from simdsl.ir.tree import Node, number, parameter, substitute
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.signs.inequality import is_never_negative
 from simdsl.proofs.signs.proof import is_proved

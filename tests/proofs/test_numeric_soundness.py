@@ -13,8 +13,8 @@ import pytest
 
 import simdsl as sd
 from simdsl.analysis.algebraic_bounds import is_nonnegative
-from simdsl.checker.setting import Setting
 from simdsl.ir.symbols import ONE
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.numeric import argument
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.properties import built_in

@@ -6,15 +6,15 @@ from fractions import Fraction
 import pytest
 
 import simdsl as sd
-from simdsl.checker.claim import XX, XZ, YY, YZ, Claim, Use
-from simdsl.checker.example import Example
-from simdsl.checker.replay import refutation
-from simdsl.checker.setting import Setting
 from simdsl.ir.logic import eq, le
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node
 from simdsl.proofs import questions
 from simdsl.proofs.claims import symmetric
+from simdsl.proofs.common.claim import XX, XZ, YY, YZ, Claim, Use
+from simdsl.proofs.common.example import Example
+from simdsl.proofs.common.replay import refutation
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.deciding import decide
 from simdsl.proofs.properties import PROVERS, Prover, Statement, Topic
 from simdsl.proofs.verdict import ignore

@@ -7,8 +7,8 @@ import pytest
 from scipy import stats
 
 import simdsl as sd
-from simdsl.checker.setting import Setting
 from simdsl.ir.scans import has_scans
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.images import written_out
 
 SPEARMAN = "each(correlation, rank(x))"

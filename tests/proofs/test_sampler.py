@@ -6,8 +6,8 @@ import pytest
 import sympy
 
 import simdsl as sd
-from simdsl.checker.setting import Setting
 from simdsl.ir.functions import FUNCTIONS
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.falsify.sampler import Trials
 from simdsl.proofs.falsify.trials import on_tables
 from simdsl.proofs.inversion import solutions

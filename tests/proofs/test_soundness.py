@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 import simdsl as sd
-from simdsl.checker import exact, replay
-from simdsl.checker.example import Example
-from simdsl.checker.replay import Counterexample
-from simdsl.checker.setting import Setting
 from simdsl.proofs.binary.problem import comparison
 from simdsl.proofs.claims import SameOrder
+from simdsl.proofs.common import exact, replay
+from simdsl.proofs.common.example import Example
+from simdsl.proofs.common.replay import Counterexample
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.count_strategy import problem_of
 from simdsl.proofs.properties import built_in
 from simdsl.proofs.signs.inequality import is_never_negative

@@ -8,11 +8,11 @@ import pytest
 import sympy
 
 import simdsl as sd
-from simdsl.checker.example import Example
-from simdsl.checker.setting import Setting
 from simdsl.entries.library import Library
 from simdsl.entries.property_rows import Property
 from simdsl.proofs import questions
+from simdsl.proofs.common.example import Example
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.invariance import by_homogeneity
 from simdsl.proofs.properties import built_in, stated_by
 from simdsl.proofs.quantifying import for_all

@@ -7,8 +7,6 @@ from typing import Generic, NamedTuple, TypeVar
 import sympy
 from sympy import nan
 
-from simdsl.checker.example import CELLS
-from simdsl.checker.setting import Setting
 from simdsl.ir.facts import ANY, NONNEGATIVE, Facts
 from simdsl.ir.logic import differ, unknown_number
 from simdsl.ir.ops import Op
@@ -17,6 +15,8 @@ from simdsl.ir.sympy_form import Expr, Leaves, NoValue, from_sympy, row_of
 from simdsl.ir.tree import Node
 from simdsl.limits.cases import Answers, SignCase
 from simdsl.limits.following import Follower
+from simdsl.proofs.common.example import CELLS
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.smt.solver import solve
 
 T = TypeVar("T")

@@ -13,8 +13,6 @@ from simdsl.analysis.calculus.shortening import for_users, length
 from simdsl.analysis.calculus.slopes import derivative, shortest_form, vanishes
 from simdsl.analysis.calculus.steepness import Curve, peaks, searched_peaks
 from simdsl.analysis.calculus.transfer import Transfer, as_transfer
-from simdsl.checker.example import CELLS
-from simdsl.checker.setting import NoClosedForm, Setting
 from simdsl.ir.closures import inlined
 from simdsl.ir.facts import POSITIVE
 from simdsl.ir.logic import outer_reductions, outside_reductions
@@ -25,6 +23,8 @@ from simdsl.ir.symbols import PI, ZERO, A, B, C, D, X, uses_vectors
 from simdsl.ir.sympy_form import Expr, Leaves, form_of, is_small
 from simdsl.ir.tree import Node, parameters_of, substitute, walk, without_defined
 from simdsl.limits.diagonal import degree
+from simdsl.proofs.common.example import CELLS
+from simdsl.proofs.common.setting import NoClosedForm, Setting
 
 _TANGENT, _SPLIT, _SINE, _COSINE = sympy.symbols(["tan(u)", "tan(v)", "sin(u)", "cos(u)"], positive=True)
 """Their names are no parameter's."""

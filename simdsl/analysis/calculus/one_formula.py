@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from simdsl.checker.setting import Setting, foreign_part
 from simdsl.errors import SimdslError
 from simdsl.ir.scans import has_scans
 from simdsl.ir.tree import Node
 from simdsl.language.views import view_names
 from simdsl.limits.symmetry import inlined_if_equal
+from simdsl.proofs.common.setting import Setting, foreign_part
 from simdsl.proofs.images import written_out
 from simdsl.proofs.passages import to_soft_sums
 from simdsl.views.lifting import lifted

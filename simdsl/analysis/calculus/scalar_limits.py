@@ -23,8 +23,6 @@ from simdsl.analysis.calculus.point_behaviour import (
 )
 from simdsl.analysis.calculus.slopes import vanishes
 from simdsl.analysis.calculus.sweep import neat
-from simdsl.checker.example import CELLS
-from simdsl.checker.setting import Setting, as_written
 from simdsl.errors import SimdslError
 from simdsl.ir.closures import has_closures, inlined
 from simdsl.ir.ops import COMPARISONS, Op
@@ -36,6 +34,8 @@ from simdsl.ir.tree import Node, number, substitute, walk
 from simdsl.limits.following import Follower
 from simdsl.limits.limit_order import falling_order
 from simdsl.limits.singular import singularity
+from simdsl.proofs.common.example import CELLS
+from simdsl.proofs.common.setting import Setting, as_written
 
 _MEANINGS = {
     "a": "nothing in common",

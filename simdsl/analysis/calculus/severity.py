@@ -11,13 +11,13 @@ from simdsl.analysis.calculus.conditions import SolverCase, as_claims, cases, jo
 from simdsl.analysis.calculus.discrimination import gradient, has_jumps, ignores_scale, inside
 from simdsl.analysis.calculus.slopes import vanishes
 from simdsl.analysis.calculus.sweep import Stretch, neat, stretches
-from simdsl.checker.setting import Setting
 from simdsl.errors import SimdslError
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import A, B, C, D
 from simdsl.ir.sympy_form import Expr, NoValue, to_sympy
 from simdsl.ir.tree import Node, parameters_of
 from simdsl.limits.following import Follower, SignOracle
+from simdsl.proofs.common.setting import Setting
 
 _ODDS = sympy.Symbol("the odds", positive=True)
 """a/b, where b = c."""

@@ -9,7 +9,6 @@ from simdsl.analysis.calculus.point_behaviour import Limit, Singularities
 from simdsl.analysis.calculus.scalar_limits import count_places, limit_at
 from simdsl.analysis.calculus.transfer import as_transfer
 from simdsl.analysis.calculus.vector_limits import SITUATIONS, situation_place, vector_places
-from simdsl.checker.setting import Setting
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.ir.closures import inlined
 from simdsl.ir.facts import NONNEGATIVE
@@ -23,6 +22,7 @@ from simdsl.ir.sympy_text import format_expr
 from simdsl.ir.tree import Node, parameter, parameters_of, variable, walk
 from simdsl.language.words import VARIABLES
 from simdsl.proofs import questions
+from simdsl.proofs.common.setting import Setting
 
 
 def singularities(tree: Node, setting: Setting) -> Iterator[Singularities]:

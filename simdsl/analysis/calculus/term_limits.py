@@ -20,7 +20,6 @@ from simdsl.analysis.calculus.point_behaviour import (
     with_value,
 )
 from simdsl.backends.array_code.lambdified import to_function
-from simdsl.checker.setting import Setting
 from simdsl.ir.logic import eq, every, implies, outer_reductions, outside_reductions, some
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import TWO, ZERO, X, Y
@@ -28,6 +27,7 @@ from simdsl.ir.sympy_form import Expr, Leaves
 from simdsl.ir.sympy_text import format_expr
 from simdsl.ir.tree import Node, parameter, parameters_of, substitute, walk
 from simdsl.limits.singular import singularity
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 
 

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from sympy import S, oo
 
-from simdsl.checker.setting import Setting
 from simdsl.ir.facts import NONNEGATIVE
 from simdsl.ir.functions import SQRT
 from simdsl.ir.ops import Op
@@ -12,6 +11,7 @@ from simdsl.ir.symbols import DIST, DOT, ONE, N, uses_counts, uses_vectors
 from simdsl.ir.sympy_form import Expr
 from simdsl.ir.tree import Node, parameter, parameters_of, substitute
 from simdsl.proofs import questions
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.numeric.transforms import cores
 
 

@@ -29,7 +29,6 @@ from simdsl.analysis.calculus.term_limits import (
     singular_zeros,
     term_places,
 )
-from simdsl.checker.setting import Setting, as_written
 from simdsl.errors import SimdslError
 from simdsl.ir.closures import has_closures, inlined
 from simdsl.ir.facts import NONNEGATIVE
@@ -41,6 +40,7 @@ from simdsl.ir.sympy_form import Expr, Leaves, NoValue
 from simdsl.ir.tree import Node, parameter, substitute, walk
 from simdsl.limits.series import Scale
 from simdsl.proofs import questions
+from simdsl.proofs.common.setting import Setting, as_written
 from simdsl.proofs.numeric.argument import format_tree
 from simdsl.proofs.numeric.families import unrolled
 from simdsl.proofs.numeric.lemma_prover import LemmaProver

@@ -18,12 +18,12 @@ from simdsl.analysis.calculus.conditions import plain, symbols
 from simdsl.analysis.calculus.factoring import factored
 from simdsl.analysis.calculus.shortening import for_users, length
 from simdsl.analysis.calculus.slopes import shortest_form
-from simdsl.checker.setting import Setting
 from simdsl.ir.closures import inlined
 from simdsl.ir.functions import SQRT
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.sympy_form import Expr, NoValue, form_of, from_sympy
 from simdsl.ir.tree import Node, parameter, parameters_of, walk
+from simdsl.proofs.common.setting import Setting
 
 _MOST_COEFFICIENTS, _LARGEST_DENOMINATOR, _TOLERANCE = 150, 10_000, 1e-8
 

@@ -8,12 +8,12 @@ from typing import Any
 from simdsl.analysis.gaps import is_typically_defined
 from simdsl.analysis.rank_classes.forest import chained
 from simdsl.analysis.rank_classes.lookalikes import Lookalike, lookalikes
-from simdsl.checker.setting import Setting, free_parameters
 from simdsl.entries.library import Library
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node
 from simdsl.proofs import questions
 from simdsl.proofs.clock import cut_short
+from simdsl.proofs.common.setting import Setting, free_parameters
 from simdsl.proofs.signs.proof import is_rational
 from simdsl.proofs.verdict import Verdict
 

@@ -10,11 +10,11 @@ from typing import Literal
 
 import numpy as np
 
-from simdsl.checker.example import CELLS
-from simdsl.checker.setting import Setting, free_parameters
 from simdsl.data.dataset import Dataset
 from simdsl.ir.tree import Node, parameter
 from simdsl.language.entry import Domain
+from simdsl.proofs.common.example import CELLS
+from simdsl.proofs.common.setting import Setting, free_parameters
 from simdsl.proofs.falsify.sampler import COARSE, Array, Sample, Tolerance, close
 from simdsl.proofs.falsify.trials import Assignment, admitted, assignments
 

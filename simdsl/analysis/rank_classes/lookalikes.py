@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from simdsl.analysis.assumptions import takes_domain
 from simdsl.analysis.rank_classes.likeness import Likeness, likeness, sample_of, trial_values
 from simdsl.analysis.rank_classes.members import Member, MemberSearch, defaults, sampled
-from simdsl.checker.setting import DOMAINS, Setting
 from simdsl.entries.library import Library
 from simdsl.ir.symbols import uses_counts
 from simdsl.ir.tree import Node
 from simdsl.language.entry import Domain, Entry
+from simdsl.proofs.common.setting import DOMAINS, Setting
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,6 @@ from simdsl.analysis.calculus.transfer import as_transfer
 from simdsl.analysis.rank_classes.coefficients import Values, solved
 from simdsl.analysis.rank_classes.likeness import Likeness, likeness, sample_of, trial_values
 from simdsl.analysis.rank_classes.member_fitting import MemberFit, Misses, tie_misses, value_misses
-from simdsl.checker.setting import Setting, TooManyCases, conjuncts, foreign_part
 from simdsl.entries.library import Library
 from simdsl.errors import FormulaError
 from simdsl.ir.closures import inlined
@@ -30,6 +29,7 @@ from simdsl.language.entry import Entry
 from simdsl.language.expansion import expand
 from simdsl.language.formula import Formula
 from simdsl.measures.definition import written_out
+from simdsl.proofs.common.setting import Setting, TooManyCases, conjuncts, foreign_part
 from simdsl.proofs.falsify.sampler import Array
 from simdsl.proofs.falsify.trials import admitted
 

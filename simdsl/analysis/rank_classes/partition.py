@@ -15,13 +15,13 @@ from simdsl.analysis.rank_classes.forest import Edge, Forest, S
 from simdsl.analysis.rank_classes.likeness import PROBE_ROWS, has_inversion, has_lost_step, probe_rows
 from simdsl.analysis.verdicts import equivalent
 from simdsl.analysis.worker import TimeBudget
-from simdsl.checker.claim import Fixed
 from simdsl.data.dataset import Dataset
 from simdsl.errors import SimdslError
 from simdsl.language.entry import Domain
 from simdsl.measures.composition import U, combined
 from simdsl.measures.definition import Definition
 from simdsl.proofs.clock import cut_short
+from simdsl.proofs.common.claim import Fixed
 from simdsl.proofs.verdict import Verdict, unknown
 from simdsl.runtime.array_types import Floats
 from simdsl.runtime.evaluation import task_of

@@ -14,7 +14,6 @@ from simdsl.analysis.calculus.section import AngleSection
 from simdsl.analysis.calculus.transfer import Transfer, as_transfer
 from simdsl.analysis.verdicts import value_range
 from simdsl.analysis.worker import DEFAULT_TIMEOUT, OutOfTime, run
-from simdsl.checker.setting import Setting, TooManyCases
 from simdsl.errors import DataError, FormulaError, SimdslError
 from simdsl.ir.closures import inlined
 from simdsl.ir.means import means_in
@@ -24,6 +23,7 @@ from simdsl.ir.tree import Node, number, substitute
 from simdsl.language.entry import Domain
 from simdsl.measures.definition import Definition, as_definition
 from simdsl.present.plots.sampling import on_counts, on_vectors
+from simdsl.proofs.common.setting import Setting, TooManyCases
 from simdsl.runtime.array_types import Floats
 
 Ends = tuple[float, float]

@@ -16,7 +16,6 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from simdsl.analysis.calculus.transfer import as_transfer
 from simdsl.analysis.explanation import Findings
-from simdsl.checker.setting import Setting
 from simdsl.errors import SimdslError
 from simdsl.ir.constants import approximate
 from simdsl.ir.tree import Node, number, parameter, substitute
@@ -27,6 +26,7 @@ from simdsl.present.plots.heat import agreement, heat_map, size_for
 from simdsl.present.plots.plane import neighbourhood, unit_circle
 from simdsl.present.plots.profiles import profile, surface
 from simdsl.present.plots.scatter import against, scatter
+from simdsl.proofs.common.setting import Setting
 
 if TYPE_CHECKING:  # It imports pandas.
     from simdsl.choose.comparison import Comparison

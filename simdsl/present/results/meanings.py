@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from simdsl.analysis.explanation import Findings
-from simdsl.checker.example import CELLS, Example
 from simdsl.entries.library import builtin
 from simdsl.entries.property_rows import ROOT, Property
 from simdsl.errors import listed
 from simdsl.ir.sympy_text import format_expr
+from simdsl.proofs.common.example import CELLS, Example
 
 _LONGEST_QUOTED, _LONGEST_LISTED = 40, 12
 _OF_DISTANCES = ("triangle", "metric", "euclidean")

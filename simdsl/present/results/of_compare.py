@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from simdsl.analysis.kinds import kind_of
-from simdsl.checker.setting import Setting
 from simdsl.choose import comparison
 from simdsl.choose.agreement import Disagreement
 from simdsl.errors import listed
@@ -20,6 +19,7 @@ from simdsl.present.render.plain_text import format_text
 from simdsl.present.results.comparison_conclusions import conclusions, relation_words
 from simdsl.present.results.dressing import Dressed
 from simdsl.present.results.of_proofs import Verdict
+from simdsl.proofs.common.setting import Setting
 
 _MOST_DISAGREEMENTS, _MOST_CLASSES_WITH_MARGINS, _LONGEST_LINK = 12, 6, 60
 _JSON_KEYS = """measures conclusions classes skipped domain relations agreement agreement_interval k overlap

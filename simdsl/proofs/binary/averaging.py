@@ -13,10 +13,6 @@ from functools import lru_cache
 from itertools import combinations, product
 from typing import NamedTuple
 
-from simdsl.checker.claim import XY, Claim
-from simdsl.checker.example import Pair
-from simdsl.checker.setting import Setting
-from simdsl.checker.tables import listed_mean
 from simdsl.ir.logic import eq, every, finite, implies, le, lt, some, unknown_number
 from simdsl.ir.means import ONE_TABLE, TOTALS, means_in, summand, table_with, totals_of
 from simdsl.ir.ops import CHOICES, COMPARISONS, Op
@@ -29,6 +25,10 @@ from simdsl.limits.faces import RationalForms, reads_only_totals
 from simdsl.limits.symmetry import mirrors
 from simdsl.proofs.binary.layouts import PAIR, Layout
 from simdsl.proofs.binary.parameters import premises
+from simdsl.proofs.common.claim import XY, Claim
+from simdsl.proofs.common.example import Pair
+from simdsl.proofs.common.setting import Setting
+from simdsl.proofs.common.tables import listed_mean
 from simdsl.proofs.signs.proof import Point, attempt, is_proved
 from simdsl.proofs.signs.region import Unknowns
 

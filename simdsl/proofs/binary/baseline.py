@@ -2,11 +2,6 @@
 
 from contextlib import suppress
 
-from simdsl.checker.claim import Claim, Use
-from simdsl.checker.exact import Undecided, format_value
-from simdsl.checker.example import Example
-from simdsl.checker.replay import value
-from simdsl.checker.setting import Setting
 from simdsl.ir.logic import eq, every, finite
 from simdsl.ir.means import ONE_TABLE
 from simdsl.ir.ops import Op
@@ -15,6 +10,11 @@ from simdsl.ir.tree import Node, parameters_of
 from simdsl.language.elsewhere import make_at
 from simdsl.language.views import without_views
 from simdsl.limits.chance import without_chance
+from simdsl.proofs.common.claim import Claim, Use
+from simdsl.proofs.common.exact import Undecided, format_value
+from simdsl.proofs.common.example import Example
+from simdsl.proofs.common.replay import value
+from simdsl.proofs.common.setting import Setting
 
 _LONGEST_SHOWN = 120
 

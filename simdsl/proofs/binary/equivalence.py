@@ -11,9 +11,6 @@ from itertools import chain, combinations
 
 import numpy as np
 
-from simdsl.checker.claim import XY, ZT
-from simdsl.checker.example import Example
-from simdsl.checker.replay import Counterexample
 from simdsl.ir.logic import defined, eq, every, gt, implies, lt, no
 from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import Poly, Term, TooHard, coefficients, members
@@ -25,6 +22,9 @@ from simdsl.proofs.binary.links import through_link
 from simdsl.proofs.binary.parameters import always
 from simdsl.proofs.binary.problem import CountProblem, Finding, Necessity
 from simdsl.proofs.claims import SameOrder, ordered_alike
+from simdsl.proofs.common.claim import XY, ZT
+from simdsl.proofs.common.example import Example
+from simdsl.proofs.common.replay import Counterexample
 from simdsl.proofs.falsify.searches import clashing_tables
 from simdsl.proofs.falsify.trials import Assignment, Rows, on_tables, small_points
 from simdsl.proofs.signs.proof import cases, is_rational

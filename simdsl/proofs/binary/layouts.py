@@ -9,13 +9,13 @@ from itertools import compress, product
 
 import numpy as np
 
-from simdsl.checker.claim import Claim
-from simdsl.checker.example import CELLS, Exact, Example, Pair
 from simdsl.ir.logic import joined
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ONE, ZERO, N
 from simdsl.ir.tree import Node, variable
 from simdsl.proofs.claims import OneMore, SameOrder
+from simdsl.proofs.common.claim import Claim
+from simdsl.proofs.common.example import CELLS, Exact, Example, Pair
 from simdsl.proofs.falsify.trials import Rows
 
 Column = tuple[int | None, ...]

@@ -13,8 +13,6 @@ from functools import cached_property, lru_cache
 import numpy as np
 import sympy
 
-from simdsl.checker.claim import XY, Claim, Fixed, Use
-from simdsl.checker.setting import Setting
 from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.logic import eq, every, gt, implies, le, lt
 from simdsl.ir.ops import CHOICES
@@ -26,6 +24,8 @@ from simdsl.proofs.binary.layouts import PAIR
 from simdsl.proofs.binary.parameters import always, samples
 from simdsl.proofs.binary.problem import CountProblem
 from simdsl.proofs.claims import SameOrder
+from simdsl.proofs.common.claim import XY, Claim, Fixed, Use
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.falsify.trials import columns, on_tables, standard_tables, table_sample
 from simdsl.proofs.inversion import simplified, solutions, tidied
 from simdsl.proofs.numeric import transforms

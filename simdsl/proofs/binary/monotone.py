@@ -9,7 +9,6 @@ only above 0, the step from 0 to 1 is settled by cases.
 from dataclasses import replace
 from itertools import product
 
-from simdsl.checker.claim import XY
 from simdsl.ir.facts import POSITIVE
 from simdsl.ir.logic import eq, every, finite, gt, implies, no, some
 from simdsl.ir.ops import CHOICES, TRUTHS, Op
@@ -21,6 +20,7 @@ from simdsl.proofs.binary.layouts import PAIR
 from simdsl.proofs.binary.parameters import always, premises
 from simdsl.proofs.binary.problem import CountProblem, Finding
 from simdsl.proofs.claims import OneMore
+from simdsl.proofs.common.claim import XY
 from simdsl.proofs.signs.proof import is_rational
 from simdsl.proofs.signs.region import Unknowns
 from simdsl.proofs.signs.steps import argument

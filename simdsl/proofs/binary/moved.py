@@ -1,6 +1,5 @@
 """Claims that compare a formula's values at two tables made from one, where cases alone would be slow."""
 
-from simdsl.checker.claim import XY
 from simdsl.ir.facts import NONNEGATIVE, POSITIVE, Facts
 from simdsl.ir.functions import Function
 from simdsl.ir.logic import every, implies
@@ -10,6 +9,7 @@ from simdsl.limits.symmetry import are_equal
 from simdsl.proofs.binary.parameters import premises
 from simdsl.proofs.binary.problem import CountProblem, Finding
 from simdsl.proofs.claims import Moved
+from simdsl.proofs.common.claim import XY
 from simdsl.proofs.signs.steps import argument
 from simdsl.proofs.verdict import Verdict, proved
 

@@ -11,10 +11,6 @@ from typing import Any
 
 import sympy
 
-from simdsl.checker.exact import Undecided
-from simdsl.checker.example import CELLS
-from simdsl.checker.replay import evaluate, is_true
-from simdsl.checker.setting import Setting
 from simdsl.ir.facts import ANY, NULL, Signs
 from simdsl.ir.logic import every, gt, implies, some
 from simdsl.ir.ops import Op
@@ -22,6 +18,10 @@ from simdsl.ir.polynomials import TooHard, common_sign
 from simdsl.ir.symbols import ONE, ZERO, N
 from simdsl.ir.sympy_form import from_sympy, to_sympy
 from simdsl.ir.tree import Node, number, parameter, parameters_of, substitute, variable
+from simdsl.proofs.common.exact import Undecided
+from simdsl.proofs.common.example import CELLS
+from simdsl.proofs.common.replay import evaluate, is_true
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.signs.proof import EFFORT, Leaf, cases, is_proved, is_rational
 from simdsl.proofs.signs.region import Unknowns
 

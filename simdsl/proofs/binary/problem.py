@@ -10,10 +10,6 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from simdsl.checker.claim import Claim, Use
-from simdsl.checker.example import Example
-from simdsl.checker.replay import Counterexample, refutation
-from simdsl.checker.setting import Setting, TooManyCases, conjuncts, sides
 from simdsl.errors import FormulaError
 from simdsl.ir.logic import every, implies
 from simdsl.ir.ops import COMPARISONS, Op
@@ -23,6 +19,10 @@ from simdsl.ir.tree import Node, number, substitute, walk
 from simdsl.proofs.binary.averaging import Abstraction, abstractions
 from simdsl.proofs.binary.layouts import PAIR, Layout
 from simdsl.proofs.binary.parameters import LARGE, as_claim, premises, samples, where_true, with_large
+from simdsl.proofs.common.claim import Claim, Use
+from simdsl.proofs.common.example import Example
+from simdsl.proofs.common.replay import Counterexample, refutation
+from simdsl.proofs.common.setting import Setting, TooManyCases, conjuncts, sides
 from simdsl.proofs.falsify import trials
 from simdsl.proofs.falsify.counterexamples import best
 from simdsl.proofs.falsify.sampler import FINE, Array, Sample

@@ -10,8 +10,6 @@ from fractions import Fraction
 
 import numpy as np
 
-from simdsl.checker.claim import Claim, Use
-from simdsl.checker.setting import Setting
 from simdsl.ir.logic import eq, every, implies, le
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ONE, ZERO, A, B, C, D, N
@@ -19,6 +17,8 @@ from simdsl.ir.tree import Node, substitute, variable
 from simdsl.proofs.binary.parameters import premises
 from simdsl.proofs.binary.problem import CountProblem, Finding
 from simdsl.proofs.claims import Triangle
+from simdsl.proofs.common.claim import Claim, Use
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.falsify.trials import on_tables, standard_tables
 from simdsl.proofs.psd import triangle
 from simdsl.proofs.signs.proof import is_rational

@@ -9,15 +9,15 @@ from math import isfinite, isnan
 import numpy as np
 
 from simdsl.backends.array_code.lambdified import in_floats
-from simdsl.checker import exact
-from simdsl.checker.claim import Claim, Use
-from simdsl.checker.example import CELLS, Example
-from simdsl.checker.replay import Counterexample, refutation
-from simdsl.checker.setting import Setting, as_written
 from simdsl.ir.constants import approximate
 from simdsl.ir.scans import has_scans
 from simdsl.ir.tree import number, parameter, substitute
 from simdsl.proofs.claims import MATRIX_FORMS, Embedding, QuadraticForm, SameOrder, Triangle
+from simdsl.proofs.common import exact
+from simdsl.proofs.common.claim import Claim, Use
+from simdsl.proofs.common.example import CELLS, Example
+from simdsl.proofs.common.replay import Counterexample, refutation
+from simdsl.proofs.common.setting import Setting, as_written
 from simdsl.proofs.falsify.matrices import by_distance_matrix, by_eigenvalues, by_scaling
 from simdsl.proofs.falsify.searches import Suspect, by_sorting, by_trial
 from simdsl.proofs.falsify.trials import Assignment, columns

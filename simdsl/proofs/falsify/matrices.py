@@ -6,12 +6,12 @@ from itertools import islice, product
 
 import numpy as np
 
-from simdsl.checker.claim import XX, Claim, Use
-from simdsl.checker.setting import Setting
 from simdsl.ir.logic import finite, le
 from simdsl.ir.tree import Node
 from simdsl.language.entry import Domain
 from simdsl.proofs.claims import Embedding, QuadraticForm, Triangle, symmetric
+from simdsl.proofs.common.claim import XX, Claim, Use
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.falsify.sampler import Array, Known, Trials
 from simdsl.proofs.falsify.searches import Suspect, by_trial
 from simdsl.proofs.falsify.trials import assignments, columns, vectors

@@ -7,8 +7,6 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.checker.example import CELLS, Pair
-from simdsl.checker.setting import Setting
 from simdsl.ir.closures import opened
 from simdsl.ir.float_arrays import FloatArrays, mean_ranks, running_sums
 from simdsl.ir.functions import Function
@@ -16,6 +14,8 @@ from simdsl.ir.logic import every, is_true
 from simdsl.ir.ops import COMPARISONS, REDUCTIONS, SCANS, Op
 from simdsl.ir.symbols import N, X, Y
 from simdsl.ir.tree import Node, walk
+from simdsl.proofs.common.example import CELLS, Pair
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.falsify.short_means import short_mean
 
 Array = NDArray[Any]

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simdsl.checker.claim import Claim, Fixed
-from simdsl.checker.example import CELLS
-from simdsl.checker.setting import Setting
 from simdsl.ir.scans import reads_order
 from simdsl.ir.tree import Node
 from simdsl.proofs.claims import OneMore, SameOrder
+from simdsl.proofs.common.claim import Claim, Fixed
+from simdsl.proofs.common.example import CELLS
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.falsify.sampler import COARSE, FINE, Array, Known, Sample, Tolerance, Trials, close
 from simdsl.proofs.falsify.trials import Assignment, Rows, on_tables, rounds, tables_to_rank
 

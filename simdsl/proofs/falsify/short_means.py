@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from simdsl.backends.array_code.mean_sums import can_sum, summed_outward
-from simdsl.checker.setting import Setting
 from simdsl.ir.symbols import A, B, C, D, N
 from simdsl.ir.tree import Node, parameter, parameters_of
+from simdsl.proofs.common.setting import Setting
 
 _MOST_TABLES = 16
 

@@ -9,14 +9,14 @@ from math import comb
 import numpy as np
 from numpy.typing import NDArray
 
-from simdsl.checker.claim import Fixed
-from simdsl.checker.example import CELLS
-from simdsl.checker.setting import Setting, free_parameters
 from simdsl.ir.logic import every
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import N
 from simdsl.ir.tree import Node, parameter, walk
 from simdsl.language.entry import Domain
+from simdsl.proofs.common.claim import Fixed
+from simdsl.proofs.common.example import CELLS
+from simdsl.proofs.common.setting import Setting, free_parameters
 from simdsl.proofs.falsify.sampler import FINE, Array, Known, Sample, Trials
 
 Assignment = Mapping[str, Fraction | int]

@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from simdsl.checker.claim import XX, XY, YX, YY, Claim
-from simdsl.checker.example import CELLS, Pair
-from simdsl.checker.setting import Setting
 from simdsl.ir.logic import defined, differ, eq, every, ge, implies, lt, no, on_identical
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.rewriter import Rules, U, V, match
 from simdsl.ir.symbols import IDENTICAL, NAN, N, X, Y, at_entry, swapped
 from simdsl.ir.tree import Node, fold, number, walk
 from simdsl.proofs.claims import OneMore
+from simdsl.proofs.common.claim import XX, XY, YX, YY, Claim
+from simdsl.proofs.common.example import CELLS, Pair
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.numeric.lemma_prover import LemmaProver, by_summands
 
 _MOVES: dict[Pair, Callable[[Node], Node]] = {

@@ -11,7 +11,6 @@ from typing import Self
 
 import sympy
 
-from simdsl.checker.setting import Setting
 from simdsl.ir.facts import Facts
 from simdsl.ir.interpreter import Arithmetic
 from simdsl.ir.logic import finite, le, lt, no
@@ -20,6 +19,7 @@ from simdsl.ir.symbols import ZERO, A, B, C, D, N, swapped, uses_counts
 from simdsl.ir.sympy_form import Expr, NoValue, apply, from_sympy
 from simdsl.ir.tree import Node
 from simdsl.limits.singular import own_singularity
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.falsify.trials import typical
 
 Sides = frozenset[str]

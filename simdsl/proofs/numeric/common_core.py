@@ -11,12 +11,12 @@ from itertools import pairwise
 
 import sympy
 
-from simdsl.checker.setting import Setting
 from simdsl.ir.functions import Function
 from simdsl.ir.logic import defined, eq, every, le, lt
 from simdsl.ir.sympy_form import FORMS, Expr, NoValue, from_sympy, is_small, row_of
 from simdsl.ir.tree import Node, parameters_of, substitute
 from simdsl.proofs.claims import SameOrder
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.inversion import simplified, solutions, undone
 from simdsl.proofs.numeric.argument import format_tree
 from simdsl.proofs.numeric.common_basis import CommonBasis

@@ -11,11 +11,6 @@ from itertools import islice
 import numpy as np
 import sympy
 
-from simdsl.checker.claim import Claim
-from simdsl.checker.exact import Undecided, as_tree
-from simdsl.checker.example import CELLS, Example, Pair
-from simdsl.checker.replay import evaluate
-from simdsl.checker.setting import Setting, free_parameters
 from simdsl.ir.functions import SQRT
 from simdsl.ir.logic import defined, every, joined, lt, no
 from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
@@ -25,6 +20,11 @@ from simdsl.ir.sympy_form import NoValue, is_small
 from simdsl.ir.tree import Node, fold, number, parameter, substitute, walk
 from simdsl.limits.resolution import T, limit
 from simdsl.proofs.claims import Embedding, QuadraticForm, Triangle
+from simdsl.proofs.common.claim import Claim
+from simdsl.proofs.common.exact import Undecided, as_tree
+from simdsl.proofs.common.example import CELLS, Example, Pair
+from simdsl.proofs.common.replay import evaluate
+from simdsl.proofs.common.setting import Setting, free_parameters
 from simdsl.proofs.falsify.counterexamples import suspects
 from simdsl.proofs.falsify.sampler import Sample, Trials, floats_within
 from simdsl.proofs.falsify.searches import Suspect, breaks

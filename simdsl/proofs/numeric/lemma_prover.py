@@ -14,7 +14,6 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import combinations, islice, product
 
-from simdsl.checker.setting import Setting
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import ANY, NULL, Facts, Signs
 from simdsl.ir.functions import Function
@@ -37,6 +36,7 @@ from simdsl.ir.simplify import TOTAL, build, simplify, with_n_as_total
 from simdsl.ir.symbols import IDENTICAL, INF, ONE, ZERO, N, X, Y, at_entry, uses_counts
 from simdsl.ir.tree import Node, fold, number, substitute, walk
 from simdsl.limits.approach import MOST_ATOMS
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.falsify.sampler import Array, Sample
 from simdsl.proofs.falsify.trials import survey
 from simdsl.proofs.numeric import lemmas

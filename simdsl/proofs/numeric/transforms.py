@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 import sympy
 
-from simdsl.checker.setting import Setting
 from simdsl.ir.functions import FUNCTIONS, SQRT
 from simdsl.ir.logic import (
     defined,
@@ -28,6 +27,7 @@ from simdsl.ir.sympy_form import Expr, NoValue, from_sympy, to_sympy
 from simdsl.ir.tree import Node, fold, number, parameter, substitute, variable, walk, without_defined
 from simdsl.limits.resolution import T, limit
 from simdsl.limits.singular import singularity
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trials import typical
 from simdsl.proofs.numeric.lemma_prover import LemmaProver

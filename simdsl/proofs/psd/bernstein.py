@@ -11,11 +11,11 @@ from functools import lru_cache
 import numpy as np
 import sympy
 
-from simdsl.checker.setting import Setting
 from simdsl.ir.logic import eq, every, finite, le, lt, unknown_number
 from simdsl.ir.symbols import DIST, INF, ZERO, N
 from simdsl.ir.sympy_form import is_small
 from simdsl.ir.tree import Node, substitute
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trials import assignments, columns
 from simdsl.proofs.inversion import tidied

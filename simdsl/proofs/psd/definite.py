@@ -14,7 +14,6 @@ from fractions import Fraction
 import numpy as np
 import sympy
 
-from simdsl.checker.setting import Setting
 from simdsl.ir.logic import eq, every, finite, le, no, on_identical, outside_reductions, some
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.simplify import simplify
@@ -22,6 +21,7 @@ from simdsl.ir.symbols import IDENTICAL, ZERO, B, C, X, swapped, uses_counts
 from simdsl.ir.sympy_form import NoValue, is_small
 from simdsl.ir.tree import Node, number, substitute, walk
 from simdsl.limits.singular import own_singularity
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.numeric.argument import format_tree
 from simdsl.proofs.numeric.common_basis import BOTH, LEFT, CommonBasis, expanded, factored
 from simdsl.proofs.numeric.lemma_prover import LemmaProver

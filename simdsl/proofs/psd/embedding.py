@@ -11,7 +11,6 @@ Song and Vondracek, Bernstein Functions, corollary 3.8).
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from simdsl.checker.setting import Setting, TooManyCases
 from simdsl.ir.functions import SQRT
 from simdsl.ir.logic import eq, every, le, on_identical, some
 from simdsl.ir.ops import Op
@@ -19,6 +18,7 @@ from simdsl.ir.simplify import simplify
 from simdsl.ir.symbols import ONE, TWO, swapped
 from simdsl.ir.tree import Node, parameters_of
 from simdsl.proofs.claims import Embedding
+from simdsl.proofs.common.setting import Setting, TooManyCases
 from simdsl.proofs.falsify.matrices import seems_cnd
 from simdsl.proofs.numeric import argument
 from simdsl.proofs.numeric.argument import format_tree

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from simdsl.checker.setting import Setting
 from simdsl.ir.functions import SQRT
 from simdsl.ir.logic import eq, every, finite, le, reductions_in, unknown_number
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.rewriter import U, V, match
 from simdsl.ir.symbols import DIST, ONE, TWO, ZERO, N, X, Y, swapped
 from simdsl.ir.tree import Node, substitute, walk
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.falsify.sampler import Sample, close
 from simdsl.proofs.falsify.trials import assignments, columns, vectors
 from simdsl.proofs.numeric.argument import format_tree

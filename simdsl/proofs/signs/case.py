@@ -10,8 +10,6 @@ from functools import reduce
 from math import lcm, prod
 from typing import NamedTuple
 
-from simdsl.checker import exact
-from simdsl.checker.replay import evaluate
 from simdsl.ir.facts import ANY, NONNEGATIVE, Signs
 from simdsl.ir.functions import EXP, LOG
 from simdsl.ir.polynomials import (
@@ -27,6 +25,8 @@ from simdsl.ir.polynomials import (
     to_fraction,
     variables,
 )
+from simdsl.proofs.common import exact
+from simdsl.proofs.common.replay import evaluate
 from simdsl.proofs.signs.atoms import Atoms, Landmark
 from simdsl.proofs.signs.region import Region
 

@@ -9,7 +9,6 @@ from fractions import Fraction
 
 from flint import fmpz
 
-from simdsl.checker import exact
 from simdsl.ir.function_trees import TREES, domain_ends, is_logarithm
 from simdsl.ir.functions import COS, EXP, LOG, SIN, SQRT, Function
 from simdsl.ir.interpreter import by_meaning
@@ -18,6 +17,7 @@ from simdsl.ir.ordered import Ordered
 from simdsl.ir.polynomials import Poly, Term, TooHard, members, to_flint, to_fraction, variables
 from simdsl.ir.symbols import PI
 from simdsl.ir.tree import Node, Operation, number
+from simdsl.proofs.common import exact
 from simdsl.proofs.signs.atoms import Atom
 from simdsl.proofs.signs.case import Case, Split
 from simdsl.proofs.smt.axioms import Branch, branch_of, landmarks, undoes

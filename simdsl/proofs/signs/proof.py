@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Generic, NamedTuple, TypeVar
 
-from simdsl.checker.exact import Undecided
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import NONNEGATIVE, whole_exponent
 from simdsl.ir.functions import Function
@@ -14,6 +13,7 @@ from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import Term, TooHard, variables
 from simdsl.ir.symbols import NAN
 from simdsl.ir.tree import Node, substitute, walk
+from simdsl.proofs.common.exact import Undecided
 from simdsl.proofs.signs.atoms import Atoms
 from simdsl.proofs.signs.case import Assumption, Case, Fork, Split
 from simdsl.proofs.signs.case_values import CaseValues

@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from simdsl.checker.setting import Setting, free_parameters
 from simdsl.ir.polynomials import Term, mask_of, members, polynomial_ring, term_tree
 from simdsl.ir.symbols import NAN
 from simdsl.ir.tree import Node, parameter
+from simdsl.proofs.common.setting import Setting, free_parameters
 
 
 @dataclass(frozen=True)

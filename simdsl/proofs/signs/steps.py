@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from simdsl.checker.exact import Undecided
 from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import Poly, Term, TooHard, common_sign
 from simdsl.ir.tree import Node
+from simdsl.proofs.common.exact import Undecided
 from simdsl.proofs.signs.atoms import Atoms
 from simdsl.proofs.signs.case import Fork, Split
 from simdsl.proofs.signs.case_values import Value

@@ -12,15 +12,15 @@ from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
-from simdsl.checker import exact
-from simdsl.checker.exact import Undecided, as_tree, ball
-from simdsl.checker.replay import evaluate
 from simdsl.ir.function_trees import TREES, image_of, is_logarithm
 from simdsl.ir.functions import EXP, FUNCTIONS, LOG, SQRT, Function
 from simdsl.ir.logic import defined, eq, every, finite, implies, le, lt, ne, no, reductions_in, some
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import INF, NAN, ONE, TWO, ZERO, X
 from simdsl.ir.tree import Node, number, parameters_of, walk
+from simdsl.proofs.common import exact
+from simdsl.proofs.common.exact import Undecided, as_tree, ball
+from simdsl.proofs.common.replay import evaluate
 
 _GRAIN = 10**12
 

@@ -9,17 +9,17 @@ from itertools import accumulate
 from math import nan
 from typing import NamedTuple
 
-from simdsl.checker.claim import Claim
-from simdsl.checker.exact import Undecided, Value, apply, as_tree, compare, is_undefined, sign
-from simdsl.checker.example import CELLS, Exact, Example
-from simdsl.checker.setting import Setting
-from simdsl.checker.tables import tables_with
 from simdsl.ir.means import summand, totals_of
 from simdsl.ir.ops import CHOICES, REDUCTIONS, SCANS, Op
 from simdsl.ir.scans import reads_order
 from simdsl.ir.symbols import PI, N, X, Y
 from simdsl.ir.tree import Node, number, parameter, substitute, walk
 from simdsl.limits.cases import force
+from simdsl.proofs.common.claim import Claim
+from simdsl.proofs.common.exact import Undecided, Value, apply, as_tree, compare, is_undefined, sign
+from simdsl.proofs.common.example import CELLS, Exact, Example
+from simdsl.proofs.common.setting import Setting
+from simdsl.proofs.common.tables import tables_with
 
 Entries = tuple[tuple[tuple[Exact, Exact], int], ...]
 """Pairs of entries, each with how often it occurs. For cumsum they are in order, and each occurs once."""

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import simdsl as sd
-from simdsl.checker import exact, replay
 from simdsl.ir.functions import ATAN, FUNCTIONS, Tail
 from simdsl.ir.ops import Op
+from simdsl.proofs.common import exact, replay
 
 POINTS = [-math.inf, *map(Fraction, (-3, -1, -0.5, 0, 0.25, 1, 2, 10)), math.inf]
 

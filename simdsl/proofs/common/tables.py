@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 
-from simdsl.checker.exact import Undecided
 from simdsl.ir.logic import joined
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import NAN, A, B, C, D, N
 from simdsl.ir.tree import Node, number, substitute
+from simdsl.proofs.common.exact import Undecided
 
 _MOST_TABLES, _MOST_LISTED = 300, 64
 

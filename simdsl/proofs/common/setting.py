@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import get_args
 
-from simdsl.checker.tables import listed_mean
 from simdsl.errors import SimdslError
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import NONNEGATIVE, POSITIVE, Facts
@@ -23,6 +22,7 @@ from simdsl.language.entry import Domain
 from simdsl.language.requirements import Need
 from simdsl.limits.cases import has_deferred
 from simdsl.limits.resolution import AHEAD, THOROUGH, resolve
+from simdsl.proofs.common.tables import listed_mean
 
 DOMAINS: tuple[Domain, ...] = get_args(Domain)
 

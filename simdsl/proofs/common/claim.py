@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
-from simdsl.checker.example import NAMES, Pair
-from simdsl.checker.setting import Setting
 from simdsl.ir.logic import defined, every, no
 from simdsl.ir.tree import Node, substitute, variable
+from simdsl.proofs.common.example import NAMES, Pair
+from simdsl.proofs.common.setting import Setting
 
 Fixed = Literal["x", "y"] | None
 """The object that two pairs share."""

@@ -1,0 +1,32 @@
+"""The limits within which a certificate is checked, whoever wrote it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from simdsl.errors import CertificateError
+
+MOST_WORK = 60_000_000
+"""In products of two small terms. It takes well under a minute."""
+
+_left: ContextVar[list[int]] = ContextVar("work left")
+
+
+def require(condition: object, cause: str) -> None:
+    if not condition:
+        raise CertificateError(cause)
+
+
+@contextmanager
+def budget(work: int = MOST_WORK) -> Iterator[None]:
+    token = _left.set([work])
+    try:
+        yield
+    finally:
+        _left.reset(token)
+
+
+def spend(work: int) -> None:
+    left = _left.get([MOST_WORK])
+    left[0] -= work
+    require(left[0] >= 0, "It takes more work to check than the limit allows.")
