@@ -53,6 +53,8 @@ class Function:
     """On the whole image if it has a slope. Otherwise it gives one of the arguments with that value."""
     definition: Identity | None = None
     """In earlier rows, wherever it is finite."""
+    derivative: Identity | None = None
+    """Inside its domain."""
     bounds: Callable[[Any, Any], list[tuple[Any, Any]]] | None = None
     """Of u and the value f: pairs of polynomials, the first at most the second wherever f is finite."""
     touches_at: int | None = None
@@ -125,26 +127,31 @@ _LEVELS_OFF = Tail(-1, "exponential"), Tail(1, "exponential")
 SQRT = define(Function(
     "sqrt", "sqrt", domain=(0, inf), image=(0, inf), slope=1, tails=(None, Tail(inf, 0.5)),
     inverse=lambda m, v: v**2,
+    derivative=lambda m, u: 1 / (2 * m.sqrt(u)),
 ))
 EXP = define(Function(
     "exp", "exp", image=(0, inf), slope=1, tails=(Tail(0, "exponential"), _GROWS),
     inverse=lambda m, v: m.log(v),
     bounds=lambda u, f: [(1 + u, f), (f * (1 - u), 1)], touches_at=0,
     has_positive_series=True,
+    derivative=lambda m, u: m.exp(u),
 ))
 LOG = define(Function(
     "log", "log", aliases=("ln",), domain=(0, inf), poles=(0,), slope=1, tails=(None, _CREEPS),
     inverse=lambda m, v: m.exp(v),
     bounds=lambda u, f: [(f, u - 1), (u - 1, f * u)], touches_at=1,
+    derivative=lambda m, u: 1 / u,
 ))
 SIN = define(Function(
     "sin", "sin", image=(-1, 1), parity="odd",
     inverse=lambda m, v: m.asin(v),
+    derivative=lambda m, u: m.cos(u),
 ))
 COS = define(Function(
     "cos", "cos", image=(-1, 1), parity="even",
     inverse=lambda m, v: m.acos(v),
     bounds=lambda u, f: [(2 - u * u, 2 * f)], touches_at=0,
+    derivative=lambda m, u: -m.sin(u),
 ))
 
 # From here on, a row has a name in Python only for its optional vector form in the LLVM back end.
@@ -152,23 +159,27 @@ LOG2 = define(Function(
     "log2", "log2", domain=(0, inf), poles=(0,), slope=1, tails=(None, _CREEPS),
     inverse=lambda m, v: 2**v,
     definition=lambda m, u: m.log(u) / m.log(2),
+    derivative=lambda m, u: 1 / (u * m.log(2)),
 ))
 define(Function(
     "log10", "log10", domain=(0, inf), poles=(0,), slope=1, tails=(None, _CREEPS),
     inverse=lambda m, v: 10**v,
     definition=lambda m, u: m.log(u) / m.log(10),
+    derivative=lambda m, u: 1 / (u * m.log(10)),
 ))
 define(Function(
     "tan", "tan", parity="odd",
     inner_poles=lambda m, u: m.cos(u),
     inverse=lambda m, v: m.atan(v),
     definition=lambda m, u: m.sin(u) / m.cos(u),
+    derivative=lambda m, u: 1 + m.tan(u) ** 2,
 ))
 ATAN = define(Function(
     "atan", "arctan", aliases=("arctan",), image=(-pi / 2, pi / 2), slope=1, parity="odd",
     tails=(Tail(-pi / 2, -1), Tail(pi / 2, -1)),
     inverse=lambda m, v: m.tan(v),
     bounds=lambda u, f: [(f * f, u * u), (u * u, f * f * (1 + u * u))], touches_at=0,
+    derivative=lambda m, u: 1 / (1 + u**2),
 ))
 define(Function(
     "asin", "arcsin", aliases=("arcsin",), domain=(-1, 1), image=(-pi / 2, pi / 2), slope=1, parity="odd",
@@ -176,17 +187,20 @@ define(Function(
     definition=lambda m, u: 2 * m.atan(u / (1 + m.sqrt(1 - u**2))),
     bounds=lambda u, f: [(u * u, f * f)], touches_at=0,
     has_positive_series=True,
+    derivative=lambda m, u: 1 / m.sqrt(1 - u**2),
 ))
 define(Function(
     "acos", "arccos", aliases=("arccos",), domain=(-1, 1), image=(0, pi), slope=-1,
     inverse=lambda m, v: m.cos(v),
     definition=lambda m, u: m.pi / 2 - m.asin(u),
+    derivative=lambda m, u: -1 / m.sqrt(1 - u**2),
 ))
 TANH = define(Function(
     "tanh", "tanh", image=(-1, 1), slope=1, parity="odd", tails=_LEVELS_OFF,
     inverse=lambda m, v: m.log((1 + v) / (1 - v)) / 2,
     definition=lambda m, u: 1 - 2 / (m.exp(2 * u) + 1),
     bounds=lambda u, f: [(f * f, u * u)], touches_at=0,
+    derivative=lambda m, u: 1 / m.cosh(u) ** 2,
 ))
 define(Function(
     "sinh", "sinh", slope=1, parity="odd", tails=(_FALLS, _GROWS),
@@ -194,6 +208,7 @@ define(Function(
     definition=lambda m, u: (m.exp(u) - m.exp(-u)) / 2,
     bounds=lambda u, f: [(u * u, f * f)], touches_at=0,
     has_positive_series=True,
+    derivative=lambda m, u: m.cosh(u),
 ))
 define(Function(
     "cosh", "cosh", image=(1, inf), parity="even", tails=(_GROWS, _GROWS),
@@ -201,6 +216,7 @@ define(Function(
     definition=lambda m, u: (m.exp(u) + m.exp(-u)) / 2,
     bounds=lambda u, f: [(2 + u * u, 2 * f)], touches_at=0,
     has_positive_series=True,
+    derivative=lambda m, u: m.sinh(u),
 ))
 define(Function(
     "asinh", "arcsinh", aliases=("arcsinh",), slope=1, parity="odd",
@@ -208,12 +224,14 @@ define(Function(
     inverse=lambda m, v: m.sinh(v),
     definition=lambda m, u: m.log(u + m.sqrt(u**2 + 1)),
     bounds=lambda u, f: [(f * f, u * u)], touches_at=0,
+    derivative=lambda m, u: 1 / m.sqrt(u**2 + 1),
 ))
 define(Function(
     "acosh", "arccosh", aliases=("arccosh",), domain=(1, inf), image=(0, inf), slope=1, tails=(None, _CREEPS),
     inverse=lambda m, v: m.cosh(v),
     definition=lambda m, u: m.log(u + m.sqrt(u**2 - 1)),
     bounds=lambda u, f: [(f * f, 2 * (u - 1))], touches_at=1,
+    derivative=lambda m, u: 1 / m.sqrt(u**2 - 1),
 ))
 define(Function(
     "atanh", "arctanh", aliases=("arctanh",), domain=(-1, 1), poles=(-1, 1), slope=1, parity="odd",
@@ -221,12 +239,14 @@ define(Function(
     definition=lambda m, u: (m.log(1 + u) - m.log(1 - u)) / 2,
     bounds=lambda u, f: [(u * u, f * f)], touches_at=0,
     has_positive_series=True,
+    derivative=lambda m, u: 1 / (1 - u**2),
 ))
 define(Function(
     "log1p", "log1p", domain=(-1, inf), poles=(-1,), slope=1, tails=(None, _CREEPS),
     inverse=lambda m, v: m.exp(v) - 1,
     definition=lambda m, u: m.log(1 + u),
     bounds=lambda u, f: [(f, u), (u, f * (1 + u))], touches_at=0,
+    derivative=lambda m, u: 1 / (1 + u),
 ))
 define(Function(
     "expm1", "expm1", image=(-1, inf), slope=1, tails=(Tail(-1, "exponential"), _GROWS),
@@ -234,9 +254,11 @@ define(Function(
     definition=lambda m, u: m.exp(u) - 1,
     bounds=lambda u, f: [(u, f), (f * (1 - u), u)], touches_at=0,
     has_positive_series=True,
+    derivative=lambda m, u: m.exp(u),
 ))
 define(Function(
     "erf", None, image=(-1, 1), slope=1, parity="odd", tails=_LEVELS_OFF,
     bounds=lambda u, f: [(3 * f * f, 4 * u * u)], touches_at=0,
+    derivative=lambda m, u: 2 * m.exp(-(u**2)) / m.sqrt(m.pi),
 ))
 # fmt: on

@@ -108,6 +108,11 @@ def definition_holds(row, f, points):
     return not row.definition or all(close(row.definition(mp, u), f(u)) for u in points)
 
 
+def derivative_holds(row, f, points):
+    slopes = ((u, (f(u + NEAR) - f(u)) / NEAR) for u in points if u not in row.domain)
+    return not row.derivative or all(close(row.derivative(mp, u), slope) for u, slope in slopes)
+
+
 def bounds_holds(row, f, points):
     return not row.bounds or all(low <= high + NEAR for u in points for low, high in row.bounds(u, f(u)))
 
@@ -181,6 +186,7 @@ def test_a_row_is_true(row):
         ("expm1", "parity", "odd"),
         ("log1p", "inverse", lambda m, v: m.exp(v)),
         ("asinh", "definition", lambda m, u: m.log(abs(u) + m.sqrt(u**2 + 1))),
+        ("acos", "derivative", lambda m, u: 1 / m.sqrt(1 - u**2)),
         ("erf", "bounds", lambda u, f: [(f * f, u * u)]),
         ("log", "touches_at", 0),
         ("sin", "has_positive_series", True),
