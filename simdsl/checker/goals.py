@@ -20,6 +20,7 @@ Domain = Literal["binary", "counts", "nonnegative", "real"]
 KINDS = {
     "holds": "{0}",
     "eventually": "{0}, for all small enough {1} > 0",
+    "tends": "{0} tends to {2} as {1} falls to 0",
     # On any objects of one length, of which all ordered pairs, (x, x) too, meet the hypotheses.
     "psd": "{0} is positive semi-definite",
     "cnd": "{0} is conditionally negative definite",

@@ -116,18 +116,15 @@ class QuadraticForm(Claim):
         terms = [number(weights[use.pair[0]] * weights[use.pair[1]]) * use.symbol for use in uses]
         form = joined(Op.ADD, terms, ZERO)
         story = f"With the weights w = {list(weights)}, the sum of w_i*w_j*S(x_i, x_j) is {{{len(uses)}}}."
-        return cls(uses, le(0, form), story, margins=(form,))
+        return cls(uses, le(0, form), story, margins=(form,), weights=tuple(weights))
 
 
-@dataclass(frozen=True, kw_only=True)
 class Embedding(Claim):
     """That the distance is Euclidean: it has the `preconditions`, and its square is cnd (Schoenberg).
 
     A proof covers all weights that add up to 0, and a search chooses those that refute it. The form leaves
     out the diagonal, so that assumptions need not admit identical objects.
     """
-
-    weights: tuple[int, ...]
 
     @classmethod
     def of(cls, tree: Node, weights: Sequence[int] = (1, -2, 1)) -> Self:

@@ -17,6 +17,7 @@ from simdsl.proofs.claims import MATRIX_FORMS, SameOrder, spelt_out
 from simdsl.proofs.common.claim import Claim, Fixed, Use
 from simdsl.proofs.common.replay import Counterexample, refutation
 from simdsl.proofs.common.setting import Setting, TooManyCases
+from simdsl.proofs.common.witness import Witness
 from simdsl.proofs.count_strategy import CountStrategy
 from simdsl.proofs.scan_strategy import ScanStrategy
 from simdsl.proofs.vector_strategy import VectorStrategy
@@ -77,7 +78,8 @@ def _decide(strategy: Strategy, setting: Setting, offer: Offer) -> Verdict:
         answers = strategy.generalised(outcome, setting)
     else:
         shown = spelt_out(outcome, setting)
-        answers = [Verdict("refuted", strategy.format_failure(shown), shown.example)]
+        witness = Witness.of(outcome.example, outcome.claim.weights)
+        answers = [Verdict("refuted", strategy.format_failure(shown), shown.example, witnesses=(witness,))]
     for verdict in answers:
         offer(verdict)
     if verdict.status in ("proved", "conditional") or setting.defined_only:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from simdsl.checker.goals import Hole
 from simdsl.errors import SimdslError
 from simdsl.ir.sympy_text import format_plain
 from simdsl.proofs.clock import OUT_OF_TIME
 from simdsl.proofs.common.example import Example, Vector
+from simdsl.proofs.common.witness import Witness
 
 Status = Literal["proved", "refuted", "conditional", "unknown"]
 
@@ -36,6 +38,12 @@ class Verdict:
     """Python that shows the failure."""
     timed_out: bool = False
     """Whether the clock cut the work short. More time may then decide it, or add a link or a remark."""
+    certificate: dict[str, Any] | None = field(default=None, repr=False, compare=False)
+    """Plain JSON data that `verify` accepted. None if the verdict is unknown."""
+    holes: tuple[Hole, ...] = ()
+    """What the checker had to take on trust."""
+    witnesses: tuple[Witness, ...] = field(default=(), repr=False, compare=False, kw_only=True)
+    """For its certificate: where the claim fails, case by case of the parameters."""
 
     @property
     def witness(self) -> tuple[Vector, ...] | None:
@@ -68,6 +76,10 @@ class Range:
     scope: str = ""
     timed_out: bool = False
     """Whether the clock cut the search for better bounds short."""
+    certificate: dict[str, Any] | None = field(default=None, repr=False, compare=False)
+    holes: tuple[Hole, ...] = ()
+    witnesses: tuple[Witness, ...] = field(default=(), repr=False, compare=False, kw_only=True)
+    """For its certificate: the pairs, or families of pairs, that make its ends tight."""
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.low, self.high))

@@ -49,6 +49,8 @@ class Claim:
     """Overrides `pairs`, which are by default those of the uses."""
     conditions: tuple[Node, ...] = ()
     """What this claim alone assumes of the data, as the setting's `pair_conditions` are assumed by all."""
+    weights: tuple[int, ...] = ()
+    """One for each vector, if the relation is about a quadratic form."""
 
     def within(self, setting: Setting) -> Setting:
         if not self.conditions:

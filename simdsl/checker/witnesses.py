@@ -1,0 +1,141 @@
+"""The rules for "fails": vectors are named, and the checker writes out what it is for them to break a part.
+
+The vectors are listed one after another, each with one entry for each run of positions. Entries and lengths
+may hold the parameters, so what is left to prove is a statement about the parameters alone.
+"""
+
+from itertools import combinations, product
+
+from simdsl.checker.budget import require, spend
+from simdsl.checker.goals import Goal, Hole, Premises, rule
+from simdsl.checker.values import Run, on_runs
+from simdsl.ir.logic import eq, every, finite, joined, le, lt, no
+from simdsl.ir.ops import Op
+from simdsl.ir.symbols import ONE, ZERO
+from simdsl.ir.tree import Node, walk
+
+_OF_THE_PAIR = frozenset("abcdnxyw")
+
+
+@rule("fails")
+def witness(goal: Goal, part: int, entries: list[Node], lengths: list[Node], weights: list[Node]) -> Premises:
+    """Take vectors with the entries {entries}, in runs of {lengths} positions."""
+    admitted, broken = _tried(goal, part, entries, lengths, weights, None)
+    return [Goal("holds", (every(admitted, broken),), goal.given, goal.parts[part].domain)]
+
+
+@rule("fails")
+def family(
+    goal: Goal, part: int, entries: list[Node], lengths: list[Node], weights: list[Node], small: Node
+) -> Premises:
+    """Take vectors with the entries {entries}, in runs of {lengths} positions, for a large whole 1/{small}."""
+    goal.require_new(small)
+    claims = _tried(goal, part, entries, lengths, weights, ONE / small)
+    return [
+        Goal("eventually", (u, small), goal.given, goal.parts[part].domain) for u in claims if u is not ONE
+    ]
+
+
+@rule("fails")
+def ratio(goal: Goal, top: Node, bottom: Node, low: Node, high: Node) -> Premises:
+    """Take whole numbers {top} and {bottom} with {low} < {top}/{bottom} < {high}.
+
+    Between any two real numbers there is a rational one.
+    """
+    taken = _OF_THE_PAIR.union(*(tree.reads for tree in goal.trees))
+    are_new = all(u.op is Op.VARIABLE and u.value not in taken for u in (top, bottom))
+    require(are_new and top is not bottom, "A ratio takes two new letters.")
+    require(not (low.reads or high.reads), "The ends of a ratio depend on the parameters alone.")
+    between = lt(0, top), lt(0, bottom), lt(low * bottom, top), lt(top, high * bottom)
+    return [goal.holds(every(le(0, low), lt(low, high))), goal.assuming(*between)]
+
+
+@rule("eventually")
+def below(goal: Goal, bound: Node) -> Premises:
+    """It is so at all positive values below {bound}."""
+    require(bound.op is Op.NUMBER and bound.value > 0, "A bound on a small number is a positive number.")
+    claim, small = goal.terms
+    return [goal.holds(claim).assuming(lt(0, small), lt(small, bound))]
+
+
+@rule("eventually")
+def margin(goal: Goal, unit: Node, limit: Node) -> Premises:
+    """The difference of the two sides, divided by |{unit}|, tends to {limit}."""
+    claim, small = goal.terms
+    require(claim.op is Op.NOT and claim.args[0].op is Op.LE, "It is no strict inequality.")
+    require(small not in walk(limit) and not (limit.reads or unit.reads), "A limit is a constant.")
+    high, low = claim.args[0].args
+    relative = high - low if unit is ONE else (high - low) / abs(unit)
+    return [Hole("limit", goal.that("tends", relative, small, limit)), goal.holds(lt(0, limit))]
+
+
+def _tried(
+    goal: Goal, place: int, entries: list[Node], lengths: list[Node], weights: list[Node], large: Node | None
+) -> tuple[Node, Node]:
+    """That the part speaks of these vectors, and that they break it."""
+    require(0 <= place < len(goal.parts), "The claim has no such part.")
+    require(lengths and entries and len(entries) % len(lengths) == 0, "The vectors differ in length.")
+    require(all(_OF_THE_PAIR.isdisjoint(u.reads) for u in entries), "An entry of a witness reads a pair.")
+    require(all(_is_whole(u, large) and u is not ZERO for u in lengths), "A run has no whole length.")
+    part, width = goal.parts[place], len(lengths)
+    vectors = [entries[start : start + width] for start in range(0, len(entries), width)]
+    spend(20 * len(vectors) * len(entries) * sum(tree.size for tree in part.trees))
+
+    admitted = [lt(0, u) for u in lengths if u.op is not Op.NUMBER]
+    for entry in dict.fromkeys(entries):
+        require(part.domain != "binary" or entry in (ZERO, ONE), "An entry is neither 0 nor 1.")
+        require(part.domain != "counts" or _is_whole(entry, large), "An entry is no whole number.")
+        if not _is_whole(entry, large):
+            admitted += [finite(entry), ONE if part.domain == "real" else le(0, entry)]
+
+    def at(tree: Node, i: int, j: int) -> Node:
+        return on_runs(tree, list(map(Run, vectors[i], vectors[j], lengths)))
+
+    places, first = range(len(vectors)), part.term
+    if part.kind == "holds" and len(vectors) == 2:
+        pairs, claim = [(0, 1)], at(first, 0, 1)
+    elif part.kind == "three sides" and len(vectors) == 3:
+        pairs, claim = [(0, 2), (0, 1), (1, 2)], le(at(first, 0, 2), at(first, 0, 1) + at(first, 1, 2))
+    elif part.kind == "psd":
+        pairs = list(product(places, places))
+        claim = _of_kernel({pair: at(first, *pair) for pair in pairs}, weights, len(vectors))
+    elif part.kind == "euclidean":
+        pairs = list(combinations(places, 2))
+        claim = _of_distance({pair: at(first, *pair) for pair in pairs}, weights, len(vectors))
+    else:
+        require(part.kind.startswith("ranks") and len(vectors) == 4, "These vectors cannot break that part.")
+        shared = {"ranks for x": [0], "ranks for y": [1]}.get(part.kind, [])
+        require(all(vectors[i] == vectors[i + 2] for i in shared), "The two pairs do not share their object.")
+        pairs = [(0, 1), (2, 3)]
+        (u1, v1), (u2, v2) = ([at(term, *pair) for pair in pairs] for term in part.terms)
+        claim = every(eq(lt(u1, v1), lt(u2, v2)), eq(lt(v1, u1), lt(v2, u2)))
+    admitted += [at(u, *pair) for u in part.given for pair in pairs]
+    return every(*(u for u in admitted if u not in goal.given)), no(claim)
+
+
+def _of_kernel(values: dict[tuple[int, int], Node], weights: list[Node], count: int) -> Node:
+    """The quadratic form is not negative. Without weights, the matrix is finite and symmetric."""
+    if not weights:
+        return every(*(every(finite(u), eq(u, values[j, i])) for (i, j), u in values.items()))
+    require(len(weights) == count and all(w.op is Op.NUMBER for w in weights), "A weight is missing.")
+    return le(0, joined(Op.ADD, [weights[i] * weights[j] * u for (i, j), u in values.items()], ZERO))
+
+
+def _of_distance(values: dict[tuple[int, int], Node], weights: list[Node], count: int) -> Node:
+    """Schoenberg's form in the squares is not positive. Without weights, three objects make a triangle."""
+    if not weights:
+        require(count == 3, "A triangle has three corners.")
+        u, v, w = values.values()
+        return every(le(v, u + w), le(u, v + w), le(w, u + v))
+    require(len(weights) == count and all(w.op is Op.NUMBER for w in weights), "A weight is missing.")
+    require(sum(w.value for w in weights) == 0, "The weights do not add up to 0.")
+    return le(joined(Op.ADD, [weights[i] * weights[j] * u**2 for (i, j), u in values.items()], ZERO), 0)
+
+
+def _is_whole(term: Node, large: Node | None) -> bool:
+    """By its form. It is then finite too, and not negative."""
+    if term.op in (Op.ADD, Op.MUL):
+        return all(_is_whole(arg, large) for arg in term.args)
+    if term.op is Op.NUMBER:
+        return bool(term.value >= 0 and term.value % 1 == 0)
+    return term is large or (term.op is Op.VARIABLE and term.value not in _OF_THE_PAIR)

@@ -1,0 +1,35 @@
+"""Vectors that break a claim for a whole range of its parameters, or a family of them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from simdsl.ir.symbols import ONE
+from simdsl.ir.tree import Node, number, variable
+from simdsl.proofs.common.example import Example
+
+TOP, BOTTOM = variable("top"), variable("bottom")
+"""Whole numbers, of which only the ratio is known."""
+
+
+class Witness(NamedTuple):
+    """Entries and lengths are terms in the parameters, in TOP and BOTTOM, and in the small number T."""
+
+    runs: tuple[tuple[tuple[Node | None, ...], Node], ...]
+    """As in an `Example`."""
+    weights: tuple[int, ...] = ()
+    """One for each vector, if they make a quadratic form."""
+    unless: Node | None = None
+    """Where this holds of the parameters, the next witness takes over."""
+    ratio: tuple[Node, Node] | None = None
+    """What TOP/BOTTOM lies between."""
+    unit: Node = ONE
+    """The failure may shrink with T as fast as this does."""
+
+    @classmethod
+    def of(cls, example: Example, weights: tuple[int, ...] = ()) -> Witness:
+        runs = (
+            (tuple(None if u is None else number(u) for u in column), number(times))
+            for column, times in example.runs
+        )
+        return cls(tuple(runs), weights)

@@ -1,0 +1,115 @@
+"""The tactic for "fails". The search has found the vectors, and this finds the part that they break."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+from itertools import count
+from typing import Any
+
+from simdsl.checker import logic, witnesses
+from simdsl.checker.goals import Goal
+from simdsl.ir.symbols import ONE
+from simdsl.ir.tree import Node, number, parameter, parameters_of, substitute, variable, walk
+from simdsl.limits.resolution import T
+from simdsl.proofs.common.example import NAMES
+from simdsl.proofs.common.witness import BOTTOM, TOP, Witness
+from simdsl.proofs.numeric.small_t import by_margin
+from simdsl.proofs.prover import Way, by, carry_out, tactic
+from simdsl.proofs.verdict import Range, Verdict
+
+_LONGEST_LISTED = 16
+_suggested: ContextVar[Sequence[Sequence[Witness]]] = ContextVar("witnesses", default=())
+
+
+@contextmanager
+def suggested(found: Verdict | Range) -> Iterator[None]:
+    """The witnesses of a verdict cover its cases together. Those of a range are one for each end."""
+    if isinstance(found, Range):
+        token = _suggested.set([[witness] for witness in found.witnesses])
+    else:
+        shown = [Witness.of(found.example, found.example.weights)] if found.example else []
+        token = _suggested.set([found.witnesses or shown])
+    try:
+        yield
+    finally:
+        _suggested.reset(token)
+
+
+@tactic("fails", cost=10)
+def refuted(goal: Goal) -> Iterator[Way]:
+    return (by_cases(cases) for cases in _suggested.get() if cases)
+
+
+def by_cases(cases: Sequence[Witness]) -> Way:
+    first, *others = cases
+    if not others:
+        return partial(_with_letters, first)
+    return by(logic.cases, by_cases(others), by_cases([first]), test=first.unless)
+
+
+def _with_letters(witness: Witness, goal: Goal) -> Way:
+    """Its letters get names that the claim does not use."""
+    taken = {name for tree in goal.trees for name in (*parameters_of(tree), *tree.reads)}
+
+    def free(letter: str) -> str:
+        return next(name for i in count() if (name := f"{letter}{i or ''}") not in taken)
+
+    names = {T: parameter(free("t")), TOP: variable(free("k")), BOTTOM: variable(free("l"))}
+    then = partial(_breaking, witness, names)
+    if not witness.ratio:
+        return then
+    low, high = witness.ratio
+    return by(witnesses.ratio, None, then, top=names[TOP], bottom=names[BOTTOM], low=low, high=high)
+
+
+def _breaking(witness: Witness, names: Mapping[Node, Node], goal: Goal) -> Way:
+    plans = []
+    for place, part in enumerate(goal.parts):
+        for order, weights in _readings(part.kind, len(witness.runs[0][0]), witness.weights):
+            runs = [(column, times) for column, times in witness.runs if column[order[0]] is not None]
+            entries = [column[i] for i in order for column, _ in runs]
+            if None not in entries:
+                terms = [*filter(None, entries), *(times for _, times in runs)]
+                is_family = any(T in walk(u) for u in terms)
+                terms = [substitute(u, names) for u in terms]
+                args = {"entries": terms[: len(entries)], "lengths": terms[len(entries) :]}
+                args["weights"] = list(map(number, weights))
+                if is_family:
+                    way = partial(by_margin, substitute(witness.unit, names))
+                    plans.append(by(witnesses.family, way, way, part=place, small=names[T], **args))
+                else:
+                    plans.append(by(witnesses.witness, part=place, **args))
+    return next(filter(None, (carry_out(plan, goal) for plan in plans)), None)
+
+
+def _readings(kind: str, size: int, weights: Sequence[int]) -> list[tuple[Sequence[int], Sequence[int]]]:
+    """Which of that many vectors may break a part of this kind, and with which weights."""
+    if weights:
+        return [(range(size), weights)] if kind in ("psd", "euclidean") else []
+    if kind == "psd":
+        return [([0], [1]), ([0, 1], ())]
+    if kind == "euclidean":  # The triangle on x, y and x again shows that it is not symmetric.
+        return [([0, 1, 2 if size == 3 else 0], ())]
+    if kind == "holds":
+        return [([0, 1], ())] if size != 3 else []
+    return [(range(size), ())] if size == (3 if kind == "three sides" else 4) else []
+
+
+def format_vectors(args: Mapping[str, Any]) -> str:
+    """Those that the rule `witness` or `family` takes."""
+    entries, lengths = args["entries"], args["lengths"]
+    vectors = [entries[start : start + len(lengths)] for start in range(0, len(entries), len(lengths))]
+    names = (
+        NAMES[: len(vectors)] if len(vectors) <= len(NAMES) else [f"x{i + 1}" for i in range(len(vectors))]
+    )
+    text = ", ".join(f"{name} = {_format_runs(u, lengths)}" for name, u in zip(names, vectors, strict=True))
+    return f"{text}, with the weights {args['weights']}" if args["weights"] else text
+
+
+def _format_runs(entries: Sequence[Node], lengths: Sequence[Node]) -> str:
+    runs = list(zip(entries, lengths, strict=True))
+    if not any(u.args or u.reads for u in lengths) and sum(u.value for u in lengths) <= _LONGEST_LISTED:
+        return str([entry for entry, times in runs for _ in range(int(times.value))])
+    shown = ((u, "" if times is ONE else f"*({times})" if times.args else f"*{times}") for u, times in runs)
+    return " + ".join(f"[{entry}]{times}" for entry, times in shown)
