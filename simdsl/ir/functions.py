@@ -49,6 +49,8 @@ class Function:
     slope: Literal[-1, 0, 1] = 0
     """1 if it rises strictly over its whole domain, and -1 if it falls strictly."""
     parity: Literal["odd", "even"] | None = None
+    values: tuple[tuple[float, float], ...] = ()
+    """Arguments with their exact values, where it is monotone. Each is whole or a multiple of pi/4."""
     inverse: Identity | None = None
     """On the whole image if it has a slope. Otherwise it gives one of the arguments with that value."""
     definition: Identity | None = None
@@ -131,6 +133,7 @@ SQRT = define(Function(
 ))
 EXP = define(Function(
     "exp", "exp", image=(0, inf), slope=1, tails=(Tail(0, "exponential"), _GROWS),
+    values=((0, 1),),
     inverse=lambda m, v: m.log(v),
     bounds=lambda u, f: [(1 + u, f), (f * (1 - u), 1)], touches_at=0,
     has_positive_series=True,
@@ -138,6 +141,7 @@ EXP = define(Function(
 ))
 LOG = define(Function(
     "log", "log", aliases=("ln",), domain=(0, inf), poles=(0,), slope=1, tails=(None, _CREEPS),
+    values=((1, 0),),
     inverse=lambda m, v: m.exp(v),
     bounds=lambda u, f: [(f, u - 1), (u - 1, f * u)], touches_at=1,
     derivative=lambda m, u: 1 / u,
@@ -149,6 +153,7 @@ SIN = define(Function(
 ))
 COS = define(Function(
     "cos", "cos", image=(-1, 1), parity="even",
+    values=((0, 1), (pi / 2, 0), (pi, -1)),
     inverse=lambda m, v: m.acos(v),
     bounds=lambda u, f: [(2 - u * u, 2 * f)], touches_at=0,
     derivative=lambda m, u: -m.sin(u),
@@ -177,12 +182,14 @@ define(Function(
 ATAN = define(Function(
     "atan", "arctan", aliases=("arctan",), image=(-pi / 2, pi / 2), slope=1, parity="odd",
     tails=(Tail(-pi / 2, -1), Tail(pi / 2, -1)),
+    values=((1, pi / 4),),
     inverse=lambda m, v: m.tan(v),
     bounds=lambda u, f: [(f * f, u * u), (u * u, f * f * (1 + u * u))], touches_at=0,
     derivative=lambda m, u: 1 / (1 + u**2),
 ))
 define(Function(
     "asin", "arcsin", aliases=("arcsin",), domain=(-1, 1), image=(-pi / 2, pi / 2), slope=1, parity="odd",
+    values=((1, pi / 2),),
     inverse=lambda m, v: m.sin(v),
     definition=lambda m, u: 2 * m.atan(u / (1 + m.sqrt(1 - u**2))),
     bounds=lambda u, f: [(u * u, f * f)], touches_at=0,
@@ -191,6 +198,7 @@ define(Function(
 ))
 define(Function(
     "acos", "arccos", aliases=("arccos",), domain=(-1, 1), image=(0, pi), slope=-1,
+    values=((-1, pi), (0, pi / 2), (1, 0)),
     inverse=lambda m, v: m.cos(v),
     definition=lambda m, u: m.pi / 2 - m.asin(u),
     derivative=lambda m, u: -1 / m.sqrt(1 - u**2),
@@ -212,6 +220,7 @@ define(Function(
 ))
 define(Function(
     "cosh", "cosh", image=(1, inf), parity="even", tails=(_GROWS, _GROWS),
+    values=((0, 1),),
     inverse=lambda m, v: m.acosh(v),
     definition=lambda m, u: (m.exp(u) + m.exp(-u)) / 2,
     bounds=lambda u, f: [(2 + u * u, 2 * f)], touches_at=0,
@@ -228,6 +237,7 @@ define(Function(
 ))
 define(Function(
     "acosh", "arccosh", aliases=("arccosh",), domain=(1, inf), image=(0, inf), slope=1, tails=(None, _CREEPS),
+    values=((1, 0),),
     inverse=lambda m, v: m.cosh(v),
     definition=lambda m, u: m.log(u + m.sqrt(u**2 - 1)),
     bounds=lambda u, f: [(f * f, 2 * (u - 1))], touches_at=1,
@@ -243,6 +253,7 @@ define(Function(
 ))
 define(Function(
     "log1p", "log1p", domain=(-1, inf), poles=(-1,), slope=1, tails=(None, _CREEPS),
+    values=((0, 0),),
     inverse=lambda m, v: m.exp(v) - 1,
     definition=lambda m, u: m.log(1 + u),
     bounds=lambda u, f: [(f, u), (u, f * (1 + u))], touches_at=0,
@@ -250,6 +261,7 @@ define(Function(
 ))
 define(Function(
     "expm1", "expm1", image=(-1, inf), slope=1, tails=(Tail(-1, "exponential"), _GROWS),
+    values=((0, 0),),
     inverse=lambda m, v: m.log(1 + v),
     definition=lambda m, u: m.exp(u) - 1,
     bounds=lambda u, f: [(u, f), (f * (1 - u), u)], touches_at=0,

@@ -1,6 +1,7 @@
 """Every tactic. Importing a module of them enters them in the prover's table."""
 
-from simdsl.proofs import goals
+from simdsl.proofs import goals, witnesses
 from simdsl.proofs.numeric import slopes
+from simdsl.proofs.signs import computing
 
-__all__ = ["goals", "slopes"]
+__all__ = ["computing", "goals", "slopes", "witnesses"]

@@ -1,0 +1,39 @@
+"""The tactic that computes a goal case by case. Z3 is asked only about the cases in which it would fail."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from simdsl.checker.budget import budget
+from simdsl.checker.goals import Goal, Step
+from simdsl.checker.signs import Leaf, emptiness
+from simdsl.errors import CertificateError
+from simdsl.ir.polynomials import TooHard
+from simdsl.proofs.prover import Way, carry_out, tactic
+from simdsl.proofs.signs.search import WORK, Search, by_signs
+
+_MOST_TERMS = 1500
+
+
+@tactic("holds", "eventually", cost=20)
+def by_computing(goal: Goal) -> Iterator[Way]:
+    yield by_signs(goal, _by_solver)
+
+
+def without_holes(goal: Goal, work: int = WORK // 20) -> Step | None:
+    return by_signs(goal, lambda leaf: None, work)
+
+
+def truth_of(goal: Goal) -> bool | None:
+    """True if it holds in every case, and False if it fails in every case."""
+    with suppress(TooHard, CertificateError), budget(WORK):
+        found = {leaf.holds for leaves in Search(goal).regions() for leaf in leaves}
+        return found.pop() if len(found) == 1 else None
+    return None
+
+
+def _by_solver(leaf: Leaf) -> Step | None:
+    if not 0 < sum(len(poly.terms) for poly in leaf.terms.numbers.assumed) <= _MOST_TERMS:
+        return None
+    from simdsl.proofs.smt.closing import by_solver  # Most proofs need no Z3.
+
+    return carry_out(by_solver, emptiness(leaf))

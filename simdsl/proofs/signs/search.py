@@ -1,0 +1,133 @@
+"""The search for a proof by the checker's rule `signs`. It runs that rule, and adds a hint wherever it sticks."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import reduce
+
+from simdsl.checker import signs
+from simdsl.checker.budget import budget
+from simdsl.checker.cases import ANY, Case, Hints, Signs
+from simdsl.checker.goals import Goal, Step
+from simdsl.checker.polynomials import Poly, Ratio
+from simdsl.checker.regions import Region, Variables, supports
+from simdsl.checker.signs import Leaf
+from simdsl.errors import CertificateError
+from simdsl.ir.polynomials import TooHard
+from simdsl.proofs.signs.cutting import (
+    Cut,
+    Cuts,
+    irreducible_factors,
+    linear_cut,
+    record_of,
+    subdivision,
+    threshold_cut,
+)
+
+WORK = 12_000_000
+"""In the checker's units."""
+_MOST_IN_REGION = 600
+
+
+class _Split(Exception):
+    """The region has to be cut."""
+
+
+class Search(Hints):
+    """`close` shows that a case in which the goal would fail is empty, or gives None."""
+
+    def __init__(self, goal: Goal, *, may_cut: bool = True) -> None:
+        super().__init__()
+        self.goal, self._may_cut = goal, may_cut
+        self.leaves: list[Leaf] = []
+        self._factorings: dict[Poly, list[Poly]] = {}
+        self._notes: dict[Region, dict[Poly, list[object]]] = {}
+        self._tried: set[tuple[Region, Poly, bool]] = set()
+
+    def regions(self, region: Region | None = None, cuts: Cuts | None = None) -> Iterator[list[Leaf]]:
+        """The cases of each part in turn. It writes the cuts into `cuts`."""
+        region, cuts = region or signs.region_of(self.goal), {} if cuts is None else cuts
+        leaves: list[Leaf] = []
+        try:
+            for leaf in signs.cases_in(self.goal, region, self):
+                leaves.append(leaf)
+                if len(leaves) > _MOST_IN_REGION:
+                    raise TooHard
+        except _Split as split:
+            parts = region.cut(*split.args)
+            cuts |= {"cut": list(split.args), "parts": [{} for _ in parts]}
+            for part in zip(parts, cuts["parts"], strict=True):
+                yield from self.regions(*part)
+            return
+        if notes := self._notes.get(region):
+            cuts["signs"] = list(notes.values())
+        yield leaves
+
+    @property
+    def records(self) -> list[list[dict[str, int]]]:
+        return [list(map(record_of, factors)) for factors in self._factorings.values()]
+
+    def factors(self, poly: Poly) -> Ratio:
+        if poly not in self.products and len(found := irreducible_factors(poly)) > 1:
+            self._factorings[poly] = found
+            self.add(reduce(Ratio.__mul__, map(Ratio.of, found)))
+        return super().factors(poly)
+
+    def possible_signs(self, case: Case, poly: Poly, strict: bool, zeros: Variables | None) -> Signs:
+        region = case.region
+        if self._may_cut and (cut := _cut_for(case, poly, strict, zeros)):
+            raise _Split(*cut)
+        is_plain = zeros is None and case.atoms.keys().isdisjoint(poly.variables)
+        if is_plain and region.signed.isdisjoint(poly.variables):
+            for is_strict in dict.fromkeys((strict, False)):
+                if (region, poly, is_strict) not in self._tried and len(
+                    self.signs.get((region, poly), ANY)
+                ) > 2 - is_strict:
+                    self._tried.add((region, poly, is_strict))
+                    self._subdivide(region, poly, is_strict)
+            if self._may_cut and (region, poly) not in self.signs and (cut := threshold_cut(poly, region)):
+                raise _Split(*cut)
+        return super().possible_signs(case, poly, strict, zeros)
+
+    def _subdivide(self, region: Region, poly: Poly, strict: bool) -> None:
+        for side in (1, -1):
+            if (cuts := subdivision(poly * side, region, strict=strict)) is not None:
+                possible = (side,) if strict else (side, 0)
+                may_cut, self._may_cut = self._may_cut, False
+                try:
+                    signs.note_signs(self, region, poly, possible, cuts)
+                finally:
+                    self._may_cut = may_cut
+                self._notes.setdefault(region, {})[poly] = [record_of(poly), list(possible), cuts]
+                return
+
+
+def _cut_for(case: Case, poly: Poly, strict: bool, zeros: Variables | None) -> Cut | None:
+    region = case.region
+    if zeros is not None:
+        monomials = [u for u in supports(poly) if u & zeros]
+        for index in sorted(zeros):
+            zeros = zeros - {index} if all(u & zeros - {index} for u in monomials) else zeros
+        return ["zeros", *sorted(zeros)] if zeros else None
+    if signed := region.signed & case.reads(poly):
+        return ["sign", min(signed)]
+    if case.atoms.keys().isdisjoint(poly.variables):
+        return linear_cut(poly, region, strict)
+    for atom in (case.atoms[index] for index in sorted(case.reads(poly) & case.atoms.keys())):
+        [factor, *others] = atom.argument.factors or [poly]
+        if atom.degree and not others and len(factor.terms) == 1 and factor.variables[0] not in case.atoms:
+            return ["power", factor.variables[0], atom.degree]
+    return None
+
+
+def by_signs(goal: Goal, close: Callable[[Leaf], Step | None], work: int = WORK) -> Step | None:
+    """`close` proves that a case in which the goal would fail is empty."""
+    search, cuts, below = Search(goal), Cuts(), list[Step]()
+    with suppress(TooHard, CertificateError), budget(work):
+        for leaves in search.regions(cuts=cuts):
+            for leaf in (leaf for leaf in leaves if not leaf.holds):
+                if not (proof := close(leaf)):
+                    return None
+                below.append(proof)
+        args = {"cuts": cuts} | ({"products": search.records} if search.records else {})
+        return Step(goal, "signs", args, tuple(below))
+    return None
