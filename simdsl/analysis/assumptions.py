@@ -3,14 +3,11 @@
 from collections.abc import Sequence
 
 from simdsl.data.foreign import is_a
-from simdsl.errors import FormulaError, did_you_mean, listed
-from simdsl.ir.ops import TRUTHS, Op
+from simdsl.errors import FormulaError, listed
 from simdsl.ir.symbols import uses_counts
-from simdsl.ir.tree import parameter, walk
+from simdsl.language.assumptions import read_assumption
 from simdsl.language.entry import Domain
-from simdsl.language.expansion import expand
 from simdsl.language.formula import Formula
-from simdsl.language.words import VARIABLES, E, spelt
 from simdsl.measures.definition import Definition, SympyExpression, text_of
 from simdsl.proofs.common.setting import DOMAINS, Setting
 from simdsl.proofs.scoping import setting_for
@@ -73,21 +70,4 @@ def _assumption(text: object, measures: Sequence[Definition]) -> Formula:
     text = text_of(text, measures[0].library) if is_a(text, "sympy", "Basic") else text
     if not isinstance(text, str):
         raise FormulaError(f"assume takes text, such as 'alpha <= 1', not a {type(text).__name__}.")
-    library, free = measures[0].library, {name for measure in measures for name in measure.formula.free}
-    values = {name: value for measure in measures for name, value in measure.formula.bound.items()}
-    # A parameter such as N or c is the measure's own here too.
-    values |= {name: parameter(name) for name in free}
-    hiding = {name: value for name, value in values.items() if spelt(name) != name or name in VARIABLES}
-    formula = expand(text, library, hiding, allows_unused=True)
-    if given := {name: values[name] for name in formula.free if name in values and name not in free}:
-        formula = expand(text, library, hiding | given, allows_unused=True)
-    if formula.tree.op not in TRUTHS | {Op.NUMBER}:
-        raise FormulaError(f"An assumption is a condition, such as 'alpha <= 1'. {text} is not.")
-    if not (formula.tree.reads or formula.free or formula.bound) and E in walk(formula.tree):
-        raise FormulaError(
-            f"{text} says nothing, as e is exp(1). For a free parameter, write `e` in the formula."
-        )
-    if name := next((name for name in formula.free if name not in free), None):
-        cause = f"The assumption names '{name}', which is not a free parameter.{did_you_mean(name, free)}"
-        raise FormulaError(cause, text, formula.free[name])
-    return formula
+    return read_assumption(text, [measure.formula for measure in measures], measures[0].library)

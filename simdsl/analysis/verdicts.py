@@ -16,6 +16,7 @@ from simdsl.entries.property_rows import ROOT, Property, S
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node, number, parameters_of, substitute, walk
+from simdsl.language.elsewhere import put_in
 from simdsl.language.entry import Kind
 from simdsl.language.requirements import without_needs
 from simdsl.language.syntax import parse
@@ -23,12 +24,13 @@ from simdsl.limits.chance import without_chance
 from simdsl.measures.composition import U, combined
 from simdsl.measures.definition import Definition
 from simdsl.proofs import questions
+from simdsl.proofs.certifying import certified
 from simdsl.proofs.clock import no_answer
 from simdsl.proofs.common.claim import XY, Fixed
 from simdsl.proofs.common.example import CELLS, Example
 from simdsl.proofs.common.setting import Setting, sides
+from simdsl.proofs.headers import Header, header_of, property_fields
 from simdsl.proofs.images import written_out
-from simdsl.proofs.moves import put_in
 from simdsl.proofs.properties import PROVERS, Statement, statement_of
 from simdsl.proofs.verdict import Range, Verdict, unknown
 
@@ -45,7 +47,8 @@ def check(measure: Definition, row: Property, library: Library, setting: Setting
             f"{row.name} does not apply to {measure}, as {cause}.{_instead(statement, setting)}"
         )
     question = partial(questions.check, measure.tree, statement, setting)
-    verdict = _decided(question, f"{measure} {row.sentence}", statement.within(setting), timeout)
+    header = header_of("check", [measure], setting, **property_fields(row, library))
+    verdict = _decided(header, question, f"{measure} {row.sentence}", statement.within(setting), timeout)
     if statement.far_moves and setting.pair_conditions:
         verdict = replace(verdict, scope=f"{verdict.scope}, for each pair compared")
     if verdict.example is None:
@@ -93,7 +96,11 @@ def _numbered(formulas: list[Node]) -> dict[str, Definition]:
 def value_range(measure: Definition, setting: Setting, timeout: float) -> Range:
     require_objects(measure)
     unbounded = Range(-sympy.oo, sympy.oo, steps=(no_answer(checked_timeout(timeout)),))
-    found = ask(questions.bounds, measure.tree, setting, offer, timeout=timeout, otherwise=unbounded)
+    header, question = (
+        header_of("range", [measure], setting),
+        partial(questions.bounds, measure.tree, setting),
+    )
+    found = ask(certified, header, question, offer, timeout=timeout, otherwise=unbounded)
     return replace(found, scope=str(setting))
 
 
@@ -104,7 +111,8 @@ def prove(claim: Definition, setting: Setting, timeout: float) -> Verdict:
         tree, fill = tree.args
         tree, written = substitute(tree, {side: Node(Op.DEFINED, side, fill) for side in sides(tree)}), None
     question = partial(questions.prove, tree, setting, written=written)
-    return _with_code(_decided(question, str(claim), setting, timeout), _sides(claim), setting)
+    verdict = _decided(header_of("prove", [claim], setting), question, str(claim), setting, timeout)
+    return _with_code(verdict, _sides(claim), setting)
 
 
 def equivalent(
@@ -114,7 +122,10 @@ def equivalent(
     require_objects(second)
     question = partial(questions.equivalent, first.tree, second.tree, fixed, setting)
     claim = f"{first} and {second} rank alike" + (f" for each fixed {fixed}" if fixed else "")
-    return _with_code(_decided(question, claim, setting, timeout), {"m1": first, "m2": second}, setting)
+    header = header_of("equivalent", [first, second], setting, fixed=fixed)
+    return _with_code(
+        _decided(header, question, claim, setting, timeout), {"m1": first, "m2": second}, setting
+    )
 
 
 def require_property(name: str, names: Collection[str]) -> None:
@@ -136,9 +147,18 @@ def _sides(claim: Definition) -> dict[str, Definition]:
     return {f"m{place}": part for place, part in enumerate(parts, 1)}
 
 
-def _decided(question: Callable[..., Verdict], claim: str, setting: Setting, timeout: float) -> Verdict:
+def _decided(
+    header: Header, question: Callable[..., Verdict], claim: str, setting: Setting, timeout: float
+) -> Verdict:
     """With the claim and its scope in words. The question takes an offer."""
-    verdict = ask(question, offer, timeout=timeout, otherwise=unknown(no_answer(checked_timeout(timeout))))
+    verdict = ask(
+        certified,
+        header,
+        question,
+        offer,
+        timeout=timeout,
+        otherwise=unknown(no_answer(checked_timeout(timeout))),
+    )
     return replace(verdict, claim=" ".join(claim.split()), scope=str(setting))
 
 

@@ -228,7 +228,8 @@ def serve() -> None:
         os.dup2(nowhere.fileno(), 0)
         os.dup2(nowhere.fileno(), 1)
         threading.Thread(target=listen, daemon=True).start()
-        import_module("simdsl.proofs.questions")  # Slow, and a task that timed out here would waste it.
+        for name in ("questions", "certifying"):  # Slow, and a task that timed out here would waste it.
+            import_module(f"simdsl.proofs.{name}")
 
         with suppress(OSError):
             _send(replies, ("ready", b""))

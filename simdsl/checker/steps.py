@@ -38,6 +38,11 @@ class Reader:
         self._formulas: dict[Node, None] = {}
         make_room_for(MOST_LEVELS)
 
+    @property
+    def has_read_all(self) -> bool:
+        steps = {place for place, _ in self._checked}
+        return (len(steps), len(self._nodes)) == (len(self._steps), len(self._terms))
+
     def check(self, goal: Goal, place: int, depth: int = 0) -> Step:
         if (place, goal) not in self._checked:
             require(depth < MOST_LEVELS, "Its steps are nested too deeply.")

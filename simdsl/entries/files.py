@@ -46,10 +46,23 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def read_records(path: Path) -> tuple[list[Entry], list[Property]]:
-    tables = read_toml(path)
+    return records_in(read_toml(path), path)
+
+
+def records_in(tables: dict[str, Any], path: object) -> tuple[list[Entry], list[Property]]:
     rows = {name: table for name, table in tables.items() if _is_property(table)}
     entries = {name: table for name, table in tables.items() if name not in rows}
     return _records(path, "entry", entries, _entry), _records(path, "property", rows, _property)
+
+
+def table_of(record: Entry | Property) -> dict[str, Any]:
+    """The converse, with only the fields that bear on what it means."""
+    fields = ("formula", "kind", "aliases", "domain", "undefined", "claim", "prover", "assume", "whole")
+    given = {field: value for field in fields if (value := getattr(record, field, None))}
+    table = {field: list(value) if isinstance(value, tuple) else value for field, value in given.items()}
+    if isinstance(record, Property):
+        return table | {"sentence": record.sentence}
+    return table | {"parameters": [{k: v for k, v in u._asdict().items() if v} for u in record.parameters]}
 
 
 def _is_property(table: object) -> bool:
@@ -59,7 +72,7 @@ def _is_property(table: object) -> bool:
     return "claim" in own or ("formula" not in table and not own.isdisjoint(_PROPERTY_FIELDS))
 
 
-def _records(path: Path, noun: str, tables: dict[str, Any], record: Callable[[str, Any], T]) -> list[T]:
+def _records(path: object, noun: str, tables: dict[str, Any], record: Callable[[str, Any], T]) -> list[T]:
     records = []
     for name, table in tables.items():
         try:

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from simdsl.entries.files import read_records, read_toml
+from simdsl.entries.files import read_records, read_toml, records_in
 from simdsl.entries.property_rows import Property, read_row
 from simdsl.errors import FormulaError, did_you_mean
 from simdsl.language.entry import Entry
@@ -125,7 +125,12 @@ def load_library(source: str | os.PathLike[str] | Library | None) -> Library:
         return source
     if not isinstance(source, str | os.PathLike):
         raise FormulaError(f"library= takes the path of a TOML file, not a {type(source).__name__}.")
-    catalogue, (added, rows) = builtin(), read_records(Path(source))
+    return extended(read_toml(Path(source)), source)
+
+
+def extended(tables: dict[str, Any], source: object) -> Library:
+    """The catalogue plus these tables. Messages name their source."""
+    catalogue, (added, rows) = builtin(), records_in(tables, source)
     try:
         library = Library(
             [*catalogue.values(), *added], catalogue.ambiguous, [*catalogue.properties.values(), *rows]

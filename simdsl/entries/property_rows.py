@@ -1,11 +1,17 @@
 """A property as a file states it, and its claims read as trees over S."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from simdsl.errors import FormulaError, did_you_mean
-from simdsl.ir.ops import TRUTHS, Op
-from simdsl.ir.tree import parameter, walk
+from simdsl.ir.logic import conjuncts, ge
+from simdsl.ir.ops import COMPARISONS, TRUTHS, Op
+from simdsl.ir.symbols import uses_counts
+from simdsl.ir.tree import Node, parameter, walk
+from simdsl.language.assumptions import Assumed, assumed_for
+from simdsl.language.elsewhere import added_by, move_of
 from simdsl.language.entry import Kind, Namespace
 from simdsl.language.expansion import expand
 from simdsl.language.formula import Formula
@@ -58,6 +64,52 @@ def read_row(row: Property, namespace: Namespace) -> tuple[list[Formula], list[F
     for name in sorted(declared - letters):
         raise FormulaError(f"'{name}' is not a letter of any claim.{did_you_mean(name, letters)}")
     return claims, assumptions
+
+
+class Stated(NamedTuple):
+    """Claims over S that must all hold, for all values of the letters."""
+
+    parts: tuple[Node, ...]
+    letters: tuple[str, ...]
+    given: Assumed
+
+
+@lru_cache(maxsize=256)
+def stated(row: Property, namespace: Namespace) -> Stated:
+    claims, assumptions = read_row(row, namespace)
+    about_letters = list(map(_without_measure, claims))
+    letters = tuple(dict.fromkeys(name for claim in about_letters for name in claim.free))
+    parts = tuple(part for claim in claims for part in conjuncts(claim.tree))
+    given = assumed_for(about_letters, assumptions).assuming(*(ge(parameter(k), 1) for k in row.whole))
+    moves = filter(None, (move_of(node) for part in parts for node in walk(part)))
+    changed = (u for _, changes in moves for change in changes.items() for u in change)
+    if parts and all(map(step_in, parts)):
+        given = replace(given, domain=assumed_for([], assumptions).domain)  # Any vectors can gain a position.
+    elif any(map(uses_counts, changed)):
+        given = replace(given, domain="binary")  # Even if the new counts read none.
+    return Stated(parts, letters, given)
+
+
+def step_in(part: Node) -> tuple[Node, Node] | None:
+    """If it orders S before and after one more position: that side, and the count that grows."""
+    for side in part.args if part.op in COMPARISONS - {Op.NE} and S in part.args else ():
+        if (move := move_of(side)) and move[0] is S and (count := added_by(move[1])):
+            return side, count
+    return None
+
+
+def primed(letters: Sequence[str], taken: Collection[str]) -> dict[Node, Node]:
+    """A new name for each letter that is also a parameter of the measure."""
+    primes = "'"
+    while any(name + primes in (*taken, *letters) for name in letters):
+        primes += "'"
+    return {parameter(name): parameter(name + primes) for name in letters if name in taken}
+
+
+def _without_measure(claim: Formula) -> Formula:
+    """S is no parameter, and nothing is assumed of it."""
+    free = {name: span for name, span in claim.free.items() if name != S.value}
+    return replace(claim, free=free, ranges=tuple(u for u in claim.ranges if S not in walk(u)))
 
 
 def _condition(text: str, namespace: Namespace) -> Formula:

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from simdsl.ir.ops import REDUCTIONS, TRUTHS, Op
+from simdsl.ir.ops import COMPARISONS, LOGIC, REDUCTIONS, TRUTHS, Op
 from simdsl.ir.symbols import INF, ONE, ZERO, A, B, C, D, X, Y
 from simdsl.ir.tree import Node, Operation, number, parameter, substitute, walk
 
@@ -55,6 +55,17 @@ def no(claim: Node) -> Node:
 
 def implies(premise: Node, conclusion: Node) -> Node:
     return some(no(premise), conclusion)
+
+
+def conjuncts(claim: Node) -> list[Node]:
+    return [part for arg in claim.args for part in conjuncts(arg)] if claim.op is Op.AND else [claim]
+
+
+def sides(claim: Node) -> list[Node]:
+    """The formulas that a claim compares or tests, but for plain numbers."""
+    tests = (node for node in walk(claim, stop=lambda node: node.op not in LOGIC) if node.op not in LOGIC)
+    found = (side for test in tests for side in (test.args if test.op in COMPARISONS else [test]))
+    return list(dict.fromkeys(side for side in found if side.op is not Op.NUMBER))
 
 
 def differ(left: Node, right: Node) -> Node:

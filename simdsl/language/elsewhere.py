@@ -5,7 +5,7 @@ from math import inf
 
 from simdsl.errors import FormulaError
 from simdsl.ir.cell_sums import ENTRIES
-from simdsl.ir.closures import TIMES, Changes, closure, opened
+from simdsl.ir.closures import TIMES, Changes, closure, opened, taken_apart
 from simdsl.ir.constants import approximate, refuse_huge_powers
 from simdsl.ir.logic import gt, joined, lt
 from simdsl.ir.ops import Op
@@ -13,7 +13,7 @@ from simdsl.ir.rewriter import Rules
 from simdsl.ir.scans import has_scans, reads_order
 from simdsl.ir.size_limits import MAX_LEVELS, MAX_NODES
 from simdsl.ir.symbols import ZERO, B, C, N, X, Y, at_entry, uses_counts, uses_vectors
-from simdsl.ir.tree import Node, parameters_of
+from simdsl.ir.tree import Node, fold, parameters_of
 from simdsl.language.requirements import Need, needs_of, requiring, without_needs
 from simdsl.language.views import View, has_views, view_names
 
@@ -64,6 +64,46 @@ def make_repeated(inner: Node, times: Node) -> Node:
         if inner.reads or parameters_of(inner)
         else inner
     )
+
+
+def make_moved(inner: Node, changes: Changes) -> Node:
+    if TIMES in changes:
+        return make_repeated(inner, changes[TIMES])
+    return make_at(inner, changes) if changes else inner
+
+
+def move_of(node: Node) -> tuple[Node, dict[Node, Node]] | None:
+    """If it is `at` or `repeated` of the data: the formula inside, and the variables that change."""
+    if node.op is Op.AT:
+        inner, changes = taken_apart(node)
+        kept = [TIMES] if TIMES in changes else [u for u in changes if changes[u] is not u and u is not N]
+        return inner, {old: changes[old] for old in kept}
+    if node.op is Op.VIEW and X in dict(node.value.changes):  # New counts round a view are not the data's.
+        return node.args[0], {old: new for old, new in node.value.changes if new is not old}
+    return None
+
+
+def added_by(changes: Changes) -> Node | None:
+    """The count that they raise by 1, if they do nothing else."""
+    raised = (old for old, new in changes.items() if old in ENTRIES and new in (old + 1, 1 + old))
+    return next(raised, None) if len(changes) == 1 else None
+
+
+def put_in(template: Node, values: Changes) -> Node:
+    """As `substitute`, for values that may read the data, and that each `at` and transform must reach."""
+
+    def step(node: Node, args: list[Node]) -> Node:
+        if node.op is Op.VIEW and node.value.trees:
+            view: View = node.value
+            changes = tuple((old, put_in(new, values)) for old, new in view.changes)
+            return view._replace(term=view.term and put_in(view.term, values), changes=changes).around(
+                args[0]
+            )
+        if node.op is Op.AT and (move := move_of(node)):
+            return make_moved(put_in(move[0], values), {u: put_in(new, values) for u, new in move[1].items()})
+        return values.get(node) or node.with_args(*args)
+
+    return fold(template, step, lambda node: node.op is Op.AT) if values else template
 
 
 def _check(inner: Node, changes: Changes) -> bool:

@@ -33,6 +33,7 @@ from simdsl.ir.symbols import (
     uses_vectors,
 )
 from simdsl.ir.tree import Node, fold, number, substitute, walk
+from simdsl.language.fits import refuse_unfitted
 from simdsl.language.views import PAIRINGS, REAL_COUNTS, View
 from simdsl.limits.diagonal import Diagonal, degree
 from simdsl.limits.resolution import AHEAD, resolve
@@ -40,7 +41,6 @@ from simdsl.limits.symmetry import mirrors
 from simdsl.lower.program import over_counts, over_real_counts, over_vectors
 from simdsl.lower.rounding import clamp_arguments, pass_nan_on
 from simdsl.lower.shapes import NEUTRAL, over
-from simdsl.views.fits import refuse_unfitted
 from simdsl.views.parts import Composition, Part, paired, slot
 
 _PRESENT = every(eq(X, X), eq(Y, Y))

@@ -26,12 +26,12 @@ from simdsl.ir.tree import Node, parameter, parameters_of, substitute
 from simdsl.language.arrays import Array, Names
 from simdsl.language.entry import Entry, Kind
 from simdsl.language.expansion import expand, is_reserved
+from simdsl.language.fits import Fits, fits_of, fits_that_hold, with_fits
 from simdsl.language.formula import Formula
 from simdsl.language.requirements import Need, needs_of
 from simdsl.language.views import has_views
 from simdsl.language.words import VARIABLES, canonical, spelt
 from simdsl.limits.chance import without_chance
-from simdsl.views.fits import Fits, fits_of, fits_that_hold, with_fits
 from simdsl.views.parts import plain_form
 from simdsl.views.scales import check_matrices
 

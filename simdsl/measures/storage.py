@@ -24,9 +24,9 @@ from simdsl.ir.rewriter import Rules
 from simdsl.ir.tree import Node, parameters_of
 from simdsl.language.arrays import Fit, Names
 from simdsl.language.expansion import expand
+from simdsl.language.fits import occurrences
 from simdsl.language.views import SCALES
 from simdsl.measures.definition import Definition, as_array, with_names_kept
-from simdsl.views.fits import occurrences
 
 FORMAT, VERSION = "simdsl measure", 1
 

@@ -5,31 +5,17 @@ from contextlib import suppress
 from dataclasses import replace
 
 from simdsl.checker import logic
-from simdsl.checker.goals import Domain, Goal, pair_of
-from simdsl.checker.values import TABLE, VECTORS, Run, own, values_in, written
-from simdsl.ir.logic import eq, gt, is_true
+from simdsl.checker.claims import goal_in, value_in
+from simdsl.checker.goals import Goal
+from simdsl.checker.values import TABLE, VECTORS, values_in, written
+from simdsl.ir.logic import gt
 from simdsl.ir.ops import Op
-from simdsl.ir.symbols import ONE, ZERO, X, Y
+from simdsl.ir.symbols import ZERO
 from simdsl.ir.tree import Node, parameter, parameters_of
-from simdsl.proofs.common.setting import Setting, TooManyCases, as_written
+from simdsl.proofs.common.setting import Setting, TooManyCases
 from simdsl.proofs.prover import Way, by, tactic
 
-
-def value_in(setting: Setting, formula: Node) -> Node:
-    """The plain term for a written formula on (x, y). With `defined_only` it takes no limits."""
-    plain = own(formula, pair := pair_of(setting.domain, formula))
-    return own(as_written(formula), pair) if setting.defined_only and values_in(plain) else plain
-
-
-def goal_in(setting: Setting, kind: str, *terms: Node) -> Goal:
-    """With the setting's assumptions as hypotheses, but for those that `defined_only` adds."""
-    is_whole = setting.domain != "binary" and "counts" in setting.narrower
-    domain: Domain = "counts" if is_whole else setting.domain
-    conditions = (is_true(own(u, (Run(ONE, ONE),))) for u in setting.all_conditions)
-    tests = list(setting.pair_conditions)
-    tests += [eq(Node(Op.SUM, v), 1) for v in (X, Y) if "proportions" in setting.narrower]
-    on_pair = (is_true(own(u, pair_of(domain, u))) for u in tests)
-    return Goal(kind, terms, (), domain).assuming(*conditions, *on_pair)
+__all__ = ["formula_of", "goal_in", "setting_of", "value_in", "with_forms"]
 
 
 def setting_of(goal: Goal) -> Setting:

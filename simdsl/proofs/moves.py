@@ -7,13 +7,13 @@ from fractions import Fraction
 from itertools import product
 from typing import Any, NamedTuple
 
-from simdsl.ir.closures import TIMES, taken_apart
+from simdsl.ir.closures import TIMES
 from simdsl.ir.facts import Facts
 from simdsl.ir.logic import joined
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ONE, ZERO, N, X, Y, uses_counts
-from simdsl.ir.tree import Node, fold, parameter
-from simdsl.language.elsewhere import make_at, make_repeated
+from simdsl.ir.tree import Node, parameter
+from simdsl.language.elsewhere import added_by, make_moved, move_of
 from simdsl.language.views import PAIRINGS, View, gives_bits
 from simdsl.proofs.common.claim import XY
 from simdsl.proofs.common.exact import Undecided
@@ -38,10 +38,7 @@ class Move(NamedTuple):
 
     def of(self, tree: Node) -> Node:
         """The tree after the changes."""
-        changes = dict(self.changes)
-        if TIMES in changes:
-            return make_repeated(tree, changes[TIMES])
-        return make_at(tree, changes) if changes else tree
+        return make_moved(tree, dict(self.changes))
 
     @property
     def of_counts(self) -> bool:
@@ -62,10 +59,7 @@ class Move(NamedTuple):
     @property
     def added(self) -> Node | None:
         """The count that it raises by 1, if it does nothing else."""
-        if len(self.changes) != 1:
-            return None
-        [(old, new)] = self.changes
-        return old if old in CELLS and new in (old + 1, 1 + old) else None
+        return added_by(dict(self.changes))
 
     @property
     def stretches(self) -> dict[Node, Stretch] | None:
@@ -109,12 +103,8 @@ STAY = Move()
 
 def peeled(side: Node) -> tuple[Move, Node]:
     """The outermost move of a formula, and what it moves."""
-    if side.op is Op.AT:
-        inner, changes = taken_apart(side)
-        kept = [TIMES] if TIMES in changes else [u for u in changes if changes[u] is not u and u is not N]
-        return Move(XY, tuple((old, changes[old]) for old in kept)), inner
-    if side.op is Op.VIEW and X in dict(side.value.changes):  # New counts round a view are not the data's.
-        return Move(XY, tuple((old, new) for old, new in side.value.changes if new is not old)), side.args[0]
+    if move := move_of(side):
+        return Move(XY, tuple(move[1].items())), move[0]
     views = []
     while side.op is Op.VIEW and side.value.name in PAIRINGS:
         views.append(side.value)
@@ -128,25 +118,6 @@ def pair_under(views: Sequence[View]) -> Pair:
     for view in views:
         x, y = (y, x) if view.name == "swap" else (x, x)
     return x, y
-
-
-def put_in(template: Node, values: dict[Node, Node]) -> Node:
-    """As `substitute`, for values that may read the data, and that each `at` and transform must reach."""
-
-    def within(changes: Sequence[tuple[Node, Node]]) -> tuple[tuple[Node, Node], ...]:
-        return tuple((old, put_in(new, values)) for old, new in changes)
-
-    def step(node: Node, args: list[Node]) -> Node:
-        if node.op is Op.VIEW and node.value.trees:
-            view: View = node.value
-            term = view.term and put_in(view.term, values)
-            return view._replace(term=term, changes=within(view.changes)).around(args[0])
-        if node.op is not Op.AT:
-            return values.get(node) or node.with_args(*args)
-        move, inner = peeled(node)
-        return Move(XY, within(move.changes)).of(put_in(inner, values))
-
-    return fold(template, step, lambda node: node.op is Op.AT)
 
 
 def side_by_side(example: Example, pairs: list[Runs]) -> Example:

@@ -10,21 +10,21 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from simdsl.entries.library import Library, builtin
-from simdsl.entries.property_rows import Property, S, read_row
+from simdsl.entries.property_rows import Property, S, primed, stated, step_in
 from simdsl.ir.closures import TIMES
 from simdsl.ir.facts import Facts
-from simdsl.ir.logic import ge
 from simdsl.ir.ops import COMPARISONS, Op
 from simdsl.ir.symbols import ZERO, X, Y, uses_vectors
 from simdsl.ir.tree import Node, parameter, parameters_of, substitute, walk
+from simdsl.language.elsewhere import put_in
 from simdsl.language.formula import Formula
 from simdsl.language.views import SCALES, follows_columns, view_names
 from simdsl.proofs.binary.baseline import baselines, constant_baseline
 from simdsl.proofs.claims import Embedding, QuadraticForm, Triangle, metric_axioms
 from simdsl.proofs.common.claim import XX, XY, YX, YY, Claim
-from simdsl.proofs.common.setting import DOMAINS, Setting, conjuncts, sides
-from simdsl.proofs.moves import STAY, Move, Stretch, peeled, put_in
-from simdsl.proofs.scoping import setting_for
+from simdsl.proofs.common.setting import Setting, conjuncts, sides
+from simdsl.proofs.moves import STAY, Move, Stretch, peeled
+from simdsl.proofs.scoping import as_setting
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -113,18 +113,10 @@ class Statement:
         nodes = (node for part in self.parts for node in walk(part) if node.op is Op.AT)
         return list(dict.fromkeys(peeled(node)[0] for node in nodes))
 
-    def step_of(self, part: Node) -> tuple[Node, Node] | None:
-        """If it orders S before and after one more position: that side, and the count that grows."""
-        if part.op in COMPARISONS - {Op.NE} and S in part.args:
-            for side in part.args:
-                if count := self.sides.get(side, STAY).added:
-                    return side, count
-        return None
-
     @cached_property
     def far_moves(self) -> list[Move]:
         """The moves but for such steps, which have a meaning on any vectors."""
-        others = tuple(part for part in self.parts if not self.step_of(part))
+        others = tuple(part for part in self.parts if not step_in(part))
         return replace(self, parts=others).moves
 
     @property
@@ -177,12 +169,8 @@ class Statement:
             new = (values.get(parameter(name), parameter(name)) for name in names)
             return tuple(node.value for node in new if node.op is Op.PARAMETER)
 
-        given = replace(
-            self.given,
-            positive=renamed(self.given.positive),
-            conditions=tuple(filter(parameters_of, (substitute(u, values) for u in self.given.conditions))),
-            pair_conditions=tuple(put_in(u, values) for u in self.given.pair_conditions),
-        )
+        given = self.given.bound(values)
+        given = replace(given, conditions=tuple(filter(parameters_of, given.conditions)))
         parts = tuple(put_in(part, values) for part in self.parts)
         return replace(
             self, parts=parts, letters=renamed(self.letters), whole=renamed(self.whole), given=given
@@ -190,23 +178,11 @@ class Statement:
 
     def apart_from(self, taken: Sequence[str]) -> "Statement":
         """With a prime on each letter that is also a parameter of the measure."""
-        primes = "'"
-        while any(name + primes in (*taken, *self.letters) for name in self.letters):
-            primes += "'"
-        clashes = {parameter(name): parameter(name + primes) for name in self.letters if name in taken}
-        return self.bound(clashes) if clashes else self
+        return self.bound(clashes) if (clashes := primed(self.letters, taken)) else self
 
     def within(self, setting: Setting) -> Setting:
         """The setting, with what the statement assumes."""
-        given = self.given
-        return replace(
-            setting,
-            domain=min(setting.domain, given.domain, key=DOMAINS.index),
-            positive=tuple(dict.fromkeys((*setting.positive, *given.positive))),
-            conditions=tuple(dict.fromkeys((*setting.conditions, *given.conditions))),
-            pair_conditions=tuple(dict.fromkeys((*setting.pair_conditions, *given.pair_conditions))),
-            narrower=setting.narrower | given.narrower,
-        )
+        return setting.joined(self.given)
 
     def misfit(self, measure: Formula, setting: Setting) -> str | None:
         """Why it does not apply to a measure on this data."""
@@ -243,23 +219,8 @@ def _compares(node: Node) -> bool:
 
 @lru_cache(maxsize=256)
 def statement_of(row: Property, library: Library) -> Statement:
-    claims, assumptions = read_row(row, library)
-    about_letters = list(map(_without_measure, claims))
-    letters = tuple(dict.fromkeys(name for claim in about_letters for name in claim.free))
-    parts = tuple(part for claim in claims for part in conjuncts(claim.tree))
-    statement = Statement(parts, row.prover, letters, row.whole)
-    given = setting_for(about_letters, assumptions).assuming(*(ge(parameter(k), 1) for k in row.whole))
-    if parts and all(map(statement.step_of, parts)):
-        given = replace(given, domain=setting_for([], assumptions).domain)  # Any vectors can gain a position.
-    elif any(move.of_counts for move in statement.moves):
-        given = replace(given, domain="binary")  # Even if the new counts read none.
-    return replace(statement, given=given)
-
-
-def _without_measure(claim: Formula) -> Formula:
-    """S is no parameter, and nothing is assumed of it."""
-    free = {name: span for name, span in claim.free.items() if name != S.value}
-    return replace(claim, free=free, ranges=tuple(u for u in claim.ranges if S not in walk(u)))
+    parts, letters, given = stated(row, library)
+    return Statement(parts, row.prover, letters, row.whole, as_setting(given))
 
 
 def built_in(name: str) -> Statement:

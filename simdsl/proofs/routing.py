@@ -13,6 +13,7 @@ from simdsl.ir.ops import Op
 from simdsl.ir.scans import has_scans
 from simdsl.ir.symbols import ONE, ZERO, uses_counts
 from simdsl.ir.tree import Node, fold
+from simdsl.language.fits import occurrences
 from simdsl.language.views import view_names, without_views
 from simdsl.proofs.common.claim import XY
 from simdsl.proofs.common.setting import Setting, foreign_part, free_parameters
@@ -22,7 +23,6 @@ from simdsl.proofs.joins import about_pairings, can_inline, inner_parts
 from simdsl.proofs.passages import SAME_ON_BITS, passage_to, to_bits, to_soft_sums
 from simdsl.proofs.properties import COMPARISON, Topic
 from simdsl.proofs.verdict import Offer, Verdict, ignore, unknown
-from simdsl.views.fits import occurrences
 from simdsl.views.parts import decompose
 
 T = TypeVar("T")

@@ -4,19 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from simdsl.errors import FormulaError, did_you_mean
-from simdsl.ir.constants import approximate
-from simdsl.ir.logic import ge, gt, le, lt
-from simdsl.ir.ops import CHANCES, CHOICES, COMPARISONS, Op
+from simdsl.ir.ops import CHANCES, CHOICES, Op
 from simdsl.ir.simplify import simplify
-from simdsl.ir.symbols import ZERO, uses_counts
-from simdsl.ir.tree import Node, parameter, substitute, walk
+from simdsl.ir.symbols import ZERO
+from simdsl.ir.tree import Node, substitute, walk
+from simdsl.language.assumptions import Assumed, assumed_for
 from simdsl.language.entry import Domain
 from simdsl.language.formula import Formula
 from simdsl.language.requirements import without_needs
 from simdsl.limits.cases import when_deferred
 from simdsl.limits.chance import without_chance
-from simdsl.proofs.common.setting import DOMAINS, Setting, blanked, conjuncts
+from simdsl.proofs.common.setting import Setting, blanked
 from simdsl.proofs.images import partial_terms
 
 
@@ -26,27 +24,10 @@ def setting_for(
     domain: Domain | None = None,
     defined_only: bool = False,
 ) -> Setting:
-    """Parameters are positive, but for one that an assumption compares with a constant of at most 0."""
-    everything = [*formulas, *assumptions]
-    assumed = [part for formula in assumptions for part in conjuncts(without_chance(formula.tree))]
-    free = dict.fromkeys(name for formula in everything for name in formula.free)
-    stated = {name for name in free if {gt(parameter(name), 0), lt(0, parameter(name))} & set(assumed)}
-    positive = tuple(
-        name for name in free if name in stated or not any(_frees_sign(u, name) for u in assumed)
-    )
-    ranges = [part for formula in everything for whole in formula.ranges for part in conjuncts(whole)]
-    evident = {u for p in map(parameter, positive) for u in (lt(0, p), le(0, p), gt(p, 0), ge(p, 0))}
-    conditions = [part for part in dict.fromkeys(ranges + assumed) if part not in evident]
-    needs = (need for formula in everything for need in formula.needs)
+    needs = (need for formula in (*formulas, *assumptions) for need in formula.needs)
     written = (node for formula in formulas for node in walk(without_needs(formula.guarded)))
-    setting = Setting(
-        _domain(everything, domain),
-        defined_only,
-        positive,
-        tuple(part for part in conditions if not part.reads),
-        tuple(part for part in conditions if part.reads),
-        frozenset().union(*(formula.narrower for formula in formulas)),
-        without_deferred,
+    setting = replace(
+        as_setting(assumed_for(formulas, assumptions, domain, defined_only)),
         image_needs=tuple(need for need in needs if any(view.term for view in need.views)),
         averaged=tuple(dict.fromkeys(without_chance(u.args[0]) for u in written if u.op in CHANCES)),
     )
@@ -54,26 +35,9 @@ def setting_for(
     return replace(setting, narrower=setting.narrower.union(f"rows on which {u} is finite" for u in refusing))
 
 
-def _frees_sign(assumption: Node, name: str) -> bool:
-    comparisons = (node.args for node in walk(assumption) if node.op in COMPARISONS)
-    others = (other for pair in comparisons for one, other in (pair, pair[::-1]) if one is parameter(name))
-    return any(value is not None and value <= 0 for value in map(approximate, others))
-
-
-def _domain(formulas: Sequence[Formula], asked: Domain | None) -> Domain:
-    if asked not in (*DOMAINS, None):
-        hint = did_you_mean(str(asked), DOMAINS)
-        raise FormulaError(f"domain must be 'binary', 'nonnegative' or 'real', not {asked!r}.{hint}")
-    counting = next((formula for formula in formulas if uses_counts(formula.tree)), None)
-    if counting and asked not in ("binary", None):
-        raise FormulaError(
-            f"{counting.text} reads counts, which only 0/1 vectors have, so its domain cannot be {asked}."
-        )
-    for need in (need for formula in formulas for need in formula.needs if not need.views):
-        if asked and DOMAINS.index(asked) > DOMAINS.index(need.enclosing):
-            raise FormulaError(f"{need}, so its domain cannot be {asked}. Ask about its formula, typed out.")
-    needed = {"binary"} if counting else {domain for formula in formulas for domain in formula.domains}
-    return asked or next((domain for domain in DOMAINS if domain in needed), "real")
+def as_setting(assumed: Assumed) -> Setting:
+    pair_conditions = tuple(map(without_chance, assumed.pair_conditions))
+    return replace(Setting(**vars(assumed)), pair_conditions=pair_conditions, prune=without_deferred)
 
 
 @lru_cache(maxsize=2048)

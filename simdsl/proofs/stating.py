@@ -3,19 +3,20 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from simdsl.entries.property_rows import S
+from simdsl.entries.property_rows import S, step_in
 from simdsl.errors import FormulaError
 from simdsl.ir.logic import every, implies, ne, some
 from simdsl.ir.ops import CONVERSES, Op
 from simdsl.ir.symbols import ONE, uses_vectors
 from simdsl.ir.tree import Node, substitute, walk
+from simdsl.language.elsewhere import put_in
 from simdsl.limits.chance import without_chance
 from simdsl.proofs.binary.problem import require_possible
 from simdsl.proofs.claims import Moved, OneMore, story_of
 from simdsl.proofs.common.claim import XY, ZT, Claim, Use
 from simdsl.proofs.common.example import CELLS
 from simdsl.proofs.common.setting import Setting, foreign_part, sides
-from simdsl.proofs.moves import STAY, Move, put_in
+from simdsl.proofs.moves import STAY, Move
 from simdsl.proofs.properties import PROVERS, Statement
 
 
@@ -73,7 +74,7 @@ def _assumed(moves: list[Move], tests: tuple[Node, ...]) -> Node:
 
 
 def _claim(statement: Statement, relation: Node, tree: Node, conditions: tuple[Node, ...]) -> Claim:
-    if step := statement.step_of(relation):
+    if step := step_in(relation):
         side, count = step
         converse = CONVERSES[relation.op]
         claim = OneMore.of(tree, count, CONVERSES[converse] if side is relation.args[0] else converse)

@@ -18,6 +18,7 @@ from simdsl.errors import DataError, FormulaError
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import uses_counts
 from simdsl.ir.tree import Node, walk
+from simdsl.language.fits import fits_of, with_fits
 from simdsl.language.views import View
 from simdsl.limits.resolution import AHEAD
 from simdsl.lower.domain_tests import with_domain_tests
@@ -35,7 +36,6 @@ from simdsl.runtime.plain_tasks import plain_task
 from simdsl.runtime.recomputing import count_pairs
 from simdsl.runtime.task import FIRST, Task, refusal
 from simdsl.views.entry_domains import check_counts
-from simdsl.views.fits import fits_of, with_fits
 from simdsl.views.parts import counted_on_bits, decompose
 
 D = TypeVar("D", bound=Definition)

@@ -5,29 +5,27 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import get_args
 
 from simdsl.errors import SimdslError
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import NONNEGATIVE, POSITIVE, Facts
-from simdsl.ir.logic import is_true
+from simdsl.ir.logic import conjuncts, is_true, sides
 from simdsl.ir.means import means_in, summand, totals_of
-from simdsl.ir.ops import COMPARISONS, LOGIC, Op
+from simdsl.ir.ops import Op
 from simdsl.ir.scans import has_scans
 from simdsl.ir.simplify import simplify
 from simdsl.ir.size_limits import make_room_for
-from simdsl.ir.symbols import NAN, ZERO, X, Y
+from simdsl.ir.symbols import NAN, X, Y
 from simdsl.ir.tree import Node, parameter, parameters_of, substitute, walk
+from simdsl.language.assumptions import DOMAINS, Assumed
 from simdsl.language.entry import Domain
 from simdsl.language.requirements import Need
 from simdsl.limits.cases import has_deferred
 from simdsl.limits.resolution import AHEAD, THOROUGH, resolve
 from simdsl.proofs.common.tables import listed_mean
 
-DOMAINS: tuple[Domain, ...] = get_args(Domain)
+__all__ = ["DOMAINS", "conjuncts", "sides"]
 
-_VECTORS = {"binary": "0/1 vectors", "nonnegative": "non-negative vectors", "real": "real vectors"}
-_NARROWER = {"proportions": "rows that sum to 1", "counts": "whole counts", "amounts": "no empty rows"}
 _KNOWN_OPS = Dialect.CLAIM.value | {Op.DEFINED, Op.AT, Op.BODY, Op.MEAN, Op.SUMMAND}
 
 
@@ -44,28 +42,13 @@ class NoClosedForm(TooManyCases):
 
 
 @dataclass(frozen=True)
-class Setting:
-    domain: Domain = "binary"
-    defined_only: bool = False
-    positive: tuple[str, ...] = ()
-    """The free parameters that are positive. The others are any real numbers."""
-    conditions: tuple[Node, ...] = ()
-    """What else holds of the parameters: the catalogue's ranges, and what the user assumes."""
-    pair_conditions: tuple[Node, ...] = ()
-    """What the user assumes of the data. It holds for every pair that the claim speaks of."""
-    narrower: frozenset[str] = frozenset()
-    """What else the measures ask of their rows. Witnesses obey it."""
+class Setting(Assumed):
     image_needs: tuple[Need, ...] = field(default=(), kw_only=True)
     """What entries ask of the rows that `each` makes for them."""
     prune: Callable[[Node, Domain, tuple[str, ...]], Node | None] | None = field(default=None, repr=False)
     """A prover that drops the deferred cases that no pair reaches. Replay never relies on it."""
     averaged: tuple[Node, ...] = field(default=(), repr=False)
     """The formulas under `expected`. A closed form does not show what it is the mean of."""
-
-    @property
-    def all_conditions(self) -> tuple[Node, ...]:
-        """All that is known of the parameters."""
-        return (*(Node(Op.GT, parameter(name), ZERO) for name in self.positive), *self.conditions)
 
     @property
     def pair_premises(self) -> list[Node]:
@@ -76,10 +59,6 @@ class Setting:
     def facts(self) -> Facts:
         entries = {} if self.domain == "real" else {X: NONNEGATIVE, Y: NONNEGATIVE}
         return Facts(entries | {parameter(name): POSITIVE for name in self.positive}, overflow=False)
-
-    def assuming(self, *conditions: Node) -> Setting:
-        """With more conditions on the parameters."""
-        return replace(self, conditions=(*self.conditions, *conditions))
 
     def resolved(self, tree: Node) -> Node:
         """The tree whose plain value the claim is about; on the binary domain in the counts, if it can be.
@@ -119,23 +98,6 @@ class Setting:
         """The same with nan for deferred cases, as a search for failures needs no proof about those."""
         return blanked(self.resolved_lazily(tree, THOROUGH))
 
-    @property
-    def vectors(self) -> str:
-        return _VECTORS[self.domain]
-
-    @property
-    def restrictions(self) -> list[str]:
-        """All that it asks beyond the domain, in words."""
-        parts = [_NARROWER.get(name, name) for name in sorted(self.narrower)]
-        parts += [f"{name} > 0" for name in self.positive]
-        parts += map(str, (*self.conditions, *self.pair_conditions))
-        if self.defined_only:
-            parts.append("where defined as written")
-        return parts
-
-    def __str__(self) -> str:
-        return ", ".join([f"{self.vectors} of every length", *self.restrictions])
-
 
 def as_written(tree: Node) -> Node:
     return Node(Op.DEFINED, tree, NAN)
@@ -154,17 +116,6 @@ def _resolved(tree: Node, domain: Domain, positive: tuple[str, ...], effort: int
 def blanked(resolved: Node) -> Node:
     """With nan for each deferred case."""
     return substitute(resolved, {node: NAN for node in walk(resolved) if node.op is Op.DEFERRED})
-
-
-def conjuncts(claim: Node) -> list[Node]:
-    return [part for arg in claim.args for part in conjuncts(arg)] if claim.op is Op.AND else [claim]
-
-
-def sides(claim: Node) -> list[Node]:
-    """The formulas that a claim compares or tests, but for plain numbers."""
-    tests = (node for node in walk(claim, stop=lambda node: node.op not in LOGIC) if node.op not in LOGIC)
-    found = (side for test in tests for side in (test.args if test.op in COMPARISONS else [test]))
-    return list(dict.fromkeys(side for side in found if side.op is not Op.NUMBER))
 
 
 def foreign_part(trees: Iterable[Node]) -> Node | None:
