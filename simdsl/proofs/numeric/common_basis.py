@@ -5,7 +5,7 @@ expression equals the tree wherever the answers of `holds` are true: a branch is
 is known, and a part that may be singular or infinite raises `NoValue`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache, reduce
 from typing import Self
 
@@ -52,15 +52,15 @@ class CommonBasis(Arithmetic[Expr]):
         """For each sum that was multiplied out, its term."""
         self.minima: dict[Expr, Expr] = {}
         """For each min(u(x), u(y)), its u(x)."""
-        self.overlaps: set[Expr] = set()
-        """Each max(k - |u(x) - u(y)|, 0), for a constant k."""
+        self.overlaps: dict[Expr, tuple[Expr, Expr]] = {}
+        """For each max(k - |u(x) - u(y)|, 0) with a constant k, its u(x) and k."""
         self._sides: dict[Expr, Sides] = {}
         self._symbols: dict[Node, Expr] = {}
 
     @classmethod
-    def guessing(cls, setting: Setting) -> Self:
+    def guessing(cls, setting: Setting, *, opens_sums: bool = True) -> Self:
         """For pairs in general position, as floats see them. What it gives has to be checked."""
-        return cls(lambda claim: bool(typical(setting).where(claim).all()))
+        return cls(lambda claim: bool(typical(setting).where(claim).all()), opens_sums=opens_sums)
 
     def tree(self, expr: Expr) -> Node:
         return from_sympy(expr, self.nodes)
@@ -172,6 +172,39 @@ class CommonBasis(Arithmetic[Expr]):
         self.terms[symbol] = term
         return symbol
 
+    def differenced(self, gap: Expr) -> Expr | None:
+        """u(x), if this is u(x) - u(y) or minus that."""
+        parts = self.split(sympy.Add.make_args(expanded(gap)), sympy.Add)
+        if expanded(sum(parts.values()) - parts[LEFT] + self.mirror(parts[LEFT])) != 0:
+            return None
+        return -parts[LEFT] if parts[LEFT].could_extract_minus_sign() else parts[LEFT]
+
+    def respellings(self, expr: Expr) -> Iterator[Expr]:
+        """Other forms of it, which bring out a kernel that this one hides."""
+        yield expr.replace(sympy.acos, lambda u: sympy.pi / 2 - sympy.asin(u))
+        even = [u for u in expr.atoms(sympy.Pow) if isinstance(u.base, sympy.sin) and u.exp.is_even]
+        yield expr.xreplace({u: (1 - sympy.cos(*u.base.args) ** 2) ** (u.exp / 2) for u in even})
+        yield self.split_logs(expr)
+        yield self._as_one_sum(expr)
+
+    def split_logs(self, expr: Expr) -> Expr:
+        """With the logarithm of each positive factor by itself."""
+        return expr.replace(sympy.log, lambda u: sympy.expand_log(sympy.log(factored(u))))
+
+    def _as_one_sum(self, expr: Expr) -> Expr:
+        """With its sums that were left as written, and that have constant weights, joined."""
+        shares, rest = [], []
+        for term in sympy.Add.make_args(expanded(expr)):
+            parts = self.split(sympy.Mul.make_args(term), sympy.Mul)
+            total = self.nodes.get(parts[LEFT] * parts[RIGHT] * parts[BOTH], ZERO)
+            if total.op is Op.SUM:
+                shares.append(self.tree(parts[NEITHER]) * total.args[0])
+            else:
+                rest.append(term)
+        if self.opens_sums or len(shares) < 2:
+            return expr
+        return sympy.Add(self.atom(Node(Op.SUM, Node(Op.ADD, *shares))), *rest)
+
     def with_minima(self, expr: Expr) -> Expr:
         """With u(x) + u(y) - 2 min(u(x), u(y)) in place of each |u(x) - u(y)|.
 
@@ -187,13 +220,12 @@ class CommonBasis(Arithmetic[Expr]):
         if not is_cut_off or (minima := self._as_minimum(gap)) == gap:
             return self._as_minimum(size)
         length = -parts[NEITHER] / weight
-        self.overlaps.add(overlap := self.atom(Node(Op.MAX, self.tree(length - gap), ZERO), BOTH))
+        overlap = self.atom(Node(Op.MAX, self.tree(length - gap), ZERO), BOTH)
+        self.overlaps[overlap] = self.differenced(gap.args[0]), length
         return abs(weight) * (minima - length + 2 * overlap)
 
     def _as_minimum(self, size: Expr) -> Expr:
-        parts = self.split(sympy.Add.make_args(expanded(size.args[0])), sympy.Add)
-        left = -parts[LEFT] if parts[LEFT].could_extract_minus_sign() else parts[LEFT]
-        if expanded(sum(parts.values()) - parts[LEFT] + self.mirror(parts[LEFT])) != 0:
+        if (left := self.differenced(size.args[0])) is None:
             return size
         least = self.atom(Node(Op.MIN, self.tree(left), self.tree(self.mirror(left))), BOTH)
         self.minima[least] = left
