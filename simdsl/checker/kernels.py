@@ -7,14 +7,15 @@ from collections import Counter
 from dataclasses import replace
 
 from simdsl.checker.budget import require
-from simdsl.checker.goals import Goal, Premises, rule
+from simdsl.checker.calculus import germ
+from simdsl.checker.goals import Goal, Premises, conjuncts, rule
+from simdsl.checker.sums import is_evident
 from simdsl.ir.functions import COS, EXP, FUNCTIONS, LOG
 from simdsl.ir.logic import eq, every, finite, joined, le, lt, no, some
-from simdsl.ir.ops import SCANS, TRUTHS, Op
+from simdsl.ir.ops import SCANS, Op
 from simdsl.ir.symbols import IDENTICAL, ONE, TWO, ZERO, A, B, C, D, N, X, Y, swapped, uses_counts
 from simdsl.ir.tree import Node, substitute, walk
 
-_TOTAL = TRUTHS | {Op.NUMBER, Op.VARIABLE, Op.PARAMETER, Op.ADD, Op.MUL, Op.NEG, Op.ABS, Op.SUM}
 _SHAPES = {
     "cosine": lambda u, v: Node(COS, u - v),
     "tent": lambda u, v: Node(Op.MAX, 1 - abs(u - v), ZERO),
@@ -29,12 +30,9 @@ def _on(goal: Goal, kind: str, term: Node) -> Goal:
 
 def _built(goal: Goal, kernel: Node, parts: list[Goal], *conditions: Node) -> Premises:
     require(goal.domain == "binary" or not uses_counts(kernel), "Only vectors of 0 and 1 have counts.")
-    claims = every(*conditions), ONE if goal.term is kernel else eq(goal.term, kernel)
+    left = (u for u in conjuncts(every(*conditions)) if not is_evident(u, goal.domain))
+    claims = every(*left), ONE if goal.term is kernel else eq(goal.term, kernel)
     return [*parts, *(_on(goal, "holds", claim) for claim in claims if claim is not ONE)]
-
-
-def _finite(u: Node) -> Node:
-    return ONE if all(node.op in _TOTAL for node in walk(u)) else finite(u)
 
 
 def _of_y(feature: Node) -> Node:
@@ -42,27 +40,21 @@ def _of_y(feature: Node) -> Node:
     return swapped(feature)
 
 
-def _ordered(*tests: Node) -> Node:
-    """Comparisons, by < or <=, of numbers that are the same for all pairs. Evident ones are left out."""
+def _constant(*tests: Node) -> Node:
     require(every(*tests).reads <= {"n"}, "A weight or an exponent is the same for all pairs.")
-
-    def is_evident(test: Node) -> bool:
-        low, high = test.args
-        return low.op is high.op is Op.NUMBER and (low.value < high.value or test is le(low, low))
-
-    return every(*(test for test in tests if not is_evident(test)))
+    return every(*tests)
 
 
 @rule("psd")
 def outer_product(goal: Goal, feature: Node) -> Premises:
     """It is f(x)*f(y), for f(x) = {feature}."""
-    return _built(goal, ONE if feature is ONE else feature * _of_y(feature), [], _finite(feature))
+    return _built(goal, ONE if feature is ONE else feature * _of_y(feature), [], finite(feature))
 
 
 @rule("cnd")
 def outer_sum(goal: Goal, feature: Node) -> Premises:
     """It is f(x) + f(y), for f(x) = {feature}."""
-    return _built(goal, feature + _of_y(feature), [], _finite(feature))
+    return _built(goal, feature + _of_y(feature), [], finite(feature))
 
 
 @rule("psd")
@@ -82,14 +74,14 @@ def bochner(goal: Goal, shape: str, feature: Node) -> Premises:
     Bochner: cos(u - v), max(1 - |u - v|, 0) and u == v are psd kernels on the real line.
     """
     require(shape in _SHAPES, "No such function is known to be positive definite.")
-    return _built(goal, _SHAPES[shape](feature, _of_y(feature)), [], _finite(feature))
+    return _built(goal, _SHAPES[shape](feature, _of_y(feature)), [], finite(feature))
 
 
 @rule("psd")
 def overlap(goal: Goal, feature: Node, exponent: Node) -> Premises:
     """It is the overlap of two intervals from 0, whose ends are powers of {feature} and of the same for y."""
     least = Node(Op.MIN, feature, _of_y(feature))
-    conditions = le(0, feature), _finite(feature), _ordered(lt(0, exponent)), _finite(exponent)
+    conditions = le(0, feature), finite(feature), _constant(lt(0, exponent)), finite(exponent)
     return _built(goal, least if exponent is ONE else least**exponent, [], *conditions)
 
 
@@ -101,7 +93,7 @@ def difference(goal: Goal, feature: Node, exponent: Node) -> Premises:
     """
     gap = feature - _of_y(feature)
     power = abs(gap) if exponent is ONE else (gap if exponent is TWO else abs(gap)) ** exponent
-    return _built(goal, power, [], _finite(feature), _ordered(lt(0, exponent), le(exponent, 2)))
+    return _built(goal, power, [], finite(feature), _constant(lt(0, exponent), le(exponent, 2)))
 
 
 @rule("psd")
@@ -111,7 +103,7 @@ def entropy(goal: Goal, feature: Node) -> Premises:
     For u, v > 0, (u + v)*log(u + v) - u*log(u) - v*log(v) is psd, as h'' is completely monotone.
     """
     left, right, both = (s * Node(LOG, s) for s in (feature, _of_y(feature), feature + _of_y(feature)))
-    return _built(goal, both - left - right, [], lt(0, feature), _finite(feature))
+    return _built(goal, both - left - right, [], lt(0, feature), finite(feature))
 
 
 @rule("psd", "cnd")
@@ -119,7 +111,7 @@ def combination(goal: Goal, weights: list[Node], kernels: list[Node]) -> Premise
     """It is a sum of such kernels, with weights that are not negative."""
     require(len(weights) == len(kernels), "Each kernel has one weight.")
     terms = [u if w is ONE else w if u is ONE else w * u for w, u in zip(weights, kernels, strict=True)]
-    conditions = [_ordered(*(le(0, weight) for weight in weights)), *map(_finite, weights)]
+    conditions = [_constant(*(le(0, weight) for weight in weights)), *map(finite, weights)]
     return _built(goal, joined(Op.ADD, terms, ZERO), [_on(goal, goal.kind, u) for u in kernels], *conditions)
 
 
@@ -178,9 +170,9 @@ def power_of_cnd(goal: Goal, kernel: Node, exponent: Node) -> Premises:
     Let L be cnd. If L > 0 and p <= 0, L^p is psd. If L >= 0 and 0 < p <= 1, L^p is cnd.
     """
     if goal.kind == "psd":
-        conditions = lt(0, kernel), _ordered(le(exponent, 0)), _finite(exponent)
+        conditions = lt(0, kernel), _constant(le(exponent, 0)), finite(exponent)
     else:
-        conditions = le(0, kernel), _ordered(lt(0, exponent), le(exponent, 1))
+        conditions = le(0, kernel), _constant(lt(0, exponent), le(exponent, 1))
     return _built(goal, kernel**exponent, [_on(goal, "cnd", kernel)], *conditions)
 
 
@@ -204,6 +196,17 @@ def anchored(goal: Goal, kernel: Node) -> Premises:
     left, right, both = (substitute(kernel, dict.fromkeys(zeros, ZERO)) for zeros in ([Y], [X], [X, Y]))
     everywhere = replace(goal, given=tuple(u for u in goal.given if u.reads <= {"n"}))
     return _built(goal, left + right - kernel - both, [_on(everywhere, "cnd", kernel)])
+
+
+@rule("psd")
+def integral(goal: Goal, path: Node, letter: Node) -> Premises:
+    """It is {path} at {letter} = 1. That is psd at 0, and has a psd derivative from there to 1."""
+    goal.require_new(letter)
+    slope, continuous, smooth = germ(path, letter)
+    inside, closed = (goal.assuming(below(0, letter), below(letter, 1)) for below in (lt, le))
+    first, last = (substitute(path, {letter: end}) for end in (ZERO, ONE))
+    parts = _on(goal, "psd", first), _on(inside, "psd", slope), _on(inside, "holds", smooth)
+    return _built(goal, last, [*parts, _on(closed, "holds", continuous)])
 
 
 @rule("psd")

@@ -2,7 +2,7 @@
 
 from simdsl.proofs import goals, witnesses
 from simdsl.proofs.numeric import slopes
-from simdsl.proofs.psd import completion
+from simdsl.proofs.psd import completion, integrals
 from simdsl.proofs.signs import computing
 
-__all__ = ["completion", "computing", "goals", "slopes", "witnesses"]
+__all__ = ["completion", "computing", "goals", "integrals", "slopes", "witnesses"]

@@ -123,7 +123,12 @@ class KernelRules:
                 yield from (built("psd", kernels.dot_product, kernel=u) for u in self._dots(kernel))
             if isinstance(kernel + 1, sympy.exp):
                 yield _then("psd", kernels.power_series, self.psd((kernel + 1).exp), function="expm1")
-            yield self._sum(kernel, "psd") if kernel.is_Add else self._product(kernel)
+            if kernel.is_Add:
+                yield self._sum(kernel, "psd")
+            else:
+                whole = sympy.Mul.make_args(kernel)
+                apart = tuple(part for factor in whole for part in self._factors(factor))
+                yield from map(self._product, dict.fromkeys((apart, whole)))
             yield self.psd(basis.with_minima(kernel))
             yield self.psd(factored(kernel))
             yield None if kernel.is_Add else self._sum(kernel, "psd")
@@ -228,11 +233,10 @@ class KernelRules:
             return _first(built("psd", kernels.bochner, shape="blocks", feature=u) for u in features)
         return built("psd", kernels.dot_product, kernel=A) if node is A else None
 
-    def _product(self, kernel: Expr) -> Found:
+    def _product(self, factors: tuple[Expr, ...]) -> Found:
         """Schur's theorem, with f(x) f(y) as one of the factors."""
         basis = self.basis
-        factors = [part for factor in sympy.Mul.make_args(kernel) for part in self._factors(factor)]
-        parts = basis.split(tuple(factors), sympy.Mul)
+        parts = basis.split(factors, sympy.Mul)
         weight = parts[NEITHER] * sympy.cancel(parts[RIGHT] / basis.mirror(parts[LEFT]))
         if basis.sides(weight) != NEITHER:
             return None
@@ -330,7 +334,6 @@ class KernelRules:
     def _centrings(self, kernel: Expr) -> Iterator[Expr]:
         """It, and it with each dot product as that of the centred vectors plus a product of sums."""
         yield kernel
-        basis = self.basis
         terms = [sympy.Mul.make_args(term) for term in sympy.Add.make_args(kernel)]
         outermost = sorted({u for factors in terms for u in factors if u.is_Symbol}, key=str)
         if changes := {atom: form for atom in outermost if (form := self._centred(atom)) is not None}:

@@ -87,7 +87,7 @@ class _Search:
             return None
 
     def choices(self, value: Node) -> Iterator[tuple[Node, dict[Node, Node]]]:
-        """A form without guards, and the parts of it to complete: the whole, its quotients, or its fractions."""
+        """A form without guards, and the parts of it to complete: the whole, or its fractions."""
 
         def is_singular(node: Node) -> bool:
             return bool(node.args) and own_singularity(node, self.pairs.facts) is not ZERO
