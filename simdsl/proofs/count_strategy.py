@@ -17,7 +17,6 @@ from simdsl.ir.sympy_text import format_plain
 from simdsl.ir.tree import Node
 from simdsl.proofs.binary.equivalence import OrderProblem
 from simdsl.proofs.binary.layouts import layout_for
-from simdsl.proofs.binary.links import with_link
 from simdsl.proofs.binary.monotone import OneMoreProblem
 from simdsl.proofs.binary.moved import MovedProblem
 from simdsl.proofs.binary.parameters import always, as_sympy, shortest
@@ -29,6 +28,7 @@ from simdsl.proofs.common.exact import format_apart
 from simdsl.proofs.common.example import CELLS, NAMES, Pair
 from simdsl.proofs.common.replay import Counterexample
 from simdsl.proofs.common.setting import Setting, conjuncts
+from simdsl.proofs.linking import with_link
 from simdsl.proofs.signs.region import parameter_unknowns
 from simdsl.proofs.signs.steps import PRIMES
 from simdsl.proofs.verdict import Verdict, unknown

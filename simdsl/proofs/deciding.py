@@ -11,7 +11,6 @@ from dataclasses import replace
 from simdsl.ir.logic import eq, no
 from simdsl.ir.scans import has_scans
 from simdsl.ir.tree import Node
-from simdsl.proofs.binary.links import with_link
 from simdsl.proofs.binary.problem import comparison, require_possible
 from simdsl.proofs.claims import MATRIX_FORMS, SameOrder, spelt_out
 from simdsl.proofs.common.claim import Claim, Fixed, Use
@@ -19,6 +18,7 @@ from simdsl.proofs.common.replay import Counterexample, refutation
 from simdsl.proofs.common.setting import Setting, TooManyCases
 from simdsl.proofs.common.witness import Witness
 from simdsl.proofs.count_strategy import CountStrategy
+from simdsl.proofs.linking import with_link
 from simdsl.proofs.scan_strategy import ScanStrategy
 from simdsl.proofs.vector_strategy import VectorStrategy
 from simdsl.proofs.verdict import Offer, Verdict, ignore, unknown
@@ -43,7 +43,7 @@ def decide_order(fixed: Fixed, first: Node, second: Node, setting: Setting, offe
         if verdict.status == "refuted" and (reverse := _strategy([opposite], setting).proof(setting)):
             verdict = replace(verdict, steps=verdict.steps + reverse.steps, reversed=True, link=reverse.link)
             offer(verdict)
-        if setting.domain == "binary" and (verdict.status == "proved" or verdict.reversed):
+        if verdict.status == "proved" or verdict.reversed:
             return with_link(verdict, alike, setting)
     return verdict
 

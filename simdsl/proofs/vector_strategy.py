@@ -15,6 +15,7 @@ from simdsl.ir.logic import every, gt
 from simdsl.ir.ops import Op
 from simdsl.ir.sympy_form import to_sympy
 from simdsl.ir.tree import Node, Operation, number, parameter, substitute
+from simdsl.proofs import prover
 from simdsl.proofs.claims import MATRIX_FORMS, Embedding, QuadraticForm, SameOrder, Triangle, spelt_out
 from simdsl.proofs.common import replay
 from simdsl.proofs.common.claim import Claim
@@ -139,7 +140,7 @@ def _prove(claims: Sequence[Claim], setting: Setting) -> Verdict | None:
         match claim:
             case SameOrder():
                 assert len(claims) == 1
-                return common_core.prove(claim, setting)
+                return proved(()) if prover.prove(common_core.ranking_goal(claim, setting)) else None
             case Triangle():
                 found = triangle.prove(claim.trees[0], setting)
             case QuadraticForm():

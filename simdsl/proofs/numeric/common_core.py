@@ -6,68 +6,205 @@ resolved forms included, and that the two functions order the core's range alike
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property, partial
+from typing import NamedTuple, Self
 
+import numpy as np
 import sympy
 
-from simdsl.ir.functions import Function
+from simdsl.checker import logic, orders
+from simdsl.checker.goals import Goal
+from simdsl.checker.values import values_in
+from simdsl.ir.functions import SQRT
 from simdsl.ir.logic import defined, eq, every, le, lt
-from simdsl.ir.sympy_form import FORMS, Expr, NoValue, from_sympy, is_small, row_of
-from simdsl.ir.tree import Node, parameters_of, substitute
+from simdsl.ir.ops import Op
+from simdsl.ir.scans import has_scans
+from simdsl.ir.symbols import INF, NAN, ONE, PI, TWO, ZERO, N
+from simdsl.ir.sympy_form import NoValue, from_sympy, is_small
+from simdsl.ir.tree import Node, number, substitute
 from simdsl.proofs.claims import SameOrder
-from simdsl.proofs.common.setting import Setting
-from simdsl.proofs.inversion import simplified, solutions, undone
-from simdsl.proofs.numeric.argument import format_tree
+from simdsl.proofs.common.claim import Fixed
+from simdsl.proofs.common.setting import Setting, TooManyCases, foreign_part
+from simdsl.proofs.falsify.sampler import Array, Sample
+from simdsl.proofs.falsify.trials import assignments, columns, standard_tables, survey, table_sample
+from simdsl.proofs.goals import formula_of, goal_in, setting_of, value_in
 from simdsl.proofs.numeric.common_basis import CommonBasis
-from simdsl.proofs.numeric.lemma_prover import LemmaProver
-from simdsl.proofs.numeric.transforms import (
-    DATA,
-    Interval,
-    S,
-    applied,
-    as_function,
-    as_sympy,
-    cores,
-    enclosure,
-    extended,
-    generic,
-    outer,
-    rank_alike,
-)
-from simdsl.proofs.smt.axioms import branch_of
-from simdsl.proofs.verdict import Verdict
+from simdsl.proofs.numeric.slopes import exactly, new_letter, points_of, seems
+from simdsl.proofs.numeric.transforms import DATA, S, applied, cores, extended, generic, outer
+from simdsl.proofs.prover import Way, by, prove, tactic
+
+_KINDS: dict[Fixed, str] = {None: "ranks", "x": "ranks for x", "y": "ranks for y"}
+_ROUND_ENDS = (ZERO, number(Fraction(1, 2)), ONE, Node(SQRT, TWO), PI / 2, TWO, PI, number(4))
 
 
-def prove(claim: SameOrder, setting: Setting) -> Verdict | None:
-    first, second = claim.measures
-    trees = first, second if claim.direction > 0 else -second
-    verdict = _through_core(trees, DATA - {claim.fixed}, setting)
-    if verdict is None or claim.direction > 0:
-        return verdict
-    steps = ("With the second measure negated, they rank alike:", *verdict.steps)
-    return replace(verdict, steps=steps, link=None if verdict.link is None else -verdict.link)
+def ranking_goal(claim: SameOrder, setting: Setting) -> Goal:
+    first, second = values = [value_in(setting, tree) for tree in claim.measures]
+    goal = goal_in(setting, _KINDS[claim.fixed], first, second if claim.direction > 0 else -second)
+    return goal.assuming(*map(defined, values)) if setting.defined_only else goal
 
 
-def _through_core(trees: Sequence[Node], moving: frozenset[str], setting: Setting) -> Verdict | None:
-    values = [setting.resolved(tree) for tree in trees]
-    pairs = LemmaProver.of(setting, *values)
-    for core, (first, second) in _shared_cores(trees, moving, setting):
-        if (first.reads | second.reads) & moving:
-            continue  # A resolved form of the fixed object can depend on whether the other equals it.
-        inner = setting.resolved(core)
-        one, other = extended(first, setting), extended(second, setting)
-        claims = [eq(values[0], applied(one, inner)), eq(values[1], applied(other, inner)), defined(inner)]
-        if not (pairs.seems(every(*claims)) and all(map(pairs.holds, claims))):
-            continue
-        if rank_alike(one, other, interval := enclosure(pairs, inner), pairs):
-            steps = (
-                f"Let u = {format_tree(core)}, which lies in {interval}.",
-                f"For every pair, the first is {format_tree(first)} and the second is {format_tree(second)}.",
-                "On that interval, one of these rises from one point to another just when the other does.",
+class Core(NamedTuple):
+    formula: Node
+    forms: Sequence[Node]
+    """The two measures, as plain functions of S."""
+
+
+class Span(NamedTuple):
+    """What is proved of a core's values."""
+
+    claim: Node
+    ends: list[Node]
+    """The infinities that it may reach."""
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """A goal about two measures, read back as their formulas and a setting. These only guide the search."""
+
+    goal: Goal
+    formulas: tuple[Node, Node]
+    setting: Setting
+    fixed: Fixed
+    direction: int
+
+    @classmethod
+    def of(cls, goal: Goal, direction: int = 0) -> Self | None:
+        """By default, a minus sign before the second term is taken for the reverse order."""
+        first, second = goal.terms
+        direction = direction or (-1 if second.op is Op.NEG and defined(second) not in goal.given else 1)
+        terms = first, second if direction > 0 else second.args[0]
+        written = [_as_formula(u) for u in (*terms, *goal.given) if u.reads or u in terms]
+        if None in written or foreign_part(filter(None, written)):
+            return None
+        one, other, *conditions = filter(None, written)
+        defined_only = all(defined(term) in goal.given for term in terms)
+        if defined_only:
+            conditions = [u for u in conditions if u not in (defined(one), defined(other))]
+            one, other = (u.args[0] if u.op is Op.DEFINED and u.args[1] is NAN else u for u in (one, other))
+        setting = replace(setting_of(goal), defined_only=defined_only, pair_conditions=tuple(conditions))
+        [fixed] = (fixed for fixed, kind in _KINDS.items() if kind == goal.kind)
+        return cls(goal, (one, other), setting, fixed, direction)
+
+    @property
+    def is_counted(self) -> bool:
+        return self.setting.domain == "binary" and not any(map(has_scans, self.formulas))
+
+    @cached_property
+    def _sample(self) -> tuple[Sample, Array]:
+        setting = self.setting
+        if self.is_counted:
+            known = columns(assignments(setting)).items()
+            tables = standard_tables()
+            sample = table_sample(tables, {name: np.resize(values, len(tables)) for name, values in known})
+        else:
+            sample = survey(setting)
+        values = map(setting.resolved_in_part, self.formulas)
+        return sample, sample.admitted(setting) & sample.where(every(*map(defined, values)))
+
+    def share(self, claim: Node) -> float:
+        """Of a sample of pairs, on which a resolved claim holds."""
+        sample, rows = self._sample
+        found = sample.where(claim)[rows & sample.is_reliable(claim)]
+        return float(found.mean()) if len(found) else 1
+
+    def seems(self, claim: Node) -> bool:
+        return self.share(claim) == 1
+
+    def term(self, formula: Node) -> Node:
+        return value_in(self.setting, formula)
+
+    def fits(self, core: Core) -> bool:
+        inner, *values = map(self.setting.resolved_in_part, (core.formula, *self.formulas))
+        claims = (eq(value, applied(form, inner)) for value, form in zip(values, core.forms, strict=True))
+        # Large counts lose digits.
+        return self.share(every(defined(inner), *claims)) > (0.8 if self.is_counted else 0.999)
+
+    def span(self, formula: Node, letter: Node) -> Span:
+        """Only simple bounds are tried."""
+        value, term = self.setting.resolved_in_part(formula), self.term(formula)
+
+        def holds(claim: Node) -> bool:
+            is_likely = self.seems(substitute(claim, {letter: value}))
+            return is_likely and bool(prove(self.goal.holds(substitute(claim, {letter: term}))))
+
+        bounds, ends = [], []
+        for side, infinity in ((-1, -INF), (1, INF)):
+            marks = [*(-end for end in _ROUND_ENDS[:0:-1]), *_ROUND_ENDS][::side]
+            marks += [N] if self.is_counted and side > 0 else []
+            likely = [end for end in marks if self.seems(le(*(value, end)[::side]))]
+            tried = dict.fromkeys(
+                [*likely[:1], *(end for end in likely if end in (ZERO, ONE, -ONE)), infinity]
             )
-            return Verdict("proved", steps, link=link_between(first, second, interval, pairs))
-    return None
+            claims = (below(*(letter, end)[::side]) for end in tried for below in (lt, le))
+            bound = next(u for u in claims if u is le(*(letter, infinity)[::side]) or holds(u))
+            if infinity not in bound.args:
+                bounds.append(bound)
+            elif bound.op is Op.LE:
+                ends.append(infinity)
+        return Span(every(*bounds), ends)
+
+    def through(self, core: Core) -> Way:
+        """A plan, if the two functions seem to order the core's values alike."""
+        goal, term = self.goal, self.term(core.formula)
+        s, t = (new_letter(goal, term, *core.forms, name=name) for name in "uv")
+        forms = [applied(form, s) for form in core.forms]
+        forms[1] = forms[1] if self.direction > 0 else -forms[1]
+        span, ends = self.span(core.formula, s)
+        there = [substitute(u, {s: t}) for u in (span, *forms)]
+        two_values = goal.holds(every(*forms, *there[1:])).assuming(span, there[0], lt(s, t))
+        points = points_of(about_letters(two_values))
+        for slope in (1, -1, 0):
+            pairs = [pair[:: slope or 1] for pair in zip(forms, there[1:], strict=True)]
+            claim = (
+                every(*(lt(*pair) for pair in pairs)) if slope else orders.ordered_alike(*pairs[0], *pairs[1])
+            )
+            if seems(claim, points):
+                ways = [None, None, each_part, *[of_letters] * (5 + len(ends))]
+                args = {"letters": [s, t], "forms": forms, "span": span, "ends": ends, "slope": slope}
+                return by(orders.common_core, *ways, core=term, **args)
+        return None
+
+    def shared_cores(self) -> Iterator[Core]:
+        moving = DATA - {self.fixed}
+        with suppress(TooManyCases):
+            for core, forms in _shared_cores(self.formulas, moving, self.setting):
+                # A resolved form of the fixed object can depend on whether the other equals it.
+                if any(form.reads & moving for form in forms):
+                    continue
+                if self.fits(found := Core(core, [extended(form, self.setting) for form in forms])):
+                    yield found
+
+
+def _as_formula(term: Node) -> Node | None:
+    formulas = {value: formula_of(value) for value in values_in(term)}
+    found = {value: formula for value, formula in formulas.items() if formula}
+    return substitute(term, found) if len(found) == len(formulas) else None
+
+
+def about_letters(goal: Goal) -> Goal:
+    """Without what it assumes of the pair, unless its claim reads that."""
+    kept = (u for u in goal.given if goal.term.reads & DATA or not u.reads & DATA)
+    return replace(goal, given=tuple(kept))
+
+
+def of_letters(goal: Goal) -> Way:
+    way = partial(each_part, way=exactly)
+    given = about_letters(goal).given
+    return way if given == goal.given else by(logic.forget, way, keep=list(given))
+
+
+def each_part(goal: Goal, way: Way = None) -> Way:
+    if goal.term.op is not Op.AND:
+        return way or prove
+    return by(logic.parts, *[way] * goal.term.size)
+
+
+@tactic(*orders.SHARED, cost=20)
+def by_core(goal: Goal) -> Iterator[Way]:
+    if ranking := Ranking.of(goal):
+        yield from map(ranking.through, ranking.shared_cores())
 
 
 def _shared_cores(
@@ -78,6 +215,8 @@ def _shared_cores(
     chains = [cores(tree, moving) for tree in trees]
     if shared := next((core for core in chains[0] if core in chains[1]), None):
         yield shared, [outer(tree, shared, setting) for tree in trees]
+    if setting.domain == "binary":
+        return
     options = [(side, chains[side][-1], trees[side]) for side in (0, 1)]
     # A whole measure keeps the special cases that its generic form has lost.
     options += [(side, written[side], written[side]) for side in (0, 1)]
@@ -105,41 +244,4 @@ def as_function_of(
                     result = sympy.factor(solved.replace(lambda e: e.is_Add, sympy.cancel), deep=True)
                     if not result.free_symbols & varying:
                         return from_sympy(result, {**basis.nodes, s: S})
-    return None
-
-
-def link_between(first: Node, second: Node, interval: Interval, pairs: LemmaProver) -> Expr | None:
-    """The second function after the inverse of the first, which is undone one layer at a time."""
-    if (first.reads | second.reads) - {"n", S.value} or "s" in parameters_of(first + second):
-        return None
-    signs = {"positive": lt(0, first), "nonnegative": le(0, first)}
-    sign = next((sign for sign, claim in signs.items() if interval.has_always(claim, pairs)), "real")
-    inverse = sympy.Dummy("s", **{sign: True})
-    for layer, inner in pairwise(cores(first, S.reads)):
-        if (inverse := _inside(layer, inner, inverse, interval, pairs)) is None:
-            return None
-    link = simplified(as_sympy(second, inverse, pairs.setting))
-    return link.xreplace({symbol: sympy.Symbol(symbol.name) for symbol in link.free_symbols})
-
-
-def _inside(layer: Node, inner: Node, value: Expr, interval: Interval, pairs: LemmaProver) -> Expr | None:
-    """The inner part, where the layer around it has this value."""
-    if isinstance(row := layer.op, Function) and row.inverse and layer.args[0] is inner:
-        if row.slope:
-            return undone(row, value)
-        branch = branch_of(row)
-        if branch and branch.inverse and interval.has_always(branch.contains(inner), pairs):
-            return branch.inverse.apply(FORMS, value)
-        return None
-    s, t = sympy.Dummy(real=True), sympy.Dummy(real=True)
-    step = as_sympy(substitute(layer, {inner: S}), s, pairs.setting)
-    found = list(solutions(step, t, s))
-    rows = (row_of(part) for part in step.atoms(sympy.Function) if part.has(s))
-    if len(found) == 1 and all(row and row.slope for row in rows):
-        return found[0].subs(t, value)
-    # With several branches, the one that holds on the interval has to be proved.
-    for solution in found:
-        with suppress(NoValue):
-            if interval.has_always(eq(applied(as_function(solution, t), layer), inner), pairs):
-                return solution.subs(t, value)
     return None

@@ -10,7 +10,7 @@ from itertools import count, islice
 import numpy as np
 
 from simdsl.checker import calculus, logic
-from simdsl.checker.goals import Goal
+from simdsl.checker.goals import Goal, Step, conjuncts
 from simdsl.checker.values import values_in
 from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.logic import (
@@ -26,7 +26,8 @@ from simdsl.ir.ops import CHOICES, COMPARISONS, REDUCTIONS, TRUTHS, Op
 from simdsl.ir.symbols import ONE, ZERO, N, X, Y
 from simdsl.ir.tree import Node, parameter, parameters_of, substitute
 from simdsl.proofs.falsify.sampler import Sample
-from simdsl.proofs.prover import Way, by, tactic
+from simdsl.proofs.prover import Way, by, carry_out, prove, tactic
+from simdsl.proofs.signs.computing import without_holes
 
 _ORDERS = {Op.LT: 1, Op.LE: 1, Op.GT: -1, Op.GE: -1}
 _MOST_DERIVATIVES, _MOST_PLANS, _LARGEST = 3, 2, 400
@@ -65,6 +66,14 @@ def points_of(goal: Goal) -> dict[Node, np.ndarray]:
 def seems(claim: Node, points: dict[Node, np.ndarray]) -> bool:
     sample = Sample.at(points)
     return bool(sample.where(claim)[sample.is_reliable(claim)].all())
+
+
+def exactly(goal: Goal) -> Step | None:
+    """A proof by signs or by slopes if there is one, as those need no solver."""
+    if set(conjuncts(goal.term)) <= {ONE, *goal.given}:
+        return prove(goal)
+    by_slopes = (carry_out(way, goal) for way in by_slope(goal))
+    return without_holes(goal) or next(filter(None, by_slopes), None) or prove(goal)
 
 
 @tactic("holds", cost=70)

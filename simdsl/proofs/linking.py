@@ -1,0 +1,125 @@
+"""The link of two measures that rank alike. It is guessed in SymPy, and shown only as it is then proved."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice, pairwise
+
+import sympy
+
+from simdsl.checker import logic, orders
+from simdsl.checker.goals import Goal
+from simdsl.checker.questions import SCORE, SIZE
+from simdsl.ir.functions import Function
+from simdsl.ir.logic import eq, finite, implies, le, lt
+from simdsl.ir.rewriter import U, V, match, wildcard
+from simdsl.ir.symbols import N
+from simdsl.ir.sympy_form import FORMS, Expr, NoValue, from_sympy, to_sympy
+from simdsl.ir.tree import Node, parameter, parameters_of, substitute
+from simdsl.proofs.binary.equivalence import linked_cores
+from simdsl.proofs.binary.links import Linker
+from simdsl.proofs.claims import SameOrder
+from simdsl.proofs.common.setting import Setting, TooManyCases
+from simdsl.proofs.inversion import simplified, solutions, undone
+from simdsl.proofs.numeric.common_core import Core, Ranking, each_part, of_letters, ranking_goal
+from simdsl.proofs.numeric.slopes import new_letter
+from simdsl.proofs.numeric.transforms import S, applied, as_sympy, cores
+from simdsl.proofs.prover import Way, by, prove, tactic
+from simdsl.proofs.signs.computing import without_holes
+from simdsl.proofs.smt.axioms import branch_of
+from simdsl.proofs.verdict import Verdict
+
+_MOST_GUESSES = 6
+
+
+def with_link(verdict: Verdict, claim: SameOrder, setting: Setting) -> Verdict:
+    goal = ranking_goal(SameOrder.of(*claim.measures, claim.fixed), setting)
+    names = {name for tree in goal.trees for name in parameters_of(tree)}
+    if names & {SCORE.value, SIZE.value} or not (ranking := Ranking.of(goal, 1)):
+        return verdict  # A reader would take such a parameter for the link's variable.
+    linker = Linker(*claim.measures, claim.fixed, setting)
+    leaves = {name: parameter(name) for name in names} | {u.value: u for u in (SCORE, SIZE, N)}
+    first, second = goal.terms
+    with suppress(TooManyCases):
+        for link in islice(_guesses(ranking, linker), _MOST_GUESSES):
+            with suppress(NoValue):
+                tree = linker.on_table(from_sympy(link, {u: leaves[u.name] for u in link.free_symbols}))
+                values = [setting.resolved_in_part(formula) for formula in claim.measures]
+                if _seems_linked(ranking, tree, *values) and prove(goal.holds(_linked(tree, first, second))):
+                    return replace(verdict, link=link)
+    return verdict
+
+
+def _linked(link: Node, first: Node, second: Node) -> Node:
+    return implies(finite(first), eq(second, substitute(link, {SCORE: first})))
+
+
+def _seems_linked(ranking: Ranking, link: Node, first: Node, second: Node) -> bool:
+    """On most pairs, as an inverse may lose digits."""
+    return ranking.share(_linked(link, first, second)) > 0.8
+
+
+def _guesses(ranking: Ranking, linker: Linker) -> Iterator[Expr]:
+    for link in linker.links() if ranking.is_counted else ():
+        with suppress(NoValue):
+            # Solving leaves products of exponentials, and exp(s*log(2)) for 2^s.
+            yield simplified(sympy.powdenest(expr)) if (expr := to_sympy(link)).has(sympy.exp) else expr
+    value = ranking.setting.resolved_in_part(ranking.formulas[0])
+    signs = {"positive": lt(0, value), "nonnegative": le(0, value)}
+    sign = next((sign for sign, claim in signs.items() if ranking.seems(claim)), "real")
+    for first, second in (core.forms for core in _cores(ranking)):
+        if (first.reads | second.reads) <= {"n", S.value}:
+            layers = list(pairwise(cores(first, S.reads)))
+            with suppress(NoValue):
+                for inverse in _inverses(layers, sympy.Dummy("s", **{sign: True}), ranking.setting):
+                    link = simplified(as_sympy(second, inverse, ranking.setting))
+                    yield link.xreplace({symbol: sympy.Symbol(symbol.name) for symbol in link.free_symbols})
+
+
+def _cores(ranking: Ranking) -> Iterator[Core]:
+    yield from ranking.shared_cores()
+    yield from filter(ranking.fits, linked_cores(ranking, -1)) if ranking.is_counted else ()
+
+
+def _inverses(layers: list[tuple[Node, Node]], value: Expr, setting: Setting) -> Iterator[Expr]:
+    """The innermost part, where the outermost has this value. Each layer is undone in turn."""
+    if not layers:
+        yield value
+        return
+    (layer, inner), *rest = layers
+    if isinstance(row := layer.op, Function) and row.inverse and layer.args[0] is inner:
+        branch = branch_of(row)
+        found = [branch.inverse.apply(FORMS, value) if branch and branch.inverse else undone(row, value)]
+    else:
+        s, t = sympy.Dummy(real=True), sympy.Dummy(real=True)
+        found = [
+            u.subs(t, value) for u in solutions(as_sympy(substitute(layer, {inner: S}), s, setting), t, s)
+        ]
+    for solution in found:
+        yield from _inverses(rest, solution, setting)
+
+
+@tactic("holds", cost=15)
+def by_link(goal: Goal) -> Iterator[Way]:
+    """With both measures as functions of a core, a link is an identity in one letter."""
+    if not (terms := _measures_in(goal.term)) or not (ranking := Ranking.of(goal.that("ranks", *terms), 1)):
+        return
+    if ranking.is_counted:
+        yield without_holes(goal)
+    for core in _cores(ranking):
+        term = ranking.term(core.formula)
+        letter = new_letter(goal, term, *core.forms, name="u")
+        span, ends = ranking.span(core.formula, letter)
+        way = by(
+            orders.any_value, each_part, *[of_letters] * 3, core=term, letter=letter, span=span, ends=ends
+        )
+        # The longer goes first, as the shorter may be a part of it.
+        for old, form in sorted(zip(terms, core.forms, strict=True), key=lambda pair: pair[0].size):
+            if (new := applied(form, term)) is not old:
+                way = by(logic.equals, None, way, old=old, new=new)
+        yield way
+
+
+def _measures_in(claim: Node) -> tuple[Node, Node] | None:
+    found = match(implies(finite(U), eq(V, wildcard("link"))), claim)
+    return (found[U], found[V]) if found and found[U].reads else None
