@@ -9,12 +9,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import reduce
-from math import lcm
 from typing import NamedTuple
 
 from simdsl.checker.budget import require
 from simdsl.checker.intervals import sign_of
-from simdsl.checker.polynomials import Poly, Ratio, powers
+from simdsl.checker.polynomials import Poly, Ratio, powers, variable
 from simdsl.checker.regions import Region, Variables, supports
 from simdsl.errors import CertificateError
 from simdsl.ir.functions import EXP, LOG, Function
@@ -55,7 +54,7 @@ class Hints:
     def add(self, product: Ratio) -> None:
         require(product.factors, "A product has no factors.")
         whole = Ratio.of(product.numerator)
-        self.products[max(whole.factors, key=lambda u: len(u.terms))] = product * whole.scale**-1
+        self.products[max(whole.factors, key=lambda u: len(u.terms))] = product * Fraction(1, whole.scale)
         require(list(whole.factors.values()) == [1], "A product has a factor that is one variable.")
 
     def factors(self, poly: Poly) -> Ratio:
@@ -85,12 +84,11 @@ class Case:
 
     def reduced(self, value: Ratio) -> Ratio:
         """With every root to a power below its degree."""
-        for index, atom in reversed(self.atoms.items()):
+        for index, atom in reversed(self.atoms.items() if value.factors else ()):
             for factor in [u for u in value.factors if index in u.variables] if atom.degree else ():
                 k, parts = value.factors.get(factor, 0), factor.by_powers(index)
-                if len(factor.terms) == 1:
-                    times = int(Fraction(k, atom.degree))
-                    value *= (atom.argument * atom.value**-atom.degree) ** times
+                if len(factor.terms) == 1 and abs(k) >= atom.degree:
+                    value *= (atom.argument * atom.value**-atom.degree) ** int(Fraction(k, atom.degree))
                 elif max(parts) >= atom.degree:
                     terms = (Ratio.of(u) * self.reduced(atom.value**j) for j, u in parts.items())
                     value *= (reduce(Ratio.__add__, terms) * Ratio(1, {factor: -1})) ** k
@@ -167,7 +165,7 @@ class Case:
         return self.by_trying(poly, True, (side, 0), zeros) != 0
 
     def _is_positive(self, index: int) -> bool:
-        atom, itself = self.atoms[index], Poly.monomial({index: 1})
+        atom, itself = self.atoms[index], variable(index)
         if atom.degree:
             return self.sign(atom.argument) != 0
         if isinstance(atom.kind, str) or self.evident_sign(itself):
@@ -207,17 +205,14 @@ class Case:
 
     def _by_logs(self, poly: Poly, index: int, strict: bool) -> tuple[str, Ratio] | None:
         """A sum of multiples of logarithms is the logarithm of a product."""
-        logs = {
-            Poly.monomial({i: 1}): u for i in poly.variables if (u := self.atoms.get(i)) and u.kind is LOG
-        }
-        if {Poly({monomial: 1}) for monomial in poly.terms} != set(logs):
+        logs = [(variable(i), u) for i in poly.variables if (u := self.atoms.get(i)) and u.kind is LOG]
+        if poly.terms.keys() != {monomial for u, _ in logs for monomial in u.terms}:
             return None
-        weights = [poly.terms[min(variable.terms)] / atom.value.scale for variable, atom in logs.items()]
-        unit = lcm(*(weight.denominator for weight in weights))
-        factors = [atom.argument ** int(k * unit) for atom, k in zip(logs.values(), weights, strict=True)]
-        product = reduce(Ratio.__mul__, factors if max(map(abs, weights)) * unit < 1000 else [], Ratio(0) + 1)
-        is_small = max(map(abs, weights)) * unit <= (12 if product.factors else 999)
-        return ("joining the logarithms", product - 1) if is_small else None
+        weights = [int(poly.terms[min(u.terms)] * atom.value.scale) for u, atom in logs]
+        if max(map(abs, weights)) > (12 if any(atom.argument.factors for _, atom in logs) else 1000):
+            return None
+        factors = (atom.argument**k for (_, atom), k in zip(logs, weights, strict=True))
+        return "joining the logarithms", reduce(Ratio.__mul__, factors) - 1
 
     def _by_exponents(self, poly: Poly, index: int, strict: bool) -> tuple[str, Ratio] | None:
         """A difference of two products of exponentials has the sign of that of their exponents."""

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from math import inf, nan
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from simdsl.checker.budget import spend
 from simdsl.checker.cases import Unclear
 from simdsl.checker.infinitesimals import Infinitesimals
 from simdsl.checker.numbers import Value, is_nan
 from simdsl.checker.polynomials import Ratio
-from simdsl.checker.values import TABLE, is_plain, on_runs
+from simdsl.checker.values import is_plain
 from simdsl.ir.cell_sums import ENTRIES
 from simdsl.ir.closures import TIMES, opened, taken_apart
 from simdsl.ir.functions import Function
-from simdsl.ir.ops import ARITHMETIC, LOGIC, REDUCTIONS, SCANS, TRUTHS, Op
-from simdsl.ir.symbols import NAN, ONE, A, B, C, D, N, X, Y, uses_counts, uses_vectors
+from simdsl.ir.ops import ARITHMETIC, JUMPS, LOGIC, REDUCTIONS, SCANS, TRUTHS, Op
+from simdsl.ir.symbols import NAN, ONE, ZERO, A, B, C, D, N, X, Y, uses_counts, uses_vectors
 from simdsl.ir.tree import Node, Operation, substitute, walk
 
 _SMOOTH = ARITHMETIC - {Op.SIGN} | {Op.IF}
@@ -27,6 +27,10 @@ class Position(NamedTuple):
     x: Ratio
     y: Ratio
     times: Ratio
+
+
+def table_pair(counts: Mapping[Node, Any]) -> list[Position]:
+    return [Position(Ratio(x.value), Ratio(y.value), counts[count]) for count, (x, y) in ENTRIES.items()]
 
 
 class Reading:
@@ -107,7 +111,7 @@ class Reading:
             args[1] = (
                 ONE if self.limits and not all(self.numbers.is_true(self.value(u)) for u in sizes) else NAN
             )
-        return node.with_args(*args)
+        return node if tuple(args) == node.args else node.with_args(*args)
 
     def _is_pole(self, op: Operation, args: list[Value]) -> bool:
         holds, zero = self.numbers.holds, Ratio(0)
@@ -130,39 +134,36 @@ class Reading:
         for node in nodes:
             if self._is_whole(node):
                 path[node] = path.get(node) or self.value(node)
-            else:
-                args = [path[arg] for arg in node.args]
-                is_one = node.op is Op.POW and isinstance(args[1], Ratio) and not args[1].scale
-                path[node] = (
-                    nan if not is_one and self._is_pole(node.op, args) else numbers.apply(node.op, *args)
-                )
+                continue
+            args = [path[arg] for arg in node.args]
+            is_pole = self._is_pole(node.op, args) and not (node.op is Op.POW and node.args[1] is ZERO)
+            if is_pole and node.op is Op.POW and not numbers.is_true(args[1]):
+                raise Unclear("A power stays 0^0 on the way to a limit.")
+            path[node] = nan if is_pole else numbers.apply(node.op, *args)
         return numbers.limit(path[core], first)
 
     def _entered(self, core: Node) -> dict[Node, Node]:
-        """A limit enters `at` where that has a value as written, and the sums in a formula of counts."""
-        found = {}
-        for node in () if self.at else filter(self._is_whole, walk(core, self._is_whole)):
-            if node.op is Op.AT and not is_nan(self.read(self.of_counts, limits=False).value(node)):
-                found[node] = self._taken(opened(node))
-            elif self.of_counts and uses_vectors(node) and node.op not in (*TRUTHS, Op.SIGN, Op.AT):
-                if not is_plain(node) or any(u.op in (Op.MAXIMUM, Op.MINIMUM) for u in walk(node)):
-                    raise Unclear("A limit in the counts enters a formula of vectors.")
-                found[node] = self._taken(on_runs(node, [u._replace(times=u.times) for u in TABLE]))
-        return found
+        """A limit enters `at` where that has a value as written."""
+        closed = (u for u in walk(core, self._is_whole) if u.op is Op.AT and not self.at)
+        plainly = self.read(self.of_counts, limits=False)
+        return {node: self._taken(opened(node)) for node in closed if not is_nan(plainly.value(node))}
 
     def _counts(self, leaves: list[Node], _: list[Node]) -> dict[Node, Value]:
-        """Zero counts fall in the order a, b, c, d, or b, c, a, d for identical objects."""
+        """Zero counts fall in the order a, b, c, d, or b, c, a, d for identical objects. Sums follow them."""
 
         def is_zero(count: Node) -> bool:
             return not self.numbers.is_true(self.value(count))
 
-        zeros = [count for count in (A, B, C, D) if (count in leaves or N in leaves) and is_zero(count)]
+        sums = [u for u in leaves if u is N or (uses_vectors(u) and u.op not in (*TRUTHS, Op.SIGN))]
+        parts = (part for u in sums for part in walk(u) if not part.is_vector)
+        if not all(map(is_plain, sums)) or any(u.op in (*JUMPS, Op.MAXIMUM, Op.MINIMUM) for u in parts):
+            raise Unclear("A limit in the counts enters a formula of vectors.")
+        zeros = [count for count in (A, B, C, D) if (count in leaves or sums) and is_zero(count)]
         if A in zeros and zeros[1:2] in ([B], [C]) and is_zero(B) and is_zero(C):
             zeros.sort(key=lambda count: count not in (B, C))
-        path: dict[Node, Value] = {count: self.numbers.falling() for count in reversed(zeros)}
-        if N in leaves:
-            path[N] = self.numbers.apply(Op.ADD, *(path.get(u) or self.value(u) for u in ENTRIES))
-        return path
+        falling = {count: self.numbers.falling() for count in reversed(zeros)}
+        moved = Reading(self.numbers, self.letters, table_pair(self._table | falling))
+        return {u: moved.value(u) for u in sums} | falling
 
     def _entries(self, _: list[Node], term: list[Node]) -> dict[Node, Value]:
         """For equal entries y approaches x, which then falls if it is 0. Otherwise a zero entry falls."""

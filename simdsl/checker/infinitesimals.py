@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from simdsl.checker.cases import ANY, Atom, Signs, Unclear
 from simdsl.checker.numbers import Numbers, Value
-from simdsl.checker.polynomials import Poly, Ratio, powers
+from simdsl.checker.polynomials import Poly, Ratio, powers, variable
 from simdsl.checker.regions import Variables
 from simdsl.ir.functions import LOG, Function
 from simdsl.ir.tree import Node, parameter
 
-Order = tuple[Fraction, ...]
+Order = tuple[Fraction | int, ...]
 """For each falling variable t, the latest first: the power of t, and then that of 1/|log(t)|."""
 
 
@@ -28,7 +28,7 @@ class Infinitesimals(Numbers):
     def falling(self, name: Node | None = None) -> Ratio:
         """A new one, which falls before all earlier ones."""
         name = name or parameter(f"t{len(self.names)}")
-        return self.add(name, lambda variable: Atom("falling", Ratio(0), variable))
+        return self.add(name, lambda itself: Atom("falling", Ratio(0), itself))
 
     def _scales(self, first: int = 0) -> list[int]:
         return [
@@ -54,40 +54,37 @@ class Infinitesimals(Numbers):
 
     def limit(self, value: Value, first: int) -> Value:
         """As the variables from this index on fall to 0."""
-        if isinstance(value, float) or not self.sign(value):
-            return value if isinstance(value, float) else Ratio(0)
+        if isinstance(value, float):
+            return value
         order, coefficient = self._leading(value, self._scales(first))
         if (power := next(filter(None, order), 0)) >= 0:
             return Ratio(0) if power else self.reduced(coefficient)
-        if not self.sign(coefficient):
+        if not self.sign(coefficient) and self.sign(value):
             raise Unclear("Leading terms cancel in a limit.")
-        return self.sign(coefficient) * inf
+        return self.sign(coefficient) * inf if self.sign(coefficient) else Ratio(0)
 
     def _leading(self, value: Ratio, scales: list[int]) -> Leading:
-        order, coefficient = (Fraction(0),) * 2 * len(scales), Ratio(value.scale)
-        for factor, k in self.reduced(value).factors.items():
-            part = self._of_poly(factor, scales) if self._moves(factor, scales) else None
-            if part and k < 0 and not self.sign(part.coefficient):
-                raise Unclear("Leading terms cancel in a limit.")
-            coefficient *= (part.coefficient if part else Ratio(1, {factor: 1})) ** k
-            order = tuple(u + k * v for u, v in zip(order, part.order, strict=True)) if part else order
-        return Leading(order, coefficient * (self.reduced(value).scale / (value.scale or 1)))
+        value = self.reduced(value)
+        moving = {u: k for u, k in value.factors.items() if self._moves(u, scales)}
+        parts = [(self._of_poly(factor, scales), k) for factor, k in moving.items()]
+        if any(k < 0 and not self.sign(part.coefficient) for part, k in parts):
+            raise Unclear("Leading terms cancel in a limit.")
+        return _product(value * Ratio(1, moving) ** -1, parts, scales)
 
     def _of_poly(self, poly: Poly, scales: list[int]) -> Leading:
-        moving = {
-            i: self._of_atom(i, scales) for i in poly.variables if self._moves(Poly.monomial({i: 1}), scales)
-        }
-        sums: dict[Order, Ratio] = {}
-        inexact = set()
-        for monomial, size in poly.terms.items():
-            order, exponents = (Fraction(0),) * 2 * len(scales), powers(monomial)
-            term = Ratio.of(Poly.monomial({i: k for i, k in exponents.items() if i not in moving}, size))
-            for i in moving.keys() & exponents:
-                order = tuple(u + exponents[i] * v for u, v in zip(order, moving[i].order, strict=True))
-                term *= moving[i].coefficient ** exponents[i]
-            sums[order] = sums.get(order, Ratio(0)) + term
-            if not moving.keys() & exponents <= set(scales):
-                inexact.add(order)
+        """Terms that cancel leave nothing if they are powers of the variables alone, and else something small."""
+        moving = {i: self._of_atom(i, scales) for i in poly.variables if self._moves(variable(i), scales)}
+        groups = {tuple[int, ...](): poly}
+        for i in moving:
+            groups = {
+                (*ks, k): part for ks, whole in groups.items() for k, part in whole.by_powers(i).items()
+            }
+        sums, inexact = dict[Order, Ratio](), set[Order]()
+        for exponents, part in groups.items():
+            used = {i: k for i, k in zip(moving, exponents, strict=True) if k}
+            order, term = _product(Ratio.of(part), [(moving[i], k) for i, k in used.items()], scales)
+            sums[order] = sums[order] + term if order in sums else term
+            inexact |= set() if used.keys() <= set(scales) else {order}
         first = next(
             (order for order in sorted(sums) if order in inexact or self.sign(sums[order])), max(sums)
         )
@@ -96,19 +93,29 @@ class Infinitesimals(Numbers):
     def _of_atom(self, index: int, scales: list[int]) -> Leading:
         atom, places = self.atoms[index], range(2 * len(scales))
         if index in scales:
-            return Leading(tuple(Fraction(k == 2 * scales.index(index)) for k in places), Ratio(1))
+            return Leading(tuple(int(k == 2 * scales.index(index)) for k in places), Ratio(1))
         order, coefficient = self._leading(atom.argument, scales)
         if atom.degree:
-            return Leading(tuple(k / atom.degree for k in order), self.root(coefficient, atom.degree))
+            return Leading(
+                tuple(Fraction(k, atom.degree) for k in order), self.root(coefficient, atom.degree)
+            )
         assert isinstance(atom.kind, Function)
         shift, end = atom.value.replaced(index, Ratio(0)), self.limit(atom.argument, min(scales))
-        unit = 1 / (atom.value - shift).scale
+        unit = Fraction(1, (atom.value - shift).scale)
         if atom.kind is LOG and isinstance(end, Ratio) and not self.sign(end - 1):
             order, coefficient = self._leading(atom.argument - 1, scales)
             return Leading(order, coefficient * unit)
         place = next((k for k in places if order[k]), 1)
         if atom.kind is LOG and place % 2 == 0 and self.sign(coefficient):  # log(t^k) is -k*|log(t)|.
-            return Leading(tuple(-Fraction(k == place + 1) for k in places), Ratio(-order[place] * unit))
+            return Leading(tuple(-int(k == place + 1) for k in places), Ratio(-order[place] * unit))
         if isinstance(value := self.apply(atom.kind, end), float):
             raise Unclear(f"{atom.kind} has no finite limit.")
-        return Leading((Fraction(0),) * len(places), (value - shift) * unit)
+        return Leading((0,) * len(places), (value - shift) * unit)
+
+
+def _product(coefficient: Ratio, factors: list[tuple[Leading, int]], scales: list[int]) -> Leading:
+    order: Order = (0,) * 2 * len(scales)
+    for factor, k in factors:
+        coefficient *= factor.coefficient**k
+        order = tuple(u + k * v for u, v in zip(order, factor.order, strict=True))
+    return Leading(order, coefficient)

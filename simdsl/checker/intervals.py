@@ -63,8 +63,9 @@ class _Intervals:
         if name == "atan":  # Halving the angle three times brings its tangent below 1/5.
             v = reduce(lambda v, _: v / (1 + TREES.sqrt(1 + v**2)), range(3), node.args[0])
             return self._times(self._number(8), self._series(self.of(v), 1, _atan))
-        if name == "cos":
-            return self._series(u, 0, lambda k: Fraction(1, (2 * k - 1) * 2 * k))
+        if name in ("cos", "sin"):
+            odd = int(name == "sin")
+            return self._series(u, odd, lambda k: Fraction(1, (2 * k + odd - 1) * (2 * k + odd)))
         if name == "erf":
             return self._times(self.of(2 / TREES.sqrt(TREES.pi)), self._series(u, 1, _erf))
         if not node.op.definition:

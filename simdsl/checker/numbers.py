@@ -131,7 +131,7 @@ class Numbers(Case):
 
     def root(self, value: Ratio, degree: int) -> Ratio:
         """Of a value that is not negative: the product of the roots of the sizes of its factors."""
-        result = Ratio(bool(value.scale))
+        result = Ratio(int(value.scale != 0))
         for factor, k in self._factors(value) if value.scale else ():
             outside = int(Fraction(k, degree))
             size = factor * (self.sign(factor, False) or 1) if k % (2 * degree) else factor

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property, reduce
+from functools import cache, lru_cache, reduce
 from math import gcd
 
 from simdsl.checker.budget import require, spend
@@ -19,7 +19,8 @@ _FIELD = (1 << _BITS) - 1
 _CARRIES = sum(1 << _BITS * (index + 1) - 1 for index in range(MOST_VARIABLES))
 
 
-def powers(monomial: int) -> dict[int, int]:
+@lru_cache(maxsize=4096)
+def powers(monomial: int) -> Mapping[int, int]:
     """A monomial is one integer with 16 bits for the exponent of each variable, so that products are sums."""
     count = -(-monomial.bit_length() // _BITS)
     return {index: k for index in range(count) if (k := monomial >> _BITS * index & _FIELD)}
@@ -28,10 +29,15 @@ def powers(monomial: int) -> dict[int, int]:
 class Poly:
     def __init__(self, terms: Mapping[int, int]) -> None:
         self.terms = {monomial: k for monomial, k in terms.items() if k}
+        self._hash = hash(frozenset(self.terms.items()))
+        self._used = reduce(operator.or_, self.terms, 0)
+        longest = max(map(abs, self.terms.values()), default=0).bit_length() + self._used.bit_length()
+        self._weight = len(self.terms) * (1 + longest // 1000)
+        require(not self._used & _CARRIES, "It has too high a power.")
 
     @classmethod
     def monomial(cls, exponents: Mapping[int, int], coefficient: int = 1) -> Poly:
-        is_small = all(0 <= index < MOST_VARIABLES and 0 <= k < 1 << 15 for index, k in exponents.items())
+        is_small = all(0 <= index < MOST_VARIABLES and 0 <= k <= _FIELD for index, k in exponents.items())
         require(is_small, "It has too many variables, or too high a power.")
         return cls({sum(k << _BITS * index for index, k in exponents.items()): coefficient})
 
@@ -41,18 +47,9 @@ class Poly:
     def __hash__(self) -> int:
         return self._hash
 
-    @cached_property
-    def _hash(self) -> int:
-        return hash(frozenset(self.terms.items()))
-
-    @cached_property
+    @property
     def variables(self) -> list[int]:
-        return list(powers(reduce(operator.or_, self.terms, 0)))
-
-    @cached_property
-    def _weight(self) -> int:
-        longest = max(map(abs, self.terms.values()), default=0).bit_length()
-        return len(self.terms) * (1 + (longest + max(self.terms, default=0).bit_length()) // 1000)
+        return list(powers(self._used))
 
     def __add__(self, other: Poly) -> Poly:
         spend(self._weight + other._weight)
@@ -60,12 +57,13 @@ class Poly:
 
     def __mul__(self, other: Poly | int) -> Poly:
         other = Poly({0: other}) if isinstance(other, int) else other
+        if self.terms == {0: 1}:
+            return other
         spend(self._weight * other._weight + 10)
         terms: dict[int, int] = {}
         for u, j in self.terms.items():
             for v, k in other.terms.items():
                 terms[u + v] = terms.get(u + v, 0) + j * k
-        require(not reduce(operator.or_, terms, 0) & _CARRIES, "It has too high a power.")
         return Poly(terms)
 
     def __pow__(self, exponent: int) -> Poly:
@@ -90,17 +88,22 @@ class Poly:
         return joined(Op.ADD, terms, ZERO)
 
 
+@cache
+def variable(index: int) -> Poly:
+    return Poly.monomial({index: 1})
+
+
 class Ratio:
     """A rational number times whole powers of polynomials. Those with a negative power are not 0."""
 
     def __init__(self, scale: Fraction | int, factors: Mapping[Poly, int] | None = None) -> None:
-        self.scale = Fraction(scale)
+        self.scale = scale.numerator if scale.denominator == 1 else scale  # Integers are much faster.
         self.factors = {factor: k for factor, k in factors.items() if k} if factors and scale else {}
-        spend(20 + (self.scale.numerator.bit_length() + self.scale.denominator.bit_length()) ** 2 // 10**5)
+        spend(20 + (scale.numerator.bit_length() + scale.denominator.bit_length()) ** 2 // 10**5)
 
     @classmethod
     def variable(cls, index: int) -> Ratio:
-        return cls(1, {Poly.monomial({index: 1}): 1})
+        return cls(1, {variable(index): 1})
 
     @classmethod
     def of(cls, poly: Poly) -> Ratio:
@@ -109,14 +112,15 @@ class Ratio:
             return cls(0)
         scale = gcd(*poly.terms.values()) * (1 if poly.terms[max(poly.terms)] > 0 else -1)
         shared = {i: min(u >> _BITS * i & _FIELD for u in poly.terms) for i in powers(min(poly.terms))}
-        [divisor] = Poly.monomial(shared).terms
-        rest = Poly({monomial - divisor: k // scale for monomial, k in poly.terms.items()})
-        factors = {Poly.monomial({index: 1}): k for index, k in shared.items()}
-        return cls(scale, factors | {rest: 1} if rest.variables else factors)
+        divisor = sum(k << _BITS * index for index, k in shared.items())
+        if divisor or scale != 1:
+            poly = Poly({monomial - divisor: k // scale for monomial, k in poly.terms.items()})
+        factors = {variable(index): k for index, k in shared.items()}
+        return cls(scale, factors | {poly: 1} if len(poly.terms) > 1 else factors)
 
     @property
     def constant(self) -> Fraction | None:
-        return None if self.factors else self.scale
+        return None if self.factors else Fraction(self.scale)
 
     def __neg__(self) -> Ratio:
         return Ratio(-self.scale, self.factors)
@@ -128,17 +132,21 @@ class Ratio:
 
     def __pow__(self, exponent: int) -> Ratio:
         spend(((self.scale.numerator * self.scale.denominator).bit_length() - 1) ** 2 * exponent**2 // 10**5)
-        return Ratio(self.scale**exponent, {factor: k * exponent for factor, k in self.factors.items()})
+        require(self.scale or exponent >= 0, "It divides by 0.")
+        scale = self.scale if exponent >= 0 else Fraction(1, self.scale)
+        return Ratio(scale ** abs(exponent), {factor: k * exponent for factor, k in self.factors.items()})
 
     def __add__(self, other: Ratio | Fraction | int) -> Ratio:
         other = _as_ratio(other)
         if not (self.scale and other.scale) or self.factors == other.factors:
             return Ratio(self.scale + other.scale, self.factors or other.factors)
-        least = {
-            u: min(self.factors.get(u, 0), other.factors.get(u, 0)) for u in self.factors | other.factors
-        }
-        common = Ratio(Fraction(1, self.scale.denominator * other.scale.denominator), least)
-        return common * Ratio.of((self * common**-1).numerator + (other * common**-1).numerator)
+        both = self.factors | other.factors
+        common = {u: min(self.factors.get(u, 0), other.factors.get(u, 0)) for u in both}
+        below, terms = self.scale.denominator * other.scale.denominator, list[Poly]()
+        for part in (self, other):
+            rest = [u**k for u in both if (k := part.factors.get(u, 0) - common[u])]
+            terms.append(reduce(operator.mul, rest, Poly({0: int(part.scale * below)})))
+        return Ratio(Fraction(1, below) if below > 1 else 1, common) * Ratio.of(terms[0] + terms[1])
 
     def __sub__(self, other: Ratio | Fraction | int) -> Ratio:
         return self + -other
