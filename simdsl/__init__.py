@@ -14,7 +14,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from simdsl import processes  # noqa: F401 (It must watch forks before anything is imported late.)
-from simdsl.errors import DataError, FormulaError, SimdslError, UndefinedValueError
+from simdsl.errors import CertificateError, DataError, FormulaError, SimdslError, UndefinedValueError
 
 if TYPE_CHECKING:
     from simdsl import plots
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from simdsl.api.index import Hits, Index
     from simdsl.api.measure import Measure, load, measure
     from simdsl.api.proving import equivalent, prove
+    from simdsl.api.verifying import verify
     from simdsl.data.bits import Bits
     from simdsl.data.dataset import Dataset
     from simdsl.data.reading import read
@@ -51,10 +52,12 @@ _MODULES = {
     "prove": "api.proving",
     "read": "data.reading",
     "select": "api.choosing",
+    "verify": "api.verifying",
 }
 
 __all__ = [
     "Bits",
+    "CertificateError",
     "Comparison",
     "DataError",
     "Dataset",
@@ -75,6 +78,7 @@ __all__ = [
     "prove",
     "read",
     "select",
+    "verify",
 ]
 
 

@@ -22,7 +22,7 @@ from simdsl.language.formula import Formula
 
 SCORE, SIZE = variable("s"), variable("size")
 """In a link: the value of the first formula, and the number of ones in the fixed object."""
-GAP = unknown_number("ε")
+GAP = unknown_number("epsilon")
 
 
 class Question:
@@ -34,6 +34,8 @@ class Question:
         require(("property" in header) == (self.kind == "check"), "Only a check names a property.")
         libraries = [_library(record.get("library", {})) for record in records]
         formulas = list(map(_formula, records, libraries))
+        self.sources = [(formula.text, u) for formula, u in zip(formulas, libraries, strict=True)]
+        self.own_entries = [u for library in libraries for u in library.values() if u.name not in builtin()]
         assumptions = [read_assumption(text, formulas, libraries[0]) for text in header.get("assume", ())]
         assumed = assumed_for(formulas, assumptions, header["domain"], header.get("defined_only", False))
         arrays = (u for record in records for u in record.get("values", {}).items() if _is_array(u[1]))

@@ -23,6 +23,7 @@ COMMANDS: dict[str, Callable[..., ExitStatus | None]] = {
     "equivalent": formula_commands.equivalent,
     "prove": formula_commands.prove,
     "check": formula_commands.check,
+    "verify": formula_commands.verify,
     "compare": choice_commands.compare,
     "select": choice_commands.select,
     "source": formula_commands.source,

@@ -73,9 +73,12 @@ def as_command(function: Callable[..., ExitStatus | None]) -> Callable[..., None
         parameters.extend(inspect.signature(group).parameters.values())
 
     def run(**values: Any) -> None:
-        for name, group in groups.items():
-            values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
-        raise typer.Exit(int(_status(lambda: function(**values))))
+        def work() -> ExitStatus | None:
+            for name, group in groups.items():
+                values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
+            return function(**values)
+
+        raise typer.Exit(int(_status(work)))
 
     run.__doc__ = function.__doc__
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

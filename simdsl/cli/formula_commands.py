@@ -1,7 +1,10 @@
-"""The commands about formulas: `explain`, `prove`, `check`, `equivalent` and `source`."""
+"""The commands about formulas: `explain`, `prove`, `check`, `equivalent`, `verify` and `source`."""
 
+import sys
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Annotated, Literal
+from json import dumps
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
@@ -28,6 +31,41 @@ class Analysing:
         bool, option("--defined-only", "Only where the formulas are defined as written.")
     ] = False
     timeout: options.Timeout = 10
+
+
+@dataclass(frozen=True)
+class Showing:
+    """How a verdict is printed."""
+
+    steps: Annotated[bool, option("--steps", "Show the complete proof.")] = False
+    latex: Annotated[bool, option("--latex", "Print the complete proof as a LaTeX fragment.")] = False
+    json: Json = False
+
+    def __post_init__(self) -> None:
+        if self.json and (self.latex or self.steps):
+            raise sd.SimdslError(f"Give either --json or --{'latex' if self.latex else 'steps'}.")
+
+    def show(self, *verdicts: Any, as_list: bool = False) -> None:
+        if self.json:
+            print(format_json(verdicts if as_list else verdicts[0]))
+        else:
+            print("\n\n".join(u.to_latex() if self.latex else u.to_text(steps=self.steps) for u in verdicts))
+
+
+CertificateFile = Annotated[Text, option("FILE", "Write the certificate here, for 'simdsl verify'.")]
+
+
+def _check_certificate_file(path: Text, inputs: Sequence[Text]) -> None:
+    if path == "-":
+        raise sd.SimdslError("--certificate takes a file, as the verdict goes to standard output.")
+    check_files(path, *inputs)
+
+
+def _write_certificate(verdict: "sd.Verdict", path: Text) -> None:
+    if path is not None and verdict.certificate is None:
+        print(f"simdsl: An unknown verdict has no certificate, so {path} is not written.", file=sys.stderr)
+    elif path is not None:
+        write(dumps(verdict.certificate) + "\n", path)
 
 
 def explain(
@@ -63,13 +101,16 @@ def explain(
 def prove(
     claim: Annotated[str, argument("CLAIM", "A comparison, such as 'jaccard <= dice'.")],
     *,
-    json: Json = False,
+    certificate: CertificateFile = None,
+    showing: Showing,
     measuring: Measuring,
     analysing: Analysing,
 ) -> ExitStatus:
     """Prove a comparison of formulas for all vectors, or refute it with a pair."""
+    _check_certificate_file(certificate, measuring.files(claim))
     verdict = sd.prove(measuring.measure(claim), **vars(analysing))
-    print(format_json(verdict) if json else verdict)
+    _write_certificate(verdict, certificate)
+    showing.show(verdict)
     return ExitStatus[verdict.status.upper()]
 
 
@@ -78,7 +119,8 @@ def check(
     properties: Annotated[Texts, argument("PROPERTY", "Such as symmetric or metric.")] = None,
     *,
     listing: Annotated[bool, option("--list", "List the properties and their claims.")] = False,
-    json: Json = False,
+    certificate: CertificateFile = None,
+    showing: Showing,
     measuring: Measuring,
     analysing: Analysing,
 ) -> ExitStatus | None:
@@ -90,12 +132,15 @@ def check(
     from simdsl.entries.library import load_library
 
     if listing:
-        _list_properties(list(load_library(measuring.library).properties.values()), json)
+        _list_properties(list(load_library(measuring.library).properties.values()), showing.json)
         return None
     if not properties:
         raise sd.SimdslError(
             "Give a formula and a property, as in: simdsl check dice symmetric. --list names them."
         )
+    if certificate is not None and properties[1:]:
+        raise sd.SimdslError("A certificate is for one verdict. With --certificate, give one property.")
+    _check_certificate_file(certificate, measuring.files(formula))
     measure = measuring.measure(formula)
     for name in properties:
         require_property(name, measure.library.properties)
@@ -105,10 +150,9 @@ def check(
             verdicts.append(measure.check(name, **vars(analysing)))
         except sd.FormulaError as error:  # One that does not apply spares the others.
             refusals.append(error)
-    if verdicts and json:
-        print(format_json(verdicts if properties[1:] else verdicts[0]))
-    elif verdicts:
-        print("\n\n".join(map(str, verdicts)))
+    if verdicts:
+        _write_certificate(verdicts[0], certificate)
+        showing.show(*verdicts, as_list=len(properties) > 1)
     if refusals:
         raise refusals[0]
     statuses = (ExitStatus[verdict.status.upper()] for verdict in verdicts)
@@ -133,15 +177,34 @@ def equivalent(
     fixed: Annotated[
         Literal["x", "y"] | None, Option(help="Compare only pairs that share this object.")
     ] = None,
-    json: Json = False,
+    certificate: CertificateFile = None,
+    showing: Showing,
     measuring: Measuring,
     analysing: Analysing,
 ) -> ExitStatus:
     """Decide whether two formulas rank all pairs alike, and give the function that links them."""
+    _check_certificate_file(certificate, measuring.files(first, second))
     one, other = measuring.measures([first, second])
     verdict = sd.equivalent(one, other, fixed, **vars(analysing))
-    print(format_json(verdict) if json else verdict)
+    _write_certificate(verdict, certificate)
+    showing.show(verdict)
     return ExitStatus[verdict.status.upper()]
+
+
+def verify(
+    file: Annotated[str, argument("FILE", "What --certificate wrote; - is standard input.")],
+    *,
+    showing: Showing,
+) -> ExitStatus:
+    """Check a certificate, and say what it proves.
+
+    The exit status is that of its verdict, or 2 if it is refused.
+    """
+    from simdsl.api.verifying import verify_stream
+
+    checked = verify_stream(sys.stdin.buffer, "Standard input") if file == "-" else sd.verify(file)
+    showing.show(checked)
+    return ExitStatus[checked.status.upper()]
 
 
 def source(

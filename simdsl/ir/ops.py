@@ -106,6 +106,7 @@ class Op(StrEnum):
 
     # In a proof: a written formula's own value on a pair. `checker.values` has its operands.
     VALUE = "value", MANY
+    CALL = "call", MANY  # For a reader: the value is the name of a formula, or "" for a list.
 
     # For one back end.
     WEIGHTS = "weights", 1  # The weight w, taken as part of the row x or y.

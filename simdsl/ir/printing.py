@@ -118,6 +118,11 @@ def printed(node: _Node, args: list[Printed]) -> Printed:
             return node.args[0].value.format(node.args[1:]), _ATOM
         case Op.VALUE:
             return node.value.format(node.args), _ATOM
+        case Op.CALL if not args:
+            return node.value, _ATOM
+        case Op.CALL:
+            listed = ", ".join(text for text, _ in args)
+            return f"{node.value}({listed})" if node.value else f"[{listed}]", _ATOM
         case Op.REQUIRES:
             return f'requires({args[0][0]}, "{node.value.domain}")', _ATOM
         case Op.DEFINED if node.args[1].op is Op.NAN:

@@ -18,7 +18,12 @@ from simdsl.language.words import VARIABLES, E, spelt
 
 DOMAINS: tuple[Domain, ...] = get_args(Domain)
 
-_VECTORS = {"binary": "0/1 vectors", "nonnegative": "non-negative vectors", "real": "real vectors"}
+VECTORS = {
+    "binary": "0/1 vectors",
+    "counts": "vectors of whole counts",
+    "nonnegative": "non-negative vectors",
+    "real": "real vectors",
+}
 _NARROWER = {"proportions": "rows that sum to 1", "counts": "whole counts", "amounts": "no empty rows"}
 
 
@@ -69,7 +74,7 @@ class Assumed:
 
     @property
     def vectors(self) -> str:
-        return _VECTORS[self.domain]
+        return VECTORS[self.domain]
 
     @property
     def restrictions(self) -> list[str]:

@@ -11,7 +11,7 @@ from math import nan
 from simdsl.entries.library import builtin
 from simdsl.errors import FormulaError
 from simdsl.ir.constants import approximate
-from simdsl.ir.ops import Op
+from simdsl.ir.ops import COMPARISONS, Op
 from simdsl.ir.symbols import NAN
 from simdsl.ir.tree import Node, fold, parameter, substitute, walk
 from simdsl.language.entry import Kind
@@ -120,6 +120,8 @@ def _format(template: Node, operands: Sequence[Definition], texts: Iterable[str]
             is_bare = True
         elif parent.op is Op.ADD:
             is_bare = syntax in _TERMS or (syntax == "sum" and slot is parent.args[0])
+        elif parent.op in COMPARISONS:
+            is_bare = syntax in (*_TERMS, "sum", "signed")
         elif parent.op is Op.NEG:
             is_bare = syntax in _TERMS and parent is not template
         elif parent.op in (Op.MUL, Op.DIV, Op.POW):

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-import sympy
-
-from simdsl.ir.sympy_text import format_expr
+from simdsl.ir.tree import Node
 from simdsl.language.entry import Entry
+
+if TYPE_CHECKING:
+    import sympy
 
 _LONGEST_EXPANDED = 120
 
@@ -24,14 +25,21 @@ class Phrase:
     text: str
 
 
-Inline: TypeAlias = str | Phrase | sympy.Basic | tuple[Any, ...]
-"""A tuple is a run of inlines."""
+Inline: TypeAlias = "str | Phrase | Node | sympy.Basic | tuple[Any, ...]"
+"""A tuple is a run of inlines. Documents without SymPy forms are rendered without SymPy."""
 
 
 @dataclass
 class Items:
     items: Sequence[Inline]
     is_numbered: bool = False
+
+
+@dataclass
+class Outline:
+    """The numbered lines of a proof, each with its depth."""
+
+    lines: Sequence[tuple[int, Inline]]
 
 
 @dataclass
@@ -74,7 +82,9 @@ class Section:
         self.blocks = list(filter(_has_content, self.blocks))
 
 
-Block: TypeAlias = str | Phrase | tuple[Any, ...] | Items | Listing | Table | Equation | Image | Section
+Block: TypeAlias = (
+    str | Phrase | tuple[Any, ...] | Items | Outline | Listing | Table | Equation | Image | Section
+)
 """Text that stands alone is a paragraph."""
 
 
@@ -82,7 +92,7 @@ def _has_content(block: Block) -> bool:
     match block:
         case Section(_, _, "folded"):
             return True
-        case Items(parts) | Listing(parts) | Table(parts) | Section(_, parts):
+        case Items(parts) | Outline(parts) | Listing(parts) | Table(parts) | Section(_, parts):
             return bool(parts)
     return bool(block)
 
@@ -93,7 +103,17 @@ def folded(badge: str, summary: str, blocks: Sequence[Block]) -> Section:
 
 def abridged(cell: Inline, longest: int, stand_in: str = "(a long formula)") -> Inline:
     """A SymPy form whose text is too long for a table gives way to the stand-in."""
-    return stand_in if isinstance(cell, sympy.Basic) and len(format_expr(cell)) > longest else cell
+    return stand_in if is_form(cell) and len(format_form(cell)) > longest else cell
+
+
+def is_form(text: Inline) -> bool:
+    return not isinstance(text, str | Phrase | Node | tuple)
+
+
+def format_form(form: Any) -> str:
+    from simdsl.ir.sympy_text import format_expr
+
+    return format_expr(form)
 
 
 def legible_formula(text: str, expanded: str, entry: Entry | None) -> str:

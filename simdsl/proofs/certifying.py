@@ -19,8 +19,10 @@ from simdsl.ir.ops import COMPARISONS
 from simdsl.ir.symbols import N
 from simdsl.ir.sympy_form import NoValue, from_sympy
 from simdsl.ir.tree import Node, number, parameter
-from simdsl.proofs import prover, tactics  # noqa: F401
+from simdsl.proofs import prover, tactics, witnesses  # noqa: F401
 from simdsl.proofs.headers import Header
+from simdsl.proofs.telling.holes import Hole, holes_of
+from simdsl.proofs.telling.summary import summary
 from simdsl.proofs.verdict import Offer, Range, Verdict, ignore, unknown
 from simdsl.proofs.writing import Writer
 
@@ -42,12 +44,12 @@ class Gate:
     def __init__(self, header: Header) -> None:
         self._header, self._question = header, Question(header)
         self._proofs: dict[Goal, Step] = {}
-        self._verified: dict[str, dict[str, Any]] = {}
+        self._verified: dict[str, tuple[dict[str, Any], tuple[Hole, ...], tuple[str, ...]]] = {}
         self.unproved: list[Goal] = []
 
     def passed(self, answer: Answer) -> Answer:
         checked = self._range(answer) if isinstance(answer, Range) else self._verdict(answer)
-        return replace(answer, certificate=checked.certificate, holes=checked.holes) if os.environ.get("SIMDSL_LENIENT") else checked  # fmt: skip  # noqa: E501
+        return replace(answer, certificate=checked.certificate, holes=checked.holes) if os.environ.get("SIMDSL_LENIENT") else checked  # fmt: skip
 
     def _verdict(self, verdict: Verdict) -> Verdict:
         if not verdict.is_decided:
@@ -92,7 +94,9 @@ class Gate:
 
     def _proof(self, goal: Goal, answer: Verdict | Range) -> Step | None:
         if goal not in self._proofs:
-            proof = prover.prove(goal)
+            prover.forget_failures("fails")  # This answer may bring other witnesses.
+            with witnesses.suggested(answer):
+                proof = prover.prove(goal)
             if proof is None or leans_on_itself(proof):
                 self.unproved.append(goal)
                 return None
@@ -112,8 +116,10 @@ class Gate:
         text = json.dumps(data | {"terms": writer.terms, "steps": writer.steps})
         if text not in self._verified:
             certificate = json.loads(text)
-            self._verified[text] = {"certificate": certificate, "holes": verify(certificate).holes}
-        return replace(answer, **self._verified[text])
+            self._verified[text] = certificate, holes_of(checked := verify(certificate)), summary(checked)
+        certificate, holes, steps = self._verified[text]
+        story = answer.steps if status != "proved" else ()  # What the counterexample shows.
+        return replace(answer, certificate=certificate, holes=holes, steps=(*story, *steps))
 
 
 def _remarks(verdict: Verdict) -> Iterator[Asserted]:

@@ -60,9 +60,10 @@ def prove(goal: Goal) -> Step | None:
     return proof
 
 
-def forget_failures() -> None:
+def forget_failures(*kinds: str) -> None:
     """Before each question, as a failure may be owed to the clock or to the goals that were open."""
-    for goal in [goal for goal, proof in _proofs.items() if not proof or len(_proofs) > _MOST_REMEMBERED]:
+    is_full = len(_proofs) > _MOST_REMEMBERED
+    for goal in [u for u, proof in _proofs.items() if (not kinds or u.kind in kinds) and (is_full or not proof)]:
         del _proofs[goal]
 
 

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from simdsl.checker.goals import Hole
 from simdsl.errors import SimdslError
 from simdsl.ir.sympy_text import format_plain
 from simdsl.proofs.clock import OUT_OF_TIME
 from simdsl.proofs.common.example import Example, Vector
 from simdsl.proofs.common.witness import Witness
+from simdsl.proofs.telling.holes import Hole
 
 Status = Literal["proved", "refuted", "conditional", "unknown"]
 

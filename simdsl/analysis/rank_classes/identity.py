@@ -3,19 +3,23 @@
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from simdsl.analysis.gaps import is_typically_defined
 from simdsl.analysis.rank_classes.forest import chained
 from simdsl.analysis.rank_classes.lookalikes import Lookalike, lookalikes
-from simdsl.entries.library import Library
-from simdsl.ir.ops import Op
+from simdsl.ir.logic import eq
 from simdsl.ir.tree import Node
+from simdsl.measures.composition import U, V, combined
+from simdsl.measures.definition import Definition
 from simdsl.proofs import questions
+from simdsl.proofs.certifying import certified
 from simdsl.proofs.clock import cut_short
 from simdsl.proofs.common.setting import Setting, free_parameters
-from simdsl.proofs.signs.proof import is_rational
-from simdsl.proofs.verdict import Verdict
+from simdsl.proofs.headers import header_of
+from simdsl.proofs.signs.unknowns import is_rational
+from simdsl.proofs.verdict import Offer, Verdict
 
 _DATA = {"binary": "on 0/1 data", "nonnegative": "on non-negative data", "real": "on real data"}
 
@@ -81,15 +85,29 @@ class Identification(Mapping[str, Match]):
         return [match.name for match in self.matches if match.relation == "reversed"]
 
 
+class _Subject(NamedTuple):
+    """The search takes the tree, and a certificate the text."""
+
+    tree: Node
+    measure: Definition
+
+    def beside(self, candidate: Lookalike) -> "_Subject":
+        return _Subject(candidate.tree, Definition(candidate.name, {}, library=self.measure.library))
+
+
 def identify(
-    tree: Node, library: Library, any_domain: bool, patience: float, setting: Setting
+    tree: Node, measure: Definition, any_domain: bool, patience: float, setting: Setting
 ) -> Iterator[Identification]:
-    """An anytime search: each answer extends the last. It stops after about `patience` processor seconds."""
-    waiting = lookalikes(tree, setting, library, any_domain=any_domain)
+    """An anytime search: each answer extends the last. It stops after about `patience` processor seconds.
+
+    The tree is the measure as one formula.
+    """
+    subject = _Subject(tree, measure)
+    waiting = lookalikes(tree, setting, measure.library, any_domain=any_domain)
     found = Identification((), tuple(candidate.name for candidate in waiting))
     yield found
     # Equivalence is transitive, so the plainest match so far can stand in for a long formula.
-    stand_in: tuple[Node, Match] | None = None
+    stand_in: tuple[_Subject, Match] | None = None
     started = last = time.process_time()
     place = {candidate.name: i for i, candidate in enumerate(waiting)}
     for candidate in sorted(waiting, key=_difficulty):
@@ -104,12 +122,12 @@ def identify(
         if stand_in and candidate.relation != "equal":
             match = _through(*stand_in, candidate, scope)
         if not match:
-            match, is_decided = _match(tree, candidate, scope)
+            match, is_decided = _match(subject, candidate, scope)
         if not match and is_decided and candidate.relation == "equal":  # Only the sample was equal.
-            match, is_decided = _match(tree, replace(candidate, relation="equivalent"), scope)
-        is_plainer = 2 * candidate.tree.size < (stand_in[0] if stand_in else tree).size
+            match, is_decided = _match(subject, replace(candidate, relation="equivalent"), scope)
+        is_plainer = 2 * candidate.tree.size < (stand_in[0] if stand_in else subject).tree.size
         if match and is_plainer and match.relation == "equivalent" and not match.caveat:
-            stand_in = candidate.tree, match
+            stand_in = subject.beside(candidate), match
         undecided = tuple(name for name in found.undecided if name != candidate.name or not is_decided)
         matches = sorted([*found.matches, *filter(None, [match])], key=lambda match: place[match.name])
         found = Identification(tuple(matches), undecided)
@@ -121,33 +139,40 @@ def _difficulty(candidate: Lookalike) -> tuple[bool, int]:
     return candidate.relation != "equal", 0 if is_rational(candidate.tree) else candidate.tree.size
 
 
-def _match(tree: Node, candidate: Lookalike, setting: Setting) -> tuple[Match | None, bool]:
+def _match(subject: _Subject, candidate: Lookalike, setting: Setting) -> tuple[Match | None, bool]:
     """Proved on all pairs, or else where both are defined; and whether the question is decided."""
+    other = subject.beside(candidate)
+    is_same = other.tree is subject.tree  # Then they also lack values on the same pairs.
     for scope in (setting, replace(setting, defined_only=True)):
-        if scope.defined_only and not all(
-            is_typically_defined(side, scope) for side in (tree, candidate.tree)
-        ):
+        is_narrower = scope.defined_only and not is_same
+        if is_narrower and not all(is_typically_defined(u.tree, scope) for u in (subject, other)):
             return None, True
-        if candidate.relation != "equal":
-            verdict = questions.equivalent(tree, candidate.tree, None, scope)
-        elif candidate.tree is tree:
-            verdict = Verdict("proved", ("The two formulas are the same.",))
+        if candidate.relation == "equal":
+            header = header_of("prove", [combined(eq(U, V), subject.measure, other.measure)], scope)
         else:
-            verdict = questions.prove(Node(Op.EQ, tree, candidate.tree), scope)
+            header = header_of("equivalent", [subject.measure, other.measure], scope)
+        verdict = certified(header, partial(_search, subject.tree, candidate, scope))
         if verdict.reversed if candidate.relation == "reversed" else verdict.status == "proved":
             claim = f"it {'equals' if candidate.relation == 'equal' else 'ranks like'} {candidate.name}"
-            proof = replace(verdict, claim=claim, scope=str(scope), link=chained([verdict.link]))
-            return Match(**vars(candidate), verdict=proof, defined_only=scope.defined_only), True
+            proof = replace(verdict, claim=claim, scope=str(scope))
+            return Match(**vars(candidate), verdict=proof, defined_only=is_narrower), True
     return None, verdict.is_decided
 
 
-def _through(stand_in: Node, first: Match, candidate: Lookalike, setting: Setting) -> Match | None:
-    """By transitivity, from the formula's `first` match, whose tree is `stand_in`."""
-    if not free_parameters([stand_in, candidate.tree, *setting.pair_conditions]):
-        setting = replace(setting, positive=(), conditions=())
+def _search(tree: Node, candidate: Lookalike, setting: Setting, offer: Offer) -> Verdict:
+    if candidate.relation != "equal":
+        verdict = questions.equivalent(tree, candidate.tree, None, setting)
+        return replace(verdict, link=chained([verdict.link]))
+    return Verdict("proved") if candidate.tree is tree else questions.prove(eq(tree, candidate.tree), setting)
+
+
+def _through(stand_in: _Subject, first: Match, candidate: Lookalike, setting: Setting) -> Match | None:
+    """By transitivity, from the formula's `first` match, which is `stand_in`."""
+    if not free_parameters([stand_in.tree, candidate.tree, *setting.pair_conditions]):
+        setting = replace(setting, positive=(), conditions=(), texts=tuple(map(str, setting.pair_conditions)))
     second, _ = _match(stand_in, candidate, setting)
     if second is None or second.defined_only:
         return None
     link = chained([first.link, second.link])
-    steps = (f"It ranks like {first.name}, which is S1 in what follows.", *second.verdict.steps)
+    steps = (f"It ranks like {first.name}, which stands in for it here.", *second.verdict.steps)
     return replace(second, verdict=replace(second.verdict, link=link, steps=steps))

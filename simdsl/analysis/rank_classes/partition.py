@@ -37,7 +37,10 @@ class Member:
     reversed: bool = False
     """Whether its values fall as the first's rise, because one is a distance and the other a similarity."""
     verdict: Verdict | None = None
-    """The proof that it ranks like another member, negated if their kinds differ. The first has none."""
+    """The proof that it ranks like another member, negated if their kinds differ.
+
+    The first has none, nor has a member's formula under another name.
+    """
 
 
 @dataclass(frozen=True, repr=False)
@@ -124,6 +127,10 @@ class Partition:
             is_settled = (head, other) in self._verdicts and not _is_unknown(self._verdicts[head, other])
             if other in forest or names.index(head) >= names.index(other) or is_settled:
                 continue
+            one, two = self._measures[name], self._measures[other]
+            if one.meaning == two.meaning and kind_of(one) == kind_of(two):
+                forest[other] = Edge(name, down=S)
+                continue
             verdict = self._verdicts[head, other] = self._ask(name, other, self._fixed)
             if verdict is not None and verdict.status == "proved":
                 is_reversed = kind_of(self._measures[name]) != kind_of(self._measures[other])
@@ -136,8 +143,6 @@ class Partition:
         if any(has_inversion(u, sign * v) for u, v in self._samples(name, other, fixed)):
             return None
         one, two = self._measures[name], self._measures[other]
-        if one.meaning == two.meaning and kind_of(one) == kind_of(two) and sign > 0:
-            return Verdict("proved", ("The two formulas are the same.",), link=S)
         negate = (kind_of(one) != kind_of(two)) == (sign > 0)
         verdict = self._budget.ask(self._prove, one, combined(-U, two) if negate else two, fixed)
         return cut_short(unknown("No answer was found within the timeout.")) if verdict is None else verdict

@@ -9,17 +9,29 @@ from importlib.resources import files
 from markupsafe import Markup
 
 from simdsl.data.atomic import atomic_write
-from simdsl.present.document import Block, Equation, Image, Inline, Items, Listing, Phrase, Section, Table
+from simdsl.ir.tree import Node
+from simdsl.present.document import (
+    Block,
+    Equation,
+    Image,
+    Inline,
+    Items,
+    Listing,
+    Outline,
+    Phrase,
+    Section,
+    Table,
+)
 from simdsl.present.render.mathml import format_mathml, format_mathml_equation, tag
-from simdsl.present.render.plain_text import format_inline
+from simdsl.present.render.plain_text import DEEPEST, format_inline
 
 _LONGEST_TITLE = 80
 _TAGS = {"code": "code", "headline": "strong", "aside": "small"}
 
 
-def format_html(document: Block) -> str:
+def format_html(document: Block, *, is_page: bool = False) -> str:
     """A fragment for a notebook. Formulas stay text, as a viewer that strips MathML would garble them."""
-    return str(tag("div", _block(document, 3, is_page=False)))
+    return str(tag("div", _block(document, 3, is_page)))
 
 
 def format_page(document: Section, title: str, path: str | os.PathLike[str] | None = None) -> str:
@@ -50,6 +62,9 @@ def _block(block: Block, level: int, is_page: bool) -> Markup:
             return tag(name, _contents(block, level, is_page), class_=role)
         case Items(items, is_numbered):
             return tag("ol" if is_numbered else "ul", each("li", items))
+        case Outline(lines):
+            indents = (f"padding-left: {min(depth, DEEPEST)}em" for depth, _ in lines)
+            return tag("ol", *(each("li", [line], u) for (_, line), u in zip(lines, indents, strict=True)))
         case Table(rows, heading):
             left = "text-align: left"  # Notebooks align cells to the right.
             head = tag("thead", tag("tr", each("th", heading, left))) if heading else ""
@@ -78,6 +93,8 @@ def _inline(text: Inline, is_page: bool) -> str:
             return Markup().join(_inline(part, is_page) for part in text)
         case Phrase(role, words) if role in _TAGS:
             return tag(_TAGS[role], words)
+        case Node():
+            return _inline(Phrase("formula", str(text)), is_page)
         case Phrase("badge", word):
             return tag("span", word, class_=f"badge {word}")
         case Phrase("prose", prose):

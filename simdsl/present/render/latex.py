@@ -4,15 +4,29 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import sympy
-from sympy.printing.latex import LatexPrinter
-
+from simdsl.ir.tree import Node
 from simdsl.language.signs import COMMANDS
 from simdsl.language.syntax import vulgar_parts
 from simdsl.language.words import plain_letters
-from simdsl.present.document import Block, Equation, Inline, Items, Listing, Phrase, Section, Table
-from simdsl.present.render.latex_formula import GREEK_COMMANDS, TEXT_ESCAPES, format_latex_name
-from simdsl.present.render.plain_text import format_inline
+from simdsl.present.document import (
+    Block,
+    Equation,
+    Inline,
+    Items,
+    Listing,
+    Outline,
+    Phrase,
+    Section,
+    Table,
+    is_form,
+)
+from simdsl.present.render.latex_formula import (
+    GREEK_COMMANDS,
+    TEXT_ESCAPES,
+    format_latex_name,
+    format_latex_term,
+)
+from simdsl.present.render.plain_text import DEEPEST, format_inline
 
 _SIGNS = {
     "−–": "-",
@@ -63,6 +77,11 @@ def _lines(block: Block, level: int) -> Iterator[str]:
             yield rf"\begin{{{environment}}}"
             yield from (rf"  \item{{}} {_inline(item)}" for item in items)
             yield rf"\end{{{environment}}}"
+        case Outline(lines):
+            for number, (depth, line) in enumerate(lines, 1):
+                indent = f"{2.5 + min(depth, DEEPEST)}em"
+                mark = rf"\noindent\hangindent={indent}\makebox[{indent}][l]{{{number}.}}"
+                yield rf"\par{{\raggedright{mark}{_inline(line)}\par}}"
         case Table(rows, heading):
             count = len(rows[0])
             columns = "l" * (count - 1) + rf"p{{{1.3 / count:.2f}\linewidth}}"
@@ -80,14 +99,21 @@ def _row(cells: Sequence[Inline]) -> str:
 
 
 def _inline(text: Inline) -> str:
-    return f"${_Printer().doprint(text)}$" if isinstance(text, sympy.Basic) else _escaped(format_inline(text))
+    if isinstance(text, Node):
+        return f"${format_latex_term(text)}$"
+    if isinstance(text, tuple):
+        return "".join(map(_inline, text))
+    return f"${_format_form(text)}$" if is_form(text) else _escaped(format_inline(text))
 
 
 def _escaped(text: str) -> str:
     return re.sub(r"[\s\u200b\ufeff]+", " ", plain_letters(text)).translate(_ESCAPES)
 
 
-class _Printer(LatexPrinter):  # type: ignore[misc]
-    def _print_Symbol(self, expr: Any, style: str = "plain") -> str:
-        """SymPy would read underscores and endings such as `dot` in a word as markup."""
-        return format_latex_name(expr.name)
+def _format_form(form: Any) -> str:
+    """SymPy would read underscores and endings such as `dot` in a word as markup."""
+    import sympy
+
+    return str(
+        sympy.latex(form, symbol_names={u: format_latex_name(u.name) for u in form.atoms(sympy.Symbol)})
+    )

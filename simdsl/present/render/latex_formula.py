@@ -73,6 +73,11 @@ def format_latex_tree(tree: Node) -> str:
     return text({name for name in names if _read(text(names - {name})) is not meant})
 
 
+def format_latex_term(tree: Node) -> str:
+    """In a proof, where a condition is a statement and nothing is read back."""
+    return _Typesetter(tree, set()).claim(tree, "")
+
+
 def _read(text: str) -> Node | None:
     try:
         return expand(text, builtin()).tree
@@ -158,10 +163,10 @@ class _Typesetter:
     def value(self, node: Node, index: str, least: int = _CASES) -> str:
         """A condition that is used as a number stands in Iverson's brackets."""
         if node.op in TRUTHS:
-            return rf"\left[{self._claim(node, index)}\right]"
-        return self._claim(node, index, least)
+            return rf"\left[{self.claim(node, index)}\right]"
+        return self.claim(node, index, least)
 
-    def _claim(self, node: Node, index: str, least: int = _CASES) -> str:
+    def claim(self, node: Node, index: str, least: int = _CASES) -> str:
         text, tightness = self._text(node, index)
         return text if tightness >= least else _bracketed(text)
 
@@ -184,6 +189,14 @@ class _Typesetter:
                 ), _ATOM
             case Op.PI | Op.INF:
                 return _SIGNS[op], _ATOM
+            case Op.NAN:
+                return r"\text{undefined}", _ATOM
+            case Op.CALL if not args:
+                return format_latex_name(node.value), _ATOM
+            case Op.CALL:
+                listed = ", ".join(self.value(arg, index) for arg in args)
+                name = node.value and format_latex_name(node.value)
+                return (name + _bracketed(listed), _POW) if name else (rf"\left[{listed}\right]", _ATOM)
             case Op.ADD:
                 first, *terms = (self.value(arg, index, _NEG) for arg in args)
                 return first + "".join(f" - {u[1:]}" if u[0] == "-" else f" + {u}" for u in terms), _ADD
@@ -200,10 +213,10 @@ class _Typesetter:
             case Op.IF:
                 return self._cases(node, index), _CASES
             case Op.AND | Op.OR:
-                claims = (self._claim(arg, index, _NOT) for arg in args)
+                claims = (self.claim(arg, index, _NOT) for arg in args)
                 return f" {_SIGNS[op]} ".join(claims), _AND if op is Op.AND else _OR
             case Op.NOT:
-                return rf"\lnot {self._claim(args[0], index, _ATOM)}", _NOT
+                return rf"\lnot {self.claim(args[0], index, _ATOM)}", _NOT
         if op is SQRT:
             return rf"\sqrt{{{self.value(args[0], index)}}}", _POW
         if op in COMPARISONS:
@@ -226,7 +239,7 @@ class _Typesetter:
         rows = []
         while node.op is Op.IF:
             condition, then, node = node.args
-            claim = self._claim(condition, index) if condition.op in TRUTHS else None
+            claim = self.claim(condition, index) if condition.op in TRUTHS else None
             claim = claim or rf"{self.value(condition, index, _ADD)} \ne 0"
             rows.append(rf"{self.value(then, index)} & \text{{if }} {claim} \\ ")
         return rf"\begin{{cases}} {''.join(rows)}{self.value(node, index)} & \text{{otherwise}} \end{{cases}}"

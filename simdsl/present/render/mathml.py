@@ -8,15 +8,14 @@ import re
 from contextlib import suppress
 from typing import Any
 
-import sympy
 from markupsafe import Markup
 
 from simdsl.errors import FormulaError
 from simdsl.ir.printing import format_column
-from simdsl.ir.sympy_text import format_expr
 from simdsl.language.signs import unquoted
 from simdsl.language.syntax import Syntax, parse, superscript_value
 from simdsl.language.words import GREEK, REDUCTION, SUMS, canonical, is_letter, is_product_word
+from simdsl.present.document import format_form
 
 _LONGEST, _LONGEST_LATEX = 360, 500
 _LETTERS = {name: letter for letter, name in GREEK.items()} | {"inf": "∞", "Inf": "∞"}
@@ -28,7 +27,7 @@ _THIN_SPACE = Markup('<mspace width="0.1em"></mspace>')
 
 def format_mathml(formula: Any) -> Markup:
     """The text of a formula, or a SymPy form. What is too long or is no formula is shown as code."""
-    text = formula if isinstance(formula, str) else format_expr(formula)
+    text = formula if isinstance(formula, str) else format_form(formula)
     if len(text) <= _LONGEST:
         with suppress(FormulaError):
             body = _typeset(parse(text)) if isinstance(formula, str) else _form(formula)
@@ -45,8 +44,10 @@ def format_mathml_equation(source: str, latex: str | None) -> Markup:
 
 
 def _form(expr: Any) -> Markup:
+    import sympy
+
     if not isinstance(expr, sympy.Piecewise):
-        return _typeset(parse(format_expr(expr)))
+        return _typeset(parse(format_form(expr)))
     arms = [(value, claim) for value, claim in expr.args if value is not sympy.nan]
     return _cases([(_form(value), None if claim is sympy.true else _form(claim)) for value, claim in arms])
 

@@ -4,9 +4,22 @@ import textwrap
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from simdsl.ir.sympy_text import format_expr
-from simdsl.present.document import Block, Inline, Items, Listing, Phrase, Section, Table
+from simdsl.ir.tree import Node
+from simdsl.present.document import (
+    Block,
+    Inline,
+    Items,
+    Listing,
+    Outline,
+    Phrase,
+    Section,
+    Table,
+    format_form,
+    is_form,
+)
 
+DEEPEST = 16
+"""Lines of an outline are indented no further."""
 _TABLE_WIDTH, _NARROWEST_COLUMN = 110, 20
 
 
@@ -20,7 +33,9 @@ def format_inline(text: Inline) -> str:
         return "".join(map(format_inline, text))
     if isinstance(text, Phrase):
         return text.text
-    return text if isinstance(text, str) else format_expr(text)
+    if isinstance(text, Node):
+        return str(text).replace(" == ", " = ")
+    return format_form(text) if is_form(text) else str(text)
 
 
 def _lines(block: Block, indent: str, width: int | None) -> Iterator[str]:
@@ -38,6 +53,10 @@ def _lines(block: Block, indent: str, width: int | None) -> Iterator[str]:
             for number, item in enumerate(items, 1):
                 mark = f"{indent}{number}. " if is_numbered else f"{indent}- "
                 yield from _wrapped(item, mark, " " * len(mark), width)
+        case Outline(lines):
+            for number, (depth, line) in enumerate(lines, 1):
+                mark = f"{indent}{number:>{len(str(len(lines)))}}. {'  ' * min(depth, DEEPEST)}"
+                yield from _wrapped(line, mark, " " * (len(mark) + 1), width)
         case Table():
             yield from (indent + line for line in _table(block, (width or _TABLE_WIDTH) - len(indent)))
         case Listing(lines):

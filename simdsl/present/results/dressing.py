@@ -19,8 +19,8 @@ class Dressed:
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        if cls.__bases__[0] is Dressed:
-            _DRESSED[cls.__bases__[1]] = cls
+        if Dressed in cls.__bases__:
+            _DRESSED[cls.__bases__[-1]] = cls
 
     @classmethod
     def of(cls, record: object) -> Self:
@@ -42,6 +42,8 @@ class Dressed:
 def _dressed(value: Any) -> Any:
     """What holds no record is returned as it is."""
     parts: dict[Any, Any]
+    if isinstance(value, dict) and "version" in value and "terms" in value:  # A certificate is plain data.
+        return value
     if is_dataclass(value):
         parts = {field.name: getattr(value, field.name) for field in fields(value)}
     elif isinstance(value, dict | tuple | list):

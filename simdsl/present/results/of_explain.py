@@ -129,7 +129,7 @@ class Explanation(Dressed, Findings):
         sections = self.sections()
         after_warnings = sum(section.role in ("lead", "warning") for section in sections)
         sections.insert(after_warnings, illustrations(self))
-        return format_page(self._typeset([*sections, self._folded_arguments()]), self.text, path)
+        return format_page(self._typeset([*sections, self._folded_arguments(steps=True)]), self.text, path)
 
     def plot(self, ax: Any = None) -> Any:
         """Its profile; or, if it has none, its unit circle or its neighbourhood. It returns the axes."""
@@ -216,15 +216,15 @@ class Explanation(Dressed, Findings):
         """For media that cannot fold them."""
         for verdict in self._verdicts():
             witness = ["; ".join(verdict.example.assignments())] if verdict.example else []
-            yield Section(verdict.headline, [Items([*verdict.steps, *witness])])
+            yield Section(verdict.headline, [*verdict.argument(steps=True), Items(witness)])
         if self.range:
-            yield Section(f"Range: {self.range}", [Items(self.range.steps)])
+            yield Section(f"Range: {self.range}", self.range.argument(steps=True))
         for limit in self._limits():
             yield Section(limit.headline, [Items([step.strip() for step in limit.steps])])
 
-    def _folded_arguments(self) -> Section:
-        parts: list[Any] = [*self._verdicts(), *filter(None, [self.range]), *self._limits()]
-        return Section("Verdicts and their arguments", [part.folded() for part in parts])
+    def _folded_arguments(self, *, steps: bool = False) -> Section:
+        proofs = [part.folded(steps=steps) for part in (*self._verdicts(), *filter(None, [self.range]))]
+        return Section("Verdicts and their arguments", [*proofs, *(u.folded() for u in self._limits())])
 
 
 def _format_detail(verdict: Verdict) -> str:

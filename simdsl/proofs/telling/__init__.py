@@ -1,0 +1,1 @@
+"""Checked proofs in words. Like the checker, this needs no library of mathematics."""
