@@ -41,18 +41,18 @@ class Leaf(NamedTuple):
 
 
 def leaves(goal: Goal, cuts: Any, hints: Hints) -> Iterator[Leaf]:
-    for region, notes in _parts(region_of(goal), cuts):
+    for region, notes in parts_of(region_of(goal), cuts):
         for record, possible, subdivision in notes.get("signs", ()):
             note_signs(hints, region, read_poly(record), tuple(possible), subdivision)
         yield from cases_in(goal, region, hints)
 
 
-def _parts(region: Region, cuts: Any) -> Iterator[tuple[Region, Any]]:
+def parts_of(region: Region, cuts: Any) -> Iterator[tuple[Region, Any]]:
     if "cut" not in cuts:
         yield region, cuts
     else:
         for part, further in zip(region.cut(*cuts["cut"]), cuts["parts"], strict=True):
-            yield from _parts(part, further)
+            yield from parts_of(part, further)
 
 
 def note_signs(hints: Hints, region: Region, poly: Poly, possible: Signs, cuts: Any) -> None:
@@ -60,7 +60,7 @@ def note_signs(hints: Hints, region: Region, poly: Poly, possible: Signs, cuts: 
     require(possible in RELATIONS and max(poly.variables) < len(region.values), "No such sign can be shown.")
     first, *others = region.values
     alone = replace(region, values={first: Ratio.of(poly)} | dict.fromkeys(others, Ratio(0)))
-    for part, _ in _parts(alone, cuts):
+    for part, _ in parts_of(alone, cuts):
         case = Infinitesimals(part, hints)
         is_shown = case.holds(RELATIONS[possible], part.values[first], Ratio(0))
         require(is_shown and not case.assumed, "A polynomial does not have the sign that is claimed.")

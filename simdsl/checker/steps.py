@@ -126,4 +126,5 @@ def _applied(name: str, args: list[Node]) -> Node:
     require(name in FUNCTIONS or name in _OPS, f"There is no operation {name!r:.40}.")
     arity = 1 if name in FUNCTIONS or name == "rank" else _OPS[name].arity
     require(args if arity == MANY else len(args) == arity, f"{name} has the wrong number of operands.")
+    require(name not in SCANS or args[0].is_vector, "rank and cumsum run along a vector.")
     return Node(FUNCTIONS.get(name) or _OPS[name], *args)

@@ -67,6 +67,7 @@ class Node:
                 node.op, node.args, node.value = op, args, value
                 names = {value} if op is Op.VARIABLE else set("abcdn" if op in CHANCES else "")
                 read = frozenset(names).union(*(arg.reads for arg in args))
+                read = read or frozenset("n" if op in REDUCTIONS else "")  # As sum(1) does.
                 node.reads = frozenset("xy") if op is Op.VIEW and read else read
                 has_vector = not names.isdisjoint("xyw") or any(arg.is_vector for arg in args)
                 node.is_vector = has_vector and op not in REDUCTIONS and op not in (Op.AT, Op.VALUE)

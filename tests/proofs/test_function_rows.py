@@ -16,8 +16,7 @@ from simdsl.ir.tree import Node, number, parameter, substitute
 from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.signs.inequality import is_never_negative
-from simdsl.proofs.signs.proof import is_proved
-from simdsl.proofs.signs.region import Unknowns
+from simdsl.proofs.signs.unknowns import Unknowns, is_proved
 from simdsl.proofs.smt.solver import solve
 
 U, V = parameter("u"), parameter("v")

@@ -11,10 +11,13 @@ from typing import Any
 
 import sympy
 
+from simdsl.checker.polynomials import Poly, powers
+from simdsl.checker.regions import Region
+from simdsl.checker.signs import Leaf
 from simdsl.ir.facts import ANY, NULL, Signs
-from simdsl.ir.logic import every, gt, implies, some
+from simdsl.ir.logic import eq, every, gt, implies, some
 from simdsl.ir.ops import Op
-from simdsl.ir.polynomials import TooHard, common_sign
+from simdsl.ir.polynomials import TooHard
 from simdsl.ir.symbols import ONE, ZERO, N
 from simdsl.ir.sympy_form import from_sympy, to_sympy
 from simdsl.ir.tree import Node, number, parameter, parameters_of, substitute, variable
@@ -22,8 +25,7 @@ from simdsl.proofs.common.exact import Undecided
 from simdsl.proofs.common.example import CELLS
 from simdsl.proofs.common.replay import evaluate, is_true
 from simdsl.proofs.common.setting import Setting
-from simdsl.proofs.signs.proof import EFFORT, Leaf, cases, is_proved, is_rational
-from simdsl.proofs.signs.region import Unknowns
+from simdsl.proofs.signs.unknowns import EFFORT, Unknowns, cases, is_proved, is_rational, point_in
 
 Cube = dict[Node, Signs]
 """A conjunction: the signs that each of some expressions in the parameters may have."""
@@ -65,16 +67,16 @@ def samples(setting: Setting, unknowns: Unknowns) -> Sequence[Mapping[str, Fract
     """Some rational values that meet the conditions, plain ones first."""
     if not unknowns.all:
         return [{}]
-    allowed, random, regions = premises(setting), Random(0), []
+    allowed, random, regions = premises(setting), Random(0), list[Region]()
     with suppress(TooHard):
-        for leaf in cases(allowed, unknowns, effort=_EFFORT):
-            if leaf.holds:
-                regions.append(leaf.case.region)
+        signs = (some(gt(u, 0), eq(u, 0), gt(0, u)) for u in unknowns.signed)  # So that each sign is tried.
+        leaves = cases(every(*signs, allowed), unknowns, effort=_EFFORT)
+        regions = [leaf.terms.numbers.region for leaf in leaves if leaf.holds]
     found: list[Mapping[str, Fraction]] = []
     for turn in range(10 * _SAMPLES if regions else 0):
         region = regions[turn % len(regions)]
-        sizes = [random.choice(_EXTREME if len(found) > 2 else _PLAIN) for _ in range(region.ring.nvars())]
-        values = {unknown: value.at(sizes) for unknown, value in region.values.items()}
+        sizes = [random.choice(_EXTREME if len(found) > 2 else _PLAIN) for _ in region.values]
+        values = {u: value for u, value in point_in(region, sizes).items() if u in unknowns.all}
         sample = {unknown.value: value for unknown, value in values.items()}
         with suppress(Undecided):
             if len(found) < _SAMPLES and sample not in found and is_true(evaluate(allowed, values)):
@@ -84,18 +86,19 @@ def samples(setting: Setting, unknowns: Unknowns) -> Sequence[Mapping[str, Fract
 
 def where_true(claim: Node, unknowns: Unknowns) -> list[Cube]:
     """The parameters for which a claim holds, as a disjunction. It may raise `TooHard`."""
-    return [_cube(leaf) for leaf in cases(claim, unknowns, may_split=False, effort=_EFFORT) if leaf.holds]
+    return [_cube(leaf) for leaf in cases(claim, unknowns, may_cut=False, effort=_EFFORT) if leaf.holds]
 
 
 def _cube(leaf: Leaf) -> Cube:
-    region = leaf.case.region
-    signs = {unknown: common_sign(region.values[unknown].top) for unknown in region.unknowns.signed}
-    names = dict(zip(region.values, region.names, strict=True))
-    original = {names[unknown]: -unknown for unknown, sign in signs.items() if sign < 0}
-    cube = {unknown: frozenset({sign}) for unknown, sign in signs.items()}
-    return cube | {
-        substitute(leaf.case.atoms.tree(poly), original): signs for poly, signs in leaf.assumptions
-    }
+    case = leaf.terms.numbers
+
+    def literal(poly: Poly, signs: tuple[int, ...]) -> tuple[Node, Signs]:
+        """With the term of the first letter positive."""
+        first = max(poly.terms, key=lambda u: [powers(u).get(index, 0) for index in poly.variables])
+        side = 1 if poly.terms[first] > 0 else -1
+        return (poly * side).tree(case.names), frozenset(side * sign for sign in signs)
+
+    return dict(starmap(literal, case.assumed.items()))
 
 
 def as_claim(cubes: Iterable[Cube]) -> Node:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
+from itertools import islice, product
 from math import lcm
 from typing import Generic, TypeVar
 
@@ -12,31 +12,35 @@ import numpy as np
 
 from simdsl.errors import FormulaError
 from simdsl.ir.logic import every, implies
-from simdsl.ir.ops import COMPARISONS, Op
-from simdsl.ir.polynomials import TooHard
+from simdsl.ir.means import means_in
 from simdsl.ir.symbols import ONE, ZERO
-from simdsl.ir.tree import Node, number, substitute, walk
-from simdsl.proofs.binary.averaging import Abstraction, abstractions
+from simdsl.ir.tree import Node, substitute
+from simdsl.proofs.binary.averaging import abstractions
 from simdsl.proofs.binary.layouts import PAIR, Layout
-from simdsl.proofs.binary.parameters import LARGE, as_claim, premises, samples, where_true, with_large
+from simdsl.proofs.binary.parameters import premises, samples
+from simdsl.proofs.claim_goals import goal_of
 from simdsl.proofs.common.claim import Claim, Use
 from simdsl.proofs.common.example import Example
 from simdsl.proofs.common.replay import Counterexample, refutation
-from simdsl.proofs.common.setting import Setting, TooManyCases, conjuncts, sides
+from simdsl.proofs.common.setting import Setting, TooManyCases, sides
 from simdsl.proofs.falsify import trials
 from simdsl.proofs.falsify.counterexamples import best
 from simdsl.proofs.falsify.sampler import FINE, Array, Sample
 from simdsl.proofs.falsify.trials import Assignment, Rows, columns
-from simdsl.proofs.signs.proof import EFFORT, Point, attempt, is_proved
-from simdsl.proofs.signs.region import Unknowns, parameter_unknowns
-from simdsl.proofs.signs.steps import describe
-from simdsl.proofs.verdict import Verdict, proved
+from simdsl.proofs.prover import prove
+from simdsl.proofs.signs.unknowns import (
+    EFFORT,
+    Point,
+    Unknowns,
+    doubtful_points,
+    is_proved,
+    parameter_unknowns,
+)
+from simdsl.proofs.verdict import Verdict
 
 Form = TypeVar("Form", bound=Claim)
 Finding = Verdict | Counterexample | None
 """A proof, a counterexample, or neither."""
-Necessity = tuple[Node, str]
-"""A necessary condition on the parameters, and the reason."""
 
 _WORTH_SHRINKING = 12
 _LONGEST_NAME = 60
@@ -50,8 +54,6 @@ class CountProblem(Generic[Form]):
     claim: Form
     setting: Setting
     layout: Layout = PAIR
-    given: tuple[Node, ...] = ()
-    """What a proof may also assume of the layout's counts."""
 
     @cached_property
     def parameters(self) -> Unknowns:
@@ -76,30 +78,21 @@ class CountProblem(Generic[Form]):
         """The claim as one resolved tree over the counts."""
         claim, setting = self.claim, self.setting
         on_pairs = [substitute(u, self.layout.table(p)) for u in setting.pair_premises for p in claim.pairs]
-        given = every(premises(setting), *on_pairs, claim.about(claim.premise, self.values), *self.given)
+        given = every(premises(setting), *on_pairs, claim.about(claim.premise, self.values))
         return implies(given, claim.about(claim.relation, self.values))
 
     def prove(self) -> Finding:
-        return self.by_cases()
+        """A proof, or else a counterexample among the cases that Z3 cannot rule out."""
+        has_means = bool(self.setting.averaged or means_in(*self.claim.trees))
+        if self.is_proved() if has_means else prove(goal_of(self.claim, self.setting)):
+            return Verdict("proved")
+        points = doubtful_points(self.setting.summed_out(self.formula), self.unknowns)
+        return best(islice(filter(None, map(self._rounded, points)), 1), self.setting)
 
     def is_proved(self, effort: int = EFFORT) -> bool:
-        return any(is_proved(plain.claim, plain.unknowns, effort) for plain in self._without_means())
-
-    def _without_means(self) -> Iterator[Abstraction]:
-        return abstractions(self.formula, self.claim, self.setting, self.layout, self.unknowns)
-
-    def by_cases(self, effort: int = EFFORT) -> Finding:
-        claim = self.claim
-        for plain in self._without_means():
-            result = attempt(plain.claim, plain.unknowns, None if plain.steps else self._rounded, effort)
-            if result.is_proof:
-                differences = claim.margins or _margins(claim.relation)
-                margins = [(str(u), plain.rename(claim.about(u, self.values))) for u in differences]
-                opening = " ".join([f"To show: {claim.goal}.", *self.layout.legend])
-                return proved([opening, *plain.steps, *describe(result.leaves, margins)])
-            if result.counterexample:
-                return best([result.counterexample], self.setting)
-        return None
+        """Of the resolved forms, wherever they have values. It gives no certificate."""
+        plain = abstractions(self.formula, self.claim, self.setting, self.layout, self.unknowns)
+        return any(is_proved(one.claim, one.unknowns, effort) for one in plain)
 
     def find(self) -> Counterexample | None:
         """A counterexample, if a quick search has one.
@@ -154,20 +147,6 @@ class CountProblem(Generic[Form]):
     def refuted_by(self, example: Example) -> Counterexample | None:
         return refutation(self.claim, example, self.setting)
 
-    def necessary_conditions(self, example: Example, turn: int) -> Iterator[Necessity]:
-        """The claim on this example, and after turn 0 also in the limit as its counts grow."""
-        counts = dict(zip(self.layout.counts, self.layout.counts_in(example), strict=True))
-        formula = replace(self, setting=replace(self.setting, conditions=())).formula
-        listed = ", ".join(f"{cell} = {times}" for cell, times in counts.items() if times)
-        fixed = {cell: number(times) for cell, times in counts.items()}
-        yield self.setting.summed_out(substitute(formula, fixed)), f"with {listed} and no other positions"
-        present = [cell for cell, times in counts.items() if times]
-        for growing in [present, *([cell] for cell in present)] if turn > 0 else []:
-            with suppress(TooHard):
-                grown = substitute(formula, fixed | {cell: fixed[cell] * LARGE for cell in growing})
-                reason = f"from {listed}, as {' and '.join(map(str, growing))} grow(s)"
-                yield as_claim(where_true(grown, with_large(self.parameters))), reason
-
 
 def comparison(claim: Node) -> Claim:
     """The sides of its comparisons are the uses, as each is resolved on its own."""
@@ -188,9 +167,3 @@ def require_possible(setting: Setting) -> None:
     with suppress(TooManyCases):
         if (counted.conditions or counted.pair_conditions) and never.is_proved(_QUICK):
             raise FormulaError(f"Nothing meets all these assumptions: {setting}.")
-
-
-def _margins(relation: Node) -> list[Node]:
-    tests = (node for node in walk(relation) if node.op in COMPARISONS)
-    ends = (test.args if test.op in (Op.LT, Op.LE) else test.args[::-1] for test in tests)
-    return [high if low is ZERO else high - low for low, high in ends] or conjuncts(relation)

@@ -10,13 +10,14 @@ from simdsl.errors import CertificateError
 from simdsl.ir.polynomials import TooHard
 from simdsl.proofs.prover import Way, carry_out, tactic
 from simdsl.proofs.signs.search import WORK, Search, by_signs
+from simdsl.proofs.smt.closing import by_solver
 
 _MOST_TERMS = 1500
 
 
 @tactic("holds", "eventually", cost=20)
 def by_computing(goal: Goal) -> Iterator[Way]:
-    yield by_signs(goal, _by_solver)
+    yield by_signs(goal, emptied)
 
 
 def without_holes(goal: Goal, work: int = WORK // 20) -> Step | None:
@@ -31,9 +32,10 @@ def truth_of(goal: Goal) -> bool | None:
     return None
 
 
-def _by_solver(leaf: Leaf) -> Step | None:
-    if not 0 < sum(len(poly.terms) for poly in leaf.terms.numbers.assumed) <= _MOST_TERMS:
-        return None
-    from simdsl.proofs.smt.closing import by_solver  # Most proofs need no Z3.
+def is_small(leaf: Leaf) -> bool:
+    return sum(len(poly.terms) for poly in leaf.terms.numbers.assumed) <= _MOST_TERMS
 
-    return carry_out(by_solver, emptiness(leaf))
+
+def emptied(leaf: Leaf) -> Step | None:
+    """Z3's proof that no numbers have the signs of this case."""
+    return carry_out(by_solver, emptiness(leaf)) if leaf.terms.numbers.assumed and is_small(leaf) else None
