@@ -10,7 +10,7 @@ from simdsl.checker.budget import require, spend
 from simdsl.checker.goals import Goal, Hole, Premises, rule
 from simdsl.checker.values import Run, on_runs
 from simdsl.ir.logic import eq, every, finite, joined, le, lt, no
-from simdsl.ir.ops import Op
+from simdsl.ir.ops import REDUCTIONS, SCANS, Op
 from simdsl.ir.symbols import ONE, ZERO
 from simdsl.ir.tree import Node, walk
 
@@ -28,7 +28,7 @@ def witness(goal: Goal, part: int, entries: list[Node], lengths: list[Node], wei
 def family(
     goal: Goal, part: int, entries: list[Node], lengths: list[Node], weights: list[Node], small: Node
 ) -> Premises:
-    """Take vectors with the entries {entries}, in runs of {lengths} positions, for a large whole 1/{small}."""
+    """Take vectors with the entries {entries}, in runs of {lengths} positions, as 1/{small} grows."""
     goal.require_new(small)
     claims = _tried(goal, part, entries, lengths, weights, ONE / small)
     return [
@@ -45,7 +45,7 @@ def ratio(goal: Goal, top: Node, bottom: Node, low: Node, high: Node) -> Premise
     taken = _OF_THE_PAIR.union(*(tree.reads for tree in goal.trees))
     are_new = all(u.op is Op.VARIABLE and u.value not in taken for u in (top, bottom))
     require(are_new and top is not bottom, "A ratio takes two new letters.")
-    require(not (low.reads or high.reads), "The ends of a ratio depend on the parameters alone.")
+    require(not (_reads_pair(low, high) or low.reads or high.reads), "The ends of a ratio depend on the parameters alone.")
     between = lt(0, top), lt(0, bottom), lt(low * bottom, top), lt(top, high * bottom)
     return [goal.holds(every(le(0, low), lt(low, high))), goal.assuming(*between)]
 
@@ -63,7 +63,7 @@ def margin(goal: Goal, unit: Node, limit: Node) -> Premises:
     """The difference of the two sides, divided by |{unit}|, tends to {limit}."""
     claim, small = goal.terms
     require(claim.op is Op.NOT and claim.args[0].op is Op.LE, "It is no strict inequality.")
-    require(small not in walk(limit) and not (limit.reads or unit.reads), "A limit is a constant.")
+    require(small not in walk(limit) and not _reads_pair(limit, unit), "A limit is a constant.")
     high, low = claim.args[0].args
     relative = high - low if unit is ONE else (high - low) / abs(unit)
     return [Hole("limit", goal.that("tends", relative, small, limit)), goal.holds(lt(0, limit))]
@@ -75,7 +75,7 @@ def _tried(
     """That the part speaks of these vectors, and that they break it."""
     require(0 <= place < len(goal.parts), "The claim has no such part.")
     require(lengths and entries and len(entries) % len(lengths) == 0, "The vectors differ in length.")
-    require(all(_OF_THE_PAIR.isdisjoint(u.reads) for u in entries), "An entry of a witness reads a pair.")
+    require(not _reads_pair(*entries), "An entry of a witness reads a pair.")
     require(all(_is_whole(u, large) and u is not ZERO for u in lengths), "A run has no whole length.")
     part, width = goal.parts[place], len(lengths)
     vectors = [entries[start : start + width] for start in range(0, len(entries), width)]
@@ -130,6 +130,12 @@ def _of_distance(values: dict[tuple[int, int], Node], weights: list[Node], count
     require(len(weights) == count and all(w.op is Op.NUMBER for w in weights), "A weight is missing.")
     require(sum(w.value for w in weights) == 0, "The weights do not add up to 0.")
     return le(joined(Op.ADD, [weights[i] * weights[j] * u**2 for (i, j), u in values.items()], ZERO), 0)
+
+
+def _reads_pair(*terms: Node) -> bool:
+    """sum(1) does too, though it has no variable."""
+    nodes = (node for term in terms for node in walk(term))
+    return any(node.op in (*REDUCTIONS, *SCANS) or node.reads & _OF_THE_PAIR for node in nodes)
 
 
 def _is_whole(term: Node, large: Node | None) -> bool:

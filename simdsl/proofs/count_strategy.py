@@ -7,38 +7,30 @@ If they are proved, the conditions are sufficient too. If no parameters meet the
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 
-from simdsl.ir.logic import defined, every, implies
+from simdsl.ir.logic import every, implies, no
 from simdsl.ir.polynomials import TooHard
 from simdsl.ir.symbols import ONE, ZERO
 from simdsl.ir.sympy_text import format_plain
 from simdsl.ir.tree import Node
+from simdsl.proofs.binary.conditions import necessities
 from simdsl.proofs.binary.equivalence import OrderProblem
 from simdsl.proofs.binary.layouts import layout_for
-from simdsl.proofs.binary.monotone import OneMoreProblem
-from simdsl.proofs.binary.moved import MovedProblem
 from simdsl.proofs.binary.parameters import always, as_sympy, shortest
 from simdsl.proofs.binary.problem import CountProblem
-from simdsl.proofs.binary.through_metric import TriangleProblem
-from simdsl.proofs.claims import Moved, OneMore, SameOrder, Triangle, spelt_out
-from simdsl.proofs.common.claim import XY, Claim, Use
+from simdsl.proofs.claims import SameOrder, spelt_out
+from simdsl.proofs.common.claim import XY, Claim
 from simdsl.proofs.common.exact import format_apart
-from simdsl.proofs.common.example import CELLS, NAMES, Pair
+from simdsl.proofs.common.example import CELLS, NAMES
 from simdsl.proofs.common.replay import Counterexample
 from simdsl.proofs.common.setting import Setting, conjuncts
+from simdsl.proofs.common.witness import Witness
 from simdsl.proofs.linking import with_link
-from simdsl.proofs.signs.region import parameter_unknowns
-from simdsl.proofs.signs.steps import PRIMES
+from simdsl.proofs.signs.unknowns import parameter_unknowns
 from simdsl.proofs.verdict import Verdict, unknown
+from simdsl.proofs.witnesses import breaks
 
-_PROBLEMS: dict[type[Claim], type[CountProblem[Any]]] = {
-    Moved: MovedProblem,
-    OneMore: OneMoreProblem,
-    Triangle: TriangleProblem,
-    SameOrder: OrderProblem,
-}
 _MOST_TURNS = 8
 _NOT_FOUND = "No counterexample was found among small, large and lopsided tables"
 _MAY_BE_UNDEFINED = (
@@ -49,7 +41,8 @@ _UNDECIDED = "So it fails for some values of the parameters. Which ones is not k
 
 
 def problem_of(claim: Claim, setting: Setting) -> CountProblem[Any]:
-    return _PROBLEMS.get(type(claim), CountProblem)(claim, claim.within(setting), layout_for(claim))
+    problem: type[CountProblem[Any]] = OrderProblem if isinstance(claim, SameOrder) else CountProblem
+    return problem(claim, claim.within(setting), layout_for(claim))
 
 
 class CountStrategy:
@@ -66,21 +59,20 @@ class CountStrategy:
         problems = [problem_of(claim, setting) for claim in self.claims]
         if found := next(filter(None, (problem.find() for problem in problems)), None):
             return found
-        proofs, unproved = [], []
+        unproved = []
         for problem in problems:
             if isinstance(outcome := problem.prove(), Counterexample):
                 return outcome
             if outcome is None:
-                unproved.append(problem.claim.goal)
-            else:
-                proofs.append(outcome)
-        if unproved:
-            return unknown(f"{_NOT_FOUND}, and no proof that {', or that '.join(unproved)}.")
-        steps = [step for proof in proofs for step in proof.steps]
-        if not setting.defined_only and any(_may_be_undefined(claim, setting) for claim in self.claims):
-            return unknown(_MAY_BE_UNDEFINED, *steps)
-        kept = (step for place, step in enumerate(steps) if step != PRIMES or steps.index(step) == place)
-        return replace(proofs[0], steps=tuple(kept))
+                unproved.append(problem.claim)
+        if not unproved:
+            return Verdict("proved")
+        written = replace(setting, defined_only=True)
+        if any(_may_be_undefined(claim, setting) for claim in unproved) and all(
+            isinstance(problem_of(claim, written).prove(), Verdict) for claim in unproved
+        ):
+            return unknown(_MAY_BE_UNDEFINED)
+        return unknown(f"{_NOT_FOUND}, and no proof that {', or that '.join(u.goal for u in unproved)}.")
 
     def proof(self, setting: Setting) -> Verdict | None:
         outcome = self.attempt(setting)
@@ -103,34 +95,37 @@ class CountStrategy:
     def generalised(self, found: Counterexample, setting: Setting) -> Iterator[Verdict]:
         """Ever better answers for all parameters, given that some fail."""
         shown = spelt_out(found, setting)
-        steps, example = list(self.format_failure(shown)), shown.example
-        yield Verdict("unknown", (*steps, _UNDECIDED), example)
+        story, example = self.format_failure(shown), shown.example
+        yield Verdict("unknown", (*story, _UNDECIDED), example)
         unknowns, condition = parameter_unknowns(setting, (u for c in self.claims for u in c.trees)), ONE
+        cases: tuple[Witness, ...] = ()
         for turn in range(_MOST_TURNS):
             before = condition
-            for needed, reason in problem_of(found.claim, setting).necessary_conditions(found.example, turn):
+            for needed, witness in necessities(problem_of(found.claim, setting), found.example, turn):
                 with suppress(TooHard):
-                    if not always(implies(condition, needed), setting, unknowns):
-                        condition = shortest(every(condition, needed), setting, unknowns)
-                        steps.append(_format_necessity(reason, condition))
+                    if always(implies(condition, needed), setting, unknowns):
+                        continue
+                    shorter = shortest(every(condition, needed), setting, unknowns)
+                    lost = setting.assuming(condition, no(shorter))
+                    if not witness.ratio or breaks(witness, found.claim, lost):
+                        condition, cases = shorter, (*cases, witness._replace(unless=shorter))
                 if condition is ZERO:
-                    yield Verdict("refuted", tuple(steps), example)
+                    yield Verdict("refuted", story, example, witnesses=cases)
                     return
             if condition is before:
                 break
             if isinstance(outcome := self.attempt(narrow := setting.assuming(condition)), Counterexample):
                 found = outcome
                 continue
-            if outcome.status == "proved":
-                steps += ["Conversely, let that condition hold.", *outcome.steps]
-                verdict = Verdict("conditional", tuple(steps), example, as_sympy(condition), outcome.link)
-                yield verdict
-                if isinstance(found.claim, SameOrder):
-                    yield with_link(verdict, found.claim, narrow)
-            else:
-                yield Verdict("unknown", (*steps, "Let that hold.", *outcome.steps), example)
+            if outcome.status != "proved":
+                yield Verdict("unknown", (*story, _format_need(condition), *outcome.steps), example)
+                return
+            yield (verdict := Verdict("conditional", story, example, as_sympy(condition), witnesses=cases))
+            if isinstance(found.claim, SameOrder):
+                yield with_link(verdict, found.claim, narrow)
             return
-        yield Verdict("unknown", (*steps, _UNDECIDED), example)
+        known = _UNDECIDED if condition is ONE else _format_need(condition)
+        yield Verdict("unknown", (*story, known), example)
 
     def may_hold_as_written(self, verdict: Verdict, setting: Setting) -> bool:
         """Whether a proof without the resolved forms is worth trying."""
@@ -145,24 +140,9 @@ def _split(claim: Claim) -> list[Claim]:
 
 
 def _may_be_undefined(claim: Claim, setting: Setting) -> bool:
-    """Whether a use may lack a value, even as a limit. The claim is then proved only with `defined_only`."""
-    setting = claim.within(setting)
-    uses = [
-        use for use in claim.uses if setting.facts(setting.resolved_with_means(use.tree)).may_be_undefined
-    ]
-    if claim.vector_count > 2:  # Any pair can stand for (x, y), but only some are under the assumptions.
-        free = replace(setting, pair_conditions=())
-        return not all(_has_value(use.tree, XY, setting if use.pair in claim.pairs else free) for use in uses)
-    return not all(_has_value(u.tree, u.pair if setting.pair_conditions else XY, setting) for u in uses)
+    facts = (setting.facts(setting.resolved_with_means(tree)) for tree in claim.trees)
+    return not setting.defined_only and any(fact.may_be_undefined for fact in facts)
 
 
-@lru_cache(maxsize=256)
-def _has_value(tree: Node, pair: Pair, setting: Setting) -> bool:
-    use = Use(tree, pair)
-    return CountProblem(Claim((use,), defined(use.symbol), applies=ONE, assumed=(XY,)), setting).is_proved()
-
-
-def _format_necessity(reason: str, condition: Node) -> str:
-    if condition is ZERO:
-        return f"The claim must also hold {reason}, which leaves no values for the parameters."
-    return f"The claim must hold {reason}. So it needs {format_plain(as_sympy(condition))}."
+def _format_need(condition: Node) -> str:
+    return f"It needs {format_plain(as_sympy(condition))}. Whether that is enough was not settled."

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import sympy
 
+from simdsl.checker.values import Run as Position
 from simdsl.ir.facts import POSITIVE
 from simdsl.ir.logic import defined, every, ge, gt, implies, le, lt
 from simdsl.ir.means import means_in
@@ -34,10 +35,10 @@ from simdsl.proofs.falsify import trials
 from simdsl.proofs.falsify.sampler import FINE, Array, Sample, close
 from simdsl.proofs.falsify.trials import Assignment, Rows, assignments, columns, on_tables
 from simdsl.proofs.numeric.argument import format_tree
-from simdsl.proofs.numeric.families import Position, for_small_t, simplest_limit, unrolled
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
+from simdsl.proofs.numeric.small_t import for_small_t, simplest_limit, unrolled
 from simdsl.proofs.numeric.transforms import enclosure
-from simdsl.proofs.signs.region import parameter_unknowns
+from simdsl.proofs.signs.unknowns import parameter_unknowns
 from simdsl.proofs.verdict import Offer, Range, Verdict
 
 _RAYS = sorted(filter(any, product((None, 0, 1, 2), repeat=4)), key=lambda ray: sum(filter(None, ray)))

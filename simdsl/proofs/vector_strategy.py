@@ -10,27 +10,29 @@ from itertools import combinations, islice
 import numpy as np
 import sympy
 
-from simdsl.errors import listed
+from simdsl.checker.claims import Claims
 from simdsl.ir.logic import every, gt
 from simdsl.ir.ops import Op
 from simdsl.ir.sympy_form import to_sympy
 from simdsl.ir.tree import Node, Operation, number, parameter, substitute
 from simdsl.proofs import prover
-from simdsl.proofs.claims import MATRIX_FORMS, Embedding, QuadraticForm, SameOrder, Triangle, spelt_out
+from simdsl.proofs.claims import Embedding, QuadraticForm, SameOrder, Triangle, spelt_out
 from simdsl.proofs.common import replay
 from simdsl.proofs.common.claim import Claim
 from simdsl.proofs.common.exact import format_value
 from simdsl.proofs.common.replay import Counterexample
 from simdsl.proofs.common.setting import Setting, conjuncts
+from simdsl.proofs.common.witness import Witness
 from simdsl.proofs.falsify.counterexamples import counterexample, suspects
 from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trials import Assignment, assignments, columns
 from simdsl.proofs.numeric import argument, common_core
-from simdsl.proofs.numeric.families import failing_family
-from simdsl.proofs.psd import definite, embedding, triangle
-from simdsl.proofs.verdict import Verdict, proved, unknown
+from simdsl.proofs.numeric.families import families
+from simdsl.proofs.verdict import Verdict, unknown
+from simdsl.proofs.witnesses import breaks
 
 _OPPOSITES: dict[Operation, Op] = {Op.GE: Op.LT, Op.LE: Op.GT, Op.EQ: Op.NE, Op.GT: Op.LE, Op.LT: Op.GE}
+_KINDS = {Triangle: "three sides", QuadraticForm: "psd", Embedding: "euclidean"}
 _PLAINEST = 5
 _MOST_REFUTED = 3
 _MOST_CONDITIONS = 2
@@ -79,8 +81,8 @@ class VectorStrategy:
         yield Verdict("unknown", (story, "Whether it fails for all values was not settled."), example)
         grid = assignments(setting, *self.trees)
         failing = list(self._failing(grid, setting))
-        if len(failing) == len(grid) and (family := failing_family(self.claims, setting)):
-            yield Verdict("refuted", (story, f"For all values, {family}."), example)
+        if len(failing) == len(grid) and (family := self._family(setting, found)):
+            yield Verdict("refuted", (story,), example, witnesses=(family,))
             return
         for condition in islice(_thresholds(grid, failing), _MOST_CONDITIONS):
             parts = conjuncts(condition)
@@ -88,29 +90,43 @@ class VectorStrategy:
                 continue
             partly = f"It is proved for {condition}. Whether it fails for all other values was not settled."
             yield Verdict("unknown", (story, partly), example)
-            if converse := self._converse(parts, setting):
-                steps = (f"Suppose {condition}.", *proof.steps, *converse, story)
+            if cases := self._converse(parts, setting, found):
                 exact = sympy.And(*(sympy.Rel(*map(to_sympy, part.args), str(part.op)) for part in parts))
-                yield replace(proof, status="conditional", steps=steps, example=example, condition=exact)
+                yield Verdict("conditional", (story,), example, exact, proof.link, witnesses=cases)
                 return
 
-    def _converse(self, parts: Sequence[Node], setting: Setting) -> list[str] | None:
+    def _family(self, setting: Setting, found: Counterexample) -> Witness | None:
+        """Vectors that are proved to fail for all parameters: those of the example, if they do."""
+        shown = Witness.of(found.example, found.claim.weights)
+        rows = (
+            replace(found.example, parameters=row) for row in assignments(setting, *self.trees)[:_PLAINEST]
+        )
+        if all(replay.refutation(found.claim, u, setting) for u in rows) and breaks(
+            shown, found.claim, setting
+        ):
+            return shown
+        claims, narrow = _solved(self.claims, setting)
+        return next(
+            (family for family, claim in families(claims, narrow) if breaks(family, claim, narrow)), None
+        )
+
+    def _converse(
+        self, parts: Sequence[Node], setting: Setting, found: Counterexample
+    ) -> tuple[Witness, ...]:
         """Families that fail wherever a comparison is false. Each may take the earlier equations as true."""
-        steps: list[str] = []
-        equations: list[Node] = []
+        cases: list[Witness] = []
         for part in sorted(parts, key=lambda part: part.op is not Op.EQ):
             opposite = [_OPPOSITES[part.op]]
             for orders in (opposite, [Op.LT, Op.GT]) if part.op is Op.EQ else (opposite,):
-                cases = [(*equations, Node(order, *part.args)) for order in orders]
-                families = [failing_family(*_solved(self.claims, setting.assuming(*case))) for case in cases]
-                if all(families):
+                each = [self._family(setting.assuming(Node(op, *part.args)), found) for op in orders]
+                if all(each):
                     break
             else:
-                return None
-            steps += [f"Whenever {every(*case)}, {u}." for case, u in zip(cases, families, strict=True)]
-            if part.op is Op.EQ:
-                equations.append(part)
-        return steps
+                return ()
+            tests = [Node(Op.GE, *part.args), part][-len(orders) :]
+            cases += [u._replace(unless=test) for u, test in zip(filter(None, each), tests, strict=True)]
+            setting = setting.assuming(part) if part.op is Op.EQ else setting
+        return tuple(cases)
 
 
 def _solved(claims: Sequence[Claim], setting: Setting) -> tuple[Sequence[Claim], Setting]:
@@ -131,31 +147,28 @@ def _solved(claims: Sequence[Claim], setting: Setting) -> tuple[Sequence[Claim],
 
 
 def _prove(claims: Sequence[Claim], setting: Setting) -> Verdict | None:
-    """Claims about more than a pair go first. If there are any, the steps of the others are left out."""
+    """Claims about more than a pair go first, as they fail most often."""
     claims, setting = _solved(claims, setting)
-    hard = [claim for claim in claims if isinstance(claim, Triangle | MATRIX_FORMS)]
-    others = [claim for claim in claims if claim not in hard]
-    steps: list[str] = []
-    for claim in (*hard, *others):
-        match claim:
-            case SameOrder():
-                assert len(claims) == 1
-                return proved(()) if prover.prove(common_core.ranking_goal(claim, setting)) else None
-            case Triangle():
-                found = triangle.prove(claim.trees[0], setting)
-            case QuadraticForm():
-                found = definite.prove(claim.trees[0], setting)
-                found = found or embedding.prove_radial(claim.trees[0], setting)
-            case Embedding():
-                found = embedding.prove(claim, setting)
-            case _:
-                found = argument.prove(claim, setting)
-        if found is None:
-            return None
-        steps += found if claim in hard or not hard else []
-    if hard and others:
-        steps.append(f"Z3 shows that {listed([claim.goal for claim in others])}.")
-    return proved(dict.fromkeys(steps) or None)  # With no steps, they are true of no pair at all.
+    ordered = sorted(claims, key=lambda claim: claim.vector_count <= 2)
+    if not all(_is_proved(claim, setting) for claim in ordered):
+        return None
+    # One of several claims may be about no pair, if that is (x, x): the assumptions need not admit it.
+    empty = [claim for claim in claims if argument.is_about_no_pair(claim, setting)]
+    return (
+        None if len(empty) == len(claims) or any(u.vector_count > 1 for u in empty) else Verdict("proved", ())
+    )
+
+
+def _is_proved(claim: Claim, setting: Setting) -> bool:
+    if isinstance(claim, SameOrder):
+        return bool(prover.prove(common_core.ranking_goal(claim, setting)))
+    if kind := _KINDS.get(type(claim)):
+        stated = Claims(setting)
+        return bool(prover.prove(stated.goal(kind, stated.value(claim.trees[0])))) and all(
+            argument.is_proved(u, setting)
+            for u in (claim.preconditions if isinstance(claim, Embedding) else ())
+        )
+    return argument.is_proved(claim, setting)
 
 
 def _thresholds(grid: list[Assignment], failing: list[Assignment]) -> Iterator[Node]:

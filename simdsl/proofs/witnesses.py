@@ -3,19 +3,26 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from typing import Any
 
 from simdsl.checker import logic, witnesses
 from simdsl.checker.goals import Goal
+from simdsl.checker.values import on_runs
+from simdsl.ir.logic import every, lt, no
 from simdsl.ir.symbols import ONE
 from simdsl.ir.tree import Node, number, parameter, parameters_of, substitute, variable, walk
 from simdsl.limits.resolution import T
+from simdsl.proofs.common.claim import Claim
 from simdsl.proofs.common.example import NAMES
+from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.common.witness import BOTTOM, TOP, Witness
+from simdsl.proofs.goals import goal_in, value_in
 from simdsl.proofs.numeric.small_t import by_margin
-from simdsl.proofs.prover import Way, by, carry_out, tactic
+from simdsl.proofs.prover import Way, by, carry_out, prove, tactic
+from simdsl.proofs.signs.computing import without_holes
 from simdsl.proofs.verdict import Range, Verdict
 
 _LONGEST_LISTED = 16
@@ -64,23 +71,39 @@ def _with_letters(witness: Witness, goal: Goal) -> Way:
 
 
 def _breaking(witness: Witness, names: Mapping[Node, Node], goal: Goal) -> Way:
-    plans = []
-    for place, part in enumerate(goal.parts):
-        for order, weights in _readings(part.kind, len(witness.runs[0][0]), witness.weights):
-            runs = [(column, times) for column, times in witness.runs if column[order[0]] is not None]
-            entries = [column[i] for i in order for column, _ in runs]
-            if None not in entries:
-                terms = [*filter(None, entries), *(times for _, times in runs)]
-                is_family = any(T in walk(u) for u in terms)
-                terms = [substitute(u, names) for u in terms]
-                args = {"entries": terms[: len(entries)], "lengths": terms[len(entries) :]}
-                args["weights"] = list(map(number, weights))
-                if is_family:
-                    way = partial(by_margin, substitute(witness.unit, names))
-                    plans.append(by(witnesses.family, way, way, part=place, small=names[T], **args))
-                else:
-                    plans.append(by(witnesses.witness, part=place, **args))
-    return next(filter(None, (carry_out(plan, goal) for plan in plans)), None)
+    """Exact computation quickly passes over the parts that hold, and other methods would not."""
+    is_family = any(T in walk(term) for term in witness.terms)
+    rule, more = (witnesses.family, {"small": names[T]}) if is_family else (witnesses.witness, {})
+    for way in (without_holes, partial(by_margin, substitute(witness.unit, names)) if is_family else None):
+        for place, part in enumerate(goal.parts):
+            for order, weights in _readings(part.kind, len(witness.runs[0][0]), witness.weights):
+                runs = [(column, times) for column, times in witness.runs if column[order[0]] is not None]
+                entries = [substitute(u, names) for i in order for column, _ in runs if (u := column[i])]
+                args = {
+                    "entries": entries,
+                    "lengths": [substitute(times, names) for _, times in runs],
+                    **more,
+                }
+                plan = by(rule, way, way, part=place, weights=list(map(number, weights)), **args)
+                if len(entries) == len(order) * len(runs) and (proof := carry_out(plan, goal)):
+                    return proof
+    return None
+
+
+def breaks(witness: Witness, claim: Claim, setting: Setting) -> bool:
+    """Whether it is proved to, for all parameters of the setting. The search asks this of its guesses."""
+    values = [on_runs(value_in(setting, use.tree), witness.pair(use.pair)) for use in claim.uses]
+    whole = goal_in(claim.within(setting), "holds")
+    assumed = [on_runs(u, witness.pair(pair)) for u in whole.given if u.reads for pair in claim.pairs]
+    goal = replace(whole, given=tuple(u for u in whole.given if not u.reads))
+    if witness.ratio:
+        low, high = witness.ratio
+        goal = goal.assuming(lt(0, TOP), lt(0, BOTTOM), lt(low * BOTTOM, TOP), lt(TOP, high * BOTTOM))
+    needed = no(claim.about(claim.relation, values)), every(claim.about(claim.premise, values), *assumed)
+    if any(T in walk(term) for term in witness.terms):
+        goals = [goal.that("eventually", u, T) for u in needed]
+        return all(carry_out(partial(by_margin, witness.unit), u) for u in goals)
+    return bool(prove(goal.holds(every(*needed))))
 
 
 def _readings(kind: str, size: int, weights: Sequence[int]) -> list[tuple[Sequence[int], Sequence[int]]]:

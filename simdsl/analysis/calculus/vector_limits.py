@@ -29,21 +29,22 @@ from simdsl.analysis.calculus.term_limits import (
     singular_zeros,
     term_places,
 )
+from simdsl.checker.values import Run
 from simdsl.errors import SimdslError
 from simdsl.ir.closures import has_closures, inlined
 from simdsl.ir.facts import NONNEGATIVE
 from simdsl.ir.logic import defined, eq, every, implies, outer_reductions, reductions_in, some
 from simdsl.ir.ops import JUMPS, REDUCTIONS, Op
 from simdsl.ir.simplify import simplify
-from simdsl.ir.symbols import ONE, ZERO, N, X, Y
+from simdsl.ir.symbols import ZERO, N, X, Y
 from simdsl.ir.sympy_form import Expr, Leaves, NoValue
 from simdsl.ir.tree import Node, parameter, substitute, walk
 from simdsl.limits.series import Scale
 from simdsl.proofs import questions
 from simdsl.proofs.common.setting import Setting, as_written
 from simdsl.proofs.numeric.argument import format_tree
-from simdsl.proofs.numeric.families import unrolled
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
+from simdsl.proofs.numeric.small_t import unrolled
 
 Vector = tuple[int, ...]
 
@@ -176,7 +177,7 @@ def situation_place(tree: Node, situation: Situation, setting: Setting) -> Place
             found = _if_confined(plain, value(case), {u: leaves(u) for u in moving}, leaves, setting, case)
             if found.exists:
                 return found
-        spelt = unrolled(resolved, [(_entry(X, k), _entry(Y, k), ONE) for k in range(len(_STILL))], setting)
+        spelt = unrolled(resolved, [Run(_entry(X, k), _entry(Y, k)) for k in range(len(_STILL))], setting)
         limits = ((route.words, along(spelt, route, held, case)) for route in _rays(situation, setting))
         return judge(limits, lambda ends: len(ends) > 1 and _span_range(tree, ends, setting, case), case)
 

@@ -7,8 +7,7 @@ from simdsl.checker.goals import Goal
 from simdsl.checker.questions import SCORE
 from simdsl.ir.tree import substitute
 from simdsl.proofs.binary.links import Linker
-from simdsl.proofs.binary.order_conditions import OrderConditions
-from simdsl.proofs.binary.problem import Finding
+from simdsl.proofs.binary.problem import CountProblem, Finding
 from simdsl.proofs.claims import SameOrder
 from simdsl.proofs.falsify.searches import clashing_tables
 from simdsl.proofs.falsify.trials import Assignment, Rows, assignments
@@ -20,7 +19,7 @@ from simdsl.proofs.verdict import Verdict
 _SAMPLES = 6
 
 
-class OrderProblem(OrderConditions):
+class OrderProblem(CountProblem[SameOrder]):
     def candidates(self, values: Assignment, *, large: bool) -> Rows:
         return self.layout.joined(*clashing_tables(self.claim, values, self.setting, large=large))
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from simdsl.checker.values import Run
 from simdsl.ir.symbols import ONE
 from simdsl.ir.tree import Node, number, variable
-from simdsl.proofs.common.example import Example
+from simdsl.proofs.common.example import Example, Pair
 
 TOP, BOTTOM = variable("top"), variable("bottom")
 """Whole numbers, of which only the ratio is known."""
@@ -33,3 +34,12 @@ class Witness(NamedTuple):
             for column, times in example.runs
         )
         return cls(tuple(runs), weights)
+
+    @property
+    def terms(self) -> list[Node]:
+        return [term for column, times in self.runs for term in (*column, times) if term]
+
+    def pair(self, places: Pair) -> list[Run]:
+        """The runs of two of its vectors."""
+        entries = ((column[places[0]], column[places[1]], times) for column, times in self.runs)
+        return [Run(x, y, times) for x, y, times in entries if x and y]
