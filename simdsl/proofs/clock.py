@@ -20,6 +20,12 @@ _stops = 0
 
 
 @cache
+def this_question() -> object:
+    """A key for what is remembered during one question only."""
+    return object()
+
+
+@cache
 def z3_context() -> Any:
     """One for each question, as what Z3 finds within its budget depends on all that a context has seen."""
     import z3
@@ -46,6 +52,7 @@ def checked(solver: Any) -> Any:
 def watched(question: Callable[..., T], *args: Any) -> T:
     """The answer, marked if Z3 was stopped on the way to it. It runs in the worker."""
     z3_context.cache_clear()
+    this_question.cache_clear()
     before, answer = _stops, question(*args)
     return cut_short(answer) if _stops > before else answer
 

@@ -12,7 +12,7 @@ from simdsl.ir.logic import gt
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ZERO
 from simdsl.ir.tree import Node, parameter, parameters_of
-from simdsl.proofs.common.setting import Setting, TooManyCases
+from simdsl.proofs.common.setting import Setting, TooManyCases, foreign_part
 from simdsl.proofs.prover import Way, by, tactic
 
 __all__ = ["formula_of", "goal_in", "setting_of", "value_in", "with_forms"]
@@ -40,8 +40,11 @@ def with_forms(goal: Goal, then: Way = None) -> Way:
     from simdsl.proofs.scoping import without_deferred
 
     setting = replace(setting_of(goal), prune=without_deferred)
+    formulas = dict.fromkeys(written(value)[0] for value in values_in(*goal.trees))
+    if foreign_part(formulas):
+        return None
     with suppress(TooManyCases):
-        for formula in dict.fromkeys(written(value)[0] for value in values_in(*goal.trees)):
+        for formula in formulas:
             then = by(logic.resolve, then, formula=formula, forms=setting.resolved(formula))
         return then
     return None

@@ -2,20 +2,27 @@
 
 Each reduction is an unknown number to the solver. While the solver finds a model, we look for a lemma that
 the model violates, prove its premise for one arbitrary entry, and add its conclusion. Guards are split into
-cases first. Every statement that the solver gets is true of every pair, so "no model" is a proof. A sample
-of pairs only chooses what to try.
+cases first. A sample of pairs only chooses what to try.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
-from itertools import combinations, islice, product
+from functools import cached_property, lru_cache
+from itertools import combinations, islice, takewhile
+from zlib import crc32
 
+import numpy as np
+
+from simdsl.checker import logic, sums
+from simdsl.checker.goals import Goal, Step, conjuncts
+from simdsl.checker.values import values_in
+from simdsl.errors import CertificateError
 from simdsl.ir.dialects import Dialect
-from simdsl.ir.facts import ANY, NULL, Facts, Signs
+from simdsl.ir.facts import Facts
 from simdsl.ir.functions import Function
 from simdsl.ir.logic import (
     defined,
@@ -24,53 +31,92 @@ from simdsl.ir.logic import (
     finite,
     implies,
     le,
-    lt,
     no,
     outside_reductions,
     reductions_in,
-    some,
     unknown_number,
 )
-from simdsl.ir.ops import CHOICES, REDUCTIONS, TRUTHS, Op
-from simdsl.ir.simplify import TOTAL, build, simplify, with_n_as_total
-from simdsl.ir.symbols import IDENTICAL, INF, ONE, ZERO, N, X, Y, at_entry, uses_counts
-from simdsl.ir.tree import Node, fold, number, substitute, walk
+from simdsl.ir.ops import CHOICES, REDUCTIONS, SCANS, TRUTHS, Op
+from simdsl.ir.scans import has_scans
+from simdsl.ir.symbols import IDENTICAL, ONE, X, Y, at_entry, uses_counts
+from simdsl.ir.tree import Node, number, substitute, walk
 from simdsl.limits.approach import MOST_ATOMS
+from simdsl.proofs import clock
 from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.falsify.sampler import Array, Sample
 from simdsl.proofs.falsify.trials import survey
+from simdsl.proofs.goals import goal_in, setting_of, with_forms
 from simdsl.proofs.numeric import lemmas
-from simdsl.proofs.signs.proof import is_proved
-from simdsl.proofs.signs.region import parameter_unknowns
-from simdsl.proofs.smt.solver import Satisfiability, solve
+from simdsl.proofs.numeric.drafts import (
+    Draft,
+    Known,
+    by_rule,
+    by_z3,
+    computed,
+    from_fewer,
+    stated,
+    with_lemmas,
+)
+from simdsl.proofs.numeric.lemmas import Lemma, use
+from simdsl.proofs.prover import Way, tactic
+from simdsl.proofs.signs.computing import by_computing
+from simdsl.proofs.smt.closing import Stated, ask
 
 _MOST_ROUNDS = 30
 _MOST_INNER_ROUNDS = 3
 _MOST_TRIED = 8
-_SIGN_EFFORT = 400
 _MOST_SPLITS = 10
 _MOST_REFINEMENTS = 3
-_NONZERO_ENTRY = (unknown_number("nonzero x"), unknown_number("nonzero y"))
-_CELLS = TOTAL.args
-_COUNTS = (eq(TOTAL, N), *(some(eq(count, 0), le(1, count)) for count in _CELLS))
+_MOST_REMEMBERED = 4000
+
+Model = dict[Node, float]
+
+_found: dict[tuple[Node, frozenset[Node], str], Draft] = {}
+
+
+@tactic("holds", cost=40)
+def by_lemmas(goal: Goal) -> Iterator[Way]:
+    if values_in(*goal.trees):
+        yield with_forms(goal)
+    elif not any(Dialect.CLAIM.stranger_in(_without_scans(tree)) for tree in goal.trees):
+        pairs = _prover_for(replace(goal, terms=(ONE,)), clock.this_question())
+        with suppress(CertificateError):
+            if draft := pairs.proof(goal.term) or _by_summands(pairs, goal.term):
+                yield from_fewer(draft())
+
+
+def _without_scans(tree: Node) -> Node:
+    return substitute(tree, {node: X for node in walk(tree) if node.op in SCANS})
+
+
+@lru_cache(maxsize=64)
+def _prover_for(goal: Goal, question: object) -> LemmaProver:
+    """Goals with the same hypotheses share their lemmas, within one question."""
+    return LemmaProver(setting_of(goal), [u for u in goal.given if u.reads], goal=goal)
 
 
 class LemmaProver:
     """The pairs of a setting that meet some conditions. All trees here are resolved."""
 
     def __init__(
-        self, setting: Setting, given: Sequence[Node] = (), parent: LemmaProver | None = None
+        self,
+        setting: Setting,
+        given: Sequence[Node] = (),
+        parent: LemmaProver | None = None,
+        goal: Goal | None = None,
     ) -> None:
         self.setting, self.given = setting, tuple(given)
-        self._known: list[Node] = list(parent._known) if parent else []
-        self._signs: dict[Node, Signs] = dict(parent._signs if parent else setting.facts.known)
-        self._finite: set[Node] = set(parent._finite) if parent else set()
-        self.facts = Facts(dict(self._signs), overflow=False)
-        self.used: list[tuple[lemmas.Lemma, tuple[Node, ...]]] = parent.used if parent else []
-        """The lemmas that were proved here or in a case of these pairs, each with what was given."""
+        if goal is None:
+            goal = replace(
+                goal_in(Setting(setting.domain, narrower=setting.narrower), "holds", ONE), given=()
+            )
+            goal = goal.assuming(*setting.all_conditions)
+        self._goal: Goal = goal.assuming(*given)
+        self._known: list[Known] = list(parent._known) if parent else []
         self._depth: int = parent._depth + 1 if parent else 0
         self._inferred: set[Node] = set()
-        self._answers: dict[Node, bool] = {}
+        self._answers: dict[Node, Draft | None] = {}
+        self._premises: dict[Node, Draft] = dict(parent._premises) if parent else {}
         self._cases: dict[Node, LemmaProver] = {}
 
     @classmethod
@@ -81,203 +127,309 @@ class LemmaProver:
 
     def where(self, condition: Node) -> LemmaProver:
         if condition not in self._cases:
-            self._cases[condition] = LemmaProver(self.setting, (*self.given, condition), self)
+            self._cases[condition] = LemmaProver(self.setting, (*self.given, condition), self, self._goal)
         return self._cases[condition]
+
+    @property
+    def facts(self) -> Facts:
+        """What the form of a tree shows, with the signs that are proved so far."""
+        proved, plain = self._stated(), self.setting.facts
+        signs = {u: proved(u).signs & plain(u).signs for u in proved.unknowns}
+        return plain.given({u: found for u, found in signs.items() if found and found != plain(u).signs})
+
+    def _stated(self) -> Stated:
+        return Stated(self._goal.assuming(*(part for known in self._known for part in known.parts)))
+
+    @cached_property
+    def sample(self) -> Sample:
+        are_shares = {eq(Node(Op.SUM, v), 1) for v in (X, Y)} <= set(self._goal.given)
+        return _sample(self.setting, "proportions" if are_shares else self._goal.domain)
 
     @cached_property
     def rows(self) -> Array:
         """Which pairs of the survey are among these."""
-        return self.sample.where(every(*self.given, *self.setting.all_conditions))
+        return self._where(every(*self._goal.holds(ONE).given))
 
-    @property
-    def sample(self) -> Sample:
-        return survey(self.setting)
+    def _where(self, claim: Node) -> Array:
+        """Whole variables other than the counts get values of their own."""
+        for u in walk(claim) if not claim.reads <= set("abcdnxy") else ():
+            if u.op is Op.VARIABLE and u.value not in set("abcdnxy"):
+                random = np.random.default_rng(crc32(u.value.encode()))
+                self.sample.values.setdefault(
+                    u, random.choice([0.0, 1, 2, 3, 7], (len(self.sample.times), 1))
+                )
+        return self.sample.where(claim)
 
     def seems(self, claim: Node) -> bool:
-        return bool(self.sample.where(claim)[self.rows & self.sample.is_reliable(claim)].all())
+        return bool(self._where(claim)[self.rows & self.sample.is_reliable(claim)].all())
 
     def holds(self, claim: Node) -> bool:
         """Whether it is proved, and at every entry if it reads x or y. False means "not shown"."""
+        return self.proof(Dialect.CLAIM.verified(claim), signs_first=True) is not None
+
+    def proof(self, claim: Node, *, signs_first: bool = False) -> Draft | None:
+        key = claim, frozenset(self._goal.given), self._goal.domain
         if claim not in self._answers:
-            self._answers[claim] = self.seems(Dialect.CLAIM.verified(claim)) and (
-                self._by_signs(claim) or self._by_cases(self._simplified(claim))
-            )
+            here = [u for u in self._goal.given if u.is_vector]
+            found = _found.get(key)
+            if not found and self.seems(implies(every(*here), claim) if here else claim):
+                found = (self._by_signs(claim) if signs_first else None) or self._by_cases(claim)
+            self._answers[claim] = found
+            if len(_found) > _MOST_REMEMBERED:
+                _found.clear()
+            if found:
+                _found[key] = found
         return self._answers[claim]
 
-    def _simplified(self, claim: Node) -> Node:
-        """Simplified, and without the guards that the conditions on the parameters rule out."""
-        guards = (node.args[0] for node in walk(claim) if node.op is Op.RARE and not node.args[0].reads)
-        return simplify(
-            substitute(claim, {guard: ZERO for guard in guards if self.holds(no(guard))}), self.facts
-        )
+    def _that(self, claim: Node) -> Goal:
+        return replace(self._goal, terms=(claim,))
 
-    def _by_signs(self, claim: Node) -> bool:
+    def _by_signs(self, claim: Node) -> Draft | None:
         """A claim about counts goes to the sign prover first."""
         if not uses_counts(claim):
-            return False
-        whole = implies(every(*self.given, *self.setting.all_conditions), claim)
-        unknowns = replace(parameter_unknowns(self.setting, [whole]), counts=_CELLS, nonempty=(_CELLS,))
-        return is_proved(with_n_as_total(whole), unknowns, _SIGN_EFFORT)
+            return None
+        step = next(by_computing(self._that(claim)))
+        return (lambda: step) if isinstance(step, Step) else None
 
-    def _by_cases(self, claim: Node) -> bool:
-        if claim.op is Op.NUMBER and claim.value:
-            return True
+    def _by_cases(self, claim: Node) -> Draft | None:
+        goal = self._that(claim)
+        if set(conjuncts(claim)) <= {ONE, *goal.given}:
+            return by_rule(goal, logic.assumed)
+        if known := self._settled_guard(claim):
+            rest = self._in_branch(claim, known)
+            return rest and with_lemmas(goal, self._known, rest)
         guard = _first_guard(claim) if self._depth < _MOST_SPLITS else None
         if guard is None:
-            parts = claim.args if claim.op is Op.AND else [claim]
-            return all(self._by_lemmas(part) for part in parts)
-        for condition, truth in ((no(guard), ZERO), (guard, ONE)):
-            case, rest = self.where(condition), substitute(claim, {guard: truth})
-            if condition is IDENTICAL:
-                rest = substitute(rest, {Y: X})
-                case = case.where(substitute(every(*self.given), {Y: X}))
-            is_empty = not case.rows.any() and self._by_lemmas(no(condition))
-            if not (is_empty or case.holds(rest)):
-                return False
-        return True
+            return self._by_parts(claim)
+        for condition, other in ((guard, no(guard)), (no(guard), guard)):
+            if not self.where(other).rows.any() and self._state(condition):
+                return self._by_cases(claim)
+        otherwise = self.where(no(guard))._in_branch(claim, no(guard))
+        then = otherwise and self.where(guard)._in_branch(claim, guard)
+        return otherwise and then and by_rule(goal, logic.cases, then, otherwise, test=guard)
 
-    def _by_lemmas(self, claim: Node) -> bool:
-        given = self.given if claim.reads else [part for part in self.given if not part.reads]
-        reductions = reductions_in(claim, *given)
+    def _settled_guard(self, claim: Node) -> Node | None:
+        """A guard, or its denial, that is known already or that the parameters decide."""
+        known = {*self._goal.given, *(part for one in self._known for part in one.parts)}
+        guards = [u.args[0] for u in walk(claim) if u.op in CHOICES and u.args[0].op in TRUTHS]
+        for guard in (guard for guard in reversed(guards) if not guard.is_vector):
+            for condition in (no(guard), guard):
+                if known.issuperset(conjuncts(condition)):
+                    return condition
+                if not guard.reads and self.seems(condition) and self._state(condition):
+                    return condition
+        return None
+
+    def _state(self, claim: Node) -> bool:
+        """Prove it as a lemma."""
+        if draft := self._by_lemmas(claim):
+            self._known.append(stated(claim, draft))
+        return bool(draft)
+
+    def _in_branch(self, claim: Node, known: Node) -> Draft | None:
+        goal, rest = self._that(claim).assuming(known), sums.in_branch(claim, known)
+        if known is IDENTICAL and IDENTICAL in self._goal.given:
+            case = self.where(substitute(every(*self._goal.given), {Y: X}))
+            found = case.proof(substitute(rest, {Y: X}))
+            found = found and by_rule(self._that(rest), sums.identical, found)
+        else:
+            found = self.proof(rest)
+        return found and by_rule(goal, sums.branch, found, known=known)
+
+    def _by_parts(self, claim: Node) -> Draft | None:
+        """That the sides of one comparison have values is no part of its own."""
+        parts = conjuncts(claim)
+        if sum(not (part.args and part is defined(part.args[0])) for part in parts) <= 1:
+            return self._by_lemmas(claim)
+        drafts = list(takewhile(bool, map(self._by_lemmas, parts)))
+        return (
+            by_rule(self._that(claim), logic.parts, *filter(None, drafts))
+            if len(drafts) == len(parts)
+            else None
+        )
+
+    def _by_lemmas(self, claim: Node) -> Draft | None:
+        goal = self._that(claim)
+        reductions = reductions_in(claim, *(u for u in goal.given if _bears_on(u, claim)))
         self._infer_facts(reductions)
         # Equal reductions become one unknown, which spares the solver congruence through every function.
         for first, second in combinations(reductions_in(claim), 2):
-            if first.op == second.op and self._is_valid(lemmas.same_terms(first, second), reductions):
-                return self._by_lemmas(substitute(claim, {second: first}))
+            if first.op == second.op and (
+                same := self._proved(use(sums.summed, claim=eq(second, first)), reductions)
+            ):
+                equal = self._that(logic.same(second, first))
+                why = with_lemmas(
+                    equal, [*self._known, same], by_rule(equal.assuming(equal.term), logic.assumed)
+                )
+                rest = self._by_lemmas(substitute(claim, {second: first}))
+                return rest and by_rule(goal, logic.equals, why, rest, old=second, new=first)
         stages = self._stages(reductions)
-        extra: list[Node] = []
-        tried: set[lemmas.Lemma] = set()
+        extra: list[Known] = []
+        marks: list[Node] = []
+        tried: set[Lemma] = set()
         refinements = 0
         for _ in range(_MOST_ROUNDS):
-            answer = self._solve(claim, reductions, extra)
-            if answer.model is None:
-                return answer.is_impossible
-            model = Sample.at(answer.model)
+            found = self._solve(goal, reductions, extra, marks)
+            if not isinstance(found, dict):
+                return found and with_lemmas(goal, self._known, found)
+            model = Sample.at(found)
             if reductions and self._learn(reductions, model, tried):
                 continue
             if (more := next(stages, None)) is not None:
                 extra += more
-            elif refinements < _MOST_REFINEMENTS and (marks := _refinements(answer.model, model, claim)):
-                extra, refinements = extra + marks, refinements + 1
+            elif refinements < _MOST_REFINEMENTS and (new := _refinements(found, model, claim)):
+                marks, refinements = marks + new, refinements + 1
             else:
                 break
-        return False
+        return None
 
-    def _stages(self, reductions: list[Node]) -> Iterator[list[Node]]:
+    def _stages(self, reductions: list[Node]) -> Iterator[list[Known]]:
         """Lemmas that cost the solver more, for when the others fail. It adds new sums to `reductions`."""
-        if attained := [self._attained(node, reductions) for node in reductions if node.op is not Op.SUM]:
-            yield attained
-        expansions = [lemma for lemma in map(lemmas.expansion, reductions) if lemma]
-        if proved := [lemma.conclusion for lemma in expansions if self._is_valid(lemma, reductions)]:
-            reductions += [node for node in reductions_in(*proved) if node not in reductions]
+        extremes = [node for node in reductions if node.op is not Op.SUM and not has_scans(node)]
+        if extremes:
+            bounds = [u for u in self._bounds(reductions) if not has_scans(every(*u.parts))]
+            yield [self._attained(node, bounds) for node in extremes]
+        expansions = (self._proved(lemma, reductions) for lemma in map(lemmas.expansion, reductions) if lemma)
+        if proved := list(filter(None, expansions)):
+            reductions += [u for u in reductions_in(*(one.parts[0] for one in proved)) if u not in reductions]
             self._infer_facts(reductions)
             yield proved
 
-    def _learn(self, reductions: list[Node], model: Sample, tried: set[lemmas.Lemma]) -> bool:
+    def _learn(self, reductions: list[Node], model: Sample, tried: set[Lemma]) -> bool:
         rows = self.rows if self.rows.sum() > 2 else self.rows | True
-        offered = lemmas.candidates(reductions, self.facts, self._finite, self.sample, rows, model)
+        offered = lemmas.candidates(reductions, self._stated(), self._goal.domain, self.sample, rows, model)
         for lemma in islice((lemma for lemma in offered if lemma not in tried), _MOST_TRIED):
             tried.add(lemma)
-            if lemma.conclusion not in self._known and self._is_valid(lemma, reductions):
-                self._known.append(lemma.conclusion)
+            if not self._has(lemma) and self._add(lemma, reductions):
                 return True
         return False
 
-    def _is_valid(self, lemma: lemmas.Lemma, reductions: list[Node]) -> bool:
-        if is_valid := self._at_each_entry(lemma.premise, reductions):
-            self.used.append((lemma, self.given))
-        return is_valid
+    def _has(self, lemma: Lemma) -> bool:
+        return any(lemma == known.lemma for known in self._known)
 
-    def _at_each_entry(self, premise: Node, reductions: list[Node]) -> bool:
+    def _add(self, lemma: Lemma, reductions: list[Node]) -> bool:
+        if not self._has(lemma) and (known := self._proved(lemma, reductions)):
+            self._known.append(known)
+        return self._has(lemma)
+
+    def _proved(self, lemma: Lemma, reductions: list[Node]) -> Known | None:
+        premise, conclusion = lemma.statement(self._goal.domain)
+        if premise is not ONE and premise not in self._premises:
+            if not (draft := self._at_each_entry(premise, reductions)):
+                return None
+            self._premises[premise] = draft
+        return Known(lemma, tuple(conjuncts(conclusion)), self._premises.get(premise))
+
+    def _at_each_entry(self, premise: Node, reductions: list[Node]) -> Draft | None:
         if not self.seems(premise):
-            return False
+            return None
         # Most premises need nothing of the other reductions, and the solver is much quicker without them.
-        needed = reductions_in(premise)
-        if self._solve(premise, needed, alone=True).is_impossible:
-            return True
+        needed, goal = reductions_in(premise), self._goal.holds(premise)
+        if not needed and (
+            alone := _by_itself(replace(goal, given=tuple(u for u in goal.given if not u.reads)))
+        ):
+            return alone
+        if needed and callable(found := self._solve(goal, needed, alone=True)):
+            return found
         inner = needed if len(needed) < len(reductions) else []
-        tried: set[lemmas.Lemma] = set()
+        tried: set[Lemma] = set()
         for _ in range(_MOST_INNER_ROUNDS if self.given or needed else 0):
-            answer = self._solve(premise, reductions)
-            if answer.model is None:
-                return answer.is_impossible
-            if not (inner and self._learn(inner, Sample.at(answer.model), tried)):
+            if not isinstance(found := self._solve(goal, reductions), dict):
+                return found
+            if not (inner and self._learn(inner, Sample.at(found), tried)):
                 break
-        return False
+        return None
 
     def _infer_facts(self, reductions: list[Node]) -> None:
         """Find which reductions are finite and what signs they can have, as this makes all else easier."""
         for node in (node for node in reductions if node not in self._inferred):
             self._inferred.add(node)
-            [term], fact = node.args, self.facts(node)
-            if fact.is_finite or node in self._finite or self._at_each_entry(finite(term), reductions):
-                self._finite.add(node)
-            signs = fact.signs
-            for allowed, lemma in lemmas.signs(node):
-                if signs == ANY and self._is_valid(lemma, reductions):
-                    signs = allowed
-                    self._known.append(lemma.conclusion)
-            if self.given and self.seems(no(eq(node, 0))) and self._solve(no(eq(node, 0)), []).is_impossible:
-                signs -= NULL
-            if signs and signs != fact.signs:
-                self._signs[node] = signs
-                self.facts = Facts(dict(self._signs), overflow=False)
+            self._add(use(sums.inherited, claim=finite(node)), reductions)
+            if self._stated()(node).signs >= {-1, 1}:
+                any(self._add(lemma, reductions) for lemma in lemmas.signs(node, self.facts(node).signs))
+            nonzero = no(eq(node, 0))
+            is_likely = self.given and 0 in self._stated()(node).signs and self.seems(nonzero)
+            if is_likely and callable(found := self._solve(self._goal.holds(nonzero), [])):
+                self._known.append(stated(nonzero, found))
 
     def _solve(
-        self, claim: Node, reductions: list[Node], extra: Sequence[Node] = (), *, alone: bool = False
-    ) -> Satisfiability:
-        """Look for a model in which the claim fails."""
-        given = [part for part in self.given if not part.reads or (claim.reads and not alone)]
-        parts = [no(claim), *extra, *given, *self.setting.all_conditions, le(1, N)]
-        if not alone:
-            present = {*reductions, *reductions_in(claim)}
-            parts += [known for known in self._known if present.issuperset(reductions_in(known))]
-        if claim.is_vector:
-            parts += self._at_entry(reductions, X, Y)
-        if any(map(uses_counts, parts)):
-            parts += _COUNTS
-        if not any(node.op is Op.RARE and node.args[0].is_vector for node in walk(claim, _is_scalar)):
-            return solve(parts, self.facts, self._finite)
-        # Terms have their guards at zero entries, so these cases are far easier one by one.
-        facts = self.facts.given(dict.fromkeys(_NONZERO_ENTRY, self.facts(X).signs - NULL))
-        for x, y in product(*((ZERO, entry) for entry in _NONZERO_ENTRY)):
-            at_point = [_simplified_at(part, x, y, facts) for part in parts]
-            if not (answer := solve(at_point, facts, self._finite)).is_impossible:
-                break
-        return answer
+        self,
+        goal: Goal,
+        reductions: list[Node],
+        extra: Sequence[Known] = (),
+        marks: Sequence[Node] = (),
+        *,
+        alone: bool = False,
+    ) -> Draft | Model | None:
+        """A proof from the hypotheses and the lemmas known so far, or a model in which the claim fails."""
+        local = [*extra, *(self._bounds(reductions) if goal.term.is_vector else ())]
+        given = [u for u in goal.given if not u.reads or (_bears_on(u, goal.term) and not alone)]
+        present = {*reductions, *reductions_in(goal.term, *given)}
+        parts = [part for one in self._known for part in one.parts if present.issuperset(reductions_in(part))]
+        if alone:
+            parts = [part for part in [*goal.given, *parts] if Stated(replace(goal, given=(part,))).unknowns]
+        known = replace(goal, given=tuple(given)).assuming(*parts)
+        found = _closed(known.assuming(*(part for one in local for part in one.parts)), marks)
+        return with_lemmas(known, local, found) if callable(found) else found
 
-    def _at_entry(self, reductions: list[Node], x: Node, y: Node) -> list[Node]:
-        """How the reductions bound their terms at any one entry."""
-        found = [le(0, x), le(0, y)] if self.setting.domain != "real" else []
-        for node in reductions:
-            term, signs = at_entry(node.args[0], x, y), self.facts(node.args[0]).signs
-            if node in self._signs:  # A nonzero sign is only ever excluded by proof for every term.
-                signs &= self._signs[node] | NULL
-            bounds = [finite(term) if node in self._finite and node.op is Op.SUM else defined(term)]
-            if node.op is Op.MAXIMUM or (node.op is Op.SUM and -1 not in signs):
-                bounds.append(le(term, node))
-            if node.op is Op.MINIMUM or (node.op is Op.SUM and 1 not in signs):
-                bounds.append(le(node, term))
-            found.append(implies(defined(node), every(*bounds)))
-        return found
+    def _bounds(self, reductions: list[Node]) -> list[Known]:
+        """How the reductions bound their terms at any one position. Only premises proved before count."""
+        facts = self._stated()
+        offered = (lemma for node in reductions for lemma in lemmas.bounds(node, facts))
+        ready = (u for u in offered if u.statement(self._goal.domain)[0] in (ONE, *self._premises))
+        return [known for lemma in ready if (known := self._proved(lemma, []))]
 
-    def _attained(self, extreme: Node, reductions: list[Node]) -> Node:
-        x, y = (unknown_number(f"{name} at {extreme}") for name in "xy")
-        reached = implies(defined(extreme), eq(at_entry(extreme.args[0], x, y), extreme))
-        return every(reached, *self._at_entry(reductions, x, y))
-
-
-def _is_scalar(node: Node) -> bool:
-    return not node.is_vector
+    def _attained(self, extreme: Node, bounds: list[Known], used: Collection[Node] | None = None) -> Known:
+        x, y = (unknown_number(f"{name}{crc32(repr(extreme).encode()) % 1000}") for name in "xy")
+        parts = [le(0, v) for v in (X, Y) if self._goal.domain != "real"]
+        parts += (part for one in bounds for part in one.parts)
+        known = every(*(part for part in parts if used is None or at_entry(part, x, y) in used))
+        lemma = use(sums.attained, extreme=extreme, x=x, y=y, known=known)
+        premise, conclusion = lemma.statement(self._goal.domain)
+        goal = self._goal.holds(premise)
+        draft = with_lemmas(goal, bounds, by_rule(goal.assuming(premise), logic.assumed))
+        parts = conjuncts(conclusion)
+        return Known(
+            lemma,
+            tuple(parts),
+            None if premise is ONE else draft,
+            lambda u: self._attained(extreme, bounds, u),
+        )
 
 
-def _simplified_at(term: Node, x: Node, y: Node, facts: Facts) -> Node:
-    """The term at one entry, simplified but for its reductions, which must stay recognisable."""
+def _bears_on(hypothesis: Node, claim: Node) -> bool:
+    return bool(claim.reads or not hypothesis.reads or claim.op is Op.NUMBER)
 
-    def step(node: Node, args: list[Node]) -> Node:
-        return build(node.op, *args, facts=facts) if args else {X: x, Y: y}.get(node, node)
 
-    return fold(term, step, _is_scalar)
+@lru_cache(maxsize=16)
+def _sample(setting: Setting, entries: str) -> Sample:
+    return survey(setting).within({entries}) if entries in ("counts", "proportions") else survey(setting)
+
+
+def _by_itself(goal: Goal) -> Draft | None:
+    """For a premise that reads no reduction."""
+    key = goal.term, frozenset(goal.given), goal.domain
+    if key not in _found:
+        if step := computed(goal):
+            _found[key] = lambda: step
+        elif callable(found := _closed(goal)):
+            _found[key] = found
+    return _found.get(key)
+
+
+def _closed(goal: Goal, marks: Sequence[Node] = ()) -> Draft | Model | None:
+    """Terms have their guards at zero entries, so these cases are far easier one by one."""
+    terms = walk(goal.term, lambda node: not node.is_vector)
+    if any(node.op is Op.RARE and node.args[0].is_vector for node in terms):
+        for test in (eq(v, 0) for v in (X, Y) if v in outside_reductions(goal.term)):
+            if test not in goal.given and no(test) not in goal.given:
+                if not callable(then := _closed(goal.assuming(test), marks)):
+                    return then
+                if not callable(otherwise := _closed(goal.assuming(no(test)), marks)):
+                    return otherwise
+                return by_rule(goal, logic.cases, then, otherwise, test=test)
+    found = ask(goal, marks=marks)
+    return by_z3(goal, found.problem, marks=marks) if found.problem else found.model
 
 
 def _first_guard(claim: Node) -> Node | None:
@@ -290,7 +442,7 @@ def _first_guard(claim: Node) -> Node | None:
 
 
 def _refinements(unknowns: dict[Node, float], model: Sample, claim: Node) -> list[Node]:
-    """Tautologies that name each function at the model's arguments, so that the axioms enclose it there."""
+    """Each function at the model's arguments, so that the axioms enclose it there."""
     found = []
     for node in walk(claim):
         if node in unknowns and (isinstance(node.op, Function) or node.op is Op.POW):
@@ -298,49 +450,47 @@ def _refinements(unknowns: dict[Node, float], model: Sample, claim: Node) -> lis
             if all(abs(value) < 50 for value in values):
                 mark = node.with_args(*(number(Fraction(value).limit_denominator(1000)) for value in values))
                 if mark is not node:
-                    found.append(some(defined(mark), no(defined(mark))))
+                    found.append(mark)
     return found
 
 
-def by_summands(pairs: LemmaProver, claim: Node) -> list[str] | None:
-    """The steps of a proof about long sums, whose terms' cases would multiply.
+def _by_summands(pairs: LemmaProver, claim: Node) -> Draft | None:
+    """For long sums, whose terms' cases would multiply.
 
     Each term is studied alone, and is then abstracted to a number with what was proved of it.
     """
-    sums = [node for node in walk(claim, stop=_is_long_sum) if _is_long_sum(node)]
-    if not sums or not pairs.seems(claim):
+    totals = [node for node in walk(claim, stop=_is_long_sum) if _is_long_sum(node)]
+    if not totals or not pairs.seems(claim):
         return None
-    stand_ins: dict[Node, Node] = {}
-    for term in dict.fromkeys(term for total in sums for term in total.args if term.reads):
-        value, flag = (unknown_number(f"{name}{len(stand_ins)}") for name in ("term", "infinite"))
-        if pairs.holds(finite(term)):
-            stand_ins[term] = value
-        elif pairs.holds(le(0, term)):
-            stand_ins[term] = Node(Op.IF, lt(0, flag), INF, value)
-        else:
-            return None
-    known: list[Node] = []
-    steps = ["Each term of the sum has a value, and none is -inf."]
-    for name, claims in _summand_facts(sums):
-        found = list(filter(pairs.holds, claims))
-        known += found
-        if found:
-            steps.append(f"{len(found)} of the terms are {name}.")
-        if LemmaProver(pairs.setting).holds(substitute(implies(every(*known), claim), stand_ins)):
-            return [*steps, "The claim holds for any such terms."]
+    terms = dict.fromkeys(term for total in totals for term in total.args if term.reads)
+    goal, known = pairs._that(claim), list[Known]()
+
+    def add(fact: Node) -> bool:
+        if draft := pairs.proof(fact):
+            known.append(stated(fact, draft))
+        return bool(draft)
+
+    if not all(add(finite(term)) or add(le(0, term)) for term in terms):
+        return None
+    for claims in _summand_facts(totals):
+        for fact in claims:
+            add(fact)
+        last = goal.assuming(*(part for one in known for part in one.parts))
+        if problem := ask(last, opaque=terms).problem:
+            return with_lemmas(goal, known, by_z3(last, problem, opaque=terms))
     return None
 
 
-def _summand_facts(sums: Sequence[Node]) -> Iterator[tuple[str, list[Node]]]:
-    alike = [(u, v) for u, v in combinations(sums, 2) if len(u.args) == len(v.args)]
+def _summand_facts(totals: Sequence[Node]) -> Iterator[list[Node]]:
+    alike = [(u, v) for u, v in combinations(totals, 2) if len(u.args) == len(v.args)]
     partners = [pair for u, v in alike for pair in zip(u.args, v.args, strict=True)]
-    terms = [term for total in sums for term in total.args if term.reads]
+    terms = [term for total in totals for term in total.args if term.reads]
     if partners:
-        yield "equal to their counterparts", [eq(u, v) for u, v in partners]
-        yield "at most their counterparts", [le(*pair) for u, v in partners for pair in ((u, v), (v, u))]
-    yield "never negative", [le(0, term) for term in terms]
+        yield [eq(u, v) for u, v in partners]
+        yield [le(*pair) for u, v in partners for pair in ((u, v), (v, u))]
+    yield [le(0, term) for term in terms]
     for bound in (1, 2):
-        yield f"at most {bound}", [le(term, bound) for term in terms]
+        yield [le(term, bound) for term in terms]
 
 
 def _is_long_sum(node: Node) -> bool:

@@ -1,132 +1,123 @@
-"""Facts about reductions, each of which follows from a fact about one entry.
+"""The uses of the checker's theorems on sums that may help a proof.
 
 A lemma is offered when it is false in the solver's model and its premise is true in the sample. The caller
 proves the premise before using it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from itertools import combinations, combinations_with_replacement, permutations, product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from simdsl.ir.facts import ANY, NONNEGATIVE, POSITIVE, Facts, Signs
+from simdsl.checker import sums
+from simdsl.checker.goals import Domain, Goal
+from simdsl.ir.facts import ANY, NONNEGATIVE, POSITIVE, Facts
 from simdsl.ir.functions import SQRT
-from simdsl.ir.logic import (
-    defined,
-    differ,
-    eq,
-    every,
-    finite,
-    implies,
-    joined,
-    le,
-    lt,
-    no,
-    reductions_in,
-    some,
-)
+from simdsl.ir.logic import defined, eq, every, implies, joined, le, lt, no, reductions_in, some
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import INF, ONE, TWO, ZERO, N
 from simdsl.ir.tree import Node, number
 from simdsl.proofs.falsify.sampler import Array, Sample, close
 
-_MOST_SUMMANDS = 14
+_MOST_TOTALS = 14
 _MOST_PRODUCTS = 32
-_ENTRYWISE, _VANISHING = "it holds entry by entry", "each term is then 0"
 
 
 class Lemma(NamedTuple):
-    premise: Node
-    """True of every entry."""
-    conclusion: Node
-    reason: str
+    """A rule that leaves a premise, or none, and then the same goal with more hypotheses."""
+
+    rule: Callable[..., Any]
+    args: tuple[tuple[str, Node], ...]
+
+    @lru_cache(maxsize=4096)  # noqa: B019
+    def statement(self, domain: Domain) -> tuple[Node, Node]:
+        """What must be true at every position, and what then follows."""
+        *premises, rest = self.rule(Goal("holds", (ZERO,), (), domain), **dict(self.args))
+        return premises[0].term if premises else ONE, every(*rest.given)
 
 
-class Summand(NamedTuple):
-    term: Node
-    total: Node
+def use(rule: Callable[..., Any], **args: Node) -> Lemma:
+    return Lemma(rule, tuple(args.items()))
 
 
 def candidates(
-    reductions: Sequence[Node],
-    facts: Facts,
-    finite_ones: set[Node],
-    sample: Sample,
-    rows: Array,
-    model: Sample,
+    reductions: Sequence[Node], facts: Facts, domain: Domain, sample: Sample, rows: Array, model: Sample
 ) -> Iterator[Lemma]:
-    sums = [Summand(node.args[0], node) for node in reductions if node.op is Op.SUM]
-    inner = finite_ones.intersection(reductions_in(*(node.args[0] for node in reductions)))
-    shares = [Summand(t / total, ONE) for t, total in sums if total in inner and 0 not in facts(total).signs]
-    summands = [Summand(ONE, N), *sums, *shares][:_MOST_SUMMANDS]
+    plain = [node for node in reductions if node.op is Op.SUM]
+    inner = reductions_in(*(node.args[0] for node in reductions))
+    shares = [u / u for u in plain if u in inner and facts(u).is_finite and 0 not in facts(u).signs]
+    totals = [N, *plain, *shares][:_MOST_TOTALS]
 
-    def offered(lemmas: Iterator[Lemma]) -> Iterator[Lemma]:
-        return (u for u in lemmas if not model.where(u.conclusion)[0] and sample.where(u.premise)[rows].all())
+    def is_of_use(lemma: Lemma) -> bool:
+        premise, conclusion = lemma.statement(domain)
+        return not model.where(conclusion)[0] and bool(sample.where(premise)[rows].all())
 
-    yield from offered(_plain(reductions, facts))
-    yield from _linear(summands, sample, rows, model)
-    yield from offered(_nonlinear(summands, reductions, facts))
-
-
-def signs(reduction: Node) -> Iterator[tuple[Signs, Lemma]]:
-    [term] = reduction.args
-    yield NONNEGATIVE, Lemma(le(0, term), le(0, reduction), _ENTRYWISE)
-    yield ANY - POSITIVE, Lemma(le(term, 0), le(reduction, 0), _ENTRYWISE)
+    yield from filter(is_of_use, _plain(reductions, facts))
+    yield from _linear(totals, sample, rows, model)
+    yield from filter(is_of_use, _nonlinear(totals, reductions, facts))
 
 
-def same_terms(first: Node, second: Node) -> Lemma:
-    return Lemma(eq(*first.args, *second.args), no(differ(first, second)), "same terms")
+def signs(reduction: Node, expected: frozenset[int]) -> Iterator[Lemma]:
+    """The strongest first. `expected` are the signs that its form allows."""
+    for side, sides in ((1, (ZERO, reduction)), (-1, (reduction, ZERO))):
+        if expected == {side}:
+            yield use(sums.inherited, claim=lt(*sides))
+        if expected == ANY or -side not in expected:
+            yield use(sums.inherited, claim=le(*sides))
+        if -side not in expected:
+            yield use(sums.inherited, claim=no(lt(*sides[::-1])))
+
+
+def bounds(reduction: Node, facts: Facts) -> Iterator[Lemma]:
+    """How it bounds its term at any one position."""
+    [term], is_sum, signs = reduction.args, reduction.op is Op.SUM, facts(reduction).signs
+    if reduction.op is Op.MAXIMUM or (is_sum and signs <= NONNEGATIVE):
+        yield use(sums.one_term, claim=le(term, reduction))
+    if reduction.op is Op.MINIMUM or (is_sum and not signs & POSITIVE):
+        yield use(sums.one_term, claim=le(reduction, term))
+    if is_sum and not facts(term).is_finite:
+        yield use(sums.has_terms, total=reduction)
 
 
 def _plain(reductions: Sequence[Node], facts: Facts) -> Iterator[Lemma]:
     for node in reductions:
-        [term] = node.args
-        yield Lemma(lt(-INF, term), lt(-INF, node), "each term is above -inf")
-        yield Lemma(lt(term, INF), lt(node, INF), "each term is below inf")
-        if node.op is not Op.SUM:
-            yield Lemma(defined(term), defined(node), "each term is defined")
-        else:
-            yield Lemma(some(eq(term, 0), le(1, term)), some(eq(node, 0), le(1, node)), "it counts")
+        last = some(eq(node, 0), le(1, node)) if node.op is Op.SUM else defined(node)
+        yield from (use(sums.inherited, claim=u) for u in (lt(-INF, node), lt(node, INF), lt(0, node), last))
     for first, second in permutations(reductions, 2):
         if first.op == second.op:
-            yield same_terms(first, second)
+            yield use(sums.summed, claim=eq(first, second))
         if facts(first).signs <= NONNEGATIVE:
-            vanishes = eq(first, 0)
-            conclusion, [term], [other] = implies(vanishes, eq(second, 0)), first.args, second.args
             if first.op is not Op.MINIMUM:
-                premise = every(le(0, term), implies(eq(term, 0), eq(other, 0)))
-                yield Lemma(premise, conclusion, _VANISHING)
-            yield Lemma(implies(vanishes, eq(other, 0)), conclusion, _VANISHING)
+                yield use(sums.vanishing, low=ZERO, high=first, zero=second)
+            yield use(sums.inherited, claim=implies(eq(first, 0), eq(second, 0)))
 
 
-def _linear(summands: Sequence[Summand], sample: Sample, rows: Array, model: Sample) -> Iterator[Lemma]:
+def _linear(totals: Sequence[Node], sample: Sample, rows: Array, model: Sample) -> Iterator[Lemma]:
     """Linear inequalities between terms that hold on the sample. Each sums to one between the totals."""
     is_entry = rows[:, None] & (sample.times > 0)
-    terms = np.array([np.broadcast_to(sample(term), is_entry.shape)[is_entry] for term, _ in summands])
+    terms = np.array([np.broadcast_to(sample(sums.term_of(u)[0]), is_entry.shape)[is_entry] for u in totals])
     terms = np.nan_to_num(terms, nan=0, posinf=1e100, neginf=-1e100)
     terms /= np.abs(terms).max(axis=0)
-    totals = np.nan_to_num([model(total)[0, 0] for _, total in summands], nan=0, posinf=1e100, neginf=-1e100)
-    weights = np.vstack([*_identities(terms), *_ratios(terms), _small_weights(len(summands))])
-    weights = weights[weights @ totals < -1e-12 * (np.abs(weights) @ np.abs(totals))]
+    values = np.nan_to_num([model(total)[0, 0] for total in totals], nan=0, posinf=1e100, neginf=-1e100)
+    weights = np.vstack([*_identities(terms), *_ratios(terms), _small_weights(len(totals))])
+    weights = weights[weights @ values < -1e-12 * (np.abs(weights) @ np.abs(values))]
     slack, margin = weights @ terms, 1e-9 * (np.abs(weights) @ np.abs(terms))
     holds, ties = (slack >= -margin).all(axis=1), (slack <= margin).sum(axis=1)
     # The more entries meet an inequality with equality, the more it says.
     for place in sorted(np.flatnonzero(holds), key=lambda place: -ties[place])[:4]:
         exact = [Fraction(weight).limit_denominator(1000) for weight in weights[place]]
-        (low, low_total), (high, high_total) = (_combined(summands, exact, side) for side in (-1, 1))
+        low, high = (_combined(totals, exact, side) for side in (-1, 1))
         if ties[place] == terms.shape[1]:
-            yield Lemma(eq(low, high), no(differ(low_total, high_total)), _ENTRYWISE)
-        yield Lemma(le(low, high), no(lt(high_total, low_total)), _ENTRYWISE)
+            yield use(sums.summed, claim=eq(low, high))
+        yield use(sums.summed, claim=le(low, high))
 
 
-def _combined(summands: Sequence[Summand], weights: Sequence[Fraction], side: int) -> Summand:
-    chosen = [(abs(w), summand) for w, summand in zip(weights, summands, strict=True) if w * side > 0]
-    return Summand(
-        *(joined(Op.ADD, [u[k] if w == 1 else number(w) * u[k] for w, u in chosen], ZERO) for k in (0, 1))
-    )
+def _combined(totals: Sequence[Node], weights: Sequence[Fraction], side: int) -> Node:
+    chosen = [(abs(w), total) for w, total in zip(weights, totals, strict=True) if w * side > 0]
+    return joined(Op.ADD, [u if w == 1 else number(w) * u for w, u in chosen], ZERO)
 
 
 def _identities(terms: Array) -> Iterator[Array]:
@@ -166,42 +157,24 @@ def _small_weights(count: int) -> Array:
     return np.array(rows)
 
 
-def _nonlinear(summands: Sequence[Summand], reductions: Sequence[Node], facts: Facts) -> Iterator[Lemma]:
-    masses = [summand for summand in summands if facts(summand.total).signs <= NONNEGATIVE]
-    for (term, total), (first, second) in product(summands[1:], combinations_with_replacement(masses, 2)):
-        if total not in (first.total, second.total):
-            u, v = first.term, second.term
-            premise = every(le(0, u), le(0, v), finite(u), finite(v), le(term * term, u * v))
-            yield Lemma(premise, le(total * total, first.total * second.total), "Cauchy-Schwarz")
-    for low, high, (term, total) in permutations(summands[1:], 3):
-        u, v = low.term, high.term
-        premise = every(finite(u), finite(v), le(u, v), implies(eq(u, v), eq(term, 0)))
-        yield Lemma(premise, implies(eq(low.total, high.total), eq(total, 0)), _VANISHING)
-    for first_sum, second_sum in permutations(masses[1:], 2):
-        if first_sum.term.op is Op.POW and first_sum.total.op == second_sum.total.op is Op.SUM:
-            yield from _norms(first_sum, second_sum)
+def _nonlinear(totals: Sequence[Node], reductions: Sequence[Node], facts: Facts) -> Iterator[Lemma]:
+    masses = [total for total in totals if facts(total).signs <= NONNEGATIVE]
+    for total, (first, second) in product(totals[1:], combinations_with_replacement(masses, 2)):
+        if total not in (first, second):
+            yield use(sums.cauchy_schwarz, mixed=total, first=first, second=second)
+    for low, high, total in permutations(totals[1:], 3):
+        if total.op is Op.SUM:
+            yield use(sums.vanishing, low=low, high=high, zero=total)
+    for first, second in permutations((u for u in masses if u.op is Op.SUM), 2):
+        [power], [other] = first.args, second.args
+        if power.op is Op.POW:
+            (base, p), q = power.args, other.args[1] if other.op is Op.POW else ONE
+            if not (p.is_vector or q.is_vector):
+                term = base.args[0] if base.op is Op.ABS else base
+                yield use(sums.norms, term=term, p=p, q=q, first=first, second=second)
     factors = [form for node in reductions for form in (node, Node(SQRT, node), node * node)]
-    for (term, total), (other, other_total), factor in product(summands[1:], masses, factors):
-        premise = every(finite(term), finite(other * factor), le(term, other * factor))
-        yield Lemma(premise, le(total, other_total * factor), _ENTRYWISE)
-
-
-def _norms(first: Summand, second: Summand) -> Iterator[Lemma]:
-    size, p = abs(first.term.args[0]), first.term.args[1]
-    q = second.term.args[1] if second.term.op is Op.POW else ONE
-    if p.is_vector or q.is_vector:
-        return
-    premise = every(finite(size), lt(0, p), lt(0, q), eq(first.term, size**p), eq(second.term, size**q))
-    u, v = (
-        total if k is ONE else Node(SQRT, total) if k is TWO else total ** _inverse(k)
-        for total, k in ((first.total, p), (second.total, q))
-    )
-    conclusion = every(implies(le(p, q), le(v, u)), implies(le(q, p), le(u, v)))
-    yield Lemma(every(premise, finite(p), finite(q)), conclusion, "a p-norm falls as p grows")
-
-
-def _inverse(exponent: Node) -> Node:
-    return number(1 / exponent.value) if exponent.op is Op.NUMBER and exponent.value else ONE / exponent
+    for total, other, factor in product(totals[1:], masses, factors):
+        yield use(sums.summed, claim=le(total, factor * other))
 
 
 def expansion(total: Node) -> Lemma | None:
@@ -212,10 +185,9 @@ def expansion(total: Node) -> Lemma | None:
     parts = [(weight, joined(Op.MUL, sorted(factors, key=str), ONE)) for weight, factors in products]
     if len(parts) == 1 and parts[0][0] is ONE:
         return None
-    terms = [weight * term for weight, term in parts]
-    totals = [weight * (N if term is ONE else Node(Op.SUM, term)) for weight, term in parts]
-    premise = every(*map(finite, terms), eq(total.args[0], joined(Op.ADD, terms, ZERO)))
-    return Lemma(premise, eq(total, joined(Op.ADD, totals, ZERO)), "sums are linear")
+    totals = [(weight, N if term is ONE else Node(Op.SUM, term)) for weight, term in parts]
+    whole = joined(Op.ADD, [u if weight is ONE else weight * u for weight, u in totals], ZERO)
+    return use(sums.summed, claim=eq(total, whole))
 
 
 def _products(term: Node) -> list[tuple[Node, list[Node]]]:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from simdsl.ir.facts import ANY, Facts
 from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.interpreter import Arithmetic
-from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, REDUCTIONS, Op
+from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, REDUCTIONS, SCANS, Op
 from simdsl.ir.symbols import ONE
 from simdsl.ir.tree import Node, Operation, number
 
@@ -31,7 +31,8 @@ class Extended(NamedTuple):
 
 
 def smt_number(value: Fraction) -> str:
-    size = f"(/ {abs(value.numerator)}.0 {value.denominator}.0)"
+    size = f"{abs(value.numerator)}.0"
+    size = f"(/ {size} {value.denominator}.0)" if value.denominator > 1 else size
     return f"(- {size})" if value < 0 else size
 
 
@@ -92,11 +93,14 @@ def _is_algebraic_power(node: Node) -> bool:
 
 
 class Encoding(Arithmetic[Extended]):
-    """A script of declarations and assertions. The caller vouches that the nodes in `finite` are finite."""
+    """A script of declarations and assertions. The caller vouches that the nodes in `finite` are finite.
 
-    def __init__(self, facts: Facts, finite: Collection[Node]) -> None:
+    Those in `opaque` are unknown numbers, as reductions are.
+    """
+
+    def __init__(self, facts: Facts, finite: Collection[Node] = (), opaque: Collection[Node] = ()) -> None:
         super().__init__()
-        self._facts, self._finite = facts, finite
+        self._facts, self._finite, self._opaque = facts, finite, opaque
         self.lines: list[str] = []
         self.unknowns: dict[Node, Extended] = {}
 
@@ -125,16 +129,23 @@ class Encoding(Arithmetic[Extended]):
         """The formula for "it has this sign, if defined", or false where the facts exclude that."""
         return has_sign(self(node).real, self._facts(node).signs & {sign})
 
+    def is_opaque(self, node: Node) -> bool:
+        return node.op in REDUCTIONS or node.op in SCANS or node in self._opaque
+
     def operands(self, node: Node) -> tuple[Node, ...]:
+        if self.is_opaque(node):
+            return ()
         if _is_algebraic_power(node):
             base, (times, degree) = node.args[0], node.args[1].value.as_integer_ratio()
             if times < 0:
                 return (ONE / base ** number(Fraction(-times, degree)),)
             return (base ** number(Fraction(1, degree)) if times > 1 and degree > 1 else base,)
-        return () if node.op in REDUCTIONS else node.args
+        return node.args
 
     def apply(self, node: Node, args: list[Extended]) -> Extended:
         op = node.op
+        if self.is_opaque(node):
+            return self._unknown(node, args)
         if op in COMPARISONS:
             truth = _compared(op, *args)
         elif op in LOGIC:
@@ -173,7 +184,7 @@ class Encoding(Arithmetic[Extended]):
 
     def _unknown(self, node: Node, args: list[Extended]) -> Extended:
         fact = self._facts(node)
-        is_finite = node in self._finite or (node.op not in REDUCTIONS and self._is_regular(node, args))
+        is_finite = node in self._finite or (not self.is_opaque(node) and self._is_regular(node, args))
         flags = (fact.may_be_infinite, fact.may_be_undefined)
         u = Extended(
             self.declare("Real"),

@@ -1,11 +1,9 @@
 """The one runner of Z3. Its work is limited in Z3's own units, so an answer does not depend on load."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
-
-import z3
 
 from simdsl.ir.facts import Facts
 from simdsl.ir.tree import Node
@@ -13,7 +11,10 @@ from simdsl.proofs import clock
 from simdsl.proofs.smt.axioms import axioms
 from simdsl.proofs.smt.encoding import Encoding, Extended
 
-_TACTICS, _EFFORT = ("qfnra-nlsat", "smt"), 150_000
+Method = tuple[str, int]
+"""A tactic or a logic, and a limit on its work."""
+
+_EFFORT = 150_000
 _MOST_UNKNOWNS = 60
 
 
@@ -27,20 +28,29 @@ class Model:
     def real(self, name: str) -> Fraction:
         """Rounded if it is irrational, and 0 if its value does not matter."""
         value = self._value(name)
-        value = value.approx(20) if z3.is_algebraic_value(value) else value
-        return value.as_fraction() if z3.is_rational_value(value) else Fraction(0)
+        value = value.approx(20) if hasattr(value, "approx") else value
+        return Fraction(value.as_fraction() if hasattr(value, "as_fraction") else 0)
+
+    def _is_true(self, name: str) -> bool:
+        return str(self._value(name)) == "True"
 
     def extended(self, u: Extended) -> float:
-        if z3.is_true(self._value(u.undefined)):
+        if self._is_true(u.undefined):
             return math.nan
         real = self.real(u.real)
-        if real and (z3.is_true(self._value(u.infinite)) or abs(real) > 1e300):
+        if real and (self._is_true(u.infinite) or abs(real) > 1e300):
             return math.inf if real > 0 else -math.inf
         return float(real)
 
 
+def script(lines: Iterable[str], logic: str = "QF_NRA") -> str:
+    return "\n".join([f"(set-logic {logic})", *lines, "(check-sat)"])
+
+
 def check(lines: Iterable[str], method: str, effort: int) -> Model | bool:
-    """A model of a script, False if it has none, or True if Z3 gave up. A method is a tactic or a logic."""
+    """A model of a script, False if it has none, or True if Z3 gave up."""
+    import z3  # Most proofs need none.
+
     context = clock.z3_context()
     solver = z3.SolverFor(method, context) if method.isupper() else z3.Tactic(method, context).solver()
     solver.set(rlimit=effort)
@@ -52,29 +62,43 @@ def check(lines: Iterable[str], method: str, effort: int) -> Model | bool:
 def add_axioms(encoding: Encoding, *, lean: bool = False) -> None:
     """Also of the unknowns that the axioms bring in."""
     done: list[Node] = []
-    while len(done) < min(len(encoding.unknowns), _MOST_UNKNOWNS):
-        node = list(encoding.unknowns)[len(done)]
-        for axiom in axioms(node, done, lean=lean):
+    while len(unknowns := [u for u in encoding.unknowns if not encoding.is_opaque(u)]) > len(done):
+        if len(done) == _MOST_UNKNOWNS:
+            break
+        for axiom in axioms(node := unknowns[len(done)], done, lean=lean):
             encoding.require(axiom)
         done.append(node)
 
 
 class Satisfiability(NamedTuple):
-    is_impossible: bool = False
+    problem: str = ""
+    """The SMT-LIB script, if it has no solution."""
     model: dict[Node, float] | None = None
     """Values of the unknowns. They satisfy the axioms, but may not be the functions' true values."""
+    point: dict[Node, Fraction] | None = None
+    """The same as fractions, for those that are finite."""
+
+    @property
+    def is_impossible(self) -> bool:
+        return bool(self.problem)
 
 
-def solve(claims: Iterable[Node], facts: Facts, finite: Collection[Node] = ()) -> Satisfiability:
+def answer(encoding: Encoding, methods: Sequence[Method] = ()) -> Satisfiability:
+    for method, effort in methods or (("qfnra-nlsat", _EFFORT), ("smt", _EFFORT)):
+        found = check(encoding.lines, method, effort)
+        if isinstance(found, Model):
+            model = {node: found.extended(u) for node, u in encoding.unknowns.items()}
+            point = {node: found.real(u.real) for node, u in encoding.unknowns.items()}
+            return Satisfiability("", model, {u: v for u, v in point.items() if math.isfinite(model[u])})
+        if not found:
+            return Satisfiability(script(encoding.lines, method if method.isupper() else "QF_NRA"))
+    return Satisfiability()
+
+
+def solve(claims: Iterable[Node], facts: Facts) -> Satisfiability:
     """Whether the claims can hold together."""
-    encoding = Encoding(facts, finite)
+    encoding = Encoding(facts)
     for claim in claims:
         encoding.require(claim)
     add_axioms(encoding)
-    for tactic in _TACTICS:
-        found = check(encoding.lines, tactic, _EFFORT)
-        if isinstance(found, Model):
-            return Satisfiability(model={node: found.extended(u) for node, u in encoding.unknowns.items()})
-        if not found:
-            return Satisfiability(is_impossible=True)
-    return Satisfiability()
+    return answer(encoding)
