@@ -64,7 +64,9 @@ def any_objects(goal: Goal, keep: list[Node]) -> Premises:
 def three_rows(goal: Goal) -> Premises:
     """Let n110 count the positions with x = 1, y = 1 and z = 0, and so on."""
     runs = (run for value in values_in(*goal.trees) for run in written(value)[1])
-    is_counted = all(tree.reads <= set("abcdnxy") for tree in goal.trees) and not any(u.is_vector for u in runs)
+    is_counted = all(tree.reads <= set("abcdnxy") for tree in goal.trees) and not any(
+        u.is_vector for u in runs
+    )
     require(goal.domain == "binary" and is_counted, "That is no formula in the counts of 0/1 vectors.")
 
     def between(tree: Node, i: int, j: int) -> Node:
@@ -127,7 +129,9 @@ def subadditive(goal: Goal, function: Node, letter: Node, inner: Node, most: Nod
     If f rises from f(0) >= 0, and is concave or has a falling f(u)/u, then f keeps the triangle inequality.
     """
     f, (r, s, t) = _function(function, letter), (_new(goal, name, function, most) for name in "rst")
-    require(most.reads <= {"n"} and shape in ("concave", "falling ratio", "any"), "That is no bound or shape.")
+    require(
+        most.reads <= {"n"} and shape in ("concave", "falling ratio", "any"), "That is no bound or shape."
+    )
     within = [[le(0, u), ONE if most is INF else le(u, most)] for u in (r, s, t, inner)]
     if shape == "any":
         claim = every(finite(f(r)), le(f(r), f(s) + f(t)))
@@ -167,7 +171,9 @@ def angle(goal: Goal, arc: str, cosine: Node) -> Premises:
     """
     squares = {"acos": (1 + cosine) / 2, "asin": (1 - cosine) / 2, "atan": (1 - cosine) / (1 + cosine)}
     require(arc in ("whole", *squares), "That is no angle.")
-    size = Node(FUNCTIONS[arc], Node(SQRT, squares[arc])) if arc in squares else Node(FUNCTIONS["acos"], cosine)
+    size = (
+        Node(FUNCTIONS[arc], Node(SQRT, squares[arc])) if arc in squares else Node(FUNCTIONS["acos"], cosine)
+    )
     return [goal.that("psd", cosine), *_is(goal, size, eq(on_identical(cosine), 1))]
 
 
@@ -179,7 +185,10 @@ def schoenberg(goal: Goal, square: Node) -> Premises:
     space. It obeys the triangle inequality.
     """
     is_root = goal.term in (Node(SQRT, square), square ** (ONE / TWO))
-    return [goal.that("cnd", square), *([goal.holds(le(0, square))] if is_root else _is(goal, Node(SQRT, square)))]
+    return [
+        goal.that("cnd", square),
+        *([goal.holds(le(0, square))] if is_root else _is(goal, Node(SQRT, square))),
+    ]
 
 
 @rule("euclidean")
@@ -188,7 +197,11 @@ def embedding(goal: Goal, square: Node, keep: list[Node]) -> Premises:
     wider, premises = _closed(goal, keep)
     require(goal.domain == "binary" or not any(map(uses_counts, goal.given)), "Only 0/1 vectors have counts.")
     diagonal = Goal("holds", (eq(on_identical(goal.term), 0),), (), goal.domain)
-    return [*premises, *schoenberg(wider, square), diagonal.assuming(*map(on_identical, goal.holds(ONE).given))]
+    return [
+        *premises,
+        *schoenberg(wider, square),
+        diagonal.assuming(*map(on_identical, goal.holds(ONE).given)),
+    ]
 
 
 @rule("psd")
@@ -199,7 +212,11 @@ def completely_monotone(goal: Goal, function: Node, letter: Node, kernel: Node) 
     numbers x, y >= 0 for all s > 0. Then f(L) is psd for each cnd L >= 0 (Schoenberg).
     """
     f, s = _function(function, letter), _new(goal, "s", function)
-    return [*_alternates(goal, f(s), s, le(0, f(s))), goal.that("cnd", kernel), *_is(goal, f(kernel), le(0, kernel))]
+    return [
+        *_alternates(goal, f(s), s, le(0, f(s))),
+        goal.that("cnd", kernel),
+        *_is(goal, f(kernel), le(0, kernel)),
+    ]
 
 
 @rule("cnd", "euclidean")
@@ -222,5 +239,5 @@ def _alternates(goal: Goal, function: Node, s: Node, bounded: Node) -> list[Goal
     kernel = substitute(-slope, {s: X + Y + s})
     return [
         _of_numbers(goal, every(continuous, implies(lt(0, s), smooth), bounded), le(0, s)),
-        _of_numbers(goal, kernel, lt(0, s), kind="psd", domain="nonnegative"),
+        _of_numbers(goal, kernel, gt(s, 0), kind="psd", domain="nonnegative"),
     ]

@@ -1,92 +1,83 @@
-"""The triangle inequality, for a formula that is a function of a known metric.
+"""The triangle inequality for formulas in the counts: by their range, through a known metric, or on three rows.
 
-Let S = f(M) for a metric M with values in [0, 1], and f(p) <= f(p + q) <= f(p) + f(q) whenever p + q <= 1.
-Then S obeys the triangle inequality. This has three unknowns where the direct claim has eight. The closure
-rules reach most such formulas too, but many times more slowly.
+A function of a known metric leaves a claim in one or three unknowns, where the direct claim has eight.
 """
 
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 
 import numpy as np
+import sympy
 
-from simdsl.ir.logic import eq, every, implies, le
+from simdsl.checker import metrics
+from simdsl.ir.functions import Function
+from simdsl.ir.logic import eq
 from simdsl.ir.ops import Op
-from simdsl.ir.symbols import ONE, ZERO, A, B, C, D, N
-from simdsl.ir.tree import Node, substitute, variable
-from simdsl.proofs.binary.parameters import premises
-from simdsl.proofs.binary.problem import CountProblem, Finding
-from simdsl.proofs.claims import Triangle
-from simdsl.proofs.common.claim import Claim, Use
-from simdsl.proofs.common.setting import Setting
-from simdsl.proofs.falsify.trials import on_tables, standard_tables
-from simdsl.proofs.psd import triangle
-from simdsl.proofs.signs.proof import is_rational
-from simdsl.proofs.signs.steps import argument
-from simdsl.proofs.verdict import Verdict, proved
+from simdsl.ir.simplify import simplify
+from simdsl.ir.symbols import INF, ONE, ZERO, A, B, C, D, N
+from simdsl.ir.sympy_form import NoValue, is_small
+from simdsl.ir.tree import Node, number, parameters_of, substitute, walk
+from simdsl.proofs.falsify.trials import standard_tables, table_sample
+from simdsl.proofs.numeric.transforms import S, as_function, as_sympy
+from simdsl.proofs.prover import Way, by, tactic
+from simdsl.proofs.psd.parts import Parts, with_parts
+from simdsl.proofs.psd.triangle import composed, seems_to_obey
+from simdsl.proofs.signs.computing import without_holes
 
-_METRICS = ((B + C) / N, Node(Op.DEFINED, (B + C) / (A + B + C), ZERO))
-_QUICK = 400
+_JACCARD = Node(Op.IF, eq(B + C, 0), ZERO, (B + C) / (A + B + C))
+_METRICS = ((B + C, S, N), (_JACCARD, N * S, ONE))
+"""Each with the mismatches of a pair that has no d and is at the distance `S`, and its greatest value."""
 
 
-class TriangleProblem(CountProblem[Triangle]):
-    def prove(self) -> Finding:
-        """The methods go from the likely cheapest to the dearest."""
-        methods = [self._by_range, self._through_a_metric, self._by_closure]
-        place = 3 if not is_rational(self._tree) else 2 if self.parameters.all else 1
-        methods.insert(place, self.by_cases)
-        return next(filter(None, (method() for method in methods)), None)
+@tactic("triangle", cost=10)
+@with_parts
+def through_a_metric(parts: Parts) -> Iterator[Way]:
+    """The closure rules reach most such formulas too, but more slowly."""
+    goal = parts.goal
+    if goal.domain != "binary" or not goal.term.reads - {"n"} or not seems_to_obey(parts, goal.term):
+        return
+    value = parts.plain(goal.term)
+    yield from _by_range(parts, value)
+    if is_rational := not parameters_of(value) and all(map(_is_rational, walk(value))):
+        yield by(metrics.three_rows, without_holes)
+    if goal.term is not _JACCARD or not is_rational:
+        for metric, mismatches, most in _METRICS:
+            table = {A: N - mismatches, B: mismatches, C: ZERO, D: ZERO}
+            for form in dict.fromkeys((parts.generic(value), value)):
+                yield from composed(parts, _tidied(substitute(form, table), parts), metric, (INF, most))
 
-    @property
-    def _tree(self) -> Node:
-        return self.claim.trees[0]
 
-    def _by_range(self) -> Finding:
-        """Any formula whose greatest value is at most twice its least obeys it."""
-        if self.parameters.all:
-            return None
-        scores = on_tables(self._tree, standard_tables(), self.setting, {})
+@tactic("three sides", "triangle", cost=30)
+@with_parts
+def on_three_rows(parts: Parts) -> Iterator[Way]:
+    if parts.goal.kind == "three sides":
+        yield from _by_range(parts, parts.plain(parts.goal.term))
+    if parts.goal.domain == "binary" and seems_to_obey(parts, parts.goal.term):
+        yield by(metrics.three_rows)
+
+
+def _by_range(parts: Parts, value: Node) -> Iterator[Way]:
+    """Any formula whose greatest value is at most twice its least obeys it."""
+    if parts.goal.domain == "binary" and not parameters_of(value):
+        sample = table_sample(standard_tables(), {})
+        scores = np.where(sample.where(parts.given), sample.column(value), np.nan)
         least, most = np.fmin.reduce(scores), np.fmax.reduce(scores)
-        if not 0 < most <= 2.000001 * least < np.inf:
-            return None
-        use, low = Use(self._tree), Fraction(least / 2 + most / 4).limit_denominator(1000)
-        relation = every(le(low, use.symbol), le(use.symbol, 2 * low))
-        words = f"{relation}, so that no value exceeds the sum of two others"
-        bounded = Claim((use,), relation, words=words, margins=(use.symbol,))
-        outcome = CountProblem(bounded, self.setting).prove()
-        return outcome if isinstance(outcome, Verdict) else None
+        if 0 < most <= 2.000001 * least < np.inf:
+            yield by(
+                metrics.narrow_range, least=number(Fraction(least / 2 + most / 4).limit_denominator(1000))
+            )
 
-    def _by_closure(self) -> Finding:
-        return proved(triangle.prove(self._tree, self.setting))
 
-    def _through_a_metric(self) -> Finding:
-        for metric in filter(self._is_function_of, _METRICS):
-            steps = self._is_subadditive()
-            base = CountProblem(Triangle.of(metric), Setting(), self.layout)
-            if steps and isinstance(inner := base.by_cases(), Verdict):
-                opening = (
-                    f"S = f(M) for M = {metric}, where f(p) is S at a = n*(1 - p), b = n*p, c = d = 0. "
-                    "It is enough that M obeys the triangle inequality, and that "
-                    "f(p) <= f(p + q) <= f(p) + f(q) for p = u/(u + v + w) and q = v/(u + v + w)."
-                )
-                return proved([opening, *steps, f"Now let S stand for M. {inner.steps[0]}", *inner.steps[1:]])
-        return None
+def _is_rational(node: Node) -> bool:
+    is_root = node.op is Op.POW and (node.args[1].op is not Op.NUMBER or node.args[1].value % 1)
+    return not (is_root or isinstance(node.op, Function))
 
-    def _is_function_of(self, metric: Node) -> bool:
-        uses = whole, base, length = Use(self._tree), Use(metric, name="M"), Use(N, name="n")
-        profile = substitute(self._profile(base.symbol), {N: length.symbol})
-        same = CountProblem(Claim(uses, eq(whole.symbol, profile)), self.setting)
-        return not same.find() and isinstance(same.by_cases(_QUICK), Verdict)
 
-    def _is_subadditive(self) -> list[str] | None:
-        amounts = u, v, w = tuple(map(variable, "uvw"))
-        first, second, both = (self._profile(part / (u + v + w)) for part in (u, v, u + v))
-        goal = every(le(first, both), le(both, first + second))
-        unknowns = replace(self.parameters, counts=(N,), amounts=amounts, nonempty=((N,), amounts))
-        margins = [("f(p + q) - f(p)", both - first), ("f(p) + f(q) - f(p + q)", first + second - both)]
-        return argument(implies(premises(self.setting), goal), unknowns, margins)
-
-    def _profile(self, share: Node) -> Node:
-        """f at this share of mismatches."""
-        resolved = replace(self.setting, defined_only=False).resolved(self._tree)
-        return substitute(resolved, {A: N * (ONE - share), B: N * share, C: ZERO, D: ZERO})
+def _tidied(function: Node, parts: Parts) -> Node:
+    u = sympy.Dummy(positive=True)
+    with suppress(NoValue):
+        if all(node.op not in (Op.IF, Op.RARE) for node in walk(function)):
+            if is_small(expr := as_sympy(function, u, parts.setting)):
+                return as_function(sympy.factor(expr, deep=True), u)
+    return simplify(function, parts.facts)

@@ -1,61 +1,87 @@
 """Functions of one number that take every non-negative cnd kernel to a cnd one, or to a psd one.
 
-These are the Bernstein functions (`side` -1) and the completely monotone ones (`side` 1). By Schoenberg's
-theorems it is enough that f >= 0, and that f(|x - y|^2) is cnd, or psd, in every dimension. Failing that,
-f is Bernstein if f(0) >= 0 and f' is completely monotone, and completely monotone if f >= 0 and -f' is.
+These are the Bernstein functions and the completely monotone ones. Their rules leave a psd goal about the
+derivative, which may in turn be proved by the next derivative.
 """
 
-from dataclasses import replace
-from functools import lru_cache
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import sympy
 
-from simdsl.ir.logic import eq, every, finite, le, lt, unknown_number
-from simdsl.ir.symbols import DIST, INF, ZERO, N
-from simdsl.ir.sympy_form import is_small
-from simdsl.ir.tree import Node, substitute
+from simdsl.checker import logic, metrics
+from simdsl.checker.calculus import derivative
+from simdsl.checker.goals import Goal
+from simdsl.ir.logic import eq, gt, le, on_identical
+from simdsl.ir.symbols import ONE, N, X, Y
+from simdsl.ir.sympy_form import NoValue, is_small
+from simdsl.ir.tree import Node
 from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trials import assignments, columns
+from simdsl.proofs.goals import setting_of
 from simdsl.proofs.inversion import tidied
-from simdsl.proofs.numeric.lemma_prover import LemmaProver
-from simdsl.proofs.numeric.transforms import Interval, S, applied, as_function, as_sympy, derivatives
-from simdsl.proofs.psd import definite
+from simdsl.proofs.numeric.transforms import S, applied, as_function, as_sympy, generic
+from simdsl.proofs.prover import Way, by, prove, tactic
+from simdsl.proofs.psd.parts import Parts, with_parts
 
-_SQUARE = DIST.args[0]
-_LENGTH, _SHIFT = unknown_number("n"), unknown_number("shift")
-_MOST_DERIVATIVES = 2
 _POINTS = np.outer((1 / 8, 1, 8), range(12))
+_MOST_DERIVATIVES, _LARGEST = 6, 120
 
 
-def is_bernstein(function: Node, setting: Setting) -> bool:
-    return _keeps(function, -1, setting)
+@tactic("psd", cost=60)
+@with_parts
+def radial(parts: Parts) -> Iterator[Way]:
+    shifts = [u for u in parts.goal.given if u.args and str(u.args[0]).rstrip("'") == "s"]
+    if not parts.tree.is_vector or (len(shifts) < _MOST_DERIVATIVES and parts.tree.size < _LARGEST):
+        yield from as_function_of_kernel(parts)
 
 
-def is_completely_monotone(function: Node, setting: Setting) -> bool:
-    return _keeps(function, 1, setting)
+def as_function_of_kernel(parts: Parts) -> Iterator[Way]:
+    """For a psd, cnd or Euclidean goal."""
+    goal, side = parts.goal, 1 if parts.goal.kind == "psd" else -1
+    for inner, function in _compositions(parts):
+        is_step = side < 0 and parts.seems_to_be(gt(inner, 0))
+        if not (is_step or _seems_to_keep(function, side, parts.setting)):
+            continue
+        if not (is_step or parts.seems_to_be(applied(function, inner))):
+            continue
+        if parts.seems(le(0, parts.plain(inner))) and prove(
+            goal.that("cnd" if side > 0 else goal.kind, inner)
+        ):
+            yield composed(parts, gt(S, 0) if is_step else function, inner)
 
 
-@lru_cache(maxsize=256)
-def _keeps(function: Node, side: int, setting: Setting) -> bool:
-    # The n in the function is that of the data, and must not grow with the dimension.
-    function = substitute(function, {N: _LENGTH})
-    free = Setting("real", positive=(*setting.positive, _LENGTH.value), conditions=setting.conditions)
-    if not _seems_to_keep(function, side, free):
-        return False
-    pairs = LemmaProver(replace(free, positive=(*free.positive, _SHIFT.value)))
-    if side < 0 and pairs.holds(eq(applied(function, _SQUARE), lt(0, _SQUARE))):
-        return True  # It is the limit of u^p as p falls to 0.
-    return _has_shape(function, side, pairs, 0)
+def composed(parts: Parts, function: Node, inner: Node) -> Way:
+    is_psd, arguments = parts.goal.kind == "psd", parts.of_letter(function)
+    slope = derivative(-function if is_psd else function, S)
+    ways = () if function is gt(S, 0) else (None, partial(_in_simple_form, slope))
+    if is_psd:
+        return by(metrics.completely_monotone, *ways, **arguments, kernel=inner)
+    return by(metrics.bernstein, *ways, **arguments, inner=inner)
+
+
+def _compositions(parts: Parts) -> Iterator[tuple[Node, Node]]:
+    """Guesses at u and f with tree = f(u). If u is 1 on identical objects, u - 1 is tried too."""
+    for form in dict.fromkeys((generic(parts.tree, parts.setting), parts.tree)):
+        layers = parts.layers(form)[1:]
+        # A derivative is shifted off its pole at 0. That shift is best left in the kernel, if there is no pole.
+        for core, function in layers if parts.tree.is_vector else reversed(layers):
+            yield (inner := parts.term(core)), function
+            if parts.seems(eq(on_identical(parts.plain(inner)), 1)):
+                yield parts.term(core - ONE), applied(function, ONE + S)
 
 
 def _seems_to_keep(function: Node, side: int, setting: Setting) -> bool:
     """Whether its finite differences alternate in sign, as its derivatives must, on a grid of parameters."""
     grid = assignments(setting, function)
     known = {name: np.repeat(values, _POINTS.size) for name, values in columns(grid).items()}
-    values = Sample.at({**known, S: np.tile(_POINTS.ravel(), len(grid))}).column(function)
-    differences = side * values.reshape(-1, _POINTS.shape[1])
+    sample = Sample.at({**known, S: np.tile(_POINTS.ravel(), len(grid)), N: 3})
+    differences = side * sample.column(function).reshape(-1, _POINTS.shape[1])
+    if function is S or not np.isfinite(differences[:, 0]).all():
+        return False
     noise = 1e-7 * np.abs(differences).max(axis=1, keepdims=True)
     with np.errstate(invalid="ignore"):
         while (differences := -np.diff(differences)).size:
@@ -64,25 +90,11 @@ def _seems_to_keep(function: Node, side: int, setting: Setting) -> bool:
     return True
 
 
-def _has_shape(function: Node, side: int, pairs: LemmaProver, order: int) -> bool:
-    """`order` counts the derivatives taken. Those may have a pole at 0, so they are shifted off it."""
-    kernel = applied(function, _SQUARE + _SHIFT if order else _SQUARE)
-    is_size = every(le(0, kernel), finite(kernel))
-    if not pairs.seems(is_size):
-        return False
-    if definite.proof_for(kernel, pairs, side) is None:
-        interval = Interval(ZERO, INF, has_low=not order, has_high=False)
-        slopes = derivatives(function, interval, pairs) if order < _MOST_DERIVATIVES else ()
-        if not any(_has_shape(_simplified(-side * slope, pairs), 1, pairs, order + 1) for slope, _ in slopes):
-            return False
-        if side < 0:  # It rises, so it is least at 0.
-            return pairs.holds(le(0, applied(function, ZERO)))
-    return pairs.holds(is_size)
-
-
-def _simplified(slope: Node, pairs: LemmaProver) -> Node:
-    """For u > 0, and as a function of sqrt(u), so that the roots which the chain rule leaves cancel."""
-    s, root = sympy.Dummy(positive=True), sympy.Dummy(positive=True)
-    if not is_small(expr := as_sympy(slope, root**2, pairs.setting)):
-        return slope
-    return as_function(tidied(sympy.expand(expr)).xreplace({root: sympy.sqrt(s)}), s)
+def _in_simple_form(slope: Node, goal: Goal) -> Way:
+    """It is simplified as a function of sqrt(u), so that the roots which the chain rule leaves cancel."""
+    u, root, shift = sympy.Dummy(positive=True), sympy.Dummy(positive=True), goal.given[-1].args[0]
+    with suppress(NoValue):
+        if is_small(expr := as_sympy(slope, root**2, setting_of(goal))):
+            simple = as_function(tidied(sympy.expand(expr)).xreplace({root: sympy.sqrt(u)}), u)
+            return by(logic.equals, old=goal.term, new=applied(simple, X + Y + shift))
+    return prove(goal)
