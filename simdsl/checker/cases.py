@@ -9,12 +9,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from simdsl.checker.budget import require
 from simdsl.checker.intervals import sign_of
 from simdsl.checker.polynomials import Poly, Ratio, powers, variable
-from simdsl.checker.regions import Region, Variables, supports
+from simdsl.checker.regions import Region, Variables, read_poly, supports
 from simdsl.errors import CertificateError
 from simdsl.ir.functions import EXP, LOG, Function
 from simdsl.ir.tree import Node
@@ -45,11 +45,12 @@ class Atom(NamedTuple):
 class Hints:
     """What a certificate adds. A search overrides the methods, to find it."""
 
-    def __init__(self, products: Iterable[Iterable[Poly]] = ()) -> None:
+    def __init__(self, products: Iterable[Any] = (), multiples: Iterable[Any] = ()) -> None:
         self.products: dict[Poly, Ratio] = {}
+        self.multiples = {(read_poly(u), read_poly(v)): read_poly(times) for u, v, times in multiples}
         self.signs: dict[tuple[Region, Poly], Signs] = {}
         for factors in products:
-            self.add(reduce(Ratio.__mul__, map(Ratio.of, factors)))
+            self.add(reduce(Ratio.__mul__, (Ratio.of(read_poly(factor)) for factor in factors)))
 
     def add(self, product: Ratio) -> None:
         require(product.factors, "A product has no factors.")
@@ -59,6 +60,10 @@ class Hints:
 
     def factors(self, poly: Poly) -> Ratio:
         return self.products.get(poly) or Ratio(1, {poly: 1})
+
+    def multiple(self, poly: Poly, known: Poly) -> Poly | None:
+        """How much to take from a polynomial of another that is not negative."""
+        return self.multiples.get((poly, known))
 
     def possible_signs(self, case: Case, poly: Poly, strict: bool, zeros: Variables | None) -> Signs:
         return self.signs.get((case.region, poly), ANY)
@@ -123,6 +128,14 @@ class Case:
                 if found := rule(poly, index, strict):
                     self.reasons.append((found[0], poly, found[1]))
                     return self.sign(found[1], strict)
+        for known, signs in list(self.assumed.items()) if poly not in self.assumed else ():
+            for part in (known * side for side in (1, -1) if -side not in signs):
+                if times := self.hints.multiple(poly, part):
+                    parts = Ratio.of(times) * Ratio.of(part), Ratio.of(poly + times * part * -1)
+                    first, second = (self.sign(u, strict) for u in parts)
+                    if first * second >= 0:
+                        self.reasons.append(("sum", poly, parts[0]))
+                        return first or second
         return self.by_trying(poly, strict, ANY)
 
     def evident_sign(self, poly: Poly) -> int | None:

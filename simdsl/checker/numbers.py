@@ -116,8 +116,10 @@ class Numbers(Case):
         whole = exponent.numerator.terms.get(0, 0) if is_polynomial else 0
         result: Value = base**whole
         for factor, k in self._factors(base):
-            logarithm = self.apply(LOG, self.apply(Op.ABS, factor))
-            share = self.apply(EXP, self.apply(Op.MUL, logarithm, exponent - whole))
+            roots = (u for u in self.atoms.values() if u.degree and u.value.factors == factor.factors)
+            inner, degree = next(((u.argument, u.degree) for u in roots), (factor, 1))
+            logarithm = self.apply(LOG, self.apply(Op.ABS, inner))
+            share = self.apply(EXP, self.apply(Op.MUL, logarithm, (exponent - whole) * Fraction(1, degree)))
             result = self.apply(Op.MUL, result, self._power(share, Ratio(k)))
         return result
 

@@ -27,10 +27,9 @@ RELATIONS = {(1,): Op.GT, (0,): Op.EQ, (-1,): Op.LT, (1, 0): Op.GE, (-1, 0): Op.
 
 
 @rule("holds", "eventually")
-def signs(goal: Goal, cuts: Any, products: Any = ()) -> Premises:
+def signs(goal: Goal, cuts: Any, products: Any = (), multiples: Any = ()) -> Premises:
     """Compute it exactly, case by case."""
-    hints = Hints(map(read_poly, factors) for factors in products)
-    return [emptiness(leaf) for leaf in leaves(goal, cuts, hints) if not leaf.holds]
+    return [emptiness(leaf) for leaf in leaves(goal, cuts, Hints(products, multiples)) if not leaf.holds]
 
 
 class Leaf(NamedTuple):

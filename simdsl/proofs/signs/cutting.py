@@ -26,7 +26,7 @@ _EFFORT = 400_000
 _MOST_PARTS = 400
 _MOST_STEPS = 12
 """The most cuts for one linear condition."""
-_LARGEST_FACTORED = 20_000
+_LARGEST_FACTORED, _LARGEST_DIVIDED = 20_000, 200
 
 
 def record_of(poly: Poly) -> dict[str, int]:
@@ -55,6 +55,26 @@ def irreducible_factors(poly: Poly) -> list[Poly]:
         )
         factors += [Poly(dict(pair for term in terms for pair in term.terms.items()))] * int(times)
     return factors
+
+
+@lru_cache(maxsize=4096)
+def evident_multiple(poly: Poly, known: Poly) -> Poly | None:
+    """m such that m and poly - m*known have coefficients of one and the same sign, by greedy division."""
+    if len(poly.terms) > _LARGEST_DIVIDED:
+        return None
+    negative = [(powers(u), u, k) for u, k in known.terms.items() if k < 0]
+    for side in (1, -1):
+        rest, times = poly * side, Poly({})
+        for _ in range(2 * len(poly.terms)):
+            if not (wrong := [monomial for monomial, k in rest.terms.items() if k < 0]):
+                return times * side
+            has, size = powers(worst := max(wrong)), rest.terms[max(wrong)]
+            divisors = (u for u in negative if all(has.get(i, 0) >= k for i, k in u[0].items()))
+            if not (divisor := next(divisors, None)):
+                break
+            term = Poly({worst - divisor[1]: -(size // -divisor[2])})
+            rest, times = rest + term * known * -1, times + term
+    return None
 
 
 def linear_cut(poly: Poly, region: Region, strict: bool) -> Cut | None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import reduce
+from typing import Any
 
 from simdsl.checker import signs
 from simdsl.checker.budget import budget
@@ -16,6 +17,7 @@ from simdsl.ir.polynomials import TooHard
 from simdsl.proofs.signs.cutting import (
     Cut,
     Cuts,
+    evident_multiple,
     irreducible_factors,
     linear_cut,
     record_of,
@@ -63,8 +65,16 @@ class Search(Hints):
         yield leaves
 
     @property
-    def records(self) -> list[list[dict[str, int]]]:
-        return [list(map(record_of, factors)) for factors in self._factorings.values()]
+    def records(self) -> dict[str, Any]:
+        """The hints that it found, as arguments of the rule."""
+        products = [list(map(record_of, factors)) for factors in self._factorings.values()]
+        multiples = [list(map(record_of, (*key, times))) for key, times in self.multiples.items()]
+        return {name: found for name, found in (("products", products), ("multiples", multiples)) if found}
+
+    def multiple(self, poly: Poly, known: Poly) -> Poly | None:
+        if times := evident_multiple(poly, known):
+            self.multiples[poly, known] = times
+        return times
 
     def factors(self, poly: Poly) -> Ratio:
         if poly not in self.products and len(found := irreducible_factors(poly)) > 1:
@@ -128,6 +138,5 @@ def by_signs(goal: Goal, close: Callable[[Leaf], Step | None], work: int = WORK)
                 if not (proof := close(leaf)):
                     return None
                 below.append(proof)
-        args = {"cuts": cuts} | ({"products": search.records} if search.records else {})
-        return Step(goal, "signs", args, tuple(below))
+        return Step(goal, "signs", {"cuts": cuts} | search.records, tuple(below))
     return None

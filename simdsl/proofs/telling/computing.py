@@ -21,7 +21,7 @@ Item = tuple[str, tuple[Node, ...], list["Item"]]
 
 
 def narrate(step: Step) -> Iterator[Item]:
-    hints = Hints(map(read_poly, factors) for factors in step.args.get("products", ()))
+    hints = Hints(step.args.get("products", ()), step.args.get("multiples", ()))
     whole, excluded = region_of(step.goal), list[Item]()
     for region, notes in parts_of(whole, step.args["cuts"]):
         items = []
@@ -81,7 +81,10 @@ def _told(leaf: Leaf) -> Iterator[Item]:
         yield "It is true as it stands.", (), []
     for reason, poly, simpler in dict.fromkeys(case.reasons):
         if not any(case.atoms[i].kind == "falling" for i in case.reads(poly) & case.atoms.keys()):
-            if simpler and simpler.factors:
+            if simpler and reason == "sum":
+                parts = poly.tree(case.names), _tree(simpler, case), _tree(Ratio.of(poly) - simpler, case)
+                yield "{0} is the sum of {1} and {2}, whose signs agree.", parts, []
+            elif simpler and simpler.factors:
                 yield (
                     f"By {reason}, {{0}} has the sign of {{1}}.",
                     (poly.tree(case.names), _tree(simpler, case)),
