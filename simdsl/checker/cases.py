@@ -6,7 +6,7 @@ from the signs of simpler things. Where none applies, every sign is tried, each 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import reduce
 from typing import Any, NamedTuple
@@ -70,22 +70,28 @@ class Hints:
 
 
 class Case:
-    """`script` says which sign to take at the first questions. `others` collects the scripts that are left."""
+    """`script` says which signs to take at first. `others` collects the scripts of the other cases."""
 
     def __init__(self, region: Region, hints: Hints, script: tuple[int, ...] = ()) -> None:
         self.region, self.hints, self.others = region, hints, list[tuple[int, ...]]()
         self.atoms: dict[int, Atom] = {}
         self.names = list(region.names)
+        self.means: list[tuple[Node, Sequence[Ratio | float], Ratio | float]] = []
+        """Formulas, each with row totals at which its mean by chance is assumed, and that mean."""
         self.assumed: dict[Poly, Signs] = {}
         self.reasons: list[tuple[str, Poly, Ratio | None]] = []
         """For a reader: why a polynomial has its sign, or that of something simpler."""
         self._script, self._taken = script, tuple[int, ...]()
         self._signs: dict[tuple[Poly, bool], int] = {}
 
-    def add(self, name: Node, atom: Callable[[Ratio], Atom]) -> Ratio:
-        self.atoms[len(self.names)] = new = atom(Ratio.variable(len(self.names)))
+    @property
+    def next_variable(self) -> Ratio:
+        return Ratio.variable(len(self.names))
+
+    def add(self, name: Node, atom: Atom) -> Ratio:
+        self.atoms[len(self.names)] = atom
         self.names.append(name)
-        return new.value
+        return atom.value
 
     def reduced(self, value: Ratio) -> Ratio:
         """With every root to a power below its degree."""

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from simdsl.checker.budget import spend
 from simdsl.checker.cases import Unclear
+from simdsl.checker.chance import adjusted, mean
 from simdsl.checker.infinitesimals import Infinitesimals
 from simdsl.checker.numbers import Value, is_nan
 from simdsl.checker.polynomials import Ratio
@@ -207,6 +208,10 @@ class Reading:
             return self.value(node.args[1]) if is_nan(value) else value
         if op is Op.AT:
             return self._elsewhere(node)
+        if op is Op.ADJUSTED:
+            return self.read(of_counts=True).value(adjusted(node.args[0]))
+        if op is Op.EXPECTED:
+            return self._by_chance(node.args[0] if self.limits else Node(Op.DEFINED, node.args[0], NAN))
         if op not in (*TRUTHS, Op.SIGN, Op.PI, Op.INF, Op.NAN):
             raise Unclear(f"The checker cannot compute {op}.")
         args = list(map(self.value, node.args))
@@ -215,6 +220,14 @@ class Reading:
         if op in LOGIC:
             return Ratio((all if op is Op.AND else any)(map(numbers.is_true, args)) != (op is Op.NOT))
         return numbers.apply(op, *args)
+
+    def _by_chance(self, formula: Node) -> Value:
+        def on(counts: list[Ratio]) -> Value:
+            pair = table_pair(dict(zip(ENTRIES, counts, strict=True)))
+            return Reading(self.numbers, self.letters, pair).formula(formula)
+
+        counts = [count for count in self._table.values() if isinstance(count, Ratio)]
+        return mean(formula, counts, self.numbers, on) if counts else nan
 
     @cached_property
     def _table(self) -> dict[Node, Value]:

@@ -28,7 +28,7 @@ class Infinitesimals(Numbers):
     def falling(self, name: Node | None = None) -> Ratio:
         """A new one, which falls before all earlier ones."""
         name = name or parameter(f"t{len(self.names)}")
-        return self.add(name, lambda itself: Atom("falling", Ratio(0), itself))
+        return self.add(name, Atom("falling", Ratio(0), self.next_variable))
 
     def _scales(self, first: int = 0) -> list[int]:
         return [
@@ -72,7 +72,7 @@ class Infinitesimals(Numbers):
         return _product(value * Ratio(1, moving) ** -1, parts, scales)
 
     def _of_poly(self, poly: Poly, scales: list[int]) -> Leading:
-        """Terms that cancel leave nothing if they are powers of the variables alone, and else something small."""
+        """Terms that cancel leave nothing, unless they hold a root or function that moves."""
         moving = {i: self._of_atom(i, scales) for i in poly.variables if self._moves(variable(i), scales)}
         groups = {tuple[int, ...](): poly}
         for i in moving:

@@ -1,5 +1,6 @@
 """Arithmetic in one case. A value is a quotient of polynomials, or one of inf, -inf and nan."""
 
+import operator
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
@@ -49,24 +50,16 @@ class Numbers(Case):
         return self.reduced(value) if isinstance(value, Ratio) else value
 
     def _arithmetic(self, op: Op, *args: Value) -> Value:
-        finite = [u for u in args if isinstance(u, Ratio)]
+        infinite = [u for u in args if isinstance(u, float)]
         match op, *args:
             case (Op.INF | Op.NAN,):
                 return float(op)
             case (Op.PI,):
-                return self._atom("pi", Ratio(0), PI)
+                return self._atom(PI, Atom("pi", Ratio(0), self.next_variable))
             case Op.ADD, *_:
-                return (
-                    sum(finite, Ratio(0))
-                    if len(finite) == len(args)
-                    else sum(u for u in args if u not in finite)
-                )
+                return sum(infinite) if infinite else reduce(operator.add, args, Ratio(0))
             case Op.MUL, *_:
-                return (
-                    reduce(Ratio.__mul__, finite)
-                    if len(finite) == len(args)
-                    else prod(map(self.signum, args)) * inf
-                )
+                return prod(map(self.signum, args)) * inf if infinite else reduce(operator.mul, args)
             case Op.NEG, u:
                 return -u
             case Op.ABS, u:
@@ -91,9 +84,8 @@ class Numbers(Case):
 
     def _power(self, base: Value, exponent: Value) -> Value:
         if isinstance(exponent, float):
-            growth = self.signum(self.apply(Op.ADD, self.apply(Op.ABS, base), Ratio(-1))) * self.signum(
-                exponent
-            )
+            excess = self.apply(Op.ADD, self.apply(Op.ABS, base), Ratio(-1))
+            growth = self.signum(excess) * self.signum(exponent)
             return inf if growth > 0 else Ratio(growth == 0)
         fixed = exponent.constant
         if fixed is not None and fixed.denominator <= _HIGHEST_ROOT and isinstance(base, Ratio):
@@ -105,9 +97,8 @@ class Numbers(Case):
         if (sign := self.signum(base)) < 0:
             if fixed is None or (base == -inf and fixed % 1):
                 raise Unclear("A negative number has a power only where the exponent is whole.")
-            return (
-                nan if fixed % 1 else self.apply(Op.MUL, self._power(inf, exponent), Ratio(1 - fixed % 2 * 2))
-            )
+            parity = Ratio(1 - fixed % 2 * 2)
+            return nan if fixed % 1 else self.apply(Op.MUL, parity, self._power(inf, exponent))
         if isinstance(base, float) or not sign:
             growth = self.sign(exponent) * (sign or -1)
             return inf if growth > 0 else Ratio(growth == 0)
@@ -141,7 +132,7 @@ class Numbers(Case):
             if inside := k - outside * degree:
                 radicand = size.tree(self.names)
                 name = Node(SQRT, radicand) if degree == 2 else radicand ** number(Fraction(1, degree))
-                result *= self._atom("root", size, name, degree=degree) ** inside
+                result *= self._atom(name, Atom("root", size, self.next_variable, degree)) ** inside
         return self.reduced(result)
 
     def _call(self, row: Function, u: Value) -> Value:
@@ -158,13 +149,10 @@ class Numbers(Case):
                 return nan
             if end in row.poles and not self.sign(u - Fraction(end)):
                 return -inward * row.slope * inf
-        for atom in [
-            atom for atom in self.atoms.values() if isinstance(atom.kind, Function) and atom.kind.slope
-        ]:
-            times, inverse = (u * atom.value**-1).constant, getattr(atom.kind, "inverse", None)
-            if times and inverse and inverse(TREES, X) is Node(row, X):
-                if times == 1 or (row is EXP and times.denominator <= _HIGHEST_ROOT):
-                    return self._power(atom.argument, Ratio(times))
+        for inner, argument, value, *_ in self.atoms.values():  # As in cos(acos(v)), or exp(k*log(v)).
+            times = (u * value**-1).constant if _undoes(row, inner) else None
+            if times and (times == 1 or (row is EXP and times.denominator <= _HIGHEST_ROOT)):
+                return self._power(argument, Ratio(times))
         if row.inner_poles and not self.is_true(self._at(row.inner_poles(TREES, X), u)):
             raise Unclear(f"{row} is at a pole.")
         if row is SIN or (row.definition and (row.inner_poles or is_logarithm(row))):
@@ -196,24 +184,21 @@ class Numbers(Case):
         name = Node(row, u.tree(self.names))
         name = name + -shift if shift else name
         name = -name if scale < 0 else name / scale if scale > 1 else name
-        return self._atom(row, u, name, scale, shift, slope=slope, marks=marks if slope else ())
+        return self._atom(name, Atom(row, u, self.next_variable * scale + shift, 0, slope, marks))
 
-    def _atom(
-        self, kind: Function | str, u: Ratio, name: Node, scale: int = 1, shift: int = 0, **more: object
-    ) -> Ratio:
-        for old in self.atoms.values():
-            if old.kind == kind and old.degree == more.get("degree", 0):
-                if not self.reduced(old.argument - u).scale:
-                    return old.value
-                if kind is EXP and not self.reduced(old.argument + u).scale:
-                    return old.value**-1
-        return self.add(name, lambda variable: Atom(kind, u, variable * scale + shift, **more))  # type: ignore[arg-type]
+    def _atom(self, name: Node, new: Atom) -> Ratio:
+        for old in (u for u in self.atoms.values() if (u.kind, u.degree) == (new.kind, new.degree)):
+            if not self.reduced(old.argument - new.argument).scale:
+                return old.value
+            if new.kind is EXP and not self.reduced(old.argument + new.argument).scale:
+                return old.value**-1
+        return self.add(name, new)
 
     def _at(self, formula: Node, u: Ratio) -> Value:
         def step(node: Node, args: list[Value]) -> Value:
-            return (
-                u if node is X else Ratio(node.value) if node.op is Op.NUMBER else self.apply(node.op, *args)
-            )
+            if node.op is Op.NUMBER:
+                return Ratio(node.value)
+            return u if node is X else self.apply(node.op, *args)
 
         return fold(formula, step)
 
@@ -224,6 +209,11 @@ class Numbers(Case):
         if value != (quarters := round(4 * value / pi)) * pi / 4:
             raise Unclear("The table of functions has a number that is not exact.")
         return self.apply(Op.PI) * Fraction(quarters, 4)
+
+
+def _undoes(outer: Function, inner: object) -> bool:
+    inverse = inner.inverse if isinstance(inner, Function) and inner.slope else None
+    return bool(inverse and inverse(TREES, X) is Node(outer, X))
 
 
 def _primes(whole: int) -> list[int]:

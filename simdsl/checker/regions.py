@@ -48,7 +48,7 @@ class Region:
         return 0 if is_odd else 1 if signs.pop() else -1
 
     def zeros(self, monomials: Sequence[Variables], zeros: Variables = frozenset()) -> Variables | None:
-        """Variables that may all be 0 here, and that then make each of these monomials 0, if there are any."""
+        """Some variables that may all be 0 here, and then make each of these monomials 0."""
         spend(len(monomials) + 10)
         if any(group <= zeros for group in self.groups):
             return None

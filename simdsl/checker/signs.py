@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from simdsl.checker.budget import require, spend
 from simdsl.checker.cases import Hints, Signs, Unclear
+from simdsl.checker.chance import assume_means
 from simdsl.checker.formulas import Position, Reading
 from simdsl.checker.goals import Goal, Premises, rule
 from simdsl.checker.infinitesimals import Infinitesimals
@@ -135,6 +136,7 @@ class Terms:
                 not any(small in walk(u) for u in self.values if u.args), "What is small stands in a sum."
             )
             self.values[small] = numbers.falling(small)
+        assume_means(goal, numbers, self)
 
     def denies(self, hypothesis: Node) -> bool:
         """One that cannot be computed is not used."""

@@ -1,4 +1,4 @@
-"""A claim of the search as the goal that the checker will make of the same text, so that it is proved once."""
+"""A claim of the search as the goal that the checker makes of its text, so that it is proved once."""
 
 from dataclasses import replace
 

@@ -8,7 +8,6 @@ from random import Random
 import mpmath
 import pytest
 
-import simdsl as sd
 from simdsl.checker.cases import Unclear
 from simdsl.checker.goals import Goal
 from simdsl.checker.intervals import sign_of

@@ -1,4 +1,4 @@
-"""The search for a proof by the checker's rule `signs`. It runs that rule, and adds a hint wherever it sticks."""
+"""The search for a proof by the rule `signs`. It runs that rule, and adds a hint wherever it sticks."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
