@@ -85,6 +85,8 @@ class Question:
             kind = f"ranks for {self.fixed}" if self.fixed else "ranks"
             return [claims.goal(kind, *map(claims.value, self.trees)).assuming(condition)]
         values = dict(self.renamed)
+        names = {values.get(u, u).value for u in map(parameter, self.letters)}
+        require(letters is None or letters.keys() == names, "It must give values to its property's letters.")
         for old in map(parameter, self.letters if letters is not None else ()):
             values[old] = (letters or {})[values.get(old, old).value]
             is_whole = old.value not in self.row.whole or values[old].value % 1 == 0

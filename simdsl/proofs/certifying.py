@@ -65,7 +65,9 @@ class Gate:
                     asserted |= more if self._is_proved(verdict.status, asserted | more, verdict) else {}
                 flags = {name: name in asserted for name in ("reversed", "only_at_resolved_forms")}
                 verdict = replace(verdict, link=verdict.link if "link" in asserted else None, **flags)
-                return self._with_certificate(verdict, verdict.status, asserted)
+                story = () if verdict.status == "proved" else verdict.steps
+                verdict = self._with_certificate(verdict, verdict.status, asserted)
+                return replace(verdict, story=story, steps=(*story, *verdict.steps))
         return unknown(_UNCHECKED.format(verdict.status))
 
     def _range(self, found: Range) -> Range:
@@ -118,8 +120,7 @@ class Gate:
             certificate = json.loads(text)
             self._verified[text] = certificate, holes_of(checked := verify(certificate)), summary(checked)
         certificate, holes, steps = self._verified[text]
-        story = answer.steps if status != "proved" else ()  # What the counterexample shows.
-        return replace(answer, certificate=certificate, holes=holes, steps=(*story, *steps))
+        return replace(answer, certificate=certificate, holes=holes, steps=steps, witnesses=())
 
 
 def _remarks(verdict: Verdict) -> Iterator[Asserted]:

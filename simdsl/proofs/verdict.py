@@ -42,6 +42,8 @@ class Verdict:
     """Plain JSON data that `verify` accepted. None if the verdict is unknown."""
     holes: tuple[Hole, ...] = ()
     """What the checker had to take on trust."""
+    story: tuple[str, ...] = field(default=(), repr=False, compare=False, kw_only=True)
+    """Those of its steps that tell what its counterexample shows."""
     witnesses: tuple[Witness, ...] = field(default=(), repr=False, compare=False, kw_only=True)
     """For its certificate: where the claim fails, case by case of the parameters."""
 

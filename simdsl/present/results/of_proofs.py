@@ -1,6 +1,7 @@
 """What `prove`, `equivalent`, `check` and `range` return."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from simdsl.checker.certificate import verify
@@ -70,6 +71,7 @@ class Verdict(_Proved, Dressed, verdict.Verdict):
         return [
             Phrase("aside", f"Scope: {self.scope}.") if self.scope else "",
             "" if self.link is None else ("Link: where the first is s, the second is ", link, "."),
+            *(self.story if steps else ()),
             *self.argument(steps=steps),
             "Witness:" if self.example else "",
             Listing(self._code),
@@ -83,7 +85,8 @@ class Verdict(_Proved, Dressed, verdict.Verdict):
         return Section(Phrase("headline", self.headline), self._details(format_plain(self.link), steps=steps))
 
     def folded(self, *, steps: bool = False) -> Section:
-        return folded(self.status, self._statement, self._details(self.link, steps=steps))
+        """It stands among verdicts on other formulas, so a complete proof goes without the story's S."""
+        return folded(self.status, self._statement, replace(self, story=())._details(self.link, steps=steps))
 
     def to_dict(self) -> dict[str, Any]:
         """The verdict as JSON holds it. Fractions and formulas are text."""

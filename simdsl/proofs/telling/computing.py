@@ -99,7 +99,7 @@ def _compared(test: Node, leaf: Leaf) -> Item:
     """Its two sides, and the difference in factors that show their signs."""
     case, (u, v) = leaf.terms.numbers, map(leaf.terms, test.args)
     shown = dict.fromkeys((side, _tree(leaf.terms(side), case)) for side in test.args)
-    values = [eq(side, tree) for side, tree in shown if side.args and tree is not side]
+    values = [eq(side, tree) for side, tree in shown if side.args and str(tree) != str(side)]
     opening, trees = ("{0}, so ", [every(*values)]) if values else ("Here ", [])
     fields = (f"{{{place}}}" for place in count(len(trees)))
     truth = test if leaf.terms.is_true(test) else Node(Op.NOT, test)

@@ -38,22 +38,23 @@ def joined(parts: Sequence[Words], between: str, last: str = "") -> Words:
 
 
 class Notation:
-    """For one text, whose terms are all known at the start."""
+    """For one text, whose terms are all known at the start. Long ones are named after `letter`, if any."""
 
-    def __init__(self, question: Question, lines: Iterable[Words], *, abbreviates: bool = True) -> None:
+    def __init__(self, question: Question, lines: Iterable[Words], *, letter: str = "u") -> None:
         trees = [part for words in lines for part in words if isinstance(part, Node)]
         values = values_in(*trees)
         formulas = list(dict.fromkeys(written(value)[0] for value in values))
         nodes = (node for tree in dict.fromkeys((*trees, *formulas)) for node in walk(tree))
         letters = dict.fromkeys(u.value for u in nodes if u.op in (Op.PARAMETER, Op.VARIABLE))
-        self._taken = {*letters, *question.scope.positive}
-        self._letters = {name: self._fresh(_primed(name[:-1])) for name in letters if name.endswith("·")}
+        self._taken = {*"Sabcdnxy", *letters, *question.scope.positive}
+        made_up = (name for name in letters if not re.fullmatch(r"[\w'\[\]]+", name))
+        self._letters = {name: self._fresh(_primed(name)) for name in made_up}
         self._entries = _entries_in(question)
         self._definitions: dict[Node, Node] = {}
         self._names = {formula: self._name(formula, formulas) for formula in formulas}
         self._shown = {tree: _tidy(fold(tree, self._display)) for tree in dict.fromkeys(trees)}
-        if abbreviates:
-            self._abbreviate([self._shown[tree] for tree in trees])
+        if letter:
+            self._abbreviate(letter, [self._shown[tree] for tree in trees])
         self._legend = list(dict.fromkeys(filter(None, map(self._explained, values[::-1]))))[:1]
 
     def __call__(self, words: Words) -> Words:
@@ -113,7 +114,7 @@ class Notation:
             name, *(vector([run[side] for run in shown], [run.times for run in shown]) for side in (0, 1))
         )
 
-    def _abbreviate(self, trees: Sequence[Node]) -> None:
+    def _abbreviate(self, letter: str, trees: Sequence[Node]) -> None:
         nodes = dict.fromkeys(node for tree in dict.fromkeys(trees) for node in walk(tree))
         inside = Counter(arg for node in nodes for arg in node.args)
         uses, short = inside + Counter(trees), dict[Node, Node]()
@@ -122,7 +123,7 @@ class Notation:
             longest = _LONG if uses[node] > 1 else _VERY_LONG
             is_term = node.op not in (*TRUTHS, Op.NEG, Op.CALL) or (uses[node] > 1 and new.size > _VERY_LONG)
             if is_term and (uses[node] > 1 or inside[node]) and new.size > 8 and len(str(new)) > longest:
-                name = self._fresh(f"u{k}" for k in count(1))
+                name = self._fresh(f"{letter}{k}" for k in count(1))
                 short[node] = _call(name, *(v for v in (X, Y) if node.is_vector and v.value in node.reads))
                 self._definitions[short[node]] = new
         self._shown = {tree: short[shown] for tree, shown in self._shown.items()}
@@ -150,7 +151,9 @@ def _is_table(runs: Sequence[Run]) -> bool:
 
 
 def _primed(name: str) -> Iterator[str]:
-    return (name + "'" * primes for primes in count())
+    """For a letter that a prover made up."""
+    stem = re.match("[A-Za-z]*", name)[0] or "t"  # type: ignore[index]
+    return (stem + "'" * primes for primes in count())
 
 
 def _entries_in(question: Question) -> dict[Node, str]:
@@ -176,6 +179,8 @@ def _constant(node: Node) -> Node | None:
 def _share(node: Node) -> Node | None:
     """A run of no positions adds 0 anyway, if its term is a number."""
     test, then, otherwise = node.args
+    if (truth := rational_value(test)) is not None:
+        return then if truth else otherwise
     if test.op is not Op.EQ or test.args[1] is not ZERO or then is not ZERO:
         return None
     *times, last = otherwise.args if otherwise.op is Op.MUL else (None, otherwise)

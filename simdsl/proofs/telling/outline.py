@@ -1,14 +1,15 @@
 """The complete proof, as nested lines. Each step of the certificate is told once, or referred to."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from simdsl.checker.certificate import Checked
 from simdsl.checker.claims import goal_in
 from simdsl.checker.goals import Goal, Hole, Step
 from simdsl.ir.tree import Node
-from simdsl.proofs.telling.notation import Notation, Words
+from simdsl.proofs.telling.computing import Item, narrate
+from simdsl.proofs.telling.notation import Notation, Words, joined
 from simdsl.proofs.telling.wording import all_of, filled, said, sentence, stated
 
 _SILENT = ("parts", "forget", "lemma", "solver", "signs")
@@ -111,7 +112,7 @@ class Teller:
     def _lines(self, step: Step) -> Iterator[Line]:
         """The reader knows its goal."""
         goal = step.goal
-        below = [u for u in step.below if isinstance(u, Hole) or u.rule != "assumed" or len(step.below) == 1]
+        below = [u for u in step.below if isinstance(u, Hole) or u.rule != "assumed"]
         alike = [u for u in below if isinstance(u, Step) and _is_alike(u.goal, goal)]
         if step.rule == "solver":
             yield Line(
@@ -122,14 +123,18 @@ class Teller:
             yield from self._cases(step)
             return
         if step.rule == "signs":
-            yield from self._computed(step)
+            yield from _computed(narrate(step))
         elif step.rule not in _SILENT:
             yield Line(sentence(step), step=step)
         last = below[-1] if below else None
-        is_only = len(below) == 1 and isinstance(last, Step) and last.goal not in self._shown
+        is_only = (
+            [u for u in below if isinstance(u, Step)] == [last] and last and last.goal not in self._shown
+        )
         goes_on = (last in alike or is_only) and step.rule != "signs"
         aside = [u for u in below if u is not last or not goes_on]
         yield from (self._claimed(premise, goal.given) for premise in aside)
+        if not below and step.below and step.rule != "signs":
+            yield Line(("Nothing is left to show.",))
         if goes_on and isinstance(last, Step):
             if not _is_alike(last.goal, goal):
                 yield Line(("It remains to show that ", *stated(last.goal, goal.given), "."))
@@ -143,14 +148,17 @@ class Teller:
             changed = () if _is_alike(case.goal, step.goal) else stated(case.goal, case.goal.given)
             yield self._headed((*opening, " to show that ", *changed, ".") if changed else opening, case)
 
-    def _computed(self, step: Step) -> Iterator[Line]:
-        def line(item: Any) -> Line:
-            template, trees, below = item
-            return Line(filled(template, trees), list(map(line, below)))
 
-        from simdsl.proofs.signs.narration import narrate
-
-        yield from map(line, narrate(step))
+def _computed(items: Iterable[Item]) -> Iterator[Line]:
+    """A short case takes one line. Cases that read alike are told once."""
+    told = set()
+    for template, trees, items_below in items:
+        words, below = filled(template, trees), list(_computed(items_below))
+        if len(below) <= 2 and not any(line.below for line in below):
+            words, below = joined([words, *(line.words for line in below)], " "), []
+        if below or words not in told:
+            told.add(words)
+            yield Line(words, below)
 
 
 def _is_alike(goal: Goal, other: Goal) -> bool:
