@@ -35,7 +35,6 @@ def any_value(goal: Goal, core: Node, letter: Node, span: Node, ends: list[Node]
     yield within(goal, core, letter, span, ends)
     for value in (letter, *ends):
         claim = substitute(goal.term, {core: value}, lambda node: node.op in (Op.VALUE, *REDUCTIONS))
-        require(not claim.is_vector, "A claim about a core is about whole pairs.")
         yield goal.holds(claim).assuming(substitute(span, {letter: value}))
 
 

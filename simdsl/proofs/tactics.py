@@ -1,12 +1,13 @@
 """Every tactic. Importing a module of them enters them in the prover's table."""
 
 from simdsl.proofs import goals, linking, witnesses
-from simdsl.proofs.binary import equivalence, through_metric
+from simdsl.proofs.binary import averaging, equivalence, monotone, through_metric
 from simdsl.proofs.numeric import common_core, lemma_prover, slopes
-from simdsl.proofs.psd import bernstein, completion, embedding, integrals, triangle
+from simdsl.proofs.psd import bernstein, completion, embedding, identities, integrals, triangle
 from simdsl.proofs.signs import computing
 
 __all__ = [
+    "averaging",
     "bernstein",
     "common_core",
     "completion",
@@ -14,9 +15,11 @@ __all__ = [
     "embedding",
     "equivalence",
     "goals",
+    "identities",
     "integrals",
     "lemma_prover",
     "linking",
+    "monotone",
     "slopes",
     "through_metric",
     "triangle",

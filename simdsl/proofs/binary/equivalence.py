@@ -1,14 +1,19 @@
 """Whether two formulas put all pairs of one length in the same order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from simdsl.checker import orders
 from simdsl.checker.goals import Goal
 from simdsl.checker.questions import SCORE
 from simdsl.ir.tree import substitute
+from simdsl.proofs.binary.layouts import ANY_LENGTHS, SAME_LENGTH
 from simdsl.proofs.binary.links import Linker
 from simdsl.proofs.binary.problem import CountProblem, Finding
 from simdsl.proofs.claims import SameOrder
+from simdsl.proofs.common.replay import Counterexample
 from simdsl.proofs.falsify.searches import clashing_tables
 from simdsl.proofs.falsify.trials import Assignment, Rows, assignments
 from simdsl.proofs.numeric.common_core import Core, Ranking, ranking_goal
@@ -24,7 +29,21 @@ class OrderProblem(CountProblem[SameOrder]):
         return self.layout.joined(*clashing_tables(self.claim, values, self.setting, large=large))
 
     def prove(self) -> Finding:
-        return Verdict("proved") if prove(ranking_goal(self.claim, self.setting)) else None
+        if prove(ranking_goal(self.claim, self.setting)):
+            return Verdict("proved")
+        layouts = (ANY_LENGTHS, *self.layout.one_way_parts)
+        return next(filter(None, (replace(self, layout=layout).doubted() for layout in layouts)), None)
+
+    def confirmed(self, counts: Sequence[int] | Rows, values: Assignment) -> Counterexample | None:
+        """Tables of two lengths refute nothing, but they may once padded or scaled to one."""
+        if self.layout is not ANY_LENGTHS:
+            return super().confirmed(counts, values)
+        exact = replace(self, layout=SAME_LENGTH[self.claim.fixed])
+        tables = np.array([int(count) for count in counts], object).reshape(2, 4)
+        lengths = tables.sum(axis=1, keepdims=True)
+        padded, scaled = tables + (lengths.max() - lengths) * [0, 0, 0, 1], tables * lengths[::-1]
+        joined = exact.layout.joined(*np.stack([padded, scaled], axis=1))
+        return next(filter(None, (exact.confirmed(cells, values) for cells in joined)), None)
 
 
 def linked_cores(ranking: Ranking, side: int) -> Iterator[Core]:

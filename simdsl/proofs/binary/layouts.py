@@ -26,7 +26,6 @@ Column = tuple[int | None, ...]
 class Layout:
     cells: Mapping[Node, Column]
     """Each count, or the number 1, and its column."""
-    legend: tuple[str, ...] = ()
 
     @cached_property
     def counts(self) -> tuple[Node, ...]:
@@ -71,11 +70,7 @@ class Layout:
 
     @cached_property
     def one_way_parts(self) -> list[Layout]:
-        """Smaller layouts that together give all pairs of tables, up to exchanging the two tables.
-
-        From the first table to the second each count rises or falls. So no position need leave a kind that
-        rises, or enter one that falls; and a may be taken not to rise.
-        """
+        """Smaller layouts that give all pairs of tables, as in the checker's `moved_positions`."""
         first, *others = CELLS.values()
         choices = []
         for falls in product((True, False), repeat=len(others)):
@@ -83,15 +78,14 @@ class Layout:
             moves = {*product(falling, set(CELLS.values()) - falling), *((u, u) for u in CELLS.values())}
             choices.append(tuple(cell for cell, u in self.cells.items() if (u[:2], u[2:]) in moves))
         widest = (cells for cells in choices if not any(set(cells) < set(other) for other in choices))
-        return [Layout({cell: self.cells[cell] for cell in cells}, self.legend) for cells in widest]
+        return [Layout({cell: self.cells[cell] for cell in cells}) for cells in widest]
 
 
 def _free(names: str, column: Callable[..., Column]) -> Layout:
     """A count for each pattern of entries that these vectors can have."""
     kinds = list(product((1, 0), repeat=len(names)))
     cells = {variable("n" + "".join(map(str, kind))): column(*kind) for kind in kinds}
-    sample = ", ".join(f"{name} = {entry}" for name, entry in zip(names, kinds[1], strict=True))
-    return Layout(cells, (f"Let {list(cells)[1]} count the positions with {sample}, and so on.",))
+    return Layout(cells)
 
 
 def _one_more(count: Node) -> Layout:
@@ -108,8 +102,7 @@ SAME_LENGTH = {
 """Two pairs, by the object that they share."""
 ANY_LENGTHS = Layout(
     {count: (*kind, None, None) for count, kind in CELLS.items()}
-    | {variable(f"{count}2"): (None, None, *kind) for count, kind in CELLS.items()},
-    ("Let a, b, c, d be the counts of (x, y), and a2, b2, c2, d2 those of (z, t).",),
+    | {variable(f"{count}2"): (None, None, *kind) for count, kind in CELLS.items()}
 )
 
 

@@ -26,7 +26,7 @@ from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.falsify.trials import columns, on_tables, standard_tables, table_sample
 from simdsl.proofs.inversion import solutions, tidied
 from simdsl.proofs.numeric import transforms
-from simdsl.proofs.signs.region import Unknowns, parameter_unknowns
+from simdsl.proofs.signs.unknowns import Unknowns, parameter_unknowns
 
 _SHORT = 14
 _LARGEST = 600

@@ -1,91 +1,145 @@
-"""What one more position does to a formula, from the sign of its derivative.
+"""One formula at two tables, by its slope along the straight path of real tables between them.
 
-Fix which of the other counts are 0, and let the moving count be real. If the formula is finite, and no
-condition in it that reads the moving count ever holds, it is continuous in that count. Its formal derivative
-is right but for isolated points, so the sign of that settles every step. Where the formula is continuous
-only above 0, the step from 0 to 1 is settled by cases.
+Where the formula is not smooth along the path, the tables are split by which counts are 0, and by
+the side of each kink on which the path starts and ends.
 """
 
-from dataclasses import replace
-from itertools import product
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+from functools import partial
 
-from simdsl.ir.facts import POSITIVE
-from simdsl.ir.logic import eq, every, finite, gt, implies, no, some
-from simdsl.ir.ops import CHOICES, TRUTHS, Op
+import numpy as np
+
+from simdsl.checker import calculus, logic, orders
+from simdsl.checker.goals import Goal, conjuncts
+from simdsl.checker.values import on_runs, values_in, written
+from simdsl.errors import CertificateError
+from simdsl.ir.logic import eq, every, le, lt
+from simdsl.ir.ops import CHOICES, Op
+from simdsl.ir.rewriter import Rules, U, V
 from simdsl.ir.simplify import simplify
-from simdsl.ir.symbols import NAN, ONE, ZERO
-from simdsl.ir.tree import Node, fold, substitute
-from simdsl.proofs.binary.derivatives import derivative
-from simdsl.proofs.binary.layouts import PAIR
-from simdsl.proofs.binary.parameters import always, premises
-from simdsl.proofs.binary.problem import CountProblem, Finding
-from simdsl.proofs.claims import OneMore
-from simdsl.proofs.common.claim import XY
-from simdsl.proofs.signs.proof import is_rational
-from simdsl.proofs.signs.region import Unknowns
-from simdsl.proofs.signs.steps import argument
-from simdsl.proofs.verdict import Verdict, proved
+from simdsl.ir.symbols import ONE, ZERO, A, B, C, D, uses_vectors
+from simdsl.ir.tree import Node, fold, number, substitute, walk
+from simdsl.proofs.common.setting import TooManyCases, foreign_part
+from simdsl.proofs.falsify.trials import assignments, columns, small_points, table_sample
+from simdsl.proofs.goals import setting_of
+from simdsl.proofs.numeric.slopes import ORDERS, new_letter
+from simdsl.proofs.prover import Way, by, tactic
+from simdsl.proofs.signs.computing import by_computing, without_holes
+
+_COUNTS = A, B, C, D
+_WORK, _MOST_SPLITS = 3_000_000, 7
+_AS_CHOICES = Rules(
+    (abs(U), Node(Op.IF, le(U, 0), -U, U)),
+    (Node(Op.MIN, U, V), Node(Op.IF, le(U, V), U, V)),
+    (Node(Op.MAX, U, V), Node(Op.IF, le(U, V), V, U)),
+)
 
 
-class OneMoreProblem(CountProblem[OneMore]):
-    def prove(self) -> Finding:
-        if is_rational(self.claim.trees[0]) or self.claim.relation.op is Op.EQ:
-            return self.by_cases() or self._by_slope()
-        return self._by_slope() or self.by_cases()
-
-    def _by_slope(self) -> Finding:
-        moving = self.claim.count
-        others = [count for count in PAIR.counts if count is not moving]
-        steps: list[str] = []
-        jumps = []
-        for pattern in product((gt, eq), repeat=len(others)):
-            present = tuple(count for count, test in zip(others, pattern, strict=True) if test is gt)
-            if (found := self._has_right_slope(present)) is None:
-                return None
-            steps = steps or found
-            if present and not self._is_continuous_at_zero(present):
-                jumps.append(every(*(test(count, 0) for count, test in zip(others, pattern, strict=True))))
-        if not isinstance(outcome := replace(self, given=(eq(moving, 0), some(*jumps))).by_cases(), Verdict):
-            return outcome
-        opening = f"To show: {self.claim.goal}. For real {moving} > 0, S is continuous in it."
-        at_jumps = " Where S may jump at 0, the step from 0 to 1 is settled by cases." if jumps else ""
-        return proved([opening, *steps, f"So too where other counts are 0.{at_jumps}"])
-
-    def _has_right_slope(self, present: tuple[Node, ...]) -> list[str] | None:
-        moving = self.claim.count
-        face, unknowns = self._face((*present, moving))
-        if face is NAN or (moving.value not in face.reads and self.claim.relation.op not in (Op.LT, Op.GT)):
-            return []
-        slope = derivative(face, {moving: 1})
-        goal = every(_continuity(face, moving), Node(self.claim.relation.op, slope, ZERO))
-        return argument(implies(premises(self.setting), goal), unknowns, [(f"dS/d{moving}", slope)])
-
-    def _is_continuous_at_zero(self, present: tuple[Node, ...]) -> bool:
-        face, unknowns = self._face(present)
-        return always(_continuity(face, self.claim.count), self.setting, unknowns)
-
-    def _face(self, positive: tuple[Node, ...]) -> tuple[Node, Unknowns]:
-        """The formula on a face of the orthant: these counts are positive, and other fixed ones are 0."""
-        moving, setting = self.claim.count, self.setting
-        whole = substitute(setting.resolved(self.claim.trees[0]), PAIR.table(XY))
-        zeros = {count: ZERO for count in PAIR.counts if count not in (*positive, moving)}
-        face = simplify(substitute(whole, zeros), setting.facts.given(dict.fromkeys(positive, POSITIVE)))
-        counts = tuple(count for count in positive if count is not moving)
-        nonempty = tuple((count,) for count in positive)
-        return face, replace(self.parameters, counts=counts, amounts=(moving,), nonempty=nonempty)
+@tactic("holds", cost=18)
+def by_path(goal: Goal) -> Iterator[Way]:
+    relation = conjuncts(goal.term)[-1]
+    if goal.domain != "binary" or relation.op not in ORDERS or uses_vectors(relation):
+        return
+    low, high = _sides(goal)
+    letter = new_letter(goal)
+    if low is not high and low.op is high.op and low.args and (path := _between(low, high, letter)):
+        yield without_holes(goal, _WORK)
+        with suppress(TooManyCases, CertificateError):
+            yield _Path(goal, path, letter, strict=relation.op in (Op.LT, Op.GT)).on_face(goal)
 
 
-def _continuity(face: Node, moving: Node) -> Node:
-    """A sufficient condition for it to be continuous in the moving count."""
+def _sides(goal: Goal) -> tuple[Node, ...]:
+    """The one that is claimed to be lower comes first."""
+    relation = conjuncts(goal.term)[-1]
+    return relation.args[:: ORDERS[relation.op]]
 
-    def step(node: Node, inner: list[Node]) -> Node:
-        if moving.value not in node.reads:
-            return ONE
-        if node.op in TRUTHS | {Op.SIGN}:
-            return no(node)
-        if node.op in CHOICES:
-            condition = node.args[0]
-            return Node(Op.IF, condition, ZERO if moving.value in condition.reads else inner[1], inner[2])
-        return every(*inner)
 
-    return every(finite(face), fold(face, step))
+def _between(start: Node, end: Node, letter: Node) -> Node | None:
+    """The one term that is the first at 0 and the second at 1, if they differ only by steps in the counts."""
+    if start is end:
+        return start
+    if (start.op, start.value, len(start.args)) == (end.op, end.value, len(end.args)):
+        parts = [_between(u, v, letter) for u, v in zip(start.args, end.args, strict=True)]
+        return None if None in parts else start.with_args(*filter(None, parts))
+    gap = end - start
+    if gap.reads <= set("abcdn") and all(u.op in (Op.ADD, Op.NEG, Op.NUMBER, Op.VARIABLE) for u in walk(gap)):
+        [step, *others] = set(table_sample(np.eye(5, 4, dtype=np.int64), {}).column(gap))
+        if not others and start.reads:
+            size = number(Fraction(abs(step)).limit_denominator())
+            stretch = letter if size is ONE else size * letter
+            return start + stretch if step > 0 else start - stretch
+    return None
+
+
+class _Path:
+    def __init__(self, goal: Goal, path: Node, letter: Node, *, strict: bool) -> None:
+        self._setting, self._letter, self._strict = setting_of(goal), letter, strict
+        self._function = _AS_CHOICES.rewrite(self._resolved(path))
+        self._most_hypotheses = len(goal.given) + _MOST_SPLITS
+        kinks = (u.args[0] for u in walk(self._function) if u.op is Op.IF and u.args[0].op is Op.LE)
+        sides = [le(*kink.args[::side]) for kink in kinks for side in (1, -1)]
+        at_ends = (
+            simplify(substitute(u, {letter: end}), self._setting.facts) for u in sides for end in (ZERO, ONE)
+        )
+        self._tests = [*(eq(count, 0) for count in _COUNTS), *at_ends]
+        tables = small_points(4)[:330]
+        known = {u: np.resize(v, len(tables)) for u, v in columns(assignments(self._setting)).items()}
+        self._start, self._inside, self._end = (
+            table_sample(tables, known | {letter: u}) for u in (0, 0.37, 1)
+        )
+
+    def _resolved(self, tree: Node) -> Node:
+        forms = {}
+        for value in values_in(tree):
+            formula, runs = written(value)
+            if foreign_part([formula]):
+                raise TooManyCases
+            forms[value] = on_runs(self._setting.resolved(formula), runs)
+        return substitute(tree, forms)
+
+    def on_face(self, goal: Goal) -> Way:
+        rows = self._inside.where(self._resolved(every(*goal.given)))
+        zeros = {count: ZERO for count in _COUNTS if eq(count, 0) in goal.given}
+        function = simplify(substitute(self._taken(rows), zeros), self._setting.facts)
+        _, continuous, smooth = calculus.germ(function, self._letter)
+        fits = every(continuous, eq(function, self._function))
+        failing = rows & ~(
+            self._start.where(fits) & self._end.where(fits) & self._inside.where(every(fits, smooth))
+        )
+        if not failing.any():
+            args = {"letter": self._letter, "low": ZERO, "high": ONE, "strict": self._strict}
+            return by(calculus.mean_value, *[_by_signs] * 4, function=function, **args)
+        tests = [u for u in self._tests if 0 < self._inside.where(u)[rows].mean() < 1]
+        if not tests or failing[rows].all() or len(goal.given) >= self._most_hypotheses:
+            return self._across_zero(goal, rows) or _by_signs
+        test = max(tests, key=lambda u: abs(np.corrcoef(self._inside.where(u)[rows], failing[rows])[0, 1]))
+        return by(logic.cases, *[self._on_part] * 2, test=test)
+
+    def _across_zero(self, goal: Goal, rows: np.ndarray) -> Way:
+        """Where the path crosses a kink, the signs of its two ends may be all that it takes."""
+        if not (self._start.where(lt(self._function, 0)) & self._end.where(lt(0, self._function)))[
+            rows
+        ].all():
+            return None
+        (low, high), (u, v) = _sides(goal), (new_letter(goal, name=name) for name in "uv")
+        named = partial(by, orders.any_value, _by_signs, ends=[])
+        return named(named(_by_signs, core=high, letter=v, span=lt(0, v)), core=low, letter=u, span=lt(u, 0))
+
+    def _on_part(self, goal: Goal) -> Way:
+        return without_holes(goal) or self.on_face(goal)
+
+    def _taken(self, rows: np.ndarray) -> Node:
+        """With the branches that most of these tables take inside the path."""
+
+        def step(node: Node, args: list[Node]) -> Node:
+            if node.op in CHOICES:
+                return args[1 if 2 * self._inside.where(node.args[0])[rows].sum() > rows.sum() else 2]
+            return node.with_args(*args)
+
+        return fold(self._function, step)
+
+
+def _by_signs(goal: Goal) -> Way:
+    return next(by_computing(goal))

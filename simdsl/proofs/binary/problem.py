@@ -12,10 +12,8 @@ import numpy as np
 
 from simdsl.errors import FormulaError
 from simdsl.ir.logic import every, implies
-from simdsl.ir.means import means_in
 from simdsl.ir.symbols import ONE, ZERO
 from simdsl.ir.tree import Node, substitute
-from simdsl.proofs.binary.averaging import abstractions
 from simdsl.proofs.binary.layouts import PAIR, Layout
 from simdsl.proofs.binary.parameters import premises, samples
 from simdsl.proofs.claim_goals import goal_of
@@ -83,16 +81,17 @@ class CountProblem(Generic[Form]):
 
     def prove(self) -> Finding:
         """A proof, or else a counterexample among the cases that Z3 cannot rule out."""
-        has_means = bool(self.setting.averaged or means_in(*self.claim.trees))
-        if self.is_proved() if has_means else prove(goal_of(self.claim, self.setting)):
+        if prove(goal_of(self.claim, self.setting)):
             return Verdict("proved")
+        return self.doubted()
+
+    def doubted(self) -> Counterexample | None:
         points = doubtful_points(self.setting.summed_out(self.formula), self.unknowns)
         return best(islice(filter(None, map(self._rounded, points)), 1), self.setting)
 
     def is_proved(self, effort: int = EFFORT) -> bool:
         """Of the resolved forms, wherever they have values. It gives no certificate."""
-        plain = abstractions(self.formula, self.claim, self.setting, self.layout, self.unknowns)
-        return any(is_proved(one.claim, one.unknowns, effort) for one in plain)
+        return is_proved(self.setting.summed_out(self.formula), self.unknowns, effort)
 
     def find(self) -> Counterexample | None:
         """A counterexample, if a quick search has one.

@@ -29,7 +29,7 @@ from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.prover import Way, by, carry_out, prove, tactic
 from simdsl.proofs.signs.computing import without_holes
 
-_ORDERS = {Op.LT: 1, Op.LE: 1, Op.GT: -1, Op.GE: -1}
+ORDERS: dict[object, int] = {Op.LT: 1, Op.LE: 1, Op.GT: -1, Op.GE: -1}
 _MOST_DERIVATIVES, _MOST_PLANS, _LARGEST = 3, 2, 400
 _POINTS = 4000
 _ROUND = (-2, -1, -0.5, 0, 0, 0.25, 0.5, 1, 1, 2, 3)
@@ -80,7 +80,7 @@ def exactly(goal: Goal) -> Step | None:
 def by_slope(goal: Goal) -> Iterator[Way]:
     """For a comparison of plain terms with functions in them."""
     claim = goal.term
-    if claim.op not in _ORDERS or claim.size > _LARGEST or values_in(claim) or not _has_functions(claim):
+    if claim.op not in ORDERS or claim.size > _LARGEST or values_in(claim) or not _has_functions(claim):
         return
     points = points_of(goal)
     if not points or not len(next(iter(points.values()))) or not seems(claim, points):
@@ -102,7 +102,7 @@ def _has_functions(claim: Node) -> bool:
 
 
 def _plans(goal: Goal, points: dict[Node, np.ndarray]) -> Iterator[Way]:
-    low, high = goal.term.args[:: _ORDERS[goal.term.op]]  # type: ignore[index]
+    low, high = goal.term.args[:: ORDERS[goal.term.op]]
     margin, strict = high if low is ZERO else high - low, goal.term.op in (Op.LT, Op.GT)
     if sum(name.startswith("t'") for name in parameters_of(every(*goal.trees))) >= _MOST_DERIVATIVES:
         return
