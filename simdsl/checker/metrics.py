@@ -9,7 +9,8 @@ from itertools import product
 
 from simdsl.checker.budget import require
 from simdsl.checker.calculus import germ
-from simdsl.checker.goals import Domain, Goal, Premises, rule
+from simdsl.checker.goals import Domain, Goal, Premises, conjuncts, rule
+from simdsl.checker.sums import is_evident
 from simdsl.checker.values import TABLE, on_runs, values_in, written
 from simdsl.ir.functions import FUNCTIONS, SQRT
 from simdsl.ir.logic import eq, every, finite, gt, implies, le, lt, on_identical
@@ -25,7 +26,8 @@ _WHOLE_ROWS = {*REDUCTIONS, *SCANS, Op.VALUE}
 
 def _is(goal: Goal, term: Node, *conditions: Node) -> list[Goal]:
     require(goal.domain == "binary" or not uses_counts(term), "Only vectors of 0 and 1 have counts.")
-    claims = every(*conditions), ONE if goal.term is term else eq(goal.term, term)
+    left = (u for u in conjuncts(every(*conditions)) if not is_evident(u, goal.domain))
+    claims = every(*left), ONE if goal.term is term else eq(goal.term, term)
     return [goal.holds(claim) for claim in claims if claim is not ONE]
 
 
@@ -75,7 +77,7 @@ def three_rows(goal: Goal) -> Premises:
 
     xz, xy, yz = zip(*([between(u, *p) for p in ((0, 2), (0, 1), (1, 2))] for u in goal.trees), strict=True)
     claim = Goal("holds", (le(xz[0], xy[0] + yz[0]),)).assuming(*xz[1:], *xy[1:], *yz[1:])
-    has_values = [goal.holds(finite(goal.term))] if goal.kind == "triangle" else []
+    has_values = _is(goal, goal.term, finite(goal.term)) if goal.kind == "triangle" else []
     return [claim.assuming(lt(0, Node(Op.ADD, *CELLS.values()))), *has_values]
 
 
@@ -91,7 +93,7 @@ def three_entries(goal: Goal, features: list[Node], sizes: list[Node]) -> Premis
 
     claim = every(finite(between(x, y)), le(between(x, z), between(x, y) + between(y, z)))
     require(claim.reads <= {"n"}, "The term reads more than its features.")
-    known = [*(finite(u) for u in features if u is not X), *(le(0, u) for u in sizes)]
+    known = [*map(finite, features), *(le(0, u) for u in sizes)]
     signs = (le(0, letters[u]) for letters in (x, y, z) for u in sizes)
     return [*_is(goal, goal.term, *known), _of_numbers(goal, claim, *signs)]
 
@@ -129,19 +131,20 @@ def subadditive(goal: Goal, function: Node, letter: Node, inner: Node, most: Nod
     If f rises from f(0) >= 0, and is concave or has a falling f(u)/u, then f keeps the triangle inequality.
     """
     f, (r, s, t) = _function(function, letter), (_new(goal, name, function, most) for name in "rst")
-    require(
-        most.reads <= {"n"} and shape in ("concave", "falling ratio", "any"), "That is no bound or shape."
-    )
-    within = [[le(0, u), ONE if most is INF else le(u, most)] for u in (r, s, t, inner)]
-    if shape == "any":
-        claim = every(finite(f(r)), le(f(r), f(s) + f(t)))
-        keeps = [_of_numbers(goal, claim, *within[0], *within[1], *within[2], le(r, s + t))]
-    else:
+    require(most.reads <= {"n"}, "A bound is the same for all pairs.")
+    within = [every(le(0, u), ONE if most is INF else le(u, most)) for u in (r, s, t, inner)]
+    if shape in ("concave", "falling ratio"):
         slope, continuous, smooth = germ(f(r), r)
         bends = _falls(slope, r) if shape == "concave" else le(r * slope, f(r))
         inside = _of_numbers(goal, every(smooth, le(0, slope), bends), lt(0, r), lt(r, most))
-        keeps = [_of_numbers(goal, every(continuous, le(0, f(ZERO))), *within[0]), inside]
-    return [*keeps, goal.that("triangle", inner), *_is(goal, f(inner), *within[3])]
+        keeps = [_of_numbers(goal, every(continuous, le(0, f(ZERO))), within[0]), inside]
+    elif shape == "shares":  # It rises, and f(p + q) <= f(p) + f(q).
+        p, q, both = (f(most * u / (r + s + t)) for u in (r, s, r + s))
+        claim = every(finite(most), finite(p), le(p, both), le(both, p + q))
+        keeps = [_of_numbers(goal, claim, le(0, r), le(0, s), le(0, t), lt(0, r + s + t))]
+    else:
+        keeps = [_of_numbers(goal, every(finite(f(r)), le(f(r), f(s) + f(t))), *within[:3], le(r, s + t))]
+    return [*keeps, goal.that("triangle", inner), *_is(goal, f(inner), within[3])]
 
 
 def _falls(function: Node, letter: Node) -> Node:

@@ -107,10 +107,8 @@ class Numbers(Case):
         whole = exponent.numerator.terms.get(0, 0) if is_polynomial else 0
         result: Value = base**whole
         for factor, k in self._factors(base):
-            roots = (u for u in self.atoms.values() if u.degree and u.value.factors == factor.factors)
-            inner, degree = next(((u.argument, u.degree) for u in roots), (factor, 1))
-            logarithm = self.apply(LOG, self.apply(Op.ABS, inner))
-            share = self.apply(EXP, self.apply(Op.MUL, logarithm, (exponent - whole) * Fraction(1, degree)))
+            logarithm = self.apply(LOG, self.apply(Op.ABS, factor))
+            share = self.apply(EXP, self.apply(Op.MUL, logarithm, exponent - whole))
             result = self.apply(Op.MUL, result, self._power(share, Ratio(k)))
         return result
 
@@ -155,7 +153,7 @@ class Numbers(Case):
                 return self._power(argument, Ratio(times))
         if row.inner_poles and not self.is_true(self._at(row.inner_poles(TREES, X), u)):
             raise Unclear(f"{row} is at a pole.")
-        if row is SIN or (row.definition and (row.inner_poles or is_logarithm(row))):
+        if row is SIN or (row.definition and (row.inner_poles or is_logarithm(row) or row.slope < 0)):
             return self._at(row.definition(TREES, X) if row.definition else Node(COS, PI / 2 - X), u)
         if row.parity and self.sign(u, False) < 0:
             return self._call(row, -u) * (1 if row.parity == "even" else -1)

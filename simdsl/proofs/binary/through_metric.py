@@ -19,15 +19,15 @@ from simdsl.ir.symbols import INF, ONE, ZERO, A, B, C, D, N
 from simdsl.ir.sympy_form import NoValue, is_small
 from simdsl.ir.tree import Node, number, parameters_of, substitute, walk
 from simdsl.proofs.falsify.trials import standard_tables, table_sample
-from simdsl.proofs.numeric.transforms import S, as_function, as_sympy
+from simdsl.proofs.numeric.transforms import S, applied, as_function, as_sympy
 from simdsl.proofs.prover import Way, by, tactic
 from simdsl.proofs.psd.parts import Parts, with_parts
 from simdsl.proofs.psd.triangle import composed, seems_to_obey
 from simdsl.proofs.signs.computing import without_holes
 
 _JACCARD = Node(Op.IF, eq(B + C, 0), ZERO, (B + C) / (A + B + C))
-_METRICS = ((B + C, S, N), (_JACCARD, N * S, ONE))
-"""Each with the mismatches of a pair that has no d and is at the distance `S`, and its greatest value."""
+_METRICS = ((B + C, S, (INF,)), ((B + C) / N, N * S, (ONE,)), (_JACCARD, N * S, (INF, ONE)))
+"""Each with the mismatches of a pair that has no d and is at the distance `S`, and bounds on its values."""
 
 
 @tactic("triangle", cost=10)
@@ -39,13 +39,13 @@ def through_a_metric(parts: Parts) -> Iterator[Way]:
         return
     value = parts.plain(goal.term)
     yield from _by_range(parts, value)
-    if is_rational := not parameters_of(value) and all(map(_is_rational, walk(value))):
+    if not parameters_of(value) and all(map(_is_rational, walk(value))):
         yield by(metrics.three_rows, without_holes)
-    if goal.term is not _JACCARD or not is_rational:
-        for metric, mismatches, most in _METRICS:
-            table = {A: N - mismatches, B: mismatches, C: ZERO, D: ZERO}
-            for form in dict.fromkeys((parts.generic(value), value)):
-                yield from composed(parts, _tidied(substitute(form, table), parts), metric, (INF, most))
+    for metric, mismatches, bounds in _METRICS:
+        table = {A: N - mismatches, B: mismatches, C: ZERO, D: ZERO}
+        profiles = (substitute(form, table) for form in (parts.generic(value), value))
+        if profile := next((f for f in profiles if parts.seems_to_be(applied(f, metric))), None):
+            yield from composed(parts, _tidied(profile, parts), metric, bounds)
 
 
 @tactic("three sides", "triangle", cost=30)

@@ -46,7 +46,8 @@ def seems_to_obey(parts: Parts, term: Node) -> bool:
     kept = np.all([u.where(parts.given) & u.is_reliable(value) for u in samples], axis=0)
     xz, xy, yz = (sample(value) for sample in samples)
     with np.errstate(invalid="ignore"):
-        return not ((xz > xy + yz + 1e-7) & ~close(xz, xy + yz) & (times > 0))[kept].any()
+        fails = np.isnan(xz) | ((xz > xy + yz + 1e-7) & ~close(xz, xy + yz))
+    return not (fails & (times > 0))[kept].any()
 
 
 @tactic("triangle", cost=20)
@@ -81,24 +82,25 @@ def composed(parts: Parts, function: Node, inner: Node, bounds: Iterable[Node] =
         return
     likely = [bound for bound in bounds if parts.seems(le(value, bound))]
     for most in dict.fromkeys([*likely[:2], *(bound for bound in likely if bound is ONE)]):
-        for shape in _shapes(function):
+        for shape in _shapes(function, most):
             arguments = {**parts.of_letter(function), "inner": inner, "most": most, "shape": shape}
             premises = list(metrics.subadditive(goal, **arguments))  # type: ignore[arg-type]
-            if all(map(_seems_of_numbers, premises[: 1 if shape == "any" else 2])):
+            if all(map(_seems_of_numbers, premises[: 1 if shape in ("any", "shares") else 2])):
                 if not prove(goal.that("triangle", inner)):
                     return
                 yield by(metrics.subadditive, **arguments)
 
 
-def _shapes(function: Node) -> tuple[str, ...]:
+def _shapes(function: Node, most: Node) -> tuple[str, ...]:
     """From the likely easiest. A second derivative gets rid of a logarithm, and a first one of a root."""
     moving = [node for node in walk(function) if S.value in node.reads]
+    direct = ("any",) if most is INF else ("shares", "any")
     powers = [node.args[1] for node in moving if node.op is Op.POW]
     if any(isinstance(node.op, Function) and node.op is not SQRT for node in moving):
-        return "concave", "falling ratio", "any"
+        return "concave", "falling ratio", *direct
     if any(node.op is SQRT for node in moving) or any(u.op is not Op.NUMBER or u.value % 1 for u in powers):
-        return "falling ratio", "concave", "any"
-    return "any", "falling ratio", "concave"
+        return "falling ratio", "concave", *direct
+    return *direct, "falling ratio", "concave"
 
 
 def _seems_of_numbers(premise: object) -> bool:
