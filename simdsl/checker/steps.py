@@ -12,13 +12,16 @@ from simdsl.checker.budget import require, spend
 from simdsl.checker.goals import RULES, Goal, Hole, Step
 from simdsl.checker.values import Run, own, written
 from simdsl.ir.functions import FUNCTIONS
-from simdsl.ir.ops import ARITHMETIC, JUMPS, MANY, REDUCTIONS, SCANS, Op
+from simdsl.ir.ops import ARITHMETIC, CHANCES, JUMPS, MANY, REDUCTIONS, SCANS, Op
 from simdsl.ir.size_limits import make_room_for
 from simdsl.ir.tree import Node, number, walk
 
 MOST_TERMS, MOST_STEPS, MOST_LEVELS, MOST_NODES = 200_000, 20_000, 400, 2_000_000
 
-_OPS = {str(op): op for op in (*ARITHMETIC, *JUMPS, *REDUCTIONS, *SCANS, Op.PI, Op.INF, Op.NAN, Op.DEFINED)}
+_OPS = {
+    str(op): op
+    for op in (*ARITHMETIC, *JUMPS, *REDUCTIONS, *SCANS, *CHANCES, Op.PI, Op.INF, Op.NAN, Op.DEFINED)
+}
 _LEAVES = {
     "number": r"-?\d{1,4000}(/[1-9]\d{0,3999})?",
     "variable": r"[a-vz]\w{0,20}|[xy]",

@@ -154,6 +154,16 @@ def _closed_form(formula: Node) -> _ClosedForm | None:
     return _ClosedForm(forms, value, mean, not bend.top, exceptions)
 
 
+def in_powers_of_a(formula: Node) -> list[Node] | None:
+    """The coefficients of 1, a and a^2 at fixed row totals, if it has a closed form."""
+    if (closed := _closed_form(formula)) is None:
+        return None
+    forms, a = closed.forms, closed.forms(A)
+    square = forms.slope(slope := forms.slope(closed.value)) / 2
+    linear = slope - square * a * 2
+    return [forms.tree(u) for u in (closed.value - (linear + square * a) * a, linear, square)]
+
+
 @lru_cache(maxsize=512)
 def is_regular_inside(formula: Node) -> bool:
     """Whether, at any row totals, it is shown to be finite on all tables without a zero count or on none."""

@@ -8,10 +8,11 @@ from simdsl.checker.values import on_runs
 from simdsl.ir.logic import defined, every
 from simdsl.ir.tree import Node, walk
 from simdsl.language.views import View
-from simdsl.proofs.claims import OneMore, Triangle
+from simdsl.proofs.claims import Baseline, OneMore, Triangle
 from simdsl.proofs.common.claim import XX, XY, YX, YY, ZT, Claim, Use
 from simdsl.proofs.common.example import Pair
 from simdsl.proofs.common.setting import Setting
+from simdsl.proofs.written_means import with_chance
 
 _PAIRINGS: dict[Pair, tuple[str, ...]] = {XY: (), YX: ("swap",), XX: ("itself",), YY: ("itself", "swap")}
 
@@ -19,6 +20,9 @@ _PAIRINGS: dict[Pair, tuple[str, ...]] = {XY: (), YX: ("swap",), XX: ("itself",)
 def goal_of(claim: Claim, setting: Setting) -> Goal:
     """For the triangle inequality, and for claims about one pair and those that are made of it."""
     claims = Claims(setting := claim.within(setting))
+    if isinstance(claim, Baseline):
+        return next(Claims(setting, with_chance(claim.subject, setting)).of_prover("constant_baseline"))
+    claim = replace(claim, uses=tuple(use._replace(tree=with_chance(use.tree, setting)) for use in claim.uses))
     if isinstance(claim, Triangle):
         return claims.goal("three sides", claims.value(claim.trees[0]))
 

@@ -98,6 +98,13 @@ class OneMore(Claim):
         return cls(uses, relation, story, f"{relation}, where (z, t) has one more in {count}", count=count)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Baseline(Claim):
+    """The mean of the subject by chance is one number."""
+
+    subject: Node
+
+
 class Triangle(Claim):
     @classmethod
     def of(cls, tree: Node) -> Self:

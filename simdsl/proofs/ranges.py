@@ -14,37 +14,42 @@ from typing import NamedTuple
 import numpy as np
 import sympy
 
-from simdsl.checker.values import Run as Position
+from simdsl.checker.claims import Claims
+from simdsl.checker.values import Run
+from simdsl.ir.cell_sums import ENTRIES
 from simdsl.ir.facts import POSITIVE
-from simdsl.ir.logic import defined, every, ge, gt, implies, le, lt
+from simdsl.ir.logic import defined, every, implies, joined, le, lt
 from simdsl.ir.means import means_in
 from simdsl.ir.ops import COMPARISONS, JUMPS, Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.symbols import INF, NAN, ONE, ZERO, A, B, C, D, N
-from simdsl.ir.sympy_form import Expr, is_small, to_sympy
-from simdsl.ir.tree import Node, number, parameters_of, substitute, walk
+from simdsl.ir.sympy_form import Expr, NoValue, from_sympy, is_small, to_sympy
+from simdsl.ir.tree import Node, number, parameter, parameters_of, substitute, walk
 from simdsl.limits.resolution import T, limit
 from simdsl.proofs.binary.layouts import PAIR
 from simdsl.proofs.binary.parameters import LARGE, always, samples, with_large
-from simdsl.proofs.binary.problem import CountProblem, Finding, comparison, require_possible
+from simdsl.proofs.binary.problem import CountProblem, comparison, require_possible
 from simdsl.proofs.common import exact, replay
 from simdsl.proofs.common.claim import XY
 from simdsl.proofs.common.example import Example
+from simdsl.proofs.common.replay import Counterexample
 from simdsl.proofs.common.setting import Setting, TooManyCases
+from simdsl.proofs.common.witness import Witness
 from simdsl.proofs.falsify import trials
 from simdsl.proofs.falsify.sampler import FINE, Array, Sample, close
 from simdsl.proofs.falsify.trials import Assignment, Rows, assignments, columns, on_tables
-from simdsl.proofs.numeric.argument import format_tree
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
-from simdsl.proofs.numeric.small_t import for_small_t, simplest_limit, unrolled
+from simdsl.proofs.numeric.small_t import SMALL, for_small_t, simplest_limit, unrolled
 from simdsl.proofs.numeric.transforms import enclosure
+from simdsl.proofs.prover import prove
 from simdsl.proofs.signs.unknowns import parameter_unknowns
-from simdsl.proofs.verdict import Offer, Range, Verdict
+from simdsl.proofs.verdict import Offer, Range
+from simdsl.proofs.written_means import with_chance
 
 _RAYS = sorted(filter(any, product((None, 0, 1, 2), repeat=4)), key=lambda ray: sum(filter(None, ray)))
 """Each count is 0, or a power of one large number."""
 _FAR = 10**5
-_SMALL = (1e-3, 1e-6)
+_STEPS = (1e-3, 1e-6)
 _GROWING = 1e300
 _MOST_TRIED = 5
 # fmt: off
@@ -59,11 +64,9 @@ _PAIRS = (
 
 class End(NamedTuple):
     bound: Node
-    reach: str = ""
-    """A sentence on where it is attained or approached, if it is tight."""
+    witness: Witness | None = None
+    """Where it is attained or approached, if it is tight."""
     is_attained: bool | None = False
-    proof: tuple[str, ...] = ()
-    """The steps that show it to be a bound."""
 
 
 Ends = Iterator[tuple[int, End]]
@@ -77,14 +80,14 @@ def unbounded(reason: str) -> Range:
 def bounds(tree: Node, setting: Setting, offer: Offer) -> Range:
     require_possible(setting)
     ends = {-1: End(-INF), 1: End(INF)}
-    tidy = _factored if setting.domain == "binary" else sympy.factor_terms
 
     def so_far() -> Range:
         low, high = ends.values()
-        steps = tuple(step for end in (low, high) for step in (*end.proof, end.reach) if step)
-        tight, attained = (bool(low.reach), bool(high.reach)), (low.is_attained, high.is_attained)
-        least, most = (tidy(to_sympy(end.bound)) for end in (low, high))
-        return Range(least, most, tight, attained, steps or ("No bound was proved.",))
+        tight, attained = (bool(low.witness), bool(high.witness)), (low.is_attained, high.is_attained)
+        steps = () if low != End(-INF) or high != End(INF) else ("No bound was proved.",)
+        witnesses = tuple(filter(None, (low.witness, high.witness)))
+        least, most = (_shown(end.bound, setting) for end in (low, high))
+        return Range(least, most, tight, attained, steps, witnesses=witnesses)
 
     try:
         for side, end in (_on_counts if setting.domain == "binary" else _on_vectors)(tree, setting):
@@ -95,43 +98,48 @@ def bounds(tree: Node, setting: Setting, offer: Offer) -> Range:
     return so_far()
 
 
+def _shown(bound: Node, setting: Setting) -> Expr:
+    form = to_sympy(bound)
+    if setting.domain != "binary":
+        return sympy.factor_terms(form)
+    return sympy.factor(form) if is_small(form) and not form.has(sympy.exp) else form
+
+
+def _is_bound(tree: Node, side: int, bound: Node, setting: Setting, *, is_strict: bool = False) -> bool:
+    """It is proved in the form that the user sees, as that is what the certificate states."""
+    if bound in (INF, -INF) and not is_strict:
+        return (bound is INF) == (side > 0)
+    with suppress(NoValue):
+        form = _shown(bound, setting)
+        bound = from_sympy(form, {symbol: parameter(symbol.name) for symbol in form.free_symbols})
+    return bool(prove(Claims(setting).bound(with_chance(tree, setting), side, bound, is_strict=is_strict)))
+
+
 def _on_counts(tree: Node, setting: Setting) -> Ends:
+    def beyond(side: int, bound: Node, *, is_strict: bool = False) -> Counterexample | None:
+        claim = (lt if is_strict else le)(*(tree, bound)[::side])
+        return CountProblem(comparison(claim), setting).find()
+
     given, proved = parameter_unknowns(setting, [tree]), []
     for side, values in product((-1, 1), samples(setting, given)[:1]):
         for end in _guesses(tree, side, setting, values):
-            if end.bound in (INF, -INF):
-                proof: Finding = Verdict("proved") if (end.bound is INF) == (side > 0) else None
-            else:
-                proof = _find_or_prove((le if side > 0 else ge)(tree, end.bound), setting)
-            if isinstance(proof, Verdict):
-                proved.append((side, end._replace(proof=proof.steps)))
-                yield proved[-1]
+            is_likely = end.bound in (INF, -INF) or not beyond(side, end.bound)
+            if is_likely and _is_bound(tree, side, end.bound, setting):
+                proved.append((side, end))
+                yield side, end
                 break
     for side, end in proved:
         if end.is_attained is None:
-            strict = _find_or_prove((lt if side > 0 else gt)(tree, end.bound), setting)
-            if isinstance(strict, Verdict):
-                yield side, end._replace(is_attained=False, reach=f"{end.reach} No table has that value.")
-            elif strict and not given.all:
-                yield side, end._replace(is_attained=True, reach=_at_table(PAIR.counts_in(strict.example)))
-
-
-def _find_or_prove(claim: Node, setting: Setting) -> Finding:
-    problem = CountProblem(comparison(claim), setting)
-    return problem.find() or problem.prove()
-
-
-def _at_table(counts: Sequence[int]) -> str:
-    return f"The table (a, b, c, d) = {tuple(counts)} has that value."
+            if found := beyond(side, end.bound, is_strict=True):
+                if not given.all:
+                    yield side, End(end.bound, Witness.of(found.example), is_attained=True)
+            elif _is_bound(tree, side, end.bound, setting, is_strict=True):
+                yield side, end._replace(is_attained=False)
 
 
 def _always(claim: Node, tree: Node, setting: Setting) -> bool:
     """For all parameters, and for LARGE as it grows."""
     return always(claim, setting, with_large(parameter_unknowns(setting, [tree])))
-
-
-def _factored(bound: Expr) -> Expr:
-    return sympy.factor(bound) if is_small(bound) and not bound.has(sympy.exp) else bound
 
 
 def _guesses(tree: Node, side: int, setting: Setting, values: Assignment) -> Iterator[End]:
@@ -166,7 +174,7 @@ def _at_best_table(rows: Rows, scores: Array, tree: Node, setting: Setting) -> I
     admitted = (substitute(part, table) for part in setting.pair_premises)
     with suppress(exact.Undecided):
         if (bound := _as_bound(value, tree, setting)) and _always(every(*admitted), tree, setting):
-            yield End(bound, _at_table(counts), is_attained=True)
+            yield End(bound, Witness.of(PAIR.example(counts, {})), is_attained=True)
 
 
 def _along_ray(ray: tuple[int | None, ...], tree: Node, setting: Setting) -> Iterator[End]:
@@ -186,8 +194,12 @@ def _along_ray(ray: tuple[int | None, ...], tree: Node, setting: Setting) -> Ite
             not setting.facts.given({T: POSITIVE})(moving).may_be_undefined
             or _always(defined(far), tree, setting)
         ):
-            table = ", ".join({None: "0", 0: "1", 1: "m"}.get(power, f"m^{power}") for power in ray)
-            yield End(bound, f"The tables (a, b, c, d) = ({table}) tend to {bound} as m grows.", None)
+            lengths = {
+                count: joined(Op.MUL, [ONE / T] * k, ONE) for count, k in powers.items() if k is not None
+            }
+            yield End(
+                bound, Witness(tuple((ENTRIES[count], times) for count, times in lengths.items())), None
+            )
 
 
 def _as_bound(value: Node, tree: Node, setting: Setting) -> Node | None:
@@ -202,27 +214,26 @@ def _as_bound(value: Node, tree: Node, setting: Setting) -> Node | None:
 
 
 def _on_vectors(tree: Node, setting: Setting) -> Ends:
-    def proved(side: int, end: End) -> tuple[int, End]:
-        step = f"Z3 shows that no value is {'above' if side > 0 else 'below'} {format_tree(end.bound)}."
-        return side, end if end.bound in (INF, -INF) else end._replace(proof=(step,))
-
     pairs = LemmaProver.of(setting, value := setting.resolved(tree))
     # A form that has no limit for a free p may have one for some values, as (-dist)^p/dist^p has for 2.
     may_hide = any(u.op is Op.RARE and parameters_of(u) and NAN in walk(u.args[1]) for u in walk(value))
     if may_hide and not setting.defined_only and not pairs.holds(defined(value)):
         return
     interval = enclosure(pairs, value)
-    yield from (proved(-1, End(interval.low)), proved(1, End(interval.high)))
+    for side, bound in ((-1, interval.low), (1, interval.high)):
+        if _is_bound(tree, side, bound, setting):
+            yield side, End(bound)
     families = [(entries, unrolled(value, entries, setting)) for entries in _families(setting)]
     for side in (-1, 1):
         for end in _extremes(families, side, setting):
             within = (le if end.is_attained else lt)(*(value, end.bound)[::side])
-            if pairs.holds(implies(defined(value), within)):
-                yield proved(side, end)
+            is_likely = pairs.seems(implies(defined(value), within))
+            if is_likely and _is_bound(tree, side, end.bound, setting, is_strict=not end.is_attained):
+                yield side, end
                 break
 
 
-def _families(setting: Setting) -> Iterator[list[Position]]:
+def _families(setting: Setting) -> Iterator[list[Run]]:
     """Families of pairs in a small number T. The constant ones come first."""
     pairs = [pair for pair in _PAIRS if setting.domain == "real" or np.min(pair) >= 0]
     bases = [[(number(x), number(y)) for x, y in pair] for pair in pairs]
@@ -231,20 +242,20 @@ def _families(setting: Setting) -> Iterator[list[Position]]:
         taken = (Example(tuple((u, 1) for u in pair)).is_within(setting.narrower) for pair in pairs)
         repeats = [ONE] if "proportions" in setting.narrower else [ONE, large]
         for base, times in product(compress(bases, taken), repeats):
-            yield [(x, y, times) for x, y in base]
+            yield [Run(x, y, times) for x, y in base]
         return
     for u, v in ((ONE, ONE), (large, large), (T, T), (ONE, T), (T, ONE), (ONE, large), (large, ONE)):
-        yield from ([(u * x, v * y, ONE) for x, y in base] for base in bases)
-    yield from ([(x, y, large) for x, y in base] for base in bases)
-    yield [(ONE, ONE + T, ONE)]
-    yield [(ONE, T, ONE), (T, ONE, ONE)]
+        yield from ([Run(u * x, v * y) for x, y in base] for base in bases)
+    yield from ([Run(x, y, large) for x, y in base] for base in bases)
+    yield [Run(ONE, ONE + T)]
+    yield [Run(ONE, T), Run(T, ONE)]
 
 
-def _extremes(families: Sequence[tuple[list[Position], Node]], side: int, setting: Setting) -> Iterator[End]:
+def _extremes(families: Sequence[tuple[list[Run], Node]], side: int, setting: Setting) -> Iterator[End]:
     """Ends that are proved tight if they are bounds. Floats choose which families to work out."""
-    known = columns(assignments(setting, families[0][1])[:1]) | {T: _SMALL}
+    known = columns(assignments(setting, families[0][1])[:1]) | {T: _STEPS}
     sample = Sample.at(known)
-    best: dict[tuple[float, bool], tuple[list[Position], Node]] = {}
+    best: dict[tuple[float, bool], tuple[list[Run], Node]] = {}
     for entries, value in families:
         near, nearer = side * np.broadcast_to(sample.column(value), 2)
         is_growing = np.isfinite(nearer) and nearer - near > 0.3
@@ -256,14 +267,12 @@ def _extremes(families: Sequence[tuple[list[Position], Node]], side: int, settin
             yield end
 
 
-def _end_of_family(entries: list[Position], value: Node, setting: Setting) -> End | None:
+def _end_of_family(entries: list[Run], value: Node, setting: Setting) -> End | None:
     admitted = (unrolled(part, entries, setting) for part in setting.pair_premises)
     plain = for_small_t(value, setting, *admitted)
     if plain is None or (end := simplest_limit(plain, setting)) is None:
         return None
-    x, y = (", ".join(format_tree(simplify(column[k], setting.facts)) for column in entries) for k in (0, 1))
-    repeats = "" if entries[0][2] is ONE else ", each repeated 1/t times"
-    where = f"x = [{x}], y = [{y}]{repeats}"
-    if T in walk(plain):
-        return End(end, f"It tends to {format_tree(end)} at {where}, as t falls to 0.")
-    return End(end, f"It is {format_tree(end)} at {where}.", is_attained=True)
+    if T not in walk(plain):  # The value is constant, so any small number will do.
+        entries = [Run(*(substitute(u, {T: SMALL / 10}) for u in run)) for run in entries]
+    runs = (tuple(simplify(u, setting.facts) for u in run) for run in entries)
+    return End(end, Witness(tuple(((x, y), times) for x, y, times in runs)), T not in walk(plain))

@@ -29,7 +29,7 @@ def setting_for(
     setting = replace(
         as_setting(assumed_for(formulas, assumptions, domain, defined_only)),
         image_needs=tuple(need for need in needs if any(view.term for view in need.views)),
-        averaged=tuple(dict.fromkeys(without_chance(u.args[0]) for u in written if u.op in CHANCES)),
+        averaged=tuple(dict.fromkeys(u for u in written if u.op in CHANCES)),
     )
     refusing = (u for formula in formulas for u in partial_terms(without_chance(formula.tree), setting))
     return replace(setting, narrower=setting.narrower.union(f"rows on which {u} is finite" for u in refusing))

@@ -5,7 +5,7 @@ from typing import Any
 
 from simdsl.checker.goals import Step
 from simdsl.checker.values import written
-from simdsl.ir.ops import CHANCES, Op
+from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node
 
 
@@ -36,7 +36,7 @@ class Writer:
     def _record(self, node: Node) -> list[Any]:
         if node.op in (Op.NUMBER, Op.VARIABLE, Op.PARAMETER):
             return [str(node.op), str(node.value)]
-        if node.op in (Op.AT, Op.VIEW, *CHANCES):
+        if node.op in (Op.AT, Op.VIEW):
             return ["formula", str(node)]
         if node.op is Op.VALUE:
             formula, runs = written(node)

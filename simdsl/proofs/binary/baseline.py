@@ -10,6 +10,7 @@ from simdsl.ir.tree import Node, parameters_of
 from simdsl.language.elsewhere import make_at
 from simdsl.language.views import without_views
 from simdsl.limits.chance import without_chance
+from simdsl.proofs.claims import Baseline
 from simdsl.proofs.common.claim import Claim, Use
 from simdsl.proofs.common.exact import Undecided, format_value
 from simdsl.proofs.common.example import Example
@@ -41,4 +42,4 @@ def constant_baseline(tree: Node) -> list[Claim]:
         "its value for two rows [1, 0]"
     )
     relation = every(eq(here.symbol, there.symbol), finite(here.symbol))
-    return [Claim(uses, relation, words=words, margins=(here.symbol - there.symbol,), applies=ONE)]
+    return [Baseline(uses, relation, words=words, applies=ONE, subject=tree)]

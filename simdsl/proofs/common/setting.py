@@ -21,6 +21,7 @@ from simdsl.language.assumptions import DOMAINS, Assumed
 from simdsl.language.entry import Domain
 from simdsl.language.requirements import Need
 from simdsl.limits.cases import has_deferred
+from simdsl.limits.chance import without_chance
 from simdsl.limits.resolution import AHEAD, THOROUGH, resolve
 from simdsl.proofs.common.tables import listed_mean
 
@@ -48,7 +49,7 @@ class Setting(Assumed):
     prune: Callable[[Node, Domain, tuple[str, ...]], Node | None] | None = field(default=None, repr=False)
     """A prover that drops the deferred cases that no pair reaches. Replay never relies on it."""
     averaged: tuple[Node, ...] = field(default=(), repr=False)
-    """The formulas under `expected`. A closed form does not show what it is the mean of."""
+    """Each `expected` and `adjusted` as written. A closed form does not show what it is the mean of."""
 
     @property
     def pair_premises(self) -> list[Node]:
@@ -105,7 +106,7 @@ def as_written(tree: Node) -> Node:
 
 @lru_cache(maxsize=2048)
 def _resolved(tree: Node, domain: Domain, positive: tuple[str, ...], effort: int) -> Node:
-    make_room_for(2 * tree.depth)
+    make_room_for(2 * (tree := without_chance(tree)).depth)
     # Evaluation knows no entry's sign, so sum(x) and sum(abs(x)) stay two sums that fall one at a time.
     unsigned = Setting("real", positive=positive).facts
     resolved = resolve(tree, unsigned, counts=domain == "binary" and not has_scans(tree), effort=effort)

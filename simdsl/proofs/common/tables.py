@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 
+from simdsl.checker.chance import tables
 from simdsl.ir.logic import joined
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import NAN, A, B, C, D, N
@@ -22,13 +23,8 @@ def tables_with(
         return []
     if high - low >= most:
         raise Undecided
-    tables, weights = [], [Fraction(1)]
-    for a in map(Fraction, range(int(low), int(high) + 1)):
-        b, c, d = in_x - a, in_y - a, n - in_x - in_y + a
-        tables.append({A: a, B: b, C: c, D: d, N: n})
-        weights.append(weights[-1] * b * c / ((a + 1) * (d + 1)))
-    mass = sum(weights)
-    return [(weight / mass, table) for weight, table in zip(weights[:-1], tables, strict=True)]
+    each = tables(int(in_x), int(in_y), int(n))
+    return [(chance, dict(zip((A, B, C, D, N), (*map(Fraction, u), n), strict=True))) for chance, u in each]
 
 
 def listed_mean(term: Node, totals: Sequence[Fraction]) -> Node | None:

@@ -26,12 +26,12 @@ from simdsl.proofs.numeric.transforms import as_function, as_sympy
 from simdsl.proofs.prover import Way, by, carry_out, prove, tactic
 from simdsl.proofs.signs.computing import without_holes
 
-_SMALL = number(Fraction(1, 1000))
+SMALL = number(Fraction(1, 1000))
 
 
 @tactic("eventually", cost=60)
 def below_a_bound(goal: Goal) -> Iterator[Way]:
-    yield by(witnesses.below, bound=_SMALL)
+    yield by(witnesses.below, bound=SMALL)
 
 
 def by_margin(unit: Node, goal: Goal) -> Way:
@@ -69,7 +69,7 @@ def unrolled(resolved: Node, runs: Runs, setting: Setting) -> Node:
 
 def for_small_t(value: Node, setting: Setting, *claims: Node) -> Node | None:
     """The branch that the value takes for all small T, if it is defined there and the claims hold."""
-    near = LemmaProver(setting, [lt(0, T), lt(T, _SMALL)])
+    near = LemmaProver(setting, [lt(0, T), lt(T, SMALL)])
     if not near.holds(every(*claims, defined(value))):
         return None
     value = simplify(value, near.facts)
