@@ -147,7 +147,7 @@ def _require_small(data: Any) -> None:
     """This ends even on data that holds itself."""
     items, characters = [data], 0
     for item in items:
-        require(item is None or type(item) in (dict, list, str, int, bool), "It is no plain JSON data.")
+        require(item is None or type(item) in (dict, list, str, int, bool), "It has a float, or no JSON data.")
         items += [*item, *item.values()] if type(item) is dict else item if type(item) is list else []
         characters += len(item) if type(item) is str else 0
         require(len(items) <= MOST_ITEMS and characters <= MOST_CHARACTERS, "It is too large.")

@@ -43,3 +43,32 @@ def test_json(simdsl):
 def test_bad_input(simdsl, arguments, text):
     result = simdsl(*arguments)
     assert result.exit_code == 2 and text in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status"),
+    [
+        (["prove", "dice <= jaccard"], 1),
+        (["equivalent", "jaccard", "dice"], 0),
+        (["check", "a/(a + alpha*b + c)", "symmetric"], 4),
+    ],
+)
+def test_verify_repeats_the_verdict_of_a_certificate(simdsl, tmp_path, arguments, status):
+    path = tmp_path / "proof.json"
+    asked, checked = simdsl(*arguments, "--certificate", path, *PATIENT), simdsl("verify", path)
+    assert (asked.exit_code, checked.exit_code) == (status, status)
+    assert asked.stdout.splitlines()[:2] == checked.stdout.splitlines()[:2]
+    assert json.loads(simdsl("verify", "-", "--json", stdin=path.read_text()).stdout)["holes"] == []
+    path.write_text(path.read_text().replace("dice", "(a - n)").replace("+ c)", "+ 2*c)"))
+    refused = simdsl("verify", path)
+    assert refused.exit_code == 2 and "proof.json is refused" in refused.stderr
+
+
+def test_an_unknown_verdict_writes_no_certificate(simdsl, tmp_path):
+    result = simdsl("prove", "sqrt(b - c) >= 0", "--certificate", tmp_path / "proof.json", *PATIENT)
+    assert result.exit_code == 3 and "is not written" in result.stderr and not list(tmp_path.iterdir())
+
+
+def test_a_certificate_is_for_one_property(simdsl, tmp_path):
+    result = simdsl("check", "dice", "symmetric", "psd", "--certificate", tmp_path / "proof.json")
+    assert result.exit_code == 2 and "one property" in result.stderr

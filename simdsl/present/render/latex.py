@@ -69,7 +69,7 @@ def _lines(block: Block, level: int) -> Iterator[str]:
                     yield ""
                 yield from _lines(part, level + 1)
         case str() | Phrase() | tuple():
-            yield _inline(block)
+            yield rf"{_inline(block)}\par"
         case Equation(_, latex) if latex:
             yield rf"\[ S = {latex} \]"
         case Items(items, is_numbered):

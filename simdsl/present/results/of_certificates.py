@@ -40,6 +40,11 @@ def hole_blocks(holes: Sequence[Hole], *, steps: bool = False) -> list[Block]:
     ]
 
 
+def _on_one_line(text: str) -> str:
+    """The words of a certificate must not pass for ours."""
+    return " ".join("".join(u if u.isprintable() else " " for u in text).split())
+
+
 @dataclass(frozen=True, repr=False)
 class Verification:
     """What a certificate proves, provided that its holes are true. Formulas in it are text."""
@@ -92,7 +97,7 @@ class Verification:
         return str(tidied(self.checked.asserted[name])) if name in self.checked.asserted else None
 
     def document(self, *, steps: bool = False) -> Section:
-        headline = f"{self.status.capitalize()}: {' '.join(self.claim.split())}"
+        headline = f"{self.status.capitalize()}: {_on_one_line(self.claim)}"
         headline += f", exactly when {self.condition}" if self.condition else ""
         headline += f" is {self.interval}" if self.interval else ""
         return Section(
@@ -114,7 +119,7 @@ class Verification:
         """A certificate may define its own entries, and what it proves depends on them."""
         for entry in self.checked.question.own_entries:
             defaults = "".join(f", {u.name} = {u.default}" for u in entry.parameters if u.default)
-            yield f"It defines {entry.name} as {entry.formula}{defaults}."
+            yield _on_one_line(f"It defines {entry.name} as {entry.formula}{defaults}.")
 
     def to_text(self, *, width: int | None = None, steps: bool = False) -> str:
         return format_text(self.document(steps=steps), width)

@@ -13,7 +13,7 @@ from simdsl.proofs.telling.wording import filled, sentence, stated, theorem
 MORE = "The complete proof is under --steps, or to_text(steps=True)."
 
 _MOST_LINES = {"holds": 4, "reversed": 2, "only_at_resolved_forms": 1, "fails": 0, "link": 0}
-_LONGEST, _MOST_NODES = 230, 120
+_LONGEST, _MOST_NODES = 300, 150
 _ROUTINE = (
     *("parts", "assumed", "cases", "branches", "lemma", "forget", "equals", "resolve", "solver"),
     *("inherited", "has_terms", "any_objects"),
