@@ -10,8 +10,8 @@ from typing import NamedTuple
 from simdsl.checker.budget import require
 from simdsl.checker.goals import Goal, Premises, rule
 from simdsl.ir.function_trees import TREES, domain_ends
-from simdsl.ir.functions import LOG, Function
-from simdsl.ir.logic import every, finite, gt, implies, joined, le, lt, ne, no, some
+from simdsl.ir.functions import ATAN, COS, LOG, Function
+from simdsl.ir.logic import eq, every, finite, gt, implies, joined, le, lt, ne, no, some
 from simdsl.ir.ops import CHOICES, TRUTHS, Op
 from simdsl.ir.symbols import NAN, ONE, ZERO
 from simdsl.ir.tree import Node, fold, number, substitute, walk
@@ -117,3 +117,13 @@ def mean_value(goal: Goal, function: Node, letter: Node, low: Node, high: Node, 
         replace(goal, terms=(every(smooth, below(0, slope)),)).assuming(lt(low, letter), lt(letter, high)),
         goal.assuming(below(*(substitute(function, {letter: end}) for end in (low, high)))),
     ]
+
+
+@rule("holds")
+def double_angle(goal: Goal, tangent: Node) -> Premises:
+    """The cosine of twice the angle with the tangent {tangent} is rational in that.
+
+    For every real u, cos(2*atan(u)) = (1 - u^2)/(1 + u^2).
+    """
+    cosine = eq(Node(COS, 2 * Node(ATAN, tangent)), (1 - tangent**2) / (1 + tangent**2))
+    return [replace(goal, terms=(finite(tangent),)), goal.assuming(cosine)]

@@ -8,7 +8,7 @@ from simdsl.checker.logic import same
 from simdsl.checker.values import Run, on_runs, values_in
 from simdsl.ir.cell_sums import ENTRIES
 from simdsl.ir.logic import defined, eq, every, finite, gt, joined, lt, some
-from simdsl.ir.ops import REDUCTIONS, Op
+from simdsl.ir.ops import REDUCTIONS, SCANS, Op
 from simdsl.ir.symbols import INF, ZERO, A, B, C, D, N, uses_vectors
 from simdsl.ir.tree import Node, substitute, variable
 
@@ -34,7 +34,7 @@ def any_value(goal: Goal, core: Node, letter: Node, span: Node, ends: list[Node]
     """It holds for any value {letter} that {core} may have."""
     yield within(goal, core, letter, span, ends)
     for value in (letter, *ends):
-        claim = substitute(goal.term, {core: value}, lambda node: node.op in (Op.VALUE, *REDUCTIONS))
+        claim = substitute(goal.term, {core: value}, lambda node: node.op in (Op.VALUE, *REDUCTIONS, *SCANS))
         yield goal.holds(claim).assuming(substitute(span, {letter: value}))
 
 

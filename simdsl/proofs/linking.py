@@ -7,21 +7,28 @@ from itertools import islice, pairwise
 
 import sympy
 
-from simdsl.checker import logic, orders
+from simdsl.checker import calculus, logic, orders
 from simdsl.checker.goals import Goal
 from simdsl.checker.questions import SCORE, SIZE
-from simdsl.ir.functions import Function
+from simdsl.ir.functions import ATAN, COS, Function
 from simdsl.ir.logic import eq, finite, implies, le, lt
 from simdsl.ir.rewriter import U, V, match, wildcard
 from simdsl.ir.symbols import N
 from simdsl.ir.sympy_form import FORMS, Expr, NoValue, from_sympy, to_sympy
-from simdsl.ir.tree import Node, parameter, parameters_of, substitute
+from simdsl.ir.tree import Node, parameter, parameters_of, substitute, walk
 from simdsl.proofs.binary.equivalence import linked_cores
 from simdsl.proofs.binary.links import Linker
 from simdsl.proofs.claims import SameOrder
 from simdsl.proofs.common.setting import Setting, TooManyCases
 from simdsl.proofs.inversion import simplified, solutions, undone
-from simdsl.proofs.numeric.common_core import Core, Ranking, each_part, of_letters, ranking_goal
+from simdsl.proofs.numeric.common_core import (
+    Core,
+    Ranking,
+    each_part,
+    of_letters,
+    ranking_goal,
+    seems_of_letters,
+)
 from simdsl.proofs.numeric.slopes import new_letter
 from simdsl.proofs.numeric.transforms import S, applied, as_sympy, cores
 from simdsl.proofs.prover import Way, by, prove, tactic
@@ -107,17 +114,31 @@ def by_link(goal: Goal) -> Iterator[Way]:
     if ranking.is_counted:
         yield without_holes(goal)
     for core in _cores(ranking):
-        term = ranking.term(core.formula)
-        letter = new_letter(goal, term, *core.forms, name="u")
-        span, ends = ranking.span(core.formula, letter)
+        yield from _through(core, ranking, goal)
+
+
+def _through(core: Core, ranking: Ranking, goal: Goal) -> Iterator[Way]:
+    term = ranking.term(core.formula)
+    letter = new_letter(goal, term, *core.forms, name="u")
+    # The longer is rewritten first, as the shorter may be a part of it.
+    rewrites = sorted(zip(ranking.goal.terms, core.forms, strict=True), key=lambda pair: pair[0].size)
+    identity = goal.holds(substitute(goal.term, {old: applied(form, letter) for old, form in rewrites}))
+    for span, ends in ranking.spans(core.formula, letter, lambda u: seems_of_letters(identity.assuming(u))):
         way = by(
-            orders.any_value, each_part, *[of_letters] * 3, core=term, letter=letter, span=span, ends=ends
+            orders.any_value, each_part, *[_identity] * 3, core=term, letter=letter, span=span, ends=ends
         )
-        # The longer goes first, as the shorter may be a part of it.
-        for old, form in sorted(zip(terms, core.forms, strict=True), key=lambda pair: pair[0].size):
+        for old, form in rewrites:
             if (new := applied(form, term)) is not old:
                 way = by(logic.equals, None, way, old=old, new=new)
         yield way
+
+
+def _identity(goal: Goal) -> Way:
+    for node in walk(goal.term):
+        found = node.op is COS and match(2 * Node(ATAN, U), node.args[0])
+        if found and parameters_of(found[U]):
+            return by(calculus.double_angle, of_letters, of_letters, tangent=found[U])
+    return of_letters
 
 
 def _measures_in(claim: Node) -> tuple[Node, Node] | None:

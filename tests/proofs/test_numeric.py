@@ -173,3 +173,24 @@ def test_ranges(formula, low, high, attained):
     found = sd.measure(formula).range(timeout=PATIENCE)
     assert tuple(found) == (sympy.nsimplify(low), sympy.nsimplify(high))
     assert (found.tight, found.attained) == ((True, True), attained)
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        "(1 + sqrt(3)*dist)*exp(-sqrt(3)*dist)",
+        "(1 + sqrt(5)*dist/l + 5*dist^2/(3*l^2))*exp(-sqrt(5)*dist/l)",
+        "(1 + r + 2*r^2/5 + r^3/15)/exp(r) where r = sqrt(7)*dist",
+    ],
+)
+def test_matern_kernels_fall_with_distance(kernel):
+    assert equivalent(kernel, "-dist").status == "proved"
+
+
+@pytest.mark.parametrize("kernel", ["(1 + 1.0001*dist)*exp(-dist)", "(1 + dist + 0.5001*dist^2)*exp(-dist)"])
+def test_a_kernel_that_rises_at_first_is_not_proved_to_fall(kernel):
+    assert equivalent(kernel, "-dist").status != "proved"
+
+
+def test_a_link_through_a_half_angle():
+    assert equivalent("geodesic", "cosine", domain="nonnegative").link == sympy.cos(s)

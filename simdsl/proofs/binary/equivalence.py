@@ -59,7 +59,8 @@ def by_tables(goal: Goal) -> Iterator[Way]:
     """A link needs one table where the claim itself needs two."""
     if not ((ranking := Ranking.of(goal)) and ranking.is_counted):
         return
-    yield from map(ranking.through, filter(ranking.fits, linked_cores(ranking, 1)))
+    for core in filter(ranking.fits, linked_cores(ranking, 1)):
+        yield from ranking.through(core)
     # Most equivalences hold for pairs of different lengths too, and that claim is easier to prove.
     claim, setting = SameOrder.of(*ranking.formulas, ranking.fixed, ranking.direction), ranking.setting
     rows = assignments(setting, *ranking.formulas)[:_SAMPLES]

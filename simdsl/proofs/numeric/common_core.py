@@ -4,11 +4,11 @@ SymPy only guesses the two functions. What is proved is that each measure equals
 resolved forms included, and that the two functions order the core's range alike.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cached_property, partial
+from itertools import chain, product
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,13 +17,12 @@ import sympy
 from simdsl.checker import logic, orders
 from simdsl.checker.goals import Goal
 from simdsl.checker.values import values_in
-from simdsl.ir.functions import SQRT
-from simdsl.ir.logic import defined, eq, every, le, lt
+from simdsl.ir.logic import defined, eq, every, gt, le, lt
 from simdsl.ir.ops import Op
 from simdsl.ir.scans import has_scans
-from simdsl.ir.symbols import INF, NAN, ONE, PI, TWO, ZERO, N
+from simdsl.ir.symbols import INF, NAN, ONE, ZERO, N
 from simdsl.ir.sympy_form import NoValue, from_sympy, is_small
-from simdsl.ir.tree import Node, number, substitute
+from simdsl.ir.tree import Node, substitute
 from simdsl.proofs.claims import SameOrder
 from simdsl.proofs.common.claim import Fixed
 from simdsl.proofs.common.setting import Setting, TooManyCases, foreign_part
@@ -32,11 +31,10 @@ from simdsl.proofs.falsify.trials import assignments, columns, standard_tables, 
 from simdsl.proofs.goals import formula_of, goal_in, setting_of, value_in
 from simdsl.proofs.numeric.common_basis import CommonBasis
 from simdsl.proofs.numeric.slopes import exactly, new_letter, points_of, seems
-from simdsl.proofs.numeric.transforms import DATA, S, applied, cores, extended, generic, outer
+from simdsl.proofs.numeric.transforms import DATA, ROUND_ENDS, S, applied, cores, extended, generic, outer
 from simdsl.proofs.prover import Way, by, prove, tactic
 
 _KINDS: dict[Fixed, str] = {None: "ranks", "x": "ranks for x", "y": "ranks for y"}
-_ROUND_ENDS = (ZERO, number(Fraction(1, 2)), ONE, Node(SQRT, TWO), PI / 2, TWO, PI, number(4))
 
 
 def ranking_goal(claim: SameOrder, setting: Setting) -> Goal:
@@ -121,50 +119,56 @@ class Ranking:
         # Large counts lose digits.
         return self.share(every(defined(inner), *claims)) > (0.8 if self.is_counted else 0.999)
 
-    def span(self, formula: Node, letter: Node) -> Span:
-        """Only simple bounds are tried."""
+    def spans(self, formula: Node, letter: Node, suffices: Callable[[Node], object]) -> Iterator[Span]:
+        """Simple bounds on a core: the weakest that seem to suffice, and then the strongest."""
         value, term = self.setting.resolved_in_part(formula), self.term(formula)
 
         def holds(claim: Node) -> bool:
             is_likely = self.seems(substitute(claim, {letter: value}))
-            return is_likely and bool(prove(self.goal.holds(substitute(claim, {letter: term}))))
+            return claim is ONE or (
+                is_likely and bool(prove(self.goal.holds(substitute(claim, {letter: term}))))
+            )
 
-        bounds, ends = [], []
-        for side, infinity in ((-1, -INF), (1, INF)):
-            marks = [*(-end for end in _ROUND_ENDS[:0:-1]), *_ROUND_ENDS][::side]
+        def bounds(side: int) -> list[Node]:
+            """The weakest first."""
+            marks = [*(-end for end in ROUND_ENDS[:0:-1]), *ROUND_ENDS][::side]
             marks += [N] if self.is_counted and side > 0 else []
             likely = [end for end in marks if self.seems(le(*(value, end)[::side]))]
-            tried = dict.fromkeys(
-                [*likely[:1], *(end for end in likely if end in (ZERO, ONE, -ONE)), infinity]
-            )
-            claims = (below(*(letter, end)[::side]) for end in tried for below in (lt, le))
-            bound = next(u for u in claims if u is le(*(letter, infinity)[::side]) or holds(u))
-            if infinity not in bound.args:
-                bounds.append(bound)
-            elif bound.op is Op.LE:
-                ends.append(infinity)
-        return Span(every(*bounds), ends)
+            ends = dict.fromkeys([*(end for end in likely[::-1] if end in (ZERO, ONE, -ONE)), *likely[:1]])
+            return [ONE, *(below(*(letter, end)[::side]) for end in ends for below in (le, lt))]
 
-    def through(self, core: Core) -> Way:
-        """A plan, if the two functions seem to order the core's values alike."""
+        lows, highs = bounds(-1), bounds(1)
+        pairs = sorted(product(lows, highs), key=lambda pair: lows.index(pair[0]) + highs.index(pair[1]))
+        found = None
+        for order in (pairs, pairs[::-1]):
+            pair = next((u for u in order if suffices(every(*u)) and all(map(holds, u))), None)
+            if pair is None or pair == found:
+                return
+            low, high = found = pair
+            limits = ((-INF, low, lt(-INF, letter)), (INF, high, lt(letter, INF)))
+            yield Span(every(*pair), [end for end, bound, test in limits if bound is ONE and not holds(test)])
+
+    def through(self, core: Core) -> Iterator[Way]:
+        """Plans, if the two functions seem to order the core's values alike."""
         goal, term = self.goal, self.term(core.formula)
         s, t = (new_letter(goal, term, *core.forms, name=name) for name in "uv")
         forms = [applied(form, s) for form in core.forms]
         forms[1] = forms[1] if self.direction > 0 else -forms[1]
-        span, ends = self.span(core.formula, s)
-        there = [substitute(u, {s: t}) for u in (span, *forms)]
-        two_values = goal.holds(every(*forms, *there[1:])).assuming(span, there[0], lt(s, t))
-        points = points_of(about_letters(two_values))
-        for slope in (1, -1, 0):
-            pairs = [pair[:: slope or 1] for pair in zip(forms, there[1:], strict=True)]
-            claim = (
-                every(*(lt(*pair) for pair in pairs)) if slope else orders.ordered_alike(*pairs[0], *pairs[1])
-            )
-            if seems(claim, points):
-                ways = [None, None, each_part, *[of_letters] * (5 + len(ends))]
-                args = {"letters": [s, t], "forms": forms, "span": span, "ends": ends, "slope": slope}
-                return by(orders.common_core, *ways, core=term, **args)
-        return None
+        first, second = ((form, substitute(form, {s: t})) for form in forms)
+        claims = {
+            1: every(lt(*first), lt(*second)),
+            -1: every(gt(*first), gt(*second)),
+            0: every(*map(defined, first + second), orders.ordered_alike(*first, *second)),
+        }
+
+        def slopes(span: Node) -> list[int]:
+            given = span, substitute(span, {s: t}), lt(s, t)
+            return [k for k, claim in claims.items() if seems_of_letters(goal.holds(claim).assuming(*given))]
+
+        for span, ends in self.spans(core.formula, s, slopes):
+            ways = [None, None, each_part, *[of_letters] * (5 + len(ends))]
+            args = {"letters": [s, t], "forms": forms, "span": span, "ends": ends, "slope": slopes(span)[0]}
+            yield by(orders.common_core, *ways, core=term, **args)
 
     def shared_cores(self) -> Iterator[Core]:
         moving = DATA - {self.fixed}
@@ -189,6 +193,10 @@ def about_letters(goal: Goal) -> Goal:
     return replace(goal, given=tuple(kept))
 
 
+def seems_of_letters(goal: Goal) -> bool:
+    return seems(goal.term, points_of(about_letters(goal)))
+
+
 def of_letters(goal: Goal) -> Way:
     way = partial(each_part, way=exactly)
     given = about_letters(goal).given
@@ -204,7 +212,7 @@ def each_part(goal: Goal, way: Way = None) -> Way:
 @tactic(*orders.SHARED, cost=20)
 def by_core(goal: Goal) -> Iterator[Way]:
     if ranking := Ranking.of(goal):
-        yield from map(ranking.through, ranking.shared_cores())
+        yield from chain.from_iterable(map(ranking.through, ranking.shared_cores()))
 
 
 def _shared_cores(

@@ -1,32 +1,26 @@
-"""A formula as f(core), for one inner quantity, and proofs of the shape of f on that quantity's range."""
+"""A formula as f(core), for one inner quantity, and bounds on that quantity."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 import sympy
 
-from simdsl.ir.functions import FUNCTIONS, SQRT
+from simdsl.ir.functions import SQRT
 from simdsl.ir.logic import (
     defined,
     eq,
-    every,
-    finite,
     implies,
     le,
     lt,
-    no,
     reductions_in,
     unknown_number,
 )
 from simdsl.ir.ops import CHOICES, REDUCTIONS, Op
 from simdsl.ir.symbols import INF, ONE, PI, TWO, ZERO, N, uses_vectors
-from simdsl.ir.sympy_form import Expr, NoValue, from_sympy, to_sympy
+from simdsl.ir.sympy_form import Expr, from_sympy, to_sympy
 from simdsl.ir.tree import Node, fold, number, parameter, substitute, variable, walk, without_defined
 from simdsl.limits.resolution import T, limit
-from simdsl.limits.singular import singularity
 from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trials import typical
@@ -37,8 +31,7 @@ S = variable("u")
 DATA = frozenset("abcdxy")
 
 _POINT = unknown_number("s")
-_SMOOTH = {Op.ADD, Op.MUL, Op.DIV, Op.NEG, Op.POW, *FUNCTIONS.values()}
-_ROUND_ENDS = (ZERO, number(Fraction(1, 2)), ONE, Node(SQRT, TWO), PI / 2, TWO, PI, number(4))
+ROUND_ENDS = (ZERO, number(Fraction(1, 2)), ONE, Node(SQRT, TWO), PI / 2, TWO, PI, number(4))
 
 
 def generic(tree: Node, setting: Setting) -> Node:
@@ -88,31 +81,6 @@ class Interval(NamedTuple):
     has_low: bool = True
     has_high: bool = True
 
-    def contains(self, value: Node) -> Node:
-        return every(
-            (le if self.has_low else lt)(self.low, value), (le if self.has_high else lt)(value, self.high)
-        )
-
-    @property
-    def infinite_ends(self) -> list[Node]:
-        ends = ((self.low, self.has_low), (self.high, self.has_high))
-        return [end for end, has in ends if has and end in (INF, -INF)]
-
-    def point(self, name: str) -> Node:
-        """An unknown that can take every value of the interval."""
-        value = unknown_number(name)
-        value = abs(value) if self.low is ZERO else value
-        for end in self.infinite_ends:
-            value = Node(Op.IF, unknown_number(f"{name} is not {end}"), value, end)
-        return value
-
-    def has_always(self, claim: Node, pairs: LemmaProver) -> bool:
-        """Whether a claim about S is proved at every point."""
-        return pairs.holds(applied(implies(self.contains(S), claim), self.point("s")))
-
-    def __str__(self) -> str:
-        return f"{'[' if self.has_low else '('}{self.low}, {self.high}{']' if self.has_high else ')'}"
-
 
 def enclosure(pairs: LemmaProver, value: Node) -> Interval:
     """Proved bounds on a resolved tree, wherever it is defined. Only simple numbers are tried."""
@@ -125,7 +93,7 @@ def _end(pairs: LemmaProver, value: Node, side: int) -> tuple[Node, bool]:
         bound = (lt if strict else le)(*(value, end)[::side])
         return pairs.holds(implies(defined(value), bound))
 
-    signed = [*(-end for end in _ROUND_ENDS[:0:-1]), *_ROUND_ENDS][::side]
+    signed = [*(-end for end in ROUND_ENDS[:0:-1]), *ROUND_ENDS][::side]
     likely = [end for end in signed if pairs.seems(implies(defined(value), le(*(value, end)[::side])))]
     for end in dict.fromkeys([*likely[:1], *(end for end in likely if end in (ZERO, ONE, -ONE))]):
         if holds(end, strict=False):
@@ -142,66 +110,6 @@ def extended(function: Node, setting: Setting) -> Node:
             if setting.facts(value).is_finite:
                 function = Node(Op.IF, eq(S, end), value, function)
     return function
-
-
-def rank_alike(first: Node, second: Node, interval: Interval, pairs: LemmaProver) -> bool:
-    """Whether two functions of S are proved to order all points of the interval in the same way."""
-    for side in (1, -1):
-        if all(is_monotone(function, side, interval, pairs) for function in (first, second)):
-            return True
-    s, t = interval.point("s"), interval.point("t")
-    orders = [lt(applied(function, s), applied(function, t)) for function in (first, second)]
-    return pairs.holds(implies(every(interval.contains(s), interval.contains(t)), eq(*orders)))
-
-
-def is_monotone(function: Node, side: int, interval: Interval, pairs: LemmaProver) -> bool:
-    """Strictly: rising if `side` is 1, and falling if it is -1."""
-    s, t = interval.point("s"), interval.point("t")
-    ordered = lt(*(applied(function, s), applied(function, t))[::side])
-    claim = implies(every(interval.contains(s), interval.contains(t), lt(s, t)), ordered)
-    if not pairs.seems(claim):
-        return False
-    slopes = derivatives(function, interval, pairs)
-    return pairs.holds(claim) or any(_inside(lt(*(ZERO, u)[::side]), interval, pairs) for u, _ in slopes)
-
-
-def is_subadditive(function: Node, interval: Interval, pairs: LemmaProver) -> bool:
-    """Whether r <= s + t gives f(r) <= f(s) + f(t) in the interval, so that f keeps the triangle inequality.
-
-    It is enough that f rises from f(0) >= 0, and is concave or has a falling f(s)/s.
-    """
-    if interval.low is not ZERO:
-        return False
-    r, s, t = points = [interval.point(name) for name in "rst"]
-    bound = le(applied(function, r), applied(function, s) + applied(function, t))
-    claim = implies(every(*map(interval.contains, points), le(r, s + t)), bound)
-    if not pairs.seems(claim):
-        return False
-    closed = interval._replace(has_low=True)
-    for slope, bend in derivatives(function, closed, pairs):
-        shapes = (le(S * slope, function), every(finite(slope), le(bend, 0)))
-        rises = pairs.holds(le(0, applied(function, ZERO))) and _inside(le(0, slope), closed, pairs)
-        if rises and any(_inside(shape, closed, pairs) for shape in shapes):
-            return True
-    return pairs.holds(claim)
-
-
-def _inside(claim: Node, interval: Interval, pairs: LemmaProver) -> bool:
-    return interval._replace(has_low=False, has_high=False).has_always(claim, pairs)
-
-
-def derivatives(function: Node, interval: Interval, pairs: LemmaProver) -> Iterator[tuple[Node, Node]]:
-    """The first two, if the function is built from analytic ones and is continuous on the whole interval."""
-    if interval.infinite_ends or function.reads - {"n", S.value}:
-        return
-    if any(node.args and node.op not in _SMOOTH for node in walk(function)):
-        return
-    if not interval.has_always(every(no(singularity(function, pairs.facts)), finite(function)), pairs):
-        return
-    s = sympy.Dummy(real=True, positive=interval.low is ZERO or None)
-    slope = as_sympy(function, s, pairs.setting).diff(s)
-    with suppress(NoValue):
-        yield as_function(slope, s), as_function(slope.diff(s), s)
 
 
 def as_sympy(function: Node, s: Expr, setting: Setting) -> Expr:

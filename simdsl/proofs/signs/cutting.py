@@ -67,7 +67,7 @@ def evident_multiple(poly: Poly, known: Poly) -> Poly | None:
         rest, times = poly * side, Poly({})
         for _ in range(2 * len(poly.terms)):
             if not (wrong := [monomial for monomial, k in rest.terms.items() if k < 0]):
-                return times * side
+                return times * side if times.terms else None
             has, size = powers(worst := max(wrong)), rest.terms[max(wrong)]
             divisors = (u for u in negative if all(has.get(i, 0) >= k for i, k in u[0].items()))
             if not (divisor := next(divisors, None)):
