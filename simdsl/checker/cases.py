@@ -136,12 +136,11 @@ class Case:
                     return self.sign(found[1], strict)
         for known, signs in list(self.assumed.items()) if poly not in self.assumed else ():
             for part in (known * side for side in (1, -1) if -side not in signs):
-                if times := self.hints.multiple(poly, part):
-                    parts = Ratio.of(times) * Ratio.of(part), Ratio.of(poly + times * part * -1)
-                    first, second = (self.sign(u, strict) for u in parts)
-                    if first * second >= 0:
-                        self.reasons.append(("sum", poly, parts[0]))
-                        return first or second
+                times = self.hints.multiple(poly, part) or Poly({})
+                rest, side = poly + times * part * -1, self.region.common_sign(times)
+                if side and side == self.region.common_sign(rest):
+                    self.reasons.append(("sum", poly, multiple := Ratio.of(times) * Ratio.of(part)))
+                    return side if not strict else self.sign(multiple) or self.sign(Ratio.of(rest))
         return self.by_trying(poly, strict, ANY)
 
     def evident_sign(self, poly: Poly) -> int | None:

@@ -15,7 +15,7 @@ from simdsl.proofs.smt.closing import by_solver
 _MOST_TERMS = 1500
 
 
-@tactic("holds", "eventually", cost=20)
+@tactic("holds", "eventually", cost=20, takes_views=True)
 def by_computing(goal: Goal) -> Iterator[Way]:
     yield by_signs(goal, emptied)
 
