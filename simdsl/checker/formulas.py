@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import compress
 from math import inf, nan
 from typing import Any, NamedTuple
 
@@ -12,14 +13,18 @@ from simdsl.checker.cases import Unclear
 from simdsl.checker.chance import adjusted, mean
 from simdsl.checker.infinitesimals import Infinitesimals
 from simdsl.checker.numbers import Value, is_nan
+from simdsl.checker.parts import averages_views, split, without_views
 from simdsl.checker.polynomials import Ratio
 from simdsl.checker.values import is_plain
 from simdsl.ir.cell_sums import ENTRIES
 from simdsl.ir.closures import TIMES, opened, taken_apart
 from simdsl.ir.functions import Function
 from simdsl.ir.ops import ARITHMETIC, JUMPS, LOGIC, REDUCTIONS, SCANS, TRUTHS, Op
+from simdsl.ir.scans import has_scans
 from simdsl.ir.symbols import NAN, ONE, ZERO, A, B, C, D, N, X, Y, uses_counts, uses_vectors
 from simdsl.ir.tree import Node, Operation, substitute, walk
+from simdsl.language.parts import slot
+from simdsl.language.views import follows_columns, has_views, with_limits
 
 _SMOOTH = ARITHMETIC - {Op.SIGN} | {Op.IF}
 
@@ -56,13 +61,48 @@ class Reading:
         """The same pair, read in another way."""
         key = self.limits and limits, of_counts, at
         if key not in self._others:
-            self._others[key] = Reading(self.numbers, self.letters, self.pair, *key, self._others)
+            self._others[key] = type(self)(self.numbers, self.letters, self.pair, *key, self._others)
         return self._others[key]
 
     def formula(self, tree: Node) -> Value:
         if uses_vectors(tree) and any(self.numbers.holds(Op.LT, u.times, Ratio(0)) for u in self.pair):
             return nan
+        if (has_views(tree) or has_scans(tree)) and not averages_views(tree):
+            return self._joined(tree)
+        return self._direct(tree)
+
+    def _direct(self, tree: Node) -> Value:
         return self.read(of_counts=uses_counts(tree) or not uses_vectors(tree)).value(tree)
+
+    def _joined(self, tree: Node) -> Value:
+        """Each part takes its own value. The checker takes no limit in the formula that joins them."""
+        (join, parts), pair = split(tree), self.pair
+        if follows_columns(tree):  # Each position has a running sum of its own.
+            if any(u.times.factors or u.times.scale % 1 for u in pair):
+                raise Unclear("A running sum needs runs of known lengths.")
+            spend(20 * sum(int(u.times.scale) for u in pair) ** 2)
+            pair = [Position(x, y, Ratio(1)) for x, y, times in pair for _ in range(int(times.scale))]
+        rows, plain = Reading(self.numbers, self.letters, pair, self.limits), list(map(without_views, parts))
+        if None in plain or has_views(join):
+            raise Unclear("A view needs a fit, an array or named columns.")
+        outer = Reading(self.numbers, self.letters, pair, limits=False).read(of_counts=True)
+        outer._values |= {slot(place): rows._direct(u) for place, u in enumerate(filter(None, plain))}
+        if is_nan(value := outer.value(join)) and self.limits and join.args and with_limits(join) is join:
+            raise Unclear("The formula that joins the parts may take a limit.")
+        return value
+
+    def _scanned(self, node: Node) -> Value:
+        numbers, terms = self.numbers, [self.read(at=u).value(node.args[0]) for u in self.pair]
+        assert self.at
+        here, present = self.pair.index(self.at), [bool(numbers.sign(u.times)) for u in self.pair]
+        if any(is_nan(u) or (node.op is Op.CUMSUM and isinstance(u, float)) for u in compress(terms, present)):
+            return nan
+        if node.op is Op.CUMSUM:
+            if any(u.times.constant != 1 for u in self.pair):
+                raise Unclear("A running sum needs single positions.")
+            return numbers.apply(Op.ADD, *terms[: here + 1])
+        below = ((numbers.holds(Op.LT, u, terms[here]) + numbers.holds(Op.LE, u, terms[here])) for u in terms)
+        return sum((u.times * k for u, k in zip(self.pair, below, strict=True)), Ratio(1)) * Ratio(2) ** -1
 
     def value(self, tree: Node) -> Value:
         if tree not in self._values:
@@ -128,7 +168,7 @@ class Reading:
             core, whole = (substitute(u, inner, self._is_whole) for u in (core, whole))
         nodes = list(walk(core, self._is_whole))
         leaves = [node for node in nodes if self._is_whole(node)]
-        if any(node.op in (*SCANS, Op.EXPECTED, Op.ADJUSTED) for node in leaves):
+        if has_scans(whole) or any(node.op in (Op.EXPECTED, Op.ADJUSTED) for node in leaves):
             raise Unclear("The checker takes no limit through ranks, running sums or means by chance.")
         move = self._entries if self.at else self._counts if self.of_counts else self._reductions
         path = move(leaves, list(walk(whole, self._is_whole)))
@@ -141,7 +181,11 @@ class Reading:
             if is_pole and node.op is Op.POW and not numbers.is_true(args[1]):
                 raise Unclear("A power stays 0^0 on the way to a limit.")
             path[node] = nan if is_pole else numbers.apply(node.op, *args)
-        return numbers.limit(path[core], first)
+        limit = numbers.limit(path[core], first)
+        read = (numbers.reads(u) for u in [*numbers.assumed, *getattr(limit, "factors", ())])
+        if any(i >= first and numbers.atoms[i].kind == "positive" for found in read for i in found):
+            raise Unclear("A limit may depend on the direction of approach.")
+        return limit
 
     def _entered(self, core: Node) -> dict[Node, Node]:
         """A limit enters `at` where that has a value as written."""
@@ -178,11 +222,12 @@ class Reading:
     def _reductions(self, leaves: list[Node], whole: list[Node]) -> dict[Node, Value]:
         """Those that are 0 fall in turn: first those of both vectors, then those of x."""
         sign = self.numbers.sign
-        zeros = [
-            u for u in whole if u in leaves and u.op in REDUCTIONS and not self.numbers.is_true(self.value(u))
-        ]
-        if zeros and not any(sign(x - y) and sign(times) for x, y, times in self.pair):
-            raise Unclear("A limit is taken at identical vectors.")
+        totals = [u for u in whole if u in leaves and u.op in REDUCTIONS]
+        if totals and not any(sign(x - y) and sign(times) for x, y, times in self.pair):
+            from simdsl.checker.any_pair import on_diagonal  # It reads formulas in turn.
+
+            return on_diagonal(self, totals, [u for u in whole if u.op in REDUCTIONS])
+        zeros = [u for u in totals if not self.numbers.is_true(self.value(u))]
         zeros.sort(key=lambda node: (not node.reads >= {"x", "y"}, "x" not in node.reads))
         return {node: self.numbers.falling() for node in reversed(zeros)}
 
@@ -203,6 +248,8 @@ class Reading:
                 return other.value(node)
         if op in REDUCTIONS:
             return self._reduced(node)
+        if op in SCANS:
+            return self._scanned(node)
         if op is Op.DEFINED:
             value = self.read(self.of_counts, self.at, limits=False).value(node.args[0])
             return self.value(node.args[1]) if is_nan(value) else value

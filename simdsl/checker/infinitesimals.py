@@ -30,6 +30,10 @@ class Infinitesimals(Numbers):
         name = name or parameter(f"t{len(self.names)}")
         return self.add(name, Atom("falling", Ratio(0), self.next_variable))
 
+    def positive(self) -> Ratio:
+        """A new variable, of which nothing else is known."""
+        return self.add(parameter(f"r{len(self.names)}"), Atom("positive", Ratio(0), self.next_variable))
+
     def _scales(self, first: int = 0) -> list[int]:
         return [
             index for index, atom in reversed(self.atoms.items()) if atom.kind == "falling" and index >= first
@@ -40,7 +44,8 @@ class Infinitesimals(Numbers):
 
     def evident_sign(self, poly: Poly) -> int | None:
         if not self._moves(poly, scales := self._scales()):
-            return super().evident_sign(poly)
+            is_open = any(u.kind == "positive" for i in self.reads(poly) if (u := self.atoms.get(i)))
+            return None if is_open else super().evident_sign(poly)
         return self.sign(self._leading(Ratio(1, {poly: 1}), scales).coefficient) or None
 
     def by_trying(self, poly: Poly, strict: bool, signs: Signs = ANY, zeros: Variables | None = None) -> int:

@@ -1,14 +1,13 @@
-"""The rules of logic, and the two that leave a hole."""
+"""The rules of logic, and the one that leaves a goal to a solver."""
 
 from dataclasses import replace
 
 from simdsl.checker.budget import require
-from simdsl.checker.goals import KINDS, Goal, Hole, Premises, conjuncts, pair_of, rule
-from simdsl.checker.values import on_runs, own, values_in, written
+from simdsl.checker.goals import KINDS, Goal, Hole, Premises, conjuncts, rule
 from simdsl.ir.logic import defined, eq, no, some
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ONE
-from simdsl.ir.tree import Node, fold, substitute, walk
+from simdsl.ir.tree import Node, substitute, walk
 
 PLAIN_KINDS = tuple(kind for kind in KINDS if kind not in ("all", "fails", "eventually"))
 KERNELS = ("psd", "cnd", "triangle")
@@ -60,24 +59,6 @@ def equals(goal: Goal, old: Node, new: Node) -> Premises:
     # Terms that are equal at every position may also be exchanged inside reductions.
     changed = tuple(substitute(u, {old: new}, lambda node: node.op is Op.VALUE) for u in goal.terms)
     return [goal.holds(same(old, new)), replace(goal, terms=changed)]
-
-
-@rule(*PLAIN_KINDS, "eventually")
-def resolve(goal: Goal, formula: Node, forms: Node) -> Premises:
-    """With its limits written out, {formula} is {forms}."""
-    require(not (values_in(formula, forms) or forms.is_vector), "Resolved forms are one plain formula.")
-    require(forms.reads <= set("abcdnxy"), "Resolved forms read only their pair.")
-
-    def step(node: Node, args: list[Node]) -> Node:
-        node = node.with_args(*args)
-        tree, runs = written(node) if node.op is Op.VALUE else (None, ())
-        return on_runs(forms, runs) if tree is formula else node
-
-    about_parameters = tuple(u for u in goal.given if not u.reads)
-    claim = same(own(formula, pair_of(goal.domain, formula)), forms)
-    changed = Goal(goal.kind, tuple(fold(u, step) for u in goal.terms), (), goal.domain)
-    changed = changed.assuming(*(fold(u, step) for u in goal.given))
-    return [Hole("limit", Goal("holds", (claim,), about_parameters, goal.domain)), changed]
 
 
 @rule("holds")

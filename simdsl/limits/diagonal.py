@@ -4,7 +4,6 @@ from fractions import Fraction
 
 import sympy
 
-from simdsl.ir import functions
 from simdsl.ir.closures import opened
 from simdsl.ir.facts import ANY, POSITIVE, Facts
 from simdsl.ir.interpreter import Arithmetic
@@ -13,7 +12,7 @@ from simdsl.ir.rewriter import U, match
 from simdsl.ir.simplify import simplify
 from simdsl.ir.symbols import N, X, Y, uses_vectors
 from simdsl.ir.sympy_form import Expr, NoValue, apply, dummy, is_small
-from simdsl.ir.tree import Node, Operation, fold, substitute, walk
+from simdsl.ir.tree import Node, Operation, substitute, walk
 from simdsl.limits.cases import OpenQuestion, SignCase
 from simdsl.limits.series import Asymptotics, Scale
 
@@ -121,26 +120,3 @@ def _is_affine(node: Node) -> bool:
     else:
         is_linear = node.op in (Op.ADD, Op.NEG, Op.SUM)
     return not moving or (is_linear and all(map(_is_affine, moving)))
-
-
-def degree(tree: Node) -> Fraction | None:
-    """Its degree of homogeneity in x and y together, if it has one."""
-    return fold(tree, _degree)
-
-
-def _degree(node: Node, args: list[Fraction | None]) -> Fraction | None:
-    known = [arg for arg in args if arg is not None]
-    if not args:
-        return None if node.op is Op.BODY else Fraction(node.is_vector)
-    if len(known) < len(args):
-        return None
-    match node.op:
-        case Op.MUL | Op.DIV:
-            return sum(known, Fraction()) if node.op is Op.MUL else known[0] - known[1]
-        case functions.SQRT:
-            return known[0] / 2
-        case Op.POW if node.args[1].op is Op.NUMBER:
-            return known[0] * Fraction(node.args[1].value)
-        case Op.ADD | Op.NEG | Op.ABS | Op.MIN | Op.MAX | Op.SUM | Op.MAXIMUM | Op.MINIMUM:
-            return known[0] if len(set(known)) == 1 else None
-    return None if any(known) else Fraction()

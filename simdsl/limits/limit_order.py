@@ -5,6 +5,7 @@ from functools import cache
 
 import sympy
 
+from simdsl.ir.degrees import degree
 from simdsl.ir.facts import NONZERO, POSITIVE, Facts
 from simdsl.ir.logic import ne, some
 from simdsl.ir.ops import Op
@@ -15,7 +16,7 @@ from simdsl.ir.sympy_form import Expr, NoValue, apply
 from simdsl.ir.tree import Node, number, substitute, walk
 from simdsl.limits.approach import Approach, is_atom
 from simdsl.limits.cases import Budget, SignCase, choice, has_deferred
-from simdsl.limits.diagonal import Diagonal, NearZero, degree, is_stepwise, order_of_zero
+from simdsl.limits.diagonal import Diagonal, NearZero, is_stepwise, order_of_zero
 from simdsl.limits.leading_terms import by_leading_terms
 from simdsl.limits.series import Scale, Scales
 

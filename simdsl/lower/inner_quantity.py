@@ -18,6 +18,7 @@ import numpy as np
 import sympy
 
 from simdsl.ir.constants import approximate, bits
+from simdsl.ir.degrees import degree
 from simdsl.ir.facts import ANY, Facts
 from simdsl.ir.float_arrays import FloatArrays
 from simdsl.ir.functions import EXP, LOG, SIN, SQRT, Function
@@ -27,7 +28,7 @@ from simdsl.ir.symbols import COUNTS, INF, NAN, ONE, TWO, ZERO, N, X, Y, uses_ve
 from simdsl.ir.sympy_form import apply, is_small
 from simdsl.ir.tree import Node, Operation, fold, number, parameter, substitute, variable, walk
 from simdsl.language.views import PAIRINGS, REAL_COUNTS, view_names
-from simdsl.limits.diagonal import Diagonal, degree
+from simdsl.limits.diagonal import Diagonal
 from simdsl.lower.shapes import is_paired
 
 Interval = tuple[float, float]

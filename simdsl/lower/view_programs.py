@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from simdsl.ir.closures import has_closures, table_of
+from simdsl.ir.degrees import degree
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import POSITIVE, Facts
 from simdsl.ir.logic import eq, every, gt, joined, le, lt, no, reductions_in
@@ -34,14 +35,14 @@ from simdsl.ir.symbols import (
 )
 from simdsl.ir.tree import Node, fold, number, substitute, walk
 from simdsl.language.fits import refuse_unfitted
+from simdsl.language.parts import Composition, Part, paired, slot
 from simdsl.language.views import PAIRINGS, REAL_COUNTS, View
-from simdsl.limits.diagonal import Diagonal, degree
+from simdsl.limits.diagonal import Diagonal
 from simdsl.limits.resolution import AHEAD, resolve
 from simdsl.limits.symmetry import mirrors
 from simdsl.lower.program import over_counts, over_real_counts, over_vectors
 from simdsl.lower.rounding import clamp_arguments, pass_nan_on
 from simdsl.lower.shapes import NEUTRAL, over
-from simdsl.views.parts import Composition, Part, paired, slot
 
 _PRESENT = every(eq(X, X), eq(Y, Y))
 _SHARED = Node(Op.SUM, _PRESENT)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from simdsl.checker import logic
 from simdsl.checker.claims import goal_in, value_in
 from simdsl.checker.goals import Goal
+from simdsl.checker.resolving import resolve
 from simdsl.checker.values import TABLE, VECTORS, values_in, written
 from simdsl.ir.logic import gt
 from simdsl.ir.ops import Op
@@ -45,11 +46,11 @@ def with_forms(goal: Goal, then: Way = None) -> Way:
         return None
     with suppress(TooManyCases):
         for formula in formulas:
-            then = by(logic.resolve, then, formula=formula, forms=setting.resolved(formula))
+            then = by(resolve, then, formula=formula, forms=setting.resolved(formula))
         return then
     return None
 
 
-@tactic("all", "holds", cost=0)
+@tactic("all", "holds", cost=0, takes_views=True)
 def evident(goal: Goal) -> Iterator[Way]:
     yield by(logic.parts if goal.kind == "all" else logic.assumed)

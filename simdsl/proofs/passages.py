@@ -9,20 +9,21 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from simdsl.ir.closures import inlined, table_of
+from simdsl.ir.degrees import degree
 from simdsl.ir.logic import le, reductions_in
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import COUNTS, N, X, Y, swapped, uses_counts, uses_vectors
 from simdsl.ir.tree import Node, substitute, walk
 from simdsl.language.elsewhere import make_at
 from simdsl.language.entry import Domain
+from simdsl.language.parts import Part, slot
 from simdsl.language.views import PAIRINGS, PROFILES, REAL_COUNTS, View, with_limits
-from simdsl.limits.diagonal import degree
 from simdsl.lower.view_programs import entry_degree
 from simdsl.proofs.common.setting import DOMAINS, Setting, sides
 from simdsl.proofs.images import image_domain, keeps_rows_apart
 from simdsl.proofs.properties import COMPARISON, RANGE, Topic
 from simdsl.proofs.verdict import Verdict, unknown
-from simdsl.views.parts import Part, decompose, slot
+from simdsl.views.parts import decompose
 
 SAME_ON_BITS = frozenset({"presence", *REAL_COUNTS})
 """The views that change nothing on 0/1 vectors."""

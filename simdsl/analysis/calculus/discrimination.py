@@ -14,6 +14,7 @@ from simdsl.analysis.calculus.slopes import derivative, shortest_form, vanishes
 from simdsl.analysis.calculus.steepness import Curve, peaks, searched_peaks
 from simdsl.analysis.calculus.transfer import Transfer, as_transfer
 from simdsl.ir.closures import inlined
+from simdsl.ir.degrees import degree
 from simdsl.ir.facts import POSITIVE
 from simdsl.ir.logic import outer_reductions, outside_reductions
 from simdsl.ir.means import means_in
@@ -22,7 +23,6 @@ from simdsl.ir.simplify import simplify, with_n_as_total
 from simdsl.ir.symbols import PI, ZERO, A, B, C, D, X, uses_vectors
 from simdsl.ir.sympy_form import Expr, Leaves, form_of, is_small
 from simdsl.ir.tree import Node, parameters_of, substitute, walk, without_defined
-from simdsl.limits.diagonal import degree
 from simdsl.proofs.common.example import CELLS
 from simdsl.proofs.common.setting import NoClosedForm, Setting
 
