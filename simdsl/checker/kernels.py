@@ -10,11 +10,11 @@ from simdsl.checker.budget import require
 from simdsl.checker.calculus import germ
 from simdsl.checker.goals import Goal, Premises, conjuncts, rule
 from simdsl.checker.sums import is_evident
-from simdsl.ir.functions import COS, EXP, FUNCTIONS, LOG
+from simdsl.ir.functions import COS, EXP, FUNCTIONS, LOG, SIN, SQRT
 from simdsl.ir.logic import eq, every, finite, joined, le, lt, no, some
 from simdsl.ir.ops import SCANS, Op
 from simdsl.ir.symbols import IDENTICAL, ONE, TWO, ZERO, A, B, C, D, N, X, Y, swapped, uses_counts
-from simdsl.ir.tree import Node, substitute, walk
+from simdsl.ir.tree import Node, fold, substitute, walk
 
 _SHAPES = {
     "cosine": lambda u, v: Node(COS, u - v),
@@ -228,3 +228,19 @@ def diagonal(goal: Goal, kernel: Node) -> Premises:
     beyond = lt(kernel, term) if goal.kind == "psd" else lt(term, kernel)
     agrees = some(eq(term, kernel), every(identical, beyond, finite(term)))
     return [_on(goal, goal.kind, kernel), _on(goal, "holds", agrees)]
+
+
+@rule("holds")
+def pythagoras(goal: Goal) -> Premises:
+    """Write each sine through its cosine, as their squares add up to 1."""
+
+    def step(node: Node, args: list[Node]) -> Node:
+        node = node.with_args(*args)
+        if node.op is not SIN:
+            return node
+        if args[0].op is FUNCTIONS["acos"]:
+            return Node(SQRT, 1 - args[0].args[0] ** 2)
+        size = Node(SQRT, 1 - Node(COS, *args) ** 2)
+        return Node(Op.IF, lt(node, 0), -size, size)
+
+    return [_on(goal, "holds", fold(goal.term, step))]

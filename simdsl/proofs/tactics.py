@@ -1,6 +1,6 @@
 """Every tactic. Importing a module of them enters them in the prover's table."""
 
-from simdsl.proofs import goals, linking, witnesses
+from simdsl.proofs import goals, homogeneity, linking, through_views, witnesses
 from simdsl.proofs.binary import averaging, equivalence, monotone, through_metric
 from simdsl.proofs.numeric import common_core, lemma_prover, slopes
 from simdsl.proofs.psd import bernstein, completion, embedding, identities, integrals, triangle
@@ -15,6 +15,7 @@ __all__ = [
     "embedding",
     "equivalence",
     "goals",
+    "homogeneity",
     "identities",
     "integrals",
     "lemma_prover",
@@ -22,6 +23,7 @@ __all__ = [
     "monotone",
     "slopes",
     "through_metric",
+    "through_views",
     "triangle",
     "witnesses",
 ]

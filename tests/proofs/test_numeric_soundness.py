@@ -14,11 +14,15 @@ import pytest
 import simdsl as sd
 from simdsl.analysis.algebraic_bounds import is_nonnegative
 from simdsl.ir.symbols import ONE
+from simdsl.proofs import tactics  # noqa: F401
 from simdsl.proofs.common.setting import Setting
+from simdsl.proofs.goals import goal_in, value_in
 from simdsl.proofs.numeric import argument
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.properties import built_in
-from simdsl.proofs.psd import definite, triangle
+from simdsl.proofs.prover import carry_out
+from simdsl.proofs.psd import triangle
+from simdsl.proofs.psd.completion import by_closure
 from simdsl.proofs.stating import claims_of
 from tests.proofs.asking import PATIENCE, check, equivalent, prove, values_on
 from tests.random_formulas import numeric_formula
@@ -94,10 +98,8 @@ def test_proved_kernels_have_no_negative_eigenvalue(domain):
     setting, proofs = Setting(domain), 0
     for seed in range(16):
         formula = grown(Random(f"kernel {domain} {seed}"), "K", domain, 2)
-        if (
-            definite.proof_for(setting.resolved(sd.measure(formula).tree), LemmaProver(setting), 1)
-            is not None
-        ):
+        goal = goal_in(setting, "psd", value_in(setting, sd.measure(formula).tree))
+        if any(carry_out(way, goal) for way in by_closure(goal)):
             proofs += 1
             for matrix in (matrix for matrix in matrices(formula, domain) if np.abs(matrix).max() < 1e200):
                 assert matrix == pytest.approx(matrix.T), formula

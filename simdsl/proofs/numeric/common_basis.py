@@ -7,7 +7,7 @@ is known, and a part that may be singular or infinite raises `NoValue`.
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache, reduce
-from typing import Self
+from typing import Literal, Self
 
 import sympy
 
@@ -22,6 +22,8 @@ from simdsl.limits.singular import own_singularity
 from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.falsify.trials import typical
 
+Sums = Literal["as written", "opened", "joined"]
+"""Whether sums are left as they are, multiplied out, or also tried as one sum."""
 Sides = frozenset[str]
 NEITHER, LEFT, RIGHT, BOTH = map(frozenset, ("", "x", "y", "xy"))
 
@@ -43,10 +45,9 @@ def factored(expr: Expr) -> Expr:
 
 
 class CommonBasis(Arithmetic[Expr]):
-    def __init__(self, holds: Callable[[Node], bool], *, opens_sums: bool = True) -> None:
-        """Sums may be opened only if what `holds` says of x and y is true of every entry."""
+    def __init__(self, holds: Callable[[Node], bool], sums: Sums = "opened") -> None:
         super().__init__()
-        self.holds, self.opens_sums = holds, opens_sums
+        self.holds, self.opens_sums, self.joins_sums = holds, sums == "opened", sums == "joined"
         self.nodes: dict[Expr, Node] = {}
         self.terms: dict[Expr, Expr] = {}
         """For each sum that was multiplied out, its term."""
@@ -58,9 +59,9 @@ class CommonBasis(Arithmetic[Expr]):
         self._symbols: dict[Node, Expr] = {}
 
     @classmethod
-    def guessing(cls, setting: Setting, *, opens_sums: bool = True) -> Self:
+    def guessing(cls, setting: Setting, sums: Sums = "opened") -> Self:
         """For pairs in general position, as floats see them. What it gives has to be checked."""
-        return cls(lambda claim: bool(typical(setting).where(claim).all()), opens_sums=opens_sums)
+        return cls(lambda claim: bool(typical(setting).where(claim).all()), sums)
 
     def tree(self, expr: Expr) -> Node:
         return from_sympy(expr, self.nodes)
@@ -185,7 +186,7 @@ class CommonBasis(Arithmetic[Expr]):
         even = [u for u in expr.atoms(sympy.Pow) if isinstance(u.base, sympy.sin) and u.exp.is_even]
         yield expr.xreplace({u: (1 - sympy.cos(*u.base.args) ** 2) ** (u.exp / 2) for u in even})
         yield self.split_logs(expr)
-        yield self._as_one_sum(expr)
+        yield self._as_one_sum(expr) if self.joins_sums else expr
 
     def split_logs(self, expr: Expr) -> Expr:
         """With the logarithm of each positive factor by itself."""
@@ -201,7 +202,7 @@ class CommonBasis(Arithmetic[Expr]):
                 shares.append(self.tree(parts[NEITHER]) * total.args[0])
             else:
                 rest.append(term)
-        if self.opens_sums or len(shares) < 2:
+        if len(shares) < 2:
             return expr
         return sympy.Add(self.atom(Node(Op.SUM, Node(Op.ADD, *shares))), *rest)
 

@@ -79,6 +79,12 @@ class KernelRules:
                 self._goals[kind, kernel] = _first(attempts(kernel))
         return self._goals.get((kind, kernel))
 
+    def _operand(self, kind: str, kernel: Expr) -> Found:
+        """That of a function keeps the formula's spelling, so that no identity has to look through it."""
+        found = self.psd(kernel) if kind == "psd" else self.cnd(kernel)
+        spellings = (node for node, expr in self.basis.values.items() if expr == kernel)
+        return found and found._replace(term=min(spellings, key=lambda node: node.size, default=found.term))
+
     def _leaf(self, kind: str, rule: Callable[..., Premises], feature: Expr, **args: Any) -> Built:
         return built(kind, rule, feature=self.basis.tree(feature), **args)
 
@@ -114,7 +120,7 @@ class KernelRules:
             if (feature := basis.differenced(kernel.args[0]) or basis.differenced(angle)) is not None:
                 yield self._leaf("psd", kernels.bochner, feature, shape="cosine")
         elif (row := row_of(kernel)) and row.has_positive_series:
-            yield _then("psd", kernels.power_series, self.psd(kernel.args[0]), function=row.name)
+            yield _then("psd", kernels.power_series, self._operand("psd", kernel.args[0]), function=row.name)
             if isinstance(kernel, sympy.asin) and basis.is_nonnegative(sine := kernel.args[0]):
                 cosine = self.psd(2 * sine**2 - 1)
                 yield cosine and built("psd", kernels.half_angle, cosine, sine=basis.tree(sine))
@@ -128,7 +134,7 @@ class KernelRules:
             else:
                 whole = sympy.Mul.make_args(kernel)
                 apart = tuple(part for factor in whole for part in self._factors(factor))
-                yield from map(self._product, dict.fromkeys((apart, whole)))
+                yield from map(self._product, dict.fromkeys((whole, apart)))
             yield self.psd(basis.with_minima(kernel))
             yield self.psd(factored(kernel))
             yield None if kernel.is_Add else self._sum(kernel, "psd")
@@ -140,8 +146,9 @@ class KernelRules:
 
     def _anchored(self, kernel: Expr) -> Found:
         """If -K is cnd, and K is 0 wherever y is."""
-        tree = self.basis.tree(kernel)
-        if uses_counts(tree) or not self.basis.holds(eq(substitute(tree, {Y: ZERO}), 0)):
+        tree, terms = self.basis.tree(kernel), (u.as_coeff_Mul()[1] for u in kernel.args)
+        has_sum = any(self.basis.nodes.get(u, ZERO).op is Op.SUM for u in terms)  # Its terms are easier.
+        if has_sum or uses_counts(tree) or not self.basis.holds(eq(substitute(tree, {Y: ZERO}), 0)):
             return None
         parts = self.basis.split(sympy.Add.make_args(kernel), sympy.Add)
         return _then("psd", kernels.anchored, self.cnd(-parts[BOTH]))
@@ -171,7 +178,11 @@ class KernelRules:
             return self._atom(kernel, "cnd" if side > 0 else "-cnd")
         if isinstance(kernel, sympy.log):
             inner = kernel.args[0] ** side
-            return _then("cnd", kernels.log_of_cnd, self.cnd(inner)) if basis.is_positive(inner) else None
+            return (
+                _then("cnd", kernels.log_of_cnd, self._operand("cnd", inner))
+                if basis.is_positive(inner)
+                else None
+            )
         base, power = kernel.as_base_exp()
         if side < 0 or basis.sides(power) != NEITHER or not basis.is_positive(power):
             return None
@@ -182,7 +193,7 @@ class KernelRules:
         if not ((power.is_Rational and not power.is_Integer) or basis.is_nonnegative(base)):
             return None
         return _first(
-            _then("cnd", kernels.power_of_cnd, self.cnd(base**k), exponent=basis.tree(power / k))
+            _then("cnd", kernels.power_of_cnd, self._operand("cnd", base**k), exponent=basis.tree(power / k))
             for k in (1, 2)
             if power != k and basis.is_nonnegative(k - power)
         )
@@ -277,7 +288,10 @@ class KernelRules:
             for sign in (_ONE, -_ONE) if power.is_Integer else (_ONE,):
                 if basis.is_positive(sign * base):
                     found = _then(
-                        "psd", kernels.power_of_cnd, self.cnd(sign * base), exponent=basis.tree(power)
+                        "psd",
+                        kernels.power_of_cnd,
+                        self._operand("cnd", sign * base),
+                        exponent=basis.tree(power),
                     )
                     yield sign**power, found, 1
         elif base in basis.minima and basis.is_positive(power) and basis.is_nonnegative(basis.minima[base]):

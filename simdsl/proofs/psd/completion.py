@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache, partial
+from typing import get_args
 
 import numpy as np
 import sympy
@@ -21,12 +22,12 @@ from simdsl.errors import CertificateError
 from simdsl.ir.logic import eq, every, finite, no, on_identical, outside_reductions, some
 from simdsl.ir.ops import REDUCTIONS, Op
 from simdsl.ir.simplify import simplify
-from simdsl.ir.symbols import ZERO, A, B, C, D, X, at_entry, swapped, uses_counts
-from simdsl.ir.sympy_form import Expr, NoValue, is_small
+from simdsl.ir.symbols import ZERO, A, B, C, D, X, at_entry, swapped
+from simdsl.ir.sympy_form import Expr, NoValue, form_of, from_sympy, is_small
 from simdsl.ir.tree import Node, number, substitute, walk
 from simdsl.limits.singular import own_singularity
 from simdsl.proofs.common.setting import TooManyCases
-from simdsl.proofs.numeric.common_basis import LEFT, CommonBasis, expanded, factored
+from simdsl.proofs.numeric.common_basis import LEFT, CommonBasis, Sums, expanded, factored
 from simdsl.proofs.prover import Way, by, tactic
 from simdsl.proofs.psd.closure import Built, Found, KernelRules, built
 from simdsl.proofs.psd.pairs import Pairs
@@ -57,9 +58,9 @@ def _plans(kind: str, value: Node, pairs: Pairs) -> Iterator[Way]:
     """Sums are first left as they are written, as that leaves the easier identity."""
     if not pairs.seems(finite(value)):
         return
-    has_sums = any(node.op is Op.SUM for node in outside_reductions(value))
-    for opens_sums in (False, True) if has_sums else (False,):
-        search = _Search(pairs, opens_sums)
+    count = sum(node.op is Op.SUM for node in outside_reductions(value))
+    for sums in get_args(Sums)[: 1 + count]:
+        search = _Search(pairs, sums)
         if found := search.by_rules(kind, value, search.rules(pairs)):
             yield found.way
         else:
@@ -72,12 +73,12 @@ def _at_one_position(goal: Goal) -> Way:
 
 
 class _Search:
-    def __init__(self, pairs: Pairs, opens_sums: bool) -> None:
-        self.pairs, self.opens_sums = pairs, opens_sums
-        self._guesses = partial(CommonBasis.guessing, pairs.setting, opens_sums=opens_sums)
+    def __init__(self, pairs: Pairs, sums: Sums) -> None:
+        self.pairs, self.sums = pairs, sums
+        self._guesses = partial(CommonBasis.guessing, pairs.setting, sums)
 
     def rules(self, pairs: Pairs) -> KernelRules:
-        basis = CommonBasis(pairs.seems, opens_sums=self.opens_sums)
+        basis = CommonBasis(pairs.seems, self.sums)
         return KernelRules(basis, lambda kind, term: _at_one_position(pairs.goal.that(kind, term)))
 
     def by_rules(self, kind: str, value: Node, rules: KernelRules) -> Found:
@@ -143,9 +144,12 @@ class _Search:
         facts = self.pairs.facts
         faults = [own_singularity(node, facts) for node in outside_reductions(part) if node.args]
         found = simplify(on_identical(some(ZERO, *faults)), facts)
-        if uses_counts(found):  # Its counts are those of x against the empty set.
-            return substitute(simplify(substitute(found, {B: ZERO, C: ZERO}), facts), {A: A + B, D: C + D})
-        return found if found.reads or self.pairs.goal.domain == "binary" else _ZERO_VECTOR
+        if not found.reads:
+            return found if self.pairs.goal.domain == "binary" else _ZERO_VECTOR
+        # With the counts of x against itself, it is shorter. They are then written as totals again.
+        found = simplify(substitute(found, {B: ZERO, C: ZERO}), facts)
+        tests = (u for test in (found.args if found.op is Op.OR else [found]) for u in _by_factors(test))
+        return substitute(some(*tests), {A: A + B, D: C + D})
 
     def _level(self, guide: Node, special: Node) -> Node:
         """A guess at the constant that the part is completed with."""
@@ -156,7 +160,7 @@ class _Search:
 
     def _term_levels(self, guide: Node) -> Iterator[Node]:
         """Guesses at the g(x) + g(y) that a term is wherever just one entry is 0."""
-        basis = CommonBasis(self.pairs.where(no(eq(X, 0))).seems, opens_sums=False)
+        basis = CommonBasis(self.pairs.where(no(eq(X, 0))).seems, "as written")
         with suppress(NoValue):
             edge: Expr = basis.split_logs(basis(at_entry(guide, X, ZERO)))
             side = basis.tree(edge)
@@ -168,6 +172,21 @@ class _Search:
             if not self.pairs.seems(eq(at_entry(side, ZERO, ZERO), corner)):
                 side = Node(Op.IF, eq(X, 0), corner, side)
             yield side + swapped(side) - corner
+
+
+def _by_factors(test: Node) -> list[Node]:
+    """A product is 0 where one of its factors is."""
+    symbols: dict[Node, Expr] = {}
+
+    def symbol(leaf: Node) -> Expr:
+        return symbols.setdefault(leaf, sympy.Symbol(f"u{len(symbols)}"))
+
+    with suppress(NoValue):
+        if test.op is Op.EQ and is_small(gap := form_of(test.args[0] - test.args[1], symbol)):
+            leaves = {name: leaf for leaf, name in symbols.items()}
+            factors = (from_sympy(u.as_base_exp()[0], leaves) for u in sympy.Mul.make_args(factored(gap)))
+            return [eq(u, 0) for u in factors if u.reads - {"n"}] or [test]
+    return [test]
 
 
 def _partial_fractions(value: Node, basis: CommonBasis) -> list[Node]:

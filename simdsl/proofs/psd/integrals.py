@@ -13,7 +13,7 @@ from simdsl.checker.values import is_plain, on_runs, own
 from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.logic import eq, outside_reductions, unknown_number
 from simdsl.ir.symbols import ONE, ZERO
-from simdsl.ir.tree import Node, substitute, walk
+from simdsl.ir.tree import substitute, walk
 from simdsl.proofs.common.setting import TooManyCases, foreign_part
 from simdsl.proofs.goals import formula_of
 from simdsl.proofs.prover import Way, by, tactic
