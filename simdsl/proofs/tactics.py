@@ -2,6 +2,7 @@
 
 from simdsl.proofs import goals, homogeneity, linking, through_views, witnesses
 from simdsl.proofs.binary import averaging, equivalence, monotone, through_metric
+from simdsl.proofs.inequalities import comparing
 from simdsl.proofs.numeric import common_core, lemma_prover, slopes
 from simdsl.proofs.psd import bernstein, completion, embedding, identities, integrals, triangle
 from simdsl.proofs.signs import computing
@@ -10,6 +11,7 @@ __all__ = [
     "averaging",
     "bernstein",
     "common_core",
+    "comparing",
     "completion",
     "computing",
     "embedding",
