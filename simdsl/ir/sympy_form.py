@@ -41,6 +41,7 @@ _OPERATIONS: dict[Operation, Callable[..., Expr]] = {
 _MOST_INNER_ROOTS = 4
 """SymPy takes time exponential in their depth to simplify roots of roots."""
 _CLAIMS = {name: getattr(sympy, name.title()) for name in TRUTHS}
+_WITH_CASES = {(_CLAIMS | _OPERATIONS)[op]: op for op in (*TRUTHS, Op.MIN, Op.MAX, Op.SIGN)}
 _CONSTANTS = {sympy.pi: PI, sympy.oo: INF, -sympy.oo: -INF, sympy.nan: NAN, sympy.E: Node(EXP, ONE)}
 _ASSUMPTIONS = {ANY: "real", POSITIVE: "positive", NONNEGATIVE: "nonnegative", NONZERO: "nonzero"}
 
@@ -172,7 +173,7 @@ def to_sympy(tree: Node, symbol: Callable[[str], Expr] = sympy.Symbol) -> Expr:
     return form_of(tree, leaf)
 
 
-def from_sympy(expr: Expr, leaves: Mapping[Any, Node]) -> Node:
+def from_sympy(expr: Expr, leaves: Mapping[Any, Node], *, with_cases: bool = False) -> Node:
     """A tree for a closed form over these symbols."""
 
     def convert(part: Expr) -> Node:
@@ -191,6 +192,15 @@ def from_sympy(expr: Expr, leaves: Mapping[Any, Node]) -> Node:
             return Node(op, convert(part.args[0]))
         if part.func is sympy.cot:  # SymPy makes it of shifted tangents.
             return Node(COS, angle := convert(part.args[0])) / Node(SIN, angle)
+        if with_cases and part.is_Piecewise:
+            tree = NAN
+            for value, test in reversed(part.args):
+                tree = (
+                    convert(value) if test is sympy.true else Node(Op.IF, convert(test), convert(value), tree)
+                )
+            return tree
+        if with_cases and part.func in _WITH_CASES:
+            return Node(_WITH_CASES[part.func], *map(convert, part.args))
         if part not in _CONSTANTS:
             raise NoValue
         return _CONSTANTS[part]

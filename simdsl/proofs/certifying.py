@@ -13,6 +13,8 @@ import sympy
 from simdsl.checker.certificate import VERSION, goals_of, leans_on_itself, verify
 from simdsl.checker.goals import Goal, Step
 from simdsl.checker.questions import SCORE, SIZE, Question
+from simdsl.checker.values import is_composed
+from simdsl.checker.views import moves_rows
 from simdsl.errors import CertificateError, FormulaError
 from simdsl.ir.logic import every, no, some
 from simdsl.ir.ops import COMPARISONS
@@ -45,6 +47,7 @@ class Gate:
         self._header, self._question = header, Question(header)
         self._proofs: dict[Goal, Step] = {}
         self._verified: dict[str, tuple[dict[str, Any], tuple[Hole, ...], tuple[str, ...]]] = {}
+        self._has_views = any(is_composed(u) or moves_rows(u) for u in self._question.trees)
         self.unproved: list[Goal] = []
 
     def passed(self, answer: Answer) -> Answer:
@@ -52,6 +55,9 @@ class Gate:
         return replace(answer, certificate=checked.certificate, holes=checked.holes) if os.environ.get("SIMDSL_LENIENT") else checked  # fmt: skip
 
     def _verdict(self, verdict: Verdict) -> Verdict:
+        is_open = not (verdict.is_decided or verdict.example) and self._has_views
+        if is_open and self._is_proved("proved", {}, verdict):  # The search follows only one list of views.
+            verdict = Verdict("proved")
         if not verdict.is_decided:
             return replace(verdict, link=None, reversed=False, only_at_resolved_forms=False)
         asserted: Asserted = {}
@@ -139,7 +145,8 @@ def _end(bound: Any, is_tight: bool = False, is_attained: bool | None = None) ->
 def as_term(form: Any, *variables: Node) -> Node:
     """What is certified is the very form that the user is shown."""
     form, known = sympy.S(form), {u.value: u for u in variables}
-    return from_sympy(form, {u: known.get(u.name) or parameter(u.name) for u in form.free_symbols})
+    leaves = {u: known.get(u.name) or parameter(u.name) for u in form.free_symbols}
+    return from_sympy(form, leaves, with_cases=True)
 
 
 def as_condition(form: Any) -> Node:

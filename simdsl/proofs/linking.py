@@ -1,6 +1,6 @@
 """The link of two measures that rank alike. It is guessed in SymPy, and shown only as it is then proved."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice, pairwise
@@ -50,7 +50,8 @@ def with_link(verdict: Verdict, claim: SameOrder, setting: Setting) -> Verdict:
     with suppress(TooManyCases):
         for link in islice(_guesses(ranking, linker), _MOST_GUESSES):
             with suppress(NoValue):
-                tree = linker.on_table(from_sympy(link, {u: leaves[u.name] for u in link.free_symbols}))
+                known = {symbol: leaves[symbol.name] for symbol in link.free_symbols}
+                tree = linker.on_table(from_sympy(link, known, with_cases=True))
                 values = [setting.resolved_in_part(formula) for formula in claim.measures]
                 if _seems_linked(ranking, tree, *values) and prove(goal.holds(_linked(tree, first, second))):
                     return replace(verdict, link=link)
@@ -70,7 +71,8 @@ def _guesses(ranking: Ranking, linker: Linker) -> Iterator[Expr]:
     for link in linker.links() if ranking.is_counted else ():
         with suppress(NoValue):
             # Solving leaves products of exponentials, and exp(s*log(2)) for 2^s.
-            yield simplified(sympy.powdenest(expr)) if (expr := to_sympy(link)).has(sympy.exp) else expr
+            expr = to_sympy(link)
+            yield from _spellings(expr, simplified(sympy.powdenest(expr)) if expr.has(sympy.exp) else expr)
     value = ranking.setting.resolved_in_part(ranking.formulas[0])
     signs = {"positive": lt(0, value), "nonnegative": le(0, value)}
     sign = next((sign for sign, claim in signs.items() if ranking.seems(claim)), "real")
@@ -79,8 +81,15 @@ def _guesses(ranking: Ranking, linker: Linker) -> Iterator[Expr]:
             layers = list(pairwise(cores(first, S.reads)))
             with suppress(NoValue):
                 for inverse in _inverses(layers, sympy.Dummy("s", **{sign: True}), ranking.setting):
-                    link = simplified(as_sympy(second, inverse, ranking.setting))
-                    yield link.xreplace({symbol: sympy.Symbol(symbol.name) for symbol in link.free_symbols})
+                    expr = as_sympy(second, inverse, ranking.setting)
+                    plain = {symbol: sympy.Symbol(symbol.name) for symbol in expr.free_symbols}
+                    yield from (link.xreplace(plain) for link in _spellings(expr, simplified(expr)))
+
+
+def _spellings(link: Expr, shorter: Expr) -> Iterable[Expr]:
+    """One with more calls has merged some, as in exp(u + v), and those would not be seen to cancel."""
+    has_more_calls = len(shorter.atoms(sympy.Function)) > len(link.atoms(sympy.Function))
+    return [link] if has_more_calls else dict.fromkeys([shorter, link])
 
 
 def _cores(ranking: Ranking) -> Iterator[Core]:

@@ -19,6 +19,7 @@ from simdsl.proofs.falsify.trials import Assignment, Rows, assignments
 from simdsl.proofs.numeric.common_core import Core, Ranking, ranking_goal
 from simdsl.proofs.numeric.transforms import S
 from simdsl.proofs.prover import Way, by, prove, tactic
+from simdsl.proofs.signs.unknowns import is_rational
 from simdsl.proofs.verdict import Verdict
 
 _SAMPLES = 6
@@ -59,7 +60,8 @@ def by_tables(goal: Goal) -> Iterator[Way]:
     """A link needs one table where the claim itself needs two."""
     if not ((ranking := Ranking.of(goal)) and ranking.is_counted):
         return
-    for core in filter(ranking.fits, linked_cores(ranking, 1)):
+    is_second_plainer = is_rational(ranking.formulas[1]) and not is_rational(ranking.formulas[0])
+    for core in filter(ranking.fits, linked_cores(ranking, -1 if is_second_plainer else 1)):
         yield from ranking.through(core)
     # Most equivalences hold for pairs of different lengths too, and that claim is easier to prove.
     claim, setting = SameOrder.of(*ranking.formulas, ranking.fixed, ranking.direction), ranking.setting
