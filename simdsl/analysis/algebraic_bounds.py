@@ -7,9 +7,10 @@ from simdsl.ir.facts import ANY, NONNEGATIVE, POSITIVE, Facts
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ONE, ZERO, A, B, C, D, X, Y, uses_vectors
 from simdsl.ir.tree import Node, parameter, parameters_of, substitute, walk
+from simdsl.language.parts import Part, slot
 from simdsl.limits.resolution import resolve
 from simdsl.proofs.signs.inequality import between, is_never_negative, slack
-from simdsl.views.parts import Part, decompose, slot
+from simdsl.views.parts import decompose
 
 _SIGNING = ("standardized", "whitened", "ranged", "mixed", "bilinear", "at")
 

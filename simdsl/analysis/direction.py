@@ -23,7 +23,8 @@ from simdsl.ir.rewriter import Rules
 from simdsl.ir.symbols import ONE, ZERO, A, B, C, D, N, uses_counts
 from simdsl.ir.tree import Node, number, parameter, parameters_of, substitute, walk, without_defined
 from simdsl.language.entry import Kind
-from simdsl.views.parts import Part, decompose, slot
+from simdsl.language.parts import Part, slot
+from simdsl.views.parts import decompose
 
 _Trial = tuple[NDArray[np.float64], NDArray[np.float64]]
 """The values before and after the two objects become more alike."""

@@ -9,7 +9,7 @@ from simdsl.checker.values import TABLE, Run, Runs, on_runs, own, values_in
 from simdsl.entries.property_rows import S
 from simdsl.ir.cell_sums import ENTRIES
 from simdsl.ir.closures import TIMES
-from simdsl.ir.logic import defined, eq, every, finite, gt, is_true, le, sides, some
+from simdsl.ir.logic import defined, eq, every, finite, gt, is_true, le, lt, sides, some
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import IDENTICAL, NAN, ONE, ZERO, A, B, C, D, X, Y
 from simdsl.ir.tree import Node, parameter, substitute, walk
@@ -43,8 +43,8 @@ def goal_in(assumed: Assumed, kind: str, *terms: Node) -> Goal:
 def _of_rows(assumed: Assumed) -> list[Node]:
     totals = [Node(Op.SUM, v) for v in (X, Y)]
     if "proportions" in assumed.narrower:
-        return [eq(total, 1) for total in totals]
-    return [gt(total, 0) for total in totals if "amounts" in assumed.narrower]
+        return [*(eq(total, 1) for total in totals), *assumed.taken]
+    return [*(gt(total, 0) for total in totals if "amounts" in assumed.narrower), *assumed.taken]
 
 
 def moved(changes: Changes, pair: Runs) -> Runs:
@@ -77,12 +77,17 @@ class Claims:
 
     def comparison(self, claim: Node, *others: Node) -> Goal:
         """The others are claimed beside it, and must have values too."""
-        values = {side: self.value(side) for side in sides(every(claim, *others))}
+        values = {side: self.value(side) for part in (claim, *others) for side in sides(part)}
         relation = substitute(claim, values, lambda node: node in values)
         goal = self._for_each_pair(claim, goal_in(self.assumed, "holds", relation))
         if self.assumed.defined_only or self.to_refute:
             return goal.assuming(*map(defined, values.values()))
         return replace(goal, terms=(every(*(defined(values[side]) for side in sides(claim)), relation),))
+
+    def bound(self, formula: Node, side: int, end: Node, *, is_strict: bool) -> Goal:
+        """No value is below the end, or with side 1 above it."""
+        relation = (lt if is_strict else le)(*(value := self.value(formula), end)[::side])
+        return goal_in(self.assumed, "holds", relation).assuming(defined(value))
 
     def value(self, side: Node) -> Node:
         if self.measure and side is S:  # The measure may be a moved one too.
@@ -98,6 +103,8 @@ class Claims:
 
     def _move(self, side: Node) -> tuple[Node, Callable[[Runs], Changes]] | None:
         """If it is a formula at what is evidently another pair: that formula, and the changes of a pair."""
+        if "rescale" in view_names(side):  # Under another view, it may be fitted to other ends.
+            return None
         if side.op is Op.VIEW and side.value.name in PAIRINGS:
             return side.args[0], lambda pair: (_OF_TABLES if pair == TABLE else _OF_VECTORS)[side.value.name]
         if not (move := move_of(side)):
@@ -127,7 +134,7 @@ class Claims:
     def _for_each_pair(self, claim: Node, goal: Goal) -> Goal:
         """A property's assumptions on the data hold for each pair that it compares, and for no other."""
         assumed = self.assumed
-        if not (self.measure and (assumed.pair_conditions or assumed.narrower)):
+        if not (self.measure and (assumed.pair_conditions or _of_rows(assumed))):
             return goal
         made = [side for side in walk(claim) if side.op is Op.AT]
         is_at_data = not made or S in walk(claim, stop=lambda node: node.op is Op.AT)
@@ -152,7 +159,7 @@ class Claims:
             yield self.comparison(eq(_ITSELF, 0))
         if name == "metric":
             yield self._about(value, some(eq(B + C, 0) if has_counts else IDENTICAL, gt(value, 0)))
-        if name == "euclidean":
+        if name == "euclidean" and self.to_refute:  # A proof of the next goal includes it.
             yield self._about(value, every(le(0, value), finite(value)))
         if name != "constant_baseline":
             yield self.goal({"psd": "psd", "euclidean": "euclidean"}.get(name, "three sides"), value)

@@ -24,7 +24,7 @@ from simdsl.ir.scans import has_scans
 from simdsl.ir.symbols import NAN, ONE, ZERO, A, B, C, D, N, X, Y, uses_counts, uses_vectors
 from simdsl.ir.tree import Node, Operation, substitute, walk
 from simdsl.language.parts import slot
-from simdsl.language.views import follows_columns, has_views, with_limits
+from simdsl.language.views import follows_columns, has_views, view_names, with_limits
 
 _SMOOTH = ARITHMETIC - {Op.SIGN} | {Op.IF}
 
@@ -77,9 +77,10 @@ class Reading:
     def _joined(self, tree: Node) -> Value:
         """Each part takes its own value. The checker takes no limit in the formula that joins them."""
         (join, parts), pair = split(tree), self.pair
+        is_known = not any(u.times.factors or u.times.scale % 1 for u in pair)
+        if not is_known and (follows_columns(tree) or "skip_missing" in view_names(tree)):
+            raise Unclear("A table tells neither the order of the positions, nor which cells are missing.")
         if follows_columns(tree):  # Each position has a running sum of its own.
-            if any(u.times.factors or u.times.scale % 1 for u in pair):
-                raise Unclear("A running sum needs runs of known lengths.")
             spend(20 * sum(int(u.times.scale) for u in pair) ** 2)
             pair = [Position(x, y, Ratio(1)) for x, y, times in pair for _ in range(int(times.scale))]
         rows, plain = Reading(self.numbers, self.letters, pair, self.limits), list(map(without_views, parts))
@@ -95,7 +96,9 @@ class Reading:
         numbers, terms = self.numbers, [self.read(at=u).value(node.args[0]) for u in self.pair]
         assert self.at
         here, present = self.pair.index(self.at), [bool(numbers.sign(u.times)) for u in self.pair]
-        if any(is_nan(u) or (node.op is Op.CUMSUM and isinstance(u, float)) for u in compress(terms, present)):
+        if any(
+            is_nan(u) or (node.op is Op.CUMSUM and isinstance(u, float)) for u in compress(terms, present)
+        ):
             return nan
         if node.op is Op.CUMSUM:
             if any(u.times.constant != 1 for u in self.pair):

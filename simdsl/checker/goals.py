@@ -10,9 +10,9 @@ from typing import Any, Literal, NamedTuple, TypeVar, get_type_hints
 from simdsl.checker.budget import require
 from simdsl.checker.values import TABLE, VECTORS, Runs
 from simdsl.ir.ops import Op
-from simdsl.ir.scans import has_scans
 from simdsl.ir.symbols import ONE
 from simdsl.ir.tree import Node, walk
+from simdsl.language.views import follows_columns
 
 Domain = Literal["binary", "counts", "nonnegative", "real"]
 """What the entries are. Each domain lies within the next."""
@@ -88,7 +88,7 @@ def conjuncts(claim: Node) -> list[Node]:
 
 def pair_of(domain: str, *formulas: Node) -> Runs:
     """The runs of the pair (x, y) itself."""
-    return TABLE if domain == "binary" and not any(map(has_scans, formulas)) else VECTORS
+    return TABLE if domain == "binary" and not any(map(follows_columns, formulas)) else VECTORS
 
 
 class Hole(NamedTuple):

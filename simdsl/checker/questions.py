@@ -7,9 +7,10 @@ from typing import Any
 from simdsl.checker.budget import require
 from simdsl.checker.claims import Claims, goal_in
 from simdsl.checker.goals import Goal
+from simdsl.checker.parts import taken
 from simdsl.entries.library import Library, builtin, extended
 from simdsl.entries.property_rows import primed, stated
-from simdsl.ir.logic import conjuncts, defined, eq, finite, gt, implies, le, lt, no, sides, unknown_number
+from simdsl.ir.logic import conjuncts, eq, finite, gt, implies, no, sides, unknown_number
 from simdsl.ir.ops import TRUTHS, Op
 from simdsl.ir.symbols import INF, NAN, ONE, A, B, C
 from simdsl.ir.tree import Node, parameter, parameters_of, substitute, variable
@@ -19,6 +20,7 @@ from simdsl.language.elsewhere import put_in
 from simdsl.language.expansion import expand
 from simdsl.language.fits import with_fits
 from simdsl.language.formula import Formula
+from simdsl.language.requirements import without_needs
 
 SCORE, SIZE = variable("s"), variable("size")
 """In a link: the value of the first formula, and the number of ones in the fixed object."""
@@ -40,8 +42,9 @@ class Question:
         assumed = assumed_for(formulas, assumptions, header["domain"], header.get("defined_only", False))
         arrays = (u for record in records for u in record.get("values", {}).items() if _is_array(u[1]))
         weights = (_value(name, u).value for name, u in arrays if u.get("positive"))
+        self.trees, guarded = list(map(self._tree, formulas, records)), map(_guarded, formulas, records)
+        assumed = replace(assumed, taken=tuple(dict.fromkeys(u for tree in guarded for u in taken(tree))))
         self.assumed = self.scope = replace(assumed, positive=(*assumed.positive, *dict.fromkeys(weights)))
-        self.trees = list(map(self._tree, formulas, records))
         self.names = list(map(_name, records))
         self.claim = self.names[0]
         if self.kind == "equivalent":
@@ -53,9 +56,7 @@ class Question:
             self._read_property(header["property"], _library(header.get("library", {})))
 
     def _tree(self, formula: Formula, record: Mapping[str, Any]) -> Node:
-        """Nothing is known of a fit, but which others are the same."""
-        fits = [None if label is None else Fit(fingerprint=str(label)) for label in record.get("fits", ())]
-        tree = with_fits(formula.tree, fits)
+        tree = without_needs(_guarded(formula, record))
         require(self.kind != "prove" or tree.op in (*TRUTHS, Op.NUMBER), "Its claim is no comparison.")
         if "undefined" not in record:
             return tree
@@ -92,7 +93,7 @@ class Question:
             is_whole = old.value not in self.row.whole or values[old].value % 1 == 0
             require(values[old].op is Op.NUMBER and is_whole, "A letter cannot have that value.")
         assumed = claims.assumed.joined(self.given.bound(values))
-        mirrors = assumed.domain != "binary" and not self.given.pair_conditions
+        mirrors = (assumed.domain != "binary" or self.row.prover == "euclidean") and not self.given.pair_conditions
         claims = replace(claims, assumed=assumed, measure=self.trees[0], assumes_of_mirrors=mirrors)
         compared = (claims.comparison(put_in(part, values)) for part in self.parts)
         return [
@@ -111,7 +112,7 @@ class Question:
         return self._failing(self._parts(ONE, letters), ONE if condition is ONE else no(condition))
 
     def _failing(self, parts: list[Goal], condition: Node = ONE) -> Goal:
-        of_parameters = replace(self.assumed, pair_conditions=(), narrower=frozenset())
+        of_parameters = replace(self.assumed, pair_conditions=(), narrower=frozenset(), taken=())
         return replace(goal_in(of_parameters, "fails"), domain=parts[0].domain, parts=tuple(parts)).assuming(
             condition
         )
@@ -130,10 +131,7 @@ class Question:
         return goal.holds(implies(finite(first), eq(second, linked)))
 
     def bounds(self, side: int, end: Node, *, is_strict: bool = False) -> Goal:
-        """No value is below the end, or with side 1 above it."""
-        value = Claims(self.assumed).value(self.trees[0])
-        relation = (lt if is_strict else le)(*(value, end)[::side])
-        return goal_in(self.assumed, "holds", relation).assuming(defined(value))
+        return Claims(self.assumed).bound(self.trees[0], side, end, is_strict=is_strict)
 
     def attains(self, side: int, end: Node) -> Goal:
         return self._failing([self.bounds(side, end, is_strict=True)])
@@ -155,6 +153,12 @@ def _library(tables: dict[str, Any]) -> Library:
 
 def _formula(record: Mapping[str, Any], library: Library) -> Formula:
     return expand(record["text"], library, {k: _value(k, u) for k, u in record.get("values", {}).items()})
+
+
+def _guarded(formula: Formula, record: Mapping[str, Any]) -> Node:
+    """Nothing is known of a fit, but which others are the same."""
+    fits = [None if label is None else Fit(fingerprint=str(label)) for label in record.get("fits", ())]
+    return with_fits(formula.guarded, fits)
 
 
 def _is_array(value: object) -> bool:

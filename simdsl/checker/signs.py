@@ -20,9 +20,9 @@ from simdsl.ir.cell_sums import ENTRIES
 from simdsl.ir.functions import Function
 from simdsl.ir.logic import ge, gt, joined, le, lt
 from simdsl.ir.ops import CHOICES, LOGIC, REDUCTIONS, Op
-from simdsl.ir.scans import has_scans
 from simdsl.ir.symbols import INF, ZERO, N
 from simdsl.ir.tree import Node, parameter, parameters_of, walk
+from simdsl.language.views import follows_columns
 
 RELATIONS = {(1,): Op.GT, (0,): Op.EQ, (-1,): Op.LT, (1, 0): Op.GE, (-1, 0): Op.LE, (0, -1): Op.LE}
 
@@ -167,7 +167,7 @@ class Terms:
             return self.numbers.apply(op, *map(self, node.args))
         formula, runs = written(node) if op is Op.VALUE else (node, ())
         if op in REDUCTIONS or any(run.is_vector for run in runs):
-            if self.goal.domain != "binary" or has_scans(formula):
+            if self.goal.domain != "binary" or follows_columns(formula):
                 raise Unclear("A sum over any vectors has no value that can be computed.")
             return self(on_runs(node, TABLE))
         parts = [list(map(self, run)) for run in runs]

@@ -12,7 +12,7 @@ from simdsl.checker.logic import same
 from simdsl.ir.functions import SQRT
 from simdsl.ir.interpreter import by_meaning
 from simdsl.ir.logic import defined, eq, every, finite, implies, le, lt, no, some
-from simdsl.ir.ops import CHOICES, JUMPS, REDUCTIONS, TRUTHS, Op
+from simdsl.ir.ops import CHOICES, JUMPS, REDUCTIONS, SCANS, TRUTHS, Op
 from simdsl.ir.symbols import IDENTICAL, INF, ONE, TWO, ZERO, N, X, Y, at_entry
 from simdsl.ir.tree import Node, fold, number, substitute
 
@@ -40,8 +40,8 @@ def is_evident(claim: Node, domain: str) -> bool:
         if not u.args:
             is_size = u.op is Op.VARIABLE and (domain != "real" or not u.is_vector)
             return u.op in _FINITE, is_size or (u.op is Op.NUMBER and u.value >= 0)
-        is_size = u.op is Op.ABS or u.op in TRUTHS or (are_sizes and u.op is not Op.NEG)
-        is_known = u.op in _FINITE or u.op in JUMPS or u.op in REDUCTIONS
+        is_size = u.op in (Op.ABS, Op.RANK, *TRUTHS) or (are_sizes and u.op is not Op.NEG)
+        is_known = u.op in _FINITE or u.op in (*JUMPS, *REDUCTIONS, *SCANS)
         return is_known and are_finite, is_known and is_size
 
     if claim.op in (Op.LT, Op.LE) and all(u.op is Op.NUMBER for u in claim.args):

@@ -11,7 +11,8 @@ from simdsl.checker.budget import require
 from simdsl.ir.cell_sums import ENTRIES
 from simdsl.ir.functions import Function
 from simdsl.ir.logic import eq, joined
-from simdsl.ir.ops import ARITHMETIC, JUMPS, REDUCTIONS, SCANS, Op
+from simdsl.ir.ops import ARITHMETIC, CHANCES, JUMPS, REDUCTIONS, SCANS, Op
+from simdsl.ir.scans import has_scans
 from simdsl.ir.symbols import INF, ONE, ZERO, N, X, Y, at_entry, uses_counts, uses_vectors
 from simdsl.ir.tree import Node, fold, parameter, parameters_of, substitute, walk
 
@@ -76,6 +77,15 @@ def values_in(*trees: Node) -> list[Node]:
     return list(dict.fromkeys(node for tree in trees for node in walk(tree) if node.op is Op.VALUE))
 
 
+def is_composed(*trees: Node) -> bool:
+    """Whether they hold a view, rank or cumsum, other than under a mean by chance."""
+    formulas = (value.value.tree for value in values_in(*trees))
+    nodes = (node for tree in (*trees, *formulas) for node in walk(tree, lambda u: u.op in CHANCES))
+    return any(
+        node.op is Op.VIEW or node.op in SCANS or (node.op is Op.AT and has_scans(node)) for node in nodes
+    )
+
+
 def is_plain(tree: Node) -> bool:
     """Whether it has no pole, and tests nothing that may lack a value."""
     tests = is_partial = False
@@ -107,7 +117,11 @@ def on_runs(tree: Node, runs: Runs) -> Node:
             leaves[count] = joined(Op.ADD, [run.times for run in runs if run[:2] == cell], ZERO)
 
     def step(node: Node, args: list[Node]) -> Node:
-        require(node.op not in SCANS, "rank and cumsum cannot be written out.")
+        if node.op in SCANS:
+            [run, *others] = runs
+            is_row = run.x.is_vector and run.y.is_vector and run.times is ONE and not others
+            require(is_row, "rank and cumsum cannot be written out.")
+            return node.with_args(at_entry(args[0], run.x, run.y))
         if node.op in REDUCTIONS:
             return joined(REDUCTIONS[node.op], [_share(node, args[0], run) for run in runs], ZERO)
         if node.op is not Op.VALUE:

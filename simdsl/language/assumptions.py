@@ -39,6 +39,8 @@ class Assumed:
     """What the user assumes of the data. It holds for every pair that the claim speaks of."""
     narrower: frozenset[str] = frozenset()
     """What else the measures ask of their rows. Witnesses obey it."""
+    taken: tuple[Node, ...] = field(default=(), repr=False, kw_only=True)
+    """Formulas that are true of the pairs that no view refuses."""
     texts: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True)
     """The assumptions as the user wrote them."""
 

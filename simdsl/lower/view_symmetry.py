@@ -7,12 +7,13 @@ from simdsl.ir.ops import Op
 from simdsl.ir.rewriter import Rules
 from simdsl.ir.symbols import X, Y, swapped
 from simdsl.ir.tree import Node, substitute
+from simdsl.language.lifting import lifted
+from simdsl.language.parts import Part, paired, slot
 from simdsl.language.views import PAIRINGS, View, has_views, view_names
 from simdsl.limits.resolution import AHEAD, resolve_plainly
 from simdsl.limits.symmetry import are_equal, are_mirror_images, is_symmetric, mirrors
 from simdsl.lower.view_programs import join_program
-from simdsl.views.lifting import lifted
-from simdsl.views.parts import Part, decompose, paired, slot
+from simdsl.views.parts import KNOWN, decompose
 
 
 def _written_out(node: Node) -> Node | None:
@@ -29,12 +30,12 @@ def _written_out(node: Node) -> Node | None:
 @lru_cache(maxsize=256)
 def is_symmetric_as_written(tree: Node) -> bool:
     """On the pairs that take no limit. Views treat both objects alike, but for `swap` and `itself`."""
-    return is_symmetric(Rules((Op.VIEW, _written_out)).rewrite(lifted(tree)))
+    return is_symmetric(Rules((Op.VIEW, _written_out)).rewrite(lifted(tree, KNOWN)))
 
 
 def is_symmetric_at_limits(tree: Node) -> bool:
     """On all pairs: exchanging the objects exchanges the parts, in a way that the join does not notice."""
-    if not has_views(lifted(tree)):
+    if not has_views(lifted(tree, KNOWN)):
         return mirrors(tree)
     if not is_symmetric_as_written(tree):
         return False

@@ -1,6 +1,5 @@
 """The range of a measure: of a plain formula, of the formula inside its views, or term by term."""
 
-from dataclasses import replace
 from functools import partial
 
 import sympy
@@ -23,7 +22,7 @@ def bounds(tree: Node, setting: Setting, offer: Offer = ignore) -> Range:
         """Bounds over all 0/1 vectors hold for those that sum to 1, but need not be tight."""
         if setting.domain != "binary" or "proportions" not in setting.narrower:
             return found
-        return Range(found.low, found.high, steps=("These bounds hold for all 0/1 vectors.",))
+        return Range(found.low, found.high)
 
     if foreign_part(setting.pair_conditions):
         return ranges.unbounded("No bound was proved.")
@@ -36,13 +35,11 @@ def _bounds_through_views(tree: Node, setting: Setting) -> Range:
     if terms := terms_of(tree, setting):
         each = [bounds(term, setting) for term in terms]
         low, high = sum(found.low for found in each), sum(found.high for found in each)
-        step = f"The terms lie in {', '.join(found.interval for found in each)}."
-        return _NO_BOUNDS if sympy.nan in (low, high) else Range(low, high, steps=(step,))
+        return _NO_BOUNDS if sympy.nan in (low, high) else Range(low, high)
     parts = inner_parts([tree])
     if not parts or (passage := passage_to(parts, RANGE, setting)).obstacle:
         return _NO_BOUNDS
     if has_scans(parts[0].tree):
         return ranges.unbounded("No rule bounds this formula of rank or cumsum.")
     found = ranges.bounds(parts[0].tree, restricted_to(passage.setting, [parts[0].tree]), ignore)
-    steps = (*passage.steps, *found.steps)
-    return replace(found if passage.keeps_witnesses else Range(found.low, found.high), steps=steps)
+    return found if passage.keeps_witnesses else Range(found.low, found.high)

@@ -14,7 +14,7 @@ from simdsl.checker.certificate import VERSION, goals_of, leans_on_itself, verif
 from simdsl.checker.goals import Goal, Step
 from simdsl.checker.questions import SCORE, SIZE, Question
 from simdsl.checker.values import is_composed
-from simdsl.checker.views import moves_rows
+from simdsl.checker.views import transforms_in
 from simdsl.errors import CertificateError, FormulaError
 from simdsl.ir.logic import every, no, some
 from simdsl.ir.ops import COMPARISONS
@@ -47,7 +47,7 @@ class Gate:
         self._header, self._question = header, Question(header)
         self._proofs: dict[Goal, Step] = {}
         self._verified: dict[str, tuple[dict[str, Any], tuple[Hole, ...], tuple[str, ...]]] = {}
-        self._has_views = any(is_composed(u) or moves_rows(u) for u in self._question.trees)
+        self._has_views = any(is_composed(u) or transforms_in(u) for u in self._question.trees)
         self.unproved: list[Goal] = []
 
     def passed(self, answer: Answer) -> Answer:

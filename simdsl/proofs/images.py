@@ -3,16 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from simdsl.errors import FormulaError
-from simdsl.ir.closures import TIMES, closure, taken_apart
+from simdsl.ir.closures import closure
 from simdsl.ir.facts import NONNEGATIVE, NONZERO, Facts, whole_exponent
 from simdsl.ir.functions import Function
 from simdsl.ir.logic import eq, ne
 from simdsl.ir.ops import Op
 from simdsl.ir.scans import has_scans
-from simdsl.ir.simplify import simplify
 from simdsl.ir.symbols import (
     NAN,
-    ZERO,
     A,
     B,
     C,
@@ -24,17 +22,17 @@ from simdsl.ir.symbols import (
     uses_counts,
     uses_vectors,
 )
-from simdsl.ir.tree import Node, fold, substitute, walk
+from simdsl.ir.tree import Node, substitute, walk
 from simdsl.language.elsewhere import make_at
 from simdsl.language.entry import Domain
+from simdsl.language.parts import Part, slot
 from simdsl.language.requirements import requiring, without_needs
-from simdsl.language.views import View, gives_bits, has_views, with_limits
-from simdsl.limits.inadmissible import inadmissible
+from simdsl.language.views import gives_bits, has_views, with_limits
 from simdsl.limits.resolution import has_forms, resolve
 from simdsl.limits.symmetry import inlined_if_equal
-from simdsl.proofs.common.setting import Setting, as_written, sides
+from simdsl.proofs.common.setting import Setting, as_written
 from simdsl.proofs.ranked_bits import on_bits_for_ranks, without_ranks
-from simdsl.views.parts import Part, decompose, slot
+from simdsl.views.parts import decompose
 
 
 def image_domain(term: Node, facts: Facts) -> Domain:
@@ -88,30 +86,6 @@ def written_out(trees: Sequence[Node], setting: Setting) -> list[Node] | None:
         held = plain if join.op is Op.PART else map(_with_own_value, plain)
         found.append(inlined_if_equal(substitute(join, {slot(place): u for place, u in enumerate(held)})))
     return found
-
-
-def as_each(tree: Node, setting: Setting) -> Node | None:
-    """The converse: the same values with `each` for `at`, if every row has one image that S takes."""
-    nodes = [node for node in walk(tree, stop=lambda node: node.op is Op.AT) if node.op is Op.AT]
-    join = substitute(tree, {node: slot(place) for place, node in enumerate(nodes)})
-    # Under one view the formula would take its limits as a whole.
-    uses = (fold(side, lambda node, below: sum(below) + (node.op is Op.PART)) for side in sides(join))
-    if not nodes or join.reads or max(uses) > 1 or has_forms(join, setting.facts):
-        return None
-    views = {}
-    for node in nodes:
-        inner, changes = taken_apart(node)
-        u = changes.get(X, Y)
-        if TIMES in changes or not u.is_vector or u.reads - {"x", "n"} or changes[Y] is not swapped(u):
-            return None
-        news = {old: resolve(new, setting.facts) if new.is_vector else new for old, new in changes.items()}
-        if (
-            "y" in news[X].reads
-            or simplify(inadmissible(node, news, setting.facts), setting.facts) is not ZERO
-        ):
-            return None
-        views[node] = View("each", term=u).around(inner)
-    return substitute(tree, views)
 
 
 def _facts_at(place: int, setting: Setting) -> Facts:

@@ -7,6 +7,7 @@ from simdsl.ir.logic import defined, eq, every, is_true, no, some
 from simdsl.ir.ops import Op
 from simdsl.ir.scans import has_scans
 from simdsl.ir.tree import Node, parameters_of, substitute, walk
+from simdsl.language.parts import Part, slot
 from simdsl.language.views import PAIRINGS, view_names
 from simdsl.limits.resolution import has_forms, resolve
 from simdsl.proofs.common.claim import Claim, Use
@@ -16,7 +17,7 @@ from simdsl.proofs.moves import pair_under
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.passages import passage_to
 from simdsl.proofs.properties import COMPARISON
-from simdsl.views.parts import Part, decompose, slot
+from simdsl.views.parts import decompose
 
 
 def inner_parts(trees: Sequence[Node]) -> list[Part]:

@@ -36,7 +36,6 @@ class Passage:
 
     setting: Setting
     """What the formula inside ranges over."""
-    steps: tuple[str, ...]
     obstacle: str | None
     """Why a proof does not carry back."""
     keeps_witnesses: bool
@@ -52,7 +51,7 @@ class Passage:
             cause = self.obstacle or "Its counterexamples need not be rows that the views can give."
             return unknown(f"For the formula inside the views, the claim is {found}.", cause)
         if proofs and inner.is_decided:
-            return replace(inner, steps=(*self.steps, *inner.steps))
+            return inner
         # The steps may also prove a part of the claim, or its opposite, and that need not carry back.
         steps = ["What follows is about the formula inside the views.", *inner.steps]
         if inner.example:
@@ -64,8 +63,7 @@ class Passage:
 
 def to_bits(setting: Setting) -> Passage:
     obstacle = None if setting.domain == "binary" else "Beyond 0/1 vectors the views differ."
-    steps = ("On 0/1 vectors these views change nothing.",)
-    return Passage(replace(setting, domain="binary"), steps, obstacle, keeps_witnesses=True)
+    return Passage(replace(setting, domain="binary"), obstacle, keeps_witnesses=True)
 
 
 def to_soft_sums(trees: Sequence[Node], setting: Setting) -> tuple[list[Node], Passage] | None:
@@ -80,19 +78,17 @@ def to_soft_sums(trees: Sequence[Node], setting: Setting) -> tuple[list[Node], P
     if setting.domain != "nonnegative" or any(map(uses_counts, written)):
         return None
     bounded = (*setting.pair_conditions, *(le(Node(Op.MAXIMUM, v), 1) for v in (X, Y)))
-    steps = ("The soft counts are sums over x and y, which lie in [0, 1].",)
-    return written, Passage(replace(setting, pair_conditions=bounded), steps, None, keeps_witnesses=True)
+    return written, Passage(replace(setting, pair_conditions=bounded), None, keeps_witnesses=True)
 
 
 def passage_to(parts: Sequence[Part], topic: Topic, setting: Setting) -> Passage:
     trees, names = [part.tree for part in parts], {view.name for view in parts[0].views}
     domain = setting.domain
-    steps: list[str] = []
     obstacles: list[str] = []
     # Weights and real counts act on the rows that all the other views leave.
     for view in sorted(parts[0].views, key=lambda view: view.name in ("weighted", *REAL_COUNTS)):
-        domain, step, carries = _through(view, domain, trees, topic, setting)
-        (steps if carries else obstacles).append(step)
+        domain, obstacle = _through(view, domain, trees, topic, setting)
+        obstacles += [obstacle] if obstacle else []
     if any(map(uses_counts, trees)):
         if domain != "binary" and not names & REAL_COUNTS:
             obstacles.append("The formula inside reads counts, and the rows that it sees need not be 0/1.")
@@ -112,13 +108,13 @@ def passage_to(parts: Sequence[Part], topic: Topic, setting: Setting) -> Passage
         setting, keeps = replace(setting, narrower=frozenset({"proportions"})), True
     if topic.moves_entries or (topic.moves and "proportions" in names):
         keeps = False  # The pair that is made from the witness is no fixed point.
-    return Passage(replace(setting, domain=domain), tuple(steps), next(iter(obstacles), None), keeps)
+    return Passage(replace(setting, domain=domain), next(iter(obstacles), None), keeps)
 
 
 def _through(
     view: View, domain: Domain, trees: Sequence[Node], topic: Topic, setting: Setting
-) -> tuple[Domain, str, bool]:
-    """The domain after one view, a reason, and whether a proof carries back through it."""
+) -> tuple[Domain, str | None]:
+    """The domain after one view, and why no proof carries back through it."""
     name = view.name
     if view.term:
         return _through_each(view.term, domain, topic, setting)
@@ -126,54 +122,51 @@ def _through(
         return _through_at(view, domain, topic, setting)
     drops = name in ("on", *PROFILES) or (name == "presence" and domain != "binary")
     if topic.separates and (drops or (name == "weighted" and view.array and not view.array.numbers.all())):
-        return domain, f"{name} can make different rows equal. Ask for the triangle inequality alone.", False
+        return domain, f"{name} can make different rows equal. Ask for the triangle inequality alone."
     if name in PAIRINGS or (name == "quadratic" and domain != "binary"):
-        return domain, f"No rule carries a proof through {name} here.", False
+        return domain, f"No rule carries a proof through {name} here."
     if name == "skip_missing":
         if not topic.of_one_pair:
-            return domain, "Under skip_missing each pair is compared on other positions.", False
+            return domain, "Under skip_missing each pair is compared on other positions."
         if topic is not RANGE and not setting.defined_only:
-            return domain, "A pair may have no position left, and so no value. Use defined_only=True.", False
-        return domain, "skip_missing gives each pair a shorter pair.", True
+            return domain, "A pair may have no position left, and so no value. Use defined_only=True."
+        return domain, None
     if name in REAL_COUNTS and domain == "binary":
-        return domain, f"On 0/1 vectors the counts of {name} are the plain ones.", True
+        return domain, None
     if name == "soft" and (topic.reads_diagonal or topic.of_matrices):
-        return domain, "Soft counts are not those of sets: b and c are above 0 at (x, x).", False
+        return domain, "Soft counts are not those of sets: b and c are above 0 at (x, x)."
     if name in _OF_DEGREES and topic.of_counts and setting.defined_only:
-        return domain, f"Under {name} one more position is many small ones, and may step over a pole.", False
+        return domain, f"Under {name} one more position is many small ones, and may step over a pole."
     if name == "weighted" and domain != "binary" and all(map(_weights_are_scales, trees)):
-        return domain, "Weighting a column is scaling it.", True
+        return domain, None
     if name in (*_OF_DEGREES, "weighted"):
         degrees = set(map(_degree_in_repeats, trees))
         scales = degrees == {0} or (None not in degrees and topic.ignores_scale)
         if not scales or (name in _OF_DEGREES and domain == "real"):
-            return domain, f"No rule carries this proof through {name}.", False
-        if name == "soft":
-            return domain, "For rational numbers, soft counts are a fraction of whole ones.", True
-        return domain, f"{name} repeats positions, in units small enough for any rational numbers.", True
+            return domain, f"No rule carries this proof through {name}."
+        return domain, None
     after: Domain = domain if name == "on" else "binary" if name in ("presence", "nominal") else "real"
     after = "nonnegative" if name in PROFILES else after
-    return after, f"{name} turns each row into another row, whatever it was given or fitted on.", True
+    return after, None
 
 
-def _through_each(term: Node, domain: Domain, topic: Topic, setting: Setting) -> tuple[Domain, str, bool]:
+def _through_each(term: Node, domain: Domain, topic: Topic, setting: Setting) -> tuple[Domain, str | None]:
     facts, u = replace(setting, domain=domain).facts, with_limits(term)
     if topic.separates and not keeps_rows_apart(u, facts):
-        return domain, f"{u} may make different rows equal. Ask for the triangle inequality alone.", False
-    kept = ", and different rows into different ones" if topic.separates else ""
-    return image_domain(u, facts), f"{u} turns each row into another row{kept}.", True
+        return domain, f"{u} may make different rows equal. Ask for the triangle inequality alone."
+    return image_domain(u, facts), None
 
 
-def _through_at(view: View, domain: Domain, topic: Topic, setting: Setting) -> tuple[Domain, str, bool]:
+def _through_at(view: View, domain: Domain, topic: Topic, setting: Setting) -> tuple[Domain, str | None]:
     facts, (u, v) = replace(setting, domain=domain).facts, view.trees
     if not (setting.defined_only or topic is RANGE or (facts(u).is_finite and facts(v).is_finite)):
-        return domain, "The new x or y of at may have no finite value. Use defined_only=True.", False
+        return domain, "The new x or y of at may have no finite value. Use defined_only=True."
     if v is swapped(u) and "y" not in u.reads:
         return _through_each(u, domain, topic, setting)
     if not (topic in (COMPARISON, RANGE) or topic.of_transfers):
-        return domain, "Here at does not give each row one image, so only claims on one value carry.", False
+        return domain, "Here at does not give each row one image, so only claims on one value carry."
     after = max((image_domain(new, facts) for new in (u, v)), key=DOMAINS.index)
-    return after, "at turns each pair into another pair.", True
+    return after, None
 
 
 def _weights_are_scales(tree: Node) -> bool:

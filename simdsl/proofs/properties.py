@@ -52,8 +52,6 @@ class Topic:
     """It is about three objects or more, which must all be compared on the same columns."""
     reads_diagonal: bool = False
     """It needs S(x, x). If that is never defined as written, "where defined" is vacuous."""
-    of_terms: tuple[str, ...] | None = None
-    """A sum has it if each term has it, and these. Terms that are never negative cannot give inf - inf."""
 
 
 COMPARISON, RANGE, RANKING = Topic(of_one_pair=True), Topic(of_one_pair=True), Topic()
@@ -69,15 +67,12 @@ class Prover(NamedTuple):
 
 
 _OF_MATRICES = Topic(ignores_scale=True, of_matrices=True, reads_diagonal=True)
-_POSITIVE = ("positive",)
 
 PROVERS = {
-    "triangle": Prover(
-        lambda s: [Triangle.of(s)], replace(_OF_MATRICES, reads_diagonal=False, of_terms=_POSITIVE)
-    ),
-    "metric": Prover(metric_axioms, replace(_OF_MATRICES, separates=True, of_terms=_POSITIVE)),
+    "triangle": Prover(lambda s: [Triangle.of(s)], replace(_OF_MATRICES, reads_diagonal=False)),
+    "metric": Prover(metric_axioms, replace(_OF_MATRICES, separates=True)),
     "euclidean": Prover(lambda s: [Embedding.of(s)], _OF_MATRICES),
-    "psd": Prover(lambda s: [QuadraticForm.of(s)], replace(_OF_MATRICES, of_terms=())),
+    "psd": Prover(lambda s: [QuadraticForm.of(s)], _OF_MATRICES),
     "constant_baseline": Prover(constant_baseline, Topic(of_counts=True), baselines),
 }
 
@@ -132,13 +127,6 @@ class Statement:
         return found if len(found) == len(self.parts) else []
 
     @cached_property
-    def ceilings(self) -> dict[Node, Node]:
-        """The parts that bound S from above, each with its number."""
-        ends = {part: part.args[:: 1 if part.op is Op.LE else -1] for part in self.parts}
-        orders = ((part, *ends[part]) for part in self.parts if part.op in (Op.LE, Op.GE))
-        return {part: high for part, low, high in orders if low is S and high.op is Op.NUMBER and high.value}
-
-    @cached_property
     def topic(self) -> Topic:
         if self.prover:
             return PROVERS[self.prover].topic
@@ -147,7 +135,6 @@ class Statement:
         if not self.is_pure:
             return Topic(of_counts=of_counts, moves=bool(self.moves))
         tests = (node for part in self.parts for node in walk(part, _compares) if _compares(node))
-        linear = [part for part in self.parts if part not in self.ceilings]
         return Topic(
             of_one_pair=pairs <= {XY, YX} and not self.moves,
             of_counts=of_counts,
@@ -156,11 +143,7 @@ class Statement:
             ignores_scale=all(side is ZERO or side in self.sides for test in tests for side in test.args),
             of_transfers=set(self.sides) == {S} and not self.given.pair_conditions,
             reads_diagonal=not pairs.isdisjoint({XX, YY}),
-            of_terms=_POSITIVE if all(map(self._adds_up, linear)) else None,
         )
-
-    def _adds_up(self, part: Node) -> bool:
-        return part.op in (Op.LE, Op.GE, Op.EQ) and all(u is ZERO or u in self.sides for u in part.args)
 
     def bound(self, values: dict[Node, Node]) -> "Statement":
         """With these numbers, or these other letters, for its letters."""
@@ -203,7 +186,6 @@ class Statement:
 
 
 _OF_COLUMNS = SCALES | {"on", "weighted", "bilinear", "nominal"}
-HAS_VALUE = Statement((Node(Op.EQ, S, S),))
 
 
 def _is_closed(move: Move) -> bool:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 from simdsl.checker.budget import budget
 from simdsl.checker.goals import Goal, Hole, Step
 from simdsl.checker.rules import RULES
+from simdsl.checker.values import is_composed
 from simdsl.errors import CertificateError
 
 
@@ -28,6 +29,8 @@ Tactic = TypeVar("Tactic", bound=Callable[[Goal], Iterable[Way]])
 
 _MOST_REMEMBERED = 20_000
 _tactics: list[tuple[int, tuple[str, ...], Callable[[Goal], Iterable[Way]]]] = []
+_taking_views: set[object] = set()
+"""The others never meet a view, a rank or a running sum."""
 _proofs: dict[Goal, Step | None] = {}
 _open: set[Goal] = set()
 
@@ -36,10 +39,11 @@ def by(rule: Callable[..., Any], /, *below: Way, **args: Any) -> Plan:
     return Plan(rule.__name__, args, below)
 
 
-def tactic(*kinds: str, cost: int) -> Callable[[Tactic], Tactic]:
+def tactic(*kinds: str, cost: int, takes_views: bool = False) -> Callable[[Tactic], Tactic]:
     """The cheapest is tried first. A function that `by` takes gives None to give up, as a tactic may too."""
 
     def register(function: Tactic) -> Tactic:
+        _taking_views.update([function] if takes_views else [])
         _tactics.append((cost, kinds, function))
         _tactics.sort(key=lambda row: (row[0], row[2].__module__, row[2].__name__))
         return function
@@ -52,7 +56,9 @@ def prove(goal: Goal) -> Step | None:
         return _proofs.get(goal)
     _open.add(goal)
     try:
-        ways = (way for _, kinds, offer in _tactics if goal.kind in kinds for way in offer(goal) if way)
+        offers = [offer for _, kinds, offer in _tactics if goal.kind in kinds]
+        offers = [u for u in offers if u in _taking_views] if is_composed(*goal.trees) else offers
+        ways = (way for offer in offers for way in offer(goal) if way)
         proof = next(filter(None, (carry_out(way, goal) for way in ways)), None)
     finally:
         _open.remove(goal)

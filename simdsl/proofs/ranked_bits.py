@@ -1,22 +1,20 @@
 """On a row of 0/1, rank(x) is n*x/2 plus one number, which follows from the row's total."""
 
-from contextlib import suppress
-from dataclasses import replace
-
-import sympy
-
+from simdsl.checker.budget import require
+from simdsl.checker.goals import Goal, Premises
+from simdsl.checker.homogeneity import FIXED, Degrees, Forms, Growth
 from simdsl.ir.facts import Facts
-from simdsl.ir.logic import eq
+from simdsl.ir.logic import eq, gt, unknown_number
 from simdsl.ir.ops import Op
 from simdsl.ir.rewriter import Rules, U
 from simdsl.ir.scans import has_scans
 from simdsl.ir.simplify import simplify
 from simdsl.ir.symbols import IDENTICAL, ONE, ZERO, A, B, C, D, N, X, Y, at_entry, uses_counts
-from simdsl.ir.tree import Node
+from simdsl.ir.tree import Node, parameter
 from simdsl.language.elsewhere import make_at
-from simdsl.proofs.common.setting import Setting, TooManyCases
-from simdsl.proofs.homogeneity import FIXED, Degrees, Growth
-from simdsl.views.lifting import is_total
+from simdsl.proofs.common.setting import Setting
+from simdsl.proofs.homogeneity import forms_for
+from simdsl.views.parts import is_total
 
 
 def without_ranks(term: Node) -> Node:
@@ -31,12 +29,20 @@ def on_bits_for_ranks(tree: Node, setting: Setting) -> Node | None:
     """
     if uses_counts(tree) or has_scans(tree):
         return None
-    real, scale = replace(setting, domain="real"), sympy.Dummy()
-    growths = {X: Growth(scale, sympy.Dummy()), Y: Growth(scale, sympy.Dummy()), IDENTICAL: FIXED}
-    with suppress(TooManyCases):
-        if Degrees(growths, real.facts).keeps(real.resolved(tree)):
-            return Node(Op.IF, eq(A + D + B * C, ZERO), make_at(tree, {Y: X}), tree)
-    return None
+    scale, first, second = map(unknown_number, ("scale", "first", "second"))
+    goal = Goal("holds", (ONE,)).assuming(*(gt(u, 0) for u in (scale, *map(parameter, setting.positive))))
+
+    def is_fixed(forms: Forms) -> Premises:
+        degrees = Degrees(goal, forms)
+        rows = (Growth(degrees.log(scale), degrees.constant(shift)) for shift in (first, second))
+        require(
+            degrees.of_term(forms(tree, "real"), {**degrees.of_rows(*rows), IDENTICAL: FIXED}).is_fixed, ""
+        )
+        return []
+
+    if forms_for(goal, is_fixed) is None:
+        return None
+    return Node(Op.IF, eq(A + D + B * C, ZERO), make_at(tree, {Y: X}), tree)
 
 
 def _closed_form(u: Node) -> Node | None:

@@ -1,6 +1,7 @@
 """A question about trees with views is put to formulas without any, and `passages` carries the answer back.
 
-The routes are tried in turn: the formula inside the views, their sums or transforms written out, no fit.
+The routes are the formula inside the views, and then their sums or transforms written out. They find
+witnesses, conditions and links. `through_views` has the proofs, which also take joins and rescale.
 """
 
 from collections.abc import Callable, Sequence
@@ -8,17 +9,14 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from simdsl.ir.logic import unknown_number
-from simdsl.ir.ops import Op
 from simdsl.ir.scans import has_scans
-from simdsl.ir.symbols import ONE, ZERO, uses_counts
-from simdsl.ir.tree import Node, fold
-from simdsl.language.fits import occurrences
+from simdsl.ir.symbols import uses_counts
+from simdsl.ir.tree import Node
 from simdsl.language.views import view_names, without_views
 from simdsl.proofs.common.claim import XY
 from simdsl.proofs.common.setting import Setting, foreign_part, free_parameters
 from simdsl.proofs.deciding import decide, decide_comparison
-from simdsl.proofs.images import as_each, written_out
+from simdsl.proofs.images import written_out
 from simdsl.proofs.joins import about_pairings, can_inline, inner_parts
 from simdsl.proofs.passages import SAME_ON_BITS, passage_to, to_bits, to_soft_sums
 from simdsl.proofs.properties import COMPARISON, Topic
@@ -28,7 +26,6 @@ from simdsl.views.parts import decompose
 T = TypeVar("T")
 
 NO_RULE = unknown("The formula joins measures under different views, and no rule applies to this join.")
-_WRITTEN_OUT = "The transforms of the rows are written into the formula."
 _OUTSIDE = "The formula fails on vectors that the measure does not take. No other failure was found."
 
 
@@ -45,24 +42,14 @@ def ask(
     if foreign_part(setting.pair_conditions):
         return unknown("An assumption uses a view of the data, and no method reasons about those.")
     verdict = _ask_inside(trees, topic, setting, offer, question)
-    if verdict.is_decided:
+    if verdict.is_decided or is_plain(trees, setting):
         return verdict
-    if is_plain(trees, setting):
-        viewed = list(filter(None, (as_each(tree, setting) for tree in trees)))
-        if len(viewed) < len(trees):
-            return verdict
-        offer(verdict)
-        other = _ask_by_passage(viewed, topic, setting, ignore, question)
-        return other if other.status == "proved" else verdict
     seen = replace(setting, domain="real") if topic.moves_entries else setting
     if not (plain := written_out(trees, seen)):
         return verdict
-
-    def of_the_data(found: Verdict) -> Verdict:
-        found = admissible(setting, found)
-        return replace(found, steps=(_WRITTEN_OUT, *found.steps)) if found.is_decided else found
-
-    return filtered(of_the_data, partial(question, *plain, restricted_to(setting, plain)), offer)
+    return filtered(
+        partial(admissible, setting), partial(question, *plain, restricted_to(setting, plain)), offer
+    )
 
 
 def _ask_inside(
@@ -72,7 +59,7 @@ def _ask_inside(
         asked = partial(question, *trees, restricted_to(setting, trees))
         return filtered(lambda verdict: admissible(setting, verdict), asked, offer)
     if any("rescale" in view_names(tree) for tree in trees):
-        return _ask_unfitted(trees, topic, setting, question)
+        return unknown("It was not proved for all ends that rescale could be fitted to.")
     verdict = _ask_by_passage(trees, topic, setting, offer, question)
     may_be_soft = not (verdict.is_decided or topic.moves) and any("soft" in view_names(u) for u in trees)
     if may_be_soft and (found := to_soft_sums(trees, setting)):
@@ -106,34 +93,6 @@ def _ask_by_passage(
         return admissible(setting, (written if inner.only_at_resolved_forms else passage).back(inner))
 
     return filtered(back, partial(question, *inside, restricted_to(passage.setting, inside)), offer)
-
-
-def _ask_unfitted(
-    trees: Sequence[Node], topic: Topic, setting: Setting, question: Callable[..., Verdict]
-) -> Verdict:
-    """What holds wherever the ends of each rescale lie holds for those that a fit finds."""
-    ends: dict[Node, tuple[Node, Node]] = {}
-
-    def clipped(node: Node, args: list[Node]) -> Node:
-        if node.op is not Op.VIEW or node.value.name != "rescale":
-            return node.with_args(*args)
-        place = len(ends) + 1
-        least, span = ends.setdefault(node, (unknown_number(f"least{place}"), unknown_number(f"span{place}")))
-        return Node(Op.MIN, Node(Op.MAX, (args[0] - least) / span, ZERO), ONE)
-
-    uses = {use for tree in trees for use in occurrences(tree) if use[0].value.name == "rescale"}
-    if len(dict(uses)) < len(uses):
-        return NO_RULE  # Under other views, the same rescale has other ends.
-    unfitted = [fold(tree, clipped) for tree in trees]
-    joins = [(fold(join, clipped), parts) for join, parts in map(decompose, trees)]
-    setting = replace(setting, positive=(*setting.positive, *(span.value for _, span in ends.values())))
-    if not all(can_inline(join, parts, setting) for join, parts in joins):
-        return NO_RULE  # No limit reaches inside a rescale, as it would inside the plain formula.
-    inner = ask(unfitted, topic, setting, ignore, question)
-    if inner.status != "proved":
-        return unknown("It was not proved for all ends that rescale could be fitted to.")
-    step = "Whatever it is fitted on, rescale(z) is min(max((z - least)/span, 0), 1) with span > 0."
-    return Verdict("proved", (step, *inner.steps))
 
 
 def filtered(change: Callable[[T], T], question: Callable[[Offer], T], offer: Offer) -> T:

@@ -4,7 +4,7 @@ from simdsl.proofs import goals, homogeneity, linking, through_views, witnesses
 from simdsl.proofs.binary import averaging, equivalence, monotone, through_metric
 from simdsl.proofs.inequalities import comparing
 from simdsl.proofs.numeric import common_core, lemma_prover, slopes
-from simdsl.proofs.psd import bernstein, completion, embedding, identities, integrals, triangle
+from simdsl.proofs.psd import bernstein, completion, embedding, identities, integrals, separation, triangle
 from simdsl.proofs.signs import computing
 
 __all__ = [
@@ -23,6 +23,7 @@ __all__ = [
     "lemma_prover",
     "linking",
     "monotone",
+    "separation",
     "slopes",
     "through_metric",
     "through_views",

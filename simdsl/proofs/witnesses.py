@@ -43,7 +43,7 @@ def suggested(found: Verdict | Range) -> Iterator[None]:
         _suggested.reset(token)
 
 
-@tactic("fails", cost=10)
+@tactic("fails", cost=10, takes_views=True)
 def refuted(goal: Goal) -> Iterator[Way]:
     return (by_cases(cases) for cases in _suggested.get() if cases)
 

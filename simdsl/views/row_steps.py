@@ -17,12 +17,12 @@ from simdsl.ir.symbols import X, uses_counts, uses_vectors
 from simdsl.ir.tree import Node, without_defined
 from simdsl.language.arrays import Array, ColumnRange, Fit
 from simdsl.language.fits import refuse_unfitted
+from simdsl.language.parts import Part
 from simdsl.language.views import PAIRINGS, REAL_COUNTS, SCALES, View, reads_differences
 from simdsl.views import array_steps as arrays
 from simdsl.views import column_views, scales
 from simdsl.views.categories import nominal
 from simdsl.views.column_views import ViewedTables, array_layout, fitted_layout, weights_for
-from simdsl.views.parts import Part
 
 Call = tuple[Any, ...]
 """A function of `array_steps`, and its constants."""

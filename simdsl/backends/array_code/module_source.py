@@ -6,12 +6,13 @@ from simdsl.backends.array_code.step_source import StepSource, exported_code
 from simdsl.errors import FormulaError
 from simdsl.ir.ops import Op
 from simdsl.ir.tree import Node, walk
+from simdsl.language.parts import Part
 from simdsl.language.requirements import Need
 from simdsl.limits.resolution import THOROUGH
 from simdsl.lower.extremes import giving_up, parts_giving_up
 from simdsl.lower.shapes import with_length_summed
 from simdsl.lower.view_programs import join_program, needs_length, vector_program
-from simdsl.views.parts import Part, decompose
+from simdsl.views.parts import decompose
 from simdsl.views.row_steps import part_steps
 
 _OF_COUNTS = '''

@@ -9,13 +9,13 @@ from simdsl.backends.array_code.lambdified import to_function
 from simdsl.data.dataset import Dataset
 from simdsl.errors import UndefinedValueError
 from simdsl.ir.tree import Node, walk
+from simdsl.language.parts import Composition
 from simdsl.lower.range_guards import guard
 from simdsl.lower.view_programs import join_program
 from simdsl.runtime.array_types import Floats, Indices, spans
 from simdsl.runtime.recomputing import recompute
 from simdsl.runtime.task import FIRST, Fallback, Scorer, Task, pair_name, undefined
 from simdsl.runtime.wide_float import Wide
-from simdsl.views.parts import Composition
 
 _VALUES_IN_CACHE = 2**14
 

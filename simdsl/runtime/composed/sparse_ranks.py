@@ -18,11 +18,11 @@ from simdsl.ir.ops import Op
 from simdsl.ir.scans import has_scans
 from simdsl.ir.symbols import ZERO, N, X, Y, swapped, uses_counts
 from simdsl.ir.tree import Node, substitute
+from simdsl.language.parts import Part
 from simdsl.lower.view_programs import needs_length, vector_program
 from simdsl.runtime.composed.viewing import run_steps
 from simdsl.runtime.remembering import remembered
 from simdsl.views.column_views import ViewedTables
-from simdsl.views.parts import Part
 from simdsl.views.row_steps import part_steps
 
 _WIDE = 2**12

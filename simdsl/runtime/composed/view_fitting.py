@@ -14,6 +14,7 @@ from simdsl.ir.scans import has_scans
 from simdsl.ir.tree import Node, number, parameter, parameters_of, substitute, walk
 from simdsl.language.arrays import Fit
 from simdsl.language.fits import Outer, change_views
+from simdsl.language.parts import Part
 from simdsl.language.views import PAIRINGS, SCALES, View, view_names
 from simdsl.lower.sparse_programs import needs_width
 from simdsl.lower.view_programs import count_program, needs_length
@@ -27,7 +28,7 @@ from simdsl.runtime.matrix import Block, Matrix
 from simdsl.runtime.schedule import in_order, thread_count
 from simdsl.views.column_views import TooDense, ViewedTables
 from simdsl.views.learning import Pieces, learn
-from simdsl.views.parts import Part, decompose
+from simdsl.views.parts import decompose
 from simdsl.views.row_steps import part_steps, view_steps
 from simdsl.views.scales import is_noise
 

@@ -15,6 +15,7 @@ from simdsl.ir.ops import Op
 from simdsl.ir.scans import has_scans
 from simdsl.ir.symbols import uses_counts, uses_vectors
 from simdsl.ir.tree import Node
+from simdsl.language.parts import Part
 from simdsl.language.views import PAIRINGS, REAL_COUNTS, gives_bits
 from simdsl.lower.view_programs import count_program, needs_length, scaled_program, vector_program
 from simdsl.runtime.array_types import Floats
@@ -31,7 +32,7 @@ from simdsl.runtime.plain_tasks import program_task
 from simdsl.runtime.recomputing import Pairs
 from simdsl.runtime.task import AS_WRITTEN, Job, Task, undefined
 from simdsl.views.column_views import TooDense, ViewedTables, dense
-from simdsl.views.parts import Part, decompose
+from simdsl.views.parts import decompose
 from simdsl.views.row_steps import NewVectors, has_missing, part_steps
 
 
