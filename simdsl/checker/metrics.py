@@ -5,18 +5,20 @@ As for kernels, a rule builds a term from its arguments, and its last premise is
 
 from collections.abc import Callable
 from dataclasses import replace
+from fractions import Fraction
 from itertools import product
 
 from simdsl.checker.budget import require
 from simdsl.checker.calculus import germ
-from simdsl.checker.goals import Domain, Goal, Premises, conjuncts, rule
+from simdsl.checker.goals import Goal, Premises, conjuncts, rule
+from simdsl.checker.logic import same
 from simdsl.checker.sums import is_evident
 from simdsl.checker.values import TABLE, on_runs, values_in, written
 from simdsl.ir.functions import FUNCTIONS, SQRT
 from simdsl.ir.logic import eq, every, finite, gt, implies, le, lt, on_identical
 from simdsl.ir.ops import REDUCTIONS, SCANS, Op
-from simdsl.ir.symbols import INF, ONE, TWO, ZERO, X, Y, swapped, uses_counts
-from simdsl.ir.tree import Node, parameter, substitute, variable, walk
+from simdsl.ir.symbols import INF, ONE, ZERO, X, Y, swapped, uses_counts
+from simdsl.ir.tree import Node, number, parameter, substitute, variable, walk
 
 CELLS = {bits: variable("n" + "".join(map(str, bits))) for bits in product((ONE, ZERO), repeat=3)}
 """How many positions of three 0/1 vectors have these entries."""
@@ -24,16 +26,17 @@ CELLS = {bits: variable("n" + "".join(map(str, bits))) for bits in product((ONE,
 _WHOLE_ROWS = {*REDUCTIONS, *SCANS, Op.VALUE}
 
 
-def _is(goal: Goal, term: Node, *conditions: Node) -> list[Goal]:
+def _is(goal: Goal, term: Node, *conditions: Node, relation: Callable[[Node, Node], Node] = eq) -> list[Goal]:
     require(goal.domain == "binary" or not uses_counts(term), "Only vectors of 0 and 1 have counts.")
     left = (u for u in conjuncts(every(*conditions)) if not is_evident(u, goal.domain))
-    claims = every(*left), ONE if goal.term is term else eq(goal.term, term)
+    claims = every(*left), ONE if goal.term is term else relation(goal.term, term)
     return [goal.holds(claim) for claim in claims if claim is not ONE]
 
 
-def _of_numbers(goal: Goal, term: Node, *given: Node, kind: str = "holds", domain: Domain = "real") -> Goal:
-    """A goal that keeps only the hypotheses which are the same for all pairs."""
-    return Goal(kind, (term,), (), domain).assuming(*(u for u in goal.given if u.reads <= {"n"}), *given)
+def _of_numbers(goal: Goal, term: Node, *given: Node, kind: str = "holds") -> Goal:
+    """A goal that keeps only the hypotheses which are the same for all pairs. A kernel is on numbers >= 0."""
+    bare = Goal(kind, (term,), (), "real" if kind == "holds" else "nonnegative")
+    return bare.assuming(*(u for u in goal.given if u.reads <= {"n"}), *given)
 
 
 def _new(goal: Goal, name: str, *trees: Node) -> Node:
@@ -51,7 +54,7 @@ def _closed(goal: Goal, keep: list[Node]) -> tuple[Goal, list[Goal]]:
     """The goal under hypotheses that pass from (x, y) to (y, x) and (x, x), and the premise that they do."""
     require(set(keep) <= set(goal.holds(ONE).given), "A hypothesis that is kept was never made.")
     wider, data = replace(goal, given=tuple(keep)), every(*(u for u in keep if u.reads - {"n"}))
-    require(goal.domain == "binary" or not uses_counts(data + goal.term), "Only 0/1 vectors have counts.")
+    require(goal.domain == "binary" or not any(map(uses_counts, goal.trees)), "Only 0/1 vectors have counts.")
     return wider, [] if data is ONE else [wider.holds(every(swapped(data), on_identical(data)))]
 
 
@@ -173,38 +176,32 @@ def angle(goal: Goal, arc: str, cosine: Node) -> Premises:
     If K is psd and K(x, x) = 1, then acos(K) obeys the triangle inequality, and is cnd.
     """
     squares = {"acos": (1 + cosine) / 2, "asin": (1 - cosine) / 2, "atan": (1 - cosine) / (1 + cosine)}
-    require(arc in ("whole", *squares), "That is no angle.")
-    size = (
-        Node(FUNCTIONS[arc], Node(SQRT, squares[arc])) if arc in squares else Node(FUNCTIONS["acos"], cosine)
-    )
-    return [goal.that("psd", cosine), *_is(goal, size, eq(on_identical(cosine), 1))]
+    name, ratio = (arc, Node(SQRT, squares[arc])) if arc in squares else ("acos", cosine)
+    return [goal.that("psd", cosine), *_is(goal, Node(FUNCTIONS[name], ratio), eq(on_identical(cosine), 1))]
+
+
+def _of_kernel(goal: Goal, term: Node, kernel: Node) -> list[Goal]:
+    """A cnd kernel is never negative if it is not on the diagonal, as 2*L(x, y) >= L(x, x) + L(y, y)."""
+    return [goal.that("cnd", kernel), *_is(goal, term, le(0, on_identical(kernel)), relation=same)]
 
 
 @rule("triangle")
 def schoenberg(goal: Goal, square: Node) -> Premises:
     """It is the root of the cnd kernel {square} (Schoenberg).
 
-    Schoenberg: the root of a cnd kernel L >= 0 is, off the diagonal, the distance of points in a Euclidean
-    space. It obeys the triangle inequality.
+    Schoenberg: the root of a cnd kernel with L(x, x) >= 0 is, off the diagonal, the distance of points in a
+    Euclidean space. It obeys the triangle inequality.
     """
-    is_root = goal.term in (Node(SQRT, square), square ** (ONE / TWO))
-    return [
-        goal.that("cnd", square),
-        *([goal.holds(le(0, square))] if is_root else _is(goal, Node(SQRT, square))),
-    ]
+    is_power = goal.term is square ** number(Fraction(1, 2))
+    return _of_kernel(goal, goal.term if is_power else Node(SQRT, square), square)
 
 
 @rule("euclidean")
 def embedding(goal: Goal, square: Node, keep: list[Node]) -> Premises:
     """It is the root of the cnd kernel {square}, and 0 on identical objects (Schoenberg)."""
     wider, premises = _closed(goal, keep)
-    require(goal.domain == "binary" or not any(map(uses_counts, goal.given)), "Only 0/1 vectors have counts.")
-    diagonal = Goal("holds", (eq(on_identical(goal.term), 0),), (), goal.domain)
-    return [
-        *premises,
-        *schoenberg(wider, square),
-        diagonal.assuming(*map(on_identical, goal.holds(ONE).given)),
-    ]
+    claim, *given = map(on_identical, goal.holds(eq(goal.term, 0)).trees)
+    return [*premises, *schoenberg(wider, square), Goal("holds", (claim,), (), goal.domain).assuming(*given)]
 
 
 @rule("psd")
@@ -212,35 +209,30 @@ def completely_monotone(goal: Goal, function: Node, letter: Node, kernel: Node) 
     """It is f({kernel}), for the completely monotone function f({letter}) = {function}.
 
     Bernstein and Widder: a continuous f >= 0 on [0, inf) is completely monotone if -f'(x + y + s) is psd on
-    numbers x, y >= 0 for all s > 0. Then f(L) is psd for each cnd L >= 0 (Schoenberg).
+    numbers x, y >= 0 for all s > 0. Then f(L) is psd for each cnd L with L(x, x) >= 0 (Schoenberg).
     """
     f, s = _function(function, letter), _new(goal, "s", function)
-    return [
-        *_alternates(goal, f(s), s, le(0, f(s))),
-        goal.that("cnd", kernel),
-        *_is(goal, f(kernel), le(0, kernel)),
-    ]
+    return [*_alternates(goal, f(s), s, le(0, f(s))), *_of_kernel(goal, f(kernel), kernel)]
 
 
 @rule("cnd", "euclidean")
-def bernstein(goal: Goal, function: Node, letter: Node, inner: Node) -> Premises:
+def bernstein(goal: Goal, function: Node, letter: Node, inner: Node, by_slope: bool) -> Premises:
     """It is f({inner}), for the Bernstein function f({letter}) = {function}.
 
-    A function with a completely monotone derivative, and the limit u > 0 of such, keeps kernels L >= 0 cnd.
-    If f(0) = 0, it keeps distances Euclidean (Schilling, Song and Vondracek, Bernstein Functions, 3.8).
+    If f >= 0 and f(x + y) is cnd on numbers x, y >= 0, or if f' is completely monotone, then f keeps each L with
+    L(x, x) >= 0 cnd. If f(0) = 0, it keeps distances Euclidean too.
     """
     f, s = _function(function, letter), _new(goal, "s", function)
-    conditions = le(0, inner), eq(f(ZERO), 0) if goal.kind == "euclidean" else ONE
-    concave = implies(lt(0, s), _falls(germ(f(s), s).slope, s))
-    keeps = [] if function is gt(letter, 0) else _alternates(goal, -f(s), s, concave)
-    return [*keeps, goal.that(goal.kind, inner), *_is(goal, f(inner), *conditions)]
+    keeps = [_of_numbers(goal, le(0, f(s)), le(0, s)), _of_numbers(goal, f(X + Y), kind="cnd")]
+    if by_slope:
+        keeps = _alternates(goal, -f(s), s, implies(lt(0, s), _falls(germ(f(s), s).slope, s)))
+    if goal.kind == "cnd":
+        return [*keeps, *_of_kernel(goal, f(inner), inner)]
+    return [*keeps, goal.that("euclidean", inner), *_is(goal, f(inner), eq(f(ZERO), 0), relation=same)]
 
 
 def _alternates(goal: Goal, function: Node, s: Node, bounded: Node) -> list[Goal]:
-    """That minus its derivative is a mixture of exponentials, of which `bounded` rules out those that grow."""
+    """That minus its slope is a mixture of exponentials, of which `bounded` rules out those that grow."""
     slope, continuous, smooth = germ(function, s)
-    kernel = substitute(-slope, {s: X + Y + s})
-    return [
-        _of_numbers(goal, every(continuous, implies(lt(0, s), smooth), bounded), le(0, s)),
-        _of_numbers(goal, kernel, gt(s, 0), kind="psd", domain="nonnegative"),
-    ]
+    shape = _of_numbers(goal, every(continuous, implies(lt(0, s), smooth), bounded), le(0, s))
+    return [shape, _of_numbers(goal, substitute(-slope, {s: X + Y + s}), gt(s, 0), kind="psd")]

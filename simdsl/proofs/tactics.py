@@ -4,7 +4,7 @@ from simdsl.proofs import goals, homogeneity, linking, through_views, witnesses
 from simdsl.proofs.binary import averaging, equivalence, monotone, through_metric
 from simdsl.proofs.inequalities import comparing
 from simdsl.proofs.numeric import common_core, lemma_prover, slopes
-from simdsl.proofs.psd import bernstein, completion, embedding, identities, integrals, separation, triangle
+from simdsl.proofs.psd import bernstein, completion, embedding, function_laws, integrals, separation, triangle
 from simdsl.proofs.signs import computing
 
 __all__ = [
@@ -16,9 +16,9 @@ __all__ = [
     "computing",
     "embedding",
     "equivalence",
+    "function_laws",
     "goals",
     "homogeneity",
-    "identities",
     "integrals",
     "lemma_prover",
     "linking",

@@ -164,10 +164,7 @@ def _is_proved(claim: Claim, setting: Setting) -> bool:
         return bool(prover.prove(common_core.ranking_goal(claim, setting)))
     if kind := _KINDS.get(type(claim)):
         stated = Claims(setting)
-        return bool(prover.prove(stated.goal(kind, stated.value(claim.trees[0])))) and all(
-            argument.is_proved(u, setting)
-            for u in (claim.preconditions if isinstance(claim, Embedding) else ())
-        )
+        return bool(prover.prove(stated.goal(kind, stated.value(claim.trees[0]))))
     return argument.is_proved(claim, setting)
 
 

@@ -25,9 +25,12 @@ from simdsl.proofs.goals import setting_of
 from simdsl.proofs.inversion import tidied
 from simdsl.proofs.numeric.transforms import S, applied, as_function, as_sympy, generic
 from simdsl.proofs.prover import Way, by, prove, tactic
+from simdsl.proofs.psd.completion import by_closure
 from simdsl.proofs.psd.parts import Parts, with_parts
 
 _POINTS = np.outer((1 / 8, 1, 8), range(12))
+_STEP = gt(S, 0)
+_INNER = {"psd": "cnd", "cnd": "cnd", "euclidean": "euclidean"}
 _MOST_DERIVATIVES, _LARGEST = 6, 120
 
 
@@ -43,24 +46,28 @@ def as_function_of_kernel(parts: Parts) -> Iterator[Way]:
     """For a psd, cnd or Euclidean goal."""
     goal, side = parts.goal, 1 if parts.goal.kind == "psd" else -1
     for inner, function in _compositions(parts):
-        is_step = side < 0 and parts.seems_to_be(gt(inner, 0))
-        if not (is_step or _seems_to_keep(function, side, parts.setting)):
-            continue
-        if not (is_step or parts.seems_to_be(applied(function, inner))):
-            continue
-        if parts.seems(le(0, parts.plain(inner))) and prove(
-            goal.that("cnd" if side > 0 else goal.kind, inner)
-        ):
-            yield composed(parts, gt(S, 0) if is_step else function, inner)
+        function = _STEP if side < 0 and parts.seems_to_be(gt(inner, 0)) else function
+        if _seems_to_keep(function, side, parts.setting) and parts.seems_to_be(applied(function, inner)):
+            if parts.seems(le(0, parts.plain(inner))) and prove(goal.that(_INNER[goal.kind], inner)):
+                yield from composed(parts, function, inner)
 
 
-def composed(parts: Parts, function: Node, inner: Node) -> Way:
-    is_psd, arguments = parts.goal.kind == "psd", parts.of_letter(function)
-    slope = derivative(-function if is_psd else function, S)
-    ways = () if function is gt(S, 0) else (None, partial(_in_simple_form, slope))
-    if is_psd:
-        return by(metrics.completely_monotone, *ways, **arguments, kernel=inner)
-    return by(metrics.bernstein, *ways, **arguments, inner=inner)
+def composed(parts: Parts, function: Node, inner: Node) -> Iterator[Way]:
+    arguments = parts.of_letter(function)
+    if parts.goal.kind == "psd":
+        falling = partial(_in_simple_form, derivative(-function, S))
+        yield by(metrics.completely_monotone, None, falling, **arguments, kernel=inner)
+        return
+    yield by(metrics.bernstein, None, _by_closure, **arguments, inner=inner, by_slope=False)
+    rising = partial(_in_simple_form, derivative(function, S))
+    yield by(metrics.bernstein, None, rising, **arguments, inner=inner, by_slope=True)
+
+
+def _by_closure(goal: Goal) -> Way:
+    """The other tactics would take it apart as the same function again."""
+    if goal.term is applied(_STEP, X + Y):
+        return by(logic.equals, old=goal.term, new=1 - eq(X, 0) * eq(Y, 0))
+    return next(by_closure(goal), None)
 
 
 def _compositions(parts: Parts) -> Iterator[tuple[Node, Node]]:

@@ -58,7 +58,7 @@ def cnd_by_parts(parts: Parts) -> Iterator[Way]:
     if (plain := generic(tree, parts.setting)) is not tree:
         yield by(kernels.diagonal, kernel=parts.term(plain))
     if tree.op is Op.IF and any(map(radicand, walk(tree))) and (square := cnd_square(parts)):
-        yield composed(parts, Node(SQRT, S), square)
+        yield from composed(parts, Node(SQRT, S), square)
 
 
 def _sums(parts: Parts) -> Iterator[Way]:

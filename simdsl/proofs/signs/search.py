@@ -13,7 +13,9 @@ from simdsl.checker.polynomials import Poly, Ratio
 from simdsl.checker.regions import Region, Variables, supports
 from simdsl.checker.signs import Leaf
 from simdsl.errors import CertificateError
+from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import TooHard
+from simdsl.ir.tree import parameters_of, walk
 from simdsl.proofs.signs.cutting import (
     Cut,
     Cuts,
@@ -41,6 +43,9 @@ class Search(Hints):
         super().__init__()
         self.goal, self._may_cut = goal, may_cut
         self.leaves: list[Leaf] = []
+        powers = (u for tree in goal.trees for u in walk(tree) if u.op is Op.POW and parameters_of(u.args[1]))
+        self._bases = {u for power in powers for u in walk(power.args[0])}
+        """A cut through the base of such a power gives it new factors, whose logarithms ask for new cuts."""
         self._factorings: dict[Poly, list[Poly]] = {}
         self._notes: dict[Region, dict[Poly, list[object]]] = {}
         self._tried: set[tuple[Region, Poly, bool]] = set()
@@ -94,8 +99,10 @@ class Search(Hints):
                 ) > 2 - is_strict:
                     self._tried.add((region, poly, is_strict))
                     self._subdivide(region, poly, is_strict)
-            if self._may_cut and (region, poly) not in self.signs and (cut := threshold_cut(poly, region)):
-                raise _Split(*cut)
+            is_base = not self._bases.isdisjoint(list(region.values)[index] for index in poly.variables)
+            if self._may_cut and not is_base and (region, poly) not in self.signs:
+                if cut := threshold_cut(poly, region):
+                    raise _Split(*cut)
         return super().possible_signs(case, poly, strict, zeros)
 
     def _subdivide(self, region: Region, poly: Poly, strict: bool) -> None:
