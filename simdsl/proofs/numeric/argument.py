@@ -6,8 +6,8 @@ from dataclasses import replace
 from simdsl.checker.claims import Claims, moved
 from simdsl.checker.goals import Goal, conjuncts, pair_of
 from simdsl.checker.values import Runs, on_runs
-from simdsl.ir.logic import defined, every, is_true, no, on_identical, sides
-from simdsl.ir.ops import Op
+from simdsl.ir.logic import defined, eq, every, is_true, no, on_identical, sides
+from simdsl.ir.ops import TRUTHS, Op
 from simdsl.ir.symbols import NAN, ONE, A, B, C, D, X, Y, swapped
 from simdsl.ir.tree import Node, fold, walk
 from simdsl.proofs import prover
@@ -44,6 +44,10 @@ def _goals(claim: Claim, setting: Setting) -> Iterator[Goal]:
     def at(pair: Pair, value: Node, formula: Node) -> Node:
         return value if pair == XY else on_runs(value, _runs(claim, pair, pair_of(setting.domain, formula)))
 
+    if claim.relation is no(eq(claim.symbols[0], 0)) and claim.trees[0].op in TRUTHS:  # A typed claim.
+        parts = conjuncts(claim.trees[0])
+        yield from (Claims(setting).comparison(part, *parts) for part in parts)
+        return
     values = {use.symbol: at(use.pair, Claims(setting).value(use.tree), use.tree) for use in claim.uses}
     with_limits = replace(setting, defined_only=False)
     tests = [
