@@ -1,6 +1,7 @@
 """The rules that take a goal about formulas with views to one about the formulas inside."""
 
 from dataclasses import replace
+from itertools import chain
 
 from simdsl.checker.budget import require
 from simdsl.checker.goals import Domain, Goal, Premises, pair_of, rule
@@ -204,15 +205,14 @@ class Inside:
 
     def __init__(self, goal: Goal) -> None:
         self.goal, self.parts, self.pairs = goal, dict[Node, Part](), dict[Node, str]()
-        known = {
-            runs: name
-            for pair, u in PAIRS.items()
-            for name, runs in u.items()
-            if pair == VECTORS or goal.domain == "binary"
-        }
+        pairs = (VECTORS, TABLE) if goal.domain == "binary" else (VECTORS,)
+        known = {runs: name for pair in pairs for name, runs in PAIRS[pair].items()}
         for value in values_in(*goal.trees):
             formula, runs = written(value)
             whole, (part, *_) = split(formula)
+            (u, v, times), *others = runs
+            if runs not in known and not others and times is ONE and u.is_vector and is_total(u + v):
+                part, runs = Part(part.tree, (View("at", changes=((X, u), (Y, v))), *part.views)), VECTORS
             first = next(iter(self.parts.values()), part)
             if whole.op is Op.PART and part.views and part.views == first.views and runs in known:
                 self.parts[value], self.pairs[value] = part, known[runs]
@@ -248,10 +248,8 @@ class Inside:
         moving, others = ([u for u in term.args if bool(u.reads - {"n"}) is flag] for flag in (True, False))
         if len(moving) != 1:
             return term is X
-        are_nonzero = all(
-            not u.args and (u is N or (u.op is Op.NUMBER and u.value) or gt(u, 0) in goal.given)
-            for u in others
-        )
+        letters = [N, *(u for u in others if u.op is Op.PARAMETER and gt(u, 0) in goal.given)]
+        are_nonzero = all(u in letters or (u.op is Op.NUMBER and u.value) for u in others)
         if no_pole(term).is_vector and not isinstance(term.op, Function) and moving[0] is not X:
             return False  # 1/u is 0 both at inf and at -inf.
         if term.op is Op.POW and are_nonzero and moving[0] is term.args[0]:
@@ -290,10 +288,7 @@ class Inside:
         return set(self.pairs.values()) <= set(_OF_VECTORS)
 
     def _tests(self, *transforms: str) -> list[Node]:
-        tests = [
-            *has_images(self.views, *transforms),
-            *(u for part in self.parts.values() for u in are_taken(part)),
-        ]
+        tests = [*has_images(self.views, *transforms), *chain(*map(are_taken, self.parts.values()))]
         return conjuncts(every(*(is_true(own(u, pair_of(self.goal.domain, u))) for u in tests)))
 
     def premises(self) -> list[Goal]:
@@ -326,33 +321,20 @@ def scaled_columns(goal: Goal) -> Premises:
     inside, degrees = Inside(goal), Degrees(goal, listed([]))
     nodes = [node for part in inside.parts.values() for node in walk(part.tree)]
     sums, row = [node for node in nodes if node.op is Op.SUM], Growth(degrees.log(TWO))
-    is_simple = all(
-        u.op not in (Op.AT, Op.MINIMUM, Op.MAXIMUM, *SCANS) and u.reads <= {"x", "y"} for u in nodes
-    )
-    is_simple &= not any(u.op is Op.SUM for total in sums for u in walk(total.args[0]))
-    require(
-        sums and is_simple and inside.names & _RESIZING <= {"weighted", "on", "nominal"},
-        "It is no formula of sums.",
-    )
+    others = [u for u in nodes if u.op in (Op.AT, Op.MINIMUM, Op.MAXIMUM, *SCANS) or u.reads - {"x", "y"}]
+    others += [u for total in sums for u in walk(total.args[0]) if u.op is Op.SUM]
+    require(sums and not others, "It reads more than sums of single entries.")
     size = degrees.tree(common(*(degrees.of_term(u, {X: row, Y: row}) for u in sums)).degree * row.degree**-1)
     inner = inside.inner_goal("real" if inside.domain == "real" else "nonnegative")
-    return [
-        *inside.premises(),
-        *degrees.premises,
-        *([] if is_evident(lt(0, size), "real") else [goal.holds(lt(0, size))]),
-        inner,
-    ]
+    is_positive = [] if is_evident(lt(0, size), "real") else [goal.holds(lt(0, size))]
+    return [*inside.premises(), *degrees.premises, *is_positive, inner]
 
 
 def repeated(goal: Goal, forms: Forms) -> Premises:
     inside, times = Inside(goal), unknown_number("times")
     require("quadratic" not in inside.names, "Quadratic counts have signs.")
-    is_apart = goal.kind.startswith("ranks") or (
-        goal.kind == "holds" and {"xx", "yy"}.isdisjoint(inside.pairs.values())
-    )
-    require(
-        is_apart or "soft" not in inside.names, "Soft counts are not those of sets: b is above 0 at (x, x)."
-    )
+    is_apart = goal.kind.startswith(("ranks", "holds")) and {"xx", "yy"}.isdisjoint(inside.pairs.values())
+    require(is_apart or "soft" not in inside.names, "The soft b of an object against itself is not 0.")
     inner = inside.inner_goal("binary" if inside.names & REAL_COUNTS else inside.domain)
     goal.require_new(times)
     degrees = Degrees(goal.assuming(gt(times, 0)), forms, times)
@@ -366,7 +348,7 @@ def repeated(goal: Goal, forms: Forms) -> Premises:
         require(goal.kind == "holds" and is_step, "It is no comparison of two steps.")
     leaves = {u: degrees.of_formula(part.tree, rows, inner.domain) for u, part in inside.parts.items()}
     leaves |= dict.fromkeys((IDENTICAL, eq(B + C, 0)), FIXED)
-    for tree in (*goal.terms, *inside.kept):
+    for tree in (*goal.terms, *inside.kept, *inside.parts):
         degrees.of_term(tree, leaves).require_no_shift()
     return [*inside.premises(), *degrees.premises, inner]
 

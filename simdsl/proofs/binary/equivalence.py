@@ -59,6 +59,7 @@ def linked_cores(ranking: Ranking, side: int) -> Iterator[Core]:
 def by_tables(goal: Goal) -> Iterator[Way]:
     """A link needs one table where the claim itself needs two."""
     if not ((ranking := Ranking.of(goal)) and ranking.is_counted):
+        yield by(orders.two_tables)  # The terms may be values at other tables.
         return
     is_second_plainer = is_rational(ranking.formulas[1]) and not is_rational(ranking.formulas[0])
     for core in filter(ranking.fits, linked_cores(ranking, -1 if is_second_plainer else 1)):
