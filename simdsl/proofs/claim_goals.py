@@ -8,7 +8,7 @@ from simdsl.checker.values import on_runs
 from simdsl.ir.logic import defined, every
 from simdsl.ir.tree import Node, walk
 from simdsl.language.views import View
-from simdsl.proofs.claims import Baseline, OneMore, Triangle
+from simdsl.proofs.claims import Apart, Baseline, OneMore, Triangle
 from simdsl.proofs.common.claim import XX, XY, YX, YY, ZT, Claim, Use
 from simdsl.proofs.common.example import Pair
 from simdsl.proofs.common.setting import Setting
@@ -23,6 +23,9 @@ def goal_of(claim: Claim, setting: Setting) -> Goal:
     if isinstance(claim, Baseline):
         return next(Claims(setting, with_chance(claim.subject, setting)).of_prover("constant_baseline"))
     claim = replace(claim, uses=tuple(use._replace(tree=with_chance(use.tree, setting)) for use in claim.uses))
+    if isinstance(claim, Apart):
+        *_, apart, _ = Claims(setting, claim.trees[0]).of_prover("metric")
+        return apart
     if isinstance(claim, Triangle):
         return claims.goal("three sides", claims.value(claim.trees[0]))
 

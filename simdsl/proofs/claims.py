@@ -38,6 +38,10 @@ def _zero_on_diagonal(tree: Node) -> Claim:
     return Claim((xx := Use(tree, XX),), eq(xx.symbol, 0), story_of([xx]))
 
 
+class Apart(Claim):
+    """That a distance is positive between different objects."""
+
+
 def metric_axioms(tree: Node) -> list[Claim]:
     xy, mismatches = Use(tree), Use(Node(Op.SUM, ne(X, Y)), name="mismatches")
     apart = Node(Op.IF, eq(mismatches.symbol, 0), ONE, gt(xy.symbol, 0))
@@ -45,7 +49,7 @@ def metric_axioms(tree: Node) -> list[Claim]:
     return [
         symmetric(tree),
         _zero_on_diagonal(tree),
-        Claim((xy, mismatches), apart, story, "S(x, y) > 0 unless x = y", (xy.symbol,)),
+        Apart((xy, mismatches), apart, story, "S(x, y) > 0 unless x = y", (xy.symbol,)),
         Triangle.of(tree),
     ]
 

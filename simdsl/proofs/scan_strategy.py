@@ -7,6 +7,7 @@ for counterexamples.
 from collections.abc import Iterator
 
 from simdsl.proofs.claim_goals import goal_of
+from simdsl.proofs.claims import Apart
 from simdsl.proofs.common.claim import Claim
 from simdsl.proofs.common.replay import Counterexample
 from simdsl.proofs.common.setting import Setting
@@ -27,7 +28,7 @@ class ScanStrategy(VectorStrategy):
         return next(filter(None, failures), None) or self.proof(setting) or _NO_RULE
 
     def proof(self, setting: Setting) -> Verdict | None:
-        is_proved = all(type(claim) is Claim and prove(goal_of(claim, setting)) for claim in self.claims)
+        is_proved = all(type(claim) in (Claim, Apart) and prove(goal_of(claim, setting)) for claim in self.claims)
         return Verdict("proved") if is_proved else None
 
     def generalised(self, found: Counterexample, setting: Setting) -> Iterator[Verdict]:

@@ -16,7 +16,8 @@ from simdsl.ir.ops import Op
 from simdsl.ir.sympy_form import to_sympy
 from simdsl.ir.tree import Node, Operation, number, parameter, substitute
 from simdsl.proofs import prover
-from simdsl.proofs.claims import Embedding, QuadraticForm, SameOrder, Triangle, spelt_out
+from simdsl.proofs.claim_goals import goal_of
+from simdsl.proofs.claims import Apart, Embedding, QuadraticForm, SameOrder, Triangle, spelt_out
 from simdsl.proofs.common import replay
 from simdsl.proofs.common.claim import Claim
 from simdsl.proofs.common.exact import format_value
@@ -148,7 +149,6 @@ def _solved(claims: Sequence[Claim], setting: Setting) -> tuple[Sequence[Claim],
 
 def _prove(claims: Sequence[Claim], setting: Setting) -> Verdict | None:
     """Claims about more than a pair go first, as they fail most often."""
-    claims, setting = _solved(claims, setting)
     ordered = sorted(claims, key=lambda claim: claim.vector_count <= 2)
     if not all(_is_proved(claim, setting) for claim in ordered):
         return None
@@ -165,6 +165,8 @@ def _is_proved(claim: Claim, setting: Setting) -> bool:
     if kind := _KINDS.get(type(claim)):
         stated = Claims(setting)
         return bool(prover.prove(stated.goal(kind, stated.value(claim.trees[0]))))
+    if isinstance(claim, Apart):
+        return bool(prover.prove(goal_of(claim, setting)))
     return argument.is_proved(claim, setting)
 
 

@@ -6,11 +6,12 @@ it is Euclidean if it is 0 on the diagonal (Schoenberg).
 
 from collections.abc import Iterator
 
-from simdsl.checker import kernels, metrics
+from simdsl.checker import kernels, logic, metrics
 from simdsl.ir.functions import SQRT
-from simdsl.ir.logic import on_identical
+from simdsl.ir.logic import eq, on_identical, some
 from simdsl.ir.ops import Op
-from simdsl.ir.symbols import ONE, TWO, swapped
+from simdsl.ir.rewriter import U, V, match
+from simdsl.ir.symbols import ONE, TWO, ZERO, X, Y, swapped
 from simdsl.ir.tree import Node, walk
 from simdsl.proofs.falsify.matrices import seems_cnd
 from simdsl.proofs.numeric.transforms import S, generic
@@ -55,10 +56,20 @@ def cnd_by_parts(parts: Parts) -> Iterator[Way]:
     yield from as_angle(parts)
     if tree.op is Op.ADD:
         yield from _sums(parts)
+    yield from _mean_over_support(parts)
     if (plain := generic(tree, parts.setting)) is not tree:
         yield by(kernels.diagonal, kernel=parts.term(plain))
     if tree.op is Op.IF and any(map(radicand, walk(tree))) and (square := cnd_square(parts)):
         yield from composed(parts, Node(SQRT, S), square)
+
+
+def _mean_over_support(parts: Parts) -> Iterator[Way]:
+    """A mean over the positions that either vector holds is 1 less a quotient of a psd and a cnd kernel."""
+    if found := match(Node(Op.SUM, U) / Node(Op.SUM, V), parts.tree):
+        shared = Node(Op.IF, some(eq(X, 0), eq(Y, 0)), ZERO, 1 - found[U])
+        tree = 1 - Node(Op.SUM, shared) / Node(Op.SUM, 1 - eq(X, 0) * eq(Y, 0))
+        if parts.seems_to_be(kernel := parts.term(tree)):
+            yield by(logic.equals, old=parts.goal.term, new=kernel)
 
 
 def _sums(parts: Parts) -> Iterator[Way]:

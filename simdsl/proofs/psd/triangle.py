@@ -5,6 +5,7 @@ angle of a psd one. The terms of a reduction are treated like formulas, at one p
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 
 import numpy as np
@@ -12,15 +13,17 @@ import numpy as np
 from simdsl.checker import logic, metrics
 from simdsl.checker.goals import Goal
 from simdsl.ir.functions import FUNCTIONS, SQRT, Function
-from simdsl.ir.logic import eq, le, reductions_in
+from simdsl.ir.logic import eq, le, no, on_identical, reductions_in
 from simdsl.ir.ops import REDUCTIONS, SCANS, Op
 from simdsl.ir.rewriter import U, V, match
 from simdsl.ir.simplify import simplify
-from simdsl.ir.symbols import DIST, INF, ONE, PI, TWO, ZERO, N, X, Y, at_entry, swapped
+from simdsl.ir.symbols import DIST, INF, ONE, PI, TWO, ZERO, N, X, Y, swapped
+from simdsl.ir.sympy_form import NoValue
 from simdsl.ir.tree import Node, number, substitute, walk
 from simdsl.proofs.falsify.sampler import Sample, close
 from simdsl.proofs.falsify.trials import assignments, columns, vectors
 from simdsl.proofs.numeric import slopes
+from simdsl.proofs.numeric.common_basis import CommonBasis, expanded
 from simdsl.proofs.numeric.common_core import as_function_of
 from simdsl.proofs.numeric.transforms import S, applied
 from simdsl.proofs.prover import Way, by, prove, tactic
@@ -68,6 +71,15 @@ def by_closure(parts: Parts) -> Iterator[Way]:
                 yield from composed(parts, function, inner)
             yield from _quotient(parts)
             yield from _at_three_entries(parts)
+            yield from _by_exponent(parts)
+
+
+def _by_exponent(parts: Parts) -> Iterator[Way]:
+    """A sum of powers obeys it up to the exponent 1, and its root from there on."""
+    for node in reductions_in(parts.tree):
+        if (found := match(Node(Op.SUM, U**V), node)) and not found[V].reads:
+            if not any(map(parts.seems, (test := le(1, found[V]), no(test)))):
+                yield by(logic.cases, test=test)
 
 
 def composed(parts: Parts, function: Node, inner: Node, bounds: Iterable[Node] = _BOUNDS) -> Iterator[Way]:
@@ -130,15 +142,26 @@ def _steinhaus(norm: Node) -> Node:
 
 
 def _quotient(parts: Parts) -> Iterator[Way]:
-    """Steinhaus's transform of a norm, or of a sum whose divisor is a sum too."""
+    """Steinhaus's transform. The divisor on identical objects is twice the size."""
     for norm in (_MANHATTAN, DIST):
         if parts.goal.term is _steinhaus(norm):
             yield by(metrics.steinhaus, distance=norm, size=substitute(norm, {X - Y: X}), rest=ZERO)
-    if parts.goal.domain != "binary" and (found := match(Node(Op.SUM, U) / Node(Op.SUM, V), parts.tree)):
-        top, bottom = parts.term(found[U]), parts.term(found[V])
-        half = at_entry(bottom, X, X) / TWO
-        distance, size, rest = (Node(Op.SUM, u) for u in (top, half, top + half + swapped(half) - bottom))
-        if not reductions_in(top, bottom) and all(seems_to_obey(parts, u) for u in (distance, rest)):
+    if (
+        parts.goal.domain == "binary"
+        or parts.tree.op is not Op.DIV
+        or not parts.tree.args[1].reads >= {"x", "y"}
+    ):
+        return
+    of_sums = all(u.op is Op.SUM for u in parts.tree.args)
+    top, bottom = (parts.plain(parts.term(u.args[0] if of_sums else u)) for u in parts.tree.args)
+    basis = CommonBasis.guessing(parts.setting, "as written")
+    with suppress(NoValue):
+        size = on_identical(bottom) / TWO
+        size = size if of_sums else basis.tree(expanded(basis(simplify(size, parts.facts))))
+        rest = top + size + swapped(size) - bottom
+        rest = rest if of_sums else basis.tree(expanded(basis(rest)))
+        distance, size, rest = (Node(Op.SUM, u) if of_sums else u for u in (top, size, rest))
+        if all(seems_to_obey(parts, u) for u in (distance, rest)):
             yield by(metrics.steinhaus, distance=distance, size=size, rest=rest)
 
 
