@@ -5,6 +5,7 @@ u, u = 0 and u = 1 + u'. The search for such cuts runs on FLINT, and the checker
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations
@@ -14,7 +15,7 @@ from typing import Any
 from flint import fmpz_mpoly_ctx
 
 from simdsl.checker.polynomials import Poly, Ratio, powers
-from simdsl.checker.regions import Region, supports
+from simdsl.checker.regions import Region, Variables, supports
 from simdsl.ir.polynomials import TooHard
 
 Cut = list[Any]
@@ -40,21 +41,21 @@ def _to_flint(poly: Poly) -> Any:
     return fmpz_mpoly_ctx.get(("v", len(poly.variables)), "lex").from_dict(terms)
 
 
+def _from_flint(poly: Any, variables: list[int]) -> Poly:
+    terms = (Poly.monomial(dict(zip(variables, map(int, u), strict=True)), int(k)) for u, k in poly.terms())
+    return Poly(dict(pair for term in terms for pair in term.terms.items()))
+
+
 @lru_cache(maxsize=4096)
 def irreducible_factors(poly: Poly) -> list[Poly]:
     """Each as often as it occurs."""
     if len(poly.terms) > _LARGEST_FACTORED:
         raise TooHard
-    if len(poly.terms) == 1:
+    try:
+        found = _to_flint(poly).factor()[1]
+    except OverflowError:  # FLINT's binding cannot sort factors with huge coefficients.
         return [poly]
-    factors = []
-    for factor, times in _to_flint(poly).factor()[1]:
-        terms = (
-            Poly.monomial(dict(zip(poly.variables, map(int, u), strict=True)), int(k))
-            for u, k in factor.terms()
-        )
-        factors += [Poly(dict(pair for term in terms for pair in term.terms.items()))] * int(times)
-    return factors
+    return [_from_flint(factor, poly.variables) for factor, times in found for _ in range(times)]
 
 
 @lru_cache(maxsize=4096)
@@ -115,19 +116,23 @@ def threshold_cut(poly: Poly, region: Region) -> Cut | None:
 
 def subdivision(poly: Poly, region: Region, *, strict: bool) -> Cuts | None:
     """Cuts after which it is never negative, or if `strict` positive. None if not found."""
-    search = _Search(poly.variables, strict)
-    try:
-        # The unknowns' values play no part here, and following them through the cuts would take time.
-        return search.cuts(_to_flint(poly), replace(region, values=dict.fromkeys(region.values, Ratio(0))))
-    except TooHard:
-        return None
+    # The unknowns' values play no part here, and following them through the cuts would take time.
+    region = replace(region, values=dict.fromkeys(region.values, Ratio(0)))
+    whole = region.whole.intersection(poly.variables)
+    # A greedy search may lose sight of which counts cannot be 0 together.
+    is_grouped = len(whole) <= 4 and len(region.groups) > 1
+    for ahead in (frozenset(), whole) if is_grouped else (frozenset[int](),):
+        with suppress(TooHard):
+            return _Search(poly.variables, strict).cuts(_to_flint(poly), region, ahead)
+    return None
 
 
 class _Search:
     def __init__(self, variables: list[int], strict: bool) -> None:
         self.variables, self.strict, self.effort, self.parts = variables, strict, _EFFORT, 0
 
-    def cuts(self, poly: Any, region: Region, depth: int = 0) -> Cuts:
+    def cuts(self, poly: Any, region: Region, ahead: Variables, depth: int = 0) -> Cuts:
+        """The variables in `ahead` are cut at 0 first."""
         if not self.strict and _cost(poly):
             poly = _without_evident_factors(poly)
         if not _cost(poly):
@@ -136,13 +141,17 @@ class _Search:
             if self.parts > _MOST_PARTS or (self.strict and region.zeros(list(set(used))) is not None):
                 raise TooHard
             return {}
-        if depth > 25 or _is_negative_somewhere(poly) or not (options := list(self._options(poly, region))):
+        if (
+            depth > 25
+            or _is_negative_somewhere(poly)
+            or not (options := list(self._options(poly, region, ahead)))
+        ):
             raise TooHard
         cut, polys = min(options, key=lambda option: sum(map(_cost, option[1])))
         parts = zip(polys, region.cut(*cut), strict=False)
-        return {"cut": cut, "parts": [self.cuts(*part, depth + 1) for part in parts]}
+        return {"cut": cut, "parts": [self.cuts(*part, ahead - {cut[1]}, depth + 1) for part in parts]}
 
-    def _options(self, poly: Any, region: Region) -> Iterator[tuple[Cut, list[Any]]]:
+    def _options(self, poly: Any, region: Region, ahead: Variables) -> Iterator[tuple[Cut, list[Any]]]:
         gens, kinds = poly.context().gens(), [unknown.op for unknown in region.values]
         used = {place: self.variables[place] for place, degree in enumerate(poly.degrees()) if degree > 0}
 
@@ -153,10 +162,12 @@ class _Search:
                 raise TooHard
             return result
 
-        if len({sum(monomial) for monomial in poly.monoms()}) > 1:
-            for u in (place for place, index in used.items() if index in region.whole):
-                yield ["unit", used[u]], [shifted(u, 1), poly.subs({u: 0})]
-        for u, v in combinations(used, 2):
+        is_mixed = len({sum(monomial) for monomial in poly.monoms()}) > 1
+        units = [u for u, index in used.items() if index in region.whole and is_mixed]
+        first = [u for u in units if used[u] in ahead][:1]
+        for u in first or units:
+            yield ["unit", used[u]], [shifted(u, 1), poly.subs({u: 0})]
+        for u, v in () if first else combinations(used, 2):
             if kinds[used[u]] is kinds[used[v]]:
                 yield ["order", used[u], used[v]], [shifted(u, gens[v]), shifted(v, gens[u])]
 

@@ -37,12 +37,11 @@ class _Split(Exception):
 
 
 class Search(Hints):
-    """`close` shows that a case in which the goal would fail is empty, or gives None."""
+    """Hints that are found when they are asked for."""
 
     def __init__(self, goal: Goal, *, may_cut: bool = True) -> None:
         super().__init__()
         self.goal, self._may_cut = goal, may_cut
-        self.leaves: list[Leaf] = []
         powers = (u for tree in goal.trees for u in walk(tree) if u.op is Op.POW and parameters_of(u.args[1]))
         self._bases = {u for power in powers for u in walk(power.args[0])}
         """A cut through the base of such a power gives it new factors, whose logarithms ask for new cuts."""
@@ -91,18 +90,16 @@ class Search(Hints):
         region = case.region
         if self._may_cut and (cut := _cut_for(case, poly, strict, zeros)):
             raise _Split(*cut)
-        is_plain = zeros is None and case.atoms.keys().isdisjoint(poly.variables)
-        if is_plain and region.signed.isdisjoint(poly.variables):
+        if zeros is None and not (region.signed | case.atoms.keys()) & {*poly.variables}:
             for is_strict in dict.fromkeys((strict, False)):
-                if (region, poly, is_strict) not in self._tried and len(
-                    self.signs.get((region, poly), ANY)
-                ) > 2 - is_strict:
+                is_shown = len(self.signs.get((region, poly), ANY)) <= (1 if is_strict else 2)
+                if not is_shown and (region, poly, is_strict) not in self._tried:
                     self._tried.add((region, poly, is_strict))
                     self._subdivide(region, poly, is_strict)
             is_base = not self._bases.isdisjoint(list(region.values)[index] for index in poly.variables)
-            if self._may_cut and not is_base and (region, poly) not in self.signs:
-                if cut := threshold_cut(poly, region):
-                    raise _Split(*cut)
+            is_open = self._may_cut and not is_base and (region, poly) not in self.signs
+            if is_open and (cut := threshold_cut(poly, region)):
+                raise _Split(*cut)
         return super().possible_signs(case, poly, strict, zeros)
 
     def _subdivide(self, region: Region, poly: Poly, strict: bool) -> None:
