@@ -97,13 +97,7 @@ class AnyPair:
     def _first_equal(self, total: Total) -> Total:
         if total.limits is not None and is_plain(total.reduction):
             return self.first_equal(Total(total.reduction, None))
-        self.kinds(total)  # So that those inside it come first.
-        alike = (
-            u
-            for u in self._distinct
-            if u.reduction.op is total.reduction.op and self.kinds(u) == self.kinds(total)
-        )
-        if not (found := next((u for u in alike if self.ratio(total, u) == 1), None)):
+        if not (found := next((u for u in self._distinct if self.ratio(total, u) == 1), None)):
             self._distinct.append(total)
         return found or total
 

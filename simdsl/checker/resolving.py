@@ -31,7 +31,7 @@ from simdsl.ir.ops import TRUTHS, Op
 from simdsl.ir.symbols import IDENTICAL, ONE, ZERO, N, X, Y, uses_counts, uses_vectors
 from simdsl.ir.tree import Node, fold, parameter, parameters_of
 
-_MOST_WORK = 1_500_000
+_MOST_WORK = 4_000_000
 
 
 @rule(*PLAIN_KINDS, "eventually")
@@ -59,7 +59,7 @@ def resolve(goal: Goal, formula: Node, forms: Node) -> Premises:
 
     letters = tuple(map(parameter, parameters_of(formula + forms)))
     signs = Goal("holds", letters, tuple(gt(u, 0) for u in letters if gt(u, 0) in goal.given), domain)
-    spend(_MOST_WORK // 10)
+    spend(_MOST_WORK // 20)
     if (where := _doubtful(formula, forms, signs)) is not None:
         for runs in [*others, *([pair_of(domain, formula)] if len(others) < len(pairs) else [])]:
             given = (plain if runs in others else signs).assuming(*(on_runs(u, runs) for u in where))

@@ -5,6 +5,7 @@ weights come first. Any other part of it counts as a sum of n equal terms.
 """
 
 from dataclasses import replace
+from functools import lru_cache
 
 from simdsl.checker.budget import require
 from simdsl.checker.goals import Goal, Premises, conjuncts, rule
@@ -25,6 +26,7 @@ def theorem(goal: Goal, premise: Node, conclusion: Node) -> Premises:
     return [*([] if left is ONE else [goal.holds(left)]), goal.assuming(conclusion)]
 
 
+@lru_cache(maxsize=4096)
 def is_evident(claim: Node, domain: str) -> bool:
     """That a piecewise polynomial is finite, or that a square or the like is not negative."""
 

@@ -33,14 +33,14 @@ def z3_context() -> Any:
     return z3.Context()
 
 
-def checked(solver: Any) -> Any:
+def checked(solver: Any, *assumptions: Any) -> Any:
     """Z3's answer. Its timeout is in wall time, so on a busy machine it is asked again, for longer."""
     global _stops
     allowed = _SOLVER_SECONDS
     while True:
         solver.set(timeout=round(1000 * allowed))
         started, spent = time.monotonic(), time.process_time()
-        answer = solver.check()
+        answer = solver.check(*assumptions)
         if time.monotonic() - started < allowed:
             return answer
         if (spent := time.process_time() - spent) > 0.8 * _SOLVER_SECONDS:

@@ -39,7 +39,7 @@ from simdsl.ir.logic import (
 from simdsl.ir.ops import CHOICES, REDUCTIONS, SCANS, TRUTHS, Op
 from simdsl.ir.scans import has_scans
 from simdsl.ir.symbols import IDENTICAL, ONE, X, Y, at_entry, uses_counts
-from simdsl.ir.tree import Node, number, substitute, walk
+from simdsl.ir.tree import Node, number, parameters_of, substitute, walk
 from simdsl.limits.approach import MOST_ATOMS
 from simdsl.proofs import clock
 from simdsl.proofs.common.setting import Setting
@@ -57,6 +57,7 @@ from simdsl.proofs.numeric.drafts import (
     stated,
     with_lemmas,
 )
+from simdsl.proofs.numeric.function_laws import by_laws_of_logs
 from simdsl.proofs.numeric.lemmas import Lemma, use
 from simdsl.proofs.prover import Way, tactic
 from simdsl.proofs.signs.computing import by_computing
@@ -113,6 +114,7 @@ class LemmaProver:
             goal = goal.assuming(*setting.all_conditions)
         self._goal: Goal = goal.assuming(*given)
         self._known: list[Known] = list(parent._known) if parent else []
+        self._guards: list[Node] = list(parent._guards) if parent else []
         self._depth: int = parent._depth + 1 if parent else 0
         self._inferred: set[Node] = set()
         self._answers: dict[Node, Draft | None] = {}
@@ -134,7 +136,7 @@ class LemmaProver:
     def facts(self) -> Facts:
         """What the form of a tree shows, with the signs that are proved so far."""
         proved, plain = self._stated(), self.setting.facts
-        signs = {u: proved(u).signs & plain(u).signs for u in proved.unknowns}
+        signs = {u: proved(u).signs & plain(u).signs for u in proved.signs.values()}
         return plain.given({u: found for u, found in signs.items() if found and found != plain(u).signs})
 
     def _stated(self) -> Stated:
@@ -224,6 +226,7 @@ class LemmaProver:
         """Prove it as a lemma."""
         if draft := self._by_lemmas(claim):
             self._known.append(stated(claim, draft))
+            self._guards.append(claim)
         return bool(draft)
 
     def _in_branch(self, claim: Node, known: Node) -> Draft | None:
@@ -250,7 +253,7 @@ class LemmaProver:
 
     def _by_lemmas(self, claim: Node) -> Draft | None:
         goal = self._that(claim)
-        reductions = reductions_in(claim, *(u for u in goal.given if _bears_on(u, claim)))
+        reductions = reductions_in(claim, *(u for u in (*goal.given, *self._guards) if _bears_on(u, claim)))
         self._infer_facts(reductions)
         # Equal reductions become one unknown, which spares the solver congruence through every function.
         for first, second in combinations(reductions_in(claim), 2):
@@ -367,7 +370,7 @@ class LemmaProver:
         present = {*reductions, *reductions_in(goal.term, *given)}
         parts = [part for one in self._known for part in one.parts if present.issuperset(reductions_in(part))]
         if alone:
-            parts = [part for part in [*goal.given, *parts] if Stated(replace(goal, given=(part,))).unknowns]
+            parts = [part for part in [*goal.given, *parts] if Stated(replace(goal, given=(part,))).signs]
         known = replace(goal, given=tuple(given)).assuming(*parts)
         found = _closed(known.assuming(*(part for one in local for part in one.parts)), marks)
         return with_lemmas(known, local, found) if callable(found) else found
@@ -398,7 +401,7 @@ class LemmaProver:
 
 
 def _bears_on(hypothesis: Node, claim: Node) -> bool:
-    return bool(claim.reads or not hypothesis.reads or claim.op is Op.NUMBER)
+    return bool(claim.reads or not hypothesis.reads or not parameters_of(claim))
 
 
 @lru_cache(maxsize=16)
@@ -414,6 +417,8 @@ def _by_itself(goal: Goal) -> Draft | None:
             _found[key] = lambda: step
         elif callable(found := _closed(goal)):
             _found[key] = found
+        elif step := by_laws_of_logs(goal):
+            _found[key] = lambda: step
     return _found.get(key)
 
 

@@ -187,6 +187,9 @@ def _two_calls(node: Node, other: Node) -> Iterator[Node]:
         yield implies(eq(u + v, 0), eq(node * other, 1))
     if row is LOG:
         yield implies(every(lt(0, u), eq(u * v, 1)), eq(node + other, 0))
+        for call, fixed in ((node, other), (other, node)):
+            if fixed.args[0].op is Op.NUMBER and fixed.args[0].value > 0:
+                yield from _against_known_value(call, ONE / fixed.args[0], -fixed)
 
 
 def _two_functions(node: Node, other: Node, lean: bool) -> Iterator[Node]:
@@ -237,8 +240,8 @@ def _laws_of_exponents(node: Node, other: Node) -> Iterator[Node]:
         return
     v, q = other.args
     is_regular = every(le(0, v), finite(v), lt(0, p), finite(p), finite(q))
-    if q is TWO * p:
-        yield implies(every(is_regular, eq(u, v * v)), eq(node, other))
+    if q is TWO * p or v is Node(SQRT, u):
+        yield implies(every(is_regular, eq(q, TWO * p), eq(u, v * v)), eq(node, other))
     if u is other:
         yield from (implies(every(is_regular, lt(0, v), eq(q * p, k)), eq(node, v**k)) for k in (1, -1))
     if u.op is Op.DIV and u.args[0] is v and q is p:

@@ -20,7 +20,7 @@ from simdsl.ir.symbols import INF, ZERO, N, X, Y, uses_counts
 from simdsl.ir.tree import Node, fold, walk
 from simdsl.proofs.prover import Plan, by
 from simdsl.proofs.smt.encoding import Encoding
-from simdsl.proofs.smt.solver import Method, Satisfiability, add_axioms, answer
+from simdsl.proofs.smt.solver import Method, Satisfiability, add_axioms, answer, unsat_core
 
 Wholeness = Literal["real", "gapped", "whole"]
 """What Z3 is told of whole variables: that they are not negative; that none lies in (0, 1); all."""
@@ -42,21 +42,20 @@ class Stated(Facts):
         super().__init__(overflow=False)
         self._opaque, self._domain = opaque, goal.domain
         self._kinds: dict[Node, list[float]] = {}
-        for hypothesis in goal.given:
+        self.signs = {u: found[0] for u in goal.given if (found := self._compared(u))}
+        """Those hypotheses, each with its unknown."""
+        for hypothesis, unknown in self.signs.items():
             test = hypothesis.args[0] if hypothesis.op is Op.NOT else hypothesis
-            sides = set(test.args) - _LANDMARKS.keys()
-            if test.op in COMPARISONS and len(sides) == 1 and self.is_unknown(unknown := sides.pop()):
-                self._kinds[unknown] = [
-                    kind
-                    for kind in self._kinds.get(unknown, _KINDS)
-                    if by_meaning(test.op, [_LANDMARKS.get(u, kind) for u in test.args])
-                    == (test is hypothesis)
-                ]
+            self._kinds[unknown] = [
+                kind
+                for kind in self._kinds.get(unknown, _KINDS)
+                if by_meaning(test.op, [_LANDMARKS.get(u, kind) for u in test.args]) == (test is hypothesis)
+            ]
 
-    @property
-    def unknowns(self) -> list[Node]:
-        """Those that a hypothesis compares so."""
-        return list(self._kinds)
+    def _compared(self, hypothesis: Node) -> list[Node]:
+        test = hypothesis.args[0] if hypothesis.op is Op.NOT else hypothesis
+        sides = [u for u in dict.fromkeys(test.args) if u not in _LANDMARKS]
+        return sides if test.op in COMPARISONS and len(sides) == 1 and self.is_unknown(sides[0]) else []
 
     def is_unknown(self, node: Node) -> bool:
         return node.op in (Op.VARIABLE, Op.PARAMETER, *REDUCTIONS, *SCANS) or node in self._opaque
@@ -97,10 +96,35 @@ def ask(
 
     The parts in `opaque` are taken as unknown numbers too. `marks` are further calls to state axioms of.
     """
+    return answer(_encoded(goal, wholeness, opaque, marks, lean), methods)
+
+
+def needed(goal: Goal, opaque: Collection[Node] = (), marks: Sequence[Node] = ()) -> list[Node] | None:
+    """Hypotheses that, with those on signs, are enough for Z3. None if it does not soon find any."""
+    switches: dict[Node, str] = {}
+    encoding = _encoded(goal, "gapped", opaque, marks, False, switches)
+    core = unsat_core(encoding.lines, list(switches.values()))
+    return None if core is None else [u for u, switch in switches.items() if switch in core]
+
+
+def _encoded(
+    goal: Goal,
+    wholeness: Wholeness,
+    opaque: Collection[Node],
+    marks: Sequence[Node],
+    lean: bool,
+    switches: dict[Node, str] | None = None,
+) -> Encoding:
     facts = Stated(goal, opaque)
     encoding = Encoding(facts, opaque=opaque)
-    for part in (no(goal.term), *goal.given):
-        encoding.require(facts.simplified(part))
+    encoding.require(facts.simplified(no(goal.term)))
+    for part in goal.given:
+        if part in facts.signs:
+            encoding.require(part)
+        elif switches is None:
+            encoding.require(facts.simplified(part))
+        else:
+            encoding.require(facts.simplified(part), switches.setdefault(part, encoding.declare("Bool")))
     for mark in marks:
         encoding(mark)
     if goal.domain == "binary" and any(map(uses_counts, encoding.unknowns)):
@@ -115,7 +139,7 @@ def ask(
         else:
             encoding.require_text(f"(= {encoding(u).real} (to_real {encoding.declare('Int')}))")
     add_axioms(encoding, lean=lean)
-    return answer(encoding, methods)
+    return encoding
 
 
 def thoroughly(goal: Goal) -> Satisfiability:

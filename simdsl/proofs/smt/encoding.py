@@ -104,8 +104,9 @@ class Encoding(Arithmetic[Extended]):
         self.lines: list[str] = []
         self.unknowns: dict[Node, Extended] = {}
 
-    def require(self, claim: Node) -> None:
-        self.require_text(_is_true(self(claim)))
+    def require(self, claim: Node, switch: str = _TRUE) -> None:
+        if (text := _or(_not(switch), _is_true(self(claim)))) != _TRUE:
+            self.require_text(text)
 
     def require_text(self, text: str) -> None:
         self.lines.append(f"(assert {text})")

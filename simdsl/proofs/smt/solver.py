@@ -47,16 +47,30 @@ def script(lines: Iterable[str], logic: str = "QF_NRA") -> str:
     return "\n".join([f"(set-logic {logic})", *lines, "(check-sat)"])
 
 
-def check(lines: Iterable[str], method: str, effort: int) -> Model | bool:
-    """A model of a script, False if it has none, or True if Z3 gave up."""
+def _solver(lines: Iterable[str], method: str, effort: int) -> Any:
     import z3  # Most proofs need none.
 
     context = clock.z3_context()
     solver = z3.SolverFor(method, context) if method.isupper() else z3.Tactic(method, context).solver()
     solver.set(rlimit=effort)
     solver.from_string("\n".join(lines))
-    answer = clock.checked(solver)
-    return Model(solver.model()) if answer == z3.sat else bool(answer != z3.unsat)
+    return solver
+
+
+def check(lines: Iterable[str], method: str, effort: int) -> Model | bool:
+    """A model of a script, False if it has none, or True if Z3 gave up."""
+    answer = str(clock.checked(solver := _solver(lines, method, effort)))
+    return Model(solver.model()) if answer == "sat" else answer != "unsat"
+
+
+def unsat_core(lines: Iterable[str], switches: Sequence[str]) -> set[str] | None:
+    """Some of these truth values, that cannot all be true. None if that is not quickly seen."""
+    import z3
+
+    solver = _solver(lines, "smt", _EFFORT // 10)
+    solver.set(unsat_core=True)
+    answer = clock.checked(solver, *(z3.Bool(name, solver.ctx) for name in switches))
+    return {u.decl().name() for u in solver.unsat_core()} if answer == z3.unsat else None
 
 
 def add_axioms(encoding: Encoding, *, lean: bool = False) -> None:
