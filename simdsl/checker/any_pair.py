@@ -98,6 +98,7 @@ class AnyPair:
         if total.limits is not None and is_plain(total.reduction):
             return self.first_equal(Total(total.reduction, None))
         if not (found := next((u for u in self._distinct if self.ratio(total, u) == 1), None)):
+            self.kinds(total)  # Those inside it come first, so that no comparison waits for itself.
             self._distinct.append(total)
         return found or total
 
