@@ -11,7 +11,7 @@ from simdsl.ir.cell_sums import ENTRIES
 from simdsl.ir.closures import TIMES
 from simdsl.ir.logic import defined, eq, every, finite, gt, is_true, le, lt, sides, some
 from simdsl.ir.ops import Op
-from simdsl.ir.symbols import IDENTICAL, NAN, ONE, ZERO, A, B, C, D, X, Y
+from simdsl.ir.symbols import IDENTICAL, NAN, ONE, ZERO, A, B, C, D, X, Y, at_entry
 from simdsl.ir.tree import Node, parameter, substitute, walk
 from simdsl.language.assumptions import Assumed
 from simdsl.language.by_chance import make_chance
@@ -55,7 +55,7 @@ def moved(changes: Changes, pair: Runs) -> Runs:
         return (*pair, Run(*ENTRIES[count]))
     if X in changes or Y in changes:
         return tuple(
-            Run(*(substitute(changes.get(v, v), {X: x, Y: y}) for v in (X, Y)), n) for x, y, n in pair
+            Run(at_entry(changes.get(X, X), x, y), at_entry(changes.get(Y, Y), x, y), n) for x, y, n in pair
         )
     return tuple(run._replace(times=changes.get(run.times, run.times)) for run in TABLE)
 

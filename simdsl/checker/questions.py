@@ -93,7 +93,9 @@ class Question:
             is_whole = old.value not in self.row.whole or values[old].value % 1 == 0
             require(values[old].op is Op.NUMBER and is_whole, "A letter cannot have that value.")
         assumed = claims.assumed.joined(self.given.bound(values))
-        mirrors = (assumed.domain != "binary" or self.row.prover == "euclidean") and not self.given.pair_conditions
+        mirrors = (
+            assumed.domain != "binary" or self.row.prover == "euclidean"
+        ) and not self.given.pair_conditions
         claims = replace(claims, assumed=assumed, measure=self.trees[0], assumes_of_mirrors=mirrors)
         compared = (claims.comparison(put_in(part, values)) for part in self.parts)
         return [
@@ -127,7 +129,7 @@ class Question:
         require("size" not in link.reads or self.fixed, "Only a fixed object has a size.")
         size = {"x": A + B, "y": A + C} if goal.domain == "binary" else {}
         require("size" not in link.reads or size, "Only vectors of 0 and 1 have a size.")
-        linked = substitute(link, {SCORE: first, SIZE: size.get(self.fixed, NAN)})
+        linked = substitute(link, {SCORE: first, SIZE: size.get(self.fixed or "", NAN)})
         return goal.holds(implies(finite(first), eq(second, linked)))
 
     def bounds(self, side: int, end: Node, *, is_strict: bool = False) -> Goal:

@@ -74,7 +74,7 @@ def explain(
     assume: options.Assume = None,
     domain: options.DomainName = None,
     timeout: options.Timeout = 10,
-    steps: Annotated[bool, option("--steps", "Show the argument for each verdict.")] = False,
+    steps: Annotated[bool, option("--steps", "Show the complete proof of each verdict.")] = False,
     latex: Annotated[bool, option("--latex", "Print a LaTeX fragment.")] = False,
     json: Json = False,
     output: Annotated[
@@ -90,6 +90,8 @@ def explain(
     explanation = measuring.measure(formula).explain(assume=assume, domain=domain, timeout=timeout)
     if output and extension(output) == "tex":
         write(explanation.to_latex(steps=steps) + "\n", output)
+    elif output and extension(output) == "html":
+        write(explanation.to_html(steps=steps), output)
     elif output:
         save(explanation, output)
     if latex:

@@ -76,7 +76,7 @@ class Stated(NamedTuple):
 
 @lru_cache(maxsize=256)
 def stated(row: Property, namespace: Namespace) -> Stated:
-    claims, assumptions = read_row(row, namespace)
+    claims, assumptions = read_row(row, namespace)  # type: ignore[arg-type]
     about_letters = list(map(_without_measure, claims))
     letters = tuple(dict.fromkeys(name for claim in about_letters for name in claim.free))
     parts = tuple(part for claim in claims for part in conjuncts(claim.tree))

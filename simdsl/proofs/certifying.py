@@ -18,7 +18,7 @@ from simdsl.checker.views import transforms_in
 from simdsl.errors import CertificateError, FormulaError
 from simdsl.ir.logic import every, no, some
 from simdsl.ir.ops import COMPARISONS
-from simdsl.ir.symbols import N
+from simdsl.ir.symbols import ZERO, N
 from simdsl.ir.sympy_form import NoValue, from_sympy
 from simdsl.ir.tree import Node, number, parameter
 from simdsl.proofs import prover, tactics, witnesses  # noqa: F401
@@ -32,6 +32,7 @@ Answer = TypeVar("Answer", Verdict, Range)
 Asserted = dict[str, Any]
 
 _UNCHECKED = "The search took it to be {}, but gave no proof that the checker accepts."
+_LOGIC: dict[Any, Callable[..., Node]] = {sympy.And: every, sympy.Or: some, sympy.Not: no}
 _COMPARISONS = {op.infix: op for op in COMPARISONS}
 
 
@@ -56,7 +57,8 @@ class Gate:
 
     def _verdict(self, verdict: Verdict) -> Verdict:
         is_open = not (verdict.is_decided or verdict.example) and self._has_views
-        if is_open and self._is_proved("proved", {}, verdict):  # The search follows only one list of views.
+        # The search follows only one list of views.
+        if is_open and self._is_proved("proved", {}, verdict) and not self._is_vacuous():
             verdict = Verdict("proved")
         if not verdict.is_decided:
             return replace(verdict, link=None, reversed=False, only_at_resolved_forms=False)
@@ -69,12 +71,17 @@ class Gate:
             if self._is_proved(verdict.status, asserted, verdict):
                 for more in _remarks(verdict):
                     asserted |= more if self._is_proved(verdict.status, asserted | more, verdict) else {}
-                flags = {name: name in asserted for name in ("reversed", "only_at_resolved_forms")}
+                flags: Asserted = {name: name in asserted for name in ("reversed", "only_at_resolved_forms")}
                 verdict = replace(verdict, link=verdict.link if "link" in asserted else None, **flags)
                 story = () if verdict.status == "proved" else verdict.steps
                 verdict = self._with_certificate(verdict, verdict.status, asserted)
                 return replace(verdict, story=story, steps=(*story, *verdict.steps))
         return unknown(_UNCHECKED.format(verdict.status))
+
+    def _is_vacuous(self) -> bool:
+        """Whether the hypotheses of some part of the claim also prove its opposite, as nothing meets them."""
+        parts = (part for part in self._question.holds().parts if part.given)
+        return any(prover.prove(u.holds(no(u.term) if u.kind == "holds" else ZERO)) for u in parts)
 
     def _range(self, found: Range) -> Range:
         """Each end is the strongest that is proved of what the search says."""
@@ -152,6 +159,6 @@ def as_term(form: Any, *variables: Node) -> Node:
 def as_condition(form: Any) -> Node:
     if form.is_Relational:
         return Node(_COMPARISONS[form.rel_op], *map(as_term, form.args))
-    if form.func not in (sympy.And, sympy.Or, sympy.Not):
+    if form.func not in _LOGIC:
         raise NoValue
-    return {sympy.And: every, sympy.Or: some, sympy.Not: no}[form.func](*map(as_condition, form.args))
+    return _LOGIC[form.func](*map(as_condition, form.args))

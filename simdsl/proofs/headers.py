@@ -44,10 +44,9 @@ def _formula(measure: Definition, assumptions: Sequence[str], labels: dict[Hasha
             return {"columns": label(array)}
         return {"array": label(array), "positive": bool(array.numbers.ndim == 1 and array.numbers.all())}
 
-    fill = measure.undefined
-    if fill is not None:
-        is_number = fill != "raise" and fill == fill
-        fill = str(value_tree("undefined", fill, measure.library)) if is_number else "nan"
+    fill = None if measure.undefined is None else "nan"
+    if fill and measure.undefined != "raise" and not measure.allows_nan:
+        fill = str(value_tree("undefined", measure.undefined, measure.library))
     return _filled(
         {
             "text": measure.text,

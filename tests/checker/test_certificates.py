@@ -138,12 +138,12 @@ sys.modules.update(dict.fromkeys(["sympy", "z3", "flint", "mpmath", "numpy"]))
 import simdsl, simdsl.cli
 for record in json.load(sys.stdin).values():
     checked = simdsl.verify(record["certificate"])
-    assert checked.to_text(steps=True) and checked.to_latex()
-sys.argv = ["simdsl", "verify", {str(path)!r}, "--steps"]
+    assert checked.to_text(steps=True)
+sys.argv = ["simdsl", "verify", {str(path)!r}, "--latex"]
 simdsl.cli.main()
 """
     done = subprocess.run(
         [sys.executable, "-c", script], input=json.dumps(STORED), capture_output=True, text=True
     )
     assert (done.returncode, done.stderr) == (0, "")
-    assert done.stdout.startswith("Proved: 1 - jaccard is a metric")
+    assert "{Proved: 1 - jaccard is a metric}" in done.stdout

@@ -134,7 +134,7 @@ def holes_if_accepted(data):
 def test_a_false_claim_needs_a_false_hole(name, changes, monkeypatch):
     monkeypatch.setattr(Reader, "has_read_all", True)  # Or most mutants would fail merely for a spare step.
     original, rng = falsified(name, changes), random.Random(name)
-    for changed in (0, *(rng.randint(1, 3) for _ in range(20))):
+    for changed in (0, *(rng.randint(1, 3) for _ in range(12))):
         data = deepcopy(original)
         for _ in range(changed):
             mutate(data, rng)

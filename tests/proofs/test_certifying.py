@@ -131,3 +131,8 @@ def test_other_arrays_and_fits_are_other_formulas():
     weighted, scaled = sd.measure("weighted(manhattan, w)"), sd.measure("ranged(manhattan)")
     for make in (lambda u: weighted.bind(w=u), lambda u: scaled.fit([[0, 0], u])):
         assert (distinct(make([1, 2]), make([1, 2])), distinct(make([1, 2]), make([2, 1]))) == (1, 2)
+
+
+def test_a_claim_through_views_is_not_proved_of_nothing():
+    assert sd.prove("p*presence(jaccard) + ranged(dist) < -5", assume=["p > 1", "p < 1"]).status == "unknown"
+    assert sd.measure("each(1/dist, 2*x)").check("maximal", defined_only=True).status == "unknown"

@@ -154,15 +154,14 @@ def _match(subject: _Subject, candidate: Lookalike, setting: Setting) -> tuple[M
         verdict = certified(header, partial(_search, subject.tree, candidate, scope))
         if verdict.reversed if candidate.relation == "reversed" else verdict.status == "proved":
             claim = f"it {'equals' if candidate.relation == 'equal' else 'ranks like'} {candidate.name}"
-            proof = replace(verdict, claim=claim, scope=str(scope))
+            proof = replace(verdict, claim=claim, scope=str(scope), link=chained([verdict.link]))
             return Match(**vars(candidate), verdict=proof, defined_only=is_narrower), True
     return None, verdict.is_decided
 
 
 def _search(tree: Node, candidate: Lookalike, setting: Setting, offer: Offer) -> Verdict:
     if candidate.relation != "equal":
-        verdict = questions.equivalent(tree, candidate.tree, None, setting)
-        return replace(verdict, link=chained([verdict.link]))
+        return questions.equivalent(tree, candidate.tree, None, setting)
     return Verdict("proved") if candidate.tree is tree else questions.prove(eq(tree, candidate.tree), setting)
 
 

@@ -3,7 +3,7 @@
 import re
 from decimal import Context, Decimal, Inexact
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from simdsl.entries.library import builtin
@@ -85,6 +85,7 @@ def _read(text: str) -> Node | None:
         return None
 
 
+@lru_cache(maxsize=1024)
 def format_latex_name(name: str) -> str:
     """A letter, with its subscript and primes. Any other name is text."""
     found = re.fullmatch(r"([A-Za-z]+)(?:_([A-Za-z0-9]+)|([0-9]+))?('*)", name)

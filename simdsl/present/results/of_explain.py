@@ -122,14 +122,14 @@ class Explanation(Dressed, Findings):
         """A fragment for a document that loads amsmath."""
         return format_latex(self._typeset(self.sections(steps=steps)))
 
-    def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
-        """A report in one page, which is also written to `path`."""
+    def to_html(self, path: str | os.PathLike[str] | None = None, *, steps: bool = False) -> str:
+        """A report in one page, which is also written to `path`. With `steps`, its proofs are complete."""
         from simdsl.present.plots.gallery import illustrations
 
         sections = self.sections()
         after_warnings = sum(section.role in ("lead", "warning") for section in sections)
         sections.insert(after_warnings, illustrations(self))
-        return format_page(self._typeset([*sections, self._folded_arguments(steps=True)]), self.text, path)
+        return format_page(self._typeset([*sections, self._folded_arguments(steps=steps)]), self.text, path)
 
     def plot(self, ax: Any = None) -> Any:
         """Its profile; or, if it has none, its unit circle or its neighbourhood. It returns the axes."""
@@ -223,7 +223,8 @@ class Explanation(Dressed, Findings):
             yield Section(limit.headline, [Items([step.strip() for step in limit.steps])])
 
     def _folded_arguments(self, *, steps: bool = False) -> Section:
-        proofs = [part.folded(steps=steps) for part in (*self._verdicts(), *filter(None, [self.range]))]
+        answers: list[Verdict | Range] = [*self._verdicts(), *filter(None, [self.range])]
+        proofs = [answer.folded(steps=steps) for answer in answers]
         return Section("Verdicts and their arguments", [*proofs, *(u.folded() for u in self._limits())])
 
 

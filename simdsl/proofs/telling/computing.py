@@ -11,7 +11,7 @@ from simdsl.checker.numbers import Value
 from simdsl.checker.polynomials import Poly, Ratio
 from simdsl.checker.regions import Region, read_poly
 from simdsl.checker.signs import RELATIONS, Leaf, cases_in, note_signs, parts_of, region_of
-from simdsl.ir.logic import eq, every, ge, gt, joined, ne
+from simdsl.ir.logic import eq, every, finite, ge, gt, joined, ne
 from simdsl.ir.ops import COMPARISONS, LOGIC, Op
 from simdsl.ir.symbols import INF, NAN, ZERO
 from simdsl.ir.tree import Node, walk
@@ -73,8 +73,11 @@ def _told(leaf: Leaf) -> Iterator[Item]:
     is_denied = terms.goal.term not in terms.values
     claim = next(filter(terms.denies, terms.goal.given)) if is_denied else terms.goal.term
     tests = [u for u in walk(claim, lambda u: u.op not in LOGIC) if u.op in COMPARISONS and u in terms.values]
+    bounded = (finite(u.args[0]) for u in tests if u.args[1] is INF)
+    ends = {end: u for u in bounded if all(v in tests and terms.is_true(v) for v in u.args) for end in u.args}
     for test in [u for u in tests if u.args[0] is not u.args[1]] or tests:
-        yield _compared(test, leaf)
+        template, trees, _ = _compared(test, leaf)
+        yield template, (*trees[:-1], ends.get(test, trees[-1])), []
     if is_denied:
         yield "So it is not true that {0}, and nothing is claimed.", (claim,), []
     elif not tests:

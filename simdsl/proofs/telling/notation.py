@@ -24,6 +24,7 @@ from simdsl.language.expansion import expand
 Words = tuple[str | Node, ...]
 """Text with formulas in it."""
 
+_REPEAT = "In a list, repeat(u, m) stands for m entries u."
 _LONG, _VERY_LONG = 50, 160
 """In characters: a term gets a name if it is long and recurs, or is very long."""
 
@@ -51,6 +52,8 @@ class Notation:
         self._letters = {name: self._fresh(_primed(name)) for name in made_up}
         self._entries = _entries_in(question)
         self._definitions: dict[Node, Node] = {}
+        self._texts = dict(zip(question.trees, question.names, strict=True))
+        self._typed: dict[Node, str] = {}
         self._names = {formula: self._name(formula, formulas) for formula in formulas}
         self._shown = {tree: _tidy(fold(tree, self._display)) for tree in dict.fromkeys(trees)}
         if letter:
@@ -66,16 +69,17 @@ class Notation:
 
     @property
     def lettered(self) -> list[Words]:
-        """Those of the definitions that a user does not know from the catalogue."""
-        known = map(_call, self._entries.values())
+        """Those of the definitions that a user does not know from the catalogue, as typed if they were."""
+        names = sorted(self._definitions.keys() - map(_call, self._entries.values()), key=str)
         return [
-            (eq(name, self._definitions[name]),) for name in sorted(self._definitions.keys() - known, key=str)
+            (u, f" = {self._typed[u]}") if u in self._typed else (eq(u, self._definitions[u]),) for u in names
         ]
 
     @property
     def legend(self) -> list[Words]:
         """How a named formula is written at another pair."""
-        return self._legend
+        calls = {node.value for tree in self._shown.values() for node in walk(tree) if node.op is Op.CALL}
+        return [*self._legend, *([(_REPEAT,)] if "repeat" in calls else [])]
 
     def _explained(self, value: Node) -> Words:
         formula, runs = written(value)
@@ -92,6 +96,8 @@ class Notation:
         if formula.op is Op.DEFINED and formula.args[1] is NAN and formula.args[0] not in formulas:
             formula = formula.args[0]  # The text says where formulas are taken as written.
         name = self._entries.get(formula) or self._fresh(chain("FGH", (f"F{k}" for k in count(1))))
+        if formula in self._texts:
+            self._typed[_call(name)] = " ".join(self._texts[formula].split())
         inner = {tree: _call(entry) for tree, entry in self._entries.items() if tree is not formula}
         named = substitute(formula, inner, lambda node: node in inner)
         for tree in (tree for tree in walk(formula) if tree in inner and inner[tree] in walk(named)):

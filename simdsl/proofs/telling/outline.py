@@ -1,5 +1,6 @@
 """The complete proof, as nested lines. Each step of the certificate is told once, or referred to."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -7,9 +8,11 @@ from typing import NamedTuple
 from simdsl.checker.certificate import Checked
 from simdsl.checker.claims import goal_in
 from simdsl.checker.goals import Goal, Hole, Step
+from simdsl.checker.questions import Question
+from simdsl.checker.values import values_in
 from simdsl.ir.tree import Node
 from simdsl.proofs.telling.computing import Item, narrate
-from simdsl.proofs.telling.notation import Notation, Words, joined
+from simdsl.proofs.telling.notation import Notation, Words, as_text, joined
 from simdsl.proofs.telling.wording import all_of, filled, said, sentence, stated
 
 _SILENT = ("parts", "forget", "lemma", "solver", "signs")
@@ -49,7 +52,10 @@ def complete(checked: Checked, left_out: Collection[str] = ()) -> tuple[list[Wor
     """The definitions of its names, and the proofs."""
     scope = goal_in(checked.question.scope, "all").given
     proofs = {name: proof for name, proof in checked.proofs.items() if name not in left_out}
-    told = {name: list(flattened(Teller(checked.holes).root(u, scope))) for name, u in proofs.items()}
+    told = {
+        name: list(flattened(Teller(checked.holes).root(u, scope, _clauses(checked.question))))
+        for name, u in proofs.items()
+    }
     notation = Notation(checked.question, (line.words for lines in told.values() for _, line in lines))
     parts = []
     for name, lines in told.items():
@@ -57,6 +63,14 @@ def complete(checked: Checked, left_out: Collection[str] = ()) -> tuple[list[Wor
         shown = [(depth, (*notation(u.words), see[u.earlier] if u.earlier else "")) for depth, u in lines]
         parts.append(Part(title_of(checked, name), shown))
     return [*notation.definitions, *notation.legend], parts
+
+
+def _clauses(question: Question) -> list[str]:
+    """Those of a property, about the measure as it was written."""
+    name = " ".join(question.names[0].split())
+    name = name if name.isidentifier() else f"({name})"
+    parts = question.parts if question.kind == "check" else ()
+    return [name.join(re.split(r"\bS\b", as_text((part,)))) for part in parts]
 
 
 def title_of(checked: Checked, name: str) -> str:
@@ -78,7 +92,7 @@ class Teller:
         self._holes = holes
         self._shown: dict[Goal, Line] = {}
 
-    def root(self, proof: Step, scope: Sequence[Node]) -> list[Line]:
+    def root(self, proof: Step, scope: Sequence[Node], clauses: Sequence[str]) -> list[Line]:
         if proof.goal.kind == "fails":
             assumed = [u for u in proof.goal.given if u not in scope]
             return [
@@ -87,6 +101,9 @@ class Teller:
             ]
         steps = proof.below if proof.goal.kind == "all" else [proof]
         lines = [self._claimed(step, scope) for step in steps]
+        for line, step, clause in zip(lines, steps, clauses, strict=False):
+            if not values_in(*step.goal.terms):  # Written out, it no longer shows which clause it is.
+                line.words = (f"The clause {clause}. ", *line.words)
         if len(lines) > 1:
             return lines
         below, lines[0].below = lines[0].below, []
