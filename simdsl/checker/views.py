@@ -373,7 +373,8 @@ def any_values(goal: Goal, terms: list[Node]) -> Premises:
         goal.require_new(kind)
         is_finite = is_total(term) or set(finite(term).args) <= set(goal.given)
         news[term] = value if is_finite else Node(Op.IF, eq(kind, 0), value, value / 0)
-        facts += [le(0, value)] if is_evident(le(0, term), goal.domain) else []
+        is_rank = (term.args[0] if term.op in REDUCTIONS else term).op is Op.RANK
+        facts += [le(int(is_rank), value)] if is_evident(le(0, term), goal.domain) else []
     # A term of the entries has one value only outside the reductions.
     term, *given = (
         substitute(u, news, lambda node: node.op in (*REDUCTIONS, *SCANS, Op.VALUE)) for u in goal.trees

@@ -8,19 +8,21 @@ from itertools import combinations, product
 
 from simdsl.checker.budget import require, spend
 from simdsl.checker.goals import Goal, Hole, Premises, rule
-from simdsl.checker.values import Run, on_runs
+from simdsl.checker.values import VECTORS, Run, on_runs, own, values_in, written
 from simdsl.ir.logic import eq, every, finite, joined, le, lt, no
 from simdsl.ir.ops import REDUCTIONS, SCANS, Op
 from simdsl.ir.symbols import ONE, ZERO
-from simdsl.ir.tree import Node, walk
+from simdsl.ir.tree import Node, substitute, walk
 
 _OF_THE_PAIR = frozenset("abcdnxyw")
 
 
 @rule("fails")
-def witness(goal: Goal, part: int, entries: list[Node], lengths: list[Node], weights: list[Node]) -> Premises:
+def witness(
+    goal: Goal, part: int, entries: list[Node], lengths: list[Node], weights: list[Node], gap: int = -1
+) -> Premises:
     """Take vectors with the entries {entries}, in runs of {lengths} positions."""
-    admitted, broken = _tried(goal, part, entries, lengths, weights, None)
+    admitted, broken = _tried(goal, part, entries, lengths, weights, None, gap)
     return [Goal("holds", (every(admitted, broken),), goal.given, goal.parts[part].domain)]
 
 
@@ -45,7 +47,10 @@ def ratio(goal: Goal, top: Node, bottom: Node, low: Node, high: Node) -> Premise
     taken = _OF_THE_PAIR.union(*(tree.reads for tree in goal.trees))
     are_new = all(u.op is Op.VARIABLE and u.value not in taken for u in (top, bottom))
     require(are_new and top is not bottom, "A ratio takes two new letters.")
-    require(not (_reads_pair(low, high) or low.reads or high.reads), "The ends of a ratio depend on the parameters alone.")
+    require(
+        not (_reads_pair(low, high) or low.reads or high.reads),
+        "The ends of a ratio depend on the parameters alone.",
+    )
     between = lt(0, top), lt(0, bottom), lt(low * bottom, top), lt(top, high * bottom)
     return [goal.holds(every(le(0, low), lt(low, high))), goal.assuming(*between)]
 
@@ -70,7 +75,13 @@ def margin(goal: Goal, unit: Node, limit: Node) -> Premises:
 
 
 def _tried(
-    goal: Goal, place: int, entries: list[Node], lengths: list[Node], weights: list[Node], large: Node | None
+    goal: Goal,
+    place: int,
+    entries: list[Node],
+    lengths: list[Node],
+    weights: list[Node],
+    large: Node | None,
+    gap: int = -1,
 ) -> tuple[Node, Node]:
     """That the part speaks of these vectors, and that they break it."""
     require(0 <= place < len(goal.parts), "The claim has no such part.")
@@ -89,7 +100,12 @@ def _tried(
             admitted += [finite(entry), ONE if part.domain == "real" else le(0, entry)]
 
     def at(tree: Node, i: int, j: int) -> Node:
-        return on_runs(tree, list(map(Run, vectors[i], vectors[j], lengths)))
+        runs = list(map(Run, vectors[i], vectors[j], lengths))
+        for value in values_in(tree) if gap >= 0 else ():  # One more position may stand anywhere.
+            formula, (pair, *more) = written(value)
+            if (pair,) == VECTORS and not any(run.is_vector for run in more):
+                tree = substitute(tree, {value: own(formula, (*runs[:gap], *more, *runs[gap:]))})
+        return on_runs(tree, runs)
 
     places, first = range(len(vectors)), part.term
     if part.kind == "holds" and len(vectors) == 2:

@@ -14,7 +14,7 @@ from simdsl.ir.ops import CHOICES, Op
 from simdsl.ir.symbols import INF, ONE, ZERO
 from simdsl.ir.tree import Node, fold
 from simdsl.proofs.common.setting import TooManyCases, foreign_part
-from simdsl.proofs.goals import setting_of
+from simdsl.proofs.goals import pruning_setting
 from simdsl.proofs.prover import Way, by, tactic
 from simdsl.views.parts import plain_form
 
@@ -32,11 +32,9 @@ def forms_for(goal: Goal, rule: Callable[[homogeneity.Forms], Premises]) -> list
     asked: list[Node] = []
 
     def resolved(tree: Node, domain: Domain) -> Node:
-        from simdsl.proofs.scoping import without_deferred
-
         if foreign_part([tree := plain_form(tree)]):
             raise TooManyCases
-        setting = replace(setting_of(replace(goal, domain=domain)), prune=without_deferred)
+        setting = pruning_setting(replace(goal, domain=domain))
         asked.append(_with_any_divisor(setting.resolved(tree), setting.facts))
         return asked[-1]
 

@@ -28,7 +28,9 @@ class ScanStrategy(VectorStrategy):
         return next(filter(None, failures), None) or self.proof(setting) or _NO_RULE
 
     def proof(self, setting: Setting) -> Verdict | None:
-        is_proved = all(type(claim) in (Claim, Apart) and prove(goal_of(claim, setting)) for claim in self.claims)
+        is_proved = all(
+            type(claim) in (Claim, Apart) and prove(goal_of(claim, setting)) for claim in self.claims
+        )
         return Verdict("proved") if is_proved else None
 
     def generalised(self, found: Counterexample, setting: Setting) -> Iterator[Verdict]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from itertools import combinations
 
@@ -23,12 +22,11 @@ from simdsl.language.views import has_views
 from simdsl.limits.symmetry import are_equal, inlined_if_equal
 from simdsl.proofs.bounding import bounds
 from simdsl.proofs.common.setting import Setting, TooManyCases, foreign_part
-from simdsl.proofs.goals import setting_of
+from simdsl.proofs.goals import pruning_setting, setting_of
 from simdsl.proofs.homogeneity import forms_for
 from simdsl.proofs.images import written_out
 from simdsl.proofs.prover import Way, by, carry_out, prove, tactic
 from simdsl.proofs.psd.feature_space import radicand
-from simdsl.proofs.scoping import without_deferred
 from simdsl.views.parts import plain_form
 
 
@@ -59,7 +57,7 @@ def at_as_a_view(goal: Goal) -> Iterator[Way]:
 def written_into_one(goal: Goal) -> Iterator[Way]:
     """Each formula gives way to the resolved forms of one without views that has its values."""
     formulas = dict.fromkeys(written(u)[0] for u in values_in(*goal.terms) if is_composed(u))
-    setting, way = replace(setting_of(goal), prune=without_deferred), None
+    setting, way = pruning_setting(goal), None
     with suppress(TooManyCases, CertificateError, FormulaError):
         for formula in formulas:
             if (plain := _without_views(formula, setting)) is None:

@@ -84,6 +84,8 @@ def _breaking(witness: Witness, names: Mapping[Node, Node], goal: Goal) -> Way:
                     "lengths": [substitute(times, names) for _, times in runs],
                     **more,
                 }
+                gaps = [i for i, (column, _) in enumerate(witness.runs[:-1]) if column[order[0]] is None]
+                args |= {"gap": gaps[0]} if gaps and part.kind == "holds" and not is_family else {}
                 plan = by(rule, way, way, part=place, weights=list(map(number, weights)), **args)
                 if len(entries) == len(order) * len(runs) and (proof := carry_out(plan, goal)):
                     return proof

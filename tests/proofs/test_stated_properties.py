@@ -8,12 +8,13 @@ import pytest
 import sympy
 
 import simdsl as sd
+from simdsl.checker.claims import Claims
 from simdsl.entries.library import Library
 from simdsl.entries.property_rows import Property
 from simdsl.proofs import questions
 from simdsl.proofs.common.example import Example
 from simdsl.proofs.common.setting import Setting
-from simdsl.proofs.invariance import by_homogeneity
+from simdsl.proofs.homogeneity import by_degrees
 from simdsl.proofs.properties import built_in, stated_by
 from simdsl.proofs.quantifying import for_all
 from simdsl.proofs.verdict import Verdict, ignore
@@ -143,9 +144,8 @@ def test_invariances_of_vectors_agree_with_the_oracle(formula, of_scale, of_repe
     ],
 )
 def test_homogeneity_and_its_near_misses(formula, name, is_found):
-    [stretches] = built_in(name).invariances
-    steps = by_homogeneity(sd.measure(formula).tree, stretches, Setting("real", positive=("k", "p")))
-    assert bool(steps) == is_found
+    claims = Claims(Setting("real", positive=("k", "p")), sd.measure(formula).tree)
+    assert any(by_degrees(claims.comparison(*built_in(name).parts))) == is_found
 
 
 # Gosgens, Tikhonov & Prokhorenkova 2021, on tables with no empty or full row.

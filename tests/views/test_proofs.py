@@ -99,9 +99,10 @@ def test_rescale_has_other_ends_under_other_views():
     assert prove(claim, domain="binary").status == "unknown"
 
 
-@pytest.mark.parametrize("formula", ["weighted(precision, w)", "presence(precision) + p*fuzzy(jaccard)"])
-def test_a_parameter_that_the_inner_formula_lacks_does_no_harm(formula):
-    assert check(formula, "symmetric").status == "unknown"
+def test_a_parameter_that_the_inner_formula_lacks_does_no_harm():
+    assert check("weighted(precision, w)", "symmetric").status == "unknown"
+    x, y = check(formula := "presence(precision) + p*fuzzy(jaccard)", "symmetric").witness
+    assert all(sd.measure(formula, p=p)(x, y) != sd.measure(formula, p=p)(y, x) for p in (0.1, 1, 9))
 
 
 @pytest.mark.parametrize("view", ["weighted", "bilinear"])
