@@ -147,10 +147,13 @@ class Numbers(Case):
                 return nan
             if end in row.poles and not self.sign(u - Fraction(end)):
                 return -inward * row.slope * inf
-        for inner, argument, value, *_ in self.atoms.values():  # As in cos(acos(v)), or exp(k*log(v)).
+        for inner, argument, value, *_ in list(self.atoms.values()):  # As in cos(acos(v)), exp(k*log(v)).
             times = (u * value**-1).constant if _undoes(row, inner) else None
             if times and (times == 1 or (row is EXP and times.denominator <= _HIGHEST_ROOT)):
                 return self._power(argument, Ratio(times))
+            for k in (1, -1) if row is COS and _undoes(SIN, inner) else ():
+                if not (self._number(pi / 2) - value * k - u).scale:
+                    return argument * k
         if row.inner_poles and not self.is_true(self._at(row.inner_poles(TREES, X), u)):
             raise Unclear(f"{row} is at a pole.")
         if row is SIN or (row.definition and (row.inner_poles or is_logarithm(row) or row.slope < 0)):
@@ -186,10 +189,9 @@ class Numbers(Case):
 
     def _atom(self, name: Node, new: Atom) -> Ratio:
         for old in (u for u in self.atoms.values() if (u.kind, u.degree) == (new.kind, new.degree)):
-            if not self.reduced(old.argument - new.argument).scale:
-                return old.value
-            if new.kind is EXP and not self.reduced(old.argument + new.argument).scale:
-                return old.value**-1
+            for k in (1, -1, 2, -2) if new.kind is EXP else (1,):
+                if not self.reduced(old.argument * k - new.argument).scale:
+                    return old.value**k
         return self.add(name, new)
 
     def _at(self, formula: Node, u: Ratio) -> Value:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice, pairwise
 
+import numpy as np
 import sympy
 
 from simdsl.checker import calculus, logic, orders
@@ -12,8 +13,9 @@ from simdsl.checker.goals import Goal
 from simdsl.checker.questions import SCORE, SIZE
 from simdsl.ir.functions import ATAN, COS, Function
 from simdsl.ir.logic import eq, finite, implies, le, lt
-from simdsl.ir.rewriter import U, V, match, wildcard
-from simdsl.ir.symbols import N
+from simdsl.ir.ops import Op
+from simdsl.ir.rewriter import Rules, U, V, match, wildcard
+from simdsl.ir.symbols import INF, N
 from simdsl.ir.sympy_form import FORMS, Expr, NoValue, from_sympy, to_sympy
 from simdsl.ir.tree import Node, parameter, parameters_of, substitute, walk
 from simdsl.proofs.binary.equivalence import linked_cores
@@ -36,7 +38,8 @@ from simdsl.proofs.signs.computing import without_holes
 from simdsl.proofs.smt.axioms import branch_of
 from simdsl.proofs.verdict import Verdict
 
-_MOST_GUESSES = 6
+_MOST_GUESSES, _NEAR_POLE = 4, 1e8
+_WHERE_FINITE = Rules(*((Node(Op.IF, eq(S, end), U, V), V) for end in (INF, -INF)))
 
 
 def with_link(verdict: Verdict, claim: SameOrder, setting: Setting) -> Verdict:
@@ -46,15 +49,20 @@ def with_link(verdict: Verdict, claim: SameOrder, setting: Setting) -> Verdict:
         return verdict  # A reader would take such a parameter for the link's variable.
     linker = Linker(*claim.measures, claim.fixed, setting)
     leaves = {name: parameter(name) for name in names} | {u.value: u for u in (SCORE, SIZE, N)}
-    first, second = goal.terms
+
+    def tree_of(link: Expr) -> Node:
+        known = {symbol: leaves[symbol.name] for symbol in link.free_symbols}
+        return linker.on_table(from_sympy(link, known, with_cases=True))
+
     with suppress(TooManyCases):
-        for link in islice(_guesses(ranking, linker), _MOST_GUESSES):
+        values = [setting.resolved_in_part(formula) for formula in claim.measures]
+        for guess in islice(_guesses(ranking, linker), _MOST_GUESSES):
             with suppress(NoValue):
-                known = {symbol: leaves[symbol.name] for symbol in link.free_symbols}
-                tree = linker.on_table(from_sympy(link, known, with_cases=True))
-                values = [setting.resolved_in_part(formula) for formula in claim.measures]
-                if _seems_linked(ranking, tree, *values) and prove(goal.holds(_linked(tree, first, second))):
-                    return replace(verdict, link=link)
+                # On most pairs, as an inverse may lose digits.
+                if ranking.share(_linked(tree_of(guess), *values)) > 0.8:
+                    link = _past_poles(guess, tree_of(guess), ranking, *values)
+                    if prove(goal.holds(_linked(tree_of(link), *goal.terms))):
+                        return replace(verdict, link=link)
     return verdict
 
 
@@ -62,9 +70,18 @@ def _linked(link: Node, first: Node, second: Node) -> Node:
     return implies(finite(first), eq(second, substitute(link, {SCORE: first})))
 
 
-def _seems_linked(ranking: Ranking, link: Node, first: Node, second: Node) -> bool:
-    """On most pairs, as an inverse may lose digits."""
-    return ranking.share(_linked(link, first, second)) > 0.8
+def _past_poles(link: Expr, tree: Node, ranking: Ranking, first: Node, second: Node) -> Expr:
+    """With a case of its own for a score at which it has no value, as tan(pi/2) has none."""
+    sample, rows = ranking.sample
+    for node in walk(substitute(tree, {SCORE: first})):
+        if isinstance(node.op, Function) and node.op.inner_poles:
+            sizes = np.nan_to_num(np.abs(sample.column(node))) * rows
+            if sizes[row := sizes.argmax()] > _NEAR_POLE:
+                score, value = (
+                    sympy.nsimplify(sample.column(u)[row], [sympy.pi], 1e-7) for u in (first, second)
+                )
+                return sympy.Piecewise((value, sympy.Eq(to_sympy(SCORE), score)), (link, True))
+    return link
 
 
 def _guesses(ranking: Ranking, linker: Linker) -> Iterator[Expr]:
@@ -72,11 +89,13 @@ def _guesses(ranking: Ranking, linker: Linker) -> Iterator[Expr]:
         with suppress(NoValue):
             # Solving leaves products of exponentials, and exp(s*log(2)) for 2^s.
             expr = to_sympy(link)
-            yield from _spellings(expr, simplified(sympy.powdenest(expr)) if expr.has(sympy.exp) else expr)
+            yield from _spellings(
+                expr, simplified(sympy.powdenest(expr)) if expr.has(sympy.exp, sympy.tan) else expr
+            )
     value = ranking.setting.resolved_in_part(ranking.formulas[0])
     signs = {"positive": lt(0, value), "nonnegative": le(0, value)}
     sign = next((sign for sign, claim in signs.items() if ranking.seems(claim)), "real")
-    for first, second in (core.forms for core in _cores(ranking)):
+    for first, second in (map(_WHERE_FINITE.rewrite, core.forms) for core in _cores(ranking)):
         if (first.reads | second.reads) <= {"n", S.value}:
             layers = list(pairwise(cores(first, S.reads)))
             with suppress(NoValue):

@@ -17,9 +17,9 @@ from simdsl.proofs.common.replay import Counterexample
 from simdsl.proofs.falsify.searches import clashing_tables
 from simdsl.proofs.falsify.trials import Assignment, Rows, assignments
 from simdsl.proofs.numeric.common_core import Core, Ranking, ranking_goal
+from simdsl.proofs.numeric.slopes import has_functions
 from simdsl.proofs.numeric.transforms import S
 from simdsl.proofs.prover import Way, by, prove, tactic
-from simdsl.proofs.signs.unknowns import is_rational
 from simdsl.proofs.verdict import Verdict
 
 _SAMPLES = 6
@@ -61,7 +61,7 @@ def by_tables(goal: Goal) -> Iterator[Way]:
     if not ((ranking := Ranking.of(goal)) and ranking.is_counted):
         yield by(orders.two_tables)  # The terms may be values at other tables.
         return
-    is_second_plainer = is_rational(ranking.formulas[1]) and not is_rational(ranking.formulas[0])
+    is_second_plainer = has_functions(ranking.formulas[0]) and not has_functions(ranking.formulas[1])
     for core in filter(ranking.fits, linked_cores(ranking, -1 if is_second_plainer else 1)):
         yield from ranking.through(core)
     # Most equivalences hold for pairs of different lengths too, and that claim is easier to prove.

@@ -90,7 +90,7 @@ class Ranking:
         return self.setting.domain == "binary" and not any(map(has_scans, self.formulas))
 
     @cached_property
-    def _sample(self) -> tuple[Sample, Array]:
+    def sample(self) -> tuple[Sample, Array]:
         setting = self.setting
         if self.is_counted:
             known = columns(assignments(setting)).items()
@@ -103,7 +103,7 @@ class Ranking:
 
     def share(self, claim: Node) -> float:
         """Of a sample of pairs, on which a resolved claim holds."""
-        sample, rows = self._sample
+        sample, rows = self.sample
         found = sample.where(claim)[rows & sample.is_reliable(claim)]
         return float(found.mean()) if len(found) else 1
 
@@ -225,7 +225,7 @@ def _shared_cores(
         yield shared, [outer(tree, shared, setting) for tree in trees]
     if setting.domain == "binary":
         return
-    options = [(side, chains[side][-1], trees[side]) for side in (0, 1)]
+    options = sorted(((side, chains[side][-1], trees[side]) for side in (0, 1)), key=lambda u: u[1].size)
     # A whole measure keeps the special cases that its generic form has lost.
     options += [(side, written[side], written[side]) for side in (0, 1)]
     for side, core, tree in dict.fromkeys(options):

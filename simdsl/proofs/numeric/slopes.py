@@ -25,13 +25,14 @@ from simdsl.ir.logic import (
 from simdsl.ir.ops import CHOICES, COMPARISONS, REDUCTIONS, TRUTHS, Op
 from simdsl.ir.symbols import ONE, ZERO, N, X, Y
 from simdsl.ir.tree import Node, parameter, parameters_of, substitute
-from simdsl.proofs.falsify.sampler import Sample
+from simdsl.proofs.falsify.sampler import COARSE, Sample
 from simdsl.proofs.prover import Way, by, carry_out, prove, tactic
 from simdsl.proofs.signs.computing import without_holes
 
 ORDERS: dict[object, int] = {Op.LT: 1, Op.LE: 1, Op.GT: -1, Op.GE: -1}
 _MOST_DERIVATIVES, _MOST_PLANS, _LARGEST = 3, 2, 400
 _POINTS = 4000
+_TOLERANCE = COARSE._replace(absolute=1e-15)  # As cos(pi/2) is not 0 in floats.
 _ROUND = (-2, -1, -0.5, 0, 0, 0.25, 0.5, 1, 1, 2, 3)
 
 
@@ -64,7 +65,7 @@ def points_of(goal: Goal) -> dict[Node, np.ndarray]:
 
 
 def seems(claim: Node, points: dict[Node, np.ndarray]) -> bool:
-    sample = Sample.at(points)
+    sample = Sample.at(points, _TOLERANCE)
     return bool(sample.where(claim)[sample.is_reliable(claim)].all())
 
 
@@ -80,7 +81,7 @@ def exactly(goal: Goal) -> Step | None:
 def by_slope(goal: Goal) -> Iterator[Way]:
     """For a comparison of plain terms with functions in them."""
     claim = goal.term
-    if claim.op not in ORDERS or claim.size > _LARGEST or values_in(claim) or not _has_functions(claim):
+    if claim.op not in ORDERS or claim.size > _LARGEST or values_in(claim) or not has_functions(claim):
         return
     points = points_of(goal)
     if not points or not len(next(iter(points.values()))) or not seems(claim, points):
@@ -93,7 +94,8 @@ def by_slope(goal: Goal) -> Iterator[Way]:
         yield from islice(_plans(goal, points), _MOST_PLANS)
 
 
-def _has_functions(claim: Node) -> bool:
+def has_functions(claim: Node) -> bool:
+    """Other than roots."""
     return any(
         (isinstance(node.op, Function) and node.op is not SQRT)
         or (node.op is Op.POW and node.args[1].op is not Op.NUMBER)
