@@ -13,7 +13,7 @@ from simdsl.checker.sums import is_evident
 from simdsl.ir.functions import COS, EXP, FUNCTIONS, LOG, SIN, SQRT
 from simdsl.ir.logic import eq, every, finite, joined, le, lt, no, some
 from simdsl.ir.ops import SCANS, Op
-from simdsl.ir.symbols import IDENTICAL, ONE, TWO, ZERO, A, B, C, D, N, X, Y, swapped, uses_counts
+from simdsl.ir.symbols import IDENTICAL, INF, ONE, TWO, ZERO, A, B, C, D, N, X, Y, swapped, uses_counts
 from simdsl.ir.tree import Node, fold, substitute, walk
 
 _SHAPES = {
@@ -170,7 +170,7 @@ def power_of_cnd(goal: Goal, kernel: Node, exponent: Node) -> Premises:
     Let L be cnd. If L > 0 and p <= 0, L^p is psd. If L >= 0 and 0 < p <= 1, L^p is cnd.
     """
     if goal.kind == "psd":
-        conditions = lt(0, kernel), _constant(le(exponent, 0)), finite(exponent)
+        conditions = lt(0, kernel), _constant(le(exponent, 0), lt(-INF, exponent))
     else:
         conditions = le(0, kernel), _constant(lt(0, exponent), le(exponent, 1))
     return _built(goal, kernel**exponent, [_on(goal, "cnd", kernel)], *conditions)

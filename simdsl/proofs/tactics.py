@@ -3,8 +3,8 @@
 from simdsl.proofs import goals, homogeneity, linking, through_views, witnesses
 from simdsl.proofs.binary import averaging, equivalence, monotone, through_metric
 from simdsl.proofs.inequalities import comparing
-from simdsl.proofs.numeric import common_core, lemma_prover, slopes
-from simdsl.proofs.psd import bernstein, completion, embedding, function_laws, integrals, separation, triangle
+from simdsl.proofs.numeric import common_core, function_laws, lemma_prover, slopes
+from simdsl.proofs.psd import bernstein, completion, embedding, integrals, separation, triangle
 from simdsl.proofs.signs import computing
 
 __all__ = [

@@ -26,7 +26,7 @@ from simdsl.proofs.goals import pruning_setting, setting_of
 from simdsl.proofs.homogeneity import forms_for
 from simdsl.proofs.images import written_out
 from simdsl.proofs.prover import Way, by, carry_out, prove, tactic
-from simdsl.proofs.psd.feature_space import radicand
+from simdsl.proofs.psd.roots import radicand
 from simdsl.views.parts import plain_form
 
 

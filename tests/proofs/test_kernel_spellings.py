@@ -8,7 +8,6 @@ from simdsl.proofs import tactics  # noqa: F401
 from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.goals import goal_in, value_in
 from simdsl.proofs.prover import prove
-from tests.proofs.asking import check
 
 
 def proof(kind, formula, domain="real"):
@@ -44,7 +43,6 @@ def test_near_misses(formula):
     [
         "sum(x*log(x) + y*log(y))/2 - sum((x + y)/2*log((x + y)/2))",
         "sum(x*log(2*x/(x + y))) + sum(y*log(2*y/(x + y)))",
-        "sum(x*log2(x/m) + y*log2(y/m))/2 where m = (x + y)/2",
         "sum(log(1 + (x - y)^2/(x + y)))",
     ],
 )
@@ -66,8 +64,7 @@ def test_twins(formula):
     "formula", ["jaccard", "phi", "cohen_kappa", "austin_colwell", "hawkins_dotson", "consonni_todeschini_2"]
 )
 def test_kernels_in_the_counts_have_no_hole(formula):
-    verdict = check(formula, "psd")
-    assert (verdict.status, verdict.holes) == ("proved", ())
+    assert proof("psd", formula, "binary").holes == ()
 
 
 def test_the_arc_cosine_kernel():

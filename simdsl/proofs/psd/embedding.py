@@ -18,8 +18,8 @@ from simdsl.proofs.numeric.transforms import S, generic
 from simdsl.proofs.prover import Way, by, tactic
 from simdsl.proofs.psd.angles import as_angle
 from simdsl.proofs.psd.bernstein import as_function_of_kernel, composed
-from simdsl.proofs.psd.feature_space import radicand
 from simdsl.proofs.psd.parts import Parts, squared, with_parts
+from simdsl.proofs.psd.roots import radicand
 
 
 @tactic("euclidean", cost=20)

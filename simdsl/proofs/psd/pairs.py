@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import cached_property
 
 from simdsl.checker.goals import Goal
@@ -14,13 +13,12 @@ from simdsl.ir.symbols import ZERO
 from simdsl.ir.tree import Node, fold, substitute
 from simdsl.proofs.falsify.sampler import Array
 from simdsl.proofs.falsify.trials import survey, typical
-from simdsl.proofs.goals import setting_of
-from simdsl.proofs.scoping import without_deferred
+from simdsl.proofs.goals import pruning_setting
 
 
 class Pairs:
     def __init__(self, goal: Goal) -> None:
-        self.goal, self.setting = goal, replace(setting_of(goal), prune=without_deferred)
+        self.goal, self.setting = goal, pruning_setting(goal)
         self.sample, self.facts = survey(self.setting), self.setting.facts
 
     def where(self, *conditions: Node) -> Pairs:

@@ -17,8 +17,8 @@ from simdsl.proofs.goals import formula_of, value_in, with_forms
 from simdsl.proofs.numeric.slopes import new_letter
 from simdsl.proofs.numeric.transforms import applied, cores, generic, outer
 from simdsl.proofs.prover import Way, by, prove
-from simdsl.proofs.psd.feature_space import radicand
 from simdsl.proofs.psd.pairs import Pairs
+from simdsl.proofs.psd.roots import radicand
 
 
 class Parts(Pairs):

@@ -16,8 +16,8 @@ from simdsl.ir.rewriter import U, V, match
 from simdsl.ir.symbols import IDENTICAL, ZERO, X, Y, swapped
 from simdsl.ir.tree import Node
 from simdsl.proofs.prover import Way, by, tactic
-from simdsl.proofs.psd.feature_space import radicand
 from simdsl.proofs.psd.pairs import Pairs
+from simdsl.proofs.psd.roots import radicand
 
 
 @tactic("holds", cost=80)
@@ -50,7 +50,7 @@ def _at_each_entry(term: Node, pairs: Pairs) -> Way:
 
 def _radicands(nodes: list[Node]) -> Iterator[Node]:
     inner = filter(None, map(radicand, nodes))
-    return (u for u in inner if u.op is Op.ADD and len(outer_reductions(u)) > 1)
+    return (u for u in inner if outer_reductions(u))
 
 
 def _squares(nodes: list[Node]) -> Iterator[Node]:

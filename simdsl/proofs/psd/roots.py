@@ -1,4 +1,4 @@
-"""Recognising a square root, however it is written."""
+"""Square roots, however they are spelt."""
 
 from simdsl.ir.facts import Facts
 from simdsl.ir.functions import SQRT
