@@ -18,11 +18,11 @@ from simdsl.checker.claims import Claims
 from simdsl.checker.values import Run
 from simdsl.ir.cell_sums import ENTRIES
 from simdsl.ir.facts import POSITIVE
-from simdsl.ir.logic import defined, every, implies, joined, le, lt
+from simdsl.ir.logic import defined, eq, every, implies, joined, le, lt
 from simdsl.ir.means import means_in
 from simdsl.ir.ops import COMPARISONS, JUMPS, Op
 from simdsl.ir.simplify import simplify
-from simdsl.ir.symbols import INF, NAN, ONE, ZERO, A, B, C, D, N
+from simdsl.ir.symbols import INF, NAN, ONE, ZERO, A, B, C, D, N, X, Y
 from simdsl.ir.sympy_form import Expr, NoValue, from_sympy, is_small, to_sympy
 from simdsl.ir.tree import Node, number, parameter, parameters_of, substitute, walk
 from simdsl.limits.resolution import T, limit
@@ -224,6 +224,8 @@ def _on_vectors(tree: Node, setting: Setting) -> Ends:
         if _is_bound(tree, side, bound, setting):
             yield side, End(bound)
     families = [(entries, unrolled(value, entries, setting)) for entries in _families(setting)]
+    if "proportions" in setting.narrower:
+        pairs = pairs.where(every(*(eq(Node(Op.SUM, v), 1) for v in (X, Y))))
     for side in (-1, 1):
         for end in _extremes(families, side, setting):
             within = (le if end.is_attained else lt)(*(value, end.bound)[::side])
