@@ -58,7 +58,7 @@ def identify(
     measure: Definition, any_domain: bool, patience: float, setting: Setting, timeout: float
 ) -> identity.Identification:
     require_objects(measure)
-    options = measure, any_domain, patience, setting
+    options = measure, measure.library, any_domain, patience, setting
     return _last_answer(identity.identify, measure.tree, *options, timeout=timeout)
 
 

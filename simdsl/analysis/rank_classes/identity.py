@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from simdsl.analysis.gaps import is_typically_defined
 from simdsl.analysis.rank_classes.forest import chained
 from simdsl.analysis.rank_classes.lookalikes import Lookalike, lookalikes
+from simdsl.entries.library import Library
 from simdsl.ir.logic import eq
 from simdsl.ir.tree import Node
 from simdsl.measures.composition import U, V, combined
@@ -96,14 +97,14 @@ class _Subject(NamedTuple):
 
 
 def identify(
-    tree: Node, measure: Definition, any_domain: bool, patience: float, setting: Setting
+    tree: Node, measure: Definition, library: Library, any_domain: bool, patience: float, setting: Setting
 ) -> Iterator[Identification]:
     """An anytime search: each answer extends the last. It stops after about `patience` processor seconds.
 
     The tree is the measure as one formula.
     """
     subject = _Subject(tree, measure)
-    waiting = lookalikes(tree, setting, measure.library, any_domain=any_domain)
+    waiting = lookalikes(tree, setting, library, any_domain=any_domain)
     found = Identification((), tuple(candidate.name for candidate in waiting))
     yield found
     # Equivalence is transitive, so the plainest match so far can stand in for a long formula.

@@ -28,7 +28,7 @@ def among(names, measure):
 def identified(formula, assume=None, names=(), **options):
     measure = sd.measure(formula, **options)
     setting = setting_of([measure], assume)
-    return list(identify(measure.tree, among(names, measure), True, math.inf, setting))[-1]
+    return list(identify(measure.tree, measure, among(names, measure), True, math.inf, setting))[-1]
 
 
 @pytest.mark.parametrize(
