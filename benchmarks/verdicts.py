@@ -1,10 +1,16 @@
-"""The share of decided verdicts over the binary catalogue, and their times.
+"""The share of decided verdicts over the catalogue, the share of those without holes, and their times.
 
     python benchmarks/verdicts.py [GROUP ...] [--match REGEX] [--timeout SECONDS]
 
-The groups are the five properties, `triangle` (of 1 - S, for each S proved normalised), `pairs` (every
-pairwise equivalence), `classes` (the pairs inside known classes, where defined), `range`, and `commands`
-(`explain` on the survey's measures, and `list`). The exit status is 1 if a target is missed.
+On formulas in the counts the groups are the five properties, `triangle` (of 1 - S, for each S proved
+normalised), `pairs` (every pairwise equivalence), `classes` (the pairs inside known classes, where defined)
+and `range`. On the other entries they are the five properties, `triangle` (of each distance, and of 1 - S for
+each other S proved normalised) and `range`, each with `numeric-` in front. `published` has standard results
+on divergences and kernels, and `commands` times `explain` on the survey's measures, and `list`.
+
+A formula such as `poincare` has no value on some pairs, and there a claim is neither true nor false. So an
+undecided numeric question is asked again with `defined_only=True`, and its group's target counts that answer.
+The exit status is 1 if a target is missed.
 """
 
 import argparse
@@ -22,6 +28,8 @@ from simdsl.ir.symbols import uses_counts
 PROPERTIES = ("symmetric", "positive", "normalized", "maximal", "monotone")
 # The percentage of each group that is to be decided.
 TARGETS = dict.fromkeys(PROPERTIES, 95) | {"triangle": 90, "pairs": 99, "classes": 95, "range": 0}
+NUMERIC = "numeric-"
+TARGETS |= {NUMERIC + group: 95 for group in (*PROPERTIES, "triangle", "range")} | {"published": 100}
 GROUPS = (*TARGETS, "commands")
 
 SURVEY = (
@@ -56,15 +64,64 @@ CLASSES = (
     "betadiver_minus_2 betadiver_minus_3",
 )
 
+SIMPLEX = {"assume": ["sum(x) == 1", "sum(y) == 1"], "domain": "nonnegative"}
+SIZES = {"domain": "nonnegative"}
+MATERN = "(1 + sqrt(3)*dist)*exp(-sqrt(3)*dist)"
+# Each is true. A row is a claim and its options, or else a formula, its options and a property.
+PUBLISHED = (
+    ("squared_chord <= kullback_leibler <= pearson_chi_squared", SIMPLEX),
+    ("jensen_shannon <= jeffreys/4", SIMPLEX),
+    ("jensen_shannon <= log(2)*total_variation", SIMPLEX),
+    ("manhattan^2 <= pearson_chi_squared", SIMPLEX),
+    ("kullback_leibler >= 2*total_variation^2", SIMPLEX),
+    ("sum(x*log(x/y)) >= sum(x)*log(sum(x)/sum(y))", SIZES | {"defined_only": True}),
+    ("exp(mean(log(x))) <= mean(x)", SIZES | {"defined_only": True}),
+    ("dot <= sum(x^3)^(1/3)*sum(y^(3/2))^(2/3)", SIZES),
+    ("sqrt(sum(x*log(x) + y*log(y))/2 - sum((x + y)/2*log((x + y)/2)))", SIZES, "metric"),
+    ("sqrt(1 - kumar_hassebrook)", {}, "metric"),
+    ("quadratic(tanimoto)", {}, "psd"),
+    ("hellinger", SIMPLEX, "metric"),
+    (MATERN, {}, "psd"),
+    ("sum(cos(x - y))", {}, "psd"),
+    ("1 - acos(cosine)/pi", {}, "psd"),
+    ("at(bray_curtis, x=k*x, y=k*y) == bray_curtis", {}),
+)
 
-def binary_measures():
+
+def catalogue():
+    """The measures in the counts, and the others."""
     measures = {name: sd.measure(name) for name, entry in sd.catalog.items() if entry.kind != "transfer"}
-    return {name: measure for name, measure in measures.items() if uses_counts(measure.tree)}
+    binary = {name: measure for name, measure in measures.items() if uses_counts(measure.tree)}
+    return binary, {name: u for name, u in measures.items() if name not in binary and u.reads_objects}
+
+
+def published():
+    for text, options, *names in PUBLISHED:
+        ask = partial(sd.measure(text).check, *names) if names else partial(sd.prove, text)
+        yield ": ".join([text, *names]), partial(ask, **options)
+    yield f"{MATERN} ~ -dist", partial(sd.equivalent, MATERN, "-dist")
+
+
+def numeric_questions(name, measures):
+    """As the atlas asks: a distance is read in its own direction, and `monotone` is judged on 0/1 data."""
+    for label, measure in measures.items():
+        is_distance = sd.catalog[label].kind == "distance"
+        if name == "range":
+            yield label, measure.range
+        elif name != "triangle":
+            directed = -measure if is_distance and name in ("maximal", "monotone") else measure
+            yield label, partial(directed.check, name, domain="binary" if name == "monotone" else None)
+        elif is_distance or measure.check("normalized").status == "proved":
+            yield label, partial((measure if is_distance else 1 - measure).check, name)
 
 
 def questions(group, measures, wanted):
     """Each question's label, and a function of the timeout that answers it."""
+    if group == "published":
+        return {label: ask for label, ask in published() if wanted(label)}
     chosen = {name: measure for name, measure in measures.items() if wanted(name)}
+    if group.startswith(NUMERIC):
+        return dict(numeric_questions(group.removeprefix(NUMERIC), chosen))
     if group in PROPERTIES:
         return {name: partial(measure.check, group) for name, measure in chosen.items()}
     if group == "range":
@@ -81,27 +138,41 @@ def questions(group, measures, wanted):
 
 
 def is_settled(group, answer):
-    if group == "range":
+    if group.endswith("range"):
         return all(answer.tight)
-    return answer.status == "proved" or answer.reversed if group == "classes" else answer.is_decided
+    if group in ("classes", "published"):
+        return answer.status == "proved" or (group == "classes" and answer.reversed)
+    return answer.is_decided
 
 
 def shares(report, groups, wanted, timeout):
-    columns = "Group", "Questions", "Decided, %", "Target", "Median, s", "Target", "Undecided"
-    report.table(f"Verdicts on the binary catalogue, with a timeout of {timeout:g} s", *columns)
-    measures = binary_measures()
+    columns = "Questions", "Decided, %", "Or where defined, %", "Target", "No holes, %", "Median, s", "Target"
+    report.table(
+        f"Verdicts on the catalogue, with a timeout of {timeout:g} s", "Group", *columns, "Undecided"
+    )
+    binary, numeric = catalogue()
     sd.prove("a >= 0", timeout=60)  # Starts the worker.
     for group in groups:
-        times, undecided = [], []
-        for label, ask in questions(group, measures, wanted).items():
+        is_numeric = group.startswith(NUMERIC)
+        times, undecided, whole, partly = [], [], [], 0
+        for label, ask in questions(group, numeric if is_numeric else binary, wanted).items():
             start = time.perf_counter()
-            undecided += [label] * (not is_settled(group, ask(timeout=timeout)))
+            answer = ask(timeout=timeout)
             times.append(time.perf_counter() - start)
+            if is_settled(group, answer):
+                whole.append(not answer.holes)
+            elif is_numeric and is_settled(group, ask(timeout=timeout, defined_only=True)):
+                partly += 1
+            else:
+                undecided.append(label)
         if times:
-            share, median = 100 - 100 * len(undecided) / len(times), statistics.median(times)
-            enough = report.at_least(group, share, TARGETS[group]) if TARGETS[group] else ""
-            quick = report.at_most(f"time of {group}", median, 0.2)
-            report.row(group, f"{len(times):,}", share, enough, median, quick, ", ".join(undecided))
+            share, wider = (100 * count / len(times) for count in (len(whole), len(whole) + partly))
+            enough = report.at_least(group, wider, TARGETS[group]) if TARGETS[group] else ""
+            median = statistics.median(times)
+            quick = report.at_most(f"time of {group}", median, 3 if group == "published" else 0.2)
+            checked = 100.0 * statistics.mean(whole) if whole else ""
+            cells = share, wider if is_numeric else "", enough, checked, median, quick
+            report.row(group, f"{len(times):,}", *cells, ", ".join(undecided))
 
 
 def commands(report, wanted):
@@ -125,7 +196,9 @@ def seconds(*arguments):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=", ".join(GROUPS))
-    parser.add_argument("--match", default="", help="only measures (the first of a pair) whose name matches")
+    parser.add_argument(
+        "--match", default="", help="only the measures (of pairs, the first) or claims that match"
+    )
     parser.add_argument("--timeout", type=float, default=10)
     options, report = parser.parse_args(), Report()
     groups, wanted = options.groups or GROUPS, re.compile(options.match).search
