@@ -12,6 +12,8 @@ from sympy import Rational, oo, pi
 
 import simdsl as sd
 
+pytestmark = pytest.mark.usefixtures("second_solver")
+
 PATIENT = {"timeout": 300}
 alpha, beta, gamma, sigma, phi0, a, b, c, k, n, s = sympy.symbols("alpha beta gamma sigma phi0 a b c k n s")
 

@@ -52,7 +52,7 @@ def is_evident(claim: Node, domain: str) -> bool:
         if claim in (lt(-INF, u), lt(u, INF), defined(u), le(0, u)):
             is_finite, is_size = fold(u, step)
             return is_finite and (is_size or claim.op is not Op.LE)
-    return False
+    return claim is lt(0, N)
 
 
 def term_of(total: Node) -> tuple[Node, Node]:
@@ -161,8 +161,8 @@ def cauchy_schwarz(goal: Goal, mixed: Node, first: Node, second: Node) -> Premis
     Cauchy-Schwarz: if w^2 <= u*v at each position, with finite u, v >= 0, then sum(w)^2 <= sum(u)*sum(v).
     """
     (w, u, v), needs = zip(*map(term_of, (mixed, first, second)), strict=True)
-    premise = every(*needs, le(0, u), le(0, v), finite(u), finite(v), le(w * w, u * v))
-    return theorem(goal, premise, le(mixed * mixed, first * second))
+    premise = every(*needs, le(0, u), le(0, v), finite(u), finite(v), le(w**2, u * v))
+    return theorem(goal, premise, le(mixed**2, first * second))
 
 
 @rule("holds")
@@ -174,12 +174,12 @@ def norms(goal: Goal, term: Node, p: Node, q: Node, first: Node, second: Node) -
     require(first.op is second.op is Op.SUM and not (p.is_vector or q.is_vector), "Those are no norms.")
     orders = ((first, p), (second, q))
     premises = (every(lt(0, k), lt(k, INF), eq(*total.args, abs(term) ** k)) for total, k in orders)
-    u, v = (_root(total, k) for total, k in orders)
+    u, v = (root(total, k) for total, k in orders)
     conclusion = every(implies(le(p, q), le(v, u)), implies(le(q, p), le(u, v)))
     return theorem(goal, every(finite(term), *premises), conclusion)
 
 
-def _root(u: Node, k: Node) -> Node:
+def root(u: Node, k: Node) -> Node:
     inverse = number(1 / k.value) if k.op is Op.NUMBER and k.value else ONE / k
     return u if k is ONE else Node(SQRT, u) if k is TWO else u**inverse
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from weakref import ref
 
 from simdsl.ir.functions import Function
-from simdsl.ir.ops import ARITHMETIC, CHANCES, JUMPS, REDUCTIONS, Op
+from simdsl.ir.ops import ARITHMETIC, CHANCES, JUMPS, REDUCTIONS, SCANS, Op
 from simdsl.ir.printing import printed
 from simdsl.processes import fork_safe_lock
 
@@ -55,7 +55,7 @@ class Node:
     reads: frozenset[str]
     """The variables that occur in it. A view reads x and y, whatever it makes of them."""
     is_vector: bool
-    """Whether it has a value for each entry: x or y occurs outside every reduction."""
+    """Whether it has a value for each entry: x, y or a scan occurs outside every reduction."""
     depth: int
     size: int
     """The number of nodes, counting a shared part each time it occurs."""
@@ -69,7 +69,7 @@ class Node:
                 read = frozenset(names).union(*(arg.reads for arg in args))
                 read = read or frozenset("n" if op in REDUCTIONS else "")  # As sum(1) does.
                 node.reads = frozenset("xy") if op is Op.VIEW and read else read
-                has_vector = not names.isdisjoint("xyw") or any(arg.is_vector for arg in args)
+                has_vector = op in SCANS or not names.isdisjoint("xyw") or any(arg.is_vector for arg in args)
                 node.is_vector = has_vector and op not in REDUCTIONS and op not in (Op.AT, Op.VALUE)
                 node.depth = 1 + max((arg.depth for arg in args), default=0)
                 node.size = 1 + sum(arg.size for arg in args)

@@ -24,7 +24,7 @@ from simdsl.proofs.prover import carry_out
 from simdsl.proofs.psd import triangle
 from simdsl.proofs.psd.completion import by_closure
 from simdsl.proofs.stating import claims_of
-from tests.proofs.asking import PATIENCE, check, equivalent, prove, values_on
+from tests.proofs.asking import PATIENCE, check, equivalent, is_proved, prove, values_on
 from tests.random_formulas import numeric_formula
 
 # In a pattern, K is likely to be a kernel and D to be a distance. Some are neither.
@@ -90,7 +90,7 @@ def matrices(formula, domain):
 @pytest.fixture
 def without_floats(monkeypatch):
     monkeypatch.setattr(LemmaProver, "seems", lambda self, claim: True)
-    monkeypatch.setattr(triangle._Triangles, "_seems", lambda self, tree: True)
+    monkeypatch.setattr(triangle, "seems_to_obey", lambda parts, term: True)
 
 
 @pytest.mark.parametrize("domain", LEAVES)
@@ -116,7 +116,7 @@ def test_proved_triangles_close():
         for pattern in PATTERNS["D"]
     ]
     for formula in [*formulas, "manhattan + min(abs(x - y))"]:
-        if triangle.prove(sd.measure(formula).tree, Setting("real")) is not None:
+        if is_proved("three sides", formula, "real"):
             proofs += 1
             for matrix in matrices(formula, "real"):
                 detours = (matrix[:, :, None] + matrix[None]).min(axis=1)
@@ -144,7 +144,7 @@ def test_proved_properties_hold(name):
         formula = numeric_formula(f"{name} {seed}", "algebraic", depth=1)
         formula = f"min({formula}, 1)" if name == "normalized" else formula  # Few are bounded by chance.
         [claim], _ = claims_of(built_in(name), sd.measure(formula).tree, Setting())
-        if argument.prove(claim, Setting(domain)) is not None:
+        if argument.is_proved(claim, Setting(domain)):
             proofs += 1
             assert all(map(OBSERVED[name], matrices(formula, domain))), (formula, domain)
     assert 0 < proofs < 10

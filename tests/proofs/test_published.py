@@ -7,6 +7,8 @@ import sympy
 
 from tests.proofs.asking import check, equivalent, prove, values_on
 
+pytestmark = pytest.mark.usefixtures("second_solver")
+
 alpha, beta, theta = sympy.symbols("alpha beta theta")
 
 # Gower and Legendre (1986): whether 1 - S is a metric, whether its root is, and whether S is psd.

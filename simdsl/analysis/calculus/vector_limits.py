@@ -36,13 +36,12 @@ from simdsl.ir.facts import NONNEGATIVE
 from simdsl.ir.logic import defined, eq, every, implies, outer_reductions, reductions_in, some
 from simdsl.ir.ops import JUMPS, REDUCTIONS, Op
 from simdsl.ir.simplify import simplify
-from simdsl.ir.symbols import ZERO, N, X, Y
+from simdsl.ir.symbols import NAN, ZERO, N, X, Y
 from simdsl.ir.sympy_form import Expr, Leaves, NoValue
-from simdsl.ir.tree import Node, parameter, substitute, walk
+from simdsl.ir.tree import Node, fold, parameter, substitute, walk
 from simdsl.limits.series import Scale
 from simdsl.proofs import questions
 from simdsl.proofs.common.setting import Setting, as_written
-from simdsl.proofs.numeric.argument import format_tree
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.small_t import unrolled
 
@@ -137,7 +136,7 @@ class _Reductions:
         if is_constant:
             return first * self._generic(N) if node.op is Op.SUM else first
         terms = (Outcome((), first),) if is_uniform else terms
-        name = format_tree(simplify(substitute(node, self._entries), self._setting.facts))
+        name = _format_tree(simplify(substitute(node, self._entries), self._setting.facts))
         sign = "positive" if self._setting.facts(node).signs <= NONNEGATIVE else "nonzero"
         symbol = self._symbols.setdefault((node.op, terms), sympy.Symbol(name, **{sign: True}))
         self.assumed[f"{symbol} is not 0"] = None
@@ -284,3 +283,13 @@ def _reduction_place(
 def _rule(tree: Node) -> str:
     limit = "the value is its limit as the reductions that are 0 fall to 0"
     return FILLED_IN if tree.op is Op.DEFINED else limit
+
+
+def _format_tree(tree: Node) -> str:
+    """A resolved tree, much as it was written."""
+
+    def step(node: Node, args: list[Node]) -> Node:
+        is_guard = node.op is Op.RARE or (node.op is Op.IF and NAN in walk(args[1]))
+        return args[2] if is_guard else args[0] if node.op is Op.DEFINED else node.with_args(*args)
+
+    return str(fold(tree, step)).replace("·", "")

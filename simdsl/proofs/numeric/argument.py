@@ -7,9 +7,9 @@ from simdsl.checker.claims import Claims, moved
 from simdsl.checker.goals import Goal, conjuncts, pair_of
 from simdsl.checker.values import Runs, on_runs
 from simdsl.ir.logic import defined, eq, every, is_true, no, on_identical, sides
-from simdsl.ir.ops import TRUTHS, Op
-from simdsl.ir.symbols import NAN, ONE, A, B, C, D, X, Y, swapped
-from simdsl.ir.tree import Node, fold, walk
+from simdsl.ir.ops import TRUTHS
+from simdsl.ir.symbols import ONE, A, B, C, D, X, Y, swapped
+from simdsl.ir.tree import Node, walk
 from simdsl.proofs import prover
 from simdsl.proofs.claims import OneMore
 from simdsl.proofs.common.claim import XX, XY, YX, YY, ZT, Claim
@@ -18,9 +18,6 @@ from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.goals import goal_in, value_in
 from simdsl.proofs.numeric import lemma_prover  # noqa: F401  Its tactic proves these goals.
 
-Steps = list[str]
-
-_LONGEST = 200
 _MOVES = {YX: swapped, XX: on_identical, YY: lambda u: swapped(on_identical(u))}
 
 
@@ -70,18 +67,3 @@ def _runs(claim: Claim, pair: Pair, own: Runs) -> Runs:
         return moved({claim.count: claim.count + 1}, own)
     letters = (X, Y) if own[0].is_vector else (A, B, C, D)
     return moved({u: _MOVES[pair](u) for u in letters}, own)
-
-
-def format_tree(tree: Node) -> str:
-    """A resolved tree, much as it was written."""
-
-    def step(node: Node, args: list[Node]) -> Node:
-        is_guard = node.op is Op.RARE or (node.op is Op.IF and NAN in walk(args[1]))
-        return args[2] if is_guard else args[0] if node.op is Op.DEFINED else node.with_args(*args)
-
-    text = str(fold(tree, step)).replace("·", "")
-    return text if len(text) <= _LONGEST else f"{text[:_LONGEST]} ..."
-
-
-def prove(claim: Claim, setting: Setting) -> Steps | None:
-    return [] if is_proved(claim, setting) else None

@@ -57,7 +57,6 @@ from simdsl.proofs.numeric.drafts import (
     stated,
     with_lemmas,
 )
-from simdsl.proofs.numeric.function_laws import by_laws_of_logs
 from simdsl.proofs.numeric.lemmas import Lemma, use
 from simdsl.proofs.prover import Way, tactic
 from simdsl.proofs.signs.computing import by_computing
@@ -417,8 +416,6 @@ def _by_itself(goal: Goal) -> Draft | None:
             _found[key] = lambda: step
         elif callable(found := _closed(goal)):
             _found[key] = found
-        elif step := by_laws_of_logs(goal):
-            _found[key] = lambda: step
     return _found.get(key)
 
 
