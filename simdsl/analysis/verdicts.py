@@ -78,7 +78,7 @@ def check_directed(
 
 
 def _instead(statement: Statement, setting: Setting) -> str:
-    if not (statement.invariances and statement.topic.moves_entries and setting.domain == "binary"):
+    if not (statement.is_invariance and statement.topic.moves_entries and setting.domain == "binary"):
         return ""
     return " To multiply the counts of a table, ask for replication_invariant."
 

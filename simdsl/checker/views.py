@@ -365,7 +365,7 @@ def repeats(goal: Goal, forms: list[Node]) -> Premises:
 
 @rule("holds")
 def any_values(goal: Goal, terms: list[Node]) -> Premises:
-    """It holds whatever values {terms} have."""
+    """It holds whatever values {terms} have. One that is not finite is written as a number over 0."""
     news, facts = dict[Node, Node](), list[Node]()
     for place, term in enumerate(terms, 1):
         value, kind = (unknown_number(f"{name}{place}") for name in ("value", "kind"))

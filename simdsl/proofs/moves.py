@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 from simdsl.ir.closures import TIMES
 from simdsl.ir.facts import Facts
-from simdsl.ir.logic import joined
 from simdsl.ir.ops import Op
-from simdsl.ir.symbols import ONE, ZERO, N, X, Y, uses_counts
+from simdsl.ir.symbols import N, X, Y, uses_counts
 from simdsl.ir.tree import Node, parameter
 from simdsl.language.elsewhere import added_by, make_moved, move_of
 from simdsl.language.views import PAIRINGS, View, gives_bits
@@ -21,13 +20,6 @@ from simdsl.proofs.common.example import CELLS, Example, Pair
 from simdsl.proofs.common.replay import evaluate
 
 Runs = list[tuple[tuple[Any, ...], int]]
-
-
-class Stretch(NamedTuple):
-    """A variable u becomes factor*u + offset."""
-
-    factor: Node
-    offset: Node = ZERO
 
 
 class Move(NamedTuple):
@@ -62,11 +54,9 @@ class Move(NamedTuple):
         return added_by(dict(self.changes))
 
     @property
-    def stretches(self) -> dict[Node, Stretch] | None:
-        """What each variable is multiplied by, and x or y then shifted by, if it does nothing else."""
-        found = {old: Stretch(new) if old is TIMES else _stretch(old, new) for old, new in self.changes}
-        constant = {old: u for old, u in found.items() if u and not (u.factor.reads or u.offset.reads)}
-        return constant if found and len(constant) == len(found) else None
+    def is_stretch(self) -> bool:
+        """Whether it only multiplies variables by constants, and then shifts x or y by one."""
+        return bool(self.changes) and all(old is TIMES or _is_stretch(old, new) for old, new in self.changes)
 
     def keeps_signs(self, facts: Facts) -> bool:
         """Whether it is shown to make no entry negative."""
@@ -130,16 +120,11 @@ def side_by_side(example: Example, pairs: list[Runs]) -> Example:
     return replace(example, runs=tuple(runs))
 
 
-def _stretch(old: Node, new: Node) -> Stretch | None:
-    if new is old:
-        return Stretch(ONE)
-    if new.op is Op.ADD and old.is_vector:
-        moving = [arg for arg in new.args if arg.reads]
-        inner = _stretch(old, moving[0]) if len(moving) == 1 else None
-        offset = joined(Op.ADD, [arg for arg in new.args if not arg.reads], ZERO)
-        return inner._replace(offset=offset) if inner and inner.offset is ZERO else None
-    if new.op is Op.DIV and new.args[0] is old:
-        return Stretch(ONE / new.args[1])
-    if new.op is not Op.MUL or new.args.count(old) != 1:
-        return None
-    return Stretch(joined(Op.MUL, [arg for arg in new.args if arg is not old], ONE))
+def _is_stretch(old: Node, new: Node) -> bool:
+    moving = [arg for arg in new.args if arg.reads]
+    is_step = (
+        new.op is Op.MUL
+        or (new.op is Op.ADD and old.is_vector)
+        or (new.op is Op.DIV and moving == [new.args[0]])
+    )
+    return new is old or (is_step and len(moving) == 1 and _is_stretch(old, moving[0]))

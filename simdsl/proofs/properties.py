@@ -23,7 +23,7 @@ from simdsl.proofs.binary.baseline import baselines, constant_baseline
 from simdsl.proofs.claims import Embedding, QuadraticForm, Triangle, metric_axioms
 from simdsl.proofs.common.claim import XX, XY, YX, YY, Claim
 from simdsl.proofs.common.setting import Setting, conjuncts, sides
-from simdsl.proofs.moves import STAY, Move, Stretch, peeled
+from simdsl.proofs.moves import STAY, Move, peeled
 from simdsl.proofs.scoping import as_setting
 
 
@@ -120,11 +120,10 @@ class Statement:
         return self.given.domain == "binary"
 
     @property
-    def invariances(self) -> list[dict[Node, Stretch]]:
-        """The stretches of each move, if all it says is that they change nothing."""
-        others = (part.args[part.args[0] is S] for part in self.parts if part.op is Op.EQ and S in part.args)
-        found = list(filter(None, (self.sides.get(side, STAY).stretches for side in others)))
-        return found if len(found) == len(self.parts) else []
+    def is_invariance(self) -> bool:
+        """Whether all it says is that some stretches change nothing."""
+        others = [part.args[part.args[0] is S] for part in self.parts if part.op is Op.EQ and S in part.args]
+        return 0 < len(self.parts) == sum(self.sides.get(side, STAY).is_stretch for side in others)
 
     @cached_property
     def topic(self) -> Topic:
@@ -224,6 +223,6 @@ def _template(side: Node, move: Move, facts: Facts) -> Node:
     if side.op is Op.AT:
         # Outside its entry's domain the side has no value, so only a move that stays inside may forget that.
         needs = {need.domain for need in side.args[0].value.needs}
-        stays = not needs or (needs == {"nonnegative"} and move.stretches and move.keeps_signs(facts))
+        stays = not needs or (needs == {"nonnegative"} and move.is_stretch and move.keeps_signs(facts))
         return move.of(S) if stays else side
     return move.of(S) if move.changes else substitute(side, {peeled(side)[1]: S})

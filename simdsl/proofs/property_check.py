@@ -1,4 +1,4 @@
-"""Whether a measure has a property: by homogeneity, from its terms, or by the claims that it states."""
+"""Whether a measure has a property: by homogeneity, or by the claims that it states."""
 
 from dataclasses import replace
 from functools import partial
@@ -35,7 +35,7 @@ def check(tree: Node, stated: Statement | str, setting: Setting, offer: Offer = 
     statement = statement.apart_from(parameters_of(tree))
     whole = statement.within(setting)
     claims = Claims(whole, with_chance(tree, whole))
-    goals = [claims.comparison(part) for part in statement.parts if statement.invariances]
+    goals = [claims.comparison(part) for part in statement.parts if statement.is_invariance]
     if not (goals and all(any(by_degrees(goal)) for goal in goals)):
         require_pairs(statement, whole)
         return for_all(partial(_check, tree), statement, setting, offer)

@@ -17,11 +17,10 @@ from simdsl.proofs.common.claim import XY
 from simdsl.proofs.common.setting import Setting, foreign_part, free_parameters
 from simdsl.proofs.deciding import decide, decide_comparison
 from simdsl.proofs.images import written_out
-from simdsl.proofs.joins import about_pairings, can_inline, inner_parts
+from simdsl.proofs.joins import about_pairings, inner_parts, is_regular
 from simdsl.proofs.passages import SAME_ON_BITS, passage_to, to_bits, to_soft_sums
 from simdsl.proofs.properties import COMPARISON, Topic
 from simdsl.proofs.verdict import Offer, Verdict, ignore, unknown
-from simdsl.views.parts import decompose
 
 T = TypeVar("T")
 
@@ -47,9 +46,8 @@ def ask(
     seen = replace(setting, domain="real") if topic.moves_entries else setting
     if not (plain := written_out(trees, seen)):
         return verdict
-    return filtered(
-        partial(admissible, setting), partial(question, *plain, restricted_to(setting, plain)), offer
-    )
+    asked = partial(question, *plain, restricted_to(setting, plain))
+    return filtered(lambda verdict: admissible(setting, verdict), asked, offer)
 
 
 def _ask_inside(
@@ -80,7 +78,7 @@ def _ask_by_passage(
         inside, passage = [part.tree for part in parts], passage_to(parts, topic, setting)
     elif topic.moves_entries:
         return NO_RULE
-    elif all(view_names(u) <= SAME_ON_BITS and can_inline(*decompose(u), on_bits.setting) for u in trees):
+    elif all(view_names(u) <= SAME_ON_BITS and not has_scans(u) and is_regular(u, setting) for u in trees):
         inside, passage = list(map(without_views, trees)), on_bits
     else:
         return NO_RULE

@@ -11,7 +11,7 @@ from simdsl.checker.parts import poles, split, without_views
 from simdsl.checker.resolving import resolve
 from simdsl.checker.values import is_composed, on_runs, values_in, written
 from simdsl.errors import CertificateError, FormulaError
-from simdsl.ir.logic import defined, every, le, sides
+from simdsl.ir.logic import defined, every, gt, le, sides, unknown_number
 from simdsl.ir.ops import REDUCTIONS, SCANS, Op
 from simdsl.ir.scans import has_scans
 from simdsl.ir.symbols import IDENTICAL, ONE, TWO
@@ -147,6 +147,17 @@ def term_by_term(goal: Goal) -> Iterator[Way]:
                 )
             yield by(logic.lemma, closing, way, claim=every(*with_values)) if with_values else way
             return
+
+
+@tactic("holds", cost=10)
+def through_rescale(goal: Goal) -> Iterator[Way]:
+    """It keeps the order of the values inside it, so that is proved first, without its cases."""
+    inner = {side: values_in(side) for side in sides(goal.term)}
+    if gt(unknown_number("span1"), 0) in goal.given and {len(u) for u in inner.values()} == {1}:
+        claim = substitute(goal.term, {side: value for side, [value] in inner.items()}, inner.__contains__)
+        closing = by(views.any_values, terms=values_in(goal.term))
+        if claim is not goal.term and carry_out(closing, goal.assuming(claim)):
+            yield by(logic.lemma, None, closing, claim=claim)
 
 
 def _bounds_of(term: Node, setting: Setting) -> Iterator[Node]:
