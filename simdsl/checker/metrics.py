@@ -87,7 +87,7 @@ def three_rows(goal: Goal) -> Premises:
 @rule("triangle")
 def three_entries(goal: Goal, features: list[Node], sizes: list[Node]) -> Premises:
     """It reads x only through {features}. Write x1, x2, ... for these, and the same for y and z."""
-    require(every(*features).reads <= {"n", "x"} and set(sizes) <= set(features), "A feature reads x alone.")
+    require(all(u.reads <= {"n", "x"} for u in features), "A feature reads x alone.")
     x, y, z = ({u: _new(goal, f"{name}{k}") for k, u in enumerate(features, 1)} for name in "xyz")
 
     def between(first: dict[Node, Node], second: dict[Node, Node]) -> Node:
@@ -97,8 +97,15 @@ def three_entries(goal: Goal, features: list[Node], sizes: list[Node]) -> Premis
     claim = every(finite(between(x, y)), le(between(x, z), between(x, y) + between(y, z)))
     require(claim.reads <= {"n"}, "The term reads more than its features.")
     known = [*map(finite, features), *(le(0, u) for u in sizes)]
-    signs = (le(0, letters[u]) for letters in (x, y, z) for u in sizes)
+    signs = (le(0, letters[u]) for letters in (x, y, z) for u in sizes if u in features)
     return [*_is(goal, goal.term, *known), _of_numbers(goal, claim, *signs)]
+
+
+@rule("triangle")
+def on_a_line(goal: Goal, feature: Node) -> Premises:
+    """It is the distance between two numbers: {feature}, and the same for y."""
+    require(feature.reads <= {"n", "x"}, "A feature reads x alone.")
+    return _is(goal, abs(feature - swapped(feature)), finite(feature))
 
 
 @rule("three sides", "triangle")
@@ -110,7 +117,7 @@ def narrow_range(goal: Goal, least: Node) -> Premises:
 
 @rule("triangle")
 def sum_or_maximum(goal: Goal, whole: Node) -> Premises:
-    """It is {whole}, and sums and maxima keep the triangle inequality."""
+    """It is a sum or maximum of terms that obey the triangle inequality."""
     require(whole.op in (Op.ADD, Op.MAX, Op.SUM, Op.MAXIMUM), "That is no sum or maximum.")
     return [*(goal.that("triangle", part) for part in whole.args), *_is(goal, whole)]
 
@@ -129,7 +136,7 @@ def minkowski(goal: Goal, total: Node, exponent: Node) -> Premises:
 
 @rule("triangle")
 def subadditive(goal: Goal, function: Node, letter: Node, inner: Node, most: Node, shape: str) -> Premises:
-    """It is f({inner}) for f({letter}) = {function}. Up to {most}, r <= s + t gives f(r) <= f(s) + f(t).
+    """It is f({inner}) for f({letter}) = {function}. There r <= s + t gives f(r) <= f(s) + f(t).
 
     If f rises from f(0) >= 0, and is concave or has a falling f(u)/u, then f keeps the triangle inequality.
     """
@@ -219,8 +226,8 @@ def completely_monotone(goal: Goal, function: Node, letter: Node, kernel: Node) 
 def bernstein(goal: Goal, function: Node, letter: Node, inner: Node, by_slope: bool) -> Premises:
     """It is f({inner}), for the Bernstein function f({letter}) = {function}.
 
-    If f >= 0 and f(x + y) is cnd on numbers x, y >= 0, or if f' is completely monotone, then f keeps each L with
-    L(x, x) >= 0 cnd. If f(0) = 0, it keeps distances Euclidean too.
+    If f >= 0 and f(x + y) is cnd on numbers x, y >= 0, or if f' is completely monotone, then f keeps each
+    L with L(x, x) >= 0 cnd. If f(0) = 0, it keeps distances Euclidean too.
     """
     f, s = _function(function, letter), _new(goal, "s", function)
     keeps = [_of_numbers(goal, le(0, f(s)), le(0, s)), _of_numbers(goal, f(X + Y), kind="cnd")]

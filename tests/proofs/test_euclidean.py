@@ -8,11 +8,9 @@ import sympy
 
 import simdsl as sd
 from simdsl.language.views import has_views
-from simdsl.proofs.claims import Embedding
-from simdsl.proofs.common.setting import Setting
-from simdsl.proofs.psd import bernstein, embedding, triangle
+from simdsl.proofs.psd import bernstein, embedding
 from tests import oracle
-from tests.proofs.asking import check
+from tests.proofs.asking import check, is_proved
 from tests.proofs.brute_force import is_broken, least_coordinate_variance, tables
 from tests.proofs.test_numeric_soundness import grown
 from tests.proofs.test_published import GOWER_LEGENDRE
@@ -97,7 +95,7 @@ def test_what_is_proved_has_no_negative_eigenvalue(formula, domain):
     if has_views(sd.measure(formula).tree):
         assert check(formula, "euclidean", domain=domain).status == "proved"
     else:  # The rules alone, without the thorough search that goes before them.
-        assert is_proved(formula, domain)
+        assert is_proved("euclidean", formula, domain)
     assert not any(is_broken("euclidean", sd.measure(formula), rows, False) for rows in tables(domain))
 
 
@@ -134,8 +132,7 @@ def test_the_witness_runs_as_printed():
 def test_a_completely_monotone_function_of_a_squared_distance_is_a_kernel():
     assert check("matern(5/2, s)", "psd").status == "proved"
     assert not any(is_broken("psd", sd.measure("matern(5/2, 2)"), rows, False) for rows in tables("real"))
-    near_miss = sd.measure("(1 + dist + 0.334*dist^2)*exp(-dist)").tree
-    assert embedding.prove_radial(near_miss, Setting("real")) is None
+    assert not is_proved("psd", "(1 + dist + 0.334*dist^2)*exp(-dist)", "real")
 
 
 def test_a_power_with_a_long_exponent_is_not_factored():
@@ -143,7 +140,7 @@ def test_a_power_with_a_long_exponent_is_not_factored():
 
 
 def test_the_triangle_inequality_follows():
-    assert triangle.prove(sd.measure("sqrt(1 - austin_colwell)").tree, Setting())
+    assert is_proved("three sides", "sqrt(1 - austin_colwell)", "binary")
     assert check("kernel_distance(ruzicka)", "triangle").status == "proved"
 
 
@@ -172,11 +169,6 @@ def without_eigenvalues(monkeypatch):
     """A false goal would otherwise be dropped before an unsound rule could prove it."""
     monkeypatch.setattr(embedding, "seems_cnd", lambda *_: True)
     monkeypatch.setattr(bernstein, "_seems_to_keep", lambda *_: True)
-    monkeypatch.setattr(bernstein, "_keeps", bernstein._keeps.__wrapped__)
-
-
-def is_proved(formula, domain):
-    return embedding.prove(Embedding.of(sd.measure(formula).tree), Setting(domain)) is not None
 
 
 @pytest.mark.usefixtures("without_eigenvalues")
@@ -196,7 +188,7 @@ def is_proved(formula, domain):
     ],
 )
 def test_no_rule_proves_a_near_miss(formula, domain):
-    assert not is_proved(formula, domain)
+    assert not is_proved("euclidean", formula, domain)
 
 
 @pytest.mark.usefixtures("without_eigenvalues")
@@ -205,7 +197,7 @@ def test_random_proofs_have_no_negative_eigenvalue(domain):
     proofs = 0
     for seed in range(1, 5):
         formula = f"sqrt({grown(Random(f'euclidean {domain} {seed}'), 'D', domain, 1)})"
-        if is_proved(formula, domain):
+        if is_proved("euclidean", formula, domain):
             proofs += 1
             assert not any(is_broken("euclidean", sd.measure(formula), u, False) for u in tables(domain))
     assert 0 < proofs < 4

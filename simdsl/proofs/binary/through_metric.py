@@ -1,4 +1,4 @@
-"""The triangle inequality for formulas in the counts: by their range, through a known metric, or on three rows.
+"""The triangle inequality for formulas in the counts: by range, through a known metric, or on three rows.
 
 A function of a known metric leaves a claim in one or three unknowns, where the direct claim has eight.
 """
@@ -25,6 +25,7 @@ from simdsl.proofs.psd.parts import Parts, with_parts
 from simdsl.proofs.psd.triangle import composed, seems_to_obey
 from simdsl.proofs.signs.computing import without_holes
 
+_FIELD = (Op.ADD, Op.NEG, Op.MUL, Op.DIV, Op.POW)
 _JACCARD = Node(Op.IF, eq(B + C, 0), ZERO, (B + C) / (A + B + C))
 _METRICS = ((B + C, S, (INF,)), ((B + C) / N, N * S, (ONE,)), (_JACCARD, N * S, (INF, ONE)))
 """Each with the mismatches of a pair that has no d and is at the distance `S`, and bounds on its values."""
@@ -45,7 +46,7 @@ def through_a_metric(parts: Parts) -> Iterator[Way]:
         table = {A: N - mismatches, B: mismatches, C: ZERO, D: ZERO}
         profiles = (substitute(form, table) for form in (parts.generic(value), value))
         if profile := next((f for f in profiles if parts.seems_to_be(applied(f, metric))), None):
-            yield from composed(parts, _tidied(profile, parts), metric, bounds)
+            yield from composed(parts, simplify(_cancelled(profile, parts), parts.facts), metric, bounds)
 
 
 @tactic("three sides", "triangle", cost=30)
@@ -74,10 +75,12 @@ def _is_rational(node: Node) -> bool:
     return not (is_root or isinstance(node.op, Function))
 
 
-def _tidied(function: Node, parts: Parts) -> Node:
+def _cancelled(function: Node, parts: Parts) -> Node:
+    """With each of its fractions in lowest terms, so that n drops out."""
+    if not all(_is_rational(u) and (not u.args or u.op in _FIELD) for u in walk(function)):
+        return function.with_args(*(_cancelled(arg, parts) for arg in function.args))
     u = sympy.Dummy(positive=True)
     with suppress(NoValue):
-        if all(node.op not in (Op.IF, Op.RARE) for node in walk(function)):
-            if is_small(expr := as_sympy(function, u, parts.setting)):
-                return as_function(sympy.factor(expr, deep=True), u)
-    return simplify(function, parts.facts)
+        if is_small(expr := as_sympy(function, u, parts.setting)):
+            return as_function(sympy.cancel(expr), u)
+    return function

@@ -47,9 +47,9 @@ def as_function_of_kernel(parts: Parts) -> Iterator[Way]:
     goal, side = parts.goal, 1 if parts.goal.kind == "psd" else -1
     for inner, function in _compositions(parts):
         function = _STEP if side < 0 and parts.seems_to_be(gt(inner, 0)) else function
-        if _seems_to_keep(function, side, parts.setting) and parts.seems_to_be(applied(function, inner)):
-            if parts.seems(le(0, parts.plain(inner))) and prove(goal.that(_INNER[goal.kind], inner)):
-                yield from composed(parts, function, inner)
+        fits = _seems_to_keep(function, side, parts.setting) and parts.seems_to_be(applied(function, inner))
+        if fits and parts.seems(le(0, parts.plain(inner))) and prove(goal.that(_INNER[goal.kind], inner)):
+            yield from composed(parts, function, inner)
 
 
 def composed(parts: Parts, function: Node, inner: Node) -> Iterator[Way]:
@@ -74,7 +74,7 @@ def _compositions(parts: Parts) -> Iterator[tuple[Node, Node]]:
     """Guesses at u and f with tree = f(u). If u is 1 on identical objects, u - 1 is tried too."""
     for form in dict.fromkeys((generic(parts.tree, parts.setting), parts.tree)):
         layers = parts.layers(form)[1:]
-        # A derivative is shifted off its pole at 0. That shift is best left in the kernel, if there is no pole.
+        # A derivative comes with a shift, which is best left inside the kernel unless there is a pole at 0.
         for core, function in layers if parts.tree.is_vector else reversed(layers):
             yield (inner := parts.term(core)), function
             if parts.seems(eq(on_identical(parts.plain(inner)), 1)):

@@ -61,6 +61,8 @@ def by_closure(parts: Parts) -> Iterator[Way]:
         yield by(metrics.narrow_range, least=parts.goal.term)
     elif seems_to_obey(parts, parts.goal.term):
         layers = parts.layers()
+        if (found := match(abs(U - V), parts.goal.term)) and found[V] is swapped(found[U]):
+            yield by(metrics.on_a_line, feature=found[V if "y" in found[U].reads else U])
         yield from _from_terms(parts)
         for core, function in layers[1:]:
             yield from composed(parts, function, parts.term(core))
@@ -77,9 +79,9 @@ def by_closure(parts: Parts) -> Iterator[Way]:
 def _by_exponent(parts: Parts) -> Iterator[Way]:
     """A sum of powers obeys it up to the exponent 1, and its root from there on."""
     for node in reductions_in(parts.tree):
-        if (found := match(Node(Op.SUM, U**V), node)) and not found[V].reads:
-            if not any(map(parts.seems, (test := le(1, found[V]), no(test)))):
-                yield by(logic.cases, test=test)
+        test = le(1, found[V]) if (found := match(Node(Op.SUM, U**V), node)) else ONE
+        if not (test.reads or parts.seems(test) or parts.seems(no(test))):
+            yield by(logic.cases, test=test)
 
 
 def composed(parts: Parts, function: Node, inner: Node, bounds: Iterable[Node] = _BOUNDS) -> Iterator[Way]:
@@ -94,7 +96,7 @@ def composed(parts: Parts, function: Node, inner: Node, bounds: Iterable[Node] =
         return
     likely = [bound for bound in bounds if parts.seems(le(value, bound))]
     for most in dict.fromkeys([*likely[:2], *(bound for bound in likely if bound is ONE)]):
-        for shape in _shapes(function, most):
+        for shape in _shapes(function, most, goal.domain):
             arguments = {**parts.of_letter(function), "inner": inner, "most": most, "shape": shape}
             premises = list(metrics.subadditive(goal, **arguments))  # type: ignore[arg-type]
             if all(map(_seems_of_numbers, premises[: 1 if shape in ("any", "shares") else 2])):
@@ -103,16 +105,12 @@ def composed(parts: Parts, function: Node, inner: Node, bounds: Iterable[Node] =
                 yield by(metrics.subadditive, **arguments)
 
 
-def _shapes(function: Node, most: Node) -> tuple[str, ...]:
-    """From the likely easiest. A second derivative gets rid of a logarithm, and a first one of a root."""
-    moving = [node for node in walk(function) if S.value in node.reads]
-    direct = ("any",) if most is INF else ("shares", "any")
-    powers = [node.args[1] for node in moving if node.op is Op.POW]
-    if any(isinstance(node.op, Function) and node.op is not SQRT for node in moving):
-        return "concave", "falling ratio", *direct
-    if any(node.op is SQRT for node in moving) or any(u.op is not Op.NUMBER or u.value % 1 for u in powers):
-        return "falling ratio", "concave", *direct
-    return *direct, "falling ratio", "concave"
+def _shapes(function: Node, most: Node, domain: str) -> list[str]:
+    """From the likely easiest. It takes a second derivative to get rid of a logarithm."""
+    calls = (u for u in walk(function) if isinstance(u.op, Function) and u.op is not SQRT)
+    by_slope = ["falling ratio", "concave"][:: -1 if any(S.value in u.reads for u in calls) else 1]
+    # On 0/1 vectors, the direct claim about three rows comes later anyway.
+    return by_slope + (["any"] if most is INF else ["shares"] if domain == "binary" else ["shares", "any"])
 
 
 def _seems_of_numbers(premise: object) -> bool:
