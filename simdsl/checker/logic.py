@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from simdsl.checker.budget import require
 from simdsl.checker.goals import KINDS, Goal, Hole, Premises, conjuncts, rule
+from simdsl.checker.values import own, written
 from simdsl.ir.logic import defined, eq, no, some
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ONE
-from simdsl.ir.tree import Node, substitute, walk
+from simdsl.ir.tree import Node, fold, substitute, walk
 
 PLAIN_KINDS = tuple(kind for kind in KINDS if kind not in ("all", "fails", "eventually"))
 KERNELS = ("psd", "cnd", "triangle")
@@ -59,6 +60,20 @@ def equals(goal: Goal, old: Node, new: Node) -> Premises:
     # Terms that are equal at every position may also be exchanged inside reductions.
     changed = tuple(substitute(u, {old: new}, lambda node: node.op is Op.VALUE) for u in goal.terms)
     return [goal.holds(same(old, new)), replace(goal, terms=changed)]
+
+
+@rule(*PLAIN_KINDS)
+def substituted(goal: Goal, letter: Node, value: Node) -> Premises:
+    """Write {value} for {letter}, as is assumed."""
+    is_assumed = eq(letter, value) in goal.given and letter.op is Op.PARAMETER
+    require(is_assumed and value.op in (Op.NUMBER, Op.PARAMETER), "That parameter has no such value.")
+
+    def step(node: Node, args: list[Node]) -> Node:
+        node = value if node is letter else node.with_args(*args)
+        return own(*written(node)) if node.op is Op.VALUE else node
+
+    changed = Goal(goal.kind, tuple(fold(u, step) for u in goal.terms), (), goal.domain)
+    return [changed.assuming(*(fold(u, step) for u in goal.given if u is not eq(letter, value)))]
 
 
 @rule("holds")

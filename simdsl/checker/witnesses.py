@@ -7,9 +7,11 @@ may hold the parameters, so what is left to prove is a statement about the param
 from itertools import combinations, product
 
 from simdsl.checker.budget import require, spend
+from simdsl.checker.calculus import germ
 from simdsl.checker.goals import Goal, Hole, Premises, rule
+from simdsl.checker.orders import ordered_alike
 from simdsl.checker.values import VECTORS, Run, on_runs, own, values_in, written
-from simdsl.ir.logic import eq, every, finite, joined, le, lt, no
+from simdsl.ir.logic import eq, every, finite, gt, implies, joined, le, lt, no
 from simdsl.ir.ops import REDUCTIONS, SCANS, Op
 from simdsl.ir.symbols import ONE, ZERO
 from simdsl.ir.tree import Node, substitute, walk
@@ -64,14 +66,30 @@ def below(goal: Goal, bound: Node) -> Premises:
 
 
 @rule("eventually")
-def margin(goal: Goal, unit: Node, limit: Node) -> Premises:
-    """The difference of the two sides, divided by |{unit}|, tends to {limit}."""
-    claim, small = goal.terms
-    require(claim.op is Op.NOT and claim.args[0].op is Op.LE, "It is no strict inequality.")
-    require(small not in walk(limit) and not _reads_pair(limit, unit), "A limit is a constant.")
-    high, low = claim.args[0].args
+def margin(goal: Goal, low: Node, high: Node, unit: Node, limit: Node) -> Premises:
+    """In the end {low} < {high}, as their difference, divided by |{unit}|, tends to {limit}."""
+    small = goal.terms[1]
+    require(small not in walk(limit) and not _reads_pair(low, high, unit, limit), "A limit is a constant.")
     relative = high - low if unit is ONE else (high - low) / abs(unit)
-    return [Hole("limit", goal.that("tends", relative, small, limit)), goal.holds(lt(0, limit))]
+    tends = Hole("limit", goal.that("tends", relative, small, limit))
+    return [tends, goal.holds(lt(0, limit)), *_knowing(goal, low, high)]
+
+
+@rule("eventually")
+def first_order(goal: Goal, low: Node, high: Node, function: Node) -> Premises:
+    """In the end {low} < {high}, as that is so wherever {function} is positive, and this rises from 0."""
+    small = goal.terms[1]
+    require(not _reads_pair(low, high, function), "A family depends on the parameters alone.")
+    slope, continuous, smooth = germ(function, small)
+    rises = substitute(every(lt(0, slope), continuous, smooth, eq(function, 0)), {small: ZERO})
+    follows = goal.holds(implies(lt(0, function), lt(low, high))).assuming(lt(0, small))
+    return [goal.holds(rises), follows, *_knowing(goal, low, high)]
+
+
+def _knowing(goal: Goal, low: Node, high: Node) -> list[Goal]:
+    known = dict.fromkeys([lt(low, high), gt(high, low)], ONE)
+    rest = substitute(goal.term, known | dict.fromkeys([lt(high, low), gt(low, high), le(high, low)], ZERO))
+    return [] if rest is no(ZERO) else [goal.that("eventually", rest, goal.terms[1])]
 
 
 def _tried(
@@ -123,8 +141,7 @@ def _tried(
         shared = {"ranks for x": [0], "ranks for y": [1]}.get(part.kind, [])
         require(all(vectors[i] == vectors[i + 2] for i in shared), "The two pairs do not share their object.")
         pairs = [(0, 1), (2, 3)]
-        (u1, v1), (u2, v2) = ([at(term, *pair) for pair in pairs] for term in part.terms)
-        claim = every(eq(lt(u1, v1), lt(u2, v2)), eq(lt(v1, u1), lt(v2, u2)))
+        claim = ordered_alike(*(at(term, *pair) for term in part.terms for pair in pairs))
     admitted += [at(u, *pair) for u in part.given for pair in pairs]
     return every(*(u for u in admitted if u not in goal.given)), no(claim)
 

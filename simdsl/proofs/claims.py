@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from itertools import combinations, product
 from typing import Self
 
+from simdsl.checker.orders import ordered_alike
 from simdsl.errors import listed
-from simdsl.ir.logic import eq, every, finite, gt, joined, le, lt, ne
+from simdsl.ir.logic import eq, every, finite, gt, joined, le, ne
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ONE, ZERO, X, Y
 from simdsl.ir.tree import Node, number, substitute
@@ -180,7 +181,3 @@ class SameOrder(Claim):
     @property
     def measures(self) -> tuple[Node, Node]:
         return self.uses[0].tree, self.uses[2].tree
-
-
-def ordered_alike(u1: Node, v1: Node, u2: Node, v2: Node) -> Node:
-    return every(*(eq(order(u1, v1), order(u2, v2)) for order in (gt, lt)))

@@ -100,14 +100,16 @@ class CountStrategy:
         unknowns, condition = parameter_unknowns(setting, (u for c in self.claims for u in c.trees)), ONE
         cases: tuple[Witness, ...] = ()
         for turn in range(_MOST_TURNS):
-            before = condition
+            before, may_guess = condition, True
             for needed, witness in necessities(problem_of(found.claim, setting), found.example, turn):
                 with suppress(TooHard):
-                    if always(implies(condition, needed), setting, unknowns):
+                    if (witness.ratio and not may_guess) or always(
+                        implies(condition, needed), setting, unknowns
+                    ):
                         continue
                     shorter = shortest(every(condition, needed), setting, unknowns)
                     lost = setting.assuming(condition, no(shorter))
-                    if not witness.ratio or breaks(witness, found.claim, lost):
+                    if not witness.ratio or (may_guess := breaks(witness, found.claim, lost)):
                         condition, cases = shorter, (*cases, witness._replace(unless=shorter))
                 if condition is ZERO:
                     yield Verdict("refuted", story, example, witnesses=cases)

@@ -20,7 +20,7 @@ from simdsl.proofs.common.example import NAMES
 from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.common.witness import BOTTOM, TOP, Witness
 from simdsl.proofs.goals import goal_in, value_in
-from simdsl.proofs.numeric.small_t import by_margin
+from simdsl.proofs.numeric.small_t import for_all_small
 from simdsl.proofs.prover import Way, by, carry_out, prove, tactic
 from simdsl.proofs.signs.computing import without_holes
 from simdsl.proofs.verdict import Range, Verdict
@@ -74,7 +74,10 @@ def _breaking(witness: Witness, names: Mapping[Node, Node], goal: Goal) -> Way:
     """Exact computation quickly passes over the parts that hold, and other methods would not."""
     is_family = any(T in walk(term) for term in witness.terms)
     rule, more = (witnesses.family, {"small": names[T]}) if is_family else (witnesses.witness, {})
-    for way in (without_holes, partial(by_margin, substitute(witness.unit, names)) if is_family else None):
+    for way in (
+        without_holes,
+        partial(for_all_small, substitute(witness.unit, names)) if is_family else None,
+    ):
         for place, part in enumerate(goal.parts):
             for order, weights in _readings(part.kind, len(witness.runs[0][0]), witness.weights):
                 runs = [(column, times) for column, times in witness.runs if column[order[0]] is not None]
@@ -104,7 +107,7 @@ def breaks(witness: Witness, claim: Claim, setting: Setting) -> bool:
     needed = no(claim.about(claim.relation, values)), every(claim.about(claim.premise, values), *assumed)
     if any(T in walk(term) for term in witness.terms):
         goals = [goal.that("eventually", u, T) for u in needed]
-        return all(carry_out(partial(by_margin, witness.unit), u) for u in goals)
+        return all(carry_out(partial(for_all_small, witness.unit), u) for u in goals)
     return bool(prove(goal.holds(every(*needed))))
 
 

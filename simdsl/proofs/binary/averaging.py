@@ -30,7 +30,7 @@ from simdsl.proofs.signs.computing import by_computing
 _MOST_MEANS, _MOST_TOTALS = 4, 8
 
 
-@tactic("holds", cost=22)
+@tactic("holds", cost=22, takes_views=True)
 def by_averaging(goal: Goal) -> Iterator[Way]:
     means = _means_of(goal)
     if goal.domain == "binary" and 0 < len(means) <= _MOST_MEANS:

@@ -7,23 +7,22 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations, permutations, product, zip_longest
+from math import prod
 from typing import Any
 
 import numpy as np
-import sympy
 
 from simdsl.checker.calculus import derivative
 from simdsl.ir.facts import POSITIVE, Facts
-from simdsl.ir.logic import every, le, lt, no
+from simdsl.ir.logic import every, le, lt, no, unknown_number
 from simdsl.ir.ops import JUMPS, TRUTHS, Op
-from simdsl.ir.polynomials import Term, TooHard, coefficients
+from simdsl.ir.polynomials import Term, TooHard, coefficients, members
 from simdsl.ir.simplify import simplify, with_n_as_total
 from simdsl.ir.symbols import INF, ONE, A, B, C, D
-from simdsl.ir.sympy_form import NoValue, from_sympy, is_small, to_sympy
-from simdsl.ir.tree import Node, number, parameter, substitute, walk
+from simdsl.ir.tree import Node, number, substitute, walk
 from simdsl.limits.faces import RationalForms
 from simdsl.limits.resolution import T
-from simdsl.proofs.binary.parameters import LARGE, as_claim, where_true, with_large
+from simdsl.proofs.binary.parameters import LARGE, always, as_claim, where_true, with_large
 from simdsl.proofs.binary.problem import CountProblem
 from simdsl.proofs.claims import SameOrder
 from simdsl.proofs.common.example import CELLS, Example
@@ -38,10 +37,10 @@ _Change = tuple[Node, Node, Node]
 
 _TRADES = {None: ((A, D), (B, D), (C, D)), "x": ((A, B), (C, D)), "y": ((A, C), (B, D))}
 """Directions between tables that are compared: one count rises as another falls."""
-_POINTS = ((2, 3, 5, 7), (7, 5, 1, 3), (3, 1, 11, 2))
+_POINTS = ((4, 9, 1, 16), (7, 5, 1, 3), (3, 1, 11, 2))
 _RESTS = (((1, 0), (0, 1)), ((1, 2), (2, 1)), ((1, 0), (2, 0)), ((0, 1), (0, 2)), ((1, 1), (2, 3)))
 """Values of the two small counts, in one table and in the other."""
-_RATIO = parameter("·")
+_RATIO = unknown_number("ratio")
 
 
 def necessities(problem: CountProblem[Any], example: Example, turn: int) -> Iterator[Necessity]:
@@ -49,8 +48,9 @@ def necessities(problem: CountProblem[Any], example: Example, turn: int) -> Iter
         yield from _at_example(problem, example, grows=turn > 0)
         return
     at_example = _at_example(problem, example, grows=turn > 1)
-    if all(problem.refuted_by(replace(example, parameters=values)) for values in problem.samples):
-        yield from at_example  # It may rule out all parameters at once.
+    needed, witness = next(_at_example(problem, example, grows=False))
+    if always(no(needed), problem.setting, problem.parameters):
+        yield needed, witness
     if not problem.setting.pair_conditions and turn < 2:
         yield from _shared_ties(problem) if turn else _parallel_gradients(problem)
     yield from at_example
@@ -89,12 +89,20 @@ def _parallel_gradients(problem: CountProblem[SameOrder]) -> Iterator[Necessity]
     """Unless they are parallel, some step from a large table raises one formula and lowers the other."""
     if any(_seems_reordered(problem, tree) for tree in problem.claim.measures):
         return
-    for counts, (first, second) in product(_POINTS, combinations(_TRADES[problem.claim.fixed], 2)):
+    fixed, trees, facts, later = problem.claim.fixed, _inside(problem), problem.setting.facts, []
+    planes = [*combinations(_TRADES[fixed], 2), *([] if fixed else [((A, B), (D, B))])]
+    for counts, (first, second) in product(_POINTS, planes):
         point = dict(zip(CELLS, map(number, counts), strict=True))
         for other in (second, second[::-1]):
-            slopes = [_slope(u, point, *first) * _RATIO + _slope(u, point, *other) for u in _inside(problem)]
+            slopes = [_slope(u, point, *first) * _RATIO + _slope(u, point, *other) for u in trees]
             changes = [(count, count, _often(times)) for count, times in point.items()]
-            yield from _no_inversion(slopes, [*changes, (*first[::-1], TOP), (*other[::-1], BOTTOM)])
+            changes += [(first[1], first[0], TOP), (other[1], other[0], BOTTOM)]
+            for found in _no_inversion(slopes, changes, facts):
+                if all(facts(end).signs == POSITIVE for end in found[1].ratio or ()):
+                    yield found
+                else:  # The signs of its ends would make cases of the condition.
+                    later.append(found)
+    yield from later
 
 
 def _slope(tree: Node, point: dict[Node, Node], up: Node, down: Node) -> Node:
@@ -126,9 +134,8 @@ def _shared_ties(problem: CountProblem[SameOrder]) -> Iterator[Necessity]:
         few = ([rest[0]] * first + [rest[1]] * second for first, second in sizes)
         changes = [(up, down, _often(TOP)), (down, up, _often(BOTTOM))]
         changes += [(*kinds, ONE) for kinds in zip_longest(*few, fillvalue=down)]
-        with suppress(TooHard):
-            gaps = [_leading(_on(tree, changes, 0) - _on(tree, changes, 1)) for tree in trees]
-            yield from _no_inversion(gaps, changes)
+        gaps = [_on(tree, changes, 0) - _on(tree, changes, 1) for tree in trees]
+        yield from _no_inversion(gaps, changes, problem.setting.facts)
 
 
 def _on(tree: Node, changes: Sequence[_Change], side: int) -> Node:
@@ -136,34 +143,23 @@ def _on(tree: Node, changes: Sequence[_Change], side: int) -> Node:
     return substitute(substitute(tree, table), {TOP: _RATIO, BOTTOM: ONE})
 
 
-def _leading(gap: Node) -> Node:
-    """What has the sign of a rational function for small T."""
+def _no_inversion(gaps: Sequence[Node], changes: Sequence[_Change], facts: Facts) -> Iterator[Necessity]:
+    """For small T, the gaps have the signs of the two differences. These may differ between two roots."""
     forms = RationalForms()
-    term = forms(gap)
-    if not term.top or T not in forms.leaves:
-        raise TooHard
-    top, bottom = (
-        next(iter(coefficients(u, forms.leaves.index(T)).values())) for u in (term.top, term.bottom)
-    )
-    return forms.tree(Term(top * bottom))
-
-
-def _no_inversion(gaps: Sequence[Node], changes: Sequence[_Change]) -> Iterator[Necessity]:
-    """The gaps have the signs of the two differences, by the ratio. These may differ between two roots."""
-    ratio = sympy.Symbol(_RATIO.value)
-    with suppress(NoValue):
-        if not is_small(both := to_sympy(simplify(gaps[0] * gaps[1], Facts(overflow=False)))):
+    forms.facts = facts
+    runs = tuple((tuple(map(number, CELLS[one] + CELLS[other])), times) for one, other, times in changes)
+    with suppress(TooHard):
+        small, ratio = (members(forms(u).variables)[0] for u in (T, _RATIO))
+        parts = [part for term in map(forms, gaps) for part in (term.top, term.bottom)]
+        if not all(parts):
             return
-        leaves = {symbol: parameter(symbol.name) for symbol in both.free_symbols}
-        both = sympy.factor(both)
-        factors = [u.as_base_exp()[0] for u in sympy.Mul.make_args(both)]
-        lines = [u for u in factors if u.has(ratio) and not u.diff(ratio).has(ratio)]
-        roots = [from_sympy(sympy.factor(-u.subs(ratio, 0) / u.diff(ratio)), leaves) for u in lines]
-        sign = from_sympy(both, leaves)
-        runs = tuple((tuple(map(number, CELLS[one] + CELLS[other])), times) for one, other, times in changes)
-        for low, high in permutations(roots, 2):
-            is_inverted = lt(substitute(sign, {_RATIO: (low + high) / 2}), 0)
-            yield (
-                no(every(le(0, low), lt(low, high), lt(high, INF), is_inverted)),
-                Witness(runs, ratio=(low, high)),
-            )
+        leading = [next(iter(coefficients(part, small).values())) for part in parts]
+        scale, factors = prod(leading[1:], start=leading[0]).factor()
+        odd = [factor for factor, k in factors if k % 2]
+        sign = Term(prod(odd, start=forms.ring.constant(scale)))
+        lines = [coefficients(factor, ratio) for factor in odd if factor.degrees()[ratio] == 1]
+        roots = [Term(-line[0], line[1]) for line in lines if 0 in line]
+        for ends in permutations((u for u in roots if 1 in facts(forms.tree(u)).signs), 2):
+            low, high, middle = map(forms.tree, (*ends, sign.replaced(ratio, (ends[0] + ends[1]) / 2)))
+            is_inverted = every(le(0, low), lt(low, high), lt(high, INF), lt(middle, 0))
+            yield no(is_inverted), Witness(runs, ratio=(low, high))

@@ -3,18 +3,21 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 
 import sympy
 
-from simdsl.checker import witnesses
-from simdsl.checker.goals import Goal
+from simdsl.checker import logic, witnesses
+from simdsl.checker.goals import Goal, Step
 from simdsl.checker.values import Run, Runs, on_runs, values_in, written
-from simdsl.ir.logic import defined, every, lt, no
+from simdsl.ir.facts import POSITIVE
+from simdsl.ir.logic import conjuncts, defined, every, lt, no
 from simdsl.ir.ops import TRUTHS, Op
+from simdsl.ir.scans import has_scans
 from simdsl.ir.simplify import simplify
-from simdsl.ir.symbols import ONE, ZERO
+from simdsl.ir.symbols import NAN, ONE, ZERO
 from simdsl.ir.sympy_form import NoValue, is_small
-from simdsl.ir.tree import Node, number, substitute, walk
+from simdsl.ir.tree import Node, number, substitute, variable, walk
 from simdsl.limits.chance import without_chance
 from simdsl.limits.resolution import T, limit
 from simdsl.proofs.common.exact import Undecided, as_tree
@@ -24,7 +27,8 @@ from simdsl.proofs.goals import setting_of
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.numeric.transforms import as_function, as_sympy
 from simdsl.proofs.prover import Way, by, carry_out, prove, tactic
-from simdsl.proofs.signs.computing import without_holes
+from simdsl.proofs.signs.computing import emptied, without_holes
+from simdsl.proofs.signs.search import WORK, by_signs
 
 SMALL = number(Fraction(1, 1000))
 
@@ -34,29 +38,63 @@ def below_a_bound(goal: Goal) -> Iterator[Way]:
     yield by(witnesses.below, bound=SMALL)
 
 
-def by_margin(unit: Node, goal: Goal) -> Way:
-    """By leading terms, or else by the limit of the margin by which an inequality fails, in this unit."""
+def for_all_small(unit: Node, goal: Goal) -> Way:
+    """By leading terms, or else one comparison at a time. A margin is measured in this unit."""
     if proof := without_holes(goal):
         return proof
-    (claim, small), setting = goal.terms, setting_of(goal)
-    if claim.op is Op.NOT and claim.args[0].op is Op.LE and not claim.reads:
-        high, low = claim.args[0].args
-        with suppress(TooManyCases):
-            gap, size = (_for_guessing(substitute(u, {small: T}), setting) for u in (high - low, unit))
-            end = gap and size and simplest_limit(gap / abs(size), setting)
-            if end and (proof := carry_out(by(witnesses.margin, unit=unit, limit=end), goal)):
-                return proof
+    claim = goal.term
+    if claim.op is not Op.NOT:  # That the vectors are admitted.
+        return by(witnesses.below, _admitted, bound=SMALL)
+    tests = [u for u in walk(claim, lambda u: u.op not in TRUTHS) if u.op in (Op.LT, Op.LE)]
+    with suppress(TooManyCases):
+        if tests and claim.reads:
+            return _by_slope(*tests[0].args, goal)
+        if tests and (proof := _by_margin(*tests[0].args[::-1], unit, goal)):
+            return proof
     return prove(goal)
 
 
-def _for_guessing(term: Node, setting: Setting) -> Node | None:
+def _admitted(goal: Goal) -> Way:
+    """That a power has a value needs no cut, and cuts that compare t with a parameter may never end."""
+    if goal.term.op is Op.AND:
+        return by(logic.parts, *[_admitted] * len(conjuncts(goal.term)))
+    return by_signs(goal, emptied, WORK // 20, may_cut=False) or prove(goal)
+
+
+def _by_margin(low: Node, high: Node, unit: Node, goal: Goal) -> Step | None:
+    setting = setting_of(goal)
+    forms = (_in_forms(substitute(u, {goal.terms[1]: T}), setting) for u in (high - low, unit))
+    gap, size = (for_small_t(u, setting) for u in forms)
+    end = gap and size and simplest_limit(gap / abs(size), setting)
+    return end and carry_out(by(witnesses.margin, low=low, high=high, unit=unit, limit=end), goal)
+
+
+def _by_slope(first: Node, second: Node, goal: Goal) -> Step | None:
+    """A step of whole numbers from a large table is a small step from a plain one, if scaling keeps order."""
+    small, setting, whole = goal.terms[1], setting_of(goal), map(variable, sorted(goal.term.reads))
+    scaled = {ONE / small: ONE} | {letter: letter * small for letter in whole}
+    facts = setting.facts.given(dict.fromkeys([small, *list(scaled)[1:]], POSITIVE))
+    for low, high in ((first, second), (second, first)):
+        function = simplify(substitute(_in_forms(high - low, setting), scaled), facts)
+        rest = partial(for_all_small, ONE)
+        plan = by(witnesses.first_order, _computed, _computed, rest, low=low, high=high, function=function)
+        if proof := carry_out(plan, goal):
+            return proof
+    return None
+
+
+def _computed(goal: Goal) -> Step | None:
+    return by_signs(goal, emptied, WORK // 10)
+
+
+def _in_forms(term: Node, setting: Setting) -> Node:
+    """With the resolved forms of its formulas, for guessing. One with views is nan."""
     forms = {}
     for value in values_in(term):
         formula, runs = written(value)
-        if foreign_part([formula := without_chance(formula)]):
-            return None
-        forms[value] = unrolled(setting.resolved(formula), runs, setting)
-    return for_small_t(substitute(term, forms), setting)
+        is_foreign = foreign_part([without_chance(formula)]) or has_scans(formula)
+        forms[value] = NAN if is_foreign else unrolled(setting.resolved(formula), runs, setting)
+    return substitute(term, forms)
 
 
 def unrolled(resolved: Node, runs: Runs, setting: Setting) -> Node:

@@ -133,9 +133,11 @@ def _cut_for(case: Case, poly: Poly, strict: bool, zeros: Variables | None) -> C
     return None
 
 
-def by_signs(goal: Goal, close: Callable[[Leaf], Step | None], work: int = WORK) -> Step | None:
+def by_signs(
+    goal: Goal, close: Callable[[Leaf], Step | None], work: int = WORK, *, may_cut: bool = True
+) -> Step | None:
     """`close` proves that a case in which the goal would fail is empty."""
-    search, cuts, below = Search(goal), Cuts(), list[Step]()
+    search, cuts, below = Search(goal, may_cut=may_cut), Cuts(), list[Step]()
     with suppress(TooHard, CertificateError), budget(work):
         for leaves in search.regions(cuts=cuts):
             for leaf in (leaf for leaf in leaves if not leaf.holds):
