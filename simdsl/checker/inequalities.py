@@ -1,8 +1,8 @@
-"""The inequalities of Hölder and Minkowski. With fixed exponents, proofs term by term do without them."""
+"""The inequalities of Hölder and Minkowski."""
 
 from simdsl.checker.budget import require
 from simdsl.checker.goals import Goal, Premises, rule
-from simdsl.checker.sums import term_of, theorem
+from simdsl.checker.sums import root, term_of, theorem
 from simdsl.ir.logic import eq, every, finite, le, lt
 from simdsl.ir.symbols import INF, ONE
 from simdsl.ir.tree import Node
@@ -26,7 +26,7 @@ def hoelder(
     exponents = every(lt(1, p), lt(1, q), eq(ONE / p + ONE / q, 1))
     terms = every(le(product, weight * u * v), eq(left, weight * u**p), eq(right, weight * v**q))
     premise = every(*needs, exponents, _sizes(weight, u, v), terms)
-    return theorem(goal, premise, le(mixed, first ** (ONE / p) * second ** (ONE / q)))
+    return theorem(goal, premise, le(mixed, root(first, p) * root(second, q)))
 
 
 @rule("holds")
@@ -40,4 +40,4 @@ def norm_of_sum(goal: Goal, mixed: Node, first: Node, second: Node, p: Node, siz
     terms, needs = zip(*map(term_of, (mixed, first, second)), strict=True)
     powers = (eq(term, size**p) for term, size in zip(terms, sizes, strict=True))
     premise = every(*needs, le(1, p), finite(p), _sizes(*sizes), le(sizes[0], sizes[1] + sizes[2]), *powers)
-    return theorem(goal, premise, le(mixed ** (ONE / p), first ** (ONE / p) + second ** (ONE / p)))
+    return theorem(goal, premise, le(root(mixed, p), root(first, p) + root(second, p)))

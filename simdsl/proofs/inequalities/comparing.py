@@ -12,12 +12,13 @@ from simdsl.checker import logic, sums
 from simdsl.checker.goals import Goal, conjuncts
 from simdsl.checker.rules import RULES
 from simdsl.checker.values import values_in
+from simdsl.errors import CertificateError
 from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.logic import le, no, outside_reductions, reductions_in
 from simdsl.ir.ops import CHOICES, SCANS, TRUTHS, Op
-from simdsl.ir.symbols import TWO
+from simdsl.ir.symbols import TWO, uses_vectors
 from simdsl.ir.sympy_form import NoValue
-from simdsl.ir.tree import Node, number, walk
+from simdsl.ir.tree import Node, Operation, number, walk
 from simdsl.proofs.inequalities.entries import form_at
 from simdsl.proofs.inequalities.norms import by_norms
 from simdsl.proofs.inequalities.pairs import masses_of, typical_pairs
@@ -25,8 +26,8 @@ from simdsl.proofs.inequalities.special import special, usually
 from simdsl.proofs.inequalities.tangents import Tangents
 from simdsl.proofs.prover import Plan, Way, by, tactic
 
-_ORDERS = {Op.LE: 1, Op.GE: -1}
-_FEWEST_PAIRS, _MOST_SUMS = 10, 8
+_ORDERS: dict[Operation, int] = {Op.LE: 1, Op.GE: -1}
+_FEWEST_PAIRS, _MOST_SUMS, _HIGHEST_DEGREE = 10, 8, 14
 
 
 @tactic("holds", cost=25)
@@ -40,7 +41,7 @@ def by_tangents_last(goal: Goal) -> Iterator[Way]:
 
 
 def _needs_calculus(goal: Goal) -> bool:
-    """Whether it ties several sums with logarithms or odd powers in them, on which lemmas would spend long."""
+    """Whether it ties several sums with logarithms or higher powers, on which lemmas would spend long."""
     totals = reductions_in(goal.term)
     nodes = (node for total in totals for node in walk(total))
     is_curved = any(
@@ -51,29 +52,34 @@ def _needs_calculus(goal: Goal) -> bool:
 
 
 def _attempts(goal: Goal) -> Iterator[Way]:
-    is_about_pairs = "x" in goal.term.reads or "y" in goal.term.reads
-    if is_about_pairs and goal.domain != "binary" and not (goal.term.is_vector or values_in(*goal.trees)):
-        with suppress(NoValue):
+    is_about_pairs = uses_vectors(goal.term) and not goal.term.is_vector
+    if is_about_pairs and goal.domain != "binary" and not values_in(*goal.trees):
+        with suppress(NoValue, CertificateError):
             yield from _ways(goal)
 
 
 def _ways(goal: Goal) -> Iterator[Way]:
-    compared = [u for u in conjuncts(goal.term) if u.op in _ORDERS]
-    if not compared:
+    compared = [place for place, part in enumerate(conjuncts(goal.term)) if part.op in _ORDERS]
+    if goal.term.op is Op.AND and compared:
+        yield from _through(by(logic.parts), goal, *compared) if len(compared) == 1 else [by(logic.parts)]
+    elif not (compared and _is_worth_trying(goal)):
         return
-    if goal.term.op is Op.AND:
-        if len(compared) == 1:
-            yield from _through(by(logic.parts), goal, conjuncts(goal.term).index(compared[0]))
-        else:
-            yield by(logic.parts)
-    elif _is_worth_trying(goal):
-        if step := _known_sum(goal) or _outer_kink(goal):
-            yield from _through(step, goal, 1)
-        elif test := _guard(goal.term):
-            yield from _by_branches(goal, test)
-        else:
-            yield from by_norms(goal)
-            yield from Tangents(goal, *goal.term.args[:: _ORDERS[goal.term.op]]).ways()
+    elif step := _known_sum(goal):
+        yield from _through(step, goal, 1)
+    elif test := _guard(goal.term):
+        yield from _by_branches(goal, test)
+    elif step := _outer_kink(goal):
+        yield from _through(step, goal, 1)
+    else:
+        if all(_is_simple(u.args[1]) for u in walk(goal.term) if u.op is Op.POW and u.args[0].reads):
+            with suppress(NoValue):
+                yield from Tangents(goal, *goal.term.args[:: _ORDERS[goal.term.op]]).ways()
+        yield from by_norms(goal)
+
+
+def _is_simple(exponent: Node) -> bool:
+    """Whether polynomials in roots of that order are of a low degree."""
+    return exponent.op is Op.NUMBER and sum(map(abs, exponent.value.as_integer_ratio())) <= _HIGHEST_DEGREE
 
 
 def _through(step: Way, goal: Goal, place: int = 0) -> Iterator[Way]:
@@ -90,9 +96,9 @@ def _is_worth_trying(goal: Goal) -> bool:
     if not 0 < sum(u.op is Op.SUM for u in reductions_in(goal.term)) <= _MOST_SUMS:
         return False
     pairs = typical_pairs(goal)
-    return len(pairs.times) >= _FEWEST_PAIRS and bool(
-        pairs.where(goal.term)[pairs.is_reliable(goal.term)].all()
-    )
+    if len(pairs.times) < _FEWEST_PAIRS:
+        return False
+    return bool(pairs.where(goal.term)[pairs.is_reliable(goal.term)].all())
 
 
 def _known_sum(goal: Goal) -> Way:
@@ -103,10 +109,8 @@ def _known_sum(goal: Goal) -> Way:
         with suppress(NoValue):
             term = form_at(total.args[0], symbols)
             slopes = {v: term.diff(symbol) for v, symbol in symbols.items()}
-            if (
-                all(k.is_Rational for k in slopes.values())
-                and term.subs(dict.fromkeys(symbols.values(), 0)) == 0
-            ):
+            at_zero = term.xreplace(dict.fromkeys(symbols.values(), sympy.S.Zero))
+            if at_zero == 0 and all(k.is_Rational for k in slopes.values()):
                 value = sum(k.p * masses[v].value / k.q for v, k in slopes.items())
                 return by(logic.equals, old=total, new=number(value))
     return None
@@ -116,9 +120,8 @@ def _outer_kink(goal: Goal) -> Way:
     for kink in outside_reductions(goal.term):
         if kink.op is Op.ABS or (kink.op in (Op.MIN, Op.MAX) and len(kink.args) == 2):
             u, v = kink.args if kink.op is not Op.ABS else (-kink.args[0], kink.args[0])
-            return by(
-                logic.equals, old=kink, new=Node(Op.IF, le(u, v), *((u, v) if kink.op is Op.MIN else (v, u)))
-            )
+            branches = (u, v) if kink.op is Op.MIN else (v, u)
+            return by(logic.equals, old=kink, new=Node(Op.IF, le(u, v), *branches))
     return None
 
 

@@ -66,7 +66,7 @@ class Planner:
                 )
 
     def _by_least(self, margin: Expr, letters: Letters, depth: int) -> Iterator[Way]:
-        """A margin that is quadratic in a letter is least at its vertex, as in the Cauchy-Schwarz inequality."""
+        """A quadratic in a letter is least at its vertex, as in the proof of Cauchy-Schwarz."""
         for symbol in sorted(margin.free_symbols, key=str):
             if any(u.has(symbol) for u in calls_in(margin)) or (bend := margin.diff(symbol, 2)).has(symbol):
                 continue
@@ -154,7 +154,7 @@ class Planner:
 
 
 def _is_plain(margin: Expr) -> bool:
-    """Whether it is algebraic, one product, or a multiple of a sum of logarithms, which is that of a product."""
+    """Whether it is algebraic, one product, or a multiple of the logarithm of a product."""
     if len(parts := by_calls(margin) if calls_in(margin) else {}) < 2:
         return True
     ratios = (sympy.cancel(k / next(iter(parts.values()))) for k in parts.values())
@@ -181,22 +181,20 @@ def _anchors(move: Move, letters: Letters) -> Iterator[Expr]:
     function, symbol, slope = move
     factors = [u for form in (slope, function) for u in sympy.Mul.make_args(sympy.factor_terms(form))]
     bases = [u.base if u.is_Pow and u.exp.is_positive else u for u in factors]
-    zeros = [sympy.factor(zero) for u in bases for zero in solutions(u, sympy.S.Zero, symbol)]
+    zeros = [sympy.factor(zero) for u in bases for zero in solutions(u.collect(symbol), sympy.S.Zero, symbol)]
     others = sorted(function.free_symbols - {symbol}, key=str)
     for anchor in dict.fromkeys([*others, sympy.S.One, *zeros, sympy.S.Zero]):
-        value = sympy.Tuple(anchor, function.xreplace({symbol: anchor}))
-        if (
-            not value.has(sympy.nan, sympy.zoo, sympy.oo, sympy.I)
-            and np.isfinite(letters(anchor)).mean() > 0.9
-        ):
-            if len(calls_in(value[1])) < len(calls_in(function)) + (anchor in zeros):
-                yield anchor
+        value = function.xreplace({symbol: anchor})
+        is_real = not sympy.Tuple(anchor, value).has(sympy.nan, sympy.zoo, sympy.oo, sympy.I)
+        is_simpler = len(calls_in(value)) < len(calls_in(function)) + (anchor in zeros)
+        if is_real and is_simpler and np.isfinite(letters(anchor)).mean() > 0.9:
+            yield anchor
 
 
 def _between(letters: Letters, old: Expr, anchor: Expr, letter: Node, *bounds: Node) -> Letters:
     """With a new letter in place of the old one. It lies between that and the anchor."""
     share = np.random.default_rng(len(letters.symbols)).beta(0.6, 0.6, letters.count).clip(1e-3, 1 - 1e-3)
-    values = letters(anchor) + share * (letters(old) - letters(anchor))
+    values = np.nan_to_num(letters(anchor)) * (1 - share) + letters(old) * share
     is_positive = old.is_nonnegative and not (values <= 0).any()
     new = sympy.Symbol(letter.value, **{"positive" if is_positive else "real": True})
     wider = replace(letters, symbols={**letters.symbols, letter: new}, points={**letters.points, new: values})

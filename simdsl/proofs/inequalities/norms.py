@@ -1,4 +1,4 @@
-"""Hölder's and Minkowski's inequalities, for sums of powers with a free exponent."""
+"""Hölder's and Minkowski's inequalities, for sums of powers. Tangents cannot take a free exponent."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,7 +10,7 @@ from simdsl.errors import CertificateError
 from simdsl.ir.logic import eq, outer_reductions
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ONE, N
-from simdsl.ir.tree import Node, parameters_of
+from simdsl.ir.tree import Node
 from simdsl.proofs.inequalities.pairs import typical_pairs
 from simdsl.proofs.inequalities.special import closed
 from simdsl.proofs.prover import Plan, Way, by
@@ -35,11 +35,10 @@ def by_norms(goal: Goal) -> Iterator[Way]:
 
 
 def _as_power(term: Node) -> tuple[Node, Node] | None:
-    """Its base and its free exponent, in the case that the base is not 0."""
+    """Its base and its exponent, in the case that the base is not 0."""
     while term.op is Op.RARE:
         term = term.args[2]
-    is_free = term.op is Op.POW and parameters_of(term.args[1]) and not term.args[1].is_vector
-    return (term.args[0], term.args[1]) if is_free else None
+    return (term.args[0], term.args[1]) if term.op is Op.POW and not term.args[1].is_vector else None
 
 
 def _if_it_fits(goal: Goal, plan: Plan) -> Plan | None:

@@ -20,6 +20,7 @@ def masses_of(goal: Goal) -> dict[Node, Node]:
     """The positive numbers that the hypotheses give for sum(x) and sum(y)."""
     equations = [sides for u in goal.given if u.op is Op.EQ for sides in (u.args, u.args[::-1])]
     numbers = {total: k for total, k in equations if k.op is Op.NUMBER and k.value > 0}
+    numbers |= {total: numbers[other] for total, other in equations if other in numbers}
     return {v: numbers[Node(Op.SUM, v)] for v in (X, Y) if Node(Op.SUM, v) in numbers}
 
 

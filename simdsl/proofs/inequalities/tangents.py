@@ -23,11 +23,11 @@ from simdsl.ir.logic import (
 )
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ONE, ZERO, N, X, Y
-from simdsl.ir.sympy_form import Expr, row_of
+from simdsl.ir.sympy_form import Expr, NoValue, is_small, row_of
 from simdsl.ir.tree import Node, parameter, parameters_of, substitute
 from simdsl.proofs.goals import setting_of
 from simdsl.proofs.inequalities.entries import at_each_position, seems_always, symbol_for
-from simdsl.proofs.inequalities.letters import Letters, form_in
+from simdsl.proofs.inequalities.letters import Letters, calls_in, form_in
 from simdsl.proofs.inequalities.pairs import masses_of, typical_pairs
 from simdsl.proofs.inequalities.special import closed, special, usually
 from simdsl.proofs.inequalities.supports import Bound, bounds, spreads, tangent
@@ -51,11 +51,12 @@ class Tangents:
         values = {u: sample.column(u) for u in (*totals, *map(parameter, taken))}
         symbols = {u: symbol_for(u, u.value, goal.given) for u in map(parameter, taken)}
         for total, letter in self.letters.items():
-            symbols[total] = symbol_for(
-                letter, letter.value, [lt(0, letter)] if np.all(values[total] > 0) else []
-            )
+            signs = [lt(0, letter)] if np.all(values[total] > 0) else []
+            symbols[total] = symbol_for(letter, letter.value, signs)
         self.pairs = Letters(symbols, {symbols[u]: column for u, column in values.items()})
         self.margin = form_in(high, symbols) - form_in(low, symbols)
+        if self.margin.has(sympy.nan, sympy.oo, -sympy.oo) or not is_small(self.margin):
+            raise NoValue
         outer = outside_reductions(high - low)
         self.totals = {symbols[u]: u for u in totals if u in outer and u.op in (Op.SUM, Op.VARIABLE)}
 
@@ -69,7 +70,10 @@ class Tangents:
         terms = {ONE if (u := self.totals[s]) is N else u.args[0]: k for s, k in weights.items()}
         forms = sympy.Tuple(constant, *weights.values())
         inner = [u for term in terms for u in outside_reductions(term) if u in self.letters]
-        spans = self._spans(forms, inner)
+        facts = setting_of(self.goal).facts
+        # The weight of a term that may be infinite must not be 0.
+        divisors = [k for s, k in weights.items() if not facts(self.totals[s]).is_finite]
+        spans = self._spans(forms, divisors, inner)
         letters = self._at_a_position(spans)
         if letters.count < _FEWEST_POINTS:
             return
@@ -82,12 +86,13 @@ class Tangents:
             summands += [(v if v is N else Node(Op.SUM, v), -k) for v, k in spread.items() if k != 0]
             yield self._summing(bound, summands, spans | ({N: [lt(0, N)]} if spread.get(N, 0) != 0 else {}))
 
-    def _spans(self, forms: Expr, inner: list[Node]) -> dict[Node, list[Node]]:
+    def _spans(self, forms: Expr, divisors: list[Expr], inner: list[Node]) -> dict[Node, list[Node]]:
         """For each sum that the tangent depends on: where the tangent exists, and the sum's sign."""
         symbols = self.pairs.symbols
         spans: dict[Node, list[Node]] = {u: [] for u in self.letters if forms.has(symbols[u]) or u in inner}
         bases = [u.base for u in forms.atoms(sympy.Pow) if not (u.exp.is_Integer and u.exp > 0)]
         bases += [u.args[0] for u in forms.atoms(sympy.Function) if row_of(u) is LOG]
+        bases += [k for k in divisors if k.is_Mul and not calls_in(k)]
         factors = (u.as_base_exp()[0] for base in bases for u in sympy.Mul.make_args(sympy.factor(base)))
         for factor in sorted(set(factors), key=str):
             read = [u for u in spans if factor.has(symbols[u])]
