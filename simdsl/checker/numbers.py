@@ -16,7 +16,7 @@ from simdsl.ir.symbols import PI, X
 from simdsl.ir.tree import Node, Operation, fold, number
 
 Value = Ratio | float
-_HIGHEST_ROOT = 20
+HIGHEST_ROOT = 20
 
 
 def is_nan(value: Value) -> bool:
@@ -88,7 +88,7 @@ class Numbers(Case):
             growth = self.signum(excess) * self.signum(exponent)
             return inf if growth > 0 else Ratio(growth == 0)
         fixed = exponent.constant
-        if fixed is not None and fixed.denominator <= _HIGHEST_ROOT and isinstance(base, Ratio):
+        if fixed is not None and fixed.denominator <= HIGHEST_ROOT and isinstance(base, Ratio):
             if fixed < 0 and not self.sign(base):
                 return inf
             if fixed.denominator > 1 and self.holds(Op.LT, base, Ratio(0)):
@@ -107,7 +107,9 @@ class Numbers(Case):
         whole = exponent.numerator.terms.get(0, 0) if is_polynomial else 0
         result: Value = base**whole
         for factor, k in self._factors(base):
-            logarithm = self.apply(LOG, self.apply(Op.ABS, factor))
+            root = next((u for u in self.atoms.values() if u.degree and not (u.value - factor).scale), None)
+            logarithm = self.apply(LOG, self.apply(Op.ABS, root.argument if root else factor))
+            logarithm = self.apply(Op.DIV, logarithm, Ratio(root.degree if root else 1))
             share = self.apply(EXP, self.apply(Op.MUL, logarithm, exponent - whole))
             result = self.apply(Op.MUL, result, self._power(share, Ratio(k)))
         return result
@@ -149,7 +151,7 @@ class Numbers(Case):
                 return -inward * row.slope * inf
         for inner, argument, value, *_ in list(self.atoms.values()):  # As in cos(acos(v)), exp(k*log(v)).
             times = (u * value**-1).constant if _undoes(row, inner) else None
-            if times and (times == 1 or (row is EXP and times.denominator <= _HIGHEST_ROOT)):
+            if times and (times == 1 or (row is EXP and times.denominator <= HIGHEST_ROOT)):
                 return self._power(argument, Ratio(times))
             for k in (1, -1) if row is COS and _undoes(SIN, inner) else ():
                 if not (self._number(pi / 2) - value * k - u).scale:

@@ -7,6 +7,7 @@ derivative, which may in turn be proved by the next derivative.
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import sympy
@@ -17,7 +18,7 @@ from simdsl.checker.goals import Goal
 from simdsl.ir.logic import eq, gt, le, on_identical
 from simdsl.ir.symbols import ONE, N, X, Y
 from simdsl.ir.sympy_form import NoValue, is_small
-from simdsl.ir.tree import Node
+from simdsl.ir.tree import Node, parameters_of
 from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trials import assignments, columns
@@ -37,9 +38,14 @@ _MOST_DERIVATIVES, _LARGEST = 6, 120
 @tactic("psd", cost=60)
 @with_parts
 def radial(parts: Parts) -> Iterator[Way]:
-    shifts = [u for u in parts.goal.given if u.args and str(u.args[0]).rstrip("'") == "s"]
-    if not parts.tree.is_vector or (len(shifts) < _MOST_DERIVATIVES and parts.tree.size < _LARGEST):
-        yield from as_function_of_kernel(parts)
+    """A term at one position is a derivative. Each one that is taken adds a shift to the hypotheses."""
+    tree, ways = parts.tree, as_function_of_kernel(parts)
+    shifts = {name for u in parts.goal.given for name in parameters_of(u) if name.rstrip("'") == "s"}
+    is_shifted_once = len(shifts.intersection(parameters_of(tree))) <= 1
+    if not tree.is_vector:
+        yield from ways
+    elif is_shifted_once and len(shifts) < _MOST_DERIVATIVES and tree.size < _LARGEST:
+        yield from islice(ways, 1)
 
 
 def as_function_of_kernel(parts: Parts) -> Iterator[Way]:

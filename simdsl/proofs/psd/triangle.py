@@ -108,9 +108,12 @@ def composed(parts: Parts, function: Node, inner: Node, bounds: Iterable[Node] =
 def _shapes(function: Node, most: Node, domain: str) -> list[str]:
     """From the likely easiest. It takes a second derivative to get rid of a logarithm."""
     calls = (u for u in walk(function) if isinstance(u.op, Function) and u.op is not SQRT)
-    by_slope = ["falling ratio", "concave"][:: -1 if any(S.value in u.reads for u in calls) else 1]
-    # On 0/1 vectors, the direct claim about three rows comes later anyway.
-    return by_slope + (["any"] if most is INF else ["shares"] if domain == "binary" else ["shares", "any"])
+    is_algebraic = not any(S.value in u.reads for u in calls)
+    by_slope = ["falling ratio", "concave"][:: 1 if is_algebraic else -1]
+    direct = ["any"] if most is INF else ["shares", "any"]
+    if domain == "binary":  # The direct claim about three rows comes later anyway.
+        direct = direct[:1] if is_algebraic else []
+    return by_slope + direct
 
 
 def _seems_of_numbers(premise: object) -> bool:

@@ -9,13 +9,14 @@ from simdsl.checker import signs
 from simdsl.checker.budget import budget
 from simdsl.checker.cases import ANY, Case, Hints, Signs
 from simdsl.checker.goals import Goal, Step
+from simdsl.checker.numbers import HIGHEST_ROOT
 from simdsl.checker.polynomials import Poly, Ratio
 from simdsl.checker.regions import Region, Variables, supports
 from simdsl.checker.signs import Leaf
 from simdsl.errors import CertificateError
 from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import TooHard
-from simdsl.ir.tree import parameters_of, walk
+from simdsl.ir.tree import Node, parameters_of, walk
 from simdsl.proofs.signs.cutting import (
     Cut,
     Cuts,
@@ -42,7 +43,7 @@ class Search(Hints):
     def __init__(self, goal: Goal, *, may_cut: bool = True) -> None:
         super().__init__()
         self.goal, self._may_cut = goal, may_cut
-        powers = (u for tree in goal.trees for u in walk(tree) if u.op is Op.POW and parameters_of(u.args[1]))
+        powers = (u for tree in goal.trees for u in walk(tree) if u.op is Op.POW and _is_no_root(u.args[1]))
         self._bases = {u for power in powers for u in walk(power.args[0])}
         """A cut through the base of such a power gives it new factors, whose logarithms ask for new cuts."""
         self._factorings: dict[Poly, list[Poly]] = {}
@@ -113,6 +114,11 @@ class Search(Hints):
                     self._may_cut = may_cut
                 self._notes.setdefault(region, {})[poly] = [record_of(poly), list(possible), cuts]
                 return
+
+
+def _is_no_root(exponent: Node) -> bool:
+    numbers = (u.value for u in walk(exponent) if u.op is Op.NUMBER)
+    return bool(parameters_of(exponent)) or any(u.denominator > HIGHEST_ROOT for u in numbers)
 
 
 def _cut_for(case: Case, poly: Poly, strict: bool, zeros: Variables | None) -> Cut | None:
