@@ -40,7 +40,7 @@ _LENGTH = Node(Op.SUM, ONE)
 
 
 def or_negated(sorts: list[Entries]) -> list[Entries]:
-    return [*sorts, *(lambda p, q, sort=sort: sort(-p, -q) for sort in sorts)]  # type: ignore[misc]
+    return [*sorts, *(lambda p, q, sort=sort: sort(-p, -q) for sort in sorts)]
 
 
 class Total(NamedTuple):
@@ -80,7 +80,8 @@ class AnyPair:
         if total.reduction.op is Op.SUM and len(signs) > 1:
             kinds |= {-1, 0, 1, *([nan] if {inf, -inf} <= kinds else [])}
         else:  # It is like its greatest term, or like its least.
-            side = {Op.MAXIMUM: 1, Op.MINIMUM: -1}.get(Op(total.reduction.op), sum(signs))
+            op = total.reduction.op
+            side = sum(signs) if op is Op.SUM else 1 if op is Op.MAXIMUM else -1
             kinds = {u for u in kinds if u is nan or any(side * u >= side * v for v in sure)}
         return sorted(kinds, key=str)
 
@@ -131,7 +132,7 @@ class OnePair:
     def terms(self, sort: Entries, *totals: Total) -> list[Value]:
         x, y = sort(self._p, self._q)
         return [
-            self.plain(*node.args, x, y)
+            self.plain(node.args[0], x, y)
             if limits is None
             else self.reading.read(at=Position(x, y, self._length), limits=limits).value(*node.args)
             for node, limits in totals

@@ -173,7 +173,7 @@ def norms(goal: Goal, term: Node, p: Node, q: Node, first: Node, second: Node) -
     """
     require(first.op is second.op is Op.SUM and not (p.is_vector or q.is_vector), "Those are no norms.")
     orders = ((first, p), (second, q))
-    premises = (every(lt(0, k), lt(k, INF), eq(*total.args, abs(term) ** k)) for total, k in orders)
+    premises = (every(lt(0, k), lt(k, INF), eq(total.args[0], abs(term) ** k)) for total, k in orders)
     u, v = (root(total, k) for total, k in orders)
     conclusion = every(implies(le(p, q), le(v, u)), implies(le(q, p), le(u, v)))
     return theorem(goal, every(finite(term), *premises), conclusion)

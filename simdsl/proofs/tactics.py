@@ -3,13 +3,14 @@
 from simdsl.proofs import goals, homogeneity, linking, through_views, witnesses
 from simdsl.proofs.binary import averaging, equivalence, monotone, through_metric
 from simdsl.proofs.inequalities import comparing
-from simdsl.proofs.numeric import common_core, function_laws, lemma_prover, slopes
+from simdsl.proofs.numeric import by_lemmas, common_core, function_laws, slopes
 from simdsl.proofs.psd import bernstein, completion, embedding, integrals, separation, triangle
 from simdsl.proofs.signs import computing
 
 __all__ = [
     "averaging",
     "bernstein",
+    "by_lemmas",
     "common_core",
     "comparing",
     "completion",
@@ -20,7 +21,6 @@ __all__ = [
     "goals",
     "homogeneity",
     "integrals",
-    "lemma_prover",
     "linking",
     "monotone",
     "separation",

@@ -17,7 +17,7 @@ from simdsl.ir.symbols import IDENTICAL, INF, ONE, TWO, ZERO, N, X, Y
 from simdsl.ir.tree import Node, number, parameter
 from simdsl.proofs import tactics  # noqa: F401
 from simdsl.proofs.falsify.sampler import Sample
-from simdsl.proofs.numeric.lemma_prover import by_lemmas
+from simdsl.proofs.numeric.by_lemmas import by_lemmas
 from simdsl.proofs.prover import carry_out
 from simdsl.proofs.smt.closing import ask, by_solver
 

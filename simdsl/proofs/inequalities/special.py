@@ -10,7 +10,7 @@ from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ZERO, X, Y
 from simdsl.ir.tree import Node
 from simdsl.proofs.inequalities.entries import seems_always
-from simdsl.proofs.numeric.lemma_prover import by_lemmas
+from simdsl.proofs.numeric.by_lemmas import by_lemmas
 from simdsl.proofs.prover import Way, by, carry_out
 from simdsl.proofs.signs.computing import without_holes
 

@@ -1,6 +1,6 @@
 """A claim about one pair of vectors, as the goals that the checker states for it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from simdsl.checker.claims import Claims, moved
@@ -16,9 +16,13 @@ from simdsl.proofs.common.claim import XX, XY, YX, YY, ZT, Claim
 from simdsl.proofs.common.example import Pair
 from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.goals import goal_in, value_in
-from simdsl.proofs.numeric import lemma_prover  # noqa: F401  Its tactic proves these goals.
+from simdsl.proofs.numeric import by_lemmas  # noqa: F401  Its tactic proves these goals.
 
-_MOVES = {YX: swapped, XX: on_identical, YY: lambda u: swapped(on_identical(u))}
+_MOVES: dict[Pair, Callable[[Node], Node]] = {
+    YX: swapped,
+    XX: on_identical,
+    YY: lambda u: swapped(on_identical(u)),
+}
 
 
 def is_proved(claim: Claim, setting: Setting) -> bool:

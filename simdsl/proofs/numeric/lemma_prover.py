@@ -8,7 +8,6 @@ cases first. A sample of pairs only chooses what to try.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
@@ -19,8 +18,6 @@ import numpy as np
 
 from simdsl.checker import logic, sums
 from simdsl.checker.goals import Goal, Step, conjuncts
-from simdsl.checker.values import values_in
-from simdsl.errors import CertificateError
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import Facts
 from simdsl.ir.functions import Function
@@ -36,16 +33,14 @@ from simdsl.ir.logic import (
     reductions_in,
     unknown_number,
 )
-from simdsl.ir.ops import CHOICES, REDUCTIONS, SCANS, TRUTHS, Op
+from simdsl.ir.ops import CHOICES, TRUTHS, Op
 from simdsl.ir.scans import has_scans
 from simdsl.ir.symbols import IDENTICAL, ONE, X, Y, at_entry, uses_counts
 from simdsl.ir.tree import Node, number, parameters_of, substitute, walk
-from simdsl.limits.approach import MOST_ATOMS
-from simdsl.proofs import clock
 from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.falsify.sampler import Array, Sample
 from simdsl.proofs.falsify.trials import survey
-from simdsl.proofs.goals import goal_in, setting_of, with_forms
+from simdsl.proofs.goals import goal_in
 from simdsl.proofs.numeric import lemmas
 from simdsl.proofs.numeric.drafts import (
     Draft,
@@ -53,12 +48,10 @@ from simdsl.proofs.numeric.drafts import (
     by_rule,
     by_z3,
     computed,
-    from_fewer,
     stated,
     with_lemmas,
 )
 from simdsl.proofs.numeric.lemmas import Lemma, use
-from simdsl.proofs.prover import Way, tactic
 from simdsl.proofs.signs.computing import by_computing
 from simdsl.proofs.smt.closing import Stated, ask
 
@@ -72,27 +65,6 @@ _MOST_REMEMBERED = 4000
 Model = dict[Node, float]
 
 _found: dict[tuple[Node, frozenset[Node], str], Draft] = {}
-
-
-@tactic("holds", cost=40)
-def by_lemmas(goal: Goal) -> Iterator[Way]:
-    if values_in(*goal.trees):
-        yield with_forms(goal)
-    elif not any(Dialect.CLAIM.stranger_in(_without_scans(tree)) for tree in goal.trees):
-        pairs = _prover_for(replace(goal, terms=(ONE,)), clock.this_question())
-        with suppress(CertificateError):
-            if draft := pairs.proof(goal.term) or _by_summands(pairs, goal.term):
-                yield from_fewer(draft())
-
-
-def _without_scans(tree: Node) -> Node:
-    return substitute(tree, {node: X for node in walk(tree) if node.op in SCANS})
-
-
-@lru_cache(maxsize=64)
-def _prover_for(goal: Goal, question: object) -> LemmaProver:
-    """Goals with the same hypotheses share their lemmas, within one question."""
-    return LemmaProver(setting_of(goal), [u for u in goal.given if u.reads], goal=goal)
 
 
 class LemmaProver:
@@ -114,6 +86,7 @@ class LemmaProver:
         self._goal: Goal = goal.assuming(*given)
         self._known: list[Known] = list(parent._known) if parent else []
         self._guards: list[Node] = list(parent._guards) if parent else []
+        """The guards that were proved. Their sums stay in play, as a hypothesis's do."""
         self._depth: int = parent._depth + 1 if parent else 0
         self._inferred: set[Node] = set()
         self._answers: dict[Node, Draft | None] = {}
@@ -454,49 +427,3 @@ def _refinements(unknowns: dict[Node, float], model: Sample, claim: Node) -> lis
                 if mark is not node:
                     found.append(mark)
     return found
-
-
-def _by_summands(pairs: LemmaProver, claim: Node) -> Draft | None:
-    """For long sums, whose terms' cases would multiply.
-
-    Each term is studied alone, and is then abstracted to a number with what was proved of it.
-    """
-    totals = [node for node in walk(claim, stop=_is_long_sum) if _is_long_sum(node)]
-    if not totals or not pairs.seems(claim):
-        return None
-    terms = dict.fromkeys(term for total in totals for term in total.args if term.reads)
-    goal, known = pairs._that(claim), list[Known]()
-
-    def add(fact: Node) -> bool:
-        if draft := pairs.proof(fact):
-            known.append(stated(fact, draft))
-        return bool(draft)
-
-    if not all(add(finite(term)) or add(le(0, term)) for term in terms):
-        return None
-    for claims in _summand_facts(totals):
-        for fact in claims:
-            add(fact)
-        last = goal.assuming(*(part for one in known for part in one.parts))
-        if problem := ask(last, opaque=terms).problem:
-            return with_lemmas(goal, known, by_z3(last, problem, opaque=terms))
-    return None
-
-
-def _summand_facts(totals: Sequence[Node]) -> Iterator[list[Node]]:
-    alike = [(u, v) for u, v in combinations(totals, 2) if len(u.args) == len(v.args)]
-    partners = [pair for u, v in alike for pair in zip(u.args, v.args, strict=True)]
-    terms = [term for total in totals for term in total.args if term.reads]
-    if partners:
-        yield [eq(u, v) for u, v in partners]
-        yield [le(*pair) for u, v in partners for pair in ((u, v), (v, u))]
-    yield [le(0, term) for term in terms]
-    for bound in (1, 2):
-        yield [le(term, bound) for term in terms]
-
-
-def _is_long_sum(node: Node) -> bool:
-    if node.op is not Op.ADD or node.is_vector:
-        return False
-    with_cases = [term for term in node.args if any(u.op is Op.RARE for u in outside_reductions(term))]
-    return len(with_cases) > 2 and sum(u.op in REDUCTIONS for u in outside_reductions(node)) > MOST_ATOMS
