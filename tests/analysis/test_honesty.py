@@ -108,7 +108,7 @@ def test_explain_asks_the_quick_questions_first_and_marks_the_late(monkeypatch):
     """The clock of this run ends once symmetry and the bounds are settled."""
 
     def run(watched, question, *args, **options):
-        if not quick.intersection(getattr(question, "args", ())):
+        if not any(quick.intersection(getattr(search, "args", ())) for search in args):
             raise worker.OutOfTime
         return real(watched, question, *args, **options)
 
