@@ -198,6 +198,9 @@ def on_diagonal(reading: Reading, totals: Sequence[Node], beside: Sequence[Node]
     return path | {u: numbers.falling() for u in reversed(totals) if kinds[u] == {0}}
 
 
+Reading.on_diagonal = on_diagonal
+
+
 @lru_cache(maxsize=32)
 def _identical(letters: Goal, near_zero: bool) -> AnyPair:
     """Zero vectors are approached from above."""

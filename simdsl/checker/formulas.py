@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import compress
 from math import inf, nan
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from simdsl.checker.budget import spend
 from simdsl.checker.cases import Unclear
@@ -41,6 +41,9 @@ def table_pair(counts: Mapping[Node, Any]) -> list[Position]:
 
 class Reading:
     """Formulas on one pair: in its counts, as vectors, or as terms at one of its positions."""
+
+    on_diagonal: ClassVar[Callable[[Reading, list[Node], list[Node]], dict[Node, Value]]]
+    """The rule for identical vectors. `any_pair` supplies it, as it reads formulas in turn."""
 
     def __init__(
         self,
@@ -227,9 +230,7 @@ class Reading:
         sign = self.numbers.sign
         totals = [u for u in whole if u in leaves and u.op in REDUCTIONS]
         if totals and not any(sign(x - y) and sign(times) for x, y, times in self.pair):
-            from simdsl.checker.any_pair import on_diagonal  # It reads formulas in turn.
-
-            return on_diagonal(self, totals, [u for u in whole if u.op in REDUCTIONS])
+            return Reading.on_diagonal(self, totals, [u for u in whole if u.op in REDUCTIONS])
         zeros = [u for u in totals if not self.numbers.is_true(self.value(u))]
         zeros.sort(key=lambda node: (not node.reads >= {"x", "y"}, "x" not in node.reads))
         return {node: self.numbers.falling() for node in reversed(zeros)}
