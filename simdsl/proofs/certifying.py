@@ -1,7 +1,6 @@
 """The gate that every answer passes: it stands only as far as the checker accepts its certificate."""
 
 import json
-import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -52,8 +51,7 @@ class Gate:
         self.unproved: list[Goal] = []
 
     def passed(self, answer: Answer) -> Answer:
-        checked = self._range(answer) if isinstance(answer, Range) else self._verdict(answer)
-        return replace(answer, certificate=checked.certificate, holes=checked.holes) if os.environ.get("SIMDSL_LENIENT") else checked  # fmt: skip
+        return self._range(answer) if isinstance(answer, Range) else self._verdict(answer)
 
     def _verdict(self, verdict: Verdict) -> Verdict:
         is_open = not (verdict.is_decided or verdict.example) and self._has_views

@@ -6,6 +6,7 @@ from simdsl.checker.claims import Claims, goal_in, moved
 from simdsl.checker.goals import Goal, pair_of
 from simdsl.checker.values import on_runs
 from simdsl.ir.logic import defined, every
+from simdsl.ir.symbols import ZERO
 from simdsl.ir.tree import Node, walk
 from simdsl.language.views import View
 from simdsl.proofs.claims import Apart, Baseline, OneMore, Triangle
@@ -22,12 +23,16 @@ def goal_of(claim: Claim, setting: Setting) -> Goal:
     claims = Claims(setting := claim.within(setting))
     if isinstance(claim, Baseline):
         return next(Claims(setting, with_chance(claim.subject, setting)).of_prover("constant_baseline"))
-    claim = replace(claim, uses=tuple(use._replace(tree=with_chance(use.tree, setting)) for use in claim.uses))
+    claim = replace(
+        claim, uses=tuple(use._replace(tree=with_chance(use.tree, setting)) for use in claim.uses)
+    )
     if isinstance(claim, Apart):
         *_, apart, _ = Claims(setting, claim.trees[0]).of_prover("metric")
         return apart
     if isinstance(claim, Triangle):
         return claims.goal("three sides", claims.value(claim.trees[0]))
+    if claim.vector_count > 2 and not isinstance(claim, OneMore):
+        return Goal("holds", (ZERO,))  # The checker cannot state it, so nothing proves it.
 
     def on_pair(term: Node, use: Use) -> Node:
         assert isinstance(claim, OneMore)
@@ -35,7 +40,7 @@ def goal_of(claim: Claim, setting: Setting) -> Goal:
 
     def value(use: Use) -> Node:
         tree = use.tree
-        for name in _PAIRINGS.get(use.pair, ()):
+        for name in () if use.pair == ZT else _PAIRINGS[use.pair]:
             tree = View(name).around(tree)
         return on_pair(claims.value(tree), use) if use.pair == ZT else claims.value(tree)
 
