@@ -1,6 +1,6 @@
 """The mean of a formula over the tables with the same row totals, in which a is hypergeometric."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -11,19 +11,20 @@ from simdsl.checker.goals import Goal, Premises, rule
 from simdsl.checker.numbers import Numbers, Value
 from simdsl.checker.polynomials import Ratio
 from simdsl.checker.values import TABLE, Run, on_runs, own, values_in, written
-from simdsl.ir.logic import eq, every, finite, implies, lt
+from simdsl.ir.logic import defined, eq, every, finite, implies, joined, lt
 from simdsl.ir.means import ALIKE, ONE_TABLE, TOTALS
 from simdsl.ir.ops import SCANS, Op
 from simdsl.ir.symbols import ONE, ZERO, A, B, C, D, X, Y
-from simdsl.ir.tree import Node
+from simdsl.ir.tree import Node, number, substitute
 from simdsl.language.views import follows_columns
 
+
+def _runs(counts: Iterable[Node]) -> tuple[Run, ...]:
+    return tuple(Run(x, y, count) for (x, y, _), count in zip(TABLE, counts, strict=True))
+
+
 _ORDERS = ((A, B, C, D), (A, C, B, D), (B, A, D, C), (B, D, A, C))
-SYMMETRIES = [
-    tuple(Run(x, y, count) for (x, y, _), count in zip(TABLE, order[::way], strict=True))
-    for way in (1, -1)
-    for order in _ORDERS
-]
+SYMMETRIES = [_runs(order[::way]) for way in (1, -1) for order in _ORDERS]
 """Exchanging the two objects, or the 0s and 1s of either, keeps the probability of a table."""
 
 
@@ -91,12 +92,18 @@ def named(goal: Goal, average: Node, letter: Node) -> Premises:
 
 @rule("holds")
 def listed(goal: Goal, average: Node, table: list[Node]) -> Premises:
-    """The row totals are those of the table {table}, so {average} is the sum that it is there."""
+    """The row totals are those of the table {table}, so {average} is a sum over few tables."""
     is_whole = all(u.op is Op.NUMBER and u.value >= 0 and u.value % 1 == 0 for u in table)
-    require(is_mean(average) and is_whole and goal.domain == "binary", "It is no mean at a table.")
-    runs = [run._replace(times=count) for run, count in zip(TABLE, table, strict=True)]
-    totals = (eq(u, on_runs(u, runs)) for u in TOTALS)
-    return [goal.holds(every(*totals)), goal.assuming(eq(average, on_runs(average, runs)))]
+    require(is_mean(average, anywhere=True) and is_whole and len(table) == 4, "It is no mean at a table.")
+    (formula, runs), (a, b, c, d) = written(average), (int(u.value) for u in table)
+    totals = a + b, a + c, a + b + c + d
+    terms = [number(p) * own(formula.args[0], _runs(map(number, u))) for p, u in tables(*totals)]
+    total = joined(Op.ADD, terms, ZERO)
+    rest = replace(goal, terms=(substitute(goal.term, {average: total}),))
+    has_totals = every(*(eq(on_runs(u, runs), k) for u, k in zip(TOTALS, totals, strict=True)))
+    if not average.reads:
+        return [goal.holds(has_totals), rest]
+    return [goal.holds(every(has_totals, defined(total))), rest.assuming(eq(average, total))]
 
 
 @rule("holds")
@@ -113,7 +120,7 @@ def averaged(goal: Goal, claim: Node, extreme: int) -> Premises:
     if claim.op is Op.EQ:
         return [premise, goal.assuming(claim)]
     k = (ZERO, Node(Op.MIN, B, C), -Node(Op.MIN, A, D))[extreme]  # To the greatest a, or the least.
-    table = [Run(x, y, count + k if x is y else count - k) for x, y, count in TABLE] if extreme else TABLE
+    table = _runs([A + k, B - k, C - k, D + k]) if extreme else TABLE
     return [premise, goal.assuming(claim, implies(on_runs(lt(low, high), table), lt(*claim.args)))]
 
 
@@ -122,10 +129,12 @@ def _on_every_table(goal: Goal, claim: Node) -> Goal:
     return replace(goal, terms=(claim,), given=tuple(filter(is_fixed, goal.given)))
 
 
-def is_mean(term: Node) -> bool:
+def is_mean(term: Node, *, anywhere: bool = False) -> bool:
+    """Whether it is that of a formula at the pair's own row totals, or else at those of any table."""
     formula, runs = written(term) if term.op is Op.VALUE else (term, ())
+    is_table = [u[:2] for u in runs] == [u[:2] for u in TABLE] and (anywhere or runs in SYMMETRIES)
     is_closed = not any(arg.reads for arg in term.args[3 * len(runs) :])
-    return formula.op is Op.EXPECTED and runs in SYMMETRIES and is_closed and not follows_columns(formula)
+    return formula.op is Op.EXPECTED and is_table and is_closed and not follows_columns(formula)
 
 
 def is_fixed(term: Node) -> bool:

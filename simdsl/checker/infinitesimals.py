@@ -64,6 +64,9 @@ class Infinitesimals(Numbers):
         order, coefficient = self._leading(value, self._scales(first))
         if (power := next(filter(None, order), 0)) >= 0:
             return Ratio(0) if power else self.reduced(coefficient)
+        moving = [i for i in self._scales(first) if any(self._moves(u, [i]) for u in value.factors)]
+        if len(moving) > 1 and not self.sign(coefficient):  # One at a time, they may not cancel.
+            return self.limit(self.limit(value, moving[0]), first)
         if not self.sign(coefficient) and self.sign(value):
             raise Unclear("Leading terms cancel in a limit.")
         return self.sign(coefficient) * inf if self.sign(coefficient) else Ratio(0)

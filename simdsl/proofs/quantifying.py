@@ -16,7 +16,7 @@ from simdsl.language.expansion import expand
 from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.falsify.trials import Assignment, assignments
 from simdsl.proofs.properties import Statement
-from simdsl.proofs.verdict import Offer, Verdict, ignore, unknown
+from simdsl.proofs.verdict import Offer, Status, Verdict, ignore, unknown
 
 Question = Callable[[Statement, Setting, Offer], Verdict]
 
@@ -44,9 +44,8 @@ def _failure_at(
 ) -> Verdict | None:
     """What these values of the letters show of the whole statement, if it fails at them."""
 
-    def proof_in(narrower: Setting) -> tuple[str, ...]:
-        verdict = question(statement, statement.within(narrower), ignore)
-        return verdict.steps if verdict.status == "proved" else ()
+    def is_proved(narrower: Setting) -> bool:
+        return question(statement, statement.within(narrower), ignore).status == "proved"
 
     values = {name: assignment[name] for name in statement.letters if name in assignment}
     if len(values) < len(statement.letters) or any(values[name] % 1 for name in statement.whole):
@@ -56,16 +55,16 @@ def _failure_at(
     if found.example is None:
         return None
     taken = ", ".join(f"{name} = {value}" for name, value in values.items())
-    opening = f"Take {taken}. The steps below are about that case."
-    found = replace(found, steps=(opening, *found.steps), example=replace(found.example, letters=values))
+    example = replace(found.example, letters=values)
+    found = replace(found, steps=(f"Let {taken}.", *found.steps), example=example)
     # That it holds under a condition, or as written, is so far proved for these values alone.
-    weaker = Verdict("refuted" if found.status == "refuted" else "unknown", found.steps, found.example)
+    status: Status = "refuted" if found.status == "refuted" else "unknown"
+    weaker = Verdict(status, found.steps, example, witnesses=found.witnesses)
     offer(weaker)
     if found.status == "conditional":
         condition = expand(format_plain(found.condition), builtin(), is_printed=True).tree
-        if not (steps := proof_in(setting.assuming(condition))):
+        if not is_proved(setting.assuming(condition)):
             return weaker
-        steps = (*found.steps, "Under that condition it holds for all values.", *steps)
-        weaker = replace(found, steps=steps, only_at_resolved_forms=False)
-    holds_as_written = found.only_at_resolved_forms and proof_in(replace(setting, defined_only=True))
-    return replace(weaker, only_at_resolved_forms=bool(holds_as_written))
+        weaker = found
+    holds_as_written = found.only_at_resolved_forms and is_proved(replace(setting, defined_only=True))
+    return replace(weaker, only_at_resolved_forms=holds_as_written)

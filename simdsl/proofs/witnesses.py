@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
-from itertools import count
+from itertools import count, product
 from typing import Any
 
 from simdsl.checker import logic, witnesses
@@ -13,16 +13,15 @@ from simdsl.checker.goals import Goal
 from simdsl.checker.values import on_runs
 from simdsl.ir.logic import every, lt, no
 from simdsl.ir.symbols import ONE
-from simdsl.ir.tree import Node, number, parameter, parameters_of, substitute, variable, walk
+from simdsl.ir.tree import Node, number, parameter, parameters_of, substitute, variable
 from simdsl.limits.resolution import T
 from simdsl.proofs.common.claim import Claim
 from simdsl.proofs.common.example import NAMES
 from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.common.witness import BOTTOM, TOP, Witness
 from simdsl.proofs.goals import goal_in, value_in
-from simdsl.proofs.numeric.small_t import for_all_small
+from simdsl.proofs.numeric.small_t import for_all_small, quickly
 from simdsl.proofs.prover import Way, by, carry_out, prove, tactic
-from simdsl.proofs.signs.computing import without_holes
 from simdsl.proofs.verdict import Range, Verdict
 
 _LONGEST_LISTED = 16
@@ -72,27 +71,28 @@ def _with_letters(witness: Witness, goal: Goal) -> Way:
 
 def _breaking(witness: Witness, names: Mapping[Node, Node], goal: Goal) -> Way:
     """Exact computation quickly passes over the parts that hold, and other methods would not."""
-    is_family = any(T in walk(term) for term in witness.terms)
-    rule, more = (witnesses.family, {"small": names[T]}) if is_family else (witnesses.witness, {})
-    for way in (
-        without_holes,
-        partial(for_all_small, substitute(witness.unit, names)) if is_family else None,
-    ):
-        for place, part in enumerate(goal.parts):
-            for order, weights in _readings(part.kind, len(witness.runs[0][0]), witness.weights):
-                runs = [(column, times) for column, times in witness.runs if column[order[0]] is not None]
-                entries = [substitute(u, names) for i in order for column, _ in runs if (u := column[i])]
-                args = {
-                    "entries": entries,
-                    "lengths": [substitute(times, names) for _, times in runs],
-                    **more,
-                }
-                gaps = [i for i, (column, _) in enumerate(witness.runs[:-1]) if column[order[0]] is None]
-                args |= {"gap": gaps[0]} if gaps and part.kind == "holds" and not is_family else {}
-                plan = by(rule, way, way, part=place, weights=list(map(number, weights)), **args)
-                if len(entries) == len(order) * len(runs) and (proof := carry_out(plan, goal)):
-                    return proof
+    rule = witnesses.family if witness.is_family else witnesses.witness
+    slowly = partial(for_all_small, substitute(witness.unit, names)) if witness.is_family else None
+    for way, (place, part) in product((quickly, slowly), enumerate(goal.parts)):
+        for args in _arguments(witness, names, part.kind):
+            if proof := carry_out(by(rule, way, way, part=place, **args), goal):
+                return proof
     return None
+
+
+def _arguments(witness: Witness, names: Mapping[Node, Node], kind: str) -> Iterator[dict[str, Any]]:
+    gaps = [i for i, (column, _) in enumerate(witness.runs[:-1]) if column[0] is None]
+    more = {"small": names[T]} if witness.is_family else {"gap": gaps[0]} if gaps and kind == "holds" else {}
+    runs = [(column, substitute(times, names)) for column, times in witness.runs if column[0]]
+    for order, weights in _readings(kind, len(runs[0][0]), witness.weights):
+        entries = [substitute(u, names) for i in order for column, _ in runs if (u := column[i])]
+        if len(entries) == len(order) * len(runs):
+            yield {
+                "entries": entries,
+                "lengths": [u for _, u in runs],
+                "weights": [*map(number, weights)],
+                **more,
+            }
 
 
 def breaks(witness: Witness, claim: Claim, setting: Setting) -> bool:
@@ -105,10 +105,10 @@ def breaks(witness: Witness, claim: Claim, setting: Setting) -> bool:
         low, high = witness.ratio
         goal = goal.assuming(lt(0, TOP), lt(0, BOTTOM), lt(low * BOTTOM, TOP), lt(TOP, high * BOTTOM))
     needed = no(claim.about(claim.relation, values)), every(claim.about(claim.premise, values), *assumed)
-    if any(T in walk(term) for term in witness.terms):
+    if witness.is_family:
         goals = [goal.that("eventually", u, T) for u in needed]
         return all(carry_out(partial(for_all_small, witness.unit), u) for u in goals)
-    return bool(prove(goal.holds(every(*needed))))
+    return bool(quickly(goal := goal.holds(every(*needed))) or prove(goal))
 
 
 def _readings(kind: str, size: int, weights: Sequence[int]) -> list[tuple[Sequence[int], Sequence[int]]]:

@@ -12,11 +12,11 @@ from simdsl.checker import chance, logic
 from simdsl.checker.goals import Goal
 from simdsl.checker.values import TABLE, Runs, own, values_in, written
 from simdsl.errors import CertificateError
-from simdsl.ir.facts import whole_exponent
+from simdsl.ir.facts import Facts, whole_exponent
 from simdsl.ir.logic import eq, every, joined, le, lt
 from simdsl.ir.means import ONE_TABLE, TOTALS
 from simdsl.ir.ops import CHANCES, COMPARISONS, Op
-from simdsl.ir.simplify import with_n_as_total
+from simdsl.ir.simplify import simplify, with_n_as_total
 from simdsl.ir.symbols import NAN, ONE, ZERO, A, B, C, D, N, uses_vectors
 from simdsl.ir.sympy_form import Expr, apply, from_sympy
 from simdsl.ir.tree import Node, fold, number, parameter, parameters_of, substitute, walk
@@ -32,6 +32,12 @@ _MOST_MEANS, _MOST_TOTALS = 4, 8
 
 @tactic("holds", cost=22, takes_views=True)
 def by_averaging(goal: Goal) -> Iterator[Way]:
+    for mean in () if goal.term.reads else values_in(goal.term):
+        # Its terms may take limits that only their resolved forms show.
+        if chance.is_mean(mean, anywhere=True):
+            table = [simplify(run.times, Facts()) for run in written(mean)[1]]
+            yield by(chance.listed, average=mean, table=table)
+            break
     means = _means_of(goal)
     if goal.domain == "binary" and 0 < len(means) <= _MOST_MEANS:
         yield _summed(means, _possible_totals(goal))
@@ -62,7 +68,9 @@ def _summed(means: Sequence[Node], tables: Sequence[Sequence[Node]]) -> Way:
         counts = dict(zip((A, B, C, D), table, strict=True))
         then: Way = _computed
         for mean in means:
-            then = by(chance.listed, None, then, average=mean, table=list(table))
+            then = by(
+                chance.listed, None, then, average=mean, table=[counts[u.times] for u in written(mean)[1]]
+            )
         totals = (eq(u, substitute(with_n_as_total(u), counts)) for u in TOTALS)
         way = by(logic.cases, then, way, test=every(*totals)) if way else then
     return way

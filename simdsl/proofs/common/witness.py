@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from simdsl.checker.values import Run
 from simdsl.ir.symbols import ONE
-from simdsl.ir.tree import Node, number, variable
+from simdsl.ir.tree import Node, number, variable, walk
+from simdsl.limits.resolution import T
 from simdsl.proofs.common.example import Example, Pair
 
 TOP, BOTTOM = variable("top"), variable("bottom")
@@ -36,8 +37,8 @@ class Witness(NamedTuple):
         return cls(tuple(runs), weights)
 
     @property
-    def terms(self) -> list[Node]:
-        return [term for column, times in self.runs for term in (*column, times) if term]
+    def is_family(self) -> bool:
+        return any(T in walk(term) for column, times in self.runs for term in (*column, times) if term)
 
     def pair(self, places: Pair) -> list[Run]:
         """The runs of two of its vectors."""

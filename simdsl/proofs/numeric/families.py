@@ -45,6 +45,8 @@ def families(claims: Sequence[Claim], setting: Setting) -> Iterator[tuple[Witnes
     is_ragged = any(np.isnan(suspect.entries).any() for suspect in found)
     can_scale = not (setting.domain == "binary" or setting.narrower or is_ragged)
     known = columns(probes)
+    close = [suspect for claim in claims for suspect in _local_suspects(claim, setting)]
+    found += [suspect._replace(entries=suspect.entries / 2) for suspect in close if can_scale]
 
     def share(suspect: Suspect, scale: Node) -> float:
         """Of the probes at which it seems to fail."""
@@ -53,18 +55,23 @@ def families(claims: Sequence[Claim], setting: Setting) -> Iterator[tuple[Witnes
         trials = Trials(entries, times, keeps_unreliable=True)
         return float(breaks(suspect.claim, trials, known, setting).mean())
 
-    for local in (suspect for claim in claims for suspect in _local_suspects(claim, setting)):
+    names = [parameter(name) for name in free_parameters(trees) if name in setting.positive and can_scale]
+    sizes = [size for name in names for size in (name, Node(SQRT, name))]
+    scales = (ONE, *sizes, *(ONE / size for size in sizes))
+    rated = [(share(suspect, scale), suspect, scale) for scale in scales for suspect in found]
+    best = sorted(rated, key=lambda row: -row[0])[:_MOST_FAMILIES]
+    # Fixed vectors come first, as they need no limit.
+    if best and best[0][0] == 1:
+        _, suspect, scale = best.pop(0)
+        yield _scaled(suspect, scale, setting), suspect.claim
+    for local in close:
         if setting.domain == "binary":
             is_likely = not setting.narrower and share(local._replace(times=np.array([1, 1, 1e4])), ONE) > 0.5
         else:
             is_likely = can_scale and share(local, number(Fraction(1, 1000))) > 0.5
         if is_likely:
             yield _near_zero(local, setting), local.claim
-    names = [parameter(name) for name in free_parameters(trees) if name in setting.positive and can_scale]
-    sizes = [size for name in names for size in (name, Node(SQRT, name))]
-    scales = (ONE, *sizes, *(ONE / size for size in sizes))
-    rated = [(share(suspect, scale), suspect, scale) for scale in scales for suspect in found]
-    for rate, suspect, scale in sorted(rated, key=lambda row: -row[0])[:_MOST_FAMILIES]:
+    for rate, suspect, scale in best:
         if rate > 0.8:
             yield _scaled(suspect, scale, setting), suspect.claim
 

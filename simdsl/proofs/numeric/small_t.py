@@ -17,7 +17,7 @@ from simdsl.ir.scans import has_scans
 from simdsl.ir.simplify import simplify
 from simdsl.ir.symbols import NAN, ONE, ZERO
 from simdsl.ir.sympy_form import NoValue, is_small
-from simdsl.ir.tree import Node, number, substitute, variable, walk
+from simdsl.ir.tree import Node, number, parameters_of, substitute, variable, walk
 from simdsl.limits.chance import without_chance
 from simdsl.limits.resolution import T, limit
 from simdsl.proofs.common.exact import Undecided, as_tree
@@ -38,6 +38,12 @@ def below_a_bound(goal: Goal) -> Iterator[Way]:
     yield by(witnesses.below, bound=SMALL)
 
 
+def quickly(goal: Goal) -> Step | None:
+    """Cuts that compare the bases of powers with each other may never end, so it also tries without any."""
+    has_cases = goal.kind == "holds" and parameters_of(goal.term)
+    return without_holes(goal) or (by_signs(goal, emptied, WORK // 20, may_cut=False) if has_cases else None)
+
+
 def for_all_small(unit: Node, goal: Goal) -> Way:
     """By leading terms, or else one comparison at a time. A margin is measured in this unit."""
     if proof := without_holes(goal):
@@ -55,10 +61,9 @@ def for_all_small(unit: Node, goal: Goal) -> Way:
 
 
 def _admitted(goal: Goal) -> Way:
-    """That a power has a value needs no cut, and cuts that compare t with a parameter may never end."""
     if goal.term.op is Op.AND:
         return by(logic.parts, *[_admitted] * len(conjuncts(goal.term)))
-    return by_signs(goal, emptied, WORK // 20, may_cut=False) or prove(goal)
+    return quickly(goal) or prove(goal)
 
 
 def _by_margin(low: Node, high: Node, unit: Node, goal: Goal) -> Step | None:
