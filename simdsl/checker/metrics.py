@@ -13,7 +13,7 @@ from simdsl.checker.calculus import germ
 from simdsl.checker.goals import Goal, Premises, conjuncts, rule
 from simdsl.checker.logic import same
 from simdsl.checker.sums import is_evident
-from simdsl.checker.values import TABLE, on_runs, values_in, written
+from simdsl.checker.values import TABLE, Run, on_runs, values_in, written
 from simdsl.ir.functions import FUNCTIONS, SQRT
 from simdsl.ir.logic import eq, every, finite, gt, implies, le, lt, on_identical
 from simdsl.ir.ops import REDUCTIONS, SCANS, Op
@@ -106,6 +106,17 @@ def on_a_line(goal: Goal, feature: Node) -> Premises:
     """It is the distance between two numbers: {feature}, and the same for y."""
     require(feature.reads <= {"n", "x"}, "A feature reads x alone.")
     return _is(goal, abs(feature - swapped(feature)), finite(feature))
+
+
+@rule("three sides", "euclidean")
+def of_images(goal: Goal, distance: Node, image: Node) -> Premises:
+    """It is {distance}, with {image} for x and the same for y. Show it for all real vectors."""
+    require(
+        image.is_vector and image.reads <= {"n", "x"} and distance.reads <= set("nxy"), "That is no image."
+    )
+    moved = on_runs(distance, [Run(image, swapped(image))])
+    inner = replace(_of_numbers(goal, distance), kind=goal.kind)
+    return [inner, *_is(goal, moved, finite(image), finite(swapped(image)), relation=same)]
 
 
 @rule("three sides", "triangle")

@@ -62,6 +62,13 @@ USES = {
         (TRI, RE, "abs(x^2 - y^2)", {"feature": X**2}),
         (TRI, RE, "abs(x*x*y - y*y*x)", {"feature": X * X * Y}),
     ),
+    "images": (
+        metrics.of_images,
+        (SIDES, RE, "sum(abs(x^2 - y^2))", {"distance": L1, "image": X**2}),
+        (SIDES, RE, "sum(abs(x*x*y - y*y*x))", {"distance": L1, "image": X * X * Y}),
+        (SIDES, RE, "sum(abs(sqrt(x) - sqrt(y)))", {"distance": L1, "image": X**HALF}),
+        (SIDES, NN, "sum(max(-x, -y))", {"distance": term("sum(max(x, y))"), "image": -X}),
+    ),
     "a narrow range": (
         metrics.narrow_range,
         (SIDES, B01, "1 + (a > 0)", {"least": ONE}),

@@ -7,12 +7,13 @@ it is Euclidean if it is 0 on the diagonal (Schoenberg).
 from collections.abc import Iterator
 
 from simdsl.checker import kernels, logic, metrics
+from simdsl.checker.values import VECTORS, Run, is_plain, own
 from simdsl.ir.functions import SQRT
-from simdsl.ir.logic import eq, on_identical, some
+from simdsl.ir.logic import eq, on_identical, reductions_in, some
 from simdsl.ir.ops import Op
 from simdsl.ir.rewriter import U, V, match
 from simdsl.ir.symbols import ONE, TWO, ZERO, X, Y, swapped
-from simdsl.ir.tree import Node, walk
+from simdsl.ir.tree import Node, substitute, walk
 from simdsl.proofs.falsify.matrices import seems_cnd
 from simdsl.proofs.numeric.transforms import S, generic
 from simdsl.proofs.prover import Way, by, tactic
@@ -20,6 +21,27 @@ from simdsl.proofs.psd.angles import as_angle
 from simdsl.proofs.psd.bernstein import as_function_of_kernel, composed
 from simdsl.proofs.psd.parts import Parts, squared, with_parts
 from simdsl.proofs.psd.roots import radicand
+
+
+@tactic("three sides", "euclidean", cost=15)
+@with_parts
+def through_images(parts: Parts) -> Iterator[Way]:
+    """For a quotient of scaled rows, whose cases at 0/0 would multiply with those of the scaling."""
+    goal, tree = parts.goal, parts.tree
+
+    def is_image(node: Node) -> bool:
+        return node.is_vector and node.reads - {"n"} == {"x"}
+
+    images = list(filter(is_image, walk(tree, lambda node: len(node.reads - {"n"}) < 2)))
+    if len(images) != 1 or goal.domain == "binary" or any(u.reads for u in goal.given):
+        return
+    [image], mirror = images, swapped(images[0])
+    inner = substitute(tree, {image: X, mirror: Y})
+    is_whole = substitute(tree, {image: ZERO, mirror: ZERO}).reads <= {"n"}
+    if is_whole and reductions_in(image) and not (is_plain(image) or is_plain(inner)):
+        resolved = parts.term(image)
+        if parts.seems_to_be(own(inner, [Run(resolved, swapped(resolved))])):
+            yield by(metrics.of_images, distance=own(inner, VECTORS), image=resolved)
 
 
 @tactic("euclidean", cost=20)
