@@ -11,7 +11,6 @@ import sympy
 from simdsl.checker import logic, sums
 from simdsl.checker.goals import Goal, conjuncts
 from simdsl.checker.rules import RULES
-from simdsl.checker.values import values_in
 from simdsl.errors import CertificateError
 from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.logic import le, no, outside_reductions, reductions_in
@@ -21,7 +20,7 @@ from simdsl.ir.sympy_form import NoValue
 from simdsl.ir.tree import Node, Operation, number, walk
 from simdsl.proofs.inequalities.entries import form_at
 from simdsl.proofs.inequalities.norms import by_norms
-from simdsl.proofs.inequalities.pairs import masses_of, typical_pairs
+from simdsl.proofs.inequalities.pairs import masses_of, ties_sums, typical_pairs
 from simdsl.proofs.inequalities.special import special, usually
 from simdsl.proofs.inequalities.tangents import Tangents
 from simdsl.proofs.prover import Plan, Way, by, tactic
@@ -48,14 +47,19 @@ def _needs_calculus(goal: Goal) -> bool:
         (isinstance(u.op, Function) and u.op is not SQRT) or (u.op is Op.POW and u.args[1] is not TWO)
         for u in nodes
     )
-    return is_curved and len(totals) > 1
+    return is_curved and len(totals) > 1 and _applies(goal) and ties_sums(goal)
+
+
+def _applies(goal: Goal) -> bool:
+    if goal.domain == "binary" or goal.term.is_vector or not uses_vectors(goal.term):
+        return False
+    is_plain = not any(u.op in (*SCANS, Op.DEFERRED, Op.VALUE) for tree in goal.trees for u in walk(tree))
+    return is_plain and any(part.op in _ORDERS for part in conjuncts(goal.term))
 
 
 def _attempts(goal: Goal) -> Iterator[Way]:
-    is_about_pairs = uses_vectors(goal.term) and not goal.term.is_vector
-    if is_about_pairs and goal.domain != "binary" and not values_in(*goal.trees):
-        with suppress(NoValue, CertificateError):
-            yield from _ways(goal)
+    with suppress(NoValue, CertificateError):
+        yield from _ways(goal) if _applies(goal) else ()
 
 
 def _ways(goal: Goal) -> Iterator[Way]:
@@ -91,8 +95,6 @@ def _through(step: Way, goal: Goal, place: int = 0) -> Iterator[Way]:
 
 
 def _is_worth_trying(goal: Goal) -> bool:
-    if any(u.op in SCANS or u.op is Op.DEFERRED for tree in goal.trees for u in walk(tree)):
-        return False
     if not 0 < sum(u.op is Op.SUM for u in reductions_in(goal.term)) <= _MOST_SUMS:
         return False
     pairs = typical_pairs(goal)

@@ -23,7 +23,7 @@ from simdsl.ir.tree import Node, parameter, substitute, walk
 from simdsl.proofs.inequalities.letters import Letters, by_calls, calls_in, collected, solutions
 from simdsl.proofs.prover import Way, by, prove
 
-_MOST_DERIVATIVES, _MOST_MARGINS, _FEWEST_POINTS = 4, 24, 8
+_MOST_DERIVATIVES, _MOST_MARGINS, _FEWEST_POINTS = 4, 30, 8
 
 
 class Move(NamedTuple):

@@ -43,47 +43,46 @@ def seems_always(claim: Node, domain: str) -> bool:
     return bool(Sample.at({X: x, Y: y} | inner).where(claim).all())
 
 
-def at_each_position(goal: Goal, sizes: list[Node]) -> Way:
+def at_each_position(goal: Goal, sizes: list[Node], planner: Planner) -> Way:
     """For `low <= high` in the entries and some parameters, perhaps only where its terms have values.
 
     The entries in `sizes` are not negative there.
     """
     with suppress(NoValue):
-        return _by_zeros(goal, [v for v in sizes if v.value in goal.term.reads], ())
+        return _by_zeros(goal, [v for v in sizes if v.value in goal.term.reads], (), planner)
     return None
 
 
-def _by_zeros(goal: Goal, entries: list[Node], zeros: tuple[Node, ...]) -> Way:
+def _by_zeros(goal: Goal, entries: list[Node], zeros: tuple[Node, ...], planner: Planner) -> Way:
     if not entries:
-        return _by_margin(goal, zeros)
+        return _by_margin(goal, zeros, planner)
     test = lt(0, entries[0])
-    positive = _by_zeros(goal.assuming(test), entries[1:], zeros)
-    zero = positive and _by_zeros(goal, entries[1:], (*zeros, entries[0]))
+    positive = _by_zeros(goal.assuming(test), entries[1:], zeros, planner)
+    zero = positive and _by_zeros(goal, entries[1:], (*zeros, entries[0]), planner)
     return zero and (prove if positive is zero is prove else by(logic.cases, positive, zero, test=test))
 
 
-def _by_margin(goal: Goal, zeros: tuple[Node, ...]) -> Way:
+def _by_margin(goal: Goal, zeros: tuple[Node, ...], planner: Planner) -> Way:
     leaves = (u for tree in goal.trees for u in walk(tree) if u.op in (Op.VARIABLE, Op.PARAMETER))
     symbols = {u: symbol_for(u, u.value, goal.given) for u in leaves if u not in zeros}
     comparison = goal.term.args[-1] if goal.term.op is Op.OR else goal.term
     low, high = (form_at(side, symbols, *zeros) for side in comparison.args)
     if (high - low).has(sympy.oo, -sympy.oo, sympy.nan) or not calls_in(high - low):
         return prove
-    taken = {name for tree in goal.trees for name in parameters_of(tree)}
-    return _by_kinks(high - low, Letters.random(symbols, goal.given), taken)
+    return _by_kinks(high - low, Letters.random(symbols, goal.given), planner)
 
 
-def _by_kinks(margin: Expr, letters: Letters, taken: set[str]) -> Way:
+def _by_kinks(margin: Expr, letters: Letters, planner: Planner) -> Way:
     if not (kink := next(_kinks(margin), None)):
         margin = collected(margin)
-        way = Planner(taken).nonnegative(margin, letters)
+        way = planner.nonnegative(margin, letters)
         return way if way in (None, prove) else by(logic.lemma, way, claim=le(0, letters.tree(margin)))
     inner = kink.args[0]
     falling, rising = sympy.sift(sympy.Add.make_args(inner), lambda u: u.could_extract_minus_sign(), True)
     test = le(letters.tree(-sympy.Add(*falling)), letters.tree(sympy.Add(*rising)))
     ways = []
     for side, half in ((inner, letters.assuming(test)), (-inner, letters.assuming(no(test)))):
-        ways.append(_by_kinks(margin.xreplace({kink: side}), half, taken) if half.count else prove)
+        ways.append(_by_kinks(margin.xreplace({kink: side}), half, planner) if half.count else prove)
         if not ways[-1]:
             return None
     return by(logic.cases, *ways, test=test)

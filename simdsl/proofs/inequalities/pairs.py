@@ -5,10 +5,10 @@ from functools import lru_cache
 import numpy as np
 
 from simdsl.checker.goals import Goal
-from simdsl.ir.logic import every
+from simdsl.ir.logic import every, outer_reductions
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import X, Y
-from simdsl.ir.tree import Node
+from simdsl.ir.tree import Node, parameter, parameters_of
 from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trials import assignments, columns
 from simdsl.proofs.goals import setting_of
@@ -36,3 +36,12 @@ def typical_pairs(goal: Goal) -> Sample:
     known = {node: np.resize(values, _ROWS) for node, values in grid.items()}
     kept = Sample(rows[X], rows[Y], times, known).where(every(*goal.given))
     return Sample(rows[X][kept], rows[Y][kept], times[kept], {node: u[kept] for node, u in known.items()})
+
+
+def ties_sums(goal: Goal) -> bool:
+    """Whether the range of each sum is not enough: the claim fails if the sums are of different pairs."""
+    pairs, random = typical_pairs(goal), np.random.default_rng(0)
+    totals = [u for u in outer_reductions(goal.term) if u.args[0] not in masses_of(goal)]
+    mixed = {u: random.permutation(pairs.column(u)) for u in totals}
+    letters = {u: pairs.column(u) for u in map(parameter, parameters_of(goal.term))}
+    return not Sample(pairs(X), pairs(Y), pairs.times, letters | mixed).where(goal.term).all()

@@ -26,6 +26,7 @@ from simdsl.ir.symbols import ONE, ZERO, N, X, Y
 from simdsl.ir.sympy_form import Expr, NoValue, is_small, row_of
 from simdsl.ir.tree import Node, parameter, parameters_of, substitute
 from simdsl.proofs.goals import setting_of
+from simdsl.proofs.inequalities.contact import Planner
 from simdsl.proofs.inequalities.entries import at_each_position, seems_always, symbol_for
 from simdsl.proofs.inequalities.letters import Letters, calls_in, form_in
 from simdsl.proofs.inequalities.pairs import masses_of, typical_pairs
@@ -48,6 +49,7 @@ class Tangents:
         totals = [*reductions_in(low, high), N]
         self.letters = dict(zip(totals, names, strict=False))
         """What stands for each sum at a single position."""
+        self.planner = Planner(set(taken))
         values = {u: sample.column(u) for u in (*totals, *map(parameter, taken))}
         symbols = {u: symbol_for(u, u.value, goal.given) for u in map(parameter, taken)}
         for total, letter in self.letters.items():
@@ -161,5 +163,5 @@ class Tangents:
             [plain] = logic.forget(goal, keep)
             return (way := self._for_any_values(plain, spans)) and by(logic.forget, way, keep=keep)
         *needs, last = logic.parts(goal)
-        way = at_each_position(last, self.sizes)
+        way = at_each_position(last, self.sizes, self.planner)
         return by(logic.parts, *(None for _ in needs), way) if needs and way else way
