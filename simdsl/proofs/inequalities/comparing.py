@@ -10,7 +10,6 @@ import sympy
 
 from simdsl.checker import logic, sums
 from simdsl.checker.goals import Goal, conjuncts
-from simdsl.checker.rules import RULES
 from simdsl.errors import CertificateError
 from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.logic import le, no, outside_reductions, reductions_in
@@ -21,7 +20,7 @@ from simdsl.ir.tree import Node, Operation, number, walk
 from simdsl.proofs.inequalities.entries import form_at
 from simdsl.proofs.inequalities.norms import by_norms
 from simdsl.proofs.inequalities.pairs import masses_of, ties_sums, typical_pairs
-from simdsl.proofs.inequalities.special import special, usually
+from simdsl.proofs.inequalities.special import left_by, special, usually
 from simdsl.proofs.inequalities.tangents import Tangents
 from simdsl.proofs.prover import Plan, Way, by, tactic
 
@@ -89,8 +88,7 @@ def _is_simple(exponent: Node) -> bool:
 def _through(step: Way, goal: Goal, place: int = 0) -> Iterator[Way]:
     """The step, with each way to one of its premises. So no side condition is proved in vain."""
     if isinstance(step, Plan):
-        rest = [u for u in RULES[step.rule].premises(goal, step.args) if isinstance(u, Goal)][place]
-        for way in filter(None, _ways(rest)):
+        for way in filter(None, _ways(left_by(step, goal)[place])):
             yield step._replace(below=(*[None] * place, way))
 
 

@@ -12,7 +12,7 @@ from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ONE, N
 from simdsl.ir.tree import Node
 from simdsl.proofs.inequalities.pairs import typical_pairs
-from simdsl.proofs.inequalities.special import closed
+from simdsl.proofs.inequalities.special import closed, left_by
 from simdsl.proofs.prover import Plan, Way, by
 
 
@@ -26,8 +26,8 @@ def by_norms(goal: Goal) -> Iterator[Way]:
         )
     for mixed in (u for u in totals if u not in powers):
         for (first, (u, p)), (second, (v, q)) in permutations(powers.items(), 2):
-            totals = {"mixed": mixed, "first": first, "second": second}
-            yield _if_it_fits(goal, by(inequalities.hoelder, **totals, p=p, q=q, weight=ONE, u=u, v=v))
+            named = {"mixed": mixed, "first": first, "second": second}
+            yield _if_it_fits(goal, by(inequalities.hoelder, **named, p=p, q=q, weight=ONE, u=u, v=v))
         for first, (u, p) in powers.items():
             means = {"mixed": mixed / N, "first": first / N, "second": ONE, "weight": ONE / N}
             way = _if_it_fits(goal, by(inequalities.hoelder, **means, p=p, q=p / (p - 1), u=u, v=ONE))
@@ -43,7 +43,7 @@ def _as_power(term: Node) -> tuple[Node, Node] | None:
 
 def _if_it_fits(goal: Goal, plan: Plan) -> Plan | None:
     with suppress(CertificateError):
-        premise, _ = getattr(inequalities, plan.rule)(goal, **plan.args)
+        premise = left_by(plan, goal)[0]
         if typical_pairs(goal).where(premise.term).mean() > 0.5:  # An exponent of 1 is a case of its own.
             return plan._replace(below=(by(logic.parts, *(closed for _ in conjuncts(premise.term))), closed))
     return None

@@ -5,16 +5,22 @@ from itertools import chain, product
 
 from simdsl.checker import logic, sums
 from simdsl.checker.goals import Goal, Step
+from simdsl.checker.rules import RULES
 from simdsl.ir.logic import defined, eq, every, finite, implies, le, lt, no, reductions_in
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ZERO, X, Y
 from simdsl.ir.tree import Node
 from simdsl.proofs.inequalities.entries import seems_always
 from simdsl.proofs.numeric.by_lemmas import by_lemmas
-from simdsl.proofs.prover import Way, by, carry_out
+from simdsl.proofs.prover import Plan, Way, by, carry_out
 from simdsl.proofs.signs.computing import without_holes
 
 _MASSES = Node(Op.SUM, X), Node(Op.SUM, Y)
+
+
+def left_by(step: Plan, goal: Goal) -> list[Goal]:
+    """Its premises, to plan for before any of them is proved."""
+    return [u for u in RULES[step.rule].premises(goal, step.args) if isinstance(u, Goal)]
 
 
 def closed(goal: Goal) -> Step | None:
@@ -64,7 +70,7 @@ def _at_ends(total: Node, totals: list[Node], domain: str) -> Iterator[Way]:
             continue
         way = by(sums.vanishing, closed, closed, low=low, high=high, zero=zero)
         way = way if low is ZERO else by(sums.summed, None, way, claim=le(low, high))
-        if seems_always(follows := implies(eq(u, v), eq(*zero.args, 0)), domain):
+        if seems_always(follows := implies(eq(u, v), eq(zero.args[0], 0)), domain):
             yield way
         elif zero in _MASSES:
             helping = (test for test, held in tame.items() if seems_always(implies(held, follows), domain))

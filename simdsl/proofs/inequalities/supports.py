@@ -4,7 +4,7 @@ The claim is solved for one sum, as P >= f(U, V, ...). The tangent to f at the s
 them, so it may hold term by term. Its constant is spread over sums of known size, as sum(x) == 1, or over n.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
 from typing import NamedTuple
@@ -22,7 +22,7 @@ from simdsl.proofs.inequalities.letters import Letters, by_calls, calls_in, coll
 _SHARES = sorted(
     {Fraction(k, m) for m in range(1, 13) for k in range(-2 * m, 3 * m)}, key=lambda u: u.denominator
 )
-_WEIGHTS = (0, 1, -1, Fraction(1, 2), Fraction(-1, 2), 2, -2)
+_WEIGHTS = [Fraction(k, 2) for k in (0, 2, -2, 1, -1, 4, -4)]
 _MOST_PARTS, _PLACES = 4, 200
 _RATIOS = np.exp(np.concatenate([side * np.geomspace(0.004, 14, 60) for side in (1, -1)]))
 
@@ -96,7 +96,7 @@ def _on_both(
     if not (least <= most).all():
         return
 
-    def fitting(base: Expr, parts: list[Expr], weights: list[tuple[Fraction | int, ...]]) -> Iterator[Expr]:
+    def fitting(base: Expr, parts: list[Expr], weights: Sequence[Sequence[Fraction | int]]) -> Iterator[Expr]:
         values: Array = np.array([(1, *row) for row in weights], float) @ [
             letters(u)[:_PLACES] for u in (base, *parts)
         ]
@@ -111,7 +111,7 @@ def _on_both(
         edges = [u for end in ends for u in fitting(end, [constant], [(0,)])]
         plain = by_calls(constant).get(sympy.S.One, sympy.S.Zero)
         parts = [plain, *(k for k in terms.values() if k.free_symbols), sympy.S.One][:_MOST_PARTS]
-        mixtures = sorted(product(_WEIGHTS, repeat=len(parts)), key=np.count_nonzero)
+        mixtures = sorted(product(_WEIGHTS, repeat=len(parts)), key=lambda row: sum(map(bool, row)))
         shares = [(k,) for k in _SHARES]
         if calls_in(constant):  # Its logarithms are easiest to handle if they all go to x, or all to y.
             yield from edges

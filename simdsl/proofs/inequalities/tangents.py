@@ -1,6 +1,7 @@
 """The proof from a supporting line: each position lies above the tangent, and so do the sums."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import count, islice
 
 import numpy as np
@@ -30,7 +31,7 @@ from simdsl.proofs.inequalities.contact import Planner
 from simdsl.proofs.inequalities.entries import at_each_position, seems_always, symbol_for
 from simdsl.proofs.inequalities.letters import Letters, calls_in, form_in
 from simdsl.proofs.inequalities.pairs import masses_of, typical_pairs
-from simdsl.proofs.inequalities.special import closed, special, usually
+from simdsl.proofs.inequalities.special import closed, left_by, special, usually
 from simdsl.proofs.inequalities.supports import Bound, bounds, spreads, tangent
 from simdsl.proofs.prover import Way, by
 from simdsl.proofs.smt.closing import by_solver
@@ -126,7 +127,7 @@ class Tangents:
         sums_read = [u for u in spans if u is not N]
         tests = [test for u in sums_read if not facts(u).is_finite for test in finite(u).args]
         tests += [test for u in sums_read for test in spans[u] if test.op is not Op.LE]
-        [*entrywise, _] = sums.summed(self.goal.assuming(*tests), claim)
+        [*entrywise, _] = left_by(by(sums.summed, claim=claim), self.goal.assuming(*tests))
         if not (entrywise and (way := self._where_defined(entrywise[0], spans))):
             return None
         way = by(sums.summed, way, closed, claim=claim)
@@ -155,13 +156,13 @@ class Tangents:
         if total := next((u for u in reversed(list(spans)) if u in outside_reductions(goal.term)), None):
             letter = self.letters[total]
             span = substitute(every(*spans[total]), {total: letter})
-            [_, general] = orders.any_value(goal, total, letter, span, [])
-            way = self._for_any_values(general, spans)
-            return way and by(orders.any_value, None, way, core=total, letter=letter, span=span, ends=[])
+            step = by(orders.any_value, core=total, letter=letter, span=span, ends=[])
+            way = self._for_any_values(left_by(step, goal)[1], spans)
+            return way and step._replace(below=(None, way))
         keep = [u for u in goal.given if not (u.reads or reductions_in(u))]
         if len(keep) < len(goal.given):
-            [plain] = logic.forget(goal, keep)
-            return (way := self._for_any_values(plain, spans)) and by(logic.forget, way, keep=keep)
-        *needs, last = logic.parts(goal)
+            way = self._for_any_values(replace(goal, given=tuple(keep)), spans)
+            return way and by(logic.forget, way, keep=keep)
+        *needs, last = left_by(by(logic.parts), goal)
         way = at_each_position(last, self.sizes, self.planner)
         return by(logic.parts, *(None for _ in needs), way) if needs and way else way
