@@ -126,4 +126,4 @@ def double_angle(goal: Goal, tangent: Node) -> Premises:
     For every real u, cos(2*atan(u)) = (1 - u^2)/(1 + u^2).
     """
     cosine = eq(Node(COS, 2 * Node(ATAN, tangent)), (1 - tangent**2) / (1 + tangent**2))
-    return [replace(goal, terms=(finite(tangent),)), goal.assuming(cosine)]
+    return [goal.assuming(implies(finite(tangent), cosine))]

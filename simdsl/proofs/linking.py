@@ -58,8 +58,8 @@ def with_link(verdict: Verdict, claim: SameOrder, setting: Setting) -> Verdict:
         values = [setting.resolved_in_part(formula) for formula in claim.measures]
         for guess in islice(_guesses(ranking, linker), _MOST_GUESSES):
             with suppress(NoValue):
-                # On most pairs, as an inverse may lose digits.
-                if ranking.share(_linked(tree_of(guess), *values)) > 0.8:
+                # On most pairs, as an inverse may lose digits. Adding 1 hides the rounding of cos(pi/2).
+                if ranking.share(_linked(tree_of(guess) + 1, values[0], values[1] + 1)) > 0.8:
                     link = _past_poles(guess, tree_of(guess), ranking, *values)
                     if prove(goal.holds(_linked(tree_of(link), *goal.terms))):
                         return replace(verdict, link=link)
@@ -165,7 +165,7 @@ def _identity(goal: Goal) -> Way:
     for node in walk(goal.term):
         found = node.op is COS and match(2 * Node(ATAN, U), node.args[0])
         if found and parameters_of(found[U]):
-            return by(calculus.double_angle, of_letters, of_letters, tangent=found[U])
+            return by(calculus.double_angle, of_letters, tangent=found[U])
     return of_letters
 
 

@@ -9,7 +9,7 @@ from simdsl.checker import calculus, orders
 from simdsl.checker.goals import Goal
 from simdsl.checker.values import TABLE, VECTORS, own
 from simdsl.errors import CertificateError
-from simdsl.ir.logic import eq, le, lt
+from simdsl.ir.logic import eq, le, lt, ne
 from simdsl.ir.symbols import DIST, INF, ONE, ZERO, A, B, C, N, X
 from simdsl.ir.tree import number, parameter, substitute
 from simdsl.proofs import tactics  # noqa: F401
@@ -103,7 +103,7 @@ def test_inequalities_in_one_letter(low, high, is_true):
 def test_a_double_angle_needs_a_finite_tangent():
     goal = Goal("holds", (eq(of_letters("cos(2*atan(k))*(1 + k^2)"), 1 - K**2),))
     assert is_accepted(calculus.double_angle, goal, tangent=K)
-    assert not is_accepted(calculus.double_angle, Goal("holds", (ONE,)), tangent=1 / K)
+    assert not is_accepted(calculus.double_angle, Goal("holds", (ne(K, 0),)), tangent=1 / K)
 
 
 def by_core(kind, core, second, span=ONE, ends=(), slope=1):

@@ -180,7 +180,7 @@ def test_ranges(formula, low, high, attained):
     [
         "(1 + sqrt(3)*dist)*exp(-sqrt(3)*dist)",
         "(1 + sqrt(5)*dist/l + 5*dist^2/(3*l^2))*exp(-sqrt(5)*dist/l)",
-        "(1 + r + 2*r^2/5 + r^3/15)/exp(r) where r = sqrt(7)*dist",
+        "(1 + r + 2*(r^2)/5 + (r^3)/15)/exp(r) where r = sqrt(7)*dist",
     ],
 )
 def test_matern_kernels_fall_with_distance(kernel):
@@ -193,4 +193,4 @@ def test_a_kernel_that_rises_at_first_is_not_proved_to_fall(kernel):
 
 
 def test_a_link_through_a_half_angle():
-    assert equivalent("geodesic", "cosine", domain="nonnegative").link == sympy.cos(s)
+    assert equivalent("2*atan(dist)", "2/(1 + dist^2) - 1").link == sympy.cos(s)
