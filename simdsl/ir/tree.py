@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, TypeVar
 from weakref import ref
 
@@ -168,6 +169,16 @@ def _never(node: Node) -> bool:
 
 def walk(root: Node, stop: Stop = _never) -> Iterator[Node]:
     """Each distinct node once, after its arguments. It does not look inside a node where `stop` holds."""
+    return iter(_walked(root)) if stop is _never and root.size < 300 else _walk(root, stop)
+
+
+@lru_cache(maxsize=2048)
+def _walked(root: Node) -> tuple[Node, ...]:
+    """Proofs go through the same small trees again and again."""
+    return tuple(_walk(root, _never))
+
+
+def _walk(root: Node, stop: Stop) -> Iterator[Node]:
     seen = set()
     stack = [(root, False)]
     while stack:

@@ -7,6 +7,7 @@ If they are proved, the conditions are sufficient too. If no parameters meet the
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import dropwhile
 from typing import Any
 
 from simdsl.ir.logic import every, implies, no
@@ -57,6 +58,7 @@ class CountStrategy:
     def attempt(self, setting: Setting) -> Verdict | Counterexample:
         """A proof for all parameters, a counterexample for some, or "unknown"."""
         problems = [problem_of(claim, setting) for claim in self.claims]
+        problems = list(dropwhile(CountProblem.is_evident, problems))
         if found := next(filter(None, (problem.find() for problem in problems)), None):
             return found
         unproved = []

@@ -66,10 +66,19 @@ def prove(goal: Goal) -> Step | None:
     return proof
 
 
+def prove_by(way: Way, goal: Goal) -> Step | None:
+    """As `prove`, but in this one way. A failure is not remembered."""
+    if proof := _proofs.get(goal) or carry_out(way, goal):
+        _proofs[goal] = proof
+    return proof
+
+
 def forget_failures(*kinds: str) -> None:
     """Before each question, as a failure may be owed to the clock or to the goals that were open."""
     is_full = len(_proofs) > _MOST_REMEMBERED
-    for goal in [u for u, proof in _proofs.items() if (not kinds or u.kind in kinds) and (is_full or not proof)]:
+    for goal in [
+        u for u, proof in _proofs.items() if (not kinds or u.kind in kinds) and (is_full or not proof)
+    ]:
         del _proofs[goal]
 
 

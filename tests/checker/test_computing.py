@@ -1,6 +1,5 @@
 """The checker's own arithmetic and its rule for 0/0, against the oracle and mpmath."""
 
-import math
 from fractions import Fraction
 from itertools import product
 from random import Random
@@ -106,13 +105,6 @@ def test_intervals_hold_each_function(row):
             near = Fraction(str(row.apply(mpmath, mpmath.mpf(u.numerator) / u.denominator)))
         for side in (1, -1):
             assert sign_of(Node(row, number(u)) - number(near - side * Fraction(1, 10**50))) == side
-
-
-@pytest.mark.parametrize("row", FUNCTIONS.values(), ids=str)
-def test_the_exact_values_of_a_row_are_right(row):
-    assert [getattr(math, row.name)(u) for u, _ in row.values] == pytest.approx(
-        [v for _, v in row.values], abs=1e-15
-    )
 
 
 @pytest.mark.parametrize(

@@ -154,6 +154,13 @@ def tails_holds(row, f, points):
     return True
 
 
+def values_holds(row, f, points):
+    def meant(u):
+        return mp.mpf(u) if u == int(u) else round(4 * u / mp.pi) * mp.pi / 4
+
+    return all(abs(f(meant(u)) - meant(v)) < 1e-40 for u, v in row.values)
+
+
 CHECKS = {name.removesuffix("_holds"): check for name, check in globals().items() if name.endswith("_holds")}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice, product
 from math import lcm
 from typing import Generic, TypeVar
@@ -17,6 +17,7 @@ from simdsl.ir.tree import Node, substitute
 from simdsl.proofs.binary.layouts import PAIR, Layout
 from simdsl.proofs.binary.parameters import premises, samples
 from simdsl.proofs.claim_goals import goal_of
+from simdsl.proofs.claims import OneMore
 from simdsl.proofs.common.claim import Claim, Use
 from simdsl.proofs.common.example import Example
 from simdsl.proofs.common.replay import Counterexample, refutation
@@ -25,7 +26,8 @@ from simdsl.proofs.falsify import trials
 from simdsl.proofs.falsify.counterexamples import best
 from simdsl.proofs.falsify.sampler import FINE, Array, Sample
 from simdsl.proofs.falsify.trials import Assignment, Rows, columns
-from simdsl.proofs.prover import prove
+from simdsl.proofs.prover import prove, prove_by
+from simdsl.proofs.signs.computing import without_holes
 from simdsl.proofs.signs.unknowns import (
     EFFORT,
     Point,
@@ -42,7 +44,7 @@ Finding = Verdict | Counterexample | None
 
 _WORTH_SHRINKING = 12
 _LONGEST_NAME = 60
-_QUICK = 200
+_QUICK, _EVIDENT = 200, 150_000
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,12 @@ class CountProblem(Generic[Form]):
         if prove(goal_of(self.claim, self.setting)):
             return Verdict("proved")
         return self.doubted()
+
+    def is_evident(self) -> bool:
+        """A short computation costs less than a search for counterexamples, which needs the limits too."""
+        if self.claim.vector_count > 2 and not isinstance(self.claim, OneMore):
+            return False
+        return bool(prove_by(partial(without_holes, work=_EVIDENT), goal_of(self.claim, self.setting)))
 
     def doubted(self) -> Counterexample | None:
         points = doubtful_points(self.setting.summed_out(self.formula), self.unknowns)
