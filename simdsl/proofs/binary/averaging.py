@@ -17,7 +17,7 @@ from simdsl.ir.logic import eq, every, joined, le, lt
 from simdsl.ir.means import ONE_TABLE, TOTALS
 from simdsl.ir.ops import CHANCES, COMPARISONS, Op
 from simdsl.ir.simplify import simplify, with_n_as_total
-from simdsl.ir.symbols import NAN, ONE, ZERO, A, B, C, D, N, uses_vectors
+from simdsl.ir.symbols import NAN, ONE, ZERO, A, B, C, D, N
 from simdsl.ir.sympy_form import Expr, apply, from_sympy
 from simdsl.ir.tree import Node, fold, number, parameter, parameters_of, substitute, walk
 from simdsl.language.views import without_views
@@ -54,7 +54,7 @@ def _computed(goal: Goal) -> Way:
 def _possible_totals(goal: Goal) -> list[tuple[Node, ...]]:
     """A table for each choice of row totals that the hypotheses seem to allow, if those are few."""
     assumed = every(*(u for u in goal.given if u.reads and not (values_in(u) or parameters_of(u))))
-    if not assumed.reads or uses_vectors(assumed):
+    if not assumed.reads or not assumed.reads <= set("abcdn"):
         return []
     rows = np.concatenate([small_points(4), points_near_constants(assumed, 4)])
     rows = rows[Sample.at(dict(zip((A, B, C, D), rows.T, strict=True))).where(with_n_as_total(assumed))]

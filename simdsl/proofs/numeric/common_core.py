@@ -18,11 +18,12 @@ from simdsl.checker import logic, orders
 from simdsl.checker.goals import Goal
 from simdsl.checker.values import values_in
 from simdsl.ir.logic import defined, eq, every, gt, le, lt
-from simdsl.ir.ops import Op
+from simdsl.ir.ops import CHANCES, Op
 from simdsl.ir.scans import has_scans
 from simdsl.ir.symbols import INF, NAN, ONE, ZERO, N
 from simdsl.ir.sympy_form import NoValue, from_sympy, is_small
-from simdsl.ir.tree import Node, substitute
+from simdsl.ir.tree import Node, substitute, walk
+from simdsl.limits.chance import without_chance
 from simdsl.proofs.claims import SameOrder
 from simdsl.proofs.common.claim import Fixed
 from simdsl.proofs.common.setting import Setting, TooManyCases, foreign_part
@@ -33,12 +34,13 @@ from simdsl.proofs.numeric.common_basis import CommonBasis
 from simdsl.proofs.numeric.slopes import exactly, new_letter, points_of, seems
 from simdsl.proofs.numeric.transforms import DATA, ROUND_ENDS, S, applied, cores, extended, generic, outer
 from simdsl.proofs.prover import Way, by, prove, tactic
+from simdsl.proofs.written_means import with_chance
 
 _KINDS: dict[Fixed, str] = {None: "ranks", "x": "ranks for x", "y": "ranks for y"}
 
 
 def ranking_goal(claim: SameOrder, setting: Setting) -> Goal:
-    first, second = values = [value_in(setting, tree) for tree in claim.measures]
+    first, second = values = [value_in(setting, with_chance(u, setting)) for u in claim.measures]
     goal = goal_in(setting, _KINDS[claim.fixed], first, second if claim.direction > 0 else -second)
     return goal.assuming(*map(defined, values)) if setting.defined_only else goal
 
@@ -74,14 +76,17 @@ class Ranking:
         direction = direction or (-1 if second.op is Op.NEG and defined(second) not in goal.given else 1)
         terms = first, second if direction > 0 else second.args[0]
         written = [_as_formula(u) for u in (*terms, *goal.given) if u.reads or u in terms]
-        if None in written or foreign_part(filter(None, written)):
+        means = tuple(u for tree in filter(None, written) for u in walk(tree) if u.op in CHANCES)
+        formulas = list(map(without_chance, filter(None, written)))
+        if None in written or foreign_part(formulas):
             return None
-        one, other, *conditions = filter(None, written)
+        one, other, *conditions = formulas
         defined_only = all(defined(term) in goal.given for term in terms)
         if defined_only:
             conditions = [u for u in conditions if u not in (defined(one), defined(other))]
             one, other = (u.args[0] if u.op is Op.DEFINED and u.args[1] is NAN else u for u in (one, other))
         setting = replace(setting_of(goal), defined_only=defined_only, pair_conditions=tuple(conditions))
+        setting = replace(setting, averaged=means)
         [fixed] = (fixed for fixed, kind in _KINDS.items() if kind == goal.kind)
         return cls(goal, (one, other), setting, fixed, direction)
 
@@ -111,7 +116,7 @@ class Ranking:
         return self.share(claim) == 1
 
     def term(self, formula: Node) -> Node:
-        return value_in(self.setting, formula)
+        return value_in(self.setting, with_chance(formula, self.setting))
 
     def fits(self, core: Core) -> bool:
         inner, *values = map(self.setting.resolved_in_part, (core.formula, *self.formulas))
@@ -225,7 +230,7 @@ def _shared_cores(
         yield shared, [outer(tree, shared, setting) for tree in trees]
     if setting.domain == "binary":
         return
-    options = sorted(((side, chains[side][-1], trees[side]) for side in (0, 1)), key=lambda u: u[1].size)
+    options = [(side, chains[side][-1], trees[side]) for side in (0, 1)]
     # A whole measure keeps the special cases that its generic form has lost.
     options += [(side, written[side], written[side]) for side in (0, 1)]
     for side, core, tree in dict.fromkeys(options):
