@@ -153,7 +153,9 @@ class Claims:
     def of_prover(self, name: str) -> Iterator[Goal]:
         """What the language cannot say of one pair."""
         value, has_counts = self.value(S), self.assumed.domain == "binary"
-        if name == "metric":
+        # Where all pairs count, psd and Euclidean imply symmetry. So a pair refutes them without S(x, x).
+        is_implied = self.to_refute and not (self.assumed.defined_only or self.assumed.pair_conditions)
+        if name == "metric" or (name in ("psd", "euclidean") and is_implied):
             yield self.comparison(eq(S, _SWAPPED))
         if name in ("metric", "euclidean"):
             yield self.comparison(eq(_ITSELF, 0))

@@ -71,7 +71,7 @@ class Gate:
                     asserted |= more if self._is_proved(verdict.status, asserted | more, verdict) else {}
                 flags: Asserted = {name: name in asserted for name in ("reversed", "only_at_resolved_forms")}
                 verdict = replace(verdict, link=verdict.link if "link" in asserted else None, **flags)
-                story = () if verdict.status == "proved" else verdict.steps
+                story = verdict.story if verdict.status == "proved" else verdict.steps
                 verdict = self._with_certificate(verdict, verdict.status, asserted)
                 return replace(verdict, story=story, steps=(*story, *verdict.steps))
         return unknown(_UNCHECKED.format(verdict.status))

@@ -20,7 +20,7 @@ from simdsl.proofs.binary.equivalence import OrderProblem
 from simdsl.proofs.binary.layouts import layout_for
 from simdsl.proofs.binary.parameters import always, as_sympy, shortest
 from simdsl.proofs.binary.problem import CountProblem
-from simdsl.proofs.claims import SameOrder, spelt_out
+from simdsl.proofs.claims import Baseline, SameOrder, spelt_out
 from simdsl.proofs.common.claim import XY, Claim
 from simdsl.proofs.common.exact import format_apart
 from simdsl.proofs.common.example import CELLS, NAMES
@@ -29,7 +29,7 @@ from simdsl.proofs.common.setting import Setting, conjuncts
 from simdsl.proofs.common.witness import Witness
 from simdsl.proofs.linking import with_link
 from simdsl.proofs.signs.unknowns import parameter_unknowns
-from simdsl.proofs.verdict import Verdict, unknown
+from simdsl.proofs.verdict import FOR_ALL, Verdict, unknown
 from simdsl.proofs.witnesses import breaks
 
 _MOST_TURNS = 8
@@ -68,7 +68,8 @@ class CountStrategy:
             if outcome is None:
                 unproved.append(problem.claim)
         if not unproved:
-            return Verdict("proved")
+            told = (f"It is shown that {u.goal}." for u in self.claims if isinstance(u, Baseline))
+            return Verdict("proved", story=tuple(told))
         written = replace(setting, defined_only=True)
         if any(_may_be_undefined(claim, setting) for claim in unproved) and all(
             isinstance(problem_of(claim, written).prove(), Verdict) for claim in unproved
@@ -114,7 +115,7 @@ class CountStrategy:
                     if not witness.ratio or (may_guess := breaks(witness, found.claim, lost)):
                         condition, cases = shorter, (*cases, witness._replace(unless=shorter))
                 if condition is ZERO:
-                    yield Verdict("refuted", story, example, witnesses=cases)
+                    yield Verdict("refuted", (*story, FOR_ALL), example, witnesses=cases)
                     return
             if condition is before:
                 break

@@ -29,7 +29,7 @@ from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trials import Assignment, assignments, columns
 from simdsl.proofs.numeric import argument, common_core
 from simdsl.proofs.numeric.families import families
-from simdsl.proofs.verdict import Verdict, unknown
+from simdsl.proofs.verdict import FOR_ALL, Verdict, unknown
 from simdsl.proofs.witnesses import breaks
 
 _OPPOSITES: dict[Operation, Op] = {Op.GE: Op.LT, Op.LE: Op.GT, Op.EQ: Op.NE, Op.GT: Op.LE, Op.LT: Op.GE}
@@ -83,7 +83,7 @@ class VectorStrategy:
         grid = assignments(setting, *self.trees)
         failing = list(self._failing(grid, setting))
         if len(failing) == len(grid) and (family := self._family(setting, found)):
-            yield Verdict("refuted", (story,), example, witnesses=(family,))
+            yield Verdict("refuted", (story, FOR_ALL), example, witnesses=(family,))
             return
         for condition in islice(_thresholds(grid, failing), _MOST_CONDITIONS):
             parts = conjuncts(condition)

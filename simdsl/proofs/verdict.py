@@ -15,6 +15,8 @@ from simdsl.proofs.telling.holes import Hole
 
 Status = Literal["proved", "refuted", "conditional", "unknown"]
 
+FOR_ALL = "It fails likewise for all values of the parameters."
+
 
 @dataclass(frozen=True)
 class Verdict:

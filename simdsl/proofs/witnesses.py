@@ -115,6 +115,8 @@ def _readings(kind: str, size: int, weights: Sequence[int]) -> list[tuple[Sequen
     """Which of that many vectors may break a part of this kind, and with which weights."""
     if weights:
         return [(range(size), weights)] if kind in ("psd", "euclidean") else []
+    if size == 1:
+        return {"psd": [([0], [1])], "holds": [([0, 0], [])]}.get(kind, [])
     if kind == "psd":
         return [([0], [1]), ([0, 1], ())]
     if kind == "euclidean":  # The triangle on x, y and x again shows that it is not symmetric.

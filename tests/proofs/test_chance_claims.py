@@ -64,7 +64,7 @@ def test_near_misses_are_not_proved(claim, assume):
         ("adjusted(jaccard)", "proved", "E0 = 0"),
         ("russell_rao", "refuted", "E = (a + b)*(a + c)/n^2"),
         ("odds_ratio", "refuted", "inf"),
-        ("tversky", "refuted", "no values for the parameters"),
+        ("tversky", "refuted", "all values of the parameters"),
     ],
 )
 def test_constant_baseline(text, status, shown):

@@ -46,7 +46,7 @@ def families(claims: Sequence[Claim], setting: Setting) -> Iterator[tuple[Witnes
     can_scale = not (setting.domain == "binary" or setting.narrower or is_ragged)
     known = columns(probes)
     close = [suspect for claim in claims for suspect in _local_suspects(claim, setting)]
-    found += [suspect._replace(entries=suspect.entries / 2) for suspect in close if can_scale]
+    found[:0] = [suspect._replace(entries=suspect.entries / 2) for suspect in close if can_scale]
 
     def share(suspect: Suspect, scale: Node) -> float:
         """Of the probes at which it seems to fail."""
@@ -59,7 +59,8 @@ def families(claims: Sequence[Claim], setting: Setting) -> Iterator[tuple[Witnes
     sizes = [size for name in names for size in (name, Node(SQRT, name))]
     scales = (ONE, *sizes, *(ONE / size for size in sizes))
     rated = [(share(suspect, scale), suspect, scale) for scale in scales for suspect in found]
-    best = sorted(rated, key=lambda row: -row[0])[:_MOST_FAMILIES]
+    # No probe is far enough out to tell vectors that only nearly always fail, so scaled ones go first.
+    best = sorted(rated, key=lambda row: (-row[0], row[2] is ONE))[:_MOST_FAMILIES]
     # Fixed vectors come first, as they need no limit.
     if best and best[0][0] == 1:
         _, suspect, scale = best.pop(0)
