@@ -49,7 +49,7 @@ def through_images(parts: Parts) -> Iterator[Way]:
 def euclidean(parts: Parts) -> Iterator[Way]:
     def by_square(wider: Parts, keep: list[Node]) -> Way:
         square = cnd_square(wider)
-        return square and by(metrics.embedding, square=square, keep=keep)
+        return by(metrics.embedding, square=square, keep=keep) if square else None
 
     # Squaring makes a formula harder, unless it undoes a root.
     methods = parts.closed(by_square), as_function_of_kernel(parts)
