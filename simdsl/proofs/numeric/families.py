@@ -61,6 +61,8 @@ def families(claims: Sequence[Claim], setting: Setting) -> Iterator[tuple[Witnes
     rated = [(share(suspect, scale), suspect, scale) for scale in scales for suspect in found]
     # No probe is far enough out to tell vectors that only nearly always fail, so scaled ones go first.
     best = sorted(rated, key=lambda row: (-row[0], row[2] is ONE))[:_MOST_FAMILIES]
+    unscaled = [row for row in rated if row[0] == 1 and row[2] is ONE and all(row is not u for u in best)]
+    best[1:1] = unscaled[:_MOST_FAMILIES]  # A power of a scale is harder to compare than one of a number.
     # Fixed vectors come first, as they need no limit.
     if best and best[0][0] == 1:
         _, suspect, scale = best.pop(0)

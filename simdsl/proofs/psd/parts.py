@@ -11,12 +11,12 @@ from simdsl.ir.logic import eq, every, on_identical
 from simdsl.ir.ops import Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.symbols import NAN, TWO, swapped
-from simdsl.ir.tree import Node, fold, parameters_of, substitute
+from simdsl.ir.tree import Node, fold, parameters_of
 from simdsl.proofs.common.setting import TooManyCases, foreign_part
-from simdsl.proofs.goals import formula_of, value_in, with_forms
+from simdsl.proofs.goals import formula_of, value_in
 from simdsl.proofs.numeric.slopes import new_letter
 from simdsl.proofs.numeric.transforms import applied, cores, generic, outer
-from simdsl.proofs.prover import Way, by, prove
+from simdsl.proofs.prover import Way, by
 from simdsl.proofs.psd.pairs import Pairs
 from simdsl.proofs.psd.roots import radicand
 
@@ -51,21 +51,11 @@ class Parts(Pairs):
 
     def closed(self, plan: Callable[["Parts", list[Node]], Way]) -> Iterator[Way]:
         """Plans under hypotheses that pass from (x, y) to (y, x) and (x, x): none on the data, then all."""
-        goal, tree = self.goal, self.tree
-        renaming: Way = None
-        for name, value in (u.args for u in self.setting.conditions if u.op is Op.EQ):
-            if name.op is Op.PARAMETER and value.op in (Op.PARAMETER, Op.NUMBER):
-                tree = substitute(tree, {name: value})
-                renaming = by(logic.equals, None, renaming, old=name, new=value)
-
-        def is_equal(identity: Goal) -> Way:
-            return prove(identity) or (renaming and with_forms(identity, renaming))
-
-        is_same = tree is self.tree and not self.own_setting.defined_only
-        term = goal.term if is_same else value_in(self.setting, tree)
+        goal = self.goal
+        term = value_in(self.setting, self.tree) if self.own_setting.defined_only else goal.term
         keep = [u for u in goal.given if u.reads <= {"n"}]
         if way := plan(Parts(Goal(goal.kind, (term,), tuple(keep), goal.domain)), keep):
-            yield way if term is goal.term else by(logic.equals, is_equal, way, old=goal.term, new=term)
+            yield way if term is goal.term else by(logic.equals, None, way, old=goal.term, new=term)
         if len(keep) < len(goal.given) and self.seems(every(swapped(self.given), on_identical(self.given))):
             yield plan(self, list(goal.given))
 
