@@ -62,8 +62,9 @@ def by_tables(goal: Goal) -> Iterator[Way]:
         yield by(orders.two_tables)  # The terms may be values at other tables.
         return
     is_second_plainer = has_functions(ranking.formulas[0]) and not has_functions(ranking.formulas[1])
-    for core in filter(ranking.fits, linked_cores(ranking, -1 if is_second_plainer else 1)):
-        yield from ranking.through(core)
+    for side in (-1, 1) if is_second_plainer else (1,):
+        for core in filter(ranking.fits, linked_cores(ranking, side)):
+            yield from ranking.through(core)
     # Most equivalences hold for pairs of different lengths too, and that claim is easier to prove.
     claim, setting = SameOrder.of(*ranking.formulas, ranking.fixed, ranking.direction), ranking.setting
     rows = assignments(setting, *ranking.formulas)[:_SAMPLES]

@@ -17,6 +17,7 @@ import sympy
 from simdsl.checker import logic, orders
 from simdsl.checker.goals import Goal
 from simdsl.checker.values import values_in
+from simdsl.ir.functions import SQRT
 from simdsl.ir.logic import defined, eq, every, gt, le, lt
 from simdsl.ir.ops import CHANCES, Op
 from simdsl.ir.scans import has_scans
@@ -137,7 +138,7 @@ class Ranking:
         def bounds(side: int) -> list[Node]:
             """The weakest first."""
             marks = [*(-end for end in ROUND_ENDS[:0:-1]), *ROUND_ENDS][::side]
-            marks += [N] if self.is_counted and side > 0 else []
+            marks += [Node(SQRT, N), N] if self.is_counted and side > 0 else []
             likely = [end for end in marks if self.seems(le(*(value, end)[::side]))]
             ends = dict.fromkeys([*(end for end in likely[::-1] if end in (ZERO, ONE, -ONE)), *likely[:1]])
             return [ONE, *(below(*(letter, end)[::side]) for end in ends for below in (le, lt))]
