@@ -16,9 +16,10 @@ from simdsl.checker import logic, metrics
 from simdsl.checker.calculus import derivative
 from simdsl.checker.goals import Goal
 from simdsl.ir.logic import eq, gt, le, on_identical
+from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ONE, N, X, Y
 from simdsl.ir.sympy_form import NoValue, is_small
-from simdsl.ir.tree import Node, parameters_of
+from simdsl.ir.tree import Node, parameters_of, walk
 from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trials import assignments, columns
@@ -40,11 +41,20 @@ _MOST_DERIVATIVES, _LARGEST = 6, 120
 def radial(parts: Parts) -> Iterator[Way]:
     """A term at one position is a derivative. Each one that is taken adds a shift to the hypotheses."""
     tree, ways = parts.tree, as_function_of_kernel(parts)
-    shifts = {name for u in parts.goal.given for name in parameters_of(u) if name.rstrip("'") == "s"}
-    is_shifted_once = len(shifts.intersection(parameters_of(tree))) <= 1
+    letters = {name for u in parts.goal.given for name in parameters_of(u)}
+    sums = (
+        node.args
+        for node in walk(tree)
+        if node.op is Op.ADD and any(u.args[:1] == (X + Y,) for u in node.args)
+    )
+    is_off_a_pole = any(u.op is Op.PARAMETER for terms in sums for u in terms)
     if not tree.is_vector:
         yield from ways
-    elif is_shifted_once and len(shifts) < _MOST_DERIVATIVES and tree.size < _LARGEST:
+    elif (
+        not is_off_a_pole
+        and len(letters - {*parameters_of(tree)}) < _MOST_DERIVATIVES
+        and tree.size < _LARGEST
+    ):
         yield from islice(ways, 1)
 
 
