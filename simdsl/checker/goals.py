@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, TypeVar, get_type_hints
 from simdsl.checker.budget import require
 from simdsl.checker.values import TABLE, VECTORS, Runs
 from simdsl.ir.ops import Op
-from simdsl.ir.symbols import ONE
+from simdsl.ir.symbols import ONE, uses_counts
 from simdsl.ir.tree import Node, walk
 from simdsl.language.views import follows_columns
 
@@ -43,8 +43,8 @@ KINDS = {
 class Goal:
     """A statement about all real parameters and all pairs (x, y) of the domain that meet the hypotheses.
 
-    A pair has n >= 1 positions. Any other variable, as a, b, c and d, is a whole number from 0 up. What reads
-    x or y outside a reduction speaks of any one position, the same in the hypotheses and the terms.
+    A pair has n >= 1 positions, and one of 0/1 vectors has counts. Any other variable is a whole number from
+    0 up. What reads x or y outside a reduction speaks of any one position, the same in hypotheses and terms.
     """
 
     kind: str
@@ -125,6 +125,8 @@ class Rule:
 
     def premises(self, goal: Goal, args: Mapping[str, Any]) -> list[Goal | Hole]:
         require(goal.kind in self.kinds, f"The rule {self.function.__name__} does not apply to its goal.")
+        has_counts = any(map(uses_counts, (*goal.terms, *goal.given)))
+        require(goal.domain == "binary" or not has_counts, "Only vectors of 0 and 1 have counts.")
         return list(self.function(goal, **args))
 
 

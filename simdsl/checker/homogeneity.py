@@ -14,16 +14,17 @@ from simdsl.checker.goals import Domain, Goal, Hole, Premises, pair_of, rule
 from simdsl.checker.logic import same
 from simdsl.checker.parts import no_pole, poles, split, under
 from simdsl.checker.polynomials import Ratio
-from simdsl.checker.values import TABLE, VECTORS, own, values_in, written
+from simdsl.checker.sums import in_branch
+from simdsl.checker.values import TABLE, VECTORS, Run, on_runs, own, values_in, written
 from simdsl.ir.cell_sums import ENTRIES
 from simdsl.ir.closures import taken_apart
 from simdsl.ir.function_trees import is_logarithm
 from simdsl.ir.functions import EXP, LOG, SQRT, Function
 from simdsl.ir.interpreter import by_meaning
-from simdsl.ir.logic import every, gt, joined, ne
+from simdsl.ir.logic import eq, every, gt, joined, ne, no, unknown_number
 from simdsl.ir.ops import CHOICES, COMPARISONS, LOGIC, Op
 from simdsl.ir.symbols import INF, NAN, ONE, ZERO, N, X, Y, uses_counts, uses_vectors
-from simdsl.ir.tree import Node, fold, substitute
+from simdsl.ir.tree import Node, fold, number, substitute
 from simdsl.language.parts import Part, slot
 from simdsl.language.views import PAIRINGS, REAL_COUNTS, View, view_names
 
@@ -70,12 +71,18 @@ class Degrees:
         self._forms_of, self._forms = forms, dict[tuple[Node, Domain], Node]()
         self._atoms, self._conditions = dict[Node, Ratio](), list[Node]()
         self._repeats, self._times = self.log(times), self.constant(times)
+        self._resizes = times is not ONE
 
     @property
     def premises(self) -> Premises:
         for (tree, domain), forms in self._forms.items():
-            claim = same(own(tree, pair_of(domain, tree)), forms)
-            yield Hole("limit", replace(self._about_letters.holds(claim), domain=domain))
+            goal, runs = replace(self._about_letters, domain=domain), pair_of(domain, tree)
+            for place, (x, y, n) in enumerate(runs if self._resizes else ()):  # Lengths need not stay whole.
+                goal.require_new(factor := unknown_number(f"repeats{place + 1}"), tree, forms)
+                goal = goal.assuming(gt(factor, 0))
+                runs = (*runs[:place], Run(x, y, factor if n is ONE else factor * n), *runs[place + 1 :])
+            written_out = in_branch(on_runs(forms, runs), no(eq(factor, 0))) if self._resizes else forms
+            yield Hole("limit", goal.holds(same(own(tree, runs), written_out)))
         yield from [self._about_letters.holds(every(*self._conditions))] if self._conditions else []
 
     def _atom(self, name: Node) -> Ratio:
@@ -129,6 +136,7 @@ class Degrees:
             leaves = self.of_rows(row, row)
             if part.has("fuzzy") and not (row.is_fixed or tree.reads & {"d", "n"} or self._repeats.scale):
                 leaves = dict.fromkeys(ENTRIES, Growth(row.degree))
+        self._resizes |= X not in leaves
         has_limits = uses_vectors(tree) and (poles(tree) or X not in leaves)
         return self.of_term(self._resolved(tree, domain) if has_limits else tree, leaves, length)
 
@@ -165,6 +173,7 @@ class Degrees:
 
         def step(node: Node, args: list[Growth]) -> Growth:
             spend(50)
+            require(node.op is not Op.SUM or X in leaves or node in leaves, _FAILS)  # Even sum(1) reads n.
             return leaves.get(node) or self._apply(node, args, total)
 
         return fold(tree, step, leaves.__contains__)
@@ -200,7 +209,8 @@ class Degrees:
         if op is Op.AT:
             tree, changes = taken_apart(node)
             require(not (uses_vectors(tree) or X in changes or node.args[0].value.needs), _FAILS)
-            return self.of_term(tree, dict.fromkeys((N, *ENTRIES), common(*args[1 : 1 + len(changes)])))
+            counts = dict.fromkeys((N, *ENTRIES), common(*args[1 : 1 + len(changes)]))
+            return self.of_term(tree, counts, number(len(self._atoms)))  # A new name for its own n.
         is_kept = op is Op.ABS or (op is Op.CUMSUM and not self._repeats.scale)
         require(is_kept or op in (*LOGIC, Op.SIGN), _FAILS)
         return Growth(first.power) if is_kept else FIXED
@@ -235,7 +245,6 @@ def unstretched(goal: Goal, value: Node, forms: Forms) -> Premises:
     require(value.op is Op.VALUE, "That is no value of a formula.")
     formula, runs = written(value)
     if [run[:2] for run in runs] == list(ENTRIES.values()):
-        require(goal.domain == "binary", "Only vectors of 0 and 1 have counts.")
         factors = {substitute(run.times, {count: N}) for count, run in zip(ENTRIES, runs, strict=True)}
         is_even = len(factors) == 1 and (even := factors.pop()).op is Op.MUL and even.args[1:] == (N,)
         degrees = Degrees(goal, forms, even.args[0] if is_even else ONE)

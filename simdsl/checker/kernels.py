@@ -29,7 +29,6 @@ def _on(goal: Goal, kind: str, term: Node) -> Goal:
 
 
 def _built(goal: Goal, kernel: Node, parts: list[Goal], *conditions: Node) -> Premises:
-    require(goal.domain == "binary" or not uses_counts(kernel), "Only vectors of 0 and 1 have counts.")
     left = (u for u in conjuncts(every(*conditions)) if not is_evident(u, goal.domain))
     claims = every(*left), ONE if goal.term is kernel else eq(goal.term, kernel)
     return [*parts, *(_on(goal, "holds", claim) for claim in claims if claim is not ONE)]

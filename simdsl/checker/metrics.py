@@ -17,7 +17,7 @@ from simdsl.checker.values import TABLE, Run, on_runs, values_in, written
 from simdsl.ir.functions import FUNCTIONS, SQRT
 from simdsl.ir.logic import eq, every, finite, gt, implies, le, lt, on_identical
 from simdsl.ir.ops import REDUCTIONS, SCANS, Op
-from simdsl.ir.symbols import INF, ONE, ZERO, X, Y, swapped, uses_counts
+from simdsl.ir.symbols import INF, ONE, ZERO, X, Y, swapped
 from simdsl.ir.tree import Node, number, parameter, substitute, variable, walk
 
 CELLS = {bits: variable("n" + "".join(map(str, bits))) for bits in product((ONE, ZERO), repeat=3)}
@@ -27,7 +27,6 @@ _WHOLE_ROWS = {*REDUCTIONS, *SCANS, Op.VALUE}
 
 
 def _is(goal: Goal, term: Node, *conditions: Node, relation: Callable[[Node, Node], Node] = eq) -> list[Goal]:
-    require(goal.domain == "binary" or not uses_counts(term), "Only vectors of 0 and 1 have counts.")
     left = (u for u in conjuncts(every(*conditions)) if not is_evident(u, goal.domain))
     claims = every(*left), ONE if goal.term is term else relation(goal.term, term)
     return [goal.holds(claim) for claim in claims if claim is not ONE]
@@ -54,7 +53,6 @@ def _closed(goal: Goal, keep: list[Node]) -> tuple[Goal, list[Goal]]:
     """The goal under hypotheses that pass from (x, y) to (y, x) and (x, x), and the premise that they do."""
     require(set(keep) <= set(goal.holds(ONE).given), "A hypothesis that is kept was never made.")
     wider, data = replace(goal, given=tuple(keep)), every(*(u for u in keep if u.reads - {"n"}))
-    require(goal.domain == "binary" or not any(map(uses_counts, goal.trees)), "Only 0/1 vectors have counts.")
     return wider, [] if data is ONE else [wider.holds(every(swapped(data), on_identical(data)))]
 
 

@@ -4,7 +4,7 @@ In them 1/0 is inf, 0/0 is nan, and of all comparisons only != is true of nan. A
 enters through one leaf, `own(S, runs)`: its value on a pair, by the rule for 0/0.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from simdsl.checker.budget import require
@@ -61,7 +61,8 @@ class Written(NamedTuple):
 
 def own(tree: Node, runs: Runs) -> Node:
     """The value of a written formula on a pair. One that can take no limit is plain already."""
-    if is_plain(tree) and (runs in (VECTORS, TABLE) or not tree.reads):
+    is_constant = not tree.reads and all(u.op is Op.NUMBER for run in runs for u in run)
+    if is_plain(tree) and (runs in (VECTORS, TABLE) or is_constant):
         return on_runs(tree, runs)
     names = map(parameter, parameters_of(tree))
     return Node(Op.VALUE, *(part for run in runs for part in run), *names, value=Written(tree))
@@ -119,9 +120,10 @@ def on_runs(tree: Node, runs: Runs) -> Node:
     def step(node: Node, args: list[Node]) -> Node:
         if node.op in SCANS:
             [run, *others] = runs
-            is_row = run.x.is_vector and run.y.is_vector and run.times is ONE and not others
-            require(is_row, "rank and cumsum cannot be written out.")
-            return node.with_args(at_entry(args[0], run.x, run.y))
+            is_row = run.x.is_vector and run.y.is_vector and not others
+            require(is_row and (run.times is ONE or node.op is Op.RANK), "A scan cannot be written out.")
+            scan = node.with_args(at_entry(args[0], run.x, run.y))
+            return scan if run.times is ONE else run.times * scan + (1 - run.times) / 2
         if node.op in REDUCTIONS:
             return joined(REDUCTIONS[node.op], [_share(node, args[0], run) for run in runs], ZERO)
         if node.op is not Op.VALUE:
@@ -132,8 +134,11 @@ def on_runs(tree: Node, runs: Runs) -> Node:
     return fold(tree, step)
 
 
-def _each(inner: Run, runs: Runs) -> list[Run]:
-    return [Run(at_entry(inner.x, x, y), at_entry(inner.y, x, y), _times(inner.times, n)) for x, y, n in runs]
+def _each(inner: Run, runs: Runs) -> Iterator[Run]:
+    for run in runs:
+        x, y = (at_entry(u, run.x, run.y) for u in inner[:2])
+        is_constant = run.is_vector and not (x.is_vector or y.is_vector)  # It still has n positions.
+        yield Run(x, y, _times(_times(inner.times, run.times), N if is_constant else ONE))
 
 
 def _share(reduction: Node, term: Node, run: Run) -> Node:

@@ -94,7 +94,7 @@ def join(goal: Goal) -> Premises:
     min(max((z - least)/span, 0), 1) with span > 0.
     """
     ends: dict[object, Fit] = {}
-    conditions, spans, news = list[Node](), list[Node](), dict[Node, Node]()
+    conditions, spans, lengths, news = list[Node](), list[Node](), list[Node](), dict[Node, Node]()
 
     def labelled(node: Node, outer: object) -> View:
         label = (
@@ -119,8 +119,11 @@ def join(goal: Goal) -> Premises:
         formula, runs = written(value)
         if not is_composed(value) and not transforms_in(formula):
             continue
+        if not any(runs in u.values() for u in PAIRS.values()):
+            lengths += [] if any(n.op is Op.NUMBER and n.value for *_, n in runs) else [on_runs(N, runs)]
+        signed = goal if all(_is_size(u, goal) for run in runs for u in run) else replace(goal, domain="real")
         whole, parts = (
-            split(change_views(formula, labelled)) if is_composed(value) else _as_each(formula, goal)
+            split(change_views(formula, labelled)) if is_composed(value) else _as_each(formula, signed)
         )
         values = {slot(place): _part_on(part, runs, goal) for place, part in enumerate(parts)}
         news[value] = fold(whole, step)
@@ -128,7 +131,8 @@ def join(goal: Goal) -> Premises:
             conditions += map(finite, values.values())  # The engines may merge them, and mend inf - inf.
     conditions = [u for u in conditions if u is not ONE and u not in goal.given]
     premises = [goal.holds(every(*conditions)).assuming(*spans)] if conditions else []
-    return [*premises, _changed(goal, news).assuming(*spans)]
+    plain = replace(goal, given=tuple(u for u in goal.given if not values_in(u)))
+    return [*premises, _changed(goal, news).assuming(*spans), *(plain.holds(lt(0, n)) for n in lengths)]
 
 
 def transforms_in(formula: Node) -> dict[Node, Node]:
@@ -205,10 +209,10 @@ class Inside:
 
     def __init__(self, goal: Goal) -> None:
         self.goal, self.parts, self.pairs = goal, dict[Node, Part](), dict[Node, str]()
-        pairs = (VECTORS, TABLE) if goal.domain == "binary" else (VECTORS,)
-        known = {runs: name for pair in pairs for name, runs in PAIRS[pair].items()}
         for value in values_in(*goal.trees):
             formula, runs = written(value)
+            pairs = (VECTORS, pair_of(goal.domain, formula))
+            known = {u: name for pair in pairs for name, u in PAIRS[pair].items()}
             whole, (part, *_) = split(formula)
             (u, v, times), *others = runs
             if runs not in known and not others and times is ONE and u.is_vector and is_total(u + v):
@@ -246,7 +250,7 @@ class Inside:
     def _is_one_to_one(self, term: Node, goal: Goal) -> bool:
         """On the rows that have an image."""
         moving, others = ([u for u in term.args if bool(u.reads - {"n"}) is flag] for flag in (True, False))
-        if len(moving) != 1:
+        if len(moving) != 1 or not all(map(is_total, others if term.op is Op.ADD else ())):
             return term is X
         letters = [N, *(u for u in others if u.op is Op.PARAMETER and gt(u, 0) in goal.given)]
         are_nonzero = all(u in letters or (u.op is Op.NUMBER and u.value) for u in others)
