@@ -42,7 +42,7 @@ _WITH_EXCEPTIONS = Node(Op.IF, ONE_TABLE, U, Node(Op.IF, every(_TEST, wildcard("
 class _ClosedForm(NamedTuple):
     """A formula and its mean, wherever several tables have the totals."""
 
-    forms: RationalForms
+    forms: AtFixedTotals
     value: Term
     mean: Term
     is_affine: bool

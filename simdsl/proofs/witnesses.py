@@ -12,11 +12,9 @@ from simdsl.checker import logic, witnesses
 from simdsl.checker.goals import Goal
 from simdsl.checker.values import on_runs
 from simdsl.ir.logic import every, lt, no
-from simdsl.ir.symbols import ONE
 from simdsl.ir.tree import Node, number, parameter, parameters_of, substitute, variable
 from simdsl.limits.resolution import T
 from simdsl.proofs.common.claim import Claim
-from simdsl.proofs.common.example import NAMES
 from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.common.witness import BOTTOM, TOP, Witness
 from simdsl.proofs.goals import goal_in, value_in
@@ -24,7 +22,6 @@ from simdsl.proofs.numeric.small_t import for_all_small, quickly
 from simdsl.proofs.prover import Way, by, carry_out, prove, tactic
 from simdsl.proofs.verdict import Range, Verdict
 
-_LONGEST_LISTED = 16
 _suggested: ContextVar[Sequence[Sequence[Witness]]] = ContextVar("witnesses", default=())
 
 
@@ -116,7 +113,7 @@ def _readings(kind: str, size: int, weights: Sequence[int]) -> list[tuple[Sequen
     if weights:
         return [(range(size), weights)] if kind in ("psd", "euclidean") else []
     if size == 1:
-        return {"psd": [([0], [1])], "holds": [([0, 0], [])]}.get(kind, [])
+        return [([0], [1])] if kind == "psd" else [([0, 0], ())] if kind == "holds" else []
     if kind == "psd":
         return [([0], [1]), ([0, 1], ())]
     if kind == "euclidean":  # The triangle on x, y and x again shows that it is not symmetric.
@@ -124,22 +121,3 @@ def _readings(kind: str, size: int, weights: Sequence[int]) -> list[tuple[Sequen
     if kind == "holds":
         return [([0, 1], ())] if size != 3 else []
     return [(range(size), ())] if size == (3 if kind == "three sides" else 4) else []
-
-
-def format_vectors(args: Mapping[str, Any]) -> str:
-    """Those that the rule `witness` or `family` takes."""
-    entries, lengths = args["entries"], args["lengths"]
-    vectors = [entries[start : start + len(lengths)] for start in range(0, len(entries), len(lengths))]
-    names = (
-        NAMES[: len(vectors)] if len(vectors) <= len(NAMES) else [f"x{i + 1}" for i in range(len(vectors))]
-    )
-    text = ", ".join(f"{name} = {_format_runs(u, lengths)}" for name, u in zip(names, vectors, strict=True))
-    return f"{text}, with the weights {args['weights']}" if args["weights"] else text
-
-
-def _format_runs(entries: Sequence[Node], lengths: Sequence[Node]) -> str:
-    runs = list(zip(entries, lengths, strict=True))
-    if not any(u.args or u.reads for u in lengths) and sum(u.value for u in lengths) <= _LONGEST_LISTED:
-        return str([entry for entry, times in runs for _ in range(int(times.value))])
-    shown = ((u, "" if times is ONE else f"*({times})" if times.args else f"*{times}") for u, times in runs)
-    return " + ".join(f"[{entry}]{times}" for entry, times in shown)

@@ -27,7 +27,7 @@ from simdsl.proofs.falsify.trials import points_near_constants, small_points
 from simdsl.proofs.prover import Way, by, carry_out, tactic
 from simdsl.proofs.signs.computing import by_computing
 
-_MOST_MEANS, _MOST_TOTALS = 4, 8
+_MOST_MEANS, _MOST_TOTALS, _MOST_TERMS = 4, 8, 64
 
 
 @tactic("holds", cost=22, takes_views=True)
@@ -59,7 +59,9 @@ def _possible_totals(goal: Goal) -> list[tuple[Node, ...]]:
     rows = np.concatenate([small_points(4), points_near_constants(assumed, 4)])
     rows = rows[Sample.at(dict(zip((A, B, C, D), rows.T, strict=True))).where(with_n_as_total(assumed))]
     tables = {(a + b, a + c, a + b + c + d): (a, b, c, d) for a, b, c, d in rows.tolist()}
-    return [tuple(map(number, table)) for table in tables.values()] if len(tables) <= _MOST_TOTALS else []
+    if len(tables) > _MOST_TOTALS or any(min(r, s, n - r, n - s) > _MOST_TERMS for r, s, n in tables):
+        return []
+    return [tuple(map(number, table)) for table in tables.values()]
 
 
 def _summed(means: Sequence[Node], tables: Sequence[Sequence[Node]]) -> Way:

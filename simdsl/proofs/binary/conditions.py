@@ -133,7 +133,7 @@ def _shared_ties(problem: CountProblem[SameOrder]) -> Iterator[Necessity]:
             continue
         few = ([rest[0]] * first + [rest[1]] * second for first, second in sizes)
         changes = [(up, down, _often(TOP)), (down, up, _often(BOTTOM))]
-        changes += [(*kinds, ONE) for kinds in zip_longest(*few, fillvalue=down)]
+        changes += [(one, other, ONE) for one, other in zip_longest(*few, fillvalue=down)]
         gaps = [_on(tree, changes, 0) - _on(tree, changes, 1) for tree in trees]
         yield from _no_inversion(gaps, changes, problem.setting.facts)
 

@@ -42,7 +42,7 @@ class Claim:
     words: str = ""
     """The relation, if words say it better than its formula."""
     margins: tuple[Node, ...] = ()
-    """The quantities whose signs a proof reports. By default, the differences that the relation compares."""
+    """Further quantities that the story shows."""
     applies: Node | None = None
     """Where this is false, nothing is claimed. By default it is that every use has a value."""
     assumed: tuple[Pair, ...] = ()

@@ -54,8 +54,8 @@ def for_all_small(unit: Node, goal: Goal) -> Way:
     tests = [u for u in walk(claim, lambda u: u.op not in TRUTHS) if u.op in (Op.LT, Op.LE)]
     with suppress(TooManyCases):
         if tests and claim.reads:
-            return _by_slope(*tests[0].args, goal)
-        if tests and (proof := _by_margin(*tests[0].args[::-1], unit, goal)):
+            return _by_slope(tests[0].args[0], tests[0].args[1], goal)
+        if tests and (proof := _by_margin(tests[0].args[1], tests[0].args[0], unit, goal)):
             return proof
     return prove(goal)
 
@@ -71,7 +71,7 @@ def _by_margin(low: Node, high: Node, unit: Node, goal: Goal) -> Step | None:
     forms = (_in_forms(substitute(u, {goal.terms[1]: T}), setting) for u in (high - low, unit))
     gap, size = (for_small_t(u, setting) for u in forms)
     end = gap and size and simplest_limit(gap / abs(size), setting)
-    return end and carry_out(by(witnesses.margin, low=low, high=high, unit=unit, limit=end), goal)
+    return carry_out(by(witnesses.margin, low=low, high=high, unit=unit, limit=end), goal) if end else None
 
 
 def _by_slope(first: Node, second: Node, goal: Goal) -> Step | None:
