@@ -7,10 +7,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from simdsl.analysis.gaps import is_typically_defined
+from simdsl.analysis.assumptions import setting_of
 from simdsl.analysis.rank_classes.forest import chained
 from simdsl.analysis.rank_classes.lookalikes import Lookalike, lookalikes
 from simdsl.entries.library import Library
-from simdsl.ir.logic import eq
+from simdsl.ir.logic import eq, lt
+from simdsl.ir.symbols import INF
 from simdsl.ir.tree import Node
 from simdsl.measures.composition import U, V, combined
 from simdsl.measures.definition import Definition
@@ -127,12 +129,21 @@ def identify(
         if not match and is_decided and candidate.relation == "equal":  # Only the sample was equal.
             match, is_decided = _match(subject, replace(candidate, relation="equivalent"), scope)
         is_plainer = 2 * candidate.tree.size < (stand_in[0] if stand_in else subject).tree.size
-        if match and is_plainer and match.relation == "equivalent" and not match.caveat:
+        is_usable = match and is_plainer and match.relation == "equivalent" and not match.caveat
+        if match and is_usable and _is_finite(subject.beside(candidate).measure, scope):
             stand_in = subject.beside(candidate), match
         undecided = tuple(name for name in found.undecided if name != candidate.name or not is_decided)
         matches = sorted([*found.matches, *filter(None, [match])], key=lambda match: place[match.name])
         found = Identification(tuple(matches), undecided)
         yield found
+
+
+def _is_finite(measure: Definition, setting: Setting) -> bool:
+    """A link says nothing of an infinite score, so two can be chained only through a finite measure."""
+    claim = combined(lt(abs(U), INF), measure)
+    setting = setting_of([claim], domain=setting.domain)
+    header = header_of("prove", [claim], setting)
+    return certified(header, partial(questions.prove, claim.tree, setting)).status == "proved"
 
 
 def _difficulty(candidate: Lookalike) -> tuple[bool, int]:

@@ -135,6 +135,8 @@ class Partition:
             if verdict is not None and verdict.status == "proved":
                 is_reversed = kind_of(self._measures[name]) != kind_of(self._measures[other])
                 link = -verdict.link if is_reversed and verdict.link is not None else verdict.link
+                # A link says nothing of an infinite score, so none is chained through a third measure.
+                link = link if one.meaning == self._measures[head].meaning else None
                 forest[other], self._proofs[other] = Edge(name, is_reversed, down=link), verdict
         return forest
 
