@@ -11,13 +11,15 @@ import sympy
 from simdsl.checker import calculus, logic, orders
 from simdsl.checker.goals import Goal
 from simdsl.checker.questions import SCORE, SIZE
+from simdsl.checker.values import TABLE, on_runs
+from simdsl.errors import CertificateError
 from simdsl.ir.functions import ATAN, COS, Function
-from simdsl.ir.logic import eq, finite, implies, le, lt
+from simdsl.ir.logic import eq, every, finite, implies, le, lt
 from simdsl.ir.ops import Op
 from simdsl.ir.rewriter import Rules, U, V, match, wildcard
 from simdsl.ir.symbols import INF, N
 from simdsl.ir.sympy_form import FORMS, Expr, NoValue, from_sympy, to_sympy
-from simdsl.ir.tree import Node, parameter, parameters_of, substitute, walk
+from simdsl.ir.tree import Node, number, parameter, parameters_of, substitute, walk
 from simdsl.proofs.binary.equivalence import linked_cores
 from simdsl.proofs.binary.links import Linker
 from simdsl.proofs.claims import SameOrder
@@ -34,7 +36,7 @@ from simdsl.proofs.numeric.common_core import (
 from simdsl.proofs.numeric.slopes import new_letter
 from simdsl.proofs.numeric.transforms import S, applied, as_sympy, cores
 from simdsl.proofs.prover import Way, by, prove, tactic
-from simdsl.proofs.signs.computing import without_holes
+from simdsl.proofs.signs.computing import truth_of, without_holes
 from simdsl.proofs.smt.axioms import branch_of
 from simdsl.proofs.verdict import Verdict
 
@@ -61,9 +63,18 @@ def with_link(verdict: Verdict, claim: SameOrder, setting: Setting) -> Verdict:
                 # On most pairs, as an inverse may lose digits. Adding 1 hides the rounding of cos(pi/2).
                 if ranking.share(_linked(tree_of(guess) + 1, values[0], values[1] + 1)) > 0.8:
                     link = _past_poles(guess, tree_of(guess), ranking, *values)
-                    if prove(goal.holds(_linked(tree_of(link), *goal.terms))):
+                    identity = goal.holds(_linked(tree_of(link), *goal.terms))
+                    if not _fails_on_a_table(identity) and prove(identity):
                         return replace(verdict, link=link)
     return verdict
+
+
+def _fails_on_a_table(goal: Goal) -> bool:
+    """In exact arithmetic, as a guess may be right only in floats. Every tactic would be tried on it."""
+    table = [run._replace(times=number(times)) for run, times in zip(TABLE, (2, 3, 5, 7), strict=True)]
+    with suppress(CertificateError):
+        return truth_of(Goal("holds", (on_runs(implies(every(*goal.given), goal.term), table),))) is False
+    return False
 
 
 def _linked(link: Node, first: Node, second: Node) -> Node:
