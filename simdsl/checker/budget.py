@@ -18,10 +18,10 @@ def require(condition: object, cause: str) -> None:
 
 
 @contextmanager
-def budget(work: int = MOST_WORK) -> Iterator[None]:
-    token = _left.set([work])
+def budget(work: int = MOST_WORK) -> Iterator[list[int]]:
+    token = _left.set(left := [work])
     try:
-        yield
+        yield left
     finally:
         _left.reset(token)
 

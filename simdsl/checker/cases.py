@@ -11,7 +11,7 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any, NamedTuple
 
-from simdsl.checker.budget import require
+from simdsl.checker.budget import require, spend
 from simdsl.checker.intervals import sign_of
 from simdsl.checker.polynomials import Poly, Ratio, powers, variable
 from simdsl.checker.regions import Region, Variables, read_poly, supports
@@ -75,6 +75,7 @@ class Case:
     def __init__(self, region: Region, hints: Hints, script: tuple[int, ...] = ()) -> None:
         self.region, self.hints, self.others = region, hints, list[tuple[int, ...]]()
         self.atoms: dict[int, Atom] = {}
+        spend(100 + 2 * len(region.values) + len(script))
         self.names = list(region.names)
         self.means: list[tuple[Node, Sequence[Ratio | float], Ratio | float]] = []
         """Formulas, each with row totals at which its mean by chance is assumed, and that mean."""
@@ -89,6 +90,7 @@ class Case:
         return Ratio.variable(len(self.names))
 
     def add(self, name: Node, atom: Atom) -> Ratio:
+        spend(10 * len(self.names))
         self.atoms[len(self.names)] = atom
         self.names.append(name)
         return atom.value
@@ -151,6 +153,7 @@ class Case:
 
     def reads(self, poly: Poly) -> set[int]:
         """Its variables, and those in the arguments of its atoms."""
+        spend(5)
         arguments = (self.atoms[index].argument for index in poly.variables if index in self.atoms)
         return set(poly.variables).union(*(self.reads(factor) for u in arguments for factor in u.factors))
 

@@ -5,17 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from simdsl.checker import rules  # noqa: F401
-from simdsl.checker.budget import budget, require
+from simdsl.checker.budget import budget, require, spend
 from simdsl.checker.goals import Goal, Hole, Step
 from simdsl.checker.questions import Question
-from simdsl.checker.steps import Reader
+from simdsl.checker.steps import Reader, length
 from simdsl.errors import CertificateError, FormulaError
 from simdsl.ir.ops import REDUCTIONS, SCANS, Op
 from simdsl.ir.symbols import INF, ONE
-from simdsl.ir.tree import Node, walk
+from simdsl.ir.tree import Node, parameters_of, walk
 
 VERSION = 1
-MOST_ITEMS, MOST_CHARACTERS, MOST_TEXTS = 2_000_000, 20_000_000, 100
+MOST_TEXTS = 100
+MOST_IN_ALL, MOST_IN_TEXTS = (2_000_000, 20_000_000), (2_000, 100_000)
+"""JSON values, and characters."""
 
 _END = {"bound": int, "tight": bool, "attained": bool}
 _FORMULA = {"text": str, "values": dict, "undefined": str, "fits": list, "library": dict}
@@ -54,14 +56,14 @@ def verify(data: Any) -> Checked:
         raise CertificateError(f"A formula in it cannot be read. {error}") from None
     except KeyError as error:
         raise CertificateError(f"It lacks {error}, or has it in the wrong place.") from None
-    except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
+    except Exception as error:  # Rules use their arguments without first testing each one's shape.
         raise CertificateError(f"It is malformed: {error!s:.200}.") from None
 
 
 def _verified(data: Any) -> Checked:
     require(isinstance(data, dict) and "version" in data, "It is no certificate, as it has no version.")
     require(data["version"] == VERSION, f"Only version {VERSION} of the format can be read here.")
-    _require_small(data)
+    _require_small(data, *MOST_IN_ALL)
     _require_fields(data, _FIELDS)
     for record in data["formulas"]:
         _require_fields(record, _FORMULA)
@@ -69,12 +71,13 @@ def _verified(data: Any) -> Checked:
         _require_fields(step, {"rule": str, "with": dict, "from": list})
     for end in ("low", "high"):
         _require_fields(data.get(end, {}), _END)
-    texts = (u.get(key, ()) for u in (data, *data["formulas"]) for key in ("assume", "library", "values"))
+    texts = [u.get(key, []) for u in (data, *data["formulas"]) for key in ("assume", "library", "values")]
     require(sum(map(len, texts)) <= MOST_TEXTS, "It has too many assumptions, values or entries.")
+    _require_small(texts, *MOST_IN_TEXTS)
 
     question, reader = Question(data), Reader(data["terms"], data["steps"])
     require(data["claim"] == question.claim, f"Its steps are about another claim: {question.claim:.200}")
-    asserted = _with_trees({key: data[key] for key in _ANSWERS if key in data}, reader.term)
+    asserted = _with_trees({key: data[key] for key in _ANSWERS if key in data}, reader.term, question.free)
     goals = dict(goals_of(question, data["status"], asserted))
     require(goals.keys() == data["proofs"].keys(), f"It needs exactly these proofs: {', '.join(goals)}.")
     proofs = {name: reader.check(goal, data["proofs"][name]) for name, goal in goals.items()}
@@ -120,11 +123,13 @@ def leans_on_itself(proof: Step) -> bool:
     return any(hole.goal in whole for hole in proof.holes)
 
 
-def _with_trees(asserted: dict[str, Any], term: Callable[[int], Node]) -> dict[str, Any]:
+def _with_trees(asserted: dict[str, Any], term: Callable[[int], Node], free: set[str]) -> dict[str, Any]:
     def tree(place: int, *variables: str) -> Node:
         barred = (Op.VALUE, Op.DEFINED, *REDUCTIONS, *SCANS)
         is_plain = all(node.op not in barred for node in walk(term(place)))
         require(is_plain and term(place).reads <= set(variables), "What it asserts reads the data.")
+        require(free.issuperset(parameters_of(term(place))), "It names what is no parameter of its claim.")
+        spend(30 * length(term(place)))
         return term(place)
 
     readers: dict[str, Callable[[Any], Any]] = {
@@ -143,12 +148,14 @@ def _require_fields(record: Any, types: Mapping[str, type]) -> None:
         require(type(value) is types[key], f"The field {key!r} has the wrong type.")
 
 
-def _require_small(data: Any) -> None:
+def _require_small(data: Any, most_items: int, most_characters: int) -> None:
     """This ends even on data that holds itself."""
     items, characters = [data], 0
     for item in items:
-        require(item is None or type(item) in (dict, list, str, int, bool), "It has a float, or no JSON data.")
+        require(
+            item is None or type(item) in (dict, list, str, int, bool), "It has a float, or no JSON data."
+        )
         items += [*item, *item.values()] if type(item) is dict else item if type(item) is list else []
         characters += len(item) if type(item) is str else 0
-        require(len(items) <= MOST_ITEMS and characters <= MOST_CHARACTERS, "It is too large.")
+        require(len(items) <= most_items and characters <= most_characters, "It is too large.")
         require(type(item) is not int or abs(item) < 2**63, "A number in it is too large.")

@@ -11,7 +11,7 @@ from simdsl.ir.cell_sums import ENTRIES
 from simdsl.ir.closures import TIMES
 from simdsl.ir.logic import defined, eq, every, finite, gt, is_true, le, lt, sides, some
 from simdsl.ir.ops import Op
-from simdsl.ir.symbols import IDENTICAL, NAN, ONE, ZERO, A, B, C, D, X, Y, at_entry
+from simdsl.ir.symbols import IDENTICAL, NAN, ONE, ZERO, A, B, C, D, N, X, Y, at_entry
 from simdsl.ir.tree import Node, parameter, substitute, walk
 from simdsl.language.assumptions import Assumed
 from simdsl.language.by_chance import make_chance
@@ -170,8 +170,14 @@ class Claims:
         tree = self._filled(S)
         mean = Node(Op.EXPECTED, tree) if view_names(tree) - PAIRINGS else make_chance(Op.EXPECTED, tree)
         here = value_in(self.assumed, mean)
-        there = on_runs(here, moved({A: ONE, B: ZERO, C: ZERO, D: ONE}, pair_of("binary", mean)))
-        yield goal_in(self.assumed, "holds", every(eq(here, there), finite(here)))
+        for a, d in ((ONE, ONE), (ONE, N - 1), (N, ONE)) if self.to_refute else [(ONE, ONE)]:
+            there = on_runs(here, pair := moved({A: a, B: ZERO, C: ZERO, D: d}, TABLE))
+            goal = goal_in(self.assumed, "holds", every(eq(here, there), finite(here)))
+            # Only a table that the claim speaks of can show another mean.
+            goal = goal.assuming(*(on_runs(u, pair) for u in goal.given if self.to_refute))
+            yield goal.assuming(
+                *(defined(u) for u in (here, there) if self.to_refute and self.assumed.defined_only)
+            )
 
     def _about(self, value: Node, relation: Node) -> Goal:
         if self.assumed.defined_only or self.to_refute:

@@ -13,7 +13,7 @@ from simdsl.checker.cases import Unclear
 from simdsl.checker.chance import adjusted, mean
 from simdsl.checker.infinitesimals import Infinitesimals
 from simdsl.checker.numbers import Value, is_nan
-from simdsl.checker.parts import averages_views, split, without_views
+from simdsl.checker.parts import averages_views, is_total, split, without_views
 from simdsl.checker.polynomials import Ratio
 from simdsl.checker.values import is_plain
 from simdsl.ir.cell_sums import ENTRIES
@@ -84,7 +84,7 @@ class Reading:
         if not is_known and (follows_columns(tree) or "skip_missing" in view_names(tree)):
             raise Unclear("A table tells neither the order of the positions, nor which cells are missing.")
         if follows_columns(tree):  # Each position has a running sum of its own.
-            spend(20 * sum(int(u.times.scale) for u in pair) ** 2)
+            spend(20 * sum(abs(int(u.times.scale)) for u in pair) ** 2)
             pair = [Position(x, y, Ratio(1)) for x, y, times in pair for _ in range(int(times.scale))]
         rows, plain = Reading(self.numbers, self.letters, pair, self.limits), list(map(without_views, parts))
         if None in plain or has_views(join):
@@ -183,9 +183,14 @@ class Reading:
                 path[node] = path.get(node) or self.value(node)
                 continue
             args = [path[arg] for arg in node.args]
-            is_pole = self._is_pole(node.op, args) and not (node.op is Op.POW and node.args[1] is ZERO)
-            if is_pole and node.op is Op.POW and not numbers.is_true(args[1]):
-                raise Unclear("A power stays 0^0 on the way to a limit.")
+            is_one = node.op is Op.POW and node.args[1] is ZERO and is_total(node.args[0])
+            is_pole = self._is_pole(node.op, args) and not is_one
+            if node.op is Op.POW and (
+                not numbers.is_true(args[1])
+                if is_pole
+                else node.args[1].reads and numbers.signum(args[0], False) < 0
+            ):
+                raise Unclear("A power stays 0^0 on the way to a limit, or its base is negative.")
             path[node] = nan if is_pole else numbers.apply(node.op, *args)
         limit = numbers.limit(path[core], first)
         read = (numbers.reads(u) for u in [*numbers.assumed, *getattr(limit, "factors", ())])
@@ -213,6 +218,8 @@ class Reading:
         if A in zeros and zeros[1:2] in ([B], [C]) and is_zero(B) and is_zero(C):
             zeros.sort(key=lambda count: count not in (B, C))
         falling = {count: self.numbers.falling() for count in reversed(zeros)}
+        if is_nan(self._table[A]):
+            raise Unclear("Only vectors of 0 and 1 have a limit in their counts.")
         moved = Reading(self.numbers, self.letters, table_pair(self._table | falling))
         return {u: moved.value(u) for u in sums} | falling
 
@@ -247,9 +254,9 @@ class Reading:
             return self._table[node]
         if self.at and node in (X, Y):
             return self.at.x if node is X else self.at.y
-        if (self.at and node.reads and not node.is_vector) or (self.of_counts and uses_vectors(node)):
-            if (other := self.read(uses_counts(node) and op not in REDUCTIONS)) is not self:
-                return other.value(node)
+        is_apart = (self.at and node.reads and not node.is_vector) or (self.of_counts and uses_vectors(node))
+        if is_apart and (other := self.read(uses_counts(node) and op not in REDUCTIONS)) is not self:
+            return other.value(node)
         if op in REDUCTIONS:
             return self._reduced(node)
         if op in SCANS:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from fractions import Fraction
+from itertools import count
 from math import inf
 from typing import NamedTuple
 
@@ -27,12 +28,14 @@ class Leading(NamedTuple):
 class Infinitesimals(Numbers):
     def falling(self, name: Node | None = None) -> Ratio:
         """A new one, which falls before all earlier ones."""
-        name = name or parameter(f"t{len(self.names)}")
-        return self.add(name, Atom("falling", Ratio(0), self.next_variable))
+        return self.add(name or self._letter("t"), Atom("falling", Ratio(0), self.next_variable))
 
     def positive(self) -> Ratio:
         """A new variable, of which nothing else is known."""
-        return self.add(parameter(f"r{len(self.names)}"), Atom("positive", Ratio(0), self.next_variable))
+        return self.add(self._letter("r"), Atom("positive", Ratio(0), self.next_variable))
+
+    def _letter(self, stem: str) -> Node:
+        return next(u for k in count(len(self.names)) if (u := parameter(f"{stem}{k}")) not in self.names)
 
     def _scales(self, first: int = 0) -> list[int]:
         return [

@@ -52,7 +52,7 @@ class _Intervals:
         if node.op is Op.POW:
             base, k = node.args
             if k.op is Op.NUMBER and k.value % 1 == 0 and k.value > 0:
-                return reduce(self._times, args[:1] * int(k.value))
+                return reduce(self._times, (args[0] for _ in range(int(k.value))))
             return self.of(TREES.exp(k * TREES.log(base)))
         assert isinstance(node.op, Function), node.op
         [u], name = args, node.op.name

@@ -13,7 +13,7 @@ from simdsl.entries.property_rows import primed, stated
 from simdsl.ir.logic import conjuncts, eq, finite, gt, implies, no, sides, unknown_number
 from simdsl.ir.ops import TRUTHS, Op
 from simdsl.ir.symbols import INF, NAN, ONE, A, B, C
-from simdsl.ir.tree import Node, parameter, parameters_of, substitute, variable
+from simdsl.ir.tree import Node, parameter, parameters_of, substitute, variable, walk
 from simdsl.language.arrays import Fit
 from simdsl.language.assumptions import assumed_for, read_assumption
 from simdsl.language.elsewhere import put_in
@@ -37,7 +37,6 @@ class Question:
         libraries = [_library(record.get("library", {})) for record in records]
         formulas = list(map(_formula, records, libraries))
         self.sources = [(formula.text, u) for formula, u in zip(formulas, libraries, strict=True)]
-        self.own_entries = [u for library in libraries for u in library.values() if u.name not in builtin()]
         assumptions = [read_assumption(text, formulas, libraries[0]) for text in header.get("assume", ())]
         assumed = assumed_for(formulas, assumptions, header["domain"], header.get("defined_only", False))
         arrays = (u for record in records for u in record.get("values", {}).items() if _is_array(u[1]))
@@ -46,6 +45,7 @@ class Question:
         assumed = replace(assumed, taken=tuple(dict.fromkeys(u for tree in guarded for u in taken(tree))))
         self.assumed = self.scope = replace(assumed, positive=(*assumed.positive, *dict.fromkeys(weights)))
         self.names = list(map(_name, records))
+        self.free = {name for u in (*self.trees, *self.assumed.all_conditions) for name in parameters_of(u)}
         self.claim = self.names[0]
         if self.kind == "equivalent":
             fixed = f" for each fixed {self.fixed}" if self.fixed else ""
@@ -53,7 +53,10 @@ class Question:
         elif self.kind == "range":
             self.claim = f"the range of {self.names[0]}"
         elif self.kind == "check":
-            self._read_property(header["property"], _library(header.get("library", {})))
+            libraries.append(_library(header.get("library", {})))
+            self._read_property(header["property"], libraries[-1])
+        entries = (u for library in libraries for u in library.values() if u.name not in builtin())
+        self.own_entries = list(dict.fromkeys(entries))
 
     def _tree(self, formula: Formula, record: Mapping[str, Any]) -> Node:
         tree = without_needs(_guarded(formula, record))
@@ -68,7 +71,7 @@ class Question:
         require(name in library.properties, f"There is no property {name!r:.40}.")
         self.row = row = library.properties[name]
         self.parts, self.letters, self.given = stated(row, library)
-        self.renamed = primed(self.letters, [*parameters_of(self.trees[0]), *self.assumed.positive])
+        self.renamed = primed(self.letters, self.free)
         self.scope = self.assumed.joined(self.given.bound(self.renamed))
         self.claim = f"{self.names[0]} {row.sentence}"
         if name not in builtin().properties:  # A sentence of one's own may say anything.
@@ -154,7 +157,14 @@ def _library(tables: dict[str, Any]) -> Library:
 
 
 def _formula(record: Mapping[str, Any], library: Library) -> Formula:
-    return expand(record["text"], library, {k: _value(k, u) for k, u in record.get("values", {}).items()})
+    values = {k: _value(k, u) for k, u in record.get("values", {}).items()}
+    formula = expand(record["text"], library, values)
+    # The claim does not show an array, which could else take the place of a count or an entry.
+    arrays = {values[k] for k, u in record.get("values", {}).items() if _is_array(u)}
+    for node in walk(formula.guarded):
+        numbers = node.args[:1] if node.op is Op.VIEW and not node.value.trees else node.args
+        require(arrays.isdisjoint([formula.guarded, *numbers]), "What stands for a number is no array.")
+    return formula
 
 
 def _guarded(formula: Formula, record: Mapping[str, Any]) -> Node:

@@ -34,7 +34,7 @@ class Region:
             if unknown.is_vector or unknown.args or (value - Ratio.variable(index)).scale:
                 op, text = Op.VARIABLE if index in self.whole else Op.PARAMETER, unknown.value or "u"
                 while (name := Node(op, value=(text := f"{text}'"))) in (*self.values, *names):
-                    pass
+                    spend(len(self.values))
             names.append(name)
         return names
 
@@ -49,7 +49,7 @@ class Region:
 
     def zeros(self, monomials: Sequence[Variables], zeros: Variables = frozenset()) -> Variables | None:
         """Some variables that may all be 0 here, and then make each of these monomials 0."""
-        spend(len(monomials) + 10)
+        spend(len(monomials) + len(self.groups) + 10)
         if any(group <= zeros for group in self.groups):
             return None
         left = [monomial for monomial in monomials if not monomial & zeros]
@@ -111,10 +111,12 @@ class Region:
         def moved(value: Ratio) -> Ratio:
             return value.replaced(index, new) if any(index in u.variables for u in value.factors) else value
 
+        spend(5 * len(self.values))
         return replace(self, values={unknown: moved(value) for unknown, value in self.values.items()})
 
     def _grouped(self, *groups: Iterable[int]) -> Region:
         every = set(map(frozenset, groups))
+        spend(20 + len(every) ** 2)
         return replace(self, groups=frozenset(g for g in every if not any(other < g for other in every)))
 
 

@@ -30,6 +30,7 @@ from simdsl.ir.logic import every, finite, gt, le, lt, unknown_number
 from simdsl.ir.ops import TRUTHS, Op
 from simdsl.ir.symbols import IDENTICAL, ONE, ZERO, N, X, Y, uses_counts, uses_vectors
 from simdsl.ir.tree import Node, fold, parameter, parameters_of
+from simdsl.language.views import view_names
 
 _MOST_WORK = 4_000_000
 
@@ -39,6 +40,7 @@ def resolve(goal: Goal, formula: Node, forms: Node) -> Premises:
     """With its limits written out, {formula} is {forms}."""
     require(not (values_in(formula, forms) or forms.is_vector), "Resolved forms are one plain formula.")
     require(forms.reads <= set("abcdnxy"), "Resolved forms read only their pair.")
+    require("skip_missing" not in view_names(formula), "Resolved forms do not tell which cells are missing.")
     pairs: dict[Runs, None] = {}
 
     def step(node: Node, args: list[Node]) -> Node:
@@ -52,25 +54,25 @@ def resolve(goal: Goal, formula: Node, forms: Node) -> Premises:
     yield changed.assuming(*(fold(u, step) for u in goal.given))
 
     domain = "binary" if uses_counts(formula + forms) else goal.domain
-    others = [runs for runs in pairs if not (domain == goal.domain and _is_rearranged(runs, domain))]
+    others = [runs for runs in pairs if not (domain == goal.domain and _is_rearranged(runs))]
     plain = replace(goal, given=tuple(u for u in goal.given if not values_in(u))).holds(ONE)
     *premises, _ = theorem(plain, every(*(_is_pair(runs, domain, goal.domain) for runs in others)), ONE)
     yield from premises
 
     letters = tuple(map(parameter, parameters_of(formula + forms)))
     signs = Goal("holds", letters, tuple(gt(u, 0) for u in letters if gt(u, 0) in goal.given), domain)
-    spend(_MOST_WORK // 20)
-    if (where := _doubtful(formula, forms, signs)) is not None:
+    where, work = _doubtful(formula, forms, signs)
+    spend(work)
+    if where is not None:
         for runs in [*others, *([pair_of(domain, formula)] if len(others) < len(pairs) else [])]:
             given = (plain if runs in others else signs).assuming(*(on_runs(u, runs) for u in where))
             limits = on_runs(reduce(in_branch, where, forms), runs)
             yield Hole("limit", given.holds(same(own(formula, runs), limits)))
 
 
-def _is_rearranged(runs: Runs, domain: str) -> bool:
+def _is_rearranged(runs: Runs) -> bool:
     """Whether they are evidently a pair of the domain too."""
-    is_table = runs == TABLE and domain == "binary"
-    return is_table or all(n is ONE and {x, y} <= {X, Y, ZERO, ONE} for x, y, n in runs)
+    return runs == TABLE or all(n is ONE and {x, y} <= {X, Y, ZERO, ONE} for x, y, n in runs)
 
 
 def _is_pair(runs: Runs, domain: str, of_data: str) -> Node:
@@ -83,14 +85,15 @@ def _is_pair(runs: Runs, domain: str, of_data: str) -> Node:
 
 
 @lru_cache(maxsize=256)
-def _doubtful(formula: Node, forms: Node, letters: Goal) -> tuple[Node, ...] | None:
-    """What is true wherever the two are not seen to agree. None if they agree on all pairs."""
+def _doubtful(formula: Node, forms: Node, letters: Goal) -> tuple[tuple[Node, ...] | None, int]:
+    """What is true wherever the two are not seen to agree, or None if they always do; and the work done."""
     guard = [forms.args[0]] if forms.op is Op.RARE and forms.args[0].op in TRUTHS else []
     tests = [*guard, *([IDENTICAL] if letters.domain != "binary" and uses_vectors(formula) else [])]
-    with suppress(CertificateError), budget(_MOST_WORK):
+    where: tuple[Node, ...] | None = ()
+    with budget(_MOST_WORK) as left, suppress(CertificateError):
         doubts = list(_disagreements(formula, forms, tests, letters))
-        return tuple(u for u in tests if all(u in true for true in doubts)) if doubts else None
-    return ()
+        where = tuple(u for u in tests if all(u in true for true in doubts)) if doubts else None
+    return where, _MOST_WORK - left[0]
 
 
 def _disagreements(formula: Node, forms: Node, tests: list[Node], letters: Goal) -> Iterator[list[Node]]:
@@ -107,6 +110,7 @@ def _disagreements(formula: Node, forms: Node, tests: list[Node], letters: Goal)
     tables = (zip(cells, chosen, strict=True) for chosen in product((0, 1), repeat=4) if any(chosen))
     for table in tables if is_binary else [[(cells[-1], 1)]]:
         runs = tuple(Run(*cell, unknown_number(f"{cell}")) for cell, is_there in table if is_there)
+        require(all(run.times not in letters.terms for run in runs), "A new letter is in use already.")
         goal = replace(letters, domain="real").assuming(*(gt(run.times, 0) for run in runs))
         try:
             agree = _is_computed(goal, same(own(formula, runs), on_runs(forms, runs)))

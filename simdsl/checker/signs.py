@@ -22,7 +22,7 @@ from simdsl.ir.logic import ge, gt, joined, le, lt
 from simdsl.ir.ops import CHOICES, LOGIC, REDUCTIONS, Op
 from simdsl.ir.symbols import INF, ZERO, N
 from simdsl.ir.tree import Node, parameter, parameters_of, walk
-from simdsl.language.views import follows_columns
+from simdsl.language.views import follows_columns, view_names
 
 RELATIONS = {(1,): Op.GT, (0,): Op.EQ, (-1,): Op.LT, (1, 0): Op.GE, (-1, 0): Op.LE, (0, -1): Op.LE}
 
@@ -170,6 +170,8 @@ class Terms:
             if self.goal.domain != "binary" or follows_columns(formula):
                 raise Unclear("A sum over any vectors has no value that can be computed.")
             return self(on_runs(node, TABLE))
+        if not node.reads.isdisjoint("abcdn") and "skip_missing" in view_names(formula):
+            raise Unclear("A table does not tell which cells are missing.")
         parts = [list(map(self, run)) for run in runs]
         letters = {letter: self(letter) for letter in map(parameter, parameters_of(formula))}
         if any(isinstance(u, float) for run in parts for u in run):

@@ -6,15 +6,17 @@
 import re
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from simdsl.checker.budget import require, spend
 from simdsl.checker.goals import RULES, Goal, Hole, Step
 from simdsl.checker.values import Run, own, written
+from simdsl.ir.constants import bits
 from simdsl.ir.functions import FUNCTIONS
 from simdsl.ir.ops import ARITHMETIC, CHANCES, JUMPS, MANY, REDUCTIONS, SCANS, Op
 from simdsl.ir.size_limits import make_room_for
-from simdsl.ir.tree import Node, number, walk
+from simdsl.ir.tree import Node, fold, number, walk
 
 MOST_TERMS, MOST_STEPS, MOST_LEVELS, MOST_NODES = 200_000, 20_000, 400, 2_000_000
 
@@ -49,9 +51,8 @@ class Reader:
     def check(self, goal: Goal, place: int, depth: int = 0) -> Step:
         if (place, goal) not in self._checked:
             require(depth < MOST_LEVELS, "Its steps are nested too deeply.")
-            require(all(tree.size <= MOST_NODES for tree in goal.trees), "A goal in it is too large.")
             nodes = [node for tree in goal.trees for node in walk(tree)]
-            spend(200 + 10 * len(nodes))
+            spend(200 + 10 * len(nodes) + sum(map(length, goal.trees)))
             self._formulas |= {written(node)[0]: None for node in nodes if node.op is Op.VALUE}
             step = self._steps[_earlier(place, len(self._steps))]
             require(step["rule"] in RULES, f"There is no rule {step['rule']!r:.40}.")
@@ -60,6 +61,7 @@ class Reader:
                 name: self._argument(name, rule.types[name], u) for name, u in step.get("with", {}).items()
             }
             premises, proofs = rule.premises(goal, args), list(step.get("from", ()))
+            spend(sum(10 * length(tree) for u in premises if isinstance(u, Hole) for tree in u.goal.trees))
             needed = sum(isinstance(u, Goal) for u in premises)
             require(
                 len(proofs) == needed, f"The rule {step['rule']} leaves {needed} goals, not {len(proofs)}."
@@ -76,6 +78,7 @@ class Reader:
             require(kind is Any or type(given) is kind, f"The argument {name} has the wrong type.")
             return given
         trees = [self.term(place) for place in ([given] if kind is Node else given)]
+        spend(sum(map(length, trees)))
         is_plain = all(node.op not in _UNWRITTEN for tree in trees for node in walk(tree))
         require(is_plain or name.startswith("formula"), f"The argument {name} is no plain term.")
         return trees[0] if kind is Node else trees
@@ -105,6 +108,22 @@ class Reader:
         return found
 
 
+@lru_cache(maxsize=1024)
+def length(tree: Node) -> int:
+    """Its nodes as it is printed: with each formula and number written out, wherever it recurs."""
+
+    def step(node: Node, args: list[int]) -> int:
+        if node.op in (Op.VALUE, Op.BODY):
+            args.append(length(written(node)[0] if node.args else node.value.tree))
+        digits = (
+            bits(node.value) // 3 if node.op is Op.NUMBER else len(node.value) if node.op in _LEAVES else 0
+        )
+        require((total := 1 + digits // 10 + sum(args)) <= MOST_NODES, "A term in it is too large.")
+        return total
+
+    return fold(tree, step)
+
+
 def _parts(formula: Node) -> Iterator[Node]:
     for node in walk(formula):
         spend(node.size)
@@ -121,6 +140,7 @@ def _earlier(place: Any, end: int) -> int:
 def _applied(name: str, args: list[Node]) -> Node:
     if name == "value":
         formula, *rest = args
+        spend(5 * length(formula))
         is_closed = formula.reads <= set("abcdnxy") and all(u.op is not Op.VALUE for u in walk(formula))
         require(is_closed and not formula.is_vector and rest and len(rest) % 3 == 0, "A value is misspelt.")
         runs = [Run(*rest[place : place + 3]) for place in range(0, len(rest), 3)]

@@ -7,7 +7,7 @@ enters through one leaf, `own(S, runs)`: its value on a pair, by the rule for 0/
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from simdsl.checker.budget import require
+from simdsl.checker.budget import require, spend
 from simdsl.ir.cell_sums import ENTRIES
 from simdsl.ir.functions import Function
 from simdsl.ir.logic import eq, joined
@@ -118,6 +118,7 @@ def on_runs(tree: Node, runs: Runs) -> Node:
             leaves[count] = joined(Op.ADD, [run.times for run in runs if run[:2] == cell], ZERO)
 
     def step(node: Node, args: list[Node]) -> Node:
+        spend(10 * len(runs))
         if node.op in SCANS:
             [run, *others] = runs
             is_row = run.x.is_vector and run.y.is_vector and not others

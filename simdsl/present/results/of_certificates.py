@@ -119,7 +119,8 @@ class Verification:
         """A certificate may define its own entries, and what it proves depends on them."""
         for entry in self.checked.question.own_entries:
             defaults = "".join(f", {u.name} = {u.default}" for u in entry.parameters if u.default)
-            yield _on_one_line(f"It defines {entry.name} as {entry.formula}{defaults}.")
+            names = " or ".join((entry.name, *entry.aliases))
+            yield _on_one_line(f"It defines {names} as {entry.formula}{defaults}.")
 
     def to_text(self, *, width: int | None = None, steps: bool = False) -> str:
         return format_text(self.document(steps=steps), width)
@@ -139,7 +140,8 @@ class Verification:
             "only_at_resolved_forms",
             "interval",
         )
-        return {key: getattr(self, key) for key in keys} | {"holes": list(map(asdict, self.holes))}
+        own = {"definitions": words} if (words := list(self._own_words())) else {}
+        return {key: getattr(self, key) for key in keys} | own | {"holes": list(map(asdict, self.holes))}
 
     def __repr__(self) -> str:
         return self.to_text()

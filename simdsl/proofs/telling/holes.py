@@ -23,7 +23,7 @@ class Hole:
 def holes_of(checked: Checked) -> tuple[Hole, ...]:
     holes = []
     for kind, goal, problem in checked.holes:
-        notation = Notation(checked.question, [words := stated(goal)], letter="v")
+        notation = Notation(checked.question, [words := stated(goal)], letter="v", is_literal=True)
         where = (", where ", *joined(notation.definitions, ", ", " and ")) if notation.definitions else ()
         reads_pair = any(not tree.reads.isdisjoint("abcdnxy") for tree in goal.trees)
         opening = f"On {VECTORS[goal.domain]}, " if reads_pair else "For all values, "

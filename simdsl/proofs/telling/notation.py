@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import chain, count
+from itertools import chain, count, filterfalse
 
 from simdsl.checker.questions import Question
 from simdsl.checker.values import TABLE, VECTORS, Run, values_in, written
@@ -19,7 +19,7 @@ from simdsl.ir.rewriter import Rules
 from simdsl.ir.symbols import NAN, ONE, ZERO, X, Y
 from simdsl.ir.tidying import tidied
 from simdsl.ir.tree import Node, fold, number, parameter, substitute, walk
-from simdsl.language.expansion import expand
+from simdsl.language.expansion import expand, is_reserved
 
 Words = tuple[str | Node, ...]
 """Text with formulas in it."""
@@ -41,16 +41,33 @@ def joined(parts: Sequence[Words], between: str, last: str = "") -> Words:
 class Notation:
     """For one text, whose terms are all known at the start. Long ones are named after `letter`, if any."""
 
-    def __init__(self, question: Question, lines: Iterable[Words], *, letter: str = "u") -> None:
+    def __init__(
+        self, question: Question, lines: Iterable[Words], *, letter: str = "u", is_literal: bool = False
+    ) -> None:
         trees = [part for words in lines for part in words if isinstance(part, Node)]
         values = values_in(*trees)
         formulas = list(dict.fromkeys(written(value)[0] for value in values))
         nodes = (node for tree in dict.fromkeys((*trees, *formulas)) for node in walk(tree))
-        letters = dict.fromkeys(u.value for u in nodes if u.op in (Op.PARAMETER, Op.VARIABLE))
-        self._taken = {*"Sabcdnxy", *letters, *question.scope.positive}
-        made_up = (name for name in letters if not re.fullmatch(r"[\w'\[\]]+", name))
-        self._letters = {name: self._fresh(_primed(name)) for name in made_up}
-        self._entries = _entries_in(question)
+        letters = dict.fromkeys(u for u in nodes if u.op in (Op.PARAMETER, Op.VARIABLE))
+        self._taken = {*"Sabcdnxy", *(u.value for u in letters), *question.scope.positive}
+        libraries = [library for _, library in question.sources]
+
+        def is_unclear(letter: Node) -> bool:
+            """A certificate's letter must not pass for a number, a word or another letter."""
+            if letter.value in (question.free if letter.op is Op.PARAMETER else set("abcdnxy")):
+                return False
+            is_twin = letter.op is Op.VARIABLE and parameter(letter.value) in letters
+            return (
+                is_twin or is_word(letter.value) or not re.fullmatch(r"[A-Za-z]\w*'*", letter.value, re.ASCII)
+            )
+
+        def is_word(name: str) -> bool:
+            return is_reserved(name) or (len(name) > 2 and any(name in library for library in libraries))
+
+        self._letters = {
+            u: self._fresh(filterfalse(is_word, _primed(u.value))) for u in letters if is_unclear(u)
+        }
+        self._entries, self._is_literal = _entries_in(question), is_literal
         self._definitions: dict[Node, Node] = {}
         self._texts = dict(zip(question.trees, question.names, strict=True))
         self._typed: dict[Node, str] = {}
@@ -93,7 +110,8 @@ class Notation:
 
     def _name(self, formula: Node, formulas: Sequence[Node]) -> str:
         """S is never used, as a caller keeps it for the user's measure."""
-        if formula.op is Op.DEFINED and formula.args[1] is NAN and formula.args[0] not in formulas:
+        is_as_written = formula.op is Op.DEFINED and formula.args[1] is NAN
+        if is_as_written and formula.args[0] not in formulas and not self._is_literal:
             formula = formula.args[0]  # The text says where formulas are taken as written.
         name = self._entries.get(formula) or self._fresh(chain("FGH", (f"F{k}" for k in count(1))))
         if formula in self._texts:
@@ -106,8 +124,8 @@ class Notation:
         return name
 
     def _display(self, node: Node, args: list[Node]) -> Node:
-        if node.op in (Op.PARAMETER, Op.VARIABLE) and node.value not in set("abcdnxy"):
-            return parameter(self._letters.get(node.value, node.value))
+        if node.op is Op.PARAMETER or (node.op is Op.VARIABLE and node.value not in set("abcdnxy")):
+            return parameter(self._letters.get(node, node.value))
         if node.op is not Op.VALUE:
             return Node(Op.IF, *args) if node.op is Op.RARE else node.with_args(*args)
         formula, runs = written(node)

@@ -163,7 +163,9 @@ class Teller:
         first, second = (u for u in step.below if isinstance(u, Step))
         for opening, case in (("If ", *said(step.args["test"]), ":"), first), (("Otherwise:",), second):
             changed = () if _is_alike(case.goal, step.goal) else stated(case.goal, case.goal.given)
-            yield self._headed((*opening, " to show that ", *changed, ".") if changed else opening, case)
+            heading = (*opening, " to show that ", *changed, ".") if changed else opening
+            earlier = self._shown.get(case.goal)
+            yield Line(heading, earlier=earlier) if earlier else self._headed(heading, case)
 
 
 def _computed(items: Iterable[Item]) -> Iterator[Line]:
