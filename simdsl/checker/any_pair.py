@@ -195,7 +195,7 @@ def on_diagonal(reading: Reading, totals: Sequence[Node], beside: Sequence[Node]
     t = numbers.falling()
     powers = (numbers.apply(Op.POW, t, Ratio(0 if None in orders else k or 0)) for k in orders)
     path = {u: numbers.apply(Op.MUL, *factors) for u, *factors in zip(moving, sizes, powers, strict=True)}
-    return path | {u: numbers.falling() for u in reversed(totals) if kinds[u] == {0}}
+    return path | reading.in_turn([u for u in totals if kinds[u] == {0}])
 
 
 Reading.on_diagonal = on_diagonal

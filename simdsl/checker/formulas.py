@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
-from itertools import compress
+from functools import cache, cached_property
+from itertools import combinations, compress, product
 from math import inf, nan
 from typing import Any, ClassVar, NamedTuple
 
@@ -27,6 +27,7 @@ from simdsl.language.parts import slot
 from simdsl.language.views import follows_columns, has_views, view_names, with_limits
 
 _SMOOTH = ARITHMETIC - {Op.SIGN} | {Op.IF}
+_PROBES = list(product((2, 5, 0), (3, 1, 0)))
 
 
 class Position(NamedTuple):
@@ -140,6 +141,8 @@ class Reading:
                 values[node] = nan if any(map(is_nan, args)) else self._limit(node, whole)
         if is_singular and any(values[u] in (inf, -inf) for u in nodes if self._is_whole(u)):
             raise Unclear("A limit is taken beside an infinite value.")
+        if is_singular and any(is_nan(values[u]) for u in nodes if u.op in REDUCTIONS) and self._is_identical:
+            raise Unclear("A sum without a value may have one at the identical vectors nearby.")
         return values[nodes[-1]]
 
     def _taken(self, node: Node) -> Node:
@@ -234,13 +237,34 @@ class Reading:
 
     def _reductions(self, leaves: list[Node], whole: list[Node]) -> dict[Node, Value]:
         """Those that are 0 fall in turn: first those of both vectors, then those of x."""
-        sign = self.numbers.sign
         totals = [u for u in whole if u in leaves and u.op in REDUCTIONS]
-        if totals and not any(sign(x - y) and sign(times) for x, y, times in self.pair):
+        if totals and self._is_identical:
             return Reading.on_diagonal(self, totals, [u for u in whole if u.op in REDUCTIONS])
         zeros = [u for u in totals if not self.numbers.is_true(self.value(u))]
         zeros.sort(key=lambda node: (not node.reads >= {"x", "y"}, "x" not in node.reads))
-        return {node: self.numbers.falling() for node in reversed(zeros)}
+        return self.in_turn(zeros)
+
+    @property
+    def _is_identical(self) -> bool:
+        return not any(self.numbers.sign(x - y) and self.numbers.sign(times) for x, y, times in self.pair)
+
+    def in_turn(self, totals: list[Node]) -> dict[Node, Value]:
+        """The engines order sums as simplified. So they must differ, and depend on the vectors they read."""
+
+        @cache
+        def probe(x: int, y: int) -> Reading:
+            pair = [Position(*map(Ratio, run)) for run in ((x, y, 1), (1, 2, 1))]
+            return Reading(self.numbers, self.letters, pair)
+
+        def differ(u: Node, v: Node, at_x: int | None = None, at_y: int | None = None) -> bool:
+            values = ((probe(x, y).value(u), probe(at_x or x, at_y or y).value(v)) for x, y in _PROBES)
+            return any(self.numbers.holds(Op.NE, p, q) and not (is_nan(p) and is_nan(q)) for p, q in values)
+
+        for u, v in combinations(totals, 2):
+            read = (differ(w, w, **{f"at_{name}": 4}) for w in (u, v) for name in "xy" if name in w.reads)
+            if not (all(read) and (u.op is not v.op or differ(u, v))):
+                raise Unclear("Which sum falls first depends on how it is spelt.")
+        return {node: self.numbers.falling() for node in reversed(totals)}
 
     def _own_value(self, node: Node) -> Value:
         numbers, op = self.numbers, node.op

@@ -9,8 +9,8 @@ from simdsl.checker.goals import Goal, Hole
 from simdsl.checker.infinitesimals import Infinitesimals
 from simdsl.checker.questions import Question
 from simdsl.checker.resolving import resolve
-from simdsl.checker.signs import region_of
-from simdsl.checker.values import TABLE, VECTORS, own
+from simdsl.checker.signs import region_of, signs
+from simdsl.checker.values import TABLE, VECTORS, Run, own
 from simdsl.entries.library import builtin
 from simdsl.ir.functions import EXP
 from simdsl.ir.logic import eq, gt, le, unknown_number
@@ -146,6 +146,22 @@ def test_a_false_claim_is_refused(name):
     make, cause = FALSE[name]
     with pytest.raises(sd.CertificateError, match=cause):
         sd.verify(make())
+
+
+@pytest.mark.parametrize(
+    ("text", "x"),
+    [
+        ("sum(x*y)/sum(1*x*y)", 2),
+        ("sum(y + 0*x)/sum(y*y*x)", 2),
+        ("sum((x - y)^2)/sum((x - y)^2 + 0)", 0),
+        ("sum(x*(1/max(y)))/sum(y)", 0),
+    ],
+)
+def test_no_value_is_computed_where_the_engines_have_another(text, x):
+    value = own(tree(text), (Run(number(x), ZERO),))
+    assert sd.measure(text).paired([[x]], [[0]], engine="numpy")[0] > 0
+    with pytest.raises(sd.CertificateError, match=r"how it is spelt|vectors nearby"):
+        list(signs(Goal("holds", (Node(Op.NOT, gt(value, 0)),)), {}))
 
 
 @pytest.mark.parametrize("assumption", ["n >= 4", "n == 10"])
