@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import atexit
 import faulthandler
+import gc
 import io
 import os
 import pickle
@@ -230,6 +231,9 @@ def serve() -> None:
         threading.Thread(target=listen, daemon=True).start()
         for name in ("questions", "certifying"):  # Slow, and a task that timed out here would waste it.
             import_module(f"simdsl.proofs.{name}")
+        # A search makes many small objects and few cycles. Looking for those would take a tenth of its time.
+        gc.freeze()
+        gc.set_threshold(20_000)
 
         with suppress(OSError):
             _send(replies, ("ready", b""))

@@ -18,7 +18,7 @@ from simdsl.proofs.falsify.searches import clashing_tables
 from simdsl.proofs.falsify.trials import Assignment, Rows, assignments
 from simdsl.proofs.numeric.common_core import Core, Ranking, ranking_goal
 from simdsl.proofs.numeric.slopes import has_functions
-from simdsl.proofs.numeric.transforms import S
+from simdsl.proofs.numeric.transforms import S, closed
 from simdsl.proofs.prover import Way, by, prove, tactic
 from simdsl.proofs.verdict import Verdict
 
@@ -52,7 +52,8 @@ def linked_cores(ranking: Ranking, side: int) -> Iterator[Core]:
     core, other = ranking.formulas[::side]
     linker = Linker(core, other, ranking.fixed, ranking.setting)
     for link in linker.links():
-        yield Core(core, (S, substitute(linker.on_table(link), {SCORE: S}))[::side])
+        function = closed(substitute(linker.on_table(link), {SCORE: S}), ranking.setting)
+        yield Core(core, (S, function)[::side])
 
 
 @tactic(*orders.SHARED, cost=30)

@@ -85,7 +85,12 @@ class CountProblem(Generic[Form]):
         """A proof, or else a counterexample among the cases that Z3 cannot rule out."""
         if prove(goal_of(self.claim, self.setting)):
             return Verdict("proved")
-        return self.doubted()
+        # A formula that takes no limit cannot fail a claim that holds wherever it is defined as written.
+        written, trees = replace(self.setting, defined_only=True), self.claim.trees
+        is_as_written = all(
+            self.setting.resolved_with_means(u) is written.resolved_with_means(u) for u in trees
+        )
+        return None if is_as_written and prove(goal_of(self.claim, written)) else self.doubted()
 
     def is_evident(self) -> bool:
         """A short computation costs less than a search for counterexamples, which needs the limits too."""

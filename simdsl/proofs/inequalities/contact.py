@@ -23,7 +23,7 @@ from simdsl.ir.tree import Node, parameter, substitute, walk
 from simdsl.proofs.inequalities.letters import Letters, by_calls, calls_in, collected, solutions
 from simdsl.proofs.prover import Way, by, prove
 
-_MOST_DERIVATIVES, _MOST_MARGINS, _FEWEST_POINTS = 4, 30, 8
+_MOST_DERIVATIVES, _MOST_MARGINS, _FEWEST_POINTS, _LONGEST_ZERO = 4, 30, 8, 20
 
 
 class Move(NamedTuple):
@@ -178,10 +178,7 @@ def _moves(margin: Expr) -> list[Move]:
 
 def _anchors(move: Move, letters: Letters) -> Iterator[Expr]:
     """The other letters, 1, the zeros of the slope and of the function, and 0, if it gets no harder there."""
-    function, symbol, slope = move
-    factors = [u for form in (slope, function) for u in sympy.Mul.make_args(sympy.factor_terms(form))]
-    bases = [u.base if u.is_Pow and u.exp.is_positive else u for u in factors]
-    zeros = [sympy.factor(zero) for u in bases for zero in solutions(u.collect(symbol), sympy.S.Zero, symbol)]
+    function, symbol, zeros = move.function, move.symbol, _zeros(move)
     others = sorted(function.free_symbols - {symbol}, key=str)
     for anchor in dict.fromkeys([*others, sympy.S.One, *zeros, sympy.S.Zero]):
         value = function.xreplace({symbol: anchor})
@@ -189,6 +186,15 @@ def _anchors(move: Move, letters: Letters) -> Iterator[Expr]:
         is_simpler = len(calls_in(value)) < len(calls_in(function)) + (anchor in zeros)
         if is_real and is_simpler and np.isfinite(letters(anchor)).mean() > 0.9:
             yield anchor
+
+
+@lru_cache(maxsize=256)
+def _zeros(move: Move) -> list[Expr]:
+    function, symbol, slope = move
+    factors = [u for form in (slope, function) for u in sympy.Mul.make_args(sympy.factor_terms(form))]
+    bases = [u.base if u.is_Pow and u.exp.is_positive else u for u in factors]
+    zeros = (zero for u in bases for zero in solutions(u.collect(symbol), sympy.S.Zero, symbol))
+    return [sympy.factor(zero) for zero in zeros if sympy.count_ops(zero) <= _LONGEST_ZERO]
 
 
 def _between(letters: Letters, old: Expr, anchor: Expr, letter: Node, *bounds: Node) -> Letters:

@@ -10,26 +10,14 @@ from simdsl.checker.goals import Goal
 from simdsl.checker.values import values_in
 from simdsl.errors import CertificateError
 from simdsl.ir.dialects import Dialect
-from simdsl.ir.logic import (
-    eq,
-    finite,
-    le,
-    outside_reductions,
-)
+from simdsl.ir.logic import defined, eq, every, finite, le, outside_reductions
 from simdsl.ir.ops import REDUCTIONS, SCANS, Op
 from simdsl.ir.symbols import ONE, X
 from simdsl.ir.tree import Node, substitute, walk
 from simdsl.limits.approach import MOST_ATOMS
 from simdsl.proofs import clock
 from simdsl.proofs.goals import setting_of, with_forms
-from simdsl.proofs.numeric.drafts import (
-    Draft,
-    Known,
-    by_z3,
-    from_fewer,
-    stated,
-    with_lemmas,
-)
+from simdsl.proofs.numeric.drafts import Draft, Known, by_z3, from_fewer, stated, with_lemmas
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
 from simdsl.proofs.prover import Way, tactic
 from simdsl.proofs.smt.closing import ask
@@ -40,10 +28,22 @@ def by_lemmas(goal: Goal) -> Iterator[Way]:
     if values_in(*goal.trees):
         yield with_forms(goal)
     elif not any(Dialect.CLAIM.stranger_in(_without_scans(tree)) for tree in goal.trees):
-        pairs = _prover_for(replace(goal, terms=(ONE,)), clock.this_question())
-        with suppress(CertificateError):
-            if draft := _by_summands(pairs, goal) or pairs.proof(goal.term):
-                yield from_fewer(draft())
+        for tried in dict.fromkeys([_without_idle(goal), goal]):
+            with suppress(CertificateError):
+                if draft := _by_summands(pairs := _pairs_of(tried), tried) or pairs.proof(goal.term):
+                    yield from_fewer(draft())
+
+
+def _without_idle(goal: Goal) -> Goal:
+    """That resolved forms have a value, if they always seem to. Z3 would read all of them in every case."""
+    idle = [u for u in goal.given if u.reads and u.args and u is defined(u.args[0])]
+    idle = [u for u in idle if any(node.op is Op.RARE for node in outside_reductions(u))]
+    fewer = replace(goal, given=tuple(u for u in goal.given if u not in idle))
+    return fewer if idle and _pairs_of(fewer).seems(every(*idle)) else goal
+
+
+def _pairs_of(goal: Goal) -> LemmaProver:
+    return _prover_for(replace(goal, terms=(ONE,)), clock.this_question())
 
 
 def _without_scans(tree: Node) -> Node:

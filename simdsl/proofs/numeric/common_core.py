@@ -32,7 +32,7 @@ from simdsl.proofs.falsify.sampler import Array, Sample
 from simdsl.proofs.falsify.trials import assignments, columns, standard_tables, survey, table_sample
 from simdsl.proofs.goals import formula_of, goal_in, setting_of, value_in
 from simdsl.proofs.numeric.common_basis import CommonBasis
-from simdsl.proofs.numeric.slopes import exactly, new_letter, points_of, seems
+from simdsl.proofs.numeric.slopes import exactly, has_functions, new_letter, points_of, seems
 from simdsl.proofs.numeric.transforms import DATA, ROUND_ENDS, S, applied, cores, extended, generic, outer
 from simdsl.proofs.prover import Way, by, prove, tactic
 from simdsl.proofs.written_means import with_chance
@@ -126,7 +126,7 @@ class Ranking:
         return self.share(every(defined(inner), *claims)) > (0.8 if self.is_counted else 0.999)
 
     def spans(self, formula: Node, letter: Node, suffices: Callable[[Node], object]) -> Iterator[Span]:
-        """Simple bounds on a core: the weakest that seem to suffice, and then the strongest."""
+        """Simple bounds on a core: the weakest that seem to suffice, and the strongest."""
         value, term = self.setting.resolved_in_part(formula), self.term(formula)
 
         def holds(claim: Node) -> bool:
@@ -146,7 +146,9 @@ class Ranking:
         lows, highs = bounds(-1), bounds(1)
         pairs = sorted(product(lows, highs), key=lambda pair: lows.index(pair[0]) + highs.index(pair[1]))
         found = None
-        for order in (pairs, pairs[::-1]):
+        # Bounds on counts are quick to prove, and spare a function the poles that a sample may miss.
+        first = -1 if self.is_counted and any(map(has_functions, self.formulas)) else 1
+        for order in (pairs[::first], pairs[::-first]):
             pair = next((u for u in order if suffices(every(*u)) and all(map(holds, u))), None)
             if pair is None or pair == found:
                 return
@@ -231,7 +233,9 @@ def _shared_cores(
         yield shared, [outer(tree, shared, setting) for tree in trees]
     if setting.domain == "binary":
         return
-    options = [(side, chains[side][-1], trees[side]) for side in (0, 1)]
+    # The measure with functions offers its core first, as then no equation has to pass through them.
+    sides = sorted((0, 1), key=lambda side: not has_functions(trees[side]))
+    options = [(side, chains[side][-1], trees[side]) for side in sides]
     # A whole measure keeps the special cases that its generic form has lost.
     options += [(side, written[side], written[side]) for side in (0, 1)]
     for side, core, tree in dict.fromkeys(options):

@@ -24,6 +24,7 @@ from simdsl.proofs.falsify.sampler import Array, Sample, close
 
 _MOST_TOTALS = 14
 _MOST_PRODUCTS = 32
+_STRIDE = 37
 
 
 class Lemma(NamedTuple):
@@ -104,10 +105,12 @@ def _linear(totals: Sequence[Node], sample: Sample, rows: Array, model: Sample) 
     values = np.nan_to_num([model(total)[0, 0] for total in totals], nan=0, posinf=1e100, neginf=-1e100)
     weights = np.vstack([*_identities(terms), *_ratios(terms), _small_weights(len(totals))])
     weights = weights[weights @ values < -1e-12 * (np.abs(weights) @ np.abs(values))]
-    slack, margin = weights @ terms, 1e-9 * (np.abs(weights) @ np.abs(terms))
-    holds, ties = (slack >= -margin).all(axis=1), (slack <= margin).sum(axis=1)
+    for entries in (terms[:, ::_STRIDE], terms):  # A few entries rule out most.
+        slack, margin = weights @ entries, 1e-9 * (np.abs(weights) @ np.abs(entries))
+        holds = (slack >= -margin).all(axis=1)
+        weights, ties = weights[holds], (slack <= margin)[holds].sum(axis=1)
     # The more entries meet an inequality with equality, the more it says.
-    for place in sorted(np.flatnonzero(holds), key=lambda place: -ties[place])[:4]:
+    for place in np.argsort(-ties, kind="stable")[:4]:
         exact = [Fraction(weight).limit_denominator(1000) for weight in weights[place]]
         low, high = (_combined(totals, exact, side) for side in (-1, 1))
         if ties[place] == terms.shape[1]:

@@ -112,6 +112,17 @@ def extended(function: Node, setting: Setting) -> Node:
     return function
 
 
+def closed(function: Node, setting: Setting) -> Node:
+    """With its limit from within [-1, 1] at an end where arithmetic gives nan, as for 1/(1 + 1/(1 - s))."""
+    for end in (ONE, -ONE):
+        at_end, inside = (Sample.at({}).column(applied(function, u)) for u in (end, end / 2))
+        if np.isnan(at_end).all() and np.isfinite(inside).all():
+            value = limit(function, {S: end - end * T}, setting.facts)
+            if setting.facts(value).is_finite:
+                function = Node(Op.IF, eq(S, end), value, function)
+    return function
+
+
 def as_sympy(function: Node, s: Expr, setting: Setting) -> Expr:
     def symbol(name: str) -> Expr:
         is_positive = name == "n" or name in setting.positive

@@ -11,10 +11,10 @@ from simdsl.checker.goals import Goal
 from simdsl.checker.values import values_in
 from simdsl.errors import CertificateError
 from simdsl.ir.logic import eq, le, lt, no, outer_reductions, outside_reductions, reductions_in, some
-from simdsl.ir.ops import Op
+from simdsl.ir.ops import TRUTHS, Op
 from simdsl.ir.rewriter import U, V, match
 from simdsl.ir.symbols import IDENTICAL, ZERO, X, Y, swapped
-from simdsl.ir.tree import Node
+from simdsl.ir.tree import Node, walk
 from simdsl.proofs.prover import Way, by, tactic
 from simdsl.proofs.psd.pairs import Pairs
 from simdsl.proofs.psd.roots import radicand
@@ -26,7 +26,8 @@ def as_one_sum(goal: Goal) -> Iterator[Way]:
     if goal.domain == "binary" or claim.is_vector or values_in(*goal.trees) or not claim.reads <= set("nxy"):
         return
     nodes = outside_reductions(claim)
-    separates = IDENTICAL in nodes and any(node.op is Op.GT and node.args[1] is ZERO for node in nodes)
+    tests = list(walk(claim, lambda node: node.op not in TRUTHS))
+    separates = IDENTICAL in tests and any(node.op is Op.GT and node.args[1] is ZERO for node in tests)
     totals = list(dict.fromkeys([*_radicands(nodes), *(_squares(nodes) if separates else ())]))
     if not totals or any(no(lt(total, ZERO)) in goal.given for total in totals):
         return

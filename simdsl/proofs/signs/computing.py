@@ -9,7 +9,7 @@ from simdsl.checker.signs import Leaf, emptiness
 from simdsl.errors import CertificateError
 from simdsl.ir.polynomials import TooHard
 from simdsl.proofs.prover import Way, carry_out, tactic
-from simdsl.proofs.signs.search import WORK, Search, by_signs
+from simdsl.proofs.signs.search import WORK, Search, by_signs, terms_in
 from simdsl.proofs.smt.closing import by_solver
 
 _MOST_TERMS = 1500
@@ -21,7 +21,7 @@ def by_computing(goal: Goal) -> Iterator[Way]:
 
 
 def without_holes(goal: Goal, work: int = WORK // 20) -> Step | None:
-    return by_signs(goal, lambda leaf: None, work)
+    return by_signs(goal, None, work)
 
 
 def truth_of(goal: Goal) -> bool | None:
@@ -33,7 +33,7 @@ def truth_of(goal: Goal) -> bool | None:
 
 
 def is_small(leaf: Leaf) -> bool:
-    return sum(len(poly.terms) for poly in leaf.terms.numbers.assumed) <= _MOST_TERMS
+    return terms_in(leaf) <= _MOST_TERMS
 
 
 def emptied(leaf: Leaf) -> Step | None:

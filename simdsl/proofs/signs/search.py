@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import reduce
+from math import inf
 from typing import Any
 
 from simdsl.checker import signs
@@ -30,7 +31,7 @@ from simdsl.proofs.signs.cutting import (
 
 WORK = 12_000_000
 """In the checker's units."""
-_MOST_IN_REGION = 600
+_MOST_IN_REGION, _FEW_TERMS = 600, 20
 
 
 class _Split(Exception):
@@ -140,15 +141,26 @@ def _cut_for(case: Case, poly: Poly, strict: bool, zeros: Variables | None) -> C
 
 
 def by_signs(
-    goal: Goal, close: Callable[[Leaf], Step | None], work: int = WORK, *, may_cut: bool = True
+    goal: Goal, close: Callable[[Leaf], Step | None] | None, work: int = WORK, *, may_cut: bool = True
 ) -> Step | None:
     """`close` proves that a case in which the goal would fail is empty."""
-    search, cuts, below = Search(goal, may_cut=may_cut), Cuts(), list[Step]()
-    with suppress(TooHard, CertificateError), budget(work):
+    search, cuts, below = Search(goal, may_cut=may_cut), Cuts(), dict[Leaf, Step | None]()
+
+    def close_up_to(size: float) -> None:
+        for leaf in [leaf for leaf, proof in below.items() if not proof and terms_in(leaf) <= size]:
+            if not (proof := close and close(leaf)):
+                raise TooHard
+            below[leaf] = proof
+
+    with suppress(TooHard, CertificateError), budget(work) as left:
         for leaves in search.regions(cuts=cuts):
-            for leaf in (leaf for leaf in leaves if not leaf.holds):
-                if not (proof := close(leaf)):
-                    return None
-                below.append(proof)
-        return Step(goal, "signs", {"cuts": cuts} | search.records, tuple(below))
+            below |= dict.fromkeys(leaf for leaf in leaves if not leaf.holds)
+            # Large cases wait for a while, as a later one may show at a glance that the goal fails.
+            close_up_to(_FEW_TERMS if close and 2 * left[0] > work else inf)
+        close_up_to(inf)
+        return Step(goal, "signs", {"cuts": cuts} | search.records, tuple(filter(None, below.values())))
     return None
+
+
+def terms_in(leaf: Leaf) -> int:
+    return sum(len(poly.terms) for poly in leaf.terms.numbers.assumed)

@@ -97,8 +97,9 @@ def doubtful_points(claim: Node, unknowns: Unknowns, effort: int = EFFORT) -> It
         for leaf in cases(claim, unknowns, effort=effort):
             if not leaf.holds and is_small(leaf) and not (found := thoroughly(emptiness(leaf))).is_impossible:
                 gaps, region = gaps + 1, leaf.terms.numbers.region
-                if found.point is not None:
-                    yield point_in(region, [found.point.get(name, Fraction(0)) for name in region.names])
+                if found.point is None:  # Z3 gave up, and the next cases are seldom easier.
+                    break
+                yield point_in(region, [found.point.get(name, Fraction(0)) for name in region.names])
             if gaps == _MOST_GAPS:
                 break
 

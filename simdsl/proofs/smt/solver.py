@@ -1,8 +1,9 @@
 """The one runner of Z3. Its work is limited in Z3's own units, so an answer does not depend on load."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from simdsl.ir.facts import Facts
@@ -59,6 +60,16 @@ def _solver(lines: Iterable[str], method: str, effort: int) -> Any:
 
 def check(lines: Iterable[str], method: str, effort: int) -> Model | bool:
     """A model of a script, False if it has none, or True if Z3 gave up."""
+    return _remembering(clock.this_question())(tuple(lines), method, effort)
+
+
+@lru_cache(maxsize=1)
+def _remembering(question: object) -> Callable[..., Model | bool]:
+    """Goals that are spelt differently often come to one script. A model keeps its Z3 context alive."""
+    return lru_cache(maxsize=256)(_check)
+
+
+def _check(lines: Iterable[str], method: str, effort: int) -> Model | bool:
     answer = str(clock.checked(solver := _solver(lines, method, effort)))
     return Model(solver.model()) if answer == "sat" else answer != "unsat"
 
