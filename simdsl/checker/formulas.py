@@ -13,7 +13,7 @@ from simdsl.checker.cases import Unclear
 from simdsl.checker.chance import adjusted, mean
 from simdsl.checker.infinitesimals import Infinitesimals
 from simdsl.checker.numbers import Value, is_nan
-from simdsl.checker.parts import averages_views, is_total, split, without_views
+from simdsl.checker.parts import averages_views, is_total, poles, split, without_views
 from simdsl.checker.polynomials import Ratio
 from simdsl.checker.values import is_plain
 from simdsl.ir.cell_sums import ENTRIES
@@ -136,6 +136,8 @@ class Reading:
                 return nan
             is_singular |= is_pole
             values[node] = nan if is_pole else numbers.apply(node.op, *args)
+            is_clash = node.op is Op.MUL and is_nan(values[node]) and not any(map(is_nan, args))
+            is_singular |= is_clash and bool(poles(whole))  # The engines may see 0*inf as a divisor of 0.
             is_open = is_nan(values[node]) or node.op is Op.POW
             if is_pole or (is_singular and is_open and (inf in args or -inf in args)):
                 values[node] = nan if any(map(is_nan, args)) else self._limit(node, whole)
@@ -237,6 +239,8 @@ class Reading:
 
     def _reductions(self, leaves: list[Node], whole: list[Node]) -> dict[Node, Value]:
         """Those that are 0 fall in turn: first those of both vectors, then those of x."""
+        if any(u.op is Op.DEFINED and uses_vectors(u) for u in leaves):
+            raise Unclear("The engines may take `defined` of a sum for that sum, which falls.")
         totals = [u for u in whole if u in leaves and u.op in REDUCTIONS]
         if totals and self._is_identical:
             return Reading.on_diagonal(self, totals, [u for u in whole if u.op in REDUCTIONS])

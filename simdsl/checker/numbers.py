@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
 from math import ceil, floor, inf, isfinite, isinf, nan, pi, prod
+from typing import cast
 
 from simdsl.checker.budget import spend
 from simdsl.checker.cases import Atom, Case, Unclear
@@ -51,28 +52,28 @@ class Numbers(Case):
 
     def _arithmetic(self, op: Op, *args: Value) -> Value:
         infinite = [u for u in args if isinstance(u, float)]
-        match op, *args:
-            case (Op.INF | Op.NAN,):
+        match op, args:
+            case Op.INF | Op.NAN, []:
                 return float(op)
-            case (Op.PI,):
+            case Op.PI, []:
                 return self._atom(PI, Atom("pi", Ratio(0), self.next_variable))
-            case Op.ADD, *_:
+            case Op.ADD, _:
                 return sum(infinite) if infinite else reduce(operator.add, args, Ratio(0))
-            case Op.MUL, *_:
+            case Op.MUL, _:
                 return prod(map(self.signum, args)) * inf if infinite else reduce(operator.mul, args)
-            case Op.NEG, u:
+            case Op.NEG, [u]:
                 return -u
-            case Op.ABS, u:
+            case Op.ABS, [u]:
                 return u * self.signum(u, False)
-            case Op.SIGN, u:
+            case Op.SIGN, [u]:
                 return Ratio(self.signum(u))
-            case Op.MIN | Op.MAX, *_:
+            case Op.MIN | Op.MAX, _:
                 return reduce(lambda u, v: u if self._is_below(u, v) == (op is Op.MIN) else v, args)
-            case Op.DIV, u, float():
+            case Op.DIV, [u, float()]:
                 return nan if isinstance(u, float) else Ratio(0)
-            case Op.DIV, u, Ratio() as v:
+            case Op.DIV, [u, Ratio() as v]:
                 return self.apply(Op.MUL, u, v**-1 if self.sign(v) else inf)
-            case Op.POW, u, v:
+            case Op.POW, [u, v]:
                 return self._power(u, v)
         raise Unclear(f"The checker cannot compute {op}.")
 
@@ -154,7 +155,7 @@ class Numbers(Case):
             if times and (times == 1 or (row is EXP and times.denominator <= HIGHEST_ROOT)):
                 return self._power(argument, Ratio(times))
             for k in (1, -1) if row is COS and _undoes(SIN, inner) else ():
-                if not (self._number(pi / 2) - value * k - u).scale:
+                if not (value * k + u - cast(Ratio, self._number(pi / 2))).scale:
                     return argument * k
         if row.inner_poles and not self.is_true(self._at(row.inner_poles(TREES, X), u)):
             raise Unclear(f"{row} is at a pole.")

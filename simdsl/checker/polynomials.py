@@ -170,7 +170,7 @@ class Ratio:
         return result
 
     def tree(self, names: Sequence[Node]) -> Node:
-        sign, above, below = self.scale, [], []
+        sign, above, below = self.scale, list[tuple[Node, int]](), list[tuple[Node, int]]()
         for factor, k in sorted(self.factors.items(), key=lambda u: (len(u[0].terms), u[0].variables)):
             (above if k > 0 else below).append((factor.tree(names), abs(k)))
         top, bottom = _product(abs(sign.numerator), above), _product(sign.denominator, below)

@@ -55,7 +55,8 @@ class Region:
         left = [monomial for monomial in monomials if not monomial & zeros]
         if not left:
             return zeros
-        tries = (self.zeros(left, zeros | {index}) for index in sorted(min(left, key=len)))
+        fewest = min(left, key=len)
+        tries = (self.zeros(left, zeros | {index}) for index in sorted(fewest))
         return next((found for found in tries if found is not None), None)
 
     def cut(self, how: str, *at: Any) -> list[Region]:
@@ -131,6 +132,6 @@ def read_poly(record: Mapping[str, int]) -> Poly:
     terms: dict[int, int] = {}
     for text, coefficient in record.items():
         require(type(coefficient) is int, "A coefficient is no whole number.")
-        exponents = dict(map(int, factor.split("^")) for factor in text.split())  # type: ignore[misc]
+        exponents = {int(index): int(k) for index, k in (factor.split("^") for factor in text.split())}
         terms |= Poly.monomial(exponents, coefficient).terms
     return Poly(terms)

@@ -21,7 +21,7 @@ from simdsl.ir.tree import Node, fold, number, walk
 MOST_TERMS, MOST_STEPS, MOST_LEVELS, MOST_NODES = 200_000, 20_000, 400, 2_000_000
 
 _OPS = {
-    str(op): op
+    str(op): Op(str(op))
     for op in (*ARITHMETIC, *JUMPS, *REDUCTIONS, *SCANS, *CHANCES, Op.PI, Op.INF, Op.NAN, Op.DEFINED)
 }
 _LEAVES = {

@@ -155,12 +155,14 @@ def test_a_false_claim_is_refused(name):
         ("sum(y + 0*x)/sum(y*y*x)", 2),
         ("sum((x - y)^2)/sum((x - y)^2 + 0)", 0),
         ("sum(x*(1/max(y)))/sum(y)", 0),
+        ("defined(sum(x*y))/sum(x*y)", 2),
+        ("1 + 1/(c*log(max(abs(x - y))))", 0),
     ],
 )
 def test_no_value_is_computed_where_the_engines_have_another(text, x):
     value = own(tree(text), (Run(number(x), ZERO),))
     assert sd.measure(text).paired([[x]], [[0]], engine="numpy")[0] > 0
-    with pytest.raises(sd.CertificateError, match=r"how it is spelt|vectors nearby"):
+    with pytest.raises(sd.CertificateError, match=r"is spelt|nearby|for that sum|limit in the counts"):
         list(signs(Goal("holds", (Node(Op.NOT, gt(value, 0)),)), {}))
 
 
