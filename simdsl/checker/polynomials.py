@@ -33,6 +33,8 @@ class Poly:
         self._used = reduce(operator.or_, self.terms, 0)
         longest = max(map(abs, self.terms.values()), default=0).bit_length() + self._used.bit_length()
         self._weight = len(self.terms) * (1 + longest // 1000)
+        if len(self.terms) > 2000:  # It takes memory as well as time.
+            spend(len(self.terms) ** 2 // 2000)
         require(not self._used & _CARRIES, "It has too high a power.")
 
     @classmethod

@@ -7,6 +7,7 @@ from simdsl.checker.budget import budget
 from simdsl.checker.cases import Hints
 from simdsl.checker.goals import Goal, Hole
 from simdsl.checker.infinitesimals import Infinitesimals
+from simdsl.checker.polynomials import Poly
 from simdsl.checker.questions import Question
 from simdsl.checker.resolving import resolve
 from simdsl.checker.signs import region_of, signs
@@ -162,7 +163,7 @@ def test_a_false_claim_is_refused(name):
 def test_no_value_is_computed_where_the_engines_have_another(text, x):
     value = own(tree(text), (Run(number(x), ZERO),))
     assert sd.measure(text).paired([[x]], [[0]], engine="numpy")[0] > 0
-    with pytest.raises(sd.CertificateError, match=r"is spelt|nearby|for that sum|limit in the counts"):
+    with pytest.raises(sd.CertificateError, match=r"is spelt|nearby|for that sum|beside an inf|the counts"):
         list(signs(Goal("holds", (Node(Op.NOT, gt(value, 0)),)), {}))
 
 
@@ -234,6 +235,11 @@ def test_a_costly_certificate_is_refused(name, monkeypatch):
     monkeypatch.setattr("simdsl.checker.certificate.budget", lambda: budget(2_000_000))
     with pytest.raises(sd.CertificateError, match=r"too large|more work"):
         sd.verify(COSTLY[name]())
+
+
+def test_a_long_polynomial_costs_more_than_its_terms():
+    with pytest.raises(sd.CertificateError, match="more work"), budget(1_000_000):
+        Poly(dict.fromkeys(range(0, 50_000 << 16, 1 << 16), 1))
 
 
 def test_the_work_on_resolved_forms_counts():
