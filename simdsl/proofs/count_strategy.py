@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import dropwhile
 from typing import Any
 
-from simdsl.ir.logic import every, implies, no
+from simdsl.ir.logic import defined, every, implies, no
 from simdsl.ir.polynomials import TooHard
 from simdsl.ir.symbols import ONE, ZERO
 from simdsl.ir.sympy_text import format_plain
@@ -61,20 +61,20 @@ class CountStrategy:
         problems = list(dropwhile(CountProblem.is_evident, problems))
         if found := next(filter(None, (problem.find() for problem in problems)), None):
             return found
-        unproved = []
+        unproved, written = [], replace(setting, defined_only=True)
         for problem in problems:
-            if isinstance(outcome := problem.prove(), Counterexample):
+            if isinstance(outcome := None if _lacks_a_value(problem) else problem.prove(), Counterexample):
                 return outcome
             if outcome is None:
                 unproved.append(problem.claim)
         if not unproved:
             told = (f"It is shown that {u.goal}." for u in self.claims if isinstance(u, Baseline))
             return Verdict("proved", story=tuple(told))
-        written = replace(setting, defined_only=True)
-        if any(_may_be_undefined(claim, setting) for claim in unproved) and all(
-            isinstance(problem_of(claim, written).prove(), Verdict) for claim in unproved
-        ):
-            return unknown(_MAY_BE_UNDEFINED)
+        if any(_may_be_undefined(claim, setting) for claim in unproved):
+            outcomes = (problem_of(claim, written).prove() for claim in unproved)
+            outcome = next((u for u in outcomes if not isinstance(u, Verdict)), unknown(_MAY_BE_UNDEFINED))
+            if outcome is not None:
+                return outcome
         return unknown(f"{_NOT_FOUND}, and no proof that {', or that '.join(u.goal for u in unproved)}.")
 
     def proof(self, setting: Setting) -> Verdict | None:
@@ -142,6 +142,14 @@ def _split(claim: Claim) -> list[Claim]:
     assumed = tuple(dict.fromkeys([XY, *(pair for pair in claim.pairs if pair[0] < pair[1])]))
     parts = [claim.relation] if claim.words else conjuncts(claim.relation)
     return [replace(claim, relation=part, assumed=assumed) for part in parts]
+
+
+def _lacks_a_value(problem: CountProblem[Any]) -> bool:
+    """On some table, even as a limit. Then no proof need be sought."""
+    uses = [use for use in problem.claim.uses if use.pair == XY]
+    claim = Claim(tuple(uses), every(*(defined(use.symbol) for use in uses)), applies=ONE)
+    is_possible = uses and problem.claim.applies is None and _may_be_undefined(claim, problem.setting)
+    return bool(is_possible and CountProblem(claim, problem.setting).find())
 
 
 def _may_be_undefined(claim: Claim, setting: Setting) -> bool:
