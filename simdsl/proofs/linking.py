@@ -15,9 +15,9 @@ from simdsl.checker.values import TABLE, on_runs
 from simdsl.errors import CertificateError
 from simdsl.ir.functions import ATAN, COS, Function
 from simdsl.ir.logic import eq, every, finite, implies, le, lt
-from simdsl.ir.ops import Op
+from simdsl.ir.ops import CHOICES
 from simdsl.ir.rewriter import Rules, U, V, match, wildcard
-from simdsl.ir.symbols import INF, N
+from simdsl.ir.symbols import N
 from simdsl.ir.sympy_form import FORMS, Expr, NoValue, from_sympy, to_sympy
 from simdsl.ir.tree import Node, number, parameter, parameters_of, substitute, walk
 from simdsl.proofs.binary.equivalence import linked_cores
@@ -41,7 +41,8 @@ from simdsl.proofs.smt.axioms import branch_of
 from simdsl.proofs.verdict import Verdict
 
 _MOST_GUESSES, _NEAR_POLE = 4, 1e8
-_WHERE_FINITE = Rules(*((Node(Op.IF, eq(S, end), U, V), V) for end in (INF, -INF)))
+_IN_GENERAL = Rules(*((Node(op, eq(S, wildcard("point")), U, V), V) for op in CHOICES))
+"""Drops the cases for single scores."""
 
 
 def with_link(verdict: Verdict, claim: SameOrder, setting: Setting) -> Verdict:
@@ -106,7 +107,7 @@ def _guesses(ranking: Ranking, linker: Linker) -> Iterator[Expr]:
     value = ranking.setting.resolved_in_part(ranking.formulas[0])
     signs = {"positive": lt(0, value), "nonnegative": le(0, value)}
     sign = next((sign for sign, claim in signs.items() if ranking.seems(claim)), "real")
-    for first, second in (map(_WHERE_FINITE.rewrite, core.forms) for core in _cores(ranking)):
+    for first, second in (map(_IN_GENERAL.rewrite, core.forms) for core in _cores(ranking)):
         if (first.reads | second.reads) <= {"n", S.value}:
             layers = list(pairwise(cores(first, S.reads)))
             with suppress(NoValue):
