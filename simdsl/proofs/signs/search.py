@@ -14,6 +14,7 @@ from simdsl.checker.numbers import HIGHEST_ROOT
 from simdsl.checker.polynomials import Poly, Ratio
 from simdsl.checker.regions import Region, Variables, supports
 from simdsl.checker.signs import Leaf
+from simdsl.checker.values import written
 from simdsl.errors import CertificateError
 from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import TooHard
@@ -44,8 +45,7 @@ class Search(Hints):
     def __init__(self, goal: Goal, *, may_cut: bool = True) -> None:
         super().__init__()
         self.goal, self._may_cut = goal, may_cut
-        powers = (u for tree in goal.trees for u in walk(tree) if u.op is Op.POW and _is_no_root(u.args[1]))
-        self._bases = {u for power in powers for u in walk(power.args[0])}
+        self._bases = {u for tree in goal.trees for u in _in_bases(tree)}
         """A cut through the base of such a power gives it new factors, whose logarithms ask for new cuts."""
         self._factorings: dict[Poly, list[Poly]] = {}
         self._notes: dict[Region, dict[Poly, list[object]]] = {}
@@ -115,6 +115,18 @@ class Search(Hints):
                     self._may_cut = may_cut
                 self._notes.setdefault(region, {})[poly] = [record_of(poly), list(possible), cuts]
                 return
+
+
+def _in_bases(tree: Node) -> Iterator[Node]:
+    """The parts of the bases of powers that are no roots, in written formulas too."""
+    for node in walk(tree):
+        if node.op is Op.POW and _is_no_root(node.args[1]):
+            yield from walk(node.args[0])
+        elif node.op is Op.VALUE:
+            formula, runs = written(node)
+            yield from (parts := list(_in_bases(formula)))
+            if any(u.reads for u in parts):
+                yield from (u for run in runs for part in run for u in walk(part))
 
 
 def _is_no_root(exponent: Node) -> bool:
