@@ -7,7 +7,7 @@ If they are proved, the conditions are sufficient too. If no parameters meet the
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import dropwhile
+from itertools import dropwhile, starmap
 from typing import Any
 
 from simdsl.ir.logic import defined, every, implies, no
@@ -148,8 +148,13 @@ def _lacks_a_value(problem: CountProblem[Any]) -> bool:
     """On some table, even as a limit. Then no proof need be sought."""
     uses = [use for use in problem.claim.uses if use.pair == XY]
     claim = Claim(tuple(uses), every(*(defined(use.symbol) for use in uses)), applies=ONE)
-    is_possible = uses and problem.claim.applies is None and _may_be_undefined(claim, problem.setting)
-    return bool(is_possible and CountProblem(claim, problem.setting).find())
+    if not (uses and problem.claim.applies is None and _may_be_undefined(claim, problem.setting)):
+        return False
+    search = CountProblem(claim, problem.setting)
+    tables = (
+        (counts, values) for values in search.samples for counts in search.candidates(values, large=False)[:1]
+    )
+    return any(starmap(search.confirmed, tables))
 
 
 def _may_be_undefined(claim: Claim, setting: Setting) -> bool:
