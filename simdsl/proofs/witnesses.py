@@ -18,7 +18,7 @@ from simdsl.proofs.common.claim import Claim
 from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.common.witness import BOTTOM, TOP, Witness
 from simdsl.proofs.goals import goal_in, value_in
-from simdsl.proofs.numeric.small_t import for_all_small, quickly
+from simdsl.proofs.numeric.small_t import for_all_small, quickly, seems_false
 from simdsl.proofs.prover import Way, by, carry_out, prove, tactic
 from simdsl.proofs.verdict import Range, Verdict
 
@@ -105,7 +105,7 @@ def breaks(witness: Witness, claim: Claim, setting: Setting) -> bool:
     if witness.is_family:
         goals = [goal.that("eventually", u, T) for u in needed]
         return all(carry_out(partial(for_all_small, witness.unit), u) for u in goals)
-    return bool(quickly(goal := goal.holds(every(*needed))) or prove(goal))
+    return not seems_false(goal := goal.holds(every(*needed))) and bool(quickly(goal) or prove(goal))
 
 
 def _readings(kind: str, size: int, weights: Sequence[int]) -> list[tuple[Sequence[int], Sequence[int]]]:

@@ -173,3 +173,9 @@ def test_a_sign_that_is_noted_is_checked():
 def test_too_high_a_power_is_refused():
     with pytest.raises(CertificateError, match="too high a power"):
         Poly.monomial({0: 20_000}) ** 2
+
+
+def test_the_search_does_not_cut_through_the_base_of_a_power_in_a_written_formula():
+    first, second = (own(tree_of(f"exp(-({u}/p)^q)"), TABLE) for u in ("(b + c)", "(c + b)"))
+    goal = Goal("holds", (eq(first, second),), tuple(gt(parameter(u), 0) for u in "pq"), "binary")
+    assert without_holes(goal)

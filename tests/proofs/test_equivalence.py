@@ -142,3 +142,10 @@ def test_links_with_cases_or_functions_as_written():
 def test_a_link_is_undone_where_only_its_inverse_cancels():
     assert str(shipped(300).like(sd.measure("log(1 + jaccard)"))["jaccard"].link) == "exp(s) - 1"
     assert str(equivalent("austin_colwell", "simple_matching").link) == "sin(pi*s/2)**2"
+
+
+@pytest.mark.parametrize("other", ["yule_y", "digby"])
+def test_a_link_with_a_pole_at_the_end_of_the_range_spares_the_second_table(other):
+    rules = {step["rule"] for step in equivalent("yule_q", other).certificate["steps"]}
+    assert "common_core" in rules
+    assert "two_tables" not in rules

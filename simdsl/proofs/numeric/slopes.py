@@ -69,6 +69,12 @@ def seems(claim: Node, points: dict[Node, np.ndarray]) -> bool:
     return bool(sample.where(claim)[sample.is_reliable(claim)].all())
 
 
+def often_fails(goal: Goal) -> bool:
+    """At more points than rounding would explain. The goal is plain."""
+    sample = Sample.at(points_of(goal), _TOLERANCE)
+    return bool((~sample.where(goal.term) & sample.is_reliable(goal.term)).sum() > _POINTS // 200)
+
+
 def exactly(goal: Goal) -> Step | None:
     """A proof by signs or by slopes if there is one, as those need no solver."""
     if set(conjuncts(goal.term)) <= {ONE, *goal.given}:

@@ -25,6 +25,7 @@ from simdsl.proofs.common.replay import evaluate
 from simdsl.proofs.common.setting import Setting, TooManyCases, foreign_part, free_parameters
 from simdsl.proofs.goals import setting_of
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
+from simdsl.proofs.numeric.slopes import has_functions, often_fails
 from simdsl.proofs.numeric.transforms import as_function, as_sympy
 from simdsl.proofs.prover import Way, by, carry_out, prove, tactic
 from simdsl.proofs.signs.computing import emptied, without_holes
@@ -42,6 +43,16 @@ def quickly(goal: Goal) -> Step | None:
     """Cuts that compare the bases of powers with each other may never end, so it also tries without any."""
     has_cases = goal.kind == "holds" and parameters_of(goal.term)
     return without_holes(goal) or (by_signs(goal, emptied, WORK // 20, may_cut=False) if has_cases else None)
+
+
+def seems_false(goal: Goal) -> bool:
+    """For a claim about parameters with functions in it, on which Z3 would spend seconds."""
+    with suppress(TooManyCases):
+        if parameters_of(goal.term) and not goal.term.reads:
+            claim, *given = forms = [_in_forms(u, setting_of(goal)) for u in goal.trees]
+            is_known = not any(NAN in walk(u) for u in forms)
+            return is_known and has_functions(claim) and often_fails(Goal("holds", (claim,), tuple(given)))
+    return False
 
 
 def for_all_small(unit: Node, goal: Goal) -> Way:
