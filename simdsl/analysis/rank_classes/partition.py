@@ -39,7 +39,7 @@ class Member:
     verdict: Verdict | None = None
     """The proof that it ranks like another member, negated if their kinds differ.
 
-    The first has none, nor has a member's formula under another name.
+    The first has none, nor has a repeated formula that may lack a value.
     """
 
 
@@ -130,6 +130,8 @@ class Partition:
             one, two = self._measures[name], self._measures[other]
             if one.meaning == two.meaning and kind_of(one) == kind_of(two):
                 forest[other] = Edge(name, down=S)
+                if (same := self._ask(name, other, self._fixed)) is not None and same.status == "proved":
+                    self._proofs[other] = same
                 continue
             verdict = self._verdicts[head, other] = self._ask(name, other, self._fixed)
             if verdict is not None and verdict.status == "proved":
