@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import combinations, compress, product
 from math import inf, nan
@@ -27,7 +27,7 @@ from simdsl.language.parts import slot
 from simdsl.language.views import follows_columns, has_views, view_names, with_limits
 
 _SMOOTH = ARITHMETIC - {Op.SIGN} | {Op.IF}
-_PROBES = list(product((2, 5, 0), (3, 1, 0)))
+_PROBES = tuple(product((3, 1, 2, 0, -1), repeat=2))
 
 
 class Position(NamedTuple):
@@ -260,13 +260,20 @@ class Reading:
             pair = [Position(*map(Ratio, run)) for run in ((x, y, 1), (1, 2, 1))]
             return Reading(self.numbers, self.letters, pair)
 
-        def differ(u: Node, v: Node, at_x: int | None = None, at_y: int | None = None) -> bool:
-            values = ((probe(x, y).value(u), probe(at_x or x, at_y or y).value(v)) for x, y in _PROBES)
+        def differ(values: Iterable[tuple[Value, Value]]) -> bool:
             return any(self.numbers.holds(Op.NE, p, q) and not (is_nan(p) and is_nan(q)) for p, q in values)
 
+        def depends_on(name: str, u: Node) -> bool:
+            moves = (((x, y), (k, y) if name == "x" else (x, k)) for x, y in _PROBES for k in (4, 0))
+            return differ((probe(*old).value(u), probe(*new).value(u)) for old, new in moves)
+
         for u, v in combinations(totals, 2):
-            read = (differ(w, w, **{f"at_{name}": 4}) for w in (u, v) for name in "xy" if name in w.reads)
-            if not (all(read) and (u.op is not v.op or differ(u, v))):
+            is_other = u.op is not v.op or differ(
+                (probe(*at).value(u), probe(*at).value(v)) for at in _PROBES
+            )
+            if not (
+                is_other and all(depends_on(name, w) for w in (u, v) for name in "xy" if name in w.reads)
+            ):
                 raise Unclear("Which sum falls first depends on how it is spelt.")
         return {node: self.numbers.falling() for node in reversed(totals)}
 

@@ -15,7 +15,7 @@ from simdsl.checker.values import TABLE, on_runs
 from simdsl.errors import CertificateError
 from simdsl.ir.functions import ATAN, COS, Function
 from simdsl.ir.logic import eq, every, finite, implies, le, lt
-from simdsl.ir.ops import CHOICES
+from simdsl.ir.ops import CHOICES, Op
 from simdsl.ir.rewriter import Rules, U, V, match, wildcard
 from simdsl.ir.symbols import N
 from simdsl.ir.sympy_form import FORMS, Expr, NoValue, from_sympy, to_sympy
@@ -97,6 +97,8 @@ def _past_poles(link: Expr, tree: Node, ranking: Ranking, first: Node, second: N
 
 
 def _guesses(ranking: Ranking, linker: Linker) -> Iterator[Expr]:
+    if any(u.op is Op.EQ for u in ranking.setting.conditions):  # They may then be one formula.
+        yield to_sympy(SCORE)
     for link in linker.links() if ranking.is_counted else ():
         with suppress(NoValue):
             # Solving leaves products of exponentials, and exp(s*log(2)) for 2^s.

@@ -228,7 +228,7 @@ def test_verdicts_range_over_the_domain():
     assert sd.prove("0*topsoe + on(sum(x), 0) >= 1", timeout=PATIENCE).status != "proved"
     x, y = sd.prove("kullback_leibler <= manhattan", timeout=PATIENCE).witness
     assert sum(map(Fraction, x)) == sum(map(Fraction, y)) == 1
-    assert sd.prove("topsoe <= 2", domain="binary", timeout=PATIENCE).status == "unknown"
-    assert not sd.measure("jensen_shannon").range(timeout=PATIENCE).tight[1]
+    assert sd.prove("topsoe <= 2", domain="binary", timeout=PATIENCE).status == "proved"
+    assert str(sd.measure("jensen_shannon").range(timeout=PATIENCE)) == "[0, log(2)]"
     with pytest.raises(sd.FormulaError, match="cannot be real"):
         sd.measure("soergel").check("positive", domain="real")

@@ -9,7 +9,13 @@ from math import isfinite, isnan
 import numpy as np
 
 from simdsl.backends.array_code.lambdified import in_floats
+from simdsl.checker.cases import Hints
+from simdsl.checker.goals import Goal
+from simdsl.checker.signs import cases_in, region_of
+from simdsl.checker.values import Run, own
+from simdsl.errors import CertificateError
 from simdsl.ir.constants import approximate
+from simdsl.ir.logic import defined
 from simdsl.ir.scans import has_scans
 from simdsl.ir.tree import number, parameter, substitute
 from simdsl.proofs.claims import MATRIX_FORMS, Embedding, QuadraticForm, SameOrder, Triangle
@@ -61,27 +67,46 @@ def counterexample(
 
 
 def best(counterexamples: Iterable[Counterexample | None], setting: Setting) -> Counterexample | None:
-    """The first that shows in floats, or else the first."""
+    """The first that shows in floats and that the checker can compute, or else the first."""
     fallback = None
     for found in filter(None, counterexamples):
-        if (found := _tried_in_floats(found, setting)).example.shows_in_floats:
+        found, takes_limits = _tried_in_floats(found, setting)
+        if found.example.shows_in_floats and (not takes_limits or _is_checkable(found, setting)):
             return found
         fallback = fallback or found
     return fallback
 
 
-def _tried_in_floats(found: Counterexample, setting: Setting) -> Counterexample:
+def _is_checkable(found: Counterexample, setting: Setting) -> bool:
+    """The checker declines some limits of numeric formulas."""
+    claim, example, _ = found
+    given = {parameter(name): number(value) for name, value in example.parameters.items()}
+    for tree, pair, _ in () if setting.domain == "binary" else claim.uses:
+        runs = tuple(Run(*map(number, (*entries, n))) for entries, n in example.entries(pair).items())
+        goal = Goal("holds", (defined(own(substitute(tree, given), runs)),))
+        try:
+            next(cases_in(goal, region_of(goal), Hints()))
+        except CertificateError:
+            return False
+    return True
+
+
+def _tried_in_floats(found: Counterexample, setting: Setting) -> tuple[Counterexample, bool]:
+    """And whether a formula may take a limit on it."""
     claim, example, values = found
     leaves = {parameter(name): number(value) for name, value in example.parameters.items()}
+    takes_limits = False
     for use in claim.uses:
         value = _evaluated(use._replace(tree=substitute(use.tree, leaves)), example, setting)
+        takes_limits |= isnan(value)
         # Where evaluation takes a limit, or overflows on the way, it gives the exact value rounded.
         value = exact.as_float(values[use.symbol]) if isnan(value) else value
         leaves[use.symbol] = exact.as_tree(Fraction(value) if isfinite(value) else value)
     pairs = tuple(dict.fromkeys(use.pair for use in claim.uses))
     shows = not approximate(substitute(claim.relation, leaves))
     weights = claim.weights if isinstance(claim, Embedding) else ()
-    return found._replace(example=replace(example, pairs=pairs, shows_in_floats=shows, weights=weights))
+    example = replace(example, pairs=pairs, shows_in_floats=shows, weights=weights)
+    return found._replace(example=example), takes_limits
 
 
 def _evaluated(use: Use, example: Example, setting: Setting) -> float:

@@ -147,7 +147,8 @@ class Ranking:
         pairs = sorted(product(lows, highs), key=lambda pair: lows.index(pair[0]) + highs.index(pair[1]))
         found = None
         # Bounds on counts are quick to prove, and spare a function the poles that a sample may miss.
-        first = -1 if self.is_counted and any(map(has_functions, self.formulas)) else 1
+        has_poles = len({*self.formulas}) > 1 and any(map(has_functions, self.formulas))
+        first = -1 if self.is_counted and has_poles else 1
         for order in (pairs[::first], pairs[::-first]):
             pair = next((u for u in order if suffices(every(*u)) and all(map(holds, u))), None)
             if pair is None or pair == found:

@@ -44,7 +44,8 @@ def by_closure(goal: Goal) -> Iterator[Way]:
         value = pairs.plain(goal.term)
         free = Pairs(replace(goal, given=tuple(u for u in goal.given if not u.reads)))
         if free.goal == goal:
-            yield from _plans(goal.kind, value, pairs)
+            for form in dict.fromkeys((value, simplify(value, pairs.facts))):
+                yield from _plans(goal.kind, form, pairs)
             return
         # Hypotheses that no object meets with itself would make any kernel psd. That is of use to nobody.
         has_objects = pairs.sample.where(on_identical(pairs.given)).any() or pairs.given.is_vector

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from simdsl.checker.budget import budget
-from simdsl.checker.goals import Goal
+from simdsl.checker.goals import Domain, Goal
 from simdsl.checker.polynomials import Ratio
 from simdsl.checker.regions import Region
 from simdsl.checker.signs import Leaf, emptiness
@@ -16,7 +16,7 @@ from simdsl.ir.functions import Function
 from simdsl.ir.logic import defined, ge, gt, joined, unknown_number
 from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import TooHard
-from simdsl.ir.symbols import ONE, ZERO
+from simdsl.ir.symbols import ONE, ZERO, A
 from simdsl.ir.tree import Node, parameter, substitute, walk
 from simdsl.proofs.common.setting import Setting, free_parameters
 from simdsl.proofs.signs.computing import emptied, is_small
@@ -58,7 +58,8 @@ class Unknowns:
         groups = (group for group in self.nonempty if self.large not in group)
         given += (gt(substitute(joined(Op.ADD, list(group), ZERO), reals), 0) for group in groups)
         if self.large is None:
-            return Goal("holds", (substitute(claim, reals),), tuple(given))
+            domain: Domain = "binary" if A in self.counts else "real"
+            return Goal("holds", (substitute(claim, reals),), tuple(given), domain)
         small = unknown_number("1/m")
         return Goal("eventually", (substitute(claim, reals | {self.large: ONE / small}), small), tuple(given))
 
