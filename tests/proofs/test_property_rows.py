@@ -44,7 +44,9 @@ def ultrametric(tree):
         (ultrametric, "dist > 0", "real", "unknown"),
     ],
 )
-def test_a_new_kind_of_claim_is_refuted_or_proved_with_nothing_else(monkeypatch, claims, formula, domain, status):
+def test_a_new_kind_of_claim_is_refuted_or_proved_with_nothing_else(
+    monkeypatch, claims, formula, domain, status
+):
     monkeypatch.setitem(PROVERS, "new", Prover(claims, Topic()))
     tree = sd.measure(formula).tree
     verdict = questions.check(tree, Statement(prover="new"), Setting(domain))
