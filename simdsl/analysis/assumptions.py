@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from simdsl.data.foreign import is_a
 from simdsl.errors import FormulaError, listed
 from simdsl.ir.symbols import uses_counts
-from simdsl.language.assumptions import read_assumption
+from simdsl.language.assumptions import assumed_for, read_assumption
 from simdsl.language.entry import Domain
 from simdsl.language.formula import Formula
 from simdsl.measures.definition import Definition, SympyExpression, text_of
 from simdsl.proofs.common.setting import DOMAINS, Setting
-from simdsl.proofs.scoping import setting_for
 
 Assumptions = str | SympyExpression | Sequence[str | SympyExpression] | None
 
@@ -21,6 +20,8 @@ def setting_of(
     domain: Domain | None = None,
     defined_only: bool = False,
 ) -> Setting:
+    from simdsl.proofs.scoping import setting_for  # It imports the provers, which take a while.
+
     assumptions = _assumptions(assume, measures)
     declared = {name for formula in assumptions for name in formula.free}
     for measure in measures:
@@ -29,7 +30,7 @@ def setting_of(
 
 
 def needed_domain(measure: Definition) -> Domain:
-    return setting_for([measure.formula]).domain
+    return assumed_for([measure.formula]).domain
 
 
 def takes_domain(formula: Formula, domain: Domain) -> bool:

@@ -95,7 +95,7 @@ def _numbered(formulas: list[Node]) -> dict[str, Definition]:
 
 def value_range(measure: Definition, setting: Setting, timeout: float) -> Range:
     require_objects(measure)
-    unbounded = Range(-sympy.oo, sympy.oo, steps=(no_answer(checked_timeout(timeout)),))
+    unbounded = Range(-sympy.oo, sympy.oo, notes=(no_answer(checked_timeout(timeout)),))
     header, question = (
         header_of("range", [measure], setting),
         partial(questions.bounds, measure.tree, setting),

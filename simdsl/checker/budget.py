@@ -27,6 +27,7 @@ def budget(work: int = MOST_WORK) -> Iterator[list[int]]:
 
 
 def spend(work: int) -> None:
-    left = _left.get([MOST_WORK])
+    left = _left.get(None) or [MOST_WORK]
     left[0] -= work
-    require(left[0] >= 0, "It takes more work to check than the limit allows.")
+    if left[0] < 0:
+        raise CertificateError("It takes more work to check than the limit allows.")

@@ -30,12 +30,13 @@ class Poly:
     def __init__(self, terms: Mapping[int, int]) -> None:
         self.terms = {monomial: k for monomial, k in terms.items() if k}
         self._hash = hash(frozenset(self.terms.items()))
-        self._used = reduce(operator.or_, self.terms, 0)
-        longest = max(map(abs, self.terms.values()), default=0).bit_length() + self._used.bit_length()
+        used = reduce(operator.or_, self.terms, 0)
+        self.variables = list(powers(used))
+        longest = max(map(abs, self.terms.values()), default=0).bit_length() + used.bit_length()
         self._weight = len(self.terms) * (1 + longest // 1000)
         if len(self.terms) > 2000:  # It takes memory as well as time.
             spend(len(self.terms) ** 2 // 2000)
-        require(not self._used & _CARRIES, "It has too high a power.")
+        require(not used & _CARRIES, "It has too high a power.")
 
     @classmethod
     def monomial(cls, exponents: Mapping[int, int], coefficient: int = 1) -> Poly:
@@ -48,10 +49,6 @@ class Poly:
 
     def __hash__(self) -> int:
         return self._hash
-
-    @property
-    def variables(self) -> list[int]:
-        return list(powers(self._used))
 
     def __add__(self, other: Poly) -> Poly:
         spend(self._weight + other._weight)
@@ -104,6 +101,7 @@ class Ratio:
         spend(20 + (scale.numerator.bit_length() + scale.denominator.bit_length()) ** 2 // 10**5)
 
     @classmethod
+    @cache
     def variable(cls, index: int) -> Ratio:
         return cls(1, {variable(index): 1})
 
@@ -129,10 +127,14 @@ class Ratio:
 
     def __mul__(self, other: Ratio | Fraction | int) -> Ratio:
         other = _as_ratio(other)
+        if self.scale == 1 and not self.factors:
+            return other
         shared = {factor: self.factors.get(factor, 0) + k for factor, k in other.factors.items()}
         return Ratio(self.scale * other.scale, self.factors | shared)
 
     def __pow__(self, exponent: int) -> Ratio:
+        if exponent == 1:
+            return self
         spend(((self.scale.numerator * self.scale.denominator).bit_length() - 1) ** 2 * exponent**2 // 10**5)
         require(self.scale or exponent >= 0, "It divides by 0.")
         scale = self.scale if exponent >= 0 else Fraction(1, self.scale)
@@ -140,8 +142,10 @@ class Ratio:
 
     def __add__(self, other: Ratio | Fraction | int) -> Ratio:
         other = _as_ratio(other)
-        if not (self.scale and other.scale) or self.factors == other.factors:
-            return Ratio(self.scale + other.scale, self.factors or other.factors)
+        if not (self.scale and other.scale):
+            return self if self.scale else other
+        if self.factors == other.factors:
+            return Ratio(self.scale + other.scale, self.factors)
         both = self.factors | other.factors
         common = {u: min(self.factors.get(u, 0), other.factors.get(u, 0)) for u in both}
         below, terms = self.scale.denominator * other.scale.denominator, list[Poly]()
@@ -151,7 +155,7 @@ class Ratio:
         return Ratio(Fraction(1, below) if below > 1 else 1, common) * Ratio.of(terms[0] + terms[1])
 
     def __sub__(self, other: Ratio | Fraction | int) -> Ratio:
-        return self + -other
+        return self + -other if _as_ratio(other).scale else self
 
     @property
     def numerator(self) -> Poly:

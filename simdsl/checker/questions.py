@@ -55,7 +55,8 @@ class Question:
         elif self.kind == "check":
             libraries.append(_library(header.get("library", {})))
             self._read_property(header["property"], libraries[-1])
-        entries = (u for library in libraries for u in library.values() if u.name not in builtin())
+        larger = (library for library in libraries if library is not builtin())
+        entries = (u for library in larger for u in library.values() if u.name not in builtin())
         self.own_entries = list(dict.fromkeys(entries))
 
     def _tree(self, formula: Formula, record: Mapping[str, Any]) -> Node:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import sympy
 
@@ -23,7 +23,6 @@ from simdsl.ir.tree import Node, number, parameter
 from simdsl.proofs import prover, tactics, witnesses  # noqa: F401
 from simdsl.proofs.headers import Header
 from simdsl.proofs.telling.holes import Hole, holes_of
-from simdsl.proofs.telling.summary import summary
 from simdsl.proofs.verdict import Offer, Range, Verdict, ignore, unknown
 from simdsl.proofs.writing import Writer
 
@@ -46,12 +45,14 @@ class Gate:
     def __init__(self, header: Header) -> None:
         self._header, self._question = header, Question(header)
         self._proofs: dict[Goal, Step] = {}
-        self._verified: dict[str, tuple[dict[str, Any], tuple[Hole, ...], tuple[str, ...]]] = {}
+        self._verified: dict[str, tuple[dict[str, Any], tuple[Hole, ...]]] = {}
         self._has_views = any(is_composed(u) or transforms_in(u) for u in self._question.trees)
-        self.unproved: list[Goal] = []
+        self._last: tuple[Any, Any] = None, None
 
     def passed(self, answer: Answer) -> Answer:
-        return self._range(answer) if isinstance(answer, Range) else self._verdict(answer)
+        if answer is not self._last[0]:  # A search mostly ends with what it last offered.
+            self._last = answer, self._range(answer) if isinstance(answer, Range) else self._verdict(answer)
+        return cast(Answer, self._last[1])
 
     def _verdict(self, verdict: Verdict) -> Verdict:
         is_open = not (verdict.is_decided or verdict.example) and self._has_views
@@ -71,9 +72,7 @@ class Gate:
                     asserted |= more if self._is_proved(verdict.status, asserted | more, verdict) else {}
                 flags: Asserted = {name: name in asserted for name in ("reversed", "only_at_resolved_forms")}
                 verdict = replace(verdict, link=verdict.link if "link" in asserted else None, **flags)
-                story = verdict.story if verdict.status == "proved" else verdict.steps
-                verdict = self._with_certificate(verdict, verdict.status, asserted)
-                return replace(verdict, story=story, steps=(*story, *verdict.steps))
+                return self._with_certificate(verdict, verdict.status, asserted)
         return unknown(_UNCHECKED.format(verdict.status))
 
     def _is_vacuous(self) -> bool:
@@ -98,7 +97,7 @@ class Gate:
         checked = replace(found, low=bounds[0], high=bounds[1], tight=tight, attained=attained)
         with suppress(CertificateError):
             return self._with_certificate(checked, "proved", asserted)
-        return Range(-sympy.oo, sympy.oo, steps=(_UNCHECKED.format(found),))
+        return Range(-sympy.oo, sympy.oo, notes=(_UNCHECKED.format(found),))
 
     def _is_proved(self, status: str, asserted: Asserted, answer: Verdict | Range) -> bool:
         with suppress(CertificateError, FormulaError):
@@ -111,7 +110,6 @@ class Gate:
             with witnesses.suggested(answer):
                 proof = prover.prove(goal)
             if proof is None or leans_on_itself(proof):
-                self.unproved.append(goal)
                 return None
             self._proofs[goal] = proof
         return self._proofs[goal]
@@ -129,9 +127,9 @@ class Gate:
         text = json.dumps(data | {"terms": writer.terms, "steps": writer.steps})
         if text not in self._verified:
             certificate = json.loads(text)
-            self._verified[text] = certificate, holes_of(checked := verify(certificate)), summary(checked)
-        certificate, holes, steps = self._verified[text]
-        return replace(answer, certificate=certificate, holes=holes, steps=steps, witnesses=())
+            self._verified[text] = certificate, holes_of(verify(certificate))
+        certificate, holes = self._verified[text]
+        return replace(answer, certificate=certificate, holes=holes, witnesses=())
 
 
 def _remarks(verdict: Verdict) -> Iterator[Asserted]:

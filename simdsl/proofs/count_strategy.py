@@ -69,7 +69,7 @@ class CountStrategy:
                 unproved.append(problem.claim)
         if not unproved:
             told = (f"It is shown that {u.goal}." for u in self.claims if isinstance(u, Baseline))
-            return Verdict("proved", story=tuple(told))
+            return Verdict("proved", tuple(told))
         if any(_may_be_undefined(claim, setting) for claim in unproved):
             outcomes = (problem_of(claim, written).prove() for claim in unproved)
             outcome = next((u for u in outcomes if not isinstance(u, Verdict)), unknown(_MAY_BE_UNDEFINED))
@@ -123,7 +123,7 @@ class CountStrategy:
                 found = outcome
                 continue
             if outcome.status != "proved":
-                yield Verdict("unknown", (*story, _format_need(condition), *outcome.steps), example)
+                yield Verdict("unknown", (*story, _format_need(condition), *outcome.notes), example)
                 return
             yield (verdict := Verdict("conditional", story, example, as_sympy(condition), witnesses=cases))
             if isinstance(found.claim, SameOrder):

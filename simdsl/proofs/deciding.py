@@ -41,7 +41,7 @@ def decide_order(fixed: Fixed, first: Node, second: Node, setting: Setting, offe
     offer(verdict := decide([alike], setting, offer))
     with suppress(TooManyCases):
         if verdict.status == "refuted" and (reverse := _strategy([opposite], setting).proof(setting)):
-            verdict = replace(verdict, steps=verdict.steps + reverse.steps, reversed=True, link=reverse.link)
+            verdict = replace(verdict, reversed=True, link=reverse.link)
             offer(verdict)
         if verdict.status == "proved" or verdict.reversed:
             return with_link(verdict, alike, setting)
@@ -87,6 +87,6 @@ def _decide(strategy: Strategy, setting: Setting, offer: Offer) -> Verdict:
     written = replace(setting, defined_only=True)
     still_fails = isinstance(outcome, Counterexample) and refutation(outcome.claim, outcome.example, written)
     if not still_fails and strategy.may_hold_as_written(verdict, setting) and strategy.proof(written):
-        steps = (*verdict.steps, strategy.as_written)
-        verdict = replace(verdict, steps=steps, only_at_resolved_forms=verdict.is_decided)
+        notes = (*verdict.notes, strategy.as_written)
+        verdict = replace(verdict, notes=notes, only_at_resolved_forms=verdict.is_decided)
     return verdict

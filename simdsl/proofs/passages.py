@@ -52,13 +52,13 @@ class Passage:
             return unknown(f"For the formula inside the views, the claim is {found}.", cause)
         if proofs and inner.is_decided:
             return inner
-        # The steps may also prove a part of the claim, or its opposite, and that need not carry back.
-        steps = ["What follows is about the formula inside the views.", *inner.steps]
+        # The notes may also prove a part of the claim, or its opposite, and that need not carry back.
+        notes = ["What follows is about the formula inside the views.", *inner.notes]
         if inner.example:
-            steps.append("The views leave the witness as it is.")
+            notes.append("The views leave the witness as it is.")
         if self.obstacle:
-            steps.append(self.obstacle)
-        return replace(inner, steps=tuple(steps), reversed=False, link=None, only_at_resolved_forms=False)
+            notes.append(self.obstacle)
+        return replace(inner, notes=tuple(notes), reversed=False, link=None, only_at_resolved_forms=False)
 
 
 def to_bits(setting: Setting) -> Passage:

@@ -56,10 +56,10 @@ def _failure_at(
         return None
     taken = ", ".join(f"{name} = {value}" for name, value in values.items())
     example = replace(found.example, letters=values)
-    found = replace(found, steps=(f"Let {taken}.", *found.steps), example=example)
+    found = replace(found, notes=(f"Let {taken}.", *found.notes), example=example)
     # That it holds under a condition, or as written, is so far proved for these values alone.
     status: Status = "refuted" if found.status == "refuted" else "unknown"
-    weaker = Verdict(status, found.steps, example, witnesses=found.witnesses)
+    weaker = Verdict(status, found.notes, example, witnesses=found.witnesses)
     offer(weaker)
     if found.status == "conditional":
         condition = expand(format_plain(found.condition), builtin(), is_printed=True).tree

@@ -74,7 +74,7 @@ Ends = Iterator[tuple[int, End]]
 
 
 def unbounded(reason: str) -> Range:
-    return Range(-sympy.oo, sympy.oo, steps=(reason,))
+    return Range(-sympy.oo, sympy.oo, notes=(reason,))
 
 
 def bounds(tree: Node, setting: Setting, offer: Offer) -> Range:

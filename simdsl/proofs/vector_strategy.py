@@ -154,9 +154,7 @@ def _prove(claims: Sequence[Claim], setting: Setting) -> Verdict | None:
         return None
     # One of several claims may be about no pair, if that is (x, x): the assumptions need not admit it.
     empty = [claim for claim in claims if argument.is_about_no_pair(claim, setting)]
-    return (
-        None if len(empty) == len(claims) or any(u.vector_count > 1 for u in empty) else Verdict("proved", ())
-    )
+    return None if len(empty) == len(claims) or any(u.vector_count > 1 for u in empty) else Verdict("proved")
 
 
 def _is_proved(claim: Claim, setting: Setting) -> bool:

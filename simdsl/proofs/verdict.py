@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
+from simdsl.checker.certificate import verify
 from simdsl.errors import SimdslError
 from simdsl.ir.sympy_text import format_plain
 from simdsl.proofs.clock import OUT_OF_TIME
 from simdsl.proofs.common.example import Example, Vector
 from simdsl.proofs.common.witness import Witness
 from simdsl.proofs.telling.holes import Hole
+from simdsl.proofs.telling.summary import summary
 
 Status = Literal["proved", "refuted", "conditional", "unknown"]
 
@@ -20,10 +23,11 @@ FOR_ALL = "It fails likewise for all values of the parameters."
 
 @dataclass(frozen=True)
 class Verdict:
-    """The answer to a claim. `steps` is its argument, or what was tried."""
+    """The answer to a claim."""
 
     status: Status
-    steps: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What the search tried, or what its counterexample shows."""
     example: Example | None = None
     """Where the claim fails. It was replayed exactly."""
     condition: Any = None
@@ -44,10 +48,13 @@ class Verdict:
     """Plain JSON data that `verify` accepted. None if the verdict is unknown."""
     holes: tuple[Hole, ...] = ()
     """What the checker had to take on trust."""
-    story: tuple[str, ...] = field(default=(), repr=False, compare=False, kw_only=True)
-    """Those of its steps that tell what its counterexample shows."""
     witnesses: tuple[Witness, ...] = field(default=(), repr=False, compare=False, kw_only=True)
     """For its certificate: where the claim fails, case by case of the parameters."""
+
+    @cached_property
+    def steps(self) -> tuple[str, ...]:
+        """Its argument in short, or what was tried."""
+        return _steps(self)
 
     @property
     def witness(self) -> tuple[Vector, ...] | None:
@@ -76,7 +83,8 @@ class Range:
     """For each end, whether values are proved to come as near to it as one likes."""
     attained: tuple[bool | None, bool | None] = (False, False)
     """For each tight end, whether some pair has that very value; None if that is not known."""
-    steps: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    """Why nothing is proved, if so."""
     scope: str = ""
     timed_out: bool = False
     """Whether the clock cut the search for better bounds short."""
@@ -84,6 +92,10 @@ class Range:
     holes: tuple[Hole, ...] = ()
     witnesses: tuple[Witness, ...] = field(default=(), repr=False, compare=False, kw_only=True)
     """For its certificate: the pairs, or families of pairs, that make its ends tight."""
+
+    @cached_property
+    def steps(self) -> tuple[str, ...]:
+        return _steps(self)
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.low, self.high))
@@ -101,12 +113,13 @@ class Range:
         return f"within {self.interval} (it {OUT_OF_TIME})" if self.timed_out else f"within {self.interval}"
 
 
-def proved(steps: Iterable[str] | None) -> Verdict | None:
-    return None if steps is None else Verdict("proved", tuple(steps))
+def _steps(answer: Verdict | Range) -> tuple[str, ...]:
+    """Words cost as much as the check does, and most answers are never read."""
+    return (*answer.notes, *summary(verify(answer.certificate))) if answer.certificate else answer.notes
 
 
-def unknown(*steps: str) -> Verdict:
-    return Verdict("unknown", steps)
+def unknown(*notes: str) -> Verdict:
+    return Verdict("unknown", notes)
 
 
 Offer = Callable[[Any], None]

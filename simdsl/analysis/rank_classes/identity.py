@@ -185,5 +185,5 @@ def _through(stand_in: _Subject, first: Match, candidate: Lookalike, setting: Se
     if second is None or second.defined_only:
         return None
     link = chained([first.link, second.link])
-    steps = (f"It ranks like {first.name}, which stands in for it here.", *second.verdict.steps)
-    return replace(second, verdict=replace(second.verdict, link=link, steps=steps))
+    notes = (f"It ranks like {first.name}, which stands in for it here.", *second.verdict.notes)
+    return replace(second, verdict=replace(second.verdict, link=link, notes=notes))

@@ -71,7 +71,7 @@ class Verdict(_Proved, Dressed, verdict.Verdict):
         return [
             Phrase("aside", f"Scope: {self.scope}.") if self.scope else "",
             "" if self.link is None else ("Link: where the first is s, the second is ", link, "."),
-            *(self.story if steps else ()),
+            *(self.notes if steps and self.certificate else ()),
             *self.argument(steps=steps),
             "Witness:" if self.example else "",
             Listing(self._code),
@@ -86,7 +86,8 @@ class Verdict(_Proved, Dressed, verdict.Verdict):
 
     def folded(self, *, steps: bool = False) -> Section:
         """It stands among verdicts on other formulas, so a complete proof goes without the story's S."""
-        return folded(self.status, self._statement, replace(self, story=())._details(self.link, steps=steps))
+        shown = replace(self, notes=()) if steps and self.certificate else self
+        return folded(self.status, self._statement, shown._details(self.link, steps=steps))
 
     def to_dict(self) -> dict[str, Any]:
         """The verdict as JSON holds it. Fractions and formulas are text."""
