@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import compress, islice, product
+from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +55,7 @@ _MOST_TRIED = 5
 # fmt: off
 _PAIRS = (
     ((1, 1),), ((1, 0),), ((0, 1),), ((0, 0),), ((1, 0), (0, 1)), ((1, 1), (0, 0)),
-    ((1, 2),), ((2, 1),), ((1, 2), (2, 1)), ((1, 1), (2, 2)),
+    ((1, 2),), ((2, 1),), ((1, 2), (2, 1)), ((1, 1), (2, 2)), ((2, 0), (0, 2)),
     ((1, -1),), ((-1, -1),), ((-1, 1),),
 )
 """Short pairs, position by position: of bits, of positive entries, and of signed ones."""
@@ -235,21 +235,26 @@ def _on_vectors(tree: Node, setting: Setting) -> Ends:
                 break
 
 
+def short_pairs(setting: Setting) -> list[list[tuple[Node, Node]]]:
+    entries = {"binary": (0, 1), "nonnegative": (0, 1, 2), "real": (-1, 0, 1, 2)}[setting.domain]
+    pairs = (pair for pair in _PAIRS if np.isin(pair, entries).all())
+    taken = (pair for pair in pairs if Example(tuple((u, 1) for u in pair)).is_within(setting.narrower))
+    return [[(number(x), number(y)) for x, y in pair] for pair in taken]
+
+
 def _families(setting: Setting) -> Iterator[list[Run]]:
     """Families of pairs in a small number T. The constant ones come first."""
-    pairs = [pair for pair in _PAIRS if setting.domain == "real" or np.min(pair) >= 0]
-    bases = [[(number(x), number(y)) for x, y in pair] for pair in pairs]
-    large = ONE / T
+    bases, large = short_pairs(setting), ONE / T
     if setting.narrower:
-        taken = (Example(tuple((u, 1) for u in pair)).is_within(setting.narrower) for pair in pairs)
-        repeats = [ONE] if "proportions" in setting.narrower else [ONE, large]
-        for base, times in product(compress(bases, taken), repeats):
-            yield [Run(x, y, times) for x, y in base]
+        grown = [] if "proportions" in setting.narrower else [(ONE, large), (large, ONE)]
+        for base, (size, times) in product(bases, [(ONE, ONE), *grown]):
+            yield [Run(size * x, size * y, times) for x, y in base]
         return
     for u, v in ((ONE, ONE), (large, large), (T, T), (ONE, T), (T, ONE), (ONE, large), (large, ONE)):
         yield from ([Run(u * x, v * y) for x, y in base] for base in bases)
     yield from ([Run(x, y, large) for x, y in base] for base in bases)
     yield [Run(ONE, ONE + T)]
+    yield [Run(ONE - T, ZERO)]
     yield [Run(ONE, T), Run(T, ONE)]
 
 
