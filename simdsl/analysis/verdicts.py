@@ -56,7 +56,7 @@ def check(measure: Definition, row: Property, library: Library, setting: Setting
     measures = {"m": measure}
     if statement.prover and (shown := PROVERS[statement.prover].shown):
         [tree] = written_out([measure.tree], statement.within(setting)) or [measure.tree]
-        measures = _numbered(shown(tree))
+        measures = _numbered(shown(tree)[: None if verdict.example.pairs == (XY,) else 1])
     elif verdict.example.pairs == (XY,) and (statement.far_moves or not statement.is_pure):
         measures = _compared(statement, measure)
     return _with_code(verdict, measures, statement.within(setting))

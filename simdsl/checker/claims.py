@@ -11,7 +11,7 @@ from simdsl.ir.cell_sums import ENTRIES
 from simdsl.ir.closures import TIMES
 from simdsl.ir.logic import defined, eq, every, finite, gt, is_true, le, lt, sides, some
 from simdsl.ir.ops import Op
-from simdsl.ir.symbols import IDENTICAL, NAN, ONE, ZERO, A, B, C, D, N, X, Y, at_entry
+from simdsl.ir.symbols import IDENTICAL, NAN, ONE, ZERO, A, B, C, D, X, Y, at_entry
 from simdsl.ir.tree import Node, parameter, substitute, walk
 from simdsl.language.assumptions import Assumed
 from simdsl.language.by_chance import make_chance
@@ -153,10 +153,12 @@ class Claims:
     def of_prover(self, name: str) -> Iterator[Goal]:
         """What the language cannot say of one pair."""
         value, has_counts = self.value(S), self.assumed.domain == "binary"
-        # Where all pairs count, psd and Euclidean imply symmetry. So a pair refutes them without S(x, x).
-        is_implied = self.to_refute and not (self.assumed.defined_only or self.assumed.pair_conditions)
-        if name == "metric" or (name in ("psd", "euclidean") and is_implied):
+        # Kernels are symmetric and finite. Where all pairs count, a proof of the last goal includes that.
+        is_stated = self.to_refute or self.assumed.defined_only or self.assumed.pair_conditions
+        if name == "metric" or (name in ("psd", "euclidean") and is_stated):
             yield self.comparison(eq(S, _SWAPPED))
+        if name == "psd" and is_stated:
+            yield self._about(value, finite(value))
         if name in ("metric", "euclidean"):
             yield self.comparison(eq(_ITSELF, 0))
         if name == "metric":
@@ -170,14 +172,16 @@ class Claims:
         tree = self._filled(S)
         mean = Node(Op.EXPECTED, tree) if view_names(tree) - PAIRINGS else make_chance(Op.EXPECTED, tree)
         here = value_in(self.assumed, mean)
-        for a, d in ((ONE, ONE), (ONE, N - 1), (N, ONE)) if self.to_refute else [(ONE, ONE)]:
-            there = on_runs(here, pair := moved({A: a, B: ZERO, C: ZERO, D: d}, TABLE))
-            goal = goal_in(self.assumed, "holds", every(eq(here, there), finite(here)))
-            # Only a table that the claim speaks of can show another mean.
-            goal = goal.assuming(*(on_runs(u, pair) for u in goal.given if self.to_refute))
-            yield goal.assuming(
-                *(defined(u) for u in (here, there) if self.to_refute and self.assumed.defined_only)
-            )
+        there = on_runs(here, pair := moved({A: ONE, B: ZERO, C: ZERO, D: ONE}, TABLE))
+        goal = goal_in(self.assumed, "holds", every(eq(here, there), finite(here)))
+        if not self.to_refute:
+            yield goal
+            return
+        # Only a table that the claim speaks of can show another mean.
+        goal = goal.assuming(*(on_runs(u, pair) for u in goal.given))
+        yield goal.assuming(*map(defined, (here, there) if self.assumed.defined_only else ()))
+        yield self._about(here, finite(here))
+        yield self.goal("constant", here)
 
     def _about(self, value: Node, relation: Node) -> Goal:
         if self.assumed.defined_only or self.to_refute:

@@ -33,6 +33,8 @@ KINDS = {
     "ranks": "{0} and {1} order any two pairs alike",
     "ranks for x": "{0} and {1} order any two pairs that share x alike",
     "ranks for y": "{0} and {1} order any two pairs that share y alike",
+    # The hypotheses are about both pairs, which may differ in length.
+    "constant": "{0} is the same on any two pairs",
     "all": "each part of the claim holds",
     "fails": "some vectors break the claim",
 }

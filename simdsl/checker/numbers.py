@@ -192,9 +192,10 @@ class Numbers(Case):
 
     def _atom(self, name: Node, new: Atom) -> Ratio:
         for old in (u for u in self.atoms.values() if (u.kind, u.degree) == (new.kind, new.degree)):
-            for k in (1, -1, 2, -2) if new.kind is EXP else (1,):
-                if not self.reduced(old.argument * k - new.argument).scale:
-                    return old.value**k
+            k = Fraction(new.argument.scale, old.argument.scale) if new.kind is EXP else Fraction(1)
+            is_small = max(abs(k.numerator), k.denominator) <= HIGHEST_ROOT
+            if is_small and not self.reduced(old.argument * k - new.argument).scale:
+                return reduce(self.root, _primes(k.denominator), old.value) ** k.numerator
         return self.add(name, new)
 
     def _at(self, formula: Node, u: Ratio) -> Value:

@@ -97,9 +97,8 @@ class Question:
             is_whole = old.value not in self.row.whole or values[old].value % 1 == 0
             require(values[old].op is Op.NUMBER and is_whole, "A letter cannot have that value.")
         assumed = claims.assumed.joined(self.given.bound(values))
-        mirrors = (
-            assumed.domain != "binary" or self.row.prover == "euclidean"
-        ) and not self.given.pair_conditions
+        is_of_matrices = self.row.prover in ("psd", "euclidean")
+        mirrors = (assumed.domain != "binary" or is_of_matrices) and not self.given.pair_conditions
         claims = replace(claims, assumed=assumed, measure=self.trees[0], assumes_of_mirrors=mirrors)
         compared = (claims.comparison(put_in(part, values)) for part in self.parts)
         return [

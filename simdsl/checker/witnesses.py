@@ -10,7 +10,7 @@ from simdsl.checker.budget import require, spend
 from simdsl.checker.calculus import germ
 from simdsl.checker.goals import Goal, Hole, Premises, rule
 from simdsl.checker.orders import ordered_alike
-from simdsl.checker.values import VECTORS, Run, on_runs, own, values_in, written
+from simdsl.checker.values import TABLE, VECTORS, Run, on_runs, own, values_in, written
 from simdsl.ir.logic import eq, every, finite, gt, implies, joined, le, lt, no
 from simdsl.ir.ops import REDUCTIONS, SCANS, Op
 from simdsl.ir.symbols import ONE, ZERO
@@ -38,6 +38,19 @@ def family(
     return [
         Goal("eventually", (u, small), goal.given, goal.parts[part].domain) for u in claims if u is not ONE
     ]
+
+
+@rule("fails")
+def two_values(goal: Goal, first: list[Node], second: list[Node]) -> Premises:
+    """Take two tables, one with the counts {first}, and one with {second}."""
+    claim, tables = goal.parts[-1], (first, second)
+    require(claim.kind == "constant", "The claim has no such part.")
+    is_whole = all(u.op is Op.NUMBER and _is_whole(u, None) for u in (*first, *second))
+    require(is_whole and all(len(u) == 4 and set(u) != {ZERO} for u in tables), "Those are no tables.")
+    pairs = [[run._replace(times=k) for run, k in zip(TABLE, table, strict=True)] for table in tables]
+    admitted = (on_runs(u, pair) for u in claim.given for pair in pairs)
+    differ = no(eq(*(on_runs(claim.term, pair) for pair in pairs)))
+    return [Goal("holds", (every(*admitted, differ),), goal.given, claim.domain)]
 
 
 @rule("fails")

@@ -15,6 +15,7 @@ from simdsl.ir.polynomials import TooHard
 from simdsl.ir.symbols import ONE, ZERO
 from simdsl.ir.sympy_text import format_plain
 from simdsl.ir.tree import Node
+from simdsl.proofs.binary.baseline import within_setting
 from simdsl.proofs.binary.conditions import necessities
 from simdsl.proofs.binary.equivalence import OrderProblem
 from simdsl.proofs.binary.layouts import layout_for
@@ -57,6 +58,12 @@ class CountStrategy:
 
     def attempt(self, setting: Setting) -> Verdict | Counterexample:
         """A proof for all parameters, a counterexample for some, or "unknown"."""
+        outcome = self._attempt(setting)
+        if isinstance(outcome, Counterexample) and isinstance(outcome.claim, Baseline):
+            return within_setting(outcome, outcome.claim.within(setting))
+        return outcome
+
+    def _attempt(self, setting: Setting) -> Verdict | Counterexample:
         problems = [problem_of(claim, setting) for claim in self.claims]
         problems = list(dropwhile(CountProblem.is_evident, problems))
         if found := next(filter(None, (problem.find() for problem in problems)), None):

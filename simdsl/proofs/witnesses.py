@@ -10,11 +10,13 @@ from typing import Any
 
 from simdsl.checker import logic, witnesses
 from simdsl.checker.goals import Goal
-from simdsl.checker.values import on_runs
+from simdsl.checker.values import Run, on_runs
+from simdsl.ir.cell_sums import ENTRIES
 from simdsl.ir.logic import every, lt, no
+from simdsl.ir.symbols import ZERO
 from simdsl.ir.tree import Node, number, parameter, parameters_of, substitute, variable
 from simdsl.limits.resolution import T
-from simdsl.proofs.common.claim import Claim
+from simdsl.proofs.common.claim import XY, ZT, Claim
 from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.common.witness import BOTTOM, TOP, Witness
 from simdsl.proofs.goals import goal_in, value_in
@@ -68,6 +70,9 @@ def _with_letters(witness: Witness, goal: Goal) -> Way:
 
 def _breaking(witness: Witness, names: Mapping[Node, Node], goal: Goal) -> Way:
     """Exact computation quickly passes over the parts that hold, and other methods would not."""
+    if goal.parts[-1].kind == "constant" and len(witness.runs[0][0]) == 4:
+        first, second = ([_count(witness.pair(pair), cell) for cell in ENTRIES.values()] for pair in (XY, ZT))
+        return by(witnesses.two_values, first=first, second=second)
     rule = witnesses.family if witness.is_family else witnesses.witness
     slowly = partial(for_all_small, substitute(witness.unit, names)) if witness.is_family else None
     for way, (place, part) in product((quickly, slowly), enumerate(goal.parts)):
@@ -75,6 +80,10 @@ def _breaking(witness: Witness, names: Mapping[Node, Node], goal: Goal) -> Way:
             if proof := carry_out(by(rule, way, way, part=place, **args), goal):
                 return proof
     return None
+
+
+def _count(runs: Sequence[Run], cell: tuple[Node, Node]) -> Node:
+    return next((run.times for run in runs if run[:2] == cell), ZERO)
 
 
 def _arguments(witness: Witness, names: Mapping[Node, Node], kind: str) -> Iterator[dict[str, Any]]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations
 
+from simdsl.checker import logic
 from simdsl.checker.goals import Goal
 from simdsl.checker.values import values_in
 from simdsl.errors import CertificateError
@@ -19,7 +20,7 @@ from simdsl.proofs import clock
 from simdsl.proofs.goals import setting_of, with_forms
 from simdsl.proofs.numeric.drafts import Draft, Known, by_z3, from_fewer, stated, with_lemmas
 from simdsl.proofs.numeric.lemma_prover import LemmaProver
-from simdsl.proofs.prover import Way, tactic
+from simdsl.proofs.prover import Way, by, tactic
 from simdsl.proofs.smt.closing import ask
 
 
@@ -32,6 +33,14 @@ def by_lemmas(goal: Goal) -> Iterator[Way]:
             with suppress(CertificateError):
                 if draft := _by_summands(pairs := _pairs_of(tried), tried) or pairs.proof(goal.term):
                     yield from_fewer(draft())
+
+
+@tactic("holds", cost=95)
+def without_assumptions(goal: Goal) -> Iterator[Way]:
+    """One on the data brings in sums of its own, and Z3 may then give up on a claim that does not need it."""
+    keep = [u for u in goal.given if not u.reads or (u.args and u is defined(u.args[0]))]
+    if values_in(goal.term) and goal.domain != "binary" and len(keep) < len(goal.given):
+        yield by(logic.forget, keep=keep)
 
 
 def _without_idle(goal: Goal) -> Goal:

@@ -102,7 +102,7 @@ def _compared(test: Node, leaf: Leaf) -> Item:
     """Its two sides, and the difference in factors that show their signs."""
     case, (u, v) = leaf.terms.numbers, map(leaf.terms, test.args)
     shown = dict.fromkeys((side, _tree(leaf.terms(side), case)) for side in test.args)
-    values = [eq(side, tree) for side, tree in shown if side.args and str(tree) != str(side)]
+    values = [eq(side, tree) for side, tree in shown if side.args and not _is_evident(side, tree)]
     opening, trees = ("{0}, so ", [every(*values)]) if values else ("Here ", [])
     fields = (f"{{{place}}}" for place in count(len(trees)))
     truth = test if leaf.terms.is_true(test) else Node(Op.NOT, test)
@@ -112,6 +112,11 @@ def _compared(test: Node, leaf: Leaf) -> Item:
     high, low = test.args[::-1] if is_below else test.args
     difference = eq(high - low, _tree(v - u if is_below else u - v, case))
     return f"{opening}{next(fields)}, and {next(fields)}.", (*trees, difference, truth), []
+
+
+def _is_evident(side: Node, value: Node) -> bool:
+    """Sums of numbers are printed as their values anyway."""
+    return str(side) == str(value) or all(u.op in (Op.NUMBER, Op.ADD, Op.MUL) for u in walk(side))
 
 
 def _tree(value: Value, case: Case) -> Node:
