@@ -1,5 +1,7 @@
 """Hand-written certificates for false claims, and small ones that would be costly to check or to print."""
 
+from fractions import Fraction
+
 import pytest
 
 import simdsl as sd
@@ -99,6 +101,12 @@ def baseline(text, lengths, **fields):
     return certificate(text, proofs, property="constant_baseline", status="refuted", **fields)
 
 
+def two_means(text, first, second, **fields):
+    tables = {"first": list(map(number, first)), "second": list(map(number, second))}
+    proofs = {"fails": step("two_values", SIGNS, **tables)}
+    return certificate(text, proofs, property="constant_baseline", status="refuted", **fields)
+
+
 def with_lemma(claim, way=SIGNS):
     return certificate("a >= 0", step("lemma", way, SIGNS, claim=claim))
 
@@ -129,6 +137,18 @@ FALSE = {
     "a baseline at a table that is assumed away": (
         lambda: baseline("n + 0*a", (1, 2), assume=["n == 3"]),
         "leaves 1 goals",
+    ),
+    "two means, of which one is assumed away": (
+        lambda: two_means("n + 0*a", (1, 0, 0, 2), (1, 0, 0, 1), assume=["n == 3"]),
+        "leaves 1 goals",
+    ),
+    "two means, of which one has a row without a 0": (
+        lambda: two_means("phi", (1, 0, 0, 1), (2, 0, 0, 0)),
+        "leaves 1 goals",
+    ),
+    "two means at counts that are not whole": (
+        lambda: two_means("phi", (1, 0, 0, 1), (1, 0, 0, Fraction(1, 2))),
+        "no tables",
     ),
     "a baseline where it is not defined": (
         lambda: baseline("(a - 1)/(a - 1)", (2, 1), defined_only=True),

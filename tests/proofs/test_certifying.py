@@ -133,6 +133,10 @@ def test_other_arrays_and_fits_are_other_formulas():
         assert (distinct(make([1, 2]), make([1, 2])), distinct(make([1, 2]), make([2, 1]))) == (1, 2)
 
 
+def test_an_assumption_that_is_not_needed_loses_no_proof():
+    assert sd.prove("chord <= 2", assume="dist <= 1", defined_only=True, timeout=300).status == "proved"
+
+
 def test_a_claim_through_views_is_not_proved_of_nothing():
     assert sd.prove("p*presence(jaccard) + ranged(dist) < -5", assume=["p > 1", "p < 1"]).status == "unknown"
     assert sd.measure("each(1/dist, 2*x)").check("maximal", defined_only=True).status == "unknown"

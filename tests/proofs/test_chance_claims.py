@@ -80,6 +80,24 @@ def test_the_witness_of_a_baseline_shows_both_means():
     assert eval(last, names) == pytest.approx((5 / 9, 1 / 2))
 
 
+@pytest.mark.parametrize(
+    ("text", "assume"), [("jaccard", "b > 0"), ("jaccard", "a + b == 3"), ("n + 0*a", "n > 4")]
+)
+def test_a_baseline_fails_on_two_pairs_that_meet_the_assumption(text, assume):
+    verdict = check(text, "constant_baseline", assume=assume)
+    assert verdict.status == "refuted"
+    assert values_on(verdict, assume, "xy", "zt") == [1, 1]
+    first, second = values_on(verdict, f"expected({text})", "xy", "zt")
+    assert first != second
+
+
+def test_a_baseline_fails_where_it_is_defined():
+    verdict = check("a/b", "constant_baseline", defined_only=True)
+    first, second = values_on(verdict, "expected(defined(a/b))", "xy", "zt")
+    assert verdict.status == "refuted"
+    assert 0 < abs(first - second) < float("inf")
+
+
 def test_range_of_a_sum():
     found = sd.measure("expected(jaccard)").range(timeout=PATIENCE)
     assert (found.low, found.high) == (0, 1)

@@ -24,6 +24,8 @@ def proof(kind, formula, domain="real"):
         "exp(-2*sum(sin(x - y)^2))",
         "1 - acos(cosine)/pi",
         "norm(x) + norm(y) - dist",
+        "sqrt(laplacian_kernel)",
+        "exp(-dist^2)^0.3",
     ],
 )
 def test_psd_on_real_vectors(formula):

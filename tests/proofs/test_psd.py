@@ -62,6 +62,13 @@ def test_nothing_is_proved_of_a_diagonal_that_is_never_defined(formula, name):
     assert check(formula, name, defined_only=True).status == "unknown"
 
 
+def test_a_kernel_is_symmetric_on_the_pairs_that_are_assumed():
+    verdict = check("(2*d + b + a)/(2*a)", "psd", assume="d == 0")
+    forth, back = values_on(verdict, "(2*d + b + a)/(2*a)", "xy", "yx")
+    assert (verdict.status, values_on(verdict, "d", "xy", "yx")) == ("refuted", [0, 0])
+    assert forth != back
+
+
 def test_an_empty_set_can_spoil_a_kernel():
     formula = "1 if a + b == 0 or a + c == 0 else ochiai"
     assert check(formula, "psd").status == "refuted"

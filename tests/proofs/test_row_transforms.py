@@ -77,6 +77,19 @@ def test_the_scope_names_the_rows_that_have_an_image():
     assert "finite" not in m.check("symmetric", domain="nonnegative", **PATIENT).scope
 
 
+@pytest.mark.parametrize(
+    ("text", "interval"),
+    [("spearman", "[-1, 1]"), ("presence(jaccard) + cosine", "[-1, 2]"), ("cao", "[0, inf)")],
+)
+def test_ends_are_tight(text, interval):
+    assert str(sd.measure(text).range(**PATIENT)) == interval
+
+
+def test_an_end_that_no_pair_has_is_not_tight():
+    found = sd.measure("presence(jaccard) + presence(1 - jaccard) + 0*each(dist, abs(x))").range(**PATIENT)
+    assert not any(tight and end != 1 for end, tight in zip(found, found.tight, strict=True))
+
+
 def test_bounds_hold_on_a_grid():
     grid = np.array(list(product(range(-1, 2), repeat=3)))
     for text, ends in ((SPEARMAN, (-1, 1)), ("sum(x*rank(x - y))", (-np.inf, np.inf))):
