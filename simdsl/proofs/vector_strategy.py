@@ -27,6 +27,7 @@ from simdsl.proofs.common.witness import Witness
 from simdsl.proofs.falsify.counterexamples import counterexample, suspects
 from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trials import Assignment, assignments, columns
+from simdsl.proofs.linking import with_link
 from simdsl.proofs.numeric import argument, common_core
 from simdsl.proofs.numeric.families import families
 from simdsl.proofs.verdict import FOR_ALL, Verdict, unknown
@@ -87,13 +88,15 @@ class VectorStrategy:
             return
         for condition in islice(_thresholds(grid, failing), _MOST_CONDITIONS):
             parts = conjuncts(condition)
-            if not (proof := _prove(self.claims, setting.assuming(*parts))):
+            if not _prove(self.claims, narrow := setting.assuming(*parts)):
                 continue
             partly = f"It is proved for {condition}. Whether it fails for all other values was not settled."
             yield Verdict("unknown", (story, partly), example)
             if cases := self._converse(parts, setting, found):
                 exact = sympy.And(*(sympy.Rel(*map(to_sympy, part.args), str(part.op)) for part in parts))
-                yield Verdict("conditional", (story,), example, exact, proof.link, witnesses=cases)
+                yield (verdict := Verdict("conditional", (story,), example, exact, witnesses=cases))
+                if isinstance(found.claim, SameOrder):
+                    yield with_link(verdict, found.claim, narrow)
                 return
 
     def _family(self, setting: Setting, found: Counterexample) -> Witness | None:
