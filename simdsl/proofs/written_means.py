@@ -8,7 +8,7 @@ from simdsl.ir.means import TOTALS, means_in, summand, totals_of
 from simdsl.ir.ops import Op
 from simdsl.ir.polynomials import TooHard
 from simdsl.ir.simplify import with_n_as_total
-from simdsl.ir.tree import Node, substitute
+from simdsl.ir.tree import Node, substitute, walk
 from simdsl.language.elsewhere import make_at
 from simdsl.limits.chance import without_chance
 from simdsl.limits.faces import RationalForms
@@ -18,6 +18,11 @@ from simdsl.proofs.common.setting import Setting
 def with_chance(tree: Node, setting: Setting) -> Node:
     written_out = {out: u for u in setting.averaged if (out := without_chance(u)).reads}
     tree = substitute(tree, written_out, written_out.__contains__)
+    bodies = (u for u in walk(tree) if u.op is Op.BODY and setting.averaged)
+    moved = {
+        u: Node(Op.BODY, value=u.value._replace(tree=with_chance(u.value.tree, setting))) for u in bodies
+    }
+    tree = substitute(tree, moved)
     return substitute(tree, {mean: _as_written(mean, setting) for mean in means_in(tree)})
 
 

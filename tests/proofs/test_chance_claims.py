@@ -98,6 +98,11 @@ def test_a_baseline_fails_where_it_is_defined():
     assert 0 < abs(first - second) < float("inf")
 
 
+@pytest.mark.parametrize("text", ["expected(sokal_sneath_1)", "adjusted(rogers_tanimoto)"])
+def test_a_mean_keeps_the_symmetry_of_its_formula(text):
+    assert check(text, "class_symmetric").status == "proved"
+
+
 def test_range_of_a_sum():
     found = sd.measure("expected(jaccard)").range(timeout=PATIENCE)
     assert (found.low, found.high) == (0, 1)
