@@ -118,6 +118,10 @@ class Triangle(Claim):
         return cls(uses, le(xz.symbol, xy.symbol + yz.symbol), story)
 
 
+class TwoMeans(Claim):
+    """That a mean by chance is the same on two pairs, of any lengths."""
+
+
 class QuadraticForm(Claim):
     """That the kernel is psd. A proof covers all weights, and a search chooses those that refute it."""
 

@@ -16,7 +16,7 @@ from simdsl.ir.ops import REDUCTIONS, SCANS, Op
 from simdsl.ir.scans import has_scans
 from simdsl.ir.symbols import IDENTICAL, ONE, TWO
 from simdsl.ir.sympy_form import NoValue, from_sympy
-from simdsl.ir.tree import Node, fold, substitute, walk
+from simdsl.ir.tree import Node, fold, parameter, substitute, walk
 from simdsl.language.parts import slot
 from simdsl.language.views import has_views
 from simdsl.limits.symmetry import are_equal, inlined_if_equal
@@ -164,8 +164,9 @@ def _bounds_of(term: Node, setting: Setting) -> Iterator[Node]:
     formula = fold(term, lambda u, args: written(u)[0] if u.op is Op.VALUE else u.with_args(*args))
     with suppress(NoValue):
         low, high = bounds(formula, setting)
-        yield from [le(from_sympy(low, {}), term)] if low.is_finite and low else []
-        yield from [le(term, from_sympy(high, {}))] if high.is_finite else []
+        letters = {u: parameter(u.name) for u in low.free_symbols | high.free_symbols}
+        yield from [le(from_sympy(low, letters), term)] if low != 0 and not low.is_infinite else []
+        yield from [le(term, from_sympy(high, letters))] if not high.is_infinite else []
 
 
 @tactic("holds", cost=15, takes_views=True)

@@ -10,11 +10,12 @@ import sympy
 
 from simdsl.checker import chance, logic
 from simdsl.checker.goals import Goal
+from simdsl.checker.resolving import resolve
 from simdsl.checker.values import TABLE, Runs, own, values_in, written
 from simdsl.errors import CertificateError
 from simdsl.ir.facts import Facts, whole_exponent
 from simdsl.ir.logic import eq, every, joined, le, lt
-from simdsl.ir.means import ONE_TABLE, TOTALS
+from simdsl.ir.means import ONE_TABLE, TOTALS, means_in
 from simdsl.ir.ops import CHANCES, COMPARISONS, Op
 from simdsl.ir.simplify import simplify, with_n_as_total
 from simdsl.ir.symbols import NAN, ONE, ZERO, A, B, C, D, N
@@ -22,8 +23,10 @@ from simdsl.ir.sympy_form import Expr, apply, from_sympy
 from simdsl.ir.tree import Node, fold, number, parameter, parameters_of, substitute, walk
 from simdsl.language.views import without_views
 from simdsl.limits.chance import in_powers_of_a, without_chance
+from simdsl.proofs.common.setting import foreign_part
 from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trials import points_near_constants, small_points
+from simdsl.proofs.goals import setting_of
 from simdsl.proofs.prover import Way, by, carry_out, tactic
 from simdsl.proofs.signs.computing import by_computing
 
@@ -45,6 +48,18 @@ def by_averaging(goal: Goal) -> Iterator[Way]:
         several = partial(_each, means, ())
         is_several = all(Node(Op.GT, test.args[0], ZERO) in goal.given for test in ONE_TABLE.args)
         yield several if is_several else by(logic.cases, _computed, several, test=ONE_TABLE)
+
+
+@tactic("holds", cost=96, takes_views=True)
+def by_closed_forms(goal: Goal) -> Iterator[Way]:
+    """The rules reach only means at the pair's own row totals. Elsewhere a closed form is taken on trust."""
+    way: Way = None
+    for formula in dict.fromkeys(written(value)[0] for value in values_in(*goal.trees) if value.reads):
+        if (plain := without_chance(formula)) is not formula:
+            if means_in(plain) or foreign_part([plain]):
+                return
+            way = by(resolve, way, formula=formula, forms=setting_of(goal).resolved(plain))
+    yield way
 
 
 def _computed(goal: Goal) -> Way:

@@ -12,7 +12,7 @@ from simdsl.language.elsewhere import make_at
 from simdsl.language.views import without_views
 from simdsl.limits.chance import without_chance
 from simdsl.proofs.binary.problem import CountProblem
-from simdsl.proofs.claims import Baseline
+from simdsl.proofs.claims import Baseline, TwoMeans
 from simdsl.proofs.common.claim import XY, ZT, Claim, Use
 from simdsl.proofs.common.exact import Undecided, format_value
 from simdsl.proofs.common.example import CELLS, Example
@@ -55,7 +55,8 @@ def within_setting(found: Counterexample, setting: Setting) -> Counterexample:
     subject = found.claim.subject
     mean, _ = baselines(Node(Op.DEFINED, subject, NAN) if setting.defined_only else subject)
     here = Use(without_chance(mean), name="E")
-    anywhere = Claim((here,), ZERO)
+    applies = None if setting.defined_only else ONE
+    anywhere = Claim((here,), ZERO, applies=applies)
     if refutation(anywhere, Example.of([1, 0], [1, 0], parameters=found.example.parameters), setting):
         return found
 
@@ -66,7 +67,7 @@ def within_setting(found: Counterexample, setting: Setting) -> Counterexample:
     first = refutation(anywhere, found.example, setting) or failing(anywhere)
     if first is None:
         return found
-    is_finite = Claim((here,), finite(here.symbol), words=f"{_MEAN} is finite")
+    is_finite = Claim((here,), finite(here.symbol), words=f"{_MEAN} is finite", applies=applies)
     if infinite := refutation(is_finite, first.example, setting):
         return infinite
     table = {count: number(first.example.entries(XY)[cell]) for count, cell in CELLS.items()}
@@ -74,5 +75,5 @@ def within_setting(found: Counterexample, setting: Setting) -> Counterexample:
     if not (second := failing(Claim((here, fixed), eq(here.symbol, fixed.symbol)))):
         return found
     both = side_by_side(second.example, [list(u.example.entries(XY).items()) for u in (first, second)])
-    is_same = Claim((here, there), eq(here.symbol, there.symbol), words=f"{_MEAN} is one number")
+    is_same = TwoMeans((here, there), eq(here.symbol, there.symbol), words=f"{_MEAN} is one number")
     return refutation(is_same, replace(both, pairs=(XY, ZT)), setting) or found

@@ -13,7 +13,7 @@ from simdsl.ir.logic import joined
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ONE, ZERO, N
 from simdsl.ir.tree import Node, variable
-from simdsl.proofs.claims import OneMore, SameOrder
+from simdsl.proofs.claims import OneMore, SameOrder, TwoMeans
 from simdsl.proofs.common.claim import Claim
 from simdsl.proofs.common.example import CELLS, Exact, Example, Pair
 from simdsl.proofs.falsify.trials import Rows
@@ -111,4 +111,6 @@ def layout_for(claim: Claim) -> Layout:
         return _one_more(claim.count)
     if isinstance(claim, SameOrder):
         return SAME_LENGTH[claim.fixed]
+    if isinstance(claim, TwoMeans):
+        return ANY_LENGTHS
     return {1: PAIR, 2: PAIR, 3: TRIPLE, 4: SAME_LENGTH[None]}[claim.vector_count]
