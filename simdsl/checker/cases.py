@@ -129,13 +129,16 @@ class Case:
             return self.sign(product, strict)
         if (sign := self.evident_sign(poly)) is not None:
             return sign
-        if atom := self.atoms.get(index := poly.variables[-1]):
-            for rule in (
-                (self._by_powers,) if atom.degree else (self._by_slope, self._by_logs, self._by_exponents)
-            ):
-                if found := rule(poly, index, strict):
-                    self.reasons.append((found[0], poly, found[1]))
-                    return self.sign(found[1], strict)
+        last, roots = (
+            poly.variables[-1],
+            [i for i in poly.variables if i in self.atoms and self.atoms[i].degree],
+        )
+        of_calls = self._by_slope, self._by_logs, self._by_exponents
+        rules = [(rule, last) for rule in of_calls if last in self.atoms and last not in roots]
+        for rule, index in [*rules, *((self._by_powers, index) for index in roots[-1:])]:
+            if found := rule(poly, index, strict):
+                self.reasons.append((found[0], poly, found[1]))
+                return self.sign(found[1], strict)
         for known, signs in list(self.assumed.items()) if poly not in self.assumed else ():
             for part in (known * side for side in (1, -1) if -side not in signs):
                 times = self.hints.multiple(poly, part) or Poly({})

@@ -10,13 +10,11 @@ from simdsl.checker.claims import goal_in, value_in
 from simdsl.checker.goals import Goal
 from simdsl.checker.resolving import resolve
 from simdsl.checker.values import TABLE, VECTORS, values_in, written
-from simdsl.ir.cell_sums import ENTRIES
 from simdsl.ir.logic import gt, no
 from simdsl.ir.ops import CHOICES, Op
 from simdsl.ir.simplify import simplify
 from simdsl.ir.symbols import ZERO
 from simdsl.ir.tree import Node, parameter, parameters_of, substitute, walk
-from simdsl.language.elsewhere import make_at
 from simdsl.language.entry import Domain
 from simdsl.limits.cases import when_deferred
 from simdsl.proofs.common.setting import Setting, TooManyCases, blanked, foreign_part
@@ -38,14 +36,7 @@ def formula_of(term: Node) -> Node | None:
     """The written formula that has this term for its value on (x, y)."""
     if term.op is Op.VALUE:
         formula, runs = written(term)
-        if runs in (TABLE, VECTORS):
-            return formula
-        is_table = [run[:2] for run in runs] == [run[:2] for run in TABLE] and not values_in(*term.args)
-        return (
-            make_at(formula, dict(zip(ENTRIES, (run.times for run in runs), strict=True)))
-            if is_table
-            else None
-        )
+        return formula if runs in (TABLE, VECTORS) else None
     return None if values_in(term) else term
 
 

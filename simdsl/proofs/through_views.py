@@ -18,7 +18,7 @@ from simdsl.ir.symbols import IDENTICAL, ONE, TWO
 from simdsl.ir.sympy_form import NoValue, from_sympy
 from simdsl.ir.tree import Node, fold, parameter, substitute, walk
 from simdsl.language.parts import slot
-from simdsl.language.views import has_views
+from simdsl.language.views import has_views, view_names
 from simdsl.limits.symmetry import are_equal, inlined_if_equal
 from simdsl.proofs.bounding import bounds
 from simdsl.proofs.common.setting import Setting, TooManyCases, foreign_part
@@ -42,6 +42,10 @@ def inside(goal: Goal) -> Iterator[Way]:
             yield by(views.join)
             return
     yield by(views.images)
+    for value in (u for u in values_in(*goal.terms) if "skip_missing" in view_names(written(u)[0])):
+        has_value = defined(value) not in goal.given and goal.holds(defined(value))
+        if has_value and (proof := carry_out(by(views.any_values, terms=[value]), has_value)):
+            yield by(logic.lemma, proof, claim=defined(value))
     yield by(views.scaled_columns)
     if (forms := forms_for(goal, partial(views.repeated, goal))) is not None:
         yield by(views.repeats, forms=forms)

@@ -16,7 +16,7 @@ import sympy
 
 from simdsl.checker import logic, orders
 from simdsl.checker.goals import Goal
-from simdsl.checker.values import values_in
+from simdsl.checker.values import TABLE, on_runs, values_in, written
 from simdsl.ir.functions import SQRT
 from simdsl.ir.logic import defined, eq, every, gt, le, lt
 from simdsl.ir.ops import CHANCES, Op
@@ -76,10 +76,10 @@ class Ranking:
         first, second = goal.terms
         direction = direction or (-1 if second.op is Op.NEG and defined(second) not in goal.given else 1)
         terms = first, second if direction > 0 else second.args[0]
-        written = [_as_formula(u) for u in (*terms, *goal.given) if u.reads or u in terms]
-        means = tuple(u for tree in filter(None, written) for u in walk(tree) if u.op in CHANCES)
-        formulas = list(map(without_chance, filter(None, written)))
-        if None in written or foreign_part(formulas):
+        found = [_as_formula(u) for u in (*terms, *goal.given) if u.reads or u in terms]
+        means = tuple(u for tree in filter(None, found) for u in walk(tree) if u.op in CHANCES)
+        formulas = list(map(without_chance, filter(None, found)))
+        if None in found or foreign_part(formulas):
             return None
         one, other, *conditions = formulas
         defined_only = all(defined(term) in goal.given for term in terms)
@@ -191,9 +191,16 @@ class Ranking:
 
 
 def _as_formula(term: Node) -> Node | None:
-    formulas = {value: formula_of(value) for value in values_in(term)}
+    formulas = {value: formula_of(value) or _at_other_counts(value) for value in values_in(term)}
     found = {value: formula for value, formula in formulas.items() if formula}
     return substitute(term, found) if len(found) == len(formulas) else None
+
+
+def _at_other_counts(value: Node) -> Node | None:
+    """The formula with those counts put in. It may take other limits, so it is only a guide."""
+    formula, runs = written(value)
+    is_table = [run[:2] for run in runs] == [run[:2] for run in TABLE] and not values_in(*value.args)
+    return on_runs(formula, runs) if is_table and formula.reads <= set("abcdn") else None
 
 
 def about_letters(goal: Goal) -> Goal:
@@ -225,10 +232,10 @@ def by_core(goal: Goal) -> Iterator[Way]:
 
 
 def _shared_cores(
-    written: Sequence[Node], moving: frozenset[str], setting: Setting
+    formulas: Sequence[Node], moving: frozenset[str], setting: Setting
 ) -> Iterator[tuple[Node, Sequence[Node]]]:
     """A core, and the two measures as functions of it."""
-    trees = [generic(tree, setting) for tree in written]
+    trees = [generic(tree, setting) for tree in formulas]
     chains = [cores(tree, moving) for tree in trees]
     if shared := next((core for core in chains[0] if core in chains[1]), None):
         yield shared, [outer(tree, shared, setting) for tree in trees]
@@ -238,7 +245,7 @@ def _shared_cores(
     sides = sorted((0, 1), key=lambda side: not has_functions(trees[side]))
     options = [(side, chains[side][-1], trees[side]) for side in sides]
     # A whole measure keeps the special cases that its generic form has lost.
-    options += [(side, written[side], written[side]) for side in (0, 1)]
+    options += [(side, formulas[side], formulas[side]) for side in (0, 1)]
     for side, core, tree in dict.fromkeys(options):
         target = chains[1 - side][-1]
         if step := as_function_of(core, target, setting, moving):
