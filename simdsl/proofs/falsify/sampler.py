@@ -13,7 +13,7 @@ from simdsl.ir.functions import Function
 from simdsl.ir.logic import every, is_true
 from simdsl.ir.ops import COMPARISONS, REDUCTIONS, SCANS, Op
 from simdsl.ir.symbols import N, X, Y
-from simdsl.ir.tree import Node, walk
+from simdsl.ir.tree import Node, parameters_of, walk
 from simdsl.proofs.common.example import CELLS, Pair
 from simdsl.proofs.common.setting import Setting
 from simdsl.proofs.falsify.short_means import short_mean
@@ -94,7 +94,7 @@ class Sample(FloatArrays):
         """The rows in which no function is so near saturation that different values round to one."""
         reliable = np.ones(len(self.times), bool)
         with np.errstate(all="ignore"):
-            for node in walk(tree):
+            for node in (u for u in walk(tree) if u.reads or parameters_of(u)):  # A constant stays put.
                 if node.op is Op.POW and node.args[1].op is not Op.NUMBER:
                     size = np.abs(np.log(self(node)))
                     reliable &= ~np.any((size > _STEEP) & (size < np.inf), axis=1)

@@ -64,7 +64,7 @@ def by_closure(parts: Parts) -> Iterator[Way]:
         if (found := match(abs(U - V), parts.goal.term)) and found[V] is swapped(found[U]):
             yield by(metrics.on_a_line, feature=found[V if "y" in found[U].reads else U])
         yield from _from_terms(parts)
-        for core, function in layers[1:]:
+        for core, function in dict.fromkeys([*layers[1:], *parts.layers(tree)[1:]]):  # Or with its guards.
             yield from composed(parts, function, parts.term(core))
         yield from as_angle(parts)
         yield from _at_three_entries(parts) if tree.is_vector else _norm_or_root(parts)
