@@ -15,6 +15,7 @@ s, n, p = sympy.symbols("s n p")
         ("swap(recall)", "precision", s),
         ("swap(recall)", "swap(recall)^2", s**2),
         ("at(jaccard, a=a + 1)", "at(jaccard, a=a + 1)/n", s / n),
+        ("swap(jeffreys)", "tanh(swap(jeffreys))", sympy.tanh(s)),
         ("dist", "(p - 2)*dist", (p - 2) * s),
     ],
 )

@@ -21,7 +21,7 @@ from simdsl.ir.functions import SQRT
 from simdsl.ir.logic import defined, eq, every, gt, le, lt
 from simdsl.ir.ops import CHANCES, Op
 from simdsl.ir.scans import has_scans
-from simdsl.ir.symbols import INF, NAN, ONE, ZERO, N
+from simdsl.ir.symbols import INF, NAN, ONE, ZERO, N, uses_counts
 from simdsl.ir.sympy_form import NoValue, from_sympy, is_small
 from simdsl.ir.tree import Node, substitute, walk
 from simdsl.limits.chance import without_chance
@@ -191,14 +191,16 @@ class Ranking:
 
 
 def _as_formula(term: Node) -> Node | None:
-    formulas = {value: formula_of(value) or _at_other_counts(value) for value in values_in(term)}
+    formulas = {value: formula_of(value) or _elsewhere(value) for value in values_in(term)}
     found = {value: formula for value, formula in formulas.items() if formula}
     return substitute(term, found) if len(found) == len(formulas) else None
 
 
-def _at_other_counts(value: Node) -> Node | None:
-    """The formula with those counts put in. It may take other limits, so it is only a guide."""
+def _elsewhere(value: Node) -> Node | None:
+    """The formula with those counts or entries put in. It may take other limits, so it is only a guide."""
     formula, runs = written(value)
+    if len(runs) == 1 and runs[0].is_vector and not (uses_counts(formula) or has_scans(formula)):
+        return None if values_in(*value.args) else on_runs(formula, runs)
     is_table = [run[:2] for run in runs] == [run[:2] for run in TABLE] and not values_in(*value.args)
     return on_runs(formula, runs) if is_table and formula.reads <= set("abcdn") else None
 
