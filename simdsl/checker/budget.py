@@ -26,8 +26,10 @@ def budget(work: int = MOST_WORK) -> Iterator[list[int]]:
         _left.reset(token)
 
 
-def spend(work: int) -> None:
+def spend(work: int) -> int:
+    """It gives what is left."""
     left = _left.get(None) or [MOST_WORK]
     left[0] -= work
     if left[0] < 0:
         raise CertificateError("It takes more work to check than the limit allows.")
+    return left[0]

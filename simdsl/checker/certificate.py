@@ -8,7 +8,7 @@ from simdsl.checker import rules  # noqa: F401
 from simdsl.checker.budget import budget, require, spend
 from simdsl.checker.goals import Goal, Hole, Step
 from simdsl.checker.questions import Question
-from simdsl.checker.steps import Reader, length
+from simdsl.checker.steps import Reader, Replays, length
 from simdsl.errors import CertificateError, FormulaError
 from simdsl.ir.ops import REDUCTIONS, SCANS, Op
 from simdsl.ir.symbols import INF, ONE
@@ -46,10 +46,11 @@ class Checked:
         return tuple(dict.fromkeys(hole for proof in self.proofs.values() for hole in proof.holes))
 
 
-def verify(data: Any) -> Checked:
+def verify(data: Any, replays: Replays | None = None) -> Checked:
+    """With one dictionary for several certificates, empty at first, a shared step is replayed once."""
     try:
         with budget():
-            return _verified(data)
+            return _verified(data, {} if replays is None else replays)
     except CertificateError:
         raise
     except FormulaError as error:
@@ -60,7 +61,7 @@ def verify(data: Any) -> Checked:
         raise CertificateError(f"It is malformed: {error!s:.200}.") from None
 
 
-def _verified(data: Any) -> Checked:
+def _verified(data: Any, replays: Replays) -> Checked:
     require(isinstance(data, dict) and "version" in data, "It is no certificate, as it has no version.")
     require(data["version"] == VERSION, f"Only version {VERSION} of the format can be read here.")
     _require_small(data, *MOST_IN_ALL)
@@ -75,7 +76,7 @@ def _verified(data: Any) -> Checked:
     require(sum(map(len, texts)) <= MOST_TEXTS, "It has too many assumptions, values or entries.")
     _require_small(texts, *MOST_IN_TEXTS)
 
-    question, reader = Question(data), Reader(data["terms"], data["steps"])
+    question, reader = Question(data), Reader(data["terms"], data["steps"], replays)
     require(data["claim"] == question.claim, f"Its steps are about another claim: {question.claim:.200}")
     asserted = _with_trees({key: data[key] for key in _ANSWERS if key in data}, reader.term, question.free)
     goals = dict(goals_of(question, data["status"], asserted))

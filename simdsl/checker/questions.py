@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from simdsl.checker.budget import require
@@ -158,13 +159,18 @@ def _library(tables: dict[str, Any]) -> Library:
 
 def _formula(record: Mapping[str, Any], library: Library) -> Formula:
     values = {k: _value(k, u) for k, u in record.get("values", {}).items()}
-    formula = expand(record["text"], library, values)
+    formula = _expanded(record["text"], library, tuple(values.items()))
     # The claim does not show an array, which could else take the place of a count or an entry.
     arrays = {values[k] for k, u in record.get("values", {}).items() if _is_array(u)}
     for node in walk(formula.guarded):
         numbers = node.args[:1] if node.op is Op.VIEW and not node.value.trees else node.args
         require(arrays.isdisjoint([formula.guarded, *numbers]), "What stands for a number is no array.")
     return formula
+
+
+@lru_cache(maxsize=256)
+def _expanded(text: str, library: Library, values: tuple[tuple[str, Node], ...]) -> Formula:
+    return expand(text, library, dict(values))
 
 
 def _guarded(formula: Formula, record: Mapping[str, Any]) -> Node:

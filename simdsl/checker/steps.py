@@ -32,12 +32,16 @@ _LEAVES = {
 _UNWRITTEN = (Op.DEFINED, Op.AT, Op.VIEW, Op.EXPECTED, Op.ADJUSTED)
 
 
+Replays = dict[tuple[object, ...], tuple[list[Goal | Hole], int]]
+"""For a rule with its goal and arguments: what it leaves to prove, and the work that this took."""
+
+
 class Reader:
     """It replays the steps of one certificate."""
 
-    def __init__(self, terms: list[Any], steps: list[Any]) -> None:
+    def __init__(self, terms: list[Any], steps: list[Any], replays: Replays) -> None:
         require(len(terms) <= MOST_TERMS and len(steps) <= MOST_STEPS, "It has too many terms or steps.")
-        self._terms, self._steps = terms, steps
+        self._terms, self._steps, self._replays = terms, steps, replays
         self._nodes: dict[int, Node] = {}
         self._checked: dict[tuple[int, Goal], Step] = {}
         self._formulas: dict[Node, None] = {}
@@ -60,7 +64,7 @@ class Reader:
             args = {
                 name: self._argument(name, rule.types[name], u) for name, u in step.get("with", {}).items()
             }
-            premises, proofs = rule.premises(goal, args), list(step.get("from", ()))
+            premises, proofs = self._premises(step["rule"], goal, args), list(step.get("from", ()))
             spend(sum(10 * length(tree) for u in premises if isinstance(u, Hole) for tree in u.goal.trees))
             needed = sum(isinstance(u, Goal) for u in premises)
             require(
@@ -72,6 +76,19 @@ class Reader:
             )
             self._checked[place, goal] = Step(goal, step["rule"], args, below)
         return self._checked[place, goal]
+
+    def _premises(self, name: str, goal: Goal, args: dict[str, Any]) -> list[Goal | Hole]:
+        types = RULES[name].types
+        exact = (
+            tuple(u) if types[k] == list[Node] else u if types[k] is Node else repr(u)
+            for k, u in args.items()
+        )
+        if (key := (name, goal, *args, *exact)) in self._replays:
+            spend(self._replays[key][1])
+        else:
+            before = spend(0)
+            self._replays[key] = RULES[name].premises(goal, args), before - spend(0)
+        return self._replays[key][0]
 
     def _argument(self, name: str, kind: Any, given: Any) -> Any:
         if kind is not Node and kind != list[Node]:

@@ -42,7 +42,11 @@ def bounds(tree: Node, setting: Setting, offer: Offer = ignore) -> Range:
 
 def _attained(found: Range, tree: Node, setting: Setting) -> Range:
     """An end is tight too if a short pair has that very value."""
-    tight, attained, witnesses = list(found.tight), list(found.attained), list(found.witnesses)
+    tight, attained, witnesses = (
+        list(found.tight),
+        list(found.attained),
+        list(found.witnesses or [None, None]),
+    )
     for place, end in enumerate(found):
         if tight[place] or not (end.is_number and end.is_finite):
             continue
@@ -53,7 +57,7 @@ def _attained(found: Range, tree: Node, setting: Setting) -> Range:
             for pair in ranges.short_pairs(setting):
                 if truth_of(letters.holds(on_runs(claim, [Run(*u) for u in pair]))):
                     tight[place] = attained[place] = True
-                    witnesses.append(Witness(tuple((u, ONE) for u in pair)))
+                    witnesses[place] = Witness(tuple((u, ONE) for u in pair))
                     break
     ends = {"tight": tuple(tight), "attained": tuple(attained), "witnesses": tuple(witnesses)}
     return replace(found, **ends)  # type: ignore[arg-type]

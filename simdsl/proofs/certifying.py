@@ -1,7 +1,7 @@
 """The gate that every answer passes: it stands only as far as the checker accepts its certificate."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
@@ -12,6 +12,7 @@ import sympy
 from simdsl.checker.certificate import VERSION, goals_of, leans_on_itself, verify
 from simdsl.checker.goals import Goal, Step
 from simdsl.checker.questions import SCORE, SIZE, Question
+from simdsl.checker.steps import Replays
 from simdsl.checker.values import is_composed
 from simdsl.checker.views import transforms_in
 from simdsl.errors import CertificateError, FormulaError
@@ -21,8 +22,9 @@ from simdsl.ir.symbols import ZERO, N
 from simdsl.ir.sympy_form import NoValue, from_sympy
 from simdsl.ir.tree import Node, number, parameter
 from simdsl.proofs import prover, tactics, witnesses  # noqa: F401
+from simdsl.proofs.common.witness import Witness
 from simdsl.proofs.headers import Header
-from simdsl.proofs.telling.holes import Hole, holes_of
+from simdsl.proofs.telling.holes import holes_of
 from simdsl.proofs.verdict import Offer, Range, Verdict, ignore, unknown
 from simdsl.proofs.writing import Writer
 
@@ -45,7 +47,7 @@ class Gate:
     def __init__(self, header: Header) -> None:
         self._header, self._question = header, Question(header)
         self._proofs: dict[Goal, Step] = {}
-        self._verified: dict[str, tuple[dict[str, Any], tuple[Hole, ...]]] = {}
+        self._replays: Replays = {}
         self._has_views = any(is_composed(u) or transforms_in(u) for u in self._question.trees)
         self._last: tuple[Any, Any] = None, None
 
@@ -57,19 +59,21 @@ class Gate:
     def _verdict(self, verdict: Verdict) -> Verdict:
         is_open = not (verdict.is_decided or verdict.example) and self._has_views
         # The search follows only one list of views.
-        if is_open and self._is_proved("proved", {}, verdict) and not self._is_vacuous():
+        if is_open and self._is_proved("proved", {}, ()) and not self._is_vacuous():
             verdict = Verdict("proved")
         if not verdict.is_decided:
             return replace(verdict, link=None, reversed=False, only_at_resolved_forms=False)
         asserted: Asserted = {}
+        shown = [Witness.of(verdict.example, verdict.example.weights)] if verdict.example else []
+        cases = verdict.witnesses or shown
         if verdict.example and verdict.example.letters:
             asserted["letters"] = {name: number(u) for name, u in verdict.example.letters.items()}
         with suppress(NoValue, CertificateError):
             if verdict.status == "conditional":
                 asserted["condition"] = as_condition(verdict.condition)
-            if self._is_proved(verdict.status, asserted, verdict):
+            if self._is_proved(verdict.status, asserted, cases):
                 for more in _remarks(verdict):
-                    asserted |= more if self._is_proved(verdict.status, asserted | more, verdict) else {}
+                    asserted |= more if self._is_proved(verdict.status, asserted | more, cases) else {}
                 flags: Asserted = {name: name in asserted for name in ("reversed", "only_at_resolved_forms")}
                 verdict = replace(verdict, link=verdict.link if "link" in asserted else None, **flags)
                 return self._with_certificate(verdict, verdict.status, asserted)
@@ -86,9 +90,10 @@ class Gate:
         asserted = dict(nothing)
         for place, (name, bound) in enumerate(zip(nothing, found, strict=True)):
             tried = product(dict.fromkeys([found.tight[place], False]), [found.attained[place], None])
+            cases = list(filter(None, found.witnesses[place : place + 1]))
             with suppress(NoValue):
                 for end in (_end(bound, tight, met if tight else None) for tight, met in tried):
-                    if self._is_proved("proved", nothing | {name: end}, found):
+                    if self._is_proved("proved", nothing | {name: end}, cases):
                         asserted[name], bounds[place] = end, bound
                         break
         low, high = asserted.values()
@@ -99,15 +104,15 @@ class Gate:
             return self._with_certificate(checked, "proved", asserted)
         return Range(-sympy.oo, sympy.oo, notes=(_UNCHECKED.format(found),))
 
-    def _is_proved(self, status: str, asserted: Asserted, answer: Verdict | Range) -> bool:
+    def _is_proved(self, status: str, asserted: Asserted, cases: Sequence[Witness]) -> bool:
         with suppress(CertificateError, FormulaError):
-            return all(self._proof(goal, answer) for _, goal in goals_of(self._question, status, asserted))
+            return all(self._proof(goal, cases) for _, goal in goals_of(self._question, status, asserted))
         return False
 
-    def _proof(self, goal: Goal, answer: Verdict | Range) -> Step | None:
+    def _proof(self, goal: Goal, cases: Sequence[Witness]) -> Step | None:
         if goal not in self._proofs:
             prover.forget_failures("fails")  # This answer may bring other witnesses.
-            with witnesses.suggested(answer):
+            with witnesses.suggested(cases):
                 proof = prover.prove(goal)
             if proof is None or leans_on_itself(proof):
                 return None
@@ -124,11 +129,8 @@ class Gate:
 
         data = {"version": VERSION, "claim": self._question.claim, **self._header, "status": status}
         data |= written(asserted) | {"proofs": {name: writer.step(self._proofs[u]) for name, u in goals}}
-        text = json.dumps(data | {"terms": writer.terms, "steps": writer.steps})
-        if text not in self._verified:
-            certificate = json.loads(text)
-            self._verified[text] = certificate, holes_of(verify(certificate))
-        certificate, holes = self._verified[text]
+        certificate = json.loads(json.dumps(data | {"terms": writer.terms, "steps": writer.steps}))
+        holes = holes_of(verify(certificate, self._replays))
         return replace(answer, certificate=certificate, holes=holes, witnesses=())
 
 

@@ -84,10 +84,9 @@ def bounds(tree: Node, setting: Setting, offer: Offer) -> Range:
     def so_far() -> Range:
         low, high = ends.values()
         tight, attained = (bool(low.witness), bool(high.witness)), (low.is_attained, high.is_attained)
-        steps = () if low != End(-INF) or high != End(INF) else ("No bound was proved.",)
-        witnesses = tuple(filter(None, (low.witness, high.witness)))
+        notes = () if low != End(-INF) or high != End(INF) else ("No bound was proved.",)
         least, most = (_shown(end.bound, setting) for end in (low, high))
-        return Range(least, most, tight, attained, steps, witnesses=witnesses)
+        return Range(least, most, tight, attained, notes, witnesses=(low.witness, high.witness))
 
     try:
         for side, end in (_on_counts if setting.domain == "binary" else _on_vectors)(tree, setting):

@@ -90,8 +90,8 @@ class Range:
     """Whether the clock cut the search for better bounds short."""
     certificate: dict[str, Any] | None = field(default=None, repr=False, compare=False)
     holes: tuple[Hole, ...] = ()
-    witnesses: tuple[Witness, ...] = field(default=(), repr=False, compare=False, kw_only=True)
-    """For its certificate: the pairs, or families of pairs, that make its ends tight."""
+    witnesses: tuple[Witness | None, ...] = field(default=(), repr=False, compare=False, kw_only=True)
+    """For its certificate: for each end the pair, or family of pairs, that makes it tight."""
 
     @cached_property
     def steps(self) -> tuple[str, ...]:

@@ -22,19 +22,14 @@ from simdsl.proofs.common.witness import BOTTOM, TOP, Witness
 from simdsl.proofs.goals import goal_in, value_in
 from simdsl.proofs.numeric.small_t import for_all_small, quickly, seems_false
 from simdsl.proofs.prover import Way, by, carry_out, prove, tactic
-from simdsl.proofs.verdict import Range, Verdict
 
-_suggested: ContextVar[Sequence[Sequence[Witness]]] = ContextVar("witnesses", default=())
+_suggested: ContextVar[Sequence[Witness]] = ContextVar("witnesses", default=())
 
 
 @contextmanager
-def suggested(found: Verdict | Range) -> Iterator[None]:
-    """The witnesses of a verdict cover its cases together. Those of a range are one for each end."""
-    if isinstance(found, Range):
-        token = _suggested.set([[witness] for witness in found.witnesses])
-    else:
-        shown = [Witness.of(found.example, found.example.weights)] if found.example else []
-        token = _suggested.set([found.witnesses or shown])
+def suggested(cases: Sequence[Witness]) -> Iterator[None]:
+    """Together they cover all values of the parameters."""
+    token = _suggested.set(cases)
     try:
         yield
     finally:
@@ -43,7 +38,8 @@ def suggested(found: Verdict | Range) -> Iterator[None]:
 
 @tactic("fails", cost=10, takes_views=True)
 def refuted(goal: Goal) -> Iterator[Way]:
-    return (by_cases(cases) for cases in _suggested.get() if cases)
+    if cases := _suggested.get():
+        yield by_cases(cases)
 
 
 def by_cases(cases: Sequence[Witness]) -> Way:
