@@ -29,6 +29,7 @@ MEASURES = {row_key(measure): measure for measure in reversed(entries(builtin())
 LEFT_OUT = {
     ("pearson_3", "range"),
     ("polynomial_kernel", "monotone"),
+    ("renyi", "euclidean"),
     ("stiles", "maximal"),
     ("stiles", "range"),
     ("stiles", "yates_chi_squared"),
