@@ -17,8 +17,6 @@ from simdsl.analysis import atlas as module
 from simdsl.analysis.atlas import COLUMNS, derive, entries, row_key, shipped
 from simdsl.analysis.rank_classes.known_classes import KnownClasses
 from simdsl.cli.app import build
-from simdsl.entries.library import Library
-from simdsl.language.entry import Entry
 
 REMEDY = "Run python docs/make_atlas.py."
 DOCS = Path(__file__).parents[2] / "docs"
@@ -155,8 +153,9 @@ def test_a_row_does_not_answer_for_wider_data():
 
 
 def test_an_edited_entry_is_not_answered_from_its_old_row():
-    edited = Library([Entry("jaccard", "a/(a + b + c/2)", "similarity")], {}, sd.catalog.properties.values())
-    atlas, measure = shipped(PATIENCE), sd.measure("jaccard", library=edited)
+    # An atlas from when `recall` had Jaccard's formula.
+    measure, record, old = sd.measure("recall"), shipped().record, row_key(sd.measure("jaccard"))
+    atlas = module.Atlas(record | {"rows": {old: record["rows"][old] | {"name": "recall"}}}, PATIENCE)
     assert atlas.answer(measure, "symmetric").status == "no"
     assert len(atlas.classes([measure, sd.measure("dice")], "binary")) == 2
 
