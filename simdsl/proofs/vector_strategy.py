@@ -5,7 +5,7 @@ The claims are then proved under the guess, and under its opposite one family of
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations, islice
+from itertools import chain, combinations, islice
 
 import numpy as np
 import sympy
@@ -100,15 +100,16 @@ class VectorStrategy:
                 return
 
     def _family(self, setting: Setting, found: Counterexample) -> Witness | None:
-        """Vectors that are proved to fail for all parameters: those of the example, if they do."""
-        shown = Witness.of(found.example, found.claim.weights)
-        rows = (
-            replace(found.example, parameters=row) for row in assignments(setting, *self.trees)[:_PLAINEST]
-        )
-        if all(replay.refutation(found.claim, u, setting) for u in rows) and breaks(
-            shown, found.claim, setting
-        ):
-            return shown
+        """Vectors that are proved to fail for all parameters: those of some example, or else a family."""
+        plainest = assignments(setting, *self.trees)[:_PLAINEST]
+        others = (counterexample(self.claims, row, setting) for row in plainest[1:_MOST_REFUTED])
+        for claim, example, _ in filter(None, chain([found], others)):
+            shown, rows = (
+                Witness.of(example, claim.weights),
+                (replace(example, parameters=u) for u in plainest),
+            )
+            if all(replay.refutation(claim, u, setting) for u in rows) and breaks(shown, claim, setting):
+                return shown
         claims, narrow = _solved(self.claims, setting)
         return next(
             (family for family, claim in families(claims, narrow) if breaks(family, claim, narrow)), None

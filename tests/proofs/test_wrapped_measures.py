@@ -48,5 +48,9 @@ def test_a_closed_form_of_a_mean_at_other_tables_is_shown_as_a_hole():
     assert (verdict.status, {hole.kind for hole in verdict.holes}) == ("proved", {"limit"})
 
 
+def test_a_later_example_may_fail_for_all_parameters():
+    assert check("renyi", "normalized").status == "refuted"
+
+
 def test_a_baseline_fails_for_all_parameters_under_an_assumption():
     assert check("tversky", "constant_baseline", assume="b > 0").status == "refuted"
