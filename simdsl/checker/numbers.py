@@ -4,7 +4,7 @@ import operator
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
-from math import ceil, floor, inf, isfinite, isinf, nan, pi, prod
+from math import ceil, floor, inf, isclose, isfinite, isinf, nan, pi, prod
 from typing import cast
 
 from simdsl.checker.budget import spend
@@ -207,12 +207,14 @@ class Numbers(Case):
         return fold(formula, step)
 
     def _number(self, value: float) -> Value:
-        """From the table of functions, where the float nearest to a multiple of pi/4 stands for it."""
+        """From the table of functions, where a float stands for k*pi/12 or for a root of k/12."""
         if isinf(value) or value == int(value):
             return value if isinf(value) else Ratio(int(value))
-        if value != (quarters := round(4 * value / pi)) * pi / 4:
-            raise Unclear("The table of functions has a number that is not exact.")
-        return self.apply(Op.PI) * Fraction(quarters, 4)
+        if isclose(turns := 12 * value / pi, round(turns)):
+            return self.apply(Op.PI) * Fraction(round(turns), 12)
+        if isclose(square := 12 * value**2, round(square)):
+            return self.root(Ratio(Fraction(round(square), 12)), 2) * self.signum(value)
+        raise Unclear("The table of functions has a number that is not exact.")
 
 
 def _undoes(outer: Function, inner: object) -> bool:

@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from math import inf, pi
+from math import inf, pi, sqrt
 from typing import Any, Literal, NamedTuple
 
 Identity = Callable[[Any, Any], Any]
@@ -50,7 +50,8 @@ class Function:
     """1 if it rises strictly over its whole domain, and -1 if it falls strictly."""
     parity: Literal["odd", "even"] | None = None
     values: tuple[tuple[float, float], ...] = ()
-    """Arguments with their exact values, where it is monotone. Each is whole or a multiple of pi/4."""
+    """Arguments with their exact values, where it is monotone. Each is a multiple of pi/12, or else its
+    square is one of 1/12."""
     inverse: Identity | None = None
     """On the whole image if it has a slope. Otherwise it gives one of the arguments with that value."""
     definition: Identity | None = None
@@ -146,6 +147,7 @@ LOG = define(Function(
     bounds=lambda u, f: [(f, u - 1), (u - 1, f * u)], touches_at=1,
     derivative=lambda m, u: 1 / u,
 ))
+_SINES = ((pi / 6, 1 / 2), (pi / 4, sqrt(1 / 2)), (pi / 3, sqrt(3 / 4)), (pi / 2, 1))
 SIN = define(Function(
     "sin", "sin", image=(-1, 1), parity="odd",
     inverse=lambda m, v: m.asin(v),
@@ -153,7 +155,7 @@ SIN = define(Function(
 ))
 COS = define(Function(
     "cos", "cos", image=(-1, 1), parity="even",
-    values=((0, 1), (pi / 2, 0), (pi, -1)),
+    values=((pi / 2, 0), *((pi / 2 - k * angle, k * sine) for angle, sine in _SINES for k in (1, -1))),
     inverse=lambda m, v: m.acos(v),
     bounds=lambda u, f: [(2 - u * u, 2 * f)], touches_at=0,
     derivative=lambda m, u: -m.sin(u),
@@ -182,14 +184,14 @@ define(Function(
 ATAN = define(Function(
     "atan", "arctan", aliases=("arctan",), image=(-pi / 2, pi / 2), slope=1, parity="odd",
     tails=(Tail(-pi / 2, -1), Tail(pi / 2, -1)),
-    values=((1, pi / 4),),
+    values=((sqrt(1 / 3), pi / 6), (1, pi / 4), (sqrt(3), pi / 3)),
     inverse=lambda m, v: m.tan(v),
     bounds=lambda u, f: [(f * f, u * u), (u * u, f * f * (1 + u * u))], touches_at=0,
     derivative=lambda m, u: 1 / (1 + u**2),
 ))
 define(Function(
     "asin", "arcsin", aliases=("arcsin",), domain=(-1, 1), image=(-pi / 2, pi / 2), slope=1, parity="odd",
-    values=((1, pi / 2),),
+    values=tuple((sine, angle) for angle, sine in _SINES),
     inverse=lambda m, v: m.sin(v),
     definition=lambda m, u: 2 * m.atan(u / (1 + m.sqrt(1 - u**2))),
     bounds=lambda u, f: [(u * u, f * f)], touches_at=0,

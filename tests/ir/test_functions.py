@@ -156,7 +156,8 @@ def tails_holds(row, f, points):
 
 def values_holds(row, f, points):
     def meant(u):
-        return mp.mpf(u) if u == int(u) else round(4 * u / mp.pi) * mp.pi / 4
+        exact = round(12 * u / mp.pi) * mp.pi / 12, mp.sign(u) * mp.sqrt(mp.mpf(round(12 * u * u)) / 12)
+        return next(v for v in exact if abs(v - u) < 1e-15)
 
     return all(abs(f(meant(u)) - meant(v)) < 1e-40 for u, v in row.values)
 

@@ -206,8 +206,14 @@ def _compared(goal: Goal) -> Iterator[Node]:
 
     def opened(value: Node) -> Node:
         formula, runs = written(value)
-        means = {u: _mean(u.args[0], runs) for u in walk(formula) if u.op is Op.EXPECTED}
-        return substitute(formula, means, means.__contains__)
+        is_as_written = formula.op is Op.DEFINED and formula.args[1] is NAN
+        inner = formula.args[0] if is_as_written else formula
+        means = {
+            u: _mean(Node(Op.DEFINED, *u.args, NAN) if is_as_written else u.args[0], runs)
+            for u in walk(inner)
+            if u.op is Op.EXPECTED
+        }
+        return substitute(inner, means, means.__contains__)
 
     claim = substitute(goal.term, {value: opened(value) for value in values_in(goal.term) if value.reads})
     for test in (node for node in walk(claim) if node.op in COMPARISONS and node.args[0] is not node.args[1]):

@@ -16,7 +16,8 @@ import sympy
 
 from simdsl.checker import logic, orders
 from simdsl.checker.goals import Goal
-from simdsl.checker.values import TABLE, on_runs, values_in, written
+from simdsl.checker.values import TABLE, VECTORS, on_runs, values_in, written
+from simdsl.checker.views import PAIRS
 from simdsl.ir.functions import SQRT
 from simdsl.ir.logic import defined, eq, every, gt, le, lt
 from simdsl.ir.ops import CHANCES, Op
@@ -199,6 +200,8 @@ def _as_formula(term: Node) -> Node | None:
 def _elsewhere(value: Node) -> Node | None:
     """The formula with those counts or entries put in. It may take other limits, so it is only a guide."""
     formula, runs = written(value)
+    if not uses_counts(formula):
+        runs = next((PAIRS[VECTORS][name] for name in ("yx", "xx") if PAIRS[TABLE][name] == runs), runs)
     if len(runs) == 1 and runs[0].is_vector and not (uses_counts(formula) or has_scans(formula)):
         return None if values_in(*value.args) else on_runs(formula, runs)
     is_table = [run[:2] for run in runs] == [run[:2] for run in TABLE] and not values_in(*value.args)
