@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from simdsl.checker.budget import require
 from simdsl.checker.goals import KINDS, Goal, Hole, Premises, conjuncts, rule
-from simdsl.checker.values import own, written
+from simdsl.checker.values import own, values_in, written
 from simdsl.ir.logic import defined, eq, no, some
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ONE
@@ -74,6 +74,15 @@ def substituted(goal: Goal, letter: Node, value: Node) -> Premises:
 
     changed = Goal(goal.kind, tuple(fold(u, step) for u in goal.terms), (), goal.domain)
     return [changed.assuming(*(fold(u, step) for u in goal.given if u is not eq(letter, value)))]
+
+
+@rule("holds")
+def respelt(goal: Goal, old: Node, new: Node) -> Premises:
+    """Write {new} for {old}, which is the same number."""
+    require(not ((old + new).reads or values_in(old, new)), "Only a constant is spelt in another way.")
+    equality, changed = equals(goal, old, new)
+    assert isinstance(equality, Goal)
+    return [Hole("constant", replace(equality, given=tuple(u for u in goal.given if not u.reads))), changed]
 
 
 @rule("holds")

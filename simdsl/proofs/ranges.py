@@ -18,6 +18,7 @@ from simdsl.checker.claims import Claims
 from simdsl.checker.values import Run
 from simdsl.ir.cell_sums import ENTRIES
 from simdsl.ir.facts import POSITIVE
+from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.logic import defined, eq, every, implies, joined, le, lt
 from simdsl.ir.means import means_in
 from simdsl.ir.ops import COMPARISONS, JUMPS, Op
@@ -90,6 +91,9 @@ def bounds(tree: Node, setting: Setting, offer: Offer) -> Range:
 
     try:
         for side, end in (_on_counts if setting.domain == "binary" else _on_vectors)(tree, setting):
+            if end.witness and _is_respelt(end.bound, setting):
+                spellings = _as_shown(end.bound, setting), end.bound
+                end = end._replace(witness=end.witness._replace(respelt=spellings))
             ends[side] = end
             offer(so_far())
     except TooManyCases as gap:
@@ -104,13 +108,24 @@ def _shown(bound: Node, setting: Setting) -> Expr:
     return sympy.factor(form) if is_small(form) and not form.has(sympy.exp) else form
 
 
+def _as_shown(bound: Node, setting: Setting) -> Node:
+    with suppress(NoValue):
+        form = _shown(bound, setting)
+        return from_sympy(form, {symbol: parameter(symbol.name) for symbol in form.free_symbols})
+    return bound
+
+
+def _is_respelt(bound: Node, setting: Setting) -> bool:
+    """Whether SymPy rewrites a call or a power in it, as cos(pi/5) in roots. A proof needs that very part."""
+    calls = {u for u in walk(bound) if u.op is Op.POW or (isinstance(u.op, Function) and u.op is not SQRT)}
+    return bool(calls) and not calls.issubset(walk(_as_shown(bound, setting)))
+
+
 def _is_bound(tree: Node, side: int, bound: Node, setting: Setting, *, is_strict: bool = False) -> bool:
     """It is proved in the form that the user sees, as that is what the certificate states."""
     if bound in (INF, -INF) and not is_strict:
         return (bound is INF) == (side > 0)
-    with suppress(NoValue):
-        form = _shown(bound, setting)
-        bound = from_sympy(form, {symbol: parameter(symbol.name) for symbol in form.free_symbols})
+    bound = bound if _is_respelt(bound, setting) else _as_shown(bound, setting)
     return bool(prove(Claims(setting).bound(with_chance(tree, setting), side, bound, is_strict=is_strict)))
 
 

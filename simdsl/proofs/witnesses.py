@@ -14,7 +14,7 @@ from simdsl.checker.values import Run, on_runs
 from simdsl.ir.cell_sums import ENTRIES
 from simdsl.ir.logic import every, lt, no
 from simdsl.ir.symbols import ZERO
-from simdsl.ir.tree import Node, number, parameter, parameters_of, substitute, variable
+from simdsl.ir.tree import Node, number, parameter, parameters_of, substitute, variable, walk
 from simdsl.limits.resolution import T
 from simdsl.proofs.common.claim import XY, ZT, Claim
 from simdsl.proofs.common.setting import Setting
@@ -22,6 +22,7 @@ from simdsl.proofs.common.witness import BOTTOM, TOP, Witness
 from simdsl.proofs.goals import goal_in, value_in
 from simdsl.proofs.numeric.small_t import for_all_small, quickly, seems_false
 from simdsl.proofs.prover import Way, by, carry_out, prove, tactic
+from simdsl.proofs.signs.computing import without_holes
 
 _suggested: ContextVar[Sequence[Witness]] = ContextVar("witnesses", default=())
 
@@ -40,6 +41,14 @@ def suggested(cases: Sequence[Witness]) -> Iterator[None]:
 def refuted(goal: Goal) -> Iterator[Way]:
     if cases := _suggested.get():
         yield by_cases(cases)
+
+
+@tactic("holds", cost=1, takes_views=True)
+def as_it_was_found(goal: Goal) -> Iterator[Way]:
+    for old, new in (u.respelt for u in _suggested.get() if u.respelt):
+        if old in walk(goal.term):
+            yield by(logic.equals, without_holes, old=old, new=new)
+            yield by(logic.respelt, old=old, new=new)
 
 
 def by_cases(cases: Sequence[Witness]) -> Way:

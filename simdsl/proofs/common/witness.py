@@ -27,6 +27,8 @@ class Witness(NamedTuple):
     """What TOP/BOTTOM lies between."""
     unit: Node = ONE
     """The failure may shrink with T as fast as this does."""
+    respelt: tuple[Node, Node] | None = None
+    """The end of a range as SymPy shows it, and as it was found, where those differ."""
 
     @classmethod
     def of(cls, example: Example, weights: tuple[int, ...] = ()) -> Witness:

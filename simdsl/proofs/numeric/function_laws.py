@@ -1,4 +1,4 @@
-"""Equations that need the laws of logarithms, or of sines and cosines."""
+"""Claims that need the laws of logarithms, or of sines and cosines."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -6,9 +6,9 @@ from contextlib import suppress
 import sympy
 
 from simdsl.checker import kernels, logic
-from simdsl.checker.goals import Goal
+from simdsl.checker.goals import Goal, conjuncts
 from simdsl.ir.function_trees import is_logarithm
-from simdsl.ir.functions import SIN, Function
+from simdsl.ir.functions import COS, SIN, Function
 from simdsl.ir.logic import every, joined, lt
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ONE, ZERO, X, Y
@@ -24,7 +24,8 @@ _LEAVES = {symbol: entry for entry, symbol in _ENTRIES.items()}
 
 
 def _is_equation(claim: Node) -> bool:
-    """Or a claim of which an equation is the main case."""
+    """Or a claim of which an equation is the main case, or the last part."""
+    claim = conjuncts(claim)[-1]
     main = claim.args[0] if claim.op is Op.OR else claim
     return main.op is Op.EQ and main.args[0] is not main.args[1]
 
@@ -63,7 +64,8 @@ def by_split_logs(goal: Goal) -> Iterator[Way]:
 
 @tactic("holds", cost=45)
 def by_pythagoras(goal: Goal) -> Iterator[Way]:
-    sines = [node for node in walk(goal.term) if node.op is SIN] if _is_equation(goal.term) else []
-    tests = {node.args[0] for node in walk(goal.term) if node.op is Op.IF}
+    nodes = set(walk(goal.term))
+    sines = [u for u in nodes if u.op is SIN and (_is_equation(goal.term) or Node(COS, *u.args) in nodes)]
+    tests = {node.args[0] for node in nodes if node.op is Op.IF}
     if sines and not any(lt(sine, 0) in tests for sine in sines):
         yield by(kernels.pythagoras)

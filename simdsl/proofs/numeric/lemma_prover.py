@@ -12,6 +12,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from itertools import combinations, islice, takewhile
+from math import ceil, floor
 from zlib import crc32
 
 import numpy as np
@@ -252,7 +253,9 @@ class LemmaProver:
                 continue
             if (more := next(stages, None)) is not None:
                 extra += more
-            elif refinements < _MOST_REFINEMENTS and (new := _refinements(found, model, claim)):
+            elif refinements < _MOST_REFINEMENTS and (
+                new := _refinements(found, model, claim, is_last=refinements + 1 == _MOST_REFINEMENTS)
+            ):
                 marks, refinements = marks + new, refinements + 1
             else:
                 break
@@ -416,14 +419,18 @@ def _first_guard(claim: Node) -> Node | None:
     return _first_guard(guard) or (guard if guard.op in TRUTHS else None)
 
 
-def _refinements(unknowns: dict[Node, float], model: Sample, claim: Node) -> list[Node]:
-    """Each function at the model's arguments, so that the axioms enclose it there."""
+def _refinements(unknowns: dict[Node, float], model: Sample, claim: Node, *, is_last: bool) -> list[Node]:
+    """Each function at the model's arguments, so that the axioms enclose it there.
+
+    Models may creep up on an end of an argument's range, so at last the halves on both sides are taken too.
+    """
     found = []
     for node in walk(claim):
         if node in unknowns and (isinstance(node.op, Function) or node.op is Op.POW):
             values = [model(arg)[0, 0] for arg in node.args]
             if all(abs(value) < 50 for value in values):
-                mark = node.with_args(*(number(Fraction(value).limit_denominator(1000)) for value in values))
-                if mark is not node:
-                    found.append(mark)
+                first, *rest = (Fraction(value).limit_denominator(1000) for value in values)
+                halves = [Fraction(rounded(2 * first), 2) for rounded in (floor, ceil) if is_last]
+                marks = (node.with_args(*map(number, (u, *rest))) for u in dict.fromkeys([first, *halves]))
+                found += [mark for mark in marks if mark is not node]
     return found
