@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from math import inf, nan
 from typing import NamedTuple, TypeVar
 
-from simdsl.checker.cases import ANY, Hints, Unclear
+from simdsl.checker.cases import Hints, Unclear
 from simdsl.checker.formulas import Position, Reading
 from simdsl.checker.goals import Goal
 from simdsl.checker.infinitesimals import Infinitesimals
@@ -149,14 +149,9 @@ class OnePair:
 
     def value(self, total: Total) -> Value:
         if (total := self._pairs.first_equal(total)) not in self._values:
-            *kinds, last = self._pairs.kinds(total)
-            kind = next((kind for kind in kinds if self._goes_either_way()), last)
+            kind = self.numbers.any_of(self._pairs.kinds(total))
             self._values[total] = self.numbers.positive() * int(kind) if abs(kind) <= 1 else kind
         return self._values[total]
-
-    def _goes_either_way(self) -> bool:
-        [poly] = (self.numbers.positive() - 1).factors
-        return self.numbers.by_trying(poly, False, ANY) > 0
 
 
 def reads_only_sums(formula: Node) -> bool:
@@ -176,7 +171,9 @@ def on_diagonal(reading: Reading, totals: Sequence[Node], beside: Sequence[Node]
     positive = tuple(gt(u, 0) for u in letters if numbers.signum(reading.letters[u]) > 0)
     pairs = _identical(Goal("holds", tuple(letters), positive), at_zero)
     kinds = {u: set(pairs.kinds(Total(u, True))) - {nan} for u in (beside if at_zero else totals)}
-    if any(found == {0} and numbers.is_true(reading.value(u)) for u, found in kinds.items()):
+    zeros = Reading(numbers, reading.letters, [Position(Ratio(0), Ratio(0), Ratio(1))])
+    values = (at.value(u) for u, found in kinds.items() if found == {0} for at in (reading, zeros))
+    if any(map(numbers.is_true, values)):
         raise Unclear("A sum jumps at the zero vector.")
 
     moving = [u for u in totals if kinds[u] != {0} and (at_zero or not numbers.is_true(reading.value(u)))]
@@ -195,7 +192,7 @@ def on_diagonal(reading: Reading, totals: Sequence[Node], beside: Sequence[Node]
     t = numbers.falling()
     powers = (numbers.apply(Op.POW, t, Ratio(0 if None in orders else k or 0)) for k in orders)
     path = {u: numbers.apply(Op.MUL, *factors) for u, *factors in zip(moving, sizes, powers, strict=True)}
-    return path | reading.in_turn([u for u in totals if kinds[u] == {0}])
+    return path | reading.in_turn([u for u in totals if kinds[u] == {0}], lambda u: 0)
 
 
 Reading.on_diagonal = on_diagonal

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from simdsl.checker.budget import require, spend
 from simdsl.checker.intervals import sign_of
@@ -19,6 +19,7 @@ from simdsl.errors import CertificateError
 from simdsl.ir.functions import EXP, LOG, Function
 from simdsl.ir.tree import Node
 
+T = TypeVar("T")
 Signs = tuple[int, ...]
 ANY: Signs = (1, 0, -1)
 
@@ -168,13 +169,16 @@ class Case:
         signs = self.assumed.get(poly, signs)
         if len(signs) == 1 or (not strict and signs != ANY):
             return max(signs, key=abs)
-        options = [(sign,) for sign in signs] if strict else [(1, 0), (-1,)]
+        self.assumed[poly] = self.any_of([(sign,) for sign in signs] if strict else [(1, 0), (-1,)])
+        return self.assumed[poly][0]
+
+    def any_of(self, options: Sequence[T]) -> T:
+        """Each of the others is taken in another case."""
         if len(self._taken) == len(self._script):
             self.others += [(*self._taken, k) for k in reversed(range(1, len(options)))]
             self._script += (0,)
         self._taken = self._script[: len(self._taken) + 1]
-        self.assumed[poly] = options[self._taken[-1]]
-        return self.assumed[poly][0]
+        return options[self._taken[-1]]
 
     def _is_nonzero(self, poly: Poly, side: int) -> bool:
         """Its terms have one sign, so it is 0 only where they all are."""

@@ -245,15 +245,17 @@ class Reading:
         if totals and self._is_identical:
             return Reading.on_diagonal(self, totals, [u for u in whole if u.op in REDUCTIONS])
         zeros = [u for u in totals if not self.numbers.is_true(self.value(u))]
-        zeros.sort(key=lambda node: (not node.reads >= {"x", "y"}, "x" not in node.reads))
-        return self.in_turn(zeros)
+        return self.in_turn(zeros, lambda u: 0 if u.reads >= {"x", "y"} else 1 if "x" in u.reads else 2)
 
     @property
     def _is_identical(self) -> bool:
         return not any(self.numbers.sign(x - y) and self.numbers.sign(times) for x, y, times in self.pair)
 
-    def in_turn(self, totals: list[Node]) -> dict[Node, Value]:
-        """The engines order sums as simplified. So they must differ, and depend on the vectors they read."""
+    def in_turn(self, totals: list[Node], turn: Callable[[Node], int]) -> dict[Node, Value]:
+        """The engines order sums as simplified, so those of one turn fall in every order, each in a case.
+
+        They must also differ, and depend on the vectors that they read.
+        """
 
         @cache
         def probe(x: int, y: int) -> Reading:
@@ -275,7 +277,11 @@ class Reading:
                 is_other and all(depends_on(name, w) for w in (u, v) for name in "xy" if name in w.reads)
             ):
                 raise Unclear("Which sum falls first depends on how it is spelt.")
-        return {node: self.numbers.falling() for node in reversed(totals)}
+        path: dict[Node, Value] = {}
+        while rest := [u for u in totals if u not in path]:
+            last = self.numbers.any_of([u for u in rest if turn(u) == max(map(turn, rest))])
+            path[last] = self.numbers.falling()
+        return path
 
     def _own_value(self, node: Node) -> Value:
         numbers, op = self.numbers, node.op

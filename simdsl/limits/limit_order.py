@@ -70,17 +70,20 @@ def term_forms(written: Node, singular: Node, facts: Facts, budget: Budget) -> N
 
 
 def _entry_forms(written: Node, singular: Node, facts: Facts, budget: Budget) -> Node:
+    # An entry that only comparisons and the like read is not tested, so it may be 0 in any case.
+    entries = set(walk(written, stop=is_atom))
+    tested = [_X] if Y not in entries else [_Y] if X not in entries else [_X, _Y]
+
     def at(x: Node, y: Node) -> Node | None:
-        approach = _Entries(facts, budget, x, y)
+        approach = _Entries(facts.given(dict.fromkeys(tested, NONZERO)), budget, x, y)
         if approach.at_point(singular) is ZERO:
             return None
         return NAN if (x, y) == (_X, _Y) else approach(written)
 
     x_zero, y_zero = Node(Op.EQ, X, ZERO), Node(Op.EQ, Y, ZERO)
-    entries = set(walk(written, stop=is_atom))
-    if Y not in entries:
+    if _Y not in tested:
         return choice(x_zero, at(ZERO, _Y), at(_X, _Y)) or NAN
-    if X not in entries:
+    if _X not in tested:
         return choice(y_zero, at(_X, ZERO), at(_X, _Y)) or NAN
     neither = choice(Node(Op.EQ, X, Y), at(_X, _X), at(_X, _Y))
     where_x_is_zero = choice(y_zero, at(ZERO, ZERO), at(ZERO, _Y))
@@ -130,7 +133,7 @@ class _Entries(Approach):
     """Equal entries take y -> x and then x -> 0, from above. Otherwise the zero entry falls."""
 
     def __init__(self, facts: Facts, budget: Budget, x: Node, y: Node) -> None:
-        super().__init__(facts.given({_X: NONZERO, _Y: NONZERO}), budget)
+        super().__init__(facts, budget)
         self._x, self._y, self._scales = x, y, (Scale(), Scale())
 
     def at_point(self, atom: Node) -> Node:

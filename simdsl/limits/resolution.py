@@ -23,8 +23,10 @@ from simdsl.ir.symbols import (
     NAN,
     ONE,
     ZERO,
+    A,
     B,
     C,
+    D,
     N,
     X,
     uses_counts,
@@ -61,7 +63,9 @@ def resolve(tree: Node, facts: Facts, *, counts: bool = False, effort: int = AHE
     resolver = _Resolver(facts, Budget(effort), limits=True)
     of_counts = uses_counts(tree) or not uses_vectors(tree)
     resolved = _with_real_powers(resolver.resolved(tree, of_counts), facts)
-    if of_counts or counts:
+    if of_counts and not (counts or uses_counts(tree)):  # It reads only n, and its rows may have no counts.
+        resolved = substitute(resolved, {TOTAL: N, A: N, B: ZERO, C: ZERO, D: ZERO})
+    elif of_counts or counts:
         resolved = substitute(resolved, {TOTAL: N}) if of_counts else on_counts(resolved, facts)
     return Dialect.RESOLVED.verified(resolved)
 

@@ -187,6 +187,35 @@ def test_no_value_is_computed_where_the_engines_have_another(text, x):
         list(signs(Goal("holds", (Node(Op.NOT, gt(value, 0)),)), {}))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(sum(x*y) if 1 > 2 else sum(x*y*y))/sum(x*y)",
+        "max(-sum((x*y)^2), sum(abs(x*y)))/sum((x*y)^2)",
+        "sum(x*y*y) + sum(x*y)/sum(x*y*y) + " + " + ".join(f"sum((x + {k})^2)" for k in range(1, 6)),
+    ],
+)
+def test_the_order_of_sums_in_the_text_decides_nothing(text):
+    value = own(tree(text), (Run(ONE, ZERO), Run(ZERO, ONE)))
+    assert sd.measure(text).paired([[1, 0]], [[0, 1]], engine="numpy")[0] < 1000
+    assert list(signs(Goal("holds", (gt(value, 1000),)), {}))
+
+
+def test_an_extreme_that_is_not_0_at_zeros_does_not_vanish():
+    text = "sum(x == 0)/min(x == 0)"
+    with pytest.raises(sd.UndefinedValueError):
+        sd.measure(text)([1], [1])
+    assert sd.prove(f"{text} >= 0", domain="binary", assume="b + c == 0", timeout=60).status == "unknown"
+
+
+def test_a_constant_that_is_spelt_anew_is_a_hole():
+    proof = step("respelt", SIGNS, old=number(Fraction(1, 2)), new=ONE)
+    [hole] = sd.verify(certificate("a/n <= 1/2", proof)).holes
+    assert (hole.kind, hole.statement) == ("constant", "For all values, 0.5 and 1 are the same.")
+    with pytest.raises(sd.CertificateError, match="Only a constant"):
+        sd.verify(certificate("a <= b", step("respelt", SIGNS, old=B, new=A)))
+
+
 @pytest.mark.parametrize("assumption", ["n >= 4", "n == 10"])
 def test_a_baseline_is_refuted_by_tables_that_meet_the_assumption(assumption):
     assert sd.measure("jaccard").check("constant_baseline", assume=assumption, timeout=60).status == "refuted"

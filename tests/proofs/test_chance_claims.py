@@ -103,6 +103,10 @@ def test_a_mean_keeps_the_symmetry_of_its_formula(text):
     assert check(text, "class_symmetric").status == "proved"
 
 
+def test_range_of_a_mean_as_written():
+    assert tuple(sd.measure("expected(yule_q)").range(defined_only=True, timeout=PATIENCE)) == (-1, 1)
+
+
 def test_range_of_a_sum():
     found = sd.measure("expected(jaccard)").range(timeout=PATIENCE)
     assert (found.low, found.high) == (0, 1)

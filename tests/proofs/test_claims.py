@@ -188,6 +188,9 @@ def test_witnesses_of_properties_have_the_promised_shape():
         ("dispersion", (-sympy.S.One / 4, sympy.S.One / 4), "[-1/4, 1/4]"),
         ("k*dice", (0, k), "[0, k]"),
         ("acos(jaccard)", (0, sympy.pi / 2), "[0, pi/2]"),
+        ("acos(jaccard/2)", (sympy.pi / 3, sympy.pi / 2), "[pi/3, pi/2]"),
+        ("sin(pi*dice/4)", (0, sympy.sqrt(2) / 2), "[0, sqrt(2)/2]"),
+        ("tan(pi*dice/3)", (0, sympy.sqrt(3)), "[0, sqrt(3)]"),
         # Only large tables reach these ends.
         ("min(a/1000, 1)", (0, 1), "[0, 1]"),
         ("max(1 - b/5000, 0)", (0, 1), "[0, 1]"),
@@ -196,6 +199,27 @@ def test_witnesses_of_properties_have_the_promised_shape():
 def test_ranges(formula, ends, text):
     found = sd.measure(formula).range(timeout=PATIENCE)
     assert (tuple(found), str(found)) == (ends, text)
+
+
+def test_an_end_that_sympy_spells_anew_shows_that_as_a_hole():
+    found = sd.measure("cos(pi*dice/5)").range(timeout=PATIENCE)
+    assert str(found) == "[1/4 + sqrt(5)/4, 1]"
+    assert [hole.kind for hole in found.holes] == ["constant"]
+
+
+@pytest.mark.parametrize(
+    ("claim", "assume", "near_miss"),
+    [
+        ("acos(jaccard) <= pi/3", "a >= b + c", "acos(jaccard) < pi/3"),
+        ("atan(sqrt(3)*jaccard) <= pi/3", None, "atan(1.7321*jaccard) <= pi/3"),
+        ("cos(2*pi*dice/3) >= -1/2", None, "cos(2*pi*dice/3) > -1/2"),
+        ("sin(a)^2 + cos(a)^2 <= 1", None, "sin(a)^2 + cos(b)^2 <= 1"),
+        ("acos(cosine) <= 3/2", "cosine >= 1/2", "acos(cosine) <= 1"),
+    ],
+)
+def test_claims_about_angles(claim, assume, near_miss):
+    assert prove(claim, assume=assume).status == "proved"
+    assert prove(near_miss, assume=assume).status != "proved"
 
 
 def test_a_range_that_is_not_the_best_says_so():

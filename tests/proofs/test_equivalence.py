@@ -84,6 +84,25 @@ def test_witnesses_are_ranked_differently(first, second, fixed):
     assert orders[0] != orders[1]
 
 
+@pytest.mark.parametrize("assume", [["n == 166"], ["n == 1024", "a + b == 20"]])
+def test_witnesses_have_the_length_that_is_assumed(assume):
+    verdict = equivalent("jaccard", "ochiai", assume=assume)
+    assert {len(vector) for vector in verdict.witness} == {int(assume[0][5:])}
+    orders = [np.sign(np.subtract(*values_on(verdict, u, "xy", "zt"))) for u in ("jaccard", "ochiai")]
+    assert orders[0] != orders[1]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "options"),
+    [
+        ("1 + dist^6", "dist", {}),
+        ("swap(sum(y > mean(y)))", "swap(sum(y > mean(y)))/n", {"fixed": "x", "domain": "binary"}),
+    ],
+)
+def test_flat_functions_and_swapped_sums_keep_an_order(first, second, options):
+    assert equivalent(first, second, **options).status == "proved"
+
+
 @pytest.mark.parametrize(
     ("first", "second", "link"),
     [("dice", "lance_williams", 1 - s), ("simple_matching", "euclidean", sympy.sqrt(n * (1 - s)))],

@@ -63,7 +63,7 @@ class Linker:
 
     def candidates(self) -> Iterator[Node]:
         """What SymPy assumes on the way may be false, which is harmless, as every link is checked."""
-        written, rows = replace(self.setting, defined_only=True), standard_tables()
+        written, rows = replace(self.setting, defined_only=True), standard_tables(self.setting)
         one, other = (_WHERE_DEFINED.rewrite(written.resolved(tree)) for tree in (self.first, self.second))
         if (direct := substitute(other, {one: S})).reads <= {"s", "n"}:
             yield direct
@@ -90,7 +90,7 @@ class Linker:
 
     def fits(self, link: Node) -> bool:
         """Whether it holds on a sample of tables, to within the rounding error of the first value."""
-        rows, written = standard_tables(), replace(self.setting, defined_only=True)
+        rows, written = standard_tables(self.setting), replace(self.setting, defined_only=True)
         for values in samples(self.setting, self.parameters)[:2]:
             one, other = (on_tables(tree, rows, written, values) for tree in (self.first, self.second))
             noise = 1e-13 + 1e-11 * np.abs(np.nan_to_num(one, posinf=0, neginf=0))

@@ -99,7 +99,7 @@ def clashing_tables(
     claim: SameOrder, assignment: Assignment, setting: Setting, *, large: bool, any_lengths: bool = False
 ) -> tuple[Rows, Rows]:
     """Row by row, two tables that seem to be ordered differently. They have one length, by default."""
-    rows, values = tables_to_rank(claim.fixed, large=large), tuple(assignment.items())
+    rows, values = tables_to_rank(claim.fixed, setting, large=large), tuple(assignment.items())
     one, other = (_table_ranks(tree, claim.fixed, large, setting, values) for tree in claim.measures)
     lengths = rows.sum(axis=1)
     sizes = rows[:, 0] + rows[:, 1 if claim.fixed == "x" else 2] if claim.fixed else 0
@@ -113,7 +113,7 @@ def _table_ranks(
     tree: Node, fixed: Fixed, large: bool, setting: Setting, values: tuple[tuple[str, Fraction | int], ...]
 ) -> Array:
     """Cached, so that comparing two formulas costs one sort."""
-    return _ranks(on_tables(tree, tables_to_rank(fixed, large=large), setting, dict(values)), FINE)
+    return _ranks(on_tables(tree, tables_to_rank(fixed, setting, large=large), setting, dict(values)), FINE)
 
 
 def by_sorting(claim: SameOrder, known: Known, setting: Setting, *, thorough: bool) -> Iterator[Suspect]:

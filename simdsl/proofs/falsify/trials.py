@@ -43,6 +43,7 @@ Rows = NDArray[np.int64]
 
 _SMALL_POINTS = 1400
 _LARGE_POINTS = 2500
+_MOST_MARKS = 3
 _LARGEST = 10**15
 _SIZES = (0, 0, 0, 0, 0, 1, 1, 1, 2, 2, 3, 4, 6, 10, 30, 100, 1000, 10**5)
 _FEW = 5
@@ -184,29 +185,41 @@ def large_points(cells: int) -> Rows:
     return np.concatenate([random.choice(_SIZES, shape), spread, even[: _LARGE_POINTS // 4]]).astype(np.int64)
 
 
+def _marks(*trees: Node) -> list[int]:
+    sizes = {abs(node.value) for tree in trees for node in walk(tree) if node.op is Op.NUMBER and node.value}
+    return sorted(round(mark) for size in sizes for mark in (size, 1 / size) if 4 < mark < _LARGEST / 100)
+
+
 def points_near_constants(tree: Node, cells: int) -> Rows:
     """A formula that mentions 1000 may behave differently where a count passes 1000."""
-    sizes = {abs(node.value) for node in walk(tree) if node.op is Op.NUMBER and node.value}
-    marks = sorted(round(mark) for size in sizes for mark in (size, 1 / size) if 4 < mark < _LARGEST / 100)
+    marks = _marks(tree)
     choices = [max(mark + step, 0) for mark in marks for step in (-1, 0, 1, mark)]
     choices += [0, 0, 1, 2] * len(marks)
     return np.random.default_rng(0).choice(choices or [0], (500 if marks else 0, cells))
 
 
-@cache
-def tables_to_rank(fixed: Fixed, *, large: bool) -> Rows:
+def tables_to_rank(fixed: Fixed, setting: Setting | None = None, *, large: bool) -> Rows:
+    """An assumption such as n == 166 or a + b == 20 is met only by tables that are made for it."""
+    marks = _marks(*setting.pair_conditions)[-_MOST_MARKS:] if setting and large else []
+    return _grouped_tables(fixed, large, tuple(marks))
+
+
+@lru_cache(maxsize=32)
+def _grouped_tables(fixed: Fixed, large: bool, marks: tuple[int, ...]) -> Rows:
     """Tables in comparable groups: many of each length, and of each size of the fixed object."""
     if not large:
         return np.concatenate([with_total(4, n) for n in range(1, _LONGEST_SMALL + 1)])
-    rows = np.concatenate([_random_tables(n, fixed is not None) for n in _LENGTHS])
-    return np.unique(rows[:, [0, 2, 1, 3]] if fixed == "y" else rows, axis=0)
+    rows = np.concatenate([_random_tables(n, fixed is not None) for n in (*_LENGTHS, *marks)])
+    sized = [_random_tables(n, False, size) for size in marks for n in (*marks, 3 * size) if n > size]
+    parts = [rows[:, [0, 2, 1, 3]] if fixed == "y" else rows, *sized, *(u[:, [0, 2, 1, 3]] for u in sized)]
+    return np.unique(np.concatenate(parts), axis=0)
 
 
-def standard_tables() -> Rows:
-    return np.concatenate([tables_to_rank(None, large=large) for large in (False, True)])
+def standard_tables(setting: Setting | None = None) -> Rows:
+    return np.concatenate([tables_to_rank(None, setting, large=large) for large in (False, True)])
 
 
-def _random_tables(length: int, with_few_sizes: bool) -> Rows:
+def _random_tables(length: int, with_few_sizes: bool, in_x: int = 0) -> Rows:
     random, count = np.random.default_rng(length), _TABLES_OF_A_LENGTH
 
     def share(of: Rows) -> Rows:
@@ -215,7 +228,7 @@ def _random_tables(length: int, with_few_sizes: bool) -> Rows:
         part = np.where(random.random(count) < 0.5, random.integers(0, of + 1), near_an_end)
         return np.where(random.random(count) < 0.5, part, of - part)
 
-    size = share(np.full(count, length))
+    size = np.full(count, in_x) if in_x else share(np.full(count, length))
     size = size[np.arange(count) % 6] if with_few_sizes else size
     both, only_y = share(size), share(length - size)
     return np.stack([both, size - both, only_y, length - size - only_y], axis=1)

@@ -33,7 +33,7 @@ from simdsl.proofs.falsify.sampler import Array, Sample
 from simdsl.proofs.falsify.trials import assignments, columns, standard_tables, survey, table_sample
 from simdsl.proofs.goals import formula_of, goal_in, setting_of, value_in
 from simdsl.proofs.numeric.common_basis import CommonBasis
-from simdsl.proofs.numeric.slopes import exactly, has_functions, new_letter, points_of, seems
+from simdsl.proofs.numeric.slopes import exactly, has_functions, new_letter, often_fails, points_of, seems
 from simdsl.proofs.numeric.transforms import DATA, ROUND_ENDS, S, applied, cores, extended, generic, outer
 from simdsl.proofs.prover import Way, by, prove, tactic
 from simdsl.proofs.written_means import with_chance
@@ -101,7 +101,7 @@ class Ranking:
         setting = self.setting
         if self.is_counted:
             known = columns(assignments(setting)).items()
-            tables = standard_tables()
+            tables = standard_tables(setting)
             sample = table_sample(tables, {name: np.resize(values, len(tables)) for name, values in known})
         else:
             sample = survey(setting)
@@ -172,8 +172,17 @@ class Ranking:
         }
 
         def slopes(span: Node) -> list[int]:
+            """Rounding may tie a few values that differ, as those of 1 + u^6 near 0."""
             given = span, substitute(span, {s: t}), lt(s, t)
-            return [k for k, claim in claims.items() if seems_of_letters(goal.holds(claim).assuming(*given))]
+            goals = {k: about_letters(goal.holds(claim).assuming(*given)) for k, claim in claims.items()}
+            return [
+                k
+                for k, u in goals.items()
+                if seems_of_letters(u)
+                or (
+                    k and seems(every(le(*first[::k]), le(*second[::k])), points_of(u)) and not often_fails(u)
+                )
+            ]
 
         for span, ends in self.spans(core.formula, s, slopes):
             ways = [None, None, each_part, *[of_letters] * (5 + len(ends))]
