@@ -159,7 +159,7 @@ def reads_only_sums(formula: Node) -> bool:
     return not uses_counts(formula) and all(node.op not in others for node in walk(formula))
 
 
-def on_diagonal(reading: Reading, totals: Sequence[Node], beside: Sequence[Node]) -> dict[Node, Value]:
+def on_diagonal(reading: Reading, totals: dict[Node, int], beside: Sequence[Node]) -> dict[Node, Value]:
     """At identical vectors, those that vanish for all x = y fall first. Then v approaches x in S(v, v).
 
     What depends on the direction of v is a new positive variable, which the limit must not read.
@@ -192,7 +192,7 @@ def on_diagonal(reading: Reading, totals: Sequence[Node], beside: Sequence[Node]
     t = numbers.falling()
     powers = (numbers.apply(Op.POW, t, Ratio(0 if None in orders else k or 0)) for k in orders)
     path = {u: numbers.apply(Op.MUL, *factors) for u, *factors in zip(moving, sizes, powers, strict=True)}
-    return path | reading.in_turn([u for u in totals if kinds[u] == {0}], lambda u: 0)
+    return path | reading.in_turn({u: turn for u, turn in totals.items() if kinds[u] == {0}})
 
 
 Reading.on_diagonal = on_diagonal

@@ -43,7 +43,7 @@ def table_pair(counts: Mapping[Node, Any]) -> list[Position]:
 class Reading:
     """Formulas on one pair: in its counts, as vectors, or as terms at one of its positions."""
 
-    on_diagonal: ClassVar[Callable[[Reading, list[Node], list[Node]], dict[Node, Value]]]
+    on_diagonal: ClassVar[Callable[[Reading, dict[Node, int], list[Node]], dict[Node, Value]]]
     """The rule for identical vectors. `any_pair` supplies it, as it reads formulas in turn."""
 
     def __init__(
@@ -241,20 +241,25 @@ class Reading:
         """Those that are 0 fall in turn: first those of both vectors, then those of x."""
         if any(u.op is Op.DEFINED and uses_vectors(u) for u in leaves):
             raise Unclear("The engines may take `defined` of a sum for that sum, which falls.")
-        totals = [u for u in whole if u in leaves and u.op in REDUCTIONS]
+        beside = [u for u in whole if u.op in REDUCTIONS]
+        totals = [u for u in beside if u in leaves]
+        # The engines follow the text as simplified, which may drop one mention of a sum and keep another.
+        parts = [arg for u in whole if not self._is_whole(u) for arg in u.args if uses_vectors(arg)]
+        is_ordered = totals == beside and len(parts) == len(set(parts))
+        places = {u: place if is_ordered else 0 for place, u in enumerate(totals)}
         if totals and self._is_identical:
-            return Reading.on_diagonal(self, totals, [u for u in whole if u.op in REDUCTIONS])
-        zeros = [u for u in totals if not self.numbers.is_true(self.value(u))]
-        return self.in_turn(zeros, lambda u: 0 if u.reads >= {"x", "y"} else 1 if "x" in u.reads else 2)
+            return Reading.on_diagonal(self, places, beside)
+        zeros = (u for u in totals if not self.numbers.is_true(self.value(u)))
+        return self.in_turn({u: (not u.reads >= {"x", "y"}, "x" not in u.reads, places[u]) for u in zeros})
 
     @property
     def _is_identical(self) -> bool:
         return not any(self.numbers.sign(x - y) and self.numbers.sign(times) for x, y, times in self.pair)
 
-    def in_turn(self, totals: list[Node], turn: Callable[[Node], int]) -> dict[Node, Value]:
-        """The engines order sums as simplified, so those of one turn fall in every order, each in a case.
+    def in_turn(self, totals: Mapping[Node, Any]) -> dict[Node, Value]:
+        """Each has its turn. Those that share one fall in every order, each order in a case of its own.
 
-        They must also differ, and depend on the vectors that they read.
+        The engines simplify them first. So they must differ, and depend on the vectors that they read.
         """
 
         @cache
@@ -278,8 +283,8 @@ class Reading:
             ):
                 raise Unclear("Which sum falls first depends on how it is spelt.")
         path: dict[Node, Value] = {}
-        while rest := [u for u in totals if u not in path]:
-            last = self.numbers.any_of([u for u in rest if turn(u) == max(map(turn, rest))])
+        while rest := {u: turn for u, turn in totals.items() if u not in path}:
+            last = self.numbers.any_of([u for u in rest if rest[u] == max(rest.values())])
             path[last] = self.numbers.falling()
         return path
 

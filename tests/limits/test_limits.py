@@ -85,7 +85,6 @@ def test_counts(text, counts, expected):
         ("sum((y == 0)/x)", [0], [0], inf),
         ("sum((y != 0)*log(x))", [0, 1], [0, 2], 0),
         ("sum(x/sign(y))", [2], [0], UNDEFINED),
-        ("log(n)/(n - 1)", [0.5], [2], 1),
         ("sum(abs(x/sum(x) - y/sum(y)))", [0, 0], [2, 6], 1),
         ("sum(x/sum(x)*y)", [2, -2], [2, 6], UNDEFINED),
         ("dot/(norm(x)*norm(y))", [0, 0], [2, 6], 0),
@@ -148,3 +147,8 @@ def test_symmetry(text, symmetric):
 @pytest.mark.parametrize(("text", "value"), [("cosine", 0.5**0.5), ("chebyshev", 1), ("dist", 1)])
 def test_formulas_that_ignore_shared_zeros_take_sets(text, value):
     assert sd.measure(text)({1, 2}, {2}) == value
+
+
+@pytest.mark.parametrize("engine", ["numpy", "native"])
+def test_a_formula_of_n_alone_takes_its_limit_on_real_rows(engine):
+    assert sd.measure("log(n)/(n - 1)").pairwise([[0.5]], [[2]], engine=engine)[0, 0] == 1

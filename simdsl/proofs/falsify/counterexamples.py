@@ -62,8 +62,17 @@ def counterexample(
         example = example if setting.domain == "binary" else example.within(setting.narrower)
         return refutation(suspect.claim, example, setting)
 
-    found = suspects(claims, assignment, setting, thorough=thorough)
-    return best(map(judged, islice(found, _MOST_REPLAYS)), setting)
+    def tried() -> Iterator[Counterexample | None]:
+        """If none of those that fail will do, then the pairs that take no limit."""
+        for among in dict.fromkeys([setting, replace(setting, defined_only=True)]):
+            fails = False
+            for suspect in islice(suspects(claims, assignment, among, thorough=thorough), _MOST_REPLAYS):
+                yield (found := judged(suspect))
+                fails |= bool(found)
+            if not fails:
+                return
+
+    return best(tried(), setting)
 
 
 def best(counterexamples: Iterable[Counterexample | None], setting: Setting) -> Counterexample | None:
@@ -78,14 +87,15 @@ def best(counterexamples: Iterable[Counterexample | None], setting: Setting) -> 
 
 
 def _is_checkable(found: Counterexample, setting: Setting) -> bool:
-    """The checker declines some limits of numeric formulas."""
+    """The checker declines some limits of numeric formulas, and takes others in every order of their sums."""
     claim, example, _ = found
     given = {parameter(name): number(value) for name, value in example.parameters.items()}
     for tree, pair, _ in () if setting.domain == "binary" else claim.uses:
         runs = tuple(Run(*map(number, (*entries, n))) for entries, n in example.entries(pair).items())
         goal = Goal("holds", (defined(own(substitute(tree, given), runs)),))
         try:
-            next(cases_in(goal, region_of(goal), Hints()))
+            if next(cases_in(goal, region_of(goal), Hints())).terms.numbers.others:
+                return False
         except CertificateError:
             return False
     return True
