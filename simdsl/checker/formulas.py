@@ -205,7 +205,9 @@ class Reading:
 
     def _entered(self, core: Node) -> dict[Node, Node]:
         """A limit enters `at` where that has a value as written."""
-        closed = (u for u in walk(core, self._is_whole) if u.op is Op.AT and not self.at)
+        closed = [u for u in walk(core, self._is_whole) if u.op is Op.AT and not self.at]
+        if closed and not self.of_counts:
+            raise Unclear("The engines may take a sum under `at` for another, which falls.")
         plainly = self.read(self.of_counts, limits=False)
         return {node: self._taken(opened(node)) for node in closed if not is_nan(plainly.value(node))}
 

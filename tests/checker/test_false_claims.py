@@ -177,13 +177,14 @@ def test_a_false_claim_is_refused(name):
         ("sum((x - y)^2)/sum((x - y)^2 + 0)", 0),
         ("sum(x*(1/max(y)))/sum(y)", 0),
         ("defined(sum(x*y))/sum(x*y)", 2),
+        ("at(sum(log(y) > 0), x=y, y=x)/sum(log(y) > 0)", 0),
         ("1 + 1/(c*log(max(abs(x - y))))", 0),
     ],
 )
 def test_no_value_is_computed_where_the_engines_have_another(text, x):
     value = own(tree(text), (Run(number(x), ZERO),))
     assert sd.measure(text).paired([[x]], [[0]], engine="numpy")[0] > 0
-    with pytest.raises(sd.CertificateError, match=r"is spelt|nearby|for that sum|beside an inf|the counts"):
+    with pytest.raises(sd.CertificateError, match=r"is spelt|nearby|which falls|beside an inf|the counts"):
         list(signs(Goal("holds", (Node(Op.NOT, gt(value, 0)),)), {}))
 
 
