@@ -49,7 +49,10 @@ class Infinitesimals(Numbers):
         if not self._moves(poly, scales := self._scales()):
             is_open = any(u.kind == "positive" for i in self.reads(poly) if (u := self.atoms.get(i)))
             return None if is_open else super().evident_sign(poly)
-        return self.sign(self._leading(Ratio(1, {poly: 1}), scales).coefficient) or None
+        sign = self.sign(self._leading(Ratio(1, {poly: 1}), scales).coefficient)
+        # In the falling variables alone, a polynomial without a leading term is 0.
+        is_exact = not any(self._moves(variable(i), scales) for i in poly.variables if i not in scales)
+        return sign if sign or is_exact else None
 
     def by_trying(self, poly: Poly, strict: bool, signs: Signs = ANY, zeros: Variables | None = None) -> int:
         if zeros is None and self._moves(poly, self._scales()):
