@@ -244,11 +244,15 @@ class Case:
 
     def _by_exponents(self, poly: Poly, index: int, strict: bool) -> tuple[str, Ratio] | None:
         """A difference of two products of exponentials has the sign of that of their exponents."""
-        if sorted(poly.terms.values()) != [-1, 1]:
+        if sorted(k > 0 for k in poly.terms.values()) != [False, True]:
             return None
         if not all(i in self.atoms and self.atoms[i].kind is EXP for i in poly.variables):
             return None
-        parts = (
-            self.atoms[i].argument * (k * j) for u, k in poly.terms.items() for i, j in powers(u).items()
+        first, second = (
+            sum((self.atoms[i].argument * j for i, j in powers(u).items()), self.log(abs(k)))
+            for u, k in sorted(poly.terms.items(), key=lambda term: -term[1])
         )
-        return "comparing the exponents", reduce(Ratio.__add__, parts)
+        return "comparing the exponents", first - second
+
+    def log(self, whole: int) -> Ratio:
+        raise NotImplementedError

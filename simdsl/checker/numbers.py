@@ -136,6 +136,9 @@ class Numbers(Case):
                 result *= self._atom(name, Atom("root", size, self.next_variable, degree)) ** inside
         return self.reduced(result)
 
+    def log(self, whole: int) -> Ratio:
+        return self._function(LOG, Ratio(whole))
+
     def _call(self, row: Function, u: Value) -> Value:
         if row is SQRT:
             return nan if u == -inf else self._power(u, Ratio(Fraction(1, 2)))

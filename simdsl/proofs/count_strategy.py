@@ -19,7 +19,7 @@ from simdsl.proofs.binary.baseline import within_setting
 from simdsl.proofs.binary.conditions import necessities
 from simdsl.proofs.binary.equivalence import OrderProblem
 from simdsl.proofs.binary.layouts import layout_for
-from simdsl.proofs.binary.parameters import always, as_sympy, shortest
+from simdsl.proofs.binary.parameters import always, as_sympy, shortest, solved
 from simdsl.proofs.binary.problem import CountProblem
 from simdsl.proofs.claims import Baseline, SameOrder, spelt_out
 from simdsl.proofs.common.claim import XY, Claim
@@ -126,7 +126,8 @@ class CountStrategy:
                     return
             if condition is before:
                 break
-            if isinstance(outcome := self.attempt(narrow := setting.assuming(condition)), Counterexample):
+            narrow = setting.assuming(solved(condition))
+            if isinstance(outcome := self.attempt(narrow), Counterexample):
                 found = outcome
                 continue
             if outcome.status != "proved":

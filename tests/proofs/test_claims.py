@@ -99,6 +99,8 @@ def test_a_claim_that_fails_only_at_resolved_forms_says_so():
         ("jaccard^k <= jaccard", None, k >= 1),
         ("a*(2*t + 3) <= 0", "t > -5", t <= -sympy.Rational(3, 2)),
         ("a*(t + t') >= 0", "t < 0", t + sympy.Symbol("t'") >= 0),
+        ("3^k*a <= 9*a", "k < 5", k <= 2),
+        ("k*jaccard + (1 - k)*dice <= tversky(k, t)", "k <= 1", k * t + 1 >= 2 * t),
         ("b <= t*b + 1", None, t >= 1),  # No table alone shows this one.
     ],
 )

@@ -134,6 +134,12 @@ def test_the_condition_of_a_family_is_derived_in_both_directions(family, conditi
     assert (verdict.status, verdict.condition) == ("conditional", condition)
 
 
+def test_a_condition_that_fixes_a_parameter_keeps_its_link():
+    verdict = equivalent("tversky(p, 1 - p)", "tversky(2, 3)")
+    assert str(verdict.condition) == "Eq(p, 2/5)"
+    assert sympy.simplify(verdict.link.subs("p", sympy.Rational(2, 5)) - s / (5 - 4 * s)) == 0
+
+
 def test_more_conditions():
     assert equivalent("tversky(p, q)", "dice").condition == sympy.Eq(p, q)
     assert equivalent("tversky(p, q)", "tversky(r, u)", "x").condition == sympy.Eq(p * u, q * r)

@@ -161,6 +161,15 @@ def _eliminated(cube: Cube) -> Iterator[Node]:
             yield from (from_sympy(factor, leaves) for factor, _ in sympy.factor_list(resultant)[1])
 
 
+def solved(condition: Node) -> Node:
+    """2*p - 1 == 0 as p == 1/2, in which form a proof can write the number for the parameter."""
+    if condition.op is Op.AND:
+        return every(*map(solved, condition.args))
+    if condition.op is Op.EQ and (form := as_sympy(condition)).lhs.is_Symbol and form.rhs.is_Rational:
+        return eq(parameter(form.lhs.name), from_sympy(form.rhs, {}))
+    return condition
+
+
 def as_sympy(condition: Node) -> Any:
     """With positive terms on both sides of each comparison, or solved for its one parameter."""
     if condition.op in (Op.AND, Op.OR):

@@ -100,7 +100,8 @@ def _by_slope(first: Node, second: Node, goal: Goal) -> Step | None:
 
 
 def _computed(goal: Goal) -> Step | None:
-    return by_signs(goal, emptied, WORK // 10)
+    """An identity needs no cut, and one through its hypotheses would only make it longer."""
+    return by_signs(goal, None, WORK // 20, may_cut=False) or by_signs(goal, emptied, WORK // 10)
 
 
 def _in_forms(term: Node, setting: Setting) -> Node:
