@@ -107,6 +107,13 @@ def test_range_of_a_mean_as_written():
     assert tuple(sd.measure("expected(yule_q)").range(defined_only=True, timeout=PATIENCE)) == (-1, 1)
 
 
+@pytest.mark.parametrize(
+    ("text", "shown"), [("adjusted(precision)", "(-inf, 1]"), ("a/expected(a)", "[0, inf]")]
+)
+def test_a_closed_form_shows_that_an_end_is_tight(text, shown):
+    assert str(sd.measure(text).range(timeout=PATIENCE)) == shown
+
+
 def test_range_of_a_sum():
     found = sd.measure("expected(jaccard)").range(timeout=PATIENCE)
     assert (found.low, found.high) == (0, 1)

@@ -50,11 +50,11 @@ def by_averaging(goal: Goal) -> Iterator[Way]:
         yield several if is_several else by(logic.cases, _computed, several, test=ONE_TABLE)
 
 
-@tactic("holds", cost=96, takes_views=True)
+@tactic("holds", "eventually", cost=96, takes_views=True)
 def by_closed_forms(goal: Goal) -> Iterator[Way]:
     """The rules reach only means at the pair's own row totals. Elsewhere a closed form is taken on trust."""
     way: Way = None
-    for formula in dict.fromkeys(written(value)[0] for value in values_in(*goal.trees) if value.reads):
+    for formula in dict.fromkeys(written(value)[0] for value in values_in(*goal.trees)):
         if (plain := without_chance(formula)) is not formula:
             if means_in(plain) or foreign_part([plain]):
                 return
