@@ -55,6 +55,8 @@ def inside(goal: Goal) -> Iterator[Way]:
 def at_as_a_view(goal: Goal) -> Iterator[Way]:
     if any(views.transforms_in(written(value)[0]) for value in values_in(*goal.terms)):
         yield by(views.join)
+    elif goal.kind != "holds" and any(written(u)[1] not in views.PAIRS for u in values_in(*goal.terms)):
+        yield by(views.images)
 
 
 @tactic(*logic.PLAIN_KINDS, cost=30, takes_views=True)

@@ -55,6 +55,10 @@ def test_the_same_change_of_both_rows_keeps_the_triangle_inequality_and_no_other
     assert sd.measure("at(standardized(dist), x=2*x)").check("positive", timeout=60).status == "proved"
 
 
+def test_a_distance_stays_euclidean_on_shifted_rows():
+    assert check("at(hellinger, x=x + 1, y=y + 1)", "euclidean").status == "proved"
+
+
 def test_ranges_and_ranks():
     assert tuple(sd.measure("soft(jaccard)").range(timeout=60)) == (0, 1)
     assert tuple(sd.measure("at(a/(a + b), a=b, b=a)").range(timeout=60)) == (0, 1)
