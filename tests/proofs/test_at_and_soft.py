@@ -56,7 +56,7 @@ def test_the_same_change_of_both_rows_keeps_the_triangle_inequality_and_no_other
 
 
 def test_a_distance_stays_euclidean_on_shifted_rows():
-    assert check("at(hellinger, x=x + 1, y=y + 1)", "euclidean").status == "proved"
+    assert sd.measure("at(hellinger, x=x + 1, y=y + 1)").check("euclidean", timeout=300).status == "proved"
 
 
 def test_ranges_and_ranks():
