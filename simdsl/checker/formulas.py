@@ -245,7 +245,7 @@ class Reading:
             raise Unclear("The engines may take `defined` of a sum for that sum, which falls.")
         beside = [u for u in whole if u.op in REDUCTIONS]
         totals = [u for u in beside if u in leaves]
-        # The engines follow the text as simplified, which may drop one mention of a sum and keep another.
+        # The engines follow the text, but split long sums, and know some sums again in another spelling.
         parts = [arg for u in whole if not self._is_whole(u) for arg in u.args if uses_vectors(arg)]
         is_ordered = totals == beside and len(parts) == len(set(parts))
         places = {u: place if is_ordered else 0 for place, u in enumerate(totals)}

@@ -23,16 +23,14 @@ from simdsl.ir.symbols import (
     NAN,
     ONE,
     ZERO,
-    A,
     B,
     C,
-    D,
     N,
     X,
     uses_counts,
     uses_vectors,
 )
-from simdsl.ir.tree import Node, Operation, number, parameters_of, substitute, walk
+from simdsl.ir.tree import Node, Operation, has_own_value, number, parameters_of, substitute, walk
 from simdsl.limits.approach import MOST_ATOMS, holds_infinity, is_atom
 from simdsl.limits.cases import Budget, defer, has_deferred
 from simdsl.limits.inadmissible import inadmissible
@@ -63,9 +61,7 @@ def resolve(tree: Node, facts: Facts, *, counts: bool = False, effort: int = AHE
     resolver = _Resolver(facts, Budget(effort), limits=True)
     of_counts = uses_counts(tree) or not uses_vectors(tree)
     resolved = _with_real_powers(resolver.resolved(tree, of_counts), facts)
-    if of_counts and not (counts or uses_counts(tree)):  # It reads only n, and its rows may have no counts.
-        resolved = substitute(resolved, {TOTAL: N, A: N, B: ZERO, C: ZERO, D: ZERO})
-    elif of_counts or counts:
+    if of_counts or counts:
         resolved = substitute(resolved, {TOTAL: N}) if of_counts else on_counts(resolved, facts)
     return Dialect.RESOLVED.verified(resolved)
 
@@ -127,7 +123,7 @@ class _Resolver:
         singular, nesting = Singularity(self.facts)(written)
         if singular is not ZERO:
             entered = self._entered(written, of_counts)
-            forms = self._forms(entered, singular, nesting, of_counts) if self.limits else NAN
+            forms = self._forms(tree, entered, singular, nesting, of_counts) if self.limits else NAN
             written = Node(Op.RARE, singular, forms, written)
         return simplify(_UNHOLD.rewrite(written), self.facts)
 
@@ -146,21 +142,23 @@ class _Resolver:
         ends = (
             self._build(Op.OR, ZERO, *(self._build(Op.EQ, u, end) for u in unbounded)) for end in (INF, -INF)
         )
-        whole = simplify(self._forms_later(self.written(tree, False), ONE, False), self.facts)
+        whole = simplify(self._forms_later(tree, self.written(tree, False), ONE, False), self.facts)
         return self._build(Op.RARE, self._build(Op.AND, *ends), whole, total)
 
-    def _forms(self, written: Node, singular: Node, nesting: int, of_counts: bool) -> Node:
+    def _forms(self, tree: Node, written: Node, singular: Node, nesting: int, of_counts: bool) -> Node:
         if self.budget.steps > AHEAD or nesting <= _MOST_NESTING:
-            return self._forms_within(self.budget, written, singular, of_counts)
+            return self._forms_within(self.budget, tree, written, singular, of_counts)
         tests = (B, C) if of_counts else () if written.is_vector else (IDENTICAL, LARGEST_OF_X, N)
-        later = partial(self._forms_later, written, singular, of_counts)
+        later = partial(self._forms_later, tree, written, singular, of_counts)
         return defer(later, _UNHOLD.rewrite(written), tests)
 
-    def _forms_later(self, written: Node, singular: Node, of_counts: bool) -> Node:
+    def _forms_later(self, tree: Node, written: Node, singular: Node, of_counts: bool) -> Node:
         """With every case that takes a series deferred."""
-        return _UNHOLD.rewrite(self._forms_within(Budget(0), written, singular, of_counts))
+        return _UNHOLD.rewrite(self._forms_within(Budget(0), tree, written, singular, of_counts))
 
-    def _forms_within(self, budget: Budget, written: Node, singular: Node, of_counts: bool) -> Node:
+    def _forms_within(
+        self, budget: Budget, tree: Node, written: Node, singular: Node, of_counts: bool
+    ) -> Node:
         if written.is_vector:
             return term_forms(written, singular, self.facts, budget)
         if any(node.op is Op.PART for node in walk(written)):
@@ -168,6 +166,9 @@ class _Resolver:
         if of_counts:
             return count_forms(written, singular, self.facts, budget)
         atoms = [node for node in walk(written, stop=is_atom) if node in self._reductions]
+        # What simplifying drops depends on the facts, so the order is that of the text.
+        mentions = [self.written(u, False) for u in walk(tree, has_own_value) if u.op in REDUCTIONS]
+        atoms = sorted(atoms, key=mentions.index) if set(atoms) <= set(mentions) else atoms
         # A parameter's value decides when and how fast its reduction falls, and from which side.
         if any(map(parameters_of, atoms)) and (len(atoms) > 1 or -1 in self.facts(atoms[0]).signs):
             return NAN
@@ -207,7 +208,9 @@ class _Resolver:
         if node.op is Op.IF:
             condition = self.resolved(node.args[0], of_counts)
             arms = (self._part(node, arm, of_counts) for arm in node.args[1:])
-            chosen = self._build(Op.IF, self._hold(condition), *arms)
+            # A sum falls in a limit, but keeps its value as a condition.
+            test = self._build(Op.NE, condition, ZERO) if condition.op in REDUCTIONS else condition
+            chosen = self._build(Op.IF, self._hold(test), *arms)
             return self._build(Op.IF, self._hold(self._undefined(condition)), NAN, chosen)
         args = [self._part(node, arg, of_counts) for arg in node.args]
         if node.op is Op.DIV and node.is_vector and args[1].op is Op.HELD and not args[1].is_vector:

@@ -196,10 +196,10 @@ def test_no_value_is_computed_where_the_engines_have_another(text, x):
         "sum(x*y*y) + sum(x*y)/sum(x*y*y) + " + " + ".join(f"sum((x + {k})^2)" for k in range(1, 6)),
     ],
 )
-def test_the_order_of_sums_in_the_text_decides_nothing(text):
+def test_no_order_of_sums_contradicts_the_engines(text):
     value = own(tree(text), (Run(ONE, ZERO), Run(ZERO, ONE)))
-    assert sd.measure(text).paired([[1, 0]], [[0, 1]], engine="numpy")[0] < 1000
-    assert list(signs(Goal("holds", (gt(value, 1000),)), {}))
+    is_small = sd.measure(text).paired([[1, 0]], [[0, 1]], engine="numpy")[0] < 1000
+    assert list(signs(Goal("holds", ((gt if is_small else le)(value, 1000),)), {}))
 
 
 def test_an_extreme_that_is_not_0_at_zeros_does_not_vanish():

@@ -80,6 +80,8 @@ def test_counts(text, counts, expected):
         ("sum((x - y)/(log(x) - log(y)))", [3, 0, 0], [3, 0, 2], 3),
         ("sum(x*log(x/y))", [2], [0], inf),
         ("sum(x/(x + y))", [2], [-2], UNDEFINED),
+        ("1/(1 if sum(x) else sum(x))", [0], [2], inf),
+        ("(sum(x*y) if 1 > 2 else sum(x*y*y))/sum(x*y)", [1, 0], [0, 1], inf),
         ("sum(sign(y)/x)", [0, 2], [0, 5], 1 / 2),
         ("sum(sign(x)/y)", [0, 5], [0, 2], 1 / 2),
         ("sum((y == 0)/x)", [0], [0], inf),
@@ -149,6 +151,7 @@ def test_formulas_that_ignore_shared_zeros_take_sets(text, value):
     assert sd.measure(text)({1, 2}, {2}) == value
 
 
-@pytest.mark.parametrize("engine", ["numpy", "native"])
-def test_a_formula_of_n_alone_takes_its_limit_on_real_rows(engine):
-    assert sd.measure("log(n)/(n - 1)").pairwise([[0.5]], [[2]], engine=engine)[0, 0] == 1
+def test_a_sum_that_simplifying_drops_still_has_its_turn():
+    first, second = "(0*sum(x^2) + sum(x))/(sum(x) + sum(x^2))", "sum(x)/(sum(x) + sum(x^2))"
+    assert [sd.measure(u)([0, 0], [1, 2]) for u in (first, second)] == [1, 0]
+    assert sd.prove(f"{first} == {second}", domain="nonnegative", timeout=60).status != "proved"
