@@ -130,10 +130,8 @@ class Case:
             return self.sign(product, strict)
         if (sign := self.evident_sign(poly)) is not None:
             return sign
-        last, roots = (
-            poly.variables[-1],
-            [i for i in poly.variables if i in self.atoms and self.atoms[i].degree],
-        )
+        last = poly.variables[-1]
+        roots = [i for i in poly.variables if i in self.atoms and self.atoms[i].degree]
         of_calls = self._by_slope, self._by_logs, self._by_exponents
         rules = [(rule, last) for rule in of_calls if last in self.atoms and last not in roots]
         for rule, index in [*rules, *((self._by_powers, index) for index in roots[-1:])]:

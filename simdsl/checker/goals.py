@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeVar, get_type_hints
 
 from simdsl.checker.budget import require
 from simdsl.checker.values import TABLE, VECTORS, Runs
+from simdsl.ir.logic import conjuncts
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ONE, uses_counts
 from simdsl.ir.tree import Node, walk
@@ -82,10 +83,6 @@ class Goal:
 
     def __str__(self) -> str:
         return KINDS[self.kind].format(*self.terms)
-
-
-def conjuncts(claim: Node) -> list[Node]:
-    return [part for arg in claim.args for part in conjuncts(arg)] if claim.op is Op.AND else [claim]
 
 
 def pair_of(domain: str, *formulas: Node) -> Runs:

@@ -8,10 +8,10 @@ from dataclasses import replace
 
 from simdsl.checker.budget import require
 from simdsl.checker.calculus import germ
-from simdsl.checker.goals import Goal, Premises, conjuncts, rule
+from simdsl.checker.goals import Goal, Premises, rule
 from simdsl.checker.sums import is_evident
 from simdsl.ir.functions import COS, EXP, FUNCTIONS, LOG, SIN, SQRT
-from simdsl.ir.logic import eq, every, finite, joined, le, lt, no, some
+from simdsl.ir.logic import conjuncts, eq, every, finite, joined, le, lt, no, some
 from simdsl.ir.ops import SCANS, Op
 from simdsl.ir.symbols import IDENTICAL, INF, ONE, TWO, ZERO, A, B, C, D, N, X, Y, swapped, uses_counts
 from simdsl.ir.tree import Node, fold, substitute, walk

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from simdsl.checker.budget import require
-from simdsl.checker.goals import KINDS, Goal, Hole, Premises, conjuncts, rule
+from simdsl.checker.goals import KINDS, Goal, Hole, Premises, rule
 from simdsl.checker.values import own, values_in, written
-from simdsl.ir.logic import defined, eq, no, some
+from simdsl.ir.logic import conjuncts, defined, eq, no, some
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ONE
 from simdsl.ir.tree import Node, fold, substitute, walk

@@ -10,12 +10,12 @@ from itertools import product
 
 from simdsl.checker.budget import require
 from simdsl.checker.calculus import germ
-from simdsl.checker.goals import Goal, Premises, conjuncts, rule
+from simdsl.checker.goals import Goal, Premises, rule
 from simdsl.checker.logic import same
 from simdsl.checker.sums import is_evident
 from simdsl.checker.values import TABLE, Run, on_runs, values_in, written
 from simdsl.ir.functions import FUNCTIONS, SQRT
-from simdsl.ir.logic import eq, every, finite, gt, implies, le, lt, on_identical
+from simdsl.ir.logic import conjuncts, eq, every, finite, gt, implies, le, lt, on_identical
 from simdsl.ir.ops import REDUCTIONS, SCANS, Op
 from simdsl.ir.symbols import INF, ONE, ZERO, X, Y, swapped
 from simdsl.ir.tree import Node, number, parameter, substitute, variable, walk

@@ -8,11 +8,11 @@ from dataclasses import replace
 from functools import lru_cache
 
 from simdsl.checker.budget import require
-from simdsl.checker.goals import Goal, Premises, conjuncts, rule
+from simdsl.checker.goals import Goal, Premises, rule
 from simdsl.checker.logic import same
 from simdsl.ir.functions import SQRT
 from simdsl.ir.interpreter import by_meaning
-from simdsl.ir.logic import defined, eq, every, finite, implies, le, lt, no, some
+from simdsl.ir.logic import conjuncts, defined, eq, every, finite, implies, le, lt, no, some
 from simdsl.ir.ops import CHOICES, JUMPS, REDUCTIONS, SCANS, TRUTHS, Op
 from simdsl.ir.symbols import IDENTICAL, INF, ONE, TWO, ZERO, N, X, Y, at_entry
 from simdsl.ir.tree import Node, fold, number, substitute

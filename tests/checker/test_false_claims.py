@@ -184,7 +184,8 @@ def test_a_false_claim_is_refused(name):
 def test_no_value_is_computed_where_the_engines_have_another(text, x):
     value = own(tree(text), (Run(number(x), ZERO),))
     assert sd.measure(text).paired([[x]], [[0]], engine="numpy")[0] > 0
-    with pytest.raises(sd.CertificateError, match=r"is spelt|nearby|which falls|beside an inf|the counts"):
+    causes = "is spelt|nearby|for that sum|under `at`|beside an inf|the counts"
+    with pytest.raises(sd.CertificateError, match=causes):
         list(signs(Goal("holds", (Node(Op.NOT, gt(value, 0)),)), {}))
 
 

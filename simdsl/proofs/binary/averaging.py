@@ -28,7 +28,7 @@ from simdsl.proofs.falsify.sampler import Sample
 from simdsl.proofs.falsify.trials import points_near_constants, small_points
 from simdsl.proofs.goals import setting_of
 from simdsl.proofs.prover import Way, by, carry_out, tactic
-from simdsl.proofs.signs.computing import by_computing
+from simdsl.proofs.signs.computing import case_by_case
 
 _MOST_MEANS, _MOST_TOTALS, _MOST_TERMS = 4, 8, 64
 
@@ -47,7 +47,7 @@ def by_averaging(goal: Goal) -> Iterator[Way]:
         # The mean over one table is the formula's value, which need not be finite.
         several = partial(_each, means, ())
         is_several = all(Node(Op.GT, test.args[0], ZERO) in goal.given for test in ONE_TABLE.args)
-        yield several if is_several else by(logic.cases, _computed, several, test=ONE_TABLE)
+        yield several if is_several else by(logic.cases, case_by_case, several, test=ONE_TABLE)
 
 
 @tactic("holds", "eventually", cost=96, takes_views=True)
@@ -60,10 +60,6 @@ def by_closed_forms(goal: Goal) -> Iterator[Way]:
                 return
             way = by(resolve, way, formula=formula, forms=setting_of(goal).resolved(plain))
     yield way
-
-
-def _computed(goal: Goal) -> Way:
-    return next(by_computing(goal))
 
 
 def _possible_totals(goal: Goal) -> list[tuple[Node, ...]]:
@@ -83,7 +79,7 @@ def _summed(means: Sequence[Node], tables: Sequence[Sequence[Node]]) -> Way:
     way: Way = None
     for table in tables:
         counts = dict(zip((A, B, C, D), table, strict=True))
-        then: Way = _computed
+        then: Way = case_by_case
         for mean in means:
             then = by(
                 chance.listed, None, then, average=mean, table=[counts[u.times] for u in written(mean)[1]]
@@ -125,9 +121,9 @@ def _each(means: Sequence[Node], unknown: Sequence[Node], goal: Goal) -> Way:
     letter = parameter(next(name for i in range(1, len(taken) + 2) if (name := f"E{i}") not in taken))
     rest: Way = partial(_each, others, (*unknown, mean))
     if any(written(u)[0].args[0] is Node(Op.ADJUSTED, written(mean)[0].args[0]) for u in others):
-        below_one = by(chance.averaged, _computed, _computed, claim=le(mean, 1), extreme=-1)
+        below_one = by(chance.averaged, case_by_case, case_by_case, claim=le(mean, 1), extreme=-1)
         rest = by(logic.lemma, below_one, rest, claim=lt(mean, 1))
-    return by(chance.named, _computed, rest, average=mean, letter=letter)
+    return by(chance.named, case_by_case, rest, average=mean, letter=letter)
 
 
 def _closed_form(mean: Node, goal: Goal) -> Node | None:
@@ -171,7 +167,7 @@ def _in_totals(weight: Node) -> Node:
 
 def _with_facts(unknown: Sequence[Node], goal: Goal) -> Way:
     """Ever stronger facts are tried. Of the first that suffice, those that are not needed are dropped."""
-    if (proof := _computed(goal)) or not unknown:
+    if (proof := case_by_case(goal)) or not unknown:
         return proof
     compared = [u for u in _compared(goal) if _is_averaged(u, goal)]
     pairs = [*product(unknown, (ZERO, ONE)), *combinations(_means_of(goal), 2)]
@@ -187,9 +183,9 @@ def _with_facts(unknown: Sequence[Node], goal: Goal) -> Way:
     return None
 
 
-def _given(facts: Sequence[tuple[Node, int]], then: Way = _computed) -> Way:
+def _given(facts: Sequence[tuple[Node, int]], then: Way = case_by_case) -> Way:
     for claim, extreme in reversed(facts):
-        then = by(chance.averaged, _computed, then, claim=claim, extreme=extreme)
+        then = by(chance.averaged, case_by_case, then, claim=claim, extreme=extreme)
     return then
 
 
@@ -197,7 +193,7 @@ def _is_averaged(claim: Node, goal: Goal) -> bool:
     """Whether the rule's premise is proved."""
     with suppress(CertificateError):
         premise, _ = chance.averaged(goal, claim, 0)
-        return isinstance(premise, Goal) and bool(_computed(premise))
+        return isinstance(premise, Goal) and bool(case_by_case(premise))
     return False
 
 

@@ -12,10 +12,10 @@ from functools import partial
 import numpy as np
 
 from simdsl.checker import calculus, logic, orders
-from simdsl.checker.goals import Goal, conjuncts
+from simdsl.checker.goals import Goal
 from simdsl.checker.values import on_runs, values_in, written
 from simdsl.errors import CertificateError
-from simdsl.ir.logic import eq, every, le, lt
+from simdsl.ir.logic import conjuncts, eq, every, le, lt
 from simdsl.ir.ops import CHOICES, Op
 from simdsl.ir.rewriter import Rules, U, V
 from simdsl.ir.simplify import simplify
@@ -26,7 +26,7 @@ from simdsl.proofs.falsify.trials import assignments, columns, small_points, tab
 from simdsl.proofs.goals import setting_of
 from simdsl.proofs.numeric.slopes import ORDERS, new_letter
 from simdsl.proofs.prover import Way, by, tactic
-from simdsl.proofs.signs.computing import by_computing, without_holes
+from simdsl.proofs.signs.computing import case_by_case, without_holes
 
 _COUNTS = A, B, C, D
 _WORK, _MOST_SPLITS = 3_000_000, 7
@@ -110,10 +110,10 @@ class _Path:
         )
         if not failing.any():
             args = {"letter": self._letter, "low": ZERO, "high": ONE, "strict": self._strict}
-            return by(calculus.mean_value, *[_by_signs] * 4, function=function, **args)
+            return by(calculus.mean_value, *[case_by_case] * 4, function=function, **args)
         tests = [u for u in self._tests if 0 < self._inside.where(u)[rows].mean() < 1]
         if not tests or failing[rows].all() or len(goal.given) >= self._most_hypotheses:
-            return self._across_zero(goal, rows) or _by_signs
+            return self._across_zero(goal, rows) or case_by_case
         test = max(tests, key=lambda u: abs(np.corrcoef(self._inside.where(u)[rows], failing[rows])[0, 1]))
         return by(logic.cases, *[self._on_part] * 2, test=test)
 
@@ -124,8 +124,10 @@ class _Path:
         ].all():
             return None
         (low, high), (u, v) = _sides(goal), (new_letter(goal, name=name) for name in "uv")
-        named = partial(by, orders.any_value, _by_signs, ends=[])
-        return named(named(_by_signs, core=high, letter=v, span=lt(0, v)), core=low, letter=u, span=lt(u, 0))
+        named = partial(by, orders.any_value, case_by_case, ends=[])
+        return named(
+            named(case_by_case, core=high, letter=v, span=lt(0, v)), core=low, letter=u, span=lt(u, 0)
+        )
 
     def _on_part(self, goal: Goal) -> Way:
         return without_holes(goal) or self.on_face(goal)
@@ -139,7 +141,3 @@ class _Path:
             return node.with_args(*args)
 
         return fold(self._function, step)
-
-
-def _by_signs(goal: Goal) -> Way:
-    return next(by_computing(goal))

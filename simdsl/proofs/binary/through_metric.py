@@ -23,8 +23,7 @@ from simdsl.proofs.numeric.transforms import S, applied, as_function, as_sympy
 from simdsl.proofs.prover import Way, by, tactic
 from simdsl.proofs.psd.parts import Parts, with_parts
 from simdsl.proofs.psd.triangle import composed, seems_to_obey
-from simdsl.proofs.signs.computing import emptied, without_holes
-from simdsl.proofs.signs.search import by_signs
+from simdsl.proofs.signs.computing import case_by_case, without_holes
 
 _FIELD = (Op.ADD, Op.NEG, Op.MUL, Op.DIV, Op.POW)
 _JACCARD = Node(Op.IF, eq(B + C, 0), ZERO, (B + C) / (A + B + C))
@@ -56,7 +55,7 @@ def on_three_rows(parts: Parts) -> Iterator[Way]:
     if parts.goal.kind == "three sides":
         yield from _by_range(parts, parts.plain(parts.goal.term))
     if parts.goal.domain == "binary" and seems_to_obey(parts, parts.goal.term):
-        yield by(metrics.three_rows, lambda cells: by_signs(cells, emptied))
+        yield by(metrics.three_rows, case_by_case)
 
 
 def _by_range(parts: Parts, value: Node) -> Iterator[Way]:

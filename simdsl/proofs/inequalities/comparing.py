@@ -9,10 +9,10 @@ from contextlib import suppress
 import sympy
 
 from simdsl.checker import logic, sums
-from simdsl.checker.goals import Goal, conjuncts
+from simdsl.checker.goals import Goal
 from simdsl.errors import CertificateError
 from simdsl.ir.functions import SQRT, Function
-from simdsl.ir.logic import le, no, outside_reductions, reductions_in
+from simdsl.ir.logic import conjuncts, le, no, outside_reductions, reductions_in
 from simdsl.ir.ops import CHOICES, SCANS, TRUTHS, Op
 from simdsl.ir.symbols import TWO, uses_vectors
 from simdsl.ir.sympy_form import NoValue

@@ -5,9 +5,9 @@ from contextlib import suppress
 from itertools import permutations
 
 from simdsl.checker import inequalities, logic
-from simdsl.checker.goals import Goal, conjuncts
+from simdsl.checker.goals import Goal
 from simdsl.errors import CertificateError
-from simdsl.ir.logic import eq, outer_reductions
+from simdsl.ir.logic import conjuncts, eq, outer_reductions
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ONE, N
 from simdsl.ir.tree import Node

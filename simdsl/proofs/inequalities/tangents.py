@@ -8,9 +8,10 @@ import numpy as np
 import sympy
 
 from simdsl.checker import logic, orders, sums
-from simdsl.checker.goals import Goal, conjuncts
+from simdsl.checker.goals import Goal
 from simdsl.ir.functions import LOG
 from simdsl.ir.logic import (
+    conjuncts,
     defined,
     every,
     finite,

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from simdsl.checker.claims import Claims, moved
-from simdsl.checker.goals import Goal, conjuncts, pair_of
+from simdsl.checker.goals import Goal, pair_of
 from simdsl.checker.values import Runs, on_runs
-from simdsl.ir.logic import defined, eq, every, is_true, no, on_identical, sides
+from simdsl.ir.logic import conjuncts, defined, eq, every, is_true, no, on_identical, sides
 from simdsl.ir.ops import TRUTHS
 from simdsl.ir.symbols import ONE, A, B, C, D, X, Y, swapped
 from simdsl.ir.tree import Node, walk

@@ -171,18 +171,17 @@ class Ranking:
             0: every(*map(defined, first + second), orders.ordered_alike(*first, *second)),
         }
 
-        def slopes(span: Node) -> list[int]:
-            """Rounding may tie a few values that differ, as those of 1 + u^6 near 0."""
+        def seems_so(slope: int, span: Node) -> bool:
             given = span, substitute(span, {s: t}), lt(s, t)
-            goals = {k: about_letters(goal.holds(claim).assuming(*given)) for k, claim in claims.items()}
-            return [
-                k
-                for k, u in goals.items()
-                if seems_of_letters(u)
-                or (
-                    k and seems(every(le(*first[::k]), le(*second[::k])), points_of(u)) and not often_fails(u)
-                )
-            ]
+            strict = about_letters(goal.holds(claims[slope]).assuming(*given))
+            points = points_of(strict)
+            if (is_likely := seems(strict.term, points)) or not slope:
+                return is_likely
+            # Rounding may tie a few values that differ, as those of 1 + u^6 near 0.
+            return seems(every(le(*first[::slope]), le(*second[::slope])), points) and not often_fails(strict)
+
+        def slopes(span: Node) -> list[int]:
+            return [slope for slope in claims if seems_so(slope, span)]
 
         for span, ends in self.spans(core.formula, s, slopes):
             ways = [None, None, each_part, *[of_letters] * (5 + len(ends))]

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 from simdsl.checker import logic, sums
 from simdsl.checker.budget import require
-from simdsl.checker.goals import Goal, Step, conjuncts
-from simdsl.ir.logic import every
+from simdsl.checker.goals import Goal, Step
+from simdsl.ir.logic import conjuncts, every
 from simdsl.ir.symbols import IDENTICAL, INF, X, Y
 from simdsl.ir.tree import Node, substitute, walk
 from simdsl.proofs.numeric.lemmas import Lemma, use

@@ -6,10 +6,10 @@ from contextlib import suppress
 import sympy
 
 from simdsl.checker import kernels, logic
-from simdsl.checker.goals import Goal, conjuncts
+from simdsl.checker.goals import Goal
 from simdsl.ir.function_trees import is_logarithm
 from simdsl.ir.functions import COS, SIN, Function
-from simdsl.ir.logic import every, joined, lt
+from simdsl.ir.logic import conjuncts, every, joined, lt
 from simdsl.ir.ops import Op
 from simdsl.ir.symbols import ONE, ZERO, X, Y
 from simdsl.ir.sympy_form import Expr, NoValue, form_of, from_sympy, is_small

@@ -18,11 +18,12 @@ from zlib import crc32
 import numpy as np
 
 from simdsl.checker import logic, sums
-from simdsl.checker.goals import Goal, Step, conjuncts
+from simdsl.checker.goals import Goal
 from simdsl.ir.dialects import Dialect
 from simdsl.ir.facts import Facts
 from simdsl.ir.functions import Function
 from simdsl.ir.logic import (
+    conjuncts,
     defined,
     eq,
     every,
@@ -53,7 +54,7 @@ from simdsl.proofs.numeric.drafts import (
     with_lemmas,
 )
 from simdsl.proofs.numeric.lemmas import Lemma, use
-from simdsl.proofs.signs.computing import by_computing
+from simdsl.proofs.signs.computing import case_by_case
 from simdsl.proofs.smt.closing import Stated, ask
 
 _MOST_ROUNDS = 30
@@ -163,8 +164,8 @@ class LemmaProver:
         """A claim about counts goes to the sign prover first."""
         if not uses_counts(claim):
             return None
-        step = next(by_computing(self._that(claim)))
-        return (lambda: step) if isinstance(step, Step) else None
+        step = case_by_case(self._that(claim))
+        return (lambda: step) if step else None
 
     def _by_cases(self, claim: Node) -> Draft | None:
         goal = self._that(claim)

@@ -10,10 +10,11 @@ from itertools import count, islice
 import numpy as np
 
 from simdsl.checker import calculus, logic
-from simdsl.checker.goals import Goal, Step, conjuncts
+from simdsl.checker.goals import Goal, Step
 from simdsl.checker.values import values_in
 from simdsl.ir.functions import SQRT, Function
 from simdsl.ir.logic import (
+    conjuncts,
     every,
     finite,
     implies,

@@ -6,7 +6,6 @@ angle of a psd one. The terms of a reduction are treated like formulas, at one p
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from fractions import Fraction
 
 import numpy as np
 
@@ -19,20 +18,20 @@ from simdsl.ir.rewriter import U, V, match
 from simdsl.ir.simplify import simplify
 from simdsl.ir.symbols import DIST, INF, ONE, PI, TWO, ZERO, N, X, Y, swapped
 from simdsl.ir.sympy_form import NoValue
-from simdsl.ir.tree import Node, number, substitute, walk
+from simdsl.ir.tree import Node, substitute, walk
 from simdsl.proofs.falsify.sampler import Sample, close
 from simdsl.proofs.falsify.trials import assignments, columns, vectors
 from simdsl.proofs.numeric import slopes
 from simdsl.proofs.numeric.common_basis import CommonBasis, expanded
 from simdsl.proofs.numeric.common_core import as_function_of
-from simdsl.proofs.numeric.transforms import S, applied
+from simdsl.proofs.numeric.transforms import ROUND_ENDS, S, applied
 from simdsl.proofs.prover import Way, by, prove, tactic
 from simdsl.proofs.psd.angles import as_angle
 from simdsl.proofs.psd.embedding import cnd_square
 from simdsl.proofs.psd.parts import Parts, with_parts
 
 _MANHATTAN = Node(Op.SUM, abs(X - Y))
-_BOUNDS = (INF, number(Fraction(1, 2)), ONE, Node(SQRT, TWO), PI / 2, TWO, PI, number(4))
+_BOUNDS = (INF, *ROUND_ENDS[1:])
 
 
 @tactic("three sides", cost=20)

@@ -17,7 +17,11 @@ _MOST_TERMS = 1500
 
 @tactic("holds", "eventually", cost=20, takes_views=True)
 def by_computing(goal: Goal) -> Iterator[Way]:
-    yield by_signs(goal, emptied)
+    yield case_by_case(goal)
+
+
+def case_by_case(goal: Goal) -> Step | None:
+    return by_signs(goal, emptied)
 
 
 def without_holes(goal: Goal, work: int = WORK // 20) -> Step | None:

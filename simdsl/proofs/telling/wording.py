@@ -5,9 +5,9 @@ from inspect import getdoc
 from string import Formatter
 from typing import Any
 
-from simdsl.checker.goals import KINDS, RULES, Goal, Step, conjuncts
+from simdsl.checker.goals import KINDS, RULES, Goal, Step
 from simdsl.checker.values import VECTORS, own
-from simdsl.ir.logic import defined, finite, no, some
+from simdsl.ir.logic import conjuncts, defined, finite, no, some
 from simdsl.ir.ops import TRUTHS, Op
 from simdsl.ir.rewriter import U, V, match
 from simdsl.ir.symbols import INF, ONE, ZERO
